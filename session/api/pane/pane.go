@@ -8,6 +8,12 @@ type Size struct {
 	Rows int `json:"rows"`
 }
 
+// The largest pane. A screen asked for more is given this much.
+const (
+	MaxCols = 1024
+	MaxRows = 512
+)
+
 // Outer is what the real terminal said about itself. The host answers an
 // agent's queries from it, whether or not a workbench is attached.
 type Outer struct {
@@ -26,6 +32,11 @@ type Frame struct {
 	// Signals are complete sequences for the real terminal that draw nothing:
 	// the bell, the title, clipboard writes and notifications.
 	Signals []byte
+	// History is the number of rows of scrollback.
+	History int
+	// Offset is how many rows back this viewer is looking; 0 is live. It grows
+	// as output arrives, so that a scrolled view stays on the same text.
+	Offset int
 }
 
 // Row is one whole row. Text holds only characters, SGR and OSC 8 links. It

@@ -1,0 +1,72 @@
+package pane
+
+import (
+	"fmt"
+	"io"
+)
+
+// Request is a message from a viewer: a [Hello], [Input], [Resize] or [Scroll].
+type Request interface{ request() }
+
+// Hello is a viewer's first request.
+type Hello struct {
+	Size  Size
+	Outer Outer
+}
+
+// Input is bytes for the program.
+type Input []byte
+
+// Resize is a viewer's new size.
+type Resize Size
+
+// Scroll is how many rows back in history a viewer wants to look.
+type Scroll int
+
+func (Hello) request()  {}
+func (Input) request()  {}
+func (Resize) request() {}
+func (Scroll) request() {}
+
+// Host is the host's end of the stream. One goroutine may call [Host.Next]
+// while any number call the other methods.
+type Host struct{ link *link }
+
+// NewHost returns the host's end of conn.
+func NewHost(conn io.ReadWriteCloser) *Host { return &Host{link: newLink(conn)} }
+
+// Next waits for a request, which the caller may keep. It returns io.EOF once
+// the viewer has closed the stream.
+func (h *Host) Next() (Request, error) {
+	kind, d, err := h.link.receive()
+	if err != nil {
+		return nil, err
+	}
+	var req Request
+	switch kind {
+	case kindHello:
+		hello := Hello{Size: d.size(), Outer: Outer{Foreground: string(d.bytes()), Background: string(d.bytes())}}
+		d.flags(&hello.Outer.Kitty)
+		req = hello
+	case kindInput:
+		req = Input(d.bytes())
+	case kindResize:
+		req = Resize(d.size())
+	case kindScroll:
+		req = Scroll(d.int())
+	default:
+		return nil, fmt.Errorf("%w: kind %d", ErrMalformed, kind)
+	}
+	if d.err != nil {
+		return nil, d.err
+	}
+	return req, nil
+}
+
+// Send writes a frame. It keeps no reference to it.
+func (h *Host) Send(f Frame) error {
+	return h.link.send(kindFrame, func(e *encoder) { e.frame(f) })
+}
+
+// Close ends the stream, which interrupts [Host.Next] and [Host.Send].
+func (h *Host) Close() error { return h.link.conn.Close() }

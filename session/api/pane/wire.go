@@ -1,0 +1,149 @@
+package pane
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"sync"
+)
+
+// MaxMessage is the largest message, in bytes, that either end accepts.
+const MaxMessage = 16 << 20
+
+// ErrMalformed reports bytes that are not a pane stream.
+var ErrMalformed = errors.New("malformed pane message")
+
+// A message is a four-byte big-endian length, then that many bytes: one of
+// these kinds and its fields. Numbers are uvarints and strings carry a length.
+// A reader ignores fields after those it knows, so later versions may add some.
+const (
+	kindHello byte = iota + 1
+	kindInput
+	kindResize
+	kindScroll
+	kindFrame
+)
+
+const headerSize = 4
+
+// link carries messages over a connection, for one reader and many writers.
+type link struct {
+	conn io.ReadWriteCloser
+	in   *bufio.Reader
+
+	mu  sync.Mutex
+	out encoder
+}
+
+func newLink(conn io.ReadWriteCloser) *link {
+	return &link{conn: conn, in: bufio.NewReader(conn)}
+}
+
+// send writes one message, whose fields fill supplies, in a single write.
+func (l *link) send(kind byte, fill func(*encoder)) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.out = append(l.out[:0], 0, 0, 0, 0, kind)
+	fill(&l.out)
+	size := len(l.out) - headerSize
+	if size > MaxMessage {
+		l.out = nil
+		return fmt.Errorf("pane message of %d bytes exceeds the limit of %d", size, MaxMessage)
+	}
+	binary.BigEndian.PutUint32(l.out, uint32(size))
+	_, err := l.conn.Write(l.out)
+	return err
+}
+
+// receive reads one message into memory of its own, which the caller may keep.
+// It returns io.EOF only between messages.
+func (l *link) receive() (kind byte, fields decoder, err error) {
+	var header [headerSize]byte
+	if _, err := io.ReadFull(l.in, header[:]); err != nil {
+		return 0, decoder{}, err
+	}
+	size := binary.BigEndian.Uint32(header[:])
+	if size == 0 || size > MaxMessage {
+		return 0, decoder{}, fmt.Errorf("%w: length %d", ErrMalformed, size)
+	}
+	body := make([]byte, size)
+	if _, err := io.ReadFull(l.in, body); err != nil {
+		if errors.Is(err, io.EOF) {
+			err = io.ErrUnexpectedEOF
+		}
+		return 0, decoder{}, err
+	}
+	return body[0], decoder{rest: body[1:]}, nil
+}
+
+type encoder []byte
+
+// int writes n, clamped to the range that a decoder accepts.
+func (e *encoder) int(n int) {
+	*e = binary.AppendUvarint(*e, uint64(min(max(n, 0), math.MaxInt32)))
+}
+
+func (e *encoder) bytes(p []byte) {
+	e.int(len(p))
+	*e = append(*e, p...)
+}
+
+func (e *encoder) flags(flags ...bool) {
+	bits := 0
+	for i, set := range flags {
+		if set {
+			bits |= 1 << i
+		}
+	}
+	e.int(bits)
+}
+
+func (e *encoder) size(s Size) {
+	e.int(s.Cols)
+	e.int(s.Rows)
+}
+
+// decoder reads fields. After a bad one it returns zero values and keeps the
+// error, so a message needs only one check, at its end.
+type decoder struct {
+	rest []byte
+	err  error
+}
+
+func (d *decoder) fail() { d.rest, d.err = nil, ErrMalformed }
+
+func (d *decoder) int() int {
+	n, size := binary.Uvarint(d.rest)
+	if size <= 0 || n > math.MaxInt32 {
+		d.fail()
+		return 0
+	}
+	d.rest = d.rest[size:]
+	return int(n)
+}
+
+func (d *decoder) bytes() []byte {
+	n := d.int()
+	if n > len(d.rest) {
+		d.fail()
+		return nil
+	}
+	if n == 0 {
+		return nil
+	}
+	p := d.rest[:n:n]
+	d.rest = d.rest[n:]
+	return p
+}
+
+func (d *decoder) flags(flags ...*bool) {
+	bits := d.int()
+	for i, flag := range flags {
+		*flag = bits&(1<<i) != 0
+	}
+}
+
+func (d *decoder) size() Size { return Size{Cols: d.int(), Rows: d.int()} }
