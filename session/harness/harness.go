@@ -5,6 +5,16 @@
 // and start no process; a session does that.
 package harness
 
+import "time"
+
+// The MCP server that every launch offers to its agent.
+const (
+	// Server is its name, and the prefix of its tools.
+	Server = "stepseal"
+	// ToolTimeout is how long a harness must let one of its tools run.
+	ToolTimeout = 2 * time.Minute
+)
+
 // Adapter speaks for one harness.
 type Adapter interface {
 	// Info describes the harness.
@@ -41,9 +51,14 @@ type Info struct {
 	Hooks bool
 	// Person says that whoever types here is a person, not an agent.
 	Person bool
+	// Direct reports whether the user's arguments ask for something other
+	// than a conversation in this terminal, such as `claude -p` or
+	// `codex login`. Such a command is simply run. Nil means never.
+	Direct func(args []string) bool
 }
 
-// Spec is what a session wants launched.
+// Spec is what a session wants launched. Where Args name a model, a prompt or
+// a conversation, they win over Model, Prompt and Resume.
 type Spec struct {
 	Command []string // Info.Command or the configured one, with the program resolved
 	Args    []string // the user's own arguments
@@ -76,6 +91,16 @@ type Memory struct {
 	LastWords   string   // its latest message to the user
 	Todos       []Todo   // its latest to-do list
 	LastFailure *Failure // its latest failing command, unless that later passed
+}
+
+// Ran notes how a command ended. Commands are noted oldest first.
+func (m *Memory) Ran(command string, exit int) {
+	switch {
+	case exit != 0:
+		m.LastFailure = &Failure{Command: command, Exit: exit}
+	case m.LastFailure != nil && m.LastFailure.Command == command:
+		m.LastFailure = nil
+	}
 }
 
 // Todo is one entry of an agent's own to-do list.

@@ -1,0 +1,37 @@
+package rig
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+// tools are the only programs that a test may find on its PATH.
+var tools = []string{
+	"sh", "git",
+	"awk", "basename", "cat", "chmod", "cmp", "cp", "cut", "date", "diff", "dirname", "echo", "env", "false", "find",
+	"grep", "head", "kill", "ln", "ls", "mkdir", "mkfifo", "mktemp", "mv", "printf", "pwd", "readlink", "rm", "rmdir",
+	"sed", "sleep", "sort", "stty", "tail", "tee", "test", "touch", "tr", "true", "uname", "uniq", "wc", "xargs",
+}
+
+// Tools fills dir with links to sh, git and a few basic programs. With dir as
+// its whole PATH, a test cannot start an agent that the machine happens to have.
+func Tools(dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	for _, name := range tools {
+		path, err := exec.LookPath(name)
+		switch {
+		case err == nil:
+			err = os.Symlink(path, filepath.Join(dir, name))
+		case name != "sh" && name != "git":
+			continue // The shell has it built in, or the test that needs it will say so.
+		}
+		if err != nil {
+			return fmt.Errorf("link %s for tests: %w", name, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,58 @@
+// Package claudecode adapts Claude Code.
+//
+// Hooks and the MCP server go in two files that are named on the command line,
+// and that Claude Code adds to the user's own settings for one launch.
+package claudecode
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/hooks"
+	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
+)
+
+const program = "claude"
+
+type adapter struct{ hooks.Format }
+
+// New returns the adapter for Claude Code.
+func New() harness.Adapter { return adapter{} }
+
+func (adapter) Info() harness.Info {
+	return harness.Info{
+		Name:    "claude-code",
+		Aliases: []string{program},
+		Title:   "Claude Code",
+		Command: []string{program},
+		Install: "npm install -g @anthropic-ai/claude-code",
+		Markers: []string{"CLAUDECODE", "CLAUDE_CODE_SESSION_ID"},
+		Compact: "/compact",
+		Hooks:   true,
+		Direct:  direct,
+	}
+}
+
+// Resumable looks for a message, not just for the file: a session that was
+// opened and never prompted cannot be resumed.
+func (adapter) Resumable(native harness.Native) bool {
+	return native.ID != "" && len(jsonl.Tail[row](native.Transcript, userMark)) > 0
+}
+
+// Ready looks for the prompt box, with nothing typed in it. The glyph alone
+// would not do, since it also marks the choice in a dialog.
+func (adapter) Ready(screen []harness.Line) bool {
+	for i, line := range slices.Backward(screen) {
+		if strings.HasPrefix(strings.TrimSpace(line.Text), "❯") {
+			draft := strings.TrimPrefix(strings.TrimSpace(line.Typed), "❯")
+			return draft == "" && isRule(screen, i-1) && isRule(screen, i+1)
+		}
+	}
+	return false
+}
+
+// isRule allows for the session's name, which is set into the upper rule.
+func isRule(screen []harness.Line, y int) bool {
+	return y >= 0 && y < len(screen) && strings.HasPrefix(screen[y].Text, "──")
+}

@@ -1,0 +1,74 @@
+package claudecode
+
+import (
+	"slices"
+
+	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/internal/argv"
+)
+
+var grammar = argv.Grammar{
+	Valued: []string{
+		"--agent", "--agents", "--append-system-prompt", "--append-system-prompt-file", "--autocompact",
+		"--debug-file", "--effort", "--environment", "--fallback-model", "--input-format", "--json-schema",
+		"--max-budget-usd", "--max-turns", "--model", "-n", "--name", "--output-format", "--permission-mode",
+		"--permission-prompt-tool", "--permission-prompts", "--plugin-dir", "--plugin-url",
+		"--remote-control-session-name-prefix", "--session-id", "--setting-sources", "--settings",
+		"--system-prompt", "--system-prompt-file", "--system-prompt-snapshot",
+	},
+	Optional: []string{
+		"--cloud", "-d", "--debug", "--from-pr", "--prompt-suggestions", "--remote-control",
+		"-r", "--resume", "--teleport", "-w", "--worktree",
+	},
+	Variadic: []string{
+		"--add-dir", "--allowedTools", "--allowed-tools", "--betas", "--disallowedTools", "--disallowed-tools",
+		"--file", "--mcp-config", "--tools",
+	},
+}
+
+var (
+	// directOptions print and exit, or hold the conversation somewhere else.
+	directOptions = []string{
+		"-p", "--print", "-h", "--help", "-v", "--version",
+		"--bg", "--background", "--cloud", "--desktop", "--environment", "--tmux",
+	}
+	subcommands = []string{
+		"agents", "attach", "auth", "auto-mode", "doctor", "gateway", "import", "install", "kill", "logs", "mcp",
+		"plugin", "plugins", "purge", "respawn", "rm", "setup-token", "stop", "ultrareview", "update", "upgrade",
+	}
+	// conversationOptions choose which conversation to hold.
+	conversationOptions = []string{"-c", "--continue", "-r", "--resume", "--session-id", "--from-pr", "--teleport"}
+)
+
+func direct(args []string) bool {
+	line := grammar.Parse(args)
+	return line.Has(directOptions...) || slices.Contains(subcommands, line.Verb)
+}
+
+// Launch puts its options after the user's. Of several --settings only the
+// last counts, so ours holds theirs; several --mcp-config add up.
+func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
+	launcher, fixed := argv.Split(spec.Command, program)
+	line := grammar.Parse(slices.Concat(fixed, spec.Args))
+
+	servers, err := writeServers(spec)
+	if err != nil {
+		return harness.Launch{}, err
+	}
+	settings, err := writeSettings(spec, line.Values("--settings"))
+	if err != nil {
+		return harness.Launch{}, err
+	}
+	options := []string{"--mcp-config", servers, "--settings", settings}
+	if spec.Model != "" && !grammar.Parse(spec.Args).Has("--model") {
+		options = append(options, "--model="+spec.Model)
+	}
+	if spec.Resume.ID != "" && !line.Has(conversationOptions...) {
+		options = append(options, "--resume="+spec.Resume.ID)
+	}
+	prompt := spec.Prompt
+	if len(line.Operands) > 0 {
+		prompt = ""
+	}
+	return harness.Launch{Argv: slices.Concat(launcher, line.With(options, prompt))}, nil
+}

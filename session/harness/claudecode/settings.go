@@ -1,0 +1,139 @@
+package claudecode
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/hooks"
+)
+
+var events = []string{
+	hooks.SessionStart, hooks.UserPromptSubmit, hooks.PreToolUse, hooks.PostToolUse, hooks.PostToolUseFailure,
+	hooks.PermissionRequest, hooks.Stop, hooks.StopFailure, hooks.PreCompact,
+}
+
+type hookGroup struct {
+	Hooks []hook `json:"hooks"`
+}
+
+type hook struct {
+	Type    string `json:"type"`
+	Command string `json:"command"`
+	Seconds int    `json:"timeout"`
+}
+
+type serverList struct {
+	Servers map[string]server `json:"mcpServers"`
+}
+
+type server struct {
+	Command      string            `json:"command"`
+	Args         []string          `json:"args"`
+	Env          map[string]string `json:"env"`
+	AlwaysLoad   bool              `json:"alwaysLoad"` // else its tools hide behind a search
+	Milliseconds int64             `json:"timeout"`
+}
+
+// writeServers writes the MCP configuration and returns its path.
+func writeServers(spec harness.Spec) (string, error) {
+	env := map[string]string{}
+	for _, variable := range spec.Env {
+		if name, _, _ := strings.Cut(variable, "="); slices.Contains(spec.Forward, name) {
+			env[name] = "${" + name + "}" // Claude Code expands it, so no value is written down.
+		}
+	}
+	return writeJSON(spec.RunDir, "mcp.json", serverList{map[string]server{harness.Server: {
+		Command:      spec.Self,
+		Args:         []string{"mcp"},
+		Env:          env,
+		AlwaysLoad:   true,
+		Milliseconds: harness.ToolTimeout.Milliseconds(),
+	}}})
+}
+
+// writeSettings writes our hooks and permission on top of the last of the
+// user's --settings values, and returns the path.
+func writeSettings(spec harness.Spec, given []string) (string, error) {
+	settings := json.RawMessage("{}")
+	var err error
+	if len(given) > 0 {
+		settings, err = readSettings(spec.Dir, given[len(given)-1])
+	}
+	if err == nil {
+		settings, err = addOurs(settings, spec.Self)
+	}
+	if err != nil {
+		return "", fault.New(fault.Usage, "read Claude Code's --settings: %v", err).
+			Try("give --settings a JSON object, or a file that holds one")
+	}
+	return writeJSON(spec.RunDir, "settings.json", settings)
+}
+
+// readSettings resolves a --settings value, which is JSON or a file's path.
+func readSettings(dir, value string) ([]byte, error) {
+	if strings.HasPrefix(strings.TrimSpace(value), "{") {
+		return []byte(value), nil
+	}
+	if !filepath.IsAbs(value) {
+		value = filepath.Join(dir, value)
+	}
+	return os.ReadFile(value)
+}
+
+func addOurs(settings json.RawMessage, self string) (json.RawMessage, error) {
+	group := hookGroup{[]hook{{Type: "command", Command: hooks.Command(self), Seconds: int(hooks.Timeout.Seconds())}}}
+	for _, event := range events {
+		var err error
+		if settings, err = appendAt(settings, group, "hooks", event); err != nil {
+			return nil, err
+		}
+	}
+	return appendAt(settings, "mcp__"+harness.Server, "permissions", "allow")
+}
+
+// appendAt adds item to the array that path leads to, making whatever is
+// missing on the way. The rest of the document passes through undecoded.
+func appendAt(doc json.RawMessage, item any, path ...string) (json.RawMessage, error) {
+	if doc == nil {
+		doc = json.RawMessage("null")
+	}
+	if len(path) == 0 {
+		var items []json.RawMessage
+		if err := json.Unmarshal(doc, &items); err != nil {
+			return nil, fmt.Errorf("not a JSON array: %w", err)
+		}
+		encoded, err := json.Marshal(item)
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(append(items, encoded))
+	}
+	var object map[string]json.RawMessage
+	if err := json.Unmarshal(doc, &object); err != nil {
+		return nil, fmt.Errorf("not a JSON object: %w", err)
+	}
+	member, err := appendAt(object[path[0]], item, path[1:]...)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path[0], err)
+	}
+	if object == nil {
+		object = map[string]json.RawMessage{}
+	}
+	object[path[0]] = member
+	return json.Marshal(object)
+}
+
+func writeJSON(dir, name string, value any) (string, error) {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, name)
+	return path, os.WriteFile(path, data, 0o600)
+}

@@ -1,0 +1,51 @@
+// Package codex adapts the Codex CLI.
+//
+// Hooks and the MCP server are passed as -c overrides, which Codex layers on
+// the user's own configuration for one launch. Its sandbox keeps shell commands
+// from the host's socket, but hooks and MCP servers run outside it.
+package codex
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/hooks"
+	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
+)
+
+const program = "codex"
+
+type adapter struct{ hooks.Format }
+
+// New returns the adapter for Codex.
+func New() harness.Adapter { return adapter{} }
+
+func (adapter) Info() harness.Info {
+	return harness.Info{
+		Name:    program,
+		Title:   "Codex",
+		Command: []string{program},
+		Install: "npm install -g @openai/codex",
+		Markers: []string{"CODEX_THREAD_ID"},
+		Compact: "/compact",
+		Hooks:   true,
+		Direct:  direct,
+	}
+}
+
+// Resumable relies on Codex writing no transcript before the first prompt.
+func (adapter) Resumable(native harness.Native) bool {
+	return native.ID != "" && jsonl.Exists(native.Transcript)
+}
+
+// Ready looks for the composer, with nothing typed in it. The same glyph marks
+// past prompts and the choice in a dialog, but always with text after it.
+func (adapter) Ready(screen []harness.Line) bool {
+	for _, line := range slices.Backward(screen) {
+		if strings.HasPrefix(strings.TrimSpace(line.Text), "›") {
+			return strings.TrimSpace(line.Typed) == "›"
+		}
+	}
+	return false
+}

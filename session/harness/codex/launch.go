@@ -1,0 +1,81 @@
+package codex
+
+import (
+	"slices"
+
+	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/internal/argv"
+)
+
+var grammar = argv.Grammar{
+	Valued: []string{
+		"--add-dir", "-a", "--ask-for-approval", "-C", "--cd", "-c", "--config", "--disable", "--enable",
+		"--local-provider", "-m", "--model", "-p", "--profile", "--remote", "--remote-auth-token-env",
+		"-s", "--sandbox",
+	},
+	Variadic: []string{"-i", "--image"},
+}
+
+var (
+	// directOptions print and exit, or hold the conversation somewhere else.
+	directOptions = []string{"-h", "--help", "-V", "--version", "--remote"}
+	// subcommands are all but those that open a conversation.
+	subcommands = []string{
+		"a", "agents", "app", "app-server", "apply", "archive", "cloud", "completion", "debug", "delete", "doctor",
+		"e", "exec", "exec-server", "execpolicy", "features", "help", "login", "logout", "mcp", "mcp-server",
+		"migrate-nfs-db", "migrate-rollouts", "plugin", "queue", "remote-control", "review", "sandbox",
+		"unarchive", "update",
+	}
+)
+
+func direct(args []string) bool {
+	line := grammar.Parse(args)
+	return line.Has(directOptions...) || slices.Contains(subcommands, line.Verb)
+}
+
+// Launch puts its options after the user's, since the last override of a key
+// is the one that counts.
+func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
+	launcher, fixed := argv.Split(spec.Command, program)
+	line := grammar.Parse(slices.Concat(fixed, spec.Args))
+	if spec.Resume.ID != "" && !reopens(line) {
+		line = grammar.Parse(slices.Concat([]string{"resume", spec.Resume.ID}, fixed, spec.Args))
+	}
+	if reopens(line) {
+		// Overrides after a subcommand would displace those before it.
+		line = line.VerbFirst()
+	}
+
+	options, err := overrides(spec, line.Values("-c", "--config"))
+	if err != nil {
+		return harness.Launch{}, err
+	}
+	// In the shared background server the agent would outlive its session,
+	// and its hooks would not see the session's environment.
+	if !line.Has("--no-daemon") {
+		options = append(options, "--no-daemon")
+	}
+	if spec.Model != "" && !line.Has("-m", "--model") {
+		options = append(options, "--model="+spec.Model)
+	}
+	prompt := spec.Prompt
+	if !takesPrompt(line) {
+		prompt = ""
+	}
+	return harness.Launch{Argv: slices.Concat(launcher, line.With(options, prompt))}, nil
+}
+
+// reopens reports whether the line continues an earlier conversation.
+func reopens(line argv.Line) bool { return line.Verb == "resume" || line.Verb == "fork" }
+
+// takesPrompt reports whether one more operand would be read as the prompt.
+func takesPrompt(line argv.Line) bool {
+	switch {
+	case !reopens(line):
+		return len(line.Operands) == 0
+	case line.Has("--last"):
+		return len(line.Operands) == 1
+	default:
+		return len(line.Operands) == 2 // the verb and the conversation
+	}
+}

@@ -1,0 +1,44 @@
+// Package hooks is the hook wire format that Claude Code and Codex share: one
+// JSON payload on the hook's standard input, and at most one JSON reply on its
+// standard output. Any other program may speak it to `stepseal hook`.
+package hooks
+
+import (
+	"strings"
+	"time"
+
+	"github.com/stepseal/stepseal/session/harness"
+)
+
+// The harnesses' names for the events that stepseal listens to.
+const (
+	SessionStart       = "SessionStart"
+	UserPromptSubmit   = "UserPromptSubmit"
+	PreToolUse         = "PreToolUse"
+	PostToolUse        = "PostToolUse"
+	PostToolUseFailure = "PostToolUseFailure" // Claude Code only
+	PermissionRequest  = "PermissionRequest"
+	Stop               = "Stop"
+	StopFailure        = "StopFailure" // Claude Code only
+	Interrupt          = "Interrupt"   // Codex only
+	PreCompact         = "PreCompact"
+)
+
+// Timeout is how long a harness waits for a hook. It allows for a snapshot of
+// a large repository.
+const Timeout = time.Minute
+
+// Command is the shell command that relays a hook to the binary at self.
+func Command(self string) string {
+	return "'" + strings.ReplaceAll(self, "'", `'\''`) + "' hook"
+}
+
+// Format gives an adapter that embeds it the Parse and Reply methods of
+// [harness.Adapter].
+type Format struct{}
+
+// Parse calls [Parse].
+func (Format) Parse(payload []byte) (harness.Event, error) { return Parse(payload) }
+
+// Reply calls [Reply].
+func (Format) Reply(ev harness.Event, answer harness.Answer) []byte { return Reply(ev, answer) }

@@ -1,0 +1,96 @@
+package hooks
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/session/harness"
+)
+
+var kinds = map[string]harness.Kind{
+	SessionStart:       harness.Started,
+	UserPromptSubmit:   harness.Prompted,
+	PreToolUse:         harness.BeforeTool,
+	PostToolUse:        harness.AfterTool,
+	PostToolUseFailure: harness.AfterTool,
+	PermissionRequest:  harness.Asking,
+	Stop:               harness.TurnEnded,
+	Interrupt:          harness.TurnEnded,
+	StopFailure:        harness.TurnFailed,
+	PreCompact:         harness.Compacting,
+}
+
+// envelopes are the tags in which a harness wraps a prompt of its own making.
+var envelopes = []string{
+	"task-notification", "teammate-message", "system-reminder",
+	"command-name", "command-message",
+	"local-command-caveat", "local-command-stdout", "local-command-stderr",
+	"bash-input", "bash-stdout", "bash-stderr",
+	"subagent_notification", "hook_prompt", "turn_aborted", "user_shell_command",
+}
+
+type payload struct {
+	Event      string    `json:"hook_event_name"`
+	Session    string    `json:"session_id"`
+	Transcript string    `json:"transcript_path"`
+	Dir        string    `json:"cwd"`
+	SubAgent   string    `json:"agent_id"`
+	Prompt     string    `json:"prompt"`
+	LastWords  string    `json:"last_assistant_message"`
+	Error      string    `json:"error"`
+	Tool       string    `json:"tool_name"`
+	Input      toolInput `json:"tool_input"`
+}
+
+// Parse reads one payload. It fails only on text that is not JSON.
+func Parse(data []byte) (harness.Event, error) {
+	var p payload
+	if err := json.Unmarshal(data, &p); err != nil {
+		// Tools choose their own input, so a field may well have another
+		// type. Unmarshal leaves it empty and fills in the rest.
+		if _, ok := errors.AsType[*json.UnmarshalTypeError](err); !ok {
+			return harness.Event{}, fmt.Errorf("read hook payload: %w", err)
+		}
+	}
+	ev := harness.Event{Kind: p.kind(), Name: p.Event, Dir: p.Dir}
+	if p.SubAgent == "" {
+		ev.Native = harness.Native{ID: p.Session, Transcript: p.Transcript}
+	}
+	switch ev.Kind {
+	case harness.Prompted:
+		ev.Text = p.Prompt
+	case harness.TurnEnded:
+		ev.Text = p.LastWords
+	case harness.TurnFailed:
+		ev.Text = cmp.Or(p.LastWords, p.Error)
+	case harness.BeforeTool, harness.AfterTool, harness.Asking:
+		ev.Command, ev.Paths = p.command(), p.paths()
+	}
+	return ev, nil
+}
+
+func (p payload) kind() harness.Kind {
+	switch kind := kinds[p.Event]; {
+	case kind == harness.BeforeTool, kind == harness.AfterTool, kind == harness.Asking:
+		return kind
+	case p.SubAgent != "":
+		// A sub-agent's tools touch the worktree, but its turns are not the
+		// conversation's and its prompts are not the user's.
+		return harness.Ignored
+	case kind == harness.Prompted && synthetic(p.Prompt):
+		return harness.Ignored
+	default:
+		return kind
+	}
+}
+
+// synthetic reports whether the harness wrote the prompt itself.
+func synthetic(prompt string) bool {
+	rest, ok := strings.CutPrefix(strings.TrimSpace(prompt), "<")
+	end := strings.IndexAny(rest, "> ")
+	return ok && end > 0 && slices.Contains(envelopes, rest[:end])
+}

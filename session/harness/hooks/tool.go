@@ -1,0 +1,68 @@
+package hooks
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+type toolInput struct {
+	Command  string `json:"command"` // a shell command, or the text of a patch
+	File     string `json:"file_path"`
+	Notebook string `json:"notebook_path"`
+}
+
+// patchHeaders start the lines of an apply_patch text that name a file.
+var patchHeaders = []string{"*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "}
+
+// command is the shell command that the tool runs, if it runs one.
+func (p payload) command() string {
+	if p.Tool != "Bash" {
+		return ""
+	}
+	return p.Input.Command
+}
+
+// paths are the files that the tool writes: absolute, and each named once.
+func (p payload) paths() []string {
+	var paths []string
+	for _, path := range p.written() {
+		if path == "" {
+			continue
+		}
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(p.Dir, path)
+		}
+		if path = filepath.Clean(path); !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func (p payload) written() []string {
+	switch p.Tool {
+	case "Write", "Edit", "MultiEdit":
+		return []string{p.Input.File}
+	case "NotebookEdit":
+		return []string{p.Input.Notebook}
+	case "apply_patch":
+		return patched(p.Input.Command)
+	default:
+		return nil
+	}
+}
+
+// patched lists the files that a patch names. Content lines start with a
+// space, a plus or a minus, so none of them passes for a header.
+func patched(patch string) []string {
+	var paths []string
+	for line := range strings.Lines(patch) {
+		for _, header := range patchHeaders {
+			if path, ok := strings.CutPrefix(line, header); ok {
+				paths = append(paths, strings.TrimSpace(path))
+			}
+		}
+	}
+	return paths
+}

@@ -1,0 +1,147 @@
+// Package argv reads another program's command line just well enough to add
+// to it. The user's words keep their order and spelling, so an option that is
+// newer than the grammar still works.
+package argv
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Grammar names the options that take values. Any other option is a switch.
+type Grammar struct {
+	Valued   []string // take the next word, whatever it is
+	Optional []string // take the next word, unless it is an option
+	Variadic []string // take every word up to the next option
+}
+
+// Line is a command line without its program.
+type Line struct {
+	// Operands are the words that are neither options nor their values.
+	Operands []string
+	// Verb is the first operand, unless "--" comes before it. It may name a
+	// subcommand.
+	Verb string
+
+	verbAt     int
+	options    []option
+	head, tail []string // the words on either side of "--"
+}
+
+type option struct {
+	name  string // with its dashes: "--model", "-m"
+	value string // the first, if there are several
+}
+
+// Split cuts a configured command after the word that names the program, so
+// that a launcher's own arguments, as in `npx -y @openai/codex`, are not read
+// as the program's. If no word names it, the whole command is the launcher.
+func Split(command []string, program string) (launcher, args []string) {
+	i := slices.IndexFunc(command, func(word string) bool {
+		return strings.HasPrefix(filepath.Base(word), program)
+	})
+	if i < 0 {
+		return command, nil
+	}
+	return command[:i+1], command[i+1:]
+}
+
+// Parse sorts args into options and operands.
+func (g Grammar) Parse(args []string) Line {
+	line := Line{head: args}
+	for i := 0; i < len(args); i++ {
+		switch word := args[i]; {
+		case word == "--":
+			line.head, line.tail = args[:i], args[i+1:]
+			line.Operands = append(line.Operands, line.tail...)
+			return line
+		case isOption(word):
+			options, complete := g.read(word)
+			last := &options[len(options)-1]
+			if n := g.values(last.name, args[i+1:]); n > 0 && !complete {
+				last.value = args[i+1]
+				i += n
+			}
+			line.options = append(line.options, options...)
+		default:
+			if len(line.Operands) == 0 {
+				line.Verb, line.verbAt = word, i
+			}
+			line.Operands = append(line.Operands, word)
+		}
+	}
+	return line
+}
+
+func isOption(word string) bool { return len(word) > 1 && word[0] == '-' }
+
+// read takes one word apart: "--name", "--name=value", or short options such
+// as "-cp" and "-mvalue". It reports whether the word holds its own value.
+func (g Grammar) read(word string) (options []option, complete bool) {
+	if strings.HasPrefix(word, "--") {
+		name, value, found := strings.Cut(word, "=")
+		return []option{{name, value}}, found
+	}
+	for i := 1; i < len(word); i++ {
+		name, rest := "-"+word[i:i+1], word[i+1:]
+		if rest != "" && slices.Contains(slices.Concat(g.Valued, g.Optional, g.Variadic), name) {
+			return append(options, option{name, strings.TrimPrefix(rest, "=")}), true
+		}
+		options = append(options, option{name: name})
+	}
+	return options, false
+}
+
+// values counts the words at the front of rest that belong to the option.
+func (g Grammar) values(name string, rest []string) int {
+	plain := slices.IndexFunc(rest, isOption)
+	if plain < 0 {
+		plain = len(rest)
+	}
+	switch {
+	case slices.Contains(g.Valued, name):
+		return min(1, len(rest))
+	case slices.Contains(g.Optional, name):
+		return min(1, plain)
+	case slices.Contains(g.Variadic, name):
+		return plain
+	default:
+		return 0
+	}
+}
+
+// Has reports whether an option of any of these names was given.
+func (l Line) Has(names ...string) bool { return len(l.Values(names...)) > 0 }
+
+// Values lists the value of each option of these names, in order.
+func (l Line) Values(names ...string) []string {
+	var values []string
+	for _, o := range l.options {
+		if slices.Contains(names, o.name) {
+			values = append(values, o.value)
+		}
+	}
+	return values
+}
+
+// VerbFirst returns the line with its verb moved to the front, which hands
+// every option to that subcommand. The line must have a verb.
+func (l Line) VerbFirst() Line {
+	l.head = slices.Concat([]string{l.Verb}, l.head[:l.verbAt], l.head[l.verbAt+1:])
+	l.verbAt = 0
+	return l
+}
+
+// With returns the line's words with more options after its own, and then the
+// prompt, if there is one, where no option can take it for a value.
+func (l Line) With(options []string, prompt string) []string {
+	tail := slices.Clone(l.tail)
+	if prompt != "" {
+		tail = append(tail, prompt)
+	}
+	if len(tail) == 0 {
+		return slices.Concat(l.head, options)
+	}
+	return slices.Concat(l.head, options, []string{"--"}, tail)
+}

@@ -1,0 +1,56 @@
+// Package plain adapts commands that stepseal knows nothing about: the user's
+// shell, and any CLI named in the configuration. They get no hooks, but a
+// script may still report events by piping payloads to `stepseal hook`.
+package plain
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/hooks"
+)
+
+type adapter struct {
+	hooks.Format
+	info harness.Info
+}
+
+// Shell returns the adapter for a person at the shell that env names, or sh.
+func Shell(env []string) harness.Adapter {
+	program := "sh"
+	for _, variable := range env {
+		if value, ok := strings.CutPrefix(variable, "SHELL="); ok && value != "" {
+			program = value
+		}
+	}
+	return adapter{info: harness.Info{Name: "shell", Title: "Shell", Command: []string{program}, Person: true}}
+}
+
+// Custom returns the adapter for any other command. In its arguments, {packet}
+// stands for the path of the packet and {model} for the chosen model.
+func Custom(name string, command []string) harness.Adapter {
+	return adapter{info: harness.Info{Name: name, Title: name, Command: command}}
+}
+
+func (a adapter) Info() harness.Info { return a.info }
+
+func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
+	argv := slices.Concat(spec.Command, spec.Args)
+	if len(argv) == 0 {
+		return harness.Launch{}, errors.New("the harness has no command")
+	}
+	placeholders := strings.NewReplacer("{packet}", spec.Packet, "{model}", spec.Model)
+	for i := 1; i < len(argv); i++ {
+		argv[i] = placeholders.Replace(argv[i])
+	}
+	return harness.Launch{Argv: argv}, nil
+}
+
+func (adapter) Recall(harness.Native) harness.Memory { return harness.Memory{} }
+
+func (adapter) Resumable(harness.Native) bool { return false }
+
+// Ready vetoes nothing, since an unknown screen tells nothing.
+func (adapter) Ready([]harness.Line) bool { return true }
