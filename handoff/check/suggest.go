@@ -1,0 +1,91 @@
+package check
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Suggest returns the command that runs the tests of the project at root, or
+// "" if it cannot tell. It only reads files.
+func Suggest(root string) string {
+	p := project(root)
+	switch node := p.nodeTest(); {
+	case p.has("go.mod"):
+		return "go test ./..."
+	case node != "":
+		return node
+	case p.has("Cargo.toml"):
+		return "cargo test"
+	case p.has("pyproject.toml"):
+		return p.pythonTest()
+	case p.hasMakeTest():
+		return "make test"
+	default:
+		return ""
+	}
+}
+
+// project is the path of a project's root.
+type project string
+
+func (p project) has(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		_, err := os.Stat(filepath.Join(string(p), name))
+		return err == nil
+	})
+}
+
+// read returns nothing for a file that is missing or unreadable.
+func (p project) read(name string) []byte {
+	content, _ := os.ReadFile(filepath.Join(string(p), name))
+	return content
+}
+
+func (p project) nodeTest() string {
+	var manifest struct {
+		Scripts        struct{ Test string }
+		PackageManager string
+	}
+	if json.Unmarshal(p.read("package.json"), &manifest) != nil {
+		return ""
+	}
+	// `npm init` writes a script that only complains of having no tests.
+	if script := strings.TrimSpace(manifest.Scripts.Test); script == "" || strings.Contains(script, "no test specified") {
+		return ""
+	}
+	switch manager, _, _ := strings.Cut(manifest.PackageManager, "@"); {
+	case manager == "pnpm", manager == "" && p.has("pnpm-lock.yaml"):
+		return "pnpm test"
+	case manager == "yarn", manager == "" && p.has("yarn.lock"):
+		return "yarn test"
+	case manager == "bun", manager == "" && p.has("bun.lock", "bun.lockb"):
+		return "bun run test" // `bun test` would ignore the script.
+	default:
+		return "npm test"
+	}
+}
+
+func (p project) pythonTest() string {
+	switch {
+	case p.has("uv.lock"):
+		return "uv run pytest"
+	case p.has("poetry.lock"):
+		return "poetry run pytest"
+	default:
+		return "pytest"
+	}
+}
+
+func (p project) hasMakeTest() bool {
+	rule := regexp.MustCompile(`(?m)^(?:[\w./-]+ +)*test(?: +[\w./-]+)* *::?(?:[^:=]|$)`)
+	for _, name := range []string{"GNUmakefile", "makefile", "Makefile"} {
+		if p.has(name) {
+			return rule.Match(p.read(name))
+		}
+	}
+	return false
+}
