@@ -7,13 +7,17 @@ package claudecode
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/hooks"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
 )
 
-const program = "claude"
+const (
+	program = "claude"
+	glyph   = "❯" // begins the prompt
+)
 
 type adapter struct{ hooks.Format }
 
@@ -34,22 +38,31 @@ func (adapter) Info() harness.Info {
 	}
 }
 
-// Resumable looks for a message, not just for the file: a session that was
-// opened and never prompted cannot be resumed.
+// Resumable relies on Claude Code writing no transcript before the first prompt.
 func (adapter) Resumable(native harness.Native) bool {
-	return native.ID != "" && len(jsonl.Tail[row](native.Transcript, userMark)) > 0
+	return native.ID != "" && jsonl.Exists(native.Transcript)
 }
 
 // Ready looks for the prompt box, with nothing typed in it. The glyph alone
 // would not do, since it also marks the choice in a dialog.
 func (adapter) Ready(screen []harness.Line) bool {
 	for i, line := range slices.Backward(screen) {
-		if strings.HasPrefix(strings.TrimSpace(line.Text), "❯") {
-			draft := strings.TrimPrefix(strings.TrimSpace(line.Typed), "❯")
-			return draft == "" && isRule(screen, i-1) && isRule(screen, i+1)
+		if strings.HasPrefix(strings.TrimSpace(line.Text), glyph) {
+			return isRule(screen, i-1) && isRule(screen, i+1) && isEmpty(line)
 		}
 	}
 	return false
+}
+
+// isEmpty allows for a placeholder or a suggestion. Those are dim but for their
+// first letter, over which Claude Code paints its cursor.
+func isEmpty(prompt harness.Line) bool {
+	shown, typed := afterGlyph(prompt.Text), afterGlyph(prompt.Typed)
+	return len(typed) == 0 || len(typed) == 1 && len(shown) > 1 && unicode.IsLetter(typed[0])
+}
+
+func afterGlyph(text string) []rune {
+	return []rune(strings.TrimSpace(strings.Replace(text, glyph, "", 1)))
 }
 
 // isRule allows for the session's name, which is set into the upper rule.

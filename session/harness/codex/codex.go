@@ -14,7 +14,10 @@ import (
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
 )
 
-const program = "codex"
+const (
+	program = "codex"
+	glyph   = "›" // begins the composer
+)
 
 type adapter struct{ hooks.Format }
 
@@ -39,12 +42,13 @@ func (adapter) Resumable(native harness.Native) bool {
 	return native.ID != "" && jsonl.Exists(native.Transcript)
 }
 
-// Ready looks for the composer, with nothing typed in it. The same glyph marks
-// past prompts and the choice in a dialog, but always with text after it.
+// Ready looks for the composer's placeholder. The same glyph marks past prompts
+// and the choice in a dialog, but then the text after it is not dim; and with
+// no text after it, it begins a draft whose first line is empty.
 func (adapter) Ready(screen []harness.Line) bool {
 	for _, line := range slices.Backward(screen) {
-		if strings.HasPrefix(strings.TrimSpace(line.Text), "›") {
-			return strings.TrimSpace(line.Typed) == "›"
+		if rest, ok := strings.CutPrefix(strings.TrimSpace(line.Text), glyph); ok {
+			return rest != "" && strings.TrimSpace(line.Typed) == glyph
 		}
 	}
 	return false

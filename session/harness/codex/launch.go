@@ -41,10 +41,6 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	if spec.Resume.ID != "" && !reopens(line) {
 		line = grammar.Parse(slices.Concat([]string{"resume", spec.Resume.ID}, fixed, spec.Args))
 	}
-	if reopens(line) {
-		// Overrides after a subcommand would displace those before it.
-		line = line.VerbFirst()
-	}
 
 	options, err := overrides(spec, line.Values("-c", "--config"))
 	if err != nil {

@@ -48,9 +48,13 @@ func (p payload) written() []string {
 		return []string{p.Input.Notebook}
 	case "apply_patch":
 		return patched(p.Input.Command)
-	default:
-		return nil
+	case "Bash":
+		// Codex also applies a patch that is given to its shell as a here-document.
+		if strings.HasPrefix(p.Input.Command, "apply_patch") {
+			return patched(p.Input.Command)
+		}
 	}
+	return nil
 }
 
 // patched lists the files that a patch names. Content lines start with a

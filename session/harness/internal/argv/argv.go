@@ -24,7 +24,6 @@ type Line struct {
 	// subcommand.
 	Verb string
 
-	verbAt     int
 	options    []option
 	head, tail []string // the words on either side of "--"
 }
@@ -66,7 +65,7 @@ func (g Grammar) Parse(args []string) Line {
 			line.options = append(line.options, options...)
 		default:
 			if len(line.Operands) == 0 {
-				line.Verb, line.verbAt = word, i
+				line.Verb = word
 			}
 			line.Operands = append(line.Operands, word)
 		}
@@ -123,14 +122,6 @@ func (l Line) Values(names ...string) []string {
 		}
 	}
 	return values
-}
-
-// VerbFirst returns the line with its verb moved to the front, which hands
-// every option to that subcommand. The line must have a verb.
-func (l Line) VerbFirst() Line {
-	l.head = slices.Concat([]string{l.Verb}, l.head[:l.verbAt], l.head[l.verbAt+1:])
-	l.verbAt = 0
-	return l
 }
 
 // With returns the line's words with more options after its own, and then the

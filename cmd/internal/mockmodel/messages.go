@@ -1,0 +1,115 @@
+package mockmodel
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// messages is Anthropic's Messages format, as Claude Code speaks it.
+type messages struct{}
+
+func (messages) read(header http.Header, body []byte) (Request, error) {
+	var in struct {
+		Model    string  `json:"model"`
+		System   content `json:"system"`
+		Messages []struct {
+			Role    Role    `json:"role"`
+			Content content `json:"content"`
+		} `json:"messages"`
+		Tools []struct{} `json:"tools"`
+	}
+	if err := json.Unmarshal(body, &in); err != nil {
+		return Request{}, err
+	}
+	r := Request{Model: in.Model}
+	r.add(System, in.System)
+	for _, m := range in.Messages {
+		r.add(m.Role, m.Content)
+	}
+	r.Side = len(in.Tools) == 0 || header.Get("X-Claude-Code-Agent-Id") != "" || asksAside(r)
+	return r, nil
+}
+
+// asksAside recognises the side requests that repeat the whole conversation,
+// tools and all, and differ from a turn only in their last message.
+func asksAside(r Request) bool {
+	for _, m := range slices.Backward(r.Messages) {
+		if m.Role != System {
+			return strings.Contains(m.Text, "summary of the conversation") || strings.HasPrefix(m.Text, "[SUGGESTION MODE")
+		}
+	}
+	return false
+}
+
+type messageEvent struct {
+	Type    string        `json:"type"`
+	Message *messageStart `json:"message,omitempty"`
+	Index   int           `json:"index"`
+	Block   *block        `json:"content_block,omitempty"`
+	Delta   *delta        `json:"delta,omitempty"`
+	Usage   *usage        `json:"usage,omitempty"`
+}
+
+type messageStart struct {
+	ID      string  `json:"id"`
+	Type    string  `json:"type"`
+	Role    Role    `json:"role"`
+	Model   string  `json:"model"`
+	Content []block `json:"content"`
+	Usage   usage   `json:"usage"`
+}
+
+type block struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+	ID   string `json:"id,omitempty"`
+	Name string `json:"name,omitempty"`
+}
+
+type delta struct {
+	Type       string `json:"type,omitempty"`
+	Text       string `json:"text,omitempty"`
+	JSON       string `json:"partial_json,omitempty"`
+	StopReason string `json:"stop_reason,omitempty"`
+}
+
+func (m messages) write(w http.ResponseWriter, id string, step Step) {
+	emit := func(e messageEvent) { send(w, e.Type, e) }
+	index := 0
+	emitBlock := func(b block, d delta) {
+		emit(messageEvent{Type: "content_block_start", Index: index, Block: &b})
+		emit(messageEvent{Type: "content_block_delta", Index: index, Delta: &d})
+		emit(messageEvent{Type: "content_block_stop", Index: index})
+		index++
+	}
+
+	emit(messageEvent{Type: "message_start", Message: &messageStart{
+		ID: "msg_" + id, Type: "message", Role: Assistant, Model: "mock", Content: []block{}, Usage: stockUsage,
+	}})
+	stop := "end_turn"
+	if step.text != "" {
+		emitBlock(block{Type: "text"}, delta{Type: "text_delta", Text: step.text})
+	}
+	if step.call.kind != noCall {
+		name, input := m.tool(step.call)
+		emitBlock(block{Type: "tool_use", ID: step.call.id, Name: name}, delta{Type: "input_json_delta", JSON: string(input)})
+		stop = "tool_use"
+	}
+	emit(messageEvent{Type: "message_delta", Delta: &delta{StopReason: stop}, Usage: &stockUsage})
+	emit(messageEvent{Type: "message_stop"})
+}
+
+func (messages) tool(c call) (name string, input json.RawMessage) {
+	switch c.kind {
+	case shellCall:
+		return "Bash", encode(map[string]string{"command": c.name})
+	case writeCall:
+		return "Write", encode(map[string]string{"file_path": c.name, "content": c.content})
+	case serverCall:
+		return namespace + "__" + c.name, c.input
+	default:
+		return c.name, c.input
+	}
+}

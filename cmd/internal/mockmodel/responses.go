@@ -1,0 +1,109 @@
+package mockmodel
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+)
+
+// responses is OpenAI's Responses format, as Codex speaks it.
+type responses struct{}
+
+func (responses) read(header http.Header, body []byte) (Request, error) {
+	var in struct {
+		Model        string  `json:"model"`
+		Instructions content `json:"instructions"`
+		Input        []struct {
+			Type    string  `json:"type"`
+			Role    Role    `json:"role"`
+			Content content `json:"content"`
+			Call    string  `json:"call_id"`
+			Output  content `json:"output"`
+		} `json:"input"`
+	}
+	if err := json.Unmarshal(body, &in); err != nil {
+		return Request{}, err
+	}
+	var turn struct {
+		Kind   string `json:"request_kind"`
+		Source string `json:"thread_source"`
+	}
+	if metadata := header.Get("X-Codex-Turn-Metadata"); metadata != "" {
+		if err := json.Unmarshal([]byte(metadata), &turn); err != nil {
+			return Request{}, err
+		}
+	}
+	r := Request{Model: in.Model, Side: turn.Kind == "compaction" || turn.Source == "thread_title"}
+	r.add(System, in.Instructions)
+	for _, item := range in.Input {
+		if strings.HasSuffix(item.Type, "_call_output") {
+			r.addResult(item.Call, item.Output)
+		} else {
+			r.add(item.Role, item.Content)
+		}
+	}
+	return r, nil
+}
+
+type responseEvent struct {
+	Type     string    `json:"type"`
+	Response *response `json:"response,omitempty"`
+	Item     *item     `json:"item,omitempty"`
+}
+
+type response struct {
+	ID    string `json:"id"`
+	Usage usage  `json:"usage"`
+}
+
+type item struct {
+	Type      string  `json:"type"`
+	ID        string  `json:"id,omitempty"`
+	Role      Role    `json:"role,omitempty"`
+	Content   []block `json:"content,omitempty"`
+	Call      string  `json:"call_id,omitempty"`
+	Namespace string  `json:"namespace,omitempty"`
+	Name      string  `json:"name,omitempty"`
+	Arguments string  `json:"arguments,omitempty"`
+	Input     string  `json:"input,omitempty"`
+}
+
+func (r responses) write(w http.ResponseWriter, id string, step Step) {
+	emit := func(e responseEvent) { send(w, e.Type, e) }
+	whole := &response{ID: "resp_" + id, Usage: stockUsage}
+
+	emit(responseEvent{Type: "response.created", Response: whole})
+	if step.text != "" {
+		emit(responseEvent{Type: "response.output_item.done", Item: &item{
+			Type: "message", ID: "msg_" + id, Role: Assistant, Content: []block{{Type: "output_text", Text: step.text}},
+		}})
+	}
+	if step.call.kind != noCall {
+		emit(responseEvent{Type: "response.output_item.done", Item: r.tool(step.call)})
+	}
+	emit(responseEvent{Type: "response.completed", Response: whole})
+}
+
+func (responses) tool(c call) *item {
+	out := &item{Type: "function_call", Call: c.id, Name: c.name, Arguments: string(c.input)}
+	switch c.kind {
+	case shellCall:
+		out.Name, out.Arguments = "exec_command", string(encode(map[string]string{"cmd": c.name}))
+	case writeCall:
+		out.Type, out.Name, out.Input = "custom_tool_call", "apply_patch", addFile(c.name, c.content)
+	case serverCall:
+		out.Namespace = namespace
+	}
+	return out
+}
+
+// addFile is a patch that writes a whole file, whether or not it exists.
+func addFile(path, content string) string {
+	var b strings.Builder
+	b.WriteString("*** Begin Patch\n*** Add File: " + path + "\n")
+	for line := range strings.Lines(content) {
+		b.WriteString("+" + line)
+	}
+	b.WriteString("*** End Patch\n")
+	return b.String()
+}

@@ -1,0 +1,34 @@
+package mockmodel
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/stepseal/stepseal/session/harness"
+)
+
+// namespace is how both harnesses name the tools of our MCP server.
+const namespace = "mcp__" + harness.Server
+
+type usage struct {
+	Input  int `json:"input_tokens"`
+	Output int `json:"output_tokens"`
+	Total  int `json:"total_tokens"`
+}
+
+// stockUsage is small, so that no harness compacts by itself.
+var stockUsage = usage{Input: 1000, Output: 10, Total: 1010}
+
+// send writes one server-sent event. Both formats repeat its name in its data.
+func send(w io.Writer, name string, data any) {
+	fmt.Fprintf(w, "event: %s\ndata: %s\n\n", name, encode(data))
+}
+
+func encode(value any) json.RawMessage {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // Only a mistake in a script gets here.
+	}
+	return data
+}
