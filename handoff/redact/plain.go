@@ -1,0 +1,71 @@
+package redact
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Plain returns s as valid UTF-8 that a terminal will only display. It removes
+// escape sequences, control characters other than newline and tab, and the
+// marks that reorder text, and writes every line break as a newline.
+func Plain(s string) string {
+	var out strings.Builder
+	out.Grow(len(s))
+	for s != "" {
+		r, size := utf8.DecodeRuneInString(s)
+		s = s[size:]
+		switch {
+		case r == '\n', r == '\t', ' ' <= r && r <= '~':
+			out.WriteByte(byte(r))
+		case r == '\x1b':
+			s = afterEscape(s)
+		case '\u0080' <= r && r <= '\u009f':
+			// Each of these is short for an escape and one more character.
+			s = afterIntroducer(byte(r-0x40), s)
+		case r == '\r':
+			s = strings.TrimPrefix(strings.TrimLeft(s, "\r"), "\n")
+			out.WriteByte('\n')
+		case r == '\u2028', r == '\u2029':
+			out.WriteByte('\n')
+		case !unicode.IsControl(r) && !unicode.Is(unicode.Bidi_Control, r):
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// Line is [Plain] on one line: trimmed, with each run of white space as a space.
+func Line(s string) string { return strings.Join(strings.Fields(Plain(s)), " ") }
+
+// afterEscape returns what follows a sequence whose ESC has been read.
+func afterEscape(s string) string {
+	if s != "" && '@' <= s[0] && s[0] <= '_' {
+		return afterIntroducer(s[0], s[1:])
+	}
+	return afterFinal(s, '/')
+}
+
+func afterIntroducer(introducer byte, s string) string {
+	switch introducer {
+	case '[':
+		return afterFinal(s, '?')
+	case ']', 'P', 'X', '^', '_':
+		// A string that is never ended takes only its line with it. The ESC
+		// of a terminator is left to be read as the next sequence.
+		return s[len(upTo(s, "\a\x1b\u009c\n\r")):]
+	default:
+		return s
+	}
+}
+
+// afterFinal skips the bytes from space to last, then the one that ends them.
+func afterFinal(s string, last byte) string {
+	for s != "" && ' ' <= s[0] && s[0] <= last {
+		s = s[1:]
+	}
+	if s != "" && last < s[0] && s[0] <= '~' {
+		return s[1:]
+	}
+	return s
+}
