@@ -1,0 +1,105 @@
+package screen
+
+import (
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stepseal/stepseal/session/api/pane"
+)
+
+func FuzzScreen(f *testing.F) {
+	for i, tc := range drawings {
+		f.Add(tc.output, uint64(i))
+	}
+	f.Fuzz(exercise)
+}
+
+func TestRandomSequences(t *testing.T) {
+	text := []string{
+		"abc", "a long line of text", "世", "e\u0301", "👩\u200d💻", "❤", "\ufe0f", "\xe2\x9c", "\r", "\n", "\t", "\b",
+		"\x1bM", "\x1b7", "\x1b8", "\x1b[41m", "\x1b[m", "\x1b[?1049h", "\x1b[?1049l", "\x1b[?47h", "\x1b[?47l",
+		"\x1b]8;;x\a", "\x1b]8;;\a",
+	}
+	const finals = "@ABCDEFGHIJKLMPSTXZbdghlmrsu"
+	for seed := range uint64(500) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		var b strings.Builder
+		for range 80 {
+			b.WriteString(text[random.IntN(len(text))])
+			b.WriteString("\x1b[" + "?"[:random.IntN(8)/7])
+			b.WriteString(strconv.Itoa(random.IntN(9)) + ";" + strconv.Itoa(random.IntN(30)))
+			b.WriteByte(finals[random.IntN(len(finals))])
+		}
+		exercise(t, b.String(), seed)
+	}
+}
+
+// exercise plays output, with resizes, on one screen in pieces and on another a
+// byte at a time. Both must stay sound and equal, and a view must keep up.
+func exercise(t *testing.T, output string, seed uint64) {
+	t.Helper()
+	random := rand.New(rand.NewPCG(seed, 0))
+	s, twin := play(10, 5, ""), play(10, 5, "")
+	view, shown := s.NewView(), map[int]string{}
+	for piece := range slices.Chunk([]byte(output), 1+random.IntN(60)) {
+		write(s, string(piece))
+		for i := range piece {
+			write(twin, string(piece[i:i+1]))
+		}
+		if random.IntN(3) == 0 {
+			size := pane.Size{Cols: random.IntN(20), Rows: random.IntN(10)}
+			s.Resize(size)
+			twin.Resize(size)
+		}
+		frame, _ := view.Frame()
+		for _, r := range frame.Rows {
+			shown[r.Y] = string(r.Text)
+		}
+		if s.cur != twin.cur || s.History() != twin.History() || s.cur.x < 0 || s.cur.x > s.cols || s.cur.y < 0 || s.cur.y >= s.rows {
+			t.Fatalf("seed %d: cursor is %+v, and byte by byte %+v", seed, s.cur, twin.cur)
+		}
+		for y := -min(s.History(), 3); y < s.rows; y++ {
+			text := s.ANSI(y)
+			if text != twin.ANSI(y) || (y >= 0 && text != shown[y]) {
+				t.Fatalf("seed %d: row %d is %q, byte by byte %q, and in the view %q", seed, y, text, twin.ANSI(y), shown[y])
+			}
+			if fault := rowFault(s.rowAt(y, new(row)), s.cols); fault != "" {
+				t.Fatalf("seed %d: row %d %s: %q", seed, y, fault, text)
+			}
+		}
+	}
+}
+
+// styling matches the only sequences that a rendered row may hold.
+var styling = regexp.MustCompile("\x1b\\[[0-9;:]*m|\x1b]8;[^\x1b]*\x1b\\\\")
+
+// rowFault names an invariant that r breaks, if there is one.
+func rowFault(r *row, cols int) string {
+	text := string(styling.ReplaceAll(r.appendANSI(nil, pane.MaxMessage), nil))
+	switch {
+	case len(r.cells) != cols:
+		return "has the wrong width"
+	case r.notes.bytes > maxNoteBytes:
+		return "has too many notes"
+	case text != printable(text):
+		return "leaks a control character"
+	}
+	afterWide := false
+	for x, c := range r.cells {
+		if x >= r.used && c != (cell{}) {
+			return "has content past its used part"
+		}
+		if (c.glyph == tail) != afterWide {
+			return "has half a wide glyph"
+		}
+		afterWide = c.glyph&wide != 0
+	}
+	if afterWide {
+		return "ends in half a wide glyph"
+	}
+	return ""
+}
