@@ -4,9 +4,9 @@
 package hooks
 
 import (
-	"strings"
 	"time"
 
+	"github.com/stepseal/stepseal/handoff/shell"
 	"github.com/stepseal/stepseal/session/harness"
 )
 
@@ -30,7 +30,7 @@ const Timeout = time.Minute
 
 // Command is the shell command that relays a hook to the binary at self.
 func Command(self string) string {
-	return "'" + strings.ReplaceAll(self, "'", `'\''`) + "' hook"
+	return shell.Quote(self) + " hook"
 }
 
 // Format gives an adapter that embeds it the Parse and Reply methods of

@@ -1,0 +1,143 @@
+package rig
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/creack/pty"
+
+	"github.com/stepseal/stepseal/session/api/pane"
+	"github.com/stepseal/stepseal/session/screen"
+)
+
+// Keys that have no letter.
+const (
+	Enter  = "\r"
+	Escape = "\x1b"
+	Tab    = "\t"
+	Up     = "\x1b[A"
+	Down   = "\x1b[B"
+
+	leader = "\x1c"
+)
+
+// Terminal is a terminal window with stepseal running in it.
+type Terminal struct {
+	t      testing.TB
+	cmd    *exec.Cmd
+	pty    *os.File
+	exited chan struct{}
+
+	mu     sync.Mutex
+	screen *screen.Screen
+}
+
+// Open runs stepseal in a terminal that is wide enough for the sidebar.
+func (w *World) Open(args ...string) *Terminal {
+	w.t.Helper()
+	return w.OpenSized(pane.Size{Cols: 160, Rows: 45}, args...)
+}
+
+// OpenSized runs stepseal in a terminal. If the test fails, its screen is logged.
+func (w *World) OpenSized(size pane.Size, args ...string) *Terminal {
+	w.t.Helper()
+	cmd := w.command("stepseal", args)
+	master, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: uint16(size.Cols), Rows: uint16(size.Rows)})
+	check(w.t, err)
+	// Close cannot interrupt a blocking read, and then nothing would hang up.
+	check(w.t, syscall.SetNonblock(int(master.Fd()), true))
+
+	term := &Terminal{t: w.t, cmd: cmd, pty: master, exited: make(chan struct{}), screen: screen.New(size)}
+	term.screen.SetOuter(pane.Outer{Foreground: "rgb:ffff/ffff/ffff", Background: "rgb:0000/0000/0000"})
+	go term.show()
+	w.t.Cleanup(func() {
+		if w.t.Failed() {
+			w.t.Logf("the screen of stepseal %q:\n%s", args, term.Text())
+		}
+		defer cmd.Process.Kill() //nolint:errcheck // It fails when the hang-up was enough.
+		term.Hangup()
+	})
+	return term
+}
+
+// show draws the output and answers its queries, until either side closes.
+func (term *Terminal) show() {
+	defer close(term.exited)
+	buf := make([]byte, 32<<10)
+	for {
+		n, err := term.pty.Read(buf)
+		if err != nil {
+			_ = term.cmd.Wait() // Wait reports the exit code.
+			return
+		}
+		term.mu.Lock()
+		_, _ = term.screen.Write(buf[:n]) // It never fails.
+		replies := term.screen.Replies()
+		term.mu.Unlock()
+		_, _ = term.pty.Write(replies) // The next read fails too.
+	}
+}
+
+// Text returns what the screen shows.
+func (term *Terminal) Text() string {
+	term.mu.Lock()
+	defer term.mu.Unlock()
+	return term.screen.Text()
+}
+
+// Type sends keys.
+func (term *Terminal) Type(keys string) {
+	term.t.Helper()
+	_, err := term.pty.WriteString(keys)
+	check(term.t, err)
+}
+
+// Paste sends text as a bracketed paste.
+func (term *Terminal) Paste(text string) {
+	term.t.Helper()
+	term.Type("\x1b[200~" + text + "\x1b[201~")
+}
+
+// Leader sends the default leader, Ctrl+\, and then a key.
+func (term *Terminal) Leader(key string) {
+	term.t.Helper()
+	term.Type(leader + key)
+}
+
+// WaitFor waits until the screen shows text within one row.
+func (term *Terminal) WaitFor(text string) {
+	term.t.Helper()
+	Eventually(term.t, fmt.Sprintf("the screen to show %q", text), func() bool { return strings.Contains(term.Text(), text) })
+}
+
+// WaitGone waits until the screen no longer shows text.
+func (term *Terminal) WaitGone(text string) {
+	term.t.Helper()
+	Eventually(term.t, fmt.Sprintf("%q to leave the screen", text), func() bool { return !strings.Contains(term.Text(), text) })
+}
+
+// Wait waits for stepseal to exit, and returns its exit code: -1 after a signal.
+func (term *Terminal) Wait() int {
+	term.t.Helper()
+	Eventually(term.t, "stepseal to exit", func() bool {
+		select {
+		case <-term.exited:
+			return true
+		default:
+			return false
+		}
+	})
+	return term.cmd.ProcessState.ExitCode()
+}
+
+// Hangup closes the window, and waits for stepseal to exit.
+func (term *Terminal) Hangup() {
+	term.t.Helper()
+	_ = term.pty.Close() // A second hang-up finds it closed.
+	term.Wait()
+}

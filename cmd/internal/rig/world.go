@@ -1,0 +1,174 @@
+package rig
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// World is one user's machine, as far as stepseal can tell.
+type World struct {
+	Dir  string // a git repository with no commits, where commands run
+	Home string
+	Bin  string // the whole PATH: stepseal and the [Tools]
+	// Env is the whole environment. A test may add to it; later entries win.
+	Env []string
+
+	t testing.TB
+}
+
+// Result is how a command ended.
+type Result struct {
+	Stdout, Stderr string
+	Exit           int
+}
+
+// New makes a world. When the test ends, its host is stopped and its files go.
+func New(t testing.TB) *World {
+	t.Helper()
+	root := shortTempDir(t)
+	at := func(name string) string {
+		path := filepath.Join(root, name)
+		check(t, os.MkdirAll(path, 0o700))
+		return path
+	}
+	w := &World{Dir: at("repo"), Home: at("home"), Bin: at("bin"), t: t}
+	w.Env = []string{
+		"PATH=" + w.Bin, "SHELL=" + filepath.Join(w.Bin, "sh"), "HOME=" + w.Home, "TMPDIR=" + at("tmp"),
+		"XDG_CONFIG_HOME=" + at("home/.config"), "XDG_STATE_HOME=" + at("home/.local/state"),
+		"XDG_CACHE_HOME=" + at("home/.cache"), "XDG_RUNTIME_DIR=" + at("run"),
+		"TERM=xterm-256color", "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
+	}
+	binary, err := Binary()
+	check(t, err)
+	check(t, Tools(w.Bin))
+	w.Link("stepseal", binary)
+	w.Write(filepath.Join(w.Home, ".gitconfig"), "[user]\n\tname = Pat\n\temail = pat@example.com\n")
+	w.Git("init", "--quiet", "--initial-branch=main")
+	t.Cleanup(func() {
+		if r := w.Run("host", "stop", "--force"); r.Exit != 0 {
+			t.Errorf("stop the host: exit %d\n%s", r.Exit, r.Stderr)
+		}
+	})
+	return w
+}
+
+// shortTempDir leaves room for a socket's path, which holds about 100 bytes.
+// It has no symbolic links in it, so git and the harnesses spell it as we do.
+func shortTempDir(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "rig") //nolint:usetesting // t.TempDir puts the test's long name in the path.
+	check(t, err)
+	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
+	resolved, err := filepath.EvalSymlinks(dir)
+	check(t, err)
+	return resolved
+}
+
+// Link puts a program on the world's PATH.
+func (w *World) Link(name, program string) {
+	w.t.Helper()
+	check(w.t, os.Symlink(program, filepath.Join(w.Bin, name)))
+}
+
+// Run runs stepseal, with no terminal and no input.
+func (w *World) Run(args ...string) Result {
+	w.t.Helper()
+	return w.run("stepseal", args)
+}
+
+// Must runs stepseal, which must succeed, and returns its output.
+func (w *World) Must(args ...string) string {
+	w.t.Helper()
+	return w.must("stepseal", args)
+}
+
+// JSON runs stepseal with --json, which must succeed, and decodes its output.
+func JSON[T any](w *World, args ...string) (value T) {
+	w.t.Helper()
+	out := w.Must(append([]string{"--json"}, args...)...)
+	if err := json.Unmarshal([]byte(out), &value); err != nil {
+		w.t.Fatalf("stepseal %q: %v\n%s", args, err, out)
+	}
+	return value
+}
+
+// Git runs git, which must succeed, and returns its output without the last newline.
+func (w *World) Git(args ...string) string {
+	w.t.Helper()
+	return strings.TrimSuffix(w.must("git", args), "\n")
+}
+
+// Commit commits everything in the working tree.
+func (w *World) Commit(message string) {
+	w.t.Helper()
+	w.Git("add", "--all")
+	w.Git("commit", "--quiet", "--message", message)
+}
+
+// Path resolves a name against the repository, unless it is absolute.
+func (w *World) Path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(w.Dir, name)
+}
+
+// Write writes a file, and the directories above it.
+func (w *World) Write(name, content string) {
+	w.t.Helper()
+	check(w.t, os.MkdirAll(filepath.Dir(w.Path(name)), 0o755))
+	check(w.t, os.WriteFile(w.Path(name), []byte(content), 0o644))
+}
+
+// Read returns a file's content, or "" if there is no such file.
+func (w *World) Read(name string) string {
+	w.t.Helper()
+	data, err := os.ReadFile(w.Path(name))
+	if !errors.Is(err, fs.ErrNotExist) {
+		check(w.t, err)
+	}
+	return string(data)
+}
+
+func (w *World) command(program string, args []string) *exec.Cmd {
+	cmd := exec.Command(filepath.Join(w.Bin, program), args...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = w.Dir, w.Env, patience
+	return cmd
+}
+
+func (w *World) run(program string, args []string) Result {
+	w.t.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd := w.command(program, args)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	check(w.t, cmd.Start())
+	defer time.AfterFunc(patience, func() { _ = cmd.Process.Kill() }).Stop()
+	if err := cmd.Wait(); err != nil && cmd.ProcessState.ExitCode() <= 0 {
+		w.t.Fatalf("%s %q: %v\n%s", program, args, err, &stderr)
+	}
+	return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+func (w *World) must(program string, args []string) string {
+	w.t.Helper()
+	r := w.run(program, args)
+	if r.Exit != 0 {
+		w.t.Fatalf("%s %q: exit %d\n%s%s", program, args, r.Exit, r.Stdout, r.Stderr)
+	}
+	return r.Stdout
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
