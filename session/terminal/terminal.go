@@ -1,0 +1,215 @@
+// Package terminal runs one program in a pty, keeps its screen, and shows that
+// screen to any number of viewers.
+//
+// The program never waits for anyone: its output is read and its queries are
+// answered whether viewers are absent, slow or stuck. One mutex guards the
+// screen, and nothing that can block happens under it. An idle terminal has no
+// timers running.
+package terminal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/stepseal/stepseal/handoff/proc"
+	"github.com/stepseal/stepseal/session/api/pane"
+	"github.com/stepseal/stepseal/session/screen"
+)
+
+// Options says what to run, and in what kind of terminal.
+type Options struct {
+	Argv  []string // Argv[0] is an absolute path
+	Env   []string // the whole environment: nothing is inherited or added
+	Dir   string
+	Size  pane.Size // zero means 120x40
+	Outer pane.Outer
+	// OnStatus, if set, receives the program's reports in order, on a goroutine
+	// of its own, and may call any method. Unless it blocks, it has had them
+	// all by the time Done is closed.
+	OnStatus func(Status)
+}
+
+// Status is what the program says about itself with OSC 7501.
+type Status = screen.Status
+
+// timing holds the waits that tests stretch to rule out luck.
+type timing struct {
+	settle time.Duration // resizes this close together count as one
+	sync   time.Duration // the longest that a synchronized update holds frames
+	linger time.Duration // the longest that an ending waits for a viewer or OnStatus
+}
+
+var defaultTiming = timing{settle: 100 * time.Millisecond, sync: 200 * time.Millisecond, linger: time.Second}
+
+// Terminal is a program in a pty. Its methods are safe for concurrent use.
+type Terminal struct {
+	cmd      *exec.Cmd
+	pty      *device
+	timing   timing
+	input    *queue[byte]
+	statuses *queue[Status]
+
+	done     chan struct{}
+	exitCode int // set before done is closed
+	stop     sync.Once
+	open     context.Context // ends with Close
+	close    context.CancelFunc
+
+	mu         sync.Mutex
+	screen     *screen.Screen
+	viewers    []*viewer // the last is the one that sets the size
+	settling   *time.Timer
+	lastActive time.Time
+}
+
+// Start runs a program as the leader of a new session. When finished with it,
+// call [Terminal.Stop] and then [Terminal.Close].
+func Start(opts Options) (*Terminal, error) { return start(opts, defaultTiming) }
+
+func start(opts Options, timing timing) (*Terminal, error) {
+	if len(opts.Argv) == 0 || !filepath.IsAbs(opts.Argv[0]) {
+		return nil, errors.New("start terminal: the program must be given by its absolute path")
+	}
+	t := &Terminal{
+		// A nil Env would mean ours.
+		cmd:        &exec.Cmd{Path: opts.Argv[0], Args: opts.Argv, Env: append([]string{}, opts.Env...), Dir: opts.Dir},
+		timing:     timing,
+		input:      newQueue[byte](maxInput),
+		statuses:   newQueue[Status](maxStatuses),
+		done:       make(chan struct{}),
+		screen:     screen.New(pane.Size{Cols: cmp.Or(opts.Size.Cols, 120), Rows: cmp.Or(opts.Size.Rows, 40)}),
+		lastActive: time.Now(),
+	}
+	t.screen.SetOuter(opts.Outer)
+	var err error
+	if t.pty, err = startInPTY(t.cmd, t.screen.Size()); err != nil {
+		return nil, fmt.Errorf("start %s: %w", opts.Argv[0], err)
+	}
+	t.open, t.close = context.WithCancel(context.Background())
+	go t.run(opts.OnStatus)
+	return t, nil
+}
+
+// run sees the program through from start to exit.
+func (t *Terminal) run(onStatus func(Status)) {
+	running, exited := context.WithCancel(context.Background())
+	var pumps sync.WaitGroup
+	pumps.Go(func() { t.readOutput(running) })
+	pumps.Go(t.writeInput)
+	reported := make(chan struct{})
+	go func() {
+		defer close(reported)
+		t.reportStatuses(onStatus)
+	}()
+
+	_ = t.cmd.Wait() // The state says how it ended.
+	t.exitCode = exitCode(t.cmd)
+	exited()
+	t.input.close()
+	t.pty.interrupt()
+	pumps.Wait()
+	t.withScreen(func() {
+		t.screen.EndSync()
+		t.wakeViewers()
+	})
+	t.statuses.close()
+	await(reported, t.timing.linger)
+	close(t.done)
+}
+
+func exitCode(cmd *exec.Cmd) int {
+	if cmd.ProcessState == nil {
+		return -1
+	}
+	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return cmd.ProcessState.ExitCode()
+}
+
+// await waits for done to be closed, but no longer than limit.
+func await(done <-chan struct{}, limit time.Duration) {
+	select {
+	case <-done:
+	case <-time.After(limit):
+	}
+}
+
+// PID returns the program's process id.
+func (t *Terminal) PID() int { return t.cmd.Process.Pid }
+
+// Done is closed once the program has exited and all it wrote is on the screen,
+// even if a process that it left behind still holds the pty.
+func (t *Terminal) Done() <-chan struct{} { return t.done }
+
+// ExitCode returns the program's exit status, 128+n if signal n ended it, or -1
+// until [Terminal.Done] is closed.
+func (t *Terminal) ExitCode() int {
+	select {
+	case <-t.done:
+		return t.exitCode
+	default:
+		return -1
+	}
+}
+
+// Text returns the visible rows, as [screen.Screen.Text] does.
+func (t *Terminal) Text() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.screen.Text()
+}
+
+// Lines returns the visible rows, as [screen.Screen.Lines] does.
+func (t *Terminal) Lines() []screen.Line {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.screen.Lines()
+}
+
+// Size returns the size that the program sees.
+func (t *Terminal) Size() pane.Size {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.screen.Size()
+}
+
+// Outer returns what is known of the real terminal that was last in use.
+func (t *Terminal) Outer() pane.Outer {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.screen.Outer()
+}
+
+// LastActive returns the time of the latest input or output, or of the start.
+func (t *Terminal) LastActive() time.Time {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.lastActive
+}
+
+// Stop ends the program and every process it started, or only those if it has
+// already exited: SIGHUP and SIGTERM, then SIGKILL after grace. It returns when
+// they are gone. Later calls only wait for the first.
+func (t *Terminal) Stop(grace time.Duration) {
+	t.stop.Do(func() {
+		proc.Stop(t.PID(), grace)
+		// The limit is for a process that even SIGKILL could not end.
+		await(t.done, 5*t.timing.linger)
+	})
+}
+
+// Close sends viewers the last screen, ends their streams and frees the pty,
+// which hangs up on a program that is still running. The screen stays readable.
+func (t *Terminal) Close() {
+	t.close()
+	t.input.close()
+	t.pty.close()
+}
