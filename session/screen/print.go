@@ -89,11 +89,19 @@ func (s *Screen) makeRoom(width int) *row {
 	case s.modes.noWrap:
 		s.cur.x = s.cols - width
 	default:
-		s.row().wrapped = true
-		s.index()
-		s.cur.x = 0
+		s.wrap()
 	}
 	return s.row()
+}
+
+// wrap continues the line on the next row. A row that this scrolls in is left
+// uncolored, as in tmux, or a highlight would run on to the edge of the screen.
+func (s *Screen) wrap() {
+	s.row().wrapped = true
+	bg := s.cur.pen.bg
+	s.cur.x, s.cur.pen.bg = 0, 0
+	s.index()
+	s.cur.pen.bg = bg
 }
 
 // penFor returns the current style as r stores it.

@@ -142,6 +142,7 @@ func TestRowAsANSI(t *testing.T) {
 		{"underlines", "\x1b[4ma\x1b[4:3mb\x1b[21mc\x1b[4:0md", "\x1b[4ma\x1b[0;4:3mb\x1b[0;4:2mc\x1b[md"},
 		{"underline colors", "\x1b[4;58;2;1;2;3ma\x1b[58;5;9mb\x1b[59mc", "\x1b[4;58:2::1:2:3ma\x1b[58:5:9mb\x1b[59mc\x1b[m"},
 		{"erasing paints the background", "a\x1b[1;41m\x1b[K", "a\x1b[41m     \x1b[m"},
+		{"wrapping does not", "\x1b[41mabcdefg", "\x1b[41mg\x1b[m"},
 		{"a private m is not SGR", "\x1b[>4;1ma", "a"},
 		{"a link with a semicolon", link + "ab" + unlink + "c", link + "ab" + unlink + "c"},
 		{"a link outlives SGR 0 and ends with the row", link + "\x1b[m世", link + "世" + unlink},

@@ -1,0 +1,137 @@
+//go:build conformance
+
+package screen
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+const tmuxCols, tmuxRows = 30, 10
+
+// TestAgreesWithTmux plays seeded random output here and in a real tmux, and
+// compares every cell's text and style, and the cursor.
+func TestAgreesWithTmux(t *testing.T) {
+	server := startTmux(t)
+	for seed := range uint64(300) {
+		output := randomOutput(rand.New(rand.NewPCG(seed, 0)))
+		s := play(tmuxCols, tmuxRows, output)
+		text, styled, cursor := server.play(t, fmt.Sprint("seed", seed), output)
+		if got := s.Text(); got != text {
+			t.Fatalf("seed %d: %q\nwe show\n%s\ntmux shows\n%s", seed, output, got, text)
+		}
+		if got := fmt.Sprint(s.Cursor().X, s.Cursor().Y); got != cursor {
+			t.Fatalf("seed %d: %q\nour cursor is at %s, tmux's at %s", seed, output, got, cursor)
+		}
+		// Styles are compared by reading tmux's rendering of them back in.
+		theirs := play(tmuxCols, tmuxRows, strings.ReplaceAll(styled, "\n", "\r\n"))
+		for y := range tmuxRows {
+			if got, want := inked(s, y), inked(theirs, y); got != want {
+				t.Fatalf("seed %d: %q\nrow %d is\n%q, in tmux\n%q", seed, output, y, got, want)
+			}
+		}
+	}
+}
+
+// inked renders a row up to its last character. Tmux does not capture the
+// colors of erased cells after that.
+func inked(s *Screen, y int) string {
+	r := *s.buf.rows[y]
+	for r.used > 0 && (r.cells[r.used-1].glyph == empty || r.cells[r.used-1].glyph == ' ') {
+		r.used--
+	}
+	return string(r.appendANSI(nil, s.rowBudget()))
+}
+
+// randomOutput stays clear of where tmux departs from xterm: moves and edits
+// while a wrap is pending, edits that cut a wide character, the column after
+// inserting or deleting rows, and doing that outside the scroll region.
+func randomOutput(random *rand.Rand) string {
+	n := func(limit int) int { return random.IntN(limit) }
+	pick := func(options ...string) string { return options[n(len(options))] }
+	words := []string{"a", "word", "two words", "a line long enough to wrap at the edge", "é", "e\u0301", "─│"}
+	edits := "ABCDEFGdSTJKXP@"
+	if n(3) == 0 {
+		words, edits = append(words, "世界", "😀"), ""
+	}
+	var b strings.Builder
+	top := 1
+	for range 60 {
+		switch kind := n(12); {
+		case kind < 4:
+			b.WriteString(pick(words...) + pick(words...) + pick(words...))
+			if edits == "" {
+				b.WriteString("\x1b[K\r\n")
+			} else {
+				fmt.Fprintf(&b, pick("\r\n\x1b[%dG", "\x1b[%dG"), n(tmuxCols))
+			}
+		case kind < 6:
+			b.WriteString(pick(
+				"\x1b[m", fmt.Sprintf("\x1b[%sm", pick("1", "2", "3", "4", "4:3", "5", "7", "9", "22", "23", "24", "27", "39", "49")),
+				fmt.Sprintf("\x1b[%d;%dm", 30+n(8), 100+n(8)), fmt.Sprintf("\x1b[38;5;%dm", n(256)),
+				fmt.Sprintf("\x1b[48;2;%d;%d;%dm", n(256), n(256), n(256))))
+		case kind == 6:
+			top = 1 + n(tmuxRows-2)
+			fmt.Fprintf(&b, "\x1b[%d;%dr", top, top+1+n(tmuxRows))
+		case kind == 7:
+			fmt.Fprintf(&b, "\x1b[%dH\x1b[%d%s", top, n(4), pick("L", "M"))
+		case kind == 8 || edits == "":
+			b.WriteString(pick("\n", "\x1bD", "\x1bE", "\x1bM"))
+		case kind == 9:
+			fmt.Fprintf(&b, "\x1b[%d;%d%s", n(tmuxRows+2), n(tmuxCols+2), pick("H", "H\t", "H\x1b[Z", "H\x1b7\x1b[H\x1b8"))
+		default:
+			fmt.Fprintf(&b, "\x1b[%d%c", n(3), edits[n(len(edits))])
+		}
+	}
+	return b.String()
+}
+
+// tmux is a private server, with no configuration.
+type tmux struct{ dir string }
+
+func startTmux(t *testing.T) tmux {
+	t.Helper()
+	server := tmux{t.TempDir()}
+	server.run(t, "new-session", "-d", "cat")
+	t.Cleanup(func() { server.run(t, "kill-server") })
+	return server
+}
+
+func (x tmux) run(t *testing.T, args ...string) string {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 30*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "tmux", append([]string{"-u", "-S", filepath.Join(x.dir, "s"), "-f", os.DevNull}, args...)...)
+	cmd.Dir, cmd.Env = x.dir, []string{"PATH=/usr/bin:/bin", "LC_ALL=C.UTF-8", "HOME=" + x.dir}
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("tmux %s: %v: %s", args[0], err, out)
+	}
+	return strings.TrimSuffix(string(out), "\n")
+}
+
+// play shows output in a new session and returns what it then holds.
+func (x tmux) play(t *testing.T, name, output string) (text, styled, cursor string) {
+	t.Helper()
+	// The title changes only once tmux has taken in everything before it.
+	if err := os.WriteFile(filepath.Join(x.dir, name), []byte(output+"\x1b]2;played\a"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	x.run(t, "new-session", "-d", "-s", name, "-x", fmt.Sprint(tmuxCols), "-y", fmt.Sprint(tmuxRows), "stty raw -echo; cat "+name+" -")
+	defer x.run(t, "kill-session", "-t", name)
+	for deadline := time.Now().Add(30 * time.Second); x.run(t, "display", "-p", "-t", name, "#{pane_title}") != "played"; {
+		if time.Now().After(deadline) {
+			t.Fatalf("tmux did not play %s", name)
+		}
+	}
+	return x.run(t, "capture-pane", "-p", "-t", name),
+		x.run(t, "capture-pane", "-p", "-e", "-t", name),
+		x.run(t, "display", "-p", "-t", name, "#{cursor_x} #{cursor_y}")
+}
