@@ -1,0 +1,104 @@
+package contract
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/stepseal/stepseal/handoff/fault"
+)
+
+// Decide is a person's answer to inbox items: all of them, or none.
+type Decide struct {
+	Items   []ItemID `json:"items"`
+	Approve bool     `json:"approve"`
+	Why     string   `json:"why,omitempty"`
+}
+
+// Summary implements [Op].
+func (op *Decide) Summary() string {
+	if op.Approve {
+		return because("approved "+Join(op.Items), op.Why)
+	}
+	return because("rejected "+Join(op.Items), op.Why)
+}
+
+func (op *Decide) apply(c *Contract, ev Event) error {
+	if err := cmp.Or(ev.Actor.MustBePerson("approve or reject"), Bounded(op.Why)); err != nil {
+		return err
+	}
+	var items []*Item
+	for _, id := range union(nil, op.Items) {
+		it, ok := c.Item(id)
+		if !ok {
+			return c.missing("inbox item", id.String())
+		}
+		if it.Status != ItemOpen {
+			return fault.New(fault.Conflict, "%s is already %s", id, it.Status).Try("run `stepseal inbox`")
+		}
+		items = append(items, it)
+	}
+	for _, it := range items {
+		it.Answer = op.Why
+		if op.Approve {
+			c.approve(it)
+		} else {
+			c.reject(it)
+		}
+	}
+	return nil
+}
+
+// founding reports whether the item proposed the task itself.
+func (c *Contract) founding(it *Item) bool { return c.Status == TaskProposed && it.ID == c.Inbox[0].ID }
+
+func (c *Contract) approve(it *Item) {
+	it.Status = ItemApproved
+	switch it.Kind {
+	case ItemPlan:
+		if c.founding(it) {
+			c.Status = TaskActive
+		}
+		c.adopt(*it.Plan)
+		c.settle(it.Steps, Pending)
+	case ItemDecision:
+		c.Notes[it.Note-1].Status = NoteOpen
+	case ItemScope:
+		c.Scope.Granted = union(c.Scope.Granted, it.Globs)
+	case ItemConfirm:
+		if s, err := c.Step(it.Step); err == nil {
+			s.Confirmed = true
+		}
+	}
+}
+
+func (c *Contract) reject(it *Item) {
+	it.Status = ItemRejected
+	c.discard(it)
+	if c.founding(it) {
+		c.end(TaskClosed)
+	}
+	if s, err := c.Step(it.Step); err == nil && s.Status == Claimed {
+		c.fail(s, Setback{Reason: it.Refusal()})
+	}
+}
+
+// Refusal says what a person rejected, and why.
+func (it *Item) Refusal() string {
+	return because(fmt.Sprintf("a person rejected %s (%s)", it.ID, it.Summary), it.Answer)
+}
+
+// discard takes away what an item proposed.
+func (c *Contract) discard(it *Item) {
+	c.settle(it.Steps, Dropped)
+	if it.Note != 0 {
+		c.Notes[it.Note-1].Status = NoteResolved
+	}
+}
+
+func (c *Contract) settle(steps []StepID, status StepStatus) {
+	for _, id := range steps {
+		if s, err := c.Step(id); err == nil && s.Status == Proposed {
+			s.Status = status
+		}
+	}
+}

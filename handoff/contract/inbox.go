@@ -1,0 +1,246 @@
+package contract
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stepseal/stepseal/handoff/fault"
+)
+
+// ItemKind is what an inbox item asks for.
+type ItemKind string
+
+// The things that wait for a person.
+const (
+	ItemPlan       ItemKind = "plan"         // a proposed task, steps or terms
+	ItemDecision   ItemKind = "decision"     // a proposed decision
+	ItemOutOfScope ItemKind = "out_of_scope" // changes that a seal would take in
+	ItemGate       ItemKind = "gate"         // an edit to what a check executes
+	ItemConfirm    ItemKind = "confirm"      // a claimed step with no check
+
+	ItemScope       ItemKind = "scope" // more files
+	ItemDestructive ItemKind = "destructive"
+	ItemProduction  ItemKind = "production"
+	ItemMigration   ItemKind = "migration"
+)
+
+// ItemStatus is where an inbox item stands.
+type ItemStatus string
+
+// An item is open until a person decides it or it stops mattering.
+const (
+	ItemOpen      ItemStatus = "open"
+	ItemApproved  ItemStatus = "approved"
+	ItemRejected  ItemStatus = "rejected"
+	ItemWithdrawn ItemStatus = "withdrawn"
+	ItemSpent     ItemStatus = "spent" // approved, and its command has run
+)
+
+// Item is something that waits for a person. What it asks never changes, so
+// an approval is of exactly what was shown.
+type Item struct {
+	ID      ItemID     `json:"id"`
+	Kind    ItemKind   `json:"kind"`
+	Summary string     `json:"summary"`
+	Why     string     `json:"why,omitempty"`
+	By      Actor      `json:"by"`
+	At      time.Time  `json:"at"`
+	Status  ItemStatus `json:"status"`
+	Answer  string     `json:"answer,omitempty"`
+
+	Plan    *Plan     `json:"plan,omitempty"`
+	Steps   []StepID  `json:"steps,omitempty"` // the steps that it proposes
+	Note    NoteID    `json:"note,omitempty"`
+	Step    StepID    `json:"step,omitempty"` // the step whose seal waits for it
+	Files   []Content `json:"files,omitempty"`
+	From    string    `json:"from_tree,omitempty"` // Files differ between these trees
+	To      string    `json:"to_tree,omitempty"`
+	Globs   Globs     `json:"globs,omitempty"`
+	Command string    `json:"command,omitempty"`
+}
+
+// holds reports whether the item keeps a step from its seal. With no step it
+// is about those that keep the task from done.
+func (it *Item) holds(step StepID) bool {
+	return it.Step == step && (it.Kind == ItemOutOfScope || it.Kind == ItemGate || it.Kind == ItemConfirm)
+}
+
+// Item finds an inbox item. The pointer is into c.
+func (c *Contract) Item(id ItemID) (*Item, bool) {
+	i := slices.IndexFunc(c.Inbox, func(it Item) bool { return it.ID == id })
+	if i < 0 {
+		return nil, false
+	}
+	return &c.Inbox[i], true
+}
+
+// Holding lists the open items that keep a step from its seal.
+func (c *Contract) Holding(step StepID) []Item {
+	return slices.DeleteFunc(slices.Clone(c.Inbox), func(it Item) bool { return it.Status != ItemOpen || !it.holds(step) })
+}
+
+// Ruling is a person's latest decision on one file at one content, or nil.
+func (c *Contract) Ruling(kind ItemKind, file Content) *Item {
+	for i, it := range slices.Backward(c.Inbox) {
+		if it.Kind == kind && (it.Status == ItemApproved || it.Status == ItemRejected) && slices.Contains(it.Files, file) {
+			return &c.Inbox[i]
+		}
+	}
+	return nil
+}
+
+func (c *Contract) ask(ev Event, it Item) {
+	it.ID, it.By, it.At, it.Status = max(ev.NextItem, 1), ev.Actor, ev.At, ItemOpen
+	if n := len(c.Inbox); n > 0 {
+		it.ID = max(it.ID, c.Inbox[n-1].ID+1)
+	}
+	c.Inbox = append(c.Inbox, it)
+}
+
+func (c *Contract) withdraw(moot func(*Item) bool) {
+	for i := range c.Inbox {
+		if it := &c.Inbox[i]; it.Status == ItemOpen && moot(it) {
+			it.Status = ItemWithdrawn
+			c.discard(it)
+		}
+	}
+}
+
+// Held records that checks passed and a seal now waits for a person. With no
+// step, it is the end of the task that waits.
+type Held struct {
+	Step       StepID    `json:"step,omitempty"`
+	OutOfScope []Content `json:"out_of_scope,omitempty"`
+	Gate       []Content `json:"gate,omitempty"`
+	Confirm    bool      `json:"confirm,omitempty"`
+	From       string    `json:"from_tree"`
+	To         string    `json:"to_tree"`
+	Outputs    []Content `json:"outputs,omitempty"`
+}
+
+// Summary implements [Op].
+func (op *Held) Summary() string {
+	if op.Step == 0 {
+		return "the end of the task waits for a person"
+	}
+	return op.Step.String() + " waits for a person"
+}
+
+func (op *Held) apply(c *Contract, ev Event) error {
+	c.wrote(op.Outputs)
+	op.hold(c, ev, ItemOutOfScope, op.OutOfScope, len(op.OutOfScope) > 0, "changed out of scope: "+names(op.OutOfScope))
+	op.hold(c, ev, ItemGate, op.Gate, len(op.Gate) > 0, "edited what judges the work: "+names(op.Gate))
+	if op.Step == 0 {
+		return nil
+	}
+	s, err := c.acceptedStep(op.Step)
+	if err != nil {
+		return err
+	}
+	if s.Status == Verified {
+		s.Status, s.Seal = Claimed, nil
+	}
+	op.hold(c, ev, ItemConfirm, nil, op.Confirm, fmt.Sprintf("%s has no check; confirm that it is done: %s", s.ID, s.Title))
+	return nil
+}
+
+// hold leaves one open item of the kind if it is wanted, asking anew only when
+// the content differs from what was already asked about.
+func (op *Held) hold(c *Contract, ev Event, kind ItemKind, files []Content, wanted bool, summary string) {
+	asked := false
+	c.withdraw(func(it *Item) bool {
+		if it.Kind != kind || it.Step != op.Step {
+			return false
+		}
+		same := wanted && slices.Equal(it.Files, files)
+		asked = asked || same
+		return !same
+	})
+	if wanted && !asked {
+		c.ask(ev, Item{Kind: kind, Summary: summary, Step: op.Step, Files: files, From: op.From, To: op.To})
+	}
+}
+
+func names(files []Content) string {
+	const most = 5
+	var paths []Path
+	for _, f := range files[:min(len(files), most)] {
+		paths = append(paths, f.Path)
+	}
+	if len(files) > most {
+		return fmt.Sprintf("%s and %d more", Join(paths), len(files)-most)
+	}
+	return Join(paths)
+}
+
+// Ask requests a person's approval for wider scope or a risky action.
+type Ask struct {
+	prose
+	Kind    ItemKind `json:"kind"`
+	Text    string   `json:"text"`
+	Globs   Globs    `json:"globs,omitempty"`   // for ItemScope
+	Command string   `json:"command,omitempty"` // for the agent to run, once; stepseal never does
+}
+
+// Summary implements [Op].
+func (op *Ask) Summary() string {
+	return fmt.Sprintf("asked for approval (%s): %s", op.Kind, op.what())
+}
+
+// Texts implements [Request].
+func (op *Ask) Texts() []*string { return []*string{&op.Text, &op.Command} }
+
+func (op *Ask) what() string {
+	switch {
+	case op.Kind == ItemScope:
+		return "also change " + strings.Join(op.Globs, ", ")
+	case op.Command != "":
+		return "run " + op.Command
+	}
+	return op.Text
+}
+
+// Asked finds the item that already makes this request, or nil.
+func (c *Contract) Asked(op *Ask) *Item {
+	for i, it := range slices.Backward(c.Inbox) {
+		same := it.Kind == op.Kind && it.Summary == op.what()
+		if op.Command != "" {
+			same = it.Command == op.Command
+		}
+		if same && it.Status != ItemWithdrawn && it.Status != ItemSpent {
+			return &c.Inbox[i]
+		}
+	}
+	return nil
+}
+
+func (op *Ask) apply(c *Contract, ev Event) error {
+	if err := op.validate(); err != nil {
+		return err
+	}
+	it := Item{Kind: op.Kind, Summary: op.what(), Command: op.Command, Globs: op.Globs}
+	if it.Summary != op.Text {
+		it.Why = op.Text
+	}
+	c.ask(ev, it)
+	return nil
+}
+
+// Spent records that an approved command was let through.
+type Spent struct {
+	Item ItemID `json:"item"`
+}
+
+// Summary implements [Op].
+func (op *Spent) Summary() string { return "ran the command approved in " + op.Item.String() }
+
+func (op *Spent) apply(c *Contract, _ Event) error {
+	it, ok := c.Item(op.Item)
+	if !ok || it.Status != ItemApproved {
+		return fault.New(fault.Waiting, "%s is not approved", op.Item)
+	}
+	it.Status = ItemSpent
+	return nil
+}

@@ -1,0 +1,140 @@
+package contract
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/fault"
+)
+
+// Plan is what can be added to a task. Any part may be empty.
+type Plan struct {
+	Title        string            `json:"title,omitempty"`
+	Objective    string            `json:"objective,omitempty"`
+	Constraints  []string          `json:"constraints,omitempty"`
+	Requirements []RequirementSpec `json:"requirements,omitempty"`
+	Checks       []string          `json:"checks,omitempty"`
+	Scope        Scope             `json:"scope,omitzero"`
+	Steps        []StepSpec        `json:"steps,omitempty"`
+}
+
+// RequirementSpec is what a requirement's author decides.
+type RequirementSpec struct {
+	Text  string `json:"text"`
+	Check string `json:"check,omitempty"`
+}
+
+// Texts points at the plan's free text.
+func (p *Plan) Texts() []*string {
+	texts := append(pointers(p.Constraints), &p.Title, &p.Objective)
+	for i := range p.Requirements {
+		texts = append(texts, &p.Requirements[i].Text)
+	}
+	for i := range p.Steps {
+		texts = append(texts, &p.Steps[i].Title, &p.Steps[i].Phase)
+	}
+	return texts
+}
+
+// Commands lists every command that the plan would have stepseal run.
+func (p *Plan) Commands() []string {
+	commands := slices.Clone(p.Checks)
+	for _, s := range p.Steps {
+		commands = append(commands, s.Checks...)
+	}
+	for _, r := range p.Requirements {
+		if r.Check != "" {
+			commands = append(commands, r.Check)
+		}
+	}
+	return union(nil, commands)
+}
+
+// describe says in a few words what the plan holds.
+func (p *Plan) describe() string {
+	var parts []string
+	if p.Title != "" {
+		parts = append(parts, fmt.Sprintf("task %q", p.Title))
+	}
+	switch {
+	case len(p.Steps) == 1:
+		parts = append(parts, fmt.Sprintf("step %q", p.Steps[0].Title))
+	case len(p.Steps) > 1:
+		parts = append(parts, Count(len(p.Steps), "step"))
+	}
+	if n := len(p.Requirements); n > 0 {
+		parts = append(parts, Count(n, "requirement"))
+	}
+	if n := len(p.Constraints); n > 0 {
+		parts = append(parts, Count(n, "constraint"))
+	}
+	if n := len(p.Checks); n > 0 {
+		parts = append(parts, Count(n, "task check"))
+	}
+	if len(parts) == 0 {
+		return "terms of the task"
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Count is "1 step" or "3 steps".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// AddPlan adds to a task. From an agent it is a proposal: its steps are listed
+// as proposed, and nothing else takes effect until a person approves it.
+type AddPlan struct{ Plan }
+
+// Summary implements [Op].
+func (op *AddPlan) Summary() string { return "added " + op.describe() }
+
+func (op *AddPlan) apply(c *Contract, ev Event) error {
+	if err := op.validate(); err != nil {
+		return err
+	}
+	if len(c.Steps)+len(op.Steps) > MaxSteps {
+		return fault.New(fault.Usage, "a contract holds at most 5,000 steps").Try("split the work into several tasks")
+	}
+	status := Proposed
+	if ev.Actor.IsPerson() {
+		status = Pending
+	}
+	var added []StepID
+	for _, spec := range op.Steps {
+		step := Step{ID: StepID(len(c.Steps) + 1), StepSpec: spec, Status: status}
+		if err := c.validateOrder(&step); err != nil {
+			return err
+		}
+		c.Steps, added = append(c.Steps, step), append(added, step.ID)
+	}
+	if ev.Actor.IsPerson() {
+		c.adopt(op.Plan)
+		return nil
+	}
+	terms := op.Plan
+	terms.Steps = nil
+	c.ask(ev, Item{Kind: ItemPlan, Summary: op.describe(), Plan: &terms, Steps: added})
+	return nil
+}
+
+// adopt takes in everything of a plan but its steps.
+func (c *Contract) adopt(p Plan) {
+	if p.Title != "" {
+		c.Title = p.Title
+	}
+	if p.Objective != "" {
+		c.Objective, c.FromPrompt = p.Objective, false
+	}
+	c.Constraints = union(c.Constraints, p.Constraints)
+	c.Checks = union(c.Checks, p.Checks)
+	c.Scope = c.Scope.merge(p.Scope)
+	for _, r := range p.Requirements {
+		id := RequirementID(len(c.Requirements) + 1)
+		c.Requirements = append(c.Requirements, Requirement{ID: id, Text: r.Text, Check: r.Check, Status: RequirementOpen})
+	}
+}

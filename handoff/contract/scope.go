@@ -1,0 +1,71 @@
+package contract
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Scope is what a task's work may touch.
+type Scope struct {
+	Files   Globs    `json:"files"`   // none: every file
+	Granted Globs    `json:"granted"` // approved later, and in scope for every step
+	Protect Globs    `json:"protect"` // existing files that an agent may not edit
+	Deny    []string `json:"deny"`    // commands that an agent may not run
+	Network bool     `json:"network"`
+	Secrets []string `json:"secrets"` // names of variables, never values
+}
+
+// Globs select paths. A glob that names a folder covers all that is in it,
+// and one with no slash is tried at every depth, as in .gitignore.
+type Globs []string
+
+// Match reports whether any glob selects the path.
+func (g Globs) Match(p Path) bool {
+	return slices.ContainsFunc(g, func(glob string) bool { return matchGlob(glob, string(p)) })
+}
+
+func matchGlob(glob, name string) bool {
+	anchored := strings.Contains(strings.TrimSuffix(glob, "/"), "/")
+	glob = strings.TrimPrefix(path.Clean(glob), "/")
+	if glob == "." || glob == "" {
+		return true
+	}
+	if !anchored {
+		glob = "**/" + glob
+	}
+	return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
+}
+
+var globSyntax = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+
+// Exactly is the glob that selects just this path.
+func Exactly(p Path) string { return "/" + globSyntax.Replace(string(p)) }
+
+// InScope reports whether a step may change the path. A step's own scope
+// stands in for the task's. With no step, that of any accepted step counts.
+func (c *Contract) InScope(p Path, step *Step) bool {
+	switch {
+	case c.Scope.Granted.Match(p):
+		return true
+	case step != nil && len(step.Scope) > 0:
+		return step.Scope.Match(p)
+	case len(c.Scope.Files) == 0 || c.Scope.Files.Match(p):
+		return true
+	}
+	return step == nil && slices.ContainsFunc(c.Steps, func(s Step) bool { return s.Accepted() && s.Scope.Match(p) })
+}
+
+// merge adds other's rules to s.
+func (s Scope) merge(other Scope) Scope {
+	return Scope{
+		Files:   union(s.Files, other.Files),
+		Granted: union(s.Granted, other.Granted),
+		Protect: union(s.Protect, other.Protect),
+		Deny:    union(s.Deny, other.Deny),
+		Network: s.Network || other.Network,
+		Secrets: union(s.Secrets, other.Secrets),
+	}
+}

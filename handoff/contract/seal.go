@@ -1,0 +1,217 @@
+package contract
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/stepseal/stepseal/handoff/fault"
+)
+
+// Proof is the part of a piece of evidence that a seal rests on.
+type Proof struct {
+	Evidence EvidenceID `json:"evidence"`
+	Command  string     `json:"command"`
+	Tree     string     `json:"tree"`
+	Outcome  Outcome    `json:"outcome"`
+	// Expected is the step's ExpectFail, when the check failed as it says.
+	Expected string `json:"expected,omitempty"`
+	Flaky    bool   `json:"flaky,omitempty"`
+}
+
+// Grounds is what the controller found on one tree. The contract does not
+// take the controller's word that they suffice: it checks them itself.
+type Grounds struct {
+	Checkpoint CheckpointID `json:"checkpoint"` // the tree, kept
+	Tree       string       `json:"tree"`
+	Proofs     []Proof      `json:"proofs"`
+	// Renewed are the sealed steps that were stale and had their checks re-run.
+	Renewed []StepID  `json:"renewed,omitempty"`
+	Outputs []Content `json:"outputs,omitempty"`
+}
+
+// prove finds evidence on this tree for each command that satisfies ok.
+func (g *Grounds) prove(commands []string, ok func(Proof) bool) (ids []EvidenceID, flaky bool, err error) {
+	for _, command := range commands {
+		i := slices.IndexFunc(g.Proofs, func(p Proof) bool { return p.Command == command && p.Tree == g.Tree && ok(p) })
+		if i < 0 {
+			return nil, false, fault.New(fault.Conflict, "there is no passing evidence for `%s` on this tree", command).
+				Try("the task changed while its checks ran; repeat the command")
+		}
+		ids, flaky = append(ids, g.Proofs[i].Evidence), flaky || g.Proofs[i].Flaky
+	}
+	return ids, flaky, nil
+}
+
+func passed(p Proof) bool { return p.Outcome == Pass }
+
+// accept renews the re-run steps and moves the accepted checkpoint. A check
+// counts if it passed, or if excused says that its failure is the one wanted.
+func (g *Grounds) accept(c *Contract, excused func(Proof) bool) error {
+	counts := func(p Proof) bool { return passed(p) || excused(p) }
+	if _, _, err := g.prove(c.Checks, counts); err != nil {
+		return err
+	}
+	for _, id := range g.Renewed {
+		s, err := c.Step(id)
+		if err != nil {
+			return err
+		}
+		if s.Status != Verified || s.Seal.Basis != ByEvidence {
+			continue // A person edited or dropped it meanwhile.
+		}
+		if _, _, err := g.prove(s.Checks, counts); err != nil {
+			return err
+		}
+		if ids, flaky, err := g.prove(s.Checks, passed); err == nil {
+			seal := *s.Seal
+			seal.Tree, seal.Evidence, seal.Flaky = g.Tree, ids, seal.Flaky || flaky
+			s.Seal = &seal
+		}
+	}
+	c.Accepted = g.Checkpoint
+	c.wrote(g.Outputs)
+	return nil
+}
+
+// wrote records the latest content of files that checks write.
+func (c *Contract) wrote(outputs []Content) {
+	older := slices.DeleteFunc(slices.Clone(c.Outputs), func(old Content) bool {
+		return slices.ContainsFunc(outputs, func(o Content) bool { return o.Path == old.Path })
+	})
+	c.Outputs = union(older, outputs)
+}
+
+// Sealed marks a step verified.
+type Sealed struct {
+	Step StepID `json:"step"`
+	Grounds
+	Unchanged bool `json:"unchanged,omitempty"`
+	// Tests are the files of an expected failure, protected from now on.
+	Tests []Path `json:"tests,omitempty"`
+}
+
+// Summary implements [Op].
+func (op *Sealed) Summary() string { return fmt.Sprintf("sealed %s at %s", op.Step, op.Checkpoint) }
+
+func (op *Sealed) apply(c *Contract, ev Event) error {
+	s, err := c.Workable(op.Step)
+	if err != nil {
+		return err
+	}
+	if s.Status != Claimed && s.Status != Verified {
+		return fault.New(fault.Conflict, "step %s became %s while its checks ran", s.ID, s.Status).
+			Try("run `stepseal step verify %s` again", s.ID)
+	}
+	expected := func(p Proof) bool { return s.ExpectFail != "" && p.Outcome == Fail && p.Expected == s.ExpectFail }
+	seal, shows := Seal{Basis: ByEvidence, At: ev.At, Checkpoint: op.Checkpoint, Tree: op.Tree, Unchanged: op.Unchanged}, passed
+	switch {
+	case len(s.Checks) == 0 && !s.Confirmed:
+		return fault.New(fault.Waiting, "step %s has no check, and no person has confirmed it", s.ID).
+			Try("run `stepseal step confirm %s`", s.ID)
+	case len(s.Checks) == 0:
+		seal.Basis = ByConfirmation
+	case s.ExpectFail != "":
+		seal.Basis, shows = ByExpectedFail, expected
+		for _, p := range op.Tests {
+			c.Scope.Protect = union(c.Scope.Protect, Globs{Exactly(p)})
+		}
+	}
+	if seal.Evidence, seal.Flaky, err = op.prove(s.Checks, shows); err != nil {
+		return err
+	}
+	if err := op.accept(c, expected); err != nil {
+		return err
+	}
+	s.Status, s.Seal, s.Setback, s.Confirmed = Verified, &seal, nil, false
+	c.withdraw(func(it *Item) bool { return it.holds(s.ID) })
+	return nil
+}
+
+// Unsealed records why a step's checks did not seal it. A red one is a failed
+// attempt; after any other the step stays claimed.
+type Unsealed struct {
+	Step StepID `json:"step"`
+	Setback
+	Red     bool      `json:"red,omitempty"`
+	Outputs []Content `json:"outputs,omitempty"`
+}
+
+// Summary implements [Op].
+func (op *Unsealed) Summary() string {
+	if op.Red {
+		return because(op.Step.String()+" failed", op.Reason)
+	}
+	return because(op.Step.String()+" is not sealed", op.Reason)
+}
+
+func (op *Unsealed) apply(c *Contract, _ Event) error {
+	s, err := c.acceptedStep(op.Step)
+	if err != nil {
+		return err
+	}
+	c.wrote(op.Outputs)
+	setback := op.Setback
+	switch {
+	case op.Red:
+		c.fail(s, setback)
+	case s.Status == Claimed:
+		s.Setback = &setback
+	}
+	return nil
+}
+
+func (c *Contract) fail(s *Step, setback Setback) {
+	if s.Status != Blocked {
+		s.Status = Failed
+	}
+	s.Setback, s.Seal, s.Confirmed = &setback, nil, false
+	s.Attempts++
+	c.withdraw(func(it *Item) bool { return it.holds(s.ID) })
+}
+
+// Done ends a task whose steps and requirements all hold.
+type Done struct{ Grounds }
+
+// Summary implements [Op].
+func (op *Done) Summary() string { return "finished the task at " + op.Checkpoint.String() }
+
+func (op *Done) apply(c *Contract, ev Event) error {
+	if err := cmp.Or(ev.Actor.MustBePerson("finish a task"), c.Finishable()); err != nil {
+		return err
+	}
+	for i, r := range c.Requirements {
+		if r.Check == "" || r.Status == RequirementDropped {
+			continue
+		}
+		if _, _, err := op.prove([]string{r.Check}, passed); err != nil {
+			return err
+		}
+		c.Requirements[i].Status = RequirementVerified
+	}
+	c.end(TaskDone)
+	return op.accept(c, func(Proof) bool { return false })
+}
+
+// Finishable reports what, short of running checks, keeps the task from done.
+func (c *Contract) Finishable() error {
+	if err := c.admit(&Done{}); err != nil {
+		return err
+	}
+	if c.Status == TaskProposed {
+		return fault.New(fault.Waiting, "task %s is a proposal that no person has accepted", c.ID).Try("run `stepseal inbox`")
+	}
+	for _, s := range c.Steps {
+		if s.Unfinished() {
+			return fault.New(fault.Failed, "step %s is %s, not sealed", s.ID, s.Status).
+				Try("run `stepseal step verify %s`, or end the task unverified with `stepseal task close`", s.ID)
+		}
+	}
+	for _, r := range c.Requirements {
+		if r.Check == "" && r.Status == RequirementOpen {
+			return fault.New(fault.Waiting, "requirement %s has no check, and no person has confirmed it: %s", r.ID, r.Text).
+				Try("run `stepseal requirement confirm %s`", r.ID)
+		}
+	}
+	return nil
+}

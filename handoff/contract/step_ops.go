@@ -1,0 +1,257 @@
+package contract
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/stepseal/stepseal/handoff/fault"
+)
+
+// Start makes a step the active one.
+type Start struct {
+	wordless
+	Step StepID `json:"step"`
+}
+
+// Summary implements [Op].
+func (op *Start) Summary() string { return "started " + op.Step.String() }
+
+func (op *Start) apply(c *Contract, ev Event) error {
+	s, err := c.Workable(op.Step)
+	if err != nil {
+		return err
+	}
+	if s.Status == Verified {
+		return fault.New(fault.Usage, "step %s is already sealed", s.ID).Try("run `stepseal task show` for the next one")
+	}
+	if err := c.unblock(s, ev); err != nil {
+		return err
+	}
+	for i := range c.Steps {
+		if c.Steps[i].Status == Active {
+			c.Steps[i].Status = Pending
+		}
+	}
+	s.Status, s.Confirmed = Active, false
+	return nil
+}
+
+// unblock resolves a step's blockers. What a person blocked, only a person frees.
+func (c *Contract) unblock(s *Step, ev Event) error {
+	for i := range c.Notes {
+		n := &c.Notes[i]
+		if n.Kind != Blocker || n.Step != s.ID || n.Status != NoteOpen {
+			continue
+		}
+		if n.By.IsPerson() && !ev.Actor.IsPerson() {
+			return fault.New(fault.Waiting, "a person blocked step %s: %s", s.ID, n.Text).
+				Try("a person frees it with `stepseal step start %s`", s.ID)
+		}
+		n.Status = NoteResolved
+	}
+	return nil
+}
+
+// Claim is someone's word that a step is finished. The controller records it
+// before it runs the checks.
+type Claim struct {
+	Step StepID `json:"step"`
+	Text string `json:"text,omitempty"`
+}
+
+// Summary implements [Op].
+func (op *Claim) Summary() string { return because("claimed "+op.Step.String(), op.Text) }
+
+func (op *Claim) apply(c *Contract, ev Event) error {
+	s, err := c.Workable(op.Step)
+	if err != nil {
+		return err
+	}
+	s.Status, s.Claim, s.Seal, s.Setback = Claimed, op.Text, nil, nil
+	s.Confirmed = s.Confirmed && ev.Actor.IsPerson() // The work may have changed since.
+	return cmp.Or(Bounded(op.Text), c.unblock(s, ev))
+}
+
+// Confirm is a person's word for a step that has no check. The task's checks
+// must still pass before it is sealed.
+type Confirm struct {
+	Step StepID `json:"step"`
+}
+
+// Summary implements [Op].
+func (op *Confirm) Summary() string { return "confirmed " + op.Step.String() }
+
+func (op *Confirm) apply(c *Contract, ev Event) error {
+	if err := ev.Actor.MustBePerson("confirm a step"); err != nil {
+		return err
+	}
+	s, err := c.Workable(op.Step)
+	if err != nil {
+		return err
+	}
+	if len(s.Checks) > 0 {
+		return fault.New(fault.Usage, "step %s has a check, so only its check can seal it", s.ID).
+			Try("run `stepseal step verify %s`", s.ID)
+	}
+	s.Status, s.Confirmed, s.Seal, s.Setback = Claimed, true, nil, nil
+	return c.unblock(s, ev)
+}
+
+// Block says that a step cannot go on, and why.
+type Block struct {
+	prose
+	Step StepID `json:"step"`
+	Why  string `json:"why"`
+}
+
+// Summary implements [Op].
+func (op *Block) Summary() string { return because("blocked "+op.Step.String(), op.Why) }
+
+// Texts implements [Request].
+func (op *Block) Texts() []*string { return []*string{&op.Why} }
+
+func (op *Block) apply(c *Contract, ev Event) error {
+	s, err := c.acceptedStep(op.Step)
+	if err != nil {
+		return err
+	}
+	if s.Status == Verified {
+		return fault.New(fault.Usage, "step %s is sealed, so nothing blocks it", s.ID).Try("run `stepseal note blocker TEXT`")
+	}
+	s.Status, s.Confirmed = Blocked, false
+	why := op.Why
+	if why == "" {
+		why = "no reason given"
+	}
+	c.note(ev, Note{NoteSpec: NoteSpec{Kind: Blocker, Text: why}, Step: s.ID})
+	return Bounded(why)
+}
+
+// EditStep changes the parts of a step that are set.
+type EditStep struct {
+	Step       StepID    `json:"step"`
+	Title      *string   `json:"title,omitempty"`
+	Checks     *[]string `json:"checks,omitempty"`
+	Scope      *Globs    `json:"scope,omitempty"`
+	Watch      *Globs    `json:"watch,omitempty"`
+	After      *[]StepID `json:"after,omitempty"`
+	Phase      *string   `json:"phase,omitempty"`
+	Risk       *string   `json:"risk,omitempty"`
+	Timeout    *Duration `json:"timeout,omitempty"`
+	Retries    *int      `json:"retries,omitempty"`
+	Isolate    *bool     `json:"isolate,omitempty"`
+	ExpectFail *string   `json:"expect_fail,omitempty"`
+}
+
+// Summary implements [Op].
+func (op *EditStep) Summary() string { return "edited " + op.Step.String() }
+
+// Texts implements [Request].
+func (op *EditStep) Texts() []*string {
+	return slices.DeleteFunc([]*string{op.Title, op.Phase}, func(s *string) bool { return s == nil })
+}
+
+// Commands implements [Request].
+func (op *EditStep) Commands() []string {
+	if op.Checks == nil {
+		return nil
+	}
+	return *op.Checks
+}
+
+func (op *EditStep) apply(c *Contract, ev Event) error {
+	if err := ev.Actor.MustBePerson("edit a step"); err != nil {
+		return err
+	}
+	s, err := c.Step(op.Step)
+	if err != nil {
+		return err
+	}
+	was := s.StepSpec
+	set(&s.Title, op.Title)
+	setList(&s.Checks, op.Checks)
+	setList(&s.Scope, op.Scope)
+	setList(&s.Watch, op.Watch)
+	setList(&s.After, op.After)
+	set(&s.Phase, op.Phase)
+	set(&s.Risk, op.Risk)
+	set(&s.Timeout, op.Timeout)
+	set(&s.Retries, op.Retries)
+	set(&s.Isolate, op.Isolate)
+	set(&s.ExpectFail, op.ExpectFail)
+	if !slices.Equal(was.Checks, s.Checks) || was.ExpectFail != s.ExpectFail {
+		// What was shown about the old check says nothing about the new one.
+		s.Seal, s.Setback, s.Confirmed = nil, nil, false
+		if s.Status == Verified || s.Status == Claimed {
+			s.Status = Pending
+		}
+		c.withdraw(func(it *Item) bool { return it.holds(s.ID) })
+	}
+	return cmp.Or(s.validate(), c.validateOrder(s))
+}
+
+func set[T any](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
+}
+
+func setList[L ~[]T, T comparable](field, value *L) {
+	if value != nil {
+		*field = union(nil, *value)
+	}
+}
+
+// Move puts a step at another place in the order.
+type Move struct {
+	wordless
+	Step StepID `json:"step"`
+	To   int    `json:"to"` // its new place, from 1
+}
+
+// Summary implements [Op].
+func (op *Move) Summary() string { return fmt.Sprintf("moved %s to place %d", op.Step, op.To) }
+
+func (op *Move) apply(c *Contract, ev Event) error {
+	if err := ev.Actor.MustBePerson("reorder steps"); err != nil {
+		return err
+	}
+	s, err := c.Step(op.Step)
+	if err != nil {
+		return err
+	}
+	if op.To < 1 || op.To > len(c.Steps) {
+		return fault.New(fault.Usage, "there is no place %d", op.To).Try("choose from 1 to %d", len(c.Steps))
+	}
+	moved := *s
+	others := slices.DeleteFunc(c.Steps, func(s Step) bool { return s.ID == op.Step })
+	c.Steps = slices.Insert(others, op.To-1, moved)
+	return nil
+}
+
+// Drop takes a step out of the task.
+type Drop struct {
+	prose
+	Step StepID `json:"step"`
+	Why  string `json:"why,omitempty"`
+}
+
+// Summary implements [Op].
+func (op *Drop) Summary() string { return because("dropped "+op.Step.String(), op.Why) }
+
+// Texts implements [Request].
+func (op *Drop) Texts() []*string { return []*string{&op.Why} }
+
+func (op *Drop) apply(c *Contract, ev Event) error {
+	if err := ev.Actor.MustBePerson("drop a step"); err != nil {
+		return err
+	}
+	s, err := c.Step(op.Step)
+	if err != nil {
+		return err
+	}
+	s.Status, s.Seal, s.Setback = Dropped, nil, nil
+	c.withdraw(func(it *Item) bool { return it.holds(s.ID) })
+	return cmp.Or(Bounded(op.Why), c.unblock(s, ev))
+}

@@ -1,0 +1,231 @@
+package contract
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/stepseal/stepseal/handoff/fault"
+)
+
+// Create begins a task. From an agent it is a proposal.
+type Create struct {
+	ID  TaskID `json:"id"`
+	UID string `json:"uid"`
+	Plan
+	Repo       string       `json:"repo,omitempty"`
+	FromPrompt bool         `json:"from_prompt,omitempty"`
+	Checkpoint CheckpointID `json:"checkpoint"`
+}
+
+// Summary implements [Op].
+func (op *Create) Summary() string { return "created " + op.describe() }
+
+func (op *Create) apply(c *Contract, ev Event) error {
+	if err := cmp.Or(required("title", op.Title), required("objective", op.Objective), Bounded(op.Repo)); err != nil {
+		return err
+	}
+	*c = Contract{
+		ID: op.ID, UID: op.UID, Status: TaskActive, Created: ev.At,
+		Title: op.Title, Objective: op.Objective, Repo: op.Repo,
+		First: op.Checkpoint, Accepted: op.Checkpoint,
+	}
+	if !ev.Actor.IsPerson() && !op.FromPrompt {
+		c.Status = TaskProposed
+	}
+	if op.FromPrompt { // It carries the user's words and nothing else, whoever relays them.
+		c.FromPrompt = true
+		return nil
+	}
+	return (&AddPlan{op.Plan}).apply(c, ev)
+}
+
+// Edit changes a task's terms: it takes out what Remove lists, then adds Add.
+type Edit struct {
+	Add     Plan  `json:"add,omitzero"`
+	Remove  Plan  `json:"remove,omitzero"`
+	Network *bool `json:"network,omitempty"`
+}
+
+// Summary implements [Op].
+func (*Edit) Summary() string { return "edited the task" }
+
+// Texts implements [Request].
+func (op *Edit) Texts() []*string { return append(op.Add.Texts(), op.Remove.Texts()...) }
+
+// Commands implements [Request].
+func (op *Edit) Commands() []string { return op.Add.Commands() }
+
+func (op *Edit) apply(c *Contract, ev Event) error {
+	if err := ev.Actor.MustBePerson("edit a task"); err != nil {
+		return err
+	}
+	s, gone := &c.Scope, op.Remove.Scope
+	for _, glob := range gone.Files { // A person sees one scope, however it was granted.
+		if slices.Contains(s.Granted, glob) {
+			s.Files, s.Granted = union(s.Files, Globs{glob}), without(s.Granted, Globs{glob})
+		}
+	}
+	err := cmp.Or(
+		remove(&c.Constraints, op.Remove.Constraints, "constraint"),
+		remove(&c.Checks, op.Remove.Checks, "check"),
+		remove(&s.Files, gone.Files, "scope"),
+		remove(&s.Protect, gone.Protect, "protected glob"),
+		remove(&s.Deny, gone.Deny, "denied command"),
+		remove(&s.Secrets, gone.Secrets, "secret"),
+	)
+	if err != nil {
+		return err
+	}
+	if op.Network != nil {
+		s.Network = *op.Network
+	}
+	return (&AddPlan{op.Add}).apply(c, ev)
+}
+
+func remove[L ~[]string](list *L, gone L, what string) error {
+	for _, v := range gone {
+		if !slices.Contains(*list, v) {
+			return fault.New(fault.NotFound, "the task has no %s %q", what, v).Try("run `stepseal task show`")
+		}
+	}
+	*list = without(*list, gone)
+	return nil
+}
+
+func without[L ~[]string](list, gone L) L {
+	return union(nil, slices.DeleteFunc(slices.Clone(list), func(v string) bool { return slices.Contains(gone, v) }))
+}
+
+// Use takes up a task that was paused or had ended.
+type Use struct{}
+
+// Summary implements [Op].
+func (*Use) Summary() string { return "took up the task again" }
+
+func (*Use) apply(c *Contract, ev Event) error {
+	if err := ev.Actor.MustBePerson("take up a task"); err != nil {
+		return err
+	}
+	c.Status = TaskActive
+	for i, r := range c.Requirements {
+		if r.Status == RequirementVerified {
+			c.Requirements[i].Status = RequirementOpen
+		}
+	}
+	return nil
+}
+
+// Pause sets a task aside, so that no agent is briefed with it.
+type Pause struct{ wordless }
+
+// Summary implements [Op].
+func (*Pause) Summary() string { return "paused the task" }
+
+func (*Pause) apply(c *Contract, ev Event) error {
+	c.Status = TaskPaused
+	return ev.Actor.MustBePerson("pause a task")
+}
+
+// Close ends a task without verifying it.
+type Close struct {
+	prose
+	Why string `json:"why,omitempty"`
+}
+
+// Summary implements [Op].
+func (op *Close) Summary() string { return because("closed the task, unverified", op.Why) }
+
+// Texts implements [Request].
+func (op *Close) Texts() []*string { return []*string{&op.Why} }
+
+func (op *Close) apply(c *Contract, ev Event) error {
+	c.end(TaskClosed)
+	return cmp.Or(ev.Actor.MustBePerson("close a task"), Bounded(op.Why))
+}
+
+func (c *Contract) end(status TaskStatus) {
+	c.Status = status
+	c.withdraw(func(*Item) bool { return true })
+}
+
+// Restored records that the working tree was put back to a checkpoint.
+type Restored struct {
+	To    CheckpointID `json:"to"`
+	Saved CheckpointID `json:"saved"` // the tree as it was, for undoing
+	Park  bool         `json:"park,omitempty"`
+}
+
+// Summary implements [Op].
+func (op *Restored) Summary() string {
+	if op.Park {
+		return fmt.Sprintf("parked unverified work in %s and went back to %s", op.Saved, op.To)
+	}
+	return fmt.Sprintf("restored %s; the tree before that is %s", op.To, op.Saved)
+}
+
+func (op *Restored) apply(c *Contract, ev Event) error {
+	switch {
+	case op.Park:
+		c.Parked = op.Saved
+	case op.To == c.Parked:
+		c.Parked = 0
+	}
+	return ev.Actor.MustBePerson("restore a checkpoint")
+}
+
+// ConfirmRequirement is a person's word that a requirement with no check holds.
+type ConfirmRequirement struct {
+	wordless
+	ID RequirementID `json:"id"`
+}
+
+// Summary implements [Op].
+func (op *ConfirmRequirement) Summary() string { return "confirmed " + op.ID.String() }
+
+func (op *ConfirmRequirement) apply(c *Contract, ev Event) error {
+	r, err := c.requirement(op.ID, ev)
+	if err != nil {
+		return err
+	}
+	if r.Check != "" {
+		return fault.New(fault.Usage, "requirement %s has a check, so only its check can show that it holds", r.ID).
+			Try("`stepseal task done` runs it")
+	}
+	r.Status = RequirementConfirmed
+	return nil
+}
+
+// DropRequirement takes a requirement out of the task.
+type DropRequirement struct {
+	wordless
+	ID RequirementID `json:"id"`
+}
+
+// Summary implements [Op].
+func (op *DropRequirement) Summary() string { return "dropped " + op.ID.String() }
+
+func (op *DropRequirement) apply(c *Contract, ev Event) error {
+	r, err := c.requirement(op.ID, ev)
+	if err == nil {
+		r.Status = RequirementDropped
+	}
+	return err
+}
+
+func (c *Contract) requirement(id RequirementID, ev Event) (*Requirement, error) {
+	if err := ev.Actor.MustBePerson("decide on a requirement"); err != nil {
+		return nil, err
+	}
+	if id < 1 || int(id) > len(c.Requirements) || c.Requirements[id-1].Status == RequirementDropped {
+		return nil, c.missing("requirement", id.String())
+	}
+	return &c.Requirements[id-1], nil
+}
+
+func because(what, why string) string {
+	if why == "" {
+		return what
+	}
+	return what + ": " + why
+}

@@ -1,0 +1,170 @@
+package contract
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/stepseal/stepseal/handoff/fault"
+)
+
+// The limits of a contract.
+const (
+	MaxText    = 64 << 10
+	MaxSteps   = 5000
+	MaxBytes   = 8 << 20
+	MaxRetries = 10
+)
+
+func each(list []string, valid func(string) error) error {
+	for _, v := range list {
+		if err := valid(v); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Bounded refuses a text that is over the limit.
+func Bounded(text string) error {
+	if len(text) > MaxText {
+		return fault.New(fault.Usage, "a text of %d bytes is over the limit of 64 KiB", len(text)).
+			Try("put the detail in a file, and name the file")
+	}
+	return nil
+}
+
+func required(what, text string) error {
+	if strings.TrimSpace(text) == "" {
+		return fault.New(fault.Usage, "the %s is empty", what).Try("give the %s some text", what)
+	}
+	return Bounded(text)
+}
+
+func nonEmpty(what string) func(string) error {
+	return func(text string) error { return required(what, text) }
+}
+
+// literal refuses control characters in a value that is kept exactly as given.
+func literal(what string) func(string) error {
+	return func(text string) error {
+		if strings.ContainsFunc(text, unicode.IsControl) {
+			return fault.New(fault.Usage, "the %s %q holds a control character", what, text).Try("write it on one line, as plain text")
+		}
+		return required(what, text)
+	}
+}
+
+func validGlob(glob string) error {
+	if err := literal("glob")(glob); err != nil {
+		return err
+	}
+	if first, _, _ := strings.Cut(path.Clean(glob), "/"); first == ".." || !doublestar.ValidatePattern(glob) {
+		return fault.New(fault.Usage, "%q is not a valid glob", glob).Try("write it from the repository's root, like 'src/**/*.go'")
+	}
+	return nil
+}
+
+func validSecretName(name string) error {
+	odd := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	if name == "" || strings.ContainsFunc(name, odd) {
+		// The text may be the secret itself, so it is not repeated.
+		return fault.New(fault.Usage, "a secret is named by its variable, never by its value").Try("write it like --secret API_TOKEN")
+	}
+	return Bounded(name)
+}
+
+func (p *Plan) validate() error {
+	for _, r := range p.Requirements {
+		if err := cmp.Or(required("requirement", r.Text), Bounded(r.Check)); err != nil {
+			return err
+		}
+	}
+	for _, s := range p.Steps {
+		if err := s.validate(); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(
+		Bounded(p.Title), Bounded(p.Objective),
+		each(p.Constraints, nonEmpty("constraint")),
+		each(p.Commands(), nonEmpty("check")),
+		each(slices.Concat(p.Scope.Files, p.Scope.Granted, p.Scope.Protect), validGlob),
+		each(p.Scope.Deny, literal("denied command")),
+		each(p.Scope.Secrets, validSecretName),
+	)
+}
+
+func (s *StepSpec) validate() error {
+	switch {
+	case s.Risk != "" && s.Risk != "low" && s.Risk != "high":
+		return fault.New(fault.Usage, "%q is not a risk", s.Risk).Try("use low or high")
+	case s.Timeout < 0:
+		return fault.New(fault.Usage, "the timeout is negative").Try("write it like 90s or 10m")
+	case s.Retries < 0 || s.Retries > MaxRetries:
+		return fault.New(fault.Usage, "%d retries is out of range", s.Retries).Try("choose from 0 to %d", MaxRetries)
+	case s.ExpectFail != "" && len(s.Checks) == 0:
+		return fault.New(fault.Usage, "a step with no check cannot be expected to fail").Try("add --check")
+	}
+	if s.ExpectFail != "" {
+		if err := literal("expected failure")(s.ExpectFail); err != nil {
+			return err
+		}
+		if _, err := regexp.Compile(s.ExpectFail); err != nil {
+			return fault.New(fault.Usage, "the expected failure is not a regular expression: %v", err).Try("escape its special characters")
+		}
+	}
+	return cmp.Or(
+		required("step's title", s.Title), Bounded(s.Phase),
+		each(s.Checks, nonEmpty("check")),
+		each(slices.Concat(s.Scope, s.Watch), validGlob),
+	)
+}
+
+// validateOrder refuses a dependency that is unknown or leads back to s.
+func (c *Contract) validateOrder(s *Step) error {
+	seen := map[StepID]bool{}
+	existing := int(s.ID) <= len(c.Steps) // Nothing can lead back to a new step.
+	for queue := slices.Clone(s.After); len(queue) > 0; queue = queue[1:] {
+		id := queue[0]
+		if id == s.ID {
+			return fault.New(fault.Usage, "step %s would come after itself", s.ID).Try("check the steps given to --after")
+		}
+		before, err := c.Step(id)
+		if err != nil {
+			return err
+		}
+		if existing && !seen[id] {
+			seen[id], queue = true, append(queue, before.After...)
+		}
+	}
+	return nil
+}
+
+func (n *NoteSpec) validate() error {
+	if !slices.Contains([]NoteKind{Decision, Failure, Blocker, Risk}, n.Kind) {
+		return fault.New(fault.Usage, "%q is not a kind of note", n.Kind).Try("use decision, failure, blocker or risk")
+	}
+	if _, err := time.Parse(time.DateOnly, n.Revalidate); n.Revalidate != "" && err != nil {
+		return fault.New(fault.Usage, "%q is not a date", n.Revalidate).Try("write it as YYYY-MM-DD")
+	}
+	return cmp.Or(required("note", n.Text), Bounded(n.Why), each(n.Paths, validGlob))
+}
+
+func (op *Ask) validate() error {
+	switch {
+	case !slices.Contains([]ItemKind{ItemScope, ItemDestructive, ItemProduction, ItemMigration}, op.Kind):
+		return fault.New(fault.Usage, "%q is not a kind of approval", op.Kind).Try("use scope, destructive, production or migration")
+	case (op.Kind == ItemScope) != (len(op.Globs) > 0):
+		return fault.New(fault.Usage, "a request for wider scope, and no other, lists paths").Try("give paths with the kind scope")
+	case op.Kind == ItemScope && op.Command != "":
+		return fault.New(fault.Usage, "a request for wider scope cannot carry a command").Try("ask for the command by itself")
+	}
+	return cmp.Or(required("reason", op.Text), Bounded(op.Command), each(op.Globs, validGlob))
+}

@@ -1,0 +1,104 @@
+package view
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+)
+
+// Drift is how the workspace now differs from a task's checkpoints. Others'
+// commits are counted in Upstream, and never listed as files.
+type Drift struct {
+	Checkpoint   contract.CheckpointID `json:"checkpoint"` // the latest
+	CheckpointAt time.Time             `json:"checkpoint_at"`
+	Accepted     contract.CheckpointID `json:"accepted"`
+	Tree         string                `json:"tree"`
+
+	Files      []File `json:"files"`      // since the latest checkpoint
+	Unverified []File `json:"unverified"` // since the accepted one
+
+	Branch        string          `json:"branch"`
+	WasBranch     string          `json:"was_branch"`
+	BranchChanged bool            `json:"branch_changed"`
+	HeadChanged   bool            `json:"head_changed"`
+	HeadRewritten bool            `json:"head_rewritten"`
+	Upstream      Upstream        `json:"upstream"`  // since the accepted checkpoint
+	Operation     string          `json:"operation"` // a merge or rebase in progress
+	Conflicts     []contract.Path `json:"conflicts"`
+
+	Stale      []contract.StepID  `json:"stale"`
+	Revalidate []Revalidation     `json:"revalidate"`
+	Skipped    []contract.Skipped `json:"skipped"`
+}
+
+// File is one changed file.
+type File struct {
+	Path    contract.Path `json:"path"`
+	From    contract.Path `json:"from,omitempty"` // its name before a rename
+	Change  string        `json:"change"`         // added, modified, deleted or renamed
+	InScope bool          `json:"in_scope"`
+	Added   int           `json:"added"`
+	Removed int           `json:"removed"`
+}
+
+// Letter is the change as git abbreviates it.
+func (f *File) Letter() string {
+	return map[string]string{"added": "A", "modified": "M", "deleted": "D", "renamed": "R"}[f.Change]
+}
+
+// Name is the path, with the old one for a rename.
+func (f *File) Name() string {
+	if f.From != "" {
+		return fmt.Sprintf("%s -> %s", f.From, f.Path)
+	}
+	return f.Path.String()
+}
+
+// Upstream is what others' commits brought.
+type Upstream struct {
+	Commits int `json:"commits"`
+	Files   int `json:"files"`
+}
+
+// Revalidation is a decision that may no longer hold.
+type Revalidation struct {
+	Note   contract.NoteID `json:"note"`
+	Reason string          `json:"reason"`
+}
+
+// Notices says in a line each what happened to the repository itself.
+func (d *Drift) Notices() []string {
+	var lines []string
+	if d.BranchChanged {
+		lines = append(lines, fmt.Sprintf("branch changed from %s to %s", BranchName(d.WasBranch), BranchName(d.Branch)))
+	}
+	if d.Operation != "" {
+		lines = append(lines, d.Operation+" in progress")
+	}
+	if len(d.Conflicts) > 0 {
+		lines = append(lines, "conflicts in "+contract.Join(d.Conflicts))
+	}
+	if d.HeadRewritten && !d.BranchChanged {
+		lines = append(lines, "HEAD was rewritten")
+	}
+	if d.Upstream.Commits > 0 {
+		lines = append(lines, fmt.Sprintf("upstream: %s changed %s",
+			contract.Count(d.Upstream.Commits, "commit"), contract.Count(d.Upstream.Files, "file")))
+	}
+	return lines
+}
+
+// BranchName names a branch, or the lack of one.
+func BranchName(branch string) string {
+	if branch == "" {
+		return "a detached HEAD"
+	}
+	return contract.Path(branch).String()
+}
+
+// Diff is the files that differ between two trees, and the patch as plain text.
+type Diff struct {
+	Files []File `json:"files"`
+	Patch string `json:"patch"`
+}

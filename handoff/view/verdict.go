@@ -1,0 +1,58 @@
+package view
+
+import (
+	"time"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/fault"
+)
+
+// Outcome is how a verification ended.
+type Outcome string
+
+// The ends of a verification. Running is none: the checks go on.
+const (
+	Sealed       Outcome = "sealed"
+	Red          Outcome = "failed"
+	Inconclusive Outcome = "inconclusive"
+	Waiting      Outcome = "waiting" // for a person
+	Running      Outcome = "running"
+)
+
+// Verdict is the result of verifying a step, or of finishing a task.
+type Verdict struct {
+	Outcome Outcome `json:"outcome"`
+	Summary string  `json:"summary"`
+	Hint    string  `json:"hint,omitempty"`
+	// Remarks point out what does not decide the outcome: changed tests, a
+	// flaky check, files that a check wrote.
+	Remarks    []string              `json:"remarks"`
+	Output     string                `json:"output,omitempty"` // the end of the failing check's
+	Evidence   []contract.Evidence   `json:"evidence"`
+	Broke      contract.StepID       `json:"broke,omitempty"` // a sealed step that no longer passes
+	Waiting    []Item                `json:"waiting"`
+	Checkpoint contract.CheckpointID `json:"checkpoint,omitempty"`
+	Next       string                `json:"next,omitempty"`
+	Step       *Step                 `json:"step,omitempty"`
+	Task       *Task                 `json:"task,omitempty"` // when it was the task's end
+}
+
+// Err is nil for a seal, and otherwise the verdict as an error.
+func (v *Verdict) Err() error {
+	switch v.Outcome {
+	case Sealed:
+		return nil
+	case Waiting:
+		return &fault.Error{Code: fault.Waiting, Message: v.Summary, Hint: v.Hint}
+	default:
+		return &fault.Error{Code: fault.Failed, Message: v.Summary, Hint: v.Hint}
+	}
+}
+
+// Run is a check that is running now.
+type Run struct {
+	Step    contract.StepID `json:"step"` // none at the task's end
+	Command string          `json:"command"`
+	Started time.Time       `json:"started"`
+	Tail    []string        `json:"tail"` // its last few lines, redacted
+}

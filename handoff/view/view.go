@@ -1,0 +1,156 @@
+// Package view is what stepseal shows: a contract seen against the working
+// tree as it is now. These types are the JSON that scripts parse, so a field
+// may be added but never renamed or removed. Nothing here is stored.
+package view
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+)
+
+// Task is a contract whose steps know their freshness. In JSON its Steps stand
+// in for the contract's, so a client reads these and not the contract's.
+type Task struct {
+	contract.Contract
+	Steps []Step `json:"steps"`
+	Next  string `json:"next"` // the one next action
+	// Suggested is the project's test command, while no check of the task runs it.
+	Suggested string `json:"suggested_check,omitempty"`
+}
+
+// Step is a step and whether its seal still describes the tree.
+type Step struct {
+	contract.Step
+	Fresh bool `json:"fresh"`
+}
+
+// Progress counts the sealed steps and the accepted ones.
+func (t *Task) Progress() (sealed, total int) {
+	for i := range t.Steps {
+		if t.Steps[i].Accepted() {
+			total++
+		}
+		if t.Steps[i].Status == contract.Verified {
+			sealed++
+		}
+	}
+	return sealed, total
+}
+
+// Glyph is the step's state as one character.
+func (s *Step) Glyph() string {
+	return map[contract.StepStatus]string{
+		contract.Proposed: "?", contract.Pending: "·", contract.Active: "▸", contract.Claimed: "…",
+		contract.Verified: "✓", contract.Failed: "✗", contract.Blocked: "!", contract.Dropped: "-",
+	}[s.Status]
+}
+
+// Label is the step's state in words. A seal says what it rests on.
+func (s *Step) Label() string {
+	if s.Status != contract.Verified {
+		return string(s.Status)
+	}
+	label := map[contract.Basis]string{
+		contract.ByEvidence:     "verified",
+		contract.ByExpectedFail: "fails as expected",
+		contract.ByConfirmation: "confirmed",
+	}[s.Seal.Basis]
+	if s.Seal.Flaky {
+		label += ", flaky"
+	}
+	if !s.Fresh {
+		label += ", stale"
+	}
+	return label
+}
+
+// Summary is a task in a list.
+type Summary struct {
+	ID      contract.TaskID     `json:"id"`
+	Title   string              `json:"title"`
+	Status  contract.TaskStatus `json:"status"`
+	Version int64               `json:"version"`
+	Sealed  int                 `json:"sealed"`
+	Total   int                 `json:"total"`
+	Current bool                `json:"current"` // in this worktree
+	Updated time.Time           `json:"updated"`
+}
+
+// Item is an open inbox item with all that a person needs to decide it.
+type Item struct {
+	contract.Item
+	Task contract.TaskID `json:"task"`
+	// Details are the exact terms and commands being approved, one a line.
+	Details []string `json:"details"`
+}
+
+// Entry is one line of a task's log.
+type Entry struct {
+	Version int64          `json:"version"`
+	At      time.Time      `json:"at"`
+	Actor   contract.Actor `json:"actor"`
+	Kind    string         `json:"kind"`
+	Summary string         `json:"summary"`
+}
+
+// Evidence is a check's result with its redacted output.
+type Evidence struct {
+	contract.Evidence
+	Output string `json:"output"`
+}
+
+// Changed is a contract after a write, and what the write made.
+type Changed struct {
+	Task        Task                  `json:"task"`
+	Summary     string                `json:"summary"`
+	Steps       []Step                `json:"steps"` // the steps that it added or changed
+	Note        *contract.Note        `json:"note,omitempty"`
+	Requirement *contract.Requirement `json:"requirement,omitempty"`
+	Item        *contract.Item        `json:"item,omitempty"` // its inbox item, if it needs a person
+}
+
+// Decided is the result of approving or rejecting.
+type Decided struct {
+	Items    []Item    `json:"items"`
+	Verdicts []Verdict `json:"verdicts"` // of the steps whose seals were waiting
+}
+
+// Restored is the result of restoring a checkpoint.
+type Restored struct {
+	To    contract.CheckpointID `json:"restored"`
+	Saved contract.CheckpointID `json:"saved"` // restore this to undo
+	Files []File                `json:"files"`
+	// Upstream counts others' commits that were kept in the tree.
+	Upstream int `json:"upstream_commits"`
+}
+
+// Packet is the brief for an agent.
+type Packet struct {
+	Task    contract.TaskID `json:"task"`
+	Version int64           `json:"version"`
+	Text    string          `json:"packet"`
+	Bytes   int             `json:"bytes"`
+}
+
+// Handoff is a ticket with its frozen packet.
+type Handoff struct {
+	contract.Ticket
+	Task contract.TaskID `json:"task"`
+	Path string          `json:"packet_path"`
+}
+
+// Ago says roughly how long ago something was.
+func Ago(at, now time.Time) string {
+	switch d := now.Sub(at); {
+	case d < time.Minute:
+		return "just now"
+	case d < time.Hour:
+		return fmt.Sprintf("%d min ago", int(d.Minutes()))
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%d h ago", int(d.Hours()))
+	default:
+		return fmt.Sprintf("%d days ago", int(d.Hours()/24))
+	}
+}

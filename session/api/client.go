@@ -1,0 +1,109 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net"
+
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/session/api/pane"
+)
+
+// Client calls a host. It holds no connection, so it is safe to copy and to
+// use from several goroutines.
+type Client struct {
+	Dial func(context.Context) (net.Conn, error)
+	Dir  string   // the caller's place in the worktree
+	Env  []string // the caller's environment, for sessions and checks
+	Options
+	Progress func(line string) // optional
+}
+
+// Call makes one request and waits for its result.
+func Call[P, R any](ctx context.Context, c Client, method Method[P, R], params P) (result R, err error) {
+	conn, err := c.send(ctx, string(method), params)
+	if err != nil {
+		return result, err
+	}
+	defer conn.Close()
+	return receive[R](ctx, c, conn)
+}
+
+// Watch calls each with the worktree's board, at once and after every change.
+// It returns when ctx ends or the host goes away.
+func (c Client) Watch(ctx context.Context, each func(Board)) error {
+	conn, err := c.send(ctx, string(Watch), None{})
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	for {
+		board, err := receive[Board](ctx, c, conn)
+		if err != nil {
+			return err
+		}
+		each(board)
+	}
+}
+
+// Attach opens the pane stream of a session. The caller closes it.
+func (c Client) Attach(ctx context.Context, session string) (*pane.Viewer, error) {
+	conn, err := c.send(ctx, string(Attach), session)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := receive[None](ctx, c, conn); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return pane.NewViewer(conn), nil
+}
+
+func (c Client) send(ctx context.Context, method string, params any) (net.Conn, error) {
+	body, err := json.Marshal(params)
+	if err != nil {
+		return nil, err
+	}
+	req := Request{Protocol: Protocol, Method: method, Options: c.Options, Dir: []byte(c.Dir), Params: body}
+	for _, variable := range c.Env {
+		req.Env = append(req.Env, []byte(variable))
+	}
+	conn, err := c.Dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := write(conn, req, MaxMessage); err != nil {
+		_ = conn.Close()
+		return nil, lost(err)
+	}
+	return conn, nil
+}
+
+func receive[R any](ctx context.Context, c Client, conn net.Conn) (result R, err error) {
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	for {
+		res, err := read[Response](conn, maxResult)
+		switch {
+		case ctx.Err() != nil:
+			return result, ctx.Err()
+		case err != nil:
+			return result, lost(err)
+		case res.Error != nil:
+			return result, res.Error
+		case res.Result != nil:
+			err := json.Unmarshal(res.Result, &result)
+			return result, err
+		case c.Progress != nil:
+			c.Progress(res.Progress)
+		}
+	}
+}
+
+// lost explains a broken connection.
+func lost(err error) error {
+	if fault.Is(err, fault.Usage) {
+		return err
+	}
+	return fault.New(fault.Failed, "the host stopped before it answered (%v)", err).
+		Try("run the command again; `stepseal log` shows whether a write took effect")
+}

@@ -1,0 +1,102 @@
+package api
+
+import (
+	"time"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/view"
+)
+
+// State is what a session is doing, as far as it reports it.
+type State string
+
+// The states of a session. A harness that reports nothing stays Unknown.
+const (
+	Unknown State = "unknown"
+	Idle    State = "idle"
+	Working State = "working"
+	Blocked State = "blocked" // a dialog waits for the user
+	Errored State = "error"   // its last turn failed
+	Exited  State = "exited"
+)
+
+// Session is one harness in a pty. One that has exited is kept, with its
+// screen, until it is stopped or replaced.
+type Session struct {
+	ID       string    `json:"id"`
+	Harness  string    `json:"harness"`
+	Title    string    `json:"title"`
+	Model    string    `json:"model,omitempty"`
+	State    State     `json:"state"`
+	PID      int       `json:"pid"`
+	Context  *Context  `json:"context"`
+	ExitCode *int      `json:"exit_code,omitempty"`
+	Person   bool      `json:"person"` // a shell, not an agent
+	Worktree string    `json:"worktree"`
+	Started  time.Time `json:"started"`
+}
+
+// Context is how full a session's context window is, in tokens.
+type Context struct {
+	Used   int `json:"used"`
+	Window int `json:"window"`
+}
+
+// Screen is a session's visible text.
+type Screen struct {
+	Session Session `json:"session"`
+	Text    string  `json:"text"`
+}
+
+// Harness is an entry of the harness menu.
+type Harness struct {
+	Name      string `json:"name"`
+	Title     string `json:"title"`
+	Installed bool   `json:"installed"`
+	Install   string `json:"install,omitempty"` // how to get it
+	Resumable bool   `json:"resumable"`         // a switch would continue its native session
+}
+
+// Switched is the result of a switch. With no task there is nothing to hand
+// over, so it has no ticket.
+type Switched struct {
+	Session Session               `json:"session"`
+	Ticket  *view.Handoff         `json:"ticket"`
+	Resumed bool                  `json:"resumed"`
+	Parked  contract.CheckpointID `json:"parked,omitempty"`
+}
+
+// Board is everything that a workbench shows beside the pane.
+type Board struct {
+	Root    string      `json:"root"`
+	Task    *view.Task  `json:"task"` // none until a task is made
+	Drift   *view.Drift `json:"drift"`
+	Inbox   []view.Item `json:"inbox"`
+	Run     *view.Run   `json:"run"`
+	Session *Session    `json:"session"`
+	// Problem says why the board may be out of date.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Worktree is one line of `stepseal status`.
+type Worktree struct {
+	Root    string        `json:"root"`
+	Task    *view.Summary `json:"task"`
+	Session *Session      `json:"session"`
+	Waiting int           `json:"waiting"`
+}
+
+// Trusted is the repository's configuration as a person accepted it.
+type Trusted struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+// Host describes a repository's background process.
+type Host struct {
+	Running  bool   `json:"running"`
+	PID      int    `json:"pid"`
+	StateDir string `json:"state_dir"`
+	Version  string `json:"version,omitempty"`
+	Sessions int    `json:"sessions"`
+}
