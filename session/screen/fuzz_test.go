@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stepseal/stepseal/session/api/pane"
 )
@@ -59,8 +60,11 @@ func exercise(t *testing.T, output string, seed uint64) {
 		for _, r := range frame.Rows {
 			shown[r.Y] = string(r.Text)
 		}
-		if s.cur != twin.cur || s.History() != twin.History() || s.cur.x < 0 || s.cur.x > s.cols || s.cur.y < 0 || s.cur.y >= s.rows {
+		if s.cur != twin.cur || s.History() != twin.History() {
 			t.Fatalf("seed %d: cursor is %+v, and byte by byte %+v", seed, s.cur, twin.cur)
+		}
+		if fault := screenFault(s); fault != "" {
+			t.Fatalf("seed %d: %s", seed, fault)
 		}
 		for y := -min(s.History(), 3); y < s.rows; y++ {
 			text := s.ANSI(y)
@@ -72,6 +76,19 @@ func exercise(t *testing.T, output string, seed uint64) {
 			}
 		}
 	}
+}
+
+// screenFault names an invariant that s breaks, if there is one.
+func screenFault(s *Screen) string {
+	switch {
+	case s.cur.x < 0 || s.cur.x > s.cols || s.cur.y < 0 || s.cur.y >= s.rows:
+		return "the cursor is off the screen"
+	case s.history.len() > historyRows || s.history.bytes > historyBytes:
+		return "the history is too large"
+	case len(s.parser.str) > maxString || len(s.parser.partial) >= utf8.UTFMax:
+		return "the parser holds too much"
+	}
+	return ""
 }
 
 // styling matches the only sequences that a rendered row may hold.

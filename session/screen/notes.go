@@ -82,7 +82,7 @@ func (r *row) setCluster(x int, text string) {
 	if id := r.note(text); id != 0 {
 		c.glyph = c.glyph&wide | clustered | glyph(id)
 	}
-	r.stamp = 0
+	r.used, r.stamp = max(r.used, x+1), 0
 }
 
 // adopt writes a cell of another row at x, along with its notes.

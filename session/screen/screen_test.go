@@ -92,6 +92,7 @@ var drawings = []struct{ name, output, want string }{
 	{"delete cannot leave half", "世界\r\x1b[P", " 界 @0,0"},
 	{"combining marks", "e\u0301\u0302x", "e\u0301\u0302x @2,0"},
 	{"a mark after the last column", "abcdee\u0301", "abcdee\u0301 @5,0"},
+	{"a mark on an empty cell", "\x1b[2C\u0301", "  \u0301 @2,0"},
 	{"joined emoji", "👩\u200d💻👍🏽x", "👩\u200d💻👍🏽x @5,0"},
 	{"a joined symbol", "🤷\u200d♂\ufe0fx", "🤷\u200d♂\ufe0fx @3,0"},
 	{"flags pair up", "🇩🇪🇫🇷x", "🇩🇪🇫🇷x @5,0"},
