@@ -7,8 +7,8 @@ import (
 	"github.com/stepseal/stepseal/session/api/pane"
 )
 
-// paint sends v frames until ctx ends, the stream fails or the terminal closes.
-func (t *Terminal) paint(ctx context.Context, v *viewer) {
+// paint sends v frames until ctx ends, the terminal closes or a send fails.
+func (t *Terminal) paint(ctx context.Context, v *viewer) error {
 	var (
 		pace pacer
 		held <-chan time.Time // set while a synchronized update holds frames back
@@ -22,7 +22,7 @@ func (t *Terminal) paint(ctx context.Context, v *viewer) {
 		case <-t.open.Done():
 			overdue, last = true, true
 		case <-ctx.Done():
-			return
+			return nil
 		}
 		frame, changed, syncing := t.nextFrame(v, overdue)
 		if syncing {
@@ -35,11 +35,12 @@ func (t *Terminal) paint(ctx context.Context, v *viewer) {
 		if !changed {
 			continue
 		}
-		if v.stream.Send(frame) != nil {
-			return
+		if err := v.stream.Send(frame); err != nil {
+			return err
 		}
 		time.Sleep(pace.after(frame, time.Now()))
 	}
+	return nil
 }
 
 // nextFrame returns what v has not seen, unless the program is partway through

@@ -49,7 +49,9 @@ func (t *Terminal) Serve(ctx context.Context, conn io.ReadWriteCloser) error {
 		painted := make(chan struct{})
 		go func() {
 			defer close(painted)
-			t.paint(ctx, v)
+			if t.paint(ctx, v) != nil {
+				await(ctx.Done(), t.timing.linger) // for what it typed before leaving
+			}
 			leave()
 		}()
 		err = t.listen(ctx, v)

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -162,6 +163,31 @@ func TestCloseEndsAStuckViewer(t *testing.T) {
 	eventually(t, "the hello", func() bool { return term.Outer().Kitty })
 	term.Close()
 	must(t, receive(t, "the end of Serve", served))
+}
+
+// deaf is a connection whose other end has stopped reading.
+type deaf struct {
+	net.Conn
+	failed chan struct{}
+}
+
+func (d deaf) Write([]byte) (int, error) {
+	close(d.failed)
+	return 0, syscall.EPIPE
+}
+
+func TestKeysTypedBeforeLeavingArrive(t *testing.T) {
+	term := run(t, "cat")
+	ours, theirs := net.Pipe()
+	conn, served := deaf{theirs, make(chan struct{})}, make(chan error, 1)
+	go func() { served <- term.Serve(t.Context(), conn) }()
+	v := pane.NewViewer(ours)
+	must(t, v.Hello(small, pane.Outer{}))
+	receive(t, "the first frame to fail", conn.failed)
+	must(t, v.Input([]byte("last words")))
+	must(t, v.Close())
+	must(t, receive(t, "the end of Serve", served))
+	awaitText(t, term, "last words")
 }
 
 func TestServeEndsWithItsContext(t *testing.T) {

@@ -132,8 +132,8 @@ func TestQueriesAreAnsweredOnceAttachedOrNot(t *testing.T) {
 func TestSubmit(t *testing.T) {
 	const text = "one\r\n\ttwo\x03\x1b[201~\u009b"
 	for setup, want := range map[string]string{
-		"":                       "one\n\ttwo[201~\r",
-		`printf '\033[?2004h'; `: "\x1b[200~one\n\ttwo[201~\x1b[201~\r",
+		"":                      "one\n\ttwo[201~\r",
+		`printf '\033[?2004h';`: "\x1b[200~one\n\ttwo[201~\x1b[201~\r",
 	} {
 		term := run(t, setup+raw+"cat >got")
 		awaitText(t, term, "ready")
