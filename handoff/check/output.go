@@ -92,10 +92,11 @@ func (r *recorder) String() string {
 	// Cutting between lines avoids half a character, and half a secret that
 	// the redactor would no longer recognise.
 	if i := bytes.LastIndexByte(head, '\n'); i >= len(head)/2 {
-		head = head[:i]
+		head = head[:i+1]
 	}
 	if i := bytes.IndexByte(tail, '\n'); i < len(tail)/2 {
 		tail = tail[i+1:]
 	}
-	return fmt.Sprintf("%s\n[%d bytes cut]\n%s", head, r.total-int64(len(head)+len(tail)), tail)
+	cut := r.total - int64(len(head)+len(tail))
+	return fmt.Sprintf("%s\n[%d bytes cut]\n%s", bytes.TrimSuffix(head, []byte("\n")), cut, tail)
 }

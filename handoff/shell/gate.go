@@ -17,7 +17,7 @@ import (
 // only those are followed that it sources, or whose name or folder speaks of
 // testing, checking or building.
 func Gate(commands []string, read func(path string) ([]byte, bool)) []string {
-	g := &gate{read: read, contents: map[string]*string{}, files: map[string]bool{}, followed: map[visit]bool{}}
+	g := &gate{read: read, contents: map[string]*string{}, files: map[string]bool{}, followed: map[visit][]string{}}
 	for _, command := range commands {
 		g.walker(root, inCheck).script(command)
 	}
@@ -43,20 +43,25 @@ type gate struct {
 	// contents caches read, with nil for a missing file.
 	contents map[string]*string
 	files    map[string]bool
-	followed map[visit]bool
+	// followed lists the directories from which each visit was made.
+	followed map[visit][]string
 }
 
 // visit identifies the reading of a file, or of one rule in it.
 type visit struct {
-	file, rule, dir string
-	from            origin
+	file, rule string
+	from       origin
 }
 
-// first reports whether v is new. Scripts that call each other end here.
-func (g *gate) first(v visit) bool {
-	seen := g.followed[v]
-	g.followed[v] = true
-	return !seen && strings.Count(v.dir, "/") < 4*maxDepth
+// first reports whether v is yet to be made from dir. Scripts that call each
+// other end here, even if they change directory every time.
+func (g *gate) first(v visit, dir string) bool {
+	const maxDirs = 16
+	if dirs := g.followed[v]; len(dirs) == maxDirs || slices.Contains(dirs, dir) {
+		return false
+	}
+	g.followed[v] = append(g.followed[v], dir)
+	return true
 }
 
 func (g *gate) content(file string) (string, bool) {
@@ -142,7 +147,7 @@ func (g *gate) execute(c call, name string, from origin) {
 // shell script.
 func (g *gate) script(file, dir string, byShell bool) {
 	text, ok := g.add(file)
-	if !ok || !byShell && !isShellScript(file, text) || !g.first(visit{file: file, dir: dir}) {
+	if !ok || !byShell && !isShellScript(file, text) || !g.first(visit{file: file}, dir) {
 		return
 	}
 	w := g.walker(dir, inScript)

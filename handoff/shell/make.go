@@ -28,7 +28,7 @@ func (g *gate) make(c call, from origin) {
 		m.load(resolve(m.dir, name))
 	}
 	if len(goals) == 0 {
-		goals = strings.Fields(m.expand("$(.DEFAULT_GOAL)", 0))
+		goals = strings.Fields(m.variable(".DEFAULT_GOAL"))
 	}
 	for _, goal := range goals {
 		m.build(goal, 0)
@@ -84,7 +84,7 @@ func (m *makefile) statement(line string) *rule {
 	switch {
 	case len(words) == 0:
 	case slices.Contains([]string{"include", "-include", "sinclude"}, words[0]):
-		for name := range strings.FieldsSeq(m.expand(strings.Join(words[1:], " "), 0)) {
+		for name := range strings.FieldsSeq(m.expand(strings.Join(words[1:], " "))) {
 			m.load(resolve(m.dir, name))
 		}
 	case equals >= 0 && (colon < 0 || colon > equals || strings.Trim(line[colon:equals], ":") == ""):
@@ -106,7 +106,7 @@ func (m *makefile) assign(left, value string) {
 	case strings.HasSuffix(left, "+"):
 		m.vars[name] = old + " " + value
 	case strings.HasSuffix(left, ":"):
-		m.vars[name] = m.expand(value, 0)
+		m.vars[name] = m.expand(value)
 	case !set || !strings.HasSuffix(left, "?"):
 		m.vars[name] = value
 	}
@@ -114,7 +114,7 @@ func (m *makefile) assign(left, value string) {
 
 func (m *makefile) addRule(targets, rest string) *rule {
 	needs, recipe, _ := strings.Cut(rest, ";")
-	r := &rule{strings.Fields(m.expand(targets, 0)), strings.Fields(m.expand(needs, 0)), []string{recipe}}
+	r := &rule{strings.Fields(m.expand(targets)), strings.Fields(m.expand(needs)), []string{recipe}}
 	m.rules = append(m.rules, r)
 	if m.vars[".DEFAULT_GOAL"] == "" && len(r.targets) > 0 && r.targets[0][0] != '.' && !strings.Contains(r.targets[0], "%") {
 		m.vars[".DEFAULT_GOAL"] = r.targets[0]
@@ -122,8 +122,11 @@ func (m *makefile) addRule(targets, rest string) *rule {
 	return r
 }
 
+// maxDepth bounds a chain of prerequisites, which pattern rules can make endless.
+const maxDepth = 8
+
 func (m *makefile) build(goal string, depth int) {
-	if depth > maxDepth || !m.gate.first(visit{strings.Join(m.loaded, " "), goal, m.dir, m.from}) {
+	if depth > maxDepth || !m.gate.first(visit{strings.Join(m.loaded, " "), goal, m.from}, m.dir) {
 		return
 	}
 	for _, r := range m.rules {
@@ -138,7 +141,7 @@ func (m *makefile) build(goal string, depth int) {
 		first, _, _ := strings.Cut(needs, " ")
 		maps.Copy(m.vars, map[string]string{"@": goal, "*": stem, "<": first, "^": needs})
 		for _, line := range r.recipe {
-			m.gate.walker(m.dir, m.from).script(strings.TrimLeft(m.expand(line, 0), "@-+ \t"))
+			m.gate.walker(m.dir, m.from).script(strings.TrimLeft(m.expand(line), "@-+ \t"))
 		}
 	}
 }
@@ -158,9 +161,9 @@ func (r *rule) stem(goal string) (string, bool) {
 }
 
 // expand replaces references to variables. As in make, an unset one is empty.
-func (m *makefile) expand(text string, depth int) string {
+func (m *makefile) expand(text string) string {
 	var out strings.Builder
-	for depth <= maxDepth && out.Len() < maxValue {
+	for out.Len() < maxValue {
 		before, after, _ := strings.Cut(text, "$")
 		out.WriteString(before)
 		if after == "" {
@@ -172,14 +175,25 @@ func (m *makefile) expand(text string, depth int) string {
 		case name == "$":
 			out.WriteString("$")
 		case strings.Contains(name, " "):
-			out.WriteString("function-result")
+			out.WriteString("call") // An empty result could break the recipe's syntax.
 		case overridden:
 			out.WriteString(value)
 		default:
-			out.WriteString(m.expand(m.vars[name], depth+1))
+			out.WriteString(m.variable(name))
 		}
 	}
 	return out.String()
+}
+
+// variable expands one variable, which is empty within its own definition.
+func (m *makefile) variable(name string) string {
+	value, set := m.vars[name]
+	if !set {
+		return ""
+	}
+	delete(m.vars, name)
+	defer func() { m.vars[name] = value }()
+	return m.expand(value)
 }
 
 // reference splits the text after a "$" into a name and the rest.

@@ -70,7 +70,7 @@ func (g *gate) runScripts(dir, pattern string, from origin) {
 	text, _ := g.content(file)
 	scripts, _ := scriptsOf([]byte(text))
 	for name := range scripts {
-		if !wildcard(pattern, name) || !g.first(visit{file: file, rule: name, from: from}) {
+		if !wildcard(pattern, name) || !g.first(visit{file: file, rule: name, from: from}, path.Dir(file)) {
 			continue
 		}
 		g.add(file)
@@ -112,7 +112,7 @@ func (g *gate) taskRunner(c call) {
 		file = resolve(c.dir, name)
 	}
 	text, ok := g.add(file)
-	if !ok || !g.first(visit{file: file}) {
+	if !ok || !g.first(visit{file: file}, path.Dir(file)) {
 		return
 	}
 	for line := range strings.Lines(text) {

@@ -13,8 +13,8 @@ import (
 // relative paths resolve alike. No real path holds a NUL.
 const root = "/\x00"
 
-// maxDepth bounds shells within shells, and variables within variables.
-const maxDepth = 16
+// maxScripts bounds the shells within one script, which eval can make endless.
+const maxScripts = 1000
 
 // call is one simple command that a script would run.
 type call struct {
@@ -35,11 +35,12 @@ type walker struct {
 	dir      string
 	vars     map[string]string
 	examined bool
-	depth    int
+	// scripts counts what this walker and all its forks have read.
+	scripts *int
 }
 
 func newWalker(dir string, visit func(call)) *walker {
-	return &walker{visit: visit, dir: dir, vars: map[string]string{"HOME": "~"}}
+	return &walker{visit: visit, dir: dir, vars: map[string]string{"HOME": "~"}, scripts: new(int)}
 }
 
 // fork returns the walker of a subshell.
@@ -50,7 +51,7 @@ func (w *walker) fork() *walker {
 }
 
 func (w *walker) script(text string) {
-	if w.depth++; w.depth > maxDepth {
+	if *w.scripts++; *w.scripts > maxScripts {
 		return
 	}
 	for _, language := range []syntax.LangVariant{syntax.LangBash, syntax.LangZsh} {

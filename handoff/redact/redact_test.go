@@ -1,0 +1,168 @@
+package redact
+
+import (
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// Dummy secrets are put together here so that scanners find none in the source.
+var (
+	noise  = strings.Repeat("aB3x", 12)
+	tokens = []string{
+		"sk-" + "ant-api03-" + noise, "sk-" + strings.Repeat("a", 24), "sk_" + "live_" + noise,
+		"ghp" + "_" + noise, "github" + "_pat_" + noise, "glpat" + "-" + noise,
+		"AKIA" + strings.Repeat("Q7", 8), "AIza" + noise, "xoxb" + "-12-" + noise, "hf" + "_" + noise, "npm" + "_" + noise,
+		"eyJ" + noise + ".eyJ" + noise + "." + noise,
+		header + "\n" + noise + "\n" + noise + "\n-----END RSA PRIVATE" + " KEY-----",
+		header + `\n` + noise + `\n` + noise,
+	}
+)
+
+const header = "-----BEGIN RSA PRIVATE" + " KEY-----"
+
+func TestTokensAreCertain(t *testing.T) {
+	r := New(nil)
+	for _, token := range tokens {
+		for _, frame := range []string{"@", "use @ now", `{"k":"@"}`, "\x1b[1;31m@\x1b[0m", `a\n@`, "a%3D@"} {
+			text, want := strings.Replace(frame, "@", token, 1), strings.Replace(frame, "@", marker, 1)
+			if got := r.String(text); got != want || !r.Certain(text) {
+				t.Errorf("%q became %q, certain: %v", text, got, r.Certain(text))
+			}
+		}
+	}
+}
+
+// In these lines, «» surrounds what must go.
+const named = `DB_PASSWORD=«hunter2»
+export API_TOKEN="«two words»" && run
+PGPASSWORD=«swordfish» psql; STRIPE_KEY='«abcdef»'; DB_PASS=«a;b&c»
+SECRET_KEY_BASE=«0123abcd»
+Set DB_PASSWORD=«hunter2».
+HASH_SECRET=«$2b$10$abcdef»
+tool --password=«swordfish» --api-key «abc123def» --token '«x y z»' --verbose
+host=db password=«swordfish» user=app
+{"password": "«swordfish»", "apiKey":"«a1b2c3d4»", "user": "ada"}
+"{\"client_secret\":\"«a1b2c3d4»\"}"
+const dbPassword = "«sword\"fish»";
+config["password"] = '«swordfish»'
+  password: «swordfish»
+  POSTGRES_PASSWORD: «swordfish»
+aws_secret_access_key = «wJa1rXUtn/K7MDENG/bPxRfi»
+//registry.example.com/:_authToken=«a1b2c3d4»
+GET /v1?access_token=«abcdef»&page=2
+Authorization: Bearer «abc.def-123»
+curl -H "authorization: Basic «dXNlcjpwYXNz»" -H 'X-Api-Key: «a1b2c3d4»'
+{"Authorization": "token «a1b2c3d4»"}
+Proxy-Authorization: «a1b2c3d4»
+postgres://app:«p@ss»@localhost:5432/db redis://:«pw1»@cache http://a:«pw1»@[::1]:80 http://a:«pw1»@127.0.0.1`
+
+func TestNamedSecretsGoButAreNotCertain(t *testing.T) {
+	r := New(nil)
+	for line := range strings.SplitSeq(named, "\n") {
+		text := strings.NewReplacer("«", "", "»", "").Replace(line)
+		parts := strings.Split(strings.ReplaceAll(line, "»", "«"), "«")
+		for i := 1; i < len(parts); i += 2 {
+			parts[i] = marker
+		}
+		if got, want := r.String(text), strings.Join(parts, ""); got != want || r.Certain(text) {
+			t.Errorf("got  %s\nwant %s\ncertain: %v", got, want, r.Certain(text))
+		}
+	}
+}
+
+func TestRemoteURLPasswordIsCertain(t *testing.T) {
+	for _, host := range []string{"db.example.com:5432", "203.0.113.7", "localhost.example.com"} {
+		if url := "postgres://app:" + "hunter2@" + host + "/x"; !New(nil).Certain(url) {
+			t.Errorf("%s is not certain", url)
+		}
+	}
+}
+
+const innocent = `token := next()
+token = lexer.Next()
+if token == nil || password != confirm2 {
+Token: token, Password: cfg.Password,
+login(user=user, password=password, token=self.token, secret=value)
+token := "ident"
+type User { password: string; token: Uint8Array[] }
+  password: str
+  password: SecretString
+Token::Ident1(name) => token => token.kind1
+{"password": "Enter your password", "tokenHeader": "X-Token", "token": "auth_token"}
+DB_PASSWORD=$DB_PASSWORD API_TOKEN="${API_TOKEN:-none}" SECRET=$(cat f) A_TOKEN= B_TOKEN=""
+TOKEN=<your-token> PASSWORD=**** SECRET=%s API_KEY=...
+token: ${{ secrets.TOKEN }}
+curl -H "Authorization: Bearer $TOKEN" https://ada:$PASSWORD@example.com
+req.Header.Set("Authorization", "Bearer "+token)
+{Authorization: "Bearer " + token1234}
+Authorization: required for every route
+max_tokens=4096 TOKEN_FILE=token1.txt TOKEN_LIMIT=100000 PRIMARY_KEY=user_id USE_TOKEN=true PWD=/src1
+--- PASS: TestLogin2 (0.00s)
+unexpected token: identifier
+parser/token.go:12:3: open /etc/passwd: denied1
+Reset the password: users get a link by email.
+Pass the --token flag, or --password PASSWORD, or the --secret option.
+docker login --password-stdin registry1 --no-password database1
+task-0123456789abcdefghijklmnop sk-learn-is-a-python-library-name
+git@example.com:a/b.git ssh://git@example.com:22/a http://localhost:8080/@me
+commit 3f786850e387550fdab836ed7e6dc881de23001b
+strings.HasPrefix(s, "` + header + `")`
+
+func TestOrdinaryTextIsLeftAlone(t *testing.T) {
+	r := New(nil)
+	for line := range strings.SplitSeq(innocent, "\n") {
+		if got := r.String(line); got != line || r.Certain(line) {
+			t.Errorf("%s\nbecame\n%s", line, got)
+		}
+	}
+}
+
+func TestEnvironmentValues(t *testing.T) {
+	r := New([]string{
+		"API_KEY=first-value", "TOKEN_STAGING=first-value-longer", "DB_PASSWORD=hunter2", "AWS_SECRET=/K7Mq+base64",
+		"SHORT_TOKEN=abc", "USE_TOKEN=disabled", "PG_PASSWORD=postgres", "TOKEN_URL=example.com/token",
+		"APP_CREDENTIALS=/home/ada/key.json", "PWD=project-one", "GIT_AUTHOR_NAME=Lovelace", "PIN=4711", "EMPTY=", "MALFORMED",
+	})
+	const public = "abc disabled postgres example.com/token /home/ada/key.json project-one Lovelace "
+	const text = public + "4711 first-value first-value-longer xhunter2x /K7Mq+base64"
+	const rest = " [redacted] [redacted] x[redacted]x [redacted]"
+	if got := r.With([]string{"PIN", "EMPTY", "UNSET"}).String(text); got != public+marker+rest {
+		t.Errorf("with PIN named: %s", got)
+	}
+	if got := r.String(text); got != public+"4711"+rest {
+		t.Errorf("without: %s", got)
+	}
+	if !r.Certain("echo hunter2") || r.Certain(public) {
+		t.Error("Certain disagrees with String")
+	}
+}
+
+func TestRedactingIsIdempotent(t *testing.T) {
+	r := New([]string{"A_TOKEN=value-one", "B_TOKEN=acted]x1"})
+	pieces := append([]string{
+		"TOKEN", "password", "--token", "Authorization", "Bearer", "=", ":", " ", "\n", `"`, "'", `\`, "$", "?", "@", "://",
+		"x1", "hunter2", "value-one", marker, "[", "]", "\xff", header,
+	}, tokens...)
+	rapid.Check(t, func(t *rapid.T) {
+		once := r.String(strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "pieces"), ""))
+		if twice := r.String(once); twice != once || strings.Contains(once, "value-one") {
+			t.Fatalf("once %q, twice %q", once, twice)
+		}
+	})
+}
+
+func BenchmarkString(b *testing.B) {
+	for name, unit := range map[string]string{
+		"ordinary": innocent + "\n", "secrets": named + tokens[0] + "\n", "separators": "token=", "headers": header,
+	} {
+		b.Run(name, func(b *testing.B) {
+			r, text := New([]string{"API_KEY=" + noise}), strings.Repeat(unit, 4<<20/len(unit))
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				r.String(text)
+			}
+		})
+	}
+}

@@ -1,0 +1,186 @@
+package workspace
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/stepseal/stepseal/handoff/fault"
+)
+
+// TestMain cuts git off from the machine's config and from any enclosing repository.
+func TestMain(m *testing.M) {
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "GIT_") || name == "EMAIL" {
+			os.Unsetenv(name)
+		}
+	}
+	os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	os.Setenv("GIT_CEILING_DIRECTORIES", os.TempDir())
+	os.Setenv("XDG_CONFIG_HOME", os.DevNull)
+	m.Run()
+}
+
+// userEnv is the one identity behind every commit that a test's scripts make.
+var userEnv = []string{
+	"GIT_AUTHOR_NAME=Ada", "GIT_AUTHOR_EMAIL=ada@example.com",
+	"GIT_COMMITTER_NAME=Ada", "GIT_COMMITTER_EMAIL=ada@example.com",
+	"GIT_EDITOR=true",
+}
+
+// prelude defines `commit FILE [CONTENT]` for scripts.
+const prelude = `commit() { echo "${2:-$1}" >"$1"; git add -- "$1"; git commit -qm "$1"; }
+`
+
+func sh(t testing.TB, dir, script string) string {
+	t.Helper()
+	cmd := exec.Command("sh", "-ec", prelude+script)
+	cmd.Dir, cmd.Env = dir, append(CleanEnv(os.Environ()), userEnv...)
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s\n%v\n%s%s", script, err, out, &stderr)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// repo is a worktree whose helpers fail the test on any error.
+type repo struct {
+	*Worktree
+	t testing.TB
+}
+
+// newRepo runs a script in a new repository that has its parent folder to itself.
+func newRepo(t testing.TB, script string) repo {
+	t.Helper()
+	parent := t.TempDir()
+	sh(t, parent, "git init -q --template= -b main repo; cd repo; mkdir .git/info .git/hooks\n"+script)
+	return open(t, filepath.Join(parent, "repo"))
+}
+
+func open(t testing.TB, dir string) repo {
+	t.Helper()
+	w, err := Find(t.Context(), dir)
+	must(t, err)
+	return repo{w, t}
+}
+
+func (r repo) sh(script string) string {
+	r.t.Helper()
+	return sh(r.t, r.Root, script)
+}
+
+func (r repo) snapshot(omit ...string) Snapshot {
+	r.t.Helper()
+	snap, err := r.Snapshot(r.t.Context(), omit)
+	must(r.t, err)
+	return snap
+}
+
+func (r repo) checkpoint(ref string, omit ...string) Base {
+	r.t.Helper()
+	snap := r.snapshot(omit...)
+	commit, err := r.Commit(r.t.Context(), snap.Tree, snap.Head, "Checkpoint")
+	must(r.t, err)
+	must(r.t, r.SetRef(r.t.Context(), "refs/stepseal/"+r.ID+"/"+ref, commit))
+	return Base{Commit: commit, Tree: snap.Tree, Head: snap.Head}
+}
+
+func (r repo) scratch() repo {
+	r.t.Helper()
+	view, remove, err := r.Scratch()
+	must(r.t, err)
+	r.t.Cleanup(remove)
+	return repo{view, r.t}
+}
+
+// files maps a tree's paths to their trimmed content.
+func (r repo) files(tree string) map[string]string {
+	r.t.Helper()
+	names, err := r.git().records(r.t.Context(), "ls-tree", "-r", "-z", "--name-only", tree)
+	must(r.t, err)
+	files := map[string]string{}
+	for _, name := range names {
+		content, _ := r.ReadFile(r.t.Context(), tree, name)
+		files[name] = strings.TrimSpace(string(content))
+	}
+	return files
+}
+
+// digest maps everything under dir to its mode and content, apart from the
+// top-level entries named in except.
+func digest(t testing.TB, dir string, except ...string) map[string]string {
+	t.Helper()
+	sums := map[string]string{}
+	must(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+		name := strings.TrimPrefix(path, dir+"/")
+		for _, prefix := range except {
+			if name == prefix || strings.HasPrefix(name, prefix+"/") {
+				return err
+			}
+		}
+		if err == nil && !info.IsDir() {
+			content, _ := os.ReadFile(path)
+			sums[name] = fmt.Sprintf("%v %x", info.Mode(), sha256.Sum256(content))
+		}
+		return err
+	}))
+	return sums
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func wantFault(t testing.TB, err error, code fault.Code, text string) {
+	t.Helper()
+	if !fault.Is(err, code) || !strings.Contains(err.Error(), text) {
+		t.Errorf("got error %v, want a %s fault that mentions %q", err, code, text)
+	}
+}
+
+// unprivileged runs body as a user whom file modes bind. Under root, it runs the
+// calling test again in a process that belongs to nobody.
+func unprivileged(t *testing.T, body func()) {
+	t.Helper()
+	if os.Geteuid() != 0 {
+		body()
+		return
+	}
+	// The folders of the test binary and of t.TempDir may be closed to others.
+	dir, err := os.MkdirTemp("/tmp", "stepseal-test-") //nolint:usetesting // Another user must reach it.
+	must(t, err)
+	defer os.RemoveAll(dir)
+	self, err := os.Executable()
+	must(t, err)
+	sh(t, dir, fmt.Sprintf("cp %q test; chmod 777 . test", self))
+
+	const nobody = 65534
+	cmd := exec.Command("./test", "-test.v", "-test.run=^"+t.Name()+"$")
+	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + dir, "HOME=" + dir}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS") {
+		t.Fatalf("as nobody: %v\n%s", err, out)
+	}
+}

@@ -1,0 +1,92 @@
+package workspace
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stepseal/stepseal/handoff/fault"
+)
+
+func TestFind(t *testing.T) {
+	r := newRepo(t, "mkdir -p a/b; ln -s repo/a ../link")
+	want := Worktree{Root: r.Root, GitDir: r.Root + "/.git", CommonDir: r.Root + "/.git", ID: "main"}
+	for _, dir := range []string{r.Root, r.abs("a/b"), r.abs("../link")} {
+		if got := *open(t, dir).Worktree; got != want {
+			t.Errorf("Find(%s) = %+v, want %+v", dir, got, want)
+		}
+	}
+}
+
+func TestLinkedWorktreeKeepsItsIDWhenMoved(t *testing.T) {
+	r := newRepo(t, "commit a; git worktree add -q --detach ../main; git worktree add -q --detach '../é x.y'")
+	linked := open(t, r.abs("../main"))
+	equal(t, "id of a worktree named main", linked.ID, "wt-main")
+	equal(t, "common directory", linked.CommonDir, r.GitDir)
+
+	r.sh("git worktree move ../main ../moved")
+	equal(t, "id after the move", open(t, r.abs("../moved")).ID, linked.ID)
+	r.sh("git check-ref-format refs/stepseal/" + open(t, r.abs("../é x.y")).ID)
+}
+
+func TestFindExplainsWhatIsWrong(t *testing.T) {
+	r := newRepo(t, "git init -q --bare ../bare; mkdir ../plain; touch file")
+	refused := func(dir, text string) {
+		t.Helper()
+		_, err := Find(t.Context(), r.abs(dir))
+		wantFault(t, err, fault.Usage, text)
+		if err != nil && fault.From(err).Hint == "" {
+			t.Errorf("%v: no hint", err)
+		}
+	}
+	refused("../plain", "not in a git repository")
+	refused("../bare", "no working tree")
+	refused(".git", "no working tree")
+	refused("missing", "not a directory")
+	refused("file", "not a directory")
+	t.Setenv("PATH", t.TempDir())
+	refused(".", "git is not on the PATH")
+}
+
+func TestInitNeedsNoIdentityAndRunsNoHooks(t *testing.T) {
+	home := t.TempDir()
+	sh(t, home, `mkdir hooks demo; echo hi >demo/a; printf '#!/bin/sh\nexit 1\n' >hooks/pre-commit; chmod +x hooks/*
+		git config -f config core.hooksPath "$PWD/hooks"; git config -f config commit.gpgsign true
+		git config -f config user.useConfigOnly true`)
+	t.Setenv("GIT_CONFIG_GLOBAL", filepath.Join(home, "config"))
+
+	must(t, Init(t.Context(), filepath.Join(home, "demo"), "--First"))
+	equal(t, "history and status", sh(t, home, "cd demo; git log --format=%s; git ls-files; git status --porcelain"), "--First\na")
+}
+
+func TestCleanEnvDropsAllThatGitCallsLocal(t *testing.T) {
+	keep := []string{"PATH=/bin", "GIT_SSH_COMMAND=ssh", "NOTE=GIT_DIR=x"}
+	env := append([]string{"GIT_AUTHOR_DATE=now"}, keep...)
+	for name := range strings.FieldsSeq(newRepo(t, "").sh("git rev-parse --local-env-vars")) {
+		env = append(env, name+"=x")
+	}
+	equal(t, "cleaned", CleanEnv(env), keep)
+	equal(t, "the caller's slice", env[0], "GIT_AUTHOR_DATE=now")
+}
+
+func TestScratchKeepsObjectsOutOfTheRepository(t *testing.T) {
+	r := newRepo(t, "commit a")
+	base := r.snapshot()
+	r.sh("echo new >a")
+	before := digest(t, r.GitDir)
+
+	view, remove, err := r.Scratch()
+	must(t, err)
+	s := repo{view, t}
+	tree := s.snapshot().Tree
+	equal(t, "new files", s.files(tree), map[string]string{"a": "new"})
+	equal(t, "old files", s.files(base.Tree), map[string]string{"a": "a"})
+	equal(t, "the repository has the tree", r.Has(t.Context(), tree), false)
+	if s.SetRef(t.Context(), "refs/stepseal/x", base.Head) == nil {
+		t.Error("a scratch view set a ref")
+	}
+
+	remove()
+	equal(t, "scratch directory exists", exists(view.scratch), false)
+	equal(t, "git directory", digest(t, r.GitDir), before)
+}
