@@ -32,7 +32,7 @@ func (op *Decide) apply(c *Contract, ev Event) error {
 		if !ok {
 			return c.missing("inbox item", id.String())
 		}
-		if it.Status != ItemOpen {
+		if it.Status != ItemOpen && (!op.Approve || !it.reconsiderable()) {
 			return fault.New(fault.Conflict, "%s is already %s", id, it.Status).Try("run `stepseal inbox`")
 		}
 		items = append(items, it)
@@ -46,6 +46,12 @@ func (op *Decide) apply(c *Contract, ev Event) error {
 		}
 	}
 	return nil
+}
+
+// reconsiderable reports whether a person may still approve what they rejected.
+// A rejected proposal is gone, and has to be made again.
+func (it *Item) reconsiderable() bool {
+	return it.Status == ItemRejected && it.Kind != ItemPlan && it.Kind != ItemDecision && it.Kind != ItemConfirm
 }
 
 // founding reports whether the item proposed the task itself.

@@ -61,6 +61,13 @@ type Request interface {
 	Commands() []string
 }
 
+// AsRequest returns op if a client may ask for it.
+func AsRequest(op Op) (Request, bool) {
+	_, creates := op.(*Create) // It needs a checkpoint, and an id that is free.
+	request, ok := op.(Request)
+	return request, ok && !creates
+}
+
 // Event is one entry of a task's log.
 type Event struct {
 	Version int64     `json:"version"` // the version that it made
@@ -95,21 +102,23 @@ func Stale(task TaskID, expected, actual int64) error {
 }
 
 func (c *Contract) admit(op Op) error {
-	_, creates := op.(*Create)
+	if _, creates := op.(*Create); op == nil || creates != (c.Version == 0) {
+		return fault.New(fault.Usage, "a task's log begins with its creation, and only then")
+	}
 	switch op.(type) {
 	case *Use, *Restored:
-		if c.Version > 0 {
-			return nil
-		}
+		return nil
 	}
-	switch {
-	case op == nil || creates != (c.Version == 0):
-		return fault.New(fault.Usage, "a task's log begins with its creation, and only then")
-	case !c.Open():
-		return fault.New(fault.Usage, "task %s is %s", c.ID, c.Status).
-			Try("reopen it with `stepseal task use %s`, or run `stepseal task create`", c.ID)
+	return c.Writable()
+}
+
+// Writable refuses a task that has ended.
+func (c *Contract) Writable() error {
+	if c.Open() {
+		return nil
 	}
-	return nil
+	return fault.New(fault.Usage, "task %s is %s", c.ID, c.Status).
+		Try("reopen it with `stepseal task use %s`, or run `stepseal task create`", c.ID)
 }
 
 // Change is an op in a form that can be stored and sent.

@@ -130,8 +130,8 @@ func (op *Held) Summary() string {
 
 func (op *Held) apply(c *Contract, ev Event) error {
 	c.wrote(op.Outputs)
-	op.hold(c, ev, ItemOutOfScope, op.OutOfScope, len(op.OutOfScope) > 0, "changed out of scope: "+names(op.OutOfScope))
-	op.hold(c, ev, ItemGate, op.Gate, len(op.Gate) > 0, "edited what judges the work: "+names(op.Gate))
+	op.hold(c, ev, ItemOutOfScope, op.OutOfScope, len(op.OutOfScope) > 0, "changed out of scope: "+Names(op.OutOfScope))
+	op.hold(c, ev, ItemGate, op.Gate, len(op.Gate) > 0, "edited what judges the work: "+Names(op.Gate))
 	if op.Step == 0 {
 		return nil
 	}
@@ -163,7 +163,8 @@ func (op *Held) hold(c *Contract, ev Event, kind ItemKind, files []Content, want
 	}
 }
 
-func names(files []Content) string {
+// Names lists the first few files for a sentence.
+func Names(files []Content) string {
 	const most = 5
 	var paths []Path
 	for _, f := range files[:min(len(files), most)] {

@@ -75,11 +75,15 @@ func (g *Grounds) accept(c *Contract, excused func(Proof) bool) error {
 }
 
 // wrote records the latest content of files that checks write.
-func (c *Contract) wrote(outputs []Content) {
-	older := slices.DeleteFunc(slices.Clone(c.Outputs), func(old Content) bool {
-		return slices.ContainsFunc(outputs, func(o Content) bool { return o.Path == old.Path })
-	})
-	c.Outputs = union(older, outputs)
+func (c *Contract) wrote(outputs []Content) { c.Outputs = Latest(c.Outputs, outputs...) }
+
+// Latest returns a new list in which newer replaces what it has the paths of.
+func Latest(older []Content, newer ...Content) []Content {
+	replaced := make(map[Path]bool, len(newer))
+	for _, f := range newer {
+		replaced[f.Path] = true
+	}
+	return union(slices.DeleteFunc(slices.Clone(older), func(f Content) bool { return replaced[f.Path] }), newer)
 }
 
 // Sealed marks a step verified.
@@ -129,9 +133,10 @@ func (op *Sealed) apply(c *Contract, ev Event) error {
 }
 
 // Unsealed records why a step's checks did not seal it. A red one is a failed
-// attempt; after any other the step stays claimed.
+// attempt; after any other the step stays claimed. With no step, it is the
+// task's end that was not reached.
 type Unsealed struct {
-	Step StepID `json:"step"`
+	Step StepID `json:"step,omitempty"`
 	Setback
 	Red     bool      `json:"red,omitempty"`
 	Outputs []Content `json:"outputs,omitempty"`
@@ -139,6 +144,9 @@ type Unsealed struct {
 
 // Summary implements [Op].
 func (op *Unsealed) Summary() string {
+	if op.Step == 0 {
+		return because("the task is not done", op.Reason)
+	}
 	if op.Red {
 		return because(op.Step.String()+" failed", op.Reason)
 	}
@@ -146,11 +154,14 @@ func (op *Unsealed) Summary() string {
 }
 
 func (op *Unsealed) apply(c *Contract, _ Event) error {
+	c.wrote(op.Outputs)
+	if op.Step == 0 {
+		return nil
+	}
 	s, err := c.acceptedStep(op.Step)
 	if err != nil {
 		return err
 	}
-	c.wrote(op.Outputs)
 	setback := op.Setback
 	switch {
 	case op.Red:
@@ -195,7 +206,7 @@ func (op *Done) apply(c *Contract, ev Event) error {
 
 // Finishable reports what, short of running checks, keeps the task from done.
 func (c *Contract) Finishable() error {
-	if err := c.admit(&Done{}); err != nil {
+	if err := c.Writable(); err != nil {
 		return err
 	}
 	if c.Status == TaskProposed {
@@ -214,4 +225,18 @@ func (c *Contract) Finishable() error {
 		}
 	}
 	return nil
+}
+
+// SameTerms reports whether a review made under was still holds for a step:
+// the scope, the gate and the accepted checkpoint are what they were.
+func (c *Contract) SameTerms(was *Contract, step StepID) bool {
+	scope := func(c *Contract) Globs {
+		if s, err := c.Step(step); err == nil {
+			return s.Scope
+		}
+		return nil
+	}
+	return c.Accepted == was.Accepted && slices.Equal(scope(c), scope(was)) &&
+		slices.Equal(c.Scope.Files, was.Scope.Files) && slices.Equal(c.Scope.Protect, was.Scope.Protect) &&
+		len(without(was.Scope.Granted, c.Scope.Granted)) == 0
 }

@@ -255,3 +255,20 @@ func (op *Drop) apply(c *Contract, ev Event) error {
 	c.withdraw(func(it *Item) bool { return it.holds(s.ID) })
 	return cmp.Or(Bounded(op.Why), c.unblock(s, ev))
 }
+
+// Subject is the existing step that a request is about, if any.
+func Subject(op Op) StepID {
+	switch op := op.(type) {
+	case *Start:
+		return op.Step
+	case *Block:
+		return op.Step
+	case *EditStep:
+		return op.Step
+	case *Move:
+		return op.Step
+	case *Drop:
+		return op.Step
+	}
+	return 0
+}

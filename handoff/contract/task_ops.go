@@ -21,6 +21,9 @@ type Create struct {
 // Summary implements [Op].
 func (op *Create) Summary() string { return "created " + op.describe() }
 
+// Texts points at the op's free text.
+func (op *Create) Texts() []*string { return append(op.Plan.Texts(), &op.Repo) }
+
 func (op *Create) apply(c *Contract, ev Event) error {
 	if err := cmp.Or(required("title", op.Title), required("objective", op.Objective), Bounded(op.Repo)); err != nil {
 		return err

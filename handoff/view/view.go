@@ -28,15 +28,11 @@ type Step struct {
 
 // Progress counts the sealed steps and the accepted ones.
 func (t *Task) Progress() (sealed, total int) {
+	var sum Summary
 	for i := range t.Steps {
-		if t.Steps[i].Accepted() {
-			total++
-		}
-		if t.Steps[i].Status == contract.Verified {
-			sealed++
-		}
+		sum.count(&t.Steps[i].Step)
 	}
-	return sealed, total
+	return sum.Sealed, sum.Total
 }
 
 // Glyph is the step's state as one character.
@@ -78,6 +74,24 @@ type Summary struct {
 	Updated time.Time           `json:"updated"`
 }
 
+// NewSummary sums up a contract.
+func NewSummary(c *contract.Contract, current bool) Summary {
+	sum := Summary{ID: c.ID, Title: c.Title, Status: c.Status, Version: c.Version, Current: current, Updated: c.Updated}
+	for i := range c.Steps {
+		sum.count(&c.Steps[i])
+	}
+	return sum
+}
+
+func (sum *Summary) count(s *contract.Step) {
+	if s.Accepted() {
+		sum.Total++
+	}
+	if s.Status == contract.Verified {
+		sum.Sealed++
+	}
+}
+
 // Item is an open inbox item with all that a person needs to decide it.
 type Item struct {
 	contract.Item
@@ -93,6 +107,24 @@ type Entry struct {
 	Actor   contract.Actor `json:"actor"`
 	Kind    string         `json:"kind"`
 	Summary string         `json:"summary"`
+}
+
+// NewEntry describes an event. What an agent adds, it only proposes.
+func NewEntry(ev contract.Event) Entry {
+	entry := Entry{Version: ev.Version, At: ev.At, Actor: ev.Actor, Kind: ev.Change.Kind(), Summary: ev.Change.Summary()}
+	proposes := false
+	switch op := ev.Change.Op.(type) {
+	case *contract.Create:
+		proposes = !op.FromPrompt
+	case *contract.AddPlan:
+		proposes = true
+	case *contract.AddNote:
+		proposes = op.Kind == contract.Decision
+	}
+	if proposes && !ev.Actor.IsPerson() {
+		entry.Summary += " (as a proposal)"
+	}
+	return entry
 }
 
 // Evidence is a check's result with its redacted output.
@@ -132,6 +164,8 @@ type Packet struct {
 	Version int64           `json:"version"`
 	Text    string          `json:"packet"`
 	Bytes   int             `json:"bytes"`
+	// Withheld says that Text is not the brief, since this is another branch.
+	Withheld bool `json:"withheld,omitempty"`
 }
 
 // Handoff is a ticket with its frozen packet.

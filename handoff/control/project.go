@@ -1,0 +1,165 @@
+package control
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff"
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/workspace"
+)
+
+// handoff.md goes in the first of these places that no one else has taken.
+const (
+	handoffFile     = "handoff.md"
+	handoffFallback = ".stepseal/handoff.md"
+)
+
+// snapshot reads the working tree without stepseal's own files.
+func snapshot(ctx context.Context, w *workspace.Worktree) (workspace.Snapshot, error) {
+	var omit []string
+	for _, name := range []string{handoffFile, handoffFallback} {
+		if vacant(w.Root, name) {
+			omit = append(omit, name)
+		}
+	}
+	return w.Snapshot(ctx, omit)
+}
+
+// vacant reports whether a name holds nothing, or a file that stepseal wrote.
+func vacant(root, name string) bool {
+	path := filepath.Join(root, name)
+	info, err := os.Lstat(path)
+	if err != nil {
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	return info.Mode().IsRegular() && marked(path)
+}
+
+func marked(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head := make([]byte, len(handoff.Marker))
+	_, err = io.ReadFull(file, head)
+	return err == nil && string(head) == handoff.Marker
+}
+
+// handoffPath chooses where handoff.md goes. A name that differs only in
+// letter case counts as taken, since some file systems make it the same file.
+func handoffPath(root string) (string, error) {
+	for _, name := range []string{handoffFile, handoffFallback} {
+		dir, base := filepath.Split(filepath.Join(root, name))
+		if info, err := os.Lstat(filepath.Clean(dir)); err == nil && !info.IsDir() {
+			continue // A link could lead out of the repository.
+		}
+		entries, _ := os.ReadDir(dir) // A missing folder holds no rival.
+		rival := false
+		for _, entry := range entries {
+			rival = rival || entry.Name() != base && strings.EqualFold(entry.Name(), base)
+		}
+		if !rival && vacant(root, name) {
+			return name, nil
+		}
+	}
+	return "", fmt.Errorf("%s and %s are both someone else's", handoffFile, handoffFallback)
+}
+
+// project rewrites handoff.md, unless a later look has already done so.
+func (ctl *Controller) project(call *Call, state handoff.State, order int64) error {
+	w, d := call.Worktree, ctl.desk(call.Worktree)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	place, err := ctl.store.Place(w.ID)
+	if err != nil || place.Task != state.Task.ID || order < d.projected {
+		return err
+	}
+	d.projected = order
+	name, err := handoffPath(w.Root)
+	if err != nil {
+		return err
+	}
+	if err := hide(w, name, call.TrackHandoff); err != nil {
+		return err
+	}
+	return replaceFile(filepath.Join(w.Root, name), w.GitDir, []byte(handoff.Document(state)))
+}
+
+// hide keeps our file, and only ours, out of `git status`, and removes a copy
+// of ours from the other place, where it would go out of date.
+func hide(w *workspace.Worktree, name string, track bool) error {
+	other := handoffFallback
+	if name == other {
+		other = handoffFile
+	}
+	if path := filepath.Join(w.Root, other); marked(path) && vacant(w.Root, other) {
+		if err := os.Remove(path); err != nil {
+			return err
+		}
+	}
+	if track {
+		return w.Unexclude([]string{name, other})
+	}
+	if !vacant(w.Root, other) {
+		if err := w.Unexclude([]string{other}); err != nil {
+			return err
+		}
+	}
+	return w.Exclude([]string{name})
+}
+
+// replaceFile writes a file atomically, if it differs. The temporary file goes
+// in staging, where no snapshot sees it, unless that is another file system.
+func replaceFile(path, staging string, content []byte) error {
+	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	var err error
+	for _, dir := range []string{staging, filepath.Dir(path)} {
+		temp := filepath.Join(dir, ".stepseal-handoff.tmp")
+		if err = os.WriteFile(temp, content, 0o644); err == nil {
+			if err = os.Rename(temp, path); err == nil {
+				return nil
+			}
+		}
+		_ = os.Remove(temp)
+	}
+	return err
+}
+
+// projectElsewhere rewrites handoff.md in the other worktrees that work on a task.
+func (ctl *Controller) projectElsewhere(ctx context.Context, call *Call, task contract.TaskID) {
+	places, _ := ctl.store.Places() // Each catches up at its own next look.
+	for _, place := range places {
+		if place.Task != task || place.Worktree == call.Worktree.ID {
+			continue
+		}
+		if w, ok := place.Find(ctx, call.Worktree); ok {
+			there := call.following(task)
+			there.Worktree = w
+			_, _ = ctl.Look(ctx, there)
+		}
+	}
+}
+
+// Find opens a place's worktree, if it is still where it was and still part of
+// the same repository as sibling.
+func (p Place) Find(ctx context.Context, sibling *workspace.Worktree) (*workspace.Worktree, bool) {
+	if p.Worktree == sibling.ID {
+		return sibling, true
+	}
+	w, err := workspace.Find(ctx, p.Root)
+	return w, err == nil && w.ID == p.Worktree && w.CommonDir == sibling.CommonDir
+}

@@ -1,0 +1,148 @@
+package control
+
+import (
+	"context"
+	"slices"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/shell"
+	"github.com/stepseal/stepseal/handoff/workspace"
+)
+
+// review is what the changes since the accepted checkpoint mean for a seal.
+type review struct {
+	contract.Held
+	refused   *contract.Item // a person rejected content that is still there
+	unchanged bool
+	tests     []contract.Path // what an expected failure protects
+}
+
+func (r *review) waits() bool { return len(r.OutOfScope) > 0 || len(r.Gate) > 0 || r.Confirm }
+
+// review judges the tree itself, whatever the hooks allowed on the way.
+func (x *exam) review(ctx context.Context) (*review, error) {
+	accepted, err := x.ctl.checkpoint(&x.c, x.c.Accepted)
+	if err != nil {
+		return nil, err
+	}
+	done, err := x.cmp.workSince(ctx, accepted)
+	if err != nil {
+		return nil, err
+	}
+	changes := slices.DeleteFunc(slices.Clone(done.changes), func(ch workspace.Change) bool {
+		return ch.From == "" && x.isOutput(contract.Path(ch.Path)) && slices.Contains(x.snap.Untracked, ch.Path)
+	})
+	r := &review{
+		Held:      contract.Held{Step: x.stepID(), From: done.base.Tree, To: x.snap.Tree, Outputs: x.outputs},
+		unchanged: len(changes) == 0, tests: testsAmong(changes),
+	}
+	r.Confirm = x.step != nil && len(x.step.Checks) == 0 && !x.step.Confirmed
+	r.OutOfScope = r.undecided(&x.c, contract.ItemOutOfScope, x.outOfScope(changes))
+	r.Gate = r.undecided(&x.c, contract.ItemGate, x.gateEdits(ctx, done.base.Tree, changes))
+	x.pointOutTests(changes)
+	return r, ctx.Err()
+}
+
+// undecided drops the files that a person has already seen at this content.
+func (r *review) undecided(c *contract.Contract, kind contract.ItemKind, files []contract.Content) []contract.Content {
+	return slices.DeleteFunc(files, func(f contract.Content) bool {
+		ruling := c.Ruling(kind, f)
+		if ruling != nil && ruling.Status == contract.ItemRejected {
+			r.refused = ruling
+		}
+		return ruling != nil
+	})
+}
+
+func (x *exam) outOfScope(changes []workspace.Change) []contract.Content {
+	step := x.step
+	if step != nil && step.Status == contract.Verified {
+		step = nil // The changes since its first seal belong to other steps.
+	}
+	var files []contract.Content
+	for _, ch := range changes {
+		if !x.c.InScope(contract.Path(ch.Path), step) {
+			files = append(files, contract.Content{Path: contract.Path(ch.Path), Blob: ch.Blob})
+		}
+		if from := contract.Path(ch.From); from != "" && !x.c.InScope(from, step) {
+			files = append(files, contract.Content{Path: from})
+		}
+	}
+	return files
+}
+
+// gateEdits covers every accepted check, not only this step's. Otherwise one
+// seal could carry in an edit that makes a later step pass.
+func (x *exam) gateEdits(ctx context.Context, base string, changes []workspace.Change) []contract.Content {
+	edits := existing(changes)
+	if len(edits) == 0 {
+		return nil
+	}
+	w := x.call.Worktree
+	gate := shell.Gate(x.c.Commands(), func(path string) ([]byte, bool) { return w.ReadFile(ctx, base, path) })
+	return slices.DeleteFunc(edits, func(f contract.Content) bool {
+		name := string(f.Path)
+		if x.c.Scope.Protect.Match(f.Path) {
+			return false
+		}
+		if !slices.Contains(gate, name) {
+			return true
+		}
+		before, _ := w.ReadFile(ctx, base, name)
+		after, _ := w.ReadFile(ctx, x.snap.Tree, name)
+		return !shell.RulesChanged(name, before, after)
+	})
+}
+
+// existing lists what became of the files that were there before. A file that
+// was renamed is gone from its place.
+func existing(changes []workspace.Change) []contract.Content {
+	var files []contract.Content
+	for _, ch := range changes {
+		switch {
+		case ch.From != "":
+			files = append(files, contract.Content{Path: contract.Path(ch.From)})
+		case ch.Kind != "added":
+			files = append(files, contract.Content{Path: contract.Path(ch.Path), Blob: ch.Blob})
+		}
+	}
+	return files
+}
+
+func (x *exam) pointOutTests(changes []workspace.Change) {
+	var changed, deleted []contract.Content
+	for _, f := range existing(changes) {
+		switch {
+		case !shell.IsTest(string(f.Path)):
+		case f.Blob == "":
+			deleted = append(deleted, f)
+		default:
+			changed = append(changed, f)
+		}
+	}
+	if len(deleted) > 0 {
+		x.remark("existing tests were deleted or moved: %s", contract.Names(deleted))
+	}
+	if len(changed) > 0 {
+		x.remark("existing tests were changed: %s", contract.Names(changed))
+	}
+}
+
+// testsAmong picks the tests out of a step's files. If none looks like one,
+// the step was still about writing a test, so it takes them all.
+func testsAmong(changes []workspace.Change) []contract.Path {
+	var all, tests []contract.Path
+	for _, ch := range changes {
+		if ch.Blob == "" {
+			continue
+		}
+		all = append(all, contract.Path(ch.Path))
+		if shell.IsTest(ch.Path) {
+			tests = append(tests, contract.Path(ch.Path))
+		}
+	}
+	if len(tests) == 0 {
+		return all
+	}
+	return tests
+}

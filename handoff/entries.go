@@ -1,0 +1,186 @@
+package handoff
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/view"
+)
+
+// The methods here list the entries of sections. Every entry passes through
+// bullet or quote, so no stored text can begin a line of its own.
+
+func (s *State) constraints() []string {
+	var entries []string
+	for _, text := range slices.Concat(s.Task.Constraints, view.Terms(s.Task.Checks, s.Task.Scope)) {
+		entries = append(entries, bullet("%s", text))
+	}
+	return entries
+}
+
+func (s *State) requirements() []string {
+	var entries []string
+	for _, r := range s.Task.Requirements {
+		switch {
+		case r.Status == contract.RequirementDropped:
+		case r.Check != "":
+			entries = append(entries, bullet("%s %s (%s; check %s)", r.ID, r.Text, r.Status, view.Code(r.Check)))
+		default:
+			entries = append(entries, bullet("%s %s (%s)", r.ID, r.Text, r.Status))
+		}
+	}
+	return entries
+}
+
+func (s *State) prompts() []string {
+	var entries []string
+	for _, p := range s.Prompts {
+		if p.N > 1 || p.Text != s.Task.Objective {
+			entries = append(entries, fmt.Sprintf("Prompt %d:\n%s\n", p.N, quote(p.Text)))
+		}
+	}
+	return entries
+}
+
+func (s *State) verified() []string {
+	var entries []string
+	for _, step := range s.Task.Steps {
+		if step.Status != contract.Verified {
+			continue
+		}
+		how := fmt.Sprintf("%s passed (%s)", view.Codes(step.Checks), contract.Join(step.Seal.Evidence))
+		switch step.Seal.Basis {
+		case contract.ByConfirmation:
+			how = "confirmed by a person, with no check"
+		case contract.ByExpectedFail:
+			how = fmt.Sprintf("%s failed as expected (%s)", view.Codes(step.Checks), contract.Join(step.Seal.Evidence))
+		}
+		how += ", sealed at " + step.Seal.Checkpoint.String()
+		if step.Seal.Flaky {
+			how += "; flaky"
+		}
+		if !step.Fresh {
+			how += "; files have changed since"
+		}
+		entries = append(entries, bullet("%s %s: %s", step.ID, step.Title, how))
+	}
+	return entries
+}
+
+func (s *State) open() []string {
+	var entries []string
+	for _, step := range s.Task.Steps {
+		if step.Status == contract.Proposed {
+			entries = append(entries, bullet("%s %s (proposed: wait until a person accepts it)", step.ID, step.Title))
+		} else if step.Unfinished() {
+			entries = append(entries, bullet("%s %s (%s): %s", step.ID, step.Title, step.Status, view.Spec(&step.StepSpec)))
+		}
+	}
+	return entries
+}
+
+func (s *State) notes(kind contract.NoteKind, each func(*contract.Note) string) []string {
+	var entries []string
+	for i := range s.Task.Notes {
+		if n := &s.Task.Notes[i]; n.Kind == kind && n.Status == contract.NoteOpen {
+			entries = append(entries, bullet("%s", each(n)))
+		}
+	}
+	return entries
+}
+
+func (s *State) decisions() []string {
+	return s.notes(contract.Decision, func(n *contract.Note) string {
+		i := slices.IndexFunc(s.Drift.Revalidate, func(r view.Revalidation) bool { return r.Note == n.ID })
+		if i >= 0 {
+			return fmt.Sprintf("%s [revalidate: %s]", view.NoteText(n), s.Drift.Revalidate[i].Reason)
+		}
+		return view.NoteText(n)
+	})
+}
+
+// failures puts red checks first, and then the newest notes.
+func (s *State) failures() []string {
+	var entries []string
+	for _, step := range s.Task.Steps {
+		if step.Unfinished() && step.Setback != nil && step.Status != contract.Claimed {
+			entries = append(entries, bullet("%s %s, %s: %s", step.ID, step.Title,
+				contract.Count(step.Attempts, "failed attempt"), view.SetbackText(step.Setback)))
+		}
+	}
+	noted := s.notes(contract.Failure, view.NoteText)
+	slices.Reverse(noted)
+	return append(entries, noted...)
+}
+
+func (s *State) risks() []string {
+	labelled := func(n *contract.Note) string { return fmt.Sprintf("%s: %s", n.Kind, view.NoteText(n)) }
+	return append(s.notes(contract.Blocker, labelled), s.notes(contract.Risk, labelled)...)
+}
+
+// inbox lists what waits for a person, and the answers that still bind an
+// agent: an approved plan or scope already shows in the contract itself.
+func (s *State) inbox() []string {
+	var entries []string
+	for _, it := range slices.Backward(s.Task.Inbox) {
+		action := it.Kind == contract.ItemDestructive || it.Kind == contract.ItemProduction || it.Kind == contract.ItemMigration
+		if it.Status == contract.ItemOpen || it.Status == contract.ItemRejected || it.Status == contract.ItemApproved && action {
+			entries = append(entries, bullet("%s", view.Answer(&it)))
+		}
+	}
+	return entries
+}
+
+func (s *State) workspace() []string {
+	var entries []string
+	if s.Arrival != "" {
+		entries = append(entries, bullet("%s", s.Arrival))
+	}
+	for _, notice := range s.Drift.Notices() {
+		entries = append(entries, bullet("%s", notice))
+	}
+	if parked := s.Task.Parked; parked != 0 {
+		entries = append(entries, bullet("unverified work is parked in %s, not in the tree; `stepseal checkpoint diff %s %[1]s` shows it",
+			parked, s.Drift.Accepted))
+	}
+	if skipped := s.Drift.Skipped; len(skipped) > 0 {
+		entries = append(entries, clip(bullet("not in checkpoints: %s", view.SkippedText(skipped)), 300))
+	}
+	return entries
+}
+
+func (s *State) files() []string {
+	var entries []string
+	for _, f := range s.Drift.Unverified {
+		entry := bullet("%s %s (+%d -%d)", f.Change, f.Name(), f.Added, f.Removed)
+		if !f.InScope {
+			entry += ", out of scope"
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+func (s *State) claims() []string {
+	var entries []string
+	a := s.Activity
+	if a.LastWords != "" {
+		entries = append(entries, fmt.Sprintf("Closing words of %s:\n%s\n", line(a.Harness), quote(a.LastWords)))
+	}
+	for _, step := range s.Task.Steps {
+		if step.Unfinished() && step.Claim != "" {
+			entries = append(entries, bullet("said of %s: %s", step.ID, step.Claim))
+		}
+	}
+	for _, todo := range a.Todos {
+		entries = append(entries, bullet("its to-do, %s: %s", map[bool]string{true: "said to be done", false: "open"}[todo.Done], todo.Text))
+	}
+	if a.LastFailure != "" {
+		entries = append(entries, bullet("its last failing command: %s", a.LastFailure))
+	}
+	if len(a.Commands) > 0 {
+		entries = append(entries, bullet("commands already run: %s", view.Codes(a.Commands)))
+	}
+	return entries
+}

@@ -1,0 +1,91 @@
+package handoff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/view"
+)
+
+// Next is the one thing to do now.
+func Next(c *contract.Contract, drift *view.Drift) string {
+	switch {
+	case !c.Open():
+		return fmt.Sprintf("Nothing: the task is %s.", c.Status)
+	case c.Status == contract.TaskPaused:
+		return fmt.Sprintf("The task is paused. `stepseal task use %s` takes it up again.", c.ID)
+	case c.Status == contract.TaskProposed:
+		return "Wait for a person to accept the task, with `stepseal inbox`."
+	}
+	action := nextStep(c)
+	if len(drift.Conflicts) > 0 {
+		return fmt.Sprintf("First resolve the conflicts in %s. Then: %s", clip(contract.Join(drift.Conflicts), 200), action)
+	}
+	return action
+}
+
+func nextStep(c *contract.Contract) string {
+	s := c.Next()
+	if s == nil {
+		return withoutStep(c)
+	}
+	switch s.Status {
+	case contract.Failed:
+		return fmt.Sprintf("Fix %s, then claim it again. It failed: %s.", name(s), view.SetbackText(s.Setback))
+	case contract.Blocked:
+		var why []string
+		for _, n := range c.Blockers(s.ID) {
+			why = append(why, n.Text)
+		}
+		return fmt.Sprintf("Unblock %s, or ask the user how. It is blocked: %s.", name(s), clip(strings.Join(why, "; "), 300))
+	case contract.Claimed:
+		return whileClaimed(c, s)
+	}
+	return work(s)
+}
+
+func work(s *contract.Step) string {
+	verb := "Start"
+	if s.Status == contract.Active {
+		verb = "Finish"
+	}
+	return fmt.Sprintf("%s %s, then claim it: %s.", verb, name(s), view.Spec(&s.StepSpec))
+}
+
+// whileClaimed lets an agent carry on past a seal that only waits for a person.
+func whileClaimed(c *contract.Contract, s *contract.Step) string {
+	var held []contract.ItemID
+	for _, it := range c.Holding(s.ID) {
+		held = append(held, it.ID)
+	}
+	if len(held) == 0 {
+		if s.Setback != nil {
+			return fmt.Sprintf("Get the check of %s to run, then claim it again: %s.", name(s), view.SetbackText(s.Setback))
+		}
+		return fmt.Sprintf("Get the verdict on %s: claim it again.", name(s))
+	}
+	waits := fmt.Sprintf("%s waits for a person to decide %s in `stepseal inbox`.", name(s), contract.Join(held))
+	for i := range c.Steps {
+		if other := &c.Steps[i]; other.Status == contract.Pending && len(c.Unmet(other)) == 0 {
+			return work(other) + " Meanwhile " + waits
+		}
+	}
+	return "Step " + waits
+}
+
+func withoutStep(c *contract.Contract) string {
+	has := func(status contract.StepStatus) bool {
+		return slices.ContainsFunc(c.Steps, func(s contract.Step) bool { return s.Status == status })
+	}
+	switch {
+	case has(contract.Proposed):
+		return "Wait for a person to accept the proposed steps, with `stepseal inbox`."
+	case has(contract.Verified):
+		return "Every step is sealed. The user ends the task with `stepseal task done`."
+	}
+	return "Carry on with the objective, as the user last put it. Read any changed files first: none of that work is verified."
+}
+
+func name(s *contract.Step) string { return fmt.Sprintf("%s (%s)", s.ID, clip(line(s.Title), 120)) }

@@ -1,0 +1,162 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+)
+
+// The phrases here are shared by the packet, the commands and the inbox, so
+// that one thing is always said in one way.
+
+// Code shows a command on one line, in a span that it cannot close.
+func Code(command string) string {
+	command = strings.ReplaceAll(strings.TrimSpace(command), "\n", " ⏎ ")
+	if !strings.Contains(command, "`") {
+		return "`" + command + "`"
+	}
+	fence := "``"
+	for strings.Contains(command, fence) {
+		fence += "`"
+	}
+	return fence + " " + command + " " + fence
+}
+
+// Codes lists commands for a sentence.
+func Codes(commands []string) string {
+	spans := make([]string, len(commands))
+	for i, command := range commands {
+		spans[i] = Code(command)
+	}
+	return strings.Join(spans, ", ")
+}
+
+// Terms says what a task's checks and scope demand, a line each.
+func Terms(checks []string, scope contract.Scope) []string {
+	var lines []string
+	add := func(label string, values []string) {
+		if len(values) > 0 {
+			lines = append(lines, label+": "+Codes(values))
+		}
+	}
+	add("must pass at every seal", checks)
+	add("change only", scope.Files)
+	add("may also change", scope.Granted)
+	add("do not edit", scope.Protect)
+	add("do not run", scope.Deny)
+	add("secrets, by name", scope.Secrets)
+	if scope.Network {
+		lines = append(lines, "may use the network")
+	}
+	return lines
+}
+
+// Spec says how a step is checked and what it may touch.
+func Spec(s *contract.StepSpec) string {
+	parts := []string{"no check, so a person confirms it"}
+	if len(s.Checks) > 0 {
+		parts[0] = "check " + Codes(s.Checks)
+	}
+	add := func(wanted bool, text string) {
+		if wanted {
+			parts = append(parts, text)
+		}
+	}
+	add(s.ExpectFail != "", "must fail with "+Code(s.ExpectFail))
+	add(len(s.Scope) > 0, "change only "+Codes(s.Scope))
+	add(len(s.Watch) > 0, "watches "+Codes(s.Watch))
+	add(len(s.After) > 0, "after "+contract.Join(s.After))
+	add(s.Phase != "", "phase "+s.Phase)
+	add(s.Risk != "", s.Risk+" risk")
+	add(s.Timeout > 0, "timeout "+s.Timeout.String())
+	add(s.Retries > 0, fmt.Sprintf("retries %d", s.Retries))
+	add(s.Isolate, "run in a copy")
+	return strings.Join(parts, "; ")
+}
+
+// NoteText is a note with its reason. What only an agent says is labelled so.
+func NoteText(n *contract.Note) string {
+	text := n.Text
+	if n.Step != 0 {
+		text = n.Step.String() + ": " + text
+	}
+	if n.Why != "" {
+		text += " (why: " + n.Why + ")"
+	}
+	if len(n.Paths) > 0 {
+		text += " (about " + Codes(n.Paths) + ")"
+	}
+	if !n.By.IsPerson() && n.Kind != contract.Decision {
+		text += " (an agent's word)"
+	}
+	return text
+}
+
+// SetbackText is why a step is not sealed, and where the output is.
+func SetbackText(s *contract.Setback) string {
+	if s.Evidence == 0 {
+		return s.Reason
+	}
+	return fmt.Sprintf("%s (output: `stepseal evidence %s`)", s.Reason, s.Evidence)
+}
+
+// SkippedText names the files that a snapshot left out.
+func SkippedText(skipped []contract.Skipped) string {
+	names := make([]string, len(skipped))
+	for i, s := range skipped {
+		names[i] = fmt.Sprintf("%s (%s)", s.Path, s.Reason)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Answer says what an inbox item asked and where it stands.
+func Answer(it *contract.Item) string {
+	status := "waits for a person"
+	if it.Status != contract.ItemOpen {
+		status = "was " + string(it.Status)
+	}
+	text := fmt.Sprintf("%s %s: %s", it.ID, status, it.Summary)
+	if it.Answer != "" {
+		text += " (the person said: " + it.Answer + ")"
+	}
+	return text
+}
+
+// NewItem spells out everything that approving an item would accept.
+func NewItem(c *contract.Contract, it contract.Item) Item {
+	var details []string
+	add := func(label, text string) {
+		if text != "" {
+			details = append(details, label+": "+text)
+		}
+	}
+	add("why", it.Why)
+	if p := it.Plan; p != nil {
+		add("title", p.Title)
+		add("objective", p.Objective)
+		for _, text := range p.Constraints {
+			add("constraint", text)
+		}
+		for _, r := range p.Requirements {
+			add("requirement", r.Text)
+			if r.Check != "" {
+				add("its check", Code(r.Check))
+			}
+		}
+		details = append(details, Terms(p.Checks, p.Scope)...)
+	}
+	for _, id := range it.Steps {
+		if s, err := c.Step(id); err == nil && s.Status != contract.Dropped {
+			add(id.String()+" "+s.Title, Spec(&s.StepSpec))
+		}
+	}
+	for _, f := range it.Files {
+		add("file", f.Path.String())
+	}
+	if it.Command != "" {
+		add("the agent may run, once", Code(it.Command))
+	}
+	add("the agent may also change", Codes(it.Globs))
+	return Item{Item: it, Task: c.ID, Details: details}
+}

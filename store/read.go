@@ -1,0 +1,166 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dgraph-io/badger/v4"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/control"
+)
+
+// Contracts implements [control.Store].
+func (s *Store) Contracts() []contract.Contract {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.contracts
+}
+
+// Contract implements [control.Store].
+func (s *Store) Contract(task contract.TaskID) (contract.Contract, bool) {
+	all := s.Contracts()
+	if task < 1 || int(task) > len(all) {
+		return contract.Contract{}, false
+	}
+	return all[task-1], true
+}
+
+// Events implements [control.Store].
+func (s *Store) Events(task contract.TaskID, after int64) ([]contract.Event, error) {
+	return scan[contract.Event](s, under(task, eventKind), number(after+1))
+}
+
+// Checkpoints implements [control.Store].
+func (s *Store) Checkpoints(task contract.TaskID) ([]contract.Checkpoint, error) {
+	return scan[contract.Checkpoint](s, under(task, checkpointKind), "")
+}
+
+// Checkpoint implements [control.Store].
+func (s *Store) Checkpoint(task contract.TaskID, id contract.CheckpointID) (contract.Checkpoint, error) {
+	return get[contract.Checkpoint](s, under(task, checkpointKind)+number(id))
+}
+
+// LastCheckpoint implements [control.Store].
+func (s *Store) LastCheckpoint(task contract.TaskID) (contract.Checkpoint, error) {
+	return last[contract.Checkpoint](s, under(task, checkpointKind))
+}
+
+// Handoff implements [control.Store].
+func (s *Store) Handoff(task contract.TaskID, id contract.CheckpointID) (string, error) {
+	return get[string](s, under(task, handoffKind)+number(id))
+}
+
+// Evidence implements [control.Store].
+func (s *Store) Evidence(task contract.TaskID, id contract.EvidenceID) (contract.Evidence, error) {
+	return get[contract.Evidence](s, under(task, evidenceKind)+number(id))
+}
+
+// EvidenceOn implements [control.Store].
+func (s *Store) EvidenceOn(task contract.TaskID, tree string) ([]contract.Evidence, error) {
+	ids, err := scan[contract.EvidenceID](s, treePrefix(task, tree), "")
+	all := make([]contract.Evidence, len(ids))
+	for i := 0; i < len(ids) && err == nil; i++ {
+		all[i], err = s.Evidence(task, ids[i])
+	}
+	return all, err
+}
+
+// LastEvidence implements [control.Store].
+func (s *Store) LastEvidence(task contract.TaskID) (contract.Evidence, error) {
+	return last[contract.Evidence](s, under(task, evidenceKind))
+}
+
+// Tickets implements [control.Store].
+func (s *Store) Tickets(task contract.TaskID) ([]contract.Ticket, error) {
+	return scan[contract.Ticket](s, under(task, ticketKind), "")
+}
+
+// Prompts implements [control.Store].
+func (s *Store) Prompts(task contract.TaskID, n int) ([]contract.Prompt, error) {
+	prefix := under(task, promptKind)
+	newest, err := last[contract.Prompt](s, prefix)
+	if err != nil {
+		return nil, err
+	}
+	from := max(newest.N-n+1, 1)
+	prompts, err := scan[contract.Prompt](s, prefix, number(from))
+	if err != nil || from == 1 {
+		return prompts, err
+	}
+	first, err := get[contract.Prompt](s, prefix+number(1))
+	return slices.Insert(prompts, 0, first), err
+}
+
+// Activity implements [control.Store].
+func (s *Store) Activity(task contract.TaskID) (contract.Activity, error) {
+	return get[contract.Activity](s, under(task, activityKind))
+}
+
+// Place implements [control.Store].
+func (s *Store) Place(worktree string) (control.Place, error) {
+	return get[control.Place](s, placePrefix+worktree)
+}
+
+// Places implements [control.Store].
+func (s *Store) Places() ([]control.Place, error) { return scan[control.Place](s, placePrefix, "") }
+
+// Receipt implements [control.Store].
+func (s *Store) Receipt(key string) (control.Receipt, error) {
+	return get[control.Receipt](s, receiptKey(key))
+}
+
+func get[T any](s *Store, key string) (value T, err error) {
+	err = s.db.View(func(txn *badger.Txn) error { return getIn(txn, key, &value) })
+	return value, err
+}
+
+// getIn leaves value as it is if the key does not exist.
+func getIn[T any](txn *badger.Txn, key string, value *T) error {
+	item, err := txn.Get([]byte(key))
+	if errors.Is(err, badger.ErrKeyNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return decode(item, value)
+}
+
+// scan reads the values under a prefix in key order, from a suffix on.
+func scan[T any](s *Store, prefix, from string) (values []T, err error) {
+	err = s.db.View(func(txn *badger.Txn) error {
+		it := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(prefix)})
+		defer it.Close()
+		for it.Seek([]byte(prefix + from)); it.Valid(); it.Next() {
+			var value T
+			if err := decode(it.Item(), &value); err != nil {
+				return err
+			}
+			values = append(values, value)
+		}
+		return nil
+	})
+	return values, err
+}
+
+func last[T any](s *Store, prefix string) (value T, err error) {
+	err = s.db.View(func(txn *badger.Txn) error {
+		it := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(prefix), Reverse: true})
+		defer it.Close()
+		if it.Seek([]byte(prefix + "\xff")); !it.Valid() {
+			return nil
+		}
+		return decode(it.Item(), &value)
+	})
+	return value, err
+}
+
+func decode[T any](item *badger.Item, value *T) error {
+	if err := item.Value(func(data []byte) error { return json.Unmarshal(data, value) }); err != nil {
+		return fmt.Errorf("read %s from the store: %w", item.Key(), err)
+	}
+	return nil
+}

@@ -1,0 +1,156 @@
+// Package store keeps a repository's contracts, events, checkpoints, evidence
+// and tickets in Badger. It implements [control.Store].
+//
+// Values are JSON. docs/storage.md describes the keys. Only one process may
+// have a store open, which the host ensures with a lock of its own.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/dgraph-io/badger/v4"
+	"github.com/dgraph-io/badger/v4/options"
+	"golang.org/x/sys/unix"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/fault"
+)
+
+// Format is the version of the stored format.
+const Format = 1
+
+// minFree is the disk space below which nothing is written. Badger maps its
+// files, so on a full disk it dies of SIGBUS instead of failing.
+const minFree = 64 << 20
+
+// Store is an open store. It is safe for concurrent use.
+type Store struct {
+	db  *badger.DB
+	dir string
+
+	mu        sync.RWMutex        // also orders commits, so that the cache follows the store
+	contracts []contract.Contract // by id; replaced, never changed in place
+}
+
+// Open opens the store in dir, making it if need be. A store of a newer format
+// is refused untouched.
+func Open(dir string) (*Store, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(roomIn(dir), checkFormat(dir)); err != nil {
+		return nil, err
+	}
+	data := filepath.Join(dir, "badger")
+	if err := removeEmptyLogs(data); err != nil {
+		return nil, err
+	}
+	db, err := badger.Open(tuned(data))
+	if err != nil {
+		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
+	}
+	s := &Store{db: db, dir: dir}
+	if err := s.prepare(); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return s, nil
+}
+
+// tuned trades the defaults' 2 GiB of mapped files for 49 MiB, and syncs every
+// commit. A transaction may then hold 1.2 MiB of values under the threshold.
+func tuned(dir string) badger.Options {
+	return badger.DefaultOptions(dir).
+		WithSyncWrites(true).
+		WithMemTableSize(8 << 20).WithNumMemtables(2).
+		WithValueLogFileSize(maxValue).WithValueThreshold(64 << 10).
+		WithCompression(options.None).WithBlockCacheSize(0).
+		WithNumCompactors(2).WithNumLevelZeroTables(2).WithNumLevelZeroTablesStall(8).
+		WithCompactL0OnClose(true).
+		WithVerifyValueChecksum(true).WithChecksumVerificationMode(options.OnBlockRead).
+		WithMetricsEnabled(false).WithLogger(nil)
+}
+
+// checkFormat reads the version from a plain file, since opening Badger writes.
+func checkFormat(dir string) error {
+	path := filepath.Join(dir, "format")
+	text, err := os.ReadFile(path)
+	if errors.Is(err, os.ErrNotExist) || err == nil && len(text) == 0 {
+		return os.WriteFile(path, fmt.Appendln(nil, Format), 0o600)
+	}
+	if err != nil {
+		return err
+	}
+	format, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	switch {
+	case err != nil || format < 1:
+		return fault.New(fault.Failed, "%s does not hold a format version", path).Try("restore the state folder from a backup")
+	case format > Format:
+		return fault.New(fault.Failed, "the state in %s has format %d, and this stepseal reads up to %d; it was left untouched", dir, format, Format).
+			Try("upgrade stepseal")
+	}
+	return nil
+}
+
+// removeEmptyLogs clears what a kill during Badger's own start leaves behind,
+// and which it then refuses to open.
+func removeEmptyLogs(dir string) error {
+	entries, _ := os.ReadDir(dir) // A new store has no folder yet.
+	for _, entry := range entries {
+		if !slices.Contains([]string{".mem", ".vlog"}, filepath.Ext(entry.Name())) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && info.Size() == 0 {
+			if err := os.Remove(filepath.Join(dir, entry.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Store) prepare() (err error) {
+	// Each run's table then overlaps all the others, so Badger merges them.
+	// Otherwise it keeps one table for every time that the host has started.
+	err = s.db.Update(func(txn *badger.Txn) error {
+		return errors.Join(txn.Set([]byte(lowestKey), nil), txn.Set([]byte(highestKey), nil))
+	})
+	if err != nil {
+		return err
+	}
+	for s.db.RunValueLogGC(0.5) == nil { //nolint:revive // Each call frees one file, until none is worth it.
+	}
+	if err := syncDir(s.db.Opts().Dir); err != nil {
+		return err
+	}
+	s.contracts, err = scan[contract.Contract](s, contractPrefix, "")
+	return err
+}
+
+func syncDir(dir string) error {
+	file, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+func roomIn(dir string) error {
+	var stat unix.Statfs_t
+	if err := unix.Statfs(dir, &stat); err != nil {
+		return fault.New(fault.Failed, "the state folder %s cannot be used: %v", dir, err).Try("run `stepseal host stop`, then repeat the command")
+	}
+	if stat.Bavail*uint64(stat.Bsize) < minFree {
+		return fault.New(fault.Failed, "the disk that holds %s has under 64 MiB free; nothing was changed", dir).Try("free some space")
+	}
+	return nil
+}
+
+// Close flushes and closes the store.
+func (s *Store) Close() error { return s.db.Close() }
