@@ -95,10 +95,7 @@ func (w *Worktree) absorb(ctx context.Context, b *Baseline, run arrival) error {
 	// The output is the merged tree and then, with exit status 1, the conflicts.
 	out, err := w.git().records(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages",
 		"--allow-unrelated-histories", ours, run.tip)
-	if !saidNo(err) || len(out) == 0 {
-		if err == nil {
-			b.Tree = out[0]
-		}
+	if len(out) == 0 || err != nil && !saidNo(err) {
 		return err
 	}
 	var conflicts []string

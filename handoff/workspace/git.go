@@ -23,6 +23,8 @@ const (
 	gitTimeout = 5 * time.Minute
 	// gitGrace is the time that a cancelled git has to remove its lock files.
 	gitGrace = 2 * time.Second
+	// pipeWait bounds the wait for a daemon that a filter left holding git's output.
+	pipeWait = 10 * time.Second
 )
 
 // localVariables tie git to one repository, whatever directory it runs in.
@@ -108,6 +110,7 @@ func (g git) call(ctx context.Context, args ...string) (stdout, stderr string, e
 	}
 	// In its own session a filter can neither prompt nor outlive a cancellation.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.WaitDelay = pipeWait
 	cmd.Cancel = func() error {
 		proc.Stop(cmd.Process.Pid, gitGrace)
 		return nil

@@ -37,7 +37,9 @@ func (m move) created() bool {
 		if i := strings.LastIndex(m.action, " ("); i >= 0 {
 			return !slices.Contains([]string{"(start)", "(reset)", "(finish)", "(abort)"}, m.action[i+1:])
 		}
-		return !strings.HasPrefix(strings.ToLower(m.detail), "fast-forward")
+		// Git 2.38 starts `rebase --apply` with "rebase: checkout ONTO".
+		starts := strings.HasPrefix(m.detail, "checkout ") && strings.Count(m.detail, " ") == 1
+		return !starts && !strings.HasPrefix(strings.ToLower(m.detail), "fast-forward")
 	default:
 		return true
 	}
@@ -57,10 +59,7 @@ func (w *Worktree) reflog(ctx context.Context, options ...string) []move {
 		m.commit, line, _ = strings.Cut(line, " ")
 		m.time, line, _ = strings.Cut(line, " ")
 		m.action, m.detail, _ = strings.Cut(line, ": ")
-		// When HEAD has no reflog, git shows that of its branch instead.
-		if strings.HasPrefix(m.time, "HEAD@") {
-			moves = append(moves, m)
-		}
+		moves = append(moves, m)
 	}
 	return moves
 }

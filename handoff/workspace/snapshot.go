@@ -103,7 +103,7 @@ func (w *Worktree) readFiles(ctx context.Context, index *privateIndex, snap *Sna
 		return err
 	}
 	snap.Conflicts, snap.Untracked, snap.Skipped = known.conflicts, others.kept, others.skipped
-	snap.Incomplete = append(dirty, others.unreadable...)
+	snap.Incomplete = slices.Concat(dirty, others.unreadable)
 	snap.Tree, err = index.writeTree(ctx, known, others.kept)
 	return err
 }
