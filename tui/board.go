@@ -1,0 +1,82 @@
+package tui
+
+import (
+	"slices"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/session/api"
+)
+
+// board is the host's board, with what the panes derive from it.
+type board struct {
+	api.Board
+	steps []view.Step // without those that were dropped
+	next  *view.Step  // the one that verify would take
+	terms []term
+}
+
+func newBoard(from api.Board) board {
+	b := board{Board: from}
+	if b.Task == nil {
+		return b
+	}
+	// The contract knows which step is next, but travels without its steps.
+	rules := b.Task.Contract
+	rules.Steps = nil
+	for _, s := range b.Task.Steps {
+		rules.Steps = append(rules.Steps, s.Step)
+		if s.Status != contract.Dropped {
+			b.steps = append(b.steps, s)
+		}
+	}
+	next := rules.Current()
+	if next == nil {
+		next = rules.Next()
+	}
+	if next != nil && rules.Open() {
+		b.next = &b.steps[b.stepIndex(next.ID)]
+	}
+	b.terms = termsOf(b.Task)
+	return b
+}
+
+func (b *board) stepIndex(id contract.StepID) int {
+	return slices.IndexFunc(b.steps, func(s view.Step) bool { return s.ID == id })
+}
+
+func (b *board) files() []view.File {
+	if b.Drift == nil {
+		return nil
+	}
+	return b.Drift.Files
+}
+
+// open reports whether there is a task that can still change.
+func (b *board) open() bool { return b.Task != nil && b.Task.Open() }
+
+// setback is the step whose latest check went wrong, or nil.
+func (b *board) setback() *view.Step {
+	if b.next != nil && b.next.Setback != nil {
+		return b.next
+	}
+	if i := slices.IndexFunc(b.steps, func(s view.Step) bool { return s.Setback != nil }); i >= 0 {
+		return &b.steps[i]
+	}
+	return nil
+}
+
+// show takes a board, unless for its task: a write's result may have come first.
+func (b *board) show(next api.Board) {
+	if b.Task != nil && next.Task != nil && next.Task.UID == b.Task.UID && next.Task.Version < b.Task.Version {
+		next.Task = b.Task
+	}
+	*b = newBoard(next)
+}
+
+// showTask takes the task from a write's result, so that the next key acts on it.
+func (b *board) showTask(task view.Task) {
+	next := b.Board
+	next.Task = &task
+	b.show(next)
+}

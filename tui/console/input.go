@@ -1,0 +1,86 @@
+package console
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// readInput routes the terminal's input until the console or the terminal closes.
+func (c *Console) readInput() {
+	defer c.RestoreOnPanic()
+	r := router{exits: c, leader: c.leader}
+	in, wake := int(c.in.Fd()), int(c.wake.Fd())
+	buf := make([]byte, 32<<10)
+	var patience time.Duration
+	for {
+		ready, err := await(patience, in, wake)
+		n := 0
+		if err == nil && ready.IsSet(in) && !ready.IsSet(wake) {
+			n, err = unix.Read(in, buf)
+		}
+		switch {
+		case errors.Is(err, unix.EINTR), errors.Is(err, unix.EAGAIN):
+		case n > 0:
+			patience = r.feed(buf[:n])
+		case ready.IsSet(wake):
+			return
+		case err != nil, ready.IsSet(in):
+			c.handle(Ended{syscall.SIGHUP})
+			return
+		default:
+			r.expire()
+			patience = 0
+		}
+	}
+}
+
+// await waits until a file can be read: for ever, if patience is 0. It uses
+// select because on macOS neither poll nor kqueue works on /dev/tty.
+func await(patience time.Duration, a, b int) (ready unix.FdSet, err error) {
+	ready.Set(a)
+	ready.Set(b)
+	var timeout *unix.Timeval
+	if patience > 0 {
+		timeout = new(unix.NsecToTimeval(patience.Nanoseconds()))
+	}
+	if _, err = unix.Select(max(a, b)+1, &ready, nil, nil, timeout); err != nil {
+		ready.Zero()
+	}
+	return ready, err
+}
+
+func (c *Console) route() route                { return *c.routing.Load() }
+func (c *Console) toPane(p []byte)             { c.Type(p) }
+func (c *Console) toWorkbench(event Event)     { c.handle(event) }
+func (c *Console) answer(sequence []byte) bool { return c.probe.answer(sequence) }
+
+func (c *Console) catchSignals() {
+	caught := []os.Signal{syscall.SIGWINCH, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM}
+	c.signals = make(chan os.Signal, 4*len(caught))
+	signal.Notify(c.signals, caught...)
+}
+
+func (c *Console) releaseSignals() {
+	signal.Stop(c.signals)
+	close(c.signals)
+}
+
+func (c *Console) relaySignals() {
+	defer c.RestoreOnPanic()
+	for caught := range c.signals {
+		if number, _ := caught.(syscall.Signal); number != syscall.SIGWINCH {
+			c.handle(Ended{number})
+			continue
+		}
+		// A window that shrank and grew back has lost text at the same size.
+		c.mu.Lock()
+		c.painter.forget()
+		c.mu.Unlock()
+		c.handle(Resized(c.Size()))
+	}
+}

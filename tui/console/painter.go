@@ -1,0 +1,179 @@
+package console
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/stepseal/stepseal/session/api/pane"
+)
+
+const (
+	beginUpdate = "\x1b[?2026h\x1b[?25l"
+	endUpdate   = "\x1b[?2026l"
+	showCursor  = "\x1b[?25h"
+	eraseRow    = "\x1b[2K"
+)
+
+// painter turns scenes and frames into the bytes that bring the terminal up to
+// date. What a method returns is valid until the next call.
+type painter struct {
+	facts func() facts
+
+	scene  Scene
+	chrome []chromeRow // by row of the terminal
+	frame  pane.Frame  // the latest, without its rows
+	rows   [][]byte    // by row of the pane
+
+	modes  modes
+	cursor cursor
+	out    []byte
+}
+
+// chromeRow is the workbench's part of one row.
+type chromeRow struct {
+	text     string // with the movements that place it
+	overPane bool
+}
+
+// show paints the rows in which the scene differs from the last.
+func (p *painter) show(scene Scene) []byte {
+	was := p.chrome
+	all := was == nil || scene.Size != p.scene.Size || scene.Pane != p.scene.Pane
+	p.scene, p.chrome = scene, compose(scene)
+	p.begin()
+	for y, row := range p.chrome {
+		if all || row != was[y] {
+			p.out = append(appendMove(p.out, Point{0, y}), eraseRow...)
+			if at := (Point{scene.Pane.X, y}); scene.Pane.Contains(at) {
+				p.out = append(appendMove(p.out, at), p.paneRow(y-scene.Pane.Y)...)
+			}
+			p.out = append(p.out, row.text...)
+		}
+	}
+	return p.end(nil)
+}
+
+// forget makes the next scene paint every row.
+func (p *painter) forget() { p.scene.Size = pane.Size{} }
+
+// apply paints a frame of the pane.
+func (p *painter) apply(frame pane.Frame) []byte {
+	resized := frame.Size != p.frame.Size
+	if resized {
+		p.rows = make([][]byte, frame.Size.Rows)
+	}
+	p.frame = pane.Frame{Size: frame.Size, Cursor: frame.Cursor, Modes: frame.Modes}
+	p.begin()
+	for _, row := range frame.Rows {
+		// A copy, or each row would keep its whole frame alive.
+		p.rows[row.Y] = append(p.rows[row.Y][:0], row.Text...)
+		if !resized {
+			p.repaint(row.Y)
+		}
+	}
+	for y := 0; resized && y < p.scene.Pane.H; y++ {
+		p.repaint(y)
+	}
+	return p.end(frame.Signals)
+}
+
+func (p *painter) repaint(y int) {
+	area := p.scene.Pane
+	if y >= area.H || area.Y+y >= len(p.chrome) {
+		return
+	}
+	text := p.paneRow(y)
+	p.out = append(appendMove(p.out, Point{area.X, area.Y + y}), "\x1b["...)
+	p.out = append(append(strconv.AppendInt(p.out, int64(area.W), 10), 'X'), text...)
+	// Terminals disagree about the width of emoji, so such a row may have run over the border.
+	chrome := p.chrome[area.Y+y]
+	if chrome.overPane || slices.ContainsFunc(text, func(b byte) bool { return b >= utf8.RuneSelf }) {
+		p.out = append(p.out, chrome.text...)
+	}
+}
+
+// paneRow is a row of the agent's screen, which is wider than the pane while a
+// resize is under way or a larger workbench is in use.
+func (p *painter) paneRow(y int) []byte {
+	switch {
+	case y >= len(p.rows):
+		return nil
+	case p.frame.Size.Cols > p.scene.Pane.W:
+		return []byte(ansi.Truncate(string(p.rows[y]), p.scene.Pane.W, ""))
+	}
+	return p.rows[y]
+}
+
+// text is the pane's content without its styles.
+func (p *painter) text() string {
+	return ansi.Strip(string(bytes.TrimRight(bytes.Join(p.rows, []byte("\n")), "\n")))
+}
+
+func (p *painter) begin() { p.out = append(p.out[:0], beginUpdate...) }
+
+// end finishes an update, or returns nothing if it would change nothing.
+func (p *painter) end(signals []byte) []byte {
+	terminal := p.facts()
+	next := modesFor(p.scene.Focus, p.frame.Modes, p.frame.Cursor.Shape, terminal)
+	p.out, p.modes = append(p.modes.appendChange(p.out, next, terminal), signals...), next
+
+	cursor := p.wantedCursor()
+	if len(p.out) == len(beginUpdate) && cursor == p.cursor {
+		return nil
+	}
+	p.out, p.cursor = appendMove(p.out, cursor.Point), cursor
+	if cursor.visible {
+		p.out = append(p.out, showCursor...)
+	}
+	p.out = append(p.out, endUpdate...)
+	return p.out
+}
+
+// cursor is the real cursor. Even a hidden one has a place, where an input
+// method opens its window.
+type cursor struct {
+	Point
+	visible bool
+}
+
+func (p *painter) wantedCursor() cursor {
+	switch area := p.scene.Pane; {
+	case p.scene.Focus == FocusPane:
+		at := Point{area.X + p.frame.Cursor.X, area.Y + p.frame.Cursor.Y}
+		return cursor{at, p.frame.Cursor.Visible && area.Contains(at)}
+	case p.scene.Cursor != nil:
+		return cursor{*p.scene.Cursor, true}
+	}
+	return cursor{}
+}
+
+// compose sorts a scene's boxes into rows, cut to the terminal.
+func compose(scene Scene) []chromeRow {
+	rows := make([]chromeRow, scene.Size.Rows)
+	screen := Rect{W: scene.Size.Cols, H: scene.Size.Rows}
+	for _, box := range scene.Boxes {
+		for i, line := range box.Lines {
+			at := Point{box.X, box.Y + i}
+			if !screen.Contains(at) {
+				continue
+			}
+			width := ansi.StringWidth(line)
+			if at.X+width > screen.W {
+				line = ansi.Truncate(line, screen.W-at.X, "")
+			}
+			row := &rows[at.Y]
+			row.text += string(appendMove(nil, at)) + line
+			row.overPane = row.overPane || at.X < scene.Pane.X+scene.Pane.W && at.X+width > scene.Pane.X
+		}
+	}
+	return rows
+}
+
+func appendMove(out []byte, to Point) []byte {
+	out = append(strconv.AppendInt(append(out, "\x1b["...), int64(to.Y+1), 10), ';')
+	return append(strconv.AppendInt(out, int64(to.X+1), 10), 'H')
+}

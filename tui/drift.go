@@ -1,0 +1,114 @@
+package tui
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/session/api"
+)
+
+func (m *model) driftSection(w int) section {
+	d := m.board.Drift
+	if d == nil {
+		return section{title: "Drift", head: []string{muted.of("Not measured yet.")}}
+	}
+	s := section{
+		title: fmt.Sprintf("Drift since %s · %s", d.Checkpoint, clock(d.CheckpointAt, m.now())),
+		count: len(d.Files),
+		item:  func(i int, _ bool) []string { return []string{fileLine(&d.Files[i], w)} },
+	}
+	warn := func(text string) { s.head = append(s.head, hang(warning.of("! "), brief(text, w-2, 2))...) }
+	for _, notice := range d.Notices() {
+		warn(notice)
+	}
+	for _, r := range d.Revalidate {
+		warn(fmt.Sprintf("revisit %s: %s", r.Note, r.Reason))
+	}
+	if len(d.Files) == 0 {
+		s.head = append(s.head, muted.of("No changes."))
+	}
+	// Until a checkpoint is taken without a seal, the files below are the unverified work.
+	if n := len(d.Unverified); n > 0 {
+		s.head = append(s.head, muted.of(fmt.Sprintf("%s unverified since %s", contract.Count(n, "file"), d.Accepted)))
+	}
+	return s
+}
+
+func fileLine(f *view.File, w int) string {
+	mark, note := map[string]role{"A": good, "D": bad}[f.Letter()].of(f.Letter()), lineCounts(f)
+	if !f.InScope {
+		mark, note = warning.of("!"), warning.of("out of scope")
+	}
+	return spread(mark+" "+clipLeft(redact.Line(f.Name()), w-width(note)-3), note, w)
+}
+
+func lineCounts(f *view.File) string {
+	var parts []string
+	if f.Added > 0 {
+		parts = append(parts, good.of(fmt.Sprintf("+%d", f.Added)))
+	}
+	if f.Removed > 0 {
+		parts = append(parts, bad.of(fmt.Sprintf("−%d", f.Removed)))
+	}
+	return strings.Join(parts, " ")
+}
+
+func (m *model) openFile(f *view.File) {
+	params := api.DiffParams{Paths: []contract.Path{f.Path}}
+	if f.From != "" {
+		params.Paths = append(params.Paths, f.From)
+	}
+	m.openDiff(fmt.Sprintf("%s since %s", f.Path, m.board.Drift.Checkpoint), params)
+}
+
+func (m *model) openDiff(title string, params api.DiffParams) {
+	ask(m, holding, "Comparing", call(api.CheckpointDiff, params), func(d view.Diff) {
+		m.push(&pager{title: title, text: d.Patch, render: func(w int) []string {
+			if d.Patch == "" {
+				return []string{muted.of("No file differs.")}
+			}
+			return patchLines(d.Patch, w)
+		}})
+	})
+}
+
+// patchLines colours a patch. Each file's header becomes a heading.
+func patchLines(patch string, w int) []string {
+	var lines []string
+	inHunk := false
+	for _, line := range plainLines(patch) {
+		r := plain
+		switch {
+		case strings.HasPrefix(line, "diff --git "):
+			if inHunk, r, line = false, strong, patchHeading(line); len(lines) > 0 {
+				lines = append(lines, "")
+			}
+		case strings.HasPrefix(line, "@@"):
+			inHunk, r = true, accent
+		case inHunk && strings.HasPrefix(line, "+"):
+			r = good
+		case inHunk && strings.HasPrefix(line, "-"):
+			r = bad
+		case inHunk:
+		case strings.HasPrefix(line, "index "), strings.HasPrefix(line, "--- "), strings.HasPrefix(line, "+++ "):
+			continue
+		default:
+			r = muted
+		}
+		lines = append(lines, r.each(fold(line, w))...)
+	}
+	return lines
+}
+
+// patchHeading is the file's name, if the header names the same file twice.
+func patchHeading(header string) string {
+	names := strings.TrimPrefix(header, "diff --git ")
+	half := len(names) / 2
+	if name, ok := strings.CutPrefix(names[:half], "a/"); ok && names[half:] == " b/"+name {
+		return name
+	}
+	return names
+}

@@ -1,0 +1,167 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/tui/console"
+)
+
+// notice is a passing message. It takes no focus, and the next command clears it.
+type notice struct {
+	role role
+	text string
+}
+
+// tell shows a message for about as long as it takes to read.
+func (m *model) tell(r role, text string) {
+	const glance, perCharacter, trouble = 3 * time.Second, 40 * time.Millisecond, 6 * time.Second
+	n := &notice{r, text}
+	stay := glance + time.Duration(len(text))*perCharacter
+	if r == bad || r == warning {
+		stay += trouble
+	}
+	m.notice = n
+	m.after(stay, func() {
+		if m.notice == n {
+			m.notice = nil
+		}
+	})
+}
+
+func (m *model) fail(err error) {
+	e := fault.From(err)
+	m.tell(bad, strings.TrimSpace(sentence(e.Message)+" "+sentence(e.Hint)))
+}
+
+// statusLines are the notice in full, or else what the keys are waiting for.
+func (m *model) statusLines(w int) []string {
+	if j := m.job(holding); j != nil && j.slow() {
+		return []string{" " + spread(accent.of(m.spin.String())+" "+j.status(), focused.of("esc")+" stop waiting", w-2)}
+	}
+	if m.leaving {
+		return []string{" " + accent.of(m.spin.String()) + " Finishing before leaving…"}
+	}
+	if m.notice == nil {
+		return nil
+	}
+	n := m.notice
+	glyph := map[role]string{good: "✓", warning: "!", bad: "✗"}[n.role]
+	return hang(" "+n.role.of(cmp.Or(glyph, "·"))+" ", brief(n.text, w-4, max(m.size.Rows/2, 1)))
+}
+
+// drawFooter draws the hints, and any status. While the agent has the keys the
+// status takes the hints' row first, to cover as little of its screen as it can.
+func (m *model) drawFooter(c *canvas, l layout) {
+	if l.hints.H == 0 {
+		return
+	}
+	w, bottom := l.hints.W, l.hints.Y
+	status := m.statusLines(w)
+	if len(status) == 0 || m.top() != nil || m.session != nil && !live(m.session) {
+		m.drawHints(c, l.hints)
+		bottom--
+	} else if last := &status[len(status)-1]; m.notice != nil {
+		if help := focused.of(m.leader.String()+" ?") + " all keys "; width(*last)+width(help)+2 <= w {
+			*last = spread(*last, help, w)
+		}
+	}
+	for i, line := range status {
+		c.put(0, bottom-len(status)+1+i, fit(line, w))
+	}
+}
+
+// hint is a key and what it does.
+type hint struct {
+	key, text string
+	act       func(*model)
+	pinned    bool // it is the way out, or to all the others
+}
+
+func (h hint) String() string { return focused.of(h.key) + " " + h.text }
+
+func (m *model) drawHints(c *canvas, area console.Rect) {
+	lead, hints := m.hints()
+	const gap = 3
+	for {
+		used := width(lead) - gap
+		for _, h := range hints {
+			used += width(h.key) + 1 + width(h.text) + gap
+		}
+		drop := len(hints) - 1
+		for drop >= 0 && hints[drop].pinned {
+			drop--
+		}
+		if used <= area.W || drop < 0 {
+			break
+		}
+		hints = slices.Delete(hints, drop, drop+1)
+	}
+	x, parts := width(lead), make([]string, len(hints))
+	for i, h := range hints {
+		parts[i] = h.String()
+		c.targets = append(c.targets, target{console.Rect{X: x, Y: area.Y, W: width(parts[i]), H: 1}, h.act})
+		x += width(parts[i]) + gap
+	}
+	c.put(0, area.Y, clip(lead+dotted(parts...), area.W))
+}
+
+// hints are the keys that can be used now, those that matter most first.
+func (m *model) hints() (lead string, hints []hint) {
+	leader := m.leader.String()
+	switch top := m.top().(type) {
+	case nil:
+	case *scrollback:
+		lead = " " + selection.of(" "+top.position()+" ") + "  "
+	default:
+		lead = " "
+	}
+	switch {
+	case m.chord != nil:
+		return selection.of(" "+leader+" then ") + " ", m.hintsOf(afterLeader)
+	case lead != "":
+		return lead, m.hintsOf(m.scopes()...)
+	case m.session != nil && !live(m.session):
+		return " " + m.exitBanner() + "  ", []hint{
+			{leader + " s", "switch or restart", (*model).openMenu, true},
+			{leader + " q", "quit", (*model).quit, true},
+			{leader + " [", "scroll", (*model).openScrollback, false},
+		}
+	}
+	return " " + focused.of(leader) + muted.of(" then") + "  ", m.hintsOf(afterLeader)
+}
+
+func (m *model) hintsOf(scopes ...scope) []hint {
+	var first, rest, last []hint
+	for _, b := range bindings(scopes...) {
+		if b.hint == "" || b.unable(m) != "" {
+			continue
+		}
+		h := hint{key: cmp.Or(b.label, b.keys[0]), text: b.hint, act: func(m *model) { m.perform(b) }}
+		if c, ok := m.top().(*confirmation); ok && b.scope == inConfirmation && h.key == "y" {
+			h.text = c.verb
+		}
+		switch h.pinned = h.key == "?" || h.key == "esc"; {
+		case h.pinned:
+			last = append(last, h)
+		case b.urgent != nil && b.urgent(m):
+			first = append(first, h)
+		case !b.spare || m.chord != nil || h.key == "tab" && m.size.Cols > agentCols:
+			rest = append(rest, h)
+		}
+	}
+	return slices.Concat(first, rest, last)
+}
+
+func (m *model) exitBanner() string {
+	s := m.session
+	r, text := selection, clip(sessionName(s), 16)+" exited"
+	if s.ExitCode != nil {
+		text += fmt.Sprintf(" with code %d", *s.ExitCode)
+	}
+	return r.of(" " + text + " ")
+}

@@ -1,0 +1,147 @@
+package tui
+
+import (
+	"strings"
+
+	"github.com/charmbracelet/bubbles/cursor"
+	"github.com/charmbracelet/bubbles/textinput"
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/tui/console"
+)
+
+// input is a line of text being edited. Bubbles edits it; it is drawn here, so
+// that it wraps and has the terminal's real cursor.
+type input struct{ textinput.Model }
+
+func newInput(value string) input {
+	in := textinput.New()
+	in.Cursor.SetMode(cursor.CursorHide) // Or it would blink by a timer.
+	in.KeyMap.Paste.SetEnabled(false)    // That would run a program; the terminal pastes.
+	in.Focus()
+	in.SetValue(redact.Plain(value))
+	return input{in}
+}
+
+func (in *input) typed(key tea.KeyMsg) {
+	if key.Paste {
+		key.Runes = []rune(strings.TrimRight(redact.Plain(string(key.Runes)), "\n"))
+	}
+	in.Model, _ = in.Update(key) // With no cursor and no clipboard, it has no commands.
+}
+
+// draw returns at most n lines around the cursor, and the cursor's place in them.
+func (in *input) draw(placeholder string, w, n int) ([]string, console.Point) {
+	if in.Value() == "" {
+		return []string{muted.of(clip(redact.Line(placeholder), w))}, console.Point{}
+	}
+	lines := fold(in.Value()+" ", w)
+	before := fold(string([]rune(in.Value())[:in.Position()])+" ", w)
+	at := console.Point{X: width(before[len(before)-1]) - 1, Y: clamp(len(before)-1, len(lines))}
+	first := max(at.Y-n+1, 0)
+	at.Y -= first
+	return lines[first:min(first+n, len(lines))], at
+}
+
+// field is a question of a form: for text, or for one of some options.
+type field struct {
+	label       string
+	placeholder string
+	required    bool
+	input
+
+	options []string
+	chosen  int
+}
+
+func textField(label, value, placeholder string) *field {
+	return &field{label: label, placeholder: placeholder, input: newInput(value)}
+}
+
+func (f *field) require() *field {
+	f.required = true
+	return f
+}
+
+func (f *field) text() string { return strings.TrimSpace(f.Value()) }
+
+// form asks a few questions. It stays open until the host has taken the
+// answers, so that a refusal loses none.
+type form struct {
+	title  string
+	about  string
+	fields []*field
+	at     int
+	save   func()
+}
+
+func (*form) scope() scope { return inForm }
+
+func (f *form) heading() (string, bool) { return f.title, false }
+
+func (f *form) next(*model)     { f.at = (f.at + 1) % len(f.fields) }
+func (f *form) previous(*model) { f.at = (f.at + len(f.fields) - 1) % len(f.fields) }
+
+func (f *form) enter(m *model) {
+	for i, field := range f.fields[:f.at+1] {
+		if field.required && field.text() == "" {
+			f.at = i
+			m.tell(warning, field.label+" cannot be empty.")
+			return
+		}
+	}
+	if f.at < len(f.fields)-1 {
+		f.at++
+		return
+	}
+	f.save()
+}
+
+func (f *form) typed(key tea.KeyMsg) {
+	field := f.fields[f.at]
+	n := len(field.options)
+	if n == 0 {
+		field.typed(key)
+		return
+	}
+	switch name := keyName(key); name {
+	case "left":
+		field.chosen = (field.chosen + n - 1) % n
+	case "right", "space":
+		field.chosen = (field.chosen + 1) % n
+	default:
+		for i, option := range field.options {
+			if option[:1] == name {
+				field.chosen = i
+			}
+		}
+	}
+}
+
+func (f *form) draw(_ *model, w, h int) sheet {
+	const mostLines = 4
+	column := 0
+	for _, field := range f.fields {
+		column = max(column, width(field.label)+2)
+	}
+	var s sheet
+	for i, field := range f.fields {
+		label := muted
+		lines, at := field.draw(field.placeholder, w-column, mostLines)
+		if len(field.options) > 0 {
+			lines = []string{choices(field.options, field.chosen)}
+		}
+		if i == f.at {
+			if label = focused; len(field.options) == 0 {
+				s.cursor = &console.Point{X: column + at.X, Y: len(s.rows) + at.Y}
+			}
+		}
+		s.rows = append(s.rows, rowsOf(hang(label.of(fit(field.label, column)), lines)...)...)
+	}
+	s.rows = append(append(s.rows, row{}), rowsOf(muted.each(wrap(f.about, w))...)...)
+	if s.cursor != nil && s.cursor.Y >= h {
+		s.rows, s.cursor.Y = s.rows[s.cursor.Y-h+1:], h-1
+	}
+	return s
+}

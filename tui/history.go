@@ -1,0 +1,141 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/session/api"
+)
+
+// moment is a line of the history: a checkpoint, or a change to the contract.
+type moment struct {
+	at   time.Time
+	id   string
+	text string
+	by   contract.Actor
+
+	checkpoint *contract.Checkpoint
+	previous   contract.CheckpointID
+}
+
+// history is the task's timeline, newest first.
+type history struct {
+	moments []moment
+	at      int
+}
+
+func (*history) scope() scope { return inHistory }
+
+func (*history) heading() (string, bool) { return "History", true }
+
+func (m *model) openHistory() {
+	fetch := func(ctx context.Context, c api.Client) ([]moment, error) {
+		log, err := api.Call(ctx, c, api.Log, api.None{})
+		if err != nil {
+			return nil, err
+		}
+		checkpoints, err := api.Call(ctx, c, api.CheckpointList, api.None{})
+		return timeline(log, checkpoints), err
+	}
+	ask(m, holding, "Reading the history", fetch, func(moments []moment) { m.open(&history{moments: moments}) })
+}
+
+func timeline(log []view.Entry, checkpoints []contract.Checkpoint) []moment {
+	var moments []moment
+	for _, e := range log {
+		moments = append(moments, moment{at: e.At, id: fmt.Sprintf("v%d", e.Version), text: e.Summary, by: e.Actor})
+	}
+	var previous contract.CheckpointID
+	for _, c := range checkpoints {
+		moments = append(moments, moment{
+			at: c.At, id: c.ID.String(), text: cmp.Or(c.Message, "checkpoint"), by: c.By, checkpoint: &c, previous: previous,
+		})
+		previous = c.ID
+	}
+	slices.SortStableFunc(moments, func(a, b moment) int { return a.at.Compare(b.at) })
+	slices.Reverse(moments)
+	return moments
+}
+
+func (h *history) move(_ *model, rows int) { h.at = clamp(h.at+rows, len(h.moments)) }
+
+func (h *history) selected() moment {
+	if len(h.moments) == 0 {
+		return moment{}
+	}
+	return h.moments[h.at]
+}
+
+func (h *history) open(m *model) {
+	e := h.selected()
+	if e.previous != 0 {
+		m.openDiff(fmt.Sprintf("%s to %s", e.previous, e.id), api.DiffParams{From: e.previous, To: e.checkpoint.ID})
+		return
+	}
+	m.push(&pager{title: e.id, text: e.text, render: func(w int) []string {
+		return append(wrap(e.text, w), "", muted.of(redact.Line(fmt.Sprintf("%s, %s", e.by, clock(e.at, m.now())))))
+	}})
+}
+
+func (h *history) diffToNow(m *model) {
+	id := h.selected().checkpoint.ID
+	m.openDiff(id.String()+" to now", api.DiffParams{From: id})
+}
+
+// restore names the files that would change before it changes any.
+func (h *history) restore(m *model) {
+	id := h.selected().checkpoint.ID
+	ask(m, holding, "Comparing", call(api.CheckpointDiff, api.DiffParams{From: id}), func(d view.Diff) {
+		if len(d.Files) == 0 {
+			m.tell(plain, "The working tree is already as it was in "+id.String()+".")
+			return
+		}
+		var list []string
+		for _, f := range d.Files {
+			verb := cmp.Or(map[string]string{"A": "remove", "D": "bring back"}[f.Letter()], "put back")
+			list = append(list, muted.of(fit(verb, len("bring back ")))+redact.Line(f.Name()))
+		}
+		m.push(&confirmation{
+			title: "Restore " + id.String(),
+			text: fmt.Sprintf("Change %s back to %s? The present is checkpointed first, so this can be undone.",
+				contract.Count(len(d.Files), "file"), id),
+			list: list,
+			verb: "restore",
+			then: func() { ask(m, holding, "Restoring", call(api.CheckpointRestore, id), m.onRestored) },
+		})
+	})
+}
+
+func (m *model) onRestored(r view.Restored) {
+	m.closeAll()
+	m.tell(good, fmt.Sprintf("Restored %s. To undo that, restore %s.", r.To, r.Saved))
+}
+
+func (h *history) draw(m *model, w, height int) sheet {
+	if len(h.moments) == 0 {
+		return sheet{rows: rowsOf("Nothing has happened yet.")}
+	}
+	now := m.now()
+	column := width(clock(h.moments[len(h.moments)-1].at, now)) + 3
+	return sheet{rows: window(len(h.moments), h.at, height, func(i int) []row {
+		e := h.moments[i]
+		glyph, id, text := muted.of("│"), muted.of(fit(e.id, 5)), redact.Line(e.text)
+		if e.checkpoint != nil {
+			if glyph, id = accent.of("◆"), strong.of(fit(e.id, 5)); e.checkpoint.Verified {
+				glyph = good.of("✓")
+			}
+		}
+		click := func(m *model) { h.move(m, i-h.at) }
+		if i == h.at {
+			click = h.open
+		}
+		left := muted.of(fit(clock(e.at, now), column-1)) + glyph + " " + id + text
+		return itemRows(i == h.at, click, spread(left, muted.of(clip(redact.Line(e.by.String()), w/5)), w))
+	})}
+}

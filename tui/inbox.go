@@ -1,0 +1,171 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/session/api"
+)
+
+// inbox lists what waits for a person, over exactly what the selected item asks.
+//
+// The selection is an id and never moves by itself. If its item is withdrawn,
+// nothing is selected, so a key cannot approve what took its place unseen.
+type inbox struct {
+	id    contract.ItemID
+	patch string // of the selected item, once it has come
+	ready bool
+}
+
+func (*inbox) scope() scope { return inInbox }
+
+func (*inbox) heading() (string, bool) { return "Inbox", true }
+
+func (m *model) openInbox() {
+	in := &inbox{}
+	m.open(in)
+	in.choose(m, 0)
+}
+
+func (in *inbox) index(m *model) int {
+	return slices.IndexFunc(m.board.Inbox, func(it view.Item) bool { return it.ID == in.id })
+}
+
+func (in *inbox) item(m *model) *view.Item {
+	if i := in.index(m); i >= 0 {
+		return &m.board.Inbox[i]
+	}
+	return nil
+}
+
+func (in *inbox) move(m *model, rows int) { in.choose(m, in.index(m)+rows) }
+
+func (in *inbox) choose(m *model, at int) {
+	if len(m.board.Inbox) == 0 {
+		return
+	}
+	it := m.board.Inbox[clamp(at, len(m.board.Inbox))]
+	if it.ID == in.id {
+		return
+	}
+	*in = inbox{id: it.ID, ready: len(it.Files) == 0}
+	if !in.ready {
+		ask(m, holding, "Comparing", call(api.ItemDiff, it.ID), func(patch string) { in.patch, in.ready = patch, true })
+	}
+}
+
+func (in *inbox) approve(m *model) {
+	in.decide(m, api.DecideParams{Items: []contract.ItemID{in.id}, Approve: true})
+}
+
+func (in *inbox) reject(m *model) {
+	id, why := in.id, textField("Why", "", "optional")
+	m.push(&form{
+		title:  "Reject " + id.String(),
+		about:  "The agent is told your reason.",
+		fields: []*field{why},
+		save:   func() { in.decide(m, api.DecideParams{Items: []contract.ItemID{id}, Why: why.text()}) },
+	})
+}
+
+// approveAll names the items, so that one which arrives meanwhile is not among them.
+func (in *inbox) approveAll(m *model) {
+	params := api.DecideParams{Approve: true}
+	var list []string
+	for _, it := range m.board.Inbox {
+		params.Items = append(params.Items, it.ID)
+		list = append(list, muted.of(it.ID.String())+" "+redact.Line(it.Summary))
+	}
+	m.push(&confirmation{
+		title: "Approve all",
+		text:  "Approve " + contract.Count(len(list), "item") + "? Any check in them will run with your rights.",
+		list:  list,
+		verb:  "approve all",
+		then:  func() { in.decide(m, params) },
+	})
+}
+
+func (in *inbox) decide(m *model, params api.DecideParams) {
+	at := in.index(m)
+	ask(m, holding, "Deciding", call(api.Decide, params), func(d view.Decided) {
+		m.board.Inbox = slices.DeleteFunc(slices.Clone(m.board.Inbox), func(it view.Item) bool {
+			return slices.Contains(params.Items, it.ID)
+		})
+		if m.open(in); len(m.board.Inbox) == 0 {
+			m.back()
+		}
+		in.choose(m, at)
+		switch {
+		case len(d.Verdicts) > 0:
+			m.onVerdict(d.Verdicts[len(d.Verdicts)-1])
+		case params.Approve:
+			m.tell(good, "Approved "+contract.Join(params.Items)+".")
+		default:
+			m.tell(good, "Rejected "+contract.Join(params.Items)+".")
+		}
+	})
+}
+
+func (in *inbox) read(m *model) {
+	it, shown := in.item(m), *in
+	text := strings.Join(append(slices.Clone(it.Details), in.patch), "\n")
+	m.push(&pager{title: it.ID.String(), text: text, render: func(w int) []string { return shown.details(it, w, far) }})
+}
+
+func (in *inbox) draw(m *model, w, h int) sheet {
+	items := m.board.Inbox
+	if len(items) == 0 {
+		return sheet{rows: rowsOf(slices.Concat([]string{"Nothing waits for you.", ""}, muted.each(wrap(
+			"An agent's proposals come here, and so does a seal that needs a person: "+
+				"for a change out of scope, an edit to a check, or a step with no check.", w)))...)}
+	}
+	at := in.index(m)
+	rows := window(len(items), at, max(h/3, 2), func(i int) []row {
+		it := &items[i]
+		kind := fit(strings.ReplaceAll(redact.Line(string(it.Kind)), "_", " "), len("out of scope "))
+		line := spread(muted.of(fit(it.ID.String(), 4))+warning.of(kind)+redact.Line(it.Summary), muted.of(clock(it.At, m.now())), w)
+		return itemRows(i == at, nil, line)
+	})
+	rows = append(rows, row{text: muted.of(strings.Repeat("─", w))})
+	if at < 0 {
+		return sheet{rows: append(rows, row{text: muted.of("Choose an item with ↑ and ↓.")})}
+	}
+	room := max(h-len(rows), 1)
+	details := in.details(&items[at], w, room)
+	if len(details) > room {
+		details = append(details[:room-1], warning.of("There is more. Enter shows it all."))
+	}
+	return sheet{rows: append(rows, rowsOf(details...)...)}
+}
+
+// details draws what an item asks. Of its patch it draws enough to overfill room.
+func (in *inbox) details(it *view.Item, w, room int) []string {
+	lines := append(strong.each(wrap(it.Summary, w)), muted.of(redact.Line(fmt.Sprintf("from %s, in task %s", it.By, it.Task))))
+	if it.Why != "" {
+		lines = append(lines, wrap("Why: "+it.Why, w)...)
+	}
+	if len(it.Details) > 0 {
+		lines = append(append(lines, ""), fold(strings.Join(it.Details, "\n"), w)...)
+	}
+	switch {
+	case !in.ready:
+		lines = append(lines, "", muted.of("The diff has not been read."))
+	case in.patch != "":
+		var head strings.Builder
+		for line := range strings.Lines(in.patch) {
+			if room--; room < -patchHeaderSlack {
+				break
+			}
+			head.WriteString(line)
+		}
+		lines = append(append(lines, ""), patchLines(head.String(), w)...)
+	}
+	return lines
+}
+
+// patchHeaderSlack is more lines than the headers on one screen of a patch can lose.
+const patchHeaderSlack = 200

@@ -1,0 +1,215 @@
+package tui
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/view"
+)
+
+// scope is where a key applies, in the words of the docs.
+type scope string
+
+const (
+	afterLeader    scope = "After the leader"
+	withNoAgent    scope = "With no agent running"
+	inAnyView      scope = "In any list or view"
+	inMenu         scope = "Harness menu"
+	inSidebar      scope = "Sidebar"
+	inInbox        scope = "Inbox"
+	inHistory      scope = "History"
+	inTasks        scope = "Tasks"
+	inScrollback   scope = "Scrollback"
+	inPager        scope = "Evidence, diffs and the packet"
+	inForm         scope = "Forms"
+	inConfirmation scope = "Confirmations"
+	inActions      scope = "Action list"
+)
+
+// binding is one action and its keys.
+type binding struct {
+	scope scope
+	keys  []string
+	hint  string // a word or two for the hints row, if it belongs there
+	help  string
+	run   func(*model)
+
+	label  string              // stands for the keys in a hint
+	needs  func(*model) string // why it cannot run now, or nothing
+	urgent func(*model) bool   // it matters now, so its hint comes first
+	spare  bool                // hinted only when urgent, or once the leader is down
+}
+
+// far is a move to the very start or end.
+const far = math.MaxInt32
+
+// keyTable is every key of the workbench. It drives dispatch, the hints row,
+// the action list and the tables in docs/workbench.md.
+func keyTable() []binding {
+	return slices.Concat(
+		within(afterLeader,
+			bind("c", "checkpoint", "Take a checkpoint", (*model).checkpoint).need(needTask),
+			bind("v", "verify", "Run the current step's checks, and seal it if they pass", (*model).verify).need(needStep),
+			bind("s", "switch", "Switch to another harness, or start one", (*model).openMenu),
+			bind("i", "inbox", "Approve or reject what waits for you", (*model).openInbox).when(somethingWaits),
+			bind("o", "output", "Read the output of the check that failed", (*model).openFailure).need(needFailure).onlyWhen(stepIsRed),
+			bind("f", "finish", "Finish the task, re-running the checks that are stale", (*model).finish).need(needOpenTask).onlyWhen(allSealed),
+			bind("a", "add step", "Add a step, and a task if there is none", (*model).addStep).onlyWhen(noSteps),
+			bind("d", "detach", "Detach, and leave the agent running", (*model).detach),
+			bind("tab", "sidebar", "Focus the sidebar, or go back to the agent", (*model).toggleSidebar).onlyWhen(nil),
+			bind("n", "note", "Note a decision, failure, blocker or risk", (*model).addNote).need(needOpenTask).onlyWhen(nil),
+			bind("h", "history", "Browse the history; diff and restore checkpoints", (*model).openHistory).need(needTask).onlyWhen(nil),
+			bind("t", "tasks", "List the tasks, and take one up", (*model).openTasks).onlyWhen(nil),
+			bind("p", "packet", "Preview what the next agent will be told", (*model).openPacket).need(needTask).onlyWhen(nil),
+			bind("z", "zoom", "Give the agent the whole window, or take it back", (*model).zoom).onlyWhen(isZoomed),
+			bind("[", "scroll", "Scroll back through the agent's output, and copy it", (*model).openScrollback).need(needScreen).onlyWhen(nil),
+			bind("k", "compact", "Compact the agent's context", (*model).compact).need(needAgent).onlyWhen(nil),
+			bind("q", "quit", "Stop the agent and quit", (*model).quit).onlyWhen(noAgent),
+			bind("?", "all keys", "Search all actions", (*model).openActions),
+		),
+		within(withNoAgent,
+			bind("enter", "", "Open the harness menu", (*model).openMenu),
+			bind("ctrl+c", "", "Quit, once no agent's screen is left to read", (*model).quitIfEmpty),
+		),
+		within(inAnyView,
+			bind("up k", "move", "Up", moveBy(-1)).as("↑↓"),
+			bind("down j", "", "Down", moveBy(1)),
+			bind("pgup ctrl+u", "", "A page up", pageBy(-1)),
+			bind("pgdown ctrl+d space", "", "A page down", pageBy(1)),
+			bind("home g", "", "To the start", moveBy(-far)),
+			bind("end G", "", "To the end", moveBy(far)),
+			bind("esc q ctrl+c", "back", "Back one level", (*model).back),
+		),
+		within(inMenu, slices.Concat(digitKeys(), []binding{
+			bind("enter", "go", "Start the harness, or switch to it", on((*menu).launch)),
+			bind("right tab", "unverified work", "Carry, verify or park unverified work", on((*menu).nextWork)).as("←→").need(needUnverified),
+			bind("left shift+tab", "", "The same, backwards", on((*menu).previousWork)).need(needUnverified),
+			bind("f", "fresh", "Start afresh instead of resuming", on((*menu).toggleFresh)).need(needResumable),
+		})...),
+		within(inSidebar,
+			bind("enter", "open", "Open a step's evidence, a file's diff or a term in full", on((*sidebar).open)).need(needSelection),
+			bind("s", "start", "Start the step", onStep((*model).startStep)).need(needUnsealed),
+			bind("v", "verify", "Verify the step", onStep((*model).verifyStep)).need(needChecked),
+			bind("y", "confirm", "Confirm a step that has no check", onStep((*model).confirmStep)).need(needUnchecked),
+			bind("e", "edit", "Edit the step's title and checks", onStep((*model).editStep)).need(needSelectedStep),
+			bind("a", "add", "Add a step", (*model).pushStepForm),
+			bind("K", "reorder", "Move the step up", onStep((*model).raiseStep)).as("J/K").need(needSelectedStep),
+			bind("J", "", "Move the step down", onStep((*model).lowerStep)).need(needSelectedStep),
+			bind("b", "block", "Block the step, with a reason", onStep((*model).blockStep)).need(needUnsealed),
+			bind("x", "drop", "Drop the step", onStep((*model).dropStep)).need(needSelectedStep),
+			bind("r", "resolve", "Resolve the note", on((*sidebar).resolve)).need(needNote),
+			bind("tab", "", "Back to the agent", (*model).back),
+			bind("?", "all keys", "Search these and all other actions", (*model).openActions),
+		),
+		within(inInbox,
+			bind("y", "approve", "Approve the item", on((*inbox).approve)).need(needItem),
+			bind("x", "reject", "Reject the item, with a reason", on((*inbox).reject)).need(needItem),
+			bind("enter", "read", "Read the item and its diff in full", on((*inbox).read)).need(needItem),
+			bind("A", "approve all", "Approve every item listed", on((*inbox).approveAll)).need(needItems),
+		),
+		within(inHistory,
+			bind("enter", "open", "Show what a checkpoint changed, or an entry in full", on((*history).open)),
+			bind("d", "diff to now", "Compare the checkpoint with the working tree", on((*history).diffToNow)).need(needCheckpoint),
+			bind("r", "restore", "Restore the checkpoint", on((*history).restore)).need(needCheckpoint),
+		),
+		within(inTasks,
+			bind("enter", "take up", "Make the task this worktree's current one", on((*tasks).use)).need(needListedTask),
+			bind("a", "new task", "Create a task", (*model).pushTaskForm),
+		),
+		within(inScrollback,
+			bind("y", "copy screen", "Copy the text in the pane", (*model).copyPane),
+			bind("z", "zoom", "Zoom, so that the mouse selects text without the sidebar", (*model).zoom),
+		),
+		within(inPager,
+			bind("y", "copy", "Copy the whole text", on((*pager).copy)),
+		),
+		within(inForm,
+			bind("enter", "next, then save", "Go to the next field; on the last, save", on((*form).enter)),
+			bind("tab down", "field", "Next field", on((*form).next)),
+			bind("shift+tab up", "", "Previous field", on((*form).previous)),
+			bind("esc ctrl+c", "cancel", "Cancel", (*model).back),
+		),
+		within(inConfirmation,
+			bind("y enter", "yes", "Go ahead", on((*confirmation).accept)),
+			bind("esc n ctrl+c", "cancel", "Cancel", (*model).back),
+		),
+		within(inActions,
+			bind("enter", "run", "Run the action", on((*actions).run)),
+			bind("up ctrl+p", "move", "Up", moveBy(-1)).as("↑↓"),
+			bind("down ctrl+n", "", "Down", moveBy(1)),
+			bind("esc ctrl+c", "back", "Back", (*model).back),
+		),
+	)
+}
+
+// digitKeys choose a line of the menu. Only the first is documented, for all.
+func digitKeys() []binding {
+	var all []binding
+	for i, digit := range "123456789" {
+		all = append(all, bind(string(digit), "", "", on(func(u *menu, m *model) { u.move(m, i-u.at) })))
+	}
+	all[0].label, all[0].help = "1-9", "Go to that line"
+	return all
+}
+
+func bind(keys, hint, help string, run func(*model)) binding {
+	return binding{keys: strings.Fields(keys), hint: hint, help: help, run: run}
+}
+
+func within(s scope, group ...binding) []binding {
+	for i := range group {
+		group[i].scope = s
+	}
+	return group
+}
+
+// bindings lists the keys of some scopes, in the order of the scopes.
+func bindings(scopes ...scope) []binding {
+	var found []binding
+	table := keyTable()
+	for _, s := range scopes {
+		for _, b := range table {
+			if b.scope == s {
+				found = append(found, b)
+			}
+		}
+	}
+	return found
+}
+
+func (b binding) as(label string) binding                { b.label = label; return b }
+func (b binding) need(needs func(*model) string) binding { b.needs = needs; return b }
+func (b binding) when(urgent func(*model) bool) binding  { b.urgent = urgent; return b }
+
+func (b binding) onlyWhen(urgent func(*model) bool) binding {
+	b.urgent, b.spare = urgent, true
+	return b
+}
+
+func (b binding) unable(m *model) string {
+	if b.needs == nil {
+		return ""
+	}
+	return b.needs(m)
+}
+
+// on makes an action of a method of the layer that its scope belongs to.
+func on[L layer](method func(L, *model)) func(*model) {
+	return func(m *model) {
+		if l, ok := find[L](m); ok {
+			method(l, m)
+		}
+	}
+}
+
+func onStep(method func(*model, *view.Step)) func(*model) {
+	return func(m *model) { method(m, m.selected().step) }
+}
+
+func moveBy(rows int) func(*model) { return func(m *model) { m.move(rows) } }
+
+func pageBy(pages int) func(*model) {
+	const overlap = 3 // a dialog's frame, and a row to keep one's place by
+	return func(m *model) { m.move(pages * max(m.layout().pane.H-overlap, 1)) }
+}

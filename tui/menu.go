@@ -1,0 +1,217 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/session/api"
+)
+
+// workChoices are what a switch can do with unverified work. The first is the default.
+var workChoices = [...]struct{ name, effect string }{
+	{api.Carry, "It stays in the tree, labelled as unverified."},
+	{api.VerifyFirst, "The step's checks run first. Red cancels the switch."},
+	{api.Park, "It is kept in a checkpoint, and taken out of the tree."},
+}
+
+// menu chooses a harness: to start, or to take over from the one in the pane.
+type menu struct {
+	harnesses []api.Harness
+	at        int
+	from      *api.Session    // nil for a first start
+	asked     api.StartParams // on the command line
+	work      int
+	fresh     bool
+	packet    int // its size in bytes, once known
+}
+
+func (*menu) scope() scope { return inMenu }
+
+func (m *model) openMenu() { m.openMenuOn(api.StartParams{}) }
+
+func (m *model) openMenuOn(asked api.StartParams) {
+	ask(m, holding, "Looking for harnesses", call(api.Harnesses, api.None{}), func(harnesses []api.Harness) {
+		if len(harnesses) == 0 {
+			m.tell(warning, "The host knows no harness. Try `stepseal open -- COMMAND`.")
+			return
+		}
+		u := newMenu(harnesses, m.session, asked)
+		m.open(u)
+		if u.from != nil && m.board.Task != nil {
+			// Without the size, the menu still serves.
+			attempt(m, unseen, "", call(api.TaskResume, api.ResumeParams{}), func(p view.Packet, _ error) { u.packet = p.Bytes })
+		}
+	})
+}
+
+func newMenu(harnesses []api.Harness, from *api.Session, asked api.StartParams) *menu {
+	u := &menu{harnesses: harnesses, from: from, asked: asked}
+	for _, likely := range []func(api.Harness) bool{
+		func(h api.Harness) bool { return h.Name == asked.Harness },
+		func(h api.Harness) bool { return h.Installed && !u.leaving(h) },
+		func(h api.Harness) bool { return h.Installed },
+	} {
+		if i := slices.IndexFunc(harnesses, likely); i >= 0 {
+			u.at = i
+			break
+		}
+	}
+	return u
+}
+
+func (u *menu) leaving(h api.Harness) bool { return u.from != nil && u.from.Harness == h.Name }
+
+func (u *menu) resumable() bool { return u.from != nil && u.harnesses[u.at].Resumable }
+
+// unverified counts the files that a switch would have to decide about.
+func (u *menu) unverified(m *model) int {
+	if u.from == nil || m.board.Drift == nil {
+		return 0
+	}
+	return len(m.board.Drift.Unverified)
+}
+
+func (u *menu) move(_ *model, rows int) { u.at = clamp(u.at+rows, len(u.harnesses)) }
+func (u *menu) nextWork(*model)         { u.work = (u.work + 1) % len(workChoices) }
+func (u *menu) previousWork(*model)     { u.work = (u.work + len(workChoices) - 1) % len(workChoices) }
+func (u *menu) toggleFresh(*model)      { u.fresh = !u.fresh }
+
+// launch asks the host even for a harness that is listed as missing: it may
+// have been installed since, and the host's refusal stops nothing.
+func (u *menu) launch(m *model) {
+	h := u.harnesses[u.at]
+	params := api.StartParams{Harness: h.Name}
+	if u.asked.Harness == h.Name || u.asked.Harness == "" {
+		params.Args, params.Model = u.asked.Args, u.asked.Model
+	}
+	if u.from == nil {
+		ask(m, holding, "Starting "+harnessName(h), m.starting(params), func(s api.Session) {
+			m.closeAll()
+			m.adopt(s)
+		})
+		return
+	}
+	params.Size = m.layout().pane.Size()
+	order := api.SwitchParams{StartParams: params, Fresh: u.fresh && h.Resumable}
+	if u.unverified(m) > 0 {
+		order.Work = workChoices[u.work].name
+	}
+	switching := func(ctx context.Context, c api.Client) (api.Switched, error) {
+		order.Outer = m.term.Outer()
+		return api.Call(ctx, c, api.SessionSwitch, order)
+	}
+	ask(m, holding, "Switching to "+harnessName(h), switching, m.onSwitched)
+}
+
+func (m *model) onSwitched(s api.Switched) {
+	m.closeAll()
+	m.adopt(s.Session)
+	text := "Switched to " + sessionName(&s.Session)
+	if s.Resumed {
+		text += ", where it left off"
+	}
+	if s.Ticket != nil {
+		text += ", at checkpoint " + s.Ticket.Checkpoint.String()
+	}
+	if s.Parked != 0 {
+		text += ". The unverified work is parked in " + s.Parked.String()
+	}
+	m.tell(good, text+".")
+}
+
+func harnessName(h api.Harness) string { return redact.Line(cmp.Or(h.Title, h.Name)) }
+
+func (u *menu) heading() (string, bool) {
+	if u.from == nil {
+		return "Choose a harness", false
+	}
+	return "Switch from " + sessionName(u.from), false
+}
+
+func (u *menu) draw(m *model, w, h int) sheet {
+	below := slices.Concat([]string{""}, u.about(m, w), u.workLines(m, w))
+	list := window(len(u.harnesses), u.at, max(h-len(below), 1), func(i int) []row {
+		click := func(m *model) { u.move(m, i-u.at) }
+		if i == u.at {
+			click = u.launch
+		}
+		return itemRows(i == u.at, click, u.line(i, w))
+	})
+	s := sheet{rows: append(list, rowsOf(below...)...)}
+	if u.packet > 0 {
+		s.footer = muted.of(fmt.Sprintf("packet %.1f kB · %s p shows it", float64(u.packet)/1000, m.leader))
+	}
+	return s
+}
+
+func (u *menu) line(i, w int) string {
+	h := u.harnesses[i]
+	name, state := harnessName(h), ""
+	switch {
+	case !h.Installed:
+		name, state = muted.of(name), "not installed"
+	case u.leaving(h) && live(u.from):
+		state = "running now"
+	case u.leaving(h):
+		state = "exited"
+	case u.from != nil && h.Resumable:
+		state = "resumable"
+	}
+	return spread(muted.of(fmt.Sprintf("%d", i+1))+"  "+name, muted.of(state), w)
+}
+
+// about says what Enter would do. It is always two lines, so the menu holds still.
+func (u *menu) about(m *model, w int) []string {
+	h := u.harnesses[u.at]
+	var text string
+	switch name := harnessName(h); {
+	case !h.Installed:
+		return append(brief("Install it with", w, 1), strong.each(fold(h.Install, w))...)
+	case u.from == nil && m.board.open():
+		text = "Starts " + name + " here, briefed with the task."
+	case u.from == nil:
+		text = "Starts " + name + " here. No task is needed."
+	case u.resumable() && !u.fresh:
+		text = "Takes a checkpoint, then " + name + " resumes its own session and is told what changed meanwhile."
+	case m.board.open():
+		text = "Takes a checkpoint, then " + name + " starts afresh from the packet and carries on."
+	default:
+		text = "Starts " + name + " in this pane. There is no task to hand over."
+	}
+	if len(u.asked.Args) > 0 && u.asked.Harness == h.Name {
+		text += " Arguments: " + strings.Join(u.asked.Args, " ")
+	}
+	return append(brief(text, w, 2), "")[:2]
+}
+
+func (u *menu) workLines(m *model, w int) []string {
+	n := u.unverified(m)
+	if n == 0 {
+		return nil
+	}
+	var names []string
+	for _, choice := range workChoices {
+		names = append(names, choice.name)
+	}
+	return slices.Concat(
+		[]string{"", spread(contract.Count(n, "file")+" of unverified work", choices(names, u.work), w)},
+		muted.each(brief(workChoices[u.work].effect, w, 1)),
+	)
+}
+
+// choices draws a row of options, one of which is chosen.
+func choices(names []string, chosen int) string {
+	parts := make([]string, len(names))
+	for i, name := range names {
+		if parts[i] = muted.of("○ " + name); i == chosen {
+			parts[i] = focused.of("● " + name)
+		}
+	}
+	return strings.Join(parts, "  ")
+}

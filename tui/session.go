@@ -1,0 +1,246 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/api/pane"
+)
+
+// switchGrace is how long an agent may be gone before the workbench says so.
+// A switch made from another terminal leaves a gap shorter than this.
+const switchGrace = 400 * time.Millisecond
+
+// link is the workbench's hold on a session.
+type link struct {
+	session *api.Session // the one in the pane
+	// ahead says that we started it, and the board has not caught up.
+	ahead    bool
+	attached string // the id of the session whose stream is open or opening
+	greeted  bool   // the first board has come and been acted on
+}
+
+func live(s *api.Session) bool { return s != nil && s.State != api.Exited }
+
+func sessionName(s *api.Session) string { return redact.Line(cmp.Or(s.Title, s.Harness)) }
+
+// connect follows the board. Keys wait until the first one says whom they are for.
+func (m *model) connect() {
+	first := make(chan struct{}, 1)
+	m.spawn(func() thenMsg {
+		seen := false
+		err := m.opts.Client.Watch(m.ctx, func(b api.Board) {
+			m.send(thenMsg(func() { m.onBoard(b) }))
+			if !seen {
+				seen = true
+				close(first)
+			}
+		})
+		if seen {
+			err = fault.New(fault.Failed, "the host stopped, and its sessions with it").
+				Try("run `stepseal` to go on; the task and its checkpoints are kept")
+		}
+		return func() { m.lose(err) }
+	})
+	arrival := func(ctx context.Context, _ api.Client) (api.None, error) {
+		select {
+		case <-first:
+		case <-ctx.Done():
+		}
+		return api.None{}, ctx.Err()
+	}
+	attempt(m, holding, "Connecting", arrival, func(_ api.None, err error) {
+		if err != nil {
+			m.abort(nil)
+			return
+		}
+		m.greet()
+	})
+}
+
+// lose ends the workbench with an error, unless it was told to end.
+func (m *model) lose(err error) {
+	if m.ctx.Err() != nil {
+		err = nil
+	}
+	m.abort(err)
+}
+
+// greet does what the command line asked for.
+func (m *model) greet() {
+	m.greeted = true
+	var asked api.StartParams
+	if m.opts.Start != nil {
+		asked = *m.opts.Start
+	}
+	running := m.board.Session
+	switch {
+	case len(asked.Command) > 0, asked.Harness != "" && !live(running):
+		attempt(m, holding, "Starting", m.starting(asked), func(s api.Session, err error) {
+			if err != nil {
+				m.abort(err)
+				return
+			}
+			m.adopt(s)
+		})
+		return
+	case running == nil, asked.Harness != "" && !satisfies(running, asked):
+		m.follow(running)
+		m.openMenuOn(asked)
+	default:
+		m.follow(running)
+	}
+}
+
+func satisfies(s *api.Session, asked api.StartParams) bool {
+	return s.Harness == asked.Harness && len(asked.Args) == 0 && (asked.Model == "" || asked.Model == s.Model)
+}
+
+func (m *model) starting(params api.StartParams) request[api.Session] {
+	params.Size = m.layout().pane.Size()
+	return func(ctx context.Context, c api.Client) (api.Session, error) {
+		params.Outer = m.term.Outer()
+		return api.Call(ctx, c, api.SessionStart, params)
+	}
+}
+
+func (m *model) onBoard(b api.Board) {
+	m.board.show(b)
+	if m.ahead && b.Session != nil && !b.Session.Started.Before(m.session.Started) {
+		m.ahead = false
+	}
+	switch {
+	case !m.greeted, m.ahead:
+	case live(m.session) && !live(b.Session):
+		m.after(switchGrace, m.catchUp)
+	default:
+		m.follow(b.Session)
+	}
+}
+
+func (m *model) catchUp() {
+	if !m.ahead {
+		m.follow(m.board.Session)
+	}
+}
+
+// adopt shows a session that we started, without waiting for the board.
+func (m *model) adopt(s api.Session) {
+	if known := m.board.Session; known != nil && known.ID == s.ID {
+		m.follow(known)
+		return
+	}
+	m.follow(&s)
+	m.ahead = true
+}
+
+// follow puts a session in the pane.
+func (m *model) follow(s *api.Session) {
+	m.session = s
+	switch {
+	case s == nil && m.attached != "":
+		m.attached = ""
+		m.term.Attach(nil)
+	case s != nil && s.ID != m.attached:
+		m.attach(s.ID)
+	}
+}
+
+func (m *model) attach(id string) {
+	m.attached = id
+	size := m.layout().pane.Size()
+	open := func(ctx context.Context, c api.Client) (*pane.Viewer, error) {
+		viewer, err := c.Attach(ctx, id)
+		if err == nil {
+			_ = viewer.Hello(size, m.term.Outer()) // Play reports a broken stream.
+		}
+		return viewer, err
+	}
+	attempt(m, holding, "Attaching", open, func(viewer *pane.Viewer, err error) {
+		switch {
+		case err != nil && m.attached == id:
+			m.attached, m.ahead = "", false // The next board tries again.
+			if !fault.Is(err, fault.NotFound) {
+				m.fail(err)
+			}
+		case err != nil:
+		case m.attached != id:
+			_ = viewer.Close() // It was replaced while it opened.
+		default:
+			if now := m.layout().pane.Size(); now != size {
+				_ = viewer.Resize(now) // Play reports a broken stream.
+			}
+			m.play(id, viewer)
+		}
+	})
+}
+
+func (m *model) play(id string, viewer *pane.Viewer) {
+	m.term.Attach(viewer)
+	m.spawn(func() thenMsg {
+		_ = m.term.Play(viewer) // Why it ended is for the board to say.
+		return func() {
+			if m.attached == id {
+				m.ahead = false
+				m.after(switchGrace, func() { m.reattach(id) })
+			}
+		}
+	})
+}
+
+// reattach opens the stream again if it broke while its session lives on.
+func (m *model) reattach(id string) {
+	if s := m.board.Session; m.attached == id && live(s) && s.ID == id {
+		m.attach(id)
+		return
+	}
+	m.catchUp()
+}
+
+func (m *model) detach() {
+	m.exit, m.leaving = Exit{Message: m.farewell()}, true
+}
+
+func (m *model) farewell() string {
+	if !live(m.session) {
+		return ""
+	}
+	return fmt.Sprintf("Detached. %s keeps running; `stepseal` returns to it.", sessionName(m.session))
+}
+
+func (m *model) quit() {
+	if !live(m.session) {
+		m.stop()
+		return
+	}
+	m.open(&confirmation{
+		title: "Quit",
+		text: fmt.Sprintf("Stop %s and quit? Your files and the task stay as they are.\n\n"+
+			"To leave it running, detach instead: %s d.", sessionName(m.session), m.leader),
+		verb: "stop and quit",
+		then: m.stop,
+	})
+}
+
+func (m *model) stop() {
+	if m.session == nil {
+		m.leaving = true
+		return
+	}
+	var message string
+	if live(m.session) {
+		message = "Stopped " + sessionName(m.session) + "."
+	}
+	attempt(m, holding, "Stopping", call(api.SessionStop, api.None{}), func(_ api.Session, err error) {
+		if err != nil && !fault.Is(err, fault.NotFound) {
+			m.fail(err)
+			return
+		}
+		m.exit, m.leaving = Exit{Message: message}, true
+	})
+}

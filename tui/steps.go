@@ -1,0 +1,162 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/view"
+)
+
+func (m *model) stepsSection(w int) section {
+	b := &m.board
+	s := section{title: "Steps", count: len(b.steps), at: b.nextIndex()}
+	s.item = func(i int, selected bool) []string { return m.stepLines(&b.steps[i], selected, w) }
+	if b.Problem != "" {
+		s.head = hang(warning.of("! "), warning.each(brief(b.Problem, w-2, 3)))
+	}
+	switch {
+	case b.Run != nil && b.stepIndex(b.Run.Step) >= 0:
+		s.at = b.stepIndex(b.Run.Step)
+	case b.Run != nil:
+		s.head = append(s.head, m.runLines(w)...)
+	case len(b.steps) == 0 && m.greeted:
+		s.head = append(s.head, m.invitation(w)...)
+	}
+	return s
+}
+
+// invitation offers the next move, and demands none.
+func (m *model) invitation(w int) []string {
+	agent := m.session == nil || !m.session.Person
+	state := "No steps yet."
+	switch {
+	case m.board.Task != nil:
+	case agent:
+		state = "No task yet. Just type: your first prompt makes one."
+	default:
+		state = "No task yet."
+	}
+	key := m.leader.String() + " a "
+	lines := slices.Concat(wrap(state, w), []string{""},
+		hang(focused.of(key), wrap("adds a step, with a check that proves it done.", w-width(key))))
+	if agent {
+		lines = slices.Concat(lines, []string{""}, muted.each(wrap("Or ask the agent to propose the steps.", w)))
+	}
+	return lines
+}
+
+func stepRole(s *view.Step) role {
+	switch s.Status {
+	case contract.Verified:
+		return good
+	case contract.Failed:
+		return bad
+	case contract.Blocked, contract.Proposed, contract.Claimed:
+		return warning
+	case contract.Active:
+		return accent
+	}
+	return muted
+}
+
+// stepWord is the step's state, short enough to leave room for its title.
+func stepWord(s *view.Step, next bool) string {
+	tries := fmt.Sprintf("%d tries", s.Attempts)
+	if s.Attempts == 1 {
+		tries = "1 try"
+	}
+	switch sealed := s.Status == contract.Verified && s.Seal != nil; {
+	case sealed && !s.Fresh:
+		return muted.of("stale")
+	case sealed && s.Seal.Flaky:
+		return warning.of("flaky")
+	case sealed:
+		return muted.of(s.Label())
+	case s.Status == contract.Failed:
+		return bad.of("failed, " + tries)
+	case s.Status == contract.Active && s.Attempts > 0:
+		return bad.of("✗ " + tries)
+	case s.Status == contract.Pending && next:
+		return accent.of("next")
+	case s.Status == contract.Pending:
+		return ""
+	}
+	return stepRole(s).of(redact.Line(string(s.Status)))
+}
+
+// stepLines draws a step: in a line, or in detail if it is the one to look at.
+func (m *model) stepLines(s *view.Step, selected bool, w int) []string {
+	next := m.board.next != nil && m.board.next.ID == s.ID
+	running := m.board.Run != nil && m.board.Run.Step == s.ID
+	glyph, word := stepRole(s).of(s.Glyph()), stepWord(s, next)
+	if running {
+		glyph, word = accent.of(m.spin.String()), accent.of("checking")
+	}
+	lead := glyph + " " + muted.of(s.ID.String()) + " "
+	room, most := w-width(lead), 1
+	if next || selected {
+		most = 3
+	}
+	title := brief(s.Title, room-width(word)-min(width(word), 1), most)
+	if next {
+		title = strong.each(title)
+	}
+	title[0] = spread(title[0], word, room)
+
+	var detail []string
+	switch w -= 2; {
+	case running:
+		detail = m.runLines(w)
+	case next, selected:
+		detail = append(checkLines(s, w), m.troubleLines(s, w, 4)...)
+	default:
+		detail = m.troubleLines(s, w, 1)
+	}
+	return append(hang(lead, title), hang("  ", detail)...)
+}
+
+func checkLines(s *view.Step, w int) []string {
+	const most = 3
+	if len(s.Checks) == 0 {
+		return muted.each(brief("no check: a person confirms it", w, 2))
+	}
+	var lines []string
+	for _, check := range s.Checks[:min(len(s.Checks), most)] {
+		lines = append(lines, muted.each(hang("$ ", brief(check, w-2, 2)))...)
+	}
+	if len(s.Checks) > most {
+		lines = append(lines, muted.of(fmt.Sprintf("and %d more", len(s.Checks)-most)))
+	}
+	return lines
+}
+
+// troubleLines say why a step is not sealed, if something stands in its way.
+func (m *model) troubleLines(s *view.Step, w, most int) []string {
+	switch blockers := m.board.Task.Blockers(s.ID); {
+	case len(blockers) > 0:
+		return warning.each(brief(blockers[0].Text, w, most))
+	case s.Setback == nil:
+		return nil
+	case s.Status == contract.Claimed:
+		return warning.each(brief(s.Setback.Reason, w, most))
+	}
+	return bad.each(brief(s.Setback.Reason, w, most))
+}
+
+// runLines are the running check and the end of its output.
+func (m *model) runLines(w int) []string {
+	const tail = 4
+	run := m.board.Run
+	lines := []string{spread("$ "+redact.Line(run.Command), muted.of(m.elapsed()), w)}
+	for _, line := range run.Tail[max(len(run.Tail)-tail, 0):] {
+		lines = append(lines, muted.of(clip("│ "+redact.Line(line), w)))
+	}
+	return lines
+}
+
+func (m *model) elapsed() string {
+	return max(m.now().Sub(m.board.Run.Started), 0).Truncate(time.Second).String()
+}
