@@ -86,6 +86,17 @@ func (s *Step) Accepted() bool { return s.Status != Proposed && s.Status != Drop
 // Unfinished reports whether the step is accepted and still to be sealed.
 func (s *Step) Unfinished() bool { return s.Accepted() && s.Status != Verified }
 
+// Evidence is the latest evidence that bears on the step's state, if any.
+func (s *Step) Evidence() EvidenceID {
+	switch {
+	case s.Setback != nil:
+		return s.Setback.Evidence
+	case s.Seal != nil && len(s.Seal.Evidence) > 0:
+		return s.Seal.Evidence[len(s.Seal.Evidence)-1]
+	}
+	return 0
+}
+
 // AgesWith reports whether a change to the path makes the step's seal stale.
 // A seal that cannot be renewed by a passing check ages only by its watch list.
 func (s *Step) AgesWith(p Path) bool {

@@ -203,15 +203,25 @@ func setList[L ~[]T, T comparable](field, value *L) {
 	}
 }
 
-// Move puts a step at another place in the order.
+// Move puts a step at another place in the order, given in one of three ways.
 type Move struct {
 	wordless
-	Step StepID `json:"step"`
-	To   int    `json:"to"` // its new place, from 1
+	Step   StepID `json:"step"`
+	To     int    `json:"to,omitempty"` // its new place, from 1
+	Before StepID `json:"before,omitempty"`
+	After  StepID `json:"after,omitempty"`
 }
 
 // Summary implements [Op].
-func (op *Move) Summary() string { return fmt.Sprintf("moved %s to place %d", op.Step, op.To) }
+func (op *Move) Summary() string {
+	switch {
+	case op.Before != 0:
+		return fmt.Sprintf("moved %s before %s", op.Step, op.Before)
+	case op.After != 0:
+		return fmt.Sprintf("moved %s after %s", op.Step, op.After)
+	}
+	return fmt.Sprintf("moved %s to place %d", op.Step, op.To)
+}
 
 func (op *Move) apply(c *Contract, ev Event) error {
 	if err := ev.Actor.MustBePerson("reorder steps"); err != nil {
@@ -221,12 +231,24 @@ func (op *Move) apply(c *Contract, ev Event) error {
 	if err != nil {
 		return err
 	}
-	if op.To < 1 || op.To > len(c.Steps) {
-		return fault.New(fault.Usage, "there is no place %d", op.To).Try("choose from 1 to %d", len(c.Steps))
+	moved, total, place := *s, len(c.Steps), op.To-1
+	beside := cmp.Or(op.Before, op.After)
+	if (op.To == 0) == (beside == 0) || op.Before != 0 && op.After != 0 || beside == op.Step {
+		return fault.New(fault.Usage, "a move needs one destination").Try("give a place from 1 to %d, or another step to go before or after", total)
 	}
-	moved := *s
 	others := slices.DeleteFunc(c.Steps, func(s Step) bool { return s.ID == op.Step })
-	c.Steps = slices.Insert(others, op.To-1, moved)
+	if beside != 0 {
+		if place = slices.IndexFunc(others, func(s Step) bool { return s.ID == beside }); place < 0 {
+			return c.missing("step", beside.String())
+		}
+		if op.After != 0 {
+			place++
+		}
+	}
+	if place < 0 || place >= total {
+		return fault.New(fault.Usage, "there is no place %d", op.To).Try("choose from 1 to %d", total)
+	}
+	c.Steps = slices.Insert(others, place, moved)
 	return nil
 }
 

@@ -86,6 +86,10 @@ func (call *Call) following(task contract.TaskID) *Call {
 	return &next
 }
 
+// Unconditional is the call without its expected version and its key, for a
+// request of several writes that has already checked them.
+func (call *Call) Unconditional() *Call { return call.following(call.Task) }
+
 // cleaner makes text safe to store.
 type cleaner struct{ *redact.Redactor }
 
@@ -158,4 +162,20 @@ func (ctl *Controller) expected(call *Call) (contract.Contract, error) {
 		err = contract.Stale(c.ID, *call.Expect, c.Version)
 	}
 	return c, err
+}
+
+// Current refuses a call that names any task but the worktree's current one,
+// or expects any version but its present one. Sessions work on that task.
+func (ctl *Controller) Current(call *Call) error {
+	if call.Task == 0 && call.Expect == nil {
+		return nil
+	}
+	c, err := ctl.expected(call)
+	if err != nil {
+		return err
+	}
+	if current, _ := ctl.task(call.following(0)); current.ID != c.ID {
+		return fault.New(fault.Usage, "a session works on the current task, and %s is not it", c.ID).Try("run `stepseal task use %s` first", c.ID)
+	}
+	return nil
 }

@@ -9,8 +9,15 @@ import (
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
-// Inbox lists what waits for a person in one task or, with none, in all.
-func (ctl *Controller) Inbox(task contract.TaskID) []view.Item {
+// Inbox lists what waits for a person: in every task, unless the call names one.
+func (ctl *Controller) Inbox(call *Call) ([]view.Item, error) {
+	if _, err := ctl.task(call); call.Task != 0 && err != nil {
+		return nil, err
+	}
+	return ctl.waiting(call.Task), nil
+}
+
+func (ctl *Controller) waiting(task contract.TaskID) []view.Item {
 	var items []view.Item
 	for _, c := range ctl.store.Contracts() {
 		for _, it := range c.Inbox {
@@ -81,7 +88,7 @@ func (ctl *Controller) chosen(call *Call, ids []contract.ItemID, all bool) (map[
 		if err != nil {
 			return nil, err
 		}
-		for _, it := range ctl.Inbox(c.ID) {
+		for _, it := range ctl.waiting(c.ID) {
 			ids = append(ids, it.ID)
 		}
 	}

@@ -109,7 +109,7 @@ func (ctl *Controller) Report(ctx context.Context, call *Call, r Report) error {
 	if _, live := ctl.Live(call); !live {
 		return nil
 	}
-	_, err := ctl.write(ctx, call.following(call.Task), func(t *txn) error {
+	_, err := ctl.write(ctx, call.Unconditional(), func(t *txn) error {
 		was, err := ctl.store.Activity(t.Task)
 		if now := r.applyTo(was, call.Harness, call.cleaner(t.Contract.Scope.Secrets...)); !reflect.DeepEqual(now, was) {
 			t.Activity = &now
@@ -167,13 +167,15 @@ func (ctl *Controller) SetNative(ctx context.Context, call *Call, native Native)
 }
 
 // News lists what people have done to a task since a version, which an agent
-// would not otherwise hear of.
-func (ctl *Controller) News(c *contract.Contract, since int64) ([]string, error) {
+// would not otherwise hear of. whole is false if that changed the task's terms
+// or its tree, which a line cannot convey.
+func (ctl *Controller) News(c *contract.Contract, since int64) (news []string, whole bool, err error) {
 	if c.Version <= since {
-		return nil, nil
+		return nil, true, nil
 	}
 	events, err := ctl.store.Events(c.ID, since)
-	var news []string
+	tell := func(line string) { news = append(news, abridge(redact.Line(line), 2*keptLine)) }
+	whole = true
 	for _, ev := range events {
 		if !ev.Actor.IsPerson() || ev.Version > c.Version {
 			continue
@@ -183,11 +185,14 @@ func (ctl *Controller) News(c *contract.Contract, since int64) ([]string, error)
 		case *contract.Decide:
 			for _, id := range op.Items {
 				it, _ := c.Item(id)
-				news = append(news, abridge(redact.Line(view.Answer(it)), 2*keptLine))
+				tell(view.Answer(it))
 			}
+		case *contract.AddPlan, *contract.Edit, *contract.EditStep, *contract.Restored:
+			tell(op.Summary())
+			whole = false
 		default:
-			news = append(news, abridge(redact.Line(op.Summary()), 2*keptLine))
+			tell(op.Summary())
 		}
 	}
-	return news, err
+	return news, whole, err
 }

@@ -56,7 +56,12 @@ func marked(path string) bool {
 
 // handoffPath chooses where handoff.md goes. A name that differs only in
 // letter case counts as taken, since some file systems make it the same file.
+// Once in the second place it stays there, so that it never takes the name of
+// a user's file that is only missing for now.
 func handoffPath(root string) (string, error) {
+	if marked(filepath.Join(root, handoffFallback)) && !marked(filepath.Join(root, handoffFile)) {
+		return handoffFallback, nil
+	}
 	for _, name := range []string{handoffFile, handoffFallback} {
 		dir, base := filepath.Split(filepath.Join(root, name))
 		if info, err := os.Lstat(filepath.Clean(dir)); err == nil && !info.IsDir() {
@@ -74,7 +79,8 @@ func handoffPath(root string) (string, error) {
 	return "", fmt.Errorf("%s and %s are both someone else's", handoffFile, handoffFallback)
 }
 
-// project rewrites handoff.md, unless a later look has already done so.
+// project rewrites handoff.md and the packet file, unless a later look has
+// already done so.
 func (ctl *Controller) project(call *Call, state handoff.State, order int64) error {
 	w, d := call.Worktree, ctl.desk(call.Worktree)
 	d.mu.Lock()
@@ -84,6 +90,9 @@ func (ctl *Controller) project(call *Call, state handoff.State, order int64) err
 		return err
 	}
 	d.projected = order
+	if err := ctl.writePacket(w, brief(state)); err != nil {
+		return err
+	}
 	name, err := handoffPath(w.Root)
 	if err != nil {
 		return err
@@ -137,6 +146,32 @@ func replaceFile(path, staging string, content []byte) error {
 		_ = os.Remove(temp)
 	}
 	return err
+}
+
+// PacketFile returns the path of a worktree's packet, which every look keeps current.
+func (ctl *Controller) PacketFile(ctx context.Context, call *Call) (string, error) {
+	_, err := ctl.Look(ctx, call)
+	if errors.Is(err, ErrNoTask) {
+		err = ctl.writePacket(call.Worktree, handoff.NoTask)
+	}
+	return ctl.packetPath(call.Worktree), err
+}
+
+func (ctl *Controller) packetPath(w *workspace.Worktree) string {
+	return filepath.Join(ctl.dir, "worktrees", w.ID, "packet.md")
+}
+
+func (ctl *Controller) writePacket(w *workspace.Worktree, text string) error {
+	path := ctl.packetPath(w)
+	return replaceFile(path, filepath.Dir(path), []byte(text))
+}
+
+// brief is the packet, or on another branch the offer of a new task.
+func brief(state handoff.State) string {
+	if state.Drift.BranchChanged {
+		return handoff.OtherBranch(state)
+	}
+	return handoff.Packet(state, handoff.DefaultBudget)
 }
 
 // projectElsewhere rewrites handoff.md in the other worktrees that work on a task.

@@ -109,13 +109,13 @@ func (ctl *Controller) Use(ctx context.Context, call *Call) (view.Task, error) {
 	return ctl.show(ctx, call, t.Contract), nil
 }
 
-// Log lists a task's events after a version.
-func (ctl *Controller) Log(call *Call, after int64) ([]view.Entry, error) {
+// Log lists a task's events, oldest first.
+func (ctl *Controller) Log(call *Call) ([]view.Entry, error) {
 	c, err := ctl.task(call)
 	if err != nil {
 		return nil, err
 	}
-	events, err := ctl.store.Events(c.ID, after)
+	events, err := ctl.store.Events(c.ID, 0)
 	entries := make([]view.Entry, len(events))
 	for i, ev := range events {
 		entries[i] = view.NewEntry(ev)

@@ -133,7 +133,7 @@ func (ctl *Controller) Climb(ctx context.Context, call *Call, to contract.Ticket
 	if _, live := ctl.Live(call); !live {
 		return nil
 	}
-	_, err := ctl.write(ctx, call.following(call.Task), func(t *txn) error { return t.climb(contract.Requested, to, reason) })
+	_, err := ctl.write(ctx, call.Unconditional(), func(t *txn) error { return t.climb(contract.Requested, to, reason) })
 	return err
 }
 

@@ -35,6 +35,7 @@ const (
 
 	CheckpointTake    Method[CheckpointParams, contract.Checkpoint] = "checkpoint.take"
 	CheckpointList    Method[None, []contract.Checkpoint]           = "checkpoint.list"
+	CheckpointHandoff Method[contract.CheckpointID, string]         = "checkpoint.handoff"
 	CheckpointDiff    Method[DiffParams, view.Diff]                 = "checkpoint.diff"
 	CheckpointRestore Method[contract.CheckpointID, view.Restored]  = "checkpoint.restore"
 	CheckpointPrune   Method[PruneParams, []contract.CheckpointID]  = "checkpoint.prune"
@@ -52,6 +53,7 @@ const (
 	SessionStop    Method[None, Session]          = "session.stop"
 	Hook           Method[HookParams, string]     = "hook"
 
+	Init       Method[None, Trusted]    = "init"
 	Trust      Method[None, Trusted]    = "trust"
 	Status     Method[None, []Worktree] = "status"
 	HostStatus Method[None, Host]       = "host.status"

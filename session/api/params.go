@@ -1,6 +1,8 @@
 package api
 
 import (
+	"encoding/json"
+
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/session/api/pane"
 )
@@ -92,7 +94,7 @@ type SwitchParams struct {
 
 // HookParams is one hook's payload.
 type HookParams struct {
-	Payload []byte `json:"payload"`
+	Payload json.RawMessage `json:"payload"`
 }
 
 // StopParams stops the host.

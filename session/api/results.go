@@ -88,8 +88,10 @@ type Worktree struct {
 
 // Trusted is the repository's configuration as a person accepted it.
 type Trusted struct {
-	Path    string `json:"path"`
-	Content string `json:"content"`
+	Path    string   `json:"path"`
+	Content string   `json:"content,omitempty"`
+	Created bool     `json:"created"`
+	Unknown []string `json:"unknown"` // keys that are ignored, each with its line
 }
 
 // Host describes a repository's background process.

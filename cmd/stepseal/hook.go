@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stepseal/stepseal/session/api"
+)
+
+// relayed is the client of hooks and MCP tools. In a session it goes straight
+// to that session's host, which saves a git process on every tool call.
+func (a *app) relayed(ctx context.Context) (api.Client, error) {
+	client := api.Client{Env: a.env, Options: a.options}
+	client.Relayed = true
+	if socket := a.getenv(api.EnvSocket); socket != "" && a.workspace == "" {
+		client.Dial = api.Dialer(socket)
+		client.Dir, _ = os.Getwd() // The host knows the session's own worktree.
+		return client, nil
+	}
+	p, err := a.locate(ctx)
+	if err != nil {
+		return client, err
+	}
+	client.Dial, client.Dir = p.Dial, p.dir
+	return client, nil
+}
+
+func (a *app) hookCommand() *cobra.Command {
+	return verb("hook", "Relay a harness's hook from standard input; harnesses run this", func(ctx context.Context, _ []string) error {
+		payload, err := io.ReadAll(io.LimitReader(a.stdin, api.MaxMessage+1))
+		if len(payload) > api.MaxMessage {
+			return api.TooLarge()
+		}
+		if err == nil {
+			err = a.relayHook(ctx, payload)
+		}
+		if err != nil { // A hook that fails can stop the agent, and our trouble is no reason to.
+			a.progress("stepseal: " + err.Error())
+		}
+		return nil
+	})
+}
+
+func (a *app) relayHook(ctx context.Context, payload []byte) error {
+	if !json.Valid(payload) {
+		return errors.New("the hook's payload is not JSON")
+	}
+	client, err := a.relayed(ctx)
+	if err != nil {
+		return err
+	}
+	reply, err := api.Call(ctx, client, api.Hook, api.HookParams{Payload: payload})
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(a.stdout, reply)
+	return err
+}

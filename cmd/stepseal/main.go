@@ -1,0 +1,39 @@
+// Stepseal runs a coding agent's own CLI beside a task contract that only
+// evidence can change.
+//
+// This package is wiring. The commands, the MCP server and the hook relay are
+// all thin clients of the repository's host, through session/api.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/stepseal/stepseal/tui/console/termguard"
+)
+
+// version is set by the Makefile.
+var version string
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	termguard.Restore()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: os.Environ()}
+	return a.execute(ctx, os.Args[1:])
+}
+
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

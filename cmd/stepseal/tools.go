@@ -1,0 +1,177 @@
+package main
+
+import (
+	"time"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/session/api"
+)
+
+// claimPatience is under the time that harnesses give a tool.
+const claimPatience = 30 * time.Second
+
+// addTools keeps its descriptions short: they cost context in every request.
+func (s *toolServer) addTools() {
+	tool(s, "resume", "Get the current brief: objective, what is verified, next action.",
+		api.TaskResume, resumeInput.params, func(p *page, packet view.Packet) { p.block("", packet.Text) })
+	tool(s, "propose_task", "Propose a task, with its steps, for the user to accept.",
+		api.TaskCreate, taskInput.params, (*page).proposed)
+	tool(s, "propose_steps", "Propose steps or constraints for the current task.",
+		api.Change, stepsInput.params, (*page).proposed)
+	tool(s, "start_step", "Begin an accepted step.",
+		api.Change, startInput.params, (*page).changed)
+	tool(s, "claim_step", "Say a step is finished. Runs its checks and returns the verdict.",
+		api.StepVerify, claimInput.params, (*page).verdict)
+	tool(s, "note", "Record a decision, failed approach, blocker or risk for whoever comes next.",
+		api.Change, noteInput.params, (*page).changed)
+	tool(s, "checkpoint", "Snapshot the working tree. Verifies nothing.",
+		api.CheckpointTake, checkpointInput.params, (*page).checkpoint)
+	tool(s, "handoff", "Checkpoint and prepare a packet for another harness.",
+		api.TaskHandoff, handoffInput.params, (*page).handoff)
+	tool(s, "drift", "List what changed since the last checkpoint.",
+		api.Drift, func(in api.None) (api.None, error) { return in, nil }, (*page).drift)
+	tool(s, "request_approval", "Ask the user before widening scope or a risky action. Repeat it to get the answer.",
+		api.Change, approvalInput.params, (*page).asked)
+}
+
+func (p *page) proposed(c view.Changed) {
+	suggested := c.Task.Suggested
+	c.Task.Suggested = ""
+	p.changed(c)
+	p.line("Nothing in it takes effect until the user approves it in stepseal's inbox. Tell them; you will be told their answer.")
+	if suggested != "" {
+		p.line("No check runs the project's tests (%s). Consider proposing that as a requirement.", view.Code(suggested))
+	}
+}
+
+func (p *page) asked(c view.Changed) {
+	p.line("%s", c.Summary)
+	if c.Item.Status == contract.ItemOpen {
+		p.line("Do not do it yet. Tell the user, and carry on with other work; you will be told their answer.")
+	}
+}
+
+type resumeInput struct {
+	Budget int `json:"budget,omitempty" jsonschema:"bytes"`
+}
+
+func (in resumeInput) params() (api.ResumeParams, error) { return api.ResumeParams(in), nil }
+
+type stepInput struct {
+	Title      string   `json:"title"`
+	Check      string   `json:"check,omitempty" jsonschema:"shell command that exits 0 only once the step is done"`
+	Scope      []string `json:"scope,omitempty" jsonschema:"globs it may change"`
+	Phase      string   `json:"phase,omitempty"`
+	ExpectFail string   `json:"expect_fail,omitempty" jsonschema:"regex; for a step that writes a failing test"`
+}
+
+type requirementInput struct {
+	Text  string `json:"text"`
+	Check string `json:"check,omitempty"`
+}
+
+type stepsInput struct {
+	Steps        []stepInput        `json:"steps,omitempty"`
+	Constraints  []string           `json:"constraints,omitempty"`
+	Requirements []requirementInput `json:"requirements,omitempty"`
+}
+
+func (in stepsInput) plan() contract.Plan {
+	plan := contract.Plan{Constraints: in.Constraints}
+	for _, s := range in.Steps {
+		plan.Steps = append(plan.Steps, contract.StepSpec{
+			Title: s.Title, Checks: filled([]string{s.Check}), Scope: s.Scope, Phase: s.Phase, ExpectFail: s.ExpectFail,
+		})
+	}
+	for _, r := range in.Requirements {
+		plan.Requirements = append(plan.Requirements, contract.RequirementSpec(r))
+	}
+	return plan
+}
+
+func (in stepsInput) params() (contract.Change, error) {
+	if len(in.Steps)+len(in.Constraints)+len(in.Requirements) == 0 {
+		return contract.Change{}, fault.New(fault.Usage, "the proposal is empty").Try("give steps, constraints or requirements")
+	}
+	return contract.Change{Op: &contract.AddPlan{Plan: in.plan()}}, nil
+}
+
+type taskInput struct {
+	Title     string `json:"title"`
+	Objective string `json:"objective"`
+	stepsInput
+	Scope   []string `json:"scope,omitempty" jsonschema:"globs the task may change"`
+	Protect []string `json:"protect,omitempty" jsonschema:"globs it must not edit"`
+}
+
+func (in taskInput) params() (api.CreateParams, error) {
+	plan := in.plan()
+	plan.Title, plan.Objective, plan.Scope = in.Title, in.Objective, contract.Scope{Files: in.Scope, Protect: in.Protect}
+	return api.CreateParams{Plan: plan}, nil
+}
+
+type startInput struct {
+	Step string `json:"step" jsonschema:"like s1"`
+}
+
+func (in startInput) params() (contract.Change, error) {
+	op := &contract.Start{}
+	return contract.Change{Op: op}, op.Step.Set(in.Step)
+}
+
+type claimInput struct {
+	Step    string `json:"step" jsonschema:"like s1"`
+	Summary string `json:"summary,omitempty"`
+}
+
+func (in claimInput) params() (api.VerifyParams, error) {
+	params := api.VerifyParams{How: api.Claim, Text: in.Summary, Patience: contract.Duration(claimPatience)}
+	err := params.Step.Set(in.Step)
+	return params, err
+}
+
+type noteInput struct {
+	Kind  string   `json:"kind" jsonschema:"decision, failure, blocker or risk"`
+	Text  string   `json:"text"`
+	Why   string   `json:"why,omitempty"`
+	Paths []string `json:"paths,omitempty"`
+	Step  string   `json:"step,omitempty" jsonschema:"the step a blocker stops"`
+}
+
+func (in noteInput) params() (contract.Change, error) {
+	kind := contract.NoteKind(in.Kind)
+	if kind == contract.Blocker && in.Step != "" {
+		op := &contract.Block{Why: in.Text + when(in.Why != "", ": "+in.Why)}
+		return contract.Change{Op: op}, op.Step.Set(in.Step)
+	}
+	return contract.Change{Op: &contract.AddNote{NoteSpec: contract.NoteSpec{Kind: kind, Text: in.Text, Why: in.Why, Paths: in.Paths}}}, nil
+}
+
+type checkpointInput struct {
+	Message string `json:"message,omitempty"`
+}
+
+func (in checkpointInput) params() (api.CheckpointParams, error) {
+	return api.CheckpointParams{Message: in.Message}, nil
+}
+
+type handoffInput struct {
+	Target string `json:"target" jsonschema:"a harness, like codex"`
+}
+
+func (in handoffInput) params() (api.HandoffParams, error) {
+	return api.HandoffParams{Target: in.Target}, nil
+}
+
+type approvalInput struct {
+	Kind    string   `json:"kind" jsonschema:"scope, destructive, production or migration"`
+	Reason  string   `json:"reason"`
+	Paths   []string `json:"paths,omitempty" jsonschema:"globs, for scope"`
+	Command string   `json:"command,omitempty" jsonschema:"the exact command"`
+}
+
+func (in approvalInput) params() (contract.Change, error) {
+	return contract.Change{Op: &contract.Ask{Kind: contract.ItemKind(in.Kind), Text: in.Reason, Globs: in.Paths, Command: in.Command}}, nil
+}

@@ -1,0 +1,152 @@
+package api
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/workspace"
+	"github.com/stepseal/stepseal/session/config"
+)
+
+// Home is where a worktree's host and state are.
+type Home struct {
+	Root     string // of the worktree
+	StateDir string
+}
+
+// Locate finds the state folder of the repository around dir, making it on
+// first use.
+//
+// The repository's id is in its git directory, and the state folder records
+// where that directory is. So a repository that was moved keeps its state,
+// while a copy, whose original still holds the id, gets its own.
+func Locate(ctx context.Context, dir string, env []string) (Home, error) {
+	w, err := workspace.Find(ctx, dir)
+	if err != nil {
+		return Home{}, err
+	}
+	states, err := config.StateHome(env)
+	if err != nil {
+		return Home{}, err
+	}
+	state, err := stateDir(states, w.CommonDir)
+	if err != nil {
+		return Home{}, fault.New(fault.Failed, "cannot keep state for this repository: %v", err).
+			Try("check that %s and %s can be written", states, w.CommonDir)
+	}
+	return Home{Root: w.Root, StateDir: state}, nil
+}
+
+const idBytes = 8
+
+func idFile(gitDir string) string { return filepath.Join(gitDir, "stepseal", "id") }
+
+func readID(gitDir string) string {
+	text, _ := os.ReadFile(idFile(gitDir)) // What cannot be read is no id.
+	id := strings.TrimSpace(string(text))
+	if raw, err := hex.DecodeString(id); err != nil || len(raw) != idBytes {
+		return ""
+	}
+	return id
+}
+
+func stateDir(states, gitDir string) (string, error) {
+	id := readID(gitDir)
+	if id == "" {
+		raw := make([]byte, idBytes)
+		_, _ = rand.Read(raw) // It never fails.
+		// Of several first commands at once, the first to link its file wins.
+		if err := publish(idFile(gitDir), hex.EncodeToString(raw), os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
+			if err := publish(idFile(gitDir), hex.EncodeToString(raw), os.Rename); err != nil {
+				return "", err
+			}
+		}
+		if id = readID(gitDir); id == "" {
+			return "", fmt.Errorf("%s is damaged; delete it to start afresh", idFile(gitDir))
+		}
+	}
+	dir := filepath.Join(states, id)
+	recorded, _ := os.ReadFile(filepath.Join(dir, "repository")) // A new folder has none.
+	was := strings.TrimSuffix(string(recorded), "\n")
+	if was == gitDir {
+		return dir, nil
+	}
+	if was != "" && readID(was) == id && !sameDir(was, gitDir) {
+		// Derived and not drawn, so that commands racing in the copy agree.
+		sum := sha256.Sum256([]byte(id + gitDir))
+		if err := publish(idFile(gitDir), hex.EncodeToString(sum[:idBytes]), os.Rename); err != nil {
+			return "", err
+		}
+		return stateDir(states, gitDir)
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	// The state folder may itself be inside a repository, such as one of dotfiles.
+	return dir, errors.Join(
+		publish(filepath.Join(dir, ".gitignore"), "*", os.Rename),
+		publish(filepath.Join(dir, "repository"), gitDir, os.Rename),
+	)
+}
+
+func sameDir(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// publish makes a file of one line appear whole.
+func publish(path, line string, place func(from, to string) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(filepath.Dir(path), ".new-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	_, err = temp.WriteString(line + "\n")
+	if err = errors.Join(err, temp.Close()); err != nil {
+		return err
+	}
+	return place(temp.Name(), path)
+}
+
+// Config is where the repository's configuration is, and the trust in it.
+func (h Home) Config() config.Repository {
+	return config.Repository{Root: h.Root, StateDir: h.StateDir}
+}
+
+// maxSocketPath is under the limit of both Linux and macOS.
+const maxSocketPath = 100
+
+// Socket is the path of the host's socket: in the state folder, or, if that
+// path is too long for a socket, in a private folder under /tmp.
+func (h Home) Socket() (string, error) {
+	if path := filepath.Join(h.StateDir, "host.sock"); len(path) <= maxSocketPath {
+		return path, nil
+	}
+	dir := fmt.Sprintf("/tmp/stepseal-%d", os.Getuid())
+	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", err
+	}
+	info, err := os.Lstat(dir)
+	if err != nil {
+		return "", err
+	}
+	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != os.Getuid() || info.Mode() != fs.ModeDir|0o700 {
+		return "", fault.New(fault.Failed, "%s is not a private folder of yours", dir).Try("remove it, or set XDG_STATE_HOME to a shorter path")
+	}
+	sum := sha256.Sum256([]byte(h.StateDir))
+	return filepath.Join(dir, hex.EncodeToString(sum[:12])+".sock"), nil
+}

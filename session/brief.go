@@ -1,0 +1,93 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff"
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/view"
+)
+
+// mostNews is how many changes are told one by one. Past it, a packet is shorter.
+const mostNews = 10
+
+// Resume is the packet for an agent that asks for it, which also shows that
+// the agent is at work.
+func (r *Relay) Resume(ctx context.Context, budget int) (view.Packet, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	packet, err := r.packet(ctx, budget)
+	if err != nil {
+		return packet, err
+	}
+	return packet, r.acknowledge(ctx)
+}
+
+// brief is the packet for a conversation that begins, or begins again.
+func (r *Relay) brief(ctx context.Context) (string, error) {
+	if _, live := r.ctl.Live(r.Call()); !live {
+		return handoff.NoTask, nil
+	}
+	packet, err := r.packet(ctx, 0)
+	return packet.Text, err
+}
+
+// packet keeps an agent on the task that it knows, even after it has changed branch.
+func (r *Relay) packet(ctx context.Context, budget int) (view.Packet, error) {
+	call := r.Call()
+	if c, _ := r.ctl.Live(call); c.ID == r.task {
+		call.Task = r.task
+	}
+	packet, err := r.ctl.Resume(ctx, call, budget)
+	if err != nil || packet.Withheld {
+		return packet, err
+	}
+	r.task, r.told, r.turned, r.start = packet.Task, packet.Version, false, nil
+	return packet, r.ctl.Climb(ctx, call, contract.Delivered, "")
+}
+
+// news tells an agent what people have done since it last heard: the answers
+// to its requests above all.
+func (r *Relay) news(ctx context.Context) (string, error) {
+	c, live := r.ctl.Live(r.Call())
+	if !live {
+		return "", nil
+	}
+	if c.ID != r.task {
+		packet, err := r.packet(ctx, 0)
+		if packet.Withheld {
+			return "", err
+		}
+		return packet.Text, err
+	}
+	news, whole, err := r.ctl.News(&c, r.told)
+	if err != nil {
+		return "", err
+	}
+	r.told = c.Version
+	if len(news) == 0 {
+		return "", nil
+	}
+	text := "stepseal: the user has acted on the task:\n- " + strings.Join(news[max(0, len(news)-mostNews):], "\n- ") + "\n"
+	if whole && len(news) <= mostNews {
+		return text + "Next action: " + handoff.Next(&c, &view.Drift{}), nil
+	}
+	packet, err := r.packet(ctx, max(handoff.DefaultBudget-len(text), handoff.MinBudget))
+	return text + "\n" + packet.Text, err
+}
+
+// pointOut tells the agent, once for each file, that it is out of scope.
+func (r *Relay) pointOut(files []string) string {
+	out := slices.DeleteFunc(r.ctl.OutOfScope(r.Call(), files), func(p contract.Path) bool { return r.pointed[p] })
+	if len(out) == 0 {
+		return ""
+	}
+	for _, p := range out {
+		r.pointed[p] = true
+	}
+	return fmt.Sprintf("stepseal: %s is outside the scope of this work. The edit stands, but the next seal will wait "+
+		"until a person approves it. Undo it if it is not needed.", contract.Join(out[:min(len(out), mostNews)]))
+}

@@ -1,0 +1,119 @@
+// Package config reads stepseal's settings: the built-in defaults, then the
+// user's file, then the repository's once a person has trusted it.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/stepseal/stepseal/assets"
+	"github.com/stepseal/stepseal/handoff/fault"
+)
+
+// Config is the settings in force.
+type Config struct {
+	Leader       string             `toml:"leader"`
+	TrackHandoff bool               `toml:"track_handoff"`
+	Guard        Guard              `toml:"guard"`
+	Harness      map[string]Harness `toml:"harness"`
+
+	// Unknown names the keys that were ignored, each with its file and line.
+	Unknown []string `toml:"-"`
+	// Untrusted says that the repository has a file which is not in force.
+	Untrusted bool `toml:"-"`
+}
+
+// Guard is what the pre-tool hook holds back.
+type Guard struct {
+	Destructive []string `toml:"destructive"`
+}
+
+// Harness adjusts a built-in harness, or defines another.
+type Harness struct {
+	Command []string `toml:"command"`
+}
+
+// Load reads the settings of a user with this environment. repo is the zero
+// value outside a repository. With an error it still returns the defaults and
+// whatever came before the bad file.
+func Load(env []string, repo Repository) (Config, error) {
+	var c Config
+	if err := c.overlay("the built-in configuration", []byte(assets.Config)); err != nil {
+		return c, err
+	}
+	if dir := xdg(env, "XDG_CONFIG_HOME", ".config"); dir != "" {
+		path := filepath.Join(dir, "stepseal", "config.toml")
+		content, err := read(path)
+		if err = errors.Join(err, c.overlay(path, content)); err != nil {
+			return c, err
+		}
+	}
+	if repo.Root == "" {
+		return c, nil
+	}
+	content, err := read(repo.Path())
+	if err != nil || len(content) == 0 {
+		return c, err
+	}
+	if c.Untrusted = !repo.trusts(content); c.Untrusted {
+		return c, nil
+	}
+	err = c.overlay(repo.Path(), content)
+	return c, err
+}
+
+// maxFile is far more than any configuration needs.
+const maxFile = 1 << 20
+
+// read returns nothing for a file that does not exist.
+func read(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err == nil && (!info.Mode().IsRegular() || info.Size() > maxFile):
+		return nil, fault.New(fault.Usage, "%s is not a text file of under 1 MiB", path).Try("remove it")
+	}
+	return os.ReadFile(path)
+}
+
+// overlay sets what content mentions, or nothing if it is not valid.
+func (c *Config) overlay(path string, content []byte) error {
+	// Editors on Windows add a byte order mark, or save as UTF-16.
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil {
+		return fault.New(fault.Usage, "%s: %v", path, err).Try("save it as UTF-8")
+	}
+	var alone Config
+	err = toml.NewDecoder(strings.NewReader(string(text))).DisallowUnknownFields().Decode(&alone)
+	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		for _, e := range missing.Errors {
+			line, _ := e.Position()
+			c.Unknown = append(c.Unknown, fmt.Sprintf("%s:%d: unknown key %q is ignored", path, line, strings.Join(e.Key(), ".")))
+		}
+	} else if err != nil {
+		return invalid(path, err)
+	}
+	for name, h := range alone.Harness {
+		if len(h.Command) == 0 || h.Command[0] == "" {
+			return fault.New(fault.Usage, "%s: harness %q has no command", path, name).Try(`give it one, like command = ["my-agent"]`)
+		}
+	}
+	return toml.Unmarshal(text, c)
+}
+
+func invalid(path string, err error) error {
+	if e, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := e.Position()
+		path = fmt.Sprintf("%s:%d", path, line)
+	}
+	return fault.New(fault.Usage, "%s: %s", path, strings.TrimPrefix(err.Error(), "toml: ")).Try("correct that line")
+}

@@ -1,0 +1,120 @@
+package host
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/session"
+	"github.com/stepseal/stepseal/session/api"
+)
+
+// bench is the host's side of one worktree: its one session, and the board
+// that its workbenches watch.
+type bench struct {
+	ctl *control.Controller
+	// changing is held while the session is started, replaced or stopped.
+	changing sync.Mutex
+	poked    chan struct{} // the task or the tree may have changed
+	redrawn  chan struct{} // the session or a check has
+
+	mu       sync.Mutex
+	call     control.Call // of the latest client, for looks that no one asked for
+	session  *session.Session
+	outside  map[string]*session.Relay // of agents that stepseal did not start, by name
+	watchers map[chan api.Board]bool
+}
+
+// bench returns a caller's bench, which follows its worktree if that moves.
+func (h *Host) bench(call *control.Call) *bench {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	b := h.benches[call.Worktree.ID]
+	isNew := b == nil
+	if isNew {
+		b = &bench{
+			ctl: h.ctl, poked: make(chan struct{}, 1), redrawn: make(chan struct{}, 1),
+			outside: map[string]*session.Relay{}, watchers: map[chan api.Board]bool{},
+		}
+		h.benches[call.Worktree.ID] = b
+	}
+	b.mu.Lock()
+	b.call = control.Call{Worktree: call.Worktree, Env: call.Env, TrackHandoff: call.TrackHandoff}
+	b.mu.Unlock()
+	if isNew {
+		h.workers.Go(func() { b.run(h.life) })
+	}
+	return b
+}
+
+func (h *Host) allBenches() []*bench {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Collect(maps.Values(h.benches))
+}
+
+func (h *Host) session(id string) *session.Session {
+	for _, b := range h.allBenches() {
+		if s := b.current(); s != nil && s.ID() == id {
+			return s
+		}
+	}
+	return nil
+}
+
+func (h *Host) liveSessions() int {
+	live := 0
+	for _, b := range h.allBenches() {
+		if s := b.current(); s != nil && s.Live() {
+			live++
+		}
+	}
+	return live
+}
+
+func (b *bench) current() *session.Session {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.session
+}
+
+func (b *bench) callFor() *control.Call {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return new(b.call)
+}
+
+// replace ends the session, if there is one, and puts next in its place.
+func (b *bench) replace(next *session.Session) {
+	old := b.current()
+	if old != nil {
+		old.Stop()
+	}
+	b.mu.Lock()
+	b.session = next
+	b.mu.Unlock()
+	if old != nil {
+		old.Terminal.Close()
+	}
+	b.poke()
+}
+
+// recall saves what the session's transcript holds, before a packet is frozen.
+func (b *bench) recall(ctx context.Context) error {
+	if s := b.current(); s != nil {
+		return s.Relay.Recall(ctx)
+	}
+	return nil
+}
+
+func (b *bench) poke()   { signal(b.poked) }
+func (b *bench) redraw() { signal(b.redrawn) }
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

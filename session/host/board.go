@@ -1,0 +1,147 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"time"
+
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/session/api"
+)
+
+// Drift is polled, since watching a large tree is unreliable and costly.
+const (
+	minPoll = time.Second
+	maxPoll = 4 * time.Second
+	// restFactor keeps looks at a large repository to a tenth of the time.
+	restFactor = 10
+	// minRedraw paces a check that prints without pause.
+	minRedraw = 30 * time.Millisecond
+)
+
+// run keeps the board and handoff.md current. It looks at the tree when poked,
+// and, only while a workbench is watching, by polling: briskly when the pane is
+// busy, and ever more seldom when it is not.
+func (b *bench) run(ctx context.Context) {
+	var board api.Board
+	pace := pacer{quiet: minPoll}
+	for ctx.Err() == nil {
+		var tick <-chan time.Time
+		if b.watched() {
+			tick = time.After(minPoll / 2)
+		}
+		look := false
+		select {
+		case <-ctx.Done():
+		case <-b.poked:
+			look = true
+		case <-b.redrawn:
+		case <-tick:
+		}
+		if look || tick != nil && pace.due(b.activeSince(pace.last)) {
+			was, began := board.Drift, time.Now()
+			board = b.look(ctx, board)
+			pace.looked(began, !reflect.DeepEqual(was, board.Drift))
+		}
+		b.publish(board)
+		time.Sleep(minRedraw)
+	}
+}
+
+// pacer decides when the tree is worth another look.
+type pacer struct {
+	last  time.Time
+	cost  time.Duration
+	quiet time.Duration // the wait while nothing happens in the pane
+}
+
+func (p *pacer) due(active bool) bool {
+	wait := p.quiet
+	if active {
+		wait = minPoll
+	}
+	return time.Since(p.last) >= max(wait, restFactor*p.cost)
+}
+
+func (p *pacer) looked(began time.Time, changed bool) {
+	p.last, p.cost, p.quiet = began, time.Since(began), min(2*p.quiet, maxPoll)
+	if changed {
+		p.quiet = minPoll
+	}
+}
+
+func (b *bench) watched() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.watchers) > 0
+}
+
+func (b *bench) activeSince(t time.Time) bool {
+	s := b.current()
+	return s != nil && s.Terminal.LastActive().After(t.Add(-minPoll))
+}
+
+// look returns the board for the tree as it is, or the last one with a problem.
+func (b *bench) look(ctx context.Context, last api.Board) api.Board {
+	call := b.callFor()
+	state, err := b.ctl.Look(ctx, call)
+	board := api.Board{Root: call.Worktree.Root}
+	board.Inbox, _ = b.ctl.Inbox(call) // It fails only for a task that is named.
+	switch {
+	case err == nil:
+		board.Task, board.Drift = &state.Task, &state.Drift
+	case !errors.Is(err, control.ErrNoTask):
+		board.Task, board.Drift, board.Problem = last.Task, last.Drift, err.Error()
+	}
+	return board
+}
+
+// publish gives each watcher the newest board, in place of any it has not taken.
+func (b *bench) publish(board api.Board) {
+	if board.Root == "" {
+		return // No look has been made yet.
+	}
+	board.Run = b.ctl.Running(b.callFor().Worktree)
+	if s := b.current(); s != nil {
+		board.Session = new(s.View())
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for watcher := range b.watchers {
+		select {
+		case <-watcher:
+		default:
+		}
+		watcher <- board
+	}
+}
+
+func (h *Host) watch(ctx context.Context, r *request) (json.RawMessage, error) {
+	b, boards := r.bench, make(chan api.Board, 1)
+	b.mu.Lock()
+	b.watchers[boards] = true
+	b.mu.Unlock()
+	defer func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		delete(b.watchers, boards)
+	}()
+	b.poke()
+	var sent api.Board
+	for {
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case board := <-boards:
+			if reflect.DeepEqual(board, sent) {
+				continue
+			}
+			if err := r.sendResult(board); err != nil {
+				return nil, err
+			}
+			sent = board
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/proc"
+	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/workspace"
+	"github.com/stepseal/stepseal/session"
+	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/config"
+)
+
+// place works out who is calling and from which worktree.
+func (h *Host) place(ctx context.Context, r *request) error {
+	env := make([]string, len(r.Env))
+	for i, entry := range r.Env {
+		env[i] = string(entry)
+	}
+	r.dir = string(r.Dir)
+	r.call = &control.Call{Task: r.Task, Expect: r.ExpectVersion, Env: env}
+	r.call.Progress = func(line string) { _ = r.send(api.Response{Progress: line}) }
+	r.call.Actor, r.origin = h.identify(r, env)
+	agent := r.origin != nil && !r.call.Actor.IsPerson()
+
+	var err error
+	if agent && r.Relayed { // A session's hooks and tools are about its worktree, wherever they run.
+		r.call.Worktree = r.origin.Relay.Call().Worktree
+	} else if r.call.Worktree, err = workspace.Find(ctx, r.dir); err != nil {
+		return err
+	}
+	if agent { // So that an agent cannot choose the PATH that its checks run with.
+		r.call.Env = r.origin.Relay.Call().Env
+	}
+	r.config, r.configErr = config.Load(r.call.Env, h.repository(r))
+	r.call.TrackHandoff = r.config.TrackHandoff
+	r.bench = h.bench(r.call)
+	if s := r.bench.current(); s != nil {
+		r.call.Harness = s.Info().Name
+	}
+	if r.origin == nil && !r.call.Actor.IsPerson() {
+		r.call.Harness = r.call.Actor.Name
+	}
+	return nil
+}
+
+func (h *Host) repository(r *request) config.Repository {
+	return config.Repository{Root: r.call.Worktree.Root, StateDir: h.Home.StateDir}
+}
+
+// identify tells a person from an agent. It guards against mistakes: a process
+// of the same user that sets out to pass for a person can.
+func (h *Host) identify(r *request, env []string) (contract.Actor, *session.Session) {
+	h.launching.RLock()
+	defer h.launching.RUnlock()
+	origin, ours, traced := h.ancestry(r.pid)
+	if origin == nil && config.Getenv(env, api.EnvSocket) == h.socket {
+		origin = h.session(config.Getenv(env, api.EnvSession)) // A daemon has lost its ancestors.
+	}
+	if origin != nil && !origin.Info().Person {
+		return contract.Actor{Role: contract.Agent, Name: origin.Info().Name}, origin
+	}
+	marked := cmp.Or(config.Getenv(env, api.EnvAgent), session.Marked(env))
+	if marked != "" || r.Relayed || !traced || ours && origin == nil {
+		return contract.Actor{Role: contract.Agent, Name: name(marked)}, nil
+	}
+	return contract.Actor{Role: contract.Person, Name: name(cmp.Or(config.Getenv(env, "USER"), config.Getenv(env, "LOGNAME")))}, origin
+}
+
+func name(text string) string {
+	runes := []rune(redact.Line(text))
+	return string(runes[:min(len(runes), 40)])
+}
+
+// ancestry finds the session that a process descends from. ours says that it
+// descends from the host, as a check does, and traced that the process itself
+// could be looked at.
+func (h *Host) ancestry(pid int) (origin *session.Session, ours, traced bool) {
+	leaders := map[int]*session.Session{}
+	for _, b := range h.allBenches() {
+		if s := b.current(); s != nil && s.Live() {
+			leaders[s.Terminal.PID()] = s
+		}
+	}
+	const deepest = 256 // A pid that is reused during the walk could make a loop.
+	for range deepest {
+		if s := leaders[pid]; s != nil {
+			return s, true, true
+		}
+		parent, err := proc.Parent(pid)
+		if err != nil {
+			break
+		}
+		if traced = true; parent == os.Getpid() {
+			return nil, true, true
+		}
+		if pid = parent; pid <= 1 {
+			break
+		}
+	}
+	return nil, false, traced
+}

@@ -1,0 +1,188 @@
+// Package host is a repository's background process. It owns the store, since
+// Badger admits one process, and the ptys, since agents must outlive the
+// terminal. Clients reach it through session/api on a socket that only its
+// user can open.
+package host
+
+import (
+	"context"
+	"errors"
+	"log"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/workspace"
+	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/store"
+)
+
+// DefaultIdle is how long a host stays with no session, client or check.
+const DefaultIdle = 10 * time.Minute
+
+// Options describe a host.
+type Options struct {
+	Home    api.Home
+	Self    string // the stepseal binary, for sessions to call
+	Version string
+	Idle    time.Duration
+}
+
+// Host serves one repository.
+type Host struct {
+	Options
+	socket   string
+	lock     *os.File
+	store    *store.Store
+	ctl      *control.Controller
+	listener *net.UnixListener
+	methods  map[string]handler
+
+	life    context.Context
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+
+	// launching is held from a harness's start until its session can be found.
+	launching sync.RWMutex
+
+	mu       sync.Mutex
+	benches  map[string]*bench // by worktree id
+	sessions int               // how many have been started
+	clients  int
+	lastUse  time.Time
+}
+
+// ErrRunning says that another host has the repository.
+var ErrRunning = errors.New("a host is already running")
+
+// Open takes the repository's lock, opens its store, finishes what a crash
+// left, and listens. The host runs until ctx ends; see [Host.Serve].
+func Open(ctx context.Context, opts Options) (_ *Host, err error) {
+	h := &Host{Options: opts, benches: map[string]*bench{}, lastUse: time.Now()}
+	h.life, h.stop = context.WithCancel(ctx)
+	defer func() {
+		if err != nil {
+			h.stop()
+			h.release()
+		}
+	}()
+	if h.socket, err = opts.Home.Socket(); err != nil {
+		return nil, err
+	}
+	crashed, err := h.acquire()
+	if err != nil {
+		return nil, err
+	}
+	if h.store, err = store.Open(opts.Home.StateDir); err != nil {
+		return nil, err
+	}
+	h.ctl, h.methods = control.New(h.store, opts.Home.StateDir, h.signal), h.routes()
+	if crashed {
+		if err := h.recover(ctx); err != nil {
+			log.Printf("recover: %v", err) // What is whole is still worth serving.
+		}
+	}
+	_ = os.Remove(h.socket) // With the lock held, any socket is a dead host's.
+	if h.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: h.socket, Net: "unix"}); err != nil {
+		return nil, err
+	}
+	return h, os.Chmod(h.socket, 0o600)
+}
+
+func (h *Host) recover(ctx context.Context) error {
+	w, err := workspace.Find(ctx, h.Home.Root)
+	if err != nil {
+		return err
+	}
+	env := os.Environ()
+	cfg, _ := config.Load(env, h.Home.Config()) // Clients report a bad file.
+	call := &control.Call{Worktree: w, Env: env, TrackHandoff: cfg.TrackHandoff}
+	return errors.Join(os.RemoveAll(h.runDir("")), h.ctl.Recover(ctx, call))
+}
+
+func (h *Host) runDir(session string) string { return filepath.Join(h.Home.StateDir, "run", session) }
+
+// Serve answers clients until the host is stopped, its context ends or it has
+// been idle. It then ends the sessions and checks, and closes the store.
+func (h *Host) Serve() error {
+	context.AfterFunc(h.life, func() { _ = h.listener.Close() })
+	h.workers.Go(h.stopWhenIdle)
+	for h.life.Err() == nil {
+		conn, err := h.listener.AcceptUnix()
+		if err == nil {
+			h.workers.Go(func() { h.serve(conn) })
+		} else if h.life.Err() == nil {
+			log.Printf("accept: %v", err)
+			time.Sleep(100 * time.Millisecond) // Out of descriptors, most likely; the agents must live.
+		}
+	}
+	h.ctl.Close()
+	h.workers.Wait()
+	for _, b := range h.allBenches() {
+		b.replace(nil)
+	}
+	err := h.store.Close()
+	if h.store = nil; err == nil {
+		err = h.lock.Truncate(0)
+	}
+	h.release()
+	return err
+}
+
+func (h *Host) release() {
+	if h.store != nil {
+		_ = h.store.Close()
+	}
+	if h.lock != nil {
+		_ = h.lock.Close()
+	}
+}
+
+func (h *Host) stopWhenIdle() {
+	tick := time.NewTicker(min(h.Idle/4, 10*time.Second))
+	defer tick.Stop()
+	for {
+		select {
+		case <-h.life.Done():
+			return
+		case <-tick.C:
+		}
+		busy := h.ctl.Busy() || h.liveSessions() > 0
+		h.mu.Lock()
+		if busy = busy || h.clients > 0; busy {
+			h.lastUse = time.Now()
+		}
+		idle := time.Since(h.lastUse)
+		h.mu.Unlock()
+		// With its socket deleted, no one can reach this host again.
+		if _, err := os.Stat(h.socket); !busy && (idle >= h.Idle || err != nil) {
+			h.listener.SetUnlinkOnClose(err == nil)
+			h.stop()
+		}
+	}
+}
+
+// using counts a client in, until the function is called.
+func (h *Host) using() func() {
+	count := func(n int) {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.clients, h.lastUse = h.clients+n, time.Now()
+	}
+	count(1)
+	return func() { count(-1) }
+}
+
+func (h *Host) signal(s control.Signal) {
+	for _, b := range h.allBenches() {
+		if s == control.Changed {
+			b.poke()
+		} else {
+			b.redraw()
+		}
+	}
+}

@@ -1,0 +1,162 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"os"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/proc"
+	"github.com/stepseal/stepseal/session"
+	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/config"
+)
+
+// patience is how long a client has to send its request, or to take a message.
+const patience = 30 * time.Second
+
+// request is one call, with who made it and where.
+type request struct {
+	api.Request
+	conn *net.UnixConn
+	pid  int
+	dir  string
+
+	call   *control.Call
+	bench  *bench
+	origin *session.Session // the session that it came from, if any
+	config config.Config
+	// configErr matters only to a method that starts a harness.
+	configErr error
+
+	writing sync.Mutex
+}
+
+// handler serves a method. It returns nil if it has sent its own answers.
+type handler func(context.Context, *request) (json.RawMessage, error)
+
+func (h *Host) serve(conn *net.UnixConn) {
+	defer conn.Close()
+	defer h.using()()
+	pid, uid, err := proc.Peer(conn)
+	if err != nil || uid != os.Getuid() {
+		return
+	}
+	r := &request{conn: conn, pid: pid}
+	defer func() {
+		if p := recover(); p != nil { // One bad request must not take the agents down.
+			log.Printf("panic in %s: %v\n%s", r.Method, p, debug.Stack())
+			_ = r.send(api.Response{Error: fault.New(fault.Failed, "the host failed: %v", p).Try("report it, with host.log from %s", h.Home.StateDir)})
+		}
+	}()
+	result, err := h.answer(r)
+	if err != nil {
+		_ = r.send(api.Response{Error: h.explain(err)})
+	} else if result != nil {
+		_ = r.send(api.Response{Result: result}) // If the client has gone, no one is left to tell.
+	}
+}
+
+func (h *Host) explain(err error) *fault.Error {
+	if errors.Is(err, context.Canceled) && h.life.Err() != nil {
+		return fault.New(fault.Failed, "the host was stopped").Try("run the command again")
+	}
+	return fault.From(err)
+}
+
+func (h *Host) answer(r *request) (result json.RawMessage, err error) {
+	_ = r.conn.SetReadDeadline(time.Now().Add(patience))
+	interrupt := context.AfterFunc(h.life, func() { _ = r.conn.SetReadDeadline(time.Now()) })
+	r.Request, err = api.ReadRequest(r.conn)
+	if interrupt(); err != nil {
+		return nil, err
+	}
+	_ = r.conn.SetReadDeadline(time.Time{})
+
+	serve, err := h.method(r)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(h.life)
+	defer cancel()
+	if r.Method != string(api.Attach) { // Otherwise the client's next bytes are its keys.
+		go func() {
+			_, _ = io.Copy(io.Discard, r.conn)
+			cancel()
+		}()
+	}
+	if err := h.place(ctx, r); err != nil {
+		return nil, err
+	}
+	return serve(ctx, r)
+}
+
+// method finds the handler, or says which side is out of date. An upgrade
+// never ends an agent: the old host carries on until its user stops it.
+func (h *Host) method(r *request) (handler, error) {
+	serve, known := h.methods[r.Method]
+	timeless := r.Method == string(api.HostStatus) || r.Method == string(api.HostStop)
+	switch {
+	case timeless || known && r.Protocol == api.Protocol:
+		return serve, nil
+	case r.Protocol < api.Protocol:
+		return nil, fault.New(fault.Conflict, "this stepseal is older than the running host (%s)", h.Version).Try("run %s instead", h.Self)
+	}
+	return nil, fault.New(fault.Conflict, "the running host (%s) is older than this stepseal", h.Version).
+		Try("run `stepseal host stop`, which refuses while an agent is running; the next command starts a new host")
+}
+
+func (r *request) send(res api.Response) error {
+	r.writing.Lock()
+	defer r.writing.Unlock()
+	_ = r.conn.SetWriteDeadline(time.Now().Add(patience))
+	defer r.conn.SetWriteDeadline(time.Time{}) //nolint:errcheck // It fails only on a closed connection.
+	return api.WriteResponse(r.conn, res)
+}
+
+func (r *request) sendResult(result any) error {
+	body, err := json.Marshal(result)
+	if err != nil {
+		return err
+	}
+	return r.send(api.Response{Result: body})
+}
+
+func params[P any](r *request) (p P, err error) {
+	if err := json.Unmarshal(r.Params, &p); err != nil {
+		return p, fault.New(fault.Usage, "unreadable parameters for %s: %v", r.Method, err)
+	}
+	return p, nil
+}
+
+// reads serves a method that changes nothing.
+func reads[P, R any](methods map[string]handler, method api.Method[P, R], serve func(context.Context, *request, P) (R, error)) {
+	methods[string(method)] = func(ctx context.Context, r *request) (json.RawMessage, error) {
+		p, err := params[P](r)
+		if err != nil {
+			return nil, err
+		}
+		result, err := serve(ctx, r, p)
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(result)
+	}
+}
+
+// writes serves a method that is to take effect once for each key.
+func writes[P, R any](h *Host, methods map[string]handler, method api.Method[P, R], serve func(context.Context, *request, P) (R, error)) {
+	reads(methods, method, serve)
+	do := methods[string(method)]
+	methods[string(method)] = func(ctx context.Context, r *request) (json.RawMessage, error) {
+		return h.ctl.Once(ctx, r.call, r.Key, r.Method, func() (json.RawMessage, error) { return do(ctx, r) })
+	}
+}

@@ -1,0 +1,140 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/session"
+	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/session/harness/plain"
+)
+
+func (h *Host) harnesses(_ context.Context, r *request, _ api.None) ([]api.Harness, error) {
+	var menu []api.Harness
+	for _, entry := range r.catalog() {
+		info := entry.Info()
+		_, err := entry.Resolve(r.call.Env, r.dir)
+		menu = append(menu, api.Harness{
+			Name: info.Name, Title: info.Title, Installed: err == nil, Install: info.Install,
+			Resumable: h.resumable(r, entry).ID != "",
+		})
+	}
+	return menu, nil
+}
+
+func (h *Host) listSessions(context.Context, *request, api.None) ([]api.Session, error) {
+	var list []api.Session
+	for _, b := range h.allBenches() {
+		if s := b.current(); s != nil {
+			list = append(list, s.View())
+		}
+	}
+	slices.SortFunc(list, func(a, b api.Session) int { return a.Started.Compare(b.Started) })
+	return list, nil
+}
+
+// session returns the worktree's session. An action is for a person only.
+func (r *request) session(action string) (*session.Session, error) {
+	if action != "" {
+		if err := r.call.Actor.MustBePerson(action); err != nil {
+			return nil, err
+		}
+	}
+	if s := r.bench.current(); s != nil {
+		return s, nil
+	}
+	return nil, fault.New(fault.NotFound, "there is no session in this worktree").Try("start one with `stepseal` or `stepseal session start HARNESS`")
+}
+
+func (h *Host) screen(_ context.Context, r *request, _ api.None) (api.Screen, error) {
+	s, err := r.session("")
+	if err != nil {
+		return api.Screen{}, err
+	}
+	return api.Screen{Session: s.View(), Text: s.Terminal.Text()}, nil
+}
+
+func (h *Host) send(ctx context.Context, r *request, text string) (api.Session, error) {
+	s, err := r.session("type into a session")
+	if err != nil {
+		return api.Session{}, err
+	}
+	err = s.Send(ctx, text)
+	return s.View(), err
+}
+
+func (h *Host) compact(ctx context.Context, r *request, _ api.None) (api.Session, error) {
+	s, err := r.session("compact a session")
+	if err != nil {
+		return api.Session{}, err
+	}
+	err = s.Compact(ctx)
+	return s.View(), err
+}
+
+func (h *Host) stopSession(_ context.Context, r *request, _ api.None) (api.Session, error) {
+	r.bench.changing.Lock()
+	defer r.bench.changing.Unlock()
+	s, err := r.session("stop a session")
+	if err != nil {
+		return api.Session{}, err
+	}
+	r.bench.replace(nil)
+	return s.View(), nil
+}
+
+func (h *Host) attach(ctx context.Context, r *request) (json.RawMessage, error) {
+	id, err := params[string](r)
+	if err != nil {
+		return nil, err
+	}
+	s, err := r.session("attach to a session")
+	if err != nil {
+		return nil, err
+	}
+	if s.ID() != id {
+		return nil, fault.New(fault.NotFound, "session %s has ended", id).Try("run `stepseal`")
+	}
+	if err := r.sendResult(api.None{}); err != nil {
+		return nil, err
+	}
+	_ = s.Terminal.Serve(ctx, r.conn) // It has closed the connection, so there is no one to tell.
+	return nil, nil
+}
+
+// hook finishes even if the harness dies meanwhile: what it said still counts.
+func (h *Host) hook(ctx context.Context, r *request, p api.HookParams) (string, error) {
+	ctx = context.WithoutCancel(ctx)
+	defer r.bench.poke()
+	if r.origin != nil {
+		reply, err := r.origin.Hook(ctx, p.Payload)
+		return string(reply), err
+	}
+	if config.Getenv(r.call.Env, api.EnvAgent) != "" {
+		return "", nil // It is from a session that has ended, or from a check.
+	}
+	_, reply, err := r.relay(h.ctl).Handle(ctx, p.Payload)
+	return string(reply), err
+}
+
+// relay returns the relay of the agent that is calling.
+func (r *request) relay(ctl *control.Controller) *session.Relay {
+	if r.origin != nil && r.origin == r.bench.current() {
+		return r.origin.Relay
+	}
+	b, name := r.bench, r.call.Actor.String()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.outside[name] == nil {
+		adapter := plain.Custom(name, nil)
+		if known, err := r.catalog().Find(name); err == nil {
+			adapter = known
+		}
+		b.outside[name] = session.NewRelay(ctl, *r.call, adapter, r.config)
+	}
+	return b.outside[name]
+}

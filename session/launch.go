@@ -1,0 +1,99 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/workspace"
+	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/api/pane"
+	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/terminal"
+)
+
+// Spec is a session to start.
+type Spec struct {
+	ID      string
+	Harness Harness // with its command resolved
+	Args    []string
+	Model   string
+	Resume  harness.Native
+	// TakeOver, if set, has the agent start at once on the work of this predecessor.
+	TakeOver string
+
+	Call   control.Call // of the person who asked; the session gets their environment
+	Config config.Config
+	Dir    string
+	Size   pane.Size
+	Outer  pane.Outer
+
+	RunDir   string // made for this launch, and removed after it
+	Self     string // the stepseal binary
+	Socket   string
+	OnChange func() // its state has changed; must not block
+}
+
+// ourPrefix opens every prompt that stepseal sends, so that none is ever taken
+// for the user's words.
+const ourPrefix = "[stepseal]"
+
+func takeOverPrompt(from string) string {
+	return fmt.Sprintf("%s You are taking over this task from %s. Continue now, from the next action in your stepseal packet. "+
+		"If you have no packet, call the stepseal tool `resume`.", ourPrefix, from)
+}
+
+func (s *Session) prepare(ctx context.Context, ctl *control.Controller) (terminal.Options, error) {
+	spec := s.spec
+	bin := filepath.Join(spec.RunDir, "bin")
+	if err := os.MkdirAll(bin, 0o700); err != nil {
+		return terminal.Options{}, err
+	}
+	packet, err := ctl.PacketFile(ctx, &spec.Call)
+	if err = errors.Join(err, s.Relay.Begin(ctx), os.Symlink(spec.Self, filepath.Join(bin, "stepseal"))); err != nil {
+		return terminal.Options{}, err
+	}
+	env := spec.environment(bin, packet)
+	want := harness.Spec{
+		Command: spec.Harness.Command, Args: spec.Args, Env: env, Dir: spec.Dir, RunDir: spec.RunDir,
+		Self: spec.Self, Packet: packet, Model: spec.Model, Resume: spec.Resume,
+		Forward: []string{api.EnvSocket, api.EnvSession, api.EnvAgent},
+	}
+	if spec.TakeOver != "" {
+		want.Prompt = takeOverPrompt(spec.TakeOver)
+	}
+	launch, err := spec.Harness.Launch(want)
+	if err == nil && spec.Harness.Info().Person {
+		launch.Argv, err = withWelcome(ctx, ctl, &spec, launch.Argv)
+	}
+	return terminal.Options{Argv: launch.Argv, Env: append(env, launch.Env...), Dir: spec.Dir, Size: spec.Size, Outer: spec.Outer}, err
+}
+
+// outerOnly describes the terminal that the user sits at. The harness has the
+// pane, and would act on what is not true of it.
+var outerOnly = []string{"TMUX", "TMUX_PANE", "STY", "COLUMNS", "LINES", "TERMCAP", "TERMINFO"}
+
+func (spec *Spec) environment(bin, packet string) []string {
+	ours := []string{
+		"TERM=xterm-256color",
+		"PWD=" + spec.Dir,
+		"PATH=" + strings.TrimSuffix(bin+":"+config.Getenv(spec.Call.Env, "PATH"), ":"),
+		api.EnvSocket + "=" + spec.Socket,
+		api.EnvSession + "=" + spec.ID,
+		api.EnvPacket + "=" + packet,
+	}
+	if info := spec.Harness.Info(); !info.Person {
+		ours = append(ours, api.EnvAgent+"="+info.Name)
+	}
+	theirs := slices.DeleteFunc(workspace.CleanEnv(spec.Call.Env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(outerOnly, name) || config.Getenv(ours, name) != ""
+	})
+	return append(theirs, ours...)
+}

@@ -1,0 +1,174 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"sync"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/workspace"
+	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/session/harness"
+)
+
+// Relay turns one harness's events into calls on the controller, and the
+// controller's answers into words for the agent. It handles one at a time.
+type Relay struct {
+	ctl     *control.Controller
+	call    control.Call
+	adapter harness.Adapter
+	config  config.Config
+
+	mu      sync.Mutex
+	start   *workspace.Snapshot // the tree when the session began, until a task has it
+	task    contract.TaskID     // the task that the agent knows of
+	told    int64               // and the version that it knows
+	native  harness.Native
+	midTurn bool // the transcript may hold later words than the last hook did
+	turned  bool // the agent has answered since it was last briefed
+	pointed map[contract.Path]bool
+}
+
+// NewRelay returns a relay for an agent that works on a person's behalf.
+func NewRelay(ctl *control.Controller, person control.Call, adapter harness.Adapter, cfg config.Config) *Relay {
+	name := adapter.Info().Name
+	return &Relay{
+		ctl: ctl, adapter: adapter, config: cfg, pointed: map[contract.Path]bool{},
+		call: control.Call{
+			Actor: contract.Actor{Role: contract.Agent, Name: name}, Harness: name,
+			Worktree: person.Worktree, Env: person.Env, TrackHandoff: person.TrackHandoff,
+		},
+	}
+}
+
+// Call is a call on the agent's behalf.
+func (r *Relay) Call() *control.Call { return new(r.call) }
+
+// Begin notes the tree as the session finds it, in case its first prompt makes a task.
+func (r *Relay) Begin(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if _, live := r.ctl.Live(r.Call()); live {
+		return nil
+	}
+	snap, err := r.ctl.Snapshot(ctx, r.Call())
+	r.start = &snap
+	return err
+}
+
+// Handle acts on one hook payload, and returns what the hook prints.
+func (r *Relay) Handle(ctx context.Context, payload []byte) (harness.Kind, []byte, error) {
+	ev, err := r.adapter.Parse(payload)
+	if err != nil {
+		return harness.Ignored, nil, fault.New(fault.Usage, "unreadable hook payload: %v", err).Try("send one JSON object")
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if ev.Native.ID != "" {
+		r.native = ev.Native
+	}
+	answer, err := r.answer(ctx, ev)
+	return ev.Kind, r.adapter.Reply(ev, answer), err
+}
+
+func (r *Relay) answer(ctx context.Context, ev harness.Event) (answer harness.Answer, err error) {
+	switch ev.Kind {
+	case harness.Started:
+		answer.Context, err = r.brief(ctx)
+	case harness.Prompted:
+		answer.Context, err = r.prompted(ctx, ev.Text)
+	case harness.BeforeTool:
+		answer.Deny = r.ctl.Guard(ctx, r.Call(), control.Tool{Command: ev.Command, Paths: ev.Paths}, r.config.Guard.Destructive)
+		err = r.acknowledge(ctx)
+	case harness.AfterTool:
+		answer.Context, err = r.afterTool(ctx, ev)
+	case harness.TurnEnded:
+		r.midTurn = r.midTurn && ev.Text == ""
+		err = cmp.Or(r.acknowledge(ctx), r.recall(ctx, ev.Text))
+	case harness.TurnFailed:
+		err = cmp.Or(r.recall(ctx, ""), r.ctl.Preserve(ctx, r.Call(), "a turn failed"))
+	case harness.Compacting:
+		err = cmp.Or(r.recall(ctx, ""), r.ctl.Preserve(ctx, r.Call(), "before compacting"))
+	}
+	return answer, err
+}
+
+func (r *Relay) prompted(ctx context.Context, text string) (string, error) {
+	r.midTurn = true
+	if !strings.HasPrefix(text, ourPrefix) {
+		before, _ := r.ctl.Live(r.Call())
+		task, err := r.ctl.Prompt(ctx, r.Call(), text, r.start, r.onOtherBranch(ctx))
+		if err != nil {
+			return "", err
+		}
+		if task != 0 && task != before.ID { // The agent has just been told all there is to it.
+			r.task, r.told = task, 1
+		}
+		r.start = nil
+	}
+	news, err := r.news(ctx)
+	if r.task != 0 && r.native.ID != "" {
+		err = cmp.Or(err, r.ctl.SetNative(ctx, r.Call(), control.Native{Task: r.task, ID: r.native.ID, Transcript: r.native.Transcript}))
+	}
+	return news, err
+}
+
+// onOtherBranch reports whether the live task is one that the agent was not
+// briefed with because it belongs to another branch.
+func (r *Relay) onOtherBranch(ctx context.Context) bool {
+	if c, live := r.ctl.Live(r.Call()); !live || c.ID == r.task {
+		return false
+	}
+	state, err := r.ctl.Look(ctx, r.Call())
+	return err == nil && state.Drift.BranchChanged
+}
+
+func (r *Relay) afterTool(ctx context.Context, ev harness.Event) (string, error) {
+	r.midTurn = true
+	err := r.ctl.Report(ctx, r.Call(), control.Report{Command: ev.Command})
+	if ev.Native.ID == "" { // What a sub-agent is told never reaches the agent.
+		return "", err
+	}
+	news, newsErr := r.news(ctx)
+	return strings.TrimSpace(r.pointOut(ev.Paths) + "\n" + news), cmp.Or(err, newsErr)
+}
+
+// acknowledge records the agent's first turn on the handoff that briefed it.
+func (r *Relay) acknowledge(ctx context.Context) error {
+	if r.turned || r.task == 0 {
+		return nil
+	}
+	r.turned = true
+	return r.ctl.Climb(ctx, r.Call(), contract.Acknowledged, "")
+}
+
+// Recall saves the agent's last words and to-dos from its transcript. It works
+// when the agent is dead or out of quota.
+func (r *Relay) Recall(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.recall(ctx, "")
+}
+
+func (r *Relay) recall(ctx context.Context, closing string) error {
+	if c, _ := r.ctl.Live(r.Call()); c.ID != r.task {
+		return nil // Its words are about another task.
+	}
+	memory := r.adapter.Recall(r.native)
+	report := control.Report{LastWords: closing}
+	if r.midTurn {
+		report.LastWords = memory.LastWords
+	}
+	// An agent that has said nothing leaves its predecessor's claims standing.
+	report.Recalled = memory.LastWords != "" || closing != ""
+	for _, todo := range memory.Todos {
+		report.Todos, report.Recalled = append(report.Todos, contract.Todo(todo)), true
+	}
+	if failure := memory.LastFailure; failure != nil {
+		report.Failing, report.FailingExit, report.Recalled = failure.Command, failure.Exit, true
+	}
+	return r.ctl.Report(ctx, r.Call(), report)
+}
