@@ -80,7 +80,8 @@ func Open(ctx context.Context, opts Options) (_ *Host, err error) {
 	if h.store, err = store.Open(opts.Home.StateDir); err != nil {
 		return nil, err
 	}
-	h.ctl, h.methods = control.New(h.store, opts.Home.StateDir, h.signal), h.routes()
+	h.ctl = control.New(h.store, opts.Home.StateDir, h.signal)
+	h.methods = h.routes()
 	if crashed {
 		if err := h.recover(ctx); err != nil {
 			log.Printf("recover: %v", err) // What is whole is still worth serving.
