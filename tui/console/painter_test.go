@@ -1,0 +1,192 @@
+package console
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/stepseal/stepseal/session/api/pane"
+	"github.com/stepseal/stepseal/session/screen"
+)
+
+// studio paints an agent's screen onto a model of the real terminal.
+type studio struct {
+	painter
+	agent, outer *screen.Screen
+	view         *screen.View
+}
+
+func framed() Scene {
+	return Scene{
+		Size: pane.Size{Cols: 16, Rows: 4}, Pane: Rect{X: 1, Y: 1, W: 10, H: 3}, Focus: FocusPane,
+		Boxes: []Box{{Point{0, 0}, []string{"title"}}, {Point{0, 1}, []string{"|", "|", "|"}}, {Point{11, 1}, []string{"|one", "|two", "|far too long"}}},
+	}
+}
+
+func newStudio() *studio {
+	scene := framed()
+	s := &studio{agent: screen.New(scene.Pane.Size()), outer: screen.New(scene.Size)}
+	s.facts, s.view = func() facts { return facts{} }, s.agent.NewView()
+	s.put([]byte(enterScreen))
+	s.put(s.show(scene))
+	s.print("")
+	return s
+}
+
+func (s *studio) put(out []byte) []byte {
+	_, _ = s.outer.Write(out)
+	return out
+}
+
+func (s *studio) print(text string) []byte {
+	_, _ = s.agent.Write([]byte(text))
+	frame, _ := s.view.Frame()
+	return s.put(s.apply(frame))
+}
+
+func (s *studio) expect(t *testing.T, rows ...string) {
+	t.Helper()
+	if diff := cmp.Diff(rows, strings.Split(s.outer.Text(), "\n")); diff != "" {
+		t.Errorf("the terminal (-want +got):\n%s", diff)
+	}
+}
+
+func TestPaneIsPaintedInPlace(t *testing.T) {
+	s := newStudio()
+	s.print("0123456789\r\n\x1b[31m世界\x1b[m")
+	s.expect(t, "title", "|0123456789|one", "|世界      |two", "|          |far")
+	if got := s.outer.ANSI(2); !strings.Contains(got, "\x1b[31m世界\x1b[m") {
+		t.Errorf("the colour is lost: %q", got)
+	}
+	if got := s.outer.Cursor(); got != (pane.Cursor{X: 5, Y: 2, Visible: true}) {
+		t.Errorf("the cursor is %+v", got)
+	}
+}
+
+func TestOnlyChangesAreWritten(t *testing.T) {
+	s := newStudio()
+	s.print("first\r\nsecond")
+	out := s.print("!")
+	if !bytes.HasPrefix(out, []byte(beginUpdate)) || !bytes.HasSuffix(out, []byte(endUpdate)) {
+		t.Errorf("the update is not synchronized: %q", out)
+	}
+	if bytes.Contains(out, []byte("first")) || bytes.Contains(out, []byte("|")) {
+		t.Errorf("one key repainted more than its row: %q", out)
+	}
+	if out := s.show(framed()); out != nil {
+		t.Errorf("the same scene wrote %q", out)
+	}
+	if s.print("\x1b[D"); s.outer.Cursor().X != 7 {
+		t.Errorf("a move of the cursor alone left it at %+v", s.outer.Cursor())
+	}
+}
+
+func TestDialogStaysOverThePane(t *testing.T) {
+	s := newStudio()
+	scene := framed()
+	scene.Focus, scene.Cursor = FocusText, &Point{4, 2}
+	scene.Boxes = append(scene.Boxes, Box{Point{3, 2}, []string{"[ask]"}})
+	s.put(s.show(scene))
+	s.print("\r\nxxxxxxxxxx")
+	s.expect(t, "title", "|          |one", "|xx[ask]xxx|two", "|          |far")
+	if got := s.outer.Cursor(); got != (pane.Cursor{X: 4, Y: 2, Visible: true}) {
+		t.Errorf("the cursor is %+v", got)
+	}
+	s.put(s.show(framed()))
+	s.expect(t, "title", "|          |one", "|xxxxxxxxxx|two", "|          |far")
+}
+
+func TestLargerScreenStaysInsideThePane(t *testing.T) {
+	s := newStudio()
+	s.agent.Resize(pane.Size{Cols: 30, Rows: 9})
+	s.print("123456789世界\r\n\x1b[41m" + strings.Repeat("x", 20) + "\x1b[m\x1b[9Hlast")
+	s.expect(t, "title", "|123456789 |one", "|xxxxxxxxxx|two", "|          |far")
+	if s.outer.Cursor().Visible {
+		t.Error("a cursor outside the pane is shown")
+	}
+}
+
+func TestModesFollowTheFocus(t *testing.T) {
+	s := newStudio()
+	if got := s.outer.Modes(); got != (pane.Modes{AltScreen: true}) {
+		t.Errorf("before the agent asks for any, the modes are %+v", got)
+	}
+	s.print("\x1b[?1;1002;1004;2004h\x1b=\x1b[>7u\x1b[>4;2m\x1b[5 q")
+	mirrored := s.agent.Modes()
+	mirrored.AltScreen, mirrored.MouseSGR = true, true
+	for _, c := range []struct {
+		focus Focus
+		want  pane.Modes
+	}{
+		{FocusList, pane.Modes{AltScreen: true, Paste: true, Focus: true, Mouse: 1000, MouseSGR: true}},
+		{FocusText, pane.Modes{AltScreen: true, Paste: true, Focus: true}},
+		{FocusPane, mirrored},
+	} {
+		scene := framed()
+		scene.Focus = c.focus
+		if s.put(s.show(scene)); s.outer.Modes() != c.want {
+			t.Errorf("focus %d: the modes are %+v, want %+v", c.focus, s.outer.Modes(), c.want)
+		}
+	}
+	if s.outer.Cursor().Shape != 5 {
+		t.Errorf("the cursor is %+v", s.outer.Cursor())
+	}
+}
+
+func TestWheelDoesNotBecomeArrowsForTheAgent(t *testing.T) {
+	terminal := facts{hasWheelKeys: true, wheelKeys: true}
+	typing := modesFor(FocusPane, pane.Modes{}, 0, terminal)
+	if out := string(modes{}.appendChange(nil, typing, terminal)); out != "\x1b[?1007l" {
+		t.Errorf("focusing the pane wrote %q", out)
+	}
+	if out := string(typing.appendChange(nil, modes{}, terminal)); out != "\x1b[?1007h" {
+		t.Errorf("leaving wrote %q", out)
+	}
+}
+
+func TestUpdatesAddUpToAFullPaint(t *testing.T) {
+	output := rapid.SampledFrom([]string{"ab", "世", "é", "\r\n", "\x1b[H", "\x1b[K", "\x1b[2J", "\x1b[44m", "\x1b[m", "\x1b[2;9H", "\x1bM"})
+	rapid.Check(t, func(t *rapid.T) {
+		s, scene := newStudio(), framed()
+		for range rapid.IntRange(1, 40).Draw(t, "steps") {
+			if rapid.IntRange(0, 4).Draw(t, "kind") > 0 {
+				s.print(output.Draw(t, "output"))
+				continue
+			}
+			scene = framed()
+			scene.Boxes = append(scene.Boxes, Box{Point{rapid.IntRange(0, 17).Draw(t, "x"), rapid.IntRange(0, 5).Draw(t, "y")}, []string{"###"}})
+			s.put(s.show(scene))
+		}
+		whole := screen.New(scene.Size)
+		s.forget()
+		_, _ = whole.Write(slices.Concat([]byte(enterScreen), s.show(scene)))
+		for y := range scene.Size.Rows {
+			if got, want := s.outer.ANSI(y), whole.ANSI(y); got != want {
+				t.Fatalf("row %d is %q, want %q", y, got, want)
+			}
+		}
+	})
+}
+
+func TestScrollKeepsUpWithFastKeys(t *testing.T) {
+	var s scrollback
+	s.observe(pane.Frame{History: 100})
+	s.move(-10)
+	s.move(-10)
+	s.observe(pane.Frame{History: 100, Offset: 10})
+	if got := s.move(-10); got != 30 {
+		t.Errorf("three moves of 10 asked for %d", got)
+	}
+	s.observe(pane.Frame{History: 100, Offset: 30})
+	s.observe(pane.Frame{History: 105, Offset: 35})
+	if got := s.move(1); got != 34 {
+		t.Errorf("after five rows of output, one row down asked for %d", got)
+	}
+	if top, end := s.move(-1000), s.move(1000); top != 105 || end != 0 {
+		t.Errorf("the ends are %d and %d", top, end)
+	}
+}
