@@ -27,6 +27,9 @@ type State struct {
 	Activity contract.Activity
 	// Arrival says how the tree compares with the handoff that is being taken up.
 	Arrival string
+	// Unread are the project's instruction files that the reader's harness
+	// does not load by itself.
+	Unread []string
 }
 
 const rules = `stepseal keeps this task's contract beside you, and compiled this brief from it. Only "Verified" is proven. ` +
@@ -42,7 +45,7 @@ func Packet(s State, budget int) string {
 	sections := []section{
 		{entries: []string{rules}, share: 9, whole: true},
 		{title: s.objectiveTitle(), entries: []string{quote(s.Task.Objective)}, share: 14},
-		{title: "Constraints", entries: s.constraints(), share: 13},
+		{title: "Constraints", entries: append(s.unread(), s.constraints()...), share: 13},
 		{title: "Requirements", entries: s.requirements(), share: 4},
 		{title: "What the user said (later wins)", entries: s.prompts(), share: 14, keep: keepEnds},
 		{title: "Verified", entries: s.verified(), share: 6, keep: keepLast},
@@ -82,4 +85,11 @@ func (s *State) objectiveTitle() string {
 
 func (s *State) changesTitle() string {
 	return fmt.Sprintf("Changed since checkpoint %s (not verified)", s.Drift.Accepted)
+}
+
+func (s *State) unread() []string {
+	if len(s.Unread) == 0 {
+		return nil
+	}
+	return []string{bullet("read %s first: project instructions that your harness does not load", view.Codes(s.Unread))}
 }

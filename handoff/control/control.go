@@ -66,6 +66,8 @@ type Call struct {
 	Expect   *int64          // the version that a write is meant for
 	Env      []string        // a person's environment, for checks and for redacting
 	Harness  string          // the harness at work in the worktree, if any
+	// Unread are the instruction files that the packet's reader would not load.
+	Unread []string
 	// TrackHandoff leaves handoff.md visible to git.
 	TrackHandoff bool
 	Progress     func(line string) // optional

@@ -33,6 +33,7 @@ func (ctl *Controller) Resume(ctx context.Context, call *Call, budget int) (view
 		if state.Arrival, err = ctl.arrival(&state); err != nil {
 			return view.Packet{}, err
 		}
+		state.Unread = call.Unread
 		packet.Text = handoff.Packet(state, budget)
 	}
 	packet.Bytes = len(packet.Text)
@@ -92,6 +93,7 @@ func (ctl *Controller) Handoff(ctx context.Context, call *Call, target, source s
 		}
 		t.Tickets = append(t.supersede(tickets, id), ticket)
 		t.freeze = func(state handoff.State) error {
+			state.Unread = call.Unread
 			return ctl.writeFile(ticket.Packet, handoff.Packet(state, handoff.DefaultBudget))
 		}
 		return nil

@@ -28,6 +28,17 @@ func (w *Worktree) Has(ctx context.Context, object string) bool {
 	return checkObjects(object) == nil && w.git().run(ctx, "cat-file", "-e", object) == nil
 }
 
+// TreeOf returns the tree of a commit, or the empty tree if commit is empty.
+func (w *Worktree) TreeOf(ctx context.Context, commit string) (string, error) {
+	if commit == "" {
+		return w.git().input("").line(ctx, "mktree")
+	}
+	if err := checkObjects(commit); err != nil {
+		return "", err
+	}
+	return w.git().line(ctx, "rev-parse", "--verify", commit+"^{tree}")
+}
+
 // Commit records a tree as an unsigned commit by stepseal, and moves no ref.
 // parent may be empty. The message gains a trailer that lets
 // [Worktree.Baseline] tell what happened to HEAD after this moment.

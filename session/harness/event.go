@@ -14,6 +14,8 @@ const (
 	TurnEnded  Kind = "turn_ended"
 	TurnFailed Kind = "turn_failed"
 	Compacting Kind = "compacting"
+	Compacted  Kind = "compacted" // a compaction succeeded, whoever asked for it
+	Measured   Kind = "measured"  // nothing happened but the Reading or the State
 )
 
 // Event is a hook payload in the words that all harnesses share.
@@ -27,6 +29,9 @@ type Event struct {
 	Text    string
 	Command string   // the shell command of a tool event
 	Paths   []string // the absolute paths that a tool event writes
+	// Reading and State are for a harness that pushes them with its events.
+	Reading Reading
+	State   State
 }
 
 // Answer is what stepseal tells a harness about an event.

@@ -47,6 +47,18 @@ type Info struct {
 	Markers []string
 	// Compact is the text that asks it to compact its context, if it can.
 	Compact string
+	// Tested is the version that the conformance tests run, as --version prints it.
+	Tested string
+	// Models are a few names for the menu. Any that the harness knows will do.
+	Models []string
+	// Instructions are the project files that it loads by itself, in order
+	// of preference: it reads the first that exists.
+	Instructions []string
+	// SlowEnter says that Enter submits only once the text before it is drawn.
+	SlowEnter bool
+	// BriefOnPrompt says that context given at the start is lost, so the packet
+	// goes with the next prompt or tool result instead.
+	BriefOnPrompt bool
 	// Hooks says that it reports its events, and takes the packet, by hook.
 	Hooks bool
 	// Person says that whoever types here is a person, not an agent.
@@ -70,6 +82,9 @@ type Spec struct {
 	Model   string   // optional
 	Prompt  string   // optional: a short first message, submitted at once
 	Resume  Native   // optional: the native session to continue
+	// CompactAt goes to the harness's own auto-compaction, if that can be set
+	// and the user has not set it, since a long turn is never idle.
+	CompactAt Threshold
 	// Forward names the variables of Env that `stepseal mcp` needs.
 	Forward []string
 }

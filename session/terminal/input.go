@@ -21,7 +21,12 @@ var (
 // as a paste if the program accepts those, and without control characters other
 // than newline and tab, so it cannot end the paste or press keys. Submit does
 // not wait for the program to read it.
-func (t *Terminal) Submit(text string) error {
+func (t *Terminal) Submit(text string) error { return t.enter(text, "\r") }
+
+// Type is Submit without the Enter.
+func (t *Terminal) Type(text string) error { return t.enter(text, "") }
+
+func (t *Terminal) enter(text, end string) error {
 	text = strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1
@@ -35,7 +40,7 @@ func (t *Terminal) Submit(text string) error {
 	if paste && text != "" {
 		text = "\x1b[200~" + text + "\x1b[201~"
 	}
-	return t.input.offer([]byte(text + "\r"))
+	return t.input.offer([]byte(text + end))
 }
 
 // writeInput is the pty's only writer, and the only goroutine that a program

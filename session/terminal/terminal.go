@@ -167,6 +167,13 @@ func (t *Terminal) Text() string {
 	return t.screen.Text()
 }
 
+// Title returns the window title that the program has set.
+func (t *Terminal) Title() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.screen.Title()
+}
+
 // Lines returns the visible rows, as [screen.Screen.Lines] does.
 func (t *Terminal) Lines() []screen.Line {
 	t.mu.Lock()
