@@ -11,18 +11,20 @@ import (
 )
 
 func (m *model) checkpoint() {
-	ask(m, finishing, "checkpointing", call(api.CheckpointTake, api.CheckpointParams{}), func(c contract.Checkpoint) {
-		text := fmt.Sprintf("Checkpoint %s taken.", c.ID)
-		if len(c.Skipped) == 0 {
-			m.tell(good, text)
-			return
-		}
-		text += fmt.Sprintf(" It leaves out %s (%s)", c.Skipped[0].Path, c.Skipped[0].Reason)
-		if len(c.Skipped) > 1 {
-			text += fmt.Sprintf(" and %d more", len(c.Skipped)-1)
-		}
-		m.tell(warning, text+".")
-	})
+	attempt(m, finishing, "checkpointing", call(api.CheckpointTake, api.CheckpointParams{}), orExplain(m, needTask, m.onCheckpoint))
+}
+
+func (m *model) onCheckpoint(c contract.Checkpoint) {
+	text := fmt.Sprintf("Checkpoint %s taken.", c.ID)
+	if len(c.Skipped) == 0 {
+		m.tell(good, text)
+		return
+	}
+	text += fmt.Sprintf(" It leaves out %s (%s)", c.Skipped[0].Path, c.Skipped[0].Reason)
+	if len(c.Skipped) > 1 {
+		text += fmt.Sprintf(" and %d more", len(c.Skipped)-1)
+	}
+	m.tell(warning, text+".")
 }
 
 func (m *model) compact() {
@@ -37,7 +39,10 @@ func (m *model) quitIfEmpty() {
 	}
 }
 
-func (m *model) verify()                 { m.judge(api.StepVerify, api.VerifyParams{}) }
+func (m *model) verify() {
+	attempt(m, aside, "verifying", call(api.StepVerify, api.VerifyParams{}), orExplain(m, needStep, m.onVerdict))
+}
+
 func (m *model) verifyStep(s *view.Step) { m.judge(api.StepVerify, api.VerifyParams{Step: s.ID}) }
 func (m *model) finish()                 { m.judge(api.TaskDone, api.VerifyParams{}) }
 

@@ -13,6 +13,8 @@ func (*confirmation) scope() scope { return inConfirmation }
 
 func (c *confirmation) heading() (string, bool) { return c.title, false }
 
+func (c *confirmation) yes() string { return c.verb }
+
 func (c *confirmation) accept(m *model) {
 	m.back()
 	c.then()

@@ -30,7 +30,6 @@ func (m *model) driftSection(w int) section {
 	if len(d.Files) == 0 {
 		s.head = append(s.head, muted.of("No changes."))
 	}
-	// Until a checkpoint is taken without a seal, the files below are the unverified work.
 	if n := len(d.Unverified); n > 0 {
 		s.head = append(s.head, muted.of(fmt.Sprintf("%s unverified since %s", contract.Count(n, "file"), d.Accepted)))
 	}

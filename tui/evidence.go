@@ -58,7 +58,7 @@ func stepPage(s *view.Step, evidence []view.Evidence, now time.Time) *pager {
 		outputs = append(outputs, e.Output)
 	}
 	return &pager{title: s.ID.String() + " " + s.Title, text: strings.Join(outputs, "\n"), render: func(w int) []string {
-		lines := stepFacts(s, now, w)
+		lines := stepFacts(s, evidence, now, w)
 		for _, e := range evidence {
 			lines = append(append(lines, ""), evidenceLines(&e, now, w)...)
 		}
@@ -69,7 +69,8 @@ func stepPage(s *view.Step, evidence []view.Evidence, now time.Time) *pager {
 	}}
 }
 
-func stepFacts(s *view.Step, now time.Time, w int) []string {
+// stepFacts says what the evidence below it does not.
+func stepFacts(s *view.Step, evidence []view.Evidence, now time.Time, w int) []string {
 	const column = 7
 	var lines []string
 	fact := func(label string, r role, text string) {
@@ -82,11 +83,14 @@ func stepFacts(s *view.Step, now time.Time, w int) []string {
 		state += fmt.Sprintf(", sealed in %s at %s", s.Seal.Checkpoint, clock(s.Seal.At, now))
 	}
 	fact("state", stepRole(s), state)
-	if s.Setback != nil {
+	if s.Setback != nil && !slices.ContainsFunc(evidence, func(e view.Evidence) bool { return e.Describe() == s.Setback.Reason }) {
 		fact("why", plain, s.Setback.Reason)
 	}
 	fact("claim", plain, s.Claim)
 	for _, check := range s.Checks {
+		if slices.ContainsFunc(evidence, func(e view.Evidence) bool { return e.Command == check }) {
+			continue
+		}
 		lines = append(lines, hang(muted.of(fit("check", column)), fold(check, w-column))...)
 	}
 	fact("scope", plain, strings.Join(s.Scope, ", "))

@@ -142,8 +142,8 @@ func (m *model) hintsOf(scopes ...scope) []hint {
 			continue
 		}
 		h := hint{key: cmp.Or(b.label, b.keys[0]), text: b.hint, act: func(m *model) { m.perform(b) }}
-		if c, ok := m.top().(*confirmation); ok && b.scope == inConfirmation && h.key == "y" {
-			h.text = c.verb
+		if b.says != nil {
+			h.text = b.says(m)
 		}
 		switch h.pinned = h.key == "?" || h.key == "esc"; {
 		case h.pinned:
@@ -159,9 +159,9 @@ func (m *model) hintsOf(scopes ...scope) []hint {
 
 func (m *model) exitBanner() string {
 	s := m.session
-	r, text := selection, clip(sessionName(s), 16)+" exited"
+	text := clip(sessionName(s), 16) + " exited"
 	if s.ExitCode != nil {
 		text += fmt.Sprintf(" with code %d", *s.ExitCode)
 	}
-	return r.of(" " + text + " ")
+	return selection.of(" " + text + " ")
 }

@@ -83,6 +83,13 @@ func (f *form) heading() (string, bool) { return f.title, false }
 func (f *form) next(*model)     { f.at = (f.at + 1) % len(f.fields) }
 func (f *form) previous(*model) { f.at = (f.at + len(f.fields) - 1) % len(f.fields) }
 
+func (f *form) verb() string {
+	if f.at < len(f.fields)-1 {
+		return "next"
+	}
+	return "save"
+}
+
 func (f *form) enter(m *model) {
 	for i, field := range f.fields[:f.at+1] {
 		if field.required && field.text() == "" {

@@ -46,6 +46,17 @@ func (e edge) rule(left, label, right string, w int) string {
 	return role(e).of(left) + label + role(e).of(strings.Repeat("─", max(room-width(label), 0))+right)
 }
 
+// ruleCols is what [ruleWith] needs beside its texts.
+const ruleCols = 7
+
+// ruleWith is a rule across the screen with a text at each end.
+func ruleWith(left, right string, w int) string {
+	if right != "" {
+		right = " " + right + " " + muted.of("─")
+	}
+	return clip(edge(muted).rule("─", left, "─", w-width(right))+right, w)
+}
+
 // sides puts a row between the frame's sides. The selection has a mark as well
 // as a style, so that it survives as plain text.
 func (e edge) sides(r row, w int) string {

@@ -10,14 +10,18 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// header is the top row: the task on the left, the agent on the right.
-func (m *model) header(w int) string {
-	w -= 2
+// header is the top row: the task on the left, the agent on the right. Over a
+// pane with no frame it is ruled, to stand apart from the agent's text.
+func (m *model) header(w int, ruled bool) string {
 	agent := m.agentStatus(w)
 	if j := m.job(aside, finishing); j != nil {
 		agent = dotted(accent.of(m.spin.String()+" "+clip(j.status(), w/4)), agent)
 	}
-	return " " + spread(m.taskStatus(w-width(agent)-2), agent, w)
+	task := m.taskStatus(w - width(agent) - ruleCols)
+	if ruled {
+		return ruleWith(task, agent, w)
+	}
+	return " " + spread(task, agent, w-2)
 }
 
 func (m *model) taskStatus(w int) string {

@@ -47,8 +47,15 @@ func (m *model) openHistory() {
 }
 
 func timeline(log []view.Entry, checkpoints []contract.Checkpoint) []moment {
+	seals := map[int64]bool{} // The checkpoint stands for the entry.
+	for _, c := range checkpoints {
+		seals[c.Version] = seals[c.Version] || c.Verified
+	}
 	var moments []moment
 	for _, e := range log {
+		if seals[e.Version] && e.Kind == (contract.Change{Op: &contract.Sealed{}}).Kind() {
+			continue
+		}
 		moments = append(moments, moment{at: e.At, id: fmt.Sprintf("v%d", e.Version), text: e.Summary, by: e.Actor})
 	}
 	var previous contract.CheckpointID

@@ -18,7 +18,9 @@ import (
 type inbox struct {
 	id    contract.ItemID
 	patch string // of the selected item, once it has come
-	ready bool
+
+	lines []string // its details, as drawn for width
+	width int
 }
 
 func (*inbox) scope() scope { return inInbox }
@@ -29,6 +31,13 @@ func (m *model) openInbox() {
 	in := &inbox{}
 	m.open(in)
 	in.choose(m, 0)
+}
+
+// refreshInbox selects the first item to reach an inbox that was opened empty.
+func (m *model) refreshInbox() {
+	if in, ok := m.top().(*inbox); ok && in.id == 0 {
+		in.choose(m, 0)
+	}
 }
 
 func (in *inbox) index(m *model) int {
@@ -52,9 +61,9 @@ func (in *inbox) choose(m *model, at int) {
 	if it.ID == in.id {
 		return
 	}
-	*in = inbox{id: it.ID, ready: len(it.Files) == 0}
-	if !in.ready {
-		ask(m, holding, "Comparing", call(api.ItemDiff, it.ID), func(patch string) { in.patch, in.ready = patch, true })
+	*in = inbox{id: it.ID}
+	if len(it.Files) > 0 {
+		ask(m, holding, "Comparing", call(api.ItemDiff, it.ID), func(patch string) { *in = inbox{id: it.ID, patch: patch} })
 	}
 }
 
@@ -111,9 +120,9 @@ func (in *inbox) decide(m *model, params api.DecideParams) {
 }
 
 func (in *inbox) read(m *model) {
-	it, shown := in.item(m), *in
-	text := strings.Join(append(slices.Clone(it.Details), in.patch), "\n")
-	m.push(&pager{title: it.ID.String(), text: text, render: func(w int) []string { return shown.details(it, w, far) }})
+	it, patch := in.item(m), in.patch
+	text := strings.Join(append(slices.Clone(it.Details), patch), "\n")
+	m.push(&pager{title: it.ID.String(), text: text, render: func(w int) []string { return itemLines(it, patch, w) }})
 }
 
 func (in *inbox) draw(m *model, w, h int) sheet {
@@ -126,8 +135,7 @@ func (in *inbox) draw(m *model, w, h int) sheet {
 	at := in.index(m)
 	rows := window(len(items), at, max(h/3, 2), func(i int) []row {
 		it := &items[i]
-		kind := fit(strings.ReplaceAll(redact.Line(string(it.Kind)), "_", " "), len("out of scope "))
-		line := spread(muted.of(fit(it.ID.String(), 4))+warning.of(kind)+redact.Line(it.Summary), muted.of(clock(it.At, m.now())), w)
+		line := spread(muted.of(it.ID.String())+" "+redact.Line(it.Summary), muted.of(clock(it.At, m.now())), w)
 		return itemRows(i == at, nil, line)
 	})
 	rows = append(rows, row{text: muted.of(strings.Repeat("─", w))})
@@ -135,37 +143,35 @@ func (in *inbox) draw(m *model, w, h int) sheet {
 		return sheet{rows: append(rows, row{text: muted.of("Choose an item with ↑ and ↓.")})}
 	}
 	room := max(h-len(rows), 1)
-	details := in.details(&items[at], w, room)
+	details := in.details(&items[at], w)
 	if len(details) > room {
-		details = append(details[:room-1], warning.of("There is more. Enter shows it all."))
+		details = append(slices.Clip(details[:room-1]), warning.of("There is more. Enter shows it all."))
 	}
 	return sheet{rows: append(rows, rowsOf(details...)...)}
 }
 
-// details draws what an item asks. Of its patch it draws enough to overfill room.
-func (in *inbox) details(it *view.Item, w, room int) []string {
-	lines := append(strong.each(wrap(it.Summary, w)), muted.of(redact.Line(fmt.Sprintf("from %s, in task %s", it.By, it.Task))))
+// details draws what the selected item asks.
+func (in *inbox) details(it *view.Item, w int) []string {
+	if in.width != w {
+		in.lines, in.width = itemLines(it, in.patch, w), w
+	}
+	return in.lines
+}
+
+func itemLines(it *view.Item, patch string, w int) []string {
+	origin := fmt.Sprintf("%s · asked by %s · task %s", it.Kind, it.By, it.Task)
+	if it.Step != 0 {
+		origin = fmt.Sprintf("The seal of %s waits for this · task %s", it.Step, it.Task)
+	}
+	lines := append(strong.each(wrap(it.Summary, w)), muted.of(redact.Line(origin)))
 	if it.Why != "" {
 		lines = append(lines, wrap("Why: "+it.Why, w)...)
 	}
 	if len(it.Details) > 0 {
 		lines = append(append(lines, ""), fold(strings.Join(it.Details, "\n"), w)...)
 	}
-	switch {
-	case !in.ready:
-		lines = append(lines, "", muted.of("The diff has not been read."))
-	case in.patch != "":
-		var head strings.Builder
-		for line := range strings.Lines(in.patch) {
-			if room--; room < -patchHeaderSlack {
-				break
-			}
-			head.WriteString(line)
-		}
-		lines = append(append(lines, ""), patchLines(head.String(), w)...)
+	if patch != "" {
+		lines = append(append(lines, ""), patchLines(patch, w)...)
 	}
 	return lines
 }
-
-// patchHeaderSlack is more lines than the headers on one screen of a patch can lose.
-const patchHeaderSlack = 200

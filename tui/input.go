@@ -159,7 +159,7 @@ func keyName(key tea.KeyMsg) string {
 
 // perform runs an action, or says why it cannot be run.
 func (m *model) perform(b binding) {
-	if why := b.unable(m); why != "" {
+	if why := b.unable(m); why != "" && !b.anyway {
 		m.tell(warning, why)
 		return
 	}

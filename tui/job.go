@@ -73,16 +73,24 @@ func attempt[R any](m *model, how manner, label string, req request[R], then fun
 
 // ask is attempt for a request whose failure only needs showing.
 func ask[R any](m *model, how manner, label string, req request[R], then func(R)) {
-	attempt(m, how, label, req, func(result R, err error) {
+	attempt(m, how, label, req, orExplain(m, nil, then))
+}
+
+// orExplain passes on a result, or shows why there is none. If something that
+// the request needs is missing it says so in keys, where the host names commands.
+func orExplain[R any](m *model, needs func(*model) string, then func(R)) func(R, error) {
+	return func(result R, err error) {
 		switch {
+		case err == nil:
+			then(result)
 		case errors.Is(err, context.Canceled):
 			m.tell(warning, "Stopped waiting. What the host had already done stays done.")
-		case err != nil:
-			m.fail(err)
+		case needs != nil && needs(m) != "":
+			m.tell(warning, needs(m))
 		default:
-			then(result)
+			m.fail(err)
 		}
-	})
+	}
 }
 
 // job finds the latest job of any of these manners, or nil.

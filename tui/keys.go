@@ -3,9 +3,6 @@ package tui
 import (
 	"math"
 	"slices"
-	"strings"
-
-	"github.com/stepseal/stepseal/handoff/view"
 )
 
 // scope is where a key applies, in the words of the docs.
@@ -27,20 +24,6 @@ const (
 	inActions      scope = "Action list"
 )
 
-// binding is one action and its keys.
-type binding struct {
-	scope scope
-	keys  []string
-	hint  string // a word or two for the hints row, if it belongs there
-	help  string
-	run   func(*model)
-
-	label  string              // stands for the keys in a hint
-	needs  func(*model) string // why it cannot run now, or nothing
-	urgent func(*model) bool   // it matters now, so its hint comes first
-	spare  bool                // hinted only when urgent, or once the leader is down
-}
-
 // far is a move to the very start or end.
 const far = math.MaxInt32
 
@@ -49,8 +32,8 @@ const far = math.MaxInt32
 func keyTable() []binding {
 	return slices.Concat(
 		within(afterLeader,
-			bind("c", "checkpoint", "Take a checkpoint", (*model).checkpoint).need(needTask),
-			bind("v", "verify", "Run the current step's checks, and seal it if they pass", (*model).verify).need(needStep),
+			bind("c", "checkpoint", "Take a checkpoint", (*model).checkpoint).expect(needTask),
+			bind("v", "verify", "Run the current step's checks, and seal it if they pass", (*model).verify).expect(needStep),
 			bind("s", "switch", "Switch to another harness, or start one", (*model).openMenu),
 			bind("i", "inbox", "Approve or reject what waits for you", (*model).openInbox).when(somethingWaits),
 			bind("o", "output", "Read the output of the check that failed", (*model).openFailure).need(needFailure).onlyWhen(stepIsRed),
@@ -82,7 +65,7 @@ func keyTable() []binding {
 			bind("esc q ctrl+c", "back", "Back one level", (*model).back),
 		),
 		within(inMenu, slices.Concat(digitKeys(), []binding{
-			bind("enter", "go", "Start the harness, or switch to it", on((*menu).launch)),
+			bind("enter", "start", "Start the harness, or switch to it", on((*menu).launch)).saying(wordOf((*menu).verb)),
 			bind("right tab", "unverified work", "Carry, verify or park unverified work", on((*menu).nextWork)).as("←→").need(needUnverified),
 			bind("left shift+tab", "", "The same, backwards", on((*menu).previousWork)).need(needUnverified),
 			bind("f", "fresh", "Start afresh instead of resuming", on((*menu).toggleFresh)).need(needResumable),
@@ -125,13 +108,13 @@ func keyTable() []binding {
 			bind("y", "copy", "Copy the whole text", on((*pager).copy)),
 		),
 		within(inForm,
-			bind("enter", "next, then save", "Go to the next field; on the last, save", on((*form).enter)),
+			bind("enter", "save", "Go to the next field; on the last, save", on((*form).enter)).saying(wordOf((*form).verb)),
 			bind("tab down", "field", "Next field", on((*form).next)),
 			bind("shift+tab up", "", "Previous field", on((*form).previous)),
 			bind("esc ctrl+c", "cancel", "Cancel", (*model).back),
 		),
 		within(inConfirmation,
-			bind("y enter", "yes", "Go ahead", on((*confirmation).accept)),
+			bind("y enter", "yes", "Go ahead", on((*confirmation).accept)).saying(wordOf((*confirmation).yes)),
 			bind("esc n ctrl+c", "cancel", "Cancel", (*model).back),
 		),
 		within(inActions,
@@ -151,65 +134,4 @@ func digitKeys() []binding {
 	}
 	all[0].label, all[0].help = "1-9", "Go to that line"
 	return all
-}
-
-func bind(keys, hint, help string, run func(*model)) binding {
-	return binding{keys: strings.Fields(keys), hint: hint, help: help, run: run}
-}
-
-func within(s scope, group ...binding) []binding {
-	for i := range group {
-		group[i].scope = s
-	}
-	return group
-}
-
-// bindings lists the keys of some scopes, in the order of the scopes.
-func bindings(scopes ...scope) []binding {
-	var found []binding
-	table := keyTable()
-	for _, s := range scopes {
-		for _, b := range table {
-			if b.scope == s {
-				found = append(found, b)
-			}
-		}
-	}
-	return found
-}
-
-func (b binding) as(label string) binding                { b.label = label; return b }
-func (b binding) need(needs func(*model) string) binding { b.needs = needs; return b }
-func (b binding) when(urgent func(*model) bool) binding  { b.urgent = urgent; return b }
-
-func (b binding) onlyWhen(urgent func(*model) bool) binding {
-	b.urgent, b.spare = urgent, true
-	return b
-}
-
-func (b binding) unable(m *model) string {
-	if b.needs == nil {
-		return ""
-	}
-	return b.needs(m)
-}
-
-// on makes an action of a method of the layer that its scope belongs to.
-func on[L layer](method func(L, *model)) func(*model) {
-	return func(m *model) {
-		if l, ok := find[L](m); ok {
-			method(l, m)
-		}
-	}
-}
-
-func onStep(method func(*model, *view.Step)) func(*model) {
-	return func(m *model) { method(m, m.selected().step) }
-}
-
-func moveBy(rows int) func(*model) { return func(m *model) { m.move(rows) } }
-
-func pageBy(pages int) func(*model) {
-	const overlap = 3 // a dialog's frame, and a row to keep one's place by
-	return func(m *model) { m.move(pages * max(m.layout().pane.H-overlap, 1)) }
 }

@@ -127,6 +127,16 @@ func (m *model) onSwitched(s api.Switched) {
 
 func harnessName(h api.Harness) string { return redact.Line(cmp.Or(h.Title, h.Name)) }
 
+func (u *menu) verb() string {
+	switch {
+	case u.from == nil:
+		return "start"
+	case u.leaving(u.harnesses[u.at]):
+		return "restart"
+	}
+	return "switch"
+}
+
 func (u *menu) heading() (string, bool) {
 	if u.from == nil {
 		return "Choose a harness", false

@@ -136,13 +136,15 @@ func (m *model) after(delay time.Duration, then thenMsg) {
 	m.cmds = append(m.cmds, tea.Tick(delay, func(time.Time) tea.Msg { return then }))
 }
 
+// onSignal detaches. A terminal that was closed has nowhere to say so.
 func (m *model) onSignal(signal syscall.Signal) {
-	const bySignal = 128 // as a shell reports it
 	if signal != syscall.SIGHUP {
-		m.exit = Exit{Message: m.farewell(), Code: bySignal + int(signal)}
+		m.exit = m.interrupted()
 	}
 	m.abort(nil)
 }
+
+func (m *model) interrupted() Exit { return Exit{Message: m.farewell(), Code: 1} }
 
 // abort leaves at once, whatever is under way.
 func (m *model) abort(err error) {

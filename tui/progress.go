@@ -13,41 +13,49 @@ import (
 // progressLine is the sidebar folded into one row: the steps, the one that is
 // next, and what has changed or waits.
 func (m *model) progressLine(w int) string {
-	right := dotted(m.driftCount(), m.waiting(""), focused.of(m.leader.String()+" tab"))
-	right = " " + right + " " + muted.of("─")
-	room := w - width(right)
-	return clip(edge(muted).rule("─", m.stepSummary(room-4), "", room)+right, w)
+	right := dotted(m.driftCount(), m.waiting(""))
+	if right == "" {
+		right = focused.of(m.leader.String() + " tab")
+	}
+	return ruleWith(m.stepSummary(w-width(right)-ruleCols), right, w)
 }
 
 func (m *model) stepSummary(w int) string {
-	const mostGlyphs = 8
 	b := &m.board
-	var glyphs strings.Builder
-	for i := 0; i < len(b.steps) && len(b.steps) <= mostGlyphs; i++ {
-		glyphs.WriteString(stepRole(&b.steps[i]).of(b.steps[i].Glyph()))
-	}
-	var text string
-	switch s := b.next; {
+	switch {
 	case b.Problem != "":
-		text = warning.of("! " + redact.Line(b.Problem))
+		return warning.of("! " + redact.Line(b.Problem))
 	case b.Run != nil:
-		text = dotted(accent.of(m.spin.String()+" "+m.elapsed()), "$ "+redact.Line(b.Run.Command))
+		return dotted(accent.of(m.spin.String()+" "+m.elapsed()), "$ "+redact.Line(b.Run.Command))
 	case !m.greeted:
+		return ""
 	case len(b.steps) == 0:
-		text = muted.of("No steps yet")
-	case s != nil:
-		text = nextSummary(s, w-width(glyphs.String())-1)
-	case b.Task.Status == contract.TaskDone:
-		text = "Done"
+		return muted.of("No steps yet")
+	case b.next != nil:
+		return b.nextSummary(w)
 	case allSealed(m):
-		text = "Every step is sealed"
+		return b.glyphs() + "Every step is sealed"
 	}
-	return strings.TrimSpace(glyphs.String() + " " + text)
+	return b.glyphs() + muted.of("No step is next")
 }
 
-// nextSummary names a step, with its state, and its check if that fits too.
-func nextSummary(s *view.Step, w int) string {
+// glyphs is a glyph for each step and a space, unless there are too many steps.
+func (b *board) glyphs() string {
+	const most = 12
+	if len(b.steps) > most {
+		return ""
+	}
+	var strip strings.Builder
+	for i := range b.steps {
+		strip.WriteString(stepRole(&b.steps[i]).of(b.steps[i].Glyph()))
+	}
+	return strip.String() + " "
+}
+
+// nextSummary says as much of the next step as fits.
+func (b *board) nextSummary(w int) string {
 	const leastTitle = 12
+	s := b.next
 	var word, check string
 	if s.Status != contract.Pending {
 		word = stepWord(s, true)
@@ -56,8 +64,12 @@ func nextSummary(s *view.Step, w int) string {
 		check = muted.of("$ " + redact.Line(s.Checks[0]))
 	}
 	lead, title := muted.of(s.ID.String())+" ", redact.Line(s.Title)
-	if whole := dotted(lead+title, word, check); width(whole) <= w {
-		return whole
+	for _, text := range []string{
+		b.glyphs() + dotted(lead+title, word, check), dotted(lead+title, word, check), b.glyphs() + dotted(lead+title, word),
+	} {
+		if width(text) <= w {
+			return text
+		}
 	}
 	if word != "" {
 		title = clip(title, max(w-width(lead)-width(word)-3, leastTitle))

@@ -70,7 +70,10 @@ func Run(ctx context.Context, opts Options) (Exit, error) {
 		case <-ctx.Done():
 		}
 	})
-	if _, err := program.Run(); err != nil && ctx.Err() == nil {
+	switch _, err := program.Run(); {
+	case ctx.Err() != nil:
+		return m.interrupted(), nil
+	case err != nil:
 		return Exit{}, err
 	}
 	return m.exit, m.err

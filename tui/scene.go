@@ -24,6 +24,17 @@ type sheet struct {
 	footer string
 }
 
+// pad puts a blank row above and below.
+func (s *sheet) pad() {
+	s.rows = slices.Concat([]row{{}}, s.rows, []row{{}})
+	if s.cursor != nil {
+		s.cursor.Y++
+	}
+}
+
+// A small dialog's width, and the columns kept clear on each side of it.
+const smallCols, smallMargin = 72, 4
+
 // canvas collects a scene, and the places in it that answer a click.
 type canvas struct {
 	console.Scene
@@ -50,13 +61,13 @@ func (m *model) scene() console.Scene {
 	l := m.layout()
 	c := &canvas{Scene: console.Scene{Size: m.size, Pane: l.pane, Focus: m.focus()}}
 	if l.header.H > 0 {
-		c.put(0, l.header.Y, m.header(l.header.W))
+		c.put(0, l.header.Y, m.header(l.header.W, l.stage == l.pane))
 	}
 	m.drawStage(c, l)
 	m.drawContract(c, l)
 	if d, ok := m.top().(dialog); ok {
-		c.targets = nil
-		m.drawDialog(c, d, l.stage)
+		c.targets, c.Veiled = nil, true
+		m.drawDialog(c, d, l)
 	}
 	m.drawFooter(c, l)
 	m.targets = c.targets
@@ -85,6 +96,7 @@ func (m *model) drawContract(c *canvas, l layout) {
 	case l.sidebar.W > 0:
 		m.drawSidebar(c, l.sidebar)
 	case expanded:
+		c.Veiled = true
 		m.drawSidebar(c, l.drawer)
 	}
 }
@@ -107,7 +119,7 @@ func (m *model) drawStage(c *canvas, l layout) {
 		title = sessionName(m.session)
 	}
 	if _, scrolling := m.top().(*scrollback); scrolling || m.top() == nil && live(m.session) {
-		title = strong.of(title)
+		title = focused.of(title)
 	}
 	sides := slices.Repeat([]string{role(e).of("│")}, l.pane.H)
 	c.put(l.stage.X, l.stage.Y, e.rule("┌", title, "┐", l.stage.W))
@@ -116,11 +128,10 @@ func (m *model) drawStage(c *canvas, l layout) {
 	c.put(l.stage.X, l.pane.Y+l.pane.H, e.rule("└", "", "┘", l.stage.W))
 }
 
-func (m *model) drawDialog(c *canvas, d dialog, stage console.Rect) {
-	const smallCols = 72
-	area := stage
-	// A notice grows upwards from the row below the stage, and must hide nothing.
-	area.H -= max(len(m.statusLines(m.size.Cols))-m.layout().progress.H, 0)
+func (m *model) drawDialog(c *canvas, d dialog, l layout) {
+	area, stage := l.stage, l.stage
+	// A notice grows upwards from the row above the hints, and must hide nothing.
+	area.H -= max(len(m.statusLines(m.size.Cols))-l.progress.H, 0)
 	_, large := d.heading()
 	if !large {
 		area.W = min(stage.W, smallCols)
@@ -132,9 +143,14 @@ func (m *model) drawDialog(c *canvas, d dialog, stage console.Rect) {
 	}
 	s := d.draw(m, area.W-2*padding, area.H-2*border)
 	if !large {
-		area.H = min(area.H, len(s.rows)+2*border)
+		if len(s.rows)+2 <= area.H-2*border {
+			s.pad()
+		}
+		height := min(area.H, len(s.rows)+2*border)
 		// Above the middle, and so that a change of height hardly moves it.
-		area.Y += max(min(stage.H/6, (stage.H-area.H)/2), 0)
+		area.Y, area.H = area.Y+min(stage.H/6, (area.H-height)/2), height
+		from := max(area.X-smallMargin, l.pane.X)
+		c.put(from, area.Y, slices.Repeat([]string{blanks(min(area.W+2*smallMargin, l.pane.W))}, area.H)...)
 	}
 	e := edge(accent)
 	c.put(area.X, area.Y, e.rule("┌", focused.of(clipLeft(m.trail(), area.W-2*padding)), "┐", area.W))

@@ -45,7 +45,7 @@ func (m *model) connect() {
 			err = fault.New(fault.Failed, "the host stopped, and its sessions with it").
 				Try("run `stepseal` to go on; the task and its checkpoints are kept")
 		}
-		return func() { m.lose(err) }
+		return func() { m.abort(err) }
 	})
 	arrival := func(ctx context.Context, _ api.Client) (api.None, error) {
 		select {
@@ -61,14 +61,6 @@ func (m *model) connect() {
 		}
 		m.greet()
 	})
-}
-
-// lose ends the workbench with an error, unless it was told to end.
-func (m *model) lose(err error) {
-	if m.ctx.Err() != nil {
-		err = nil
-	}
-	m.abort(err)
 }
 
 // greet does what the command line asked for.
@@ -111,6 +103,7 @@ func (m *model) starting(params api.StartParams) request[api.Session] {
 
 func (m *model) onBoard(b api.Board) {
 	m.board.show(b)
+	m.refreshInbox()
 	if m.ahead && b.Session != nil && !b.Session.Started.Before(m.session.Started) {
 		m.ahead = false
 	}

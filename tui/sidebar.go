@@ -134,16 +134,13 @@ func (m *model) drawSidebar(c *canvas, area console.Rect) {
 		first += s.count
 	}
 	y, bottom := area.Y, area.Y+area.H-border
-	for i, height := range share(area.H-len(sections)-border, wants) {
+	for i, height := range sectionHeights(area.H-len(sections)-border, wants) {
 		if y >= bottom {
 			break
 		}
 		left, right := "├", "┤"
 		if i == 0 {
 			left, right = "┌", "┐"
-		}
-		if i == len(sections)-1 {
-			height = bottom - y - 1
 		}
 		c.put(area.X, y, e.rule(left, heading.of(sections[i].title), right, area.W))
 		c.putRows(e, console.Rect{X: area.X, Y: y + 1, W: area.W, H: height}, draws[i](height))
@@ -153,6 +150,23 @@ func (m *model) drawSidebar(c *canvas, area console.Rect) {
 	if somethingWaits(m) {
 		c.targets = append(c.targets, target{console.Rect{X: area.X, Y: bottom, W: area.W, H: 1}, (*model).openInbox})
 	}
+}
+
+// sectionHeights fills the rows. If all fits, a blank row ends each section.
+func sectionHeights(rows int, wants []int) []int {
+	heights := share(rows, wants)
+	for _, h := range heights {
+		rows -= h
+	}
+	last := len(heights) - 1
+	if rows >= last {
+		for i := range last {
+			heights[i]++
+		}
+		rows -= last
+	}
+	heights[last] += max(rows, 0)
+	return heights
 }
 
 func (m *model) sections(w int) []section {

@@ -3,6 +3,7 @@ package tui
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -99,8 +100,10 @@ func (m *model) stepLines(s *view.Step, selected bool, w int) []string {
 	room, most := w-width(lead), 1
 	if next || selected {
 		most = 3
+	} else if 5*len(m.board.steps) <= m.size.Rows {
+		most = 2
 	}
-	title := brief(s.Title, room-width(word)-min(width(word), 1), most)
+	title := titleLines(s.Title, room-width(word)-min(width(word), 1), room, most)
 	if next {
 		title = strong.each(title)
 	}
@@ -113,9 +116,19 @@ func (m *model) stepLines(s *view.Step, selected bool, w int) []string {
 	case next, selected:
 		detail = append(checkLines(s, w), m.troubleLines(s, w, 4)...)
 	default:
-		detail = m.troubleLines(s, w, 1)
+		detail = m.troubleLines(s, w, most)
 	}
 	return append(hang(lead, title), hang("  ", detail)...)
+}
+
+// titleLines wraps a title whose first line is shorter than the others.
+func titleLines(title string, first, w, most int) []string {
+	title = redact.Line(title)
+	head := brief(title, first, 2)
+	if len(head) == 1 || most == 1 {
+		return []string{clip(title, first)}
+	}
+	return append(head[:1], brief(strings.TrimPrefix(title, head[0]), w, most-1)...)
 }
 
 func checkLines(s *view.Step, w int) []string {
@@ -135,15 +148,23 @@ func checkLines(s *view.Step, w int) []string {
 
 // troubleLines say why a step is not sealed, if something stands in its way.
 func (m *model) troubleLines(s *view.Step, w, most int) []string {
+	held := slices.IndexFunc(m.board.Inbox, func(it view.Item) bool { return it.Task == m.board.Task.ID && it.Step == s.ID })
 	switch blockers := m.board.Task.Blockers(s.ID); {
 	case len(blockers) > 0:
 		return warning.each(brief(blockers[0].Text, w, most))
+	case held >= 0:
+		return warning.each(brief("waits for you: "+m.board.Inbox[held].Summary, w, most))
 	case s.Setback == nil:
 		return nil
-	case s.Status == contract.Claimed:
-		return warning.each(brief(s.Setback.Reason, w, most))
 	}
-	return bad.each(brief(s.Setback.Reason, w, most))
+	reason := s.Setback.Reason
+	if len(s.Checks) == 1 { // There is no need to name it.
+		reason = strings.Replace(reason, "`"+s.Checks[0]+"`", "the check", 1)
+	}
+	if s.Status == contract.Claimed {
+		return warning.each(brief(reason, w, most))
+	}
+	return bad.each(brief(reason, w, most))
 }
 
 // runLines are the running check and the end of its output.

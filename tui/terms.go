@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -34,7 +35,7 @@ func termsOf(t *view.Task) []term {
 		}
 	}
 	add("check", t.Checks...)
-	add("scope", strings.Join(append(t.Scope.Files[:len(t.Scope.Files):len(t.Scope.Files)], t.Scope.Granted...), ", "))
+	add("scope", strings.Join(slices.Concat(t.Scope.Files, t.Scope.Granted), ", "))
 	for _, kind := range []struct {
 		contract.NoteKind
 		label string

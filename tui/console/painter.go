@@ -15,6 +15,7 @@ const (
 	beginUpdate = "\x1b[?2026h\x1b[?25l"
 	endUpdate   = "\x1b[?2026l"
 	showCursor  = "\x1b[?25h"
+	faint       = "\x1b[2m"
 	eraseRow    = "\x1b[2K"
 )
 
@@ -42,7 +43,7 @@ type chromeRow struct {
 // show paints the rows in which the scene differs from the last.
 func (p *painter) show(scene Scene) []byte {
 	was := p.chrome
-	all := was == nil || scene.Size != p.scene.Size || scene.Pane != p.scene.Pane
+	all := was == nil || scene.Size != p.scene.Size || scene.Pane != p.scene.Pane || scene.Veiled != p.scene.Veiled
 	p.scene, p.chrome = scene, compose(scene)
 	p.begin()
 	for y, row := range p.chrome {
@@ -102,6 +103,8 @@ func (p *painter) paneRow(y int) []byte {
 	switch {
 	case y >= len(p.rows):
 		return nil
+	case p.scene.Veiled:
+		return []byte(faint + ansi.Truncate(ansi.Strip(string(p.rows[y])), p.scene.Pane.W, "") + ansi.ResetStyle)
 	case p.frame.Size.Cols > p.scene.Pane.W:
 		return []byte(ansi.Truncate(string(p.rows[y]), p.scene.Pane.W, ""))
 	}

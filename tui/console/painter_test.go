@@ -88,11 +88,14 @@ func TestOnlyChangesAreWritten(t *testing.T) {
 func TestDialogStaysOverThePane(t *testing.T) {
 	s := newStudio()
 	scene := framed()
-	scene.Focus, scene.Cursor = FocusText, &Point{4, 2}
+	scene.Focus, scene.Cursor, scene.Veiled = FocusText, &Point{4, 2}, true
 	scene.Boxes = append(scene.Boxes, Box{Point{3, 2}, []string{"[ask]"}})
 	s.put(s.show(scene))
 	s.print("\r\nxxxxxxxxxx")
 	s.expect(t, "title", "|          |one", "|xx[ask]xxx|two", "|          |far")
+	if got := s.outer.ANSI(2); !strings.Contains(got, faint+"xx\x1b[m[ask]") {
+		t.Errorf("the pane is not veiled: %q", got)
+	}
 	if got := s.outer.Cursor(); got != (pane.Cursor{X: 4, Y: 2, Visible: true}) {
 		t.Errorf("the cursor is %+v", got)
 	}

@@ -41,7 +41,9 @@ type Scene struct {
 	Size  pane.Size
 	Pane  Rect
 	Boxes []Box // drawn in order, over the pane
-	Focus Focus
+	// Veiled draws the pane faint and without its colours, behind a dialog.
+	Veiled bool
+	Focus  Focus
 	// Cursor is where typing lands while the workbench has the keys, if anywhere.
 	Cursor *Point
 }
