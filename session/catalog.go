@@ -19,6 +19,8 @@ import (
 type Harness struct {
 	harness.Adapter
 	Command []string
+	Models  []string
+	Window  int // the user's own figure for its context window, if any
 }
 
 // Catalog is the harnesses that one user can choose from, in menu order.
@@ -30,14 +32,19 @@ func agents() []harness.Adapter { return []harness.Adapter{claudecode.New(), cod
 func NewCatalog(env []string, cfg config.Config) Catalog {
 	var catalog Catalog
 	for _, adapter := range append(agents(), plain.Shell(env)) {
-		catalog = append(catalog, Harness{adapter, adapter.Info().Command})
+		catalog = append(catalog, Harness{Adapter: adapter, Command: adapter.Info().Command, Models: adapter.Info().Models})
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Harness)) {
-		command := cfg.Harness[name].Command
-		if i := catalog.index(name); i >= 0 {
-			catalog[i].Command = command
-		} else {
-			catalog = slices.Insert(catalog, len(catalog)-1, Harness{plain.Custom(name, command), command})
+		set, i := cfg.Harness[name], catalog.index(name)
+		if i < 0 {
+			i = len(catalog) - 1
+			catalog = slices.Insert(catalog, i, Harness{Adapter: plain.Custom(name, set.Command)})
+		}
+		if catalog[i].Window = set.ContextWindow; len(set.Command) > 0 {
+			catalog[i].Command = set.Command
+		}
+		if len(set.Models) > 0 {
+			catalog[i].Models = set.Models
 		}
 	}
 	return catalog
@@ -45,7 +52,7 @@ func NewCatalog(env []string, cfg config.Config) Catalog {
 
 // Custom is the harness for a command that has no name.
 func Custom(command []string) Harness {
-	return Harness{plain.Custom(filepath.Base(command[0]), command), command}
+	return Harness{Adapter: plain.Custom(filepath.Base(command[0]), command), Command: command}
 }
 
 func (c Catalog) index(name string) int {
@@ -86,6 +93,10 @@ func (c Catalog) Target(name string) (string, error) {
 // Resolve returns the command with its program's absolute path, as a shell
 // with this environment would find it in dir.
 func (h Harness) Resolve(env []string, dir string) ([]string, error) {
+	if len(h.Command) == 0 {
+		return nil, fault.New(fault.Usage, "the harness %s has no command", h.Info().Name).
+			Try(`give it one in the configuration, like command = ["my-agent"]`)
+	}
 	program := h.Command[0]
 	folders := filepath.SplitList(config.Getenv(env, "PATH"))
 	if strings.Contains(program, "/") {

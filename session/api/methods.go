@@ -51,7 +51,11 @@ const (
 	SessionSend    Method[string, Session]        = "session.send"
 	SessionCompact Method[None, Session]          = "session.compact"
 	SessionStop    Method[None, Session]          = "session.stop"
-	Hook           Method[HookParams, string]     = "hook"
+	// SessionAccept takes the offer of the session's notice, if that is still of this kind.
+	SessionAccept Method[NoticeKind, Session]  = "session.accept"
+	Conversations Method[None, []Conversation] = "adopt.list"
+	Adopt         Method[AdoptParams, Adopted] = "adopt"
+	Hook          Method[HookParams, string]   = "hook"
 
 	Init       Method[None, Trusted]    = "init"
 	Trust      Method[None, Trusted]    = "trust"

@@ -92,6 +92,12 @@ type SwitchParams struct {
 	Fresh bool   `json:"fresh,omitempty"` // do not resume its native session
 }
 
+// AdoptParams takes over a conversation. With no harness named, its own resumes it.
+type AdoptParams struct {
+	StartParams
+	ID string `json:"id"` // or the start of one
+}
+
 // HookParams is one hook's payload.
 type HookParams struct {
 	Payload json.RawMessage `json:"payload"`

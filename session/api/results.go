@@ -17,6 +17,7 @@ const (
 	Working State = "working"
 	Blocked State = "blocked" // a dialog waits for the user
 	Errored State = "error"   // its last turn failed
+	Limited State = "limited" // a usage limit has stopped it
 	Exited  State = "exited"
 )
 
@@ -34,12 +35,43 @@ type Session struct {
 	Person   bool      `json:"person"` // a shell, not an agent
 	Worktree string    `json:"worktree"`
 	Started  time.Time `json:"started"`
+	// Lost says that it ended with a host that was killed, or with the machine.
+	Lost bool `json:"lost,omitempty"`
+	// Reset is when its usage limit ends, if that is known.
+	Reset  time.Time `json:"reset,omitzero"`
+	Notice *Notice   `json:"notice,omitempty"`
 }
+
+// Notice is what a session's user should know now, and what one key would do about it.
+type Notice struct {
+	Kind NoticeKind `json:"kind"`
+	Text string     `json:"text"`
+	// Offer completes "press the key to ...". [SessionAccept] does it.
+	Offer string `json:"offer,omitempty"`
+}
+
+// NoticeKind is what a notice is about.
+type NoticeKind string
+
+// The kinds of notice. The last three only inform.
+const (
+	NoticeLost         NoticeKind = "lost"
+	NoticeFailedLaunch NoticeKind = "failed_launch"
+	NoticeExited       NoticeKind = "exited"
+	NoticeLimit        NoticeKind = "limit"
+	NoticeFull         NoticeKind = "full" // compaction failed, or did not help
+	NoticeCompactSoon  NoticeKind = "compact_soon"
+	NoticeCompacting   NoticeKind = "compacting"
+	NoticeQuota        NoticeKind = "quota"
+	NoticeVersion      NoticeKind = "version"
+)
 
 // Context is how full a session's context window is, in tokens.
 type Context struct {
 	Used   int `json:"used"`
-	Window int `json:"window"`
+	Window int `json:"window"` // 0 if the harness does not say
+	// Uncertain says that more is in use than the reported window could hold.
+	Uncertain bool `json:"uncertain,omitempty"`
 }
 
 // Screen is a session's visible text.
@@ -50,11 +82,12 @@ type Screen struct {
 
 // Harness is an entry of the harness menu.
 type Harness struct {
-	Name      string `json:"name"`
-	Title     string `json:"title"`
-	Installed bool   `json:"installed"`
-	Install   string `json:"install,omitempty"` // how to get it
-	Resumable bool   `json:"resumable"`         // a switch would continue its native session
+	Name      string   `json:"name"`
+	Title     string   `json:"title"`
+	Installed bool     `json:"installed"`
+	Install   string   `json:"install,omitempty"` // how to get it
+	Resumable bool     `json:"resumable"`         // a switch would continue its native session
+	Models    []string `json:"models"`            // a few to choose from
 }
 
 // Switched is the result of a switch. With no task there is nothing to hand
@@ -64,6 +97,21 @@ type Switched struct {
 	Ticket  *view.Handoff         `json:"ticket"`
 	Resumed bool                  `json:"resumed"`
 	Parked  contract.CheckpointID `json:"parked,omitempty"`
+}
+
+// Conversation is a native session that could be adopted.
+type Conversation struct {
+	ID      string    `json:"id"`
+	Harness string    `json:"harness"`
+	Title   string    `json:"title"` // of the harness
+	Updated time.Time `json:"updated"`
+	Opening string    `json:"opening"`
+}
+
+// Adopted is the task made of a conversation, and the session that carries it on.
+type Adopted struct {
+	Task contract.TaskID `json:"task"`
+	Switched
 }
 
 // Board is everything that a workbench shows beside the pane.

@@ -40,6 +40,8 @@ type Options struct {
 	Key           string          `json:"key,omitempty"`
 	// Relayed says that the call comes through MCP or a hook, and so from an agent.
 	Relayed bool `json:"relayed,omitempty"`
+	// Harness names the agent of a relayed call that comes from no session.
+	Harness string `json:"harness,omitempty"`
 }
 
 // Request is one call.

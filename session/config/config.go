@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -21,6 +23,8 @@ import (
 // Config is the settings in force.
 type Config struct {
 	Leader       string             `toml:"leader"`
+	Notify       []string           `toml:"notify"`
+	Watchdog     Watchdog           `toml:"watchdog"`
 	TrackHandoff bool               `toml:"track_handoff"`
 	Guard        Guard              `toml:"guard"`
 	Harness      map[string]Harness `toml:"harness"`
@@ -31,6 +35,21 @@ type Config struct {
 	Untrusted bool `toml:"-"`
 }
 
+// Watchdog is what to do about a full context or a usage limit.
+type Watchdog struct {
+	CompactAt       int      `toml:"compact_at"`
+	CompactAtTokens int      `toml:"compact_at_tokens"`
+	OnLimit         string   `toml:"on_limit"`
+	Failover        []string `toml:"failover"`
+}
+
+// The values of on_limit.
+const (
+	StopOnLimit   = "stop"
+	WaitOnLimit   = "wait"
+	SwitchOnLimit = "switch"
+)
+
 // Guard is what the pre-tool hook holds back.
 type Guard struct {
 	Destructive []string `toml:"destructive"`
@@ -38,7 +57,9 @@ type Guard struct {
 
 // Harness adjusts a built-in harness, or defines another.
 type Harness struct {
-	Command []string `toml:"command"`
+	Command       []string `toml:"command"`
+	Models        []string `toml:"models"`
+	ContextWindow int      `toml:"context_window"`
 }
 
 // Load reads the settings of a user with this environment. repo is the zero
@@ -102,12 +123,34 @@ func (c *Config) overlay(path string, content []byte) error {
 	} else if err != nil {
 		return invalid(path, err)
 	}
-	for name, h := range alone.Harness {
-		if len(h.Command) == 0 || h.Command[0] == "" {
-			return fault.New(fault.Usage, "%s: harness %q has no command", path, name).Try(`give it one, like command = ["my-agent"]`)
-		}
+	if key, want := alone.outOfRange(); key != "" {
+		return fault.New(fault.Usage, "%s:%d: %s must be %s", path, lineOf(string(text), key), key, want).Try("correct that line")
 	}
 	return toml.Unmarshal(text, c)
+}
+
+// outOfRange returns a key whose value has the right type but cannot be meant.
+func (c *Config) outOfRange() (key, want string) {
+	switch dog := c.Watchdog; {
+	case dog.CompactAt < 0 || dog.CompactAt > 100:
+		return "compact_at", "a percentage from 0 to 100"
+	case dog.CompactAtTokens < 0:
+		return "compact_at_tokens", "0 or more"
+	case !slices.Contains([]string{"", StopOnLimit, WaitOnLimit, SwitchOnLimit}, dog.OnLimit):
+		return "on_limit", `"stop", "wait" or "switch"`
+	}
+	for _, h := range c.Harness {
+		if h.ContextWindow < 0 {
+			return "context_window", "a number of tokens"
+		}
+	}
+	return "", ""
+}
+
+// lineOf finds the line that sets a key.
+func lineOf(text, key string) int {
+	sets := regexp.MustCompile(`^[^#]*\b` + key + `"?\s*=`)
+	return 1 + max(0, slices.IndexFunc(strings.Split(text, "\n"), sets.MatchString))
 }
 
 func invalid(path string, err error) error {

@@ -115,6 +115,7 @@ func (t *Terminal) handle(v *viewer, req pane.Request) {
 	switch req := req.(type) {
 	case pane.Input:
 		t.lastActive = time.Now()
+		t.lastKey = t.lastActive
 		if t.viewers[len(t.viewers)-1] != v && string(req) != focusOut {
 			t.lead(v)
 			t.resizeSoon()

@@ -67,6 +67,7 @@ type Terminal struct {
 	viewers    []*viewer // the last is the one that sets the size
 	settling   *time.Timer
 	lastActive time.Time
+	lastKey    time.Time
 }
 
 // Start runs a program as the leader of a new session. When finished with it,
@@ -200,6 +201,24 @@ func (t *Terminal) LastActive() time.Time {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.lastActive
+}
+
+// LastKey returns when a viewer last sent input, or zero.
+func (t *Terminal) LastKey() time.Time {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.lastKey
+}
+
+// Scrollback returns up to n rows of history and then the visible ones, with their styles.
+func (t *Terminal) Scrollback(n int) []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var rows []string
+	for y := -min(n, t.screen.History()); y < t.screen.Size().Rows; y++ {
+		rows = append(rows, t.screen.ANSI(y))
+	}
+	return rows
 }
 
 // Stop ends the program and every process it started, or only those if it has
