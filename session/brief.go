@@ -9,6 +9,7 @@ import (
 	"github.com/stepseal/stepseal/handoff"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/session/doctor"
 )
 
 // mostNews is how many changes are told one by one. Past it, a packet is shorter.
@@ -41,11 +42,15 @@ func (r *Relay) packet(ctx context.Context, budget int) (view.Packet, error) {
 	if c, _ := r.ctl.Live(call); c.ID == r.task {
 		call.Task = r.task
 	}
+	call.Unread = Unread(call.Worktree.Root, r.adapter.Info())
 	packet, err := r.ctl.Resume(ctx, call, budget)
 	if err != nil || packet.Withheld {
 		return packet, err
 	}
 	r.task, r.told, r.turned, r.start = packet.Task, packet.Version, false, nil
+	if r.unbriefed = false; r.ledger != nil {
+		r.ledger.Saw(call.Harness, doctor.Delivered, "")
+	}
 	return packet, r.ctl.Climb(ctx, call, contract.Delivered, "")
 }
 
@@ -56,7 +61,7 @@ func (r *Relay) news(ctx context.Context) (string, error) {
 	if !live {
 		return "", nil
 	}
-	if c.ID != r.task {
+	if c.ID != r.task || r.unbriefed {
 		packet, err := r.packet(ctx, 0)
 		if packet.Withheld {
 			return "", err

@@ -14,6 +14,7 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/api/pane"
 	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/session/doctor"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/terminal"
 )
@@ -27,6 +28,8 @@ type Spec struct {
 	Resume  harness.Native
 	// TakeOver, if set, has the agent start at once on the work of this predecessor.
 	TakeOver string
+	// Previous is the harness that it replaces, to go back to if the launch fails.
+	Previous string
 
 	Call   control.Call // of the person who asked; the session gets their environment
 	Config config.Config
@@ -37,20 +40,26 @@ type Spec struct {
 	RunDir   string // made for this launch, and removed after it
 	Self     string // the stepseal binary
 	Socket   string
-	OnChange func() // its state has changed; must not block
+	Trace    string // the file that lets a later host show what this session left
+	Ledger   *doctor.Ledger
+	OnChange func()         // its state has changed; must not block
+	OnLimit  func(*Session) // it has hit a usage limit, and its work is saved; must not block
 }
 
 // ourPrefix opens every prompt that stepseal sends, so that none is ever taken
 // for the user's words.
 const ourPrefix = "[stepseal]"
 
+// Ours reports whether stepseal sent a prompt.
+func Ours(prompt string) bool { return strings.HasPrefix(strings.TrimSpace(prompt), ourPrefix) }
+
 func takeOverPrompt(from string) string {
 	return fmt.Sprintf("%s You are taking over this task from %s. Continue now, from the next action in your stepseal packet. "+
 		"If you have no packet, call the stepseal tool `resume`.", ourPrefix, from)
 }
 
-func (s *Session) prepare(ctx context.Context, ctl *control.Controller) (terminal.Options, error) {
-	spec := s.spec
+func (s *Session) prepare(ctx context.Context) (terminal.Options, error) {
+	spec, ctl := s.spec, s.ctl
 	bin := filepath.Join(spec.RunDir, "bin")
 	if err := os.MkdirAll(bin, 0o700); err != nil {
 		return terminal.Options{}, err
@@ -63,11 +72,13 @@ func (s *Session) prepare(ctx context.Context, ctl *control.Controller) (termina
 	want := harness.Spec{
 		Command: spec.Harness.Command, Args: spec.Args, Env: env, Dir: spec.Dir, RunDir: spec.RunDir,
 		Self: spec.Self, Packet: packet, Model: spec.Model, Resume: spec.Resume,
-		Forward: []string{api.EnvSocket, api.EnvSession, api.EnvAgent},
+		Forward:   []string{api.EnvSocket, api.EnvSession, api.EnvAgent},
+		CompactAt: harness.Threshold{Percent: spec.Config.Watchdog.CompactAt, Tokens: spec.Config.Watchdog.CompactAtTokens},
 	}
 	if spec.TakeOver != "" {
 		want.Prompt = takeOverPrompt(spec.TakeOver)
 	}
+	s.launched = want
 	launch, err := spec.Harness.Launch(want)
 	if err == nil && spec.Harness.Info().Person {
 		launch.Argv, err = withWelcome(ctx, ctl, &spec, launch.Argv)

@@ -11,6 +11,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/session/doctor"
 	"github.com/stepseal/stepseal/session/harness"
 )
 
@@ -21,15 +22,17 @@ type Relay struct {
 	call    control.Call
 	adapter harness.Adapter
 	config  config.Config
+	ledger  *doctor.Ledger // nil for an agent that stepseal did not start
 
-	mu      sync.Mutex
-	start   *workspace.Snapshot // the tree when the session began, until a task has it
-	task    contract.TaskID     // the task that the agent knows of
-	told    int64               // and the version that it knows
-	native  harness.Native
-	midTurn bool // the transcript may hold later words than the last hook did
-	turned  bool // the agent has answered since it was last briefed
-	pointed map[contract.Path]bool
+	mu        sync.Mutex
+	start     *workspace.Snapshot // the tree when the session began, until a task has it
+	task      contract.TaskID     // the task that the agent knows of
+	told      int64               // and the version that it knows
+	native    harness.Native
+	midTurn   bool // the transcript may hold later words than the last hook did
+	turned    bool // the agent has answered since it was last briefed
+	unbriefed bool // its context has lost the packet, which goes with the next news
+	pointed   map[contract.Path]bool
 }
 
 // NewRelay returns a relay for an agent that works on a person's behalf.
@@ -60,10 +63,10 @@ func (r *Relay) Begin(ctx context.Context) error {
 }
 
 // Handle acts on one hook payload, and returns what the hook prints.
-func (r *Relay) Handle(ctx context.Context, payload []byte) (harness.Kind, []byte, error) {
+func (r *Relay) Handle(ctx context.Context, payload []byte) (harness.Event, []byte, error) {
 	ev, err := r.adapter.Parse(payload)
 	if err != nil {
-		return harness.Ignored, nil, fault.New(fault.Usage, "unreadable hook payload: %v", err).Try("send one JSON object")
+		return ev, nil, fault.New(fault.Usage, "unreadable hook payload: %v", err).Try("send one JSON object")
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -71,13 +74,13 @@ func (r *Relay) Handle(ctx context.Context, payload []byte) (harness.Kind, []byt
 		r.native = ev.Native
 	}
 	answer, err := r.answer(ctx, ev)
-	return ev.Kind, r.adapter.Reply(ev, answer), err
+	return ev, r.adapter.Reply(ev, answer), err
 }
 
 func (r *Relay) answer(ctx context.Context, ev harness.Event) (answer harness.Answer, err error) {
 	switch ev.Kind {
 	case harness.Started:
-		answer.Context, err = r.brief(ctx)
+		answer.Context, err = r.started(ctx)
 	case harness.Prompted:
 		answer.Context, err = r.prompted(ctx, ev.Text)
 	case harness.BeforeTool:
@@ -87,7 +90,7 @@ func (r *Relay) answer(ctx context.Context, ev harness.Event) (answer harness.An
 		answer.Context, err = r.afterTool(ctx, ev)
 	case harness.TurnEnded:
 		r.midTurn = r.midTurn && ev.Text == ""
-		err = cmp.Or(r.acknowledge(ctx), r.recall(ctx, ev.Text))
+		err = cmp.Or(r.acknowledge(ctx), r.recall(ctx, ev.Text), r.remember(ctx))
 	case harness.TurnFailed:
 		err = cmp.Or(r.recall(ctx, ""), r.ctl.Preserve(ctx, r.Call(), "a turn failed"))
 	case harness.Compacting:
@@ -96,9 +99,44 @@ func (r *Relay) answer(ctx context.Context, ev harness.Event) (answer harness.An
 	return answer, err
 }
 
+func (r *Relay) started(ctx context.Context) (packet string, err error) {
+	if r.task != 0 { // The conversation was cleared or compacted.
+		err = r.ctl.Preserve(ctx, r.Call(), "the context was renewed")
+	}
+	if r.unbriefed = r.adapter.Info().BriefOnPrompt; r.unbriefed {
+		return "", err
+	}
+	packet, briefErr := r.brief(ctx)
+	return packet, cmp.Or(briefErr, err)
+}
+
+// Compacted does the bookkeeping for a compaction that no hook need have announced.
+func (r *Relay) Compacted(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.unbriefed = r.adapter.Info().BriefOnPrompt
+	return r.ctl.Preserve(ctx, r.Call(), "the context was compacted")
+}
+
+// Native is the agent's conversation, and the task that it is about.
+func (r *Relay) Native() control.Native {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return control.Native{Task: r.task, ID: r.native.ID, Transcript: r.native.Transcript}
+}
+
+// remember keeps the conversation for a later switch back. One that stepseal
+// did not start never takes the place of another.
+func (r *Relay) remember(ctx context.Context) error {
+	if r.task == 0 || r.native.ID == "" || r.ledger == nil && r.ctl.Native(r.Call(), r.call.Harness).ID != "" {
+		return nil
+	}
+	return r.ctl.SetNative(ctx, r.Call(), control.Native{Task: r.task, ID: r.native.ID, Transcript: r.native.Transcript})
+}
+
 func (r *Relay) prompted(ctx context.Context, text string) (string, error) {
 	r.midTurn = true
-	if !strings.HasPrefix(text, ourPrefix) {
+	if !Ours(text) {
 		before, _ := r.ctl.Live(r.Call())
 		task, err := r.ctl.Prompt(ctx, r.Call(), text, r.start, r.onOtherBranch(ctx))
 		if err != nil {
@@ -110,10 +148,7 @@ func (r *Relay) prompted(ctx context.Context, text string) (string, error) {
 		r.start = nil
 	}
 	news, err := r.news(ctx)
-	if r.task != 0 && r.native.ID != "" {
-		err = cmp.Or(err, r.ctl.SetNative(ctx, r.Call(), control.Native{Task: r.task, ID: r.native.ID, Transcript: r.native.Transcript}))
-	}
-	return news, err
+	return news, cmp.Or(err, r.remember(ctx))
 }
 
 // onOtherBranch reports whether the live task is one that the agent was not
@@ -157,18 +192,25 @@ func (r *Relay) recall(ctx context.Context, closing string) error {
 	if c, _ := r.ctl.Live(r.Call()); c.ID != r.task {
 		return nil // Its words are about another task.
 	}
-	memory := r.adapter.Recall(r.native)
-	report := control.Report{LastWords: closing}
-	if r.midTurn {
-		report.LastWords = memory.LastWords
-	}
-	// An agent that has said nothing leaves its predecessor's claims standing.
-	report.Recalled = memory.LastWords != "" || closing != ""
-	for _, todo := range memory.Todos {
-		report.Todos, report.Recalled = append(report.Todos, contract.Todo(todo)), true
-	}
-	if failure := memory.LastFailure; failure != nil {
-		report.Failing, report.FailingExit, report.Recalled = failure.Command, failure.Exit, true
+	report := Recalled(r.adapter.Recall(r.native))
+	if closing != "" {
+		report.LastWords, report.Recalled = closing, true
+	} else if !r.midTurn { // The hook had the same words, and perhaps sooner.
+		report.LastWords = ""
 	}
 	return r.ctl.Report(ctx, r.Call(), report)
+}
+
+// Recalled is what a transcript holds, as claims. An agent that has said
+// nothing leaves its predecessor's claims standing.
+func Recalled(memory harness.Memory) control.Report {
+	report := control.Report{LastWords: memory.LastWords}
+	for _, todo := range memory.Todos {
+		report.Todos = append(report.Todos, contract.Todo(todo))
+	}
+	if failure := memory.LastFailure; failure != nil {
+		report.Failing, report.FailingExit = failure.Command, failure.Exit
+	}
+	report.Recalled = report.LastWords != "" || report.Failing != "" || len(report.Todos) > 0
+	return report
 }

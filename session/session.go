@@ -9,13 +9,16 @@ import (
 	"log"
 	"os"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/doctor"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/terminal"
+	"github.com/stepseal/stepseal/session/watchdog"
 )
 
 // stopGrace is how long a harness has to save its conversation before it is killed.
@@ -26,56 +29,82 @@ type Session struct {
 	Relay    *Relay
 	Terminal *terminal.Terminal
 
-	spec    Spec
-	started time.Time
-	settled chan struct{} // closed once its exit has been recorded
-	typing  sync.Mutex    // held from the look at the screen until the text has arrived
+	ctl       *control.Controller
+	spec      Spec
+	started   time.Time
+	launched  harness.Spec
+	lost      bool          // it only shows what a session of an earlier host left
+	watched   chan struct{} // closed once the watch has ended
+	settled   chan struct{} // closed once its exit has been recorded
+	typing    sync.Mutex    // held from the look at the screen until the text has arrived
+	measuring sync.Mutex
 
-	mu       sync.Mutex
-	state    api.State
-	reports  bool // the harness reports its own state, which beats what hooks imply
+	mu sync.Mutex
+	vitals
 	stopping bool
 	heard    map[harness.Kind]chan struct{} // each is closed by the next event of its kind
 }
 
+func newSession(ctl *control.Controller, spec Spec) *Session {
+	settings := spec.Config.Watchdog
+	relay := NewRelay(ctl, spec.Call, spec.Harness.Adapter, spec.Config)
+	relay.ledger = spec.Ledger
+	return &Session{
+		Relay: relay, ctl: ctl, spec: spec, started: time.Now(),
+		watched: make(chan struct{}), settled: make(chan struct{}), heard: map[harness.Kind]chan struct{}{},
+		vitals: vitals{state: api.Unknown, dog: watchdog.Dog{Percent: settings.CompactAt, Tokens: settings.CompactAtTokens}},
+	}
+}
+
 // Start launches a harness.
 func Start(ctx context.Context, ctl *control.Controller, spec Spec) (*Session, error) {
-	s := &Session{
-		Relay: NewRelay(ctl, spec.Call, spec.Harness, spec.Config), spec: spec, started: time.Now(),
-		state: api.Unknown, settled: make(chan struct{}), heard: map[harness.Kind]chan struct{}{},
-	}
-	opts, err := s.prepare(ctx, ctl)
+	s := newSession(ctl, spec)
+	opts, err := s.prepare(ctx)
 	if err == nil {
 		opts.OnStatus = s.reported
 		s.Terminal, err = terminal.Start(opts)
 	}
 	if err != nil {
+		s.saw(doctor.Launched, err.Error())
 		_ = os.RemoveAll(spec.RunDir)
 		return nil, fmt.Errorf("start %s: %w", spec.Harness.Info().Title, err)
 	}
-	if err := ctl.Climb(ctx, s.Relay.Call(), contract.Launched, ""); err != nil {
-		log.Printf("record the launch of %s: %v", spec.ID, err)
-	}
-	go s.settle(context.WithoutCancel(ctx), ctl)
+	s.saw(doctor.Launched, "")
+	s.log("record the launch", ctl.Climb(ctx, s.Relay.Call(), contract.Launched, ""))
+	ctx = context.WithoutCancel(ctx)
+	go s.watch(ctx)
+	go s.settle(ctx)
 	return s, nil
 }
 
 // settle saves what a harness leaves behind, with no help from the harness.
-func (s *Session) settle(ctx context.Context, ctl *control.Controller) {
+func (s *Session) settle(ctx context.Context) {
 	<-s.Terminal.Done()
 	s.Terminal.Stop(stopGrace)
-	info, code, call := s.spec.Harness.Info(), s.Terminal.ExitCode(), s.Relay.Call()
+	<-s.watched
+	info, code, call := s.Info(), s.Terminal.ExitCode(), s.Relay.Call()
 	s.mu.Lock()
-	asked := s.stopping
+	asked, heard := s.stopping, s.heardFrom
 	s.mu.Unlock()
 
-	err := cmp.Or(s.Relay.Recall(ctx), ctl.Preserve(ctx, call, info.Title+" exited"))
+	if finisher, ok := s.spec.Harness.Adapter.(harness.Finisher); ok {
+		s.log("tidy up", finisher.Finish(s.launched))
+	}
+	s.log("save the work", cmp.Or(s.Relay.Recall(ctx), s.ctl.Preserve(ctx, call, info.Title+" exited")))
 	if !asked && (info.Hooks || code != 0) {
 		reason := fmt.Sprintf("%s exited with code %d before its first turn", info.Title, code)
-		err = cmp.Or(err, ctl.Climb(ctx, call, contract.TicketFailed, reason))
+		s.log("fail the handoff", s.ctl.Climb(ctx, call, contract.TicketFailed, reason))
 	}
-	if err != nil {
-		log.Printf("record the exit of %s: %v", s.spec.ID, err)
+	switch killed := code == 128+int(syscall.SIGKILL); {
+	case code == 0 || asked && !killed:
+		s.saw(doctor.Stopped, "")
+	case !asked && !heard && info.Hooks:
+		s.saw(doctor.Launched, fmt.Sprintf("it exited with code %d before any hook was heard", code))
+	default:
+		s.saw(doctor.Stopped, fmt.Sprintf("it ended with code %d", code))
+	}
+	if !asked {
+		s.Forget()
 	}
 	_ = os.RemoveAll(s.spec.RunDir) // A new host clears what is left.
 	close(s.settled)
@@ -91,6 +120,9 @@ func (s *Session) Stop() {
 	s.Terminal.Stop(stopGrace)
 	<-s.settled
 }
+
+// Spec is how the session was started.
+func (s *Session) Spec() Spec { return s.spec }
 
 // ID is the session's id.
 func (s *Session) ID() string { return s.spec.ID }
@@ -108,7 +140,7 @@ func (s *Session) Live() bool {
 	}
 }
 
-// View describes the session.
+// View describes the session. The offer of its notice is the host's to add.
 func (s *Session) View() api.Session {
 	info := s.Info()
 	s.mu.Lock()
@@ -116,42 +148,56 @@ func (s *Session) View() api.Session {
 	v := api.Session{
 		ID: s.spec.ID, Harness: info.Name, Title: info.Title, Model: s.spec.Model, State: s.state,
 		PID: s.Terminal.PID(), Person: info.Person, Worktree: s.spec.Call.Worktree.Root, Started: s.started,
+		Context: s.context(),
 	}
-	if !s.Live() {
+	switch {
+	case s.lost:
+		v.State, v.PID, v.Lost = api.Exited, 0, true
+	case !s.Live():
 		v.State, v.ExitCode = api.Exited, new(s.Terminal.ExitCode())
+	case s.limit != nil:
+		v.State, v.Reset = api.Limited, s.limit.Reset
 	}
+	v.Notice = s.notice(&v)
 	return v
 }
 
-// reportedStates maps the states of OSC 7501. Any other is unknown.
-var reportedStates = map[string]api.State{
-	"idle": api.Idle, "done": api.Idle, "working": api.Working, "blocked": api.Blocked, "error": api.Errored,
-}
-
-func (s *Session) reported(status terminal.Status) {
-	s.mu.Lock()
-	s.state, s.reports = cmp.Or(reportedStates[status.State], api.Unknown), true
-	s.mu.Unlock()
-	s.spec.OnChange()
-}
-
-var impliedStates = map[harness.Kind]api.State{
-	harness.Prompted: api.Working, harness.BeforeTool: api.Working, harness.AfterTool: api.Working,
-	harness.Asking: api.Blocked, harness.TurnEnded: api.Idle, harness.TurnFailed: api.Errored,
-}
-
 // Hook handles one payload from the harness, and returns what the hook prints.
-func (s *Session) Hook(ctx context.Context, payload []byte) ([]byte, error) {
-	kind, reply, err := s.Relay.Handle(ctx, payload)
+func (s *Session) Hook(ctx context.Context, payload []byte) (harness.Kind, []byte, error) {
+	ev, reply, err := s.Relay.Handle(ctx, payload)
+	if ev.Kind == harness.Ignored {
+		return ev.Kind, reply, err
+	}
+	s.saw(doctor.Heard, "")
+	s.update(ctx, func() {
+		s.hear(ev)
+		if heard := s.heard[ev.Kind]; heard != nil {
+			close(heard)
+			delete(s.heard, ev.Kind)
+		}
+	})
+	s.measure(ctx)
+	return ev.Kind, reply, err
+}
+
+// Called notes that the agent has used an MCP tool.
+func (s *Session) Called() { s.saw(doctor.Called, "") }
+
+// Sealed notes that a step was sealed while the session was at work.
+func (s *Session) Sealed() {
+	s.saw(doctor.Sealed, "")
 	s.mu.Lock()
-	if state, ok := impliedStates[kind]; ok && !s.reports {
-		s.state = state
+	defer s.mu.Unlock()
+	s.dog.Sealed(time.Now())
+}
+
+func (s *Session) saw(proof doctor.Proof, failure string) {
+	s.spec.Ledger.Saw(s.Info().Name, proof, failure)
+}
+
+// log is for work that no caller waits on.
+func (s *Session) log(doing string, err error) {
+	if err != nil {
+		log.Printf("session %s: %s: %v", s.spec.ID, doing, err)
 	}
-	if heard := s.heard[kind]; heard != nil {
-		close(heard)
-		delete(s.heard, kind)
-	}
-	s.mu.Unlock()
-	s.spec.OnChange()
-	return reply, err
 }

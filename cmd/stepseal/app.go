@@ -55,6 +55,18 @@ func (a *app) locate(ctx context.Context) (*place, error) {
 	return a.found, nil
 }
 
+// locateOrNot is for commands that also work outside a repository, where only
+// the user's own configuration applies.
+func (a *app) locateOrNot(ctx context.Context) (p *place, inside bool) {
+	if p, err := a.locate(ctx); err == nil {
+		return p, true
+	}
+	p = &place{}
+	p.dir, _ = filepath.Abs(a.workspace) // Without it, only a relative command is not found.
+	p.config, p.configErr = config.Load(a.env, config.Repository{})
+	return p, false
+}
+
 // client returns a client that starts the host on demand and shows its progress.
 func (a *app) client(ctx context.Context) (api.Client, error) {
 	first := a.found == nil

@@ -31,7 +31,10 @@ func (a *app) relayed(ctx context.Context) (api.Client, error) {
 }
 
 func (a *app) hookCommand() *cobra.Command {
-	return verb("hook", "Relay a harness's hook from standard input; harnesses run this", func(ctx context.Context, _ []string) error {
+	return a.relaying(verb("hook", "Relay a harness's hook from standard input; harnesses run this", func(ctx context.Context, _ []string) error {
+		if a.options.Harness != "" && a.getenv(api.EnvSession) != "" {
+			return nil // The session's own hook reports this event too.
+		}
 		payload, err := io.ReadAll(io.LimitReader(a.stdin, api.MaxMessage+1))
 		if len(payload) > api.MaxMessage {
 			return api.TooLarge()
@@ -43,7 +46,13 @@ func (a *app) hookCommand() *cobra.Command {
 			a.progress("stepseal: " + err.Error())
 		}
 		return nil
-	})
+	}))
+}
+
+// relaying gives a command the flag by which a connected harness names itself.
+func (a *app) relaying(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringVar(&a.options.Harness, "harness", "", "the `name` of the harness, when stepseal did not start it")
+	return cmd
 }
 
 func (a *app) relayHook(ctx context.Context, payload []byte) error {

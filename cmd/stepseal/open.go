@@ -16,7 +16,6 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
-	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/tui"
 )
 
@@ -49,18 +48,14 @@ func (a *app) openHarness(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return a.workbench(ctx, nil)
 	}
-	p, outside := a.locate(ctx)
-	if outside != nil {
-		p = &place{}
-		p.config, p.configErr = config.Load(a.env, config.Repository{})
-	}
+	p, inside := a.locateOrNot(ctx)
 	entry, err := session.NewCatalog(a.env, p.config).Find(args[0])
 	if err != nil {
 		a.warnUntrusted()
 		return cmp.Or(p.configErr, unknownCommand(cmd, args[0]))
 	}
 	info := entry.Info()
-	if outside != nil || a.usable() != nil || info.Direct != nil && info.Direct(args[1:]) {
+	if !inside || a.usable() != nil || info.Direct != nil && info.Direct(args[1:]) {
 		return a.become(entry, args[1:])
 	}
 	return a.workbench(ctx, &api.StartParams{Harness: info.Name, Args: args[1:]})

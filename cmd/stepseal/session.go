@@ -18,9 +18,12 @@ func (a *app) sessionCommand() *cobra.Command {
 			return show(ctx, a, api.SessionList, api.None{}, func(p *page, sessions []api.Session) {
 				var rows [][]string
 				for _, s := range sessions {
-					rows = append(rows, []string{s.ID, s.Harness, sessionState(s), fmt.Sprintf("pid %d", s.PID), s.Worktree})
+					rows = append(rows, []string{s.ID, s.Harness, sessionState(s), gauge(s.Context), when(s.PID != 0, fmt.Sprintf("pid %d", s.PID)), s.Worktree})
 				}
 				p.table(rows, "No sessions. `stepseal` starts one.")
+				for _, s := range sessions {
+					p.notice(s)
+				}
 			})
 		}),
 		verb("screen", "Print what the session's screen shows", func(ctx context.Context, _ []string) error {
@@ -32,6 +35,9 @@ func (a *app) sessionCommand() *cobra.Command {
 		a.writing(verb("compact", "Have the harness compact its context, and brief it again", func(ctx context.Context, _ []string) error {
 			return show(ctx, a, api.SessionCompact, api.None{}, said("%s is compacting."))
 		})),
+		a.writing(verb("accept", "Take the offer of the session's notice, such as a switch at a limit", func(ctx context.Context, _ []string) error {
+			return show(ctx, a, api.SessionAccept, "", said("Done. The session is %s."))
+		})),
 		a.writing(verb("stop", "End the session, and checkpoint its work", func(ctx context.Context, _ []string) error {
 			return show(ctx, a, api.SessionStop, api.None{}, said("Stopped %s."))
 		})))
@@ -39,6 +45,22 @@ func (a *app) sessionCommand() *cobra.Command {
 
 func said(format string) func(*page, api.Session) {
 	return func(p *page, s api.Session) { p.line(format, s.Title) }
+}
+
+func (p *page) notice(s api.Session) {
+	if n := s.Notice; n != nil {
+		p.line("  %s%s", n.Text, when(n.Offer != "", " To "+n.Offer+": stepseal session accept"))
+	}
+}
+
+func gauge(c *api.Context) string {
+	switch {
+	case c == nil:
+		return ""
+	case c.Window == 0 || c.Uncertain:
+		return fmt.Sprintf("context %d tokens, window uncertain", c.Used)
+	}
+	return fmt.Sprintf("context %d%%", c.Used*100/c.Window)
 }
 
 func sessionState(s api.Session) string {
@@ -137,7 +159,8 @@ func (a *app) statusCommand() *cobra.Command {
 					p.line("  %s %s · %s · %d/%d sealed%s", t.ID, t.Title, t.Status, t.Sealed, t.Total, when(w.Waiting > 0, fmt.Sprintf(" · %d waiting for you", w.Waiting)))
 				}
 				if s := w.Session; s != nil {
-					p.line("  %s · %s", s.Title, sessionState(*s))
+					p.line("  %s · %s", s.Title, sessionState(*s)+when(s.Context != nil, " · "+gauge(s.Context)))
+					p.notice(*s)
 				}
 			}
 		})

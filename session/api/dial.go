@@ -3,7 +3,9 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
@@ -38,6 +40,9 @@ func (h Home) Dial(ctx context.Context) (net.Conn, error) {
 		}
 		if conn, err := dial(ctx); err == nil {
 			return conn, nil
+		} else if errors.Is(err, fs.ErrPermission) {
+			return nil, fault.New(fault.Failed, "the host's socket is out of reach: %v", err).
+				Try("inside an agent's sandbox, use the stepseal MCP tools")
 		}
 		if err := h.start(ctx); err != nil {
 			return nil, err

@@ -41,6 +41,11 @@ type Historian interface {
 	Replay(ctx context.Context, where Where, native Native) (prompts []string, memory Memory, err error)
 }
 
+// Finisher has work to do once its harness has exited, before spec.RunDir is removed.
+type Finisher interface {
+	Finish(spec Spec) error
+}
+
 // Where is one user's installation of a harness, seen from one directory.
 type Where struct {
 	Dir     string

@@ -65,7 +65,7 @@ func (h *Host) worktree(call *control.Call) api.Worktree {
 	}
 	for _, b := range h.allBenches() {
 		if s := b.current(); s != nil && b.callFor().Worktree.ID == call.Worktree.ID {
-			line.Session = new(s.View())
+			line.Session = new(b.view(s))
 		}
 	}
 	return line

@@ -5,8 +5,10 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -17,6 +19,7 @@ type bench struct {
 	ctl *control.Controller
 	// changing is held while the session is started, replaced or stopped.
 	changing sync.Mutex
+	revival  sync.Once
 	poked    chan struct{} // the task or the tree may have changed
 	redrawn  chan struct{} // the session or a check has
 
@@ -25,6 +28,7 @@ type bench struct {
 	session  *session.Session
 	outside  map[string]*session.Relay // of agents that stepseal did not start, by name
 	watchers map[chan api.Board]bool
+	limited  map[string]time.Time // until when each harness is out of quota
 }
 
 // bench returns a caller's bench, which follows its worktree if that moves.
@@ -36,7 +40,7 @@ func (h *Host) bench(call *control.Call) *bench {
 	if isNew {
 		b = &bench{
 			ctl: h.ctl, poked: make(chan struct{}, 1), redrawn: make(chan struct{}, 1),
-			outside: map[string]*session.Relay{}, watchers: map[chan api.Board]bool{},
+			outside: map[string]*session.Relay{}, watchers: map[chan api.Board]bool{}, limited: map[string]time.Time{},
 		}
 		h.benches[call.Worktree.ID] = b
 	}
@@ -84,6 +88,15 @@ func (b *bench) callFor() *control.Call {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return new(b.call)
+}
+
+// vacant refuses while a session runs: one at a time writes to a worktree.
+func (b *bench) vacant() error {
+	if s := b.current(); s != nil && s.Live() {
+		return fault.New(fault.Conflict, "%s is already running in this worktree", s.Info().Title).
+			Try("return to it with `stepseal`, hand over with `stepseal switch HARNESS`, or end it with `stepseal session stop`")
+	}
+	return nil
 }
 
 // replace ends the session, if there is one, and puts next in its place.

@@ -25,7 +25,7 @@ const (
 // and, only while a workbench is watching, by polling: briskly when the pane is
 // busy, and ever more seldom when it is not.
 func (b *bench) run(ctx context.Context) {
-	var board api.Board
+	var board, shown api.Board
 	pace := pacer{quiet: minPoll}
 	for ctx.Err() == nil {
 		var tick <-chan time.Time
@@ -45,7 +45,11 @@ func (b *bench) run(ctx context.Context) {
 			board = b.look(ctx, board)
 			pace.looked(began, !reflect.DeepEqual(was, board.Drift))
 		}
-		b.publish(board)
+		if board.Root != "" { // There is nothing to show before the first look.
+			was := shown
+			shown = b.publish(board)
+			b.announce(ctx, was, shown)
+		}
 		time.Sleep(minRedraw)
 	}
 }
@@ -99,13 +103,10 @@ func (b *bench) look(ctx context.Context, last api.Board) api.Board {
 }
 
 // publish gives each watcher the newest board, in place of any it has not taken.
-func (b *bench) publish(board api.Board) {
-	if board.Root == "" {
-		return // No look has been made yet.
-	}
+func (b *bench) publish(board api.Board) api.Board {
 	board.Run = b.ctl.Running(b.callFor().Worktree)
 	if s := b.current(); s != nil {
-		board.Session = new(s.View())
+		board.Session = new(b.view(s))
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -116,6 +117,7 @@ func (b *bench) publish(board api.Board) {
 		}
 		watcher <- board
 	}
+	return board
 }
 
 func (h *Host) watch(ctx context.Context, r *request) (json.RawMessage, error) {

@@ -39,6 +39,12 @@ func (h *Host) place(ctx context.Context, r *request) error {
 	r.config, r.configErr = config.Load(r.call.Env, h.repository(r))
 	r.call.TrackHandoff = r.config.TrackHandoff
 	r.bench = h.bench(r.call)
+	if r.call.Actor.IsPerson() { // Only a person's environment will do to carry it on.
+		r.bench.revival.Do(func() { h.revive(ctx, r) })
+	}
+	if agent && r.Relayed && r.Method != string(api.Hook) {
+		r.origin.Called()
+	}
 	if s := r.bench.current(); s != nil {
 		r.call.Harness = s.Info().Name
 	}
@@ -64,7 +70,7 @@ func (h *Host) identify(r *request, env []string) (contract.Actor, *session.Sess
 	if origin != nil && !origin.Info().Person {
 		return contract.Actor{Role: contract.Agent, Name: origin.Info().Name}, origin
 	}
-	marked := cmp.Or(config.Getenv(env, api.EnvAgent), session.Marked(env))
+	marked := cmp.Or(r.Harness, config.Getenv(env, api.EnvAgent), session.Marked(env))
 	if marked != "" || r.Relayed || !traced || ours && origin == nil {
 		return contract.Actor{Role: contract.Agent, Name: name(marked)}, nil
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/session/doctor"
 	"github.com/stepseal/stepseal/store"
 )
 
@@ -39,6 +40,7 @@ type Host struct {
 	lock     *os.File
 	store    *store.Store
 	ctl      *control.Controller
+	ledger   *doctor.Ledger
 	listener *net.UnixListener
 	methods  map[string]handler
 
@@ -81,7 +83,7 @@ func Open(ctx context.Context, opts Options) (_ *Host, err error) {
 		return nil, err
 	}
 	h.ctl = control.New(h.store, opts.Home.StateDir, h.signal)
-	h.methods = h.routes()
+	h.ledger, h.methods = doctor.Open(opts.Home.StateDir), h.routes()
 	if crashed {
 		if err := h.recover(ctx); err != nil {
 			log.Printf("recover: %v", err) // What is whole is still worth serving.

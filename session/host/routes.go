@@ -30,6 +30,9 @@ func (h *Host) routes() map[string]handler {
 	writes(h, m, api.SessionSend, h.send)
 	writes(h, m, api.SessionCompact, h.compact)
 	writes(h, m, api.SessionStop, h.stopSession)
+	writes(h, m, api.SessionAccept, h.accept)
+	reads(m, api.Conversations, h.conversations)
+	writes(h, m, api.Adopt, h.adopt)
 
 	reads(m, api.Status, h.status)
 	reads(m, api.HostStatus, func(context.Context, *request, api.None) (api.Host, error) { return h.view(), nil })
@@ -71,12 +74,7 @@ func (h *Host) taskRoutes(m map[string]handler) {
 	writes(h, m, api.TaskDone, func(ctx context.Context, r *request, p api.VerifyParams) (view.Verdict, error) {
 		return ctl.Done(ctx, r.call, p.Rerun)
 	})
-	writes(h, m, api.StepVerify, func(ctx context.Context, r *request, p api.VerifyParams) (view.Verdict, error) {
-		return ctl.Verify(ctx, r.call, control.Verification{
-			Step: p.Step, Claim: p.How == api.Claim, Confirm: p.How == api.Confirm,
-			Text: p.Text, Rerun: p.Rerun, Patience: time.Duration(p.Patience),
-		})
-	})
+	writes(h, m, api.StepVerify, h.verify)
 	writes(h, m, api.Decide, func(ctx context.Context, r *request, p api.DecideParams) (view.Decided, error) {
 		return ctl.Decide(ctx, r.call, contract.Decide{Items: p.Items, Approve: p.Approve, Why: p.Why}, p.All)
 	})
@@ -115,6 +113,17 @@ func (h *Host) change(ctx context.Context, r *request, change contract.Change) (
 	return h.ctl.Change(ctx, r.call, op)
 }
 
+func (h *Host) verify(ctx context.Context, r *request, p api.VerifyParams) (view.Verdict, error) {
+	verdict, err := h.ctl.Verify(ctx, r.call, control.Verification{
+		Step: p.Step, Claim: p.How == api.Claim, Confirm: p.How == api.Confirm,
+		Text: p.Text, Rerun: p.Rerun, Patience: time.Duration(p.Patience),
+	})
+	if s := r.bench.current(); verdict.Outcome == view.Sealed && s != nil && s.Live() {
+		s.Sealed()
+	}
+	return verdict, err
+}
+
 // resume counts as delivery when the one who asks is the target of a handoff.
 func (h *Host) resume(ctx context.Context, r *request, p api.ResumeParams) (view.Packet, error) {
 	if r.call.Actor.IsPerson() || r.Task != 0 {
@@ -130,6 +139,9 @@ func (h *Host) handoff(ctx context.Context, r *request, p api.HandoffParams) (vi
 	}
 	if err := r.bench.recall(ctx); err != nil {
 		return view.Handoff{}, err
+	}
+	if entry, err := r.catalog().Find(target); err == nil {
+		r.call.Unread = session.Unread(r.call.Worktree.Root, entry.Info())
 	}
 	return h.ctl.Handoff(ctx, r.call, target, r.label(p.Source))
 }

@@ -33,7 +33,9 @@ type request struct {
 	call   *control.Call
 	bench  *bench
 	origin *session.Session // the session that it came from, if any
-	config config.Config
+	// replacing, if set, is the only session that the request may end.
+	replacing *session.Session
+	config    config.Config
 	// configErr matters only to a method that starts a harness.
 	configErr error
 

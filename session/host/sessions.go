@@ -10,6 +10,7 @@ import (
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/plain"
 )
 
@@ -20,7 +21,7 @@ func (h *Host) harnesses(_ context.Context, r *request, _ api.None) ([]api.Harne
 		_, err := entry.Resolve(r.call.Env, r.dir)
 		menu = append(menu, api.Harness{
 			Name: info.Name, Title: info.Title, Installed: err == nil, Install: info.Install,
-			Resumable: h.resumable(r, entry).ID != "",
+			Resumable: r.resumable(entry).ID != "", Models: entry.Models,
 		})
 	}
 	return menu, nil
@@ -30,7 +31,7 @@ func (h *Host) listSessions(context.Context, *request, api.None) ([]api.Session,
 	var list []api.Session
 	for _, b := range h.allBenches() {
 		if s := b.current(); s != nil {
-			list = append(list, s.View())
+			list = append(list, b.view(s))
 		}
 	}
 	slices.SortFunc(list, func(a, b api.Session) int { return a.Started.Compare(b.Started) })
@@ -55,7 +56,7 @@ func (h *Host) screen(_ context.Context, r *request, _ api.None) (api.Screen, er
 	if err != nil {
 		return api.Screen{}, err
 	}
-	return api.Screen{Session: s.View(), Text: s.Terminal.Text()}, nil
+	return api.Screen{Session: r.bench.view(s), Text: s.Terminal.Text()}, nil
 }
 
 func (h *Host) send(ctx context.Context, r *request, text string) (api.Session, error) {
@@ -64,7 +65,7 @@ func (h *Host) send(ctx context.Context, r *request, text string) (api.Session, 
 		return api.Session{}, err
 	}
 	err = s.Send(ctx, text)
-	return s.View(), err
+	return r.bench.view(s), err
 }
 
 func (h *Host) compact(ctx context.Context, r *request, _ api.None) (api.Session, error) {
@@ -73,7 +74,7 @@ func (h *Host) compact(ctx context.Context, r *request, _ api.None) (api.Session
 		return api.Session{}, err
 	}
 	err = s.Compact(ctx)
-	return s.View(), err
+	return r.bench.view(s), err
 }
 
 func (h *Host) stopSession(_ context.Context, r *request, _ api.None) (api.Session, error) {
@@ -84,6 +85,7 @@ func (h *Host) stopSession(_ context.Context, r *request, _ api.None) (api.Sessi
 		return api.Session{}, err
 	}
 	r.bench.replace(nil)
+	s.Forget()
 	return s.View(), nil
 }
 
@@ -109,14 +111,17 @@ func (h *Host) attach(ctx context.Context, r *request) (json.RawMessage, error) 
 // hook finishes even if the harness dies meanwhile: what it said still counts.
 func (h *Host) hook(ctx context.Context, r *request, p api.HookParams) (string, error) {
 	ctx = context.WithoutCancel(ctx)
-	defer r.bench.poke()
 	if r.origin != nil {
-		reply, err := r.origin.Hook(ctx, p.Payload)
+		kind, reply, err := r.origin.Hook(ctx, p.Payload)
+		if kind != harness.Measured && kind != harness.BeforeTool {
+			r.bench.poke()
+		}
 		return string(reply), err
 	}
 	if config.Getenv(r.call.Env, api.EnvAgent) != "" {
 		return "", nil // It is from a session that has ended, or from a check.
 	}
+	defer r.bench.poke()
 	_, reply, err := r.relay(h.ctl).Handle(ctx, p.Payload)
 	return string(reply), err
 }
@@ -132,7 +137,7 @@ func (r *request) relay(ctl *control.Controller) *session.Relay {
 	if b.outside[name] == nil {
 		adapter := plain.Custom(name, nil)
 		if known, err := r.catalog().Find(name); err == nil {
-			adapter = known
+			adapter = known.Adapter
 		}
 		b.outside[name] = session.NewRelay(ctl, *r.call, adapter, r.config)
 	}
