@@ -159,7 +159,7 @@ func (in *inbox) details(it *view.Item, w int) []string {
 }
 
 func itemLines(it *view.Item, patch string, w int) []string {
-	origin := fmt.Sprintf("%s · asked by %s · task %s", it.Kind, it.By, it.Task)
+	origin := fmt.Sprintf("%s from %s · task %s", it.Kind, it.By, it.Task)
 	if it.Step != 0 {
 		origin = fmt.Sprintf("The seal of %s waits for this · task %s", it.Step, it.Task)
 	}

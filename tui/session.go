@@ -33,6 +33,10 @@ func sessionName(s *api.Session) string { return redact.Line(cmp.Or(s.Title, s.H
 func (m *model) connect() {
 	first := make(chan struct{}, 1)
 	m.spawn(func() thenMsg {
+		// The first board waits for a look at the tree, and the agent's screen need not.
+		if shown, err := api.Call(m.ctx, m.opts.Client, api.SessionScreen, api.None{}); err == nil && m.opts.Start == nil {
+			m.send(thenMsg(func() { m.follow(&shown.Session) }))
+		}
 		seen := false
 		err := m.opts.Client.Watch(m.ctx, func(b api.Board) {
 			m.send(thenMsg(func() { m.onBoard(b) }))

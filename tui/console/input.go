@@ -33,8 +33,7 @@ func (c *Console) readInput() {
 			c.handle(Ended{syscall.SIGHUP})
 			return
 		default:
-			r.expire()
-			patience = 0
+			patience = r.expire()
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 // How long the rest of something may take to arrive.
 const (
+	cutPatience      = 5 * time.Millisecond
 	keyPatience      = 40 * time.Millisecond // it may be a whole key already: Esc, or Alt+[
 	sequencePatience = time.Second
 	pastePatience    = 5 * time.Second
@@ -20,6 +21,9 @@ const (
 	// maxPaste bounds a paste into the workbench. One for the pane streams through.
 	maxPaste = 1 << 20
 )
+
+// kittyEscape is the kitty protocol's flag that gives Esc a sequence of its own.
+const kittyEscape = 1
 
 // route is what decides where input goes.
 type route struct {
@@ -77,36 +81,43 @@ func (r *router) feed(p []byte) time.Duration {
 		return pastePatience
 	case len(r.rest) == 0:
 		return 0
-	case len(input) == 1 && input[0] == esc && r.escIsKey():
-		// The agent must not wait for Esc. It is remembered, in case it turns
-		// out to be the start of a paste or of the leader.
-		r.forward(r.rest)
-		r.escSent = true
-		return sequencePatience
+	case len(input) == 1 && r.escForPane():
+		if to := r.route(); to.kitty && to.modes.KittyFlags&kittyEscape != 0 {
+			return cutPatience // The Esc key would have sent a sequence, so this is the start of one.
+		}
+		return r.sendEsc()
 	case r.rest[0] == esc && len(r.rest) <= 2:
 		return keyPatience
 	}
 	return sequencePatience
 }
 
-// expire gives up waiting, and takes what has arrived as it is.
-func (r *router) expire() {
+// expire gives up waiting, and takes what has arrived as it is. Like feed, it
+// returns how long to wait for more.
+func (r *router) expire() time.Duration {
 	defer r.flush()
 	switch {
 	case r.pasting:
 		r.pasted(r.rest, true)
+	case r.escForPane():
+		return r.sendEsc()
 	case len(r.rest) > 1, len(r.rest) == 1 && !r.escSent:
 		r.key(r.rest, decode(r.rest))
 	}
 	r.rest, r.escSent = nil, false
+	return 0
 }
 
-// escIsKey reports whether a lone Esc is likely to be a key for the agent. The
-// kitty protocol gives that key a sequence of its own.
-func (r *router) escIsKey() bool {
-	const disambiguate = 1
-	to := r.route()
-	return to.focus == FocusPane && (!to.kitty || to.modes.KittyFlags&disambiguate == 0)
+func (r *router) escForPane() bool {
+	return len(r.rest) == 1 && r.rest[0] == esc && !r.escSent && r.route().focus == FocusPane
+}
+
+// sendEsc gives the agent a lone Esc, which it must not be kept waiting for. It
+// is remembered, in case it turns out to start a paste or the leader.
+func (r *router) sendEsc() time.Duration {
+	r.forward(r.rest)
+	r.escSent = true
+	return sequencePatience
 }
 
 // take routes what p starts with and returns its length, or 0 if it is unfinished.

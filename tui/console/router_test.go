@@ -164,6 +164,10 @@ func TestLoneEscIsNotDelayed(t *testing.T) {
 func TestEscThatWasCutFromItsSequence(t *testing.T) {
 	newDesk().read("\x1b", "[200~\x1c\x1b[201~").expect(t, "\x1b[200~\x1c\x1b[201~")
 	newDesk().read("\x1b", "[27;5;92~c").expect(t, "\x1b", "leader", "c")
+	slow := newDesk()
+	slow.to.kitty, slow.to.modes.KittyFlags = true, 1
+	slow.read("\x1b").expire()
+	slow.read("[92;5uc").expect(t, "\x1b", "leader", "c")
 	newDesk().read("\x1cs", "\x1b", "[B").expect(t, "", "leader", "s", "down")
 }
 

@@ -138,6 +138,12 @@ func (w *World) Read(name string) string {
 	return string(data)
 }
 
+// Exists reports whether there is such a file.
+func (w *World) Exists(name string) bool {
+	_, err := os.Lstat(w.Path(name))
+	return err == nil
+}
+
 func (w *World) command(program string, args []string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(w.Bin, program), args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = w.Dir, w.Env, patience

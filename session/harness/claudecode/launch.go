@@ -45,21 +45,23 @@ func direct(args []string) bool {
 	return line.Has(directOptions...) || slices.Contains(subcommands, line.Verb)
 }
 
-// Launch puts its options after the user's. Of several --settings only the
-// last counts, so ours holds theirs; several --mcp-config add up.
+// Launch adds to the user's arguments. Several --mcp-config add up, but of
+// several --settings only the last counts, so ours comes last and holds theirs.
 func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
-	launcher, fixed := argv.Split(spec.Command, program)
-	line := grammar.Parse(slices.Concat(fixed, spec.Args))
-
 	servers, err := writeServers(spec)
 	if err != nil {
 		return harness.Launch{}, err
 	}
+	// In this place, the option also ends any list that the configured command
+	// ends in, which would otherwise swallow the user's prompt.
+	launcher, fixed := argv.Split(spec.Command, program)
+	line := grammar.Parse(slices.Concat(fixed, []string{"--mcp-config=" + servers}, spec.Args))
+
 	settings, err := writeSettings(spec, line.Values("--settings"))
 	if err != nil {
 		return harness.Launch{}, err
 	}
-	options := []string{"--mcp-config", servers, "--settings", settings}
+	options := []string{"--settings", settings}
 	if spec.Model != "" && !grammar.Parse(spec.Args).Has("--model") {
 		options = append(options, "--model="+spec.Model)
 	}

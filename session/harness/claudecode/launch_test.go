@@ -49,9 +49,11 @@ func TestLaunchAddsToTheUsersArguments(t *testing.T) {
 	} {
 		spec := newSpec(t, strings.Fields(args)...)
 		spec.Model, spec.Prompt, spec.Resume.ID = "opus", "Continue.", "id"
-		ours := "--mcp-config " + spec.RunDir + "/mcp.json --settings " + spec.RunDir + "/settings.json"
-		if got := strings.Replace(strings.Join(launch(t, spec), " "), ours, "OURS", 1); got != "claude "+want {
-			t.Errorf("%q: got %q, want %q", args, got, "claude "+want)
+		spec.Command = []string{"claude", "--tools", "Read"}
+		want = "claude --tools Read --mcp-config=" + spec.RunDir + "/mcp.json " +
+			strings.Replace(want, "OURS", "--settings "+spec.RunDir+"/settings.json", 1)
+		if got := strings.Join(launch(t, spec), " "); got != want {
+			t.Errorf("%q: got %q, want %q", args, got, want)
 		}
 	}
 }

@@ -1,0 +1,62 @@
+package screens
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stepseal/stepseal/cmd/internal/rig"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/api/pane"
+)
+
+var narrow = pane.Size{Cols: 80, Rows: 24}
+
+// planned is a repository with a task of two steps. The first needs hello.txt.
+func planned(t *testing.T) *rig.World {
+	t.Helper()
+	t.Parallel()
+	w := rig.New(t)
+	w.Write("notes.txt", "first line\n")
+	w.Commit("Begin")
+	w.Must("task", "create", "--title", "Greet", "--objective", "Say hello", "--constraint", "Be brief", "--scope", "*.txt")
+	w.Must("step", "add", "English", "--check", "test -f hello.txt || { echo no greeting $((6*7)); exit 1; }")
+	w.Must("step", "add", "Proofread")
+	return w
+}
+
+// shell opens the workbench on a shell that is reading its input.
+func shell(w *rig.World) *rig.Terminal {
+	term := w.Open("shell")
+	prove(term, 100)
+	return term
+}
+
+// prove shows that typing reaches the shell, by output that no echo could give.
+func prove(term *rig.Terminal, n int) {
+	term.Type(fmt.Sprintf("echo got-$((%d-1))\r", n+1))
+	term.WaitFor(fmt.Sprintf("got-%d", n))
+}
+
+func sessions(w *rig.World) []api.Session { return rig.JSON[[]api.Session](w, "session", "list") }
+
+// awaitSteps waits until the contract lists these steps, each as "title status".
+func awaitSteps(t *testing.T, w *rig.World, want ...string) {
+	t.Helper()
+	rig.Eventually(t, fmt.Sprintf("the steps to be %q", want), func() bool {
+		var got []string
+		for _, s := range rig.JSON[view.Task](w, "task", "show").Steps {
+			got = append(got, s.Title+" "+string(s.Status))
+		}
+		return slices.Equal(got, want)
+	})
+}
+
+func expectExit(t *testing.T, term *rig.Terminal, code int, message string) {
+	t.Helper()
+	if got := term.Wait(); got != code {
+		t.Errorf("exit code %d, want %d", got, code)
+	}
+	term.WaitFor(message)
+}
