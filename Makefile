@@ -8,10 +8,25 @@ CLAUDE_VERSION := 2.1.328
 CLAUDE := $(CACHE)/claude-code-$(CLAUDE_VERSION)/claude
 CODEX_VERSION := 0.169.0
 CODEX := $(CACHE)/codex-$(CODEX_VERSION)/codex
+OPENCODE_VERSION := 1.18.33
+OPENCODE := $(CACHE)/opencode-$(OPENCODE_VERSION)/opencode
+PI_VERSION := 1.10.0
+PI := $(CACHE)/pi-$(PI_VERSION)/pi
+GEMINI_VERSION := 0.61.0
+GEMINI := $(CACHE)/gemini-$(GEMINI_VERSION)/gemini
+# pi needs Node 22, which is newer than Debian's.
+NODE_VERSION := 22.22.3
+NODE := $(CACHE)/node-$(NODE_VERSION)/bin/node
+
+HARNESSES := $(CLAUDE) $(CODEX) $(OPENCODE) $(PI) $(GEMINI) $(NODE)
+# go test, with the pinned harnesses in reach.
+REAL_TEST := STEPSEAL_TEST_CLAUDE=$(CLAUDE) STEPSEAL_TEST_CODEX=$(CODEX) STEPSEAL_TEST_OPENCODE=$(OPENCODE) \
+	STEPSEAL_TEST_PI=$(PI) STEPSEAL_TEST_GEMINI=$(GEMINI) STEPSEAL_TEST_NODE=$(NODE) \
+	go test -tags conformance -count 1
 
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null)
 
-.PHONY: build run test lint conformance
+.PHONY: build run test lint conformance conformance-matrix bench screenshot
 
 build:
 	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/stepseal ./cmd/stepseal
@@ -26,9 +41,19 @@ lint: $(GOLANGCI)
 	$(GOLANGCI) run ./...
 
 # Real harnesses against a mock model, and the screen model against tmux.
-conformance: $(CLAUDE) $(CODEX)
-	STEPSEAL_TEST_CLAUDE=$(CLAUDE) STEPSEAL_TEST_CODEX=$(CODEX) \
-		go test -tags conformance -count 1 -timeout 20m ./cmd/stepseal/conformance ./session/screen
+# TESTFLAGS='-run TestThereAndBack -v' picks some.
+conformance: $(HARNESSES)
+	$(REAL_TEST) -timeout 30m -skip TestMatrix ./cmd/stepseal/conformance ./session/screen $(TESTFLAGS)
+
+# A switch between every ordered pair of harnesses.
+conformance-matrix: $(HARNESSES)
+	$(REAL_TEST) -timeout 30m -run TestMatrix ./cmd/stepseal/conformance $(TESTFLAGS)
+
+bench:
+	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./cmd/stepseal/bench $(TESTFLAGS)
+
+screenshot: $(HARNESSES)
+	$(REAL_TEST) -tags conformance,screenshot -run TestScreenshot ./cmd/stepseal/conformance
 
 $(GOLANGCI):
 	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
@@ -43,3 +68,18 @@ $(CLAUDE):
 $(CODEX):
 	$(NPM_INSTALL) --prefix $(@D) @openai/codex@$(CODEX_VERSION)
 	ln -sf $(@D)/node_modules/@openai/codex-*/vendor/*/bin/codex $@
+
+$(OPENCODE):
+	$(NPM_INSTALL) --prefix $(@D) opencode-ai@$(OPENCODE_VERSION)
+	ln -sf "$$(ls $(@D)/node_modules/opencode-*/bin/opencode | grep -v musl | head -n 1)" $@
+
+$(PI):
+	$(NPM_INSTALL) --prefix $(@D) @earendil-works/pi-coding-agent@$(PI_VERSION)
+	ln -sf node_modules/.bin/pi $@
+
+$(GEMINI):
+	$(NPM_INSTALL) --prefix $(@D) @google/gemini-cli@$(GEMINI_VERSION)
+	ln -sf node_modules/.bin/gemini $@
+
+$(NODE):
+	micromamba create --quiet --yes --prefix $(CACHE)/node-$(NODE_VERSION) --channel conda-forge nodejs=$(NODE_VERSION)

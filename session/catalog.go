@@ -12,6 +12,9 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/claudecode"
 	"github.com/stepseal/stepseal/session/harness/codex"
+	"github.com/stepseal/stepseal/session/harness/gemini"
+	"github.com/stepseal/stepseal/session/harness/opencode"
+	"github.com/stepseal/stepseal/session/harness/pi"
 	"github.com/stepseal/stepseal/session/harness/plain"
 )
 
@@ -26,7 +29,9 @@ type Harness struct {
 // Catalog is the harnesses that one user can choose from, in menu order.
 type Catalog []Harness
 
-func agents() []harness.Adapter { return []harness.Adapter{claudecode.New(), codex.New()} }
+func agents() []harness.Adapter {
+	return []harness.Adapter{claudecode.New(), codex.New(), opencode.New(), pi.New(), gemini.New()}
+}
 
 // NewCatalog lists the built-in agents, then the configured ones, then the shell.
 func NewCatalog(env []string, cfg config.Config) Catalog {
@@ -76,7 +81,7 @@ func (c Catalog) Find(name string) (Harness, error) {
 }
 
 // unhosted are the harnesses that can be handed a task, though not run in the pane.
-var unhosted = []string{"opencode", "pi", "gemini", "zed"}
+var unhosted = []string{"zed"}
 
 // Target returns the stored name of a harness that a task may be handed to.
 func (c Catalog) Target(name string) (string, error) {
@@ -121,20 +126,12 @@ func (h Harness) Resolve(env []string, dir string) ([]string, error) {
 	return nil, err.Try("install it, or correct its command")
 }
 
-// otherMarkers are set by agent CLIs that have no adapter.
-var otherMarkers = map[string]string{"OPENCODE": "opencode", "GEMINI_CLI": "gemini", "PI_CODING_AGENT": "pi"}
-
 // Marked returns the harness whose marker variables an environment carries.
 func Marked(env []string) string {
 	for _, adapter := range agents() {
 		info := adapter.Info()
 		if slices.ContainsFunc(info.Markers, func(name string) bool { return config.Getenv(env, name) != "" }) {
 			return info.Name
-		}
-	}
-	for _, marker := range slices.Sorted(maps.Keys(otherMarkers)) {
-		if config.Getenv(env, marker) != "" {
-			return otherMarkers[marker]
 		}
 	}
 	return ""

@@ -3,6 +3,7 @@ package mockmodel
 import (
 	"crypto/rand"
 	"encoding/json"
+	"time"
 )
 
 // Step is one answer of the model, in terms that suit any harness.
@@ -10,6 +11,11 @@ type Step struct {
 	text string
 	call call
 	gate <-chan struct{}
+	// context is the tokens in use that the answer reports; zero is a small stock figure.
+	context int
+	// limited makes the answer a usage limit, which lifts at reset.
+	limited bool
+	reset   time.Time
 }
 
 type callKind int
@@ -62,5 +68,14 @@ func (s Step) Saying(text string) Step {
 	s.text = text
 	return s
 }
+
+// Using returns an answer that reports this much context in use, part of it cached.
+func (s Step) Using(tokens int) Step {
+	s.context = tokens
+	return s
+}
+
+// Limited refuses the request with status 429, as a spent allowance does.
+func Limited(reset time.Time) Step { return Step{limited: true, reset: reset} }
 
 func newID() string { return rand.Text() }

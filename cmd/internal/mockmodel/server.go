@@ -50,6 +50,8 @@ func New(t testing.TB) *Server {
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/messages", s.handler(messages{}))
 	mux.Handle("POST /v1/responses", s.handler(responses{}))
+	s.mountChat(mux)
+	s.mountGemini(mux)
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	s.URL = server.URL

@@ -1,0 +1,5 @@
+package mockmodel
+
+import "net/http"
+
+func (s *Server) mountChat(*http.ServeMux) {}

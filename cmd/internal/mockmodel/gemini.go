@@ -1,0 +1,5 @@
+package mockmodel
+
+import "net/http"
+
+func (s *Server) mountGemini(*http.ServeMux) {}
