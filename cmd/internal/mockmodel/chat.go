@@ -1,5 +1,154 @@
 package mockmodel
 
-import "net/http"
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
 
-func (s *Server) mountChat(*http.ServeMux) {}
+	"github.com/stepseal/stepseal/session/harness"
+)
+
+// chat is one exchange in OpenAI's Chat Completions format. OpenCode and pi
+// both speak it but name their tools differently, so an answer is put in the
+// terms of the tools that its request offered.
+type chat struct{ offered []offer }
+
+type offer struct {
+	Function struct {
+		Name       string `json:"name"`
+		Parameters struct {
+			Required []string `json:"required"`
+		} `json:"parameters"`
+	} `json:"function"`
+}
+
+func (s *Server) mountChat(mux *http.ServeMux) {
+	mux.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) { s.handler(&chat{})(w, r) })
+}
+
+func (c *chat) read(header http.Header, body []byte) (Request, error) {
+	var in struct {
+		Model    string `json:"model"`
+		Messages []struct {
+			Role    Role    `json:"role"`
+			Content content `json:"content"`
+			Call    string  `json:"tool_call_id"`
+		} `json:"messages"`
+		Tools []offer `json:"tools"`
+	}
+	if err := json.Unmarshal(body, &in); err != nil {
+		return Request{}, err
+	}
+	c.offered = in.Tools
+	r := Request{Model: in.Model, Side: len(in.Tools) == 0 || header.Get("X-Parent-Session-Id") != ""}
+	for _, m := range in.Messages {
+		if m.Role == Tool {
+			r.addResult(m.Call, m.Content)
+		} else {
+			r.add(m.Role, m.Content)
+		}
+	}
+	return r, nil
+}
+
+type chatChunk struct {
+	Choices []chatChoice `json:"choices"`
+	Usage   *chatUsage   `json:"usage,omitempty"`
+}
+
+type chatChoice struct {
+	Index  int       `json:"index"`
+	Delta  chatDelta `json:"delta"`
+	Finish string    `json:"finish_reason,omitempty"`
+}
+
+type chatDelta struct {
+	Text  string     `json:"content,omitempty"`
+	Calls []chatCall `json:"tool_calls,omitempty"`
+}
+
+type chatCall struct {
+	Index    int          `json:"index"`
+	ID       string       `json:"id"`
+	Type     string       `json:"type"`
+	Function chatFunction `json:"function"`
+}
+
+type chatFunction struct {
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+}
+
+type chatUsage struct {
+	Prompt     int `json:"prompt_tokens"` // the cached ones among them
+	Completion int `json:"completion_tokens"`
+	Total      int `json:"total_tokens"`
+	Details    struct {
+		Cached int `json:"cached_tokens"`
+	} `json:"prompt_tokens_details"`
+}
+
+func (c *chat) write(w http.ResponseWriter, _ string, step Step) {
+	if step.limited {
+		c.refuse(w, step.reset)
+		return
+	}
+	emit := func(chunk chatChunk) { fmt.Fprintf(w, "data: %s\n\n", encode(chunk)) }
+	delta, finish := chatDelta{Text: step.text}, "stop"
+	if step.call.kind != noCall {
+		name, input := c.tool(step.call)
+		delta.Calls, finish = []chatCall{{ID: step.call.id, Type: "function", Function: chatFunction{name, string(input)}}}, "tool_calls"
+	}
+	const stock, answer = 1010, 10
+	total := cmp.Or(step.context, stock)
+	spent := chatUsage{Prompt: total - answer, Completion: answer, Total: total}
+	spent.Details.Cached = total / 3
+
+	emit(chatChunk{Choices: []chatChoice{{Delta: delta}}})
+	emit(chatChunk{Choices: []chatChoice{{Finish: finish}}})
+	emit(chatChunk{Choices: []chatChoice{}, Usage: &spent})
+	fmt.Fprint(w, "data: [DONE]\n\n")
+}
+
+func (*chat) refuse(w http.ResponseWriter, reset time.Time) {
+	w.Header().Set("Content-Type", "application/json")
+	if !reset.IsZero() {
+		w.Header().Set("Retry-After", strconv.Itoa(int(max(1, math.Ceil(time.Until(reset).Seconds())))))
+	}
+	w.WriteHeader(http.StatusTooManyRequests)
+	fmt.Fprint(w, `{"error": {"message": "The allowance is spent.", "type": "insufficient_quota", "code": "insufficient_quota"}}`)
+}
+
+func (c *chat) tool(call call) (name string, input json.RawMessage) {
+	switch call.kind {
+	case shellCall:
+		return "bash", encode(map[string]string{"command": call.name, "description": "Run a command"})
+	case writeCall:
+		path := "path"
+		if write, _ := c.find("write"); slices.Contains(write.Function.Parameters.Required, "filePath") {
+			path = "filePath"
+		}
+		return "write", encode(map[string]string{path: call.name, "content": call.content})
+	case serverCall:
+		if _, ok := c.find(harness.Server + "_" + call.name); ok {
+			return harness.Server + "_" + call.name, call.input
+		}
+		return namespace + "__" + call.name, call.input
+	default:
+		return call.name, call.input
+	}
+}
+
+func (c *chat) find(name string) (offer, bool) {
+	for _, o := range c.offered {
+		if o.Function.Name == name {
+			return o, true
+		}
+	}
+	return offer{}, false
+}

@@ -1,0 +1,39 @@
+//go:build conformance
+
+package conformance
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/stepseal/stepseal/cmd/internal/mockmodel"
+	"github.com/stepseal/stepseal/cmd/internal/rig"
+)
+
+// installPi offers the models mock/m1, the default, and mock/m2. Each has a
+// window of 200,000 tokens.
+func installPi(t *testing.T, w *rig.World) *agent {
+	const question = "May it run?"
+	model := mockmodel.New(t)
+	w.Link("pi", pinned(t, "STEPSEAL_TEST_PI"))
+	if !w.Exists(filepath.Join(w.Bin, "node")) {
+		w.Link("node", pinned(t, "STEPSEAL_TEST_NODE"))
+	}
+	w.Env = append(w.Env, "PI_OFFLINE=1")
+	w.Write(piFile(w, "models.json"), fmt.Sprintf(`{"providers": {"mock": {
+		"baseUrl": "%s/v1", "apiKey": "dummy", "api": "openai-completions",
+		"models": [{"id": "m1", %[2]s}, {"id": "m2", %[2]s}]}}}`, model.URL, `"contextWindow": 200000, "maxTokens": 8000`))
+	// It keeps the latest 20,000 tokens of text, so would find nothing to compact in a test.
+	w.Write(piFile(w, "settings.json"), `{"defaultProvider": "mock", "defaultModel": "m1", "compaction": {"keepRecentTokens": 1}}`)
+	// It asks no permission, unless an extension does.
+	w.Write(piFile(w, "extensions/ask.js"), fmt.Sprintf(`export default (pi) => pi.on("tool_call", async (event, ctx) => {
+		if (event.input.command === %q && !(await ctx.ui.confirm(%q, ""))) return {block: true, reason: "Refused.", terminate: true}
+	})`, "touch "+riskyFile, question))
+	return &agent{
+		Server: model, name: "pi", menuKey: "4", compacted: "Compacted from",
+		risky: mockmodel.Shell("touch " + riskyFile), question: question,
+	}
+}
+
+func piFile(w *rig.World, name string) string { return filepath.Join(w.Home, ".pi/agent", name) }
