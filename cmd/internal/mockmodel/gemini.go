@@ -1,5 +1,156 @@
 package mockmodel
 
-import "net/http"
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
 
-func (s *Server) mountGemini(*http.ServeMux) {}
+	"github.com/stepseal/stepseal/session/harness"
+)
+
+// mountGemini reads the model and the method from the path, where they are
+// written "MODEL:METHOD".
+func (s *Server) mountGemini(mux *http.ServeMux) {
+	mux.HandleFunc("POST /v1beta/models/{call}", func(w http.ResponseWriter, r *http.Request) {
+		switch model, method, _ := strings.Cut(r.PathValue("call"), ":"); method {
+		case "generateContent", "streamGenerateContent":
+			s.handler(gemini{model: model, stream: method == "streamGenerateContent"})(w, r)
+		default:
+			http.NotFound(w, r)
+		}
+	})
+}
+
+// gemini is Google's generateContent format. Gemini CLI streams the turns of
+// its conversation and nothing else.
+type gemini struct {
+	model  string
+	stream bool
+}
+
+type geminiContent struct {
+	Role  Role         `json:"role"`
+	Parts []geminiPart `json:"parts"`
+}
+
+type geminiPart struct {
+	Text   string        `json:"text,omitempty"`
+	Call   *geminiCall   `json:"functionCall,omitempty"`
+	Result *geminiResult `json:"functionResponse,omitempty"`
+}
+
+type geminiCall struct {
+	ID   string          `json:"id"`
+	Name string          `json:"name"`
+	Args json.RawMessage `json:"args"`
+}
+
+type geminiResult struct {
+	ID       string `json:"id"`
+	Name     string `json:"name"`
+	Response struct {
+		Output string `json:"output"`
+		Error  string `json:"error"`
+	} `json:"response"`
+}
+
+type geminiAnswer struct {
+	Candidates []geminiCandidate `json:"candidates"`
+	Usage      geminiUsage       `json:"usageMetadata"`
+}
+
+type geminiCandidate struct {
+	Content geminiContent `json:"content"`
+	Finish  string        `json:"finishReason"`
+}
+
+type geminiUsage struct {
+	Prompt int `json:"promptTokenCount"` // includes Cached
+	Cached int `json:"cachedContentTokenCount"`
+	Output int `json:"candidatesTokenCount"`
+	Total  int `json:"totalTokenCount"`
+}
+
+// geminiModel is the format's name for the assistant.
+const geminiModel Role = "model"
+
+// geminiStock is more than the text of any test: Gemini CLI throws away a
+// summary that it estimates to be larger than the last figure it was given.
+const geminiStock = 9000
+
+func (g gemini) read(_ http.Header, body []byte) (Request, error) {
+	var in struct {
+		System   geminiContent   `json:"systemInstruction"`
+		Contents []geminiContent `json:"contents"`
+	}
+	if err := json.Unmarshal(body, &in); err != nil {
+		return Request{}, err
+	}
+	in.System.Role = System
+	r := Request{Model: g.model, Side: !g.stream}
+	for _, c := range append([]geminiContent{in.System}, in.Contents...) {
+		if c.Role == geminiModel {
+			c.Role = Assistant
+		}
+		for _, p := range c.Parts {
+			if result := p.Result; result != nil {
+				// Gemini CLI may have put the tool's name before the id.
+				r.addResult(strings.TrimPrefix(result.ID, result.Name+"__"), content{{Text: result.Response.Output + result.Response.Error}})
+			}
+			r.add(c.Role, content{{Text: p.Text}})
+		}
+	}
+	return r, nil
+}
+
+func (g gemini) write(w http.ResponseWriter, _ string, step Step) {
+	if step.limited {
+		g.refuse(w, step.reset)
+		return
+	}
+	said := geminiContent{Role: geminiModel}
+	if step.text != "" {
+		said.Parts = append(said.Parts, geminiPart{Text: step.text})
+	}
+	if step.call.kind != noCall {
+		said.Parts = append(said.Parts, geminiPart{Call: g.tool(step.call)})
+	}
+	used := cmp.Or(step.context, geminiStock)
+	answer := encode(geminiAnswer{
+		Candidates: []geminiCandidate{{Content: said, Finish: "STOP"}},
+		Usage:      geminiUsage{Prompt: used, Cached: used / 2, Output: 10, Total: used + 10},
+	})
+	if g.stream {
+		fmt.Fprintf(w, "data: %s\n\n", answer)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	fmt.Fprintf(w, "%s", answer)
+}
+
+// refuse answers as Google does when an account's allowance is spent.
+func (gemini) refuse(w http.ResponseWriter, reset time.Time) {
+	details := `{"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "QUOTA_EXHAUSTED", "domain": "cloudcode-pa.googleapis.com"}`
+	if !reset.IsZero() {
+		details += fmt.Sprintf(`, {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "%.3fs"}`, time.Until(reset).Seconds())
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusTooManyRequests)
+	fmt.Fprintf(w, `{"error": {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": "You exceeded your current quota.", "details": [%s]}}`, details)
+}
+
+func (gemini) tool(c call) *geminiCall {
+	out := &geminiCall{ID: c.id, Name: c.name, Args: c.input}
+	switch c.kind {
+	case shellCall:
+		out.Name, out.Args = "run_shell_command", encode(map[string]string{"command": c.name})
+	case writeCall:
+		out.Name, out.Args = "write_file", encode(map[string]string{"file_path": c.name, "content": c.content})
+	case serverCall:
+		out.Name = "mcp_" + harness.Server + "_" + c.name
+	}
+	return out
+}
