@@ -9,18 +9,21 @@ import (
 )
 
 // Binary returns the path of the stepseal binary, and builds it on the first call.
-func Binary() (string, error) { return build() }
+func Binary() (string, error) { return binary() }
 
-var build = sync.OnceValues(func() (string, error) {
+var binary = sync.OnceValues(func() (string, error) { return Build("cmd/stepseal") })
+
+// Build builds one of the module's programs, and returns its path.
+func Build(folder string) (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
 	}
 	// Beside the test binary, it is removed by `go test` with everything else.
-	path := filepath.Join(filepath.Dir(self), "rig", "stepseal")
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", path, "github.com/stepseal/stepseal/cmd/stepseal")
+	path := filepath.Join(filepath.Dir(self), "rig", filepath.Base(folder))
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "github.com/stepseal/stepseal/"+folder)
 	if out, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build stepseal: %w\n%s", err, out)
+		return "", fmt.Errorf("build %s: %w\n%s", folder, err, out)
 	}
 	return path, nil
-})
+}

@@ -81,7 +81,20 @@ func (w *World) Link(name, program string) {
 // Run runs stepseal, with no terminal and no input.
 func (w *World) Run(args ...string) Result {
 	w.t.Helper()
-	return w.run("stepseal", args)
+	return w.start("stepseal", args)()
+}
+
+// Start runs stepseal in the background. The function waits for it to end.
+func (w *World) Start(args ...string) func() Result {
+	w.t.Helper()
+	return w.start("stepseal", args)
+}
+
+// Configure adds to the user's configuration of stepseal.
+func (w *World) Configure(toml string) {
+	w.t.Helper()
+	path := filepath.Join(w.Home, ".config/stepseal/config.toml")
+	w.Write(path, w.Read(path)+toml+"\n")
 }
 
 // Must runs stepseal, which must succeed, and returns its output.
@@ -150,22 +163,26 @@ func (w *World) command(program string, args []string) *exec.Cmd {
 	return cmd
 }
 
-func (w *World) run(program string, args []string) Result {
+func (w *World) start(program string, args []string) func() Result {
 	w.t.Helper()
 	var stdout, stderr bytes.Buffer
 	cmd := w.command(program, args)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	check(w.t, cmd.Start())
-	defer time.AfterFunc(patience, func() { _ = cmd.Process.Kill() }).Stop()
-	if err := cmd.Wait(); err != nil && cmd.ProcessState.ExitCode() <= 0 {
-		w.t.Fatalf("%s %q: %v\n%s", program, args, err, &stderr)
+	killer := time.AfterFunc(patience, func() { _ = cmd.Process.Kill() })
+	return func() Result {
+		w.t.Helper()
+		defer killer.Stop()
+		if err := cmd.Wait(); err != nil && cmd.ProcessState.ExitCode() <= 0 {
+			w.t.Fatalf("%s %q: %v\n%s", program, args, err, &stderr)
+		}
+		return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 	}
-	return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
 
 func (w *World) must(program string, args []string) string {
 	w.t.Helper()
-	r := w.run(program, args)
+	r := w.start(program, args)()
 	if r.Exit != 0 {
 		w.t.Fatalf("%s %q: exit %d\n%s%s", program, args, r.Exit, r.Stdout, r.Stderr)
 	}
