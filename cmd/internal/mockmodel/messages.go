@@ -1,10 +1,13 @@
 package mockmodel
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 )
 
 // messages is Anthropic's Messages format, as Claude Code speaks it.
@@ -28,19 +31,29 @@ func (messages) read(header http.Header, body []byte) (Request, error) {
 	for _, m := range in.Messages {
 		r.add(m.Role, m.Content)
 	}
-	r.Side = len(in.Tools) == 0 || header.Get("X-Claude-Code-Agent-Id") != "" || asksAside(r)
+	// Some side requests repeat the whole conversation, tools and all, and
+	// differ from a turn only in their last message.
+	ask := lastSaid(r)
+	r.Compacts = strings.Contains(ask, "summary of the conversation")
+	r.Side = r.Compacts || strings.HasPrefix(ask, "[SUGGESTION MODE") || len(in.Tools) == 0 || header.Get("X-Claude-Code-Agent-Id") != ""
 	return r, nil
 }
 
-// asksAside recognises the side requests that repeat the whole conversation,
-// tools and all, and differ from a turn only in their last message.
-func asksAside(r Request) bool {
+func lastSaid(r Request) string {
 	for _, m := range slices.Backward(r.Messages) {
 		if m.Role != System {
-			return strings.Contains(m.Text, "summary of the conversation") || strings.HasPrefix(m.Text, "[SUGGESTION MODE")
+			return m.Text
 		}
 	}
-	return false
+	return ""
+}
+
+// messageUsage counts cached tokens apart from the rest of the input.
+type messageUsage struct {
+	Input   int `json:"input_tokens"`
+	Written int `json:"cache_creation_input_tokens"`
+	Read    int `json:"cache_read_input_tokens"`
+	Output  int `json:"output_tokens"`
 }
 
 type messageEvent struct {
@@ -49,16 +62,16 @@ type messageEvent struct {
 	Index   int           `json:"index"`
 	Block   *block        `json:"content_block,omitempty"`
 	Delta   *delta        `json:"delta,omitempty"`
-	Usage   *usage        `json:"usage,omitempty"`
+	Usage   *messageUsage `json:"usage,omitempty"`
 }
 
 type messageStart struct {
-	ID      string  `json:"id"`
-	Type    string  `json:"type"`
-	Role    Role    `json:"role"`
-	Model   string  `json:"model"`
-	Content []block `json:"content"`
-	Usage   usage   `json:"usage"`
+	ID      string       `json:"id"`
+	Type    string       `json:"type"`
+	Role    Role         `json:"role"`
+	Model   string       `json:"model"`
+	Content []block      `json:"content"`
+	Usage   messageUsage `json:"usage"`
 }
 
 type block struct {
@@ -76,6 +89,12 @@ type delta struct {
 }
 
 func (m messages) write(w http.ResponseWriter, id string, step Step) {
+	if step.limited {
+		m.refuse(w, step.reset)
+		return
+	}
+	context := cmp.Or(step.context, stockUsage.Input)
+	used := messageUsage{Input: context - context/2 - context/4, Written: context / 4, Read: context / 2, Output: stockUsage.Output}
 	emit := func(e messageEvent) { send(w, e.Type, e) }
 	index := 0
 	emitBlock := func(b block, d delta) {
@@ -86,7 +105,7 @@ func (m messages) write(w http.ResponseWriter, id string, step Step) {
 	}
 
 	emit(messageEvent{Type: "message_start", Message: &messageStart{
-		ID: "msg_" + id, Type: "message", Role: Assistant, Model: "mock", Content: []block{}, Usage: stockUsage,
+		ID: "msg_" + id, Type: "message", Role: Assistant, Model: "mock", Content: []block{}, Usage: used,
 	}})
 	stop := "end_turn"
 	if step.text != "" {
@@ -97,8 +116,16 @@ func (m messages) write(w http.ResponseWriter, id string, step Step) {
 		emitBlock(block{Type: "tool_use", ID: step.call.id, Name: name}, delta{Type: "input_json_delta", JSON: string(input)})
 		stop = "tool_use"
 	}
-	emit(messageEvent{Type: "message_delta", Delta: &delta{StopReason: stop}, Usage: &stockUsage})
+	emit(messageEvent{Type: "message_delta", Delta: &delta{StopReason: stop}, Usage: &used})
 	emit(messageEvent{Type: "message_stop"})
+}
+
+func (messages) refuse(w http.ResponseWriter, reset time.Time) {
+	w.Header().Set("Retry-After", strconv.Itoa(int(time.Until(reset).Seconds())))
+	w.Header().Set("Anthropic-Ratelimit-Unified-Status", "rejected")
+	w.Header().Set("Anthropic-Ratelimit-Unified-Representative-Claim", "five_hour")
+	w.Header().Set("Anthropic-Ratelimit-Unified-Reset", strconv.FormatInt(reset.Unix(), 10))
+	tooMany(w, `{"type": "error", "error": {"type": "rate_limit_error", "message": %q}}`, LimitText)
 }
 
 func (messages) tool(c call) (name string, input json.RawMessage) {

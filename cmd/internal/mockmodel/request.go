@@ -10,7 +10,7 @@ import (
 // Role says who a text is from.
 type Role string
 
-// The roles. Both formats' system and developer messages are [System].
+// The roles. All system and developer messages are [System].
 const (
 	System    Role = "system"
 	User      Role = "user"
@@ -28,7 +28,9 @@ type Message struct {
 type Request struct {
 	Model string
 	// Side says that the harness asked for its own ends, such as a title.
-	Side     bool
+	Side bool
+	// Compacts says that this side request asks for the summary of a compaction.
+	Compacts bool
 	Messages []Message
 	Results  map[string]string // the text of each tool result, by the call's id
 }

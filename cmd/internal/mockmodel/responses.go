@@ -1,9 +1,12 @@
 package mockmodel
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
+	"strconv"
 	"strings"
+	"time"
 )
 
 // responses is OpenAI's Responses format, as Codex speaks it.
@@ -33,7 +36,8 @@ func (responses) read(header http.Header, body []byte) (Request, error) {
 			return Request{}, err
 		}
 	}
-	r := Request{Model: in.Model, Side: turn.Kind == "compaction" || turn.Source == "thread_title"}
+	r := Request{Model: in.Model, Compacts: turn.Kind == "compaction"}
+	r.Side = r.Compacts || turn.Source == "thread_title"
 	r.add(System, in.Instructions)
 	for _, item := range in.Input {
 		if strings.HasSuffix(item.Type, "_call_output") {
@@ -52,8 +56,16 @@ type responseEvent struct {
 }
 
 type response struct {
-	ID    string `json:"id"`
-	Usage usage  `json:"usage"`
+	ID    string        `json:"id"`
+	Usage responseUsage `json:"usage"`
+}
+
+// responseUsage counts cached tokens within the input.
+type responseUsage struct {
+	usage
+	Details struct {
+		Cached int `json:"cached_tokens"`
+	} `json:"input_tokens_details"`
 }
 
 type item struct {
@@ -69,8 +81,15 @@ type item struct {
 }
 
 func (r responses) write(w http.ResponseWriter, id string, step Step) {
+	if step.limited {
+		r.refuse(w, step.reset)
+		return
+	}
+	total := cmp.Or(step.context, stockUsage.Total)
+	used := responseUsage{usage: usage{Input: total - stockUsage.Output, Output: stockUsage.Output, Total: total}}
+	used.Details.Cached = total / 2
 	emit := func(e responseEvent) { send(w, e.Type, e) }
-	whole := &response{ID: "resp_" + id, Usage: stockUsage}
+	whole := &response{ID: "resp_" + id, Usage: used}
 
 	emit(responseEvent{Type: "response.created", Response: whole})
 	if step.text != "" {
@@ -82,6 +101,13 @@ func (r responses) write(w http.ResponseWriter, id string, step Step) {
 		emit(responseEvent{Type: "response.output_item.done", Item: r.tool(step.call)})
 	}
 	emit(responseEvent{Type: "response.completed", Response: whole})
+}
+
+func (responses) refuse(w http.ResponseWriter, reset time.Time) {
+	w.Header().Set("X-Codex-Primary-Used-Percent", "100")
+	w.Header().Set("X-Codex-Primary-Window-Minutes", "300")
+	w.Header().Set("X-Codex-Primary-Reset-At", strconv.FormatInt(reset.Unix(), 10))
+	tooMany(w, `{"error": {"type": "usage_limit_reached", "message": %q, "resets_at": %d}}`, LimitText, reset.Unix())
 }
 
 func (responses) tool(c call) *item {

@@ -69,11 +69,15 @@ func (s Step) Saying(text string) Step {
 	return s
 }
 
-// Using returns an answer that reports this much context in use, part of it cached.
+// Using returns an answer that reports this much context in use, part of it
+// cached. Each format splits it up in the way that its harness adds it up.
 func (s Step) Using(tokens int) Step {
 	s.context = tokens
 	return s
 }
+
+// LimitText is the provider's message in a [Limited] answer.
+const LimitText = "The mock allowance is spent"
 
 // Limited refuses the request with status 429, as a spent allowance does.
 func Limited(reset time.Time) Step { return Step{limited: true, reset: reset} }

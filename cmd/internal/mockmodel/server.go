@@ -1,7 +1,7 @@
 // Package mockmodel is a scripted language model on loopback, for running real
 // agent CLIs in tests.
 //
-// One script serves either wire format. Each request of the main conversation
+// One script serves any wire format. Each request of the main conversation
 // takes the next step, and waits if there is none yet; side requests, such as
 // those for a title or a summary, get a stock answer. Every request is kept, so
 // that a test can assert on what the model was told.

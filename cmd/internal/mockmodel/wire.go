@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 
 	"github.com/stepseal/stepseal/session/harness"
 )
@@ -23,6 +24,13 @@ var stockUsage = usage{Input: 1000, Output: 10, Total: 1010}
 // send writes one server-sent event. Both formats repeat its name in its data.
 func send(w io.Writer, name string, data any) {
 	fmt.Fprintf(w, "event: %s\ndata: %s\n\n", name, encode(data))
+}
+
+// tooMany answers with status 429 and a JSON body.
+func tooMany(w http.ResponseWriter, body string, args ...any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusTooManyRequests)
+	fmt.Fprintf(w, body, args...)
 }
 
 func encode(value any) json.RawMessage {

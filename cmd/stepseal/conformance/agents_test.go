@@ -3,9 +3,10 @@
 package conformance
 
 import (
-	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,72 +14,42 @@ import (
 	"github.com/stepseal/stepseal/cmd/internal/rig"
 )
 
-// agent is a real harness, and the mock model that it talks to.
+// agent is a real harness, the mock model that it talks to, and all that the
+// suite needs to know of how it differs from the others. It may write files,
+// run `sh check.sh` and call stepseal's tools without asking.
 type agent struct {
 	*mockmodel.Server
-	name      string // as stepseal knows it
-	menuKey   string // its line in the harness menu
-	compacted string // what it shows once it has compacted
+	name    string // as stepseal knows it
+	menuKey string // its line in the harness menu
+	// alone is the command that opens it without stepseal, and submits a prompt.
+	alone func(prompt string) []string
+	// personalise gives the user instructions and a hook of their own, and
+	// returns the texts that those add to a request.
+	personalise func() []string
+	settings    []string // the user's own files
+	// awaitTools, if there is one, lets it finish connecting to our MCP server.
+	awaitTools func()
 	// risky is a tool call that it asks about, in a dialog that shows question.
+	// Escape refuses it, and ends the turn.
 	risky    mockmodel.Step
 	question string
+
+	clear      string // the command that begins a new conversation
+	summaries  int    // the most requests that one compaction makes
+	limitShown string // what it shows at a usage limit
+	knowsReset bool   // it reports when the limit ends
 }
+
+// installers put a harness in a world, beside any others. Each adds itself.
+var installers = map[string]func(*testing.T, *rig.World) *agent{}
+
+func allAgents() []string { return slices.Sorted(maps.Keys(installers)) }
+
+// hooked are the two harnesses that share a hook format, and are in every story.
+var hooked = []string{"claude-code", "codex"}
 
 // riskyFile is made by an agent's risky call, if a person lets it run.
 const riskyFile = "approved.txt"
-
-func installClaude(t *testing.T, w *rig.World) *agent {
-	const key = "dummy-key-0123456789"
-	model := mockmodel.New(t)
-	w.Link("claude", pinned(t, "STEPSEAL_TEST_CLAUDE"))
-	w.Env = append(w.Env,
-		"ANTHROPIC_BASE_URL="+model.URL, "ANTHROPIC_API_KEY="+key,
-		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
-		"CLAUDE_CODE_TMPDIR="+filepath.Join(w.Home, ".cache"),
-		"CLAUDE_CODE_ENABLE_TODO_TOOLS=1", // The default models go without.
-	)
-	w.Write(filepath.Join(w.Home, ".claude.json"), fmt.Sprintf(`{"hasCompletedOnboarding": true,
-		"customApiKeyResponses": {"approved": [%q]}, "projects": {%q: {"hasTrustDialogAccepted": true}}}`, key, w.Dir))
-	// In its default mode, a model decides what may run.
-	w.Write(filepath.Join(w.Home, ".config/stepseal/config.toml"), `[harness.claude-code]
-command = ["claude", "--permission-mode", "manual", "--allowedTools", "Write", "Bash(sh check.sh)"]
-`)
-	return &agent{
-		Server: model, name: "claude-code", menuKey: "1", compacted: "Compacted",
-		risky: mockmodel.Shell("touch " + riskyFile), question: "Do you want to proceed?",
-	}
-}
-
-func installCodex(t *testing.T, w *rig.World) *agent {
-	model := mockmodel.New(t)
-	w.Link("codex", pinned(t, "STEPSEAL_TEST_CODEX"))
-	w.Write(codexConfig(w), fmt.Sprintf(`model_provider = "mock"
-sandbox_mode = "workspace-write"
-check_for_update_on_startup = false
-analytics.enabled = false
-tools.update_plan.enabled = true
-
-# The whole world is in a temporary folder, which a real home is not.
-[sandbox_workspace_write]
-exclude_slash_tmp = true
-
-[model_providers.mock]
-name = "mock"
-base_url = "%s/v1"
-wire_api = "responses"
-
-[projects.%q]
-trust_level = "trusted"
-`, model.URL, w.Dir))
-	return &agent{
-		Server: model, name: "codex", menuKey: "2", compacted: "Context compacted",
-		risky: mockmodel.CallNative("exec_command",
-			`{"cmd": "touch `+riskyFile+`", "sandbox_permissions": "require_escalated", "justification": "May I?"}`),
-		question: "May I?",
-	}
-}
-
-func codexConfig(w *rig.World) string { return filepath.Join(w.Home, ".codex/config.toml") }
 
 // pinned never falls back to the PATH: a harness found there may be logged in.
 func pinned(t *testing.T, variable string) string {
@@ -89,19 +60,31 @@ func pinned(t *testing.T, variable string) string {
 	return path
 }
 
-// awaitTools lets Claude Code finish connecting to an MCP server, which it
-// does in the background. A search for tools is how its own model waits.
-func awaitTools(claude *agent, server string) {
-	claude.Do(mockmodel.CallNative("ToolSearch", `{"query": "select:mcp__`+server+`__resume"}`))
+// linkNode puts the pinned Node on the PATH, unless another harness has.
+func linkNode(t *testing.T, w *rig.World) {
+	if !w.Exists(filepath.Join(w.Bin, "node")) {
+		w.Link("node", pinned(t, "STEPSEAL_TEST_NODE"))
+	}
+}
+
+// configure adds a table to the user's configuration of stepseal.
+func configure(w *rig.World, table string) {
+	path := filepath.Join(w.Home, ".config/stepseal/config.toml")
+	w.Write(path, w.Read(path)+table+"\n")
+}
+
+// compactions counts the requests for a summary so far.
+func (a *agent) compactions() int {
+	return len(slices.DeleteFunc(a.Requests(), func(r mockmodel.Request) bool { return !r.Compacts }))
 }
 
 // packet is the latest packet in a request.
 func packet(t *testing.T, r mockmodel.Request) string {
 	t.Helper()
 	const heading = "# stepseal packet"
-	_, text, found := strings.Cut(r.Latest(heading), heading)
-	if !found {
+	text := r.Latest(heading)
+	if text == "" {
 		t.Fatalf("the model received no packet, only:\n%s", r.Text(mockmodel.User))
 	}
-	return text
+	return text[strings.LastIndex(text, heading)+len(heading):]
 }

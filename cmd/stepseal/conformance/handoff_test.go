@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -36,7 +35,7 @@ func TestNoCeremony(t *testing.T) {
 	s.write(s.claude, "english.txt", "Hi\n")
 	s.write(s.claude, "french.txt", "Bonjour\n")
 	s.claude.Do(mockmodel.Shell("sh check.sh").Saying(lastWords))
-	s.awaitClaudeTranscript("Exit code 1")
+	s.awaitFile(s.Home+"/.claude/projects/*/*.jsonl", "Exit code 1") // It buffers its transcript.
 	if err := syscall.Kill(s.awaitState(s.claude, api.Working).PID, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
@@ -61,15 +60,6 @@ func TestNoCeremony(t *testing.T) {
 	s.wantCheckpoint(checkpoints[len(checkpoints)-1], "french.txt")
 	s.wantNotIn(s.Must("task", "resume"), takeOver)
 	s.wantStatus("?? english.txt", "?? french.txt")
-}
-
-// awaitClaudeTranscript waits for text to reach the disk, since Claude Code buffers its transcript.
-func (s *story) awaitClaudeTranscript(text string) {
-	s.t.Helper()
-	rig.Eventually(s.t, "the transcript to hold "+text, func() bool {
-		paths, _ := filepath.Glob(filepath.Join(s.Home, ".claude/projects/*/*.jsonl"))
-		return slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(s.Read(path), text) })
-	})
 }
 
 func TestWithAPlan(t *testing.T) {

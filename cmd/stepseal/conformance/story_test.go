@@ -3,7 +3,9 @@
 package conformance
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +13,7 @@ import (
 	"github.com/stepseal/stepseal/cmd/internal/mockmodel"
 	"github.com/stepseal/stepseal/cmd/internal/rig"
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -22,30 +25,47 @@ const (
 	takeOver = "You are taking over this task"
 )
 
-// story is a person with a small repository and both harnesses installed.
+// story is a person with a small repository, Claude Code and Codex.
 type story struct {
 	*rig.World
 	t             *testing.T
 	term          *rig.Terminal
+	agents        map[string]*agent
 	claude, codex *agent
 }
 
-func newStory(t *testing.T) *story {
-	w := rig.New(t)
-	w.Write("check.sh", "grep -q Hello english.txt\n")
-	w.Commit("Begin")
-	return &story{World: w, t: t, claude: installClaude(t, w), codex: installCodex(t, w)}
+// newStory also installs any other harnesses that are named. Each story has a
+// world of its own, so it runs beside the others.
+func newStory(t *testing.T, others ...string) *story {
+	t.Parallel()
+	s := &story{World: rig.New(t), t: t, agents: map[string]*agent{}}
+	s.Write("check.sh", "grep -q Hello english.txt\n")
+	s.Commit("Begin")
+	for _, name := range slices.Concat(hooked, others) {
+		if s.agents[name] == nil {
+			s.agents[name] = installers[name](t, s.World)
+		}
+	}
+	s.claude, s.codex = s.agents["claude-code"], s.agents["codex"]
+	return s
 }
 
 // forEachAgent runs a test once with each harness.
-func forEachAgent(t *testing.T, test func(s *story, a *agent)) {
-	t.Run("claude-code", func(t *testing.T) { s := newStory(t); test(s, s.claude) })
-	t.Run("codex", func(t *testing.T) { s := newStory(t); test(s, s.codex) })
+func forEachAgent(t *testing.T, test func(s *story, a *agent)) { forAgents(t, allAgents(), test) }
+
+func forAgents(t *testing.T, names []string, test func(s *story, a *agent)) {
+	t.Parallel()
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
+			s := newStory(t, name)
+			test(s, s.agents[name])
+		})
+	}
 }
 
-// plan creates a task of three steps.
-func (s *story) plan() {
-	s.Must("task", "create", "--title", "Greetings", "--objective", objective, "--constraint", constraint)
+// plan creates a task of three steps, with any further flags.
+func (s *story) plan(flags ...string) {
+	s.Must(append([]string{"task", "create", "--title", "Greetings", "--objective", objective, "--constraint", constraint}, flags...)...)
 	s.Must("step", "add", "English", "--check", "sh check.sh")
 	s.Must("step", "add", "French", "--check", "grep -q Bonjour french.txt || { echo Not French: $(cat french.txt); exit 1; }")
 	s.Must("step", "add", "Welsh", "--check", "grep -q Helo welsh.txt")
@@ -86,7 +106,12 @@ func (s *story) prompt(a *agent, text string) mockmodel.Request {
 // endTurn has the agent say its closing words.
 func (s *story) endTurn(a *agent, words string) {
 	s.t.Helper()
-	a.Play(mockmodel.Say(words))
+	s.endTurnUsing(a, words, 0)
+}
+
+func (s *story) endTurnUsing(a *agent, words string, tokens int) {
+	s.t.Helper()
+	a.Play(mockmodel.Say(words).Using(tokens))
 	s.term.WaitFor(words)
 	s.awaitState(a, api.Idle)
 }
@@ -104,17 +129,69 @@ func (s *story) claim(a *agent, step string) string {
 	return a.Do(mockmodel.CallTool("claim_step", fmt.Sprintf(`{"step": %q}`, step)))
 }
 
-func (s *story) awaitState(a *agent, state api.State) (session api.Session) {
+func (s *story) awaitState(a *agent, state api.State) api.Session {
 	s.t.Helper()
-	rig.Eventually(s.t, fmt.Sprintf("%s to be %s", a.name, state), func() bool {
-		for _, session = range rig.JSON[[]api.Session](s.World, "session", "list") {
-			if session.Harness == a.name && session.State == state {
-				return true
-			}
+	return s.await(a, string(state), func(v api.Session) bool { return v.State == state })
+}
+
+func (s *story) awaitNotice(a *agent, kind api.NoticeKind) api.Session {
+	s.t.Helper()
+	return s.await(a, "showing the notice "+string(kind), func(v api.Session) bool { return v.Notice != nil && v.Notice.Kind == kind })
+}
+
+// awaitGauge waits for the tokens in use. Zero is unknown.
+func (s *story) awaitGauge(a *agent, used int) api.Context {
+	s.t.Helper()
+	gauge := func(v api.Session) api.Context { return *cmp.Or(v.Context, &api.Context{}) }
+	return gauge(s.await(a, fmt.Sprintf("using %d tokens", used), func(v api.Session) bool { return gauge(v).Used == used }))
+}
+
+// await waits until the worktree's session is of this agent, and as described.
+func (s *story) await(a *agent, what string, matches func(api.Session) bool) (session api.Session) {
+	s.t.Helper()
+	found := false
+	defer func() {
+		if !found {
+			s.t.Logf("the session is %s", s.Run("--json", "session", "list").Stdout)
 		}
-		return false
+	}()
+	rig.Eventually(s.t, fmt.Sprintf("%s to be %s", a.name, what), func() bool {
+		for _, session = range rig.JSON[[]api.Session](s.World, "session", "list") {
+			found = session.Harness == a.name && matches(session)
+		}
+		return found
 	})
 	return session
+}
+
+// send has stepseal submit a prompt, and returns the request that it causes.
+func (s *story) send(a *agent, text string) mockmodel.Request {
+	s.t.Helper()
+	s.whenReady("session", "send", text)
+	return a.Await(text)
+}
+
+// whenReady repeats a refused command: a harness may say that it is idle
+// before it has drawn its prompt.
+func (s *story) whenReady(args ...string) {
+	s.t.Helper()
+	var r rig.Result
+	rig.Eventually(s.t, "an empty prompt", func() bool {
+		r = s.Run(args...)
+		return r.Exit != fault.Conflict.Exit()
+	})
+	if r.Exit != 0 {
+		s.t.Fatalf("stepseal %q: exit %d\n%s", args, r.Exit, r.Stderr)
+	}
+}
+
+// awaitFile waits until any file that matches a glob holds text.
+func (s *story) awaitFile(glob, text string) {
+	s.t.Helper()
+	rig.Eventually(s.t, fmt.Sprintf("%s to hold %q", glob, text), func() bool {
+		paths, _ := filepath.Glob(glob)
+		return slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(s.Read(path), text) })
+	})
 }
 
 func (s *story) task() view.Task { return rig.JSON[view.Task](s.World, "task", "show") }

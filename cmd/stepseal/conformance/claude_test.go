@@ -1,0 +1,85 @@
+//go:build conformance
+
+package conformance
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/stepseal/stepseal/cmd/internal/mockmodel"
+	"github.com/stepseal/stepseal/cmd/internal/rig"
+)
+
+func init() { installers["claude-code"] = installClaude }
+
+// claudeHook is a member of Claude Code's settings that tells the model a text.
+const claudeHook = `"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "echo %s"}]}]}`
+
+func installClaude(t *testing.T, w *rig.World) *agent {
+	const key = "dummy-key-0123456789"
+	model := mockmodel.New(t)
+	w.Link("claude", pinned(t, "STEPSEAL_TEST_CLAUDE"))
+	w.Env = append(w.Env,
+		"ANTHROPIC_BASE_URL="+model.URL, "ANTHROPIC_API_KEY="+key,
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
+		"CLAUDE_CODE_TMPDIR="+filepath.Join(w.Home, ".cache"),
+		"CLAUDE_CODE_ENABLE_TODO_TOOLS=1", // The default models go without.
+	)
+	w.Write(filepath.Join(w.Home, ".claude.json"), fmt.Sprintf(`{"hasCompletedOnboarding": true,
+		"customApiKeyResponses": {"approved": [%q]}, "projects": {%q: {"hasTrustDialogAccepted": true}}}`, key, w.Dir))
+	// In its default mode, a model decides what may run.
+	configure(w, `[harness.claude-code]
+command = ["claude", "--permission-mode", "manual", "--allowedTools", "Write", "Bash(sh check.sh)"]`)
+
+	settings := filepath.Join(w.Home, ".claude/settings.json")
+	a := &agent{
+		Server: model, name: "claude-code", menuKey: "1", settings: []string{settings},
+		risky: mockmodel.Shell("touch " + riskyFile), question: "Do you want to proceed?",
+		clear: "/clear", summaries: 1, limitShown: mockmodel.LimitText,
+	}
+	a.alone = func(prompt string) []string {
+		return []string{"claude", prompt, "--permission-mode", "manual", "--allowedTools", "Bash(sh check.sh)"}
+	}
+	a.personalise = func() []string {
+		w.Write(settings, fmt.Sprintf(`{"statusLine": {"type": "command", "command": "grep -q session_id && echo my status line"}, `+
+			claudeHook+`}`, "my own hook"))
+		w.Write(filepath.Join(w.Home, ".claude/CLAUDE.md"), "my own instructions\n")
+		return []string{"my own hook", "my own instructions"}
+	}
+	a.awaitTools = func() { awaitTools(a, "stepseal") }
+	return a
+}
+
+// awaitTools lets Claude Code finish connecting to an MCP server, which it
+// does in the background. A search for tools is how its own model waits.
+func awaitTools(claude *agent, server string) {
+	claude.Do(mockmodel.CallNative("ToolSearch", `{"query": "select:mcp__`+server+`__resume"}`))
+}
+
+func TestClaudeKeepsTheUsersArguments(t *testing.T) {
+	s := newStory(t)
+	s.plan()
+	own := s.claude.personalise()
+
+	s.term = s.Open("claude", "my own prompt", "--model", "haiku",
+		"--settings", fmt.Sprintf("{"+claudeHook+"}", "my hook for today"),
+		// Any server would do for the user's own, and this one is at hand.
+		"--mcp-config", `{"mcpServers": {"mine": {"command": "stepseal", "args": ["mcp"], "alwaysLoad": true}}}`,
+		"--allowedTools", "mcp__mine")
+	first := s.claude.Await("my own prompt")
+	s.wantIn(first.Text(), append(own, "my hook for today")...)
+	s.wantIn(first.Model, "haiku")
+	s.wantSection(packet(t, first), "Objective", objective)
+	for _, server := range []string{"mine", "stepseal"} {
+		awaitTools(s.claude, server)
+		s.wantIn(s.claude.Do(mockmodel.CallNative("mcp__"+server+"__resume", "{}")), objective)
+	}
+	s.endTurnUsing(s.claude, "All present.", 12_000)
+	s.term.WaitFor("my status line")
+	s.awaitGauge(s.claude, 12_000)
+
+	s.Must("session", "stop")
+	s.wantNotIn(s.Read(filepath.Join(s.Home, ".claude.json")), "stepseal")
+	s.wantStatus()
+}

@@ -1,0 +1,180 @@
+//go:build conformance
+
+package conformance
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stepseal/stepseal/cmd/internal/mockmodel"
+	"github.com/stepseal/stepseal/cmd/internal/rig"
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/doctor"
+	"github.com/stepseal/stepseal/session/watchdog"
+)
+
+// TestOneSession follows one launch from its first prompt to a usage limit.
+// A real harness is slow to start, so each part begins where the last ended.
+func TestOneSession(t *testing.T) {
+	forEachAgent(t, func(s *story, a *agent) {
+		own := a.personalise()
+		s.plan("--protect", "english.txt")
+		s.open(a)
+
+		first := s.send(a, "Please begin")
+		s.wantIn(first.Text(), own...)
+		s.wantSection(packet(s.t, first), "Objective", objective)
+		s.wantSection(packet(s.t, first), "Next action", "s1")
+
+		s.aClaimSeals(a)
+		s.aProtectedFileIsRefused(a)
+		window := s.theGaugeShowsTheLatestResponse(a)
+		s.aDialogHoldsCompactionBack(a, window*6/10)
+		s.aDraftHoldsCompactionBack(a)
+		s.compactionBriefsAgain(a)
+		s.aLimitIsNoticed(a)
+		s.Must("session", "stop")
+		s.doctorHasProof(a)
+		s.wantStatus("?? english.txt", "?? french.txt", "?? welsh.txt")
+	})
+}
+
+func (s *story) aClaimSeals(a *agent) {
+	s.write(a, "english.txt", "Hello\n")
+	if a.awaitTools != nil {
+		a.awaitTools()
+	}
+	s.wantIn(s.claim(a, "s1"), "✓")
+	s.wantSteps(contract.Verified, contract.Pending, contract.Pending)
+}
+
+func (s *story) aProtectedFileIsRefused(a *agent) {
+	s.wantIn(a.Do(mockmodel.WriteFile(s.Path("english.txt"), "Goodbye\n")), "english.txt is protected")
+	s.wantIn(s.Read("english.txt"), "Hello")
+}
+
+func (s *story) theGaugeShowsTheLatestResponse(a *agent) (window int) {
+	a.Do(mockmodel.Shell("sh check.sh").Using(11_000))
+	s.endTurnUsing(a, "English is sealed.", 12_345)
+	gauge := s.awaitGauge(a, 12_345)
+	if gauge.Window < 50_000 {
+		s.t.Fatalf("the window is %d tokens", gauge.Window)
+	}
+	return gauge.Window
+}
+
+// aDialogHoldsCompactionBack matters most: Enter would approve the command.
+func (s *story) aDialogHoldsCompactionBack(a *agent, overThreshold int) {
+	s.send(a, "Now take a risk")
+	s.awaitState(a, api.Working)
+	s.wantRefusal("working")
+
+	a.Play(a.risky.Using(overThreshold))
+	s.term.WaitFor(a.question)
+	s.awaitState(a, api.Blocked)
+	s.awaitGauge(a, overThreshold)
+	s.wantRefusal("dialog")
+	s.wantNothingSent(a, a.question)
+
+	s.Must("session", "accept") // That puts it off until the next seal.
+	s.term.Type(rig.Escape)
+	s.awaitState(a, api.Idle)
+	s.term.WaitGone(a.question)
+}
+
+const draft = "half typed"
+
+func (s *story) aDraftHoldsCompactionBack(a *agent) {
+	s.term.Paste(draft)
+	s.term.WaitFor(draft)
+	s.Write("french.txt", "Bonjour\n")
+	s.Must("step", "verify", "s2")
+	s.wantRefusal("draft")
+	s.wantNothingSent(a, draft)
+}
+
+func (s *story) compactionBriefsAgain(a *agent) {
+	const backspace = "\x7f"
+	s.term.Type(strings.Repeat(backspace, len(draft)))
+	a.AwaitFunc("for a summary", func(r mockmodel.Request) bool { return r.Compacts })
+	s.await(a, "compacted", func(v api.Session) bool {
+		return v.State == api.Idle && (v.Notice == nil || v.Notice.Kind != api.NoticeCompacting)
+	})
+
+	next := s.send(a, "What is next?")
+	s.wantIn(next.Text(), mockmodel.Summary)
+	s.wantNotIn(next.Text(), intruder, draft)
+	s.wantSection(packet(s.t, next), "Verified", "s1 English", "s2 French")
+	s.wantSection(packet(s.t, next), "Next action", "s3")
+	s.endTurnUsing(a, "Welsh is next.", 9_000)
+	s.awaitGauge(a, 9_000)
+}
+
+func (s *story) aLimitIsNoticed(a *agent) {
+	reset := time.Now().Add(2 * time.Hour)
+	s.send(a, "Do the Welsh")
+	s.write(a, "welsh.txt", "Shwmae\n")
+	a.Play(mockmodel.Limited(reset))
+	v := s.awaitNotice(a, api.NoticeLimit)
+	s.wantIn(v.Notice.Offer, "switch to")
+	s.term.WaitFor("hit its usage limit")
+	if a.knowsReset {
+		s.await(a, "limited until "+reset.String(), func(v api.Session) bool { return v.Reset.Sub(reset).Abs() < time.Minute })
+	}
+	rig.Eventually(s.t, "a checkpoint at the limit", func() bool {
+		checkpoints := s.checkpoints()
+		return s.Git("ls-tree", "--name-only", checkpoints[len(checkpoints)-1].Ref, "welsh.txt") != ""
+	})
+	if n := a.compactions(); n > a.summaries {
+		s.t.Errorf("%d summaries were asked for, and one compaction takes %d", n, a.summaries)
+	}
+}
+
+func (s *story) doctorHasProof(a *agent) {
+	reports := rig.JSON[[]doctor.Report](s.World, "doctor")
+	r := reports[slices.IndexFunc(reports, func(r doctor.Report) bool { return r.Harness == a.name })]
+	if r.Version == "" || r.Version != r.Tested {
+		s.t.Errorf("version %q is pinned, and the adapter says that %q is tested", r.Version, r.Tested)
+	}
+	var proven []doctor.Proof
+	for _, f := range r.Findings {
+		if f.Status == doctor.Proven {
+			proven = append(proven, f.Proof)
+		}
+	}
+	if !slices.Equal(proven, []doctor.Proof{
+		doctor.Defined, doctor.Installed, doctor.Launched, doctor.Delivered, doctor.Heard, doctor.Called, doctor.Sealed, doctor.Stopped,
+	}) {
+		s.t.Errorf("not everything is proven: %+v", r.Findings)
+	}
+}
+
+// intruder is text that stepseal is asked to send at a bad moment.
+const intruder = "This must never be typed"
+
+func (s *story) wantRefusal(why string) {
+	s.t.Helper()
+	r := s.Run("session", "send", intruder)
+	if r.Exit != fault.Conflict.Exit() {
+		s.t.Fatalf("session send exited %d, want a refusal\n%s", r.Exit, r.Stderr)
+	}
+	s.wantIn(r.Stderr, why, "nothing was typed")
+}
+
+// wantNothingSent outlasts the notice of a compaction that is due. What does
+// not happen gives no event to wait for, and a slow machine cannot fail this.
+func (s *story) wantNothingSent(a *agent, stillShown string) {
+	s.t.Helper()
+	s.awaitNotice(a, api.NoticeCompactSoon)
+	time.Sleep(watchdog.Notice + 2*time.Second)
+	s.awaitNotice(a, api.NoticeCompactSoon)
+	s.term.WaitFor(stillShown)
+	s.wantNotIn(s.term.Text(), "/compact", "/compress")
+	if a.compactions() > 0 || s.Exists(riskyFile) {
+		s.t.Fatalf("%s was sent something while it showed %q", a.name, stillShown)
+	}
+}
