@@ -67,12 +67,6 @@ func linkNode(t *testing.T, w *rig.World) {
 	}
 }
 
-// configure adds a table to the user's configuration of stepseal.
-func configure(w *rig.World, table string) {
-	path := filepath.Join(w.Home, ".config/stepseal/config.toml")
-	w.Write(path, w.Read(path)+table+"\n")
-}
-
 // compactions counts the requests for a summary so far.
 func (a *agent) compactions() int {
 	return len(slices.DeleteFunc(a.Requests(), func(r mockmodel.Request) bool { return !r.Compacts }))

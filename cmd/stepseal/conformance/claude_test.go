@@ -29,7 +29,7 @@ func installClaude(t *testing.T, w *rig.World) *agent {
 	w.Write(filepath.Join(w.Home, ".claude.json"), fmt.Sprintf(`{"hasCompletedOnboarding": true,
 		"customApiKeyResponses": {"approved": [%q]}, "projects": {%q: {"hasTrustDialogAccepted": true}}}`, key, w.Dir))
 	// In its default mode, a model decides what may run.
-	configure(w, `[harness.claude-code]
+	w.Configure(`[harness.claude-code]
 command = ["claude", "--permission-mode", "manual", "--allowedTools", "Write", "Bash(sh check.sh)"]`)
 
 	settings := filepath.Join(w.Home, ".claude/settings.json")
