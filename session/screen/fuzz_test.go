@@ -41,11 +41,13 @@ func TestRandomSequences(t *testing.T) {
 
 // exercise plays output, with resizes, on one screen in pieces and on another a
 // byte at a time. Both must stay sound and equal, and a view must keep up.
+// Another view browses at random meanwhile.
 func exercise(t *testing.T, output string, seed uint64) {
 	t.Helper()
 	random := rand.New(rand.NewPCG(seed, 0))
 	s, twin := play(10, 5, ""), play(10, 5, "")
 	view, shown := s.NewView(), map[int]string{}
+	browser := s.NewView()
 	for piece := range slices.Chunk([]byte(output), 1+random.IntN(60)) {
 		write(s, string(piece))
 		for i := range piece {
@@ -53,9 +55,11 @@ func exercise(t *testing.T, output string, seed uint64) {
 		}
 		if random.IntN(3) == 0 {
 			size := pane.Size{Cols: random.IntN(20), Rows: random.IntN(10)}
-			s.Resize(size)
+			s.Resize(size, browser)
 			twin.Resize(size)
 		}
+		browser.Browse(randomBrowse(random))
+		browser.Frame()
 		frame, _ := view.Frame()
 		for _, r := range frame.Rows {
 			shown[r.Y] = string(r.Text)
@@ -76,6 +80,14 @@ func exercise(t *testing.T, output string, seed uint64) {
 			}
 		}
 	}
+}
+
+func randomBrowse(random *rand.Rand) pane.Browse {
+	requests := []pane.Browse{
+		pane.Scroll(random.IntN(21) - 10), pane.Select(random.IntN(3)), pane.Copy{All: random.IntN(2) == 0},
+		pane.Search{Text: []string{"", "a", "世", "line of text"}[random.IntN(4)], Step: random.IntN(3) - 1},
+	}
+	return requests[random.IntN(len(requests))]
 }
 
 // screenFault names an invariant that s breaks, if there is one.

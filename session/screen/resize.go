@@ -11,11 +11,17 @@ func clampSize(size pane.Size) pane.Size {
 
 // Resize changes the size, clamped between 2x1 and the largest pane. The main
 // screen and the history are rewrapped, and the cursor stays on its character.
-// The alternate screen is only cropped, as its program will redraw it.
-func (s *Screen) Resize(size pane.Size) {
+// The alternate screen is only cropped, as its program will redraw it. The
+// views that are given stay on the lines they were showing.
+func (s *Screen) Resize(size pane.Size, views ...*View) {
 	size = clampSize(size)
 	if size == s.Size() {
 		return
+	}
+	if size.Cols != s.cols {
+		for _, v := range views {
+			defer v.holdPlace()()
+		}
 	}
 	at := &s.cur.point
 	if s.onAlt() {

@@ -7,10 +7,10 @@ import (
 )
 
 // rowBudget is the most bytes one rendered row may take if a whole frame, with
-// its signals, is to fit in a message. Only hostile output comes near it.
+// its signals and a copy, is to fit in a message. Only hostile output comes near it.
 func (s *Screen) rowBudget() int {
 	const closing = 64 // to end the link and the style, and frame the row
-	return (pane.MaxMessage-2*MaxSignals)/s.rows - closing
+	return (pane.MaxMessage-2*MaxSignals-pane.MaxCopy)/s.rows - closing
 }
 
 // View turns a screen into frames for one viewer, by remembering what that
@@ -20,20 +20,25 @@ type View struct {
 	offset int
 	total  int // the history's total when offset was last right
 
+	search    search
+	selection selection
+	copied    *pane.Copied // for the next frame
+
 	sent  summary
 	rows  []sentRow
 	title string
 
 	scratch row
+	marking row
 	text    []byte
 }
 
 // summary is the comparable part of a frame.
 type summary struct {
-	size            pane.Size
-	cursor          pane.Cursor
-	modes           pane.Modes
-	history, offset int
+	size   pane.Size
+	cursor pane.Cursor
+	modes  pane.Modes
+	place  pane.Place
 }
 
 type sentRow struct {
@@ -44,30 +49,25 @@ type sentRow struct {
 // NewView returns a view whose first frame will hold every row.
 func (s *Screen) NewView() *View { return &View{screen: s} }
 
-// Scroll moves the view to offset rows back in history; 0 is live.
-func (v *View) Scroll(offset int) {
-	v.offset, v.total = clamp(offset, 0, v.screen.History()), v.screen.history.total
-}
-
 // Frame returns what changed since the last frame, and whether anything did.
 // Of the signals it holds only the title. Its rows are valid until the next call.
 func (v *View) Frame() (frame pane.Frame, changed bool) {
 	s := v.screen
-	if v.offset > 0 {
-		v.Scroll(v.offset + s.history.total - v.total)
-	}
-	now := summary{s.Size(), s.Cursor(), s.Modes(), s.History(), v.offset}
+	v.catchUp()
+	now := summary{s.Size(), s.Cursor(), s.Modes(), pane.Place{
+		History: s.History(), Offset: v.offset, Match: v.search.index, Matches: v.search.total, Selected: v.selection.count(),
+	}}
 	now.cursor.Visible = now.cursor.Visible && v.offset == 0
 	frame = pane.Frame{
-		Size: now.size, Cursor: now.cursor, Modes: now.modes, History: now.history, Offset: now.offset,
+		Size: now.size, Cursor: now.cursor, Modes: now.modes, Place: now.place, Copied: v.copied,
 		Rows: v.changedRows(now.size != v.sent.size),
 	}
 	if v.title != s.title {
 		v.title = s.title
 		frame.Signals = []byte("\x1b]0;" + s.title + stringEnd)
 	}
-	changed = now != v.sent || len(frame.Rows) > 0 || len(frame.Signals) > 0
-	v.sent = now
+	changed = now != v.sent || len(frame.Rows) > 0 || len(frame.Signals) > 0 || frame.Copied != nil
+	v.sent, v.copied = now, nil
 	return frame, changed
 }
 
@@ -79,8 +79,12 @@ func (v *View) changedRows(all bool) []pane.Row {
 		v.rows = make([]sentRow, s.rows)
 	}
 	var changed []pane.Row
+	matches := v.matchesInView()
 	for y := range v.rows {
 		r, sent := s.rowAt(y-v.offset, &v.scratch), &v.rows[y]
+		if v.marked() {
+			r = v.mark(r, v.top()+y, matches)
+		}
 		if r.stamp == 0 {
 			s.stamps++
 			r.stamp = s.stamps

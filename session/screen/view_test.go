@@ -67,7 +67,7 @@ func TestEachViewGetsTheTitleOnce(t *testing.T) {
 func TestScrolledViewStaysOnItsText(t *testing.T) {
 	s := play(6, 2, numbered(0, historyRows+11))
 	v := s.NewView()
-	v.Scroll(10)
+	v.Browse(pane.Scroll(-10))
 	if frame := expectFrame(t, v, "0=10000 1=10001"); frame.Cursor.Visible || frame.History != historyRows {
 		t.Errorf("got %+v", frame)
 	}
@@ -80,7 +80,7 @@ func TestScrolledViewStaysOnItsText(t *testing.T) {
 	s.Resize(pane.Size{Cols: 6, Rows: 3})
 	expectFrame(t, v, "0=10000 1=10001 2=10002")
 
-	v.Scroll(1 << 30)
+	v.Browse(pane.Scroll(-1 << 30))
 	if frame := expectFrame(t, v, "0=15 1=16 2=17"); frame.Offset != s.History() {
 		t.Errorf("offset is %d, want %d", frame.Offset, s.History())
 	}

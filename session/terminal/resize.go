@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stepseal/stepseal/session/api/pane"
+	"github.com/stepseal/stepseal/session/screen"
 )
 
 // The methods in this file are called with Terminal.mu held.
@@ -48,7 +49,11 @@ func (t *Terminal) resizeNow() bool {
 	}
 	old, want := t.screen.Size(), t.viewers[len(t.viewers)-1].size
 	if want.Cols > 0 && want.Rows > 0 {
-		t.screen.Resize(want)
+		views := make([]*screen.View, len(t.viewers))
+		for i, v := range t.viewers {
+			views[i] = v.view
+		}
+		t.screen.Resize(want, views...)
 	}
 	if t.screen.Size() == old {
 		return false

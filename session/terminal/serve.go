@@ -124,8 +124,8 @@ func (t *Terminal) handle(v *viewer, req pane.Request) {
 		v.size = pane.Size(req)
 		t.lead(v)
 		t.resizeSoon()
-	case pane.Scroll:
-		v.view.Scroll(int(req))
+	case pane.Browse:
+		v.view.Browse(req)
 		v.notify()
 	}
 }

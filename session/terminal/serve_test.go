@@ -82,7 +82,7 @@ func TestScrollingIsPerViewer(t *testing.T) {
 	typist.untilRow(0, "ready")
 	typist.send(strings.Repeat("\r\n", 9) + "a")
 	typist.untilRow(4, "a")
-	must(t, reader.Scroll(99))
+	must(t, reader.Browse(pane.Scroll(-99)))
 	reader.until(func() bool { return reader.frame.Offset == 5 })
 
 	typist.send("\r\nb")
@@ -123,7 +123,7 @@ func TestLastActiveViewerSetsTheSize(t *testing.T) {
 	second.untilRow(0, "ready")
 
 	first.send(focusOut)
-	must(t, first.Scroll(0)) // The pipe takes this only once the input is handled.
+	must(t, first.Browse(pane.Scroll(0))) // The pipe takes this only once the input is handled.
 	if got := term.Size(); got != large {
 		t.Errorf("losing focus set the size to %v", got)
 	}

@@ -37,7 +37,6 @@ type Console struct {
 
 	mu       sync.Mutex
 	painter  painter
-	scroll   scrollback
 	restored bool
 }
 

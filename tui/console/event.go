@@ -9,7 +9,7 @@ import (
 )
 
 // Event is something that the workbench must act on: a [Key], [Click],
-// [Wheel], [Resized], [Scrolled] or [Ended].
+// [Wheel], [Resized], [Scrolled], [Copied] or [Ended].
 type Event interface{ event() }
 
 // Key is a key press or a whole paste that did not go to the pane.
@@ -29,8 +29,11 @@ type Wheel struct{ Rows int }
 // Resized is the terminal's new size.
 type Resized pane.Size
 
-// Scrolled is how far back the pane now looks, and how far it could.
-type Scrolled struct{ Offset, History int }
+// Scrolled is where in the history the pane now is.
+type Scrolled pane.Place
+
+// Copied is the text that a [pane.Copy] asked for.
+type Copied pane.Copied
 
 // Ended asks the workbench to leave. A closed terminal is SIGHUP.
 type Ended struct{ Signal syscall.Signal }
@@ -40,4 +43,5 @@ func (Click) event()    {}
 func (Wheel) event()    {}
 func (Resized) event()  {}
 func (Scrolled) event() {}
+func (Copied) event()   {}
 func (Ended) event()    {}

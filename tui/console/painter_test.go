@@ -174,22 +174,3 @@ func TestUpdatesAddUpToAFullPaint(t *testing.T) {
 		}
 	})
 }
-
-func TestScrollKeepsUpWithFastKeys(t *testing.T) {
-	var s scrollback
-	s.observe(pane.Frame{History: 100})
-	s.move(-10)
-	s.move(-10)
-	s.observe(pane.Frame{History: 100, Offset: 10})
-	if got := s.move(-10); got != 30 {
-		t.Errorf("three moves of 10 asked for %d", got)
-	}
-	s.observe(pane.Frame{History: 100, Offset: 30})
-	s.observe(pane.Frame{History: 105, Offset: 35})
-	if got := s.move(1); got != 34 {
-		t.Errorf("after five rows of output, one row down asked for %d", got)
-	}
-	if top, end := s.move(-1000), s.move(1000); top != 105 || end != 0 {
-		t.Errorf("the ends are %d and %d", top, end)
-	}
-}

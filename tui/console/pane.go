@@ -1,8 +1,6 @@
 package console
 
 import (
-	"slices"
-
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/stepseal/stepseal/session/api/pane"
@@ -15,7 +13,6 @@ func (c *Console) Attach(viewer *pane.Viewer) {
 		_ = old.Close() // Nothing more is wanted of it.
 	}
 	c.paint(func(p *painter) []byte {
-		c.scroll = scrollback{}
 		if viewer != nil {
 			return nil // The old screen stays until the first frame, without a flash.
 		}
@@ -25,21 +22,25 @@ func (c *Console) Attach(viewer *pane.Viewer) {
 
 // Play paints a viewer's frames until its stream ends, and returns why it did.
 func (c *Console) Play(viewer *pane.Viewer) error {
+	var shown pane.Place
 	for {
 		frame, err := viewer.Next()
 		if err != nil {
 			return err
 		}
-		moved := false
 		c.paint(func(p *painter) []byte {
 			if c.viewer.Load() != viewer {
 				return nil
 			}
-			moved = c.scroll.observe(frame)
 			return p.apply(frame)
 		})
-		if moved {
-			c.handle(Scrolled{frame.Offset, frame.History})
+		// The history grows with every line, which alone is no news.
+		if shown.History = frame.History; shown != frame.Place {
+			shown = frame.Place
+			c.handle(Scrolled(shown))
+		}
+		if frame.Copied != nil {
+			c.handle(Copied(*frame.Copied))
 		}
 	}
 }
@@ -53,12 +54,12 @@ func (c *Console) Type(p []byte) {
 
 // Scroll moves the pane's view down by some rows, or up if they are negative.
 // It stops at the oldest row and at the live screen.
-func (c *Console) Scroll(rows int) {
-	c.mu.Lock()
-	offset := c.scroll.move(rows)
-	c.mu.Unlock()
+func (c *Console) Scroll(rows int) { c.Browse(pane.Scroll(rows)) }
+
+// Browse scrolls, searches, selects or copies in the pane.
+func (c *Console) Browse(req pane.Browse) {
 	if viewer := c.viewer.Load(); viewer != nil {
-		_ = viewer.Scroll(offset) // Play reports a broken stream.
+		_ = viewer.Browse(req) // Play reports a broken stream.
 	}
 }
 
@@ -72,29 +73,4 @@ func (c *Console) PaneText() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.painter.text()
-}
-
-// scrollback follows the pane's offset, which both ends move: we by keys, often
-// faster than frames return, and the host as output arrives.
-type scrollback struct {
-	shown  Scrolled
-	wanted int
-	asked  []int // offsets on their way to the host
-}
-
-func (s *scrollback) move(rows int) (offset int) {
-	if offset = max(min(s.wanted-rows, s.shown.History), 0); offset != s.wanted {
-		s.wanted, s.asked = offset, append(s.asked, offset)
-	}
-	return offset
-}
-
-// observe reports whether a frame moved the view.
-func (s *scrollback) observe(frame pane.Frame) bool {
-	moved := frame.Offset != s.shown.Offset
-	s.shown = Scrolled{frame.Offset, frame.History}
-	if frame.Offset == s.wanted || moved && !slices.Contains(s.asked, frame.Offset) {
-		s.wanted, s.asked = frame.Offset, nil
-	}
-	return moved
 }

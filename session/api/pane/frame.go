@@ -4,8 +4,12 @@ func (e *encoder) frame(f Frame) {
 	c, m := f.Cursor, f.Modes
 	e.size(f.Size)
 	e.flags(c.Visible, m.AltScreen, m.CursorKeys, m.Keypad, m.Paste, m.Focus, m.MouseSGR)
-	for _, n := range [...]int{c.X, c.Y, c.Shape, m.Mouse, m.KittyFlags, m.ModifyOtherKeys, f.History, f.Offset} {
+	for _, n := range [...]int{c.X, c.Y, c.Shape, m.Mouse, m.KittyFlags, m.ModifyOtherKeys, f.History, f.Offset, f.Match, f.Matches, f.Selected} {
 		e.int(n)
+	}
+	e.flags(f.Copied != nil, f.Copied != nil && f.Copied.Cut)
+	if f.Copied != nil {
+		e.bytes([]byte(f.Copied.Text))
 	}
 	e.bytes(f.Signals)
 	e.int(len(f.Rows))
@@ -24,8 +28,12 @@ func (d *decoder) frame() Frame {
 	}
 	c, m := &f.Cursor, &f.Modes
 	d.flags(&c.Visible, &m.AltScreen, &m.CursorKeys, &m.Keypad, &m.Paste, &m.Focus, &m.MouseSGR)
-	for _, n := range [...]*int{&c.X, &c.Y, &c.Shape, &m.Mouse, &m.KittyFlags, &m.ModifyOtherKeys, &f.History, &f.Offset} {
+	for _, n := range [...]*int{&c.X, &c.Y, &c.Shape, &m.Mouse, &m.KittyFlags, &m.ModifyOtherKeys, &f.History, &f.Offset, &f.Match, &f.Matches, &f.Selected} {
 		*n = d.int()
+	}
+	var copied, cut bool
+	if d.flags(&copied, &cut); copied {
+		f.Copied = &Copied{Text: string(d.bytes()), Cut: cut}
 	}
 	f.Signals = d.bytes()
 	for n := d.int(); n > 0 && d.err == nil; n-- {

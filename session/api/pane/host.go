@@ -5,7 +5,7 @@ import (
 	"io"
 )
 
-// Request is a message from a viewer: a [Hello], [Input], [Resize] or [Scroll].
+// Request is a message from a viewer: a [Hello], [Input], [Resize] or [Browse].
 type Request interface{ request() }
 
 // Hello is a viewer's first request.
@@ -20,13 +20,9 @@ type Input []byte
 // Resize is a viewer's new size.
 type Resize Size
 
-// Scroll is how many rows back in history a viewer wants to look.
-type Scroll int
-
 func (Hello) request()  {}
 func (Input) request()  {}
 func (Resize) request() {}
-func (Scroll) request() {}
 
 // Host is the host's end of the stream. One goroutine may call [Host.Next]
 // while any number call the other methods.
@@ -53,7 +49,15 @@ func (h *Host) Next() (Request, error) {
 	case kindResize:
 		req = Resize(d.size())
 	case kindScroll:
-		req = Scroll(d.int())
+		req = Scroll(d.signed())
+	case kindSearch:
+		req = Search{Text: string(d.bytes()), Step: d.signed()}
+	case kindSelect:
+		req = min(Select(d.int()), SelectRange)
+	case kindCopy:
+		var c Copy
+		d.flags(&c.All)
+		req = c
 	default:
 		return nil, fmt.Errorf("%w: kind %d", ErrMalformed, kind)
 	}

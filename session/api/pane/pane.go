@@ -32,11 +32,9 @@ type Frame struct {
 	// Signals are complete sequences for the real terminal that draw nothing:
 	// the bell, the title, clipboard writes and notifications.
 	Signals []byte
-	// History is the number of rows of scrollback.
-	History int
-	// Offset is how many rows back this viewer is looking; 0 is live. It grows
-	// as output arrives, so that a scrolled view stays on the same text.
-	Offset int
+	Place
+	// Copied is set in the one frame that answers a [Copy].
+	Copied *Copied
 }
 
 // Row is one whole row. Text holds only characters, SGR and OSC 8 links. It

@@ -32,8 +32,8 @@ var sample = Frame{
 		Mouse: 1003, KittyFlags: 7, ModifyOtherKeys: 2,
 	},
 	Signals: []byte("\a"),
-	History: 10000,
-	Offset:  12,
+	Place:   Place{History: 10000, Offset: 12, Match: 2, Matches: 3, Selected: 4},
+	Copied:  &Copied{Text: "a\nb", Cut: true},
 }
 
 func TestFramesArriveAsSent(t *testing.T) {
@@ -74,11 +74,12 @@ func TestRequestsArriveAsSent(t *testing.T) {
 	conn := new(tape)
 	v := NewViewer(conn)
 	hello := Hello{Size{80, 24}, Outer{Foreground: "rgb:ff/ff/ff", Background: "rgb:00/00/00", Kitty: true}}
-	err := errors.Join(v.Hello(hello.Size, hello.Outer), v.Input([]byte("\x00\xff")), v.Resize(Size{200, 50}), v.Scroll(9), v.Scroll(-1))
+	err := errors.Join(v.Hello(hello.Size, hello.Outer), v.Input([]byte("\x00\xff")), v.Resize(Size{200, 50}),
+		v.Browse(Scroll(9)), v.Browse(Scroll(-1)), v.Browse(Search{"é", -1}), v.Browse(SelectRange), v.Browse(Copy{All: true}))
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := []Request{hello, Input("\x00\xff"), Resize{200, 50}, Scroll(9), Scroll(0)}
+	want := []Request{hello, Input("\x00\xff"), Resize{200, 50}, Scroll(9), Scroll(-1), Search{"é", -1}, SelectRange, Copy{All: true}}
 	if diff := cmp.Diff(want, requests(t, conn)); diff != "" {
 		t.Errorf("requests (-want +got):\n%s", diff)
 	}

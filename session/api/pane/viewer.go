@@ -51,12 +51,6 @@ func (v *Viewer) Resize(size Size) error {
 	return v.link.send(kindResize, func(e *encoder) { e.size(size) })
 }
 
-// Scroll shows this viewer the screen offset rows back in history; 0 is live.
-// The host clamps the offset and reports it in [Frame.Offset].
-func (v *Viewer) Scroll(offset int) error {
-	return v.link.send(kindScroll, func(e *encoder) { e.int(offset) })
-}
-
 // Next waits for a frame, which the caller may keep. It returns io.EOF once
 // the host has closed the stream.
 func (v *Viewer) Next() (Frame, error) {

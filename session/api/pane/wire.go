@@ -25,6 +25,9 @@ const (
 	kindResize
 	kindScroll
 	kindFrame
+	kindSearch
+	kindSelect
+	kindCopy
 )
 
 const headerSize = 4
@@ -86,6 +89,11 @@ func (e *encoder) int(n int) {
 	*e = binary.AppendUvarint(*e, uint64(min(max(n, 0), math.MaxInt32)))
 }
 
+func (e *encoder) signed(n int) {
+	e.flags(n < 0)
+	e.int(max(n, -n))
+}
+
 func (e *encoder) bytes(p []byte) {
 	e.int(len(p))
 	*e = append(*e, p...)
@@ -123,6 +131,14 @@ func (d *decoder) int() int {
 	}
 	d.rest = d.rest[size:]
 	return int(n)
+}
+
+func (d *decoder) signed() int {
+	var negative bool
+	if d.flags(&negative); negative {
+		return -d.int()
+	}
+	return d.int()
 }
 
 func (d *decoder) bytes() []byte {
