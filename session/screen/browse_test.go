@@ -83,7 +83,7 @@ func TestSelectionFollowsTheKeysAndCopiesWholeLines(t *testing.T) {
 	r.expect(t, "[2   ]|3|", pane.Scroll(-1))
 	r.expect(t, "[one ]|[two ]|[2   ]", pane.SelectRange, pane.Scroll(-99))
 	write(s, "4\r\n5\r\n")
-	r.expect(t, "one |two|2", pane.Copy{}, pane.SelectNothing)
+	r.expect(t, "one|two|2", pane.Copy{}, pane.SelectNothing)
 	if got := *r.frame.Copied; got != (pane.Copied{Text: "one two\n2"}) {
 		t.Errorf("copied %+v", got)
 	}
