@@ -40,13 +40,24 @@ type Terminal struct {
 // Open runs stepseal in a terminal that is wide enough for the sidebar.
 func (w *World) Open(args ...string) *Terminal {
 	w.t.Helper()
-	return w.OpenSized(pane.Size{Cols: 160, Rows: 45}, args...)
+	return w.OpenProgram("stepseal", args...)
+}
+
+// OpenProgram runs any program of the world's PATH in such a terminal.
+func (w *World) OpenProgram(program string, args ...string) *Terminal {
+	w.t.Helper()
+	return w.open(pane.Size{Cols: 160, Rows: 45}, program, args)
 }
 
 // OpenSized runs stepseal in a terminal. If the test fails, its screen is logged.
 func (w *World) OpenSized(size pane.Size, args ...string) *Terminal {
 	w.t.Helper()
-	cmd := w.command("stepseal", args)
+	return w.open(size, "stepseal", args)
+}
+
+func (w *World) open(size pane.Size, program string, args []string) *Terminal {
+	w.t.Helper()
+	cmd := w.command(program, args)
 	master, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: uint16(size.Cols), Rows: uint16(size.Rows)})
 	check(w.t, err)
 	// Close cannot interrupt a blocking read, and then nothing would hang up.
@@ -57,7 +68,7 @@ func (w *World) OpenSized(size pane.Size, args ...string) *Terminal {
 	go term.show()
 	w.t.Cleanup(func() {
 		if w.t.Failed() {
-			w.t.Logf("the screen of stepseal %q:\n%s", args, term.Text())
+			w.t.Logf("the screen of %s %q:\n%s", program, args, term.Text())
 		}
 		defer cmd.Process.Kill() //nolint:errcheck // It fails when the hang-up was enough.
 		term.Hangup()
