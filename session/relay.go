@@ -32,6 +32,7 @@ type Relay struct {
 	midTurn   bool // the transcript may hold later words than the last hook did
 	turned    bool // the agent has answered since it was last briefed
 	unbriefed bool // its context has lost the packet, which goes with the next news
+	compacted bool // and nothing has been said since, so any further sign is of the same compaction
 	pointed   map[contract.Path]bool
 }
 
@@ -78,6 +79,9 @@ func (r *Relay) Handle(ctx context.Context, payload []byte) (harness.Event, []by
 }
 
 func (r *Relay) answer(ctx context.Context, ev harness.Event) (answer harness.Answer, err error) {
+	if ev.Kind == harness.Prompted || ev.Kind == harness.BeforeTool {
+		r.compacted = false
+	}
 	switch ev.Kind {
 	case harness.Started:
 		answer.Context, err = r.started(ctx)
@@ -115,7 +119,13 @@ func (r *Relay) Compacted(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.unbriefed = r.adapter.Info().BriefOnPrompt
-	return r.ctl.Preserve(ctx, r.Call(), "the context was compacted")
+	if _, live := r.ctl.Live(r.Call()); !live || r.compacted {
+		return nil
+	}
+	r.compacted = true
+	// Even with no file changed: this is the history's record of the compaction.
+	_, err := r.ctl.Checkpoint(ctx, r.Call(), "the context was compacted")
+	return err
 }
 
 // Native is the agent's conversation, and the task that it is about.

@@ -88,6 +88,7 @@ type Harness struct {
 	Install   string   `json:"install,omitempty"` // how to get it
 	Resumable bool     `json:"resumable"`         // a switch would continue its native session
 	Models    []string `json:"models"`            // a few to choose from
+	Person    bool     `json:"person"`            // a shell, not an agent
 }
 
 // Switched is the result of a switch. With no task there is nothing to hand
@@ -122,6 +123,8 @@ type Board struct {
 	Inbox   []view.Item `json:"inbox"`
 	Run     *view.Run   `json:"run"`
 	Session *Session    `json:"session"`
+	// Left is when the last workbench was closed, if none was open when this one began.
+	Left time.Time `json:"left,omitzero"`
 	// Problem says why the board may be out of date.
 	Problem string `json:"problem,omitempty"`
 }

@@ -34,4 +34,3 @@ const (
 	CheckpointRestore Method[contract.CheckpointID, view.Restored]  = "checkpoint.restore"
 	CheckpointPrune   Method[PruneParams, []contract.CheckpointID]  = "checkpoint.prune"
 )
-

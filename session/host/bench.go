@@ -20,6 +20,7 @@ type bench struct {
 	// changing is held while the session is started, replaced or stopped.
 	changing sync.Mutex
 	revival  sync.Once
+	notifier notifier
 	poked    chan struct{} // the task or the tree may have changed
 	redrawn  chan struct{} // the session or a check has
 

@@ -4,6 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"log"
+	"os"
+	"path/filepath"
 	"reflect"
 	"time"
 
@@ -48,7 +51,7 @@ func (b *bench) run(ctx context.Context) {
 		if board.Root != "" { // There is nothing to show before the first look.
 			was := shown
 			shown = b.publish(board)
-			b.announce(ctx, was, shown)
+			b.notifier.announce(ctx, was, shown, b.watched())
 		}
 		time.Sleep(minRedraw)
 	}
@@ -122,13 +125,17 @@ func (b *bench) publish(board api.Board) api.Board {
 
 func (h *Host) watch(ctx context.Context, r *request) (json.RawMessage, error) {
 	b, boards := r.bench, make(chan api.Board, 1)
+	away := absence(filepath.Join(h.Home.StateDir, "worktrees", r.call.Worktree.ID, "left"))
 	b.mu.Lock()
 	b.watchers[boards] = true
+	left := away.end()
 	b.mu.Unlock()
 	defer func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		delete(b.watchers, boards)
+		if delete(b.watchers, boards); len(b.watchers) == 0 {
+			away.begin()
+		}
 	}()
 	b.poke()
 	var sent api.Board
@@ -137,7 +144,7 @@ func (h *Host) watch(ctx context.Context, r *request) (json.RawMessage, error) {
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case board := <-boards:
-			if reflect.DeepEqual(board, sent) {
+			if board.Left = left; reflect.DeepEqual(board, sent) {
 				continue
 			}
 			if err := r.sendResult(board); err != nil {
@@ -146,4 +153,26 @@ func (h *Host) watch(ctx context.Context, r *request) (json.RawMessage, error) {
 			sent = board
 		}
 	}
+}
+
+// absence is a file that says since when no workbench has shown a worktree. It
+// outlives the host, which stops when idle.
+type absence string
+
+func (a absence) begin() {
+	err := os.MkdirAll(filepath.Dir(string(a)), 0o700)
+	if err == nil {
+		err = os.WriteFile(string(a), []byte(time.Now().Format(time.RFC3339Nano)), 0o600)
+	}
+	if err != nil {
+		log.Printf("note when the workbench left: %v", err)
+	}
+}
+
+// end returns when the absence began, or the zero time if there was none.
+func (a absence) end() time.Time {
+	text, _ := os.ReadFile(string(a))
+	began, _ := time.Parse(time.RFC3339Nano, string(text))
+	_ = os.Remove(string(a)) // At worst, old news is told twice.
+	return began
 }

@@ -39,6 +39,7 @@ func (h *Host) place(ctx context.Context, r *request) error {
 	r.config, r.configErr = config.Load(r.call.Env, h.repository(r))
 	r.call.TrackHandoff = r.config.TrackHandoff
 	r.bench = h.bench(r.call)
+	r.bench.notifier.configure(r)
 	if r.call.Actor.IsPerson() { // Only a person's environment will do to carry it on.
 		r.bench.revival.Do(func() { h.revive(ctx, r) })
 	}

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/redact"
@@ -16,11 +17,53 @@ import (
 
 const notifyTimeout = 10 * time.Second
 
-// waits lists what on a board waits for the user.
-func waits(board api.Board) []string {
+// notifier runs the user's notify command when something begins to wait for them.
+type notifier struct {
+	mu      sync.Mutex
+	command []string
+	env     []string
+	dir     string
+	since   time.Time // what waited before this is not news
+}
+
+// configure takes the command from a person's request. An agent's will do
+// until one comes, since it may have been started outside stepseal.
+func (n *notifier) configure(r *request) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.since.IsZero() {
+		n.since = time.Now()
+	} else if !r.call.Actor.IsPerson() || r.configErr != nil {
+		return
+	}
+	n.command, n.env, n.dir = r.config.Notify, r.call.Env, r.call.Worktree.Root
+}
+
+// announce tells of what waits now and did not before. The end of a turn is
+// news only to someone who is not watching.
+func (n *notifier) announce(ctx context.Context, was, now api.Board, watched bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if len(n.command) == 0 {
+		return
+	}
+	known, messages := waits(was, n.since), waits(now, n.since)
+	if before, s := was.Session, now.Session; !watched && before != nil && s != nil && before.State == api.Working && s.State == api.Idle {
+		messages = append(messages, s.Title+" has finished its turn.")
+	}
+	for _, message := range messages {
+		if !slices.Contains(known, message) {
+			go notify(ctx, n.command, n.env, n.dir, "stepseal: "+redact.Line(message))
+		}
+	}
+}
+
+// waits lists what on a board waits for the user. Other tasks' items are for
+// their own worktrees to announce.
+func waits(board api.Board, since time.Time) []string {
 	var messages []string
 	for _, it := range board.Inbox {
-		if !it.By.IsPerson() && board.Session != nil && it.At.After(board.Session.Started) {
+		if !it.By.IsPerson() && it.At.After(since) && (board.Task == nil || it.Task == board.Task.ID) {
 			messages = append(messages, fmt.Sprintf("%s waits for you: %s", it.ID, it.Summary))
 		}
 	}
@@ -38,24 +81,10 @@ func waits(board api.Board) []string {
 	return messages
 }
 
-// announce runs the user's notify command for whatever has begun to wait.
-func (b *bench) announce(ctx context.Context, was, now api.Board) {
-	s := b.current()
-	if s == nil || len(s.Spec().Config.Notify) == 0 {
-		return
-	}
-	known := waits(was)
-	for _, message := range waits(now) {
-		if !slices.Contains(known, message) {
-			go notify(ctx, s.Spec(), "stepseal: "+redact.Line(message))
-		}
-	}
-}
-
 // notify passes the message as an argument, never through a shell. Its prefix
 // keeps it from being read as an option.
-func notify(ctx context.Context, spec session.Spec, message string) {
-	argv, err := session.Custom(spec.Config.Notify).Resolve(spec.Call.Env, spec.Dir)
+func notify(ctx context.Context, command, env []string, dir, message string) {
+	argv, err := session.Custom(command).Resolve(env, dir)
 	if err == nil {
 		for i := 1; i < len(argv); i++ {
 			argv[i] = strings.ReplaceAll(argv[i], "{message}", message)
@@ -63,7 +92,7 @@ func notify(ctx context.Context, spec session.Spec, message string) {
 		ctx, cancel := context.WithTimeout(ctx, notifyTimeout)
 		defer cancel()
 		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-		cmd.Env, cmd.Dir = spec.Call.Env, spec.Dir
+		cmd.Env, cmd.Dir = env, dir
 		err = cmd.Run()
 	}
 	if err != nil {

@@ -21,7 +21,7 @@ func (h *Host) harnesses(_ context.Context, r *request, _ api.None) ([]api.Harne
 		_, err := entry.Resolve(r.call.Env, r.dir)
 		menu = append(menu, api.Harness{
 			Name: info.Name, Title: info.Title, Installed: err == nil, Install: info.Install,
-			Resumable: r.resumable(entry).ID != "", Models: entry.Models,
+			Resumable: r.resumable(entry).ID != "", Models: entry.Models, Person: info.Person,
 		})
 	}
 	return menu, nil

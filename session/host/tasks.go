@@ -116,4 +116,3 @@ func (h *Host) handoff(ctx context.Context, r *request, p api.HandoffParams) (vi
 	}
 	return h.ctl.Handoff(ctx, r.call, target, r.label(p.Source))
 }
-
