@@ -1,0 +1,33 @@
+package picture
+
+// part is a rectangle within a cell.
+type part struct{ x, y, w, h, opacity float64 }
+
+const midX, midY = cellW / 2, cellH / 2
+
+var (
+	up, down    = part{midX, 0, 1, midY, 1}, part{midX, midY + 1, 1, cellH - midY - 1, 1}
+	left, right = part{0, midY, midX + 1, 1, 1}, part{midX, midY, cellW - midX, 1, 1}
+	across      = part{0, midY, cellW, 1, 1}
+	upright     = part{midX, 0, 1, cellH, 1}
+
+	topLeft, topRight       = part{0, 0, midX, midY, 1}, part{midX, 0, cellW - midX, midY, 1}
+	bottomLeft, bottomRight = part{0, midY, midX, cellH - midY, 1}, part{midX, midY, cellW - midX, cellH - midY, 1}
+)
+
+func shade(opacity float64) []part { return []part{{0, 3, cellW, cellH - 6, opacity}} }
+
+// shapes are the characters that must meet their neighbours, which a font's may not.
+var shapes = map[rune][]part{
+	'─': {across}, '│': {upright}, '├': {upright, right}, '┤': {upright, left},
+	'┌': {down, right}, '┐': {down, left}, '└': {up, right}, '┘': {up, left},
+	'╭': {down, right}, '╮': {down, left}, '╰': {up, right}, '╯': {up, left},
+	'█': {{0, 0, cellW, cellH, 1}}, '▓': shade(0.8), '░': shade(0.3),
+	'▀': {topLeft, topRight}, '▄': {bottomLeft, bottomRight}, '▌': {topLeft, bottomLeft}, '▐': {topRight, bottomRight},
+	'▘': {topLeft}, '▝': {topRight}, '▖': {bottomLeft}, '▗': {bottomRight},
+	'▛': {topLeft, topRight, bottomLeft}, '▜': {topLeft, topRight, bottomRight},
+	'▙': {topLeft, bottomLeft, bottomRight}, '▟': {topRight, bottomLeft, bottomRight},
+}
+
+// stretches reports whether a row of the character is one wide shape.
+func stretches(r rune) bool { return len(shapes[r]) == 1 && shapes[r][0].w == cellW }
