@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -20,11 +19,15 @@ type notice struct {
 // tell shows a message for about as long as it takes to read.
 func (m *model) tell(r role, text string) {
 	const glance, perCharacter, trouble = 3 * time.Second, 40 * time.Millisecond, 6 * time.Second
-	n := &notice{r, text}
 	stay := glance + time.Duration(len(text))*perCharacter
 	if r == bad || r == warning {
 		stay += trouble
 	}
+	m.tellFor(stay, r, text)
+}
+
+func (m *model) tellFor(stay time.Duration, r role, text string) {
+	n := &notice{r, text}
 	m.notice = n
 	m.after(stay, func() {
 		if m.notice == n {
@@ -50,7 +53,7 @@ func (m *model) statusLines(w int) []string {
 		return nil
 	}
 	n := m.notice
-	glyph := map[role]string{good: "✓", warning: "!", bad: "✗"}[n.role]
+	glyph := map[role]string{good: "✓", warning: "!", bad: "✗", accent: "›"}[n.role]
 	return hang(" "+n.role.of(cmp.Or(glyph, "·"))+" ", brief(n.text, w-4, max(m.size.Rows/2, 1)))
 }
 
@@ -62,9 +65,14 @@ func (m *model) drawFooter(c *canvas, l layout) {
 	}
 	w, bottom := l.hints.W, l.hints.Y
 	status := m.statusLines(w)
-	if len(status) == 0 || m.top() != nil || m.session != nil && !live(m.session) {
+	if banner := m.bannerText(); banner != "" && l.header.H == 0 && l.hints.Y > 0 { // There is no rule to carry it.
+		status = append(status, " "+banner)
+	}
+	if len(status) == 0 || m.top() != nil || m.banner() != nil {
 		m.drawHints(c, l.hints)
-		bottom--
+		if bottom--; m.banner() != nil && m.top() == nil && l.header.H > 0 {
+			bottom--
+		}
 	} else if last := &status[len(status)-1]; m.notice != nil {
 		if help := focused.of(m.leader.String()+" ?") + " all keys "; width(*last)+width(help)+2 <= w {
 			*last = spread(*last, help, w)
@@ -125,12 +133,6 @@ func (m *model) hints() (lead string, hints []hint) {
 		return selection.of(" "+leader+" then ") + " ", m.hintsOf(afterLeader)
 	case lead != "":
 		return lead, m.hintsOf(m.scopes()...)
-	case m.session != nil && !live(m.session):
-		return " " + m.exitBanner() + "  ", []hint{
-			{leader + " s", "switch or restart", (*model).openMenu, true},
-			{leader + " q", "quit", (*model).quit, true},
-			{leader + " [", "scroll", (*model).openScrollback, false},
-		}
 	}
 	return " " + focused.of(leader) + muted.of(" then") + "  ", m.hintsOf(afterLeader)
 }
@@ -155,13 +157,4 @@ func (m *model) hintsOf(scopes ...scope) []hint {
 		}
 	}
 	return slices.Concat(first, rest, last)
-}
-
-func (m *model) exitBanner() string {
-	s := m.session
-	text := clip(sessionName(s), 16) + " exited"
-	if s.ExitCode != nil {
-		text += fmt.Sprintf(" with code %d", *s.ExitCode)
-	}
-	return selection.of(" " + text + " ")
 }

@@ -50,13 +50,16 @@ type field struct {
 	placeholder string
 	required    bool
 	input
+	given, shown string // the first value, and as much of it as a field can hold
 
 	options []string
 	chosen  int
+	changed func() // optional; hears of another choice
 }
 
 func textField(label, value, placeholder string) *field {
-	return &field{label: label, placeholder: placeholder, input: newInput(value)}
+	in := newInput(value)
+	return &field{label: label, placeholder: placeholder, input: in, given: value, shown: in.Value()}
 }
 
 func (f *field) require() *field {
@@ -65,6 +68,25 @@ func (f *field) require() *field {
 }
 
 func (f *field) text() string { return strings.TrimSpace(f.Value()) }
+
+// exact is the text, or if that was left alone the given value, with any line breaks.
+func (f *field) exact() string {
+	if f.Value() == f.shown {
+		return f.given
+	}
+	return f.text()
+}
+
+// filled lists the texts of those fields that have one. It is never nil.
+func filled(fields ...*field) []string {
+	texts := []string{}
+	for _, f := range fields {
+		if f.exact() != "" {
+			texts = append(texts, f.exact())
+		}
+	}
+	return texts
+}
 
 // form asks a few questions. It stays open until the host has taken the
 // answers, so that a refusal loses none.
@@ -124,6 +146,9 @@ func (f *form) typed(key tea.KeyMsg) {
 			}
 		}
 	}
+	if field.changed != nil {
+		field.changed()
+	}
 }
 
 func (f *form) draw(_ *model, w, h int) sheet {
@@ -137,7 +162,7 @@ func (f *form) draw(_ *model, w, h int) sheet {
 		label := muted
 		lines, at := field.draw(field.placeholder, w-column, mostLines)
 		if len(field.options) > 0 {
-			lines = []string{choices(field.options, field.chosen)}
+			lines = []string{choices(field.options, field.chosen, w-column)}
 		}
 		if i == f.at {
 			if label = focused; len(field.options) == 0 {

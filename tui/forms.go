@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -63,29 +62,18 @@ func (m *model) taskForm(then func()) *form {
 func (m *model) editStep(s *view.Step) {
 	title := textField("Title", s.Title, "").require()
 	fields := []*field{title}
-	var shown []string
-	for i := range max(len(s.Checks), 1) {
-		check := textField("Check", "", "none: you confirm the step")
-		if i < len(s.Checks) {
-			check.SetValue(redact.Plain(s.Checks[i]))
-		}
-		fields, shown = append(fields, check), append(shown, check.Value())
+	for _, check := range s.Checks {
+		fields = append(fields, textField("Check", check, "none: you confirm the step"))
+	}
+	if len(s.Checks) == 0 {
+		fields = append(fields, textField("Check", "", "none: you confirm the step"))
 	}
 	m.push(&form{
 		title:  "Edit " + s.ID.String(),
 		about:  "Changing a sealed step's check makes it pending again.",
 		fields: fields,
 		save: func() {
-			checks := []string{}
-			for i, check := range fields[1:] {
-				switch {
-				case i < len(s.Checks) && check.Value() == shown[i]:
-					checks = append(checks, s.Checks[i]) // with any line breaks, which a field cannot hold
-				case check.text() != "":
-					checks = append(checks, check.text())
-				}
-			}
-			m.change(&contract.EditStep{Step: s.ID, Title: new(title.text()), Checks: &checks}, m.back)
+			m.change(&contract.EditStep{Step: s.ID, Title: new(title.exact()), Checks: new(filled(fields[1:]...))}, m.back)
 		},
 	})
 }

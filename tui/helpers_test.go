@@ -164,7 +164,7 @@ func (b *bench) hides(text string) {
 var menuEntries = []api.Harness{
 	{Name: "codex", Title: "Codex", Installed: true},
 	{Name: "pi", Title: "pi", Install: "npm install -g pi"},
-	{Name: "claude-code", Title: "Claude Code", Installed: true, Resumable: true},
+	{Name: "claude-code", Title: "Claude Code", Installed: true, Resumable: true, Models: []string{"large", "small"}},
 }
 
 // busyBoard is a task in mid-flight, with something in every part of the sidebar.

@@ -15,13 +15,15 @@ import (
 
 // moment is a line of the history: a checkpoint, or a change to the contract.
 type moment struct {
-	at   time.Time
-	id   string
-	text string
-	by   contract.Actor
+	at      time.Time
+	id      string
+	text    string
+	by      contract.Actor
+	setback bool // a verification did not seal
 
 	checkpoint *contract.Checkpoint
 	previous   contract.CheckpointID
+	ticket     *contract.Ticket // of the handoff that took the checkpoint
 }
 
 // history is the task's timeline, newest first.
@@ -35,39 +37,84 @@ func (*history) scope() scope { return inHistory }
 func (*history) heading() (string, bool) { return "History", true }
 
 func (m *model) openHistory() {
-	fetch := func(ctx context.Context, c api.Client) ([]moment, error) {
-		log, err := api.Call(ctx, c, api.Log, api.None{})
-		if err != nil {
-			return nil, err
-		}
-		checkpoints, err := api.Call(ctx, c, api.CheckpointList, api.None{})
-		return timeline(log, checkpoints), err
-	}
-	ask(m, holding, "Reading the history", fetch, func(moments []moment) { m.open(&history{moments: moments}) })
+	ask(m, holding, "Reading the history", readTimeline, func(moments []moment) { m.open(&history{moments: moments}) })
 }
 
-func timeline(log []view.Entry, checkpoints []contract.Checkpoint) []moment {
+func readTimeline(ctx context.Context, c api.Client) ([]moment, error) {
+	log, err := api.Call(ctx, c, api.Log, api.None{})
+	if err != nil {
+		return nil, err
+	}
+	checkpoints, err := api.Call(ctx, c, api.CheckpointList, api.None{})
+	if err != nil {
+		return nil, err
+	}
+	tickets, err := api.Call(ctx, c, api.Tickets, api.None{})
+	return timeline(log, checkpoints, tickets), err
+}
+
+func timeline(log []view.Entry, checkpoints []contract.Checkpoint, tickets []contract.Ticket) []moment {
+	handoffs := map[contract.CheckpointID]*contract.Ticket{}
+	for _, t := range tickets {
+		if t.Kind == "handoff" {
+			handoffs[t.Checkpoint] = &t
+		}
+	}
 	seals := map[int64]bool{} // The checkpoint stands for the entry.
 	for _, c := range checkpoints {
 		seals[c.Version] = seals[c.Version] || c.Verified
 	}
 	var moments []moment
 	for _, e := range log {
-		if seals[e.Version] && e.Kind == (contract.Change{Op: &contract.Sealed{}}).Kind() {
+		if seals[e.Version] && isA(e, &contract.Sealed{}) {
 			continue
 		}
-		moments = append(moments, moment{at: e.At, id: fmt.Sprintf("v%d", e.Version), text: e.Summary, by: e.Actor})
+		moments = append(moments, moment{at: e.At, id: fmt.Sprintf("v%d", e.Version), text: e.Summary, by: e.Actor, setback: isA(e, &contract.Unsealed{})})
 	}
 	var previous contract.CheckpointID
 	for _, c := range checkpoints {
-		moments = append(moments, moment{
-			at: c.At, id: c.ID.String(), text: cmp.Or(c.Message, "checkpoint"), by: c.By, checkpoint: &c, previous: previous,
-		})
-		previous = c.ID
+		e := moment{at: c.At, id: c.ID.String(), text: cmp.Or(c.Message, "checkpoint"), by: c.By, checkpoint: &c, previous: previous}
+		if e.ticket = handoffs[c.ID]; e.ticket != nil {
+			e.text = switchText(e.ticket)
+		}
+		moments, previous = append(moments, e), c.ID
 	}
 	slices.SortStableFunc(moments, func(a, b moment) int { return a.at.Compare(b.at) })
 	slices.Reverse(moments)
 	return moments
+}
+
+func isA(e view.Entry, op contract.Op) bool { return e.Kind == (contract.Change{Op: op}).Kind() }
+
+// switchText says how far a handoff got, since one is not completion.
+func switchText(t *contract.Ticket) string {
+	text := "handoff to " + t.Target
+	if t.Source != "" {
+		text = fmt.Sprintf("handoff from %s to %s", t.Source, t.Target)
+	}
+	switch t.Status {
+	case contract.TicketClosed:
+		return text
+	case contract.TicketFailed:
+		return text + " failed: " + t.Reason
+	}
+	return fmt.Sprintf("%s (%s)", text, t.Status)
+}
+
+func (e *moment) glyph() string {
+	switch {
+	case e.setback:
+		return warning.of("!")
+	case e.checkpoint == nil:
+		return muted.of("│")
+	case e.checkpoint.Verified:
+		return good.of("✓")
+	case e.ticket != nil && e.ticket.Status == contract.TicketFailed:
+		return bad.of("✗")
+	case e.ticket != nil:
+		return warning.of("→")
+	}
+	return accent.of("◆")
 }
 
 func (h *history) move(_ *model, rows int) { h.at = clamp(h.at+rows, len(h.moments)) }
@@ -132,17 +179,19 @@ func (h *history) draw(m *model, w, height int) sheet {
 	column := width(clock(h.moments[len(h.moments)-1].at, now)) + 3
 	return sheet{rows: window(len(h.moments), h.at, height, func(i int) []row {
 		e := h.moments[i]
-		glyph, id, text := muted.of("│"), muted.of(fit(e.id, 5)), redact.Line(e.text)
-		if e.checkpoint != nil {
-			if glyph, id = accent.of("◆"), strong.of(fit(e.id, 5)); e.checkpoint.Verified {
-				glyph = good.of("✓")
-			}
+		id := strong
+		if e.checkpoint == nil {
+			id = muted
 		}
 		click := func(m *model) { h.move(m, i-h.at) }
 		if i == h.at {
 			click = h.open
 		}
-		left := muted.of(fit(clock(e.at, now), column-1)) + glyph + " " + id + text
-		return itemRows(i == h.at, click, spread(left, muted.of(clip(redact.Line(e.by.String()), w/5)), w))
+		left := muted.of(fit(clock(e.at, now), column-1)) + e.glyph() + " " + id.of(fit(e.id, 5)) + redact.Line(e.text)
+		rows := itemRows(i == h.at, click, spread(left, muted.of(clip(redact.Line(e.by.String()), w/5)), w))
+		if gone := m.board.Left; e.at.After(gone) && i+1 < len(h.moments) && !h.moments[i+1].at.After(gone) {
+			rows = append(rows, row{text: edge(muted).rule("─", accent.of("↑ since you left at "+clock(gone, now)), "─", w)})
+		}
+		return rows
 	})}
 }

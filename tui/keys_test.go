@@ -81,11 +81,11 @@ func TestKeysTypedAheadReachTheMenuAndNoFurther(t *testing.T) {
 	shown := busyBoard()
 	shown.Task = nil
 	b := newBench(t, 80, 24, shown)
-	b.press("leader s left f enter stray")
+	b.press("leader s left f m m enter stray")
 	serve(b, api.Harnesses, menuEntries, nil)
 	got := serve(b, api.SessionSwitch, api.Switched{}, fault.New(fault.Failed, "it would not start"))
 	want := api.StartParams{Harness: "claude-code", Size: pane.Size{Cols: 80, Rows: 21}}
-	if got.Harness != want.Harness || got.Size != want.Size || got.Work != api.Park || !got.Fresh {
+	if got.Harness != want.Harness || got.Size != want.Size || got.Work != api.Park || !got.Fresh || got.Model != "small" {
 		t.Errorf("asked for %+v", got)
 	}
 	b.shows("It would not start.", "Switch from Codex")

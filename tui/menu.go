@@ -28,7 +28,8 @@ type menu struct {
 	asked     api.StartParams // on the command line
 	work      int
 	fresh     bool
-	packet    int // its size in bytes, once known
+	model     map[string]string // by harness; none is its default
+	packet    int               // its size in bytes, once known
 }
 
 func (*menu) scope() scope { return inMenu }
@@ -51,7 +52,10 @@ func (m *model) openMenuOn(asked api.StartParams) {
 }
 
 func newMenu(harnesses []api.Harness, from *api.Session, asked api.StartParams) *menu {
-	u := &menu{harnesses: harnesses, from: from, asked: asked}
+	u := &menu{harnesses: harnesses, from: from, asked: asked, model: map[string]string{asked.Harness: asked.Model}}
+	if from != nil && u.model[from.Harness] == "" {
+		u.model[from.Harness] = from.Model
+	}
 	for _, likely := range []func(api.Harness) bool{
 		func(h api.Harness) bool { return h.Name == asked.Harness },
 		func(h api.Harness) bool { return h.Installed && !u.leaving(h) },
@@ -82,13 +86,44 @@ func (u *menu) nextWork(*model)         { u.work = (u.work + 1) % len(workChoice
 func (u *menu) previousWork(*model)     { u.work = (u.work + len(workChoices) - 1) % len(workChoices) }
 func (u *menu) toggleFresh(*model)      { u.fresh = !u.fresh }
 
+func (u *menu) modelled() bool { return u.harnesses[u.at].Installed && !u.harnesses[u.at].Person }
+
+// models lists the selected harness's. The first, with no name, is its default.
+func (u *menu) models() []string {
+	h := u.harnesses[u.at]
+	models := append([]string{""}, h.Models...)
+	if !slices.Contains(models, u.model[h.Name]) {
+		models = append(models, u.model[h.Name])
+	}
+	return models
+}
+
+func (u *menu) nextModel(*model) {
+	name, models := u.harnesses[u.at].Name, u.models()
+	u.model[name] = models[(slices.Index(models, u.model[name])+1)%len(models)]
+}
+
+func (u *menu) nameModel(m *model) {
+	h := u.harnesses[u.at]
+	name := textField("Model", "", "as "+harnessName(h)+" names it; empty is its default")
+	m.push(&form{
+		title:  "Model",
+		about:  fmt.Sprintf("To keep some on the menu, list them as `models` under [harness.%s] in the configuration.", h.Name),
+		fields: []*field{name},
+		save: func() {
+			u.model[h.Name] = name.text()
+			m.back()
+		},
+	})
+}
+
 // launch asks the host even for a harness that is listed as missing: it may
 // have been installed since, and the host's refusal stops nothing.
 func (u *menu) launch(m *model) {
 	h := u.harnesses[u.at]
-	params := api.StartParams{Harness: h.Name}
-	if u.asked.Harness == h.Name || u.asked.Harness == "" {
-		params.Args, params.Model = u.asked.Args, u.asked.Model
+	params := api.StartParams{Harness: h.Name, Model: u.model[h.Name]}
+	if u.asked.Harness == h.Name {
+		params.Args = u.asked.Args
 	}
 	if u.from == nil {
 		ask(m, holding, "Starting "+harnessName(h), m.starting(params), func(s api.Session) {
@@ -145,7 +180,7 @@ func (u *menu) heading() (string, bool) {
 }
 
 func (u *menu) draw(m *model, w, h int) sheet {
-	below := slices.Concat([]string{""}, u.about(m, w), u.workLines(m, w))
+	below := slices.Concat([]string{""}, u.about(m, w), u.modelLines(w), u.workLines(m, w))
 	list := window(len(u.harnesses), u.at, max(h-len(below), 1), func(i int) []row {
 		click := func(m *model) { u.move(m, i-u.at) }
 		if i == u.at {
@@ -166,12 +201,16 @@ func (u *menu) line(i, w int) string {
 	switch {
 	case !h.Installed:
 		name, state = muted.of(name), "not installed"
+	case u.leaving(h) && u.from.State == api.Limited:
+		state = "at its limit"
 	case u.leaving(h) && live(u.from):
 		state = "running now"
-	case u.leaving(h):
-		state = "exited"
 	case u.from != nil && h.Resumable:
 		state = "resumable"
+	case u.leaving(h):
+		state = "exited"
+	case !h.Person:
+		state = "installed"
 	}
 	return spread(muted.of(fmt.Sprintf("%d", i+1))+"  "+name, muted.of(state), w)
 }
@@ -181,8 +220,14 @@ func (u *menu) about(m *model, w int) []string {
 	h := u.harnesses[u.at]
 	var text string
 	switch name := harnessName(h); {
+	case !h.Installed && h.Install == "":
+		text = "The command of " + name + " is not on the PATH."
 	case !h.Installed:
-		return append(brief("Install it with", w, 1), strong.each(fold(h.Install, w))...)
+		return append(brief(name+" is not installed. To get it, run", w, 1), strong.each(fold(h.Install, w))...)
+	case h.Person && u.from == nil:
+		text = "Starts your own shell here, to do the work by hand. No agent or account is needed."
+	case h.Person && m.board.open():
+		text = "Takes a checkpoint, then starts your own shell, to carry on by hand."
 	case u.from == nil && m.board.open():
 		text = "Starts " + name + " here, briefed with the task."
 	case u.from == nil:
@@ -200,6 +245,22 @@ func (u *menu) about(m *model, w int) []string {
 	return append(brief(text, w, 2), "")[:2]
 }
 
+const optionCols = len("Unverified  ")
+
+// modelLines keep their rows on an entry with no model, if another has some.
+func (u *menu) modelLines(w int) []string {
+	if !slices.ContainsFunc(u.harnesses, func(h api.Harness) bool { return h.Installed && !h.Person }) {
+		return nil
+	}
+	if !u.modelled() {
+		return []string{"", ""}
+	}
+	models := u.models()
+	chosen := slices.Index(models, u.model[u.harnesses[u.at].Name])
+	models[0] = "default"
+	return []string{"", fit("Model", optionCols) + choices(models, chosen, w-optionCols)}
+}
+
 func (u *menu) workLines(m *model, w int) []string {
 	n := u.unverified(m)
 	if n == 0 {
@@ -209,19 +270,28 @@ func (u *menu) workLines(m *model, w int) []string {
 	for _, choice := range workChoices {
 		names = append(names, choice.name)
 	}
-	return slices.Concat(
-		[]string{"", spread(contract.Count(n, "file")+" of unverified work", choices(names, u.work), w)},
-		muted.each(brief(workChoices[u.work].effect, w, 1)),
-	)
+	lines := []string{
+		spread(fit("Unverified", optionCols)+choices(names, u.work, w-optionCols), muted.of(contract.Count(n, "file")), w),
+		blanks(optionCols) + muted.of(workChoices[u.work].effect),
+	}
+	if u.modelLines(w) == nil {
+		return append([]string{""}, lines...)
+	}
+	return lines
 }
 
-// choices draws a row of options, one of which is chosen.
-func choices(names []string, chosen int) string {
+// choices draws a row of options, from far enough along that the chosen one fits.
+func choices(names []string, chosen, w int) string {
+	const gap = "  "
 	parts := make([]string, len(names))
 	for i, name := range names {
-		if parts[i] = muted.of("○ " + name); i == chosen {
-			parts[i] = focused.of("● " + name)
+		if parts[i] = muted.of("○ " + redact.Line(name)); i == chosen {
+			parts[i] = focused.of("● " + redact.Line(name))
 		}
 	}
-	return strings.Join(parts, "  ")
+	first, lead := 0, ""
+	for first < chosen && width(lead+strings.Join(parts[first:chosen+1], gap)) >= w {
+		first, lead = first+1, muted.of("…")+gap
+	}
+	return clip(lead+strings.Join(parts[first:], gap), w)
 }

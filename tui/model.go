@@ -43,6 +43,7 @@ type model struct {
 	zoomed  bool
 	layers  []layer
 	notice  *notice
+	hidden  hiddenBanner
 	targets []target // what a click would hit
 
 	chord *console.Key  // the leader, while it waits for its key

@@ -1,6 +1,11 @@
 package tui
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/session/api"
+)
 
 // The functions named need say why an action cannot run now, or return nothing.
 // The host has the last word; these keep useless keys out of the hints.
@@ -34,6 +39,22 @@ func needAgent(m *model) string {
 	return unless(live(m.session) && !m.session.Person, "No agent is running.")
 }
 
+func needOffer(m *model) string { return unless(m.offer() != "", "Nothing is on offer.") }
+
+func needBanner(m *model) string {
+	return unless(live(m.session) && m.banner() != nil, "There is no banner to hide.")
+}
+
+func needModelled(m *model) string {
+	u, ok := find[*menu](m)
+	return unless(ok && u.modelled(), "Only an installed agent has models.")
+}
+
+func needModels(m *model) string {
+	u, ok := find[*menu](m)
+	return cmp.Or(needModelled(m), unless(ok && len(u.models()) > 1, "It lists no models. M names one."))
+}
+
 func needUnverified(m *model) string {
 	u, ok := find[*menu](m)
 	return unless(ok && u.unverified(m) > 0, "There is no unverified work to hand over.")
@@ -63,8 +84,24 @@ func needChecked(m *model) string {
 }
 
 func needUnchecked(m *model) string {
-	s := m.selected().step
-	return cmp.Or(needUnsealed(m), unless(s != nil && len(s.Checks) == 0, "Only its check can seal this step. v runs it."))
+	e := m.selected()
+	if e.term != nil && e.term.requirement != nil {
+		r := e.term.requirement
+		return cmp.Or(needOpenTask(m), unless(r.Check == "" && r.Status == contract.RequirementOpen, "It needs no confirming."))
+	}
+	return cmp.Or(needUnsealed(m), unless(e.step != nil && len(e.step.Checks) == 0, "Only its check can seal this step. v runs it."))
+}
+
+func needEditable(m *model) string {
+	e := m.selected()
+	editable := e.step != nil || e.term != nil && (e.term.clause != nil || e.term.label == goal)
+	return cmp.Or(unless(editable, "That key acts on a step, the goal or a term."), needOpenTask(m))
+}
+
+func needDroppable(m *model) string {
+	e := m.selected()
+	droppable := e.step != nil || e.term != nil && (e.term.clause != nil || e.term.requirement != nil)
+	return cmp.Or(unless(droppable, "That key acts on a step or a term."), needOpenTask(m))
 }
 
 func needNote(m *model) string {
@@ -84,13 +121,24 @@ func needCheckpoint(m *model) string {
 	return unless(ok && h.selected().checkpoint != nil, "That key acts on a checkpoint.")
 }
 
-func needListedTask(m *model) string {
+func needListing(m *model) string {
 	t, ok := find[*tasks](m)
 	return unless(ok && len(t.all) > 0, "There is no task yet. a makes one.")
 }
 
+func needListedOpen(m *model) string {
+	t, ok := find[*tasks](m)
+	return unless(ok && t.selected().task != nil && !ended(t.selected().task), "That key acts on a task that has not ended.")
+}
+
+func needListedActive(m *model) string {
+	t, _ := find[*tasks](m)
+	return unless(needListedOpen(m) == "" && t.selected().task.Status == contract.TaskActive, "That key acts on an active task.")
+}
+
 // These say when an action is the one that matters.
 
+func always(*model) bool           { return true }
 func somethingWaits(m *model) bool { return len(m.board.Inbox) > 0 }
 func stepIsRed(m *model) bool      { return m.board.setback() != nil }
 func noSteps(m *model) bool        { return len(m.board.steps) == 0 || !m.board.open() }
@@ -104,3 +152,5 @@ func allSealed(m *model) bool {
 	sealed, total := m.board.Task.Progress()
 	return total > 0 && sealed == total
 }
+
+func agentIsStuck(m *model) bool { return noAgent(m) || m.session.State == api.Limited }

@@ -14,6 +14,12 @@ import (
 // next, and what has changed or waits.
 func (m *model) progressLine(w int) string {
 	right := dotted(m.driftCount(), m.waiting(""))
+	if banner := m.bannerText(); banner != "" {
+		if right = m.waiting(""); width(banner)+width(right)+ruleCols > w {
+			right = ""
+		}
+		return ruleWith(banner, right, w)
+	}
 	if right == "" {
 		right = focused.of(m.leader.String() + " tab")
 	}

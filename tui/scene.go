@@ -125,7 +125,7 @@ func (m *model) drawStage(c *canvas, l layout) {
 	c.put(l.stage.X, l.stage.Y, e.rule("┌", title, "┐", l.stage.W))
 	c.put(l.stage.X, l.pane.Y, sides...)
 	c.put(l.pane.X+l.pane.W, l.pane.Y, sides...)
-	c.put(l.stage.X, l.pane.Y+l.pane.H, e.rule("└", "", "┘", l.stage.W))
+	c.put(l.stage.X, l.pane.Y+l.pane.H, e.rule("└", m.bannerText(), "┘", l.stage.W))
 }
 
 func (m *model) drawDialog(c *canvas, d dialog, l layout) {

@@ -23,6 +23,8 @@ type link struct {
 	ahead    bool
 	attached string // the id of the session whose stream is open or opening
 	greeted  bool   // the first board has come and been acted on
+	unwatch  context.CancelFunc
+	moved    bool // to another worktree than the command was run in
 }
 
 func live(s *api.Session) bool { return s != nil && s.State != api.Exited }
@@ -32,14 +34,24 @@ func sessionName(s *api.Session) string { return redact.Line(cmp.Or(s.Title, s.H
 // connect follows the board. Keys wait until the first one says whom they are for.
 func (m *model) connect() {
 	first := make(chan struct{}, 1)
+	client, reattaching := m.opts.Client, m.opts.Start == nil
+	ctx, cancel := context.WithCancel(m.ctx)
+	m.unwatch = cancel
+	whileWatching := func(then func()) thenMsg {
+		return func() {
+			if ctx.Err() == nil {
+				then()
+			}
+		}
+	}
 	m.spawn(func() thenMsg {
 		// The first board waits for a look at the tree, and the agent's screen need not.
-		if shown, err := api.Call(m.ctx, m.opts.Client, api.SessionScreen, api.None{}); err == nil && m.opts.Start == nil {
-			m.send(thenMsg(func() { m.follow(&shown.Session) }))
+		if shown, err := api.Call(ctx, client, api.SessionScreen, api.None{}); err == nil && reattaching {
+			m.send(whileWatching(func() { m.follow(&shown.Session) }))
 		}
 		seen := false
-		err := m.opts.Client.Watch(m.ctx, func(b api.Board) {
-			m.send(thenMsg(func() { m.onBoard(b) }))
+		err := client.Watch(ctx, func(b api.Board) {
+			m.send(whileWatching(func() { m.onBoard(b) }))
 			if !seen {
 				seen = true
 				close(first)
@@ -49,7 +61,7 @@ func (m *model) connect() {
 			err = fault.New(fault.Failed, "the host stopped, and its sessions with it").
 				Try("run `stepseal` to go on; the task and its checkpoints are kept")
 		}
-		return func() { m.abort(err) }
+		return whileWatching(func() { m.abort(err) })
 	})
 	arrival := func(ctx context.Context, _ api.Client) (api.None, error) {
 		select {
@@ -67,6 +79,16 @@ func (m *model) connect() {
 	})
 }
 
+// moveTo shows another worktree of the repository. The agent of this one keeps running.
+func (m *model) moveTo(root string) {
+	m.closeAll()
+	m.unwatch()
+	m.follow(nil)
+	m.opts.Client.Dir, m.opts.Start = root, nil
+	m.board, m.verdict, m.link = board{}, nil, link{moved: true}
+	m.connect()
+}
+
 // greet does what the command line asked for.
 func (m *model) greet() {
 	m.greeted = true
@@ -75,7 +97,10 @@ func (m *model) greet() {
 		asked = *m.opts.Start
 	}
 	running := m.board.Session
+	m.tellWhatWasMissed()
 	switch {
+	case running != nil && running.Lost && len(asked.Command) == 0 && satisfies(running, asked):
+		m.follow(running) // Starting afresh would throw away the offer to resume it.
 	case len(asked.Command) > 0, asked.Harness != "" && !live(running):
 		attempt(m, holding, "Starting", m.starting(asked), func(s api.Session, err error) {
 			if err != nil {
@@ -207,7 +232,11 @@ func (m *model) farewell() string {
 	if !live(m.session) {
 		return ""
 	}
-	return fmt.Sprintf("Detached. %s keeps running; `stepseal` returns to it.", sessionName(m.session))
+	command := "`stepseal`"
+	if m.moved {
+		command += " in " + redact.Line(m.board.Root)
+	}
+	return fmt.Sprintf("Detached. %s keeps running; %s returns to it.", sessionName(m.session), command)
 }
 
 func (m *model) quit() {

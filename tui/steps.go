@@ -40,11 +40,18 @@ func (m *model) invitation(w int) []string {
 	default:
 		state = "No task yet."
 	}
-	key := m.leader.String() + " a "
-	lines := slices.Concat(wrap(state, w), []string{""},
-		hang(focused.of(key), wrap("adds a step, with a check that proves it done.", w-width(key))))
-	if agent {
-		lines = slices.Concat(lines, []string{""}, muted.each(wrap("Or ask the agent to propose the steps.", w)))
+	lines := wrap(state, w)
+	offer := func(key, text string) {
+		key = m.leader.String() + " " + key + " "
+		lines = slices.Concat(lines, []string{""}, hang(focused.of(key), wrap(text, w-width(key))))
+	}
+	if m.board.open() {
+		offer("a", "adds a step, with a check that proves it done.")
+	} else {
+		offer("a", "makes a task and its first step, in a short form.")
+	}
+	if needAgent(m) == "" {
+		offer("w", "lets the agent draft the plan, for you to accept.")
 	}
 	return lines
 }
@@ -82,8 +89,6 @@ func stepWord(s *view.Step, next bool) string {
 		return bad.of("✗ " + tries)
 	case s.Status == contract.Pending && next:
 		return accent.of("next")
-	case s.Status == contract.Pending:
-		return ""
 	}
 	return stepRole(s).of(redact.Line(string(s.Status)))
 }
@@ -102,6 +107,9 @@ func (m *model) stepLines(s *view.Step, selected bool, w int) []string {
 		most = 3
 	} else if 5*len(m.board.steps) <= m.size.Rows {
 		most = 2
+	}
+	if s.Status == contract.Pending && !next && !selected && width(s.Title)+1+width(word) > room {
+		word = "" // The title says more.
 	}
 	title := titleLines(s.Title, room-width(word)-min(width(word), 1), room, most)
 	if next {

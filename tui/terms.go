@@ -2,7 +2,6 @@ package tui
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -15,27 +14,37 @@ type term struct {
 	role  role
 	text  string
 	about []string // what else is known of it
-	note  contract.NoteID
+
+	// What it stands for. The goal has none of these.
+	note        contract.NoteID
+	requirement *contract.Requirement
+	clause      *clause
+	texts       []string // of the clause
 }
+
+const goal = "goal"
 
 // termsOf lists what binds the work, then what has been learned.
 func termsOf(t *view.Task) []term {
-	terms := []term{{label: "goal", role: muted, text: t.Objective}}
-	add := func(label string, texts ...string) {
-		for _, text := range texts {
-			if text != "" {
-				terms = append(terms, term{label: label, role: muted, text: text})
-			}
+	terms := []term{{label: goal, role: muted, text: t.Objective}}
+	add := func(c *clause, texts ...string) {
+		if len(texts) > 0 {
+			terms = append(terms, term{label: c.label, role: muted, text: strings.Join(texts, ", "), clause: c, texts: texts})
 		}
 	}
-	add("must", t.Constraints...)
+	for _, text := range mustClause.of(&t.Contract) {
+		add(mustClause, text)
+	}
 	for _, r := range t.Requirements {
 		if r.Status != contract.RequirementDropped {
-			terms = append(terms, term{label: "needs", role: muted, text: r.Text, about: []string{string(r.Status), r.Check}})
+			terms = append(terms, requirementTerm(r))
 		}
 	}
-	add("check", t.Checks...)
-	add("scope", strings.Join(slices.Concat(t.Scope.Files, t.Scope.Granted), ", "))
+	for _, text := range checkClause.of(&t.Contract) {
+		add(checkClause, text)
+	}
+	add(scopeClause, scopeClause.of(&t.Contract)...)
+	add(protectClause, protectClause.of(&t.Contract)...)
 	for _, kind := range []struct {
 		contract.NoteKind
 		label string
@@ -53,6 +62,14 @@ func termsOf(t *view.Task) []term {
 		}
 	}
 	return terms
+}
+
+func requirementTerm(r contract.Requirement) term {
+	t := term{label: "needs", role: muted, text: r.Text, about: []string{string(r.Status), r.Check}, requirement: &r}
+	if r.Status != contract.RequirementOpen {
+		t.role, t.text = good, fmt.Sprintf("%s (✓ %s)", r.Text, r.Status)
+	}
+	return t
 }
 
 func noteTerm(n contract.Note, label string, r role) term {

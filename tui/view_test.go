@@ -51,16 +51,25 @@ var views = map[string]func(*bench){
 	"drop":    func(b *bench) { b.press("leader tab x") },
 	"menu":    func(b *bench) { b.open(newMenu(menuEntries, b.session, api.StartParams{})) },
 	"tasks": func(b *bench) {
-		b.open(&tasks{all: []view.Summary{
-			{ID: 1, Title: b.board.Task.Title, Status: contract.TaskActive, Current: true, Sealed: 2, Total: 4},
-			{ID: 2, Title: "Upgrade the linter", Status: contract.TaskDone},
-		}})
+		current := view.Summary{ID: 1, Title: b.board.Task.Title, Status: contract.TaskActive, Sealed: 2, Total: 4}
+		other := view.Summary{ID: 3, Title: "Speed up search", Status: contract.TaskActive, Total: 2}
+		b.open(&tasks{all: listings(
+			[]api.Worktree{
+				{Root: b.board.Root, Task: &current, Session: b.session, Waiting: 1},
+				{Root: "/src/shop-search", Task: &other, Session: &api.Session{Harness: "pi", State: api.Blocked}},
+			},
+			[]view.Summary{current, {ID: 2, Title: "Upgrade the linter", Status: contract.TaskDone}, other},
+		)})
 	},
 	"history": func(b *bench) {
+		b.board.Left = noon.Add(-time.Minute)
 		pat := contract.Actor{Role: contract.Person, Name: "pat"}
 		b.open(&history{moments: timeline(
 			[]view.Entry{{Version: 1, At: noon.AddDate(0, 0, -1), Actor: pat, Summary: "created " + b.board.Task.Title}},
-			[]contract.Checkpoint{{ID: 1, At: noon.Add(-time.Hour), By: pat}, {ID: 2, At: noon, By: pat, Verified: true, Message: "sealed s1"}},
+			[]contract.Checkpoint{
+				{ID: 1, At: noon.Add(-time.Hour), By: pat}, {ID: 2, At: noon, By: pat, Verified: true, Message: "sealed s1"}, {ID: 3, At: noon, By: pat},
+			},
+			[]contract.Ticket{{Kind: "handoff", Checkpoint: 3, Source: "pi", Target: b.session.Harness, Status: contract.Delivered}},
 		)})
 	},
 	"evidence": func(b *bench) {
@@ -69,6 +78,11 @@ var views = map[string]func(*bench){
 	},
 	"running": func(b *bench) {
 		b.board.Run = &view.Run{Step: 3, Command: b.board.next.Checks[0], Started: noon.Add(-75 * time.Second), Tail: []string{b.board.next.Title}}
+	},
+	"term": func(b *bench) { b.press("leader tab t right") },
+	"limit": func(b *bench) {
+		b.session.State, b.session.Reset = api.Limited, noon.Add(3*time.Hour)
+		b.session.Notice = &api.Notice{Kind: api.NoticeLimit, Text: b.session.Title + " hit its usage limit, which resets at 15:00.", Offer: "switch to pi"}
 	},
 	"exited": func(b *bench) { b.session.State, b.session.ExitCode = api.Exited, new(137) },
 }
@@ -91,7 +105,7 @@ func TestViews(t *testing.T) {
 
 func TestEmptyStatesGiveTheNextMove(t *testing.T) {
 	b := newBench(t, 160, 45, api.Board{Root: "/src/shop"})
-	b.shows("shop · no task yet", "Press Enter to choose one.", `^\ a adds a step`)
+	b.shows("shop · no task yet", "Press Enter to choose one.", `^\ a makes a task`)
 	b.press("leader p")
 	b.shows(`There is no task yet. ^\ a makes one.`)
 	b.press("leader i")
@@ -101,10 +115,29 @@ func TestEmptyStatesGiveTheNextMove(t *testing.T) {
 func TestShellHasNoUnknownState(t *testing.T) {
 	shown := api.Board{Session: &api.Session{Harness: "mine", State: api.Unknown}}
 	b := newBench(t, 80, 24, shown)
-	b.shows("mine · unknown")
+	b.shows("mine · ? unknown")
 	b.hides("ctx")
 	shown.Session.Person = true
 	newBench(t, 80, 24, shown).hides("unknown")
+}
+
+func TestGaugeNeverGuesses(t *testing.T) {
+	for want, context := range map[string]*api.Context{
+		"ctx unknown ─":       nil,
+		"ctx 41k ─":           {Used: 41_200},
+		"ctx 1.2M of 200k? ─": {Used: 1_200_000, Window: 200_000, Uncertain: true},
+		"ctx 25% ─":           {Used: 50_000, Window: 200_000},
+	} {
+		shown := busyBoard()
+		shown.Session.Context = context
+		newBench(t, 80, 24, shown).shows(want)
+	}
+}
+
+func TestBannerShowsWhenZoomed(t *testing.T) {
+	b := showing(t, "limit", 80, 24, busyBoard())
+	b.press("leader z")
+	b.shows("! Codex hit its usage limit", "y switch to pi")
 }
 
 // hostileBoard has escapes, line breaks and wide characters in every text.
