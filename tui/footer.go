@@ -94,6 +94,9 @@ func (h hint) String() string { return focused.of(h.key) + " " + h.text }
 
 func (m *model) drawHints(c *canvas, area console.Rect) {
 	lead, hints := m.hints()
+	if f, ok := m.top().(*finder); ok {
+		c.Cursor = f.cursor(area)
+	}
 	const gap = 3
 	for {
 		used := width(lead) - gap
@@ -123,8 +126,8 @@ func (m *model) hints() (lead string, hints []hint) {
 	leader := m.leader.String()
 	switch top := m.top().(type) {
 	case nil:
-	case *scrollback:
-		lead = " " + selection.of(" "+top.position()+" ") + "  "
+	case browser:
+		lead = top.lead()
 	default:
 		lead = " "
 	}

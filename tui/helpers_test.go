@@ -47,7 +47,7 @@ func (f *fakeTerminal) Size() pane.Size          { return f.size }
 func (f *fakeTerminal) Show(scene console.Scene) { f.scene = scene }
 func (f *fakeTerminal) Type(p []byte)            { f.typed += string(p) }
 func (*fakeTerminal) Outer() pane.Outer          { return pane.Outer{} }
-func (*fakeTerminal) Scroll(int)                 {}
+func (*fakeTerminal) Browse(pane.Browse)         {}
 func (*fakeTerminal) RestoreOnPanic()            {}
 
 func newBench(t *testing.T, cols, rows int, shown api.Board) *bench {

@@ -18,6 +18,8 @@ const (
 	inHistory      scope = "History"
 	inTasks        scope = "Tasks"
 	inScrollback   scope = "Scrollback"
+	inSearch       scope = "Searching the scrollback"
+	inSelection    scope = "Selecting in the scrollback"
 	inPager        scope = "Evidence, diffs and the packet"
 	inForm         scope = "Forms"
 	inConfirmation scope = "Confirmations"
@@ -49,7 +51,7 @@ func keyTable() []binding {
 			bind("t", "tasks", "List the tasks and worktrees; attach to one", (*model).openTasks).onlyWhen(nil),
 			bind("p", "packet", "Preview what the next agent will be told", (*model).openPacket).need(needTask).onlyWhen(nil),
 			bind("z", "zoom", "Give the agent the whole window, or take it back", (*model).zoom).onlyWhen(isZoomed),
-			bind("[", "scroll", "Scroll back through the agent's output, and copy it", (*model).openScrollback).need(needScreen).onlyWhen(nil),
+			bind("[", "scroll", "Scroll back through the agent's output; search and copy it", (*model).openScrollback).need(needScreen).onlyWhen(nil),
 			bind("k", "compact", "Compact the agent's context", (*model).compact).need(needAgent).onlyWhen(nil),
 			bind("x", "hide", "Hide the banner", (*model).hideBanner).need(needBanner).when(always),
 			bind("q", "quit", "Stop the agent and quit", (*model).quit).onlyWhen(noAgent),
@@ -111,8 +113,23 @@ func keyTable() []binding {
 			bind("x", "close", "Close the task without verifying it", on((*tasks).close)).need(needListedOpen),
 		),
 		within(inScrollback,
+			bind("/", "search", "Search, from here back; a capital makes case count", on((*scrollback).openFinder)),
+			bind("n", "older/newer", "Go to the next older match", on((*scrollback).older)).as("n/N").need(needQuery),
+			bind("N", "", "Go to the next newer match", on((*scrollback).newer)).need(needQuery),
+			bind("v V", "select", "Select lines to copy", on((*scrollback).openSelector)),
 			bind("y", "copy screen", "Copy the text in the pane", (*model).copyPane),
+			bind("Y", "copy all", "Copy the whole scrollback", (*model).copyHistory),
 			bind("z", "zoom", "Zoom, so that the mouse selects text without the sidebar", (*model).zoom),
+		),
+		within(inSearch,
+			bind("enter", "done", "Keep the match, and go back to scrolling", (*model).back),
+			bind("up ctrl+p", "older/newer", "Go to the next older match", on((*scrollback).older)).as("↑↓"),
+			bind("down ctrl+n", "", "Go to the next newer match", on((*scrollback).newer)),
+			bind("esc ctrl+c", "cancel", "Cancel the search", on((*finder).cancel)),
+		),
+		within(inSelection,
+			bind("v V", "extend", "Extend the selection from this line, or start again", on((*selector).toggle)).saying(wordOf((*selector).verb)),
+			bind("y enter", "copy", "Copy the selected lines", on((*selector).copy)),
 		),
 		within(inPager,
 			bind("y", "copy", "Copy the whole text", on((*pager).copy)),

@@ -20,9 +20,8 @@ type terminal interface {
 	Attach(*pane.Viewer)
 	Play(*pane.Viewer) error
 	Type([]byte)
-	Scroll(rows int)
+	Browse(pane.Browse)
 	Copy(text string)
-	PaneText() string
 	RestoreOnPanic()
 }
 
@@ -107,6 +106,8 @@ func (m *model) onEvent(event console.Event) {
 		m.size = pane.Size(event)
 	case console.Scrolled:
 		m.onScrolled(event)
+	case console.Copied:
+		m.onCopied(event)
 	case console.Ended:
 		m.onSignal(event.Signal)
 	}

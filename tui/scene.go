@@ -118,7 +118,7 @@ func (m *model) drawStage(c *canvas, l layout) {
 	if m.session != nil {
 		title = sessionName(m.session)
 	}
-	if _, scrolling := m.top().(*scrollback); scrolling || m.top() == nil && live(m.session) {
+	if _, scrolling := m.top().(browser); scrolling || m.top() == nil && live(m.session) {
 		title = focused.of(title)
 	}
 	sides := slices.Repeat([]string{role(e).of("│")}, l.pane.H)
