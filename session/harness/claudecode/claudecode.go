@@ -1,7 +1,9 @@
 // Package claudecode adapts Claude Code.
 //
 // Hooks and the MCP server go in two files that are named on the command line,
-// and that Claude Code adds to the user's own settings for one launch.
+// and that Claude Code adds to the user's own settings for one launch. Only
+// its status line is told the size of the context window, so ours stands in
+// for the user's and runs theirs.
 package claudecode
 
 import (
@@ -26,15 +28,18 @@ func New() harness.Adapter { return adapter{} }
 
 func (adapter) Info() harness.Info {
 	return harness.Info{
-		Name:    "claude-code",
-		Aliases: []string{program},
-		Title:   "Claude Code",
-		Command: []string{program},
-		Install: "npm install -g @anthropic-ai/claude-code",
-		Markers: []string{"CLAUDECODE", "CLAUDE_CODE_SESSION_ID"},
-		Compact: "/compact",
-		Hooks:   true,
-		Direct:  direct,
+		Name:         "claude-code",
+		Aliases:      []string{program},
+		Title:        "Claude Code",
+		Command:      []string{program},
+		Install:      "npm install -g @anthropic-ai/claude-code",
+		Markers:      []string{"CLAUDECODE", "CLAUDE_CODE_SESSION_ID"},
+		Compact:      "/compact",
+		Tested:       "2.1.328",
+		Models:       []string{"opus", "sonnet", "haiku"},
+		Instructions: []string{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"},
+		Hooks:        true,
+		Direct:       direct,
 	}
 }
 

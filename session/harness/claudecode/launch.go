@@ -57,7 +57,7 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	launcher, fixed := argv.Split(spec.Command, program)
 	line := grammar.Parse(slices.Concat(fixed, []string{"--mcp-config=" + servers}, spec.Args))
 
-	settings, err := writeSettings(spec, line.Values("--settings"))
+	settings, theirs, err := writeSettings(spec, line)
 	if err != nil {
 		return harness.Launch{}, err
 	}
@@ -72,5 +72,9 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	if len(line.Operands) > 0 {
 		prompt = ""
 	}
-	return harness.Launch{Argv: slices.Concat(launcher, line.With(options, prompt))}, nil
+	launch := harness.Launch{Argv: slices.Concat(launcher, line.With(options, prompt))}
+	if !line.Has("--autocompact") && !setsCompaction(spec.Env, theirs) {
+		launch.Env = compactionEnv(spec.CompactAt)
+	}
+	return launch, nil
 }

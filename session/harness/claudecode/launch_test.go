@@ -72,15 +72,15 @@ func TestLaunchOffersTheServer(t *testing.T) {
 }
 
 func TestLaunchKeepsTheUsersSettings(t *testing.T) {
-	const theirs = `{"statusLine":{"command":"line"},"permissions":{"allow":["Read"],"deny":["Bash"]},
+	const theirs = `{"theme":"light","permissions":{"allow":["Read"],"deny":["Bash"]},
 		"hooks":{"Stop":[{"hooks":[{"type":"command","command":"ring"}]}],"PreCompact":null}}`
 	type settings struct {
-		StatusLine  map[string]string
+		Theme       string
 		Permissions map[string][]string
 		Hooks       map[string][]hookGroup
 	}
 	want := settings{
-		StatusLine:  map[string]string{"command": "line"},
+		Theme:       "light",
 		Permissions: map[string][]string{"allow": {"Read", "mcp__stepseal"}, "deny": {"Bash"}},
 		Hooks:       map[string][]hookGroup{hooks.Stop: {{[]hook{{Type: "command", Command: "ring"}}}}},
 	}

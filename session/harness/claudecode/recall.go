@@ -26,6 +26,28 @@ type row struct {
 		Content content `json:"content"`
 	} `json:"message"`
 	Result json.RawMessage `json:"toolUseResult"` // its shape depends on the tool
+
+	provenance
+	Dir        string `json:"cwd"`
+	Summary    bool   `json:"isCompactSummary"`
+	Attachment struct {
+		provenance
+		Type   string  `json:"type"`
+		Prompt content `json:"prompt"`
+	} `json:"attachment"`
+
+	Error string `json:"error"`
+	Quota struct {
+		Reset int64 `json:"resetsAt"`
+	} `json:"quotaLimits"`
+}
+
+// provenance says who wrote a message that is sent as the user's.
+type provenance struct {
+	Meta   bool `json:"isMeta"`
+	Origin struct {
+		Kind string `json:"kind"`
+	} `json:"origin"`
 }
 
 // block is a piece of a message: text, a tool call or a tool's result.

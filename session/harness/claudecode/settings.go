@@ -11,12 +11,16 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/hooks"
+	"github.com/stepseal/stepseal/session/harness/internal/argv"
 )
 
 var events = []string{
 	hooks.SessionStart, hooks.UserPromptSubmit, hooks.PreToolUse, hooks.PostToolUse, hooks.PostToolUseFailure,
-	hooks.PermissionRequest, hooks.Stop, hooks.StopFailure, hooks.PreCompact,
+	hooks.PermissionRequest, hooks.Stop, hooks.StopFailure, hooks.PreCompact, hooks.PostCompact,
 }
+
+// object is a JSON object of the user's, whose members pass through undecoded.
+type object = map[string]json.RawMessage
 
 type hookGroup struct {
 	Hooks []hook `json:"hooks"`
@@ -57,22 +61,23 @@ func writeServers(spec harness.Spec) (string, error) {
 	}}})
 }
 
-// writeSettings writes our hooks and permission on top of the last of the
-// user's --settings values, and returns the path.
-func writeSettings(spec harness.Spec, given []string) (string, error) {
+// writeSettings writes ours on top of the last of the user's --settings values.
+// It returns the path, and all of the user's settings that are in force.
+func writeSettings(spec harness.Spec, line argv.Line) (path string, theirs layers, err error) {
 	settings := json.RawMessage("{}")
-	var err error
-	if len(given) > 0 {
+	if given := line.Values("--settings"); len(given) > 0 {
 		settings, err = readSettings(spec.Dir, given[len(given)-1])
 	}
+	theirs = append(readLayers(spec, line), settings)
 	if err == nil {
-		settings, err = addOurs(settings, spec.Self)
+		settings, err = addOurs(settings, spec.Self, theirs)
 	}
 	if err != nil {
-		return "", fault.New(fault.Usage, "read Claude Code's --settings: %v", err).
+		return "", nil, fault.New(fault.Usage, "read Claude Code's --settings: %v", err).
 			Try("give --settings a JSON object, or a file that holds one")
 	}
-	return writeJSON(spec.RunDir, "settings.json", settings)
+	path, err = writeJSON(spec.RunDir, "settings.json", settings)
+	return path, theirs, err
 }
 
 // readSettings resolves a --settings value, which is JSON or a file's path.
@@ -86,7 +91,7 @@ func readSettings(dir, value string) ([]byte, error) {
 	return os.ReadFile(value)
 }
 
-func addOurs(settings json.RawMessage, self string) (json.RawMessage, error) {
+func addOurs(settings json.RawMessage, self string, theirs layers) (json.RawMessage, error) {
 	group := hookGroup{[]hook{{Type: "command", Command: hooks.Command(self), Seconds: int(hooks.Timeout.Seconds())}}}
 	for _, event := range events {
 		var err error
@@ -94,7 +99,18 @@ func addOurs(settings json.RawMessage, self string) (json.RawMessage, error) {
 			return nil, err
 		}
 	}
-	return appendAt(settings, "mcp__"+harness.Server, "permissions", "allow")
+	settings, err := appendAt(settings, "mcp__"+harness.Server, "permissions", "allow")
+	if err != nil {
+		return nil, err
+	}
+	var members object
+	if err := json.Unmarshal(settings, &members); err != nil {
+		return nil, err
+	}
+	if members["statusLine"], err = json.Marshal(statusLine(self, theirs)); err != nil {
+		return nil, err
+	}
+	return json.Marshal(members)
 }
 
 // appendAt adds item to the array that path leads to, making whatever is
@@ -114,19 +130,19 @@ func appendAt(doc json.RawMessage, item any, path ...string) (json.RawMessage, e
 		}
 		return json.Marshal(append(items, encoded))
 	}
-	var object map[string]json.RawMessage
-	if err := json.Unmarshal(doc, &object); err != nil {
+	var members object
+	if err := json.Unmarshal(doc, &members); err != nil {
 		return nil, fmt.Errorf("not a JSON object: %w", err)
 	}
-	member, err := appendAt(object[path[0]], item, path[1:]...)
+	member, err := appendAt(members[path[0]], item, path[1:]...)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path[0], err)
 	}
-	if object == nil {
-		object = map[string]json.RawMessage{}
+	if members == nil {
+		members = object{}
 	}
-	object[path[0]] = member
-	return json.Marshal(object)
+	members[path[0]] = member
+	return json.Marshal(members)
 }
 
 func writeJSON(dir, name string, value any) (string, error) {

@@ -26,14 +26,17 @@ func New() harness.Adapter { return adapter{} }
 
 func (adapter) Info() harness.Info {
 	return harness.Info{
-		Name:    program,
-		Title:   "Codex",
-		Command: []string{program},
-		Install: "npm install -g @openai/codex",
-		Markers: []string{"CODEX_THREAD_ID"},
-		Compact: "/compact",
-		Hooks:   true,
-		Direct:  direct,
+		Name:         program,
+		Title:        "Codex",
+		Command:      []string{program},
+		Install:      "npm install -g @openai/codex",
+		Markers:      []string{"CODEX_THREAD_ID"},
+		Compact:      "/compact",
+		Tested:       "0.169.0",
+		Models:       []string{defaultModel, "gpt-6-astra", "gpt-6.1-terra", "gpt-6-luna"},
+		Instructions: []string{"AGENTS.override.md", "AGENTS.md"},
+		Hooks:        true,
+		Direct:       direct,
 	}
 }
 

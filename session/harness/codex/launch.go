@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/stepseal/stepseal/session/harness"
@@ -45,6 +46,9 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	options, err := overrides(spec, line.Values("-c", "--config"))
 	if err != nil {
 		return harness.Launch{}, err
+	}
+	if limit := compactionLimit(spec, line); limit > 0 {
+		options = append(options, "-c", fmt.Sprintf("model_auto_compact_token_limit=%d", limit))
 	}
 	// In the shared background server the agent would outlive its session,
 	// and its hooks would not see the session's environment.

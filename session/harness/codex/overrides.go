@@ -31,6 +31,7 @@ var events = []event{
 	{hooks.PermissionRequest, "permission_request", hooks.Timeout},
 	{hooks.Stop, "stop", hooks.Timeout},
 	{hooks.PreCompact, "pre_compact", hooks.Timeout},
+	{hooks.PostCompact, "post_compact", hooks.Timeout},
 	{hooks.Interrupt, "interrupt", 3 * time.Second}, // the most that Codex allows it
 }
 

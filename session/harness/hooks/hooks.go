@@ -22,6 +22,7 @@ const (
 	StopFailure        = "StopFailure" // Claude Code only
 	Interrupt          = "Interrupt"   // Codex only
 	PreCompact         = "PreCompact"
+	PostCompact        = "PostCompact"
 )
 
 // Timeout is how long a harness waits for a hook. It allows for a snapshot of

@@ -22,6 +22,7 @@ func parse(t *testing.T, event, fields string) harness.Event {
 }
 
 func TestParse(t *testing.T) {
+	limited := harness.Reading{Limit: &harness.Limit{}}
 	for _, c := range []struct {
 		event, fields string
 		want          harness.Event
@@ -40,8 +41,10 @@ func TestParse(t *testing.T) {
 		{Stop, `"last_assistant_message":"Done."`, harness.Event{Kind: harness.TurnEnded, Text: "Done."}},
 		{Stop, `"last_assistant_message":null`, harness.Event{Kind: harness.TurnEnded}},
 		{Interrupt, `"turn_id":"1"`, harness.Event{Kind: harness.TurnEnded}},
-		{StopFailure, `"error":"rate_limit","last_assistant_message":"API Error: 429"`, harness.Event{Kind: harness.TurnFailed, Text: "API Error: 429"}},
-		{StopFailure, `"error":"rate_limit"`, harness.Event{Kind: harness.TurnFailed, Text: "rate_limit"}},
+		{StopFailure, `"error":"rate_limit","last_assistant_message":"API Error: 429"`, harness.Event{Kind: harness.TurnFailed, Text: "API Error: 429", Reading: limited}},
+		{StopFailure, `"error":"server_error"`, harness.Event{Kind: harness.TurnFailed, Text: "server_error"}},
+		{Stop, `"last_assistant_message":"rate_limit"`, harness.Event{Kind: harness.TurnEnded, Text: "rate_limit"}},
+		{PostCompact, `"trigger":"auto"`, harness.Event{Kind: harness.Compacted}},
 		{PreCompact, `"trigger":"auto"`, harness.Event{Kind: harness.Compacting}},
 		{"NotInventedYet", `"prompt":"hi"`, harness.Event{}},
 	} {

@@ -22,7 +22,11 @@ var kinds = map[string]harness.Kind{
 	Interrupt:          harness.TurnEnded,
 	StopFailure:        harness.TurnFailed,
 	PreCompact:         harness.Compacting,
+	PostCompact:        harness.Compacted,
 }
+
+// RateLimit is the error of a turn that a usage limit stopped.
+const RateLimit = "rate_limit"
 
 // envelopes are the tags in which a harness wraps a prompt of its own making.
 var envelopes = []string{
@@ -67,6 +71,9 @@ func Parse(data []byte) (harness.Event, error) {
 		ev.Text = p.LastWords
 	case harness.TurnFailed:
 		ev.Text = cmp.Or(p.LastWords, p.Error)
+		if p.Error == RateLimit {
+			ev.Reading.Limit = &harness.Limit{}
+		}
 	case harness.BeforeTool, harness.AfterTool, harness.Asking:
 		ev.Command, ev.Paths = p.command(), p.paths()
 	}
@@ -81,15 +88,15 @@ func (p payload) kind() harness.Kind {
 		// A sub-agent's tools touch the worktree, but its turns are not the
 		// conversation's and its prompts are not the user's.
 		return harness.Ignored
-	case kind == harness.Prompted && synthetic(p.Prompt):
+	case kind == harness.Prompted && Synthetic(p.Prompt):
 		return harness.Ignored
 	default:
 		return kind
 	}
 }
 
-// synthetic reports whether the harness wrote the prompt itself.
-func synthetic(prompt string) bool {
+// Synthetic reports whether the harness wrote the prompt itself.
+func Synthetic(prompt string) bool {
 	rest, ok := strings.CutPrefix(strings.TrimSpace(prompt), "<")
 	end := strings.IndexAny(rest, "> ")
 	return ok && end > 0 && slices.Contains(envelopes, rest[:end])

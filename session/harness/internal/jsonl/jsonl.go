@@ -1,10 +1,12 @@
-// Package jsonl reads the end of a transcript: a file of JSON lines that may be
-// very large, may hold very long lines, and may be in the middle of a write.
+// Package jsonl reads a transcript: a file of JSON lines that may be very large,
+// may hold very long lines, and may be in the middle of a write.
 package jsonl
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io"
 	"iter"
 	"os"
@@ -25,39 +27,87 @@ func Exists(path string) bool {
 	return err == nil && info.Mode().IsRegular() && info.Size() > 0
 }
 
-// Tail decodes the latest lines that contain any of the marks, and returns them
-// oldest first. Looking for a mark is far cheaper than decoding, and most of a
-// transcript is of no interest. Whatever cannot be read or decoded is left out.
+// Tail returns the rows of [Latest], oldest first.
 func Tail[Row any](path string, marks ...string) []Row {
-	if !Exists(path) { // Opening a named pipe would block.
-		return nil
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	size, err := f.Seek(0, io.SeekEnd)
-	if err != nil {
-		return nil
-	}
-
-	var rows []Row
-	budget := maxDecode
-	for line := range backward(f, size) {
-		if !slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(line, []byte(mark)) }) {
-			continue
-		}
-		var row Row
-		if json.Unmarshal(line, &row) == nil {
-			rows = append(rows, row)
-		}
-		if budget -= len(line); budget <= 0 {
-			break
-		}
-	}
+	rows := slices.Collect(Latest[Row](path, marks...))
 	slices.Reverse(rows)
 	return rows
+}
+
+// Latest decodes the latest lines that contain any of the marks, newest first.
+// Looking for a mark is far cheaper than decoding, and most of a transcript is
+// of no interest. Whatever cannot be read or decoded is left out.
+func Latest[Row any](path string, marks ...string) iter.Seq[Row] {
+	return func(yield func(Row) bool) {
+		f, ok := open(path)
+		if !ok {
+			return
+		}
+		defer f.Close()
+		size, err := f.Seek(0, io.SeekEnd)
+		if err != nil {
+			return
+		}
+		budget := maxDecode
+		for line := range backward(f, size) {
+			if !marked(line, marks) {
+				continue
+			}
+			var row Row
+			if budget -= len(line); json.Unmarshal(line, &row) == nil && !yield(row) || budget <= 0 {
+				return
+			}
+		}
+	}
+}
+
+// All is like [Latest], but reads the whole file from its start.
+func All[Row any](path string, marks ...string) iter.Seq[Row] {
+	return func(yield func(Row) bool) {
+		f, ok := open(path)
+		if !ok {
+			return
+		}
+		defer f.Close()
+		for line := range forward(f) {
+			var row Row
+			if marked(line, marks) && json.Unmarshal(line, &row) == nil && !yield(row) {
+				return
+			}
+		}
+	}
+}
+
+func open(path string) (*os.File, bool) {
+	if !Exists(path) { // Opening a named pipe would block.
+		return nil, false
+	}
+	f, err := os.Open(path)
+	return f, err == nil
+}
+
+func marked(line []byte, marks []string) bool {
+	return slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(line, []byte(mark)) })
+}
+
+// forward yields the lines of r. A line is valid only until the next one is yielded.
+func forward(r io.Reader) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		var line []byte
+		for lines := bufio.NewReader(r); ; {
+			part, err := lines.ReadSlice('\n')
+			if len(line) <= maxLine {
+				line = append(line, part...)
+			}
+			if errors.Is(err, bufio.ErrBufferFull) {
+				continue
+			}
+			if len(line) <= maxLine && !yield(line) || err != nil {
+				return
+			}
+			line = line[:0]
+		}
+	}
 }
 
 // backward yields the lines of the first size bytes of r, last first. A line is

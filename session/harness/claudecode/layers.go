@@ -1,0 +1,41 @@
+package claudecode
+
+import (
+	"bytes"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/internal/argv"
+	"github.com/stepseal/stepseal/session/harness/internal/home"
+)
+
+// layers are the user's settings files, each of which overrides those before it.
+type layers []json.RawMessage
+
+func configDir(env []string, dir string) string {
+	return home.Dir(env, dir, "CLAUDE_CONFIG_DIR", ".claude")
+}
+
+// readLayers reads the files that Claude Code will, and no others.
+func readLayers(spec harness.Spec, line argv.Line) layers {
+	var found layers
+	sources := line.Values("--setting-sources")
+	for _, file := range []struct{ source, path string }{
+		{"user", filepath.Join(configDir(spec.Env, spec.Dir), "settings.json")},
+		{"project", filepath.Join(spec.Dir, ".claude/settings.json")},
+		{"local", filepath.Join(spec.Dir, ".claude/settings.local.json")},
+	} {
+		if len(sources) == 0 || strings.Contains(sources[len(sources)-1], file.source) {
+			found = append(found, bytes.TrimPrefix(home.Read(file.path), []byte("\uFEFF")))
+		}
+	}
+	return found
+}
+
+// mention reports whether any layer has a key of this name, at any depth.
+func (l layers) mention(key string) bool {
+	return slices.ContainsFunc(l, func(layer json.RawMessage) bool { return bytes.Contains(layer, []byte(`"`+key+`"`)) })
+}

@@ -1,0 +1,101 @@
+package codex
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+
+	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
+	"github.com/stepseal/stepseal/session/harness/internal/quota"
+)
+
+// The rows that bear on the context and the quota.
+const (
+	turnStarted = "task_started"
+	turnEnded   = "task_complete"
+	// responseUsage is written at once, and tokenCount when the response's tools have run.
+	responseUsage = "token_usage_record"
+	tokenCount    = "token_count"
+)
+
+type meterRow struct {
+	Type    string `json:"type"`
+	Payload struct {
+		Type   string `json:"type"`
+		Thread string `json:"thread_id"`
+		Usage  tokens `json:"usage"`
+		Window int    `json:"model_context_window"`
+		Info   *struct {
+			Latest tokens `json:"last_token_usage"`
+			Window int    `json:"model_context_window"`
+		} `json:"info"`
+		Allowances struct{ Primary, Secondary *allowance } `json:"rate_limits"`
+		Error      struct {
+			Cause json.RawMessage `json:"codex_error_info"` // a string or an object
+		} `json:"error"`
+	} `json:"payload"`
+}
+
+// tokens counts what was cached as part of the input.
+type tokens struct {
+	Input int `json:"input_tokens"`
+	Total int `json:"total_tokens"`
+}
+
+// used is unknown after a compaction, when the total is only an estimate.
+func (t tokens) used() *harness.Usage {
+	if t.Input == 0 {
+		return &harness.Usage{}
+	}
+	return &harness.Usage{Used: t.Total}
+}
+
+type allowance struct {
+	Percent float64 `json:"used_percent"`
+	Reset   int64   `json:"resets_at"`
+}
+
+// Measure reads back only as far as the latest figures.
+func (adapter) Measure(native harness.Native) (r harness.Reading) {
+	window, turnSeen := 0, false
+	for row := range jsonl.Latest[meterRow](native.Transcript, turnStarted, turnEnded, responseUsage, tokenCount) {
+		switch p := row.Payload; {
+		case row.Type == responseUsage && p.Thread == native.ID:
+			r.Usage = cmp.Or(r.Usage, p.Usage.used())
+		case p.Type == tokenCount:
+			if p.Info != nil {
+				r.Usage, window = cmp.Or(r.Usage, p.Info.Latest.used()), cmp.Or(window, p.Info.Window)
+			}
+			r.Quota = cmp.Or(r.Quota, tightest(p.Allowances.Primary, p.Allowances.Secondary))
+		case p.Type == turnStarted:
+			window, turnSeen = cmp.Or(window, p.Window), true
+		case p.Type == turnEnded:
+			if !turnSeen && isLimit(p.Error.Cause) {
+				r.Limit = &harness.Limit{}
+			}
+			turnSeen = true
+		}
+		if r.Usage != nil && window > 0 {
+			r.Usage.Window = window
+			break
+		}
+	}
+	if r.Limit != nil && r.Quota != nil && r.Quota.Percent >= 100 {
+		r.Limit.Reset = r.Quota.Reset
+	}
+	return r
+}
+
+func tightest(allowances ...*allowance) (q *harness.Quota) {
+	for _, a := range allowances {
+		if a != nil {
+			q = quota.Tighter(q, a.Percent, a.Reset)
+		}
+	}
+	return q
+}
+
+func isLimit(cause json.RawMessage) bool {
+	return string(cause) == `"usage_limit_exceeded"` || bytes.Contains(cause, []byte(`"http_status_code":429`))
+}

@@ -1,0 +1,39 @@
+// Package home finds and reads the files that a harness keeps for its user.
+package home
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/stepseal/stepseal/session/config"
+)
+
+// Dir is the folder that a variable names, or else the one of that name in the
+// user's home. A relative one is taken from dir, where the harness runs.
+func Dir(env []string, dir, variable, name string) string {
+	path := config.Getenv(env, variable)
+	if path == "" {
+		path = filepath.Join(config.Getenv(env, "HOME"), name)
+	}
+	if !filepath.IsAbs(path) {
+		return filepath.Join(dir, path)
+	}
+	return path
+}
+
+// Read returns a settings file, or nil if there is none that can be read. What
+// is wrong with it is for the harness to say.
+func Read(path string) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // Opening a named pipe would block.
+		return nil
+	}
+	data, _ := os.ReadFile(path)
+	return data
+}
+
+// Same reports whether two paths lead to one folder.
+func Same(a, b string) bool {
+	x, errX := os.Stat(a)
+	y, errY := os.Stat(b)
+	return errX == nil && errY == nil && os.SameFile(x, y)
+}
