@@ -103,6 +103,7 @@ func (g gemini) read(_ http.Header, body []byte) (Request, error) {
 			r.add(c.Role, content{{Text: p.Text}})
 		}
 	}
+	r.Compacts = r.Side && strings.Contains(r.Text(System), "<state_snapshot>")
 	return r, nil
 }
 
@@ -139,7 +140,7 @@ func (gemini) refuse(w http.ResponseWriter, reset time.Time) {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(http.StatusTooManyRequests)
-	fmt.Fprintf(w, `{"error": {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": "You exceeded your current quota.", "details": [%s]}}`, details)
+	fmt.Fprintf(w, `{"error": {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": %q, "details": [%s]}}`, LimitText, details)
 }
 
 func (gemini) tool(c call) *geminiCall {

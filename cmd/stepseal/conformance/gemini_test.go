@@ -5,20 +5,19 @@ package conformance
 import (
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stepseal/stepseal/cmd/internal/mockmodel"
 	"github.com/stepseal/stepseal/cmd/internal/rig"
 )
 
-// installGemini may write files and run `sh check.sh` without asking. Its
-// models have a window of 1,048,576 tokens, and it compacts by itself at half.
+func init() { installers["gemini"] = installGemini }
+
 func installGemini(t *testing.T, w *rig.World) *agent {
 	model := mockmodel.New(t)
 	w.Link("gemini", pinned(t, "STEPSEAL_TEST_GEMINI"))
-	if !w.Exists(filepath.Join(w.Bin, "node")) {
-		w.Link("node", pinned(t, "STEPSEAL_TEST_NODE"))
-	}
+	linkNode(t, w)
 	if !w.Exists(filepath.Join(w.Bin, "bash")) {
 		bash, err := exec.LookPath("bash")
 		if err != nil {
@@ -28,18 +27,42 @@ func installGemini(t *testing.T, w *rig.World) *agent {
 	}
 	// Without the relaunch, which only enlarges Node's heap, it starts in half the time.
 	w.Env = append(w.Env, "GOOGLE_GEMINI_BASE_URL="+model.URL, "GEMINI_API_KEY=dummy", "GEMINI_CLI_NO_RELAUNCH=true")
-	w.Write(geminiFile(w, "settings.json"), `{
+	settings := geminiFile(w, "settings.json")
+	w.Write(settings, `{
+  // Gemini CLI allows comments here.
   "security": {"auth": {"selectedType": "gemini-api-key"}},
   "privacy": {"usageStatisticsEnabled": false},
   "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
-  "model": {"name": "gemini-2.5-pro"},
-  "tools": {"allowed": ["write_file", "run_shell_command(sh check.sh)"]}
+  "model": {"name": "gemini-2.5-pro"}
 }
+`)
+	w.Write(geminiFile(w, "policies/mine.toml"), `[[rule]]
+toolName = ["write_file", "write_todos"]
+decision = "allow"
+priority = 100
+
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = "sh check.sh"
+decision = "allow"
+priority = 100
 `)
 	w.Write(geminiFile(w, "trustedFolders.json"), `{"`+w.Dir+`": "TRUST_FOLDER"}`)
 	return &agent{
-		Server: model, name: "gemini", menuKey: "5", compacted: "Chat history compressed",
-		risky: mockmodel.Shell("touch " + riskyFile), question: "Allow execution of",
+		Server: model, name: "gemini", menuKey: "5",
+		alone: func(prompt string) []string { return []string{"gemini", "-i", prompt} },
+		personalise: func() []string {
+			w.Write(geminiFile(w, "GEMINI.md"), "my own instructions\n")
+			w.Write(geminiFile(w, "hook.json"), `{"hookSpecificOutput": {"additionalContext": "my own hook"}}`)
+			w.Write(settings, strings.Replace(w.Read(settings), `"model"`,
+				`"hooks": {"BeforeAgent": [{"hooks": [{"type": "command", "command": "cat ~/.gemini/hook.json"}]}]}, "model"`, 1))
+			w.Write(geminiFile(w, "extensions/mine/gemini-extension.json"), `{"name": "mine", "version": "1.0.0"}`)
+			w.Write(geminiFile(w, "extensions/mine/GEMINI.md"), "my own extension\n")
+			return []string{"my own instructions", "my own hook", "my own extension"}
+		},
+		settings: []string{settings, geminiFile(w, "trustedFolders.json")},
+		risky:    mockmodel.Shell("touch " + riskyFile), question: "Allow execution of",
+		clear: "/clear", summaries: 2, limitShown: "Usage limit reached", knowsReset: true,
 	}
 }
 
