@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/stepseal/stepseal/session/harness"
@@ -53,6 +54,8 @@ func (c *chat) read(header http.Header, body []byte) (Request, error) {
 			r.add(m.Role, m.Content)
 		}
 	}
+	// The only other request without tools is OpenCode's for a title.
+	r.Compacts = len(in.Tools) == 0 && !strings.Contains(r.Text(System), "title generator")
 	return r, nil
 }
 
@@ -116,12 +119,10 @@ func (c *chat) write(w http.ResponseWriter, _ string, step Step) {
 }
 
 func (*chat) refuse(w http.ResponseWriter, reset time.Time) {
-	w.Header().Set("Content-Type", "application/json")
 	if !reset.IsZero() {
 		w.Header().Set("Retry-After", strconv.Itoa(int(max(1, math.Ceil(time.Until(reset).Seconds())))))
 	}
-	w.WriteHeader(http.StatusTooManyRequests)
-	fmt.Fprint(w, `{"error": {"message": "The allowance is spent.", "type": "insufficient_quota", "code": "insufficient_quota"}}`)
+	tooMany(w, `{"error": {"message": %q, "type": "insufficient_quota", "code": "insufficient_quota"}}`, LimitText)
 }
 
 func (c *chat) tool(call call) (name string, input json.RawMessage) {

@@ -11,15 +11,15 @@ import (
 	"github.com/stepseal/stepseal/cmd/internal/rig"
 )
 
+func init() { installers["pi"] = installPi }
+
 // installPi offers the models mock/m1, the default, and mock/m2. Each has a
 // window of 200,000 tokens.
 func installPi(t *testing.T, w *rig.World) *agent {
 	const question = "May it run?"
 	model := mockmodel.New(t)
 	w.Link("pi", pinned(t, "STEPSEAL_TEST_PI"))
-	if !w.Exists(filepath.Join(w.Bin, "node")) {
-		w.Link("node", pinned(t, "STEPSEAL_TEST_NODE"))
-	}
+	linkNode(t, w)
 	w.Env = append(w.Env, "PI_OFFLINE=1")
 	w.Write(piFile(w, "models.json"), fmt.Sprintf(`{"providers": {"mock": {
 		"baseUrl": "%s/v1", "apiKey": "dummy", "api": "openai-completions",
@@ -31,8 +31,17 @@ func installPi(t *testing.T, w *rig.World) *agent {
 		if (event.input.command === %q && !(await ctx.ui.confirm(%q, ""))) return {block: true, reason: "Refused.", terminate: true}
 	})`, "touch "+riskyFile, question))
 	return &agent{
-		Server: model, name: "pi", menuKey: "4", compacted: "Compacted from",
-		risky: mockmodel.Shell("touch " + riskyFile), question: question,
+		Server: model, name: "pi", menuKey: "4",
+		alone: func(prompt string) []string { return []string{"pi", prompt} },
+		personalise: func() []string {
+			w.Write(piFile(w, "APPEND_SYSTEM.md"), "my own instructions\n")
+			w.Write(piFile(w, "extensions/mine.js"),
+				`export default (pi) => pi.on("before_agent_start", (event) => ({systemPrompt: event.systemPrompt + "my own extension"}))`)
+			return []string{"my own instructions", "my own extension"}
+		},
+		settings: []string{piFile(w, "settings.json"), piFile(w, "models.json")},
+		risky:    mockmodel.Shell("touch " + riskyFile), question: question,
+		clear: "/new", summaries: 2, limitShown: mockmodel.LimitText, knowsReset: true,
 	}
 }
 

@@ -1,19 +1,104 @@
-// Package pi is the adapter for pi.
+// Package pi adapts pi.
+//
+// An extension, named on the command line for one launch, reports its events
+// and adds the MCP server. pi reports its state itself, with OSC 7501.
 package pi
 
 import (
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/assets"
 	"github.com/stepseal/stepseal/session/harness"
-	"github.com/stepseal/stepseal/session/harness/plain"
+	"github.com/stepseal/stepseal/session/harness/internal/argv"
+	"github.com/stepseal/stepseal/session/harness/internal/plugin"
 )
 
-type adapter struct{ harness.Adapter }
+const program = "pi"
 
-// New returns the adapter.
-func New() harness.Adapter { return adapter{plain.Custom("pi", nil)} }
+type adapter struct {
+	plugin.Format
+	plugin.Driver
+}
+
+// New returns the adapter for pi.
+func New() harness.Adapter { return adapter{} }
+
+// Extension is the text of a file for pi's extensions folder. It connects any
+// pi that stepseal did not start to the binary at self.
+func Extension(self string) string { return plugin.Standalone(assets.PluginPi, self, program) }
 
 func (adapter) Info() harness.Info {
 	return harness.Info{
-		Name: "pi", Title: "pi", Command: []string{"pi"},
-		Install: "npm install -g @earendil-works/pi-coding-agent", Markers: []string{"PI_CODING_AGENT"},
+		Name:         program,
+		Title:        "pi",
+		Command:      []string{program},
+		Install:      "npm install -g @earendil-works/pi-coding-agent",
+		Markers:      []string{"PI_CODING_AGENT"},
+		Compact:      "/compact",
+		Tested:       "1.10.0",
+		Models:       []string{"anthropic/claude-opus-5-5", "openai/gpt-6.2-sol", "deepseek/deepseek-v4-pro", "moonshotai/kimi-k3"},
+		Instructions: []string{"AGENTS.override.md", "AGENTS.md", "CLAUDE.md"},
+		Hooks:        true,
+		Direct:       direct,
 	}
+}
+
+// Options such as -nt and -np read as -n with a value, which does no harm.
+var grammar = argv.Grammar{
+	Valued: []string{
+		"--agent-dir", "--api-key", "--append-system-prompt", "--exclude-tools", "--export", "-e", "--extension", "--fork",
+		"--mode", "--model", "--models", "-n", "--name", "--prompt-template", "--provider", "--session", "--session-dir",
+		"--session-id", "--skill", "--system-prompt", "--theme", "--thinking", "-t", "--tools", "--tui-mode", "--use-theme",
+	},
+}
+
+var (
+	directOptions = []string{"-p", "--print", "-h", "--help", "-v", "--version", "--export", "--list-models"}
+	subcommands   = []string{"auth", "config", "install", "list", "mcp", "remove", "uninstall", "update"}
+	// conversationOptions choose which conversation to hold.
+	conversationOptions = []string{"-c", "--continue", "-r", "--resume", "--session", "--session-id", "--fork", "--no-session"}
+)
+
+func direct(args []string) bool {
+	line := grammar.Parse(args)
+	headless := slices.ContainsFunc(line.Values("--mode"), func(mode string) bool { return mode != "text" })
+	return headless || line.Has(directOptions...) || len(args) > 0 && slices.Contains(subcommands, args[0])
+}
+
+// Launch adds to the user's arguments. pi does not read --option=value.
+func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
+	extension, err := plugin.Write(assets.PluginPi, spec)
+	if err != nil {
+		return harness.Launch{}, err
+	}
+	launcher, fixed := argv.Split(spec.Command, program)
+	line := grammar.Parse(slices.Concat(fixed, spec.Args))
+	options := []string{"--extension", extension}
+	if spec.Model != "" && !grammar.Parse(spec.Args).Has("--model") {
+		options = append(options, "--model", spec.Model)
+	}
+	if spec.Resume.Transcript != "" && !line.Has(conversationOptions...) {
+		options = append(options, "--session", spec.Resume.Transcript)
+	}
+	prompt := spec.Prompt
+	if len(line.Operands) > 0 {
+		prompt = ""
+	}
+	return harness.Launch{
+		Argv: slices.Concat(launcher, line.With(options, prompt)),
+		Env:  []string{"PI_PROGRAM_STATUS=1", plugin.Unclaimed},
+	}, nil
+}
+
+// Ready looks for the editor, which is one blank row between the last two
+// rules. A dialog takes its place.
+func (adapter) Ready(screen []harness.Line) bool {
+	isRule := func(line harness.Line) bool { return strings.HasPrefix(line.Text, "──") }
+	for y, line := range slices.Backward(screen) {
+		if isRule(line) {
+			return y >= 2 && strings.TrimSpace(screen[y-1].Text) == "" && isRule(screen[y-2])
+		}
+	}
+	return false
 }

@@ -1,0 +1,113 @@
+package plugin
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/stepseal/stepseal/session/harness"
+)
+
+// retrying is the one event that is not named by its kind: the harness waits
+// to repeat a request that failed.
+const retrying = "retrying"
+
+var (
+	kinds = []harness.Kind{
+		harness.Started, harness.Prompted, harness.BeforeTool, harness.AfterTool, harness.TurnEnded, harness.TurnFailed,
+		harness.Compacting, harness.Compacted, harness.Measured,
+	}
+	states = []harness.State{harness.Idle, harness.Working, harness.Blocked}
+)
+
+type payload struct {
+	Event      string        `json:"event"`
+	Dir        string        `json:"dir"`
+	Session    string        `json:"session"`
+	Transcript string        `json:"transcript"`
+	Nested     bool          `json:"nested"` // a sub-agent or another tool made the call
+	State      harness.State `json:"state"`
+	Text       string        `json:"text"`
+
+	Command string   `json:"command"`
+	Paths   []string `json:"paths"`
+
+	Used   int `json:"used"`
+	Window int `json:"window"`
+
+	Status     int    `json:"status"` // of the HTTP response that failed the turn
+	RetryAfter string `json:"retryAfter"`
+	Next       int64  `json:"next"` // when it will retry, in Unix milliseconds
+}
+
+// Format gives an adapter that embeds it the Parse and Reply methods of
+// [harness.Adapter].
+type Format struct{}
+
+// Parse reads one report. It fails only on text that is not JSON.
+func (Format) Parse(data []byte) (harness.Event, error) { return parse(data, time.Now()) }
+
+func parse(data []byte, now time.Time) (harness.Event, error) {
+	var p payload
+	if err := json.Unmarshal(data, &p); err != nil {
+		// Another version of a harness may give a field another type. It stays empty.
+		if _, ok := errors.AsType[*json.UnmarshalTypeError](err); !ok {
+			return harness.Event{}, fmt.Errorf("read the plugin's report: %w", err)
+		}
+	}
+	ev := harness.Event{Kind: harness.Kind(p.Event), Name: p.Event, Dir: p.Dir}
+	switch ev.Kind {
+	case retrying:
+		ev.Kind, ev.Reading.Limit = harness.Measured, p.awaitedLimit(now)
+	case harness.TurnFailed:
+		ev.Text, ev.Reading.Limit = p.Text, p.finalLimit(now)
+	case harness.Prompted, harness.TurnEnded:
+		ev.Text = p.Text
+	case harness.BeforeTool, harness.AfterTool:
+		ev.Command, ev.Paths = p.Command, p.written()
+	}
+	if !slices.Contains(kinds, ev.Kind) {
+		return harness.Event{Name: p.Event}, nil
+	}
+	if !p.Nested && p.Session != "" {
+		ev.Native = harness.Native{ID: p.Session, Transcript: p.Transcript}
+	}
+	if slices.Contains(states, p.State) {
+		ev.State = p.State
+	}
+	if p.Used > 0 {
+		ev.Reading.Usage = &harness.Usage{Used: p.Used, Window: max(p.Window, 0)}
+	}
+	return ev, nil
+}
+
+// written is the files that a tool writes: absolute, and each named once.
+func (p payload) written() (paths []string) {
+	for _, path := range p.Paths {
+		if path == "" {
+			continue
+		}
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(p.Dir, path)
+		}
+		if path = filepath.Clean(path); !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// Reply is the answer as the plugin reads it.
+func (Format) Reply(_ harness.Event, answer harness.Answer) []byte {
+	if answer == (harness.Answer{}) {
+		return nil
+	}
+	data, _ := json.Marshal(struct { // Strings always encode.
+		Context string `json:"context,omitempty"`
+		Deny    string `json:"deny,omitempty"`
+	}(answer))
+	return data
+}
