@@ -22,6 +22,8 @@ func (s *Session) notice(v *api.Session) *api.Notice {
 	}
 	tested := s.Info().Tested
 	switch phase := s.dog.Phase(); {
+	case s.stranded != "":
+		return say(api.NoticeFailedLaunch, "Could not %s.", s.stranded)
 	case v.Lost:
 		return say(api.NoticeLost, "%s ended when its host stopped.", v.Title)
 	case v.ExitCode != nil && s.stopping:

@@ -42,6 +42,7 @@ type Session struct {
 	mu sync.Mutex
 	vitals
 	stopping bool
+	stranded string                         // why the session that was to replace it could not be started
 	heard    map[harness.Kind]chan struct{} // each is closed by the next event of its kind
 }
 
@@ -119,6 +120,24 @@ func (s *Session) Stop() {
 	s.mu.Unlock()
 	s.Terminal.Stop(stopGrace)
 	<-s.settled
+}
+
+// Strand notes that the session was stopped for a successor that never started.
+func (s *Session) Strand(err error) {
+	s.mu.Lock()
+	s.stranded = err.Error()
+	s.mu.Unlock()
+	s.spec.OnChange()
+}
+
+// WayBack is the harness to return to after a failed launch.
+func (s *Session) WayBack() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stranded != "" {
+		return s.Info().Name
+	}
+	return s.spec.Previous
 }
 
 // Spec is how the session was started.

@@ -87,7 +87,8 @@ func (r *request) choose(p api.StartParams) (session.Harness, error) {
 // launch ends the worktree's session and starts another. The old one is wholly
 // gone first, so that two never write to the tree at once.
 func (h *Host) launch(ctx context.Context, r *request, spec session.Spec) (api.Session, error) {
-	if old := r.bench.current(); old != nil {
+	old := r.bench.current()
+	if old != nil {
 		old.Stop()
 		old.Forget()
 		spec.Size, spec.Outer = cmp.Or(spec.Size, old.Terminal.Size()), cmp.Or(spec.Outer, old.Terminal.Outer())
@@ -97,6 +98,9 @@ func (h *Host) launch(ctx context.Context, r *request, spec session.Spec) (api.S
 	defer h.launching.Unlock()
 	s, err := session.Start(ctx, h.ctl, spec)
 	if err != nil {
+		if old != nil {
+			old.Strand(err)
+		}
 		return api.Session{}, err
 	}
 	r.bench.replace(s)

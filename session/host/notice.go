@@ -56,7 +56,7 @@ func (b *bench) offer(s *session.Session, kind api.NoticeKind) offer {
 	case api.NoticeFull:
 		return to("start afresh in", s.Info().Name, true)
 	case api.NoticeFailedLaunch:
-		return to("go back to", spec.Previous, false)
+		return to("go back to", s.WayBack(), false)
 	case api.NoticeLost:
 		if r.resumable(spec.Harness).ID == "" {
 			return to("start afresh in", s.Info().Name, true)

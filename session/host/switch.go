@@ -45,6 +45,10 @@ func (h *Host) handOver(ctx context.Context, r *request, spec session.Spec, p ap
 		spec.Previous = from.Name
 	}
 	if _, live := h.ctl.Live(call); live {
+		if old := r.bench.current(); p.Work == api.Park && old != nil && old.View().State != api.Idle {
+			ctx = context.WithoutCancel(ctx)
+			old.Stop() // What it wrote after the parking would be left in the tree.
+		}
 		if switched.Parked, err = h.settleWork(ctx, call, p.Work); err != nil {
 			return switched, err
 		}

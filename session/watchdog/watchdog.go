@@ -129,7 +129,9 @@ func (d *Dog) Refused(now time.Time) {
 }
 
 // Compacted says that the context was compacted or cleared, at anyone's wish.
-func (d *Dog) Compacted(now time.Time) { d.phase, d.notBefore, d.putOff = Judging, now.Add(Cooldown), false }
+func (d *Dog) Compacted(now time.Time) {
+	d.phase, d.notBefore, d.putOff = Judging, now.Add(Cooldown), false
+}
 
 // PutOff delays a compaction that is due.
 func (d *Dog) PutOff(now time.Time) { d.notBefore, d.putOff = now.Add(Delay), true }
