@@ -25,20 +25,50 @@ REAL_TEST := STEPSEAL_TEST_CLAUDE=$(CLAUDE) STEPSEAL_TEST_CODEX=$(CODEX) STEPSEA
 	go test -tags conformance -count 1
 
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null)
+RELEASE := -trimpath -ldflags '-X main.version=$(VERSION)'
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+MD2MAN := go run github.com/cpuguy83/go-md2man/v2@v2.0.7
 
-.PHONY: build run test lint conformance conformance-matrix bench screenshot
+export CGO_ENABLED := 0
+
+.PHONY: build run install dist docs test lint conformance conformance-matrix bench screenshot
 
 build:
-	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/stepseal ./cmd/stepseal
+	go build $(RELEASE) -o bin/stepseal ./cmd/stepseal
 
 run: build
 	bin/stepseal demo
 
+# Into GOBIN, which is ~/go/bin unless you have set it.
+install:
+	go install $(RELEASE) ./cmd/stepseal
+
+# An archive for each platform, with shell completions and a man page.
+dist: build
+	rm -rf dist
+	mkdir -p dist/stepseal/completions
+	for shell in bash fish zsh; do bin/stepseal completion $$shell >dist/stepseal/completions/stepseal.$$shell || exit; done
+	{ printf '%s\n' 'stepseal 1' '==========' '# NAME' 'stepseal - run a coding agent beside a task contract' ''; cat docs/cli.md; } | \
+		$(MD2MAN) -out dist/stepseal/stepseal.1
+	cp -R LICENSE README.md docs dist/stepseal
+	for platform in $(PLATFORMS); do \
+		GOOS=$${platform%-*} GOARCH=$${platform#*-} go build $(RELEASE) -o dist/stepseal/stepseal ./cmd/stepseal && \
+		tar -C dist -czf dist/stepseal-$(VERSION)-$$platform.tar.gz stepseal || exit; \
+	done
+	rm -r dist/stepseal
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz >SHA256SUMS
+
+# The pages that are generated from code.
+docs:
+	go test ./cmd/stepseal ./tui -update
+
+# Many tests spend their time waiting for a process, so more run at once than there are cores.
 test:
-	go test ./...
+	go test -parallel 8 ./... $(TESTFLAGS)
 
 lint: $(GOLANGCI)
 	$(GOLANGCI) run ./...
+	GOOS=darwin GOARCH=arm64 go vet -tags conformance ./...
 
 # Real harnesses against a mock model, and the screen model against tmux.
 # TESTFLAGS='-run TestThereAndBack -v' picks some.
