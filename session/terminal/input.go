@@ -43,8 +43,8 @@ func (t *Terminal) enter(text, end string) error {
 	return t.input.offer([]byte(text + end))
 }
 
-// writeInput is the pty's only writer, and the only goroutine that a program
-// which stops reading can block.
+// writeInput writes what the pty had no room for at once. It is the only
+// goroutine that a program which stops reading can block.
 func (t *Terminal) writeInput() {
 	defer t.input.close()
 	for p := t.input.take(); p != nil; p = t.input.take() {

@@ -88,9 +88,15 @@ func (d *device) interrupt() {
 
 // readPending reads output that is already there, even after an interrupt. It
 // returns 0 when there is none.
-func (d *device) readPending(p []byte) (n int) {
+func (d *device) readPending(p []byte) int { return d.try(unix.Read, p) }
+
+// writeNow writes as much input as the pty has room for.
+func (d *device) writeNow(p []byte) int { return d.try(unix.Write, p) }
+
+// try makes one transfer that does not wait. Any failure counts as no bytes.
+func (d *device) try(transfer func(fd int, p []byte) (int, error), p []byte) (n int) {
 	err := control(d.master, func(fd int) (err error) {
-		n, err = unix.Read(fd, p)
+		n, err = transfer(fd, p)
 		return err
 	})
 	if err != nil {

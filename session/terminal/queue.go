@@ -9,10 +9,15 @@ import (
 // is added together stays together, so it can exceed its limit by one addition.
 type queue[T any] struct {
 	limit int
+	// shortcut, if set, does the consumer's work on as many items as it can
+	// without blocking, and says how many. It is tried only while the consumer
+	// is idle, which keeps the order, and spares waking another thread.
+	shortcut func([]T) int
 
 	mu      sync.Mutex
 	changed sync.Cond
 	items   []T
+	idle    bool
 	closed  bool
 }
 
@@ -52,8 +57,13 @@ func (q *queue[T]) add(items []T) error {
 	case q.full():
 		return ErrBusy
 	}
-	q.items = append(q.items, items...)
-	q.changed.Broadcast()
+	if q.shortcut != nil && q.idle && len(q.items) == 0 {
+		items = items[q.shortcut(items):]
+	}
+	if len(items) > 0 {
+		q.items = append(q.items, items...)
+		q.changed.Broadcast()
+	}
 	return nil
 }
 
@@ -62,11 +72,11 @@ func (q *queue[T]) add(items []T) error {
 func (q *queue[T]) take() []T {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for len(q.items) == 0 && !q.closed {
+	for q.idle = true; len(q.items) == 0 && !q.closed; {
 		q.changed.Wait()
 	}
 	items := q.items
-	q.items = nil
+	q.items, q.idle = nil, false
 	q.changed.Broadcast()
 	return items
 }

@@ -15,6 +15,10 @@ import (
 // focusOut is the one input that says the user is somewhere else.
 const focusOut = "\x1b[O"
 
+// inFlight is about how many bytes of frames may wait in a socket. The default
+// would leave a viewer on a slow link to replay seconds of what is already gone.
+const inFlight = 4 << 10
+
 // viewer is one attached workbench. No frames queue for it: when it is ready
 // for one, it gets the difference between the screen and what it last saw.
 type viewer struct {
@@ -37,6 +41,9 @@ func (t *Terminal) Serve(ctx context.Context, conn io.ReadWriteCloser) error {
 	defer leave()
 	v := &viewer{stream: pane.NewHost(conn), wake: make(chan struct{}, 1)}
 	defer conn.Close()
+	if socket, ok := conn.(interface{ SetWriteBuffer(bytes int) error }); ok {
+		_ = socket.SetWriteBuffer(inFlight) // Without it, a slow viewer only lags more.
+	}
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	defer context.AfterFunc(t.open, func() {
 		await(ctx.Done(), t.timing.linger) // for the last frame

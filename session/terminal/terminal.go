@@ -93,6 +93,7 @@ func start(opts Options, timing timing) (*Terminal, error) {
 	if t.pty, err = startInPTY(t.cmd, t.screen.Size()); err != nil {
 		return nil, fmt.Errorf("start %s: %w", opts.Argv[0], err)
 	}
+	t.input.shortcut = t.pty.writeNow
 	t.open, t.close = context.WithCancel(context.Background())
 	go t.run(opts.OnStatus)
 	return t, nil

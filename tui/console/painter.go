@@ -2,9 +2,7 @@ package console
 
 import (
 	"bytes"
-	"slices"
 	"strconv"
-	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -70,29 +68,36 @@ func (p *painter) apply(frame pane.Frame) []byte {
 	p.frame = pane.Frame{Size: frame.Size, Cursor: frame.Cursor, Modes: frame.Modes}
 	p.begin()
 	for _, row := range frame.Rows {
+		kept := sharedStart(p.rows[row.Y], row.Text)
 		// A copy, or each row would keep its whole frame alive.
 		p.rows[row.Y] = append(p.rows[row.Y][:0], row.Text...)
 		if !resized {
-			p.repaint(row.Y)
+			p.repaint(row.Y, kept)
 		}
 	}
 	for y := 0; resized && y < p.scene.Pane.H; y++ {
-		p.repaint(y)
+		p.repaint(y, prefix{})
 	}
 	return p.end(frame.Signals)
 }
 
-func (p *painter) repaint(y int) {
+// repaint paints a row of the pane, but for a start that is there already.
+func (p *painter) repaint(y int, kept prefix) {
 	area := p.scene.Pane
 	if y >= area.H || area.Y+y >= len(p.chrome) {
 		return
 	}
-	text := p.paneRow(y)
-	p.out = append(appendMove(p.out, Point{area.X, area.Y + y}), "\x1b["...)
-	p.out = append(append(strconv.AppendInt(p.out, int64(area.W), 10), 'X'), text...)
+	if p.scene.Veiled || p.frame.Size.Cols > area.W || kept.cols >= area.W {
+		kept = prefix{}
+	}
+	row := p.paneRow(y)
+	text := row[kept.bytes:]
+	p.out = append(appendMove(p.out, Point{area.X + kept.cols, area.Y + y}), "\x1b["...)
+	p.out = append(strconv.AppendInt(p.out, int64(area.W-kept.cols), 10), 'X')
+	p.out = append(appendStyle(p.out, row[:kept.bytes]), text...)
 	// Terminals disagree about the width of emoji, so such a row may have run over the border.
 	chrome := p.chrome[area.Y+y]
-	if chrome.overPane || slices.ContainsFunc(text, func(b byte) bool { return b >= utf8.RuneSelf }) {
+	if chrome.overPane || bytes.ContainsFunc(text, func(r rune) bool { return r != esc && !surelyNarrow(r) }) {
 		p.out = append(p.out, chrome.text...)
 	}
 }

@@ -74,8 +74,8 @@ func TestOnlyChangesAreWritten(t *testing.T) {
 	if !bytes.HasPrefix(out, []byte(beginUpdate)) || !bytes.HasSuffix(out, []byte(endUpdate)) {
 		t.Errorf("the update is not synchronized: %q", out)
 	}
-	if bytes.Contains(out, []byte("first")) || bytes.Contains(out, []byte("|")) {
-		t.Errorf("one key repainted more than its row: %q", out)
+	if bytes.Contains(out, []byte("first")) || bytes.Contains(out, []byte("second")) || bytes.Contains(out, []byte("|")) {
+		t.Errorf("one key repainted more than itself: %q", out)
 	}
 	if out := s.show(framed()); out != nil {
 		t.Errorf("the same scene wrote %q", out)
@@ -152,7 +152,10 @@ func TestWheelDoesNotBecomeArrowsForTheAgent(t *testing.T) {
 }
 
 func TestUpdatesAddUpToAFullPaint(t *testing.T) {
-	output := rapid.SampledFrom([]string{"ab", "世", "é", "\r\n", "\x1b[H", "\x1b[K", "\x1b[2J", "\x1b[44m", "\x1b[m", "\x1b[2;9H", "\x1bM"})
+	output := rapid.SampledFrom([]string{
+		"ab", "m", "世", "é", "\u0301", "❤", "\ufe0f", "\r\n", "\b", "\x1b[H", "\x1b[K", "\x1b[2J", "\x1b[2;9H", "\x1bM",
+		"\x1b[44m", "\x1b[1m", "\x1b[22m", "\x1b[m", "\x1b]8;;m\a", "\x1b]8;;\a",
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		s, scene := newStudio(), framed()
 		for range rapid.IntRange(1, 40).Draw(t, "steps") {
