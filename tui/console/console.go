@@ -12,6 +12,7 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/charmbracelet/x/term"
 
@@ -35,9 +36,10 @@ type Console struct {
 	routing atomic.Pointer[route]
 	viewer  atomic.Pointer[pane.Viewer]
 
-	mu       sync.Mutex
-	painter  painter
-	restored bool
+	mu        sync.Mutex
+	painter   painter
+	restored  bool
+	suspended bool // restored only until the process is continued
 }
 
 // Open takes over a terminal. Input waits until [Console.Listen], and the
@@ -117,6 +119,32 @@ func (c *Console) RestoreOnPanic() {
 func (c *Console) restore() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.giveBack()
+	c.suspended = false
+}
+
+// suspend gives the terminal back and stops the process, until resume.
+func (c *Console) suspend() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.restored {
+		c.giveBack()
+		c.suspended = true
+		_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP) // A process may always signal itself.
+	}
+}
+
+func (c *Console) resume() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.suspended {
+		_, _ = term.MakeRaw(c.in.Fd()) // It fails only if the terminal is gone.
+		c.suspended, c.restored, c.painter.modes = false, false, modes{}
+		c.write([]byte(enterScreen))
+	}
+}
+
+func (c *Console) giveBack() {
 	if c.restored {
 		return
 	}

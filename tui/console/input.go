@@ -59,7 +59,9 @@ func (c *Console) toWorkbench(event Event)     { c.handle(event) }
 func (c *Console) answer(sequence []byte) bool { return c.probe.answer(sequence) }
 
 func (c *Console) catchSignals() {
-	caught := []os.Signal{syscall.SIGWINCH, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM}
+	caught := []os.Signal{
+		syscall.SIGWINCH, syscall.SIGTSTP, syscall.SIGCONT, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM,
+	}
 	c.signals = make(chan os.Signal, 4*len(caught))
 	signal.Notify(c.signals, caught...)
 }
@@ -72,14 +74,25 @@ func (c *Console) releaseSignals() {
 func (c *Console) relaySignals() {
 	defer c.RestoreOnPanic()
 	for caught := range c.signals {
-		if number, _ := caught.(syscall.Signal); number != syscall.SIGWINCH {
+		switch number, _ := caught.(syscall.Signal); number {
+		case syscall.SIGTSTP:
+			c.suspend()
+		case syscall.SIGCONT:
+			c.resume()
+			c.redraw()
+		case syscall.SIGWINCH:
+			c.redraw()
+		default:
 			c.handle(Ended{number})
-			continue
 		}
-		// A window that shrank and grew back has lost text at the same size.
-		c.mu.Lock()
-		c.painter.forget()
-		c.mu.Unlock()
-		c.handle(Resized(c.Size()))
 	}
+}
+
+// redraw has everything painted again. Even at the same size text may have been
+// lost, by a window that shrank and grew back.
+func (c *Console) redraw() {
+	c.mu.Lock()
+	c.painter.forget()
+	c.mu.Unlock()
+	c.handle(Resized(c.Size()))
 }
