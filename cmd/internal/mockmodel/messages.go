@@ -3,9 +3,9 @@ package mockmodel
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -89,8 +89,9 @@ type delta struct {
 }
 
 func (m messages) write(w http.ResponseWriter, id string, step Step) {
+	m.allowance(w.Header(), step)
 	if step.limited {
-		m.refuse(w, step.reset)
+		tooMany(w, `{"type": "error", "error": {"type": "rate_limit_error", "message": %q}}`, LimitText)
 		return
 	}
 	context := cmp.Or(step.context, stockUsage.Input)
@@ -120,12 +121,20 @@ func (m messages) write(w http.ResponseWriter, id string, step Step) {
 	emit(messageEvent{Type: "message_stop"})
 }
 
-func (messages) refuse(w http.ResponseWriter, reset time.Time) {
-	w.Header().Set("Retry-After", strconv.Itoa(int(time.Until(reset).Seconds())))
-	w.Header().Set("Anthropic-Ratelimit-Unified-Status", "rejected")
-	w.Header().Set("Anthropic-Ratelimit-Unified-Representative-Claim", "five_hour")
-	w.Header().Set("Anthropic-Ratelimit-Unified-Reset", strconv.FormatInt(reset.Unix(), 10))
-	tooMany(w, `{"type": "error", "error": {"type": "rate_limit_error", "message": %q}}`, LimitText)
+func (messages) allowance(header http.Header, step Step) {
+	if step.spent == 0 {
+		return
+	}
+	set := func(name string, value any) { header.Set("Anthropic-Ratelimit-Unified-"+name, fmt.Sprint(value)) }
+	set("Status", "allowed")
+	set("Representative-Claim", "five_hour")
+	set("Reset", step.reset.Unix())
+	set("5h-Reset", step.reset.Unix())
+	set("5h-Utilization", float64(step.spent)/100)
+	if step.limited {
+		set("Status", "rejected")
+		header.Set("Retry-After", fmt.Sprint(int(time.Until(step.reset).Seconds())))
+	}
 }
 
 func (messages) tool(c call) (name string, input json.RawMessage) {

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // responses is OpenAI's Responses format, as Codex speaks it.
@@ -81,8 +80,9 @@ type item struct {
 }
 
 func (r responses) write(w http.ResponseWriter, id string, step Step) {
+	r.allowance(w.Header(), step)
 	if step.limited {
-		r.refuse(w, step.reset)
+		tooMany(w, `{"error": {"type": "usage_limit_reached", "message": %q, "resets_at": %d}}`, LimitText, step.reset.Unix())
 		return
 	}
 	total := cmp.Or(step.context, stockUsage.Total)
@@ -103,11 +103,12 @@ func (r responses) write(w http.ResponseWriter, id string, step Step) {
 	emit(responseEvent{Type: "response.completed", Response: whole})
 }
 
-func (responses) refuse(w http.ResponseWriter, reset time.Time) {
-	w.Header().Set("X-Codex-Primary-Used-Percent", "100")
-	w.Header().Set("X-Codex-Primary-Window-Minutes", "300")
-	w.Header().Set("X-Codex-Primary-Reset-At", strconv.FormatInt(reset.Unix(), 10))
-	tooMany(w, `{"error": {"type": "usage_limit_reached", "message": %q, "resets_at": %d}}`, LimitText, reset.Unix())
+func (responses) allowance(header http.Header, step Step) {
+	if step.spent > 0 {
+		header.Set("X-Codex-Primary-Used-Percent", strconv.Itoa(step.spent))
+		header.Set("X-Codex-Primary-Window-Minutes", "300")
+		header.Set("X-Codex-Primary-Reset-At", strconv.FormatInt(step.reset.Unix(), 10))
+	}
 }
 
 func (responses) tool(c call) *item {

@@ -13,7 +13,9 @@ type Step struct {
 	gate <-chan struct{}
 	// context is the tokens in use that the answer reports; zero is a small stock figure.
 	context int
-	// limited makes the answer a usage limit, which lifts at reset.
+	// spent is the percentage of an allowance that is gone, and limited makes
+	// the answer a usage limit. Either lasts until reset.
+	spent   int
 	limited bool
 	reset   time.Time
 }
@@ -76,10 +78,16 @@ func (s Step) Using(tokens int) Step {
 	return s
 }
 
+// Spending returns an answer that reports this percentage of an allowance gone.
+func (s Step) Spending(percent int, reset time.Time) Step {
+	s.spent, s.reset = percent, reset
+	return s
+}
+
 // LimitText is the provider's message in a [Limited] answer.
 const LimitText = "The mock allowance is spent"
 
 // Limited refuses the request with status 429, as a spent allowance does.
-func Limited(reset time.Time) Step { return Step{limited: true, reset: reset} }
+func Limited(reset time.Time) Step { return Step{limited: true, spent: 100, reset: reset} }
 
 func newID() string { return rand.Text() }

@@ -28,8 +28,8 @@ func installClaude(t *testing.T, w *rig.World) *agent {
 	)
 	w.Write(filepath.Join(w.Home, ".claude.json"), fmt.Sprintf(`{"hasCompletedOnboarding": true,
 		"customApiKeyResponses": {"approved": [%q]}, "projects": {%q: {"hasTrustDialogAccepted": true}}}`, key, w.Dir))
-	// In its default mode, a model decides what may run.
-	w.Configure(`[harness.claude-code]
+	// In its default mode, a model decides what may run. Its alias leaves the table of its name to the tests.
+	w.Configure(`[harness.claude]
 command = ["claude", "--permission-mode", "manual", "--allowedTools", "Write", "Bash(sh check.sh)"]`)
 
 	settings := filepath.Join(w.Home, ".claude/settings.json")
@@ -82,4 +82,31 @@ func TestClaudeKeepsTheUsersArguments(t *testing.T) {
 	s.Must("session", "stop")
 	s.wantNotIn(s.Read(filepath.Join(s.Home, ".claude.json")), "stepseal")
 	s.wantStatus()
+}
+
+// Only a subscription has a quota, and a time at which its limit ends.
+func TestClaudeReportsASubscriptionsQuota(t *testing.T) {
+	s := newStory(t)
+	s.Env = append(s.Env, "ANTHROPIC_API_KEY=", "CLAUDE_CODE_OAUTH_TOKEN=dummy-token")
+	s.theQuotaIsFollowed(s.claude)
+}
+
+func TestAdoptingClaudeKeepsWhatWasTypedDuringATurn(t *testing.T) {
+	const opening, correction = "Greet in German", "Sorry, I meant French"
+	s := newStory(t)
+	s.term = s.openAlone(s.claude, opening)
+	s.claude.Await(opening)
+	s.term.Paste(correction)
+	s.term.WaitFor(correction)
+	s.term.Type(rig.Enter)
+	s.term.WaitFor("queued message")
+	s.claude.Play(mockmodel.Shell("sh check.sh"), mockmodel.Say("French it is."))
+	s.awaitFile(s.Home+"/.claude/projects/*/*.jsonl", "French it is.")
+	s.term.Hangup()
+
+	s.Must("adopt", "--switch", "codex")
+	brief := packet(t, s.codex.Await(takeOver))
+	s.wantSection(brief, "Objective", opening)
+	s.wantSection(brief, "What the user said", correction)
+	s.wantSection(brief, "Claims", "French it is.", "failing command: `sh check.sh`")
 }

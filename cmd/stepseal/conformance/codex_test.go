@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stepseal/stepseal/cmd/internal/mockmodel"
@@ -79,4 +80,30 @@ func TestCodexKeepsTheUsersArguments(t *testing.T) {
 	s.Must("session", "stop")
 	s.wantNotIn(s.Read(codexConfig(s.World)), "stepseal", "session-flags")
 	s.wantStatus()
+}
+
+func TestCodexReportsItsQuota(t *testing.T) {
+	s := newStory(t)
+	s.theQuotaIsFollowed(s.codex)
+}
+
+func TestATrustDialogIsLeftToTheUser(t *testing.T) {
+	s := newStory(t)
+	path := codexConfig(s.World)
+	s.Write(path, strings.Replace(s.Read(path), `trust_level = "trusted"`, "", 1))
+	s.plan()
+	s.open(s.claude)
+	s.Must("switch", "codex")
+	s.term.WaitFor("Trust this folder")
+	s.wantRefusal("Codex")
+	if n := len(s.codex.Requests()); n > 0 {
+		t.Fatalf("Codex made %d requests before the user answered", n)
+	}
+
+	s.term.Type(rig.Enter)
+	first := s.codex.Await(takeOver)
+	s.wantSection(packet(t, first), "Objective", objective)
+	if n := strings.Count(first.Text(), takeOver); n != 1 {
+		t.Errorf("the prompt arrived %d times", n)
+	}
 }

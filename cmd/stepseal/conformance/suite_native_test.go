@@ -86,7 +86,9 @@ func TestTwoAgentsInOneDirectory(t *testing.T) {
 		s.send(a, "Please go on")
 		s.awaitGauge(a, 20_000)
 		s.endTurnUsing(a, "Going on.", 21_000)
-		s.awaitGauge(a, 21_000)
+		if window := s.awaitGauge(a, 21_000).Window; window < 100_000 {
+			s.t.Errorf("the window is %d tokens", window)
+		}
 
 		// Clearing begins a conversation with another id, which is briefed and followed.
 		s.whenReady("session", "send", a.clear)

@@ -3,6 +3,7 @@
 package conformance
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -17,11 +18,15 @@ import (
 	"github.com/stepseal/stepseal/session/watchdog"
 )
 
+const smallWindow, overThreshold = 50_000, 30_000
+
 // TestOneSession follows one launch from its first prompt to a usage limit.
 // A real harness is slow to start, so each part begins where the last ended.
 func TestOneSession(t *testing.T) {
 	forEachAgent(t, func(s *story, a *agent) {
 		own := a.personalise()
+		// So small a window puts the watchdog's threshold below the harness's own.
+		s.Configure(fmt.Sprintf("[harness.%s]\ncontext_window = %d", a.name, smallWindow))
 		s.plan("--protect", "english.txt")
 		s.open(a)
 
@@ -32,8 +37,8 @@ func TestOneSession(t *testing.T) {
 
 		s.aClaimSeals(a)
 		s.aProtectedFileIsRefused(a)
-		window := s.theGaugeShowsTheLatestResponse(a)
-		s.aDialogHoldsCompactionBack(a, window*6/10)
+		s.theGaugeShowsTheLatestResponse(a)
+		s.aDialogHoldsCompactionBack(a)
 		s.aDraftHoldsCompactionBack(a)
 		s.compactionBriefsAgain(a)
 		s.aLimitIsNoticed(a)
@@ -57,26 +62,23 @@ func (s *story) aProtectedFileIsRefused(a *agent) {
 	s.wantIn(s.Read("english.txt"), "Hello")
 }
 
-func (s *story) theGaugeShowsTheLatestResponse(a *agent) (window int) {
+func (s *story) theGaugeShowsTheLatestResponse(a *agent) {
 	a.Do(mockmodel.Shell("sh check.sh").Using(11_000))
 	s.endTurnUsing(a, "English is sealed.", 12_345)
-	gauge := s.awaitGauge(a, 12_345)
-	if gauge.Window < 50_000 {
-		s.t.Fatalf("the window is %d tokens", gauge.Window)
-	}
-	return gauge.Window
+	s.awaitGauge(a, 12_345)
+	s.term.WaitFor("24%")
 }
 
 // aDialogHoldsCompactionBack matters most: Enter would approve the command.
-func (s *story) aDialogHoldsCompactionBack(a *agent, overThreshold int) {
+func (s *story) aDialogHoldsCompactionBack(a *agent) {
 	s.send(a, "Now take a risk")
-	s.awaitState(a, api.Working)
+	a.Do(mockmodel.Shell("sh check.sh").Using(overThreshold))
+	s.awaitGauge(a, overThreshold)
 	s.wantRefusal("working")
 
 	a.Play(a.risky.Using(overThreshold))
 	s.term.WaitFor(a.question)
 	s.awaitState(a, api.Blocked)
-	s.awaitGauge(a, overThreshold)
 	s.wantRefusal("dialog")
 	s.wantNothingSent(a, a.question)
 

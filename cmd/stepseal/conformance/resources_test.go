@@ -1,0 +1,63 @@
+//go:build conformance
+
+package conformance
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stepseal/stepseal/cmd/internal/mockmodel"
+	"github.com/stepseal/stepseal/session/api"
+)
+
+func TestALongTurnCompactsItselfAtAPercentage(t *testing.T) {
+	forAgents(t, hooked, func(s *story, a *agent) {
+		s.aLongTurnCompacts(a, func(window int) int { return window / 2 })
+	})
+}
+
+func TestALongTurnCompactsItselfAtANumberOfTokens(t *testing.T) {
+	forAgents(t, hooked, func(s *story, a *agent) {
+		s.Configure("[watchdog]\ncompact_at_tokens = 90000")
+		s.aLongTurnCompacts(a, func(int) int { return 90_000 })
+	})
+}
+
+// aLongTurnCompacts is never idle, so only the harness itself can compact.
+func (s *story) aLongTurnCompacts(a *agent, threshold func(window int) int) {
+	s.plan()
+	s.open(a)
+	s.send(a, "Please begin")
+	s.aClaimSeals(a)
+	check := func(tokens int) mockmodel.Step { return mockmodel.Shell("sh check.sh").Using(tokens) }
+	a.Do(check(10_000))
+	tokens := threshold(s.awaitGauge(a, 10_000).Window)
+	a.Do(check(tokens * 9 / 10))
+	if a.compactions() > 0 {
+		s.t.Fatal("it compacted below the threshold")
+	}
+
+	a.Play(check(tokens * 11 / 10))
+	next := a.Await(mockmodel.Summary)
+	s.wantSection(packet(s.t, next), "Verified", "s1 English")
+	s.wantSection(packet(s.t, next), "Next action", "s2")
+	s.endTurnUsing(a, "That was a long one.", 9_000)
+	s.awaitGauge(a, 9_000)
+	s.await(a, "without a notice", func(v api.Session) bool { return v.Notice == nil })
+	if n := a.compactions(); n != 1 {
+		s.t.Errorf("it compacted %d times", n)
+	}
+}
+
+// theQuotaIsFollowed shows the early warning, and then the limit with its end.
+func (s *story) theQuotaIsFollowed(a *agent) {
+	reset := time.Now().Add(2 * time.Hour).Truncate(time.Second)
+	s.open(a)
+	s.send(a, "Please begin")
+	a.Play(mockmodel.Say("Nearly spent.").Spending(85, reset))
+	s.wantIn(s.awaitNotice(a, api.NoticeQuota).Notice.Text, "85%", "resets at")
+
+	s.send(a, "Please go on")
+	a.Play(mockmodel.Limited(reset))
+	s.await(a, "limited until "+reset.String(), func(v api.Session) bool { return v.State == api.Limited && v.Reset.Equal(reset) })
+}
