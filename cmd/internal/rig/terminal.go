@@ -46,26 +46,35 @@ func (w *World) Open(args ...string) *Terminal {
 // OpenProgram runs any program of the world's PATH in such a terminal.
 func (w *World) OpenProgram(program string, args ...string) *Terminal {
 	w.t.Helper()
-	return w.open(pane.Size{Cols: 160, Rows: 45}, program, args)
+	return w.OpenIn(Window{Size: pane.Size{Cols: 160, Rows: 45}}, program, args...)
 }
 
 // OpenSized runs stepseal in a terminal. If the test fails, its screen is logged.
 func (w *World) OpenSized(size pane.Size, args ...string) *Terminal {
 	w.t.Helper()
-	return w.open(size, "stepseal", args)
+	return w.OpenIn(Window{Size: size}, "stepseal", args...)
 }
 
-func (w *World) open(size pane.Size, program string, args []string) *Terminal {
+// Window describes a terminal.
+type Window struct {
+	Size  pane.Size
+	Kitty bool // it speaks the kitty keyboard protocol
+	// Tap, if set, sees output before the screen does. While it blocks, the terminal reads nothing.
+	Tap func(output []byte)
+}
+
+// OpenIn runs any program of the world's PATH in a terminal of any kind.
+func (w *World) OpenIn(window Window, program string, args ...string) *Terminal {
 	w.t.Helper()
-	cmd := w.command(program, args)
+	cmd, size := w.command(program, args), window.Size
 	master, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: uint16(size.Cols), Rows: uint16(size.Rows)})
 	check(w.t, err)
 	// Close cannot interrupt a blocking read, and then nothing would hang up.
 	check(w.t, syscall.SetNonblock(int(master.Fd()), true))
 
 	term := &Terminal{t: w.t, cmd: cmd, pty: master, exited: make(chan struct{}), screen: screen.New(size)}
-	term.screen.SetOuter(pane.Outer{Foreground: "rgb:ffff/ffff/ffff", Background: "rgb:0000/0000/0000"})
-	go term.show()
+	term.screen.SetOuter(pane.Outer{Foreground: "rgb:ffff/ffff/ffff", Background: "rgb:0000/0000/0000", Kitty: window.Kitty})
+	go term.show(window.Tap)
 	w.t.Cleanup(func() {
 		if w.t.Failed() {
 			w.t.Logf("the screen of %s %q:\n%s", program, args, term.Text())
@@ -77,7 +86,7 @@ func (w *World) open(size pane.Size, program string, args []string) *Terminal {
 }
 
 // show draws the output and answers its queries, until either side closes.
-func (term *Terminal) show() {
+func (term *Terminal) show(tap func([]byte)) {
 	defer close(term.exited)
 	buf := make([]byte, 32<<10)
 	for {
@@ -85,6 +94,9 @@ func (term *Terminal) show() {
 		if err != nil {
 			_ = term.cmd.Wait() // Wait reports the exit code.
 			return
+		}
+		if tap != nil {
+			tap(buf[:n])
 		}
 		term.mu.Lock()
 		_, _ = term.screen.Write(buf[:n]) // It never fails.
