@@ -109,6 +109,9 @@ func (s *State) failures() []string {
 				contract.Count(step.Attempts, "failed attempt"), view.SetbackText(step.Setback)))
 		}
 	}
+	if setback := s.Task.Setback; setback != nil {
+		entries = append(entries, bullet("finishing the task: %s", view.SetbackText(setback)))
+	}
 	noted := s.notes(contract.Failure, view.NoteText)
 	slices.Reverse(noted)
 	return append(entries, noted...)

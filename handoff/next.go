@@ -82,6 +82,8 @@ func withoutStep(c *contract.Contract) string {
 	switch {
 	case has(contract.Proposed):
 		return "Wait for a person to accept the proposed steps, with `stepseal inbox`."
+	case c.Setback != nil:
+		return fmt.Sprintf("Fix what keeps the task from being done: %s.", view.SetbackText(c.Setback))
 	case has(contract.Verified):
 		return "Every step is sealed. The user ends the task with `stepseal task done`."
 	}

@@ -55,7 +55,7 @@ func (a *app) rejectCommand() *cobra.Command {
 func (a *app) decideCommand(use, short string, params *api.DecideParams) *cobra.Command {
 	cmd := verb(use, short, func(ctx context.Context, args []string) error {
 		if len(args) == 0 && !params.All {
-			return fault.New(fault.Usage, "no item was named").Try("give ids from `stepseal inbox`, or --all")
+			return fault.New(fault.Usage, "no item was named").Try("give ids from `stepseal inbox`%s", when(params.Approve, ", or --all"))
 		}
 		params.Items = make([]contract.ItemID, len(args))
 		for i, arg := range args {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -74,6 +75,11 @@ func (a *app) taskEdit() *cobra.Command {
 	cmd = verb("edit", "Change the task's title or objective, and add or remove terms", func(ctx context.Context, _ []string) error {
 		if err := needsFlag(cmd); err != nil {
 			return err
+		}
+		for name, text := range map[string]string{"title": op.Add.Title, "objective": op.Add.Objective} {
+			if cmd.Flags().Changed(name) && strings.TrimSpace(text) == "" {
+				return fault.New(fault.Usage, "the %s is empty", name).Try("give it some text, or leave out --%s", name)
+			}
 		}
 		if cmd.Flags().Changed("network") {
 			op.Network = &op.Add.Scope.Network

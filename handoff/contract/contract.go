@@ -47,6 +47,9 @@ type Contract struct {
 	Notes        []Note        `json:"notes"`
 	Inbox        []Item        `json:"inbox"`
 
+	// Setback is why the latest try at finishing the task went red.
+	Setback *Setback `json:"setback,omitempty"`
+
 	First    CheckpointID `json:"first_checkpoint"`
 	Accepted CheckpointID `json:"accepted_checkpoint"`
 	// Parked holds unverified work that was taken out of the tree.

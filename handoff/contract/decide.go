@@ -3,6 +3,7 @@ package contract
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/stepseal/stepseal/handoff/fault"
 )
@@ -37,7 +38,7 @@ func (op *Decide) apply(c *Contract, ev Event) error {
 		}
 		items = append(items, it)
 	}
-	for _, it := range items {
+	for _, it := range append(items, c.twins(items)...) {
 		it.Answer = op.Why
 		if op.Approve {
 			c.approve(it)
@@ -46,6 +47,22 @@ func (op *Decide) apply(c *Contract, ev Event) error {
 		}
 	}
 	return nil
+}
+
+// twins lists the other open items that ask only about content which these
+// cover. Two seals can wait for one change, and a person is asked once.
+func (c *Contract) twins(items []*Item) []*Item {
+	var twins []*Item
+	for i := range c.Inbox {
+		it := &c.Inbox[i]
+		uncovered := func(f Content) bool {
+			return !slices.ContainsFunc(items, func(other *Item) bool { return other.Kind == it.Kind && slices.Contains(other.Files, f) })
+		}
+		if it.Status == ItemOpen && len(it.Files) > 0 && !slices.Contains(items, it) && !slices.ContainsFunc(it.Files, uncovered) {
+			twins = append(twins, it)
+		}
+	}
+	return twins
 }
 
 // reconsiderable reports whether a person may still approve what they rejected.

@@ -27,7 +27,7 @@ type RequirementSpec struct {
 
 // Texts points at the plan's free text.
 func (p *Plan) Texts() []*string {
-	texts := append(pointers(p.Constraints), &p.Title, &p.Objective)
+	texts := slices.Concat(pointers(p.Constraints), pointers(p.Scope.Deny), []*string{&p.Title, &p.Objective})
 	for i := range p.Requirements {
 		texts = append(texts, &p.Requirements[i].Text)
 	}

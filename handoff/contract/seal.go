@@ -69,7 +69,7 @@ func (g *Grounds) accept(c *Contract, excused func(Proof) bool) error {
 			s.Seal = &seal
 		}
 	}
-	c.Accepted = g.Checkpoint
+	c.Accepted, c.Setback = g.Checkpoint, nil
 	c.wrote(g.Outputs)
 	return nil
 }
@@ -155,14 +155,17 @@ func (op *Unsealed) Summary() string {
 
 func (op *Unsealed) apply(c *Contract, _ Event) error {
 	c.wrote(op.Outputs)
+	setback := op.Setback
 	if op.Step == 0 {
+		if op.Red {
+			c.Setback = &setback
+		}
 		return nil
 	}
 	s, err := c.acceptedStep(op.Step)
 	if err != nil {
 		return err
 	}
-	setback := op.Setback
 	switch {
 	case op.Red:
 		c.fail(s, setback)

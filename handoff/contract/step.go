@@ -78,6 +78,8 @@ type Seal struct {
 	Evidence   []EvidenceID `json:"evidence"`
 	Unchanged  bool         `json:"unchanged,omitempty"` // no file changed for it
 	Flaky      bool         `json:"flaky,omitempty"`     // it passed on a retry
+	// Undone is the last checkpoint to hold its work, once a restore went back past it.
+	Undone CheckpointID `json:"undone,omitempty"`
 }
 
 // Accepted reports whether a person has accepted the step and not dropped it.
@@ -98,12 +100,13 @@ func (s *Step) Evidence() EvidenceID {
 }
 
 // AgesWith reports whether a change to the path makes the step's seal stale.
-// A seal that cannot be renewed by a passing check ages only by its watch list.
+// A seal that cannot be renewed by a passing check ages only by its watch list,
+// or once a restore has taken its work away.
 func (s *Step) AgesWith(p Path) bool {
 	if len(s.Watch) > 0 {
 		return s.Watch.Match(p)
 	}
-	return s.Seal.Basis == ByEvidence
+	return s.Seal.Basis == ByEvidence || s.Seal.Undone != 0
 }
 
 // Current is the step being worked on, or nil: the active one, else the first

@@ -183,7 +183,7 @@ func (op *EditStep) apply(c *Contract, ev Event) error {
 	if !slices.Equal(was.Checks, s.Checks) || was.ExpectFail != s.ExpectFail {
 		// What was shown about the old check says nothing about the new one.
 		s.Seal, s.Setback, s.Confirmed = nil, nil, false
-		if s.Status == Verified || s.Status == Claimed {
+		if s.Status == Verified || s.Status == Claimed || s.Status == Failed {
 			s.Status = Pending
 		}
 		c.withdraw(func(it *Item) bool { return it.holds(s.ID) })

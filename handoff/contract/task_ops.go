@@ -80,6 +80,9 @@ func (op *Edit) apply(c *Contract, ev Event) error {
 	if err != nil {
 		return err
 	}
+	if len(op.Remove.Checks) > 0 {
+		c.Setback = nil
+	}
 	if op.Network != nil {
 		s.Network = *op.Network
 	}
@@ -174,7 +177,23 @@ func (op *Restored) apply(c *Contract, ev Event) error {
 	case op.To == c.Parked:
 		c.Parked = 0
 	}
+	for i := range c.Steps {
+		if s := &c.Steps[i]; s.Seal != nil && s.Seal.Basis != ByEvidence {
+			s.Seal = op.after(*s.Seal)
+		}
+	}
 	return ev.Actor.MustBePerson("restore a checkpoint")
+}
+
+// after notes on a seal whether the restore took its work away or brought it back.
+func (op *Restored) after(seal Seal) *Seal {
+	switch {
+	case op.To < seal.Checkpoint:
+		seal.Undone = cmp.Or(seal.Undone, op.Saved)
+	case op.To <= seal.Undone:
+		seal.Undone = 0
+	}
+	return &seal
 }
 
 // ConfirmRequirement is a person's word that a requirement with no check holds.
@@ -211,7 +230,7 @@ func (op *DropRequirement) Summary() string { return "dropped " + op.ID.String()
 func (op *DropRequirement) apply(c *Contract, ev Event) error {
 	r, err := c.requirement(op.ID, ev)
 	if err == nil {
-		r.Status = RequirementDropped
+		r.Status, c.Setback = RequirementDropped, nil
 	}
 	return err
 }

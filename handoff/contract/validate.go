@@ -71,11 +71,13 @@ func validGlob(glob string) error {
 	return nil
 }
 
+// ErrSecretValue refuses a name that may be the secret itself, and so does not repeat it.
+var ErrSecretValue = fault.New(fault.Usage, "a secret is named by its variable, never by its value").Try("write it like --secret API_TOKEN")
+
 func validSecretName(name string) error {
 	odd := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	if name == "" || strings.ContainsFunc(name, odd) {
-		// The text may be the secret itself, so it is not repeated.
-		return fault.New(fault.Usage, "a secret is named by its variable, never by its value").Try("write it like --secret API_TOKEN")
+		return ErrSecretValue
 	}
 	return Bounded(name)
 }

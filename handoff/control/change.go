@@ -79,6 +79,9 @@ func (call *Call) vet(c *contract.Contract, op worded) error {
 		secrets = slices.Concat(secrets, op.Add.Scope.Secrets)
 	}
 	cleaner := call.cleaner(secrets...)
+	if slices.ContainsFunc(secrets[len(c.Scope.Secrets):], cleaner.Certain) {
+		return contract.ErrSecretValue
+	}
 	for _, text := range op.Texts() {
 		if err := contract.Bounded(*text); err != nil {
 			return err

@@ -69,11 +69,12 @@ func (x *exam) refuse(ctx context.Context, it *contract.Item) (view.Verdict, err
 	return x.unsealed(ctx, v, &contract.Unsealed{Step: x.stepID(), Setback: contract.Setback{Reason: it.Refusal()}, Red: true})
 }
 
-// unsealed records a setback, if there is a step for it to fall on.
+// unsealed records a setback. One that neither fails the task's end nor falls
+// on a step is not worth a version.
 func (x *exam) unsealed(ctx context.Context, v view.Verdict, op *contract.Unsealed) (view.Verdict, error) {
 	op.Outputs = x.outputs
 	t, err := x.ctl.write(ctx, x.call, func(t *txn) error {
-		if op.Step == 0 && len(op.Outputs) == 0 {
+		if op.Step == 0 && !op.Red && len(op.Outputs) == 0 {
 			return nil
 		}
 		return t.apply(op)
@@ -93,10 +94,14 @@ func (x *exam) hold(ctx context.Context, r *review) (view.Verdict, error) {
 	for _, it := range c.Holding(x.stepID()) {
 		ids, asks = append(ids, it.ID.String()), append(asks, it.Summary)
 	}
-	return x.verdict(ctx, c, view.Verdict{
+	v := view.Verdict{
 		Outcome: view.Waiting, Summary: fmt.Sprintf("%s waits for a person: %s", x.subject(), strings.Join(asks, "; ")),
-		Hint: fmt.Sprintf("a person sees it with `stepseal inbox`, and accepts it with `stepseal approve %s`", strings.Join(ids, " ")),
-	}), nil
+		Hint: fmt.Sprintf("a person sees it with `stepseal inbox --diff`, and accepts it with `stepseal approve %s`", strings.Join(ids, " ")),
+	}
+	if x.step == nil {
+		v.Hint += "; then run `stepseal task done` again"
+	}
+	return x.verdict(ctx, c, v), nil
 }
 
 func (x *exam) seal(ctx context.Context, r *review) (view.Verdict, error) {

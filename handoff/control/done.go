@@ -20,7 +20,7 @@ func (ctl *Controller) Done(ctx context.Context, call *Call, rerun bool) (view.V
 		return view.Verdict{}, err
 	}
 	call = call.following(c.ID)
-	return ctl.join(ctx, call, runKey{call.Worktree.ID, c.ID, 0}, 0, func(ctx context.Context, r *run) (view.Verdict, error) {
+	return ctl.join(ctx, call, runKey{call.Worktree.ID, c.ID, 0, rerun}, 0, func(ctx context.Context, r *run) (view.Verdict, error) {
 		return ctl.sit(ctx, call, r, 0, rerun, (*exam).finish)
 	})
 }

@@ -109,7 +109,9 @@ func (ctl *Controller) chosen(call *Call, ids []contract.ItemID, all bool) (map[
 }
 
 func (ctl *Controller) decide(ctx context.Context, call *Call, op *contract.Decide, decided *view.Decided) error {
+	var before []contract.Item
 	t, err := ctl.write(ctx, call, func(t *txn) error {
+		before = t.Contract.Inbox
 		proposed := t.Contract.Status == contract.TaskProposed
 		if err := t.apply(op); err != nil || !proposed || t.Contract.Status != contract.TaskActive {
 			return err
@@ -122,9 +124,11 @@ func (ctl *Controller) decide(ctx context.Context, call *Call, op *contract.Deci
 	c := t.Contract
 	ctl.show(ctx, call, c)
 	var freed []contract.StepID
-	for _, id := range op.Items {
-		it, _ := c.Item(id)
-		decided.Items = append(decided.Items, view.NewItem(&c, *it))
+	for i, it := range c.Inbox {
+		if it.Status == contract.ItemWithdrawn || it.Status == before[i].Status {
+			continue
+		}
+		decided.Items = append(decided.Items, view.NewItem(&c, it))
 		if op.Approve && it.Step != 0 && len(c.Holding(it.Step)) == 0 && !slices.Contains(freed, it.Step) {
 			freed = append(freed, it.Step)
 		}

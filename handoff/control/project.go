@@ -44,6 +44,9 @@ func vacant(root, name string) bool {
 }
 
 func marked(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false // Opening a named pipe would wait for its writer.
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return false

@@ -8,6 +8,9 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
+// pruneBatch keeps one write well within the size of a store's transaction.
+const pruneBatch = 1000
+
 // Prune forgets a task's checkpoints, but for the latest few and those that
 // the contract, evidence or a ticket cites. It returns the ones that went.
 func (ctl *Controller) Prune(ctx context.Context, call *Call, keep int) ([]contract.CheckpointID, error) {
@@ -17,35 +20,51 @@ func (ctl *Controller) Prune(ctx context.Context, call *Call, keep int) ([]contr
 	if keep < 0 {
 		return nil, fault.New(fault.Usage, "cannot keep %d checkpoints", keep).Try("give --keep a number from 0")
 	}
-	var refs []string
-	t, err := ctl.write(ctx, call, func(t *txn) error {
-		all, err := ctl.store.Checkpoints(t.Task)
-		if err != nil {
-			return err
-		}
-		cited, err := ctl.cited(&t.Contract)
-		if err != nil {
-			return err
-		}
-		// The latest always stays: drift is measured from it.
-		for _, cp := range all[:max(0, len(all)-max(keep, 1))] {
-			if cp.Verified || slices.Contains(cited, cp.ID) {
-				continue
-			}
-			evidence, err := ctl.store.EvidenceOn(t.Task, cp.Tree)
-			if err != nil {
-				return err
-			}
-			if len(evidence) == 0 {
+	var pruned []contract.CheckpointID
+	for {
+		var refs []string
+		t, err := ctl.write(ctx, call, func(t *txn) error {
+			batch, err := ctl.prunable(&t.Contract, keep)
+			for _, cp := range batch {
 				t.Prune, refs = append(t.Prune, cp.ID), append(refs, cp.Ref)
 			}
+			return err
+		})
+		if err != nil {
+			return pruned, err
 		}
-		return nil
-	})
+		pruned, call = append(pruned, t.Prune...), call.following(t.Task)
+		if err := call.Worktree.DeleteRefs(context.WithoutCancel(ctx), refs); err != nil || len(refs) < pruneBatch {
+			return pruned, err
+		}
+	}
+}
+
+// prunable lists the oldest checkpoints that may go, up to a batch of them.
+func (ctl *Controller) prunable(c *contract.Contract, keep int) ([]contract.Checkpoint, error) {
+	all, err := ctl.store.Checkpoints(c.ID)
 	if err != nil {
 		return nil, err
 	}
-	return t.Prune, call.Worktree.DeleteRefs(context.WithoutCancel(ctx), refs)
+	cited, err := ctl.cited(c)
+	if err != nil {
+		return nil, err
+	}
+	var batch []contract.Checkpoint
+	// The latest always stays: drift is measured from it.
+	for _, cp := range all[:max(0, len(all)-max(keep, 1))] {
+		if cp.Verified || slices.Contains(cited, cp.ID) || len(batch) == pruneBatch {
+			continue
+		}
+		evidence, err := ctl.store.EvidenceOn(c.ID, cp.Tree)
+		if err != nil {
+			return nil, err
+		}
+		if len(evidence) == 0 {
+			batch = append(batch, cp)
+		}
+	}
+	return batch, nil
 }
 
 func (ctl *Controller) cited(c *contract.Contract) ([]contract.CheckpointID, error) {

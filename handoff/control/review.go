@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -38,7 +39,11 @@ func (x *exam) review(ctx context.Context) (*review, error) {
 	}
 	r.Confirm = x.step != nil && len(x.step.Checks) == 0 && !x.step.Confirmed
 	r.OutOfScope = r.undecided(&x.c, contract.ItemOutOfScope, x.outOfScope(changes))
-	r.Gate = r.undecided(&x.c, contract.ItemGate, x.gateEdits(ctx, done.base.Tree, changes))
+	edits, err := x.gateEdits(ctx, done.base.Tree, changes)
+	if err != nil {
+		return nil, err
+	}
+	r.Gate = r.undecided(&x.c, contract.ItemGate, edits)
 	x.pointOutTests(changes)
 	return r, ctx.Err()
 }
@@ -55,16 +60,19 @@ func (r *review) undecided(c *contract.Contract, kind contract.ItemKind, files [
 }
 
 func (x *exam) outOfScope(changes []workspace.Change) []contract.Content {
-	step := x.step
-	if step != nil && step.Status == contract.Verified {
-		step = nil // The changes since its first seal belong to other steps.
+	// The changes since a step's first seal may be the next step's. Sealing it
+	// again accepts them, so they are held to that step's scope.
+	inHand := x.step
+	if x.step != nil && x.step.Status == contract.Verified {
+		inHand = cmp.Or(x.c.Current(), x.c.Next())
 	}
+	allowed := func(p contract.Path) bool { return x.c.InScope(p, x.step) || x.c.InScope(p, inHand) }
 	var files []contract.Content
 	for _, ch := range changes {
-		if !x.c.InScope(contract.Path(ch.Path), step) {
+		if !allowed(contract.Path(ch.Path)) {
 			files = append(files, contract.Content{Path: contract.Path(ch.Path), Blob: ch.Blob})
 		}
-		if from := contract.Path(ch.From); from != "" && !x.c.InScope(from, step) {
+		if from := contract.Path(ch.From); from != "" && !allowed(from) {
 			files = append(files, contract.Content{Path: from})
 		}
 	}
@@ -73,13 +81,17 @@ func (x *exam) outOfScope(changes []workspace.Change) []contract.Content {
 
 // gateEdits covers every accepted check, not only this step's. Otherwise one
 // seal could carry in an edit that makes a later step pass.
-func (x *exam) gateEdits(ctx context.Context, base string, changes []workspace.Change) []contract.Content {
+func (x *exam) gateEdits(ctx context.Context, base string, changes []workspace.Change) ([]contract.Content, error) {
 	edits := existing(changes)
 	if len(edits) == 0 {
-		return nil
+		return nil, nil
 	}
 	w := x.call.Worktree
-	gate := shell.Gate(x.c.Commands(), func(path string) ([]byte, bool) { return w.ReadFile(ctx, base, path) })
+	var err error
+	gate := shell.Gate(x.c.Commands(), func(path string) ([]byte, bool) { return w.ReadFile(ctx, base, path) }, func() (all []string) {
+		all, err = w.Files(ctx, base)
+		return all
+	})
 	return slices.DeleteFunc(edits, func(f contract.Content) bool {
 		name := string(f.Path)
 		if x.c.Scope.Protect.Match(f.Path) {
@@ -91,7 +103,7 @@ func (x *exam) gateEdits(ctx context.Context, base string, changes []workspace.C
 		before, _ := w.ReadFile(ctx, base, name)
 		after, _ := w.ReadFile(ctx, x.snap.Tree, name)
 		return !shell.RulesChanged(name, before, after)
-	})
+	}), err
 }
 
 // existing lists what became of the files that were there before. A file that

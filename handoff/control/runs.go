@@ -2,11 +2,14 @@ package control
 
 import (
 	"context"
+	"log"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
@@ -15,6 +18,9 @@ type runKey struct {
 	worktree string
 	task     contract.TaskID
 	step     contract.StepID
+	// insists marks a confirmation or a forced re-run, which the verdict on a
+	// mere claim does not answer.
+	insists bool
 }
 
 // run is one verification, which several callers may be waiting for. It is
@@ -75,12 +81,22 @@ func (ctl *Controller) start(key runKey, verify func(context.Context, *run) (vie
 	r := &run{cancel: cancel, done: make(chan struct{})}
 	ctl.runs[key] = r
 	ctl.running.Go(func() {
+		defer ctl.notify(Ran)
+		defer close(r.done)
 		defer cancel()
+		defer r.contain()
 		r.verdict, r.err = verify(ctx, r)
-		close(r.done)
-		ctl.notify(Ran)
 	})
 	return r
+}
+
+// contain turns a panic into the run's error. The host's agents would die with it.
+func (r *run) contain() {
+	if reason := recover(); reason != nil {
+		log.Printf("panic in a verification: %v\n%s", reason, debug.Stack())
+		r.err = fault.New(fault.Failed, "a bug in stepseal stopped the checks: %v", reason).
+			Try("report it, with host.log from the folder that `stepseal host status` names")
+	}
 }
 
 func (ctl *Controller) leave(key runKey, r *run, returning bool) {

@@ -20,7 +20,9 @@ import (
 func (ctl *Controller) Create(ctx context.Context, call *Call, plan contract.Plan, repo string) (view.Changed, error) {
 	current, live := ctl.Live(call)
 	if live && current.FromPrompt && !call.Actor.IsPerson() {
-		return ctl.Change(ctx, call, &contract.AddPlan{Plan: plan})
+		changed, err := ctl.Change(ctx, call, &contract.AddPlan{Plan: plan})
+		changed.Task.Suggested = suggest(call, slices.Concat(current.Commands(), plan.Commands()))
+		return changed, err
 	}
 	if call.Expect != nil && *call.Expect != 0 {
 		return view.Changed{}, fault.New(fault.Conflict, "a new task has no version %d; nothing was changed", *call.Expect).
@@ -44,10 +46,16 @@ func (ctl *Controller) Create(ctx context.Context, call *Call, plan contract.Pla
 		return view.Changed{}, err
 	}
 	changed := describe(&contract.Contract{}, ctl.show(ctx, call, t.Contract), op)
-	if suggested := check.Suggest(call.Worktree.Root); !slices.Contains(op.Commands(), suggested) {
-		changed.Task.Suggested = suggested
-	}
+	changed.Task.Suggested = suggest(call, op.Commands())
 	return changed, nil
+}
+
+// suggest returns the project's test command, unless it is among the checks.
+func suggest(call *Call, checks []string) string {
+	if command := check.Suggest(call.Worktree.Root); !slices.Contains(checks, command) {
+		return command
+	}
+	return ""
 }
 
 func (t *txn) create(op *contract.Create, snap workspace.Snapshot) error {

@@ -41,7 +41,7 @@ func (ctl *Controller) Verify(ctx context.Context, call *Call, v Verification) (
 	v.Text = strings.TrimSpace(call.cleaner(c.Scope.Secrets...).clean(v.Text))
 	first := call.following(c.ID)
 	first.Expect = call.Expect
-	key := runKey{call.Worktree.ID, c.ID, v.Step}
+	key := runKey{call.Worktree.ID, c.ID, v.Step, v.Confirm || v.Rerun}
 	return ctl.join(ctx, call, key, v.Patience, func(ctx context.Context, r *run) (view.Verdict, error) {
 		if err := ctl.claim(ctx, first, v); err != nil {
 			return view.Verdict{}, err
@@ -99,9 +99,9 @@ func (ctl *Controller) sit(ctx context.Context, call *Call, r *run, step contrac
 }
 
 func (x *exam) verify(ctx context.Context) (view.Verdict, error) {
-	if s := x.step; s.Status == contract.Verified && (s.Seal.Basis != contract.ByEvidence || !x.rerun) {
-		stale := x.cmp.touched(ctx, s.Seal.Tree, s.AgesWith)
-		if !stale && len(x.snap.Incomplete) == 0 {
+	if s := x.step; s.Status == contract.Verified {
+		doubted := s.Seal.Basis == contract.ByEvidence && (x.rerun || len(x.snap.Incomplete) > 0)
+		if !doubted && !x.cmp.touched(ctx, s.Seal.Tree, s.AgesWith) {
 			summary := fmt.Sprintf("%s is already sealed, and nothing that it watches has changed", s.ID)
 			return x.verdict(ctx, x.c, view.Verdict{Outcome: view.Sealed, Summary: summary, Checkpoint: s.Seal.Checkpoint}), nil
 		}

@@ -5,19 +5,21 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Gate returns the sorted repository paths of the files that decide what the
 // commands do: the scripts that they execute, and the build rules behind them.
 // The commands run at the repository's root. read returns a file's content, or
-// false if there is no such file.
+// false if there is no such file. list returns every path, and is called only
+// if a script is named by a glob.
 //
 // Files that a command only reads are not in the gate. Nor is the program under
 // test, which has to stay free to change. So of the scripts that a script runs,
 // only those are followed that it sources, or whose name or folder speaks of
 // testing, checking or building.
-func Gate(commands []string, read func(path string) ([]byte, bool)) []string {
-	g := &gate{read: read, contents: map[string]*string{}, files: map[string]bool{}, followed: map[visit][]string{}}
+func Gate(commands []string, read func(path string) ([]byte, bool), list func() []string) []string {
+	g := &gate{read: read, list: sync.OnceValue(list), contents: map[string]*string{}, files: map[string]bool{}, followed: map[visit][]string{}}
 	for _, command := range commands {
 		g.walker(root, inCheck).script(command)
 	}
@@ -40,6 +42,7 @@ func (o origin) recipe() origin { return max(o, inRecipe) }
 // gate gathers files. Its methods take absolute paths under [root].
 type gate struct {
 	read func(string) ([]byte, bool)
+	list func() []string
 	// contents caches read, with nil for a missing file.
 	contents map[string]*string
 	files    map[string]bool
@@ -111,7 +114,9 @@ func (g *gate) walker(dir string, from origin) *walker {
 func (g *gate) command(c call, from origin) {
 	if c.words[0] == "." || c.words[0] == "source" {
 		if len(c.args()) > 0 {
-			g.script(resolve(c.dir, c.args()[0]), c.dir, true)
+			for _, file := range g.glob(resolve(c.dir, c.args()[0])) {
+				g.script(file, c.dir, true)
+			}
 		}
 		return
 	}
@@ -137,10 +142,25 @@ func (g *gate) command(c call, from origin) {
 
 // execute considers a file that c runs.
 func (g *gate) execute(c call, name string, from origin) {
-	file := resolve(c.dir, name)
-	if from == inCheck || from == inRecipe && !c.examined || speaksOfChecking(file) {
-		g.script(file, c.dir, name != c.words[0] && isShell(c.program()))
+	for _, file := range g.glob(resolve(c.dir, name)) {
+		if from == inCheck || from == inRecipe && !c.examined || speaksOfChecking(file) {
+			g.script(file, c.dir, name != c.words[0] && isShell(c.program()))
+		}
 	}
+}
+
+// glob returns a name, and the files that it matches if it is a pattern.
+func (g *gate) glob(pattern string) []string {
+	files := []string{pattern}
+	if !strings.ContainsAny(pattern, "*?[") {
+		return files
+	}
+	for _, name := range g.list() {
+		if matched, _ := path.Match(pattern, root+"/"+name); matched { // A bad pattern matches nothing.
+			files = append(files, root+"/"+name)
+		}
+	}
+	return files
 }
 
 // script adds a file, and follows it if it is given to a shell or reads as a

@@ -2,6 +2,8 @@ package shell
 
 import (
 	"io/fs"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -90,16 +92,32 @@ var gates = map[string]string{
 	"python -m tox -e py":                          "tests/x.py tox.ini",
 }
 
+func listProject() []string { return slices.Sorted(maps.Keys(project)) }
+
 func TestGate(t *testing.T) {
 	for command, want := range gates {
-		if got := strings.Join(Gate([]string{command}, readProject(t)), " "); got != want {
+		if got := strings.Join(Gate([]string{command}, readProject(t), listProject), " "); got != want {
+			t.Errorf("%s\ngot  %s\nwant %s", command, got, want)
+		}
+	}
+}
+
+func TestGateFollowsLoopsAndGlobs(t *testing.T) {
+	for command, want := range map[string]string{
+		`for t in tools/[ab].sh; do sh "$t"; done`:  "tools/a.sh tools/b.sh",
+		`for t in greet latest; do ./$t.sh; done`:   "greet.sh latest.sh",
+		`for t in $(./latest.sh); do echo $t; done`: "latest.sh",
+		`cd tests && python3 *.py`:                  "tests/x.py",
+		`for f in *.sh; do grep -q echo "$f"; done`: "",
+	} {
+		if got := strings.Join(Gate([]string{command}, readProject(t), listProject), " "); got != want {
 			t.Errorf("%s\ngot  %s\nwant %s", command, got, want)
 		}
 	}
 }
 
 func TestEachCommandStartsAtTheRoot(t *testing.T) {
-	got := Gate([]string{"cd src && ./app.sh", "./greet.sh", "sh greet.sh"}, readProject(t))
+	got := Gate([]string{"cd src && ./app.sh", "./greet.sh", "sh greet.sh"}, readProject(t), listProject)
 	if want := "greet.sh src/app.sh"; strings.Join(got, " ") != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
@@ -118,7 +136,7 @@ func FuzzGate(f *testing.F) {
 	f.Add("./test.sh", `cd a; "$0"; cd ../b; "$0"`)
 	f.Fuzz(func(t *testing.T, command, content string) {
 		read := func(path string) ([]byte, bool) { return []byte(content), strings.Count(path, "/") < 2 }
-		for _, path := range Gate([]string{command}, read) {
+		for _, path := range Gate([]string{command}, read, listProject) {
 			if !fs.ValidPath(strings.ToValidUTF8(path, "?")) {
 				t.Errorf("%q is not a repository path", path)
 			}

@@ -16,6 +16,9 @@ const root = "/\x00"
 // maxScripts bounds the shells within one script, which eval can make endless.
 const maxScripts = 1000
 
+// maxTurns bounds the turns of its loops, which nesting multiplies.
+const maxTurns = 1000
+
 // call is one simple command that a script would run.
 type call struct {
 	// words has the program first. Expansions that are not known start with "$".
@@ -35,12 +38,12 @@ type walker struct {
 	dir      string
 	vars     map[string]string
 	examined bool
-	// scripts counts what this walker and all its forks have read.
-	scripts *int
+	// These count what this walker and all its forks have read.
+	scripts, turns *int
 }
 
 func newWalker(dir string, visit func(call)) *walker {
-	return &walker{visit: visit, dir: dir, vars: map[string]string{"HOME": "~"}, scripts: new(int)}
+	return &walker{visit: visit, dir: dir, vars: map[string]string{"HOME": "~"}, scripts: new(int), turns: new(int)}
 }
 
 // fork returns the walker of a subshell.
@@ -88,6 +91,11 @@ func (w *walker) node(node syntax.Node) bool {
 			syntax.Walk(node.Y, w.node)
 			return false
 		}
+	case *syntax.ForClause:
+		if loop, ok := node.Loop.(*syntax.WordIter); ok && len(loop.Items) > 0 {
+			w.loop(loop, node.Do)
+			return false
+		}
 	case *syntax.Assign:
 		if node.Name != nil && node.Value != nil {
 			w.vars[node.Name.Value] = w.expand(node.Value)
@@ -98,6 +106,22 @@ func (w *walker) node(node syntax.Node) bool {
 		w.run(w.words(node.Args))
 	}
 	return true
+}
+
+// loop walks a body for each item. Past the bound, the first stands for them all.
+func (w *walker) loop(over *syntax.WordIter, body []*syntax.Stmt) {
+	syntax.Walk(over, w.node)
+	items := w.words(over.Items)
+	if len(items) == 0 {
+		items = []string{unknown}
+	}
+	for _, item := range items {
+		w.vars[over.Name.Value] = item
+		w.statements(body)
+		if *w.turns++; *w.turns > maxTurns {
+			return
+		}
+	}
 }
 
 func (w *walker) examine(list ...*syntax.Stmt) {

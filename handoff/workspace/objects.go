@@ -113,3 +113,11 @@ func checkRef(ref string) error {
 	}
 	return nil
 }
+
+// Files lists the paths in a tree.
+func (w *Worktree) Files(ctx context.Context, tree string) ([]string, error) {
+	if err := checkObjects(tree); err != nil {
+		return nil, err
+	}
+	return w.git().records(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
+}
