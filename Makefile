@@ -31,7 +31,7 @@ MD2MAN := go run github.com/cpuguy83/go-md2man/v2@v2.0.7
 
 export CGO_ENABLED := 0
 
-.PHONY: build run install dist docs test lint conformance conformance-matrix bench screenshot
+.PHONY: build run install dist docs test lint conformance conformance-matrix bench recordings screenshot
 
 build:
 	go build $(RELEASE) -o bin/stepseal ./cmd/stepseal
@@ -70,10 +70,11 @@ lint: $(GOLANGCI)
 	$(GOLANGCI) run ./...
 	GOOS=darwin GOARCH=arm64 go vet -tags conformance ./...
 
-# Real harnesses against a mock model, and the screen model against tmux.
+# Real harnesses against a mock model, the screen model against tmux, and the workbench inside tmux.
 # TESTFLAGS='-run TestThereAndBack -v' picks some.
 conformance: $(HARNESSES)
 	$(REAL_TEST) -timeout 30m -skip TestMatrix ./cmd/stepseal/conformance ./session/screen $(TESTFLAGS)
+	$(REAL_TEST) -run InsideTmux ./cmd/stepseal/screens $(TESTFLAGS)
 
 # A switch between every ordered pair of harnesses.
 conformance-matrix: $(HARNESSES)
@@ -81,6 +82,10 @@ conformance-matrix: $(HARNESSES)
 
 bench:
 	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./cmd/stepseal/bench $(TESTFLAGS)
+
+# What real programs print, for session/screen/testdata. It needs vim, less and top too.
+recordings: $(HARNESSES)
+	$(REAL_TEST) -tags conformance,record -run TestRecord ./cmd/stepseal/conformance $(TESTFLAGS)
 
 screenshot: $(HARNESSES)
 	$(REAL_TEST) -tags conformance,screenshot -run TestScreenshot ./cmd/stepseal/conformance
