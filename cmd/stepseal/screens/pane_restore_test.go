@@ -1,0 +1,141 @@
+package screens
+
+import (
+	"context"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stepseal/stepseal/cmd/internal/rig"
+	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/api/pane"
+	"github.com/stepseal/stepseal/session/screen"
+	"github.com/stepseal/stepseal/tui"
+)
+
+// fromShell runs a workbench as a shell does, which then has the terminal again.
+const fromShell = `printf '\033]0;my title\007my prompt\n'; stty -g >../before
+sh -c 'echo $$ >../pid; exec "$@"' sh "$@"
+stty -g >../after; echo the shell again; read line`
+
+// attachFromShell attaches to a program that has turned every mode on.
+func (b *bare) attachFromShell(command ...string) *rig.Terminal {
+	b.t.Helper()
+	b.start()
+	term := b.OpenIn(kittyWindow, "sh", append([]string{"-c", fromShell, "sh"}, command...)...)
+	term.WaitFor("ready")
+	b.print("\x1b]0;the agent's title\a")
+	b.enableEveryMode(term)
+	return term
+}
+
+func (b *bare) signal(pid int, signal syscall.Signal) {
+	b.t.Helper()
+	if err := syscall.Kill(pid, signal); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+func (b *bare) signalWorkbench(signal syscall.Signal) {
+	b.t.Helper()
+	pid, err := strconv.Atoi(strings.TrimSpace(b.Read("../pid")))
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	b.signal(pid, signal)
+}
+
+func asAShellExpects(s *screen.Screen) bool {
+	cursor := s.Cursor()
+	return s.Modes() == pane.Modes{} && cursor.Visible && cursor.Shape == 0 && s.Title() == "my title"
+}
+
+func (b *bare) expectRestored(term *rig.Terminal) {
+	b.t.Helper()
+	term.WaitFor("the shell again")
+	b.await(term, "the terminal's modes, cursor and title to be restored", asAShellExpects)
+	if before, after := b.Read("../before"), b.Read("../after"); before == "" || after != before {
+		b.t.Errorf("the terminal's settings were %s, and are now %s", before, after)
+	}
+}
+
+func TestTerminalIsRestored(t *testing.T) {
+	t.Parallel()
+	for name, leave := range map[string]func(*bare, *rig.Terminal){
+		"detach":       func(_ *bare, term *rig.Terminal) { term.Leader("d") },
+		"quit":         func(_ *bare, term *rig.Terminal) { term.Leader("qy") },
+		"SIGTERM":      func(b *bare, _ *rig.Terminal) { b.signalWorkbench(syscall.SIGTERM) },
+		"SIGINT":       func(b *bare, _ *rig.Terminal) { b.signalWorkbench(syscall.SIGINT) },
+		"SIGHUP":       func(b *bare, _ *rig.Terminal) { b.signalWorkbench(syscall.SIGHUP) },
+		"SIGQUIT":      func(b *bare, _ *rig.Terminal) { b.signalWorkbench(syscall.SIGQUIT) },
+		"host stopped": func(b *bare, _ *rig.Terminal) { b.Must("host", "stop", "--force") },
+		"agent killed": func(b *bare, term *rig.Terminal) {
+			b.signal(sessions(b.World)[0].PID, syscall.SIGKILL)
+			term.WaitFor("exited")
+			term.Leader("d")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBare(t)
+			term := b.attachFromShell("stepseal")
+			leave(b, term)
+			b.expectRestored(term)
+			term.WaitFor("my prompt")
+		})
+	}
+}
+
+func TestTerminalIsRestoredWhileSuspended(t *testing.T) {
+	b := newBare(t)
+	term := b.attachFromShell("stepseal")
+	b.signalWorkbench(syscall.SIGTSTP)
+	b.await(term, "the terminal to be given back", asAShellExpects)
+	// The process may not have stopped yet, and then one signal would be lost.
+	b.await(term, "the workbench to return", func(s *screen.Screen) bool {
+		b.signalWorkbench(syscall.SIGCONT)
+		return s.Modes().KittyFlags == 7 && strings.Contains(s.Text(), "ready")
+	})
+	b.awaitKeys(term)
+	term.Leader("d")
+	b.expectRestored(term)
+}
+
+// The binary cannot be made to panic, so this test runs itself in the terminal
+// as a workbench whose connections do, once a file exists.
+func TestTerminalIsRestoredOnPanic(t *testing.T) {
+	const trigger = "PANIC_ONCE_THERE_IS"
+	if path := os.Getenv(trigger); path != "" {
+		runWorkbenchThatPanics(t, path)
+		return
+	}
+	b := newBare(t)
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	term := b.attachFromShell("env", trigger+"="+b.Path("../bug"), self, "-test.run=^"+t.Name()+"$")
+	b.Write("../bug", "")
+	term.Leader("qy")
+	b.expectRestored(term)
+	term.WaitFor("panic: a bug")
+}
+
+func runWorkbenchThatPanics(t *testing.T, trigger string) {
+	dir, _ := os.Getwd()
+	home, err := api.Locate(t.Context(), dir, os.Environ())
+	if err != nil {
+		t.Fatal(err)
+	}
+	dial := func(ctx context.Context) (net.Conn, error) {
+		if _, err := os.Stat(trigger); err == nil {
+			panic("a bug")
+		}
+		socket, _ := home.Socket() // An empty path fails to dial.
+		return api.Dialer(socket)(ctx)
+	}
+	_, err = tui.Run(t.Context(), tui.Options{Client: api.Client{Dial: dial, Dir: dir, Env: os.Environ()}})
+	t.Fatalf("the workbench returned: %v", err)
+}
