@@ -1,0 +1,85 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// fullHistory is over 10,000 lines, with a colour for every word.
+func fullHistory() string { return load(colouredLine).generate(5e6) }
+
+func BenchmarkIdle(b *testing.B) {
+	const settle, period = 10 * time.Second, 20 * time.Second
+	var ours, theirs []process
+	for pair, w := range map[*[]process]*wrapper{&ours: newStepseal(b), &theirs: newTmux(b)} {
+		win, _ := flood(w, fullHistory())
+		*pair = []process{process(win.Process().Pid), process(w.server())}
+	}
+	time.Sleep(settle)
+	ourStart, theirStart := total(b, ours), total(b, theirs)
+	time.Sleep(period)
+	our, their := total(b, ours), total(b, theirs)
+
+	percent := func(spent time.Duration) float64 { return 100 * spent.Seconds() / period.Seconds() }
+	compare(b, "%core", percent(our.cpu-ourStart.cpu), percent(their.cpu-theirStart.cpu))
+	compare(b, "MB", our.megabytes, their.megabytes)
+	b.ReportMetric(percent(our.children-ourStart.children), "git-%core")
+	atMost(b, "the percentage of a core", percent(our.cpu-ourStart.cpu), 1)
+	atMost(b, "the memory in MB", our.megabytes, 80)
+}
+
+func BenchmarkReattach(b *testing.B) {
+	wrappers := []*wrapper{newStepseal(b), newTmux(b)}
+	for _, w := range wrappers {
+		win, _ := flood(w, fullHistory()+ready)
+		win.Hangup()
+	}
+	var samples [2][]time.Duration
+	for range 21 {
+		for i, w := range wrappers {
+			win := w.open(w.attach...)
+			samples[i] = append(samples[i], win.opening)
+			win.Hangup()
+			time.Sleep(100 * time.Millisecond) // for the work that it set off to end
+		}
+	}
+	b.ReportMetric(compare(b, "ms", percentile(samples[0], 50), percentile(samples[1], 50)), "x-tmux")
+	atMost(b, "the median in ms", percentile(samples[0], 50), 100)
+}
+
+type process int
+
+type usage struct {
+	cpu       time.Duration
+	children  time.Duration // the CPU time of those that have ended
+	megabytes float64       // resident, with shared pages counted in each process
+}
+
+func total(b *testing.B, processes []process) (sum usage) {
+	const tick = 10 * time.Millisecond
+	for _, p := range processes {
+		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", p)) // The pattern is sound.
+		for _, thread := range threads {
+			sum.cpu += time.Duration(field(b, thread, 0))
+		}
+		stat := fmt.Sprintf("/proc/%d/stat", p)
+		const childUser, childSystem, resident = 13, 14, 21
+		sum.children += time.Duration(field(b, stat, childUser)+field(b, stat, childSystem)) * tick
+		sum.megabytes += float64(field(b, stat, resident)*os.Getpagesize()) / 1e6
+	}
+	return sum
+}
+
+// field reads a number from a file in /proc, counting from after any (name).
+func field(b *testing.B, path string, i int) int {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		b.Fatal(err)
+	}
+	text := string(data)
+	return number(b, strings.Fields(text[strings.LastIndex(text, ")")+1:])[i])
+}
