@@ -32,7 +32,11 @@ func (m *model) stepSummary(w int) string {
 	case b.Problem != "":
 		return warning.of("! " + redact.Line(b.Problem))
 	case b.Run != nil:
-		return dotted(accent.of(m.spin.String()+" "+m.elapsed()), "$ "+redact.Line(b.Run.Command))
+		var latest string
+		if tail := b.Run.Tail; len(tail) > 0 {
+			latest = muted.of(strings.TrimSpace(redact.Line(tail[len(tail)-1])))
+		}
+		return clip(dotted(accent.of(m.spin.String()+" "+m.elapsed()), clip("$ "+redact.Line(b.Run.Command), w/2), latest), w)
 	case !m.greeted:
 		return ""
 	case len(b.steps) == 0:

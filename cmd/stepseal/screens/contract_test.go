@@ -131,8 +131,12 @@ func TestTasks(t *testing.T) {
 	term.WaitFor("Tidy up · v1")
 	term.Leader("t")
 	term.WaitFor("t1  Greet")
-	term.Type("g" + rig.Enter)
+	term.Type("G" + rig.Enter)
 	term.WaitFor("Greet · v")
+	term.Leader("tGp")
+	term.WaitFor("‖ paused")
+	term.Type("Gxy")
+	term.WaitFor("■ closed")
 }
 
 func TestActionListRunsWhatItFinds(t *testing.T) {

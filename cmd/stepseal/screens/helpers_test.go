@@ -2,9 +2,14 @@ package screens
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/stepseal/stepseal/cmd/internal/fakeagent"
 	"github.com/stepseal/stepseal/cmd/internal/rig"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
@@ -31,6 +36,36 @@ func shell(w *rig.World) *rig.Terminal {
 	term := w.Open("shell")
 	prove(term, 100)
 	return term
+}
+
+// withAgent opens a narrow workbench on the fake agent, at its empty prompt.
+func withAgent(w *rig.World, claude *fakeagent.Program) (*rig.Terminal, *fakeagent.Agent) {
+	term := w.OpenSized(narrow, "claude")
+	agent := claude.Next()
+	agent.Boot()
+	term.WaitFor("idle")
+	return term, agent
+}
+
+// click presses the mouse's button on a text.
+func click(t *testing.T, term *rig.Terminal, text string) {
+	t.Helper()
+	var before string
+	rig.Eventually(t, text+" to click on", func() (found bool) {
+		before, _, found = strings.Cut(term.Text(), text)
+		return found
+	})
+	x, y := ansi.StringWidth(before[strings.LastIndexByte(before, '\n')+1:])+1, strings.Count(before, "\n")+1
+	term.Type(fmt.Sprintf("\x1b[<0;%d;%dM\x1b[<0;%[1]d;%[2]dm", x, y))
+}
+
+// awaitFile waits until a file that matches a glob holds text.
+func awaitFile(t *testing.T, w *rig.World, glob, text string) {
+	t.Helper()
+	rig.Eventually(t, fmt.Sprintf("%s to hold %q", glob, text), func() bool {
+		paths, _ := filepath.Glob(glob)
+		return slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(w.Read(path), text) })
+	})
 }
 
 // prove shows that typing reaches the shell, by output that no echo could give.

@@ -1,0 +1,73 @@
+package screens
+
+import (
+	"testing"
+
+	"github.com/stepseal/stepseal/cmd/internal/fakeagent"
+	"github.com/stepseal/stepseal/cmd/internal/rig"
+)
+
+func TestReturningTellsWhatWasMissed(t *testing.T) {
+	w := planned(t)
+	term := shell(w)
+	term.Leader("d")
+	term.Wait()
+	awaitFile(t, w, w.Home+"/.local/state/stepseal/*/worktrees/*/left", "T")
+	w.Write("hello.txt", "hello\n")
+	w.Must("step", "verify", "s1")
+	w.Run("step", "claim", "s2")
+
+	term = w.OpenSized(narrow)
+	term.WaitFor("Since you left at")
+	term.WaitFor("s1 sealed, 1 waiting for you.")
+	prove(term, 200)
+	term.Leader("h")
+	term.WaitFor("↑ since you left")
+}
+
+func TestNotifyRunsWhenSomethingWaits(t *testing.T) {
+	w := planned(t)
+	w.Configure(`notify = ["sh", "-c", "echo \"$0\" >> ../told", "{message}"]`)
+	term, agent := withAgent(w, fakeagent.Install(t, w))
+	told := w.Path("../told")
+	agent.Turn("While you watch", "Done.")
+	agent.Run("stepseal step add 'Say $(it)' --check true")
+	awaitFile(t, w, told, "stepseal: i1 waits for you")
+	term.Leader("d")
+	term.Wait()
+	agent.Ask("May I?")
+	awaitFile(t, w, told, "Claude Code is asking you something.")
+	agent.Report("working")
+	rig.Eventually(t, "the agent to work", func() bool { return sessions(w)[0].State == "working" })
+	agent.Finish("Done.")
+	awaitFile(t, w, told, "Claude Code has finished its turn.")
+}
+
+func TestEnterAttachesToAnotherWorktree(t *testing.T) {
+	w := planned(t)
+	other := w.Path("../search")
+	w.Git("worktree", "add", "--quiet", other)
+	w.Must("--workspace", other, "task", "create", "--title", "Search", "--objective", "Find things")
+	term := shell(w)
+	term.Leader("t")
+	term.WaitFor("no agent")
+	w.Must("--workspace", other, "session", "start", "--", "sh", "-c", "echo over there; cat")
+	term.WaitFor("sh · ? unknown")
+	click(t, term, "in search")
+	term.Type(rig.Enter)
+	term.WaitFor("Search · v1")
+	term.WaitFor("over there")
+	term.Leader("aIndex\r\r")
+	term.WaitFor("0/1 sealed")
+
+	term.Leader("t")
+	term.WaitFor("in search (here)")
+	click(t, term, "in repo")
+	term.Type(rig.Enter)
+	term.WaitFor("got-100")
+	prove(term, 200)
+	awaitSteps(t, w, "English pending", "Proofread pending")
+	if got := sessions(w); len(got) != 2 {
+		t.Errorf("the sessions are %+v", got)
+	}
+}
