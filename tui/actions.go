@@ -28,7 +28,9 @@ func (m *model) openActions() {
 		m.closeAll()
 	}
 	all := slices.DeleteFunc(bindings(scopes...), func(b binding) bool { return b.keys[0] == "?" })
-	m.push(&actions{all: all, query: newInput("")})
+	able := slices.DeleteFunc(slices.Clone(all), func(b binding) bool { return b.unable(m) != "" })
+	unable := slices.DeleteFunc(all, func(b binding) bool { return b.unable(m) == "" })
+	m.push(&actions{all: append(able, unable...), query: newInput("")})
 }
 
 // matches lists the actions that mention every word of the query. One that the

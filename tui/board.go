@@ -13,11 +13,12 @@ type board struct {
 	api.Board
 	steps []view.Step // without those that were dropped
 	next  *view.Step  // the one that verify would take
+	files []view.File
 	terms []term
 }
 
 func newBoard(from api.Board) board {
-	b := board{Board: from}
+	b := board{Board: from, files: filesOf(from.Drift)}
 	if b.Task == nil {
 		return b
 	}
@@ -45,11 +46,22 @@ func (b *board) stepIndex(id contract.StepID) int {
 	return slices.IndexFunc(b.steps, func(s view.Step) bool { return s.ID == id })
 }
 
-func (b *board) files() []view.File {
-	if b.Drift == nil {
+// filesOf lists the drift, and then the unverified files that a checkpoint has
+// taken out of it: they still stand between the step and its seal.
+func filesOf(d *view.Drift) []view.File {
+	if d == nil {
 		return nil
 	}
-	return b.Drift.Files
+	files, listed := slices.Clone(d.Files), map[contract.Path]bool{}
+	for _, f := range d.Files {
+		listed[f.Path] = true
+	}
+	for _, f := range d.Unverified {
+		if !listed[f.Path] {
+			files = append(files, f)
+		}
+	}
+	return files
 }
 
 // open reports whether there is a task that can still change.

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -17,8 +18,8 @@ func (m *model) driftSection(w int) section {
 	}
 	s := section{
 		title: fmt.Sprintf("Drift since %s · %s", d.Checkpoint, clock(d.CheckpointAt, m.now())),
-		count: len(d.Files),
-		item:  func(i int, _ bool) []string { return []string{fileLine(&d.Files[i], w)} },
+		count: len(m.board.files),
+		item:  func(i int, _ bool) []string { return []string{fileLine(&m.board.files[i], w)} },
 	}
 	warn := func(text string) { s.head = append(s.head, hang(warning.of("! "), brief(text, w-2, 2))...) }
 	for _, notice := range d.Notices() {
@@ -30,7 +31,9 @@ func (m *model) driftSection(w int) section {
 	if len(d.Files) == 0 {
 		s.head = append(s.head, muted.of("No changes."))
 	}
-	if n := len(d.Unverified); n > 0 {
+	if s.count > len(d.Files) {
+		s.divider, s.split = muted.of("Earlier, unverified since "+d.Accepted.String()+":"), len(d.Files)
+	} else if n := len(d.Unverified); n > 0 {
 		s.head = append(s.head, muted.of(fmt.Sprintf("%s unverified since %s", contract.Count(n, "file"), d.Accepted)))
 	}
 	return s
@@ -56,11 +59,15 @@ func lineCounts(f *view.File) string {
 }
 
 func (m *model) openFile(f *view.File) {
-	params := api.DiffParams{Paths: []contract.Path{f.Path}}
+	d := m.board.Drift
+	params := api.DiffParams{From: d.Checkpoint, Paths: []contract.Path{f.Path}}
+	if !slices.Contains(d.Files, *f) {
+		params.From = d.Accepted
+	}
 	if f.From != "" {
 		params.Paths = append(params.Paths, f.From)
 	}
-	m.openDiff(fmt.Sprintf("%s since %s", f.Path, m.board.Drift.Checkpoint), params)
+	m.openDiff(fmt.Sprintf("%s since %s", f.Path, params.From), params)
 }
 
 func (m *model) openDiff(title string, params api.DiffParams) {

@@ -150,7 +150,7 @@ func (m *model) hintsOf(scopes ...scope) []hint {
 		if b.says != nil {
 			h.text = b.says(m)
 		}
-		switch h.pinned = h.key == "?" || h.key == "esc"; {
+		switch h.pinned = h.key == "?" || h.key == "esc" || b.scope == afterLeader && h.key == "q" && noAgent(m); {
 		case h.pinned:
 			last = append(last, h)
 		case b.urgent != nil && b.urgent(m):

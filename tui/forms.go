@@ -43,7 +43,7 @@ func (m *model) pushTaskForm() { m.push(m.taskForm(m.closeAll)) }
 
 func (m *model) taskForm(then func()) *form {
 	title := textField("Title", "", "a few words").require()
-	objective := textField("Objective", "", "what done looks like; empty is the title")
+	objective := textField("Objective", "", "what done looks like (optional)")
 	return &form{
 		title:  "New task",
 		about:  "Every agent that works here is told the objective.",

@@ -15,7 +15,11 @@ import (
 // pane with no frame it is ruled, to stand apart from the agent's text.
 func (m *model) header(w int, ruled bool) string {
 	agent := m.agentStatus(w)
-	if j := m.job(aside, finishing); j != nil {
+	switch j := m.job(aside, finishing); {
+	case j == nil, m.board.Run != nil: // A check shows beside its step.
+	case w < roomyCols:
+		agent = accent.of(m.spin.String() + " " + clip(j.status(), w/3))
+	default:
 		agent = dotted(accent.of(m.spin.String()+" "+clip(j.status(), w/4)), agent)
 	}
 	task := m.taskStatus(w - width(agent) - ruleCols)
@@ -53,7 +57,7 @@ func taskState(status contract.TaskStatus) string {
 	case contract.TaskProposed:
 		return warning.of("? proposed")
 	}
-	return warning.of("‖ " + redact.Line(string(status)))
+	return warning.of("○ " + redact.Line(string(status)))
 }
 
 // roomyCols is the width from which the header has a bar and the model's name.
@@ -91,9 +95,9 @@ func sessionState(s *api.Session, now time.Time) string {
 		return bad.of("✗ error")
 	case api.Limited:
 		if s.Reset.IsZero() {
-			return warning.of("‖ limited")
+			return warning.of("⊘ limited")
 		}
-		return warning.of("‖ limited until " + clock(s.Reset, now))
+		return warning.of("⊘ limited until " + clock(s.Reset, now))
 	case api.Exited:
 		if s.Lost {
 			return bad.of("✗ lost")

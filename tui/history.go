@@ -65,8 +65,10 @@ func timeline(log []view.Entry, checkpoints []contract.Checkpoint, tickets []con
 		seals[c.Version] = seals[c.Version] || c.Verified
 	}
 	var moments []moment
-	for _, e := range log {
-		if seals[e.Version] && isA(e, &contract.Sealed{}) {
+	for i, e := range log {
+		// A person who verifies a step claims it on the way, and the verdict says more.
+		judged := i+1 < len(log) && (isA(log[i+1], &contract.Sealed{}) || isA(log[i+1], &contract.Unsealed{}))
+		if seals[e.Version] && isA(e, &contract.Sealed{}) || judged && e.Actor.IsPerson() && isA(e, &contract.Claim{}) {
 			continue
 		}
 		moments = append(moments, moment{at: e.At, id: fmt.Sprintf("v%d", e.Version), text: e.Summary, by: e.Actor, setback: isA(e, &contract.Unsealed{})})

@@ -117,7 +117,7 @@ func (m *model) dispatch(key console.Key) {
 	}
 	switch {
 	case key.Leader && chord == nil:
-		m.chord = &key
+		m.pressLeader(&key)
 	case key.Leader:
 		// The first was typed in the agent's own encoding.
 		m.term.Type(chord.Raw)

@@ -160,6 +160,17 @@ func (m *model) onSwitched(s api.Switched) {
 	m.tell(good, text+".")
 }
 
+// switchWord tells the menu's hint from the banner's offer, which may be a switch too.
+func switchWord(m *model) string {
+	switch {
+	case m.session == nil:
+		return "start"
+	case m.offer() != "" && agentIsStuck(m):
+		return "choose"
+	}
+	return "switch"
+}
+
 func harnessName(h api.Harness) string { return redact.Line(cmp.Or(h.Title, h.Name)) }
 
 func (u *menu) verb() string {
@@ -189,7 +200,9 @@ func (u *menu) draw(m *model, w, h int) sheet {
 		return itemRows(i == u.at, click, u.line(i, w))
 	})
 	s := sheet{rows: append(list, rowsOf(below...)...)}
-	if u.packet > 0 {
+	if u.from == nil {
+		s.footer = muted.of(fmt.Sprintf("Every key goes to it except Ctrl+%s, written %s here", strings.TrimPrefix(m.leader.String(), "^"), m.leader))
+	} else if u.packet > 0 {
 		s.footer = muted.of(fmt.Sprintf("packet %.1f kB · %s p shows it", float64(u.packet)/1000, m.leader))
 	}
 	return s

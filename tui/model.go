@@ -45,10 +45,11 @@ type model struct {
 	hidden  hiddenBanner
 	targets []target // what a click would hit
 
-	chord *console.Key  // the leader, while it waits for its key
-	held  []console.Key // typed before it was known whom they are for
-	jobs  []*job
-	spin  spin
+	chord     *console.Key  // the leader, while it waits for its key
+	hesitated *console.Key  // a leader that was left waiting
+	held      []console.Key // typed before it was known whom they are for
+	jobs      []*job
+	spin      spin
 
 	cmds    []tea.Cmd // for Update to return
 	leaving bool      // once the jobs that must finish have

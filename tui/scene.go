@@ -56,6 +56,14 @@ func (c *canvas) putRows(e edge, area console.Rect, rows []row) {
 	}
 }
 
+// putFrame draws a sheet in a frame that has the focus.
+func (c *canvas) putFrame(area console.Rect, title string, s sheet) {
+	e := edge(accent)
+	c.put(area.X, area.Y, e.rule("┌", title, "┐", area.W))
+	c.putRows(e, inset(area, 0, border), s.rows)
+	c.put(area.X, area.Y+area.H-1, e.rule("└", s.footer, "┘", area.W))
+}
+
 // scene draws the whole screen, back to front.
 func (m *model) scene() console.Scene {
 	l := m.layout()
@@ -69,6 +77,7 @@ func (m *model) scene() console.Scene {
 		c.targets, c.Veiled = nil, true
 		m.drawDialog(c, d, l)
 	}
+	m.drawCrib(c, l.stage)
 	m.drawFooter(c, l)
 	m.targets = c.targets
 	return c.Scene
@@ -87,7 +96,7 @@ func (m *model) focus() console.Focus {
 }
 
 func (m *model) drawContract(c *canvas, l layout) {
-	_, expanded := find[*sidebar](m)
+	_, expanded := m.top().(*sidebar)
 	if l.progress.H > 0 {
 		c.put(0, l.progress.Y, m.progressLine(l.progress.W))
 		c.targets = append(c.targets, target{l.progress, (*model).toggleSidebar})
@@ -152,10 +161,7 @@ func (m *model) drawDialog(c *canvas, d dialog, l layout) {
 		from := max(area.X-smallMargin, l.pane.X)
 		c.put(from, area.Y, slices.Repeat([]string{blanks(min(area.W+2*smallMargin, l.pane.W))}, area.H)...)
 	}
-	e := edge(accent)
-	c.put(area.X, area.Y, e.rule("┌", focused.of(clipLeft(m.trail(), area.W-2*padding)), "┐", area.W))
-	c.putRows(e, inset(area, 0, border), s.rows)
-	c.put(area.X, area.Y+area.H-1, e.rule("└", s.footer, "┘", area.W))
+	c.putFrame(area, focused.of(clipLeft(m.trail(), area.W-2*padding)), s)
 	if s.cursor != nil && s.cursor.Y < area.H-2*border {
 		c.Cursor = &console.Point{X: area.X + padding + s.cursor.X, Y: area.Y + border + s.cursor.Y}
 	}

@@ -15,6 +15,9 @@ type section struct {
 	count int
 	at    int // the item to keep in sight
 	item  func(i int, selected bool) []string
+	// divider is a line above the item at split, if it is not empty.
+	divider string
+	split   int
 }
 
 // entry is something in the sidebar that can be selected. One pointer is set.
@@ -31,8 +34,8 @@ func (b *board) entries() []entry {
 	for i := range b.steps {
 		all = append(all, entry{id: "step " + b.steps[i].ID.String(), step: &b.steps[i]})
 	}
-	for i, f := range b.files() {
-		all = append(all, entry{id: "file " + string(f.Path), file: &b.files()[i]})
+	for i, f := range b.files {
+		all = append(all, entry{id: "file " + string(f.Path), file: &b.files[i]})
 	}
 	for i, t := range b.terms {
 		all = append(all, entry{id: t.label + " " + t.note.String() + " " + t.text, term: &b.terms[i]})
@@ -190,7 +193,11 @@ func (s section) drawer(first, selected int) func(height int) []row {
 			if chosen {
 				click = on((*sidebar).open)
 			}
-			return itemRows(chosen, click, s.item(i, chosen)...)
+			rows := itemRows(chosen, click, s.item(i, chosen)...)
+			if s.divider != "" && i == s.split {
+				return append(rowsOf(s.divider), rows...)
+			}
+			return rows
 		})...)
 	}
 }

@@ -108,7 +108,7 @@ func (m *model) stepLines(s *view.Step, selected bool, w int) []string {
 	} else if 5*len(m.board.steps) <= m.size.Rows {
 		most = 2
 	}
-	if s.Status == contract.Pending && !next && !selected && width(s.Title)+1+width(word) > room {
+	if s.Status == contract.Pending && most == 1 && width(s.Title)+1+width(word) > room {
 		word = "" // The title says more.
 	}
 	title := titleLines(s.Title, room-width(word)-min(width(word), 1), room, most)

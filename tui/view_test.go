@@ -41,8 +41,12 @@ func matchFile(t *testing.T, path, got string) {
 
 // views opens each thing that the workbench can show.
 var views = map[string]func(*bench){
-	"pane":    func(*bench) {},
-	"leader":  func(b *bench) { b.press("leader") },
+	"pane":   func(*bench) {},
+	"leader": func(b *bench) { b.press("leader") },
+	"crib": func(b *bench) {
+		b.press("leader")
+		b.hesitated = b.chord
+	},
 	"sidebar": func(b *bench) { b.press("leader tab") },
 	"inbox":   func(b *bench) { b.press("leader i") },
 	"actions": func(b *bench) { b.press("leader ?") },

@@ -66,7 +66,7 @@ func TestLimitShowsItsResetAndOneKeySwitches(t *testing.T) {
 
 	agent.Prompt("Go on")
 	agent.HitLimit(reset)
-	term.WaitFor("‖ limited until")
+	term.WaitFor("⊘ limited until")
 	term.WaitFor("hit its usage limit, which resets at " + reset.Format("15:04"))
 	term.WaitFor("y switch to spare")
 	term.Leader("y")

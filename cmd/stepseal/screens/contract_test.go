@@ -50,6 +50,7 @@ func TestFirstStepMakesATask(t *testing.T) {
 func TestStepsAreChangedInTheSidebar(t *testing.T) {
 	w := planned(t)
 	term := w.OpenSized(narrow, "shell")
+	prove(term, 200)
 	term.Leader(rig.Tab)
 	term.WaitFor("Be brief")
 	term.Type("s" + "e, briefly\r\r" + "J")
@@ -69,6 +70,12 @@ func TestDriftOpensADiff(t *testing.T) {
 	term.WaitFor("+1 −1")
 	term.Leader(rig.Tab + rig.Down + rig.Down + rig.Enter)
 	term.WaitFor("-first line")
+	term.WaitFor("+second line")
+
+	term.Leader("c")
+	term.WaitFor("Earlier, unverified since c1:")
+	term.Leader(rig.Tab + rig.Down + rig.Down + rig.Enter)
+	term.WaitFor("notes.txt since c1")
 	term.WaitFor("+second line")
 }
 
@@ -134,7 +141,7 @@ func TestTasks(t *testing.T) {
 	term.Type("G" + rig.Enter)
 	term.WaitFor("Greet · v")
 	term.Leader("tGp")
-	term.WaitFor("‖ paused")
+	term.WaitFor("○ paused")
 	term.Type("Gxy")
 	term.WaitFor("■ closed")
 }

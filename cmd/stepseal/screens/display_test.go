@@ -55,7 +55,7 @@ func TestDemoWithNoAgentInstalled(t *testing.T) {
 	atBothSizes(t, func(t *testing.T, u *tour) {
 		u.term = u.OpenSized(u.size, "demo", u.Path("../demo"))
 		t.Cleanup(func() { u.Must("--workspace", u.Path("../demo"), "host", "stop", "--force") })
-		u.see("demo-menu", "Choose a harness", "sh test/start.sh", "No agent or account")
+		u.see("demo-menu", "Choose a harness", "sh test/start.sh", "your own shell")
 		u.term.Type("1")
 		u.see("demo-install", "npm install")
 		u.term.Type("G" + rig.Enter)
@@ -63,7 +63,7 @@ func TestDemoWithNoAgentInstalled(t *testing.T) {
 		u.visit("demo-red", "v", "s1 failed")
 		u.term.Type("cp todo.example todo.txt\r")
 		rig.Eventually(t, "the copy", func() bool { return u.Exists("../demo/todo.txt") })
-		u.visit("demo-sealed", "v", "1/3 sealed", "Sealed")
+		u.visit("demo-sealed", "v", "1/3 sealed")
 	})
 }
 
@@ -112,7 +112,7 @@ func TestEveryView(t *testing.T) {
 
 func tourTheViews(u *tour, agent *fakeagent.Agent) {
 	agent.Run("stepseal note failure 'A row lock' --why 'it deadlocks'; stepseal step add 'Drop the sessions table' --check 'make migrate'")
-	u.visit("leader", "", "then ", "1 waiting")
+	u.visit("leader", "", "esc cancels", "1 waiting")
 	u.term.Type(rig.Tab)
 	u.see("sidebar", "Contract", "enter open")
 	u.term.Type(rig.Enter)
@@ -139,9 +139,9 @@ func TestNoColorLeavesOnlyTheAgentsColours(t *testing.T) {
 	w := planned(t)
 	w.Env = append(w.Env, "NO_COLOR=1")
 	term := w.Open("open", "--", "sh", "-c", `printf '\033[35mits own'; cat`)
+	term.WaitFor("its own")
 	term.Leader("v")
 	term.WaitFor("✗ s1 English")
-	term.WaitFor("its own")
 	drawn := term.Picture(picture.Dark)
 	for n, colour := range picture.Dark.Named {
 		if strings.Contains(drawn, colour) != (n == 5) {
