@@ -124,8 +124,11 @@ func (s *Server) handler(f format) http.HandlerFunc {
 		defer cancel()
 		defer context.AfterFunc(s.t.Context(), cancel)()
 		step, ok := Say(Summary), true
-		if !request.Side {
+		switch {
+		case !request.Side:
 			step, ok = s.next(ctx)
+		case request.Compacts && request.Holds("<summary>"): // Claude Code asks again if the tags are missing.
+			step = Say("<summary>" + Summary + "</summary>")
 		}
 		if ok {
 			w.Header().Set("Content-Type", "text/event-stream")

@@ -1,0 +1,74 @@
+package claudecode
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/stepseal/stepseal/session/harness"
+)
+
+func TestConversationsAreThoseOfOneDirectory(t *testing.T) {
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	here, twin := filepath.Join(root, "a-b"), filepath.Join(root, "a.b")
+	write(t, filepath.Join(here, "file"))
+	write(t, filepath.Join(twin, "file"))
+	where := harness.Where{Dir: here, Env: []string{"HOME=" + filepath.Join(root, "ho[me")}}
+	if list, err := (adapter{}).Conversations(t.Context(), where); err != nil || len(list) > 0 {
+		t.Errorf("before its first run: %v, %v", list, err)
+	}
+
+	folder := filepath.Join(root, "ho[me/.claude/projects", strings.Replace(folderPattern(here), "*", "hash", 1))
+	said := func(dir, text string) string {
+		return fmt.Sprintf(`{"type":"user","cwd":%q,"message":{"content":%q}}`, dir, text)
+	}
+	path := write(t, filepath.Join(folder, "mine.jsonl"), `{"type":"mode"}`, said(here, "First"), said(twin, "Second"))
+	write(t, filepath.Join(folder, "twin.jsonl"), said(twin, "Elsewhere"))
+	write(t, filepath.Join(folder, "cleared.jsonl"), said(here, "<command-name>/clear</command-name>"))
+	write(t, filepath.Join(folder, "broken.jsonl"), `{"type":"user"`)
+	write(t, filepath.Join(folder, "mine/subagents/agent-1.jsonl"), said(here, "Delegated"))
+	list, err := adapter{}.Conversations(t.Context(), where)
+	if err != nil || len(list) != 1 || list[0].Native != (harness.Native{ID: "mine", Transcript: path}) || list[0].Opening != "First" {
+		t.Errorf("got %+v, %v", list, err)
+	}
+}
+
+func TestFolderPattern(t *testing.T) {
+	long := strings.Repeat("x", maxFolderName-1)
+	for dir, want := range map[string]string{
+		"/my code/é_1.2": "-my-code---1-2", "/🙂": "---", "/" + long: "-" + long, "/" + long + "y": "-" + long + "-*",
+	} {
+		if got := folderPattern(dir); got != want {
+			t.Errorf("%s: got %q, want %q", dir, got, want)
+		}
+	}
+}
+
+func TestReplayKeepsOnlyTheUsersWords(t *testing.T) {
+	path := write(t, filepath.Join(t.TempDir(), "id.jsonl"),
+		`{"type":"user","origin":{"kind":"human"},"message":{"content":"Fix the login"}}`,
+		`{"type":"user","message":{"content":[{"type":"tool_result","content":"output"}]}}`,
+		`{"type":"attachment","attachment":{"type":"queued_command","prompt":"Not that one"}}`,
+		`{"type":"attachment","attachment":{"type":"queued_command","prompt":"Done","origin":{"kind":"task-notification"}}}`,
+		`{"type":"user","message":{"content":[{"type":"text","text":"[Request interrupted by user]"}]}}`,
+		`{"type":"user","isCompactSummary":true,"message":{"content":"A summary"}}`,
+		`{"type":"user","isMeta":true,"message":{"content":"A skill's text"}}`,
+		`{"type":"user","isSidechain":true,"message":{"content":"A sub-agent's brief"}}`,
+		`{"type":"user","message":{"content":"<command-name>/model</command-name>\n<command-message>model</command-message>"}}`,
+		`{"type":"user","message":{"content":"<command-message>fix</command-message>\n<command-name>/fix</command-name>\n<command-args>12</command-args>"}}`,
+		`{"type":"user","message":{"content":[{"type":"image"},{"type":"text","text":"<div> is off"}]}}`,
+		`{"type":"assistant","message":{"content":"Fixed."}}`)
+	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Where{}, harness.Native{Transcript: path})
+	if diff := cmp.Diff([]string{"Fix the login", "Not that one", "/fix 12", "<div> is off"}, prompts); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+	if err != nil || memory.LastWords != "Fixed." {
+		t.Errorf("got %+v, %v", memory, err)
+	}
+}

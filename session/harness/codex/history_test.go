@@ -1,0 +1,42 @@
+package codex
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stepseal/stepseal/session/harness"
+)
+
+func TestThePastOfOneDirectory(t *testing.T) {
+	here, home := t.TempDir(), t.TempDir()
+	where := harness.Where{Dir: here, Env: []string{"HOME=" + home}}
+	if list, err := (adapter{}).Conversations(t.Context(), where); err != nil || len(list) > 0 {
+		t.Errorf("before its first run: %v, %v", list, err)
+	}
+
+	said := func(kind, text string) string {
+		return fmt.Sprintf(`{"payload":{"item":{"type":%q,"content":[{"text":%q}]}}}`, kind, text)
+	}
+	rollout := func(id, dir, source string, rows ...string) harness.Native {
+		head := fmt.Sprintf(`{"type":"session_meta","payload":{"id":%q,"cwd":%q,"source":%s}}`, id, dir, source)
+		path := filepath.Join(home, ".codex/sessions/2026/01/02/rollout-"+id+".jsonl")
+		return harness.Native{ID: id, Transcript: write(t, path, append([]string{head}, rows...)...)}
+	}
+	mine := rollout("mine", here, `"cli"`, said(promptItem, "First"), said(messageItem, "What is a UserMessage?"),
+		said(promptItem, "<turn_aborted>By the user</turn_aborted>"), said(promptItem, "Second"), said(messageItem, "Done."))
+	rollout("elsewhere", home, `"cli"`, said(promptItem, "Other"))
+	rollout("child", here, `{"subagent":"review"}`, said(promptItem, "Delegated"))
+	rollout("silent", here, `"cli"`)
+	rollout("broken", here, `}`, said(promptItem, "Torn"))
+
+	list, err := adapter{}.Conversations(t.Context(), where)
+	if err != nil || len(list) != 1 || list[0].Native != mine || list[0].Opening != "First" {
+		t.Errorf("got %+v, %v", list, err)
+	}
+	prompts, memory, err := adapter{}.Replay(t.Context(), where, mine)
+	if err != nil || !slices.Equal(prompts, []string{"First", "Second"}) || memory.LastWords != "Done." {
+		t.Errorf("got %q, %+v, %v", prompts, memory, err)
+	}
+}
