@@ -14,8 +14,10 @@ export const Stepseal = async ({ client, directory }) => {
   if (!inCharge()) return {}
   const busy = new Set() // sessions, those of sub-agents too
   const dialogs = new Map() // the session that each belongs to
+  const briefings = new Map() // by session: one may still be at work when the user has moved on
+  const summarising = new Set() // sessions whose next request is for a summary
   let config = {}
-  let current = {} // the conversation: {id, briefing, threshold, model, usage, turn}
+  let current = {} // the conversation: {id, threshold, model, usage, turn}
   let state, restoreLimit
 
   const stateNow = () => (dialogs.size ? "blocked" : busy.size ? "working" : "idle")
@@ -23,7 +25,7 @@ export const Stepseal = async ({ client, directory }) => {
     event, dir: directory, session: current.id, transcript: database(), state: (state = stateNow()), ...fields,
   })
   const tellTool = (event, { tool, sessionID }, args) => tell(event, { ...touches(tool, args), nested: sessionID !== current.id })
-  const brief = () => (current.briefing = new Briefing(tell("started")))
+  const brief = () => briefings.set(current.id, new Briefing(tell("started")))
   const restore = () => {
     restoreLimit?.()
     restoreLimit = undefined
@@ -77,6 +79,7 @@ export const Stepseal = async ({ client, directory }) => {
     "session.status": ({ sessionID, status }) => {
       if (status.type !== "idle") return busy.add(sessionID)
       for (const [id, owner] of dialogs) if (owner === sessionID) dialogs.delete(id)
+      summarising.delete(sessionID)
       return busy.delete(sessionID)
     },
   }
@@ -124,7 +127,9 @@ export const Stepseal = async ({ client, directory }) => {
     },
 
     async "chat.message"({ sessionID }, { parts }) {
-      if (sessionID !== current.id && (await client.session.get({ path: { id: sessionID } })).data.parentID) return
+      if (sessionID !== current.id) {
+        if (parts.every((p) => p.synthetic) || (await client.session.get({ path: { id: sessionID } })).data.parentID) return
+      }
       const text = parts.filter((p) => p.type === "text" && !p.synthetic && !p.ignored).map((p) => p.text).join("\n")
       if (text) busy.add(sessionID)
       if (sessionID !== current.id) follow(sessionID)
@@ -137,23 +142,23 @@ export const Stepseal = async ({ client, directory }) => {
 
     "chat.params"({ sessionID, agent, model }) {
       restore()
+      if (agent === "compaction") summarising.delete(sessionID)
       if (sessionID === current.id && agent !== "title" && agent !== "compaction") current.model = model
     },
 
     async "experimental.chat.messages.transform"(_, { messages }) {
-      const { id: sessionID, briefing, compacting } = current
-      if (messages[0]?.info.sessionID !== sessionID) return
-      current.compacting = false
-      const text = !compacting && (await briefing.text)
+      const sessionID = messages[0]?.info.sessionID
+      const briefing = briefings.get(sessionID)
+      const text = !summarising.has(sessionID) && (await briefing?.text)
       const prompt = text && briefing.place(messages.filter((m) => m.info.role === "user"), (m) => m.info.id)
       if (prompt) prompt.parts = [{ id: "prt_stepseal", sessionID, messageID: prompt.info.id, type: "text", text, synthetic: true }, ...prompt.parts]
     },
 
     async "experimental.session.compacting"({ sessionID }) {
+      summarising.add(sessionID)
       if (!current.id) follow(sessionID) // It was resumed, and has not been prompted since.
       if (sessionID !== current.id) return
       restore()
-      current.compacting = true
       current.threshold.compacted()
       await tell("compacting")
     },

@@ -1,28 +1,33 @@
 package pi
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
+	"fmt"
 	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/internal/home"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
 )
+
+// entryMark is on every line but the first.
+const entryMark = `"parentId"`
 
 // Resumable matters the more since pi makes a session of a file that is missing.
 func (adapter) Resumable(native harness.Native) bool { return jsonl.Exists(native.Transcript) }
 
 func (adapter) Conversations(_ context.Context, where harness.Where) ([]harness.Conversation, error) {
-	where.Dir = resolved(where.Dir)
+	if dir, err := filepath.EvalSymlinks(where.Dir); err == nil {
+		where.Dir = dir
+	}
 	folder := sessionFolder(where)
 	files, err := os.ReadDir(folder)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -35,11 +40,6 @@ func (adapter) Conversations(_ context.Context, where harness.Where) ([]harness.
 		}
 	}
 	return list, err
-}
-
-func resolved(dir string) string {
-	path, _ := filepath.EvalSymlinks(dir) // One that is gone keeps its name.
-	return cmp.Or(path, dir)
 }
 
 // sessionFolder is where pi keeps the sessions of a directory, perhaps among others.
@@ -57,9 +57,9 @@ func sessionFolder(where harness.Where) string {
 	choose := func(option, variable, fallback string) string {
 		return cmp.Or(append(line.Values(option), config.Getenv(where.Env, variable), fallback)...)
 	}
-	home := expand(choose("--agent-dir", "PI_CODING_AGENT_DIR", "~/.pi/agent"))
+	agent := expand(choose("--agent-dir", "PI_CODING_AGENT_DIR", "~/.pi/agent"))
 	name := "--" + strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(strings.TrimPrefix(where.Dir, "/")) + "--"
-	usual := cmp.Or(configuredFolder(filepath.Join(where.Dir, ".pi")), configuredFolder(home), filepath.Join(home, "sessions", name))
+	usual := cmp.Or(configuredFolder(filepath.Join(where.Dir, ".pi")), configuredFolder(agent), filepath.Join(agent, "sessions", name))
 	return expand(choose("--session-dir", "PI_CODING_AGENT_SESSION_DIR", usual))
 }
 
@@ -67,22 +67,19 @@ func configuredFolder(dir string) string {
 	var settings struct {
 		SessionDir string `json:"sessionDir"`
 	}
-	if path := filepath.Join(dir, "settings.json"); jsonl.Exists(path) {
-		data, _ := os.ReadFile(path) // pi, too, does without settings that it cannot read.
-		_ = json.Unmarshal(data, &settings)
-	}
+	_ = json.Unmarshal(home.Read(filepath.Join(dir, "settings.json")), &settings) // pi, too, does without what it cannot read.
 	return settings.SessionDir
 }
 
 // conversation reads a session file as far as its first prompt.
 func conversation(path, dir string) (c harness.Conversation, ok bool) {
 	info, err := os.Stat(path)
-	if err != nil || filepath.Ext(path) != ".jsonl" || !jsonl.Exists(path) {
+	if err != nil || filepath.Ext(path) != ".jsonl" {
 		return c, false
 	}
-	for e := range entries(path) {
+	for e := range jsonl.All[entry](path, `"session"`, `"user"`) {
 		switch {
-		case e.Type == "session" && resolved(e.Dir) == dir:
+		case e.Type == "session" && home.Same(e.Dir, dir):
 			c = harness.Conversation{Native: harness.Native{ID: e.ID, Transcript: path}, Updated: info.ModTime()}
 		case c.Native.ID == "":
 			return c, false
@@ -95,39 +92,15 @@ func conversation(path, dir string) (c harness.Conversation, ok bool) {
 }
 
 func (adapter) Recall(native harness.Native) harness.Memory {
-	_, memory := follow(branch(jsonl.Tail[entry](native.Transcript, `"parentId"`)))
+	_, memory := follow(branch(jsonl.Tail[entry](native.Transcript, entryMark)))
 	return memory
 }
 
 func (adapter) Replay(_ context.Context, _ harness.Where, native harness.Native) ([]string, harness.Memory, error) {
-	var all []entry
-	for e, err := range entries(native.Transcript) {
-		if err != nil {
-			return nil, harness.Memory{}, err
-		}
-		all = append(all, e)
+	all := slices.Collect(jsonl.All[entry](native.Transcript, entryMark))
+	if len(all) == 0 {
+		return nil, harness.Memory{}, fmt.Errorf("cannot read a conversation in %s", native.Transcript)
 	}
 	prompts, memory := follow(branch(all))
 	return prompts, memory, nil
-}
-
-func entries(path string) iter.Seq2[entry, error] {
-	return func(yield func(entry, error) bool) {
-		f, err := os.Open(path)
-		if err != nil {
-			yield(entry{}, err)
-			return
-		}
-		defer f.Close()
-		for in := bufio.NewReader(f); err == nil; {
-			var line []byte
-			var e entry
-			if line, err = in.ReadBytes('\n'); json.Unmarshal(line, &e) == nil && !yield(e, nil) {
-				return
-			}
-		}
-		if err != io.EOF {
-			yield(entry{}, err)
-		}
-	}
 }

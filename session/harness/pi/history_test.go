@@ -1,0 +1,66 @@
+package pi
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/stepseal/stepseal/session/harness"
+)
+
+func TestReplayFollowsTheLastBranch(t *testing.T) {
+	native := harness.Native{ID: "abc", Transcript: "testdata/branched.jsonl"}
+	want := harness.Memory{LastWords: "One test is left.", LastFailure: &harness.Failure{Command: "make test", Exit: 2}}
+	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Where{}, native)
+	diff := cmp.Diff([]string{"Fix the login", "Keep the cookie"}, prompts) + cmp.Diff(want, memory) + cmp.Diff(want, New().Recall(native))
+	if err != nil || diff != "" || !New().Resumable(native) {
+		t.Errorf("%v (-want +got):\n%s", err, diff)
+	}
+
+	native.Transcript = "testdata/deleted.jsonl"
+	if _, _, err := (adapter{}).Replay(t.Context(), harness.Where{}, native); err == nil || New().Resumable(native) {
+		t.Errorf("a session that is gone: %v", err)
+	}
+}
+
+func write(t *testing.T, path, content string) {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestConversationsAreFoundWhereverTheyAreKept(t *testing.T) {
+	const prompt = `{"type":"message","id":"1","parentId":null,"message":{"role":"user","content":"Hello"}}`
+	for _, c := range []struct{ env, command, settings, folder string }{
+		{folder: ".pi/agent/sessions/REPO"},
+		{env: "PI_CODING_AGENT_DIR=~/moved", folder: "moved/sessions/REPO"},
+		{settings: `{"sessionDir": "talks"}`, folder: "repo/talks"},
+		{env: "PI_CODING_AGENT_SESSION_DIR=~/all", settings: `{"sessionDir": "talks"}`, folder: "all"},
+		{env: "PI_CODING_AGENT_SESSION_DIR=~/all", command: "pi --session-dir ../flag", folder: "flag"},
+	} {
+		user, _ := filepath.EvalSymlinks(t.TempDir())
+		where := harness.Where{Dir: user + "/repo", Env: []string{"HOME=" + user, c.env}, Command: strings.Fields(c.command)}
+		write(t, where.Dir+"/README", "")
+		write(t, user+"/.pi/agent/settings.json", c.settings)
+		if list, err := (adapter{}).Conversations(t.Context(), where); list != nil || err != nil {
+			t.Errorf("before any session: %v, %v", list, err)
+		}
+
+		folder := filepath.Join(user, strings.Replace(c.folder, "REPO", "-"+strings.ReplaceAll(where.Dir, "/", "-")+"--", 1))
+		header := func(id, dir string) string { return fmt.Sprintf(`{"type":"session","id":%q,"cwd":%q}`+"\n", id, dir) }
+		write(t, folder+"/a.jsonl", header("ours", where.Dir)+prompt)
+		write(t, folder+"/b.jsonl", header("elsewhere", user)+prompt)
+		write(t, folder+"/c.jsonl", header("unprompted", where.Dir))
+		write(t, folder+"/d.jsonl", prompt)
+		list, err := adapter{}.Conversations(t.Context(), where)
+		if want := (harness.Native{ID: "ours", Transcript: folder + "/a.jsonl"}); err != nil || len(list) != 1 || list[0].Native != want || list[0].Opening != "Hello" {
+			t.Errorf("%+v: got %+v, %v", c, list, err)
+		}
+	}
+}
