@@ -17,11 +17,13 @@ var (
 
 func shade(opacity float64) []part { return []part{{0, 3, cellW, cellH - 6, opacity}} }
 
-// shapes are the characters that must meet their neighbours, which a font's may not.
+// shapes are the characters that must meet their neighbours, which a font's
+// may not, and two that most fonts lack.
 var shapes = map[rune][]part{
 	'─': {across}, '│': {upright}, '├': {upright, right}, '┤': {upright, left},
 	'┌': {down, right}, '┐': {down, left}, '└': {up, right}, '┘': {up, left},
 	'╭': {down, right}, '╮': {down, left}, '╰': {up, right}, '╯': {up, left},
+	'⎿': {up, right}, '⏸': {{2, 5, 2, 9, 1}, {6, 5, 2, 9, 1}},
 	'█': {{0, 0, cellW, cellH, 1}}, '▓': shade(0.8), '░': shade(0.3),
 	'▀': {topLeft, topRight}, '▄': {bottomLeft, bottomRight}, '▌': {topLeft, bottomLeft}, '▐': {topRight, bottomRight},
 	'▘': {topLeft}, '▝': {topRight}, '▖': {bottomLeft}, '▗': {bottomRight},

@@ -35,7 +35,7 @@ func TestScreenshot(t *testing.T) {
 	for _, step := range [][2]string{
 		{"Token model", "token"}, {"Login route", "login"}, {"Fix 409 on claim", "claim"}, {"Rotate tokens", "rotate"},
 	} {
-		s.Must("step", "add", step[0], "--check", "sh test/"+step[1]+".sh")
+		s.Must("step", "add", step[0], "--check", "sh test/"+step[1]+".sh", "--watch", "auth/"+step[1]+".sh")
 	}
 	s.Must("note", "decision", "Tokens expire after an hour")
 
@@ -51,7 +51,7 @@ func TestScreenshot(t *testing.T) {
 	claude.Do(mockmodel.CallTool("note", `{"kind": "failure", "text": "A row lock: it deadlocks"}`))
 	claude.Do(mockmodel.WriteFile(s.Path("auth/claim.sh"), ". auth/token.sh\nif [ \"$1\" = \"$2\" ]; then\n  echo 200\nelse\n  echo 409\nfi\n").
 		Saying("s1 and s2 are sealed. Next is the 409 on claim."))
-	s.write(claude, "config/auth.env", "TOKEN_TTL=3600\n")
+	s.write(claude, "config/tokens.toml", "ttl = 3600\n")
 	s.claim(claude, "s3")
 	claude.Play(mockmodel.Say("s3 is still red: `test/claim.sh` got 409, want 200. I compared the whole token with the user, " +
 		"where I should compare its owner. I will fix that and claim the step again.").Using(410_000))
