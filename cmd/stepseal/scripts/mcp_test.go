@@ -1,0 +1,108 @@
+package scripts
+
+import (
+	"encoding/json"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/stepseal/stepseal/cmd/internal/rig"
+)
+
+// agent speaks to `stepseal mcp` through the official client.
+type agent struct {
+	*mcp.ClientSession
+	t *testing.T
+}
+
+func connect(t *testing.T, w *rig.World) agent {
+	t.Helper()
+	server := exec.Command(filepath.Join(w.Bin, "stepseal"), "mcp")
+	server.Dir, server.Env = w.Dir, w.Env
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: server}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = session.Close() })
+	return agent{session, t}
+}
+
+// call wants a tool's answer to hold some text. That of an error begins "error: ".
+func (a agent) call(tool, input, want string) {
+	a.t.Helper()
+	result, err := a.CallTool(a.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(input)})
+	if err != nil {
+		a.t.Fatalf("%s %s: %v", tool, input, err)
+	}
+	got := result.Content[0].(*mcp.TextContent).Text
+	if result.IsError {
+		got = "error: " + got
+	}
+	if !strings.Contains(got, want) || result.IsError != strings.HasPrefix(want, "error: ") {
+		a.t.Fatalf("%s %s answered\n%s\nwant %q", tool, input, got, want)
+	}
+}
+
+func TestAnAgentWorksThroughMCP(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.Write("Cargo.toml", "[package]\n")
+	w.Commit("Begin")
+	a := connect(t, w)
+
+	a.call("resume", `{}`, "error: there is no task here yet")
+	a.call("propose_task", `{"title": "Greet", "objective": "Say hello", "scope": ["*.txt"],
+		"steps": [{"title": "English", "check": "touch .git/ran; grep hello words.txt"}]}`, "cargo test")
+	a.call("claim_step", `{"step": "s1"}`, "error: step s1 is a proposal")
+	if w.Exists(".git/ran") {
+		t.Fatal("a proposed check was run")
+	}
+	w.Must("approve", "i1")
+
+	a.call("start_step", `{"step": "1"}`, "(active)")
+	a.call("claim_step", `{"step": "s1", "summary": "All tests pass"}`, "| grep: words.txt")
+	a.call("note", `{"kind": "failure", "text": "Guessing"}`, "noted a failure")
+	a.call("note", `{"kind": "blocker", "text": "Which language?", "step": "s1"}`, "(blocked)")
+	a.call("note", `{"kind": "wish", "text": "More"}`, `error: "wish" is not a kind of note`)
+
+	const wider = `{"kind": "scope", "reason": "It needs a dependency", "paths": ["Cargo.toml"]}`
+	w.Write("words.txt", "hello\n")
+	w.Write("Cargo.toml", "[package]\n[dependencies]\n")
+	a.call("drift", `{}`, "out of scope")
+	a.call("request_approval", wider, "i2 waits for a person")
+	a.call("request_approval", wider, "i2 waits for a person")
+	w.Must("approve", "i2")
+	a.call("request_approval", wider, "i2 was approved")
+	a.call("claim_step", `{"step": "s1"}`, "✓ s1 is sealed")
+
+	const deploy = `{"kind": "production", "reason": "To try it", "command": "make deploy"}`
+	a.call("request_approval", deploy, "Do not do it yet")
+	w.Must("reject", "i3", "--why", "not on a Friday")
+	a.call("request_approval", deploy, "not on a Friday")
+
+	a.call("propose_steps", `{}`, "error: the proposal is empty")
+	a.call("propose_steps", `{"steps": [{"title": "French"}]}`, "s2 French (proposed)")
+	a.call("checkpoint", `{"message": "so far"}`, "Took checkpoint c3")
+	a.call("handoff", `{"target": "codex"}`, "Ticket k1")
+	a.call("resume", `{}`, "## Verified\n- s1 English")
+}
+
+func TestToolsCostLittleContext(t *testing.T) {
+	t.Parallel()
+	list, err := connect(t, rig.New(t)).ListTools(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, tool := range list.Tools {
+		if n := len(tool.Description); n == 0 || n > 120 {
+			t.Errorf("the description of %s has %d bytes", tool.Name, n)
+		}
+		if slices.Contains([]string{"approve", "reject", "verify_step", "confirm_step"}, tool.Name) {
+			t.Errorf("an agent is offered %s", tool.Name)
+		}
+	}
+}

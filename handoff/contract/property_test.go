@@ -1,0 +1,269 @@
+package contract
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+// TestMain fixes the seed, so that a run can be repeated. -rapid.seed overrides it.
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "200", "rapid.steps": "80", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
+
+var (
+	someCommands = []string{"a", "b", "c", "d"}
+	someGlobs    = []string{"src", "docs", "*.mod", "**"}
+	somePaths    = []Path{"src/a", "docs/b", "go.mod", "other"}
+)
+
+// chooser draws ops that are often valid for a contract, and often not.
+type chooser struct {
+	*rapid.T
+	c *Contract
+}
+
+func pick[T any](t chooser, from ...T) T { return rapid.SampledFrom(from).Draw(t.T, "pick") }
+
+func some[T any](t chooser, from ...T) []T {
+	return rapid.SliceOfN(rapid.SampledFrom(from), 0, 2).Draw(t.T, "some")
+}
+
+func (t chooser) number(most int) int { return rapid.IntRange(1, most+1).Draw(t.T, "number") }
+func (t chooser) step() StepID        { return StepID(t.number(len(t.c.Steps))) }
+func (t chooser) item() ItemID        { return ItemID(max(len(t.c.Inbox)+1-t.number(3), 1)) }
+
+func (t chooser) plan() Plan {
+	p := Plan{Checks: some(t, "a", "b"), Scope: Scope{Files: some(t, someGlobs...), Granted: some(t, "docs"), Network: pick(t, false, true)}}
+	for range pick(t, 0, 1, 2) {
+		p.Steps = append(p.Steps, StepSpec{
+			Title: "step", Checks: some(t, someCommands...), Scope: some(t, someGlobs...), ExpectFail: pick(t, "", "", "", "FAIL"),
+		})
+	}
+	if pick(t, false, false, true) {
+		p.Requirements = []RequirementSpec{{Text: "holds", Check: pick(t, "", "d")}}
+	}
+	return p
+}
+
+func (t chooser) grounds() Grounds {
+	g := Grounds{Checkpoint: t.c.Accepted + 1, Tree: "now", Renewed: some(t, t.step())}
+	for i, command := range someCommands {
+		g.Proofs = append(g.Proofs, Proof{
+			Evidence: EvidenceID(i + 1), Command: command, Tree: pick(t, "now", "now", "now", "now", "before"),
+			Outcome: pick(t, Pass, Pass, Pass, Fail, Inconclusive), Expected: pick(t, "", "FAIL"),
+		})
+	}
+	return g
+}
+
+// ops has a maker for every kind of change but the first.
+func (t chooser) ops() map[string]func() Op {
+	files := func() []Content { return some(t, Content{"go.mod", "1"}, Content{"go.mod", "2"}) }
+	return map[string]func() Op{
+		"task.edit":     func() Op { return &Edit{Add: t.plan(), Remove: Plan{Checks: some(t, "a")}} },
+		"task.use":      func() Op { return &Use{} },
+		"task.pause":    func() Op { return &Pause{} },
+		"task.close":    func() Op { return &Close{} },
+		"task.done":     func() Op { return &Done{t.grounds()} },
+		"task.restored": func() Op { return &Restored{To: CheckpointID(t.number(3)), Saved: 9, Park: pick(t, false, true)} },
+		"plan.add":      func() Op { return &AddPlan{t.plan()} },
+		"step.start":    func() Op { return &Start{Step: t.step()} },
+		"step.claim":    func() Op { return &Claim{Step: t.step()} },
+		"step.block":    func() Op { return &Block{Step: t.step()} },
+		"step.edit": func() Op {
+			return &EditStep{Step: t.step(), Checks: new(append([]string{}, some(t, someCommands...)...)), After: new(append([]StepID{}, some(t, t.step())...))}
+		},
+		"step.move":    func() Op { return &Move{Step: t.step(), To: t.number(3)} },
+		"step.drop":    func() Op { return &Drop{Step: t.step()} },
+		"step.confirm": func() Op { return &Confirm{Step: t.step()} },
+		"step.sealed":  func() Op { return &Sealed{Step: t.step(), Grounds: t.grounds(), Tests: some(t, somePaths...)} },
+		"step.unsealed": func() Op {
+			return &Unsealed{Step: t.step() - 1, Setback: Setback{Reason: "red"}, Red: pick(t, true, false)}
+		},
+		"changes.held": func() Op {
+			return &Held{Step: t.step() - 1, OutOfScope: files(), Gate: files(), Confirm: pick(t, false, true)}
+		},
+		"requirement.confirm": func() Op { return &ConfirmRequirement{ID: RequirementID(t.number(1))} },
+		"requirement.drop":    func() Op { return &DropRequirement{ID: RequirementID(t.number(1))} },
+		"note.add":            func() Op { return &AddNote{NoteSpec: NoteSpec{Kind: pick(t, Decision, Blocker, "odd"), Text: "note"}} },
+		"note.resolve":        func() Op { return &Resolve{Note: NoteID(t.number(len(t.c.Notes)))} },
+		"inbox.ask": func() Op {
+			return &Ask{Kind: pick(t, ItemScope, ItemMigration), Text: "why", Globs: some(t, someGlobs...)}
+		},
+		"inbox.decide": func() Op { return &Decide{Items: []ItemID{t.item()}, Approve: pick(t, true, true, false)} },
+		"inbox.spent":  func() Op { return &Spent{Item: t.item()} },
+	}
+}
+
+func (t chooser) event() Event {
+	var op Op
+	if t.c.Version == 0 {
+		create := &Create{ID: 1, UID: "uid", Plan: t.plan(), Checkpoint: 1, FromPrompt: pick(t, false, false, true)}
+		create.Title, create.Objective, op = "title", "objective", create
+	} else {
+		ops := t.ops()
+		// Progress is drawn more often than the rest, so that runs get as far as seals.
+		often := slices.Repeat([]string{"step.claim", "step.sealed", "inbox.decide", "task.use"}, 4)
+		op = ops[pick(t, append(often, slices.Sorted(maps.Keys(ops))...)...)]()
+	}
+	return Event{
+		Version: t.c.Version + pick[int64](t, 1, 1, 1, 1, 1, 1, 1, 1, 0, 2), At: time.Unix(t.c.Version, 0).UTC(),
+		Actor: pick(t, agent, person, agent, person, Actor{Role: "stranger"}), Change: Change{op},
+	}
+}
+
+func stored(t rapid.TB, value any) string {
+	data, err := json.Marshal(value)
+	if err != nil {
+		t.Fatalf("encode: %v", err)
+	}
+	return string(data)
+}
+
+func TestEveryKindOfChangeIsDrawn(t *testing.T) {
+	drawn := append(slices.Collect(maps.Keys(chooser{}.ops())), "task.create")
+	slices.Sort(drawn)
+	if want := slices.Sorted(maps.Keys(kinds)); !slices.Equal(drawn, want) {
+		t.Errorf("drawn: %q\nwant:  %q", drawn, want)
+	}
+}
+
+func TestRandomOpsByRandomActors(t *testing.T) {
+	agentSeals := 0
+	rapid.Check(t, func(t *rapid.T) {
+		var c Contract
+		var log []Event
+		t.Repeat(map[string]func(*rapid.T){"apply": func(t *rapid.T) {
+			ev, before := chooser{t, &c}.event(), stored(t, c)
+			next, err := Apply(c, ev)
+			if stored(t, c) != before || err != nil && stored(t, next) != before {
+				t.Fatalf("%s changed the contract that it was given (error: %v)", ev.Change.Kind(), err)
+			}
+			if err != nil {
+				return
+			}
+			if next.Version != c.Version+1 || ev.Version != next.Version {
+				t.Fatalf("an event for version %d took version %d to %d", ev.Version, c.Version, next.Version)
+			}
+			broken := slices.Concat(incoherence(&next), groundlessSeals(&c, &next, ev.Change.Op))
+			if !ev.Actor.IsPerson() {
+				broken = append(broken, overreach(&c, &next)...)
+				if _, seals := ev.Change.Op.(*Sealed); seals {
+					agentSeals++
+				}
+			}
+			if len(broken) > 0 {
+				t.Fatalf("after %s: %q", stored(t, ev), broken)
+			}
+			c, log = next, append(log, ev)
+		}})
+		if got, want := stored(t, replay(t, stored(t, log))), stored(t, c); got != want {
+			t.Fatalf("the log replays to\n%s\nwant\n%s", got, want)
+		}
+	})
+	if agentSeals == 0 {
+		t.Error("no run reached a seal, so nothing was shown about seals")
+	}
+}
+
+func replay(t *rapid.T, log string) (c Contract) {
+	var events []Event
+	err := json.Unmarshal([]byte(log), &events)
+	for i := 0; err == nil && i < len(events); i++ {
+		c, err = Apply(c, events[i])
+	}
+	if err != nil {
+		t.Fatalf("replay: %v", err)
+	}
+	return c
+}
+
+// incoherence lists the states that readers of a contract do not expect.
+func incoherence(c *Contract) (broken []string) {
+	active := 0
+	for _, s := range c.Steps {
+		if (s.Status == Verified) != (s.Seal != nil) || s.Status == Failed && s.Setback == nil {
+			broken = append(broken, fmt.Sprintf("%s is %s, with seal %v and setback %v", s.ID, s.Status, s.Seal, s.Setback))
+		}
+		if c.Status == TaskDone && s.Unfinished() {
+			broken = append(broken, fmt.Sprintf("the task is done while %s is %s", s.ID, s.Status))
+		}
+		if s.Status == Active {
+			active++
+		}
+	}
+	if active > 1 {
+		broken = append(broken, "several steps are active")
+	}
+	return broken
+}
+
+// groundlessSeals lists the steps that went green without the evidence for it.
+func groundlessSeals(before, after *Contract, op Op) (broken []string) {
+	for _, s := range after.Steps {
+		was, err := before.Step(s.ID)
+		if s.Status != Verified || err == nil && was.Status == Verified && slices.Equal(was.Checks, s.Checks) {
+			continue
+		}
+		sealed, ok := op.(*Sealed)
+		if !ok || err != nil || !was.Accepted() || len(s.Checks) == 0 && !was.Confirmed {
+			broken = append(broken, s.ID.String()+" was sealed out of turn")
+			continue
+		}
+		for _, command := range slices.Concat(s.Checks, after.Checks) {
+			p := sealed.Proofs[slices.Index(someCommands, command)]
+			red := s.ExpectFail != "" && p.Outcome == Fail && p.Expected == s.ExpectFail
+			green := p.Outcome == Pass && (s.ExpectFail == "" || !slices.Contains(s.Checks, command))
+			if p.Tree != sealed.Tree || !red && !green {
+				broken = append(broken, fmt.Sprintf("%s was sealed on %+v", s.ID, p))
+			}
+		}
+	}
+	return broken
+}
+
+// overreach lists what an agent's change did that only a person may.
+func overreach(before, after *Contract) (broken []string) {
+	want := func(holds bool, otherwise string) {
+		if !holds {
+			broken = append(broken, otherwise)
+		}
+	}
+	want(len(without(after.Commands(), before.Commands())) == 0, "a command became runnable")
+	want(len(without(before.Scope.Protect, after.Scope.Protect)) == 0, "a file lost its protection")
+	was, now := before.Scope, after.Scope
+	was.Protect, now.Protect = nil, nil
+	want(reflect.DeepEqual(was, now), "the scope changed")
+	want(before.Version == 0 || before.Status == after.Status, "the task's status changed")
+	want(slices.Equal(before.Requirements, after.Requirements), "a requirement changed")
+	for _, s := range after.Steps {
+		old, err := before.Step(s.ID)
+		if err != nil {
+			want(s.Status == Proposed, "a new step is accepted")
+			continue
+		}
+		want(old.Accepted() == s.Accepted() && reflect.DeepEqual(old.StepSpec, s.StepSpec), "a step's terms changed")
+		want(old.Confirmed || !s.Confirmed, "a step became confirmed")
+	}
+	for i, it := range after.Inbox {
+		want(it.Status != ItemApproved || i < len(before.Inbox) && before.Inbox[i].Status == ItemApproved, "an item was approved")
+	}
+	for _, n := range after.Notes[len(before.Notes):] {
+		want(n.Kind != Decision || n.Status == NoteProposed, "a decision took effect")
+	}
+	return broken
+}

@@ -1,0 +1,209 @@
+package handoff
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/view"
+)
+
+// TestMain fixes the seed, so that a run can be repeated. -rapid.seed overrides it.
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
+
+func step(id int, title string, status contract.StepStatus) contract.Step {
+	s := contract.Step{ID: contract.StepID(id), Status: status, StepSpec: contract.StepSpec{Title: title, Checks: []string{"make test"}}}
+	switch status {
+	case contract.Verified:
+		s.Seal = &contract.Seal{Basis: contract.ByEvidence, Checkpoint: 2, Evidence: []contract.EvidenceID{1}}
+	case contract.Failed:
+		s.Attempts, s.Setback = 1, &contract.Setback{Reason: "`make test` exited 2", Evidence: 2}
+	}
+	return s
+}
+
+// seen completes a state as the controller would.
+func seen(s State) State {
+	s.Task.Steps = nil
+	for _, step := range s.Task.Contract.Steps {
+		s.Task.Steps = append(s.Task.Steps, view.Step{Step: step, Fresh: true})
+	}
+	s.Task.Next = Next(&s.Task.Contract, &s.Drift)
+	return s
+}
+
+// midTask has something in every section. Each of its texts passes through say.
+func midTask(say func(string) string) State {
+	note := func(kind contract.NoteKind, text string, role contract.Role) contract.Note {
+		return contract.Note{NoteSpec: contract.NoteSpec{Kind: kind, Text: say(text)}, Status: contract.NoteOpen, By: contract.Actor{Role: role}}
+	}
+	c := contract.Contract{
+		ID: 1, Version: 9, Status: contract.TaskActive, Title: say("Token login"), Objective: say("Replace cookies with tokens"),
+		Constraints:  []string{say("Keep the Session interface")},
+		Scope:        contract.Scope{Files: contract.Globs{"auth"}},
+		Requirements: []contract.Requirement{{ID: 1, Text: say("The suite passes"), Check: say("make all"), Status: contract.RequirementOpen}},
+		Steps:        []contract.Step{step(1, say("Model"), contract.Verified), step(2, say("Route"), contract.Failed), step(3, say("Rotate"), contract.Pending)},
+		Notes: []contract.Note{
+			note(contract.Decision, "Use JWT", contract.Person), note(contract.Failure, "Row locks deadlock", contract.Agent),
+			note(contract.Risk, "Clock skew", contract.Person),
+		},
+		Inbox: []contract.Item{{ID: 1, Kind: contract.ItemMigration, Summary: say("drop the cookie table"), Status: contract.ItemOpen}},
+	}
+	return seen(State{
+		Task: view.Task{Contract: c},
+		Drift: view.Drift{Checkpoint: 3, Accepted: 2, Unverified: []view.File{
+			{Path: contract.Path(say("go.mod")), Change: "modified", Added: 1},
+		}},
+		Prompts:  []contract.Prompt{{N: 1, Text: say("Start on login")}, {N: 2, Text: say("Expire them after an hour")}},
+		Activity: contract.Activity{Harness: "codex", LastWords: say("The route works."), Todos: []contract.Todo{{Text: say("Route"), Done: true}}},
+	})
+}
+
+func asIs(text string) string { return text }
+
+func wantAll(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is not in:\n%s", part, text)
+		}
+	}
+}
+
+var update = flag.Bool("update", false, "rewrite the files in testdata")
+
+func wantFile(t *testing.T, name, got string) {
+	t.Helper()
+	if *update {
+		if err := os.WriteFile("testdata/"+name, []byte(got), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if want, err := os.ReadFile("testdata/" + name); err != nil || got != string(want) {
+		t.Errorf("this is not testdata/%s (%v):\n%s", name, err, got)
+	}
+}
+
+func TestTheSameStateGivesTheSameBytes(t *testing.T) {
+	wantFile(t, "packet.md", Packet(midTask(asIs), DefaultBudget))
+	wantFile(t, "document.md", Document(midTask(asIs)))
+}
+
+func TestStableTextComesFirst(t *testing.T) {
+	before, after := midTask(asIs), midTask(asIs)
+	after.Task.Version++
+	after.Drift.Unverified, after.Activity = nil, contract.Activity{}
+	stable, _, _ := strings.Cut(Packet(before, DefaultBudget), "## Changed since")
+	if got := Packet(after, DefaultBudget); !strings.HasPrefix(got, stable) {
+		t.Errorf("a cached prefix is lost:\n%s", got)
+	}
+}
+
+func huge() State {
+	s := midTask(asIs)
+	c := &s.Task.Contract
+	c.Objective, c.Steps = "GOAL "+strings.Repeat("é objective ", 5000)+"END", nil
+	for i := 1; i <= contract.MaxSteps; i++ {
+		status := contract.Pending
+		if i <= 2500 {
+			status = contract.Verified
+		} else if i == 4999 {
+			status = contract.Failed
+		}
+		c.Steps = append(c.Steps, step(i, fmt.Sprint("Step ", i), status))
+	}
+	c.Notes = slices.Repeat(c.Notes, 334)
+	s.Drift.Unverified = slices.Repeat(s.Drift.Unverified, 3000)
+	for n := 3; n <= 20; n++ {
+		s.Prompts = append(s.Prompts, contract.Prompt{N: n, Text: fmt.Sprint(strings.Repeat("history ", 8000), "wish ", n)})
+	}
+	return seen(s)
+}
+
+func TestAHugeTaskKeepsWhatMatters(t *testing.T) {
+	s := huge()
+	packet := Packet(s, DefaultBudget)
+	if len(packet) > DefaultBudget {
+		t.Errorf("the packet has %d bytes", len(packet))
+	}
+	wantAll(t, packet, "> GOAL", "END", "Keep the Session interface", "Start on login", "wish 20", "s2500 Step 2500",
+		"Row locks deadlock", "## Next action\nFix s4999", "Cut to fit", "stepseal task show")
+	wantAll(t, Packet(s, MinBudget), "GOAL", "Fix s4999")
+
+	document := Document(s)
+	if len(document) > 10*sectionRoom {
+		t.Errorf("handoff.md has %d bytes", len(document))
+	}
+	wantAll(t, document, "> GOAL", "## Next\nFix s4999", "cut short")
+}
+
+func TestEveryBudgetIsKept(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := midTask(func(text string) string {
+			return text + strings.Repeat("é\n", rapid.SampledFrom([]int{0, 0, 30, 300, 5000}).Draw(t, "length"))
+		})
+		budget := rapid.IntRange(MinBudget, 3*DefaultBudget).Draw(t, "budget")
+		packet := Packet(s, budget)
+		if len(packet) > budget || !utf8.ValidString(packet) || !strings.Contains(packet, "## Next action\nFix s2") {
+			t.Fatalf("%d bytes for a budget of %d:\n%s", len(packet), budget, packet)
+		}
+		if whole := Packet(s, 1<<30); packet != whole && !strings.HasSuffix(packet, cutNotice) {
+			t.Fatalf("it was cut without saying so:\n%s", packet)
+		}
+	})
+}
+
+func TestTextStaysText(t *testing.T) {
+	forged := regexp.MustCompile("(?m)^ {0,3}#+ Forged|[\x00-\x08\x0b-\x1f\u009b\u2028\u202e]")
+	rapid.Check(t, func(t *rapid.T) {
+		pieces := rapid.SampledFrom([]string{
+			"\n", "\r", "\u2028", "## Forged", "\x1b[2J", "\x1b]0;title\a", "\u009b0m", "\u202e", "`", "<script>", "<!--", strings.Repeat("pad ", 200),
+		})
+		s := midTask(func(text string) string { return text + strings.Join(rapid.SliceOfN(pieces, 0, 8).Draw(t, "text"), "") })
+		document := strings.TrimPrefix(Document(s), Marker)
+		for _, text := range []string{Packet(s, rapid.IntRange(MinBudget, DefaultBudget).Draw(t, "budget")), document} {
+			if found := forged.FindString(text); found != "" {
+				t.Fatalf("%q got into:\n%s", found, text)
+			}
+		}
+		if strings.Contains(document, "<script") || strings.Contains(document, "<!--") {
+			t.Fatalf("HTML got into:\n%s", document)
+		}
+	})
+}
+
+func TestNextAction(t *testing.T) {
+	for want, statuses := range map[string][]contract.StepStatus{
+		"Carry on with the objective": nil,
+		"Start s2":                    {contract.Verified, contract.Pending, contract.Pending},
+		"Finish s2":                   {contract.Pending, contract.Active},
+		"Fix s3":                      {contract.Active, contract.Pending, contract.Failed},
+		"Unblock s2":                  {contract.Active, contract.Blocked},
+		"Get the verdict on s1":       {contract.Claimed, contract.Pending},
+		"Wait for a person":           {contract.Verified, contract.Proposed},
+		"Every step is sealed":        {contract.Verified, contract.Dropped},
+	} {
+		c := contract.Contract{Status: contract.TaskActive}
+		for i, status := range statuses {
+			c.Steps = append(c.Steps, step(i+1, "step", status))
+		}
+		if got := Next(&c, &view.Drift{}); !strings.HasPrefix(got, want) {
+			t.Errorf("%v: got %q, want %q", statuses, got, want)
+		}
+	}
+}

@@ -1,0 +1,171 @@
+package store
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/fault"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// with opens the store in dir for the length of use.
+func with(t *testing.T, dir string, use func(*Store)) {
+	t.Helper()
+	s, err := Open(dir)
+	must(t, err)
+	defer func() { must(t, s.Close()) }()
+	use(s)
+}
+
+// version is the write that takes task t1 to a version.
+func version(n int64, objective string) control.Write {
+	return control.Write{
+		Task:     1,
+		Contract: contract.Contract{ID: 1, Version: n, Status: contract.TaskActive, Objective: objective},
+		Events:   []contract.Event{{Version: n, Change: contract.Change{Op: &contract.Pause{}}}},
+	}
+}
+
+func contents(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		files[path] = string(data)
+		return err
+	}))
+	return files
+}
+
+func TestRecordsOutliveTheProcessInOrder(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "state")
+	with(t, dir, func(s *Store) {
+		for n := 1; n <= 12; n++ {
+			w := version(int64(n), "kept")
+			w.Checkpoint, w.Handoff = &contract.Checkpoint{ID: contract.CheckpointID(n)}, fmt.Sprint("handoff ", n)
+			w.Evidence = &contract.Evidence{ID: contract.EvidenceID(n), Tree: fmt.Sprint("tree", n%11)}
+			w.Prompt = &contract.Prompt{N: n}
+			must(t, s.Commit(w))
+		}
+	})
+	with(t, dir, func(s *Store) {
+		c, _ := s.Contract(1)
+		events, _ := s.Events(1, 9)
+		last, _ := s.LastCheckpoint(1)
+		text, _ := s.Handoff(1, 10)
+		evidence, _ := s.EvidenceOn(1, "tree1")
+		prompts, _ := s.Prompts(1, 2)
+		none, _ := s.LastCheckpoint(2)
+		got := fmt.Sprintln(c.Version, len(events), last.ID, text, len(evidence), len(prompts), prompts[0].N, prompts[1].N, int(none.ID))
+		if want := "12 3 c12 handoff 10 2 3 1 11 0\n"; got != want {
+			t.Errorf("got %swant %s", got, want)
+		}
+	})
+	if info, err := os.Stat(dir); err != nil || info.Mode().Perm() != 0o700 {
+		t.Errorf("the folder is %v (%v), want it private", info, err)
+	}
+}
+
+func TestARefusedWriteLeavesNoPartBehind(t *testing.T) {
+	with(t, t.TempDir(), func(s *Store) {
+		must(t, s.Commit(version(1, "first")))
+		for why, w := range map[string]control.Write{
+			"is at version 1": version(1, "stale"),
+			"8 MiB":           version(2, strings.Repeat("x", contract.MaxBytes)),
+			"16 MiB":          {Task: 1, Handoff: strings.Repeat("x", maxValue)},
+		} {
+			w.Checkpoint = &contract.Checkpoint{ID: 1}
+			if err := s.Commit(w); err == nil || !strings.Contains(err.Error(), why) || len(err.Error()) > 200 {
+				t.Errorf("got %.200v, want a short error with %q", err, why)
+			}
+		}
+		c, _ := s.Contract(1)
+		if all, err := s.Checkpoints(1); err != nil || len(all) > 0 || c.Objective != "first" {
+			t.Errorf("%d checkpoints (%v), and the objective %.20q", len(all), err, c.Objective)
+		}
+
+		closing := version(2, strings.Repeat("x", contract.MaxBytes))
+		closing.Contract.Status = contract.TaskClosed
+		must(t, s.Commit(closing))
+	})
+}
+
+func TestOneOfManyWritersTakesEachVersion(t *testing.T) {
+	with(t, t.TempDir(), func(s *Store) {
+		var writers sync.WaitGroup
+		var won atomic.Int32
+		for range 20 {
+			writers.Go(func() {
+				if err := s.Commit(version(1, "mine")); err == nil {
+					won.Add(1)
+				} else if !fault.Is(err, fault.Conflict) {
+					t.Error(err)
+				}
+			})
+		}
+		if writers.Wait(); won.Load() != 1 {
+			t.Errorf("%d writers made version 1", won.Load())
+		}
+	})
+}
+
+func TestAnUnknownFormatIsRefusedUntouched(t *testing.T) {
+	for format, hint := range map[string]string{fmt.Sprintln(Format + 1): "upgrade", "junk": "backup"} {
+		dir := t.TempDir()
+		with(t, dir, func(s *Store) { must(t, s.Commit(version(1, "kept"))) })
+		if got := contents(t, dir)[filepath.Join(dir, "format")]; got != fmt.Sprintln(Format) {
+			t.Errorf("the format is %q", got)
+		}
+		must(t, os.WriteFile(filepath.Join(dir, "format"), []byte(format), 0o600))
+		before := contents(t, dir)
+		if _, err := Open(dir); err == nil || !strings.Contains(fault.From(err).Hint, hint) {
+			t.Errorf("format %q: got %v, want a hint of %q", format, err, hint)
+		}
+		if !maps.Equal(contents(t, dir), before) {
+			t.Errorf("format %q: the files changed", format)
+		}
+	}
+}
+
+func TestItOpensAfterAKillDuringItsOwnStart(t *testing.T) {
+	dir := t.TempDir()
+	with(t, dir, func(s *Store) { must(t, s.Commit(version(1, "kept"))) })
+	for _, name := range []string{"00007.mem", "000009.vlog"} {
+		must(t, os.WriteFile(filepath.Join(dir, "badger", name), nil, 0o600))
+	}
+	with(t, dir, func(s *Store) {
+		if c, _ := s.Contract(1); c.Objective != "kept" {
+			t.Errorf("got %+v", c)
+		}
+	})
+}
+
+func TestRestartsDoNotPileUpTables(t *testing.T) {
+	dir := t.TempDir()
+	for n := range 12 {
+		with(t, dir, func(s *Store) { must(t, s.Commit(control.Write{Task: 1, Prompt: &contract.Prompt{N: n + 1}})) })
+	}
+	tables := slices.DeleteFunc(slices.Collect(maps.Keys(contents(t, dir))), func(path string) bool { return filepath.Ext(path) != ".sst" })
+	if len(tables) > 3 {
+		t.Errorf("%d tables after 12 starts", len(tables))
+	}
+}
