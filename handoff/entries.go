@@ -53,6 +53,8 @@ func (s *State) verified() []string {
 		switch step.Seal.Basis {
 		case contract.ByConfirmation:
 			how = "confirmed by a person, with no check"
+		case contract.ByAudit:
+			how = fmt.Sprintf("passed by an auditor (%s), with no check of its own", step.Seal.Auditor)
 		case contract.ByExpectedFail:
 			how = fmt.Sprintf("%s failed as expected (%s)", view.Codes(step.Checks), contract.Join(step.Seal.Evidence))
 		}

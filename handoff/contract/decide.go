@@ -58,7 +58,8 @@ func (c *Contract) twins(items []*Item) []*Item {
 		uncovered := func(f Content) bool {
 			return !slices.ContainsFunc(items, func(other *Item) bool { return other.Kind == it.Kind && slices.Contains(other.Files, f) })
 		}
-		if it.Status == ItemOpen && len(it.Files) > 0 && !slices.Contains(items, it) && !slices.ContainsFunc(it.Files, uncovered) {
+		if it.Status == ItemOpen && (it.Kind == ItemOutOfScope || it.Kind == ItemGate) &&
+			!slices.Contains(items, it) && !slices.ContainsFunc(it.Files, uncovered) {
 			twins = append(twins, it)
 		}
 	}
@@ -85,6 +86,8 @@ func (c *Contract) approve(it *Item) {
 		c.settle(it.Steps, Pending)
 	case ItemDecision:
 		c.Notes[it.Note-1].Status = NoteOpen
+	case ItemCheck:
+		c.adoptChecks(it)
 	case ItemScope:
 		c.Scope.Granted = union(c.Scope.Granted, it.Globs)
 	case ItemConfirm:

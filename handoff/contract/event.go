@@ -150,6 +150,10 @@ var kinds = map[string]Op{
 	"note.resolve":        (*Resolve)(nil),
 	"inbox.ask":           (*Ask)(nil),
 	"inbox.decide":        (*Decide)(nil),
+	"round.planned":       (*Planned)(nil),
+	"round.sealed":        (*Judged)(nil),
+	"round.refused":       (*Refused)(nil),
+	"round.held":          (*Referred)(nil),
 	"inbox.spent":         (*Spent)(nil),
 }
 

@@ -59,11 +59,15 @@ type Item struct {
 	To      string    `json:"to_tree,omitempty"`
 	Globs   Globs     `json:"globs,omitempty"`
 	Command string    `json:"command,omitempty"`
+	Checks  []string  `json:"checks,omitempty"` // for its one step
 }
 
 // holds reports whether the item keeps a step from its seal. With no step it
 // is about those that keep the task from done.
 func (it *Item) holds(step StepID) bool {
+	if it.Kind == ItemRound {
+		return it.Steps[0] == step
+	}
 	return it.Step == step && (it.Kind == ItemOutOfScope || it.Kind == ItemGate || it.Kind == ItemConfirm)
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -137,7 +138,9 @@ func stored(t rapid.TB, value any) string {
 func TestEveryKindOfChangeIsDrawn(t *testing.T) {
 	drawn := append(slices.Collect(maps.Keys(chooser{}.ops())), "task.create")
 	slices.Sort(drawn)
-	if want := slices.Sorted(maps.Keys(kinds)); !slices.Equal(drawn, want) {
+	// A round acts for a person, under rules of its own.
+	want := slices.DeleteFunc(slices.Sorted(maps.Keys(kinds)), func(kind string) bool { return strings.HasPrefix(kind, "round.") })
+	if !slices.Equal(drawn, want) {
 		t.Errorf("drawn: %q\nwant:  %q", drawn, want)
 	}
 }

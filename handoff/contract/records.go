@@ -105,6 +105,7 @@ type Ticket struct {
 	Packet     string       `json:"packet"` // the frozen packet, from the state folder
 	Reason     string       `json:"reason,omitempty"`
 	Rungs      []Rung       `json:"rungs"`
+	Round      *Round       `json:"round,omitempty"` // unless it is a handoff
 }
 
 // Rung is when a ticket reached a status.

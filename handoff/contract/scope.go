@@ -75,11 +75,11 @@ func (c *Contract) allows(p Path, step *Step) bool {
 	case c.Scope.Granted.Match(p):
 		return true
 	case step != nil && len(step.Scope) > 0:
-		return step.Scope.Match(p)
+		return step.Scope.Match(p) && (!step.Planned || c.InScope(p, &Step{}))
 	case len(c.Scope.Files) == 0 || c.Scope.Files.Match(p):
 		return true
 	}
-	return step == nil && slices.ContainsFunc(c.Steps, func(s Step) bool { return s.Accepted() && s.Scope.Match(p) })
+	return step == nil && slices.ContainsFunc(c.Steps, func(s Step) bool { return s.Accepted() && !s.Planned && s.Scope.Match(p) })
 }
 
 // merge adds other's rules to s.

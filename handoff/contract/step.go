@@ -47,6 +47,8 @@ type Step struct {
 	Status   StepStatus `json:"status"`
 	Attempts int        `json:"attempts"`        // how often it went red
 	Claim    string     `json:"claim,omitempty"` // the claimant's word
+	// Planned says that a planner added it, so its scope can only narrow the task's.
+	Planned bool `json:"planned,omitempty"`
 	// Confirmed says that a person vouches for a step that has no check.
 	Confirmed bool     `json:"confirmed,omitempty"`
 	Setback   *Setback `json:"setback,omitempty"`
@@ -78,6 +80,7 @@ type Seal struct {
 	Evidence   []EvidenceID `json:"evidence"`
 	Unchanged  bool         `json:"unchanged,omitempty"` // no file changed for it
 	Flaky      bool         `json:"flaky,omitempty"`     // it passed on a retry
+	Auditor    Route        `json:"auditor,omitempty"`   // who also passed it
 	// Undone is the last checkpoint to hold its work, once a restore went back past it.
 	Undone CheckpointID `json:"undone,omitempty"`
 }

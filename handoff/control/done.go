@@ -30,7 +30,7 @@ func (x *exam) finish(ctx context.Context) (view.Verdict, error) {
 		return view.Verdict{}, err
 	}
 	for _, s := range x.cmp.stale(ctx) {
-		if s.Seal.Basis == contract.ByConfirmation {
+		if s.Seal.Basis == contract.ByConfirmation || s.Seal.Basis == contract.ByAudit {
 			return view.Verdict{}, fault.New(fault.Waiting, "the files that step %s watches have changed since it was confirmed", s.ID).
 				Try("run `stepseal step confirm %s`", s.ID)
 		}

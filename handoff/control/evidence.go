@@ -93,6 +93,9 @@ func (res *result) take(ran check.Result, c cleaner) {
 func (x *exam) cleaner() cleaner { return x.call.cleaner(x.c.Scope.Secrets...) }
 
 func (x *exam) try(ctx context.Context, d demand, res *result) (check.Result, error) {
+	if x.apart != nil {
+		return x.runApart(ctx, d, res)
+	}
 	if !d.spec.Isolate {
 		return x.inPlace(ctx, d, res)
 	}

@@ -18,6 +18,9 @@ type exam struct {
 	call  *Call
 	run   *run
 	rerun bool
+	apart Checker // runs the checks of a tree that is not on disk
+	// audited says that an auditor will stand in for a person's confirmation.
+	audited bool
 
 	c    contract.Contract
 	step *contract.Step     // nil at the task's end

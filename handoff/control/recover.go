@@ -27,6 +27,7 @@ func (ctl *Controller) Recover(ctx context.Context, call *Call) error {
 		if w, ok := place.Find(ctx, call.Worktree); ok && place.Task != 0 {
 			there := call.following(place.Task)
 			there.Worktree = w
+			errs = append(errs, ctl.finishAllRounds(ctx, there))
 			_, err := ctl.Look(ctx, there)
 			errs = append(errs, err)
 		}
@@ -64,7 +65,7 @@ func (ctl *Controller) recoverTickets(task contract.TaskID) error {
 		return err
 	}
 	w := Write{Task: task}
-	for _, ticket := range tickets {
+	for _, ticket := range handoffs(tickets) {
 		if ticket.Status == contract.Launched && ticket.Climb(contract.TicketFailed, "the host stopped before the packet arrived", ctl.now()) {
 			w.Tickets = append(w.Tickets, ticket)
 		}

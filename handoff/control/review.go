@@ -37,7 +37,7 @@ func (x *exam) review(ctx context.Context) (*review, error) {
 		Held:      contract.Held{Step: x.stepID(), From: done.base.Tree, To: x.snap.Tree, Outputs: x.outputs},
 		unchanged: len(changes) == 0, tests: testsAmong(changes),
 	}
-	r.Confirm = x.step != nil && len(x.step.Checks) == 0 && !x.step.Confirmed
+	r.Confirm = x.step != nil && len(x.step.Checks) == 0 && !x.step.Confirmed && !x.audited
 	r.OutOfScope = r.undecided(&x.c, contract.ItemOutOfScope, x.outOfScope(changes))
 	edits, err := x.gateEdits(ctx, done.base.Tree, changes)
 	if err != nil {

@@ -42,7 +42,7 @@ func (ctl *Controller) Resume(ctx context.Context, call *Call, budget int) (view
 
 func (ctl *Controller) arrival(state *handoff.State) (string, error) {
 	tickets, err := ctl.store.Tickets(state.Task.ID)
-	if err != nil || len(tickets) == 0 {
+	if tickets = handoffs(tickets); err != nil || len(tickets) == 0 {
 		return "", err
 	}
 	last := tickets[len(tickets)-1]
@@ -91,7 +91,7 @@ func (ctl *Controller) Handoff(ctx context.Context, call *Call, target, source s
 			Packet: filepath.Join("packets", t.Task.String(), id.String()+".md"),
 			Rungs:  []contract.Rung{{Status: contract.Requested, At: cp.At}},
 		}
-		t.Tickets = append(t.supersede(tickets, id), ticket)
+		t.Tickets = append(t.supersede(handoffs(tickets), id), ticket)
 		t.freeze = func(state handoff.State) error {
 			state.Unread = call.Unread
 			return ctl.writeFile(ticket.Packet, handoff.Packet(state, handoff.DefaultBudget))
@@ -141,7 +141,7 @@ func (ctl *Controller) Climb(ctx context.Context, call *Call, to contract.Ticket
 
 func (t *txn) climb(from, to contract.TicketStatus, reason string) error {
 	tickets, err := t.ctl.store.Tickets(t.Task)
-	for _, ticket := range tickets {
+	for _, ticket := range handoffs(tickets) {
 		if ticket.Target != t.call.Harness || to == contract.TicketFailed && ticket.Reached(contract.Acknowledged) {
 			continue
 		}

@@ -52,7 +52,11 @@ func (s *Step) Label() string {
 		contract.ByEvidence:     "verified",
 		contract.ByExpectedFail: "fails as expected",
 		contract.ByConfirmation: "confirmed",
+		contract.ByAudit:        "audited",
 	}[s.Seal.Basis]
+	if s.Seal.Auditor != "" && s.Seal.Basis != contract.ByAudit {
+		label += ", audited"
+	}
 	if s.Seal.Flaky {
 		label += ", flaky"
 	}

@@ -87,7 +87,7 @@ func NoteText(n *contract.Note) string {
 	if len(n.Paths) > 0 {
 		text += " (about " + Codes(n.Paths) + ")"
 	}
-	if !n.By.IsPerson() && n.Kind != contract.Decision {
+	if !n.By.IsPerson() && n.By.Role != contract.Controller && n.Kind != contract.Decision {
 		text += " (an agent's word)"
 	}
 	return text
@@ -151,6 +151,7 @@ func NewItem(c *contract.Contract, it contract.Item) Item {
 			add(id.String()+" "+s.Title, Spec(&s.StepSpec))
 		}
 	}
+	add("stepseal would run", Codes(it.Checks))
 	for _, f := range it.Files {
 		add("file", f.Path.String())
 	}

@@ -1,0 +1,142 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/workspace"
+)
+
+// promote seals the step and puts its work in the user's tree.
+//
+// One transaction holds the seal, the checkpoint and, on the ticket, the change
+// of files that is owed. Before it nothing has happened; after it a host that
+// dies leaves the next one enough to finish. The checkpoint is of the work
+// alone, so the user's own edits stay unverified.
+func (t *hearing) promote(ctx context.Context) error {
+	release, err := t.ctl.takeTurn(ctx, t.call)
+	if err != nil {
+		return err
+	}
+	defer release()
+	w := t.call.Worktree
+	present, err := snapshot(ctx, w)
+	if err != nil {
+		return err
+	}
+	if present.Tree != t.present.Tree || present.Head != t.present.Head || present.Branch != t.present.Branch {
+		return errMoved
+	}
+	owed := &contract.Promotion{From: present.Tree, To: t.merged.snap.Tree}
+	if err := w.Promotable(ctx, present, owed.To); fault.Is(err, fault.Conflict) {
+		return t.refer(ctx, err.Error())
+	} else if err != nil {
+		return err
+	}
+	if present.Tree != t.base {
+		if err := pin(ctx, w, &t.work.c, present.Tree); err != nil {
+			return err
+		}
+	}
+	sealed, err := t.ctl.write(ctx, t.call, func(tx *txn) error { return t.seal(tx, owed) })
+	if err != nil {
+		return err
+	}
+	ctx, t.Ticket = context.WithoutCancel(ctx), sealed.Tickets[0]
+	err = t.ctl.deliver(ctx, t.call, &t.Ticket, present)
+	t.ctl.show(ctx, t.call, sealed.Contract)
+	return err
+}
+
+func (t *hearing) seal(tx *txn, owed *contract.Promotion) error {
+	if err := t.current(&tx.Contract); err != nil {
+		return err
+	}
+	if tx.Contract.Version != t.work.c.Version {
+		return errOvertaken
+	}
+	cp, err := tx.checkpoint(t.work.snap, fmt.Sprintf("sealed %s in round %s", t.Step.ID, t.Ticket.ID))
+	if err != nil {
+		return err
+	}
+	cp.Verified, cp.Step, cp.Platform = true, t.Step.ID, contract.Route(t.Ticket.Target).Harness()
+	op := t.judged(t.merged, t.review, t.audit)
+	if op.Grounds = t.merged.grounds(cp.ID); t.Approved != nil {
+		op.Approval = t.Approved.ID
+	}
+	ticket := t.ended(contract.RoundSealed, "at "+cp.ID.String())
+	ticket.Round.Promotion, tx.Tickets = owed, []contract.Ticket{ticket}
+	return tx.apply(op)
+}
+
+// judged is the seal of an exam, less its grounds.
+func (r *Round) judged(x *exam, rev *review, audit *contract.Audit) *contract.Judged {
+	op := &contract.Judged{Ticket: r.Ticket.ID, Claim: r.Ticket.Round.Claim, Audit: audit}
+	if op.Step, op.Unchanged = x.step.ID, rev.unchanged; x.step.ExpectFail != "" {
+		op.Tests = rev.tests
+	}
+	return op
+}
+
+// deliver makes the change of files that a ticket owes.
+func (ctl *Controller) deliver(ctx context.Context, call *Call, ticket *contract.Ticket, present workspace.Snapshot) error {
+	owed, w := ticket.Round.Promotion, call.Worktree
+	kept, err := w.Promote(ctx, present, owed.From, owed.To)
+	for try := 1; fault.Is(err, fault.Conflict) && try < promotionTries; try++ {
+		if present, err = snapshot(ctx, w); err == nil {
+			kept, err = w.Promote(ctx, present, owed.From, owed.To)
+		}
+	}
+	if err != nil {
+		return fault.New(fault.Failed, "%s is sealed, but its files are not all in your tree: %v", ticket.Round.Step, err).
+			Try("put that right, and `stepseal run` finishes it")
+	}
+	if ticket.Round.Promotion = nil; len(kept) > 0 {
+		ticket.Reason += "; your later edits were kept instead in " + strings.Join(kept, ", ")
+	}
+	_, err = ctl.write(ctx, call, func(t *txn) error {
+		t.Tickets = []contract.Ticket{*ticket}
+		return nil
+	})
+	return err
+}
+
+// FinishRounds ends the rounds that no run is working on any more, and brings in
+// the files of a promotion that was cut short. No run may be under way in the
+// call's worktree.
+func (ctl *Controller) FinishRounds(ctx context.Context, call *Call) error {
+	c, err := ctl.task(call)
+	if err != nil {
+		return err
+	}
+	tickets, err := ctl.store.Tickets(c.ID)
+	errs := []error{err}
+	for _, ticket := range tickets {
+		r := Round{Ticket: ticket, ctl: ctl, call: call.following(c.ID)}
+		switch {
+		case ticket.Round == nil || ticket.Round.Worktree != call.Worktree.ID:
+		case ticket.Round.Promotion != nil:
+			present, err := snapshot(ctx, call.Worktree)
+			if err == nil {
+				err = ctl.deliver(ctx, r.call, &ticket, present)
+			}
+			errs = append(errs, err)
+		default:
+			errs = append(errs, r.End(ctx, contract.RoundStopped, "the host stopped"))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// finishAllRounds covers every task, since a run need not be on the current one.
+func (ctl *Controller) finishAllRounds(ctx context.Context, call *Call) error {
+	var errs []error
+	for _, c := range ctl.store.Contracts() {
+		errs = append(errs, ctl.FinishRounds(ctx, call.following(c.ID)))
+	}
+	return errors.Join(errs...)
+}
