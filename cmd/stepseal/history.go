@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,15 +23,45 @@ func (a *app) driftCommand() *cobra.Command {
 }
 
 func (a *app) logCommand() *cobra.Command {
-	return verb("log", "List every change to the contract: who, what, when and why", func(ctx context.Context, _ []string) error {
-		return show(ctx, a, api.Log, api.None{}, func(p *page, entries []view.Entry) {
+	return verb("log", "List every change to the contract, and every handoff: who, what, when and why", func(ctx context.Context, _ []string) error {
+		entries, err := call(ctx, a, api.Log, api.None{})
+		if err != nil {
+			return err
+		}
+		tickets, err := call(ctx, a, api.Tickets, api.None{})
+		if err != nil {
+			return err
+		}
+		return a.print(entries, func(p *page) {
 			var rows [][]string
-			for _, e := range entries {
-				rows = append(rows, []string{fmt.Sprintf("v%d", e.Version), clock(e.At), e.Actor.String(), e.Summary})
+			for _, e := range withHandoffs(entries, tickets) {
+				rows = append(rows, []string{when(e.Version > 0, fmt.Sprintf("v%d", e.Version)), clock(e.At), e.Actor.String(), e.Summary})
 			}
 			p.table(rows, "Nothing has happened yet.")
 		})
 	})
+}
+
+// withHandoffs puts handoffs, which make no version, among the changes by their time.
+func withHandoffs(entries []view.Entry, tickets []contract.Ticket) []view.Entry {
+	for _, t := range tickets {
+		if t.Round != nil {
+			continue
+		}
+		handoff := view.Entry{
+			At: t.Rungs[0].At, Actor: t.Caller, Summary: fmt.Sprintf("handed off %s at %s (%s, %s)", passage(t), t.Checkpoint, t.ID, t.Status),
+		}
+		place := len(entries)
+		for place > 0 && entries[place-1].At.After(handoff.At) {
+			place--
+		}
+		entries = slices.Insert(entries, place, handoff)
+	}
+	return entries
+}
+
+func passage(t contract.Ticket) string {
+	return when(t.Source != "", "from "+t.Source+" ") + "to " + t.Target
 }
 
 func (a *app) evidenceCommand() *cobra.Command {
@@ -77,8 +108,7 @@ func (a *app) ticketCommand() *cobra.Command {
 		return show(ctx, a, api.Tickets, api.None{}, func(p *page, tickets []contract.Ticket) {
 			var rows [][]string
 			for _, t := range tickets {
-				route := when(t.Source != "", "from "+t.Source+" ") + "to " + t.Target
-				rows = append(rows, []string{t.ID.String(), t.Kind, string(t.Status), route, "at " + t.Checkpoint.String(), t.Reason})
+				rows = append(rows, []string{t.ID.String(), t.Kind, string(t.Status), passage(t), "at " + t.Checkpoint.String(), t.Reason})
 			}
 			p.table(rows, "No tickets yet. A switch or `stepseal task handoff` opens one.")
 		})
