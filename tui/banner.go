@@ -27,7 +27,7 @@ func (m *model) banner() *api.Notice {
 	}
 }
 
-// hiddenBanner is the one that the user has seen enough of.
+// hiddenBanner is the one that the user has seen enough of, until it ends.
 type hiddenBanner struct {
 	session string
 	kind    api.NoticeKind
@@ -64,14 +64,18 @@ func (m *model) offer() string {
 // acceptOffer names the notice that was on the screen, so that the host
 // refuses if another has taken its place.
 func (m *model) acceptOffer() {
-	was, kind := m.session.ID, m.banner().Kind
+	was, kind := *m.session, m.banner().Kind
 	ask(m, holding, "Asking the host to "+m.offer(), call(api.SessionAccept, kind), func(s api.Session) {
-		if s.ID == was {
+		if s.ID == was.ID {
 			m.tell(good, "Compaction is put off. "+m.leader.String()+" k compacts when you choose.")
 			return
 		}
 		m.closeAll()
 		m.adopt(s)
-		m.tell(good, sessionName(&s)+" has taken over.")
+		if s.Harness == was.Harness {
+			m.tell(good, sessionName(&s)+" is running again.")
+		} else {
+			m.tell(good, sessionName(&s)+" has taken over.")
+		}
 	})
 }

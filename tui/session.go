@@ -163,7 +163,9 @@ func (m *model) adopt(s api.Session) {
 
 // follow puts a session in the pane.
 func (m *model) follow(s *api.Session) {
-	m.session = s
+	if m.session = s; s == nil || s.Notice == nil {
+		m.hidden = hiddenBanner{}
+	}
 	switch {
 	case s == nil && m.attached != "":
 		m.attached = ""

@@ -144,6 +144,18 @@ func TestBannerShowsWhenZoomed(t *testing.T) {
 	b.shows("! Codex hit its usage limit", "y switch to pi")
 }
 
+func TestHiddenBannerReturnsWhenItIsNewsAgain(t *testing.T) {
+	noticed := busyBoard()
+	noticed.Session.Notice = &api.Notice{Kind: api.NoticeCompactSoon, Text: "It will be compacted."}
+	b := newBench(t, 80, 24, noticed)
+	b.press("leader x")
+	b.update(thenMsg(func() { b.onBoard(noticed) }))
+	b.hides("compacted")
+	b.update(thenMsg(func() { b.onBoard(busyBoard()) }))
+	b.update(thenMsg(func() { b.onBoard(noticed) }))
+	b.shows("↻ It will be compacted.")
+}
+
 // hostileBoard has escapes, line breaks and wide characters in every text.
 func hostileBoard() api.Board {
 	text := "\x1b]0;x\a\x1b[2J世界\r\n\u202e\t\x9b" + strings.Repeat("wide世 ", 20)

@@ -48,14 +48,18 @@ func (n *notifier) announce(ctx context.Context, was, now api.Board, watched boo
 		return
 	}
 	known, messages := waits(was, n.since), waits(now, n.since)
-	if before, s := was.Session, now.Session; !watched && before != nil && s != nil && before.State == api.Working && s.State == api.Idle {
-		messages = append(messages, s.Title+" has finished its turn.")
+	if !watched && turnEnded(was.Session, now.Session) {
+		messages = append(messages, now.Session.Title+" has finished its turn.")
 	}
 	for _, message := range messages {
 		if !slices.Contains(known, message) {
 			go notify(ctx, n.command, n.env, n.dir, "stepseal: "+redact.Line(message))
 		}
 	}
+}
+
+func turnEnded(was, now *api.Session) bool {
+	return was != nil && now != nil && was.ID == now.ID && now.State == api.Idle && (was.State == api.Working || was.State == api.Blocked)
 }
 
 // waits lists what on a board waits for the user. Other tasks' items are for

@@ -59,6 +59,7 @@ func TestScreenshot(t *testing.T) {
 	for _, text := range []string{"s3 is still red", "2/4 sealed", "✗ s3", "out of scope", "○ idle", "41%"} {
 		s.term.WaitFor(text)
 	}
+	s.term.WaitGone("esc to interrupt")
 
 	if text := s.term.Text(); strings.Contains(text, filepath.Base(filepath.Dir(s.Home))) {
 		t.Fatal("the screen shows a path of this machine")

@@ -1,18 +1,25 @@
 package screens
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stepseal/stepseal/cmd/internal/fakeagent"
 	"github.com/stepseal/stepseal/cmd/internal/rig"
 )
 
-func TestReturningTellsWhatWasMissed(t *testing.T) {
-	w := planned(t)
-	term := shell(w)
+// leave detaches, and waits until the host has noticed.
+func leave(t *testing.T, w *rig.World, term *rig.Terminal) {
+	t.Helper()
 	term.Leader("d")
 	term.Wait()
 	awaitFile(t, w, w.Home+"/.local/state/stepseal/*/worktrees/*/left", "T")
+}
+
+func TestReturningTellsWhatWasMissed(t *testing.T) {
+	w := planned(t)
+	term := shell(w)
+	leave(t, w, term)
 	w.Write("hello.txt", "hello\n")
 	w.Must("step", "verify", "s1")
 	w.Run("step", "claim", "s2")
@@ -30,17 +37,20 @@ func TestNotifyRunsWhenSomethingWaits(t *testing.T) {
 	w.Configure(`notify = ["sh", "-c", "echo \"$0\" >> ../told", "{message}"]`)
 	term, agent := withAgent(w, fakeagent.Install(t, w))
 	told := w.Path("../told")
-	agent.Turn("While you watch", "Done.")
+	agent.Prompt("While you watch")
+	term.WaitFor("working")
+	agent.Finish("Done.")
+	term.WaitFor("idle")
 	agent.Run("stepseal step add 'Say $(it)' --check true")
 	awaitFile(t, w, told, "stepseal: i1 waits for you")
-	term.Leader("d")
-	term.Wait()
+	leave(t, w, term)
 	agent.Ask("May I?")
 	awaitFile(t, w, told, "Claude Code is asking you something.")
-	agent.Report("working")
-	rig.Eventually(t, "the agent to work", func() bool { return sessions(w)[0].State == "working" })
 	agent.Finish("Done.")
 	awaitFile(t, w, told, "Claude Code has finished its turn.")
+	if got := w.Read(told); strings.Count(got, "\n") != 3 || !strings.Contains(got, "$(it)") {
+		t.Errorf("the user was told:\n%s", got)
+	}
 }
 
 func TestEnterAttachesToAnotherWorktree(t *testing.T) {

@@ -107,6 +107,13 @@ func TestEveryView(t *testing.T) {
 		u.term.Type(rig.Escape)
 		agent.Exit(1)
 		u.see("exited", "exited with code 1")
+		leave(t, u.World, u.term)
+		u.Must("step", "edit", "s2", "--check", "true")
+		u.Must("task", "edit", "--scope", "go.mod")
+		u.Must("step", "verify", "s2")
+		u.term = u.OpenSized(u.size)
+		u.see("returned", "Since you left")
+		u.visit("missed", "h", "↑ since you left", "hit its usage limit")
 	})
 }
 
