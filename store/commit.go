@@ -20,7 +20,7 @@ func (s *Store) Commit(w control.Write) error {
 	if w.Empty() {
 		return nil
 	}
-	if err := roomIn(s.dir); err != nil {
+	if err := roomIn(s.dir, s.reserve); err != nil {
 		return err
 	}
 	s.mu.Lock()

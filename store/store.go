@@ -32,8 +32,9 @@ const minFree = 64 << 20
 
 // Store is an open store. It is safe for concurrent use.
 type Store struct {
-	db  *badger.DB
-	dir string
+	db      *badger.DB
+	dir     string
+	reserve uint64 // the free space that a write needs
 
 	mu        sync.RWMutex        // also orders commits, so that the cache follows the store
 	contracts []contract.Contract // by id; replaced, never changed in place
@@ -45,7 +46,7 @@ func Open(dir string) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(roomIn(dir), checkFormat(dir)); err != nil {
+	if err := errors.Join(roomIn(dir, minFree), checkFormat(dir)); err != nil {
 		return nil, err
 	}
 	data := filepath.Join(dir, "badger")
@@ -56,7 +57,7 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
 	}
-	s := &Store{db: db, dir: dir}
+	s := &Store{db: db, dir: dir, reserve: minFree}
 	if err := s.prepare(); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -141,12 +142,12 @@ func syncDir(dir string) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
-func roomIn(dir string) error {
+func roomIn(dir string, need uint64) error {
 	var stat unix.Statfs_t
 	if err := unix.Statfs(dir, &stat); err != nil {
 		return fault.New(fault.Failed, "the state folder %s cannot be used: %v", dir, err).Try("run `stepseal host stop`, then repeat the command")
 	}
-	if stat.Bavail*uint64(stat.Bsize) < minFree {
+	if stat.Bavail*uint64(stat.Bsize) < need {
 		return fault.New(fault.Failed, "the disk that holds %s has under 64 MiB free; nothing was changed", dir).Try("free some space")
 	}
 	return nil

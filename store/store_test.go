@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -168,4 +169,13 @@ func TestRestartsDoNotPileUpTables(t *testing.T) {
 	if len(tables) > 3 {
 		t.Errorf("%d tables after 12 starts", len(tables))
 	}
+}
+
+func TestAFullDiskIsRefusedBeforeBadgerMeetsIt(t *testing.T) {
+	with(t, t.TempDir(), func(s *Store) {
+		s.reserve = math.MaxUint64
+		if err := s.Commit(version(1, "too much")); err == nil || !strings.Contains(err.Error(), "64 MiB free") || len(s.Contracts()) > 0 {
+			t.Errorf("got %v, and %d contracts", err, len(s.Contracts()))
+		}
+	})
 }

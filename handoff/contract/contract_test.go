@@ -112,3 +112,14 @@ func TestStepsShareTheirScopeOnlyWhileAPersonIsAwaited(t *testing.T) {
 	c = must(t, c, person, &Decide{Items: []ItemID{1}, Approve: true})
 	want("once s1 is approved", true, false)
 }
+
+func TestScopeThatWasTakenBackHasToBeAskedForAgain(t *testing.T) {
+	ask := &Ask{Kind: ItemScope, Text: "needed", Globs: Globs{"go.mod"}}
+	c := must(t, must(t, task(t), agent, ask), person, &Decide{Items: []ItemID{1}, Approve: true})
+	if c.Asked(ask) == nil {
+		t.Error("the approval is forgotten")
+	}
+	if c = must(t, c, person, &Edit{Remove: Plan{Scope: Scope{Files: ask.Globs}}}); c.Asked(ask) != nil {
+		t.Error("the agent is still told that it was approved")
+	}
+}

@@ -214,7 +214,8 @@ func (c *Contract) Asked(op *Ask) *Item {
 		if op.Command != "" {
 			same = it.Command == op.Command
 		}
-		if same && it.Status != ItemWithdrawn && it.Status != ItemSpent {
+		revoked := it.Status == ItemApproved && len(without(it.Globs, c.Scope.Granted)) > 0
+		if same && !revoked && it.Status != ItemWithdrawn && it.Status != ItemSpent {
 			return &c.Inbox[i]
 		}
 	}
