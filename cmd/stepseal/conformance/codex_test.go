@@ -23,6 +23,9 @@ sandbox_mode = "workspace-write"
 check_for_update_on_startup = false
 analytics.enabled = false
 tools.update_plan.enabled = true
+# It would otherwise keep its own notes on these in this file.
+tui.show_tooltips = false
+tui.screen_reader_detection_done = true
 
 # The whole world is in a temporary folder, which a real home is not.
 [sandbox_workspace_write]
