@@ -5,6 +5,7 @@ package conformance
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stepseal/stepseal/cmd/internal/mockmodel"
@@ -20,10 +21,11 @@ func installOpenCode(t *testing.T, w *rig.World) *agent {
 	w.Link("opencode", pinned(t, "STEPSEAL_TEST_OPENCODE"))
 	w.Env = append(w.Env,
 		"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1", "OPENCODE_DISABLE_SHARE=1",
-		"npm_config_offline=true", // Else it waits a minute for a package that plugins may import.
+		"npm_config_offline=true",
 	)
+	lighten(w)
 	// It would add the schema to a file that had none.
-	w.Write(openCodeFile(w, "opencode.json"), fmt.Sprintf(`{"$schema": "https://opencode.ai/config.json", "model": "mock/m1",
+	w.Write(openCodeFile(w, "opencode.json"), fmt.Sprintf(`{"$schema": "https://opencode.ai/config.json", "model": "mock/m1", "snapshot": false,
 		"permission": {"bash": {"*": "allow", "touch %s": "ask"}},
 		"provider": {"mock": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "%s/v1", "apiKey": "dummy"},
 			"models": {"m1": %[3]s, "m2": %[3]s}}}}`, riskyFile, model.URL, `{"limit": {"context": 200000, "output": 8000}}`))
@@ -42,6 +44,52 @@ func installOpenCode(t *testing.T, w *rig.World) *agent {
 	}
 }
 
+// lighten halves the work of OpenCode's start, and stops its spinner, which
+// would else starve it on a busy machine.
+func lighten(w *rig.World) {
+	catalog := filepath.Join(w.Home, "models.json")
+	w.Write(catalog, "{}")
+	w.Env = append(w.Env, "OPENCODE_MODELS_PATH="+catalog, "OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER=1",
+		"BUN_JSC_useDFGJIT=0", "BUN_JSC_numberOfGCMarkers=1")
+	w.Write(filepath.Join(w.Home, ".local/state/opencode/kv.json"), `{"animations_enabled": false}`)
+	// It installs a package for plugins to import, unless it seems to have.
+	w.Write(openCodeFile(w, "node_modules/.keep"), "")
+	w.Write(openCodeFile(w, "package-lock.json"), `{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}`)
+}
+
 func openCodeFile(w *rig.World, name string) string {
 	return filepath.Join(w.Home, ".config/opencode", name)
+}
+
+func TestOpenCodeBesideItsOwnKind(t *testing.T) {
+	s := newStory(t, "opencode")
+	a := s.agents["opencode"]
+	s.Write(filepath.Join(s.Home, "today.js"), `export const Today = async () => ({
+		"experimental.chat.system.transform": async (_, output) => { output.system.push("my plugin for today") }})`)
+	s.Env = append(s.Env, `OPENCODE_CONFIG_CONTENT={"model": "mock/m2", /* not JSON */ "plugin": ["file://{env:HOME}/today.js"]}`)
+	s.plan()
+	s.open(a)
+	first := s.send(a, "Please begin")
+	s.wantIn(first.Model+first.Text(), "m2", "my plugin for today", objective)
+
+	a.Do(mockmodel.CallNative("todowrite", `{"todos": [{"content": "Look up the Welsh", "status": "pending", "priority": "high"}]}`))
+	s.wantIn(a.Do(mockmodel.CallNative("task", `{"description": "Look", "prompt": "Asked of a sub-agent", "subagent_type": "explore"}`)), mockmodel.Summary)
+
+	// An OpenCode that the agent starts inherits the plugin.
+	a.Play(mockmodel.Shell("opencode run 'Asked of another process' </dev/null"))
+	s.wantNotIn(a.AwaitFunc("from the other process", func(r mockmodel.Request) bool {
+		return !r.Side && strings.Contains(r.Text(mockmodel.User), "Asked of another process")
+	}).Text(), objective)
+	a.Play(mockmodel.Say("Answered by the other."))
+	s.endTurn(a, "Both have answered.")
+
+	s.Must("switch", "shell")
+	brief := s.Must("task", "resume")
+	s.wantSection(brief, "Claims", "Both have answered.", "Look up the Welsh")
+	s.wantNotIn(brief, "Asked of")
+
+	// A resumed conversation takes the model that is asked for now.
+	s.Must("switch", "opencode", "--model", "mock/m1")
+	back := a.Await(takeOver)
+	s.wantIn(back.Model+back.Text(mockmodel.Assistant), "m1", "Both have answered.")
 }
