@@ -187,13 +187,18 @@ func (a *Agent) Using(tokens, window int) {
 // Quota reports how much of the allowance is gone.
 func (a *Agent) Quota(percent int, reset time.Time) {
 	a.t.Helper()
-	a.status(Payload{Limits: fmt.Appendf(nil, `{"five_hour":{"used_percentage":%d,"resets_at":%d}}`, percent, reset.Unix())})
+	a.status(Payload{
+		Context: json.RawMessage(`{"context_window_size":200000,"current_usage":{"input_tokens":1000}}`),
+		Limits:  fmt.Appendf(nil, `{"five_hour":{"used_percentage":%d,"resets_at":%d}}`, percent, reset.Unix()),
+	})
 }
 
 // HitLimit ends the turn at a usage limit.
 func (a *Agent) HitLimit(reset time.Time) {
 	a.t.Helper()
 	a.Quota(100, reset)
+	row := fmt.Sprintf(`{"type":"assistant","error":"rate_limit","quotaLimits":{"resetsAt":%d}}`+"\n", reset.Unix())
+	a.w.Write(a.Transcript(), a.w.Read(a.Transcript())+row)
 	a.Hook(Payload{Event: hooks.StopFailure, Error: "rate_limit", LastWords: "You've hit your limit"})
 	a.Report("error")
 }
