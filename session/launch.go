@@ -75,6 +75,9 @@ func (s *Session) prepare(ctx context.Context) (terminal.Options, error) {
 		Forward:   []string{api.EnvSocket, api.EnvSession, api.EnvAgent},
 		CompactAt: harness.Threshold{Percent: spec.Config.Watchdog.CompactAt, Tokens: spec.Config.Watchdog.CompactAtTokens},
 	}
+	if spec.Harness.Window != 0 { // The harness would take the percentage of a window that the user calls wrong.
+		want.CompactAt.Percent = 0
+	}
 	if spec.TakeOver != "" {
 		want.Prompt = takeOverPrompt(spec.TakeOver)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/doctor"
 	"github.com/stepseal/stepseal/session/harness"
@@ -73,13 +74,15 @@ func Start(ctx context.Context, ctl *control.Controller, spec Spec) (*Session, e
 	s.saw(doctor.Launched, "")
 	s.log("record the launch", ctl.Climb(ctx, s.Relay.Call(), contract.Launched, ""))
 	ctx = context.WithoutCancel(ctx)
-	go s.watch(ctx)
-	go s.settle(ctx)
+	go fault.Contain("the watch of "+spec.ID, func() { s.watch(ctx) })
+	go fault.Contain("the end of "+spec.ID, func() { s.settle(ctx) })
 	return s, nil
 }
 
 // settle saves what a harness leaves behind, with no help from the harness.
 func (s *Session) settle(ctx context.Context) {
+	defer s.spec.OnChange()
+	defer close(s.settled)
 	<-s.Terminal.Done()
 	s.Terminal.Stop(stopGrace)
 	<-s.watched
@@ -108,8 +111,6 @@ func (s *Session) settle(ctx context.Context) {
 		s.Forget()
 	}
 	_ = os.RemoveAll(s.spec.RunDir) // A new host clears what is left.
-	close(s.settled)
-	s.spec.OnChange()
 }
 
 // Stop ends the harness and everything it started, and returns once its work

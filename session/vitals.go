@@ -18,6 +18,7 @@ type vitals struct {
 	reports   bool // the harness reports its own state, which beats what hooks imply
 	heardFrom bool // a hook has come
 	answered  bool // the model has
+	begun     bool // a conversation has, so another start is a renewal
 	version   string
 
 	usage harness.Usage
@@ -99,11 +100,12 @@ func (s *Session) hear(ev harness.Event) {
 		s.asked, s.limit, s.answered, s.outdated = true, nil, true, 0
 	case ev.Kind == harness.Compacting && !s.Info().BriefOnPrompt:
 		s.dog.Ordered(now)
-	case ev.Kind == harness.Compacting, ev.Kind == harness.Compacted, ev.Kind == harness.Started && s.usage.Used > 0:
+	case ev.Kind == harness.Compacting, ev.Kind == harness.Compacted, ev.Kind == harness.Started && s.begun && s.usage.Used > 0:
 		// A harness that never says how a compaction ended is judged by its next figure.
 		s.outdated, s.usage.Used = cmp.Or(s.usage.Used, s.outdated), 0
 		s.compacted(now)
 	}
+	s.begun = s.begun || ev.Kind == harness.Started || ev.Kind == harness.Prompted
 	s.take(ev.Reading)
 }
 

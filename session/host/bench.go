@@ -49,7 +49,11 @@ func (h *Host) bench(call *control.Call) *bench {
 	b.call = control.Call{Worktree: call.Worktree, Env: call.Env, TrackHandoff: call.TrackHandoff}
 	b.mu.Unlock()
 	if isNew {
-		h.workers.Go(func() { b.run(h.life) })
+		h.workers.Go(func() {
+			for !fault.Contain("the board", func() { b.run(h.life) }) {
+				time.Sleep(time.Second)
+			}
+		})
 	}
 	return b
 }

@@ -1,0 +1,124 @@
+package sessions
+
+import (
+	"os"
+	"slices"
+	"syscall"
+	"testing"
+
+	"github.com/stepseal/stepseal/cmd/internal/fakeagent"
+	"github.com/stepseal/stepseal/cmd/internal/rig"
+	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/doctor"
+)
+
+// killHost ends the host as a power cut would, once it has saved a screen that shows text.
+func (s *scene) killHost(agent *fakeagent.Agent, text string) {
+	s.t.Helper()
+	agent.Print(text + "\r\n")
+	host := rig.JSON[api.Host](s.World, "host", "status")
+	rig.Eventually(s.t, "the screen to be saved", func() bool { return stateHolds(s.t, host.StateDir+"/worktrees", text) })
+	if err := syscall.Kill(host.PID, syscall.SIGKILL); err != nil {
+		s.t.Fatal(err)
+	}
+	rig.Eventually(s.t, "the host to die", func() bool { return s.Run("--json", "host", "status").Exit == 0 && gone(host.PID) })
+}
+
+func TestAfterAKilledHostTheScreenAndTheConversationComeBack(t *testing.T) {
+	t.Parallel()
+	s := planned(t, "")
+	agent := s.start()
+	s.Write("draft.txt", "half done\n")
+	s.killHost(agent, "last thing on the screen")
+
+	holds(t, s.awaitNotice(api.NoticeLost).Offer, "resume Claude Code")
+	holds(t, s.Must("session", "screen"), "last thing on the screen")
+	s.saved("draft.txt")
+	if s.claude.Waiting() > 0 {
+		t.Fatal("an agent was started unasked")
+	}
+	s.Must("session", "accept")
+	if got := s.claude.Next().Resumed(); got != agent.Conversation {
+		t.Errorf("resumed %q, want %s", got, agent.Conversation)
+	}
+}
+
+func TestALostConversationThatIsGoneStartsAfreshFromThePacket(t *testing.T) {
+	t.Parallel()
+	s := planned(t, "")
+	agent := s.start()
+	s.killHost(agent, "last thing on the screen")
+	if err := os.Remove(agent.Transcript()); err != nil {
+		t.Fatal(err)
+	}
+	holds(t, s.awaitNotice(api.NoticeLost).Offer, "afresh")
+	s.Must("session", "accept")
+	fresh := s.claude.Next()
+	holds(t, fresh.Boot(), "Say hello twice", "Get going")
+	if fresh.Resumed() != "" {
+		t.Errorf("launched with %q", fresh.Args)
+	}
+}
+
+func TestAHookLetsTheAgentCarryOnWithoutAHost(t *testing.T) {
+	t.Parallel()
+	agent := planned(t, "").start()
+	const hook = `echo '{"hook_event_name": "PreToolUse"}' | STEPSEAL_SOCKET=$HOME/none.sock stepseal hook 2>/dev/null`
+	if out, exit := agent.Run(hook); exit != 0 || out != "" {
+		t.Errorf("exit %d, and it printed %q", exit, out)
+	}
+}
+
+func TestAdoptingNeedsOnlyATranscript(t *testing.T) {
+	t.Parallel()
+	s := bare(t, "")
+	s.refused(2, "no native session", "adopt", "--switch", "other")
+	conversation := s.claude.Past("Port the parser", "The lexer is ported.", "Keep the old error codes", "Half of the parser is done.")
+	s.Write("parser.txt", "half\n")
+	holds(t, s.Must("adopt"), conversation, "Port the parser")
+
+	s.Must("adopt", "--switch", "other")
+	holds(t, s.packetOfOther(), "Port the parser", "Keep the old error codes", "Half of the parser is done.", "parser.txt")
+	s.Must("switch", "claude")
+	if got := s.claude.Next().Resumed(); got != conversation {
+		t.Errorf("resumed %q, want %s", got, conversation)
+	}
+}
+
+func TestDoctorTellsWhatIsProven(t *testing.T) {
+	t.Parallel()
+	s := planned(t, "")
+	proofs := func(harness string, status doctor.Status) (found []doctor.Proof) {
+		for _, report := range rig.JSON[[]doctor.Report](s.World, "doctor") {
+			for _, f := range report.Findings {
+				if report.Harness == harness && f.Status == status {
+					found = append(found, f.Proof)
+				}
+				if f.Status != doctor.Proven && f.Fix == "" {
+					t.Errorf("%s: %s comes with no fix", report.Harness, f.Proof)
+				}
+			}
+		}
+		return found
+	}
+	expect := func(harness string, status doctor.Status, want ...doctor.Proof) {
+		t.Helper()
+		if got := proofs(harness, status); !slices.Equal(got, want) {
+			t.Errorf("%s, %s: %q, want %q", harness, status, got, want)
+		}
+	}
+	expect("claude-code", doctor.Proven, doctor.Defined, doctor.Installed)
+	expect("codex", doctor.Failed, doctor.Installed)
+
+	s.Must("session", "start", "claude")
+	s.claude.Next().Exit(1)
+	s.awaitState(api.Exited)
+	expect("claude-code", doctor.Failed, doctor.Launched)
+
+	agent := s.start()
+	s.Write("hello.txt", "hello\n")
+	agent.Run("stepseal step claim s1")
+	s.Must("session", "stop")
+	expect("claude-code", doctor.Unproven, doctor.Called)
+	expect("claude-code", doctor.Failed)
+}

@@ -1,0 +1,91 @@
+package sessions
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stepseal/stepseal/session/api"
+)
+
+func TestNothingIsTypedAfterADraftOrIntoADialog(t *testing.T) {
+	t.Parallel()
+	drafting, asking := planned(t, ""), planned(t, "")
+	drafter, asker := drafting.start(), asking.start()
+	drafter.Draw("half a sent")
+	drafting.awaitScreen("half a sent")
+	asker.Ask("Do you want to proceed?")
+	asking.awaitState(api.Blocked)
+
+	drafter.Using(window*3/4, window)
+	asker.Using(window*3/4, window)
+	drafting.refused(3, "draft", "session", "send", "hello")
+	asking.refused(3, "dialog", "session", "compact")
+	watchdogActsElsewhere(t)
+	untouched(t, drafter)
+	untouched(t, asker)
+
+	drafter.Draw("")
+	drafter.AwaitTyped("/compact")
+}
+
+func TestADimSuggestionIsNoDraft(t *testing.T) {
+	t.Parallel()
+	s := planned(t, "")
+	agent := s.start()
+	agent.Draw("run the tests")
+	s.awaitScreen("run the tests")
+	s.refused(3, "draft", "session", "send", "hello")
+
+	agent.Draw("\x1b[2mrun the tests again\x1b[m")
+	s.awaitScreen("run the tests again")
+	sent := s.Start("session", "send", "hello")
+	agent.AwaitTyped("hello")
+	agent.Prompt("hello")
+	if r := sent(); r.Exit != 0 {
+		t.Errorf("exit %d: %s", r.Exit, r.Stderr)
+	}
+}
+
+func TestTextThatIsNeverReportedIsNotSentAgain(t *testing.T) {
+	t.Parallel()
+	s := planned(t, "")
+	agent := s.start()
+	sent := s.Start("session", "send", "hello")
+	agent.AwaitTyped("\r")
+	agent.Draw("hello") // It took the Enter for part of the paste.
+	if r := sent(); r.Exit != 1 || !strings.Contains(r.Stderr, "not sent again") {
+		t.Errorf("exit %d: %s", r.Exit, r.Stderr)
+	}
+	if got, want := agent.Typed(), "\x1b[200~hello\x1b[201~\r"; got != want {
+		t.Errorf("the agent read %q, want %q", got, want)
+	}
+}
+
+func TestATrustDialogIsNeverAnsweredAndTheBriefComesOnce(t *testing.T) {
+	t.Parallel()
+	s := planned(t, "")
+	s.Must("switch", "claude")
+	agent := s.claude.Next()
+	s.refused(3, "has not said that it is idle", "session", "send", "hello")
+	agent.Print("Do you trust the files in this folder?\r\n❯ 1. Yes\r\n")
+	s.awaitScreen("Do you trust")
+	watchdogActsElsewhere(t)
+
+	holds(t, agent.Boot(), "Say hello twice")
+	if again := agent.Prompt(agent.Args[len(agent.Args)-1]); again != "" {
+		t.Errorf("the first prompt brought a second brief:\n%s", again)
+	}
+	untouched(t, agent)
+}
+
+func TestAnAgentMayNotDriveSessions(t *testing.T) {
+	t.Parallel()
+	s := planned(t, "")
+	agent := s.start()
+	for _, command := range []string{"session send hi", "session compact", "session stop", "switch other", "host stop --force"} {
+		if out, exit := agent.Run("stepseal " + command); exit != 5 {
+			t.Errorf("%s: exit %d, want 5\n%s", command, exit, out)
+		}
+	}
+	untouched(t, agent)
+}
