@@ -138,9 +138,7 @@ func (gemini) refuse(w http.ResponseWriter, reset time.Time) {
 	if !reset.IsZero() {
 		details += fmt.Sprintf(`, {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "%.3fs"}`, time.Until(reset).Seconds())
 	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(http.StatusTooManyRequests)
-	fmt.Fprintf(w, `{"error": {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": %q, "details": [%s]}}`, LimitText, details)
+	tooMany(w, `{"error": {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": %q, "details": [%s]}}`, LimitText, details)
 }
 
 func (gemini) tool(c call) *geminiCall {

@@ -55,10 +55,10 @@ func entries(g hookGroup, s server) []jsonc.Entry {
 	return list
 }
 
-// Connection is what the user's settings need, and where they are, for a
-// Gemini CLI that stepseal did not start to report to the binary at self.
-func Connection(env []string, self string) (path string, list []jsonc.Entry) {
-	return settingsFile(userHome(env)), entries(
+// Connection is what a Gemini CLI that stepseal did not start needs in its
+// settings to report to the binary at self.
+func Connection(self string) []jsonc.Entry {
+	return entries(
 		group(hooks.Command(self)+" --harness "+program),
 		server{Command: self, Args: []string{"mcp", "--harness", program}},
 	)
