@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,30 +23,71 @@ func TestAgreesWithTmux(t *testing.T) {
 	server := startTmux(t)
 	for seed := range uint64(300) {
 		output := randomOutput(rand.New(rand.NewPCG(seed, 0)))
-		s := play(tmuxCols, tmuxRows, output)
-		text, styled, cursor := server.play(t, fmt.Sprint("seed", seed), output)
-		if got := s.Text(); got != text {
-			t.Fatalf("seed %d: %q\nwe show\n%s\ntmux shows\n%s", seed, output, got, text)
-		}
-		if got := fmt.Sprint(s.Cursor().X, s.Cursor().Y); got != cursor {
-			t.Fatalf("seed %d: %q\nour cursor is at %s, tmux's at %s", seed, output, got, cursor)
-		}
-		// Styles are compared by reading tmux's rendering of them back in.
-		theirs := play(tmuxCols, tmuxRows, strings.ReplaceAll(styled, "\n", "\r\n"))
-		for y := range tmuxRows {
-			if got, want := inked(s, y), inked(theirs, y); got != want {
-				t.Fatalf("seed %d: %q\nrow %d is\n%q, in tmux\n%q", seed, output, y, got, want)
-			}
+		if difference := server.compare(t, tmuxCols, tmuxRows, output); difference != "" {
+			t.Fatalf("seed %d: %q\n%s", seed, output, difference)
 		}
 	}
 }
 
+// TestRecordingsAgreeWithTmux compares in the same way, at 25 points in each.
+func TestRecordingsAgreeWithTmux(t *testing.T) {
+	const points = 25
+	server := startTmux(t)
+	for _, name := range recorded {
+		t.Run(name, func(t *testing.T) {
+			output := recording(t, name)
+			for i := 1; i <= points; i++ {
+				played := wholeSequences(output[:len(output)*i/points])
+				if difference := server.compare(t, recordedCols, recordedRows, played); difference != "" {
+					t.Fatalf("after %d bytes, which end %q:\n%s", len(played), played[max(len(played)-200, 0):], difference)
+				}
+			}
+		})
+	}
+}
+
+// wholeSequences drops an unfinished sequence or character from the end.
+func wholeSequences(output string) string {
+	s, end := play(recordedCols, recordedRows, ""), 0
+	for i := range len(output) {
+		if write(s, output[i:i+1]); s.parser.state == inText && len(s.parser.partial) == 0 {
+			end = i + 1
+		}
+	}
+	return output[:end]
+}
+
+// compare plays output here and in tmux, and describes the first difference.
+func (x *tmux) compare(t *testing.T, cols, rows int, output string) string {
+	t.Helper()
+	s := play(cols, rows, output)
+	text, styled, cursor := x.play(t, cols, rows, output)
+	if got := s.Text(); got != text {
+		return fmt.Sprintf("we show\n%s\ntmux shows\n%s", got, text)
+	}
+	if got := fmt.Sprint(s.Cursor().X, s.Cursor().Y, s.Cursor().Visible); got != cursor {
+		return fmt.Sprintf("our cursor's column, row and visibility are %s, tmux's %s", got, cursor)
+	}
+	// Styles are compared by reading tmux's rendering of them back in.
+	theirs := play(cols, rows, strings.ReplaceAll(styled, "\n", "\r\n"))
+	for y := range rows {
+		if got, want := inked(s, y), inked(theirs, y); got != want {
+			return fmt.Sprintf("row %d is\n%q, in tmux\n%q", y, got, want)
+		}
+	}
+	return ""
+}
+
 // inked renders a row up to its last character. Tmux does not capture the
-// colors of erased cells after that.
+// colors of erased cells after that, and before version 3.4 it has no links.
 func inked(s *Screen, y int) string {
 	r := *s.buf.rows[y]
 	for r.used > 0 && (r.cells[r.used-1].glyph == empty || r.cells[r.used-1].glyph == ' ') {
 		r.used--
+	}
+	r.cells = slices.Clone(r.cells)
+	for x := range r.cells {
+		r.cells[x].style.link = 0
 	}
 	return string(r.appendANSI(nil, s.rowBudget()))
 }
@@ -94,17 +136,20 @@ func randomOutput(random *rand.Rand) string {
 }
 
 // tmux is a private server, with no configuration.
-type tmux struct{ dir string }
+type tmux struct {
+	dir    string
+	played int
+}
 
-func startTmux(t *testing.T) tmux {
+func startTmux(t *testing.T) *tmux {
 	t.Helper()
-	server := tmux{t.TempDir()}
+	server := &tmux{dir: t.TempDir()}
 	server.run(t, "new-session", "-d", "cat")
 	t.Cleanup(func() { server.run(t, "kill-server") })
 	return server
 }
 
-func (x tmux) run(t *testing.T, args ...string) string {
+func (x *tmux) run(t *testing.T, args ...string) string {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 30*time.Second)
 	defer cancel()
@@ -118,13 +163,15 @@ func (x tmux) run(t *testing.T, args ...string) string {
 }
 
 // play shows output in a new session and returns what it then holds.
-func (x tmux) play(t *testing.T, name, output string) (text, styled, cursor string) {
+func (x *tmux) play(t *testing.T, cols, rows int, output string) (text, styled, cursor string) {
 	t.Helper()
+	x.played++
+	name := fmt.Sprint("play", x.played)
 	// The title changes only once tmux has taken in everything before it.
 	if err := os.WriteFile(filepath.Join(x.dir, name), []byte(output+"\x1b]2;played\a"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	x.run(t, "new-session", "-d", "-s", name, "-x", fmt.Sprint(tmuxCols), "-y", fmt.Sprint(tmuxRows), "stty raw -echo; cat "+name+" -")
+	x.run(t, "new-session", "-d", "-s", name, "-x", fmt.Sprint(cols), "-y", fmt.Sprint(rows), "stty raw -echo; cat "+name+"; cat >/dev/null")
 	defer x.run(t, "kill-session", "-t", name)
 	for deadline := time.Now().Add(30 * time.Second); x.run(t, "display", "-p", "-t", name, "#{pane_title}") != "played"; {
 		if time.Now().After(deadline) {
@@ -133,5 +180,6 @@ func (x tmux) play(t *testing.T, name, output string) (text, styled, cursor stri
 	}
 	return x.run(t, "capture-pane", "-p", "-t", name),
 		x.run(t, "capture-pane", "-p", "-e", "-t", name),
-		x.run(t, "display", "-p", "-t", name, "#{cursor_x} #{cursor_y}")
+		// While a wrap is pending, its column is one past where the cursor is drawn.
+		x.run(t, "display", "-p", "-t", name, "#{e|-:#{cursor_x},#{==:#{cursor_x},#{pane_width}}} #{cursor_y} #{?cursor_flag,true,false}")
 }

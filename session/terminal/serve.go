@@ -114,6 +114,9 @@ func (t *Terminal) listen(ctx context.Context, v *viewer) error {
 		t.withScreen(func() { t.handle(v, req) })
 		if input, ok := req.(pane.Input); ok {
 			_ = t.input.put(ctx, input) // It fails only if the program or the viewer is gone.
+			if maySuspend(input) {
+				t.watchForSuspend()
+			}
 		}
 	}
 }

@@ -34,6 +34,15 @@ func TestLargePasteArrivesIntact(t *testing.T) {
 	expectFile(t, term, "got", string(paste))
 }
 
+func TestProgramThatSuspendsItselfIsContinued(t *testing.T) {
+	for _, key := range []string{"\x1a", "\x1b[122;5u", "\x1b[27;5;122~"} {
+		c := attach(t, run(t, raw+"head -c 1 >/dev/null; stty icanon; kill -STOP $$; printf ' again'; read line"), small)
+		c.untilRow(0, "ready")
+		c.send(key)
+		c.untilRow(0, "ready again")
+	}
+}
+
 func TestStuckViewerStallsNothingAndCatchesUp(t *testing.T) {
 	term := run(t, `read line; yes "$(printf 'a\033]9;%01000d\007' 0)" | head -n 4000; printf end; read line`)
 	stuck := attach(t, term, small)

@@ -15,6 +15,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -55,6 +56,8 @@ type Terminal struct {
 	timing   timing
 	input    *queue[byte]
 	statuses *queue[Status]
+	// suspendUntil is when watching for a suspend ends, in Unix nanoseconds, or 0.
+	suspendUntil atomic.Int64
 
 	done     chan struct{}
 	exitCode int // set before done is closed

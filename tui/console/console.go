@@ -89,10 +89,10 @@ func (c *Console) Outer() pane.Outer {
 
 // Show paints a scene, and routes input by it from now on.
 func (c *Console) Show(scene Scene) {
-	resized := false
+	resized, chrome := false, compose(scene) // Outside the lock, which an echo may be waiting for.
 	c.paint(func(p *painter) []byte {
 		resized = scene.Pane.Size() != p.scene.Pane.Size()
-		return p.show(scene)
+		return p.show(scene, chrome)
 	})
 	if viewer := c.viewer.Load(); viewer != nil && resized {
 		_ = viewer.Resize(scene.Pane.Size()) // Play reports a broken stream.

@@ -38,11 +38,11 @@ type chromeRow struct {
 	overPane bool
 }
 
-// show paints the rows in which the scene differs from the last.
-func (p *painter) show(scene Scene) []byte {
+// show paints the rows in which a scene, as composed, differs from the last.
+func (p *painter) show(scene Scene, chrome []chromeRow) []byte {
 	was := p.chrome
 	all := was == nil || scene.Size != p.scene.Size || scene.Pane != p.scene.Pane || scene.Veiled != p.scene.Veiled
-	p.scene, p.chrome = scene, compose(scene)
+	p.scene, p.chrome = scene, chrome
 	p.begin()
 	for y, row := range p.chrome {
 		if all || row != was[y] {

@@ -32,7 +32,7 @@ func newStudio() *studio {
 	s := &studio{agent: screen.New(scene.Pane.Size()), outer: screen.New(scene.Size)}
 	s.facts, s.view = func() facts { return facts{} }, s.agent.NewView()
 	s.put([]byte(enterScreen))
-	s.put(s.show(scene))
+	s.put(s.stage(scene))
 	s.print("")
 	return s
 }
@@ -41,6 +41,8 @@ func (s *studio) put(out []byte) []byte {
 	_, _ = s.outer.Write(out)
 	return out
 }
+
+func (s *studio) stage(scene Scene) []byte { return s.show(scene, compose(scene)) }
 
 func (s *studio) print(text string) []byte {
 	_, _ = s.agent.Write([]byte(text))
@@ -77,7 +79,7 @@ func TestOnlyChangesAreWritten(t *testing.T) {
 	if bytes.Contains(out, []byte("first")) || bytes.Contains(out, []byte("second")) || bytes.Contains(out, []byte("|")) {
 		t.Errorf("one key repainted more than itself: %q", out)
 	}
-	if out := s.show(framed()); out != nil {
+	if out := s.stage(framed()); out != nil {
 		t.Errorf("the same scene wrote %q", out)
 	}
 	if s.print("\x1b[D"); s.outer.Cursor().X != 7 {
@@ -90,7 +92,7 @@ func TestDialogStaysOverThePane(t *testing.T) {
 	scene := framed()
 	scene.Focus, scene.Cursor, scene.Veiled = FocusText, &Point{4, 2}, true
 	scene.Boxes = append(scene.Boxes, Box{Point{3, 2}, []string{"[ask]"}})
-	s.put(s.show(scene))
+	s.put(s.stage(scene))
 	s.print("\r\nxxxxxxxxxx")
 	s.expect(t, "title", "|          |one", "|xx[ask]xxx|two", "|          |far")
 	if got := s.outer.ANSI(2); !strings.Contains(got, faint+"xx\x1b[m[ask]") {
@@ -99,7 +101,7 @@ func TestDialogStaysOverThePane(t *testing.T) {
 	if got := s.outer.Cursor(); got != (pane.Cursor{X: 4, Y: 2, Visible: true}) {
 		t.Errorf("the cursor is %+v", got)
 	}
-	s.put(s.show(framed()))
+	s.put(s.stage(framed()))
 	s.expect(t, "title", "|          |one", "|xxxxxxxxxx|two", "|          |far")
 }
 
@@ -131,7 +133,7 @@ func TestModesFollowTheFocus(t *testing.T) {
 	} {
 		scene := framed()
 		scene.Focus = c.focus
-		if s.put(s.show(scene)); s.outer.Modes() != c.want {
+		if s.put(s.stage(scene)); s.outer.Modes() != c.want {
 			t.Errorf("focus %d: the modes are %+v, want %+v", c.focus, s.outer.Modes(), c.want)
 		}
 	}
@@ -165,11 +167,11 @@ func TestUpdatesAddUpToAFullPaint(t *testing.T) {
 			}
 			scene = framed()
 			scene.Boxes = append(scene.Boxes, Box{Point{rapid.IntRange(0, 17).Draw(t, "x"), rapid.IntRange(0, 5).Draw(t, "y")}, []string{"###"}})
-			s.put(s.show(scene))
+			s.put(s.stage(scene))
 		}
 		whole := screen.New(scene.Size)
 		s.forget()
-		_, _ = whole.Write(slices.Concat([]byte(enterScreen), s.show(scene)))
+		_, _ = whole.Write(slices.Concat([]byte(enterScreen), s.stage(scene)))
 		for y := range scene.Size.Rows {
 			if got, want := s.outer.ANSI(y), whole.ANSI(y); got != want {
 				t.Fatalf("row %d is %q, want %q", y, got, want)

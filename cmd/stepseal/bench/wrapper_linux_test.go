@@ -132,10 +132,3 @@ func compare(b *testing.B, unit string, ours, theirs float64) float64 {
 	return ours / theirs
 }
 
-// atMost fails the benchmark if a figure misses its target.
-func atMost(b *testing.B, what string, got, target float64) {
-	b.Helper()
-	if got > target {
-		b.Errorf("%s is %.2f, and the target is at most %g", what, got, target)
-	}
-}
