@@ -77,7 +77,7 @@ func (adapter) Parse(payload []byte) (harness.Event, error) {
 // Measure finds when a limit ends, which only the transcript says.
 func (adapter) Measure(native harness.Native) harness.Reading {
 	for row := range jsonl.Latest[row](native.Transcript, userMark, assistantMark) {
-		if row.SubAgent {
+		if row.SubAgent || row.Type != "user" && row.Type != "assistant" {
 			continue
 		}
 		if row.Error == hooks.RateLimit && row.Quota.Reset > 0 {

@@ -101,7 +101,7 @@ func TestMeasureFindsTheEndOfALimit(t *testing.T) {
 		rows []string
 		want *harness.Limit
 	}{
-		"the latest row":   {[]string{limit, `{"type":"cost-state"}`, `{"type":"user","isSidechain":true}`}, &harness.Limit{Reset: time.Unix(900, 0)}},
+		"the latest row":   {[]string{limit, `{"type":"blob","body":{"type":"user"}}`, `{"type":"user","isSidechain":true}`}, &harness.Limit{Reset: time.Unix(900, 0)}},
 		"an earlier turn":  {[]string{limit, `{"type":"user","message":{"content":"Again"}}`}, nil},
 		"words of a limit": {[]string{`{"type":"assistant","message":{"content":"\"error\":\"rate_limit\""}}`}, nil},
 	} {
