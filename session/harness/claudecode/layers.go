@@ -26,6 +26,7 @@ func readLayers(spec harness.Spec, line argv.Line) layers {
 	for _, file := range []struct{ source, path string }{
 		{"user", filepath.Join(configDir(spec.Env, spec.Dir), "settings.json")},
 		{"project", filepath.Join(spec.Dir, ".claude/settings.json")},
+		{"local", filepath.Join(home.FromRoot(spec.Dir)[0], ".claude/settings.local.json")},
 		{"local", filepath.Join(spec.Dir, ".claude/settings.local.json")},
 	} {
 		if len(sources) == 0 || strings.Contains(sources[len(sources)-1], file.source) {

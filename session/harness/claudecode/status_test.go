@@ -57,13 +57,14 @@ func TestTheStatusLineIsRelayedAndStillShown(t *testing.T) {
 		return `{"statusLine":{"type":"command","padding":2,"command":"` + command + `"}}`
 	}
 	for name, c := range map[string]struct {
-		user, project string
-		args          []string
-		want          string
+		user, project, local string
+		args                 []string
+		want                 string
 	}{
 		"none":              {},
 		"the user's":        {user: line(`printf 'mine '; cat # a comment`), want: "mine " + input + "\n"},
 		"the project's":     {user: line("echo user"), project: line("echo project"), want: "project\n"},
+		"the root's local":  {project: line("echo project"), local: line("echo local"), want: "local\n"},
 		"a broken project":  {user: "\uFEFF" + line("echo user"), project: `{"statusLine":`, want: "user\n"},
 		"a source left out": {user: line("echo user"), project: line("echo project"), args: []string{"--setting-sources", "user"}, want: "user\n"},
 		"today's":           {project: line("echo project"), args: []string{"--settings", line("echo today")}, want: "today\n"},
@@ -71,6 +72,9 @@ func TestTheStatusLineIsRelayedAndStillShown(t *testing.T) {
 		spec, config := newSpec(t, c.args...), t.TempDir()
 		spec.Env = []string{"CLAUDE_CONFIG_DIR=" + config}
 		spec.Self = write(t, filepath.Join(spec.RunDir, "my bin/stepseal"), "#!/bin/sh", `cat >"$0.$1"; echo noise; exit 0`)
+		write(t, filepath.Join(spec.Dir, ".git"))
+		write(t, filepath.Join(spec.Dir, ".claude/settings.local.json"), c.local)
+		spec.Dir = filepath.Join(spec.Dir, "sub")
 		write(t, filepath.Join(config, "settings.json"), c.user)
 		write(t, filepath.Join(spec.Dir, ".claude/settings.json"), c.project)
 		launch(t, spec)

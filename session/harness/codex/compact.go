@@ -2,9 +2,7 @@ package codex
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -59,7 +57,10 @@ func readContextSettings(spec harness.Spec, line argv.Line) (s contextSettings) 
 	for _, profile := range line.Values("-p", "--profile") {
 		files = append(files, filepath.Join(base, profile+".config.toml"))
 	}
-	for _, file := range append(files, projectFiles(spec.Dir)...) {
+	for _, dir := range home.FromRoot(spec.Dir) {
+		files = append(files, filepath.Join(dir, ".codex/config.toml"))
+	}
+	for _, file := range files {
 		_ = toml.Unmarshal(home.Read(file), &s)
 	}
 	for _, override := range line.Values("-c", "--config") {
@@ -70,17 +71,4 @@ func readContextSettings(spec harness.Spec, line argv.Line) (s contextSettings) 
 	}
 	s.Model = cmp.Or(append(line.Values("-m", "--model"), spec.Model, s.Model)...)
 	return s
-}
-
-// projectFiles are the configuration files from the repository's root down to dir.
-func projectFiles(dir string) []string {
-	var files []string
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		files = append(files, filepath.Join(dir, ".codex/config.toml"))
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			break
-		}
-	}
-	slices.Reverse(files)
-	return files
 }

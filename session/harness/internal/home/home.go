@@ -4,6 +4,7 @@ package home
 import (
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/stepseal/stepseal/session/config"
 )
@@ -29,6 +30,19 @@ func Read(path string) []byte {
 	}
 	data, _ := os.ReadFile(path)
 	return data
+}
+
+// FromRoot lists the folders from the root of dir's repository down to dir.
+// Outside a repository, that is dir alone.
+func FromRoot(dir string) []string {
+	var dirs []string
+	for above := dir; above != filepath.Dir(above); above = filepath.Dir(above) {
+		dirs = slices.Insert(dirs, 0, above)
+		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
+			return dirs
+		}
+	}
+	return []string{dir}
 }
 
 // Same reports whether two paths lead to one folder.
