@@ -132,6 +132,9 @@ func (v *vitals) take(r harness.Reading) {
 	case r.Limit == nil:
 	case v.asked:
 		v.limit, v.asked, v.justLimited = r.Limit, false, true
+		if q := v.quota; r.Limit.Reset.IsZero() && q != nil && q.Percent >= 100 && q.Reset.After(time.Now()) {
+			v.limit = &harness.Limit{Reset: q.Reset}
+		}
 	case v.limit != nil && v.limit.Reset.IsZero() && !r.Limit.Reset.IsZero():
 		v.limit = r.Limit
 	}
