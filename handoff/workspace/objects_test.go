@@ -39,6 +39,7 @@ func TestCheckpointsAreNotPushedOrCloned(t *testing.T) {
 	r.checkpoint("1")
 	r.sh("git push -q --all ../remote; git push -q --tags ../remote; git clone -q . ../clone")
 	equal(t, "refs elsewhere", r.sh("git -C ../remote for-each-ref refs/stepseal; git -C ../clone for-each-ref refs/stepseal"), "")
+	equal(t, "refs in a mirror", r.sh("git push -q --mirror ../remote; git -C ../remote for-each-ref --format='%(refname)' refs/stepseal"), "refs/stepseal/main/1")
 }
 
 func TestRefs(t *testing.T) {
