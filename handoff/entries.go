@@ -58,7 +58,7 @@ func (s *State) verified() []string {
 		case contract.ByExpectedFail:
 			how = fmt.Sprintf("%s failed as expected (%s)", view.Codes(step.Checks), contract.Join(step.Seal.Evidence))
 		}
-		how += ", sealed at " + step.Seal.Checkpoint.String()
+		how += ", sealed at " + step.Seal.Checkpoint.String() + view.Caveats(step.Seal)
 		if step.Seal.Flaky {
 			how += "; flaky"
 		}

@@ -56,7 +56,8 @@ func stepLines(s *view.Step) []string {
 	}
 	lines = append(lines, "     "+view.Spec(&s.StepSpec))
 	if s.Seal != nil {
-		lines = append(lines, fmt.Sprintf("     sealed at %s%s", s.Seal.Checkpoint, when(len(s.Seal.Evidence) > 0, " on evidence "+contract.Join(s.Seal.Evidence))))
+		evidence := when(len(s.Seal.Evidence) > 0, " on evidence "+contract.Join(s.Seal.Evidence))
+		lines = append(lines, fmt.Sprintf("     sealed at %s%s%s", s.Seal.Checkpoint, evidence, view.Caveats(s.Seal)))
 	}
 	if s.Setback != nil {
 		lines = append(lines, "     "+view.SetbackText(s.Setback))

@@ -37,9 +37,13 @@ func (s *toolServer) addTools() {
 }
 
 func (p *page) proposed(c view.Changed) {
-	suggested := c.Task.Suggested
-	c.Task.Suggested = ""
+	const echoed = 20 // The agent wrote the steps, and needs only their ids.
+	suggested, steps := c.Task.Suggested, c.Steps
+	c.Task.Suggested, c.Steps = "", steps[:min(len(steps), echoed)]
 	p.changed(c)
+	if len(steps) > echoed {
+		p.line("… and so on, to %s.", steps[len(steps)-1].ID)
+	}
 	p.line("Nothing in it takes effect until the user approves it in stepseal's inbox. Tell them; you will be told their answer.")
 	if suggested != "" {
 		p.line("No check runs the project's tests (%s). Consider proposing that as a requirement.", view.Code(suggested))

@@ -28,6 +28,8 @@ type Grounds struct {
 	// Renewed are the sealed steps that were stale and had their checks re-run.
 	Renewed []StepID  `json:"renewed,omitempty"`
 	Outputs []Content `json:"outputs,omitempty"`
+	// Caveats are what a person should know of a pass, such as a changed test.
+	Caveats []string `json:"caveats,omitempty"`
 }
 
 // prove finds evidence on this tree for each command that satisfies ok.
@@ -126,6 +128,9 @@ func (op *Sealed) apply(c *Contract, ev Event) error {
 	}
 	if err := op.accept(c, expected); err != nil {
 		return err
+	}
+	if seal.Caveats = op.Caveats; s.Seal != nil { // Passing again does not put a test back.
+		seal.Caveats = union(s.Seal.Caveats, op.Caveats)
 	}
 	s.Status, s.Seal, s.Setback, s.Confirmed = Verified, &seal, nil, false
 	c.withdraw(func(it *Item) bool { return it.holds(s.ID) })

@@ -81,6 +81,7 @@ type Seal struct {
 	Unchanged  bool         `json:"unchanged,omitempty"` // no file changed for it
 	Flaky      bool         `json:"flaky,omitempty"`     // it passed on a retry
 	Auditor    Route        `json:"auditor,omitempty"`   // who also passed it
+	Caveats    []string     `json:"caveats,omitempty"`
 	// Undone is the last checkpoint to hold its work, once a restore went back past it.
 	Undone CheckpointID `json:"undone,omitempty"`
 }

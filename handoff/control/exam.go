@@ -32,6 +32,7 @@ type exam struct {
 	renewed []contract.StepID
 	outputs []contract.Content
 	remarks []string
+	caveats []string // the remarks that stay with a seal
 }
 
 // result is evidence with its redacted output.
@@ -171,7 +172,7 @@ func (x *exam) expected(res *result) bool {
 
 // grounds is what the exam found, for the contract to judge.
 func (x *exam) grounds(checkpoint contract.CheckpointID) contract.Grounds {
-	g := contract.Grounds{Checkpoint: checkpoint, Tree: x.snap.Tree, Renewed: x.renewed, Outputs: x.outputs}
+	g := contract.Grounds{Checkpoint: checkpoint, Tree: x.snap.Tree, Renewed: x.renewed, Outputs: x.outputs, Caveats: x.caveats}
 	for _, res := range x.results {
 		proof := contract.Proof{Evidence: res.ID, Command: res.Command, Tree: res.Tree, Outcome: res.Outcome, Flaky: res.Flaky}
 		if x.expected(res) {

@@ -133,11 +133,12 @@ func (x *exam) pointOutTests(changes []workspace.Change) {
 		}
 	}
 	if len(deleted) > 0 {
-		x.remark("existing tests were deleted or moved: %s", contract.Names(deleted))
+		x.caveats = append(x.caveats, "existing tests were deleted or moved: "+contract.Names(deleted))
 	}
 	if len(changed) > 0 {
-		x.remark("existing tests were changed: %s", contract.Names(changed))
+		x.caveats = append(x.caveats, "existing tests were changed: "+contract.Names(changed))
 	}
+	x.remarks = append(x.remarks, x.caveats...)
 }
 
 // testsAmong picks the tests out of a step's files. If none looks like one,

@@ -93,6 +93,18 @@ func NoteText(n *contract.Note) string {
 	return text
 }
 
+// Caveats is what qualifies a seal, to follow its description.
+func Caveats(seal *contract.Seal) string {
+	text := ""
+	if seal.Unchanged {
+		text = "; no file changed for it"
+	}
+	for _, caveat := range seal.Caveats {
+		text += "; " + caveat
+	}
+	return text
+}
+
 // SetbackText is why a step is not sealed, and where the output is.
 func SetbackText(s *contract.Setback) string {
 	if s.Evidence == 0 {

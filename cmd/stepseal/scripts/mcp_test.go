@@ -86,6 +86,7 @@ func TestAnAgentWorksThroughMCP(t *testing.T) {
 
 	a.call("propose_steps", `{}`, "error: the proposal is empty")
 	a.call("propose_steps", `{"steps": [{"title": "French"}]}`, "s2 French (proposed)")
+	a.call("propose_steps", `{"steps": [`+strings.Repeat(`{"title": "More"},`, 99)+`{"title": "Last"}]}`, "and so on, to s102")
 	a.call("checkpoint", `{"message": "so far"}`, "Took checkpoint c3")
 	a.call("handoff", `{"target": "codex"}`, "Ticket k1")
 	a.call("resume", `{}`, "## Verified\n- s1 English")
