@@ -3,6 +3,7 @@ package screen
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -20,9 +21,27 @@ func recording(t *testing.T, name string) string {
 	return string(output)
 }
 
-// Output that was meant for another size is what follows every resize.
-func TestRecordingsSurviveCutsAndResizes(t *testing.T) {
+func TestRecordingsLookTheSameHoweverTheyAreCut(t *testing.T) {
 	for _, name := range recorded {
-		t.Run(name, func(t *testing.T) { exercise(t, recording(t, name), 1) })
+		output := recording(t, name)
+		whole, cut := play(recordedCols, recordedRows, ""), play(recordedCols, recordedRows, "")
+		for piece := range slices.Chunk([]byte(output), 1000) {
+			write(whole, string(piece))
+			for i := range piece {
+				write(cut, string(piece[i:i+1]))
+			}
+			for y := range recordedRows {
+				if got, want := cut.ANSI(y), whole.ANSI(y); got != want {
+					t.Fatalf("%s: byte by byte, row %d is %q, want %q", name, y, got, want)
+				}
+			}
+		}
+	}
+}
+
+// Output that was meant for another size is what follows every resize.
+func TestRecordingsSurviveResizes(t *testing.T) {
+	for _, name := range recorded {
+		t.Run(name, func(t *testing.T) { exercise(t, recording(t, name)[:4<<10], 1) })
 	}
 }

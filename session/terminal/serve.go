@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stepseal/stepseal/handoff/proc"
 	"github.com/stepseal/stepseal/session/api/pane"
 	"github.com/stepseal/stepseal/session/screen"
 )
@@ -114,6 +115,7 @@ func (t *Terminal) listen(ctx context.Context, v *viewer) error {
 		t.withScreen(func() { t.handle(v, req) })
 		if input, ok := req.(pane.Input); ok {
 			_ = t.input.put(ctx, input) // It fails only if the program or the viewer is gone.
+			proc.Hurry()
 			if maySuspend(input) {
 				t.watchForSuspend()
 			}

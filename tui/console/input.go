@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/stepseal/stepseal/handoff/proc"
 )
 
 // readInput routes the terminal's input until the console or the terminal closes.
@@ -27,6 +29,7 @@ func (c *Console) readInput() {
 		case errors.Is(err, unix.EINTR), errors.Is(err, unix.EAGAIN):
 		case n > 0:
 			patience = r.feed(buf[:n])
+			proc.Hurry()
 		case ready.IsSet(wake):
 			return
 		case err != nil, ready.IsSet(in):

@@ -116,11 +116,6 @@ func (p *painter) paneRow(y int) []byte {
 	return p.rows[y]
 }
 
-// text is the pane's content without its styles.
-func (p *painter) text() string {
-	return ansi.Strip(string(bytes.TrimRight(bytes.Join(p.rows, []byte("\n")), "\n")))
-}
-
 func (p *painter) begin() { p.out = append(p.out[:0], beginUpdate...) }
 
 // end finishes an update, or returns nothing if it would change nothing.

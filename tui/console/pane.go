@@ -52,10 +52,6 @@ func (c *Console) Type(p []byte) {
 	}
 }
 
-// Scroll moves the pane's view down by some rows, or up if they are negative.
-// It stops at the oldest row and at the live screen.
-func (c *Console) Scroll(rows int) { c.Browse(pane.Scroll(rows)) }
-
 // Browse scrolls, searches, selects or copies in the pane.
 func (c *Console) Browse(req pane.Browse) {
 	if viewer := c.viewer.Load(); viewer != nil {
@@ -66,11 +62,4 @@ func (c *Console) Browse(req pane.Browse) {
 // Copy puts text on the clipboard, if the terminal allows that.
 func (c *Console) Copy(text string) {
 	c.paint(func(*painter) []byte { return []byte(ansi.SetSystemClipboard(text)) })
-}
-
-// PaneText is what the pane shows, as plain text.
-func (c *Console) PaneText() string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.painter.text()
 }
