@@ -13,13 +13,15 @@ import (
 func TestCtrlZDoesNotStrandTheAgent(t *testing.T) {
 	forEachAgent(t, func(s *story, a *agent) {
 		s.open(a)
-		s.prompt(a, "Say hello")
-		s.endTurn(a, "Hello there.")
+		// A terminal in line mode echoes too, but it does not move the cursor back.
+		awaitEditing := func(mark string) {
+			rig.Eventually(s.t, "the agent to edit its prompt", func() bool {
+				s.term.Type("<>\x1b[D" + mark + "\x1b[C")
+				return strings.Contains(s.term.Text(), "<"+mark+">")
+			})
+		}
+		awaitEditing("1")
 		s.term.Type("\x1a")
-		// A terminal that has only been left echoes too, but it does not move the cursor back.
-		rig.Eventually(s.t, "the agent to edit its prompt again", func() bool {
-			s.term.Type("<>\x1b[D=\x1b[C")
-			return strings.Contains(s.term.Text(), "<=>")
-		})
+		awaitEditing("2")
 	})
 }
