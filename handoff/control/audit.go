@@ -51,6 +51,15 @@ func failedAudit(a *contract.Audit) string {
 	return fmt.Sprintf("the auditor (%s) failed it: %s", a.Route, a.Reason)
 }
 
+// InHand finds a step: by default the one being worked on, else the next.
+func InHand(c *contract.Contract, id contract.StepID) (*contract.Step, error) {
+	id, err := stepInHand(c, id)
+	if err != nil {
+		return nil, err
+	}
+	return c.Step(id)
+}
+
 // VerifyAudited is [Controller.Verify] with an auditor, who is asked only if the
 // checks pass. Its pass also stands in for a person on a step with no check.
 func (ctl *Controller) VerifyAudited(ctx context.Context, call *Call, v Verification, route contract.Route, auditor Auditor) (view.Verdict, error) {

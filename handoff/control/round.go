@@ -91,6 +91,11 @@ func (ctl *Controller) base(ctx context.Context, w *workspace.Worktree, c *contr
 // Contract is the task as it is stored, without a look at the tree.
 func (ctl *Controller) Contract(call *Call) (contract.Contract, error) { return ctl.expected(call) }
 
+// Omitted are stepseal's own files, which are no part of anyone's work.
+func (r *Round) Omitted() []string {
+	return slices.DeleteFunc([]string{handoffFile, handoffFallback}, func(name string) bool { return !vacant(r.call.Worktree.Root, name) })
+}
+
 // Packet is the brief for a part in the round. unread is as in [Call].
 func (r *Round) Packet(duty contract.Duty, unread []string) string {
 	state := r.state

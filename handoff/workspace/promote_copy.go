@@ -140,8 +140,7 @@ func (c *Isolated) Harvest(ctx context.Context, omit []string) (tree string, ski
 	)
 	err = together(
 		func() (err error) {
-			// Looking into a submodule would run git in a repository that the program made.
-			changed, err = g.records(ctx, "diff-files", "-z", "--name-only", "--ignore-submodules=all")
+			changed, err = c.touched(ctx)
 			return err
 		},
 		func() (err error) {
@@ -168,6 +167,27 @@ func (c *Isolated) Harvest(ctx context.Context, omit []string) (tree string, ski
 	}
 	tree, err = g.line(ctx, "write-tree")
 	return tree, slices.DeleteFunc(others.skipped, func(s Skipped) bool { return c.brought(s.Path) }), err
+}
+
+// touched lists the files of the index that may have changed.
+func (c *Isolated) touched(ctx context.Context) ([]string, error) {
+	// Looking into a submodule would run git in a repository that the program made.
+	names, err := c.git().records(ctx, "diff-files", "-z", "--name-only", "--ignore-submodules=all")
+	return slices.DeleteFunc(names, c.brought), err
+}
+
+// Edited lists the files whose content has changed since the last reset or
+// harvest. New files are not among them.
+func (c *Isolated) Edited(ctx context.Context) ([]string, error) {
+	names, err := c.touched(ctx)
+	if err != nil || len(names) == 0 {
+		return nil, err
+	}
+	// A file that was written again with the same content has not changed.
+	if err := c.git().run(ctx, "update-index", "-q", "--ignore-submodules", "--refresh"); err != nil {
+		return nil, err
+	}
+	return c.touched(ctx)
 }
 
 func (c *Isolated) brought(name string) bool {

@@ -1,0 +1,71 @@
+package route
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+)
+
+// Subject says what work a question is about.
+func (q Question) Subject() string {
+	if q.Duty == contract.Planner {
+		return string(q.Duty)
+	}
+	return fmt.Sprintf("%s, phase %s, %s risk, %s", q.Duty, cmp.Or(q.Phase, "(none)"), q.Risk, contract.Count(q.Steps, "step"))
+}
+
+// Summary is the advice in a sentence.
+func (a *Advice) Summary() string {
+	i := slices.IndexFunc(a.Options, func(o Option) bool { return o.Use == a.Choice })
+	if i < 0 {
+		return "no route: " + a.Why
+	}
+	return fmt.Sprintf("%s (%s): %s", a.Choice, a.Options[i].Standing(), a.Why)
+}
+
+// Arithmetic shows every figure that led to the choice, a line each.
+func (a *Advice) Arithmetic() []string {
+	var lines []string
+	for _, o := range a.Options {
+		lines = append(lines, fmt.Sprintf("%s (%s)", o.Use, o.Standing()))
+		for _, line := range a.working(&o) {
+			lines = append(lines, "  "+line)
+		}
+	}
+	for _, r := range slices.Sorted(maps.Keys(a.Out)) {
+		lines = append(lines, fmt.Sprintf("%s is left out: %s", r, a.Out[r]))
+	}
+	return lines
+}
+
+func (a *Advice) working(o *Option) []string {
+	if o.Cost == nil {
+		return []string{fmt.Sprintf("cost unknown: the configuration has no [price.%q]", o.Use)}
+	}
+	c, p, load, usd := o.Cost, o.Price, a.Workload, contract.Dollars
+	attempt := fmt.Sprintf("(%d in × $%g + %d cached × $%g + %d out × $%g) / 1M", load.Input, p.Input, load.Cached, p.cached(), load.Output, p.Output)
+	if o.Dollars != nil {
+		attempt = "from the policy"
+	}
+	success := fmt.Sprintf("%g success", o.success())
+	if o.Success == nil {
+		success += ", assumed"
+	}
+	cold := fmt.Sprintf("%g × %d context × ($%g − $%g) / 1M", a.Weights.ColdStart, load.Context, p.Input, p.cached())
+	if o.Use == a.Warm {
+		cold = "its session is warm"
+	}
+	row := func(label string, dollars float64, how string, args ...any) string {
+		return fmt.Sprintf("%-10s %8s  %s", label, usd(dollars), fmt.Sprintf(how, args...))
+	}
+	return []string{
+		row("attempt", c.Attempt, "%s", attempt),
+		row("latency", c.Latency, "%g min × $%g", o.Minutes, a.Weights.DollarsPerMinute),
+		row("per seal", c.PerSeal, "(%s + %s) / %s", usd(c.Attempt), usd(c.Latency), success),
+		row("cold start", c.Cold, "%s", cold),
+		row("expected", c.Total, "%d × %s + %s", a.Steps, usd(c.PerSeal), usd(c.Cold)),
+	}
+}

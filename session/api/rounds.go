@@ -1,0 +1,56 @@
+package api
+
+import (
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/route"
+	"github.com/stepseal/stepseal/handoff/view"
+)
+
+// EnvRole is set for every program of an unattended round, to its part in it.
+const EnvRole = "STEPSEAL_ROLE"
+
+// The methods of unattended rounds.
+const (
+	// RunStart returns once the run has been checked and is under way.
+	RunStart Method[RunParams, view.Rounds] = "run.start"
+	// RunWatch sends the worktree's latest run as progress, and returns when it has ended.
+	RunWatch Method[None, view.Rounds] = "run.watch"
+	RunStop  Method[None, view.Rounds] = "run.stop"
+
+	StepAudit Method[AuditParams, view.Verdict] = "step.audit"
+	// RouteExplain gives the advice for the executor, then for any other role that the policy routes.
+	RouteExplain Method[ExplainParams, []route.Advice] = "route.explain"
+)
+
+// RunParams asks for a run. What is left out comes from the configuration and the policy.
+type RunParams struct {
+	Planner  contract.Route `json:"planner,omitempty"`
+	Executor contract.Route `json:"executor,omitempty"`
+	Auditor  contract.Route `json:"auditor,omitempty"`
+
+	Rounds      int               `json:"rounds,omitempty"`
+	Attempts    int               `json:"attempts,omitempty"` // for each step
+	BudgetUSD   float64           `json:"budget_usd,omitempty"`
+	Timeout     contract.Duration `json:"timeout,omitempty"`
+	TurnTimeout contract.Duration `json:"turn_timeout,omitempty"`
+
+	Parallel int    `json:"parallel,omitempty"`
+	Sandbox  string `json:"sandbox,omitempty"`
+	OnLimit  string `json:"on_limit,omitempty"`
+	// FromCheckpoint agrees to start without the work that is not sealed.
+	FromCheckpoint bool `json:"from_checkpoint,omitempty"`
+}
+
+// AuditParams asks for a step's checks and then an audit.
+type AuditParams struct {
+	Step    contract.StepID `json:"step,omitempty"`
+	Auditor contract.Route  `json:"auditor,omitempty"`
+	Rerun   bool            `json:"rerun,omitempty"`
+}
+
+// ExplainParams says what work to route. With nothing set, it is the next step.
+type ExplainParams struct {
+	Step  contract.StepID `json:"step,omitempty"`
+	Phase string          `json:"phase,omitempty"`
+	Risk  string          `json:"risk,omitempty"`
+}

@@ -1,0 +1,76 @@
+package codex
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/internal/home"
+)
+
+// providerKey is how a provider in Codex's settings names its credential.
+var providerKey = regexp.MustCompile(`(?m)^\s*env_key\s*=\s*["'](\w+)["']`)
+
+func (adapter) Needs(env []string, _ string) harness.Needs {
+	dir := home.Dir(env, "/", "CODEX_HOME", ".codex")
+	needs := harness.Needs{Variables: []string{"OPENAI_*", "CODEX_*"}, Writable: []string{dir + "/"}, Unpriced: true}
+	for _, match := range providerKey.FindAllSubmatch(home.Read(filepath.Join(dir, "config.toml")), -1) {
+		needs.Variables = append(needs.Variables, string(match[1]))
+	}
+	return needs
+}
+
+// Work always names a sandbox, since the default depends on whether the folder
+// is trusted. Codex's own cannot be set up inside stepseal's.
+func (adapter) Work(job harness.Job) (harness.Launch, error) {
+	mode := "workspace-write"
+	switch {
+	case job.Confined:
+		mode = "danger-full-access"
+	case job.ReadOnly:
+		mode = "read-only"
+	}
+	args := []string{"exec", "--json", "--skip-git-repo-check", "--sandbox=" + mode}
+	if job.ReadOnly {
+		args = append(args, "--ephemeral")
+	}
+	if job.Model != "" {
+		args = append(args, "--model="+job.Model)
+	}
+	if job.Session != "" {
+		args = append(args, "resume", job.Session)
+	}
+	return harness.Launch{Argv: slices.Concat(job.Command, args, []string{"-"})}, nil
+}
+
+type streamed struct {
+	Type   string
+	Thread string `json:"thread_id"`
+	Item   struct{ Type, Text string }
+	Error  struct{ Message string }
+	Usage  struct {
+		Input  int `json:"input_tokens"` // the cached ones included
+		Cached int `json:"cached_input_tokens"`
+		Output int `json:"output_tokens"`
+	}
+}
+
+func (adapter) Hear(line []byte, r *harness.Report) {
+	var ev streamed
+	if json.Unmarshal(line, &ev) != nil {
+		return
+	}
+	r.Session = cmp.Or(ev.Thread, r.Session)
+	switch {
+	case ev.Type == "item.completed" && ev.Item.Type == "agent_message":
+		r.Answer = ev.Item.Text
+	case ev.Type == "turn.completed":
+		r.Tokens = &harness.Tokens{Input: ev.Usage.Input - ev.Usage.Cached, Cached: ev.Usage.Cached, Output: ev.Usage.Output}
+		r.Finished, r.RunningTokens = true, true
+	case ev.Type == "turn.failed":
+		r.Fail(ev.Error.Message)
+	}
+}

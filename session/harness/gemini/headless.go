@@ -1,0 +1,79 @@
+package gemini
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/internal/home"
+)
+
+func stateFolder(env []string) string {
+	return filepath.Join(home.Dir(env, "/", "GEMINI_CLI_HOME", ""), ".gemini")
+}
+
+func (adapter) Needs(env []string, _ string) harness.Needs {
+	return harness.Needs{Variables: []string{"GEMINI_*", "GOOGLE_*"}, Writable: []string{stateFolder(env) + "/"}, Unpriced: true}
+}
+
+// readOnlyPolicy takes away plan mode too: with nobody to ask, leaving that
+// mode is approved, and every tool with it.
+const readOnlyPolicy = `[[rule]]
+toolName = ["write_file", "replace", "run_shell_command", "enter_plan_mode", "exit_plan_mode"]
+decision = "deny"
+priority = 999
+`
+
+func (adapter) Work(job harness.Job) (harness.Launch, error) {
+	args := []string{"--output-format=stream-json"}
+	if job.ReadOnly {
+		policy := filepath.Join(job.RunDir, "read-only.toml")
+		if err := os.WriteFile(policy, []byte(readOnlyPolicy), 0o600); err != nil {
+			return harness.Launch{}, err
+		}
+		// The option replaces the user's own policies, unless they are named too.
+		args = append(args, "--policy="+policy, "--policy="+filepath.Join(stateFolder(job.Env), "policies"))
+	} else {
+		args = append(args, "--approval-mode=yolo")
+	}
+	if job.Model != "" {
+		args = append(args, "--model="+job.Model)
+	}
+	if job.Session != "" {
+		args = append(args, "--resume="+job.Session)
+	}
+	return harness.Launch{Argv: slices.Concat(job.Command, args), Env: []string{"GEMINI_CLI_TRUST_WORKSPACE=true"}}, nil
+}
+
+type streamed struct {
+	Type, Role, Content, Status string
+	Session                     string `json:"session_id"`
+	Error                       struct{ Message string }
+	Stats                       struct {
+		Input  int `json:"input_tokens"` // the cached ones included
+		Total  int `json:"total_tokens"` // and here thoughts, which are billed as output
+		Cached int
+	}
+}
+
+func (adapter) Hear(line []byte, r *harness.Report) {
+	var ev streamed
+	if json.Unmarshal(line, &ev) != nil {
+		return
+	}
+	r.Session = cmp.Or(ev.Session, r.Session)
+	switch {
+	case ev.Type == "tool_use":
+		r.Answer = ""
+	case ev.Type == "message" && ev.Role == "assistant":
+		r.Answer += ev.Content
+	case ev.Type == "result":
+		r.Tokens = &harness.Tokens{Input: ev.Stats.Input - ev.Stats.Cached, Cached: ev.Stats.Cached, Output: ev.Stats.Total - ev.Stats.Input}
+		if r.Finished = ev.Status == "success"; !r.Finished {
+			r.Fail(cmp.Or(ev.Error.Message, ev.Status))
+		}
+	}
+}

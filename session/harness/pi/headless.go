@@ -1,0 +1,67 @@
+package pi
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/internal/home"
+)
+
+func (adapter) Needs(env []string, model string) harness.Needs {
+	return harness.Needs{
+		Variables: append(harness.ProviderVariables(model), "PI_*"),
+		Writable:  []string{home.Dir(env, "/", "PI_CODING_AGENT_DIR", ".pi/agent") + "/"},
+	}
+}
+
+func (adapter) Work(job harness.Job) (harness.Launch, error) {
+	args := []string{"--mode", "json"}
+	if job.ReadOnly {
+		args = append(args, "--tools", "read,grep,find,ls", "--no-mcp", "--no-session")
+	}
+	if job.Model != "" {
+		args = append(args, "--model", job.Model)
+	}
+	if job.Session != "" {
+		args = append(args, "--session", job.Session)
+	}
+	return harness.Launch{Argv: slices.Concat(job.Command, args)}, nil
+}
+
+type streamed struct {
+	Type, ID string
+	Message  struct {
+		Role, StopReason, ErrorMessage string
+		Content                        []struct{ Type, Text string }
+		Usage                          struct {
+			Input, Output, CacheRead, CacheWrite int
+			Cost                                 struct{ Total float64 }
+		}
+	}
+}
+
+// Hear goes by the last response: pi exits 0 after an API error, and retries
+// after some.
+func (adapter) Hear(line []byte, r *harness.Report) {
+	var ev streamed
+	if json.Unmarshal(line, &ev) != nil {
+		return
+	}
+	if ev.Type == "session" {
+		r.Session = ev.ID
+	}
+	m := ev.Message
+	if ev.Type != "message_end" || m.Role != "assistant" {
+		return
+	}
+	r.Count(harness.Tokens{Input: m.Usage.Input + m.Usage.CacheWrite, Cached: m.Usage.CacheRead, Output: m.Usage.Output}, m.Usage.Cost.Total)
+	r.Answer, r.Failure, r.Limit, r.Finished = "", "", nil, m.StopReason != "toolUse"
+	for _, part := range m.Content {
+		r.Answer += part.Text
+	}
+	if m.StopReason == "error" || m.StopReason == "aborted" {
+		r.Fail(cmp.Or(m.ErrorMessage, m.StopReason))
+	}
+}

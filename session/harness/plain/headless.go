@@ -1,0 +1,47 @@
+package plain
+
+import (
+	"bytes"
+	"encoding/json"
+	"time"
+
+	"github.com/stepseal/stepseal/session/harness"
+)
+
+// Script is the headless mode of a command from the configuration. Its answer
+// is its last line, which may be JSON that also says what the job cost.
+type Script struct{}
+
+// Needs implements [harness.Headless]. The configuration names the rest.
+func (Script) Needs([]string, string) harness.Needs { return harness.Needs{Scripted: true} }
+
+// Work implements [harness.Headless].
+func (Script) Work(job harness.Job) (harness.Launch, error) {
+	return adapter{}.Launch(harness.Spec{Command: job.Command, Packet: job.Packet, Model: job.Model})
+}
+
+// Hear implements [harness.Headless].
+func (Script) Hear(line []byte, r *harness.Report) {
+	if line = bytes.TrimSpace(line); len(line) == 0 {
+		return
+	}
+	*r = harness.Report{Answer: string(line), Finished: true}
+	var said struct {
+		Dollars *float64 `json:"cost_usd"`
+		Tokens  *harness.Tokens
+		Limit   bool
+		Reset   time.Time
+	}
+	if json.Unmarshal(line, &said) != nil {
+		return
+	}
+	if said.Dollars != nil && *said.Dollars >= 0 {
+		r.Dollars = said.Dollars
+	}
+	if t := said.Tokens; t != nil && min(t.Input, t.Cached, t.Output) >= 0 {
+		r.Tokens = t
+	}
+	if said.Limit {
+		r.Failure, r.Limit = "it hit a usage limit", &harness.Limit{Reset: said.Reset}
+	}
+}
