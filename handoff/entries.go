@@ -62,7 +62,9 @@ func (s *State) verified() []string {
 		if step.Seal.Flaky {
 			how += "; flaky"
 		}
-		if !step.Fresh {
+		if step.Seal.Elsewhere {
+			how += "; on another machine, and not re-run here"
+		} else if !step.Fresh {
 			how += "; files have changed since"
 		}
 		entries = append(entries, bullet("%s %s: %s", step.ID, step.Title, how))
@@ -129,6 +131,9 @@ func (s *State) risks() []string {
 func (s *State) inbox() []string {
 	var entries []string
 	for _, it := range slices.Backward(s.Task.Inbox) {
+		if it.Kind == contract.ItemLesson { // No one has reviewed it, and it holds nothing up.
+			continue
+		}
 		action := it.Kind == contract.ItemDestructive || it.Kind == contract.ItemProduction || it.Kind == contract.ItemMigration
 		if it.Status == contract.ItemOpen || it.Status == contract.ItemRejected || it.Status == contract.ItemApproved && action {
 			entries = append(entries, bullet("%s", view.Answer(&it)))

@@ -64,6 +64,9 @@ func whileClaimed(c *contract.Contract, s *contract.Step) string {
 		if s.Setback != nil {
 			return fmt.Sprintf("Get the check of %s to run, then claim it again: %s.", name(s), view.SetbackText(s.Setback))
 		}
+		if s.Origin != nil && s.Origin.Status == contract.Claimed && len(s.Checks) == 0 {
+			return fmt.Sprintf("See that %s is done, as %s says, then claim it.", name(s), clip(line(s.Origin.Source), 120))
+		}
 		return fmt.Sprintf("Get the verdict on %s: claim it again.", name(s))
 	}
 	waits := fmt.Sprintf("%s waits for a person to decide %s in `stepseal inbox`.", name(s), contract.Join(held))

@@ -30,6 +30,8 @@ type State struct {
 	// Unread are the project's instruction files that the reader's harness
 	// does not load by itself.
 	Unread []string
+	// Lessons bear on the task, the most relevant first.
+	Lessons []view.Lesson
 }
 
 const rules = `stepseal keeps this task's contract beside you, and compiled this brief from it. Only "Verified" is proven. ` +
@@ -51,13 +53,14 @@ func Packet(s State, budget int) string {
 		{title: "Verified", entries: s.verified(), share: 6, keep: keepLast},
 		{title: "Decisions", entries: s.decisions(), share: 6, keep: keepLast},
 		{title: "Failed approaches (do not retry)", entries: s.failures(), share: 7},
+		{title: "What the plan says of the step in hand", entries: s.described()},
 		{title: "Steps not yet sealed", entries: s.open(), share: 5},
 		{title: "Blockers, risks and approvals", entries: slices.Concat(s.risks(), s.inbox()), share: 3},
 		{title: s.changesTitle(), entries: slices.Concat(s.workspace(), s.files()), share: 6},
 		{title: "Next action", entries: []string{line(s.Task.Next)}, share: 8, first: true},
-		{title: "Claims (an agent's word, not verified)", entries: s.claims(), share: 5},
+		{title: "Claims (an agent's word, not verified)", entries: append(s.claims(), s.remarks()...), share: 5},
 	}
-	return head + fit(sections, budget-len(head))
+	return s.withLessons(head+fit(sections, budget-len(head)), budget)
 }
 
 // OtherBranch is the brief on a branch that the task was not last seen on.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"github.com/dgraph-io/badger/v4"
@@ -25,12 +26,18 @@ func (s *Store) Commit(w control.Write) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if err := s.stage(&w); err != nil {
+		return errors.Join(err, s.unstage())
+	}
 	err := s.db.Update(func(txn *badger.Txn) error {
 		b := &batch{txn: txn}
 		b.contract(&w)
 		b.records(&w)
 		return b.err
 	})
+	if err != nil && w.Arrival != nil {
+		return errors.Join(err, s.unstage())
+	}
 	if err != nil || len(w.Events) == 0 {
 		return err
 	}
@@ -57,7 +64,12 @@ func (b *batch) contract(w *control.Write) {
 	if b.err = getIn(b.txn, under(w.Task, headKind), &stored); b.err != nil {
 		return
 	}
-	if from := w.Events[0].Version - 1; from != stored {
+	from := w.Events[0].Version - 1
+	if w.Arrival != nil {
+		from = w.Arrival.Over
+		b.delete(undoKey)
+	}
+	if from != stored {
 		b.err = contract.Stale(w.Task, from, stored)
 		return
 	}

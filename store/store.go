@@ -127,7 +127,7 @@ func (s *Store) prepare() (err error) {
 	}
 	for s.db.RunValueLogGC(0.5) == nil { //nolint:revive // Each call frees one file, until none is worth it.
 	}
-	if err := syncDir(s.db.Opts().Dir); err != nil {
+	if err := errors.Join(s.unstage(), syncDir(s.db.Opts().Dir)); err != nil {
 		return err
 	}
 	s.contracts, err = scan[contract.Contract](s, contractPrefix, "")

@@ -78,6 +78,7 @@ func (p *page) changed(c view.Changed) {
 			p.line("%s", line)
 		}
 	}
+	p.candidates(&c.Task)
 	if c.Task.Suggested != "" {
 		p.line("To require the project's tests before the task is done:")
 		p.line("  stepseal requirement add 'The tests pass' --check %s", shell.Quote(c.Task.Suggested))
@@ -89,6 +90,9 @@ func (p *page) verdict(v view.Verdict) {
 	p.block("  | ", v.Output)
 	for _, remark := range v.Remarks {
 		p.line("note: %s", remark)
+	}
+	if v.Task != nil {
+		p.candidates(v.Task)
 	}
 	if v.Hint != "" {
 		p.line("hint: %s", v.Hint)

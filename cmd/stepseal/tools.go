@@ -34,6 +34,7 @@ func (s *toolServer) addTools() {
 		api.Drift, func(in api.None) (api.None, error) { return in, nil }, (*page).drift)
 	tool(s, "request_approval", "Ask the user before widening scope or a risky action. Repeat it to get the answer.",
 		api.Change, approvalInput.params, (*page).asked)
+	s.addLessonTools()
 }
 
 func (p *page) proposed(c view.Changed) {

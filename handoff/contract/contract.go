@@ -56,6 +56,10 @@ type Contract struct {
 	Parked CheckpointID `json:"parked_checkpoint,omitempty"`
 	// Outputs are untracked files as checks last wrote them.
 	Outputs []Content `json:"check_outputs,omitempty"`
+
+	Sources []Source `json:"sources,omitempty"`
+	// Unaccepted are the checks that came by import or pull, and may not run yet.
+	Unaccepted []string `json:"unaccepted_checks,omitempty"`
 }
 
 // Requirement is an acceptance criterion of the whole task.
@@ -96,7 +100,7 @@ func (c *Contract) Step(id StepID) (*Step, error) {
 	return &c.Steps[i], nil
 }
 
-// Commands lists, once each, every command that a person has accepted.
+// Commands lists, once each, the checks of the task and of its accepted steps.
 func (c *Contract) Commands() []string {
 	all := slices.Clone(c.Checks)
 	for _, s := range c.Steps {

@@ -69,7 +69,7 @@ func (c *Contract) twins(items []*Item) []*Item {
 // reconsiderable reports whether a person may still approve what they rejected.
 // A rejected proposal is gone, and has to be made again.
 func (it *Item) reconsiderable() bool {
-	return it.Status == ItemRejected && it.Kind != ItemPlan && it.Kind != ItemDecision && it.Kind != ItemConfirm
+	return it.Status == ItemRejected && it.Kind != ItemPlan && it.Kind != ItemDecision && it.Kind != ItemConfirm && it.Kind != ItemCommands
 }
 
 // founding reports whether the item proposed the task itself.
@@ -88,6 +88,8 @@ func (c *Contract) approve(it *Item) {
 		c.Notes[it.Note-1].Status = NoteOpen
 	case ItemCheck:
 		c.adoptChecks(it)
+	case ItemCommands:
+		c.Unaccepted = without(c.Unaccepted, it.Commands)
 	case ItemScope:
 		c.Scope.Granted = union(c.Scope.Granted, it.Globs)
 	case ItemConfirm:
@@ -100,6 +102,9 @@ func (c *Contract) approve(it *Item) {
 func (c *Contract) reject(it *Item) {
 	it.Status = ItemRejected
 	c.discard(it)
+	if it.Kind == ItemCommands {
+		c.removeCommands(it.Commands)
+	}
 	if c.founding(it) {
 		c.end(TaskClosed)
 	}

@@ -106,7 +106,10 @@ func (c *Contract) admit(op Op) error {
 		return fault.New(fault.Usage, "a task's log begins with its creation, and only then")
 	}
 	switch op.(type) {
-	case *Use, *Restored:
+	case *Use, *Restored, *Pulled, *Lapsed:
+		return nil
+	}
+	if c.aboutLessons(op) {
 		return nil
 	}
 	return c.Writable()
@@ -133,6 +136,10 @@ var kinds = map[string]Op{
 	"task.close":          (*Close)(nil),
 	"task.done":           (*Done)(nil),
 	"task.restored":       (*Restored)(nil),
+	"task.imported":       (*Import)(nil),
+	"task.pulled":         (*Pulled)(nil),
+	"change.lapsed":       (*Lapsed)(nil),
+	"lesson.propose":      (*ProposeLesson)(nil),
 	"plan.add":            (*AddPlan)(nil),
 	"step.start":          (*Start)(nil),
 	"step.claim":          (*Claim)(nil),

@@ -60,6 +60,9 @@ type Item struct {
 	Globs   Globs     `json:"globs,omitempty"`
 	Command string    `json:"command,omitempty"`
 	Checks  []string  `json:"checks,omitempty"` // for its one step
+
+	Commands []string    `json:"commands,omitempty"` // checks that are not yet accepted
+	Lesson   *LessonSpec `json:"lesson,omitempty"`
 }
 
 // holds reports whether the item keeps a step from its seal. With no step it

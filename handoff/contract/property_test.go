@@ -106,7 +106,16 @@ func (t chooser) ops() map[string]func() Op {
 			return &Ask{Kind: pick(t, ItemScope, ItemMigration), Text: "why", Globs: some(t, someGlobs...)}
 		},
 		"inbox.decide": func() Op { return &Decide{Items: []ItemID{t.item()}, Approve: pick(t, true, true, false)} },
-		"inbox.spent":  func() Op { return &Spent{Item: t.item()} },
+		"task.imported": func() Op {
+			step := ImportedStep{Title: pick(t, "one", "two"), Status: pick(t, Pending, Active, Blocked, Claimed), Checks: union(nil, some(t, someCommands...))}
+			return &Import{Source: "plan.md", Steps: []ImportedStep{step}}
+		},
+		"task.pulled": func() Op {
+			return &Pulled{Remote: "origin", Commands: some(t, someCommands...), Elsewhere: some(t, t.step())}
+		},
+		"change.lapsed":  func() Op { return &Lapsed{Was: Change{&Pause{}}, Why: "too late"} },
+		"lesson.propose": func() Op { return &ProposeLesson{LessonSpec{Text: pick(t, "this", "that")}} },
+		"inbox.spent":    func() Op { return &Spent{Item: t.item()} },
 	}
 }
 

@@ -62,10 +62,16 @@ type Evidence struct {
 	By         Actor     `json:"by"`
 	At         time.Time `json:"at"`
 	Log        string    `json:"log"` // the redacted output, from the state folder
+	// From is the remote that it was pulled from. Such evidence has no log, and is not reused.
+	From string `json:"from,omitempty"`
 }
 
 // Describe says how the check ended.
 func (e *Evidence) Describe() string {
+	if here := *e; e.From != "" {
+		here.From = ""
+		return fmt.Sprintf("%s (elsewhere; pulled from %s)", here.Describe(), e.From)
+	}
 	switch e.Outcome {
 	case Pass:
 		return fmt.Sprintf("`%s` passed", e.Command)

@@ -67,7 +67,7 @@ func (g *Grounds) accept(c *Contract, excused func(Proof) bool) error {
 		}
 		if ids, flaky, err := g.prove(s.Checks, passed); err == nil {
 			seal := *s.Seal
-			seal.Tree, seal.Evidence, seal.Flaky = g.Tree, ids, seal.Flaky || flaky
+			seal.Tree, seal.Evidence, seal.Flaky, seal.Elsewhere = g.Tree, ids, seal.Flaky || flaky, false
 			s.Seal = &seal
 		}
 	}
@@ -209,6 +209,7 @@ func (op *Done) apply(c *Contract, ev Event) error {
 		c.Requirements[i].Status = RequirementVerified
 	}
 	c.end(TaskDone)
+	c.offerLessons(ev)
 	return op.accept(c, func(Proof) bool { return false })
 }
 

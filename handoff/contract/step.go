@@ -53,6 +53,7 @@ type Step struct {
 	Confirmed bool     `json:"confirmed,omitempty"`
 	Setback   *Setback `json:"setback,omitempty"`
 	Seal      *Seal    `json:"seal,omitempty"`
+	Origin    *Origin  `json:"origin,omitempty"` // if it was imported
 }
 
 // Setback is why a step's latest claim was not sealed.
@@ -84,6 +85,8 @@ type Seal struct {
 	Caveats    []string     `json:"caveats,omitempty"`
 	// Undone is the last checkpoint to hold its work, once a restore went back past it.
 	Undone CheckpointID `json:"undone,omitempty"`
+	// Elsewhere says that its evidence was gathered on another machine.
+	Elsewhere bool `json:"elsewhere,omitempty"`
 }
 
 // Accepted reports whether a person has accepted the step and not dropped it.

@@ -114,6 +114,7 @@ func (*Use) apply(c *Contract, ev Event) error {
 		return err
 	}
 	c.Status = TaskActive
+	c.offerCommands(ev, "an import or a pull")
 	for i, r := range c.Requirements {
 		if r.Status == RequirementVerified {
 			c.Requirements[i].Status = RequirementOpen
@@ -147,12 +148,13 @@ func (op *Close) Texts() []*string { return []*string{&op.Why} }
 
 func (op *Close) apply(c *Contract, ev Event) error {
 	c.end(TaskClosed)
+	c.offerLessons(ev)
 	return cmp.Or(ev.Actor.MustBePerson("close a task"), Bounded(op.Why))
 }
 
 func (c *Contract) end(status TaskStatus) {
 	c.Status = status
-	c.withdraw(func(*Item) bool { return true })
+	c.withdraw(func(it *Item) bool { return it.Kind != ItemLesson })
 }
 
 // Restored records that the working tree was put back to a checkpoint.

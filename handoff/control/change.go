@@ -126,7 +126,7 @@ func describe(before *contract.Contract, task view.Task, op contract.Op) view.Ch
 	if n := len(task.Requirements); n > len(before.Requirements) {
 		changed.Requirement = &task.Requirements[n-1]
 	}
-	if n := len(task.Inbox); n > len(before.Inbox) {
+	if n := len(task.Inbox); n > len(before.Inbox) && task.Open() {
 		changed.Item = &task.Inbox[n-1]
 		changed.Summary = view.Answer(changed.Item)
 	}

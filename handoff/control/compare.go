@@ -78,12 +78,18 @@ func (cmp *comparison) touched(ctx context.Context, tree string, matters func(co
 	})
 }
 
-// stale lists the sealed steps whose watched files have changed.
+// aged reports whether a sealed step's watched files have changed, or its
+// checks are still to pass on this machine.
+func (cmp *comparison) aged(ctx context.Context, s *contract.Step) bool {
+	return s.Seal.Elsewhere && s.Seal.Basis == contract.ByEvidence || cmp.touched(ctx, s.Seal.Tree, s.AgesWith)
+}
+
+// stale lists the sealed steps that have aged.
 func (cmp *comparison) stale(ctx context.Context) []*contract.Step {
 	var steps []*contract.Step
 	for i := range cmp.c.Steps {
 		s := &cmp.c.Steps[i]
-		if s.Status == contract.Verified && cmp.touched(ctx, s.Seal.Tree, s.AgesWith) {
+		if s.Status == contract.Verified && cmp.aged(ctx, s) {
 			steps = append(steps, s)
 		}
 	}

@@ -20,6 +20,9 @@ import (
 // check returns evidence for a demand on the exam's tree: from this exam, from
 // an earlier pass on the same tree, or by running the command.
 func (x *exam) check(ctx context.Context, d demand) (*result, error) {
+	if err := x.c.Runnable(d.command); err != nil {
+		return nil, err
+	}
 	serves := func(e *contract.Evidence) bool { return e.Command == d.command && (e.Isolated || !d.spec.Isolate) }
 	for _, res := range x.results {
 		if serves(&res.Evidence) {
@@ -201,6 +204,9 @@ func (ctl *Controller) Evidence(call *Call, id contract.EvidenceID) (view.Eviden
 	}
 	if e.ID == 0 {
 		return view.Evidence{}, fault.New(fault.NotFound, "task %s has no evidence %s", c.ID, id).Try("run `stepseal task show`")
+	}
+	if e.From != "" {
+		return view.Evidence{Evidence: e, Output: "[the output stayed on the machine that ran it]\n"}, nil
 	}
 	e.Log = filepath.Join(ctl.dir, e.Log)
 	output, err := os.ReadFile(e.Log)

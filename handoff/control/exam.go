@@ -93,7 +93,7 @@ func (x *exam) demands(ctx context.Context) []demand {
 		if s.Status != contract.Verified || s.Seal.Basis != contract.ByEvidence || x.step != nil && s.ID == x.step.ID {
 			continue
 		}
-		if x.rerun || len(x.snap.Incomplete) > 0 || x.cmp.touched(ctx, s.Seal.Tree, s.AgesWith) {
+		if x.rerun || len(x.snap.Incomplete) > 0 || x.cmp.aged(ctx, &s) {
 			x.renewed = append(x.renewed, s.ID)
 			for _, command := range s.Checks {
 				all = append(all, demand{command: command, spec: s.StepSpec, sealed: &s})

@@ -113,7 +113,10 @@ func (ctl *Controller) decide(ctx context.Context, call *Call, op *contract.Deci
 	t, err := ctl.write(ctx, call, func(t *txn) error {
 		before = t.Contract.Inbox
 		proposed := t.Contract.Status == contract.TaskProposed
-		if err := t.apply(op); err != nil || !proposed || t.Contract.Status != contract.TaskActive {
+		if err := t.apply(op); err != nil {
+			return err
+		}
+		if err := t.keepApproved(ctx, op); err != nil || !proposed || t.Contract.Status != contract.TaskActive {
 			return err
 		}
 		return t.makeCurrent()

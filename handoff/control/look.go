@@ -97,6 +97,9 @@ func (ctl *Controller) see(ctx context.Context, w *workspace.Worktree, c contrac
 	if state.Prompts, err = ctl.store.Prompts(c.ID, latestPrompts); err != nil {
 		return state, err
 	}
+	if state.Lessons, err = ctl.relevant(ctx, w, &state); err != nil {
+		return state, err
+	}
 	state.Activity, err = ctl.store.Activity(c.ID)
 	return state, err
 }

@@ -9,10 +9,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff"
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/lesson"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
@@ -24,7 +26,10 @@ const (
 
 // snapshot reads the working tree without stepseal's own files.
 func snapshot(ctx context.Context, w *workspace.Worktree) (workspace.Snapshot, error) {
-	var omit []string
+	omit := lesson.Paths(w.Root)
+	if path := filepath.Join(w.Root, featureFile); ownFeatures(path) || missing(path) {
+		omit = append(omit, featureFile)
+	}
 	for _, name := range []string{handoffFile, handoffFallback} {
 		if vacant(w.Root, name) {
 			omit = append(omit, name)
@@ -36,15 +41,18 @@ func snapshot(ctx context.Context, w *workspace.Worktree) (workspace.Snapshot, e
 // vacant reports whether a name holds nothing, or a file that stepseal wrote.
 func vacant(root, name string) bool {
 	path := filepath.Join(root, name)
-	info, err := os.Lstat(path)
-	if err != nil {
-		return errors.Is(err, fs.ErrNotExist)
-	}
-	return info.Mode().IsRegular() && marked(path)
+	return missing(path) || marked(path)
 }
 
-func marked(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+func missing(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func marked(path string) bool { return opensWith(path, handoff.Marker) }
+
+func opensWith(path, marker string) bool {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
 		return false // Opening a named pipe would wait for its writer.
 	}
 	file, err := os.Open(path)
@@ -52,34 +60,37 @@ func marked(path string) bool {
 		return false
 	}
 	defer file.Close()
-	head := make([]byte, len(handoff.Marker))
+	head := make([]byte, len(marker))
 	_, err = io.ReadFull(file, head)
-	return err == nil && string(head) == handoff.Marker
+	return err == nil && string(head) == marker
 }
 
-// handoffPath chooses where handoff.md goes. A name that differs only in
-// letter case counts as taken, since some file systems make it the same file.
+// handoffPath chooses where handoff.md goes. A file that the task was imported
+// from is taken, whoever wrote it.
 // Once in the second place it stays there, so that it never takes the name of
 // a user's file that is only missing for now.
-func handoffPath(root string) (string, error) {
-	if marked(filepath.Join(root, handoffFallback)) && !marked(filepath.Join(root, handoffFile)) {
+func handoffPath(root string, task *contract.Contract) (string, error) {
+	if marked(filepath.Join(root, handoffFallback)) && !marked(filepath.Join(root, handoffFile)) && !task.Imported(handoffFallback) {
 		return handoffFallback, nil
 	}
 	for _, name := range []string{handoffFile, handoffFallback} {
-		dir, base := filepath.Split(filepath.Join(root, name))
-		if info, err := os.Lstat(filepath.Clean(dir)); err == nil && !info.IsDir() {
-			continue // A link could lead out of the repository.
-		}
-		entries, _ := os.ReadDir(dir) // A missing folder holds no rival.
-		rival := false
-		for _, entry := range entries {
-			rival = rival || entry.Name() != base && strings.EqualFold(entry.Name(), base)
-		}
-		if !rival && vacant(root, name) {
+		if unrivalled(filepath.Join(root, name)) && vacant(root, name) && !task.Imported(name) {
 			return name, nil
 		}
 	}
 	return "", fmt.Errorf("%s and %s are both someone else's", handoffFile, handoffFallback)
+}
+
+// unrivalled reports whether a path's folder is no link, which could lead out of
+// the repository, and has no name that differs from the file's only in letter
+// case, which some file systems make the same file.
+func unrivalled(path string) bool {
+	dir, base := filepath.Split(path)
+	if info, err := os.Lstat(filepath.Clean(dir)); err == nil && !info.IsDir() {
+		return false
+	}
+	entries, _ := os.ReadDir(dir) // A missing folder holds no rival.
+	return !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() != base && strings.EqualFold(e.Name(), base) })
 }
 
 // project rewrites handoff.md and the packet file, unless a later look has
@@ -96,24 +107,24 @@ func (ctl *Controller) project(call *Call, state handoff.State, order int64) err
 	if err := ctl.writePacket(w, brief(state)); err != nil {
 		return err
 	}
-	name, err := handoffPath(w.Root)
+	name, err := handoffPath(w.Root, &state.Task.Contract)
 	if err != nil {
 		return err
 	}
-	if err := hide(w, name, call.TrackHandoff); err != nil {
+	if err := hide(w, name, call.TrackHandoff, &state.Task.Contract); err != nil {
 		return err
 	}
-	return replaceFile(filepath.Join(w.Root, name), w.GitDir, []byte(handoff.Document(state)))
+	return errors.Join(replaceFile(filepath.Join(w.Root, name), w.GitDir, []byte(handoff.Document(state))), projectFeatures(call, &state.Task))
 }
 
 // hide keeps our file, and only ours, out of `git status`, and removes a copy
 // of ours from the other place, where it would go out of date.
-func hide(w *workspace.Worktree, name string, track bool) error {
+func hide(w *workspace.Worktree, name string, track bool, task *contract.Contract) error {
 	other := handoffFallback
 	if name == other {
 		other = handoffFile
 	}
-	if path := filepath.Join(w.Root, other); marked(path) && vacant(w.Root, other) {
+	if path := filepath.Join(w.Root, other); marked(path) && !task.Imported(other) {
 		if err := os.Remove(path); err != nil {
 			return err
 		}

@@ -54,6 +54,7 @@ type Write struct {
 	Activity *contract.Activity
 	Place    *Place
 	Receipt  *Receipt
+	Arrival  *Arrival // only with events
 }
 
 // Empty reports whether there is nothing to save.

@@ -101,7 +101,7 @@ func (ctl *Controller) sit(ctx context.Context, call *Call, r *run, step contrac
 func (x *exam) verify(ctx context.Context) (view.Verdict, error) {
 	if s := x.step; s.Status == contract.Verified {
 		doubted := s.Seal.Basis == contract.ByEvidence && (x.rerun || len(x.snap.Incomplete) > 0)
-		if !doubted && !x.cmp.touched(ctx, s.Seal.Tree, s.AgesWith) {
+		if !doubted && !x.cmp.aged(ctx, s) {
 			summary := fmt.Sprintf("%s is already sealed, and nothing that it watches has changed", s.ID)
 			return x.verdict(ctx, x.c, view.Verdict{Outcome: view.Sealed, Summary: summary, Checkpoint: s.Seal.Checkpoint}), nil
 		}

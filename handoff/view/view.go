@@ -60,7 +60,9 @@ func (s *Step) Label() string {
 	if s.Seal.Flaky {
 		label += ", flaky"
 	}
-	if !s.Fresh {
+	if s.Seal.Elsewhere {
+		label += " elsewhere"
+	} else if !s.Fresh {
 		label += ", stale"
 	}
 	return label

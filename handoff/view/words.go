@@ -171,5 +171,5 @@ func NewItem(c *contract.Contract, it contract.Item) Item {
 		add("the agent may run, once", Code(it.Command))
 	}
 	add("the agent may also change", Codes(it.Globs))
-	return Item{Item: it, Task: c.ID, Details: details}
+	return Item{Item: it, Task: c.ID, Details: append(details, offered(c, &it)...)}
 }

@@ -1,0 +1,182 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/charmbracelet/x/term"
+	"github.com/spf13/cobra"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/session/api"
+)
+
+// remoteArg makes a relative path absolute, since the host works elsewhere.
+func remoteArg(args []string) (string, error) {
+	switch {
+	case len(args) == 0:
+		return "", nil
+	case strings.HasPrefix(args[0], "./") || strings.HasPrefix(args[0], "../"):
+		return filepath.Abs(args[0])
+	}
+	return args[0], nil
+}
+
+// canAsk reports whether someone is there to answer a question.
+func (a *app) canAsk() bool {
+	in, ok := a.stdin.(*os.File)
+	return ok && !a.json && term.IsTerminal(in.Fd())
+}
+
+// agrees asks a question whose safe answer is no.
+func (a *app) agrees(ctx context.Context, question string) bool {
+	fmt.Fprintf(a.stderr, "%s [y/N] ", question)
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(a.stdin).ReadString('\n') // The end of input is no.
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case word := <-answer:
+		return word == "y" || word == "yes"
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (a *app) pushCommand() *cobra.Command {
+	var (
+		params api.PushParams
+		yes    bool
+	)
+	cmd := verb("push [REMOTE]", "Send the task to a git remote, for another clone to take over", func(ctx context.Context, args []string) (err error) {
+		if params.Remote, err = remoteArg(args); err != nil {
+			return err
+		}
+		if params.DryRun {
+			a.options.Key = "" // The push itself is still to use it.
+		} else if !yes && a.canAsk() {
+			if err := a.confirmHistory(ctx, params); err != nil {
+				return err
+			}
+		}
+		return show(ctx, a, api.Push, params, (*page).pushed)
+	})
+	cmd.Example = "  stepseal push --dry-run    see what would leave the machine"
+	cmd.Flags().BoolVar(&params.DryRun, "dry-run", false, "say what would leave the machine, and send nothing")
+	cmd.Flags().BoolVar(&params.Prompts, "prompts", false, "also send what you said to the agents")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask before sending unpushed commits")
+	return a.writing(cmd)
+}
+
+// confirmHistory asks before commits leave that the user has not pushed themselves.
+func (a *app) confirmHistory(ctx context.Context, params api.PushParams) error {
+	client, err := a.client(ctx)
+	if err != nil {
+		return err
+	}
+	client.Options.Key, params.DryRun = "", true
+	preview, err := api.Call(ctx, client, api.Push, params)
+	if err != nil || len(preview.Commits) == 0 {
+		return err
+	}
+	for _, line := range preview.Manifest() {
+		a.progress(line)
+	}
+	if !a.agrees(ctx, "Send it, with "+contract.Count(len(preview.Commits), "unpushed commit")+"?") {
+		return fault.New(fault.Failed, "nothing was pushed")
+	}
+	return nil
+}
+
+func (p *page) pushed(pushed view.Pushed) {
+	switch {
+	case pushed.UpToDate:
+		p.line("%s already has task %s as it is here.", pushed.Remote, pushed.Task)
+	case pushed.DryRun:
+		for _, line := range pushed.Manifest() {
+			p.line("%s", line)
+		}
+		p.line("Nothing was sent.")
+	default:
+		p.line("Pushed task %s, version %d, to %s. `stepseal pull` in another clone takes it over.", pushed.Task, pushed.Version, pushed.Remote)
+	}
+}
+
+func (a *app) pullCommand() *cobra.Command {
+	var params api.PullParams
+	cmd := verb("pull [REMOTE]", "Take over a task that was pushed, and replay your changes on top", func(ctx context.Context, args []string) (err error) {
+		if params.Remote, err = remoteArg(args); err != nil {
+			return err
+		}
+		pulled, err := call(ctx, a, api.Pull, params)
+		if err != nil {
+			return err
+		}
+		offer := pulled.Restored == nil && len(pulled.Restorable) > 0
+		if err := a.print(pulled, func(p *page) { p.pulled(&pulled, offer && !a.canAsk()) }); err != nil {
+			return err
+		}
+		if offer && a.canAsk() && a.agrees(ctx, "Restore them now? A checkpoint of the present comes first.") {
+			a.options = api.Options{Task: pulled.ID}
+			if err := show(ctx, a, api.PullRestore, api.None{}, func(p *page, m view.Merged) { pulled.Restored = &m; p.merged(&m) }); err != nil {
+				return err
+			}
+		}
+		if pulled.Restored != nil && len(pulled.Restored.Conflicts) > 0 {
+			return exitStatus(fault.Conflict.Exit())
+		}
+		return nil
+	})
+	cmd.Example = "  stepseal pull --restore    take the task and its files"
+	cmd.Flags().BoolVar(&params.Restore, "restore", false, "also merge the task's files into the working tree")
+	cmd.Flags().StringVar(&params.Select, "select", "", "which of several tasks: `words` of its title, or the start of its global id")
+	return a.writing(cmd)
+}
+
+func (p *page) pulled(pulled *view.Pulled, withHint bool) {
+	sealed, total := pulled.Progress()
+	state := "Pulled from " + pulled.Remote
+	if pulled.UpToDate {
+		state = "Up to date with " + pulled.Remote
+	}
+	p.line("%s: %s %s (%s, version %d, %d/%d sealed).", state, pulled.ID, pulled.Title, pulled.Status, pulled.Version, sealed, total)
+	p.section("Your changes, replayed on top:", append(pulled.Replayed, pulled.Renumbered...))
+	p.section("Your changes that no longer apply, which `stepseal log` keeps:", pulled.Lapsed)
+	var waiting []string
+	for _, it := range pulled.Inbox {
+		if it.Status == contract.ItemOpen {
+			waiting = append(waiting, it.ID.String()+" "+it.Summary)
+		}
+	}
+	p.section("Waiting for you, in `stepseal inbox`:", waiting)
+	p.section("Also there, for --select:", pulled.Others)
+	if pulled.Restored != nil {
+		p.merged(pulled.Restored)
+	}
+	p.line("")
+	p.drift(pulled.Drift)
+	if pulled.Ahead != "" {
+		p.line("")
+		p.line("The sender has commits that your HEAD lacks, up to %.12s. A restore brings their files, and only git moves HEAD.", pulled.Ahead)
+	}
+	if pulled.Restored == nil {
+		p.section(fmt.Sprintf("Restoring the work of checkpoint %s would change:", pulled.Checkpoint), fileLines(pulled.Restorable))
+	}
+	if withHint {
+		p.line("No file was changed. `stepseal pull --restore` merges that work with yours.")
+	}
+}
+
+func (p *page) merged(m *view.Merged) {
+	p.section(fmt.Sprintf("Restored; `stepseal checkpoint restore %s` undoes it:", m.Saved), fileLines(m.Files))
+	if len(m.Conflicts) > 0 {
+		p.line("Both sides changed %s. Resolve the conflict markers there before you push.", contract.Join(m.Conflicts))
+	}
+}

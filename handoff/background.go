@@ -1,0 +1,63 @@
+package handoff
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/view"
+)
+
+const (
+	lessonsHeading = "\n## Lessons from earlier tasks (background only: everything above outranks them)\n"
+	maxLesson      = 600
+)
+
+// withLessons adds to a packet the lessons that fit whole in the room left. A
+// packet that was cut has none, so no lesson ever costs the contract a byte.
+func (s *State) withLessons(packet string, budget int) string {
+	if strings.HasSuffix(packet, cutNotice) {
+		return packet
+	}
+	entries := make([]string, len(s.Lessons))
+	for i := range s.Lessons {
+		entries[i] = lessonEntry(&s.Lessons[i]) + "\n"
+	}
+	for n := len(entries); n >= 0 && len(entries) > 0; n-- {
+		text := lessonsHeading + strings.Join(entries[:n], "")
+		if n < len(entries) {
+			text += fmt.Sprintf("[…] %s left out; search_lessons has them.\n", contract.Count(len(entries)-n, "lesson"))
+		}
+		if len(packet)+len(text) <= budget {
+			return packet + text
+		}
+	}
+	return packet
+}
+
+func lessonEntry(l *view.Lesson) string {
+	text := clip(line(l.Text), maxLesson)
+	if len(l.Paths) > 0 {
+		text += " (about " + clip(view.Codes(l.Paths), 200) + ")"
+	}
+	if flags := l.Flags(); len(flags) > 0 {
+		text += " [" + strings.Join(flags, "; ") + "]"
+	}
+	return bullet("%s", text)
+}
+
+// described is what its plan file says of the step in hand.
+func (s *State) described() []string {
+	step := s.Task.Current()
+	if step == nil {
+		step = s.Task.Contract.Next()
+	}
+	if step == nil || step.Origin == nil || step.Origin.Detail == "" {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s, in %s:\n%s", name(step), line(step.Origin.Source), quote(step.Origin.Detail))}
+}
+
+func (s *State) remarks() []string {
+	return s.notes(contract.Remark, func(n *contract.Note) string { return fmt.Sprintf("from %s: %s", n.By, n.Text) })
+}

@@ -1,0 +1,82 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+)
+
+// PlanFile is a plan that lies in the worktree.
+type PlanFile struct {
+	Path   contract.Path `json:"path"`
+	Format string        `json:"format"`
+	Title  string        `json:"title"`
+	Steps  int           `json:"steps"`
+}
+
+// Omission is something in a plan file that was not imported.
+type Omission struct {
+	Line int    `json:"line"`
+	What string `json:"what"`
+}
+
+func (o Omission) String() string { return fmt.Sprintf("line %d: %s", o.Line, o.What) }
+
+// Imported is a task after an import, or as it would be after one. In JSON the
+// task's fields stand beside these.
+type Imported struct {
+	Task
+	Source string `json:"source"`
+	Format string `json:"format"`
+	DryRun bool   `json:"dry_run"`
+	New    bool   `json:"new"` // the import begins the task
+	// Unchanged says that the file had nothing new.
+	Unchanged bool              `json:"unchanged"`
+	Added     []contract.StepID `json:"added"`
+	Changed   []contract.StepID `json:"changed"`
+	Dropped   []contract.StepID `json:"dropped"`
+	Kept      []contract.StepID `json:"kept"` // gone from the file, but worked on here
+	Skipped   []Omission        `json:"skipped"`
+}
+
+// Tally says what the import does to the steps.
+func (im *Imported) Tally() string {
+	parts := []string{contract.Count(len(im.Added), "step") + " added"}
+	if n := len(im.Changed); n > 0 {
+		parts = append(parts, fmt.Sprintf("%d changed", n))
+	}
+	if n := len(im.Dropped); n > 0 {
+		parts = append(parts, fmt.Sprintf("%d dropped", n))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// offered spells out the commands and the lesson that an item asks about.
+func offered(c *contract.Contract, it *contract.Item) []string {
+	var details []string
+	if it.Lesson != nil && len(it.Lesson.Paths) > 0 {
+		details = append(details, "applies to: "+Codes(it.Lesson.Paths))
+	}
+	if len(it.Commands) == 0 {
+		return details
+	}
+	users := map[string][]string{}
+	for _, command := range c.Checks {
+		users[command] = append(users[command], "every seal")
+	}
+	for i := range c.Steps {
+		for _, command := range c.Steps[i].Checks {
+			users[command] = append(users[command], c.Steps[i].ID.String())
+		}
+	}
+	for _, r := range c.Requirements {
+		users[r.Check] = append(users[r.Check], r.ID.String())
+	}
+	for _, command := range it.Commands {
+		if len(users[command]) > 0 {
+			details = append(details, fmt.Sprintf("check of %s: %s", strings.Join(users[command], ", "), Code(command)))
+		}
+	}
+	return details
+}
