@@ -36,6 +36,17 @@ export const Stepseal = async ({ client, directory }) => {
     brief()
   }
 
+  // measureResumed reports the context of a conversation that has yet to be answered in this launch.
+  async function measureResumed(id) {
+    const briefing = briefings.get(id)
+    const messages = (await client.session.messages({ path: { id }, query: { limit: 10 } })).data
+    const { info } = messages.findLast((m) => m.info.tokens?.total)
+    const { providers } = (await client.config.providers()).data
+    const window = providers.find((p) => p.id === info.providerID)?.models[info.modelID]?.limit.context
+    const unchanged = current.id === id && !current.usage && briefings.get(id) === briefing
+    if (unchanged && !info.summary) tell("measured", { used: info.tokens.total, window })
+  }
+
   // OpenCode drops --prompt when it resumes, so that one comes as an order too.
   async function obey({ prompt, session, model }) {
     if (session) {
@@ -44,7 +55,8 @@ export const Stepseal = async ({ client, directory }) => {
       const body = { agent, model: model && { providerID, modelID: modelID.join("/") }, parts: [{ type: "text", text: prompt }] }
       await client.session.promptAsync({ path: { id: session }, body })
     } else if (prompt) { // These go to the conversation on screen, with the model that is chosen there.
-      await client.tui.appendPrompt({ body: { text: prompt } })
+      const text = prompt.replace(/(^|\s)@\S*$/, "$& ") // An unfinished mention would open a list of files.
+      await client.tui.appendPrompt({ body: { text } })
       await client.tui.submitPrompt()
     } else {
       await client.tui.executeCommand({ body: { command: "session_compact" } })
@@ -104,8 +116,12 @@ export const Stepseal = async ({ client, directory }) => {
     },
   }
 
-  if (settings.session) follow(settings.session)
-  else if (settings.orders) tell("measured")
+  if (settings.session) {
+    follow(settings.session)
+    guarded(measureResumed)(settings.session) // Not awaited: the server answers only once its plugins are loaded.
+  } else if (settings.orders) {
+    tell("measured")
+  }
   const stopOrders = takeOrders(obey)
 
   const hooks = {

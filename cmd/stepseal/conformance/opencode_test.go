@@ -81,15 +81,18 @@ func TestOpenCodeBesideItsOwnKind(t *testing.T) {
 		return !r.Side && strings.Contains(r.Text(mockmodel.User), "Asked of another process")
 	}).Text(), objective)
 	a.Play(mockmodel.Say("Answered by the other."))
-	s.endTurn(a, "Both have answered.")
+	s.endTurnUsing(a, "Both have answered.", 20_000)
 
 	s.Must("switch", "shell")
 	brief := s.Must("task", "resume")
 	s.wantSection(brief, "Claims", "Both have answered.", "Look up the Welsh")
-	s.wantNotIn(brief, "Asked of")
+	s.wantNotIn(section(brief, "What the user said"), "Asked of")
 
 	// A resumed conversation takes the model that is asked for now.
 	s.Must("switch", "opencode", "--model", "mock/m1")
 	back := a.Await(takeOver)
 	s.wantIn(back.Model+back.Text(mockmodel.Assistant), "m1", "Both have answered.")
+	if gauge := s.awaitGauge(a, 20_000); gauge.Window != 200_000 {
+		t.Errorf("the window is %d", gauge.Window)
+	}
 }
