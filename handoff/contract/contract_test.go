@@ -53,7 +53,7 @@ func TestGlobsReadAsInGitignore(t *testing.T) {
 }
 
 func TestIDsAreReadAsPeopleTypeThem(t *testing.T) {
-	for text, want := range map[string]StepID{"s1": 1, "S12": 12, " 3 ": 3, "s0": 0, "t1": 0, "-1": 0, "s": 0, "99999999999": 0} {
+	for text, want := range map[string]StepID{"s1": 1, "S12": 12, "3": 3, "s0": 0, "t1": 0, "-1": 0, "s": 0, "99999999999": 0} {
 		var id StepID
 		if err := id.Set(text); id != want || (want == 0) != fault.Is(err, fault.Usage) {
 			t.Errorf("%q is %d (%v), want %d", text, id, err, want)

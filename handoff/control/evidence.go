@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/check"
@@ -60,7 +61,7 @@ func (x *exam) execute(ctx context.Context, d demand, tree string) (*result, err
 	if d.sealed != nil {
 		res.Step = d.sealed.ID
 	}
-	log := ""
+	var log strings.Builder
 	for res.Tries = 1; ; res.Tries++ {
 		ran, err := x.try(ctx, d, res)
 		if err != nil && ctx.Err() == nil {
@@ -70,14 +71,14 @@ func (x *exam) execute(ctx context.Context, d demand, tree string) (*result, err
 			ran.Problem = "it was cancelled"
 		}
 		res.take(ran, x.cleaner())
-		log += res.output
+		log.WriteString(res.output)
 		if res.Outcome != contract.Fail || res.Tries > d.spec.Retries || x.expected(res) {
 			break
 		}
-		log += fmt.Sprintf("\n[try %d exited %d]\n", res.Tries, res.Exit)
+		fmt.Fprintf(&log, "\n[try %d exited %d]\n", res.Tries, res.Exit)
 	}
 	res.Flaky = res.Outcome == contract.Pass && res.Tries > 1
-	return res, x.save(ctx, res, log)
+	return res, x.save(ctx, res, log.String())
 }
 
 func (res *result) take(ran check.Result, c cleaner) {
