@@ -63,23 +63,27 @@ func (m *model) drawFooter(c *canvas, l layout) {
 	if l.hints.H == 0 {
 		return
 	}
-	w, bottom := l.hints.W, l.hints.Y
-	status := m.statusLines(w)
-	if banner := m.bannerText(); banner != "" && l.header.H == 0 && l.hints.Y > 0 { // There is no rule to carry it.
+	area, banner := l.hints, m.bannerText() // The status ends on the area's row.
+	if banner != "" && l.header.H > 0 && m.top() == nil {
+		area = console.Rect{X: l.pane.X, Y: l.pane.Y + l.pane.H - 1, W: l.pane.W} // Clear of the banner.
+	} else if banner != "" || m.top() != nil {
+		area.Y--
+	}
+	status := m.statusLines(area.W)
+	if banner != "" && l.header.H == 0 { // There is no rule to carry it.
 		status = append(status, " "+banner)
 	}
-	if len(status) == 0 || m.top() != nil || m.banner() != nil {
+	if len(status) == 0 || area != l.hints {
 		m.drawHints(c, l.hints)
-		if bottom--; m.banner() != nil && m.top() == nil && l.header.H > 0 {
-			bottom--
-		}
 	} else if last := &status[len(status)-1]; m.notice != nil {
-		if help := focused.of(m.leader.String()+" ?") + " all keys "; width(*last)+width(help)+2 <= w {
-			*last = spread(*last, help, w)
+		if help := focused.of(m.leader.String()+" ?") + " all keys "; width(*last)+width(help)+2 <= area.W {
+			*last = spread(*last, help, area.W)
 		}
 	}
 	for i, line := range status {
-		c.put(0, bottom-len(status)+1+i, fit(line, w))
+		if y := area.Y - len(status) + 1 + i; y >= 0 {
+			c.put(area.X, y, fit(line, area.W))
+		}
 	}
 }
 

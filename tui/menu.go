@@ -184,10 +184,11 @@ func (u *menu) verb() string {
 }
 
 func (u *menu) heading() (string, bool) {
-	if u.from == nil {
-		return "Choose a harness", false
+	title := "Choose a harness"
+	if u.from != nil {
+		title = "Switch from " + sessionName(u.from)
 	}
-	return "Switch from " + sessionName(u.from), false
+	return title, false
 }
 
 func (u *menu) draw(m *model, w, h int) sheet {

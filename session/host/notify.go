@@ -47,12 +47,12 @@ func (n *notifier) announce(ctx context.Context, was, now api.Board, watched boo
 	if len(n.command) == 0 {
 		return
 	}
-	known, messages := waits(was, n.since), waits(now, n.since)
+	known, waiting := waits(was, n.since), waits(now, n.since)
 	if !watched && turnEnded(was.Session, now.Session) {
-		messages = append(messages, now.Session.Title+" has finished its turn.")
+		waiting["turn"] = now.Session.Title + " has finished its turn."
 	}
-	for _, message := range messages {
-		if !slices.Contains(known, message) {
+	for topic, message := range waiting {
+		if known[topic] == "" {
 			go notify(ctx, n.command, n.env, n.dir, "stepseal: "+redact.Line(message))
 		}
 	}
@@ -62,13 +62,14 @@ func turnEnded(was, now *api.Session) bool {
 	return was != nil && now != nil && was.ID == now.ID && now.State == api.Idle && (was.State == api.Working || was.State == api.Blocked)
 }
 
-// waits lists what on a board waits for the user. Other tasks' items are for
-// their own worktrees to announce.
-func waits(board api.Board, since time.Time) []string {
-	var messages []string
+// waits has a message for each thing on a board that waits for the user. It is
+// keyed by topic, since a limit's words change once its reset is known. Other
+// tasks' items are for their own worktrees to announce.
+func waits(board api.Board, since time.Time) map[string]string {
+	messages := map[string]string{}
 	for _, it := range board.Inbox {
 		if !it.By.IsPerson() && it.At.After(since) && (board.Task == nil || it.Task == board.Task.ID) {
-			messages = append(messages, fmt.Sprintf("%s waits for you: %s", it.ID, it.Summary))
+			messages[it.ID.String()] = fmt.Sprintf("%s waits for you: %s", it.ID, it.Summary)
 		}
 	}
 	s := board.Session
@@ -76,11 +77,11 @@ func waits(board api.Board, since time.Time) []string {
 		return messages
 	}
 	if s.State == api.Blocked {
-		messages = append(messages, s.Title+" is asking you something.")
+		messages[s.ID+" dialog"] = s.Title + " is asking you something."
 	}
 	urgent := []api.NoticeKind{api.NoticeFailedLaunch, api.NoticeExited, api.NoticeLimit, api.NoticeFull}
 	if s.Notice != nil && slices.Contains(urgent, s.Notice.Kind) {
-		messages = append(messages, s.Notice.Text)
+		messages[s.ID+" "+string(s.Notice.Kind)] = s.Notice.Text
 	}
 	return messages
 }

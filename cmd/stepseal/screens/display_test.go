@@ -102,7 +102,7 @@ func TestEveryView(t *testing.T) {
 		tourTheViews(u, agent)
 
 		agent.HitLimit(time.Now().Add(2 * time.Hour))
-		u.see("limit", "usage limit")
+		u.see("limit", "usage limit, which resets at")
 		u.visit("switch", "s", "Switch from", " kB")
 		u.term.Type(rig.Escape)
 		agent.Exit(1)

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/stepseal/stepseal/cmd/internal/fakeagent"
 	"github.com/stepseal/stepseal/cmd/internal/rig"
 	"github.com/stepseal/stepseal/handoff/view"
@@ -31,7 +33,7 @@ func TestAgentDraftsThePlanAndItsArrivalCatchesNoTyping(t *testing.T) {
 	term, agent := withAgent(w, fakeagent.Install(t, w))
 	term.Leader("wGreet\rSay hello\r")
 	agent.AwaitTyped("propose_steps")
-	prompt := agent.Typed()[strings.Index(agent.Typed(), "[stepseal]"):]
+	prompt := ansi.Strip(agent.Typed())
 	if told := agent.Prompt(prompt); !strings.Contains(told, "Say hello") {
 		t.Errorf("the agent was told %q", told)
 	}
