@@ -33,6 +33,7 @@ type Relay struct {
 	turned    bool // the agent has answered since it was last briefed
 	unbriefed bool // its context has lost the packet, which goes with the next news
 	compacted bool // and nothing has been said since, so any further sign is of the same compaction
+	full      bool // it was briefed ahead of a compaction of its own
 	pointed   map[contract.Path]bool
 }
 
@@ -73,6 +74,12 @@ func (r *Relay) Handle(ctx context.Context, payload []byte) (harness.Event, []by
 	defer r.mu.Unlock()
 	if ev.Native.ID != "" {
 		r.native = ev.Native
+	}
+	switch ev.Kind {
+	case harness.Prompted, harness.AfterTool, harness.Started:
+		r.unbriefed, r.full = r.unbriefed || ev.Full && !r.full, ev.Full
+	case harness.Compacting: // No session need be watching to see it through.
+		r.unbriefed, r.full = r.unbriefed || r.adapter.Info().BriefOnPrompt, false
 	}
 	answer, err := r.answer(ctx, ev)
 	return ev, r.adapter.Reply(ev, answer), err
@@ -118,7 +125,7 @@ func (r *Relay) started(ctx context.Context) (packet string, err error) {
 func (r *Relay) Compacted(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.unbriefed = r.adapter.Info().BriefOnPrompt
+	r.unbriefed = r.unbriefed || r.adapter.Info().BriefOnPrompt && !r.full
 	if _, live := r.ctl.Live(r.Call()); !live || r.compacted {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -38,6 +39,9 @@ func (a *app) hookCommand() *cobra.Command {
 		payload, err := io.ReadAll(io.LimitReader(a.stdin, api.MaxMessage+1))
 		if len(payload) > api.MaxMessage {
 			return api.TooLarge()
+		}
+		if a.options.Harness != "" && !api.Used(ctx, cmp.Or(a.workspace, ".")) {
+			return nil // A connected harness runs everywhere, and there is no task here.
 		}
 		if err == nil {
 			err = a.relayHook(ctx, payload)

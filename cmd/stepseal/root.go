@@ -50,7 +50,7 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 	add("Plan and verify", a.taskCommand(), a.stepCommand(), a.requirementCommand(), a.noteCommand(),
 		a.inboxCommand(), a.approveCommand(), a.rejectCommand())
 	add("Look back", a.driftCommand(), a.logCommand(), a.evidenceCommand(), a.checkpointCommand(), a.ticketCommand())
-	add("Set up", a.doctorCommand(), a.initCommand(), a.trustCommand(), a.hostCommand(), a.relaying(a.mcpCommand()), a.hookCommand())
+	add("Set up", a.doctorCommand(), a.connectCommand(), a.disconnectCommand(), a.initCommand(), a.trustCommand(), a.hostCommand(), a.relaying(a.mcpCommand()), a.hookCommand())
 	return root
 }
 

@@ -47,6 +47,13 @@ func Locate(ctx context.Context, dir string, env []string) (Home, error) {
 	return Home{Root: w.Root, StateDir: state}, nil
 }
 
+// Used reports whether dir is in a repository that stepseal has state for.
+// Unlike [Locate], it makes none.
+func Used(ctx context.Context, dir string) bool {
+	w, err := workspace.Find(ctx, dir)
+	return err == nil && readID(w.CommonDir) != ""
+}
+
 const idBytes = 8
 
 func idFile(gitDir string) string { return filepath.Join(gitDir, "stepseal", "id") }

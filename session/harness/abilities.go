@@ -42,6 +42,7 @@ type Historian interface {
 }
 
 // Finisher has work to do once its harness has exited, before spec.RunDir is removed.
+// After a host was killed, it is given a spec that has only RunDir, of any harness.
 type Finisher interface {
 	Finish(spec Spec) error
 }

@@ -32,6 +32,9 @@ type Event struct {
 	// Reading and State are for a harness that pushes them with its events.
 	Reading Reading
 	State   State
+	// Full says that the harness will compact, unannounced, before it sends this
+	// prompt or tool result. The packet goes with it, and so outlasts that.
+	Full bool
 }
 
 // Answer is what stepseal tells a harness about an event.

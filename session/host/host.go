@@ -16,6 +16,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/workspace"
+	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/doctor"
@@ -104,7 +105,7 @@ func (h *Host) recover(ctx context.Context) error {
 	env := os.Environ()
 	cfg, _ := config.Load(env, h.Home.Config()) // Clients report a bad file.
 	call := &control.Call{Worktree: w, Env: env, TrackHandoff: cfg.TrackHandoff}
-	return errors.Join(os.RemoveAll(h.runDir("")), h.ctl.Recover(ctx, call))
+	return errors.Join(session.Salvage(h.runDir("")), h.ctl.Recover(ctx, call))
 }
 
 func (h *Host) runDir(session string) string { return filepath.Join(h.Home.StateDir, "run", session) }

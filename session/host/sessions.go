@@ -121,6 +121,9 @@ func (h *Host) hook(ctx context.Context, r *request, p api.HookParams) (string, 
 	if config.Getenv(r.call.Env, api.EnvAgent) != "" {
 		return "", nil // It is from a session that has ended, or from a check.
 	}
+	if _, live := h.ctl.Live(r.call); !live && r.Harness != "" {
+		return "", nil // Connecting a harness is no wish for a task from every conversation.
+	}
 	defer r.bench.poke()
 	_, reply, err := r.relay(h.ctl).Handle(ctx, p.Payload)
 	return string(reply), err

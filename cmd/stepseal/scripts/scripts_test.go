@@ -106,7 +106,7 @@ func hook(ts *testscript.TestScript, args []string) {
 	ts.Check(err)
 	file := filepath.Join(ts.Getenv("TMPDIR"), "payload.json")
 	ts.Check(os.WriteFile(file, data, 0o600))
-	ts.Check(ts.Exec("sh", "-c", `stepseal hook --harness claude-code <"$0"`, file))
+	ts.Check(ts.Exec("sh", "-c", `CLAUDECODE=1 stepseal hook <"$0"`, file))
 	if complaint := ts.ReadFile("stderr"); complaint != "" {
 		ts.Fatalf("the hook failed: %s", complaint)
 	}
