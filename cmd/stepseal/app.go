@@ -42,6 +42,9 @@ func (a *app) locate(ctx context.Context) (*place, error) {
 	if a.found != nil {
 		return a.found, nil
 	}
+	if err := api.OutsideRound(a.env); err != nil {
+		return nil, err
+	}
 	dir, err := filepath.Abs(a.workspace)
 	if err != nil {
 		return nil, err

@@ -21,10 +21,14 @@ func (a *app) initCommand() *cobra.Command {
 }
 
 func (a *app) trustCommand() *cobra.Command {
-	return a.writing(verb("trust", "Put the repository's configuration in force, as it is now", func(ctx context.Context, _ []string) error {
+	return a.writing(verb("trust", "Put the repository's configuration and routing policy in force, as they are now", func(ctx context.Context, _ []string) error {
 		return show(ctx, a, api.Trust, api.None{}, func(p *page, t api.Trusted) {
-			p.block("  | ", t.Content)
-			p.line("%s is in force until it changes.", t.Path)
+			for _, file := range [][2]string{{t.Path, t.Content}, {t.PolicyPath, t.Policy}} {
+				if file[0] != "" {
+					p.block("  | ", file[1])
+					p.line("%s is in force until it changes.", file[0])
+				}
+			}
 			for _, unknown := range t.Unknown {
 				p.line("warning: %s", unknown)
 			}

@@ -49,6 +49,8 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 	add("Work with an agent", a.openCommand(), a.demoCommand(), a.switchCommand(), a.adoptCommand(), a.sessionCommand(), a.statusCommand())
 	add("Plan and verify", a.taskCommand(), a.stepCommand(), a.requirementCommand(), a.noteCommand(),
 		a.inboxCommand(), a.approveCommand(), a.rejectCommand())
+	add("Work unattended", a.runCommand(), a.routeCommand())
+	root.AddCommand(confineCommand())
 	add("Look back", a.driftCommand(), a.logCommand(), a.evidenceCommand(), a.checkpointCommand(), a.ticketCommand())
 	add("Set up", a.doctorCommand(), a.connectCommand(), a.disconnectCommand(), a.initCommand(), a.trustCommand(), a.hostCommand(), a.relaying(a.mcpCommand()), a.hookCommand())
 	return root

@@ -125,6 +125,8 @@ type Board struct {
 	Session *Session    `json:"session"`
 	// Left is when the last workbench was closed, if none was open when this one began.
 	Left time.Time `json:"left,omitzero"`
+	// Rounds is the latest run of unattended rounds, if this host has had one here.
+	Rounds *view.Rounds `json:"rounds,omitempty"`
 	// Problem says why the board may be out of date.
 	Problem string `json:"problem,omitempty"`
 }
@@ -143,6 +145,9 @@ type Trusted struct {
 	Content string   `json:"content,omitempty"`
 	Created bool     `json:"created"`
 	Unknown []string `json:"unknown"` // keys that are ignored, each with its line
+	// Policy is the routing policy at PolicyPath, if there is one.
+	Policy     string `json:"policy,omitempty"`
+	PolicyPath string `json:"policy_path,omitempty"`
 }
 
 // Host describes a repository's background process.

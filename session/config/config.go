@@ -18,6 +18,7 @@ import (
 
 	"github.com/stepseal/stepseal/assets"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/route"
 )
 
 // Config is the settings in force.
@@ -28,6 +29,8 @@ type Config struct {
 	TrackHandoff bool               `toml:"track_handoff"`
 	Guard        Guard              `toml:"guard"`
 	Harness      map[string]Harness `toml:"harness"`
+	Run          Run                `toml:"run"`
+	Price        route.Prices       `toml:"price"`
 
 	// Unknown names the keys that were ignored, each with its file and line.
 	Unknown []string `toml:"-"`
@@ -60,6 +63,8 @@ type Harness struct {
 	Command       []string `toml:"command"`
 	Models        []string `toml:"models"`
 	ContextWindow int      `toml:"context_window"`
+	Headless      []string `toml:"headless"`
+	Env           []string `toml:"env"` // variables that it keeps in a round
 }
 
 // Load reads the settings of a user with this environment. repo is the zero
@@ -144,7 +149,7 @@ func (c *Config) outOfRange() (key, want string) {
 			return "context_window", "a number of tokens"
 		}
 	}
-	return "", ""
+	return c.runOutOfRange()
 }
 
 // lineOf finds the line that sets a key.

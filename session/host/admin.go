@@ -21,7 +21,7 @@ func (h *Host) view() api.Host {
 
 func (h *Host) stopHost(_ context.Context, r *request, p api.StopParams) (api.Host, error) {
 	v := h.view()
-	if v.Sessions > 0 || h.ctl.Busy() { // An idle host starts again on demand, so anyone may stop it.
+	if v.Sessions > 0 || h.liveRuns() > 0 || h.ctl.Busy() { // An idle host starts again on demand, so anyone may stop it.
 		if err := r.call.Actor.MustBePerson("stop a host that is at work"); err != nil {
 			return v, err
 		}
@@ -29,6 +29,9 @@ func (h *Host) stopHost(_ context.Context, r *request, p api.StopParams) (api.Ho
 	if v.Sessions > 0 && !p.Force {
 		return v, fault.New(fault.Conflict, "stopping the host would end %s", contract.Count(v.Sessions, "running session")).
 			Try("run `stepseal session stop` first, or `stepseal host stop --force`")
+	}
+	if h.liveRuns() > 0 && !p.Force {
+		return v, fault.New(fault.Conflict, "stopping the host would end a run").Try("run `stepseal run stop` first, or `stepseal host stop --force`")
 	}
 	h.stop()
 	return v, nil
@@ -85,10 +88,21 @@ func (h *Host) trust(_ context.Context, r *request, _ api.None) (api.Trusted, er
 		return api.Trusted{}, err
 	}
 	repo := h.repository(r)
-	content, err := repo.Trust()
+	policy, err := repo.TrustPolicy()
 	if err != nil {
 		return api.Trusted{}, err
 	}
+	var trusted api.Trusted
+	if policy != "" {
+		trusted.Policy, trusted.PolicyPath = redact.Plain(policy), repo.PolicyPath()
+	}
+	content, err := repo.Trust()
+	if policy != "" && fault.Is(err, fault.NotFound) {
+		return trusted, nil
+	} else if err != nil {
+		return api.Trusted{}, err
+	}
 	cfg, err := config.Load(nil, repo)
-	return api.Trusted{Path: repo.Path(), Content: redact.Plain(content), Unknown: cfg.Unknown}, err
+	trusted.Path, trusted.Content, trusted.Unknown = repo.Path(), redact.Plain(content), cfg.Unknown
+	return trusted, err
 }

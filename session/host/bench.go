@@ -19,6 +19,7 @@ type bench struct {
 	ctl *control.Controller
 	// changing is held while the session is started, replaced or stopped.
 	changing sync.Mutex
+	runner   runner
 	revival  sync.Once
 	notifier notifier
 	poked    chan struct{} // the task or the tree may have changed

@@ -21,6 +21,9 @@ func (h *Host) place(ctx context.Context, r *request) error {
 	for i, entry := range r.Env {
 		env[i] = string(entry)
 	}
+	if err := api.OutsideRound(env); err != nil {
+		return err
+	}
 	r.dir = string(r.Dir)
 	r.call = &control.Call{Task: r.Task, Expect: r.ExpectVersion, Env: env}
 	r.call.Progress = func(line string) { _ = r.send(api.Response{Progress: line}) }

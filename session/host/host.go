@@ -20,6 +20,7 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/doctor"
+	"github.com/stepseal/stepseal/session/round"
 	"github.com/stepseal/stepseal/store"
 )
 
@@ -105,7 +106,7 @@ func (h *Host) recover(ctx context.Context) error {
 	env := os.Environ()
 	cfg, _ := config.Load(env, h.Home.Config()) // Clients report a bad file.
 	call := &control.Call{Worktree: w, Env: env, TrackHandoff: cfg.TrackHandoff}
-	return errors.Join(session.Salvage(h.runDir("")), h.ctl.Recover(ctx, call))
+	return errors.Join(session.Salvage(h.runDir("")), workspace.RemoveAll(round.Copies(h.Home.StateDir)), h.ctl.Recover(ctx, call))
 }
 
 func (h *Host) runDir(session string) string { return filepath.Join(h.Home.StateDir, "run", session) }
@@ -155,7 +156,7 @@ func (h *Host) stopWhenIdle() {
 			return
 		case <-tick.C:
 		}
-		busy := h.ctl.Busy() || h.liveSessions() > 0
+		busy := h.ctl.Busy() || h.liveSessions() > 0 || h.liveRuns() > 0
 		h.mu.Lock()
 		if busy = busy || h.clients > 0; busy {
 			h.lastUse = time.Now()

@@ -14,6 +14,7 @@ func (h *Host) routes() map[string]handler {
 	m := map[string]handler{string(api.Watch): h.watch, string(api.Attach): h.attach}
 	h.taskRoutes(m)
 	h.checkpointRoutes(m)
+	h.roundRoutes(m)
 
 	reads(m, api.Harnesses, h.harnesses)
 	reads(m, api.SessionList, h.listSessions)

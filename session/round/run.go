@@ -1,0 +1,233 @@
+// Package round works through a task with nobody watching.
+//
+// It starts the planner, the executor and the auditor, each headless in a
+// sandboxed copy, and keeps them to their budgets. It decides nothing about the
+// work: what they say and what they leave goes to the controller, which judges
+// and promotes it.
+package round
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/route"
+	"github.com/stepseal/stepseal/handoff/sandbox"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/handoff/workspace"
+	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/config"
+)
+
+// MaxParallel bounds the copies and agents of one run.
+const MaxParallel = 16
+
+// Setting is who asks for a run, and what is in force there.
+type Setting struct {
+	Controller *control.Controller
+	Call       *control.Call // of a person
+	Config     config.Config
+	Policy     route.Policy
+	// Usual is the executor when neither the request nor the policy names one.
+	// With none, it is the first harness that is installed.
+	Usual contract.Route
+
+	Self     string // the stepseal binary
+	StateDir string
+	Socket   string
+	OnChange func() // optional: the view has changed; must not block
+}
+
+// Copies is the folder, in a state folder, that holds the copies of every run.
+func Copies(stateDir string) string { return filepath.Join(stateDir, "work") }
+
+// Run is one series of rounds in one worktree.
+type Run struct {
+	Setting
+	ask   api.RunParams
+	owner contract.Actor
+	// preparing is the progress of the request that made the run, if it has any.
+	preparing func(line string)
+	dir       string // holds its copies
+
+	box       sandbox.Sandbox
+	shared    []string // what every program may write
+	promoting chan struct{}
+	stop      context.CancelCauseFunc
+	done      chan struct{}
+
+	mu      sync.Mutex
+	workers map[contract.Route]*worker
+	out     map[contract.Route]string    // routes that cannot be used, and why
+	limited map[contract.Route]time.Time // until when; zero is unknown
+	copies  map[string]*place
+	running map[*harnessJob]float64 // what the turns under way have cost so far
+	blind   contract.Route          // whose unknown cost has made the budget unenforceable
+	view    view.Rounds
+	log     []string
+	changed chan struct{} // closed and replaced at every change
+}
+
+// New checks a request, and starts nothing.
+func New(s Setting, ask api.RunParams) (*Run, error) {
+	c, err := s.Controller.Contract(s.Call)
+	if err = cmp.Or(s.Call.Actor.MustBePerson("start agents"), err); err != nil {
+		return nil, err
+	}
+	r := &Run{
+		Setting: s, ask: withDefaults(ask, s.Config), owner: s.Call.Actor, preparing: s.Call.Progress,
+		dir:       filepath.Join(Copies(s.StateDir), s.Call.Worktree.ID),
+		promoting: make(chan struct{}, 1), done: make(chan struct{}), changed: make(chan struct{}), stop: func(error) {},
+		workers: map[contract.Route]*worker{}, out: map[contract.Route]string{}, limited: map[contract.Route]time.Time{},
+		copies: map[string]*place{}, running: map[*harnessJob]float64{},
+		view: view.Rounds{Task: c.ID, State: view.RunPreparing, Started: time.Now(), Budget: ask.BudgetUSD},
+	}
+	r.Call = s.Call.Unconditional()
+	r.Call.Task, r.Call.Harness, r.Call.Progress = c.ID, "", nil
+	r.Call.Actor = contract.Actor{Role: contract.Controller, Name: "stepseal"}
+	return r, cmp.Or(c.Writable(), validate(r.ask), r.route())
+}
+
+func withDefaults(ask api.RunParams, cfg config.Config) api.RunParams {
+	ask.Rounds, ask.Attempts = cmp.Or(ask.Rounds, cfg.Run.Rounds), cmp.Or(ask.Attempts, cfg.Run.Attempts)
+	ask.TurnTimeout, ask.Parallel = cmp.Or(ask.TurnTimeout, cfg.Run.TurnTimeout), cmp.Or(ask.Parallel, 1)
+	ask.Sandbox, ask.OnLimit = cmp.Or(ask.Sandbox, string(sandbox.Auto)), cmp.Or(ask.OnLimit, cfg.Watchdog.OnLimit, config.StopOnLimit)
+	return ask
+}
+
+func validate(ask api.RunParams) error {
+	switch {
+	case ask.Rounds < 1 || ask.Attempts < 1:
+		return fault.New(fault.Usage, "a run needs at least one round and one attempt").Try("give --rounds and --attempts a number from 1")
+	case ask.Parallel < 1 || ask.Parallel > MaxParallel:
+		return fault.New(fault.Usage, "%d steps cannot run at once", ask.Parallel).Try("give --parallel a number from 1 to %d", MaxParallel)
+	case ask.BudgetUSD < 0 || math.IsInf(ask.BudgetUSD, 0):
+		return fault.New(fault.Usage, "%g is not a budget", ask.BudgetUSD).Try("give --budget-usd an amount in dollars")
+	case ask.Timeout < 0 || ask.TurnTimeout <= 0:
+		return fault.New(fault.Usage, "a timeout must be above zero").Try("write it like 90s or 2h")
+	case !slices.Contains([]string{config.StopOnLimit, config.WaitOnLimit, config.SwitchOnLimit}, ask.OnLimit):
+		return fault.New(fault.Usage, "%q is not something to do at a usage limit", ask.OnLimit).Try("use stop, wait or switch")
+	}
+	return nil
+}
+
+// errStopped is the cause when a person ends a run.
+var errStopped = fault.New(fault.Failed, "the run was stopped").Try("`stepseal run` carries on")
+
+// Start checks what can be checked before the user walks away, for as long as
+// ctx lasts. The rounds then go on in the background for as long as life does.
+func (r *Run) Start(ctx, life context.Context) error {
+	life, stop := context.WithCancelCause(life)
+	r.update(func() { r.stop = stop })
+	abandon := context.AfterFunc(ctx, func() { stop(errStopped) })
+	err := r.prepare(life)
+	if abandon(); err != nil {
+		err = cmp.Or(context.Cause(life), err)
+		r.finish(err)
+		return err
+	}
+	r.update(func() { r.view.State = view.RunWorking })
+	go func() {
+		if limit := time.Duration(r.ask.Timeout); limit > 0 {
+			spent := fault.New(fault.Failed, "the time budget of %s is spent", limit).Try("`stepseal run` carries on")
+			defer time.AfterFunc(limit, func() { stop(spent) }).Stop()
+		}
+		err := r.work(life)
+		r.finish(cmp.Or(context.Cause(life), err))
+	}()
+	return nil
+}
+
+func (r *Run) finish(err error) {
+	r.stop(errStopped)
+	if errors.Is(err, context.Canceled) {
+		err = fault.New(fault.Failed, "the host was stopped").Try("`stepseal run` carries on")
+	}
+	if failed := workspace.RemoveAll(r.dir); failed != nil {
+		r.say("warning: a copy could not be removed: %v", failed)
+	}
+	r.update(func() {
+		v := &r.view
+		v.Ended, v.State, v.Summary, v.Hint = time.Now(), view.RunDone, "every step is sealed", "end the task with `stepseal task done`"
+		if err != nil {
+			e := fault.From(err)
+			if v.State, v.Summary, v.Hint = view.RunStopped, e.Message, e.Hint; e.Code == fault.Waiting {
+				v.State = view.RunHeld
+			}
+		}
+	})
+	close(r.done)
+}
+
+// Stop ends the run, and returns once its processes and copies are gone.
+func (r *Run) Stop() {
+	r.mu.Lock()
+	stop := r.stop
+	r.mu.Unlock()
+	stop(errStopped)
+	<-r.done
+}
+
+// Done is closed when the run has ended.
+func (r *Run) Done() <-chan struct{} { return r.done }
+
+// View is the run as it stands.
+func (r *Run) View() view.Rounds {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	v := r.view
+	if v.Rounds = slices.Clone(v.Rounds); v.Spend.Unknown == 0 {
+		v.Dollars = &v.Spend.Dollars
+	}
+	return v
+}
+
+// Follow passes on each line of progress, from the first, until the run or ctx ends.
+func (r *Run) Follow(ctx context.Context, each func(line string)) error {
+	for seen := 0; ; {
+		r.mu.Lock()
+		lines, changed, live := r.log[seen:], r.changed, r.view.Live()
+		r.mu.Unlock()
+		for _, line := range lines {
+			each(line)
+		}
+		if seen += len(lines); !live {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (r *Run) update(change func()) {
+	r.mu.Lock()
+	change()
+	close(r.changed)
+	r.changed = make(chan struct{})
+	r.mu.Unlock()
+	if r.OnChange != nil {
+		r.OnChange()
+	}
+}
+
+// say reports progress: while the run is being prepared, to the one who asked.
+func (r *Run) say(format string, args ...any) {
+	line := fmt.Sprintf(format, args...)
+	if r.preparing != nil && r.View().State == view.RunPreparing {
+		r.preparing(line)
+		return
+	}
+	r.update(func() { r.log = append(r.log, line) })
+}

@@ -1,0 +1,93 @@
+package round
+
+import (
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/session/harness"
+)
+
+// cost is what a turn has used so far: in dollars as the harness reports them,
+// else by the configured price, else unknown.
+func (p *pass) cost(t task, report *harness.Report) (tokens *contract.Tokens, dollars *float64) {
+	var before contract.Turn
+	if t.session != "" && (report.RunningTokens || report.RunningDollars) {
+		before = p.earlier(t.session)
+	}
+	if report.Tokens != nil {
+		tokens = new(contract.Tokens(*report.Tokens))
+		if report.RunningTokens && before.Tokens != nil {
+			if own := tokens.Plus(-1, *before.Tokens); min(own.Input, own.Cached, own.Output) >= 0 {
+				tokens = &own
+			}
+		}
+	}
+	price, priced := p.Config.Price.For(t.route)
+	switch {
+	case report.Dollars != nil && report.RunningDollars && before.Dollars != nil && *before.Dollars <= *report.Dollars:
+		return tokens, new(*report.Dollars - *before.Dollars)
+	case report.Dollars == nil && tokens != nil && priced:
+		return tokens, new(price.Of(*tokens))
+	}
+	return tokens, report.Dollars
+}
+
+// earlier sums the recorded turns of a native session.
+func (p *pass) earlier(session string) contract.Turn {
+	var tokens contract.Tokens
+	var spend contract.Spend
+	tickets, _ := p.Controller.Tickets(p.Call) // Without them the cost is overstated, which is the safe side.
+	for _, ticket := range tickets {
+		if ticket.Round == nil {
+			continue
+		}
+		for _, t := range ticket.Round.Turns {
+			if t.Session == session && t.Tokens != nil {
+				tokens, spend = tokens.Plus(1, *t.Tokens), spend.With(t)
+			}
+		}
+	}
+	return contract.Turn{Tokens: &tokens, Dollars: &spend.Dollars}
+}
+
+// charge counts a turn that is under way, and reports whether it may go on.
+func (p *pass) charge(job *harnessJob, t task, report *harness.Report) bool {
+	if _, dollars := p.cost(t, report); dollars != nil {
+		p.mu.Lock()
+		p.running[job] = *dollars
+		p.mu.Unlock()
+	}
+	return report.Finished || p.overBudget() == nil
+}
+
+// settle moves a turn's cost into the totals.
+func (p *pass) settle(job *harnessJob, done turn) {
+	p.update(func() {
+		delete(p.running, job)
+		line := &p.view.Rounds[p.line]
+		line.Spend, p.view.Spend = line.Spend.With(done.Turn), p.view.Spend.With(done.Turn)
+		if done.Dollars == nil && done.limit == nil && p.ask.BudgetUSD > 0 {
+			p.blind = done.Route
+		}
+	})
+}
+
+// left is what remains of the budget. It is zero with no budget.
+func (r *Run) left() float64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	left := r.ask.BudgetUSD - r.view.Spend.Dollars
+	for _, dollars := range r.running {
+		left -= dollars
+	}
+	return max(left, 0)
+}
+
+// dust is what adding up cents in floating point leaves over.
+const dust = 1e-9
+
+func (r *Run) overBudget() error {
+	if r.ask.BudgetUSD == 0 || r.left() > dust {
+		return nil
+	}
+	return fault.New(fault.Failed, "the budget of %s is spent", contract.Dollars(r.ask.BudgetUSD)).Try("`stepseal run` carries on, with a budget of its own")
+}

@@ -1,0 +1,158 @@
+package round
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/route"
+	"github.com/stepseal/stepseal/handoff/workspace"
+	"github.com/stepseal/stepseal/session"
+	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/session/harness"
+)
+
+// task is something to ask of a harness.
+type task struct {
+	duty    contract.Duty
+	route   contract.Route
+	session string
+	at      *place
+	prompt  func(*worker) string
+	// question and bar find another route, should this one be at a usage limit.
+	question route.Question
+	bar      func(contract.Route) string
+}
+
+// turn is what came of a task.
+type turn struct {
+	contract.Turn
+	answer string
+	limit  *harness.Limit
+}
+
+// A limit whose end is not known is tried again after waits that double.
+const (
+	firstWait   = time.Minute
+	longestWait = 30 * time.Minute
+)
+
+// take gets a task done, or failed for a reason of its own. A usage limit is no
+// such reason: it ends the run, or is waited out, or another route carries on.
+func (p *pass) take(ctx context.Context, t task) (turn, error) {
+	for limits := 0; ; limits++ {
+		done, err := p.once(ctx, t)
+		if lost := done.Resumed && done.Problem != "" && done.limit == nil && done.Session == ""; lost && err == nil {
+			p.say("its session is gone, so it starts afresh")
+			t.session = ""
+			continue
+		}
+		if err != nil || done.limit == nil {
+			return done, err
+		}
+		p.limit(t.route, done.limit.Reset)
+		if p.ask.OnLimit == config.WaitOnLimit {
+			if t.duty == contract.Executor {
+				t.session = done.Session
+			}
+			if err := p.await(ctx, t, done.limit.Reset, limits); err != nil {
+				return done, err
+			}
+			continue
+		}
+		next := p.standIn(t)
+		if p.ask.OnLimit == config.StopOnLimit || next == "" || limits > len(p.workers) {
+			return done, fault.New(fault.Failed, "%s is at a usage limit%s; no attempt was counted", t.route, until(done.limit.Reset)).
+				Try("run again later, or with --on-limit wait, or with --on-limit switch and another route in the policy or in `failover`")
+		}
+		p.say("%s is at a usage limit, so %s carries on", t.route, next)
+		t.route, t.session = next, ""
+	}
+}
+
+func until(reset time.Time) string {
+	if reset.IsZero() {
+		return ""
+	}
+	return " until " + reset.Local().Format("Jan 2 15:04")
+}
+
+func (p *pass) await(ctx context.Context, t task, reset time.Time, times int) error {
+	backoff := func(first time.Duration) time.Duration { return min(first<<min(times, 12), longestWait) }
+	wait := max(time.Until(reset), backoff(time.Second))
+	if reset.IsZero() {
+		wait = backoff(firstWait)
+	}
+	p.doing(t.duty, t.route, "at a usage limit; waiting"+until(time.Now().Add(wait)))
+	select {
+	case <-time.After(wait):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (p *pass) packet(duty contract.Duty, w *worker) string {
+	return p.Packet(duty, session.Unread(p.Call.Worktree.Root, w.info))
+}
+
+// once runs a harness, and records the turn however it ends.
+func (p *pass) once(ctx context.Context, t task) (turn, error) {
+	done := turn{Turn: contract.Turn{Duty: t.duty, Route: t.route}}
+	w := p.workers[t.route]
+	job, err := p.plan(t, w)
+	if err = cmp.Or(p.overBudget(), err, p.Launch(ctx)); err != nil {
+		return done, err
+	}
+	doing := string(t.duty) + " " + string(t.route)
+	if done.Resumed = t.session != ""; done.Resumed {
+		doing += ", in the same session"
+	}
+	p.doing(t.duty, t.route, doing)
+
+	began := time.Now()
+	job.heard = func(report *harness.Report) bool { return p.charge(job, t, report) }
+	problem := job.run(ctx)
+	report := &job.report
+	clean := redact.New(p.Call.Env).With(credentials(w, job.env))
+	done.Duration = contract.Duration(time.Since(began).Round(time.Millisecond))
+	done.Session, done.Problem, done.answer = report.Session, clean.String(problem), clean.String(report.Answer)
+	if done.Tokens, done.Dollars = p.cost(t, report); problem != "" {
+		done.limit = report.Limit
+	}
+	p.settle(job, done)
+	err = cmp.Or(p.Record(context.WithoutCancel(ctx), done.Turn, clean.String(job.output())), ctx.Err())
+	if problem != "" { // A turn that the budget cut short is not the agent's failure.
+		err = cmp.Or(err, p.overBudget())
+	}
+	return done, err
+}
+
+// credentials names the variables that the configuration passes to a harness alone.
+func credentials(w *worker, env []string) []string {
+	return slices.DeleteFunc(slices.Clone(w.needs.Variables), func(name string) bool { return config.Getenv(env, name) == "" })
+}
+
+func (p *pass) plan(t task, w *worker) (*harnessJob, error) {
+	dir, packet := filepath.Join(t.at.home, "job"), filepath.Join(t.at.home, "job", "packet.md")
+	if err := errors.Join(workspace.RemoveAll(dir), os.MkdirAll(dir, 0o700), os.WriteFile(packet, []byte(p.packet(t.duty, w)), 0o400)); err != nil {
+		return nil, err
+	}
+	env := append(p.environment(t.at, string(t.duty), w.needs.Variables), api.EnvPacket+"="+packet)
+	launch, err := w.Work(harness.Job{
+		Command: w.command, Env: env, RunDir: dir, Packet: packet, Model: t.route.Model(), Session: t.session,
+		ReadOnly: t.duty != contract.Executor, Confined: p.box.Confines(), Dollars: p.left(),
+	})
+	return &harnessJob{
+		worker: w, argv: p.box.Command(p.rules(t.at, w.needs.Writable), launch.Argv...), env: append(env, launch.Env...),
+		dir: t.at.Dir, prompt: t.prompt(w), timeout: time.Duration(p.ask.TurnTimeout),
+	}, err
+}
