@@ -51,6 +51,7 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 		a.inboxCommand(), a.approveCommand(), a.rejectCommand())
 	add("Work unattended", a.runCommand(), a.routeCommand())
 	root.AddCommand(confineCommand())
+	add("Bring and carry", a.importCommand(), a.exportCommand(), a.lessonCommand(), a.pushCommand(), a.pullCommand())
 	add("Look back", a.driftCommand(), a.logCommand(), a.evidenceCommand(), a.checkpointCommand(), a.ticketCommand())
 	add("Set up", a.doctorCommand(), a.connectCommand(), a.disconnectCommand(), a.initCommand(), a.trustCommand(), a.hostCommand(), a.relaying(a.mcpCommand()), a.hookCommand())
 	return root

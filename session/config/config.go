@@ -13,12 +13,11 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/stepseal/stepseal/assets"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/route"
+	"github.com/stepseal/stepseal/handoff/textfile"
 )
 
 // Config is the settings in force.
@@ -113,13 +112,12 @@ func read(path string) ([]byte, error) {
 
 // overlay sets what content mentions, or nothing if it is not valid.
 func (c *Config) overlay(path string, content []byte) error {
-	// Editors on Windows add a byte order mark, or save as UTF-16.
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	text, err := textfile.Decode(path, content)
 	if err != nil {
-		return fault.New(fault.Usage, "%s: %v", path, err).Try("save it as UTF-8")
+		return err
 	}
 	var alone Config
-	err = toml.NewDecoder(strings.NewReader(string(text))).DisallowUnknownFields().Decode(&alone)
+	err = toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&alone)
 	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		for _, e := range missing.Errors {
 			line, _ := e.Position()
@@ -129,9 +127,9 @@ func (c *Config) overlay(path string, content []byte) error {
 		return invalid(path, err)
 	}
 	if key, want := alone.outOfRange(); key != "" {
-		return fault.New(fault.Usage, "%s:%d: %s must be %s", path, lineOf(string(text), key), key, want).Try("correct that line")
+		return fault.New(fault.Usage, "%s:%d: %s must be %s", path, lineOf(text, key), key, want).Try("correct that line")
 	}
-	return toml.Unmarshal(text, c)
+	return toml.Unmarshal([]byte(text), c)
 }
 
 // outOfRange returns a key whose value has the right type but cannot be meant.

@@ -3,12 +3,10 @@ package config
 import (
 	"path/filepath"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/route"
+	"github.com/stepseal/stepseal/handoff/textfile"
 )
 
 // Run is how unattended rounds are bounded, and what their copies are given.
@@ -61,8 +59,11 @@ func (r Repository) readPolicy() (route.Policy, []byte, error) {
 	if err != nil || content == nil {
 		return route.Default(), nil, err
 	}
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content) // What is not text is not TOML either.
-	policy, err := route.Parse(r.PolicyPath(), text)
+	text, err := textfile.Decode(r.PolicyPath(), content)
+	if err != nil {
+		return route.Default(), nil, err
+	}
+	policy, err := route.Parse(r.PolicyPath(), []byte(text))
 	return policy, content, err
 }
 

@@ -15,6 +15,7 @@ func (h *Host) routes() map[string]handler {
 	h.taskRoutes(m)
 	h.checkpointRoutes(m)
 	h.roundRoutes(m)
+	h.planRoutes(m)
 
 	reads(m, api.Harnesses, h.harnesses)
 	reads(m, api.SessionList, h.listSessions)
