@@ -105,6 +105,7 @@ func TestEveryView(t *testing.T) {
 		u.see("limit", "usage limit, which resets at")
 		u.visit("switch", "s", "Switch from", " kB")
 		u.term.Type(rig.Escape)
+		u.term.WaitGone("Switch from")
 		agent.Exit(1)
 		u.see("exited", "exited with code 1")
 		leave(t, u.World, u.term)

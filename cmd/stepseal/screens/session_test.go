@@ -56,9 +56,10 @@ func TestHarnessThatIsNotInstalledStopsNothing(t *testing.T) {
 	w := planned(t)
 	term := shell(w)
 	term.Leader("s1" + rig.Enter)
-	term.WaitFor("Claude Code is not installed")
+	term.WaitFor("✗ Claude Code is not installed")
 	term.WaitFor("npm install -g @anthropic-ai/claude-code")
 	term.Type(rig.Escape)
+	term.WaitGone("Switch from")
 	prove(term, 200)
 	term.WaitFor("got-100")
 }
