@@ -3,6 +3,7 @@ package tui
 import (
 	"io"
 	"os"
+	"strings"
 	"sync"
 
 	"github.com/charmbracelet/lipgloss"
@@ -55,12 +56,21 @@ func newPalette(colour bool) [roles]lipgloss.Style {
 	}
 }
 
+// brackets are the sequences that Lip Gloss puts around each role's text. Its
+// rendering was half the cost of a scene, and a running check draws many.
+var brackets = sync.OnceValue(func() (all [roles]struct{ open, close string }) {
+	for r, style := range palette() {
+		all[r].open, all[r].close, _ = strings.Cut(style.Render("x"), "x")
+	}
+	return all
+})
+
 // of styles one line of text.
 func (r role) of(text string) string {
 	if r == plain || text == "" {
 		return text
 	}
-	return palette()[r].Render(text)
+	return brackets()[r].open + text + brackets()[r].close
 }
 
 // each styles several.

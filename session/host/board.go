@@ -21,7 +21,7 @@ const (
 	// restFactor keeps looks at a large repository to a tenth of the time.
 	restFactor = 10
 	// minRedraw paces a check that prints without pause.
-	minRedraw = 30 * time.Millisecond
+	minRedraw = 60 * time.Millisecond
 )
 
 // run keeps the board and handoff.md current. It looks at the tree when poked,
