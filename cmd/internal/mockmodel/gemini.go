@@ -103,7 +103,8 @@ func (g gemini) read(_ http.Header, body []byte) (Request, error) {
 			r.add(c.Role, content{{Text: p.Text}})
 		}
 	}
-	r.Compacts = r.Side && strings.Contains(r.Text(System), "<state_snapshot>")
+	// A second request has the model check its summary, and is not counted.
+	r.Compacts = r.Side && r.Holds("generate the updated <state_snapshot>")
 	return r, nil
 }
 

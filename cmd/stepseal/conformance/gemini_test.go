@@ -62,8 +62,39 @@ priority = 100
 		},
 		settings: []string{settings, geminiFile(w, "trustedFolders.json")},
 		risky:    mockmodel.Shell("touch " + riskyFile), question: "Allow execution of",
-		clear: "/clear", summaries: 2, limitShown: "Usage limit reached", knowsReset: true,
+		clear: "/clear", summaries: 1, limitShown: "Usage limit reached", knowsReset: true,
 	}
 }
 
 func geminiFile(w *rig.World, name string) string { return filepath.Join(w.Home, ".gemini", name) }
+
+func TestGeminiCompactsALongTurnAtOurThreshold(t *testing.T) {
+	s := newStory(t, "gemini")
+	s.Configure("[watchdog]\ncompact_at = 20\n")
+	s.aLongTurnCompacts(s.agents["gemini"], func(window int) int { return window / 5 })
+}
+
+// This one runs as a user's does: under the launcher that starts it again.
+func TestWhatGeminiSavesOutlivesAKilledHost(t *testing.T) {
+	s := newStory(t, "gemini")
+	a, settings := s.agents["gemini"], geminiFile(s.World, "settings.json")
+	s.Env = append(s.Env, "GEMINI_CLI_NO_RELAUNCH=")
+	before := s.Read(settings)
+	s.plan()
+	s.open(a, "-m", "gemini-2.5-flash")
+	if model := s.send(a, "Please begin").Model; !strings.Contains(model, "flash") {
+		t.Errorf("the model is %s", model)
+	}
+	s.endTurn(a, "Begun.")
+	s.whenReady("session", "send", "/vim")
+	s.term.WaitFor("Entered Vim mode")
+	if got := s.Read(settings); got != before {
+		t.Errorf("during the session, the settings are:\n%s", got)
+	}
+
+	s.killHost("Begun.")
+	s.Must("status")
+	s.wantIn(s.Read(settings), `"vimMode": true`, "// Gemini CLI allows comments here.")
+	s.wantNotIn(s.Read(settings), "stepseal", "compressionThreshold")
+	s.wantIn(s.Read(geminiFile(s.World, "projects.json")), s.Dir)
+}

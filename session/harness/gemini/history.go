@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/internal/home"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
-	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
 // A project's conversations are in tmp/NAME/chats/session-TIME-SHORTID.jsonl.
@@ -28,7 +28,7 @@ func (adapter) Resumable(native harness.Native) bool {
 }
 
 func (adapter) Conversations(ctx context.Context, where harness.Where) ([]harness.Conversation, error) {
-	store := filepath.Join(userHome(where.Env), folder, "tmp")
+	store := filepath.Join(userHome(where.Env, where.Dir), folder, "tmp")
 	projects, err := os.ReadDir(store)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -57,10 +57,7 @@ func (a adapter) Replay(_ context.Context, _ harness.Where, native harness.Nativ
 
 // belongsTo reports whether a project's folder is that of a directory.
 func belongsTo(project, dir string) bool {
-	root, _, _ := userfile.Read(filepath.Join(project, ".project_root")) // Without one, it is no project.
-	a, errA := os.Stat(strings.TrimSpace(root))
-	b, errB := os.Stat(dir)
-	return errA == nil && errB == nil && os.SameFile(a, b)
+	return home.Same(strings.TrimSpace(string(home.Read(filepath.Join(project, ".project_root")))), dir)
 }
 
 // transcripts lists those in a folder whose short id ends as given, oldest first.

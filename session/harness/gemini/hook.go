@@ -68,7 +68,21 @@ func (adapter) Parse(data []byte) (harness.Event, error) {
 			ev.Kind = harness.Compacting
 		}
 	}
+	if ev.Kind == harness.Prompted || ev.Kind == harness.AfterTool {
+		ev.Full = p.full()
+	}
 	return ev, nil
+}
+
+// full foresees an automatic compaction by the rule that Gemini CLI follows.
+// The transcript, in tmp/NAME/chats, shows which settings it was started with.
+func (p payload) full() bool {
+	usage := adapter{}.Measure(harness.Native{Transcript: p.Transcript}).Usage
+	if usage == nil || usage.Used == 0 {
+		return false
+	}
+	share := ownThreshold(filepath.Join(p.Transcript, "../../../..", settingsName), settingsFile(p.Dir))
+	return float64(usage.Used) >= share*float64(usage.Window)
 }
 
 // native names the transcript by a path that outlasts the overlay.

@@ -13,6 +13,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/internal/home"
 	"github.com/stepseal/stepseal/session/internal/jsonc"
 	"github.com/stepseal/stepseal/session/internal/userfile"
 )
@@ -36,22 +37,17 @@ type overlay struct {
 	SignedIn []string `json:"signed_in"` // the credentials that were linked
 }
 
-func userHome(env []string) string {
-	return cmp.Or(config.Getenv(env, homeVariable), config.Getenv(env, "HOME"))
-}
+func userHome(env []string, dir string) string { return home.Dir(env, dir, homeVariable, "") }
 
-func settingsFile(home string) string  { return filepath.Join(home, folder, settingsName) }
+func settingsFile(root string) string  { return filepath.Join(root, folder, settingsName) }
 func overlayHome(runDir string) string { return filepath.Join(runDir, "gemini-home") }
 func overlayFile(runDir string) string { return filepath.Join(runDir, "gemini-home.json") }
 
 // makeOverlay makes the home of a launch, and returns the variables that select it.
 func makeOverlay(spec harness.Spec) (env []string, err error) {
-	o, home := overlay{UserHome: userHome(spec.Env), Self: spec.Self}, overlayHome(spec.RunDir)
-	if o.UserHome == "" {
+	o, root := overlay{UserHome: userHome(spec.Env, spec.Dir), Self: spec.Self}, overlayHome(spec.RunDir)
+	if config.Getenv(spec.Env, homeVariable) == "" && config.Getenv(spec.Env, "HOME") == "" {
 		return nil, fault.New(fault.Usage, "Gemini CLI has no home folder").Try("set HOME")
-	}
-	if !filepath.IsAbs(o.UserHome) {
-		o.UserHome = filepath.Join(spec.Dir, o.UserHome)
 	}
 	settings, _, err := userfile.Read(settingsFile(o.UserHome))
 	if err == nil {
@@ -60,11 +56,11 @@ func makeOverlay(spec harness.Spec) (env []string, err error) {
 	if err != nil {
 		return nil, fault.New(fault.Usage, "read %s: %v", settingsFile(o.UserHome), err).Try("correct the file")
 	}
-	theirs, ours := filepath.Join(o.UserHome, folder), filepath.Join(home, folder)
+	theirs, ours := filepath.Join(o.UserHome, folder), filepath.Join(root, folder)
 	// Gemini CLI makes these at every start, and transcripts must go straight there.
 	err = errors.Join(os.MkdirAll(filepath.Join(theirs, "tmp"), 0o755), os.MkdirAll(filepath.Join(theirs, "history"), 0o755))
 	// It takes "~" in any setting to mean its home, so all of that is linked.
-	if err = errors.Join(err, link(o.UserHome, home, folder), link(theirs, ours, settingsName)); err != nil {
+	if err = errors.Join(err, link(o.UserHome, root, folder), link(theirs, ours, settingsName)); err != nil {
 		return nil, err
 	}
 	o.SignedIn = slices.DeleteFunc(slices.Clone(credentials), func(name string) bool { return missing(filepath.Join(ours, name)) })
@@ -73,9 +69,9 @@ func makeOverlay(spec harness.Spec) (env []string, err error) {
 		return nil, err
 	}
 	return []string{
-		homeVariable + "=" + home,
+		homeVariable + "=" + root,
 		trustVariable + "=" + cmp.Or(config.Getenv(spec.Env, trustVariable), filepath.Join(theirs, "trustedFolders.json")),
-	}, errors.Join(os.WriteFile(settingsFile(home), []byte(o.Settings), 0o600), os.WriteFile(overlayFile(spec.RunDir), record, 0o600))
+	}, errors.Join(os.WriteFile(settingsFile(root), []byte(o.Settings), 0o600), os.WriteFile(overlayFile(spec.RunDir), record, 0o600))
 }
 
 // link fills a new folder with links to all but one of the entries of another.
@@ -106,17 +102,17 @@ func (adapter) Finish(spec harness.Spec) error {
 	if err := json.Unmarshal([]byte(record), &o); err != nil {
 		return fmt.Errorf("read %s: %w", overlayFile(spec.RunDir), err)
 	}
-	home := overlayHome(spec.RunDir)
-	settings, copied, err := userfile.Read(settingsFile(home))
+	root := overlayHome(spec.RunDir)
+	settings, copied, err := userfile.Read(settingsFile(root))
 	if copied {
 		for _, name := range o.SignedIn {
-			if theirs := filepath.Join(o.UserHome, folder, name); missing(filepath.Join(home, folder, name)) && !missing(theirs) {
+			if theirs := filepath.Join(o.UserHome, folder, name); missing(filepath.Join(root, folder, name)) && !missing(theirs) {
 				err = errors.Join(err, os.Remove(theirs))
 			}
 		}
 		err = errors.Join(err, o.saveSettings(settings))
 	}
-	return errors.Join(err, carry(home, o.UserHome, settingsFile(home)), os.Remove(overlayFile(spec.RunDir)))
+	return errors.Join(err, carry(root, o.UserHome, settingsFile(root)), os.Remove(overlayFile(spec.RunDir)))
 }
 
 func (o overlay) saveSettings(settings string) error {

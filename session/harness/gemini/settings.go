@@ -8,6 +8,7 @@ import (
 	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/hooks"
+	"github.com/stepseal/stepseal/session/harness/internal/home"
 	"github.com/stepseal/stepseal/session/internal/jsonc"
 )
 
@@ -15,7 +16,10 @@ import (
 // CLI would compact before every request.
 const leastThreshold = 0.05
 
-var serverPath = []string{"mcpServers", harness.Server}
+var (
+	serverPath    = []string{"mcpServers", harness.Server}
+	thresholdPath = []string{"model", "compressionThreshold"}
+)
 
 type hookGroup struct {
 	Hooks []hook `json:"hooks"`
@@ -77,9 +81,8 @@ func extend(settings string, spec harness.Spec) (string, error) {
 		}
 	}
 	list := entries(launchGroup(spec.Self), server{Command: spec.Self, Args: []string{"mcp"}, Env: env})
-	path := []string{"model", "compressionThreshold"}
-	if share := threshold(spec.CompactAt); share > 0 && doc.Get(path...) == nil {
-		list = append(list, jsonc.Entry{Path: path, Value: share})
+	if share := threshold(spec.CompactAt); share > 0 && doc.Get(thresholdPath...) == nil {
+		list = append(list, jsonc.Entry{Path: thresholdPath, Value: share})
 	}
 	for _, entry := range list {
 		if err := doc.Put(entry); err != nil {
@@ -99,6 +102,18 @@ func threshold(at harness.Threshold) float64 {
 		return 0
 	}
 	return min(max(share, leastThreshold), 1)
+}
+
+// ownThreshold is the share of the window at which Gemini CLI compacts by
+// itself, under settings files of which the last wins.
+func ownThreshold(files ...string) float64 {
+	share := 0.5
+	for _, file := range files {
+		if doc, err := jsonc.Parse(string(home.Read(file))); err == nil {
+			_ = json.Unmarshal(doc.Get(thresholdPath...), &share) // What is not a number changes nothing.
+		}
+	}
+	return share
 }
 
 // merger applies what a session changed in its copy of the settings to the
