@@ -29,7 +29,7 @@ func TestScreens(t *testing.T) {
 		{"an unknown title", "Gemini CLI (repo)", shot("limit"), "", false, false},
 	} {
 		var screen []harness.Line
-		for _, text := range strings.Split(c.screen, "\n") {
+		for text := range strings.SplitSeq(c.screen, "\n") {
 			screen = append(screen, harness.Line{Text: text})
 		}
 		state, limit := adapter{}.Watch(c.title, screen)

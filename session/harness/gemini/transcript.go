@@ -77,7 +77,8 @@ func (c *content) UnmarshalJSON(data []byte) error {
 func (c content) text() string {
 	var b strings.Builder
 	for _, p := range c {
-		if !p.Thought && !(strings.HasPrefix(p.Text, "<hook_context>") && strings.HasSuffix(p.Text, "</hook_context>")) {
+		added := strings.HasPrefix(p.Text, "<hook_context>") && strings.HasSuffix(p.Text, "</hook_context>")
+		if !p.Thought && !added {
 			b.WriteString(p.Text)
 		}
 	}
