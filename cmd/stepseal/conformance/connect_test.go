@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stepseal/stepseal/cmd/internal/mockmodel"
+	"github.com/stepseal/stepseal/handoff/contract"
 )
 
 func TestConnected(t *testing.T) {
@@ -25,7 +26,14 @@ func TestConnected(t *testing.T) {
 		first := a.Await("Please begin")
 		s.wantIn(first.Text(), own...)
 		s.wantSection(packet(s.t, first), "Objective", objective)
-		s.aClaimSeals(a)
+		claim := func(step, file, content string) {
+			s.Write(file, content)
+			if a.awaitTools != nil {
+				a.awaitTools()
+			}
+			s.wantIn(s.claim(a, step), "✓")
+		}
+		claim("s1", "english.txt", "Hello\n")
 		a.Play(mockmodel.Say("Sealed on my own."))
 		alone.WaitFor("Sealed on my own.")
 		alone.Hangup()
@@ -37,11 +45,8 @@ func TestConnected(t *testing.T) {
 		if n := strings.Count(inside.Text(), "# stepseal packet"); n != 1 {
 			s.t.Errorf("the model received %d packets", n)
 		}
-		if a.awaitTools != nil {
-			a.awaitTools()
-		}
-		s.write(a, "french.txt", "Bonjour\n")
-		s.wantIn(s.claim(a, "s2"), "✓")
+		claim("s2", "french.txt", "Bonjour\n")
+		s.wantSteps(contract.Verified, contract.Verified, contract.Pending)
 		s.Must("session", "stop")
 
 		s.Must("disconnect", a.name, "--yes")

@@ -68,10 +68,32 @@ priority = 100
 
 func geminiFile(w *rig.World, name string) string { return filepath.Join(w.Home, ".gemini", name) }
 
+// Gemini CLI only summarises earlier turns, so the long one is the second.
 func TestGeminiCompactsALongTurnAtOurThreshold(t *testing.T) {
+	const threshold = 1_048_576 / 5
 	s := newStory(t, "gemini")
+	a := s.agents["gemini"]
 	s.Configure("[watchdog]\ncompact_at = 20\n")
-	s.aLongTurnCompacts(s.agents["gemini"], func(window int) int { return window / 5 })
+	s.plan()
+	s.open(a)
+	s.send(a, "Please look around")
+	s.endTurn(a, "I have looked.")
+	s.send(a, "Please begin")
+	s.aClaimSeals(a)
+	a.Do(mockmodel.Shell("sh check.sh").Using(threshold * 9 / 10))
+	if a.compactions() > 0 {
+		t.Fatal("it compacted below the threshold")
+	}
+
+	a.Play(mockmodel.Shell("sh check.sh").Using(threshold * 11 / 10))
+	next := packet(t, a.Await(mockmodel.Summary))
+	s.wantSection(next, "Verified", "s1 English")
+	s.wantSection(next, "Next action", "s2")
+	s.endTurnUsing(a, "That was a long one.", 9_000)
+	s.awaitGauge(a, 9_000)
+	if n := strings.Count(s.send(a, "Go on").Text(), "# stepseal packet"); n != 1 || a.compactions() != 1 {
+		t.Errorf("%d compactions have left %d packets", a.compactions(), n)
+	}
 }
 
 // This one runs as a user's does: under the launcher that starts it again.
