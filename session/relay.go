@@ -77,7 +77,8 @@ func (r *Relay) Handle(ctx context.Context, payload []byte) (harness.Event, []by
 	}
 	switch ev.Kind {
 	case harness.Prompted, harness.AfterTool, harness.Started:
-		r.unbriefed, r.full = r.unbriefed || ev.Full && !r.full, ev.Full
+		// A harness that finds nothing to compact in one turn tries again at the next.
+		r.unbriefed, r.full = r.unbriefed || ev.Full && (!r.full || ev.Kind == harness.Prompted), ev.Full
 	case harness.Compacting: // No session need be watching to see it through.
 		r.unbriefed, r.full = r.unbriefed || r.adapter.Info().BriefOnPrompt, false
 	}
