@@ -87,7 +87,10 @@ func (s *Store) writeAll(all records) error {
 	writer := s.db.NewWriteBatch()
 	defer writer.Cancel()
 	for key, data := range all {
-		var err error
+		err := s.compact() // A batch can outgrow the tables that Badger lets pile up.
+		if err != nil {
+			return err
+		}
 		if data == nil || string(data) == "null" {
 			err = writer.Delete([]byte(key))
 		} else {

@@ -26,6 +26,9 @@ func (s *Store) Commit(w control.Write) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if err := s.compact(); err != nil {
+		return err
+	}
 	if err := s.stage(&w); err != nil {
 		return errors.Join(err, s.unstage())
 	}

@@ -72,10 +72,20 @@ func tuned(dir string) badger.Options {
 		WithMemTableSize(8 << 20).WithNumMemtables(2).
 		WithValueLogFileSize(maxValue).WithValueThreshold(64 << 10).
 		WithCompression(options.None).WithBlockCacheSize(0).
-		WithNumCompactors(2).WithNumLevelZeroTables(2).WithNumLevelZeroTablesStall(8).
+		WithNumCompactors(0).WithNumLevelZeroTables(2).WithNumLevelZeroTablesStall(8).
 		WithCompactL0OnClose(true).
 		WithVerifyValueChecksum(true).WithChecksumVerificationMode(options.OnBlockRead).
 		WithMetricsEnabled(false).WithLogger(nil)
+}
+
+// compact stands in for Badger's compactors, which wake 40 times a second and
+// were most of what an idle host cost. It merges the tables once a few have
+// piled up, long before Badger would stall writes to wait for that.
+func (s *Store) compact() error {
+	if s.db.Levels()[0].NumTables <= s.db.Opts().NumLevelZeroTables {
+		return nil
+	}
+	return s.db.Flatten(1)
 }
 
 // checkFormat reads the version from a plain file, since opening Badger writes.
@@ -117,6 +127,9 @@ func removeEmptyLogs(dir string) error {
 }
 
 func (s *Store) prepare() (err error) {
+	if err := s.compact(); err != nil { // Each crash leaves a table.
+		return err
+	}
 	// Each run's table then overlaps all the others, so Badger merges them.
 	// Otherwise it keeps one table for every time that the host has started.
 	err = s.db.Update(func(txn *badger.Txn) error {

@@ -171,6 +171,31 @@ func TestRestartsDoNotPileUpTables(t *testing.T) {
 	}
 }
 
+func TestALongRunDoesNotPileUpTables(t *testing.T) {
+	with(t, t.TempDir(), func(s *Store) {
+		handoff := strings.Repeat("x", 60<<10) // short enough to be kept in the tables
+		for id := range contract.CheckpointID(1100) {
+			must(t, s.Commit(control.Write{Task: 1, Checkpoint: &contract.Checkpoint{ID: id + 1}, Handoff: handoff}))
+		}
+		if levels := s.db.Levels(); levels[0].NumTables > 4 || levels[len(levels)-1].NumTables == 0 {
+			t.Errorf("after 64 MiB of writes the levels are %+v", levels)
+		}
+	})
+}
+
+func TestOneHugeBatchDoesNotStall(t *testing.T) {
+	with(t, t.TempDir(), func(s *Store) {
+		all, text := records{}, fmt.Appendf(nil, "%q", strings.Repeat("x", 60<<10))
+		for id := range 2000 {
+			all[under(1, handoffKind)+number(id+1)] = text
+		}
+		must(t, s.writeAll(all))
+		if last, err := s.Handoff(1, 2000); err != nil || len(last) != 60<<10 {
+			t.Errorf("the last record has %d bytes (%v)", len(last), err)
+		}
+	})
+}
+
 func TestAFullDiskIsRefusedBeforeBadgerMeetsIt(t *testing.T) {
 	with(t, t.TempDir(), func(s *Store) {
 		s.reserve = math.MaxUint64
