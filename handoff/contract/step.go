@@ -120,7 +120,7 @@ func (s *Step) AgesWith(p Path) bool {
 // that is failed or claimed.
 func (c *Contract) Current() *Step {
 	for _, want := range [][]StepStatus{{Active}, {Failed, Claimed}} {
-		if i := slices.IndexFunc(c.Steps, func(s Step) bool { return slices.Contains(want, s.Status) }); i >= 0 {
+		if i := slices.IndexFunc(c.Steps, func(s Step) bool { return slices.Contains(want, s.Status) && !c.early(&s) }); i >= 0 {
 			return &c.Steps[i]
 		}
 	}
@@ -133,12 +133,18 @@ func (c *Contract) Next() *Step {
 	for _, want := range []StepStatus{Failed, Blocked, Active, Claimed, Pending} {
 		for i := range c.Steps {
 			s := &c.Steps[i]
-			if s.Status == want && (want != Pending || len(c.Unmet(s)) == 0) {
+			if s.Status == want && !c.early(s) {
 				return s
 			}
 		}
 	}
 	return nil
+}
+
+// early reports whether a step that no one is at work on waits for others. An
+// imported plan can claim a step ahead of them.
+func (c *Contract) early(s *Step) bool {
+	return (s.Status == Pending || s.Status == Claimed) && len(c.Unmet(s)) > 0
 }
 
 // Unmet lists the steps that s comes after and that are still to be sealed.
