@@ -20,7 +20,7 @@ func (a *app) stepCommand() *cobra.Command {
 	return group("step", "Plan steps, and seal them on evidence",
 		a.stepAdd(), a.stepStart(),
 		a.stepCheck("claim [STEP] [TEXT]", "Say that a step is finished; stepseal runs its checks", api.Claim),
-		a.stepCheck("verify [STEP]", "Run a step's checks, and seal it if they pass", api.Verify),
+		a.auditable(a.stepCheck("verify [STEP]", "Run a step's checks, and seal it if they pass", api.Verify)),
 		a.stepCheck("confirm STEP", "Vouch for a step that has no check", api.Confirm),
 		a.stepBlock(), a.stepEdit(), a.stepMove(), a.stepDrop())
 }
