@@ -117,7 +117,7 @@ func (s spin) String() string {
 
 func (m *model) keepSpinning() {
 	const tick = 120 * time.Millisecond
-	if m.spin.running || m.job(aside, finishing, holding) == nil && m.board.Run == nil {
+	if m.spin.running || m.job(aside, finishing, holding) == nil && m.board.Run == nil && !roundsLive(m) {
 		return
 	}
 	m.spin.running = true

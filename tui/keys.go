@@ -17,6 +17,7 @@ const (
 	inInbox        scope = "Inbox"
 	inHistory      scope = "History"
 	inTasks        scope = "Tasks"
+	inRounds       scope = "Rounds"
 	inScrollback   scope = "Scrollback"
 	inSearch       scope = "Searching the scrollback"
 	inSelection    scope = "Selecting in the scrollback"
@@ -44,6 +45,7 @@ func keyTable() []binding {
 			bind("f", "finish", "Finish the task, re-running the checks that are stale", (*model).finish).need(needOpenTask).onlyWhen(allSealed),
 			bind("a", "add step", "Add a step, and a task if there is none", (*model).addStep).onlyWhen(noSteps),
 			bind("w", "draft plan", "Let the agent draft the plan", (*model).draftPlan).need(needAgent).onlyWhen(noSteps),
+			bind("r", "run", "Run the task unattended, or watch the rounds", (*model).openRounds).saying(roundsWord).need(needTask).onlyWhen(roundsLive),
 			bind("d", "detach", "Detach, and leave the agent running", (*model).detach),
 			bind("tab", "sidebar", "Focus the sidebar, or go back to the agent", (*model).toggleSidebar).onlyWhen(nil),
 			bind("n", "note", "Note a decision, failure, blocker or risk", (*model).addNote).need(needOpenTask).onlyWhen(nil),
@@ -111,6 +113,10 @@ func keyTable() []binding {
 			bind("a", "new task", "Create a task", (*model).pushTaskForm),
 			bind("p", "pause", "Pause the task, so that no agent is briefed with it", on((*tasks).pause)).need(needListedActive),
 			bind("x", "close", "Close the task without verifying it", on((*tasks).close)).need(needListedOpen),
+		),
+		within(inRounds,
+			bind("x", "stop", "Stop the run", (*model).stopRun).need(needRun),
+			bind("r", "run again", "Start another run", (*model).pushRunForm).need(needNoRun),
 		),
 		within(inScrollback,
 			bind("/", "search", "Search, from here back; a capital makes case count", on((*scrollback).openFinder)),

@@ -71,7 +71,7 @@ func TestEveryKeyIsHarmlessWithNothingToActOn(t *testing.T) {
 
 func TestLeaderTwiceSendsIt(t *testing.T) {
 	b := newBench(t, 80, 24, busyBoard())
-	b.press("leader leader x leader r y leader esc z")
+	b.press("leader leader x leader j y leader esc z")
 	if b.fake.typed != "leaderxyz" || b.fake.scene.Focus != console.FocusPane {
 		t.Errorf("the agent got %q, and the focus is %d", b.fake.typed, b.fake.scene.Focus)
 	}

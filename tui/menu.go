@@ -30,6 +30,7 @@ type menu struct {
 	fresh     bool
 	model     map[string]string // by harness; none is its default
 	packet    int               // its size in bytes, once known
+	advice    string            // of the routing policy
 }
 
 func (*menu) scope() scope { return inMenu }
@@ -47,6 +48,7 @@ func (m *model) openMenuOn(asked api.StartParams) {
 		if u.from != nil && m.board.Task != nil {
 			// Without the size, the menu still serves.
 			attempt(m, unseen, "", call(api.TaskResume, api.ResumeParams{}), func(p view.Packet, _ error) { u.packet = p.Bytes })
+			u.advise(m)
 		}
 	})
 }
@@ -192,7 +194,7 @@ func (u *menu) heading() (string, bool) {
 }
 
 func (u *menu) draw(m *model, w, h int) sheet {
-	below := slices.Concat([]string{""}, u.about(m, w), u.modelLines(w), u.workLines(m, w))
+	below := slices.Concat([]string{""}, u.about(m, w), u.modelLines(w), u.workLines(m, w), u.adviceLines(w))
 	list := window(len(u.harnesses), u.at, max(h-len(below), 1), func(i int) []row {
 		click := func(m *model) { u.move(m, i-u.at) }
 		if i == u.at {

@@ -37,6 +37,8 @@ func (m *model) stepSummary(w int) string {
 			latest = muted.of(strings.TrimSpace(redact.Line(tail[len(tail)-1])))
 		}
 		return clip(dotted(accent.of(m.spin.String()+" "+m.elapsed()), clip("$ "+redact.Line(b.Run.Command), w/2), latest), w)
+	case roundsLive(m):
+		return m.roundsSummary(w)
 	case !m.greeted:
 		return ""
 	case len(b.steps) == 0:

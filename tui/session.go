@@ -231,6 +231,9 @@ func (m *model) detach() {
 }
 
 func (m *model) farewell() string {
+	if !live(m.session) && roundsLive(m) {
+		return "Detached. The run goes on; `stepseal run watch` follows it."
+	}
 	if !live(m.session) {
 		return ""
 	}

@@ -176,7 +176,7 @@ func (m *model) sections(w int) []section {
 	if m.board.Task == nil {
 		return []section{m.stepsSection(w)}
 	}
-	return []section{m.stepsSection(w), m.driftSection(w), m.termsSection(w)}
+	return slices.Concat([]section{m.stepsSection(w)}, m.roundsSections(w), []section{m.driftSection(w), m.termsSection(w)})
 }
 
 // drawer returns what draws the section at any height. Its items are the

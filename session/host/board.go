@@ -107,7 +107,7 @@ func (b *bench) look(ctx context.Context, last api.Board) api.Board {
 
 // publish gives each watcher the newest board, in place of any it has not taken.
 func (b *bench) publish(board api.Board) api.Board {
-	board.Run = b.ctl.Running(b.callFor().Worktree)
+	board.Run, board.Rounds = b.ctl.Running(b.callFor().Worktree), b.runner.view()
 	if s := b.current(); s != nil {
 		board.Session = new(b.view(s))
 	}

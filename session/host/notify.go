@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -50,6 +51,9 @@ func (n *notifier) announce(ctx context.Context, was, now api.Board, watched boo
 	known, waiting := waits(was, n.since), waits(now, n.since)
 	if !watched && turnEnded(was.Session, now.Session) {
 		waiting["turn"] = now.Session.Title + " has finished its turn."
+	}
+	if before, run := was.Rounds, now.Rounds; before.Live() && before.State != view.RunPreparing && run != nil && !run.Live() {
+		waiting["run"] = "The run has ended: " + run.Summary + "."
 	}
 	for topic, message := range waiting {
 		if known[topic] == "" {
