@@ -116,9 +116,7 @@ func (t *Terminal) listen(ctx context.Context, v *viewer) error {
 		if input, ok := req.(pane.Input); ok {
 			_ = t.input.put(ctx, input) // It fails only if the program or the viewer is gone.
 			proc.Hurry()
-			if maySuspend(input) {
-				t.watchForSuspend()
-			}
+			t.afterInput(input)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"bytes"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -23,27 +24,39 @@ func maySuspend(input []byte) bool {
 	return bytes.IndexByte(input, 0x1a) >= 0 || bytes.Contains(input, []byte("\x1b[")) && bytes.Contains(input, []byte("122"))
 }
 
-// watchForSuspend continues the program whenever it is in line mode, for a
-// while. A shell's jobs are in groups of their own, and stay stopped.
-func (t *Terminal) watchForSuspend() {
-	if t.suspendUntil.Swap(time.Now().Add(suspendWatch).UnixNano()) != 0 {
+// resumer continues a program that has suspended itself.
+type resumer struct {
+	asked    atomic.Bool // Ctrl+Z has been typed
+	watching atomic.Bool
+}
+
+// afterInput watches for a suspend for a while after Ctrl+Z. In case the
+// program was slower than that, any later key looks again.
+func (t *Terminal) afterInput(input []byte) {
+	r := &t.resumer
+	if !maySuspend(input) {
+		if r.asked.Load() {
+			t.resume()
+		}
+		return
+	}
+	if r.asked.Store(true); r.watching.Swap(true) {
 		return
 	}
 	go func() {
-		for {
-			select {
-			case <-t.done:
-				return
-			case <-time.After(suspendCheck):
-			}
-			if t.pty.inLineMode() {
-				_ = syscall.Kill(-t.PID(), syscall.SIGCONT) // It fails only if the program is gone.
-			}
-			if until := t.suspendUntil.Load(); time.Now().UnixNano() > until && t.suspendUntil.CompareAndSwap(until, 0) {
-				return
-			}
+		defer r.watching.Store(false)
+		for range suspendWatch / suspendCheck {
+			await(t.done, suspendCheck)
+			t.resume()
 		}
 	}()
+}
+
+// resume leaves a shell's jobs stopped, since they are in groups of their own.
+func (t *Terminal) resume() {
+	if t.ExitCode() < 0 && t.pty.inLineMode() {
+		_ = syscall.Kill(-t.PID(), syscall.SIGCONT) // It fails only if the program is gone.
+	}
 }
 
 func (d *device) inLineMode() (lines bool) {

@@ -15,7 +15,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -56,8 +55,7 @@ type Terminal struct {
 	timing   timing
 	input    *queue[byte]
 	statuses *queue[Status]
-	// suspendUntil is when watching for a suspend ends, in Unix nanoseconds, or 0.
-	suspendUntil atomic.Int64
+	resumer  resumer
 
 	done     chan struct{}
 	exitCode int // set before done is closed
