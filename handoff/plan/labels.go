@@ -68,12 +68,14 @@ func cutLabel(line string) (label, rest string, ok bool) {
 	return strings.Trim(line, "*_ "), "", strings.HasPrefix(line, "**") && strings.HasSuffix(line, "**")
 }
 
-// labelled reports whether a line of text opens with Done, Now or Next.
+// labelled reports whether a line of text has the label Done, Now or Next.
 func labelled(text string) bool {
 	return slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool {
-		label, _, ok := cutLabel(strings.TrimSpace(line))
-		p, _ := partOf(label)
-		return ok && p.holdsSteps()
+		return slices.ContainsFunc(unrun(strings.TrimSpace(line)), func(piece string) bool {
+			label, _, ok := cutLabel(piece)
+			p, _ := partOf(label)
+			return ok && p.holdsSteps()
+		})
 	})
 }
 

@@ -132,6 +132,10 @@ func (r *reader) finish() error {
 		return err
 	}
 	for _, it := range kept {
+		unfinished := func(place int) bool { return kept[place].Status != contract.Claimed }
+		if it.Status == contract.Active && slices.ContainsFunc(it.After, unfinished) {
+			it.Status = contract.Pending // The work in hand is in those that come before it.
+		}
 		if err := r.take(it); err != nil {
 			return err
 		}

@@ -11,13 +11,16 @@ import (
 // taskMasterTags reads the form that keeps a list of tasks under each tag.
 func (r *reader) taskMasterTags(root *node) error {
 	var names []string
+	var chosen string
 	tags := map[string]*node{}
 	for _, tag := range root.members() {
 		if tag.has("tasks") {
 			names, tags[tag.name] = append(names, tag.name), tag
+			if tag.key == "master" {
+				chosen = tag.name
+			}
 		}
 	}
-	chosen := "master"
 	switch {
 	case r.Select != "":
 		name, err := r.pick(names)
@@ -27,7 +30,7 @@ func (r *reader) taskMasterTags(root *node) error {
 		chosen, r.selected = cmp.Or(name, names[0]), err == nil
 	case len(names) == 1:
 		chosen = names[0]
-	case tags[chosen] == nil:
+	case chosen == "":
 		return r.broken(root.line, "there are several tags, and none is master").Try("--select one of %s", quoted(names))
 	}
 	for _, name := range names {

@@ -1,0 +1,284 @@
+package plan
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/stepseal/stepseal/handoff"
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/textfile"
+	"github.com/stepseal/stepseal/handoff/view"
+)
+
+var update = flag.Bool("update", false, "rewrite the .want files")
+
+func samples(t testing.TB) map[string]string {
+	names, err := filepath.Glob("testdata/*.*")
+	if err != nil {
+		t.Fatal(err)
+	}
+	all := map[string]string{}
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, ".want") }) {
+		if all[filepath.Base(name)], err = textfile.Read(name, 1); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return all
+}
+
+func parse(t *testing.T, text string, opts Options) Plan {
+	t.Helper()
+	if opts.Name == "" {
+		opts.Name = "plan"
+	}
+	p, err := Parse(text, opts)
+	if err != nil {
+		t.Fatalf("%v, in\n%s", err, text)
+	}
+	return p
+}
+
+// steps writes a line for each step.
+func steps(p Plan) string {
+	var b strings.Builder
+	for _, s := range p.Steps {
+		fmt.Fprintf(&b, "%s %s", s.Status, s.Title)
+		for _, place := range s.After {
+			fmt.Fprintf(&b, " <%s", p.Steps[place].Key)
+		}
+		for _, command := range s.Checks {
+			fmt.Fprintf(&b, " $(%s)", command)
+		}
+		b.WriteString("\n")
+	}
+	return b.String()
+}
+
+func whole(p Plan) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s: %s\nobjective: %q\nconstraints: %q\n", p.Format, p.Title, p.Objective, p.Constraints)
+	for i, line := range slices.Collect(strings.Lines(steps(p))) {
+		s := p.Steps[i]
+		fmt.Fprintf(&b, "step [%s] [%s] %s", s.Key, s.Phase, line)
+		if s.Detail != "" {
+			fmt.Fprintf(&b, "    %q\n", s.Detail)
+		}
+	}
+	for _, n := range p.Notes {
+		fmt.Fprintf(&b, "%s: %q\n", n.Kind, n.Text)
+	}
+	for _, s := range p.Skipped {
+		fmt.Fprintf(&b, "skipped %s\n", s)
+	}
+	return b.String()
+}
+
+func same(t *testing.T, what, got, want string) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func TestEachFormatIsKnownByItsShapeAlone(t *testing.T) {
+	for name, text := range samples(t) {
+		got, file := whole(parse(t, text, Options{})), filepath.Join("testdata", name+".want")
+		if *update {
+			if err := os.WriteFile(file, []byte(got), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		want, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		same(t, name, got, string(want))
+	}
+}
+
+func TestFilesAsPeopleTypeThemGiveTheSameSteps(t *testing.T) {
+	replace := func(pattern, with string) func(string) string {
+		return func(text string) string { return regexp.MustCompile(pattern).ReplaceAllString(text, with) }
+	}
+	recase := func(pattern string) func(string) string {
+		return func(text string) string { return regexp.MustCompile(pattern).ReplaceAllStringFunc(text, strings.ToUpper) }
+	}
+	above := func(lines string) func(string) string {
+		return func(text string) string { body, _ := withoutFrontMatter(text); return lines + body }
+	}
+	for variant, change := range map[string]func(string) string{
+		"stars":           replace(`(?m)^( *)- `, "$1* "),
+		"pluses":          replace(`(?m)^( *)- `, "$1+ "),
+		"dots":            replace(`(?m)^( *)- `, "$1• "),
+		"dashes":          replace(`(?m)^( *)- `, "$1– "),
+		"tight boxes":     replace(`- \[( |(x))\] `, "-[$2]"),
+		"no bullets":      replace(`- (\[[ xX]\])`, "$1"),
+		"drawn boxes":     func(s string) string { return strings.NewReplacer("- [ ]", "☐", "- [x]", "✅").Replace(s) },
+		"tabs":            replace(`(?m)^  (- \[)`, "\t$1"),
+		"hard spaces":     replace(`- \[ \] `, "-\u00a0[\u00a0]\u00a0"),
+		"blank lines":     replace(`\n( *[-#"{]|Now|Next|Risk)`, "\n\n$1"),
+		"trailing spaces": replace(`\n`, "  \n"),
+		"no last newline": strings.TrimSpace,
+		"indented":        func(s string) string { return replace(`(?m)^`, "    ")(above("")(s)) },
+		"capital keys":    recase(`"\w+":|"(?:done|pending|open|closed|blocks)"`),
+		"capital labels":  recase(`Done:|Now:|Next:|## What \w+|## Current State|\[x\]`),
+		"bold labels":     replace(`(Done|Now|Next|Risk):`, "**$1:**"),
+		"a heading above": above("# Our plan\n\n"),
+		"a line above":    above("Exported on Monday\n\n\n"),
+		"front matter":    above("---\ntitle: Ours\ntags:\n  - a\n---\n"),
+		"TOML above":      above("+++\ntitle = 'Ours'\n+++\n"),
+	} {
+		for name, text := range samples(t) {
+			same(t, name+" with "+variant, steps(parse(t, change(text), Options{})), steps(parse(t, text, Options{})))
+		}
+	}
+}
+
+func TestANoteRunTogetherIsTheSameNote(t *testing.T) {
+	text := samples(t)["note.md"]
+	for _, joint := range []string{" ", ". ", "; ", " | ", " / "} {
+		line := strings.ReplaceAll(strings.TrimSpace(text), "\n", joint)
+		for _, variant := range []string{line, "# " + line} {
+			same(t, variant, whole(parse(t, variant, Options{})), whole(parse(t, text, Options{})))
+		}
+	}
+}
+
+func TestWhatIsBrokenOrAmbiguousGivesItsLineAndNoPlan(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                                    "plan:1: this is not a plan",
+		"# Readme\n\nJust words.\n- a list\n": "plan:1: this is not a plan",
+		`{"name": "a package"}`:               "plan:1: this is not a plan",
+		"[]":                                  "plan:1: the plan has no step",
+		"Title\n\n```\n- [ ] a\n":             "plan:4: there is no step, only the checkboxes in a block of code",
+		"- [ ] a\n<<<<<<< HEAD\n- [ ] b\n=======\n- [x] b\n>>>>>>> theirs\n":  "plan:2: the file has a merge conflict",
+		"[\n{\"name\": \"a\"},\n{\"name\": \"b\",}\n]":                         "plan:3: this is not valid JSON",
+		"[\n{\"name\": \"a\"},\n{\"name\": \n":                                 "plan:3: this is not valid JSON",
+		"[\n{\"name\": \"a\"},\n{\"passes\": true}]":                           "plan:3: this entry has no title",
+		"[{\"name\": \"a\",\n\"passes\": \"mostly\"}]":                         "plan:2: passes must be true or false",
+		"[{\"name\": \"a\", \"passes\": true,\n\"passes\": false}]":            `plan:2: the key "passes" is given twice`,
+		"[{\"id\": 1, \"name\": \"a\"},\n{\"id\": \"1\", \"name\": \"b\"}]":    "plan:2: the id 1 was already used on line 1",
+		"{\"id\":\"a\",\"title\":\"a\",\"issue_type\":\"bug\"}\n\n{\"id\":\"b": "plan:3: this is not valid JSON",
+		"{\"id\":\"b\n{\"id\":\"a\",\"title\":\"a\",\"issue_type\":\"bug\"}\n": "plan:1: this is not valid JSON",
+		"{\"a\": {\"tasks\": []}, \"b\": {\"tasks\": []}}":                     "plan:1: there are several tags",
+		"- [ ] T1 a\n- [ ] T2 b (depends on T3)\n- [ ] T3 c (depends on T2)":   "plan:2: the dependencies go round in a circle: T2 needs T3 needs T2",
+		"- [ ] T1 a\n- [ ] T1 b\n- [ ] T3 c (depends on T1)":                   "plan:3: it depends on T1, which is the id on both line 1 and line 2",
+		"- [ ] a\n" + strings.Repeat("> ", 500) + "b":                          "plan:2: the line is nested too deeply",
+		"- [ ] a\n- [ ] " + strings.Repeat("b", contract.MaxText+1):            "plan:2: a step's title is over the limit of 64 KiB",
+		strings.Repeat("- [ ] a\n", contract.MaxSteps+1):                       "plan:5001: the plan is over the limit of 5,000 steps",
+	} {
+		p, err := Parse(text, Options{Name: "plan"})
+		if !fault.Is(err, fault.Usage) || !strings.HasPrefix(err.Error(), want) || len(p.Steps) > 0 {
+			t.Errorf("%.60q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestNestingGivesWayToAStatedDependency(t *testing.T) {
+	p := parse(t, "- [ ] T1 Parent\n  - [ ] T2 Child (depends on T1)\n", Options{})
+	same(t, "steps", steps(p), "pending Parent\npending Child (depends on T1) <T1\n")
+}
+
+func TestAPartCanBeSelected(t *testing.T) {
+	all := samples(t)
+	for _, c := range []struct{ file, part, want string }{
+		{"taskmaster.json", "Mobile", "App shell"},
+		{"taskmaster_flat.json", "2", "Loans"},
+		{"beads.jsonl", "sh-9f", "Borrow a book,Return a book,Lending"},
+		{"beads.jsonl", "design", "Fix the logo"},
+		{"speckit.md", "phase 1", "Create the `shelf/` package,Add the linter, and run `npm install`"},
+		{"features.json", "style", "Overdue loans are red"},
+	} {
+		var titles []string
+		for _, s := range parse(t, all[c.file], Options{Select: c.part}).Steps {
+			titles = append(titles, s.Title)
+		}
+		same(t, c.file+" "+c.part, strings.Join(titles, ","), c.want)
+	}
+	for part, want := range map[string]string{"phase": "several parts", "nowhere": "no part named"} {
+		if _, err := Parse(all["speckit.md"], Options{Select: part}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", part, err, want)
+		}
+	}
+}
+
+func TestAgentumsScriptIsACheckUnlessItCannotFail(t *testing.T) {
+	beside := func(script string) Plan {
+		return parse(t, samples(t)["agentum.json"], Options{Name: ".harness/feature_list.json", Beside: func(string) (string, bool) { return script, true }})
+	}
+	same(t, "a real script", strings.Join(beside("set -e\nmake test\n").Steps[1].Checks, ","), "HARNESS_FEATURE_ID='late fines' bash .harness/verify.sh")
+	scaffold := beside("#!/bin/bash\nset -eu\n# Put tests here\necho ok\nexit 0\n")
+	if got := whole(scaffold); strings.Contains(got, "$(") || !strings.Contains(got, "would always pass") {
+		t.Errorf("the scaffold gave\n%s", got)
+	}
+}
+
+func TestWhatStepsealWritesItReadsBack(t *testing.T) {
+	task := view.Task{Next: "Finish s2."}
+	task.Title, task.Objective, task.Constraints = "Greet", "Say <b>hello</b>\nNext: to all", []string{"Be brief"}
+	task.Requirements = []contract.Requirement{{ID: 1, Text: "It is polite", Status: contract.RequirementOpen}}
+	task.Notes = []contract.Note{{NoteSpec: contract.NoteSpec{Kind: contract.Decision, Text: "Use UTF-8"}, Status: contract.NoteOpen}}
+	task.Contract.Steps = []contract.Step{
+		{ID: 1, StepSpec: contract.StepSpec{Title: "English: both kinds", Checks: []string{"grep `echo hi` en", "true"}}, Status: contract.Verified,
+			Seal: &contract.Seal{Basis: contract.ByEvidence, Checkpoint: 2, Evidence: []contract.EvidenceID{1, 2}}},
+		{ID: 2, StepSpec: contract.StepSpec{Title: "French (formal)", Checks: []string{"test -f fr"}, Scope: contract.Globs{"fr"}, After: []contract.StepID{1}}, Status: contract.Active},
+		{ID: 3, StepSpec: contract.StepSpec{Title: "Proofread"}, Status: contract.Pending},
+		{ID: 4, StepSpec: contract.StepSpec{Title: "Klingon"}, Status: contract.Proposed},
+	}
+	for _, s := range task.Contract.Steps {
+		task.Steps = append(task.Steps, view.Step{Step: s})
+	}
+	exported, err := json.Marshal(task)
+	if err != nil {
+		t.Fatal(err)
+	}
+	document := handoff.Document(handoff.State{Task: task})
+	for _, text := range []string{document, FeatureList(&task), string(exported)} {
+		same(t, text, steps(parse(t, text, Options{})),
+			"claimed English: both kinds $(grep `echo hi` en) $(true)\nactive French (formal) <s1 $(test -f fr)\npending Proofread\n")
+	}
+	p := parse(t, document, Options{})
+	same(t, "terms", fmt.Sprint(p.Title, p.Objective, p.Constraints, p.Requirements, p.Notes),
+		fmt.Sprint(task.Title, task.Objective, task.Constraints, []string{"It is polite"}, []contract.NoteSpec{task.Notes[0].NoteSpec}))
+}
+
+// FuzzParse wants every plan that is read to be one that a contract takes, twice.
+func FuzzParse(f *testing.F) {
+	for _, text := range samples(f) {
+		f.Add([]byte(text))
+	}
+	f.Add([]byte(handoff.Marker + "\n# Handoff: a\n## Done\n- s1 a: `b` passed (e1), sealed at c2\n## Next\n- s2 b (pending): check `c`; after s1\n"))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		text, err := textfile.Decode("plan", content)
+		if err != nil || len(text) > contract.MaxText/4 {
+			return
+		}
+		p, err := Parse(text, Options{Name: "plan"})
+		if err != nil {
+			if !regexp.MustCompile(`^plan:[1-9]\d*: `).MatchString(err.Error()) {
+				t.Fatalf("an error with no line: %v", err)
+			}
+			return
+		}
+		var c contract.Contract
+		for _, op := range []contract.Op{&contract.Create{Plan: contract.Plan{Title: p.Title, Objective: p.Objective}}, &p.Import, &p.Import} {
+			c, err = contract.Apply(c, contract.Event{Version: c.Version + 1, Actor: contract.Actor{Role: contract.Person}, Change: contract.Change{Op: op}})
+			if err != nil {
+				t.Fatalf("%v, for\n%s", err, whole(p))
+			}
+		}
+		if len(c.Steps) != len(p.Steps) || len(c.Granted()) > 0 || slices.ContainsFunc(c.Steps, func(s contract.Step) bool { return s.Status == contract.Verified }) {
+			t.Fatalf("steps were repeated, sealed or given leave to run:\n%s", whole(p))
+		}
+	})
+}
