@@ -36,7 +36,7 @@ func (s *State) withLessons(packet string, budget int) string {
 }
 
 func lessonEntry(l *view.Lesson) string {
-	text := clip(line(l.Text), maxLesson)
+	text := clip(line(strings.ReplaceAll(l.Text, "\n\n", " / ")), maxLesson)
 	if len(l.Paths) > 0 {
 		text += " (about " + clip(view.Codes(l.Paths), 200) + ")"
 	}
