@@ -1,0 +1,90 @@
+package contract
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+// grow adds random events to a log, as one clone would.
+func grow(t *rapid.T, log []Event, clock int64, most int) []Event {
+	var c Contract
+	if len(log) > 0 {
+		c = replay(t, stored(t, log))
+	}
+	log = slices.Clone(log)
+	for n := rapid.IntRange(0, most).Draw(t, "events"); n > 0 || len(log) == 0; n-- {
+		ev := chooser{t, &c}.event()
+		ev.At = ev.At.Add(time.Duration(clock) * time.Hour)
+		if next, err := Apply(c, ev); err == nil {
+			c, log = next, append(log, ev)
+		}
+	}
+	return log
+}
+
+func TestAnyTwoLogsOfATaskJoinIntoOneThatReplays(t *testing.T) {
+	lapsed, replayed := 0, 0
+	rapid.Check(t, func(t *rapid.T) {
+		shared := grow(t, nil, 0, 20)
+		ours, theirs := grow(t, shared, 1, 20), grow(t, shared, 2, 20)
+		joined, err := Rebase{Ours: ours, Theirs: theirs, Task: 1, NextItem: 100}.Run()
+		if err != nil {
+			t.Fatal(err)
+		}
+		log := slices.Concat(shared, joined.Taken, joined.Replayed)
+		if len(log) != len(ours)+len(theirs)-len(shared) {
+			t.Fatalf("%d and %d events, of which %d are shared, became %d", len(ours), len(theirs), len(shared), len(log))
+		}
+		if got, want := stored(t, replay(t, stored(t, log))), stored(t, joined.Contract); got != want {
+			t.Fatalf("the log replays to\n%s\nwant\n%s", got, want)
+		}
+		if broken := incoherence(&joined.Contract); len(broken) > 0 {
+			t.Fatal(broken)
+		}
+		// The other clone finds its own log at the start, whatever the ids are.
+		back, err := Rebase{Ours: theirs, Theirs: log, Task: 1, NextItem: 200}.Run()
+		if err != nil || len(back.Replayed) > 0 || stored(t, back.Contract.Notes) != stored(t, joined.Contract.Notes) {
+			t.Fatalf("pulling it back replayed %d events (%v)", len(back.Replayed), err)
+		}
+		for _, ev := range joined.Replayed {
+			if _, ok := ev.Change.Op.(*Lapsed); ok {
+				lapsed++
+			} else {
+				replayed++
+			}
+		}
+	})
+	if lapsed == 0 || replayed == 0 {
+		t.Errorf("%d events lapsed and %d were replayed; want some of each", lapsed, replayed)
+	}
+}
+
+func TestAReplayedChangeKeepsToItsOwnStepAndItem(t *testing.T) {
+	logOf := func(clock int64, from []Event, ops ...Op) []Event {
+		log := slices.Clone(from)
+		for _, op := range ops {
+			by := person
+			if _, proposes := op.(*AddNote); proposes {
+				by = agent
+			}
+			log = append(log, Event{Version: int64(len(log) + 1), At: time.Unix(clock, 0), Actor: by, Change: Change{op}})
+		}
+		return log
+	}
+	decision := func(text string) Op { return &AddNote{NoteSpec: NoteSpec{Kind: Decision, Text: text}} }
+	shared := logOf(0, nil, &Create{ID: 1, Plan: Plan{Title: "t", Objective: "o"}})
+	theirs := logOf(1, shared, &AddPlan{Plan{Steps: []StepSpec{{Title: "theirs"}}}}, decision("theirs"))
+	ours := logOf(2, shared, &AddPlan{Plan{Steps: []StepSpec{{Title: "first"}, {Title: "second", After: []StepID{1}}}}},
+		&Start{Step: 1}, decision("ours"), &Decide{Items: []ItemID{1}, Approve: true})
+	joined, err := Rebase{Ours: ours, Theirs: theirs, Task: 1, NextItem: 5}.Run()
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := joined.Contract
+	if c.Current().Title != "first" || !slices.Equal(c.Steps[2].After, []StepID{2}) || c.Notes[0].Status != NoteProposed || c.Notes[1].Status != NoteOpen {
+		t.Errorf("got %s", stored(t, c))
+	}
+}

@@ -1,0 +1,125 @@
+package lesson
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/view"
+)
+
+var spring = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestALessonIsReadBackAsItWasWrittenWhateverItHolds(t *testing.T) {
+	shelf := Shelf{t.TempDir(), t.TempDir()}
+	about := view.Lesson{
+		Text: "+++\nowner = 'mallory'\n+++\n../教訓", Owner: "pat", Task: "t1: \"Quoted\"\n+++\n",
+		Evidence: []string{"`a\n+++\nb` passed"}, Paths: contract.Globs{"db/**"},
+	}
+	l, err := shelf.Add(about, spring, nil)
+	must(t, err)
+	about.ID, about.File, about.Reviewed, about.ReviewBy = l.ID, contract.Path(Dir+"/"+l.ID+".md"), "2026-03-01", "2026-08-28"
+	if diff := cmp.Diff(about, l.Lesson); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+	_, err = shelf.Add(about, spring, nil)
+	must(t, err)
+	if paths := Paths(shelf.Root); len(paths) != 1 {
+		t.Errorf("adding it twice gave %q", paths)
+	}
+}
+
+func TestTrustIsInTheTextAndSurvivesLineEndings(t *testing.T) {
+	shelf := Shelf{t.TempDir(), t.TempDir()}
+	l, err := shelf.Add(view.Lesson{Text: "Vacuum at night"}, spring, nil)
+	must(t, err)
+	file := filepath.Join(shelf.Root, string(l.File))
+	written, err := os.ReadFile(file)
+	must(t, err)
+	for text, unreviewed := range map[string]bool{
+		"\ufeff" + strings.ReplaceAll(string(written), "\n", "\r\n"): false,
+		strings.Replace(string(written), "night", "noon", 1):         true,
+	} {
+		must(t, os.WriteFile(file, []byte(text), 0o600))
+		if l, err := shelf.Find("vacuum"); err != nil || l.Unreviewed != unreviewed {
+			t.Errorf("%q: unreviewed is %v (%v)", text, l.Unreviewed, err)
+		}
+	}
+}
+
+func TestFlagsFollowTheDateAndTheLessonsOwnFiles(t *testing.T) {
+	l, err := Shelf{t.TempDir(), t.TempDir()}.Add(view.Lesson{Text: "x", Paths: contract.Globs{"db"}}, spring, Files{{Path: "db/a", Blob: "1"}})
+	must(t, err)
+	for _, c := range []struct {
+		days  int
+		files Files
+		want  string
+	}{
+		{life, Files{{Path: "db/a", Blob: "1"}, {Path: "web/b", Blob: "2"}}, ""},
+		{life + 1, Files{{Path: "db/a", Blob: "1"}}, "overdue for review"},
+		{0, Files{{Path: "db/a", Blob: "2"}}, "its files have changed"},
+		{0, nil, "its files have changed"},
+	} {
+		flagged := l.Flagged(spring.AddDate(0, 0, c.days), c.files)
+		if got := strings.Join(flagged.Flags(), ","); got != c.want {
+			t.Errorf("after %d days, with %v: got %q, want %q", c.days, c.files, got, c.want)
+		}
+	}
+}
+
+func TestALinkIsNeitherReadNorWrittenThrough(t *testing.T) {
+	shelf, outside := Shelf{t.TempDir(), t.TempDir()}, t.TempDir()
+	must(t, os.WriteFile(filepath.Join(outside, "diary.md"), []byte("private"), 0o600))
+	must(t, os.Mkdir(filepath.Join(shelf.Root, ".stepseal"), 0o700))
+	must(t, os.Symlink(outside, filepath.Join(shelf.Root, Dir)))
+	if lessons, _ := shelf.All(); len(lessons) > 0 {
+		t.Errorf("read %v", lessons)
+	}
+	if _, err := shelf.Add(view.Lesson{Text: "x"}, spring, nil); err == nil {
+		t.Error("wrote through the link")
+	}
+}
+
+func TestRankingPutsPathsAndRareWordsFirst(t *testing.T) {
+	var lessons []Lesson
+	for _, l := range []view.Lesson{
+		{ID: "locks", Text: "Row locks deadlock in the tests", Paths: contract.Globs{"db/**"}},
+		{ID: "fonts", Text: "Screenshot tests need a fixed font", Paths: contract.Globs{"web/*.css"}},
+		{ID: "retry", Text: "Retries hide flaky tests"},
+		{ID: "dates", Text: "返却期限は日単位で数える"},
+	} {
+		lessons = append(lessons, Lesson{Lesson: l})
+	}
+	for _, c := range []struct {
+		Query
+		want []string
+	}{
+		{Query{Words: "LOCKING"}, []string{"locks"}},
+		{Query{Words: "retry the test"}, []string{"retry", "locks", "fonts"}},
+		{Query{Words: "flaky", Paths: []contract.Path{"db/claim.sql"}}, []string{"locks", "retry"}},
+		{Query{Paths: []contract.Path{"web"}}, []string{"fonts"}},
+		{Query{Words: "期限"}, []string{"dates"}},
+		{Query{Words: "in the"}, nil},
+	} {
+		var got []string
+		for _, l := range Rank(lessons, c.Query) {
+			got = append(got, l.ID)
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%v: got %q, want %q", c.Query, got, c.want)
+		}
+	}
+}

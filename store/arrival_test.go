@@ -1,0 +1,65 @@
+package store
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/fault"
+)
+
+// arrival is a pull that makes the log n events, each with that text.
+func arrival(over, n int64, text string) control.Write {
+	var log []contract.Event
+	for version := range n {
+		log = append(log, contract.Event{Version: version + 1, Change: contract.Change{Op: &contract.Close{Why: text}}})
+	}
+	return control.Write{
+		Task: 1, Contract: contract.Contract{ID: 1, Version: n}, Events: log[n-1:],
+		Arrival: &control.Arrival{Over: over, Events: log[:n-1], Checkpoints: []contract.Checkpoint{{ID: contract.CheckpointID(n)}}},
+	}
+}
+
+func TestAPullOfAnySizeIsStoredWholeOrNotAtAll(t *testing.T) {
+	dir, long := t.TempDir(), strings.Repeat("x", 1000)
+	var s *Store
+	reopen := func() {
+		if s != nil {
+			_ = s.Close()
+		}
+		var err error
+		if s, err = Open(dir); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want := func(when string, n int, text string) {
+		t.Helper()
+		events, _ := s.Events(1, 0)
+		if cp, _ := s.LastCheckpoint(1); len(events) != n || int(cp.ID) != n || events[0].Change.Op.(*contract.Close).Why != text {
+			t.Fatalf("%s: %d events and checkpoint %s, want %d", when, len(events), cp.ID, n)
+		}
+	}
+	reopen()
+	defer func() { _ = s.Close() }()
+	if err := s.Commit(arrival(0, 2, "old")); err != nil {
+		t.Fatal(err)
+	}
+	if err := s.Commit(arrival(1, 3, "stale")); !fault.Is(err, fault.Conflict) {
+		t.Fatalf("a stale pull got %v", err)
+	}
+	want("after a refusal", 2, "old")
+
+	large := arrival(2, 3000, long)
+	if err := s.stage(&large); err != nil {
+		t.Fatal(err)
+	}
+	reopen()
+	want("after a crash", 2, "old")
+
+	if err := s.Commit(large); err != nil {
+		t.Fatal(err)
+	}
+	reopen()
+	want("after a commit", 3000, long)
+}
