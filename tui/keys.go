@@ -18,6 +18,7 @@ const (
 	inHistory      scope = "History"
 	inTasks        scope = "Tasks"
 	inRounds       scope = "Rounds"
+	inPlans        scope = "Plans to import"
 	inScrollback   scope = "Scrollback"
 	inSearch       scope = "Searching the scrollback"
 	inSelection    scope = "Selecting in the scrollback"
@@ -46,6 +47,7 @@ func keyTable() []binding {
 			bind("a", "add step", "Add a step, and a task if there is none", (*model).addStep).onlyWhen(noSteps),
 			bind("w", "draft plan", "Let the agent draft the plan", (*model).draftPlan).need(needAgent).onlyWhen(noSteps),
 			bind("r", "run", "Run the task unattended, or watch the rounds", (*model).openRounds).saying(roundsWord).need(needTask).onlyWhen(roundsLive),
+			bind("m", "import plan", "Import a plan file that is in the worktree", (*model).openPlans).onlyWhen(planIsOnOffer),
 			bind("d", "detach", "Detach, and leave the agent running", (*model).detach),
 			bind("tab", "sidebar", "Focus the sidebar, or go back to the agent", (*model).toggleSidebar).onlyWhen(nil),
 			bind("n", "note", "Note a decision, failure, blocker or risk", (*model).addNote).need(needOpenTask).onlyWhen(nil),
@@ -117,6 +119,9 @@ func keyTable() []binding {
 		within(inRounds,
 			bind("x", "stop", "Stop the run", (*model).stopRun).need(needRun),
 			bind("r", "run again", "Start another run", (*model).pushRunForm).need(needNoRun),
+		),
+		within(inPlans,
+			bind("enter", "preview", "See what importing it would make", on((*plans).preview)),
 		),
 		within(inScrollback,
 			bind("/", "search", "Search, from here back; a capital makes case count", on((*scrollback).openFinder)),

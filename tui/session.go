@@ -8,6 +8,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/api/pane"
 )
@@ -24,7 +25,8 @@ type link struct {
 	attached string // the id of the session whose stream is open or opening
 	greeted  bool   // the first board has come and been acted on
 	unwatch  context.CancelFunc
-	moved    bool // to another worktree than the command was run in
+	plans    []view.PlanFile // that are in the worktree, and in no task
+	moved    bool            // to another worktree than the command was run in
 }
 
 func live(s *api.Session) bool { return s != nil && s.State != api.Exited }
@@ -92,6 +94,7 @@ func (m *model) moveTo(root string) {
 // greet does what the command line asked for.
 func (m *model) greet() {
 	m.greeted = true
+	m.findPlans()
 	var asked api.StartParams
 	if m.opts.Start != nil {
 		asked = *m.opts.Start

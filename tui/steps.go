@@ -45,6 +45,9 @@ func (m *model) invitation(w int) []string {
 		key = m.leader.String() + " " + key + " "
 		lines = slices.Concat(lines, []string{""}, hang(focused.of(key), wrap(text, w-width(key))))
 	}
+	if planIsOnOffer(m) {
+		offer("m", m.planOffer())
+	}
 	if m.board.open() {
 		offer("a", "adds a step, with a check that proves it done.")
 	} else {
@@ -77,6 +80,8 @@ func stepWord(s *view.Step, next bool) string {
 		tries = "1 try"
 	}
 	switch sealed := s.Status == contract.Verified && s.Seal != nil; {
+	case sealed && s.Seal.Elsewhere:
+		return muted.of("elsewhere")
 	case sealed && !s.Fresh:
 		return muted.of("stale")
 	case sealed && s.Seal.Flaky:

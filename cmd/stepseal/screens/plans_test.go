@@ -1,0 +1,62 @@
+package screens
+
+import (
+	"testing"
+
+	"github.com/stepseal/stepseal/cmd/internal/rig"
+)
+
+func TestTheWorkbenchOffersAPlanThatItFinds(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.Write("TODO.md", "# Greet\n- [x] English\n- [ ] French. Check: `touch ran`\n")
+	w.Write("specs/old/tasks.md", "- [x] Nothing is left here\n")
+	w.Commit("Begin")
+	term := shell(w)
+	term.WaitFor("imports TODO.md")
+
+	term.Leader("m")
+	term.WaitFor("This makes the task “Greet”")
+	term.Type("y")
+	awaitSteps(t, w, "English claimed", "French. Check: `touch ran` pending")
+	term.WaitFor("1 waiting")
+
+	w.Write("specs/a/tasks.md", "- [ ] Alpha\n")
+	w.Write("specs/b/tasks.md", "- [ ] Beta\n")
+	term.Leader("m")
+	term.WaitFor("Plans in this worktree")
+	term.Type("j\r")
+	term.WaitFor("Import specs/b/tasks.md")
+	term.Type("y")
+	awaitSteps(t, w, "Beta pending")
+	prove(term, 200)
+}
+
+func TestPushAsksBeforeUnpushedCommitsLeaveAndPullOffersTheFiles(t *testing.T) {
+	w := planned(t)
+	w.Write("hello.txt", "hello\n")
+	hub := w.Path("../hub.git")
+	w.Git("init", "--quiet", "--bare", hub)
+	for _, c := range []struct {
+		answer string
+		exit   int
+		says   string
+	}{{"\r", 1, "nothing was pushed"}, {"y\r", 0, "Pushed task t1"}} {
+		if refs := w.Git("ls-remote", hub); refs != "" {
+			t.Fatalf("before a yes, the remote has %s", refs)
+		}
+		term := w.Open("push", hub)
+		term.WaitFor("with 1 unpushed commit? [y/N]")
+		term.Type(c.answer)
+		expectExit(t, term, c.exit, c.says)
+	}
+
+	other := rig.New(t)
+	term := other.Open("pull", hub)
+	term.WaitFor("Restore them now?")
+	term.Type("y\r")
+	expectExit(t, term, 0, "undoes it")
+	if got := other.Read("hello.txt"); got != "hello\n" {
+		t.Errorf("hello.txt holds %q", got)
+	}
+}
