@@ -96,6 +96,20 @@ func TestGeminiCompactsALongTurnAtOurThreshold(t *testing.T) {
 	}
 }
 
+func TestGeminiIsBriefedAgainAfterACancelledFirstTurn(t *testing.T) {
+	s := newStory(t, "gemini")
+	a := s.agents["gemini"]
+	s.plan()
+	s.open(a)
+	s.send(a, "Please begin")
+	a.Play(a.risky)
+	s.term.WaitFor(a.question)
+	s.term.Type(rig.Escape)
+	if n := strings.Count(s.send(a, "Not like that").Text(), "# stepseal packet"); n != 1 {
+		t.Errorf("the model received %d packets", n)
+	}
+}
+
 // This one runs as a user's does: under the launcher that starts it again.
 func TestWhatGeminiSavesOutlivesAKilledHost(t *testing.T) {
 	s := newStory(t, "gemini")

@@ -69,7 +69,7 @@ func (adapter) Parse(data []byte) (harness.Event, error) {
 		}
 	}
 	if ev.Kind == harness.Prompted || ev.Kind == harness.AfterTool {
-		ev.Full = p.full()
+		ev.Full = p.full() || ev.Kind == harness.Prompted && lostPacket(p.Transcript)
 	}
 	return ev, nil
 }

@@ -98,3 +98,18 @@ func TestACompactionIsForeseen(t *testing.T) {
 		}
 	}
 }
+
+func TestAPacketThatWasTakenBackIsAskedForAgain(t *testing.T) {
+	const briefed = `{"type":"user","content":[{"text":"<hook_context># stepseal packet for task t1</hook_context>"}]}`
+	for transcript, want := range map[string]bool{
+		`{"$set":{"messages":[]}}` + "\n" + briefed:                false,
+		briefed + "\n" + `{"$set":{"messages":[` + briefed + `]}}`: false,
+		briefed + "\n" + `{"$set":{"messages":[]}}`:                true,
+	} {
+		path := filepath.Join(t.TempDir(), "session.jsonl")
+		write(t, path, transcript)
+		if ev := parse(t, `{"hook_event_name": "BeforeAgent", "prompt": "Again", "transcript_path": %q}`, path); ev.Full != want {
+			t.Errorf("Full is %t after:\n%s", ev.Full, transcript)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"bytes"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -16,7 +17,9 @@ const (
 	modelMark = `"type":"gemini"`
 	errorMark = `"type":"error"`
 	// reopenMark is written when a conversation is resumed or compacted.
-	reopenMark = `{"$set":{"sessionId"`
+	reopenMark  = `{"$set":{"sessionId"`
+	rewriteMark = `{"$set":{"messages"`
+	packetMark  = "# stepseal packet"
 )
 
 // The transcript does not say how large the window is.
@@ -122,6 +125,16 @@ func window(model string) int {
 		return gemmaWindow
 	}
 	return geminiWindow
+}
+
+// lostPacket reports whether the conversation was last written out without a
+// packet, and has had none since. Gemini CLI takes back a turn that fails or is
+// cancelled, and with it a packet that came with the prompt.
+func lostPacket(transcript string) bool {
+	for line := range jsonl.Latest[json.RawMessage](transcript, packetMark, rewriteMark) {
+		return !bytes.Contains(line, []byte(packetMark))
+	}
+	return false
 }
 
 // closingWords prefers the transcript: the hook's version runs all the messages
