@@ -30,7 +30,7 @@ func DutyPacket(s State, duty contract.Duty, step *contract.Step) string {
 	if step != nil {
 		sections = append(sections, section{title: "The step", entries: assignment(step), share: 12, first: true})
 	}
-	return head + fit(sections, DefaultBudget-len(head))
+	return s.withLessons(head+fit(sections, DefaultBudget-len(head)), DefaultBudget)
 }
 
 func assignment(step *contract.Step) []string {

@@ -38,19 +38,19 @@ func (op *Planned) apply(c *Contract, ev Event) error {
 	}
 	accepted := c.Commands()
 	for _, asked := range op.Steps {
-		fresh := without(asked.Checks, accepted)
 		step := Step{ID: StepID(len(c.Steps) + 1), Status: Pending, Planned: true, StepSpec: StepSpec{
-			Title: asked.Title, Checks: without(asked.Checks, fresh), Scope: asked.Scope,
-			After: asked.After, Phase: asked.Phase, Risk: asked.Risk,
+			Title: asked.Title, Scope: asked.Scope, After: asked.After, Phase: asked.Phase, Risk: asked.Risk,
 		}}
 		if err := cmp.Or(asked.validate(), c.validateOrder(&step), c.encloses(asked.Scope)); err != nil {
 			return err
 		}
-		c.Steps = append(c.Steps, step)
-		if len(fresh) > 0 {
+		if len(without(asked.Checks, accepted)) == 0 {
+			step.Checks = asked.Checks
+		} else { // All of them wait, or the step could seal on the easy part.
 			summary := fmt.Sprintf("a new check for %s (%s)", step.ID, step.Title)
-			c.ask(ev, Item{Kind: ItemCheck, Summary: summary, Steps: []StepID{step.ID}, Checks: fresh})
+			c.ask(ev, Item{Kind: ItemCheck, Summary: summary, Steps: []StepID{step.ID}, Checks: asked.Checks})
 		}
+		c.Steps = append(c.Steps, step)
 	}
 	return nil
 }
