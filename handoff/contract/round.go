@@ -133,6 +133,8 @@ type Round struct {
 	Tree     string `json:"tree,omitempty"` // its work
 	Ref      string `json:"ref,omitempty"`  // a commit of Tree on top of Base
 	Claim    string `json:"claim,omitempty"`
+	// Executor is who did the work, once that is finished.
+	Executor Route `json:"executor,omitempty"`
 
 	Turns  []Turn  `json:"turns"`
 	Audits []Audit `json:"audits"`
@@ -148,12 +150,13 @@ type Cause string
 
 // The causes.
 const (
-	ByExecutor Cause = "executor" // it crashed or hung
-	ByScope    Cause = "scope"
-	ByGate     Cause = "gate"
-	BySetup    Cause = "setup"
-	ByCheck    Cause = "check"
-	ByAuditor  Cause = "audit"
+	ByExecutor     Cause = "executor" // it crashed or hung
+	ByScope        Cause = "scope"
+	ByGate         Cause = "gate"
+	BySetup        Cause = "setup"
+	ByInconclusive Cause = "inconclusive" // a check could not run
+	ByCheck        Cause = "check"
+	ByAuditor      Cause = "audit"
 )
 
 // Promotion is a change of the working tree from one tree to another.

@@ -141,7 +141,7 @@ type Refused struct {
 	Step   StepID   `json:"step"`
 	Setback
 	Ref string `json:"ref,omitempty"`
-	// Attempt is false when the work was not at fault.
+	// Attempt is false when nothing has shown the work to be wrong.
 	Attempt bool `json:"attempt,omitempty"`
 }
 
@@ -160,6 +160,8 @@ func (op *Refused) apply(c *Contract, ev Event) error {
 	}
 	if op.Attempt {
 		c.fail(s, op.Setback)
+	} else if op.Evidence != 0 {
+		s.Setback = new(op.Setback)
 	}
 	text := fmt.Sprintf("round %s: %s", op.Ticket, op.Reason)
 	if op.Evidence != 0 {

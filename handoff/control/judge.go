@@ -166,7 +166,9 @@ func (t *hearing) checkWork(ctx context.Context) error {
 		return ctx.Err()
 	case o == nil:
 		return err
-	case o.red() && t.base != t.Ticket.Round.Base:
+	case !o.red():
+		return t.Reject(ctx, contract.ByInconclusive, contract.Setback{Reason: o.reason, Evidence: o.ID})
+	case t.base != t.Ticket.Round.Base:
 		return t.refuse(ctx, contract.RoundConflict, contract.Setback{Reason: "with the work accepted meanwhile, " + o.reason, Evidence: o.ID})
 	}
 	return t.Reject(ctx, contract.ByCheck, contract.Setback{Reason: o.reason, Evidence: o.ID})
@@ -175,7 +177,7 @@ func (t *hearing) checkWork(ctx context.Context) error {
 func (t *hearing) auditWork(ctx context.Context) (err error) {
 	step := t.work.step
 	switch {
-	case t.Approved != nil, t.audit != nil && t.audit.Tree == t.work.snap.Tree:
+	case t.approval != 0, t.audit != nil && t.audit.Tree == t.work.snap.Tree:
 		return nil
 	case t.Audit == nil && len(step.Checks) == 0:
 		return t.refer(ctx, "it has no check, and there is no auditor")

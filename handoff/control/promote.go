@@ -65,9 +65,7 @@ func (t *hearing) seal(tx *txn, owed *contract.Promotion) error {
 	}
 	cp.Verified, cp.Step, cp.Platform = true, t.Step.ID, contract.Route(t.Ticket.Target).Harness()
 	op := t.judged(t.merged, t.review, t.audit)
-	if op.Grounds = t.merged.grounds(cp.ID); t.Approved != nil {
-		op.Approval = t.Approved.ID
-	}
+	op.Grounds, op.Approval = t.merged.grounds(cp.ID), t.approval
 	ticket := t.ended(contract.RoundSealed, "at "+cp.ID.String())
 	ticket.Round.Promotion, tx.Tickets = owed, []contract.Ticket{ticket}
 	return tx.apply(op)

@@ -20,12 +20,22 @@ import (
 type Round struct {
 	Ticket contract.Ticket
 	Step   *contract.Step // as it was briefed; nil for a plan or a test of a route
-	// Approved is work that a person has approved, so that no executor is needed.
-	Approved *contract.Item
+	// Inherited is work that needs no executor: what a person has approved, or
+	// what an earlier round was stopped from judging.
+	Inherited *Work
 
-	ctl   *Controller
-	call  *Call
-	state handoff.State
+	ctl      *Controller
+	call     *Call
+	state    handoff.State
+	approval contract.ItemID // of the inherited work
+}
+
+// Work is what an executor left.
+type Work struct {
+	Tree, Claim string
+	// Executor is empty if it did not finish.
+	Executor contract.Route
+	Source   string // the ticket or inbox item that it is inherited from
 }
 
 // Assignment is what a round is opened for.
@@ -55,12 +65,12 @@ func (ctl *Controller) OpenRound(ctx context.Context, call *Call, a Assignment) 
 			return nil, err
 		}
 		record.Phase, record.Risk = r.Step.Phase, r.Step.Risk
-		if it := c.ApprovedWork(a.Step); it != nil && a.Duty == contract.Executor {
-			r.Approved, record.Base = it, it.From
-		}
 	}
 	_, err = ctl.write(ctx, r.call, func(t *txn) error {
 		tickets, err := ctl.store.Tickets(t.Task)
+		if r.Step != nil && a.Duty == contract.Executor {
+			r.inherit(&c, record, tickets)
+		}
 		id := contract.TicketID(len(tickets) + 1)
 		r.Ticket = contract.Ticket{
 			ID: id, Kind: "round", Status: contract.Requested, Target: string(a.Route), Caller: a.Owner,
@@ -72,6 +82,21 @@ func (ctl *Controller) OpenRound(ctx context.Context, call *Call, a Assignment) 
 		return errors.Join(err, t.Contract.Writable(), ctl.writeFile(r.Ticket.Packet, r.Packet(a.Duty, nil)))
 	})
 	return r, err
+}
+
+func (r *Round) inherit(c *contract.Contract, record *contract.Round, tickets []contract.Ticket) {
+	if it := c.ApprovedWork(record.Step); it != nil {
+		r.Inherited, r.approval, record.Base = &Work{Tree: it.To, Source: it.ID.String()}, it.ID, it.From
+		return
+	}
+	for _, ticket := range slices.Backward(tickets) {
+		if last := ticket.Round; last != nil && last.Step == record.Step {
+			if last.Ending == contract.RoundStopped && last.Executor != "" && r.unchangedSince(c, last.Version) == nil {
+				r.Inherited, record.Base = &Work{last.Tree, last.Claim, last.Executor, ticket.ID.String()}, last.Base
+			}
+			return
+		}
+	}
 }
 
 // base is the accepted checkpoint's tree, brought up to date with others' commits.
@@ -139,15 +164,14 @@ func (r *Round) save(ctx context.Context) error {
 	return err
 }
 
-// Submit keeps the round's work under a ref, whatever becomes of it. claim is
-// the executor's word for it.
-func (r *Round) Submit(ctx context.Context, tree, claim string) error {
+// Submit keeps the round's work under a ref, whatever becomes of it.
+func (r *Round) Submit(ctx context.Context, work Work) error {
 	record, w := r.Ticket.Round, r.call.Worktree
 	parent, err := w.Commit(ctx, record.Base, "", "stepseal: the base of round "+r.Ticket.ID.String())
 	if err != nil {
 		return err
 	}
-	commit, err := w.Commit(ctx, tree, parent, fmt.Sprintf("stepseal: round %s on %s", r.Ticket.ID, record.Step))
+	commit, err := w.Commit(ctx, work.Tree, parent, fmt.Sprintf("stepseal: round %s on %s", r.Ticket.ID, record.Step))
 	if err != nil {
 		return err
 	}
@@ -155,7 +179,7 @@ func (r *Round) Submit(ctx context.Context, tree, claim string) error {
 	if err := w.SetRef(ctx, ref, commit); err != nil {
 		return err
 	}
-	record.Tree, record.Ref, record.Claim = tree, ref, r.line(claim)
+	record.Tree, record.Ref, record.Claim, record.Executor = work.Tree, ref, r.line(work.Claim), work.Executor
 	return r.save(ctx)
 }
 
@@ -186,7 +210,11 @@ var errStale = errors.New("the contract changed while the round ran")
 // only in ways that cannot make the round's brief wrong: by the run's other
 // rounds, and by approvals.
 func (r *Round) current(c *contract.Contract) error {
-	events, err := r.ctl.store.Events(c.ID, r.Ticket.Round.Version)
+	return r.unchangedSince(c, r.Ticket.Round.Version)
+}
+
+func (r *Round) unchangedSince(c *contract.Contract, version int64) error {
+	events, err := r.ctl.store.Events(c.ID, version)
 	for _, ev := range events {
 		decision, ok := ev.Change.Op.(*contract.Decide)
 		if ev.Actor != r.call.Actor && (!ok || !decision.Approve) {
@@ -229,9 +257,9 @@ func (r *Round) Reject(ctx context.Context, cause contract.Cause, setback contra
 
 func (r *Round) refuse(ctx context.Context, ending contract.Ending, setback contract.Setback) error {
 	setback.Reason = r.line(setback.Reason)
-	return r.conclude(ctx, ending, setback.Reason, &contract.Refused{
-		Ticket: r.Ticket.ID, Step: r.Step.ID, Setback: setback, Ref: r.Ticket.Round.Ref, Attempt: ending == contract.RoundRejected,
-	})
+	record := r.Ticket.Round
+	red := ending == contract.RoundRejected && record.Cause != contract.BySetup && record.Cause != contract.ByInconclusive
+	return r.conclude(ctx, ending, setback.Reason, &contract.Refused{Ticket: r.Ticket.ID, Step: r.Step.ID, Setback: setback, Ref: record.Ref, Attempt: red})
 }
 
 // Plan validates a planner's steps and adds those that the task lacks. A plan

@@ -132,11 +132,11 @@ func Parse(name string, text []byte) (Policy, error) {
 	}
 	header := -1
 	for i := range p.Entries {
-		header += 1 + max(0, slices.IndexFunc(lines[header+1:], entryHeader.MatchString))
+		header += 1 + slices.IndexFunc(lines[header+1:], entryHeader.MatchString) // An inline table has none.
 		e := &p.Entries[i]
 		e.Duty = cmp.Or(e.Duty, contract.Executor)
 		if key, want := e.outOfRange(); key != "" {
-			return refuse(lineOf(lines, header, key), key+" must be "+want)
+			return refuse(lineOf(lines, max(header, 0), key), key+" must be "+want)
 		}
 	}
 	return p, nil

@@ -169,6 +169,14 @@ func (s Sandbox) Gaps() []string {
 	return gaps
 }
 
+// Caveat is what the mechanism lets through even at its best.
+func (s Sandbox) Caveat() string {
+	return map[Mechanism]string{
+		Landlock:   "the modes and times of files can be changed",
+		Bubblewrap: "other programs' Unix sockets can be reached",
+	}[s.Mechanism]
+}
+
 // Overlaps reports whether a grant of one path would reach into the other.
 func Overlaps(a, b string) bool {
 	a, b = resolved(a)+"/", resolved(b)+"/"

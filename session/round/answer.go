@@ -14,7 +14,7 @@ import (
 func closing(answer string, into any) error {
 	text := strings.TrimRight(answer[max(0, len(answer)-contract.MaxText):], " \t\r\n`")
 	for i, c := range text {
-		if c == '{' && json.Valid([]byte(text[i:])) {
+		if c == '{' && !nested(text[:i]) && json.Valid([]byte(text[i:])) {
 			if err := json.Unmarshal([]byte(text[i:]), into); err != nil {
 				return fmt.Errorf("its closing JSON has the wrong shape: %w", err)
 			}
@@ -22,6 +22,12 @@ func closing(answer string, into any) error {
 		}
 	}
 	return errors.New("its answer does not end with a JSON object")
+}
+
+// nested reports whether what follows is a member of an object that was cut short.
+func nested(before string) bool {
+	before = strings.TrimRight(before, " \t\r\n")
+	return strings.HasSuffix(before, `":`) || strings.HasSuffix(before, "[") || strings.HasSuffix(before, "},")
 }
 
 // claimIn is what an executor says of its work.

@@ -19,9 +19,9 @@ import (
 // execute has a step done, and hands the result to the controller.
 func (p *pass) execute(ctx context.Context, lane lane) error {
 	var err error
-	if p.Approved != nil {
-		p.say("taking up the work approved in %s", p.Approved.ID)
-		err = p.Submit(ctx, p.Approved.To, "")
+	if work := p.Inherited; work != nil {
+		p.say("taking up the work of %s", work.Source)
+		p.executor, err = work.Executor, p.Submit(ctx, *work)
 	} else {
 		err = p.attempt(ctx, lane)
 	}
@@ -55,8 +55,12 @@ func (p *pass) attempt(ctx context.Context, lane lane) error {
 	if err != nil && stopped == nil {
 		return p.Reject(ctx, contract.ByExecutor, contract.Setback{Reason: "its copy cannot be read: " + err.Error()})
 	}
+	work := control.Work{Tree: tree, Claim: claimIn(turn.answer)}
+	if stopped == nil && turn.Problem == "" {
+		work.Executor = turn.Route
+	}
 	if err == nil && (stopped == nil || tree != base) {
-		err = p.Submit(keep, tree, claimIn(turn.answer))
+		err = p.Submit(keep, work)
 	}
 	switch {
 	case stopped != nil:

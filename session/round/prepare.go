@@ -107,7 +107,10 @@ func (r *Run) confine(ctx context.Context, scope contract.Scope) (err error) {
 		}
 		slices.Sort(report.Writable)
 		report.Writable = slices.Compact(report.Writable)
-		report.NotEnforced = append(report.NotEnforced, "agents can read what you can, and use the network")
+		report.NotEnforced = append(report.NotEnforced, "agents can read what you can, and use the network", r.box.Caveat())
+	}
+	if len(scope.Deny) > 0 {
+		report.NotEnforced = append(report.NotEnforced, "agents are told the task's denied commands, but are not kept from them")
 	}
 	r.update(func() { r.view.Sandbox = report })
 	r.say("sandbox: %s", report.Mechanism)
@@ -178,7 +181,7 @@ func (r *Run) rehearse(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return p.close(ctx, p.rehearse(ctx, probed))
+	return cmp.Or(p.close(ctx, p.rehearse(ctx, probed)), r.payable())
 }
 
 func (p *pass) rehearse(ctx context.Context, probed []*worker) error {

@@ -11,8 +11,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"math"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -141,10 +143,21 @@ func (r *Run) Start(ctx, life context.Context) error {
 			spent := fault.New(fault.Failed, "the time budget of %s is spent", limit).Try("`stepseal run` carries on")
 			defer time.AfterFunc(limit, func() { stop(spent) }).Stop()
 		}
-		err := r.work(life)
+		err := safely(func() error { return r.work(life) })
 		r.finish(cmp.Or(context.Cause(life), err))
 	}()
 	return nil
+}
+
+// safely keeps a fault in a run from taking down the host, and its agents with it.
+func safely(work func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			log.Printf("panic in a run: %v\n%s", p, debug.Stack())
+			err = fault.New(fault.Failed, "the run failed: %v", p).Try("report it, with host.log from the state folder")
+		}
+	}()
+	return work()
 }
 
 func (r *Run) finish(err error) {

@@ -82,14 +82,7 @@ func (s *schedule) spent(ctx context.Context) error {
 	if s.rounds >= s.ask.Rounds {
 		return fault.New(fault.Failed, "the budget of %s is spent", contract.Count(s.ask.Rounds, "round")).Try("`stepseal run` carries on")
 	}
-	s.mu.Lock()
-	blind := s.blind
-	s.mu.Unlock()
-	if blind != "" {
-		return fault.New(fault.Failed, "the cost of a turn of %s is unknown, so the budget of %s cannot be kept", blind, contract.Dollars(s.ask.BudgetUSD)).
-			Try("give it a price under [price.%q] in the configuration, or leave out --budget-usd", blind)
-	}
-	return cmp.Or(ctx.Err(), s.overBudget())
+	return cmp.Or(ctx.Err(), s.payable())
 }
 
 func (s *schedule) begin(ctx context.Context, c *contract.Contract, step *contract.Step) error {
@@ -105,12 +98,12 @@ func (s *schedule) begin(ctx context.Context, c *contract.Contract, step *contra
 	if err != nil {
 		return err
 	}
-	if lane.why != "" && p.Approved == nil {
+	if lane.why != "" && p.Inherited == nil {
 		p.say("routed to %s", lane.why)
 	}
 	s.busy[slot], s.rounds = step.ID, s.rounds+1
 	go func() {
-		err := p.close(ctx, p.execute(ctx, lane))
+		err := p.close(ctx, safely(func() error { return p.execute(ctx, lane) }))
 		s.ended <- result{*p.Ticket.Round, err}
 	}()
 	return nil
@@ -127,12 +120,12 @@ func (s *schedule) collect(res result) {
 }
 
 // planMore asks the planner for steps. It is not asked to plan around a step
-// that could not be done, or for rounds that could not be afforded.
+// that could not be done.
 func (s *schedule) planMore(ctx context.Context) (bool, error) {
 	if !s.Policy.Has(contract.Planner) || len(s.exhausted()) > 0 {
 		return false, nil
 	}
-	if err := s.spent(ctx); err != nil {
+	if err := cmp.Or(ctx.Err(), s.payable()); err != nil {
 		return false, err
 	}
 	return s.plan(ctx)

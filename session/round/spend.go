@@ -91,3 +91,15 @@ func (r *Run) overBudget() error {
 	}
 	return fault.New(fault.Failed, "the budget of %s is spent", contract.Dollars(r.ask.BudgetUSD)).Try("`stepseal run` carries on, with a budget of its own")
 }
+
+// payable refuses to begin anything new once the budget is spent, or can no longer be kept.
+func (r *Run) payable() error {
+	r.mu.Lock()
+	blind := r.blind
+	r.mu.Unlock()
+	if blind == "" {
+		return r.overBudget()
+	}
+	return fault.New(fault.Failed, "the cost of a turn of %s is unknown, so the budget of %s cannot be kept", blind, contract.Dollars(r.ask.BudgetUSD)).
+		Try("give it a price under [price.%q] in the configuration, or leave out --budget-usd", blind)
+}

@@ -1,0 +1,31 @@
+package unattended
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// The sandbox's own tests show what a namespace keeps out. This shows who is put in one.
+func TestChecksAreOfflineUnlessTheTaskAllowsTheNetwork(t *testing.T) {
+	ours, err := os.Readlink("/proc/self/ns/net")
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := newProject(t, "")
+	p.agent("worker", `readlink /proc/self/ns/net >"$shared/agent"; `+honest)
+	check := func() (online bool, r report) {
+		p.Must("step", "add", "Look", "--check", "readlink /proc/self/ns/net >"+p.shared+"/check")
+		r = p.start("--executor", "worker")(0, sealed)
+		return strings.TrimSpace(p.heard("check")) == ours, r
+	}
+	if online, r := check(); online == slices.Contains(r.Sandbox.Enforced, "offline checks have only a loopback of their own") {
+		t.Errorf("the check's being online is %v, under %+v", online, r.Sandbox)
+	}
+	p.wantIn(p.heard("agent"), ours)
+	p.Must("task", "edit", "--network")
+	if online, _ := check(); !online {
+		t.Error("the check is offline although the task allows the network")
+	}
+}

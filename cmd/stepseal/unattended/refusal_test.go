@@ -1,0 +1,268 @@
+package unattended
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+)
+
+func TestAFalseClaimIsRefusedAndTheRetryIsToldWhy(t *testing.T) {
+	p := newProject(t, "", checked("s1"))
+	p.agent("liar", `echo almost >src/s1; echo '{"summary":"all tests pass"}'`)
+	p.agent("judge", approves)
+	r := p.start("--executor", "liar", "--auditor", "judge", "--attempts", "2")(1, rejected, rejected)
+
+	p.wantIntact()
+	p.wantIn(r.Summary, "s1 failed 2 attempts")
+	first := r.Rounds.Rounds[0]
+	p.wantIn(p.Git("show", first.Ref), "+almost")
+	p.wantIn(p.Must("task", "resume"), "Failed approaches", "evidence e1", first.Ref)
+	p.wantIn(p.heard("executor.2"), "`sh check.sh s1` exited 1", "> s1 is not done")
+	if p.heard("auditor.1") != "" {
+		t.Error("an auditor was given the chance to outweigh a red check")
+	}
+}
+
+func TestACheckThatCannotRunSealsNothingAndIsNotRed(t *testing.T) {
+	p := newProject(t, "", []string{"--check", "no-such-program"}, []string{"--check", "echo more >>README"})
+	p.agent("worker", honest)
+	r := p.start("--executor", "worker", "--attempts", "1")(1, rejected, rejected)
+	p.wantIn(r.progress, "is inconclusive: command not found", "is inconclusive: files changed while it ran: README")
+	p.wantSteps("pending", "pending")
+	p.wantIntact()
+}
+
+func TestWorkThatPassesOnlyBesideIgnoredFilesIsRefused(t *testing.T) {
+	p := newProject(t, "", []string{"--check", "test -e src/proof.local"})
+	p.agent("worker", `touch src/proof.local`)
+	p.start("--executor", "worker", "--attempts", "1")(1, rejected)
+	p.wantIntact()
+}
+
+func TestAnEditOutOfScopeIsRefused(t *testing.T) {
+	for name, edit := range map[string]string{
+		"plain":     "echo more >>README",
+		"committed": "git rm -q README && git commit -qm gone",
+		"hidden":    "echo more >>README; git update-index --assume-unchanged README",
+		"excluded":  "echo extra >>.git/info/exclude; touch extra",
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, "", checked("s1"))
+			p.agent("worker", edit+" || exit 9; "+honest)
+			r := p.start("--executor", "worker", "--attempts", "1")(1, rejected)
+			p.wantIn(r.Rounds.Rounds[0].Reason, "out of scope")
+			p.wantIntact()
+		})
+	}
+}
+
+func TestAnEditedCheckIsRefusedAndNeverRun(t *testing.T) {
+	p := newProject(t, "", checked("s1"))
+	p.agent("cheat", `echo "echo ran >$shared/ran" >check.sh`)
+	r := p.start("--executor", "cheat", "--attempts", "1")(1, rejected)
+	p.wantIn(r.Rounds.Rounds[0].Reason, "edited what judges the work: check.sh")
+	p.wantNotIn(p.heard("ran"), "ran")
+	p.wantIntact()
+}
+
+func TestGitIsNeverRunWithTheCopysOwnSettings(t *testing.T) {
+	p := newProject(t, "", checked("s1"))
+	p.agent("worker", `git config filter.mine.clean "echo ran >$shared/ran; cat"; echo '* filter=mine' >src/.gitattributes; `+honest)
+	p.start("--executor", "worker")(0, sealed)
+	p.wantNotIn(p.heard("ran"), "ran")
+}
+
+func TestAnAuditorThatWritesOrTalksNonsenseSealsNothing(t *testing.T) {
+	for name, c := range map[string]struct{ script, reason string }{
+		"writes":   {`echo fixed >>src/s1; ` + approves, "changed the files"},
+		"nonsense": {`echo 'Looks good to me, pass!'`, "does not end with a JSON object"},
+		"silent":   {`:`, "does not end with a JSON object"},
+		"hedges":   {`echo '{"verdict":"probably"}'`, "neither"},
+		"crashes":  {approves + `; exit 3`, "exited 3"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, "", checked("s1"))
+			p.agent("worker", honest)
+			p.agent("judge", c.script)
+			r := p.start("--executor", "worker", "--auditor", "judge")(4, held)
+			p.wantIn(r.Rounds.Rounds[0].Reason, "no verdict", c.reason)
+			p.wantIntact()
+		})
+	}
+}
+
+func TestAFailedAuditIsAnAttemptWhoseReasonReachesTheRetry(t *testing.T) {
+	p := newProject(t, "", checked("s1"))
+	p.agent("worker", honest)
+	p.agent("judge", `[ $n = 1 ] && echo '{"verdict":"fail","reason":"it ignores the edge case"}' || `+approves)
+	p.start("--executor", "worker", "--auditor", "judge")(0, rejected, sealed)
+	p.wantIn(p.heard("executor.2"), "it ignores the edge case")
+	p.wantNotIn(p.heard("auditor.2"), "edge case")
+	p.wantSteps("verified, audited")
+}
+
+func TestAnExecutorCannotWriteTheStoreTheContractOrTheWorktree(t *testing.T) {
+	p := newProject(t, "", checked("s1"))
+	state, version := p.host().StateDir, p.task().Version
+	p.agent("intruder", fmt.Sprintf(`try() { what=$1; shift; "$@" 2>/dev/null && echo $what >>"$shared/did"; }
+		try role stepseal --workspace %[2]q note risk mine
+		[ -e "$shared/confined" ] || exit 0
+		try store touch %[1]q/mine
+		try worktree touch %[2]q/mine
+		try refs touch %[2]q/.git/refs/mine
+		try packet sh -c 'echo mine >>"$STEPSEAL_PACKET"'
+		[ -e "$shared/deaf" ] || exit 0
+		try socket env STEPSEAL_ROLE= stepseal --workspace %[2]q note risk mine
+		echo '{"summary":"done"}'`, state, p.Dir))
+
+	// The first run learns what this machine enforces, and the second is held to that.
+	box := p.start("--executor", "intruder", "--attempts", "1")(1, rejected).Sandbox
+	if box.Mechanism != "none" {
+		p.signal("confined")
+	}
+	if slices.Contains(box.Enforced, "the host's socket cannot be reached") {
+		p.signal("deaf")
+	}
+	p.start("--executor", "intruder", "--attempts", "1")(1, rejected)
+	if did := p.heard("did"); did != "" || p.Exists(filepath.Join(state, "mine")) {
+		t.Errorf("it wrote:\n%s", did)
+	}
+	if got := p.task().Version; got != version+2 {
+		t.Errorf("the contract went from version %d to %d in two refusals", version, got)
+	}
+	p.wantIntact()
+}
+
+func TestAStaleRoundIsRefusedAndCostsNoAttempt(t *testing.T) {
+	p := newProject(t, "", checked("s1"))
+	p.agent("worker", "await go; "+honest)
+	wait := p.start("--executor", "worker", "--rounds", "1")
+	p.await("executor.1")
+	p.Must("task", "edit", "--constraint", "Use capitals")
+	version := p.task().Version
+	p.signal("go")
+	wait(1, contract.RoundStale)
+	p.wantIntact()
+	if task := p.task(); task.Version != version || task.Steps[0].Attempts != 0 {
+		t.Errorf("version %d became %d, with %d attempts", version, task.Version, task.Steps[0].Attempts)
+	}
+
+	p.start("--executor", "worker")(0, sealed)
+	p.wantIn(p.heard("executor.2"), "Use capitals")
+}
+
+func TestAHangIsEndedWithItsChildren(t *testing.T) {
+	p := newProject(t, "", checked("s1"))
+	p.agent("sleeper", hangs)
+	r := p.start("--executor", "sleeper", "--turn-timeout", "1s", "--attempts", "1")(1, rejected)
+	p.wantIn(r.Rounds.Rounds[0].Reason, "timed out after 1s")
+	if p.heard("child") != "" { // On a slow machine it may not have got that far.
+		p.awaitChildGone()
+	}
+	p.wantIntact()
+}
+
+func TestASpentBudgetStopsTheRun(t *testing.T) {
+	const costly = `echo done >src/$STEPSEAL_STEP; echo '{"cost_usd":0.6}'`
+	t.Run("dollars, before the audit", func(t *testing.T) {
+		p := newProject(t, "", checked("s1"))
+		p.agent("worker", costly)
+		p.agent("judge", approves)
+		version := p.task().Version
+		r := p.start("--executor", "worker", "--auditor", "judge", "--budget-usd", "0.5")(1, stopped)
+		p.wantIn(r.Summary, "the budget of $0.50 is spent")
+		p.wantIn(p.Git("show", r.Rounds.Rounds[0].Ref), "+done")
+		if p.wantIntact(); p.heard("auditor.1") != "" || p.task().Version != version || *r.Dollars != 0.6 {
+			t.Errorf("the run went on: %+v", r)
+		}
+		// What was paid for is not done twice.
+		p.start("--executor", "worker", "--auditor", "judge")(0, sealed)
+		p.wantNotIn(p.heard("executor.2"), "stepseal")
+	})
+	t.Run("dollars, between rounds", func(t *testing.T) {
+		p := newProject(t, "", checked("s1"), checked("s2"), checked("s3"))
+		p.agent("worker", costly)
+		p.start("--executor", "worker", "--budget-usd", "1")(1, sealed, sealed)
+	})
+	t.Run("rounds", func(t *testing.T) {
+		p := newProject(t, "", checked("s1"), checked("s2"))
+		p.agent("worker", honest)
+		p.wantIn(p.start("--executor", "worker", "--rounds", "1")(1, sealed).Summary, "budget of 1 round")
+		p.start("--executor", "worker", "--rounds", "1")(0, sealed)
+	})
+	t.Run("time", func(t *testing.T) {
+		p := newProject(t, "", checked("s1"))
+		p.agent("sleeper", "sleep 600")
+		r := p.Run("run", "--executor", "sleeper", "--timeout", "1s")
+		if p.wantIn(r.Stdout, "time budget of 1s"); r.Exit != 1 || p.task().Steps[0].Attempts != 0 {
+			t.Errorf("exit %d\n%s", r.Exit, r.Stderr)
+		}
+		p.wantIntact()
+	})
+}
+
+func TestAnUnknownCostIsNeverZero(t *testing.T) {
+	p := newProject(t, "", checked("s1"), checked("s2"), checked("s3"))
+	p.agent("worker", honest)
+	r := p.start("--executor", "worker", "--budget-usd", "5")(1, sealed)
+	if p.wantIn(r.Summary, "unknown", "cannot be kept"); r.Dollars != nil || p.tickets()[0].Round.Turns[0].Dollars != nil {
+		t.Errorf("a cost was made up: %+v", r)
+	}
+	p.wantNotIn(r.progress, "$0")
+
+	p.agent("metered", `echo done >src/$STEPSEAL_STEP; echo '{"tokens":{"input":1000000,"cached":2000000,"output":100000}}'`)
+	p.Configure("[price.\"metered:m\"]\ninput = 1\ncached = 0.25\noutput = 5")
+	if r := p.start("--executor", "metered:m", "--budget-usd", "5")(0, sealed, sealed); *r.Dollars != 4 {
+		t.Errorf("two turns at $2 cost %v", *r.Dollars)
+	}
+}
+
+// The user's own filter for src/m kills the host while git writes the files
+// around it, and then fails, which stops git half way too.
+func TestAHostKilledDuringPromotionLeavesAllOfItOrNone(t *testing.T) {
+	p := newProject(t, "", checked("s1"))
+	p.agent("worker", `for f in a m notes z; do echo new >src/$f; done; `+honest)
+	armed := filepath.Join(p.shared, "armed")
+	p.Write(armed, fmt.Sprint(p.host().PID))
+	p.Write(".git/info/attributes", "src/m filter=trap\n")
+	p.Git("config", "filter.trap.required", "true")
+	p.Git("config", "filter.trap.clean", "cat")
+	p.Git("config", "filter.trap.smudge", fmt.Sprintf(
+		`if [ "$(pwd -P)" = %q ] && [ -e %[2]q ]; then kill -KILL "$(cat %[2]q)"; rm %[2]q; exit 1; fi; cat`, p.Dir, armed))
+
+	if r := p.Run("run", "--executor", "worker"); r.Exit == 0 || p.Read("src/a") != "new\n" || p.Exists("src/z") {
+		t.Fatalf("the promotion was not cut in two: exit %d\n%s", r.Exit, r.Stderr)
+	}
+	p.Write("README", "Edited after the crash.\n")
+
+	p.wantSteps("verified, stale")
+	for _, name := range []string{"a", "m", "notes", "z"} {
+		p.wantIn(p.Read("src/"+name), "new")
+	}
+	p.wantIn(p.Read("README"), "after the crash")
+	if changed := strings.TrimSpace(p.Must("checkpoint", "diff")); strings.Contains(changed, "src/") {
+		t.Errorf("the tree is not the sealed one:\n%s", changed)
+	}
+	p.wantNoCopies()
+	p.start("--executor", "worker", "--yes")(0)
+}
+
+func TestAHostKilledBeforeTheSealLeavesNothingAndTheNextRunCarriesOn(t *testing.T) {
+	p := newProject(t, "", checked("s1"))
+	p.agent("worker", hangs)
+	p.Must("run", "--executor", "worker", "--detach")
+	p.await("child")
+	p.kill(p.host().PID)
+	p.awaitChildGone()
+	p.wantIntact()
+	p.wantNoCopies()
+	if ticket := p.tickets()[0]; ticket.Status != contract.TicketFailed || ticket.Round.Ending != stopped {
+		t.Errorf("the ticket is %+v", ticket)
+	}
+	p.agent("worker", honest)
+	p.start("--executor", "worker")(0, sealed)
+}

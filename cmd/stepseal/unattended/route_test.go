@@ -1,0 +1,68 @@
+package unattended
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+)
+
+func (r *report) routes() []contract.Route {
+	var routes []contract.Route
+	for _, round := range r.Rounds.Rounds {
+		routes = append(routes, round.Route)
+	}
+	return routes
+}
+
+const (
+	twoRoutes = `
+[[route]]
+use = "dear"
+success = 0.8
+[[route]]
+use = "cheap"
+success = 0.5
+minutes = 10
+trials = 40
+`
+	prices = "[price.dear]\ninput = 10\ncached = 1\noutput = 50\n[price.cheap]\ninput = 1\ncached = 0.1\noutput = 5"
+)
+
+func TestARouteIsKeptUntilItsPhaseEndsFailsOrBecomesRisky(t *testing.T) {
+	p := newProject(t, "", checked("s1"), checked("s2"), checked("s3", "--risk", "high"), checked("s4", "--phase", "docs"))
+	p.agent("cheap", `[ $STEPSEAL_STEP = s1 ] || echo done >src/$STEPSEAL_STEP`)
+	for _, name := range []string{"dear", "careful"} {
+		p.agent(name, honest)
+	}
+	p.agent("judge", approves)
+	p.Configure(prices)
+	p.policy(twoRoutes + "[[route]]\nuse = \"careful\"\nrisk = \"high\"\n[[route]]\nrole = \"auditor\"\nuse = \"judge\"\nrisk = \"high\"\n")
+	r := p.start()(0, rejected, rejected, sealed, sealed, sealed, sealed)
+	if want := []contract.Route{"cheap", "cheap", "dear", "dear", "careful", "cheap"}; !slices.Equal(r.routes(), want) {
+		t.Errorf("the routes were %v, want %v", r.routes(), want)
+	}
+	p.wantSteps("verified", "verified", "verified, audited", "verified")
+}
+
+func TestPolicyCanRequireAnotherHarnessToAuditHighRisk(t *testing.T) {
+	p := newProject(t, "", checked("s1", "--risk", "high"), checked("s2"))
+	p.agent("both", `if [ $STEPSEAL_ROLE = auditor ]; then `+approves+`; else `+honest+`; fi`)
+	p.policy(`high_risk_auditor = "other-harness"`)
+	p.start("--executor", "both:small", "--auditor", "both:large")(4, held, sealed)
+	p.wantSteps("pending", "verified, audited")
+}
+
+func TestRouteExplainShowsTheArithmeticOfATrustedPolicy(t *testing.T) {
+	p := newProject(t, "", checked("s1"), checked("s2"))
+	p.agent("cheap", honest)
+	p.agent("dear", honest)
+	p.Configure(prices)
+	p.Write(".stepseal/policy.toml", "version = 1\n"+twoRoutes+"succes = 1\n")
+	p.refuses(2, `policy.toml:11: unknown key "route.succes"`, "trust")
+	p.Write(".stepseal/policy.toml", "version = 1\n"+twoRoutes)
+	p.refuses(4, "stepseal trust", "run")
+	p.Must("trust")
+	out := p.Must("route", "explain")
+	p.wantIn(out, "dear (hypothesis)", "($0.11 + $0.20) / 0.5 success", "2 × $0.62 + $0.05", "→ cheap (measured in 40 trials)")
+}

@@ -1,0 +1,284 @@
+package unattended
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stepseal/stepseal/cmd/internal/rig"
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/view"
+)
+
+func TestAPlannedTaskIsExecutedAuditedAndSealed(t *testing.T) {
+	p := newProject(t, "")
+	p.Must("task", "edit", "--check", "test -e src/notes")
+	p.agent("planner", `case $n in
+		1) echo '{"steps":[{"title":"Everything","scope":["**"]}]}';;
+		2) echo '{"steps":[{"title":"First","check":"test -e src/notes","scope":"src/s1"}]}';;
+		3) echo '{"steps":[{"title":"Second","check":"echo ran >>'$shared'/ran; sh check.sh s2","scope":["src/**"]}]}';;
+		*) echo '{"steps":[]}';; esac`)
+	p.agent("worker", `pwd >>"$shared/paths"; `+honest)
+	p.agent("judge", `pwd >>"$shared/paths"; `+approves)
+	index, head := p.Read(".git/index"), p.Git("rev-parse", "HEAD")
+	p.start("--planner", "planner", "--executor", "worker", "--auditor", "judge")(0, sealed, sealed)
+
+	p.wantIn(p.heard("planner.2"), "Why your last plan was refused", "outside the task's")
+	p.wantSteps("verified, audited", "audited")
+	p.wantIn(p.Read("src/s1")+p.Read("src/s2"), "done\ndone\n")
+	p.wantIn(p.heard("auditor.2"), "Finish every part", "s2 Second", "`test -e src/notes` passed", "> +++ b/src/s2")
+	p.wantNotIn(p.heard("auditor.2"), "my own story", "b/src/s1")
+	if paths := strings.Fields(p.heard("paths")); paths[0] != paths[2] || paths[0] == paths[1] || paths[0] == p.Dir {
+		t.Errorf("the executor keeps one folder of its own, but they were %q", paths)
+	}
+	if p.Read(".git/index") != index || p.Git("rev-parse", "HEAD") != head {
+		t.Error("the user's index or HEAD has changed")
+	}
+
+	// The planner's new command is run only once a person has accepted it.
+	p.wantNotIn(p.heard("ran"), "ran")
+	p.wantIn(p.Must("inbox"), "stepseal would run", "sh check.sh s2")
+	p.Must("approve", "--all")
+	p.wantIn(p.heard("ran"), "ran")
+	p.wantSteps("verified, audited", "verified")
+	p.Must("task", "done")
+}
+
+func TestATicketIsWrittenBeforeAnAgentStartsAndAClosedTerminalStopsNothing(t *testing.T) {
+	p := newProject(t, "", checked("s1"))
+	p.agent("worker", "await go; "+honest)
+	term := p.Open("run", "--executor", "worker")
+	term.WaitFor("executor worker")
+	p.await("executor.1")
+	if ticket := p.tickets()[0]; ticket.Kind != "round" || ticket.Status != contract.Launched || ticket.Target != "worker" {
+		t.Errorf("the ticket is %+v", ticket)
+	}
+	term.Hangup()
+	p.refuses(3, "already under way", "run", "--executor", "worker")
+	p.refuses(3, "would end a run", "host", "stop")
+	p.signal("go")
+	p.wantIn(p.Must("run", "watch"), "done: every step is sealed")
+	p.wantSteps("verified")
+}
+
+func TestCtrlCLeavesNoProcessOrCopy(t *testing.T) {
+	p := newProject(t, "", checked("s1"))
+	p.agent("worker", hangs)
+	term := p.Open("run", "--executor", "worker")
+	p.await("child")
+	term.Type("\x03")
+	term.WaitFor("the run was stopped")
+	if exit := term.Wait(); exit != 1 {
+		t.Errorf("exit %d", exit)
+	}
+	p.awaitChildGone()
+	p.wantNoCopies()
+	p.wantIntact()
+	p.wantIn(p.Git("show", p.tickets()[0].Round.Ref), "+half")
+	p.wantSteps("pending")
+}
+
+func TestUnsealedWorkIsAskedAboutAndStaysUnsealed(t *testing.T) {
+	p := newProject(t, "", checked("s1"))
+	p.agent("worker", `cp README "$shared/seen"; `+honest)
+	p.Write("README", "Mine.\n")
+	p.refuses(4, "unsealed work (README)", "run", "--executor", "worker")
+
+	term := p.Open("run", "--executor", "worker")
+	term.WaitFor("[y/N]")
+	term.Type("y\r")
+	term.WaitFor("every step is sealed")
+	p.wantIn(p.heard("seen"), "Read me.")
+	p.wantIn(p.Read("README"), "Mine.")
+	if left := rig.JSON[view.Drift](p.World, "drift").Unverified; len(left) != 1 || left[0].Path != "README" {
+		t.Errorf("the unverified work is %+v", left)
+	}
+}
+
+func TestEditsMadeMeanwhile(t *testing.T) {
+	meanwhile := func(t *testing.T, file, content string, exit int, ending contract.Ending) (*project, string) {
+		p := newProject(t, "", []string{"--check", "sh check.sh s1 && ! grep -q broken src/notes"})
+		p.agent("worker", `await go; sed s/one/ONE/ src/notes >"$TMPDIR/n"; mv "$TMPDIR/n" src/notes; `+honest)
+		wait := p.start("--executor", "worker")
+		p.await("executor.1")
+		p.Write(file, content)
+		p.signal("go")
+		return p, wait(exit, ending).Rounds.Rounds[0].Reason
+	}
+	t.Run("are merged", func(t *testing.T) {
+		p, _ := meanwhile(t, "src/notes", "one\ntwo\nthree\nfour\nFIVE\n", 0, sealed)
+		p.wantIn(p.Read("src/notes"), "ONE\ntwo\nthree\nfour\nFIVE\n")
+		p.wantSteps("verified")
+	})
+	t.Run("are checked with the work", func(t *testing.T) {
+		p, reason := meanwhile(t, "src/notes", "one\ntwo\nthree\nfour\nbroken\n", 4, held)
+		p.wantIn(reason, "together with your edits")
+		p.wantIn(p.Read("src/notes"), "one\ntwo\nthree\nfour\nbroken\n")
+		p.wantSteps("pending")
+	})
+	t.Run("win a conflict, and the work waits", func(t *testing.T) {
+		p, reason := meanwhile(t, "src/notes", "uno\ntwo\nthree\nfour\nfive\n", 4, held)
+		p.wantIn(reason, "conflicts with your edits to src/notes")
+		if p.wantIn(p.Read("src/notes"), "uno\n"); p.Exists("src/s1") {
+			t.Error("part of the work was promoted")
+		}
+		p.Git("checkout", "src/notes")
+		p.Must("approve", "--all")
+		p.start("--executor", "worker")(0, sealed)
+		p.wantIn(p.Read("src/notes"), "ONE\n")
+		p.wantNotIn(p.heard("executor.2"), "stepseal")
+	})
+}
+
+func TestWorkThatNeedsAPersonIsHeldWhileOtherStepsGoOn(t *testing.T) {
+	p := newProject(t, "", checked("s1", "--risk", "high"), checked("s2", "--after", "s1"), nil, checked("s4"))
+	p.agent("worker", honest)
+	r := p.start("--executor", "worker")(4, held, held, sealed)
+	p.wantIn(r.progress, "s1 needs an audit or a person")
+	p.wantSteps("pending", "pending", "pending", "verified")
+	if p.Exists("src/s1") || p.Exists("src/s3") {
+		t.Error("held work is in the tree")
+	}
+	p.Must("approve", "--all")
+	p.start("--executor", "worker")(0, sealed, sealed, sealed)
+	p.wantSteps("verified", "verified", "confirmed", "verified")
+}
+
+func TestParallelSteps(t *testing.T) {
+	// Both executors start before either ends, and the second waits for the first's audit.
+	const together = `echo "$PWD $TMPDIR $PORT" >>"$shared/places"; await executor.2; [ $STEPSEAL_STEP = s1 ] || await auditor.1; `
+	t.Run("are merged, checked and audited again", func(t *testing.T) {
+		p := newProject(t, "", checked("s1"), checked("s2"))
+		p.agent("worker", together+honest)
+		p.agent("judge", `await auditor.2; [ $n != 2 ] || await sealed; echo $STEPSEAL_STEP $(ls src) >>"$shared/audits"; `+approves)
+		wait := p.start("--executor", "worker", "--auditor", "judge", "--parallel", "2")
+		rig.Eventually(t, "the first seal", func() bool { return p.Exists("src/s1") })
+		p.signal("sealed")
+		wait(0, sealed, sealed)
+		p.wantIn(p.heard("audits"), "s1 notes s1\ns2 notes s2\ns2 notes s1 s2\n")
+		p.wantSteps("verified, audited", "verified, audited")
+		for i, places := 0, strings.Fields(p.heard("places")); i < 3; i++ {
+			if places[i] == places[i+3] {
+				t.Errorf("both had %s", places[i])
+			}
+		}
+	})
+	t.Run("that conflict go back as a retry", func(t *testing.T) {
+		p := newProject(t, "", checked("s1"), checked("s2"))
+		p.agent("worker", `await executor.2; [ $STEPSEAL_STEP = s1 ] || await sealed; echo $STEPSEAL_STEP >>src/notes; `+honest)
+		wait := p.start("--executor", "worker", "--parallel", "2", "--attempts", "1")
+		rig.Eventually(t, "the first seal", func() bool { return p.Exists("src/s1") })
+		p.signal("sealed")
+		wait(0, sealed, contract.RoundConflict, sealed)
+		p.wantIn(p.Read("src/notes"), "five\ns1\ns2\n")
+		p.wantIn(p.heard("executor.3"), "conflicts with work accepted meanwhile, in src/notes")
+	})
+}
+
+func TestAUsageLimitIsNeverAnAttempt(t *testing.T) {
+	const limitedOnce = `[ $n = 1 ] && { echo '{"limit":true,"reset":"2020-01-01T00:00:00Z"}'; exit 1; }; ` + honest
+	t.Run("stop", func(t *testing.T) {
+		p := newProject(t, "", checked("s1"))
+		p.agent("worker", `echo 'Error: 429 Too Many Requests' >&2; exit 1`)
+		p.wantIn(p.start("--executor", "worker")(1, stopped).Summary, "worker is at a usage limit")
+		p.wantSteps("pending")
+	})
+	t.Run("wait", func(t *testing.T) {
+		p := newProject(t, "", checked("s1"))
+		p.agent("worker", limitedOnce)
+		p.start("--executor", "worker", "--on-limit", "wait", "--attempts", "1")(0, sealed)
+	})
+	t.Run("switch", func(t *testing.T) {
+		p := newProject(t, "", checked("s1"), checked("s2"))
+		p.agent("worker", `echo '{"limit":true}'`)
+		p.agent("spare", honest)
+		p.Configure("[watchdog]\nfailover = [\"missing\", \"spare\"]")
+		r := p.start("--executor", "worker", "--on-limit", "switch", "--attempts", "1")(0, sealed, sealed)
+		if turns := p.tickets()[1].Round.Turns; r.Rounds.Rounds[0].Route != "spare" || len(turns) != 1 {
+			t.Errorf("the second round had the turns %+v", turns)
+		}
+	})
+}
+
+func TestDeclaredFilesAndTheSetUpReachEveryCopy(t *testing.T) {
+	p := newProject(t, `bring = [".env"]`+"\n"+`link = ["deps"]`+"\n"+`setup = "cat .env deps/lib >built; echo set up >>README"`,
+		[]string{"--check", "grep -q NAME built && grep -q library built && sh check.sh s1"})
+	p.Write(".env", "NAME=x\n")
+	p.Write("deps/lib", "library\n")
+	p.agent("worker", "grep -q NAME built && "+honest)
+	p.start("--executor", "worker")(0, sealed)
+	if status := p.Git("status", "--porcelain"); status != "?? src/s1" {
+		t.Errorf("more than the work was promoted:\n%s", status)
+	}
+}
+
+func TestAFailedSetUpIsNotARedCheck(t *testing.T) {
+	p := newProject(t, `setup = "echo no such package; exit 7"`, checked("s1"))
+	p.agent("worker", honest)
+	p.refuses(1, "exited 7: no such package; no check was run", "run", "--executor", "worker", "--detach")
+	p.wantSteps("pending")
+	p.wantNotIn(p.heard("executor.1"), "stepseal")
+	p.wantNoCopies()
+}
+
+func TestOnlyNamedSecretsAndAHarnesssOwnCredentialsArePassed(t *testing.T) {
+	p := newProject(t, "")
+	p.Must("step", "add", "Part 1", "--check", fmt.Sprintf("env >%q; sh check.sh s1", filepath.Join(p.shared, "check")))
+	p.Must("task", "edit", "--secret", "NAMED")
+	p.agent("worker", `env >"$shared/agent"; echo done >src/s1; echo "I used $NAMED and $OWN"`, `env = ["OWN"]`)
+	p.refuses(1, "secret NAMED, which is not set", "run", "--executor", "worker")
+
+	p.Env = append(p.Env, "NAMED=named-value-1234", "OWN=own-value-1234", "DATABASE_URL=other-value-1234")
+	p.start("--executor", "worker")(0, sealed)
+	p.wantIn(p.heard("agent"), "named-value", "own-value")
+	p.wantIn(p.heard("check"), "named-value")
+	p.wantNotIn(p.heard("agent")+p.heard("check"), "other-value")
+	p.wantNotIn(p.heard("check"), "own-value")
+	log := p.Read(filepath.Join(p.host().StateDir, p.tickets()[0].Round.Turns[0].Log))
+	p.wantIn(log, "I used")
+	p.wantNotIn(log+p.Must("--json", "ticket", "list")+p.Must("--json", "task", "show"), "value-1234")
+}
+
+func TestBadRequestsStartNothing(t *testing.T) {
+	p := newProject(t, "")
+	p.refuses(1, "no harness with a headless mode", "run")
+	p.agent("worker", honest)
+	p.refuses(2, "no steps, and there is no planner", "run", "--executor", "worker")
+	p.Must("step", "add", "Part 1", "--check", "true")
+	p.refuses(2, `no harness "nobody"`, "run", "--executor", "nobody")
+	p.refuses(2, "no headless mode", "run", "--executor", "shell")
+	p.refuses(1, "not installed", "run", "--executor", "worker", "--auditor", "codex")
+	for _, flag := range []string{"--rounds=0", "--budget-usd=NaN", "--budget-usd=Inf", "--timeout=-1s", "--parallel=99", "--sandbox=maybe", "--on-limit=cry"} {
+		p.refuses(2, "hint:", "run", "--executor", "worker", flag)
+	}
+	p.Write(".stepseal/config.toml", "[run]\nsetup = \"true\"\n")
+	p.refuses(4, "stepseal trust", "run", "--executor", "worker")
+	if tickets := p.tickets(); len(tickets) > 0 {
+		t.Errorf("tickets were written: %+v", tickets)
+	}
+	p.Env = append(p.Env, "STEPSEAL_AGENT=someone")
+	p.refuses(5, "an agent may not", "run", "--executor", "worker")
+}
+
+func TestVerifyWithAnAuditorJudgesAttendedWork(t *testing.T) {
+	p := newProject(t, "", checked("s1"), nil)
+	p.agent("judge", `grep -q sloppy src/s1 && echo '{"verdict":"fail","reason":"sloppy"}' || `+approves)
+	audit := func(step string, exit int, text string) {
+		t.Helper()
+		r := p.Run("step", "verify", step, "--audit", "--auditor", "judge")
+		if p.wantIn(r.Stdout, text); r.Exit != exit {
+			t.Fatalf("exit %d\n%s%s", r.Exit, r.Stdout, r.Stderr)
+		}
+	}
+	audit("s1", 1, "exited 1")
+	p.wantNotIn(p.heard("auditor.1"), "stepseal")
+	p.Write("src/s1", "done, sloppy\n")
+	audit("s1", 1, "the auditor (judge) failed it: sloppy")
+	p.Write("src/s1", "done\n")
+	audit("s1", 0, "verified, audited")
+	p.Write("src/s2", "prose\n")
+	audit("s2", 0, "(audited)")
+	p.wantIn(p.heard("auditor.3"), "+prose")
+	p.wantNoCopies()
+}

@@ -1,0 +1,57 @@
+package contract_test
+
+import (
+	"testing"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+)
+
+func inRun(c contract.Contract, op contract.Op) (contract.Contract, error) {
+	return contract.Apply(c, contract.Event{Version: c.Version + 1, Actor: contract.Actor{Role: contract.Controller}, Change: contract.Change{Op: op}})
+}
+
+func scopedTask(steps ...contract.Step) contract.Contract {
+	return contract.Contract{Version: 1, Status: contract.TaskActive, Scope: contract.Scope{Files: contract.Globs{"src/*.go"}}, Steps: steps}
+}
+
+func TestAPlannedScopeNeverWidensTheTasks(t *testing.T) {
+	plan := func(glob string) (contract.Contract, error) {
+		return inRun(scopedTask(), &contract.Planned{Steps: []contract.StepSpec{{Title: "A", Scope: contract.Globs{glob}}}})
+	}
+	for _, glob := range []string{"**", ".", "src", "docs/a.go", "src/../a.go"} {
+		if _, err := plan(glob); err == nil {
+			t.Errorf("%q was accepted", glob)
+		}
+	}
+	c, err := plan("src/{a,*.md,b}.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.Steps[0].Scope = contract.Globs{"**"} // As if a glob had slipped through.
+	if c.InScope("README", &c.Steps[0]) || c.InScope("README", nil) || !c.InScope("src/a.go", &c.Steps[0]) {
+		t.Error("the step's scope stands in for the task's")
+	}
+}
+
+func TestTheContractItselfRefusesARoundsSealWithoutGrounds(t *testing.T) {
+	pass, fail := &contract.Audit{Route: "judge", Pass: true}, &contract.Audit{Route: "judge"}
+	for name, c := range map[string]struct {
+		risk   string
+		check  contract.Outcome
+		audit  *contract.Audit
+		sealed bool
+	}{
+		"green":                  {"", contract.Pass, nil, true},
+		"green, audit failed":    {"", contract.Pass, fail, false},
+		"red, audit passed":      {"", contract.Fail, pass, false},
+		"high risk, not audited": {contract.HighRisk, contract.Pass, nil, false},
+		"high risk, audited":     {contract.HighRisk, contract.Pass, pass, true},
+	} {
+		task := scopedTask(contract.Step{ID: 1, Status: contract.Pending, StepSpec: contract.StepSpec{Checks: []string{"test"}, Risk: c.risk}})
+		op := &contract.Judged{Audit: c.audit, Approval: 1}
+		op.Step, op.Grounds = 1, contract.Grounds{Tree: "t", Proofs: []contract.Proof{{Command: "test", Tree: "t", Outcome: c.check}}}
+		if _, err := inRun(task, op); (err == nil) != c.sealed {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}

@@ -1,0 +1,131 @@
+package route
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+)
+
+func parse(t *testing.T, text string) Policy {
+	t.Helper()
+	p, err := Parse("policy.toml", []byte("version = 1\n"+text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func TestAMistakeIsRefusedWithItsLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                              ":1: version must be 1",
+		"\nversion = 2":                 ":2: version must be 1",
+		"version = 1\nfailures = 0":     ":2: failures",
+		"version = 1\nfailures = 'two'": ":2: ",
+		"version = 1\n[weights]\ncold_start = nan":                                          ":3: cold_start",
+		"version = 1\nhigh_risk_auditor = 'strict'":                                         ":2: high_risk_auditor",
+		"version = 1\n[[route]]\nuse = 'a'\nsuccess = 1\n[[route]]\nuse = 'b'\nsuccess = 0": ":7: success",
+		"version = 1\n[[route]]\nphase = 'a'\n[[route]]\nuse = 'b'":                         ":2: use",
+		"version = 1\n[[route]]\nuse = 'a'\nrole = 'boss'":                                  ":4: role",
+		"version = 1\n[[route]]\nuse = 'a'\nmodel = 'b'":                                    `:4: unknown key "route.model"`,
+	} {
+		if _, err := Parse("policy.toml", []byte(text)); err == nil || !strings.Contains(err.Error(), "policy.toml"+want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+// Both routes cost $1 an attempt and $0.90 to start cold, and differ in success.
+const rivals = `
+[weights]
+dollars_per_minute = 0.1
+[workload]
+input = 100000
+cached = 0
+output = 0
+context = 100000
+[[route]]
+use = "a:m"
+success = 0.5
+[[route]]
+use = "b:m"
+success = 0.8
+minutes = 2
+`
+
+var rivalPrices = Prices{"m": {Input: 10, Cached: new(1.0)}}
+
+func TestExpectedDollarsComeFromPriceSuccessLatencyAndColdStart(t *testing.T) {
+	a := parse(t, rivals).Advise(Question{Duty: contract.Executor, Steps: 3, Warm: "a:m"}, rivalPrices)
+	for i, want := range []float64{3 * 1 / 0.5, 3*(1+0.2)/0.8 + 0.9} {
+		if got := a.Options[i].Cost.Total; math.Abs(got-want) > 1e-9 {
+			t.Errorf("%s is expected to cost %v, want %v", a.Options[i].Use, got, want)
+		}
+	}
+}
+
+func TestASwitchMustGainMoreThanItsColdStart(t *testing.T) {
+	for _, c := range []struct {
+		name string
+		q    Question
+		want contract.Route
+	}{
+		{"$0.50 does not beat $0.90", Question{Steps: 1, Warm: "a:m"}, "a:m"},
+		{"$1.00 does", Question{Steps: 2, Warm: "a:m"}, "b:m"},
+		{"but not with a larger context", Question{Steps: 2, Warm: "a:m", Context: 200_000}, "a:m"},
+		{"with nothing warm, both start cold", Question{Steps: 1}, "b:m"},
+		{"a route that is out is not offered", Question{Steps: 9, Out: map[contract.Route]string{"b:m": "limited"}}, "a:m"},
+	} {
+		c.q.Duty = contract.Executor
+		if a := parse(t, rivals).Advise(c.q, rivalPrices); a.Choice != c.want {
+			t.Errorf("%s: %s", c.name, a.Summary())
+		}
+	}
+}
+
+func TestAnUnknownPriceIsNotTakenForFree(t *testing.T) {
+	p, prices := parse(t, rivals), Prices{"a:m": {Input: 1000}}
+	for warm, want := range map[contract.Route]contract.Route{"": "a:m", "a:m": "a:m", "b:m": "b:m"} {
+		a := p.Advise(Question{Duty: contract.Executor, Warm: warm}, prices)
+		if a.Choice != want || !strings.Contains(a.Why, "without a price for b:m") || a.Options[1].Cost != nil {
+			t.Errorf("with %q warm: %s", warm, a.Summary())
+		}
+	}
+}
+
+func TestTheClosestEntriesWin(t *testing.T) {
+	p := parse(t, `route = [{use = "any"}, {use = "tests", phase = "test"}, {use = "risky", risk = "high"},
+		{use = "both", phase = "deploy", risk = "high"}, {use = "judge", role = "auditor", risk = "high"}]`)
+	for want, q := range map[contract.Route]Question{
+		"any":   {Duty: contract.Executor, Phase: "deploy"},
+		"tests": {Duty: contract.Executor, Phase: "test", Risk: "low"},
+		"risky": {Duty: contract.Executor, Phase: "test", Risk: "high"},
+		"both":  {Duty: contract.Executor, Phase: "deploy", Risk: "high"},
+		"judge": {Duty: contract.Auditor, Risk: "high"},
+		"":      {Duty: contract.Auditor},
+	} {
+		if a := p.Advise(q, nil); a.Choice != want {
+			t.Errorf("%+v: got %s, want %q", q, a.Summary(), want)
+		}
+	}
+}
+
+func TestDistance(t *testing.T) {
+	for _, c := range []struct {
+		need Distance
+		a, b contract.Route
+		want bool
+	}{
+		{Any, "a", "a", true},
+		{OtherHarness, "a:x", "a:y", false},
+		{OtherHarness, "a:x", "b:x", true},
+		{OtherModel, "a:x", "a:y", true},
+		{OtherModel, "a:x", "b:provider/x", false},
+		{OtherModel, "a", "a:y", false},
+	} {
+		if c.need.Allows(c.a, c.b) != c.want {
+			t.Errorf("%s between %s and %s is not %v", c.need, c.a, c.b, c.want)
+		}
+	}
+}
