@@ -33,7 +33,8 @@ type Event struct {
 	Reading Reading
 	State   State
 	// Full says that the harness will compact, unannounced, before it sends this
-	// prompt or tool result. The packet goes with it, and so outlasts that.
+	// prompt or tool result. The packet goes with it, and so outlasts that. It is also
+	// set on a prompt when the harness has dropped the packet that it had.
 	Full bool
 }
 
