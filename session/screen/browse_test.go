@@ -69,7 +69,7 @@ func TestSearch(t *testing.T) {
 }
 
 func TestSearchReachesTheOldestOfAFullHistory(t *testing.T) {
-	r := newReader(play(9, 2, "needle\r\n"+numbered(0, historyRows)))
+	r := newReader(play(9, 2, "needle\r\n"+numbered(historyRows)))
 	r.expect(t, "[needle]|0", pane.Search{Text: "needle"})
 	if r.frame.Offset != historyRows {
 		t.Errorf("it is %d rows back", r.frame.Offset)

@@ -84,7 +84,7 @@ func TestResizingEqualsPrintingAtTheLastSize(t *testing.T) {
 }
 
 func TestResizingLosesNoneOfAFullHistory(t *testing.T) {
-	s := play(20, 10, numbered(0, historyRows+500))
+	s := play(20, 10, numbered(historyRows+500))
 	want := picture(s)
 	s.Resize(pane.Size{Cols: 30, Rows: 10})
 	s.Resize(pane.Size{Cols: 20, Rows: 10})

@@ -8,10 +8,10 @@ import (
 	"github.com/stepseal/stepseal/session/api/pane"
 )
 
-// numbered returns a line for each number from first to end-1.
-func numbered(first, end int) string {
+// numbered returns a line for each number below end.
+func numbered(end int) string {
 	var b strings.Builder
-	for i := first; i < end; i++ {
+	for i := range end {
 		fmt.Fprintf(&b, "%d\r\n", i)
 	}
 	return b.String()
@@ -65,14 +65,14 @@ func TestEachViewGetsTheTitleOnce(t *testing.T) {
 }
 
 func TestScrolledViewStaysOnItsText(t *testing.T) {
-	s := play(6, 2, numbered(0, historyRows+11))
+	s := play(6, 2, numbered(historyRows+11))
 	v := s.NewView()
 	v.Browse(pane.Scroll(-10))
 	if frame := expectFrame(t, v, "0=10000 1=10001"); frame.Cursor.Visible || frame.History != historyRows {
 		t.Errorf("got %+v", frame)
 	}
 
-	write(s, numbered(0, 5))
+	write(s, numbered(5))
 	if frame := expectFrame(t, v, ""); frame.Offset != 15 {
 		t.Errorf("offset is %d, want 15", frame.Offset)
 	}

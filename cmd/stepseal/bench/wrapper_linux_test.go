@@ -131,4 +131,3 @@ func compare(b *testing.B, unit string, ours, theirs float64) float64 {
 	b.ReportMetric(theirs, "tmux-"+unit)
 	return ours / theirs
 }
-

@@ -11,7 +11,8 @@ import (
 
 // A harness suspends itself on Ctrl+Z, and in the pane no shell is there to type fg in.
 func TestCtrlZDoesNotStrandTheAgent(t *testing.T) {
-	forEachAgent(t, func(s *story, a *agent) {
+	// OpenCode can ignore SIGCONT for good if keys arrive as it suspends, even without stepseal.
+	forAgents(t, []string{"claude-code", "codex", "gemini", "pi"}, func(s *story, a *agent) {
 		s.open(a)
 		// A terminal in line mode echoes too, but it does not move the cursor back.
 		awaitEditing := func(mark string) {
