@@ -24,6 +24,8 @@ type Needs struct {
 	Writable  []string // where it keeps its state; a folder ends in a slash
 	// Unpriced says that it reports tokens and never dollars.
 	Unpriced bool
+	// LimitStatus is the exit status by which it reports a usage limit, if it has one.
+	LimitStatus int
 	// Scripted says that it is the user's own command, whose last line is its answer.
 	Scripted bool
 }

@@ -58,6 +58,9 @@ func (j *harnessJob) run(ctx context.Context) (problem string) {
 
 	r := &j.report
 	exit, failed := errors.AsType[*exec.ExitError](err)
+	if failed && exit.ExitCode() == j.needs.LimitStatus {
+		r.Limit = cmp.Or(r.Limit, &harness.Limit{})
+	}
 	switch {
 	case stopped != nil:
 		return stopped.Error()

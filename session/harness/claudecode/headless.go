@@ -81,7 +81,8 @@ func (adapter) Hear(line []byte, r *harness.Report) {
 	if ev.Type != "result" {
 		return
 	}
-	r.Tokens, r.Dollars = nil, nil // A result sums up all that came before it.
+	// A result sums up the job's tokens, but the whole session's dollars.
+	r.Tokens, r.Dollars, r.RunningDollars = nil, nil, true
 	r.Count(harness.Tokens{Input: ev.Usage.Input + ev.Usage.Written, Cached: ev.Usage.Cached, Output: ev.Usage.Output}, ev.Dollars)
 	switch {
 	case ev.Status == http.StatusTooManyRequests:

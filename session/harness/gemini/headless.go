@@ -3,6 +3,7 @@ package gemini
 import (
 	"cmp"
 	"encoding/json"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,7 +17,10 @@ func stateFolder(env []string) string {
 }
 
 func (adapter) Needs(env []string, _ string) harness.Needs {
-	return harness.Needs{Variables: []string{"GEMINI_*", "GOOGLE_*"}, Writable: []string{stateFolder(env) + "/"}, Unpriced: true}
+	return harness.Needs{
+		Variables: []string{"GEMINI_*", "GOOGLE_*"}, Writable: []string{stateFolder(env) + "/"}, Unpriced: true,
+		LimitStatus: http.StatusTooManyRequests % 256, // It exits with the status of the failed request.
+	}
 }
 
 // readOnlyPolicy takes away plan mode too: with nobody to ask, leaving that
