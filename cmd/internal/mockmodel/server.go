@@ -23,7 +23,7 @@ import (
 const Summary = "Mock summary."
 
 // patience only ends a wait that would never end by itself.
-const patience = 2 * time.Minute
+const patience = 3 * time.Minute
 
 // Server is a running model.
 type Server struct {
