@@ -12,7 +12,8 @@ import (
 	"time"
 )
 
-const versionTimeout = 20 * time.Second
+// versionTimeout allows for a large program on a busy machine.
+const versionTimeout = time.Minute
 
 // versions spares a host from starting a large program for every session.
 var versions sync.Map

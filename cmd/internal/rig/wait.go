@@ -7,7 +7,7 @@ import (
 
 const (
 	// patience only ends a wait that would never end by itself.
-	patience = 90 * time.Second
+	patience = 3 * time.Minute
 	interval = 50 * time.Millisecond
 )
 
