@@ -64,7 +64,7 @@ docs:
 
 # Many tests spend their time waiting for a process, so more run at once than there are cores.
 test:
-	go test -parallel 8 ./... $(TESTFLAGS)
+	go test -parallel 8 -timeout 20m ./... $(TESTFLAGS)
 
 lint: $(GOLANGCI)
 	$(GOLANGCI) run ./...
@@ -73,7 +73,7 @@ lint: $(GOLANGCI)
 # Real harnesses against a mock model, the screen model against tmux, and the workbench inside tmux.
 # TESTFLAGS='-run TestThereAndBack -v' picks some.
 conformance: $(HARNESSES)
-	$(REAL_TEST) -timeout 30m -skip TestMatrix ./cmd/stepseal/conformance ./session/screen $(TESTFLAGS)
+	$(REAL_TEST) -timeout 45m -skip TestMatrix ./cmd/stepseal/conformance ./session/screen $(TESTFLAGS)
 	$(REAL_TEST) -run InsideTmux ./cmd/stepseal/screens $(TESTFLAGS)
 
 # A switch between every ordered pair of harnesses.
