@@ -69,8 +69,9 @@ func (ctl *Controller) Import(ctx context.Context, call *Call, p plan.Plan, how 
 	} else {
 		im.Task = ctl.show(ctx, call, after)
 	}
+	cleaner := call.cleaner(after.Scope.Secrets...)
 	for i := range im.Skipped {
-		im.Skipped[i].What = call.cleaner().clean(im.Skipped[i].What)
+		im.Skipped[i].What = cleaner.clean(im.Skipped[i].What)
 	}
 	tally(&im, &before)
 	return im, nil

@@ -23,12 +23,13 @@ type Pushing struct {
 // shipment is one push.
 type shipment struct {
 	parcel
-	w      *workspace.Worktree
-	remote *workspace.Remote
-	ref    string
-	snap   workspace.Snapshot
-	refs   map[string]string // the task's own, in this clone
-	own    string            // the worktree's line, which the parcel's may go beyond
+	w       *workspace.Worktree
+	remote  *workspace.Remote
+	ref     string
+	snap    workspace.Snapshot
+	refs    map[string]string // the task's own, in this clone
+	own     string            // the worktree's line, which the parcel's may go beyond
+	movedOn bool              // snap is a checkpoint, and own does not describe the worktree
 }
 
 // Push sends a task to a remote, unless the remote has a parcel of it that this
@@ -70,7 +71,11 @@ func (ctl *Controller) Push(ctx context.Context, call *Call, how Pushing) (view.
 	} else if err != nil {
 		return view.Pushed{}, err
 	}
-	return pushed, s.w.SetRefs(context.WithoutCancel(ctx), map[string]string{parcelRef(&c): commit, sharedRef(&c): s.Line, lineRef(&c, s.w): s.own})
+	refs := map[string]string{parcelRef(&c): commit, sharedRef(&c): s.Line}
+	if !s.movedOn {
+		refs[lineRef(&c, s.w)] = s.own
+	}
+	return pushed, s.w.SetRefs(context.WithoutCancel(ctx), refs)
 }
 
 func overtaken(c *contract.Contract, remote *workspace.Remote) error {
@@ -101,20 +106,21 @@ func prepare(ctx context.Context, call *Call, c *contract.Contract, remote strin
 // was pulled but never restored is merged in, so that a push never takes it back.
 func (ctl *Controller) lineFor(ctx context.Context, call *Call, s *shipment, c *contract.Contract, dryRun bool) (line string, err error) {
 	own, shared := s.refs[lineRef(c, s.w)], s.refs[sharedRef(c)]
-	if place, err := ctl.store.Place(s.w.ID); err != nil || place.Task != c.ID || !c.Open() {
-		// The files here are some other work's, so the latest checkpoint stands for them.
-		latest, errLatest := ctl.store.LastCheckpoint(c.ID)
-		if err := errors.Join(err, errLatest); err != nil {
-			return "", err
-		}
-		s.snap, dryRun = workspace.Snapshot{Tree: latest.Tree, Head: latest.Head}, true
+	place, errPlace := ctl.store.Place(s.w.ID)
+	latest, errLatest := ctl.store.LastCheckpoint(c.ID)
+	if err := errors.Join(errPlace, errLatest); err != nil {
+		return "", err
+	}
+	// Once the worktree has gone on to other work, the latest checkpoint stands for it.
+	if s.movedOn = (place.Task != c.ID || !c.Open()) && s.snap.Tree != latest.Tree; s.movedOn {
+		s.snap = workspace.Snapshot{Tree: latest.Tree, Head: latest.Head}
 	}
 	if s.own, err = extendLine(ctx, s.w, own, s.snap); err != nil {
 		return "", err
 	}
 	switch {
 	case shared == "" || s.w.Contains(ctx, s.own, shared):
-		if !dryRun {
+		if !dryRun && !s.movedOn {
 			err = ctl.Preserve(ctx, call, "pushed to "+s.remote.Name)
 		}
 		return s.own, err

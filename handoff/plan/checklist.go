@@ -74,7 +74,7 @@ func (r *reader) boxed(b *block) *item {
 
 func (r *reader) listed(b *block, status contract.StepStatus) *item {
 	it := itemAt(b.line)
-	it.Title, it.Status, it.Checks = oneLine(b.text()), status, checksIn(b.text())
+	it.Title, it.Phase, it.Status, it.Checks = oneLine(b.text()), b.phase, status, checksIn(b.text())
 	if it.Title == "" {
 		it.Title, it.omitted = "a checkbox", "it has no text"
 	}
@@ -133,7 +133,11 @@ func (r *reader) identify() {
 		}
 	}
 	for _, it := range r.items {
-		for _, list := range dependsOn().FindAllStringSubmatch(it.Title+"\n"+it.Detail, -1) {
+		text := it.Title + "\n" + it.Detail
+		if lower := strings.ToLower(text); !strings.Contains(lower, "depends on") && !strings.Contains(lower, "blocked by") {
+			continue // The pattern is slow to find nothing.
+		}
+		for _, list := range dependsOn().FindAllStringSubmatch(text, -1) {
 			for _, m := range idOrRange().FindAllStringSubmatch(list[1], -1) {
 				it.needs = append(it.needs, r.span(places, m[1], m[2])...)
 			}

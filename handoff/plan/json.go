@@ -93,7 +93,7 @@ func jsonStart(text string) int {
 			if opensJSON().MatchString(text[at:]) {
 				return at
 			}
-			if above++; above > 3 || anyBox().MatchString(line) || labelled(line) || strings.ContainsAny(line, "`~") {
+			if above++; above > 3 || hasBox(line) || labelled(line) || strings.ContainsAny(line, "`~") {
 				break
 			}
 		}
@@ -200,6 +200,9 @@ func (d *decoder) value() (*node, error) {
 	if n.kind, _ = token.(json.Delim); n.kind == 0 {
 		if token != nil {
 			n.text = fmt.Sprint(token)
+		}
+		if _, number := token.(json.Number); number {
+			n.text = strings.TrimSuffix(n.text, ".0") // The id 1.0 is 1, after a round trip through floats.
 		}
 		return n, err
 	}

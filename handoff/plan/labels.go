@@ -83,6 +83,9 @@ var inlineLabel = pattern(`(?i)(?:^|[\s.;|/。；])([*_]{0,2}(?:done|now|next(?:
 
 // unrun cuts a line before each label, if several are run together on it.
 func unrun(line string) []string {
+	if strings.Count(line, ":")+strings.Count(line, "：") < 2 {
+		return []string{line}
+	}
 	found := inlineLabel().FindAllStringSubmatchIndex(line, -1)
 	if len(found) < 2 {
 		return []string{line}

@@ -9,6 +9,7 @@ import (
 	"github.com/yuin/goldmark/text"
 
 	"github.com/stepseal/stepseal/handoff"
+	"github.com/stepseal/stepseal/handoff/redact"
 )
 
 // block is a heading, a paragraph or the first paragraph of a list item.
@@ -19,6 +20,7 @@ type block struct {
 	bullet  bool   // it opens a list item
 	box     string // the mark in its checkbox, if it has one; " " for none
 	code    bool
+	phase   string // the heading that groups it within its section of a note
 	owner   *block // the list item that it is inside
 }
 
@@ -41,8 +43,13 @@ var (
 	wrapper = pattern(`(?i)^\s*</?(?:details|summary|div|section)\b`)
 )
 
+func hasBox(text string) bool { return strings.Contains(text, "[") && anyBox().MatchString(text) }
+
 func (r *reader) markdown(source string) error {
 	own := strings.HasPrefix(strings.TrimSpace(source), handoff.Marker)
+	if strings.Contains(source, "\x1b") { // It was copied from a terminal.
+		source = redact.Plain(source)
+	}
 	source, err := r.tidy(source)
 	if err != nil {
 		return err
@@ -65,7 +72,7 @@ func (r *reader) tidy(source string) (string, error) {
 		if rest := strings.TrimLeft(line, " \t>*+-0123456789.)"); len(line)-len(rest) > deepest && (rest != "" || strings.Trim(line, " \t-*") != "") {
 			return "", r.broken(i+1, "the line is nested too deeply")
 		}
-		if lines[i] = tidyLine(line); wrapper().MatchString(line) && !anyBox().MatchString(line) {
+		if lines[i] = tidyLine(line); wrapper().MatchString(line) && !hasBox(line) {
 			lines[i] = "" // It would take the list under it for HTML.
 		}
 	}
@@ -181,7 +188,7 @@ func (w *walker) block(n ast.Node, owner *block) *block {
 // keep names the boxes that are in a block but begin no list item, as in a table.
 func (w *walker) keep(b *block) {
 	for i, line := range b.lines {
-		if b.lines[i] = strings.ReplaceAll(line, boxEnd, ""); (i > 0 || b.box == "") && anyBox().MatchString(line) {
+		if b.lines[i] = strings.ReplaceAll(line, boxEnd, ""); (i > 0 || b.box == "") && hasBox(line) {
 			w.skip(b.line+i, "a checkbox that begins no list item: %s", excerpt(b.lines[i]))
 		}
 	}
@@ -191,10 +198,10 @@ func (w *walker) keep(b *block) {
 // passOver leaves out code and comments. Code under a step describes it.
 func (w *walker) passOver(b *block, html bool) {
 	code := strings.ReplaceAll(b.text(), boxEnd, "")
-	switch boxes := len(anyBox().FindAllString(code, -1)); {
-	case boxes > 0 && html:
+	switch boxes := hasBox(code); {
+	case boxes && html:
 		w.skip(b.line, "the checkboxes in a comment or in HTML: %s", excerpt(code))
-	case boxes > 0:
+	case boxes:
 		w.skip(b.line, "the checkboxes in a block of code: %s", excerpt(code))
 	case !html && code != "":
 		b.lines, b.code = strings.Split(code, "\n"), true

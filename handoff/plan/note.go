@@ -14,6 +14,7 @@ type section struct {
 	label  string
 	line   int
 	blocks []*block
+	phase  string // the latest heading inside it
 }
 
 // outline cuts a document at its headings and labels. The first section has
@@ -28,7 +29,10 @@ func outlineOf(blocks []*block, headingsOnly bool) *outline {
 	o := &outline{sections: []*section{{line: 1}}, labels: map[*block]bool{}}
 	level := 0
 	for _, b := range blocks {
-		p, known := partOf(strings.TrimRight(b.text(), ":："))
+		p, known := other, false
+		if b.heading > 0 {
+			p, known = partOf(b.text())
+		}
 		switch {
 		case b.heading > 0 && !known && labelled(b.text()):
 			o.scan(b)
@@ -36,7 +40,7 @@ func outlineOf(blocks []*block, headingsOnly bool) *outline {
 		case b.heading == 1 && !known && len(o.sections) == 1 && o.title == "":
 			o.title = b.text()
 		case b.heading > level && level > 0 && !known && o.last().part != other && o.last().part != grouping:
-			// A heading inside a section only groups its entries.
+			o.last().phase = oneLine(b.text())
 		case b.heading > 0:
 			o.sections, level = append(o.sections, &section{part: p, label: b.text(), line: b.line}), b.heading
 		case headingsOnly || b.box != "" || b.code || b.owner != nil && !o.labels[b.owner]:
@@ -50,7 +54,10 @@ func outlineOf(blocks []*block, headingsOnly bool) *outline {
 
 func (o *outline) last() *section { return o.sections[len(o.sections)-1] }
 
-func (o *outline) add(b *block) { o.last().blocks = append(o.last().blocks, b) }
+func (o *outline) add(b *block) {
+	s := o.last()
+	s.blocks, b.phase = append(s.blocks, b), s.phase
+}
 
 // scan looks for labels on each line of a block.
 func (o *outline) scan(b *block) {

@@ -66,7 +66,7 @@ type reader struct {
 // Parse reads a plan from text that [textfile] has decoded.
 func Parse(text string, opts Options) (Plan, error) {
 	r := &reader{Options: opts}
-	text, r.Title = withoutFrontMatter(text)
+	text, r.Title = withoutFrontMatter(unfenced(text))
 	read := r.markdown
 	if jsonStart(text) >= 0 {
 		read = r.json

@@ -111,7 +111,9 @@ func TestFilesAsPeopleTypeThemGiveTheSameSteps(t *testing.T) {
 		return func(text string) string { return regexp.MustCompile(pattern).ReplaceAllString(text, with) }
 	}
 	recase := func(pattern string) func(string) string {
-		return func(text string) string { return regexp.MustCompile(pattern).ReplaceAllStringFunc(text, strings.ToUpper) }
+		return func(text string) string {
+			return regexp.MustCompile(pattern).ReplaceAllStringFunc(text, strings.ToUpper)
+		}
 	}
 	above := func(lines string) func(string) string {
 		return func(text string) string { body, _ := withoutFrontMatter(text); return lines + body }
@@ -136,7 +138,15 @@ func TestFilesAsPeopleTypeThemGiveTheSameSteps(t *testing.T) {
 		"a heading above": above("# Our plan\n\n"),
 		"a line above":    above("Exported on Monday\n\n\n"),
 		"front matter":    above("---\ntitle: Ours\ntags:\n  - a\n---\n"),
-		"TOML above":      above("+++\ntitle = 'Ours'\n+++\n"),
+		"a fence around": func(s string) string {
+			if strings.Contains(s, "```") {
+				return s
+			}
+			return "```text\n" + s + "```\n"
+		},
+		"colour codes": replace(`(Risk|Next):`, "\x1b[1m$1:\x1b[0m"),
+		"float ids":    replace(`("id": \d+),`, "$1.0,"),
+		"TOML above":   above("+++\ntitle = 'Ours'\n+++\n"),
 	} {
 		for name, text := range samples(t) {
 			same(t, name+" with "+variant, steps(parse(t, change(text), Options{})), steps(parse(t, text, Options{})))
@@ -161,7 +171,7 @@ func TestWhatIsBrokenOrAmbiguousGivesItsLineAndNoPlan(t *testing.T) {
 		`{"name": "a package"}`:               "plan:1: this is not a plan",
 		"[]":                                  "plan:1: the plan has no step",
 		"Title\n\n```\n- [ ] a\n":             "plan:4: there is no step, only the checkboxes in a block of code",
-		"- [ ] a\n<<<<<<< HEAD\n- [ ] b\n=======\n- [x] b\n>>>>>>> theirs\n":  "plan:2: the file has a merge conflict",
+		"- [ ] a\n<<<<<<< HEAD\n- [ ] b\n=======\n- [x] b\n>>>>>>> theirs\n":   "plan:2: the file has a merge conflict",
 		"[\n{\"name\": \"a\"},\n{\"name\": \"b\",}\n]":                         "plan:3: this is not valid JSON",
 		"[\n{\"name\": \"a\"},\n{\"name\": \n":                                 "plan:3: this is not valid JSON",
 		"[\n{\"name\": \"a\"},\n{\"passes\": true}]":                           "plan:3: this entry has no title",
@@ -281,4 +291,27 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("steps were repeated, sealed or given leave to run:\n%s", whole(p))
 		}
 	})
+}
+
+// BenchmarkParse reads plans of 1,000 steps and 1.5 MB.
+func BenchmarkParse(b *testing.B) {
+	const sentence = "Keep the token of the user in the session store, and log why."
+	for name, shape := range map[string]struct{ open, step, detail, end, close string }{
+		"checklist":   {"# Plan\n", "- [ ] T%d Step; run `go test ./p%[1]d`\n", "  - " + sentence + "\n", "", ""},
+		"long titles": {"# Plan\n", "- [ ] T%d Step ", sentence + "    ", "\n", ""},
+		"Task Master": {`{"tasks": [`, `{"id": %d, "title": "Step", "details": "`, sentence + `\n\n`, "\"},\n", `{"id": 0, "title": "Last"}]}`},
+	} {
+		var text strings.Builder
+		for id := range 1000 {
+			text.WriteString(fmt.Sprintf(shape.step, id+1) + strings.Repeat(shape.detail, 23) + shape.end)
+		}
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(text.Len()))
+			for b.Loop() {
+				if p, err := Parse(shape.open+text.String()+shape.close, Options{}); len(p.Steps) < 1000 {
+					b.Fatal(len(p.Steps), err)
+				}
+			}
+		})
+	}
 }

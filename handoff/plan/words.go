@@ -64,11 +64,22 @@ func (r *reader) setStatus(it *item, word string) {
 	}
 }
 
+// unfenced blanks a code fence around the whole file, as a chat leaves one.
+func unfenced(text string) string {
+	body := strings.TrimSpace(text)
+	first, rest, _ := strings.Cut(body, "\n")
+	inside, closed := strings.CutSuffix(rest, "\n```")
+	if !closed || !strings.HasPrefix(first, "```") || strings.Contains("\n"+inside, "\n```") {
+		return text
+	}
+	return text[:strings.Index(text, first)] + "\n" + inside + "\n"
+}
+
 // withoutFrontMatter blanks YAML or TOML front matter, so that lines keep their
 // numbers, and returns its title.
 func withoutFrontMatter(text string) (rest, title string) {
 	found := frontMatter().FindStringSubmatch(text)
-	if found == nil || anyBox().MatchString(found[0]) || labelled(found[1]) {
+	if found == nil || hasBox(found[0]) || labelled(found[1]) {
 		return text, ""
 	}
 	if match := frontTitle().FindStringSubmatch(found[1]); match != nil {
