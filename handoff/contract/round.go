@@ -60,6 +60,14 @@ type Turn struct {
 	Resumed  bool     `json:"resumed,omitempty"`
 	Problem  string   `json:"problem,omitempty"` // why it gave no answer
 	Log      string   `json:"log,omitempty"`     // its redacted output, from the state folder
+	// FirstEdit is how far an executor that started cold had got when it first changed a file.
+	FirstEdit *Effort `json:"first_edit,omitempty"`
+}
+
+// Effort is the part of a turn up to some moment.
+type Effort struct {
+	Duration Duration `json:"duration"`
+	Tokens   *Tokens  `json:"tokens"` // nil unless the harness reports them as it goes
 }
 
 // Spend is a sum of costs, some of which may be unknown.

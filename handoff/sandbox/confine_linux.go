@@ -50,8 +50,13 @@ func (o order) bubblewrap() []string {
 		args = append(args, "--unshare-net")
 	}
 	// A read-only mount does not keep anyone from connecting to a socket.
-	for _, dir := range o.Hidden {
-		args = append(args, "--tmpfs", resolved(dir))
+	var covered []string
+	for _, path := range outermost(slices.Concat(o.Hidden, o.Withheld)) {
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			args, covered = append(args, "--tmpfs", path), append(covered, path)
+		} else if err == nil {
+			args = append(args, "--ro-bind", os.DevNull, path)
+		}
 	}
 	for _, dir := range o.Shown {
 		args = append(args, "--ro-bind", resolved(dir), resolved(dir))
@@ -59,8 +64,8 @@ func (o order) bubblewrap() []string {
 	for _, path := range o.Writable {
 		args = append(args, "--bind-try", resolved(path), resolved(path))
 	}
-	for _, dir := range o.Hidden {
-		args = append(args, "--remount-ro", resolved(dir))
+	for _, dir := range covered {
+		args = append(args, "--remount-ro", dir)
 	}
 	return append(args, "--")
 }

@@ -69,7 +69,7 @@ func (o order) become(argv []string) error {
 }
 
 func (o order) landlockRules() []landlock.Rule {
-	rules := []landlock.Rule{landlock.RODirs("/")}
+	rules := o.readable()
 	for _, path := range slices.Concat(devices, o.Writable) {
 		info, err := os.Stat(path)
 		if err != nil {

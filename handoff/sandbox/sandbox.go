@@ -65,7 +65,9 @@ type Rules struct {
 	Writable []string `json:"writable"` // folders and files; one that is missing is passed over
 	// Hidden are the folders that hold the store and the host's socket.
 	Hidden []string `json:"hidden"`
-	// Shown are the folders inside those that can still be read.
+	// Withheld are files and folders whose content cannot be read.
+	Withheld []string `json:"withheld,omitempty"`
+	// Shown are the paths inside either that can still be read.
 	Shown   []string `json:"shown"`
 	Offline bool     `json:"offline"`
 }

@@ -59,6 +59,10 @@ type Report struct {
 	Tokens  *Tokens
 	// RunningTokens and RunningDollars say that a figure covers the session's earlier jobs too.
 	RunningTokens, RunningDollars bool
+	// Interim is a rough count from a harness that gives Tokens only at the end,
+	// and Request is the latest request in it.
+	Interim *Tokens
+	Request string
 }
 
 // Tokens are sums over a job's requests. The parts do not overlap.

@@ -162,5 +162,8 @@ func (p *pass) shell(ctx context.Context, at *place, spec check.Spec, offline bo
 }
 
 func (r *Run) rules(at *place, own []string) sandbox.Rules {
-	return sandbox.Rules{Writable: slices.Concat([]string{at.Dir, at.temp()}, r.shared, own), Hidden: r.hidden(), Shown: []string{at.home}}
+	return sandbox.Rules{
+		Writable: slices.Concat([]string{at.Dir, at.temp()}, r.shared, own),
+		Hidden:   r.hidden(), Withheld: r.Withheld, Shown: append([]string{at.home}, r.Shown...),
+	}
 }

@@ -148,7 +148,7 @@ func (r *Run) hidden() []string {
 // whose grant would reach nothing that is protected.
 func (r *Run) grantable(paths []string) []string {
 	w := r.Call.Worktree
-	protected := append(r.hidden(), w.Root, w.CommonDir, r.Self)
+	protected := slices.Concat(r.hidden(), r.Withheld, []string{w.Root, w.CommonDir, r.Self})
 	var kept []string
 	for _, path := range paths {
 		if !filepath.IsAbs(path) {

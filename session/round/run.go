@@ -47,6 +47,8 @@ type Setting struct {
 	StateDir string
 	Socket   string
 	OnChange func() // optional: the view has changed; must not block
+	// Withheld is what no program may read, and Shown the exceptions inside it.
+	Withheld, Shown []string
 }
 
 // Copies is the folder, in a state folder, that holds the copies of every run.

@@ -119,8 +119,13 @@ func (p *pass) once(ctx context.Context, t task) (turn, error) {
 	p.doing(t.duty, t.route, doing)
 
 	began := time.Now()
-	job.heard = func(report *harness.Report) bool { return p.charge(job, t, report) }
+	warmup := watchWarmup(ctx, t, began)
+	job.heard = func(report *harness.Report) bool {
+		warmup.hear(report, time.Now())
+		return p.charge(job, t, report)
+	}
 	problem := job.run(ctx)
+	done.FirstEdit = warmup.end()
 	report := &job.report
 	clean := redact.New(p.Call.Env).With(credentials(w, job.env))
 	done.Duration = contract.Duration(time.Since(began).Round(time.Millisecond))

@@ -56,16 +56,35 @@ type streamed struct {
 	IsError               bool    `json:"is_error"`
 	Status                int     `json:"api_error_status"`
 	Dollars               float64 `json:"total_cost_usd"`
-	Usage                 struct {
-		Input   int `json:"input_tokens"`
-		Written int `json:"cache_creation_input_tokens"`
-		Cached  int `json:"cache_read_input_tokens"`
-		Output  int `json:"output_tokens"`
-	}
-	Allowance struct {
+	Usage                 usage
+	Allowance             struct {
 		Status   string
 		ResetsAt int64
 	} `json:"rate_limit_info"`
+}
+
+type usage struct {
+	Input   int `json:"input_tokens"`
+	Written int `json:"cache_creation_input_tokens"`
+	Cached  int `json:"cache_read_input_tokens"`
+	Output  int `json:"output_tokens"`
+}
+
+func (u usage) onTopOf(t harness.Tokens) harness.Tokens {
+	return harness.Tokens{Input: t.Input + u.Input + u.Written, Cached: t.Cached + u.Cached, Output: t.Output + u.Output}
+}
+
+// hearResponse counts a response once, though each of its blocks is an event.
+func hearResponse(line []byte, r *harness.Report) {
+	var ev struct {
+		Message struct {
+			ID    string
+			Usage usage
+		}
+	}
+	if json.Unmarshal(line, &ev) == nil && ev.Message.ID != r.Request {
+		r.Request, r.Interim = ev.Message.ID, new(ev.Message.Usage.onTopOf(*cmp.Or(r.Interim, &harness.Tokens{})))
+	}
 }
 
 // Hear goes by is_error: after an API error the subtype is still "success".
@@ -78,12 +97,15 @@ func (adapter) Hear(line []byte, r *harness.Report) {
 	if ev.Allowance.Status == "rejected" && ev.Allowance.ResetsAt > 0 {
 		r.Limit = &harness.Limit{Reset: time.Unix(ev.Allowance.ResetsAt, 0)}
 	}
+	if ev.Type == "assistant" {
+		hearResponse(line, r)
+	}
 	if ev.Type != "result" {
 		return
 	}
 	// A result sums up the job's tokens, but the whole session's dollars.
 	r.Tokens, r.Dollars, r.RunningDollars = nil, nil, true
-	r.Count(harness.Tokens{Input: ev.Usage.Input + ev.Usage.Written, Cached: ev.Usage.Cached, Output: ev.Usage.Output}, ev.Dollars)
+	r.Count(ev.Usage.onTopOf(harness.Tokens{}), ev.Dollars)
 	switch {
 	case ev.Status == http.StatusTooManyRequests:
 		r.Failure, r.Limit = ev.Result, cmp.Or(r.Limit, &harness.Limit{})
