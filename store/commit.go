@@ -21,7 +21,7 @@ func (s *Store) Commit(w control.Write) error {
 	if w.Empty() {
 		return nil
 	}
-	if err := roomIn(s.dir, s.reserve); err != nil {
+	if err := s.usable(); err != nil {
 		return err
 	}
 	s.mu.Lock()

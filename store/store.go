@@ -6,35 +6,26 @@
 package store
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
-	"golang.org/x/sys/unix"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Format is the version of the stored format.
-const Format = 1
-
-// minFree is the disk space below which nothing is written. Badger maps its
-// files, so on a full disk it dies of SIGBUS instead of failing.
-const minFree = 64 << 20
-
 // Store is an open store. It is safe for concurrent use.
 type Store struct {
 	db      *badger.DB
 	dir     string
-	reserve uint64 // the free space that a write needs
+	folder  os.FileInfo // Badger's, as it was opened
+	reserve uint64      // the free space that a write needs
 
 	mu        sync.RWMutex        // also orders commits, so that the cache follows the store
 	contracts []contract.Contract // by id; replaced, never changed in place
@@ -46,22 +37,31 @@ func Open(dir string) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(roomIn(dir, minFree), checkFormat(dir)); err != nil {
+	if err := cmp.Or(CheckFormat(dir), writable(dir, minFree)); err != nil {
 		return nil, err
 	}
-	data := filepath.Join(dir, "badger")
-	if err := removeEmptyLogs(data); err != nil {
+	data := filepath.Join(dir, DataDir)
+	if err := cmp.Or(markFormat(dir), os.MkdirAll(data, 0o700), writable(data, minFree), removeEmptyLogs(data)); err != nil {
+		return nil, err
+	}
+	folder, err := os.Stat(data)
+	if err != nil {
 		return nil, err
 	}
 	db, err := badger.Open(tuned(data))
 	if err != nil {
-		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
+		return nil, unopenable(dir, err)
 	}
-	s := &Store{db: db, dir: dir, reserve: minFree}
+	s := &Store{db: db, dir: dir, folder: folder, reserve: minFree}
 	if err := s.prepare(); err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, unopenable(dir, errors.Join(err, db.Close()))
 	}
 	return s, nil
+}
+
+func unopenable(dir string, err error) error {
+	return fault.New(fault.Failed, "cannot open the store in %s: %v", dir, err).
+		Try("if it is damaged, `stepseal recover FILE` goes back to a backup, and `stepseal purge` starts afresh")
 }
 
 // tuned trades the defaults' 2 GiB of mapped files for 49 MiB, and syncs every
@@ -86,27 +86,6 @@ func (s *Store) compact() error {
 		return nil
 	}
 	return s.db.Flatten(1)
-}
-
-// checkFormat reads the version from a plain file, since opening Badger writes.
-func checkFormat(dir string) error {
-	path := filepath.Join(dir, "format")
-	text, err := os.ReadFile(path)
-	if errors.Is(err, os.ErrNotExist) || err == nil && len(text) == 0 {
-		return os.WriteFile(path, fmt.Appendln(nil, Format), 0o600)
-	}
-	if err != nil {
-		return err
-	}
-	format, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	switch {
-	case err != nil || format < 1:
-		return fault.New(fault.Failed, "%s does not hold a format version", path).Try("restore the state folder from a backup")
-	case format > Format:
-		return fault.New(fault.Failed, "the state in %s has format %d, and this stepseal reads up to %d; it was left untouched", dir, format, Format).
-			Try("upgrade stepseal")
-	}
-	return nil
 }
 
 // removeEmptyLogs clears what a kill during Badger's own start leaves behind,
@@ -155,16 +134,12 @@ func syncDir(dir string) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
-func roomIn(dir string, need uint64) error {
-	var stat unix.Statfs_t
-	if err := unix.Statfs(dir, &stat); err != nil {
-		return fault.New(fault.Failed, "the state folder %s cannot be used: %v", dir, err).Try("run `stepseal host stop`, then repeat the command")
+// Close flushes and closes the store. If its folder is gone, full or read-only,
+// Badger would write into another store, die or try for ever. It is then left
+// open, with an error, for the process to end: the next start replays its log.
+func (s *Store) Close() error {
+	if err := s.usable(); err != nil {
+		return err
 	}
-	if stat.Bavail*uint64(stat.Bsize) < need {
-		return fault.New(fault.Failed, "the disk that holds %s has under 64 MiB free; nothing was changed", dir).Try("free some space")
-	}
-	return nil
+	return s.db.Close()
 }
-
-// Close flushes and closes the store.
-func (s *Store) Close() error { return s.db.Close() }

@@ -106,7 +106,7 @@ func (c *Contract) admit(op Op) error {
 		return fault.New(fault.Usage, "a task's log begins with its creation, and only then")
 	}
 	switch op.(type) {
-	case *Use, *Restored, *Pulled, *Lapsed:
+	case *Use, *Restored, *Lost, *Pulled, *Lapsed:
 		return nil
 	}
 	if c.aboutLessons(op) {
@@ -136,6 +136,7 @@ var kinds = map[string]Op{
 	"task.close":          (*Close)(nil),
 	"task.done":           (*Done)(nil),
 	"task.restored":       (*Restored)(nil),
+	"checkpoints.lost":    (*Lost)(nil),
 	"task.imported":       (*Import)(nil),
 	"task.pulled":         (*Pulled)(nil),
 	"change.lapsed":       (*Lapsed)(nil),

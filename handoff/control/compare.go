@@ -60,7 +60,7 @@ func (cmp *comparison) workSince(ctx context.Context, cp contract.Checkpoint) (d
 	}
 	if err != nil && ctx.Err() == nil && !cmp.w.Has(ctx, cp.Commit) {
 		err = fault.New(fault.Failed, "git no longer has checkpoint %s: %s was deleted and pruned", cp.ID, cp.Ref).
-			Try("end the task with `stepseal task close`, and create another")
+			Try("`stepseal fsck` prints the repair")
 	}
 	return done, err
 }

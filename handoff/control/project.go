@@ -24,6 +24,9 @@ const (
 	handoffFallback = ".stepseal/handoff.md"
 )
 
+// stagingFile is a projection that is being written.
+const stagingFile = ".stepseal-handoff.tmp"
+
 // snapshot reads the working tree without stepseal's own files.
 func snapshot(ctx context.Context, w *workspace.Worktree) (workspace.Snapshot, error) {
 	omit := lesson.Paths(w.Root)
@@ -151,7 +154,7 @@ func replaceFile(path, staging string, content []byte) error {
 	}
 	var err error
 	for _, dir := range []string{staging, filepath.Dir(path)} {
-		temp := filepath.Join(dir, ".stepseal-handoff.tmp")
+		temp := filepath.Join(dir, stagingFile)
 		if err = os.WriteFile(temp, content, 0o644); err == nil {
 			if err = os.Rename(temp, path); err == nil {
 				return nil

@@ -3,19 +3,21 @@ package control
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
 // Recover finishes what a host that died left undone: refs are made to agree
 // with the store, handoffs to sessions that died with it are failed, and
 // handoff.md is rewritten. Call it before serving anyone.
 func (ctl *Controller) Recover(ctx context.Context, call *Call) error {
-	errs := []error{os.RemoveAll(filepath.Join(ctl.dir, copiesDir))}
-	refs, err := call.Worktree.Refs(ctx, "refs/stepseal/")
+	errs := []error{os.RemoveAll(filepath.Join(ctl.dir, copiesDir)), call.Worktree.Settle(ctx)}
+	refs, err := call.Worktree.Refs(ctx, workspace.Namespace)
 	if err != nil {
 		return err
 	}
@@ -71,4 +73,24 @@ func (ctl *Controller) recoverTickets(task contract.TaskID) error {
 		}
 	}
 	return ctl.store.Commit(w)
+}
+
+// Dump writes every record, and returns the refs as they should be at that moment.
+func (ctl *Controller) Dump(ctx context.Context, call *Call, out io.Writer) (map[string]string, error) {
+	ctl.writing.Lock()
+	defer ctl.writing.Unlock()
+	refs, err := call.Worktree.Refs(ctx, workspace.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range ctl.store.Contracts() {
+		checkpoints, err := ctl.store.Checkpoints(c.ID)
+		if err != nil {
+			return nil, err
+		}
+		for _, cp := range checkpoints {
+			refs[cp.Ref] = cp.Commit
+		}
+	}
+	return refs, ctl.store.Dump(out)
 }

@@ -2,6 +2,7 @@ package control
 
 import (
 	"encoding/json"
+	"io"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 )
@@ -32,6 +33,9 @@ type Store interface {
 	Place(worktree string) (Place, error)
 	Places() ([]Place, error)
 	Receipt(key string) (Receipt, error)
+
+	// Dump writes every record, or fails if any cannot be read.
+	Dump(io.Writer) error
 
 	// Commit saves all of a write or none of it. It refuses events that do not
 	// follow the stored version.

@@ -108,7 +108,7 @@ func (t *txn) commit(ctx context.Context) error {
 	if cp == nil {
 		return t.ctl.store.Commit(t.Write)
 	}
-	commit, err := w.Commit(ctx, cp.Tree, cp.Head, fmt.Sprintf("stepseal: checkpoint %s of task %s", cp.ID, t.Task))
+	commit, err := w.Commit(ctx, cp.Tree, cp.Head, checkpointMessage(t.Task, cp.ID))
 	if err != nil {
 		return err
 	}
@@ -133,8 +133,12 @@ func (t *txn) commit(ctx context.Context) error {
 	return nil
 }
 
+func checkpointMessage(task contract.TaskID, id contract.CheckpointID) string {
+	return fmt.Sprintf("stepseal: checkpoint %s of task %s", id, task)
+}
+
 // refPrefix uses the task's global id, so that refs of different clones never clash.
-func refPrefix(c *contract.Contract) string { return "refs/stepseal/" + c.UID + "/" }
+func refPrefix(c *contract.Contract) string { return workspace.Namespace + c.UID + "/" }
 
 func checkpointRef(c *contract.Contract, id contract.CheckpointID) string {
 	return refPrefix(c) + id.String()

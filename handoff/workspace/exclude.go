@@ -88,7 +88,35 @@ func (w *Worktree) editExclude(edit func(*exclusions)) error {
 	if e.String() == string(old) {
 		return nil
 	}
+	for _, name := range madeNames {
+		if !exists(filepath.Join(w.CommonDir, name)) {
+			if err := writeFile(w.madeNote(name), ""); err != nil {
+				return err
+			}
+		}
+	}
 	return replaceFile(file, e.String())
+}
+
+// madeNames are what a repository may have had to be given, to hold our patterns.
+var madeNames = []string{"info/exclude", "info"}
+
+// madeNote is a file whose presence says that we made one of them.
+func (w *Worktree) madeNote(name string) string {
+	return filepath.Join(w.CommonDir, "stepseal", "made-"+filepath.Base(name))
+}
+
+func (w *Worktree) eraseExclusions() error {
+	if err := w.editExclude(func(e *exclusions) { e.ours = nil }); err != nil {
+		return err
+	}
+	for _, name := range madeNames {
+		path := filepath.Join(w.CommonDir, name)
+		if info, err := os.Lstat(path); err == nil && exists(w.madeNote(name)) && (info.IsDir() || info.Size() == 0) {
+			_ = os.Remove(path) // A folder goes only if it is empty.
+		}
+	}
+	return nil
 }
 
 // replaceFile writes atomically, so that a concurrent git never reads half a

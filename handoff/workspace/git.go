@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -57,6 +58,9 @@ var settings = []string{
 	"-c", "merge.directoryRenames=false", // A pull does not move uncommitted files either.
 }
 
+// email tells our commits from everyone else's.
+const email = "stepseal@localhost"
+
 // variables override the environment in every call.
 var variables = []string{
 	"LC_ALL=C", // Some conditions show only in git's messages.
@@ -64,8 +68,8 @@ var variables = []string{
 	"GIT_TERMINAL_PROMPT=0",
 	"GIT_DIFF_OPTS=",
 	"GIT_LITERAL_PATHSPECS=1", "GIT_GLOB_PATHSPECS=0", "GIT_NOGLOB_PATHSPECS=0", "GIT_ICASE_PATHSPECS=0",
-	"GIT_AUTHOR_NAME=stepseal", "GIT_AUTHOR_EMAIL=stepseal@localhost",
-	"GIT_COMMITTER_NAME=stepseal", "GIT_COMMITTER_EMAIL=stepseal@localhost",
+	"GIT_AUTHOR_NAME=stepseal", "GIT_AUTHOR_EMAIL=" + email,
+	"GIT_COMMITTER_NAME=stepseal", "GIT_COMMITTER_EMAIL=" + email,
 }
 
 // git is a way of calling the git binary. Its modifiers return copies.
@@ -73,6 +77,10 @@ type git struct {
 	dir   string
 	env   []string
 	stdin string
+	// source and sink, if set, stand in for stdin and for the output that is returned.
+	source   io.Reader
+	sink     io.Writer
+	inherits []*os.File
 }
 
 func (w *Worktree) git() git {
@@ -97,14 +105,18 @@ func (g git) input(stdin string) git {
 
 // call runs git. It returns the output even when git fails.
 func (g git) call(ctx context.Context, args ...string) (stdout, stderr string, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, gitTimeout, fmt.Errorf("timed out after %s", gitTimeout))
-	defer cancel()
+	if g.source == nil && g.sink == nil { // A pack runs no filter, and takes as long as it is large.
+		var cancel func()
+		ctx, cancel = context.WithTimeoutCause(ctx, gitTimeout, fmt.Errorf("timed out after %s", gitTimeout))
+		defer cancel()
+	}
 
 	var out, messages strings.Builder
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(settings, args)...)
 	cmd.Dir = g.dir
 	cmd.Env = slices.Concat(CleanEnv(os.Environ()), variables, g.env)
-	cmd.Stdout, cmd.Stderr = &out, &messages
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = g.source, cmp.Or[io.Writer](g.sink, &out), &messages
+	cmd.ExtraFiles = g.inherits
 	if g.stdin != "" {
 		cmd.Stdin = strings.NewReader(g.stdin)
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// namespace holds every ref that this package will touch.
-const namespace = "refs/stepseal/"
+// Namespace holds every ref that this package will touch.
+const Namespace = "refs/stepseal/"
 
 // ReadFile returns a file's content in a tree, and false if it is not there.
 func (w *Worktree) ReadFile(ctx context.Context, tree, path string) ([]byte, bool) {
@@ -68,7 +68,8 @@ func (w *Worktree) SetRef(ctx context.Context, ref, commit string) error {
 	if err := errors.Join(checkRef(ref), checkObjects(commit)); err != nil {
 		return err
 	}
-	return w.git().run(ctx, "update-ref", "--no-deref", ref, commit)
+	_, err := w.change(ctx, w.git(), "update-ref", "--no-deref", ref, commit)
+	return err
 }
 
 // DeleteRefs removes refs under refs/stepseal/, all or none. A ref that does
@@ -84,7 +85,8 @@ func (w *Worktree) DeleteRefs(ctx context.Context, refs []string) error {
 		}
 		commands.WriteString("delete " + ref + "\x00\x00")
 	}
-	return w.git().input(commands.String()).run(ctx, "update-ref", "--no-deref", "-z", "--stdin")
+	_, err := w.change(ctx, w.git().input(commands.String()), "update-ref", "--no-deref", "-z", "--stdin")
+	return err
 }
 
 // Refs maps the full name of each ref that starts with prefix to its object.
@@ -93,7 +95,7 @@ func (w *Worktree) Refs(ctx context.Context, prefix string) (map[string]string, 
 		return nil, err
 	}
 	// Git would read prefix as a glob, and match whole components only.
-	lines, err := w.git().lines(ctx, "for-each-ref", "--format=%(refname) %(objectname)", namespace)
+	lines, err := w.git().lines(ctx, "for-each-ref", "--format=%(refname) %(objectname)", Namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -108,8 +110,8 @@ func (w *Worktree) Refs(ctx context.Context, prefix string) (map[string]string, 
 
 // checkRef confines a name to the namespace; git checks the rest of its form.
 func checkRef(ref string) error {
-	if !strings.HasPrefix(ref, namespace) || strings.Contains(ref, "..") || strings.Contains(ref, "\x00") {
-		return fault.New(fault.Usage, "%q is not a ref under %s", ref, namespace)
+	if !strings.HasPrefix(ref, Namespace) || strings.Contains(ref, "..") || strings.Contains(ref, "\x00") {
+		return fault.New(fault.Usage, "%q is not a ref under %s", ref, Namespace)
 	}
 	return nil
 }

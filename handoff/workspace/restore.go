@@ -38,7 +38,7 @@ func (w *Worktree) Restore(ctx context.Context, present Snapshot, targetTree str
 	}
 
 	// Stopping halfway would leave a mixture of the two trees.
-	_, warnings, err := index.staged.call(context.WithoutCancel(ctx),
+	warnings, err := w.change(context.WithoutCancel(ctx), index.staged,
 		"read-tree", "-m", "-u", "--no-sparse-checkout", "--no-recurse-submodules", now.Tree, targetTree)
 	switch {
 	case strings.Contains(warnings, "not uptodate"):

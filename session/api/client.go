@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net"
 
 	"github.com/stepseal/stepseal/handoff/fault"
@@ -99,11 +100,14 @@ func receive[R any](ctx context.Context, c Client, conn net.Conn) (result R, err
 	}
 }
 
+// ErrLost is in the error of a call whose connection broke.
+var ErrLost = fault.New(fault.Failed, "the host stopped before it answered").
+	Try("run the command again; `stepseal log` shows whether a write took effect")
+
 // lost explains a broken connection.
 func lost(err error) error {
 	if fault.Is(err, fault.Usage) {
 		return err
 	}
-	return fault.New(fault.Failed, "the host stopped before it answered (%v)", err).
-		Try("run the command again; `stepseal log` shows whether a write took effect")
+	return fmt.Errorf("%w (%s)", ErrLost, err.Error())
 }

@@ -92,7 +92,8 @@ func (h Home) start(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		return fault.New(fault.Failed, "the host died as it started").Try("see %s", h.logPath())
+		return fault.New(fault.Failed, "the host died as it started").
+			Try("see %s; if the store is damaged, `stepseal recover FILE` goes back to a backup", h.logPath())
 	}
 	if res.Error != nil {
 		return res.Error

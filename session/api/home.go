@@ -70,11 +70,10 @@ func readID(gitDir string) string {
 func stateDir(states, gitDir string) (string, error) {
 	id := readID(gitDir)
 	if id == "" {
-		raw := make([]byte, idBytes)
-		_, _ = rand.Read(raw) // It never fails.
+		drawn := newID()
 		// Of several first commands at once, the first to link its file wins.
-		if err := publish(idFile(gitDir), hex.EncodeToString(raw), os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
-			if err := publish(idFile(gitDir), hex.EncodeToString(raw), os.Rename); err != nil {
+		if err := publish(idFile(gitDir), drawn, os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
+			if err := publish(idFile(gitDir), drawn, os.Rename); err != nil {
 				return "", err
 			}
 		}
@@ -96,14 +95,46 @@ func stateDir(states, gitDir string) (string, error) {
 		}
 		return stateDir(states, gitDir)
 	}
+	return dir, makeStateDir(dir, gitDir)
+}
+
+func newID() string {
+	raw := make([]byte, idBytes)
+	_, _ = rand.Read(raw) // It never fails.
+	return hex.EncodeToString(raw)
+}
+
+func makeStateDir(dir, gitDir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
+		return err
 	}
 	// The state folder may itself be inside a repository, such as one of dotfiles.
-	return dir, errors.Join(
+	return errors.Join(
+		os.Chmod(dir, 0o700),
 		publish(filepath.Join(dir, ".gitignore"), "*", os.Rename),
 		publish(filepath.Join(dir, "repository"), gitDir, os.Rename),
 	)
+}
+
+// NewHome makes another state folder for a repository. It is not the one that
+// [Locate] finds until [Home.Claim].
+func NewHome(states string, w *workspace.Worktree) (Home, error) {
+	home := Home{Root: w.Root, StateDir: filepath.Join(states, newID())}
+	return home, makeStateDir(home.StateDir, w.CommonDir)
+}
+
+// Claim makes h the state of the repository with that git directory, in one step.
+func (h Home) Claim(gitDir string) error {
+	return publish(idFile(gitDir), filepath.Base(h.StateDir), os.Rename)
+}
+
+// Forget removes the state folder, and then the repository's id.
+func (h Home) Forget(gitDir string) error {
+	if err := workspace.RemoveAll(h.StateDir); err != nil {
+		return err
+	}
+	_ = os.Remove(filepath.Dir(h.StateDir)) // It stays if other repositories have state.
+	return os.RemoveAll(filepath.Dir(idFile(gitDir)))
 }
 
 func sameDir(a, b string) bool {

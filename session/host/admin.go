@@ -21,7 +21,7 @@ func (h *Host) view() api.Host {
 
 func (h *Host) stopHost(_ context.Context, r *request, p api.StopParams) (api.Host, error) {
 	v := h.view()
-	if v.Sessions > 0 || h.liveRuns() > 0 || h.ctl.Busy() { // An idle host starts again on demand, so anyone may stop it.
+	if h.atWork() { // An idle host starts again on demand, so anyone may stop it.
 		if err := r.call.Actor.MustBePerson("stop a host that is at work"); err != nil {
 			return v, err
 		}

@@ -44,6 +44,7 @@ type Host struct {
 	ctl      *control.Controller
 	ledger   *doctor.Ledger
 	listener *net.UnixListener
+	bound    os.FileInfo // the socket that it listens on
 	methods  map[string]handler
 
 	life    context.Context
@@ -77,7 +78,13 @@ func Open(ctx context.Context, opts Options) (_ *Host, err error) {
 	if h.socket, err = opts.Home.Socket(); err != nil {
 		return nil, err
 	}
-	crashed, err := h.acquire()
+	if err := store.CheckFormat(opts.Home.StateDir); err != nil {
+		return nil, err
+	}
+	if h.lock, err = takeLock(opts.Home.StateDir); err != nil {
+		return nil, err
+	}
+	crashed, err := markInUse(h.lock)
 	if err != nil {
 		return nil, err
 	}
@@ -95,6 +102,10 @@ func Open(ctx context.Context, opts Options) (_ *Host, err error) {
 	if h.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: h.socket, Net: "unix"}); err != nil {
 		return nil, err
 	}
+	h.listener.SetUnlinkOnClose(false) // By then the name may be another host's.
+	if h.bound, err = os.Stat(h.socket); err != nil {
+		return nil, err
+	}
 	return h, os.Chmod(h.socket, 0o600)
 }
 
@@ -106,15 +117,22 @@ func (h *Host) recover(ctx context.Context) error {
 	env := os.Environ()
 	cfg, _ := config.Load(env, h.Home.Config()) // Clients report a bad file.
 	call := &control.Call{Worktree: w, Env: env, TrackHandoff: cfg.TrackHandoff}
-	return errors.Join(session.Salvage(h.runDir("")), workspace.RemoveAll(round.Copies(h.Home.StateDir)), h.ctl.Recover(ctx, call))
+	return errors.Join(session.Salvage(runDirs(h.Home.StateDir)), workspace.RemoveAll(round.Copies(h.Home.StateDir)), h.ctl.Recover(ctx, call))
 }
 
-func (h *Host) runDir(session string) string { return filepath.Join(h.Home.StateDir, "run", session) }
+func runDirs(stateDir string) string { return filepath.Join(stateDir, "run") }
+
+func (h *Host) runDir(session string) string { return filepath.Join(runDirs(h.Home.StateDir), session) }
 
 // Serve answers clients until the host is stopped, its context ends or it has
 // been idle. It then ends the sessions and checks, and closes the store.
 func (h *Host) Serve() error {
-	context.AfterFunc(h.life, func() { _ = h.listener.Close() })
+	context.AfterFunc(h.life, func() {
+		if h.reachable() {
+			_ = os.Remove(h.socket)
+		}
+		_ = h.listener.Close()
+	})
 	h.workers.Go(h.stopWhenIdle)
 	for h.life.Err() == nil {
 		conn, err := h.listener.AcceptUnix()
@@ -130,13 +148,20 @@ func (h *Host) Serve() error {
 	for _, b := range h.allBenches() {
 		b.replace(nil)
 	}
-	err := h.store.Close()
-	if h.store = nil; err == nil {
-		err = h.lock.Truncate(0)
+	if err := h.store.Close(); err != nil {
+		return err // Badger may still have its own lock, so ours goes with the process too.
 	}
-	h.release()
-	return err
+	return errors.Join(h.lock.Truncate(0), h.lock.Close())
 }
+
+// reachable reports whether the socket's name still leads to this host.
+func (h *Host) reachable() bool {
+	now, err := os.Stat(h.socket)
+	return err == nil && os.SameFile(now, h.bound)
+}
+
+// atWork reports whether stopping would end anything.
+func (h *Host) atWork() bool { return h.ctl.Busy() || h.liveSessions() > 0 || h.liveRuns() > 0 }
 
 func (h *Host) release() {
 	if h.store != nil {
@@ -156,16 +181,15 @@ func (h *Host) stopWhenIdle() {
 			return
 		case <-tick.C:
 		}
-		busy := h.ctl.Busy() || h.liveSessions() > 0 || h.liveRuns() > 0
+		busy := h.atWork()
 		h.mu.Lock()
 		if busy = busy || h.clients > 0; busy {
 			h.lastUse = time.Now()
 		}
 		idle := time.Since(h.lastUse)
 		h.mu.Unlock()
-		// With its socket deleted, no one can reach this host again.
-		if _, err := os.Stat(h.socket); !busy && (idle >= h.Idle || err != nil) {
-			h.listener.SetUnlinkOnClose(err == nil)
+		// With its socket or its repository deleted, no one will call this host again.
+		if !busy && (idle >= h.Idle || !h.reachable() || !exists(h.Home.Root) || h.store.Present() != nil) {
 			h.stop()
 		}
 	}

@@ -51,6 +51,7 @@ func (h *Host) taskRoutes(m map[string]handler) {
 	})
 	writes(h, m, api.Change, h.change)
 	writes(h, m, api.TaskHandoff, h.handoff)
+	h.upkeepRoutes(m)
 }
 
 func (h *Host) checkpointRoutes(m map[string]handler) {
