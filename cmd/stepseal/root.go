@@ -54,6 +54,7 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 	add("Bring and carry", a.importCommand(), a.exportCommand(), a.lessonCommand(), a.pushCommand(), a.pullCommand())
 	add("Look back", a.driftCommand(), a.logCommand(), a.evidenceCommand(), a.checkpointCommand(), a.ticketCommand())
 	add("Set up", a.doctorCommand(), a.connectCommand(), a.disconnectCommand(), a.initCommand(), a.trustCommand(), a.hostCommand(), a.relaying(a.mcpCommand()), a.hookCommand())
+	add("Look after the state", a.fsckCommand(), a.backupCommand(), a.recoverCommand(), a.purgeCommand())
 	return root
 }
 
