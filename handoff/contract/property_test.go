@@ -52,6 +52,7 @@ func (t chooser) plan() Plan {
 	for range pick(t, 0, 1, 2) {
 		p.Steps = append(p.Steps, StepSpec{
 			Title: "step", Checks: some(t, someCommands...), Scope: some(t, someGlobs...), ExpectFail: pick(t, "", "", "", "FAIL"),
+			Risk: pick(t, "", "", HighRisk),
 		})
 	}
 	if pick(t, false, false, true) {
@@ -116,6 +117,18 @@ func (t chooser) ops() map[string]func() Op {
 		"change.lapsed":  func() Op { return &Lapsed{Was: Change{&Pause{}}, Why: "too late"} },
 		"lesson.propose": func() Op { return &ProposeLesson{LessonSpec{Text: pick(t, "this", "that")}} },
 		"inbox.spent":    func() Op { return &Spent{Item: t.item()} },
+		"checkpoints.lost": func() Op {
+			return &Lost{Checkpoints: []CheckpointID{CheckpointID(t.number(3))}, Instead: t.c.Accepted + 1}
+		},
+		"round.planned": func() Op { return &Planned{Ticket: 1, Steps: t.plan().Steps} },
+		"round.sealed": func() Op {
+			audit := pick(t, nil, &Audit{Route: "judge", Pass: true}, &Audit{Route: "judge"})
+			return &Judged{Sealed: Sealed{Step: t.step(), Grounds: t.grounds()}, Ticket: 1, Audit: audit, Approval: pick(t, 0, t.item())}
+		},
+		"round.refused": func() Op {
+			return &Refused{Ticket: 1, Step: t.step(), Setback: Setback{Reason: "red", Evidence: pick[EvidenceID](t, 0, 1)}, Attempt: pick(t, true, false)}
+		},
+		"round.held": func() Op { return &Referred{Ticket: 1, Step: t.step(), Why: "in doubt", Files: files()} },
 	}
 }
 
@@ -147,15 +160,13 @@ func stored(t rapid.TB, value any) string {
 func TestEveryKindOfChangeIsDrawn(t *testing.T) {
 	drawn := append(slices.Collect(maps.Keys(chooser{}.ops())), "task.create")
 	slices.Sort(drawn)
-	// A round acts for a person, under rules of its own.
-	want := slices.DeleteFunc(slices.Sorted(maps.Keys(kinds)), func(kind string) bool { return strings.HasPrefix(kind, "round.") })
-	if !slices.Equal(drawn, want) {
+	if want := slices.Sorted(maps.Keys(kinds)); !slices.Equal(drawn, want) {
 		t.Errorf("drawn: %q\nwant:  %q", drawn, want)
 	}
 }
 
 func TestRandomOpsByRandomActors(t *testing.T) {
-	agentSeals := 0
+	agentSeals, roundSeals := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
 		var c Contract
 		var log []Event
@@ -172,7 +183,12 @@ func TestRandomOpsByRandomActors(t *testing.T) {
 				t.Fatalf("an event for version %d took version %d to %d", ev.Version, c.Version, next.Version)
 			}
 			broken := slices.Concat(incoherence(&next), groundlessSeals(&c, &next, ev.Change.Op))
-			if !ev.Actor.IsPerson() {
+			if _, seals := ev.Change.Op.(*Judged); seals {
+				roundSeals++
+			}
+			if strings.HasPrefix(ev.Change.Kind(), "round.") { // Only a run that a person started makes one.
+				broken = append(broken, widening(&c, &next)...)
+			} else if !ev.Actor.IsPerson() {
 				broken = append(broken, overreach(&c, &next)...)
 				if _, seals := ev.Change.Op.(*Sealed); seals {
 					agentSeals++
@@ -187,7 +203,7 @@ func TestRandomOpsByRandomActors(t *testing.T) {
 			t.Fatalf("the log replays to\n%s\nwant\n%s", got, want)
 		}
 	})
-	if agentSeals == 0 {
+	if agentSeals == 0 || roundSeals == 0 {
 		t.Error("no run reached a seal, so nothing was shown about seals")
 	}
 }
@@ -232,7 +248,14 @@ func groundlessSeals(before, after *Contract, op Op) (broken []string) {
 			continue
 		}
 		sealed, ok := op.(*Sealed)
-		if !ok || err != nil || !was.Accepted() || len(s.Checks) == 0 && !was.Confirmed {
+		vouched := err == nil && (len(s.Checks) > 0 || was.Confirmed)
+		if judged, byRound := op.(*Judged); byRound && err == nil {
+			approval := before.ApprovedWork(s.ID)
+			sealed, ok = &judged.Sealed, true
+			vouched = len(s.Checks) > 0 && s.Risk != HighRisk || judged.Audit != nil && judged.Audit.Pass ||
+				approval != nil && approval.ID == judged.Approval
+		}
+		if !ok || !vouched || !was.Accepted() {
 			broken = append(broken, s.ID.String()+" was sealed out of turn")
 			continue
 		}
@@ -248,13 +271,18 @@ func groundlessSeals(before, after *Contract, op Op) (broken []string) {
 	return broken
 }
 
-// overreach lists what an agent's change did that only a person may.
-func overreach(before, after *Contract) (broken []string) {
-	want := func(holds bool, otherwise string) {
-		if !holds {
-			broken = append(broken, otherwise)
-		}
+// rules gathers those that do not hold.
+type rules []string
+
+func (r *rules) want(holds bool, otherwise string) {
+	if !holds {
+		*r = append(*r, otherwise)
 	}
+}
+
+// widening lists what a change did that neither an agent nor a round may.
+func widening(before, after *Contract) (broken rules) {
+	want := broken.want
 	want(len(without(after.Commands(), before.Commands())) == 0, "a command became runnable")
 	want(len(without(before.Scope.Protect, after.Scope.Protect)) == 0, "a file lost its protection")
 	was, now := before.Scope, after.Scope
@@ -262,20 +290,28 @@ func overreach(before, after *Contract) (broken []string) {
 	want(reflect.DeepEqual(was, now), "the scope changed")
 	want(before.Version == 0 || before.Status == after.Status, "the task's status changed")
 	want(slices.Equal(before.Requirements, after.Requirements), "a requirement changed")
-	for _, s := range after.Steps {
-		old, err := before.Step(s.ID)
-		if err != nil {
-			want(s.Status == Proposed, "a new step is accepted")
-			continue
-		}
+	for _, old := range before.Steps {
+		s, _ := after.Step(old.ID)
 		want(old.Accepted() == s.Accepted() && reflect.DeepEqual(old.StepSpec, s.StepSpec), "a step's terms changed")
-		want(old.Confirmed || !s.Confirmed, "a step became confirmed")
 	}
 	for i, it := range after.Inbox {
 		want(it.Status != ItemApproved || i < len(before.Inbox) && before.Inbox[i].Status == ItemApproved, "an item was approved")
 	}
 	for _, n := range after.Notes[len(before.Notes):] {
 		want(n.Kind != Decision || n.Status == NoteProposed, "a decision took effect")
+	}
+	return broken
+}
+
+// overreach lists what an agent's change did that only a person or their round may.
+func overreach(before, after *Contract) rules {
+	broken := widening(before, after)
+	for _, s := range after.Steps {
+		if old, err := before.Step(s.ID); err != nil {
+			broken.want(s.Status == Proposed, "a new step is accepted")
+		} else {
+			broken.want(old.Confirmed || !s.Confirmed, "a step became confirmed")
+		}
 	}
 	return broken
 }

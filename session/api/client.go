@@ -74,7 +74,13 @@ func (c Client) send(ctx context.Context, method string, params any) (net.Conn, 
 		return nil, err
 	}
 	if err := write(conn, req, MaxMessage); err != nil {
-		_ = conn.Close()
+		defer conn.Close()
+		if fault.Is(err, fault.Usage) {
+			return nil, err
+		}
+		if res, unread := read[Response](conn, maxResult); unread == nil && res.Error != nil {
+			return nil, res.Error // It refused without reading.
+		}
 		return nil, lost(err)
 	}
 	return conn, nil

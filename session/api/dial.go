@@ -42,7 +42,7 @@ func (h Home) Dial(ctx context.Context) (net.Conn, error) {
 			return conn, nil
 		} else if errors.Is(err, fs.ErrPermission) {
 			return nil, fault.New(fault.Failed, "the host's socket is out of reach: %v", err).
-				Try("inside an agent's sandbox, use the stepseal MCP tools")
+				Try("check that %s is yours and writable; inside an agent's sandbox, use the stepseal MCP tools", h.StateDir)
 		}
 		if err := h.start(ctx); err != nil {
 			return nil, err

@@ -38,6 +38,7 @@ type Options struct {
 // Host serves one repository.
 type Host struct {
 	Options
+	user     int // the only one who is served
 	socket   string
 	lock     *os.File
 	store    *store.Store
@@ -67,7 +68,7 @@ var ErrRunning = errors.New("a host is already running")
 // Open takes the repository's lock, opens its store, finishes what a crash
 // left, and listens. The host runs until ctx ends; see [Host.Serve].
 func Open(ctx context.Context, opts Options) (_ *Host, err error) {
-	h := &Host{Options: opts, benches: map[string]*bench{}, lastUse: time.Now()}
+	h := &Host{Options: opts, user: os.Getuid(), benches: map[string]*bench{}, lastUse: time.Now()}
 	h.life, h.stop = context.WithCancel(ctx)
 	defer func() {
 		if err != nil {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"log"
 	"net"
-	"os"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -49,10 +48,14 @@ func (h *Host) serve(conn *net.UnixConn) {
 	defer conn.Close()
 	defer h.using()()
 	pid, uid, err := proc.Peer(conn)
-	if err != nil || uid != os.Getuid() {
+	if err != nil {
 		return
 	}
 	r := &request{conn: conn, pid: pid}
+	if uid != h.user {
+		_ = r.send(api.Response{Error: fault.New(fault.Forbidden, "the host belongs to another user").Try("run stepseal as that user, without sudo")})
+		return
+	}
 	defer func() {
 		if p := recover(); p != nil { // One bad request must not take the agents down.
 			log.Printf("panic in %s: %v\n%s", r.Method, p, debug.Stack())

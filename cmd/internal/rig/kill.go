@@ -1,0 +1,26 @@
+package rig
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+)
+
+// KillHost kills the world's host, which must be running, and waits until it is dead.
+func (w *World) KillHost() {
+	w.t.Helper()
+	host := JSON[struct{ PID int }](w, "host", "status")
+	if host.PID <= 1 {
+		w.t.Fatal("there is no host to kill")
+	}
+	check(w.t, syscall.Kill(host.PID, syscall.SIGKILL))
+	Eventually(w.t, "the host to die", func() bool { return Gone(host.PID) })
+}
+
+// Gone reports whether a process has ended, even if no one has collected it.
+func Gone(pid int) bool {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)) // Where they exist, these tell a zombie.
+	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	return syscall.Kill(pid, 0) != nil || strings.Contains(string(stat), ") Z ") && len(threads) <= 1
+}
