@@ -94,6 +94,7 @@ func TestPurgeKeepsWhatTheUserWroteOrCommitted(t *testing.T) {
 	w.Must("init")
 	w.Must("step", "add", "English")
 	w.Must("lesson", "add", "Greet once")
+	w.Must("host", "stop")
 	w.Write(".stepseal/policy.toml", "version = 1\n")
 	w.Write(".git/info/exclude", w.Read(".git/info/exclude")+"*.mine\n")
 	w.Git("add", "--force", "handoff.md")
