@@ -31,7 +31,7 @@ MD2MAN := go run github.com/cpuguy83/go-md2man/v2@v2.0.7
 
 export CGO_ENABLED := 0
 
-.PHONY: build run install dist docs test lint conformance conformance-matrix bench recordings screenshot
+.PHONY: build run install dist docs test lint conformance conformance-matrix torture race bench recordings screenshot
 
 build:
 	go build $(RELEASE) -o bin/stepseal ./cmd/stepseal
@@ -79,6 +79,14 @@ conformance: $(HARNESSES)
 # A switch between every ordered pair of harnesses.
 conformance-matrix: $(HARNESSES)
 	$(REAL_TEST) -timeout 30m -run TestMatrix ./cmd/stepseal/conformance $(TESTFLAGS)
+
+# 500 SIGKILLs of the host in the middle of its work. TESTFLAGS='-seed 7' makes other choices.
+torture:
+	go test -count 1 -parallel 8 -timeout 2h -v ./cmd/stepseal/torture -kills 500 $(TESTFLAGS)
+
+# The tests, and the binary that they run, under the race detector. It needs a C compiler.
+race:
+	CGO_ENABLED=1 go test -race -parallel 4 -timeout 1h ./... $(TESTFLAGS)
 
 bench:
 	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./cmd/stepseal/bench $(TESTFLAGS)
