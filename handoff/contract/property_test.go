@@ -123,7 +123,11 @@ func (t chooser) ops() map[string]func() Op {
 		"round.planned": func() Op { return &Planned{Ticket: 1, Steps: t.plan().Steps} },
 		"round.sealed": func() Op {
 			audit := pick(t, nil, &Audit{Route: "judge", Pass: true}, &Audit{Route: "judge"})
-			return &Judged{Sealed: Sealed{Step: t.step(), Grounds: t.grounds()}, Ticket: 1, Audit: audit, Approval: pick(t, 0, t.item())}
+			op := &Judged{Sealed: Sealed{Step: t.step(), Grounds: t.grounds()}, Ticket: 1, Audit: audit}
+			if it, ok := t.c.Item(t.item()); ok {
+				op.Approval = it.ID
+			}
+			return op
 		},
 		"round.refused": func() Op {
 			return &Refused{Ticket: 1, Step: t.step(), Setback: Setback{Reason: "red", Evidence: pick[EvidenceID](t, 0, 1)}, Attempt: pick(t, true, false)}

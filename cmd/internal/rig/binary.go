@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"sync"
 )
 
@@ -21,7 +22,7 @@ func Build(folder string) (string, error) {
 	}
 	// Beside the test binary, it is removed by `go test` with everything else.
 	path := filepath.Join(filepath.Dir(self), "rig", filepath.Base(folder))
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "github.com/stepseal/stepseal/"+folder)
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-race="+strconv.FormatBool(racing()), "-o", path, "github.com/stepseal/stepseal/"+folder)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build %s: %w\n%s", folder, err, out)
 	}

@@ -46,6 +46,7 @@ func New(t testing.TB) *World {
 		"XDG_CACHE_HOME=" + at("home/.cache"), "XDG_RUNTIME_DIR=" + at("run"),
 		"TERM=xterm-256color", "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
 	}
+	w.detectRaces(root)
 	binary, err := Binary()
 	check(t, err)
 	check(t, Tools(w.Bin))
