@@ -46,16 +46,12 @@ type Spec struct {
 	OnLimit  func(*Session) // it has hit a usage limit, and its work is saved; must not block
 }
 
-// ourPrefix opens every prompt that stepseal sends, so that none is ever taken
-// for the user's words.
-const ourPrefix = "[stepseal]"
-
 // Ours reports whether stepseal sent a prompt.
-func Ours(prompt string) bool { return strings.HasPrefix(strings.TrimSpace(prompt), ourPrefix) }
+func Ours(prompt string) bool { return strings.HasPrefix(strings.TrimSpace(prompt), api.OwnPrompt) }
 
 func takeOverPrompt(from string) string {
 	return fmt.Sprintf("%s You are taking over this task from %s. Continue now, from the next action in your stepseal packet. "+
-		"If you have no packet, call the stepseal tool `resume`.", ourPrefix, from)
+		"If you have no packet, call the stepseal tool `resume`.", api.OwnPrompt, from)
 }
 
 func (s *Session) prepare(ctx context.Context) (terminal.Options, error) {

@@ -33,6 +33,7 @@ type Relay struct {
 	turned    bool // the agent has answered since it was last briefed
 	unbriefed bool // its context has lost the packet, which goes with the next news
 	compacted bool // and nothing has been said since, so any further sign is of the same compaction
+	cleared   bool // that was no compaction: the user began another conversation
 	full      bool // it was briefed ahead of a compaction of its own
 	pointed   map[contract.Path]bool
 }
@@ -73,6 +74,7 @@ func (r *Relay) Handle(ctx context.Context, payload []byte) (harness.Event, []by
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if ev.Native.ID != "" {
+		r.cleared = r.cleared || ev.Kind == harness.Started && r.native.ID != "" && ev.Native.ID != r.native.ID
 		r.native = ev.Native
 	}
 	switch ev.Kind {
@@ -88,7 +90,7 @@ func (r *Relay) Handle(ctx context.Context, payload []byte) (harness.Event, []by
 
 func (r *Relay) answer(ctx context.Context, ev harness.Event) (answer harness.Answer, err error) {
 	if ev.Kind == harness.Prompted || ev.Kind == harness.BeforeTool {
-		r.compacted = false
+		r.compacted, r.cleared = false, false
 	}
 	switch ev.Kind {
 	case harness.Started:
@@ -130,9 +132,12 @@ func (r *Relay) Compacted(ctx context.Context) error {
 	if _, live := r.ctl.Live(r.Call()); !live || r.compacted {
 		return nil
 	}
-	r.compacted = true
+	message := "the context was compacted"
+	if r.compacted = true; r.cleared {
+		message = "the context was cleared"
+	}
 	// Even with no file changed: this is the history's record of the compaction.
-	_, err := r.ctl.Checkpoint(ctx, r.Call(), "the context was compacted")
+	_, err := r.ctl.Checkpoint(ctx, r.Call(), message)
 	return err
 }
 

@@ -124,7 +124,7 @@ func (w *watch) awaitReset(ctx context.Context) {
 		return
 	}
 	w.resumedAt = time.Now()
-	w.log("carry on after the limit", w.submit(ctx, ourPrefix+" The usage limit has reset. Continue where you stopped.", harness.Prompted))
+	w.log("carry on after the limit", w.submit(ctx, api.OwnPrompt+" The usage limit has reset. Continue where you stopped.", harness.Prompted))
 }
 
 // checkUp learns the harness's version, and notices if its hooks are silent.

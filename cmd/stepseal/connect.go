@@ -62,7 +62,7 @@ func (c connection) command(short string) *cobra.Command {
 }
 
 func (c connection) run(ctx context.Context, name string) error {
-	setup, err := c.setup(name)
+	setup, err := c.setup(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -100,9 +100,36 @@ func (c connection) run(ctx context.Context, name string) error {
 	return c.print(result, func(p *page) { p.line("%s is %sed from its next start.", setup.Harness, c.verb) })
 }
 
-func (c connection) setup(name string) (connect.Setup, error) {
+// caller asks a running host too, which knows an agent by its ancestors.
+// Connecting needs no host, and no repository.
+func (c connection) caller(ctx context.Context) contract.Actor {
 	if agent := cmp.Or(c.getenv(api.EnvAgent), session.Marked(c.env)); agent != "" {
-		return connect.Setup{}, contract.Actor{Role: contract.Agent, Name: agent}.MustBePerson(c.verb + " a harness")
+		return contract.Actor{Role: contract.Agent, Name: agent}
+	}
+	if actor, err := c.askWhoCalls(ctx); err == nil {
+		return actor
+	}
+	return contract.Actor{Role: contract.Person}
+}
+
+func (c connection) askWhoCalls(ctx context.Context) (actor contract.Actor, err error) {
+	if !api.Used(ctx, cmp.Or(c.workspace, ".")) { // Locating it would give it state.
+		return actor, os.ErrNotExist
+	}
+	p, err := c.locate(ctx)
+	if err != nil {
+		return actor, err
+	}
+	client, err := c.runningClient(p)
+	if err != nil {
+		return actor, err
+	}
+	return api.Call(ctx, client, api.Caller, api.None{})
+}
+
+func (c connection) setup(ctx context.Context, name string) (connect.Setup, error) {
+	if err := c.caller(ctx).MustBePerson(c.verb + " a harness"); err != nil {
+		return connect.Setup{}, err
 	}
 	if known, err := session.NewCatalog(c.env, config.Config{}).Target(name); err == nil {
 		name = known

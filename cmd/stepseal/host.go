@@ -46,17 +46,23 @@ func (a *app) openHost(ctx context.Context) (*host.Host, error) {
 	return host.Open(ctx, host.Options{Home: p.Home, Self: self, Version: buildVersion(), Idle: host.DefaultIdle})
 }
 
-// askRunning calls the host if there is one, and never starts it.
+// runningClient reaches the host if there is one, and never starts it.
+func (a *app) runningClient(p *place) (api.Client, error) {
+	socket, err := p.Socket()
+	return api.Client{Dial: api.Dialer(socket), Dir: p.dir, Env: a.env}, err
+}
+
+// askRunning describes a host that is not running, instead of failing.
 func askRunning[P any](ctx context.Context, a *app, method api.Method[P, api.Host], params P) (api.Host, error) {
 	p, err := a.locate(ctx)
 	if err != nil {
 		return api.Host{}, err
 	}
-	socket, err := p.Socket()
+	client, err := a.runningClient(p)
 	if err != nil {
 		return api.Host{}, err
 	}
-	status, err := api.Call(ctx, api.Client{Dial: api.Dialer(socket), Dir: p.dir, Env: a.env}, method, params)
+	status, err := api.Call(ctx, client, method, params)
 	if errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ECONNREFUSED) {
 		return api.Host{StateDir: p.StateDir}, nil
 	}

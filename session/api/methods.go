@@ -1,5 +1,10 @@
 package api
 
+import (
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/view"
+)
+
 // Method is a call that the host serves, with parameters P and result R.
 type Method[P, R any] string
 
@@ -17,16 +22,19 @@ const (
 	SessionCompact Method[None, Session]          = "session.compact"
 	SessionStop    Method[None, Session]          = "session.stop"
 	// SessionAccept takes the offer of the session's notice, if that is still of this kind.
-	SessionAccept Method[NoticeKind, Session]  = "session.accept"
-	Conversations Method[None, []Conversation] = "adopt.list"
-	Adopt         Method[AdoptParams, Adopted] = "adopt"
-	Hook          Method[HookParams, string]   = "hook"
+	SessionAccept Method[NoticeKind, Session] = "session.accept"
+	// SessionPreview is the packet that a switch to the harness with that name would bring it.
+	SessionPreview Method[string, view.Packet]  = "session.preview"
+	Conversations  Method[None, []Conversation] = "adopt.list"
+	Adopt          Method[AdoptParams, Adopted] = "adopt"
+	Hook           Method[HookParams, string]   = "hook"
 
-	Init       Method[None, Trusted]    = "init"
-	Trust      Method[None, Trusted]    = "trust"
-	Status     Method[None, []Worktree] = "status"
-	HostStatus Method[None, Host]       = "host.status"
-	HostStop   Method[StopParams, Host] = "host.stop"
+	Init       Method[None, Trusted]        = "init"
+	Trust      Method[None, Trusted]        = "trust"
+	Status     Method[None, []Worktree]     = "status"
+	Caller     Method[None, contract.Actor] = "caller" // whom the host takes the caller for
+	HostStatus Method[None, Host]           = "host.status"
+	HostStop   Method[StopParams, Host]     = "host.stop"
 )
 
 // The methods that keep their connection.

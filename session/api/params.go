@@ -67,6 +67,10 @@ type PruneParams struct {
 	Keep int `json:"keep"`
 }
 
+// OwnPrompt opens every prompt that stepseal sends, so that none is ever taken
+// for the user's words.
+const OwnPrompt = "[stepseal]"
+
 // StartParams asks for a session.
 type StartParams struct {
 	Harness string   `json:"harness,omitempty"`

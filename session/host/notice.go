@@ -112,6 +112,7 @@ func (h *Host) accept(ctx context.Context, r *request, kind api.NoticeKind) (api
 		return api.Session{}, fault.New(fault.Conflict, "nothing is on offer now").Try("run `stepseal session list`")
 	}
 	if o := r.bench.offer(s, notice.Kind); o.to != nil {
+		r.replacing = s // Another window may have taken the same offer.
 		switched, err := h.switchSession(ctx, r, *o.to)
 		return switched.Session, err
 	}

@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 
+	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
@@ -20,6 +21,7 @@ func (h *Host) routes() map[string]handler {
 	reads(m, api.Harnesses, h.harnesses)
 	reads(m, api.SessionList, h.listSessions)
 	reads(m, api.SessionScreen, h.screen)
+	reads(m, api.SessionPreview, h.preview)
 	reads(m, api.Hook, h.hook)
 	writes(h, m, api.SessionStart, h.startSession)
 	writes(h, m, api.SessionSwitch, h.switchSession)
@@ -31,6 +33,7 @@ func (h *Host) routes() map[string]handler {
 	writes(h, m, api.Adopt, h.adopt)
 
 	reads(m, api.Status, h.status)
+	reads(m, api.Caller, func(_ context.Context, r *request, _ api.None) (contract.Actor, error) { return r.call.Actor, nil })
 	reads(m, api.HostStatus, func(context.Context, *request, api.None) (api.Host, error) { return h.view(), nil })
 	reads(m, api.HostStop, h.stopHost)
 	writes(h, m, api.Init, h.initConfig)

@@ -10,6 +10,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/harness"
@@ -48,6 +49,11 @@ func (h *Host) handOver(ctx context.Context, r *request, spec session.Spec, p ap
 		if old := r.bench.current(); p.Work == api.Park && old != nil && old.View().State != api.Idle {
 			ctx = context.WithoutCancel(ctx)
 			old.Stop() // What it wrote after the parking would be left in the tree.
+			defer func() {
+				if err != nil {
+					old.Strand(fmt.Errorf("switch: %w", err))
+				}
+			}()
 		}
 		if switched.Parked, err = h.settleWork(ctx, call, p.Work); err != nil {
 			return switched, err
@@ -77,6 +83,16 @@ func (h *Host) handOver(ctx context.Context, r *request, spec session.Spec, p ap
 		}
 	}
 	return switched, nil
+}
+
+// preview compiles the packet as a switch that carries the work would.
+func (h *Host) preview(ctx context.Context, r *request, target string) (view.Packet, error) {
+	entry, err := r.catalog().Find(target)
+	if err = cmp.Or(err, r.bench.recall(ctx)); err != nil {
+		return view.Packet{}, err
+	}
+	r.call.Unread = session.Unread(r.call.Worktree.Root, entry.Info())
+	return h.ctl.Resume(ctx, r.call, 0)
 }
 
 // settleWork deals with unverified work, and returns where it parked any.

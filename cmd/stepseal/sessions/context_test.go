@@ -113,6 +113,7 @@ func TestClearingCheckpointsAndFollowsTheNewConversation(t *testing.T) {
 	s.Write("draft.txt", "half done\n")
 	holds(t, agent.Clear(), "Say hello twice", "draft.txt")
 	s.saved("draft.txt")
+	holds(t, s.latest().Message, "cleared")
 	if got := s.session().Context; got != nil {
 		t.Errorf("the cleared conversation's figure is still shown: %+v", got)
 	}

@@ -174,3 +174,19 @@ func TestThePacketNamesInstructionsThatTheTargetWouldMiss(t *testing.T) {
 	s.Must("switch", "claude")
 	holds(t, s.claude.Next().Boot(), "GEMINI.md")
 }
+
+func TestParkingThatFailsOffersTheWayBack(t *testing.T) {
+	t.Parallel()
+	s := planned(t, "")
+	s.start().Prompt("Keep going")
+	s.awaitState(api.Working)
+	s.Write("draft.txt", "half done\n")
+	if err := os.RemoveAll(s.Path(".git/refs/stepseal")); err != nil {
+		t.Fatal(err)
+	}
+	s.Write(".git/refs/stepseal", "no folder\n")
+	if r := s.Run("switch", "other", "--work", "park"); r.Exit == 0 || !s.Exists("draft.txt") {
+		t.Fatalf("with nowhere to park, the switch gave %+v", r)
+	}
+	holds(t, s.awaitNotice(api.NoticeFailedLaunch).Offer, "go back to Claude Code")
+}

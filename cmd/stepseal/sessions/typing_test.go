@@ -89,3 +89,11 @@ func TestAnAgentMayNotDriveSessions(t *testing.T) {
 	}
 	untouched(t, agent)
 }
+
+func TestAnAgentWithoutItsVariablesMayNotConnectAHarness(t *testing.T) {
+	t.Parallel()
+	agent := planned(t, "").start()
+	if out, exit := agent.Run("unset STEPSEAL_AGENT CLAUDECODE; stepseal connect zed --yes"); exit != 5 {
+		t.Errorf("exit %d, want 5\n%s", exit, out)
+	}
+}
