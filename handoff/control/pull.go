@@ -63,13 +63,13 @@ func (ctl *Controller) Pull(ctx context.Context, call *Call, how Pulling) (view.
 		}
 		pulled.Restored = &merged
 	}
-	ctl.projectElsewhere(ctx, call, c.ID)
-	state, err := ctl.Look(ctx, call)
-	if err != nil {
+	if err := ctl.arrive(ctx, call, &c, chosen, &pulled); err != nil {
 		return view.Pulled{}, err
 	}
+	ctl.projectElsewhere(ctx, call, c.ID)
+	state, err := ctl.Look(ctx, call)
 	pulled.Task, pulled.Drift = state.Task, state.Drift
-	return pulled, ctl.foresee(ctx, call, chosen, &pulled)
+	return pulled, err
 }
 
 // choose takes the task that is asked for, else the current one if it is open,
@@ -168,17 +168,22 @@ func planMerge(ctx context.Context, w *workspace.Worktree, c *contract.Contract)
 	return m, err
 }
 
-// foresee says what restoring would do.
-func (ctl *Controller) foresee(ctx context.Context, call *Call, o offer, pulled *view.Pulled) error {
-	m, err := planMerge(ctx, call.Worktree, &pulled.Contract)
+// arrive says what restoring would do. If that is nothing, the work is here
+// already, and a checkpoint moves the task to this branch.
+func (ctl *Controller) arrive(ctx context.Context, call *Call, c *contract.Contract, o offer, pulled *view.Pulled) error {
+	m, err := planMerge(ctx, call.Worktree, c)
 	if err != nil {
 		return err
 	}
-	pulled.Restorable = files(&pulled.Contract, m.changes)
+	pulled.Restorable = files(c, m.changes)
 	if head := o.Checkpoints[len(o.Checkpoints)-1].Head; head != "" && !call.Worktree.Contains(ctx, m.snap.Head, head) {
 		pulled.Ahead = head
 	}
-	return nil
+	latest, err := ctl.store.LastCheckpoint(c.ID)
+	if err == nil && len(m.changes) == 0 && otherBranch(latest, m.snap) {
+		_, err = ctl.Checkpoint(ctx, call, "taken up on "+view.BranchName(m.snap.Branch))
+	}
+	return err
 }
 
 // RestorePulled merges the files of a pulled task into the working tree, after

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -100,7 +99,8 @@ func digest(text string) string {
 // never give one name to different lessons.
 func idFor(text string) string {
 	slug := ""
-	for _, word := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }) {
+	first, _, _ := strings.Cut(text, "\n")
+	for _, word := range words(first) {
 		if len(slug)+len(word) > 32 {
 			break
 		}

@@ -74,7 +74,7 @@ const common = " a an and are as at be but by did do does for from has have if i
 // Scripts that are written with no spaces give each pair of characters.
 func terms(text string) []string {
 	var all []string
-	for _, word := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }) {
+	for _, word := range words(text) {
 		switch runes := []rune(word); {
 		case len(runes) > 1 && slices.ContainsFunc(runes, unspaced):
 			for i := range len(runes) - 1 {
@@ -85,6 +85,10 @@ func terms(text string) []string {
 		}
 	}
 	return all
+}
+
+func words(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) })
 }
 
 func unspaced(r rune) bool {

@@ -98,6 +98,7 @@ func (r *Remote) explain(verb string, err error) error {
 		return err
 	}
 	said := redact.New(r.git.env).String(redact.Line(strings.ReplaceAll(err.Error(), r.target, r.Name)))
+	said, _, _ = strings.Cut(said, "; fatal: Could not read from remote") // The rest is the same every time.
 	if slices.ContainsFunc([]string{
 		"terminal prompts disabled", "Authentication failed", "could not read Username", "could not read Password",
 		"Permission denied (", "Host key verification failed",
