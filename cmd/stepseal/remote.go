@@ -81,7 +81,7 @@ func (a *app) confirmHistory(ctx context.Context, params api.PushParams) error {
 	if err != nil {
 		return err
 	}
-	client.Options.Key, params.DryRun = "", true
+	client.Key, params.DryRun = "", true
 	preview, err := api.Call(ctx, client, api.Push, params)
 	if err != nil || len(preview.Commits) == 0 {
 		return err

@@ -209,8 +209,8 @@ func visitIDs(v reflect.Value, visit func(id any)) {
 	case reflect.Pointer, reflect.Interface:
 		visitIDs(v.Elem(), visit)
 	case reflect.Struct:
-		for i := range v.NumField() {
-			visitIDs(v.Field(i), visit)
+		for _, field := range v.Fields() {
+			visitIDs(field, visit)
 		}
 	case reflect.Slice:
 		for i := range v.Len() {

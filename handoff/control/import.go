@@ -41,7 +41,7 @@ func (ctl *Controller) Import(ctx context.Context, call *Call, p plan.Plan, how 
 		if before, err = ctl.importer(call, &p, how.New); err != nil {
 			return err
 		}
-		im.Skipped = append(p.Skipped, call.cleaner(before.Scope.Secrets...).vetImport(&p.Import)...)
+		im.Skipped = slices.Concat(p.Skipped, call.cleaner(before.Scope.Secrets...).vetImport(&p.Import))
 		t.Task, t.Contract, im.New = before.ID, before, before.ID == 0
 		if im.New {
 			if err := t.create(&contract.Create{Plan: contract.Plan{Title: p.Title, Objective: p.Objective}}, snap); err != nil {

@@ -69,7 +69,7 @@ func (ctl *Controller) Lessons(ctx context.Context, call *Call, q lesson.Query) 
 		lessons = slices.DeleteFunc(lessons, unreviewed)
 	}
 	if q.Words != "" || len(q.Paths) > 0 {
-		for _, word := range strings.Fields(q.Words) {
+		for word := range strings.FieldsSeq(q.Words) {
 			if strings.ContainsAny(strings.TrimRight(word, "."), "./") {
 				q.Paths = append(q.Paths, contract.Path(strings.TrimPrefix(word, "./")))
 			}

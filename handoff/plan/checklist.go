@@ -62,9 +62,9 @@ func (r *reader) boxed(b *block) *item {
 	it := r.listed(b, contract.Pending)
 	switch mark := strings.TrimSuffix(b.box, "\ufe0f"); {
 	case mark == " ":
-	case strings.Contains("xXхХｘＸ×✓✔✅☑", mark):
+	case strings.ContainsAny(mark, "xXхХｘＸ×✓✔✅☑"):
 		it.Status = contract.Claimed
-	case strings.Contains("/>~", mark):
+	case strings.ContainsAny(mark, "/>~"):
 		it.Status = contract.Active
 	default:
 		r.skip(b.line, "%s: its unknown mark [%s]; it is imported as pending", it.name(), mark)

@@ -91,7 +91,7 @@ func tidyLine(line string) string {
 		return line
 	case glyph != "" && labelled(rest): // An ornament.
 		return indent + m[2] + gap + rest
-	case glyph != "" && !strings.Contains("☐□⬜🔲", glyph):
+	case glyph != "" && !strings.ContainsAny(glyph, "☐□⬜🔲"):
 		mark = "x"
 	case box == "" && glyph == "" && foreign:
 		return indent + "- " + rest

@@ -72,7 +72,8 @@ func unfenced(text string) string {
 	if !closed || !strings.HasPrefix(first, "```") || strings.Contains("\n"+inside, "\n```") {
 		return text
 	}
-	return text[:strings.Index(text, first)] + "\n" + inside + "\n"
+	above, _, _ := strings.Cut(text, first)
+	return above + "\n" + inside + "\n"
 }
 
 // withoutFrontMatter blanks YAML or TOML front matter, so that lines keep their

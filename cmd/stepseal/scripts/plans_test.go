@@ -115,3 +115,15 @@ func BenchmarkImport(b *testing.B) {
 		w.Must("import", "tasks.json", "--new")
 	}
 }
+
+func TestLeaveToRunACommandDoesNotTravel(t *testing.T) {
+	a := withTask(t)
+	const deploy = `{"kind": "production", "reason": "To try it", "command": "make deploy"}`
+	connect(t, a).call("request_approval", deploy, "i1 waits for a person")
+	a.Must("approve", "i1")
+	b, hub := rig.New(t), a.Path("../hub.git")
+	a.Git("init", "--quiet", "--bare", hub)
+	a.Must("push", hub)
+	b.Must("pull", hub)
+	connect(t, b).call("request_approval", deploy, "i1 waits for a person")
+}
