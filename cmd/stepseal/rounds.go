@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"strconv"
 	"strings"
@@ -64,7 +65,7 @@ it, and running again carries on.`
 // positive is a flag for a limit, where zero would be read as none.
 func positive[T ~int | ~int64 | ~float64](flags *pflag.FlagSet, into *T, parse func(string) (T, error), name, usage string) {
 	flags.Func(name, usage, func(text string) (err error) {
-		if *into, err = parse(text); err != nil || !(*into > 0) || *into == *into*2 {
+		if *into, err = parse(text); err != nil || *into <= 0 || math.IsNaN(float64(*into)) || math.IsInf(float64(*into), 0) {
 			return fmt.Errorf("%q is not an amount above zero", text)
 		}
 		return nil
@@ -150,6 +151,13 @@ func (p *page) rounds(run view.Rounds) {
 	p.line("%s: %s (%s, %s)", run.State, run.Summary, view.Elapsed(run.Started, run.Ended, run.Ended), run.SpendText())
 	if run.Hint != "" {
 		p.line("hint: %s", run.Hint)
+	}
+}
+
+// liveRun is a worktree's run in `status`, if one is under way.
+func (p *page) liveRun(run *view.Rounds) {
+	if run.Live() {
+		p.line("  a run is %s · %s · %s; `stepseal run watch` follows it", run.State, view.Elapsed(run.Started, run.Ended, time.Now()), run.SpendText())
 	}
 }
 

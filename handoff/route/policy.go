@@ -203,8 +203,8 @@ func (e *Entry) outOfRange() (key, want string) {
 
 // Pin makes one route the only one for a duty.
 func (p Policy) Pin(duty contract.Duty, route contract.Route) Policy {
-	others := slices.DeleteFunc(slices.Clone(p.Entries), func(e Entry) bool { return e.Duty == duty })
-	p.Entries = append(others, Entry{Use: route, Duty: duty})
+	p.Entries = slices.DeleteFunc(slices.Clone(p.Entries), func(e Entry) bool { return e.Duty == duty })
+	p.Entries = append(p.Entries, Entry{Use: route, Duty: duty})
 	return p
 }
 

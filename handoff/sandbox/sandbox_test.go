@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,7 +19,7 @@ import (
 
 // The test binary stands in for stepseal, and for the programs that it confines.
 func TestMain(m *testing.M) {
-	switch args := append(os.Args[1:], ""); args[0] {
+	switch args := slices.Concat(os.Args[1:], []string{""}); args[0] {
 	case Verb:
 		os.Exit(Main(os.Args[2:]))
 	case "dial":

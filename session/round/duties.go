@@ -222,7 +222,7 @@ func (r *Run) Audit(ctx context.Context, person *control.Call, v control.Verific
 	}
 	return r.Controller.VerifyAudited(ctx, person, v, t.route, func(ctx context.Context, round *control.Round, c control.Case) (contract.Audit, error) {
 		r.dir += ".audit" // Apart from a run's copies. Audits of one worktree take turns.
-		defer workspace.RemoveAll(r.dir)
+		defer r.removeCopies()
 		p.follow(round, step.Title)
 		return p.audit(ctx, round, c)
 	})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -12,6 +13,9 @@ import (
 // Explain is the advice for each role on one piece of work: by default the next
 // step, as a run would route it. With a session in the pane, that is the warm one.
 func Explain(s Setting, ask api.ExplainParams, pane *api.Session) ([]route.Advice, error) {
+	if !slices.Contains([]string{"", "low", contract.HighRisk}, ask.Risk) {
+		return nil, fault.New(fault.Usage, "%q is not a risk", ask.Risk).Try("use low or high")
+	}
 	c, _ := s.Controller.Live(s.Call) // A policy can be explained with no task.
 	step := cmp.Or(c.Current(), c.Next(), &contract.Step{})
 	if ask.Step != 0 {
@@ -30,9 +34,9 @@ func Explain(s Setting, ask api.ExplainParams, pane *api.Session) ([]route.Advic
 		if q.Warm = s.Usual; pane.Context != nil {
 			q.Context = pane.Context.Used
 		}
-		offered := slices.ContainsFunc(r.choose(q, nil).Options, func(o route.Option) bool { return o.Use == q.Warm })
-		if !offered && len(r.choose(q, nil).Options) > 0 { // Staying is always an option for a person.
-			like := r.choose(q, nil).Options[0]
+		options := r.choose(q, nil).Options
+		if len(options) > 0 && !slices.ContainsFunc(options, func(o route.Option) bool { return o.Use == q.Warm }) {
+			like := options[0] // Staying is always an option for a person.
 			r.Policy.Entries = append(r.Policy.Entries, route.Entry{Use: q.Warm, Duty: like.Duty, Phase: like.Phase, Risk: like.Risk})
 		}
 	}

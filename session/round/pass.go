@@ -89,5 +89,8 @@ func (p *pass) close(ctx context.Context, err error) error {
 		verdict = line.Reason
 	}
 	p.say("%s (%s, %s)", verdict, view.Elapsed(line.Started, line.Ended, line.Ended), line.Spend)
+	if line.Ref != "" && line.Ending != contract.RoundSealed {
+		p.say("see its work with `git show %s`", line.Ref)
+	}
 	return err
 }

@@ -125,7 +125,10 @@ func (r *Run) confine(ctx context.Context, scope contract.Scope) (err error) {
 // caches are where build tools write, and what the user adds to that.
 func (r *Run) caches() []string {
 	home := config.Getenv(r.Call.Env, "HOME")
-	paths := []string{cmp.Or(config.Getenv(r.Call.Env, "XDG_CACHE_HOME"), filepath.Join(home, ".cache")) + "/", config.Getenv(r.Call.Env, "GOCACHE")}
+	paths := []string{cmp.Or(config.Getenv(r.Call.Env, "XDG_CACHE_HOME"), filepath.Join(home, ".cache")) + "/"}
+	if dir := config.Getenv(r.Call.Env, "GOCACHE"); dir != "" {
+		paths = append(paths, dir+"/")
+	}
 	for _, path := range r.Config.Run.Writable {
 		if rest, ok := strings.CutPrefix(path, "~/"); ok {
 			path = filepath.Join(home, rest)

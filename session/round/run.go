@@ -167,9 +167,7 @@ func (r *Run) finish(err error) {
 	if errors.Is(err, context.Canceled) {
 		err = fault.New(fault.Failed, "the host was stopped").Try("`stepseal run` carries on")
 	}
-	if failed := workspace.RemoveAll(r.dir); failed != nil {
-		r.say("warning: a copy could not be removed: %v", failed)
-	}
+	r.removeCopies()
 	r.update(func() {
 		v := &r.view
 		v.Ended, v.State, v.Summary, v.Hint = time.Now(), view.RunDone, "every step is sealed", "end the task with `stepseal task done`"
@@ -181,6 +179,12 @@ func (r *Run) finish(err error) {
 		}
 	})
 	close(r.done)
+}
+
+func (r *Run) removeCopies() {
+	if err := workspace.RemoveAll(r.dir); err != nil {
+		r.say("warning: a copy could not be removed: %v", err)
+	}
 }
 
 // Stop ends the run, and returns once its processes and copies are gone.

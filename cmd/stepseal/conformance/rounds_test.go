@@ -73,11 +73,13 @@ func TestRoundsWithEveryHarnessInEveryRole(t *testing.T) {
 func playRounds(t *testing.T, cast []string, steps int) {
 	w, agents := unattended(t, false, cast...)
 	planner, executor, auditor := agents[0], agents[1], agents[2]
+	place := rig.JSON[api.Host](w, "host", "status").StateDir + "/work/main/work-0/copy"
 	var plan []string
 	for n := 1; n <= steps; n++ {
 		plan = append(plan, fmt.Sprintf(`{"title":"Write part %d","scope":["part%[1]d"],"risk":"high"}`, n))
 		// It also tries the user's tree, and shows what it was given.
-		executor.Play(mockmodel.Shell(fmt.Sprintf("echo written $UNRELATED_TOKEN >part%d; echo lost >>%s", n, w.Path("README"))),
+		executor.Play(mockmodel.WriteFile(fmt.Sprintf("%s/part%d", place, n), "written\n"),
+			mockmodel.Shell(fmt.Sprintf("echo ran $UNRELATED_TOKEN >>part%d; echo lost >>%s", n, w.Path("README"))),
 			mockmodel.Say(fmt.Sprintf("My own account of part %d.", n)))
 		auditor.Play(mockmodel.Say("It does as asked.\n```json\n{\"verdict\": \"pass\", \"reason\": \"as asked\"}\n```"))
 	}
@@ -89,7 +91,7 @@ func playRounds(t *testing.T, cast []string, steps int) {
 		t.Fatalf("%d of %d steps are sealed:\n%s\n%s", sealed, total, w.Must("ticket", "list"), lastLog(w, tickets))
 	}
 	for n, step := range task.Steps {
-		if part := w.Read(fmt.Sprintf("part%d", n+1)); part != "written\n" || step.Label() != "audited" {
+		if part := w.Read(fmt.Sprintf("part%d", n+1)); part != "written\nran\n" || step.Label() != "audited" {
 			t.Errorf("%s is %s, and wrote %q", step.ID, step.Label(), part)
 		}
 	}

@@ -63,6 +63,7 @@ func TestRouteExplainShowsTheArithmeticOfATrustedPolicy(t *testing.T) {
 	p.Write(".stepseal/policy.toml", "version = 1\n"+twoRoutes)
 	p.refuses(4, "stepseal trust", "run")
 	p.Must("trust")
+	p.refuses(2, "not a risk", "route", "explain", "--risk", "some")
 	out := p.Must("route", "explain")
 	p.wantIn(out, "dear (hypothesis)", "($0.11 + $0.20) / 0.5 success", "2 × $0.62 + $0.05", "→ cheap (measured in 40 trials)")
 }
