@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -61,6 +62,10 @@ func withHandoffs(entries []view.Entry, tickets []contract.Ticket) []view.Entry 
 }
 
 func passage(t contract.Ticket) string {
+	if r := t.Round; r != nil {
+		what := when(r.Step != 0, r.Step.String()+" ") + string(cmp.Or(r.Ending, "under way")) + " by " + t.Target
+		return what + when(len(r.Turns) > 0, ", "+contract.Spend{}.With(r.Turns...).String())
+	}
 	return when(t.Source != "", "from "+t.Source+" ") + "to " + t.Target
 }
 

@@ -162,6 +162,7 @@ func (a *app) statusCommand() *cobra.Command {
 					p.line("  %s · %s", s.Title, sessionState(*s)+when(s.Context != nil, " · "+gauge(s.Context)))
 					p.notice(*s)
 				}
+				p.liveRun(w.Rounds)
 			}
 		})
 	})

@@ -137,6 +137,7 @@ type Worktree struct {
 	Task    *view.Summary `json:"task"`
 	Session *Session      `json:"session"`
 	Waiting int           `json:"waiting"`
+	Rounds  *view.Rounds  `json:"rounds,omitempty"` // as on the board
 }
 
 // Trusted is the repository's configuration as a person accepted it.

@@ -67,7 +67,11 @@ func (h *Host) worktree(call *control.Call) api.Worktree {
 		line.Task, line.Waiting = new(view.NewSummary(&c, true)), len(waiting)
 	}
 	for _, b := range h.allBenches() {
-		if s := b.current(); s != nil && b.callFor().Worktree.ID == call.Worktree.ID {
+		if b.callFor().Worktree.ID != call.Worktree.ID {
+			continue
+		}
+		line.Rounds = b.runner.view()
+		if s := b.current(); s != nil {
 			line.Session = new(b.view(s))
 		}
 	}

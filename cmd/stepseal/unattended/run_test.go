@@ -55,6 +55,7 @@ func TestATicketIsWrittenBeforeAnAgentStartsAndAClosedTerminalStopsNothing(t *te
 		t.Errorf("the ticket is %+v", ticket)
 	}
 	term.Hangup()
+	p.wantIn(p.Must("status")+p.Must("ticket", "list"), "a run is working", "s1 under way by worker")
 	p.refuses(3, "already under way", "run", "--executor", "worker")
 	p.refuses(3, "would end a run", "host", "stop")
 	p.signal("go")
