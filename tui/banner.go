@@ -71,7 +71,7 @@ func (m *model) acceptOffer() {
 			return
 		}
 		m.closeAll()
-		m.adopt(s)
+		m.showStarted(s)
 		if s.Harness == was.Harness {
 			m.tell(good, sessionName(&s)+" is running again.")
 		} else {

@@ -15,6 +15,8 @@ type board struct {
 	next  *view.Step  // the one that verify would take
 	files []view.File
 	terms []term
+
+	idCols int // of the longest step id
 }
 
 func newBoard(from api.Board) board {
@@ -28,7 +30,7 @@ func newBoard(from api.Board) board {
 	for _, s := range b.Task.Steps {
 		rules.Steps = append(rules.Steps, s.Step)
 		if s.Status != contract.Dropped {
-			b.steps = append(b.steps, s)
+			b.steps, b.idCols = append(b.steps, s), max(b.idCols, len(s.ID.String()))
 		}
 	}
 	next := rules.Current()

@@ -33,12 +33,6 @@ func (m *model) compact() {
 	})
 }
 
-func (m *model) quitIfEmpty() {
-	if m.session == nil {
-		m.quit()
-	}
-}
-
 func (m *model) verify() {
 	attempt(m, aside, "verifying", call(api.StepVerify, api.VerifyParams{}), orExplain(m, needStep, m.onVerdict))
 }
@@ -60,7 +54,7 @@ func (m *model) onVerdict(v view.Verdict) {
 	r, then := warning, sentence(v.Hint)
 	switch {
 	case v.Outcome == view.Sealed:
-		r, then = good, ""
+		r, then = good, m.lessonsOnOffer(v.Task)
 	case v.Outcome == view.Waiting:
 		then = m.leader.String() + " i opens the inbox."
 	case v.Output != "":

@@ -4,9 +4,7 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// draftPrompt begins as all of stepseal's prompts do, so that it is never
-// recorded as something the user said.
-const draftPrompt = "[stepseal] The user asks you to draft a plan for the task in your stepseal packet. Read what you need, " +
+const draftPrompt = api.OwnPrompt + " The user asks you to draft a plan for the task in your stepseal packet. Read what you need, " +
 	"then call the stepseal tool `propose_steps` with a few small steps, each with a check command that fails now and " +
 	"passes once the step is done. Change no files until the user has accepted the plan."
 

@@ -73,29 +73,27 @@ func stepPage(s *view.Step, evidence []view.Evidence, now time.Time) *pager {
 func stepFacts(s *view.Step, evidence []view.Evidence, now time.Time, w int) []string {
 	const column = 7
 	var lines []string
-	fact := func(label string, r role, text string) {
-		if text != "" {
-			lines = append(lines, hang(muted.of(fit(label, column)), r.each(wrap(text, w-column)))...)
-		}
+	add := func(label string, r role, text string) {
+		lines = append(lines, fact(label, column, r, text, w)...)
 	}
 	state := s.Glyph() + " " + s.Label()
 	if s.Seal != nil {
 		state += fmt.Sprintf(", sealed in %s at %s", s.Seal.Checkpoint, clock(s.Seal.At, now))
 	}
-	fact("state", stepRole(s), state)
+	add("state", stepRole(s), state)
 	if s.Setback != nil && !slices.ContainsFunc(evidence, func(e view.Evidence) bool { return e.Describe() == s.Setback.Reason }) {
-		fact("why", plain, s.Setback.Reason)
+		add("why", plain, s.Setback.Reason)
 	}
-	fact("claim", plain, s.Claim)
+	add("claim", plain, s.Claim)
 	for _, check := range s.Checks {
 		if slices.ContainsFunc(evidence, func(e view.Evidence) bool { return e.Command == check }) {
 			continue
 		}
 		lines = append(lines, hang(muted.of(fit("check", column)), fold(check, w-column))...)
 	}
-	fact("scope", plain, strings.Join(s.Scope, ", "))
-	fact("watch", plain, strings.Join(s.Watch, ", "))
-	fact("after", plain, contract.Join(s.After))
+	add("scope", plain, strings.Join(s.Scope, ", "))
+	add("watch", plain, strings.Join(s.Watch, ", "))
+	add("after", plain, contract.Join(s.After))
 	return lines
 }
 

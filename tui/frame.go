@@ -34,6 +34,14 @@ func itemRows(selected bool, click func(*model), lines ...string) []row {
 	return rows
 }
 
+// selectOrOpen is a click on the item that lies some rows from the selection.
+func selectOrOpen(rows int, open func(*model)) func(*model) {
+	if rows == 0 {
+		return open
+	}
+	return moveBy(rows)
+}
+
 // edge is how a frame is drawn.
 type edge role
 

@@ -185,12 +185,8 @@ func (h *history) draw(m *model, w, height int) sheet {
 		if e.checkpoint == nil {
 			id = muted
 		}
-		click := func(m *model) { h.move(m, i-h.at) }
-		if i == h.at {
-			click = h.open
-		}
-		left := muted.of(fit(clock(e.at, now), column-1)) + e.glyph() + " " + id.of(fit(e.id, 5)) + redact.Line(e.text)
-		rows := itemRows(i == h.at, click, spread(left, muted.of(clip(redact.Line(e.by.String()), w/5)), w))
+		left := muted.of(fit(clock(e.at, now), column-1)) + e.glyph() + " " + id.of(fit(e.id, max(5, len(e.id)+1))) + redact.Line(e.text)
+		rows := itemRows(i == h.at, selectOrOpen(i-h.at, h.open), spread(left, muted.of(clip(redact.Line(e.by.String()), w/5)), w))
 		if gone := m.board.Left; e.at.After(gone) && i+1 < len(h.moments) && !h.moments[i+1].at.After(gone) {
 			rows = append(rows, row{text: edge(muted).rule("─", accent.of("↑ since you left at "+clock(gone, now)), "─", w)})
 		}

@@ -87,11 +87,12 @@ func (in *inbox) approveAll(m *model) {
 	var list []string
 	for _, it := range m.board.Inbox {
 		params.Items = append(params.Items, it.ID)
-		list = append(list, muted.of(it.ID.String())+" "+redact.Line(it.Summary))
+		list = append(list, muted.of(it.ID.String())+" "+strong.of(redact.Line(it.Summary)))
+		list = append(list, hang("   ", plainLines(strings.Join(it.Details, "\n")))...)
 	}
 	m.push(&confirmation{
 		title: "Approve all",
-		text:  "Approve " + contract.Count(len(list), "item") + "? Any check in them will run with your rights.",
+		text:  "Approve " + contract.Count(len(params.Items), "item") + "? Any check in them will run with your rights.",
 		list:  list,
 		verb:  "approve all",
 		then:  func() { in.decide(m, params) },
@@ -128,9 +129,9 @@ func (in *inbox) read(m *model) {
 func (in *inbox) draw(m *model, w, h int) sheet {
 	items := m.board.Inbox
 	if len(items) == 0 {
-		return sheet{rows: rowsOf(slices.Concat([]string{"Nothing waits for you.", ""}, muted.each(wrap(
+		return emptySheet("Nothing waits for you.",
 			"An agent's proposals come here, and so does a seal that needs a person: "+
-				"for a change out of scope, an edit to a check, or a step with no check.", w)))...)}
+				"for a change out of scope, an edit to a check, or a step with no check.", w)
 	}
 	at := in.index(m)
 	rows := window(len(items), at, max(h/3, 2), func(i int) []row {
@@ -138,16 +139,10 @@ func (in *inbox) draw(m *model, w, h int) sheet {
 		line := spread(muted.of(it.ID.String())+" "+redact.Line(it.Summary), muted.of(clock(it.At, m.now())), w)
 		return itemRows(i == at, nil, line)
 	})
-	rows = append(rows, row{text: muted.of(strings.Repeat("─", w))})
 	if at < 0 {
-		return sheet{rows: append(rows, row{text: muted.of("Choose an item with ↑ and ↓.")})}
+		return overDetails(rows, []string{muted.of("Choose an item with ↑ and ↓.")}, w, h)
 	}
-	room := max(h-len(rows), 1)
-	details := in.details(&items[at], w)
-	if len(details) > room {
-		details = append(slices.Clip(details[:room-1]), warning.of("There is more. Enter shows it all."))
-	}
-	return sheet{rows: append(rows, rowsOf(details...)...)}
+	return overDetails(rows, in.details(&items[at], w), w, h)
 }
 
 // details draws what the selected item asks.
@@ -160,13 +155,12 @@ func (in *inbox) details(it *view.Item, w int) []string {
 
 func itemLines(it *view.Item, patch string, w int) []string {
 	origin := fmt.Sprintf("%s from %s · task %s", it.Kind, it.By, it.Task)
-	if it.Step != 0 {
+	if it.Kind == contract.ItemLesson {
+		origin += " · approving keeps it for later tasks"
+	} else if it.Step != 0 {
 		origin = fmt.Sprintf("The seal of %s waits for this · task %s", it.Step, it.Task)
 	}
 	lines := append(strong.each(wrap(it.Summary, w)), muted.of(redact.Line(origin)))
-	if it.Why != "" {
-		lines = append(lines, wrap("Why: "+it.Why, w)...)
-	}
 	if len(it.Details) > 0 {
 		lines = append(append(lines, ""), fold(strings.Join(it.Details, "\n"), w)...)
 	}

@@ -17,6 +17,7 @@ const (
 	inInbox        scope = "Inbox"
 	inHistory      scope = "History"
 	inTasks        scope = "Tasks"
+	inLessons      scope = "Lessons"
 	inRounds       scope = "Rounds"
 	inPlans        scope = "Plans to import"
 	inScrollback   scope = "Scrollback"
@@ -53,6 +54,7 @@ func keyTable() []binding {
 			bind("n", "note", "Note a decision, failure, blocker or risk", (*model).addNote).need(needOpenTask).onlyWhen(nil),
 			bind("h", "history", "Browse the history; diff and restore checkpoints", (*model).openHistory).need(needTask).onlyWhen(nil),
 			bind("t", "tasks", "List the tasks and worktrees; attach to one", (*model).openTasks).onlyWhen(nil),
+			bind("l", "lessons", "Read, keep and review the lessons of earlier tasks", (*model).openLessons).onlyWhen(nil),
 			bind("p", "packet", "Preview what the next agent will be told", (*model).openPacket).need(needTask).onlyWhen(nil),
 			bind("z", "zoom", "Give the agent the whole window, or take it back", (*model).zoom).onlyWhen(isZoomed),
 			bind("[", "scroll", "Scroll back through the agent's output; search and copy it", (*model).openScrollback).need(needScreen).onlyWhen(nil),
@@ -62,8 +64,8 @@ func keyTable() []binding {
 			bind("?", "all keys", "Search all actions", (*model).openActions),
 		),
 		within(withNoAgent,
-			bind("enter", "", "Open the harness menu", (*model).openMenu),
-			bind("ctrl+c", "", "Quit, once no agent's screen is left to read", (*model).quitIfEmpty),
+			bind("enter", "", "Open the harness menu, once no agent's screen is left to read", (*model).openMenu).need(needEmptyPane),
+			bind("ctrl+c", "", "Quit, likewise", (*model).quit).need(needEmptyPane),
 		),
 		within(inAnyView,
 			bind("up k", "move", "Up", moveBy(-1)).as("↑↓"),
@@ -81,6 +83,7 @@ func keyTable() []binding {
 			bind("m", "model", "Choose the next model", on((*menu).nextModel)).need(needModels),
 			bind("M", "name a model", "Type the name of a model", on((*menu).nameModel)).need(needModelled),
 			bind("f", "fresh", "Start afresh instead of resuming", on((*menu).toggleFresh)).need(needResumable),
+			bind("p", "", "Preview what this harness will be told", on((*menu).preview)).need(needTask),
 		})...),
 		within(inSidebar,
 			bind("enter", "open", "Open a step's evidence, a file's diff or a term in full", on((*sidebar).open)).need(needSelection),
@@ -115,6 +118,12 @@ func keyTable() []binding {
 			bind("a", "new task", "Create a task", (*model).pushTaskForm),
 			bind("p", "pause", "Pause the task, so that no agent is briefed with it", on((*tasks).pause)).need(needListedActive),
 			bind("x", "close", "Close the task without verifying it", on((*tasks).close)).need(needListedOpen),
+		),
+		within(inLessons,
+			bind("enter", "read", "Read the lesson in full", on((*lessons).read)).need(needLesson),
+			bind("y", "trust", "Let agents here be told a lesson that came through git", on((*lessons).trust)).need(needUntrusted),
+			bind("r", "still holds", "Review it: renew its dates, and trust it", on((*lessons).review)).need(needLesson),
+			bind("a", "add", "Keep a lesson", (*model).addLesson),
 		),
 		within(inRounds,
 			bind("x", "stop", "Stop the run", (*model).stopRun).need(needRun),
@@ -153,6 +162,10 @@ func keyTable() []binding {
 		),
 		within(inConfirmation,
 			bind("y enter", "yes", "Go ahead", on((*confirmation).accept)).saying(wordOf((*confirmation).yes)),
+			bind("down j", "scroll", "Scroll a long list down", scrollBy(1)).as("↑↓").need(needOverlong),
+			bind("up k", "", "Scroll it up", scrollBy(-1)).need(needOverlong),
+			bind("pgdown space", "", "Ten lines down", scrollBy(10)).need(needOverlong),
+			bind("pgup", "", "Ten lines up", scrollBy(-10)).need(needOverlong),
 			bind("esc n ctrl+c", "cancel", "Cancel", (*model).back),
 		),
 		within(inActions,

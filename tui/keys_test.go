@@ -55,7 +55,7 @@ func TestNoKeyIsBoundTwice(t *testing.T) {
 }
 
 func TestEveryKeyIsHarmlessWithNothingToActOn(t *testing.T) {
-	layers := map[scope]layer{inSidebar: &sidebar{}, inInbox: &inbox{}, inHistory: &history{}, inTasks: &tasks{}}
+	layers := map[scope]layer{inSidebar: &sidebar{}, inInbox: &inbox{}, inHistory: &history{}, inTasks: &tasks{}, inLessons: &lessons{}}
 	for s, l := range layers {
 		for _, key := range bindings(s, inAnyView, afterLeader) {
 			b := newBench(t, 80, 24, api.Board{})
@@ -207,4 +207,40 @@ func TestClicks(t *testing.T) {
 	click("? all keys")
 	click("Approve or reject")
 	b.shows("run: make  migrate")
+}
+
+func TestTypingForAnAgentThatHasDiedStartsNoOther(t *testing.T) {
+	b := showing(t, "exited", 80, 24, busyBoard())
+	b.press("yes enter enter")
+	b.shows(`^\ s starts a harness`)
+	if len(b.jobs) > 0 {
+		t.Errorf("the host was asked: %s", b.jobs[0].label)
+	}
+}
+
+func TestApprovingAllShowsEveryCommandWhole(t *testing.T) {
+	shown := busyBoard()
+	shown.Inbox[0].Details = append(slices.Repeat([]string{"run: true"}, 30), "run: "+strings.Repeat("x", 100)+" && last")
+	b := newBench(t, 80, 24, shown)
+	b.press("leader i A")
+	b.shows("Approve 1 item?", "↑↓ scroll")
+	b.hides("&& last")
+	b.press(strings.Repeat("down ", 40))
+	b.shows("&& last")
+}
+
+func TestARunThatNeverBeganLeavesNothingBehind(t *testing.T) {
+	shown := busyBoard()
+	shown.Rounds = &view.Rounds{Task: 1, State: view.RunStopped, Started: noon, Ended: noon}
+	b := newBench(t, 160, 45, shown)
+	b.hides("Rounds")
+	b.press("leader r")
+	serve(b, api.RouteExplain, nil, nil)
+	b.shows("Run unattended")
+}
+
+func TestStepTitlesLineUp(t *testing.T) {
+	shown := busyBoard()
+	shown.Task.Steps[4].ID = 100
+	newBench(t, 160, 45, shown).shows("s1   Token model", "s100 Rotate")
 }

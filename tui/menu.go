@@ -9,6 +9,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -37,17 +38,23 @@ func (*menu) scope() scope { return inMenu }
 
 func (m *model) openMenu() { m.openMenuOn(api.StartParams{}) }
 
-func (m *model) openMenuOn(asked api.StartParams) {
+func (m *model) findHarnesses(then func([]api.Harness)) {
 	ask(m, holding, "Looking for harnesses", call(api.Harnesses, api.None{}), func(harnesses []api.Harness) {
 		if len(harnesses) == 0 {
 			m.tell(warning, "The host knows no harness. Try `stepseal open -- COMMAND`.")
 			return
 		}
+		then(harnesses)
+	})
+}
+
+func (m *model) openMenuOn(asked api.StartParams) {
+	m.findHarnesses(func(harnesses []api.Harness) {
 		u := newMenu(harnesses, m.session, asked)
 		m.open(u)
 		if u.from != nil && m.board.Task != nil {
 			// Without the size, the menu still serves.
-			attempt(m, unseen, "", call(api.TaskResume, api.ResumeParams{}), func(p view.Packet, _ error) { u.packet = p.Bytes })
+			attempt(m, unseen, "", call(api.SessionPreview, harnesses[u.at].Name), func(p view.Packet, _ error) { u.packet = p.Bytes })
 			u.advise(m)
 		}
 	})
@@ -130,7 +137,7 @@ func (u *menu) launch(m *model) {
 	if u.from == nil {
 		ask(m, holding, "Starting "+harnessName(h), m.starting(params), func(s api.Session) {
 			m.closeAll()
-			m.adopt(s)
+			m.showStarted(s)
 		})
 		return
 	}
@@ -148,7 +155,7 @@ func (u *menu) launch(m *model) {
 
 func (m *model) onSwitched(s api.Switched) {
 	m.closeAll()
-	m.adopt(s.Session)
+	m.showStarted(s.Session)
 	text := "Switched to " + sessionName(&s.Session)
 	if s.Resumed {
 		text += ", where it left off"
@@ -196,17 +203,13 @@ func (u *menu) heading() (string, bool) {
 func (u *menu) draw(m *model, w, h int) sheet {
 	below := slices.Concat([]string{""}, u.about(m, w), u.modelLines(w), u.workLines(m, w), u.adviceLines(w))
 	list := window(len(u.harnesses), u.at, max(h-len(below), 1), func(i int) []row {
-		click := func(m *model) { u.move(m, i-u.at) }
-		if i == u.at {
-			click = u.launch
-		}
-		return itemRows(i == u.at, click, u.line(i, w))
+		return itemRows(i == u.at, selectOrOpen(i-u.at, u.launch), u.line(i, w))
 	})
 	s := sheet{rows: append(list, rowsOf(below...)...)}
 	if u.from == nil {
 		s.footer = muted.of(fmt.Sprintf("Every key goes to it except Ctrl+%s, written %s here", strings.TrimPrefix(m.leader.String(), "^"), m.leader))
 	} else if u.packet > 0 {
-		s.footer = muted.of(fmt.Sprintf("packet %.1f kB · %s p shows it", float64(u.packet)/1000, m.leader))
+		s.footer = muted.of(fmt.Sprintf("packet %.1f kB · p shows it", float64(u.packet)/1000))
 	}
 	return s
 }
@@ -310,4 +313,20 @@ func choices(names []string, chosen, w int) string {
 		first, lead = first+1, muted.of("…")+gap
 	}
 	return clip(lead+strings.Join(parts[first:], gap), w)
+}
+
+// advise fills in what the routing policy says of a switch, if it has a choice to make.
+func (u *menu) advise(m *model) {
+	attempt(m, unseen, "", call(api.RouteExplain, api.ExplainParams{}), func(advice []route.Advice, _ error) {
+		if len(advice) > 0 && len(advice[0].Options) > 1 {
+			u.advice = "The policy advises " + advice[0].Summary() + "."
+		}
+	})
+}
+
+func (u *menu) adviceLines(w int) []string {
+	if u.advice == "" {
+		return nil
+	}
+	return append([]string{""}, accent.each(brief(u.advice, w, 3))...)
 }

@@ -35,6 +35,11 @@ func needFailure(m *model) string {
 
 func needScreen(m *model) string { return unless(m.session != nil, "No agent is running.") }
 
+// needEmptyPane keeps what was typed for an agent that has just died from starting another.
+func needEmptyPane(m *model) string {
+	return unless(m.session == nil, "Nothing is running to take that. "+m.leader.String()+" s starts a harness, and "+m.leader.String()+" q quits.")
+}
+
 func needAgent(m *model) string {
 	return unless(live(m.session) && !m.session.Person, "No agent is running.")
 }

@@ -2,12 +2,9 @@ package tui
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/redact"
-	"github.com/stepseal/stepseal/handoff/view"
-	"github.com/stepseal/stepseal/session/api"
 )
 
 // pager shows a text that may be longer than the screen.
@@ -46,27 +43,4 @@ func (p *pager) draw(_ *model, w, h int) sheet {
 func (m *model) copy(text string) {
 	m.term.Copy(text)
 	m.tell(good, "Sent "+contract.Count(len(plainLines(text)), "line")+" to the terminal's clipboard.")
-}
-
-func (m *model) openPacket() {
-	ask(m, holding, "Compiling the packet", call(api.TaskResume, api.ResumeParams{}), func(p view.Packet) {
-		title := fmt.Sprintf("What the next agent will be told · %d bytes", p.Bytes)
-		m.open(&pager{title: title, text: p.Text, render: func(w int) []string { return packetLines(p.Text, w) }})
-	})
-}
-
-// packetLines wraps the packet under each line's own indent, and marks its headings.
-func packetLines(text string, w int) []string {
-	var lines []string
-	for _, line := range plainLines(text) {
-		body := strings.TrimLeft(line, " ")
-		body = strings.TrimPrefix(body, "- ")
-		lead := clip(line[:len(line)-len(body)], w/2)
-		wrapped := hang(lead, wrap(body, w-width(lead)))
-		if strings.HasPrefix(line, "#") {
-			wrapped = focused.each(wrapped)
-		}
-		lines = append(lines, wrapped...)
-	}
-	return lines
 }

@@ -54,12 +54,8 @@ func (p *plans) preview(m *model) { m.previewImport(p.all[p.at].Path) }
 
 func (p *plans) draw(_ *model, w, h int) sheet {
 	return sheet{rows: window(len(p.all), p.at, h, func(i int) []row {
-		click := func(m *model) { p.move(m, i-p.at) }
-		if i == p.at {
-			click = p.preview
-		}
 		file := p.all[i]
-		return itemRows(i == p.at, click, spread(file.Path.String(), muted.of(file.Format+", "+contract.Count(file.Steps, "step")), w))
+		return itemRows(i == p.at, selectOrOpen(i-p.at, p.preview), spread(file.Path.String(), muted.of(file.Format+", "+contract.Count(file.Steps, "step")), w))
 	})}
 }
 

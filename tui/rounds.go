@@ -2,14 +2,11 @@ package tui
 
 import (
 	"cmp"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/redact"
-	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -24,12 +21,14 @@ func (*rounds) heading() (string, bool) { return "Rounds", true }
 
 func (r *rounds) move(_ *model, rows int) { r.back = max(r.back-rows, 0) }
 
-// run is the latest run, if it is of the task on the board.
+// run is the latest run, if it is of the task on the board. One that was
+// refused before it had a sandbox has nothing to show.
 func (b *board) run() *view.Rounds {
-	if b.Rounds == nil || b.Task == nil || b.Rounds.Task != b.Task.ID && !b.Rounds.Live() {
+	run := b.Rounds
+	if run == nil || b.Task == nil || !run.Live() && (run.Task != b.Task.ID || run.Sandbox.Mechanism == "") {
 		return nil
 	}
-	return b.Rounds
+	return run
 }
 
 func roundsLive(m *model) bool { return m.board.Rounds.Live() }
@@ -56,57 +55,6 @@ func (m *model) openRounds() {
 	m.pushRunForm()
 }
 
-// pushRunForm asks who is to do what. A field left empty is left to the policy.
-func (m *model) pushRunForm() {
-	// Without the advice the form still serves, and starting says what is wrong.
-	attempt(m, holding, "Reading the policy", call(api.RouteExplain, api.ExplainParams{}), func(advice []route.Advice, _ error) {
-		who := func(label string, duty contract.Duty, otherwise string) *field {
-			if i := slices.IndexFunc(advice, func(a route.Advice) bool { return a.Duty == duty && a.Choice != "" }); i >= 0 {
-				otherwise = string(advice[i].Choice)
-			}
-			return textField(label, "", otherwise)
-		}
-		executor := who("Executor", contract.Executor, "a harness, or harness:model")
-		auditor := who("Auditor", contract.Auditor, "none: checks alone decide")
-		planner := who("Planner", contract.Planner, "none: only the steps listed")
-		budget := textField("Budget $", "", "none")
-		m.push(&form{
-			title:  "Run unattended",
-			about:  "Agents work in sandboxed copies, and only work that passes reaches your tree. The run goes on if you detach.",
-			fields: []*field{executor, auditor, planner, budget},
-			save: func() {
-				dollars, err := strconv.ParseFloat(cmp.Or(strings.TrimPrefix(budget.text(), "$"), "0"), 64)
-				if err != nil || budget.text() != "" && !(dollars > 0) || math.IsInf(dollars, 0) {
-					m.tell(warning, "The budget is an amount in dollars, such as 5.")
-					return
-				}
-				m.confirmRun(api.RunParams{
-					Executor: contract.Route(executor.text()), Auditor: contract.Route(auditor.text()),
-					Planner: contract.Route(planner.text()), BudgetUSD: dollars,
-				})
-			},
-		})
-	})
-}
-
-func (m *model) confirmRun(params api.RunParams) {
-	start := func() {
-		ask(m, holding, "Preparing the run", call(api.RunStart, params), func(run view.Rounds) {
-			if m.board.Rounds == nil || !m.board.Rounds.Started.Equal(run.Started) {
-				m.board.Rounds = &run
-			}
-			m.open(&rounds{})
-		})
-	}
-	ask(m, holding, "Looking for unsealed work", call(api.Drift, api.None{}), func(drift view.Drift) {
-		if params.FromCheckpoint = len(drift.Unsealed()) > 0; !params.FromCheckpoint {
-			start()
-			return
-		}
-		m.push(&confirmation{title: "Unsealed work", text: sentence(redact.Line(drift.UnsealedText())), verb: "start", then: start})
-	})
-}
-
 func (m *model) stopRun() {
 	m.push(&confirmation{
 		title: "Stop", text: "Stop the run? Sealed steps stay sealed. Work under way is kept under a ref, and is not put in your tree.",
@@ -119,9 +67,7 @@ func (r *rounds) draw(m *model, w, h int) sheet {
 	if run == nil { // The host was replaced.
 		return sheet{rows: rowsOf(muted.of("There is no run."))}
 	}
-	box := "Sandbox: " + run.Sandbox.Mechanism + ". Enforced: " + strings.Join(run.Sandbox.Enforced, "; ") +
-		". Not enforced: " + strings.Join(run.Sandbox.NotEnforced, "; ") + "."
-	lines := append(muted.each(wrap(box, w)), "")
+	lines := sandboxLines(run.Sandbox, w)
 	for _, round := range run.Rounds {
 		title := dotted(strong.of(redact.Line(strings.TrimSpace(round.Step.String()+" "+round.Title))), redact.Line(string(round.Route)))
 		facts := dotted(m.took(round), roundSpend(round))
@@ -133,11 +79,35 @@ func (r *rounds) draw(m *model, w, h int) sheet {
 		lines = append(lines, hang("  ", brief(said, w-2, 3))...)
 	}
 	if !run.Live() {
-		lines = slices.Concat(lines, []string{""}, runRole(run).each(wrap(sentence(run.Summary), w)))
+		lines = slices.Concat(lines, []string{""}, runRole(run).each(wrap(sentence(run.Summary)+" "+m.afterRun(), w)))
 	}
 	r.back = clamp(r.back, len(lines)-h+1)
 	end := len(lines) - r.back
 	return sheet{rows: rowsOf(lines[max(end-h, 0):end]...), footer: m.runStatus(run)}
+}
+
+// afterRun names the key that takes the task on from where a run left it, or is empty.
+func (m *model) afterRun() string {
+	switch {
+	case somethingWaits(m):
+		return m.leader.String() + " i opens the inbox."
+	case allSealed(m):
+		return m.leader.String() + " f finishes the task."
+	}
+	return ""
+}
+
+func sandboxLines(box view.Confinement, w int) []string {
+	const column = len("Not enforced: ")
+	lines := slices.Concat(
+		fact("Sandbox:", column, muted, box.Mechanism, w),
+		fact("Enforced:", column, muted, strings.Join(box.Enforced, "; "), w),
+		fact("Not enforced:", column, muted, strings.Join(box.NotEnforced, "; "), w),
+	)
+	if len(lines) == 0 {
+		return []string{muted.of("Preparing…")}
+	}
+	return append(lines, "")
 }
 
 func (m *model) took(round view.Round) string {
@@ -222,20 +192,4 @@ func (m *model) roundsSummary(w int) string {
 		}
 	}
 	return clip(m.board.glyphs()+status, w)
-}
-
-// advise fills in what the routing policy says of a switch, if it has a choice to make.
-func (u *menu) advise(m *model) {
-	attempt(m, unseen, "", call(api.RouteExplain, api.ExplainParams{}), func(advice []route.Advice, _ error) {
-		if len(advice) > 0 && len(advice[0].Options) > 1 {
-			u.advice = "The policy advises " + advice[0].Summary() + "."
-		}
-	})
-}
-
-func (u *menu) adviceLines(w int) []string {
-	if u.advice == "" {
-		return nil
-	}
-	return append([]string{""}, accent.each(brief(u.advice, w, 3))...)
 }

@@ -24,6 +24,20 @@ type sheet struct {
 	footer string
 }
 
+// emptySheet says that a list has nothing in it, and how something gets there.
+func emptySheet(state, how string, w int) sheet {
+	return sheet{rows: rowsOf(slices.Concat(wrap(state, w), []string{""}, muted.each(wrap(how, w)))...)}
+}
+
+// overDetails puts a list above as much of its selected item as fits.
+func overDetails(list []row, details []string, w, h int) sheet {
+	list = append(list, row{text: muted.of(strings.Repeat("─", w))})
+	if room := max(h-len(list), 1); len(details) > room {
+		details = append(slices.Clip(details[:room-1]), warning.of("There is more. Enter shows it all."))
+	}
+	return sheet{rows: append(list, rowsOf(details...)...)}
+}
+
 // pad puts a blank row above and below.
 func (s *sheet) pad() {
 	s.rows = slices.Concat([]row{{}}, s.rows, []row{{}})
@@ -89,7 +103,7 @@ func (m *model) focus() console.Focus {
 		if m.scopes() == nil && m.job(holding) == nil && !m.leaving {
 			return console.FocusPane
 		}
-	case *sidebar, *menu, *history, *tasks, *actions:
+	case *sidebar, *menu, *history, *tasks, *lessons, *plans, *actions:
 		return console.FocusList
 	}
 	return console.FocusText

@@ -110,7 +110,7 @@ func (m *model) greet() {
 				m.abort(err)
 				return
 			}
-			m.adopt(s)
+			m.showStarted(s)
 		})
 		return
 	case running == nil, asked.Harness != "" && !satisfies(running, asked):
@@ -154,8 +154,8 @@ func (m *model) catchUp() {
 	}
 }
 
-// adopt shows a session that we started, without waiting for the board.
-func (m *model) adopt(s api.Session) {
+// showStarted shows a session that we started, without waiting for the board.
+func (m *model) showStarted(s api.Session) {
 	if known := m.board.Session; known != nil && known.ID == s.ID {
 		m.follow(known)
 		return

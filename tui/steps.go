@@ -106,7 +106,7 @@ func (m *model) stepLines(s *view.Step, selected bool, w int) []string {
 	if running {
 		glyph, word = accent.of(m.spin.String()), accent.of("checking")
 	}
-	lead := glyph + " " + muted.of(s.ID.String()) + " "
+	lead := glyph + " " + muted.of(fit(s.ID.String(), m.board.idCols)) + " "
 	room, most := w-width(lead), 1
 	if next || selected {
 		most = 3

@@ -163,7 +163,7 @@ func (m *model) changeListed(id contract.TaskID, op contract.Request) {
 		return api.Call(ctx, c, api.Change, contract.Change{Op: op})
 	}
 	ask(m, holding, "Saving", change, func(c view.Changed) {
-		m.tell(good, sentence(c.Summary))
+		m.tell(good, sentence(c.Summary)+" "+m.lessonsOnOffer(&c.Task))
 		m.openTasks()
 	})
 }
@@ -171,15 +171,11 @@ func (m *model) changeListed(id contract.TaskID, op contract.Request) {
 func (t *tasks) draw(m *model, w, h int) sheet {
 	return sheet{rows: window(len(t.all), t.at, h, func(i int) []row {
 		l := t.all[i]
-		click := func(m *model) { t.move(m, i-t.at) }
-		if i == t.at {
-			click = t.enter
-		}
 		lines := []string{taskLine(l.task, w)}
 		if l.place != nil {
 			lines = append(lines, m.placeLine(l.place, w))
 		}
-		rows := itemRows(i == t.at, click, lines...)
+		rows := itemRows(i == t.at, selectOrOpen(i-t.at, t.enter), lines...)
 		if i > 0 && t.all[i-1].place != nil {
 			return append([]row{{}}, rows...)
 		}

@@ -106,6 +106,14 @@ func hang(lead string, lines []string) []string {
 	return hung
 }
 
+// fact is untrusted text beside a label, or nothing if there is no text.
+func fact(label string, column int, r role, text string, w int) []string {
+	if text == "" {
+		return nil
+	}
+	return hang(muted.of(fit(label, column)), r.each(wrap(text, w-column)))
+}
+
 // sentence makes one of the host's messages, which are written as Go errors
 // are, into a sentence. One that starts with an id or a path keeps its case.
 func sentence(text string) string {

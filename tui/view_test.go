@@ -83,6 +83,24 @@ var views = map[string]func(*bench){
 	"running": func(b *bench) {
 		b.board.Run = &view.Run{Step: 3, Command: b.board.next.Checks[0], Started: noon.Add(-75 * time.Second), Tail: []string{b.board.next.Title}}
 	},
+	"lessons": func(b *bench) {
+		b.open(&lessons{all: []view.Lesson{
+			{ID: "row-locks", File: ".stepseal/lessons/row-locks.md", Text: b.board.next.Title, Paths: []string{"db/**"}, Owner: "pat", Unreviewed: true},
+			{ID: "fixtures", Text: "Fixtures are rebuilt by make seed"},
+		}})
+	},
+	"rounds": func(b *bench) {
+		began := noon.Add(-3 * time.Minute)
+		b.board.Rounds = &view.Rounds{
+			Task: 1, State: view.RunWorking, Started: began,
+			Sandbox: view.Confinement{Mechanism: "Landlock", Enforced: []string{"writes stay in the copy"}, NotEnforced: []string{"the network"}},
+			Rounds: []view.Round{
+				{Ticket: 1, Step: 3, Title: b.board.next.Title, Route: "codex", Started: began, Ended: began.Add(time.Minute), Ending: contract.RoundRejected, Reason: "`go test ./auth` exited 1"},
+				{Ticket: 2, Step: 3, Title: b.board.next.Title, Route: "codex", Started: began.Add(time.Minute), Duty: contract.Executor, Doing: "executor codex"},
+			},
+		}
+		b.open(&rounds{})
+	},
 	"term": func(b *bench) { b.press("leader tab t right") },
 	"limit": func(b *bench) {
 		b.session.State, b.session.Reset = api.Limited, noon.Add(3*time.Hour)

@@ -81,3 +81,14 @@ func TestEnterAttachesToAnotherWorktree(t *testing.T) {
 		t.Errorf("the sessions are %+v", got)
 	}
 }
+
+func TestNotifyNeedsNoSession(t *testing.T) {
+	w := planned(t)
+	w.Configure(`notify = ["sh", "-c", "echo \"$0\" >> ../told", "{message}"]`)
+	w.Must("host", "stop")
+	w.Env = append(w.Env, "CLAUDECODE=1")
+	w.Must("step", "add", "French")
+	awaitFile(t, w, w.Path("../told"), "i1 waits for you")
+	w.Must("task", "create", "--title", "Wave", "--objective", "Say goodbye")
+	awaitFile(t, w, w.Path("../told"), "i2 waits for you")
+}

@@ -137,7 +137,14 @@ func tourTheViews(u *tour, agent *fakeagent.Agent) {
 	u.Git("worktree", "add", "--quiet", "../search")
 	u.Must("--workspace", "../search", "task", "create", "--title", "Speed up search", "--objective", "Index it")
 	u.visit("tasks", "t", "in search")
-	u.visit("packet", "p", "What the next agent will be told")
+	u.visit("packet", "p", "will be told")
+	u.Must("lesson", "add", "Row locks deadlock under the job runner", "--path", "auth/**")
+	u.visit("lessons", "l", "still holds")
+	u.Write("TODO.md", "# Tidy up\n- [x] Drop the old flag\n- [ ] Update the guide\n")
+	u.visit("import", "m", "Import TODO.md")
+	u.visit("run-form", "r", "Run unattended")
+	agent.Print("the token is issued\r\nthe token is swapped\r\n")
+	u.visit("search", "[/token", "Match 1 of")
 	u.visit("actions", "?", "All actions")
 	u.visit("quit", "q", "Stop Claude Code and quit?")
 	u.term.Type("n")
@@ -164,7 +171,7 @@ func TestViewsSurviveTinyTerminals(t *testing.T) {
 	for _, size := range []pane.Size{{Cols: 2, Rows: 1}, {Cols: 9, Rows: 4}, {Cols: 30, Rows: 7}} {
 		term := w.OpenSized(size)
 		rig.Eventually(t, "a first frame", func() bool { return strings.TrimSpace(term.Text()) != "" })
-		for _, keys := range []string{"s", "i", "a", "n", "t", "h\r", "p", "?", "\t\r", "[", "z", "q", "d"} {
+		for _, keys := range []string{"s", "i", "a", "n", "t", "h\r", "p", "l", "?", "\t\r", "[", "z", "q", "d"} {
 			term.Leader(keys)
 		}
 		if code := term.Wait(); code != 0 {

@@ -101,7 +101,7 @@ func TestExitedAgentKeepsItsScreen(t *testing.T) {
 	term := w.OpenSized(narrow, "open", "--", "sh", "-c", "echo last words; exit 7")
 	term.WaitFor("exited with code 7")
 	term.WaitFor("last words")
-	term.Type(rig.Enter + rig.Enter)
+	term.Leader("s" + rig.Enter)
 	prove(term, 100)
 	term.Type("exit\r")
 	term.WaitFor("Shell exited")
