@@ -49,7 +49,7 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 	add("Work with an agent", a.openCommand(), a.demoCommand(), a.switchCommand(), a.adoptCommand(), a.sessionCommand(), a.statusCommand())
 	add("Plan and verify", a.taskCommand(), a.stepCommand(), a.requirementCommand(), a.noteCommand(),
 		a.inboxCommand(), a.approveCommand(), a.rejectCommand())
-	add("Work unattended", a.runCommand(), a.routeCommand())
+	add("Work unattended", a.runCommand(), a.routeCommand(), a.trialCommand())
 	root.AddCommand(confineCommand())
 	add("Bring and carry", a.importCommand(), a.exportCommand(), a.lessonCommand(), a.pushCommand(), a.pullCommand())
 	add("Look back", a.driftCommand(), a.logCommand(), a.evidenceCommand(), a.checkpointCommand(), a.ticketCommand())

@@ -123,7 +123,7 @@ func (a *app) taskShow() *cobra.Command {
 				return err
 			}
 		}
-		return show(ctx, a, api.TaskShow, api.None{}, (*page).task)
+		return a.showTask(ctx)
 	})
 }
 

@@ -1,0 +1,1 @@
+[ "$(printf 'a\nb\n' | sh count.sh)" = 2 ]

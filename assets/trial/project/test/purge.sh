@@ -1,0 +1,4 @@
+dir=$(mktemp -d)
+touch "$dir/a.tmp"
+sh purge.sh "$dir"
+[ ! -e "$dir/a.tmp" ]

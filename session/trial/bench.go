@@ -1,0 +1,132 @@
+package trial
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/route"
+	"github.com/stepseal/stepseal/handoff/workspace"
+	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/session/round"
+	"github.com/stepseal/stepseal/store"
+)
+
+// envRun tells a scripted agent which task and repeat it is in, but not which arm.
+const envRun = "STEPSEAL_TRIAL_RUN"
+
+// bench is a fresh repository with a store and a controller of its own: what a
+// host would give `stepseal run`.
+type bench struct {
+	round.Setting
+	store   *store.Store
+	logFile *os.File
+	log     *log.Logger
+}
+
+// benchPrefix begins the name of each bench's folder, among the state folders.
+func (t *Trial) benchPrefix() string { return fmt.Sprintf("trial-%.6x-", sha256.Sum256([]byte(t.Out))) }
+
+// sweep removes the bench of a trial that was killed.
+func (t *Trial) sweep() error {
+	states, err := config.StateHome(t.Env)
+	entries, _ := os.ReadDir(states) // It may not have been made yet.
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), t.benchPrefix()) {
+			err = errors.Join(err, workspace.RemoveAll(filepath.Join(states, entry.Name())))
+		}
+	}
+	return err
+}
+
+// build makes the run's bench, with a task in it. Its path is new each time,
+// since harnesses keep memories by folder.
+func (r *run) build(ctx context.Context, fill func(ctx context.Context, dir string) error, plan contract.Plan) error {
+	states, err := config.StateHome(r.Env)
+	if err == nil {
+		err = os.MkdirAll(states, 0o700)
+	}
+	if err != nil {
+		return err
+	}
+	b := &r.bench
+	if b.StateDir, err = os.MkdirTemp(states, r.benchPrefix()); err != nil {
+		return err
+	}
+	if b.logFile, err = os.Create(r.file("progress.log")); err != nil {
+		return err
+	}
+	b.log = log.New(b.logFile, "", log.Ltime)
+	repo := filepath.Join(b.StateDir, "repo")
+	if err := fill(ctx, repo); err != nil {
+		return err
+	}
+	b.Call = &control.Call{Actor: user, Env: append(slices.Clone(r.Env), fmt.Sprintf("%s=%s/%d", envRun, r.Task, r.Repeat)), Progress: b.say}
+	if b.Call.Worktree, err = workspace.Find(ctx, repo); err != nil {
+		return err
+	}
+	if b.store, err = store.Open(b.StateDir); err != nil {
+		return err
+	}
+	b.Controller = control.New(b.store, b.StateDir, func(control.Signal) {})
+	b.Self, b.Socket = r.Self, filepath.Join(b.StateDir, "host.sock") // Nothing listens there.
+	b.Withheld, b.Shown = r.secrets, append(r.programs(), repo)
+	b.Config = r.Config
+	b.Config.Run.Setup, b.Config.Run.Bring, b.Config.Run.Link = "", nil, nil
+	b.Config.Run.Env = append(slices.Clone(b.Config.Run.Env), envRun)
+	_, err = b.Controller.Create(ctx, b.Call, plan, "")
+	return err
+}
+
+// programs are the files that agents are started from, which may be kept in a task's repository.
+func (t *Trial) programs() []string {
+	files := []string{t.Self}
+	for _, h := range t.Config.Harness {
+		for _, word := range slices.Concat(h.Command, h.Headless) {
+			if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() && filepath.IsAbs(word) {
+				files = append(files, word)
+			}
+		}
+	}
+	return files
+}
+
+func (b *bench) say(line string) { b.log.Print(redact.Line(line)) }
+
+// rounds prepares a run under the suite's limits, which are the same for every arm.
+func (r *run) rounds(policy route.Policy) (*round.Run, error) {
+	setting, limits := r.bench.Setting, r.suite.Limits
+	setting.Policy = policy
+	return round.New(setting, api.RunParams{
+		Rounds: limits.Rounds, Attempts: limits.Attempts, BudgetUSD: limits.Budget, TurnTimeout: limits.Timeout,
+		Sandbox: string(limits.Sandbox), OnLimit: config.StopOnLimit, FromCheckpoint: true,
+	})
+}
+
+func (r *run) file(name string) string { return filepath.Join(r.Out, r.Folder, name) }
+
+// clear keeps the agents' output, and removes as much of the bench as was built.
+func (r *run) clear() (err error) {
+	b := &r.bench
+	if b.store != nil {
+		b.Controller.Close()
+		err = b.store.Close()
+		if turns := filepath.Join(b.StateDir, "rounds", contract.TaskID(1).String()); len(r.Models) > 0 {
+			err = errors.Join(err, os.CopyFS(r.file("turns"), os.DirFS(turns)))
+		}
+	}
+	if b.logFile != nil {
+		err = errors.Join(err, b.logFile.Close())
+	}
+	return errors.Join(err, workspace.RemoveAll(b.StateDir))
+}

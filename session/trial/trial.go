@@ -1,0 +1,215 @@
+package trial
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/session"
+	"github.com/stepseal/stepseal/session/config"
+)
+
+// Options say what part of a suite to run, and for whom.
+type Options struct {
+	Arms     []Arm
+	Repeats  int // zero: as the suite says
+	Out      string
+	Env      []string
+	Config   config.Config // the user's own
+	Self     string        // the stepseal binary
+	Progress func(line string)
+}
+
+// Trial is a suite and the folder of its results.
+type Trial struct {
+	Options
+	suite   *Suite
+	journal *journal
+	lock    *os.File
+	secrets []string
+	// vetted holds the tasks that have been tried untouched, and what was wrong with each.
+	vetted map[string]error
+}
+
+// Open finds out what is left to run, and starts nothing. The caller must close the trial.
+func Open(ctx context.Context, s *Suite, opts Options) (_ *Trial, err error) {
+	t := &Trial{Options: opts, suite: s, vetted: map[string]error{}}
+	t.Config, t.Repeats = s.over(opts.Config), cmp.Or(opts.Repeats, s.Repeats)
+	if t.Out, err = filepath.Abs(opts.Out); err != nil {
+		return nil, err
+	}
+	switch {
+	case t.Repeats > MaxRepeats:
+		return nil, fault.New(fault.Usage, "%d repeats are over the limit of %d", t.Repeats, MaxRepeats).Try("add tasks instead")
+	case s.copies(t.Out):
+		return nil, fault.New(fault.Usage, "%s overlaps a folder that is copied for every run", opts.Out).Try("give --out another folder")
+	}
+	if err := t.nameRoutes(); err != nil {
+		return nil, err
+	}
+	if _, err := openJournal(t.Out); err != nil {
+		return nil, err
+	}
+	if t.lock, err = lock(t.Out); err != nil {
+		return nil, err
+	}
+	if err := t.resume(); err != nil {
+		return nil, errors.Join(err, t.Close())
+	}
+	t.secrets = append(s.secrets(ctx), t.Out)
+	return t, nil
+}
+
+// Close lets another trial have the folder.
+func (t *Trial) Close() error { return t.lock.Close() }
+
+// nameRoutes refuses a harness that is not known, and puts stored names in place of aliases.
+func (t *Trial) nameRoutes() error {
+	catalog, r := session.NewCatalog(t.Env, t.Config), &t.suite.Routes
+	routes := r.named()
+	for _, key := range slices.Sorted(maps.Keys(routes)) {
+		entry, err := catalog.Find(routes[key].Harness())
+		if err != nil {
+			if routes[key] == r.Fixed { // The others may only be its default.
+				key = "routes.fixed"
+			}
+			return t.suite.refuse(key, "%v", err)
+		}
+		routes[key] = contract.Route(strings.TrimSuffix(entry.Info().Name+":"+routes[key].Model(), ":"))
+	}
+	r.Fixed, r.Planner, r.Auditor = routes["routes.fixed"], routes["routes.planner"], routes["routes.auditor"]
+	r.HighRiskAuditor = routes["routes.high_risk_auditor"]
+	for phase := range r.Phases {
+		r.Phases[phase] = routes["routes.phases."+phase]
+	}
+	return t.suite.validateRoutes()
+}
+
+// resume reads the results so far, and refuses to mix them with runs on other terms.
+func (t *Trial) resume() (err error) {
+	if t.journal, err = openJournal(t.Out); err != nil {
+		return err
+	}
+	s, m := t.suite, &t.journal.manifest
+	for _, r := range t.journal.records {
+		if r.Outcome.judged() && (s.task(r.Task) == nil || r.Terms != s.terms(r.Slot)) {
+			return fault.New(fault.Conflict, "%s holds a run (%s) whose task, limits or routes have since changed", t.Out, r.Slot).
+				Try("give --out a new folder, or change the suite back")
+		}
+	}
+	m.Format, m.Title, m.Note, m.Seed, m.Fixed = format, s.Title, s.Note, s.Seed, s.Routes.Fixed
+	m.Planned = s.order(t.Arms, t.Repeats)
+	for _, arm := range t.Arms {
+		m.Arms[arm] = s.Routes.describe(arm)
+	}
+	return nil
+}
+
+// Left is how many runs are still to be made.
+func (t *Trial) Left() int { return len(t.journal.pending()) }
+
+// probes reports whether testing the routes will call on a model.
+func (t *Trial) probes() bool {
+	return t.Config.Run.Probe && slices.ContainsFunc(t.routes(), func(r contract.Route) bool { return len(t.Config.Harness[r.Harness()].Headless) == 0 })
+}
+
+func (t *Trial) routes() []contract.Route {
+	var routes []contract.Route
+	for _, e := range t.suite.Routes.policy(slices.Max(t.Arms)).Entries {
+		routes = append(routes, e.Use)
+	}
+	slices.Sort(routes)
+	return slices.Compact(routes)
+}
+
+// ceiling is the most that the runs which are left may spend. Zero is no limit.
+func (t *Trial) ceiling() float64 {
+	if t.probes() {
+		return float64(t.Left()+1) * t.suite.Limits.Budget
+	}
+	return float64(t.Left()) * t.suite.Limits.Budget
+}
+
+// Estimate says what is left to run, and the most that it can spend.
+func (t *Trial) Estimate() []string {
+	limits, left := t.suite.Limits, t.Left()
+	lines := []string{fmt.Sprintf("%s × %s × %s: %d of %s to go, each for up to %s.",
+		contract.Count(len(t.suite.Tasks), "task"), contract.Count(len(t.Arms), "arm"), contract.Count(t.Repeats, "repeat"),
+		left, contract.Count(len(t.journal.Planned), "run"), limits.Timeout)}
+	if limits.Budget == 0 {
+		return append(lines, "There is no limit to what it can spend.")
+	}
+	each := contract.Dollars(limits.Budget) + " a run"
+	if t.probes() {
+		each += ", and as much to test the routes"
+	}
+	return append(lines, fmt.Sprintf("It can spend at most %s: %s.", contract.Dollars(t.ceiling()), each),
+		"A harness that reports its cost only at the end of a turn can pass that by one turn.")
+}
+
+// Run makes the runs that are left, and saves each as it ends.
+func (t *Trial) Run(ctx context.Context) error {
+	j, pending, ceiling := t.journal, t.journal.pending(), t.ceiling()
+	if err := errors.Join(writeJSON(filepath.Join(t.Out, manifestFile), j.manifest), t.sweep()); err != nil || len(pending) == 0 {
+		return err
+	}
+	probe, err := t.record(ctx, Record{}, "routes", (*run).rehearse)
+	if err != nil {
+		return err
+	}
+	if !probe.Confined {
+		t.Progress("warning: there is no sandbox, so an agent that looks outside its copy can read the held-out tests")
+	}
+	spent := probe.Spend.Dollars
+	for i, slot := range pending {
+		if spent+t.suite.Limits.Budget > ceiling+dust && ceiling > 0 {
+			return fault.New(fault.Failed, "runs went over their budgets, and another could pass the %s that was stated", contract.Dollars(ceiling)).
+				Try("the same command carries on, and states a new ceiling")
+		}
+		place := fmt.Sprintf("[%d/%d]", len(j.Planned)-len(pending)+i+1, len(j.Planned))
+		t.Progress(fmt.Sprintf("%s %s", place, slot))
+		r, err := t.record(ctx, Record{Slot: slot, Terms: t.suite.terms(slot)}, fmt.Sprintf("%s-%s%d", slot.Task, slot.Arm, slot.Repeat), (*run).perform)
+		if err != nil {
+			return err
+		}
+		spent += r.Spend.Dollars
+		verdict := strings.TrimSuffix(r.Outcome.String()+": "+r.Reason, ": ")
+		t.Progress(fmt.Sprintf("%*s %s (%s, %s; %s so far)", len(place), "", verdict, duration(r.Seconds), r.Spend, contract.Dollars(spent)))
+	}
+	return nil
+}
+
+// dust is what adding up cents in floating point leaves over.
+const dust = 1e-9
+
+// record saves a run however it ends. Its error is one that ends the trial.
+func (t *Trial) record(ctx context.Context, rec Record, name string, work func(*run, context.Context) error) (Record, error) {
+	if err := t.journal.begin(&rec, name); err != nil {
+		return rec, err
+	}
+	r := &run{Trial: t, Record: rec}
+	err := work(r, ctx)
+	if ctx.Err() != nil && !r.Outcome.judged() {
+		err = fault.New(fault.Failed, "the trial was interrupted").Try("the same command carries on, and repeats no finished run")
+	}
+	if err != nil {
+		r.Outcome, r.Reason = Void, err.Error()
+	}
+	return r.Record, errors.Join(err, t.journal.save(&r.Record), r.clear())
+}
+
+func duration(seconds float64) string {
+	if seconds < 10 {
+		return fmt.Sprintf("%.1fs", seconds)
+	}
+	return time.Duration(seconds * float64(time.Second)).Round(time.Second).String()
+}
