@@ -124,6 +124,14 @@ func (op *Judged) apply(c *Contract, ev Event) error {
 // NeedsJudge reports whether a round cannot seal the step on checks alone.
 func (s *Step) NeedsJudge() bool { return len(s.Checks) == 0 || s.Risk == HighRisk }
 
+// PlannerChoseChecks reports whether no person has accepted a planned step's
+// checks as the test of that step, though they are accepted for something else.
+func (c *Contract) PlannerChoseChecks(s *Step) bool {
+	return s.Planned && !slices.ContainsFunc(c.Inbox, func(it Item) bool {
+		return it.Kind == ItemCheck && it.Status == ItemApproved && it.Steps[0] == s.ID
+	})
+}
+
 // ApprovedWork is a round's work on a step that a person has approved, and that
 // is still to be promoted, or nil.
 func (c *Contract) ApprovedWork(step StepID) *Item {

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -183,6 +184,8 @@ func (t *hearing) auditWork(ctx context.Context) (err error) {
 		return t.refer(ctx, "it has no check, and there is no auditor")
 	case t.Audit == nil && step.NeedsJudge():
 		return t.refer(ctx, "it is high-risk, and there is no auditor for it")
+	case t.Audit == nil && t.work.c.PlannerChoseChecks(step):
+		return t.referIfVacuous(ctx)
 	case t.Audit == nil:
 		return nil
 	}
@@ -194,6 +197,22 @@ func (t *hearing) auditWork(ctx context.Context) (err error) {
 		return err
 	}
 	return t.Reject(ctx, contract.ByAuditor, contract.Setback{Reason: failedAudit(t.audit)})
+}
+
+// referIfVacuous holds work whose checks pass without it. A planner that picks
+// such a check would otherwise spare any work its audit.
+func (t *hearing) referIfVacuous(ctx context.Context) error {
+	before, err := t.exam(t.work.c, t.base)
+	if err != nil {
+		return err
+	}
+	t.call.say("checking whether its checks pass without its changes too")
+	for _, command := range before.step.Checks {
+		if res, err := before.check(ctx, demand{command: command}); err != nil || res.Outcome != contract.Pass {
+			return cmp.Or(err, ctx.Err())
+		}
+	}
+	return t.refer(ctx, "the checks that the planner chose pass without it too, and there is no auditor")
 }
 
 // checkMerged runs the checks on the tree that the user would be left with.

@@ -19,6 +19,7 @@ type schedule struct {
 	busy     map[int]contract.StepID // by slot
 	ended    chan result
 	rounds   int
+	idlePlan bool                    // no round has begun since the planner was last asked
 	attempts map[contract.StepID]int // failed ones, in this run
 	halt     error                   // why no further round may begin
 }
@@ -101,7 +102,7 @@ func (s *schedule) begin(ctx context.Context, c *contract.Contract, step *contra
 	if lane.why != "" && p.Inherited == nil {
 		p.say("routed to %s", lane.why)
 	}
-	s.busy[slot], s.rounds = step.ID, s.rounds+1
+	s.busy[slot], s.rounds, s.idlePlan = step.ID, s.rounds+1, false
 	go func() {
 		err := p.close(ctx, safely(func() error { return p.execute(ctx, lane) }))
 		s.ended <- result{*p.Ticket.Round, err}
@@ -120,14 +121,16 @@ func (s *schedule) collect(res result) {
 }
 
 // planMore asks the planner for steps. It is not asked to plan around a step
-// that could not be done.
+// that could not be done, nor again after a plan that made no step ready: no
+// budget counts plans, so it could go on for ever.
 func (s *schedule) planMore(ctx context.Context) (bool, error) {
-	if !s.Policy.Has(contract.Planner) || len(s.exhausted()) > 0 {
+	if !s.Policy.Has(contract.Planner) || s.idlePlan || len(s.exhausted()) > 0 {
 		return false, nil
 	}
 	if err := cmp.Or(ctx.Err(), s.payable()); err != nil {
 		return false, err
 	}
+	s.idlePlan = true
 	return s.plan(ctx)
 }
 
@@ -160,6 +163,11 @@ func (s *schedule) outcome() error {
 		return fault.New(fault.Waiting, "%s", strings.Join(held, "; ")).Try("see `stepseal inbox`, then run again")
 	case len(c.Steps) == 0:
 		return fault.New(fault.Failed, "the planner proposed no step").Try("add one with `stepseal step add`")
+	}
+	for _, it := range c.Inbox {
+		if it.Kind == contract.ItemCheck && it.Status == contract.ItemOpen {
+			s.say("%s waits in the inbox, and has not been run: %s", it.ID, it.Summary)
+		}
 	}
 	return nil
 }

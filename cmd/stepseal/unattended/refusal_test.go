@@ -266,3 +266,22 @@ func TestAHostKilledBeforeTheSealLeavesNothingAndTheNextRunCarriesOn(t *testing.
 	p.agent("worker", honest)
 	p.start("--executor", "worker")(0, sealed)
 }
+
+func TestAPlannerIsNotAskedAgainAfterAPlanThatMakesNothingReady(t *testing.T) {
+	p := newProject(t, "", checked("s1", "--risk", "high"))
+	p.agent("worker", honest)
+	p.agent("planner", `[ $n -lt 4 ] && echo '{"steps":[{"title":"More '$n'","after":["s1"]}]}' || echo '{"steps":[]}'`)
+	p.start("--executor", "worker", "--planner", "planner")(4, held)
+	p.wantSteps("pending", "pending")
+}
+
+func TestAPlannersCheckThatPassesWithoutTheWorkDoesNotSpareItAnAudit(t *testing.T) {
+	p := newProject(t, "")
+	p.Must("requirement", "add", "Notes are kept", "--check", "test -e src/notes")
+	p.Must("requirement", "add", "The second part is done", "--check", "sh check.sh s2")
+	p.agent("worker", honest)
+	p.agent("planner", `echo '{"steps":[{"title":"First","check":"test -e src/notes"},{"title":"Second","check":"sh check.sh s2"}]}'`)
+	r := p.start("--executor", "worker", "--planner", "planner")(4, held, sealed)
+	p.wantIn(r.Rounds.Rounds[1].Reason, "pass without it too")
+	p.wantSteps("pending", "verified")
+}

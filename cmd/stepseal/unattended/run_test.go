@@ -22,7 +22,7 @@ func TestAPlannedTaskIsExecutedAuditedAndSealed(t *testing.T) {
 	p.agent("worker", `pwd >>"$shared/paths"; `+honest)
 	p.agent("judge", `pwd >>"$shared/paths"; `+approves)
 	index, head := p.Read(".git/index"), p.Git("rev-parse", "HEAD")
-	p.start("--planner", "planner", "--executor", "worker", "--auditor", "judge")(0, sealed, sealed)
+	r := p.start("--planner", "planner", "--executor", "worker", "--auditor", "judge")(0, sealed, sealed)
 
 	p.wantIn(p.heard("planner.2"), "Why your last plan was refused", "outside the task's")
 	p.wantSteps("verified, audited", "audited")
@@ -38,6 +38,7 @@ func TestAPlannedTaskIsExecutedAuditedAndSealed(t *testing.T) {
 
 	// The planner's new command is run only once a person has accepted it.
 	p.wantNotIn(p.heard("ran"), "ran")
+	p.wantIn(r.progress, "i1 waits in the inbox")
 	p.wantIn(p.Must("inbox"), "stepseal would run", "sh check.sh s2")
 	p.Must("approve", "--all")
 	p.wantIn(p.heard("ran"), "ran")
