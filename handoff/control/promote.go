@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
@@ -47,7 +49,7 @@ func (t *hearing) promote(ctx context.Context) error {
 		return err
 	}
 	ctx, t.Ticket = context.WithoutCancel(ctx), sealed.Tickets[0]
-	err = t.ctl.deliver(ctx, t.call, &t.Ticket, present)
+	err = t.ctl.deliver(ctx, t.call, &t.Ticket, present, w.Promote)
 	t.ctl.show(ctx, t.call, sealed.Contract)
 	return err
 }
@@ -63,10 +65,13 @@ func (t *hearing) seal(tx *txn, owed *contract.Promotion) error {
 	if err != nil {
 		return err
 	}
-	cp.Verified, cp.Step, cp.Platform = true, t.Step.ID, contract.Route(t.Ticket.Target).Harness()
+	executor := cmp.Or(t.Ticket.Round.Executor, contract.Route(t.Ticket.Target)) // They differ after a usage limit.
+	cp.Verified, cp.Step, cp.Platform = true, t.Step.ID, executor.Harness()
 	op := t.judged(t.merged, t.review, t.audit)
 	op.Grounds, op.Approval = t.merged.grounds(cp.ID), t.approval
-	ticket := t.ended(contract.RoundSealed, "at "+cp.ID.String())
+	op.Caveats = t.work.caveats // Only that exam reviewed the changes.
+	caveats := view.Caveats(&contract.Seal{Unchanged: op.Unchanged, Caveats: op.Caveats})
+	ticket := t.ended(contract.RoundSealed, "at "+cp.ID.String()+caveats)
 	ticket.Round.Promotion, tx.Tickets = owed, []contract.Ticket{ticket}
 	return tx.apply(op)
 }
@@ -80,13 +85,16 @@ func (r *Round) judged(x *exam, rev *review, audit *contract.Audit) *contract.Ju
 	return op
 }
 
+// promoter is [workspace.Worktree.Promote] or [workspace.Worktree.ResumePromotion].
+type promoter func(ctx context.Context, present workspace.Snapshot, from, to string) (kept []string, err error)
+
 // deliver makes the change of files that a ticket owes.
-func (ctl *Controller) deliver(ctx context.Context, call *Call, ticket *contract.Ticket, present workspace.Snapshot) error {
+func (ctl *Controller) deliver(ctx context.Context, call *Call, ticket *contract.Ticket, present workspace.Snapshot, promote promoter) error {
 	owed, w := ticket.Round.Promotion, call.Worktree
-	kept, err := w.Promote(ctx, present, owed.From, owed.To)
+	kept, err := promote(ctx, present, owed.From, owed.To)
 	for try := 1; fault.Is(err, fault.Conflict) && try < promotionTries; try++ {
 		if present, err = snapshot(ctx, w); err == nil {
-			kept, err = w.Promote(ctx, present, owed.From, owed.To)
+			kept, err = promote(ctx, present, owed.From, owed.To)
 		}
 	}
 	if err != nil {
@@ -118,16 +126,30 @@ func (ctl *Controller) FinishRounds(ctx context.Context, call *Call) error {
 		switch {
 		case ticket.Round == nil || ticket.Round.Worktree != call.Worktree.ID:
 		case ticket.Round.Promotion != nil:
-			present, err := snapshot(ctx, call.Worktree)
-			if err == nil {
-				err = ctl.deliver(ctx, r.call, &ticket, present)
-			}
-			errs = append(errs, err)
+			errs = append(errs, r.redeliver(ctx, &c))
 		default:
 			errs = append(errs, r.End(ctx, contract.RoundStopped, "the host stopped"))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// redeliver finishes a promotion, but not on a branch that the work was not for.
+func (r *Round) redeliver(ctx context.Context, c *contract.Contract) error {
+	w := r.call.Worktree
+	present, err := snapshot(ctx, w)
+	if err != nil {
+		return err
+	}
+	latest, err := r.ctl.store.LastCheckpoint(c.ID)
+	if err != nil {
+		return err
+	}
+	if otherBranch(latest, present) {
+		return fault.New(fault.Conflict, "%s is sealed, but its files are still owed to %s", r.Ticket.Round.Step, view.BranchName(latest.Branch)).
+			Try("go back to it, and `stepseal run` finishes it")
+	}
+	return r.ctl.deliver(ctx, r.call, &r.Ticket, present, w.ResumePromotion)
 }
 
 // finishAllRounds covers every task, since a run need not be on the current one.

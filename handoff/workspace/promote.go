@@ -48,9 +48,19 @@ func (w *Worktree) Promotable(ctx context.Context, present Snapshot, tree string
 }
 
 // Promote brings the changes between two trees into the working tree, which
-// present describes. It can be repeated after an interruption at any point. An
-// edit made since from is merged, or else left as it is and listed.
+// present describes. An edit made since from is merged, or else left as it is
+// and listed.
 func (w *Worktree) Promote(ctx context.Context, present Snapshot, from, to string) (kept []string, err error) {
+	tree, kept, err := w.Merge(ctx, from, present.Tree, to)
+	if err != nil {
+		return nil, err
+	}
+	return kept, w.Restore(ctx, present, tree)
+}
+
+// ResumePromotion is [Worktree.Promote] after an interruption at any point. It
+// also writes a file that is missing, or holds only the start of what is owed.
+func (w *Worktree) ResumePromotion(ctx context.Context, present Snapshot, from, to string) (kept []string, err error) {
 	tree, conflicts, err := w.Merge(ctx, from, present.Tree, to)
 	if err != nil {
 		return nil, err

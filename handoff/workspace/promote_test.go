@@ -69,7 +69,7 @@ func TestWhatIsBroughtIsNoPartOfTheWork(t *testing.T) {
 	wantFault(t, c.Bring([]string{"../outside"}, nil), fault.Usage, "inside the repository")
 }
 
-func TestPromoteFinishesFromAnyPointAndKeepsLaterEdits(t *testing.T) {
+func TestAPromotionIsResumedFromAnyPointAndKeepsLaterEdits(t *testing.T) {
 	for name, c := range map[string]struct {
 		meanwhile, lines, b string
 		kept                []string
@@ -86,7 +86,7 @@ func TestPromoteFinishesFromAnyPointAndKeepsLaterEdits(t *testing.T) {
 			from := r.snapshot().Tree
 			_, to := r.work(from, `printf 'one\n2\n3\n4\n5\n' >lines; echo new b >b; rm dir/a`)
 			r.sh(c.meanwhile)
-			kept, err := r.Promote(t.Context(), r.snapshot(), from, to)
+			kept, err := r.ResumePromotion(t.Context(), r.snapshot(), from, to)
 			must(t, err)
 			equal(t, "kept", kept, c.kept)
 			for name, want := range map[string]string{"lines": c.lines, "b": c.b, "dir/a": ""} {
@@ -95,6 +95,18 @@ func TestPromoteFinishesFromAnyPointAndKeepsLaterEdits(t *testing.T) {
 			}
 		})
 	}
+}
+
+// An editor empties a file before it writes it, and would write to one that is gone.
+func TestAFileEmptiedOrRemovedDuringAPromotionIsTheUsersEdit(t *testing.T) {
+	r := newRepo(t, threeFiles)
+	from := r.snapshot().Tree
+	_, to := r.work(from, `echo new >b; echo new >dir/a; echo new >lines`)
+	r.sh(": >b; rm dir/a")
+	kept, err := r.Promote(t.Context(), r.snapshot(), from, to)
+	must(t, err)
+	equal(t, "kept", kept, []string{"b", "dir/a"})
+	equal(t, "content", sh(t, r.Root, "cat b lines; ls dir"), "new")
 }
 
 func TestAFileThatNoCheckpointHoldsIsNeverOverwritten(t *testing.T) {

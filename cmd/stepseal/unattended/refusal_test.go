@@ -221,9 +221,9 @@ func TestAnUnknownCostIsNeverZero(t *testing.T) {
 	}
 }
 
-// The user's own filter for src/m kills the host while git writes the files
-// around it, and then fails, which stops git half way too.
-func TestAHostKilledDuringPromotionLeavesAllOfItOrNone(t *testing.T) {
+// killedDuringPromotion has the user's own filter for src/m kill the host while
+// git writes the files around it, and then fail, which stops git half way too.
+func killedDuringPromotion(t *testing.T) *project {
 	p := newProject(t, "", checked("s1"))
 	p.agent("worker", `for f in a m notes z; do echo new >src/$f; done; `+honest)
 	armed := filepath.Join(p.shared, "armed")
@@ -237,6 +237,11 @@ func TestAHostKilledDuringPromotionLeavesAllOfItOrNone(t *testing.T) {
 	if r := p.Run("run", "--executor", "worker"); r.Exit == 0 || p.Read("src/a") != "new\n" || p.Exists("src/z") {
 		t.Fatalf("the promotion was not cut in two: exit %d\n%s", r.Exit, r.Stderr)
 	}
+	return p
+}
+
+func TestAHostKilledDuringPromotionLeavesAllOfItOrNone(t *testing.T) {
+	p := killedDuringPromotion(t)
 	p.Write("README", "Edited after the crash.\n")
 
 	p.wantSteps("verified, stale")
@@ -249,6 +254,18 @@ func TestAHostKilledDuringPromotionLeavesAllOfItOrNone(t *testing.T) {
 	}
 	p.wantNoCopies()
 	p.start("--executor", "worker", "--yes")(0)
+}
+
+func TestAPromotionThatWasCutShortWaitsForItsOwnBranch(t *testing.T) {
+	p := killedDuringPromotion(t)
+	p.Git("checkout", "-q", "-b", "other")
+	p.refuses(3, "its files are still owed to", "run", "--executor", "worker", "--yes")
+	if p.Exists("src/z") {
+		t.Error("the work was put on another branch")
+	}
+	p.Git("checkout", "-q", "-")
+	p.start("--executor", "worker")(0)
+	p.wantIn(p.Read("src/z"), "new")
 }
 
 func TestAHostKilledBeforeTheSealLeavesNothingAndTheNextRunCarriesOn(t *testing.T) {

@@ -133,6 +133,15 @@ func TestEditsMadeMeanwhile(t *testing.T) {
 	})
 }
 
+func TestASealNamesTheTestsThatWereDeletedEvenBesideTheUsersEdits(t *testing.T) {
+	p := newProject(t, "", checked("s1"), checked("s2"))
+	p.agent("worker", `[ $n = 1 ] && echo strict >src/a_test.go || rm src/a_test.go; `+honest)
+	p.Write("README", "Mine.\n")
+	const caveat = "existing tests were deleted or moved: src/a_test.go"
+	p.wantIn(p.start("--executor", "worker", "--yes")(0, sealed, sealed).progress, caveat)
+	p.wantIn(p.Must("task", "show"), caveat)
+}
+
 func TestWorkThatNeedsAPersonIsHeldWhileOtherStepsGoOn(t *testing.T) {
 	p := newProject(t, "", checked("s1", "--risk", "high"), checked("s2", "--after", "s1"), nil, checked("s4"))
 	p.agent("worker", honest)
@@ -199,6 +208,9 @@ func TestAUsageLimitIsNeverAnAttempt(t *testing.T) {
 		r := p.start("--executor", "worker", "--on-limit", "switch", "--attempts", "1")(0, sealed, sealed)
 		if turns := p.tickets()[1].Round.Turns; r.Rounds.Rounds[0].Route != "spare" || len(turns) != 1 {
 			t.Errorf("the second round had the turns %+v", turns)
+		}
+		if cp := rig.JSON[[]contract.Checkpoint](p.World, "checkpoint", "list")[1]; cp.Platform != "spare" {
+			t.Errorf("the first seal is credited to %q", cp.Platform)
 		}
 	})
 }
