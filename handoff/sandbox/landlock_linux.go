@@ -20,7 +20,7 @@ const (
 )
 
 // devices are what ordinary programs write to.
-var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/shm"}
+var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"}
 
 func landlockABI() int {
 	abi, _ := ll.LandlockGetABIVersion() // Without Landlock it is below every version.

@@ -179,6 +179,15 @@ func (s Sandbox) Caveat() string {
 	}[s.Mechanism]
 }
 
+// SharedMemory is the folder that programs need for that, if they do not get one
+// of their own. It may hold anything, so granting it is left to the caller.
+func (s Sandbox) SharedMemory() []string {
+	if s.Mechanism == Landlock {
+		return []string{"/dev/shm"}
+	}
+	return nil
+}
+
 // Overlaps reports whether a grant of one path would reach into the other.
 func Overlaps(a, b string) bool {
 	a, b = resolved(a)+"/", resolved(b)+"/"

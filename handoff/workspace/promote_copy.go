@@ -89,9 +89,9 @@ func (c *Isolated) Bring(copied, linked []string) error {
 	}
 	defer root.Close()
 	for i, glob := range slices.Concat(copied, linked) {
-		names, err := doublestar.Glob(os.DirFS(c.w.Root), path.Clean(glob), doublestar.WithNoFollow())
-		if err != nil || !filepath.IsLocal(glob) {
-			return fault.New(fault.Usage, "%q is not a glob inside the repository", glob).Try("write it from the root, like '.env'")
+		names, err := c.w.matching(glob)
+		if err != nil {
+			return err
 		}
 		for _, name := range names {
 			if info, err := root.Lstat(name); err == nil && info.IsDir() {
@@ -107,6 +107,28 @@ func (c *Isolated) Bring(copied, linked []string) error {
 		}
 	}
 	return nil
+}
+
+// Unmatched lists the globs for which [Isolated.Bring] would find nothing.
+func (w *Worktree) Unmatched(globs []string) (unmatched []string, err error) {
+	for _, glob := range globs {
+		names, err := w.matching(glob)
+		if err != nil {
+			return nil, err
+		}
+		if len(names) == 0 {
+			unmatched = append(unmatched, glob)
+		}
+	}
+	return unmatched, nil
+}
+
+func (w *Worktree) matching(glob string) ([]string, error) {
+	names, err := doublestar.Glob(os.DirFS(w.Root), path.Clean(glob), doublestar.WithNoFollow())
+	if err != nil || !filepath.IsLocal(glob) {
+		return nil, fault.New(fault.Usage, "%q is not a glob inside the repository", glob).Try("write it from the root, like '.env'")
+	}
+	return names, nil
 }
 
 func (c *Isolated) bring(root *os.Root, name string, link bool) error {

@@ -99,7 +99,7 @@ func (r *Run) confine(ctx context.Context, scope contract.Scope) (err error) {
 		if scope.Network {
 			report.NotEnforced = append(report.NotEnforced, "the task lets checks use the network")
 		}
-		r.shared = r.grantable(r.caches())
+		r.shared = r.grantable(append(r.caches(), r.box.SharedMemory()...))
 		report.Writable = r.shared
 		for _, w := range r.team() {
 			w.needs.Writable = r.grantable(w.needs.Writable)
@@ -177,7 +177,15 @@ const probe = "[stepseal] This only tests that you can be reached. Use no tool, 
 // sandbox. Nothing less shows that its credentials and its model will do.
 func (r *Run) rehearse(ctx context.Context) error {
 	probed := slices.DeleteFunc(r.team(), func(w *worker) bool { return w.needs.Scripted || !r.Config.Run.Probe })
-	if len(probed) == 0 && r.Config.Run.Setup == "" {
+	run := r.Config.Run
+	missing, err := r.Call.Worktree.Unmatched(slices.Concat(run.Bring, run.Link))
+	if err != nil {
+		return err
+	}
+	for _, glob := range missing {
+		r.say("warning: %s matches nothing in your tree, so no copy will have it", view.Code(glob))
+	}
+	if len(probed) == 0 && run.Setup == "" {
 		return nil
 	}
 	p, err := r.open(ctx, control.Assignment{Duty: contract.Planner, Route: r.team()[0].route}, "getting ready")

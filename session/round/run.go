@@ -133,7 +133,7 @@ func (r *Run) Start(ctx, life context.Context) error {
 	life, stop := context.WithCancelCause(life)
 	r.update(func() { r.stop = stop })
 	abandon := context.AfterFunc(ctx, func() { stop(errStopped) })
-	err := r.prepare(life)
+	err := safely(func() error { return r.prepare(life) })
 	if abandon(); err != nil {
 		err = cmp.Or(context.Cause(life), err)
 		r.finish(err)

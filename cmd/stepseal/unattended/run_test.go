@@ -236,6 +236,19 @@ func TestAFailedSetUpIsNotARedCheck(t *testing.T) {
 	p.wantNoCopies()
 }
 
+func TestWhatCannotBeBroughtIsSaidBeforeTheUserWalksAway(t *testing.T) {
+	t.Run("a glob that matches nothing", func(t *testing.T) {
+		p := newProject(t, `bring = [".evn"]`, checked("s1"))
+		p.agent("worker", honest)
+		p.wantIn(p.start("--executor", "worker")(0, sealed).progress, "`.evn` matches nothing")
+	})
+	t.Run("a glob outside the repository", func(t *testing.T) {
+		p := newProject(t, `link = ["../deps"]`, checked("s1"))
+		p.agent("worker", honest)
+		p.refuses(2, "not a glob inside the repository", "run", "--executor", "worker", "--detach")
+	})
+}
+
 func TestOnlyNamedSecretsAndAHarnesssOwnCredentialsArePassed(t *testing.T) {
 	p := newProject(t, "")
 	p.Must("step", "add", "Part 1", "--check", fmt.Sprintf("env >%q; sh check.sh s1", filepath.Join(p.shared, "check")))

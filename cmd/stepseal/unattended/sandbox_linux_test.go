@@ -1,6 +1,7 @@
 package unattended
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -27,5 +28,19 @@ func TestChecksAreOfflineUnlessTheTaskAllowsTheNetwork(t *testing.T) {
 	p.Must("task", "edit", "--network")
 	if online, _ := check(); !online {
 		t.Error("the check is offline although the task allows the network")
+	}
+}
+
+func TestSharedMemoryIsWritableOnlyIfTheRunSaysSo(t *testing.T) {
+	dir, err := os.MkdirTemp("/dev/shm", "stepseal-test")
+	if err != nil {
+		t.Skip(err)
+	}
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	p := newProject(t, "", checked("s1"))
+	p.agent("worker", fmt.Sprintf("touch %s/mine; %s", dir, honest))
+	box := p.start("--executor", "worker")(0, sealed).Sandbox
+	if said := box.Mechanism == "none" || slices.Contains(box.Writable, "/dev/shm"); said != p.Exists(dir+"/mine") {
+		t.Errorf("that it could write there is %v, under %+v", !said, box)
 	}
 }
