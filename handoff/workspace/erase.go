@@ -69,9 +69,10 @@ func (w *Worktree) eraseObjects(ctx context.Context) error {
 	}
 	var ours, theirs []string
 	for object, kind := range kinds {
-		if kind == "tag" {
+		switch kind {
+		case "tag":
 			theirs = append(theirs, object)
-		} else if kind == "commit" {
+		case "commit":
 			ours = append(ours, object)
 		}
 	}

@@ -36,7 +36,7 @@ func (w *Worktree) Settle(ctx context.Context) error {
 	}
 	defer dir.Close()
 	for end := time.Now().Add(settleWait); time.Now().Before(end) && ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
-		if syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != syscall.EWOULDBLOCK { //nolint:errorlint // It is a bare errno.
+		if syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != syscall.EWOULDBLOCK {
 			break
 		}
 	}

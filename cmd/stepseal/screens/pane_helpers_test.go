@@ -119,15 +119,15 @@ func (b *bare) enableEveryMode(term *rig.Terminal) {
 }
 
 // awaitSignals waits until the terminal has been sent each of these sequences.
-func (b *bare) awaitSignals(term *rig.Terminal, want ...string) (all string) {
+func (b *bare) awaitSignals(term *rig.Terminal, want ...string) {
 	b.t.Helper()
+	var all string
 	for _, signal := range want {
 		b.await(term, fmt.Sprintf("the terminal to be sent %.80q", signal), func(s *screen.Screen) bool {
 			all += string(s.Signals())
 			return strings.Contains(all, signal)
 		})
 	}
-	return all
 }
 
 // placeOf returns where a text starts on the screen, from 1. What comes before

@@ -78,9 +78,9 @@ func (s *scene) await(what string, match func(api.Session) bool) (found api.Sess
 	return found
 }
 
-func (s *scene) awaitState(state api.State) api.Session {
+func (s *scene) awaitState(state api.State) {
 	s.t.Helper()
-	return s.await("the session to be "+string(state), func(v api.Session) bool { return v.State == state })
+	s.await("the session to be "+string(state), func(v api.Session) bool { return v.State == state })
 }
 
 func (s *scene) awaitNotice(kind api.NoticeKind) api.Notice {

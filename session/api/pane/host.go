@@ -71,6 +71,3 @@ func (h *Host) Next() (Request, error) {
 func (h *Host) Send(f Frame) error {
 	return h.link.send(kindFrame, func(e *encoder) { e.frame(f) })
 }
-
-// Close ends the stream, which interrupts [Host.Next] and [Host.Send].
-func (h *Host) Close() error { return h.link.conn.Close() }
