@@ -88,3 +88,32 @@ func TestAReplayedChangeKeepsToItsOwnStepAndItem(t *testing.T) {
 		t.Errorf("got %s", stored(t, c))
 	}
 }
+
+func TestLogsThatMetByTwoRoadsJoinWithEachEventOnce(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		shared := grow(t, nil, 0, 10)
+		a, b := grow(t, shared, 1, 10), grow(t, shared, 2, 10)
+		first, err := Rebase{Ours: a, Theirs: b, Task: 1, NextItem: 100}.Run()
+		if err != nil {
+			t.Fatal(err)
+		}
+		ours, theirs := slices.Concat(shared, first.Taken, first.Replayed), grow(t, a, 3, 10)
+		joined, err := Rebase{Ours: ours, Theirs: theirs, Task: 1, NextItem: 200}.Run()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(joined.Taken) == 0 {
+			if len(theirs) > len(a) {
+				t.Fatal("their new events were not taken")
+			}
+			return
+		}
+		log := slices.Concat(ours[:len(theirs)-len(joined.Taken)], joined.Taken, joined.Replayed)
+		if len(log) != len(theirs)+len(b)-len(shared) || !Covers(log, ours) || !Covers(log, theirs) {
+			t.Fatalf("logs of %d and %d events became one of %d", len(ours), len(theirs), len(log))
+		}
+		if got, want := stored(t, replay(t, stored(t, log))), stored(t, joined.Contract); got != want {
+			t.Fatalf("the log replays to\n%s\nwant\n%s", got, want)
+		}
+	})
+}
