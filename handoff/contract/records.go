@@ -25,6 +25,7 @@ type Checkpoint struct {
 	By       Actor        `json:"by"`
 	At       time.Time    `json:"at"`
 	Skipped  []Skipped    `json:"skipped"`
+	From     string       `json:"from,omitempty"` // the remote that it was pulled from
 }
 
 // Skipped is a file that a snapshot left out.

@@ -59,14 +59,14 @@ func (ctl *Controller) takeIn(ctx context.Context, call *Call, remote *workspace
 	if err != nil {
 		return contract.Contract{}, err
 	}
-	return t.Contract, remember(context.WithoutCancel(ctx), w, &t.Contract, o)
+	return t.Contract, remember(context.WithoutCancel(ctx), w, &t.Contract, o.commit, o.Line)
 }
 
 // remember records that this clone has a parcel. One from another remote, or
 // one that replaced a deleted ref, may not descend from the last, and is joined to it.
-func remember(ctx context.Context, w *workspace.Worktree, c *contract.Contract, o offer) error {
+func remember(ctx context.Context, w *workspace.Worktree, c *contract.Contract, commit, line string) error {
 	refs, err := w.Refs(ctx, refPrefix(c))
-	last, commit := refs[parcelRef(c)], o.commit
+	last := refs[parcelRef(c)]
 	if err != nil || w.Contains(ctx, last, commit) {
 		return err
 	}
@@ -75,7 +75,10 @@ func remember(ctx context.Context, w *workspace.Worktree, c *contract.Contract, 
 			return err
 		}
 	}
-	return w.SetRefs(ctx, map[string]string{parcelRef(c): commit, sharedRef(c): o.Line})
+	if shared := refs[sharedRef(c)]; w.Contains(ctx, shared, line) { // That remote is behind.
+		line = shared
+	}
+	return w.SetRefs(ctx, map[string]string{parcelRef(c): commit, sharedRef(c): line})
 }
 
 func (ctl *Controller) newIntake(theirs *parcel, remote string) (*intake, error) {
@@ -144,7 +147,7 @@ func (in *intake) numberCheckpoints() {
 		theirs := cp.ID
 		if ids[cp.Commit] == 0 {
 			last = max(last+1, cp.ID)
-			cp.ID, cp.Ref, ids[cp.Commit] = last, checkpointRef(&in.theirs.Contract, last), last
+			cp.ID, cp.Ref, cp.From, ids[cp.Commit] = last, checkpointRef(&in.theirs.Contract, last), in.remote, last
 			in.Checkpoints = append(in.Checkpoints, cp)
 		}
 		in.rebase.Checkpoints[theirs] = ids[cp.Commit]

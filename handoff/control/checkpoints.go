@@ -169,6 +169,9 @@ func (ctl *Controller) restore(ctx context.Context, call *Call, op *contract.Res
 	if err != nil {
 		return view.Restored{}, err
 	}
+	if err := rewindLine(ctx, w, &c, op.To); err != nil {
+		return view.Restored{}, err
+	}
 	ctl.show(ctx, call, c)
 	return view.Restored{To: op.To, Saved: op.Saved, Files: files(&c, plan.changes), Upstream: plan.base.Commits}, nil
 }

@@ -15,7 +15,7 @@ import (
 
 // A task travels as one commit on one ref, so one swap sends all of it or none.
 // The commit's tree holds the parcel and the trees that the contract cites. Its
-// parents are the parcel before it, the checkpoints and the sender's line.
+// parents are the remote's last parcel, the checkpoints and the sender's line.
 const (
 	remotePrefix = "refs/stepseal/tasks/"
 	parcelFile   = "task.json"
@@ -32,31 +32,11 @@ type parcel struct {
 	Checkpoints []contract.Checkpoint `json:"checkpoints"`
 	Evidence    []contract.Evidence   `json:"evidence"`
 	Prompts     []contract.Prompt     `json:"prompts,omitempty"`
-	// Line is a commit of the sender's files. It descends from its HEAD and from
-	// all that it has pushed or restored, so git can merge two clones' work.
-	Line string `json:"line"`
+	Line        string                `json:"line"` // the sender's files
 }
 
-// parcelRef is the parcel that this clone last sent or took in.
+// parcelRef descends from every parcel that this clone has sent or taken in.
 func parcelRef(c *contract.Contract) string { return refPrefix(c) + "parcel" }
-
-// sharedRef is that parcel's line.
-func sharedRef(c *contract.Contract) string { return refPrefix(c) + "shared" }
-
-// lineRef is a worktree's own line.
-func lineRef(c *contract.Contract, w *workspace.Worktree) string {
-	return refPrefix(c) + "lines/" + w.ID
-}
-
-// extendLine commits the working tree on top of the worktree's line.
-func extendLine(ctx context.Context, w *workspace.Worktree, line string, snap workspace.Snapshot) (string, error) {
-	if line != "" && (snap.Head == "" || w.Contains(ctx, line, snap.Head)) {
-		if tree, err := w.TreeOf(ctx, line); err != nil || tree == snap.Tree {
-			return line, err
-		}
-	}
-	return w.Join(ctx, snap.Tree, "stepseal: a working tree", line, snap.Head)
-}
 
 // gather reads what a task sends. Evidence goes without its output.
 func (ctl *Controller) gather(call *Call, withPrompts bool) (p parcel, err error) {
@@ -79,6 +59,9 @@ func (ctl *Controller) gather(call *Call, withPrompts bool) (p parcel, err error
 	}
 	needed := []contract.CheckpointID{c.First, c.Accepted, c.Parked, p.Checkpoints[len(p.Checkpoints)-1].ID}
 	p.Checkpoints = slices.DeleteFunc(p.Checkpoints, func(cp contract.Checkpoint) bool { return !cp.Verified && !slices.Contains(needed, cp.ID) })
+	for i := range p.Checkpoints {
+		p.Checkpoints[i].From = ""
+	}
 	cleaner := call.cleaner(c.Scope.Secrets...)
 	for i := range p.Evidence {
 		e := &p.Evidence[i]

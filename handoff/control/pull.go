@@ -220,6 +220,9 @@ func (ctl *Controller) RestorePulled(ctx context.Context, call *Call) (merged vi
 			return merged, err
 		}
 		ctx, merged.Saved, merged.Files = context.WithoutCancel(ctx), saved.ID, files(&c, m.changes)
+		if err := w.SetRef(ctx, undoRef(&c, w, saved.ID.String()), m.own); err != nil {
+			return merged, err
+		}
 		if err := w.Restore(ctx, m.snap, m.tree); err != nil {
 			return merged, err
 		}

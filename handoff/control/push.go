@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
@@ -29,6 +30,7 @@ type shipment struct {
 	snap    workspace.Snapshot
 	refs    map[string]string // the task's own, in this clone
 	own     string            // the worktree's line, which the parcel's may go beyond
+	trees   []string          // those that the contract cites
 	movedOn bool              // snap is a checkpoint, and own does not describe the worktree
 }
 
@@ -43,7 +45,7 @@ func (ctl *Controller) Push(ctx context.Context, call *Call, how Pushing) (view.
 		return view.Pushed{}, err
 	}
 	call = call.following(c.ID)
-	s, err := prepare(ctx, call, &c, how.Remote)
+	s, err := ctl.prepareShipment(ctx, call, &c, how.Remote)
 	if err != nil {
 		return view.Pushed{}, err
 	}
@@ -71,11 +73,10 @@ func (ctl *Controller) Push(ctx context.Context, call *Call, how Pushing) (view.
 	} else if err != nil {
 		return view.Pushed{}, err
 	}
-	refs := map[string]string{parcelRef(&c): commit, sharedRef(&c): s.Line}
-	if !s.movedOn {
-		refs[lineRef(&c, s.w)] = s.own
+	if ctx = context.WithoutCancel(ctx); !s.movedOn {
+		err = s.w.SetRef(ctx, lineRef(&c, s.w), s.own)
 	}
-	return pushed, s.w.SetRefs(context.WithoutCancel(ctx), refs)
+	return pushed, errors.Join(err, remember(ctx, s.w, &c, commit, s.Line))
 }
 
 func overtaken(c *contract.Contract, remote *workspace.Remote) error {
@@ -83,8 +84,8 @@ func overtaken(c *contract.Contract, remote *workspace.Remote) error {
 		Try("run `stepseal pull %s --restore`, which replays your changes on top of theirs, then push again", remote.Name)
 }
 
-// prepare reads the remote, and refuses to go on unless this clone has all of it.
-func prepare(ctx context.Context, call *Call, c *contract.Contract, remote string) (s *shipment, err error) {
+// prepareShipment reads the remote, and refuses to go on unless this clone has all of it.
+func (ctl *Controller) prepareShipment(ctx context.Context, call *Call, c *contract.Contract, remote string) (s *shipment, err error) {
 	s = &shipment{w: call.Worktree, ref: remotePrefix + c.UID}
 	if s.remote, err = s.w.Remote(ctx, remote, call.Env); err != nil {
 		return nil, err
@@ -92,50 +93,22 @@ func prepare(ctx context.Context, call *Call, c *contract.Contract, remote strin
 	if s.refs, err = s.w.Refs(ctx, refPrefix(c)); err != nil {
 		return nil, err
 	}
-	if there := s.remote.Refs(s.ref)[s.ref]; there != "" && !s.w.Contains(ctx, s.refs[parcelRef(c)], there) {
-		if _, err := fetchParcel(ctx, s.w, s.remote, s.ref, there); err != nil {
+	if there := s.remote.Refs(s.ref)[s.ref]; there != "" {
+		theirs, err := fetchParcel(ctx, s.w, s.remote, s.ref, there)
+		if err != nil {
 			return nil, err
 		}
-		return nil, overtaken(c, s.remote)
+		log, err := ctl.store.Events(c.ID, 0)
+		if err != nil {
+			return nil, err
+		}
+		// A store recovered from a backup may be older than the refs.
+		if !s.w.Contains(ctx, s.refs[parcelRef(c)], there) || !contract.Covers(log, theirs.Log) {
+			return nil, overtaken(c, s.remote)
+		}
 	}
 	s.snap, err = snapshot(ctx, s.w)
 	return s, err
-}
-
-// lineFor returns the commit of the files to send, and checkpoints them. Work that
-// was pulled but never restored is merged in, so that a push never takes it back.
-func (ctl *Controller) lineFor(ctx context.Context, call *Call, s *shipment, c *contract.Contract, dryRun bool) (line string, err error) {
-	own, shared := s.refs[lineRef(c, s.w)], s.refs[sharedRef(c)]
-	place, errPlace := ctl.store.Place(s.w.ID)
-	latest, errLatest := ctl.store.LastCheckpoint(c.ID)
-	if err := errors.Join(errPlace, errLatest); err != nil {
-		return "", err
-	}
-	// Once the worktree has gone on to other work, the latest checkpoint stands for it.
-	if s.movedOn = (place.Task != c.ID || !c.Open()) && s.snap.Tree != latest.Tree; s.movedOn {
-		s.snap = workspace.Snapshot{Tree: latest.Tree, Head: latest.Head}
-	}
-	if s.own, err = extendLine(ctx, s.w, own, s.snap); err != nil {
-		return "", err
-	}
-	switch {
-	case shared == "" || s.w.Contains(ctx, s.own, shared):
-		if !dryRun && !s.movedOn {
-			err = ctl.Preserve(ctx, call, "pushed to "+s.remote.Name)
-		}
-		return s.own, err
-	case s.w.Contains(ctx, shared, s.own):
-		return shared, nil
-	}
-	tree, conflicts, err := s.w.MergeCommits(ctx, s.own, shared, s.snap.Omit)
-	if err != nil {
-		return "", err
-	}
-	if len(conflicts) > 0 {
-		return "", fault.New(fault.Conflict, "the files here conflict with pulled work that was never restored, in %s; nothing was pushed", contract.Path(conflicts[0])).
-			Try("run `stepseal pull %s --restore`, resolve the conflicts, then push again", s.remote.Name)
-	}
-	return s.w.Join(ctx, tree, "stepseal: two working trees", s.own, shared)
 }
 
 // commit packs the parcel. same says that the remote holds just this already.
@@ -147,27 +120,33 @@ func (s *shipment) commit(ctx context.Context) (commit string, same bool, err er
 	if len(content) > maxParcel {
 		return "", false, fault.New(fault.Usage, "the task and its log are over the limit of 128 MiB").Try("carry on in a new task")
 	}
-	trees, err := citedTrees(ctx, s.w, &s.Contract)
+	if s.trees, err = citedTrees(ctx, s.w, &s.Contract); err != nil {
+		return "", false, err
+	}
+	tree, err := s.w.Pack(ctx, parcelFile, content, s.trees)
 	if err != nil {
 		return "", false, err
 	}
-	tree, err := s.w.Pack(ctx, parcelFile, content, trees)
-	if err != nil {
-		return "", false, err
-	}
-	if there := s.remote.Refs(s.ref)[s.ref]; there != "" {
+	there := s.remote.Refs(s.ref)[s.ref]
+	if there != "" {
 		if had, err := s.w.TreeOf(ctx, there); err == nil && had == tree {
 			return there, true, nil
 		}
 	}
-	parents := []string{s.refs[parcelRef(&s.Contract)], s.Line}
-	for _, cp := range s.Checkpoints {
-		parents = append(parents, cp.Commit)
-	}
 	// The random word sets two racers' commits apart, even if all else is equal.
 	message := fmt.Sprintf("stepseal: task %s at version %d\n\n%s\n", s.Contract.UID, s.Contract.Version, rand.Text())
-	commit, err = s.w.Join(ctx, tree, message, parents...)
+	// No other parcel is a parent: one that went to another remote may hold prompts.
+	commit, err = s.w.Join(ctx, tree, message, append([]string{there}, s.commits()...)...)
 	return commit, false, err
+}
+
+// commits are those of the files that the parcel takes along.
+func (s *shipment) commits() []string {
+	commits := []string{s.Line}
+	for _, cp := range s.Checkpoints {
+		commits = append(commits, cp.Commit)
+	}
+	return commits
 }
 
 func (s *shipment) manifest(ctx context.Context, commit string) (view.Pushed, error) {
@@ -187,12 +166,23 @@ func (s *shipment) manifest(ctx context.Context, commit string) (view.Pushed, er
 	if err != nil {
 		return pushed, err
 	}
+	present := map[string]bool{}
 	for _, ch := range changes {
-		if ch.Blob != "" {
+		if present[ch.Blob] = true; ch.Blob != "" {
 			pushed.Uncommitted = append(pushed.Uncommitted, contract.Path(ch.Path).String())
 		}
 	}
-	pushed.Commits, err = s.remote.Unpushed(ctx, commit)
+	if pushed.Commits, err = s.remote.Unpushed(ctx, commit); err != nil {
+		return pushed, err
+	}
+	loose, err := s.remote.Loose(ctx, append(s.commits(), s.trees...), pushed.Commits)
+	for blob, path := range loose {
+		if !present[blob] {
+			pushed.Earlier = append(pushed.Earlier, contract.Path(path).String())
+		}
+	}
+	slices.Sort(pushed.Earlier)
+	pushed.Earlier = slices.Compact(pushed.Earlier)
 	return pushed, err
 }
 

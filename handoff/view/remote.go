@@ -22,6 +22,8 @@ type Pushed struct {
 	FromPrompt  bool                    `json:"objective_is_prompt"`
 	Checkpoints []contract.CheckpointID `json:"checkpoints"`
 	Uncommitted []string                `json:"uncommitted"`
+	// Earlier are files whose past content goes too, though it was never committed.
+	Earlier []string `json:"earlier_files"`
 	// Commits are the user's own that the remote lacks, each as id and subject.
 	Commits []string           `json:"unpushed_commits"`
 	Skipped []contract.Skipped `json:"skipped"`
@@ -44,11 +46,15 @@ func (p *Pushed) Manifest() []string {
 	add(p.Evidence > 0, "  %s: commands and results, with no output", contract.Count(p.Evidence, "evidence record"))
 	add(true, "  every file in checkpoints %s, and in the working tree", contract.Join(p.Checkpoints))
 	for _, list := range []struct {
-		noun    string
-		entries []string
-	}{{"uncommitted file", p.Uncommitted}, {"unpushed commit", p.Commits}} {
+		noun, remark string
+		entries      []string
+	}{
+		{"uncommitted file", "", p.Uncommitted},
+		{"file", " as checkpointed earlier, and since changed, deleted or ignored", p.Earlier},
+		{"unpushed commit", "", p.Commits},
+	} {
 		n := len(list.entries)
-		add(n > 0, "  %s:", contract.Count(n, list.noun))
+		add(n > 0, "  %s%s:", contract.Count(n, list.noun), list.remark)
 		for _, entry := range list.entries[:min(n, most)] {
 			add(true, "    %s", entry)
 		}

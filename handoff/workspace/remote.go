@@ -172,14 +172,7 @@ func (r *Remote) Swap(ctx context.Context, ref, commit string) error {
 // newest first, each as its short id and subject. It may name one that the
 // remote has, if this repository has not fetched what follows it there.
 func (r *Remote) Unpushed(ctx context.Context, commit string) ([]string, error) {
-	revisions := []string{commit}
-	for _, object := range r.refs {
-		if object != unreadable {
-			revisions = append(revisions, "^"+object)
-		}
-	}
-	lines, err := r.w.git().input(strings.Join(revisions, "\n")+"\n").lines(ctx, "rev-list", "--ignore-missing", "--stdin",
-		"--no-commit-header", "--format=%ce %h %s", "--not", "--remotes="+cmp.Or(r.configured(), "/"), "--")
+	lines, err := r.lacking(ctx, []string{commit}, "--no-commit-header", "--format=%ce %h %s")
 	var commits []string
 	for _, line := range lines {
 		committer, about, _ := strings.Cut(line, " ")
@@ -188,6 +181,35 @@ func (r *Remote) Unpushed(ctx context.Context, commit string) ([]string, error) 
 		}
 	}
 	return commits, err
+}
+
+// Loose maps to its path each content that pushing those commits and trees would
+// upload, and that is in none of the commits which [Remote.Unpushed] listed.
+func (r *Remote) Loose(ctx context.Context, objects, unpushed []string) (map[string]string, error) {
+	revisions := slices.Clone(objects)
+	for _, about := range unpushed {
+		commit, _, _ := strings.Cut(about, " ")
+		revisions = append(revisions, "^"+commit)
+	}
+	lines, err := r.lacking(ctx, revisions, "--objects", "--filter=object:type=blob")
+	paths := map[string]string{}
+	for _, line := range lines {
+		if blob, path, _ := strings.Cut(line, " "); path != "" {
+			paths[blob] = path
+		}
+	}
+	return paths, err
+}
+
+// lacking runs rev-list on what of those revisions the remote is not known to have.
+func (r *Remote) lacking(ctx context.Context, revisions []string, options ...string) ([]string, error) {
+	for _, object := range r.refs {
+		if object != unreadable {
+			revisions = append(revisions, "^"+object)
+		}
+	}
+	return r.w.git().input(strings.Join(revisions, "\n")+"\n").lines(ctx, slices.Concat([]string{"rev-list", "--ignore-missing", "--stdin"},
+		options, []string{"--not", "--remotes=" + cmp.Or(r.configured(), "/"), "--"})...)
 }
 
 // configured is the remote's name, if it has one and so may have tracking refs.
