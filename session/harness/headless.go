@@ -24,6 +24,8 @@ type Needs struct {
 	Writable  []string // where it keeps its state; a folder ends in a slash
 	// Unpriced says that it reports tokens and never dollars.
 	Unpriced bool
+	// Allowance says that it tells its cost only at the end, and keeps to Job.Dollars itself.
+	Allowance bool
 	// LimitStatus is the exit status by which it reports a usage limit, if it has one.
 	LimitStatus int
 	// Scripted says that it is the user's own command, whose last line is its answer.
@@ -42,7 +44,7 @@ type Job struct {
 	ReadOnly bool
 	// Confined says that it runs in stepseal's sandbox, in which it cannot set up its own.
 	Confined bool
-	Dollars  float64 // optional: what is left of the budget
+	Dollars  float64 // optional: the most that it may spend
 }
 
 // Report is what a job has said so far.
@@ -54,6 +56,8 @@ type Report struct {
 	Limit    *Limit
 	// Waiting says that it would sit out the limit itself, however long that is.
 	Waiting bool
+	// Capped says that it stopped because it had spent Job.Dollars.
+	Capped bool
 
 	Dollars *float64
 	Tokens  *Tokens

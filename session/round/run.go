@@ -75,6 +75,8 @@ type Run struct {
 	limited map[contract.Route]time.Time // until when; zero is unknown
 	copies  map[string]*place
 	running map[*harnessJob]float64 // what the turns under way have cost so far
+	allowed map[*pass]float64       // what is set aside for the turns that cannot say that
+	width   int                     // how many rounds may be under way at once
 	blind   contract.Route          // whose unknown cost has made the budget unenforceable
 	view    view.Rounds
 	log     []string
@@ -92,7 +94,7 @@ func New(s Setting, ask api.RunParams) (*Run, error) {
 		dir:       filepath.Join(Copies(s.StateDir), s.Call.Worktree.ID),
 		promoting: make(chan struct{}, 1), done: make(chan struct{}), changed: make(chan struct{}), stop: func(error) {},
 		workers: map[contract.Route]*worker{}, out: map[contract.Route]string{}, limited: map[contract.Route]time.Time{},
-		copies: map[string]*place{}, running: map[*harnessJob]float64{},
+		copies: map[string]*place{}, running: map[*harnessJob]float64{}, allowed: map[*pass]float64{},
 		view: view.Rounds{Task: c.ID, State: view.RunPreparing, Started: time.Now(), Budget: ask.BudgetUSD},
 	}
 	r.Call = s.Call.Unconditional()

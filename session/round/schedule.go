@@ -61,7 +61,9 @@ func (s *schedule) fill(ctx context.Context) error {
 	if c.Status != contract.TaskActive {
 		return fault.New(fault.Failed, "task %s is %s", c.ID, c.Status).Try("run `stepseal task use %s`, then run again", c.ID)
 	}
-	for _, step := range control.Ready(&c) {
+	ready := control.Ready(&c)
+	s.update(func() { s.width = min(len(ready), s.ask.Parallel) })
+	for _, step := range ready {
 		if len(s.busy) == s.ask.Parallel {
 			break
 		}

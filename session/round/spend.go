@@ -1,6 +1,8 @@
 package round
 
 import (
+	"context"
+
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/session/harness"
@@ -71,24 +73,68 @@ func (p *pass) settle(job *harnessJob, done turn) {
 	})
 }
 
-// left is what remains of the budget. It is zero with no budget.
+// allow sets aside a share of the budget for a harness that tells its cost only
+// at the end, since several at once could each spend all of it. If the rest is
+// set aside for others, it waits to see what they leave. Zero is no limit.
+func (p *pass) allow(ctx context.Context, w *worker, whole bool) (float64, error) {
+	for w.needs.Allowance && p.ask.BudgetUSD > 0 {
+		p.mu.Lock()
+		free, changed := p.left(), p.changed
+		for _, dollars := range p.allowed {
+			free -= dollars
+		}
+		share := free
+		if !whole {
+			share /= float64(max(p.width-len(p.allowed), 1))
+		}
+		if share >= leastAllowance {
+			p.allowed[p] = share
+		}
+		alone := len(p.allowed) == 0
+		p.mu.Unlock()
+		switch {
+		case share >= leastAllowance:
+			return share, nil
+		case alone:
+			return 0, p.spentFault()
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		}
+	}
+	return 0, nil
+}
+
+// leastAllowance is the least that is not written as zero on a command line.
+const leastAllowance = 1e-6
+
+// disallow gives back what allow set aside.
+func (p *pass) disallow() { p.update(func() { delete(p.allowed, p) }) }
+
+// left is what remains of the budget. It needs r.mu held.
 func (r *Run) left() float64 {
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	left := r.ask.BudgetUSD - r.view.Spend.Dollars
 	for _, dollars := range r.running {
 		left -= dollars
 	}
-	return max(left, 0)
+	return left
 }
 
 // dust is what adding up cents in floating point leaves over.
 const dust = 1e-9
 
 func (r *Run) overBudget() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if r.ask.BudgetUSD == 0 || r.left() > dust {
 		return nil
 	}
+	return r.spentFault()
+}
+
+func (r *Run) spentFault() error {
 	return fault.New(fault.Failed, "the budget of %s is spent", contract.Dollars(r.ask.BudgetUSD)).Try("`stepseal run` carries on, with a budget of its own")
 }
 

@@ -27,6 +27,8 @@ type task struct {
 	session string
 	at      *place
 	prompt  func(*worker) string
+	// whole asks for all of the budget that is free: starting over on a smaller share could not succeed.
+	whole bool
 	// question and bar find another route, should this one be at a usage limit.
 	question route.Question
 	bar      func(contract.Route) string
@@ -37,6 +39,7 @@ type turn struct {
 	contract.Turn
 	answer string
 	limit  *harness.Limit
+	capped bool // it spent its share of the budget
 }
 
 // A limit whose end is not known is tried again after waits that double.
@@ -49,20 +52,13 @@ const (
 // such reason: it ends the run, or is waited out, or another route carries on.
 func (p *pass) take(ctx context.Context, t task) (turn, error) {
 	for limits := 0; ; limits++ {
-		done, err := p.once(ctx, t)
-		if lost := done.Resumed && done.Problem != "" && done.limit == nil && done.Session == ""; lost && err == nil {
-			p.say("its session is gone, so it starts afresh")
-			t.session = ""
-			continue
-		}
+		done, err := p.persist(ctx, &t)
 		if err != nil || done.limit == nil {
 			return done, err
 		}
 		p.limit(t.route, done.limit.Reset)
 		if p.ask.OnLimit == config.WaitOnLimit {
-			if t.duty == contract.Executor {
-				t.session = done.Session
-			}
+			t.carryOn(done)
 			if err := p.await(ctx, t, done.limit.Reset, limits); err != nil {
 				return done, err
 			}
@@ -75,6 +71,33 @@ func (p *pass) take(ctx context.Context, t task) (turn, error) {
 		}
 		p.say("%s is at a usage limit, so %s carries on", t.route, next)
 		t.route, t.session = next, ""
+	}
+}
+
+// persist repeats a turn that lost its session, or that spent its share of a
+// budget which has more.
+func (p *pass) persist(ctx context.Context, t *task) (turn, error) {
+	for {
+		done, err := p.once(ctx, *t)
+		switch {
+		case err != nil || done.limit != nil:
+			return done, err
+		case done.capped:
+			t.carryOn(done)
+			t.whole = t.session == ""
+		case done.Resumed && done.Problem != "" && done.Session == "":
+			p.say("its session is gone, so it starts afresh")
+			t.session = ""
+		default:
+			return done, nil
+		}
+	}
+}
+
+// carryOn has an executor continue a turn that was cut short. No other role keeps a session.
+func (t *task) carryOn(done turn) {
+	if t.duty == contract.Executor {
+		t.session = done.Session
 	}
 }
 
@@ -108,7 +131,12 @@ func (p *pass) packet(duty contract.Duty, w *worker) string {
 func (p *pass) once(ctx context.Context, t task) (turn, error) {
 	done := turn{Turn: contract.Turn{Duty: t.duty, Route: t.route}}
 	w := p.workers[t.route]
-	job, err := p.plan(t, w)
+	allowance, err := p.allow(ctx, w, t.whole)
+	if err != nil {
+		return done, err
+	}
+	defer p.disallow()
+	job, err := p.plan(t, w, allowance)
 	if err = cmp.Or(p.overBudget(), err, p.Launch(ctx)); err != nil {
 		return done, err
 	}
@@ -131,7 +159,7 @@ func (p *pass) once(ctx context.Context, t task) (turn, error) {
 	done.Duration = contract.Duration(time.Since(began).Round(time.Millisecond))
 	done.Session, done.Problem, done.answer = report.Session, clean.String(problem), clean.String(report.Answer)
 	if done.Tokens, done.Dollars = p.cost(t, report); problem != "" {
-		done.limit = report.Limit
+		done.limit, done.capped = report.Limit, report.Capped && done.Dollars != nil && *done.Dollars > 0
 	}
 	p.settle(job, done)
 	err = cmp.Or(p.Record(context.WithoutCancel(ctx), done.Turn, clean.String(job.output())), ctx.Err())
@@ -146,7 +174,7 @@ func credentials(w *worker, env []string) []string {
 	return slices.DeleteFunc(slices.Clone(w.needs.Variables), func(name string) bool { return config.Getenv(env, name) == "" })
 }
 
-func (p *pass) plan(t task, w *worker) (*harnessJob, error) {
+func (p *pass) plan(t task, w *worker, allowance float64) (*harnessJob, error) {
 	dir, packet := filepath.Join(t.at.home, "job"), filepath.Join(t.at.home, "job", "packet.md")
 	if err := errors.Join(workspace.RemoveAll(dir), os.MkdirAll(dir, 0o700), os.WriteFile(packet, []byte(p.packet(t.duty, w)), 0o400)); err != nil {
 		return nil, err
@@ -154,7 +182,7 @@ func (p *pass) plan(t task, w *worker) (*harnessJob, error) {
 	env := append(p.environment(t.at, string(t.duty), w.needs.Variables), api.EnvPacket+"="+packet)
 	launch, err := w.Work(harness.Job{
 		Command: w.command, Env: env, RunDir: dir, Packet: packet, Model: t.route.Model(), Session: t.session,
-		ReadOnly: t.duty != contract.Executor, Confined: p.box.Confines(), Dollars: p.left(),
+		ReadOnly: t.duty != contract.Executor, Confined: p.box.Confines(), Dollars: allowance,
 	})
 	return &harnessJob{
 		worker: w, argv: p.box.Command(p.rules(t.at, w.needs.Writable), launch.Argv...), env: append(env, launch.Env...),

@@ -176,3 +176,46 @@ func TestRoundsGiveClaudeWhatIsLeftOfTheBudget(t *testing.T) {
 		t.Errorf("with a budget for 2.5 requests at $%g: %s, at %s", each, run.Summary, run.Spend)
 	}
 }
+
+// Claude Code says what it spent only at the end, so no turn can know of the others'.
+func TestParallelRoundsShareOneBudgetAmongClaudes(t *testing.T) {
+	w, agents := unattended(t, false, "claude-code")
+	w.Must("step", "add", "Write part 1", "--check", "test -e part1")
+	agents[0].Play(mockmodel.Shell("echo written >>part1"), mockmodel.Say("Done."))
+	run, _ := runToEnd(t, w, "--executor", "claude")
+	each := run.Spend.Dollars / 2
+
+	const steps, requests = 3, 8
+	for range steps {
+		w.Must("step", "add", "Write part 2", "--check", "test -e part2")
+	}
+	agents[0].Play(slices.Repeat([]mockmodel.Step{mockmodel.Shell("true")}, 2*steps*requests)...)
+	run, tickets := runToEnd(t, w, "--executor", "claude", "--parallel", fmt.Sprint(steps), "--budget-usd", fmt.Sprint(requests*each))
+	// Each may finish the request that takes it past its share.
+	if spent := run.Spend.Dollars / each; !strings.Contains(run.Summary, "is spent") || spent > requests+steps+0.5 {
+		t.Errorf("with a budget for %d requests it made %.1f: %s\n%s", requests, spent, run.Summary, lastLog(w, tickets))
+	}
+	for _, step := range rig.JSON[view.Task](w, "task", "show").Steps {
+		if step.Attempts > 0 {
+			t.Errorf("the budget cost %s an attempt", step.ID)
+		}
+	}
+}
+
+func TestClaudeCarriesOnPastItsShareWhileTheBudgetHasMore(t *testing.T) {
+	w, agents := unattended(t, false, "claude-code")
+	w.Must("step", "add", "Write part 1", "--check", "test -e part1")
+	agents[0].Play(mockmodel.Shell("echo written >>part1"), mockmodel.Say("Done."))
+	run, _ := runToEnd(t, w, "--executor", "claude")
+	each := run.Spend.Dollars / 2
+
+	// Two steps are ready, so each has half of the budget, but only one is begun.
+	w.Must("step", "add", "Write part 2", "--check", "test -e part2")
+	w.Must("step", "add", "Write part 3", "--check", "test -e part3")
+	agents[0].Play(slices.Repeat([]mockmodel.Step{mockmodel.Shell("echo written >>part2")}, 4)...)
+	agents[0].Play(mockmodel.Say("Done."))
+	run, tickets := runToEnd(t, w, "--executor", "claude", "--parallel", "2", "--rounds", "1", "--budget-usd", fmt.Sprint(7*each))
+	if round := tickets[len(tickets)-1].Round; round.Ending != contract.RoundSealed || len(round.Turns) < 2 {
+		t.Errorf("the round was %s in %d turns: %s\n%s", round.Ending, len(round.Turns), run.Summary, lastLog(w, tickets))
+	}
+}

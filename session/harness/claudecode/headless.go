@@ -18,6 +18,7 @@ func (adapter) Needs(env []string, _ string) harness.Needs {
 	needs := harness.Needs{
 		Variables: []string{"ANTHROPIC_*", "CLAUDE_*", "DISABLE_*"},
 		Writable:  []string{home.Dir(env, "/", "CLAUDE_CONFIG_DIR", ".claude") + "/", filepath.Join(config.Getenv(env, "HOME"), ".claude.json")},
+		Allowance: true,
 	}
 	if config.Getenv(env, "CLAUDE_CODE_USE_BEDROCK") != "" {
 		needs.Variables = append(needs.Variables, "AWS_*")
@@ -111,6 +112,7 @@ func (adapter) Hear(line []byte, r *harness.Report) {
 		r.Failure, r.Limit = ev.Result, cmp.Or(r.Limit, &harness.Limit{})
 	case ev.IsError:
 		r.Failure = cmp.Or(slices.Concat([]string{ev.Result}, ev.Errors, []string{ev.Subtype})...)
+		r.Capped = ev.Subtype == "error_max_budget_usd"
 	default:
 		r.Answer, r.Finished, r.Limit = ev.Result, true, nil
 	}
