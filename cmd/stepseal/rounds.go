@@ -35,7 +35,7 @@ func (a *app) runCommand() *cobra.Command {
 Agents work in sandboxed copies. Only work that passes is put in your tree.
 The run lives in the host: closing the terminal leaves it going, Ctrl+C stops
 it, and running again carries on.`
-	cmd.Example = `  stepseal run --executor codex --auditor claude:opus --budget-usd 5
+	cmd.Example = `  stepseal run --executor claude:sonnet --auditor claude:opus --budget-usd 5
   stepseal run --planner claude --executor pi:deepseek/deepseek-v4-pro --auditor codex --detach`
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&params.Executor), "executor", "", "the `route` that does the steps, as HARNESS[:MODEL] (default: by the policy, else the agent in use)")
