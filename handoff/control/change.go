@@ -29,7 +29,7 @@ func (ctl *Controller) Change(ctx context.Context, call *Call, op contract.Reque
 		}
 	}
 	var asked *contract.Item
-	t, err := ctl.write(ctx, call, func(t *txn) error {
+	_, task, err := ctl.writeAndShow(ctx, call, 0, func(t *txn) error {
 		before = t.Contract
 		if ask, ok := op.(*contract.Ask); ok {
 			if asked = before.Asked(ask); asked != nil {
@@ -44,7 +44,7 @@ func (ctl *Controller) Change(ctx context.Context, call *Call, op contract.Reque
 	if err != nil {
 		return view.Changed{}, err
 	}
-	changed := describe(&before, ctl.show(ctx, call, t.Contract), op)
+	changed := describe(&before, task, op)
 	if asked != nil {
 		changed.Item, changed.Summary = asked, view.Answer(asked)
 	}

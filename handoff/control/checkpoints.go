@@ -22,18 +22,18 @@ func (ctl *Controller) Checkpoint(ctx context.Context, call *Call, message strin
 		return contract.Checkpoint{}, err
 	}
 	message = redact.Line(call.cleaner(c.Scope.Secrets...).clean(message))
+	read := ctl.Mark()
 	snap, err := snapshot(ctx, call.Worktree)
 	if err != nil {
 		return contract.Checkpoint{}, err
 	}
-	t, err := ctl.write(ctx, call, func(t *txn) error {
+	t, _, err := ctl.writeAndShow(ctx, call, read, func(t *txn) error {
 		_, err := t.checkpoint(snap, message)
 		return err
 	})
 	if err != nil {
 		return contract.Checkpoint{}, err
 	}
-	ctl.show(ctx, call, t.Contract)
 	return *t.Checkpoint, nil
 }
 

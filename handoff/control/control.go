@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/stepseal/stepseal/handoff"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/redact"
@@ -27,16 +28,17 @@ type Controller struct {
 	now    func() time.Time
 
 	writing sync.Mutex   // held for one transaction
-	looks   atomic.Int64 // orders reads, so that an old one never rewrites handoff.md
+	moments atomic.Int64 // the latest [Moment]
 
 	life    context.Context // checks outlive the request that began them, but not this
 	end     context.CancelFunc
 	running sync.WaitGroup
 
-	mu    sync.Mutex // guards the maps
-	desks map[string]*desk
-	runs  map[runKey]*run
-	keys  map[string]chan struct{}
+	mu      sync.Mutex // guards the rest
+	written Moment     // of the latest change
+	desks   map[string]*desk
+	runs    map[runKey]*run
+	keys    map[string]chan struct{}
 }
 
 // Signal tells subscribers what to read again.
@@ -108,7 +110,8 @@ type desk struct {
 	turn chan struct{}
 
 	mu        sync.Mutex
-	projected int64 // the look that handoff.md shows
+	shown     handoff.State // what handoff.md shows
+	projected Moment        // when the look that found it began
 }
 
 func (ctl *Controller) desk(w *workspace.Worktree) *desk {

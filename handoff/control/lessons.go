@@ -173,7 +173,7 @@ func (ctl *Controller) keepLesson(ctx context.Context, call *Call, c *contract.C
 		return view.Lesson{}, err
 	}
 	l, err := ctl.shelf(call.Worktree).Add(about, ctl.now(), files)
-	ctl.notify(Changed)
+	ctl.changed()
 	return l.Lesson, err
 }
 
@@ -214,7 +214,7 @@ func (ctl *Controller) ReviewLessons(ctx context.Context, call *Call, ids []stri
 	if err != nil {
 		return nil, err
 	}
-	defer ctl.notify(Changed)
+	defer ctl.changed()
 	var list []view.Lesson
 	for _, l := range lessons {
 		if trustOnly {

@@ -17,7 +17,7 @@ const latestPrompts = 30
 // Look reads a task against the working tree as it is now, and brings
 // handoff.md up to date if the task is the worktree's current one.
 func (ctl *Controller) Look(ctx context.Context, call *Call) (handoff.State, error) {
-	order := ctl.looks.Add(1)
+	began := ctl.Mark()
 	c, latest, err := ctl.taskAndCheckpoint(call)
 	if err != nil {
 		return handoff.State{}, err
@@ -32,13 +32,16 @@ func (ctl *Controller) Look(ctx context.Context, call *Call) (handoff.State, err
 		return handoff.State{}, err
 	}
 	state, err := ctl.see(ctx, w, c, snap, latest)
-	if err != nil {
-		return state, err
+	if err == nil {
+		ctl.publish(call, state, began)
 	}
-	if err := ctl.project(call, state, order); err != nil {
+	return state, err
+}
+
+func (ctl *Controller) publish(call *Call, state handoff.State, began Moment) {
+	if err := ctl.project(call, state, began); err != nil {
 		call.say("warning: handoff.md is not up to date: %v", err)
 	}
-	return state, nil
 }
 
 func (ctl *Controller) taskAndCheckpoint(call *Call) (contract.Contract, contract.Checkpoint, error) {

@@ -98,15 +98,15 @@ func unrivalled(path string) bool {
 
 // project rewrites handoff.md and the packet file, unless a later look has
 // already done so.
-func (ctl *Controller) project(call *Call, state handoff.State, order int64) error {
+func (ctl *Controller) project(call *Call, state handoff.State, began Moment) error {
 	w, d := call.Worktree, ctl.desk(call.Worktree)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	place, err := ctl.store.Place(w.ID)
-	if err != nil || place.Task != state.Task.ID || order < d.projected {
+	if err != nil || place.Task != state.Task.ID || began < d.projected {
 		return err
 	}
-	d.projected = order
+	d.shown, d.projected = state, began
 	if err := ctl.writePacket(w, brief(state)); err != nil {
 		return err
 	}

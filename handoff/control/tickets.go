@@ -59,12 +59,13 @@ func (ctl *Controller) arrival(state *handoff.State) (string, error) {
 // Handoff takes a checkpoint, freezes a packet and opens a ticket. It starts
 // nothing. While nothing has changed, asking again finds the same ticket.
 func (ctl *Controller) Handoff(ctx context.Context, call *Call, target, source string) (view.Handoff, error) {
+	read := ctl.Mark()
 	snap, err := snapshot(ctx, call.Worktree)
 	if err != nil {
 		return view.Handoff{}, err
 	}
 	var ticket contract.Ticket
-	t, err := ctl.write(ctx, call, func(t *txn) error {
+	t, _, err := ctl.writeAndShow(ctx, call, read, func(t *txn) error {
 		if err := t.Contract.Writable(); err != nil {
 			return err
 		}
@@ -101,7 +102,6 @@ func (ctl *Controller) Handoff(ctx context.Context, call *Call, target, source s
 	if err != nil {
 		return view.Handoff{}, err
 	}
-	ctl.show(ctx, call, t.Contract)
 	return view.Handoff{Ticket: ticket, Task: t.Task, Path: filepath.Join(ctl.dir, ticket.Packet)}, nil
 }
 

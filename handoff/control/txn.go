@@ -12,9 +12,11 @@ import (
 // txn gathers one write. Nothing has happened until it commits.
 type txn struct {
 	Write
-	ctl  *Controller
-	call *Call
-	snap workspace.Snapshot // of Write.Checkpoint
+	ctl   *Controller
+	call  *Call
+	snap  workspace.Snapshot // of Write.Checkpoint
+	state handoff.State      // at Write.Checkpoint, once committed
+	quiet bool               // the writer will tell subscribers itself
 	// freeze, if set, is given the state at the checkpoint before that is saved.
 	freeze func(handoff.State) error
 }
@@ -47,7 +49,9 @@ func (ctl *Controller) transact(ctx context.Context, call *Call, fill func(*txn)
 	if err := t.commit(context.WithoutCancel(ctx)); err != nil {
 		return t, err
 	}
-	ctl.notify(Changed)
+	if ctl.outdate(); !t.quiet {
+		ctl.notify(Changed)
+	}
 	return t, nil
 }
 
@@ -113,13 +117,12 @@ func (t *txn) commit(ctx context.Context) error {
 		return err
 	}
 	cp.Commit, cp.Ref, cp.Version = commit, checkpointRef(&t.Contract, cp.ID), t.Contract.Version
-	state, err := t.ctl.see(ctx, w, t.Contract, t.snap, *cp)
-	if err != nil {
+	if t.state, err = t.ctl.see(ctx, w, t.Contract, t.snap, *cp); err != nil {
 		return err
 	}
-	t.Handoff = handoff.Document(state)
+	t.Handoff = handoff.Document(t.state)
 	if t.freeze != nil {
-		if err := t.freeze(state); err != nil {
+		if err := t.freeze(t.state); err != nil {
 			return err
 		}
 	}

@@ -26,7 +26,8 @@ type bench struct {
 	redrawn  chan struct{} // the session or a check has
 
 	mu       sync.Mutex
-	call     control.Call // of the latest client, for looks that no one asked for
+	call     control.Call   // of the latest client, for looks that no one asked for
+	edited   control.Moment // when the tree was last thought to have changed
 	session  *session.Session
 	outside  map[string]*session.Relay // of agents that stepseal did not start, by name
 	watchers map[chan api.Board]bool
@@ -128,7 +129,17 @@ func (b *bench) recall(ctx context.Context) error {
 	return nil
 }
 
-func (b *bench) poke()   { signal(b.poked) }
+// poke has the board look at the tree as it is now.
+func (b *bench) poke() { b.pokeSince(b.ctl.Mark()) }
+
+// pokeSince is content with any look that began after a moment and saw the latest write.
+func (b *bench) pokeSince(edited control.Moment) {
+	b.mu.Lock()
+	b.edited = max(b.edited, edited)
+	b.mu.Unlock()
+	signal(b.poked)
+}
+
 func (b *bench) redraw() { signal(b.redrawn) }
 
 func signal(c chan struct{}) {

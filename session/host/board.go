@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/stepseal/stepseal/handoff"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -35,17 +36,23 @@ func (b *bench) run(ctx context.Context) {
 		if b.watched() {
 			tick = time.After(minPoll / 2)
 		}
-		look := false
+		poked := false
 		select {
 		case <-ctx.Done():
 		case <-b.poked:
-			look = true
+			poked = true
 		case <-b.redrawn:
 		case <-tick:
 		}
-		if look || tick != nil && pace.due(b.activeSince(pace.last)) {
-			was, began := board.Drift, time.Now()
-			board = b.look(ctx, board)
+		if poked || tick != nil && pace.due(b.activeSince(pace.last)) {
+			was, began, call := board.Drift, time.Now(), b.callFor()
+			state, seen := b.ctl.Seen(call, b.lastEdit())
+			var err error
+			if !poked || !seen {
+				state, err = b.ctl.Look(ctx, call)
+				pace.cost = time.Since(began)
+			}
+			board = b.compose(call, &state, err, board)
 			pace.looked(began, !reflect.DeepEqual(was, board.Drift))
 		}
 		if board.Root != "" { // There is nothing to show before the first look.
@@ -73,7 +80,7 @@ func (p *pacer) due(active bool) bool {
 }
 
 func (p *pacer) looked(began time.Time, changed bool) {
-	p.last, p.cost, p.quiet = began, time.Since(began), min(2*p.quiet, maxPoll)
+	p.last, p.quiet = began, min(2*p.quiet, maxPoll)
 	if changed {
 		p.quiet = minPoll
 	}
@@ -90,10 +97,14 @@ func (b *bench) activeSince(t time.Time) bool {
 	return s != nil && s.Terminal.LastActive().After(t.Add(-minPoll))
 }
 
-// look returns the board for the tree as it is, or the last one with a problem.
-func (b *bench) look(ctx context.Context, last api.Board) api.Board {
-	call := b.callFor()
-	state, err := b.ctl.Look(ctx, call)
+func (b *bench) lastEdit() control.Moment {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.edited
+}
+
+// compose returns the board for what a look found, or the last one with a problem.
+func (b *bench) compose(call *control.Call, state *handoff.State, err error, last api.Board) api.Board {
 	board := api.Board{Root: call.Worktree.Root}
 	board.Inbox, _ = b.ctl.Inbox(call) // It fails only for a task that is named.
 	switch {

@@ -210,7 +210,7 @@ func (h *Host) using() func() {
 func (h *Host) signal(s control.Signal) {
 	for _, b := range h.allBenches() {
 		if s == control.Changed {
-			b.poke()
+			b.pokeSince(0)
 		} else {
 			b.redraw()
 		}

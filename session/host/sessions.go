@@ -111,10 +111,11 @@ func (h *Host) attach(ctx context.Context, r *request) (json.RawMessage, error) 
 // hook finishes even if the harness dies meanwhile: what it said still counts.
 func (h *Host) hook(ctx context.Context, r *request, p api.HookParams) (string, error) {
 	ctx = context.WithoutCancel(ctx)
+	edited := h.ctl.Mark() // What a hook reports has already happened.
 	if r.origin != nil {
 		kind, reply, err := r.origin.Hook(ctx, p.Payload)
 		if kind != harness.Measured && kind != harness.BeforeTool {
-			r.bench.poke()
+			r.bench.pokeSince(edited)
 		}
 		return string(reply), err
 	}
@@ -124,7 +125,7 @@ func (h *Host) hook(ctx context.Context, r *request, p api.HookParams) (string, 
 	if _, live := h.ctl.Live(r.call); !live && r.Harness != "" {
 		return "", nil // Connecting a harness is no wish for a task from every conversation.
 	}
-	defer r.bench.poke()
+	defer r.bench.pokeSince(edited)
 	_, reply, err := r.relay(h.ctl).Handle(ctx, p.Payload)
 	return string(reply), err
 }
