@@ -17,6 +17,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
@@ -173,14 +174,14 @@ func (s *Suite) validateLimits() error {
 }
 
 // taskName is safe in a folder's name.
-var taskName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,47}$`)
+var taskName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,47}$`) })
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }
 
 func (s *Suite) validateTask(i int) error {
 	t, at := &s.Tasks[i], fmt.Sprintf("task.%d.", i)
 	switch {
-	case !taskName.MatchString(t.Name):
+	case !taskName().MatchString(t.Name):
 		return s.refuse(at+"name", "a task needs a name of up to 48 letters, digits, dots and dashes")
 	case slices.ContainsFunc(s.Tasks[:i], func(other Task) bool { return other.Name == t.Name }):
 		return s.refuse(at+"name", "there is already a task %q", t.Name)
