@@ -2,6 +2,7 @@ package contract
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stepseal/stepseal/handoff/fault"
 )
@@ -43,10 +44,11 @@ func (op *Import) mergeSteps(c *Contract, ev Event) error {
 
 // match finds the place in the contract of each of the file's steps, or -1.
 // Titles count for more than ids, since ids shift when a list is renumbered.
+// A step that came with another part of the file counts if it is just the same.
 func (op *Import) match(c *Contract) []int {
 	places := slices.Repeat([]int{-1}, len(op.Steps))
 	taken := make([]bool, len(c.Steps))
-	for _, identity := range []func(key, phase, title string) string{
+	for pass, identity := range []func(key, phase, title string) string{
 		func(key, phase, title string) string { return key + "\n" + phase + "\n" + title },
 		func(_, phase, title string) string { return phase + "\n" + title },
 		func(_, _, title string) string { return title },
@@ -54,7 +56,7 @@ func (op *Import) match(c *Contract) []int {
 	} {
 		free := map[string][]int{}
 		for i := range c.Steps {
-			if o := c.Steps[i].Origin; !taken[i] && o != nil && o.Source == op.Source {
+			if o := c.Steps[i].Origin; !taken[i] && o != nil && (o.Source == op.Source || pass == 0 && fileOf(o.Source) == fileOf(op.Source)) {
 				id := identity(o.Key, o.Phase, o.Title)
 				free[id] = append(free[id], i)
 			}
@@ -67,6 +69,14 @@ func (op *Import) match(c *Contract) []int {
 		}
 	}
 	return places
+}
+
+// fileOf is a source without its part, whose name has no punctuation.
+func fileOf(source string) string {
+	if at := strings.LastIndexAny(source, "#./"); at >= 0 && source[at] == '#' {
+		return source[:at]
+	}
+	return source
 }
 
 // follow applies to a step the difference between its origin and a newer one.

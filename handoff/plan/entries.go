@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -54,11 +55,12 @@ func (e *entries) add(n *node, key string) (*item, error) {
 	for _, key := range criteriaKeys {
 		proofs = append(proofs, n.get(key).strings()...)
 	}
-	if len(proofs) > 1 { // They go first, where a packet that is cut keeps them.
+	commands, prose := e.commandsOf(n)
+	if proofs = append(proofs, prose...); len(proofs) > 1 { // They go first, where a packet that is cut keeps them.
 		detail = slices.Insert(detail, 0, "Done when:\n- "+strings.Join(proofs[1:], "\n- "))
 	}
 	it.Detail = strings.Join(slices.DeleteFunc(detail, func(text string) bool { return text == "" }), "\n")
-	if it.Checks = commandsOf(n.get(checkKeys...)); len(it.Checks) == 0 && !n.has("checks") {
+	if it.Checks = commands; len(it.Checks) == 0 && !n.has("checks") {
 		it.Checks = checksIn(proofs...)
 	}
 	e.note(n)
@@ -66,17 +68,31 @@ func (e *entries) add(n *node, key string) (*item, error) {
 	return it, nil
 }
 
-// commandsOf reads a member that is meant for commands, but may hold prose.
-func commandsOf(member *node) []string {
-	var commands []string
-	for _, text := range member.strings() {
-		if found := checksIn("check: " + text); len(found) > 0 && member.key != "checks" {
-			commands = append(commands, found...)
-		} else {
-			commands = append(commands, text)
+// sentence opens with a capital, as no program's name does, or in another script.
+var sentence = pattern(`^\p{Lu}\p{Ll}*,? |^[^\x00-\x7f]`)
+
+// commandsOf reads the members that are meant for commands, but may hold prose or a flag.
+func (e *entries) commandsOf(n *node) (commands, prose []string) {
+	for _, key := range checkKeys {
+		member := n.get(key)
+		if member != nil && member.flag {
+			e.unread[member.name] = cmp.Or(e.unread[member.name], member.line)
+			continue
+		}
+		for _, text := range member.strings() {
+			switch found := checksIn("check: " + text); {
+			case key == "checks" && !sentence().MatchString(text): // As stepseal exports them.
+				commands = append(commands, text)
+			case len(found) > 0:
+				commands = append(commands, found...)
+			case sentence().MatchString(text):
+				prose = append(prose, text)
+			default:
+				commands = append(commands, text)
+			}
 		}
 	}
-	return commands
+	return commands, prose
 }
 
 // note records the members of n that hold something and are not read.

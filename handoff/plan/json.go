@@ -14,6 +14,7 @@ type node struct {
 	line   int
 	kind   json.Delim // '{', '[', or zero for a scalar
 	text   string
+	flag   bool   // it is true or false
 	name   string // its key in its object, as written
 	key    string // the same, in lower case and without separators
 	values []*node
@@ -201,6 +202,7 @@ func (d *decoder) value() (*node, error) {
 		if token != nil {
 			n.text = fmt.Sprint(token)
 		}
+		_, n.flag = token.(bool)
 		if _, number := token.(json.Number); number {
 			n.text = strings.TrimSuffix(n.text, ".0") // The id 1.0 is 1, after a round trip through floats.
 		}

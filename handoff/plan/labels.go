@@ -31,6 +31,22 @@ func partOf(label string) (p part, known bool) {
 	if i := strings.IndexAny(label, "(["); i > 0 {
 		label = label[:i]
 	}
+	if p, known = partNamed(label); known {
+		return p, true
+	}
+	// Two labels may be joined, as in "Risks / Blockers".
+	for _, joint := range []string{"/", "&", " and "} {
+		if first, second, ok := strings.Cut(strings.ToLower(label), joint); ok {
+			p, known = partNamed(first)
+			if q, _ := partNamed(second); known && p == q {
+				return p, true
+			}
+		}
+	}
+	return other, false
+}
+
+func partNamed(label string) (p part, known bool) {
 	switch strings.TrimLeft(fold(label), "0123456789 ") {
 	case "done", "completed", "finished", "what was accomplished", "accomplished", "verified now", "what was done":
 		return done, true
@@ -56,8 +72,13 @@ func partOf(label string) (p part, known bool) {
 	return other, false
 }
 
-// cutLabel splits "Label: text", or a line that is only a label in bold.
+var dashedLabel = pattern(`(?i)^[*_]{0,2}(done|now|next|risks?)[*_]{0,2} +(?:[-–—]|->|→) +`)
+
+// cutLabel splits "Label: text" or "Done - text", or a line that is only a label in bold.
 func cutLabel(line string) (label, rest string, ok bool) {
+	if m := dashedLabel().FindStringSubmatch(line); m != nil {
+		return m[1], line[len(m[0]):], true
+	}
 	if at := strings.IndexAny(line, ":："); at > 0 {
 		label, rest = line[:at], strings.TrimLeft(line[at:], ":：")
 		if opened := len(label) - len(strings.TrimLeft(label, "*_")); opened > 0 && !strings.HasSuffix(label, label[:opened]) {

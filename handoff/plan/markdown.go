@@ -76,6 +76,7 @@ func (r *reader) tidy(source string) (string, error) {
 			lines[i] = "" // It would take the list under it for HTML.
 		}
 	}
+	outdent(lines)
 	return strings.Join(lines, "\n"), nil
 }
 
@@ -100,6 +101,9 @@ func tidyLine(line string) string {
 	}
 	if mark == "" {
 		mark = " "
+	}
+	if digits := len(bullet) - 1; digits > 0 { // Only a list that starts at 1 may follow a line of text.
+		bullet = strings.Repeat("0", digits-1) + "1" + bullet[digits:]
 	}
 	return indent + bullet + " [" + mark + "] " + boxEnd + strings.TrimLeft(rest, " \t")
 }

@@ -179,6 +179,8 @@ func (r *reader) steps(s *section) {
 			items[b] = r.listed(b, status)
 		case b.code || listed && b.line != s.line:
 			r.skip(b.line, "text beside the list under %q: %s", excerpt(s.label), excerpt(b.text()))
+		case s.part == now && b.line != s.line: // A paragraph about the work in hand.
+			r.listed(&block{line: b.line, lines: []string{strings.TrimRight(b.text(), ".。")}}, status)
 		default:
 			// Commas part the items on a label's own line. In a paragraph they are prose.
 			for _, title := range splitItems(oneLine(b.text()), b.line == s.line && s.part != now) {

@@ -61,6 +61,8 @@ type reader struct {
 	items []*item
 	// selected says that the format has used Select itself.
 	selected bool
+	// part is the whole name of what Select has chosen, unless that is the default.
+	part string
 }
 
 // Parse reads a plan from text that [textfile] has decoded.
@@ -142,8 +144,8 @@ func (r *reader) finish() error {
 	}
 	r.Source = r.Name
 	r.Title = excerptTo(cmp.Or(r.Title, titleFor(r.Name)), 200)
-	if r.Select != "" {
-		r.Source, r.Title = r.Name+"#"+fold(r.Select), r.Title+": "+r.Select
+	if r.part != "" {
+		r.Source, r.Title = r.Name+"#"+fold(r.part), r.Title+": "+excerptTo(r.part, 200)
 	}
 	r.Objective = cmp.Or(r.Objective, "Carry out the plan in "+r.Name+".")
 	slices.SortStableFunc(r.Skipped, func(a, b view.Omission) int { return a.Line - b.Line })
@@ -185,6 +187,7 @@ func (r *reader) choose() error {
 	if err != nil {
 		return err
 	}
+	r.part = name
 	var others []*item
 	for _, it := range r.items {
 		if !slices.ContainsFunc(it.groups, func(group string) bool { return fold(group) == fold(name) }) {

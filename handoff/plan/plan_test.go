@@ -194,6 +194,33 @@ func TestWhatIsBrokenOrAmbiguousGivesItsLineAndNoPlan(t *testing.T) {
 	}
 }
 
+func TestUntidyPlansLoseNoStepAndGainNone(t *testing.T) {
+	for text, want := range map[string]string{
+		"# Plan\n## Backend\n\n    - [ ] a\n    - [x] b\n":                        "pending a\nclaimed b\n",
+		"- [ ] 1. a\n      - [ ] 2. b\n\t\t\t\t- [ ] 3. c\n      - [ ] 4. d\n":    "pending a <2 <4\npending b <3\npending c\npending d\n",
+		"Notes:\n\t- [ ] a\n\t  Check: `make`\n":                                  "pending a Check: `make` $(make)\n",
+		"**Later**\n12. [ ] a\n13) [x] b\n":                                       "pending a\nclaimed b\n",
+		"- [ ] a\n  ```\n        - [ ] an example\n  ```\n- [ ] b\n":              "pending a\npending b\n",
+		"DONE - a\nNOW – b\n**Next** — c: d\n":                                    "claimed a\nactive b\npending c: d\n",
+		"## Now\nThe checker fails; see notes.\n## Remaining / Next steps\n- b\n": "active The checker fails; see notes\npending b\n",
+		`[{"name": "a", "verify": true}]`:                                         "pending a\n",
+		`[{"name": "a", "verify": "Open the page and look"}]`:                     "pending a\n",
+		`[{"name": "a", "check": "CI=1 make", "verify": "go vet"}]`:               "pending a $(CI=1 make) $(go vet)\n",
+	} {
+		same(t, text, steps(parse(t, text, Options{})), want)
+	}
+}
+
+func TestAPartIsTheSameSourceHoweverItIsNamed(t *testing.T) {
+	all := samples(t)
+	for _, c := range []struct{ file, one, other string }{{"speckit.md", "phase 1", "setup"}, {"taskmaster.json", "", "master"}} {
+		same(t, c.file, parse(t, all[c.file], Options{Select: c.one}).Source, parse(t, all[c.file], Options{Select: c.other}).Source)
+	}
+	if all := all["taskmaster.json"]; parse(t, all, Options{Select: "mobile"}).Source == parse(t, all, Options{}).Source {
+		t.Error("two tags are one source")
+	}
+}
+
 func TestNestingGivesWayToAStatedDependency(t *testing.T) {
 	p := parse(t, "- [ ] T1 Parent\n  - [ ] T2 Child (depends on T1)\n", Options{})
 	same(t, "steps", steps(p), "pending Parent\npending Child (depends on T1) <T1\n")

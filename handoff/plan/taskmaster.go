@@ -28,6 +28,9 @@ func (r *reader) taskMasterTags(root *node) error {
 			return err
 		}
 		chosen, r.selected = cmp.Or(name, names[0]), err == nil
+		if len(names) > 1 && tags[chosen].key != "master" {
+			r.part = chosen
+		}
 	case len(names) == 1:
 		chosen = names[0]
 	case chosen == "":
