@@ -7,8 +7,8 @@ package lesson
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +16,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/textfile"
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
@@ -46,21 +47,21 @@ const fence = "+++\n"
 func parse(name, text string) (Lesson, error) {
 	l := Lesson{sum: digest(text)}
 	var h header
-	body := strings.TrimLeft(text, " \t\n")
-	if rest, ok := strings.CutPrefix(body, fence); ok {
-		opens := 1 + strings.Count(text[:len(text)-len(body)], "\n")
-		head, after, closed := strings.Cut("\n"+rest+"\n", "\n"+fence)
-		if !closed {
-			return l, fmt.Errorf("%s:%d: no second +++ closes the header", name, opens)
+	body, lines := text, strings.Split(text, "\n")
+	isFence := func(line string) bool { return strings.TrimSpace(line)+"\n" == fence }
+	if opens := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" }); opens >= 0 && isFence(lines[opens]) {
+		rest := lines[opens+1:]
+		closes := slices.IndexFunc(rest, isFence)
+		if closes < 0 {
+			return l, fmt.Errorf("%s:%d: no second +++ closes the header", name, opens+1)
 		}
-		if err := toml.Unmarshal([]byte(head), &h); err != nil {
-			if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-				line, _ := bad.Position()
-				opens += line - 1
-			}
-			return l, fmt.Errorf("%s:%d: %s", name, opens, strings.TrimPrefix(err.Error(), "toml: "))
+		// An unknown key is a slip, and a review would erase it.
+		head := strings.Join(rest[:closes], "\n")
+		if err := toml.NewDecoder(strings.NewReader(head)).DisallowUnknownFields().Decode(&h); err != nil {
+			line, what := textfile.TOMLProblem(head, err)
+			return l, fmt.Errorf("%s:%d: %s", name, opens+1+line, what)
 		}
-		body = after
+		body = strings.Join(rest[closes+1:], "\n")
 	}
 	l.Text, l.Owner, l.Task, l.Evidence, l.Paths = strings.TrimSpace(redact.Plain(body)), h.Owner, h.Task, h.Evidence, h.Paths
 	l.Reviewed, l.ReviewBy, l.files = dateText(h.Reviewed), dateText(h.ReviewBy), h.Files

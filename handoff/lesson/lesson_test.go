@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/textfile"
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
@@ -122,4 +123,47 @@ func TestRankingPutsPathsAndRareWordsFirst(t *testing.T) {
 			t.Errorf("%v: got %q, want %q", c.Query, got, c.want)
 		}
 	}
+}
+
+func TestAHeaderTypedByHandIsReadOrRefusedWithItsLine(t *testing.T) {
+	for _, text := range []string{
+		"\n+++ \npaths = ['db'] \nreview_by = 2026-03-01 \n+++\t\nVacuum \n",
+		"  +++\n  Paths = [\"db\"]\n  review_by = '2026-03-01'\n  +++\n  Vacuum",
+	} {
+		if l, err := parse("x.md", text); err != nil || l.Text != "Vacuum" || len(l.Paths) != 1 || l.ReviewBy != "2026-03-01" {
+			t.Errorf("%q: got %+v (%v)", text, l, err)
+		}
+	}
+	for text, want := range map[string]string{
+		"\n+++\nowner = 'a'\npath = ['db']\n+++\nx": `x.md:4: unknown key "path"`,
+		"+++\npaths = 'db'\n+++\nx":                 "x.md:2: the value must be a list",
+		"+++\nowner = 'a'\nx":                       "x.md:1: no second +++",
+	} {
+		if _, err := parse("x.md", text); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+// FuzzParse wants a review to keep all that was read.
+func FuzzParse(f *testing.F) {
+	f.Add("+++\nowner = 'pat'\nevidence = ['e1']\npaths = ['db/**']\nreviewed = 2026-03-01\n+++\n\nVacuum\n")
+	f.Add("No header")
+	f.Fuzz(func(t *testing.T, content string) {
+		text, err := textfile.Decode("x.md", []byte(content))
+		if err != nil {
+			return
+		}
+		l, err := parse("x.md", text)
+		if err != nil {
+			return
+		}
+		text, err = l.render(spring)
+		must(t, err)
+		again, err := parse("x.md", text)
+		must(t, err)
+		if again.Text != l.Text || again.Owner != l.Owner || !slices.Equal(again.Paths, l.Paths) || !slices.Equal(again.Evidence, l.Evidence) {
+			t.Fatalf("%+v became %+v", l, again)
+		}
+	})
 }

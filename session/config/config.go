@@ -116,7 +116,8 @@ func (c *Config) overlay(path string, content []byte) error {
 	if err != nil {
 		return err
 	}
-	var alone Config
+	// What the file leaves out is in range, so that a zero is the file's own.
+	alone := Config{Watchdog: Watchdog{OnLimit: StopOnLimit}, Run: Run{Rounds: 1, Attempts: 1, TurnTimeout: 1}}
 	err = toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&alone)
 	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		for _, e := range missing.Errors {
@@ -124,12 +125,15 @@ func (c *Config) overlay(path string, content []byte) error {
 			c.Unknown = append(c.Unknown, fmt.Sprintf("%s:%d: unknown key %q is ignored", path, line, strings.Join(e.Key(), ".")))
 		}
 	} else if err != nil {
-		return invalid(path, err)
+		line, what := textfile.TOMLProblem(text, err)
+		return fault.New(fault.Usage, "%s:%d: %s", path, line, what).Try("correct that line")
 	}
 	if key, want := alone.outOfRange(); key != "" {
 		return fault.New(fault.Usage, "%s:%d: %s must be %s", path, lineOf(text, key), key, want).Try("correct that line")
 	}
-	return toml.Unmarshal([]byte(text), c)
+	err = toml.Unmarshal([]byte(text), c)
+	c.Watchdog.OnLimit = strings.ToLower(c.Watchdog.OnLimit)
+	return err
 }
 
 // outOfRange returns a key whose value has the right type but cannot be meant.
@@ -139,7 +143,7 @@ func (c *Config) outOfRange() (key, want string) {
 		return "compact_at", "a percentage from 0 to 100"
 	case dog.CompactAtTokens < 0:
 		return "compact_at_tokens", "0 or more"
-	case !slices.Contains([]string{"", StopOnLimit, WaitOnLimit, SwitchOnLimit}, dog.OnLimit):
+	case !slices.Contains([]string{StopOnLimit, WaitOnLimit, SwitchOnLimit}, strings.ToLower(dog.OnLimit)):
 		return "on_limit", `"stop", "wait" or "switch"`
 	}
 	for _, h := range c.Harness {
@@ -152,14 +156,6 @@ func (c *Config) outOfRange() (key, want string) {
 
 // lineOf finds the line that sets a key.
 func lineOf(text, key string) int {
-	sets := regexp.MustCompile(`^[^#]*\b` + key + `"?\s*=`)
+	sets := regexp.MustCompile(`(?i)^[^#]*\b` + key + `"?\s*=`)
 	return 1 + max(0, slices.IndexFunc(strings.Split(text, "\n"), sets.MatchString))
-}
-
-func invalid(path string, err error) error {
-	if e, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := e.Position()
-		path = fmt.Sprintf("%s:%d", path, line)
-	}
-	return fault.New(fault.Usage, "%s: %s", path, strings.TrimPrefix(err.Error(), "toml: ")).Try("correct that line")
 }

@@ -88,7 +88,7 @@ func TestAnUnknownKeyIsReportedWithItsLine(t *testing.T) {
 }
 
 func TestABadFileIsRefusedWithItsLineAndSetsNothing(t *testing.T) {
-	for _, line := range []string{"compact_at = 150", "compact_at = 'half'", "compact_at_tokens = -1", "on_limit = 'panic'", "failover = [,"} {
+	for _, line := range []string{"compact_at = 150", "compact_at = 'half'", "compact_at_tokens = -1", "on_limit = 'panic'", "on_limit = ''", "COMPACT_AT = 150", "failover = [,"} {
 		c, err := newUser(t, "leader = 'ctrl+]'\n[watchdog]\n"+line+"\n").try()
 		if !fault.Is(err, fault.Usage) || !strings.Contains(err.Error(), "config.toml:3: ") || c.Leader != `ctrl+\` {
 			t.Errorf("%s: error %v, leader %q", line, err, c.Leader)
@@ -96,17 +96,40 @@ func TestABadFileIsRefusedWithItsLineAndSetsNothing(t *testing.T) {
 	}
 }
 
+func TestAMistakeIsNamedInTheTypistsWords(t *testing.T) {
+	for line, want := range map[string]string{
+		"rounds\u00a0= 2": "a no-break or wide space",
+		"setup = “make”":  "a curly quotation mark",
+		"```":             "a Markdown fence",
+		"rounds = '2'":    "the value must be a whole number, not a TOML string",
+		"env = 'CI'":      "the value must be a list",
+		"rounds = 0":      "rounds must be 1 or more",
+	} {
+		if _, err := newUser(t, "[run]\n"+line+"\n").try(); err == nil || !strings.Contains(err.Error(), "config.toml:2: "+want) {
+			t.Errorf("%s: got %v, want %q", line, err, want)
+		}
+	}
+}
+
 func TestFilesAsEditorsSaveThem(t *testing.T) {
-	const clean = "notify = ['säg', '{message}']\n[watchdog]\ncompact_at = 20\n"
+	const clean = "notify = ['säg', '{message}']\n[watchdog]\ncompact_at = 20\non_limit = 'wait'\n"
 	wide := []byte{0xff, 0xfe}
 	for _, unit := range utf16.Encode([]rune(clean)) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
 	want := newUser(t, clean).load()
-	for name, content := range map[string]string{"BOM": "\ufeff" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "UTF-16": string(wide)} {
+	for name, content := range map[string]string{
+		"BOM": "\ufeff" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "UTF-16": string(wide),
+		"capitals": strings.NewReplacer("wait", "Wait", "watchdog", "Watchdog").Replace(clean),
+	} {
 		if diff := cmp.Diff(want, newUser(t, content).load()); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
+	}
+	u := newUser(t, "")
+	u.write(u.repo.Path(), string(wide))
+	if shown, err := u.repo.Trust(); shown != clean {
+		t.Errorf("trusting showed %q (%v)", shown, err)
 	}
 }
 

@@ -25,11 +25,11 @@ type Run struct {
 
 func (c *Config) runOutOfRange() (key, want string) {
 	switch {
-	case c.Run.Rounds < 0:
+	case c.Run.Rounds < 1:
 		return "rounds", "1 or more"
-	case c.Run.Attempts < 0:
+	case c.Run.Attempts < 1:
 		return "attempts", "1 or more"
-	case c.Run.TurnTimeout < 0:
+	case c.Run.TurnTimeout <= 0:
 		return "turn_timeout", `a duration, like "30m"`
 	}
 	for _, price := range c.Price {
@@ -74,5 +74,5 @@ func (r Repository) TrustPolicy() (string, error) {
 	if err != nil || content == nil {
 		return "", err
 	}
-	return string(content), writeNew(r.record(content), nil, 0o700)
+	return r.trust(r.PolicyPath(), content)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stepseal/stepseal/assets"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/textfile"
 )
 
 // Repository is where a repository's configuration is, and where the user's
@@ -43,7 +44,16 @@ func (r Repository) Trust() (string, error) {
 	if err := new(Config).overlay(r.Path(), content); err != nil {
 		return "", err
 	}
-	return string(content), writeNew(r.record(content), nil, 0o700)
+	return r.trust(r.Path(), content)
+}
+
+// trust returns the content as text, for the person to read.
+func (r Repository) trust(path string, content []byte) (string, error) {
+	text, err := textfile.Decode(path, content)
+	if err != nil {
+		return "", err
+	}
+	return text, writeNew(r.record(content), nil, 0o700)
 }
 
 // Init writes a file that shows every setting and changes none, and trusts it.
