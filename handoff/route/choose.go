@@ -104,7 +104,7 @@ func (p Policy) candidates(q Question) []Entry {
 	var best []Entry
 	closest := 0
 	for _, e := range p.Entries {
-		if e.Duty != q.Duty || q.Out[e.Use] != "" || cmp.Or(e.Phase, q.Phase) != q.Phase || cmp.Or(e.Risk, q.Risk) != q.Risk {
+		if e.Duty != q.Duty || q.Out[e.Use] != "" || lower(cmp.Or(e.Phase, q.Phase)) != lower(q.Phase) || cmp.Or(e.Risk, q.Risk) != q.Risk {
 			continue
 		}
 		fit := 2*min(len(e.Risk), 1) + min(len(e.Phase), 1)

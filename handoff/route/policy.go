@@ -6,7 +6,6 @@ package route
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/textfile"
 )
 
 // Version is the format of the policy file.
@@ -116,16 +116,10 @@ func Parse(name string, text []byte) (Policy, error) {
 	refuse := func(line int, what string) (Policy, error) {
 		return Default(), fault.New(fault.Usage, "%s:%d: %s", name, line, what).Try("correct that line, then run `stepseal trust`")
 	}
-	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := missing.Errors[0].Position()
-		return refuse(line, fmt.Sprintf("unknown key %q", strings.Join(missing.Errors[0].Key(), ".")))
-	} else if err != nil {
-		line := 1
-		if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ = bad.Position()
-		}
-		return refuse(line, strings.TrimPrefix(err.Error(), "toml: "))
+	if err != nil {
+		return refuse(textfile.TOMLProblem(string(text), err))
 	}
+	p.HighRiskAuditor = lower(p.HighRiskAuditor)
 	lines := strings.Split(string(text), "\n")
 	if key, want := p.outOfRange(); key != "" {
 		return refuse(lineOf(lines, 0, key), key+" must be "+want)
@@ -134,13 +128,15 @@ func Parse(name string, text []byte) (Policy, error) {
 	for i := range p.Entries {
 		header += 1 + slices.IndexFunc(lines[header+1:], entryHeader.MatchString) // An inline table has none.
 		e := &p.Entries[i]
-		e.Duty = cmp.Or(e.Duty, contract.Executor)
+		e.Duty, e.Risk = cmp.Or(lower(e.Duty), contract.Executor), lower(e.Risk)
 		if key, want := e.outOfRange(); key != "" {
 			return refuse(lineOf(lines, max(header, 0), key), key+" must be "+want)
 		}
 	}
 	return p, nil
 }
+
+func lower[S ~string](word S) S { return S(strings.ToLower(string(word))) }
 
 var entryHeader = regexp.MustCompile(`^\s*\[\[\s*route\s*]]`)
 

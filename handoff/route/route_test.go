@@ -95,8 +95,8 @@ func TestAnUnknownPriceIsNotTakenForFree(t *testing.T) {
 }
 
 func TestTheClosestEntriesWin(t *testing.T) {
-	p := parse(t, `route = [{use = "any"}, {use = "tests", phase = "test"}, {use = "risky", risk = "high"},
-		{use = "both", phase = "deploy", risk = "high"}, {use = "judge", role = "auditor", risk = "high"}]`)
+	p := parse(t, `route = [{use = "any"}, {use = "tests", phase = "Test"}, {use = "risky", risk = "High"},
+		{use = "both", phase = "deploy", risk = "high"}, {use = "judge", role = "Auditor", risk = "high"}]`)
 	for want, q := range map[contract.Route]Question{
 		"any":   {Duty: contract.Executor, Phase: "deploy"},
 		"tests": {Duty: contract.Executor, Phase: "test", Risk: "low"},
