@@ -125,4 +125,5 @@ $(GEMINI):
 	ln -sf node_modules/.bin/gemini $@
 
 $(NODE):
+	@command -v micromamba >/dev/null || { echo 'Install micromamba, or pass NODE=/path/to/node for Node 22 or newer.' >&2; exit 1; }
 	micromamba create --quiet --yes --prefix $(CACHE)/node-$(NODE_VERSION) --channel conda-forge nodejs=$(NODE_VERSION)
