@@ -20,6 +20,9 @@ func Next(c *contract.Contract, drift *view.Drift) string {
 		return "Wait for a person to accept the task, with `stepseal inbox`."
 	}
 	action := nextStep(c)
+	if s := c.Next(); s != nil && c.RunnableAll(slices.Concat(s.Checks, c.Checks)) != nil {
+		action += " Its checks came from elsewhere: run none until a person accepts them in `stepseal inbox`."
+	}
 	if len(drift.Conflicts) > 0 {
 		return fmt.Sprintf("First resolve the conflicts in %s. Then: %s", clip(contract.Join(drift.Conflicts), 200), action)
 	}

@@ -20,6 +20,14 @@ func (c *Contract) Runnable(command string) error {
 		Try("a person sees it with `stepseal inbox`, and accepts it with `stepseal approve`")
 }
 
+// RunnableAll refuses the first of the commands that is not [Contract.Runnable].
+func (c *Contract) RunnableAll(commands []string) error {
+	if waiting := intersection(commands, c.Unaccepted); len(waiting) > 0 {
+		return c.Runnable(waiting[0])
+	}
+	return nil
+}
+
 // offerCommands leaves one open item, which asks about all that is unaccepted.
 func (c *Contract) offerCommands(ev Event, from string) {
 	c.Unaccepted = intersection(c.Commands(), c.Unaccepted)

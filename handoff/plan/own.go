@@ -13,7 +13,7 @@ const ownFormat = "stepseal handoff"
 
 // These read back the lines of stepseal's own handoff.md.
 var (
-	ownSealed      = pattern("^(s\\d+) (.*?): (`.* (?:passed|failed as expected) \\(.*\\)|confirmed by a person, with no check|passed by an auditor .*?), sealed at c\\d+")
+	ownSealed      = pattern("^(s\\d+) (.*): (`.* (?:passed|failed as expected) \\(.*\\)|confirmed by a person, with no check|passed by an auditor .*?), sealed at c\\d+")
 	ownOpen        = pattern(`^(s\d+) (.*) \((pending|active|claimed|failed|blocked)\): ((?:check |no check).*)$`)
 	ownAfter       = pattern("; after (s\\d+(?:, s\\d+)*)[^`]*$")
 	ownPhase       = pattern("; phase ([^;`]+)[^`]*$")

@@ -266,7 +266,7 @@ func TestWhatStepsealWritesItReadsBack(t *testing.T) {
 	task.Requirements = []contract.Requirement{{ID: 1, Text: "It is polite", Status: contract.RequirementOpen}}
 	task.Notes = []contract.Note{{NoteSpec: contract.NoteSpec{Kind: contract.Decision, Text: "Use UTF-8"}, Status: contract.NoteOpen}}
 	task.Contract.Steps = []contract.Step{
-		{ID: 1, StepSpec: contract.StepSpec{Title: "English: both kinds", Checks: []string{"grep `echo hi` en", "true"}}, Status: contract.Verified,
+		{ID: 1, StepSpec: contract.StepSpec{Title: "English: `en` kinds", Checks: []string{"grep `echo hi` en", "true"}}, Status: contract.Verified,
 			Seal: &contract.Seal{Basis: contract.ByEvidence, Checkpoint: 2, Evidence: []contract.EvidenceID{1, 2}}},
 		{ID: 2, StepSpec: contract.StepSpec{Title: "French (formal)", Checks: []string{"test -f fr"}, Scope: contract.Globs{"fr"}, After: []contract.StepID{1}}, Status: contract.Active},
 		{ID: 3, StepSpec: contract.StepSpec{Title: "Proofread"}, Status: contract.Pending},
@@ -282,7 +282,7 @@ func TestWhatStepsealWritesItReadsBack(t *testing.T) {
 	document := handoff.Document(handoff.State{Task: task})
 	for _, text := range []string{document, FeatureList(&task), string(exported)} {
 		same(t, text, steps(parse(t, text, Options{})),
-			"claimed English: both kinds $(grep `echo hi` en) $(true)\nactive French (formal) <s1 $(test -f fr)\npending Proofread\n")
+			"claimed English: `en` kinds $(grep `echo hi` en) $(true)\nactive French (formal) <s1 $(test -f fr)\npending Proofread\n")
 	}
 	p := parse(t, document, Options{})
 	same(t, "terms", fmt.Sprint(p.Title, p.Objective, p.Constraints, p.Requirements, p.Notes),

@@ -29,7 +29,7 @@ func (r *Run) prepare(ctx context.Context) error {
 		return err
 	}
 	c := &state.Task.Contract
-	if err := cmp.Or(r.staffed(), r.runnable(c, &state.Drift), r.affordable()); err != nil {
+	if err := cmp.Or(c.RunnableAll(c.Commands()), r.staffed(), r.runnable(c, &state.Drift), r.affordable()); err != nil {
 		return err
 	}
 	if err := r.confine(ctx, c.Scope); err != nil {
