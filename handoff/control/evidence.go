@@ -148,7 +148,7 @@ func (x *exam) save(ctx context.Context, res *result, log string) error {
 		}
 		res.ID = last.ID + 1
 		res.Log = filepath.Join("evidence", t.Task.String(), res.ID.String()+".log")
-		t.Evidence = &res.Evidence
+		t.Evidence, t.quiet = &res.Evidence, x.apart != nil // A check in a round's copy has not touched the tree.
 		return x.ctl.writeFile(res.Log, log)
 	})
 	return err

@@ -48,8 +48,9 @@ func (t *hearing) promote(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer t.ctl.notify(Changed) // Once the seal and its files can be seen together.
 	ctx, t.Ticket = context.WithoutCancel(ctx), sealed.Tickets[0]
-	err = t.ctl.deliver(ctx, t.call, &t.Ticket, present, w.Promote)
+	err = t.deliver(ctx, present, w.Promote)
 	t.ctl.show(ctx, t.call, sealed.Contract)
 	return err
 }
@@ -72,7 +73,7 @@ func (t *hearing) seal(tx *txn, owed *contract.Promotion) error {
 	op.Caveats = t.work.caveats // Only that exam reviewed the changes.
 	caveats := view.Caveats(&contract.Seal{Unchanged: op.Unchanged, Caveats: op.Caveats})
 	ticket := t.ended(contract.RoundSealed, "at "+cp.ID.String()+caveats)
-	ticket.Round.Promotion, tx.Tickets = owed, []contract.Ticket{ticket}
+	ticket.Round.Promotion, tx.Tickets, tx.quiet = owed, []contract.Ticket{ticket}, true
 	return tx.apply(op)
 }
 
@@ -88,9 +89,9 @@ func (r *Round) judged(x *exam, rev *review, audit *contract.Audit) *contract.Ju
 // promoter is [workspace.Worktree.Promote] or [workspace.Worktree.ResumePromotion].
 type promoter func(ctx context.Context, present workspace.Snapshot, from, to string) (kept []string, err error)
 
-// deliver makes the change of files that a ticket owes.
-func (ctl *Controller) deliver(ctx context.Context, call *Call, ticket *contract.Ticket, present workspace.Snapshot, promote promoter) error {
-	owed, w := ticket.Round.Promotion, call.Worktree
+// deliver makes the change of files that the ticket owes.
+func (r *Round) deliver(ctx context.Context, present workspace.Snapshot, promote promoter) error {
+	ticket, owed, w := &r.Ticket, r.Ticket.Round.Promotion, r.call.Worktree
 	kept, err := promote(ctx, present, owed.From, owed.To)
 	for try := 1; fault.Is(err, fault.Conflict) && try < promotionTries; try++ {
 		if present, err = snapshot(ctx, w); err == nil {
@@ -104,11 +105,7 @@ func (ctl *Controller) deliver(ctx context.Context, call *Call, ticket *contract
 	if ticket.Round.Promotion = nil; len(kept) > 0 {
 		ticket.Reason += "; your later edits were kept instead in " + strings.Join(kept, ", ")
 	}
-	_, err = ctl.write(ctx, call, func(t *txn) error {
-		t.Tickets = []contract.Ticket{*ticket}
-		return nil
-	})
-	return err
+	return r.save(ctx)
 }
 
 // FinishRounds ends the rounds that no run is working on any more, and brings in
@@ -149,7 +146,8 @@ func (r *Round) redeliver(ctx context.Context, c *contract.Contract) error {
 		return fault.New(fault.Conflict, "%s is sealed, but its files are still owed to %s", r.Ticket.Round.Step, view.BranchName(latest.Branch)).
 			Try("go back to it, and `stepseal run` finishes it")
 	}
-	return r.ctl.deliver(ctx, r.call, &r.Ticket, present, w.ResumePromotion)
+	defer r.ctl.notify(Changed)
+	return r.deliver(ctx, present, w.ResumePromotion)
 }
 
 // finishAllRounds covers every task, since a run need not be on the current one.

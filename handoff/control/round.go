@@ -78,7 +78,7 @@ func (ctl *Controller) OpenRound(ctx context.Context, call *Call, a Assignment) 
 			Packet: filepath.Join("packets", c.ID.String(), id.String()+".md"),
 			Rungs:  []contract.Rung{{Status: contract.Requested, At: ctl.now()}}, Round: record,
 		}
-		t.Tickets = []contract.Ticket{r.Ticket}
+		t.Tickets, t.quiet = []contract.Ticket{r.Ticket}, true
 		return errors.Join(err, t.Contract.Writable(), ctl.writeFile(r.Ticket.Packet, r.Packet(a.Duty, nil)))
 	})
 	return r, err
@@ -156,9 +156,11 @@ func (r *Round) Record(ctx context.Context, turn contract.Turn, output string) e
 	return errors.Join(r.ctl.writeFile(turn.Log, r.Clean(output)), r.save(ctx))
 }
 
+// save stores the ticket. Subscribers are not told: they show nothing of it, and
+// would read the whole tree again.
 func (r *Round) save(ctx context.Context) error {
 	_, err := r.ctl.write(ctx, r.call, func(t *txn) error {
-		t.Tickets = []contract.Ticket{r.Ticket}
+		t.Tickets, t.quiet = []contract.Ticket{r.Ticket}, true
 		return nil
 	})
 	return err
@@ -227,7 +229,7 @@ func (r *Round) unchangedSince(c *contract.Contract, version int64) error {
 // conclude applies an op and ends the ticket in one write. On a contract that
 // has changed it ends the round as stale instead.
 func (r *Round) conclude(ctx context.Context, ending contract.Ending, reason string, op contract.Op) error {
-	t, err := r.ctl.write(ctx, r.call, func(t *txn) error {
+	t, _, err := r.ctl.writeAndShow(ctx, r.call, 0, func(t *txn) error {
 		if err := r.current(&t.Contract); err != nil {
 			return err
 		}
@@ -238,7 +240,6 @@ func (r *Round) conclude(ctx context.Context, ending contract.Ending, reason str
 		return r.unlessStale(ctx, err)
 	}
 	r.Ticket = t.Tickets[0]
-	r.ctl.show(ctx, r.call, t.Contract)
 	return nil
 }
 

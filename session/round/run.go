@@ -183,7 +183,15 @@ func (r *Run) finish(err error) {
 	close(r.done)
 }
 
+// removeCopies takes them all at once, since the time goes in waiting for the disk.
 func (r *Run) removeCopies() {
+	var each sync.WaitGroup
+	r.mu.Lock()
+	for _, at := range r.copies {
+		each.Go(func() { _ = workspace.RemoveAll(at.home) }) // What stays is reported below.
+	}
+	r.mu.Unlock()
+	each.Wait()
 	if err := workspace.RemoveAll(r.dir); err != nil {
 		r.say("warning: a copy could not be removed: %v", err)
 	}

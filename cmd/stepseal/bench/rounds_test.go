@@ -49,7 +49,7 @@ headless = ["echo", '{"verdict":"pass"}']`)
 		b.ReportMetric(mean.Seconds(), "s/round")
 		b.ReportMetric(float64(mean)/float64(status[len(status)/2]), "git-statuses/round")
 		if len(rounds) != steps || mean > limit {
-			b.Errorf("%d rounds took %s each; the limit is %s", len(rounds), mean, limit)
+			b.Errorf("%d rounds took %s each, with a median of %s; the limit is %s", len(rounds), mean, rounds[len(rounds)/2], limit)
 		}
 	}
 }
