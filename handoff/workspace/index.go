@@ -113,35 +113,25 @@ type tracked struct {
 	submodules []string
 }
 
-func (w *Worktree) listTracked(ctx context.Context, g git, omit []string) (tracked, error) {
-	entries, err := g.records(ctx, "ls-files", "-z", "-v", "--stage")
-	if err != nil {
-		return tracked{}, err
+// add takes an entry, "TAG MODE ID STAGE\tPATH". A lower-case tag means assume-unchanged.
+func (t *tracked) add(w *Worktree, entry string, omit []string) {
+	info, path, _ := strings.Cut(entry, "\t")
+	tag := info[0]
+	if tag == 'h' || tag == 's' {
+		t.assumed = append(t.assumed, path)
 	}
-	var t tracked
-	for _, entry := range entries {
-		// An entry is "TAG MODE ID STAGE\tPATH". A lower-case tag means
-		// assume-unchanged.
-		info, path, _ := strings.Cut(entry, "\t")
-		tag := info[0]
-		if tag == 'h' || tag == 's' {
-			t.assumed = append(t.assumed, path)
-		}
-		if (tag == 'S' || tag == 's') && exists(w.abs(path)) {
-			t.skipped = append(t.skipped, path)
-		}
-		if slices.Contains(omit, path) {
-			t.omitted = append(t.omitted, path)
-		}
-		if !strings.HasSuffix(info, " 0") {
-			t.conflicts = append(t.conflicts, path)
-		}
-		if strings.HasPrefix(info[2:], modeSubmodule) {
-			t.submodules = append(t.submodules, path)
-		}
+	if (tag == 'S' || tag == 's') && exists(w.abs(path)) {
+		t.skipped = append(t.skipped, path)
 	}
-	t.conflicts = slices.Compact(t.conflicts)
-	return t, nil
+	if slices.Contains(omit, path) {
+		t.omitted = append(t.omitted, path)
+	}
+	if !strings.HasSuffix(info, " 0") {
+		t.conflicts = append(t.conflicts, path)
+	}
+	if strings.HasPrefix(info[2:], modeSubmodule) {
+		t.submodules = append(t.submodules, path)
+	}
 }
 
 // dirtySubmodules names those with uncommitted changes, which leave the

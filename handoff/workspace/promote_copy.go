@@ -166,7 +166,7 @@ func (c *Isolated) Harvest(ctx context.Context, omit []string) (tree string, ski
 			return err
 		},
 		func() (err error) {
-			others, err = (&Worktree{Root: c.Dir}).listUntracked(ctx, g, omit)
+			_, others, err = (&Worktree{Root: c.Dir}).list(ctx, g, omit)
 			return err
 		},
 	)

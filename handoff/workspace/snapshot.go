@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"os"
 	"path/filepath"
@@ -89,11 +90,7 @@ func (w *Worktree) readFiles(ctx context.Context, index *privateIndex, snap *Sna
 	err := together(
 		func() error { return index.addTracked(ctx) },
 		func() (err error) {
-			others, err = w.listUntracked(ctx, index.original, snap.Omit)
-			return err
-		},
-		func() (err error) {
-			if known, err = w.listTracked(ctx, index.original, snap.Omit); err == nil {
+			if known, others, err = w.list(ctx, index.original, snap.Omit); err == nil {
 				dirty, err = dirtySubmodules(ctx, index.original, known.submodules)
 			}
 			return err
@@ -108,18 +105,42 @@ func (w *Worktree) readFiles(ctx context.Context, index *privateIndex, snap *Sna
 	return err
 }
 
-// readHead fills in Head, Branch and Operation.
-func (w *Worktree) readHead(ctx context.Context, snap *Snapshot) error {
-	// Git prints the id of each name, or "NAME missing". These are not files
-	// in a reftable repository, so they cannot simply be read.
-	answers, err := w.git().input("HEAD\nCHERRY_PICK_HEAD\nREVERT_HEAD\n").lines(ctx, "cat-file", "--batch-check=%(objectname)")
+// list sorts the entries of an index, and the files that it lacks.
+func (w *Worktree) list(ctx context.Context, g git, omit []string) (known tracked, others untracked, err error) {
+	out, warnings, err := g.call(ctx, "ls-files", "-z", "-v", "--stage", "--others", "--exclude-standard")
 	if err != nil {
+		return known, others, err
+	}
+	others.unreadable = unreadableDirectories(warnings)
+	for entry := range strings.SplitSeq(out, "\x00") {
+		if name, ok := strings.CutPrefix(entry, "? "); ok {
+			others.add(w, strings.Clone(name), omit) // A snapshot must not keep the whole listing alive.
+		} else if entry != "" {
+			known.add(w, entry, omit)
+		}
+	}
+	known.conflicts = slices.Compact(known.conflicts)
+	return known, others, nil
+}
+
+// readHead fills in Head, Branch and Operation.
+func (w *Worktree) readHead(ctx context.Context, snap *Snapshot) (err error) {
+	if snap.Branch, err = w.branch(ctx); err != nil {
 		return err
 	}
-	found := func(name string) bool { return !slices.Contains(answers, name+" missing") }
 	marked := func(name string) bool { return exists(filepath.Join(w.GitDir, name)) }
-	if found("HEAD") {
-		snap.Head = answers[0]
+	found := marked
+	if snap.Head = w.looseTip(snap.Branch); snap.Head == "" {
+		// Git prints the id of each name, or "NAME missing". In a reftable
+		// repository none of these is a file.
+		answers, err := w.git().input("HEAD\nCHERRY_PICK_HEAD\nREVERT_HEAD\n").lines(ctx, "cat-file", "--batch-check=%(objectname)")
+		if err != nil {
+			return err
+		}
+		found = func(name string) bool { return !slices.Contains(answers, name+" missing") }
+		if found("HEAD") {
+			snap.Head = answers[0]
+		}
 	}
 	switch {
 	case marked("rebase-merge"), marked("rebase-apply"):
@@ -133,8 +154,18 @@ func (w *Worktree) readHead(ctx context.Context, snap *Snapshot) error {
 	case marked("BISECT_LOG"):
 		snap.Operation = "bisect"
 	}
-	snap.Branch, err = w.branch(ctx)
-	return err
+	return nil
+}
+
+// looseTip saves a process where a branch is a file that holds its commit's id.
+// Otherwise it returns nothing.
+func (w *Worktree) looseTip(branch string) string {
+	text, _ := os.ReadFile(filepath.Join(w.CommonDir, "refs", "heads", branch))
+	id := strings.TrimSpace(string(text))
+	if _, err := hex.DecodeString(id); err != nil || branch == "" || len(id) != 40 && len(id) != 64 {
+		return ""
+	}
+	return id
 }
 
 func (w *Worktree) branch(ctx context.Context) (string, error) {

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -33,32 +32,21 @@ type untracked struct {
 	unreadable []string
 }
 
-func (w *Worktree) listUntracked(ctx context.Context, g git, omit []string) (untracked, error) {
-	out, warnings, err := g.call(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	if err != nil {
-		return untracked{}, err
+func (u *untracked) add(w *Worktree, name string, omit []string) {
+	switch info, err := os.Lstat(w.abs(name)); {
+	case errors.Is(err, fs.ErrNotExist), slices.Contains(omit, name):
+	case strings.HasSuffix(name, "/"):
+		u.skipped = append(u.skipped, Skipped{strings.TrimSuffix(name, "/"), reasonNested})
+	case isSecretFile(name):
+		u.skipped = append(u.skipped, Skipped{name, reasonSecret})
+	case err != nil, info.Mode().IsRegular() && unix.Access(w.abs(name), unix.R_OK) != nil:
+		u.skipped = append(u.skipped, Skipped{name, reasonUnreadable})
+		u.unreadable = append(u.unreadable, fmt.Sprintf("file %s is unreadable", name))
+	case info.Size() > maxUntrackedSize:
+		u.skipped = append(u.skipped, Skipped{name, reasonLarge})
+	default:
+		u.kept = append(u.kept, name)
 	}
-	u := untracked{unreadable: unreadableDirectories(warnings)}
-	for _, name := range split(out, "\x00") {
-		info, err := os.Lstat(w.abs(name))
-		if errors.Is(err, fs.ErrNotExist) || slices.Contains(omit, name) {
-			continue
-		}
-		switch {
-		case strings.HasSuffix(name, "/"):
-			u.skipped = append(u.skipped, Skipped{strings.TrimSuffix(name, "/"), reasonNested})
-		case isSecretFile(name):
-			u.skipped = append(u.skipped, Skipped{name, reasonSecret})
-		case err != nil, info.Mode().IsRegular() && unix.Access(w.abs(name), unix.R_OK) != nil:
-			u.skipped = append(u.skipped, Skipped{name, reasonUnreadable})
-			u.unreadable = append(u.unreadable, fmt.Sprintf("file %s is unreadable", name))
-		case info.Size() > maxUntrackedSize:
-			u.skipped = append(u.skipped, Skipped{name, reasonLarge})
-		default:
-			u.kept = append(u.kept, name)
-		}
-	}
-	return u, nil
 }
 
 // unreadableDirectories reads git's warnings, its only sign of having passed

@@ -18,6 +18,19 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestHoldsNeverContradictsFind(t *testing.T) {
+	r := newRepo(t, `commit a; mkdir -p b/c ../repo2; git init -q nested; mkdir nested/d; git init -q --bare bare
+		git worktree add -q --detach linked; ln -s ../repo2 out; ln -s repo/b ../in`)
+	for _, dir := range []string{".", "b/c", "../in"} {
+		equal(t, dir, r.Holds(r.abs(dir)), true)
+	}
+	for _, dir := range []string{"nested", "nested/d", "bare/refs", "linked", "out", "../repo2", "..", ".git/refs", "missing"} {
+		equal(t, dir, r.Holds(r.abs(dir)), false)
+	}
+	r.sh("mv .git ../away")
+	equal(t, "a folder that is no longer a repository", r.Holds(r.Root), false)
+}
+
 func TestLinkedWorktreeKeepsItsIDWhenMoved(t *testing.T) {
 	r := newRepo(t, "commit a; git worktree add -q --detach ../main; git worktree add -q --detach '../é x.y'")
 	linked := open(t, r.abs("../main"))

@@ -33,7 +33,7 @@ func (h *Host) place(ctx context.Context, r *request) error {
 	var err error
 	if agent && r.Relayed { // A session's hooks and tools are about its worktree, wherever they run.
 		r.call.Worktree = r.origin.Relay.Call().Worktree
-	} else if r.call.Worktree, err = workspace.Find(ctx, r.dir); err != nil {
+	} else if r.call.Worktree, err = h.find(ctx, r.dir); err != nil {
 		return err
 	}
 	if agent { // So that an agent cannot choose the PATH that its checks run with.
@@ -56,6 +56,16 @@ func (h *Host) place(ctx context.Context, r *request) error {
 		r.call.Harness = r.call.Actor.Name
 	}
 	return nil
+}
+
+// find saves most requests a git process.
+func (h *Host) find(ctx context.Context, dir string) (*workspace.Worktree, error) {
+	for _, b := range h.allBenches() {
+		if w := b.callFor().Worktree; w.Holds(dir) {
+			return w, nil
+		}
+	}
+	return workspace.Find(ctx, dir)
 }
 
 func (h *Host) repository(r *request) config.Repository {
