@@ -13,7 +13,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/stepseal/stepseal/handoff"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/redact"
@@ -110,8 +109,8 @@ type desk struct {
 	turn chan struct{}
 
 	mu        sync.Mutex
-	shown     handoff.State // what handoff.md shows
-	projected Moment        // when the look that found it began
+	shown     projection // what handoff.md shows
+	projected Moment     // when the look that found it began
 }
 
 func (ctl *Controller) desk(w *workspace.Worktree) *desk {

@@ -26,7 +26,7 @@ func ownFeatures(path string) bool { return opensWith(path, plan.Marker) }
 
 // projectFeatures keeps the list while the task has steps, unless the name is
 // someone else's or the task was imported from it.
-func projectFeatures(call *Call, task *view.Task) error {
+func projectFeatures(call *Call, task *view.Task, list string) error {
 	w := call.Worktree
 	path := filepath.Join(w.Root, featureFile)
 	if task.Imported(featureFile) || !unrivalled(path) {
@@ -49,5 +49,5 @@ func projectFeatures(call *Call, task *view.Task) error {
 	if err := show([]string{featureFile}); err != nil {
 		return err
 	}
-	return replaceFile(path, w.GitDir, []byte(plan.FeatureList(task)))
+	return replaceFile(path, w.GitDir, []byte(list))
 }

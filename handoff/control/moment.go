@@ -36,7 +36,7 @@ func (ctl *Controller) Seen(call *Call, after Moment) (handoff.State, bool) {
 	d := ctl.desk(call.Worktree)
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.shown, d.projected > after
+	return d.shown.state, d.projected > after
 }
 
 // writeAndShow is write and then show. Subscribers are told last, so that they

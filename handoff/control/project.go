@@ -9,12 +9,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/lesson"
+	"github.com/stepseal/stepseal/handoff/plan"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
@@ -96,6 +98,23 @@ func unrivalled(path string) bool {
 	return !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() != base && strings.EqualFold(e.Name(), base) })
 }
 
+// projection is a state, and the texts that are compiled from it.
+type projection struct {
+	state                      handoff.State
+	packet, document, features string
+}
+
+// update compiles only what may differ. Most looks find nothing new, and the
+// texts of a task with thousands of steps take tens of milliseconds.
+func (p *projection) update(state handoff.State) {
+	if !reflect.DeepEqual(p.state.Task, state.Task) {
+		p.features = plan.FeatureList(&state.Task)
+	} else if p.state.Task = state.Task; reflect.DeepEqual(p.state, state) { // The steps are not compared twice.
+		return
+	}
+	p.state, p.packet, p.document = state, brief(state), handoff.Document(state)
+}
+
 // project rewrites handoff.md and the packet file, unless a later look has
 // already done so.
 func (ctl *Controller) project(call *Call, state handoff.State, began Moment) error {
@@ -106,8 +125,9 @@ func (ctl *Controller) project(call *Call, state handoff.State, began Moment) er
 	if err != nil || place.Task != state.Task.ID || began < d.projected {
 		return err
 	}
-	d.shown, d.projected = state, began
-	if err := ctl.writePacket(w, brief(state)); err != nil {
+	d.shown.update(state)
+	d.projected = began
+	if err := ctl.writePacket(w, d.shown.packet); err != nil {
 		return err
 	}
 	name, err := handoffPath(w.Root, &state.Task.Contract)
@@ -117,7 +137,7 @@ func (ctl *Controller) project(call *Call, state handoff.State, began Moment) er
 	if err := hide(w, name, call.TrackHandoff, &state.Task.Contract); err != nil {
 		return err
 	}
-	return errors.Join(replaceFile(filepath.Join(w.Root, name), w.GitDir, []byte(handoff.Document(state))), projectFeatures(call, &state.Task))
+	return errors.Join(replaceFile(filepath.Join(w.Root, name), w.GitDir, []byte(d.shown.document)), projectFeatures(call, &state.Task, d.shown.features))
 }
 
 // hide keeps our file, and only ours, out of `git status`, and removes a copy
