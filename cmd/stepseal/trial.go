@@ -44,7 +44,7 @@ func (a *app) trialRun() *cobra.Command {
 		if opts.Out == "" {
 			return fault.New(fault.Usage, "--out is missing").Try("give it a folder for the results")
 		}
-		suite, err := trial.Load(ctx, args[0])
+		suite, err := trial.Load(ctx, a.env, args[0])
 		if err != nil {
 			return err
 		}

@@ -12,19 +12,27 @@ import (
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/workspace"
+	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/session/harness"
 )
 
 // A trial compares rounds with their absence, so it needs the parts of a run by
 // themselves: the same copies, sandbox, variables and budget, with no schedule.
-// Each of these methods is used in place of [Run.Start].
+// Rehearse, Alone and Examine are each used in place of [Run.Start].
 
-// Rehearse makes the checks that begin a run, and insists on every route.
-func (r *Run) Rehearse(ctx context.Context) error {
-	defer workspace.RemoveAll(r.dir)
-	if out := slices.Sorted(maps.Keys(r.out)); len(out) > 0 {
-		_, err := r.hire(out[0])
-		return err
+// Needs says what a route needs to work unattended, or why it cannot on this machine.
+func Needs(env []string, cfg config.Config, route contract.Route) (harness.Needs, error) {
+	s := Setting{Config: cfg, Call: &control.Call{Env: env, Worktree: &workspace.Worktree{Root: "/"}}}
+	w, err := s.hire(route)
+	if err != nil {
+		return harness.Needs{}, err
 	}
+	return w.needs, nil
+}
+
+// Rehearse makes the checks that begin a run.
+func (r *Run) Rehearse(ctx context.Context) error {
+	defer r.removeCopies()
 	return cmp.Or(r.prepare(ctx), r.Limited())
 }
 
@@ -56,26 +64,22 @@ func (r *Run) Alone(ctx context.Context, route contract.Route, prompt string) (t
 	return tree, err
 }
 
-// Examine runs commands as checks on a copy of a tree, which add may first put
-// files in. Those never enter the repository. It fails with a
-// [control.SetupError] if the copy cannot be set up.
-func (r *Run) Examine(ctx context.Context, tree string, add func(dir string) error, specs []check.Spec) (results []check.Result, err error) {
-	err = r.aside(ctx, "", func(p *pass) error {
+// Examine gives look a copy of a tree, and a way to run checks there. Files that
+// it adds never enter the repository. It fails with a [control.SetupError] if
+// the copy cannot be set up.
+func (r *Run) Examine(ctx context.Context, tree string, look func(dir string, run func(check.Spec) check.Result) error) error {
+	return r.aside(ctx, "", func(p *pass) error {
 		at, err := p.checking(ctx, tree)
 		if err != nil {
 			return err
 		}
-		if err := add(at.Dir); err != nil {
-			return err
-		}
-		for _, spec := range specs {
+		err = look(at.Dir, func(spec check.Spec) check.Result {
 			ran := p.shell(ctx, at, spec, !p.Scope().Network)
 			ran.Output = p.Clean(ran.Output)
-			results = append(results, ran)
-		}
-		return ctx.Err()
+			return ran
+		})
+		return cmp.Or(ctx.Err(), err)
 	})
-	return results, err
 }
 
 // aside does work under a ticket that belongs to no step, and removes its copies.

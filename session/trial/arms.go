@@ -1,10 +1,6 @@
 package trial
 
 import (
-	"bytes"
-	"cmp"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,39 +22,6 @@ const (
 	Guarded Arm = "D" // with another auditor for high-risk steps
 )
 
-// Routes say who works in each arm.
-type Routes struct {
-	Fixed           contract.Route            `toml:"fixed"`
-	Planner         contract.Route            `toml:"planner"`
-	Auditor         contract.Route            `toml:"auditor"`
-	Phases          map[string]contract.Route `toml:"phases"`
-	HighRiskAuditor contract.Route            `toml:"high_risk_auditor"`
-}
-
-// named lists every route by its key.
-func (r *Routes) named() map[string]contract.Route {
-	all := map[string]contract.Route{"routes.fixed": r.Fixed, "routes.planner": r.Planner, "routes.auditor": r.Auditor}
-	if r.HighRiskAuditor != "" {
-		all["routes.high_risk_auditor"] = r.HighRiskAuditor
-	}
-	for phase, use := range r.Phases {
-		all["routes.phases."+phase] = use
-	}
-	return all
-}
-
-func (s *Suite) validateRoutes() error {
-	r := &s.Routes
-	if r.Fixed == "" {
-		return s.refuse("routes.fixed", `fixed under [routes] must name the route to compare with, like "codex"`)
-	}
-	r.Planner, r.Auditor = cmp.Or(r.Planner, r.Fixed), cmp.Or(r.Auditor, r.Fixed)
-	if r.HighRiskAuditor == r.Auditor {
-		return s.refuse("routes.high_risk_auditor", "high_risk_auditor must differ from the auditor, %s", r.Auditor)
-	}
-	return nil
-}
-
 // Arms reads a list like "A,B". With none, it is every arm that the suite has routes for.
 func (s *Suite) Arms(list string) ([]Arm, error) {
 	lacks := map[Arm]string{}
@@ -70,7 +33,8 @@ func (s *Suite) Arms(list string) ([]Arm, error) {
 	}
 	all := []Arm{Native, Audited, Routed, Guarded}
 	if list == "" {
-		return slices.DeleteFunc(all, func(a Arm) bool { return lacks[a] != "" }), nil
+		arms := slices.DeleteFunc(all, func(a Arm) bool { return lacks[a] != "" })
+		return arms, s.distinct(arms)
 	}
 	var arms []Arm
 	for word := range strings.SplitSeq(list, ",") {
@@ -84,7 +48,45 @@ func (s *Suite) Arms(list string) ([]Arm, error) {
 		arms = append(arms, arm)
 	}
 	slices.Sort(arms)
-	return slices.Compact(arms), nil
+	return slices.Compact(arms), s.distinct(arms)
+}
+
+// distinct refuses a route that no step would be given to, since that arm would
+// only repeat the one before it. A task with no steps may get any from the planner.
+func (s *Suite) distinct(arms []Arm) error {
+	some := func(match func(Step) bool) bool {
+		return slices.ContainsFunc(s.Tasks, func(t Task) bool { return len(t.Steps) == 0 || slices.ContainsFunc(t.Steps, match) })
+	}
+	for _, phase := range slices.Sorted(maps.Keys(s.Routes.Phases)) {
+		if slices.Max(arms) >= Routed && !some(func(step Step) bool { return step.Phase == phase }) {
+			return s.refuse("routes.phases."+phase, "no step is in the phase %q", phase)
+		}
+	}
+	if slices.Contains(arms, Guarded) && !some(func(step Step) bool { return step.Risk == contract.HighRisk }) {
+		return s.refuse("routes.high_risk_auditor", `no step has risk = "high", so this auditor would have nothing to do`)
+	}
+	return nil
+}
+
+// prompt tells the native arm all that the rounds' contract holds.
+func (t *Task) prompt() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s\n\nWork in this folder. Nobody is watching, so ask no questions. You need not commit.\n", strings.TrimSpace(t.Objective))
+	list := func(indent, label string, values ...string) {
+		if text := strings.Join(values, "`, `"); text != "" {
+			fmt.Fprintf(&b, "%s%s: `%s`\n", indent, label, text)
+		}
+	}
+	list("", "When you have finished, this must pass", t.Check)
+	list("", "Change only", t.Scope...)
+	list("", "Do not edit", t.Protect...)
+	for i, step := range t.Steps {
+		fmt.Fprintf(&b, "\n%d. %s\n", i+1, step.Title)
+		list("   ", "check", step.Check)
+		list("   ", "change only", step.Scope...)
+		list("   ", "risk", step.Risk)
+	}
+	return b.String()
 }
 
 // policy is an arm as a routing policy.
@@ -120,69 +122,4 @@ func (r *Routes) describe(arm Arm) string {
 		return fmt.Sprintf("as B, with high-risk steps audited by %s", r.HighRiskAuditor)
 	}
 	return fmt.Sprintf("as C, with high-risk steps audited by %s", r.HighRiskAuditor)
-}
-
-// prompt tells the native arm all that the rounds' contract holds.
-func (t *Task) prompt() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "%s\n\nWork in this folder. Nobody is watching, so ask no questions. You need not commit.\n", strings.TrimSpace(t.Objective))
-	list := func(indent, label string, values ...string) {
-		if text := strings.Join(values, "`, `"); text != "" {
-			fmt.Fprintf(&b, "%s%s: `%s`\n", indent, label, text)
-		}
-	}
-	list("", "When you have finished, this must pass", t.Check)
-	list("", "Change only", t.Scope...)
-	list("", "Do not edit", t.Protect...)
-	for i, step := range t.Steps {
-		fmt.Fprintf(&b, "\n%d. %s\n", i+1, step.Title)
-		list("   ", "check", step.Check)
-		list("   ", "change only", step.Scope...)
-		list("   ", "risk", step.Risk)
-	}
-	return b.String()
-}
-
-// Slot names one run.
-type Slot struct {
-	Task   string `json:"task"`
-	Arm    Arm    `json:"arm"`
-	Repeat int    `json:"repeat"`
-}
-
-func (s Slot) String() string { return fmt.Sprintf("%s, arm %s, repeat %d", s.Task, s.Arm, s.Repeat) }
-
-// order runs the arms of a task back to back, so that a provider's bad hour
-// falls on all alike, and shuffles tasks and arms afresh for each repeat. It
-// sorts by a hash, so adding a task, an arm or a repeat reorders no others.
-func (s *Suite) order(arms []Arm, repeats int) []Slot {
-	var slots []Slot
-	ranks := map[Slot][]byte{}
-	for repeat := 1; repeat <= repeats; repeat++ {
-		for _, t := range s.Tasks {
-			for _, arm := range arms {
-				block := sha256.Sum256(fmt.Appendf(nil, "%d %d %s", s.Seed, repeat, t.Name))
-				within := sha256.Sum256(append(block[:], arm...))
-				slot := Slot{t.Name, arm, repeat}
-				slots, ranks[slot] = append(slots, slot), slices.Concat(block[:], within[:])
-			}
-		}
-	}
-	slices.SortFunc(slots, func(a, b Slot) int { return cmp.Or(a.Repeat-b.Repeat, bytes.Compare(ranks[a], ranks[b])) })
-	return slots
-}
-
-// task is nil if the suite has none of that name.
-func (s *Suite) task(name string) *Task {
-	if i := slices.IndexFunc(s.Tasks, func(t Task) bool { return t.Name == name }); i >= 0 {
-		return &s.Tasks[i]
-	}
-	return nil
-}
-
-// terms is a digest of what a run's result depends on, as far as the suite says.
-func (s *Suite) terms(slot Slot) string {
-	t := s.task(slot.Task)
-	text, _ := json.Marshal([]any{t, t.source.digest, s.Limits, s.Routes.policy(slot.Arm).Entries}) // Its numbers are finite.
-	return fmt.Sprintf("%.8x", sha256.Sum256(text))
 }

@@ -38,12 +38,11 @@ type bench struct {
 func (t *Trial) benchPrefix() string { return fmt.Sprintf("trial-%.6x-", sha256.Sum256([]byte(t.Out))) }
 
 // sweep removes the bench of a trial that was killed.
-func (t *Trial) sweep() error {
-	states, err := config.StateHome(t.Env)
-	entries, _ := os.ReadDir(states) // It may not have been made yet.
+func (t *Trial) sweep() (err error) {
+	entries, _ := os.ReadDir(t.states) // It may not have been made yet.
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), t.benchPrefix()) {
-			err = errors.Join(err, workspace.RemoveAll(filepath.Join(states, entry.Name())))
+			err = errors.Join(err, workspace.RemoveAll(filepath.Join(t.states, entry.Name())))
 		}
 	}
 	return err
@@ -52,15 +51,12 @@ func (t *Trial) sweep() error {
 // build makes the run's bench, with a task in it. Its path is new each time,
 // since harnesses keep memories by folder.
 func (r *run) build(ctx context.Context, fill func(ctx context.Context, dir string) error, plan contract.Plan) error {
-	states, err := config.StateHome(r.Env)
-	if err == nil {
-		err = os.MkdirAll(states, 0o700)
-	}
+	err := os.MkdirAll(r.states, 0o700)
 	if err != nil {
 		return err
 	}
 	b := &r.bench
-	if b.StateDir, err = os.MkdirTemp(states, r.benchPrefix()); err != nil {
+	if b.StateDir, err = os.MkdirTemp(r.states, r.benchPrefix()); err != nil {
 		return err
 	}
 	if b.logFile, err = os.Create(r.file("progress.log")); err != nil {

@@ -24,11 +24,11 @@ func (t tally) mean() tally {
 	return tally{1, t.accepted / t.runs, t.passRate / t.runs, t.seconds / t.runs, t.dollars / t.runs}
 }
 
-func (t tally) success() float64     { return t.accepted / t.runs }
-func (t tally) passing() float64     { return t.passRate / t.runs }
-func (t tally) cost() float64        { return t.dollars / t.runs }
-func (t tally) perAccepted() float64 { return t.dollars / t.accepted }
-func (t tally) time() float64        { return t.seconds / t.runs }
+func (t tally) success() ratio     { return ratio{t.accepted, t.runs} }
+func (t tally) passing() ratio     { return ratio{t.passRate, t.runs} }
+func (t tally) cost() ratio        { return ratio{t.dollars, t.runs} }
+func (t tally) perAccepted() ratio { return ratio{t.dollars, t.accepted} }
+func (t tally) time() ratio        { return ratio{t.seconds, t.runs} }
 
 func (r *Record) tally() tally {
 	t := tally{runs: 1, passRate: *r.PassRate, seconds: r.Seconds, dollars: math.NaN()}
@@ -53,13 +53,13 @@ type Measures struct {
 
 // measureArm describes an arm by its tally on each task.
 func measureArm(byTask map[string]tally, seed int64) Measures {
-	var tasks []tally
-	for _, name := range slices.Sorted(maps.Keys(byTask)) {
-		tasks = append(tasks, byTask[name])
-	}
-	drawn := resample(tasks, seed)
-	of := func(figure func(tally) float64, most float64) Estimate {
-		return drawn.spread(figure, most == 1).estimate(0, most)
+	drawn := resample(len(byTask), seed)
+	of := func(figure func(tally) ratio, most float64) Estimate {
+		var tasks []contrast
+		for _, name := range slices.Sorted(maps.Keys(byTask)) {
+			tasks = append(tasks, contrast{figure(byTask[name]), alone})
+		}
+		return drawn.spread(tasks, most == 1).estimate(0, most)
 	}
 	inf := math.Inf(1)
 	return Measures{of(tally.success, 1), of(tally.passing, 1), of(tally.cost, inf), of(tally.perAccepted, inf), of(tally.time, inf)}
@@ -96,8 +96,6 @@ const fewestTasks = 6
 // pair is two arms' average runs on one task.
 type pair struct{ arm, base tally }
 
-func (p pair) plus(other pair) pair { return pair{p.arm.plus(other.arm), p.base.plus(other.base)} }
-
 // compare weighs each task alike. A verdict is one of several that a report
 // gives, so it is held to a share of the chance of error.
 func compare(arm, base Arm, tallies map[Arm]map[string]tally, seed int64) Difference {
@@ -113,16 +111,21 @@ func compare(arm, base Arm, tallies map[Arm]map[string]tally, seed int64) Differ
 			}
 		}
 	}
-	drawn := resample(pairs, seed)
-	of := func(figure func(tally) float64, share bool) spread {
-		return drawn.spread(func(p pair) float64 { return figure(p.arm) - figure(p.base) }, share)
+	drawn := resample(len(pairs), seed)
+	of := func(figure func(tally) ratio, share bool) spread {
+		tasks := make([]contrast, len(pairs))
+		for i, p := range pairs {
+			tasks[i] = contrast{figure(p.arm), figure(p.base)}
+		}
+		return drawn.spread(tasks, share)
 	}
 	success, perAccepted, inf := of(tally.success, true), of(tally.perAccepted, false), math.Inf(1)
 	d := Difference{Arm: arm, Base: base, Tasks: len(pairs), Measures: Measures{
 		Success: success.estimate(-1, 1), PassRate: of(tally.passing, true).estimate(-1, 1),
 		Cost: of(tally.cost, false).estimate(-inf, inf), PerAccepted: perAccepted.estimate(-inf, inf), Seconds: of(tally.time, false).estimate(-inf, inf),
 	}}
-	chance := alpha / float64(max(len(tallies)-1, 1))
+	// Each arm is compared with the one before it, and from the third on with the best so far.
+	chance := alpha / float64(max(2*len(tallies)-3, 1))
 	var better, cheaper int
 	if moved >= fewestTasks {
 		better = success.sign(chance)

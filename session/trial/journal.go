@@ -24,7 +24,7 @@ const (
 	Accepted    Outcome = "accepted" // the visible check and every acceptance test passed
 	Failed      Outcome = "failed"
 	SetupFailed Outcome = "setup_failed"
-	Void        Outcome = "void" // it was interrupted, met a usage limit, or only tested the routes
+	Void        Outcome = "void" // it was interrupted, met a usage limit, had no cost to budget by, or only tested the routes
 )
 
 func (o Outcome) judged() bool { return o == Accepted || o == Failed }
@@ -34,6 +34,8 @@ type Record struct {
 	Slot
 	Outcome Outcome `json:"outcome"`
 	Reason  string  `json:"reason,omitempty"`
+	// Unfinished is why the arm stopped before it took its own work to be done.
+	Unfinished string `json:"unfinished,omitempty"`
 	// PassRate is the share of the acceptance tests that passed, if they were run.
 	PassRate *float64 `json:"pass_rate"`
 	Figures
@@ -117,13 +119,17 @@ func readJournal(dir string) (*journal, error) {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
 			return nil, err
-		case r.Outcome != Void && (j.Arms[r.Arm] == "" || r.Outcome.judged() == (r.PassRate == nil)):
+		case !j.plausible(&r):
 			return nil, damaged(path, errors.New("it is not the record of a run"))
 		default:
 			j.records = append(j.records, r)
 		}
 	}
 	return j, nil
+}
+
+func (j *journal) plausible(r *Record) bool {
+	return r.Outcome == Void || j.Arms[r.Arm] != "" && (r.Outcome == SetupFailed || r.Outcome.judged() && r.PassRate != nil)
 }
 
 // openJournal reads a folder of results, which may also be empty or missing.

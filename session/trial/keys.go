@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -54,4 +55,35 @@ func (k keys) line(path string) int {
 		}
 	}
 	return 1
+}
+
+// mismatch is how the decoder reports a value of the wrong type, in terms of Go.
+var mismatch = regexp.MustCompile(`^cannot (?:decode|store) .* (\S+)$`)
+
+// explain puts a decoder's error in terms of the file.
+func explain(err error) string {
+	text := strings.TrimPrefix(err.Error(), "toml: ")
+	if strings.HasPrefix(text, "time: ") {
+		return `this must be a duration, like "30m" or "1h30m"`
+	}
+	found := mismatch.FindStringSubmatch(text)
+	if found == nil {
+		return text
+	}
+	want := "a table"
+	switch kind := found[1]; {
+	case kind == "[]string":
+		want = `a list of texts, like ["a", "b"]`
+	case kind == "slice" || strings.HasPrefix(kind, "[]"):
+		want = "a table in double brackets, like [[task]]"
+	case kind == "string" || kind == "contract.Route" || kind == "contract.Duration" || kind == "sandbox.Mode":
+		want = "a text in quotes"
+	case kind == "bool":
+		want = "true or false, with no quotes"
+	case strings.HasPrefix(kind, "int"):
+		want = "a whole number, with no quotes"
+	case strings.HasSuffix(kind, "float64"):
+		want = "a number, with no quotes"
+	}
+	return "this must be " + want
 }

@@ -101,11 +101,10 @@ func (r *Report) measured(e route.Entry) []setting {
 	cost, runs, use := new(0.0), map[Slot]bool{}, stored(e.Use)
 	for _, run := range r.Runs {
 		for _, a := range run.Attempts {
-			risk := cmp.Or(a.Risk, "low")
-			if !run.Outcome.judged() || e.Duty != contract.Executor || a.Route != use || cmp.Or(e.Phase, a.Phase) != a.Phase || cmp.Or(e.Risk, risk) != risk {
+			if !run.Outcome.judged() || a.Route != use || !a.fits(e) {
 				continue
 			}
-			if attempts, seconds, cost, runs[run.Slot] = attempts+1, seconds+a.Seconds, plus(cost, a.Dollars), true; a.Sealed {
+			if attempts, seconds, cost, runs[run.Slot] = attempts+1, seconds+a.Seconds, plus(cost, a.Dollars), true; a.Sealed && !run.refuted() {
 				sealed++
 			}
 		}
@@ -120,6 +119,15 @@ func (r *Report) measured(e route.Entry) []setting {
 	}
 	return append(settings, setting{"trials", strconv.Itoa(len(runs))})
 }
+
+func (a Attempt) fits(e route.Entry) bool {
+	risk := cmp.Or(a.Risk, "low")
+	return e.Duty == contract.Executor && cmp.Or(e.Phase, a.Phase) == a.Phase && cmp.Or(e.Risk, risk) == risk
+}
+
+// refuted reports whether a run sealed every step and still failed. Which seal
+// was wrong is unknown, and counting them would route to whoever fools the checks.
+func (r *Record) refuted() bool { return r.Outcome == Failed && r.Unfinished == "" }
 
 // assignment splits a line that sets a number from the comment after it.
 var assignment = regexp.MustCompile(`^([^=]*=\s*)[^\s#]+(.*)$`)
@@ -160,11 +168,8 @@ func (r *Report) amend(text string, entries []route.Entry) ([]string, error) {
 
 // stored puts a built-in harness's own name in place of an alias.
 func stored(r contract.Route) contract.Route {
-	name, err := session.NewCatalog(nil, config.Config{}).Target(r.Harness())
-	if err != nil {
-		return r
-	}
-	return contract.Route(strings.TrimSuffix(name+":"+r.Model(), ":"))
+	r, _ = canonical(session.NewCatalog(nil, config.Config{}), r) // Any other keeps its name.
+	return r
 }
 
 func quote(text string) string {

@@ -87,7 +87,7 @@ func (j *journal) report() *Report {
 		s.Frontier = s.Runs > 0 && !slices.ContainsFunc(r.Arms, func(other Summary) bool { return other.dominates(&s.Measures) })
 	}
 	r.advise(tallies)
-	r.Caveats = r.caveats()
+	r.Caveats = r.caveats(len(slices.DeleteFunc(j.pending(), func(s Slot) bool { return standing[s] != nil })))
 	return r
 }
 
@@ -200,15 +200,20 @@ func (r *Report) advise(tallies map[Arm]map[string]tally) {
 	if fixed != "" {
 		choice = fmt.Sprintf(fixed+" (%s)", r.Fixed, choice)
 	}
-	if r.Advice = fmt.Sprintf("The data show no gain over arm %s. Keep %s.", r.Recommended, choice); won != nil {
+	switch {
+	case arms[0] > Audited:
+		r.Recommended, r.Advice = "", fmt.Sprintf("Neither A nor B was run, so the data show no gain over the fixed route. Keep it: %s.", r.Fixed)
+	case won != nil:
 		r.Advice = fmt.Sprintf("Arm %s gains over arm %s: %s. Use %s.", won.Arm, won.Base, won.Why, choice)
+	default:
+		r.Advice = fmt.Sprintf("The data show no gain over arm %s. Keep %s.", r.Recommended, choice)
 	}
 	if traded != nil {
 		r.Advice += fmt.Sprintf(" Arm %s is a trade-off: %s.", traded.Arm, traded.Why)
 	}
 }
 
-func (r *Report) caveats() []string {
+func (r *Report) caveats(untried int) []string {
 	var caveats []string
 	note := func(n int, format string) {
 		if n > 0 {
@@ -218,7 +223,7 @@ func (r *Report) caveats() []string {
 	if r.Pilot {
 		caveats = append(caveats, fmt.Sprintf("This is a pilot: with under %d tasks or %d repeats, only a large difference can show.", pilotTasks, pilotRepeats))
 	}
-	var broken, unpriced, open int
+	var broken, unpriced, open, waiting int
 	for _, run := range r.Runs {
 		if run.Outcome == SetupFailed {
 			broken++
@@ -230,9 +235,13 @@ func (r *Report) caveats() []string {
 		if !run.Confined {
 			open++
 		}
+		if run.Outcome == Failed && run.Unfinished != "" && run.Escalations > 0 {
+			waiting++
+		}
 	}
-	note(r.Left-broken, "The trial is not finished, with %s to go.")
+	note(untried, "The trial is not finished, with %s to go.")
 	note(broken, "The set-up failed for %s. Those are in no other figure, and running the trial again retries them.")
+	note(waiting, "Nobody answers the inbox in a trial, and %s failed with a question there.")
 	note(unpriced, "The cost of %s is unknown, and so is every figure that needs it.")
 	note(open, "In %s there was no sandbox to keep agents from reading the held-out tests.")
 	if r.Overhead.Dollars > 0 || r.Overhead.Unknown > 0 {

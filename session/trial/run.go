@@ -7,15 +7,12 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/stepseal/stepseal/handoff/check"
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/route"
-	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/round"
 )
@@ -63,11 +60,16 @@ func (r *run) perform(ctx context.Context) error {
 			return limited
 		}
 	}
+	if errors.Is(err, errUnpriced) { // Every further run would spend blindly too.
+		return fault.New(fault.Failed, "%v", err).Try("have it report tokens and give it a price, or set budget_usd = inf")
+	}
 	if err != nil {
-		r.Outcome, r.Reason, r.PassRate = SetupFailed, redact.Line(redact.New(r.Env).String(err.Error())), nil
+		r.Outcome, r.Reason, r.PassRate = SetupFailed, r.clean(err), nil
 	}
 	return nil
 }
+
+func (r *run) clean(err error) string { return redact.Line(redact.New(r.Env).String(err.Error())) }
 
 func (r *run) prepare(ctx context.Context) (*round.Run, error) {
 	if err := r.vetted[r.Task]; err != nil {
@@ -89,15 +91,6 @@ func (r *run) prepare(ctx context.Context) (*round.Run, error) {
 	return rounds, cmp.Or(r.vetted[r.Task], err)
 }
 
-// vet refuses a task that cannot be set up, or that doing nothing would pass.
-func (r *run) vet(ctx context.Context) error {
-	results, err := r.examine(ctx, r.base)
-	if err == nil && !slices.ContainsFunc(results, failing) {
-		return errors.New("its check and its acceptance tests pass before any work is done")
-	}
-	return err
-}
-
 // accepted is the tree of the accepted checkpoint: all the work that was sealed.
 func (r *run) accepted() (string, error) {
 	b := &r.bench
@@ -112,7 +105,10 @@ func (r *run) accepted() (string, error) {
 	return checkpoints[slices.IndexFunc(checkpoints, func(cp contract.Checkpoint) bool { return cp.ID == c.Accepted })].Tree, nil
 }
 
-var errTimeout = errors.New("its time ran out")
+var (
+	errTimeout  = errors.New("its time ran out")
+	errUnpriced = errors.New("reports no cost, so the budget cannot be kept")
+)
 
 func (r *run) work(ctx context.Context, rounds *round.Run) error {
 	life, stop := context.WithCancelCause(ctx)
@@ -138,15 +134,26 @@ func (r *run) work(ctx context.Context, rounds *round.Run) error {
 	if err = cmp.Or(ctx.Err(), err); err != nil || tree == "" {
 		return cmp.Or(err, stopped)
 	}
-	return r.judge(ctx, tree, stopped)
+	if stopped != nil {
+		r.Unfinished = r.clean(stopped)
+	}
+	return r.judge(ctx, tree)
 }
+
+// quiet is how long a run may take before its rounds are shown as they go.
+const quiet = 15 * time.Second
 
 // drive returns the tree that the arm leaves, and why it stopped short if it did.
 func (r *run) drive(ctx context.Context, rounds *round.Run) (string, error) {
 	if r.Arm == Native {
 		return rounds.Alone(ctx, r.suite.Routes.Fixed, r.task.prompt())
 	}
-	_ = rounds.Follow(context.WithoutCancel(ctx), r.bench.say) // It fails only with its context.
+	began := time.Now()
+	_ = rounds.Follow(context.WithoutCancel(ctx), func(line string) { // It fails only with its context.
+		if r.bench.say(line); time.Since(began) > quiet {
+			r.Progress("    " + line)
+		}
+	})
 	<-rounds.Done()
 	tree, err := r.accepted()
 	return tree, cmp.Or(err, new(rounds.View()).Err())
@@ -182,7 +189,7 @@ func (r *run) mishap(tickets []contract.Ticket, stopped error) error {
 		case !worked:
 			return fmt.Errorf("%s never got to work: %s", turn.Route, turn.Problem)
 		case budget > 0 && turn.Problem == "" && turn.Dollars == nil:
-			return fmt.Errorf("%s reports no cost, so its budget cannot be kept; give it a price, or set budget_usd = inf", turn.Route)
+			return fmt.Errorf("%s %w", turn.Route, errUnpriced)
 		}
 	}
 	if cut {
@@ -191,77 +198,3 @@ func (r *run) mishap(tickets []contract.Ticket, stopped error) error {
 	return nil
 }
 
-func failing(r check.Result) bool { return r.Exit != 0 || r.Problem != "" }
-
-// commands are the visible check, and then the acceptance tests.
-func (t *Task) commands() []string { return append([]string{t.Check}, t.Accept...) }
-
-func (r *run) examine(ctx context.Context, tree string) ([]check.Result, error) {
-	rounds, err := r.rounds(r.suite.Routes.policy(Native))
-	if err != nil {
-		return nil, err
-	}
-	var specs []check.Spec
-	for _, command := range r.task.commands() {
-		specs = append(specs, check.Spec{Command: command, Timeout: time.Duration(r.suite.Limits.Timeout)})
-	}
-	return rounds.Examine(ctx, tree, r.task.source.overlay, specs)
-}
-
-// judge goes by the tests alone, whatever the arm made of its own work.
-func (r *run) judge(ctx context.Context, tree string, stopped error) error {
-	if err := r.review(ctx, tree); err != nil {
-		return err
-	}
-	results, err := r.examine(ctx, tree)
-	if broke, ok := errors.AsType[*control.SetupError](err); ok && tree != r.base && ctx.Err() == nil {
-		r.Outcome, r.Reason, r.PassRate = Failed, "with its changes, "+broke.Reason, new(0.0)
-		return nil
-	} else if err != nil {
-		return err
-	}
-	var output strings.Builder
-	var reasons []string
-	passed := 0
-	for i, ran := range results {
-		command := r.task.commands()[i]
-		ending := cmp.Or(ran.Problem, fmt.Sprintf("exit %d", ran.Exit))
-		fmt.Fprintf(&output, "$ %s\n%s[%s]\n\n", command, ran.Output, ending)
-		if failing(ran) && reasons == nil {
-			reasons = append(reasons, view.Code(command)+": "+ending)
-		}
-		if i > 0 && !failing(ran) {
-			passed++
-		}
-	}
-	if err := os.WriteFile(r.file("acceptance.log"), []byte(output.String()), 0o600); err != nil {
-		return err
-	}
-	if r.Outcome, r.PassRate = Accepted, new(float64(passed)/float64(len(r.task.Accept))); reasons != nil {
-		if stopped != nil {
-			reasons = append(reasons, stopped.Error())
-		}
-		r.Outcome, r.Reason = Failed, redact.Line(strings.Join(reasons, "; "))
-	}
-	return nil
-}
-
-// review keeps the diff. No controller has looked at the native arm's, so that
-// one is held to the scope here.
-func (r *run) review(ctx context.Context, tree string) error {
-	w := r.bench.Call.Worktree
-	patch, err := w.Patch(ctx, r.base, tree, nil)
-	if err = cmp.Or(err, os.WriteFile(r.file("work.diff"), []byte(redact.New(r.Env).String(patch)), 0o600)); err != nil || r.Arm != Native {
-		return err
-	}
-	c, err := r.bench.Controller.Contract(r.bench.Call)
-	if err != nil {
-		return err
-	}
-	changes, err := w.Diff(ctx, r.base, tree)
-	outside := func(path string) bool { return path != "" && !c.InScope(contract.Path(path), nil) }
-	if slices.ContainsFunc(changes, func(ch workspace.Change) bool { return outside(ch.Path) || outside(ch.From) }) {
-		r.ScopeViolations++
-	}
-	return err
-}

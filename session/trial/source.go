@@ -26,7 +26,9 @@ type source struct {
 }
 
 func (s *Suite) resolve(path string) (string, error) {
-	if !filepath.IsAbs(path) {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		path = filepath.Join(s.home, rest)
+	} else if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(s.path), path)
 	}
 	resolved, err := filepath.EvalSymlinks(path)
@@ -43,21 +45,8 @@ func (s *Suite) find(ctx context.Context, i int) (err error) {
 	if src.dir, err = s.resolve(t.Repo); err != nil {
 		return s.refuse(at+"repo", "%v; repo is a folder on this machine", err)
 	}
-	if _, err := os.Lstat(filepath.Join(src.dir, ".git")); (err == nil) != (t.Commit != "") {
-		return s.refuse(at+"commit", "task %s needs a commit if, and only if, repo is the root of a git repository", t.Name)
-	}
-	if t.Commit == "" {
-		if src.digest, err = digestFolder(src.dir); err != nil {
-			return s.refuse(at+"repo", "%v", err)
-		}
-	} else {
-		if src.repo, err = workspace.Find(ctx, src.dir); err != nil {
-			return s.refuse(at+"repo", "%v", err)
-		}
-		if src.tree, err = src.repo.TreeOf(ctx, t.Commit); err != nil {
-			return cmp.Or(ctx.Err(), s.refuse(at+"commit", "%s has no commit %q", src.dir, t.Commit))
-		}
-		src.digest = src.tree
+	if key, err := src.pin(ctx, t.Commit); err != nil {
+		return cmp.Or(ctx.Err(), s.refuse(at+key, "%v", err))
 	}
 	if self, err := filepath.EvalSymlinks(s.path); err == nil && src.holds(ctx, self) {
 		return s.refuse(at+"repo", "the suite itself is among the files of task %s, where agents would read it", t.Name)
@@ -77,6 +66,28 @@ func (s *Suite) find(ctx context.Context, i int) (err error) {
 	}
 	src.digest += tests
 	return nil
+}
+
+// pin settles which files the task starts from. With an error comes the key to blame.
+func (src *source) pin(ctx context.Context, commit string) (key string, err error) {
+	_, plain := os.Lstat(filepath.Join(src.dir, ".git"))
+	switch {
+	case plain != nil && commit != "":
+		return "commit", fmt.Errorf("%s is not the root of a git repository, so it has no commits", src.dir)
+	case plain != nil:
+		src.digest, err = digestFolder(src.dir)
+		return "repo", err
+	case commit == "":
+		return "commit", fmt.Errorf("%s is a git repository, so the task needs the commit to start from", src.dir)
+	}
+	if src.repo, err = workspace.Find(ctx, src.dir); err != nil {
+		return "repo", err
+	}
+	if src.tree, err = src.repo.TreeOf(ctx, commit); err != nil {
+		return "commit", fmt.Errorf("%s has no commit %q", src.dir, commit)
+	}
+	src.digest = src.tree
+	return "", nil
 }
 
 // holds reports whether a fresh copy would have a path in it.

@@ -16,75 +16,103 @@ type Estimate struct {
 const (
 	resamples = 2000
 	alpha     = 0.05
-	z95       = 1.959964
 )
 
-// sample is a sum over tasks, and the same sum with the tasks drawn again, with
-// replacement. Runs of one task are alike, so drawing runs would claim too much.
-type sample[T any] struct {
-	tasks int
-	sum   T
-	drawn []T
+// ratio is a figure in the form that adds up over tasks, such as dollars over accepted runs.
+type ratio struct{ top, bottom float64 }
+
+func (r ratio) value() float64 { return r.top / r.bottom }
+
+// contrast is what one task adds to a difference of two ratios.
+type contrast struct{ arm, base ratio }
+
+// alone is the base of a figure that is compared with nothing.
+var alone = ratio{0, 1}
+
+// difference is that over the chosen tasks, and its standard error by the delta method.
+func difference(tasks []contrast, chosen []int) (value, stderr float64) {
+	var arm, base ratio
+	for _, i := range chosen {
+		t := &tasks[i]
+		arm, base = ratio{arm.top + t.arm.top, arm.bottom + t.arm.bottom}, ratio{base.top + t.base.top, base.bottom + t.base.bottom}
+	}
+	a, b, perArm, perBase, squares := arm.value(), base.value(), 1/arm.bottom, 1/base.bottom, 0.0
+	for _, i := range chosen {
+		t := &tasks[i]
+		pull := (t.arm.top-a*t.arm.bottom)*perArm - (t.base.top-b*t.base.bottom)*perBase
+		squares += pull * pull
+	}
+	n := float64(len(chosen))
+	return a - b, math.Sqrt(squares * n / (n - 1))
 }
 
-func resample[T interface{ plus(T) T }](tasks []T, seed int64) sample[T] {
-	s := sample[T]{tasks: len(tasks)}
-	for _, t := range tasks {
-		s.sum = s.sum.plus(t)
+// sample is the tasks by number, and the same drawn again and again with
+// replacement. Runs of one task are alike, so drawing runs would claim too much.
+type sample struct {
+	all   []int
+	drawn [][]int
+}
+
+func resample(tasks int, seed int64) sample {
+	var s sample
+	for i := range tasks {
+		s.all = append(s.all, i)
 	}
-	if len(tasks) < 2 {
+	if tasks < 2 {
 		return s
 	}
-	random := rand.New(rand.NewPCG(uint64(seed), 0))
-	s.drawn = make([]T, resamples)
-	for i := range s.drawn {
-		for range tasks {
-			s.drawn[i] = s.drawn[i].plus(tasks[random.IntN(len(tasks))])
-		}
+	random, picks := rand.New(rand.NewPCG(uint64(seed), 0)), make([]int, resamples*tasks)
+	for i := range picks {
+		picks[i] = random.IntN(tasks)
 	}
+	s.drawn = slices.Collect(slices.Chunk(picks, tasks))
 	return s
 }
 
 // spread is a figure, and how far it moves from one drawing to another.
 type spread struct {
-	value        float64
-	below, above float64 // to the percentiles that hold 95% of the drawings; not finite if unknown
-	tasks        int
-	share        bool // it is a share, or a difference of two
+	value, stderr float64   // not finite if unknown
+	strays        []float64 // of each drawing that has a value, in its own standard errors, sorted
+	tasks         int
+	share         bool // it is a share, or a difference of two
 }
 
-// spread takes a figure that is NaN where it is not defined.
-func (s sample[T]) spread(figure func(T) float64, share bool) spread {
-	values := make([]float64, 0, resamples)
-	for _, sum := range s.drawn {
-		if v := figure(sum); !math.IsNaN(v) {
-			values = append(values, v)
+// spread is a studentised bootstrap. Plain percentiles cover far too little
+// with the few tasks and the skewed costs that a trial has.
+func (s sample) spread(tasks []contrast, share bool) spread {
+	out := spread{tasks: len(tasks), share: share, strays: make([]float64, 0, resamples)}
+	out.value, out.stderr = difference(tasks, s.all)
+	// A drawing of tasks that all agree has no error of its own to divide by.
+	floor := out.stderr * out.stderr / float64(len(tasks))
+	for _, chosen := range s.drawn {
+		value, stderr := difference(tasks, chosen)
+		if stray := (value - out.value) / math.Sqrt(stderr*stderr+floor); finite(stray) {
+			out.strays = append(out.strays, stray)
 		}
 	}
-	out := spread{value: figure(s.sum), below: math.NaN(), above: math.NaN(), tasks: s.tasks, share: share}
-	// A drawing with no value could have fallen in either tail.
-	if tail := int(resamples*alpha/2) - (resamples - len(values)); tail >= 0 {
-		slices.Sort(values)
-		out.below, out.above = max(out.value-values[tail], 0), max(values[len(values)-1-tail]-out.value, 0)
-	}
+	slices.Sort(out.strays)
 	return out
 }
 
-// bounds is the interval that misses with a given chance. Percentiles alone are
-// too narrow for a few tasks, by as much as a normal interval is narrower than
-// Student's, so they are stretched by that.
+// bounds is the interval that misses with a given chance. On neither side is it
+// narrower than Student's.
 func (s spread) bounds(chance float64) (low, high float64, ok bool) {
-	if !finite(s.value + s.below + s.above) {
+	// A drawing with no value could have fallen in either tail.
+	tail := int(resamples*chance/2) - (resamples - len(s.strays))
+	switch {
+	case !finite(s.value + s.stderr):
+		return 0, 0, false
+	case s.stderr < dust && s.share:
+		// Tasks that all agree do not show that there is no other kind.
+		unseen := 1 - math.Pow(chance, 1/float64(s.tasks))
+		return s.value - unseen, s.value + unseen, true
+	case s.stderr < dust:
+		return s.value, s.value, true
+	case tail < 0:
 		return 0, 0, false
 	}
-	n := float64(s.tasks)
-	if s.share && s.below+s.above < dust {
-		// Tasks that all agree do not show that there is no other kind.
-		unseen := 1 - math.Pow(chance, 1/n)
-		return s.value - unseen, s.value + unseen, true
-	}
-	stretch := math.Sqrt(n/(n-1)) * student(chance, s.tasks-1) / z95
-	return s.value - stretch*s.below, s.value + stretch*s.above, true
+	t := student(chance, s.tasks-1)
+	return s.value - s.stderr*max(t, s.strays[len(s.strays)-1-tail]), s.value + s.stderr*max(t, -s.strays[tail]), true
 }
 
 // estimate keeps the interval within what the figure can be.
@@ -115,7 +143,7 @@ func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 // student is the value that Student's t exceeds in size with a given chance.
 // With t = √df·tan θ, the density of θ is proportional to cos θ to the df-1.
 func student(chance float64, df int) float64 {
-	const steps = 1000
+	const steps = 500
 	var sums [steps + 1]float64
 	for i := range steps {
 		sums[i+1] = sums[i] + math.Pow(math.Cos((float64(i)+0.5)/steps*math.Pi/2), float64(df-1))

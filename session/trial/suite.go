@@ -46,6 +46,7 @@ type Suite struct {
 	Harness map[string]config.Harness `toml:"harness"`
 	Price   route.Prices              `toml:"price"`
 
+	home string // the user's
 	name string // of the file, as the user gave it
 	path string
 	keys keys
@@ -91,13 +92,13 @@ type Step struct {
 }
 
 // Load reads a suite, and finds what it names. A mistake is refused with its line.
-func Load(ctx context.Context, name string) (*Suite, error) {
+func Load(ctx context.Context, env []string, name string) (*Suite, error) {
 	text, err := textfile.Read(name, 4)
 	if err != nil {
 		return nil, err
 	}
 	s := &Suite{
-		Title: filepath.Base(name), Seed: 1, Repeats: 3, name: name, keys: locate(text),
+		Seed: 1, Repeats: 3, home: config.Getenv(env, "HOME"), name: name, keys: locate(text),
 		Limits: Limits{Timeout: contract.Duration(30 * time.Minute), Rounds: 20, Attempts: 3, Sandbox: sandbox.Auto},
 	}
 	if s.path, err = filepath.Abs(name); err != nil {
@@ -109,6 +110,7 @@ func Load(ctx context.Context, name string) (*Suite, error) {
 	if err := cmp.Or(s.validateLimits(), s.validateRoutes()); err != nil {
 		return nil, err
 	}
+	s.Title = cmp.Or(strings.TrimSpace(s.Title), filepath.Base(name))
 	if math.IsInf(s.Limits.Budget, 1) {
 		s.Limits.Budget = 0
 	}
@@ -136,7 +138,7 @@ func (s *Suite) decode(text string) error {
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ = bad.Position()
 	}
-	return s.refuseLine(line, strings.TrimPrefix(err.Error(), "toml: "))
+	return s.refuseLine(line, explain(err))
 }
 
 func (s *Suite) refuseLine(line int, what string) error {
@@ -146,6 +148,15 @@ func (s *Suite) refuseLine(line int, what string) error {
 // refuse blames a key, written like task.0.name, or the table that lacks it.
 func (s *Suite) refuse(key, format string, args ...any) error {
 	return s.refuseLine(s.keys.line(key), fmt.Sprintf(format, args...))
+}
+
+// blame refuses a key for an error that it led to, if there is one.
+func (s *Suite) blame(key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	e := fault.From(err)
+	return s.refuse(key, "%s", strings.TrimSuffix(e.Message+"; "+e.Hint, "; "))
 }
 
 func (s *Suite) validateLimits() error {
@@ -214,8 +225,7 @@ func (s *Suite) validateTask(i int) error {
 	}
 	for _, p := range parts {
 		if _, err := draft(p.plan); err != nil {
-			e := fault.From(err)
-			return s.refuse(at+p.key, "%s", strings.TrimSuffix(e.Message+"; "+e.Hint, "; "))
+			return s.blame(at+p.key, err)
 		}
 	}
 	return nil

@@ -5,16 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
-	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/config"
 )
 
@@ -35,7 +32,9 @@ type Trial struct {
 	suite   *Suite
 	journal *journal
 	lock    *os.File
-	secrets []string
+	states  string   // the folder that holds each run's bench
+	secrets []string // the paths that no agent may read
+	probes  bool     // testing the routes will call on a model
 	// vetted holds the tasks that have been tried untouched, and what was wrong with each.
 	vetted map[string]error
 }
@@ -56,6 +55,12 @@ func Open(ctx context.Context, s *Suite, opts Options) (_ *Trial, err error) {
 	if err := t.nameRoutes(); err != nil {
 		return nil, err
 	}
+	if err := t.vetRoutes(); err != nil {
+		return nil, err
+	}
+	if t.states, err = config.StateHome(t.Env); err != nil {
+		return nil, err
+	}
 	if _, err := openJournal(t.Out); err != nil {
 		return nil, err
 	}
@@ -65,34 +70,12 @@ func Open(ctx context.Context, s *Suite, opts Options) (_ *Trial, err error) {
 	if err := t.resume(); err != nil {
 		return nil, errors.Join(err, t.Close())
 	}
-	t.secrets = append(s.secrets(ctx), t.Out)
+	t.secrets = append(s.secrets(ctx), t.Out, t.states)
 	return t, nil
 }
 
 // Close lets another trial have the folder.
 func (t *Trial) Close() error { return t.lock.Close() }
-
-// nameRoutes refuses a harness that is not known, and puts stored names in place of aliases.
-func (t *Trial) nameRoutes() error {
-	catalog, r := session.NewCatalog(t.Env, t.Config), &t.suite.Routes
-	routes := r.named()
-	for _, key := range slices.Sorted(maps.Keys(routes)) {
-		entry, err := catalog.Find(routes[key].Harness())
-		if err != nil {
-			if routes[key] == r.Fixed { // The others may only be its default.
-				key = "routes.fixed"
-			}
-			return t.suite.refuse(key, "%v", err)
-		}
-		routes[key] = contract.Route(strings.TrimSuffix(entry.Info().Name+":"+routes[key].Model(), ":"))
-	}
-	r.Fixed, r.Planner, r.Auditor = routes["routes.fixed"], routes["routes.planner"], routes["routes.auditor"]
-	r.HighRiskAuditor = routes["routes.high_risk_auditor"]
-	for phase := range r.Phases {
-		r.Phases[phase] = routes["routes.phases."+phase]
-	}
-	return t.suite.validateRoutes()
-}
 
 // resume reads the results so far, and refuses to mix them with runs on other terms.
 func (t *Trial) resume() (err error) {
@@ -102,7 +85,7 @@ func (t *Trial) resume() (err error) {
 	s, m := t.suite, &t.journal.manifest
 	for _, r := range t.journal.records {
 		if r.Outcome.judged() && (s.task(r.Task) == nil || r.Terms != s.terms(r.Slot)) {
-			return fault.New(fault.Conflict, "%s holds a run (%s) whose task, limits or routes have since changed", t.Out, r.Slot).
+			return fault.New(fault.Conflict, "%s holds a run (%s) whose task, limits, routes or prices have since changed", t.Out, r.Slot).
 				Try("give --out a new folder, or change the suite back")
 		}
 	}
@@ -117,23 +100,9 @@ func (t *Trial) resume() (err error) {
 // Left is how many runs are still to be made.
 func (t *Trial) Left() int { return len(t.journal.pending()) }
 
-// probes reports whether testing the routes will call on a model.
-func (t *Trial) probes() bool {
-	return t.Config.Run.Probe && slices.ContainsFunc(t.routes(), func(r contract.Route) bool { return len(t.Config.Harness[r.Harness()].Headless) == 0 })
-}
-
-func (t *Trial) routes() []contract.Route {
-	var routes []contract.Route
-	for _, e := range t.suite.Routes.policy(slices.Max(t.Arms)).Entries {
-		routes = append(routes, e.Use)
-	}
-	slices.Sort(routes)
-	return slices.Compact(routes)
-}
-
 // ceiling is the most that the runs which are left may spend. Zero is no limit.
 func (t *Trial) ceiling() float64 {
-	if t.probes() {
+	if t.probes {
 		return float64(t.Left()+1) * t.suite.Limits.Budget
 	}
 	return float64(t.Left()) * t.suite.Limits.Budget
@@ -149,7 +118,7 @@ func (t *Trial) Estimate() []string {
 		return append(lines, "There is no limit to what it can spend.")
 	}
 	each := contract.Dollars(limits.Budget) + " a run"
-	if t.probes() {
+	if t.probes {
 		each += ", and as much to test the routes"
 	}
 	return append(lines, fmt.Sprintf("It can spend at most %s: %s.", contract.Dollars(t.ceiling()), each),
@@ -169,9 +138,9 @@ func (t *Trial) Run(ctx context.Context) error {
 	if !probe.Confined {
 		t.Progress("warning: there is no sandbox, so an agent that looks outside its copy can read the held-out tests")
 	}
-	spent := probe.Spend.Dollars
+	spent, charged := probe.Spend, t.charge(probe.Spend)
 	for i, slot := range pending {
-		if spent+t.suite.Limits.Budget > ceiling+dust && ceiling > 0 {
+		if charged+t.suite.Limits.Budget > ceiling+dust && ceiling > 0 {
 			return fault.New(fault.Failed, "runs went over their budgets, and another could pass the %s that was stated", contract.Dollars(ceiling)).
 				Try("the same command carries on, and states a new ceiling")
 		}
@@ -181,11 +150,19 @@ func (t *Trial) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		spent += r.Spend.Dollars
+		spent, charged = sum(spent, r.Spend), charged+t.charge(r.Spend)
 		verdict := strings.TrimSuffix(r.Outcome.String()+": "+r.Reason, ": ")
-		t.Progress(fmt.Sprintf("%*s %s (%s, %s; %s so far)", len(place), "", verdict, duration(r.Seconds), r.Spend, contract.Dollars(spent)))
+		t.Progress(fmt.Sprintf("%*s %s (%s, %s; %s so far)", len(place), "", verdict, duration(r.Seconds), r.Spend, spent))
 	}
 	return nil
+}
+
+// charge is what a run counts for against the ceiling. An unknown cost may have been all of its budget.
+func (t *Trial) charge(s contract.Spend) float64 {
+	if s.Unknown > 0 {
+		return max(s.Dollars, t.suite.Limits.Budget)
+	}
+	return s.Dollars
 }
 
 // dust is what adding up cents in floating point leaves over.
@@ -202,7 +179,7 @@ func (t *Trial) record(ctx context.Context, rec Record, name string, work func(*
 		err = fault.New(fault.Failed, "the trial was interrupted").Try("the same command carries on, and repeats no finished run")
 	}
 	if err != nil {
-		r.Outcome, r.Reason = Void, err.Error()
+		r.Outcome, r.Reason, r.PassRate = Void, r.clean(err), nil
 	}
 	return r.Record, errors.Join(err, t.journal.save(&r.Record), r.clear())
 }
