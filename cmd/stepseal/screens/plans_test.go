@@ -18,8 +18,8 @@ func TestTheWorkbenchOffersAPlanThatItFinds(t *testing.T) {
 	term.Leader("m")
 	term.WaitFor("This makes the task “Greet”")
 	term.Type("y")
-	awaitSteps(t, w, "English claimed", "French. Check: `touch ran` pending")
 	term.WaitFor("1 waiting")
+	awaitSteps(t, w, "English claimed", "French. Check: `touch ran` pending")
 
 	w.Write("specs/a/tasks.md", "- [ ] Alpha\n")
 	w.Write("specs/b/tasks.md", "- [ ] Beta\n")
