@@ -3,24 +3,41 @@ package bench
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
+	"text/tabwriter"
 )
 
-// missed is reported at the end, because a benchmark that fails prints no figures.
-var missed []string
+// figure is a result that has a target.
+type figure struct {
+	benchmark, what string
+	got, target     float64
+}
+
+// figures are judged at the end, because a benchmark that fails prints nothing it measured.
+var figures []figure
 
 func TestMain(m *testing.M) {
 	code := m.Run()
-	for _, miss := range missed {
-		fmt.Println("MISSED:", miss)
-		code = 1
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for _, f := range figures {
+		verdict := "met"
+		if f.got > f.target {
+			verdict, code = "MISSED", 1
+		}
+		fmt.Fprintf(table, "%s\t%s\t%.2f\tat most %g\t%s\n", f.benchmark, f.what, f.got, f.target, verdict)
 	}
+	_ = table.Flush() // There is nowhere else to say so.
 	os.Exit(code)
 }
 
 // atMost fails the run if a figure misses its target.
 func atMost(b *testing.B, what string, got, target float64) {
-	if got > target {
-		missed = append(missed, fmt.Sprintf("%s: %s is %.2f, and the target is at most %g", b.Name(), what, got, target))
-	}
+	figures = append(figures, figure{strings.TrimPrefix(b.Name(), "Benchmark"), what, got, target})
+}
+
+// report gives a figure that has no target.
+func report(b *testing.B, unit string, got float64) {
+	b.ReportMetric(0, "ns/op") // It would be the time of the whole run.
+	b.ReportMetric(got, unit)
 }

@@ -1,0 +1,214 @@
+package bench
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stepseal/stepseal/cmd/internal/fakeagent"
+	"github.com/stepseal/stepseal/cmd/internal/rig"
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/store"
+)
+
+var soak = flag.Duration("soak", time.Minute, "the time into which an hour's 360 checkpoints are fitted")
+
+// newProject has a task, in a repository of some files, ten to a folder.
+func newProject(b *testing.B, files int) *rig.World {
+	w := rig.New(b)
+	w.Git("config", "gc.auto", "0")
+	for i := range files {
+		w.Write(fileName(i), fmt.Sprintln("file", i))
+	}
+	time.Sleep(time.Second) // Git distrusts the index's word on files that are as new as it is.
+	w.Commit("Begin")
+	w.Git("gc", "--quiet")
+	w.Must("task", "create", "--title", "Measure", "--objective", "Be quick")
+	return w
+}
+
+func fileName(i int) string { return fmt.Sprintf("src/%d/%d/%d.txt", i/500, i/10%50, i) }
+
+func BenchmarkFiftyThousandFiles(b *testing.B) {
+	w, edits := newProject(b, 50_000), 0
+	edit := func() {
+		for i := range 10 {
+			edits++
+			w.Write(fileName(i*4999), fmt.Sprintln("edit", edits))
+		}
+	}
+	ms := medians(11, time.Second,
+		turn{edit, func() { w.Git("status", "--porcelain") }},
+		turn{edit, command(w, "drift").act},
+		turn{edit, command(w, "task", "checkpoint").act},
+	)
+	report(b, "status-ms", ms[0])
+	report(b, "checkpoint-ms", ms[2])
+	report(b, "drift-ms", ms[1])
+	atMost(b, "a checkpoint, x git status", ms[2]/ms[0], 2.5)
+	atMost(b, "drift, x git status", ms[1]/ms[0], 2)
+
+	claude := fakeagent.Install(b, w)
+	w.Must("session", "start", "claude")
+	agent := claude.Next()
+	agent.Boot()
+	agent.Prompt("Be quick")
+	boards, name := watch(b, w), ""
+	shown := medians(11, time.Second, turn{act: func() {
+		name += "x"
+		w.Write(name, "new\n")
+		agent.Hook(fakeagent.Payload{Event: "PostToolUse", Tool: "Write", Input: json.RawMessage(`{"file_path": "` + w.Path(name) + `"}`)})
+		for board := range boards {
+			if board.Drift != nil && slices.ContainsFunc(board.Drift.Files, func(f view.File) bool { return string(f.Path) == name }) {
+				return
+			}
+		}
+		b.Fatal("the edit was never shown")
+	}})
+	atMost(b, "from an agent's edit until drift shows it, ms", shown[0], 1000)
+}
+
+// watch gives the boards that a workbench would draw.
+func watch(b *testing.B, w *rig.World) <-chan api.Board {
+	socket, err := api.Home{StateDir: rig.JSON[api.Host](w, "host", "status").StateDir}.Socket()
+	if err != nil {
+		b.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(b.Context(), 5*time.Minute)
+	boards := make(chan api.Board, 100)
+	go func() {
+		defer close(boards)
+		defer cancel()
+		_ = api.Client{Dial: api.Dialer(socket), Dir: w.Dir, Env: w.Env}.Watch(ctx, func(board api.Board) { boards <- board })
+	}()
+	return boards
+}
+
+// newHistory has a task with that many events, which are written straight to its
+// store. They edit one step, so the contract itself stays the same size.
+func newHistory(b *testing.B, events int64) *rig.World {
+	w := newProject(b, 100)
+	w.Must("step", "add", "Measure")
+	s, err := store.Open(rig.JSON[api.Host](w, "host", "stop").StateDir)
+	if err != nil {
+		b.Fatal(err)
+	}
+	write := control.Write{Task: 1, Contract: s.Contracts()[0]}
+	for err == nil && write.Contract.Version < events {
+		ev := contract.Event{
+			Version: write.Contract.Version + 1, At: time.Now(), Actor: contract.Actor{Role: contract.Person},
+			Change: contract.Change{Op: &contract.EditStep{Step: 1, Title: new(fmt.Sprint("Measure ", write.Contract.Version))}},
+		}
+		write.Events = append(write.Events, ev)
+		if write.Contract, err = contract.Apply(write.Contract, ev); err == nil && ev.Version%100 == 0 {
+			err, write.Events = s.Commit(write), nil
+		}
+	}
+	if closeErr := s.Close(); err != nil || closeErr != nil {
+		b.Fatal(err, closeErr)
+	}
+	if got := rig.JSON[view.Task](w, "task", "show").Version; got != events {
+		b.Fatalf("the task is at version %d", got)
+	}
+	return w
+}
+
+func BenchmarkHundredThousandEvents(b *testing.B) {
+	short, long := newHistory(b, 100), newHistory(b, 100_000)
+	ms := medians(41, 50*time.Millisecond,
+		command(short, "task", "show"), command(long, "task", "show"),
+		command(short, "note", "risk", "slow"), command(long, "note", "risk", "slow"),
+	)
+	report(b, "show-ms", ms[1])
+	report(b, "write-ms", ms[3])
+	atMost(b, "task show, x its time after 100", ms[1]/ms[0], 2)
+	atMost(b, "a write, x its time after 100", ms[3]/ms[2], 2)
+}
+
+func BenchmarkFiveThousandSteps(b *testing.B) {
+	small, large := newProject(b, 100), newProject(b, 100)
+	var plan strings.Builder
+	for i := range contract.MaxSteps {
+		fmt.Fprintf(&plan, "- [ ] Port module %d of the parser, and keep its error codes\n", i)
+	}
+	path := filepath.Join(large.Home, "plan.md")
+	large.Write(path, plan.String())
+	large.Must("import", path)
+	if n := len(rig.JSON[view.Task](large, "task", "show").Steps); n != contract.MaxSteps {
+		b.Fatalf("the task has %d steps", n)
+	}
+	// Each edit changes the packet, so that nothing compiled earlier can serve.
+	lines := ""
+	edit := func(w *rig.World) func() {
+		return func() {
+			lines += "more\n"
+			w.Write(fileName(0), lines)
+		}
+	}
+	ms := medians(21, 100*time.Millisecond,
+		turn{edit(large), command(large, "task", "resume").act}, turn{edit(small), command(small, "drift").act},
+	)
+	report(b, "resume-ms", ms[0])
+	report(b, "drift-ms", ms[1])
+	atMost(b, "the packet, drift aside, ms", ms[0]-ms[1], 50)
+}
+
+func BenchmarkCommand(b *testing.B) {
+	w := newProject(b, 100)
+	ms := medians(41, 100*time.Millisecond,
+		turn{act: func() { w.Git("status", "--porcelain") }},
+		command(w, "task", "list"), command(w, "task", "show"), command(w, "note", "risk", "slow"),
+		turn{command(w, "host", "stop").act, command(w, "task", "show").act},
+	)
+	report(b, "status-ms", ms[0])
+	atMost(b, "task list against a running host, ms", ms[1], 20)
+	atMost(b, "task show against a running host, ms", ms[2], 20)
+	atMost(b, "a write against a running host, ms", ms[3], 20)
+	atMost(b, "task show with a cold host, ms", ms[4], 150)
+}
+
+// An hour at 30 KB a second, which is more than any agent prints, is 360 bursts
+// of 300 KB with a checkpoint of an edit in each. Only the pauses are cut short.
+func BenchmarkAnHourOfStreaming(b *testing.B) {
+	const checkpoints = 360
+	w := newStepseal(b)
+	w.Write("../burst", load(colouredLine).generate(300e3))
+	win := w.run(`stty -echo; echo ` + ready + `; while read -r mark; do cat ../burst; echo "$mark"; done`)
+	both := []process{process(w.server()), process(win.Process().Pid)}
+	var megabytes, descriptors []float64
+	for i, began := 0, time.Now(); i < checkpoints; i++ {
+		mark := string('Ā' + rune(i%64))
+		win.time(mark, func() {
+			win.Type(mark + "\r")
+			w.Write("edited.txt", fmt.Sprint(i))
+			w.Must("task", "checkpoint")
+		})
+		time.Sleep(time.Until(began.Add(*soak * time.Duration(i+1) / checkpoints)))
+		open := 0
+		for _, p := range both {
+			files, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", p)) // If it has died, total says so.
+			open += len(files)
+		}
+		megabytes, descriptors = append(megabytes, total(b, both).megabytes), append(descriptors, float64(open))
+	}
+	// The second ten minutes, when the scrollback is long full, against the last ten.
+	const tenMinutes = checkpoints / 6
+	median := func(samples []float64, from int) float64 {
+		return slices.Sorted(slices.Values(samples[from : from+tenMinutes]))[tenMinutes/2]
+	}
+	least := func(from int) float64 { return slices.Min(descriptors[from : from+tenMinutes]) }
+	report(b, "MB", median(megabytes, checkpoints-tenMinutes))
+	atMost(b, "memory at the end, x early on", median(megabytes, checkpoints-tenMinutes)/median(megabytes, tenMinutes), 1.1)
+	report(b, "descriptors", least(checkpoints-tenMinutes))
+	atMost(b, "descriptors at the end, x early on", least(checkpoints-tenMinutes)/least(tenMinutes), 1)
+}
