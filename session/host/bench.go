@@ -42,7 +42,7 @@ func (h *Host) bench(call *control.Call) *bench {
 	isNew := b == nil
 	if isNew {
 		b = &bench{
-			ctl: h.ctl, poked: make(chan struct{}, 1), redrawn: make(chan struct{}, 1),
+			ctl: h.ctl, notifier: notifier{told: &h.told}, poked: make(chan struct{}, 1), redrawn: make(chan struct{}, 1),
 			outside: map[string]*session.Relay{}, watchers: map[chan api.Board]bool{}, limited: map[string]time.Time{},
 		}
 		h.benches[call.Worktree.ID] = b

@@ -47,6 +47,7 @@ type Host struct {
 	listener *net.UnixListener
 	bound    os.FileInfo // the socket that it listens on
 	methods  map[string]handler
+	told     sync.Map // see notifier
 
 	life    context.Context
 	stop    context.CancelFunc

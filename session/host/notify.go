@@ -20,6 +20,8 @@ const notifyTimeout = 10 * time.Second
 
 // notifier runs the user's notify command when something begins to wait for them.
 type notifier struct {
+	told *sync.Map // the inbox items that any worktree has announced
+
 	mu      sync.Mutex
 	command []string
 	env     []string
@@ -48,7 +50,15 @@ func (n *notifier) announce(ctx context.Context, was, now api.Board, watched boo
 	if len(n.command) == 0 {
 		return
 	}
-	known, waiting := waits(was, n.since), waits(now, n.since)
+	known, waiting := waits(was), waits(now)
+	for _, it := range now.Inbox {
+		if it.By.IsPerson() || !it.At.After(n.since) {
+			continue
+		}
+		if _, told := n.told.LoadOrStore(it.ID, true); !told {
+			waiting[it.ID.String()] = fmt.Sprintf("%s waits for you: %s", it.ID, it.Summary)
+		}
+	}
 	if !watched && turnEnded(was.Session, now.Session) {
 		waiting["turn"] = now.Session.Title + " has finished its turn."
 	}
@@ -66,16 +76,10 @@ func turnEnded(was, now *api.Session) bool {
 	return was != nil && now != nil && was.ID == now.ID && now.State == api.Idle && (was.State == api.Working || was.State == api.Blocked)
 }
 
-// waits has a message for each thing on a board that waits for the user. It is
-// keyed by topic, since a limit's words change once its reset is known. Other
-// tasks' items are for their own worktrees to announce.
-func waits(board api.Board, since time.Time) map[string]string {
+// waits has a message for each thing that a board's session needs of the user.
+// It is keyed by topic, since a limit's words change once its reset is known.
+func waits(board api.Board) map[string]string {
 	messages := map[string]string{}
-	for _, it := range board.Inbox {
-		if !it.By.IsPerson() && it.At.After(since) && (board.Task == nil || it.Task == board.Task.ID) {
-			messages[it.ID.String()] = fmt.Sprintf("%s waits for you: %s", it.ID, it.Summary)
-		}
-	}
 	s := board.Session
 	if s == nil || s.Person {
 		return messages

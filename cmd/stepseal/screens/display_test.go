@@ -110,7 +110,7 @@ func TestEveryView(t *testing.T) {
 		u.see("exited", "exited with code 1")
 		leave(t, u.World, u.term)
 		u.Must("step", "edit", "s2", "--check", "true")
-		u.Must("task", "edit", "--scope", "go.mod")
+		u.Must("task", "edit", "--scope", "go.mod", "--scope", "TODO.md")
 		u.Must("step", "verify", "s2")
 		u.term = u.OpenSized(u.size)
 		u.see("returned", "Since you left")
