@@ -138,6 +138,9 @@ func (s *Suite) decode(text string) error {
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ = bad.Position()
 	}
+	if lines := strings.Split(text, "\n"); line <= len(lines) && strings.ContainsAny(lines[line-1], "\u00a0“”‘’") {
+		return s.refuseLine(line, explain(err)+"; the line has a no-break space or a curly quote, as text from a web page may")
+	}
 	return s.refuseLine(line, explain(err))
 }
 

@@ -93,6 +93,7 @@ func TestAMistakeIsRefusedWithItsLine(t *testing.T) {
 		{`repeats = 2`, `repeats = 0`, 1, "from 1 to 1000"},
 		{`repeats = 2`, `repeats = "2"`, 1, "a whole number"},
 		{`repeats = 2`, `repeats = 2.5`, 1, "a whole number"},
+		{`repeats = 2`, "repeats =\u00a02", 1, "no-break space"},
 		{`budget_usd = 1`, ``, 2, "budget_usd"},
 		{`budget_usd = 1`, `budget_usd = nan`, 3, "budget_usd"},
 		{`budget_usd = 1`, `budget_usd = "$1"`, 3, "a number"},
