@@ -130,7 +130,7 @@ func TestOneOfManyWritersTakesEachVersion(t *testing.T) {
 }
 
 func TestAnUnknownFormatIsRefusedUntouched(t *testing.T) {
-	for format, hint := range map[string]string{fmt.Sprintln(Format + 1): "upgrade", "junk": "backup"} {
+	for format, hint := range map[string]string{fmt.Sprintln(Format + 1): "upgrade", "junk": "delete that file"} {
 		dir := t.TempDir()
 		with(t, dir, func(s *Store) { must(t, s.Commit(version(1, "kept"))) })
 		if got := contents(t, dir)[filepath.Join(dir, "format")]; got != fmt.Sprintln(Format) {
@@ -202,5 +202,7 @@ func TestAFullDiskIsRefusedBeforeBadgerMeetsIt(t *testing.T) {
 		if err := s.Commit(version(1, "too much")); err == nil || !strings.Contains(err.Error(), "64 MiB free") || len(s.Contracts()) > 0 {
 			t.Errorf("got %v, and %d contracts", err, len(s.Contracts()))
 		}
+		s.reserve = 0
+		must(t, s.Commit(version(1, "there is room again")))
 	})
 }
