@@ -186,8 +186,12 @@ func (ctl *Controller) grounding(c *contract.Contract, note contract.NoteID, aut
 		n = c.Notes[note-1]
 	}
 	sum := view.NewSummary(c, false)
+	who := "an unnamed " + string(n.By.Role)
+	if n.By.Name != "" {
+		who = fmt.Sprintf("%s (%s)", n.By.Name, n.By.Role)
+	}
 	lines := []string{
-		fmt.Sprintf("a %s noted by %s (%s)", n.Kind, n.By, n.By.Role),
+		fmt.Sprintf("a %s noted by %s", n.Kind, who),
 		fmt.Sprintf("the task was %s, with %d of %s sealed", c.Status, sum.Sealed, contract.Count(sum.Total, "step")),
 	}
 	all, err := ctl.allEvidence(c.ID)
