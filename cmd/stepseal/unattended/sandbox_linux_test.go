@@ -32,7 +32,7 @@ func TestChecksAreOfflineUnlessTheTaskAllowsTheNetwork(t *testing.T) {
 }
 
 func TestSharedMemoryIsWritableOnlyIfTheRunSaysSo(t *testing.T) {
-	dir, err := os.MkdirTemp("/dev/shm", "stepseal-test")
+	dir, err := os.MkdirTemp("/dev/shm", "stepseal-test") //nolint:usetesting // It has to be in that folder.
 	if err != nil {
 		t.Skip(err)
 	}
