@@ -38,7 +38,7 @@ func (r *Report) WriteCSV(w io.Writer) error {
 			}
 		}
 		row := []string{inert(run.Task), inert(string(run.Arm)), strconv.Itoa(run.Repeat), inert(string(run.Outcome)), number(run.PassRate), number(run.Dollars), number(&run.Seconds)}
-		for _, count := range run.Counts.row() {
+		for _, count := range run.counted() {
 			row = append(row, count.Text)
 		}
 		row = append(row, strconv.Itoa(len(run.ColdStarts)), number(mean(times)), inert(run.Reason))

@@ -197,4 +197,3 @@ func (r *run) mishap(tickets []contract.Ticket, stopped error) error {
 	}
 	return nil
 }
-

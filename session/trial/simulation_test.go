@@ -88,6 +88,17 @@ func (e Estimate) misses(truth float64) bool {
 // slack is how far chance alone can move a rate of one in twenty: three standard errors.
 func slack() float64 { return 3 * math.Sqrt(alpha*(1-alpha)/float64(*simulations)) }
 
+// tolerance is the coverage that is asked of a figure's intervals.
+func (d design) tolerance(figure string) (least, most float64) {
+	switch {
+	case d.tasks < pilotTasks: // A few tasks seldom include the dear ones.
+		return 0.90 - slack(), 1
+	case figure == "cost per accepted task": // That of a ratio errs on the wide side.
+		return 0.95 - slack(), 1
+	}
+	return 0.95 - slack(), 0.95 + slack()
+}
+
 func TestIntervalsCoverTheTrueDifference(t *testing.T) {
 	for i, d := range designs {
 		t.Run(d.String(), func(t *testing.T) {
@@ -116,13 +127,7 @@ func TestIntervalsCoverTheTrueDifference(t *testing.T) {
 			for _, f := range figures {
 				coverage := 1 - f.missed/f.given
 				t.Logf("%s: %s: %.1f%% of %.0f intervals hold %.3f", d, f.name, 100*coverage, f.given, f.truth)
-				least, most := 0.95-slack(), 0.95+slack()
-				if d.tasks < pilotTasks { // A few tasks seldom include the dear ones.
-					least, most = 0.90-slack(), 1
-				} else if f.name == "cost per accepted task" { // That of a ratio errs on the wide side.
-					most = 1
-				}
-				if !(coverage >= least && coverage <= most) {
+				if least, most := d.tolerance(f.name); !(coverage >= least && coverage <= most) {
 					t.Errorf("the intervals of %s do not hold the truth about 95%% of the time", f.name)
 				}
 			}

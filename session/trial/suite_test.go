@@ -133,7 +133,7 @@ func TestAMistakeIsRefusedWithItsLine(t *testing.T) {
 		{`title = "Third"`, `title = 3`, 35, "in quotes"},
 		{`title = "Second"`, `title = "Second"` + "\n" + `risk = "medium"`, 34, "medium"},
 		{goodSuite, ``, 1, "budget_usd"},
-		{goodSuite[strings.Index(goodSuite, "[[task]]"):], ``, 1, "no [[task]]"},
+		{goodSuite, "limits.budget_usd = 1", 1, "no [[task]]"},
 	} {
 		dir := t.TempDir()
 		_, err := open(t, dir, strings.Replace(goodSuite, c.old, c.new, 1))
@@ -156,8 +156,8 @@ func TestASuiteMayBeSavedOnWindows(t *testing.T) {
 
 func TestTheTermsOfARunCoverWhatItDependsOn(t *testing.T) {
 	dir := t.TempDir()
-	terms := func(old, new string, arm Arm) string {
-		trial, err := open(t, dir, strings.Replace(goodSuite, old, new, 1))
+	terms := func(from, to string, arm Arm) string {
+		trial, err := open(t, dir, strings.Replace(goodSuite, from, to, 1))
 		must(t, err)
 		return trial.suite.terms(Slot{"two", arm, 1})
 	}

@@ -130,7 +130,7 @@ func (r *Report) Details() []Table {
 	starts := Table{Title: "Before the first edit, after a cold start", Head: append([]string{"Arm"}, warmupHead...)}
 	for _, s := range r.Arms {
 		arm := cells(string(s.Arm))
-		events.Rows = append(events.Rows, slices.Concat(arm, s.Counts.row(), cells(strconv.Itoa(s.SetupFailures))))
+		events.Rows = append(events.Rows, slices.Concat(arm, s.counted(), cells(strconv.Itoa(s.SetupFailures))))
 		for _, u := range s.Models {
 			models.Rows = append(models.Rows, slices.Concat(arm, u.row()))
 		}
@@ -147,7 +147,7 @@ var (
 	warmupHead = []string{"Route", "Starts", "Mean time", "Mean tokens"}
 )
 
-func (c Counts) row() []Cell {
+func (c Counts) counted() []Cell {
 	var row []Cell
 	for _, n := range []int{c.Switches, c.AuditRejections, c.AcceptedRetries, c.ScopeViolations, c.Escalations} {
 		row = append(row, Cell{Text: strconv.Itoa(n)})
@@ -188,7 +188,7 @@ func (f *Figures) Tables() []Table {
 		}})
 	}
 	if len(f.Models) > 0 || f.Switches > 0 {
-		tables = append(tables, Table{"On the way", countsHead, [][]Cell{f.Counts.row()}})
+		tables = append(tables, Table{"On the way", countsHead, [][]Cell{f.counted()}})
 	}
 	models, starts := Table{Title: "Tokens by model", Head: usageHead}, Table{Title: "Before the first edit, after a cold start", Head: warmupHead}
 	for _, u := range f.Models {
