@@ -79,13 +79,13 @@ func ask(t *testing.T, w *rig.World, question string) (answer any) {
 	return answer
 }
 
-// wantKept lets an object gain fields, and the wording of advice change.
+// wantKept lets an object gain fields, advice be reworded and a lesson grow old.
 func wantKept(t *testing.T, path string, then, now any) {
 	switch then := then.(type) {
 	case map[string]any:
 		fields, _ := now.(map[string]any)
 		for name, value := range then {
-			if name != "next" && name != "summary" {
+			if name != "next" && name != "summary" && name != "overdue" {
 				wantKept(t, path+"."+name, value, fields[name])
 			}
 		}
