@@ -30,6 +30,8 @@ type Spec struct {
 	TakeOver string
 	// Previous is the harness that it replaces, to go back to if the launch fails.
 	Previous string
+	// Began is when the launch did. A predecessor looks at the tree as it ends, and that serves for the packet.
+	Began control.Moment
 
 	Call   control.Call // of the person who asked; the session gets their environment
 	Config config.Config
@@ -60,7 +62,7 @@ func (s *Session) prepare(ctx context.Context) (terminal.Options, error) {
 	if err := os.MkdirAll(bin, 0o700); err != nil {
 		return terminal.Options{}, err
 	}
-	packet, err := ctl.PacketFile(ctx, &spec.Call)
+	packet, err := ctl.PacketFile(ctx, &spec.Call, spec.Began)
 	if err = errors.Join(err, s.Relay.Begin(ctx), os.Symlink(spec.Self, filepath.Join(bin, "stepseal"))); err != nil {
 		return terminal.Options{}, err
 	}

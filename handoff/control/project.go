@@ -186,7 +186,11 @@ func replaceFile(path, staging string, content []byte) error {
 }
 
 // PacketFile returns the path of a worktree's packet, which every look keeps current.
-func (ctl *Controller) PacketFile(ctx context.Context, call *Call) (string, error) {
+// Any look since a moment will do, unless that is zero.
+func (ctl *Controller) PacketFile(ctx context.Context, call *Call, since Moment) (string, error) {
+	if _, seen := ctl.Seen(call, since); seen && since != 0 {
+		return ctl.packetPath(call.Worktree), nil
+	}
 	_, err := ctl.Look(ctx, call)
 	if errors.Is(err, ErrNoTask) {
 		err = ctl.writePacket(call.Worktree, handoff.NoTask)

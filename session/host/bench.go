@@ -118,7 +118,11 @@ func (b *bench) replace(next *session.Session) {
 	if old != nil {
 		old.Terminal.Close()
 	}
-	b.poke()
+	if next == nil {
+		b.poke()
+	} else {
+		b.pokeSince(next.Spec().Began)
+	}
 }
 
 // recall saves what the session's transcript holds, before a packet is frozen.

@@ -87,6 +87,7 @@ func (r *request) choose(p api.StartParams) (session.Harness, error) {
 // launch ends the worktree's session and starts another. The old one is wholly
 // gone first, so that two never write to the tree at once.
 func (h *Host) launch(ctx context.Context, r *request, spec session.Spec) (api.Session, error) {
+	spec.Began = h.ctl.Mark()
 	old := r.bench.current()
 	if old != nil {
 		old.Stop()

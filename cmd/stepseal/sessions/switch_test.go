@@ -119,6 +119,15 @@ func TestParkingTakesEvenTheAgentsLastEdit(t *testing.T) {
 	}
 }
 
+func TestThePacketHasWhatTheAgentWroteAsItWasStopped(t *testing.T) {
+	t.Parallel()
+	s := planned(t, "")
+	s.start().Run(`(trap 'echo late > late.txt; exit' HUP TERM; : > "$HOME/armed"; while sleep 0.05; do :; done) >/dev/null 2>&1 &`)
+	rig.Eventually(t, "the trap to be set", func() bool { return s.Exists(s.Home + "/armed") })
+	s.Must("switch", "other")
+	holds(t, s.packetOfOther(), "late.txt")
+}
+
 func TestTheOldProcessTreeIsGoneAndNoOther(t *testing.T) {
 	t.Parallel()
 	s := planned(t, "")
