@@ -34,6 +34,12 @@ func nextStep(c *contract.Contract) string {
 	if s == nil {
 		return withoutStep(c)
 	}
+	if slices.ContainsFunc(c.Holding(s.ID), func(it contract.Item) bool { return it.Kind == contract.ItemRound }) {
+		return whileHeld(c, s)
+	}
+	if approval := c.ApprovedWork(s.ID); approval != nil {
+		return fmt.Sprintf("A round's work on %s is approved (%s). The user puts it in the tree with `stepseal run`.", name(s), approval.ID)
+	}
 	switch s.Status {
 	case contract.Failed:
 		return fmt.Sprintf("Fix %s, then claim it again. It failed: %s.", name(s), view.SetbackText(s.Setback))
@@ -57,24 +63,27 @@ func work(s *contract.Step) string {
 	return fmt.Sprintf("%s %s, then claim it: %s.", verb, name(s), view.Spec(&s.StepSpec))
 }
 
-// whileClaimed lets an agent carry on past a seal that only waits for a person.
 func whileClaimed(c *contract.Contract, s *contract.Step) string {
+	switch {
+	case len(c.Holding(s.ID)) > 0:
+		return whileHeld(c, s)
+	case s.Setback != nil:
+		return fmt.Sprintf("Get the check of %s to run, then claim it again: %s.", name(s), view.SetbackText(s.Setback))
+	case s.Origin != nil && s.Origin.Status == contract.Claimed && len(s.Checks) == 0:
+		return fmt.Sprintf("See that %s is done, as %s says, then claim it.", name(s), clip(line(s.Origin.Source), 120))
+	}
+	return fmt.Sprintf("Get the verdict on %s: claim it again.", name(s))
+}
+
+// whileHeld lets an agent carry on past a seal that only waits for a person.
+func whileHeld(c *contract.Contract, s *contract.Step) string {
 	var held []contract.ItemID
 	for _, it := range c.Holding(s.ID) {
 		held = append(held, it.ID)
 	}
-	if len(held) == 0 {
-		if s.Setback != nil {
-			return fmt.Sprintf("Get the check of %s to run, then claim it again: %s.", name(s), view.SetbackText(s.Setback))
-		}
-		if s.Origin != nil && s.Origin.Status == contract.Claimed && len(s.Checks) == 0 {
-			return fmt.Sprintf("See that %s is done, as %s says, then claim it.", name(s), clip(line(s.Origin.Source), 120))
-		}
-		return fmt.Sprintf("Get the verdict on %s: claim it again.", name(s))
-	}
 	waits := fmt.Sprintf("%s waits for a person to decide %s in `stepseal inbox`.", name(s), contract.Join(held))
 	for i := range c.Steps {
-		if other := &c.Steps[i]; other.Status == contract.Pending && len(c.Unmet(other)) == 0 {
+		if other := &c.Steps[i]; other.Status == contract.Pending && len(c.Unmet(other)) == 0 && len(c.Holding(other.ID)) == 0 {
 			return work(other) + " Meanwhile " + waits
 		}
 	}

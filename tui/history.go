@@ -68,7 +68,8 @@ func timeline(log []view.Entry, checkpoints []contract.Checkpoint, tickets []con
 	for i, e := range log {
 		// A person who verifies a step claims it on the way, and the verdict says more.
 		judged := i+1 < len(log) && (isA(log[i+1], &contract.Sealed{}) || isA(log[i+1], &contract.Unsealed{}))
-		if seals[e.Version] && isA(e, &contract.Sealed{}) || judged && e.Actor.IsPerson() && isA(e, &contract.Claim{}) {
+		sealed := isA(e, &contract.Sealed{}) || isA(e, &contract.Judged{})
+		if seals[e.Version] && sealed || judged && e.Actor.IsPerson() && isA(e, &contract.Claim{}) {
 			continue
 		}
 		moments = append(moments, moment{at: e.At, id: fmt.Sprintf("v%d", e.Version), text: e.Summary, by: e.Actor, setback: isA(e, &contract.Unsealed{})})

@@ -63,7 +63,7 @@ func withHandoffs(entries []view.Entry, tickets []contract.Ticket) []view.Entry 
 
 func passage(t contract.Ticket) string {
 	if r := t.Round; r != nil {
-		what := when(r.Step != 0, r.Step.String()+" ") + string(cmp.Or(r.Ending, "under way")) + " by " + t.Target
+		what := when(r.Step != 0, r.Step.String()+" ") + string(cmp.Or(r.Ending, "under way")) + " by " + cmp.Or(string(r.Executor), t.Target)
 		return what + when(len(r.Turns) > 0, ", "+contract.Spend{}.With(r.Turns...).String())
 	}
 	return when(t.Source != "", "from "+t.Source+" ") + "to " + t.Target
@@ -113,7 +113,11 @@ func (a *app) ticketCommand() *cobra.Command {
 		return show(ctx, a, api.Tickets, api.None{}, func(p *page, tickets []contract.Ticket) {
 			var rows [][]string
 			for _, t := range tickets {
-				rows = append(rows, []string{t.ID.String(), t.Kind, string(t.Status), passage(t), "at " + t.Checkpoint.String(), t.Reason})
+				base := "at "
+				if t.Round != nil {
+					base = "from "
+				}
+				rows = append(rows, []string{t.ID.String(), t.Kind, string(t.Status), passage(t), base + t.Checkpoint.String(), t.Reason})
 			}
 			p.table(rows, "No tickets yet. A switch or `stepseal task handoff` opens one.")
 		})

@@ -151,7 +151,9 @@ func TestWorkThatNeedsAPersonIsHeldWhileOtherStepsGoOn(t *testing.T) {
 	if p.Exists("src/s1") || p.Exists("src/s3") {
 		t.Error("held work is in the tree")
 	}
+	p.wantIn(p.Must("task", "resume"), "\nStep s1 (", "waits for a person to decide i1")
 	p.Must("approve", "--all")
+	p.wantIn(p.Must("task", "resume"), "is approved (i1). The user puts it in the tree with `stepseal run`")
 	p.start("--executor", "worker")(0, sealed, sealed, sealed)
 	p.wantSteps("verified", "verified", "confirmed", "verified")
 }
