@@ -31,7 +31,12 @@ func (w *Worktree) copyIndex() (*privateIndex, error) {
 		return nil, err
 	}
 	staged, original := filepath.Join(dir, "staged"), filepath.Join(dir, "original")
-	if err := duplicate(filepath.Join(w.GitDir, "index"), staged, original); err != nil {
+	err = duplicate(filepath.Join(w.GitDir, "index"), original)
+	// Git replaces an index and never writes into it, so the two can start as one file.
+	if err == nil && os.Link(original, staged) != nil {
+		err = duplicate(original, staged)
+	}
+	if err != nil {
 		remove()
 		return nil, fmt.Errorf("copy the index: %w", err)
 	}
@@ -40,8 +45,8 @@ func (w *Worktree) copyIndex() (*privateIndex, error) {
 
 // duplicate copies an index file with its modification time, by which git
 // knows to distrust entries from that same instant. A missing index yields no
-// files, because git rejects an empty one.
-func duplicate(index string, copies ...string) error {
+// file, because git rejects an empty one.
+func duplicate(index, path string) error {
 	// One descriptor gives a time and bytes that belong together, even if the
 	// user's git replaces the file meanwhile.
 	file, err := os.Open(index)
@@ -59,15 +64,10 @@ func duplicate(index string, copies ...string) error {
 	if _, err := io.ReadFull(file, content); err != nil {
 		return err
 	}
-	for _, path := range copies {
-		if err := os.WriteFile(path, content, 0o600); err != nil {
-			return err
-		}
-		if err := os.Chtimes(path, info.ModTime(), info.ModTime()); err != nil {
-			return err
-		}
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		return err
 	}
-	return nil
+	return os.Chtimes(path, info.ModTime(), info.ModTime())
 }
 
 func (x *privateIndex) addTracked(ctx context.Context) error {

@@ -60,21 +60,6 @@ func Find(ctx context.Context, dir string) (*Worktree, error) {
 	return w, nil
 }
 
-// Holds reports whether [Find] would plainly give w for dir, and starts no
-// process. It says no to a linked worktree and to anything else unusual.
-func (w *Worktree) Holds(dir string) bool {
-	dir, err := filepath.EvalSymlinks(dir)
-	if err != nil || w.GitDir != filepath.Join(w.Root, ".git") {
-		return false
-	}
-	for ; strings.HasPrefix(dir, w.Root+"/"); dir = filepath.Dir(dir) {
-		if exists(filepath.Join(dir, ".git")) || exists(filepath.Join(dir, "HEAD")) {
-			return false
-		}
-	}
-	return dir == w.Root && exists(filepath.Join(w.GitDir, "HEAD"))
-}
-
 func explainFind(dir string, err error) error {
 	failure, ran := errors.AsType[*gitError](err)
 	switch {

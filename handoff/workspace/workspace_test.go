@@ -18,17 +18,25 @@ func TestFind(t *testing.T) {
 	}
 }
 
-func TestHoldsNeverContradictsFind(t *testing.T) {
-	r := newRepo(t, `commit a; mkdir -p b/c ../repo2; git init -q nested; mkdir nested/d; git init -q --bare bare
-		git worktree add -q --detach linked; ln -s ../repo2 out; ln -s repo/b ../in`)
-	for _, dir := range []string{".", "b/c", "../in"} {
-		equal(t, dir, r.Holds(r.abs(dir)), true)
+func TestGuessNeverContradictsFind(t *testing.T) {
+	r := newRepo(t, `commit a; mkdir -p b/c ../plain; git init -q nested; mkdir nested/d; git init -q --bare bare
+		git worktree add -q --detach linked; ln -s ../plain out; ln -s repo/b ../in
+		git init -q moved; git -C moved config core.worktree "$PWD/b"; git init -q emptied; git -C emptied config core.bare true`)
+	t.Setenv("GIT_CEILING_DIRECTORIES", "")
+	for _, dir := range []string{".", "b/c", "../in", "nested/d"} {
+		if got, ok := Guess(r.abs(dir)); !ok || *got != *open(t, r.abs(dir)).Worktree {
+			t.Errorf("Guess(%s) = %+v", dir, got)
+		}
 	}
-	for _, dir := range []string{"nested", "nested/d", "bare/refs", "linked", "out", "../repo2", "..", ".git/refs", "missing"} {
-		equal(t, dir, r.Holds(r.abs(dir)), false)
+	for _, dir := range []string{"bare/refs", "linked", "moved", "emptied", "out", ".git/refs", "missing", "a"} {
+		if got, ok := Guess(r.abs(dir)); ok {
+			t.Errorf("Guess(%s) = %+v, which only git can say", dir, got)
+		}
 	}
-	r.sh("mv .git ../away")
-	equal(t, "a folder that is no longer a repository", r.Holds(r.Root), false)
+	t.Setenv("GIT_CEILING_DIRECTORIES", r.Root)
+	if got, ok := Guess(r.abs("b/c")); ok {
+		t.Errorf("Guess went through the ceiling to %+v", got)
+	}
 }
 
 func TestLinkedWorktreeKeepsItsIDWhenMoved(t *testing.T) {

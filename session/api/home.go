@@ -31,6 +31,9 @@ type Home struct {
 // where that directory is. So a repository that was moved keeps its state,
 // while a copy, whose original still holds the id, gets its own.
 func Locate(ctx context.Context, dir string, env []string) (Home, error) {
+	if home, ok := recognise(dir, env); ok {
+		return home, nil
+	}
 	w, err := workspace.Find(ctx, dir)
 	if err != nil {
 		return Home{}, err
@@ -45,6 +48,24 @@ func Locate(ctx context.Context, dir string, env []string) (Home, error) {
 			Try("check that %s and %s can be written", states, w.CommonDir)
 	}
 	return Home{Root: w.Root, StateDir: state}, nil
+}
+
+// recognise saves a git process in a repository that is where it was last found.
+func recognise(dir string, env []string) (Home, bool) {
+	w, ok := workspace.Guess(dir)
+	states, err := config.StateHome(env)
+	if !ok || err != nil {
+		return Home{}, false
+	}
+	id := readID(w.CommonDir)
+	home := Home{Root: w.Root, StateDir: filepath.Join(states, id)}
+	return home, id != "" && owner(home.StateDir) == w.CommonDir
+}
+
+// owner is the git directory that a state folder belongs to. A new folder has none.
+func owner(stateDir string) string {
+	recorded, _ := os.ReadFile(filepath.Join(stateDir, "repository"))
+	return strings.TrimSuffix(string(recorded), "\n")
 }
 
 // Used reports whether dir is in a repository that stepseal has state for.
@@ -82,8 +103,7 @@ func stateDir(states, gitDir string) (string, error) {
 		}
 	}
 	dir := filepath.Join(states, id)
-	recorded, _ := os.ReadFile(filepath.Join(dir, "repository")) // A new folder has none.
-	was := strings.TrimSuffix(string(recorded), "\n")
+	was := owner(dir)
 	if was == gitDir {
 		return dir, nil
 	}

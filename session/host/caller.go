@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
@@ -60,10 +61,9 @@ func (h *Host) place(ctx context.Context, r *request) error {
 
 // find saves most requests a git process.
 func (h *Host) find(ctx context.Context, dir string) (*workspace.Worktree, error) {
-	for _, b := range h.allBenches() {
-		if w := b.callFor().Worktree; w.Holds(dir) {
-			return w, nil
-		}
+	w, ok := workspace.Guess(dir)
+	if ok && slices.ContainsFunc(h.allBenches(), func(b *bench) bool { return *b.callFor().Worktree == *w }) {
+		return w, nil
 	}
 	return workspace.Find(ctx, dir)
 }
