@@ -25,6 +25,9 @@ type bench struct {
 	poked    chan struct{} // the task or the tree may have changed
 	redrawn  chan struct{} // the session or a check has
 
+	publishing sync.Mutex
+	published  api.Board
+
 	mu       sync.Mutex
 	call     control.Call   // of the latest client, for looks that no one asked for
 	edited   control.Moment // when the tree was last thought to have changed
@@ -120,9 +123,10 @@ func (b *bench) replace(next *session.Session) {
 	}
 	if next == nil {
 		b.poke()
-	} else {
-		b.pokeSince(next.Spec().Began)
+		return
 	}
+	b.publishSession()
+	b.pokeSince(next.Spec().Began)
 }
 
 // recall saves what the session's transcript holds, before a packet is frozen.

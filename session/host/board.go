@@ -118,6 +118,22 @@ func (b *bench) compose(call *control.Call, state *handoff.State, err error, las
 
 // publish gives each watcher the newest board, in place of any it has not taken.
 func (b *bench) publish(board api.Board) api.Board {
+	b.publishing.Lock()
+	defer b.publishing.Unlock()
+	b.published = board
+	return b.send(board)
+}
+
+// publishSession shows a new session at once, though a look at a large tree is under way.
+func (b *bench) publishSession() {
+	b.publishing.Lock()
+	defer b.publishing.Unlock()
+	if b.published.Root != "" {
+		b.send(b.published)
+	}
+}
+
+func (b *bench) send(board api.Board) api.Board {
 	board.Run, board.Rounds = b.ctl.Running(b.callFor().Worktree), b.runner.view()
 	if s := b.current(); s != nil {
 		board.Session = new(b.view(s))
