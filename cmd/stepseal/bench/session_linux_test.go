@@ -66,5 +66,5 @@ command = ["sh", "-c", "` + harness + `"]`)
 	our, their := percentile(samples[0], 50), percentile(samples[1], 50)
 	compare(b, "ms", our, their)
 	b.ReportMetric(our-their, "added-ms")
-	atMost(b, "the median added, in ms,", our-their, 300)
+	atMost(b, "the median added, in ms", our-their, 300)
 }

@@ -34,6 +34,7 @@ func newStepseal(b *testing.B) *wrapper {
 	for i := range 1000 {
 		w.Write("src/"+strconv.Itoa(i/50)+"/"+strconv.Itoa(i)+".txt", strconv.Itoa(i))
 	}
+	time.Sleep(time.Second) // Git distrusts the index's word on files that are as new as it is.
 	w.Commit("Begin")
 	w.Must("task", "create", "--title", "Measure", "--objective", "Be quick")
 	return &wrapper{
