@@ -63,8 +63,9 @@ docs:
 	go test ./cmd/stepseal ./tui -update
 
 # Many tests spend their time waiting for a process, so more run at once than there are cores.
+# Go's test cache cannot see into the binary that they build.
 test:
-	go test -parallel 8 -timeout 20m ./... $(TESTFLAGS)
+	go test -count 1 -parallel 8 -timeout 20m ./... $(TESTFLAGS)
 
 lint: $(GOLANGCI)
 	$(GOLANGCI) run ./...
@@ -86,7 +87,7 @@ torture:
 
 # The tests, and the binary that they run, under the race detector. It needs a C compiler.
 race:
-	CGO_ENABLED=1 go test -race -parallel 4 -timeout 1h ./... $(TESTFLAGS)
+	CGO_ENABLED=1 go test -race -count 1 -parallel 4 -timeout 1h ./... $(TESTFLAGS)
 
 bench:
 	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./cmd/stepseal/bench $(TESTFLAGS)
