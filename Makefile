@@ -30,6 +30,8 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 MD2MAN := go run github.com/cpuguy83/go-md2man/v2@v2.0.7
 
 export CGO_ENABLED := 0
+# Property tests draw the same cases on every run. Another seed draws others.
+export RAPID_SEED ?= 1
 
 .PHONY: build run install dist docs test lint conformance conformance-matrix torture race bench recordings screenshot
 

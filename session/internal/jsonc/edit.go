@@ -111,7 +111,8 @@ func (d *Doc) Delete(path ...string) error {
 	if at := d.comma(c); at >= 0 {
 		end, rest = at+1, d.text[end:at]
 	}
-	if strings.Contains(string(c.first.BeforeExtra), "//") && !strings.HasPrefix(strings.TrimLeft(rest+d.text[end:], " \t\r"), "\n") {
+	afterLineComment := !hujson.Extra(strings.TrimRight(string(c.first.BeforeExtra), space)).IsValid() // It lacks its newline.
+	if afterLineComment && !strings.HasPrefix(strings.TrimLeft(rest+d.text[end:], " \t\r"), "\n") {
 		start = c.first.StartOffset // What follows must not join a line comment.
 	}
 	if i == 0 || d.comma(c) >= 0 {

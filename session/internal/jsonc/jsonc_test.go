@@ -82,6 +82,14 @@ func TestDeletingAnAdditionRestoresTheText(t *testing.T) {
 	})
 }
 
+func TestDeletingAfterABlockCommentLeavesNoLineBreak(t *testing.T) {
+	d := parse(t, "{\"a\": 1, // One.\n/* Two. */\n\"b\": 2}")
+	must(t, d.Delete("b"))
+	if want := "{\"a\": 1 // One.\n/* Two. */}"; d.String() != want {
+		t.Errorf("got %q, want %q", d, want)
+	}
+}
+
 func TestDeletingAMemberKeepsTheOthers(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		d := parse(t, object(t))
