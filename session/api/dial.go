@@ -2,8 +2,11 @@ package api
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"net"
@@ -109,4 +112,28 @@ func Announce(w io.Writer, err error) {
 		res.Error = fault.From(err)
 	}
 	_ = json.NewEncoder(w).Encode(res) // The client may have left.
+}
+
+// maxSocketPath is under the limit of both Linux and macOS.
+const maxSocketPath = 100
+
+// Socket is the path of the host's socket: in the state folder, or, if that
+// path is too long for a socket, in a private folder under /tmp.
+func (h Home) Socket() (string, error) {
+	if path := filepath.Join(h.StateDir, "host.sock"); len(path) <= maxSocketPath {
+		return path, nil
+	}
+	dir := fmt.Sprintf("/tmp/stepseal-%d", os.Getuid())
+	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", err
+	}
+	info, err := os.Lstat(dir)
+	if err != nil {
+		return "", err
+	}
+	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != os.Getuid() || info.Mode() != fs.ModeDir|0o700 {
+		return "", fault.New(fault.Failed, "%s is not a private folder of yours", dir).Try("remove it, or set XDG_STATE_HOME to a shorter path")
+	}
+	sum := sha256.Sum256([]byte(h.StateDir))
+	return filepath.Join(dir, hex.EncodeToString(sum[:12])+".sock"), nil
 }

@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/workspace"
@@ -50,7 +49,7 @@ func Locate(ctx context.Context, dir string, env []string) (Home, error) {
 	return Home{Root: w.Root, StateDir: state}, nil
 }
 
-// recognise saves a git process in a repository that is where it was last found.
+// recognise finds, without starting git, a repository that is where it was last found.
 func recognise(dir string, env []string) (Home, bool) {
 	w, ok := workspace.Guess(dir)
 	states, err := config.StateHome(env)
@@ -183,28 +182,4 @@ func publish(path, line string, place func(from, to string) error) error {
 // Config is where the repository's configuration is, and the trust in it.
 func (h Home) Config() config.Repository {
 	return config.Repository{Root: h.Root, StateDir: h.StateDir}
-}
-
-// maxSocketPath is under the limit of both Linux and macOS.
-const maxSocketPath = 100
-
-// Socket is the path of the host's socket: in the state folder, or, if that
-// path is too long for a socket, in a private folder under /tmp.
-func (h Home) Socket() (string, error) {
-	if path := filepath.Join(h.StateDir, "host.sock"); len(path) <= maxSocketPath {
-		return path, nil
-	}
-	dir := fmt.Sprintf("/tmp/stepseal-%d", os.Getuid())
-	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return "", err
-	}
-	info, err := os.Lstat(dir)
-	if err != nil {
-		return "", err
-	}
-	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != os.Getuid() || info.Mode() != fs.ModeDir|0o700 {
-		return "", fault.New(fault.Failed, "%s is not a private folder of yours", dir).Try("remove it, or set XDG_STATE_HOME to a shorter path")
-	}
-	sum := sha256.Sum256([]byte(h.StateDir))
-	return filepath.Join(dir, hex.EncodeToString(sum[:12])+".sock"), nil
 }

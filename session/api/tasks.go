@@ -34,3 +34,63 @@ const (
 	CheckpointRestore Method[contract.CheckpointID, view.Restored]  = "checkpoint.restore"
 	CheckpointPrune   Method[PruneParams, []contract.CheckpointID]  = "checkpoint.prune"
 )
+
+// CreateParams is a new task.
+type CreateParams struct {
+	Plan contract.Plan `json:"plan"`
+	Repo string        `json:"repo,omitempty"`
+}
+
+// How a verification is asked for.
+const (
+	Verify  = ""        // a person runs the checks
+	Claim   = "claim"   // anyone says that the step is finished
+	Confirm = "confirm" // a person vouches for a step that has no check
+)
+
+// VerifyParams asks for checks to be run.
+type VerifyParams struct {
+	Step  contract.StepID `json:"step,omitempty"` // none: the step being worked on, else the next
+	How   string          `json:"how,omitempty"`
+	Text  string          `json:"text,omitempty"`  // the words of a claim
+	Rerun bool            `json:"rerun,omitempty"` // do not reuse evidence
+	// Patience is how long to wait before answering "running"; none is for ever.
+	Patience contract.Duration `json:"patience,omitempty"`
+}
+
+// ResumeParams asks for the packet.
+type ResumeParams struct {
+	Budget int `json:"budget,omitempty"` // in bytes; none is the default
+}
+
+// HandoffParams opens a handoff ticket.
+type HandoffParams struct {
+	Target string `json:"target"`
+	Source string `json:"source,omitempty"`
+}
+
+// DecideParams answers inbox items.
+type DecideParams struct {
+	Items   []contract.ItemID `json:"items,omitempty"`
+	All     bool              `json:"all,omitempty"` // every open item of the task
+	Approve bool              `json:"approve"`
+	Why     string            `json:"why,omitempty"`
+}
+
+// CheckpointParams describes a checkpoint.
+type CheckpointParams struct {
+	Message  string `json:"message,omitempty"`
+	Platform string `json:"platform,omitempty"`
+}
+
+// DiffParams selects a diff.
+type DiffParams struct {
+	From  contract.CheckpointID `json:"from,omitempty"` // none: the latest
+	To    contract.CheckpointID `json:"to,omitempty"`   // none: the working tree
+	Paths []contract.Path       `json:"paths,omitempty"`
+}
+
+// PruneParams says how many of the latest checkpoints to keep, beside those cited.
+type PruneParams struct {
+	Keep int `json:"keep"`
+}

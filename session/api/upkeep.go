@@ -19,3 +19,28 @@ const (
 type FsckParams struct {
 	Repair bool `json:"repair,omitempty"`
 }
+
+// Trusted is the repository's configuration as a person accepted it.
+type Trusted struct {
+	Path    string   `json:"path"`
+	Content string   `json:"content,omitempty"`
+	Created bool     `json:"created"`
+	Unknown []string `json:"unknown"` // keys that are ignored, each with its line
+	// Policy is the routing policy at PolicyPath, if there is one.
+	Policy     string `json:"policy,omitempty"`
+	PolicyPath string `json:"policy_path,omitempty"`
+}
+
+// Host describes a repository's background process.
+type Host struct {
+	Running  bool   `json:"running"`
+	PID      int    `json:"pid"`
+	StateDir string `json:"state_dir"`
+	Version  string `json:"version,omitempty"`
+	Sessions int    `json:"sessions"`
+}
+
+// StopParams stops the host.
+type StopParams struct {
+	Force bool `json:"force,omitempty"` // even if that ends running sessions
+}

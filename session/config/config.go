@@ -52,6 +52,9 @@ const (
 	SwitchOnLimit = "switch"
 )
 
+// OnLimits lists the values of on_limit.
+var OnLimits = []string{StopOnLimit, WaitOnLimit, SwitchOnLimit}
+
 // Guard is what the pre-tool hook holds back.
 type Guard struct {
 	Destructive []string `toml:"destructive"`
@@ -143,7 +146,7 @@ func (c *Config) outOfRange() (key, want string) {
 		return "compact_at", "a percentage from 0 to 100"
 	case dog.CompactAtTokens < 0:
 		return "compact_at_tokens", "0 or more"
-	case !slices.Contains([]string{StopOnLimit, WaitOnLimit, SwitchOnLimit}, strings.ToLower(dog.OnLimit)):
+	case !slices.Contains(OnLimits, strings.ToLower(dog.OnLimit)):
 		return "on_limit", `"stop", "wait" or "switch"`
 	}
 	for _, h := range c.Harness {

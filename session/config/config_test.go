@@ -28,7 +28,7 @@ func newUser(t *testing.T, content string) user {
 
 func (u user) write(path, content string) {
 	u.t.Helper()
-	if err := writeNew(path, []byte(content), 0o755); err != nil {
+	if err := writeWithFolder(path, []byte(content), 0o755); err != nil {
 		u.t.Fatal(err)
 	}
 }

@@ -32,6 +32,11 @@ func (r Repository) trusts(content []byte) bool {
 	return err == nil
 }
 
+// NotInForce is the refusal to act on a file that no person has trusted as it is.
+func NotInForce(path string) error {
+	return fault.New(fault.Waiting, "%s is new or has changed, so it is not in force", path).Try("read it, then run `stepseal trust`")
+}
+
 // Trust puts the repository's file in force as it is now, and returns it.
 func (r Repository) Trust() (string, error) {
 	content, err := read(r.Path())
@@ -53,7 +58,7 @@ func (r Repository) trust(path string, content []byte) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return text, writeNew(r.record(content), nil, 0o700)
+	return text, writeWithFolder(r.record(content), nil, 0o700)
 }
 
 // Init writes a file that shows every setting and changes none, and trusts it.
@@ -69,14 +74,14 @@ func (r Repository) Init() (bool, error) {
 		}
 		template.WriteString(line)
 	}
-	if err := writeNew(r.Path(), []byte(template.String()), 0o755); err != nil {
+	if err := writeWithFolder(r.Path(), []byte(template.String()), 0o755); err != nil {
 		return false, err
 	}
 	_, err := r.Trust()
 	return true, err
 }
 
-func writeNew(path string, content []byte, dirMode os.FileMode) error {
+func writeWithFolder(path string, content []byte, dirMode os.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), dirMode); err != nil {
 		return err
 	}

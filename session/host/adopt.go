@@ -86,7 +86,7 @@ func (h *Host) adopt(ctx context.Context, r *request, p api.AdoptParams) (adopte
 		return adopted, err
 	}
 	p.Harness, r.dir = cmp.Or(p.Harness, f.info.Name), f.where.Dir
-	spec, err := h.plan(r, p.StartParams)
+	spec, err := h.vetLaunch(r, p.StartParams)
 	if err != nil {
 		return adopted, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -23,7 +24,7 @@ type bench struct {
 	revival  sync.Once
 	notifier notifier
 	poked    chan struct{} // the task or the tree may have changed
-	redrawn  chan struct{} // the session or a check has
+	redrawn  chan struct{} // only the session or a running check has changed
 
 	publishing sync.Mutex
 	published  api.Board
@@ -135,6 +136,13 @@ func (b *bench) recall(ctx context.Context) error {
 		return s.Relay.Recall(ctx)
 	}
 	return nil
+}
+
+// judged tells the session at work of a verdict that sealed a step.
+func (b *bench) judged(verdict view.Verdict) {
+	if s := b.current(); verdict.Outcome == view.Sealed && s != nil && s.Live() {
+		s.Sealed()
+	}
 }
 
 // poke has the board look at the tree as it is now.

@@ -16,8 +16,8 @@ import (
 	"github.com/stepseal/stepseal/session/config"
 )
 
-// place works out who is calling and from which worktree.
-func (h *Host) place(ctx context.Context, r *request) error {
+// resolveCaller works out who is calling and from which worktree.
+func (h *Host) resolveCaller(ctx context.Context, r *request) error {
 	env := make([]string, len(r.Env))
 	for i, entry := range r.Env {
 		env[i] = string(entry)
@@ -59,7 +59,7 @@ func (h *Host) place(ctx context.Context, r *request) error {
 	return nil
 }
 
-// find saves most requests a git process.
+// find returns the worktree around dir, without starting git for one that is known.
 func (h *Host) find(ctx context.Context, dir string) (*workspace.Worktree, error) {
 	w, ok := workspace.Guess(dir)
 	if ok && slices.ContainsFunc(h.allBenches(), func(b *bench) bool { return *b.callFor().Worktree == *w }) {
@@ -86,12 +86,13 @@ func (h *Host) identify(r *request, env []string) (contract.Actor, *session.Sess
 	}
 	marked := cmp.Or(r.Harness, config.Getenv(env, api.EnvAgent), session.Marked(env))
 	if marked != "" || r.Relayed || !traced || ours && origin == nil {
-		return contract.Actor{Role: contract.Agent, Name: name(marked)}, nil
+		return contract.Actor{Role: contract.Agent, Name: shortName(marked)}, nil
 	}
-	return contract.Actor{Role: contract.Person, Name: name(cmp.Or(config.Getenv(env, "USER"), config.Getenv(env, "LOGNAME")))}, origin
+	return contract.Actor{Role: contract.Person, Name: shortName(cmp.Or(config.Getenv(env, "USER"), config.Getenv(env, "LOGNAME")))}, origin
 }
 
-func name(text string) string {
+// shortName makes a name that a caller supplied safe to store and show.
+func shortName(text string) string {
 	runes := []rune(redact.Line(text))
 	return string(runes[:min(len(runes), 40)])
 }
@@ -123,4 +124,14 @@ func (h *Host) ancestry(pid int) (origin *session.Session, ours, traced bool) {
 		}
 	}
 	return nil, false, traced
+}
+
+func (r *request) catalog() session.Catalog { return session.NewCatalog(r.call.Env, r.config) }
+
+// label names the harness that work came from, which may be one we do not know.
+func (r *request) label(harness string) string {
+	if known, err := r.catalog().Target(harness); err == nil {
+		return known
+	}
+	return shortName(redact.New(r.call.Env).String(harness))
 }

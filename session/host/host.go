@@ -24,7 +24,7 @@ import (
 	"github.com/stepseal/stepseal/store"
 )
 
-// DefaultIdle is how long a host stays with no session, client or check.
+// DefaultIdle is how long a host stays with no session, run, client or check.
 const DefaultIdle = 10 * time.Minute
 
 // Options describe a host.
@@ -47,7 +47,7 @@ type Host struct {
 	listener *net.UnixListener
 	bound    os.FileInfo // the socket that it listens on
 	methods  map[string]handler
-	told     sync.Map // see notifier
+	told     sync.Map // the inbox items that the user has been notified of
 
 	life    context.Context
 	stop    context.CancelFunc
@@ -94,9 +94,9 @@ func Open(ctx context.Context, opts Options) (_ *Host, err error) {
 		return nil, err
 	}
 	h.ctl = control.New(h.store, opts.Home.StateDir, h.signal)
-	h.ledger, h.methods = doctor.Open(opts.Home.StateDir), h.routes()
+	h.ledger, h.methods = doctor.Open(opts.Home.StateDir), h.handlers()
 	if crashed {
-		if err := h.recover(ctx); err != nil {
+		if err := h.recoverFromCrash(ctx); err != nil {
 			log.Printf("recover: %v", err) // What is whole is still worth serving.
 		}
 	}
@@ -111,7 +111,7 @@ func Open(ctx context.Context, opts Options) (_ *Host, err error) {
 	return h, os.Chmod(h.socket, 0o600)
 }
 
-func (h *Host) recover(ctx context.Context) error {
+func (h *Host) recoverFromCrash(ctx context.Context) error {
 	w, err := workspace.Find(ctx, h.Home.Root)
 	if err != nil {
 		return err
@@ -162,9 +162,6 @@ func (h *Host) reachable() bool {
 	return err == nil && os.SameFile(now, h.bound)
 }
 
-// atWork reports whether stopping would end anything.
-func (h *Host) atWork() bool { return h.ctl.Busy() || h.liveSessions() > 0 || h.liveRuns() > 0 }
-
 func (h *Host) release() {
 	if h.store != nil {
 		_ = h.store.Close()
@@ -172,40 +169,6 @@ func (h *Host) release() {
 	if h.lock != nil {
 		_ = h.lock.Close()
 	}
-}
-
-func (h *Host) stopWhenIdle() {
-	tick := time.NewTicker(min(h.Idle/4, 10*time.Second))
-	defer tick.Stop()
-	for {
-		select {
-		case <-h.life.Done():
-			return
-		case <-tick.C:
-		}
-		busy := h.atWork()
-		h.mu.Lock()
-		if busy = busy || h.clients > 0; busy {
-			h.lastUse = time.Now()
-		}
-		idle := time.Since(h.lastUse)
-		h.mu.Unlock()
-		// With its socket or its repository deleted, no one will call this host again.
-		if !busy && (idle >= h.Idle || !h.reachable() || !exists(h.Home.Root) || h.store.Present() != nil) {
-			h.stop()
-		}
-	}
-}
-
-// using counts a client in, until the function is called.
-func (h *Host) using() func() {
-	count := func(n int) {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		h.clients, h.lastUse = h.clients+n, time.Now()
-	}
-	count(1)
-	return func() { count(-1) }
 }
 
 func (h *Host) signal(s control.Signal) {

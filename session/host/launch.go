@@ -13,8 +13,8 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// plan checks all that can be known to fail before any session is touched.
-func (h *Host) plan(r *request, p api.StartParams) (session.Spec, error) {
+// vetLaunch checks all that can be known to fail before any session is touched.
+func (h *Host) vetLaunch(r *request, p api.StartParams) (session.Spec, error) {
 	if err := cmp.Or(r.call.Actor.MustBePerson("start or switch a session"), r.configErr, h.ctl.Current(r.call)); err != nil {
 		return session.Spec{}, err
 	}
@@ -109,7 +109,7 @@ func (h *Host) launch(ctx context.Context, r *request, spec session.Spec) (api.S
 }
 
 func (h *Host) startSession(ctx context.Context, r *request, p api.StartParams) (api.Session, error) {
-	spec, err := h.plan(r, p)
+	spec, err := h.vetLaunch(r, p)
 	if err != nil {
 		return api.Session{}, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/round"
 )
 
@@ -57,12 +58,12 @@ func (h *Host) liveRuns() int {
 	return live
 }
 
-func (h *Host) roundRoutes(m map[string]handler) {
-	writes(h, m, api.RunStart, h.startRun)
-	writes(h, m, api.RunStop, stopRun)
-	writes(h, m, api.StepAudit, h.audit)
-	reads(m, api.RunWatch, watchRun)
-	reads(m, api.RouteExplain, h.explainRoute)
+func (h *Host) roundMethods(m map[string]handler) {
+	handleOnce(h, m, api.RunStart, h.startRun)
+	handleOnce(h, m, api.RunStop, stopRun)
+	handleOnce(h, m, api.StepAudit, h.audit)
+	handle(m, api.RunWatch, watchRun)
+	handle(m, api.RouteExplain, h.explainRoute)
 }
 
 // setting is what is in force for a caller's rounds, and the agent in its pane if there is one.
@@ -82,7 +83,7 @@ func (h *Host) setting(r *request) (s round.Setting, pane *api.Session, err erro
 func (h *Host) newRun(r *request, p api.RunParams) (*round.Run, error) {
 	s, _, err := h.setting(r)
 	if err == nil && r.config.Untrusted { // Rounds without its set-up would fail for no visible reason.
-		err = fault.New(fault.Waiting, "%s is new or has changed, so it is not in force", h.repository(r).Path()).Try("read it, then run `stepseal trust`")
+		err = config.NotInForce(h.repository(r).Path())
 	}
 	if err = cmp.Or(r.call.Actor.MustBePerson("start agents"), err); err != nil {
 		return nil, err
@@ -134,9 +135,7 @@ func (h *Host) audit(ctx context.Context, r *request, p api.AuditParams) (view.V
 		return view.Verdict{}, err
 	}
 	verdict, err := run.Audit(ctx, r.call, control.Verification{Step: p.Step, Rerun: p.Rerun})
-	if s := r.bench.current(); verdict.Outcome == view.Sealed && s != nil && s.Live() {
-		s.Sealed()
-	}
+	r.bench.judged(verdict)
 	return verdict, err
 }
 

@@ -98,7 +98,7 @@ func (h *Host) answer(r *request) (result json.RawMessage, err error) {
 			cancel()
 		}()
 	}
-	if err := h.place(ctx, r); err != nil {
+	if err := h.resolveCaller(ctx, r); err != nil {
 		return nil, err
 	}
 	return serve(ctx, r)
@@ -133,35 +133,4 @@ func (r *request) sendResult(result any) error {
 		return err
 	}
 	return r.send(api.Response{Result: body})
-}
-
-func params[P any](r *request) (p P, err error) {
-	if err := json.Unmarshal(r.Params, &p); err != nil {
-		return p, fault.New(fault.Usage, "unreadable parameters for %s: %v", r.Method, err)
-	}
-	return p, nil
-}
-
-// reads serves a method that changes nothing.
-func reads[P, R any](methods map[string]handler, method api.Method[P, R], serve func(context.Context, *request, P) (R, error)) {
-	methods[string(method)] = func(ctx context.Context, r *request) (json.RawMessage, error) {
-		p, err := params[P](r)
-		if err != nil {
-			return nil, err
-		}
-		result, err := serve(ctx, r, p)
-		if err != nil {
-			return nil, err
-		}
-		return json.Marshal(result)
-	}
-}
-
-// writes serves a method that is to take effect once for each key.
-func writes[P, R any](h *Host, methods map[string]handler, method api.Method[P, R], serve func(context.Context, *request, P) (R, error)) {
-	reads(methods, method, serve)
-	do := methods[string(method)]
-	methods[string(method)] = func(ctx context.Context, r *request) (json.RawMessage, error) {
-		return h.ctl.Once(ctx, r.call, r.Key, r.Method, func() (json.RawMessage, error) { return do(ctx, r) })
-	}
 }

@@ -5,13 +5,9 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
-	"github.com/stepseal/stepseal/session/config"
-	"github.com/stepseal/stepseal/session/harness"
-	"github.com/stepseal/stepseal/session/harness/plain"
 )
 
 func (h *Host) harnesses(_ context.Context, r *request, _ api.None) ([]api.Harness, error) {
@@ -106,44 +102,4 @@ func (h *Host) attach(ctx context.Context, r *request) (json.RawMessage, error) 
 	}
 	_ = s.Terminal.Serve(ctx, r.conn) // It has closed the connection, so there is no one to tell.
 	return nil, nil
-}
-
-// hook finishes even if the harness dies meanwhile: what it said still counts.
-func (h *Host) hook(ctx context.Context, r *request, p api.HookParams) (string, error) {
-	ctx = context.WithoutCancel(ctx)
-	edited := h.ctl.Mark() // What a hook reports has already happened.
-	if r.origin != nil {
-		kind, reply, err := r.origin.Hook(ctx, p.Payload)
-		if kind != harness.Measured && kind != harness.BeforeTool {
-			r.bench.pokeSince(edited)
-		}
-		return string(reply), err
-	}
-	if config.Getenv(r.call.Env, api.EnvAgent) != "" {
-		return "", nil // It is from a session that has ended, or from a check.
-	}
-	if _, live := h.ctl.Live(r.call); !live && r.Harness != "" {
-		return "", nil // Connecting a harness is no wish for a task from every conversation.
-	}
-	defer r.bench.pokeSince(edited)
-	_, reply, err := r.relay(h.ctl).Handle(ctx, p.Payload)
-	return string(reply), err
-}
-
-// relay returns the relay of the agent that is calling.
-func (r *request) relay(ctl *control.Controller) *session.Relay {
-	if r.origin != nil && r.origin == r.bench.current() {
-		return r.origin.Relay
-	}
-	b, name := r.bench, r.call.Actor.String()
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.outside[name] == nil {
-		adapter := plain.Custom(name, nil)
-		if known, err := r.catalog().Find(name); err == nil {
-			adapter = known.Adapter
-		}
-		b.outside[name] = session.NewRelay(ctl, *r.call, adapter, r.config)
-	}
-	return b.outside[name]
 }

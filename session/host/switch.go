@@ -19,7 +19,7 @@ import (
 // switchSession hands the worktree to another harness. Whatever can refuse the
 // switch comes before the running agent is stopped.
 func (h *Host) switchSession(ctx context.Context, r *request, p api.SwitchParams) (switched api.Switched, err error) {
-	spec, err := h.plan(r, p.StartParams)
+	spec, err := h.vetLaunch(r, p.StartParams)
 	if err != nil {
 		return switched, err
 	}

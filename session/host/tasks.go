@@ -13,66 +13,65 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-func (h *Host) taskRoutes(m map[string]handler) {
+func (h *Host) taskMethods(m map[string]handler) {
 	ctl := h.ctl
-	reads(m, api.TaskShow, func(ctx context.Context, r *request, _ api.None) (view.Task, error) {
+	handle(m, api.TaskShow, func(ctx context.Context, r *request, _ api.None) (view.Task, error) {
 		state, err := ctl.Look(ctx, r.call)
 		return state.Task, err
 	})
-	reads(m, api.Drift, func(ctx context.Context, r *request, _ api.None) (view.Drift, error) {
+	handle(m, api.Drift, func(ctx context.Context, r *request, _ api.None) (view.Drift, error) {
 		state, err := ctl.Look(ctx, r.call)
 		return state.Drift, err
 	})
-	reads(m, api.TaskList, func(_ context.Context, r *request, _ api.None) ([]view.Summary, error) { return ctl.Tasks(r.call) })
-	reads(m, api.Log, func(_ context.Context, r *request, _ api.None) ([]view.Entry, error) { return ctl.Log(r.call) })
-	reads(m, api.Tickets, func(_ context.Context, r *request, _ api.None) ([]contract.Ticket, error) { return ctl.Tickets(r.call) })
-	reads(m, api.Inbox, func(_ context.Context, r *request, _ api.None) ([]view.Item, error) { return ctl.Inbox(r.call) })
-	reads(m, api.ItemDiff, func(ctx context.Context, r *request, id contract.ItemID) (string, error) {
+	handle(m, api.TaskList, func(_ context.Context, r *request, _ api.None) ([]view.Summary, error) { return ctl.Tasks(r.call) })
+	handle(m, api.Log, func(_ context.Context, r *request, _ api.None) ([]view.Entry, error) { return ctl.Log(r.call) })
+	handle(m, api.Tickets, func(_ context.Context, r *request, _ api.None) ([]contract.Ticket, error) { return ctl.Tickets(r.call) })
+	handle(m, api.Inbox, func(_ context.Context, r *request, _ api.None) ([]view.Item, error) { return ctl.Inbox(r.call) })
+	handle(m, api.ItemDiff, func(ctx context.Context, r *request, id contract.ItemID) (string, error) {
 		return ctl.ItemDiff(ctx, r.call, id)
 	})
-	reads(m, api.Evidence, func(_ context.Context, r *request, id contract.EvidenceID) (view.Evidence, error) {
+	handle(m, api.Evidence, func(_ context.Context, r *request, id contract.EvidenceID) (view.Evidence, error) {
 		return ctl.Evidence(r.call, id)
 	})
-	reads(m, api.TaskResume, h.resume)
+	handle(m, api.TaskResume, h.resume)
 
-	writes(h, m, api.TaskCreate, func(ctx context.Context, r *request, p api.CreateParams) (view.Changed, error) {
+	handleOnce(h, m, api.TaskCreate, func(ctx context.Context, r *request, p api.CreateParams) (view.Changed, error) {
 		return ctl.Create(ctx, r.call, p.Plan, p.Repo)
 	})
-	writes(h, m, api.TaskUse, func(ctx context.Context, r *request, id contract.TaskID) (view.Task, error) {
+	handleOnce(h, m, api.TaskUse, func(ctx context.Context, r *request, id contract.TaskID) (view.Task, error) {
 		r.call.Task = id
 		return ctl.Use(ctx, r.call)
 	})
-	writes(h, m, api.TaskDone, func(ctx context.Context, r *request, p api.VerifyParams) (view.Verdict, error) {
+	handleOnce(h, m, api.TaskDone, func(ctx context.Context, r *request, p api.VerifyParams) (view.Verdict, error) {
 		return ctl.Done(ctx, r.call, p.Rerun)
 	})
-	writes(h, m, api.StepVerify, h.verify)
-	writes(h, m, api.Decide, func(ctx context.Context, r *request, p api.DecideParams) (view.Decided, error) {
+	handleOnce(h, m, api.StepVerify, h.verify)
+	handleOnce(h, m, api.Decide, func(ctx context.Context, r *request, p api.DecideParams) (view.Decided, error) {
 		return ctl.Decide(ctx, r.call, contract.Decide{Items: p.Items, Approve: p.Approve, Why: p.Why}, p.All)
 	})
-	writes(h, m, api.Change, h.change)
-	writes(h, m, api.TaskHandoff, h.handoff)
-	h.upkeepRoutes(m)
+	handleOnce(h, m, api.Change, h.change)
+	handleOnce(h, m, api.TaskHandoff, h.handoff)
 }
 
-func (h *Host) checkpointRoutes(m map[string]handler) {
+func (h *Host) checkpointMethods(m map[string]handler) {
 	ctl := h.ctl
-	reads(m, api.CheckpointList, func(_ context.Context, r *request, _ api.None) ([]contract.Checkpoint, error) {
+	handle(m, api.CheckpointList, func(_ context.Context, r *request, _ api.None) ([]contract.Checkpoint, error) {
 		return ctl.Checkpoints(r.call)
 	})
-	reads(m, api.CheckpointHandoff, func(_ context.Context, r *request, id contract.CheckpointID) (string, error) {
+	handle(m, api.CheckpointHandoff, func(_ context.Context, r *request, id contract.CheckpointID) (string, error) {
 		return ctl.HandoffAt(r.call, id)
 	})
-	reads(m, api.CheckpointDiff, func(ctx context.Context, r *request, p api.DiffParams) (view.Diff, error) {
+	handle(m, api.CheckpointDiff, func(ctx context.Context, r *request, p api.DiffParams) (view.Diff, error) {
 		return ctl.Diff(ctx, r.call, p.From, p.To, p.Paths)
 	})
-	writes(h, m, api.CheckpointTake, func(ctx context.Context, r *request, p api.CheckpointParams) (contract.Checkpoint, error) {
+	handleOnce(h, m, api.CheckpointTake, func(ctx context.Context, r *request, p api.CheckpointParams) (contract.Checkpoint, error) {
 		r.call.Harness = cmp.Or(r.label(p.Platform), r.call.Harness)
 		return ctl.Checkpoint(ctx, r.call, p.Message)
 	})
-	writes(h, m, api.CheckpointRestore, func(ctx context.Context, r *request, id contract.CheckpointID) (view.Restored, error) {
+	handleOnce(h, m, api.CheckpointRestore, func(ctx context.Context, r *request, id contract.CheckpointID) (view.Restored, error) {
 		return ctl.Restore(ctx, r.call, id)
 	})
-	writes(h, m, api.CheckpointPrune, func(ctx context.Context, r *request, p api.PruneParams) ([]contract.CheckpointID, error) {
+	handleOnce(h, m, api.CheckpointPrune, func(ctx context.Context, r *request, p api.PruneParams) ([]contract.CheckpointID, error) {
 		return ctl.Prune(ctx, r.call, p.Keep)
 	})
 }
@@ -90,9 +89,7 @@ func (h *Host) verify(ctx context.Context, r *request, p api.VerifyParams) (view
 		Step: p.Step, Claim: p.How == api.Claim, Confirm: p.How == api.Confirm,
 		Text: p.Text, Rerun: p.Rerun, Patience: time.Duration(p.Patience),
 	})
-	if s := r.bench.current(); verdict.Outcome == view.Sealed && s != nil && s.Live() {
-		s.Sealed()
-	}
+	r.bench.judged(verdict)
 	return verdict, err
 }
 

@@ -10,9 +10,9 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// usual are the variables that tools need and that hold no secret. Any other is
+// usualVariables are those that tools need and that hold no secret. Any other is
 // left out unless it is named, since a secret's name need not show what it is.
-var usual = []string{
+var usualVariables = []string{
 	"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "LC_*", "TZ", "TERM", "NO_COLOR", "CI",
 	"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_GLOBAL",
 	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
@@ -25,7 +25,7 @@ var usual = []string{
 
 // environment is all that a program in a place is given. own names its credentials.
 func (p *pass) environment(at *place, role string, own []string) []string {
-	names := slices.Concat(usual, p.Config.Run.Env, p.Scope().Secrets, own)
+	names := slices.Concat(usualVariables, p.Config.Run.Env, p.Scope().Secrets, own)
 	env := slices.DeleteFunc(workspace.CleanEnv(p.Call.Env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return name == api.EnvSocket || !slices.ContainsFunc(names, func(pattern string) bool {

@@ -38,6 +38,7 @@ func (r *Run) open(ctx context.Context, a control.Assignment, title string) (*pa
 	return p, nil
 }
 
+// follow gives a round its line in the view.
 func (p *pass) follow(round *control.Round, title string) {
 	p.Round = round
 	p.update(func() {

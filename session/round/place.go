@@ -15,7 +15,6 @@ import (
 	"github.com/stepseal/stepseal/handoff/check"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
-	"github.com/stepseal/stepseal/handoff/sandbox"
 	"github.com/stepseal/stepseal/handoff/shell"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
@@ -159,11 +158,4 @@ func (p *pass) shell(ctx context.Context, at *place, spec check.Spec, offline bo
 	}
 	spec.Command, spec.Dir, spec.Env = "exec "+strings.Join(words, " "), at.Dir, p.environment(at, "check", nil)
 	return check.Run(ctx, spec)
-}
-
-func (r *Run) rules(at *place, own []string) sandbox.Rules {
-	return sandbox.Rules{
-		Writable: slices.Concat([]string{at.Dir, at.temp()}, r.shared, own),
-		Hidden:   r.hidden(), Withheld: r.Withheld, Shown: append([]string{at.home}, r.Shown...),
-	}
 }

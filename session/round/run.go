@@ -72,7 +72,7 @@ type Run struct {
 	mu      sync.Mutex
 	workers map[contract.Route]*worker
 	out     map[contract.Route]string    // routes that cannot be used, and why
-	limited map[contract.Route]time.Time // until when; zero is unknown
+	limited map[contract.Route]time.Time // until when each is at a usage limit
 	copies  map[string]*place
 	running map[*harnessJob]float64 // what the turns under way have cost so far
 	allowed map[*pass]float64       // what is set aside for the turns that cannot say that
@@ -120,7 +120,7 @@ func validate(ask api.RunParams) error {
 		return fault.New(fault.Usage, "%g is not a budget", ask.BudgetUSD).Try("give --budget-usd an amount in dollars")
 	case ask.Timeout < 0 || ask.TurnTimeout <= 0:
 		return fault.New(fault.Usage, "a timeout must be above zero").Try("write it like 90s or 2h")
-	case !slices.Contains([]string{config.StopOnLimit, config.WaitOnLimit, config.SwitchOnLimit}, ask.OnLimit):
+	case !slices.Contains(config.OnLimits, ask.OnLimit):
 		return fault.New(fault.Usage, "%q is not something to do at a usage limit", ask.OnLimit).Try("use stop, wait or switch")
 	}
 	return nil

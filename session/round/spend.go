@@ -10,7 +10,7 @@ import (
 
 // cost is what a turn has used so far: in dollars as the harness reports them,
 // else by the configured price, else unknown.
-func (p *pass) cost(t task, report *harness.Report) (tokens *contract.Tokens, dollars *float64) {
+func (p *pass) cost(t errand, report *harness.Report) (tokens *contract.Tokens, dollars *float64) {
 	var before contract.Turn
 	if t.session != "" && (report.RunningTokens || report.RunningDollars) {
 		before = p.earlier(t.session)
@@ -52,7 +52,7 @@ func (p *pass) earlier(session string) contract.Turn {
 }
 
 // charge counts a turn that is under way, and reports whether it may go on.
-func (p *pass) charge(job *harnessJob, t task, report *harness.Report) bool {
+func (p *pass) charge(job *harnessJob, t errand, report *harness.Report) bool {
 	if _, dollars := p.cost(t, report); dollars != nil {
 		p.mu.Lock()
 		p.running[job] = *dollars
@@ -73,10 +73,10 @@ func (p *pass) settle(job *harnessJob, done turn) {
 	})
 }
 
-// allow sets aside a share of the budget for a harness that tells its cost only
+// setAside reserves a share of the budget for a harness that tells its cost only
 // at the end, since several at once could each spend all of it. If the rest is
 // set aside for others, it waits to see what they leave. Zero is no limit.
-func (p *pass) allow(ctx context.Context, w *worker, whole bool) (float64, error) {
+func (p *pass) setAside(ctx context.Context, w *worker, whole bool) (float64, error) {
 	for w.needs.Allowance && p.ask.BudgetUSD > 0 {
 		p.mu.Lock()
 		free, changed := p.left(), p.changed
@@ -110,8 +110,8 @@ func (p *pass) allow(ctx context.Context, w *worker, whole bool) (float64, error
 // leastAllowance is the least that is not written as zero on a command line.
 const leastAllowance = 1e-6
 
-// disallow gives back what allow set aside.
-func (p *pass) disallow() { p.update(func() { delete(p.allowed, p) }) }
+// giveBack ends what setAside began.
+func (p *pass) giveBack() { p.update(func() { delete(p.allowed, p) }) }
 
 // left is what remains of the budget. It needs r.mu held.
 func (r *Run) left() float64 {

@@ -54,7 +54,7 @@ func (r *Run) Alone(ctx context.Context, route contract.Route, prompt string) (t
 		if err := p.furnish(ctx, at, base); err != nil {
 			return err
 		}
-		_, stopped := p.take(ctx, task{duty: contract.Executor, route: r.canonical(route), at: at, prompt: func(*worker) string { return prompt }})
+		_, stopped := p.take(ctx, errand{duty: contract.Executor, route: r.canonical(route), at: at, prompt: func(*worker) string { return prompt }})
 		if tree, err = p.harvest(context.WithoutCancel(ctx), at, base); err != nil {
 			p.say("its copy cannot be read: %v", err)
 			tree = base

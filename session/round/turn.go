@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -20,8 +21,8 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-// task is something to ask of a harness.
-type task struct {
+// errand is something to ask of a harness.
+type errand struct {
 	duty    contract.Duty
 	route   contract.Route
 	session string
@@ -34,7 +35,7 @@ type task struct {
 	bar      func(contract.Route) string
 }
 
-// turn is what came of a task.
+// turn is what came of an errand.
 type turn struct {
 	contract.Turn
 	answer string
@@ -42,15 +43,9 @@ type turn struct {
 	capped bool // it spent its share of the budget
 }
 
-// A limit whose end is not known is tried again after waits that double.
-const (
-	firstWait   = time.Minute
-	longestWait = 30 * time.Minute
-)
-
-// take gets a task done, or failed for a reason of its own. A usage limit is no
+// take gets an errand done, or failed for a reason of its own. A usage limit is no
 // such reason: it ends the run, or is waited out, or another route carries on.
-func (p *pass) take(ctx context.Context, t task) (turn, error) {
+func (p *pass) take(ctx context.Context, t errand) (turn, error) {
 	for limits := 0; ; limits++ {
 		done, err := p.persist(ctx, &t)
 		if err != nil || done.limit == nil {
@@ -76,7 +71,7 @@ func (p *pass) take(ctx context.Context, t task) (turn, error) {
 
 // persist repeats a turn that lost its session, or that spent its share of a
 // budget which has more.
-func (p *pass) persist(ctx context.Context, t *task) (turn, error) {
+func (p *pass) persist(ctx context.Context, t *errand) (turn, error) {
 	for {
 		done, err := p.once(ctx, *t)
 		switch {
@@ -95,31 +90,9 @@ func (p *pass) persist(ctx context.Context, t *task) (turn, error) {
 }
 
 // carryOn has an executor continue a turn that was cut short. No other role keeps a session.
-func (t *task) carryOn(done turn) {
+func (t *errand) carryOn(done turn) {
 	if t.duty == contract.Executor {
 		t.session = done.Session
-	}
-}
-
-func until(reset time.Time) string {
-	if reset.IsZero() {
-		return ""
-	}
-	return " until " + reset.Local().Format("Jan 2 15:04")
-}
-
-func (p *pass) await(ctx context.Context, t task, reset time.Time, times int) error {
-	backoff := func(first time.Duration) time.Duration { return min(first<<min(times, 12), longestWait) }
-	wait := max(time.Until(reset), backoff(time.Second))
-	if reset.IsZero() {
-		wait = backoff(firstWait)
-	}
-	p.doing(t.duty, t.route, "at a usage limit; waiting"+until(time.Now().Add(wait)))
-	select {
-	case <-time.After(wait):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }
 
@@ -128,15 +101,15 @@ func (p *pass) packet(duty contract.Duty, w *worker) string {
 }
 
 // once runs a harness, and records the turn however it ends.
-func (p *pass) once(ctx context.Context, t task) (turn, error) {
+func (p *pass) once(ctx context.Context, t errand) (turn, error) {
 	done := turn{Turn: contract.Turn{Duty: t.duty, Route: t.route}}
 	w := p.workers[t.route]
-	allowance, err := p.allow(ctx, w, t.whole)
+	allowance, err := p.setAside(ctx, w, t.whole)
 	if err != nil {
 		return done, err
 	}
-	defer p.disallow()
-	job, err := p.plan(t, w, allowance)
+	defer p.giveBack()
+	job, err := p.newJob(t, w, allowance)
 	if err = cmp.Or(p.overBudget(), err, p.Launch(ctx)); err != nil {
 		return done, err
 	}
@@ -174,7 +147,8 @@ func credentials(w *worker, env []string) []string {
 	return slices.DeleteFunc(slices.Clone(w.needs.Variables), func(name string) bool { return config.Getenv(env, name) == "" })
 }
 
-func (p *pass) plan(t task, w *worker, allowance float64) (*harnessJob, error) {
+// newJob writes the packet, and plans the sandboxed command that reads it.
+func (p *pass) newJob(t errand, w *worker, allowance float64) (*harnessJob, error) {
 	dir, packet := filepath.Join(t.at.home, "job"), filepath.Join(t.at.home, "job", "packet.md")
 	if err := errors.Join(workspace.RemoveAll(dir), os.MkdirAll(dir, 0o700), os.WriteFile(packet, []byte(p.packet(t.duty, w)), 0o400)); err != nil {
 		return nil, err
@@ -188,4 +162,12 @@ func (p *pass) plan(t task, w *worker, allowance float64) (*harnessJob, error) {
 		worker: w, argv: p.box.Command(p.rules(t.at, w.needs.Writable), launch.Argv...), env: append(env, launch.Env...),
 		dir: t.at.Dir, prompt: t.prompt(w), timeout: time.Duration(p.ask.TurnTimeout),
 	}, err
+}
+
+// quoted is a section of a prompt whose text cannot pass for another section.
+func quoted(heading, text string) string {
+	if text == "" {
+		return ""
+	}
+	return "\n## " + heading + "\n> " + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n> ") + "\n"
 }

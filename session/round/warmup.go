@@ -28,7 +28,7 @@ type count struct {
 	tokens contract.Tokens
 }
 
-func watchWarmup(ctx context.Context, t task, began time.Time) *warmup {
+func watchWarmup(ctx context.Context, t errand, began time.Time) *warmup {
 	w := &warmup{began: began, over: make(chan struct{}), edited: make(chan time.Time, 1)}
 	if t.duty != contract.Executor || t.session != "" {
 		close(w.edited)

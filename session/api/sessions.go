@@ -1,11 +1,53 @@
 package api
 
 import (
+	"encoding/json"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/session/api/pane"
 )
+
+// OwnPrompt opens every prompt that stepseal sends, so that none is ever taken
+// for the user's words.
+const OwnPrompt = "[stepseal]"
+
+// StartParams asks for a session.
+type StartParams struct {
+	Harness string   `json:"harness,omitempty"`
+	Command []string `json:"command,omitempty"` // instead of a harness
+	Args    []string `json:"args,omitempty"`    // for the harness
+	Model   string   `json:"model,omitempty"`
+	// Size and Outer describe the pane that it will be shown in, if one is known.
+	Size  pane.Size  `json:"size"`
+	Outer pane.Outer `json:"outer"`
+}
+
+// What a switch does with unverified work.
+const (
+	Carry       = "carry"  // leave it in the tree, labelled as unverified
+	VerifyFirst = "verify" // verify the current step; anything but a seal cancels the switch
+	Park        = "park"   // keep it in a checkpoint, and start from the accepted one
+)
+
+// SwitchParams hands the worktree to another harness.
+type SwitchParams struct {
+	StartParams
+	Work  string `json:"work,omitempty"`  // none is Carry
+	Fresh bool   `json:"fresh,omitempty"` // do not resume its native session
+}
+
+// AdoptParams takes over a conversation. With no harness named, its own resumes it.
+type AdoptParams struct {
+	StartParams
+	ID string `json:"id"` // or the start of one
+}
+
+// HookParams is one hook's payload.
+type HookParams struct {
+	Payload json.RawMessage `json:"payload"`
+}
 
 // State is what a session is doing, as far as it reports it.
 type State string
@@ -113,49 +155,4 @@ type Conversation struct {
 type Adopted struct {
 	Task contract.TaskID `json:"task"`
 	Switched
-}
-
-// Board is everything that a workbench shows beside the pane.
-type Board struct {
-	Root    string      `json:"root"`
-	Task    *view.Task  `json:"task"` // none until a task is made
-	Drift   *view.Drift `json:"drift"`
-	Inbox   []view.Item `json:"inbox"`
-	Run     *view.Run   `json:"run"`
-	Session *Session    `json:"session"`
-	// Left is when the last workbench was closed, if none was open when this one began.
-	Left time.Time `json:"left,omitzero"`
-	// Rounds is the latest run of unattended rounds, if this host has had one here.
-	Rounds *view.Rounds `json:"rounds,omitempty"`
-	// Problem says why the board may be out of date.
-	Problem string `json:"problem,omitempty"`
-}
-
-// Worktree is one line of `stepseal status`.
-type Worktree struct {
-	Root    string        `json:"root"`
-	Task    *view.Summary `json:"task"`
-	Session *Session      `json:"session"`
-	Waiting int           `json:"waiting"`
-	Rounds  *view.Rounds  `json:"rounds,omitempty"` // as on the board
-}
-
-// Trusted is the repository's configuration as a person accepted it.
-type Trusted struct {
-	Path    string   `json:"path"`
-	Content string   `json:"content,omitempty"`
-	Created bool     `json:"created"`
-	Unknown []string `json:"unknown"` // keys that are ignored, each with its line
-	// Policy is the routing policy at PolicyPath, if there is one.
-	Policy     string `json:"policy,omitempty"`
-	PolicyPath string `json:"policy_path,omitempty"`
-}
-
-// Host describes a repository's background process.
-type Host struct {
-	Running  bool   `json:"running"`
-	PID      int    `json:"pid"`
-	StateDir string `json:"state_dir"`
-	Version  string `json:"version,omitempty"`
-	Sessions int    `json:"sessions"`
 }
