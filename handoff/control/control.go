@@ -168,6 +168,16 @@ func (ctl *Controller) expected(call *Call) (contract.Contract, error) {
 	return c, err
 }
 
+// AtVersion refuses a call that expects any version but the task's present one.
+// It is for writes that have no other reason to read the task.
+func (ctl *Controller) AtVersion(call *Call) error {
+	if call.Expect == nil {
+		return nil
+	}
+	_, err := ctl.expected(call)
+	return err
+}
+
 // Current refuses a call that names any task but the worktree's current one,
 // or expects any version but its present one. Sessions work on that task.
 func (ctl *Controller) Current(call *Call) error {

@@ -207,7 +207,7 @@ func (ctl *Controller) grounding(c *contract.Contract, note contract.NoteID, aut
 // hold today, and rewrites their dates. Mere trust accepts them on this machine
 // as they are.
 func (ctl *Controller) ReviewLessons(ctx context.Context, call *Call, ids []string, trustOnly bool) ([]view.Lesson, error) {
-	if err := call.Actor.MustBePerson("review or trust a lesson"); err != nil {
+	if err := cmp.Or(call.Actor.MustBePerson("review or trust a lesson"), ctl.AtVersion(call)); err != nil {
 		return nil, err
 	}
 	files, err := filesOf(ctx, call.Worktree, "")

@@ -28,10 +28,10 @@ func (h *Host) handlers() map[string]handler {
 	handle(m, api.Hook, h.hook)
 	handleOnce(h, m, api.SessionStart, h.startSession)
 	handleOnce(h, m, api.SessionSwitch, h.switchSession)
-	handleOnce(h, m, api.SessionSend, h.send)
-	handleOnce(h, m, api.SessionCompact, h.compact)
-	handleOnce(h, m, api.SessionStop, h.stopSession)
-	handleOnce(h, m, api.SessionAccept, h.accept)
+	handleOnce(h, m, api.SessionSend, atVersion(h, h.send))
+	handleOnce(h, m, api.SessionCompact, atVersion(h, h.compact))
+	handleOnce(h, m, api.SessionStop, atVersion(h, h.stopSession))
+	handleOnce(h, m, api.SessionAccept, atVersion(h, h.accept))
 	handle(m, api.Conversations, h.conversations)
 	handleOnce(h, m, api.Adopt, h.adopt)
 
@@ -39,8 +39,8 @@ func (h *Host) handlers() map[string]handler {
 	handle(m, api.Caller, func(_ context.Context, r *request, _ api.None) (contract.Actor, error) { return r.call.Actor, nil })
 	handle(m, api.HostStatus, func(context.Context, *request, api.None) (api.Host, error) { return h.view(), nil })
 	handle(m, api.HostStop, h.stopHost)
-	handleOnce(h, m, api.Init, h.initConfig)
-	handleOnce(h, m, api.Trust, h.trust)
+	handleOnce(h, m, api.Init, atVersion(h, h.initConfig))
+	handleOnce(h, m, api.Trust, atVersion(h, h.trust))
 	return m
 }
 
@@ -72,5 +72,16 @@ func handleOnce[P, R any](h *Host, methods map[string]handler, method api.Method
 	do := methods[string(method)]
 	methods[string(method)] = func(ctx context.Context, r *request) (json.RawMessage, error) {
 		return h.ctl.Once(ctx, r.call, r.Key, r.Method, func() (json.RawMessage, error) { return do(ctx, r) })
+	}
+}
+
+// atVersion holds a write that does not go through the contract to the version
+// that its caller expects.
+func atVersion[P, R any](h *Host, serve func(context.Context, *request, P) (R, error)) func(context.Context, *request, P) (R, error) {
+	return func(ctx context.Context, r *request, p P) (none R, err error) {
+		if err := h.ctl.AtVersion(r.call); err != nil {
+			return none, err
+		}
+		return serve(ctx, r, p)
 	}
 }

@@ -60,7 +60,7 @@ func (h *Host) liveRuns() int {
 
 func (h *Host) roundMethods(m map[string]handler) {
 	handleOnce(h, m, api.RunStart, h.startRun)
-	handleOnce(h, m, api.RunStop, stopRun)
+	handleOnce(h, m, api.RunStop, atVersion(h, stopRun))
 	handleOnce(h, m, api.StepAudit, h.audit)
 	handle(m, api.RunWatch, watchRun)
 	handle(m, api.RouteExplain, h.explainRoute)
