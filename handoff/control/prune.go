@@ -68,10 +68,31 @@ func (ctl *Controller) prunable(c *contract.Contract, keep int) ([]contract.Chec
 }
 
 func (ctl *Controller) cited(c *contract.Contract) ([]contract.CheckpointID, error) {
-	cited := []contract.CheckpointID{c.First, c.Accepted, c.Parked}
+	cited, err := ctl.parked(c.ID)
+	if err != nil {
+		return nil, err
+	}
+	cited = append(cited, c.First, c.Accepted, c.Parked)
 	tickets, err := ctl.store.Tickets(c.ID)
 	for _, ticket := range tickets {
 		cited = append(cited, ticket.Checkpoint)
 	}
 	return cited, err
+}
+
+// parked lists the checkpoints of all work that was parked and never brought
+// back. The contract names only the latest.
+func (ctl *Controller) parked(task contract.TaskID) ([]contract.CheckpointID, error) {
+	events, err := ctl.store.Events(task, 0)
+	var parked []contract.CheckpointID
+	for _, ev := range events {
+		switch op, ok := ev.Change.Op.(*contract.Restored); {
+		case !ok:
+		case op.Park:
+			parked = append(parked, op.Saved)
+		default:
+			parked = slices.DeleteFunc(parked, func(id contract.CheckpointID) bool { return id == op.To })
+		}
+	}
+	return parked, err
 }
