@@ -16,3 +16,35 @@ var demo embed.FS
 
 // Demo is the sample project of `stepseal demo`.
 func Demo() (fs.FS, error) { return fs.Sub(demo, "demo") }
+
+// The JavaScript that runs inside a harness. A plugin is PluginRelay followed
+// by the harness's own part.
+var (
+	//go:embed plugins/relay.js
+	PluginRelay string
+	//go:embed plugins/opencode.js
+	PluginOpenCode string
+	//go:embed plugins/pi.js
+	PluginPi string
+)
+
+// The prompts that open a model's turn in an unattended round.
+var (
+	//go:embed roles/planner.md
+	Planner string
+	//go:embed roles/executor.md
+	Executor string
+	//go:embed roles/auditor.md
+	Auditor string
+)
+
+// TrialPage is the template of a trial's report.
+//
+//go:embed trial.html
+var TrialPage string
+
+//go:embed trial
+var trial embed.FS
+
+// Trial is the suite of `stepseal trial example`.
+func Trial() (fs.FS, error) { return fs.Sub(trial, "trial") }

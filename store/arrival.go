@@ -7,7 +7,6 @@ import (
 	"github.com/dgraph-io/badger/v4"
 
 	"github.com/stepseal/stepseal/handoff/control"
-	"github.com/stepseal/stepseal/handoff/fault"
 )
 
 // undoKey holds what staged records have replaced, until their write commits.
@@ -52,7 +51,7 @@ func arriving(w *control.Write) (records, error) {
 	add := func(key string, value any) {
 		data, err := json.Marshal(value)
 		if len(data) >= maxValue {
-			err = fault.New(fault.Usage, "a record is over the limit of 16 MiB; nothing was changed")
+			err = oversized()
 		}
 		all[key], errs = data, append(errs, err)
 	}

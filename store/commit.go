@@ -16,6 +16,10 @@ import (
 // the value, so sizes are checked here.
 const maxValue = 16 << 20
 
+func oversized() error {
+	return fault.New(fault.Usage, "a record is over the limit of 16 MiB; nothing was changed").Try("send less at once")
+}
+
 // Commit implements [control.Store].
 func (s *Store) Commit(w control.Write) error {
 	if w.Empty() {
@@ -77,7 +81,7 @@ func (b *batch) contract(w *control.Write) {
 		return
 	}
 	b.put(under(w.Task, headKind), w.Contract.Version)
-	if size := b.put(contractKey(w.Task), w.Contract); size > contract.MaxBytes && !ends(w) {
+	if size := b.put(contractKey(w.Task), w.Contract); size > contract.MaxBytes && w.Contract.Open() { // One at its limit can still be closed.
 		b.err = fault.New(fault.Usage, "the contract would be over the limit of 8 MiB; nothing was changed").
 			Try("end this task with `stepseal task close`, and carry on in a new one")
 	}
@@ -85,9 +89,6 @@ func (b *batch) contract(w *control.Write) {
 		b.put(under(w.Task, eventKind)+number(ev.Version), ev)
 	}
 }
-
-// ends lets a contract that is at its limit still be closed.
-func ends(w *control.Write) bool { return !w.Contract.Open() }
 
 func (b *batch) records(w *control.Write) {
 	if cp := w.Checkpoint; cp != nil {
@@ -129,7 +130,7 @@ func (b *batch) put(key string, value any) int {
 	case err != nil:
 		b.err = err
 	case len(data) >= maxValue:
-		b.err = fault.New(fault.Usage, "a record is over the limit of 16 MiB; nothing was changed").Try("send less at once")
+		b.err = oversized()
 	default:
 		b.err = b.txn.Set([]byte(key), data)
 	}

@@ -66,7 +66,7 @@ func (s *Store) Present() error {
 	return nil
 }
 
-// usable returns why Badger must not be let write.
+// usable returns why a write is unsafe now, if it is.
 func (s *Store) usable() error {
 	if err := s.Present(); err != nil {
 		return err

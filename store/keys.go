@@ -9,6 +9,7 @@ import (
 
 // The keys are part of the stored format.
 const (
+	// These two hold nothing. Every start writes them; see [Store.prepare].
 	lowestKey  = " "
 	highestKey = "~"
 

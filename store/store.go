@@ -91,7 +91,7 @@ func (s *Store) compact() error {
 // removeEmptyLogs clears what a kill during Badger's own start leaves behind,
 // and which it then refuses to open.
 func removeEmptyLogs(dir string) error {
-	entries, _ := os.ReadDir(dir) // A new store has no folder yet.
+	entries, _ := os.ReadDir(dir) // Badger reports a folder that it cannot read.
 	for _, entry := range entries {
 		if !slices.Contains([]string{".mem", ".vlog"}, filepath.Ext(entry.Name())) {
 			continue
@@ -109,8 +109,8 @@ func (s *Store) prepare() (err error) {
 	if err := s.compact(); err != nil { // Each crash leaves a table.
 		return err
 	}
-	// Each run's table then overlaps all the others, so Badger merges them.
-	// Otherwise it keeps one table for every time that the host has started.
+	// With a key at each end, the next table overlaps all the others, so Badger
+	// merges them. Otherwise it keeps one for every time that the host has started.
 	err = s.db.Update(func(txn *badger.Txn) error {
 		return errors.Join(txn.Set([]byte(lowestKey), nil), txn.Set([]byte(highestKey), nil))
 	})

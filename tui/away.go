@@ -19,7 +19,7 @@ func (m *model) tellWhatWasMissed() {
 	}
 	attempt(m, unseen, "", readTimeline, func(moments []moment, err error) {
 		news := m.board.news(moments)
-		if err != nil || len(news) == 0 || m.notice != nil || !m.board.Left.Equal(left) {
+		if err != nil || len(news) == 0 || m.flash != nil || !m.board.Left.Equal(left) {
 			return // The history still has it.
 		}
 		m.tellFor(stay, accent, fmt.Sprintf("Since you left at %s: %s. %s h has the rest.",

@@ -60,10 +60,15 @@ func (b binding) expect(needs func(*model) string) binding {
 	return b
 }
 
+// onlyWhen is when for an action that is otherwise kept out of the hints row,
+// until the leader is down.
 func (b binding) onlyWhen(urgent func(*model) bool) binding {
 	b.urgent, b.spare = urgent, true
 	return b
 }
+
+// rare is for an action that is hinted only once the leader is down.
+func (b binding) rare() binding { return b.onlyWhen(nil) }
 
 func (b binding) unable(m *model) string {
 	if b.needs == nil {

@@ -80,7 +80,7 @@ func (b *board) setback() *view.Step {
 	return nil
 }
 
-// show takes a board, unless for its task: a write's result may have come first.
+// show takes a board, but keeps a later version of its task: a write's result may have come first.
 func (b *board) show(next api.Board) {
 	if b.Task != nil && next.Task != nil && next.Task.UID == b.Task.UID && next.Task.Version < b.Task.Version {
 		next.Task = b.Task

@@ -44,6 +44,7 @@ func (m *model) confirmStep(s *view.Step) {
 	m.judge(api.StepVerify, api.VerifyParams{Step: s.ID, How: api.Confirm})
 }
 
+// judge asks for a verdict, and tells it.
 func (m *model) judge(method api.Method[api.VerifyParams, view.Verdict], params api.VerifyParams) {
 	ask(m, aside, "verifying", call(method, params), m.onVerdict)
 }

@@ -3,45 +3,11 @@ package tui
 import (
 	"cmp"
 	"slices"
-	"strings"
-	"time"
 
-	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/tui/console"
 )
 
-// notice is a passing message. It takes no focus, and the next command clears it.
-type notice struct {
-	role role
-	text string
-}
-
-// tell shows a message for about as long as it takes to read.
-func (m *model) tell(r role, text string) {
-	const glance, perCharacter, trouble = 3 * time.Second, 40 * time.Millisecond, 6 * time.Second
-	stay := glance + time.Duration(len(text))*perCharacter
-	if r == bad || r == warning {
-		stay += trouble
-	}
-	m.tellFor(stay, r, text)
-}
-
-func (m *model) tellFor(stay time.Duration, r role, text string) {
-	n := &notice{r, text}
-	m.notice = n
-	m.after(stay, func() {
-		if m.notice == n {
-			m.notice = nil
-		}
-	})
-}
-
-func (m *model) fail(err error) {
-	e := fault.From(err)
-	m.tell(bad, strings.TrimSpace(sentence(e.Message)+" "+sentence(e.Hint)))
-}
-
-// statusLines are the notice in full, or else what the keys are waiting for.
+// statusLines are the flash in full, or else what the keys are waiting for.
 func (m *model) statusLines(w int) []string {
 	if j := m.job(holding); j != nil && j.slow() {
 		return []string{" " + spread(accent.of(m.spin.String())+" "+j.status(), focused.of("esc")+" stop waiting", w-2)}
@@ -49,10 +15,10 @@ func (m *model) statusLines(w int) []string {
 	if m.leaving {
 		return []string{" " + accent.of(m.spin.String()) + " Finishing before leaving…"}
 	}
-	if m.notice == nil {
+	if m.flash == nil {
 		return nil
 	}
-	n := m.notice
+	n := m.flash
 	glyph := map[role]string{good: "✓", warning: "!", bad: "✗", accent: "›"}[n.role]
 	return hang(" "+n.role.of(cmp.Or(glyph, "·"))+" ", brief(n.text, w-4, max(m.size.Rows/2, 1)))
 }
@@ -75,7 +41,7 @@ func (m *model) drawFooter(c *canvas, l layout) {
 	}
 	if len(status) == 0 || area != l.hints {
 		m.drawHints(c, l.hints)
-	} else if last := &status[len(status)-1]; m.notice != nil {
+	} else if last := &status[len(status)-1]; m.flash != nil {
 		if help := focused.of(m.leader.String()+" ?") + " all keys "; width(*last)+width(help)+2 <= area.W {
 			*last = spread(*last, help, area.W)
 		}

@@ -3,46 +3,11 @@ package tui
 import (
 	"strings"
 
-	"github.com/charmbracelet/bubbles/cursor"
-	"github.com/charmbracelet/bubbles/textinput"
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/tui/console"
 )
-
-// input is a line of text being edited. Bubbles edits it; it is drawn here, so
-// that it wraps and has the terminal's real cursor.
-type input struct{ textinput.Model }
-
-func newInput(value string) input {
-	in := textinput.New()
-	in.Cursor.SetMode(cursor.CursorHide) // Or it would blink by a timer.
-	in.KeyMap.Paste.SetEnabled(false)    // That would run a program; the terminal pastes.
-	in.Focus()
-	in.SetValue(redact.Plain(value))
-	return input{in}
-}
-
-func (in *input) typed(key tea.KeyMsg) {
-	if key.Paste {
-		key.Runes = []rune(strings.TrimRight(redact.Plain(string(key.Runes)), "\n"))
-	}
-	in.Model, _ = in.Update(key) // With no cursor and no clipboard, it has no commands.
-}
-
-// draw returns at most n lines around the cursor, and the cursor's place in them.
-func (in *input) draw(placeholder string, w, n int) ([]string, console.Point) {
-	if in.Value() == "" {
-		return []string{muted.of(clip(redact.Line(placeholder), w))}, console.Point{}
-	}
-	lines := fold(in.Value()+" ", w)
-	before := fold(string([]rune(in.Value())[:in.Position()])+" ", w)
-	at := console.Point{X: width(before[len(before)-1]) - 1, Y: clamp(len(before)-1, len(lines))}
-	first := max(at.Y-n+1, 0)
-	at.Y -= first
-	return lines[first:min(first+n, len(lines))], at
-}
 
 // field is a question of a form: for text, or for one of some options.
 type field struct {
@@ -176,4 +141,20 @@ func (f *form) draw(_ *model, w, h int) sheet {
 		s.rows, s.cursor.Y = s.rows[s.cursor.Y-h+1:], h-1
 	}
 	return s
+}
+
+// choices draws a row of options, from far enough along that the chosen one fits.
+func choices(names []string, chosen, w int) string {
+	const gap = "  "
+	parts := make([]string, len(names))
+	for i, name := range names {
+		if parts[i] = muted.of("○ " + redact.Line(name)); i == chosen {
+			parts[i] = focused.of("● " + redact.Line(name))
+		}
+	}
+	first, lead := 0, ""
+	for first < chosen && width(lead+strings.Join(parts[first:chosen+1], gap)) >= w {
+		first, lead = first+1, muted.of("…")+gap
+	}
+	return clip(lead+strings.Join(parts[first:], gap), w)
 }

@@ -1,186 +1,45 @@
 package tui
 
 import (
-	"slices"
+	"strings"
 
+	"github.com/charmbracelet/bubbles/cursor"
+	"github.com/charmbracelet/bubbles/textinput"
 	tea "github.com/charmbracelet/bubbletea"
 
+	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/tui/console"
 )
 
-// layer is a menu, a view or a mode that has the keyboard.
-type layer interface{ scope() scope }
+// input is a line of text being edited. Bubbles edits it; it is drawn here, so
+// that it wraps and has the terminal's real cursor.
+type input struct{ textinput.Model }
 
-// What a layer may also do.
-type (
-	// mover has a selection or a position that the arrow keys move.
-	mover interface{ move(m *model, rows int) }
-	// typist takes, as text, the keys that its scope does not bind.
-	typist interface{ typed(key tea.KeyMsg) }
-	// closer has something to undo.
-	closer interface{ closed(m *model) }
-)
-
-// top is the layer that has the keyboard, or nil.
-func (m *model) top() layer {
-	if len(m.layers) == 0 {
-		return nil
-	}
-	return m.layers[len(m.layers)-1]
+func newInput(value string) input {
+	in := textinput.New()
+	in.Cursor.SetMode(cursor.CursorHide) // Or it would blink by a timer.
+	in.KeyMap.Paste.SetEnabled(false)    // That would run a program; the terminal pastes.
+	in.Focus()
+	in.SetValue(redact.Plain(value))
+	return input{in}
 }
 
-// find returns the open layer of type L, if there is one.
-func find[L layer](m *model) (found L, ok bool) {
-	for _, l := range slices.Backward(m.layers) {
-		if found, ok = l.(L); ok {
-			break
-		}
+func (in *input) typed(key tea.KeyMsg) {
+	if key.Paste {
+		key.Runes = []rune(strings.TrimRight(redact.Plain(string(key.Runes)), "\n"))
 	}
-	return found, ok
+	in.Model, _ = in.Update(key) // With no cursor and no clipboard, it has no commands.
 }
 
-// open shows a layer in place of all others.
-func (m *model) open(l layer) {
-	m.closeAll()
-	m.push(l)
-}
-
-// push shows a layer that Esc returns from.
-func (m *model) push(l layer) { m.layers = append(m.layers, l) }
-
-func (m *model) back() {
-	if l, ok := m.top().(closer); ok {
-		l.closed(m)
+// draw returns at most n lines around the cursor, and the cursor's place in them.
+func (in *input) draw(placeholder string, w, n int) ([]string, console.Point) {
+	if in.Value() == "" {
+		return []string{muted.of(clip(redact.Line(placeholder), w))}, console.Point{}
 	}
-	m.layers = m.layers[:max(len(m.layers)-1, 0)]
-}
-
-func (m *model) closeAll() {
-	for m.top() != nil {
-		m.back()
-	}
-}
-
-func (m *model) move(rows int) {
-	if l, ok := m.top().(mover); ok {
-		l.move(m, rows)
-	}
-}
-
-// scopes are the parts of the key table that apply now, nearest first.
-func (m *model) scopes() []scope {
-	top := m.top()
-	_, types := top.(typist)
-	_, moves := top.(mover)
-	switch {
-	case m.chord != nil:
-		return []scope{afterLeader}
-	case moves && !types:
-		return []scope{top.scope(), inAnyView}
-	case top != nil:
-		return []scope{top.scope()}
-	case !live(m.session):
-		return []scope{withNoAgent}
-	}
-	return nil
-}
-
-func (m *model) onKey(key console.Key) {
-	const most = 1 << 14
-	j := m.job(holding)
-	switch {
-	case j != nil && j.slow() && (key.Type == tea.KeyEsc || key.Type == tea.KeyCtrlC):
-		j.cancel()
-	case m.leaving && key.Type == tea.KeyCtrlC:
-		m.abort(nil)
-	case len(m.held) < most:
-		m.held = append(m.held, key)
-	}
-}
-
-// releaseKeys acts on keys in order, for as long as their meaning is settled.
-func (m *model) releaseKeys() {
-	for len(m.held) > 0 && m.job(holding) == nil && !m.leaving {
-		key := m.held[0]
-		m.held = m.held[1:]
-		m.dispatch(key)
-	}
-}
-
-func (m *model) dispatch(key console.Key) {
-	if m.chord != nil && key.Paste {
-		m.chord = nil
-	}
-	chord, scopes := m.chord, m.scopes()
-	if key.Leader || scopes != nil {
-		m.chord, m.notice = nil, nil
-	}
-	switch {
-	case key.Leader && chord == nil:
-		m.pressLeader(&key)
-	case key.Leader:
-		// The first was typed in the agent's own encoding.
-		m.term.Type(chord.Raw)
-	case scopes == nil:
-		m.term.Type(key.Raw)
-	default:
-		m.command(key.KeyMsg, scopes)
-	}
-}
-
-func (m *model) command(key tea.KeyMsg, scopes []scope) {
-	name := keyName(key)
-	for _, b := range bindings(scopes...) {
-		if slices.Contains(b.keys, name) {
-			m.perform(b)
-			return
-		}
-	}
-	if scopes[0] != afterLeader {
-		if l, ok := m.top().(typist); ok {
-			l.typed(key)
-		}
-	} else if key.Type != tea.KeyEsc {
-		m.tell(plain, m.leader.String()+" "+name+" does nothing. "+m.leader.String()+" ? lists the keys.")
-	}
-}
-
-func keyName(key tea.KeyMsg) string {
-	switch {
-	case key.Paste:
-		return "paste"
-	case key.Type == tea.KeySpace:
-		return "space"
-	case key.Type == tea.KeyCtrlJ: // What Enter is if typed before raw mode begins.
-		return "enter"
-	}
-	return key.String()
-}
-
-// perform runs an action, or says why it cannot be run.
-func (m *model) perform(b binding) {
-	if why := b.unable(m); why != "" && !b.anyway {
-		m.tell(warning, why)
-		return
-	}
-	b.run(m)
-}
-
-// target is a place that answers a click.
-type target struct {
-	area console.Rect
-	act  func(*model)
-}
-
-func (m *model) onClick(at console.Point) {
-	if m.job(holding) != nil {
-		return
-	}
-	for _, t := range slices.Backward(m.targets) {
-		if t.area.Contains(at) {
-			m.chord, m.notice = nil, nil
-			t.act(m)
-			return
-		}
-	}
+	lines := fold(in.Value()+" ", w)
+	before := fold(string([]rune(in.Value())[:in.Position()])+" ", w)
+	at := console.Point{X: width(before[len(before)-1]) - 1, Y: clamp(len(before)-1, len(lines))}
+	first := max(at.Y-n+1, 0)
+	at.Y -= first
+	return lines[first:min(first+n, len(lines))], at
 }

@@ -103,8 +103,6 @@ func (m *model) job(manners ...manner) *job {
 	return nil
 }
 
-func (m *model) writing() bool { return m.job(finishing) != nil }
-
 // spin is the one clock of the workbench. It runs only while something does.
 type spin struct {
 	running bool

@@ -188,7 +188,7 @@ func TestDetachWaitsForACheckpoint(t *testing.T) {
 	b.press("leader c leader d")
 	b.shows("Finishing before leaving")
 	serve(b, api.CheckpointTake, contract.Checkpoint{ID: 6}, nil)
-	if !b.leaving || b.writing() || !strings.HasPrefix(b.exit.Message, "Detached. Codex keeps running") {
+	if !b.leaving || b.job(finishing) != nil || !strings.HasPrefix(b.exit.Message, "Detached. Codex keeps running") {
 		t.Errorf("leaving %t with %+v", b.leaving, b.exit)
 	}
 }

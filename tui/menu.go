@@ -299,22 +299,6 @@ func (u *menu) workLines(m *model, w int) []string {
 	return lines
 }
 
-// choices draws a row of options, from far enough along that the chosen one fits.
-func choices(names []string, chosen, w int) string {
-	const gap = "  "
-	parts := make([]string, len(names))
-	for i, name := range names {
-		if parts[i] = muted.of("○ " + redact.Line(name)); i == chosen {
-			parts[i] = focused.of("● " + redact.Line(name))
-		}
-	}
-	first, lead := 0, ""
-	for first < chosen && width(lead+strings.Join(parts[first:chosen+1], gap)) >= w {
-		first, lead = first+1, muted.of("…")+gap
-	}
-	return clip(lead+strings.Join(parts[first:], gap), w)
-}
-
 // advise fills in what the routing policy says of a switch, if it has a choice to make.
 func (u *menu) advise(m *model) {
 	attempt(m, unseen, "", call(api.RouteExplain, api.ExplainParams{}), func(advice []route.Advice, _ error) {

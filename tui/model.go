@@ -41,7 +41,7 @@ type model struct {
 	size    pane.Size
 	zoomed  bool
 	layers  []layer
-	notice  *notice
+	flash   *flash
 	hidden  hiddenBanner
 	targets []target // what a click would hit
 
@@ -117,7 +117,7 @@ func (m *model) onEvent(event console.Event) {
 // settle ends every update.
 func (m *model) settle() tea.Cmd {
 	m.releaseKeys()
-	if m.leaving && !m.writing() {
+	if m.leaving && m.job(finishing) == nil {
 		return tea.Quit
 	}
 	m.keepSpinning()

@@ -153,7 +153,7 @@ func (m *model) drawStage(c *canvas, l layout) {
 
 func (m *model) drawDialog(c *canvas, d dialog, l layout) {
 	area, stage := l.stage, l.stage
-	// A notice grows upwards from the row above the hints, and must hide nothing.
+	// A flash grows upwards from the row above the hints, and must hide nothing.
 	area.H -= max(len(m.statusLines(m.size.Cols))-l.progress.H, 0)
 	_, large := d.heading()
 	if !large {

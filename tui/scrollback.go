@@ -71,10 +71,8 @@ func (s *scrollback) older(*model) { s.browse(pane.Search{Text: s.query, Step: -
 func (s *scrollback) newer(*model) { s.browse(pane.Search{Text: s.query, Step: 1}) }
 
 func needQuery(m *model) string {
-	if s, ok := find[*scrollback](m); !ok || s.query == "" {
-		return "Nothing has been searched for. Press / first."
-	}
-	return ""
+	s, ok := find[*scrollback](m)
+	return unless(ok && s.query != "", "Nothing has been searched for. Press / first.")
 }
 
 func (m *model) copyPane()    { m.term.Browse(pane.Copy{}) }

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -20,7 +19,10 @@ const controlMask = 0x1f
 
 // ParseLeader reads a chord such as "ctrl+]". Empty is the default.
 func ParseLeader(chord string) (Leader, error) {
-	key, ok := strings.CutPrefix(strings.ToLower(cmp.Or(chord, `ctrl+\`)), "ctrl+")
+	if chord == "" {
+		return DefaultLeader, nil
+	}
+	key, ok := strings.CutPrefix(strings.ToLower(chord), "ctrl+")
 	if key == "space" {
 		key = " "
 	}

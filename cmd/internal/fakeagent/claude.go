@@ -146,7 +146,7 @@ func (a *Agent) Compact() string {
 	a.t.Helper()
 	a.Hook(Payload{Event: hooks.PreCompact})
 	context := a.begin("compact")
-	a.Hook(Payload{Event: "PostCompact"})
+	a.Hook(Payload{Event: hooks.PostCompact})
 	return context
 }
 

@@ -107,9 +107,8 @@ func (c *chat) write(w http.ResponseWriter, _ string, step Step) {
 		name, input := c.tool(step.call)
 		delta.Calls, finish = []chatCall{{ID: step.call.id, Type: "function", Function: chatFunction{name, string(input)}}}, "tool_calls"
 	}
-	const stock, answer = 1010, 10
-	total := cmp.Or(step.context, stock)
-	spent := chatUsage{Prompt: total - answer, Completion: answer, Total: total}
+	total := cmp.Or(step.context, stockUsage.Total)
+	spent := chatUsage{Prompt: total - stockUsage.Output, Completion: stockUsage.Output, Total: total}
 	spent.Details.Cached = total / 3
 
 	emit(chatChunk{Choices: []chatChoice{{Delta: delta}}})

@@ -83,7 +83,7 @@ func (r *Request) addResult(id string, c content) {
 	r.Messages = append(r.Messages, result.Messages...)
 }
 
-// content is a list of parts, or a string that stands for one. Both formats
+// content is a list of parts, or a string that stands for one. Most formats
 // write text in these two ways.
 type content []part
 

@@ -9,7 +9,7 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-// namespace is how both harnesses name the tools of our MCP server.
+// namespace is how Claude Code, Codex and pi name the tools of our MCP server.
 const namespace = "mcp__" + harness.Server
 
 type usage struct {
@@ -21,7 +21,7 @@ type usage struct {
 // stockUsage is small, so that no harness compacts by itself.
 var stockUsage = usage{Input: 1000, Output: 10, Total: 1010}
 
-// send writes one server-sent event. Both formats repeat its name in its data.
+// send writes one server-sent event that has a name, which its data repeats.
 func send(w io.Writer, name string, data any) {
 	fmt.Fprintf(w, "event: %s\ndata: %s\n\n", name, encode(data))
 }

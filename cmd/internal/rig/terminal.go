@@ -10,7 +10,9 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
 
+	"github.com/stepseal/stepseal/cmd/internal/picture"
 	"github.com/stepseal/stepseal/session/api/pane"
 	"github.com/stepseal/stepseal/session/screen"
 )
@@ -163,4 +165,33 @@ func (term *Terminal) Hangup() {
 	term.t.Helper()
 	_ = term.pty.Close() // A second hang-up finds it closed.
 	term.Wait()
+}
+
+// Process is the program that runs in the terminal.
+func (term *Terminal) Process() *os.Process { return term.cmd.Process }
+
+// Inspect calls look with the screen, which stands still meanwhile.
+func (term *Terminal) Inspect(look func(*screen.Screen)) {
+	term.mu.Lock()
+	defer term.mu.Unlock()
+	look(term.screen)
+}
+
+// Resize changes the window's size.
+func (term *Terminal) Resize(size pane.Size) {
+	term.t.Helper()
+	term.Inspect(func(s *screen.Screen) { s.Resize(size) })
+	raw, err := term.pty.SyscallConn() // Fd would make the pty's reads blocking again.
+	check(term.t, err)
+	check(term.t, raw.Control(func(fd uintptr) {
+		err = unix.IoctlSetWinsize(int(fd), unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(size.Cols), Row: uint16(size.Rows)})
+	}))
+	check(term.t, err)
+}
+
+// Picture draws the screen as SVG.
+func (term *Terminal) Picture(theme picture.Theme) string {
+	term.mu.Lock()
+	defer term.mu.Unlock()
+	return picture.SVG(term.screen, theme)
 }

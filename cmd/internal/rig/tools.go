@@ -35,3 +35,11 @@ func Tools(dir string) error {
 	}
 	return nil
 }
+
+// Borrow puts one of the machine's own programs, such as vim, on the world's PATH.
+func (w *World) Borrow(name string) {
+	w.t.Helper()
+	path, err := exec.LookPath(name)
+	check(w.t, err)
+	w.Link(name, path)
+}
