@@ -27,13 +27,13 @@ type Relay struct {
 	mu        sync.Mutex
 	start     *workspace.Snapshot // the tree when the session began, until a task has it
 	task      contract.TaskID     // the task that the agent knows of
-	told      int64               // and the version that it knows
+	told      int64               // the version of it that the agent knows
 	native    harness.Native
 	midTurn   bool // the transcript may hold later words than the last hook did
 	turned    bool // the agent has answered since it was last briefed
 	unbriefed bool // its context has lost the packet, which goes with the next news
-	compacted bool // and nothing has been said since, so any further sign is of the same compaction
-	cleared   bool // that was no compaction: the user began another conversation
+	compacted bool // nothing was said since a compaction, so any further sign is of the same one
+	cleared   bool // the context shrank because the user began another conversation
 	full      bool // it was briefed ahead of a compaction of its own
 	pointed   map[contract.Path]bool
 }

@@ -168,7 +168,7 @@ func (s *Session) View() api.Session {
 	v := api.Session{
 		ID: s.spec.ID, Harness: info.Name, Title: info.Title, Model: s.spec.Model, State: s.state,
 		PID: s.Terminal.PID(), Person: info.Person, Worktree: s.spec.Call.Worktree.Root, Started: s.started,
-		Context: s.context(),
+		Context: s.gauge(),
 	}
 	switch {
 	case s.lost:
@@ -211,6 +211,7 @@ func (s *Session) Sealed() {
 	s.dog.Sealed(time.Now())
 }
 
+// saw gives doctor a proof or, with a failure, the lack of it.
 func (s *Session) saw(proof doctor.Proof, failure string) {
 	s.spec.Ledger.Saw(s.Info().Name, proof, failure)
 }

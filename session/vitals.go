@@ -17,8 +17,8 @@ type vitals struct {
 	state     api.State
 	reports   bool // the harness reports its own state, which beats what hooks imply
 	heardFrom bool // a hook has come
-	answered  bool // the model has
-	begun     bool // a conversation has, so another start is a renewal
+	answered  bool // the model has called a tool or finished a turn
+	begun     bool // a conversation has begun, so another start is a renewal
 	version   string
 
 	usage harness.Usage
@@ -158,8 +158,8 @@ func (s *Session) measure(ctx context.Context) {
 	})
 }
 
-// context is the gauge, or nil while it is unknown. It needs the lock held.
-func (s *Session) context() *api.Context {
+// gauge is how full the context is, or nil while that is unknown. It needs the lock held.
+func (s *Session) gauge() *api.Context {
 	if s.usage.Used == 0 {
 		return nil
 	}

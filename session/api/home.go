@@ -15,6 +15,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
 // Home is where a worktree's host and state are.
@@ -106,7 +107,7 @@ func stateDir(states, gitDir string) (string, error) {
 	if was == gitDir {
 		return dir, nil
 	}
-	if was != "" && readID(was) == id && !sameDir(was, gitDir) {
+	if was != "" && readID(was) == id && !userfile.Same(was, gitDir) {
 		// Derived and not drawn, so that commands racing in the copy agree.
 		sum := sha256.Sum256([]byte(id + gitDir))
 		if err := publish(idFile(gitDir), hex.EncodeToString(sum[:idBytes]), os.Rename); err != nil {
@@ -154,12 +155,6 @@ func (h Home) Forget(gitDir string) error {
 	}
 	_ = os.Remove(filepath.Dir(h.StateDir)) // It stays if other repositories have state.
 	return os.RemoveAll(filepath.Dir(idFile(gitDir)))
-}
-
-func sameDir(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // publish makes a file of one line appear whole.

@@ -14,6 +14,7 @@ import (
 	"github.com/stepseal/stepseal/session/harness/opencode"
 	"github.com/stepseal/stepseal/session/harness/pi"
 	"github.com/stepseal/stepseal/session/internal/jsonc"
+	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
 // Harnesses are the names of those that can be connected.
@@ -34,10 +35,7 @@ func (s Setup) files() ([]file, error) {
 	// in is a path in the folder that a variable names, or else in one under the home.
 	in := func(variable, fallback, name string) string {
 		folder := cmp.Or(config.Getenv(s.Env, variable), filepath.Join(home, fallback))
-		if rest, ok := strings.CutPrefix(folder, "~/"); ok {
-			folder = filepath.Join(home, rest)
-		}
-		path, _ := filepath.Abs(filepath.Join(folder, name)) // Opening it reports a lost working directory.
+		path, _ := filepath.Abs(filepath.Join(userfile.Expand(folder, home), name)) // Opening it reports a lost working directory.
 		return path
 	}
 	switch s.Harness {

@@ -6,7 +6,7 @@ import (
 )
 
 // The interfaces here are optional. An adapter has those that its harness
-// allows, and a session does without the rest.
+// allows, and a session does without the rest. [Headless] is one more.
 
 // Meter reads the context and the quota from the native transcript. A session
 // asks after each hook and change of state, so it must be cheap. A harness

@@ -12,6 +12,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/sandbox"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
 // confine chooses the sandbox, and says what it enforces.
@@ -56,10 +57,7 @@ func (r *Run) caches() []string {
 		paths = append(paths, dir+"/")
 	}
 	for _, path := range r.Config.Run.Writable {
-		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			path = filepath.Join(home, rest)
-		}
-		paths = append(paths, path)
+		paths = append(paths, userfile.Expand(path, home))
 	}
 	return paths
 }

@@ -2,9 +2,9 @@ package terminal
 
 import (
 	"context"
-	"log/slog"
-	"runtime/debug"
 	"time"
+
+	"github.com/stepseal/stepseal/handoff/fault"
 )
 
 const (
@@ -59,17 +59,14 @@ func (t *Terminal) show(running context.Context, output []byte) {
 	}
 }
 
-// withScreen runs use under the lock. A fault in the screen model then costs
+// withScreen runs use under the lock. A panic in the screen model then costs
 // some output, rather than the host and every agent that it runs.
 func (t *Terminal) withScreen(use func()) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			slog.Error("screen fault", "pid", t.PID(), "panic", fault, "stack", string(debug.Stack()))
-		}
-	}()
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	use()
+	fault.Contain("the screen", func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		use()
+	})
 }
 
 func (t *Terminal) reportStatuses(onStatus func(Status)) {

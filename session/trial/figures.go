@@ -50,8 +50,8 @@ type Usage struct {
 	CacheHits *float64 `json:"cache_hit_rate"`
 }
 
-// use adds to a list that is sorted by route.
-func use(models []Usage, more Usage) []Usage {
+// addUsage adds to a list that is sorted by route.
+func addUsage(models []Usage, more Usage) []Usage {
 	i, found := slices.BinarySearchFunc(models, more.Route, func(u Usage, r contract.Route) int { return cmp.Compare(u.Route, r) })
 	if !found {
 		models = slices.Insert(models, i, Usage{Route: more.Route, Dollars: new(0.0), Tokens: &contract.Tokens{}})
@@ -142,7 +142,7 @@ func acknowledged(r contract.Rung) bool { return r.Status == contract.Acknowledg
 
 func (f *Figures) count(turn contract.Turn) {
 	f.Spend = f.Spend.With(turn)
-	f.Models = use(f.Models, Usage{Route: turn.Route, Turns: 1, Dollars: turn.Dollars, Tokens: turn.Tokens})
+	f.Models = addUsage(f.Models, Usage{Route: turn.Route, Turns: 1, Dollars: turn.Dollars, Tokens: turn.Tokens})
 	if turn.Duty != contract.Executor || turn.Resumed {
 		return
 	}

@@ -92,12 +92,12 @@ func (r *run) judge(ctx context.Context, tree string) error {
 // review keeps the diff. No controller has looked at the native arm's, so that
 // one is held to the scope here.
 func (r *run) review(ctx context.Context, tree string) error {
-	w := r.bench.Call.Worktree
+	w := r.lab.Call.Worktree
 	patch, err := w.Patch(ctx, r.base, tree, nil)
 	if err = cmp.Or(err, os.WriteFile(r.file("work.diff"), []byte(redact.New(r.Env).String(patch)), 0o600)); err != nil || r.Arm != Native {
 		return err
 	}
-	c, err := r.bench.Controller.Contract(r.bench.Call)
+	c, err := r.lab.Controller.Contract(r.lab.Call)
 	if err != nil {
 		return err
 	}

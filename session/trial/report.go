@@ -68,7 +68,7 @@ func (j *journal) report() *Report {
 			r.Runs = append(r.Runs, *run)
 		}
 		if !stands || !run.Outcome.judged() {
-			r.Overhead = sum(r.Overhead, run.Spend)
+			r.Overhead = addSpend(r.Overhead, run.Spend)
 			continue
 		}
 		if tallies[run.Arm] == nil {
@@ -91,7 +91,7 @@ func (j *journal) report() *Report {
 	return r
 }
 
-func sum(a, b contract.Spend) contract.Spend {
+func addSpend(a, b contract.Spend) contract.Spend {
 	return contract.Spend{Dollars: a.Dollars + b.Dollars, Known: a.Known + b.Known, Unknown: a.Unknown + b.Unknown}
 }
 
@@ -108,10 +108,10 @@ func summarise(arm Arm, runs []Record) Summary {
 		case run.Outcome == Accepted:
 			s.Accepted++
 		}
-		s.Runs, s.Spend, starts = s.Runs+1, sum(s.Spend, run.Spend), append(starts, run.ColdStarts...)
+		s.Runs, s.Spend, starts = s.Runs+1, addSpend(s.Spend, run.Spend), append(starts, run.ColdStarts...)
 		s.add(run.Counts)
 		for _, u := range run.Models {
-			s.Models = use(s.Models, u)
+			s.Models = addUsage(s.Models, u)
 		}
 	}
 	s.Warmups = warmups(starts)

@@ -21,9 +21,9 @@ import (
 type run struct {
 	*Trial
 	Record
-	bench bench
-	task  *Task
-	base  string // the tree that it starts from
+	lab  lab
+	task *Task
+	base string // the tree that it starts from
 }
 
 // rehearse has each route answer once, so that a missing credential is found
@@ -44,10 +44,12 @@ func (r *run) rehearse(ctx context.Context) error {
 		return err
 	}
 	err = rounds.Rehearse(ctx)
-	r.Outcome, r.Reason, r.Confined = Void, "it only tested the routes", rounds.View().Sandbox.Mechanism != "none"
+	r.Outcome, r.Reason, r.Confined = Void, "it only tested the routes", confined(rounds)
 	_, unread := r.measure()
 	return cmp.Or(err, unread)
 }
+
+func confined(rounds *round.Run) bool { return rounds.View().Sandbox.Mechanism != "none" }
 
 // perform has an arm do a task, and judges the result. Whatever goes wrong that
 // is not the arm's doing is a failure of the set-up.
@@ -69,6 +71,7 @@ func (r *run) perform(ctx context.Context) error {
 	return nil
 }
 
+// clean is an error on one line, with no secret in it.
 func (r *run) clean(err error) string { return redact.Line(redact.New(r.Env).String(err.Error())) }
 
 func (r *run) prepare(ctx context.Context) (*round.Run, error) {
@@ -79,7 +82,7 @@ func (r *run) prepare(ctx context.Context) (*round.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings := &r.bench.Config.Run
+	settings := &r.lab.Config.Run
 	settings.Setup, settings.Bring, settings.Probe = r.task.Setup, r.task.Bring, false
 	if r.base, err = r.accepted(); err != nil {
 		return nil, err
@@ -93,7 +96,7 @@ func (r *run) prepare(ctx context.Context) (*round.Run, error) {
 
 // accepted is the tree of the accepted checkpoint: all the work that was sealed.
 func (r *run) accepted() (string, error) {
-	b := &r.bench
+	b := &r.lab
 	c, err := b.Controller.Contract(b.Call)
 	if err != nil {
 		return "", err
@@ -125,7 +128,7 @@ func (r *run) work(ctx context.Context, rounds *round.Run) error {
 	took := time.Since(began)
 
 	tickets, err := r.measure()
-	r.Seconds, r.Confined = took.Round(time.Millisecond).Seconds(), rounds.View().Sandbox.Mechanism != "none"
+	r.Seconds, r.Confined = took.Round(time.Millisecond).Seconds(), confined(rounds)
 	if errors.Is(context.Cause(life), errTimeout) {
 		stopped, tree = errTimeout, cmp.Or(tree, r.base)
 	} else if err == nil {
@@ -150,7 +153,7 @@ func (r *run) drive(ctx context.Context, rounds *round.Run) (string, error) {
 	}
 	began := time.Now()
 	_ = rounds.Follow(context.WithoutCancel(ctx), func(line string) { // It fails only with its context.
-		if r.bench.say(line); time.Since(began) > quiet {
+		if r.lab.say(line); time.Since(began) > quiet {
 			r.Progress("    " + line)
 		}
 	})
@@ -160,7 +163,7 @@ func (r *run) drive(ctx context.Context, rounds *round.Run) (string, error) {
 }
 
 func (r *run) measure() ([]contract.Ticket, error) {
-	b := &r.bench
+	b := &r.lab
 	c, err := b.Controller.Contract(b.Call)
 	if err != nil {
 		return nil, err

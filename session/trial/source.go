@@ -14,6 +14,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/sandbox"
 	"github.com/stepseal/stepseal/handoff/workspace"
+	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
 // source is where a task's files are.
@@ -26,9 +27,7 @@ type source struct {
 }
 
 func (s *Suite) resolve(path string) (string, error) {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		path = filepath.Join(s.home, rest)
-	} else if !filepath.IsAbs(path) {
+	if path = userfile.Expand(path, s.home); !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(s.path), path)
 	}
 	resolved, err := filepath.EvalSymlinks(path)

@@ -1,9 +1,3 @@
-// Package trial measures whether rounds and routing pay for themselves.
-//
-// It runs the tasks of a suite with and without them, each time in a fresh
-// repository with a store of its own, and judges every result by tests that no
-// agent could read. A figure that nobody reported stays missing, and a gain is
-// declared only when the tasks, taken as the unit of chance, show one.
 package trial
 
 import (

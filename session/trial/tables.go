@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 )
@@ -198,4 +199,11 @@ func (f *Figures) Tables() []Table {
 		starts.Rows = append(starts.Rows, w.row())
 	}
 	return slices.DeleteFunc(append(tables, models, starts), func(t Table) bool { return len(t.Rows) == 0 })
+}
+
+func duration(seconds float64) string {
+	if seconds < 10 {
+		return fmt.Sprintf("%.1fs", seconds)
+	}
+	return time.Duration(seconds * float64(time.Second)).Round(time.Second).String()
 }

@@ -1,3 +1,9 @@
+// Package trial measures whether rounds and routing pay for themselves.
+//
+// It runs the tasks of a suite with and without them, each time in a fresh
+// repository with a store of its own, and judges every result by tests that no
+// agent could read. A figure that nobody reported stays missing, and a gain is
+// declared only when the tasks, taken as the unit of chance, show one.
 package trial
 
 import (
@@ -8,7 +14,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
@@ -32,7 +37,7 @@ type Trial struct {
 	suite   *Suite
 	journal *journal
 	lock    *os.File
-	states  string   // the folder that holds each run's bench
+	states  string   // the folder that holds each run's lab
 	secrets []string // the paths that no agent may read
 	probes  bool     // testing the routes will call on a model
 	// vetted holds the tasks that have been tried untouched, and what was wrong with each.
@@ -150,7 +155,7 @@ func (t *Trial) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		spent, charged = sum(spent, r.Spend), charged+t.charge(r.Spend)
+		spent, charged = addSpend(spent, r.Spend), charged+t.charge(r.Spend)
 		verdict := strings.TrimSuffix(r.Outcome.String()+": "+r.Reason, ": ")
 		t.Progress(fmt.Sprintf("%*s %s (%s, %s; %s so far)", len(place), "", verdict, duration(r.Seconds), r.Spend, spent))
 	}
@@ -182,11 +187,4 @@ func (t *Trial) record(ctx context.Context, rec Record, name string, work func(*
 		r.Outcome, r.Reason, r.PassRate = Void, r.clean(err), nil
 	}
 	return r.Record, errors.Join(err, t.journal.save(&r.Record), r.clear())
-}
-
-func duration(seconds float64) string {
-	if seconds < 10 {
-		return fmt.Sprintf("%.1fs", seconds)
-	}
-	return time.Duration(seconds * float64(time.Second)).Round(time.Second).String()
 }

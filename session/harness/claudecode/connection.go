@@ -11,16 +11,10 @@ import (
 // their MCP servers.
 func Connection(self string) (settings, servers []jsonc.Entry) {
 	name := adapter{}.Info().Name
-	group := hookGroup{[]hook{{Type: "command", Command: hooks.Command(self) + " --harness " + name, Seconds: int(hooks.Timeout.Seconds())}}}
+	group := newGroup(hooks.Connected(self, name))
 	for _, event := range events {
 		settings = append(settings, jsonc.Entry{Path: []string{"hooks", event}, Value: group, Item: true})
 	}
 	settings = append(settings, jsonc.Entry{Path: []string{"permissions", "allow"}, Value: "mcp__" + harness.Server, Item: true})
-	return settings, []jsonc.Entry{{Path: []string{"mcpServers", harness.Server}, Value: server{
-		Command:      self,
-		Args:         []string{"mcp", "--harness", name},
-		Env:          map[string]string{},
-		AlwaysLoad:   true,
-		Milliseconds: harness.ToolTimeout.Milliseconds(),
-	}}}
+	return settings, []jsonc.Entry{{Path: []string{"mcpServers", harness.Server}, Value: newServer(self, map[string]string{}, "--harness", name)}}
 }

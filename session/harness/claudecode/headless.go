@@ -11,13 +11,12 @@ import (
 
 	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/harness"
-	"github.com/stepseal/stepseal/session/harness/internal/home"
 )
 
 func (adapter) Needs(env []string, _ string) harness.Needs {
 	needs := harness.Needs{
 		Variables: []string{"ANTHROPIC_*", "CLAUDE_*", "DISABLE_*"},
-		Writable:  []string{home.Dir(env, "/", "CLAUDE_CONFIG_DIR", ".claude") + "/", filepath.Join(config.Getenv(env, "HOME"), ".claude.json")},
+		Writable:  []string{configDir(env, "/") + "/", filepath.Join(config.Getenv(env, "HOME"), ".claude.json")},
 		Allowance: true,
 	}
 	if config.Getenv(env, "CLAUDE_CODE_USE_BEDROCK") != "" {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/hooks"
-	"github.com/stepseal/stepseal/session/harness/internal/home"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
+	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
 const (
@@ -33,7 +33,7 @@ func (adapter) Conversations(ctx context.Context, where harness.Where) ([]harnes
 			return nil, ctx.Err()
 		}
 		for dir, opening := range prompts(path) {
-			if info, err := os.Stat(path); err == nil && home.Same(dir, where.Dir) {
+			if info, err := os.Stat(path); err == nil && userfile.Same(dir, where.Dir) {
 				native := harness.Native{ID: strings.TrimSuffix(filepath.Base(path), ".jsonl"), Transcript: path}
 				list = append(list, harness.Conversation{Native: native, Updated: info.ModTime(), Opening: opening})
 			}

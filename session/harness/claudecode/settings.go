@@ -32,6 +32,10 @@ type hook struct {
 	Seconds int    `json:"timeout"`
 }
 
+func newGroup(command string) hookGroup {
+	return hookGroup{[]hook{{Type: "command", Command: command, Seconds: int(hooks.Timeout.Seconds())}}}
+}
+
 type serverList struct {
 	Servers map[string]server `json:"mcpServers"`
 }
@@ -44,6 +48,13 @@ type server struct {
 	Milliseconds int64             `json:"timeout"`
 }
 
+func newServer(self string, env map[string]string, flags ...string) server {
+	return server{
+		Command: self, Args: append([]string{"mcp"}, flags...), Env: env,
+		AlwaysLoad: true, Milliseconds: harness.ToolTimeout.Milliseconds(),
+	}
+}
+
 // writeServers writes the MCP configuration and returns its path.
 func writeServers(spec harness.Spec) (string, error) {
 	env := map[string]string{}
@@ -52,13 +63,7 @@ func writeServers(spec harness.Spec) (string, error) {
 			env[name] = "${" + name + "}" // Claude Code expands it, so no value is written down.
 		}
 	}
-	return writeJSON(spec.RunDir, "mcp.json", serverList{map[string]server{harness.Server: {
-		Command:      spec.Self,
-		Args:         []string{"mcp"},
-		Env:          env,
-		AlwaysLoad:   true,
-		Milliseconds: harness.ToolTimeout.Milliseconds(),
-	}}})
+	return writeJSON(spec.RunDir, "mcp.json", serverList{map[string]server{harness.Server: newServer(spec.Self, env)}})
 }
 
 // writeSettings writes ours on top of the last of the user's --settings values.
@@ -92,7 +97,7 @@ func readSettings(dir, value string) ([]byte, error) {
 }
 
 func addOurs(settings json.RawMessage, self string, theirs layers) (json.RawMessage, error) {
-	group := hookGroup{[]hook{{Type: "command", Command: hooks.Command(self), Seconds: int(hooks.Timeout.Seconds())}}}
+	group := newGroup(hooks.Command(self))
 	for _, event := range events {
 		var err error
 		if settings, err = appendAt(settings, group, "hooks", event); err != nil {

@@ -41,11 +41,7 @@ type status struct {
 	Context *struct {
 		Window int `json:"context_window_size"`
 		// Latest is null before the first response, and zeros after a compaction.
-		Latest struct {
-			Input   int `json:"input_tokens"`
-			Written int `json:"cache_creation_input_tokens"`
-			Read    int `json:"cache_read_input_tokens"`
-		} `json:"current_usage"`
+		Latest usage `json:"current_usage"`
 	} `json:"context_window"`
 	// Allowances come with a subscription, one for each period.
 	Allowances map[string]struct {
@@ -67,7 +63,7 @@ func (adapter) Parse(payload []byte) (harness.Event, error) {
 		return harness.Event{}, nil
 	}
 	latest := s.Context.Latest
-	reading := harness.Reading{Usage: &harness.Usage{Used: latest.Input + latest.Written + latest.Read, Window: s.Context.Window}}
+	reading := harness.Reading{Usage: &harness.Usage{Used: latest.Input + latest.Written + latest.Cached, Window: s.Context.Window}}
 	for _, a := range s.Allowances {
 		reading.Quota = quota.Tighter(reading.Quota, a.Percent, a.Reset)
 	}

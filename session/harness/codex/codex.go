@@ -11,6 +11,7 @@ import (
 
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/hooks"
+	"github.com/stepseal/stepseal/session/harness/internal/home"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
 )
 
@@ -56,3 +57,5 @@ func (adapter) Ready(screen []harness.Line) bool {
 	}
 	return false
 }
+
+func codexHome(env []string, dir string) string { return home.Dir(env, dir, "CODEX_HOME", ".codex") }

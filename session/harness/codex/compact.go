@@ -47,8 +47,6 @@ func compactionLimit(spec harness.Spec, line argv.Line) int {
 	return max(share, tokens)
 }
 
-func codexHome(env []string, dir string) string { return home.Dir(env, dir, "CODEX_HOME", ".codex") }
-
 // readContextSettings layers the user's file, the profile's, the project's and
 // the command line. What is wrong with any of them is for Codex to say.
 func readContextSettings(spec harness.Spec, line argv.Line) (s contextSettings) {

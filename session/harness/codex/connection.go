@@ -25,7 +25,7 @@ func Connection(self, path, text string) (tables []string, err error) {
 		return strings.TrimPrefix(c.options[len(c.options)-1], "=")
 	}
 	for _, e := range events {
-		ours := hook{Type: "command", Command: hooks.Command(self) + " --harness " + program, Seconds: int(e.timeout.Seconds())}
+		ours := hook{Type: "command", Command: hooks.Connected(self, program), Seconds: int(e.timeout.Seconds())}
 		groups, _ := theirs.Hooks[e.name].([]any)
 		place := fmt.Sprintf("%s:%s:%d:0", path, e.label, len(groups))
 		tables = append(tables,

@@ -15,7 +15,7 @@ import (
 var providerKey = regexp.MustCompile(`(?m)^\s*env_key\s*=\s*["'](\w+)["']`)
 
 func (adapter) Needs(env []string, _ string) harness.Needs {
-	dir := home.Dir(env, "/", "CODEX_HOME", ".codex")
+	dir := codexHome(env, "/")
 	needs := harness.Needs{Variables: []string{"OPENAI_*", "CODEX_*"}, Writable: []string{dir + "/"}, Unpriced: true}
 	for _, match := range providerKey.FindAllSubmatch(home.Read(filepath.Join(dir, "config.toml")), -1) {
 		needs.Variables = append(needs.Variables, string(match[1]))

@@ -12,8 +12,8 @@ import (
 
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/hooks"
-	"github.com/stepseal/stepseal/session/harness/internal/home"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
+	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
 const promptItem = "UserMessage"
@@ -51,7 +51,7 @@ func (adapter) Conversations(ctx context.Context, where harness.Where) ([]harnes
 func conversation(path, dir string) (harness.Conversation, bool) {
 	h := first(jsonl.All[header](path, "")).Payload
 	info, err := os.Stat(path)
-	if err != nil || h.ID == "" || json.Unmarshal(h.Source, new(string)) != nil || !home.Same(h.Dir, dir) {
+	if err != nil || h.ID == "" || json.Unmarshal(h.Source, new(string)) != nil || !userfile.Same(h.Dir, dir) {
 		return harness.Conversation{}, false
 	}
 	opening := first(prompts(path))

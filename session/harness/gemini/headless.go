@@ -9,11 +9,10 @@ import (
 	"slices"
 
 	"github.com/stepseal/stepseal/session/harness"
-	"github.com/stepseal/stepseal/session/harness/internal/home"
 )
 
 func stateFolder(env []string) string {
-	return filepath.Join(home.Dir(env, "/", "GEMINI_CLI_HOME", ""), ".gemini")
+	return filepath.Join(userHome(env, "/"), folder)
 }
 
 func (adapter) Needs(env []string, _ string) harness.Needs {

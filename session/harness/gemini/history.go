@@ -14,6 +14,7 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/home"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
+	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
 // A project's conversations are in tmp/NAME/chats/session-TIME-SHORTID.jsonl.
@@ -57,7 +58,7 @@ func (a adapter) Replay(_ context.Context, _ harness.Where, native harness.Nativ
 
 // belongsTo reports whether a project's folder is that of a directory.
 func belongsTo(project, dir string) bool {
-	return home.Same(strings.TrimSpace(string(home.Read(filepath.Join(project, ".project_root")))), dir)
+	return userfile.Same(strings.TrimSpace(string(home.Read(filepath.Join(project, ".project_root")))), dir)
 }
 
 // transcripts lists those in a folder whose short id ends as given, oldest first.

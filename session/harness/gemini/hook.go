@@ -2,8 +2,6 @@ package gemini
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -41,11 +39,8 @@ type payload struct {
 // Parse fails only on text that is not JSON.
 func (adapter) Parse(data []byte) (harness.Event, error) {
 	var p payload
-	if err := json.Unmarshal(data, &p); err != nil {
-		// Tools choose their own input, so a field may have another type.
-		if _, ok := errors.AsType[*json.UnmarshalTypeError](err); !ok {
-			return harness.Event{}, fmt.Errorf("read hook payload: %w", err)
-		}
+	if err := hooks.Decode(data, &p); err != nil {
+		return harness.Event{}, err
 	}
 	ev := harness.Event{Name: p.Event, Dir: p.Dir, Native: p.native()}
 	switch p.Event {
@@ -121,14 +116,10 @@ func (p payload) command() string {
 }
 
 func (p payload) paths() []string {
-	switch path := p.Input.File; {
-	case path == "" || p.Tool != "write_file" && p.Tool != "replace":
+	if p.Tool != "write_file" && p.Tool != "replace" {
 		return nil
-	case filepath.IsAbs(path):
-		return []string{filepath.Clean(path)}
-	default:
-		return []string{filepath.Join(p.Dir, path)}
 	}
+	return hooks.Absolute(p.Dir, p.Input.File)
 }
 
 // Reply differs from the shared format only in how it refuses a tool.

@@ -63,7 +63,7 @@ func entries(g hookGroup, s server) []jsonc.Entry {
 // settings to report to the binary at self.
 func Connection(self string) []jsonc.Entry {
 	return entries(
-		group(hooks.Command(self)+" --harness "+program),
+		group(hooks.Connected(self, program)),
 		server{Command: self, Args: []string{"mcp", "--harness", program}},
 	)
 }

@@ -34,6 +34,10 @@ func Command(self string) string {
 	return shell.Quote(self) + " hook"
 }
 
+// Connected is [Command] for a harness that stepseal did not start, which has
+// no session to be known by.
+func Connected(self, name string) string { return Command(self) + " --harness " + name }
+
 // Format gives an adapter that embeds it the Parse and Reply methods of
 // [harness.Adapter].
 type Format struct{}

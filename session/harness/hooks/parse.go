@@ -50,15 +50,22 @@ type payload struct {
 	Input      toolInput `json:"tool_input"`
 }
 
+// Decode reads a payload, and fails only on text that is not JSON. Tools choose
+// their own input and versions differ, so a field may well have another type
+// than ours. That one stays empty, and the rest are filled in.
+func Decode(data []byte, into any) error {
+	err := json.Unmarshal(data, into)
+	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); err == nil || mistyped {
+		return nil
+	}
+	return fmt.Errorf("read hook payload: %w", err)
+}
+
 // Parse reads one payload. It fails only on text that is not JSON.
 func Parse(data []byte) (harness.Event, error) {
 	var p payload
-	if err := json.Unmarshal(data, &p); err != nil {
-		// Tools choose their own input, so a field may well have another
-		// type. Unmarshal leaves it empty and fills in the rest.
-		if _, ok := errors.AsType[*json.UnmarshalTypeError](err); !ok {
-			return harness.Event{}, fmt.Errorf("read hook payload: %w", err)
-		}
+	if err := Decode(data, &p); err != nil {
+		return harness.Event{}, err
 	}
 	ev := harness.Event{Kind: p.kind(), Name: p.Event, Dir: p.Dir}
 	if p.SubAgent == "" {
@@ -75,7 +82,7 @@ func Parse(data []byte) (harness.Event, error) {
 			ev.Reading.Limit = &harness.Limit{}
 		}
 	case harness.BeforeTool, harness.AfterTool, harness.Asking:
-		ev.Command, ev.Paths = p.command(), p.paths()
+		ev.Command, ev.Paths = p.command(), Absolute(p.Dir, p.written()...)
 	}
 	return ev, nil
 }

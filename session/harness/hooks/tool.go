@@ -23,15 +23,16 @@ func (p payload) command() string {
 	return p.Input.Command
 }
 
-// paths are the files that the tool writes: absolute, and each named once.
-func (p payload) paths() []string {
+// Absolute resolves the files that a tool names from the folder that it runs
+// in, and lists each once.
+func Absolute(dir string, files ...string) []string {
 	var paths []string
-	for _, path := range p.written() {
+	for _, path := range files {
 		if path == "" {
 			continue
 		}
 		if !filepath.IsAbs(path) {
-			path = filepath.Join(p.Dir, path)
+			path = filepath.Join(dir, path)
 		}
 		if path = filepath.Clean(path); !slices.Contains(paths, path) {
 			paths = append(paths, path)
@@ -40,6 +41,7 @@ func (p payload) paths() []string {
 	return paths
 }
 
+// written are the files that the tool writes, as it names them.
 func (p payload) written() []string {
 	switch p.Tool {
 	case "Write", "Edit", "MultiEdit":

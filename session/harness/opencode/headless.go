@@ -14,6 +14,7 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/argv"
 	"github.com/stepseal/stepseal/session/harness/internal/home"
+	"github.com/stepseal/stepseal/session/harness/internal/plugin"
 )
 
 func (adapter) Needs(env []string, model string) harness.Needs {
@@ -37,9 +38,6 @@ const retries = `export const Retries = async () => ({event: async ({event}) => 
   if (status?.type === "retry") process.stdout.write(JSON.stringify({...status, type: "retry"}) + "\n")
 }})
 `
-
-// hiccup is above any wait that OpenCode chooses by itself.
-const hiccup = 45 * time.Second
 
 // Work approves what the user's rules would ask about, since a question ends
 // the run as if it had succeeded. What they deny stays denied.
@@ -100,7 +98,7 @@ func (adapter) Hear(line []byte, r *harness.Report) {
 		r.Count(harness.Tokens{Input: used.Input + used.Cache.Write, Cached: used.Cache.Read, Output: used.Output + used.Reasoning}, ev.Part.Cost)
 		r.Finished = ev.Part.Reason != "tool-calls"
 	case "retry":
-		if next := time.UnixMilli(int64(ev.Next)); time.Until(next) > hiccup {
+		if next := time.UnixMilli(int64(ev.Next)); time.Until(next) > plugin.LongestBackoff {
 			r.Failure, r.Limit, r.Waiting = ev.Message, &harness.Limit{Reset: next}, true
 		}
 	case "error":

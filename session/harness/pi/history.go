@@ -16,6 +16,7 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/home"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
+	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
 // entryMark is on every line but the first.
@@ -45,10 +46,7 @@ func (adapter) Conversations(_ context.Context, where harness.Where) ([]harness.
 // sessionFolder is where pi keeps the sessions of a directory, perhaps among others.
 func sessionFolder(where harness.Where) string {
 	expand := func(path string) string {
-		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			return filepath.Join(config.Getenv(where.Env, "HOME"), rest)
-		}
-		if filepath.IsAbs(path) {
+		if path = userfile.Expand(path, config.Getenv(where.Env, "HOME")); filepath.IsAbs(path) {
 			return path
 		}
 		return filepath.Join(where.Dir, path)
@@ -79,7 +77,7 @@ func conversation(path, dir string) (c harness.Conversation, ok bool) {
 	}
 	for e := range jsonl.All[entry](path, `"session"`, `"user"`) {
 		switch {
-		case e.Type == "session" && home.Same(e.Dir, dir):
+		case e.Type == "session" && userfile.Same(e.Dir, dir):
 			c = harness.Conversation{Native: harness.Native{ID: e.ID, Transcript: path}, Updated: info.ModTime()}
 		case c.Native.ID == "":
 			return c, false

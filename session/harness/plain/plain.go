@@ -4,10 +4,12 @@
 package plain
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
 
+	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/hooks"
 )
@@ -19,12 +21,7 @@ type adapter struct {
 
 // Shell returns the adapter for a person at the shell that env names, or sh.
 func Shell(env []string) harness.Adapter {
-	program := "sh"
-	for _, variable := range env {
-		if value, ok := strings.CutPrefix(variable, "SHELL="); ok && value != "" {
-			program = value
-		}
-	}
+	program := cmp.Or(config.Getenv(env, "SHELL"), "sh")
 	return adapter{info: harness.Info{Name: "shell", Title: "Shell", Command: []string{program}, Person: true}}
 }
 

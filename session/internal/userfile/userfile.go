@@ -1,5 +1,5 @@
-// Package userfile rewrites a file that belongs to the user, who may keep it
-// behind a symbolic link and with a mode of their own.
+// Package userfile finds and rewrites a file that belongs to the user, who may
+// keep it behind a symbolic link and with a mode of their own.
 package userfile
 
 import (
@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Read returns the text of a regular file. One that is missing is no error.
@@ -75,4 +76,19 @@ func Write(path, text string) error {
 		return err
 	}
 	return os.Rename(temp.Name(), path)
+}
+
+// Same reports whether two paths lead to one folder.
+func Same(a, b string) bool {
+	x, errX := os.Stat(a)
+	y, errY := os.Stat(b)
+	return errX == nil && errY == nil && os.SameFile(x, y)
+}
+
+// Expand puts home in place of the "~" of a path that begins with "~/".
+func Expand(path, home string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(home, rest)
+	}
+	return path
 }

@@ -44,10 +44,3 @@ func FromRoot(dir string) []string {
 	}
 	return []string{dir}
 }
-
-// Same reports whether two paths lead to one folder.
-func Same(a, b string) bool {
-	x, errX := os.Stat(a)
-	y, errY := os.Stat(b)
-	return errX == nil && errY == nil && os.SameFile(x, y)
-}

@@ -2,13 +2,11 @@ package plugin
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/hooks"
 )
 
 // retrying is the one event that is not named by its kind: the harness waits
@@ -52,11 +50,8 @@ func (Format) Parse(data []byte) (harness.Event, error) { return parse(data, tim
 
 func parse(data []byte, now time.Time) (harness.Event, error) {
 	var p payload
-	if err := json.Unmarshal(data, &p); err != nil {
-		// Another version of a harness may give a field another type. It stays empty.
-		if _, ok := errors.AsType[*json.UnmarshalTypeError](err); !ok {
-			return harness.Event{}, fmt.Errorf("read the plugin's report: %w", err)
-		}
+	if err := hooks.Decode(data, &p); err != nil {
+		return harness.Event{}, err
 	}
 	ev := harness.Event{Kind: harness.Kind(p.Event), Name: p.Event, Dir: p.Dir}
 	switch ev.Kind {
@@ -67,7 +62,7 @@ func parse(data []byte, now time.Time) (harness.Event, error) {
 	case harness.Prompted, harness.TurnEnded:
 		ev.Text = p.Text
 	case harness.BeforeTool, harness.AfterTool:
-		ev.Command, ev.Paths = p.Command, p.written()
+		ev.Command, ev.Paths = p.Command, hooks.Absolute(p.Dir, p.Paths...)
 	}
 	if !slices.Contains(kinds, ev.Kind) {
 		return harness.Event{Name: p.Event}, nil
@@ -82,22 +77,6 @@ func parse(data []byte, now time.Time) (harness.Event, error) {
 		ev.Reading.Usage = &harness.Usage{Used: p.Used, Window: max(p.Window, 0)}
 	}
 	return ev, nil
-}
-
-// written is the files that a tool writes: absolute, and each named once.
-func (p payload) written() (paths []string) {
-	for _, path := range p.Paths {
-		if path == "" {
-			continue
-		}
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(p.Dir, path)
-		}
-		if path = filepath.Clean(path); !slices.Contains(paths, path) {
-			paths = append(paths, path)
-		}
-	}
-	return paths
 }
 
 // Reply is the answer as the plugin reads it.

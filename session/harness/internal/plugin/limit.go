@@ -9,8 +9,8 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-// longestBackoff is above any wait that OpenCode chooses by itself.
-const longestBackoff = 45 * time.Second
+// LongestBackoff is above any wait that OpenCode chooses by itself.
+const LongestBackoff = 45 * time.Second
 
 var (
 	// spent matches a provider's error, never what an agent says. Not every
@@ -22,7 +22,7 @@ var (
 
 // awaitedLimit tells a usage limit from a hiccup, while the harness waits to retry.
 func (p payload) awaitedLimit(now time.Time) *harness.Limit {
-	if next := time.UnixMilli(p.Next); next.Sub(now) > longestBackoff {
+	if next := time.UnixMilli(p.Next); next.Sub(now) > LongestBackoff {
 		return &harness.Limit{Reset: next}
 	}
 	return nil

@@ -25,38 +25,38 @@ import (
 // envRun tells a scripted agent which task and repeat it is in, but not which arm.
 const envRun = "STEPSEAL_TRIAL_RUN"
 
-// bench is a fresh repository with a store and a controller of its own: what a
+// lab is a fresh repository with a store and a controller of its own: what a
 // host would give `stepseal run`.
-type bench struct {
+type lab struct {
 	round.Setting
 	store   *store.Store
 	logFile *os.File
 	log     *log.Logger
 }
 
-// benchPrefix begins the name of each bench's folder, among the state folders.
-func (t *Trial) benchPrefix() string { return fmt.Sprintf("trial-%.6x-", sha256.Sum256([]byte(t.Out))) }
+// labPrefix begins the name of each lab's folder, among the state folders.
+func (t *Trial) labPrefix() string { return fmt.Sprintf("trial-%.6x-", sha256.Sum256([]byte(t.Out))) }
 
-// sweep removes the bench of a trial that was killed.
+// sweep removes the lab of a trial that was killed.
 func (t *Trial) sweep() (err error) {
 	entries, _ := os.ReadDir(t.states) // It may not have been made yet.
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), t.benchPrefix()) {
+		if strings.HasPrefix(entry.Name(), t.labPrefix()) {
 			err = errors.Join(err, workspace.RemoveAll(filepath.Join(t.states, entry.Name())))
 		}
 	}
 	return err
 }
 
-// build makes the run's bench, with a task in it. Its path is new each time,
+// build makes the run's lab, with a task in it. Its path is new each time,
 // since harnesses keep memories by folder.
 func (r *run) build(ctx context.Context, fill func(ctx context.Context, dir string) error, plan contract.Plan) error {
 	err := os.MkdirAll(r.states, 0o700)
 	if err != nil {
 		return err
 	}
-	b := &r.bench
-	if b.StateDir, err = os.MkdirTemp(r.states, r.benchPrefix()); err != nil {
+	b := &r.lab
+	if b.StateDir, err = os.MkdirTemp(r.states, r.labPrefix()); err != nil {
 		return err
 	}
 	if b.logFile, err = os.Create(r.file("progress.log")); err != nil {
@@ -97,11 +97,11 @@ func (t *Trial) programs() []string {
 	return files
 }
 
-func (b *bench) say(line string) { b.log.Print(redact.Line(line)) }
+func (b *lab) say(line string) { b.log.Print(redact.Line(line)) }
 
 // rounds prepares a run under the suite's limits, which are the same for every arm.
 func (r *run) rounds(policy route.Policy) (*round.Run, error) {
-	setting, limits := r.bench.Setting, r.suite.Limits
+	setting, limits := r.lab.Setting, r.suite.Limits
 	setting.Policy = policy
 	return round.New(setting, api.RunParams{
 		Rounds: limits.Rounds, Attempts: limits.Attempts, BudgetUSD: limits.Budget, TurnTimeout: limits.Timeout,
@@ -111,9 +111,9 @@ func (r *run) rounds(policy route.Policy) (*round.Run, error) {
 
 func (r *run) file(name string) string { return filepath.Join(r.Out, r.Folder, name) }
 
-// clear keeps the agents' output, and removes as much of the bench as was built.
+// clear keeps the agents' output, and removes as much of the lab as was built.
 func (r *run) clear() (err error) {
-	b := &r.bench
+	b := &r.lab
 	if b.store != nil {
 		b.Controller.Close()
 		err = b.store.Close()
