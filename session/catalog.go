@@ -24,6 +24,9 @@ type Harness struct {
 	Command []string
 	Models  []string
 	Window  int // the user's own figure for its context window, if any
+
+	// Headless, if set, is the user's own command for rounds, and Env the variables that it keeps there.
+	Headless, Env []string
 }
 
 // Catalog is the harnesses that one user can choose from, in menu order.
@@ -50,6 +53,12 @@ func NewCatalog(env []string, cfg config.Config) Catalog {
 		}
 		if len(set.Models) > 0 {
 			catalog[i].Models = set.Models
+		}
+		if len(set.Headless) > 0 {
+			catalog[i].Headless = set.Headless
+		}
+		if len(set.Env) > 0 {
+			catalog[i].Env = set.Env
 		}
 	}
 	return catalog

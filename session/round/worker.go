@@ -29,16 +29,15 @@ func (s *Setting) hire(asked contract.Route) (*worker, error) {
 		return nil, err
 	}
 	w := &worker{route: s.canonical(asked), info: entry.Info()}
-	set := s.Config.Harness[w.info.Name]
-	if w.Headless, _ = entry.Adapter.(harness.Headless); len(set.Headless) > 0 {
-		w.Headless, entry.Command = plain.Script{}, set.Headless
+	if w.Headless, _ = entry.Adapter.(harness.Headless); len(entry.Headless) > 0 {
+		w.Headless, entry.Command = plain.Script{}, entry.Headless
 	}
 	if w.Headless == nil {
 		return nil, fault.New(fault.Usage, "%s has no headless mode", w.info.Title).
 			Try(`give it one under [harness.%s] in the configuration, like headless = ["my-agent", "--print"]`, w.info.Name)
 	}
 	w.needs = w.Needs(s.Call.Env, asked.Model())
-	w.needs.Variables = append(w.needs.Variables, set.Env...)
+	w.needs.Variables = append(w.needs.Variables, entry.Env...)
 	w.command, err = entry.Resolve(s.Call.Env, s.Call.Worktree.Root)
 	return w, err
 }
