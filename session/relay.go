@@ -21,10 +21,10 @@ type Relay struct {
 	ctl     *control.Controller
 	call    control.Call
 	adapter harness.Adapter
-	config  config.Config
 	ledger  *doctor.Ledger // nil for an agent that stepseal did not start
 
 	mu        sync.Mutex
+	guard     config.Guard
 	start     *workspace.Snapshot // the tree when the session began, until a task has it
 	task      contract.TaskID     // the task that the agent knows of
 	told      int64               // the version of it that the agent knows
@@ -42,12 +42,19 @@ type Relay struct {
 func NewRelay(ctl *control.Controller, person control.Call, adapter harness.Adapter, cfg config.Config) *Relay {
 	name := adapter.Info().Name
 	return &Relay{
-		ctl: ctl, adapter: adapter, config: cfg, pointed: map[contract.Path]bool{},
+		ctl: ctl, adapter: adapter, guard: cfg.Guard, pointed: map[contract.Path]bool{},
 		call: control.Call{
 			Actor: contract.Actor{Role: contract.Agent, Name: name}, Harness: name,
 			Worktree: person.Worktree, Env: person.Env, TrackHandoff: person.TrackHandoff,
 		},
 	}
+}
+
+// SetGuard replaces the guard's settings, for a relay that outlives any one session.
+func (r *Relay) SetGuard(guard config.Guard) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.guard = guard
 }
 
 // Call is a call on the agent's behalf.
@@ -98,7 +105,7 @@ func (r *Relay) answer(ctx context.Context, ev harness.Event) (answer harness.An
 	case harness.Prompted:
 		answer.Context, err = r.prompted(ctx, ev.Text)
 	case harness.BeforeTool:
-		answer.Deny = r.ctl.Guard(ctx, r.Call(), control.Tool{Command: ev.Command, Paths: ev.Paths}, r.config.Guard.Destructive)
+		answer.Deny = r.ctl.Guard(ctx, r.Call(), control.Tool{Command: ev.Command, Paths: ev.Paths}, r.guard.Destructive)
 		err = r.acknowledge(ctx)
 	case harness.AfterTool:
 		answer.Context, err = r.afterTool(ctx, ev)

@@ -29,7 +29,11 @@ func (h *Host) hook(ctx context.Context, r *request, p api.HookParams) (string, 
 		return "", nil // Connecting a harness is no wish for a task from every conversation.
 	}
 	defer r.bench.pokeSince(edited)
-	_, reply, err := r.relay(h.ctl).Handle(ctx, p.Payload)
+	relay := r.relay(h.ctl)
+	if r.configErr == nil && !r.config.Untrusted { // Spoiling the file must not lift a guard.
+		relay.SetGuard(r.config.Guard)
+	}
+	_, reply, err := relay.Handle(ctx, p.Payload)
 	return string(reply), err
 }
 

@@ -35,7 +35,7 @@ type request struct {
 	// replacing, if set, is the only session that the request may end.
 	replacing *session.Session
 	config    config.Config
-	// configErr matters only to a method that starts a harness.
+	// configErr stops only a method that starts a harness.
 	configErr error
 
 	writing sync.Mutex
