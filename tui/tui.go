@@ -36,8 +36,8 @@ type Exit struct {
 	Code    int
 }
 
-// ParseLeader reports whether the chord can be the leader.
-func ParseLeader(chord string) error {
+// CheckLeader says why a chord cannot be the leader, if it cannot.
+func CheckLeader(chord string) error {
 	_, err := console.ParseLeader(chord)
 	return err
 }

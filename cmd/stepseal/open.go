@@ -97,7 +97,7 @@ func (a *app) workbench(ctx context.Context, start *api.StartParams) error {
 	if err := cmp.Or(a.usable(), p.configErr); err != nil {
 		return err
 	}
-	if err := tui.ParseLeader(p.config.Leader); err != nil {
+	if err := tui.CheckLeader(p.config.Leader); err != nil {
 		return fault.New(fault.Usage, "the leader in the configuration: %v", err).Try(`write it like leader = "ctrl+]"`)
 	}
 	if a.options.Task != 0 {

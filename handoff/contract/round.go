@@ -25,6 +25,9 @@ const HighRisk = "high"
 // Route is a harness and a model together, written HARNESS[:MODEL].
 type Route string
 
+// RouteOf joins a harness and a model, which may be empty.
+func RouteOf(harness, model string) Route { return Route(strings.TrimSuffix(harness+":"+model, ":")) }
+
 // Harness is the route's harness.
 func (r Route) Harness() string {
 	harness, _, _ := strings.Cut(string(r), ":")

@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"strings"
 	"sync"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -74,7 +73,7 @@ func (h *Host) setting(r *request) (s round.Setting, pane *api.Session, err erro
 	}
 	if current := r.bench.current(); current != nil && current.Live() && !current.Info().Person {
 		pane = new(r.bench.view(current))
-		s.Usual = contract.Route(strings.TrimSuffix(pane.Harness+":"+pane.Model, ":"))
+		s.Usual = contract.RouteOf(pane.Harness, pane.Model)
 	}
 	s.Policy, err = h.repository(r).Policy()
 	return s, pane, cmp.Or(r.configErr, err)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
@@ -48,7 +47,7 @@ func (s *Setting) canonical(r contract.Route) contract.Route {
 	if err != nil {
 		return r
 	}
-	return contract.Route(strings.TrimSuffix(name+":"+r.Model(), ":"))
+	return contract.RouteOf(name, r.Model())
 }
 
 // usual is the route in the pane, or else the first harness that can work here.

@@ -57,7 +57,7 @@ func canonical(catalog session.Catalog, use contract.Route) (contract.Route, err
 	if err != nil {
 		return use, err
 	}
-	return contract.Route(strings.TrimSuffix(entry.Info().Name+":"+strings.TrimSpace(use.Model()), ":")), nil
+	return contract.RouteOf(entry.Info().Name, strings.TrimSpace(use.Model())), nil
 }
 
 // nameRoutes refuses a harness that is not known.
