@@ -60,8 +60,8 @@ func (b binding) expect(needs func(*model) string) binding {
 	return b
 }
 
-// onlyWhen is when for an action that is otherwise kept out of the hints row,
-// until the leader is down.
+// onlyWhen keeps an action out of the hints row until it is urgent, or
+// the leader is down.
 func (b binding) onlyWhen(urgent func(*model) bool) binding {
 	b.urgent, b.spare = urgent, true
 	return b

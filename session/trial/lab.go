@@ -55,32 +55,32 @@ func (r *run) build(ctx context.Context, fill func(ctx context.Context, dir stri
 	if err != nil {
 		return err
 	}
-	b := &r.lab
-	if b.StateDir, err = os.MkdirTemp(r.states, r.labPrefix()); err != nil {
+	l := &r.lab
+	if l.StateDir, err = os.MkdirTemp(r.states, r.labPrefix()); err != nil {
 		return err
 	}
-	if b.logFile, err = os.Create(r.file("progress.log")); err != nil {
+	if l.logFile, err = os.Create(r.file("progress.log")); err != nil {
 		return err
 	}
-	b.log = log.New(b.logFile, "", log.Ltime)
-	repo := filepath.Join(b.StateDir, "repo")
+	l.log = log.New(l.logFile, "", log.Ltime)
+	repo := filepath.Join(l.StateDir, "repo")
 	if err := fill(ctx, repo); err != nil {
 		return err
 	}
-	b.Call = &control.Call{Actor: user, Env: append(slices.Clone(r.Env), fmt.Sprintf("%s=%s/%d", envRun, r.Task, r.Repeat)), Progress: b.say}
-	if b.Call.Worktree, err = workspace.Find(ctx, repo); err != nil {
+	l.Call = &control.Call{Actor: user, Env: append(slices.Clone(r.Env), fmt.Sprintf("%s=%s/%d", envRun, r.Task, r.Repeat)), Progress: l.say}
+	if l.Call.Worktree, err = workspace.Find(ctx, repo); err != nil {
 		return err
 	}
-	if b.store, err = store.Open(b.StateDir); err != nil {
+	if l.store, err = store.Open(l.StateDir); err != nil {
 		return err
 	}
-	b.Controller = control.New(b.store, b.StateDir, func(control.Signal) {})
-	b.Self, b.Socket = r.Self, filepath.Join(b.StateDir, "host.sock") // Nothing listens there.
-	b.Withheld, b.Shown = r.secrets, append(r.programs(), repo)
-	b.Config = r.Config
-	b.Config.Run.Setup, b.Config.Run.Bring, b.Config.Run.Link = "", nil, nil
-	b.Config.Run.Env = append(slices.Clone(b.Config.Run.Env), envRun)
-	_, err = b.Controller.Create(ctx, b.Call, plan, "")
+	l.Controller = control.New(l.store, l.StateDir, func(control.Signal) {})
+	l.Self, l.Socket = r.Self, filepath.Join(l.StateDir, "host.sock") // Nothing listens there.
+	l.Withheld, l.Shown = r.secrets, append(r.programs(), repo)
+	l.Config = r.Config
+	l.Config.Run.Setup, l.Config.Run.Bring, l.Config.Run.Link = "", nil, nil
+	l.Config.Run.Env = append(slices.Clone(l.Config.Run.Env), envRun)
+	_, err = l.Controller.Create(ctx, l.Call, plan, "")
 	return err
 }
 
@@ -97,7 +97,7 @@ func (t *Trial) programs() []string {
 	return files
 }
 
-func (b *lab) say(line string) { b.log.Print(redact.Line(line)) }
+func (l *lab) say(line string) { l.log.Print(redact.Line(line)) }
 
 // rounds prepares a run under the suite's limits, which are the same for every arm.
 func (r *run) rounds(policy route.Policy) (*round.Run, error) {
@@ -113,16 +113,16 @@ func (r *run) file(name string) string { return filepath.Join(r.Out, r.Folder, n
 
 // clear keeps the agents' output, and removes as much of the lab as was built.
 func (r *run) clear() (err error) {
-	b := &r.lab
-	if b.store != nil {
-		b.Controller.Close()
-		err = b.store.Close()
-		if turns := filepath.Join(b.StateDir, "rounds", contract.TaskID(1).String()); len(r.Models) > 0 {
+	l := &r.lab
+	if l.store != nil {
+		l.Controller.Close()
+		err = l.store.Close()
+		if turns := filepath.Join(l.StateDir, "rounds", contract.TaskID(1).String()); len(r.Models) > 0 {
 			err = errors.Join(err, os.CopyFS(r.file("turns"), os.DirFS(turns)))
 		}
 	}
-	if b.logFile != nil {
-		err = errors.Join(err, b.logFile.Close())
+	if l.logFile != nil {
+		err = errors.Join(err, l.logFile.Close())
 	}
-	return errors.Join(err, workspace.RemoveAll(b.StateDir))
+	return errors.Join(err, workspace.RemoveAll(l.StateDir))
 }

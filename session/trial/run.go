@@ -96,12 +96,12 @@ func (r *run) prepare(ctx context.Context) (*round.Run, error) {
 
 // accepted is the tree of the accepted checkpoint: all the work that was sealed.
 func (r *run) accepted() (string, error) {
-	b := &r.lab
-	c, err := b.Controller.Contract(b.Call)
+	l := &r.lab
+	c, err := l.Controller.Contract(l.Call)
 	if err != nil {
 		return "", err
 	}
-	checkpoints, err := b.Controller.Checkpoints(b.Call)
+	checkpoints, err := l.Controller.Checkpoints(l.Call)
 	if err != nil {
 		return "", err
 	}
@@ -163,12 +163,12 @@ func (r *run) drive(ctx context.Context, rounds *round.Run) (string, error) {
 }
 
 func (r *run) measure() ([]contract.Ticket, error) {
-	b := &r.lab
-	c, err := b.Controller.Contract(b.Call)
+	l := &r.lab
+	c, err := l.Controller.Contract(l.Call)
 	if err != nil {
 		return nil, err
 	}
-	tickets, err := b.Controller.Tickets(b.Call)
+	tickets, err := l.Controller.Tickets(l.Call)
 	r.Figures = Measure(tickets, c.Inbox)
 	return tickets, err
 }
