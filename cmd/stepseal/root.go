@@ -14,6 +14,7 @@ import (
 )
 
 func (a *app) root() *cobra.Command {
+	var showVersion bool
 	root := &cobra.Command{
 		Use:   "stepseal [HARNESS [ARGS...]]",
 		Short: "Run a coding agent beside a task contract that only evidence can change",
@@ -24,13 +25,18 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 		Example: `  stepseal demo           try it on a sample project
   stepseal claude         work as usual; Ctrl+\ s hands over to another agent
   stepseal task resume    print what the next agent will be told`,
-		Version:       buildVersion(),
-		Args:          cobra.ArbitraryArgs,
-		RunE:          a.openHarness,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if showVersion {
+				return a.printVersion()
+			}
+			return a.openHarness(cmd, args)
+		},
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.Flags().SetInterspersed(false) // What follows a harness's name is its own.
+	root.Flags().BoolVarP(&showVersion, "version", "v", false, "print stepseal's version")
 	root.SuggestionsMinimumDistance = 2
 	root.SetFlagErrorFunc(usageError)
 
@@ -58,6 +64,23 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 	return root
 }
 
+func (a *app) printVersion() error {
+	return a.print(struct {
+		Version string `json:"version"`
+	}{buildVersion()}, func(p *page) { p.line("stepseal version %s", buildVersion()) })
+}
+
+// addCompletion adds cobra's command, which by itself answers an unknown shell
+// with its help and exit 0: text that would be saved as the completions.
+func addCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		if cmd.Name() == "completion" {
+			cmd.Args, cmd.RunE = cobra.ArbitraryArgs, withoutVerb
+		}
+	}
+}
+
 // exitStatus ends a command that has already said all there is to say.
 type exitStatus int
 
@@ -69,6 +92,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
+	addCompletion(root)
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0
@@ -108,17 +132,20 @@ func unknownCommand(cmd *cobra.Command, name string) error {
 
 // group is a noun whose verbs are its subcommands.
 func group(name, short string, verbs ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: name, Short: short, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return unknownCommand(cmd, args[0])
-			}
-			return cmd.Help()
-		},
-	}
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2, RunE: withoutVerb}
 	cmd.AddCommand(verbs...)
 	return cmd
+}
+
+// withoutVerb answers a group that was given none of its verbs.
+func withoutVerb(cmd *cobra.Command, args []string) error {
+	switch {
+	case len(args) > 0:
+		return unknownCommand(cmd, args[0])
+	case cmd.Flags().Changed("json"):
+		return usageError(cmd, fmt.Errorf("`%s` needs a command", cmd.CommandPath()))
+	}
+	return cmd.Help()
 }
 
 // verb is a command whose usage line says how many arguments it takes: one for
