@@ -65,6 +65,9 @@ func validGlob(glob string) error {
 	if err := literal("glob")(glob); err != nil {
 		return err
 	}
+	if strings.HasPrefix(glob, "!") {
+		return fault.New(fault.Usage, "a glob cannot be negated, as %q is", glob).Try(`name the files to include; write \! for a name that begins with !`)
+	}
 	if first, _, _ := strings.Cut(path.Clean(glob), "/"); first == ".." || !doublestar.ValidatePattern(glob) {
 		return fault.New(fault.Usage, "%q is not a valid glob", glob).Try("write it from the repository's root, like 'src/**/*.go'")
 	}

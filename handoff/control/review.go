@@ -45,7 +45,8 @@ func (x *exam) review(ctx context.Context) (*review, error) {
 	}
 	r.Gate = r.undecided(&x.c, contract.ItemGate, edits)
 	x.pointOutTests(changes)
-	return r, ctx.Err()
+	x.pointOutMasks()
+	return r, cmp.Or(x.pointOutIdleGlobs(ctx, changes), ctx.Err())
 }
 
 // undecided drops the files that a person has already seen at this content.
@@ -119,26 +120,6 @@ func existing(changes []workspace.Change) []contract.Content {
 		}
 	}
 	return files
-}
-
-func (x *exam) pointOutTests(changes []workspace.Change) {
-	var changed, deleted []contract.Content
-	for _, f := range existing(changes) {
-		switch {
-		case !shell.IsTest(string(f.Path)):
-		case f.Blob == "":
-			deleted = append(deleted, f)
-		default:
-			changed = append(changed, f)
-		}
-	}
-	if len(deleted) > 0 {
-		x.caveats = append(x.caveats, "existing tests were deleted or moved: "+contract.Names(deleted))
-	}
-	if len(changed) > 0 {
-		x.caveats = append(x.caveats, "existing tests were changed: "+contract.Names(changed))
-	}
-	x.remarks = append(x.remarks, x.caveats...)
 }
 
 // testsAmong picks the tests out of a step's files. If none looks like one,

@@ -1,0 +1,34 @@
+package shell
+
+import (
+	"os/exec"
+	"testing"
+)
+
+func TestMaskAgreesWithTheShell(t *testing.T) {
+	for line, want := range map[string]string{
+		"false":                          "",
+		"false && echo ok":               "",
+		"false | grep -q ok":             "",
+		"false || { echo no; exit 1; }":  "",
+		"false || exit 1; echo ok":       "",
+		"set -e; false; echo ok":         "",
+		"echo start | cat; false":        "",
+		"echo start | tail -1 && false":  "",
+		"! true | cat":                   "",
+		"false 2>&1 | tail -20":          "| tail",
+		"cd . && false | sort | head":    "| head",
+		"false | tee && echo ok":         "| tee",
+		"false || true":                  "|| true",
+		"false && echo ok || echo wrong": "|| echo",
+		"false; echo $?":                 "; echo",
+		"false &":                        "&",
+	} {
+		if got := Mask(line); got != want {
+			t.Errorf("Mask(%q) = %q, want %q", line, got, want)
+		}
+		if passes := exec.Command("sh", "-c", line).Run() == nil; passes != (want != "") {
+			t.Errorf("%q passes in sh: %v", line, passes)
+		}
+	}
+}
