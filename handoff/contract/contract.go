@@ -62,26 +62,6 @@ type Contract struct {
 	Unaccepted []string `json:"unaccepted_checks,omitempty"`
 }
 
-// Requirement is an acceptance criterion of the whole task.
-type Requirement struct {
-	ID     RequirementID     `json:"id"`
-	Text   string            `json:"text"`
-	Check  string            `json:"check,omitempty"`
-	Status RequirementStatus `json:"status"`
-}
-
-// RequirementStatus is where a requirement stands.
-type RequirementStatus string
-
-// A requirement with a check is verified when the task is done; one without
-// is confirmed by a person.
-const (
-	RequirementOpen      RequirementStatus = "open"
-	RequirementVerified  RequirementStatus = "verified"
-	RequirementConfirmed RequirementStatus = "confirmed"
-	RequirementDropped   RequirementStatus = "dropped"
-)
-
 // Content is one file at one content.
 type Content struct {
 	Path Path   `json:"path"`

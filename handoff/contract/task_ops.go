@@ -2,7 +2,6 @@ package contract
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/stepseal/stepseal/handoff/fault"
@@ -155,96 +154,6 @@ func (op *Close) apply(c *Contract, ev Event) error {
 func (c *Contract) end(status TaskStatus) {
 	c.Status = status
 	c.withdraw(func(it *Item) bool { return it.Kind != ItemLesson })
-}
-
-// Restored records that the working tree was put back to a checkpoint.
-type Restored struct {
-	To    CheckpointID `json:"to"`
-	Saved CheckpointID `json:"saved"` // the tree as it was, for undoing
-	Park  bool         `json:"park,omitempty"`
-}
-
-// Summary implements [Op].
-func (op *Restored) Summary() string {
-	if op.Park {
-		return fmt.Sprintf("parked unverified work in %s and went back to %s", op.Saved, op.To)
-	}
-	return fmt.Sprintf("restored %s; the tree before that is %s", op.To, op.Saved)
-}
-
-func (op *Restored) apply(c *Contract, ev Event) error {
-	switch {
-	case op.Park:
-		c.Parked = op.Saved
-	case op.To == c.Parked:
-		c.Parked = 0
-	}
-	for i := range c.Steps {
-		if s := &c.Steps[i]; s.Seal != nil && s.Seal.Basis != ByEvidence {
-			s.Seal = op.after(*s.Seal)
-		}
-	}
-	return ev.Actor.MustBePerson("restore a checkpoint")
-}
-
-// after notes on a seal whether the restore took its work away or brought it back.
-func (op *Restored) after(seal Seal) *Seal {
-	switch {
-	case op.To < seal.Checkpoint:
-		seal.Undone = cmp.Or(seal.Undone, op.Saved)
-	case op.To <= seal.Undone:
-		seal.Undone = 0
-	}
-	return &seal
-}
-
-// ConfirmRequirement is a person's word that a requirement with no check holds.
-type ConfirmRequirement struct {
-	wordless
-	ID RequirementID `json:"id"`
-}
-
-// Summary implements [Op].
-func (op *ConfirmRequirement) Summary() string { return "confirmed " + op.ID.String() }
-
-func (op *ConfirmRequirement) apply(c *Contract, ev Event) error {
-	r, err := c.requirement(op.ID, ev)
-	if err != nil {
-		return err
-	}
-	if r.Check != "" {
-		return fault.New(fault.Usage, "requirement %s has a check, so only its check can show that it holds", r.ID).
-			Try("`stepseal task done` runs it")
-	}
-	r.Status = RequirementConfirmed
-	return nil
-}
-
-// DropRequirement takes a requirement out of the task.
-type DropRequirement struct {
-	wordless
-	ID RequirementID `json:"id"`
-}
-
-// Summary implements [Op].
-func (op *DropRequirement) Summary() string { return "dropped " + op.ID.String() }
-
-func (op *DropRequirement) apply(c *Contract, ev Event) error {
-	r, err := c.requirement(op.ID, ev)
-	if err == nil {
-		r.Status, c.Setback = RequirementDropped, nil
-	}
-	return err
-}
-
-func (c *Contract) requirement(id RequirementID, ev Event) (*Requirement, error) {
-	if err := ev.Actor.MustBePerson("decide on a requirement"); err != nil {
-		return nil, err
-	}
-	if id < 1 || int(id) > len(c.Requirements) || c.Requirements[id-1].Status == RequirementDropped {
-		return nil, c.missing("requirement", id.String())
-	}
-	return &c.Requirements[id-1], nil
 }
 
 func because(what, why string) string {

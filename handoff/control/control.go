@@ -15,7 +15,6 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
-	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
@@ -92,15 +91,6 @@ func (call *Call) following(task contract.TaskID) *Call {
 // Unconditional is the call without its expected version and its key, for a
 // request of several writes that has already checked them.
 func (call *Call) Unconditional() *Call { return call.following(call.Task) }
-
-// cleaner makes text safe to store.
-type cleaner struct{ *redact.Redactor }
-
-func (call *Call) cleaner(secrets ...string) cleaner {
-	return cleaner{redact.New(call.Env).With(secrets)}
-}
-
-func (c cleaner) clean(text string) string { return c.String(redact.Plain(text)) }
 
 // desk is what the controller keeps in memory about one worktree.
 type desk struct {

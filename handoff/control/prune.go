@@ -79,20 +79,3 @@ func (ctl *Controller) cited(c *contract.Contract) ([]contract.CheckpointID, err
 	}
 	return cited, err
 }
-
-// parked lists the checkpoints of all work that was parked and never brought
-// back. The contract names only the latest.
-func (ctl *Controller) parked(task contract.TaskID) ([]contract.CheckpointID, error) {
-	events, err := ctl.store.Events(task, 0)
-	var parked []contract.CheckpointID
-	for _, ev := range events {
-		switch op, ok := ev.Change.Op.(*contract.Restored); {
-		case !ok:
-		case op.Park:
-			parked = append(parked, op.Saved)
-		default:
-			parked = slices.DeleteFunc(parked, func(id contract.CheckpointID) bool { return id == op.To })
-		}
-	}
-	return parked, err
-}
