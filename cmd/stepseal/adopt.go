@@ -1,12 +1,10 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -90,23 +88,4 @@ func conversationRows(list []api.Conversation, label func(int) string) [][]strin
 		rows = append(rows, []string{label(i), c.Title, view.Ago(c.Updated, time.Now()), ansi.Truncate(c.Opening, 48, "…")})
 	}
 	return rows
-}
-
-// readLine reads a person's answer. Ctrl+C and Ctrl+D both cancel.
-func (a *app) readLine(ctx context.Context) (string, error) {
-	lines := make(chan string, 1)
-	go func() {
-		defer close(lines)
-		if line, err := bufio.NewReader(a.stdin).ReadString('\n'); err == nil {
-			lines <- strings.TrimSpace(line)
-		}
-	}()
-	select {
-	case line, ok := <-lines:
-		if ok {
-			return line, nil
-		}
-	case <-ctx.Done():
-	}
-	return "", fault.New(fault.Failed, "cancelled; nothing was changed")
 }

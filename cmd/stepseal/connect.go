@@ -3,12 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
-	"slices"
 	"strings"
 
-	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -163,14 +160,12 @@ func (c connection) list(p *page, plan connect.Plan) {
 }
 
 func (c connection) confirm(ctx context.Context, name string) error {
-	if c.json || !term.IsTerminal(os.Stdin.Fd()) {
+	if !c.canAsk() {
 		return fault.New(fault.Waiting, "nothing was changed, since there is no one to ask").
 			Try("run `stepseal %s %s --yes`, or look first with --dry-run", c.verb, name)
 	}
-	fmt.Fprint(c.stderr, "Make these changes? [y/N] ")
-	answer, err := c.readLine(ctx)
-	if err == nil && !slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)) {
-		err = fault.New(fault.Failed, "cancelled; nothing was changed")
+	if !c.agrees(ctx, "Make these changes?") {
+		return fault.New(fault.Failed, "cancelled; nothing was changed")
 	}
-	return err
+	return nil
 }

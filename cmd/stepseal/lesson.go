@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -109,53 +108,4 @@ func (p *page) candidates(t *view.Task) {
 		}
 	}
 	p.section("Keep any of these as a lesson with `stepseal approve ID`, or drop it with `stepseal reject ID`:", lines)
-}
-
-func (s *toolServer) addLessonTools() {
-	tool(s, "search_lessons", "Search reviewed lessons of earlier tasks. Background only.",
-		api.LessonSearch, searchInput.params, (*page).background)
-	tool(s, "propose_lesson", "Propose a lesson for later tasks, for the user to accept.",
-		api.LessonAdd, lessonInput.params, (*page).learned)
-}
-
-// background is the best few lessons, for an agent.
-func (p *page) background(lessons []view.Lesson) {
-	const most = 5
-	if len(lessons) == 0 {
-		p.line("No lesson matches.")
-		return
-	}
-	p.line("Background only: the task's contract outranks these.")
-	for _, l := range lessons[:min(len(lessons), most)] {
-		p.lesson(&l)
-	}
-	if len(lessons) > most {
-		p.line("%d more match less well.", len(lessons)-most)
-	}
-}
-
-type searchInput struct {
-	Query string   `json:"query,omitempty"`
-	Paths []string `json:"paths,omitempty"`
-}
-
-func (in searchInput) params() (api.SearchParams, error) {
-	params := api.SearchParams{Words: strings.TrimSpace(in.Query)}
-	for _, path := range filled(in.Paths) {
-		params.Paths = append(params.Paths, contract.Path(path))
-	}
-	if params.Words == "" && len(params.Paths) == 0 {
-		return params, fault.New(fault.Usage, "there is nothing to search for").Try("give words, or a path")
-	}
-	return params, contract.Bounded(in.Query)
-}
-
-type lessonInput struct {
-	Text  string   `json:"text"`
-	Why   string   `json:"why,omitempty"`
-	Paths []string `json:"paths,omitempty" jsonschema:"globs it applies to"`
-}
-
-func (in lessonInput) params() (contract.LessonSpec, error) {
-	return contract.LessonSpec{Text: in.Text, Why: in.Why, Paths: in.Paths}, nil
 }

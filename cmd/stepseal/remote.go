@@ -1,14 +1,11 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -26,28 +23,6 @@ func remoteArg(args []string) (string, error) {
 		return filepath.Abs(args[0])
 	}
 	return args[0], nil
-}
-
-// canAsk reports whether someone is there to answer a question.
-func (a *app) canAsk() bool {
-	in, ok := a.stdin.(*os.File)
-	return ok && !a.json && term.IsTerminal(in.Fd())
-}
-
-// agrees asks a question whose safe answer is no.
-func (a *app) agrees(ctx context.Context, question string) bool {
-	fmt.Fprintf(a.stderr, "%s [y/N] ", question)
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(a.stdin).ReadString('\n') // The end of input is no.
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case word := <-answer:
-		return word == "y" || word == "yes"
-	case <-ctx.Done():
-		return false
-	}
 }
 
 func (a *app) pushCommand() *cobra.Command {

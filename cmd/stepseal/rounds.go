@@ -1,22 +1,18 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"math"
-	"os"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/redact"
-	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/handoff/sandbox"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
@@ -103,25 +99,15 @@ func (a *app) runRounds(ctx context.Context, params api.RunParams, detach bool) 
 
 // agreeToCheckpoint asks about unsealed work, if there is some and someone to ask.
 func (a *app) agreeToCheckpoint(ctx context.Context) (bool, error) {
-	if in, ok := a.stdin.(*os.File); !ok || !term.IsTerminal(in.Fd()) || a.json {
+	if !a.canAsk() {
 		return false, nil
 	}
 	drift, err := call(ctx, a, api.Drift, api.None{})
 	if err != nil || len(drift.Unsealed()) == 0 {
 		return false, err
 	}
-	fmt.Fprintf(a.stderr, "%s.\nStart? [y/N] ", redact.Line(drift.UnsealedText()))
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(a.stdin).ReadString('\n') // No answer is no.
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case said := <-answer:
-		if said == "y" || said == "yes" {
-			return true, nil
-		}
-	case <-ctx.Done():
+	if a.agrees(ctx, redact.Line(drift.UnsealedText())+".\nStart?") {
+		return true, nil
 	}
 	return false, fault.New(fault.Waiting, "nothing was started").Try("seal your work first, with `stepseal step verify`")
 }
@@ -159,57 +145,6 @@ func (p *page) liveRun(run *view.Rounds) {
 	if run.Live() {
 		p.line("  a run is %s · %s · %s; `stepseal run watch` follows it", run.State, view.Elapsed(run.Started, run.Ended, time.Now()), run.SpendText())
 	}
-}
-
-// auditable adds --audit to `step verify`.
-func (a *app) auditable(cmd *cobra.Command) *cobra.Command {
-	var params api.AuditParams
-	audit := cmd.Flags().Bool("audit", false, "once the checks pass, have an auditor judge the changes too")
-	cmd.Flags().StringVar((*string)(&params.Auditor), "auditor", "", "the auditor's `route`, as HARNESS[:MODEL] (default: by the policy, else the agent in use)")
-	verify := cmd.RunE
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if !*audit && params.Auditor == "" {
-			return verify(cmd, args)
-		}
-		if len(args) > 0 {
-			if err := params.Step.Set(args[0]); err != nil {
-				return err
-			}
-		}
-		params.Rerun, _ = cmd.Flags().GetBool("rerun") // Every verification has the flag.
-		v, err := call(cmd.Context(), a, api.StepAudit, params)
-		if err != nil {
-			return err
-		}
-		return a.printVerdict(v)
-	}
-	return cmd
-}
-
-func (a *app) routeCommand() *cobra.Command {
-	var params api.ExplainParams
-	explain := verb("explain [STEP]", "Show which route the policy chooses for a step, and the arithmetic", func(ctx context.Context, args []string) error {
-		if len(args) > 0 {
-			if err := params.Step.Set(args[0]); err != nil {
-				return err
-			}
-		}
-		return show(ctx, a, api.RouteExplain, params, func(p *page, all []route.Advice) {
-			for i, advice := range all {
-				if i > 0 {
-					p.line("")
-				}
-				p.line("%s", advice.Subject())
-				for _, line := range advice.Arithmetic() {
-					p.line("  %s", line)
-				}
-				p.line("  → %s", advice.Summary())
-			}
-		})
-	})
-	explain.Flags().StringVar(&params.Phase, "phase", "", "as if the step were in this phase")
-	explain.Flags().StringVar(&params.Risk, "risk", "", "as if its risk were low or high")
-	return group("route", "See how work is given to harnesses and models", explain)
 }
 
 // confineCommand is how the host starts the programs of a round.

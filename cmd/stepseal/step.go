@@ -197,3 +197,28 @@ func (a *app) printVerdict(v view.Verdict) error {
 	}
 	return nil
 }
+
+// auditable adds --audit to `step verify`.
+func (a *app) auditable(cmd *cobra.Command) *cobra.Command {
+	var params api.AuditParams
+	audit := cmd.Flags().Bool("audit", false, "once the checks pass, have an auditor judge the changes too")
+	cmd.Flags().StringVar((*string)(&params.Auditor), "auditor", "", "the auditor's `route`, as HARNESS[:MODEL] (default: by the policy, else the agent in use)")
+	verify := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !*audit && params.Auditor == "" {
+			return verify(cmd, args)
+		}
+		if len(args) > 0 {
+			if err := params.Step.Set(args[0]); err != nil {
+				return err
+			}
+		}
+		params.Rerun, _ = cmd.Flags().GetBool("rerun") // Every verification has the flag.
+		v, err := call(cmd.Context(), a, api.StepAudit, params)
+		if err != nil {
+			return err
+		}
+		return a.printVerdict(v)
+	}
+	return cmd
+}

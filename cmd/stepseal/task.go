@@ -14,6 +14,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/trial"
 )
 
 func (a *app) taskCommand() *cobra.Command {
@@ -201,4 +202,25 @@ func (a *app) taskHandoff() *cobra.Command {
 	cmd.Flags().StringVar(&params.Target, "target", "", "the `harness` that is to take over")
 	cmd.Flags().StringVar(&params.Source, "source", "", "the `harness` that hands over (default: the running one)")
 	return a.writing(cmd)
+}
+
+// showTask prints a task, with the figures that a trial would record of it.
+func (a *app) showTask(ctx context.Context) error {
+	task, err := call(ctx, a, api.TaskShow, api.None{})
+	if err != nil {
+		return err
+	}
+	a.options.Task = task.ID
+	tickets, err := call(ctx, a, api.Tickets, api.None{})
+	if err != nil {
+		return err
+	}
+	figures := trial.Measure(tickets, task.Inbox)
+	return a.print(struct {
+		view.Task
+		Figures trial.Figures `json:"figures"`
+	}{task, figures}, func(p *page) {
+		p.task(task)
+		p.figures(figures.Tables())
+	})
 }

@@ -19,8 +19,6 @@ import (
 	"github.com/stepseal/stepseal/assets"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/shell"
-	"github.com/stepseal/stepseal/handoff/view"
-	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/trial"
 )
@@ -182,27 +180,6 @@ func (p *page) figures(tables []trial.Table) {
 			p.section(t.Title, columns(rows))
 		}
 	}
-}
-
-// showTask prints a task, with the figures that a trial would record of it.
-func (a *app) showTask(ctx context.Context) error {
-	task, err := call(ctx, a, api.TaskShow, api.None{})
-	if err != nil {
-		return err
-	}
-	a.options.Task = task.ID
-	tickets, err := call(ctx, a, api.Tickets, api.None{})
-	if err != nil {
-		return err
-	}
-	figures := trial.Measure(tickets, task.Inbox)
-	return a.print(struct {
-		view.Task
-		Figures trial.Figures `json:"figures"`
-	}{task, figures}, func(p *page) {
-		p.task(task)
-		p.figures(figures.Tables())
-	})
 }
 
 func (a *app) trialPolicy() *cobra.Command {
