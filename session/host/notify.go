@@ -35,7 +35,7 @@ func (n *notifier) configure(r *request) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.since.IsZero() {
-		n.since = time.Now()
+		n.since = time.Now().Truncate(time.Millisecond) // As the time of an item is.
 	} else if !r.call.Actor.IsPerson() || r.configErr != nil {
 		return
 	}
@@ -52,7 +52,7 @@ func (n *notifier) announce(ctx context.Context, was, now api.Board, watched boo
 	}
 	known, waiting := waits(was), waits(now)
 	for _, it := range now.Inbox {
-		if it.By.IsPerson() || !it.At.After(n.since) {
+		if it.By.IsPerson() || it.At.Before(n.since) {
 			continue
 		}
 		if _, told := n.told.LoadOrStore(it.ID, true); !told {
