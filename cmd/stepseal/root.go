@@ -81,6 +81,21 @@ func addCompletion(root *cobra.Command) {
 	}
 }
 
+// addHelp adds cobra's command, which by itself exits 0 on an unknown topic.
+func addHelp(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	for _, cmd := range root.Commands() {
+		if cmd.Name() == "help" {
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				if topic, rest, _ := root.Find(args); len(rest) > 0 && topic.HasSubCommands() {
+					return unknownCommand(topic, rest[0])
+				}
+				return nil
+			}
+		}
+	}
+}
+
 // exitStatus ends a command that has already said all there is to say.
 type exitStatus int
 
@@ -93,6 +108,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	addCompletion(root)
+	addHelp(root)
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0

@@ -83,17 +83,16 @@ func (x *exam) outOfScope(changes []workspace.Change) []contract.Content {
 // gateEdits covers every accepted check, not only this step's. Otherwise one
 // seal could carry in an edit that makes a later step pass.
 func (x *exam) gateEdits(ctx context.Context, base string, changes []workspace.Change) ([]contract.Content, error) {
-	edits := existing(changes)
-	if len(edits) == 0 {
+	if len(changes) == 0 {
 		return nil, nil
 	}
 	w := x.call.Worktree
-	var err error
-	gate := shell.Gate(x.c.Commands(), func(path string) ([]byte, bool) { return w.ReadFile(ctx, base, path) }, func() (all []string) {
-		all, err = w.Files(ctx, base)
-		return all
-	})
-	return slices.DeleteFunc(edits, func(f contract.Content) bool {
+	gate, err := x.gate(ctx, base)
+	if err != nil {
+		return nil, err
+	}
+	usurpers, err := x.usurpers(ctx, gate, changes)
+	edits := slices.DeleteFunc(existing(changes), func(f contract.Content) bool {
 		name := string(f.Path)
 		if x.c.Scope.Protect.Match(f.Path) {
 			return false
@@ -104,7 +103,36 @@ func (x *exam) gateEdits(ctx context.Context, base string, changes []workspace.C
 		before, _ := w.ReadFile(ctx, base, name)
 		after, _ := w.ReadFile(ctx, x.snap.Tree, name)
 		return !shell.RulesChanged(name, before, after)
-	}), err
+	})
+	return append(edits, usurpers...), err
+}
+
+func (x *exam) gate(ctx context.Context, tree string) (files []string, err error) {
+	w := x.call.Worktree
+	files = shell.Gate(x.c.Commands(), func(path string) ([]byte, bool) { return w.ReadFile(ctx, tree, path) }, func() (all []string) {
+		all, err = w.Files(ctx, tree)
+		return all
+	})
+	return files, err
+}
+
+// usurpers lists new files that the checks now obey in place of one in the
+// gate, as make prefers a GNUmakefile to the Makefile.
+func (x *exam) usurpers(ctx context.Context, gate []string, changes []workspace.Change) ([]contract.Content, error) {
+	var added []contract.Content
+	for _, ch := range changes {
+		if ch.Kind == "added" || ch.From != "" {
+			added = append(added, contract.Content{Path: contract.Path(ch.Path), Blob: ch.Blob})
+		}
+	}
+	if len(added) == 0 || len(gate) == 0 {
+		return nil, nil
+	}
+	now, err := x.gate(ctx, x.snap.Tree)
+	if !slices.ContainsFunc(gate, func(name string) bool { return !slices.Contains(now, name) }) {
+		return nil, err
+	}
+	return slices.DeleteFunc(added, func(f contract.Content) bool { return !slices.Contains(now, string(f.Path)) }), err
 }
 
 // existing lists what became of the files that were there before. A file that

@@ -37,6 +37,7 @@ func (w *Worktree) Restore(ctx context.Context, present Snapshot, targetTree str
 			Try("move it out of the way and restore again")
 	}
 
+	defer w.keepPrivate(changes)()
 	// Stopping halfway would leave a mixture of the two trees.
 	warnings, err := w.change(context.WithoutCancel(ctx), index.staged,
 		"read-tree", "-m", "-u", "--no-sparse-checkout", "--no-recurse-submodules", now.Tree, targetTree)
@@ -48,6 +49,32 @@ func (w *Worktree) Restore(ctx context.Context, present Snapshot, targetTree str
 		return fmt.Errorf("restored only in part: %s", strings.TrimSpace(warnings))
 	default:
 		return err
+	}
+}
+
+// keepPrivate notes the files about to be rewritten that their group or others
+// have no access to, and returns a function that makes them so again. Git
+// writes every file anew, with the mode that the umask leaves.
+func (w *Worktree) keepPrivate(changes []rawChange) (again func()) {
+	denied := map[string]fs.FileMode{}
+	for _, change := range changes {
+		name := w.abs(change.path)
+		info, err := os.Lstat(name)
+		if err != nil || change.status != 'M' || !info.Mode().IsRegular() {
+			continue
+		}
+		for _, class := range []fs.FileMode{0o070, 0o007} {
+			if info.Mode()&class == 0 {
+				denied[name] |= class
+			}
+		}
+	}
+	return func() {
+		for name, classes := range denied {
+			if info, err := os.Lstat(name); err == nil && info.Mode().IsRegular() {
+				_ = os.Chmod(name, info.Mode()&^classes) // Some file systems have no modes.
+			}
+		}
 	}
 }
 

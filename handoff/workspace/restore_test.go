@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"io/fs"
+	"os"
 	"strings"
 	"testing"
 
@@ -82,4 +84,16 @@ func TestRestoreReportsAFileThatItCannotRemove(t *testing.T) {
 			t.Errorf("got %v, want an error that names d/x", err)
 		}
 	})
+}
+
+func TestRestoreKeepsAPrivateFilePrivate(t *testing.T) {
+	r := newRepo(t, "commit key; commit run; chmod +x run")
+	target := r.snapshot()
+	r.sh("echo edited >>key; echo edited >>run; chmod 600 key run")
+	must(t, r.Restore(t.Context(), r.snapshot(), target.Tree))
+	for name, want := range map[string]fs.FileMode{"key": 0o600, "run": 0o700} {
+		info, err := os.Stat(r.abs(name))
+		must(t, err)
+		equal(t, name, info.Mode(), want)
+	}
 }
