@@ -70,30 +70,26 @@ func (a *app) printVersion() error {
 	}{buildVersion()}, func(p *page) { p.line("stepseal version %s", buildVersion()) })
 }
 
-// addCompletion adds cobra's command, which by itself answers an unknown shell
-// with its help and exit 0: text that would be saved as the completions.
-func addCompletion(root *cobra.Command) {
+// addBuiltins adds cobra's own commands. By themselves they answer an unknown
+// shell or topic with help and exit 0: text that would be saved as the completions.
+func addBuiltins(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
 	for _, cmd := range root.Commands() {
-		if cmd.Name() == "completion" {
+		switch cmd.Name() {
+		case "completion":
 			cmd.Args, cmd.RunE = cobra.ArbitraryArgs, withoutVerb
+		case "help":
+			cmd.Args = knownTopic
 		}
 	}
 }
 
-// addHelp adds cobra's command, which by itself exits 0 on an unknown topic.
-func addHelp(root *cobra.Command) {
-	root.InitDefaultHelpCmd()
-	for _, cmd := range root.Commands() {
-		if cmd.Name() == "help" {
-			cmd.Args = func(_ *cobra.Command, args []string) error {
-				if topic, rest, _ := root.Find(args); len(rest) > 0 && topic.HasSubCommands() {
-					return unknownCommand(topic, rest[0])
-				}
-				return nil
-			}
-		}
+func knownTopic(help *cobra.Command, args []string) error {
+	if topic, rest, _ := help.Root().Find(args); len(rest) > 0 && topic.HasSubCommands() {
+		return unknownCommand(topic, rest[0])
 	}
+	return nil
 }
 
 // exitStatus ends a command that has already said all there is to say.
@@ -107,8 +103,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	addCompletion(root)
-	addHelp(root)
+	addBuiltins(root)
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0

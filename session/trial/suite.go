@@ -121,16 +121,12 @@ func Load(ctx context.Context, env []string, name string) (*Suite, error) {
 
 func (s *Suite) decode(text string) error {
 	err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(s)
-	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := missing.Errors[0].Position()
-		return s.refuseLine(line, fmt.Sprintf("unknown key %q", strings.Join(missing.Errors[0].Key(), ".")))
-	}
 	if err == nil {
 		return nil
 	}
-	line := 1
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ = bad.Position()
+	line, what := textfile.TOMLProblem(text, err)
+	if _, unknownKey := errors.AsType[*toml.StrictMissingError](err); unknownKey {
+		return s.refuseLine(line, what)
 	}
 	if lines := strings.Split(text, "\n"); line <= len(lines) && strings.ContainsAny(lines[line-1], "\u00a0“”‘’") {
 		return s.refuseLine(line, explain(err)+"; the line has a no-break space or a curly quote, as text from a web page may")
