@@ -76,30 +76,30 @@ lint: $(GOLANGCI)
 # Real harnesses against a mock model, the screen model against tmux, and the workbench inside tmux.
 # TESTFLAGS='-run TestThereAndBack -v' picks some.
 conformance: $(HARNESSES)
-	$(REAL_TEST) -timeout 45m -skip TestMatrix ./cmd/stepseal/conformance ./session/screen $(TESTFLAGS)
-	$(REAL_TEST) -run InsideTmux ./cmd/stepseal/screens $(TESTFLAGS)
+	$(REAL_TEST) -timeout 45m -skip TestMatrix ./cmd/internal/e2e/conformance ./session/screen $(TESTFLAGS)
+	$(REAL_TEST) -run InsideTmux ./cmd/internal/e2e/screens $(TESTFLAGS)
 
 # A switch between every ordered pair of harnesses.
 conformance-matrix: $(HARNESSES)
-	$(REAL_TEST) -timeout 30m -run TestMatrix ./cmd/stepseal/conformance $(TESTFLAGS)
+	$(REAL_TEST) -timeout 30m -run TestMatrix ./cmd/internal/e2e/conformance $(TESTFLAGS)
 
 # 500 SIGKILLs of the host in the middle of its work. TESTFLAGS='-seed 7' makes other choices.
 torture:
-	go test -count 1 -parallel 8 -timeout 2h -v ./cmd/stepseal/torture -kills 500 $(TESTFLAGS)
+	go test -count 1 -parallel 8 -timeout 2h -v ./cmd/internal/e2e/torture -kills 500 $(TESTFLAGS)
 
 # The tests, and the binary that they run, under the race detector. It needs a C compiler.
 race:
 	CGO_ENABLED=1 go test -race -count 1 -parallel 4 -timeout 1h ./... $(TESTFLAGS)
 
 bench:
-	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./cmd/stepseal/bench $(TESTFLAGS)
+	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./cmd/internal/e2e/bench $(TESTFLAGS)
 
 # What real programs print, for session/screen/testdata. It needs vim, less and top too.
 recordings: $(HARNESSES)
-	$(REAL_TEST) -tags conformance,record -run TestRecord ./cmd/stepseal/conformance $(TESTFLAGS)
+	$(REAL_TEST) -tags conformance,record -run TestRecord ./cmd/internal/e2e/conformance $(TESTFLAGS)
 
 screenshot: $(HARNESSES)
-	$(REAL_TEST) -tags conformance,screenshot -run TestScreenshot ./cmd/stepseal/conformance
+	$(REAL_TEST) -tags conformance,screenshot -run TestScreenshot ./cmd/internal/e2e/conformance
 
 $(GOLANGCI):
 	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

@@ -18,7 +18,7 @@ import (
 )
 
 // The screen model's tests replay these at the same size.
-const recordings = "../../../session/screen/testdata"
+const recordings = "../../../../session/screen/testdata"
 
 var recordedSize = pane.Size{Cols: 80, Rows: 24}
 

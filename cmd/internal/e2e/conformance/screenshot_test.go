@@ -64,7 +64,7 @@ func TestScreenshot(t *testing.T) {
 	if text := s.term.Text(); strings.Contains(text, filepath.Base(filepath.Dir(s.Home))) {
 		t.Fatal("the screen shows a path of this machine")
 	}
-	if err := os.WriteFile("../../../docs/workbench.svg", []byte(s.term.Picture(picture.Dark)), 0o644); err != nil {
+	if err := os.WriteFile("../../../../docs/workbench.svg", []byte(s.term.Picture(picture.Dark)), 0o644); err != nil {
 		t.Fatal(err)
 	}
 }
