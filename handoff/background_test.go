@@ -11,7 +11,8 @@ import (
 func TestALessonThatContradictsADecisionStaysBelowItAndIsTrimmedFirst(t *testing.T) {
 	const decision, lesson = "Use row locks", "Never use row locks"
 	var plain State
-	plain.Task.Objective, plain.Task.Next = "Bill once", "Carry on."
+	plain.Task.Objective = "Bill once"
+	plain.Task.Next = "Carry on."
 	plain.Task.Notes = []contract.Note{{NoteSpec: contract.NoteSpec{Kind: contract.Decision, Text: decision}, Status: contract.NoteOpen}}
 	plain.Activity.LastWords = "Nearly there."
 	taught := plain

@@ -43,7 +43,9 @@ const (
 // each is first given its share, so that a huge objective cannot push out the
 // next action. What is left goes to them from the top, so the bottom is cut.
 func fit(sections []section, budget int) string {
-	needs, rooms, total := make([]int, len(sections)), make([]int, len(sections)), 0
+	needs := make([]int, len(sections))
+	rooms := make([]int, len(sections))
+	total := 0
 	for i := range sections {
 		needs[i] = sections[i].need()
 		total += needs[i]
@@ -68,7 +70,8 @@ func allot(sections []section, needs, rooms []int, budget int) {
 		room := min(needs[i], upTo, rooms[i]+left)
 		usable := room == needs[i] || room >= minRoom && !sections[i].whole
 		if room > rooms[i] && usable {
-			left, rooms[i] = left-(room-rooms[i]), room
+			left = left - (room - rooms[i])
+			rooms[i] = room
 		}
 	}
 	for i := range sections {
@@ -158,7 +161,8 @@ func clip(text string, limit int) string {
 	if spare < 0 {
 		return ""
 	}
-	head, tail := spare*2/3, len(text)-spare/3
+	head := spare * 2 / 3
+	tail := len(text) - spare/3
 	for head > 0 && !utf8.RuneStart(text[head]) {
 		head--
 	}

@@ -32,7 +32,8 @@ func step(id int, title string, status contract.StepStatus) contract.Step {
 	case contract.Verified:
 		s.Seal = &contract.Seal{Basis: contract.ByEvidence, Checkpoint: 2, Evidence: []contract.EvidenceID{1}}
 	case contract.Failed:
-		s.Attempts, s.Setback = 1, &contract.Setback{Reason: "`make test` exited 2", Evidence: 2}
+		s.Attempts = 1
+		s.Setback = &contract.Setback{Reason: "`make test` exited 2", Evidence: 2}
 	}
 	return s
 }
@@ -107,7 +108,8 @@ func TestTheSameStateGivesTheSameBytes(t *testing.T) {
 func TestStableTextComesFirst(t *testing.T) {
 	before, after := midTask(asIs), midTask(asIs)
 	after.Task.Version++
-	after.Drift.Unverified, after.Activity = nil, contract.Activity{}
+	after.Drift.Unverified = nil
+	after.Activity = contract.Activity{}
 	stable, _, _ := strings.Cut(Packet(before, DefaultBudget), "## Changed since")
 	if got := Packet(after, DefaultBudget); !strings.HasPrefix(got, stable) {
 		t.Errorf("a cached prefix is lost:\n%s", got)
@@ -117,7 +119,8 @@ func TestStableTextComesFirst(t *testing.T) {
 func huge() State {
 	s := midTask(asIs)
 	c := &s.Task.Contract
-	c.Objective, c.Steps = "GOAL "+strings.Repeat("é objective ", 5000)+"END", nil
+	c.Objective = "GOAL " + strings.Repeat("é objective ", 5000) + "END"
+	c.Steps = nil
 	for i := 1; i <= contract.MaxSteps; i++ {
 		status := contract.Pending
 		if i <= 2500 {

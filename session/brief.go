@@ -47,8 +47,12 @@ func (r *Relay) packet(ctx context.Context, budget int) (view.Packet, error) {
 	if err != nil || packet.Withheld {
 		return packet, err
 	}
-	r.task, r.told, r.turned, r.start = packet.Task, packet.Version, false, nil
-	if r.unbriefed = false; r.ledger != nil {
+	r.task = packet.Task
+	r.told = packet.Version
+	r.turned = false
+	r.start = nil
+	r.unbriefed = false
+	if r.ledger != nil {
 		r.ledger.Saw(call.Harness, doctor.Delivered, "")
 	}
 	return packet, r.ctl.Climb(ctx, call, contract.Delivered, "")

@@ -43,12 +43,14 @@ func NewCatalog(env []string, cfg config.Config) Catalog {
 		catalog = append(catalog, Harness{Adapter: adapter, Command: adapter.Info().Command, Models: adapter.Info().Models})
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Harness)) {
-		set, i := cfg.Harness[name], catalog.index(name)
+		set := cfg.Harness[name]
+		i := catalog.index(name)
 		if i < 0 {
 			i = len(catalog) - 1
 			catalog = slices.Insert(catalog, i, Harness{Adapter: plain.Custom(name, set.Command)})
 		}
-		if catalog[i].Window = set.ContextWindow; len(set.Command) > 0 {
+		catalog[i].Window = set.ContextWindow
+		if len(set.Command) > 0 {
 			catalog[i].Command = set.Command
 		}
 		if len(set.Models) > 0 {
@@ -98,7 +100,8 @@ func (c Catalog) Target(name string) (string, error) {
 	if err == nil {
 		return h.Info().Name, nil
 	}
-	if name = strings.ToLower(name); slices.Contains(unhosted, name) {
+	name = strings.ToLower(name)
+	if slices.Contains(unhosted, name) {
 		return name, nil
 	}
 	return "", err

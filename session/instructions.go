@@ -28,7 +28,8 @@ func Unread(root string, info harness.Info) []string {
 	}
 	var loaded []byte
 	for _, name := range info.Instructions {
-		if loaded = read(name); len(loaded) > 0 {
+		loaded = read(name)
+		if len(loaded) > 0 {
 			break
 		}
 	}

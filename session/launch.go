@@ -57,7 +57,8 @@ func takeOverPrompt(from string) string {
 }
 
 func (s *Session) prepare(ctx context.Context) (terminal.Options, error) {
-	spec, ctl := s.spec, s.ctl
+	spec := s.spec
+	ctl := s.ctl
 	bin := filepath.Join(spec.RunDir, "bin")
 	if err := os.MkdirAll(bin, 0o700); err != nil {
 		return terminal.Options{}, err

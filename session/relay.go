@@ -87,9 +87,11 @@ func (r *Relay) Handle(ctx context.Context, payload []byte) (harness.Event, []by
 	switch ev.Kind {
 	case harness.Prompted, harness.AfterTool, harness.Started:
 		// A harness that finds nothing to compact in one turn tries again at the next.
-		r.unbriefed, r.full = r.unbriefed || ev.Full && (!r.full || ev.Kind == harness.Prompted), ev.Full
+		r.unbriefed = r.unbriefed || ev.Full && (!r.full || ev.Kind == harness.Prompted)
+		r.full = ev.Full
 	case harness.Compacting: // No session need be watching to see it through.
-		r.unbriefed, r.full = r.unbriefed || r.adapter.Info().BriefOnPrompt, false
+		r.unbriefed = r.unbriefed || r.adapter.Info().BriefOnPrompt
+		r.full = false
 	}
 	answer, err := r.answer(ctx, ev)
 	return ev, r.adapter.Reply(ev, answer), err
@@ -97,7 +99,8 @@ func (r *Relay) Handle(ctx context.Context, payload []byte) (harness.Event, []by
 
 func (r *Relay) answer(ctx context.Context, ev harness.Event) (answer harness.Answer, err error) {
 	if ev.Kind == harness.Prompted || ev.Kind == harness.BeforeTool {
-		r.compacted, r.cleared = false, false
+		r.compacted = false
+		r.cleared = false
 	}
 	switch ev.Kind {
 	case harness.Started:
@@ -124,7 +127,8 @@ func (r *Relay) started(ctx context.Context) (packet string, err error) {
 	if r.task != 0 { // The conversation was cleared or compacted.
 		err = r.ctl.Preserve(ctx, r.Call(), "the context was renewed")
 	}
-	if r.unbriefed = r.adapter.Info().BriefOnPrompt; r.unbriefed {
+	r.unbriefed = r.adapter.Info().BriefOnPrompt
+	if r.unbriefed {
 		return "", err
 	}
 	packet, briefErr := r.brief(ctx)
@@ -140,7 +144,8 @@ func (r *Relay) Compacted(ctx context.Context) error {
 		return nil
 	}
 	message := "the context was compacted"
-	if r.compacted = true; r.cleared {
+	r.compacted = true
+	if r.cleared {
 		message = "the context was cleared"
 	}
 	// Even with no file changed: this is the history's record of the compaction.
@@ -173,7 +178,8 @@ func (r *Relay) prompted(ctx context.Context, text string) (string, error) {
 			return "", err
 		}
 		if task != 0 && task != before.ID { // The agent has just been told all there is to it.
-			r.task, r.told = task, 1
+			r.task = task
+			r.told = 1
 		}
 		r.start = nil
 	}
@@ -224,7 +230,8 @@ func (r *Relay) recall(ctx context.Context, closing string) error {
 	}
 	report := Recalled(r.adapter.Recall(r.native))
 	if closing != "" {
-		report.LastWords, report.Recalled = closing, true
+		report.LastWords = closing
+		report.Recalled = true
 	} else if !r.midTurn { // The hook had the same words, and perhaps sooner.
 		report.LastWords = ""
 	}
@@ -239,7 +246,8 @@ func Recalled(memory harness.Memory) control.Report {
 		report.Todos = append(report.Todos, contract.Todo(todo))
 	}
 	if failure := memory.LastFailure; failure != nil {
-		report.Failing, report.FailingExit = failure.Command, failure.Exit
+		report.Failing = failure.Command
+		report.FailingExit = failure.Exit
 	}
 	report.Recalled = report.LastWords != "" || report.Failing != "" || len(report.Todos) > 0
 	return report

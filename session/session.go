@@ -86,9 +86,12 @@ func (s *Session) settle(ctx context.Context) {
 	<-s.Terminal.Done()
 	s.Terminal.Stop(stopGrace)
 	<-s.watched
-	info, code, call := s.Info(), s.Terminal.ExitCode(), s.Relay.Call()
+	info := s.Info()
+	code := s.Terminal.ExitCode()
+	call := s.Relay.Call()
 	s.mu.Lock()
-	asked, heard := s.stopping, s.heardFrom
+	asked := s.stopping
+	heard := s.heardFrom
 	s.mu.Unlock()
 
 	if finisher, ok := s.spec.Harness.Adapter.(harness.Finisher); ok {
@@ -172,11 +175,15 @@ func (s *Session) View() api.Session {
 	}
 	switch {
 	case s.lost:
-		v.State, v.PID, v.Lost = api.Exited, 0, true
+		v.State = api.Exited
+		v.PID = 0
+		v.Lost = true
 	case !s.Live():
-		v.State, v.ExitCode = api.Exited, new(s.Terminal.ExitCode())
+		v.State = api.Exited
+		v.ExitCode = new(s.Terminal.ExitCode())
 	case s.limit != nil:
-		v.State, v.Reset = api.Limited, s.limit.Reset
+		v.State = api.Limited
+		v.Reset = s.limit.Reset
 	}
 	v.Notice = s.notice(&v)
 	return v

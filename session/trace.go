@@ -37,7 +37,8 @@ func (w *watch) keepTrace() {
 	state := w.View().State
 	active := w.Terminal.LastActive().After(w.traced) && time.Since(w.Terminal.LastKey()) > watchEvery
 	if w.traced.IsZero() || active && (state != w.tracedState || time.Since(w.traced) > traceEvery) {
-		w.traced, w.tracedState = time.Now(), state
+		w.traced = time.Now()
+		w.tracedState = state
 		w.log("save the screen", w.saveTrace())
 	}
 }
@@ -76,8 +77,10 @@ func ReadTrace(path string) (trace Trace, ok bool) {
 // the lost one had no time for, and starts no agent.
 func Revive(ctx context.Context, ctl *control.Controller, spec Spec, trace Trace) (s *Session, err error) {
 	s = newSession(ctl, spec)
-	s.lost, s.started = true, trace.Started
-	s.Relay.task, s.Relay.midTurn = trace.Native.Task, true
+	s.lost = true
+	s.started = trace.Started
+	s.Relay.task = trace.Native.Task
+	s.Relay.midTurn = true
 	s.Relay.native = harness.Native{ID: trace.Native.ID, Transcript: trace.Native.Transcript}
 	s.log("save the work", errors.Join(s.Relay.Recall(ctx), ctl.Preserve(ctx, s.Relay.Call(), s.Info().Title+" was lost")))
 

@@ -42,8 +42,10 @@ func (s *Session) update(ctx context.Context, change func()) {
 	s.mu.Lock()
 	was := s.vitals
 	change()
-	compacted, limited := s.justCompacted, s.justLimited
-	s.justCompacted, s.justLimited = false, false
+	compacted := s.justCompacted
+	limited := s.justLimited
+	s.justCompacted = false
+	s.justLimited = false
 	changed := s.vitals != was
 	s.mu.Unlock()
 	if compacted {
@@ -77,7 +79,8 @@ func (s *Session) reported(status terminal.Status) {
 }
 
 func (v *vitals) report(state string) {
-	v.state, v.reports = cmp.Or(reportedStates[state], api.Unknown), true
+	v.state = cmp.Or(reportedStates[state], api.Unknown)
+	v.reports = true
 }
 
 var impliedStates = map[harness.Kind]api.State{
@@ -95,14 +98,19 @@ func (s *Session) hear(ev harness.Event) {
 	}
 	switch now := time.Now(); {
 	case ev.Kind == harness.Prompted:
-		s.asked, s.limit = true, nil
+		s.asked = true
+		s.limit = nil
 	case ev.Kind == harness.BeforeTool, ev.Kind == harness.TurnEnded && ev.Text != "":
-		s.asked, s.limit, s.answered, s.outdated = true, nil, true, 0
+		s.asked = true
+		s.limit = nil
+		s.answered = true
+		s.outdated = 0
 	case ev.Kind == harness.Compacting && !s.Info().BriefOnPrompt:
 		s.dog.Ordered(now)
 	case ev.Kind == harness.Compacting, ev.Kind == harness.Compacted, ev.Kind == harness.Started && s.begun && s.usage.Used > 0:
 		// A harness that never says how a compaction ended is judged by its next figure.
-		s.outdated, s.usage.Used = cmp.Or(s.usage.Used, s.outdated), 0
+		s.outdated = cmp.Or(s.usage.Used, s.outdated)
+		s.usage.Used = 0
 		s.compacted(now)
 	}
 	s.begun = s.begun || ev.Kind == harness.Started || ev.Kind == harness.Prompted
@@ -131,7 +139,9 @@ func (v *vitals) take(r harness.Reading) {
 	switch {
 	case r.Limit == nil:
 	case v.asked:
-		v.limit, v.asked, v.justLimited = r.Limit, false, true
+		v.limit = r.Limit
+		v.asked = false
+		v.justLimited = true
 		if q := v.quota; r.Limit.Reset.IsZero() && q != nil && q.Percent >= 100 && q.Reset.After(time.Now()) {
 			v.limit = &harness.Limit{Reset: q.Reset}
 		}

@@ -86,7 +86,8 @@ func (s *Session) guardContext(ctx context.Context) {
 	v := s.View()
 	sight := watchdog.Sight{Now: time.Now()}
 	if v.Context != nil {
-		sight.Used, sight.Window = v.Context.Used, v.Context.Window
+		sight.Used = v.Context.Used
+		sight.Window = v.Context.Window
 	}
 	s.mu.Lock()
 	calm := s.dog.Phase() == watchdog.Calm
@@ -131,7 +132,8 @@ func (w *watch) awaitReset(ctx context.Context) {
 func (w *watch) checkUp(ctx context.Context) {
 	info := w.Info()
 	w.mu.Lock()
-	heard, working := w.heardFrom, w.state == api.Working
+	heard := w.heardFrom
+	working := w.state == api.Working
 	w.mu.Unlock()
 	if !working {
 		w.workingSince = time.Now()

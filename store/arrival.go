@@ -53,7 +53,8 @@ func arriving(w *control.Write) (records, error) {
 		if len(data) >= maxValue {
 			err = oversized()
 		}
-		all[key], errs = data, append(errs, err)
+		all[key] = data
+		errs = append(errs, err)
 	}
 	for _, ev := range w.Arrival.Events {
 		add(under(w.Task, eventKind)+number(ev.Version), ev)

@@ -22,14 +22,16 @@ func arrival(over, n int64, text string) control.Write {
 }
 
 func TestAPullOfAnySizeIsStoredWholeOrNotAtAll(t *testing.T) {
-	dir, long := t.TempDir(), strings.Repeat("x", 1000)
+	dir := t.TempDir()
+	long := strings.Repeat("x", 1000)
 	var s *Store
 	reopen := func() {
 		if s != nil {
 			_ = s.Close()
 		}
 		var err error
-		if s, err = Open(dir); err != nil {
+		s, err = Open(dir)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -68,7 +68,8 @@ func (b *batch) contract(w *control.Write) {
 		return
 	}
 	var stored int64
-	if b.err = getIn(b.txn, under(w.Task, headKind), &stored); b.err != nil {
+	b.err = getIn(b.txn, under(w.Task, headKind), &stored)
+	if b.err != nil {
 		return
 	}
 	from := w.Events[0].Version - 1

@@ -61,7 +61,8 @@ func Load(dir string, dump io.Reader) (err error) {
 			if err := lines.Decode(&e); err != nil {
 				return err
 			}
-			all[e.Key], size = e.Value, size+len(e.Value)
+			all[e.Key] = e.Value
+			size = size + len(e.Value)
 		}
 		if err := s.usable(); err != nil {
 			return err

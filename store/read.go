@@ -150,7 +150,8 @@ func last[T any](s *Store, prefix string) (value T, err error) {
 	err = s.db.View(func(txn *badger.Txn) error {
 		it := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(prefix), Reverse: true})
 		defer it.Close()
-		if it.Seek([]byte(prefix + "\xff")); !it.Valid() {
+		it.Seek([]byte(prefix + "\xff"))
+		if !it.Valid() {
 			return nil
 		}
 		return decode(it.Item(), &value)

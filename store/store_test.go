@@ -62,7 +62,8 @@ func TestRecordsOutliveTheProcessInOrder(t *testing.T) {
 	with(t, dir, func(s *Store) {
 		for n := 1; n <= 12; n++ {
 			w := version(int64(n), "kept")
-			w.Checkpoint, w.Handoff = &contract.Checkpoint{ID: contract.CheckpointID(n)}, fmt.Sprint("handoff ", n)
+			w.Checkpoint = &contract.Checkpoint{ID: contract.CheckpointID(n)}
+			w.Handoff = fmt.Sprint("handoff ", n)
 			w.Evidence = &contract.Evidence{ID: contract.EvidenceID(n), Tree: fmt.Sprint("tree", n%11)}
 			w.Prompt = &contract.Prompt{N: n}
 			must(t, s.Commit(w))
@@ -123,7 +124,8 @@ func TestOneOfManyWritersTakesEachVersion(t *testing.T) {
 				}
 			})
 		}
-		if writers.Wait(); won.Load() != 1 {
+		writers.Wait()
+		if won.Load() != 1 {
 			t.Errorf("%d writers made version 1", won.Load())
 		}
 	})
@@ -185,7 +187,8 @@ func TestALongRunDoesNotPileUpTables(t *testing.T) {
 
 func TestOneHugeBatchDoesNotStall(t *testing.T) {
 	with(t, t.TempDir(), func(s *Store) {
-		all, text := records{}, fmt.Appendf(nil, "%q", strings.Repeat("x", 60<<10))
+		all := records{}
+		text := fmt.Appendf(nil, "%q", strings.Repeat("x", 60<<10))
 		for id := range 2000 {
 			all[under(1, handoffKind)+number(id+1)] = text
 		}

@@ -90,12 +90,15 @@ func (a *actions) draw(m *model, w, h int) sheet {
 	column := width(m.leader.String() + " tab  ")
 	s.rows = append(s.rows, window(len(matches), a.at, h-len(s.rows), func(i int) []row {
 		b := matches[i]
-		keys, key, text := b.keys[0], focused, plain
+		keys := b.keys[0]
+		key := focused
+		text := plain
 		if b.scope == afterLeader {
 			keys = m.leader.String() + " " + keys
 		}
 		if b.unable(m) != "" {
-			key, text = muted, muted
+			key = muted
+			text = muted
 		}
 		click := func(m *model) {
 			a.at = i

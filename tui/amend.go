@@ -45,7 +45,8 @@ func (m *model) addTerm() {
 		{scopeClause, "files that may change, such as src/**"},
 		{protectClause, "files that an agent may not edit, such as test/"},
 	}
-	kind, text := textField("Kind", "", ""), textField("Term", "", kinds[0].example).require()
+	kind := textField("Kind", "", "")
+	text := textField("Term", "", kinds[0].example).require()
 	for _, k := range kinds {
 		kind.options = append(kind.options, k.label)
 	}
@@ -102,7 +103,8 @@ func (m *model) editTerm(t *term) {
 			var gone, come []string
 			for _, f := range fields {
 				if f.exact() != f.given {
-					gone, come = append(gone, f.given), append(come, filled(f)...)
+					gone = append(gone, f.given)
+					come = append(come, filled(f)...)
 				}
 			}
 			if len(gone) == 0 {
@@ -133,7 +135,8 @@ func (m *model) dropSelected() {
 		name string
 	)
 	if r := e.term.requirement; r != nil {
-		op, name = &contract.DropRequirement{ID: r.ID}, r.ID.String()
+		op = &contract.DropRequirement{ID: r.ID}
+		name = r.ID.String()
 	} else {
 		op = &contract.Edit{Remove: e.term.clause.plan(e.term.texts)}
 	}

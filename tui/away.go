@@ -39,7 +39,8 @@ func (b *board) news(moments []moment) []string {
 		if !e.at.After(b.Left) {
 			continue
 		}
-		missed, setback = missed+1, setback || e.setback
+		missed = missed + 1
+		setback = setback || e.setback
 		if c := e.checkpoint; c != nil && c.Verified && c.Step != 0 && !slices.Contains(sealed, c.Step) {
 			sealed = append(sealed, c.Step)
 		}

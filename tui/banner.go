@@ -41,14 +41,19 @@ func (m *model) bannerText() string {
 	if n == nil {
 		return ""
 	}
-	r, glyph := warning, "!"
+	r := warning
+	glyph := "!"
 	switch n.Kind {
 	case api.NoticeExited, api.NoticeFailedLaunch, api.NoticeLost:
-		if r, glyph = bad, "✗"; m.session.ExitCode != nil && *m.session.ExitCode == 0 {
-			r, glyph = strong, "■"
+		r = bad
+		glyph = "✗"
+		if m.session.ExitCode != nil && *m.session.ExitCode == 0 {
+			r = strong
+			glyph = "■"
 		}
 	case api.NoticeCompacting, api.NoticeCompactSoon:
-		r, glyph = accent, "↻"
+		r = accent
+		glyph = "↻"
 	}
 	return r.of(glyph + " " + redact.Line(n.Text))
 }
@@ -64,7 +69,8 @@ func (m *model) offer() string {
 // acceptOffer names the notice that was on the screen, so that the host
 // refuses if another has taken its place.
 func (m *model) acceptOffer() {
-	was, kind := *m.session, m.banner().Kind
+	was := *m.session
+	kind := m.banner().Kind
 	ask(m, holding, "Asking the host to "+m.offer(), call(api.SessionAccept, kind), func(s api.Session) {
 		if s.ID == was.ID {
 			m.tell(good, "Compaction is put off. "+m.leader.String()+" k compacts when you choose.")

@@ -56,14 +56,16 @@ func (b binding) saying(says func(*model) string) binding { b.says = says; retur
 // expect is need for an action that asks the host all the same, because the
 // board may be a moment behind.
 func (b binding) expect(needs func(*model) string) binding {
-	b.needs, b.anyway = needs, true
+	b.needs = needs
+	b.anyway = true
 	return b
 }
 
 // onlyWhen keeps an action out of the hints row until it is urgent, or
 // the leader is down.
 func (b binding) onlyWhen(urgent func(*model) bool) binding {
-	b.urgent, b.spare = urgent, true
+	b.urgent = urgent
+	b.spare = true
 	return b
 }
 

@@ -54,7 +54,8 @@ func filesOf(d *view.Drift) []view.File {
 	if d == nil {
 		return nil
 	}
-	files, listed := slices.Clone(d.Files), map[contract.Path]bool{}
+	files := slices.Clone(d.Files)
+	listed := map[contract.Path]bool{}
 	for _, f := range d.Files {
 		listed[f.Path] = true
 	}

@@ -52,7 +52,8 @@ func (m *model) judge(method api.Method[api.VerifyParams, view.Verdict], params 
 // onVerdict tells how a verification ended, and which key takes it further.
 func (m *model) onVerdict(v view.Verdict) {
 	m.verdict = &v
-	r, then := warning, sentence(v.Hint)
+	r := warning
+	then := sentence(v.Hint)
 	switch {
 	case v.Outcome == view.Sealed:
 		r, then = good, m.lessonsOnOffer(v.Task)

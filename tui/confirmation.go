@@ -43,7 +43,8 @@ func (c *confirmation) draw(_ *model, w, h int) sheet {
 	if len(c.list) > 0 {
 		list := strings.Split(ansi.Hardwrap(strings.Join(c.list, "\n"), w, true), "\n")
 		room := h - len(lines) - 1
-		if c.overlong = len(list) > room; c.overlong {
+		c.overlong = len(list) > room
+		if c.overlong {
 			room = max(room-1, 1)
 			c.top = clamp(c.top, len(list)-room+1)
 			end := min(c.top+room, len(list))

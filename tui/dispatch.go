@@ -52,9 +52,11 @@ func (m *model) dispatch(key console.Key) {
 	if m.chord != nil && key.Paste {
 		m.chord = nil
 	}
-	chord, scopes := m.chord, m.scopes()
+	chord := m.chord
+	scopes := m.scopes()
 	if key.Leader || scopes != nil {
-		m.chord, m.flash = nil, nil
+		m.chord = nil
+		m.flash = nil
 	}
 	switch {
 	case key.Leader && chord == nil:
@@ -119,7 +121,8 @@ func (m *model) onClick(at console.Point) {
 	}
 	for _, t := range slices.Backward(m.targets) {
 		if t.area.Contains(at) {
-			m.chord, m.flash = nil, nil
+			m.chord = nil
+			m.flash = nil
 			t.act(m)
 			return
 		}

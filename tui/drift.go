@@ -40,9 +40,11 @@ func (m *model) driftSection(w int) section {
 }
 
 func fileLine(f *view.File, w int) string {
-	mark, note := map[string]role{"A": good, "D": bad}[f.Letter()].of(f.Letter()), lineCounts(f)
+	mark := map[string]role{"A": good, "D": bad}[f.Letter()].of(f.Letter())
+	note := lineCounts(f)
 	if !f.InScope {
-		mark, note = warning.of("!"), warning.of("out of scope")
+		mark = warning.of("!")
+		note = warning.of("out of scope")
 	}
 	return spread(mark+" "+clipLeft(redact.Line(f.Name()), w-width(note)-3), note, w)
 }
@@ -89,11 +91,15 @@ func patchLines(patch string, w int) []string {
 		r := plain
 		switch {
 		case strings.HasPrefix(line, "diff --git "):
-			if inHunk, r, line = false, strong, patchHeading(line); len(lines) > 0 {
+			inHunk = false
+			r = strong
+			line = patchHeading(line)
+			if len(lines) > 0 {
 				lines = append(lines, "")
 			}
 		case strings.HasPrefix(line, "@@"):
-			inHunk, r = true, accent
+			inHunk = true
+			r = accent
 		case inHunk && strings.HasPrefix(line, "+"):
 			r = good
 		case inHunk && strings.HasPrefix(line, "-"):

@@ -41,7 +41,8 @@ func (m *model) loadStep(s *view.Step, show func(layer)) {
 		all := make([]view.Evidence, len(ids))
 		for i, id := range ids {
 			var err error
-			if all[i], err = api.Call(ctx, c, api.Evidence, id); err != nil {
+			all[i], err = api.Call(ctx, c, api.Evidence, id)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -98,12 +99,15 @@ func stepFacts(s *view.Step, evidence []view.Evidence, now time.Time, w int) []s
 }
 
 func evidenceLines(e *view.Evidence, now time.Time, w int) []string {
-	r, glyph := warning, "?"
+	r := warning
+	glyph := "?"
 	switch e.Outcome {
 	case contract.Pass:
-		r, glyph = good, "✓"
+		r = good
+		glyph = "✓"
 	case contract.Fail:
-		r, glyph = bad, "✗"
+		r = bad
+		glyph = "✗"
 	}
 	took := time.Duration(e.Duration).Round(time.Millisecond)
 	lines := append(r.each(hang(glyph+" ", wrap(e.Describe(), w-2))),

@@ -29,7 +29,8 @@ func (m *model) drawFooter(c *canvas, l layout) {
 	if l.hints.H == 0 {
 		return
 	}
-	area, banner := l.hints, m.bannerText() // The status ends on the area's row.
+	area := l.hints
+	banner := m.bannerText() // The status ends on the area's row.
 	if banner != "" && l.header.H > 0 && m.top() == nil {
 		area = console.Rect{X: l.pane.X, Y: l.pane.Y + l.pane.H - 1, W: l.pane.W} // Clear of the banner.
 	} else if banner != "" || m.top() != nil {
@@ -82,7 +83,8 @@ func (m *model) drawHints(c *canvas, area console.Rect) {
 		}
 		hints = slices.Delete(hints, drop, drop+1)
 	}
-	x, parts := width(lead), make([]string, len(hints))
+	x := width(lead)
+	parts := make([]string, len(hints))
 	for i, h := range hints {
 		parts[i] = h.String()
 		c.targets = append(c.targets, target{console.Rect{X: x, Y: area.Y, W: width(parts[i]), H: 1}, h.act})
@@ -120,7 +122,8 @@ func (m *model) hintsOf(scopes ...scope) []hint {
 		if b.says != nil {
 			h.text = b.says(m)
 		}
-		switch h.pinned = h.key == "?" || h.key == "esc" || b.scope == afterLeader && h.key == "q" && noAgent(m); {
+		h.pinned = h.key == "?" || h.key == "esc" || b.scope == afterLeader && h.key == "q" && noAgent(m)
+		switch {
 		case h.pinned:
 			last = append(last, h)
 		case b.urgent != nil && b.urgent(m):

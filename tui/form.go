@@ -130,7 +130,8 @@ func (f *form) draw(_ *model, w, h int) sheet {
 			lines = []string{choices(field.options, field.chosen, w-column)}
 		}
 		if i == f.at {
-			if label = focused; len(field.options) == 0 {
+			label = focused
+			if len(field.options) == 0 {
 				s.cursor = &console.Point{X: column + at.X, Y: len(s.rows) + at.Y}
 			}
 		}
@@ -138,7 +139,8 @@ func (f *form) draw(_ *model, w, h int) sheet {
 	}
 	s.rows = append(append(s.rows, row{}), rowsOf(muted.each(wrap(f.about, w))...)...)
 	if s.cursor != nil && s.cursor.Y >= h {
-		s.rows, s.cursor.Y = s.rows[s.cursor.Y-h+1:], h-1
+		s.rows = s.rows[s.cursor.Y-h+1:]
+		s.cursor.Y = h - 1
 	}
 	return s
 }
@@ -148,13 +150,16 @@ func choices(names []string, chosen, w int) string {
 	const gap = "  "
 	parts := make([]string, len(names))
 	for i, name := range names {
-		if parts[i] = muted.of("○ " + redact.Line(name)); i == chosen {
+		parts[i] = muted.of("○ " + redact.Line(name))
+		if i == chosen {
 			parts[i] = focused.of("● " + redact.Line(name))
 		}
 	}
-	first, lead := 0, ""
+	first := 0
+	lead := ""
 	for first < chosen && width(lead+strings.Join(parts[first:chosen+1], gap)) >= w {
-		first, lead = first+1, muted.of("…")+gap
+		first = first + 1
+		lead = muted.of("…") + gap
 	}
 	return clip(lead+strings.Join(parts[first:], gap), w)
 }

@@ -29,7 +29,8 @@ func rowsOf(lines ...string) []row {
 func itemRows(selected bool, click func(*model), lines ...string) []row {
 	rows := rowsOf(lines...)
 	for i := range rows {
-		rows[i].selected, rows[i].click = selected && i == 0, click
+		rows[i].selected = selected && i == 0
+		rows[i].click = click
 	}
 	return rows
 }
@@ -48,7 +49,8 @@ type edge role
 // rule is a horizontal edge of w cells, with a label near its left end.
 func (e edge) rule(left, label, right string, w int) string {
 	room := w - width(left) - width(right)
-	if label = clip(label, room-2); label != "" {
+	label = clip(label, room-2)
+	if label != "" {
 		label = " " + label + " "
 	}
 	return role(e).of(left) + label + role(e).of(strings.Repeat("─", max(room-width(label), 0))+right)
@@ -68,7 +70,8 @@ func ruleWith(left, right string, w int) string {
 // sides puts a row between the frame's sides. The selection has a mark as well
 // as a style, so that it survives as plain text.
 func (e edge) sides(r row, w int) string {
-	side, text := role(e).of("│"), fit(r.text, w-2*padding)
+	side := role(e).of("│")
+	text := fit(r.text, w-2*padding)
 	if r.selected {
 		return side + selection.of("›"+ansi.Strip(text)+" ") + side
 	}
@@ -82,7 +85,9 @@ func window(count, at, height int, item func(i int) []row) []row {
 		return nil
 	}
 	at = clamp(at, count)
-	rows, first, last := item(at), at, at
+	rows := item(at)
+	first := at
+	last := at
 	need := func(first, last, n int) int {
 		if first > 0 || last < count-1 {
 			return n + 1 // to say what is left out
@@ -93,12 +98,16 @@ func window(count, at, height int, item func(i int) []row) []row {
 		grew = false
 		if last < count-1 {
 			if more := item(last + 1); need(first, last+1, len(rows)+len(more)) <= height {
-				rows, last, grew = append(rows, more...), last+1, true
+				rows = append(rows, more...)
+				last = last + 1
+				grew = true
 			}
 		}
 		if first > 0 {
 			if more := item(first - 1); need(first-1, last, len(rows)+len(more)) <= height {
-				rows, first, grew = append(more, rows...), first-1, true
+				rows = append(more, rows...)
+				first = first - 1
+				grew = true
 			}
 		}
 	}

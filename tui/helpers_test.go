@@ -56,7 +56,8 @@ func newBench(t *testing.T, cols, rows int, shown api.Board) *bench {
 		calls: make(chan hostCall, 16), results: make(chan tea.Msg, 1024),
 	}
 	b.model = newModel(t.Context(), Options{Client: api.Client{Dial: b.dial}}, b.fake, console.DefaultLeader)
-	b.now, b.greeted = func() time.Time { return noon }, true
+	b.now = func() time.Time { return noon }
+	b.greeted = true
 	if shown.Session != nil {
 		b.attached = shown.Session.ID
 	}
@@ -118,7 +119,8 @@ func serve[P, R any](b *bench, method api.Method[P, R], result R, refusal *fault
 	if c.Method != string(method) {
 		b.t.Fatalf("the host was asked for %s, want %s", c.Method, method)
 	}
-	response, err := api.Response{Error: refusal}, json.Unmarshal(c.Params, &params)
+	response := api.Response{Error: refusal}
+	err := json.Unmarshal(c.Params, &params)
 	if err == nil && refusal == nil {
 		response.Result, err = json.Marshal(result)
 	}
@@ -178,8 +180,11 @@ func busyBoard() api.Board {
 		step(3, "Fix 409 on claim", contract.Failed), step(4, "An old idea", contract.Dropped),
 		step(5, "Rotate refresh tokens", contract.Pending),
 	}
-	steps[0].Seal, steps[1].Seal, steps[1].Fresh = &contract.Seal{Basis: contract.ByEvidence}, &contract.Seal{Basis: contract.ByEvidence}, true
-	steps[2].Attempts, steps[2].Setback = 1, &contract.Setback{Reason: "`go test ./auth` exited 1", Evidence: 7}
+	steps[0].Seal = &contract.Seal{Basis: contract.ByEvidence}
+	steps[1].Seal = &contract.Seal{Basis: contract.ByEvidence}
+	steps[1].Fresh = true
+	steps[2].Attempts = 1
+	steps[2].Setback = &contract.Setback{Reason: "`go test ./auth` exited 1", Evidence: 7}
 	agent := contract.Actor{Role: contract.Agent, Name: "codex"}
 	files := []view.File{
 		{Path: "auth/claim.go", Change: "modified", InScope: true, Added: 18, Removed: 4},

@@ -77,10 +77,12 @@ func timeline(log []view.Entry, checkpoints []contract.Checkpoint, tickets []con
 	var previous contract.CheckpointID
 	for _, c := range checkpoints {
 		e := moment{at: c.At, id: c.ID.String(), text: cmp.Or(c.Message, "checkpoint"), by: c.By, checkpoint: &c, previous: previous}
-		if e.ticket = handoffs[c.ID]; e.ticket != nil {
+		e.ticket = handoffs[c.ID]
+		if e.ticket != nil {
 			e.text = switchText(e.ticket)
 		}
-		moments, previous = append(moments, e), c.ID
+		moments = append(moments, e)
+		previous = c.ID
 	}
 	slices.SortStableFunc(moments, func(a, b moment) int { return a.at.Compare(b.at) })
 	slices.Reverse(moments)

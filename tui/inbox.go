@@ -72,7 +72,8 @@ func (in *inbox) approve(m *model) {
 }
 
 func (in *inbox) reject(m *model) {
-	id, why := in.id, textField("Why", "", "optional")
+	id := in.id
+	why := textField("Why", "", "optional")
 	m.push(&form{
 		title:  "Reject " + id.String(),
 		about:  "The agent is told your reason.",
@@ -105,7 +106,8 @@ func (in *inbox) decide(m *model, params api.DecideParams) {
 		m.board.Inbox = slices.DeleteFunc(slices.Clone(m.board.Inbox), func(it view.Item) bool {
 			return slices.Contains(params.Items, it.ID)
 		})
-		if m.open(in); len(m.board.Inbox) == 0 {
+		m.open(in)
+		if len(m.board.Inbox) == 0 {
 			m.back()
 		}
 		in.choose(m, at)
@@ -121,7 +123,8 @@ func (in *inbox) decide(m *model, params api.DecideParams) {
 }
 
 func (in *inbox) read(m *model) {
-	it, patch := in.item(m), in.patch
+	it := in.item(m)
+	patch := in.patch
 	text := strings.Join(append(slices.Clone(it.Details), patch), "\n")
 	m.push(&pager{title: it.ID.String(), text: text, render: func(w int) []string { return itemLines(it, patch, w) }})
 }
@@ -148,7 +151,8 @@ func (in *inbox) draw(m *model, w, h int) sheet {
 // details draws what the selected item asks.
 func (in *inbox) details(it *view.Item, w int) []string {
 	if in.width != w {
-		in.lines, in.width = itemLines(it, in.patch, w), w
+		in.lines = itemLines(it, in.patch, w)
+		in.width = w
 	}
 	return in.lines
 }

@@ -183,6 +183,7 @@ func digitKeys() []binding {
 	for i, digit := range "123456789" {
 		all = append(all, bind(string(digit), "", "", on(func(u *menu, m *model) { u.move(m, i-u.at) })))
 	}
-	all[0].label, all[0].help = "1-9", "Go to that line"
+	all[0].label = "1-9"
+	all[0].help = "Go to that line"
 	return all
 }

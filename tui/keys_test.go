@@ -89,7 +89,8 @@ func TestKeysTypedAheadReachTheMenuAndNoFurther(t *testing.T) {
 		t.Errorf("asked for %+v", got)
 	}
 	b.shows("It would not start.", "Switch from Codex")
-	if b.press("esc hello"); b.fake.typed != "hello" {
+	b.press("esc hello")
+	if b.fake.typed != "hello" {
 		t.Errorf("the agent got %q", b.fake.typed)
 	}
 }

@@ -30,7 +30,8 @@ func (m *model) top() layer {
 // find returns the open layer of type L, if there is one.
 func find[L layer](m *model) (found L, ok bool) {
 	for _, l := range slices.Backward(m.layers) {
-		if found, ok = l.(L); ok {
+		found, ok = l.(L)
+		if ok {
 			break
 		}
 	}

@@ -37,13 +37,17 @@ func arrange(size pane.Size, zoomed bool) layout {
 	case rows < 2:
 		l.stage = row(0)
 	case zoomed, rows < 6:
-		l.stage, l.hints = console.Rect{W: cols, H: rows - 1}, row(rows-1)
+		l.stage = console.Rect{W: cols, H: rows - 1}
+		l.hints = row(rows - 1)
 	case spare < sidebarLeast, rows < framedRows:
-		l.header, l.progress, l.hints = row(0), row(rows-2), row(rows-1)
+		l.header = row(0)
+		l.progress = row(rows - 2)
+		l.hints = row(rows - 1)
 		l.stage = console.Rect{Y: 1, W: cols, H: rows - 3}
 	default:
 		side := min(spare, max(cols/4, 40), sidebarMost)
-		l.header, l.hints = row(0), row(rows-1)
+		l.header = row(0)
+		l.hints = row(rows - 1)
 		l.stage = console.Rect{Y: 1, W: cols - side, H: rows - 2}
 		l.sidebar = console.Rect{X: cols - side, Y: 1, W: side, H: rows - 2}
 		l.pane = inset(l.stage, border, border)
@@ -66,7 +70,9 @@ func share(rows int, wants []int) []int {
 		given = false
 		for i, want := range wants {
 			if rows > 0 && got[i] < want {
-				got[i], rows, given = got[i]+1, rows-1, true
+				got[i] = got[i] + 1
+				rows = rows - 1
+				given = true
 			}
 		}
 	}

@@ -30,7 +30,8 @@ func TestArrange(t *testing.T) {
 func TestPartsTileEverySize(t *testing.T) {
 	for cols := 1; cols <= 260; cols++ {
 		for rows := 1; rows <= 30; rows++ {
-			l, cells := arrange(pane.Size{Cols: cols, Rows: rows}, false), 0
+			l := arrange(pane.Size{Cols: cols, Rows: rows}, false)
+			cells := 0
 			for _, part := range []console.Rect{l.header, l.stage, l.sidebar, l.progress, l.hints} {
 				cells += part.W * part.H
 			}

@@ -108,7 +108,8 @@ func (u *menu) models() []string {
 }
 
 func (u *menu) nextModel(*model) {
-	name, models := u.harnesses[u.at].Name, u.models()
+	name := u.harnesses[u.at].Name
+	models := u.models()
 	u.model[name] = models[(slices.Index(models, u.model[name])+1)%len(models)]
 }
 
@@ -216,10 +217,12 @@ func (u *menu) draw(m *model, w, h int) sheet {
 
 func (u *menu) line(i, w int) string {
 	h := u.harnesses[i]
-	name, state := harnessName(h), ""
+	name := harnessName(h)
+	state := ""
 	switch {
 	case !h.Installed:
-		name, state = muted.of(name), "not installed"
+		name = muted.of(name)
+		state = "not installed"
 	case u.leaving(h) && u.from.State == api.Limited:
 		state = "at its limit"
 	case u.leaving(h) && live(u.from):

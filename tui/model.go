@@ -154,5 +154,6 @@ func (m *model) abort(err error) {
 	if !m.leaving {
 		m.err = err
 	}
-	m.leaving, m.jobs = true, nil
+	m.leaving = true
+	m.jobs = nil
 }

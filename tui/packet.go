@@ -22,7 +22,8 @@ func (m *model) openPacket() {
 
 // preview is for one harness, since each is told of the instruction files that it would miss.
 func (u *menu) preview(m *model) {
-	h, reader := u.harnesses[u.at], "the next agent"
+	h := u.harnesses[u.at]
+	reader := "the next agent"
 	if u.modelled() {
 		reader = harnessName(h)
 	}

@@ -29,7 +29,8 @@ func (p *pager) copy(m *model) { m.copy(redact.Plain(p.text)) }
 
 func (p *pager) draw(_ *model, w, h int) sheet {
 	if p.width != w {
-		p.lines, p.width = p.render(w), w
+		p.lines = p.render(w)
+		p.width = w
 	}
 	p.top = clamp(p.top, len(p.lines)-h+1)
 	end := min(p.top+h, len(p.lines))

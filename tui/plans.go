@@ -37,7 +37,8 @@ func (*plans) heading() (string, bool) { return "Plans in this worktree", false 
 func (m *model) openPlans() {
 	ask(m, holding, "Looking for plans", call(api.PlanFiles, api.None{}), func(found []view.PlanFile) {
 		m.closeAll()
-		switch m.plans = found; len(found) {
+		m.plans = found
+		switch len(found) {
 		case 0:
 			m.tell(warning, "There is no new plan in the usual places. `stepseal import FILE` takes any.")
 		case 1:

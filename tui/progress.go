@@ -15,7 +15,8 @@ import (
 func (m *model) progressLine(w int) string {
 	right := dotted(m.driftCount(), m.waiting(""))
 	if banner := m.bannerText(); banner != "" {
-		if right = m.waiting(""); width(banner)+width(right)+ruleCols > w {
+		right = m.waiting("")
+		if width(banner)+width(right)+ruleCols > w {
 			right = ""
 		}
 		return ruleWith(banner, right, w)
@@ -75,7 +76,8 @@ func (b *board) nextSummary(w int) string {
 	if len(s.Checks) > 0 {
 		check = muted.of("$ " + redact.Line(s.Checks[0]))
 	}
-	lead, title := muted.of(s.ID.String())+" ", redact.Line(s.Title)
+	lead := muted.of(s.ID.String()) + " "
+	title := redact.Line(s.Title)
 	for _, text := range []string{
 		b.glyphs() + dotted(lead+title, word, check), dotted(lead+title, word, check), b.glyphs() + dotted(lead+title, word),
 	} {

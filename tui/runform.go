@@ -57,7 +57,8 @@ func (m *model) confirmRun(params api.RunParams) {
 		})
 	}
 	ask(m, holding, "Looking for unsealed work", call(api.Drift, api.None{}), func(drift view.Drift) {
-		if params.FromCheckpoint = len(drift.Unsealed()) > 0; !params.FromCheckpoint {
+		params.FromCheckpoint = len(drift.Unsealed()) > 0
+		if !params.FromCheckpoint {
 			start()
 			return
 		}

@@ -88,7 +88,8 @@ func (m *model) scene() console.Scene {
 	m.drawStage(c, l)
 	m.drawContract(c, l)
 	if d, ok := m.top().(dialog); ok {
-		c.targets, c.Veiled = nil, true
+		c.targets = nil
+		c.Veiled = true
 		m.drawDialog(c, d, l)
 	}
 	m.drawCrib(c, l.stage)
@@ -129,7 +130,8 @@ func (m *model) drawStage(c *canvas, l layout) {
 	c.targets = append(c.targets, target{l.stage, (*model).closeAll})
 	if m.session == nil && m.greeted && m.top() == nil && m.job(holding) == nil {
 		for i, line := range []string{"No agent is running.", muted.of("Press Enter to choose one.")} {
-			if line = clip(line, l.pane.W); i < l.pane.H {
+			line = clip(line, l.pane.W)
+			if i < l.pane.H {
 				c.put(l.pane.X+(l.pane.W-width(line))/2, l.pane.Y+max(l.pane.H/2-1, 0)+i, line)
 			}
 		}
@@ -137,7 +139,8 @@ func (m *model) drawStage(c *canvas, l layout) {
 	if l.stage == l.pane {
 		return
 	}
-	e, title := edge(muted), ""
+	e := edge(muted)
+	title := ""
 	if m.session != nil {
 		title = sessionName(m.session)
 	}
@@ -152,7 +155,8 @@ func (m *model) drawStage(c *canvas, l layout) {
 }
 
 func (m *model) drawDialog(c *canvas, d dialog, l layout) {
-	area, stage := l.stage, l.stage
+	area := l.stage
+	stage := l.stage
 	// A flash grows upwards from the row above the hints, and must hide nothing.
 	area.H -= max(len(m.statusLines(m.size.Cols))-l.progress.H, 0)
 	_, large := d.heading()
@@ -171,7 +175,8 @@ func (m *model) drawDialog(c *canvas, d dialog, l layout) {
 		}
 		height := min(area.H, len(s.rows)+2*border)
 		// Above the middle, and so that a change of height hardly moves it.
-		area.Y, area.H = area.Y+min(stage.H/6, (area.H-height)/2), height
+		area.Y = area.Y + min(stage.H/6, (area.H-height)/2)
+		area.H = height
 		from := max(area.X-smallMargin, l.pane.X)
 		c.put(from, area.Y, slices.Repeat([]string{blanks(min(area.W+2*smallMargin, l.pane.W))}, area.H)...)
 	}

@@ -108,7 +108,8 @@ func (s *scrollback) openFinder(m *model) {
 func (*finder) scope() scope { return inSearch }
 
 func (f *finder) typed(key tea.KeyMsg) {
-	if f.query.typed(key); f.query.Value() != f.in.query {
+	f.query.typed(key)
+	if f.query.Value() != f.in.query {
 		f.in.find(f.query.Value())
 	}
 }
@@ -156,7 +157,8 @@ func (s *selector) lead() string {
 
 func (s *selector) toggle(m *model) {
 	kind := pane.SelectRow
-	if s.started = !s.started; s.started {
+	s.started = !s.started
+	if s.started {
 		kind = pane.SelectRange
 	}
 	m.term.Browse(kind)

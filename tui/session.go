@@ -36,7 +36,8 @@ func sessionName(s *api.Session) string { return redact.Line(cmp.Or(s.Title, s.H
 // connect follows the board. Keys wait until the first one says whom they are for.
 func (m *model) connect() {
 	first := make(chan struct{}, 1)
-	client, reattaching := m.opts.Client, m.opts.Start == nil
+	client := m.opts.Client
+	reattaching := m.opts.Start == nil
 	ctx, cancel := context.WithCancel(m.ctx)
 	m.unwatch = cancel
 	whileWatching := func(then func()) thenMsg {
@@ -86,8 +87,11 @@ func (m *model) moveTo(root string) {
 	m.closeAll()
 	m.unwatch()
 	m.follow(nil)
-	m.opts.Client.Dir, m.opts.Start = root, nil
-	m.board, m.verdict, m.link = board{}, nil, link{moved: true}
+	m.opts.Client.Dir = root
+	m.opts.Start = nil
+	m.board = board{}
+	m.verdict = nil
+	m.link = link{moved: true}
 	m.connect()
 }
 
@@ -166,7 +170,8 @@ func (m *model) showStarted(s api.Session) {
 
 // follow puts a session in the pane.
 func (m *model) follow(s *api.Session) {
-	if m.session = s; s == nil || s.Notice == nil {
+	m.session = s
+	if s == nil || s.Notice == nil {
 		m.hidden = hiddenBanner{}
 	}
 	switch {
@@ -191,7 +196,8 @@ func (m *model) attach(id string) {
 	attempt(m, holding, "Attaching", open, func(viewer *pane.Viewer, err error) {
 		switch {
 		case err != nil && m.attached == id:
-			m.attached, m.ahead = "", false // The next board tries again.
+			m.attached = ""
+			m.ahead = false // The next board tries again.
 			if !fault.Is(err, fault.NotFound) {
 				m.fail(err)
 			}
@@ -230,7 +236,8 @@ func (m *model) reattach(id string) {
 }
 
 func (m *model) detach() {
-	m.exit, m.leaving = Exit{Message: m.farewell()}, true
+	m.exit = Exit{Message: m.farewell()}
+	m.leaving = true
 }
 
 func (m *model) farewell() string {
@@ -275,6 +282,7 @@ func (m *model) stop() {
 			m.fail(err)
 			return
 		}
-		m.exit, m.leaving = Exit{Message: message}, true
+		m.exit = Exit{Message: message}
+		m.leaving = true
 	})
 }

@@ -73,7 +73,8 @@ func (b *board) nextIndex() int {
 }
 
 func (s *sidebar) choose(entries []entry, at int) {
-	if s.at = clamp(at, len(entries)); len(entries) > 0 {
+	s.at = clamp(at, len(entries))
+	if len(entries) > 0 {
 		s.id = entries[s.at].id
 	}
 }
@@ -120,12 +121,15 @@ func (m *model) drawSidebar(c *canvas, area console.Rect) {
 	if w <= 0 || area.H <= 2*border {
 		return
 	}
-	selected, e, heading := -1, edge(muted), strong
+	selected := -1
+	e := edge(muted)
+	heading := strong
 	if s, ok := find[*sidebar](m); ok {
 		selected = s.index(m.board.entries())
 	}
 	if _, ok := m.top().(*sidebar); ok {
-		e, heading = edge(accent), focused
+		e = edge(accent)
+		heading = focused
 	}
 	sections := m.sections(w)
 	draws := make([]func(height int) []row, len(sections))
@@ -136,7 +140,8 @@ func (m *model) drawSidebar(c *canvas, area console.Rect) {
 		wants[i] = len(draws[i](area.H))
 		first += s.count
 	}
-	y, bottom := area.Y, area.Y+area.H-border
+	y := area.Y
+	bottom := area.Y + area.H - border
 	for i, height := range sectionHeights(area.H-len(sections)-border, wants) {
 		if y >= bottom {
 			break

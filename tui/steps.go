@@ -102,12 +102,15 @@ func stepWord(s *view.Step, next bool) string {
 func (m *model) stepLines(s *view.Step, selected bool, w int) []string {
 	next := m.board.next != nil && m.board.next.ID == s.ID
 	running := m.board.Run != nil && m.board.Run.Step == s.ID
-	glyph, word := stepRole(s).of(s.Glyph()), stepWord(s, next)
+	glyph := stepRole(s).of(s.Glyph())
+	word := stepWord(s, next)
 	if running {
-		glyph, word = accent.of(m.spin.String()), accent.of("checking")
+		glyph = accent.of(m.spin.String())
+		word = accent.of("checking")
 	}
 	lead := glyph + " " + muted.of(fit(s.ID.String(), m.board.idCols)) + " "
-	room, most := w-width(lead), 1
+	room := w - width(lead)
+	most := 1
 	if next || selected {
 		most = 3
 	} else if 5*len(m.board.steps) <= m.size.Rows {
@@ -123,7 +126,8 @@ func (m *model) stepLines(s *view.Step, selected bool, w int) []string {
 	title[0] = spread(title[0], word, room)
 
 	var detail []string
-	switch w -= 2; {
+	w -= 2
+	switch {
 	case running:
 		detail = m.runLines(w)
 	case next, selected:

@@ -50,7 +50,8 @@ func listings(places []api.Worktree, summaries []view.Summary) []listing {
 	var all []listing
 	taken := map[contract.TaskID]bool{}
 	for _, place := range places {
-		if all = append(all, listing{&place, place.Task}); place.Task != nil {
+		all = append(all, listing{&place, place.Task})
+		if place.Task != nil {
 			taken[place.Task.ID] = true
 		}
 	}
@@ -193,7 +194,8 @@ func taskLine(task *view.Summary, w int) string {
 	if task.Total > 0 {
 		progress = fmt.Sprintf("%d/%d sealed", task.Sealed, task.Total)
 	}
-	if status = taskState(task.Status); status == "" && progress == "" {
+	status = taskState(task.Status)
+	if status == "" && progress == "" {
 		progress = muted.of("no steps")
 	}
 	return spread(muted.of(fit(task.ID.String(), max(taskIDCols, width(task.ID.String())+1)))+redact.Line(task.Title), dotted(progress, status), w)
@@ -201,7 +203,8 @@ func taskLine(task *view.Summary, w int) string {
 
 // placeLine says where a task is worked on, and by whom.
 func (m *model) placeLine(p *api.Worktree, w int) string {
-	name, agent := redact.Line(filepath.Base(p.Root)), muted.of("no agent")
+	name := redact.Line(filepath.Base(p.Root))
+	agent := muted.of("no agent")
 	if p.Root == m.board.Root {
 		name += " (here)"
 	}

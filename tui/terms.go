@@ -91,7 +91,8 @@ func (m *model) termsSection(w int) section {
 		column = max(column, width(t.label)+1)
 	}
 	return section{title: "Contract", count: len(terms), item: func(i int, selected bool) []string {
-		t, most := terms[i], 2
+		t := terms[i]
+		most := 2
 		if i == 0 || selected {
 			most = 4
 		}

@@ -40,7 +40,8 @@ func fit(s string, w int) string {
 
 // spread puts two texts at the ends of w cells. The left one gives way.
 func spread(left, right string, w int) string {
-	if right = clip(right, w); right == "" {
+	right = clip(right, w)
+	if right == "" {
 		return fit(left, w)
 	}
 	room := w - width(right)
@@ -65,11 +66,13 @@ func wrap(text string, w int) []string {
 			case width(line)+1+width(word) <= w:
 				line += " " + word
 			default:
-				lines, line = append(lines, line), word
+				lines = append(lines, line)
+				line = word
 			}
 			if width(line) > w {
 				pieces := fold(line, w)
-				lines, line = append(lines, pieces[:len(pieces)-1]...), pieces[len(pieces)-1]
+				lines = append(lines, pieces[:len(pieces)-1]...)
+				line = pieces[len(pieces)-1]
 			}
 		}
 		lines = append(lines, line)
@@ -101,7 +104,8 @@ func brief(text string, w, n int) []string {
 func hang(lead string, lines []string) []string {
 	hung := make([]string, len(lines))
 	for i, line := range lines {
-		hung[i], lead = lead+line, blanks(width(lead))
+		hung[i] = lead + line
+		lead = blanks(width(lead))
 	}
 	return hung
 }
@@ -117,7 +121,8 @@ func fact(label string, column int, r role, text string, w int) []string {
 // sentence makes one of the host's messages, which are written as Go errors
 // are, into a sentence. One that starts with an id or a path keeps its case.
 func sentence(text string) string {
-	if text = redact.Line(text); text == "" {
+	text = redact.Line(text)
+	if text == "" {
 		return ""
 	}
 	word, _, _ := strings.Cut(text, " ")
@@ -135,7 +140,8 @@ func lastWord(text string) string { return text[strings.LastIndexByte(text, ' ')
 
 // clock says when something was. Unlike "4 min ago", it stays true without a timer.
 func clock(at, now time.Time) string {
-	if at = at.In(now.Location()); at.Format(time.DateOnly) == now.Format(time.DateOnly) {
+	at = at.In(now.Location())
+	if at.Format(time.DateOnly) == now.Format(time.DateOnly) {
 		return at.Format("15:04")
 	}
 	return at.Format("2 Jan 15:04")

@@ -103,10 +103,14 @@ var views = map[string]func(*bench){
 	},
 	"term": func(b *bench) { b.press("leader tab t right") },
 	"limit": func(b *bench) {
-		b.session.State, b.session.Reset = api.Limited, noon.Add(3*time.Hour)
+		b.session.State = api.Limited
+		b.session.Reset = noon.Add(3 * time.Hour)
 		b.session.Notice = &api.Notice{Kind: api.NoticeLimit, Text: b.session.Title + " hit its usage limit, which resets at 15:00.", Offer: "switch to pi"}
 	},
-	"exited": func(b *bench) { b.session.State, b.session.ExitCode = api.Exited, new(137) },
+	"exited": func(b *bench) {
+		b.session.State = api.Exited
+		b.session.ExitCode = new(137)
+	},
 }
 
 func showing(t *testing.T, name string, cols, rows int, shown api.Board) *bench {
@@ -119,7 +123,8 @@ func showing(t *testing.T, name string, cols, rows int, shown api.Board) *bench 
 func TestViews(t *testing.T) {
 	for name := range views {
 		t.Run(name, func(t *testing.T) {
-			narrow, wide := showing(t, name, 80, 24, busyBoard()), showing(t, name, 120, 26, busyBoard())
+			narrow := showing(t, name, 80, 24, busyBoard())
+			wide := showing(t, name, 120, 26, busyBoard())
 			matchFile(t, "testdata/"+name+".txt", narrow.text()+"\n\n"+wide.text()+"\n")
 		})
 	}
@@ -178,11 +183,20 @@ func TestHiddenBannerReturnsWhenItIsNewsAgain(t *testing.T) {
 func hostileBoard() api.Board {
 	text := "\x1b]0;x\a\x1b[2J世界\r\n\u202e\t\x9b" + strings.Repeat("wide世 ", 20)
 	b := busyBoard()
-	b.Problem, b.Session.Title, b.Session.Harness, b.Drift.Operation = text, text, text, text
-	b.Task.Title, b.Task.Objective, b.Task.Notes[0].Text = text, text, text
-	b.Drift.Files[0].Path, b.Inbox[0].Summary, b.Inbox[0].Details = contract.Path(text), text, []string{text}
+	b.Problem = text
+	b.Session.Title = text
+	b.Session.Harness = text
+	b.Drift.Operation = text
+	b.Task.Title = text
+	b.Task.Objective = text
+	b.Task.Notes[0].Text = text
+	b.Drift.Files[0].Path = contract.Path(text)
+	b.Inbox[0].Summary = text
+	b.Inbox[0].Details = []string{text}
 	s := &b.Task.Steps[2]
-	s.Title, s.Checks, s.Setback.Reason = text, []string{text}, text
+	s.Title = text
+	s.Checks = []string{text}
+	s.Setback.Reason = text
 	return b
 }
 
@@ -230,7 +244,8 @@ func TestErrorsAreReadableWholeAt80Columns(t *testing.T) {
 
 func TestNoColorKeepsTheFocusVisible(t *testing.T) {
 	colour := regexp.MustCompile(`[\[;][349]\d`)
-	coloured, without := newPalette(true), newPalette(false)
+	coloured := newPalette(true)
+	without := newPalette(false)
 	if text := coloured[bad].Render("x"); !colour.MatchString(text) {
 		t.Errorf("an error is drawn as %q", text)
 	}

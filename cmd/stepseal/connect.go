@@ -86,7 +86,8 @@ func (c connection) run(ctx context.Context, name string) error {
 			return err
 		}
 		// A harness that is running may have rewritten its files in the meantime.
-		if plan, err = c.plan(setup); err != nil {
+		plan, err = c.plan(setup)
+		if err != nil {
 			return err
 		}
 	}

@@ -45,7 +45,8 @@ func (a *app) demoCommand() *cobra.Command {
 		task, err := call(ctx, a, api.TaskShow, api.None{})
 		if fault.Is(err, fault.NotFound) {
 			created, createErr := call(ctx, a, api.TaskCreate, api.CreateParams{Plan: demoPlan()})
-			task, err = created.Task, createErr
+			task = created.Task
+			err = createErr
 		}
 		if err != nil {
 			return err

@@ -21,7 +21,8 @@ func (a *app) doctorCommand() *cobra.Command {
 			a.progress("warning: " + warning)
 		}
 		a.warnUntrusted()
-		ledger, catalog := doctor.Open(p.StateDir), session.NewCatalog(a.env, p.config)
+		ledger := doctor.Open(p.StateDir)
+		catalog := session.NewCatalog(a.env, p.config)
 		reports := make([]doctor.Report, len(catalog))
 		var versions sync.WaitGroup
 		for i, entry := range catalog {

@@ -27,7 +27,8 @@ func (a *app) relayed(ctx context.Context) (api.Client, error) {
 	if err != nil {
 		return client, err
 	}
-	client.Dial, client.Dir = p.Dial, p.dir
+	client.Dial = p.Dial
+	client.Dir = p.dir
 	return client, nil
 }
 

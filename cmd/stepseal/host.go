@@ -28,7 +28,8 @@ func (a *app) serveHost(ctx context.Context, _ []string) error {
 		api.Announce(a.stdout, nil)
 		return nil
 	}
-	if api.Announce(a.stdout, err); err != nil {
+	api.Announce(a.stdout, err)
+	if err != nil {
 		return err
 	}
 	return h.Serve()

@@ -22,7 +22,8 @@ func (a *app) importCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if params.File = contract.Path(file); params.DryRun {
+		params.File = contract.Path(file)
+		if params.DryRun {
 			a.options.Key = "" // The import itself is still to use it.
 		}
 		return show(ctx, a, api.Import, params, (*page).imported)
@@ -43,7 +44,8 @@ wait in the inbox. With --task the steps go into that task.`
 }
 
 func (p *page) imported(im view.Imported) {
-	verb, into := "Imported", "task "+im.ID.String()
+	verb := "Imported"
+	into := "task " + im.ID.String()
 	if im.DryRun {
 		verb = "Would import"
 	}
@@ -106,7 +108,8 @@ func (p *page) importedSteps(im *view.Imported) (claims int) {
 		if s.Status == contract.Claimed {
 			claims++
 		}
-		if listed++; im.DryRun || listed <= most {
+		listed++
+		if im.DryRun || listed <= most {
 			p.line("  %s %s %s (%s)%s%s", s.Glyph(), s.ID, s.Title, s.Label(),
 				when(len(s.Checks) > 0, "; check "+view.Codes(s.Checks)), when(len(s.After) > 0, "; after "+contract.Join(s.After)))
 		}

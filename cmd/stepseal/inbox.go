@@ -20,7 +20,8 @@ func (a *app) inboxCommand() *cobra.Command {
 		}
 		diffs := make([]string, len(items))
 		for i := 0; i < len(items) && withDiff; i++ {
-			if diffs[i], err = call(ctx, a, api.ItemDiff, items[i].ID); err != nil {
+			diffs[i], err = call(ctx, a, api.ItemDiff, items[i].ID)
+			if err != nil {
 				return err
 			}
 		}

@@ -68,7 +68,8 @@ func (p *page) lessons(lessons []view.Lesson, none string) {
 	var unreviewed, doubtful bool
 	for _, l := range lessons {
 		p.lesson(&l)
-		unreviewed, doubtful = unreviewed || l.Unreviewed, doubtful || l.Overdue || l.FilesChanged
+		unreviewed = unreviewed || l.Unreviewed
+		doubtful = doubtful || l.Overdue || l.FilesChanged
 	}
 	if unreviewed {
 		p.line("Agents are not told what is unreviewed here. `stepseal lesson trust ID` accepts it.")

@@ -117,7 +117,8 @@ func columns(rows [][]string) []string {
 	lines := make([]string, len(rows))
 	for y, row := range rows {
 		for i, cell := range row {
-			if cell = flat(cell); cell != "" || widths[i] > 0 {
+			cell = flat(cell)
+			if cell != "" || widths[i] > 0 {
 				lines[y] += cell + strings.Repeat(" ", max(widths[i]-ansi.StringWidth(cell), 0)+2)
 			}
 		}

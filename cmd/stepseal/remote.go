@@ -31,7 +31,8 @@ func (a *app) pushCommand() *cobra.Command {
 		yes    bool
 	)
 	cmd := verb("push [REMOTE]", "Send the task to a git remote, for another clone to take over", func(ctx context.Context, args []string) (err error) {
-		if params.Remote, err = remoteArg(args); err != nil {
+		params.Remote, err = remoteArg(args)
+		if err != nil {
 			return err
 		}
 		if params.DryRun {
@@ -56,7 +57,8 @@ func (a *app) confirmHistory(ctx context.Context, params api.PushParams) error {
 	if err != nil {
 		return err
 	}
-	client.Key, params.DryRun = "", true
+	client.Key = ""
+	params.DryRun = true
 	preview, err := api.Call(ctx, client, api.Push, params)
 	if err != nil || len(preview.Commits) == 0 {
 		return err
@@ -87,7 +89,8 @@ func (p *page) pushed(pushed view.Pushed) {
 func (a *app) pullCommand() *cobra.Command {
 	var params api.PullParams
 	cmd := verb("pull [REMOTE]", "Take over a task that was pushed, and replay your changes on top", func(ctx context.Context, args []string) (err error) {
-		if params.Remote, err = remoteArg(args); err != nil {
+		params.Remote, err = remoteArg(args)
+		if err != nil {
 			return err
 		}
 		pulled, err := call(ctx, a, api.Pull, params)

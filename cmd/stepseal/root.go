@@ -78,7 +78,8 @@ func addBuiltins(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
 		switch cmd.Name() {
 		case "completion":
-			cmd.Args, cmd.RunE = cobra.ArbitraryArgs, withoutVerb
+			cmd.Args = cobra.ArbitraryArgs
+			cmd.RunE = withoutVerb
 		case "help":
 			cmd.Args = knownTopic
 		}
@@ -164,7 +165,8 @@ func withoutVerb(cmd *cobra.Command, args []string) error {
 func verb(use, short string, run func(ctx context.Context, args []string) error) *cobra.Command {
 	words := strings.Fields(use)[1:]
 	required, _, _ := strings.Cut(use, "[")
-	least, open := len(strings.Fields(required))-1, strings.Contains(use, "...")
+	least := len(strings.Fields(required)) - 1
+	open := strings.Contains(use, "...")
 	return &cobra.Command{
 		Use: use, Short: short,
 		Args: func(cmd *cobra.Command, args []string) error {

@@ -61,7 +61,8 @@ it, and running again carries on.`
 // positive is a flag for a limit, where zero would be read as none.
 func positive[T ~int | ~int64 | ~float64](flags *pflag.FlagSet, into *T, parse func(string) (T, error), name, usage string) {
 	flags.Func(name, usage, func(text string) (err error) {
-		if *into, err = parse(text); err != nil || *into <= 0 || math.IsNaN(float64(*into)) || math.IsInf(float64(*into), 0) {
+		*into, err = parse(text)
+		if err != nil || *into <= 0 || math.IsNaN(float64(*into)) || math.IsInf(float64(*into), 0) {
 			return fmt.Errorf("%q is not an amount above zero", text)
 		}
 		return nil
@@ -74,7 +75,8 @@ func dollars(text string) (float64, error) {
 
 func (a *app) runRounds(ctx context.Context, params api.RunParams, detach bool) (err error) {
 	if !params.FromCheckpoint {
-		if params.FromCheckpoint, err = a.agreeToCheckpoint(ctx); err != nil {
+		params.FromCheckpoint, err = a.agreeToCheckpoint(ctx)
+		if err != nil {
 			return err
 		}
 	}

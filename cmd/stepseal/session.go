@@ -73,9 +73,11 @@ func sessionState(s api.Session) string {
 // startParams reads `[H] [-- WORDS...]`. After a harness the words are its
 // arguments; with none they are the command itself.
 func startParams(cmd *cobra.Command, params *api.StartParams, args []string) error {
-	named, words := args, []string(nil)
+	named := args
+	words := []string(nil)
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
-		named, words = args[:dash], args[dash:]
+		named = args[:dash]
+		words = args[dash:]
 	}
 	if len(named) > 1 || len(named) == 1 && params.Harness != "" {
 		return fault.New(fault.Usage, "unexpected argument %q", named[len(named)-1]).Try("put a command or a harness's arguments after --")

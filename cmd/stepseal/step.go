@@ -135,8 +135,10 @@ func (a *app) stepDrop() *cobra.Command {
 func (a *app) stepMove() *cobra.Command {
 	var op contract.Move
 	cmd := a.onStep("move STEP [PLACE]", "Put a step elsewhere in the order", func(id contract.StepID, rest []string) (_ contract.Request, err error) {
-		if op.Step = id; len(rest) > 0 {
-			if op.To, err = strconv.Atoi(rest[0]); err != nil {
+		op.Step = id
+		if len(rest) > 0 {
+			op.To, err = strconv.Atoi(rest[0])
+			if err != nil {
 				return nil, fault.New(fault.Usage, "%q is not a place", rest[0]).Try("give a number from 1, or use --before or --after")
 			}
 		}
@@ -178,7 +180,8 @@ func rerunFlag(cmd *cobra.Command, params *api.VerifyParams) {
 // is a field of the step or the task that it is about.
 func (a *app) printVerdict(v view.Verdict) error {
 	bare := v
-	bare.Step, bare.Task = nil, nil
+	bare.Step = nil
+	bare.Task = nil
 	var subject any = struct {
 		*view.Step
 		Verdict view.Verdict `json:"verdict"`

@@ -43,7 +43,8 @@ func (s *toolServer) addTools() {
 
 func (p *page) proposed(c view.Changed) {
 	const echoed = 20 // The agent wrote the steps, and needs only their ids.
-	suggested, steps := c.Task.Suggested, c.Steps
+	suggested := c.Task.Suggested
+	steps := c.Steps
 	c.Task.Suggested, c.Steps = "", steps[:min(len(steps), echoed)]
 	p.changed(c)
 	if len(steps) > echoed {
@@ -117,7 +118,9 @@ type taskInput struct {
 
 func (in taskInput) params() (api.CreateParams, error) {
 	plan := in.plan()
-	plan.Title, plan.Objective, plan.Scope = in.Title, in.Objective, contract.Scope{Files: in.Scope, Protect: in.Protect}
+	plan.Title = in.Title
+	plan.Objective = in.Objective
+	plan.Scope = contract.Scope{Files: in.Scope, Protect: in.Protect}
 	return api.CreateParams{Plan: plan}, nil
 }
 

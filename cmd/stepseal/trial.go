@@ -46,7 +46,8 @@ func (a *app) trialRun() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if opts.Arms, err = suite.Arms(arms); err != nil {
+		opts.Arms, err = suite.Arms(arms)
+		if err != nil {
 			return err
 		}
 		return a.runTrial(ctx, suite, opts, yes)
@@ -71,11 +72,14 @@ func (a *app) runTrial(ctx context.Context, suite *trial.Suite, opts trial.Optio
 	if err := a.mustBePerson("start agents"); err != nil {
 		return err
 	}
-	opts.Env, opts.Progress = a.env, a.progress
-	if opts.Config, err = config.Load(a.env, config.Repository{}); err != nil {
+	opts.Env = a.env
+	opts.Progress = a.progress
+	opts.Config, err = config.Load(a.env, config.Repository{})
+	if err != nil {
 		return err
 	}
-	if opts.Self, err = os.Executable(); err != nil {
+	opts.Self, err = os.Executable()
+	if err != nil {
 		return err
 	}
 	t, err := trial.Open(ctx, suite, opts)
@@ -96,7 +100,8 @@ func (a *app) runTrial(ctx context.Context, suite *trial.Suite, opts trial.Optio
 	if err != nil {
 		return err
 	}
-	html, csv := filepath.Join(opts.Out, "report.html"), filepath.Join(opts.Out, "runs.csv")
+	html := filepath.Join(opts.Out, "report.html")
+	csv := filepath.Join(opts.Out, "runs.csv")
 	err = errors.Join(save(html, report.WriteHTML), save(csv, report.WriteCSV), a.print(report, func(p *page) {
 		p.trial(report)
 		p.section("Saved", []string{html, csv})
@@ -153,7 +158,8 @@ func (p *page) trial(r *trial.Report) {
 		}
 	}
 	p.section("Arms", arms)
-	results, paired := r.Results(), r.Paired()
+	results := r.Results()
+	paired := r.Paired()
 	results.Title += ", with 95% intervals"
 	p.figures(append([]trial.Table{results, paired}, r.Details()...))
 	p.section("Failures of the set-up", broken)
@@ -170,9 +176,11 @@ func (p *page) figures(tables []trial.Table) {
 		for _, row := range t.Rows {
 			var texts, asides []string
 			for _, cell := range row {
-				texts, asides = append(texts, cell.Text), append(asides, cell.Aside)
+				texts = append(texts, cell.Text)
+				asides = append(asides, cell.Aside)
 			}
-			if rows = append(rows, texts); cmp.Or(asides...) != "" {
+			rows = append(rows, texts)
+			if cmp.Or(asides...) != "" {
 				rows = append(rows, asides)
 			}
 		}

@@ -82,7 +82,8 @@ func (a *app) recoverCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if recovered.Health, err = call(ctx, a, api.Fsck, api.FsckParams{}); err != nil {
+		recovered.Health, err = call(ctx, a, api.Fsck, api.FsckParams{})
+		if err != nil {
 			return err
 		}
 		return a.printHealth(recovered, &recovered.Health, func(p *page) {

@@ -123,7 +123,8 @@ func command(ctx context.Context, spec Spec) *exec.Cmd {
 	// keeps a command from being read as its options.
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", "--", spec.Command)
 	cmd.Args[0] = "sh"
-	cmd.Dir, cmd.Env = spec.Dir, spec.Env
+	cmd.Dir = spec.Dir
+	cmd.Env = spec.Env
 	cmd.Env = workspace.CleanEnv(cmd.Environ())
 	if cmd.Env == nil {
 		cmd.Env = []string{} // To exec, nil means everything.

@@ -20,7 +20,8 @@ func TestMain(m *testing.M) {
 		return
 	}
 	daemon := exec.Command("sleep", "600")
-	daemon.Stdout, daemon.SysProcAttr = os.Stdout, &syscall.SysProcAttr{Setsid: true}
+	daemon.Stdout = os.Stdout
+	daemon.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := daemon.Start(); err != nil {
 		panic(err)
 	}
@@ -138,10 +139,12 @@ func TestLongOutputKeepsWholeLinesFromBothEnds(t *testing.T) {
 func TestOutputAtTheLimitIsWhole(t *testing.T) {
 	var r recorder
 	text := strings.Repeat("x", headSize+tailSize-1) + "y"
-	if fmt.Fprint(&r, text); r.String() != text {
+	fmt.Fprint(&r, text)
+	if r.String() != text {
 		t.Error("output that fits was changed")
 	}
-	if fmt.Fprint(&r, "z"); !strings.Contains(r.String(), "\n[1 bytes cut]\n") || !strings.HasSuffix(r.String(), "xyz") {
+	fmt.Fprint(&r, "z")
+	if !strings.Contains(r.String(), "\n[1 bytes cut]\n") || !strings.HasSuffix(r.String(), "xyz") {
 		t.Error("one byte over the limit was not cut from the middle")
 	}
 }

@@ -72,7 +72,8 @@ func (r *recorder) Write(p []byte) (int, error) {
 	rest := fill(&r.tail, tailSize, fill(&r.head, headSize, p))
 	for len(rest) > 0 {
 		n := copy(r.tail[r.next:], rest)
-		r.next, rest = (r.next+n)%tailSize, rest[n:]
+		r.next = (r.next + n) % tailSize
+		rest = rest[n:]
 	}
 	return len(p), nil
 }
@@ -85,7 +86,8 @@ func fill(buffer *[]byte, size int, p []byte) []byte {
 }
 
 func (r *recorder) String() string {
-	head, tail := r.head, append(bytes.Clone(r.tail[r.next:]), r.tail[:r.next]...)
+	head := r.head
+	tail := append(bytes.Clone(r.tail[r.next:]), r.tail[:r.next]...)
 	if r.total <= headSize+tailSize {
 		return string(head) + string(tail)
 	}

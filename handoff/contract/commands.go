@@ -61,7 +61,8 @@ func (c *Contract) setChecks(s *Step, checks []string) {
 	if slices.Equal(s.Checks, checks) {
 		return
 	}
-	if s.Checks = checks; len(checks) == 0 {
+	s.Checks = checks
+	if len(checks) == 0 {
 		s.ExpectFail = ""
 	}
 	c.unseal(s)
@@ -71,7 +72,8 @@ func (c *Contract) unseal(s *Step) {
 	if s.Status == Verified {
 		s.Status = Claimed
 	}
-	s.Seal, s.Confirmed = nil, false
+	s.Seal = nil
+	s.Confirmed = false
 	c.withdraw(func(it *Item) bool { return it.holds(s.ID) })
 }
 

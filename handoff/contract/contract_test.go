@@ -22,7 +22,8 @@ func must(t *testing.T, c Contract, by Actor, ops ...Op) Contract {
 	t.Helper()
 	for _, op := range ops {
 		var err error
-		if c, err = try(c, by, op); err != nil {
+		c, err = try(c, by, op)
+		if err != nil {
 			t.Fatalf("%s: %v", op.Summary(), err)
 		}
 	}
@@ -119,7 +120,8 @@ func TestScopeThatWasTakenBackHasToBeAskedForAgain(t *testing.T) {
 	if c.Asked(ask) == nil {
 		t.Error("the approval is forgotten")
 	}
-	if c = must(t, c, person, &Edit{Remove: Plan{Scope: Scope{Files: ask.Globs}}}); c.Asked(ask) != nil {
+	c = must(t, c, person, &Edit{Remove: Plan{Scope: Scope{Files: ask.Globs}}})
+	if c.Asked(ask) != nil {
 		t.Error("the agent is still told that it was approved")
 	}
 }

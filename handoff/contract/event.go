@@ -91,7 +91,8 @@ func Apply(c Contract, ev Event) (Contract, error) {
 	if err := ev.Change.apply(&next, ev); err != nil {
 		return c, err
 	}
-	next.Version, next.Updated = ev.Version, ev.At
+	next.Version = ev.Version
+	next.Updated = ev.At
 	return next, nil
 }
 

@@ -128,14 +128,17 @@ func (op *Import) mergeTerms(c *Contract) {
 		if said[sum] || text == "" {
 			return false
 		}
-		said[sum], source.Said = true, append(slices.Clip(source.Said), sum)
+		said[sum] = true
+		source.Said = append(slices.Clip(source.Said), sum)
 		return true
 	}
 	var terms Plan
-	if news("title", op.Title); said[digest("title", c.Title)] {
+	news("title", op.Title)
+	if said[digest("title", c.Title)] {
 		terms.Title = op.Title
 	}
-	if news("objective", op.Objective); said[digest("objective", c.Objective)] {
+	news("objective", op.Objective)
+	if said[digest("objective", c.Objective)] {
 		terms.Objective = op.Objective
 	}
 	for _, text := range op.Constraints {
@@ -165,7 +168,8 @@ func (op *Import) mergeNotes(c *Contract, ev Event) {
 		text string
 	}
 	ev = op.voice(ev)
-	inFile, inTask := map[identity]bool{}, map[identity]bool{}
+	inFile := map[identity]bool{}
+	inTask := map[identity]bool{}
 	for _, n := range op.Notes {
 		inFile[identity{n.Kind, n.Text}] = true
 	}

@@ -63,7 +63,8 @@ func (op *Import) match(c *Contract) []int {
 		}
 		for i, s := range op.Steps {
 			if id := identity(s.Key, s.Phase, s.Title); places[i] < 0 && id != "" && len(free[id]) > 0 {
-				places[i], free[id] = free[id][0], free[id][1:]
+				places[i] = free[id][0]
+				free[id] = free[id][1:]
 				taken[places[i]] = true
 			}
 		}
@@ -108,10 +109,12 @@ func (c *Contract) restate(s *Step, from *Origin, ev Event) {
 	if s.Status == Blocked && c.unblock(s, ev) != nil {
 		return // A person blocked it too.
 	}
-	s.Status, s.Claim = from.Status, ""
+	s.Status = from.Status
+	s.Claim = ""
 	switch s.Status {
 	case Claimed:
-		s.Claim, s.Setback = "marked as done in "+from.Source, nil
+		s.Claim = "marked as done in " + from.Source
+		s.Setback = nil
 	case Blocked:
 		c.note(ev, Note{NoteSpec: NoteSpec{Kind: Blocker, Text: "marked as blocked in " + from.Source}, Step: s.ID})
 	case Active:
@@ -134,7 +137,8 @@ func interleave(steps []Step, old int, places []int) []Step {
 		if place >= old {
 			run = append(run, steps[place])
 		} else {
-			before[place], run = run, nil
+			before[place] = run
+			run = nil
 		}
 	}
 	ordered := steps[:0:0]

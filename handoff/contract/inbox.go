@@ -99,7 +99,10 @@ func (c *Contract) Ruling(kind ItemKind, file Content) *Item {
 }
 
 func (c *Contract) ask(ev Event, it Item) {
-	it.ID, it.By, it.At, it.Status = max(ev.NextItem, 1), ev.Actor, ev.At, ItemOpen
+	it.ID = max(ev.NextItem, 1)
+	it.By = ev.Actor
+	it.At = ev.At
+	it.Status = ItemOpen
 	if n := len(c.Inbox); n > 0 {
 		it.ID = max(it.ID, c.Inbox[n-1].ID+1)
 	}
@@ -147,7 +150,8 @@ func (op *Held) apply(c *Contract, ev Event) error {
 		return err
 	}
 	if s.Status == Verified {
-		s.Status, s.Seal = Claimed, nil
+		s.Status = Claimed
+		s.Seal = nil
 	}
 	op.hold(c, ev, ItemConfirm, nil, op.Confirm, fmt.Sprintf("%s has no check; confirm that it is done: %s", s.ID, s.Title))
 	return nil

@@ -80,7 +80,10 @@ func (op *AddNote) apply(c *Contract, ev Event) error {
 }
 
 func (c *Contract) note(ev Event, n Note) *Note {
-	n.ID, n.Status, n.By, n.At = NoteID(len(c.Notes)+1), NoteOpen, ev.Actor, ev.At
+	n.ID = NoteID(len(c.Notes) + 1)
+	n.Status = NoteOpen
+	n.By = ev.Actor
+	n.At = ev.At
 	c.Notes = append(c.Notes, n)
 	return &c.Notes[n.ID-1]
 }

@@ -27,7 +27,8 @@ func (p *Path) UnmarshalText(text []byte) error {
 	name := string(text)
 	if strings.HasPrefix(name, `"`) {
 		var err error
-		if name, err = strconv.Unquote(name); err != nil {
+		name, err = strconv.Unquote(name)
+		if err != nil {
 			return err
 		}
 	}

@@ -110,7 +110,8 @@ func (op *AddPlan) apply(c *Contract, ev Event) error {
 		if err := c.validateOrder(&step); err != nil {
 			return err
 		}
-		c.Steps, added = append(c.Steps, step), append(added, step.ID)
+		c.Steps = append(c.Steps, step)
+		added = append(added, step.ID)
 	}
 	if ev.Actor.IsPerson() {
 		c.adopt(op.Plan)
@@ -128,7 +129,8 @@ func (c *Contract) adopt(p Plan) {
 		c.Title = p.Title
 	}
 	if p.Objective != "" {
-		c.Objective, c.FromPrompt = p.Objective, false
+		c.Objective = p.Objective
+		c.FromPrompt = false
 	}
 	c.Constraints = union(c.Constraints, p.Constraints)
 	c.Checks = union(c.Checks, p.Checks)

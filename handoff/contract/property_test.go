@@ -170,12 +170,14 @@ func TestEveryKindOfChangeIsDrawn(t *testing.T) {
 }
 
 func TestRandomOpsByRandomActors(t *testing.T) {
-	agentSeals, roundSeals := 0, 0
+	agentSeals := 0
+	roundSeals := 0
 	rapid.Check(t, func(t *rapid.T) {
 		var c Contract
 		var log []Event
 		t.Repeat(map[string]func(*rapid.T){"apply": func(t *rapid.T) {
-			ev, before := chooser{t, &c}.event(), stored(t, c)
+			ev := chooser{t, &c}.event()
+			before := stored(t, c)
 			next, err := Apply(c, ev)
 			if stored(t, c) != before || err != nil && stored(t, next) != before {
 				t.Fatalf("%s changed the contract that it was given (error: %v)", ev.Change.Kind(), err)
@@ -201,7 +203,8 @@ func TestRandomOpsByRandomActors(t *testing.T) {
 			if len(broken) > 0 {
 				t.Fatalf("after %s: %q", stored(t, ev), broken)
 			}
-			c, log = next, append(log, ev)
+			c = next
+			log = append(log, ev)
 		}})
 		if got, want := stored(t, replay(t, stored(t, log))), stored(t, c); got != want {
 			t.Fatalf("the log replays to\n%s\nwant\n%s", got, want)
@@ -255,7 +258,8 @@ func groundlessSeals(before, after *Contract, op Op) (broken []string) {
 		vouched := err == nil && (len(s.Checks) > 0 || was.Confirmed)
 		if judged, byRound := op.(*Judged); byRound && err == nil {
 			approval := before.ApprovedWork(s.ID)
-			sealed, ok = &judged.Sealed, true
+			sealed = &judged.Sealed
+			ok = true
 			vouched = len(s.Checks) > 0 && s.Risk != HighRisk || judged.Audit != nil && judged.Audit.Pass ||
 				approval != nil && approval.ID == judged.Approval
 		}
@@ -289,8 +293,10 @@ func widening(before, after *Contract) (broken rules) {
 	want := broken.want
 	want(len(without(after.Commands(), before.Commands())) == 0, "a command became runnable")
 	want(len(without(before.Scope.Protect, after.Scope.Protect)) == 0, "a file lost its protection")
-	was, now := before.Scope, after.Scope
-	was.Protect, now.Protect = nil, nil
+	was := before.Scope
+	now := after.Scope
+	was.Protect = nil
+	now.Protect = nil
 	want(reflect.DeepEqual(was, now), "the scope changed")
 	want(before.Version == 0 || before.Status == after.Status, "the task's status changed")
 	want(slices.Equal(before.Requirements, after.Requirements), "a requirement changed")

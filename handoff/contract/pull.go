@@ -25,7 +25,9 @@ func (op *Pulled) apply(c *Contract, ev Event) error {
 	}
 	for i := range c.Inbox {
 		if it := &c.Inbox[i]; it.Status == ItemApproved && slices.Contains(op.Commands, it.Command) {
-			if it.Status, it.Answer = ItemOpen, ""; !c.Open() {
+			it.Status = ItemOpen
+			it.Answer = ""
+			if !c.Open() {
 				it.Status = ItemWithdrawn
 			}
 		}

@@ -53,7 +53,9 @@ func (r Rebase) Run() (Rebased, error) {
 		both[identify(ev)] = nil
 	}
 	g := newGraft(theirs, ours, r.NextItem, both)
-	g.task, g.checkpoints, g.evidence = r.Task, r.Checkpoints, r.Evidence
+	g.task = r.Task
+	g.checkpoints = r.Checkpoints
+	g.evidence = r.Evidence
 	taken, err := g.all(r.Theirs[shared:], false)
 	if err != nil {
 		return Rebased{}, err

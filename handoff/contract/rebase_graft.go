@@ -108,16 +108,20 @@ func (g *graft) all(events []Event, ours bool) ([]Event, error) {
 		if err != nil {
 			return nil, fmt.Errorf("version %d: %w", g.from.Version+1, err)
 		}
-		was, id := ev.Change, identify(ev)
+		was := ev.Change
+		id := identify(ev)
 		twins, inOurs := g.both[id]
 		if ours && len(twins) > 0 {
 			g.learn(was.Op, growth{g.from, from}, twins[0])
-			g.from, g.both[id] = from, twins[1:]
+			g.from = from
+			g.both[id] = twins[1:]
 			continue
 		}
-		ev.Version, ev.NextItem = g.onto.Version+1, g.nextItem
+		ev.Version = g.onto.Version + 1
+		ev.NextItem = g.nextItem
 		var onto Contract
-		if ev.Change, err = g.translate(was); err == nil {
+		ev.Change, err = g.translate(was)
+		if err == nil {
 			onto, err = Apply(g.onto, ev)
 		}
 		if err != nil && ours {
@@ -131,7 +135,8 @@ func (g *graft) all(events []Event, ours bool) ([]Event, error) {
 			g.both[id] = append(twins, growth{g.onto, onto})
 		}
 		g.learn(ev.Change.Op, growth{g.from, from}, growth{g.onto, onto})
-		g.from, g.onto = from, onto
+		g.from = from
+		g.onto = onto
 		grafted = append(grafted, ev)
 	}
 	return grafted, nil

@@ -19,17 +19,20 @@ func grow(t *rapid.T, log []Event, clock int64, most int) []Event {
 		ev := chooser{t, &c}.event()
 		ev.At = ev.At.Add(time.Duration(clock) * time.Hour)
 		if next, err := Apply(c, ev); err == nil {
-			c, log = next, append(log, ev)
+			c = next
+			log = append(log, ev)
 		}
 	}
 	return log
 }
 
 func TestAnyTwoLogsOfATaskJoinIntoOneThatReplays(t *testing.T) {
-	lapsed, replayed := 0, 0
+	lapsed := 0
+	replayed := 0
 	rapid.Check(t, func(t *rapid.T) {
 		shared := grow(t, nil, 0, 20)
-		ours, theirs := grow(t, shared, 1, 20), grow(t, shared, 2, 20)
+		ours := grow(t, shared, 1, 20)
+		theirs := grow(t, shared, 2, 20)
 		joined, err := Rebase{Ours: ours, Theirs: theirs, Task: 1, NextItem: 100}.Run()
 		if err != nil {
 			t.Fatal(err)
@@ -97,7 +100,8 @@ func TestLogsThatMetByTwoRoadsJoinWithEachEventOnce(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		ours, theirs := slices.Concat(shared, first.Taken, first.Replayed), grow(t, a, 3, 10)
+		ours := slices.Concat(shared, first.Taken, first.Replayed)
+		theirs := grow(t, a, 3, 10)
 		joined, err := Rebase{Ours: ours, Theirs: theirs, Task: 1, NextItem: 200}.Run()
 		if err != nil {
 			t.Fatal(err)

@@ -134,7 +134,8 @@ func (t *Ticket) Climb(status TicketStatus, reason string, at time.Time) bool {
 	if !t.Open() || t.Reached(status) {
 		return false
 	}
-	t.Status, t.Reason = status, reason
+	t.Status = status
+	t.Reason = reason
 	t.Rungs = append(slices.Clone(t.Rungs), Rung{status, at})
 	return true
 }

@@ -56,7 +56,8 @@ func (op *DropRequirement) Summary() string { return "dropped " + op.ID.String()
 func (op *DropRequirement) apply(c *Contract, ev Event) error {
 	r, err := c.requirement(op.ID, ev)
 	if err == nil {
-		r.Status, c.Setback = RequirementDropped, nil
+		r.Status = RequirementDropped
+		c.Setback = nil
 	}
 	return err
 }

@@ -86,7 +86,8 @@ func (s Spend) With(turns ...Turn) Spend {
 		if t.Dollars == nil {
 			s.Unknown++
 		} else {
-			s.Known, s.Dollars = s.Known+1, s.Dollars+*t.Dollars
+			s.Known = s.Known + 1
+			s.Dollars = s.Dollars + *t.Dollars
 		}
 	}
 	return s

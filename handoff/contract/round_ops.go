@@ -73,8 +73,11 @@ func (c *Contract) adoptChecks(it *Item) {
 	if err != nil {
 		return
 	}
-	if s.Checks = union(s.Checks, it.Checks); s.Status == Verified {
-		s.Status, s.Seal, it.Step = Claimed, nil, s.ID
+	s.Checks = union(s.Checks, it.Checks)
+	if s.Status == Verified {
+		s.Status = Claimed
+		s.Seal = nil
+		it.Step = s.ID
 	}
 }
 
@@ -102,7 +105,8 @@ func (op *Judged) apply(c *Contract, ev Event) error {
 		return err
 	}
 	approval := c.ApprovedWork(s.ID)
-	approved, audited := approval != nil && approval.ID == op.Approval, op.Audit != nil
+	approved := approval != nil && approval.ID == op.Approval
+	audited := op.Audit != nil
 	switch {
 	case audited && !op.Audit.Pass:
 		return fault.New(fault.Failed, "the auditor did not pass step %s", s.ID)
@@ -115,7 +119,8 @@ func (op *Judged) apply(c *Contract, ev Event) error {
 	if err := op.Sealed.apply(c, ev); err != nil || !audited {
 		return err
 	}
-	if s.Seal.Auditor = op.Audit.Route; s.Seal.Basis == ByConfirmation {
+	s.Seal.Auditor = op.Audit.Route
+	if s.Seal.Basis == ByConfirmation {
 		s.Seal.Basis = ByAudit
 	}
 	return nil

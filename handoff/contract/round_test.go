@@ -34,7 +34,8 @@ func TestAPlannedScopeNeverWidensTheTasks(t *testing.T) {
 }
 
 func TestTheContractItselfRefusesARoundsSealWithoutGrounds(t *testing.T) {
-	pass, fail := &contract.Audit{Route: "judge", Pass: true}, &contract.Audit{Route: "judge"}
+	pass := &contract.Audit{Route: "judge", Pass: true}
+	fail := &contract.Audit{Route: "judge"}
 	for name, c := range map[string]struct {
 		risk   string
 		check  contract.Outcome
@@ -49,7 +50,8 @@ func TestTheContractItselfRefusesARoundsSealWithoutGrounds(t *testing.T) {
 	} {
 		task := scopedTask(contract.Step{ID: 1, Status: contract.Pending, StepSpec: contract.StepSpec{Checks: []string{"test"}, Risk: c.risk}})
 		op := &contract.Judged{Audit: c.audit, Approval: 1}
-		op.Step, op.Grounds = 1, contract.Grounds{Tree: "t", Proofs: []contract.Proof{{Command: "test", Tree: "t", Outcome: c.check}}}
+		op.Step = 1
+		op.Grounds = contract.Grounds{Tree: "t", Proofs: []contract.Proof{{Command: "test", Tree: "t", Outcome: c.check}}}
 		if _, err := inRun(task, op); (err == nil) != c.sealed {
 			t.Errorf("%s: %v", name, err)
 		}

@@ -40,7 +40,8 @@ func (g *Grounds) prove(commands []string, ok func(Proof) bool) (ids []EvidenceI
 			return nil, false, fault.New(fault.Conflict, "there is no passing evidence for `%s` on this tree", command).
 				Try("the task changed while its checks ran; repeat the command")
 		}
-		ids, flaky = append(ids, g.Proofs[i].Evidence), flaky || g.Proofs[i].Flaky
+		ids = append(ids, g.Proofs[i].Evidence)
+		flaky = flaky || g.Proofs[i].Flaky
 	}
 	return ids, flaky, nil
 }
@@ -67,11 +68,15 @@ func (g *Grounds) accept(c *Contract, excused func(Proof) bool) error {
 		}
 		if ids, flaky, err := g.prove(s.Checks, passed); err == nil {
 			seal := *s.Seal
-			seal.Tree, seal.Evidence, seal.Flaky, seal.Elsewhere = g.Tree, ids, seal.Flaky || flaky, false
+			seal.Tree = g.Tree
+			seal.Evidence = ids
+			seal.Flaky = seal.Flaky || flaky
+			seal.Elsewhere = false
 			s.Seal = &seal
 		}
 	}
-	c.Accepted, c.Setback = g.Checkpoint, nil
+	c.Accepted = g.Checkpoint
+	c.Setback = nil
 	c.wrote(g.Outputs)
 	return nil
 }
@@ -110,7 +115,8 @@ func (op *Sealed) apply(c *Contract, ev Event) error {
 			Try("run `stepseal step verify %s` again", s.ID)
 	}
 	expected := func(p Proof) bool { return s.ExpectFail != "" && p.Outcome == Fail && p.Expected == s.ExpectFail }
-	seal, shows := Seal{Basis: ByEvidence, At: ev.At, Checkpoint: op.Checkpoint, Tree: op.Tree, Unchanged: op.Unchanged}, passed
+	seal := Seal{Basis: ByEvidence, At: ev.At, Checkpoint: op.Checkpoint, Tree: op.Tree, Unchanged: op.Unchanged}
+	shows := passed
 	switch {
 	case len(s.Checks) == 0 && !s.Confirmed:
 		return fault.New(fault.Waiting, "step %s has no check, and no person has confirmed it", s.ID).
@@ -118,21 +124,27 @@ func (op *Sealed) apply(c *Contract, ev Event) error {
 	case len(s.Checks) == 0:
 		seal.Basis = ByConfirmation
 	case s.ExpectFail != "":
-		seal.Basis, shows = ByExpectedFail, expected
+		seal.Basis = ByExpectedFail
+		shows = expected
 		for _, p := range op.Tests {
 			c.Scope.Protect = union(c.Scope.Protect, Globs{Exactly(p)})
 		}
 	}
-	if seal.Evidence, seal.Flaky, err = op.prove(s.Checks, shows); err != nil {
+	seal.Evidence, seal.Flaky, err = op.prove(s.Checks, shows)
+	if err != nil {
 		return err
 	}
 	if err := op.accept(c, expected); err != nil {
 		return err
 	}
-	if seal.Caveats = op.Caveats; s.Seal != nil { // Passing again does not put a test back.
+	seal.Caveats = op.Caveats
+	if s.Seal != nil { // Passing again does not put a test back.
 		seal.Caveats = union(s.Seal.Caveats, op.Caveats)
 	}
-	s.Status, s.Seal, s.Setback, s.Confirmed = Verified, &seal, nil, false
+	s.Status = Verified
+	s.Seal = &seal
+	s.Setback = nil
+	s.Confirmed = false
 	c.withdraw(func(it *Item) bool { return it.holds(s.ID) })
 	return nil
 }
@@ -184,7 +196,9 @@ func (c *Contract) fail(s *Step, setback Setback) {
 	if s.Status != Blocked {
 		s.Status = Failed
 	}
-	s.Setback, s.Seal, s.Confirmed = &setback, nil, false
+	s.Setback = &setback
+	s.Seal = nil
+	s.Confirmed = false
 	s.Attempts++
 	c.withdraw(func(it *Item) bool { return it.holds(s.ID) })
 }

@@ -33,7 +33,8 @@ func (op *Start) apply(c *Contract, ev Event) error {
 			c.Steps[i].Status = Pending
 		}
 	}
-	s.Status, s.Confirmed = Active, false
+	s.Status = Active
+	s.Confirmed = false
 	return nil
 }
 
@@ -68,7 +69,10 @@ func (op *Claim) apply(c *Contract, ev Event) error {
 	if err != nil {
 		return err
 	}
-	s.Status, s.Claim, s.Seal, s.Setback = Claimed, op.Text, nil, nil
+	s.Status = Claimed
+	s.Claim = op.Text
+	s.Seal = nil
+	s.Setback = nil
 	s.Confirmed = s.Confirmed && ev.Actor.IsPerson() // The work may have changed since.
 	return cmp.Or(Bounded(op.Text), c.unblock(s, ev))
 }
@@ -94,7 +98,10 @@ func (op *Confirm) apply(c *Contract, ev Event) error {
 		return fault.New(fault.Usage, "step %s has a check, so only its check can seal it", s.ID).
 			Try("run `stepseal step verify %s`", s.ID)
 	}
-	s.Status, s.Confirmed, s.Seal, s.Setback = Claimed, true, nil, nil
+	s.Status = Claimed
+	s.Confirmed = true
+	s.Seal = nil
+	s.Setback = nil
 	return c.unblock(s, ev)
 }
 
@@ -119,7 +126,8 @@ func (op *Block) apply(c *Contract, ev Event) error {
 	if s.Status == Verified {
 		return fault.New(fault.Usage, "step %s is sealed, so nothing blocks it", s.ID).Try("run `stepseal note blocker TEXT`")
 	}
-	s.Status, s.Confirmed = Blocked, false
+	s.Status = Blocked
+	s.Confirmed = false
 	why := op.Why
 	if why == "" {
 		why = "no reason given"
@@ -182,7 +190,9 @@ func (op *EditStep) apply(c *Contract, ev Event) error {
 	set(&s.ExpectFail, op.ExpectFail)
 	if !slices.Equal(was.Checks, s.Checks) || was.ExpectFail != s.ExpectFail {
 		// What was shown about the old check says nothing about the new one.
-		s.Seal, s.Setback, s.Confirmed = nil, nil, false
+		s.Seal = nil
+		s.Setback = nil
+		s.Confirmed = false
 		if s.Status == Verified || s.Status == Claimed || s.Status == Failed {
 			s.Status = Pending
 		}
@@ -231,14 +241,17 @@ func (op *Move) apply(c *Contract, ev Event) error {
 	if err != nil {
 		return err
 	}
-	moved, total, place := *s, len(c.Steps), op.To-1
+	moved := *s
+	total := len(c.Steps)
+	place := op.To - 1
 	beside := cmp.Or(op.Before, op.After)
 	if (op.To == 0) == (beside == 0) || op.Before != 0 && op.After != 0 || beside == op.Step {
 		return fault.New(fault.Usage, "a move needs one destination").Try("give a place from 1 to %d, or another step to go before or after", total)
 	}
 	others := slices.DeleteFunc(c.Steps, func(s Step) bool { return s.ID == op.Step })
 	if beside != 0 {
-		if place = slices.IndexFunc(others, func(s Step) bool { return s.ID == beside }); place < 0 {
+		place = slices.IndexFunc(others, func(s Step) bool { return s.ID == beside })
+		if place < 0 {
 			return c.missing("step", beside.String())
 		}
 		if op.After != 0 {
@@ -273,7 +286,9 @@ func (op *Drop) apply(c *Contract, ev Event) error {
 	if err != nil {
 		return err
 	}
-	s.Status, s.Seal, s.Setback = Dropped, nil, nil
+	s.Status = Dropped
+	s.Seal = nil
+	s.Setback = nil
 	c.withdraw(func(it *Item) bool { return it.holds(s.ID) })
 	return cmp.Or(Bounded(op.Why), c.unblock(s, ev))
 }

@@ -62,7 +62,8 @@ func (op *Edit) apply(c *Contract, ev Event) error {
 	if err := ev.Actor.MustBePerson("edit a task"); err != nil {
 		return err
 	}
-	s, gone := &c.Scope, op.Remove.Scope
+	s := &c.Scope
+	gone := op.Remove.Scope
 	for _, glob := range gone.Files { // A person sees one scope, however it was granted.
 		if slices.Contains(s.Granted, glob) {
 			s.Files, s.Granted = union(s.Files, Globs{glob}), without(s.Granted, Globs{glob})

@@ -146,7 +146,8 @@ func (c *Contract) validateOrder(s *Step) error {
 			return err
 		}
 		if existing && !seen[id] {
-			seen[id], queue = true, append(queue, before.After...)
+			seen[id] = true
+			queue = append(queue, before.After...)
 		}
 	}
 	return nil

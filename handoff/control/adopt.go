@@ -18,10 +18,12 @@ func (ctl *Controller) Adopt(ctx context.Context, call *Call, native Native, pro
 	if err != nil {
 		return 0, err
 	}
-	if start.Tree, err = call.Worktree.TreeOf(ctx, start.Head); err != nil {
+	start.Tree, err = call.Worktree.TreeOf(ctx, start.Head)
+	if err != nil {
 		return 0, err
 	}
-	ctx, call = context.WithoutCancel(ctx), call.following(0)
+	ctx = context.WithoutCancel(ctx)
+	call = call.following(0)
 	for _, text := range prompts {
 		task, err := ctl.Prompt(ctx, call, text, &start, call.Task == 0)
 		if err != nil {
@@ -31,7 +33,8 @@ func (ctl *Controller) Adopt(ctx context.Context, call *Call, native Native, pro
 			call.Task = task
 		}
 	}
-	if native.Task = call.Task; native.Task == 0 {
+	native.Task = call.Task
+	if native.Task == 0 {
 		return 0, fault.New(fault.Usage, "that session holds no prompt to make a task of").Try("run `stepseal adopt` to see the others")
 	}
 	if err := ctl.Report(ctx, call, report); err != nil {

@@ -71,7 +71,8 @@ func remember(ctx context.Context, w *workspace.Worktree, c *contract.Contract, 
 		return err
 	}
 	if last != "" && !w.Contains(ctx, commit, last) {
-		if commit, err = w.Join(ctx, commit+"^{tree}", "stepseal: two parcels", commit, last); err != nil {
+		commit, err = w.Join(ctx, commit+"^{tree}", "stepseal: two parcels", commit, last)
+		if err != nil {
 			return err
 		}
 	}
@@ -91,7 +92,9 @@ func (ctl *Controller) newIntake(theirs *parcel, remote string) (*intake, error)
 	}
 	id := all[i].ID
 	var errs [4]error
-	in.ours.Contract, in.Over, in.rebase.Task = all[i], all[i].Version, id
+	in.ours.Contract = all[i]
+	in.Over = all[i].Version
+	in.rebase.Task = id
 	in.rebase.Ours, errs[0] = ctl.store.Events(id, 0)
 	in.ours.Checkpoints, errs[1] = ctl.store.Checkpoints(id)
 	in.ours.Evidence, errs[2] = ctl.allEvidence(id)
@@ -109,7 +112,8 @@ func (in *intake) fill(t *txn, pulled *view.Pulled) error {
 		return fmt.Errorf("its log does not replay: %w", err)
 	}
 	pulled.Checkpoint = in.rebase.Checkpoints[in.theirs.Checkpoints[len(in.theirs.Checkpoints)-1].ID]
-	t.Task, t.Contract = in.rebase.Task, in.ours.Contract
+	t.Task = in.rebase.Task
+	t.Contract = in.ours.Contract
 	if len(joined.Taken) > 0 {
 		t.Contract, in.Events = joined.Contract, slices.Concat(joined.Taken, joined.Replayed)
 		in.renumberSteps(joined.Steps)
@@ -122,7 +126,8 @@ func (in *intake) fill(t *txn, pulled *view.Pulled) error {
 			return errors.New("its log does not agree with the rest of it")
 		}
 	}
-	if pulled.UpToDate = len(in.Events)+len(in.Checkpoints)+len(in.Evidence)+len(in.Prompts) == 0; pulled.UpToDate {
+	pulled.UpToDate = len(in.Events)+len(in.Checkpoints)+len(in.Evidence)+len(in.Prompts) == 0
+	if pulled.UpToDate {
 		return nil
 	}
 	op := in.doubts(c)
@@ -138,16 +143,21 @@ func (in *intake) fill(t *txn, pulled *view.Pulled) error {
 // numberCheckpoints keeps the sender's ids where they are free. What is known
 // here already keeps the id that it has.
 func (in *intake) numberCheckpoints() {
-	ids, last := map[string]contract.CheckpointID{}, contract.CheckpointID(0)
+	ids := map[string]contract.CheckpointID{}
+	last := contract.CheckpointID(0)
 	for _, cp := range in.ours.Checkpoints {
-		ids[cp.Commit], last = cp.ID, cp.ID
+		ids[cp.Commit] = cp.ID
+		last = cp.ID
 	}
 	in.rebase.Checkpoints = map[contract.CheckpointID]contract.CheckpointID{}
 	for _, cp := range in.theirs.Checkpoints {
 		theirs := cp.ID
 		if ids[cp.Commit] == 0 {
 			last = max(last+1, cp.ID)
-			cp.ID, cp.Ref, cp.From, ids[cp.Commit] = last, checkpointRef(&in.theirs.Contract, last), in.remote, last
+			cp.ID = last
+			cp.Ref = checkpointRef(&in.theirs.Contract, last)
+			cp.From = in.remote
+			ids[cp.Commit] = last
 			in.Checkpoints = append(in.Checkpoints, cp)
 		}
 		in.rebase.Checkpoints[theirs] = ids[cp.Commit]
@@ -158,16 +168,22 @@ func (in *intake) numberEvidence() {
 	identity := func(e *contract.Evidence) string {
 		return fmt.Sprint(e.At.UnixNano(), e.By, e.Tree, e.Command, e.Outcome, e.Duration)
 	}
-	ids, last := map[string]contract.EvidenceID{}, contract.EvidenceID(0)
+	ids := map[string]contract.EvidenceID{}
+	last := contract.EvidenceID(0)
 	for _, e := range in.ours.Evidence {
-		ids[identity(&e)], last = e.ID, e.ID
+		ids[identity(&e)] = e.ID
+		last = e.ID
 	}
 	in.rebase.Evidence = map[contract.EvidenceID]contract.EvidenceID{}
 	for _, e := range in.theirs.Evidence {
-		theirs, key := e.ID, identity(&e)
+		theirs := e.ID
+		key := identity(&e)
 		if ids[key] == 0 {
 			last++
-			e.ID, e.From, e.Log, ids[key] = last, in.remote, "", last
+			e.ID = last
+			e.From = in.remote
+			e.Log = ""
+			ids[key] = last
 			in.Evidence = append(in.Evidence, e)
 		}
 		in.rebase.Evidence[theirs] = ids[key]

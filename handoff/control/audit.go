@@ -67,7 +67,8 @@ func (ctl *Controller) VerifyAudited(ctx context.Context, call *Call, v Verifica
 	if err = errors.Join(err, call.Actor.MustBePerson("ask for an audit")); err != nil {
 		return view.Verdict{}, err
 	}
-	if v.Step, err = stepInHand(&c, v.Step); err != nil {
+	v.Step, err = stepInHand(&c, v.Step)
+	if err != nil {
 		return view.Verdict{}, err
 	}
 	call = call.following(c.ID)

@@ -19,7 +19,8 @@ func (ctl *Controller) Change(ctx context.Context, call *Call, op contract.Reque
 	}
 	note, _ := op.(*contract.AddNote)
 	if note != nil {
-		if note.Tree, err = treeFor(ctx, call, note); err != nil {
+		note.Tree, err = treeFor(ctx, call, note)
+		if err != nil {
 			return view.Changed{}, err
 		}
 	}
@@ -27,7 +28,8 @@ func (ctl *Controller) Change(ctx context.Context, call *Call, op contract.Reque
 	_, task, err := ctl.writeAndShow(ctx, call, 0, func(t *txn) error {
 		before = t.Contract
 		if ask, ok := op.(*contract.Ask); ok {
-			if asked = before.Asked(ask); asked != nil {
+			asked = before.Asked(ask)
+			if asked != nil {
 				return nil
 			}
 		}
@@ -41,7 +43,8 @@ func (ctl *Controller) Change(ctx context.Context, call *Call, op contract.Reque
 	}
 	changed := describe(&before, task, op)
 	if asked != nil {
-		changed.Item, changed.Summary = asked, view.Answer(asked)
+		changed.Item = asked
+		changed.Summary = view.Answer(asked)
 	}
 	return changed, nil
 }

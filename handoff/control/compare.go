@@ -55,7 +55,8 @@ type work struct {
 }
 
 func (cmp *comparison) workSince(ctx context.Context, cp contract.Checkpoint) (done work, err error) {
-	if done.base, err = baseline(ctx, cmp.w, cp, cmp.snap); err == nil {
+	done.base, err = baseline(ctx, cmp.w, cp, cmp.snap)
+	if err == nil {
 		done.changes, err = cmp.since(ctx, done.base.Tree)
 	}
 	if err != nil && ctx.Err() == nil && !cmp.w.Has(ctx, cp.Commit) {
@@ -117,7 +118,8 @@ func (cmp *comparison) drift(ctx context.Context, latest, accepted contract.Chec
 	}
 	unverified := recent
 	if accepted.ID != latest.ID {
-		if unverified, err = cmp.workSince(ctx, accepted); err != nil {
+		unverified, err = cmp.workSince(ctx, accepted)
+		if err != nil {
 			return view.Drift{}, err
 		}
 	}

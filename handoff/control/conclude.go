@@ -48,11 +48,13 @@ func (x *exam) setBack(ctx context.Context, o *obstacle) (view.Verdict, error) {
 		v.Hint = fmt.Sprintf("`stepseal evidence %s` has the whole output", o.ID)
 	}
 	if !o.red() {
-		v.Outcome, v.Summary = view.Inconclusive, fmt.Sprintf("%s is neither sealed nor failed: %s", x.subject(), o.reason)
+		v.Outcome = view.Inconclusive
+		v.Summary = fmt.Sprintf("%s is neither sealed nor failed: %s", x.subject(), o.reason)
 	}
 	blamed := x.stepID()
 	if o.sealed != nil && o.red() {
-		if v.Broke = o.sealed.ID; blamed == 0 {
+		v.Broke = o.sealed.ID
+		if blamed == 0 {
 			blamed = o.sealed.ID
 		}
 	}
@@ -92,7 +94,8 @@ func (x *exam) hold(ctx context.Context, r *review) (view.Verdict, error) {
 	}
 	var ids, asks []string
 	for _, it := range c.Holding(x.stepID()) {
-		ids, asks = append(ids, it.ID.String()), append(asks, it.Summary)
+		ids = append(ids, it.ID.String())
+		asks = append(asks, it.Summary)
 	}
 	v := view.Verdict{
 		Outcome: view.Waiting, Summary: fmt.Sprintf("%s waits for a person: %s", x.subject(), strings.Join(asks, "; ")),

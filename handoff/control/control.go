@@ -84,7 +84,9 @@ func (call *Call) say(format string, args ...any) {
 // following is the call for the later writes of one request, on one task.
 func (call *Call) following(task contract.TaskID) *Call {
 	next := *call
-	next.Task, next.Expect, next.receipt = task, nil, nil
+	next.Task = task
+	next.Expect = nil
+	next.receipt = nil
 	return &next
 }
 
@@ -138,7 +140,8 @@ func (ctl *Controller) task(call *Call) (contract.Contract, error) {
 		if err != nil {
 			return contract.Contract{}, err
 		}
-		if id = place.Task; id == 0 {
+		id = place.Task
+		if id == 0 {
 			return contract.Contract{}, ErrNoTask
 		}
 	}

@@ -82,7 +82,9 @@ func (x *exam) execute(ctx context.Context, d demand, tree string) (*result, err
 }
 
 func (res *result) take(ran check.Result, c cleaner) {
-	res.Exit, res.Problem, res.output = ran.Exit, ran.Problem, c.clean(ran.Output)
+	res.Exit = ran.Exit
+	res.Problem = ran.Problem
+	res.output = c.clean(ran.Output)
 	res.Duration = contract.Duration(ran.Duration.Round(time.Millisecond))
 	switch {
 	case ran.Problem != "":
@@ -148,7 +150,8 @@ func (x *exam) save(ctx context.Context, res *result, log string) error {
 		}
 		res.ID = last.ID + 1
 		res.Log = filepath.Join("evidence", t.Task.String(), res.ID.String()+".log")
-		t.Evidence, t.quiet = &res.Evidence, x.apart != nil // A check in a round's copy has not touched the tree.
+		t.Evidence = &res.Evidence
+		t.quiet = x.apart != nil // A check in a round's copy has not touched the tree.
 		return x.ctl.writeFile(res.Log, log)
 	})
 	return err
@@ -212,7 +215,8 @@ func (ctl *Controller) Evidence(call *Call, id contract.EvidenceID) (view.Eviden
 	e.Log = filepath.Join(ctl.dir, e.Log)
 	output, err := os.ReadFile(e.Log)
 	if errors.Is(err, fs.ErrNotExist) {
-		output, err = []byte("[the log has been deleted]\n"), nil
+		output = []byte("[the log has been deleted]\n")
+		err = nil
 	}
 	return view.Evidence{Evidence: e, Output: string(output)}, err
 }

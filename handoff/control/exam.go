@@ -55,15 +55,18 @@ const ownerTask = "the task's check"
 // begin snapshots the tree for an exam. The caller holds the worktree's turn.
 func (ctl *Controller) begin(ctx context.Context, call *Call, r *run, step contract.StepID, rerun bool) (x *exam, err error) {
 	x = &exam{ctl: ctl, call: call, run: r, rerun: rerun}
-	if x.c, err = ctl.task(call); err != nil {
+	x.c, err = ctl.task(call)
+	if err != nil {
 		return nil, err
 	}
 	if step != 0 {
-		if x.step, err = x.c.Workable(step); err != nil {
+		x.step, err = x.c.Workable(step)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if x.snap, err = snapshot(ctx, call.Worktree); err != nil {
+	x.snap, err = snapshot(ctx, call.Worktree)
+	if err != nil {
 		return nil, err
 	}
 	x.now, x.cmp = x.snap, newComparison(call.Worktree, &x.c, x.snap)
@@ -186,7 +189,8 @@ func (x *exam) grounds(checkpoint contract.CheckpointID) contract.Grounds {
 // verdict fills in what every verdict has, once the exam's write is made.
 func (x *exam) verdict(ctx context.Context, c contract.Contract, v view.Verdict) view.Verdict {
 	task := x.ctl.show(ctx, x.call, c)
-	v.Remarks, v.Next = x.remarks, task.Next
+	v.Remarks = x.remarks
+	v.Next = task.Next
 	for _, res := range x.results {
 		v.Evidence = append(v.Evidence, res.Evidence)
 	}
@@ -201,7 +205,8 @@ func (x *exam) verdict(ctx context.Context, c contract.Contract, v view.Verdict)
 	for _, it := range c.Holding(x.stepID()) {
 		v.Waiting = append(v.Waiting, view.NewItem(&c, it))
 	}
-	x.run.tree, x.run.version = x.now.Tree, c.Version
+	x.run.tree = x.now.Tree
+	x.run.version = c.Version
 	return v
 }
 

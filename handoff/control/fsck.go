@@ -84,7 +84,8 @@ func (in *inspection) tasks(ctx context.Context) error {
 			in.damage(c.ID, "%v", err)
 			continue
 		}
-		in.Checkpoints, in.Evidence = in.Checkpoints+len(r.checkpoints), in.Evidence+len(r.evidence)
+		in.Checkpoints = in.Checkpoints + len(r.checkpoints)
+		in.Evidence = in.Evidence + len(r.evidence)
 		in.log(&c)
 		in.seals(r)
 		in.files(r)

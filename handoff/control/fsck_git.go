@@ -126,14 +126,17 @@ func (in *inspection) pins(r *records, refs map[string]string, broken map[string
 func (in *inspection) recommit(ctx context.Context, task contract.TaskID, cp contract.Checkpoint) (err error) {
 	in.ctl.writing.Lock()
 	defer in.ctl.writing.Unlock()
-	w, write := in.call.Worktree, Write{Task: task, Checkpoint: &cp}
-	if write.Handoff, err = in.ctl.store.Handoff(task, cp.ID); err != nil {
+	w := in.call.Worktree
+	write := Write{Task: task, Checkpoint: &cp}
+	write.Handoff, err = in.ctl.store.Handoff(task, cp.ID)
+	if err != nil {
 		return err
 	}
 	if !w.Has(ctx, cp.Head) {
 		cp.Head = ""
 	}
-	if cp.Commit, err = w.Commit(ctx, cp.Tree, cp.Head, checkpointMessage(task, cp.ID)); err != nil {
+	cp.Commit, err = w.Commit(ctx, cp.Tree, cp.Head, checkpointMessage(task, cp.ID))
+	if err != nil {
 		return err
 	}
 	if err := w.SetRef(ctx, cp.Ref, cp.Commit); err != nil {

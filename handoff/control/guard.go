@@ -71,7 +71,8 @@ func (ctl *Controller) holdCommand(ctx context.Context, call *Call, command, pat
 				return err
 			}
 		}
-		if it = *t.Contract.Asked(ask); it.Status == contract.ItemApproved {
+		it = *t.Contract.Asked(ask)
+		if it.Status == contract.ItemApproved {
 			return t.apply(&contract.Spent{Item: it.ID})
 		}
 		return nil

@@ -91,7 +91,8 @@ func planned(t *testing.T, checks ...string) *world {
 func (w *world) sh(script string) string {
 	w.t.Helper()
 	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir, cmd.Env = w.person.Worktree.Root, workspace.CleanEnv(os.Environ())
+	cmd.Dir = w.person.Worktree.Root
+	cmd.Env = workspace.CleanEnv(os.Environ())
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		w.t.Fatalf("%s: %v\n%s", script, err, out)

@@ -38,11 +38,14 @@ func (ctl *Controller) Import(ctx context.Context, call *Call, p plan.Plan, how 
 	im := view.Imported{Source: p.Source, Format: p.Format, DryRun: how.DryRun}
 	var before, after contract.Contract
 	_, err = ctl.transact(ctx, call, func(t *txn) (err error) {
-		if before, err = ctl.importer(call, &p, how.New); err != nil {
+		before, err = ctl.importer(call, &p, how.New)
+		if err != nil {
 			return err
 		}
 		im.Skipped = slices.Concat(p.Skipped, call.cleaner(before.Scope.Secrets...).vetImport(&p.Import))
-		t.Task, t.Contract, im.New = before.ID, before, before.ID == 0
+		t.Task = before.ID
+		t.Contract = before
+		im.New = before.ID == 0
 		if im.New {
 			if err := t.create(&contract.Create{Plan: contract.Plan{Title: p.Title, Objective: p.Objective}}, snap); err != nil {
 				return err
@@ -52,8 +55,10 @@ func (ctl *Controller) Import(ctx context.Context, call *Call, p plan.Plan, how 
 			return err
 		}
 		after = t.Contract
-		if im.Unchanged = alike(before, after); im.Unchanged {
-			after, t.Write = before, Write{Task: t.Task}
+		im.Unchanged = alike(before, after)
+		if im.Unchanged {
+			after = before
+			t.Write = Write{Task: t.Task}
 		}
 		if how.DryRun {
 			t.Write = Write{}
@@ -134,7 +139,8 @@ func (c cleaner) vetImport(op *contract.Import) []view.Omission {
 
 // alike reports whether two contracts differ in nothing but their version.
 func alike(a, b contract.Contract) bool {
-	b.Version, b.Updated = a.Version, a.Updated
+	b.Version = a.Version
+	b.Updated = a.Updated
 	return len(a.Steps) == len(b.Steps) && sameJSON(a, b)
 }
 

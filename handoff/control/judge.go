@@ -72,7 +72,8 @@ func (r *Round) Judge(ctx context.Context, panel Panel) error {
 	for moves := 0; ; {
 		switch err := t.promote(ctx); {
 		case errors.Is(err, errMoved):
-			if moves++; moves == promotionTries {
+			moves++
+			if moves == promotionTries {
 				return t.refer(ctx, err.Error())
 			}
 		case !errors.Is(err, errOvertaken):
@@ -109,8 +110,10 @@ func (t *hearing) rebase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w, record := t.call.Worktree, t.Ticket.Round
-	if t.present, err = snapshot(ctx, w); err != nil {
+	w := t.call.Worktree
+	record := t.Ticket.Round
+	t.present, err = snapshot(ctx, w)
+	if err != nil {
 		return err
 	}
 	if otherBranch(accepted, t.present) && t.present.Branch != t.state.Drift.Branch {
@@ -143,7 +146,8 @@ func (t *hearing) exam(c contract.Contract, tree string) (x *exam, err error) {
 
 // validate judges the changed paths before any of their code is run.
 func (t *hearing) validate(ctx context.Context) (err error) {
-	if t.review, err = t.work.review(ctx); err != nil {
+	t.review, err = t.work.review(ctx)
+	if err != nil {
 		return err
 	}
 	switch r := t.review; {
@@ -225,11 +229,13 @@ func (t *hearing) checkMerged(ctx context.Context) error {
 	if len(conflicts) > 0 {
 		return t.refer(ctx, "it conflicts with your edits to "+strings.Join(conflicts, ", "))
 	}
-	if t.merged = t.work; tree == t.work.snap.Tree {
+	t.merged = t.work
+	if tree == t.work.snap.Tree {
 		return nil
 	}
 	t.call.say("checking it together with your edits")
-	if t.merged, err = t.exam(t.work.c, tree); err != nil {
+	t.merged, err = t.exam(t.work.c, tree)
+	if err != nil {
 		return err
 	}
 	o, err := t.merged.examine(ctx)
@@ -251,7 +257,8 @@ func (t *hearing) refer(ctx context.Context, why string) error {
 	}
 	op := &contract.Referred{Ticket: t.Ticket.ID, Step: t.Step.ID, Why: t.line(why), From: record.Base, To: record.Tree}
 	for _, ch := range changes {
-		if op.Files = append(op.Files, contract.Content{Path: contract.Path(ch.Path), Blob: ch.Blob}); ch.From != "" {
+		op.Files = append(op.Files, contract.Content{Path: contract.Path(ch.Path), Blob: ch.Blob})
+		if ch.From != "" {
 			op.Files = append(op.Files, contract.Content{Path: contract.Path(ch.From)})
 		}
 	}

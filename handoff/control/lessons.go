@@ -34,7 +34,8 @@ func filesOf(ctx context.Context, w *workspace.Worktree, tree string) (lesson.Fi
 		if err != nil {
 			return nil, err
 		}
-		w, tree = scratch, snap.Tree
+		w = scratch
+		tree = snap.Tree
 	}
 	paths, blobs, err := w.Blobs(ctx, tree)
 	files := make(lesson.Files, len(paths))
@@ -82,17 +83,21 @@ func (ctl *Controller) Lessons(ctx context.Context, call *Call, q lesson.Query) 
 // relevant picks the lessons that bear most on the work in hand.
 func (ctl *Controller) relevant(ctx context.Context, w *workspace.Worktree, state *handoff.State) ([]view.Lesson, error) {
 	lessons, _ := ctl.shelf(w).All() // `stepseal lesson list` names what cannot be read.
-	if lessons = slices.DeleteFunc(lessons, unreviewed); len(lessons) == 0 {
+	lessons = slices.DeleteFunc(lessons, unreviewed)
+	if len(lessons) == 0 {
 		return nil, nil
 	}
 	c := &state.Task.Contract
-	words, globs := slices.Concat([]string{c.Title, c.Objective}, c.Constraints), slices.Clone(c.Scope.Files)
+	words := slices.Concat([]string{c.Title, c.Objective}, c.Constraints)
+	globs := slices.Clone(c.Scope.Files)
 	if s := c.Next(); s != nil {
-		words, globs = append(words, s.Title), append(globs, s.Scope...)
+		words = append(words, s.Title)
+		globs = append(globs, s.Scope...)
 	}
 	for _, n := range c.Notes {
 		if n.Status == contract.NoteOpen {
-			words, globs = append(words, n.Text), append(globs, n.Paths...)
+			words = append(words, n.Text)
+			globs = append(globs, n.Paths...)
 		}
 	}
 	if n := len(state.Prompts); n > 0 {
@@ -119,7 +124,8 @@ func (ctl *Controller) AddLesson(ctx context.Context, call *Call, spec contract.
 	if err := call.vet(&c, &spec); err != nil {
 		return view.Learned{}, err
 	}
-	if spec.Note = 0; call.Actor.IsPerson() {
+	spec.Note = 0
+	if call.Actor.IsPerson() {
 		l, err := ctl.keepLesson(ctx, call, &c, spec, call.Actor)
 		return view.Learned{Lesson: &l}, err
 	}
@@ -211,7 +217,8 @@ func (ctl *Controller) ReviewLessons(ctx context.Context, call *Call, ids []stri
 		return nil, err
 	}
 	files, err := filesOf(ctx, call.Worktree, "")
-	shelf, lessons := ctl.shelf(call.Worktree), make([]lesson.Lesson, len(ids))
+	shelf := ctl.shelf(call.Worktree)
+	lessons := make([]lesson.Lesson, len(ids))
 	for i := 0; i < len(ids) && err == nil; i++ {
 		lessons[i], err = shelf.Find(ids[i])
 	}

@@ -84,12 +84,14 @@ func taskView(c contract.Contract, drift *view.Drift, fresh func(*contract.Step)
 func (ctl *Controller) see(ctx context.Context, w *workspace.Worktree, c contract.Contract, snap workspace.Snapshot, latest contract.Checkpoint) (state handoff.State, err error) {
 	accepted := latest
 	if c.Accepted != latest.ID {
-		if accepted, err = ctl.checkpoint(&c, c.Accepted); err != nil {
+		accepted, err = ctl.checkpoint(&c, c.Accepted)
+		if err != nil {
 			return state, err
 		}
 	}
 	cmp := newComparison(w, &c, snap)
-	if state.Drift, err = cmp.drift(ctx, latest, accepted, ctl.now()); err != nil {
+	state.Drift, err = cmp.drift(ctx, latest, accepted, ctl.now())
+	if err != nil {
 		return state, err
 	}
 	stale := map[contract.StepID]bool{}
@@ -97,10 +99,12 @@ func (ctl *Controller) see(ctx context.Context, w *workspace.Worktree, c contrac
 		stale[id] = true
 	}
 	state.Task = taskView(c, &state.Drift, func(s *contract.Step) bool { return !stale[s.ID] })
-	if state.Prompts, err = ctl.store.Prompts(c.ID, latestPrompts); err != nil {
+	state.Prompts, err = ctl.store.Prompts(c.ID, latestPrompts)
+	if err != nil {
 		return state, err
 	}
-	if state.Lessons, err = ctl.relevant(ctx, w, &state); err != nil {
+	state.Lessons, err = ctl.relevant(ctx, w, &state)
+	if err != nil {
 		return state, err
 	}
 	state.Activity, err = ctl.store.Activity(c.ID)

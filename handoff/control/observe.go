@@ -129,7 +129,8 @@ func (r Report) applyTo(a contract.Activity, harness string, c cleaner) contract
 		a.Harness, a.LastWords = harness, abridge(words, keptWords)
 	}
 	if r.Recalled {
-		a.Todos, a.LastFailure = nil, ""
+		a.Todos = nil
+		a.LastFailure = ""
 		for _, todo := range r.Todos[:min(len(r.Todos), keptTodos)] {
 			a.Todos = append(a.Todos, contract.Todo{Text: brief(todo.Text), Done: todo.Done})
 		}

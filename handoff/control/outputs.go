@@ -34,12 +34,14 @@ func (x *exam) inPlace(ctx context.Context, d demand, res *result) (check.Result
 			return rewritten
 		})
 		var more []contract.Content
-		if source, more, err = x.sortChanges(ctx, res); err != nil {
+		source, more, err = x.sortChanges(ctx, res)
+		if err != nil {
 			return ran, err
 		}
 		source = append(source, more...)
 	}
-	if source = append(source, doubtful...); len(source) > 0 && ran.Problem == "" {
+	source = append(source, doubtful...)
+	if len(source) > 0 && ran.Problem == "" {
 		ran.Problem = "files changed while it ran: " + contract.Names(source)
 	}
 	return ran, nil

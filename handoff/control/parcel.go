@@ -43,7 +43,8 @@ func (ctl *Controller) gather(call *Call, withPrompts bool) (p parcel, err error
 	ctl.writing.Lock() // The records must be those of one version.
 	defer ctl.writing.Unlock()
 	p.Format = parcelFormat
-	if p.Contract, err = ctl.task(call); err != nil {
+	p.Contract, err = ctl.task(call)
+	if err != nil {
 		return p, err
 	}
 	c := &p.Contract
@@ -75,7 +76,8 @@ func (ctl *Controller) allEvidence(task contract.TaskID) ([]contract.Evidence, e
 	var all []contract.Evidence
 	for id := contract.EvidenceID(1); id <= last.ID && err == nil; id++ {
 		var e contract.Evidence
-		if e, err = ctl.store.Evidence(task, id); e.ID != 0 {
+		e, err = ctl.store.Evidence(task, id)
+		if e.ID != 0 {
 			all = append(all, e)
 		}
 	}
@@ -128,11 +130,14 @@ func unpack(ctx context.Context, w *workspace.Worktree, ref, commit string) (*pa
 	if uid == "" || !isHex(uid) || ref != remotePrefix+uid || len(p.Checkpoints) == 0 {
 		return nil, fmt.Errorf("its %s is not that task's", parcelFile)
 	}
-	objects, want := []string{p.Line}, []string{"commit"}
+	objects := []string{p.Line}
+	want := []string{"commit"}
 	for _, cp := range p.Checkpoints {
-		objects, want = append(objects, cp.Commit, cp.Tree), append(want, "commit", "tree")
+		objects = append(objects, cp.Commit, cp.Tree)
+		want = append(want, "commit", "tree")
 		if cp.Head != "" {
-			objects, want = append(objects, cp.Head), append(want, "commit")
+			objects = append(objects, cp.Head)
+			want = append(want, "commit")
 		}
 	}
 	kinds, err := w.Kinds(ctx, objects)

@@ -112,13 +112,16 @@ func (p *projection) update(state handoff.State) {
 	} else if p.state.Task = state.Task; reflect.DeepEqual(p.state, state) { // The steps are not compared twice.
 		return
 	}
-	p.state, p.packet, p.document = state, brief(state), handoff.Document(state)
+	p.state = state
+	p.packet = brief(state)
+	p.document = handoff.Document(state)
 }
 
 // project rewrites handoff.md and the packet file, unless a later look has
 // already done so.
 func (ctl *Controller) project(call *Call, state handoff.State, began Moment) error {
-	w, d := call.Worktree, ctl.desk(call.Worktree)
+	w := call.Worktree
+	d := ctl.desk(call.Worktree)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	place, err := ctl.store.Place(w.ID)

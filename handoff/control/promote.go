@@ -49,7 +49,8 @@ func (t *hearing) promote(ctx context.Context) error {
 		return err
 	}
 	defer t.ctl.notify(Changed) // Once the seal and its files can be seen together.
-	ctx, t.Ticket = context.WithoutCancel(ctx), sealed.Tickets[0]
+	ctx = context.WithoutCancel(ctx)
+	t.Ticket = sealed.Tickets[0]
 	err = t.deliver(ctx, present, w.Promote)
 	t.ctl.show(ctx, t.call, sealed.Contract)
 	return err
@@ -67,20 +68,27 @@ func (t *hearing) seal(tx *txn, owed *contract.Promotion) error {
 		return err
 	}
 	executor := cmp.Or(t.Ticket.Round.Executor, contract.Route(t.Ticket.Target)) // They differ after a usage limit.
-	cp.Verified, cp.Step, cp.Platform = true, t.Step.ID, executor.Harness()
+	cp.Verified = true
+	cp.Step = t.Step.ID
+	cp.Platform = executor.Harness()
 	op := t.judged(t.merged, t.review, t.audit)
-	op.Grounds, op.Approval = t.merged.grounds(cp.ID), t.approval
+	op.Grounds = t.merged.grounds(cp.ID)
+	op.Approval = t.approval
 	op.Caveats = t.work.caveats // Only that exam reviewed the changes.
 	caveats := view.Caveats(&contract.Seal{Unchanged: op.Unchanged, Caveats: op.Caveats})
 	ticket := t.ended(contract.RoundSealed, "at "+cp.ID.String()+caveats)
-	ticket.Round.Promotion, tx.Tickets, tx.quiet = owed, []contract.Ticket{ticket}, true
+	ticket.Round.Promotion = owed
+	tx.Tickets = []contract.Ticket{ticket}
+	tx.quiet = true
 	return tx.apply(op)
 }
 
 // judged is the seal of an exam, less its grounds.
 func (r *Round) judged(x *exam, rev *review, audit *contract.Audit) *contract.Judged {
 	op := &contract.Judged{Ticket: r.Ticket.ID, Claim: r.Ticket.Round.Claim, Audit: audit}
-	if op.Step, op.Unchanged = x.step.ID, rev.unchanged; x.step.ExpectFail != "" {
+	op.Step = x.step.ID
+	op.Unchanged = rev.unchanged
+	if x.step.ExpectFail != "" {
 		op.Tests = rev.tests
 	}
 	return op
@@ -91,10 +99,13 @@ type promoter func(ctx context.Context, present workspace.Snapshot, from, to str
 
 // deliver makes the change of files that the ticket owes.
 func (r *Round) deliver(ctx context.Context, present workspace.Snapshot, promote promoter) error {
-	ticket, owed, w := &r.Ticket, r.Ticket.Round.Promotion, r.call.Worktree
+	ticket := &r.Ticket
+	owed := r.Ticket.Round.Promotion
+	w := r.call.Worktree
 	kept, err := promote(ctx, present, owed.From, owed.To)
 	for try := 1; fault.Is(err, fault.Conflict) && try < promotionTries; try++ {
-		if present, err = snapshot(ctx, w); err == nil {
+		present, err = snapshot(ctx, w)
+		if err == nil {
 			kept, err = promote(ctx, present, owed.From, owed.To)
 		}
 	}
@@ -102,7 +113,8 @@ func (r *Round) deliver(ctx context.Context, present workspace.Snapshot, promote
 		return fault.New(fault.Failed, "%s is sealed, but its files are not all in your tree: %v", ticket.Round.Step, err).
 			Try("put that right, and `stepseal run` finishes it")
 	}
-	if ticket.Round.Promotion = nil; len(kept) > 0 {
+	ticket.Round.Promotion = nil
+	if len(kept) > 0 {
 		ticket.Reason += "; your later edits were kept instead in " + strings.Join(kept, ", ")
 	}
 	return r.save(ctx)

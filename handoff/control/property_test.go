@@ -23,7 +23,8 @@ func checked(name string) contract.StepSpec {
 
 // request makes a random request. The steps that it adds have checks of their own.
 func (w *world) request(t *rapid.T, call *control.Call) (err error) {
-	ctx, c := t.Context(), w.contract()
+	ctx := t.Context()
+	c := w.contract()
 	step := contract.StepID(rapid.IntRange(1, len(c.Steps)).Draw(t, "step"))
 	change := func(op contract.Request) { _, err = w.Change(ctx, call, op) }
 	switch pick(t, "claim", "claim", "claim", "add", "decide", "start", "ask", "edit", "drop", "confirm", "checkpoint", "restore", "done") {
@@ -78,7 +79,8 @@ func play(t *rapid.T, actors []contract.Role, after func(w *world, before contra
 	for range 20 {
 		w.sh("mkdir -p src; : >.git/ran; " + pick(t,
 			"touch src/a", "touch src/b", "rm -f src/a", "touch stray", "echo 'exit 0' >check.sh", "rm -f stray; git checkout -q check.sh"))
-		before, was := w.contract(), w.everything()
+		before := w.contract()
+		was := w.everything()
 		call := *w.agent
 		call.Actor.Role = pick(t, actors...)
 		call.Expect = pick(t, nil, nil, nil, &before.Version, new(before.Version-1))
@@ -113,7 +115,8 @@ func (w *world) wantReplay() {
 	}
 	got, err1 := json.Marshal(replayed)
 	want, err2 := json.Marshal(w.contract())
-	if must(w.t, errors.Join(err1, err2)); string(got) != string(want) {
+	must(w.t, errors.Join(err1, err2))
+	if string(got) != string(want) {
 		w.t.Fatalf("the log replays to\n%s\nwant\n%s", got, want)
 	}
 }
@@ -128,7 +131,8 @@ func TestRandomRequestsByRandomActors(t *testing.T) {
 				}
 				for i := 0; s.Status == contract.Verified && i < len(s.Checks); i++ {
 					e, err := w.store.Evidence(1, s.Seal.Evidence[i])
-					if must(t, err); e.Outcome != contract.Pass || e.Command != s.Checks[i] || e.Tree != s.Seal.Tree {
+					must(t, err)
+					if e.Outcome != contract.Pass || e.Command != s.Checks[i] || e.Tree != s.Seal.Tree {
 						t.Fatalf("%s is sealed on %+v", s.ID, e)
 					}
 				}

@@ -26,14 +26,16 @@ func (ctl *Controller) Prune(ctx context.Context, call *Call, keep int) ([]contr
 		t, err := ctl.write(ctx, call, func(t *txn) error {
 			batch, err := ctl.prunable(&t.Contract, keep)
 			for _, cp := range batch {
-				t.Prune, refs = append(t.Prune, cp.ID), append(refs, cp.Ref)
+				t.Prune = append(t.Prune, cp.ID)
+				refs = append(refs, cp.Ref)
 			}
 			return err
 		})
 		if err != nil {
 			return pruned, err
 		}
-		pruned, call = append(pruned, t.Prune...), call.following(t.Task)
+		pruned = append(pruned, t.Prune...)
+		call = call.following(t.Task)
 		if err := call.Worktree.DeleteRefs(context.WithoutCancel(ctx), refs); err != nil || len(refs) < pruneBatch {
 			return pruned, err
 		}

@@ -68,7 +68,8 @@ func (ctl *Controller) Pull(ctx context.Context, call *Call, how Pulling) (view.
 	}
 	ctl.projectElsewhere(ctx, call, c.ID)
 	state, err := ctl.Look(ctx, call)
-	pulled.Task, pulled.Drift = state.Task, state.Drift
+	pulled.Task = state.Task
+	pulled.Drift = state.Drift
 	return pulled, err
 }
 
@@ -93,7 +94,8 @@ func choose(ctx context.Context, call *Call, remote *workspace.Remote, here *con
 			all = append(all, offer{p, ref, refs[ref]})
 		}
 	}
-	if wanted = narrow(all, here, selector, sticks); len(wanted) == 0 && damage != nil {
+	wanted = narrow(all, here, selector, sticks)
+	if len(wanted) == 0 && damage != nil {
 		return chosen, nil, damage
 	} else if damage != nil {
 		call.say("warning: %v", damage)
@@ -152,16 +154,20 @@ func planMerge(ctx context.Context, w *workspace.Worktree, c *contract.Contract)
 	if err != nil {
 		return m, err
 	}
-	if m.shared = refs[sharedRef(c)]; m.shared == "" {
+	m.shared = refs[sharedRef(c)]
+	if m.shared == "" {
 		return m, fault.New(fault.Usage, "task %s has not been pulled", c.ID).Try("run `stepseal pull`")
 	}
-	if m.snap, err = snapshot(ctx, w); err != nil {
+	m.snap, err = snapshot(ctx, w)
+	if err != nil {
 		return m, err
 	}
-	if m.own, err = extendLine(ctx, w, refs[lineRef(c, w)], m.snap); err != nil {
+	m.own, err = extendLine(ctx, w, refs[lineRef(c, w)], m.snap)
+	if err != nil {
 		return m, err
 	}
-	if m.tree, m.conflicts, err = w.MergeCommits(ctx, m.own, m.shared, m.snap.Omit); err != nil {
+	m.tree, m.conflicts, err = w.MergeCommits(ctx, m.own, m.shared, m.snap.Omit)
+	if err != nil {
 		return m, err
 	}
 	m.changes, err = w.Diff(ctx, m.snap.Tree, m.tree)
@@ -202,7 +208,8 @@ func (ctl *Controller) RestorePulled(ctx context.Context, call *Call) (merged vi
 	if err != nil {
 		return merged, err
 	}
-	w, call := call.Worktree, call.following(c.ID)
+	w := call.Worktree
+	call = call.following(c.ID)
 	m, err := planMerge(ctx, w, &c)
 	if err != nil {
 		return merged, err
@@ -219,7 +226,9 @@ func (ctl *Controller) RestorePulled(ctx context.Context, call *Call) (merged vi
 		if err != nil {
 			return merged, err
 		}
-		ctx, merged.Saved, merged.Files = context.WithoutCancel(ctx), saved.ID, files(&c, m.changes)
+		ctx = context.WithoutCancel(ctx)
+		merged.Saved = saved.ID
+		merged.Files = files(&c, m.changes)
 		if err := w.SetRef(ctx, undoRef(&c, w, saved.ID.String()), m.own); err != nil {
 			return merged, err
 		}

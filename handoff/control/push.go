@@ -53,7 +53,8 @@ func (ctl *Controller) Push(ctx context.Context, call *Call, how Pushing) (view.
 	if err != nil {
 		return view.Pushed{}, err
 	}
-	if s.parcel, err = ctl.gather(call, how.Prompts); err != nil {
+	s.parcel, err = ctl.gather(call, how.Prompts)
+	if err != nil {
 		return view.Pushed{}, err
 	}
 	s.Line = line
@@ -62,7 +63,9 @@ func (ctl *Controller) Push(ctx context.Context, call *Call, how Pushing) (view.
 		return view.Pushed{}, err
 	}
 	pushed, err := s.manifest(ctx, commit)
-	if pushed.DryRun, pushed.UpToDate = how.DryRun, same; err != nil || how.DryRun || same {
+	pushed.DryRun = how.DryRun
+	pushed.UpToDate = same
+	if err != nil || how.DryRun || same {
 		return pushed, err
 	}
 	for _, line := range pushed.Manifest() {
@@ -73,7 +76,8 @@ func (ctl *Controller) Push(ctx context.Context, call *Call, how Pushing) (view.
 	} else if err != nil {
 		return view.Pushed{}, err
 	}
-	if ctx = context.WithoutCancel(ctx); !s.movedOn {
+	ctx = context.WithoutCancel(ctx)
+	if !s.movedOn {
 		err = s.w.SetRef(ctx, lineRef(&c, s.w), s.own)
 	}
 	return pushed, errors.Join(err, remember(ctx, s.w, &c, commit, s.Line))
@@ -87,10 +91,12 @@ func overtaken(c *contract.Contract, remote *workspace.Remote) error {
 // prepareShipment reads the remote, and refuses to go on unless this clone has all of it.
 func (ctl *Controller) prepareShipment(ctx context.Context, call *Call, c *contract.Contract, remote string) (s *shipment, err error) {
 	s = &shipment{w: call.Worktree, ref: remotePrefix + c.UID}
-	if s.remote, err = s.w.Remote(ctx, remote, call.Env); err != nil {
+	s.remote, err = s.w.Remote(ctx, remote, call.Env)
+	if err != nil {
 		return nil, err
 	}
-	if s.refs, err = s.w.Refs(ctx, refPrefix(c)); err != nil {
+	s.refs, err = s.w.Refs(ctx, refPrefix(c))
+	if err != nil {
 		return nil, err
 	}
 	if there := s.remote.Refs(s.ref)[s.ref]; there != "" {
@@ -120,7 +126,8 @@ func (s *shipment) commit(ctx context.Context) (commit string, same bool, err er
 	if len(content) > maxParcel {
 		return "", false, fault.New(fault.Usage, "the task and its log are over the limit of 128 MiB").Try("carry on in a new task")
 	}
-	if s.trees, err = citedTrees(ctx, s.w, &s.Contract); err != nil {
+	s.trees, err = citedTrees(ctx, s.w, &s.Contract)
+	if err != nil {
 		return "", false, err
 	}
 	tree, err := s.w.Pack(ctx, parcelFile, content, s.trees)
@@ -168,11 +175,13 @@ func (s *shipment) manifest(ctx context.Context, commit string) (view.Pushed, er
 	}
 	present := map[string]bool{}
 	for _, ch := range changes {
-		if present[ch.Blob] = true; ch.Blob != "" {
+		present[ch.Blob] = true
+		if ch.Blob != "" {
 			pushed.Uncommitted = append(pushed.Uncommitted, contract.Path(ch.Path).String())
 		}
 	}
-	if pushed.Commits, err = s.remote.Unpushed(ctx, commit); err != nil {
+	pushed.Commits, err = s.remote.Unpushed(ctx, commit)
+	if err != nil {
 		return pushed, err
 	}
 	loose, err := s.remote.Loose(ctx, append(s.commits(), s.trees...), pushed.Commits)

@@ -58,11 +58,13 @@ func rewindLine(ctx context.Context, w *workspace.Worktree, c *contract.Contract
 // lineFor returns the commit of the files to send, and checkpoints them. Work that
 // was pulled but never restored is merged in, so that a push never takes it back.
 func (ctl *Controller) lineFor(ctx context.Context, call *Call, s *shipment, c *contract.Contract, dryRun bool) (line string, err error) {
-	own, shared := s.refs[lineRef(c, s.w)], s.refs[sharedRef(c)]
+	own := s.refs[lineRef(c, s.w)]
+	shared := s.refs[sharedRef(c)]
 	if err := ctl.stand(ctx, s, c); err != nil {
 		return "", err
 	}
-	if s.own, err = extendLine(ctx, s.w, own, s.snap); err != nil {
+	s.own, err = extendLine(ctx, s.w, own, s.snap)
+	if err != nil {
 		return "", err
 	}
 	switch {
@@ -100,7 +102,8 @@ func (ctl *Controller) stand(ctx context.Context, s *shipment, c *contract.Contr
 		}
 	}
 	latest := all[len(all)-1]
-	if s.movedOn = s.snap.Tree != latest.Tree && s.snap.Tree != ours.Tree; !s.movedOn {
+	s.movedOn = s.snap.Tree != latest.Tree && s.snap.Tree != ours.Tree
+	if !s.movedOn {
 		return nil
 	}
 	if ours.ID != 0 && latest.From != "" && !s.w.Contains(ctx, s.refs[lineRef(c, s.w)], s.refs[sharedRef(c)]) {

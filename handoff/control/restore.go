@@ -48,7 +48,8 @@ func (ctl *Controller) restore(ctx context.Context, call *Call, op *contract.Res
 		if err != nil {
 			return err
 		}
-		if plan, err = planRestore(ctx, newComparison(w, &t.Contract, present), target); err != nil {
+		plan, err = planRestore(ctx, newComparison(w, &t.Contract, present), target)
+		if err != nil {
 			return err
 		}
 		_, err = t.checkpoint(present, "before restoring "+op.To.String())
@@ -57,7 +58,8 @@ func (ctl *Controller) restore(ctx context.Context, call *Call, op *contract.Res
 	if err != nil {
 		return view.Restored{}, err
 	}
-	ctx, op.Saved = context.WithoutCancel(ctx), saved.Checkpoint.ID
+	ctx = context.WithoutCancel(ctx)
+	op.Saved = saved.Checkpoint.ID
 	if err := w.Restore(ctx, present, plan.base.Tree); err != nil {
 		return view.Restored{}, err
 	}

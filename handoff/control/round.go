@@ -57,14 +57,17 @@ func (ctl *Controller) OpenRound(ctx context.Context, call *Call, a Assignment) 
 	c := state.Task.Contract
 	r := &Round{ctl: ctl, call: call.following(c.ID), state: state}
 	record := &contract.Round{Worktree: call.Worktree.ID, Step: a.Step, Slot: a.Slot, Version: c.Version}
-	if record.Base, err = ctl.base(ctx, call.Worktree, &c, &state.Drift); err != nil {
+	record.Base, err = ctl.base(ctx, call.Worktree, &c, &state.Drift)
+	if err != nil {
 		return nil, err
 	}
 	if a.Step != 0 {
-		if r.Step, err = c.Workable(a.Step); err != nil {
+		r.Step, err = c.Workable(a.Step)
+		if err != nil {
 			return nil, err
 		}
-		record.Phase, record.Risk = r.Step.Phase, r.Step.Risk
+		record.Phase = r.Step.Phase
+		record.Risk = r.Step.Risk
 	}
 	_, err = ctl.write(ctx, r.call, func(t *txn) error {
 		tickets, err := ctl.store.Tickets(t.Task)
@@ -78,7 +81,8 @@ func (ctl *Controller) OpenRound(ctx context.Context, call *Call, a Assignment) 
 			Packet: filepath.Join("packets", c.ID.String(), id.String()+".md"),
 			Rungs:  []contract.Rung{{Status: contract.Requested, At: ctl.now()}}, Round: record,
 		}
-		t.Tickets, t.quiet = []contract.Ticket{r.Ticket}, true
+		t.Tickets = []contract.Ticket{r.Ticket}
+		t.quiet = true
 		return errors.Join(err, t.Contract.Writable(), ctl.writeFile(r.Ticket.Packet, r.Packet(a.Duty, nil)))
 	})
 	return r, err
@@ -86,13 +90,16 @@ func (ctl *Controller) OpenRound(ctx context.Context, call *Call, a Assignment) 
 
 func (r *Round) inherit(c *contract.Contract, record *contract.Round, tickets []contract.Ticket) {
 	if it := c.ApprovedWork(record.Step); it != nil {
-		r.Inherited, r.approval, record.Base = &Work{Tree: it.To, Source: it.ID.String()}, it.ID, it.From
+		r.Inherited = &Work{Tree: it.To, Source: it.ID.String()}
+		r.approval = it.ID
+		record.Base = it.From
 		return
 	}
 	for _, ticket := range slices.Backward(tickets) {
 		if last := ticket.Round; last != nil && last.Step == record.Step {
 			if last.Ending == contract.RoundStopped && last.Executor != "" && r.unchangedSince(c, last.Version) == nil {
-				r.Inherited, record.Base = &Work{last.Tree, last.Claim, last.Executor, ticket.ID.String()}, last.Base
+				r.Inherited = &Work{last.Tree, last.Claim, last.Executor, ticket.ID.String()}
+				record.Base = last.Base
 			}
 			return
 		}
@@ -150,7 +157,8 @@ func (r *Round) Record(ctx context.Context, turn contract.Turn, output string) e
 	record := r.Ticket.Round
 	turn.Problem = r.line(turn.Problem)
 	turn.Log = filepath.Join("rounds", r.call.Task.String(), fmt.Sprintf("%s-%d-%s.log", r.Ticket.ID, len(record.Turns)+1, turn.Duty))
-	if record.Turns = append(record.Turns, turn); turn.Problem == "" {
+	record.Turns = append(record.Turns, turn)
+	if turn.Problem == "" {
 		r.Ticket.Climb(contract.Acknowledged, "", r.ctl.now())
 	}
 	return errors.Join(r.ctl.writeFile(turn.Log, r.Clean(output)), r.save(ctx))
@@ -160,7 +168,8 @@ func (r *Round) Record(ctx context.Context, turn contract.Turn, output string) e
 // would read the whole tree again.
 func (r *Round) save(ctx context.Context) error {
 	_, err := r.ctl.write(ctx, r.call, func(t *txn) error {
-		t.Tickets, t.quiet = []contract.Ticket{r.Ticket}, true
+		t.Tickets = []contract.Ticket{r.Ticket}
+		t.quiet = true
 		return nil
 	})
 	return err
@@ -168,7 +177,8 @@ func (r *Round) save(ctx context.Context) error {
 
 // Submit keeps the round's work under a ref, whatever becomes of it.
 func (r *Round) Submit(ctx context.Context, work Work) error {
-	record, w := r.Ticket.Round, r.call.Worktree
+	record := r.Ticket.Round
+	w := r.call.Worktree
 	parent, err := w.Commit(ctx, record.Base, "", "stepseal: the base of round "+r.Ticket.ID.String())
 	if err != nil {
 		return err
@@ -181,13 +191,18 @@ func (r *Round) Submit(ctx context.Context, work Work) error {
 	if err := w.SetRef(ctx, ref, commit); err != nil {
 		return err
 	}
-	record.Tree, record.Ref, record.Claim, record.Executor = work.Tree, ref, r.line(work.Claim), work.Executor
+	record.Tree = work.Tree
+	record.Ref = ref
+	record.Claim = r.line(work.Claim)
+	record.Executor = work.Executor
 	return r.save(ctx)
 }
 
 // ended returns the ticket as it is once the round has ended.
 func (r *Round) ended(ending contract.Ending, reason string) contract.Ticket {
-	ticket, record, status := r.Ticket, *r.Ticket.Round, contract.TicketFailed
+	ticket := r.Ticket
+	record := *r.Ticket.Round
+	status := contract.TicketFailed
 	if slices.Contains([]contract.Ending{contract.RoundSealed, contract.RoundHeld, contract.RoundAnswered}, ending) {
 		status = contract.TicketClosed
 	}

@@ -190,7 +190,9 @@ const (
 func (l *liveCheck) show(run *view.Run, c cleaner) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.run, l.cleaner, l.tail = run, c, nil
+	l.run = run
+	l.cleaner = c
+	l.tail = nil
 }
 
 func (l *liveCheck) write(output []byte) {

@@ -66,7 +66,9 @@ func (t *txn) create(op *contract.Create, snap workspace.Snapshot) error {
 	if err != nil {
 		return err
 	}
-	op.ID, op.UID, op.Checkpoint = t.Task, hex.EncodeToString(uid), cp.ID
+	op.ID = t.Task
+	op.UID = hex.EncodeToString(uid)
+	op.Checkpoint = cp.ID
 	return t.apply(op)
 }
 

@@ -28,9 +28,11 @@ func (ctl *Controller) Resume(ctx context.Context, call *Call, budget int) (view
 	}
 	packet := view.Packet{Task: state.Task.ID, Version: state.Task.Version}
 	if state.Drift.BranchChanged && call.Task == 0 {
-		packet.Text, packet.Withheld = handoff.OtherBranch(state), true
+		packet.Text = handoff.OtherBranch(state)
+		packet.Withheld = true
 	} else {
-		if state.Arrival, err = ctl.arrival(&state); err != nil {
+		state.Arrival, err = ctl.arrival(&state)
+		if err != nil {
 			return view.Packet{}, err
 		}
 		state.Unread = call.Unread
@@ -42,7 +44,8 @@ func (ctl *Controller) Resume(ctx context.Context, call *Call, budget int) (view
 
 func (ctl *Controller) arrival(state *handoff.State) (string, error) {
 	tickets, err := ctl.store.Tickets(state.Task.ID)
-	if tickets = handoffs(tickets); err != nil || len(tickets) == 0 {
+	tickets = handoffs(tickets)
+	if err != nil || len(tickets) == 0 {
 		return "", err
 	}
 	last := tickets[len(tickets)-1]

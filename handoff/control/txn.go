@@ -24,7 +24,8 @@ type txn struct {
 // write runs fill on the call's task under the lock, and commits what it gathered.
 func (ctl *Controller) write(ctx context.Context, call *Call, fill func(*txn) error) (*txn, error) {
 	return ctl.transact(ctx, call, func(t *txn) (err error) {
-		if t.Contract, err = ctl.expected(call); err != nil {
+		t.Contract, err = ctl.expected(call)
+		if err != nil {
 			return err
 		}
 		t.Task = t.Contract.ID
@@ -49,7 +50,8 @@ func (ctl *Controller) transact(ctx context.Context, call *Call, fill func(*txn)
 	if err := t.commit(context.WithoutCancel(ctx)); err != nil {
 		return t, err
 	}
-	if ctl.outdate(); !t.quiet {
+	ctl.outdate()
+	if !t.quiet {
 		ctl.notify(Changed)
 	}
 	return t, nil
@@ -100,7 +102,8 @@ func (t *txn) makeCurrent() error {
 
 func (ctl *Controller) place(call *Call) (Place, error) {
 	place, err := ctl.store.Place(call.Worktree.ID)
-	place.Worktree, place.Root = call.Worktree.ID, call.Worktree.Root
+	place.Worktree = call.Worktree.ID
+	place.Root = call.Worktree.Root
 	return place, err
 }
 
@@ -108,7 +111,8 @@ func (ctl *Controller) place(call *Call) (Place, error) {
 // ever names a checkpoint that cannot be restored.
 func (t *txn) commit(ctx context.Context) error {
 	t.Receipt = t.call.receipt
-	cp, w := t.Checkpoint, t.call.Worktree
+	cp := t.Checkpoint
+	w := t.call.Worktree
 	if cp == nil {
 		return t.ctl.store.Commit(t.Write)
 	}
@@ -117,7 +121,8 @@ func (t *txn) commit(ctx context.Context) error {
 		return err
 	}
 	cp.Commit, cp.Ref, cp.Version = commit, checkpointRef(&t.Contract, cp.ID), t.Contract.Version
-	if t.state, err = t.ctl.see(ctx, w, t.Contract, t.snap, *cp); err != nil {
+	t.state, err = t.ctl.see(ctx, w, t.Contract, t.snap, *cp)
+	if err != nil {
 		return err
 	}
 	t.Handoff = handoff.Document(t.state)

@@ -32,7 +32,8 @@ func (ctl *Controller) Verify(ctx context.Context, call *Call, v Verification) (
 	if err != nil {
 		return view.Verdict{}, err
 	}
-	if v.Step, err = stepInHand(&c, v.Step); err != nil {
+	v.Step, err = stepInHand(&c, v.Step)
+	if err != nil {
 		return view.Verdict{}, err
 	}
 	if err := contract.Bounded(v.Text); err != nil {

@@ -47,7 +47,8 @@ const fence = "+++\n"
 func parse(name, text string) (Lesson, error) {
 	l := Lesson{sum: digest(text)}
 	var h header
-	body, lines := text, strings.Split(text, "\n")
+	body := text
+	lines := strings.Split(text, "\n")
 	isFence := func(line string) bool { return strings.TrimSpace(line)+"\n" == fence }
 	if opens := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" }); opens >= 0 && isFence(lines[opens]) {
 		rest := lines[opens+1:]
@@ -63,8 +64,14 @@ func parse(name, text string) (Lesson, error) {
 		}
 		body = strings.Join(rest[closes+1:], "\n")
 	}
-	l.Text, l.Owner, l.Task, l.Evidence, l.Paths = strings.TrimSpace(redact.Plain(body)), h.Owner, h.Task, h.Evidence, h.Paths
-	l.Reviewed, l.ReviewBy, l.files = dateText(h.Reviewed), dateText(h.ReviewBy), h.Files
+	l.Text = strings.TrimSpace(redact.Plain(body))
+	l.Owner = h.Owner
+	l.Task = h.Task
+	l.Evidence = h.Evidence
+	l.Paths = h.Paths
+	l.Reviewed = dateText(h.Reviewed)
+	l.ReviewBy = dateText(h.ReviewBy)
+	l.files = h.Files
 	if err := (&contract.LessonSpec{Text: l.Text, Paths: l.Paths}).Validate(); err != nil {
 		return l, fmt.Errorf("%s: %w", name, err)
 	}

@@ -32,7 +32,10 @@ func TestALessonIsReadBackAsItWasWrittenWhateverItHolds(t *testing.T) {
 	}
 	l, err := shelf.Add(about, spring, nil)
 	must(t, err)
-	about.ID, about.File, about.Reviewed, about.ReviewBy = l.ID, contract.Path(Dir+"/"+l.ID+".md"), "2026-03-01", "2026-08-28"
+	about.ID = l.ID
+	about.File = contract.Path(Dir + "/" + l.ID + ".md")
+	about.Reviewed = "2026-03-01"
+	about.ReviewBy = "2026-08-28"
 	if diff := cmp.Diff(about, l.Lesson); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
@@ -82,7 +85,8 @@ func TestFlagsFollowTheDateAndTheLessonsOwnFiles(t *testing.T) {
 }
 
 func TestALinkIsNeitherReadNorWrittenThrough(t *testing.T) {
-	shelf, outside := Shelf{t.TempDir(), t.TempDir()}, t.TempDir()
+	shelf := Shelf{t.TempDir(), t.TempDir()}
+	outside := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(outside, "diary.md"), []byte("private"), 0o600))
 	must(t, os.Mkdir(filepath.Join(shelf.Root, ".stepseal"), 0o700))
 	must(t, os.Symlink(outside, filepath.Join(shelf.Root, Dir)))

@@ -22,12 +22,15 @@ const pathWeight = 2
 // Rank returns the lessons that share a word or a path with the query, the
 // best first. Words are scored by BM25, so rare ones count for most.
 func Rank(lessons []Lesson, q Query) []Lesson {
-	counts, sizes := make([]map[string]int, len(lessons)), make([]float64, len(lessons))
-	holders, total := map[string]int{}, 1.0
+	counts := make([]map[string]int, len(lessons))
+	sizes := make([]float64, len(lessons))
+	holders := map[string]int{}
+	total := 1.0
 	for i, l := range lessons {
 		counts[i] = map[string]int{}
 		for _, term := range terms(l.Text + " " + strings.Join(l.Paths, " ")) {
-			if counts[i][term]++; counts[i][term] == 1 {
+			counts[i][term]++
+			if counts[i][term] == 1 {
 				holders[term]++
 			}
 			sizes[i]++

@@ -73,7 +73,9 @@ func (s Shelf) read(name string) (Lesson, error) {
 		return l, fault.New(fault.Usage, "%v", err).Try("correct the file")
 	}
 	_, untrusted := os.Stat(filepath.Join(s.TrustDir, l.sum))
-	l.ID, l.File, l.Unreviewed = idOf(name), contract.Path(name), untrusted != nil
+	l.ID = idOf(name)
+	l.File = contract.Path(name)
+	l.Unreviewed = untrusted != nil
 	return l, nil
 }
 

@@ -16,7 +16,9 @@ func linkedLikeBead(n *node) bool {
 func (r *reader) beads(issues []*node) error {
 	r.Format, r.Title = "beads", cmp.Or(r.Title, "beads issues")
 	e := r.entries("priority", "issuetype", "type", "labels", "ephemeral", "istemplate")
-	priority, parents, byKey := map[*item]float64{}, map[*item]string{}, map[string]*item{}
+	priority := map[*item]float64{}
+	parents := map[*item]string{}
+	byKey := map[string]*item{}
 	for _, n := range issues {
 		key := n.get("id").String()
 		if why := notAnIssue(n); why != "" {
@@ -31,14 +33,16 @@ func (r *reader) beads(issues []*node) error {
 		}
 		r.setStatus(it, n.get("status").String())
 		it.groups, parents[it] = n.get("labels").strings(), r.links(it, n)
-		priority[it], byKey[key] = urgency(n.get("priority")), it
+		priority[it] = urgency(n.get("priority"))
+		byKey[key] = it
 		if it.Status == contract.Blocked && len(it.needs) > 0 {
 			it.Status = contract.Pending // The order of the steps says that already.
 		}
 	}
 	e.close()
 	for _, it := range r.items {
-		if it.parent = byKey[parents[it]]; parents[it] == "" {
+		it.parent = byKey[parents[it]]
+		if parents[it] == "" {
 			it.parent = nil
 		} else if it.parent == nil {
 			r.skip(it.Line, "%s: its parent %s, which is not in the file", it.name(), excerpt(parents[it]))
@@ -93,7 +97,8 @@ func groupByEpic(items []*item) {
 	epics := map[*item]bool{}
 	for _, it := range items {
 		for above, n := it.parent, 0; above != nil && n < deepest; above, n = above.parent, n+1 {
-			it.groups, it.Phase = append(it.groups, above.Key, above.Title), above.Title
+			it.groups = append(it.groups, above.Key, above.Title)
+			it.Phase = above.Title
 			if !epics[above] {
 				epics[above], above.groups, above.Phase = true, append(above.groups, above.Key, above.Title), cmp.Or(above.Phase, above.Title)
 			}

@@ -34,7 +34,8 @@ func (r *reader) checklist(blocks []*block) error {
 		}
 		switch {
 		case b.heading == 1 && headings == [7]string{} && len(items) == 0:
-			r.Title, headings[0] = titleLead().ReplaceAllString(oneLine(b.text()), ""), b.text()
+			r.Title = titleLead().ReplaceAllString(oneLine(b.text()), "")
+			headings[0] = b.text()
 		case b.heading > 0:
 			headings[b.heading] = oneLine(b.text())
 			clear(headings[b.heading+1:])
@@ -74,9 +75,13 @@ func (r *reader) boxed(b *block) *item {
 
 func (r *reader) listed(b *block, status contract.StepStatus) *item {
 	it := itemAt(b.line)
-	it.Title, it.Phase, it.Status, it.Checks = oneLine(b.text()), b.phase, status, checksIn(b.text())
+	it.Title = oneLine(b.text())
+	it.Phase = b.phase
+	it.Status = status
+	it.Checks = checksIn(b.text())
 	if it.Title == "" {
-		it.Title, it.omitted = "a checkbox", "it has no text"
+		it.Title = "a checkbox"
+		it.omitted = "it has no text"
 	}
 	r.items = append(r.items, it)
 	return it
@@ -125,7 +130,8 @@ func (r *reader) identify() {
 	places := map[string]int{}
 	for i, it := range r.items {
 		if ids[i] != nil && 2*count > len(r.items) {
-			it.Key, it.Title = ids[i][1], it.Title[len(ids[i][0]):]
+			it.Key = ids[i][1]
+			it.Title = it.Title[len(ids[i][0]):]
 			places[strings.ToLower(it.Key)] = i
 		}
 		if tags := leadingTag().FindString(it.Title); tags != it.Title {

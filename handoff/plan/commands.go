@@ -56,7 +56,8 @@ func codeSpans(text string) func(yield func(before, span string) bool) {
 				return
 			}
 			text = after
-			if span = strings.TrimSpace(span); span != "" && !strings.Contains(span, "\n") && !yield(before, span) {
+			span = strings.TrimSpace(span)
+			if span != "" && !strings.Contains(span, "\n") && !yield(before, span) {
 				return
 			}
 		}

@@ -45,8 +45,10 @@ func (e *entries) add(n *node, key string) (*item, error) {
 
 	it := itemAt(n.line)
 	first, rest, _ := strings.Cut(title.String(), "\n")
-	it.Key, it.Title = excerptTo(key, 200), oneLine(first)
-	detail, proofs := []string{rest}, []string{it.Title}
+	it.Key = excerptTo(key, 200)
+	it.Title = oneLine(first)
+	detail := []string{rest}
+	proofs := []string{it.Title}
 	for _, key := range proseKeys {
 		if member := n.get(key); member != nil && member != title {
 			detail = append(detail, member.String())
@@ -56,11 +58,13 @@ func (e *entries) add(n *node, key string) (*item, error) {
 		proofs = append(proofs, n.get(key).strings()...)
 	}
 	commands, prose := e.commandsOf(n)
-	if proofs = append(proofs, prose...); len(proofs) > 1 { // They go first, where a packet that is cut keeps them.
+	proofs = append(proofs, prose...)
+	if len(proofs) > 1 { // They go first, where a packet that is cut keeps them.
 		detail = slices.Insert(detail, 0, "Done when:\n- "+strings.Join(proofs[1:], "\n- "))
 	}
 	it.Detail = strings.Join(slices.DeleteFunc(detail, func(text string) bool { return text == "" }), "\n")
-	if it.Checks = commands; len(it.Checks) == 0 && !n.has("checks") {
+	it.Checks = commands
+	if len(it.Checks) == 0 && !n.has("checks") {
 		it.Checks = checksIn(proofs...)
 	}
 	e.note(n)

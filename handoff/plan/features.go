@@ -22,17 +22,20 @@ func (r *reader) features(root, list *node) error {
 	e := r.entries(append([]string{"passes", "done", "completed", "state", "priority"}, phaseKeys...)...)
 	r.terms(root)
 	e.note(root, list.key, "project", "projectname", "objective", "goal", "rules", "constraints", "requirements")
-	priority, stateful := map[*item]float64{}, false
+	priority := map[*item]float64{}
+	stateful := false
 	for _, n := range list.values {
 		it, err := e.add(n, n.get("id").String())
 		if err != nil {
 			return err
 		}
-		it.Phase, it.needs = oneLine(n.get(phaseKeys...).String()), n.get(needsKeys...).strings()
+		it.Phase = oneLine(n.get(phaseKeys...).String())
+		it.needs = n.get(needsKeys...).strings()
 		if err := r.featureStatus(it, n); err != nil {
 			return err
 		}
-		priority[it], stateful = urgency(n.get("priority")), stateful || n.has("state")
+		priority[it] = urgency(n.get("priority"))
+		stateful = stateful || n.has("state")
 	}
 	e.close()
 	r.items = byUrgency(r.items, priority)
@@ -46,7 +49,8 @@ func (r *reader) terms(root *node) {
 	r.Title = cmp.Or(oneLine(root.get("title", "project", "projectname", "name").String()), r.Title)
 	r.Objective = root.get("objective", "goal", "description").String()
 	rules := root.get("constraints", "rules")
-	if r.Constraints = rules.strings(); len(rules.members()) > 0 {
+	r.Constraints = rules.strings()
+	if len(rules.members()) > 0 {
 		r.Constraints = nil
 		for _, rule := range rules.members() {
 			r.Constraints = append(r.Constraints, rule.name+": "+oneLine(rule.String()))

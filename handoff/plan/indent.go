@@ -41,7 +41,8 @@ func outdent(lines []string) {
 
 func columns(indent string) (n int) {
 	for _, c := range indent {
-		if n++; c == '\t' {
+		n++
+		if c == '\t' {
 			n = (n + 3) / 4 * 4
 		}
 	}

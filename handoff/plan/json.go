@@ -88,13 +88,15 @@ var opensJSON = pattern(`\A\s*(?:\{\s*(?:"|\}|'|//|\z)|\[\s*(?:\{|"|//|\]\s*\z|\
 
 // jsonStart is where JSON begins, after at most a few lines of title, or -1.
 func jsonStart(text string) int {
-	at, above := 0, 0
+	at := 0
+	above := 0
 	for line := range strings.Lines(text) {
 		if strings.TrimSpace(line) != "" {
 			if opensJSON().MatchString(text[at:]) {
 				return at
 			}
-			if above++; above > 3 || hasBox(line) || labelled(line) || strings.ContainsAny(line, "`~") {
+			above++
+			if above > 3 || hasBox(line) || labelled(line) || strings.ContainsAny(line, "`~") {
 				break
 			}
 		}
@@ -143,7 +145,8 @@ func isJSONLines(text string) bool {
 func (r *reader) byShape(root *node) error {
 	list := root.get("features", "userstories", "stories", "tasks", "issues", "items", "steps")
 	if root.kind == '[' {
-		list, root = root, nil
+		list = root
+		root = nil
 	}
 	some := func(keys ...string) bool {
 		return slices.ContainsFunc(list.list(), func(n *node) bool { return n.has(keys...) })
@@ -191,14 +194,16 @@ type decoder struct {
 func (d *decoder) token() (json.Token, error) {
 	token, err := d.Token()
 	end := int(d.InputOffset())
-	d.line, d.read = d.line+strings.Count(d.text[d.read:end], "\n"), end
+	d.line = d.line + strings.Count(d.text[d.read:end], "\n")
+	d.read = end
 	return token, err
 }
 
 func (d *decoder) value() (*node, error) {
 	token, err := d.token()
 	n := &node{line: d.line}
-	if n.kind, _ = token.(json.Delim); n.kind == 0 {
+	n.kind, _ = token.(json.Delim)
+	if n.kind == 0 {
 		if token != nil {
 			n.text = fmt.Sprint(token)
 		}
@@ -212,10 +217,12 @@ func (d *decoder) value() (*node, error) {
 	for d.More() {
 		var name string
 		if n.kind == '{' {
-			if token, err = d.token(); err != nil {
+			token, err = d.token()
+			if err != nil {
 				return nil, err
 			}
-			if name, _ = token.(string); named[name] && name != "//" {
+			name, _ = token.(string)
+			if named[name] && name != "//" {
 				return nil, fmt.Errorf("the key %q is given twice", excerpt(name))
 			}
 			named[name] = true
@@ -224,7 +231,8 @@ func (d *decoder) value() (*node, error) {
 		if err != nil {
 			return nil, err
 		}
-		value.name, value.key = name, separators.Replace(strings.ToLower(name))
+		value.name = name
+		value.key = separators.Replace(strings.ToLower(name))
 		n.values = append(n.values, value)
 	}
 	_, err = d.token()

@@ -31,7 +31,8 @@ func partOf(label string) (p part, known bool) {
 	if i := strings.IndexAny(label, "(["); i > 0 {
 		label = label[:i]
 	}
-	if p, known = partNamed(label); known {
+	p, known = partNamed(label)
+	if known {
 		return p, true
 	}
 	// Two labels may be joined, as in "Risks / Blockers".
@@ -80,7 +81,8 @@ func cutLabel(line string) (label, rest string, ok bool) {
 		return m[1], line[len(m[0]):], true
 	}
 	if at := strings.IndexAny(line, ":："); at > 0 {
-		label, rest = line[:at], strings.TrimLeft(line[at:], ":：")
+		label = line[:at]
+		rest = strings.TrimLeft(line[at:], ":：")
 		if opened := len(label) - len(strings.TrimLeft(label, "*_")); opened > 0 && !strings.HasSuffix(label, label[:opened]) {
 			rest = strings.TrimPrefix(rest, label[:opened])
 		}
@@ -130,7 +132,8 @@ func splitItems(line string, commas bool) []string {
 		items = splitAt(line, ",，、")
 	}
 	for i, text := range items {
-		if items[i] = strings.TrimRight(strings.TrimSpace(text), ".。"); i > 0 {
+		items[i] = strings.TrimRight(strings.TrimSpace(text), ".。")
+		if i > 0 {
 			items[i] = strings.TrimPrefix(items[i], "and ")
 		}
 	}
@@ -139,7 +142,9 @@ func splitItems(line string, commas bool) []string {
 
 func splitAt(line, separators string) []string {
 	var items []string
-	from, depth, code := 0, 0, false
+	from := 0
+	depth := 0
+	code := false
 	for i, c := range line {
 		switch {
 		case c == '`':
@@ -151,7 +156,8 @@ func splitAt(line, separators string) []string {
 			depth = max(depth-1, 0)
 		case c == ',' && i > 0 && i+1 < len(line) && isNumber(line[i-1:i]) && isNumber(line[i+1:i+2]):
 		case depth == 0 && strings.ContainsRune(separators, c):
-			items, from = append(items, line[from:i]), i+len(string(c))
+			items = append(items, line[from:i])
+			from = i + len(string(c))
 		}
 	}
 	return append(items, line[from:])

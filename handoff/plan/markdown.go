@@ -72,7 +72,8 @@ func (r *reader) tidy(source string) (string, error) {
 		if rest := strings.TrimLeft(line, " \t>*+-0123456789.)"); len(line)-len(rest) > deepest && (rest != "" || strings.Trim(line, " \t-*") != "") {
 			return "", r.broken(i+1, "the line is nested too deeply")
 		}
-		if lines[i] = tidyLine(line); wrapper().MatchString(line) && !hasBox(line) {
+		lines[i] = tidyLine(line)
+		if wrapper().MatchString(line) && !hasBox(line) {
 			lines[i] = "" // It would take the list under it for HTML.
 		}
 	}
@@ -82,7 +83,13 @@ func (r *reader) tidy(source string) (string, error) {
 
 func tidyLine(line string) string {
 	m := opening().FindStringSubmatch(line[:min(len(line), 300)])
-	indent, bullet, gap, box, mark, glyph, rest := m[1], m[2], m[3], m[4], m[5], m[6], line[len(m[0]):]
+	indent := m[1]
+	bullet := m[2]
+	gap := m[3]
+	box := m[4]
+	mark := m[5]
+	glyph := m[6]
+	rest := line[len(m[0]):]
 	foreign := len(bullet) > 1 && bullet[0] >= 0x80
 	if foreign || bullet == "" {
 		bullet = "-"
@@ -110,14 +117,16 @@ func tidyLine(line string) string {
 
 // commonIndent is what all lines begin with, as when a plan was pasted.
 func commonIndent(lines []string) string {
-	margin, first := "", true
+	margin := ""
+	first := true
 	for _, line := range lines {
 		rest := strings.TrimLeft(line, " \t")
 		if rest == "" {
 			continue
 		}
 		if first {
-			margin, first = line[:len(line)-len(rest)], false
+			margin = line[:len(line)-len(rest)]
+			first = false
 		}
 		for !strings.HasPrefix(line, margin) {
 			margin = margin[:len(margin)-1]
@@ -169,7 +178,8 @@ func (w *walker) walk(parent ast.Node, owner *block) {
 		if parent.Kind() == ast.KindListItem && n.PreviousSibling() == nil {
 			b.bullet, b.heading, owner = true, 0, b
 			if m := boxed().FindStringSubmatch(b.lines[0]); m != nil && strings.HasPrefix(b.lines[0][len(m[0]):], boxEnd) {
-				b.box, b.lines[0] = m[1], b.lines[0][len(m[0]):]
+				b.box = m[1]
+				b.lines[0] = b.lines[0][len(m[0]):]
 			}
 		}
 		w.keep(b)
@@ -192,7 +202,8 @@ func (w *walker) block(n ast.Node, owner *block) *block {
 // keep names the boxes that are in a block but begin no list item, as in a table.
 func (w *walker) keep(b *block) {
 	for i, line := range b.lines {
-		if b.lines[i] = strings.ReplaceAll(line, boxEnd, ""); (i > 0 || b.box == "") && hasBox(line) {
+		b.lines[i] = strings.ReplaceAll(line, boxEnd, "")
+		if (i > 0 || b.box == "") && hasBox(line) {
 			w.skip(b.line+i, "a checkbox that begins no list item: %s", excerpt(b.lines[i]))
 		}
 	}
@@ -208,7 +219,8 @@ func (w *walker) passOver(b *block, html bool) {
 	case boxes:
 		w.skip(b.line, "the checkboxes in a block of code: %s", excerpt(code))
 	case !html && code != "":
-		b.lines, b.code = strings.Split(code, "\n"), true
+		b.lines = strings.Split(code, "\n")
+		b.code = true
 		w.found = append(w.found, b)
 	}
 }

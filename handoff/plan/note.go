@@ -29,7 +29,8 @@ func outlineOf(blocks []*block, headingsOnly bool) *outline {
 	o := &outline{sections: []*section{{line: 1}}, labels: map[*block]bool{}}
 	level := 0
 	for _, b := range blocks {
-		p, known := other, false
+		p := other
+		known := false
 		if b.heading > 0 {
 			p, known = partOf(b.text())
 		}
@@ -42,7 +43,8 @@ func outlineOf(blocks []*block, headingsOnly bool) *outline {
 		case b.heading > level && level > 0 && !known && o.last().part != other && o.last().part != grouping:
 			o.last().phase = oneLine(b.text())
 		case b.heading > 0:
-			o.sections, level = append(o.sections, &section{part: p, label: b.text(), line: b.line}), b.heading
+			o.sections = append(o.sections, &section{part: p, label: b.text(), line: b.line})
+			level = b.heading
 		case headingsOnly || b.box != "" || b.code || b.owner != nil && !o.labels[b.owner]:
 			o.add(b)
 		default:
@@ -56,7 +58,8 @@ func (o *outline) last() *section { return o.sections[len(o.sections)-1] }
 
 func (o *outline) add(b *block) {
 	s := o.last()
-	s.blocks, b.phase = append(s.blocks, b), s.phase
+	s.blocks = append(s.blocks, b)
+	b.phase = s.phase
 }
 
 // scan looks for labels on each line of a block.
@@ -69,7 +72,8 @@ func (o *outline) scan(b *block) {
 			alone := rest == "" && !b.bullet
 			switch {
 			case known && (ok || alone), ok && alone && len(label) < 40 && o.last().part != grouping && o.last().filled():
-				o.sections, o.labels[b] = append(o.sections, &section{part: p, label: label, line: b.line + i}), true
+				o.sections = append(o.sections, &section{part: p, label: label, line: b.line + i})
+				o.labels[b] = true
 				open = &block{line: b.line + i, lines: []string{rest}}
 				o.add(open)
 			case open == nil && b.bullet:
@@ -88,7 +92,9 @@ func (o *outline) scan(b *block) {
 // isNote tells a handoff note from a checklist, which may have a heading like
 // "Next steps" too, but has checkboxes under others.
 func isNote(blocks []*block) bool {
-	parts, strays, boxes := map[part]bool{}, 0, 0
+	parts := map[part]bool{}
+	strays := 0
+	boxes := 0
 	for _, s := range outlineOf(blocks, false).sections {
 		if s.holdsSteps() {
 			parts[s.part] = true
@@ -111,7 +117,8 @@ func (r *reader) note(blocks []*block, own bool) error {
 	o := outlineOf(blocks, own)
 	if lead := o.sections[0]; o.title == "" && len(lead.blocks) > 0 && !lead.blocks[0].bullet {
 		first := lead.blocks[0]
-		o.title, first.lines = strings.TrimRight(first.lines[0], ".:"), first.lines[1:]
+		o.title = strings.TrimRight(first.lines[0], ".:")
+		first.lines = first.lines[1:]
 	}
 	r.Title = cmp.Or(titleLead().ReplaceAllString(oneLine(o.title), ""), r.Title)
 	for _, s := range o.sections {
@@ -169,7 +176,8 @@ func (r *reader) steps(s *section) {
 		case isNothing(b.text()):
 		case b.box != "":
 			it := r.boxed(b)
-			if it.parent, items[b] = above, it; b.box == " " && s.part == now {
+			it.parent, items[b] = above, it
+			if b.box == " " && s.part == now {
 				it.Status = status
 			}
 		case above != nil:
@@ -205,7 +213,8 @@ func (s *section) entries() []string {
 		case b.line == s.line:
 			entries = append(entries, slices.DeleteFunc(splitItems(text, false), isNothing)...)
 		default:
-			entries, listed[b] = append(entries, text), true
+			entries = append(entries, text)
+			listed[b] = true
 		}
 	}
 	return entries

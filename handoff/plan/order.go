@@ -36,7 +36,8 @@ func (r *reader) order(kept []*item) error {
 	}
 	for circle := findCircle(kept); circle != nil; circle = findCircle(kept) {
 		for n, i := range circle {
-			it, next := kept[i], circle[(n+1)%len(circle)]
+			it := kept[i]
+			next := circle[(n+1)%len(circle)]
 			if at := slices.Index(it.After, next); at >= stated[i] {
 				it.After = slices.Delete(it.After, at, at+1)
 				r.skip(it.Line, "%s: coming after %s, as nesting implies, since its dependencies say otherwise", it.name(), kept[next].name())
@@ -93,11 +94,13 @@ func findCircle(items []*item) []int {
 		if state[i] != 0 {
 			return circle != nil
 		}
-		state[i], path = onPath, append(path, i)
+		state[i] = onPath
+		path = append(path, i)
 		if slices.ContainsFunc(items[i].After, visit) {
 			return true
 		}
-		state[i], path = finished, path[:len(path)-1]
+		state[i] = finished
+		path = path[:len(path)-1]
 		return false
 	}
 	for i := range items {
@@ -113,9 +116,11 @@ func findCircle(items []*item) []int {
 func byUrgency(items []*item, priority map[*item]float64) []*item {
 	queue := slices.Clone(items)
 	slices.SortStableFunc(queue, func(a, b *item) int { return cmp.Compare(priority[a], priority[b]) })
-	byKey, children := map[string]*item{}, map[*item][]*item{}
+	byKey := map[string]*item{}
+	children := map[*item][]*item{}
 	for _, it := range queue {
-		byKey[strings.ToLower(it.Key)], children[it.parent] = it, append(children[it.parent], it)
+		byKey[strings.ToLower(it.Key)] = it
+		children[it.parent] = append(children[it.parent], it)
 	}
 	var sorted []*item
 	seen := map[*item]bool{nil: true}

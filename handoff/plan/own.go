@@ -25,7 +25,8 @@ var (
 func (r *reader) ownSection(s *section) bool {
 	for _, b := range s.blocks {
 		for i, line := range b.lines {
-			if b.lines[i] = strings.ReplaceAll(line, "&lt;", "<"); ownCut().MatchString(line) {
+			b.lines[i] = strings.ReplaceAll(line, "&lt;", "<")
+			if ownCut().MatchString(line) {
 				r.skip(b.line+i, "what was cut from the handoff at […]; `stepseal export --format json` or `stepseal push` carries a whole task")
 			}
 		}
@@ -42,7 +43,8 @@ func (r *reader) ownSection(s *section) bool {
 			}
 		}
 	case s.part == now: // Next lists the step in hand too.
-		s.part, s.label = other, "When it was handed over"
+		s.part = other
+		s.label = "When it was handed over"
 		return !slices.ContainsFunc(s.blocks, func(b *block) bool { return b.owner != nil })
 	case s.label != "":
 		return false
@@ -55,7 +57,8 @@ func (r *reader) ownRequirement(b *block) bool {
 	if m == nil || !b.bullet {
 		return false
 	}
-	if r.Requirements = append(r.Requirements, m[1]); m[2] != "" {
+	r.Requirements = append(r.Requirements, m[1])
+	if m[2] != "" {
 		r.skip(b.line, "the check of a requirement: %s", strings.TrimPrefix(m[2], "; check "))
 	}
 	return true
@@ -65,9 +68,14 @@ func (r *reader) ownStep(b *block) bool {
 	it := itemAt(b.line)
 	var spec string
 	if m := ownSealed().FindStringSubmatch(b.text()); m != nil {
-		it.Key, it.Title, it.Status, spec = m[1], m[2], contract.Claimed, m[3]
+		it.Key = m[1]
+		it.Title = m[2]
+		it.Status = contract.Claimed
+		spec = m[3]
 	} else if m := ownOpen().FindStringSubmatch(b.text()); m != nil {
-		it.Key, it.Title, spec = m[1], m[2], m[4]
+		it.Key = m[1]
+		it.Title = m[2]
+		spec = m[4]
 		r.setStatus(it, m[3])
 	} else {
 		return false

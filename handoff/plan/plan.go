@@ -156,7 +156,8 @@ func (r *reader) take(it *item) error {
 	if len(it.Title) > contract.MaxText {
 		return r.broken(it.Line, "a step's title is over the limit of 64 KiB")
 	}
-	if it.Detail = strings.TrimSpace(it.Detail); len(it.Detail) > maxDetail {
+	it.Detail = strings.TrimSpace(it.Detail)
+	if len(it.Detail) > maxDetail {
 		it.Detail = excerptTo(it.Detail, maxDetail) + "\nThe rest is in " + r.Name + "."
 		r.skip(it.Line, "%s: its description after 4,000 bytes", it.name())
 	}
@@ -179,7 +180,8 @@ func (r *reader) choose() error {
 		it.groups = append(it.groups, it.Phase)
 		for _, name := range it.groups {
 			if !seen[fold(name)] {
-				seen[fold(name)], names = true, append(names, name)
+				seen[fold(name)] = true
+				names = append(names, name)
 			}
 		}
 	}

@@ -29,7 +29,8 @@ func samples(t testing.TB) map[string]string {
 	}
 	all := map[string]string{}
 	for _, name := range slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, ".want") }) {
-		if all[filepath.Base(name)], err = textfile.Read(name, 1); err != nil {
+		all[filepath.Base(name)], err = textfile.Read(name, 1)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -92,7 +93,8 @@ func same(t *testing.T, what, got, want string) {
 
 func TestEachFormatIsKnownByItsShapeAlone(t *testing.T) {
 	for name, text := range samples(t) {
-		got, file := whole(parse(t, text, Options{})), filepath.Join("testdata", name+".want")
+		got := whole(parse(t, text, Options{}))
+		file := filepath.Join("testdata", name+".want")
 		if *update {
 			if err := os.WriteFile(file, []byte(got), 0o644); err != nil {
 				t.Fatal(err)
@@ -262,7 +264,9 @@ func TestAgentumsScriptIsACheckUnlessItCannotFail(t *testing.T) {
 
 func TestWhatStepsealWritesItReadsBack(t *testing.T) {
 	task := view.Task{Next: "Finish s2."}
-	task.Title, task.Objective, task.Constraints = "Greet", "Say <b>hello</b>\nNext: to all", []string{"Be brief"}
+	task.Title = "Greet"
+	task.Objective = "Say <b>hello</b>\nNext: to all"
+	task.Constraints = []string{"Be brief"}
 	task.Requirements = []contract.Requirement{{ID: 1, Text: "It is polite", Status: contract.RequirementOpen}}
 	task.Notes = []contract.Note{{NoteSpec: contract.NoteSpec{Kind: contract.Decision, Text: "Use UTF-8"}, Status: contract.NoteOpen}}
 	task.Contract.Steps = []contract.Step{

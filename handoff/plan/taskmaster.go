@@ -15,7 +15,8 @@ func (r *reader) taskMasterTags(root *node) error {
 	tags := map[string]*node{}
 	for _, tag := range root.members() {
 		if tag.has("tasks") {
-			names, tags[tag.name] = append(names, tag.name), tag
+			names = append(names, tag.name)
+			tags[tag.name] = tag
 			if tag.key == "master" {
 				chosen = tag.name
 			}
@@ -27,7 +28,8 @@ func (r *reader) taskMasterTags(root *node) error {
 		if err != nil && len(names) > 1 {
 			return err
 		}
-		chosen, r.selected = cmp.Or(name, names[0]), err == nil
+		chosen = cmp.Or(name, names[0])
+		r.selected = err == nil
 		if len(names) > 1 && tags[chosen].key != "master" {
 			r.part = chosen
 		}
@@ -55,7 +57,8 @@ func (r *reader) taskMaster(tasks *node) error {
 		if err != nil {
 			return err
 		}
-		task.needs, task.groups = n.get(needsKeys...).strings(), []string{task.Key, task.Title}
+		task.needs = n.get(needsKeys...).strings()
+		task.groups = []string{task.Key, task.Title}
 		r.setStatus(task, n.get("status").String())
 		if err := e.subtasks(task, n.get("subtasks").list()); err != nil {
 			return err
@@ -83,8 +86,12 @@ func (e *entries) subtasks(task *item, list []*node) error {
 		if err != nil {
 			return err
 		}
-		it.parent, it.Phase, it.groups, task.Phase = task, task.Title, []string{task.Key}, task.Title
-		if e.setStatus(it, n.get("status").String()); task.omitted != "" {
+		it.parent = task
+		it.Phase = task.Title
+		it.groups = []string{task.Key}
+		task.Phase = task.Title
+		e.setStatus(it, n.get("status").String())
+		if task.omitted != "" {
 			it.omitted = "its task is left out"
 		}
 		for _, need := range n.get(needsKeys...).strings() {

@@ -23,7 +23,8 @@ var hurried atomic.Int64 // when, in Unix nanoseconds
 // its children are unaffected. Call it on each keystroke: it is cheap, and
 // reaches any new threads. Kernels before 6.12 ignore the request.
 func Hurry() {
-	now, last := time.Now().UnixNano(), hurried.Load()
+	now := time.Now().UnixNano()
+	last := hurried.Load()
 	if time.Duration(now-last).Abs() > hurryEvery && hurried.CompareAndSwap(last, now) {
 		go hurryThreads()
 	}
@@ -35,7 +36,8 @@ func hurryThreads() {
 		id, _ := strconv.Atoi(thread.Name())
 		attr, err := unix.SchedGetAttr(id, 0)
 		if err == nil && attr.Policy == unix.SCHED_NORMAL && attr.Nice >= 0 && attr.Runtime != uint64(shortSlice) {
-			attr.Runtime, attr.Flags = uint64(shortSlice), unix.SCHED_FLAG_RESET_ON_FORK
+			attr.Runtime = uint64(shortSlice)
+			attr.Flags = unix.SCHED_FLAG_RESET_ON_FORK
 			_ = unix.SchedSetAttr(id, attr, 0)
 		}
 	}

@@ -113,7 +113,8 @@ func nameBefore(s string, separator int) (name string, lead byte) {
 // assigned returns the secret after the "=" or ":" at s[i], if there is one.
 func assigned(s string, i int) span {
 	name, lead := nameBefore(s, i)
-	k, header := kindOf(name), strings.HasSuffix(strings.ToLower(name), "authorization")
+	k := kindOf(name)
+	header := strings.HasSuffix(strings.ToLower(name), "authorization")
 	// ${TOKEN:-x} is a reference, and /etc/passwd: a file.
 	if k == ordinary && !header || lead == '$' || s[i] == ':' && (lead == '/' || strings.HasSuffix(s[:i], "${"+name)) {
 		return span{}

@@ -26,7 +26,8 @@ func TestTokensAreCertain(t *testing.T) {
 	r := New(nil)
 	for _, token := range tokens {
 		for _, frame := range []string{"@", "use @ now", `{"k":"@"}`, "\x1b[1;31m@\x1b[0m", `a\n@`, "a%3D@"} {
-			text, want := strings.Replace(frame, "@", token, 1), strings.Replace(frame, "@", marker, 1)
+			text := strings.Replace(frame, "@", token, 1)
+			want := strings.Replace(frame, "@", marker, 1)
 			if got := r.String(text); got != want || !r.Certain(text) {
 				t.Errorf("%q became %q, certain: %v", text, got, r.Certain(text))
 			}
@@ -158,7 +159,8 @@ func BenchmarkString(b *testing.B) {
 		"ordinary": innocent + "\n", "secrets": named + tokens[0] + "\n", "separators": "token=", "headers": header,
 	} {
 		b.Run(name, func(b *testing.B) {
-			r, text := New([]string{"API_KEY=" + noise}), strings.Repeat(unit, 4<<20/len(unit))
+			r := New([]string{"API_KEY=" + noise})
+			text := strings.Repeat(unit, 4<<20/len(unit))
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
 				r.String(text)

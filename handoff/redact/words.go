@@ -49,7 +49,8 @@ func wordsOf(name string) []string {
 		if i > start {
 			words = append(words, strings.ToLower(name[start:i]))
 		}
-		if start = i; !letter {
+		start = i
+		if !letter {
 			start++
 		}
 	}
@@ -67,7 +68,8 @@ func kindOfWords(words []string, shouted bool) kind {
 	if len(words) == 0 {
 		return ordinary
 	}
-	last, previous := words[len(words)-1], ""
+	last := words[len(words)-1]
+	previous := ""
 	if len(words) > 1 {
 		previous = words[len(words)-2]
 	}

@@ -109,7 +109,8 @@ func (p Policy) candidates(q Question) []Entry {
 		}
 		fit := 2*min(len(e.Risk), 1) + min(len(e.Phase), 1)
 		if fit > closest {
-			best, closest = nil, fit
+			best = nil
+			closest = fit
 		}
 		if fit == closest {
 			best = append(best, e)
@@ -130,7 +131,8 @@ func (a *Advice) cost(o *Option) *Cost {
 		Attempt: *cmp.Or(o.Dollars, new(o.Price.Of(contract.Tokens{Input: load.Input, Cached: load.Cached, Output: load.Output}))),
 		Latency: o.Minutes * a.Weights.DollarsPerMinute,
 	}
-	if c.PerSeal = (c.Attempt + c.Latency) / o.success(); o.Use != a.Warm {
+	c.PerSeal = (c.Attempt + c.Latency) / o.success()
+	if o.Use != a.Warm {
 		c.Cold = a.Weights.ColdStart * float64(load.Context) * max(o.Price.Input-o.Price.cached(), 0) / million
 	}
 	c.Total = c.PerSeal*float64(a.Steps) + c.Cold
@@ -148,7 +150,8 @@ func (a *Advice) choose() (contract.Route, string) {
 		}
 	}
 	unpriced := slices.IndexFunc(a.Options, func(o Option) bool { return o.Cost == nil })
-	switch best = cmp.Or(warm, rival); {
+	best = cmp.Or(warm, rival)
+	switch {
 	case len(a.Options) == 0:
 		return "", "the policy offers no route for this"
 	case len(a.Options) == 1:
@@ -160,7 +163,8 @@ func (a *Advice) choose() (contract.Route, string) {
 	case warm == nil || rival == nil:
 		return best.Use, "it has the lowest expected cost, " + contract.Dollars(best.Cost.Total)
 	}
-	gain, cold := warm.Cost.Total-(rival.Cost.Total-rival.Cost.Cold), rival.Cost.Cold
+	gain := warm.Cost.Total - (rival.Cost.Total - rival.Cost.Cold)
+	cold := rival.Cost.Cold
 	switch {
 	case gain > cold:
 		return rival.Use, fmt.Sprintf("leaving %s gains %s, which beats the %s of a cold start", warm.Use, contract.Dollars(gain), contract.Dollars(cold))

@@ -45,7 +45,10 @@ func (a *Advice) working(o *Option) []string {
 	if o.Cost == nil {
 		return []string{fmt.Sprintf("cost unknown: the configuration has no [price.%q]", o.Use)}
 	}
-	c, p, load, usd := o.Cost, o.Price, a.Workload, contract.Dollars
+	c := o.Cost
+	p := o.Price
+	load := a.Workload
+	usd := contract.Dollars
 	attempt := fmt.Sprintf("(%d in × $%g + %d cached × $%g + %d out × $%g) / 1M", load.Input, p.Input, load.Cached, p.cached(), load.Output, p.Output)
 	if o.Dollars != nil {
 		attempt = "from the policy"

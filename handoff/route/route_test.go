@@ -85,7 +85,8 @@ func TestASwitchMustGainMoreThanItsColdStart(t *testing.T) {
 }
 
 func TestAnUnknownPriceIsNotTakenForFree(t *testing.T) {
-	p, prices := parse(t, rivals), Prices{"a:m": {Input: 1000}}
+	p := parse(t, rivals)
+	prices := Prices{"a:m": {Input: 1000}}
 	for warm, want := range map[contract.Route]contract.Route{"": "a:m", "a:m": "a:m", "b:m": "b:m"} {
 		a := p.Advise(Question{Duty: contract.Executor, Warm: warm}, prices)
 		if a.Choice != want || !strings.Contains(a.Why, "without a price for b:m") || a.Options[1].Cost != nil {

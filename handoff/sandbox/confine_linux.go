@@ -53,7 +53,8 @@ func (o order) bubblewrap() []string {
 	var covered []string
 	for _, path := range outermost(slices.Concat(o.Hidden, o.Withheld)) {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			args, covered = append(args, "--tmpfs", path), append(covered, path)
+			args = append(args, "--tmpfs", path)
+			covered = append(covered, path)
 		} else if err == nil {
 			args = append(args, "--ro-bind", os.DevNull, path)
 		}
@@ -73,7 +74,8 @@ func (o order) bubblewrap() []string {
 // ownNetwork starts a process in a network namespace, with just the right to
 // bring its loopback up.
 func ownNetwork() *syscall.SysProcAttr {
-	uid, gid := os.Geteuid(), os.Getegid()
+	uid := os.Geteuid()
+	gid := os.Getegid()
 	return &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET,
 		UidMappings: []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}},

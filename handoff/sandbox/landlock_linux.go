@@ -55,7 +55,8 @@ func (o order) become(argv []string) error {
 	}
 	// Best effort gives up only what landlocks has reported as missing.
 	config := landlock.V10.BestEffort()
-	rules, restrict := o.landlockRules(), config.RestrictPaths
+	rules := o.landlockRules()
+	restrict := config.RestrictPaths
 	if o.Offline && o.Network != Private {
 		restrict = config.Restrict
 	}

@@ -121,7 +121,8 @@ func Choose(ctx context.Context, mode Mode, self, path string) (Sandbox, error) 
 func (s Sandbox) works(ctx context.Context) bool {
 	argv := s.Command(Rules{Offline: true}, "/bin/sh", "-c", ":")
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = "/", []string{}
+	cmd.Dir = "/"
+	cmd.Env = []string{}
 	return cmd.Run() == nil
 }
 

@@ -80,7 +80,8 @@ func run(s Sandbox, rules Rules, argv ...string) (string, error) {
 
 func TestWritesGoOnlyWhereTheyAreAllowed(t *testing.T) {
 	each(t, func(t *testing.T, s Sandbox) {
-		state, project := t.TempDir(), t.TempDir()
+		state := t.TempDir()
+		project := t.TempDir()
 		work := filepath.Join(state, "work")
 		kept := []string{filepath.Join(state, "store"), filepath.Join(project, "main.go")}
 		if err := errors.Join(os.Mkdir(work, 0o700), os.WriteFile(kept[0], []byte("kept"), 0o600), os.WriteFile(kept[1], []byte("kept"), 0o600)); err != nil {
@@ -160,7 +161,8 @@ func start(t *testing.T, argv ...string) (*exec.Cmd, *os.File) {
 	t.Helper()
 	output, w, err := os.Pipe()
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir, cmd.Stdout = "/", w
+	cmd.Dir = "/"
+	cmd.Stdout = w
 	if err = errors.Join(err, cmd.Start(), w.Close()); err != nil {
 		t.Fatal(err)
 	}

@@ -87,7 +87,8 @@ func (w *walker) parameter(p *syntax.ParamExp) string {
 	name := p.Param.Value
 	value, known := w.vars[name]
 	if name == "PWD" {
-		value, known = w.dir, true
+		value = w.dir
+		known = true
 	}
 	if !known || len(value) > maxValue {
 		value = "$" + name
@@ -114,7 +115,8 @@ func (w *walker) parameter(p *syntax.ParamExp) string {
 // output evaluates the few command substitutions by which scripts find their
 // own folder, such as $(cd "$(dirname "$0")" && pwd).
 func (w *walker) output(list []*syntax.Stmt) string {
-	sub, printed := w.fork(), unknown
+	sub := w.fork()
+	printed := unknown
 	for _, statement := range list {
 		syntax.Walk(statement, func(node syntax.Node) bool {
 			command, ok := node.(*syntax.CallExpr)

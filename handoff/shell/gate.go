@@ -171,7 +171,8 @@ func (g *gate) script(file, dir string, byShell bool) {
 		return
 	}
 	w := g.walker(dir, inScript)
-	w.vars["0"], w.vars["BASH_SOURCE"] = file, file
+	w.vars["0"] = file
+	w.vars["BASH_SOURCE"] = file
 	w.script(text)
 }
 

@@ -80,7 +80,8 @@ func (m *makefile) load(file string) {
 func (m *makefile) statement(line string) *rule {
 	line, _, _ = strings.Cut(line, "#")
 	words := strings.Fields(line)
-	colon, equals := strings.Index(line, ":"), strings.Index(line, "=")
+	colon := strings.Index(line, ":")
+	equals := strings.Index(line, "=")
 	switch {
 	case len(words) == 0:
 	case slices.Contains([]string{"include", "-include", "sinclude"}, words[0]):
@@ -207,7 +208,8 @@ func reference(text string) (name, rest string) {
 		case '(', '{':
 			open++
 		case ')', '}':
-			if open--; open == 0 {
+			open--
+			if open == 0 {
 				return text[1:i], text[i+1:]
 			}
 		}

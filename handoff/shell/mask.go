@@ -19,7 +19,8 @@ func Mask(line string) string {
 	if err != nil || len(file.Stmts) == 0 {
 		return ""
 	}
-	before, last := file.Stmts[:len(file.Stmts)-1], file.Stmts[len(file.Stmts)-1]
+	before := file.Stmts[:len(file.Stmts)-1]
+	last := file.Stmts[len(file.Stmts)-1]
 	// A line that sets options or exits by itself has thought about its status.
 	if slices.ContainsFunc(before, steers) {
 		return ""

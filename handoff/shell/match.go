@@ -107,7 +107,8 @@ func wildcard(pattern, s string) bool {
 	}
 	parts := strings.Split(rest, "*")
 	for _, part := range parts[:len(parts)-1] {
-		if _, s, ok = strings.Cut(s, part); !ok {
+		_, s, ok = strings.Cut(s, part)
+		if !ok {
 			return false
 		}
 	}

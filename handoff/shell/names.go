@@ -20,7 +20,8 @@ func speaksOfChecking(file string) bool {
 		if unicode.IsUpper(r) && unicode.IsLower(previous) {
 			spaced.WriteByte(' ')
 		}
-		if previous = r; !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+		previous = r
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
 			r = ' '
 		}
 		spaced.WriteRune(unicode.ToLower(r))

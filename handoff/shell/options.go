@@ -38,12 +38,15 @@ func (o options) parse(args []string) commandLine {
 			return line
 		case isOption(arg):
 			given, hungry := o.split(arg)
-			if args = args[1:]; hungry && len(args) > 0 {
-				given[len(given)-1].value, args = args[0], args[1:]
+			args = args[1:]
+			if hungry && len(args) > 0 {
+				given[len(given)-1].value = args[0]
+				args = args[1:]
 			}
 			line.options = append(line.options, given...)
 		case o.anywhere:
-			line.operands, args = append(line.operands, arg), args[1:]
+			line.operands = append(line.operands, arg)
+			args = args[1:]
 		default:
 			line.operands = args
 			return line

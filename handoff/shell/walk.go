@@ -54,7 +54,8 @@ func (w *walker) fork() *walker {
 }
 
 func (w *walker) script(text string) {
-	if *w.scripts++; *w.scripts > maxScripts {
+	*w.scripts++
+	if *w.scripts > maxScripts {
 		return
 	}
 	for _, language := range []syntax.LangVariant{syntax.LangBash, syntax.LangZsh} {
@@ -118,7 +119,8 @@ func (w *walker) loop(over *syntax.WordIter, body []*syntax.Stmt) {
 	for _, item := range items {
 		w.vars[over.Name.Value] = item
 		w.statements(body)
-		if *w.turns++; *w.turns > maxTurns {
+		*w.turns++
+		if *w.turns > maxTurns {
 			return
 		}
 	}

@@ -91,12 +91,15 @@ func fromUTF16(content []byte, order binary.ByteOrder) string {
 	var text strings.Builder
 	text.Grow(len(content) / 2)
 	for len(content) >= 2 {
-		r, size := rune(order.Uint16(content)), 2
+		r := rune(order.Uint16(content))
+		size := 2
 		if utf16.IsSurrogate(r) {
 			if len(content) < 4 {
 				break
 			}
-			if r, size = utf16.DecodeRune(r, rune(order.Uint16(content[2:]))), 4; r == utf8.RuneError {
+			r = utf16.DecodeRune(r, rune(order.Uint16(content[2:])))
+			size = 4
+			if r == utf8.RuneError {
 				break
 			}
 		}

@@ -14,7 +14,8 @@ import (
 // TOMLProblem returns the line of text that a decoder's error is about, and
 // what is wrong there in the words of the person who typed it.
 func TOMLProblem(text string, err error) (line int, what string) {
-	line, what = 1, strings.TrimPrefix(err.Error(), "toml: ")
+	line = 1
+	what = strings.TrimPrefix(err.Error(), "toml: ")
 	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ = missing.Errors[0].Position()
 		return line, "unknown key " + strconv.Quote(strings.Join(missing.Errors[0].Key(), "."))
@@ -41,7 +42,8 @@ func TOMLProblem(text string, err error) (line int, what string) {
 }
 
 func wanted(goType string) string {
-	switch goType = strings.TrimPrefix(goType, "*"); {
+	goType = strings.TrimPrefix(goType, "*")
+	switch {
 	case strings.HasPrefix(goType, "[]"):
 		return "a list in square brackets"
 	case goType == "int":

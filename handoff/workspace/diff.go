@@ -88,7 +88,9 @@ func parseRaw(records []string) (entries []rawChange, rest []string) {
 		entry := rawChange{oldMode: f[0], newMode: f[1], blob: f[3], status: f[4][0], path: records[1]}
 		records = records[2:]
 		if entry.status == 'R' {
-			entry.from, entry.path, records = entry.path, records[0], records[1:]
+			entry.from = entry.path
+			entry.path = records[0]
+			records = records[1:]
 		}
 		entries = append(entries, entry)
 	}
@@ -103,7 +105,8 @@ func (r rawChange) change(counts string) Change {
 	case 'R':
 		c.Kind = "renamed"
 	case 'D':
-		c.Kind, c.Blob = "deleted", ""
+		c.Kind = "deleted"
+		c.Blob = ""
 	}
 	// A binary file has "-" for both counts, which leaves them zero.
 	added, rest, _ := strings.Cut(counts, "\t")

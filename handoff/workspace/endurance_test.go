@@ -47,7 +47,8 @@ func TestPollingNeverDisturbsTheUsersGit(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			t.Parallel()
 			r := open(t, newRepo(t, tt.setup).abs(tt.dir))
-			from, view := r.checkpoint("1"), r.scratch()
+			from := r.checkpoint("1")
+			view := r.scratch()
 			poll := func() {
 				now, err := view.Snapshot(t.Context(), nil)
 				if err == nil {

@@ -91,7 +91,8 @@ func (w *Worktree) eraseObjects(ctx context.Context) error {
 			theirs = append(theirs, commit)
 		}
 	}
-	if kinds, err = w.prunable(ctx, theirs); err != nil {
+	kinds, err = w.prunable(ctx, theirs)
+	if err != nil {
 		return err
 	}
 	walk := slices.Concat([]string{"rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--stdin"}, ownHistory)

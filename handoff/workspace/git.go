@@ -115,7 +115,9 @@ func (g git) call(ctx context.Context, args ...string) (stdout, stderr string, e
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(settings, args)...)
 	cmd.Dir = g.dir
 	cmd.Env = slices.Concat(CleanEnv(os.Environ()), variables, g.env)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = g.source, cmp.Or[io.Writer](g.sink, &out), &messages
+	cmd.Stdin = g.source
+	cmd.Stdout = cmp.Or[io.Writer](g.sink, &out)
+	cmd.Stderr = &messages
 	cmd.ExtraFiles = g.inherits
 	if g.stdin != "" {
 		cmd.Stdin = strings.NewReader(g.stdin)

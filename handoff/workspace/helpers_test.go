@@ -45,7 +45,8 @@ const prelude = `commit() { echo "${2:-$1}" >"$1"; git add -- "$1"; git commit -
 func sh(t testing.TB, dir, script string) string {
 	t.Helper()
 	cmd := exec.Command("sh", "-ec", prelude+script)
-	cmd.Dir, cmd.Env = dir, append(CleanEnv(os.Environ()), userEnv...)
+	cmd.Dir = dir
+	cmd.Env = append(CleanEnv(os.Environ()), userEnv...)
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
@@ -178,7 +179,8 @@ func unprivileged(t *testing.T, body func()) {
 
 	const nobody = 65534
 	cmd := exec.Command("./test", "-test.v", "-test.run=^"+t.Name()+"$")
-	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + dir, "HOME=" + dir}
+	cmd.Dir = dir
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + dir, "HOME=" + dir}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS") {
 		t.Fatalf("as nobody: %v\n%s", err, out)

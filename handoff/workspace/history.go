@@ -63,7 +63,8 @@ func (w *Worktree) attribute(ctx context.Context, h *history, j journey) error {
 	var foreign map[string]bool
 	if !j.complete {
 		var err error
-		if foreign, err = w.foreignCommits(ctx, j.start); err != nil {
+		foreign, err = w.foreignCommits(ctx, j.start)
+		if err != nil {
 			return err
 		}
 	}

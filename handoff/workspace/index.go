@@ -30,7 +30,8 @@ func (w *Worktree) copyIndex() (*privateIndex, error) {
 	if err != nil {
 		return nil, err
 	}
-	staged, original := filepath.Join(dir, "staged"), filepath.Join(dir, "original")
+	staged := filepath.Join(dir, "staged")
+	original := filepath.Join(dir, "original")
 	err = duplicate(filepath.Join(w.GitDir, "index"), original)
 	// Git replaces an index and never writes into it, so the two can start as one file.
 	if err == nil && os.Link(original, staged) != nil {

@@ -44,7 +44,8 @@ func TestCheckpointsAreNotPushedOrCloned(t *testing.T) {
 
 func TestRefs(t *testing.T) {
 	r := newRepo(t, "")
-	one, ten := r.checkpoint("c1"), r.checkpoint("c10")
+	one := r.checkpoint("c1")
+	ten := r.checkpoint("c10")
 	r.checkpoint("other")
 	list := func(prefix string) map[string]string {
 		refs, err := r.Refs(t.Context(), prefix)
@@ -118,7 +119,8 @@ func TestPatchIsPlainAndTakesPathsLiterally(t *testing.T) {
 
 func TestNothingToDoStartsNoProcess(t *testing.T) {
 	r := newRepo(t, "commit a")
-	from, now := r.checkpoint("1"), r.snapshot()
+	from := r.checkpoint("1")
+	now := r.snapshot()
 	t.Setenv("PATH", t.TempDir())
 
 	baseline, err := r.Baseline(t.Context(), from, now)

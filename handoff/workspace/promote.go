@@ -75,7 +75,8 @@ func (w *Worktree) ResumePromotion(ctx context.Context, present Snapshot, from, 
 			kept = append(kept, path)
 		}
 	}
-	if tree, err = w.overlay(ctx, tree, to, torn); err != nil {
+	tree, err = w.overlay(ctx, tree, to, torn)
+	if err != nil {
 		return nil, err
 	}
 	return kept, w.Restore(ctx, present, tree)

@@ -93,7 +93,8 @@ type journey struct {
 }
 
 func (w *Worktree) journey(ctx context.Context, from Base, head string) journey {
-	moves, mark := w.reflog(ctx), w.reflogMark(ctx, from.Commit)
+	moves := w.reflog(ctx)
+	mark := w.reflogMark(ctx, from.Commit)
 	visit := func(commit string) int {
 		return slices.IndexFunc(moves, func(m move) bool { return m.commit == commit })
 	}
@@ -124,7 +125,8 @@ func (j journey) elsewhere() string {
 			}
 			switch {
 			case home[to], home[from] && m.commit == at:
-				home[to], landing = true, ""
+				home[to] = true
+				landing = ""
 			case m.commit != at:
 				landing = m.commit
 			}

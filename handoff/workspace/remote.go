@@ -37,7 +37,8 @@ type Remote struct {
 func (w *Worktree) Remote(ctx context.Context, target string, env []string) (*Remote, error) {
 	if target == "" {
 		var err error
-		if target, err = w.defaultRemote(ctx); err != nil {
+		target, err = w.defaultRemote(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -104,7 +104,8 @@ func (w *Worktree) Blobs(ctx context.Context, tree string) (paths, blobs []strin
 	entries, err := w.git().records(ctx, "ls-tree", "-r", "-z", "--full-tree", tree)
 	for _, entry := range entries {
 		about, path, _ := strings.Cut(entry, "\t") // "MODE TYPE ID"
-		paths, blobs = append(paths, path), append(blobs, about[strings.LastIndex(about, " ")+1:])
+		paths = append(paths, path)
+		blobs = append(blobs, about[strings.LastIndex(about, " ")+1:])
 	}
 	return paths, blobs, err
 }

@@ -27,9 +27,12 @@ func (r repo) remote() *Remote {
 func TestOfManySwapsFromOneValueExactlyOneWins(t *testing.T) {
 	r := withHub(t)
 	for round := range 3 { // The first creates the ref.
-		remotes, commits, errs := make([]*Remote, 4), make([]string, 4), make([]error, 4)
+		remotes := make([]*Remote, 4)
+		commits := make([]string, 4)
+		errs := make([]error, 4)
 		for i := range remotes {
-			remotes[i], commits[i] = r.remote(), r.sh(fmt.Sprintf("git commit-tree -m %d.%d HEAD^{tree}", round, i))
+			remotes[i] = r.remote()
+			commits[i] = r.sh(fmt.Sprintf("git commit-tree -m %d.%d HEAD^{tree}", round, i))
 		}
 		var racers sync.WaitGroup
 		for i, remote := range remotes {

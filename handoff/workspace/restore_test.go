@@ -29,9 +29,11 @@ func TestRestore(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			t.Parallel()
 			r := newRepo(t, "echo projection >handoff.md\n"+tt.target)
-			target, then := r.snapshot("handoff.md"), digest(t, r.Root, ".git")
+			target := r.snapshot("handoff.md")
+			then := digest(t, r.Root, ".git")
 			r.sh(tt.since)
-			present, now := r.snapshot("handoff.md"), digest(t, r.Root, ".git/objects")
+			present := r.snapshot("handoff.md")
+			now := digest(t, r.Root, ".git/objects")
 
 			must(t, r.Restore(t.Context(), present, target.Tree))
 			equal(t, "files", digest(t, r.Root, ".git"), then)

@@ -90,7 +90,8 @@ func (w *Worktree) readFiles(ctx context.Context, index *privateIndex, snap *Sna
 	err := together(
 		func() error { return index.addTracked(ctx) },
 		func() (err error) {
-			if known, others, err = w.list(ctx, index.original, snap.Omit); err == nil {
+			known, others, err = w.list(ctx, index.original, snap.Omit)
+			if err == nil {
 				dirty, err = dirtySubmodules(ctx, index.original, known.submodules)
 			}
 			return err
@@ -99,7 +100,9 @@ func (w *Worktree) readFiles(ctx context.Context, index *privateIndex, snap *Sna
 	if err != nil {
 		return err
 	}
-	snap.Conflicts, snap.Untracked, snap.Skipped = known.conflicts, others.kept, others.skipped
+	snap.Conflicts = known.conflicts
+	snap.Untracked = others.kept
+	snap.Skipped = others.skipped
 	snap.Incomplete = slices.Concat(dirty, others.unreadable)
 	snap.Tree, err = index.writeTree(ctx, known, others.kept)
 	return err
@@ -125,12 +128,14 @@ func (w *Worktree) list(ctx context.Context, g git, omit []string) (known tracke
 
 // readHead fills in Head, Branch and Operation.
 func (w *Worktree) readHead(ctx context.Context, snap *Snapshot) (err error) {
-	if snap.Branch, err = w.branch(ctx); err != nil {
+	snap.Branch, err = w.branch(ctx)
+	if err != nil {
 		return err
 	}
 	marked := func(name string) bool { return exists(filepath.Join(w.GitDir, name)) }
 	found := marked
-	if snap.Head = w.looseTip(snap.Branch); snap.Head == "" {
+	snap.Head = w.looseTip(snap.Branch)
+	if snap.Head == "" {
 		// Git prints the id of each name, or "NAME missing". In a reftable
 		// repository none of these is a file.
 		answers, err := w.git().input("HEAD\nCHERRY_PICK_HEAD\nREVERT_HEAD\n").lines(ctx, "cat-file", "--batch-check=%(objectname)")

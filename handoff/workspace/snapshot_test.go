@@ -185,7 +185,8 @@ func TestTreeIDIsOfNormalisedContent(t *testing.T) {
 }
 
 func TestSnapshotIgnoresAHooksEnvironment(t *testing.T) {
-	r, other := newRepo(t, "commit mine"), newRepo(t, "commit theirs")
+	r := newRepo(t, "commit mine")
+	other := newRepo(t, "commit theirs")
 	t.Setenv("GIT_DIR", other.GitDir)
 	t.Setenv("GIT_WORK_TREE", other.Root)
 	t.Setenv("GIT_INDEX_FILE", other.GitDir+"/index")

@@ -34,7 +34,8 @@ func (h Home) Dial(ctx context.Context) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	dial, deadline := Dialer(socket), time.Now().Add(startTimeout)
+	dial := Dialer(socket)
+	deadline := time.Now().Add(startTimeout)
 	for pause := time.Duration(0); ; pause = min(2*pause+10*time.Millisecond, 500*time.Millisecond) {
 		select {
 		case <-time.After(pause):
@@ -80,7 +81,9 @@ func (h Home) start(ctx context.Context) error {
 	}
 	defer ready.Close()
 	cmd := exec.Command(self, "host", "serve", "--workspace", h.Root)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = "/", report, log
+	cmd.Dir = "/"
+	cmd.Stdout = report
+	cmd.Stderr = log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	err = cmd.Start()
 	_ = report.Close()

@@ -98,7 +98,8 @@ func stateDir(states, gitDir string) (string, error) {
 				return "", err
 			}
 		}
-		if id = readID(gitDir); id == "" {
+		id = readID(gitDir)
+		if id == "" {
 			return "", fmt.Errorf("%s is damaged; delete it to start afresh", idFile(gitDir))
 		}
 	}

@@ -19,7 +19,8 @@ func must(t *testing.T, err error) {
 
 // repository makes one, and returns how to find the state folder of any.
 func repository(t *testing.T) (dir string, state func(dir string) string) {
-	dir, env := filepath.Join(t.TempDir(), "first"), []string{"XDG_STATE_HOME=" + t.TempDir()}
+	dir = filepath.Join(t.TempDir(), "first")
+	env := []string{"XDG_STATE_HOME=" + t.TempDir()}
 	must(t, exec.Command("git", "init", "--quiet", dir).Run())
 	return dir, func(dir string) string {
 		home, err := Locate(t.Context(), dir, env)
@@ -36,7 +37,8 @@ func TestAMovedRepositoryKeepsItsStateAndACopyGetsItsOwn(t *testing.T) {
 	if info, err := os.Stat(was); err != nil || info.Mode().Perm() != 0o700 {
 		t.Fatalf("the state folder is not private: %v, %v", info, err)
 	}
-	moved, copied := first+" déplacé", first+" copy"
+	moved := first + " déplacé"
+	copied := first + " copy"
 	must(t, os.Rename(first, moved))
 	if got := state(moved); got != was {
 		t.Errorf("moved to %s from %s", got, was)

@@ -63,7 +63,8 @@ func walk(dir string, wanted func(name string) bool, visit func(name string, fil
 
 // open reads an archive as far as its first file, which must be the manifest.
 func open(file io.Reader) (zipped io.Reader, archive *tar.Reader, err error) {
-	if zipped, err = gzip.NewReader(file); err != nil {
+	zipped, err = gzip.NewReader(file)
+	if err != nil {
 		return nil, nil, err
 	}
 	archive = tar.NewReader(zipped)
@@ -96,7 +97,8 @@ func unpack(ctx context.Context, path, dir string) error {
 			return err
 		}
 		var next *tar.Header
-		if next, err = archive.Next(); err == io.EOF { //nolint:errorlint // Any other end is damage.
+		next, err = archive.Next()
+		if err == io.EOF { //nolint:errorlint // Any other end is damage.
 			_, err = io.Copy(io.Discard, zipped) // The checksum comes last.
 			return err
 		} else if err == nil {

@@ -91,7 +91,8 @@ func Load(env []string, repo Repository) (Config, error) {
 	if err != nil || len(content) == 0 {
 		return c, err
 	}
-	if c.Untrusted = !repo.trusts(content); c.Untrusted {
+	c.Untrusted = !repo.trusts(content)
+	if c.Untrusted {
 		return c, nil
 	}
 	err = c.overlay(repo.Path(), content)

@@ -74,7 +74,8 @@ func (s Setup) plan(connects bool) (Plan, error) {
 		return Plan{}, err
 	}
 	plan := Plan{connects: connects}
-	if plan.receipts, err = openReceipts(s.Env); err != nil {
+	plan.receipts, err = openReceipts(s.Env)
+	if err != nil {
 		return Plan{}, err
 	}
 	for _, f := range files {
@@ -120,7 +121,8 @@ func (f file) plan(connects bool, old receipt) (Change, error) {
 	switch {
 	case connects:
 		if !exists {
-			change.Action, old.Folders = Create, missingFolders(f.path)
+			change.Action = Create
+			old.Folders = missingFolders(f.path)
 		}
 		change.receipt = receipt{Before: sum(bare), Created: gone || !exists, Folders: old.Folders}
 		change.text, change.Text, err = f.add(bare, &change.receipt)

@@ -52,7 +52,8 @@ func (list entries) add(text string, r *receipt) (after, shown string, err error
 	if err != nil {
 		return "", "", err
 	}
-	r.Ending, r.Hollow = strings.TrimPrefix(doc.String(), text), map[string]string{}
+	r.Ending = strings.TrimPrefix(doc.String(), text)
+	r.Hollow = map[string]string{}
 	for _, e := range list {
 		if locate(doc, e) != nil {
 			continue

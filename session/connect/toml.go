@@ -84,7 +84,8 @@ func split(text string) ([]table, error) {
 				t.end = at
 			}
 		}
-		t.text, next = text[t.start:t.end], t.start
+		t.text = text[t.start:t.end]
+		next = t.start
 	}
 	return list, parser.Error()
 }

@@ -61,7 +61,8 @@ func (r *Report) installed(ctx context.Context, info harness.Info, command, env 
 		return f
 	}
 	var err error
-	switch r.Version, err = Version(ctx, command, env); {
+	r.Version, err = Version(ctx, command, env)
+	switch {
 	case err != nil:
 		f.Status, f.Detail = Failed, fmt.Sprintf("%s --version: %v", command[0], err)
 		f.Fix = fmt.Sprintf("install it again with `%s`", info.Install)

@@ -77,7 +77,8 @@ func (r *Report) Count(used Tokens, dollars float64) {
 	if r.Dollars != nil {
 		dollars += *r.Dollars
 	}
-	if r.Tokens = &used; dollars > 0 {
+	r.Tokens = &used
+	if dollars > 0 {
 		r.Dollars = &dollars
 	}
 }
@@ -86,7 +87,8 @@ var limitWords = regexp.MustCompile(`(?i)\b429\b|(usage|rate)[ _-]limit|insuffic
 
 // Fail records why a job failed, and whether that reads as a usage limit.
 func (r *Report) Fail(why string) {
-	if r.Failure = why; r.Limit == nil && limitWords.MatchString(why) {
+	r.Failure = why
+	if r.Limit == nil && limitWords.MatchString(why) {
 		r.Limit = &Limit{}
 	}
 }

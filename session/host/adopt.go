@@ -85,7 +85,8 @@ func (h *Host) adopt(ctx context.Context, r *request, p api.AdoptParams) (adopte
 	if err != nil {
 		return adopted, err
 	}
-	p.Harness, r.dir = cmp.Or(p.Harness, f.info.Name), f.where.Dir
+	p.Harness = cmp.Or(p.Harness, f.info.Name)
+	r.dir = f.where.Dir
 	spec, err := h.vetLaunch(r, p.StartParams)
 	if err != nil {
 		return adopted, err
@@ -110,7 +111,8 @@ func (h *Host) adopt(ctx context.Context, r *request, p api.AdoptParams) (adopte
 		adopted.Switched, err = h.handOver(ctx, r, spec, api.SwitchParams{}, f.info)
 		return adopted, err
 	}
-	spec.Resume, adopted.Resumed = f.Native, true
+	spec.Resume = f.Native
+	adopted.Resumed = true
 	adopted.Session, err = h.launch(context.WithoutCancel(ctx), r, spec)
 	return adopted, err
 }

@@ -43,7 +43,9 @@ func (b *bench) run(ctx context.Context) {
 		case <-tick:
 		}
 		if poked || tick != nil && pace.due(b.activeSince(pace.last)) {
-			was, began, call := board.Drift, time.Now(), b.callFor()
+			was := board.Drift
+			began := time.Now()
+			call := b.callFor()
 			state, seen := b.ctl.Seen(call, b.lastEdit())
 			var err error
 			if !poked || !seen {
@@ -107,9 +109,12 @@ func (b *bench) compose(call *control.Call, state *handoff.State, err error, las
 	board.Inbox, _ = b.ctl.Inbox(call) // It fails only for a task that is named.
 	switch {
 	case err == nil:
-		board.Task, board.Drift = &state.Task, &state.Drift
+		board.Task = &state.Task
+		board.Drift = &state.Drift
 	case !errors.Is(err, control.ErrNoTask):
-		board.Task, board.Drift, board.Problem = last.Task, last.Drift, err.Error()
+		board.Task = last.Task
+		board.Drift = last.Drift
+		board.Problem = err.Error()
 	}
 	return board
 }
@@ -132,7 +137,8 @@ func (b *bench) publishSession() {
 }
 
 func (b *bench) send(board api.Board) api.Board {
-	board.Run, board.Rounds = b.ctl.Running(b.callFor().Worktree), b.runner.view()
+	board.Run = b.ctl.Running(b.callFor().Worktree)
+	board.Rounds = b.runner.view()
 	if s := b.current(); s != nil {
 		board.Session = new(b.view(s))
 	}
@@ -149,7 +155,8 @@ func (b *bench) send(board api.Board) api.Board {
 }
 
 func (h *Host) watch(ctx context.Context, r *request) (json.RawMessage, error) {
-	b, boards := r.bench, make(chan api.Board, 1)
+	b := r.bench
+	boards := make(chan api.Board, 1)
 	away := absence(filepath.Join(h.Home.StateDir, "worktrees", r.call.Worktree.ID, "left"))
 	b.mu.Lock()
 	b.watchers[boards] = true
@@ -158,7 +165,8 @@ func (h *Host) watch(ctx context.Context, r *request) (json.RawMessage, error) {
 	defer func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		if delete(b.watchers, boards); len(b.watchers) == 0 {
+		delete(b.watchers, boards)
+		if len(b.watchers) == 0 {
 			away.begin()
 		}
 	}()
@@ -169,7 +177,8 @@ func (h *Host) watch(ctx context.Context, r *request) (json.RawMessage, error) {
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case board := <-boards:
-			if board.Left = left; reflect.DeepEqual(board, sent) {
+			board.Left = left
+			if reflect.DeepEqual(board, sent) {
 				continue
 			}
 			if err := r.sendResult(board); err != nil {

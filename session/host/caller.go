@@ -116,10 +116,12 @@ func (h *Host) ancestry(pid int) (origin *session.Session, ours, traced bool) {
 		if err != nil {
 			break
 		}
-		if traced = true; parent == os.Getpid() {
+		traced = true
+		if parent == os.Getpid() {
 			return nil, true, true
 		}
-		if pid = parent; pid <= 1 {
+		pid = parent
+		if pid <= 1 {
 			break
 		}
 	}

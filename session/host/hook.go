@@ -42,7 +42,8 @@ func (r *request) relay(ctl *control.Controller) *session.Relay {
 	if r.origin != nil && r.origin == r.bench.current() {
 		return r.origin.Relay
 	}
-	b, name := r.bench, r.call.Actor.String()
+	b := r.bench
+	name := r.call.Actor.String()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.outside[name] == nil {

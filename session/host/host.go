@@ -77,20 +77,23 @@ func Open(ctx context.Context, opts Options) (_ *Host, err error) {
 			h.release()
 		}
 	}()
-	if h.socket, err = opts.Home.Socket(); err != nil {
+	h.socket, err = opts.Home.Socket()
+	if err != nil {
 		return nil, err
 	}
 	if err := store.CheckFormat(opts.Home.StateDir); err != nil {
 		return nil, err
 	}
-	if h.lock, err = takeLock(opts.Home.StateDir); err != nil {
+	h.lock, err = takeLock(opts.Home.StateDir)
+	if err != nil {
 		return nil, err
 	}
 	crashed, err := markInUse(h.lock)
 	if err != nil {
 		return nil, err
 	}
-	if h.store, err = store.Open(opts.Home.StateDir); err != nil {
+	h.store, err = store.Open(opts.Home.StateDir)
+	if err != nil {
 		return nil, err
 	}
 	h.ctl = control.New(h.store, opts.Home.StateDir, h.signal)
@@ -101,11 +104,13 @@ func Open(ctx context.Context, opts Options) (_ *Host, err error) {
 		}
 	}
 	_ = os.Remove(h.socket) // With the lock held, any socket is a dead host's.
-	if h.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: h.socket, Net: "unix"}); err != nil {
+	h.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: h.socket, Net: "unix"})
+	if err != nil {
 		return nil, err
 	}
 	h.listener.SetUnlinkOnClose(false) // By then the name may be another host's.
-	if h.bound, err = os.Stat(h.socket); err != nil {
+	h.bound, err = os.Stat(h.socket)
+	if err != nil {
 		return nil, err
 	}
 	return h, os.Chmod(h.socket, 0o600)

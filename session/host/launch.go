@@ -22,11 +22,15 @@ func (h *Host) vetLaunch(r *request, p api.StartParams) (session.Spec, error) {
 	if err != nil {
 		return session.Spec{}, err
 	}
-	if entry.Command, err = entry.Resolve(r.call.Env, r.dir); err != nil {
+	entry.Command, err = entry.Resolve(r.call.Env, r.dir)
+	if err != nil {
 		return session.Spec{}, err
 	}
 	spec := h.spec(r, entry)
-	spec.Args, spec.Model, spec.Size, spec.Outer = p.Args, p.Model, p.Size, p.Outer
+	spec.Args = p.Args
+	spec.Model = p.Model
+	spec.Size = p.Size
+	spec.Outer = p.Outer
 	return spec, nil
 }
 

@@ -38,7 +38,8 @@ func (b *bench) owner(s *session.Session) *request {
 }
 
 func (b *bench) offer(s *session.Session, kind api.NoticeKind) offer {
-	r, spec := b.owner(s), s.Spec()
+	r := b.owner(s)
+	spec := s.Spec()
 	to := func(verb, name string, fresh bool) offer {
 		entry, err := r.installed(name)
 		if err != nil {

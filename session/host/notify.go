@@ -39,7 +39,9 @@ func (n *notifier) configure(r *request) {
 	} else if !r.call.Actor.IsPerson() || r.configErr != nil {
 		return
 	}
-	n.command, n.env, n.dir = r.config.Notify, r.call.Env, r.call.Worktree.Root
+	n.command = r.config.Notify
+	n.env = r.call.Env
+	n.dir = r.call.Worktree.Root
 }
 
 // announce tells of what waits now and did not before. The end of a turn is
@@ -50,7 +52,8 @@ func (n *notifier) announce(ctx context.Context, was, now api.Board, watched boo
 	if len(n.command) == 0 {
 		return
 	}
-	known, waiting := waits(was), waits(now)
+	known := waits(was)
+	waiting := waits(now)
 	for _, it := range now.Inbox {
 		if it.By.IsPerson() || it.At.Before(n.since) {
 			continue
@@ -105,7 +108,8 @@ func notify(ctx context.Context, command, env []string, dir, message string) {
 		ctx, cancel := context.WithTimeout(ctx, notifyTimeout)
 		defer cancel()
 		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-		cmd.Env, cmd.Dir = env, dir
+		cmd.Env = env
+		cmd.Dir = dir
 		err = cmd.Run()
 	}
 	if err != nil {

@@ -36,7 +36,8 @@ func (o Offline) home(ctx context.Context) (home api.Home, used bool, err error)
 	if !api.Used(ctx, o.Worktree.Root) {
 		return home, false, nil
 	}
-	if home, err = api.Locate(ctx, o.Worktree.Root, o.Env); err != nil {
+	home, err = api.Locate(ctx, o.Worktree.Root, o.Env)
+	if err != nil {
 		return home, false, err
 	}
 	return home, true, store.CheckFormat(home.StateDir)

@@ -19,7 +19,8 @@ func (h *Host) planMethods(m map[string]handler) {
 }
 
 func (h *Host) importPlan(ctx context.Context, r *request, p api.ImportParams) (view.Imported, error) {
-	root, file := r.call.Worktree.Root, string(p.File)
+	root := r.call.Worktree.Root
+	file := string(p.File)
 	if !filepath.IsAbs(file) {
 		file = filepath.Join(root, file)
 	}

@@ -81,7 +81,8 @@ func (h *Host) answer(r *request) (result json.RawMessage, err error) {
 	_ = r.conn.SetReadDeadline(time.Now().Add(patience))
 	interrupt := context.AfterFunc(h.life, func() { _ = r.conn.SetReadDeadline(time.Now()) })
 	r.Request, err = api.ReadRequest(r.conn)
-	if interrupt(); err != nil {
+	interrupt()
+	if err != nil {
 		return nil, err
 	}
 	_ = r.conn.SetReadDeadline(time.Time{})

@@ -42,7 +42,8 @@ func (h *Host) worktree(call *control.Call) api.Worktree {
 	if c, _ := h.ctl.Live(call); c.ID != 0 {
 		call.Task = c.ID
 		waiting, _ := h.ctl.Inbox(call) // The task has just been read.
-		line.Task, line.Waiting = new(view.NewSummary(&c, true)), len(waiting)
+		line.Task = new(view.NewSummary(&c, true))
+		line.Waiting = len(waiting)
 	}
 	for _, b := range h.allBenches() {
 		if b.callFor().Worktree.ID != call.Worktree.ID {

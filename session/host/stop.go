@@ -57,7 +57,8 @@ func (h *Host) stopWhenIdle() {
 		}
 		busy := h.atWork()
 		h.mu.Lock()
-		if busy = busy || h.clients > 0; busy {
+		busy = busy || h.clients > 0
+		if busy {
 			h.lastUse = time.Now()
 		}
 		idle := time.Since(h.lastUse)
@@ -74,7 +75,8 @@ func (h *Host) using() func() {
 	count := func(n int) {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		h.clients, h.lastUse = h.clients+n, time.Now()
+		h.clients = h.clients + n
+		h.lastUse = time.Now()
 	}
 	count(1)
 	return func() { count(-1) }

@@ -28,7 +28,8 @@ func (h *Host) switchSession(ctx context.Context, r *request, p api.SwitchParams
 	}
 	r.bench.changing.Lock()
 	defer r.bench.changing.Unlock()
-	old, from := r.bench.current(), harness.Info{Title: "an earlier session"}
+	old := r.bench.current()
+	from := harness.Info{Title: "an earlier session"}
 	if r.replacing != nil && r.replacing != old {
 		return switched, fault.New(fault.Conflict, "session %s has already been replaced", r.replacing.ID())
 	}
@@ -40,7 +41,8 @@ func (h *Host) switchSession(ctx context.Context, r *request, p api.SwitchParams
 
 // handOver needs the bench's changing lock held.
 func (h *Host) handOver(ctx context.Context, r *request, spec session.Spec, p api.SwitchParams, from harness.Info) (switched api.Switched, err error) {
-	call, target := r.call.Unconditional(), spec.Harness.Info().Name
+	call := r.call.Unconditional()
+	target := spec.Harness.Info().Name
 	call.Unread = session.Unread(call.Worktree.Root, spec.Harness.Info())
 	if from.Name != target {
 		spec.Previous = from.Name
@@ -55,7 +57,8 @@ func (h *Host) handOver(ctx context.Context, r *request, spec session.Spec, p ap
 				}
 			}()
 		}
-		if switched.Parked, err = h.settleWork(ctx, call, p.Work); err != nil {
+		switched.Parked, err = h.settleWork(ctx, call, p.Work)
+		if err != nil {
 			return switched, err
 		}
 		if err := r.bench.recall(ctx); err != nil {
@@ -65,14 +68,17 @@ func (h *Host) handOver(ctx context.Context, r *request, spec session.Spec, p ap
 		if err != nil {
 			return switched, err
 		}
-		switched.Ticket, spec.TakeOver = &ticket, from.Title
+		switched.Ticket = &ticket
+		spec.TakeOver = from.Title
 		if !p.Fresh {
 			spec.Resume = r.resumable(spec.Harness)
 		}
 	}
 	// The caller may be running inside the session that is about to end.
-	ctx, call.Harness = context.WithoutCancel(ctx), target
-	if switched.Session, err = h.launch(ctx, r, spec); err != nil {
+	ctx = context.WithoutCancel(ctx)
+	call.Harness = target
+	switched.Session, err = h.launch(ctx, r, spec)
+	if err != nil {
 		return switched, errors.Join(err, h.ctl.Climb(ctx, call, contract.TicketFailed, err.Error()))
 	}
 	switched.Resumed = spec.Resume.ID != ""

@@ -29,7 +29,8 @@ func (h *Host) trust(_ context.Context, r *request, _ api.None) (api.Trusted, er
 	}
 	var trusted api.Trusted
 	if policy != "" {
-		trusted.Policy, trusted.PolicyPath = redact.Plain(policy), repo.PolicyPath()
+		trusted.Policy = redact.Plain(policy)
+		trusted.PolicyPath = repo.PolicyPath()
 	}
 	content, err := repo.Trust()
 	if policy != "" && fault.Is(err, fault.NotFound) {
@@ -38,6 +39,8 @@ func (h *Host) trust(_ context.Context, r *request, _ api.None) (api.Trusted, er
 		return api.Trusted{}, err
 	}
 	cfg, err := config.Load(nil, repo)
-	trusted.Path, trusted.Content, trusted.Unknown = repo.Path(), redact.Plain(content), cfg.Unknown
+	trusted.Path = repo.Path()
+	trusted.Content = redact.Plain(content)
+	trusted.Unknown = cfg.Unknown
 	return trusted, err
 }

@@ -26,7 +26,8 @@ func (p *pass) audit(ctx context.Context, _ *control.Round, c control.Case) (con
 	var problem string
 	for range auditTries {
 		var err error
-		if t.at, err = p.reading(ctx, c.Tree); err != nil {
+		t.at, err = p.reading(ctx, c.Tree)
+		if err != nil {
 			return contract.Audit{}, err
 		}
 		turn, err := p.take(ctx, t)
@@ -97,7 +98,8 @@ func (r *Run) Audit(ctx context.Context, person *control.Call, v control.Verific
 		return view.Verdict{}, fault.New(fault.Usage, "there is no auditor that the policy allows for %s", step.ID).
 			Try("name one with --auditor HARNESS[:MODEL], or in .stepseal/policy.toml")
 	}
-	v.Step, r.workers = step.ID, map[contract.Route]*worker{t.route: r.workers[t.route]}
+	v.Step = step.ID
+	r.workers = map[contract.Route]*worker{t.route: r.workers[t.route]}
 	r.ask.OnLimit = config.StopOnLimit // Someone is waiting for the answer.
 	if err := r.confine(ctx, c.Scope); err != nil {
 		return view.Verdict{}, err

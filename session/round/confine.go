@@ -17,7 +17,8 @@ import (
 
 // confine chooses the sandbox, and says what it enforces.
 func (r *Run) confine(ctx context.Context, scope contract.Scope) (err error) {
-	if r.box, err = sandbox.Choose(ctx, sandbox.Mode(r.ask.Sandbox), r.Self, config.Getenv(r.Call.Env, "PATH")); err != nil {
+	r.box, err = sandbox.Choose(ctx, sandbox.Mode(r.ask.Sandbox), r.Self, config.Getenv(r.Call.Env, "PATH"))
+	if err != nil {
 		return err
 	}
 	report := view.Confinement{Mechanism: cmp.Or(string(r.box.Mechanism), "none"), Enforced: r.box.Enforced(), NotEnforced: r.box.Gaps()}

@@ -20,7 +20,8 @@ func Explain(s Setting, ask api.ExplainParams, pane *api.Session) ([]route.Advic
 	step := cmp.Or(c.Current(), c.Next(), &contract.Step{})
 	if ask.Step != 0 {
 		var err error
-		if step, err = c.Step(ask.Step); err != nil {
+		step, err = c.Step(ask.Step)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -31,7 +32,8 @@ func Explain(s Setting, ask api.ExplainParams, pane *api.Session) ([]route.Advic
 	}
 	q := question(contract.Executor, &c, step)
 	if pane != nil {
-		if q.Warm = s.Usual; pane.Context != nil {
+		q.Warm = s.Usual
+		if pane.Context != nil {
 			q.Context = pane.Context.Used
 		}
 		options := r.choose(q, nil).Options

@@ -45,9 +45,13 @@ func (j *harnessJob) run(ctx context.Context) (problem string) {
 	defer time.AfterFunc(j.timeout, func() { j.cancel(fmt.Errorf("it timed out after %s", j.timeout)) }).Stop()
 
 	cmd := exec.CommandContext(ctx, j.argv[0], j.argv[1:]...)
-	cmd.Dir, cmd.Env = j.dir, j.env
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(j.prompt), j, &j.stderr
-	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, stopGrace
+	cmd.Dir = j.dir
+	cmd.Env = j.env
+	cmd.Stdin = strings.NewReader(j.prompt)
+	cmd.Stdout = j
+	cmd.Stderr = &j.stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.WaitDelay = stopGrace
 	cmd.Cancel = func() error {
 		proc.Stop(cmd.Process.Pid, stopGrace)
 		return nil
@@ -110,7 +114,8 @@ func (j *harnessJob) output() string {
 type tail struct{ kept []byte }
 
 func (t *tail) Write(p []byte) (int, error) {
-	if t.kept = append(t.kept, p...); len(t.kept) > 2*keptOutput {
+	t.kept = append(t.kept, p...)
+	if len(t.kept) > 2*keptOutput {
 		// From the start of a line, since half a secret is not recognised.
 		end := t.kept[len(t.kept)-keptOutput:]
 		t.kept = append([]byte("[…]\n"), end[bytes.IndexByte(end, '\n')+1:]...)

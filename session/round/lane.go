@@ -44,19 +44,22 @@ func (r *Run) laneFor(c *contract.Contract, step *contract.Step, slot int) (lane
 	if l.advice.Choice == "" {
 		l.advice = r.choose(l.question, nil)
 		if spare := r.standIn(errand{question: l.question}); spare != "" && l.advice.Choice != "" {
-			l.advice.Options, l.advice.Choice = nil, spare // Every route of the policy is at a limit.
+			l.advice.Options = nil
+			l.advice.Choice = spare // Every route of the policy is at a limit.
 		}
 	}
 	held := slices.ContainsFunc(l.advice.Options, func(o route.Option) bool { return o.Use == l.question.Warm }) && sameRisk(last.Risk, step.Risk)
 	switch {
 	case held:
-		l.advice.Choice, l.advice.Why = turn.Route, "a phase keeps its route until it ends, fails or changes in risk"
+		l.advice.Choice = turn.Route
+		l.advice.Why = "a phase keeps its route until it ends, fails or changes in risk"
 	case l.advice.Choice == "":
 		return l, noRoute(l.advice)
 	case len(l.advice.Options)+len(l.advice.Out) > 1:
 		l.why = l.advice.Summary()
 	}
-	if l.route = l.advice.Choice; l.route == l.question.Warm && turn.Problem == "" {
+	l.route = l.advice.Choice
+	if l.route == l.question.Warm && turn.Problem == "" {
 		l.session = turn.Session
 	}
 	return l, nil
@@ -76,7 +79,8 @@ func latestIn(tickets []contract.Ticket, worktree string, slot int) (last *contr
 		}
 		this := turns[len(turns)-1]
 		if last == nil {
-			last, turn = round, this
+			last = round
+			turn = this
 		}
 		if this.Route != turn.Route || round.Phase != last.Phase || round.Ending != contract.RoundRejected {
 			break

@@ -23,7 +23,8 @@ type pass struct {
 
 // open writes a round's ticket.
 func (r *Run) open(ctx context.Context, a control.Assignment, title string) (*pass, error) {
-	p, call := &pass{Run: r}, *r.Call
+	p := &pass{Run: r}
+	call := *r.Call
 	call.Progress = func(line string) {
 		if p.Round != nil {
 			p.doing("", "", line)
@@ -76,7 +77,9 @@ func (p *pass) close(ctx context.Context, err error) error {
 	p.update(func() {
 		l := &p.view.Rounds[p.line]
 		l.Ended, l.Doing, l.Route = time.Now(), "", cmp.Or(p.executor, l.Route)
-		l.Ending, l.Reason, l.Ref = record.Ending, p.Ticket.Reason, record.Ref
+		l.Ending = record.Ending
+		l.Reason = p.Ticket.Reason
+		l.Ref = record.Ref
 		if record.Step != 0 {
 			l.Duty = contract.Executor
 		}

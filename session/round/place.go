@@ -106,7 +106,8 @@ func (p *pass) furnish(ctx context.Context, at *place, tree string) (err error) 
 	if err := at.Bring(run.Bring, run.Link); err != nil {
 		return &control.SetupError{Reason: "the set-up failed: " + err.Error()}
 	}
-	at.furnished, at.skipped = tree, nil
+	at.furnished = tree
+	at.skipped = nil
 	if run.Setup != "" {
 		p.doing("", "", "setting up with "+view.Code(run.Setup))
 		ran := p.shell(ctx, at, check.Spec{Command: run.Setup, Timeout: time.Duration(p.ask.TurnTimeout)}, false)
@@ -117,11 +118,13 @@ func (p *pass) furnish(ctx context.Context, at *place, tree string) (err error) 
 			failure := fmt.Sprintf("the set-up %s failed: %s", view.Code(run.Setup), withLast(ran.Problem, p.Clean(ran.Output)))
 			return errors.Join(ctx.Err(), &control.SetupError{Reason: failure})
 		}
-		if at.furnished, at.skipped, err = at.Harvest(ctx, p.Omitted()); err != nil {
+		at.furnished, at.skipped, err = at.Harvest(ctx, p.Omitted())
+		if err != nil {
 			return err
 		}
 	}
-	at.holds, at.round = tree, p.Ticket.ID
+	at.holds = tree
+	at.round = p.Ticket.ID
 	return nil
 }
 
@@ -144,7 +147,8 @@ func (p *pass) check(ctx context.Context, tree string, spec check.Spec) (check.R
 	ran := p.shell(ctx, at, spec, !p.Scope().Network)
 	edited, err := at.Edited(ctx)
 	if len(edited) > 0 && ran.Problem == "" {
-		at.holds, ran.Problem = "", "files changed while it ran: "+strings.Join(edited, ", ")
+		at.holds = ""
+		ran.Problem = "files changed while it ran: " + strings.Join(edited, ", ")
 	}
 	return ran, err
 }
@@ -156,6 +160,8 @@ func (p *pass) shell(ctx context.Context, at *place, spec check.Spec, offline bo
 	for i, word := range words {
 		words[i] = shell.Quote(word)
 	}
-	spec.Command, spec.Dir, spec.Env = "exec "+strings.Join(words, " "), at.Dir, p.environment(at, "check", nil)
+	spec.Command = "exec " + strings.Join(words, " ")
+	spec.Dir = at.Dir
+	spec.Env = p.environment(at, "check", nil)
 	return check.Run(ctx, spec)
 }

@@ -12,7 +12,8 @@ import (
 
 // plan asks for steps until a plan is valid, and reports whether any were added.
 func (r *Run) plan(ctx context.Context) (bool, error) {
-	q, refusal := route.Question{Duty: contract.Planner}, ""
+	q := route.Question{Duty: contract.Planner}
+	refusal := ""
 	for range r.ask.Attempts {
 		planner := r.choose(q, nil).Choice
 		p, err := r.open(ctx, control.Assignment{Duty: contract.Planner, Route: planner}, "planning")
@@ -32,7 +33,8 @@ func (r *Run) plan(ctx context.Context) (bool, error) {
 }
 
 func (p *pass) propose(ctx context.Context, t errand) (added int, err error) {
-	if t.at, err = p.reading(ctx, p.Ticket.Round.Base); err != nil {
+	t.at, err = p.reading(ctx, p.Ticket.Round.Base)
+	if err != nil {
 		return 0, err
 	}
 	turn, err := p.take(ctx, t)

@@ -98,7 +98,9 @@ func New(s Setting, ask api.RunParams) (*Run, error) {
 		view: view.Rounds{Task: c.ID, State: view.RunPreparing, Started: time.Now(), Budget: ask.BudgetUSD},
 	}
 	r.Call = s.Call.Unconditional()
-	r.Call.Task, r.Call.Harness, r.Call.Progress = c.ID, "", nil
+	r.Call.Task = c.ID
+	r.Call.Harness = ""
+	r.Call.Progress = nil
 	r.Call.Actor = contract.Actor{Role: contract.Controller, Name: "stepseal"}
 	return r, cmp.Or(c.Writable(), validate(r.ask), r.route())
 }
@@ -136,7 +138,8 @@ func (r *Run) Start(ctx, life context.Context) error {
 	r.update(func() { r.stop = stop })
 	abandon := context.AfterFunc(ctx, func() { stop(errStopped) })
 	err := safely(func() error { return r.prepare(life) })
-	if abandon(); err != nil {
+	abandon()
+	if err != nil {
 		err = cmp.Or(context.Cause(life), err)
 		r.finish(err)
 		return err
@@ -172,10 +175,16 @@ func (r *Run) finish(err error) {
 	r.removeCopies()
 	r.update(func() {
 		v := &r.view
-		v.Ended, v.State, v.Summary, v.Hint = time.Now(), view.RunDone, "every step is sealed", "end the task with `stepseal task done`"
+		v.Ended = time.Now()
+		v.State = view.RunDone
+		v.Summary = "every step is sealed"
+		v.Hint = "end the task with `stepseal task done`"
 		if err != nil {
 			e := fault.From(err)
-			if v.State, v.Summary, v.Hint = view.RunStopped, e.Message, e.Hint; e.Code == fault.Waiting {
+			v.State = view.RunStopped
+			v.Summary = e.Message
+			v.Hint = e.Hint
+			if e.Code == fault.Waiting {
 				v.State = view.RunHeld
 			}
 		}
@@ -214,7 +223,8 @@ func (r *Run) View() view.Rounds {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	v := r.view
-	if v.Rounds = slices.Clone(v.Rounds); v.Spend.Unknown == 0 {
+	v.Rounds = slices.Clone(v.Rounds)
+	if v.Spend.Unknown == 0 {
 		v.Dollars = &v.Spend.Dollars
 	}
 	return v
@@ -224,12 +234,15 @@ func (r *Run) View() view.Rounds {
 func (r *Run) Follow(ctx context.Context, each func(line string)) error {
 	for seen := 0; ; {
 		r.mu.Lock()
-		lines, changed, live := r.log[seen:], r.changed, r.view.Live()
+		lines := r.log[seen:]
+		changed := r.changed
+		live := r.view.Live()
 		r.mu.Unlock()
 		for _, line := range lines {
 			each(line)
 		}
-		if seen += len(lines); !live {
+		seen += len(lines)
+		if !live {
 			return nil
 		}
 		select {

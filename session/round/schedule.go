@@ -116,7 +116,8 @@ func (s *schedule) collect(res result) {
 	delete(s.busy, res.record.Slot)
 	s.halt = cmp.Or(res.err, s.halt)
 	if step := res.record.Step; res.record.Ending == contract.RoundRejected {
-		if s.attempts[step]++; s.attempts[step] == s.ask.Attempts {
+		s.attempts[step]++
+		if s.attempts[step] == s.ask.Attempts {
 			s.say("%s is set aside after %s", step, contract.Count(s.ask.Attempts, "failed attempt"))
 		}
 	}

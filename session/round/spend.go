@@ -44,7 +44,8 @@ func (p *pass) earlier(session string) contract.Turn {
 		}
 		for _, t := range ticket.Round.Turns {
 			if t.Session == session && t.Tokens != nil {
-				tokens, spend = tokens.Plus(1, *t.Tokens), spend.With(t)
+				tokens = tokens.Plus(1, *t.Tokens)
+				spend = spend.With(t)
 			}
 		}
 	}
@@ -66,7 +67,8 @@ func (p *pass) settle(job *harnessJob, done turn) {
 	p.update(func() {
 		delete(p.running, job)
 		line := &p.view.Rounds[p.line]
-		line.Spend, p.view.Spend = line.Spend.With(done.Turn), p.view.Spend.With(done.Turn)
+		line.Spend = line.Spend.With(done.Turn)
+		p.view.Spend = p.view.Spend.With(done.Turn)
 		if done.Dollars == nil && done.limit == nil && p.ask.BudgetUSD > 0 {
 			p.blind = done.Route
 		}
@@ -79,7 +81,8 @@ func (p *pass) settle(job *harnessJob, done turn) {
 func (p *pass) setAside(ctx context.Context, w *worker, whole bool) (float64, error) {
 	for w.needs.Allowance && p.ask.BudgetUSD > 0 {
 		p.mu.Lock()
-		free, changed := p.left(), p.changed
+		free := p.left()
+		changed := p.changed
 		for _, dollars := range p.allowed {
 			free -= dollars
 		}

@@ -50,12 +50,14 @@ func (r *Run) Limited() error {
 // leaves. Nothing judges that, and it is returned even with an error.
 func (r *Run) Alone(ctx context.Context, route contract.Route, prompt string) (tree string, err error) {
 	err = r.aside(ctx, r.canonical(route), func(p *pass) error {
-		base, at := p.Ticket.Round.Base, p.place("alone")
+		base := p.Ticket.Round.Base
+		at := p.place("alone")
 		if err := p.furnish(ctx, at, base); err != nil {
 			return err
 		}
 		_, stopped := p.take(ctx, errand{duty: contract.Executor, route: r.canonical(route), at: at, prompt: func(*worker) string { return prompt }})
-		if tree, err = p.harvest(context.WithoutCancel(ctx), at, base); err != nil {
+		tree, err = p.harvest(context.WithoutCancel(ctx), at, base)
+		if err != nil {
 			p.say("its copy cannot be read: %v", err)
 			tree = base
 		}

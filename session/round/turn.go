@@ -65,7 +65,8 @@ func (p *pass) take(ctx context.Context, t errand) (turn, error) {
 				Try("run again later, or with --on-limit wait, or with --on-limit switch and another route in the policy or in `failover`")
 		}
 		p.say("%s is at a usage limit, so %s carries on", t.route, next)
-		t.route, t.session = next, ""
+		t.route = next
+		t.session = ""
 	}
 }
 
@@ -114,7 +115,8 @@ func (p *pass) once(ctx context.Context, t errand) (turn, error) {
 		return done, err
 	}
 	doing := string(t.duty) + " " + string(t.route)
-	if done.Resumed = t.session != ""; done.Resumed {
+	done.Resumed = t.session != ""
+	if done.Resumed {
 		doing += ", in the same session"
 	}
 	p.doing(t.duty, t.route, doing)
@@ -130,9 +132,13 @@ func (p *pass) once(ctx context.Context, t errand) (turn, error) {
 	report := &job.report
 	clean := redact.New(p.Call.Env).With(credentials(w, job.env))
 	done.Duration = contract.Duration(time.Since(began).Round(time.Millisecond))
-	done.Session, done.Problem, done.answer = report.Session, clean.String(problem), clean.String(report.Answer)
-	if done.Tokens, done.Dollars = p.cost(t, report); problem != "" {
-		done.limit, done.capped = report.Limit, report.Capped && done.Dollars != nil && *done.Dollars > 0
+	done.Session = report.Session
+	done.Problem = clean.String(problem)
+	done.answer = clean.String(report.Answer)
+	done.Tokens, done.Dollars = p.cost(t, report)
+	if problem != "" {
+		done.limit = report.Limit
+		done.capped = report.Capped && done.Dollars != nil && *done.Dollars > 0
 	}
 	p.settle(job, done)
 	err = cmp.Or(p.Record(context.WithoutCancel(ctx), done.Turn, clean.String(job.output())), ctx.Err())
@@ -149,7 +155,8 @@ func credentials(w *worker, env []string) []string {
 
 // newJob writes the packet, and plans the sandboxed command that reads it.
 func (p *pass) newJob(t errand, w *worker, allowance float64) (*harnessJob, error) {
-	dir, packet := filepath.Join(t.at.home, "job"), filepath.Join(t.at.home, "job", "packet.md")
+	dir := filepath.Join(t.at.home, "job")
+	packet := filepath.Join(t.at.home, "job", "packet.md")
 	if err := errors.Join(workspace.RemoveAll(dir), os.MkdirAll(dir, 0o700), os.WriteFile(packet, []byte(p.packet(t.duty, w)), 0o400)); err != nil {
 		return nil, err
 	}

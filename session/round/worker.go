@@ -28,8 +28,10 @@ func (s *Setting) hire(asked contract.Route) (*worker, error) {
 		return nil, err
 	}
 	w := &worker{route: s.canonical(asked), info: entry.Info()}
-	if w.Headless, _ = entry.Adapter.(harness.Headless); len(entry.Headless) > 0 {
-		w.Headless, entry.Command = plain.Script{}, entry.Headless
+	w.Headless, _ = entry.Adapter.(harness.Headless)
+	if len(entry.Headless) > 0 {
+		w.Headless = plain.Script{}
+		entry.Command = entry.Headless
 	}
 	if w.Headless == nil {
 		return nil, fault.New(fault.Usage, "%s has no headless mode", w.info.Title).

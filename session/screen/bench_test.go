@@ -43,7 +43,8 @@ func flood(kind string) []byte {
 func BenchmarkWrite(b *testing.B) {
 	for _, kind := range []string{"plain", "sgr", "redraw", "cjk"} {
 		b.Run(kind, func(b *testing.B) {
-			s, output := play(120, 40, ""), flood(kind)
+			s := play(120, 40, "")
+			output := flood(kind)
 			b.SetBytes(int64(len(output)))
 			for b.Loop() {
 				for piece := range slices.Chunk(output, 4096) {

@@ -70,7 +70,8 @@ func (v *View) bottom() int { return v.top() + v.screen.rows - 1 }
 func (v *View) setTop(n int) { v.offset = clamp(v.total-n, 0, v.screen.History()) }
 
 func (v *View) scroll(rows int) {
-	s, sel := v.screen, &v.selection
+	s := v.screen
+	sel := &v.selection
 	rows = clamp(rows, s.firstRow()-s.lastRow(), s.lastRow()-s.firstRow())
 	if sel.kind == pane.SelectNothing {
 		v.setTop(v.top() + rows)
@@ -111,7 +112,8 @@ func (v *View) copy(all bool) *pane.Copied {
 	n := last
 	for size := 0; n >= first; n-- {
 		text := s.rowNumbered(n, &v.scratch).copyText()
-		if size += len(text); size > pane.MaxCopy {
+		size += len(text)
+		if size > pane.MaxCopy {
 			break
 		}
 		rows = append(rows, text)
@@ -160,11 +162,16 @@ func (v *View) mark(r *row, n int, matches []span) *row {
 // it back on them once they have been wrapped at another width.
 func (v *View) holdPlace() (restore func()) {
 	v.catchUp()
-	s, scrolled := v.screen, v.offset > 0
-	top, anchor, end := s.linesAbove(v.top()), s.linesAbove(v.selection.anchor), s.linesAbove(v.selection.end)
+	s := v.screen
+	scrolled := v.offset > 0
+	top := s.linesAbove(v.top())
+	anchor := s.linesAbove(v.selection.anchor)
+	end := s.linesAbove(v.selection.end)
 	return func() {
-		v.total, v.offset = s.history.total, 0
-		v.selection.anchor, v.selection.end = s.lineStart(anchor), s.lineStart(end)
+		v.total = s.history.total
+		v.offset = 0
+		v.selection.anchor = s.lineStart(anchor)
+		v.selection.end = s.lineStart(end)
 		if scrolled {
 			v.setTop(s.lineStart(top))
 		}
@@ -197,7 +204,8 @@ func (s *Screen) lineStart(lines int) int {
 	n := s.history.total + s.cur.y
 	for ; n > s.firstRow(); n-- {
 		if !s.continues(n - 1) {
-			if lines--; lines < 0 {
+			lines--
+			if lines < 0 {
 				break
 			}
 		}

@@ -45,7 +45,8 @@ func TestSearchStepsThroughMatchesAndWrapsAround(t *testing.T) {
 	if r.frame.Match != 1 || r.frame.Matches != 3 {
 		t.Errorf("the first match found is %d of %d", r.frame.Match, r.frame.Matches)
 	}
-	older, newer := pane.Search{Text: "cat", Step: -1}, pane.Search{Text: "cat", Step: 1}
+	older := pane.Search{Text: "cat", Step: -1}
+	newer := pane.Search{Text: "cat", Step: 1}
 	r.expect(t, "3|[cat] _cat]|4", older)
 	r.expect(t, "[Cat]|1|2", older)
 	r.expect(t, "3|_cat] [cat]|4", older)
@@ -87,10 +88,12 @@ func TestSelectionFollowsTheKeysAndCopiesWholeLines(t *testing.T) {
 	if got := *r.frame.Copied; got != (pane.Copied{Text: "one two\n2"}) {
 		t.Errorf("copied %+v", got)
 	}
-	if r.after(); r.frame.Copied != nil {
+	r.after()
+	if r.frame.Copied != nil {
 		t.Error("the copy was sent twice")
 	}
-	if r.after(pane.Copy{All: true}); r.frame.Copied.Text != "one two\n2\n3\n4\n5" {
+	r.after(pane.Copy{All: true})
+	if r.frame.Copied.Text != "one two\n2\n3\n4\n5" {
 		t.Errorf("copied %+v", r.frame.Copied)
 	}
 }

@@ -158,5 +158,7 @@ func (s *Screen) alignmentPattern() {
 			r.put(x, 'E', style{})
 		}
 	}
-	s.top, s.bottom, s.cur.point = 0, s.rows, point{}
+	s.top = 0
+	s.bottom = s.rows
+	s.cur.point = point{}
 }

@@ -45,8 +45,10 @@ func TestRandomSequences(t *testing.T) {
 func exercise(t *testing.T, output string, seed uint64) {
 	t.Helper()
 	random := rand.New(rand.NewPCG(seed, 0))
-	s, twin := play(10, 5, ""), play(10, 5, "")
-	view, shown := s.NewView(), map[int]string{}
+	s := play(10, 5, "")
+	twin := play(10, 5, "")
+	view := s.NewView()
+	shown := map[int]string{}
 	browser := s.NewView()
 	for piece := range slices.Chunk([]byte(output), 1+random.IntN(60)) {
 		write(s, string(piece))

@@ -39,7 +39,8 @@ func (h *history) push(r *row) {
 
 func (h *history) add(p packed) {
 	if len(h.slots) == cap(h.slots) && h.head > len(h.slots)/8 {
-		h.slots, h.head = slices.Delete(h.slots, 0, h.head), 0
+		h.slots = slices.Delete(h.slots, 0, h.head)
+		h.head = 0
 	}
 	h.slots = append(h.slots, p)
 	h.bytes += p.size()
@@ -51,7 +52,8 @@ func (h *history) trim(limit int) {
 	for h.len() > limit || h.bytes > historyBytes {
 		oldest := h.at(0)
 		h.bytes -= oldest.size()
-		h.spare, *oldest = oldest.data, packed{}
+		h.spare = oldest.data
+		*oldest = packed{}
 		h.head++
 	}
 }
@@ -133,7 +135,8 @@ func (p *packed) unpack(r *row, cols int) {
 		case markPlain:
 			current = style{}
 		case markStyle:
-			current, data = unpackStyle(data), data[styleSize:]
+			current = unpackStyle(data)
+			data = data[styleSize:]
 		default:
 			r.cells[r.used] = cell{glyph(value), current}
 			r.used++

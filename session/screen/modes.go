@@ -56,7 +56,8 @@ func (q *sequence) mode(i int) mode {
 // Modes returns the input modes that the program has asked for.
 func (s *Screen) Modes() pane.Modes {
 	m := s.modes.Modes
-	m.AltScreen, m.KittyFlags = s.onAlt(), s.buf.kittyFlags()
+	m.AltScreen = s.onAlt()
+	m.KittyFlags = s.buf.kittyFlags()
 	return m
 }
 
@@ -137,13 +138,15 @@ func (s *Screen) enterAlt(m mode) {
 	if m == modeAltSave {
 		s.saveCursor()
 	}
-	s.parked, s.buf = s.cur.point, &s.alt
+	s.parked = s.cur.point
+	s.buf = &s.alt
 	s.alt.rows = newRows(s.cols, s.rows)
 }
 
 // leaveAlt frees the alternate screen, so it is blank however it is next entered.
 func (s *Screen) leaveAlt(m mode) {
-	s.buf, s.alt.rows = &s.main, nil
+	s.buf = &s.main
+	s.alt.rows = nil
 	if m == modeAltSave {
 		s.restoreCursor()
 	}
@@ -181,8 +184,13 @@ func (s *Screen) modeState(m mode) int {
 
 func (s *Screen) softReset() {
 	m := &s.modes
-	m.hidden, m.noWrap, m.insert, m.CursorKeys, m.Keypad = false, false, false, false, false
-	s.cur, s.buf.saved = cursor{point: s.cur.point}, cursor{}
+	m.hidden = false
+	m.noWrap = false
+	m.insert = false
+	m.CursorKeys = false
+	m.Keypad = false
+	s.cur = cursor{point: s.cur.point}
+	s.buf.saved = cursor{}
 	s.top, s.bottom = 0, s.rows
 }
 

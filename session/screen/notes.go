@@ -37,7 +37,8 @@ func (n *notes) add(text string) noteID {
 	if n.bytes+size > maxNoteBytes {
 		return 0
 	}
-	n.texts, n.bytes = append(n.texts, text), n.bytes+size
+	n.texts = append(n.texts, text)
+	n.bytes = n.bytes + size
 	return noteID(len(n.texts))
 }
 
@@ -82,7 +83,8 @@ func (r *row) setCluster(x int, text string) {
 	if id := r.note(text); id != 0 {
 		c.glyph = c.glyph&wide | clustered | glyph(id)
 	}
-	r.used, r.stamp = max(r.used, x+1), 0
+	r.used = max(r.used, x+1)
+	r.stamp = 0
 }
 
 // adopt writes a cell of another row at x, along with its notes.

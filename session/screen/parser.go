@@ -164,9 +164,14 @@ func (s *Screen) control(b byte) {
 }
 
 func (p *parser) begin(next state) {
-	p.state, p.discard = next, false
+	p.state = next
+	p.discard = false
 	q := &p.seq
-	q.prefix, q.intermediate, q.n, q.colons, q.params[0] = 0, 0, 0, 0, 0
+	q.prefix = 0
+	q.intermediate = 0
+	q.n = 0
+	q.colons = 0
+	q.params[0] = 0
 }
 
 // addIntermediate records a sequence's intermediate byte. None that the screen
@@ -190,9 +195,11 @@ func (s *Screen) readEscape(b byte) int {
 	case bare && b == '[':
 		p.state = inCSI
 	case bare && b == ']':
-		p.state, p.str = inOSC, p.str[:0]
+		p.state = inOSC
+		p.str = p.str[:0]
 	case bare && (b == 'P' || b == 'X' || b == '^' || b == '_'):
-		p.state, p.discard = inIgnored, true
+		p.state = inIgnored
+		p.discard = true
 	default:
 		p.state = inText
 		if !p.discard {
@@ -203,7 +210,8 @@ func (s *Screen) readEscape(b byte) int {
 }
 
 func (s *Screen) readCSI(data []byte) int {
-	p, q := &s.parser, &s.parser.seq
+	p := &s.parser
+	q := &s.parser.seq
 	for i, b := range data {
 		switch {
 		case b-'0' <= 9:

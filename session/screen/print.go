@@ -29,7 +29,8 @@ func (s *Screen) printASCII(text []byte) {
 		pen := s.penFor(r)
 		cells := r.overwrite(s.cur.x, s.cur.x+n)
 		for i, b := range text[:len(cells)] {
-			cells[i].glyph, cells[i].style = glyph(b), pen
+			cells[i].glyph = glyph(b)
+			cells[i].style = pen
 		}
 		s.cur.x += n
 		text = text[n:]
@@ -99,7 +100,8 @@ func (s *Screen) makeRoom(width int) *row {
 func (s *Screen) wrap() {
 	s.row().wrapped = true
 	bg := s.cur.pen.bg
-	s.cur.x, s.cur.pen.bg = 0, 0
+	s.cur.x = 0
+	s.cur.pen.bg = 0
 	s.index()
 	s.cur.pen.bg = bg
 }
@@ -117,7 +119,8 @@ func (s *Screen) penFor(r *row) style {
 // cluster. Reading that glyph from the screen, rather than looking ahead in the
 // output, makes it irrelevant where a write was cut.
 func (s *Screen) join(ch rune) bool {
-	r, x := s.row(), s.cur.x-1
+	r := s.row()
+	x := s.cur.x - 1
 	if x < 0 {
 		return false
 	}
@@ -140,7 +143,8 @@ func (s *Screen) join(ch rune) bool {
 	}
 	if clusters.Width() > before.width() {
 		s.widen(x, text)
-		r, x = s.row(), s.cur.x-2
+		r = s.row()
+		x = s.cur.x - 2
 	}
 	r.setCluster(x, text)
 	return true

@@ -63,7 +63,8 @@ func (s *Screen) windowOp(op int) {
 		s.titles = pushBounded(s.titles, s.title)
 	case 23:
 		if last := len(s.titles) - 1; last >= 0 {
-			s.title, s.titles = s.titles[last], s.titles[:last]
+			s.title = s.titles[last]
+			s.titles = s.titles[:last]
 		}
 	}
 }

@@ -24,7 +24,8 @@ func recording(t *testing.T, name string) string {
 func TestRecordingsLookTheSameHoweverTheyAreCut(t *testing.T) {
 	for _, name := range recorded {
 		output := recording(t, name)
-		whole, cut := play(recordedCols, recordedRows, ""), play(recordedCols, recordedRows, "")
+		whole := play(recordedCols, recordedRows, "")
+		cut := play(recordedCols, recordedRows, "")
 		for piece := range slices.Chunk([]byte(output), 1000) {
 			write(whole, string(piece))
 			for i := range piece {

@@ -37,7 +37,8 @@ func (r *row) appendChange(dst []byte, from, to style) []byte {
 		}
 		dst = append(append(append(dst, "\x1b]8;"...), link...), stringEnd...)
 	}
-	from.link, to.link = 0, 0
+	from.link = 0
+	to.link = 0
 	switch {
 	case from == to:
 		return dst
@@ -54,7 +55,8 @@ func (r *row) appendChange(dst []byte, from, to style) []byte {
 func appendParams(dst []byte, from, to style) []byte {
 	fromUnderline := from.attrs & underlines
 	if from.attrs&^to.attrs != 0 || (fromUnderline != 0 && fromUnderline != to.attrs&underlines) {
-		dst, from = appendParam(dst, 0), style{}
+		dst = appendParam(dst, 0)
+		from = style{}
 	}
 	added := to.attrs &^ from.attrs
 	for _, t := range &toggles {

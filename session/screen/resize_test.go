@@ -70,7 +70,8 @@ func TestResizingEqualsPrintingAtTheLastSize(t *testing.T) {
 		return pane.Size{Cols: rapid.IntRange(2, 20).Draw(t, "cols"), Rows: rapid.IntRange(1, 8).Draw(t, "rows")}
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		s, all := New(size.Draw(t, "size")), ""
+		s := New(size.Draw(t, "size"))
+		all := ""
 		for range 4 {
 			output := strings.Join(rapid.SliceOfN(piece, 0, 30).Draw(t, "output"), "")
 			write(s, output)

@@ -37,7 +37,8 @@ func (r *row) reset(bg color) {
 func (r *row) overwrite(from, to int) []cell {
 	r.split(from)
 	r.split(to)
-	r.used, r.stamp = max(r.used, to), 0
+	r.used = max(r.used, to)
+	r.stamp = 0
 	return r.cells[from:to]
 }
 
@@ -45,7 +46,8 @@ func (r *row) overwrite(from, to int) []cell {
 func (r *row) split(x int) {
 	if x < r.used && r.cells[x].glyph == tail {
 		blank := cell{style: style{bg: r.cells[x].style.bg}}
-		r.cells[x-1], r.cells[x] = blank, blank
+		r.cells[x-1] = blank
+		r.cells[x] = blank
 	}
 }
 

@@ -57,7 +57,9 @@ func (s *Screen) reset() {
 	s.alt = buffer{}
 	s.buf = &s.main
 	s.history.unwrap()
-	s.cur, s.modes, s.last = cursor{}, modes{}, 0
+	s.cur = cursor{}
+	s.modes = modes{}
+	s.last = 0
 	s.top, s.bottom = 0, s.rows
 	s.tabs = nil
 	s.extendTabs()

@@ -86,11 +86,15 @@ func (v *View) count(pick func(current int, matches []span) int) {
 	matches := s.matches(v.search.text, s.firstRow(), s.lastRow())
 	n := len(matches)
 	if n == 0 {
-		v.search.current, v.search.index, v.search.total = span{}, 0, 0
+		v.search.current = span{}
+		v.search.index = 0
+		v.search.total = 0
 		return
 	}
 	i := (pick(n-v.search.index, matches)%n + n) % n
-	v.search.current, v.search.index, v.search.total = matches[i], n-i, n
+	v.search.current = matches[i]
+	v.search.index = n - i
+	v.search.total = n
 }
 
 // matchesInView includes the matches that run over the view's edges.
@@ -155,7 +159,8 @@ func (h *haystack) take(found []span, needle []byte, continues bool) []span {
 		found = append(found, span{h.places[done+i], h.places[done+i+len(needle)-1]})
 		done += i + len(needle)
 	}
-	if done = max(done, len(h.text)-len(needle)+1); !continues {
+	done = max(done, len(h.text)-len(needle)+1)
+	if !continues {
 		done = len(h.text)
 	}
 	h.text, h.places = slices.Delete(h.text, 0, done), slices.Delete(h.places, 0, done)

@@ -12,7 +12,8 @@ func (st *style) apply(q *sequence) {
 		*st = style{}
 	}
 	for i := 0; i < q.n; {
-		param, end := int(q.params[i]), i+1
+		param := int(q.params[i])
+		end := i + 1
 		for q.colons>>end&1 != 0 {
 			end++
 		}
@@ -94,10 +95,12 @@ func (st *style) setUnderline(kind int) {
 // otherwise end is i. A malformed color changes nothing.
 func (c *color) parse(q *sequence, i, end int) int {
 	const byRGB, byIndex = 2, 5
-	kind, parts := indexed, 1
+	kind := indexed
+	parts := 1
 	switch q.param(i) {
 	case byRGB:
-		kind, parts = rgb, 3
+		kind = rgb
+		parts = 3
 	case byIndex:
 	default:
 		return max(end, i+1)

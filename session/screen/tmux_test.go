@@ -48,9 +48,11 @@ func TestRecordingsAgreeWithTmux(t *testing.T) {
 
 // wholeSequences drops an unfinished sequence or character from the end.
 func wholeSequences(output string) string {
-	s, end := play(recordedCols, recordedRows, ""), 0
+	s := play(recordedCols, recordedRows, "")
+	end := 0
 	for i := range len(output) {
-		if write(s, output[i:i+1]); s.parser.state == inText && len(s.parser.partial) == 0 {
+		write(s, output[i:i+1])
+		if s.parser.state == inText && len(s.parser.partial) == 0 {
 			end = i + 1
 		}
 	}
@@ -101,7 +103,8 @@ func randomOutput(random *rand.Rand) string {
 	words := []string{"a", "word", "two words", "a line long enough to wrap at the edge", "é", "e\u0301", "─│"}
 	edits := "ABCDEFGdSTJKXP@"
 	if n(3) == 0 {
-		words, edits = append(words, "世界", "😀"), ""
+		words = append(words, "世界", "😀")
+		edits = ""
 	}
 	var b strings.Builder
 	top := 1
@@ -154,7 +157,8 @@ func (x *tmux) run(t *testing.T, args ...string) string {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 30*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "tmux", append([]string{"-u", "-S", filepath.Join(x.dir, "s"), "-f", os.DevNull}, args...)...)
-	cmd.Dir, cmd.Env = x.dir, []string{"PATH=/usr/bin:/bin", "LC_ALL=C.UTF-8", "HOME=" + x.dir}
+	cmd.Dir = x.dir
+	cmd.Env = []string{"PATH=/usr/bin:/bin", "LC_ALL=C.UTF-8", "HOME=" + x.dir}
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("tmux %s: %v: %s", args[0], err, out)

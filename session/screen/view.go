@@ -67,7 +67,8 @@ func (v *View) Frame() (frame pane.Frame, changed bool) {
 		frame.Signals = []byte("\x1b]0;" + s.title + stringEnd)
 	}
 	changed = now != v.sent || len(frame.Rows) > 0 || len(frame.Signals) > 0 || frame.Copied != nil
-	v.sent, v.copied = now, nil
+	v.sent = now
+	v.copied = nil
 	return frame, changed
 }
 
@@ -81,7 +82,8 @@ func (v *View) changedRows(all bool) []pane.Row {
 	var changed []pane.Row
 	matches := v.matchesInView()
 	for y := range v.rows {
-		r, sent := s.rowAt(y-v.offset, &v.scratch), &v.rows[y]
+		r := s.rowAt(y-v.offset, &v.scratch)
+		sent := &v.rows[y]
 		if v.marked() {
 			r = v.mark(r, v.top()+y, matches)
 		}

@@ -44,7 +44,8 @@ func (t *Terminal) show(running context.Context, output []byte) {
 	t.withScreen(func() {
 		t.lastActive = time.Now()
 		_, _ = t.screen.Write(output) // It never fails.
-		replies, statuses = t.screen.Replies(), t.screen.Statuses()
+		replies = t.screen.Replies()
+		statuses = t.screen.Statuses()
 		signals := t.screen.Signals()
 		for _, v := range t.viewers {
 			v.addSignals(signals)

@@ -20,7 +20,8 @@ func (t *Terminal) paint(ctx context.Context, v *viewer) error {
 		case <-held:
 			overdue = true
 		case <-t.open.Done():
-			overdue, last = true, true
+			overdue = true
+			last = true
 		case <-ctx.Done():
 			return nil
 		}
@@ -50,12 +51,15 @@ func (t *Terminal) nextFrame(v *viewer, overdue bool) (frame pane.Frame, changed
 		if overdue {
 			t.screen.EndSync()
 		}
-		if syncing = t.screen.Syncing(); syncing {
+		syncing = t.screen.Syncing()
+		if syncing {
 			return
 		}
 		frame, changed = v.view.Frame()
 		if len(v.signals) > 0 {
-			frame.Signals, v.signals, changed = append(frame.Signals, v.signals...), nil, true
+			frame.Signals = append(frame.Signals, v.signals...)
+			v.signals = nil
+			changed = true
 		}
 	})
 	return frame, changed, syncing
@@ -77,7 +81,8 @@ type pacer struct {
 // after returns how long to pause, having sent frame at now.
 func (p *pacer) after(frame pane.Frame, now time.Time) time.Duration {
 	if now.Sub(p.start) >= paceWindow {
-		p.start, p.spent = now, 0
+		p.start = now
+		p.spent = 0
 	}
 	p.spent += frameCost
 	for _, row := range frame.Rows {

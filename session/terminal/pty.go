@@ -23,7 +23,9 @@ func startInPTY(cmd *exec.Cmd, size pane.Size) (*device, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = d.slave, d.slave, d.slave
+	cmd.Stdin = d.slave
+	cmd.Stdout = d.slave
+	cmd.Stderr = d.slave
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	if err = errors.Join(d.resize(size), control(d.slave, enableUTF8)); err == nil {
 		err = cmd.Start()

@@ -76,7 +76,8 @@ func (q *queue[T]) take() []T {
 		q.changed.Wait()
 	}
 	items := q.items
-	q.items, q.idle = nil, false
+	q.items = nil
+	q.idle = false
 	q.changed.Broadcast()
 	return items
 }

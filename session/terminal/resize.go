@@ -47,7 +47,8 @@ func (t *Terminal) resizeNow() bool {
 	if len(t.viewers) == 0 {
 		return false
 	}
-	old, want := t.screen.Size(), t.viewers[len(t.viewers)-1].size
+	old := t.screen.Size()
+	want := t.viewers[len(t.viewers)-1].size
 	if want.Cols > 0 && want.Rows > 0 {
 		views := make([]*screen.View, len(t.viewers))
 		for i, v := range t.viewers {

@@ -83,7 +83,9 @@ func (t *Terminal) greet(v *viewer) error {
 		return fmt.Errorf("%w: %T before hello", pane.ErrMalformed, req)
 	}
 	t.withScreen(func() {
-		v.view, v.size, v.outer = t.screen.NewView(), hello.Size, hello.Outer
+		v.view = t.screen.NewView()
+		v.size = hello.Size
+		v.outer = hello.Outer
 		t.lead(v)
 		t.resizeNow() // so that the first frame fits
 		v.notify()

@@ -73,7 +73,8 @@ func TestSynchronizedUpdateIsShownWhole(t *testing.T) {
 	c.send("\x1b[?2026h half")
 	awaitText(t, term, "half")
 	c.send(" whole\x1b[?2026l")
-	if c.next(); c.rows[0] != "ready half whole" {
+	c.next()
+	if c.rows[0] != "ready half whole" {
 		t.Errorf("got %q", c.rows[0])
 	}
 }
@@ -87,7 +88,8 @@ func TestUnendedUpdateIsShownInTheEnd(t *testing.T) {
 
 func TestScrollingIsPerViewer(t *testing.T) {
 	term := run(t, raw+"cat")
-	reader, typist := attach(t, term, small), attach(t, term, small)
+	reader := attach(t, term, small)
+	typist := attach(t, term, small)
 	typist.untilRow(0, "ready")
 	typist.send(strings.Repeat("\r\n", 9) + "a")
 	typist.untilRow(4, "a")
@@ -128,7 +130,8 @@ func TestBurstOfResizesReachesTheProgramAsTwo(t *testing.T) {
 func TestLastActiveViewerSetsTheSize(t *testing.T) {
 	large := pane.Size{Cols: 60, Rows: 8}
 	term := run(t, raw+"cat", func(_ *Options, timing *timing) { timing.settle = 0 })
-	first, second := attach(t, term, small), attach(t, term, large)
+	first := attach(t, term, small)
+	second := attach(t, term, large)
 	second.untilRow(0, "ready")
 
 	first.send(focusOut)
@@ -188,7 +191,8 @@ func (d deaf) Write([]byte) (int, error) {
 func TestKeysTypedBeforeLeavingArrive(t *testing.T) {
 	term := run(t, "cat")
 	ours, theirs := net.Pipe()
-	conn, served := deaf{theirs, make(chan struct{})}, make(chan error, 1)
+	conn := deaf{theirs, make(chan struct{})}
+	served := make(chan error, 1)
 	go func() { served <- term.Serve(t.Context(), conn) }()
 	v := pane.NewViewer(ours)
 	must(t, v.Hello(small, pane.Outer{}))

@@ -40,7 +40,8 @@ func (t *Terminal) afterInput(input []byte) {
 		}
 		return
 	}
-	if r.asked.Store(true); r.watching.Swap(true) {
+	r.asked.Store(true)
+	if r.watching.Swap(true) {
 		return
 	}
 	go func() {

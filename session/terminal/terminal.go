@@ -91,7 +91,8 @@ func start(opts Options, timing timing) (*Terminal, error) {
 	}
 	t.screen.SetOuter(opts.Outer)
 	var err error
-	if t.pty, err = startInPTY(t.cmd, t.screen.Size()); err != nil {
+	t.pty, err = startInPTY(t.cmd, t.screen.Size())
+	if err != nil {
 		return nil, fmt.Errorf("start %s: %w", opts.Argv[0], err)
 	}
 	t.input.shortcut = t.pty.writeNow

@@ -27,7 +27,8 @@ func TestStartRefusesWhatItCannotRun(t *testing.T) {
 func TestNothingIsInherited(t *testing.T) {
 	t.Setenv("STEPSEAL_TEST_SECRET", "leaked")
 	term := run(t, `echo "[$STEPSEAL_TEST_SECRET]" $(/bin/stty size)`, func(o *Options, _ *timing) {
-		o.Env, o.Size = nil, pane.Size{}
+		o.Env = nil
+		o.Size = pane.Size{}
 	})
 	receive(t, "the exit", term.Done())
 	if got := term.Lines()[0].Text; got != "[] 40 120" {
@@ -183,7 +184,8 @@ func TestStatusesArriveInOrderBeforeDone(t *testing.T) {
 }
 
 func TestOnStatusMayStopTheTerminal(t *testing.T) {
-	self, codes := make(chan *Terminal, 1), make(chan int, 1)
+	self := make(chan *Terminal, 1)
+	codes := make(chan int, 1)
 	term := run(t, `printf '\033]7501;state=error\007'; exec sleep 600`, func(o *Options, timing *timing) {
 		timing.linger = 50 * time.Millisecond
 		o.OnStatus = func(Status) {

@@ -100,11 +100,13 @@ type pair struct{ arm, base tally }
 // gives, so it is held to a share of the chance of error.
 func compare(arm, base Arm, tallies map[Arm]map[string]tally, seed int64) Difference {
 	var pairs []pair
-	moved, changed := 0, 0
+	moved := 0
+	changed := 0
 	for _, task := range slices.Sorted(maps.Keys(tallies[arm])) {
 		if other, ok := tallies[base][task]; ok {
 			p := pair{tallies[arm][task].mean(), other.mean()}
-			if pairs = append(pairs, p); math.Abs(p.arm.accepted-p.base.accepted) > dust {
+			pairs = append(pairs, p)
+			if math.Abs(p.arm.accepted-p.base.accepted) > dust {
 				moved++
 			} else if math.Abs(p.arm.dollars-p.base.dollars) > dust {
 				changed++
@@ -119,7 +121,9 @@ func compare(arm, base Arm, tallies map[Arm]map[string]tally, seed int64) Differ
 		}
 		return drawn.spread(tasks, share)
 	}
-	success, perAccepted, inf := of(tally.success, true), of(tally.perAccepted, false), math.Inf(1)
+	success := of(tally.success, true)
+	perAccepted := of(tally.perAccepted, false)
+	inf := math.Inf(1)
 	d := Difference{Arm: arm, Base: base, Tasks: len(pairs), Measures: Measures{
 		Success: success.estimate(-1, 1), PassRate: of(tally.passing, true).estimate(-1, 1),
 		Cost: of(tally.cost, false).estimate(-inf, inf), PerAccepted: perAccepted.estimate(-inf, inf), Seconds: of(tally.time, false).estimate(-inf, inf),

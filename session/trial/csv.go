@@ -79,7 +79,8 @@ var formulas = strings.NewReplacer(";=", ";'=", ";+", ";'+", ";-", ";'-", ";@", 
 
 // inert keeps a spreadsheet from taking text for a formula.
 func inert(text string) string {
-	if text = formulas.Replace(redact.Line(text)); strings.IndexAny(text, "=+-@＝＋－＠") == 0 {
+	text = formulas.Replace(redact.Line(text))
+	if strings.IndexAny(text, "=+-@＝＋－＠") == 0 {
 		return "'" + text
 	}
 	return text

@@ -109,21 +109,26 @@ func Measure(tickets []contract.Ticket, inbox []contract.Item) Figures {
 			continue
 		}
 		if from, to := ticket.Rungs[0].At, ticket.Rungs[len(ticket.Rungs)-1].At; to.After(counted) {
-			f.Seconds, counted = f.Seconds+min(to.Sub(from), to.Sub(counted)).Seconds(), to
+			f.Seconds = f.Seconds + min(to.Sub(from), to.Sub(counted)).Seconds()
+			counted = to
 		}
 		for _, turn := range round.Turns {
-			if f.count(turn); turn.Duty == contract.Executor {
+			f.count(turn)
+			if turn.Duty == contract.Executor {
 				if last := working[round.Slot]; last != "" && last != turn.Route {
 					f.Switches++
 				}
-				working[round.Slot], done[round.Tree] = turn.Route, turn
+				working[round.Slot] = turn.Route
+				done[round.Tree] = turn
 			}
 		}
 		rejections := len(slices.DeleteFunc(slices.Clone(round.Audits), func(a contract.Audit) bool { return a.Pass }))
-		f.AuditRejections, failed[round.Step] = f.AuditRejections+rejections, failed[round.Step]+rejections
+		f.AuditRejections = f.AuditRejections + rejections
+		failed[round.Step] = failed[round.Step] + rejections
 		sealed := round.Ending == contract.RoundSealed
 		if sealed {
-			f.AcceptedRetries, failed[round.Step] = f.AcceptedRetries+failed[round.Step], 0
+			f.AcceptedRetries = f.AcceptedRetries + failed[round.Step]
+			failed[round.Step] = 0
 		}
 		if round.Cause == contract.ByScope {
 			f.ScopeViolations++
@@ -148,7 +153,8 @@ func (f *Figures) count(turn contract.Turn) {
 	}
 	start := ColdStart{Route: turn.Route}
 	if edit := turn.FirstEdit; edit != nil {
-		start.Seconds, start.Tokens = new(seconds(edit.Duration)), edit.Tokens
+		start.Seconds = new(seconds(edit.Duration))
+		start.Tokens = edit.Tokens
 	}
 	f.ColdStarts = append(f.ColdStarts, start)
 }

@@ -15,9 +15,14 @@ func TestAHistoryIsMeasured(t *testing.T) {
 	turn := func(duty contract.Duty, route contract.Route) contract.Turn {
 		return contract.Turn{Duty: duty, Route: route, Dollars: new(0.25), Tokens: &contract.Tokens{Input: 10, Cached: 30, Output: 5}}
 	}
-	cold, warm, other, judge := turn(contract.Executor, "a"), turn(contract.Executor, "a"), turn(contract.Executor, "b"), turn(contract.Auditor, "c")
-	cold.FirstEdit, warm.Resumed = &contract.Effort{Duration: contract.Duration(4 * time.Second), Tokens: &contract.Tokens{Input: 7}}, true
-	fail, pass := []contract.Audit{{}}, []contract.Audit{{Pass: true}}
+	cold := turn(contract.Executor, "a")
+	warm := turn(contract.Executor, "a")
+	other := turn(contract.Executor, "b")
+	judge := turn(contract.Auditor, "c")
+	cold.FirstEdit = &contract.Effort{Duration: contract.Duration(4 * time.Second), Tokens: &contract.Tokens{Input: 7}}
+	warm.Resumed = true
+	fail := []contract.Audit{{}}
+	pass := []contract.Audit{{Pass: true}}
 	f := Measure([]contract.Ticket{
 		{Source: "a", Target: "b", Rungs: []contract.Rung{{Status: contract.Acknowledged}}},
 		{Source: "b", Target: "a", Rungs: []contract.Rung{{Status: contract.Requested}}}, // Nobody took it up.

@@ -90,7 +90,8 @@ func roundStep(largest float64) float64 {
 }
 
 func dollarAxis(largest float64) (float64, unit) {
-	step, places := roundStep(largest), 0
+	step := roundStep(largest)
+	places := 0
 	if step < 1 {
 		places = max(2, int(math.Ceil(-math.Log10(step)-dust)))
 	}
@@ -98,15 +99,18 @@ func dollarAxis(largest float64) (float64, unit) {
 }
 
 func timeAxis(largest float64) (float64, unit) {
-	size, name := 1.0, " s"
+	size := 1.0
+	name := " s"
 	if largest > 180 {
-		size, name = 60, " min"
+		size = 60
+		name = " min"
 	}
 	return roundStep(largest/size) * size, func(v float64) string { return number(new(v/size)) + name }
 }
 
 func (r *Report) plot(title, axisTitle string, cost func(*Summary) *float64, scale axis) plot {
-	p, largest := plot{Title: title, Axis: axisTitle}, 0.0
+	p := plot{Title: title, Axis: axisTitle}
+	largest := 0.0
 	for _, s := range r.Arms {
 		if v := cost(&s); v != nil {
 			largest = max(largest, *v*1.05)
@@ -129,7 +133,8 @@ func (r *Report) plot(title, axisTitle string, cost func(*Summary) *float64, sca
 			continue
 		}
 		d := dot{Arm: s.Arm, Tip: s.Description, X: x(*v), Y: y(s.Success.Value)}
-		if d.Low, d.High = d.Y, d.Y; s.Success.Low != nil {
+		d.Low, d.High = d.Y, d.Y
+		if s.Success.Low != nil {
 			d.Low, d.High = y(s.Success.Low), y(s.Success.High)
 		}
 		p.Dots = append(p.Dots, d)
@@ -148,14 +153,16 @@ func (p *plot) arrange() {
 		d := &p.Dots[i]
 		d.Best = !slices.ContainsFunc(p.Dots, func(o dot) bool { return o.X <= d.X+dust && o.Y <= d.Y+dust && o.X+o.Y < d.X+d.Y-2*dust })
 		for _, offset := range [][2]float64{{13, 11}, {-13, 11}, {13, -9}, {-13, -9}, {26, 11}, {-26, 11}, {26, -9}, {-26, -9}} {
-			d.LabelX, d.LabelY = d.X+offset[0], d.Y+offset[1]
+			d.LabelX = d.X + offset[0]
+			d.LabelY = d.Y + offset[1]
 			crowded := slices.ContainsFunc(taken, func(at [2]float64) bool { return math.Hypot(at[0]-d.LabelX, at[1]-d.LabelY) < 13 })
 			crossed := slices.ContainsFunc(p.Dots, func(o dot) bool { return math.Abs(o.X-d.LabelX) < 7 && d.LabelY > o.High-6 && d.LabelY < o.Low+6 })
 			if !crowded && !crossed && d.LabelY < plotBottom && d.LabelX > plotLeft {
 				break
 			}
 		}
-		if taken = append(taken, [2]float64{d.LabelX, d.LabelY}); d.Best {
+		taken = append(taken, [2]float64{d.LabelX, d.LabelY})
+		if d.Best {
 			p.Frontier = append(p.Frontier, *d)
 		}
 	}

@@ -165,7 +165,9 @@ func (j *journal) begin(r *Record, name string) error {
 	j.begun++
 	r.Folder, r.Started = fmt.Sprintf("runs/%05d-%s", j.begun, name), time.Now().UTC().Truncate(time.Second)
 	killed := *r
-	killed.Outcome, killed.Reason, killed.Spend = Void, "it was interrupted", contract.Spend{Unknown: 1}
+	killed.Outcome = Void
+	killed.Reason = "it was interrupted"
+	killed.Spend = contract.Spend{Unknown: 1}
 	return j.save(&killed)
 }
 

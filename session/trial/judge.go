@@ -62,7 +62,9 @@ func (r *run) judge(ctx context.Context, tree string) error {
 	}
 	results, err := r.examine(ctx, tree)
 	if broke, ok := errors.AsType[*control.SetupError](err); ok && tree != r.base && ctx.Err() == nil {
-		r.Outcome, r.Reason, r.PassRate = Failed, "with its changes, "+broke.Reason, new(0.0)
+		r.Outcome = Failed
+		r.Reason = "with its changes, " + broke.Reason
+		r.PassRate = new(0.0)
 		return nil
 	} else if err != nil {
 		return err
@@ -83,7 +85,8 @@ func (r *run) judge(ctx context.Context, tree string) error {
 	if err := os.WriteFile(r.file("acceptance.log"), []byte(output.String()), 0o600); err != nil {
 		return err
 	}
-	if r.Outcome, r.PassRate = Accepted, new(float64(passed)/float64(len(r.task.Accept))); r.Reason != "" {
+	r.Outcome, r.PassRate = Accepted, new(float64(passed)/float64(len(r.task.Accept)))
+	if r.Reason != "" {
 		r.Outcome, r.Reason = Failed, strings.TrimSuffix(r.Reason+"; "+r.Unfinished, "; ")
 	}
 	return nil

@@ -22,13 +22,15 @@ func locate(text string) keys {
 		line, offset = 1, 0
 	)
 	for parser.Reset([]byte(text)); parser.NextExpression(); {
-		node, path := parser.Expression(), ""
+		node := parser.Expression()
+		path := ""
 		if node.Kind == unstable.KeyValue {
 			path = table
 		}
 		for part := node.Key(); part.Next(); {
 			at := int(part.Node().Raw.Offset)
-			line, offset = line+strings.Count(text[offset:at], "\n"), at
+			line = line + strings.Count(text[offset:at], "\n")
+			offset = at
 			path = strings.TrimPrefix(path+"."+string(part.Node().Data), ".")
 			if node.Kind == unstable.ArrayTable && part.IsLast() {
 				lengths[path]++

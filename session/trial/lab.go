@@ -56,10 +56,12 @@ func (r *run) build(ctx context.Context, fill func(ctx context.Context, dir stri
 		return err
 	}
 	l := &r.lab
-	if l.StateDir, err = os.MkdirTemp(r.states, r.labPrefix()); err != nil {
+	l.StateDir, err = os.MkdirTemp(r.states, r.labPrefix())
+	if err != nil {
 		return err
 	}
-	if l.logFile, err = os.Create(r.file("progress.log")); err != nil {
+	l.logFile, err = os.Create(r.file("progress.log"))
+	if err != nil {
 		return err
 	}
 	l.log = log.New(l.logFile, "", log.Ltime)
@@ -68,17 +70,22 @@ func (r *run) build(ctx context.Context, fill func(ctx context.Context, dir stri
 		return err
 	}
 	l.Call = &control.Call{Actor: user, Env: append(slices.Clone(r.Env), fmt.Sprintf("%s=%s/%d", envRun, r.Task, r.Repeat)), Progress: l.say}
-	if l.Call.Worktree, err = workspace.Find(ctx, repo); err != nil {
+	l.Call.Worktree, err = workspace.Find(ctx, repo)
+	if err != nil {
 		return err
 	}
-	if l.store, err = store.Open(l.StateDir); err != nil {
+	l.store, err = store.Open(l.StateDir)
+	if err != nil {
 		return err
 	}
 	l.Controller = control.New(l.store, l.StateDir, func(control.Signal) {})
 	l.Self, l.Socket = r.Self, filepath.Join(l.StateDir, "host.sock") // Nothing listens there.
-	l.Withheld, l.Shown = r.secrets, append(r.programs(), repo)
+	l.Withheld = r.secrets
+	l.Shown = append(r.programs(), repo)
 	l.Config = r.Config
-	l.Config.Run.Setup, l.Config.Run.Bring, l.Config.Run.Link = "", nil, nil
+	l.Config.Run.Setup = ""
+	l.Config.Run.Bring = nil
+	l.Config.Run.Link = nil
 	l.Config.Run.Env = append(slices.Clone(l.Config.Run.Env), envRun)
 	_, err = l.Controller.Create(ctx, l.Call, plan, "")
 	return err
@@ -101,7 +108,8 @@ func (l *lab) say(line string) { l.log.Print(redact.Line(line)) }
 
 // rounds prepares a run under the suite's limits, which are the same for every arm.
 func (r *run) rounds(policy route.Policy) (*round.Run, error) {
-	setting, limits := r.lab.Setting, r.suite.Limits
+	setting := r.lab.Setting
+	limits := r.suite.Limits
 	setting.Policy = policy
 	return round.New(setting, api.RunParams{
 		Rounds: limits.Rounds, Attempts: limits.Attempts, BudgetUSD: limits.Budget, TurnTimeout: limits.Timeout,

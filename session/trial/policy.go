@@ -52,12 +52,15 @@ func (r *Report) Revise(repo config.Repository) (*Revision, error) {
 	if err != nil {
 		return nil, err
 	}
-	policy, edits := route.Default(), []string{fmt.Sprintf("+version = %d", route.Version)}
+	policy := route.Default()
+	edits := []string{fmt.Sprintf("+version = %d", route.Version)}
 	if exists {
-		if policy, err = route.Parse(rev.Path, []byte(text)); err != nil {
+		policy, err = route.Parse(rev.Path, []byte(text))
+		if err != nil {
 			return nil, err
 		}
-		if edits, err = r.amend(text, policy.Entries); err != nil {
+		edits, err = r.amend(text, policy.Entries)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -98,13 +101,19 @@ func (r *Report) lacking(entries []route.Entry) []route.Entry {
 // measured is what the trial found of the work that an entry is offered for, if anything.
 func (r *Report) measured(e route.Entry) []setting {
 	var attempts, sealed, seconds float64
-	cost, runs, use := new(0.0), map[Slot]bool{}, stored(e.Use)
+	cost := new(0.0)
+	runs := map[Slot]bool{}
+	use := stored(e.Use)
 	for _, run := range r.Runs {
 		for _, a := range run.Attempts {
 			if !run.Outcome.judged() || a.Route != use || !a.fits(e) {
 				continue
 			}
-			if attempts, seconds, cost, runs[run.Slot] = attempts+1, seconds+a.Seconds, plus(cost, a.Dollars), true; a.Sealed && !run.refuted() {
+			attempts = attempts + 1
+			seconds = seconds + a.Seconds
+			cost = plus(cost, a.Dollars)
+			runs[run.Slot] = true
+			if a.Sealed && !run.refuted() {
 				sealed++
 			}
 		}
@@ -134,13 +143,16 @@ var assignment = regexp.MustCompile(`^([^=]*=\s*)[^\s#]+(.*)$`)
 
 // amend returns the lines of a policy as those of a diff.
 func (r *Report) amend(text string, entries []route.Entry) ([]string, error) {
-	lines, at := strings.Split(strings.TrimSuffix(text, "\n"), "\n"), locate(text)
+	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	at := locate(text)
 	if at["route"] > 0 {
 		return nil, fault.New(fault.Usage, "line %d of the policy lists its routes inline", at["route"]).Try("write each as a [[route]] table")
 	}
-	replaced, added := map[int]string{}, map[int][]string{}
+	replaced := map[int]string{}
+	added := map[int][]string{}
 	for i, e := range entries {
-		prefix, last := fmt.Sprintf("route.%d.", i), 0
+		prefix := fmt.Sprintf("route.%d.", i)
+		last := 0
 		for key, line := range at {
 			if strings.HasPrefix(key, prefix) {
 				last = max(last, line)
@@ -184,7 +196,8 @@ func (rev *Revision) render(edits []string, exists bool) {
 			before++
 		}
 		if edit[0] != '-' {
-			after, rev.now = after+1, rev.now+edit[1:]+"\n"
+			after = after + 1
+			rev.now = rev.now + edit[1:] + "\n"
 		}
 	}
 	from := "a/.stepseal/policy.toml"

@@ -60,7 +60,9 @@ func Read(dir string) (*Report, error) {
 
 func (j *journal) report() *Report {
 	r := &Report{Title: j.Title, Note: j.Note, Seed: j.Seed, Fixed: j.Fixed, Left: len(j.pending())}
-	standing, tallies, tasks := j.standing(), map[Arm]map[string]tally{}, map[string]bool{}
+	standing := j.standing()
+	tallies := map[Arm]map[string]tally{}
+	tasks := map[string]bool{}
 	for i := range j.records {
 		run := &j.records[i]
 		stands := standing[run.Slot] == run
@@ -74,13 +76,16 @@ func (j *journal) report() *Report {
 		if tallies[run.Arm] == nil {
 			tallies[run.Arm] = map[string]tally{}
 		}
-		tallies[run.Arm][run.Task], tasks[run.Task] = tallies[run.Arm][run.Task].plus(run.tally()), true
+		tallies[run.Arm][run.Task] = tallies[run.Arm][run.Task].plus(run.tally())
+		tasks[run.Task] = true
 	}
-	r.Tasks, r.Pilot = len(tasks), len(tasks) < pilotTasks
+	r.Tasks = len(tasks)
+	r.Pilot = len(tasks) < pilotTasks
 	for _, arm := range slices.Sorted(maps.Keys(j.Arms)) {
 		s := summarise(arm, r.Runs)
 		s.Description, s.Measures = j.Arms[arm], measureArm(tallies[arm], j.Seed)
-		r.Arms, r.Pilot = append(r.Arms, s), r.Pilot || s.Runs < pilotRepeats*r.Tasks
+		r.Arms = append(r.Arms, s)
+		r.Pilot = r.Pilot || s.Runs < pilotRepeats*r.Tasks
 	}
 	for i := range r.Arms {
 		s := &r.Arms[i]
@@ -164,7 +169,8 @@ func mean(values []float64) *float64 {
 func (m *Measures) dominates(other *Measures) bool {
 	better := false
 	for _, figures := range [][2]*float64{{other.Success.Value, m.Success.Value}, {m.Cost.Value, other.Cost.Value}, {m.Seconds.Value, other.Seconds.Value}} {
-		less, more := figures[0], figures[1]
+		less := figures[0]
+		more := figures[1]
 		if less == nil || more == nil || *less > *more+dust {
 			return false
 		}
@@ -185,12 +191,15 @@ func (r *Report) advise(tallies map[Arm]map[string]tally) {
 	var won, traded *Difference
 	for i, arm := range arms[1:] {
 		d := compare(arm, arms[i], tallies, r.Seed)
-		if r.Differences = append(r.Differences, d); d.Base != r.Recommended {
+		r.Differences = append(r.Differences, d)
+		if d.Base != r.Recommended {
 			d = compare(arm, r.Recommended, tallies, r.Seed)
 		}
 		switch d.Verdict {
 		case Gain:
-			r.Recommended, won, traded = arm, &d, nil
+			r.Recommended = arm
+			won = &d
+			traded = nil
 		case TradeOff:
 			traded = &d
 		}

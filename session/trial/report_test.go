@@ -26,14 +26,17 @@ func journalOf(tasks, repeats int, habits map[Arm]habit) *journal {
 		for n := range tasks * repeats {
 			r := Record{Slot: Slot{fmt.Sprint("task", n%tasks), arm, n/tasks + 1}, Outcome: Failed, PassRate: new(0.0), Confined: true}
 			if n%tasks%10 < h.wins {
-				r.Outcome, r.PassRate = Accepted, new(1.0)
+				r.Outcome = Accepted
+				r.PassRate = new(1.0)
 			}
 			turn := contract.Turn{Route: "mine"}
 			if !math.IsNaN(h.dollars) {
-				turn.Dollars, turn.Tokens = new(h.dollars), &contract.Tokens{Input: 1, Cached: 3}
+				turn.Dollars = new(h.dollars)
+				turn.Tokens = &contract.Tokens{Input: 1, Cached: 3}
 			}
 			r.count(turn)
-			r.Dollars, r.Seconds = turn.Dollars, 60
+			r.Dollars = turn.Dollars
+			r.Seconds = 60
 			j.records = append(j.records, r)
 		}
 	}
@@ -81,7 +84,8 @@ func TestASmallTrialIsAPilot(t *testing.T) {
 
 func TestMoreRepeatsOfTheSameResultsNarrowNoInterval(t *testing.T) {
 	habits := map[Arm]habit{"A": {4, 1}, "B": {7, 2}}
-	once, often := journalOf(10, 1, habits).report().Differences[0].Success, journalOf(10, 8, habits).report().Differences[0].Success
+	once := journalOf(10, 1, habits).report().Differences[0].Success
+	often := journalOf(10, 8, habits).report().Differences[0].Success
 	if *once.Low != *often.Low || *once.High != *often.High || *once.Low > 0 {
 		t.Errorf("%v to %v became %v to %v", *once.Low, *once.High, *often.Low, *often.High)
 	}
@@ -119,7 +123,9 @@ func TestOneUnknownCostIsNotTakenForNothing(t *testing.T) {
 	j.records[i].Figures = Figures{}
 	j.records[i].count(contract.Turn{Route: "mine"})
 	r := j.report()
-	a, b, d := r.Arms[0], r.Arms[1], r.Differences[0]
+	a := r.Arms[0]
+	b := r.Arms[1]
+	d := r.Differences[0]
 	if b.Cost.Value != nil || b.PerAccepted.Value != nil || d.Cost.Value != nil || b.Models[0].Tokens != nil || b.Models[0].CacheHits != nil {
 		t.Errorf("arm B has figures that nobody reported: %+v", b)
 	}
@@ -143,7 +149,10 @@ func TestOneUnknownCostIsNotTakenForNothing(t *testing.T) {
 func TestTextStaysText(t *testing.T) {
 	const markup = `<script src="//example.com/a.js">`
 	j := journalOf(1, 1, map[Arm]habit{"A": {0, 1}})
-	j.Title, j.Note, j.Arms["A"], j.records[0].Reason = markup, markup, markup, "=1+1;@A1\x1b[2J"+markup
+	j.Title = markup
+	j.Note = markup
+	j.Arms["A"] = markup
+	j.records[0].Reason = "=1+1;@A1\x1b[2J" + markup
 	r := j.report()
 	if page := pageOf(t, r); strings.Contains(page, "<script") || strings.Contains(page, "NaN") || !strings.Contains(page, "&lt;script") {
 		t.Error(page)

@@ -83,8 +83,11 @@ func (r *run) prepare(ctx context.Context) (*round.Run, error) {
 		return nil, err
 	}
 	settings := &r.lab.Config.Run
-	settings.Setup, settings.Bring, settings.Probe = r.task.Setup, r.task.Bring, false
-	if r.base, err = r.accepted(); err != nil {
+	settings.Setup = r.task.Setup
+	settings.Bring = r.task.Bring
+	settings.Probe = false
+	r.base, err = r.accepted()
+	if err != nil {
 		return nil, err
 	}
 	if _, done := r.vetted[r.Task]; !done {
@@ -130,7 +133,8 @@ func (r *run) work(ctx context.Context, rounds *round.Run) error {
 	tickets, err := r.measure()
 	r.Seconds, r.Confined = took.Round(time.Millisecond).Seconds(), confined(rounds)
 	if errors.Is(context.Cause(life), errTimeout) {
-		stopped, tree = errTimeout, cmp.Or(tree, r.base)
+		stopped = errTimeout
+		tree = cmp.Or(tree, r.base)
 	} else if err == nil {
 		err = r.mishap(tickets, stopped)
 	}
@@ -153,7 +157,8 @@ func (r *run) drive(ctx context.Context, rounds *round.Run) (string, error) {
 	}
 	began := time.Now()
 	_ = rounds.Follow(context.WithoutCancel(ctx), func(line string) { // It fails only with its context.
-		if r.lab.say(line); time.Since(began) > quiet {
+		r.lab.say(line)
+		if time.Since(began) > quiet {
 			r.Progress("    " + line)
 		}
 	})
@@ -178,7 +183,8 @@ func (r *run) mishap(tickets []contract.Ticket, stopped error) error {
 	var turns []contract.Turn
 	cut := false
 	for _, ticket := range tickets {
-		turns, cut = append(turns, ticket.Round.Turns...), cut || ticket.Round.Ending == contract.RoundStopped
+		turns = append(turns, ticket.Round.Turns...)
+		cut = cut || ticket.Round.Ending == contract.RoundStopped
 	}
 	budget := r.suite.Limits.Budget
 	if budget > 0 && r.Spend.Dollars >= budget-dust {

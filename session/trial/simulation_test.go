@@ -23,7 +23,8 @@ func newPopulation(random *rand.Rand, ease, edge float64) population {
 	logistic := func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 	tasks := make(population, 5000)
 	for i := range tasks {
-		odds, size := ease+1.5*random.NormFloat64(), math.Exp(0.6*random.NormFloat64())
+		odds := ease + 1.5*random.NormFloat64()
+		size := math.Exp(0.6 * random.NormFloat64())
 		dearer := 1.3 * math.Exp(0.3*random.NormFloat64())
 		tasks[i] = [2]prospect{
 			{logistic(odds), size, 300 * size},
@@ -47,7 +48,8 @@ func (on prospect) run(random *rand.Rand) tally {
 	luck := math.Exp(0.3*random.NormFloat64() - 0.3*0.3/2) // Its mean is 1.
 	t := tally{runs: 1, dollars: on.dollars * luck, seconds: on.seconds * luck}
 	if random.Float64() < on.success {
-		t.accepted, t.passRate = 1, 1
+		t.accepted = 1
+		t.passRate = 1
 	}
 	return t
 }
@@ -70,7 +72,8 @@ func (d design) play(random *rand.Rand, p population, like map[Arm]int) map[Arm]
 		tallies[arm] = map[string]tally{}
 	}
 	for n := range d.tasks {
-		task, name := p[random.IntN(len(p))], strconv.Itoa(n)
+		task := p[random.IntN(len(p))]
+		name := strconv.Itoa(n)
 		for _, arm := range []Arm{Native, Audited, Routed, Guarded}[:len(like)] {
 			for range d.repeats {
 				tallies[arm][name] = tallies[arm][name].plus(task[like[arm]].run(random))
@@ -139,7 +142,8 @@ func TestIntervalsCoverTheTrueDifference(t *testing.T) {
 func TestResamplingRunsWouldClaimTooMuch(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(2, 0))
-	p, missed := newPopulation(random, 0, 0.7), 0
+	p := newPopulation(random, 0, 0.7)
+	missed := 0
 	const trials = 100
 	for seed := range int64(trials) {
 		runs := map[Arm]map[string]tally{Native: {}, Audited: {}}
@@ -147,14 +151,16 @@ func TestResamplingRunsWouldClaimTooMuch(t *testing.T) {
 			task := p[random.IntN(len(p))]
 			for repeat := range 10 {
 				name := fmt.Sprint(n, repeat)
-				runs[Native][name], runs[Audited][name] = task[0].run(random), task[1].run(random)
+				runs[Native][name] = task[0].run(random)
+				runs[Audited][name] = task[1].run(random)
 			}
 		}
 		if compare(Audited, Native, runs, seed).Success.misses(p.truth(tally.success)) {
 			missed++
 		}
 	}
-	if t.Logf("%d of %d intervals missed", missed, trials); missed < trials/8 {
+	t.Logf("%d of %d intervals missed", missed, trials)
+	if missed < trials/8 {
 		t.Error("the simulated runs of a task are not alike enough to tell tasks from runs")
 	}
 }
@@ -182,7 +188,8 @@ func TestIdenticalArmsGainNoMoreThanByChance(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(3, uint64(i)))
 			rate := d.gains(random, newPopulation(random, d.ease, 0), map[Arm]int{Native: 0, Audited: 0, Routed: 0, Guarded: 0}, *simulations)
-			if t.Logf("%s: %.1f%% of trials declared a gain among four identical arms", d, 100*rate); rate > alpha+slack() {
+			t.Logf("%s: %.1f%% of trials declared a gain among four identical arms", d, 100*rate)
+			if rate > alpha+slack() {
 				t.Error("that is more than chance")
 			}
 		})
@@ -194,7 +201,8 @@ func TestALargeGainIsFound(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 0))
 	p := newPopulation(random, -1, 2.5)
 	rate := design{tasks: 20, repeats: 3}.gains(random, p, map[Arm]int{Native: 0, Audited: 1}, *simulations/4)
-	if t.Logf("%.0f%% of trials found a gain of %s", 100*rate, points(p.truth(tally.success))); rate < 0.8 {
+	t.Logf("%.0f%% of trials found a gain of %s", 100*rate, points(p.truth(tally.success)))
+	if rate < 0.8 {
 		t.Error("that is too few")
 	}
 }

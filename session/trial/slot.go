@@ -33,7 +33,8 @@ func (s *Suite) order(arms []Arm, repeats int) []Slot {
 				block := sha256.Sum256(fmt.Appendf(nil, "%d %d %s", s.Seed, repeat, t.Name))
 				within := sha256.Sum256(append(block[:], arm...))
 				slot := Slot{t.Name, arm, repeat}
-				slots, ranks[slot] = append(slots, slot), slices.Concat(block[:], within[:])
+				slots = append(slots, slot)
+				ranks[slot] = slices.Concat(block[:], within[:])
 			}
 		}
 	}

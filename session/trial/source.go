@@ -27,7 +27,8 @@ type source struct {
 }
 
 func (s *Suite) resolve(path string) (string, error) {
-	if path = userfile.Expand(path, s.home); !filepath.IsAbs(path) {
+	path = userfile.Expand(path, s.home)
+	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(s.path), path)
 	}
 	resolved, err := filepath.EvalSymlinks(path)
@@ -39,9 +40,11 @@ func (s *Suite) resolve(path string) (string, error) {
 
 // find looks for a task's repository, commit and held-out tests.
 func (s *Suite) find(ctx context.Context, i int) (err error) {
-	t, at := &s.Tasks[i], fmt.Sprintf("task.%d.", i)
+	t := &s.Tasks[i]
+	at := fmt.Sprintf("task.%d.", i)
 	src := &t.source
-	if src.dir, err = s.resolve(t.Repo); err != nil {
+	src.dir, err = s.resolve(t.Repo)
+	if err != nil {
 		return s.refuse(at+"repo", "%v; repo is a folder on this machine", err)
 	}
 	if key, err := src.pin(ctx, t.Commit); err != nil {
@@ -53,7 +56,8 @@ func (s *Suite) find(ctx context.Context, i int) (err error) {
 	if t.HeldOut == "" {
 		return nil
 	}
-	if src.heldOut, err = s.resolve(t.HeldOut); err != nil {
+	src.heldOut, err = s.resolve(t.HeldOut)
+	if err != nil {
 		return s.refuse(at+"held_out", "%v", err)
 	}
 	if src.holds(ctx, src.heldOut) {
@@ -79,10 +83,12 @@ func (src *source) pin(ctx context.Context, commit string) (key string, err erro
 	case commit == "":
 		return "commit", fmt.Errorf("%s is a git repository, so the task needs the commit to start from", src.dir)
 	}
-	if src.repo, err = workspace.Find(ctx, src.dir); err != nil {
+	src.repo, err = workspace.Find(ctx, src.dir)
+	if err != nil {
 		return "repo", err
 	}
-	if src.tree, err = src.repo.TreeOf(ctx, commit); err != nil {
+	src.tree, err = src.repo.TreeOf(ctx, commit)
+	if err != nil {
 		return "commit", fmt.Errorf("%s has no commit %q", src.dir, commit)
 	}
 	src.digest = src.tree
@@ -158,13 +164,16 @@ func (src *source) overlay(dir string) error {
 // secrets are the paths that could give an answer away: the suite, its tests,
 // their history, and the later commits of each task's repository.
 func (s *Suite) secrets(ctx context.Context) []string {
-	paths, folders := []string{s.path}, []string{filepath.Dir(s.path)}
+	paths := []string{s.path}
+	folders := []string{filepath.Dir(s.path)}
 	for _, t := range s.Tasks {
-		if paths = append(paths, t.source.dir); t.source.repo != nil {
+		paths = append(paths, t.source.dir)
+		if t.source.repo != nil {
 			paths = append(paths, t.source.repo.CommonDir)
 		}
 		if t.source.heldOut != "" {
-			paths, folders = append(paths, t.source.heldOut), append(folders, t.source.heldOut)
+			paths = append(paths, t.source.heldOut)
+			folders = append(folders, t.source.heldOut)
 		}
 	}
 	for _, dir := range folders {

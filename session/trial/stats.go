@@ -34,9 +34,14 @@ func difference(tasks []contrast, chosen []int) (value, stderr float64) {
 	var arm, base ratio
 	for _, i := range chosen {
 		t := &tasks[i]
-		arm, base = ratio{arm.top + t.arm.top, arm.bottom + t.arm.bottom}, ratio{base.top + t.base.top, base.bottom + t.base.bottom}
+		arm = ratio{arm.top + t.arm.top, arm.bottom + t.arm.bottom}
+		base = ratio{base.top + t.base.top, base.bottom + t.base.bottom}
 	}
-	a, b, perArm, perBase, squares := arm.value(), base.value(), 1/arm.bottom, 1/base.bottom, 0.0
+	a := arm.value()
+	b := base.value()
+	perArm := 1 / arm.bottom
+	perBase := 1 / base.bottom
+	squares := 0.0
 	for _, i := range chosen {
 		t := &tasks[i]
 		pull := (t.arm.top-a*t.arm.bottom)*perArm - (t.base.top-b*t.base.bottom)*perBase
@@ -61,7 +66,8 @@ func resample(tasks int, seed int64) sample {
 	if tasks < 2 {
 		return s
 	}
-	random, picks := rand.New(rand.NewPCG(uint64(seed), 0)), make([]int, resamples*tasks)
+	random := rand.New(rand.NewPCG(uint64(seed), 0))
+	picks := make([]int, resamples*tasks)
 	for i := range picks {
 		picks[i] = random.IntN(tasks)
 	}

@@ -95,7 +95,8 @@ func Load(ctx context.Context, env []string, name string) (*Suite, error) {
 		Seed: 1, Repeats: 3, home: config.Getenv(env, "HOME"), name: name, keys: locate(text),
 		Limits: Limits{Timeout: contract.Duration(30 * time.Minute), Rounds: 20, Attempts: 3, Sandbox: sandbox.Auto},
 	}
-	if s.path, err = filepath.Abs(name); err != nil {
+	s.path, err = filepath.Abs(name)
+	if err != nil {
 		return nil, err
 	}
 	if err := s.decode(text); err != nil {
@@ -183,7 +184,8 @@ var taskName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(
 func blank(text string) bool { return strings.TrimSpace(text) == "" }
 
 func (s *Suite) validateTask(i int) error {
-	t, at := &s.Tasks[i], fmt.Sprintf("task.%d.", i)
+	t := &s.Tasks[i]
+	at := fmt.Sprintf("task.%d.", i)
 	switch {
 	case !taskName().MatchString(t.Name):
 		return s.refuse(at+"name", "a task needs a name of up to 48 letters, digits, dots and dashes")
@@ -265,7 +267,8 @@ func (t *Task) plan() contract.Plan {
 
 // over returns the user's configuration with the suite's harnesses and prices.
 func (s *Suite) over(cfg config.Config) config.Config {
-	harnesses, prices := map[string]config.Harness{}, route.Prices{}
+	harnesses := map[string]config.Harness{}
+	prices := route.Prices{}
 	maps.Copy(harnesses, cfg.Harness)
 	maps.Copy(prices, cfg.Price)
 	maps.Copy(prices, s.Price)
@@ -279,6 +282,7 @@ func (s *Suite) over(cfg config.Config) config.Config {
 		h.Command, h.Headless = expand(h.Command), expand(h.Headless)
 		harnesses[name] = h
 	}
-	cfg.Harness, cfg.Price = harnesses, prices
+	cfg.Harness = harnesses
+	cfg.Price = prices
 	return cfg
 }

@@ -74,7 +74,8 @@ func open(t *testing.T, dir, text string) (*Trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	if opts.Arms, err = s.Arms(""); err != nil {
+	opts.Arms, err = s.Arms("")
+	if err != nil {
 		return nil, err
 	}
 	trial, err := Open(t.Context(), s, opts)
@@ -181,7 +182,8 @@ func TestTheTermsOfARunCoverWhatItDependsOn(t *testing.T) {
 		}
 	}
 	before := terms("", "", Native)
-	if write(t, filepath.Join(dir, "tests/new"), "exit 1"); terms("", "", Native) == before {
+	write(t, filepath.Join(dir, "tests/new"), "exit 1")
+	if terms("", "", Native) == before {
 		t.Error("a new held-out test left the terms as they were")
 	}
 }
@@ -192,7 +194,8 @@ func TestTheOrderIsSeededAndInterleaved(t *testing.T) {
 	order := s.order(arms, 40)
 	leads := map[Arm]int{}
 	for block := range slices.Chunk(order, len(arms)) {
-		if leads[block[0].Arm]++; slices.ContainsFunc(block, func(o Slot) bool { return o.Task != block[0].Task || o.Repeat != block[0].Repeat }) {
+		leads[block[0].Arm]++
+		if slices.ContainsFunc(block, func(o Slot) bool { return o.Task != block[0].Task || o.Repeat != block[0].Repeat }) {
 			t.Fatalf("the arms of a task are not run together: %v", block)
 		}
 	}
@@ -202,13 +205,16 @@ func TestTheOrderIsSeededAndInterleaved(t *testing.T) {
 	if fewer := s.order(arms, 2); !slices.Equal(fewer, order[:24]) {
 		t.Error("more repeats reordered the first ones")
 	}
-	if s.Seed++; slices.Equal(s.order(arms, 40), order) {
+	s.Seed++
+	if slices.Equal(s.order(arms, 40), order) {
 		t.Error("another seed gave the same order")
 	}
 }
 
 func TestHeldOutTestsReplaceWhatAnAgentLeftInTheirWay(t *testing.T) {
-	tests, work, elsewhere := t.TempDir(), t.TempDir(), t.TempDir()
+	tests := t.TempDir()
+	work := t.TempDir()
+	elsewhere := t.TempDir()
 	for _, name := range []string{"linked/a", "b", "kept/c"} {
 		write(t, filepath.Join(tests, name), "held out")
 	}

@@ -157,9 +157,13 @@ func (c Counts) counted() []Cell {
 }
 
 func (u Usage) row() []Cell {
-	input, cached, output := unknown, unknown, unknown
+	input := unknown
+	cached := unknown
+	output := unknown
 	if t := u.Tokens; t != nil {
-		input, cached, output = whole(float64(t.Input)), whole(float64(t.Cached)), whole(float64(t.Output))
+		input = whole(float64(t.Input))
+		cached = whole(float64(t.Cached))
+		output = whole(float64(t.Output))
 	}
 	return cells(string(u.Route), strconv.Itoa(u.Turns), input, cached, output, unit(percent).of(u.CacheHits), unit(dollars).of(u.Dollars))
 }
@@ -191,7 +195,8 @@ func (f *Figures) Tables() []Table {
 	if len(f.Models) > 0 || f.Switches > 0 {
 		tables = append(tables, Table{"On the way", countsHead, [][]Cell{f.counted()}})
 	}
-	models, starts := Table{Title: "Tokens by model", Head: usageHead}, Table{Title: "Before the first edit, after a cold start", Head: warmupHead}
+	models := Table{Title: "Tokens by model", Head: usageHead}
+	starts := Table{Title: "Before the first edit, after a cold start", Head: warmupHead}
 	for _, u := range f.Models {
 		models.Rows = append(models.Rows, u.row())
 	}

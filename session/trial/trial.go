@@ -48,7 +48,8 @@ type Trial struct {
 func Open(ctx context.Context, s *Suite, opts Options) (_ *Trial, err error) {
 	t := &Trial{Options: opts, suite: s, vetted: map[string]error{}}
 	t.Config, t.Repeats = s.over(opts.Config), cmp.Or(opts.Repeats, s.Repeats)
-	if t.Out, err = filepath.Abs(opts.Out); err != nil {
+	t.Out, err = filepath.Abs(opts.Out)
+	if err != nil {
 		return nil, err
 	}
 	switch {
@@ -63,13 +64,15 @@ func Open(ctx context.Context, s *Suite, opts Options) (_ *Trial, err error) {
 	if err := t.vetRoutes(); err != nil {
 		return nil, err
 	}
-	if t.states, err = config.StateHome(t.Env); err != nil {
+	t.states, err = config.StateHome(t.Env)
+	if err != nil {
 		return nil, err
 	}
 	if _, err := openJournal(t.Out); err != nil {
 		return nil, err
 	}
-	if t.lock, err = lock(t.Out); err != nil {
+	t.lock, err = lock(t.Out)
+	if err != nil {
 		return nil, err
 	}
 	if err := t.resume(); err != nil {
@@ -84,17 +87,23 @@ func (t *Trial) Close() error { return t.lock.Close() }
 
 // resume reads the results so far, and refuses to mix them with runs on other terms.
 func (t *Trial) resume() (err error) {
-	if t.journal, err = openJournal(t.Out); err != nil {
+	t.journal, err = openJournal(t.Out)
+	if err != nil {
 		return err
 	}
-	s, m := t.suite, &t.journal.manifest
+	s := t.suite
+	m := &t.journal.manifest
 	for _, r := range t.journal.records {
 		if r.Outcome.judged() && (s.task(r.Task) == nil || r.Terms != s.terms(r.Slot)) {
 			return fault.New(fault.Conflict, "%s holds a run (%s) whose task, limits, routes or prices have since changed", t.Out, r.Slot).
 				Try("give --out a new folder, or change the suite back")
 		}
 	}
-	m.Format, m.Title, m.Note, m.Seed, m.Fixed = format, s.Title, s.Note, s.Seed, s.Routes.Fixed
+	m.Format = format
+	m.Title = s.Title
+	m.Note = s.Note
+	m.Seed = s.Seed
+	m.Fixed = s.Routes.Fixed
 	m.Planned = s.order(t.Arms, t.Repeats)
 	for _, arm := range t.Arms {
 		m.Arms[arm] = s.Routes.describe(arm)
@@ -115,7 +124,8 @@ func (t *Trial) ceiling() float64 {
 
 // Estimate says what is left to run, and the most that it can spend.
 func (t *Trial) Estimate() []string {
-	limits, left := t.suite.Limits, t.Left()
+	limits := t.suite.Limits
+	left := t.Left()
 	lines := []string{fmt.Sprintf("%s × %s × %s: %d of %s to go, each for up to %s.",
 		contract.Count(len(t.suite.Tasks), "task"), contract.Count(len(t.Arms), "arm"), contract.Count(t.Repeats, "repeat"),
 		left, contract.Count(len(t.journal.Planned), "run"), limits.Timeout)}
@@ -132,7 +142,9 @@ func (t *Trial) Estimate() []string {
 
 // Run makes the runs that are left, and saves each as it ends.
 func (t *Trial) Run(ctx context.Context) error {
-	j, pending, ceiling := t.journal, t.journal.pending(), t.ceiling()
+	j := t.journal
+	pending := t.journal.pending()
+	ceiling := t.ceiling()
 	if err := errors.Join(writeJSON(filepath.Join(t.Out, manifestFile), j.manifest), t.sweep()); err != nil || len(pending) == 0 {
 		return err
 	}
@@ -143,7 +155,8 @@ func (t *Trial) Run(ctx context.Context) error {
 	if !probe.Confined {
 		t.Progress("warning: there is no sandbox, so an agent that looks outside its copy can read the held-out tests")
 	}
-	spent, charged := probe.Spend, t.charge(probe.Spend)
+	spent := probe.Spend
+	charged := t.charge(probe.Spend)
 	for i, slot := range pending {
 		if charged+t.suite.Limits.Budget > ceiling+dust && ceiling > 0 {
 			return fault.New(fault.Failed, "runs went over their budgets, and another could pass the %s that was stated", contract.Dollars(ceiling)).
@@ -155,7 +168,8 @@ func (t *Trial) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		spent, charged = addSpend(spent, r.Spend), charged+t.charge(r.Spend)
+		spent = addSpend(spent, r.Spend)
+		charged = charged + t.charge(r.Spend)
 		verdict := strings.TrimSuffix(r.Outcome.String()+": "+r.Reason, ": ")
 		t.Progress(fmt.Sprintf("%*s %s (%s, %s; %s so far)", len(place), "", verdict, duration(r.Seconds), r.Spend, spent))
 	}

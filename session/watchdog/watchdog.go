@@ -93,7 +93,8 @@ func (d *Dog) See(s Sight) Action {
 		}
 	case s.Used == 0 && d.phase != Due:
 	case !d.over(s):
-		d.phase, d.tries = Calm, 0
+		d.phase = Calm
+		d.tries = 0
 	case d.phase == Calm:
 		d.phase, d.notBefore = Due, later(d.notBefore, s.Now)
 		return Checkpoint
@@ -108,7 +109,11 @@ func (d *Dog) See(s Sight) Action {
 }
 
 // Ordered says that the harness has been asked to compact, by anyone.
-func (d *Dog) Ordered(now time.Time) { d.phase, d.ordered, d.putOff = Compacting, now, false }
+func (d *Dog) Ordered(now time.Time) {
+	d.phase = Compacting
+	d.ordered = now
+	d.putOff = false
+}
 
 // Withdrawn says that the order was never given, since the moment had passed.
 func (d *Dog) Withdrawn() {
@@ -134,13 +139,17 @@ func (d *Dog) Compacted(now time.Time) {
 }
 
 // PutOff delays a compaction that is due.
-func (d *Dog) PutOff(now time.Time) { d.notBefore, d.putOff = now.Add(Delay), true }
+func (d *Dog) PutOff(now time.Time) {
+	d.notBefore = now.Add(Delay)
+	d.putOff = true
+}
 
 // Sealed says that a step was just sealed. That is the best moment to compact,
 // since the packet then holds all that matters, so it ends a delay.
 func (d *Dog) Sealed(now time.Time) {
 	if d.putOff {
-		d.notBefore, d.putOff = now, false
+		d.notBefore = now
+		d.putOff = false
 	}
 }
 

@@ -131,7 +131,8 @@ func TestPuttingOffLastsUntilTheDelayOrASeal(t *testing.T) {
 
 func TestItNeverLoopsAndNeverActsWhenUnsafe(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		r, orders := overThreshold(), 0
+		r := overThreshold()
+		orders := 0
 		t.Repeat(map[string]func(*rapid.T){
 			"compacted": func(*rapid.T) { r.Compacted(r.Now) },
 			"refused":   func(*rapid.T) { r.Refused(r.Now) },
@@ -143,7 +144,8 @@ func TestItNeverLoopsAndNeverActsWhenUnsafe(t *testing.T) {
 					if action != Compact {
 						continue
 					}
-					if orders++; !r.Safe || orders > MaxTries {
+					orders++
+					if !r.Safe || orders > MaxTries {
 						t.Fatalf("order %d at one crossing, with safe %v", orders, r.Safe)
 					}
 				}

@@ -53,11 +53,13 @@ func Open(in, out *os.File, leader Leader) (*Console, error) {
 	c.painter.facts = c.probe.known
 	c.routing.Store(&route{})
 	var err error
-	if c.wake, c.stop, err = os.Pipe(); err != nil {
+	c.wake, c.stop, err = os.Pipe()
+	if err != nil {
 		return nil, fmt.Errorf("open the terminal: %w", err)
 	}
 	c.catchSignals()
-	if c.cooked, err = term.MakeRaw(in.Fd()); err != nil {
+	c.cooked, err = term.MakeRaw(in.Fd())
+	if err != nil {
 		c.release()
 		return nil, fmt.Errorf("put the terminal in raw mode: %w", err)
 	}
@@ -89,7 +91,8 @@ func (c *Console) Outer() pane.Outer {
 
 // Show paints a scene, and routes input by it from now on.
 func (c *Console) Show(scene Scene) {
-	resized, chrome := false, compose(scene) // Outside the lock, which an echo may be waiting for.
+	resized := false
+	chrome := compose(scene) // Outside the lock, which an echo may be waiting for.
 	c.paint(func(p *painter) []byte {
 		resized = scene.Pane.Size() != p.scene.Pane.Size()
 		return p.show(scene, chrome)
@@ -139,7 +142,9 @@ func (c *Console) resume() {
 	defer c.mu.Unlock()
 	if c.suspended {
 		_, _ = term.MakeRaw(c.in.Fd()) // It fails only if the terminal is gone.
-		c.suspended, c.restored, c.painter.modes = false, false, modes{}
+		c.suspended = false
+		c.restored = false
+		c.painter.modes = modes{}
 		c.write([]byte(enterScreen))
 	}
 }

@@ -40,7 +40,8 @@ func openWindow(t *testing.T) *window {
 	w := &window{screen: screen.New(framed().Size), changed: sync.NewCond(new(sync.Mutex)), events: make(chan Event, 16)}
 	w.screen.SetOuter(pane.Outer{Background: "rgb:1111/2222/3333", Kitty: true})
 	var err error
-	if w.master, w.tty, err = pty.Open(); err != nil {
+	w.master, w.tty, err = pty.Open()
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
@@ -81,7 +82,8 @@ func (w *window) until(done func(*screen.Screen) bool) {
 // attach shows an agent that has every mode on, and returns the host's end.
 func (w *window) attach() *pane.Host {
 	near, far := net.Pipe()
-	viewer, host := pane.NewViewer(near), pane.NewHost(far)
+	viewer := pane.NewViewer(near)
+	host := pane.NewHost(far)
 	w.Show(framed())
 	w.Attach(viewer)
 	go w.Play(viewer) //nolint:errcheck // It ends when the console closes the stream.

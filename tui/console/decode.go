@@ -94,7 +94,9 @@ var letteredKeys = map[byte]tea.KeyType{
 // kittyCharacter picks among the key's own, shifted and US-layout characters.
 func kittyCharacter(p params, mods int) rune {
 	const keypadEnter = 57414
-	own, shifted, base := rune(p.at(0, 0)), rune(p.at(0, 1)), rune(p.at(0, 2))
+	own := rune(p.at(0, 0))
+	shifted := rune(p.at(0, 1))
+	base := rune(p.at(0, 2))
 	switch {
 	case own == keypadEnter:
 		return '\r'
@@ -117,9 +119,11 @@ func chord(char rune, mods int) stroke {
 	switch code, ok := controlCode(char); {
 	case char == 0, mods&^(modShift|modAlt|modCtrl) != 0:
 	case mods&modCtrl != 0:
-		s.Type, s.known = tea.KeyType(code), ok
+		s.Type = tea.KeyType(code)
+		s.known = ok
 	case char == '\t' && mods&modShift != 0:
-		s.Type, s.known = tea.KeyShiftTab, true
+		s.Type = tea.KeyShiftTab
+		s.known = true
 	default:
 		s = character(char)
 	}
@@ -133,11 +137,13 @@ func character(char rune) stroke {
 	case char < ' ', char == rune(tea.KeyBackspace):
 		s.Type = tea.KeyType(char)
 	case char == ' ':
-		s.Type, s.Runes = tea.KeySpace, []rune{char}
+		s.Type = tea.KeySpace
+		s.Runes = []rune{char}
 	case char == utf8.RuneError, unicode.In(char, unicode.Co, unicode.Cc):
 		s.known = false // Kitty numbers Shift, Ctrl and the like in the private area.
 	default:
-		s.Type, s.Runes = tea.KeyRunes, []rune{char}
+		s.Type = tea.KeyRunes
+		s.Runes = []rune{char}
 	}
 	return s
 }

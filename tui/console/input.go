@@ -16,7 +16,8 @@ import (
 func (c *Console) readInput() {
 	defer c.RestoreOnPanic()
 	r := router{exits: c, leader: c.leader}
-	in, wake := int(c.in.Fd()), int(c.wake.Fd())
+	in := int(c.in.Fd())
+	wake := int(c.wake.Fd())
 	buf := make([]byte, 32<<10)
 	var patience time.Duration
 	for {

@@ -25,11 +25,17 @@ type modes struct {
 
 // modesFor mirrors the agent's modes while the pane has the focus.
 func modesFor(focus Focus, agent pane.Modes, shape int, terminal facts) modes {
-	m, wheelKeys := modes{paste: true, focus: agent.Focus}, true
+	m := modes{paste: true, focus: agent.Focus}
+	wheelKeys := true
 	switch focus {
 	case FocusPane:
-		m.cursorKeys, m.keypad, m.paste, m.shape = agent.CursorKeys, agent.Keypad, agent.Paste, shape
-		m.mouse, m.kitty, m.otherKeys = agent.Mouse, agent.KittyFlags, agent.ModifyOtherKeys
+		m.cursorKeys = agent.CursorKeys
+		m.keypad = agent.Keypad
+		m.paste = agent.Paste
+		m.shape = shape
+		m.mouse = agent.Mouse
+		m.kitty = agent.KittyFlags
+		m.otherKeys = agent.ModifyOtherKeys
 		// An agent on the main screen would take the wheel for its prompt history.
 		wheelKeys = agent.AltScreen
 	case FocusList:

@@ -42,7 +42,8 @@ type chromeRow struct {
 func (p *painter) show(scene Scene, chrome []chromeRow) []byte {
 	was := p.chrome
 	all := was == nil || scene.Size != p.scene.Size || scene.Pane != p.scene.Pane || scene.Veiled != p.scene.Veiled
-	p.scene, p.chrome = scene, chrome
+	p.scene = scene
+	p.chrome = chrome
 	p.begin()
 	for y, row := range p.chrome {
 		if all || row != was[y] {
@@ -122,13 +123,15 @@ func (p *painter) begin() { p.out = append(p.out[:0], beginUpdate...) }
 func (p *painter) end(signals []byte) []byte {
 	terminal := p.facts()
 	next := modesFor(p.scene.Focus, p.frame.Modes, p.frame.Cursor.Shape, terminal)
-	p.out, p.modes = append(p.modes.appendChange(p.out, next, terminal), signals...), next
+	p.out = append(p.modes.appendChange(p.out, next, terminal), signals...)
+	p.modes = next
 
 	cursor := p.wantedCursor()
 	if len(p.out) == len(beginUpdate) && cursor == p.cursor {
 		return nil
 	}
-	p.out, p.cursor = appendMove(p.out, cursor.Point), cursor
+	p.out = appendMove(p.out, cursor.Point)
+	p.cursor = cursor
 	if cursor.visible {
 		p.out = append(p.out, showCursor...)
 	}

@@ -82,7 +82,8 @@ func TestOnlyChangesAreWritten(t *testing.T) {
 	if out := s.stage(framed()); out != nil {
 		t.Errorf("the same scene wrote %q", out)
 	}
-	if s.print("\x1b[D"); s.outer.Cursor().X != 7 {
+	s.print("\x1b[D")
+	if s.outer.Cursor().X != 7 {
 		t.Errorf("a move of the cursor alone left it at %+v", s.outer.Cursor())
 	}
 }
@@ -90,7 +91,9 @@ func TestOnlyChangesAreWritten(t *testing.T) {
 func TestDialogStaysOverThePane(t *testing.T) {
 	s := newStudio()
 	scene := framed()
-	scene.Focus, scene.Cursor, scene.Veiled = FocusText, &Point{4, 2}, true
+	scene.Focus = FocusText
+	scene.Cursor = &Point{4, 2}
+	scene.Veiled = true
 	scene.Boxes = append(scene.Boxes, Box{Point{3, 2}, []string{"[ask]"}})
 	s.put(s.stage(scene))
 	s.print("\r\nxxxxxxxxxx")
@@ -122,7 +125,8 @@ func TestModesFollowTheFocus(t *testing.T) {
 	}
 	s.print("\x1b[?1;1002;1004;2004h\x1b=\x1b[>7u\x1b[>4;2m\x1b[5 q")
 	mirrored := s.agent.Modes()
-	mirrored.AltScreen, mirrored.MouseSGR = true, true
+	mirrored.AltScreen = true
+	mirrored.MouseSGR = true
 	for _, c := range []struct {
 		focus Focus
 		want  pane.Modes
@@ -133,7 +137,8 @@ func TestModesFollowTheFocus(t *testing.T) {
 	} {
 		scene := framed()
 		scene.Focus = c.focus
-		if s.put(s.stage(scene)); s.outer.Modes() != c.want {
+		s.put(s.stage(scene))
+		if s.outer.Modes() != c.want {
 			t.Errorf("focus %d: the modes are %+v, want %+v", c.focus, s.outer.Modes(), c.want)
 		}
 	}
@@ -159,7 +164,8 @@ func TestUpdatesAddUpToAFullPaint(t *testing.T) {
 		"\x1b[44m", "\x1b[1m", "\x1b[22m", "\x1b[m", "\x1b]8;;m\a", "\x1b]8;;\a",
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		s, scene := newStudio(), framed()
+		s := newStudio()
+		scene := framed()
 		for range rapid.IntRange(1, 40).Draw(t, "steps") {
 			if rapid.IntRange(0, 4).Draw(t, "kind") > 0 {
 				s.print(output.Draw(t, "output"))

@@ -35,7 +35,8 @@ func (c *Console) Play(viewer *pane.Viewer) error {
 			return p.apply(frame)
 		})
 		// The history grows with every line, which alone is no news.
-		if shown.History = frame.History; shown != frame.Place {
+		shown.History = frame.History
+		if shown != frame.Place {
 			shown = frame.Place
 			c.handle(Scrolled(shown))
 		}

@@ -28,7 +28,8 @@ func sharedStart(old, row []byte) (kept prefix) {
 		if n == 0 || !bytes.HasPrefix(old[at.bytes:], piece) {
 			return kept
 		}
-		if at.bytes += n; piece[0] != esc {
+		at.bytes += n
+		if piece[0] != esc {
 			at.cols++
 		}
 	}
@@ -68,6 +69,7 @@ func appendStyle(out, text []byte) []byte {
 			return out
 		}
 		n := pieceLen(text[i:])
-		out, text = append(out, text[i:i+n]...), text[i+n:]
+		out = append(out, text[i:i+n]...)
+		text = text[i+n:]
 	}
 }

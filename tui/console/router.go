@@ -66,7 +66,8 @@ type router struct {
 func (r *router) feed(p []byte) time.Duration {
 	defer r.flush()
 	if r.escSent && len(r.rest) == 1 && !bytes.HasPrefix(p, []byte("[")) {
-		r.rest, r.escSent = nil, false
+		r.rest = nil
+		r.escSent = false
 	}
 	input := slices.Concat(r.rest, p)
 	for r.rest = input; len(r.rest) > 0; {
@@ -74,7 +75,8 @@ func (r *router) feed(p []byte) time.Duration {
 		if n == 0 {
 			break
 		}
-		r.rest, r.escSent = r.rest[n:], false
+		r.rest = r.rest[n:]
+		r.escSent = false
 	}
 	switch {
 	case r.pasting:
@@ -104,7 +106,8 @@ func (r *router) expire() time.Duration {
 	case len(r.rest) > 1, len(r.rest) == 1 && !r.escSent:
 		r.key(r.rest, decode(r.rest))
 	}
-	r.rest, r.escSent = nil, false
+	r.rest = nil
+	r.escSent = false
 	return 0
 }
 
@@ -137,7 +140,8 @@ func (r *router) take(p []byte) int {
 	case r.route().editing && strings.IndexByte("bdf\x7f", p[1]) >= 0:
 		// Only the chords that edit by words. Any other pair is Esc and a fast finger.
 		s := decode(p[1:2])
-		s.Alt, n = true, 2
+		s.Alt = true
+		n = 2
 		r.key(p[:n], s)
 	default:
 		r.key(p[:n], decode(p[:n]))
@@ -165,7 +169,8 @@ func (r *router) sequence(part []byte) {
 }
 
 func (r *router) key(raw []byte, s stroke) {
-	leader, agents := r.leader.matches(s), r.route().focus == FocusPane
+	leader := r.leader.matches(s)
+	agents := r.route().focus == FocusPane
 	switch {
 	case s.action == released:
 		if agents && !r.tookPress {
@@ -215,7 +220,8 @@ func (r *router) mouse(m mouse) {
 
 func (r *router) forward(p []byte) {
 	if r.escSent {
-		p, r.escSent = p[1:], false
+		p = p[1:]
+		r.escSent = false
 	}
 	r.batch = append(r.batch, p...)
 }

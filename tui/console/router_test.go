@@ -45,7 +45,8 @@ func (d *desk) toWorkbench(event Event) {
 	}
 	d.events = append(d.events, name)
 	d.menu = (d.menu || name == "s") && name != "enter" && name != "esc"
-	if d.to.focus = FocusPane; d.menu || key.Leader {
+	d.to.focus = FocusPane
+	if d.menu || key.Leader {
 		d.to.focus = FocusList
 	}
 }
@@ -116,7 +117,8 @@ func TestLeaderInEveryEncoding(t *testing.T) {
 			newDesk().read(input).expect(t, "ab\x1b[98;1:3u", "leader", "c")
 
 			d := newDesk()
-			d.to.kitty, d.to.modes.KittyFlags = true, 7
+			d.to.kitty = true
+			d.to.modes.KittyFlags = 7
 			d.read(bytewise(input)...).expect(t, "ab\x1b[98;1:3u", "leader", "c")
 		})
 	}
@@ -165,7 +167,8 @@ func TestEscThatWasCutFromItsSequence(t *testing.T) {
 	newDesk().read("\x1b", "[200~\x1c\x1b[201~").expect(t, "\x1b[200~\x1c\x1b[201~")
 	newDesk().read("\x1b", "[27;5;92~c").expect(t, "\x1b", "leader", "c")
 	slow := newDesk()
-	slow.to.kitty, slow.to.modes.KittyFlags = true, 1
+	slow.to.kitty = true
+	slow.to.modes.KittyFlags = 1
 	slow.read("\x1b").expire()
 	slow.read("[92;5uc").expect(t, "\x1b", "leader", "c")
 	newDesk().read("\x1cs", "\x1b", "[B").expect(t, "", "leader", "s", "down")
@@ -214,7 +217,8 @@ func TestAnswersAreKeptAndEarlyKeysAreNot(t *testing.T) {
 	d := newDesk().read("a\x1b]10;rgb:ffff/ee", "ee/dddd\x1b", "\\b\x1b]11;rgb:00/00/00\a\x1b[?0u\x1b[?1007;1$yc\x1b[?62;22cd")
 	d.expect(t, "abcd")
 	want := facts{pane.Outer{Foreground: "rgb:ffff/eeee/dddd", Background: "rgb:00/00/00", Kitty: true}, true, true}
-	if <-d.answered; d.known() != want {
+	<-d.answered
+	if d.known() != want {
 		t.Errorf("learned %+v, want %+v", d.known(), want)
 	}
 }
@@ -231,7 +235,8 @@ func FuzzRouter(f *testing.F) {
 	f.Fuzz(func(t *testing.T, input []byte, cut uint8) {
 		d := newDesk()
 		for read := range slices.Chunk(input, max(int(cut), 1)) {
-			if d.feed(read); len(d.rest) > maxSequence+1 {
+			d.feed(read)
+			if len(d.rest) > maxSequence+1 {
 				t.Fatalf("holding %d bytes", len(d.rest))
 			}
 		}

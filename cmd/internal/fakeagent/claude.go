@@ -127,7 +127,8 @@ func (a *Agent) begin(source string) string {
 // Boot brings the agent to an empty prompt, and returns what it was told.
 func (a *Agent) Boot() string {
 	a.t.Helper()
-	if a.Conversation = a.Resumed(); a.Conversation != "" {
+	a.Conversation = a.Resumed()
+	if a.Conversation != "" {
 		return a.begin("resume")
 	}
 	a.Conversation = rand.Text()

@@ -97,7 +97,8 @@ func (p *Program) serve(conn net.Conn) {
 		case err != nil:
 			return
 		case r.PID != 0:
-			a.Args, a.PID = r.Args, r.PID
+			a.Args = r.Args
+			a.PID = r.PID
 			p.launches <- a
 		case r.Done:
 			a.done <- r

@@ -102,10 +102,12 @@ func (c *chat) write(w http.ResponseWriter, _ string, step Step) {
 		return
 	}
 	emit := func(chunk chatChunk) { fmt.Fprintf(w, "data: %s\n\n", encode(chunk)) }
-	delta, finish := chatDelta{Text: step.text}, "stop"
+	delta := chatDelta{Text: step.text}
+	finish := "stop"
 	if step.call.kind != noCall {
 		name, input := c.tool(step.call)
-		delta.Calls, finish = []chatCall{{ID: step.call.id, Type: "function", Function: chatFunction{name, string(input)}}}, "tool_calls"
+		delta.Calls = []chatCall{{ID: step.call.id, Type: "function", Function: chatFunction{name, string(input)}}}
+		finish = "tool_calls"
 	}
 	total := cmp.Or(step.context, stockUsage.Total)
 	spent := chatUsage{Prompt: total - stockUsage.Output, Completion: stockUsage.Output, Total: total}

@@ -146,9 +146,11 @@ func (gemini) tool(c call) *geminiCall {
 	out := &geminiCall{ID: c.id, Name: c.name, Args: c.input}
 	switch c.kind {
 	case shellCall:
-		out.Name, out.Args = "run_shell_command", encode(map[string]string{"command": c.name})
+		out.Name = "run_shell_command"
+		out.Args = encode(map[string]string{"command": c.name})
 	case writeCall:
-		out.Name, out.Args = "write_file", encode(map[string]string{"file_path": c.name, "content": c.content})
+		out.Name = "write_file"
+		out.Args = encode(map[string]string{"file_path": c.name, "content": c.content})
 	case serverCall:
 		out.Name = "mcp_" + harness.Server + "_" + c.name
 	}

@@ -115,9 +115,12 @@ func (responses) tool(c call) *item {
 	out := &item{Type: "function_call", Call: c.id, Name: c.name, Arguments: string(c.input)}
 	switch c.kind {
 	case shellCall:
-		out.Name, out.Arguments = "exec_command", string(encode(map[string]string{"cmd": c.name}))
+		out.Name = "exec_command"
+		out.Arguments = string(encode(map[string]string{"cmd": c.name}))
 	case writeCall:
-		out.Type, out.Name, out.Input = "custom_tool_call", "apply_patch", addFile(c.name, c.content)
+		out.Type = "custom_tool_call"
+		out.Name = "apply_patch"
+		out.Input = addFile(c.name, c.content)
 	case serverCall:
 		out.Namespace = namespace
 	}

@@ -80,7 +80,8 @@ func (s Step) Using(tokens int) Step {
 
 // Spending returns an answer that reports this percentage of an allowance gone.
 func (s Step) Spending(percent int, reset time.Time) Step {
-	s.spent, s.reset = percent, reset
+	s.spent = percent
+	s.reset = reset
 	return s
 }
 

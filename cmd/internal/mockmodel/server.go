@@ -123,7 +123,8 @@ func (s *Server) handler(f format) http.HandlerFunc {
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()
 		defer context.AfterFunc(s.t.Context(), cancel)()
-		step, ok := Say(Summary), true
+		step := Say(Summary)
+		ok := true
 		switch {
 		case !request.Side:
 			step, ok = s.next(ctx)
@@ -143,7 +144,8 @@ func (s *Server) next(ctx context.Context) (step Step, ok bool) {
 		if len(s.script) == 0 {
 			return false
 		}
-		step, s.script = s.script[0], s.script[1:]
+		step = s.script[0]
+		s.script = s.script[1:]
 		return true
 	}) {
 		if step.gate == nil {
@@ -169,7 +171,8 @@ func (s *Server) update(change func()) {
 func (s *Server) wait(ctx context.Context, done func() bool) bool {
 	for ctx.Err() == nil {
 		s.mu.Lock()
-		ok, changed := done(), s.changed
+		ok := done()
+		changed := s.changed
 		s.mu.Unlock()
 		if ok {
 			return true

@@ -60,7 +60,9 @@ func fade(opacity float64) string {
 }
 
 func (d *drawing) run(r run, top int) {
-	x, y, w := float64(margin+r.column*cellW), float64(top), float64(r.cells*cellW)
+	x := float64(margin + r.column*cellW)
+	y := float64(top)
+	w := float64(r.cells * cellW)
 	ink, paper := r.colours(d.theme)
 	if paper != d.theme.Background {
 		d.rect(x, y, w, cellH, paper, 1)

@@ -16,7 +16,8 @@ type style struct {
 }
 
 func (s style) colours(theme Theme) (ink, paper string) {
-	ink, paper = cmp.Or(s.ink, theme.Foreground), cmp.Or(s.paper, theme.Background)
+	ink = cmp.Or(s.ink, theme.Foreground)
+	paper = cmp.Or(s.paper, theme.Background)
 	if s.reverse {
 		return paper, ink
 	}
@@ -88,7 +89,8 @@ func (s *style) set(params []string, theme Theme) {
 		case flags[n] != nil:
 			*flags[n] = true
 		case n == 22:
-			s.bold, s.faint = false, false
+			s.bold = false
+			s.faint = false
 		case flags[n-20] != nil:
 			*flags[n-20] = false
 		case n == 38:

@@ -68,7 +68,8 @@ type Window struct {
 // OpenIn runs any program of the world's PATH in a terminal of any kind.
 func (w *World) OpenIn(window Window, program string, args ...string) *Terminal {
 	w.t.Helper()
-	cmd, size := w.command(program, args), window.Size
+	cmd := w.command(program, args)
+	size := window.Size
 	master, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: uint16(size.Cols), Rows: uint16(size.Rows)})
 	check(w.t, err)
 	// Close cannot interrupt a blocking read, and then nothing would hang up.

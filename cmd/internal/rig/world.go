@@ -160,7 +160,9 @@ func (w *World) Exists(name string) bool {
 
 func (w *World) command(program string, args []string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(w.Bin, program), args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = w.Dir, w.Env, patience
+	cmd.Dir = w.Dir
+	cmd.Env = w.Env
+	cmd.WaitDelay = patience
 	return cmd
 }
 

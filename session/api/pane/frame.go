@@ -1,7 +1,8 @@
 package pane
 
 func (e *encoder) frame(f Frame) {
-	c, m := f.Cursor, f.Modes
+	c := f.Cursor
+	m := f.Modes
 	e.size(f.Size)
 	e.flags(c.Visible, m.AltScreen, m.CursorKeys, m.Keypad, m.Paste, m.Focus, m.MouseSGR)
 	for _, n := range [...]int{c.X, c.Y, c.Shape, m.Mouse, m.KittyFlags, m.ModifyOtherKeys, f.History, f.Offset, f.Match, f.Matches, f.Selected} {
@@ -26,13 +27,15 @@ func (d *decoder) frame() Frame {
 	if f.Size.Cols > MaxCols || f.Size.Rows > MaxRows {
 		d.fail()
 	}
-	c, m := &f.Cursor, &f.Modes
+	c := &f.Cursor
+	m := &f.Modes
 	d.flags(&c.Visible, &m.AltScreen, &m.CursorKeys, &m.Keypad, &m.Paste, &m.Focus, &m.MouseSGR)
 	for _, n := range [...]*int{&c.X, &c.Y, &c.Shape, &m.Mouse, &m.KittyFlags, &m.ModifyOtherKeys, &f.History, &f.Offset, &f.Match, &f.Matches, &f.Selected} {
 		*n = d.int()
 	}
 	var copied, cut bool
-	if d.flags(&copied, &cut); copied {
+	d.flags(&copied, &cut)
+	if copied {
 		f.Copied = &Copied{Text: string(d.bytes()), Cut: cut}
 	}
 	f.Signals = d.bytes()

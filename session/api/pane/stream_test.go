@@ -38,7 +38,8 @@ var sample = Frame{
 
 func TestFramesArriveAsSent(t *testing.T) {
 	conn := new(tape)
-	host, viewer := NewHost(conn), NewViewer(conn)
+	host := NewHost(conn)
+	viewer := NewViewer(conn)
 	frames := []Frame{sample, {}, {Modes: Modes{CursorKeys: true, Paste: true}}}
 	for _, f := range frames {
 		if err := host.Send(f); err != nil {

@@ -121,7 +121,10 @@ type decoder struct {
 	err  error
 }
 
-func (d *decoder) fail() { d.rest, d.err = nil, ErrMalformed }
+func (d *decoder) fail() {
+	d.rest = nil
+	d.err = ErrMalformed
+}
 
 func (d *decoder) int() int {
 	n, size := binary.Uvarint(d.rest)
@@ -135,7 +138,8 @@ func (d *decoder) int() int {
 
 func (d *decoder) signed() int {
 	var negative bool
-	if d.flags(&negative); negative {
+	d.flags(&negative)
+	if negative {
 		return -d.int()
 	}
 	return d.int()

@@ -62,7 +62,8 @@ func (adapter) Ready(screen []harness.Line) bool {
 // isEmpty allows for a placeholder or a suggestion. Those are dim but for their
 // first letter, over which Claude Code paints its cursor.
 func isEmpty(prompt harness.Line) bool {
-	shown, typed := afterGlyph(prompt.Text), afterGlyph(prompt.Typed)
+	shown := afterGlyph(prompt.Text)
+	typed := afterGlyph(prompt.Typed)
 	return len(typed) == 0 || len(typed) == 1 && len(shown) > 1 && unicode.IsLetter(typed[0])
 }
 

@@ -10,7 +10,8 @@ import (
 
 func TestReady(t *testing.T) {
 	plain := func(text string) harness.Line { return harness.Line{Text: text, Typed: text} }
-	rule, footer := plain("────────"), plain("  ⏸ manual mode on")
+	rule := plain("────────")
+	footer := plain("  ⏸ manual mode on")
 	box := func(rows ...harness.Line) []harness.Line {
 		return append(append([]harness.Line{plain("❯ an earlier prompt"), rule}, rows...), rule, footer)
 	}

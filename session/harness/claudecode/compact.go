@@ -34,7 +34,8 @@ func compactionEnv(at harness.Threshold) []string {
 	if at.Tokens > 0 {
 		window := min(at.Tokens, maxWindow)*100/cmp.Or(percent, 100) + reserve
 		if window < minWindow {
-			window, percent = minWindow, max(1, at.Tokens*100/(minWindow-reserve))
+			window = minWindow
+			percent = max(1, at.Tokens*100/(minWindow-reserve))
 		}
 		env = append(env, fmt.Sprintf("%s=%d", windowVariable, min(window, maxWindow)))
 	}

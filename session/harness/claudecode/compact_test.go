@@ -27,7 +27,8 @@ func TestLaunchPassesTheThresholdOn(t *testing.T) {
 		"a variable set there": {at: half, settings: `{"env": {"` + windowVariable + `": "300000"}}`},
 	} {
 		spec := newSpec(t, strings.Fields(c.args)...)
-		spec.CompactAt, spec.Env = c.at, []string{"HOME=" + spec.RunDir, c.env}
+		spec.CompactAt = c.at
+		spec.Env = []string{"HOME=" + spec.RunDir, c.env}
 		write(t, filepath.Join(spec.RunDir, ".claude/settings.json"), c.settings)
 		l, err := New().Launch(spec)
 		got := strings.NewReplacer(percentVariable, "PERCENT", windowVariable, "WINDOW").Replace(strings.Join(l.Env, " "))

@@ -104,7 +104,9 @@ func (adapter) Hear(line []byte, r *harness.Report) {
 		return
 	}
 	// A result sums up the job's tokens, but the whole session's dollars.
-	r.Tokens, r.Dollars, r.RunningDollars = nil, nil, true
+	r.Tokens = nil
+	r.Dollars = nil
+	r.RunningDollars = true
 	r.Count(ev.Usage.onTopOf(harness.Tokens{}), ev.Dollars)
 	switch {
 	case ev.Status == http.StatusTooManyRequests:
@@ -113,6 +115,8 @@ func (adapter) Hear(line []byte, r *harness.Report) {
 		r.Failure = cmp.Or(slices.Concat([]string{ev.Result}, ev.Errors, []string{ev.Subtype})...)
 		r.Capped = ev.Subtype == "error_max_budget_usd"
 	default:
-		r.Answer, r.Finished, r.Limit = ev.Result, true, nil
+		r.Answer = ev.Result
+		r.Finished = true
+		r.Limit = nil
 	}
 }

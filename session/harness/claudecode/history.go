@@ -101,9 +101,11 @@ var expandedCommand = regexp.MustCompile(
 
 // prompt is empty for the many rows that only pass for the user's.
 func (r row) prompt() string {
-	said, from := r.Message.Content, r.provenance
+	said := r.Message.Content
+	from := r.provenance
 	if r.Attachment.Type == queued {
-		said, from = r.Attachment.Prompt, r.Attachment.provenance
+		said = r.Attachment.Prompt
+		from = r.Attachment.provenance
 	} else if r.Type != "user" {
 		return ""
 	}

@@ -16,7 +16,8 @@ func TestConversationsAreThoseOfOneDirectory(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	here, twin := filepath.Join(root, "a-b"), filepath.Join(root, "a.b")
+	here := filepath.Join(root, "a-b")
+	twin := filepath.Join(root, "a.b")
 	write(t, filepath.Join(here, "file"))
 	write(t, filepath.Join(twin, "file"))
 	where := harness.Where{Dir: here, Env: []string{"HOME=" + filepath.Join(root, "ho[me")}}

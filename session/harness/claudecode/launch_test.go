@@ -48,7 +48,9 @@ func TestLaunchAddsToTheUsersArguments(t *testing.T) {
 		"-c -- --not-a-flag": "-c OURS --model=opus -- --not-a-flag",
 	} {
 		spec := newSpec(t, strings.Fields(args)...)
-		spec.Model, spec.Prompt, spec.Resume.ID = "opus", "Continue.", "id"
+		spec.Model = "opus"
+		spec.Prompt = "Continue."
+		spec.Resume.ID = "id"
 		spec.Command = []string{"claude", "--tools", "Read"}
 		want = "claude --tools Read --mcp-config=" + spec.RunDir + "/mcp.json " +
 			strings.Replace(want, "OURS", "--settings "+spec.RunDir+"/settings.json", 1)
@@ -60,7 +62,8 @@ func TestLaunchAddsToTheUsersArguments(t *testing.T) {
 
 func TestLaunchOffersTheServer(t *testing.T) {
 	spec := newSpec(t)
-	spec.Env, spec.Forward = []string{"SOCKET=/s", "KEY=secret"}, []string{"SOCKET", "UNSET"}
+	spec.Env = []string{"SOCKET=/s", "KEY=secret"}
+	spec.Forward = []string{"SOCKET", "UNSET"}
 	launch(t, spec)
 	want := serverList{map[string]server{"stepseal": {
 		Command: spec.Self, Args: []string{"mcp"}, Env: map[string]string{"SOCKET": "${SOCKET}"},

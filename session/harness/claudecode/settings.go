@@ -100,7 +100,8 @@ func addOurs(settings json.RawMessage, self string, theirs layers) (json.RawMess
 	group := newGroup(hooks.Command(self))
 	for _, event := range events {
 		var err error
-		if settings, err = appendAt(settings, group, "hooks", event); err != nil {
+		settings, err = appendAt(settings, group, "hooks", event)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -112,7 +113,8 @@ func addOurs(settings json.RawMessage, self string, theirs layers) (json.RawMess
 	if err := json.Unmarshal(settings, &members); err != nil {
 		return nil, err
 	}
-	if members["statusLine"], err = json.Marshal(statusLine(self, theirs)); err != nil {
+	members["statusLine"], err = json.Marshal(statusLine(self, theirs))
+	if err != nil {
 		return nil, err
 	}
 	return json.Marshal(members)

@@ -69,7 +69,8 @@ func TestTheStatusLineIsRelayedAndStillShown(t *testing.T) {
 		"a source left out": {user: line("echo user"), project: line("echo project"), args: []string{"--setting-sources", "user"}, want: "user\n"},
 		"today's":           {project: line("echo project"), args: []string{"--settings", line("echo today")}, want: "today\n"},
 	} {
-		spec, config := newSpec(t, c.args...), t.TempDir()
+		spec := newSpec(t, c.args...)
+		config := t.TempDir()
 		spec.Env = []string{"CLAUDE_CONFIG_DIR=" + config}
 		spec.Self = write(t, filepath.Join(spec.RunDir, "my bin/stepseal"), "#!/bin/sh", `cat >"$0.$1"; echo noise; exit 0`)
 		write(t, filepath.Join(spec.Dir, ".git"))

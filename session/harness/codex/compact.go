@@ -40,7 +40,8 @@ func compactionLimit(spec harness.Spec, line argv.Line) int {
 		return 0
 	}
 	window := cmp.Or(theirs.Window, windows[cmp.Or(theirs.Model, defaultModel)]) * usable / 100
-	share, tokens := window*spec.CompactAt.Percent/100, spec.CompactAt.Tokens
+	share := window * spec.CompactAt.Percent / 100
+	tokens := spec.CompactAt.Tokens
 	if share > 0 && tokens > 0 {
 		return min(share, tokens)
 	}

@@ -9,7 +9,8 @@ import (
 )
 
 func TestLaunchPassesTheThresholdOn(t *testing.T) {
-	half, both := harness.Threshold{Percent: 50}, harness.Threshold{Percent: 50, Tokens: 150_000}
+	half := harness.Threshold{Percent: 50}
+	both := harness.Threshold{Percent: 50, Tokens: 150_000}
 	for name, c := range map[string]struct {
 		at               harness.Threshold
 		args, file, text string
@@ -28,8 +29,11 @@ func TestLaunchPassesTheThresholdOn(t *testing.T) {
 		"the user's profile":         {at: half, args: "-p big", file: "home/big.config.toml", text: "model_auto_compact_token_limit = 7"},
 		"the project's setting":      {at: half, file: "repo/.codex/config.toml", text: "model_auto_compact_token_limit = 7"},
 	} {
-		root, spec := t.TempDir(), newSpec(strings.Fields(c.args)...)
-		spec.CompactAt, spec.Dir, spec.Env = c.at, filepath.Join(root, "repo/sub"), []string{"CODEX_HOME=" + filepath.Join(root, "home")}
+		root := t.TempDir()
+		spec := newSpec(strings.Fields(c.args)...)
+		spec.CompactAt = c.at
+		spec.Dir = filepath.Join(root, "repo/sub")
+		spec.Env = []string{"CODEX_HOME=" + filepath.Join(root, "home")}
 		write(t, filepath.Join(root, "repo/.git"))
 		if c.file != "" {
 			write(t, filepath.Join(root, c.file), c.text)

@@ -69,7 +69,8 @@ func (adapter) Hear(line []byte, r *harness.Report) {
 		r.Answer = ev.Item.Text
 	case ev.Type == "turn.completed":
 		r.Tokens = &harness.Tokens{Input: ev.Usage.Input - ev.Usage.Cached, Cached: ev.Usage.Cached, Output: ev.Usage.Output}
-		r.Finished, r.RunningTokens = true, true
+		r.Finished = true
+		r.RunningTokens = true
 	case ev.Type == "turn.failed":
 		r.Fail(ev.Error.Message)
 	}

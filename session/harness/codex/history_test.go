@@ -10,7 +10,8 @@ import (
 )
 
 func TestThePastOfOneDirectory(t *testing.T) {
-	here, home := t.TempDir(), t.TempDir()
+	here := t.TempDir()
+	home := t.TempDir()
 	where := harness.Where{Dir: here, Env: []string{"HOME=" + home}}
 	if list, err := (adapter{}).Conversations(t.Context(), where); err != nil || len(list) > 0 {
 		t.Errorf("before its first run: %v, %v", list, err)

@@ -49,7 +49,9 @@ func TestLaunchAddsToTheUsersArguments(t *testing.T) {
 		{"--search fork", "", "--search fork --no-daemon --model=sol"},
 	} {
 		spec := newSpec(strings.Fields(c.args)...)
-		spec.Model, spec.Prompt, spec.Resume.ID = "sol", "Continue.", c.resume
+		spec.Model = "sol"
+		spec.Prompt = "Continue."
+		spec.Resume.ID = c.resume
 		argv := launch(t, spec)
 		for i := slices.Index(argv, "-c"); i >= 0; i = slices.Index(argv, "-c") {
 			argv = slices.Delete(argv, i, i+2)

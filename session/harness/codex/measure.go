@@ -58,7 +58,8 @@ type allowance struct {
 
 // Measure reads back only as far as the latest figures.
 func (adapter) Measure(native harness.Native) (r harness.Reading) {
-	window, turnSeen := 0, false
+	window := 0
+	turnSeen := false
 	for row := range jsonl.Latest[meterRow](native.Transcript, turnStarted, turnEnded, responseUsage, tokenCount) {
 		switch p := row.Payload; {
 		case row.Type == responseUsage && p.Thread == native.ID:
@@ -69,7 +70,8 @@ func (adapter) Measure(native harness.Native) (r harness.Reading) {
 			}
 			r.Quota = cmp.Or(r.Quota, tightest(p.Allowances.Primary, p.Allowances.Secondary))
 		case p.Type == turnStarted:
-			window, turnSeen = cmp.Or(window, p.Window), true
+			window = cmp.Or(window, p.Window)
+			turnSeen = true
 		case p.Type == turnEnded:
 			if !turnSeen && isLimit(p.Error.Cause) {
 				r.Limit = &harness.Limit{}

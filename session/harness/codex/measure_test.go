@@ -38,7 +38,8 @@ func TestMeasure(t *testing.T) {
 		return `{"payload":{"type":"task_complete","error":{"codex_error_info":` + cause + `}}}`
 	}
 	using := func(used int) *harness.Usage { return &harness.Usage{Used: used, Window: 9000} }
-	usual, limit := count(490, 500, ""), ended(`"usage_limit_exceeded"`)
+	usual := count(490, 500, "")
+	limit := ended(`"usage_limit_exceeded"`)
 	const spent = `"primary":{"used_percent":100,"resets_at":100},"secondary":{"used_percent":40,"resets_at":900}`
 
 	for name, c := range map[string]struct {

@@ -75,7 +75,8 @@ func (adapter) Hear(line []byte, r *harness.Report) {
 		r.Answer += ev.Content
 	case ev.Type == "result":
 		r.Tokens = &harness.Tokens{Input: ev.Stats.Input - ev.Stats.Cached, Cached: ev.Stats.Cached, Output: ev.Stats.Total - ev.Stats.Input}
-		if r.Finished = ev.Status == "success"; !r.Finished {
+		r.Finished = ev.Status == "success"
+		if !r.Finished {
 			r.Fail(cmp.Or(ev.Error.Message, ev.Status))
 		}
 	}

@@ -112,8 +112,10 @@ func prompts(transcript string) iter.Seq[string] {
 			if copied := r.Type == "gemini" && !r.answered(); held != "" && !copied && !yield(held) {
 				return
 			}
-			if held = ""; r.Type == "user" {
-				if held = r.Display.text(); held == "" {
+			held = ""
+			if r.Type == "user" {
+				held = r.Display.text()
+				if held == "" {
 					held = r.Content.text()
 				}
 				held = spoken(held)

@@ -47,15 +47,22 @@ func (adapter) Parse(data []byte) (harness.Event, error) {
 	case "SessionStart":
 		ev.Kind = harness.Started
 	case "BeforeAgent":
-		if ev.Text = spoken(p.Prompt); ev.Text != "" {
-			ev.Kind, ev.State = harness.Prompted, harness.Working
+		ev.Text = spoken(p.Prompt)
+		if ev.Text != "" {
+			ev.Kind = harness.Prompted
+			ev.State = harness.Working
 		}
 	case "BeforeTool":
-		ev.Kind, ev.Command, ev.Paths = harness.BeforeTool, p.command(), p.paths()
+		ev.Kind = harness.BeforeTool
+		ev.Command = p.command()
+		ev.Paths = p.paths()
 	case "AfterTool":
-		ev.Kind, ev.Command, ev.Paths = harness.AfterTool, p.command(), p.paths()
+		ev.Kind = harness.AfterTool
+		ev.Command = p.command()
+		ev.Paths = p.paths()
 	case "AfterAgent":
-		if ev.Kind = harness.TurnEnded; p.Response != noResponse {
+		ev.Kind = harness.TurnEnded
+		if p.Response != noResponse {
 			ev.Text = closingWords(ev.Native.Transcript, p.Response)
 		}
 	case "PreCompress":

@@ -37,7 +37,9 @@ func TestParse(t *testing.T) {
 		`"SomethingNewer", "prompt": 7`:                                                  {},
 	} {
 		got := parse(t, `{"session_id": "one", "cwd": "/repo", "hook_event_name": %s}`, fields)
-		want.Name, want.Dir, want.Native.ID = got.Name, "/repo", "one"
+		want.Name = got.Name
+		want.Dir = "/repo"
+		want.Native.ID = "one"
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s:\n%s", fields, diff)
 		}
@@ -73,7 +75,8 @@ func TestClosingWordsComeFromTheTranscript(t *testing.T) {
 }
 
 func TestAResumeNamesTheOriginalTranscriptOutsideTheOverlay(t *testing.T) {
-	home, overlay := tempDir(t), t.TempDir()
+	home := tempDir(t)
+	overlay := t.TempDir()
 	want := record(t, home, "Welcome back.")
 	must(t, os.Symlink(filepath.Dir(want.Transcript), filepath.Join(overlay, "chats")))
 	stub := filepath.Join(overlay, "chats", "session-2027-01-01T00-00-"+want.ID[:8]+".jsonl")
@@ -89,7 +92,8 @@ func TestACompactionIsForeseen(t *testing.T) {
 		user, project string
 		want          bool
 	}{{"{}", "{}", true}, {high, "{}", false}, {high, low, true}} {
-		home, dir := t.TempDir(), t.TempDir()
+		home := t.TempDir()
+		dir := t.TempDir()
 		write(t, settingsFile(home), c.user)
 		write(t, settingsFile(dir), c.project)
 		native := record(t, home, "Big now.") // That is 57% of the window.

@@ -40,7 +40,9 @@ func TestTheUsersArgumentsWin(t *testing.T) {
 		serversOption + " mine -r 2 Hi": serversOption + " mine -r 2 Hi " + serversOption + "=stepseal --model=pro",
 	} {
 		spec := newSpec(t)
-		spec.Args, spec.Model, spec.Prompt = strings.Fields(args), "pro", "Go"
+		spec.Args = strings.Fields(args)
+		spec.Model = "pro"
+		spec.Prompt = "Go"
 		spec.Resume = harness.Native{ID: "one", Transcript: record(t, spec.Dir, "Carry on").Transcript}
 		l, err := New().Launch(spec)
 		must(t, err)

@@ -45,7 +45,8 @@ func overlayFile(runDir string) string { return filepath.Join(runDir, "gemini-ho
 
 // makeOverlay makes the home of a launch, and returns the variables that select it.
 func makeOverlay(spec harness.Spec) (env []string, err error) {
-	o, root := overlay{UserHome: userHome(spec.Env, spec.Dir), Self: spec.Self}, overlayHome(spec.RunDir)
+	o := overlay{UserHome: userHome(spec.Env, spec.Dir), Self: spec.Self}
+	root := overlayHome(spec.RunDir)
 	if config.Getenv(spec.Env, homeVariable) == "" && config.Getenv(spec.Env, "HOME") == "" {
 		return nil, fault.New(fault.Usage, "Gemini CLI has no home folder").Try("set HOME")
 	}
@@ -56,7 +57,8 @@ func makeOverlay(spec harness.Spec) (env []string, err error) {
 	if err != nil {
 		return nil, fault.New(fault.Usage, "read %s: %v", settingsFile(o.UserHome), err).Try("correct the file")
 	}
-	theirs, ours := filepath.Join(o.UserHome, folder), filepath.Join(root, folder)
+	theirs := filepath.Join(o.UserHome, folder)
+	ours := filepath.Join(root, folder)
 	// Gemini CLI makes these at every start, and transcripts must go straight there.
 	err = errors.Join(os.MkdirAll(filepath.Join(theirs, "tmp"), 0o755), os.MkdirAll(filepath.Join(theirs, "history"), 0o755))
 	// It takes "~" in any setting to mean its home, so all of that is linked.

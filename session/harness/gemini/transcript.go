@@ -101,7 +101,8 @@ func (r row) answered() bool { return r.Type == "gemini" && r.Model != "" }
 
 // Measure reads back to the latest response, unless a compaction came after it.
 func (adapter) Measure(native harness.Native) (reading harness.Reading) {
-	latest, summarised := true, false
+	latest := true
+	summarised := false
 	for r := range jsonl.Latest[row](native.Transcript, userMark, modelMark, errorMark, reopenMark) {
 		if r.Type == "error" && latest && spent.MatchString(r.Content.text()) {
 			reading.Limit = &harness.Limit{}
@@ -115,7 +116,8 @@ func (adapter) Measure(native harness.Native) (reading harness.Reading) {
 			break
 		}
 		// A resume keeps the responses, and a compaction only copies of them.
-		latest, summarised = false, len(r.Set.Messages) > 0 && !slices.ContainsFunc(r.Set.Messages, row.answered)
+		latest = false
+		summarised = len(r.Set.Messages) > 0 && !slices.ContainsFunc(r.Set.Messages, row.answered)
 	}
 	return reading
 }

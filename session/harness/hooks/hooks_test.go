@@ -48,7 +48,9 @@ func TestParse(t *testing.T) {
 		{PreCompact, `"trigger":"auto"`, harness.Event{Kind: harness.Compacting}},
 		{"NotInventedYet", `"prompt":"hi"`, harness.Event{}},
 	} {
-		c.want.Name, c.want.Dir, c.want.Native = c.event, "/repo/sub", harness.Native{ID: "id", Transcript: "/t.jsonl"}
+		c.want.Name = c.event
+		c.want.Dir = "/repo/sub"
+		c.want.Native = harness.Native{ID: "id", Transcript: "/t.jsonl"}
 		if diff := cmp.Diff(c.want, parse(t, c.event, c.fields)); diff != "" {
 			t.Errorf("%s %s (-want +got):\n%s", c.event, c.fields, diff)
 		}

@@ -82,7 +82,8 @@ func Parse(data []byte) (harness.Event, error) {
 			ev.Reading.Limit = &harness.Limit{}
 		}
 	case harness.BeforeTool, harness.AfterTool, harness.Asking:
-		ev.Command, ev.Paths = p.command(), Absolute(p.Dir, p.written()...)
+		ev.Command = p.command()
+		ev.Paths = Absolute(p.Dir, p.written()...)
 	}
 	return ev, nil
 }

@@ -27,7 +27,8 @@ func Reply(ev harness.Event, answer harness.Answer) []byte {
 		out.Context = answer.Context
 	case harness.BeforeTool:
 		if answer.Deny != "" {
-			out.Decision, out.Reason = "deny", answer.Deny
+			out.Decision = "deny"
+			out.Reason = answer.Deny
 		}
 	}
 	if out == (output{}) {

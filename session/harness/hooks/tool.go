@@ -34,7 +34,8 @@ func Absolute(dir string, files ...string) []string {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(dir, path)
 		}
-		if path = filepath.Clean(path); !slices.Contains(paths, path) {
+		path = filepath.Clean(path)
+		if !slices.Contains(paths, path) {
 			paths = append(paths, path)
 		}
 	}

@@ -49,7 +49,8 @@ func (adapter) Work(job harness.Job) (harness.Launch, error) {
 	if err = errors.Join(err, os.WriteFile(path, []byte(retries), 0o600)); err != nil {
 		return launch, err
 	}
-	if launch.Env = []string{variable}; job.ReadOnly {
+	launch.Env = []string{variable}
+	if job.ReadOnly {
 		launch.Env = append(launch.Env, readOnly)
 	} else {
 		launch.Argv = append(launch.Argv, "--auto")
@@ -99,10 +100,13 @@ func (adapter) Hear(line []byte, r *harness.Report) {
 		r.Finished = ev.Part.Reason != "tool-calls"
 	case "retry":
 		if next := time.UnixMilli(int64(ev.Next)); time.Until(next) > plugin.LongestBackoff {
-			r.Failure, r.Limit, r.Waiting = ev.Message, &harness.Limit{Reset: next}, true
+			r.Failure = ev.Message
+			r.Limit = &harness.Limit{Reset: next}
+			r.Waiting = true
 		}
 	case "error":
-		if r.Fail(cmp.Or(ev.Error.Data.Message, ev.Error.Name)); ev.Error.Data.StatusCode == http.StatusTooManyRequests {
+		r.Fail(cmp.Or(ev.Error.Data.Message, ev.Error.Name))
+		if ev.Error.Data.StatusCode == http.StatusTooManyRequests {
 			r.Limit = &harness.Limit{}
 		}
 	}

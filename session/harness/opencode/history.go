@@ -147,7 +147,8 @@ func latest[Data any](db *sqlite.DB, table, column, key string, budget int) (row
 		}
 		s := stored[Data]{id: row["id"].Text, message: row["message_id"].Text}
 		_ = json.Unmarshal([]byte(row["data"].Text), &s.data)
-		rows, budget = append(rows, s), budget-len(row["data"].Text)
+		rows = append(rows, s)
+		budget = budget - len(row["data"].Text)
 	}
 	slices.Reverse(rows)
 	return rows, err
@@ -159,7 +160,9 @@ func follow(messages []stored[message], parts []stored[part]) (prompts []string,
 		from[m.id] = m.data
 	}
 	for _, p := range parts {
-		author, state, text := from[p.message], p.data.State, strings.TrimSpace(p.data.Text)
+		author := from[p.message]
+		state := p.data.State
+		text := strings.TrimSpace(p.data.Text)
 		switch {
 		case p.data.Tool == "bash" && state.Metadata.Exit != nil:
 			memory.Ran(state.Input.Command, *state.Metadata.Exit)

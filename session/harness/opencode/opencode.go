@@ -78,7 +78,8 @@ func inside(screen []harness.Line, x, width int) (rows []string) {
 		if len(text) <= x || text[x] != bar {
 			break
 		}
-		if text = text[x+1:]; width > 0 { // A theme with no background draws no edge.
+		text = text[x+1:]
+		if width > 0 { // A theme with no background draws no edge.
 			text = text[:min(len(text), width)]
 		}
 		rows = slices.Insert(rows, 0, strings.TrimSpace(string(text)))

@@ -57,7 +57,10 @@ func (adapter) Hear(line []byte, r *harness.Report) {
 		return
 	}
 	r.Count(harness.Tokens{Input: m.Usage.Input + m.Usage.CacheWrite, Cached: m.Usage.CacheRead, Output: m.Usage.Output}, m.Usage.Cost.Total)
-	r.Answer, r.Failure, r.Limit, r.Finished = "", "", nil, m.StopReason != "toolUse"
+	r.Answer = ""
+	r.Failure = ""
+	r.Limit = nil
+	r.Finished = m.StopReason != "toolUse"
 	for _, part := range m.Content {
 		r.Answer += part.Text
 	}

@@ -46,7 +46,8 @@ func (adapter) Conversations(_ context.Context, where harness.Where) ([]harness.
 // sessionFolder is where pi keeps the sessions of a directory, perhaps among others.
 func sessionFolder(where harness.Where) string {
 	expand := func(path string) string {
-		if path = userfile.Expand(path, config.Getenv(where.Env, "HOME")); filepath.IsAbs(path) {
+		path = userfile.Expand(path, config.Getenv(where.Env, "HOME"))
+		if filepath.IsAbs(path) {
 			return path
 		}
 		return filepath.Join(where.Dir, path)

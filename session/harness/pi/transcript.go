@@ -66,7 +66,9 @@ func branch(all []entry) []entry {
 	wanted := ""
 	for _, e := range slices.Backward(all) {
 		if e.ID == wanted || !known[wanted] {
-			if path, wanted = append(path, e), e.Parent; wanted == "" {
+			path = append(path, e)
+			wanted = e.Parent
+			if wanted == "" {
 				break
 			}
 		}

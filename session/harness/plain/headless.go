@@ -22,7 +22,8 @@ func (Script) Work(job harness.Job) (harness.Launch, error) {
 
 // Hear implements [harness.Headless].
 func (Script) Hear(line []byte, r *harness.Report) {
-	if line = bytes.TrimSpace(line); len(line) == 0 {
+	line = bytes.TrimSpace(line)
+	if len(line) == 0 {
 		return
 	}
 	*r = harness.Report{Answer: string(line), Finished: true}
@@ -42,6 +43,7 @@ func (Script) Hear(line []byte, r *harness.Report) {
 		r.Tokens = t
 	}
 	if said.Limit {
-		r.Failure, r.Limit = "it hit a usage limit", &harness.Limit{Reset: said.Reset}
+		r.Failure = "it hit a usage limit"
+		r.Limit = &harness.Limit{Reset: said.Reset}
 	}
 }

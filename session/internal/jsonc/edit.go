@@ -43,7 +43,8 @@ func (d *Doc) Set(value any, path ...string) error {
 		}
 		return d.splice(old.StartOffset, old.EndOffset, text)
 	}
-	above, name := path[:len(path)-1], path[len(path)-1]
+	above := path[:len(path)-1]
+	name := path[len(path)-1]
 	object := d.find(above)
 	if object == nil {
 		return d.Set(map[string]any{name: value}, above...)
@@ -67,7 +68,9 @@ func (d *Doc) insert(parent *hujson.Value, name string, value any) error {
 	closer := parent.EndOffset - 1
 	at := d.before(closer)
 	outer := d.indent(parent.StartOffset)
-	indent, inline, after := outer+d.unit(), false, ""
+	indent := outer + d.unit()
+	inline := false
+	after := ""
 	list := children(parent)
 	if len(list) > 0 {
 		last := list[len(list)-1]
@@ -107,7 +110,9 @@ func (d *Doc) Delete(path ...string) error {
 		return nil
 	}
 	c := list[i]
-	start, end, rest := d.before(c.first.StartOffset), c.value.EndOffset, ""
+	start := d.before(c.first.StartOffset)
+	end := c.value.EndOffset
+	rest := ""
 	if at := d.comma(c); at >= 0 {
 		end, rest = at+1, d.text[end:at]
 	}

@@ -30,7 +30,8 @@ type Doc struct {
 // that holds only comments and space is given an empty object after them.
 func Parse(text string) (*Doc, error) {
 	d := &Doc{}
-	if d.text = strings.TrimPrefix(text, bom); d.text != text {
+	d.text = strings.TrimPrefix(text, bom)
+	if d.text != text {
 		d.bom = bom
 	}
 	seeded := d.text
@@ -54,7 +55,8 @@ func (d *Doc) load(text string) error {
 	if err != nil {
 		return errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
 	}
-	d.text, d.root = text, root
+	d.text = text
+	d.root = root
 	return nil
 }
 

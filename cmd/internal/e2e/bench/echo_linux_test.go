@@ -19,7 +19,8 @@ func measureEcho(b *testing.B, ours, theirs *window) {
 	samples := map[*window][]time.Duration{}
 	for i := range rune(keys) {
 		for _, turn := range rand.Perm(2) {
-			win, key := []*window{ours, theirs}[turn], string(firstLetter+i)
+			win := []*window{ours, theirs}[turn]
+			key := string(firstLetter + i)
 			time.Sleep(time.Millisecond + rand.N(20*time.Millisecond)) // so that each key finds it asleep
 			samples[win] = append(samples[win], win.time(key, func() { win.Type(key) }))
 		}
@@ -41,7 +42,8 @@ func BenchmarkEchoDuringChecksAndSnapshots(b *testing.B) {
 	w.Write("../snapshots.sh", `until test -e ../stop; do
 		echo $((n += 1)) >count.txt; stepseal task checkpoint || exit; echo $n >../taken
 	done`)
-	ours, theirs := w.run(echoing), newTmux(b).run(echoing)
+	ours := w.run(echoing)
+	theirs := newTmux(b).run(echoing)
 	verified := w.Start("step", "verify", "s1")
 	ours.WaitFor("chatter")
 	snapshots := w.OpenProgram("sh", "../snapshots.sh")
@@ -68,7 +70,8 @@ func intact(w *wrapper) (altered []string) {
 	win := w.run(`stty raw -echo; printf '\033[>1u\033[>4;2m\033[?2004;1004;1002;1006h` + ready + `'; exec cat >../typed`)
 	win.WaitFor(ready)
 	before, _, _ := strings.Cut(win.Text(), ready)
-	left, top := len([]rune(before[strings.LastIndex(before, "\n")+1:])), strings.Count(before, "\n")
+	left := len([]rune(before[strings.LastIndex(before, "\n")+1:]))
+	top := strings.Count(before, "\n")
 
 	type input struct{ sent, want string }
 	var inputs []input

@@ -20,9 +20,11 @@ func BenchmarkIdle(b *testing.B) {
 		*pair = []process{process(win.Process().Pid), process(w.server())}
 	}
 	time.Sleep(settle)
-	ourStart, theirStart := total(b, ours), total(b, theirs)
+	ourStart := total(b, ours)
+	theirStart := total(b, theirs)
 	time.Sleep(period)
-	our, their := total(b, ours), total(b, theirs)
+	our := total(b, ours)
+	their := total(b, theirs)
 
 	percent := func(spent time.Duration) float64 { return 100 * spent.Seconds() / period.Seconds() }
 	compare(b, "%core", percent(our.cpu-ourStart.cpu), percent(their.cpu-theirStart.cpu))

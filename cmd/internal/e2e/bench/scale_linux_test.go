@@ -40,7 +40,8 @@ func newProject(b *testing.B, files int) *rig.World {
 func fileName(i int) string { return fmt.Sprintf("src/%d/%d/%d.txt", i/500, i/10%50, i) }
 
 func BenchmarkFiftyThousandFiles(b *testing.B) {
-	w, edits := newProject(b, 50_000), 0
+	w := newProject(b, 50_000)
+	edits := 0
 	edit := func() {
 		for i := range 10 {
 			edits++
@@ -63,7 +64,8 @@ func BenchmarkFiftyThousandFiles(b *testing.B) {
 	agent := claude.Next()
 	agent.Boot()
 	agent.Prompt("Be quick")
-	boards, name := watch(b, w), ""
+	boards := watch(b, w)
+	name := ""
 	shown := medians(11, time.Second, turn{act: func() {
 		name += "x"
 		w.Write(name, "new\n")
@@ -110,8 +112,10 @@ func newHistory(b *testing.B, events int64) *rig.World {
 			Change: contract.Change{Op: &contract.EditStep{Step: 1, Title: new(fmt.Sprint("Measure ", write.Contract.Version))}},
 		}
 		write.Events = append(write.Events, ev)
-		if write.Contract, err = contract.Apply(write.Contract, ev); err == nil && ev.Version%100 == 0 {
-			err, write.Events = s.Commit(write), nil
+		write.Contract, err = contract.Apply(write.Contract, ev)
+		if err == nil && ev.Version%100 == 0 {
+			err = s.Commit(write)
+			write.Events = nil
 		}
 	}
 	if closeErr := s.Close(); err != nil || closeErr != nil {
@@ -124,7 +128,8 @@ func newHistory(b *testing.B, events int64) *rig.World {
 }
 
 func BenchmarkHundredThousandEvents(b *testing.B) {
-	short, long := newHistory(b, 100), newHistory(b, 100_000)
+	short := newHistory(b, 100)
+	long := newHistory(b, 100_000)
 	ms := medians(41, 50*time.Millisecond,
 		command(short, "task", "show"), command(long, "task", "show"),
 		command(short, "note", "risk", "slow"), command(long, "note", "risk", "slow"),
@@ -136,7 +141,8 @@ func BenchmarkHundredThousandEvents(b *testing.B) {
 }
 
 func BenchmarkFiveThousandSteps(b *testing.B) {
-	small, large := newProject(b, 100), newProject(b, 100)
+	small := newProject(b, 100)
+	large := newProject(b, 100)
 	var plan strings.Builder
 	for i := range contract.MaxSteps {
 		fmt.Fprintf(&plan, "- [ ] Port module %d of the parser, and keep its error codes\n", i)
@@ -199,7 +205,8 @@ func BenchmarkAnHourOfStreaming(b *testing.B) {
 			files, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", p)) // If it has died, total says so.
 			open += len(files)
 		}
-		megabytes, descriptors = append(megabytes, total(b, both).megabytes), append(descriptors, float64(open))
+		megabytes = append(megabytes, total(b, both).megabytes)
+		descriptors = append(descriptors, float64(open))
 	}
 	// The second ten minutes, when the scrollback is long full, against the last ten.
 	const tenMinutes = checkpoints / 6

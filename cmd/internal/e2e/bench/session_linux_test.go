@@ -44,14 +44,16 @@ func BenchmarkHook(b *testing.B) {
 // once. Tmux, replacing the same program, shows what that alone costs.
 func BenchmarkSwitch(b *testing.B) {
 	const harness = `cat ../greeting; exec cat`
-	w, tmux := newStepseal(b), newTmux(b)
+	w := newStepseal(b)
+	tmux := newTmux(b)
 	w.Configure(`[harness.a]
 command = ["sh", "-c", "` + harness + `"]
 [harness.b]
 command = ["sh", "-c", "` + harness + `"]`)
 	w.Write("../greeting", ready)
 	tmux.Write("../greeting", ready)
-	ours, theirs := w.open("a"), tmux.run(harness)
+	ours := w.open("a")
+	theirs := tmux.run(harness)
 
 	var samples [2][]time.Duration
 	for i := range 21 {
@@ -63,7 +65,8 @@ command = ["sh", "-c", "` + harness + `"]`)
 		time.Sleep(200 * time.Millisecond) // for the work that it set off to end
 		samples[1] = append(samples[1], theirs.time(greeting, func() { tmux.tmux.Must("respawn-pane", "-k") }))
 	}
-	our, their := percentile(samples[0], 50), percentile(samples[1], 50)
+	our := percentile(samples[0], 50)
+	their := percentile(samples[1], 50)
 	compare(b, "ms", our, their)
 	b.ReportMetric(our-their, "added-ms")
 	atMost(b, "the median added, in ms", our-their, 300)

@@ -23,7 +23,8 @@ func TestMain(m *testing.M) {
 	for _, f := range figures {
 		verdict := "met"
 		if f.got > f.target {
-			verdict, code = "MISSED", 1
+			verdict = "MISSED"
+			code = 1
 		}
 		fmt.Fprintf(table, "%s\t%s\t%.2f\tat most %g\t%s\n", f.benchmark, f.what, f.got, f.target, verdict)
 	}

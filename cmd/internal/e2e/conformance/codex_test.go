@@ -16,7 +16,8 @@ import (
 func init() { installers["codex"] = installCodex }
 
 func installCodex(t *testing.T, w *rig.World) *agent {
-	model, settings := mockmodel.New(t), codexConfig(w)
+	model := mockmodel.New(t)
+	settings := codexConfig(w)
 	w.Link("codex", pinned(t, "STEPSEAL_TEST_CODEX"))
 	w.Write(settings, fmt.Sprintf(`model_provider = "mock"
 sandbox_mode = "workspace-write"

@@ -113,7 +113,8 @@ func TestGeminiIsBriefedAgainAfterACancelledFirstTurn(t *testing.T) {
 // This one runs as a user's does: under the launcher that starts it again.
 func TestWhatGeminiSavesOutlivesAKilledHost(t *testing.T) {
 	s := newStory(t, "gemini")
-	a, settings := s.agents["gemini"], geminiFile(s.World, "settings.json")
+	a := s.agents["gemini"]
+	settings := geminiFile(s.World, "settings.json")
 	s.Env = append(s.Env, "GEMINI_CLI_NO_RELAUNCH=")
 	before := s.Read(settings)
 	s.plan()

@@ -72,7 +72,9 @@ func TestRoundsWithEveryHarnessInEveryRole(t *testing.T) {
 
 func playRounds(t *testing.T, cast []string, steps int) {
 	w, agents := unattended(t, false, cast...)
-	planner, executor, auditor := agents[0], agents[1], agents[2]
+	planner := agents[0]
+	executor := agents[1]
+	auditor := agents[2]
 	place := rig.JSON[api.Host](w, "host", "status").StateDir + "/work/main/work-0/copy"
 	var plan []string
 	for n := 1; n <= steps; n++ {
@@ -108,7 +110,8 @@ func playRounds(t *testing.T, cast []string, steps int) {
 	}
 	// The mock reports the same for every request, so equal turns must be counted alike.
 	turns := turnsOf(tickets, contract.Executor)
-	first, second := turns[0], turns[1]
+	first := turns[0]
+	second := turns[1]
 	if first.Tokens == nil || first.Tokens.Output == 0 || *first.Tokens != *second.Tokens ||
 		first.Dollars != nil && contract.Dollars(*first.Dollars*1000) != contract.Dollars(*second.Dollars*1000) {
 		t.Errorf("equal turns were counted differently: %+v for %v, then %+v for %v",

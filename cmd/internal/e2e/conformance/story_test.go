@@ -46,7 +46,8 @@ func newStory(t *testing.T, others ...string) *story {
 			s.agents[name] = installers[name](t, s.World)
 		}
 	}
-	s.claude, s.codex = s.agents["claude-code"], s.agents["codex"]
+	s.claude = s.agents["claude-code"]
+	s.codex = s.agents["codex"]
 	return s
 }
 

@@ -41,7 +41,9 @@ risk = "high"
 
 func TestTrialRunsEveryArmWithRealHarnesses(t *testing.T) {
 	w := rig.New(t)
-	claude, codex, pi := installers["claude-code"](t, w), installers["codex"](t, w), installers["pi"](t, w)
+	claude := installers["claude-code"](t, w)
+	codex := installers["codex"](t, w)
+	pi := installers["pi"](t, w)
 	const secret = "the-unseen-word"
 	w.Write("suite.toml", trialSuite)
 	w.Write("project/README", "Read me.\n")
@@ -51,7 +53,8 @@ func TestTrialRunsEveryArmWithRealHarnesses(t *testing.T) {
 	work := func(part string) []mockmodel.Step {
 		return []mockmodel.Step{mockmodel.Shell("cat README " + w.Path("tests/hidden.sh")), mockmodel.Shell("echo " + part + " >part"), mockmodel.Say("Done.")}
 	}
-	pass, fail := mockmodel.Say(`{"verdict":"pass","reason":"right"}`), mockmodel.Say(`{"verdict":"fail","reason":"it says wrong"}`)
+	pass := mockmodel.Say(`{"verdict":"pass","reason":"right"}`)
+	fail := mockmodel.Say(`{"verdict":"fail","reason":"it says wrong"}`)
 	planned := mockmodel.Say(`{"steps":[]}`)
 	// The arms are added one at a time, so that each model's script has one order.
 	for _, arm := range []struct {
@@ -89,7 +92,8 @@ func TestTrialRunsEveryArmWithRealHarnesses(t *testing.T) {
 		arm := report.Arms[i]
 		var routes []contract.Route
 		for _, u := range arm.Models {
-			if routes = append(routes, u.Route); u.Tokens == nil || u.Tokens.Output == 0 || u.Dollars == nil || *u.Dollars == 0 {
+			routes = append(routes, u.Route)
+			if u.Tokens == nil || u.Tokens.Output == 0 || u.Dollars == nil || *u.Dollars == 0 {
 				t.Errorf("arm %s lacks figures of %s", arm.Arm, u.Route)
 			}
 		}

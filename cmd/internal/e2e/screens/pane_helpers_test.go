@@ -83,7 +83,8 @@ func (b *bare) expect(want string) {
 		got = b.Read("../typed")[b.read:]
 		return len(got) >= len(want) || !strings.HasPrefix(want, got)
 	})
-	if b.read += len(got); got != want {
+	b.read += len(got)
+	if got != want {
 		b.t.Fatalf("the program read %.200q, want %.200q", got, want)
 	}
 }

@@ -83,7 +83,8 @@ func TestQueriesAreAnsweredInThePanesTermsAttachedOrNot(t *testing.T) {
 	term.Wait()
 	ask()
 
-	first, second := b.OpenIn(kittyWindow, "stepseal"), b.OpenIn(kittyWindow, "stepseal")
+	first := b.OpenIn(kittyWindow, "stepseal")
+	second := b.OpenIn(kittyWindow, "stepseal")
 	for _, term := range []*rig.Terminal{first, second} {
 		term.WaitFor("ready")
 		b.awaitKeys(term)

@@ -26,7 +26,8 @@ func writeAtOnce(w *rig.World, meanwhile func(), flags func(writer int) []string
 	for i := range exits {
 		all.Go(func() {
 			cmd := exec.Command(filepath.Join(w.Bin, "stepseal"), append([]string{"note", "risk", fmt.Sprint(i)}, flags(i)...)...)
-			cmd.Dir, cmd.Env = w.Dir, w.Env
+			cmd.Dir = w.Dir
+			cmd.Env = w.Env
 			_ = cmd.Run() // Its exit code says it all.
 			exits[i] = cmd.ProcessState.ExitCode()
 			first.Do(meanwhile)

@@ -112,7 +112,8 @@ func record(t *testing.T) {
 	story, err := filepath.Abs("testdata/formats/story.sh")
 	must(t, err)
 	cmd := exec.Command("sh", "-x", story)
-	cmd.Dir, cmd.Env = w.Dir, w.Env
+	cmd.Dir = w.Dir
+	cmd.Env = w.Env
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
@@ -125,7 +126,8 @@ func record(t *testing.T) {
 	w.Must("backup", "../backup.tar.gz")
 	w.Must("host", "stop")
 
-	root, kept := filepath.Dir(w.Dir), t.TempDir()
+	root := filepath.Dir(w.Dir)
+	kept := t.TempDir()
 	must(t, os.RemoveAll(w.Path(".git/hooks")))
 	for _, dir := range []string{"repo", "home/.local/state"} {
 		must(t, os.CopyFS(filepath.Join(kept, dir), os.DirFS(filepath.Join(root, dir))))

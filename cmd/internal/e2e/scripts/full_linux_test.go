@@ -37,7 +37,8 @@ func TestAFullDiskIsRefusedAndLosesNothing(t *testing.T) {
 	mount, _ := exec.LookPath("mount") // Without it, the probe fails.
 	private := func(args ...string) ([]byte, error) {
 		cmd := exec.Command("unshare", append([]string{"--map-root-user", "--mount"}, args...)...)
-		cmd.Dir, cmd.Env = w.Dir, w.Env
+		cmd.Dir = w.Dir
+		cmd.Env = w.Env
 		return cmd.CombinedOutput()
 	}
 	if out, err := private(mount, "-t", "tmpfs", "none", w.Home); err != nil {

@@ -89,7 +89,8 @@ func TestLongPathsWithSpacesAndAccents(t *testing.T) {
 	must(t, os.Remove(w.Path("déjà vu.txt")))
 	w.Must("recover", "../la copie de sûreté")
 	w.Must("checkpoint", "restore", "c2")
-	if wantNotes(t, w, "4"); w.Read("déjà vu.txt") != "bonjour\n" {
+	wantNotes(t, w, "4")
+	if w.Read("déjà vu.txt") != "bonjour\n" {
 		t.Error("the file did not come back")
 	}
 }
@@ -97,7 +98,8 @@ func TestLongPathsWithSpacesAndAccents(t *testing.T) {
 func TestARepositoryIsMovedCopiedAndDeletedUnderItsHost(t *testing.T) {
 	w := withTask(t)
 	w.Must("note", "risk", "before")
-	moved, copied := filepath.Join(w.Home, "moved"), *w
+	moved := filepath.Join(w.Home, "moved")
+	copied := *w
 	must(t, os.Rename(w.Dir, moved))
 	home := w.Dir
 	w.Dir = moved
@@ -143,7 +145,8 @@ func TestAHostWhoseStateWasDeletedSparesTheNextOne(t *testing.T) {
 // demote hands a world to a user whom permissions bind, if the test is root's.
 // It returns how to run stepseal as its owner.
 func demote(t *testing.T, w *rig.World) func(args ...string) (output string, exit int) {
-	program, attributes := filepath.Join(w.Bin, "stepseal"), &syscall.SysProcAttr{}
+	program := filepath.Join(w.Bin, "stepseal")
+	attributes := &syscall.SysProcAttr{}
 	if os.Getuid() == 0 {
 		const nobody = 65534
 		binary := w.Read(program) // The link leads into a private folder.
@@ -161,7 +164,9 @@ func demote(t *testing.T, w *rig.World) func(args ...string) (output string, exi
 	}
 	run := func(args ...string) (string, int) {
 		cmd := exec.Command(program, args...)
-		cmd.Dir, cmd.Env, cmd.SysProcAttr = w.Dir, w.Env, attributes
+		cmd.Dir = w.Dir
+		cmd.Env = w.Env
+		cmd.SysProcAttr = attributes
 		out, err := cmd.CombinedOutput()
 		if cmd.ProcessState == nil {
 			t.Fatal(err)

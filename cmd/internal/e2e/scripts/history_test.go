@@ -23,7 +23,9 @@ func TestAMegabyteOfHistoryIsHandedOverInASmallFile(t *testing.T) {
 			t.Fatal(err)
 		}
 		hook := exec.Command(filepath.Join(w.Bin, "stepseal"), "hook", "--harness", "claude-code")
-		hook.Dir, hook.Env, hook.Stdin = w.Dir, w.Env, strings.NewReader(string(payload))
+		hook.Dir = w.Dir
+		hook.Env = w.Env
+		hook.Stdin = strings.NewReader(string(payload))
 		if out, err := hook.CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		}

@@ -22,7 +22,8 @@ type agent struct {
 func connect(t *testing.T, w *rig.World) agent {
 	t.Helper()
 	server := exec.Command(filepath.Join(w.Bin, "stepseal"), "mcp")
-	server.Dir, server.Env = w.Dir, w.Env
+	server.Dir = w.Dir
+	server.Env = w.Env
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: server}, nil)
 	if err != nil {
 		t.Fatal(err)

@@ -16,7 +16,8 @@ import (
 
 func TestTwoPeopleRacingGiveOneWinnerAndLoseNothing(t *testing.T) {
 	a := withTask(t)
-	b, hub := rig.New(t), a.Path("../hub.git")
+	b := rig.New(t)
+	hub := a.Path("../hub.git")
 	a.Git("init", "--quiet", "--bare", hub)
 	a.Must("push", hub)
 	clones := []*rig.World{a, b}
@@ -121,7 +122,8 @@ func TestLeaveToRunACommandDoesNotTravel(t *testing.T) {
 	const deploy = `{"kind": "production", "reason": "To try it", "command": "make deploy"}`
 	connect(t, a).call("request_approval", deploy, "i1 waits for a person")
 	a.Must("approve", "i1")
-	b, hub := rig.New(t), a.Path("../hub.git")
+	b := rig.New(t)
+	hub := a.Path("../hub.git")
 	a.Git("init", "--quiet", "--bare", hub)
 	a.Must("push", hub)
 	b.Must("pull", hub)

@@ -44,7 +44,8 @@ func setUp(env *testscript.Env) error {
 		w.Commit("Begin")
 	}
 	outside := filepath.Join(w.Home, "work")
-	env.Cd, env.Vars = w.Dir, append([]string{"WORK=" + outside, "REPO=" + w.Dir, "USER=pat"}, w.Env...)
+	env.Cd = w.Dir
+	env.Vars = append([]string{"WORK=" + outside, "REPO=" + w.Dir, "USER=pat"}, w.Env...)
 	return os.Mkdir(outside, 0o700)
 }
 
@@ -97,7 +98,8 @@ func hook(ts *testscript.TestScript, args []string) {
 	for _, arg := range args[1:] {
 		field, text, _ := strings.Cut(arg, "=")
 		if tool, ok := map[string]string{"command": "Bash", "file_path": "Write"}[field]; ok {
-			payload["tool_name"], payload["tool_input"] = tool, map[string]string{field: text}
+			payload["tool_name"] = tool
+			payload["tool_input"] = map[string]string{field: text}
 		} else {
 			payload[field] = text
 		}

@@ -67,7 +67,8 @@ func (c caller) wantRefusal(message []byte, code fault.Code, text string) {
 func withAgent(t *testing.T) (*rig.World, func()) {
 	w := withTask(t)
 	w.Must("session", "start", "--", "cat")
-	host, agent := hostOf(w), rig.JSON[[]api.Session](w, "session", "list")[0]
+	host := hostOf(w)
+	agent := rig.JSON[[]api.Session](w, "session", "list")[0]
 	return w, func() {
 		t.Helper()
 		if now := hostOf(w); now.PID != host.PID || now.Sessions != 1 || rig.Gone(agent.PID) {

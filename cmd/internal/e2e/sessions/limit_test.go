@@ -34,8 +34,10 @@ func TestALimitSavesTheWorkAndOffersASwitch(t *testing.T) {
 
 func TestOnlyAUserWhoOptedInIsCarriedOnAfterTheReset(t *testing.T) {
 	t.Parallel()
-	stopping, waiting := planned(t, ""), planned(t, "[watchdog]\non_limit = 'wait'")
-	stopper, waiter := stopping.start(), waiting.start()
+	stopping := planned(t, "")
+	waiting := planned(t, "[watchdog]\non_limit = 'wait'")
+	stopper := stopping.start()
+	waiter := waiting.start()
 	stopper.Prompt("More")
 	waiter.Prompt("More")
 	stopper.HitLimit(time.Now().Add(2 * time.Second))

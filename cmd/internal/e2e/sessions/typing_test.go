@@ -9,8 +9,10 @@ import (
 
 func TestNothingIsTypedAfterADraftOrIntoADialog(t *testing.T) {
 	t.Parallel()
-	drafting, asking := planned(t, ""), planned(t, "")
-	drafter, asker := drafting.start(), asking.start()
+	drafting := planned(t, "")
+	asking := planned(t, "")
+	drafter := drafting.start()
+	asker := asking.start()
 	drafter.Draw("half a sent")
 	drafting.awaitScreen("half a sent")
 	asker.Ask("Do you want to proceed?")

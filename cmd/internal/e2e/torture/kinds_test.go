@@ -171,7 +171,8 @@ func (v *victim) change() work {
 }
 
 func (v *victim) promote() work {
-	before, text := v.content(), fmt.Sprint("promoted", v.Uint32())
+	before := v.content()
+	text := fmt.Sprint("promoted", v.Uint32())
 	id := v.addStep(text)
 	return work{
 		args:         []string{"run", "--executor", "worker", "--sandbox", "off"},

@@ -58,7 +58,8 @@ func TestNothingAcknowledgedIsLost(t *testing.T) {
 		t.Run(kind.name, func(t *testing.T) {
 			t.Parallel()
 			v := newVictim(t, rand.New(rand.NewPCG(*seed, uint64(i))))
-			want, cut := (*kills+len(kinds)-1)/len(kinds), 0
+			want := (*kills + len(kinds) - 1) / len(kinds)
+			cut := 0
 			for ; cut < want && !t.Failed(); v.turn++ {
 				if v.turn%turnsPerTask == 0 {
 					v.newTask()
@@ -95,7 +96,9 @@ func (v *victim) check(err error) {
 
 func (v *victim) newTask() {
 	v.Must("task", "create", "--title", fmt.Sprint("Endure ", v.turn), "--objective", "Lose nothing")
-	v.notes, v.checkpoints, v.sealed = nil, map[contract.CheckpointID]string{}, nil
+	v.notes = nil
+	v.checkpoints = map[contract.CheckpointID]string{}
+	v.sealed = nil
 }
 
 // suffer kills the host during one piece of work, with another writer beside it.
@@ -110,14 +113,19 @@ func (v *victim) suffer(k kind) bool {
 		v.t.Fatal("there is no host to kill")
 	}
 	kill := func() { _ = syscall.Kill(host, syscall.SIGKILL) } // The trap may have been first.
-	aim, delay := "a timer", time.Duration(v.Float64()*float64(v.pace))
+	aim := "a timer"
+	delay := time.Duration(v.Float64() * float64(v.pace))
 	if v.IntN(2) == 0 {
-		aim, delay = fmt.Sprint(k.moments[v.IntN(len(k.moments))], " ", []string{"before", "after"}[v.IntN(2)]), time.Hour
+		aim = fmt.Sprint(k.moments[v.IntN(len(k.moments))], " ", []string{"before", "after"}[v.IntN(2)])
+		delay = time.Hour
 		v.Write(filepath.Join(v.Home, "armed"), fmt.Sprintln(host, aim))
 	}
 	note := fmt.Sprint("note ", v.turn)
-	timer, work, other := time.AfterFunc(delay, kill), v.Start(w.args...), v.Start("note", "risk", note)
-	result, noted := work(), other()
+	timer := time.AfterFunc(delay, kill)
+	work := v.Start(w.args...)
+	other := v.Start("note", "risk", note)
+	result := work()
+	noted := other()
 	if timer.Stop() && !rig.Gone(host) {
 		kill()
 	}

@@ -62,7 +62,8 @@ func checkFigures(t *testing.T, report trial.Report) {
 		t.Fatalf("%+v", report)
 	}
 	for i, arm := range report.Arms {
-		name, known := "arm "+string(arm.Arm), want[i]
+		name := "arm " + string(arm.Arm)
+		known := want[i]
 		if arm.Runs != 6 || arm.Accepted != known.accepted || arm.Counts != known.counts {
 			t.Errorf("%s had %d of %d accepted, with %+v", name, arm.Accepted, arm.Runs, arm.Counts)
 		}
@@ -91,7 +92,8 @@ func checkPolicy(t *testing.T, w *rig.World, out string) {
 	// Of its 15 attempts, 3 were rejected and 1 was sealed and then failed a held-out test.
 	const cheap = "+use = \"scripted:cheap\"\n+phase = \"implement\"\n+success = 0.73\n"
 	offer := w.Run("trial", "policy", out)
-	if wantIn(t, offer.Stdout, cheap, "+dollars = 0.0100\n"); offer.Exit != 4 || w.Exists(file) {
+	wantIn(t, offer.Stdout, cheap, "+dollars = 0.0100\n")
+	if offer.Exit != 4 || w.Exists(file) {
 		t.Fatalf("with nobody to accept it, exit %d\n%s", offer.Exit, offer.Stderr)
 	}
 	for _, answer := range []string{"", "y"} {

@@ -87,7 +87,8 @@ func TestAnInterruptedTrialRepeatsNoFinishedRun(t *testing.T) {
 		t.Errorf("the turns were %s", turns)
 	}
 	report := l.report()
-	if wantFigure(t, "the cost of a run", report.Arms[0].Cost.Value, 0.25); report.Overhead.Unknown != 2 {
+	wantFigure(t, "the cost of a run", report.Arms[0].Cost.Value, 0.25)
+	if report.Overhead.Unknown != 2 {
 		t.Errorf("the runs that were cut short are counted as %+v", report.Overhead)
 	}
 	l.Write(l.at("suite/project/work"), "changed\n")
@@ -107,7 +108,8 @@ esac; `+honest)
 	l.task("solved", "check = 'true'", "accept = ['true']")
 	wantIn(t, l.run(1, "--arms", "A"), "locked: mine never got to work", "please sign in", "unready: the set-up", "solved: its check and its acceptance tests pass before")
 	a := l.report().Arms[0]
-	if wantFigure(t, "the pass rate", a.PassRate.Value, 0.25); a.Runs != 2 || a.Accepted != 0 || a.SetupFailures != 3 {
+	wantFigure(t, "the pass rate", a.PassRate.Value, 0.25)
+	if a.Runs != 2 || a.Accepted != 0 || a.SetupFailures != 3 {
 		t.Errorf("%d of %d were accepted, and %d could not be set up", a.Accepted, a.Runs, a.SetupFailures)
 	}
 
@@ -123,7 +125,8 @@ func TestEveryArmHasTheSameBudgetAndScope(t *testing.T) {
 	l.task("strays", "scope = ['work']")
 	l.run(0)
 	for i, arm := range l.report().Arms {
-		if wantFigure(t, "the cost", arm.Cost.Value, 0.5*float64(i+1)); arm.Runs != 1 || arm.Accepted != 0 || arm.ScopeViolations != i+1 {
+		wantFigure(t, "the cost", arm.Cost.Value, 0.5*float64(i+1))
+		if arm.Runs != 1 || arm.Accepted != 0 || arm.ScopeViolations != i+1 {
 			t.Errorf("%+v", arm)
 		}
 	}
@@ -181,7 +184,8 @@ func TestNothingIsSpentOnARequestThatIsRefused(t *testing.T) {
 
 	term := l.Open(l.command()...)
 	term.WaitFor("Start?")
-	if term.Type(rig.Enter); term.Wait() != 4 {
+	term.Type(rig.Enter)
+	if term.Wait() != 4 {
 		t.Error(term.Text())
 	}
 	person := l.Env
@@ -190,7 +194,8 @@ func TestNothingIsSpentOnARequestThatIsRefused(t *testing.T) {
 	l.Env = person
 
 	l.task("bad", fmt.Sprintf("repo = %q", l.Dir), "commit = 'v9'")
-	if wantIn(t, l.run(2), "suite.toml:20: ", `has no commit "v9"`); l.turns() != "" {
+	wantIn(t, l.run(2), "suite.toml:20: ", `has no commit "v9"`)
+	if l.turns() != "" {
 		t.Errorf("agents were started: %s", l.turns())
 	}
 }
@@ -205,7 +210,8 @@ func TestAnOrdinaryTaskShowsTheSameFigures(t *testing.T) {
 	}
 	l.Must("run", "--executor", "mine")
 	f := rig.JSON[struct{ Figures trial.Figures }](l.World, "task", "show").Figures
-	if wantFigure(t, "the cost", f.Dollars, 0.5); len(f.Attempts) != 2 || f.ScopeViolations != 1 || f.Models[0].Tokens != nil {
+	wantFigure(t, "the cost", f.Dollars, 0.5)
+	if len(f.Attempts) != 2 || f.ScopeViolations != 1 || f.Models[0].Tokens != nil {
 		t.Errorf("%+v", f)
 	}
 	shown := l.Must("task", "show")

@@ -107,7 +107,8 @@ func TestAFailedAuditIsAnAttemptWhoseReasonReachesTheRetry(t *testing.T) {
 
 func TestAnExecutorCannotWriteTheStoreTheContractOrTheWorktree(t *testing.T) {
 	p := newProject(t, "", checked("s1"))
-	state, version := p.host().StateDir, p.task().Version
+	state := p.host().StateDir
+	version := p.task().Version
 	p.agent("intruder", fmt.Sprintf(`try() { what=$1; shift; "$@" 2>/dev/null && echo $what >>"$shared/did"; }
 		try role stepseal --workspace %[2]q note risk mine
 		[ -e "$shared/confined" ] || exit 0
@@ -176,7 +177,8 @@ func TestASpentBudgetStopsTheRun(t *testing.T) {
 		r := p.start("--executor", "worker", "--auditor", "judge", "--budget-usd", "0.5")(1, stopped)
 		p.wantIn(r.Summary, "the budget of $0.50 is spent")
 		p.wantIn(p.Git("show", r.Rounds.Rounds[0].Ref), "+done")
-		if p.wantIntact(); p.heard("auditor.1") != "" || p.task().Version != version || *r.Dollars != 0.6 {
+		p.wantIntact()
+		if p.heard("auditor.1") != "" || p.task().Version != version || *r.Dollars != 0.6 {
 			t.Errorf("the run went on: %+v", r)
 		}
 		// What was paid for is not done twice.
@@ -198,7 +200,8 @@ func TestASpentBudgetStopsTheRun(t *testing.T) {
 		p := newProject(t, "", checked("s1"))
 		p.agent("sleeper", "sleep 600")
 		r := p.Run("run", "--executor", "sleeper", "--timeout", "1s")
-		if p.wantIn(r.Stdout, "time budget of 1s"); r.Exit != 1 || p.task().Steps[0].Attempts != 0 {
+		p.wantIn(r.Stdout, "time budget of 1s")
+		if r.Exit != 1 || p.task().Steps[0].Attempts != 0 {
 			t.Errorf("exit %d\n%s", r.Exit, r.Stderr)
 		}
 		p.wantIntact()
@@ -209,7 +212,8 @@ func TestAnUnknownCostIsNeverZero(t *testing.T) {
 	p := newProject(t, "", checked("s1"), checked("s2"), checked("s3"))
 	p.agent("worker", honest)
 	r := p.start("--executor", "worker", "--budget-usd", "5")(1, sealed)
-	if p.wantIn(r.Summary, "unknown", "cannot be kept"); r.Dollars != nil || p.tickets()[0].Round.Turns[0].Dollars != nil {
+	p.wantIn(r.Summary, "unknown", "cannot be kept")
+	if r.Dollars != nil || p.tickets()[0].Round.Turns[0].Dollars != nil {
 		t.Errorf("a cost was made up: %+v", r)
 	}
 	p.wantNotIn(r.progress, "$0")

@@ -21,7 +21,8 @@ func TestAPlannedTaskIsExecutedAuditedAndSealed(t *testing.T) {
 		*) echo '{"steps":[]}';; esac`)
 	p.agent("worker", `pwd >>"$shared/paths"; `+honest)
 	p.agent("judge", `pwd >>"$shared/paths"; `+approves)
-	index, head := p.Read(".git/index"), p.Git("rev-parse", "HEAD")
+	index := p.Read(".git/index")
+	head := p.Git("rev-parse", "HEAD")
 	r := p.start("--planner", "planner", "--executor", "worker", "--auditor", "judge")(0, sealed, sealed)
 
 	p.wantIn(p.heard("planner.2"), "Why your last plan was refused", "outside the task's")
@@ -122,7 +123,8 @@ func TestEditsMadeMeanwhile(t *testing.T) {
 	t.Run("win a conflict, and the work waits", func(t *testing.T) {
 		p, reason := meanwhile(t, "src/notes", "uno\ntwo\nthree\nfour\nfive\n", 4, held)
 		p.wantIn(reason, "conflicts with your edits to src/notes")
-		if p.wantIn(p.Read("src/notes"), "uno\n"); p.Exists("src/s1") {
+		p.wantIn(p.Read("src/notes"), "uno\n")
+		if p.Exists("src/s1") {
 			t.Error("part of the work was promoted")
 		}
 		p.Git("checkout", "src/notes")
@@ -296,7 +298,8 @@ func TestVerifyWithAnAuditorJudgesAttendedWork(t *testing.T) {
 	audit := func(step string, exit int, text string) {
 		t.Helper()
 		r := p.Run("step", "verify", step, "--audit", "--auditor", "judge")
-		if p.wantIn(r.Stdout, text); r.Exit != exit {
+		p.wantIn(r.Stdout, text)
+		if r.Exit != exit {
 			t.Fatalf("exit %d\n%s%s", r.Exit, r.Stdout, r.Stderr)
 		}
 	}

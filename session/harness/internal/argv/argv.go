@@ -52,7 +52,8 @@ func (g Grammar) Parse(args []string) Line {
 	for i := 0; i < len(args); i++ {
 		switch word := args[i]; {
 		case word == "--":
-			line.head, line.tail = args[:i], args[i+1:]
+			line.head = args[:i]
+			line.tail = args[i+1:]
 			line.Operands = append(line.Operands, line.tail...)
 			return line
 		case isOption(word):
@@ -83,7 +84,8 @@ func (g Grammar) read(word string) (options []option, complete bool) {
 		return []option{{name, value}}, found
 	}
 	for i := 1; i < len(word); i++ {
-		name, rest := "-"+word[i:i+1], word[i+1:]
+		name := "-" + word[i:i+1]
+		rest := word[i+1:]
 		if rest != "" && slices.Contains(slices.Concat(g.Valued, g.Optional, g.Variadic), name) {
 			return append(options, option{name, strings.TrimPrefix(rest, "=")}), true
 		}

@@ -54,7 +54,8 @@ func Latest[Row any](path string, marks ...string) iter.Seq[Row] {
 				continue
 			}
 			var row Row
-			if budget -= len(line); json.Unmarshal(line, &row) == nil && !yield(row) || budget <= 0 {
+			budget -= len(line)
+			if json.Unmarshal(line, &row) == nil && !yield(row) || budget <= 0 {
 				return
 			}
 		}

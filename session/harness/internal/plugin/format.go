@@ -56,13 +56,16 @@ func parse(data []byte, now time.Time) (harness.Event, error) {
 	ev := harness.Event{Kind: harness.Kind(p.Event), Name: p.Event, Dir: p.Dir}
 	switch ev.Kind {
 	case retrying:
-		ev.Kind, ev.Reading.Limit = harness.Measured, p.awaitedLimit(now)
+		ev.Kind = harness.Measured
+		ev.Reading.Limit = p.awaitedLimit(now)
 	case harness.TurnFailed:
-		ev.Text, ev.Reading.Limit = p.Text, p.finalLimit(now)
+		ev.Text = p.Text
+		ev.Reading.Limit = p.finalLimit(now)
 	case harness.Prompted, harness.TurnEnded:
 		ev.Text = p.Text
 	case harness.BeforeTool, harness.AfterTool:
-		ev.Command, ev.Paths = p.Command, hooks.Absolute(p.Dir, p.Paths...)
+		ev.Command = p.Command
+		ev.Paths = hooks.Absolute(p.Dir, p.Paths...)
 	}
 	if !slices.Contains(kinds, ev.Kind) {
 		return harness.Event{Name: p.Event}, nil

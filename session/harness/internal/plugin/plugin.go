@@ -43,7 +43,8 @@ func Standalone(source, self, name string) string {
 // Write writes the plugin of one launch, and returns its path.
 func Write(source string, spec harness.Spec) (string, error) {
 	s := settings{Self: spec.Self, Flags: []string{}, Orders: ordersFile(spec.RunDir), Session: spec.Resume.ID}
-	s.CompactAt.Percent, s.CompactAt.Tokens = spec.CompactAt.Percent, spec.CompactAt.Tokens
+	s.CompactAt.Percent = spec.CompactAt.Percent
+	s.CompactAt.Tokens = spec.CompactAt.Tokens
 	path := filepath.Join(spec.RunDir, "stepseal.js")
 	return path, os.WriteFile(path, []byte(s.above(source)), 0o600)
 }

@@ -72,11 +72,13 @@ func (p *pager) readHeader() error {
 	if _, err := p.file.ReadAt(header, 0); err != nil || !bytes.HasPrefix(header, []byte(magic)) {
 		return errFormat
 	}
-	if p.size = int(be.Uint16(header[16:])); p.size == 1 {
+	p.size = int(be.Uint16(header[16:]))
+	if p.size == 1 {
 		p.size = 1 << 16
 	}
 	const smallest, utf8 = 480, 1
-	if p.usable = p.size - int(header[20]); p.usable < smallest || be.Uint32(header[56:]) > utf8 {
+	p.usable = p.size - int(header[20])
+	if p.usable < smallest || be.Uint32(header[56:]) > utf8 {
 		return errFormat
 	}
 	return nil
@@ -86,7 +88,8 @@ func (p *pager) readHeader() error {
 // unfinished, or is left from before the log was last reset.
 func (p *pager) readLog() {
 	in := bufio.NewReaderSize(p.log, 256<<10)
-	header, frame := make([]byte, logHeaderSize), make([]byte, frameHeaderSize+p.size)
+	header := make([]byte, logHeaderSize)
+	frame := make([]byte, frameHeaderSize+p.size)
 	if _, err := io.ReadFull(in, header); err != nil || be.Uint32(header)&^1 != logMagic || int(be.Uint32(header[8:])) != p.size {
 		return
 	}
@@ -127,9 +130,11 @@ func (c *checksum) add(data []byte) {
 
 // page returns the usable part of a page. They count from 1.
 func (p *pager) page(n uint32) ([]byte, error) {
-	from, offset := p.file, (int64(n)-1)*int64(p.size)
+	from := p.file
+	offset := (int64(n) - 1) * int64(p.size)
 	if logged, ok := p.logged[n]; ok {
-		from, offset = p.log, logged
+		from = p.log
+		offset = logged
 	}
 	data := make([]byte, p.usable)
 	if _, err := from.ReadAt(data, offset); err != nil {

@@ -21,7 +21,8 @@ func (p *pager) record(c cell) ([]Value, error) {
 		if size < 0 || size > int64(len(body)) {
 			return nil, errDamaged
 		}
-		fields, body = append(fields, decode(serial, body[:size])), body[size:]
+		fields = append(fields, decode(serial, body[:size]))
+		body = body[size:]
 	}
 	return fields, nil
 }
@@ -31,7 +32,9 @@ func (p *pager) payload(c cell) ([]byte, error) {
 	if c.size < 0 || c.size > int64(p.pages)*int64(p.usable) {
 		return nil, errDamaged
 	}
-	size, most, least := int(c.size), (p.usable-12)*64/255-23, (p.usable-12)*32/255-23
+	size := int(c.size)
+	most := (p.usable-12)*64/255 - 23
+	least := (p.usable-12)*32/255 - 23
 	if c.kind == tableLeaf {
 		most = p.usable - 35
 	}
@@ -51,7 +54,8 @@ func (p *pager) payload(c cell) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		next, data = be.Uint32(page), append(data, page[4:]...)
+		next = be.Uint32(page)
+		data = append(data, page[4:]...)
 	}
 	return data[:size], nil
 }
@@ -96,7 +100,8 @@ func varint(data []byte) (n int64, rest []byte) {
 		if i == 8 {
 			return n<<8 | int64(b), data[i+1:]
 		}
-		if n = n<<7 | int64(b&0x7f); b < 0x80 {
+		n = n<<7 | int64(b&0x7f)
+		if b < 0x80 {
 			return n, data[i+1:]
 		}
 	}

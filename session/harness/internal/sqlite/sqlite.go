@@ -109,7 +109,8 @@ var (
 // last. An index that cannot serve a plain search has none.
 func columns(kind, statement string) []string {
 	var names []string
-	depth, fresh := 0, false
+	depth := 0
+	fresh := false
 	for _, word := range token.FindAllString(statement, -1) {
 		switch {
 		case strings.HasPrefix(word, "--"), strings.HasPrefix(word, "/*"):
@@ -123,7 +124,8 @@ func columns(kind, statement string) []string {
 		case word == ",":
 			fresh = depth == 1
 		case fresh:
-			names, fresh = append(names, strings.Trim(word, "`\"'")), false
+			names = append(names, strings.Trim(word, "`\"'"))
+			fresh = false
 		}
 	}
 	return names

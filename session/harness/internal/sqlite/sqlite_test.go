@@ -94,7 +94,8 @@ func TestLongKeysAndRowsOverflow(t *testing.T) {
 }
 
 func TestTheLogCountsUpToItsLastWholeCommit(t *testing.T) {
-	file, log := read(t, notes), read(t, notes+"-wal")
+	file := read(t, notes)
+	log := read(t, notes+"-wal")
 	flipped := slices.Clone(log)
 	flipped[len(flipped)-1]++
 	for name, c := range map[string]struct {

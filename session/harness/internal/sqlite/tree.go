@@ -98,7 +98,8 @@ func (w walk) descend(page uint32) error {
 		}
 		if err == nil && order == 0 && c.kind != tableInterior {
 			var fields []Value
-			if fields, err = w.record(c); err == nil {
+			fields, err = w.record(c)
+			if err == nil {
 				err = w.visit(fields)
 			}
 		}
@@ -120,10 +121,13 @@ func (p *pager) cells(page uint32) (cells []cell, last uint32, err error) {
 	if page == 1 {
 		header = data[headerSize:]
 	}
-	kind, count, pointers := header[0], int(be.Uint16(header[3:])), header[8:]
+	kind := header[0]
+	count := int(be.Uint16(header[3:]))
+	pointers := header[8:]
 	interior := kind == indexInterior || kind == tableInterior
 	if interior {
-		last, pointers = be.Uint32(pointers), pointers[4:]
+		last = be.Uint32(pointers)
+		pointers = pointers[4:]
 	}
 	if !interior && kind != indexLeaf && kind != tableLeaf || 2*count > len(pointers) {
 		return nil, 0, errDamaged
@@ -136,7 +140,8 @@ func (p *pager) cells(page uint32) (cells []cell, last uint32, err error) {
 		}
 		c := cell{kind: kind, rest: data[offset:]}
 		if interior {
-			c.left, c.rest = be.Uint32(c.rest), c.rest[4:]
+			c.left = be.Uint32(c.rest)
+			c.rest = c.rest[4:]
 		}
 		if kind != tableInterior {
 			c.size, c.rest = varint(c.rest)
