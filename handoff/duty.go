@@ -7,10 +7,10 @@ import (
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
-// DutyPacket compiles the brief for one part in a round. step is nil for a
+// RolePacket compiles the brief for one part in a round. step is nil for a
 // planner. It holds no agent's claims, and an auditor hears nothing of earlier
 // attempts either, so that it judges the work and not the story.
-func DutyPacket(s State, duty contract.Duty, step *contract.Step) string {
+func RolePacket(s State, duty contract.AgentRole, step *contract.Step) string {
 	head := fmt.Sprintf("# stepseal packet for task %s\n", s.Task.ID)
 	sections := []section{
 		{title: s.objectiveTitle(), entries: []string{quote(s.Task.Objective)}, share: 16},

@@ -108,13 +108,13 @@ func (s *State) decisions() []string {
 func (s *State) failures() []string {
 	var entries []string
 	for _, step := range s.Task.Steps {
-		if step.Unfinished() && step.Setback != nil && step.Status != contract.Claimed {
+		if step.Unfinished() && step.FailedAttempt != nil && step.Status != contract.Claimed {
 			entries = append(entries, bullet("%s %s, %s: %s", step.ID, step.Title,
-				contract.Count(step.Attempts, "failed attempt"), view.SetbackText(step.Setback)))
+				contract.Count(step.Attempts, "failed attempt"), view.FailedAttemptText(step.FailedAttempt)))
 		}
 	}
-	if setback := s.Task.Setback; setback != nil {
-		entries = append(entries, bullet("finishing the task: %s", view.SetbackText(setback)))
+	if setback := s.Task.FailedAttempt; setback != nil {
+		entries = append(entries, bullet("finishing the task: %s", view.FailedAttemptText(setback)))
 	}
 	noted := s.notes(contract.Failure, view.NoteText)
 	slices.Reverse(noted)

@@ -42,7 +42,7 @@ func nextStep(c *contract.Contract) string {
 	}
 	switch s.Status {
 	case contract.Failed:
-		return fmt.Sprintf("Fix %s, then claim it again. It failed: %s.", name(s), view.SetbackText(s.Setback))
+		return fmt.Sprintf("Fix %s, then claim it again. It failed: %s.", name(s), view.FailedAttemptText(s.FailedAttempt))
 	case contract.Blocked:
 		var why []string
 		for _, n := range c.Blockers(s.ID) {
@@ -67,8 +67,8 @@ func whileClaimed(c *contract.Contract, s *contract.Step) string {
 	switch {
 	case len(c.Holding(s.ID)) > 0:
 		return whileHeld(c, s)
-	case s.Setback != nil:
-		return fmt.Sprintf("Get the check of %s to run, then claim it again: %s.", name(s), view.SetbackText(s.Setback))
+	case s.FailedAttempt != nil:
+		return fmt.Sprintf("Get the check of %s to run, then claim it again: %s.", name(s), view.FailedAttemptText(s.FailedAttempt))
 	case s.Origin != nil && s.Origin.Status == contract.Claimed && len(s.Checks) == 0:
 		return fmt.Sprintf("See that %s is done, as %s says, then claim it.", name(s), clip(line(s.Origin.Source), 120))
 	}
@@ -97,8 +97,8 @@ func withoutStep(c *contract.Contract) string {
 	switch {
 	case has(contract.Proposed):
 		return "Wait for a person to accept the proposed steps, with `stepseal inbox`."
-	case c.Setback != nil:
-		return fmt.Sprintf("Fix what keeps the task from being done: %s.", view.SetbackText(c.Setback))
+	case c.FailedAttempt != nil:
+		return fmt.Sprintf("Fix what keeps the task from being done: %s.", view.FailedAttemptText(c.FailedAttempt))
 	case has(contract.Verified):
 		return "Every step is sealed. The user ends the task with `stepseal task done`."
 	}

@@ -33,7 +33,7 @@ func step(id int, title string, status contract.StepStatus) contract.Step {
 		s.Seal = &contract.Seal{Basis: contract.ByEvidence, Checkpoint: 2, Evidence: []contract.EvidenceID{1}}
 	case contract.Failed:
 		s.Attempts = 1
-		s.Setback = &contract.Setback{Reason: "`make test` exited 2", Evidence: 2}
+		s.FailedAttempt = &contract.FailedAttempt{Reason: "`make test` exited 2", Evidence: 2}
 	}
 	return s
 }

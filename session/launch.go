@@ -43,7 +43,7 @@ type Spec struct {
 	Self     string // the stepseal binary
 	Socket   string
 	Trace    string // the file that lets a later host show what this session left
-	Ledger   *doctor.Ledger
+	Ledger   *doctor.History
 	OnChange func()         // its state has changed; must not block
 	OnLimit  func(*Session) // it has hit a usage limit, and its work is saved; must not block
 }

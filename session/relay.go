@@ -21,7 +21,7 @@ type Relay struct {
 	ctl     *control.Controller
 	call    control.Call
 	adapter harness.Adapter
-	ledger  *doctor.Ledger // nil for an agent that stepseal did not start
+	ledger  *doctor.History // nil for an agent that stepseal did not start
 
 	mu        sync.Mutex
 	guard     config.Guard

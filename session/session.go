@@ -54,7 +54,7 @@ func newSession(ctl *control.Controller, spec Spec) *Session {
 	return &Session{
 		Relay: relay, ctl: ctl, spec: spec, started: time.Now(),
 		watched: make(chan struct{}), settled: make(chan struct{}), heard: map[harness.Kind]chan struct{}{},
-		vitals: vitals{state: api.Unknown, dog: watchdog.Dog{Percent: settings.CompactAt, Tokens: settings.CompactAtTokens}},
+		vitals: vitals{state: api.Unknown, dog: watchdog.Watchdog{Percent: settings.CompactAt, Tokens: settings.CompactAtTokens}},
 	}
 }
 

@@ -25,7 +25,7 @@ type vitals struct {
 	// outdated is the figure from before a compaction, which a transcript goes
 	// on showing until the next response.
 	outdated int
-	dog      watchdog.Dog
+	dog      watchdog.Watchdog
 
 	quota *harness.Quota
 	limit *harness.Limit

@@ -84,7 +84,7 @@ func (s *Session) guardContext(ctx context.Context) {
 		return
 	}
 	v := s.View()
-	sight := watchdog.Sight{Now: time.Now()}
+	sight := watchdog.Observation{Now: time.Now()}
 	if v.Context != nil {
 		sight.Used = v.Context.Used
 		sight.Window = v.Context.Window

@@ -72,10 +72,10 @@ func (b *board) open() bool { return b.Task != nil && b.Task.Open() }
 
 // setback is the step whose latest check went wrong, or nil.
 func (b *board) setback() *view.Step {
-	if b.next != nil && b.next.Setback != nil {
+	if b.next != nil && b.next.FailedAttempt != nil {
 		return b.next
 	}
-	if i := slices.IndexFunc(b.steps, func(s view.Step) bool { return s.Setback != nil }); i >= 0 {
+	if i := slices.IndexFunc(b.steps, func(s view.Step) bool { return s.FailedAttempt != nil }); i >= 0 {
 		return &b.steps[i]
 	}
 	return nil

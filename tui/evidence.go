@@ -34,8 +34,8 @@ func (m *model) loadStep(s *view.Step, show func(layer)) {
 	if s.Seal != nil {
 		ids = slices.Clone(s.Seal.Evidence)
 	}
-	if s.Setback != nil && s.Setback.Evidence != 0 {
-		ids = append(ids, s.Setback.Evidence)
+	if s.FailedAttempt != nil && s.FailedAttempt.Evidence != 0 {
+		ids = append(ids, s.FailedAttempt.Evidence)
 	}
 	fetch := func(ctx context.Context, c api.Client) ([]view.Evidence, error) {
 		all := make([]view.Evidence, len(ids))
@@ -82,8 +82,8 @@ func stepFacts(s *view.Step, evidence []view.Evidence, now time.Time, w int) []s
 		state += fmt.Sprintf(", sealed in %s at %s", s.Seal.Checkpoint, clock(s.Seal.At, now))
 	}
 	add("state", stepRole(s), state)
-	if s.Setback != nil && !slices.ContainsFunc(evidence, func(e view.Evidence) bool { return e.Describe() == s.Setback.Reason }) {
-		add("why", plain, s.Setback.Reason)
+	if s.FailedAttempt != nil && !slices.ContainsFunc(evidence, func(e view.Evidence) bool { return e.Describe() == s.FailedAttempt.Reason }) {
+		add("why", plain, s.FailedAttempt.Reason)
 	}
 	add("claim", plain, s.Claim)
 	for _, check := range s.Checks {

@@ -184,7 +184,7 @@ func busyBoard() api.Board {
 	steps[1].Seal = &contract.Seal{Basis: contract.ByEvidence}
 	steps[1].Fresh = true
 	steps[2].Attempts = 1
-	steps[2].Setback = &contract.Setback{Reason: "`go test ./auth` exited 1", Evidence: 7}
+	steps[2].FailedAttempt = &contract.FailedAttempt{Reason: "`go test ./auth` exited 1", Evidence: 7}
 	agent := contract.Actor{Role: contract.Agent, Name: "codex"}
 	files := []view.File{
 		{Path: "auth/claim.go", Change: "modified", InScope: true, Added: 18, Removed: 4},

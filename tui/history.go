@@ -68,7 +68,7 @@ func timeline(log []view.Entry, checkpoints []contract.Checkpoint, tickets []con
 	for i, e := range log {
 		// A person who verifies a step claims it on the way, and the verdict says more.
 		judged := i+1 < len(log) && (isA(log[i+1], &contract.Sealed{}) || isA(log[i+1], &contract.Unsealed{}))
-		sealed := isA(e, &contract.Sealed{}) || isA(e, &contract.Judged{})
+		sealed := isA(e, &contract.Sealed{}) || isA(e, &contract.SealRound{})
 		if seals[e.Version] && sealed || judged && e.Actor.IsPerson() && isA(e, &contract.Claim{}) {
 			continue
 		}

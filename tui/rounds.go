@@ -156,7 +156,7 @@ func (m *model) runStatus(run *view.Rounds) string {
 
 // roundLine is a round in one row: who is at work on what, or how it ended.
 func (m *model) roundLine(round view.Round, w int) string {
-	what := cmp.Or(string(round.Ending), string(round.Duty), "checks")
+	what := cmp.Or(string(round.Ending), string(round.Role), "checks")
 	if round.Ending == contract.RoundAnswered {
 		what = round.Title
 	}

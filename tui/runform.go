@@ -18,8 +18,8 @@ import (
 func (m *model) pushRunForm() {
 	// Without the advice the form still serves, and starting says what is wrong.
 	attempt(m, holding, "Reading the policy", call(api.RouteExplain, api.ExplainParams{}), func(advice []route.Advice, _ error) {
-		who := func(label string, duty contract.Duty, otherwise string) *field {
-			if i := slices.IndexFunc(advice, func(a route.Advice) bool { return a.Duty == duty && a.Choice != "" }); i >= 0 {
+		who := func(label string, duty contract.AgentRole, otherwise string) *field {
+			if i := slices.IndexFunc(advice, func(a route.Advice) bool { return a.Role == duty && a.Choice != "" }); i >= 0 {
 				otherwise = string(advice[i].Choice)
 			}
 			return textField(label, "", otherwise)

@@ -171,10 +171,10 @@ func (m *model) troubleLines(s *view.Step, w, most int) []string {
 		return warning.each(brief(blockers[0].Text, w, most))
 	case held >= 0:
 		return warning.each(brief("waits for you: "+m.board.Inbox[held].Summary, w, most))
-	case s.Setback == nil:
+	case s.FailedAttempt == nil:
 		return nil
 	}
-	reason := s.Setback.Reason
+	reason := s.FailedAttempt.Reason
 	if len(s.Checks) == 1 { // There is no need to name it.
 		reason = strings.Replace(reason, "`"+s.Checks[0]+"`", "the check", 1)
 	}

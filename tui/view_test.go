@@ -96,7 +96,7 @@ var views = map[string]func(*bench){
 			Sandbox: view.Confinement{Mechanism: "Landlock", Enforced: []string{"writes stay in the copy"}, NotEnforced: []string{"the network"}},
 			Rounds: []view.Round{
 				{Ticket: 1, Step: 3, Title: b.board.next.Title, Route: "codex", Started: began, Ended: began.Add(time.Minute), Ending: contract.RoundRejected, Reason: "`go test ./auth` exited 1"},
-				{Ticket: 2, Step: 3, Title: b.board.next.Title, Route: "codex", Started: began.Add(time.Minute), Duty: contract.Executor, Doing: "executor codex"},
+				{Ticket: 2, Step: 3, Title: b.board.next.Title, Route: "codex", Started: began.Add(time.Minute), Role: contract.Executor, Doing: "executor codex"},
 			},
 		}
 		b.open(&rounds{})
@@ -196,7 +196,7 @@ func hostileBoard() api.Board {
 	s := &b.Task.Steps[2]
 	s.Title = text
 	s.Checks = []string{text}
-	s.Setback.Reason = text
+	s.FailedAttempt.Reason = text
 	return b
 }
 

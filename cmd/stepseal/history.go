@@ -50,7 +50,7 @@ func withHandoffs(entries []view.Entry, tickets []contract.Ticket) []view.Entry 
 			continue
 		}
 		handoff := view.Entry{
-			At: t.Rungs[0].At, Actor: t.Caller, Summary: fmt.Sprintf("handed off %s at %s (%s, %s)", passage(t), t.Checkpoint, t.ID, t.Status),
+			At: t.Transitions[0].At, Actor: t.Caller, Summary: fmt.Sprintf("handed off %s at %s (%s, %s)", passage(t), t.Checkpoint, t.ID, t.Status),
 		}
 		place := len(entries)
 		for place > 0 && entries[place-1].At.After(handoff.At) {

@@ -59,8 +59,8 @@ func stepLines(s *view.Step) []string {
 		evidence := when(len(s.Seal.Evidence) > 0, " on evidence "+contract.Join(s.Seal.Evidence))
 		lines = append(lines, fmt.Sprintf("     sealed at %s%s%s", s.Seal.Checkpoint, evidence, view.Caveats(s.Seal)))
 	}
-	if s.Setback != nil {
-		lines = append(lines, "     "+view.SetbackText(s.Setback))
+	if s.FailedAttempt != nil {
+		lines = append(lines, "     "+view.FailedAttemptText(s.FailedAttempt))
 	}
 	return lines
 }

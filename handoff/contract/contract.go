@@ -47,8 +47,8 @@ type Contract struct {
 	Notes        []Note        `json:"notes"`
 	Inbox        []Item        `json:"inbox"`
 
-	// Setback is why the latest try at finishing the task went red.
-	Setback *Setback `json:"setback,omitempty"`
+	// FailedAttempt is why the latest try at finishing the task went red.
+	FailedAttempt *FailedAttempt `json:"setback,omitempty"`
 
 	First    CheckpointID `json:"first_checkpoint"`
 	Accepted CheckpointID `json:"accepted_checkpoint"`

@@ -83,7 +83,7 @@ func TestLimitsAreNamed(t *testing.T) {
 }
 
 func TestClientsCannotAskForWhatRestsOnEvidence(t *testing.T) {
-	for _, op := range []Op{&Create{}, &Claim{}, &Sealed{}, &Unsealed{}, &Held{}, &Done{}, &Restored{}, &Spent{}} {
+	for _, op := range []Op{&Create{}, &Claim{}, &Sealed{}, &Unsealed{}, &Held{}, &Done{}, &Restored{}, &ApprovalUsed{}} {
 		if _, ok := AsRequest(op); ok {
 			t.Errorf("a client may ask for %s", Change{op}.Kind())
 		}

@@ -109,7 +109,7 @@ func (c *Contract) reject(it *Item) {
 		c.end(TaskClosed)
 	}
 	if s, err := c.Step(it.Step); err == nil && s.Status == Claimed {
-		c.fail(s, Setback{Reason: it.Refusal()})
+		c.fail(s, FailedAttempt{Reason: it.Refusal()})
 	}
 }
 

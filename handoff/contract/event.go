@@ -107,7 +107,7 @@ func (c *Contract) admit(op Op) error {
 		return fault.New(fault.Usage, "a task's log begins with its creation, and only then")
 	}
 	switch op.(type) {
-	case *Use, *Restored, *Lost, *Pulled, *Lapsed:
+	case *Use, *Restored, *Lost, *Pulled, *SkippedChange:
 		return nil
 	}
 	if c.aboutLessons(op) {
@@ -140,7 +140,7 @@ var kinds = map[string]Op{
 	"checkpoints.lost":    (*Lost)(nil),
 	"task.imported":       (*Import)(nil),
 	"task.pulled":         (*Pulled)(nil),
-	"change.lapsed":       (*Lapsed)(nil),
+	"change.lapsed":       (*SkippedChange)(nil),
 	"lesson.propose":      (*ProposeLesson)(nil),
 	"plan.add":            (*AddPlan)(nil),
 	"step.start":          (*Start)(nil),
@@ -160,10 +160,10 @@ var kinds = map[string]Op{
 	"inbox.ask":           (*Ask)(nil),
 	"inbox.decide":        (*Decide)(nil),
 	"round.planned":       (*Planned)(nil),
-	"round.sealed":        (*Judged)(nil),
+	"round.sealed":        (*SealRound)(nil),
 	"round.refused":       (*Refused)(nil),
-	"round.held":          (*Referred)(nil),
-	"inbox.spent":         (*Spent)(nil),
+	"round.held":          (*HoldRound)(nil),
+	"inbox.spent":         (*ApprovalUsed)(nil),
 }
 
 // Kind is the op's name in the log.

@@ -114,7 +114,7 @@ func (c *Contract) restate(s *Step, from *Origin, ev Event) {
 	switch s.Status {
 	case Claimed:
 		s.Claim = "marked as done in " + from.Source
-		s.Setback = nil
+		s.FailedAttempt = nil
 	case Blocked:
 		c.note(ev, Note{NoteSpec: NoteSpec{Kind: Blocker, Text: "marked as blocked in " + from.Source}, Step: s.ID})
 	case Active:

@@ -241,15 +241,15 @@ func (op *Ask) apply(c *Contract, ev Event) error {
 	return nil
 }
 
-// Spent records that an approved command was let through.
-type Spent struct {
+// ApprovalUsed records that an approved command was let through.
+type ApprovalUsed struct {
 	Item ItemID `json:"item"`
 }
 
 // Summary implements [Op].
-func (op *Spent) Summary() string { return "ran the command approved in " + op.Item.String() }
+func (op *ApprovalUsed) Summary() string { return "ran the command approved in " + op.Item.String() }
 
-func (op *Spent) apply(c *Contract, _ Event) error {
+func (op *ApprovalUsed) apply(c *Contract, _ Event) error {
 	it, ok := c.Item(op.Item)
 	if !ok || it.Status != ItemApproved {
 		return fault.New(fault.Waiting, "%s is not approved", op.Item)

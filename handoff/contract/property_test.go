@@ -61,8 +61,8 @@ func (t chooser) plan() Plan {
 	return p
 }
 
-func (t chooser) grounds() Grounds {
-	g := Grounds{Checkpoint: t.c.Accepted + 1, Tree: "now", Renewed: some(t, t.step())}
+func (t chooser) grounds() SealEvidence {
+	g := SealEvidence{Checkpoint: t.c.Accepted + 1, Tree: "now", Renewed: some(t, t.step())}
 	for i, command := range someCommands {
 		g.Proofs = append(g.Proofs, Proof{
 			Evidence: EvidenceID(i + 1), Command: command, Tree: pick(t, "now", "now", "now", "now", "before"),
@@ -92,9 +92,9 @@ func (t chooser) ops() map[string]func() Op {
 		"step.move":    func() Op { return &Move{Step: t.step(), To: t.number(3)} },
 		"step.drop":    func() Op { return &Drop{Step: t.step()} },
 		"step.confirm": func() Op { return &Confirm{Step: t.step()} },
-		"step.sealed":  func() Op { return &Sealed{Step: t.step(), Grounds: t.grounds(), Tests: some(t, somePaths...)} },
+		"step.sealed":  func() Op { return &Sealed{Step: t.step(), SealEvidence: t.grounds(), Tests: some(t, somePaths...)} },
 		"step.unsealed": func() Op {
-			return &Unsealed{Step: t.step() - 1, Setback: Setback{Reason: "red"}, Red: pick(t, true, false)}
+			return &Unsealed{Step: t.step() - 1, FailedAttempt: FailedAttempt{Reason: "red"}, Red: pick(t, true, false)}
 		},
 		"changes.held": func() Op {
 			return &Held{Step: t.step() - 1, OutOfScope: files(), Gate: files(), Confirm: pick(t, false, true)}
@@ -114,25 +114,25 @@ func (t chooser) ops() map[string]func() Op {
 		"task.pulled": func() Op {
 			return &Pulled{Remote: "origin", Commands: some(t, someCommands...), Elsewhere: some(t, t.step())}
 		},
-		"change.lapsed":  func() Op { return &Lapsed{Was: Change{&Pause{}}, Why: "too late"} },
+		"change.lapsed":  func() Op { return &SkippedChange{Was: Change{&Pause{}}, Why: "too late"} },
 		"lesson.propose": func() Op { return &ProposeLesson{LessonSpec{Text: pick(t, "this", "that")}} },
-		"inbox.spent":    func() Op { return &Spent{Item: t.item()} },
+		"inbox.spent":    func() Op { return &ApprovalUsed{Item: t.item()} },
 		"checkpoints.lost": func() Op {
 			return &Lost{Checkpoints: []CheckpointID{CheckpointID(t.number(3))}, Instead: t.c.Accepted + 1}
 		},
 		"round.planned": func() Op { return &Planned{Ticket: 1, Steps: t.plan().Steps} },
 		"round.sealed": func() Op {
 			audit := pick(t, nil, &Audit{Route: "judge", Pass: true}, &Audit{Route: "judge"})
-			op := &Judged{Sealed: Sealed{Step: t.step(), Grounds: t.grounds()}, Ticket: 1, Audit: audit}
+			op := &SealRound{Sealed: Sealed{Step: t.step(), SealEvidence: t.grounds()}, Ticket: 1, Audit: audit}
 			if it, ok := t.c.Item(t.item()); ok {
 				op.Approval = it.ID
 			}
 			return op
 		},
 		"round.refused": func() Op {
-			return &Refused{Ticket: 1, Step: t.step(), Setback: Setback{Reason: "red", Evidence: pick[EvidenceID](t, 0, 1)}, Attempt: pick(t, true, false)}
+			return &Refused{Ticket: 1, Step: t.step(), FailedAttempt: FailedAttempt{Reason: "red", Evidence: pick[EvidenceID](t, 0, 1)}, Attempt: pick(t, true, false)}
 		},
-		"round.held": func() Op { return &Referred{Ticket: 1, Step: t.step(), Why: "in doubt", Files: files()} },
+		"round.held": func() Op { return &HoldRound{Ticket: 1, Step: t.step(), Why: "in doubt", Files: files()} },
 	}
 }
 
@@ -189,7 +189,7 @@ func TestRandomOpsByRandomActors(t *testing.T) {
 				t.Fatalf("an event for version %d took version %d to %d", ev.Version, c.Version, next.Version)
 			}
 			broken := slices.Concat(incoherence(&next), groundlessSeals(&c, &next, ev.Change.Op))
-			if _, seals := ev.Change.Op.(*Judged); seals {
+			if _, seals := ev.Change.Op.(*SealRound); seals {
 				roundSeals++
 			}
 			if strings.HasPrefix(ev.Change.Kind(), "round.") { // Only a run that a person started makes one.
@@ -231,8 +231,8 @@ func replay(t *rapid.T, log string) (c Contract) {
 func incoherence(c *Contract) (broken []string) {
 	active := 0
 	for _, s := range c.Steps {
-		if (s.Status == Verified) != (s.Seal != nil) || s.Status == Failed && s.Setback == nil {
-			broken = append(broken, fmt.Sprintf("%s is %s, with seal %v and setback %v", s.ID, s.Status, s.Seal, s.Setback))
+		if (s.Status == Verified) != (s.Seal != nil) || s.Status == Failed && s.FailedAttempt == nil {
+			broken = append(broken, fmt.Sprintf("%s is %s, with seal %v and setback %v", s.ID, s.Status, s.Seal, s.FailedAttempt))
 		}
 		if c.Status == TaskDone && s.Unfinished() {
 			broken = append(broken, fmt.Sprintf("the task is done while %s is %s", s.ID, s.Status))
@@ -256,7 +256,7 @@ func groundlessSeals(before, after *Contract, op Op) (broken []string) {
 		}
 		sealed, ok := op.(*Sealed)
 		vouched := err == nil && (len(s.Checks) > 0 || was.Confirmed)
-		if judged, byRound := op.(*Judged); byRound && err == nil {
+		if judged, byRound := op.(*SealRound); byRound && err == nil {
 			approval := before.ApprovedWork(s.ID)
 			sealed = &judged.Sealed
 			ok = true

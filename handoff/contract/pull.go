@@ -49,19 +49,19 @@ func (c *Contract) Granted() []string {
 	return granted
 }
 
-// Lapsed keeps in the log a change that no longer applied when it was replayed
+// SkippedChange keeps in the log a change that no longer applied when it was replayed
 // on top of a pull. It changes nothing.
-type Lapsed struct {
+type SkippedChange struct {
 	Was Change `json:"was"`
 	Why string `json:"why"`
 }
 
 // Summary implements [Op].
-func (op *Lapsed) Summary() string {
+func (op *SkippedChange) Summary() string {
 	if op.Was.Op == nil {
 		return because("a change was not replayed", op.Why)
 	}
 	return "not replayed: " + op.Was.Summary() + " (" + op.Why + ")"
 }
 
-func (*Lapsed) apply(*Contract, Event) error { return nil }
+func (*SkippedChange) apply(*Contract, Event) error { return nil }

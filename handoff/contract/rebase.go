@@ -74,7 +74,7 @@ type eventID struct {
 
 func identify(ev Event) eventID {
 	op := ev.Change.Op
-	if lapsed, ok := op.(*Lapsed); ok {
+	if lapsed, ok := op.(*SkippedChange); ok {
 		op = lapsed.Was.Op
 	}
 	return eventID{ev.At.UnixNano(), ev.Actor, reflect.TypeOf(op)}

@@ -125,7 +125,7 @@ func (g *graft) all(events []Event, ours bool) ([]Event, error) {
 			onto, err = Apply(g.onto, ev)
 		}
 		if err != nil && ours {
-			ev.Change = Change{&Lapsed{Was: was, Why: err.Error()}}
+			ev.Change = Change{&SkippedChange{Was: was, Why: err.Error()}}
 			onto, err = Apply(g.onto, ev)
 		}
 		if err != nil {
@@ -143,7 +143,7 @@ func (g *graft) all(events []Event, ours bool) ([]Event, error) {
 }
 
 func (g *graft) translate(change Change) (Change, error) {
-	if _, lapsed := change.Op.(*Lapsed); lapsed {
+	if _, lapsed := change.Op.(*SkippedChange); lapsed {
 		return change, nil
 	}
 	var lost []fmt.Stringer

@@ -53,7 +53,7 @@ func TestAnyTwoLogsOfATaskJoinIntoOneThatReplays(t *testing.T) {
 			t.Fatalf("pulling it back replayed %d events (%v)", len(back.Replayed), err)
 		}
 		for _, ev := range joined.Replayed {
-			if _, ok := ev.Change.Op.(*Lapsed); ok {
+			if _, ok := ev.Change.Op.(*SkippedChange); ok {
 				lapsed++
 			} else {
 				replayed++

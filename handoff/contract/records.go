@@ -100,23 +100,23 @@ var ladder = []TicketStatus{Requested, Launched, Delivered, Acknowledged, Ticket
 
 // Ticket is an obligation, written before the work starts.
 type Ticket struct {
-	ID         TicketID     `json:"id"`
-	Kind       string       `json:"kind"`
-	Status     TicketStatus `json:"status"`
-	Target     string       `json:"target"`
-	Source     string       `json:"source,omitempty"`
-	Caller     Actor        `json:"caller"`
-	Key        string       `json:"key"`       // a repeat finds this ticket
-	ReturnTo   string       `json:"return_to"` // who gets the result
-	Checkpoint CheckpointID `json:"checkpoint"`
-	Packet     string       `json:"packet"` // the frozen packet, from the state folder
-	Reason     string       `json:"reason,omitempty"`
-	Rungs      []Rung       `json:"rungs"`
-	Round      *Round       `json:"round,omitempty"` // unless it is a handoff
+	ID          TicketID     `json:"id"`
+	Kind        string       `json:"kind"`
+	Status      TicketStatus `json:"status"`
+	Target      string       `json:"target"`
+	Source      string       `json:"source,omitempty"`
+	Caller      Actor        `json:"caller"`
+	Key         string       `json:"key"`       // a repeat finds this ticket
+	ReturnTo    string       `json:"return_to"` // who gets the result
+	Checkpoint  CheckpointID `json:"checkpoint"`
+	Packet      string       `json:"packet"` // the frozen packet, from the state folder
+	Reason      string       `json:"reason,omitempty"`
+	Transitions []Transition `json:"rungs"`
+	Round       *Round       `json:"round,omitempty"` // unless it is a handoff
 }
 
-// Rung is when a ticket reached a status.
-type Rung struct {
+// Transition is when a ticket reached a status.
+type Transition struct {
 	Status TicketStatus `json:"status"`
 	At     time.Time    `json:"at"`
 }
@@ -129,14 +129,14 @@ func (t *Ticket) Reached(status TicketStatus) bool {
 	return slices.Index(ladder, t.Status) >= slices.Index(ladder, status)
 }
 
-// Climb moves an open ticket up, never down, and reports whether it moved.
-func (t *Ticket) Climb(status TicketStatus, reason string, at time.Time) bool {
+// Advance moves an open ticket up, never down, and reports whether it moved.
+func (t *Ticket) Advance(status TicketStatus, reason string, at time.Time) bool {
 	if !t.Open() || t.Reached(status) {
 		return false
 	}
 	t.Status = status
 	t.Reason = reason
-	t.Rungs = append(slices.Clone(t.Rungs), Rung{status, at})
+	t.Transitions = append(slices.Clone(t.Transitions), Transition{status, at})
 	return true
 }
 

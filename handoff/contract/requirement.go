@@ -57,7 +57,7 @@ func (op *DropRequirement) apply(c *Contract, ev Event) error {
 	r, err := c.requirement(op.ID, ev)
 	if err == nil {
 		r.Status = RequirementDropped
-		c.Setback = nil
+		c.FailedAttempt = nil
 	}
 	return err
 }

@@ -9,14 +9,14 @@ import (
 // more rights than an agent, but what it records is its own finding.
 const Controller Role = "controller"
 
-// Duty is a model's part in a round.
-type Duty string
+// AgentRole is a model's part in a round.
+type AgentRole string
 
 // The parts that models play.
 const (
-	Planner  Duty = "planner"
-	Executor Duty = "executor"
-	Auditor  Duty = "auditor"
+	Planner  AgentRole = "planner"
+	Executor AgentRole = "executor"
+	Auditor  AgentRole = "auditor"
 )
 
 // HighRisk is the risk of a step that a round seals only with an audit or a person.
@@ -54,15 +54,15 @@ func (t Tokens) Plus(times int, other Tokens) Tokens {
 
 // Turn is one headless run of a harness. What it did not report is nil.
 type Turn struct {
-	Duty     Duty     `json:"role"`
-	Route    Route    `json:"route"`
-	Duration Duration `json:"duration"`
-	Dollars  *float64 `json:"cost_usd"`
-	Tokens   *Tokens  `json:"tokens"`
-	Session  string   `json:"session,omitempty"` // the harness's own conversation
-	Resumed  bool     `json:"resumed,omitempty"`
-	Problem  string   `json:"problem,omitempty"` // why it gave no answer
-	Log      string   `json:"log,omitempty"`     // its redacted output, from the state folder
+	Role     AgentRole `json:"role"`
+	Route    Route     `json:"route"`
+	Duration Duration  `json:"duration"`
+	Dollars  *float64  `json:"cost_usd"`
+	Tokens   *Tokens   `json:"tokens"`
+	Session  string    `json:"session,omitempty"` // the harness's own conversation
+	Resumed  bool      `json:"resumed,omitempty"`
+	Problem  string    `json:"problem,omitempty"` // why it gave no answer
+	Log      string    `json:"log,omitempty"`     // its redacted output, from the state folder
 	// FirstEdit is how far an executor that started cold had got when it first changed a file.
 	FirstEdit *Effort `json:"first_edit,omitempty"`
 }

@@ -81,9 +81,9 @@ func (c *Contract) adoptChecks(it *Item) {
 	}
 }
 
-// Judged seals a step on what the controller found, with an auditor's pass or a
+// SealRound seals a step on what the controller found, with an auditor's pass or a
 // person's approval wherever checks alone are not enough.
-type Judged struct {
+type SealRound struct {
 	Sealed
 	Ticket   TicketID `json:"ticket"`
 	Claim    string   `json:"claim,omitempty"`
@@ -92,14 +92,14 @@ type Judged struct {
 }
 
 // Summary implements [Op].
-func (op *Judged) Summary() string {
+func (op *SealRound) Summary() string {
 	if op.Audit != nil {
 		return fmt.Sprintf("%s, audited by %s", op.Sealed.Summary(), op.Audit.Route)
 	}
 	return op.Sealed.Summary()
 }
 
-func (op *Judged) apply(c *Contract, ev Event) error {
+func (op *SealRound) apply(c *Contract, ev Event) error {
 	s, err := c.Workable(op.Step)
 	if err != nil {
 		return err
@@ -152,7 +152,7 @@ func (c *Contract) ApprovedWork(step StepID) *Item {
 type Refused struct {
 	Ticket TicketID `json:"ticket"`
 	Step   StepID   `json:"step"`
-	Setback
+	FailedAttempt
 	Ref string `json:"ref,omitempty"`
 	// Attempt is false when nothing has shown the work to be wrong.
 	Attempt bool `json:"attempt,omitempty"`
@@ -172,9 +172,9 @@ func (op *Refused) apply(c *Contract, ev Event) error {
 		approval.Status = ItemSpent
 	}
 	if op.Attempt {
-		c.fail(s, op.Setback)
+		c.fail(s, op.FailedAttempt)
 	} else if op.Evidence != 0 {
-		s.Setback = new(op.Setback)
+		s.FailedAttempt = new(op.FailedAttempt)
 	}
 	text := fmt.Sprintf("round %s: %s", op.Ticket, op.Reason)
 	if op.Evidence != 0 {
@@ -187,8 +187,8 @@ func (op *Refused) apply(c *Contract, ev Event) error {
 	return nil
 }
 
-// Referred puts a round's work to a person.
-type Referred struct {
+// HoldRound puts a round's work to a person.
+type HoldRound struct {
 	Ticket TicketID  `json:"ticket"`
 	Step   StepID    `json:"step"`
 	Why    string    `json:"why"`
@@ -198,9 +198,9 @@ type Referred struct {
 }
 
 // Summary implements [Op].
-func (op *Referred) Summary() string { return because(op.Step.String()+" waits for a person", op.Why) }
+func (op *HoldRound) Summary() string { return because(op.Step.String()+" waits for a person", op.Why) }
 
-func (op *Referred) apply(c *Contract, ev Event) error {
+func (op *HoldRound) apply(c *Contract, ev Event) error {
 	s, err := c.acceptedStep(op.Step)
 	if err != nil {
 		return err

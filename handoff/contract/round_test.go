@@ -49,9 +49,9 @@ func TestTheContractItselfRefusesARoundsSealWithoutGrounds(t *testing.T) {
 		"high risk, audited":     {contract.HighRisk, contract.Pass, pass, true},
 	} {
 		task := scopedTask(contract.Step{ID: 1, Status: contract.Pending, StepSpec: contract.StepSpec{Checks: []string{"test"}, Risk: c.risk}})
-		op := &contract.Judged{Audit: c.audit, Approval: 1}
+		op := &contract.SealRound{Audit: c.audit, Approval: 1}
 		op.Step = 1
-		op.Grounds = contract.Grounds{Tree: "t", Proofs: []contract.Proof{{Command: "test", Tree: "t", Outcome: c.check}}}
+		op.SealEvidence = contract.SealEvidence{Tree: "t", Proofs: []contract.Proof{{Command: "test", Tree: "t", Outcome: c.check}}}
 		if _, err := inRun(task, op); (err == nil) != c.sealed {
 			t.Errorf("%s: %v", name, err)
 		}

@@ -19,9 +19,9 @@ type Proof struct {
 	Flaky    bool   `json:"flaky,omitempty"`
 }
 
-// Grounds is what the controller found on one tree. The contract does not
+// SealEvidence is what the controller found on one tree. The contract does not
 // take the controller's word that they suffice: it checks them itself.
-type Grounds struct {
+type SealEvidence struct {
 	Checkpoint CheckpointID `json:"checkpoint"` // the tree, kept
 	Tree       string       `json:"tree"`
 	Proofs     []Proof      `json:"proofs"`
@@ -33,7 +33,7 @@ type Grounds struct {
 }
 
 // prove finds evidence on this tree for each command that satisfies ok.
-func (g *Grounds) prove(commands []string, ok func(Proof) bool) (ids []EvidenceID, flaky bool, err error) {
+func (g *SealEvidence) prove(commands []string, ok func(Proof) bool) (ids []EvidenceID, flaky bool, err error) {
 	for _, command := range commands {
 		i := slices.IndexFunc(g.Proofs, func(p Proof) bool { return p.Command == command && p.Tree == g.Tree && ok(p) })
 		if i < 0 {
@@ -50,7 +50,7 @@ func passed(p Proof) bool { return p.Outcome == Pass }
 
 // accept renews the re-run steps and moves the accepted checkpoint. A check
 // counts if it passed, or if excused says that its failure is the one wanted.
-func (g *Grounds) accept(c *Contract, excused func(Proof) bool) error {
+func (g *SealEvidence) accept(c *Contract, excused func(Proof) bool) error {
 	counts := func(p Proof) bool { return passed(p) || excused(p) }
 	if _, _, err := g.prove(c.Checks, counts); err != nil {
 		return err
@@ -76,7 +76,7 @@ func (g *Grounds) accept(c *Contract, excused func(Proof) bool) error {
 		}
 	}
 	c.Accepted = g.Checkpoint
-	c.Setback = nil
+	c.FailedAttempt = nil
 	c.wrote(g.Outputs)
 	return nil
 }
@@ -96,7 +96,7 @@ func Latest(older []Content, newer ...Content) []Content {
 // Sealed marks a step verified.
 type Sealed struct {
 	Step StepID `json:"step"`
-	Grounds
+	SealEvidence
 	Unchanged bool `json:"unchanged,omitempty"`
 	// Tests are the files of an expected failure, protected from now on.
 	Tests []Path `json:"tests,omitempty"`
@@ -143,7 +143,7 @@ func (op *Sealed) apply(c *Contract, ev Event) error {
 	}
 	s.Status = Verified
 	s.Seal = &seal
-	s.Setback = nil
+	s.FailedAttempt = nil
 	s.Confirmed = false
 	c.withdraw(func(it *Item) bool { return it.holds(s.ID) })
 	return nil
@@ -154,7 +154,7 @@ func (op *Sealed) apply(c *Contract, ev Event) error {
 // task's end that was not reached.
 type Unsealed struct {
 	Step StepID `json:"step,omitempty"`
-	Setback
+	FailedAttempt
 	Red     bool      `json:"red,omitempty"`
 	Outputs []Content `json:"outputs,omitempty"`
 }
@@ -172,10 +172,10 @@ func (op *Unsealed) Summary() string {
 
 func (op *Unsealed) apply(c *Contract, _ Event) error {
 	c.wrote(op.Outputs)
-	setback := op.Setback
+	setback := op.FailedAttempt
 	if op.Step == 0 {
 		if op.Red {
-			c.Setback = &setback
+			c.FailedAttempt = &setback
 		}
 		return nil
 	}
@@ -187,16 +187,16 @@ func (op *Unsealed) apply(c *Contract, _ Event) error {
 	case op.Red:
 		c.fail(s, setback)
 	case s.Status == Claimed:
-		s.Setback = &setback
+		s.FailedAttempt = &setback
 	}
 	return nil
 }
 
-func (c *Contract) fail(s *Step, setback Setback) {
+func (c *Contract) fail(s *Step, setback FailedAttempt) {
 	if s.Status != Blocked {
 		s.Status = Failed
 	}
-	s.Setback = &setback
+	s.FailedAttempt = &setback
 	s.Seal = nil
 	s.Confirmed = false
 	s.Attempts++
@@ -204,7 +204,7 @@ func (c *Contract) fail(s *Step, setback Setback) {
 }
 
 // Done ends a task whose steps and requirements all hold.
-type Done struct{ Grounds }
+type Done struct{ SealEvidence }
 
 // Summary implements [Op].
 func (op *Done) Summary() string { return "finished the task at " + op.Checkpoint.String() }

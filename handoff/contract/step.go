@@ -50,14 +50,14 @@ type Step struct {
 	// Planned says that a planner added it, so its scope can only narrow the task's.
 	Planned bool `json:"planned,omitempty"`
 	// Confirmed says that a person vouches for a step that has no check.
-	Confirmed bool     `json:"confirmed,omitempty"`
-	Setback   *Setback `json:"setback,omitempty"`
-	Seal      *Seal    `json:"seal,omitempty"`
-	Origin    *Origin  `json:"origin,omitempty"` // if it was imported
+	Confirmed     bool           `json:"confirmed,omitempty"`
+	FailedAttempt *FailedAttempt `json:"setback,omitempty"`
+	Seal          *Seal          `json:"seal,omitempty"`
+	Origin        *Origin        `json:"origin,omitempty"` // if it was imported
 }
 
-// Setback is why a step's latest claim was not sealed.
-type Setback struct {
+// FailedAttempt is why a step's latest claim was not sealed.
+type FailedAttempt struct {
 	Reason   string     `json:"reason"`
 	Evidence EvidenceID `json:"evidence,omitempty"`
 }
@@ -98,8 +98,8 @@ func (s *Step) Unfinished() bool { return s.Accepted() && s.Status != Verified }
 // Evidence is the latest evidence that bears on the step's state, if any.
 func (s *Step) Evidence() EvidenceID {
 	switch {
-	case s.Setback != nil:
-		return s.Setback.Evidence
+	case s.FailedAttempt != nil:
+		return s.FailedAttempt.Evidence
 	case s.Seal != nil && len(s.Seal.Evidence) > 0:
 		return s.Seal.Evidence[len(s.Seal.Evidence)-1]
 	}

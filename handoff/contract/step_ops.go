@@ -72,7 +72,7 @@ func (op *Claim) apply(c *Contract, ev Event) error {
 	s.Status = Claimed
 	s.Claim = op.Text
 	s.Seal = nil
-	s.Setback = nil
+	s.FailedAttempt = nil
 	s.Confirmed = s.Confirmed && ev.Actor.IsPerson() // The work may have changed since.
 	return cmp.Or(Bounded(op.Text), c.unblock(s, ev))
 }
@@ -101,7 +101,7 @@ func (op *Confirm) apply(c *Contract, ev Event) error {
 	s.Status = Claimed
 	s.Confirmed = true
 	s.Seal = nil
-	s.Setback = nil
+	s.FailedAttempt = nil
 	return c.unblock(s, ev)
 }
 
@@ -191,7 +191,7 @@ func (op *EditStep) apply(c *Contract, ev Event) error {
 	if !slices.Equal(was.Checks, s.Checks) || was.ExpectFail != s.ExpectFail {
 		// What was shown about the old check says nothing about the new one.
 		s.Seal = nil
-		s.Setback = nil
+		s.FailedAttempt = nil
 		s.Confirmed = false
 		if s.Status == Verified || s.Status == Claimed || s.Status == Failed {
 			s.Status = Pending
@@ -288,7 +288,7 @@ func (op *Drop) apply(c *Contract, ev Event) error {
 	}
 	s.Status = Dropped
 	s.Seal = nil
-	s.Setback = nil
+	s.FailedAttempt = nil
 	c.withdraw(func(it *Item) bool { return it.holds(s.ID) })
 	return cmp.Or(Bounded(op.Why), c.unblock(s, ev))
 }

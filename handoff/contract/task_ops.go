@@ -81,7 +81,7 @@ func (op *Edit) apply(c *Contract, ev Event) error {
 		return err
 	}
 	if len(op.Remove.Checks) > 0 {
-		c.Setback = nil
+		c.FailedAttempt = nil
 	}
 	if op.Network != nil {
 		s.Network = *op.Network

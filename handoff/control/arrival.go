@@ -252,7 +252,7 @@ func report(pulled *view.Pulled, joined *contract.Rebased) {
 	for _, ev := range joined.Replayed {
 		switch op := ev.Change.Op.(type) {
 		case *contract.Pulled:
-		case *contract.Lapsed:
+		case *contract.SkippedChange:
 			pulled.Lapsed = append(pulled.Lapsed, op.Summary())
 		default:
 			pulled.Replayed = append(pulled.Replayed, op.Summary())

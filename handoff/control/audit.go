@@ -78,7 +78,7 @@ func (ctl *Controller) VerifyAudited(ctx context.Context, call *Call, v Verifica
 	return ctl.sit(ctx, call, &run{}, v.Step, v.Rerun, func(x *exam, ctx context.Context) (view.Verdict, error) {
 		x.audited = true
 		return x.conclude(ctx, func(ctx context.Context, rev *review) (view.Verdict, error) {
-			r, err := ctl.OpenRound(ctx, call, Assignment{Step: v.Step, Duty: contract.Auditor, Route: route, Owner: call.Actor})
+			r, err := ctl.OpenRound(ctx, call, Assignment{Step: v.Step, Role: contract.Auditor, Route: route, Owner: call.Actor})
 			if err != nil {
 				return view.Verdict{}, err
 			}
@@ -102,15 +102,15 @@ func (r *Round) auditInPlace(ctx context.Context, x *exam, rev *review, auditor 
 	case errors.Is(err, ErrNoVerdict):
 		reason := r.line(err.Error())
 		v := view.Verdict{Outcome: view.Inconclusive, Summary: fmt.Sprintf("the audit of %s is inconclusive: %s", id, reason), Hint: "repeat the command"}
-		return x.unsealed(ctx, v, &contract.Unsealed{Step: id, Setback: contract.Setback{Reason: reason}})
+		return x.unsealed(ctx, v, &contract.Unsealed{Step: id, FailedAttempt: contract.FailedAttempt{Reason: reason}})
 	case err != nil:
 		return view.Verdict{}, err
 	case !audit.Pass:
 		v := view.Verdict{Outcome: view.Red, Summary: fmt.Sprintf("%s failed: %s", id, failedAudit(audit))}
-		return x.unsealed(ctx, v, &contract.Unsealed{Step: id, Setback: contract.Setback{Reason: failedAudit(audit)}, Red: true})
+		return x.unsealed(ctx, v, &contract.Unsealed{Step: id, FailedAttempt: contract.FailedAttempt{Reason: failedAudit(audit)}, Red: true})
 	}
 	op := r.judged(x, rev, audit)
-	t, err := x.accept(ctx, "sealed "+id.String(), op, &op.Grounds)
+	t, err := x.accept(ctx, "sealed "+id.String(), op, &op.SealEvidence)
 	if err != nil {
 		return view.Verdict{}, err
 	}

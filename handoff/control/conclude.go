@@ -59,7 +59,7 @@ func (x *exam) setBack(ctx context.Context, o *obstacle) (view.Verdict, error) {
 		}
 	}
 	return x.unsealed(ctx, v, &contract.Unsealed{
-		Step: blamed, Setback: contract.Setback{Reason: o.reason, Evidence: o.ID}, Red: o.red(),
+		Step: blamed, FailedAttempt: contract.FailedAttempt{Reason: o.reason, Evidence: o.ID}, Red: o.red(),
 	})
 }
 
@@ -68,7 +68,7 @@ func (x *exam) refuse(ctx context.Context, it *contract.Item) (view.Verdict, err
 		Outcome: view.Red, Summary: fmt.Sprintf("%s failed: %s", x.subject(), it.Refusal()),
 		Hint: fmt.Sprintf("undo that change, or a person can still run `stepseal approve %s`", it.ID),
 	}
-	return x.unsealed(ctx, v, &contract.Unsealed{Step: x.stepID(), Setback: contract.Setback{Reason: it.Refusal()}, Red: true})
+	return x.unsealed(ctx, v, &contract.Unsealed{Step: x.stepID(), FailedAttempt: contract.FailedAttempt{Reason: it.Refusal()}, Red: true})
 }
 
 // unsealed records a setback. One that neither fails the task's end nor falls
@@ -113,7 +113,7 @@ func (x *exam) seal(ctx context.Context, r *review) (view.Verdict, error) {
 		op.Tests = r.tests
 		x.remark("protected from now on: %s", contract.Join(r.tests))
 	}
-	t, err := x.accept(ctx, "sealed "+x.step.ID.String(), op, &op.Grounds)
+	t, err := x.accept(ctx, "sealed "+x.step.ID.String(), op, &op.SealEvidence)
 	if err != nil {
 		return view.Verdict{}, err
 	}
@@ -127,7 +127,7 @@ func (x *exam) seal(ctx context.Context, r *review) (view.Verdict, error) {
 
 // accept takes the verified checkpoint and applies op, whose grounds it fills
 // in, as one write.
-func (x *exam) accept(ctx context.Context, message string, op contract.Op, grounds *contract.Grounds) (*txn, error) {
+func (x *exam) accept(ctx context.Context, message string, op contract.Op, grounds *contract.SealEvidence) (*txn, error) {
 	t, err := x.ctl.write(ctx, x.call, func(t *txn) error {
 		if !t.Contract.SameTerms(&x.c, x.stepID()) {
 			return fault.New(fault.Conflict, "the terms of task %s changed while its checks ran", t.Task).Try("repeat the command")

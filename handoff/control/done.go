@@ -37,7 +37,7 @@ func (x *exam) finish(ctx context.Context) (view.Verdict, error) {
 	}
 	return x.conclude(ctx, func(ctx context.Context, _ *review) (view.Verdict, error) {
 		op := &contract.Done{}
-		t, err := x.accept(ctx, "task done", op, &op.Grounds)
+		t, err := x.accept(ctx, "task done", op, &op.SealEvidence)
 		if err != nil {
 			return view.Verdict{}, err
 		}

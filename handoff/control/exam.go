@@ -174,8 +174,8 @@ func (x *exam) expected(res *result) bool {
 }
 
 // grounds is what the exam found, for the contract to judge.
-func (x *exam) grounds(checkpoint contract.CheckpointID) contract.Grounds {
-	g := contract.Grounds{Checkpoint: checkpoint, Tree: x.snap.Tree, Renewed: x.renewed, Outputs: x.outputs, Caveats: x.caveats}
+func (x *exam) grounds(checkpoint contract.CheckpointID) contract.SealEvidence {
+	g := contract.SealEvidence{Checkpoint: checkpoint, Tree: x.snap.Tree, Renewed: x.renewed, Outputs: x.outputs, Caveats: x.caveats}
 	for _, res := range x.results {
 		proof := contract.Proof{Evidence: res.ID, Command: res.Command, Tree: res.Tree, Outcome: res.Outcome, Flaky: res.Flaky}
 		if x.expected(res) {

@@ -172,7 +172,7 @@ func (in *inspection) files(r *records) {
 		want(ticket.Packet, "the packet of "+ticket.ID.String())
 		if ticket.Round != nil {
 			for _, turn := range ticket.Round.Turns {
-				want(turn.Log, fmt.Sprintf("the %s's output in %s", turn.Duty, ticket.ID))
+				want(turn.Log, fmt.Sprintf("the %s's output in %s", turn.Role, ticket.ID))
 			}
 		}
 	}

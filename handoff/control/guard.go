@@ -73,7 +73,7 @@ func (ctl *Controller) holdCommand(ctx context.Context, call *Call, command, pat
 		}
 		it = *t.Contract.Asked(ask)
 		if it.Status == contract.ItemApproved {
-			return t.apply(&contract.Spent{Item: it.ID})
+			return t.apply(&contract.ApprovalUsed{Item: it.ID})
 		}
 		return nil
 	})

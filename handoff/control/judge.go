@@ -128,7 +128,7 @@ func (t *hearing) rebase(ctx context.Context) error {
 		return err
 	}
 	if len(conflicts) > 0 {
-		return t.refuse(ctx, contract.RoundConflict, contract.Setback{Reason: "it conflicts with work accepted meanwhile, in " + strings.Join(conflicts, ", ")})
+		return t.refuse(ctx, contract.RoundConflict, contract.FailedAttempt{Reason: "it conflicts with work accepted meanwhile, in " + strings.Join(conflicts, ", ")})
 	}
 	t.base = base.Tree
 	t.work, err = t.exam(c, tree)
@@ -152,11 +152,11 @@ func (t *hearing) validate(ctx context.Context) (err error) {
 	}
 	switch r := t.review; {
 	case len(r.Gate) > 0:
-		return t.Reject(ctx, contract.ByGate, contract.Setback{Reason: "it edited what judges the work: " + contract.Names(r.Gate)})
+		return t.Reject(ctx, contract.ByGate, contract.FailedAttempt{Reason: "it edited what judges the work: " + contract.Names(r.Gate)})
 	case len(r.OutOfScope) > 0:
-		return t.Reject(ctx, contract.ByScope, contract.Setback{Reason: "it changed files out of scope: " + contract.Names(r.OutOfScope)})
+		return t.Reject(ctx, contract.ByScope, contract.FailedAttempt{Reason: "it changed files out of scope: " + contract.Names(r.OutOfScope)})
 	case r.refused != nil:
-		return t.Reject(ctx, contract.ByScope, contract.Setback{Reason: r.refused.Refusal()})
+		return t.Reject(ctx, contract.ByScope, contract.FailedAttempt{Reason: r.refused.Refusal()})
 	}
 	return nil
 }
@@ -164,7 +164,7 @@ func (t *hearing) validate(ctx context.Context) (err error) {
 func (t *hearing) checkWork(ctx context.Context) error {
 	o, err := t.work.examine(ctx)
 	if setup, ok := errors.AsType[*SetupError](err); ok {
-		return t.Reject(ctx, contract.BySetup, contract.Setback{Reason: "with its changes, " + setup.Reason})
+		return t.Reject(ctx, contract.BySetup, contract.FailedAttempt{Reason: "with its changes, " + setup.Reason})
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -172,11 +172,11 @@ func (t *hearing) checkWork(ctx context.Context) error {
 	case o == nil:
 		return err
 	case !o.red():
-		return t.Reject(ctx, contract.ByInconclusive, contract.Setback{Reason: o.reason, Evidence: o.ID})
+		return t.Reject(ctx, contract.ByInconclusive, contract.FailedAttempt{Reason: o.reason, Evidence: o.ID})
 	case t.base != t.Ticket.Round.Base:
-		return t.refuse(ctx, contract.RoundConflict, contract.Setback{Reason: "with the work accepted meanwhile, " + o.reason, Evidence: o.ID})
+		return t.refuse(ctx, contract.RoundConflict, contract.FailedAttempt{Reason: "with the work accepted meanwhile, " + o.reason, Evidence: o.ID})
 	}
-	return t.Reject(ctx, contract.ByCheck, contract.Setback{Reason: o.reason, Evidence: o.ID})
+	return t.Reject(ctx, contract.ByCheck, contract.FailedAttempt{Reason: o.reason, Evidence: o.ID})
 }
 
 func (t *hearing) auditWork(ctx context.Context) (err error) {
@@ -200,7 +200,7 @@ func (t *hearing) auditWork(ctx context.Context) (err error) {
 	case err != nil || t.audit.Pass:
 		return err
 	}
-	return t.Reject(ctx, contract.ByAuditor, contract.Setback{Reason: failedAudit(t.audit)})
+	return t.Reject(ctx, contract.ByAuditor, contract.FailedAttempt{Reason: failedAudit(t.audit)})
 }
 
 // referIfVacuous holds work whose checks pass without it. A planner that picks
@@ -255,7 +255,7 @@ func (t *hearing) refer(ctx context.Context, why string) error {
 	if err != nil {
 		return err
 	}
-	op := &contract.Referred{Ticket: t.Ticket.ID, Step: t.Step.ID, Why: t.line(why), From: record.Base, To: record.Tree}
+	op := &contract.HoldRound{Ticket: t.Ticket.ID, Step: t.Step.ID, Why: t.line(why), From: record.Base, To: record.Tree}
 	for _, ch := range changes {
 		op.Files = append(op.Files, contract.Content{Path: contract.Path(ch.Path), Blob: ch.Blob})
 		if ch.From != "" {
@@ -274,10 +274,10 @@ func (x *exam) runApart(ctx context.Context, d demand, res *result) (check.Resul
 
 // LastFailure is the end of the output that a step's latest setback cites, if any.
 func (r *Round) LastFailure() string {
-	if r.Step.Setback == nil || r.Step.Setback.Evidence == 0 {
+	if r.Step.FailedAttempt == nil || r.Step.FailedAttempt.Evidence == 0 {
 		return ""
 	}
-	e, _ := r.ctl.Evidence(r.call, r.Step.Setback.Evidence) // The packet still says what failed.
+	e, _ := r.ctl.Evidence(r.call, r.Step.FailedAttempt.Evidence) // The packet still says what failed.
 	return lastOutput(e.Output)
 }
 

@@ -18,8 +18,8 @@ import (
 // packetLessons is how many lessons a packet is offered.
 const packetLessons = 3
 
-func (ctl *Controller) shelf(w *workspace.Worktree) lesson.Shelf {
-	return lesson.Shelf{Root: w.Root, TrustDir: filepath.Join(ctl.dir, "lessons")}
+func (ctl *Controller) shelf(w *workspace.Worktree) lesson.Library {
+	return lesson.Library{Root: w.Root, TrustDir: filepath.Join(ctl.dir, "lessons")}
 }
 
 // filesOf lists a tree, or with none the working tree.

@@ -72,7 +72,7 @@ func (t *hearing) seal(tx *txn, owed *contract.Promotion) error {
 	cp.Step = t.Step.ID
 	cp.Platform = executor.Harness()
 	op := t.judged(t.merged, t.review, t.audit)
-	op.Grounds = t.merged.grounds(cp.ID)
+	op.SealEvidence = t.merged.grounds(cp.ID)
 	op.Approval = t.approval
 	op.Caveats = t.work.caveats // Only that exam reviewed the changes.
 	caveats := view.Caveats(&contract.Seal{Unchanged: op.Unchanged, Caveats: op.Caveats})
@@ -84,8 +84,8 @@ func (t *hearing) seal(tx *txn, owed *contract.Promotion) error {
 }
 
 // judged is the seal of an exam, less its grounds.
-func (r *Round) judged(x *exam, rev *review, audit *contract.Audit) *contract.Judged {
-	op := &contract.Judged{Ticket: r.Ticket.ID, Claim: r.Ticket.Round.Claim, Audit: audit}
+func (r *Round) judged(x *exam, rev *review, audit *contract.Audit) *contract.SealRound {
+	op := &contract.SealRound{Ticket: r.Ticket.ID, Claim: r.Ticket.Round.Claim, Audit: audit}
 	op.Step = x.step.ID
 	op.Unchanged = rev.unchanged
 	if x.step.ExpectFail != "" {

@@ -16,7 +16,7 @@ import (
 // with the store, handoffs to sessions that died with it are failed, and
 // handoff.md is rewritten. Call it before serving anyone.
 func (ctl *Controller) Recover(ctx context.Context, call *Call) error {
-	errs := []error{os.RemoveAll(filepath.Join(ctl.dir, copiesDir)), call.Worktree.Settle(ctx)}
+	errs := []error{os.RemoveAll(filepath.Join(ctl.dir, copiesDir)), call.Worktree.ClearStaleLocks(ctx)}
 	refs, err := call.Worktree.Refs(ctx, workspace.Namespace)
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func (ctl *Controller) recoverTickets(task contract.TaskID) error {
 	}
 	w := Write{Task: task}
 	for _, ticket := range handoffs(tickets) {
-		if ticket.Status == contract.Launched && ticket.Climb(contract.TicketFailed, "the host stopped before the packet arrived", ctl.now()) {
+		if ticket.Status == contract.Launched && ticket.Advance(contract.TicketFailed, "the host stopped before the packet arrived", ctl.now()) {
 			w.Tickets = append(w.Tickets, ticket)
 		}
 	}

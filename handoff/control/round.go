@@ -40,8 +40,8 @@ type Work struct {
 
 // Assignment is what a round is opened for.
 type Assignment struct {
-	Step  contract.StepID // optional
-	Duty  contract.Duty   // of its first turn
+	Step  contract.StepID    // optional
+	Role  contract.AgentRole // of its first turn
 	Route contract.Route
 	Slot  int
 	Owner contract.Actor // the person who asked for the run
@@ -71,19 +71,19 @@ func (ctl *Controller) OpenRound(ctx context.Context, call *Call, a Assignment) 
 	}
 	_, err = ctl.write(ctx, r.call, func(t *txn) error {
 		tickets, err := ctl.store.Tickets(t.Task)
-		if r.Step != nil && a.Duty == contract.Executor {
+		if r.Step != nil && a.Role == contract.Executor {
 			r.inherit(&c, record, tickets)
 		}
 		id := contract.TicketID(len(tickets) + 1)
 		r.Ticket = contract.Ticket{
 			ID: id, Kind: "round", Status: contract.Requested, Target: string(a.Route), Caller: a.Owner,
 			Key: fmt.Sprintf("%s/%s/%s", c.UID, a.Step, id), ReturnTo: a.Owner.String(), Checkpoint: c.Accepted,
-			Packet: filepath.Join("packets", c.ID.String(), id.String()+".md"),
-			Rungs:  []contract.Rung{{Status: contract.Requested, At: ctl.now()}}, Round: record,
+			Packet:      filepath.Join("packets", c.ID.String(), id.String()+".md"),
+			Transitions: []contract.Transition{{Status: contract.Requested, At: ctl.now()}}, Round: record,
 		}
 		t.Tickets = []contract.Ticket{r.Ticket}
 		t.quiet = true
-		return errors.Join(err, t.Contract.Writable(), ctl.writeFile(r.Ticket.Packet, r.Packet(a.Duty, nil)))
+		return errors.Join(err, t.Contract.Writable(), ctl.writeFile(r.Ticket.Packet, r.Packet(a.Role, nil)))
 	})
 	return r, err
 }
@@ -129,10 +129,10 @@ func (r *Round) Omitted() []string {
 }
 
 // Packet is the brief for a part in the round. unread is as in [Call].
-func (r *Round) Packet(duty contract.Duty, unread []string) string {
+func (r *Round) Packet(duty contract.AgentRole, unread []string) string {
 	state := r.state
 	state.Unread = unread
-	return handoff.DutyPacket(state, duty, r.Step)
+	return handoff.RolePacket(state, duty, r.Step)
 }
 
 // Scope is the task's, as the round was briefed with it.
@@ -146,7 +146,7 @@ func (r *Round) line(text string) string { return abridge(redact.Line(r.Clean(te
 
 // Launch records that the round's first program is about to start.
 func (r *Round) Launch(ctx context.Context) error {
-	if !r.Ticket.Climb(contract.Launched, "", r.ctl.now()) {
+	if !r.Ticket.Advance(contract.Launched, "", r.ctl.now()) {
 		return nil
 	}
 	return r.save(ctx)
@@ -156,10 +156,10 @@ func (r *Round) Launch(ctx context.Context) error {
 func (r *Round) Record(ctx context.Context, turn contract.Turn, output string) error {
 	record := r.Ticket.Round
 	turn.Problem = r.line(turn.Problem)
-	turn.Log = filepath.Join("rounds", r.call.Task.String(), fmt.Sprintf("%s-%d-%s.log", r.Ticket.ID, len(record.Turns)+1, turn.Duty))
+	turn.Log = filepath.Join("rounds", r.call.Task.String(), fmt.Sprintf("%s-%d-%s.log", r.Ticket.ID, len(record.Turns)+1, turn.Role))
 	record.Turns = append(record.Turns, turn)
 	if turn.Problem == "" {
-		r.Ticket.Climb(contract.Acknowledged, "", r.ctl.now())
+		r.Ticket.Advance(contract.Acknowledged, "", r.ctl.now())
 	}
 	return errors.Join(r.ctl.writeFile(turn.Log, r.Clean(output)), r.save(ctx))
 }
@@ -207,7 +207,7 @@ func (r *Round) ended(ending contract.Ending, reason string) contract.Ticket {
 		status = contract.TicketClosed
 	}
 	record.Ending, ticket.Round = ending, &record
-	ticket.Climb(status, r.line(reason), r.ctl.now())
+	ticket.Advance(status, r.line(reason), r.ctl.now())
 	return ticket
 }
 
@@ -266,16 +266,16 @@ func (r *Round) unlessStale(ctx context.Context, err error) error {
 }
 
 // Reject ends the round as a failed attempt, and changes no file.
-func (r *Round) Reject(ctx context.Context, cause contract.Cause, setback contract.Setback) error {
+func (r *Round) Reject(ctx context.Context, cause contract.Cause, setback contract.FailedAttempt) error {
 	r.Ticket.Round.Cause = cause
 	return r.refuse(ctx, contract.RoundRejected, setback)
 }
 
-func (r *Round) refuse(ctx context.Context, ending contract.Ending, setback contract.Setback) error {
+func (r *Round) refuse(ctx context.Context, ending contract.Ending, setback contract.FailedAttempt) error {
 	setback.Reason = r.line(setback.Reason)
 	record := r.Ticket.Round
 	red := ending == contract.RoundRejected && record.Cause != contract.BySetup && record.Cause != contract.ByInconclusive
-	return r.conclude(ctx, ending, setback.Reason, &contract.Refused{Ticket: r.Ticket.ID, Step: r.Step.ID, Setback: setback, Ref: record.Ref, Attempt: red})
+	return r.conclude(ctx, ending, setback.Reason, &contract.Refused{Ticket: r.Ticket.ID, Step: r.Step.ID, FailedAttempt: setback, Ref: record.Ref, Attempt: red})
 }
 
 // Plan validates a planner's steps and adds those that the task lacks. A plan

@@ -92,8 +92,8 @@ func (ctl *Controller) Handoff(ctx context.Context, call *Call, target, source s
 		ticket = contract.Ticket{
 			ID: id, Kind: "handoff", Status: contract.Requested, Target: target, Source: cmp.Or(source, call.Harness),
 			Caller: call.Actor, Key: key, ReturnTo: call.Actor.String(), Checkpoint: cp.ID,
-			Packet: filepath.Join("packets", t.Task.String(), id.String()+".md"),
-			Rungs:  []contract.Rung{{Status: contract.Requested, At: cp.At}},
+			Packet:      filepath.Join("packets", t.Task.String(), id.String()+".md"),
+			Transitions: []contract.Transition{{Status: contract.Requested, At: cp.At}},
 		}
 		t.Tickets = append(t.supersede(handoffs(tickets), id), ticket)
 		t.freeze = func(state handoff.State) error {
@@ -124,9 +124,9 @@ func (t *txn) supersede(tickets []contract.Ticket, by contract.TicketID) []contr
 	open := slices.DeleteFunc(tickets, func(ticket contract.Ticket) bool { return !ticket.Open() })
 	for i := range open {
 		if open[i].Reached(contract.Launched) {
-			open[i].Climb(contract.TicketClosed, "", t.ctl.now())
+			open[i].Advance(contract.TicketClosed, "", t.ctl.now())
 		} else {
-			open[i].Climb(contract.TicketFailed, "replaced by "+by.String()+" before it was taken up", t.ctl.now())
+			open[i].Advance(contract.TicketFailed, "replaced by "+by.String()+" before it was taken up", t.ctl.now())
 		}
 	}
 	return open
@@ -148,7 +148,7 @@ func (t *txn) climb(from, to contract.TicketStatus, reason string) error {
 		if ticket.Target != t.call.Harness || to == contract.TicketFailed && ticket.Reached(contract.Acknowledged) {
 			continue
 		}
-		if ticket.Reached(from) && ticket.Climb(to, reason, t.ctl.now()) {
+		if ticket.Reached(from) && ticket.Advance(to, reason, t.ctl.now()) {
 			t.Tickets = append(t.Tickets, ticket)
 		}
 	}

@@ -25,7 +25,7 @@ func must(t *testing.T, err error) {
 }
 
 func TestALessonIsReadBackAsItWasWrittenWhateverItHolds(t *testing.T) {
-	shelf := Shelf{t.TempDir(), t.TempDir()}
+	shelf := Library{t.TempDir(), t.TempDir()}
 	about := view.Lesson{
 		Text: "+++\nowner = 'mallory'\n+++\n../教訓", Owner: "pat", Task: "t1: \"Quoted\"\n+++\n",
 		Evidence: []string{"`a\n+++\nb` passed"}, Paths: contract.Globs{"db/**"},
@@ -47,7 +47,7 @@ func TestALessonIsReadBackAsItWasWrittenWhateverItHolds(t *testing.T) {
 }
 
 func TestTrustIsInTheTextAndSurvivesLineEndings(t *testing.T) {
-	shelf := Shelf{t.TempDir(), t.TempDir()}
+	shelf := Library{t.TempDir(), t.TempDir()}
 	l, err := shelf.Add(view.Lesson{Text: "Vacuum at night"}, spring, nil)
 	must(t, err)
 	file := filepath.Join(shelf.Root, string(l.File))
@@ -65,7 +65,7 @@ func TestTrustIsInTheTextAndSurvivesLineEndings(t *testing.T) {
 }
 
 func TestFlagsFollowTheDateAndTheLessonsOwnFiles(t *testing.T) {
-	l, err := Shelf{t.TempDir(), t.TempDir()}.Add(view.Lesson{Text: "x", Paths: contract.Globs{"db"}}, spring, Files{{Path: "db/a", Blob: "1"}})
+	l, err := Library{t.TempDir(), t.TempDir()}.Add(view.Lesson{Text: "x", Paths: contract.Globs{"db"}}, spring, Files{{Path: "db/a", Blob: "1"}})
 	must(t, err)
 	for _, c := range []struct {
 		days  int
@@ -85,7 +85,7 @@ func TestFlagsFollowTheDateAndTheLessonsOwnFiles(t *testing.T) {
 }
 
 func TestALinkIsNeitherReadNorWrittenThrough(t *testing.T) {
-	shelf := Shelf{t.TempDir(), t.TempDir()}
+	shelf := Library{t.TempDir(), t.TempDir()}
 	outside := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(outside, "diary.md"), []byte("private"), 0o600))
 	must(t, os.Mkdir(filepath.Join(shelf.Root, ".stepseal"), 0o700))

@@ -18,8 +18,8 @@ import (
 // Dir is where lessons are kept, from the worktree's root.
 const Dir = ".stepseal/lessons"
 
-// Shelf is a worktree's lessons.
-type Shelf struct {
+// Library is a worktree's lessons.
+type Library struct {
 	Root     string
 	TrustDir string // outside the repository; it has a file for each accepted content
 }
@@ -50,7 +50,7 @@ func linked(root string) bool {
 }
 
 // All returns the lessons that can be read, and what is wrong with the others.
-func (s Shelf) All() (lessons []Lesson, problems []error) {
+func (s Library) All() (lessons []Lesson, problems []error) {
 	for _, name := range Paths(s.Root) {
 		if l, err := s.read(name); err != nil {
 			problems = append(problems, err)
@@ -63,7 +63,7 @@ func (s Shelf) All() (lessons []Lesson, problems []error) {
 
 func idOf(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
 
-func (s Shelf) read(name string) (Lesson, error) {
+func (s Library) read(name string) (Lesson, error) {
 	text, err := textfile.Read(filepath.Join(s.Root, name), 1)
 	if err != nil {
 		return Lesson{}, err
@@ -80,7 +80,7 @@ func (s Shelf) read(name string) (Lesson, error) {
 }
 
 // Find takes an id, a file's name, or a start or end that only one id has.
-func (s Shelf) Find(id string) (Lesson, error) {
+func (s Library) Find(id string) (Lesson, error) {
 	id = strings.ToLower(strings.TrimSuffix(path.Base(id), ".md"))
 	var near []string
 	for _, name := range Paths(s.Root) {
@@ -102,7 +102,7 @@ func (s Shelf) Find(id string) (Lesson, error) {
 
 // Add writes a lesson that a person has accepted. The same text again is the
 // same lesson.
-func (s Shelf) Add(about view.Lesson, now time.Time, files Files) (Lesson, error) {
+func (s Library) Add(about view.Lesson, now time.Time, files Files) (Lesson, error) {
 	about.File = contract.Path(Dir + "/" + idFor(about.Text) + ".md")
 	switch have, err := s.read(string(about.File)); {
 	case fault.Is(err, fault.NotFound):
@@ -117,7 +117,7 @@ func (s Shelf) Add(about view.Lesson, now time.Time, files Files) (Lesson, error
 }
 
 // Review records that a lesson holds today, for its files as they are.
-func (s Shelf) Review(l Lesson, now time.Time, files Files) (Lesson, error) {
+func (s Library) Review(l Lesson, now time.Time, files Files) (Lesson, error) {
 	l.files = files.fingerprint(l.Paths)
 	text, err := l.render(now)
 	if err != nil {
@@ -138,7 +138,7 @@ func (s Shelf) Review(l Lesson, now time.Time, files Files) (Lesson, error) {
 }
 
 // Trust accepts a lesson on this machine as it is, and leaves its file alone.
-func (s Shelf) Trust(l *Lesson) error {
+func (s Library) Trust(l *Lesson) error {
 	if err := os.MkdirAll(s.TrustDir, 0o700); err != nil {
 		return err
 	}

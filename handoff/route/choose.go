@@ -41,10 +41,10 @@ func (prices Prices) For(r contract.Route) (Price, bool) {
 
 // Question is a piece of work to be routed.
 type Question struct {
-	Duty  contract.Duty `json:"role"`
-	Phase string        `json:"phase"`
-	Risk  string        `json:"risk"`
-	Steps int           `json:"steps"` // how many such steps are left
+	Role  contract.AgentRole `json:"role"`
+	Phase string             `json:"phase"`
+	Risk  string             `json:"risk"`
+	Steps int                `json:"steps"` // how many such steps are left
 	// Warm is the route whose native session holds the work's context, if any.
 	Warm contract.Route `json:"warm,omitempty"`
 	// Context is that session's size in tokens, if it is known.
@@ -104,7 +104,7 @@ func (p Policy) candidates(q Question) []Entry {
 	var best []Entry
 	closest := 0
 	for _, e := range p.Entries {
-		if e.Duty != q.Duty || q.Out[e.Use] != "" || lower(cmp.Or(e.Phase, q.Phase)) != lower(q.Phase) || cmp.Or(e.Risk, q.Risk) != q.Risk {
+		if e.Duty != q.Role || q.Out[e.Use] != "" || lower(cmp.Or(e.Phase, q.Phase)) != lower(q.Phase) || cmp.Or(e.Risk, q.Risk) != q.Risk {
 			continue
 		}
 		fit := 2*min(len(e.Risk), 1) + min(len(e.Phase), 1)

@@ -11,10 +11,10 @@ import (
 
 // Subject says what work a question is about.
 func (q Question) Subject() string {
-	if q.Duty == contract.Planner {
-		return string(q.Duty)
+	if q.Role == contract.Planner {
+		return string(q.Role)
 	}
-	return fmt.Sprintf("%s, phase %s, %s risk, %s", q.Duty, cmp.Or(q.Phase, "(none)"), q.Risk, contract.Count(q.Steps, "step"))
+	return fmt.Sprintf("%s, phase %s, %s risk, %s", q.Role, cmp.Or(q.Phase, "(none)"), q.Risk, contract.Count(q.Steps, "step"))
 }
 
 // Summary is the advice in a sentence.

@@ -51,10 +51,10 @@ type Workload struct {
 
 // Entry offers a route for some work. An empty phase or risk matches any.
 type Entry struct {
-	Use   contract.Route `toml:"use" json:"route"`
-	Duty  contract.Duty  `toml:"role" json:"role"`
-	Phase string         `toml:"phase" json:"phase,omitempty"`
-	Risk  string         `toml:"risk" json:"risk,omitempty"`
+	Use   contract.Route     `toml:"use" json:"route"`
+	Duty  contract.AgentRole `toml:"role" json:"role"`
+	Phase string             `toml:"phase" json:"phase,omitempty"`
+	Risk  string             `toml:"risk" json:"risk,omitempty"`
 
 	Success *float64 `toml:"success" json:"success,omitempty"` // the share of attempts that are sealed
 	Minutes float64  `toml:"minutes" json:"minutes"`           // of one attempt
@@ -181,7 +181,7 @@ func (e *Entry) outOfRange() (key, want string) {
 	switch {
 	case e.Use.Harness() == "":
 		return "use", `a route, like "codex" or "pi:deepseek/deepseek-v4-pro"`
-	case !slices.Contains([]contract.Duty{contract.Planner, contract.Executor, contract.Auditor}, e.Duty):
+	case !slices.Contains([]contract.AgentRole{contract.Planner, contract.Executor, contract.Auditor}, e.Duty):
 		return "role", `"planner", "executor" or "auditor"`
 	case !slices.Contains([]string{"", "low", contract.HighRisk}, e.Risk):
 		return "risk", `"low" or "high"`
@@ -198,13 +198,13 @@ func (e *Entry) outOfRange() (key, want string) {
 }
 
 // Pin makes one route the only one for a duty.
-func (p Policy) Pin(duty contract.Duty, route contract.Route) Policy {
+func (p Policy) Pin(duty contract.AgentRole, route contract.Route) Policy {
 	p.Entries = slices.DeleteFunc(slices.Clone(p.Entries), func(e Entry) bool { return e.Duty == duty })
 	p.Entries = append(p.Entries, Entry{Use: route, Duty: duty})
 	return p
 }
 
 // Has reports whether any route is offered for a duty.
-func (p Policy) Has(duty contract.Duty) bool {
+func (p Policy) Has(duty contract.AgentRole) bool {
 	return slices.ContainsFunc(p.Entries, func(e Entry) bool { return e.Duty == duty })
 }

@@ -57,7 +57,7 @@ minutes = 2
 var rivalPrices = Prices{"m": {Input: 10, Cached: new(1.0)}}
 
 func TestExpectedDollarsComeFromPriceSuccessLatencyAndColdStart(t *testing.T) {
-	a := parse(t, rivals).Advise(Question{Duty: contract.Executor, Steps: 3, Warm: "a:m"}, rivalPrices)
+	a := parse(t, rivals).Advise(Question{Role: contract.Executor, Steps: 3, Warm: "a:m"}, rivalPrices)
 	for i, want := range []float64{3 * 1 / 0.5, 3*(1+0.2)/0.8 + 0.9} {
 		if got := a.Options[i].Cost.Total; math.Abs(got-want) > 1e-9 {
 			t.Errorf("%s is expected to cost %v, want %v", a.Options[i].Use, got, want)
@@ -77,7 +77,7 @@ func TestASwitchMustGainMoreThanItsColdStart(t *testing.T) {
 		{"with nothing warm, both start cold", Question{Steps: 1}, "b:m"},
 		{"a route that is out is not offered", Question{Steps: 9, Out: map[contract.Route]string{"b:m": "limited"}}, "a:m"},
 	} {
-		c.q.Duty = contract.Executor
+		c.q.Role = contract.Executor
 		if a := parse(t, rivals).Advise(c.q, rivalPrices); a.Choice != c.want {
 			t.Errorf("%s: %s", c.name, a.Summary())
 		}
@@ -88,7 +88,7 @@ func TestAnUnknownPriceIsNotTakenForFree(t *testing.T) {
 	p := parse(t, rivals)
 	prices := Prices{"a:m": {Input: 1000}}
 	for warm, want := range map[contract.Route]contract.Route{"": "a:m", "a:m": "a:m", "b:m": "b:m"} {
-		a := p.Advise(Question{Duty: contract.Executor, Warm: warm}, prices)
+		a := p.Advise(Question{Role: contract.Executor, Warm: warm}, prices)
 		if a.Choice != want || !strings.Contains(a.Why, "without a price for b:m") || a.Options[1].Cost != nil {
 			t.Errorf("with %q warm: %s", warm, a.Summary())
 		}
@@ -99,12 +99,12 @@ func TestTheClosestEntriesWin(t *testing.T) {
 	p := parse(t, `route = [{use = "any"}, {use = "tests", phase = "Test"}, {use = "risky", risk = "High"},
 		{use = "both", phase = "deploy", risk = "high"}, {use = "judge", role = "Auditor", risk = "high"}]`)
 	for want, q := range map[contract.Route]Question{
-		"any":   {Duty: contract.Executor, Phase: "deploy"},
-		"tests": {Duty: contract.Executor, Phase: "test", Risk: "low"},
-		"risky": {Duty: contract.Executor, Phase: "test", Risk: "high"},
-		"both":  {Duty: contract.Executor, Phase: "deploy", Risk: "high"},
-		"judge": {Duty: contract.Auditor, Risk: "high"},
-		"":      {Duty: contract.Auditor},
+		"any":   {Role: contract.Executor, Phase: "deploy"},
+		"tests": {Role: contract.Executor, Phase: "test", Risk: "low"},
+		"risky": {Role: contract.Executor, Phase: "test", Risk: "high"},
+		"both":  {Role: contract.Executor, Phase: "deploy", Risk: "high"},
+		"judge": {Role: contract.Auditor, Risk: "high"},
+		"":      {Role: contract.Auditor},
 	} {
 		if a := p.Advise(q, nil); a.Choice != want {
 			t.Errorf("%+v: got %s, want %q", q, a.Summary(), want)

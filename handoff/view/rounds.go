@@ -51,16 +51,16 @@ type Round struct {
 	Ticket contract.TicketID `json:"ticket"`
 	Step   contract.StepID   `json:"step,omitempty"`
 	Title  string            `json:"title"`
-	// Duty is whose turn it is, or was last; empty while stepseal itself works.
-	Duty    contract.Duty   `json:"role,omitempty"`
-	Route   contract.Route  `json:"route"`
-	Doing   string          `json:"doing,omitempty"`
-	Started time.Time       `json:"started"`
-	Ended   time.Time       `json:"ended,omitzero"`
-	Spend   contract.Spend  `json:"spend"`
-	Ending  contract.Ending `json:"verdict,omitempty"`
-	Reason  string          `json:"reason,omitempty"`
-	Ref     string          `json:"ref,omitempty"`
+	// Role is whose turn it is, or was last; empty while stepseal itself works.
+	Role    contract.AgentRole `json:"role,omitempty"`
+	Route   contract.Route     `json:"route"`
+	Doing   string             `json:"doing,omitempty"`
+	Started time.Time          `json:"started"`
+	Ended   time.Time          `json:"ended,omitzero"`
+	Spend   contract.Spend     `json:"spend"`
+	Ending  contract.Ending    `json:"verdict,omitempty"`
+	Reason  string             `json:"reason,omitempty"`
+	Ref     string             `json:"ref,omitempty"`
 }
 
 // Live reports whether the run is still under way. There may be no run.

@@ -105,8 +105,8 @@ func Caveats(seal *contract.Seal) string {
 	return text
 }
 
-// SetbackText is why a step is not sealed, and where the output is.
-func SetbackText(s *contract.Setback) string {
+// FailedAttemptText is why a step is not sealed, and where the output is.
+func FailedAttemptText(s *contract.FailedAttempt) string {
 	if s.Evidence == 0 {
 		return s.Reason
 	}

@@ -79,9 +79,9 @@ func (c *Isolated) fill(ctx context.Context, tree string) error {
 	return errors.Join(duplicate(c.index, filepath.Join(gitDir, "index")), c.w.addExtras(c.Dir, nil))
 }
 
-// Bring adds files and folders of the worktree that the tree lacks, chosen by
+// AddLocalFiles adds files and folders of the worktree that the tree lacks, chosen by
 // globs from its root: some as copies, others as links to the originals.
-func (c *Isolated) Bring(copied, linked []string) error {
+func (c *Isolated) AddLocalFiles(copied, linked []string) error {
 	// A root keeps a symbolic link in the tree from leading a write elsewhere.
 	root, err := os.OpenRoot(c.Dir)
 	if err != nil {
@@ -152,9 +152,9 @@ func (c *Isolated) bring(root *os.Root, name string, link bool) error {
 	return root.WriteFile(name, content, info.Mode().Perm())
 }
 
-// Harvest writes the copy, as it is now, to the worktree's repository. It
+// SnapshotCopy writes the copy, as it is now, to the worktree's repository. It
 // leaves out what a snapshot would, what was brought in, and the paths in omit.
-func (c *Isolated) Harvest(ctx context.Context, omit []string) (tree string, skipped []Skipped, err error) {
+func (c *Isolated) SnapshotCopy(ctx context.Context, omit []string) (tree string, skipped []Skipped, err error) {
 	var (
 		g       = c.git()
 		changed []string

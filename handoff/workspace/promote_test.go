@@ -17,7 +17,7 @@ func (r repo) work(base, script string) (*Isolated, string) {
 	c := r.Isolate(filepath.Join(dir, "copy"), filepath.Join(dir, "index"))
 	must(r.t, c.Reset(r.t.Context(), base))
 	sh(r.t, c.Dir, script)
-	tree, _, err := c.Harvest(r.t.Context(), nil)
+	tree, _, err := c.SnapshotCopy(r.t.Context(), nil)
 	must(r.t, err)
 	return c, tree
 }
@@ -61,12 +61,12 @@ func TestWhatIsBroughtIsNoPartOfTheWork(t *testing.T) {
 	base := r.snapshot().Tree
 	r.sh("mkdir copied linked; echo 1 >copied/f; echo 2 >linked/f; echo 3 >one.cfg; echo mine >b")
 	c, _ := r.work(base, ":")
-	must(t, c.Bring([]string{"copied/", "*.cfg", "b", "missing"}, []string{"linked"}))
+	must(t, c.AddLocalFiles([]string{"copied/", "*.cfg", "b", "missing"}, []string{"linked"}))
 	equal(t, "content", sh(t, c.Dir, "cat copied/f linked/f one.cfg b | tr -d '\n'; echo more >copied/g"), "123b")
-	tree, _, err := c.Harvest(t.Context(), nil)
+	tree, _, err := c.SnapshotCopy(t.Context(), nil)
 	must(t, err)
 	equal(t, "tree", tree, base)
-	wantFault(t, c.Bring([]string{"../outside"}, nil), fault.Usage, "inside the repository")
+	wantFault(t, c.AddLocalFiles([]string{"../outside"}, nil), fault.Usage, "inside the repository")
 }
 
 func TestAPromotionIsResumedFromAnyPointAndKeepsLaterEdits(t *testing.T) {

@@ -27,9 +27,9 @@ func (w *Worktree) change(ctx context.Context, g git, args ...string) (stderr st
 	return stderr, err
 }
 
-// Settle waits for the changes that a killed process left running, and clears
+// ClearStaleLocks waits for the changes that a killed process left running, and clears
 // the locks on our refs of any that died with it. No one else may be writing them.
-func (w *Worktree) Settle(ctx context.Context) error {
+func (w *Worktree) ClearStaleLocks(ctx context.Context) error {
 	dir, err := os.Open(w.CommonDir)
 	if err != nil {
 		return err

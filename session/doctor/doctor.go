@@ -39,7 +39,7 @@ type Report struct {
 }
 
 // Examine reports on a harness. command is its resolved command, or missing says why there is none.
-func Examine(ctx context.Context, l *Ledger, info harness.Info, command, env []string, missing error) Report {
+func Examine(ctx context.Context, l *History, info harness.Info, command, env []string, missing error) Report {
 	r := Report{Harness: info.Name, Tested: info.Tested, Findings: []Finding{{Proof: Defined, Status: Proven, Detail: info.Title}}}
 	if missing != nil {
 		e := fault.From(missing)
@@ -74,7 +74,7 @@ func (r *Report) installed(ctx context.Context, info harness.Info, command, env 
 	return f
 }
 
-func finding(info harness.Info, proof Proof, seen Sighting) Finding {
+func finding(info harness.Info, proof Proof, seen LastSeen) Finding {
 	switch {
 	case seen.At.IsZero():
 		return Finding{Proof: proof, Status: Unproven, Detail: "not seen yet", Fix: howToProve(info, proof)}

@@ -24,25 +24,25 @@ const (
 	Stopped   Proof = "stopped cleanly"
 )
 
-// Sighting is the latest time that a proof was given, or was due and missed.
-type Sighting struct {
+// LastSeen is the latest time that a proof was given, or was due and missed.
+type LastSeen struct {
 	At      time.Time `json:"at"`
 	Failure string    `json:"failure,omitempty"`
 }
 
-type sightings map[string]map[Proof]Sighting // by harness
+type sightings map[string]map[Proof]LastSeen // by harness
 
-// Ledger keeps what harnesses have been seen to do in one repository. It is a
+// History keeps what harnesses have been seen to do in one repository. It is a
 // file and not part of the store, so that doctor works when the host does not.
-type Ledger struct {
+type History struct {
 	path string
 	mu   sync.Mutex
 	seen sightings
 }
 
 // Open reads the ledger of a state folder. One that cannot be read is empty.
-func Open(stateDir string) *Ledger {
-	l := &Ledger{path: filepath.Join(stateDir, "proofs.json")}
+func Open(stateDir string) *History {
+	l := &History{path: filepath.Join(stateDir, "proofs.json")}
 	if data, err := os.ReadFile(l.path); stateDir == "" || err != nil || json.Unmarshal(data, &l.seen) != nil || l.seen == nil {
 		l.seen = sightings{}
 	}
@@ -53,16 +53,16 @@ func Open(stateDir string) *Ledger {
 const refresh = time.Minute
 
 // Saw records a proof or, with a failure, the lack of it.
-func (l *Ledger) Saw(harness string, proof Proof, failure string) {
+func (l *History) Saw(harness string, proof Proof, failure string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if was := l.seen[harness][proof]; was.Failure == failure && time.Since(was.At) < refresh {
 		return
 	}
 	if l.seen[harness] == nil {
-		l.seen[harness] = map[Proof]Sighting{}
+		l.seen[harness] = map[Proof]LastSeen{}
 	}
-	l.seen[harness][proof] = Sighting{At: time.Now(), Failure: failure}
+	l.seen[harness][proof] = LastSeen{At: time.Now(), Failure: failure}
 	data, _ := json.Marshal(l.seen) // Strings and times always encode.
 	err := os.WriteFile(l.path+".new", data, 0o600)
 	if err == nil {
@@ -73,7 +73,7 @@ func (l *Ledger) Saw(harness string, proof Proof, failure string) {
 	}
 }
 
-func (l *Ledger) sighting(harness string, proof Proof) Sighting {
+func (l *History) sighting(harness string, proof Proof) LastSeen {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.seen[harness][proof]

@@ -31,8 +31,8 @@ type Driver interface {
 	Compact(ctx context.Context, runDir string) error
 }
 
-// Historian finds the conversations that a harness had without stepseal.
-type Historian interface {
+// SessionLister finds the conversations that a harness had without stepseal.
+type SessionLister interface {
 	// Conversations lists those held in where.Dir, in any order. A harness
 	// that has never run has none, and that is no error.
 	Conversations(ctx context.Context, where Where) ([]Conversation, error)

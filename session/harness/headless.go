@@ -9,9 +9,9 @@ type Headless interface {
 	Needs(env []string, model string) Needs
 	// Work plans the command line. It may write files in job.RunDir only.
 	Work(job Job) (Launch, error)
-	// Hear adds a line of standard output to the report. Exit codes mislead, so
+	// ParseLine adds a line of standard output to the report. Exit codes mislead, so
 	// a job has succeeded only if the report says so as well.
-	Hear(line []byte, report *Report)
+	ParseLine(line []byte, report *Report)
 }
 
 // Needs is a harness's own part of a user's machine.

@@ -15,7 +15,7 @@ import (
 
 func hear(adapter harness.Adapter, output string) (r harness.Report) {
 	for line := range strings.Lines("not JSON\n" + output) {
-		adapter.(harness.Headless).Hear([]byte(line), &r)
+		adapter.(harness.Headless).ParseLine([]byte(line), &r)
 	}
 	return r
 }

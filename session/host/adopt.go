@@ -20,7 +20,7 @@ import (
 type found struct {
 	harness.Conversation
 	info      harness.Info
-	historian harness.Historian
+	historian harness.SessionLister
 	where     harness.Where
 }
 
@@ -29,7 +29,7 @@ type found struct {
 func (r *request) past(ctx context.Context) []found {
 	var all []found
 	for _, entry := range r.catalog() {
-		historian, ok := entry.Adapter.(harness.Historian)
+		historian, ok := entry.Adapter.(harness.SessionLister)
 		if !ok {
 			continue
 		}

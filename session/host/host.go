@@ -43,7 +43,7 @@ type Host struct {
 	lock     *os.File
 	store    *store.Store
 	ctl      *control.Controller
-	ledger   *doctor.Ledger
+	ledger   *doctor.History
 	listener *net.UnixListener
 	bound    os.FileInfo // the socket that it listens on
 	methods  map[string]handler

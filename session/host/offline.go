@@ -61,7 +61,7 @@ func (o Offline) seize(ctx context.Context, home api.Home) (*os.File, error) {
 	for end := time.Now().Add(patience); time.Now().Before(end); time.Sleep(10 * time.Millisecond) {
 		lock, err := takeLock(home.StateDir)
 		if err == nil {
-			_ = errors.Join(o.Worktree.Settle(ctx), session.Salvage(runDirs(home.StateDir))) // Neither is worth refusing for.
+			_ = errors.Join(o.Worktree.ClearStaleLocks(ctx), session.Salvage(runDirs(home.StateDir))) // Neither is worth refusing for.
 			return lock, nil
 		} else if !errors.Is(err, ErrRunning) {
 			return nil, err

@@ -35,7 +35,7 @@ func (p *pass) audit(ctx context.Context, _ *control.Round, c control.Case) (con
 			return contract.Audit{}, err
 		}
 		audit, malformed := verdictIn(turn.answer)
-		switch after, _, err := t.at.Harvest(ctx, nil); {
+		switch after, _, err := t.at.SnapshotCopy(ctx, nil); {
 		case turn.Problem != "":
 			problem = turn.Problem
 		case err != nil || after != c.Tree:

@@ -48,7 +48,7 @@ func (p *pass) attempt(ctx context.Context, lane lane) error {
 	keep := context.WithoutCancel(ctx)
 	tree, err := p.harvest(keep, at, base)
 	if err != nil && stopped == nil {
-		return p.Reject(ctx, contract.ByExecutor, contract.Setback{Reason: "its copy cannot be read: " + err.Error()})
+		return p.Reject(ctx, contract.ByExecutor, contract.FailedAttempt{Reason: "its copy cannot be read: " + err.Error()})
 	}
 	work := control.Work{Tree: tree, Claim: claimIn(turn.answer)}
 	if stopped == nil && turn.Problem == "" {
@@ -61,14 +61,14 @@ func (p *pass) attempt(ctx context.Context, lane lane) error {
 	case stopped != nil:
 		return stopped
 	case err == nil && turn.Problem != "":
-		return p.Reject(ctx, contract.ByExecutor, contract.Setback{Reason: "the executor failed: " + turn.Problem})
+		return p.Reject(ctx, contract.ByExecutor, contract.FailedAttempt{Reason: "the executor failed: " + turn.Problem})
 	}
 	return err
 }
 
 // harvest returns base with the executor's changes, and without the set-up's.
 func (p *pass) harvest(ctx context.Context, at *place, base string) (string, error) {
-	tree, skipped, err := at.Harvest(ctx, p.Omitted())
+	tree, skipped, err := at.SnapshotCopy(ctx, p.Omitted())
 	if err != nil {
 		return "", err
 	}

@@ -54,7 +54,7 @@ func Explain(s Setting, ask api.ExplainParams, pane *api.Session) ([]route.Advic
 		advice = append(advice, r.choose(t.question, t.bar))
 	}
 	if r.Policy.Has(contract.Planner) {
-		advice = append(advice, r.choose(route.Question{Duty: contract.Planner}, nil))
+		advice = append(advice, r.choose(route.Question{Role: contract.Planner}, nil))
 	}
 	return advice, nil
 }

@@ -93,7 +93,7 @@ func (j *harnessJob) Write(p []byte) (int, error) {
 }
 
 func (j *harnessJob) hear() {
-	j.Hear(j.line, &j.report)
+	j.ParseLine(j.line, &j.report)
 	j.line = j.line[:0]
 	switch {
 	case !j.heard(&j.report):

@@ -73,7 +73,7 @@ func latestIn(tickets []contract.Ticket, worktree string, slot int) (last *contr
 		if round == nil || round.Worktree != worktree || round.Slot != slot {
 			continue
 		}
-		turns := slices.DeleteFunc(slices.Clone(round.Turns), func(t contract.Turn) bool { return t.Duty != contract.Executor })
+		turns := slices.DeleteFunc(slices.Clone(round.Turns), func(t contract.Turn) bool { return t.Role != contract.Executor })
 		if len(turns) == 0 {
 			continue
 		}

@@ -56,10 +56,10 @@ func (p *pass) say(format string, args ...any) {
 }
 
 // doing shows what the round is busy with. Without a duty it is stepseal's own work.
-func (p *pass) doing(duty contract.Duty, route contract.Route, what string) {
+func (p *pass) doing(duty contract.AgentRole, route contract.Route, what string) {
 	p.update(func() {
 		line := &p.view.Rounds[p.line]
-		line.Duty, line.Route, line.Doing = duty, cmp.Or(route, line.Route), what
+		line.Role, line.Route, line.Doing = duty, cmp.Or(route, line.Route), what
 	})
 	p.say("%s", what)
 }
@@ -81,7 +81,7 @@ func (p *pass) close(ctx context.Context, err error) error {
 		l.Reason = p.Ticket.Reason
 		l.Ref = record.Ref
 		if record.Step != 0 {
-			l.Duty = contract.Executor
+			l.Role = contract.Executor
 		}
 		line = *l
 	})

@@ -103,7 +103,7 @@ func (p *pass) furnish(ctx context.Context, at *place, tree string) (err error) 
 	if err := errors.Join(p.Launch(ctx), at.reset(ctx, tree)); err != nil {
 		return err
 	}
-	if err := at.Bring(run.Bring, run.Link); err != nil {
+	if err := at.AddLocalFiles(run.Bring, run.Link); err != nil {
 		return &control.SetupError{Reason: "the set-up failed: " + err.Error()}
 	}
 	at.furnished = tree
@@ -118,7 +118,7 @@ func (p *pass) furnish(ctx context.Context, at *place, tree string) (err error) 
 			failure := fmt.Sprintf("the set-up %s failed: %s", view.Code(run.Setup), withLast(ran.Problem, p.Clean(ran.Output)))
 			return errors.Join(ctx.Err(), &control.SetupError{Reason: failure})
 		}
-		at.furnished, at.skipped, err = at.Harvest(ctx, p.Omitted())
+		at.furnished, at.skipped, err = at.SnapshotCopy(ctx, p.Omitted())
 		if err != nil {
 			return err
 		}

@@ -12,11 +12,11 @@ import (
 
 // plan asks for steps until a plan is valid, and reports whether any were added.
 func (r *Run) plan(ctx context.Context) (bool, error) {
-	q := route.Question{Duty: contract.Planner}
+	q := route.Question{Role: contract.Planner}
 	refusal := ""
 	for range r.ask.Attempts {
 		planner := r.choose(q, nil).Choice
-		p, err := r.open(ctx, control.Assignment{Duty: contract.Planner, Route: planner}, "planning")
+		p, err := r.open(ctx, control.Assignment{Role: contract.Planner, Route: planner}, "planning")
 		if err != nil {
 			return false, err
 		}

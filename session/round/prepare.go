@@ -95,7 +95,7 @@ func (r *Run) rehearse(ctx context.Context) error {
 	if len(probed) == 0 && run.Setup == "" {
 		return nil
 	}
-	p, err := r.open(ctx, control.Assignment{Duty: contract.Planner, Route: r.team()[0].route}, "getting ready")
+	p, err := r.open(ctx, control.Assignment{Role: contract.Planner, Route: r.team()[0].route}, "getting ready")
 	if err != nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func (p *pass) probe(ctx context.Context, probed []*worker) error {
 }
 
 // probeDuty is the part of a harness that is only being tried.
-const probeDuty contract.Duty = "probe"
+const probeDuty contract.AgentRole = "probe"
 
 // setupFault keeps a failed set-up apart from a red check.
 func setupFault(err error) error {

@@ -49,7 +49,7 @@ func (r *Run) choose(q route.Question, bar func(contract.Route) string) route.Ad
 		if why == "" && bar != nil {
 			why = bar(e.Use)
 		}
-		if why != "" && e.Duty == q.Duty {
+		if why != "" && e.Duty == q.Role {
 			q.Out[e.Use] = why
 		}
 	}
@@ -61,10 +61,10 @@ func (r *Run) staffed() error {
 	if !r.Policy.Has(contract.Executor) {
 		return fault.New(fault.Failed, "no harness with a headless mode is installed").Try("`stepseal doctor` says how to install one")
 	}
-	for _, duty := range []contract.Duty{contract.Planner, contract.Executor, contract.Auditor} {
+	for _, duty := range []contract.AgentRole{contract.Planner, contract.Executor, contract.Auditor} {
 		usable := slices.ContainsFunc(r.Policy.Entries, func(e route.Entry) bool { return e.Duty == duty && r.out[e.Use] == "" })
 		if r.Policy.Has(duty) && !usable {
-			return noRoute(r.choose(route.Question{Duty: duty}, nil))
+			return noRoute(r.choose(route.Question{Role: duty}, nil))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.out)) {
@@ -75,12 +75,12 @@ func (r *Run) staffed() error {
 
 func noRoute(a route.Advice) error {
 	return fault.New(fault.Failed, "there is no route for the %s", strings.Join(append([]string{a.Subject()}, a.Arithmetic()...), "; ")).
-		Try("name one with --%s, or in .stepseal/policy.toml", a.Duty)
+		Try("name one with --%s, or in .stepseal/policy.toml", a.Role)
 }
 
 // question is about a step, and the unfinished ones that are like it.
-func question(duty contract.Duty, c *contract.Contract, step *contract.Step) route.Question {
-	q := route.Question{Duty: duty, Phase: step.Phase, Risk: step.Risk}
+func question(duty contract.AgentRole, c *contract.Contract, step *contract.Step) route.Question {
+	q := route.Question{Role: duty, Phase: step.Phase, Risk: step.Risk}
 	for _, s := range c.Steps {
 		if s.Unfinished() && s.Phase == step.Phase && sameRisk(s.Risk, step.Risk) {
 			q.Steps++
@@ -94,7 +94,7 @@ func sameRisk(a, b string) bool { return (a == contract.HighRisk) == (b == contr
 // auditorFor is the audit of a step, if the policy allows any auditor for it.
 // With no executor named, any will do.
 func (r *Run) auditorFor(step *contract.Step, executor contract.Route) (errand, bool) {
-	t := errand{duty: contract.Auditor, question: route.Question{Duty: contract.Auditor, Phase: step.Phase, Risk: step.Risk}}
+	t := errand{duty: contract.Auditor, question: route.Question{Role: contract.Auditor, Phase: step.Phase, Risk: step.Risk}}
 	t.bar = func(auditor contract.Route) string {
 		if need := r.Policy.HighRiskAuditor; step.Risk == contract.HighRisk && executor != "" && !need.Allows(auditor, executor) {
 			return fmt.Sprintf("a high-risk step by %s needs an %s auditor", executor, need)

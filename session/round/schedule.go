@@ -97,7 +97,7 @@ func (s *schedule) begin(ctx context.Context, c *contract.Contract, step *contra
 	if err != nil {
 		return err
 	}
-	p, err := s.open(ctx, control.Assignment{Step: step.ID, Duty: contract.Executor, Route: lane.route, Slot: slot}, step.Title)
+	p, err := s.open(ctx, control.Assignment{Step: step.ID, Role: contract.Executor, Route: lane.route, Slot: slot}, step.Title)
 	if err != nil {
 		return err
 	}

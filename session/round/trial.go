@@ -90,7 +90,7 @@ func (r *Run) aside(ctx context.Context, route contract.Route, work func(*pass) 
 	if err = cmp.Or(err, r.confine(ctx, c.Scope)); err != nil {
 		return err
 	}
-	p, err := r.open(ctx, control.Assignment{Duty: contract.Executor, Route: route}, "")
+	p, err := r.open(ctx, control.Assignment{Role: contract.Executor, Route: route}, "")
 	if err != nil {
 		return err
 	}

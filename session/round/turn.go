@@ -23,7 +23,7 @@ import (
 
 // errand is something to ask of a harness.
 type errand struct {
-	duty    contract.Duty
+	duty    contract.AgentRole
 	route   contract.Route
 	session string
 	at      *place
@@ -97,13 +97,13 @@ func (t *errand) carryOn(done turn) {
 	}
 }
 
-func (p *pass) packet(duty contract.Duty, w *worker) string {
+func (p *pass) packet(duty contract.AgentRole, w *worker) string {
 	return p.Packet(duty, session.Unread(p.Call.Worktree.Root, w.info))
 }
 
 // once runs a harness, and records the turn however it ends.
 func (p *pass) once(ctx context.Context, t errand) (turn, error) {
-	done := turn{Turn: contract.Turn{Duty: t.duty, Route: t.route}}
+	done := turn{Turn: contract.Turn{Role: t.duty, Route: t.route}}
 	w := p.workers[t.route]
 	allowance, err := p.setAside(ctx, w, t.whole)
 	if err != nil {

@@ -103,18 +103,18 @@ func Measure(tickets []contract.Ticket, inbox []contract.Item) Figures {
 	for _, ticket := range tickets {
 		round := ticket.Round
 		if round == nil {
-			if ticket.Source != "" && ticket.Source != ticket.Target && slices.ContainsFunc(ticket.Rungs, acknowledged) {
+			if ticket.Source != "" && ticket.Source != ticket.Target && slices.ContainsFunc(ticket.Transitions, acknowledged) {
 				f.Switches++
 			}
 			continue
 		}
-		if from, to := ticket.Rungs[0].At, ticket.Rungs[len(ticket.Rungs)-1].At; to.After(counted) {
+		if from, to := ticket.Transitions[0].At, ticket.Transitions[len(ticket.Transitions)-1].At; to.After(counted) {
 			f.Seconds = f.Seconds + min(to.Sub(from), to.Sub(counted)).Seconds()
 			counted = to
 		}
 		for _, turn := range round.Turns {
 			f.count(turn)
-			if turn.Duty == contract.Executor {
+			if turn.Role == contract.Executor {
 				if last := working[round.Slot]; last != "" && last != turn.Route {
 					f.Switches++
 				}
@@ -143,12 +143,12 @@ func Measure(tickets []contract.Ticket, inbox []contract.Item) Figures {
 	return f
 }
 
-func acknowledged(r contract.Rung) bool { return r.Status == contract.Acknowledged }
+func acknowledged(r contract.Transition) bool { return r.Status == contract.Acknowledged }
 
 func (f *Figures) count(turn contract.Turn) {
 	f.Spend = f.Spend.With(turn)
 	f.Models = addUsage(f.Models, Usage{Route: turn.Route, Turns: 1, Dollars: turn.Dollars, Tokens: turn.Tokens})
-	if turn.Duty != contract.Executor || turn.Resumed {
+	if turn.Role != contract.Executor || turn.Resumed {
 		return
 	}
 	start := ColdStart{Route: turn.Route}

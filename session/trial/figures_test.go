@@ -8,12 +8,12 @@ import (
 )
 
 func ticket(from, to int64, round contract.Round) contract.Ticket {
-	return contract.Ticket{Round: &round, Rungs: []contract.Rung{{At: time.Unix(from, 0)}, {At: time.Unix(to, 0)}}}
+	return contract.Ticket{Round: &round, Transitions: []contract.Transition{{At: time.Unix(from, 0)}, {At: time.Unix(to, 0)}}}
 }
 
 func TestAHistoryIsMeasured(t *testing.T) {
-	turn := func(duty contract.Duty, route contract.Route) contract.Turn {
-		return contract.Turn{Duty: duty, Route: route, Dollars: new(0.25), Tokens: &contract.Tokens{Input: 10, Cached: 30, Output: 5}}
+	turn := func(duty contract.AgentRole, route contract.Route) contract.Turn {
+		return contract.Turn{Role: duty, Route: route, Dollars: new(0.25), Tokens: &contract.Tokens{Input: 10, Cached: 30, Output: 5}}
 	}
 	cold := turn(contract.Executor, "a")
 	warm := turn(contract.Executor, "a")
@@ -24,8 +24,8 @@ func TestAHistoryIsMeasured(t *testing.T) {
 	fail := []contract.Audit{{}}
 	pass := []contract.Audit{{Pass: true}}
 	f := Measure([]contract.Ticket{
-		{Source: "a", Target: "b", Rungs: []contract.Rung{{Status: contract.Acknowledged}}},
-		{Source: "b", Target: "a", Rungs: []contract.Rung{{Status: contract.Requested}}}, // Nobody took it up.
+		{Source: "a", Target: "b", Transitions: []contract.Transition{{Status: contract.Acknowledged}}},
+		{Source: "b", Target: "a", Transitions: []contract.Transition{{Status: contract.Requested}}}, // Nobody took it up.
 		ticket(0, 10, contract.Round{Step: 1, Tree: "1", Turns: []contract.Turn{cold, judge}, Audits: fail, Ending: contract.RoundRejected}),
 		ticket(10, 20, contract.Round{Step: 1, Tree: "2", Turns: []contract.Turn{warm}, Ending: contract.RoundRejected, Cause: contract.ByScope}),
 		ticket(15, 30, contract.Round{Step: 2, Slot: 1, Tree: "3", Turns: []contract.Turn{other, judge}, Audits: fail, Ending: contract.RoundRejected}),

@@ -142,7 +142,7 @@ func (t *Task) copyTo(ctx context.Context, dir string) error {
 	if err := src.repo.Extract(ctx, src.tree, dir); err != nil {
 		return err
 	}
-	return src.repo.Isolate(dir, "").Bring(t.Bring, nil)
+	return src.repo.Isolate(dir, "").AddLocalFiles(t.Bring, nil)
 }
 
 // overlay puts the held-out tests in dir, in place of whatever an agent left in their way.

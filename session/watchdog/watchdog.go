@@ -47,15 +47,15 @@ const (
 	Compact
 )
 
-// Sight is what the session sees at one moment.
-type Sight struct {
+// Observation is what the session sees at one moment.
+type Observation struct {
 	Now          time.Time
 	Used, Window int  // in tokens; zero is unknown
 	Safe         bool // the harness is idle, with no dialog and no draft
 }
 
-// Dog watches one session. With a zero threshold it never acts.
-type Dog struct {
+// Watchdog watches one session. With a zero threshold it never acts.
+type Watchdog struct {
 	Percent, Tokens int
 
 	phase     Phase
@@ -67,19 +67,19 @@ type Dog struct {
 }
 
 // Phase is where the watchdog stands.
-func (d *Dog) Phase() Phase { return d.phase }
+func (d *Watchdog) Phase() Phase { return d.phase }
 
 // Imminent reports whether it will compact at the next safe moment.
-func (d *Dog) Imminent(now time.Time) bool { return d.phase == Due && !now.Before(d.notBefore) }
+func (d *Watchdog) Imminent(now time.Time) bool { return d.phase == Due && !now.Before(d.notBefore) }
 
 // over trusts no percentage of a window that is smaller than what is in use.
-func (d *Dog) over(s Sight) bool {
+func (d *Watchdog) over(s Observation) bool {
 	return d.Tokens > 0 && s.Used >= d.Tokens ||
 		d.Percent > 0 && s.Used > 0 && s.Used <= s.Window && s.Used*100 >= s.Window*d.Percent
 }
 
 // See moves the watchdog on.
-func (d *Dog) See(s Sight) Action {
+func (d *Watchdog) See(s Observation) Action {
 	if !s.Safe {
 		d.safeSince = time.Time{}
 	} else if d.safeSince.IsZero() {
@@ -109,21 +109,21 @@ func (d *Dog) See(s Sight) Action {
 }
 
 // Ordered says that the harness has been asked to compact, by anyone.
-func (d *Dog) Ordered(now time.Time) {
+func (d *Watchdog) Ordered(now time.Time) {
 	d.phase = Compacting
 	d.ordered = now
 	d.putOff = false
 }
 
 // Withdrawn says that the order was never given, since the moment had passed.
-func (d *Dog) Withdrawn() {
+func (d *Watchdog) Withdrawn() {
 	if d.phase == Compacting {
 		d.phase, d.tries, d.safeSince = Due, max(d.tries-1, 0), time.Time{}
 	}
 }
 
 // Refused says that an ordered compaction did not happen.
-func (d *Dog) Refused(now time.Time) {
+func (d *Watchdog) Refused(now time.Time) {
 	if d.phase != Compacting {
 		return
 	}
@@ -134,19 +134,19 @@ func (d *Dog) Refused(now time.Time) {
 }
 
 // Compacted says that the context was compacted or cleared, at anyone's wish.
-func (d *Dog) Compacted(now time.Time) {
+func (d *Watchdog) Compacted(now time.Time) {
 	d.phase, d.notBefore, d.putOff = Judging, now.Add(Cooldown), false
 }
 
 // PutOff delays a compaction that is due.
-func (d *Dog) PutOff(now time.Time) {
+func (d *Watchdog) PutOff(now time.Time) {
 	d.notBefore = now.Add(Delay)
 	d.putOff = true
 }
 
 // Sealed says that a step was just sealed. That is the best moment to compact,
 // since the packet then holds all that matters, so it ends a delay.
-func (d *Dog) Sealed(now time.Time) {
+func (d *Watchdog) Sealed(now time.Time) {
 	if d.putOff {
 		d.notBefore = now
 		d.putOff = false

@@ -10,18 +10,18 @@ import (
 
 // run is a watchdog with a clock of its own.
 type run struct {
-	Dog
-	Sight
+	Watchdog
+	Observation
 }
 
 func overThreshold() *run {
-	return &run{Dog{Percent: 50}, Sight{Now: time.Unix(1e9, 0), Used: 60, Window: 100, Safe: true}}
+	return &run{Watchdog{Percent: 50}, Observation{Now: time.Unix(1e9, 0), Used: 60, Window: 100, Safe: true}}
 }
 
 // pass lets time go by, and returns what the watchdog did.
 func (r *run) pass(d time.Duration) (actions []Action) {
 	for end := r.Now.Add(d); r.Now.Before(end); r.Now = r.Now.Add(time.Second) {
-		if action := r.See(r.Sight); action != Nothing {
+		if action := r.See(r.Observation); action != Nothing {
 			actions = append(actions, action)
 		}
 	}
@@ -37,20 +37,20 @@ func (r *run) expect(t *testing.T, d time.Duration, phase Phase, want ...Action)
 
 func TestThreshold(t *testing.T) {
 	for name, c := range map[string]struct {
-		dog          Dog
+		dog          Watchdog
 		used, window int
 		over         bool
 	}{
-		"just under":                    {Dog{Percent: 50}, 49, 100, false},
-		"exactly at":                    {Dog{Percent: 50}, 50, 100, true},
-		"turned off":                    {Dog{}, 99, 100, false},
-		"no figure":                     {Dog{Percent: 50, Tokens: 1}, 0, 100, false},
-		"no window":                     {Dog{Percent: 50}, 99, 0, false},
-		"more than the window holds":    {Dog{Percent: 50}, 150, 100, false},
-		"tokens come first":             {Dog{Percent: 50, Tokens: 10}, 10, 100, true},
-		"tokens need no trusted window": {Dog{Tokens: 120}, 150, 100, true},
+		"just under":                    {Watchdog{Percent: 50}, 49, 100, false},
+		"exactly at":                    {Watchdog{Percent: 50}, 50, 100, true},
+		"turned off":                    {Watchdog{}, 99, 100, false},
+		"no figure":                     {Watchdog{Percent: 50, Tokens: 1}, 0, 100, false},
+		"no window":                     {Watchdog{Percent: 50}, 99, 0, false},
+		"more than the window holds":    {Watchdog{Percent: 50}, 150, 100, false},
+		"tokens come first":             {Watchdog{Percent: 50, Tokens: 10}, 10, 100, true},
+		"tokens need no trusted window": {Watchdog{Tokens: 120}, 150, 100, true},
 	} {
-		if got := c.dog.See(Sight{Used: c.used, Window: c.window}) == Checkpoint; got != c.over {
+		if got := c.dog.See(Observation{Used: c.used, Window: c.window}) == Checkpoint; got != c.over {
 			t.Errorf("%s: over is %v", name, got)
 		}
 	}

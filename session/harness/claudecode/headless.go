@@ -87,8 +87,8 @@ func hearResponse(line []byte, r *harness.Report) {
 	}
 }
 
-// Hear goes by is_error: after an API error the subtype is still "success".
-func (adapter) Hear(line []byte, r *harness.Report) {
+// ParseLine goes by is_error: after an API error the subtype is still "success".
+func (adapter) ParseLine(line []byte, r *harness.Report) {
 	var ev streamed
 	if json.Unmarshal(line, &ev) != nil {
 		return

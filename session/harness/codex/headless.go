@@ -58,7 +58,7 @@ type streamed struct {
 	}
 }
 
-func (adapter) Hear(line []byte, r *harness.Report) {
+func (adapter) ParseLine(line []byte, r *harness.Report) {
 	var ev streamed
 	if json.Unmarshal(line, &ev) != nil {
 		return

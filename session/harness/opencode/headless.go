@@ -85,8 +85,8 @@ type streamed struct {
 	}
 }
 
-// Hear sums the steps, since no event sums up the run.
-func (adapter) Hear(line []byte, r *harness.Report) {
+// ParseLine sums the steps, since no event sums up the run.
+func (adapter) ParseLine(line []byte, r *harness.Report) {
 	var ev streamed
 	if json.Unmarshal(line, &ev) != nil {
 		return

@@ -42,9 +42,9 @@ type streamed struct {
 	}
 }
 
-// Hear goes by the last response: pi exits 0 after an API error, and retries
+// ParseLine goes by the last response: pi exits 0 after an API error, and retries
 // after some.
-func (adapter) Hear(line []byte, r *harness.Report) {
+func (adapter) ParseLine(line []byte, r *harness.Report) {
 	var ev streamed
 	if json.Unmarshal(line, &ev) != nil {
 		return

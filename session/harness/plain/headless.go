@@ -20,8 +20,8 @@ func (Script) Work(job harness.Job) (harness.Launch, error) {
 	return adapter{}.Launch(harness.Spec{Command: job.Command, Packet: job.Packet, Model: job.Model})
 }
 
-// Hear implements [harness.Headless].
-func (Script) Hear(line []byte, r *harness.Report) {
+// ParseLine implements [harness.Headless].
+func (Script) ParseLine(line []byte, r *harness.Report) {
 	line = bytes.TrimSpace(line)
 	if len(line) == 0 {
 		return

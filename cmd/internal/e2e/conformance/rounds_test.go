@@ -48,10 +48,10 @@ func runToEnd(t *testing.T, w *rig.World, args ...string) (view.Rounds, []contra
 	return run, rig.JSON[[]contract.Ticket](w, "ticket", "list")
 }
 
-func turnsOf(tickets []contract.Ticket, duty contract.Duty) []contract.Turn {
+func turnsOf(tickets []contract.Ticket, duty contract.AgentRole) []contract.Turn {
 	var turns []contract.Turn
 	for _, ticket := range tickets {
-		turns = append(turns, slices.DeleteFunc(slices.Clone(ticket.Round.Turns), func(t contract.Turn) bool { return t.Duty != duty })...)
+		turns = append(turns, slices.DeleteFunc(slices.Clone(ticket.Round.Turns), func(t contract.Turn) bool { return t.Role != duty })...)
 	}
 	return turns
 }
