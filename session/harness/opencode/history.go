@@ -18,8 +18,23 @@ import (
 	"github.com/stepseal/stepseal/session/harness/internal/sqlite"
 )
 
-// recallBytes keeps the cost of Recall the same however long a session runs.
+// recallBytes limits how much Recall reads, so that its cost does not grow with the session.
 const recallBytes = 8 << 20
+
+// Each query for messages or parts selects a message's id and a JSON document.
+// Their orders match OpenCode's indexes, so SQLite does not have to sort a whole session.
+const (
+	selectFirstMessage = `SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id LIMIT 1`
+	selectMessages     = `SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created DESC, id DESC`
+	selectMessageParts = `SELECT message_id, data FROM part WHERE message_id = ? ORDER BY id DESC`
+	selectSessionParts = `SELECT message_id, data FROM part WHERE session_id = ? ORDER BY rowid DESC`
+
+	selectSessionExists = `SELECT EXISTS (SELECT 1 FROM session WHERE id = ?)`
+	// A session with a parent belongs to a sub-agent.
+	selectSessions = `SELECT id, title, time_updated FROM session
+		WHERE directory = ? AND ifnull(parent_id, '') = '' AND ifnull(time_archived, 0) = 0 ORDER BY rowid DESC`
+	selectTodos = `SELECT content, status = 'completed' FROM todo WHERE session_id = ? AND status != 'cancelled' ORDER BY position`
+)
 
 type message struct {
 	Role  string `json:"role"`
@@ -43,130 +58,157 @@ type part struct {
 	} `json:"state"`
 }
 
-// stored is a row whose data has been decoded.
-type stored[Data any] struct {
-	id, message string
-	data        Data
+// row is a message or a part, with its JSON decoded.
+type row[Data any] struct {
+	messageID string
+	data      Data
 }
 
-// database is where an OpenCode with this environment keeps its conversations.
-func database(env []string) string {
+// databasePath returns the file in which an OpenCode with this environment keeps its conversations.
+func databasePath(env []string) string {
 	name := cmp.Or(config.Getenv(env, "OPENCODE_DB"), "opencode.db")
 	if filepath.IsAbs(name) {
 		return name
 	}
-	data := cmp.Or(config.Getenv(env, "XDG_DATA_HOME"), filepath.Join(config.Getenv(env, "HOME"), ".local/share"))
-	return filepath.Join(data, program, name)
+	dataDir := cmp.Or(config.Getenv(env, "XDG_DATA_HOME"), filepath.Join(config.Getenv(env, "HOME"), ".local/share"))
+	return filepath.Join(dataDir, program, name)
 }
 
 func (adapter) Resumable(native harness.Native) bool {
-	db, err := sqlite.Open(native.Transcript)
+	db, err := sqlite.Open(context.Background(), native.Transcript)
 	if err != nil {
 		return false
 	}
 	defer db.Close()
-	for _, err := range db.Where("session", "id", native.ID) {
-		return err == nil
-	}
-	return false
+	var exists bool
+	err = db.QueryRow(selectSessionExists, native.ID).Scan(&exists)
+	return err == nil && exists
 }
 
-func (adapter) Conversations(_ context.Context, where harness.Where) ([]harness.Conversation, error) {
-	path := database(where.Env)
-	db, err := sqlite.Open(path)
+func (adapter) Conversations(ctx context.Context, where harness.Where) ([]harness.Conversation, error) {
+	path := databasePath(where.Env)
+	db, err := sqlite.Open(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer db.Close()
+
 	dir := where.Dir
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
 	}
-	var list []harness.Conversation
-	for row, err := range db.Where("session", "directory", dir) {
-		if err != nil {
-			return list, fmt.Errorf("read %s: %w", path, err)
-		}
-		if row["parent_id"].Text != "" || row["time_archived"].Int != 0 {
-			continue
-		}
-		list = append(list, harness.Conversation{
-			Native:  harness.Native{ID: row["id"].Text, Transcript: path},
-			Updated: time.UnixMilli(row["time_updated"].Int), Opening: opening(db, row),
-		})
+	list, err := readConversations(db, path, dir)
+	if err != nil {
+		return list, fmt.Errorf("read %s: %w", path, err)
 	}
 	return list, nil
 }
 
-// opening is a conversation's first prompt. Its title is a model's work, so one
-// that began at a usage limit has none to speak of.
-func opening(db *sqlite.DB, session sqlite.Row) string {
-	messages, _ := latest[message](db, "message", "session_id", session["id"].Text, math.MaxInt) // The title will do.
-	if len(messages) > 0 {
-		parts, _ := latest[part](db, "part", "message_id", messages[0].id, recallBytes)
-		if prompts, _ := follow(messages[:1], parts); len(prompts) > 0 {
-			return prompts[0]
-		}
+func readConversations(db *sqlite.Reader, path, dir string) ([]harness.Conversation, error) {
+	rows, err := db.Query(selectSessions, dir)
+	if err != nil {
+		return nil, err
 	}
-	return session["title"].Text
+	defer rows.Close()
+	var list []harness.Conversation
+	for rows.Next() {
+		var id, title string
+		var updated int64
+		if err := rows.Scan(&id, &title, &updated); err != nil {
+			return list, err
+		}
+		list = append(list, harness.Conversation{
+			Native:  harness.Native{ID: id, Transcript: path},
+			Updated: time.UnixMilli(updated),
+			// A model writes the title, so a conversation that began at a usage limit has no useful one.
+			Opening: cmp.Or(readFirstPrompt(db, id), title),
+		})
+	}
+	return list, rows.Err()
+}
+
+// readFirstPrompt returns "" if the session's first message is not a prompt or cannot be read.
+func readFirstPrompt(db *sqlite.Reader, sessionID string) string {
+	messages, _ := readLatest[message](db, selectFirstMessage, sessionID, recallBytes)
+	if len(messages) == 0 {
+		return ""
+	}
+	parts, _ := readLatest[part](db, selectMessageParts, messages[0].messageID, recallBytes)
+	prompts, _ := summarize(messages, parts)
+	return cmp.Or(prompts...)
 }
 
 func (adapter) Recall(native harness.Native) harness.Memory {
-	_, memory, _ := replay(native, recallBytes) // What cannot be read stays empty.
+	_, memory, _ := replay(context.Background(), native, recallBytes) // Recall is best effort.
 	return memory
 }
 
-func (adapter) Replay(_ context.Context, _ harness.Where, native harness.Native) ([]string, harness.Memory, error) {
-	return replay(native, math.MaxInt)
+func (adapter) Replay(ctx context.Context, _ harness.Where, native harness.Native) ([]string, harness.Memory, error) {
+	return replay(ctx, native, math.MaxInt)
 }
 
-func replay(native harness.Native, budget int) (prompts []string, memory harness.Memory, err error) {
-	db, err := sqlite.Open(native.Transcript)
+// replay reads the last maxBytes of a conversation. After an error, it still returns what it could read.
+func replay(ctx context.Context, native harness.Native, maxBytes int) (prompts []string, memory harness.Memory, err error) {
+	db, err := sqlite.Open(ctx, native.Transcript)
 	if err != nil {
 		return nil, memory, err
 	}
 	defer db.Close()
-	messages, messagesErr := latest[message](db, "message", "session_id", native.ID, budget)
-	parts, partsErr := latest[part](db, "part", "session_id", native.ID, budget)
-	prompts, memory = follow(messages, parts)
-	memory.Todos = todos(db, native.ID)
+	messages, messagesErr := readLatest[message](db, selectMessages, native.ID, maxBytes)
+	parts, partsErr := readLatest[part](db, selectSessionParts, native.ID, maxBytes)
+	prompts, memory = summarize(messages, parts)
+	memory.Todos = readTodos(db, native.ID)
 	if err := cmp.Or(messagesErr, partsErr); err != nil {
 		return prompts, memory, fmt.Errorf("read %s: %w", native.Transcript, err)
 	}
 	return prompts, memory, nil
 }
 
-// latest decodes the last budget bytes of the matching rows, and returns them
-// oldest first. A field of another type than ours stays empty.
-func latest[Data any](db *sqlite.DB, table, column, key string, budget int) (rows []stored[Data], err error) {
-	for row, rowErr := range db.Where(table, column, key) {
-		if err = rowErr; err != nil || budget <= 0 {
+// readLatest runs a query that selects the newest row first, and decodes rows until it has read maxBytes.
+// It returns them oldest first. After an error, it still returns the rows that it had read.
+func readLatest[Data any](db *sqlite.Reader, query, id string, maxBytes int) ([]row[Data], error) {
+	rows, err := db.Query(query, id)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var decoded []row[Data]
+	for maxBytes > 0 && rows.Next() {
+		var r row[Data]
+		var document []byte
+		err = rows.Scan(&r.messageID, &document)
+		if err != nil {
 			break
 		}
-		s := stored[Data]{id: row["id"].Text, message: row["message_id"].Text}
-		_ = json.Unmarshal([]byte(row["data"].Text), &s.data)
-		rows = append(rows, s)
-		budget = budget - len(row["data"].Text)
+		_ = json.Unmarshal(document, &r.data) // A field of an unexpected type stays empty.
+		decoded = append(decoded, r)
+		maxBytes -= len(document)
 	}
-	slices.Reverse(rows)
-	return rows, err
+	slices.Reverse(decoded)
+	return decoded, cmp.Or(err, rows.Err())
 }
 
-func follow(messages []stored[message], parts []stored[part]) (prompts []string, memory harness.Memory) {
-	from := map[string]message{}
+// summarize extracts the user's prompts and the agent's latest activity from parts, which are oldest first.
+func summarize(messages []row[message], parts []row[part]) (prompts []string, memory harness.Memory) {
+	messageByID := map[string]message{}
 	for _, m := range messages {
-		from[m.id] = m.data
+		messageByID[m.messageID] = m.data
 	}
 	for _, p := range parts {
-		author := from[p.message]
 		state := p.data.State
-		text := strings.TrimSpace(p.data.Text)
-		switch {
-		case p.data.Tool == "bash" && state.Metadata.Exit != nil:
+		if p.data.Tool == "bash" && state.Metadata.Exit != nil {
 			memory.Ran(state.Input.Command, *state.Metadata.Exit)
-		case p.data.Type != "text" || p.data.Synthetic || p.data.Ignored || text == "":
+			continue
+		}
+		text := strings.TrimSpace(p.data.Text)
+		if p.data.Type != "text" || p.data.Synthetic || p.data.Ignored || text == "" {
+			continue
+		}
+		author := messageByID[p.messageID]
+		switch {
 		case author.Role == "user":
 			prompts = append(prompts, text)
 		case author.Role == "assistant" && author.Agent != "compaction":
@@ -176,17 +218,19 @@ func follow(messages []stored[message], parts []stored[part]) (prompts []string,
 	return prompts, memory
 }
 
-func todos(db *sqlite.DB, session string) []harness.Todo {
-	var rows []sqlite.Row
-	for row, err := range db.Where("todo", "session_id", session) {
-		if err == nil && row["status"].Text != "cancelled" {
-			rows = append(rows, row)
+// readTodos returns as much of a session's to-do list as can be read. A conversation is useful without one.
+func readTodos(db *sqlite.Reader, sessionID string) []harness.Todo {
+	rows, err := db.Query(selectTodos, sessionID)
+	if err != nil {
+		return nil
+	}
+	defer rows.Close()
+	var todos []harness.Todo
+	for rows.Next() {
+		var todo harness.Todo
+		if rows.Scan(&todo.Text, &todo.Done) == nil {
+			todos = append(todos, todo)
 		}
 	}
-	slices.SortFunc(rows, func(a, b sqlite.Row) int { return cmp.Compare(a["position"].Int, b["position"].Int) })
-	var list []harness.Todo
-	for _, row := range rows {
-		list = append(list, harness.Todo{Text: row["content"].Text, Done: row["status"].Text == "completed"})
-	}
-	return list
+	return todos
 }

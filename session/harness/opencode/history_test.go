@@ -1,6 +1,8 @@
 package opencode
 
 import (
+	"database/sql"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -10,18 +12,34 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-var fixture, _ = filepath.Abs("testdata/opencode.db")
-
-func native(id string) harness.Native { return harness.Native{ID: id, Transcript: fixture} }
+// createDatabase builds the database that testdata/opencode.sql describes, and returns its path.
+func createDatabase(t *testing.T) string {
+	t.Helper()
+	statements, err := os.ReadFile("testdata/opencode.sql")
+	if err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(t.TempDir(), "opencode.db")
+	db, err := sql.Open("sqlite", path+"?_pragma=journal_mode(wal)&_pragma=synchronous(off)")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	if _, err := db.Exec(string(statements)); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
 
 func TestConversationsAreThoseOfTheDirectory(t *testing.T) {
+	path := createDatabase(t)
 	updated := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	for dir, want := range map[string][]harness.Conversation{
-		"/repo":  {{Native: native("ses_main"), Updated: updated, Opening: "Fix the login"}},
-		"/other": {{Native: native("ses_elsewhere"), Updated: updated, Opening: "Only a title"}},
+		"/repo":  {{Native: harness.Native{ID: "ses_main", Transcript: path}, Updated: updated, Opening: "Fix the login"}},
+		"/other": {{Native: harness.Native{ID: "ses_elsewhere", Transcript: path}, Updated: updated, Opening: "Only a title"}},
 		"/none":  nil,
 	} {
-		got, err := adapter{}.Conversations(t.Context(), harness.Where{Dir: dir, Env: []string{"OPENCODE_DB=" + fixture}})
+		got, err := adapter{}.Conversations(t.Context(), harness.Where{Dir: dir, Env: []string{"OPENCODE_DB=" + path}})
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v (-want +got):\n%s", dir, err, diff)
 		}
@@ -29,11 +47,12 @@ func TestConversationsAreThoseOfTheDirectory(t *testing.T) {
 }
 
 func TestNoDatabaseIsNoErrorButABadOneIs(t *testing.T) {
-	if list, err := (adapter{}).Conversations(t.Context(), harness.Where{Env: []string{"HOME=" + t.TempDir()}}); list != nil || err != nil {
+	list, err := adapter{}.Conversations(t.Context(), harness.Where{Env: []string{"HOME=" + t.TempDir()}})
+	if list != nil || err != nil {
 		t.Errorf("got %v, %v", list, err)
 	}
-	notOne := filepath.Join(filepath.Dir(fixture), "opencode.sql")
-	if _, err := (adapter{}).Conversations(t.Context(), harness.Where{Env: []string{"OPENCODE_DB=" + notOne}}); err == nil {
+	textFile, _ := filepath.Abs("testdata/opencode.sql")
+	if _, err := (adapter{}).Conversations(t.Context(), harness.Where{Env: []string{"OPENCODE_DB=" + textFile}}); err == nil {
 		t.Error("a file that is no database is no error")
 	}
 }
@@ -44,17 +63,32 @@ func TestReplayLeavesOutWhatOpenCodeWrote(t *testing.T) {
 		Todos:       []harness.Todo{{Text: "Find the bug", Done: true}, {Text: "Mend the test"}},
 		LastFailure: &harness.Failure{Command: "make test", Exit: 2},
 	}
-	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Where{}, native("ses_main"))
-	diff := cmp.Diff([]string{"Fix the login", "Keep the cookie"}, prompts) + cmp.Diff(want, memory) + cmp.Diff(want, New().Recall(native("ses_main")))
+	native := harness.Native{ID: "ses_main", Transcript: createDatabase(t)}
+	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Where{}, native)
+	diff := cmp.Diff([]string{"Fix the login", "Keep the cookie"}, prompts) + cmp.Diff(want, memory) + cmp.Diff(want, New().Recall(native))
 	if err != nil || diff != "" {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
 }
 
+func TestReadingStopsAtTheByteLimit(t *testing.T) {
+	native := harness.Native{ID: "ses_main", Transcript: createDatabase(t)}
+	prompts, memory, err := replay(t.Context(), native, 700)
+	if !cmp.Equal(prompts, []string{"Keep the cookie"}) || memory.LastWords != "One test is left." || err != nil {
+		t.Errorf("got %q, %+v, %v", prompts, memory, err)
+	}
+}
+
 func TestResumableLooksForTheSessionItself(t *testing.T) {
-	for n, want := range map[harness.Native]bool{native("ses_main"): true, native("ses_deleted"): false, native(""): false, {ID: "ses_main"}: false} {
-		if got := New().Resumable(n); got != want {
-			t.Errorf("%+v: got %t", n, got)
+	path := createDatabase(t)
+	for native, want := range map[harness.Native]bool{
+		{ID: "ses_main", Transcript: path}:    true,
+		{ID: "ses_deleted", Transcript: path}: false,
+		{Transcript: path}:                    false,
+		{ID: "ses_main"}:                      false,
+	} {
+		if got := New().Resumable(native); got != want {
+			t.Errorf("%+v: got %t", native, got)
 		}
 	}
 }

@@ -1,132 +1,155 @@
-// Package sqlite looks rows up in another program's SQLite database.
+// Package sqlite reads another program's SQLite database without changing it,
+// whether that program is running, has exited or was killed.
 //
-// It reads the file and its write-ahead log directly. It takes no lock and
-// writes nothing, so it cannot disturb the owner; and it spares every hook the
-// start-up of a whole SQL engine. The price is that a read which overlaps the
-// owner's checkpoint may fail, or miss rows.
-//
-// The format is described at https://www.sqlite.org/fileformat2.html.
+// A database in write-ahead mode has up to two more files beside it: the log
+// (-wal), which holds the latest commits, and the log's index (-shm). SQLite
+// creates both even for a read-only connection, and then leaves them behind.
+// [Open] therefore chooses how to connect by which of them already exist.
 package sqlite
 
 import (
+	"context"
+	"database/sql"
+	"errors"
 	"fmt"
-	"iter"
-	"regexp"
-	"slices"
-	"strings"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	_ "modernc.org/sqlite" // Registers the "sqlite" driver.
 )
 
-// Row is the texts and integers of a row, by column. A column that was added
-// after the row was written is absent, as is an INTEGER PRIMARY KEY.
-type Row map[string]Value
+const (
+	logSuffix   = "-wal"
+	indexSuffix = "-shm"
+)
 
-// Value is one field. What is neither text nor an integer is empty.
-type Value struct {
-	Text string
-	Int  int64
+// These are the URI parameters for each state that a database can be in.
+const (
+	// With no log, every commit is in the main file. An immutable connection takes no locks and creates no files.
+	withoutLog = "mode=ro&immutable=1"
+	// With a log and an index, the owner may be running, so the connection takes part in SQLite's locking.
+	// If the owner is not running, readonly_shm makes SQLite rebuild the index in memory instead of in the file.
+	withLogAndIndex = "mode=ro&readonly_shm=1&_pragma=busy_timeout(2000)"
+	// SQLite may create an index beside a private copy.
+	privateCopy = "mode=ro"
+)
+
+// Reader is a read-only transaction, so all its queries see the same commit.
+type Reader struct {
+	*sql.Tx
+	db      *sql.DB
+	copyDir string // holds the private copy of the database, if one was needed
 }
 
-// DB is an open database, as of its last commit.
-type DB struct {
-	*pager
-	schema []object
-}
-
-// object is a table or an index.
-type object struct {
-	kind, table string
-	root        uint32
-	columns     []string
-}
-
-// Open opens the database at path.
-func Open(path string) (*DB, error) {
-	p, err := openPager(path)
-	if err != nil {
+// Open starts to read the database at path. If there is no such file, the error
+// wraps [fs.ErrNotExist]. Damage is reported by the query that runs into it.
+func Open(ctx context.Context, path string) (*Reader, error) {
+	r := &Reader{}
+	if err := r.open(ctx, path); err != nil {
+		r.Close()
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
-	db := &DB{pager: p}
-	const schemaRoot = 1
-	for fields, err := range p.scan(schemaRoot) {
-		if err != nil {
-			db.Close()
-			return nil, fmt.Errorf("read %s: %w", path, err)
-		}
-		if len(fields) == 5 {
-			db.schema = append(db.schema, object{fields[0].Text, fields[2].Text, uint32(fields[3].Int), columns(fields[0].Text, fields[4].Text)})
-		}
-	}
-	return db, nil
+	return r, nil
 }
 
-// Where yields the rows of a table whose column holds text, last first: in the
-// order of an index on that column, if there is one, and else of insertion.
-func (db *DB) Where(table, column, text string) iter.Seq2[Row, error] {
-	return func(yield func(Row, error) bool) {
-		t, ok := db.find(func(o object) bool {
-			return o.kind == "table" && o.table == table && slices.Contains(o.columns, column)
-		})
-		if !ok {
-			yield(nil, fmt.Errorf("the database has no %s.%s", table, column))
-			return
+func (r *Reader) open(ctx context.Context, path string) error {
+	uri, err := r.chooseURI(path)
+	if err != nil {
+		return err
+	}
+	r.db, err = sql.Open("sqlite", uri)
+	if err != nil {
+		return err
+	}
+	r.Tx, err = r.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	return err
+}
+
+// chooseURI returns a URI that reads every commit of the database and changes none of its files.
+func (r *Reader) chooseURI(path string) (string, error) {
+	// SQLite keeps the log beside the real file, not beside a symbolic link to it.
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return "", err
+	}
+	path, err = filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	_, mainErr := regularFileExists(path)
+	hasLog, logErr := regularFileExists(path + logSuffix)
+	hasIndex, indexErr := regularFileExists(path + indexSuffix)
+	if err := errors.Join(mainErr, logErr, indexErr); err != nil {
+		return "", err
+	}
+
+	if !hasLog {
+		return fileURI(path, withoutLog), nil
+	}
+	if hasIndex {
+		return fileURI(path, withLogAndIndex), nil
+	}
+
+	// SQLite cannot read a log without creating its index, so it reads a copy.
+	// This is rare: a restored backup, for example, may lack the index.
+	r.copyDir, err = os.MkdirTemp("", "stepseal-sqlite-")
+	if err != nil {
+		return "", err
+	}
+	copyPath := filepath.Join(r.copyDir, "copy.db")
+	for _, suffix := range []string{"", logSuffix} {
+		if err := copyFile(path+suffix, copyPath+suffix); err != nil {
+			return "", err
 		}
-		records := db.scan(t.root)
-		if index, ok := db.find(func(o object) bool {
-			return o.kind == "index" && o.table == table && slices.Index(o.columns, column) == 0
-		}); ok {
-			records = db.search(t.root, index.root, text)
-		}
-		for fields, err := range records {
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			row := Row{}
-			for i, field := range fields[:min(len(fields), len(t.columns))] {
-				row[t.columns[i]] = field
-			}
-			if row[column].Text == text && !yield(row, nil) {
-				return
-			}
-		}
+	}
+	return fileURI(copyPath, privateCopy), nil
+}
+
+// Close ends the transaction. It reports no error, because nothing was written.
+func (r *Reader) Close() {
+	if r.Tx != nil {
+		_ = r.Rollback()
+	}
+	if r.db != nil {
+		_ = r.db.Close()
+	}
+	if r.copyDir != "" {
+		_ = os.RemoveAll(r.copyDir)
 	}
 }
 
-func (db *DB) find(match func(object) bool) (object, bool) {
-	if i := slices.IndexFunc(db.schema, match); i >= 0 {
-		return db.schema[i], true
-	}
-	return object{}, false
+// fileURI escapes the path, in which SQLite would give "?", "#" and "%" a meaning.
+func fileURI(path, parameters string) string {
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: parameters}).String()
 }
 
-var (
-	token = regexp.MustCompile("--.*|/\\*(?s:.*?)\\*/|'[^']*'|\"[^\"]*\"|`[^`]*`|\\w+|[(),]")
-	// unusual are the words that make an index partial, or order it otherwise.
-	unusual = []string{"WHERE", "DESC", "COLLATE"}
-)
-
-// columns names what a CREATE statement lists, constraints too, since those come
-// last. An index that cannot serve a plain search has none.
-func columns(kind, statement string) []string {
-	var names []string
-	depth := 0
-	fresh := false
-	for _, word := range token.FindAllString(statement, -1) {
-		switch {
-		case strings.HasPrefix(word, "--"), strings.HasPrefix(word, "/*"):
-		case kind == "index" && slices.Contains(unusual, strings.ToUpper(word)):
-			return nil
-		case word == "(":
-			depth++
-			fresh = depth == 1
-		case word == ")":
-			depth--
-		case word == ",":
-			fresh = depth == 1
-		case fresh:
-			names = append(names, strings.Trim(word, "`\"'"))
-			fresh = false
-		}
+// regularFileExists returns an error for any other kind of file, because opening a named pipe would block.
+func regularFileExists(path string) (bool, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return false, nil
+	case err != nil:
+		return false, err
+	case !info.Mode().IsRegular():
+		return false, errors.New("not an SQLite database")
 	}
-	return names
+	return true, nil
+}
+
+func copyFile(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
 }

@@ -1,11 +1,9 @@
--- The tables that the adapter reads, with fewer columns. To rebuild:
---   rm opencode.db; sqlite3 opencode.db < opencode.sql
-PRAGMA page_size = 512;
+-- The tables that the adapter reads, with fewer columns than OpenCode has.
 CREATE TABLE session (id text PRIMARY KEY, parent_id text, directory text, title text, time_updated integer, time_archived integer);
-CREATE TABLE message (id text PRIMARY KEY, session_id text, data text);
+CREATE TABLE message (id text PRIMARY KEY, session_id text, time_created integer, data text);
 CREATE TABLE part (id text PRIMARY KEY, message_id text, session_id text, data text);
 CREATE TABLE todo (session_id text, content text, status text, position integer);
-CREATE INDEX message_session ON message (session_id, id);
+CREATE INDEX message_session ON message (session_id, time_created, id);
 CREATE INDEX part_message ON part (message_id, id);
 CREATE INDEX part_session ON part (session_id);
 
@@ -18,13 +16,13 @@ INSERT INTO session VALUES
 DELETE FROM session WHERE id = 'ses_deleted';
 
 INSERT INTO message VALUES
-  ('m1', 'ses_main', '{"role": "user", "agent": "build", "summary": {"diffs": []}}'),
-  ('m2', 'ses_main', '{"role": "assistant", "agent": "build"}'),
-  ('m3', 'ses_main', '{"role": "user", "agent": "build"}'),
-  ('m4', 'ses_main', '{"role": "assistant", "agent": "build"}'),
-  ('m5', 'ses_main', '{"role": "assistant", "agent": "compaction", "summary": true}'),
-  ('m6', 'ses_main', '{"role": "user", "agent": "build"}'),
-  ('m7', 'ses_child', '{"role": "assistant", "agent": "explore"}');
+  ('m1', 'ses_main', 1, '{"role": "user", "agent": "build", "summary": {"diffs": []}}'),
+  ('m2', 'ses_main', 2, '{"role": "assistant", "agent": "build"}'),
+  ('m3', 'ses_main', 3, '{"role": "user", "agent": "build"}'),
+  ('m4', 'ses_main', 4, '{"role": "assistant", "agent": "build"}'),
+  ('m5', 'ses_main', 5, '{"role": "assistant", "agent": "compaction", "summary": true}'),
+  ('m6', 'ses_main', 6, '{"role": "user", "agent": "build"}'),
+  ('m7', 'ses_child', 7, '{"role": "assistant", "agent": "explore"}');
 
 INSERT INTO part VALUES
   ('p01', 'm1', 'ses_main', '{"type": "text", "text": "Fix the login"}'),
