@@ -1,5 +1,6 @@
-// Package doctor says, for each harness, what has been proven to work here and
-// what has not. It starts no agent: a proof is something that a real session did.
+// Package doctor reports which features of each harness are known to work in this
+// repository. It starts no agent. Instead, real sessions record a proof whenever
+// a feature works.
 package doctor
 
 import (
@@ -12,17 +13,17 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-// Status is how a proof stands.
+// Status says whether a harness has given a proof.
 type Status string
 
-// Unproven is not a failure: it has not been tried.
+// The statuses. Unproven is not a failure; it means that the feature has not been used yet.
 const (
 	Proven   Status = "proven"
 	Unproven Status = "unproven"
 	Failed   Status = "failed"
 )
 
-// Finding is one proof of one harness.
+// Finding is the status of one proof for one harness.
 type Finding struct {
 	Proof  Proof  `json:"proof"`
 	Status Status `json:"status"`
@@ -30,7 +31,7 @@ type Finding struct {
 	Fix    string `json:"fix,omitempty"`
 }
 
-// Report is all the findings on one harness.
+// Report holds all the findings for one harness.
 type Report struct {
 	Harness  string    `json:"harness"`
 	Version  string    `json:"version"`
@@ -38,50 +39,59 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 }
 
-// Examine reports on a harness. command is its resolved command, or missing says why there is none.
-func Examine(ctx context.Context, l *History, info harness.Info, command, env []string, missing error) Report {
-	r := Report{Harness: info.Name, Tested: info.Tested, Findings: []Finding{{Proof: Defined, Status: Proven, Detail: info.Title}}}
-	if missing != nil {
-		e := fault.From(missing)
-		r.Findings = append(r.Findings, Finding{Proof: Installed, Status: Failed, Detail: e.Message, Fix: e.Hint})
+// Examine reports on a harness. command is its resolved command. If the harness
+// is not installed, lookupErr says why no command was found.
+func Examine(ctx context.Context, history *History, info harness.Info, command, env []string, lookupErr error) Report {
+	report := Report{Harness: info.Name, Tested: info.Tested}
+	var installed Finding
+	if lookupErr != nil {
+		cause := fault.From(lookupErr)
+		installed = Finding{Proof: Installed, Status: Failed, Detail: cause.Message, Fix: cause.Hint}
 	} else {
-		r.Findings = append(r.Findings, r.installed(ctx, info, command, env))
+		installed, report.Version = checkInstallation(ctx, info, command, env)
 	}
+	report.Findings = []Finding{{Proof: Defined, Status: Proven, Detail: info.Title}, installed}
+
 	for _, proof := range []Proof{Launched, Delivered, Heard, Called, Sealed, Stopped} {
-		if info.Hooks || proof == Launched || proof == Sealed || proof == Stopped || !l.sighting(info.Name, proof).At.IsZero() {
-			r.Findings = append(r.Findings, finding(info, proof, l.sighting(info.Name, proof)))
+		seen := history.lastSeen(info.Name, proof)
+		needsHooks := proof == Delivered || proof == Heard || proof == Called
+		if needsHooks && !info.Hooks && seen.At.IsZero() {
+			continue // This harness is not expected to give the proof.
 		}
+		report.Findings = append(report.Findings, newFinding(info, proof, seen))
 	}
-	return r
+	return report
 }
 
-func (r *Report) installed(ctx context.Context, info harness.Info, command, env []string) Finding {
-	f := Finding{Proof: Installed, Status: Proven, Detail: command[0]}
+// checkInstallation compares the installed version with the tested one, if the harness has a tested version.
+func checkInstallation(ctx context.Context, info harness.Info, command, env []string) (f Finding, version string) {
+	f = Finding{Proof: Installed, Status: Proven, Detail: command[0]}
 	if info.Tested == "" {
-		return f
+		return f, ""
 	}
-	var err error
-	r.Version, err = Version(ctx, command, env)
+	version, err := Version(ctx, command, env)
 	switch {
 	case err != nil:
-		f.Status, f.Detail = Failed, fmt.Sprintf("%s --version: %v", command[0], err)
+		f.Status = Failed
+		f.Detail = fmt.Sprintf("%s --version: %v", command[0], err)
 		f.Fix = fmt.Sprintf("install it again with `%s`", info.Install)
-	case r.Version == info.Tested:
-		f.Detail += ", version " + r.Version + ", as tested"
+	case version == info.Tested:
+		f.Detail += ", version " + version + ", as tested"
 	default:
-		f.Detail += fmt.Sprintf(", version %s; tested with %s, so what it reports differently shows as unknown", r.Version, info.Tested)
+		f.Detail += fmt.Sprintf(", version %s; tested with %s, so what it reports differently shows as unknown", version, info.Tested)
 	}
-	return f
+	return f, version
 }
 
-func finding(info harness.Info, proof Proof, seen LastSeen) Finding {
-	switch {
-	case seen.At.IsZero():
+func newFinding(info harness.Info, proof Proof, seen LastSeen) Finding {
+	if seen.At.IsZero() {
 		return Finding{Proof: proof, Status: Unproven, Detail: "not seen yet", Fix: howToProve(info, proof)}
-	case seen.Failure != "":
-		return Finding{Proof: proof, Status: Failed, Detail: seen.Failure + ", " + view.Ago(seen.At, time.Now()), Fix: howToMend(info, proof)}
 	}
-	return Finding{Proof: proof, Status: Proven, Detail: view.Ago(seen.At, time.Now())}
+	age := view.Ago(seen.At, time.Now())
+	if seen.Failure != "" {
+		return Finding{Proof: proof, Status: Failed, Detail: seen.Failure + ", " + age, Fix: howToFix(info, proof)}
+	}
+	return Finding{Proof: proof, Status: Proven, Detail: age}
 }
 
 func howToProve(info harness.Info, proof Proof) string {
@@ -95,7 +105,7 @@ func howToProve(info harness.Info, proof Proof) string {
 	}[proof]
 }
 
-func howToMend(info harness.Info, proof Proof) string {
+func howToFix(info harness.Info, proof Proof) string {
 	if proof == Heard {
 		return fmt.Sprintf("check that its settings do not turn hooks or plugins off, or install the tested version, %s", info.Tested)
 	}

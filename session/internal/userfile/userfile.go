@@ -9,9 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/google/renameio/v2"
 )
 
-// Read returns the text of a regular file. One that is missing is no error.
+// Read returns the text of a regular file. A missing file is not an error.
 func Read(path string) (text string, exists bool, err error) {
 	info, err := os.Stat(path)
 	switch {
@@ -26,10 +28,11 @@ func Read(path string) (text string, exists bool, err error) {
 	return string(data), true, err
 }
 
-// Target follows the links in a path, even to a file that does not exist yet.
+// Target follows the symbolic links in a path. Unlike [filepath.EvalSymlinks],
+// it also follows a link to a file that does not exist yet.
 func Target(path string) string {
-	const mostLinks = 40
-	for range mostLinks {
+	const maxLinks = 40 // ends a loop of links
+	for range maxLinks {
 		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
 			path = filepath.Join(dir, filepath.Base(path))
 		}
@@ -45,7 +48,7 @@ func Target(path string) string {
 	return path
 }
 
-// Writable refuses a file that the user has made read-only.
+// Writable returns an error for a file that the user has made read-only.
 func Writable(path string) error {
 	if info, err := os.Stat(path); err == nil && info.Mode()&0o200 == 0 {
 		return fmt.Errorf("%s is read-only", path)
@@ -53,8 +56,8 @@ func Writable(path string) error {
 	return nil
 }
 
-// Write replaces the text of a file all at once. A new file, and any folder
-// made for it, is private.
+// Write replaces the text of a file atomically. It writes through symbolic links
+// and keeps the file's mode. Only the user can read a new file or a new folder.
 func Write(path, text string) error {
 	if err := Writable(path); err != nil {
 		return err
@@ -63,29 +66,18 @@ func Write(path, text string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".stepseal-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	_, err = temp.WriteString(text)
-	if old, statErr := os.Stat(path); statErr == nil {
-		err = errors.Join(err, temp.Chmod(old.Mode().Perm()))
-	}
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), path)
+	// The temporary file stays in the same folder, because the text may hold secrets.
+	return renameio.WriteFile(path, []byte(text), 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }
 
-// Same reports whether two paths lead to one folder.
+// Same reports whether two paths lead to the same existing file or folder.
 func Same(a, b string) bool {
-	x, errX := os.Stat(a)
-	y, errY := os.Stat(b)
-	return errX == nil && errY == nil && os.SameFile(x, y)
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-// Expand puts home in place of the "~" of a path that begins with "~/".
+// Expand replaces a leading "~/" with the home folder.
 func Expand(path, home string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		return filepath.Join(home, rest)
