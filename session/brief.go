@@ -9,6 +9,7 @@ import (
 	"github.com/stepseal/stepseal/handoff"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/doctor"
 )
 
@@ -42,7 +43,7 @@ func (r *Relay) packet(ctx context.Context, budget int) (view.Packet, error) {
 	if c, _ := r.ctl.Live(call); c.ID == r.task {
 		call.Task = r.task
 	}
-	call.Unread = Unread(call.Worktree.Root, r.adapter.Info())
+	call.Unread = catalog.UnreadInstructions(call.Worktree.Root, r.adapter.Info())
 	packet, err := r.ctl.Resume(ctx, call, budget)
 	if err != nil || packet.Withheld {
 		return packet, err

@@ -10,9 +10,10 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/control"
-	"github.com/stepseal/stepseal/handoff/workspace"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/api/pane"
+	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/doctor"
 	"github.com/stepseal/stepseal/session/harness"
@@ -22,7 +23,7 @@ import (
 // Spec is a session to start.
 type Spec struct {
 	ID      string
-	Harness Harness // with its command resolved
+	Harness catalog.Harness // with its command resolved
 	Args    []string
 	Model   string
 	Resume  harness.Native
@@ -96,7 +97,7 @@ func (spec *Spec) environment(bin, packet string) []string {
 	ours := []string{
 		"TERM=xterm-256color",
 		"PWD=" + spec.Dir,
-		"PATH=" + strings.TrimSuffix(bin+":"+config.Getenv(spec.Call.Env, "PATH"), ":"),
+		"PATH=" + strings.TrimSuffix(bin+":"+env.Get(spec.Call.Env, "PATH"), ":"),
 		api.EnvSocket + "=" + spec.Socket,
 		api.EnvSession + "=" + spec.ID,
 		api.EnvPacket + "=" + packet,
@@ -104,9 +105,9 @@ func (spec *Spec) environment(bin, packet string) []string {
 	if info := spec.Harness.Info(); !info.Person {
 		ours = append(ours, api.EnvAgent+"="+info.Name)
 	}
-	theirs := slices.DeleteFunc(workspace.CleanEnv(spec.Call.Env), func(entry string) bool {
+	theirs := slices.DeleteFunc(env.Clean(spec.Call.Env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(outerOnly, name) || config.Getenv(ours, name) != ""
+		return slices.Contains(outerOnly, name) || env.Get(ours, name) != ""
 	})
 	return append(theirs, ours...)
 }

@@ -10,7 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/config"
@@ -31,7 +33,7 @@ type app struct {
 
 // place is the repository that the command is about.
 type place struct {
-	api.Home
+	statedir.Home
 	dir       string
 	config    config.Config
 	configErr error
@@ -49,12 +51,12 @@ func (a *app) locate(ctx context.Context) (*place, error) {
 	if err != nil {
 		return nil, err
 	}
-	home, err := api.Locate(ctx, dir, a.env)
+	home, err := statedir.Locate(ctx, dir, a.env)
 	if err != nil {
 		return nil, err
 	}
 	a.found = &place{Home: home, dir: dir}
-	a.found.config, a.found.configErr = config.Load(a.env, home.Config())
+	a.found.config, a.found.configErr = config.Load(a.env, config.Repository(home))
 	return a.found, nil
 }
 
@@ -82,7 +84,7 @@ func (a *app) client(ctx context.Context) (api.Client, error) {
 			a.progress("warning: " + warning)
 		}
 	}
-	return api.Client{Dial: p.Dial, Dir: p.dir, Env: a.env, Options: a.options, Progress: a.progress}, nil
+	return api.Client{Dial: api.StartingDialer(p.Home), Dir: p.dir, Env: a.env, Options: a.options, Progress: a.progress}, nil
 }
 
 func (p *place) warnings() []string {
@@ -135,4 +137,4 @@ func (a *app) writing(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func (a *app) getenv(name string) string { return config.Getenv(a.env, name) }
+func (a *app) getenv(name string) string { return env.Get(a.env, name) }

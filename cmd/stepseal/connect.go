@@ -10,8 +10,9 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
-	"github.com/stepseal/stepseal/session"
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/connect"
 )
@@ -101,7 +102,7 @@ func (c connection) run(ctx context.Context, name string) error {
 // caller asks a running host too, which knows an agent by its ancestors.
 // Connecting needs no host, and no repository.
 func (c connection) caller(ctx context.Context) contract.Actor {
-	if agent := cmp.Or(c.getenv(api.EnvAgent), session.Marked(c.env)); agent != "" {
+	if agent := cmp.Or(c.getenv(api.EnvAgent), catalog.DetectAgent(c.env)); agent != "" {
 		return contract.Actor{Role: contract.Agent, Name: agent}
 	}
 	if actor, err := c.askWhoCalls(ctx); err == nil {
@@ -111,7 +112,7 @@ func (c connection) caller(ctx context.Context) contract.Actor {
 }
 
 func (c connection) askWhoCalls(ctx context.Context) (actor contract.Actor, err error) {
-	if !api.Used(ctx, cmp.Or(c.workspace, ".")) { // Locating it would give it state.
+	if !statedir.Exists(ctx, cmp.Or(c.workspace, ".")) { // Locating it would give it state.
 		return actor, os.ErrNotExist
 	}
 	p, err := c.locate(ctx)
@@ -129,7 +130,7 @@ func (c connection) setup(ctx context.Context, name string) (connect.Setup, erro
 	if err := c.caller(ctx).MustBePerson(c.verb + " a harness"); err != nil {
 		return connect.Setup{}, err
 	}
-	if known, err := session.NewCatalog(c.env, config.Config{}).Target(name); err == nil {
+	if known, err := catalog.New(c.env, config.Config{}).Target(name); err == nil {
 		name = known
 	}
 	self, err := c.lastingPath()
@@ -143,7 +144,7 @@ func (c connection) lastingPath() (string, error) {
 	if err != nil || c.getenv(api.EnvSession) != "" { // A session's own link ends with it.
 		return self, err
 	}
-	if found, err := session.Custom([]string{"stepseal"}).Resolve(c.env, ""); err == nil {
+	if found, err := catalog.Custom([]string{"stepseal"}).Resolve(c.env, ""); err == nil {
 		a, errA := os.Stat(found[0])
 		b, errB := os.Stat(self)
 		if errA == nil && errB == nil && os.SameFile(a, b) {

@@ -12,9 +12,9 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/shell"
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/api"
-	"github.com/stepseal/stepseal/session/config"
 )
 
 // demoPlan's first step is one that a newcomer can do by typing what it says.
@@ -70,7 +70,7 @@ func (a *app) demoDir(args []string) (string, error) {
 	if len(args) > 0 {
 		return filepath.Abs(args[0])
 	}
-	states, err := config.StateHome(a.env)
+	states, err := statedir.Base(a.env)
 	return filepath.Join(states, "demo"), err
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stepseal/stepseal/session"
+	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/doctor"
 )
 
@@ -22,10 +22,10 @@ func (a *app) doctorCommand() *cobra.Command {
 		}
 		a.warnUntrusted()
 		ledger := doctor.Open(p.StateDir)
-		catalog := session.NewCatalog(a.env, p.config)
-		reports := make([]doctor.Report, len(catalog))
+		known := catalog.New(a.env, p.config)
+		reports := make([]doctor.Report, len(known))
 		var versions sync.WaitGroup
-		for i, entry := range catalog {
+		for i, entry := range known {
 			versions.Go(func() {
 				command, missing := entry.Resolve(a.env, p.dir)
 				reports[i] = doctor.Examine(ctx, ledger, entry.Info(), command, a.env, missing)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/session/api"
 )
 
@@ -27,7 +28,7 @@ func (a *app) relayed(ctx context.Context) (api.Client, error) {
 	if err != nil {
 		return client, err
 	}
-	client.Dial = p.Dial
+	client.Dial = api.StartingDialer(p.Home)
 	client.Dir = p.dir
 	return client, nil
 }
@@ -41,7 +42,7 @@ func (a *app) hookCommand() *cobra.Command {
 		if len(payload) > api.MaxMessage {
 			return api.TooLarge()
 		}
-		if a.options.Harness != "" && !api.Used(ctx, cmp.Or(a.workspace, ".")) {
+		if a.options.Harness != "" && !statedir.Exists(ctx, cmp.Or(a.workspace, ".")) {
 			return nil // A connected harness runs everywhere, and there is no task here.
 		}
 		if err == nil {

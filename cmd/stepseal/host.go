@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/host"
 )
@@ -24,7 +25,7 @@ func (a *app) serveHost(ctx context.Context, _ []string) error {
 	// Catching the signal, unlike ignoring it, is not passed on to sessions.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, syscall.SIGHUP)
 	h, err := a.openHost(ctx)
-	if errors.Is(err, host.ErrRunning) {
+	if errors.Is(err, statedir.ErrLocked) {
 		api.Announce(a.stdout, nil)
 		return nil
 	}
@@ -49,7 +50,7 @@ func (a *app) openHost(ctx context.Context) (*host.Host, error) {
 
 // runningClient reaches the host if there is one, and never starts it.
 func (a *app) runningClient(p *place) (api.Client, error) {
-	socket, err := p.Socket()
+	socket, err := statedir.Socket(p.StateDir)
 	return api.Client{Dial: api.Dialer(socket), Dir: p.dir, Env: a.env}, err
 }
 
@@ -92,7 +93,7 @@ func (a *app) hostStop() *cobra.Command {
 	cmd := verb("stop", "Stop the host, and wait until it has closed the store", func(ctx context.Context, _ []string) error {
 		was, err := askRunning(ctx, a, api.HostStop, params)
 		if err == nil && was.Running {
-			err = host.AwaitStop(ctx, was)
+			err = statedir.AwaitUnlock(ctx, was.StateDir, was.PID)
 		}
 		if err != nil {
 			return err

@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stepseal/stepseal/handoff/fault"
-	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/tui"
 )
 
@@ -49,7 +49,7 @@ func (a *app) openHarness(cmd *cobra.Command, args []string) error {
 		return a.workbench(ctx, nil)
 	}
 	p, inside := a.locateOrNot(ctx)
-	entry, err := session.NewCatalog(a.env, p.config).Find(args[0])
+	entry, err := catalog.New(a.env, p.config).Find(args[0])
 	if err != nil {
 		a.warnUntrusted()
 		return cmp.Or(p.configErr, unknownCommand(cmd, args[0]))
@@ -62,7 +62,7 @@ func (a *app) openHarness(cmd *cobra.Command, args []string) error {
 }
 
 // become replaces this process with the harness.
-func (a *app) become(entry session.Harness, args []string) error {
+func (a *app) become(entry catalog.Harness, args []string) error {
 	dir, err := filepath.Abs(a.workspace)
 	if err != nil {
 		return err
@@ -110,7 +110,7 @@ func (a *app) workbench(ctx context.Context, start *api.StartParams) error {
 		notices = append(notices, untrusted)
 	}
 	exit, err := tui.Run(ctx, tui.Options{
-		Client: api.Client{Dial: p.Dial, Dir: p.dir, Env: a.env},
+		Client: api.Client{Dial: api.StartingDialer(p.Home), Dir: p.dir, Env: a.env},
 		Leader: p.config.Leader, Start: start, Notice: strings.Join(notices, "; "),
 	})
 	if err != nil {

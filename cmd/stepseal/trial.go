@@ -201,7 +201,7 @@ func (a *app) trialPolicy() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		rev, err := report.Revise(here.Config())
+		rev, err := report.Revise(config.Repository(here.Home))
 		if err != nil {
 			return err
 		}

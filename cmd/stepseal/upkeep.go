@@ -12,9 +12,9 @@ import (
 	"github.com/stepseal/stepseal/handoff/shell"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
-	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
-	"github.com/stepseal/stepseal/session/host"
+	"github.com/stepseal/stepseal/session/backup"
+	"github.com/stepseal/stepseal/session/catalog"
 )
 
 func (a *app) fsckCommand() *cobra.Command {
@@ -165,16 +165,16 @@ func (p *page) traces(heading string, traces view.Traces) {
 }
 
 // offline refuses a caller that is marked as an agent. A running host also looks at its ancestors.
-func (a *app) offline(ctx context.Context, action string) (host.Offline, error) {
+func (a *app) offline(ctx context.Context, action string) (backup.Offline, error) {
 	if err := cmp.Or(api.OutsideRound(a.env), a.mustBePerson(action)); err != nil {
-		return host.Offline{}, err
+		return backup.Offline{}, err
 	}
 	w, err := workspace.Find(ctx, a.workspace)
-	return host.Offline{Worktree: w, Env: a.env}, err
+	return backup.Offline{Worktree: w, Env: a.env}, err
 }
 
 func (a *app) mustBePerson(action string) error {
-	if agent := cmp.Or(a.getenv(api.EnvAgent), session.Marked(a.env)); agent != "" {
+	if agent := cmp.Or(a.getenv(api.EnvAgent), catalog.DetectAgent(a.env)); agent != "" {
 		return contract.Actor{Role: contract.Agent, Name: agent}.MustBePerson(action)
 	}
 	return nil

@@ -15,8 +15,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/proc"
-	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
 // DefaultTimeout limits a check whose [Spec] sets no limit.
@@ -125,7 +125,7 @@ func command(ctx context.Context, spec Spec) *exec.Cmd {
 	cmd.Args[0] = "sh"
 	cmd.Dir = spec.Dir
 	cmd.Env = spec.Env
-	cmd.Env = workspace.CleanEnv(cmd.Environ())
+	cmd.Env = env.Clean(cmd.Environ())
 	if cmd.Env == nil {
 		cmd.Env = []string{} // To exec, nil means everything.
 	}

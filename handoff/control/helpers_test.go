@@ -13,6 +13,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/store" //nolint:depguard // Only these tests look up: a stand-in would not show what the real store does.
@@ -92,7 +93,7 @@ func (w *world) sh(script string) string {
 	w.t.Helper()
 	cmd := exec.Command("sh", "-ec", script)
 	cmd.Dir = w.person.Worktree.Root
-	cmd.Env = workspace.CleanEnv(os.Environ())
+	cmd.Env = env.Clean(os.Environ())
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		w.t.Fatalf("%s: %v\n%s", script, err, out)

@@ -15,6 +15,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/proc"
 )
@@ -27,24 +28,6 @@ const (
 	// pipeWait bounds the wait for a daemon that a filter left holding git's output.
 	pipeWait = 10 * time.Second
 )
-
-// localVariables tie git to one repository, whatever directory it runs in.
-// They are the names that `git rev-parse --local-env-vars` prints.
-var localVariables = []string{
-	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_CONFIG_COUNT",
-	"GIT_CONFIG_PARAMETERS", "GIT_DIR", "GIT_GRAFT_FILE", "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE",
-	"GIT_INTERNAL_SUPER_PREFIX", "GIT_NO_REPLACE_OBJECTS", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
-	"GIT_REPLACE_REF_BASE", "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
-}
-
-// CleanEnv returns a copy of env without what git exports to its hooks: the
-// repository-local variables, and the author of the commit being made.
-func CleanEnv(env []string) []string {
-	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(localVariables, name) || strings.HasPrefix(name, "GIT_AUTHOR_")
-	})
-}
 
 // settings override the user's config in every call.
 var settings = []string{
@@ -114,7 +97,7 @@ func (g git) call(ctx context.Context, args ...string) (stdout, stderr string, e
 	var out, messages strings.Builder
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(settings, args)...)
 	cmd.Dir = g.dir
-	cmd.Env = slices.Concat(CleanEnv(os.Environ()), variables, g.env)
+	cmd.Env = slices.Concat(env.Clean(os.Environ()), variables, g.env)
 	cmd.Stdin = g.source
 	cmd.Stdout = cmp.Or[io.Writer](g.sink, &out)
 	cmd.Stderr = &messages

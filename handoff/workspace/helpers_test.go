@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
@@ -46,7 +47,7 @@ func sh(t testing.TB, dir, script string) string {
 	t.Helper()
 	cmd := exec.Command("sh", "-ec", prelude+script)
 	cmd.Dir = dir
-	cmd.Env = append(CleanEnv(os.Environ()), userEnv...)
+	cmd.Env = append(env.Clean(os.Environ()), userEnv...)
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/redact"
 )
@@ -34,7 +35,7 @@ type Remote struct {
 // Remote reads the refs of a remote, given by name, URL or path. With none it
 // takes the branch's, else origin, else the only one. env is the user's, which
 // may name an ssh agent or a proxy.
-func (w *Worktree) Remote(ctx context.Context, target string, env []string) (*Remote, error) {
+func (w *Worktree) Remote(ctx context.Context, target string, environ []string) (*Remote, error) {
 	if target == "" {
 		var err error
 		target, err = w.defaultRemote(ctx)
@@ -45,7 +46,7 @@ func (w *Worktree) Remote(ctx context.Context, target string, env []string) (*Re
 	if strings.HasPrefix(target, "-") {
 		return nil, fault.New(fault.Usage, "%q is not a remote", target).Try("`git remote` lists them")
 	}
-	r := &Remote{Name: redact.Line(target), w: w, target: target, git: w.git().with(slices.Concat(CleanEnv(env), variables, unprompted)...)}
+	r := &Remote{Name: redact.Line(target), w: w, target: target, git: w.git().with(slices.Concat(env.Clean(environ), variables, unprompted)...)}
 	if scheme, rest, ok := strings.Cut(r.Name, "://"); ok {
 		r.Name = scheme + "://" + rest[strings.LastIndex(rest, "@")+1:]
 	}

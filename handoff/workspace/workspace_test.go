@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stepseal/stepseal/handoff/fault"
@@ -78,16 +77,6 @@ func TestInitNeedsNoIdentityAndRunsNoHooks(t *testing.T) {
 
 	must(t, Init(t.Context(), filepath.Join(home, "demo"), "--First"))
 	equal(t, "history and status", sh(t, home, "cd demo; git log --format=%s; git ls-files; git status --porcelain"), "--First\na")
-}
-
-func TestCleanEnvDropsAllThatGitCallsLocal(t *testing.T) {
-	keep := []string{"PATH=/bin", "GIT_SSH_COMMAND=ssh", "NOTE=GIT_DIR=x"}
-	env := append([]string{"GIT_AUTHOR_DATE=now"}, keep...)
-	for name := range strings.FieldsSeq(newRepo(t, "").sh("git rev-parse --local-env-vars")) {
-		env = append(env, name+"=x")
-	}
-	equal(t, "cleaned", CleanEnv(env), keep)
-	equal(t, "the caller's slice", env[0], "GIT_AUTHOR_DATE=now")
 }
 
 func TestScratchKeepsObjectsOutOfTheRepository(t *testing.T) {

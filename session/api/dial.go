@@ -2,21 +2,18 @@ package api
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"syscall"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/statedir"
 )
 
 // startTimeout allows for a host that is recovering, or one that is stopping.
@@ -27,10 +24,14 @@ func Dialer(socket string) func(context.Context) (net.Conn, error) {
 	return func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", socket) }
 }
 
-// Dial connects to the host, and starts it if it is not running. When several
+// StartingDialer connects to the host, and starts it if it is not running. When several
 // clients race, each starts one, and all but one of those find the lock taken.
-func (h Home) Dial(ctx context.Context) (net.Conn, error) {
-	socket, err := h.Socket()
+func StartingDialer(h statedir.Home) func(context.Context) (net.Conn, error) {
+	return func(ctx context.Context) (net.Conn, error) { return dialOrStart(ctx, h) }
+}
+
+func dialOrStart(ctx context.Context, h statedir.Home) (net.Conn, error) {
+	socket, err := statedir.Socket(h.StateDir)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +49,7 @@ func (h Home) Dial(ctx context.Context) (net.Conn, error) {
 			return nil, fault.New(fault.Failed, "the host's socket is out of reach: %v", err).
 				Try("check that %s is yours and writable; inside an agent's sandbox, use the stepseal MCP tools", h.StateDir)
 		}
-		if err := h.start(ctx); err != nil {
+		if err := start(ctx, h); err != nil {
 			return nil, err
 		}
 		conn, err := dial(ctx)
@@ -56,20 +57,18 @@ func (h Home) Dial(ctx context.Context) (net.Conn, error) {
 			return conn, nil
 		}
 		if time.Now().After(deadline) {
-			return nil, fault.New(fault.Failed, "cannot reach the host: %v", err).Try("see %s", h.logPath())
+			return nil, fault.New(fault.Failed, "cannot reach the host: %v", err).Try("see %s", statedir.HostLog(h.StateDir))
 		}
 	}
 }
 
-func (h Home) logPath() string { return filepath.Join(h.StateDir, "host.log") }
-
 // start runs a host and waits until it listens, or says why it cannot.
-func (h Home) start(ctx context.Context) error {
+func start(ctx context.Context, h statedir.Home) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	log, err := os.OpenFile(h.logPath(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	log, err := os.OpenFile(statedir.HostLog(h.StateDir), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return fault.New(fault.Failed, "cannot start the host: %v", err).
 			Try("check that %s can be written; inside an agent's sandbox, use the stepseal MCP tools", h.StateDir)
@@ -99,7 +98,7 @@ func (h Home) start(ctx context.Context) error {
 			return ctx.Err()
 		}
 		return fault.New(fault.Failed, "the host died as it started").
-			Try("see %s; if the store is damaged, `stepseal recover FILE` goes back to a backup", h.logPath())
+			Try("see %s; if the store is damaged, `stepseal recover FILE` goes back to a backup", statedir.HostLog(h.StateDir))
 	}
 	if res.Error != nil {
 		return res.Error
@@ -115,28 +114,4 @@ func Announce(w io.Writer, err error) {
 		res.Error = fault.From(err)
 	}
 	_ = json.NewEncoder(w).Encode(res) // The client may have left.
-}
-
-// maxSocketPath is under the limit of both Linux and macOS.
-const maxSocketPath = 100
-
-// Socket is the path of the host's socket: in the state folder, or, if that
-// path is too long for a socket, in a private folder under /tmp.
-func (h Home) Socket() (string, error) {
-	if path := filepath.Join(h.StateDir, "host.sock"); len(path) <= maxSocketPath {
-		return path, nil
-	}
-	dir := fmt.Sprintf("/tmp/stepseal-%d", os.Getuid())
-	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return "", err
-	}
-	info, err := os.Lstat(dir)
-	if err != nil {
-		return "", err
-	}
-	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != os.Getuid() || info.Mode() != fs.ModeDir|0o700 {
-		return "", fault.New(fault.Failed, "%s is not a private folder of yours", dir).Try("remove it, or set XDG_STATE_HOME to a shorter path")
-	}
-	sum := sha256.Sum256([]byte(h.StateDir))
-	return filepath.Join(dir, hex.EncodeToString(sum[:12])+".sock"), nil
 }

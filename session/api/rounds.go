@@ -2,10 +2,10 @@ package api
 
 import (
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/handoff/view"
-	"github.com/stepseal/stepseal/session/config"
 )
 
 // EnvRole is set for every program of an unattended round, to its part in it.
@@ -13,8 +13,8 @@ const EnvRole = "STEPSEAL_ROLE"
 
 // OutsideRound refuses a program of a round, which may not even propose. This
 // catches mistakes where there is no sandbox to keep it from the socket.
-func OutsideRound(env []string) error {
-	if config.Getenv(env, EnvRole) == "" {
+func OutsideRound(environ []string) error {
+	if env.Get(environ, EnvRole) == "" {
 		return nil
 	}
 	return fault.New(fault.Forbidden, "stepseal cannot be used from inside a round").Try("do the work and end your turn; stepseal then runs the checks")

@@ -21,6 +21,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/store"
@@ -31,9 +32,6 @@ const (
 	packFile     = "objects.pack"
 	dumpFile     = "records.jsonl"
 )
-
-// Replaced is the folder, in a state folder, of the states that it has replaced.
-const Replaced = "replaced"
 
 // Manifest says what a backup holds besides records and files.
 type Manifest struct {
@@ -47,8 +45,7 @@ func (m *Manifest) commits() []string { return slices.Sorted(maps.Values(m.Refs)
 // lasting reports whether a name in a state folder belongs in a backup. The rest
 // is about this machine, or about processes that will have ended.
 func lasting(name string) bool {
-	passing := []string{store.DataDir, Replaced, "repository", "run", "copies", "work", "worktrees"}
-	return !slices.Contains(passing, name) && !strings.HasPrefix(name, "host.") && !strings.HasPrefix(name, ".")
+	return name != store.DataDir && !statedir.IsLocal(name)
 }
 
 // Source is a state that is in use.
@@ -131,6 +128,9 @@ func describe(ctx context.Context, w *workspace.Worktree, refs map[string]string
 // Freeze makes a state folder that is going out of use into one that [Read]
 // takes. It does not open the store, which may be damaged.
 func Freeze(ctx context.Context, w *workspace.Worktree, refs map[string]string, stateDir string) error {
+	if err := os.MkdirAll(stateDir, 0o700); err != nil {
+		return err
+	}
 	if err := os.RemoveAll(filepath.Join(stateDir, packFile)); err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/stepseal/stepseal/assets"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/handoff/textfile"
@@ -72,12 +73,12 @@ type Harness struct {
 // Load reads the settings of a user with this environment. repo is the zero
 // value outside a repository. With an error it still returns the defaults and
 // whatever came before the bad file.
-func Load(env []string, repo Repository) (Config, error) {
+func Load(environ []string, repo Repository) (Config, error) {
 	var c Config
 	if err := c.overlay("the built-in configuration", []byte(assets.Config)); err != nil {
 		return c, err
 	}
-	if dir := xdg(env, "XDG_CONFIG_HOME", ".config"); dir != "" {
+	if dir := env.XDGDir(environ, "XDG_CONFIG_HOME", ".config"); dir != "" {
 		path := filepath.Join(dir, "stepseal", "config.toml")
 		content, err := read(path)
 		if err = errors.Join(err, c.overlay(path, content)); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stepseal/stepseal/assets"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/textfile"
 )
 
@@ -24,7 +25,7 @@ type Repository struct {
 func (r Repository) Path() string { return filepath.Join(r.Root, ".stepseal", "config.toml") }
 
 func (r Repository) record(content []byte) string {
-	return filepath.Join(r.StateDir, "trusted", fmt.Sprintf("%x", sha256.Sum256(content)))
+	return filepath.Join(statedir.TrustedConfigs(r.StateDir), fmt.Sprintf("%x", sha256.Sum256(content)))
 }
 
 func (r Repository) trusts(content []byte) bool {

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
-	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/claudecode"
 	"github.com/stepseal/stepseal/session/harness/codex"
@@ -28,13 +28,13 @@ type zedServer struct {
 
 // files are the user's own, so that one connection serves every repository.
 func (s Setup) files() ([]file, error) {
-	home := config.Getenv(s.Env, "HOME")
+	home := env.Get(s.Env, "HOME")
 	if !filepath.IsAbs(home) {
 		return nil, fault.New(fault.Usage, "there is no home folder to find the settings in").Try("set HOME to an absolute path")
 	}
 	// in is a path in the folder that a variable names, or else in one under the home.
 	in := func(variable, fallback, name string) string {
-		folder := cmp.Or(config.Getenv(s.Env, variable), filepath.Join(home, fallback))
+		folder := cmp.Or(env.Get(s.Env, variable), filepath.Join(home, fallback))
 		path, _ := filepath.Abs(filepath.Join(userfile.Expand(folder, home), name)) // Opening it reports a lost working directory.
 		return path
 	}
@@ -48,7 +48,7 @@ func (s Setup) files() ([]file, error) {
 	case "codex":
 		path := in("CODEX_HOME", ".codex", "config.toml")
 		known := path
-		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil && config.Getenv(s.Env, "CODEX_HOME") != "" {
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil && env.Get(s.Env, "CODEX_HOME") != "" {
 			known = filepath.Join(dir, filepath.Base(path)) // Codex resolves the variable, though not its default.
 		}
 		return []file{{path, tables(func(text string) ([]string, error) { return codex.Connection(s.Self, known, text) })}}, nil

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
@@ -33,7 +33,7 @@ type receipt struct {
 type receipts string
 
 func openReceipts(env []string) (receipts, error) {
-	state, err := config.StateHome(env)
+	state, err := statedir.Base(env)
 	return receipts(filepath.Join(state, "connect")), err
 }
 

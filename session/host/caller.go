@@ -8,11 +8,13 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/proc"
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/config"
 )
 
@@ -74,21 +76,21 @@ func (h *Host) repository(r *request) config.Repository {
 
 // identify tells a person from an agent. It guards against mistakes: a process
 // of the same user that sets out to pass for a person can.
-func (h *Host) identify(r *request, env []string) (contract.Actor, *session.Session) {
+func (h *Host) identify(r *request, environ []string) (contract.Actor, *session.Session) {
 	h.launching.RLock()
 	defer h.launching.RUnlock()
 	origin, ours, traced := h.ancestry(r.pid)
-	if origin == nil && config.Getenv(env, api.EnvSocket) == h.socket {
-		origin = h.session(config.Getenv(env, api.EnvSession)) // A daemon has lost its ancestors.
+	if origin == nil && env.Get(environ, api.EnvSocket) == h.socket {
+		origin = h.session(env.Get(environ, api.EnvSession)) // A daemon has lost its ancestors.
 	}
 	if origin != nil && !origin.Info().Person {
 		return contract.Actor{Role: contract.Agent, Name: origin.Info().Name}, origin
 	}
-	marked := cmp.Or(r.Harness, config.Getenv(env, api.EnvAgent), session.Marked(env))
+	marked := cmp.Or(r.Harness, env.Get(environ, api.EnvAgent), catalog.DetectAgent(environ))
 	if marked != "" || r.Relayed || !traced || ours && origin == nil {
 		return contract.Actor{Role: contract.Agent, Name: shortName(marked)}, nil
 	}
-	return contract.Actor{Role: contract.Person, Name: shortName(cmp.Or(config.Getenv(env, "USER"), config.Getenv(env, "LOGNAME")))}, origin
+	return contract.Actor{Role: contract.Person, Name: shortName(cmp.Or(env.Get(environ, "USER"), env.Get(environ, "LOGNAME")))}, origin
 }
 
 // shortName makes a name that a caller supplied safe to store and show.
@@ -128,7 +130,7 @@ func (h *Host) ancestry(pid int) (origin *session.Session, ours, traced bool) {
 	return nil, false, traced
 }
 
-func (r *request) catalog() session.Catalog { return session.NewCatalog(r.call.Env, r.config) }
+func (r *request) catalog() catalog.Catalog { return catalog.New(r.call.Env, r.config) }
 
 // label names the harness that work came from, which may be one we do not know.
 func (r *request) label(harness string) string {

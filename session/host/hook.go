@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
-	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/plain"
 )
@@ -22,7 +22,7 @@ func (h *Host) hook(ctx context.Context, r *request, p api.HookParams) (string, 
 		}
 		return string(reply), err
 	}
-	if config.Getenv(r.call.Env, api.EnvAgent) != "" {
+	if env.Get(r.call.Env, api.EnvAgent) != "" {
 		return "", nil // It is from a session that has ended, or from a check.
 	}
 	if _, live := h.ctl.Live(r.call); !live && r.Harness != "" {

@@ -15,12 +15,11 @@ import (
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/workspace"
-	"github.com/stepseal/stepseal/session"
-	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/doctor"
-	"github.com/stepseal/stepseal/session/round"
 	"github.com/stepseal/stepseal/store"
 )
 
@@ -29,7 +28,7 @@ const DefaultIdle = 10 * time.Minute
 
 // Options describe a host.
 type Options struct {
-	Home    api.Home
+	Home    statedir.Home
 	Self    string // the stepseal binary, for sessions to call
 	Version string
 	Idle    time.Duration
@@ -40,7 +39,7 @@ type Host struct {
 	Options
 	user     int // the only one who is served
 	socket   string
-	lock     *os.File
+	lock     *statedir.Lock
 	store    *store.Store
 	ctl      *control.Controller
 	ledger   *doctor.History
@@ -63,9 +62,6 @@ type Host struct {
 	lastUse  time.Time
 }
 
-// ErrRunning says that another host has the repository.
-var ErrRunning = errors.New("a host is already running")
-
 // Open takes the repository's lock, opens its store, finishes what a crash
 // left, and listens. The host runs until ctx ends; see [Host.Serve].
 func Open(ctx context.Context, opts Options) (_ *Host, err error) {
@@ -77,18 +73,18 @@ func Open(ctx context.Context, opts Options) (_ *Host, err error) {
 			h.release()
 		}
 	}()
-	h.socket, err = opts.Home.Socket()
+	h.socket, err = statedir.Socket(opts.Home.StateDir)
 	if err != nil {
 		return nil, err
 	}
 	if err := store.CheckFormat(opts.Home.StateDir); err != nil {
 		return nil, err
 	}
-	h.lock, err = takeLock(opts.Home.StateDir)
+	h.lock, err = statedir.TryLock(opts.Home.StateDir)
 	if err != nil {
 		return nil, err
 	}
-	crashed, err := markInUse(h.lock)
+	crashed, err := h.lock.MarkInUse()
 	if err != nil {
 		return nil, err
 	}
@@ -122,14 +118,14 @@ func (h *Host) recoverFromCrash(ctx context.Context) error {
 		return err
 	}
 	env := os.Environ()
-	cfg, _ := config.Load(env, h.Home.Config()) // Clients report a bad file.
+	cfg, _ := config.Load(env, config.Repository(h.Home)) // Clients report a bad file.
 	call := &control.Call{Worktree: w, Env: env, TrackHandoff: cfg.TrackHandoff}
-	return errors.Join(session.Salvage(runDirs(h.Home.StateDir)), workspace.RemoveAll(round.Copies(h.Home.StateDir)), h.ctl.Recover(ctx, call))
+	return errors.Join(catalog.CleanRunDirs(statedir.RunDirs(h.Home.StateDir)), workspace.RemoveAll(statedir.RoundCopies(h.Home.StateDir)), h.ctl.Recover(ctx, call))
 }
 
-func runDirs(stateDir string) string { return filepath.Join(stateDir, "run") }
-
-func (h *Host) runDir(session string) string { return filepath.Join(runDirs(h.Home.StateDir), session) }
+func (h *Host) runDir(session string) string {
+	return filepath.Join(statedir.RunDirs(h.Home.StateDir), session)
+}
 
 // Serve answers clients until the host is stopped, its context ends or it has
 // been idle. It then ends the sessions and checks, and closes the store.
@@ -158,7 +154,7 @@ func (h *Host) Serve() error {
 	if err := h.store.Close(); err != nil {
 		return err // Badger may still have its own lock, so ours goes with the process too.
 	}
-	return errors.Join(h.lock.Truncate(0), h.lock.Close())
+	return errors.Join(h.lock.MarkClean(), h.lock.Close())
 }
 
 // reachable reports whether the socket's name still leads to this host.

@@ -11,6 +11,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/catalog"
 )
 
 // vetLaunch checks all that can be known to fail before any session is touched.
@@ -35,7 +36,7 @@ func (h *Host) vetLaunch(r *request, p api.StartParams) (session.Spec, error) {
 }
 
 // spec is a session of a harness for the caller, with an id of its own.
-func (h *Host) spec(r *request, entry session.Harness) session.Spec {
+func (h *Host) spec(r *request, entry catalog.Harness) session.Spec {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.sessions++
@@ -60,7 +61,7 @@ func (h *Host) revive(ctx context.Context, r *request) {
 	}
 	entry, err := r.catalog().Find(trace.Harness)
 	if err != nil {
-		entry = session.Custom([]string{trace.Harness})
+		entry = catalog.Custom([]string{trace.Harness})
 	}
 	spec := h.spec(r, entry)
 	spec.Model = trace.Model
@@ -73,19 +74,19 @@ func (h *Host) revive(ctx context.Context, r *request) {
 }
 
 // choose takes the first harness that is installed if none is named.
-func (r *request) choose(p api.StartParams) (session.Harness, error) {
-	catalog := r.catalog()
+func (r *request) choose(p api.StartParams) (catalog.Harness, error) {
+	all := r.catalog()
 	switch {
 	case len(p.Command) > 0:
-		return session.Custom(p.Command), nil
+		return catalog.Custom(p.Command), nil
 	case p.Harness != "":
-		return catalog.Find(p.Harness)
+		return all.Find(p.Harness)
 	}
-	i := slices.IndexFunc(catalog, func(entry session.Harness) bool {
+	i := slices.IndexFunc(all, func(entry catalog.Harness) bool {
 		_, err := entry.Resolve(r.call.Env, r.dir)
 		return err == nil
 	})
-	return catalog[max(i, 0)], nil
+	return all[max(i, 0)], nil
 }
 
 // launch ends the worktree's session and starts another. The old one is wholly

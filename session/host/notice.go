@@ -9,6 +9,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/config"
 )
 
@@ -93,7 +94,7 @@ func (b *bench) available(r *request, s *session.Session, names []string) string
 	return ""
 }
 
-func (r *request) installed(name string) (session.Harness, error) {
+func (r *request) installed(name string) (catalog.Harness, error) {
 	entry, err := r.catalog().Find(name)
 	if err == nil {
 		entry.Command, err = entry.Resolve(r.call.Env, r.dir)

@@ -12,8 +12,8 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/view"
-	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/catalog"
 )
 
 const notifyTimeout = 10 * time.Second
@@ -100,7 +100,7 @@ func waits(board api.Board) map[string]string {
 // notify passes the message as an argument, never through a shell. Its prefix
 // keeps it from being read as an option.
 func notify(ctx context.Context, command, env []string, dir, message string) {
-	argv, err := session.Custom(command).Resolve(env, dir)
+	argv, err := catalog.Custom(command).Resolve(env, dir)
 	if err == nil {
 		for i := 1; i < len(argv); i++ {
 			argv[i] = strings.ReplaceAll(argv[i], "{message}", message)

@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"os"
 	"slices"
 	"time"
 
@@ -68,6 +69,11 @@ func (h *Host) stopWhenIdle() {
 			h.stop()
 		}
 	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // using counts a client in, until the function is called.

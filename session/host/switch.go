@@ -13,6 +13,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/harness"
 )
 
@@ -43,7 +44,7 @@ func (h *Host) switchSession(ctx context.Context, r *request, p api.SwitchParams
 func (h *Host) handOver(ctx context.Context, r *request, spec session.Spec, p api.SwitchParams, from harness.Info) (switched api.Switched, err error) {
 	call := r.call.Unconditional()
 	target := spec.Harness.Info().Name
-	call.Unread = session.Unread(call.Worktree.Root, spec.Harness.Info())
+	call.Unread = catalog.UnreadInstructions(call.Worktree.Root, spec.Harness.Info())
 	if from.Name != target {
 		spec.Previous = from.Name
 	}
@@ -97,7 +98,7 @@ func (h *Host) preview(ctx context.Context, r *request, target string) (view.Pac
 	if err = cmp.Or(err, r.bench.recall(ctx)); err != nil {
 		return view.Packet{}, err
 	}
-	r.call.Unread = session.Unread(r.call.Worktree.Root, entry.Info())
+	r.call.Unread = catalog.UnreadInstructions(r.call.Worktree.Root, entry.Info())
 	return h.ctl.Resume(ctx, r.call, 0)
 }
 
@@ -120,7 +121,7 @@ func (h *Host) settleWork(ctx context.Context, call *control.Call, work string) 
 }
 
 // resumable returns a harness's earlier conversation on this task, if it still exists.
-func (r *request) resumable(entry session.Harness) harness.Native {
+func (r *request) resumable(entry catalog.Harness) harness.Native {
 	kept := r.bench.ctl.Native(r.call, entry.Info().Name)
 	if native := (harness.Native{ID: kept.ID, Transcript: kept.Transcript}); native.ID != "" && entry.Resumable(native) {
 		return native

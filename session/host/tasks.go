@@ -9,8 +9,8 @@ import (
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/view"
-	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/catalog"
 )
 
 func (h *Host) taskMethods(m map[string]handler) {
@@ -110,7 +110,7 @@ func (h *Host) handoff(ctx context.Context, r *request, p api.HandoffParams) (vi
 		return view.Handoff{}, err
 	}
 	if entry, err := r.catalog().Find(target); err == nil {
-		r.call.Unread = session.Unread(r.call.Worktree.Root, entry.Info())
+		r.call.Unread = catalog.UnreadInstructions(r.call.Worktree.Root, entry.Info())
 	}
 	return h.ctl.Handoff(ctx, r.call, target, r.label(p.Source))
 }

@@ -9,15 +9,15 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/sandbox"
 	"github.com/stepseal/stepseal/handoff/view"
-	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
 // confine chooses the sandbox, and says what it enforces.
 func (r *Run) confine(ctx context.Context, scope contract.Scope) (err error) {
-	r.box, err = sandbox.Choose(ctx, sandbox.Mode(r.ask.Sandbox), r.Self, config.Getenv(r.Call.Env, "PATH"))
+	r.box, err = sandbox.Choose(ctx, sandbox.Mode(r.ask.Sandbox), r.Self, env.Get(r.Call.Env, "PATH"))
 	if err != nil {
 		return err
 	}
@@ -52,9 +52,9 @@ func (r *Run) confine(ctx context.Context, scope contract.Scope) (err error) {
 
 // caches are where build tools write, and what the user adds to that.
 func (r *Run) caches() []string {
-	home := config.Getenv(r.Call.Env, "HOME")
-	paths := []string{cmp.Or(config.Getenv(r.Call.Env, "XDG_CACHE_HOME"), filepath.Join(home, ".cache")) + "/"}
-	if dir := config.Getenv(r.Call.Env, "GOCACHE"); dir != "" {
+	home := env.Get(r.Call.Env, "HOME")
+	paths := []string{cmp.Or(env.Get(r.Call.Env, "XDG_CACHE_HOME"), filepath.Join(home, ".cache")) + "/"}
+	if dir := env.Get(r.Call.Env, "GOCACHE"); dir != "" {
 		paths = append(paths, dir+"/")
 	}
 	for _, path := range r.Config.Run.Writable {

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/stepseal/stepseal/handoff/workspace"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/session/api"
 )
 
@@ -26,7 +26,7 @@ var usualVariables = []string{
 // environment is all that a program in a place is given. own names its credentials.
 func (p *pass) environment(at *place, role string, own []string) []string {
 	names := slices.Concat(usualVariables, p.Config.Run.Env, p.Scope().Secrets, own)
-	env := slices.DeleteFunc(workspace.CleanEnv(p.Call.Env), func(entry string) bool {
+	environ := slices.DeleteFunc(env.Clean(p.Call.Env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return name == api.EnvSocket || !slices.ContainsFunc(names, func(pattern string) bool {
 			matched, _ := path.Match(pattern, name) // A malformed pattern names nothing.
@@ -34,6 +34,6 @@ func (p *pass) environment(at *place, role string, own []string) []string {
 		})
 	})
 	port := strconv.Itoa(at.port)
-	return append(env, "PWD="+at.Dir, "TMPDIR="+at.temp(), "PORT="+port, "STEPSEAL_PORT="+port,
+	return append(environ, "PWD="+at.Dir, "TMPDIR="+at.temp(), "PORT="+port, "STEPSEAL_PORT="+port,
 		"STEPSEAL_STEP="+p.Ticket.Round.Step.String(), api.EnvRole+"="+role, api.EnvAgent+"="+role)
 }

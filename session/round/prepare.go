@@ -8,11 +8,11 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/api"
-	"github.com/stepseal/stepseal/session/config"
 )
 
 // prepare finds what would make every round fail, while the user is still there.
@@ -60,7 +60,7 @@ func (r *Run) runnable(c *contract.Contract, drift *view.Drift) error {
 			Try("seal it first with `stepseal step verify`, or agree with --yes")
 	}
 	for _, name := range c.Scope.Secrets {
-		if config.Getenv(r.Call.Env, name) == "" {
+		if env.Get(r.Call.Env, name) == "" {
 			return fault.New(fault.Failed, "the task names the secret %s, which is not set", name).Try("export it, and run again")
 		}
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/handoff/sandbox"
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/api"
@@ -50,9 +51,6 @@ type Setting struct {
 	// Withheld is what no program may read, and Shown the exceptions inside it.
 	Withheld, Shown []string
 }
-
-// Copies is the folder, in a state folder, that holds the copies of every run.
-func Copies(stateDir string) string { return filepath.Join(stateDir, "work") }
 
 // Run is one series of rounds in one worktree.
 type Run struct {
@@ -91,7 +89,7 @@ func New(s Setting, ask api.RunParams) (*Run, error) {
 	}
 	r := &Run{
 		Setting: s, ask: withDefaults(ask, s.Config), owner: s.Call.Actor, preparing: s.Call.Progress,
-		dir:       filepath.Join(Copies(s.StateDir), s.Call.Worktree.ID),
+		dir:       filepath.Join(statedir.RoundCopies(s.StateDir), s.Call.Worktree.ID),
 		promoting: make(chan struct{}, 1), done: make(chan struct{}), changed: make(chan struct{}), stop: func(error) {},
 		workers: map[contract.Route]*worker{}, out: map[contract.Route]string{}, limited: map[contract.Route]time.Time{},
 		copies: map[string]*place{}, running: map[*harnessJob]float64{}, allowed: map[*pass]float64{},

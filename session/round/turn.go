@@ -11,12 +11,13 @@ import (
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/handoff/workspace"
-	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/harness"
 )
@@ -98,7 +99,7 @@ func (t *errand) carryOn(done turn) {
 }
 
 func (p *pass) packet(duty contract.AgentRole, w *worker) string {
-	return p.Packet(duty, session.Unread(p.Call.Worktree.Root, w.info))
+	return p.Packet(duty, catalog.UnreadInstructions(p.Call.Worktree.Root, w.info))
 }
 
 // once runs a harness, and records the turn however it ends.
@@ -149,8 +150,8 @@ func (p *pass) once(ctx context.Context, t errand) (turn, error) {
 }
 
 // credentials names the variables that the configuration passes to a harness alone.
-func credentials(w *worker, env []string) []string {
-	return slices.DeleteFunc(slices.Clone(w.needs.Variables), func(name string) bool { return config.Getenv(env, name) == "" })
+func credentials(w *worker, environ []string) []string {
+	return slices.DeleteFunc(slices.Clone(w.needs.Variables), func(name string) bool { return env.Get(environ, name) == "" })
 }
 
 // newJob writes the packet, and plans the sandboxed command that reads it.

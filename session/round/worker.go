@@ -7,7 +7,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
-	"github.com/stepseal/stepseal/session"
+	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/plain"
 )
@@ -23,7 +23,7 @@ type worker struct {
 
 // hire finds a route's harness. The worker's route has its stored name.
 func (s *Setting) hire(asked contract.Route) (*worker, error) {
-	entry, err := session.NewCatalog(s.Call.Env, s.Config).Find(asked.Harness())
+	entry, err := catalog.New(s.Call.Env, s.Config).Find(asked.Harness())
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func (s *Setting) hire(asked contract.Route) (*worker, error) {
 
 // canonical puts the stored name of a route's harness in place of an alias.
 func (s *Setting) canonical(r contract.Route) contract.Route {
-	name, err := session.NewCatalog(s.Call.Env, s.Config).Target(r.Harness())
+	name, err := catalog.New(s.Call.Env, s.Config).Target(r.Harness())
 	if err != nil {
 		return r
 	}
@@ -55,7 +55,7 @@ func (s *Setting) canonical(r contract.Route) contract.Route {
 // usual is the route in the pane, or else the first harness that can work here.
 func (s *Setting) usual() contract.Route {
 	candidates := []contract.Route{s.Usual}
-	for _, entry := range session.NewCatalog(s.Call.Env, s.Config) {
+	for _, entry := range catalog.New(s.Call.Env, s.Config) {
 		candidates = append(candidates, contract.Route(entry.Info().Name))
 	}
 	for _, name := range candidates {

@@ -17,7 +17,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/handoff/textfile"
-	"github.com/stepseal/stepseal/session"
+	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/internal/userfile"
 )
@@ -180,7 +180,7 @@ func (r *Report) amend(text string, entries []route.Entry) ([]string, error) {
 
 // stored puts a built-in harness's own name in place of an alias.
 func stored(r contract.Route) contract.Route {
-	r, _ = canonical(session.NewCatalog(nil, config.Config{}), r) // Any other keeps its name.
+	r, _ = canonical(catalog.New(nil, config.Config{}), r) // Any other keeps its name.
 	return r
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/session"
+	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/round"
 )
 
@@ -52,8 +52,8 @@ func (s *Suite) validateRoutes() error {
 }
 
 // canonical puts a harness's stored name in place of an alias.
-func canonical(catalog session.Catalog, use contract.Route) (contract.Route, error) {
-	entry, err := catalog.Find(strings.TrimSpace(use.Harness()))
+func canonical(known catalog.Catalog, use contract.Route) (contract.Route, error) {
+	entry, err := known.Find(strings.TrimSpace(use.Harness()))
 	if err != nil {
 		return use, err
 	}
@@ -62,9 +62,9 @@ func canonical(catalog session.Catalog, use contract.Route) (contract.Route, err
 
 // nameRoutes refuses a harness that is not known.
 func (t *Trial) nameRoutes() error {
-	catalog := session.NewCatalog(t.Env, t.Config)
+	known := catalog.New(t.Env, t.Config)
 	err := t.suite.Routes.each(func(key string, use contract.Route) (contract.Route, error) {
-		use, err := canonical(catalog, use)
+		use, err := canonical(known, use)
 		return use, t.suite.blame(key, err)
 	})
 	return cmp.Or(err, t.suite.validateRoutes())

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/stepseal/stepseal/session"
+	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/config"
 )
 
@@ -53,11 +53,11 @@ func (s *Suite) task(name string) *Task {
 // terms is a digest of what a run's result depends on, as far as the suite says.
 func (s *Suite) terms(slot Slot) string {
 	t := s.task(slot.Task)
-	catalog := session.NewCatalog(nil, config.Config{Harness: s.Harness})
+	known := catalog.New(nil, config.Config{Harness: s.Harness})
 	terms := []any{t, t.source.digest, s.Limits}
 	for _, e := range s.Routes.policy(slot.Arm).Entries {
 		price, _ := s.Price.For(e.Use)
-		entry, _ := catalog.Find(e.Use.Harness()) // One that only the user defines adds nothing.
+		entry, _ := known.Find(e.Use.Harness()) // One that only the user defines adds nothing.
 		terms = append(terms, e.Duty, e.Phase, e.Risk, e.Use, price, entry.Headless)
 	}
 	text, _ := json.Marshal(terms) // Its numbers are finite.

@@ -17,6 +17,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/handoff/sandbox"
@@ -86,13 +87,13 @@ type Step struct {
 }
 
 // Load reads a suite, and finds what it names. A mistake is refused with its line.
-func Load(ctx context.Context, env []string, name string) (*Suite, error) {
+func Load(ctx context.Context, environ []string, name string) (*Suite, error) {
 	text, err := textfile.Read(name, 4)
 	if err != nil {
 		return nil, err
 	}
 	s := &Suite{
-		Seed: 1, Repeats: 3, home: config.Getenv(env, "HOME"), name: name, keys: locate(text),
+		Seed: 1, Repeats: 3, home: env.Get(environ, "HOME"), name: name, keys: locate(text),
 		Limits: Limits{Timeout: contract.Duration(30 * time.Minute), Rounds: 20, Attempts: 3, Sandbox: sandbox.Auto},
 	}
 	s.path, err = filepath.Abs(name)

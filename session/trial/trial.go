@@ -17,6 +17,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/session/config"
 )
 
@@ -64,7 +65,7 @@ func Open(ctx context.Context, s *Suite, opts Options) (_ *Trial, err error) {
 	if err := t.vetRoutes(); err != nil {
 		return nil, err
 	}
-	t.states, err = config.StateHome(t.Env)
+	t.states, err = statedir.Base(t.Env)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/session/harness"
 )
 
@@ -21,9 +21,9 @@ const (
 )
 
 // setsCompaction reports whether the user has said when it is to compact.
-func setsCompaction(env []string, theirs layers) bool {
+func setsCompaction(environ []string, theirs layers) bool {
 	return theirs.mention("autoCompactWindow") || slices.ContainsFunc([]string{percentVariable, windowVariable}, func(name string) bool {
-		return config.Getenv(env, name) != "" || theirs.mention(name)
+		return env.Get(environ, name) != "" || theirs.mention(name)
 	})
 }
 

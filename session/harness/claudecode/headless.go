@@ -9,20 +9,20 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-func (adapter) Needs(env []string, _ string) harness.Needs {
+func (adapter) Needs(environ []string, _ string) harness.Needs {
 	needs := harness.Needs{
 		Variables: []string{"ANTHROPIC_*", "CLAUDE_*", "DISABLE_*"},
-		Writable:  []string{configDir(env, "/") + "/", filepath.Join(config.Getenv(env, "HOME"), ".claude.json")},
+		Writable:  []string{configDir(environ, "/") + "/", filepath.Join(env.Get(environ, "HOME"), ".claude.json")},
 		Allowance: true,
 	}
-	if config.Getenv(env, "CLAUDE_CODE_USE_BEDROCK") != "" {
+	if env.Get(environ, "CLAUDE_CODE_USE_BEDROCK") != "" {
 		needs.Variables = append(needs.Variables, "AWS_*")
 	}
-	if config.Getenv(env, "CLAUDE_CODE_USE_VERTEX") != "" {
+	if env.Get(environ, "CLAUDE_CODE_USE_VERTEX") != "" {
 		needs.Variables = append(needs.Variables, "GOOGLE_*", "CLOUD_ML_REGION")
 	}
 	return needs
@@ -46,7 +46,7 @@ func (adapter) Work(job harness.Job) (harness.Launch, error) {
 	if job.Dollars > 0 {
 		args = append(args, fmt.Sprintf("--max-budget-usd=%f", job.Dollars))
 	}
-	return harness.Launch{Argv: slices.Concat(job.Command, args), Env: []string{"CLAUDE_CODE_TMPDIR=" + config.Getenv(job.Env, "TMPDIR")}}, nil
+	return harness.Launch{Argv: slices.Concat(job.Command, args), Env: []string{"CLAUDE_CODE_TMPDIR=" + env.Get(job.Env, "TMPDIR")}}, nil
 }
 
 type streamed struct {

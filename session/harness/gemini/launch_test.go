@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
-	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/internal/jsonc"
 )
@@ -23,7 +23,7 @@ func launch(t *testing.T, spec harness.Spec) string {
 	t.Helper()
 	l, err := New().Launch(spec)
 	must(t, err)
-	return config.Getenv(l.Env, homeVariable)
+	return env.Get(l.Env, homeVariable)
 }
 
 func finish(t *testing.T, spec harness.Spec) {

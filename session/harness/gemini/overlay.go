@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
-	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/home"
 	"github.com/stepseal/stepseal/session/internal/jsonc"
@@ -44,10 +44,10 @@ func overlayHome(runDir string) string { return filepath.Join(runDir, "gemini-ho
 func overlayFile(runDir string) string { return filepath.Join(runDir, "gemini-home.json") }
 
 // makeOverlay makes the home of a launch, and returns the variables that select it.
-func makeOverlay(spec harness.Spec) (env []string, err error) {
+func makeOverlay(spec harness.Spec) (environ []string, err error) {
 	o := overlay{UserHome: userHome(spec.Env, spec.Dir), Self: spec.Self}
 	root := overlayHome(spec.RunDir)
-	if config.Getenv(spec.Env, homeVariable) == "" && config.Getenv(spec.Env, "HOME") == "" {
+	if env.Get(spec.Env, homeVariable) == "" && env.Get(spec.Env, "HOME") == "" {
 		return nil, fault.New(fault.Usage, "Gemini CLI has no home folder").Try("set HOME")
 	}
 	settings, _, err := userfile.Read(settingsFile(o.UserHome))
@@ -72,7 +72,7 @@ func makeOverlay(spec harness.Spec) (env []string, err error) {
 	}
 	return []string{
 		homeVariable + "=" + root,
-		trustVariable + "=" + cmp.Or(config.Getenv(spec.Env, trustVariable), filepath.Join(theirs, "trustedFolders.json")),
+		trustVariable + "=" + cmp.Or(env.Get(spec.Env, trustVariable), filepath.Join(theirs, "trustedFolders.json")),
 	}, errors.Join(os.WriteFile(settingsFile(root), []byte(o.Settings), 0o600), os.WriteFile(overlayFile(spec.RunDir), record, 0o600))
 }
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/hooks"
 	"github.com/stepseal/stepseal/session/harness/internal/home"
@@ -74,13 +74,13 @@ func extend(settings string, spec harness.Spec) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	env := map[string]string{}
+	environ := map[string]string{}
 	for _, name := range spec.Forward {
-		if config.Getenv(spec.Env, name) != "" {
-			env[name] = "${" + name + "}" // Gemini CLI expands it.
+		if env.Get(spec.Env, name) != "" {
+			environ[name] = "${" + name + "}" // Gemini CLI expands it.
 		}
 	}
-	list := entries(launchGroup(spec.Self), server{Command: spec.Self, Args: []string{"mcp"}, Env: env})
+	list := entries(launchGroup(spec.Self), server{Command: spec.Self, Args: []string{"mcp"}, Env: environ})
 	if share := threshold(spec.CompactAt); share > 0 && doc.Get(thresholdPath...) == nil {
 		list = append(list, jsonc.Entry{Path: thresholdPath, Value: share})
 	}

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/sqlite"
 )
@@ -65,12 +65,12 @@ type row[Data any] struct {
 }
 
 // databasePath returns the file in which an OpenCode with this environment keeps its conversations.
-func databasePath(env []string) string {
-	name := cmp.Or(config.Getenv(env, "OPENCODE_DB"), "opencode.db")
+func databasePath(environ []string) string {
+	name := cmp.Or(env.Get(environ, "OPENCODE_DB"), "opencode.db")
 	if filepath.IsAbs(name) {
 		return name
 	}
-	dataDir := cmp.Or(config.Getenv(env, "XDG_DATA_HOME"), filepath.Join(config.Getenv(env, "HOME"), ".local/share"))
+	dataDir := cmp.Or(env.Get(environ, "XDG_DATA_HOME"), filepath.Join(env.Get(environ, "HOME"), ".local/share"))
 	return filepath.Join(dataDir, program, name)
 }
 

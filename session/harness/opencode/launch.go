@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/stepseal/stepseal/assets"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
-	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/argv"
 	"github.com/stepseal/stepseal/session/harness/internal/plugin"
@@ -77,12 +77,12 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 
 // configure returns the variable that names our plugin beside the user's own.
 func configure(spec harness.Spec, location string) (string, error) {
-	merged, err := withPlugin(cmp.Or(config.Getenv(spec.Env, inlineVariable), "{}"), location)
+	merged, err := withPlugin(cmp.Or(env.Get(spec.Env, inlineVariable), "{}"), location)
 	if err == nil {
 		return inlineVariable + "=" + string(merged), nil
 	}
 	// Theirs may have comments or substitutions, which only OpenCode reads.
-	if config.Getenv(spec.Env, fileVariable) != "" {
+	if env.Get(spec.Env, fileVariable) != "" {
 		return "", fault.New(fault.Usage, "add a plugin to %s: %v", inlineVariable, err).
 			Try("make it plain JSON, or unset %s", fileVariable)
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
-	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/harness"
 )
 
@@ -36,8 +36,8 @@ func TestLaunchKeepsTheUsersInlineConfiguration(t *testing.T) {
 		t.Fatal(err)
 	}
 	ours := `"file://` + filepath.Dir(dir) + `/a%20%23b/stepseal.js"`
-	launch := func(env ...string) ([]string, error) {
-		l, err := New().Launch(harness.Spec{Command: []string{program}, RunDir: dir, Env: env})
+	launch := func(environ ...string) ([]string, error) {
+		l, err := New().Launch(harness.Spec{Command: []string{program}, RunDir: dir, Env: environ})
 		return l.Env, err
 	}
 	for theirs, want := range map[string]string{
@@ -45,16 +45,16 @@ func TestLaunchKeepsTheUsersInlineConfiguration(t *testing.T) {
 		"null": `{"plugin":[` + ours + `]}`,
 		`{"permission": {"z": "deny", "*": "ask"}, "plugin": ["a", ["b", {"c": 1}]]}`: `{"permission":{"z":"deny","*":"ask"},"plugin":["a",["b",{"c":1}],` + ours + `]}`,
 	} {
-		if env, err := launch(inlineVariable + "=" + theirs); err != nil || config.Getenv(env, inlineVariable) != want {
-			t.Errorf("%s: got %q, %v", theirs, env, err)
+		if environ, err := launch(inlineVariable + "=" + theirs); err != nil || env.Get(environ, inlineVariable) != want {
+			t.Errorf("%s: got %q, %v", theirs, environ, err)
 		}
 	}
 
 	const commented = inlineVariable + "={/* mine */}"
-	env, err := launch(commented)
-	file, _ := os.ReadFile(config.Getenv(env, fileVariable))
-	if err != nil || config.Getenv(env, inlineVariable) != "" || !strings.Contains(string(file), ours) {
-		t.Errorf("got %q and a file of %s, %v", env, file, err)
+	environ, err := launch(commented)
+	file, _ := os.ReadFile(env.Get(environ, fileVariable))
+	if err != nil || env.Get(environ, inlineVariable) != "" || !strings.Contains(string(file), ours) {
+		t.Errorf("got %q and a file of %s, %v", environ, file, err)
 	}
 	if _, err := launch(commented, fileVariable+"=mine.json"); !fault.Is(err, fault.Usage) {
 		t.Errorf("with both variables taken: %v", err)

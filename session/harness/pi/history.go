@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/home"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
@@ -46,7 +46,7 @@ func (adapter) Conversations(_ context.Context, where harness.Where) ([]harness.
 // sessionFolder is where pi keeps the sessions of a directory, perhaps among others.
 func sessionFolder(where harness.Where) string {
 	expand := func(path string) string {
-		path = userfile.Expand(path, config.Getenv(where.Env, "HOME"))
+		path = userfile.Expand(path, env.Get(where.Env, "HOME"))
 		if filepath.IsAbs(path) {
 			return path
 		}
@@ -54,7 +54,7 @@ func sessionFolder(where harness.Where) string {
 	}
 	line := grammar.Parse(where.Command)
 	choose := func(option, variable, fallback string) string {
-		return cmp.Or(append(line.Values(option), config.Getenv(where.Env, variable), fallback)...)
+		return cmp.Or(append(line.Values(option), env.Get(where.Env, variable), fallback)...)
 	}
 	agent := expand(choose("--agent-dir", "PI_CODING_AGENT_DIR", "~/.pi/agent"))
 	name := "--" + strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(strings.TrimPrefix(where.Dir, "/")) + "--"

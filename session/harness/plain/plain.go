@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/hooks"
 )
@@ -20,8 +20,8 @@ type adapter struct {
 }
 
 // Shell returns the adapter for a person at the shell that env names, or sh.
-func Shell(env []string) harness.Adapter {
-	program := cmp.Or(config.Getenv(env, "SHELL"), "sh")
+func Shell(environ []string) harness.Adapter {
+	program := cmp.Or(env.Get(environ, "SHELL"), "sh")
 	return adapter{info: harness.Info{Name: "shell", Title: "Shell", Command: []string{program}, Person: true}}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/stepseal/stepseal/cmd/internal/rig"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/store"
@@ -82,7 +83,7 @@ func BenchmarkFiftyThousandFiles(b *testing.B) {
 
 // watch gives the boards that a workbench would draw.
 func watch(b *testing.B, w *rig.World) <-chan api.Board {
-	socket, err := api.Home{StateDir: rig.JSON[api.Host](w, "host", "status").StateDir}.Socket()
+	socket, err := statedir.Socket(rig.JSON[api.Host](w, "host", "status").StateDir)
 	if err != nil {
 		b.Fatal(err)
 	}

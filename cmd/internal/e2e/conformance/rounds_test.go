@@ -12,6 +12,7 @@ import (
 	"github.com/stepseal/stepseal/cmd/internal/mockmodel"
 	"github.com/stepseal/stepseal/cmd/internal/rig"
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -36,7 +37,7 @@ func unattended(t *testing.T, probe bool, names ...string) (*rig.World, []*agent
 func runToEnd(t *testing.T, w *rig.World, args ...string) (view.Rounds, []contract.Ticket) {
 	t.Helper()
 	w.Must(append([]string{"run", "--detach", "--turn-timeout", "3m", "--attempts", "1"}, args...)...)
-	socket, err := api.Home{StateDir: rig.JSON[api.Host](w, "host", "status").StateDir}.Socket()
+	socket, err := statedir.Socket(rig.JSON[api.Host](w, "host", "status").StateDir)
 	if err != nil {
 		t.Fatal(err)
 	}

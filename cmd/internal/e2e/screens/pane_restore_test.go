@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/stepseal/stepseal/cmd/internal/rig"
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/api/pane"
 	"github.com/stepseal/stepseal/session/screen"
@@ -125,7 +126,7 @@ func TestTerminalIsRestoredOnPanic(t *testing.T) {
 
 func runWorkbenchThatPanics(t *testing.T, trigger string) {
 	dir, _ := os.Getwd()
-	home, err := api.Locate(t.Context(), dir, os.Environ())
+	home, err := statedir.Locate(t.Context(), dir, os.Environ())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -133,7 +134,7 @@ func runWorkbenchThatPanics(t *testing.T, trigger string) {
 		if _, err := os.Stat(trigger); err == nil {
 			panic("a bug")
 		}
-		socket, _ := home.Socket() // An empty path fails to dial.
+		socket, _ := statedir.Socket(home.StateDir) // An empty path fails to dial.
 		return api.Dialer(socket)(ctx)
 	}
 	_, err = tui.Run(t.Context(), tui.Options{Client: api.Client{Dial: dial, Dir: dir, Env: os.Environ()}})

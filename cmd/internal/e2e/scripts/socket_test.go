@@ -14,6 +14,7 @@ import (
 
 	"github.com/stepseal/stepseal/cmd/internal/rig"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/session/api"
 )
 
@@ -29,7 +30,7 @@ type caller struct {
 }
 
 func newCaller(t *testing.T, w *rig.World) caller {
-	socket, err := api.Home{StateDir: hostOf(w).StateDir}.Socket()
+	socket, err := statedir.Socket(hostOf(w).StateDir)
 	must(t, err)
 	return caller{t, w, socket}
 }

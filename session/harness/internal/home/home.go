@@ -6,15 +6,15 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/handoff/env"
 )
 
 // Dir is the folder that a variable names, or else the one of that name in the
 // user's home. A relative one is taken from dir, where the harness runs.
-func Dir(env []string, dir, variable, name string) string {
-	path := config.Getenv(env, variable)
+func Dir(environ []string, dir, variable, name string) string {
+	path := env.Get(environ, variable)
 	if path == "" {
-		path = filepath.Join(config.Getenv(env, "HOME"), name)
+		path = filepath.Join(env.Get(environ, "HOME"), name)
 	}
 	if !filepath.IsAbs(path) {
 		return filepath.Join(dir, path)

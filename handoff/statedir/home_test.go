@@ -1,4 +1,4 @@
-package api
+package statedir
 
 import (
 	"net"
@@ -65,7 +65,7 @@ func TestFirstCommandsThatRaceAgree(t *testing.T) {
 }
 
 func TestALongStatePathStillHasASocket(t *testing.T) {
-	socket, err := Home{StateDir: filepath.Join(t.TempDir(), strings.Repeat("long ", 40))}.Socket()
+	socket, err := Socket(filepath.Join(t.TempDir(), strings.Repeat("long ", 40)))
 	must(t, err)
 	listener, err := net.Listen("unix", socket)
 	must(t, err)
