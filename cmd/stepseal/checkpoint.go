@@ -38,10 +38,7 @@ func (a *app) checkpointShow() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(struct {
-			ID      contract.CheckpointID `json:"id"`
-			Handoff string                `json:"handoff"`
-		}{id, text}, func(p *page) { p.block("", text) })
+		return a.print(checkpointShowResult{id, text}, func(p *page) { p.block("", text) })
 	})
 }
 

@@ -44,13 +44,6 @@ type connection struct {
 	yes, dryRun bool
 }
 
-// connected is what the command prints with --json.
-type connected struct {
-	Harness string           `json:"harness"`
-	Changes []connect.Change `json:"changes"`
-	Applied bool             `json:"applied"`
-}
-
 func (c connection) command(short string) *cobra.Command {
 	cmd := verb(c.verb+" HARNESS", short, func(ctx context.Context, args []string) error { return c.run(ctx, args[0]) })
 	cmd.ValidArgs = connect.Harnesses
@@ -68,7 +61,7 @@ func (c connection) run(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	result := connected{Harness: setup.Harness, Changes: plan.Changes}
+	result := connectResult{Harness: setup.Harness, Changes: plan.Changes}
 	switch {
 	case len(plan.Changes) == 0:
 		return c.print(result, func(p *page) { p.line("%s is already %sed; nothing was changed.", setup.Harness, c.verb) })

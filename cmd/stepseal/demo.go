@@ -56,10 +56,7 @@ func (a *app) demoCommand() *cobra.Command {
 				return err
 			}
 		}
-		return a.print(struct {
-			Dir  string          `json:"dir"`
-			Task contract.TaskID `json:"task"`
-		}{dir, task.ID}, func(p *page) {
+		return a.print(demoResult{dir, task.ID}, func(p *page) {
 			p.line("The demo is in %s", dir)
 			p.line("To open it: cd %s && stepseal. To start over, delete that folder.", shell.Quote(dir))
 		})

@@ -129,9 +129,7 @@ func (a *app) exportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(struct {
-				Handoff string `json:"handoff"`
-			}{text}, func(p *page) { p.block("", text) })
+			return a.print(exportResult{text}, func(p *page) { p.block("", text) })
 		case "feature-list", "json":
 			task, err := call(ctx, a, api.TaskShow, api.None{})
 			if err != nil {

@@ -19,12 +19,7 @@ const mcpInstructions = "stepseal keeps the task's contract. resume gives the br
 
 func (a *app) mcpCommand() *cobra.Command {
 	return verb("mcp", "Serve the agent's tools over MCP on standard input and output", func(ctx context.Context, _ []string) error {
-		s := &toolServer{
-			Server: mcp.NewServer(&mcp.Implementation{Name: "stepseal", Version: buildVersion()}, &mcp.ServerOptions{Instructions: mcpInstructions}),
-			app:    a,
-		}
-		s.addTools()
-		err := s.Run(ctx, &mcp.StdioTransport{})
+		err := newToolServer(a).Run(ctx, &mcp.StdioTransport{})
 		if errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) {
 			return nil // The harness has left.
 		}
@@ -37,6 +32,13 @@ type toolServer struct {
 	*mcp.Server
 	mu  sync.Mutex // tools run concurrently, and app finds its repository once
 	app *app
+}
+
+func newToolServer(a *app) *toolServer {
+	identity := &mcp.Implementation{Name: "stepseal", Version: buildVersion()}
+	s := &toolServer{Server: mcp.NewServer(identity, &mcp.ServerOptions{Instructions: mcpInstructions}), app: a}
+	s.addTools()
+	return s
 }
 
 func (s *toolServer) client(ctx context.Context) (api.Client, error) {

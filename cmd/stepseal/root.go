@@ -65,9 +65,7 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 }
 
 func (a *app) printVersion() error {
-	return a.print(struct {
-		Version string `json:"version"`
-	}{buildVersion()}, func(p *page) { p.line("stepseal version %s", buildVersion()) })
+	return a.print(versionResult{buildVersion()}, func(p *page) { p.line("stepseal version %s", buildVersion()) })
 }
 
 // addBuiltins adds cobra's own commands. By themselves they answer an unknown
@@ -117,9 +115,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		e = fault.New(fault.Failed, "interrupted").Try("`stepseal log` shows whether anything was changed")
 	}
 	if a.json || slices.Contains(args, "--json") { // A bad flag stops the parser before it reaches --json.
-		_ = a.printJSON(struct {
-			Error *fault.Error `json:"error"`
-		}{e})
+		_ = a.printJSON(errorResult{e})
 		return e.Code.Exit()
 	}
 	fmt.Fprintln(a.stderr, "stepseal:", redact.Plain(e.Message))

@@ -182,15 +182,9 @@ func (a *app) printVerdict(v view.Verdict) error {
 	bare := v
 	bare.Step = nil
 	bare.Task = nil
-	var subject any = struct {
-		*view.Step
-		Verdict view.Verdict `json:"verdict"`
-	}{v.Step, bare}
+	var subject any = stepVerdictResult{v.Step, bare}
 	if v.Task != nil {
-		subject = struct {
-			*view.Task
-			Verdict view.Verdict `json:"verdict"`
-		}{v.Task, bare}
+		subject = taskVerdictResult{v.Task, bare}
 	}
 	if err := a.print(subject, func(p *page) { p.verdict(v) }); err != nil {
 		return err

@@ -216,10 +216,7 @@ func (a *app) showTask(ctx context.Context) error {
 		return err
 	}
 	figures := trial.Measure(tickets, task.Inbox)
-	return a.print(struct {
-		view.Task
-		Figures trial.Figures `json:"figures"`
-	}{task, figures}, func(p *page) {
+	return a.print(taskShowResult{task, figures}, func(p *page) {
 		p.task(task)
 		p.figures(figures.Tables())
 	})

@@ -250,9 +250,7 @@ func (a *app) trialExample() *cobra.Command {
 			return err
 		}
 		suite := filepath.Join(dir, "suite.toml")
-		return a.print(struct {
-			Suite string `json:"suite"`
-		}{suite}, func(p *page) {
+		return a.print(trialExampleResult{suite}, func(p *page) {
 			p.line("To run it: stepseal trial run %s --out %s", shell.Quote(suite), shell.Quote(filepath.Join(dir, "results")))
 		})
 	})

@@ -6,9 +6,12 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -17,49 +20,91 @@ import (
 	"github.com/stepseal/stepseal/store"
 )
 
-var recordFixture = flag.Bool("fixture", false, "write the fixture of the present format, if there is none")
+// These tests keep the promise that stored data opens whole. Each release has a
+// fixture, RELEASE.zip, which that release's own build wrote. A fixture holds a
+// repository, its state folder with Badger's files, a backup, and the answers
+// that the build gave to the queries below.
+//
+// RELEASE.txt in the same folder keeps the other promise. See
+// TestEveryReleasedInterfaceIsStillOffered in cmd/stepseal.
+const fixtureDir = "testdata/formats"
 
-// A fixture holds a repository, its state folder with Badger's own files, a
-// backup, and what the build that made it answered to these questions.
-var questions = []string{
+var release = flag.String("release", "", "record the fixture of this build under this `name`")
+
+var queries = []string{
 	"task list", "task show --task t3", "inbox", "lesson list", "drift",
 	"task show --task t1", "log --task t1", "checkpoint list --task t1", "ticket list --task t1",
 	"checkpoint show c2 --task t1", "checkpoint diff c1 c4 --task t1", "evidence e1 --task t1", "evidence e3 --task t1",
+	"task show --task t4", "log --task t4", "checkpoint list --task t4", "ticket list --task t4",
+	"task show --task t5", "log --task t5",
 	"task show", "log", "checkpoint list", "fsck",
 	"task create --title Greet --objective Again --key make",
 }
 
-func fixture(format int) string { return fmt.Sprintf("testdata/formats/%d.zip", format) }
+func fixtures(t *testing.T) []string {
+	paths, err := filepath.Glob(filepath.Join(fixtureDir, "*.zip"))
+	must(t, err)
+	return paths
+}
 
-func TestEveryFormatOpensWhole(t *testing.T) {
-	if *recordFixture {
-		record(t)
+func TestEveryReleasedFormatOpensWhole(t *testing.T) {
+	if *release != "" {
+		recordFixture(t, filepath.Join(fixtureDir, *release+".zip"))
 	}
-	for format := 1; format <= store.Format; format++ {
+	for _, path := range fixtures(t) {
 		for _, from := range []string{"state", "backup"} {
-			t.Run(fmt.Sprint(format, "/", from), func(t *testing.T) {
+			t.Run(filepath.Base(path)+"/"+from, func(t *testing.T) {
 				t.Parallel()
-				archive, err := zip.OpenReader(fixture(format))
+				archive, err := zip.OpenReader(path)
 				must(t, err)
 				defer archive.Close()
 				w := rig.New(t)
-				must(t, errors.Join(os.RemoveAll(w.Dir), os.CopyFS(filepath.Dir(w.Dir), archive)))
+				must(t, os.RemoveAll(w.Dir))
+				must(t, os.CopyFS(filepath.Dir(w.Dir), archive))
 				if from == "backup" {
 					w.Must("purge", "--yes")
 					w.Git("gc", "--quiet", "--prune=now")
 					w.Must("recover", "../backup.tar.gz")
 				}
-				wantWhole(t, w)
+				wantIntactState(t, w)
 			})
 		}
 	}
 }
 
-func wantWhole(t *testing.T, w *rig.World) {
+func TestEveryReleasedFormatHasAFixture(t *testing.T) {
+	var recorded []string
+	for _, path := range fixtures(t) {
+		recorded = append(recorded, formatOf(t, path))
+	}
+	for format := 1; format <= store.Format; format++ {
+		if !slices.Contains(recorded, strconv.Itoa(format)) {
+			t.Errorf("no fixture has format %d; record one with -release NAME", format)
+		}
+	}
+}
+
+// formatOf returns the format version of a fixture's state folder.
+func formatOf(t *testing.T, fixture string) string {
+	archive, err := zip.OpenReader(fixture)
+	must(t, err)
+	defer archive.Close()
+	files, err := fs.Glob(archive, "home/.local/state/stepseal/*/format")
+	must(t, err)
+	if len(files) != 1 {
+		t.Fatalf("%s has %d state folders, want 1", fixture, len(files))
+	}
+	version, err := fs.ReadFile(archive, files[0])
+	must(t, err)
+	return strings.TrimSpace(string(version))
+}
+
+// wantIntactState checks that this build gives the recorded answers, and can go on working with the state.
+func wantIntactState(t *testing.T, w *rig.World) {
 	var answers map[string]any
 	must(t, json.Unmarshal([]byte(w.Read("../answers.json")), &answers))
-	for question, then := range answers {
-		wantKept(t, question+": ", then, ask(t, w, question))
+	for query, recorded := range answers {
+		wantSameAnswer(t, query+": ", recorded, runQuery(t, w, query))
 	}
 	packet := w.Must("task", "resume", "--task", "t1")
 	for _, text := range []string{"Be polite", "I was polite", "`ls`", "Greetings go one to a line"} {
@@ -73,43 +118,49 @@ func wantWhole(t *testing.T, w *rig.World) {
 	}
 }
 
-func ask(t *testing.T, w *rig.World, question string) (answer any) {
-	text := w.Must(append(strings.Fields(question), "--json")...)
-	must(t, json.Unmarshal([]byte(strings.ReplaceAll(text, hostOf(w).StateDir, "STATE")), &answer))
+// runQuery returns a command's JSON output, with the state folder's path replaced since it differs in each run.
+func runQuery(t *testing.T, w *rig.World, query string) (answer any) {
+	text := w.Must(append(strings.Fields(query), "--json")...)
+	text = strings.ReplaceAll(text, hostOf(w).StateDir, "STATE")
+	must(t, json.Unmarshal([]byte(text), &answer))
 	return answer
 }
 
-// wantKept lets an object gain fields, advice be reworded and a lesson grow old.
-func wantKept(t *testing.T, path string, then, now any) {
-	switch then := then.(type) {
+// mayDiffer names the fields that hold advice, which may be reworded, or that depend on today's date.
+var mayDiffer = []string{"next", "summary", "overdue"}
+
+// wantSameAnswer compares two JSON values. An object may have gained fields.
+func wantSameAnswer(t *testing.T, path string, recorded, got any) {
+	switch recorded := recorded.(type) {
 	case map[string]any:
-		fields, _ := now.(map[string]any)
-		for name, value := range then {
-			if name != "next" && name != "summary" && name != "overdue" {
-				wantKept(t, path+"."+name, value, fields[name])
+		fields, _ := got.(map[string]any)
+		for name, value := range recorded {
+			if !slices.Contains(mayDiffer, name) {
+				wantSameAnswer(t, path+"."+name, value, fields[name])
 			}
 		}
 	case []any:
-		list, _ := now.([]any)
-		if len(list) != len(then) {
-			t.Errorf("%s had %d elements, and has %d", path, len(then), len(list))
+		list, _ := got.([]any)
+		if len(list) != len(recorded) {
+			t.Errorf("%s had %d elements, and has %d", path, len(recorded), len(list))
 			return
 		}
-		for i := range then {
-			wantKept(t, fmt.Sprint(path, ".", i), then[i], list[i])
+		for i := range recorded {
+			wantSameAnswer(t, fmt.Sprint(path, ".", i), recorded[i], list[i])
 		}
 	default:
-		if then != now {
-			t.Errorf("%s was %v, and is %v", path, then, now)
+		if recorded != got {
+			t.Errorf("%s was %v, and is %v", path, recorded, got)
 		}
 	}
 }
 
-// record never replaces a fixture, which stands for data that people have.
-func record(t *testing.T) {
+// recordFixture runs story.sh and saves the result. It never replaces a fixture,
+// because a fixture stands for data that users have.
+func recordFixture(t *testing.T, path string) {
 	w := rig.New(t)
 	w.Env = append(w.Env, "USER=pat")
-	story, err := filepath.Abs("testdata/formats/story.sh")
+	story, err := filepath.Abs(filepath.Join(fixtureDir, "story.sh"))
 	must(t, err)
 	cmd := exec.Command("sh", "-x", story)
 	cmd.Dir = w.Dir
@@ -117,9 +168,10 @@ func record(t *testing.T) {
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
+
 	answers := map[string]any{}
-	for _, question := range questions {
-		answers[question] = ask(t, w, question)
+	for _, query := range queries {
+		answers[query] = runQuery(t, w, query)
 	}
 	text, err := json.MarshalIndent(answers, "", " ")
 	must(t, err)
@@ -127,17 +179,19 @@ func record(t *testing.T) {
 	w.Must("host", "stop")
 
 	root := filepath.Dir(w.Dir)
-	kept := t.TempDir()
+	contents := t.TempDir()
 	must(t, os.RemoveAll(w.Path(".git/hooks")))
 	for _, dir := range []string{"repo", "home/.local/state"} {
-		must(t, os.CopyFS(filepath.Join(kept, dir), os.DirFS(filepath.Join(root, dir))))
+		must(t, os.CopyFS(filepath.Join(contents, dir), os.DirFS(filepath.Join(root, dir))))
 	}
-	w.Write(filepath.Join(kept, "answers.json"), string(text))
-	w.Write(filepath.Join(kept, "backup.tar.gz"), w.Read("../backup.tar.gz"))
+	w.Write(filepath.Join(contents, "answers.json"), string(text))
+	w.Write(filepath.Join(contents, "backup.tar.gz"), w.Read("../backup.tar.gz"))
 
-	file, err := os.OpenFile(fixture(store.Format), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o644)
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o644)
 	must(t, err)
 	archive := zip.NewWriter(file)
-	must(t, errors.Join(archive.AddFS(os.DirFS(kept)), archive.Close(), file.Close()))
-	must(t, os.RemoveAll(w.Path(".git/stepseal/id"))) // Or the unpacked repositories would pass for copies of this one.
+	must(t, errors.Join(archive.AddFS(os.DirFS(contents)), archive.Close(), file.Close()))
+
+	// While this repository has the id, stepseal would treat the unpacked ones as copies and give them new state.
+	must(t, os.RemoveAll(w.Path(".git/stepseal/id")))
 }

@@ -1,4 +1,4 @@
-# Leaves every kind of record and file in the state, for the fixture of a new format.
+# Fills a repository's state with tasks that use many kinds of record, for the fixture of a release.
 set -e
 agent() { STEPSEAL_AGENT=bot stepseal "$@"; }
 hook() { echo "{\"session_id\":\"one\",$1}" | CLAUDECODE=1 stepseal hook; }
@@ -9,6 +9,10 @@ cat >.stepseal/config.toml <<'END'
 headless = ["sh", "-c", "cat >/dev/null; echo hola >>words.txt; echo '{\"summary\":\"Added Spanish\",\"cost_usd\":0.25}'"]
 [harness.judge]
 headless = ["echo", '{"verdict":"pass","reason":"As asked"}']
+[harness.planner]
+headless = ["echo", '{"steps":[{"title":"Three","check":"grep -q three count.txt","scope":["count.txt"]}]}']
+[harness.counter]
+headless = ["sh", "-c", "cat >/dev/null; echo three >>count.txt"]
 END
 printf '%s\n' '- [ ] Write it' '- [x] Think of it' >plan.md
 git add --all
@@ -51,6 +55,50 @@ stepseal task create --title Part --objective 'Say goodbye'
 stepseal import plan.md
 stepseal step block s1 'No words for it'
 stepseal task pause
+
+# t4 has the rarer events: a planned, a refused and a held round, a spent approval, and a pull that skips a change.
+stepseal task create --title Count --objective 'Count to three' --require 'It rhymes' --scope count.txt
+stepseal task edit --title 'Count up' --constraint 'Use words'
+stepseal requirement drop r1
+TOKEN=not-a-secret stepseal run --planner planner --executor worker --attempts 1 --rounds 2 --sandbox off || true
+stepseal approve --all
+stepseal step drop s1
+stepseal step add 'Three again' --check 'grep -q three count.txt'
+stepseal step add Unchecked
+stepseal step move s3 --before s2
+stepseal run --executor counter --rounds 1 --sandbox off || true
+reset='"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"git reset --hard"}'
+hook "$reset"
+stepseal approve --all
+hook "$reset"
+agent lesson add 'Count from one'
+
+git init --quiet --bare --initial-branch main ../hub.git
+git push --quiet ../hub.git main
+git clone --quiet ../hub.git ../other
+stepseal push ../hub.git
+other() { XDG_STATE_HOME=$TMPDIR stepseal --workspace ../other "$@"; }
+other pull --restore
+other approve --all
+other step drop s2
+other push
+other host stop
+stepseal step start s2
+stepseal pull ../hub.git --restore
+stepseal task close --why 'Enough counting'
+stepseal task use t4
+stepseal task pause
+
+# t5 has lost a checkpoint.
+stepseal task create --title Lose --objective 'Lose a checkpoint'
+echo gone >gone.txt
+ref=$(stepseal task checkpoint | sed 's/.* at \(.*\)\.$/\1/')
+rm gone.txt
+git update-ref -d "$ref"
+git gc --quiet --prune=now
+stepseal fsck --repair
+stepseal task pause
+
 stepseal task use t2
 stepseal step add Wave --check true
 agent step add Bow
