@@ -143,3 +143,20 @@ func FuzzGate(f *testing.F) {
 		}
 	})
 }
+
+func TestGateKeepsFilesThatItCannotParse(t *testing.T) {
+	files := map[string]string{
+		"test.sh":      "if true; then . ./env.sh; fi\nexit\nit's a payload, and the shell never reads it",
+		"env.sh":       "",
+		"package.json": "{\n// Bun allows comments.\n\"scripts\": {\"unit\": \"vitest\"}}",
+	}
+	read := func(path string) ([]byte, bool) {
+		content, ok := files[path]
+		return []byte(content), ok
+	}
+	for command, want := range map[string]string{"./test.sh": "env.sh test.sh", "bun run unit": "package.json"} {
+		if got := strings.Join(Gate([]string{command}, read, nil), " "); got != want {
+			t.Errorf("%s\ngot  %s\nwant %s", command, got, want)
+		}
+	}
+}

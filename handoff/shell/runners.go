@@ -68,7 +68,12 @@ func (g *gate) packageScript(c call, from origin) {
 func (g *gate) runScripts(dir, pattern string, from origin) {
 	file := g.nearest(dir, manifest)
 	text, _ := g.content(file)
-	scripts, _ := scriptsOf([]byte(text))
+	scripts, ok := scriptsOf([]byte(text))
+	if !ok {
+		// The package manager may read what we cannot, as Bun reads comments. The file
+		// may then define the script, so it belongs in the gate.
+		g.add(file)
+	}
 	for name := range scripts {
 		if !wildcard(pattern, name) || !g.first(visit{file: file, rule: name, from: from}, path.Dir(file)) {
 			continue

@@ -116,3 +116,20 @@ func TestIsTest(t *testing.T) {
 		}
 	}
 }
+
+// A shell runs each complete command before it reads the next, so a later syntax
+// error does not stop the earlier commands.
+func TestMatchReadsCommandsBesideASyntaxError(t *testing.T) {
+	for _, line := range []string{
+		"if true; then git push --force; fi\necho 'unclosed",
+		"F=--force\ngit push $F\necho 'unclosed",
+		"git push \\\n--force\nfi",
+		"x=`git push --force`\nfi",
+		"fi\nfor r in a b; do git push --force; done",
+		"fi\n{ ! git push --force; }",
+	} {
+		if _, ok := Match(line, []string{"git push --force"}); !ok {
+			t.Errorf("the pattern does not match %q", line)
+		}
+	}
+}

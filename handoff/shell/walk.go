@@ -64,10 +64,30 @@ func (w *walker) script(text string) {
 			return
 		}
 	}
-	// A shell runs the lines before a syntax error, so a rough reading is
-	// better than none.
-	for _, command := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(";&|()\n", r) }) {
-		w.run(fields(command))
+	w.walkUnparsable(text)
+}
+
+// walkUnparsable finds what it can in a script with a syntax error. Such a script
+// still matters, because a shell runs the commands before the error, and may accept
+// syntax that the parser does not.
+func (w *walker) walkUnparsable(text string) {
+	var beforeError []*syntax.Stmt
+	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text)) {
+		if err != nil {
+			break
+		}
+		beforeError = append(beforeError, statement)
+	}
+	w.fork().statements(beforeError)
+
+	// To cover the rest, split the text at every separator and treat each piece as a command.
+	isSeparator := func(r rune) bool { return strings.ContainsRune(";&|()\n", r) }
+	for command := range strings.FieldsFuncSeq(text, isSeparator) {
+		words := fields(command)
+		for len(words) > 0 && syntax.IsKeyword(words[0]) && words[0] != "time" { // "time" is a wrapper with options.
+			words = words[1:]
+		}
+		w.run(words)
 	}
 }
 
