@@ -1,7 +1,7 @@
 // Package check runs the commands whose results become evidence.
 //
-// It tells a command that failed from one that could not run, keeps a bounded
-// record of the output, and leaves no process behind.
+// It distinguishes a command that failed from a command that could not run. It
+// keeps a bounded record of the output, and ends every process that a check starts.
 package check
 
 import (
@@ -22,31 +22,40 @@ import (
 // DefaultTimeout limits a check whose [Spec] sets no limit.
 const DefaultTimeout = 10 * time.Minute
 
-// stopGrace is how long a check's processes have to clean up when told to end.
+// stopGrace is how long a check's processes have to clean up before they are killed.
 const stopGrace = 2 * time.Second
+
+// These exit statuses have the same meaning in every POSIX shell.
+const (
+	exitNotExecutable = 126
+	exitNotFound      = 127
+	exitSignalBase    = 128 // The number of the fatal signal is added to this.
+)
 
 // Spec describes one run of a check.
 type Spec struct {
-	// Command is a line for sh, which runs in Dir.
-	Command, Dir string
-	// Env is the whole environment; nil means that of this process. Variables
-	// that tie git to a repository are removed.
+	// Command is a command line for sh.
+	Command string
+	// Dir is the directory in which the command runs.
+	Dir string
+	// Env is the complete environment. Nil means this process's environment.
+	// Variables that tie git to a repository are removed in both cases.
 	Env []string
 	// Timeout is [DefaultTimeout] when zero.
 	Timeout time.Duration
-	// Output, if set, receives the output as it comes, unredacted. Calls never
-	// overlap, and none follows the return of [Run].
+	// Output, if set, receives the output as it arrives, unredacted. Calls never
+	// overlap, and no call is made after [Run] returns.
 	Output func([]byte)
 }
 
 // Result is the outcome of a check.
 type Result struct {
-	// Exit is the shell's status: 128 plus the signal's number if one killed
-	// it, and -1 if it never started or was stopped.
+	// Exit is the shell's exit status. It is 128 plus the signal's number if a
+	// signal killed the shell, and -1 if the shell never started or Run stopped it.
 	Exit     int
 	Duration time.Duration
-	// Output interleaves stdout and stderr, unredacted. Beyond 4 MiB it is the
-	// start and the end, around a line that says how much was cut.
+	// Output interleaves stdout and stderr, unredacted. Output over 4 MiB loses
+	// its middle, which is replaced by a line that says how much was cut.
 	Output string
 	// Problem says why the check could not run. If it is set, the result is
 	// neither a pass nor a failure.
@@ -61,14 +70,15 @@ func Run(ctx context.Context, spec Spec) Result {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errTimeout)
 	defer cancel()
 
-	began := time.Now()
-	output := &recorder{live: spec.Output}
-	state, err := execute(ctx, spec, output)
-	result := Result{Exit: -1, Duration: time.Since(began), Output: output.String()}
+	started := time.Now()
+	output := &recorder{onOutput: spec.Output}
+	state, err := runShell(ctx, spec, output)
+
+	result := Result{Exit: -1, Duration: time.Since(started), Output: output.String()}
 	switch {
 	case err == nil:
 		result.Exit = exitStatus(state)
-		result.Problem = problem(result.Exit)
+		result.Problem = problemOf(result.Exit)
 	case errors.Is(err, errTimeout):
 		result.Problem = err.Error()
 	case ctx.Err() != nil:
@@ -79,17 +89,18 @@ func Run(ctx context.Context, spec Spec) Result {
 	return result
 }
 
-// execute returns how the shell ended by itself, or else why it did not.
-func execute(ctx context.Context, spec Spec, output io.Writer) (*os.ProcessState, error) {
-	// One pipe for both streams keeps their order. It is ours and not exec's,
-	// so that waiting for the shell is not waiting for all who inherited it.
+// runShell runs the check's shell and returns its final state. It returns an
+// error if the shell could not start, or was stopped because ctx ended.
+func runShell(ctx context.Context, spec Spec, output io.Writer) (*os.ProcessState, error) {
+	// A single pipe for stdout and stderr keeps their order. If package exec made
+	// the pipe, Wait would block until every process that inherited it had exited.
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer reader.Close()
 
-	cmd := command(ctx, spec)
+	cmd := shellCommand(ctx, spec)
 	cmd.Stdout, cmd.Stderr = writer, writer
 	stopped := false
 	cmd.Cancel = func() error {
@@ -103,13 +114,14 @@ func execute(ctx context.Context, spec Spec, output io.Writer) (*os.ProcessState
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 
-	finish := collect(reader, output)
+	finishCopy := copyInBackground(reader, output)
 	err = cmd.Wait()
 	proc.Stop(cmd.Process.Pid, stopGrace)
-	finish()
+	finishCopy()
+
 	switch {
 	case stopped:
-		// A shell that traps the signal may exit 0, which is still no pass.
+		// A shell that traps the signal may exit 0, and that must not count as a pass.
 		return nil, context.Cause(ctx)
 	case cmd.ProcessState == nil:
 		return nil, err
@@ -118,16 +130,16 @@ func execute(ctx context.Context, spec Spec, output io.Writer) (*os.ProcessState
 	}
 }
 
-func command(ctx context.Context, spec Spec) *exec.Cmd {
-	// The absolute path makes the shell the same whatever the PATH, and "--"
-	// keeps a command from being read as its options.
+func shellCommand(ctx context.Context, spec Spec) *exec.Cmd {
+	// The absolute path gives the same shell whatever PATH says. The "--" keeps
+	// the shell from reading a command that starts with a dash as an option.
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", "--", spec.Command)
 	cmd.Args[0] = "sh"
 	cmd.Dir = spec.Dir
 	cmd.Env = spec.Env
 	cmd.Env = env.Clean(cmd.Environ())
 	if cmd.Env == nil {
-		cmd.Env = []string{} // To exec, nil means everything.
+		cmd.Env = []string{} // With nil, the check would inherit this process's environment.
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd
@@ -135,17 +147,18 @@ func command(ctx context.Context, spec Spec) *exec.Cmd {
 
 func exitStatus(state *os.ProcessState) int {
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return 128 + int(status.Signal())
+		return exitSignalBase + int(status.Signal())
 	}
 	return state.ExitCode()
 }
 
-// problem explains the statuses by which a shell says that it ran nothing.
-func problem(exit int) string {
+// problemOf explains an exit status that means the shell could not run the
+// command. It returns "" for any other status.
+func problemOf(exit int) string {
 	switch exit {
-	case 126:
+	case exitNotExecutable:
 		return "command not executable"
-	case 127:
+	case exitNotFound:
 		return "command not found"
 	default:
 		return ""

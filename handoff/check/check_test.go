@@ -13,9 +13,10 @@ import (
 	"time"
 )
 
-// TestMain also plays a launcher that leaves a daemon holding its output.
+// TestMain lets the test binary act as a launcher, which exits and leaves behind
+// a daemon that holds its output open.
 func TestMain(m *testing.M) {
-	if os.Getenv("PLAY_LAUNCHER") == "" {
+	if os.Getenv("ACT_AS_LAUNCHER") == "" {
 		m.Run()
 		return
 	}
@@ -34,7 +35,7 @@ func TestRun(t *testing.T) {
 		exit                           int
 	}{
 		{name: "pass", command: "echo a; echo b >&2; echo c", output: "a\nb\nc\n"},
-		{name: "boasting failure", command: "echo all passed; exit 1", output: "all passed\n", exit: 1},
+		{name: "failure that prints success", command: "echo all passed; exit 1", output: "all passed\n", exit: 1},
 		{name: "crash", command: "kill -9 $$", exit: 137},
 		{name: "no input", command: "cat; read line", exit: 1},
 		{name: "missing", command: "no-such-command 2>/dev/null", exit: 127, problem: "command not found"},
@@ -45,7 +46,8 @@ func TestRun(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			var live strings.Builder
 			got := Run(t.Context(), Spec{Command: tt.command, Dir: t.TempDir(), Output: func(p []byte) { live.Write(p) }})
-			if want := (Result{tt.exit, got.Duration, tt.output, tt.problem}); got != want || live.String() != tt.output {
+			want := Result{Exit: tt.exit, Duration: got.Duration, Output: tt.output, Problem: tt.problem}
+			if got != want || live.String() != tt.output {
 				t.Errorf("got %+v and live output %q, want %+v", got, &live, want)
 			}
 		})
@@ -91,7 +93,8 @@ func TestCancelledCheckCannotPass(t *testing.T) {
 }
 
 func TestBackgroundProcessesAreEnded(t *testing.T) {
-	// Every process of the check holds the FIFO open, so it ends when they have.
+	// Every process of the check holds the FIFO open, so a read reaches the end of
+	// the file only when all of them have exited.
 	dir := t.TempDir()
 	if err := syscall.Mkfifo(filepath.Join(dir, "fifo"), 0o600); err != nil {
 		t.Fatal(err)
@@ -116,7 +119,7 @@ func TestDaemonHoldingTheOutputDoesNotHangTheCheck(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := Run(t.Context(), Spec{Command: `PLAY_LAUNCHER=1 "$SELF" 2>/dev/null`, Env: append(os.Environ(), "SELF="+self)})
+	got := Run(t.Context(), Spec{Command: `ACT_AS_LAUNCHER=1 "$SELF" 2>/dev/null`, Env: append(os.Environ(), "SELF="+self)})
 	daemon, err := strconv.Atoi(strings.TrimSpace(got.Output))
 	if err != nil || got.Exit != 0 {
 		t.Fatalf("got %+v", got)
@@ -131,12 +134,13 @@ func TestLongOutputKeepsWholeLinesFromBothEnds(t *testing.T) {
 	got := Run(t.Context(), Spec{Command: fmt.Sprintf("echo first; yes '%s' | head -n %d; echo last", strings.TrimSpace(line), count)})
 	kept := strings.Count(got.Output, line)
 	want := fmt.Sprintf("first\n[%d bytes cut]\nlast\n", (count-kept)*len(line))
-	if rest := strings.ReplaceAll(got.Output, line, ""); rest != want || len(got.Output) > headSize+tailSize+len(want) {
+	rest := strings.ReplaceAll(got.Output, line, "")
+	if rest != want || len(got.Output) > headSize+tailSize+len(want) {
 		t.Errorf("kept %d bytes with the other lines %.200q, want %q", len(got.Output), rest, want)
 	}
 }
 
-func TestOutputAtTheLimitIsWhole(t *testing.T) {
+func TestOutputAtTheLimitIsNotCut(t *testing.T) {
 	var r recorder
 	text := strings.Repeat("x", headSize+tailSize-1) + "y"
 	fmt.Fprint(&r, text)

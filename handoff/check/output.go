@@ -10,22 +10,22 @@ import (
 )
 
 const (
-	// Of a long output, headSize and tailSize bytes are kept. The tail is the
-	// larger because that is where test runners sum up.
+	// A long output keeps its first headSize and last tailSize bytes. The tail is
+	// larger because test runners print their summary there.
 	headSize = 1 << 20
 	tailSize = 3 << 20
-	// pipeSize is the most that a pipe can be made to hold without privileges.
-	pipeSize = 1 << 20
+	// maxPipeSize is the largest capacity that an unprivileged process can give a pipe.
+	maxPipeSize = 1 << 20
 )
 
-// collect copies from pipe in the background. The function that it returns
-// takes what the pipe still holds and stops, without waiting for an end of file
-// that a surviving daemon could withhold for ever.
-func collect(pipe *os.File, output io.Writer) (finish func()) {
+// copyInBackground starts copying from pipe to output. The returned function
+// copies what is still in the pipe and then stops. It does not wait for the end
+// of the file, because a surviving daemon could keep the pipe open forever.
+func copyInBackground(pipe *os.File, output io.Writer) (finish func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		// The only error is the deadline set below.
+		// The copy fails only when it reaches the deadline that is set below.
 		_, _ = io.Copy(output, pipe)
 	}()
 	return func() {
@@ -35,7 +35,8 @@ func collect(pipe *os.File, output io.Writer) (finish func()) {
 	}
 }
 
-// drain copies what can be read at once from a non-blocking pipe.
+// drain copies the data that is waiting in a non-blocking pipe. It reads no more
+// than a pipe can hold, in case a daemon is still writing.
 func drain(pipe *os.File, output io.Writer) {
 	raw, err := pipe.SyscallConn()
 	if err != nil {
@@ -43,7 +44,7 @@ func drain(pipe *os.File, output io.Writer) {
 	}
 	_ = raw.Control(func(fd uintptr) {
 		chunk := make([]byte, 32<<10)
-		for left := pipeSize; left > 0; {
+		for left := maxPipeSize; left > 0; {
 			n, _ := syscall.Read(int(fd), chunk)
 			if n <= 0 {
 				return
@@ -56,43 +57,47 @@ func drain(pipe *os.File, output io.Writer) {
 
 // recorder keeps the start and end of a stream in bounded memory.
 type recorder struct {
-	live func([]byte)
-	head []byte
-	// tail becomes a ring once full, with its oldest byte at next.
-	tail  []byte
-	next  int
-	total int64
+	onOutput func([]byte)
+	head     []byte
+	// tail becomes a ring buffer when it is full. Its oldest byte is at index oldest.
+	tail   []byte
+	oldest int
+	total  int64
 }
 
 func (r *recorder) Write(p []byte) (int, error) {
-	if r.live != nil {
-		r.live(bytes.Clone(p))
+	if r.onOutput != nil {
+		r.onOutput(bytes.Clone(p))
 	}
 	r.total += int64(len(p))
-	rest := fill(&r.tail, tailSize, fill(&r.head, headSize, p))
+
+	rest := appendUpTo(&r.head, headSize, p)
+	rest = appendUpTo(&r.tail, tailSize, rest)
 	for len(rest) > 0 {
-		n := copy(r.tail[r.next:], rest)
-		r.next = (r.next + n) % tailSize
+		n := copy(r.tail[r.oldest:], rest)
+		r.oldest = (r.oldest + n) % tailSize
 		rest = rest[n:]
 	}
 	return len(p), nil
 }
 
-// fill appends p to buffer up to size, and returns what did not fit.
-func fill(buffer *[]byte, size int, p []byte) []byte {
+// appendUpTo appends p to buffer until buffer holds size bytes, and returns what did not fit.
+func appendUpTo(buffer *[]byte, size int, p []byte) []byte {
 	n := min(size-len(*buffer), len(p))
 	*buffer = append(*buffer, p[:n]...)
 	return p[n:]
 }
 
+// String returns the recorded output, with a note in place of the part that was cut.
 func (r *recorder) String() string {
 	head := r.head
-	tail := append(bytes.Clone(r.tail[r.next:]), r.tail[:r.next]...)
+	tail := append(bytes.Clone(r.tail[r.oldest:]), r.tail[:r.oldest]...)
 	if r.total <= headSize+tailSize {
 		return string(head) + string(tail)
 	}
-	// Cutting between lines avoids half a character, and half a secret that
-	// the redactor would no longer recognise.
+
+	// Cut between lines where possible. A cut inside a line could split a character,
+	// or split a secret so that the redactor no longer recognises it.
 	if i := bytes.LastIndexByte(head, '\n'); i >= len(head)/2 {
 		head = head[:i+1]
 	}

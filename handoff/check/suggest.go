@@ -13,16 +13,17 @@ import (
 // "" if it cannot tell. It only reads files.
 func Suggest(root string) string {
 	p := project(root)
-	switch node := p.nodeTest(); {
+	nodeCommand := p.nodeTestCommand()
+	switch {
 	case p.has("go.mod"):
 		return "go test ./..."
-	case node != "":
-		return node
+	case nodeCommand != "":
+		return nodeCommand
 	case p.has("Cargo.toml"):
 		return "cargo test"
 	case p.has("pyproject.toml"):
-		return p.pythonTest()
-	case p.hasMakeTest():
+		return p.pythonTestCommand()
+	case p.hasMakeTestTarget():
 		return "make test"
 	default:
 		return ""
@@ -32,6 +33,7 @@ func Suggest(root string) string {
 // project is the path of a project's root.
 type project string
 
+// has reports whether any of the named files exists.
 func (p project) has(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
 		_, err := os.Stat(filepath.Join(string(p), name))
@@ -39,13 +41,15 @@ func (p project) has(names ...string) bool {
 	})
 }
 
-// read returns nothing for a file that is missing or unreadable.
+// read returns a file's content, or nil if the file is missing or unreadable.
 func (p project) read(name string) []byte {
 	content, _ := os.ReadFile(filepath.Join(string(p), name))
 	return content
 }
 
-func (p project) nodeTest() string {
+// nodeTestCommand returns the command that runs the test script of package.json,
+// or "" if there is no such script.
+func (p project) nodeTestCommand() string {
 	var manifest struct {
 		Scripts        struct{ Test string }
 		PackageManager string
@@ -53,11 +57,14 @@ func (p project) nodeTest() string {
 	if json.Unmarshal(p.read("package.json"), &manifest) != nil {
 		return ""
 	}
-	// `npm init` writes a script that only complains of having no tests.
-	if script := strings.TrimSpace(manifest.Scripts.Test); script == "" || strings.Contains(script, "no test specified") {
+	// `npm init` writes a script that only prints "no test specified".
+	script := strings.TrimSpace(manifest.Scripts.Test)
+	if script == "" || strings.Contains(script, "no test specified") {
 		return ""
 	}
-	switch manager, _, _ := strings.Cut(manifest.PackageManager, "@"); {
+
+	manager, _, _ := strings.Cut(manifest.PackageManager, "@")
+	switch {
 	case manager == "pnpm", manager == "" && p.has("pnpm-lock.yaml"):
 		return "pnpm test"
 	case manager == "yarn", manager == "" && p.has("yarn.lock"):
@@ -69,7 +76,7 @@ func (p project) nodeTest() string {
 	}
 }
 
-func (p project) pythonTest() string {
+func (p project) pythonTestCommand() string {
 	switch {
 	case p.has("uv.lock"):
 		return "uv run pytest"
@@ -80,7 +87,7 @@ func (p project) pythonTest() string {
 	}
 }
 
-func (p project) hasMakeTest() bool {
+func (p project) hasMakeTestTarget() bool {
 	rule := regexp.MustCompile(`(?m)^(?:[\w./-]+ +)*test(?: +[\w./-]+)* *::?(?:[^:=]|$)`)
 	for _, name := range []string{"GNUmakefile", "makefile", "Makefile"} {
 		if p.has(name) {

@@ -6,22 +6,26 @@ import (
 	"time"
 )
 
-// KillDescendants ends every process below this one. In a subreaper that
-// includes daemons, which [Stop] cannot trace.
+// KillDescendants kills every descendant of this process. If this process is a
+// subreaper, that includes daemons, which [Stop] cannot trace.
 func KillDescendants() {
+	// The children of a killed child are reparented to a subreaper, so the next pass finds them.
+	deadline := time.Now().Add(killWait)
+	for killChildren() > 0 && time.Now().Before(deadline) {
+		time.Sleep(time.Millisecond)
+	}
+}
+
+// killChildren sends SIGKILL to each running child of this process, and returns their number.
+func killChildren() int {
+	table, _ := listProcesses() // Without the process table, no child can be found.
 	self := os.Getpid()
-	for deadline := time.Now().Add(killWait); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		table, _ := list() // With no table there is no one to find.
-		left := false
-		for _, p := range table {
-			// Their own children come to us next.
-			if p.parent == self && !p.zombie {
-				_ = syscall.Kill(p.pid, syscall.SIGKILL)
-				left = true
-			}
-		}
-		if !left {
-			return
+	count := 0
+	for _, p := range table {
+		if p.parent == self && !p.isZombie {
+			_ = syscall.Kill(p.pid, syscall.SIGKILL)
+			count++
 		}
 	}
+	return count
 }

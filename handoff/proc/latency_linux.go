@@ -10,32 +10,41 @@ import (
 )
 
 const (
-	// shortSlice is the shortest turn on a core that a thread may ask for.
+	// shortSlice is the shortest scheduler time slice that a thread may request.
 	shortSlice = 100 * time.Microsecond
-	// hurryEvery is how long a thread that is new can go without one.
-	hurryEvery = 2 * time.Second
+	// requestInterval is the least time between two requests. A new thread may
+	// therefore run this long with the default time slice.
+	requestInterval = 2 * time.Second
 )
 
-var hurried atomic.Int64 // when, in Unix nanoseconds
+// lastRequest is the time of the last request, in Unix nanoseconds.
+var lastRequest atomic.Int64
 
-// Hurry asks that this process take shorter turns on a core, and so wait less
-// for one while a build has them all. Its share of the time stays the same, and
-// its children are unaffected. Call it on each keystroke: it is cheap, and
-// reaches any new threads. Kernels before 6.12 ignore the request.
+// Hurry asks the kernel to give this process shorter time slices, so that it waits
+// less for a core while a build is using all of them. The process's share of CPU
+// time stays the same, and its children are not affected. Call it on each keystroke:
+// it is cheap, and it reaches new threads. Kernels before 6.12 ignore the request.
 func Hurry() {
 	now := time.Now().UnixNano()
-	last := hurried.Load()
-	if time.Duration(now-last).Abs() > hurryEvery && hurried.CompareAndSwap(last, now) {
-		go hurryThreads()
+	last := lastRequest.Load()
+	isDue := time.Duration(now-last).Abs() > requestInterval
+	if isDue && lastRequest.CompareAndSwap(last, now) {
+		go requestShortSlices()
 	}
 }
 
-func hurryThreads() {
-	threads, _ := os.ReadDir("/proc/self/task") // It is only a hint, so no failure matters.
+// requestShortSlices shortens the time slice of each of this process's threads.
+// The request is only a hint, so every error is ignored.
+func requestShortSlices() {
+	threads, _ := os.ReadDir("/proc/self/task")
 	for _, thread := range threads {
 		id, _ := strconv.Atoi(thread.Name())
 		attr, err := unix.SchedGetAttr(id, 0)
-		if err == nil && attr.Policy == unix.SCHED_NORMAL && attr.Nice >= 0 && attr.Runtime != uint64(shortSlice) {
+		if err != nil {
+			continue
+		}
+		isOrdinary := attr.Policy == unix.SCHED_NORMAL && attr.Nice >= 0
+		if isOrdinary && attr.Runtime != uint64(shortSlice) {
 			attr.Runtime = uint64(shortSlice)
 			attr.Flags = unix.SCHED_FLAG_RESET_ON_FORK
 			_ = unix.SchedSetAttr(id, attr, 0)

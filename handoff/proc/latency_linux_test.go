@@ -8,15 +8,18 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func TestHurryIsNotInherited(t *testing.T) {
-	runtime.LockOSThread() // so that the thread that is asked about is the one that forks
+func TestShortSlicesAreNotInherited(t *testing.T) {
+	runtime.LockOSThread() // The test must inspect the same thread that forks.
 	defer runtime.UnlockOSThread()
-	hurryThreads()
+	requestShortSlices()
 	child := exec.Command("sleep", "60")
 	if err := child.Start(); err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _, _ = child.Process.Kill(), child.Wait() }()
+	defer func() {
+		_ = child.Process.Kill()
+		_ = child.Wait()
+	}()
 
 	if ours, err := unix.SchedGetAttr(0, 0); err != nil || ours.Flags&unix.SCHED_FLAG_RESET_ON_FORK == 0 {
 		t.Errorf("this thread has %+v (%v)", ours, err)

@@ -2,5 +2,5 @@
 
 package proc
 
-// Hurry does nothing here. On Linux it shortens this process's waits for a core.
+// Hurry does nothing on this system. On Linux it makes this process wait less for a core.
 func Hurry() {}

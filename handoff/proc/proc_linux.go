@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func peer(fd int) (pid, uid int, err error) {
+func peerCredentials(fd int) (pid, uid int, err error) {
 	cred, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
 	if err != nil {
 		return 0, 0, err
@@ -19,7 +19,7 @@ func peer(fd int) (pid, uid int, err error) {
 	return int(cred.Pid), int(cred.Uid), nil
 }
 
-func list() ([]process, error) {
+func listProcesses() ([]process, error) {
 	entries, err := os.ReadDir("/proc")
 	if err != nil {
 		return nil, err
@@ -31,14 +31,14 @@ func list() ([]process, error) {
 			continue
 		}
 		// A process may exit between the listing and the lookup.
-		if p, err := lookup(pid); err == nil {
+		if p, err := lookupProcess(pid); err == nil {
 			table = append(table, p)
 		}
 	}
 	return table, nil
 }
 
-// Positions in /proc/PID/stat, counted from the field after the command name.
+// These are positions in /proc/PID/stat, counted from the field after the command name.
 const (
 	statState   = 0
 	statParent  = 1
@@ -47,22 +47,27 @@ const (
 	statStart   = 19
 )
 
-func lookup(pid int) (process, error) {
+func lookupProcess(pid int) (process, error) {
 	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	if err != nil {
 		return process{}, err
 	}
-	// The command name may itself hold spaces and parentheses.
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	// The command name is in parentheses, and may itself contain spaces and parentheses.
+	afterName := stat[bytes.LastIndexByte(stat, ')')+1:]
+	fields := strings.Fields(string(afterName))
 	if len(fields) <= statStart {
 		return process{}, fmt.Errorf("malformed status %q", stat)
 	}
+
 	parent, errParent := strconv.Atoi(fields[statParent])
 	group, errGroup := strconv.Atoi(fields[statGroup])
 	session, errSession := strconv.Atoi(fields[statSession])
 	start, errStart := strconv.ParseInt(fields[statStart], 10, 64)
+	if err := errors.Join(errParent, errGroup, errSession, errStart); err != nil {
+		return process{}, err
+	}
 	return process{
-		pid: pid, parent: parent, group: group, session: session, start: start,
-		zombie: fields[statState] == "Z" || fields[statState] == "X",
-	}, errors.Join(errParent, errGroup, errSession, errStart)
+		pid: pid, parent: parent, group: group, session: session, startTime: start,
+		isZombie: fields[statState] == "Z" || fields[statState] == "X",
+	}, nil
 }

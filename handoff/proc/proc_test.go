@@ -13,9 +13,9 @@ import (
 	"time"
 )
 
-// TestMain also plays a daemon, since macOS has no setsid command.
+// TestMain lets the test binary act as a daemon, because macOS has no setsid command.
 func TestMain(m *testing.M) {
-	if os.Getenv("PLAY_DAEMON") == "" {
+	if os.Getenv("ACT_AS_DAEMON") == "" {
 		m.Run()
 		return
 	}
@@ -27,8 +27,8 @@ func TestMain(m *testing.M) {
 	time.Sleep(10 * time.Minute)
 }
 
-// start runs a script as a session leader, and returns once it has printed a pid.
-func start(t *testing.T, script string) (leader *exec.Cmd, printed int) {
+// startLeader runs a script as a session leader, and returns once it has printed a pid.
+func startLeader(t *testing.T, script string) (leader *exec.Cmd, printed int) {
 	t.Helper()
 	self, err := os.Executable()
 	if err != nil {
@@ -54,44 +54,44 @@ func start(t *testing.T, script string) (leader *exec.Cmd, printed int) {
 	return leader, printed
 }
 
-func running(pid int) bool {
-	p, err := lookup(pid)
-	return err == nil && !p.zombie
+func isRunning(pid int) bool {
+	p, err := lookupProcess(pid)
+	return err == nil && !p.isZombie
 }
 
 func TestStopEndsTheTreeAndNothingElse(t *testing.T) {
-	_, bystander := start(t, "echo $$; exec sleep 600")
+	_, unrelated := startLeader(t, "echo $$; exec sleep 600")
 	tests := []struct {
 		name, script string
 		reaped       bool
 	}{
 		{name: "a grandchild that ignores signals", script: `sh -c 'trap "" HUP TERM; sleep 600 & echo $!; wait' & wait`},
-		{name: "a child in a session of its own", script: `PLAY_DAEMON=1 "$0" & wait`},
+		{name: "a child in a session of its own", script: `ACT_AS_DAEMON=1 "$0" & wait`},
 		{name: "an orphan of a reaped leader", script: `trap "" HUP TERM; sleep 600 & echo $!`, reaped: true},
 		{name: "a leader that keeps forking", script: `trap "" HUP TERM; echo $$; while :; do sleep 600 & sleep 0.01; done`},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			leader, member := start(t, tt.script)
+			leader, member := startLeader(t, tt.script)
 			if tt.reaped {
 				if err := leader.Wait(); err != nil {
 					t.Fatal(err)
 				}
 			}
 			Stop(leader.Process.Pid, 20*time.Millisecond)
-			if running(member) || running(leader.Process.Pid) {
+			if isRunning(member) || isRunning(leader.Process.Pid) {
 				t.Error("part of the tree is still running")
 			}
-			if !running(bystander) {
+			if !isRunning(unrelated) {
 				t.Error("an unrelated process was ended")
 			}
 		})
 	}
 }
 
-// The grace outlasts the test, so Stop must notice that the tree is gone.
+// The grace period is longer than the test may run, so Stop must notice that the tree is gone.
 func TestStopLetsAProcessCleanUp(t *testing.T) {
-	leader, pid := start(t, `trap "" HUP; trap 'touch cleaned; exit' TERM; echo $$; while :; do sleep 1; done`)
+	leader, pid := startLeader(t, `trap "" HUP; trap 'touch cleaned; exit' TERM; echo $$; while :; do sleep 1; done`)
 	if err := syscall.Kill(pid, syscall.SIGSTOP); err != nil {
 		t.Fatal(err)
 	}
@@ -101,11 +101,11 @@ func TestStopLetsAProcessCleanUp(t *testing.T) {
 	}
 }
 
-// A leader that is someone else's child is what a reused pid looks like.
-func TestStopSparesAStranger(t *testing.T) {
-	_, stranger := start(t, `PLAY_DAEMON=1 "$0" & wait`)
-	Stop(stranger, 0)
-	if !running(stranger) {
+// A reused pid looks like a leader that is the child of some other process.
+func TestStopSparesAProcessThatIsNotOurChild(t *testing.T) {
+	_, grandchild := startLeader(t, `ACT_AS_DAEMON=1 "$0" & wait`)
+	Stop(grandchild, 0)
+	if !isRunning(grandchild) {
 		t.Error("a process that we did not start was ended")
 	}
 }
@@ -119,22 +119,22 @@ func TestSpecialPidsLeadNoTree(t *testing.T) {
 }
 
 func TestTreeForgetsAReusedPid(t *testing.T) {
-	family := &tree{leader: 10, starts: map[int]int64{10: 1, 11: 1}}
-	family.update([]process{
-		{pid: 11, parent: 1, group: 11, session: 11, start: 2},
-		{pid: 12, parent: 11, group: 11, session: 11, start: 2},
-		{pid: 13, parent: 14, group: 13, session: 13, start: 2},
-		{pid: 14, parent: 1, group: 14, session: 10, start: 2},
+	tracked := &tree{leader: 10, startTimes: map[int]int64{10: 1, 11: 1}}
+	tracked.update([]process{
+		{pid: 11, parent: 1, group: 11, session: 11, startTime: 2},
+		{pid: 12, parent: 11, group: 11, session: 11, startTime: 2},
+		{pid: 13, parent: 14, group: 13, session: 13, startTime: 2},
+		{pid: 14, parent: 1, group: 14, session: 10, startTime: 2},
 	})
 	for pid, want := range map[int]bool{11: false, 12: false, 13: true, 14: true} {
-		if family.has(pid) != want {
+		if tracked.has(pid) != want {
 			t.Errorf("has(%d) = %v", pid, !want)
 		}
 	}
 }
 
 func TestParent(t *testing.T) {
-	_, pid := start(t, `ln -s /bin/sh 'a) 1 (b'; exec './a) 1 (b' -c 'echo $$; sleep 600; exit'`)
+	_, pid := startLeader(t, `ln -s /bin/sh 'a) 1 (b'; exec './a) 1 (b' -c 'echo $$; sleep 600; exit'`)
 	if got, err := Parent(pid); err != nil || got != os.Getpid() {
 		t.Errorf("Parent = %d, %v; want %d", got, err, os.Getpid())
 	}

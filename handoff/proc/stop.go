@@ -7,111 +7,124 @@ import (
 )
 
 const (
-	// killWait bounds the wait for a process that SIGKILL does not end: one
-	// stuck in the kernel, or one that now belongs to another user.
+	// killWait limits the wait for a process that SIGKILL does not end, because it
+	// is stuck in the kernel or now belongs to another user.
 	killWait = 5 * time.Second
+	// maxPause is the longest pause between two scans of the process table.
 	maxPause = 50 * time.Millisecond
 )
 
-// Stop ends a process tree and returns once it is gone. leader is a child of
-// this process that leads its own session or group; it may have exited, and
-// reaping it is left to the caller.
+// Stop ends a process tree and returns when the tree is gone. The leader must be a
+// child of this process that leads its own session or process group. It may have
+// exited already. The caller is responsible for reaping it.
 //
-// The tree is the leader's session and group and all their descendants. Each
-// gets SIGHUP and SIGTERM, and SIGKILL after grace. A daemon that had left the
-// session and lost its parent before the call cannot be traced, and survives.
+// The tree consists of the leader's session, its group and all their descendants.
+// Each member gets SIGHUP and SIGTERM, and then SIGKILL after the grace period. A
+// daemon survives if it left the session and lost its parent before the call,
+// because nothing links it to the leader any more.
 func Stop(leader int, grace time.Duration) {
 	t := newTree(leader)
 	members := t.scan()
 	if len(members) == 0 {
 		return
 	}
-	// Only this first sweep is asked to leave: what starts later is likely a
-	// handler cleaning up. SIGCONT lets a stopped process act on the request.
+
+	// Only the members found by the first scan are asked to exit, because a process
+	// that starts later is probably a signal handler's clean-up. SIGCONT lets a
+	// stopped process act on the request.
 	for _, sig := range []syscall.Signal{syscall.SIGHUP, syscall.SIGTERM, syscall.SIGCONT} {
 		t.signal(members, sig)
 	}
-	if !t.await(grace, func([]process) {}) {
-		t.await(killWait, func(members []process) { t.signal(members, syscall.SIGKILL) })
+	if t.waitUntilEmpty(grace, func([]process) {}) {
+		return
 	}
+	t.waitUntilEmpty(killWait, func(survivors []process) { t.signal(survivors, syscall.SIGKILL) })
 }
 
-// tree follows a family of processes from scan to scan, so that a member stays
-// known after the parent that linked it to the leader has died.
+// tree tracks a process tree from one scan to the next. A member stays known even
+// after the parent that linked it to the leader has died.
 type tree struct {
 	leader int
-	// starts holds the start time of every member seen so far, by pid.
-	starts map[int]int64
+	// startTimes maps the pid of every member seen so far to its start time.
+	startTimes map[int]int64
 }
 
-// reaped stands for the start time of a leader that is no longer in the table.
-const reaped = -1
+// unknownStartTime is recorded for a leader that has already been reaped.
+const unknownStartTime = -1
 
+// newTree returns the tree under leader. The tree is empty if signalling it could
+// hit a process that we did not start.
 func newTree(leader int) *tree {
-	t := &tree{leader: leader, starts: map[int]int64{}}
-	// To kill(2), 0 and -1 mean our own group and everything.
+	t := &tree{leader: leader, startTimes: map[int]int64{}}
+	// In kill(2), 0 means our own process group and -1 means every process.
 	if leader <= 1 || leader == syscall.Getpgrp() {
 		return t
 	}
-	// The kernel reuses a pid only once its group and session are empty. So a
-	// leader that is not our child is a stranger, and ours left nothing behind.
-	if p, err := lookup(leader); err != nil {
-		t.starts[leader] = reaped
+
+	// If the pid belongs to a process that is not our child, it has been reused. The
+	// kernel reuses a pid only when its group and session are empty, so in that case
+	// our leader left nothing behind.
+	p, err := lookupProcess(leader)
+	if err != nil {
+		t.startTimes[leader] = unknownStartTime
 	} else if p.parent == os.Getpid() {
-		t.starts[leader] = p.start
+		t.startTimes[leader] = p.startTime
 	}
 	return t
 }
 
 // scan returns the members that are still running.
 func (t *tree) scan() []process {
-	if len(t.starts) == 0 {
+	if len(t.startTimes) == 0 {
 		return nil
 	}
-	table, err := list()
+	table, err := listProcesses()
 	if err != nil {
-		// With no process table, the group is all that can be reached.
+		// Without the process table, only the leader's group can be reached.
 		if syscall.Kill(-t.leader, 0) != nil {
 			return nil
 		}
 		return []process{{pid: t.leader, group: t.leader}}
 	}
+
 	t.update(table)
 	var members []process
 	for _, p := range table {
-		if t.has(p.pid) && !p.zombie {
+		if t.has(p.pid) && !p.isZombie {
 			members = append(members, p)
 		}
 	}
 	return members
 }
 
-// update forgets the pids that have been reused, then adopts every process
-// whose parent, group leader or session leader is a member.
+// update forgets the pids that have been reused. It then adds every process whose
+// parent, group leader or session leader is a member.
 func (t *tree) update(table []process) {
 	for _, p := range table {
-		if start, ok := t.starts[p.pid]; ok && start != p.start {
-			delete(t.starts, p.pid)
+		if startTime, ok := t.startTimes[p.pid]; ok && startTime != p.startTime {
+			delete(t.startTimes, p.pid)
 		}
 	}
 	for grew := true; grew; {
 		grew = false
 		for _, p := range table {
-			if !t.has(p.pid) && (t.has(p.parent) || t.has(p.group) || t.has(p.session)) {
-				t.starts[p.pid], grew = p.start, true
+			isRelated := t.has(p.parent) || t.has(p.group) || t.has(p.session)
+			if isRelated && !t.has(p.pid) {
+				t.startTimes[p.pid] = p.startTime
+				grew = true
 			}
 		}
 	}
 }
 
 func (t *tree) has(pid int) bool {
-	_, ok := t.starts[pid]
+	_, ok := t.startTimes[pid]
 	return ok
 }
 
-// signal sends sig to each member once. The leader's group is signalled as a
-// whole, which also reaches a child forked since the scan. Errors are dropped
-// because the next scan shows who is left.
+// signal sends sig to each member once. It signals the leader's group as a whole,
+// which also reaches a child that was forked after the scan. Errors are ignored
+// because the next scan shows which members are left.
 func (t *tree) signal(members []process, sig syscall.Signal) {
 	targets := map[int]bool{}
 	for _, p := range members {
@@ -126,20 +139,21 @@ func (t *tree) signal(members []process, sig syscall.Signal) {
 	}
 }
 
-// await calls act on the survivors of each scan, and reports whether the tree
-// emptied within limit.
-func (t *tree) await(limit time.Duration, act func([]process)) bool {
+// waitUntilEmpty scans repeatedly, and reports whether the tree became empty within
+// limit. It calls onSurvivors after each scan that finds a running member.
+func (t *tree) waitUntilEmpty(limit time.Duration, onSurvivors func([]process)) bool {
 	deadline := time.Now().Add(limit)
 	for pause := time.Millisecond; ; pause = min(2*pause, maxPause) {
 		members := t.scan()
 		if len(members) == 0 {
 			return true
 		}
-		act(members)
-		left := time.Until(deadline)
-		if left <= 0 {
+		onSurvivors(members)
+
+		remaining := time.Until(deadline)
+		if remaining <= 0 {
 			return false
 		}
-		time.Sleep(min(pause, left))
+		time.Sleep(min(pause, remaining))
 	}
 }

@@ -5,23 +5,23 @@ import (
 	"strings"
 )
 
-// maxName and maxValue bound how far the scan looks from each separator.
+// These limit how far the scan looks before and after each separator.
 const (
-	maxName  = 80
-	maxValue = 16 << 10
+	maxNameLength  = 80
+	maxValueLength = 16 << 10
 )
 
-// findNamed finds the secrets that only a name gives away: in assignments,
-// configuration, headers and command lines.
-func findNamed(s string) []span {
+// findByName finds the secrets that can be recognised only by the name before them,
+// in assignments, configuration, headers and command lines.
+func findByName(s string) []span {
 	var spans []span
 	for i := 0; i < len(s); i++ {
 		var found span
 		switch {
 		case s[i] == '=' || s[i] == ':':
-			found = assigned(s, i)
-		case s[i] == '-' && strings.HasPrefix(s[i:], "--") && (i == 0 || s[i-1] != '-'):
-			found = flagged(s, i)
+			found = secretAfterSeparator(s, i)
+		case s[i] == '-' && startsLongFlag(s, i):
+			found = secretAfterFlag(s, i)
 		}
 		if found.end > found.start {
 			spans = append(spans, found)
@@ -31,27 +31,33 @@ func findNamed(s string) []span {
 	return spans
 }
 
-// value is what follows a name.
+func startsLongFlag(s string, i int) bool {
+	return strings.HasPrefix(s[i:], "--") && (i == 0 || s[i-1] != '-')
+}
+
+// value is the text that follows a name, without its quotes.
 type value struct {
 	span
-	text   string
-	quoted bool
-	// next is the byte after it, or a newline at the end of the text.
+	text     string
+	isQuoted bool
+	// next is the byte after the value, or a newline at the end of the text.
 	next byte
 }
 
-// valueAt reads a quoted string or a bare word. A quote may itself be escaped,
-// as in JSON within JSON.
+// valueAt reads the quoted string or bare word at s[i]. A bare word ends at white
+// space, a quote or any character in stops. The quotes of a string may themselves
+// be escaped, as in JSON within JSON.
 func valueAt(s string, i int, stops string) value {
-	rest := s[i:min(len(s), i+maxValue)]
+	rest := s[i:min(len(s), i+maxValueLength)]
 	v := value{text: upTo(rest, stops+" \t\r\n\"'`"), next: '\n'}
 	v.text = strings.TrimSuffix(v.text, `\`)
 	for _, quote := range []string{`"`, `'`, `\"`} {
 		if body, ok := strings.CutPrefix(rest, quote); ok {
 			i += len(quote)
-			v.text, v.quoted = untilQuote(body, quote)
+			v.text, v.isQuoted = untilQuote(body, quote)
 		}
 	}
+
 	v.start, v.end = i, i+len(v.text)
 	if v.end < len(s) {
 		v.next = s[v.end]
@@ -59,9 +65,9 @@ func valueAt(s string, i int, stops string) value {
 	return v
 }
 
-// untilQuote returns a string's content, or its first word if it is not closed
-// on that line.
-func untilQuote(body, quote string) (text string, closed bool) {
+// untilQuote returns body up to the closing quote. If the line has no closing
+// quote, it returns only the first word.
+func untilQuote(body, quote string) (text string, isClosed bool) {
 	for i := 0; i < len(body) && body[i] != '\n'; i++ {
 		if strings.HasPrefix(body[i:], quote) {
 			return body[:i], true
@@ -73,52 +79,68 @@ func untilQuote(body, quote string) (text string, closed bool) {
 	return upTo(body, " \t\r\n,;)"), false
 }
 
-// standsIn reports whether the value is plainly not the secret itself.
-func (v value) standsIn() bool { return isPlaceholder(v.text) || isCommon(v.text) || isPath(v.text) }
-
-// isRandom reports whether the value looks generated rather than written.
-func (v value) isRandom() bool {
-	return len(v.text) >= 6 && isMixed(v.text) || len(v.text) >= 24 && !strings.ContainsAny(v.text, "_-./:")
+// isHarmless reports whether the value is a placeholder, a common word or a path.
+func (v value) isHarmless() bool {
+	return isPlaceholder(v.text) || isCommon(v.text) || isPath(v.text)
 }
 
-// isCode reports whether a bare value reads as an expression.
-func (v value) isCode() bool {
+// looksRandom reports whether the value looks generated, not written by a person.
+func (v value) looksRandom() bool {
+	const minMixedLength, minUnbrokenLength = 6, 24
+	if len(v.text) >= minMixedLength && hasDigitsAndLetters(v.text) {
+		return true
+	}
+	return len(v.text) >= minUnbrokenLength && !strings.ContainsAny(v.text, "_-./:")
+}
+
+// looksLikeName reports whether the value is itself the name of a secret, as in
+// token=auth_token.
+func (v value) looksLikeName() bool { return kindOfName(v.text) != notSecret && !hasDigit(v.text) }
+
+// looksLikeCode reports whether a bare value reads as an expression in source code.
+func (v value) looksLikeCode() bool {
 	if strings.ContainsAny(v.text, "([{<") || strings.ContainsAny(v.text[:1], "&*!-=:") {
 		return true
 	}
-	// Passing a variable along, as in token=self.token, or naming a field.
-	first, _, dotted := strings.Cut(strings.TrimRight(v.text, "."), ".")
-	return kindOf(v.text) != ordinary && !hasDigit(v.text) || dotted && !hasDigit(first)
+	receiver, _, hasDot := strings.Cut(strings.TrimRight(v.text, "."), ".")
+	isFieldAccess := hasDot && !hasDigit(receiver) // An example is token=self.token.
+	return isFieldAccess || v.looksLikeName()
 }
 
 func (v value) endsLine() bool { return v.next == '\n' || v.next == '\r' }
 
 func isNameByte(c byte) bool { return isAlnum(c) || c == '_' || c == '-' }
 
-// nameBefore returns the name, perhaps quoted, that ends at a separator, and
-// the byte before it.
-func nameBefore(s string, separator int) (name string, lead byte) {
-	before := strings.TrimRight(s[max(0, separator-maxName):separator], " \t")
+// nameBefore returns the name that ends at s[separator], without any quotes, and
+// the byte before that name.
+func nameBefore(s string, separator int) (name string, previous byte) {
+	before := strings.TrimRight(s[max(0, separator-maxNameLength):separator], " \t")
 	before = strings.TrimRight(before, `"'\]`)
 	start := len(before)
 	for start > 0 && isNameByte(before[start-1]) {
 		start--
 	}
 	if start > 0 {
-		lead = before[start-1]
+		previous = before[start-1]
 	}
-	return before[start:], lead
+	return before[start:], previous
 }
 
-// assigned returns the secret after the "=" or ":" at s[i], if there is one.
-func assigned(s string, i int) span {
-	name, lead := nameBefore(s, i)
-	k := kindOf(name)
-	header := strings.HasSuffix(strings.ToLower(name), "authorization")
-	// ${TOKEN:-x} is a reference, and /etc/passwd: a file.
-	if k == ordinary && !header || lead == '$' || s[i] == ':' && (lead == '/' || strings.HasSuffix(s[:i], "${"+name)) {
+// secretAfterSeparator returns the secret after the "=" or ":" at s[i], if there is one.
+func secretAfterSeparator(s string, i int) span {
+	name, previous := nameBefore(s, i)
+	kind := kindOfName(name)
+	isAuthHeader := strings.HasSuffix(strings.ToLower(name), "authorization")
+	if kind == notSecret && !isAuthHeader {
 		return span{}
 	}
+	// $TOKEN and ${TOKEN:-x} refer to a variable, and "/etc/passwd:" names a file.
+	isReference := previous == '$' || (s[i] == ':' && strings.HasSuffix(s[:i], "${"+name))
+	isFileName := s[i] == ':' && previous == '/'
+	if isReference || isFileName {
+		return span{}
+	}
+
 	rest := s[i+1:]
 	switch {
 	case strings.HasPrefix(s[i:], "=="), strings.HasPrefix(s[i:], "::"):
@@ -126,101 +148,118 @@ func assigned(s string, i int) span {
 	case strings.HasPrefix(s[i:], ":="), strings.HasPrefix(s[i:], "=>"):
 		rest = rest[1:]
 	}
-	tight := s[i] == '=' && isNameByte(s[i-1]) && len(rest) == len(s[i+1:])
-	if !tight {
+	// In the unspaced form, NAME=VALUE, a space after the "=" ends the value.
+	isUnspaced := s[i] == '=' && isNameByte(s[i-1]) && !strings.HasPrefix(s[i:], "=>")
+	if !isUnspaced {
 		rest = strings.TrimLeft(rest, " \t")
 	}
 	start := len(s) - len(rest)
+
 	switch {
-	case header:
-		return authorization(s, start)
-	case tight && (lead == '?' || lead == '&'):
-		return given(valueAt(s, start, "&#)"))
-	case tight && (isShouted(name) || name[0] == '-'):
-		return given(valueAt(s, start, ""))
-	default:
-		return guessed(valueAt(s, start, ",;)}"), k, tight, isShouted(name))
+	case isAuthHeader:
+		return secretInAuthHeader(s, start)
+	case isUnspaced && (previous == '?' || previous == '&'): // This is a URL's query string.
+		return secretInLiteral(valueAt(s, start, "&#)"))
+	case isUnspaced && (isUpperCase(name) || name[0] == '-'): // This is a shell variable or a flag.
+		return secretInLiteral(valueAt(s, start, ""))
 	}
+	if v := valueAt(s, start, ",;)}"); isLikelySecret(v, name, kind, isUnspaced) {
+		return v.span
+	}
+	return span{}
 }
 
-// given judges a value in a place where source code is unlikely: a variable of
-// the shell, a flag or a query string.
-func given(v value) span {
-	if !v.quoted {
+// secretInLiteral returns the secret in a value that is unlikely to be source code,
+// because it belongs to a shell variable, a flag or a query string.
+func secretInLiteral(v value) span {
+	const minLength = 3
+	if !v.isQuoted {
 		v.text = strings.TrimRight(v.text, ".,;&|)")
 		v.end = v.start + len(v.text)
 	}
-	if v.standsIn() || len(v.text) < 3 || !v.quoted && strings.HasSuffix(v.text, "(") {
+	isCall := !v.isQuoted && strings.HasSuffix(v.text, "(")
+	if v.isHarmless() || len(v.text) < minLength || isCall {
 		return span{}
 	}
 	return v.span
 }
 
-// guessed judges a value that may as well be source code or prose.
-func guessed(v value, k kind, tight, shouted bool) span {
-	if len(v.text) < 4 || v.standsIn() {
-		return span{}
-	}
-	var secret bool
+// isLikelySecret judges a value that could also be source code or prose, and so
+// needs stronger signs than [secretInLiteral] does.
+func isLikelySecret(v value, name string, kind secretKind, isUnspaced bool) bool {
+	const minLength, minConstantLength = 4, 8
 	switch {
-	case v.quoted:
-		// Neither a message, nor the name of a field or header.
-		label := strings.ContainsAny(v.text, " \t") || kindOf(v.text) != ordinary && !hasDigit(v.text)
-		secret = !label && (k == password || v.isRandom() || shouted && len(v.text) >= 8)
-	case v.isCode():
-	case v.isRandom():
-		secret = true
-	case tight:
-		secret = v.next != ',' && v.next != ')'
+	case len(v.text) < minLength || v.isHarmless():
+		return false
+	case v.isQuoted:
+		isMessage := strings.ContainsAny(v.text, " \t")
+		if isMessage || v.looksLikeName() {
+			return false
+		}
+		isLongConstant := isUpperCase(name) && len(v.text) >= minConstantLength
+		return kind == password || v.looksRandom() || isLongConstant
+	case v.looksLikeCode():
+		return false
+	case v.looksRandom():
+		return true
+	case isUnspaced:
+		isKeywordArgument := v.next == ',' || v.next == ')'
+		return !isKeywordArgument
 	default:
-		// A whole line of configuration, where a type would be capitalised.
-		secret = k == password && v.endsLine() && !isUpper(v.text[0]) && !strings.ContainsAny(v.text, "_.")
+		// "password: swordfish" is configuration, but "password: SecretString" declares a type.
+		isIdentifier := isUpper(v.text[0]) || strings.ContainsAny(v.text, "_.")
+		return kind == password && v.endsLine() && !isIdentifier
 	}
-	if !secret {
-		return span{}
-	}
-	return v.span
 }
 
-var schemes = []string{"basic", "bearer", "token", "digest", "negotiate", "apikey", "bot"}
+var authSchemes = []string{"basic", "bearer", "token", "digest", "negotiate", "apikey", "bot"}
 
-// authorization returns the credentials in a header's value, after the scheme.
-func authorization(s string, start int) span {
+// secretInAuthHeader returns the credentials in the value of an Authorization header,
+// without the scheme.
+func secretInAuthHeader(s string, start int) span {
 	start = len(s) - len(strings.TrimLeft(s[start:], `"'\`))
 	v := valueAt(s, start, ",;)")
-	if v.next == ' ' && slices.Contains(schemes, strings.ToLower(v.text)) {
-		v = valueAt(s, v.end+1, ",;)")
-		prose := len(v.text) < 12 && isSlug(strings.TrimRight(v.text, "."))
-		// A quote here closes the string, as in "Bearer " + token.
-		if v.standsIn() || prose || s[v.start-1] != ' ' {
+	hasScheme := v.next == ' ' && slices.Contains(authSchemes, strings.ToLower(v.text))
+	if !hasScheme {
+		if v.isHarmless() || v.looksLikeCode() || !v.looksRandom() {
 			return span{}
 		}
 		return v.span
 	}
-	if v.standsIn() || v.isCode() || !v.isRandom() {
+
+	const maxProseLength = 11
+	v = valueAt(s, v.end+1, ",;)")
+	isProse := len(v.text) <= maxProseLength && isSlug(strings.TrimRight(v.text, "."))
+	// A quote right after the scheme closes a string in source code, as in "Bearer " + token.
+	followsQuote := s[v.start-1] != ' '
+	if v.isHarmless() || isProse || followsQuote {
 		return span{}
 	}
 	return v.span
 }
 
-// proseAfterFlag are the longer words that follow a flag in a sentence about it.
+// proseAfterFlag are the longer words that follow a flag in a sentence about that flag.
 var proseAfterFlag = []string{"option", "options", "argument", "parameter", "instead", "should", "cannot", "requires", "accepts"}
 
-// flagged returns the secret in "--password VALUE" at s[i], if there is one.
-func flagged(s string, i int) span {
+// secretAfterFlag returns the secret in "--password VALUE" at s[i], if there is one.
+func secretAfterFlag(s string, i int) span {
 	end := i
-	for end < len(s) && end < i+maxName && isNameByte(s[end]) {
+	for end < len(s) && end < i+maxNameLength && isNameByte(s[end]) {
 		end++
 	}
-	k := kindOf(s[i:end])
-	if k == ordinary || !strings.HasPrefix(s[end:], " ") || strings.HasPrefix(s[i:], "--no-") {
+	if kindOfName(s[i:end]) == notSecret || !strings.HasPrefix(s[end:], " ") || strings.HasPrefix(s[i:], "--no-") {
 		return span{}
 	}
+
 	v := valueAt(s, end+1, ",;)")
+	if strings.HasPrefix(v.text, "-") {
+		return span{} // The next word is another flag.
+	}
+	const minWordLength = 6
 	word := strings.TrimRight(v.text, ".:")
-	plausible := len(word) >= 6 && !isShouted(word) && !slices.Contains(proseAfterFlag, word)
-	if strings.HasPrefix(v.text, "-") || !v.quoted && !v.isRandom() && !plausible {
+	isProse := len(word) < minWordLength || isUpperCase(word) || slices.Contains(proseAfterFlag, word)
+	if isProse && !v.isQuoted && !v.looksRandom() {
 		return span{}
 	}
-	return given(v)
+	return secretInLiteral(v)
 }

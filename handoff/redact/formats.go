@@ -8,12 +8,12 @@ import (
 	"sync"
 )
 
-// tokenForms are the tokens that announce themselves. Each starts with a
-// literal, to which package regexp can skip; one big alternation would have to
-// be tried at every byte.
-var tokenForms = sync.OnceValue(func() []*regexp.Regexp {
-	var forms []*regexp.Regexp
-	for _, form := range []string{
+// tokenPatterns match the tokens that have a well-known prefix. Each pattern starts
+// with a literal, which package regexp can search for quickly. One big alternation
+// would have to be tried at every byte.
+var tokenPatterns = sync.OnceValue(func() []*regexp.Regexp {
+	var patterns []*regexp.Regexp
+	for _, pattern := range []string{
 		`sk-[\w-]{20,}`,                         // OpenAI, Anthropic, OpenRouter
 		`sk_(?:live|test)_[A-Za-z0-9]{16,}`,     // Stripe
 		`rk_(?:live|test)_[A-Za-z0-9]{16,}`,     // Stripe
@@ -40,39 +40,44 @@ var tokenForms = sync.OnceValue(func() []*regexp.Regexp {
 		`AGE-SECRET-KEY-1[A-Z0-9]{50,}`,         // age
 		`eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*`,    // JSON Web Tokens
 	} {
-		forms = append(forms, regexp.MustCompile(form))
+		patterns = append(patterns, regexp.MustCompile(pattern))
 	}
-	return forms
+	return patterns
 })
 
 func findTokens(s string) []span {
 	var spans []span
-	for _, form := range tokenForms() {
-		for _, at := range form.FindAllStringIndex(s, -1) {
-			if startsWord(s, at[0]) && !isSlug(s[at[0]:at[1]]) {
-				spans = append(spans, span{at[0], at[1], true})
+	for _, pattern := range tokenPatterns() {
+		for _, match := range pattern.FindAllStringIndex(s, -1) {
+			start, end := match[0], match[1]
+			if startsWord(s, start) && !isSlug(s[start:end]) {
+				spans = append(spans, span{start: start, end: end, isCertain: true})
 			}
 		}
 	}
 	return spans
 }
 
-// startsWord tells "sk-" from the end of "task-". The last character of an
-// escape, as in `\n`, "%20" or a colour, belongs to no word.
+// startsWord reports whether a word starts at s[i], which distinguishes "sk-" from
+// the end of "task-". A word can also start right after an escape that ends in a
+// letter or digit, such as `\n`, "%20" or a colour sequence.
 func startsWord(s string, i int) bool {
 	if i == 0 || !isAlnum(s[i-1]) {
 		return true
 	}
-	before := s[max(0, i-24) : i-1]
-	return strings.HasSuffix(before, `\`) ||
-		len(before) >= 2 && before[len(before)-2] == '%' ||
-		s[i-1] == 'm' && strings.HasSuffix(strings.TrimRight(before, "0123456789;"), "[")
+	const maxEscapeLength = 24
+	before := s[max(0, i-maxEscapeLength) : i-1]
+	afterBackslash := strings.HasSuffix(before, `\`)
+	afterPercent := len(before) >= 2 && before[len(before)-2] == '%'
+	afterColour := s[i-1] == 'm' && strings.HasSuffix(strings.TrimRight(before, "0123456789;"), "[")
+	return afterBackslash || afterPercent || afterColour
 }
 
 // isSlug reports whether s is short lower-case words joined by hyphens.
 func isSlug(s string) bool {
+	const maxWordLength = 15
 	for word := range strings.SplitSeq(s, "-") {
-		if len(word) > 15 || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") != "" {
+		if len(word) > maxWordLength || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") != "" {
 			return false
 		}
 	}
@@ -83,25 +88,28 @@ var (
 	keyHeader = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`)
 	})
-	// keyRest is the whole of a key after its header or, if the footer was cut
-	// off, the lines that look like its body.
-	keyRest = sync.OnceValue(func() *regexp.Regexp {
+	// keyBody matches a key from its header to its footer. If the footer was cut
+	// off, it matches the lines that look like base64.
+	keyBody = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:(?s:.*?)-----END [A-Z0-9 ]+-----|(?:(?:\s|\\[nr])*[A-Za-z0-9+/=]{20,})+)`)
 	})
 )
 
-// findKeys finds private keys in PEM form. Certificates are public, and stay.
-func findKeys(s string) []span {
+// findPrivateKeys finds private keys in PEM form. Certificates are public, so they are kept.
+func findPrivateKeys(s string) []span {
 	var spans []span
-	for _, at := range keyHeader().FindAllStringIndex(s, -1) {
-		block, _, _ := strings.Cut(s[at[1]:], "-----BEGIN ")
-		if rest := keyRest().FindString(block); rest != "" {
-			spans = append(spans, span{at[0], at[1] + len(rest), true})
+	for _, match := range keyHeader().FindAllStringIndex(s, -1) {
+		start, headerEnd := match[0], match[1]
+		block, _, _ := strings.Cut(s[headerEnd:], "-----BEGIN ")
+		if body := keyBody().FindString(block); body != "" {
+			spans = append(spans, span{start: start, end: headerEnd + len(body), isCertain: true})
 		}
 	}
 	return spans
 }
 
+// findURLPasswords finds the password in "scheme://user:password@host". A password
+// for a local host is redacted, but is not counted as certainly secret.
 func findURLPasswords(s string) []span {
 	var spans []span
 	for i := range occurrences(s, "://") {
@@ -111,16 +119,18 @@ func findURLPasswords(s string) []span {
 		if at < 0 {
 			continue
 		}
-		if user, password, _ := strings.Cut(authority[:at], ":"); !isPlaceholder(password) {
-			spans = append(spans, span{start + len(user) + 1, start + at, !isLocal(authority[at+1:])})
+		user, password, _ := strings.Cut(authority[:at], ":")
+		host := authority[at+1:]
+		if !isPlaceholder(password) {
+			spans = append(spans, span{start: start + len(user) + 1, end: start + at, isCertain: !isLocalHost(host)})
 		}
 	}
 	return spans
 }
 
-// isLocal reports whether a host, with an optional port, is this machine or a
+// isLocalHost reports whether a host, with an optional port, is this machine or a
 // name that only a development setup resolves, such as a container's.
-func isLocal(host string) bool {
+func isLocalHost(host string) bool {
 	if bracketed, ok := strings.CutPrefix(host, "["); ok {
 		host = upTo(bracketed, "]")
 	} else {

@@ -5,11 +5,11 @@ import (
 	"strings"
 )
 
-// kind is what a name says about its value.
-type kind int
+// secretKind is the kind of secret that a name suggests.
+type secretKind int
 
 const (
-	ordinary kind = iota
+	notSecret secretKind = iota
 	// A credential is generated, so a real one looks random.
 	credential
 	// A password is chosen by a person, and may be a plain word.
@@ -17,74 +17,79 @@ const (
 )
 
 var (
-	// secretKeys are the words that make a key a secret in any name.
-	secretKeys = []string{"api", "secret", "private", "access", "signing", "encryption", "master", "license", "auth", "account"}
-	// openKeys are the words that make one no secret, even in a variable.
-	openKeys = []string{"public", "publishable", "primary", "foreign", "sort", "partition", "cache", "idempotency", "leader", "gpg"}
-	// attributes end the name of a variable that is about a secret, and not one.
-	attributes = []string{
+	// secretKeyWords are the words before "key" that make any name a secret, as in apiKey.
+	secretKeyWords = []string{"api", "secret", "private", "access", "signing", "encryption", "master", "license", "auth", "account"}
+	// publicKeyWords are the words before "key" that keep an environment variable
+	// from being a secret, as in PRIMARY_KEY.
+	publicKeyWords = []string{"public", "publishable", "primary", "foreign", "sort", "partition", "cache", "idempotency", "leader", "gpg"}
+	// metadataWords end the name of a variable that only describes a secret, as in TOKEN_FILE.
+	metadataWords = []string{
 		"file", "path", "dir", "url", "uri", "endpoint", "host", "id", "name", "type", "header", "prefix",
 		"sock", "command", "cmd", "helper", "store", "backend", "provider", "limit", "ttl", "ms", "expiry", "descriptor",
 	}
-	// commonValues are literals, types and stock examples.
+	// commonValues are literals, type names and other words that are never secrets.
 	commonValues = []string{
 		"true", "false", "null", "none", "nil", "undefined", "yes", "no", "on", "off", "enabled", "disabled",
 		"str", "string", "bytes", "text", "any", "unknown", "number", "boolean", "object", "int32", "int64", "uint32", "uint64",
 		"required", "optional", "missing", "invalid", "expired", "empty", "unset", "redacted", "include", "inherit",
 	}
-	// stockPasswords are redacted where they are assigned, but are too common
-	// to be hunted through a text.
-	stockPasswords = []string{"password", "postgres", "changeme", "development", "production", "localhost", "placeholder"}
+	// defaultPasswords are redacted where they are assigned, but are too common
+	// to be redacted everywhere else in a text.
+	defaultPasswords = []string{"password", "postgres", "changeme", "development", "production", "localhost", "placeholder"}
 )
 
-// wordsOf splits a name in snake, kebab or camel case into lower-case words.
-func wordsOf(name string) []string {
+// splitName splits a name in snake, kebab or camel case into lower-case words.
+func splitName(name string) []string {
 	var words []string
 	start := 0
 	for i := 0; i <= len(name); i++ {
-		letter := i < len(name) && (isUpper(name[i]) || isLower(name[i]))
-		if letter && (i == start || !isUpper(name[i]) || isUpper(name[i-1])) {
+		isLetter := i < len(name) && (isUpper(name[i]) || isLower(name[i]))
+		startsCamelWord := isLetter && i > start && isUpper(name[i]) && !isUpper(name[i-1])
+		if isLetter && !startsCamelWord {
 			continue
 		}
 		if i > start {
 			words = append(words, strings.ToLower(name[start:i]))
 		}
 		start = i
-		if !letter {
+		if !isLetter {
 			start++
 		}
 	}
 	return words
 }
 
-// isShouted reports whether a name has the style of an environment variable.
-func isShouted(name string) bool { return name == strings.ToUpper(name) }
+// isUpperCase reports whether a name has no lower-case letters, like an environment variable.
+func isUpperCase(name string) bool { return name == strings.ToUpper(name) }
 
-// kindOf judges a name by its last word: api_token is a secret, and token_count
+// kindOfName judges a name by its last word: api_token is a secret, and token_count
 // is not.
-func kindOf(name string) kind { return kindOfWords(wordsOf(name), isShouted(name)) }
+func kindOfName(name string) secretKind { return kindOfWords(splitName(name), isUpperCase(name)) }
 
-func kindOfWords(words []string, shouted bool) kind {
+func kindOfWords(words []string, isEnvStyle bool) secretKind {
 	if len(words) == 0 {
-		return ordinary
+		return notSecret
 	}
 	last := words[len(words)-1]
 	previous := ""
 	if len(words) > 1 {
 		previous = words[len(words)-2]
 	}
-	// Alone, PASS is a test's verdict and PWD a directory.
-	qualified := shouted && previous != ""
+
+	// Some short words count only at the end of a longer variable name, such as DB_PASS.
+	// On its own, PASS is a test result and PWD is a directory.
+	isEnvSuffix := isEnvStyle && previous != ""
 	switch {
-	case endsWithAny(last, "password", "passwd", "passphrase"), qualified && (last == "pass" || last == "pwd"):
+	case endsWithAny(last, "password", "passwd", "passphrase"), isEnvSuffix && (last == "pass" || last == "pwd"):
 		return password
 	case endsWithAny(last, "secret", "token", "apikey", "credential", "credentials"),
-		last == "key" && (slices.Contains(secretKeys, previous) || qualified && !slices.Contains(openKeys, previous)),
+		last == "key" && slices.Contains(secretKeyWords, previous),
+		last == "key" && isEnvSuffix && !slices.Contains(publicKeyWords, previous),
 		last == "base" && previous == "key",
-		qualified && (last == "pat" || last == "auth"):
+		isEnvSuffix && (last == "pat" || last == "auth"):
 		return credential
 	default:
-		return ordinary
+		return notSecret
 	}
 }
 
@@ -92,15 +97,16 @@ func endsWithAny(s string, suffixes ...string) bool {
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
 }
 
-// isSecretVariable is more generous than kindOf, accepting TOKEN_STAGING too,
-// since only the exact value is then looked for.
+// isSecretVariable reports whether an environment variable's name suggests a secret.
+// Unlike [kindOfName] it also accepts names such as TOKEN_STAGING. That causes few
+// false matches, because only the variable's exact value is redacted.
 func isSecretVariable(name string) bool {
-	words := wordsOf(name)
-	if len(words) == 0 || slices.Contains(attributes, words[len(words)-1]) || strings.HasPrefix(name, "GIT_CONFIG_KEY_") {
+	words := splitName(name)
+	if len(words) == 0 || slices.Contains(metadataWords, words[len(words)-1]) || strings.HasPrefix(name, "GIT_CONFIG_KEY_") {
 		return false
 	}
 	for i := range words {
-		if kindOfWords(words[:i+1], true) != ordinary {
+		if kindOfWords(words[:i+1], true) != notSecret {
 			return true
 		}
 	}
@@ -109,29 +115,38 @@ func isSecretVariable(name string) bool {
 
 // isDistinctive reports whether a value is unlikely to occur by chance.
 func isDistinctive(value string) bool {
-	long := len(value) >= 8 || len(value) >= 6 && isMixed(value)
-	return long && !isCommon(value) && !isPath(value) && !slices.Contains(stockPasswords, strings.ToLower(value))
+	minLength := 8
+	if hasDigitsAndLetters(value) {
+		minLength = 6
+	}
+	return len(value) >= minLength && !isCommon(value) && !isPath(value) &&
+		!slices.Contains(defaultPasswords, strings.ToLower(value))
 }
 
 func isCommon(value string) bool { return slices.Contains(commonValues, strings.ToLower(value)) }
 
-// isMixed reports whether a value has both digits and letters.
-func isMixed(value string) bool {
+func hasDigitsAndLetters(value string) bool {
 	return hasDigit(value) && strings.ToLower(value) != strings.ToUpper(value)
 }
 
-// isPath goes by the first directory, as a key in base64 can start with "/" too.
+// isPath reports whether a value looks like a file path. A key in base64 can also
+// start with "/", so an absolute path must begin with a plausible directory name.
 func isPath(value string) bool {
-	first, rest, ok := strings.Cut(value, "/")
-	if !ok || first != "" {
-		return ok && (first == "~" || first == "." || first == "..")
+	first, rest, hasSlash := strings.Cut(value, "/")
+	if !hasSlash {
+		return false
+	}
+	if first != "" {
+		return first == "~" || first == "." || first == ".."
 	}
 	top := upTo(rest, "/")
-	return len(top) > 1 && top == strings.ToLower(top) && !hasDigit(top) || slices.Contains([]string{"Users", "Volumes", "Library"}, top)
+	isUnixDir := len(top) > 1 && top == strings.ToLower(top) && !hasDigit(top)
+	isMacDir := top == "Users" || top == "Volumes" || top == "Library"
+	return isUnixDir || isMacDir
 }
 
-// isPlaceholder reports whether a value only stands for a secret, as $TOKEN,
-// {{ token }}, <token>, %s and **** do.
+// isPlaceholder reports whether a value is a stand-in for a secret, such as $TOKEN,
+// {{ token }}, <token>, %s or ****.
 func isPlaceholder(value string) bool {
 	value = strings.TrimPrefix(value, `\`)
 	if strings.Trim(value, "*.…") == "" || strings.HasPrefix(marker, value) {
@@ -139,7 +154,7 @@ func isPlaceholder(value string) bool {
 	}
 	switch value[0] {
 	case '$':
-		// A digit starts a password hash, unless it is all there is.
+		// "$2b$10$..." is a password hash, but "$2" alone is a shell argument.
 		return len(value) <= 2 || !isDigit(value[1])
 	case '%':
 		return len(value) <= 2 || value[1] == '(' || strings.HasSuffix(value, "%")

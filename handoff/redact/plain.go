@@ -21,7 +21,7 @@ func Plain(s string) string {
 		case r == '\x1b':
 			s = afterEscape(s)
 		case '\u0080' <= r && r <= '\u009f':
-			// Each of these is short for an escape and one more character.
+			// A C1 control character is short for ESC and the character 0x40 below it.
 			s = afterIntroducer(byte(r-0x40), s)
 		case r == '\r':
 			s = strings.TrimPrefix(strings.TrimLeft(s, "\r"), "\n")
@@ -35,7 +35,7 @@ func Plain(s string) string {
 	return out.String()
 }
 
-// Line is [Plain] on one line: trimmed, with each run of white space as a space.
+// Line is like [Plain], but returns one trimmed line. Each run of white space becomes one space.
 func Line(s string) string { return strings.Join(strings.Fields(Plain(s)), " ") }
 
 // afterEscape returns what follows a sequence whose ESC has been read.
@@ -46,25 +46,28 @@ func afterEscape(s string) string {
 	return afterFinal(s, '/')
 }
 
+// afterIntroducer returns what follows a sequence whose ESC and first character
+// have been read.
 func afterIntroducer(introducer byte, s string) string {
 	switch introducer {
 	case '[':
 		return afterFinal(s, '?')
 	case ']', 'P', 'X', '^', '_':
-		// A string that is never ended takes only its line with it. The ESC
-		// of a terminator is left to be read as the next sequence.
+		// These start a control string. If it has no terminator, only the rest of the
+		// line is removed. The ESC of a terminator is read later, as a sequence of its own.
 		return s[len(upTo(s, "\a\x1b\u009c\n\r")):]
 	default:
 		return s
 	}
 }
 
-// afterFinal skips the bytes from space to last, then the one that ends them.
-func afterFinal(s string, last byte) string {
-	for s != "" && ' ' <= s[0] && s[0] <= last {
+// afterFinal skips a sequence's parameter bytes, which range from space to lastParameter,
+// and then its final byte.
+func afterFinal(s string, lastParameter byte) string {
+	for s != "" && ' ' <= s[0] && s[0] <= lastParameter {
 		s = s[1:]
 	}
-	if s != "" && last < s[0] && s[0] <= '~' {
+	if s != "" && lastParameter < s[0] && s[0] <= '~' {
 		return s[1:]
 	}
 	return s

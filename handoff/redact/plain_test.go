@@ -36,12 +36,12 @@ func TestLine(t *testing.T) {
 	}
 }
 
-func TestPlainLeavesNothingForATerminalToObey(t *testing.T) {
+func TestPlainLeavesNoControlCharacters(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		raw := rapid.SliceOf(rapid.OneOf(rapid.Byte(), rapid.SampledFrom([]byte("\x1b[]\xc2\x9b\r")))).Draw(t, "bytes")
 		got := Plain(string(raw))
-		obeyed := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
-		if !utf8.ValidString(got) || strings.ContainsFunc(got, obeyed) || Plain(got) != got {
+		isControl := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
+		if !utf8.ValidString(got) || strings.ContainsFunc(got, isControl) || Plain(got) != got {
 			t.Fatalf("got %q", got)
 		}
 	})

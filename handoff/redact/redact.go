@@ -1,9 +1,10 @@
-// Package redact makes untrusted text safe to store and show: a [Redactor]
-// takes out secrets, and [Plain] takes out what a terminal would act on.
+// Package redact makes untrusted text safe to store and show. A [Redactor] removes
+// secrets, and [Plain] removes the control sequences that a terminal would act on.
 //
-// Call Plain first, since an escape sequence can split a secret in two.
-// Recognising secrets is a matter of likelihood: one with no known form, no
-// telling name and no copy in the environment gets through.
+// Call Plain first, because an escape sequence can split a secret in two.
+//
+// Secrets are recognised by heuristics. A secret is missed if it has no known format,
+// does not follow a name such as "password", and is not in the environment.
 package redact
 
 import (
@@ -13,41 +14,43 @@ import (
 	"strings"
 )
 
-// marker stands in for a secret.
+// marker replaces a secret.
 const marker = "[redacted]"
 
 // Redactor finds secrets in text. It is immutable, and safe for concurrent use.
 type Redactor struct {
-	env    []string
-	values []string
+	env []string
+	// secrets are the values from env that are redacted wherever they occur.
+	secrets []string
 }
 
-// New returns a Redactor that also knows the values of the secret-named
-// variables in env, which is in the form of [os.Environ]. Paths, and values so
-// short or common that they occur in ordinary text, are passed over.
+// New returns a Redactor that also removes the values of the variables in env whose
+// names suggest a secret. env has the form of [os.Environ]. New ignores paths, and
+// values that are so short or common that they occur in ordinary text.
 func New(env []string) *Redactor {
 	r := &Redactor{env: slices.Clone(env)}
 	for name, value := range variables(env) {
 		if isSecretVariable(name) && isDistinctive(value) {
-			r.values = append(r.values, value)
+			r.secrets = append(r.secrets, value)
 		}
 	}
 	return r
 }
 
-// With returns a Redactor for which the named variables are secret too. As the
-// user has said so, all but the very shortest values count.
+// With returns a Redactor that also treats the named variables as secret. The user
+// has declared them secret, so only very short and very common values are ignored.
 func (r *Redactor) With(names []string) *Redactor {
 	const minLength = 4
-	wider := &Redactor{env: r.env, values: slices.Clone(r.values)}
+	extended := &Redactor{env: r.env, secrets: slices.Clone(r.secrets)}
 	for name, value := range variables(r.env) {
 		if slices.Contains(names, name) && len(value) >= minLength && !isCommon(value) {
-			wider.values = append(wider.values, value)
+			extended.secrets = append(extended.secrets, value)
 		}
 	}
-	return wider
+	return extended
 }
 
+// variables yields the name and the trimmed value of each entry of env.
 func variables(env []string) iter.Seq2[string, string] {
 	return func(yield func(name, value string) bool) {
 		for _, entry := range env {
@@ -62,9 +65,10 @@ func variables(env []string) iter.Seq2[string, string] {
 // String returns s with each secret replaced by "[redacted]". Redacting the
 // result again changes nothing.
 func (r *Redactor) String(s string) string {
-	// Removing one secret can bring the edge of its neighbour into view.
+	// Removing one secret can make the secret next to it recognisable, so repeat
+	// until nothing changes.
 	for {
-		next := replace(s, slices.Concat(r.findValues(s), findTokens(s), findKeys(s), findURLPasswords(s), findNamed(s)))
+		next := replaceSpans(s, append(r.findByValue(s), findByName(s)...))
 		if next == s {
 			return s
 		}
@@ -72,53 +76,56 @@ func (r *Redactor) String(s string) string {
 	}
 }
 
-// Certain reports whether s holds something that can hardly be anything but a
-// secret: a known token, a private key, a value from the environment, or the
-// password in a remote URL. A telling name alone is not enough.
+// Certain reports whether s contains something that is almost certainly a secret: a
+// token of a known format, a private key, a secret from the environment, or the
+// password in the URL of a remote host. A name such as "password" is not enough.
 func (r *Redactor) Certain(s string) bool {
-	return slices.ContainsFunc(
-		slices.Concat(r.findValues(s), findTokens(s), findKeys(s), findURLPasswords(s)),
-		func(found span) bool { return found.certain },
-	)
+	return slices.ContainsFunc(r.findByValue(s), func(found span) bool { return found.isCertain })
 }
 
-// span is the place of a secret in a text.
+// span is the position of a secret in a text. The zero value means that none was found.
 type span struct {
 	start, end int
-	certain    bool
+	isCertain  bool
 }
 
-func (r *Redactor) findValues(s string) []span {
+// findByValue finds the secrets that can be recognised without a name before them.
+func (r *Redactor) findByValue(s string) []span {
+	return slices.Concat(r.findEnvSecrets(s), findTokens(s), findPrivateKeys(s), findURLPasswords(s))
+}
+
+func (r *Redactor) findEnvSecrets(s string) []span {
 	var spans []span
-	for _, value := range r.values {
-		for i := range occurrences(s, value) {
-			spans = append(spans, span{i, i + len(value), true})
+	for _, secret := range r.secrets {
+		for i := range occurrences(s, secret) {
+			spans = append(spans, span{start: i, end: i + len(secret), isCertain: true})
 		}
 	}
 	return spans
 }
 
-// replace puts one marker for each group of overlapping spans.
-func replace(s string, spans []span) string {
+// replaceSpans replaces each group of overlapping spans with one marker.
+func replaceSpans(s string, spans []span) string {
 	if len(spans) == 0 {
 		return s
 	}
-	// A span that reaches into an earlier marker takes it whole, so that every
-	// change leaves less to redact.
+	// Existing markers count as spans, so a span that overlaps a marker absorbs all of
+	// it. Every pass then leaves less to redact, and the caller's loop ends.
 	for i := range occurrences(s, marker) {
 		spans = append(spans, span{start: i, end: i + len(marker)})
 	}
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+
 	var out strings.Builder
-	done := 0
+	consumed := 0
 	for _, found := range spans {
-		if found.start >= done {
-			out.WriteString(s[done:found.start])
+		if found.start >= consumed {
+			out.WriteString(s[consumed:found.start])
 			out.WriteString(marker)
 		}
-		done = max(done, found.end)
+		consumed = max(consumed, found.end)
 	}
-	out.WriteString(s[done:])
+	out.WriteString(s[consumed:])
 	return out.String()
 }
 
@@ -135,7 +142,7 @@ func occurrences(s, needle string) iter.Seq[int] {
 	}
 }
 
-// upTo returns the start of s, before the first of any of the given characters.
+// upTo returns the part of s before the first character that is in stops.
 func upTo(s, stops string) string {
 	if i := strings.IndexAny(s, stops); i >= 0 {
 		return s[:i]

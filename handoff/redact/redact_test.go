@@ -9,25 +9,25 @@ import (
 
 // Dummy secrets are put together here so that scanners find none in the source.
 var (
-	noise  = strings.Repeat("aB3x", 12)
-	tokens = []string{
-		"sk-" + "ant-api03-" + noise, "sk-" + strings.Repeat("a", 24), "sk_" + "live_" + noise,
-		"ghp" + "_" + noise, "github" + "_pat_" + noise, "glpat" + "-" + noise,
-		"AKIA" + strings.Repeat("Q7", 8), "AIza" + noise, "xoxb" + "-12-" + noise, "hf" + "_" + noise, "npm" + "_" + noise,
-		"eyJ" + noise + ".eyJ" + noise + "." + noise,
-		header + "\n" + noise + "\n" + noise + "\n-----END RSA PRIVATE" + " KEY-----",
-		header + `\n` + noise + `\n` + noise,
+	randomText = strings.Repeat("aB3x", 12)
+	tokens     = []string{
+		"sk-" + "ant-api03-" + randomText, "sk-" + strings.Repeat("a", 24), "sk_" + "live_" + randomText,
+		"ghp" + "_" + randomText, "github" + "_pat_" + randomText, "glpat" + "-" + randomText,
+		"AKIA" + strings.Repeat("Q7", 8), "AIza" + randomText, "xoxb" + "-12-" + randomText, "hf" + "_" + randomText, "npm" + "_" + randomText,
+		"eyJ" + randomText + ".eyJ" + randomText + "." + randomText,
+		pemHeader + "\n" + randomText + "\n" + randomText + "\n-----END RSA PRIVATE" + " KEY-----",
+		pemHeader + `\n` + randomText + `\n` + randomText,
 	}
 )
 
-const header = "-----BEGIN RSA PRIVATE" + " KEY-----"
+const pemHeader = "-----BEGIN RSA PRIVATE" + " KEY-----"
 
 func TestTokensAreCertain(t *testing.T) {
 	r := New(nil)
 	for _, token := range tokens {
-		for _, frame := range []string{"@", "use @ now", `{"k":"@"}`, "\x1b[1;31m@\x1b[0m", `a\n@`, "a%3D@"} {
-			text := strings.Replace(frame, "@", token, 1)
-			want := strings.Replace(frame, "@", marker, 1)
+		for _, template := range []string{"@", "use @ now", `{"k":"@"}`, "\x1b[1;31m@\x1b[0m", `a\n@`, "a%3D@"} {
+			text := strings.Replace(template, "@", token, 1)
+			want := strings.Replace(template, "@", marker, 1)
 			if got := r.String(text); got != want || !r.Certain(text) {
 				t.Errorf("%q became %q, certain: %v", text, got, r.Certain(text))
 			}
@@ -35,8 +35,8 @@ func TestTokensAreCertain(t *testing.T) {
 	}
 }
 
-// In these lines, «» surrounds what must go.
-const named = `DB_PASSWORD=«hunter2»
+// In these lines, «» surrounds the text that must be redacted.
+const namedSecrets = `DB_PASSWORD=«hunter2»
 export API_TOKEN="«two words»" && run
 PGPASSWORD=«swordfish» psql; STRIPE_KEY='«abcdef»'; DB_PASS=«a;b&c»
 SECRET_KEY_BASE=«0123abcd»
@@ -59,9 +59,9 @@ curl -H "authorization: Basic «dXNlcjpwYXNz»" -H 'X-Api-Key: «a1b2c3d4»'
 Proxy-Authorization: «a1b2c3d4»
 postgres://app:«p@ss»@localhost:5432/db redis://:«pw1»@cache http://a:«pw1»@[::1]:80 http://a:«pw1»@127.0.0.1`
 
-func TestNamedSecretsGoButAreNotCertain(t *testing.T) {
+func TestNamedSecretsAreRedactedButAreNotCertain(t *testing.T) {
 	r := New(nil)
-	for line := range strings.SplitSeq(named, "\n") {
+	for line := range strings.SplitSeq(namedSecrets, "\n") {
 		text := strings.NewReplacer("«", "", "»", "").Replace(line)
 		parts := strings.Split(strings.ReplaceAll(line, "»", "«"), "«")
 		for i := 1; i < len(parts); i += 2 {
@@ -75,13 +75,14 @@ func TestNamedSecretsGoButAreNotCertain(t *testing.T) {
 
 func TestRemoteURLPasswordIsCertain(t *testing.T) {
 	for _, host := range []string{"db.example.com:5432", "203.0.113.7", "localhost.example.com"} {
-		if url := "postgres://app:" + "hunter2@" + host + "/x"; !New(nil).Certain(url) {
+		url := "postgres://app:" + "hunter2@" + host + "/x"
+		if !New(nil).Certain(url) {
 			t.Errorf("%s is not certain", url)
 		}
 	}
 }
 
-const innocent = `token := next()
+const ordinaryLines = `token := next()
 token = lexer.Next()
 if token == nil || password != confirm2 {
 Token: token, Password: cfg.Password,
@@ -109,11 +110,11 @@ docker login --password-stdin registry1 --no-password database1
 task-0123456789abcdefghijklmnop sk-learn-is-a-python-library-name
 git@example.com:a/b.git ssh://git@example.com:22/a http://localhost:8080/@me
 commit 3f786850e387550fdab836ed7e6dc881de23001b
-strings.HasPrefix(s, "` + header + `")`
+strings.HasPrefix(s, "` + pemHeader + `")`
 
 func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 	r := New(nil)
-	for line := range strings.SplitSeq(innocent, "\n") {
+	for line := range strings.SplitSeq(ordinaryLines, "\n") {
 		if got := r.String(line); got != line || r.Certain(line) {
 			t.Errorf("%s\nbecame\n%s", line, got)
 		}
@@ -144,7 +145,7 @@ func TestRedactingIsIdempotent(t *testing.T) {
 	r := New([]string{"A_TOKEN=value-one", "B_TOKEN=acted]x1"})
 	pieces := append([]string{
 		"TOKEN", "password", "--token", "Authorization", "Bearer", "=", ":", " ", "\n", `"`, "'", `\`, "$", "?", "@", "://",
-		"x1", "hunter2", "value-one", marker, "[", "]", "\xff", header,
+		"x1", "hunter2", "value-one", marker, "[", "]", "\xff", pemHeader,
 	}, tokens...)
 	rapid.Check(t, func(t *rapid.T) {
 		once := r.String(strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "pieces"), ""))
@@ -156,10 +157,10 @@ func TestRedactingIsIdempotent(t *testing.T) {
 
 func BenchmarkString(b *testing.B) {
 	for name, unit := range map[string]string{
-		"ordinary": innocent + "\n", "secrets": named + tokens[0] + "\n", "separators": "token=", "headers": header,
+		"ordinary": ordinaryLines + "\n", "secrets": namedSecrets + tokens[0] + "\n", "separators": "token=", "headers": pemHeader,
 	} {
 		b.Run(name, func(b *testing.B) {
-			r := New([]string{"API_KEY=" + noise})
+			r := New([]string{"API_KEY=" + randomText})
 			text := strings.Repeat(unit, 4<<20/len(unit))
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {

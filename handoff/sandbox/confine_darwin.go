@@ -5,14 +5,14 @@ import (
 	"syscall"
 )
 
-// On macOS a program is supervised, and nothing is enforced.
+// On macOS the supervisor ends a program's processes, but does not restrict them.
 
 func candidates(string, string) []Sandbox { return nil }
 
-func adoptOrphans() error { return nil }
+func becomeSubreaper() error { return nil }
 
-func (order) confined(argv []string) ([]string, *syscall.SysProcAttr) {
+func (launchSpec) confinedCommand(argv []string) ([]string, *syscall.SysProcAttr) {
 	return argv, &syscall.SysProcAttr{}
 }
 
-func (order) become([]string) error { return errors.ErrUnsupported }
+func (launchSpec) restrictAndExec([]string) error { return errors.ErrUnsupported }

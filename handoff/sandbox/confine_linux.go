@@ -9,13 +9,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// candidates lists what may work here, the strongest first. Of two that are
-// complete Landlock comes first, since it also guards other Unix sockets.
-func candidates(self, path string) []Sandbox {
-	all := landlocks(self, landlockABI())
-	for _, dir := range filepath.SplitList(path) {
-		if program := filepath.Join(dir, "bwrap"); filepath.IsAbs(dir) && unix.Access(program, unix.X_OK) == nil {
-			all = append(all, Sandbox{Self: self, Mechanism: Bubblewrap, Program: program, Socket: true, Network: Private})
+// candidates lists the sandboxes that may work on this machine, strongest first.
+// When both mechanisms have no gaps, Landlock comes first, because it also blocks
+// other programs' Unix sockets.
+func candidates(self, searchPath string) []Sandbox {
+	all := landlockCandidates(self, landlockABI())
+	for _, dir := range filepath.SplitList(searchPath) {
+		program := filepath.Join(dir, "bwrap")
+		if filepath.IsAbs(dir) && unix.Access(program, unix.X_OK) == nil {
+			all = append(all, Sandbox{Self: self, Mechanism: Bubblewrap, Program: program, BlocksSockets: true, Network: Private})
 			break
 		}
 	}
@@ -23,47 +25,58 @@ func candidates(self, path string) []Sandbox {
 	return all
 }
 
-func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+// becomeSubreaper makes this process the parent of any descendant that loses its own.
+func becomeSubreaper() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
-// confined returns the command that confines itself and becomes argv.
-func (o order) confined(argv []string) ([]string, *syscall.SysProcAttr) {
+// confinedCommand returns the command that the supervisor starts, and its process
+// attributes. That command confines itself and then executes argv.
+func (spec launchSpec) confinedCommand(argv []string) ([]string, *syscall.SysProcAttr) {
 	attr := &syscall.SysProcAttr{}
-	switch o.Mechanism {
+	switch spec.Mechanism {
 	case Bubblewrap:
-		argv = append(o.bubblewrap(), argv...)
+		argv = append(spec.bubblewrapArgs(), argv...)
 	case Landlock:
-		o.Inside = true
-		argv = o.command(argv)
-		if o.Offline && o.Network == Private {
-			attr = ownNetwork()
+		spec.IsChild = true
+		argv = spec.command(argv)
+		if spec.Offline && spec.Network == Private {
+			attr = privateNetworkAttr()
 		}
 	}
 	return argv, attr
 }
 
-func (o order) bubblewrap() []string {
+// bubblewrapArgs returns the bwrap command line up to the program. Later mounts
+// cover earlier ones, so the order matters.
+func (spec launchSpec) bubblewrapArgs() []string {
 	args := []string{
-		o.Program, "--die-with-parent", "--unshare-pid", "--cap-drop", "ALL",
+		spec.Program, "--die-with-parent", "--unshare-pid", "--cap-drop", "ALL",
 		"--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
 	}
-	if o.Offline {
+	if spec.Offline {
 		args = append(args, "--unshare-net")
 	}
-	// A read-only mount does not keep anyone from connecting to a socket.
+
+	// Hidden paths are covered with empty ones, because a program can still connect
+	// to a socket on a read-only mount.
 	var covered []string
-	for _, path := range outermost(slices.Concat(o.Hidden, o.Withheld)) {
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
+	for _, path := range outermostPaths(slices.Concat(spec.Hidden, spec.Withheld)) {
+		info, err := os.Stat(path)
+		if err != nil {
+			continue // The program runs as the same user, so it cannot reach the path either.
+		}
+		if info.IsDir() {
 			args = append(args, "--tmpfs", path)
 			covered = append(covered, path)
-		} else if err == nil {
+		} else {
 			args = append(args, "--ro-bind", os.DevNull, path)
 		}
 	}
-	for _, dir := range o.Shown {
-		args = append(args, "--ro-bind", resolved(dir), resolved(dir))
+
+	for _, dir := range spec.Shown {
+		args = append(args, "--ro-bind", resolveLinks(dir), resolveLinks(dir))
 	}
-	for _, path := range o.Writable {
-		args = append(args, "--bind-try", resolved(path), resolved(path))
+	for _, path := range spec.Writable {
+		args = append(args, "--bind-try", resolveLinks(path), resolveLinks(path))
 	}
 	for _, dir := range covered {
 		args = append(args, "--remount-ro", dir)
@@ -71,9 +84,9 @@ func (o order) bubblewrap() []string {
 	return append(args, "--")
 }
 
-// ownNetwork starts a process in a network namespace, with just the right to
-// bring its loopback up.
-func ownNetwork() *syscall.SysProcAttr {
+// privateNetworkAttr starts a process in a new network namespace, with only the
+// capability that it needs to bring up the loopback interface.
+func privateNetworkAttr() *syscall.SysProcAttr {
 	uid := os.Geteuid()
 	gid := os.Getegid()
 	return &syscall.SysProcAttr{
@@ -84,12 +97,15 @@ func ownNetwork() *syscall.SysProcAttr {
 	}
 }
 
-func raiseLoopback() error {
+// bringLoopbackUp enables the loopback interface, and then drops the capability
+// that allowed it so that the program does not inherit it.
+func bringLoopbackUp() error {
 	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}
 	defer unix.Close(fd)
+
 	request, err := unix.NewIfreq("lo")
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -11,28 +12,30 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 )
 
-// The versions of Landlock that brought what a round needs.
+// These are the Landlock versions that introduced the features that a round needs.
 const (
-	abiTruncate = 3 // before it, any file could be emptied
+	abiTruncate = 3 // Earlier versions cannot stop a program from emptying a file.
 	abiTCP      = 4
 	abiSockets  = 9
 	abiUDP      = 10
 )
 
-// devices are what ordinary programs write to.
+// devices are always writable, because ordinary programs write to them.
 var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"}
 
+// landlockABI returns the kernel's Landlock version, or a number below 1 without Landlock.
 func landlockABI() int {
-	abi, _ := ll.LandlockGetABIVersion() // Without Landlock it is below every version.
+	abi, _ := ll.LandlockGetABIVersion()
 	return abi
 }
 
-// landlocks lists what a version of Landlock can do, with and without a network namespace.
-func landlocks(self string, abi int) []Sandbox {
+// landlockCandidates returns the two sandboxes that a Landlock version can provide:
+// one with a network namespace and one without.
+func landlockCandidates(self string, abi int) []Sandbox {
 	if abi < abiTruncate {
 		return nil
 	}
-	private := Sandbox{Self: self, Mechanism: Landlock, Socket: abi >= abiSockets, Network: Private}
+	private := Sandbox{Self: self, Mechanism: Landlock, BlocksSockets: abi >= abiSockets, Network: Private}
 	shared := private
 	switch {
 	case abi >= abiUDP:
@@ -45,36 +48,46 @@ func landlocks(self string, abi int) []Sandbox {
 	return []Sandbox{private, shared}
 }
 
-// become restricts this process and replaces it with the program.
-func (o order) become(argv []string) error {
-	runtime.LockOSThread() // Capabilities are a thread's.
-	if o.Offline && o.Network == Private {
-		if err := raiseLoopback(); err != nil {
+// restrictAndExec restricts this process and replaces it with the program.
+func (spec launchSpec) restrictAndExec(argv []string) error {
+	// Best-effort Landlock succeeds even if it enforces nothing, so first confirm that
+	// the kernel offers this process everything that the sandbox reports.
+	if !slices.Contains(landlockCandidates(spec.Self, landlockABI()), spec.Sandbox) {
+		return errors.New("the kernel no longer offers the Landlock features that were reported")
+	}
+
+	runtime.LockOSThread() // Capabilities belong to a thread, not to the process.
+	if spec.Offline && spec.Network == Private {
+		if err := bringLoopbackUp(); err != nil {
 			return fmt.Errorf("bring loopback up: %w", err)
 		}
 	}
-	// Best effort gives up only what landlocks has reported as missing.
+
+	// BestEffort drops only the features that the sandbox already reports as gaps.
 	config := landlock.V10.BestEffort()
-	rules := o.landlockRules()
+	rules := spec.landlockRules()
 	restrict := config.RestrictPaths
-	if o.Offline && o.Network != Private {
+	if spec.Offline && spec.Network != Private {
 		restrict = config.Restrict
 	}
 	if err := restrict(rules...); err != nil {
 		return err
 	}
-	if err := config.RestrictScoped(); err != nil { // So it cannot signal the supervisor or the host.
+	// This keeps the program from sending signals to the supervisor or the host.
+	if err := config.RestrictScoped(); err != nil {
 		return err
 	}
-	return fmt.Errorf("start %s: %w", argv[0], syscall.Exec(argv[0], argv, os.Environ()))
+
+	err := syscall.Exec(argv[0], argv, os.Environ()) // Exec returns only when it fails.
+	return fmt.Errorf("start %s: %w", argv[0], err)
 }
 
-func (o order) landlockRules() []landlock.Rule {
-	rules := o.readable()
-	for _, path := range slices.Concat(devices, o.Writable) {
+func (spec launchSpec) landlockRules() []landlock.Rule {
+	rules := spec.readRules()
+	for _, path := range slices.Concat(devices, spec.Writable) {
 		info, err := os.Stat(path)
 		if err != nil {
-			continue
+			continue // The path is not granted.
 		}
 		rule := landlock.RWFiles(path)
 		if info.IsDir() {

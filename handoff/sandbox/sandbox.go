@@ -1,9 +1,12 @@
 // Package sandbox confines the programs of an unattended round.
 //
-// A confined program may read what its user can, and write only where it is
-// told. It runs under a supervisor, this same binary, which ends everything
-// that it started when it exits or when the host dies. The host itself is never
-// restricted. Nothing degrades silently: a [Sandbox] says what it enforces.
+// A confined program may read what its user can read, but may write only to the
+// paths in its [Rules]. It runs under a supervisor, which is a second copy of the
+// stepseal binary. When the program exits or the host dies, the supervisor ends
+// every process that the program started. The host itself is never restricted.
+//
+// Machines differ in what they can enforce, so a [Sandbox] reports both what it
+// enforces and what it does not.
 package sandbox
 
 import (
@@ -18,106 +21,113 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Verb is the hidden command of the binary that leads to [Main].
+// Verb is the name of the hidden stepseal command that calls [Main].
 const Verb = "confine"
 
-// Mode is how much a user insists on confinement.
+// Mode says how much confinement the user requires.
 type Mode string
 
-// Auto takes what the machine offers; Required takes nothing less than all.
+// Required accepts only a sandbox with no gaps, Auto uses the best that the machine
+// offers, and Off uses none.
 const (
 	Required Mode = "required"
 	Auto     Mode = "auto"
 	Off      Mode = "off"
 )
 
-// Mechanism is what does the confining. Empty is nothing.
+// Mechanism names the technology that confines a program. It is empty if there is none.
 type Mechanism string
 
-// The mechanisms, both of Linux.
+// Both mechanisms exist only on Linux.
 const (
 	Landlock   Mechanism = "Landlock"
 	Bubblewrap Mechanism = "bubblewrap"
 )
 
-// Network is how a program that may not use the network is kept from it.
+// Network says how an offline program is kept from using the network.
 type Network string
 
-// The ways, from the weakest.
+// The network restrictions are listed from weakest to strongest.
 const (
 	Open     Network = ""
 	NoTCP    Network = "tcp"
 	NoTCPUDP Network = "tcp+udp"
-	Private  Network = "namespace" // it has a loopback of its own, and nothing else
+	Private  Network = "namespace" // The program has its own loopback interface and no other.
 )
 
-// Sandbox is what has been shown to work on this machine.
+// Sandbox describes a way to confine programs that has been tested on this machine.
 type Sandbox struct {
-	Self      string    `json:"self"` // the stepseal binary
-	Mechanism Mechanism `json:"mechanism,omitempty"`
-	Program   string    `json:"program,omitempty"` // bwrap
-	Socket    bool      `json:"socket,omitempty"`  // a protected Unix socket cannot be reached
-	Network   Network   `json:"network,omitempty"`
+	Self          string    `json:"self"` // The path of the stepseal binary.
+	Mechanism     Mechanism `json:"mechanism,omitempty"`
+	Program       string    `json:"program,omitempty"` // The path of bwrap.
+	BlocksSockets bool      `json:"socket,omitempty"`  // A Unix socket in a hidden folder cannot be reached.
+	Network       Network   `json:"network,omitempty"`
 }
 
-// Rules are what one program may do.
+// Rules say what one program may do.
 type Rules struct {
-	Writable []string `json:"writable"` // folders and files; one that is missing is passed over
+	// Writable are the folders and files that can be written. A missing path is ignored.
+	Writable []string `json:"writable"`
 	// Hidden are the folders that hold the store and the host's socket.
 	Hidden []string `json:"hidden"`
 	// Withheld are files and folders whose content cannot be read.
 	Withheld []string `json:"withheld,omitempty"`
-	// Shown are the paths inside either that can still be read.
-	Shown   []string `json:"shown"`
-	Offline bool     `json:"offline"`
+	// Shown are the paths inside Hidden or Withheld that can still be read.
+	Shown []string `json:"shown"`
+	// Offline keeps the program from using the network.
+	Offline bool `json:"offline"`
 }
 
-// order is what the supervisor is told.
-type order struct {
+// launchSpec is passed to the supervisor as JSON, in its first argument.
+type launchSpec struct {
 	Sandbox
 	Rules
-	Parent int `json:"parent,omitempty"` // the process that it must not outlive
-	// Inside says that the supervisor is above, and this process is to become the program.
-	Inside bool `json:"inside,omitempty"`
+	// Parent is the id of the process that the supervisor must not outlive.
+	Parent int `json:"parent,omitempty"`
+	// IsChild is set for the supervisor's child, which restricts itself with Landlock
+	// and then executes the program.
+	IsChild bool `json:"inside,omitempty"`
 }
 
-func (o order) command(argv []string) []string {
-	text, _ := json.Marshal(o) // It holds only strings, numbers and flags.
-	return slices.Concat([]string{o.Self, Verb, string(text)}, argv)
+// command returns the stepseal command line that runs argv according to spec.
+func (spec launchSpec) command(argv []string) []string {
+	encoded, _ := json.Marshal(spec) // Strings, numbers and booleans always encode.
+	return slices.Concat([]string{spec.Self, Verb, string(encoded)}, argv)
 }
 
-// Command wraps argv, whose program is an absolute path. The caller must start
-// the result as its own child.
+// Command returns the command line that runs argv in the sandbox. The program in
+// argv must be an absolute path. The caller must start the result as its own child.
 func (s Sandbox) Command(rules Rules, argv ...string) []string {
-	return order{Sandbox: s, Rules: rules, Parent: os.Getpid()}.command(argv)
+	return launchSpec{Sandbox: s, Rules: rules, Parent: os.Getpid()}.command(argv)
 }
 
-// Choose returns the strongest sandbox that works here. path is the PATH on
-// which to look for bubblewrap.
-func Choose(ctx context.Context, mode Mode, self, path string) (Sandbox, error) {
+// Choose returns the strongest sandbox that works on this machine. self is the path
+// of the stepseal binary, and searchPath is the PATH in which to look for bubblewrap.
+func Choose(ctx context.Context, mode Mode, self, searchPath string) (Sandbox, error) {
 	none := Sandbox{Self: self}
-	switch mode {
-	case Off:
+	if mode == Off {
 		return none, nil
-	case Auto, Required:
-	default:
+	}
+	if mode != Auto && mode != Required {
 		return none, fault.New(fault.Usage, "%q is not a sandbox mode", mode).Try("use required, auto or off")
 	}
+
 	best := none
-	for _, s := range candidates(self, path) {
+	for _, s := range candidates(self, searchPath) {
 		if s.works(ctx) {
 			best = s
 			break
 		}
 	}
-	if mode == Required && !best.Complete() {
+	if mode == Required && !best.isComplete() {
 		return none, fault.New(fault.Failed, "a sandbox is required, but %s", strings.Join(best.Gaps(), "; ")).
 			Try("on Linux, install bubblewrap; or run with --sandbox auto")
 	}
 	return best, ctx.Err()
 }
 
-// works tries the sandbox, since a kernel or a security module may refuse what it lists.
+// works runs an empty command in the sandbox. A kernel or a security module may
+// refuse a feature even though the kernel lists it.
 func (s Sandbox) works(ctx context.Context) bool {
 	argv := s.Command(Rules{Offline: true}, "/bin/sh", "-c", ":")
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
@@ -129,36 +139,36 @@ func (s Sandbox) works(ctx context.Context) bool {
 // Confines reports whether writes are confined.
 func (s Sandbox) Confines() bool { return s.Mechanism != "" }
 
-// Complete reports whether all that a round asks for is enforced.
-func (s Sandbox) Complete() bool { return len(s.Gaps()) == 0 }
+// isComplete reports whether the sandbox enforces everything that a round asks for.
+func (s Sandbox) isComplete() bool { return len(s.Gaps()) == 0 }
 
-// Enforced says what holds, a phrase each.
+// Enforced returns a phrase for each restriction that the sandbox enforces.
 func (s Sandbox) Enforced() []string {
 	if !s.Confines() {
 		return nil
 	}
-	held := []string{"the store and your worktree cannot be written"}
-	if s.Socket {
-		held = append(held, "the host's socket cannot be reached")
+	enforced := []string{"the store and your worktree cannot be written"}
+	if s.BlocksSockets {
+		enforced = append(enforced, "the host's socket cannot be reached")
 	}
 	switch s.Network {
 	case Private:
-		held = append(held, "offline checks have only a loopback of their own")
+		enforced = append(enforced, "offline checks have only a loopback of their own")
 	case NoTCPUDP:
-		held = append(held, "offline checks have no TCP or UDP, even on loopback")
+		enforced = append(enforced, "offline checks have no TCP or UDP, even on loopback")
 	case NoTCP:
-		held = append(held, "offline checks have no TCP, even on loopback")
+		enforced = append(enforced, "offline checks have no TCP, even on loopback")
 	}
-	return held
+	return enforced
 }
 
-// Gaps says what a round asks for and does not get, a phrase each.
+// Gaps returns a phrase for each restriction that a round asks for and does not get.
 func (s Sandbox) Gaps() []string {
 	if !s.Confines() {
 		return []string{"nothing is confined: agents and checks can write and connect wherever you can"}
 	}
 	var gaps []string
-	if !s.Socket {
+	if !s.BlocksSockets {
 		gaps = append(gaps, "the host's socket can be reached")
 	}
 	switch s.Network {
@@ -172,7 +182,7 @@ func (s Sandbox) Gaps() []string {
 	return gaps
 }
 
-// Caveat is what the mechanism lets through even at its best.
+// Caveat describes what the mechanism allows even when it has no gaps.
 func (s Sandbox) Caveat() string {
 	return map[Mechanism]string{
 		Landlock:   "the modes and times of files can be changed",
@@ -180,8 +190,9 @@ func (s Sandbox) Caveat() string {
 	}[s.Mechanism]
 }
 
-// SharedMemory is the folder that programs need for that, if they do not get one
-// of their own. It may hold anything, so granting it is left to the caller.
+// SharedMemory returns the folder that programs need for shared memory, unless the
+// mechanism gives them a private one. The folder may contain anything, so the
+// caller decides whether to make it writable.
 func (s Sandbox) SharedMemory() []string {
 	if s.Mechanism == Landlock {
 		return []string{"/dev/shm"}
@@ -189,18 +200,25 @@ func (s Sandbox) SharedMemory() []string {
 	return nil
 }
 
-// Overlaps reports whether a grant of one path would reach into the other.
+// Overlaps reports whether two paths are the same, or one is inside the other,
+// after symbolic links are followed.
 func Overlaps(a, b string) bool {
-	a, b = resolved(a)+"/", resolved(b)+"/"
-	return a == "//" || b == "//" || strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
+	a, b = resolveLinks(a), resolveLinks(b)
+	return a == b || isInside(a, b) || isInside(b, a)
 }
 
-func resolved(path string) string {
+// isInside reports whether path is below dir. It is false for dir itself.
+func isInside(path, dir string) bool {
+	return path != dir && strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}
+
+// resolveLinks follows the symbolic links in as much of path as exists.
+func resolveLinks(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target
 	}
 	if dir := filepath.Dir(path); dir != path {
-		return filepath.Join(resolved(dir), filepath.Base(path))
+		return filepath.Join(resolveLinks(dir), filepath.Base(path))
 	}
 	return path
 }

@@ -19,22 +19,23 @@ import (
 
 // The test binary stands in for stepseal, and for the programs that it confines.
 func TestMain(m *testing.M) {
-	switch args := slices.Concat(os.Args[1:], []string{""}); args[0] {
+	args := slices.Concat(os.Args[1:], []string{""})
+	switch args[0] {
 	case Verb:
 		os.Exit(Main(os.Args[2:]))
 	case "dial":
-		os.Exit(status(dial(args[1], args[2])))
+		os.Exit(exitStatusOf(dial(args[1], args[2])))
 	case "serve-self":
 		l, err := net.Listen("tcp", "127.0.0.1:0")
 		if err == nil {
 			err = dial("tcp", l.Addr().String())
 		}
-		os.Exit(status(err))
+		os.Exit(exitStatusOf(err))
 	case "host":
 		argv := Sandbox{Self: os.Args[0]}.Command(Rules{}, "/bin/sh", "-c", args[1])
 		cmd := exec.Command(argv[0], argv[1:]...)
 		cmd.Stdout = os.Stdout
-		os.Exit(status(cmd.Run()))
+		os.Exit(exitStatusOf(cmd.Run()))
 	}
 	m.Run()
 }
@@ -44,7 +45,7 @@ func dial(network, address string) error {
 	return err
 }
 
-func status(err error) int {
+func exitStatusOf(err error) int {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
@@ -59,9 +60,9 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// each tries every sandbox that works on this machine, and none. Each is held
-// to exactly what it reports.
-func each(t *testing.T, test func(*testing.T, Sandbox)) {
+// forEachSandbox runs test with every sandbox that works on this machine, and with
+// no sandbox. The tests require each sandbox to enforce exactly what it reports.
+func forEachSandbox(t *testing.T, test func(*testing.T, Sandbox)) {
 	self := must(os.Executable())
 	for _, s := range append(candidates(self, os.Getenv("PATH")), Sandbox{Self: self}) {
 		if !s.Confines() || s.works(t.Context()) {
@@ -70,7 +71,7 @@ func each(t *testing.T, test func(*testing.T, Sandbox)) {
 	}
 }
 
-func run(s Sandbox, rules Rules, argv ...string) (string, error) {
+func runIn(s Sandbox, rules Rules, argv ...string) (string, error) {
 	argv = s.Command(rules, argv...)
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir = "/"
@@ -79,21 +80,29 @@ func run(s Sandbox, rules Rules, argv ...string) (string, error) {
 }
 
 func TestWritesGoOnlyWhereTheyAreAllowed(t *testing.T) {
-	each(t, func(t *testing.T, s Sandbox) {
+	forEachSandbox(t, func(t *testing.T, s Sandbox) {
 		state := t.TempDir()
 		project := t.TempDir()
 		work := filepath.Join(state, "work")
 		kept := []string{filepath.Join(state, "store"), filepath.Join(project, "main.go")}
-		if err := errors.Join(os.Mkdir(work, 0o700), os.WriteFile(kept[0], []byte("kept"), 0o600), os.WriteFile(kept[1], []byte("kept"), 0o600)); err != nil {
+		if err := os.Mkdir(work, 0o700); err != nil {
 			t.Fatal(err)
 		}
+		for _, file := range kept {
+			if err := os.WriteFile(file, []byte("kept"), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+
 		rules := Rules{Writable: []string{work, filepath.Join(work, "missing")}, Hidden: []string{state}}
-		if out, err := run(s, rules, "/bin/sh", "-c", `cd "$0" && mkdir a && cat "$1" >a/f && mv a/f f && echo >/dev/null`, work, kept[1]); err != nil {
+		const script = `cd "$0" && mkdir a && cat "$1" >a/f && mv a/f f && echo >/dev/null`
+		if out, err := runIn(s, rules, "/bin/sh", "-c", script, work, kept[1]); err != nil {
 			t.Fatalf("work in its own folder: %v\n%s", err, out)
 		}
 		for _, file := range kept {
-			_, err := run(s, rules, "/bin/sh", "-c", `echo lost >"$0"`, file)
-			if intact := string(must(os.ReadFile(file))) == "kept"; intact != s.Confines() || (err != nil) != s.Confines() {
+			_, err := runIn(s, rules, "/bin/sh", "-c", `echo lost >"$0"`, file)
+			intact := string(must(os.ReadFile(file))) == "kept"
+			if intact != s.Confines() || (err != nil) != s.Confines() {
 				t.Errorf("%s: intact is %v, and the write gave %v", file, intact, err)
 			}
 		}
@@ -101,12 +110,12 @@ func TestWritesGoOnlyWhereTheyAreAllowed(t *testing.T) {
 }
 
 func TestAHiddenSocketIsOutOfReachWhereThatIsReported(t *testing.T) {
-	each(t, func(t *testing.T, s Sandbox) {
+	forEachSandbox(t, func(t *testing.T, s Sandbox) {
 		dir := must(os.MkdirTemp("", "s")) //nolint:usetesting // A socket's path must be short.
 		defer os.RemoveAll(dir)
 		l := must(net.Listen("unix", filepath.Join(dir, "sock")))
 		defer l.Close()
-		if out, err := run(s, Rules{Hidden: []string{dir}}, s.Self, "dial", "unix", l.Addr().String()); (err != nil) != s.Socket {
+		if out, err := runIn(s, Rules{Hidden: []string{dir}}, s.Self, "dial", "unix", l.Addr().String()); (err != nil) != s.BlocksSockets {
 			t.Errorf("connecting gave %v\n%s", err, out)
 		}
 	})
@@ -115,23 +124,23 @@ func TestAHiddenSocketIsOutOfReachWhereThatIsReported(t *testing.T) {
 func TestOnlyAnOfflineProgramLosesTheNetwork(t *testing.T) {
 	l := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer l.Close()
-	each(t, func(t *testing.T, s Sandbox) {
-		if out, err := run(s, Rules{}, s.Self, "dial", "tcp", l.Addr().String()); err != nil {
+	forEachSandbox(t, func(t *testing.T, s Sandbox) {
+		if out, err := runIn(s, Rules{}, s.Self, "dial", "tcp", l.Addr().String()); err != nil {
 			t.Errorf("online: %v\n%s", err, out)
 		}
-		if out, err := run(s, Rules{Offline: true}, s.Self, "dial", "tcp", l.Addr().String()); (err == nil) != (s.Network == Open) {
+		if out, err := runIn(s, Rules{Offline: true}, s.Self, "dial", "tcp", l.Addr().String()); (err == nil) != (s.Network == Open) {
 			t.Errorf("offline: %v\n%s", err, out)
 		}
-		if out, err := run(s, Rules{Offline: true}, s.Self, "serve-self"); (err == nil) != (s.Network == Open || s.Network == Private) {
+		if out, err := runIn(s, Rules{Offline: true}, s.Self, "serve-self"); (err == nil) != (s.Network == Open || s.Network == Private) {
 			t.Errorf("a server of its own: %v\n%s", err, out)
 		}
 	})
 }
 
 func TestTheExitStatusIsThePrograms(t *testing.T) {
-	each(t, func(t *testing.T, s Sandbox) {
+	forEachSandbox(t, func(t *testing.T, s Sandbox) {
 		for script, want := range map[string]int{"exit 3": 3, "kill -KILL $$": 137} {
-			_, err := run(s, Rules{}, "/bin/sh", "-c", script)
+			_, err := runIn(s, Rules{}, "/bin/sh", "-c", script)
 			if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != want {
 				t.Errorf("%s: got %v, want status %d", script, err, want)
 			}
@@ -139,9 +148,9 @@ func TestTheExitStatusIsThePrograms(t *testing.T) {
 	})
 }
 
-// stubborn leaves a child that ignores signals and holds the output open, so
-// the end of the output shows that it is gone.
-func stubborn() string {
+// daemonScript returns a script that leaves a child behind. The child ignores signals
+// and holds the output open, so the end of the output shows that the child is gone.
+func daemonScript() string {
 	setsid := ""
 	if path, err := exec.LookPath("setsid"); err == nil && runtime.GOOS == "linux" {
 		setsid = path
@@ -149,7 +158,7 @@ func stubborn() string {
 	return `trap '' TERM HUP; (` + setsid + ` sleep 600 &); echo started`
 }
 
-func awaitEnd(t *testing.T, output *os.File) {
+func waitForEOF(t *testing.T, output *os.File) {
 	t.Helper()
 	_ = output.SetReadDeadline(time.Now().Add(time.Minute))
 	if _, err := io.ReadAll(output); err != nil {
@@ -157,16 +166,22 @@ func awaitEnd(t *testing.T, output *os.File) {
 	}
 }
 
-func start(t *testing.T, argv ...string) (*exec.Cmd, *os.File) {
+func startAndWaitForOutput(t *testing.T, argv ...string) (*exec.Cmd, *os.File) {
 	t.Helper()
 	output, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir = "/"
 	cmd.Stdout = w
-	if err = errors.Join(err, cmd.Start(), w.Close()); err != nil {
+	if err := errors.Join(cmd.Start(), w.Close()); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _, _ = cmd.Wait(), output.Close() })
+	t.Cleanup(func() {
+		_ = cmd.Wait()
+		_ = output.Close()
+	})
 	if line, _ := bufio.NewReader(output).ReadString('\n'); line != "started\n" {
 		t.Fatalf("it printed %q", line)
 	}
@@ -174,18 +189,18 @@ func start(t *testing.T, argv ...string) (*exec.Cmd, *os.File) {
 }
 
 func TestADaemonEndsWithItsProgram(t *testing.T) {
-	each(t, func(t *testing.T, s Sandbox) {
-		_, output := start(t, s.Command(Rules{}, "/bin/sh", "-c", stubborn())...)
-		awaitEnd(t, output)
+	forEachSandbox(t, func(t *testing.T, s Sandbox) {
+		_, output := startAndWaitForOutput(t, s.Command(Rules{}, "/bin/sh", "-c", daemonScript())...)
+		waitForEOF(t, output)
 	})
 }
 
 func TestEverythingEndsWhenTheHostIsKilled(t *testing.T) {
-	host, output := start(t, must(os.Executable()), "host", stubborn()+"; sleep 600")
+	host, output := startAndWaitForOutput(t, must(os.Executable()), "host", daemonScript()+"; sleep 600")
 	if err := host.Process.Signal(syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
-	awaitEnd(t, output)
+	waitForEOF(t, output)
 }
 
 func TestRequiredRefusesWhereNothingWorks(t *testing.T) {

@@ -13,22 +13,28 @@ import (
 	"github.com/stepseal/stepseal/handoff/proc"
 )
 
-// By these statuses a shell says that it ran nothing, so a check that could not
-// be confined is inconclusive, and not red.
+// A shell uses these exit statuses when it cannot run a command. The supervisor
+// uses them too, so that a check that could not be confined is inconclusive
+// instead of failed.
 const (
 	exitCannotRun = 126
 	exitNotFound  = 127
 )
 
+// exitSignalBase plus a signal's number is the status of a program that the signal killed.
+const exitSignalBase = 128
+
 const (
-	parentPoll = 100 * time.Millisecond
-	grace      = time.Second
+	// parentPollInterval is how often the supervisor checks that its parent is alive.
+	parentPollInterval = 100 * time.Millisecond
+	// stopGrace is how long the program has to clean up before it is killed.
+	stopGrace = time.Second
 )
 
-// Main carries out the arguments that [Sandbox.Command] put after [Verb], and
-// returns the exit status.
+// Main runs the supervisor and returns its exit status. args are the arguments
+// that [Sandbox.Command] put after [Verb].
 func Main(args []string) int {
-	status, err := carryOut(args)
+	status, err := runSpec(args)
 	if err == nil {
 		return status
 	}
@@ -39,59 +45,70 @@ func Main(args []string) int {
 	return exitCannotRun
 }
 
-func carryOut(args []string) (int, error) {
+func runSpec(args []string) (int, error) {
 	if len(args) < 2 {
 		return 0, errors.New("there is no program to run")
 	}
-	var o order
-	if err := json.Unmarshal([]byte(args[0]), &o); err != nil {
+	var spec launchSpec
+	if err := json.Unmarshal([]byte(args[0]), &spec); err != nil {
 		return 0, err
 	}
-	if o.Inside {
-		return 0, o.become(args[1:])
+	if spec.IsChild {
+		return 0, spec.restrictAndExec(args[1:])
 	}
-	return o.supervise(args[1:])
+	return spec.supervise(args[1:])
 }
 
-// supervise runs the program, and leaves nothing of it behind.
-func (o order) supervise(argv []string) (int, error) {
-	// Whoever ends the supervisor signals the program too, and it must outlast that.
+// supervise runs the program until it exits or the supervisor's parent dies. It
+// then ends every process that the program started.
+func (spec launchSpec) supervise(argv []string) (int, error) {
+	// Whoever signals the supervisor also signals the program. The supervisor must
+	// survive the signal so that it can clean up afterwards.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGPIPE)
-	if err := adoptOrphans(); err != nil {
+	if err := becomeSubreaper(); err != nil {
 		return 0, err
 	}
-	argv, attr := o.confined(argv)
+
+	argv, attr := spec.confinedCommand(argv)
 	attr.Setpgid = true
 	pid, err := syscall.ForkExec(argv[0], argv, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: attr})
 	if err != nil {
 		return 0, fmt.Errorf("start %s: %w", argv[0], err)
 	}
 	defer proc.KillDescendants()
-	defer proc.Stop(pid, grace)
+	defer proc.Stop(pid, stopGrace)
 
 	ended := make(chan int, 1)
-	go reap(pid, ended)
-	for poll := time.Tick(parentPoll); os.Getppid() == o.Parent; {
+	go reapChildren(pid, ended)
+	poll := time.Tick(parentPollInterval)
+	for os.Getppid() == spec.Parent {
 		select {
 		case status := <-ended:
 			return status, nil
 		case <-poll:
 		}
 	}
-	return 128 + int(syscall.SIGHUP), nil
+	return exitSignalBase + int(syscall.SIGHUP), nil
 }
 
-// reap waits for every child, adopted ones included, and reports how one ended.
-func reap(pid int, ended chan<- int) {
+// reapChildren waits for all children, including adopted ones. It sends the exit
+// status of the child with the given pid to ended.
+func reapChildren(pid int, ended chan<- int) {
 	for {
 		var status syscall.WaitStatus
-		switch got, err := syscall.Wait4(-1, &status, 0, nil); {
-		case errors.Is(err, syscall.EINTR):
-		case err != nil:
-			return
-		case got == pid && status.Signaled():
-			ended <- 128 + int(status.Signal())
-		case got == pid:
+		reaped, err := syscall.Wait4(-1, &status, 0, nil)
+		if errors.Is(err, syscall.EINTR) {
+			continue
+		}
+		if err != nil {
+			return // No child is left.
+		}
+		if reaped != pid {
+			continue
+		}
+		if status.Signaled() {
+			ended <- exitSignalBase + int(status.Signal())
+		} else {
 			ended <- status.ExitStatus()
 		}
 	}

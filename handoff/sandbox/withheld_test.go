@@ -8,7 +8,7 @@ import (
 )
 
 func TestWithheldFilesCannotBeRead(t *testing.T) {
-	each(t, func(t *testing.T, s Sandbox) {
+	forEachSandbox(t, func(t *testing.T, s Sandbox) {
 		root := t.TempDir()
 		at := func(name string) string { return filepath.Join(root, name) }
 		for _, name := range []string{"suite", "beside", "tests/a", "tests/deep/b", "tests/shown"} {
@@ -20,10 +20,11 @@ func TestWithheldFilesCannotBeRead(t *testing.T) {
 			t.Fatal(err)
 		}
 		rules := Rules{Withheld: []string{at("tests/deep"), at("suite"), at("tests")}, Shown: []string{at("tests/shown")}}
-		for name, open := range map[string]bool{"beside": true, "tests/shown": true, "suite": false, "tests/deep/b": false, "link/a": false} {
+		for name, isReadable := range map[string]bool{"beside": true, "tests/shown": true, "suite": false, "tests/deep/b": false, "link/a": false} {
 			argv := s.Command(rules, "/bin/sh", "-c", `cat "$0"`, at(name))
 			out, _ := exec.Command(argv[0], argv[1:]...).CombinedOutput()
-			if read := string(out) == "text"; read != (open || !s.Confines()) {
+			wasRead := string(out) == "text"
+			if wasRead != (isReadable || !s.Confines()) {
 				t.Errorf("reading %s gave %q", name, out)
 			}
 		}
