@@ -9,14 +9,15 @@ import (
 )
 
 const (
-	// unknown stands for an expansion whose value only running could tell.
-	unknown = "$?"
-	// maxValue keeps a variable that doubles itself from filling memory.
-	maxValue = 64 << 10
+	// unknownValue stands for an expansion whose value only running could tell.
+	unknownValue = "$?"
+	// maxValueSize keeps a variable that doubles itself from filling memory.
+	maxValueSize = 64 << 10
 )
 
-// fields splits text into words, honouring quotes if they are well formed.
-func fields(text string) []string {
+// splitWords splits text into words. It honours quotes if they are balanced, and drops
+// them otherwise.
+func splitWords(text string) []string {
 	var words []*syntax.Word
 	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(text)) {
 		if err != nil {
@@ -24,13 +25,16 @@ func fields(text string) []string {
 		}
 		words = append(words, word)
 	}
-	return newWalker(root, nil).words(words)
+	return newWalker(repoRoot, nil).expandWords(words)
 }
 
-func (w *walker) words(list []*syntax.Word) []string {
+// expandWords expands a command's words. A word that is only an unquoted variable is
+// split at white space, as the shell would split it.
+func (w *walker) expandWords(list []*syntax.Word) []string {
 	var words []string
 	for _, word := range list {
-		if _, bare := word.Parts[0].(*syntax.ParamExp); bare && len(word.Parts) == 1 {
+		_, isVariable := word.Parts[0].(*syntax.ParamExp)
+		if isVariable && len(word.Parts) == 1 {
 			words = append(words, strings.Fields(w.expand(word))...)
 		} else {
 			words = append(words, w.expand(word))
@@ -58,21 +62,26 @@ func (w *walker) expandParts(parts []syntax.WordPart, quoted bool) string {
 		case *syntax.DblQuoted:
 			text.WriteString(w.expandParts(part.Parts, true))
 		case *syntax.ParamExp:
-			text.WriteString(w.parameter(part))
+			text.WriteString(w.expandParameter(part))
 		case *syntax.CmdSubst:
-			text.WriteString(w.output(part.Stmts))
+			text.WriteString(w.expandSubstitution(part.Stmts))
 		default:
-			text.WriteString(unknown)
+			text.WriteString(unknownValue)
 		}
 	}
 	return text.String()
 }
 
-// unescape removes backslashes. Within double quotes only a few count.
+// unescape removes backslashes. Inside double quotes, a backslash escapes only a few
+// characters.
 func unescape(literal string, quoted bool) string {
 	var text strings.Builder
 	for i := 0; i < len(literal); i++ {
-		if literal[i] == '\\' && i+1 < len(literal) && (!quoted || strings.IndexByte("$`\"\\", literal[i+1]) >= 0) {
+		isEscape := literal[i] == '\\' && i+1 < len(literal)
+		if isEscape && quoted {
+			isEscape = strings.IndexByte("$`\"\\", literal[i+1]) >= 0
+		}
+		if isEscape {
 			i++
 		}
 		text.WriteByte(literal[i])
@@ -80,9 +89,11 @@ func unescape(literal string, quoted bool) string {
 	return text.String()
 }
 
-func (w *walker) parameter(p *syntax.ParamExp) string {
+// expandParameter returns the value of an expansion such as $NAME or ${NAME:-default}.
+// An unknown variable expands to "$NAME".
+func (w *walker) expandParameter(p *syntax.ParamExp) string {
 	if p.Param == nil || p.Length || p.Excl || p.Slice != nil || p.Repl != nil {
-		return unknown
+		return unknownValue
 	}
 	name := p.Param.Value
 	value, known := w.vars[name]
@@ -90,13 +101,15 @@ func (w *walker) parameter(p *syntax.ParamExp) string {
 		value = w.dir
 		known = true
 	}
-	if !known || len(value) > maxValue {
+	if !known || len(value) > maxValueSize {
 		value = "$" + name
 	}
 	if p.Exp == nil {
 		return value
 	}
-	switch operand := w.expand(p.Exp.Word); p.Exp.Op {
+
+	operand := w.expand(p.Exp.Word)
+	switch p.Exp.Op {
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
 		if !known {
 			return operand
@@ -109,19 +122,20 @@ func (w *walker) parameter(p *syntax.ParamExp) string {
 			return path.Dir(value)
 		}
 	}
-	return unknown
+	return unknownValue
 }
 
-// output evaluates the few command substitutions by which scripts find their
-// own folder, such as $(cd "$(dirname "$0")" && pwd).
-func (w *walker) output(list []*syntax.Stmt) string {
+// expandSubstitution returns the output of a command substitution. It knows only the few
+// commands that scripts use to find their own folder, as in $(cd "$(dirname "$0")" &&
+// pwd).
+func (w *walker) expandSubstitution(list []*syntax.Stmt) string {
 	sub := w.fork()
-	printed := unknown
+	printed := unknownValue
 	for _, statement := range list {
 		syntax.Walk(statement, func(node syntax.Node) bool {
 			command, ok := node.(*syntax.CallExpr)
 			if ok && len(command.Args) > 0 {
-				printed = sub.evaluate(sub.words(command.Args))
+				printed = sub.predictOutput(sub.expandWords(command.Args))
 			}
 			return !ok
 		})
@@ -129,22 +143,27 @@ func (w *walker) output(list []*syntax.Stmt) string {
 	return printed
 }
 
-func (w *walker) evaluate(words []string) string {
+// predictOutput returns what a command would print, or [unknownValue]. It also applies
+// cd to w.
+func (w *walker) predictOutput(words []string) string {
 	if len(words) == 0 {
-		return unknown
+		return unknownValue
 	}
-	switch program, last := words[0], words[len(words)-1]; {
+	program := words[0]
+	last := words[len(words)-1]
+	switch {
 	case program == "cd":
-		w.dir = destination(w.dir, words[1:])
+		w.dir = cdTarget(w.dir, words[1:])
 	case program == "pwd":
 		return w.dir
 	case program == "git" && slices.Contains(words, "--show-toplevel"):
-		return root
+		return repoRoot
 	case strings.Contains(last, "$"):
+		return unknownValue
 	case program == "dirname":
 		return path.Dir(last)
 	case program == "realpath", program == "readlink":
-		return resolve(w.dir, last)
+		return resolvePath(w.dir, last)
 	}
-	return unknown
+	return unknownValue
 }

@@ -8,67 +8,80 @@ import (
 	"sync"
 )
 
-// Gate returns the sorted repository paths of the files that decide what the
-// commands do: the scripts that they execute, and the build rules behind them.
-// The commands run at the repository's root. read returns a file's content, or
-// false if there is no such file. list returns every path, and is called only
-// if a script is named by a glob.
+// Gate returns the sorted repository paths of the files that decide what the commands
+// do. These are the scripts that the commands execute, and the build rules that they
+// use. The commands run at the repository's root.
 //
-// Files that a command only reads are not in the gate. Nor is the program under
-// test, which has to stay free to change. So of the scripts that a script runs,
-// only those are followed that it sources, or whose name or folder speaks of
-// testing, checking or building.
+// read returns a file's content, or false if there is no such file. list returns every
+// path, and is called only if a script is named by a glob. Neither can report an error
+// to Gate, so the caller must record any error and then discard the result.
+//
+// Files that a command only reads are not in the gate. Neither is the program under
+// test, because the agent must be free to change it. So when a script runs another
+// script, Gate includes the second only if it is sourced, or if its name or folder
+// suggests testing, checking or building.
 func Gate(commands []string, read func(path string) ([]byte, bool), list func() []string) []string {
-	g := &gate{read: read, list: sync.OnceValue(list), contents: map[string]*string{}, files: map[string]bool{}, followed: map[visit][]string{}}
+	g := &gateFinder{
+		read:        read,
+		list:        sync.OnceValue(list),
+		contents:    map[string]*string{},
+		files:       map[string]bool{},
+		visitedFrom: map[ruleKey][]string{},
+	}
 	for _, command := range commands {
-		g.walker(root, inCheck).script(command)
+		g.newWalker(repoRoot, inCheck).walkScript(command)
 	}
 	return slices.Sorted(maps.Keys(g.files))
 }
 
-// origin is where a command was found, which says how likely it is that a file
-// it executes is a judge and not the thing judged.
+// origin says where a command was found. The deeper that is, the more likely it is that
+// the command runs the program under test instead of a part of the check.
 type origin int
 
 const (
-	inCheck  origin = iota // the check's own line
-	inRecipe               // a build rule that the check names
-	inScript               // anything deeper
+	inCheck  origin = iota // The command is in the check's own command line.
+	inRecipe               // The command is in a build rule that the check names.
+	inScript               // The command is in a script, at any depth.
 )
 
-// recipe is the origin of the commands in a build rule invoked from o.
-func (o origin) recipe() origin { return max(o, inRecipe) }
+// forRecipe returns the origin of the commands in a build rule that is invoked from o.
+func (o origin) forRecipe() origin { return max(o, inRecipe) }
 
-// gate gathers files. Its methods take absolute paths under [root].
-type gate struct {
+// gateFinder collects the files of the gate. Its methods take absolute paths under
+// [repoRoot].
+type gateFinder struct {
 	read func(string) ([]byte, bool)
 	list func() []string
 	// contents caches read, with nil for a missing file.
 	contents map[string]*string
 	files    map[string]bool
-	// followed lists the directories from which each visit was made.
-	followed map[visit][]string
+	// visitedFrom lists the directories from which each visit was made.
+	visitedFrom map[ruleKey][]string
 }
 
-// visit identifies the reading of a file, or of one rule in it.
-type visit struct {
+// ruleKey identifies a file, or one rule in a file, that has been followed.
+type ruleKey struct {
 	file, rule string
 	from       origin
 }
 
-// first reports whether v is yet to be made from dir. Scripts that call each
-// other end here, even if they change directory every time.
-func (g *gate) first(v visit, dir string) bool {
+// markVisited records that key is being followed from dir, and reports whether that is
+// new. It stops scripts that call each other from recursing forever, even if they change
+// directory each time.
+func (g *gateFinder) markVisited(key ruleKey, dir string) bool {
 	const maxDirs = 16
-	if dirs := g.followed[v]; len(dirs) == maxDirs || slices.Contains(dirs, dir) {
+	dirs := g.visitedFrom[key]
+	if len(dirs) == maxDirs || slices.Contains(dirs, dir) {
 		return false
 	}
-	g.followed[v] = append(g.followed[v], dir)
+	g.visitedFrom[key] = append(dirs, dir)
 	return true
 }
 
-func (g *gate) content(file string) (string, bool) {
-	name, inside := strings.CutPrefix(file, root+"/")
+// content returns a file's text, or false if the file is missing or outside the
+// repository.
+func (g *gateFinder) content(file string) (string, bool) {
+	name, inside := strings.CutPrefix(file, repoRoot+"/")
 	if !inside {
 		return "", false
 	}
@@ -86,18 +99,18 @@ func (g *gate) content(file string) (string, bool) {
 }
 
 // add puts a file in the gate if it exists, and returns its content.
-func (g *gate) add(file string) (string, bool) {
+func (g *gateFinder) add(file string) (string, bool) {
 	text, ok := g.content(file)
 	if ok {
-		g.files[strings.TrimPrefix(file, root+"/")] = true
+		g.files[strings.TrimPrefix(file, repoRoot+"/")] = true
 	}
 	return text, ok
 }
 
-// nearest returns the first of names that exists in dir or the closest folder
-// above it, or "".
-func (g *gate) nearest(dir string, names ...string) string {
-	for ; strings.HasPrefix(dir, root); dir = path.Dir(dir) {
+// findUpwards returns the path of the first of names that exists in dir or in the
+// closest folder above it. It returns "" if there is none.
+func (g *gateFinder) findUpwards(dir string, names ...string) string {
+	for ; strings.HasPrefix(dir, repoRoot); dir = path.Dir(dir) {
 		for _, name := range names {
 			if _, ok := g.content(path.Join(dir, name)); ok {
 				return path.Join(dir, name)
@@ -107,75 +120,88 @@ func (g *gate) nearest(dir string, names ...string) string {
 	return ""
 }
 
-func (g *gate) walker(dir string, from origin) *walker {
-	return newWalker(dir, func(c call) { g.command(c, from) })
+func (g *gateFinder) newWalker(dir string, from origin) *walker {
+	return newWalker(dir, func(c call) { g.followCommand(c, from) })
 }
 
-func (g *gate) command(c call, from origin) {
+// followCommand adds the files that c sources, executes or takes rules from.
+func (g *gateFinder) followCommand(c call, from origin) {
 	if c.words[0] == "." || c.words[0] == "source" {
 		if len(c.args()) > 0 {
-			for _, file := range g.glob(resolve(c.dir, c.args()[0])) {
-				g.script(file, c.dir, true)
+			for _, file := range g.glob(resolvePath(c.dir, c.args()[0])) {
+				g.followScript(file, c.dir, true)
 			}
 		}
 		return
 	}
 	if strings.Contains(c.words[0], "/") {
-		g.execute(c, c.words[0], from)
+		g.followExecuted(c, c.words[0], from)
 	}
-	switch program := c.program(); program {
+
+	switch c.program() {
 	case "make", "gmake":
-		g.make(c, from.recipe())
+		g.followMake(c, from.forRecipe())
 	case "npm", "pnpm", "yarn", "bun":
-		g.packageScript(c, from.recipe())
+		g.followPackageManager(c, from.forRecipe())
 	case "npm-run-all", "run-s", "run-p":
-		for _, name := range (options{anywhere: true}).parse(c.args()).operands {
-			g.runScripts(c.dir, name, from.recipe())
+		for _, name := range (optionSyntax{allowAfterOperands: true}).parse(c.args()).operands {
+			g.followPackageScripts(c.dir, name, from.forRecipe())
 		}
 	default:
-		g.taskRunner(c)
+		g.followTaskRunner(c)
 	}
-	if file := interpreted(c); file != "" {
-		g.execute(c, file, from)
+	if file := interpretedFile(c); file != "" {
+		g.followExecuted(c, file, from)
 	}
 }
 
-// execute considers a file that c runs.
-func (g *gate) execute(c call, name string, from origin) {
-	for _, file := range g.glob(resolve(c.dir, name)) {
-		if from == inCheck || from == inRecipe && !c.examined || speaksOfChecking(file) {
-			g.script(file, c.dir, name != c.words[0] && isShell(c.program()))
+// followExecuted adds a file that c runs, unless the file is probably the program under
+// test.
+func (g *gateFinder) followExecuted(c call, name string, from origin) {
+	// When a recipe checks a program's output, that program is the one under test.
+	isPartOfCheck := from == inCheck || (from == inRecipe && !c.isOutputChecked)
+	byShell := name != c.words[0] && isShell(c.program())
+	for _, file := range g.glob(resolvePath(c.dir, name)) {
+		if isPartOfCheck || hasCheckLikeName(file) {
+			g.followScript(file, c.dir, byShell)
 		}
 	}
 }
 
-// glob returns a name, and the files that it matches if it is a pattern.
-func (g *gate) glob(pattern string) []string {
+// glob returns the pattern itself and, if it contains wildcards, the files that match
+// it.
+func (g *gateFinder) glob(pattern string) []string {
 	files := []string{pattern}
 	if !strings.ContainsAny(pattern, "*?[") {
 		return files
 	}
 	for _, name := range g.list() {
-		if matched, _ := path.Match(pattern, root+"/"+name); matched { // A bad pattern matches nothing.
-			files = append(files, root+"/"+name)
+		if matched, _ := path.Match(pattern, repoRoot+"/"+name); matched { // A bad pattern matches nothing.
+			files = append(files, repoRoot+"/"+name)
 		}
 	}
 	return files
 }
 
-// script adds a file, and follows it if it is given to a shell or reads as a
-// shell script.
-func (g *gate) script(file, dir string, byShell bool) {
+// followScript adds a file. If the file is run by a shell or looks like a shell script,
+// followScript also follows the commands in it.
+func (g *gateFinder) followScript(file, dir string, byShell bool) {
 	text, ok := g.add(file)
-	if !ok || !byShell && !isShellScript(file, text) || !g.first(visit{file: file}, dir) {
+	if !ok {
 		return
 	}
-	w := g.walker(dir, inScript)
+	isScript := byShell || isShellScript(file, text)
+	if !isScript || !g.markVisited(ruleKey{file: file}, dir) {
+		return
+	}
+
+	w := g.newWalker(dir, inScript)
 	w.vars["0"] = file
 	w.vars["BASH_SOURCE"] = file
-	w.script(text)
+	w.walkScript(text)
 }
 
+// isShellScript decides by the "#!" line or, if there is none, by the file's extension.
 func isShellScript(file, text string) bool {
 	if line, ok := strings.CutPrefix(text, "#!"); ok {
 		line, _, _ = strings.Cut(line, "\n")

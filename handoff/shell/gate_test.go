@@ -61,7 +61,7 @@ func readProject(t testing.TB) func(string) ([]byte, bool) {
 	}
 }
 
-var gates = map[string]string{
+var gateOfCommand = map[string]string{
 	"grep -q hello greet.sh && cat test.sh": "",
 	"go test ./... && pytest tests/x.py":    "",
 	"python -m pytest tests/x.py":           "",
@@ -95,7 +95,7 @@ var gates = map[string]string{
 func listProject() []string { return slices.Sorted(maps.Keys(project)) }
 
 func TestGate(t *testing.T) {
-	for command, want := range gates {
+	for command, want := range gateOfCommand {
 		if got := strings.Join(Gate([]string{command}, readProject(t), listProject), " "); got != want {
 			t.Errorf("%s\ngot  %s\nwant %s", command, got, want)
 		}
@@ -128,7 +128,7 @@ func FuzzGate(f *testing.F) {
 	for _, content := range project {
 		f.Add("make test; npm test; just; ./test.sh", content)
 	}
-	for command := range gates {
+	for command := range gateOfCommand {
 		f.Add(command, command)
 	}
 	f.Add("make", "A = $(A)$(A)$(A)$(A)$(A)$(A)\nall:\n\t$(A)")

@@ -7,38 +7,39 @@ import (
 	"strings"
 )
 
-var makeOptions = options{valued: "-C -f -I -o -W --directory --file --makefile", anywhere: true}
+var makeOptions = optionSyntax{withValue: "-C -f -I -o -W --directory --file --makefile", allowAfterOperands: true}
 
-// make adds the makefiles that c reads, and follows the recipes of its goals.
-// Other targets, such as one that starts the program, have no say in the check.
-func (g *gate) make(c call, from origin) {
+// followMake adds the makefiles that c reads, and follows the recipes of its goals. It
+// ignores other targets, such as one that starts the program, because they cannot affect
+// the check.
+func (g *gateFinder) followMake(c call, from origin) {
 	line := makeOptions.parse(c.args())
-	m := &makefile{gate: g, dir: line.dir(c.dir, "-C --directory"), from: from, overrides: map[string]string{}}
+	m := &makefile{finder: g, dir: line.workDir(c.dir, "-C --directory"), from: from, overrides: map[string]string{}}
 	m.vars = map[string]string{"MAKE": "make", "SHELL": "sh", "CURDIR": m.dir, "PWD": m.dir}
 
 	var goals []string
 	for _, operand := range line.operands {
 		if name, value, ok := strings.Cut(operand, "="); ok {
 			m.overrides[name] = value
-		} else if strings.Trim(operand, "0123456789") != "" { // Not the 4 of -j 4.
+		} else if strings.Trim(operand, "0123456789") != "" { // A number is an option's value, as in "-j 4".
 			goals = append(goals, operand)
 		}
 	}
-	for _, name := range m.names(line) {
-		m.load(resolve(m.dir, name))
+	for _, name := range m.fileNames(line) {
+		m.load(resolvePath(m.dir, name))
 	}
 	if len(goals) == 0 {
-		goals = strings.Fields(m.variable(".DEFAULT_GOAL"))
+		goals = strings.Fields(m.expandVariable(".DEFAULT_GOAL"))
 	}
 	for _, goal := range goals {
-		m.build(goal, 0)
+		m.followGoal(goal, 0)
 	}
 }
 
-// makefile is a rough model of what one run of make reads. It takes both sides
-// of every conditional, and knows no functions.
+// makefile is a rough model of what one run of make reads. It takes both sides of every
+// conditional, and does not evaluate make's functions.
 type makefile struct {
-	gate            *gate
+	finder          *gateFinder
 	dir             string
 	from            origin
 	loaded          []string
@@ -46,115 +47,143 @@ type makefile struct {
 	rules           []*rule
 }
 
-type rule struct{ targets, needs, recipe []string }
+type rule struct{ targets, prerequisites, recipe []string }
 
-func (m *makefile) names(line commandLine) []string {
+// fileNames returns the makefiles that the command line names, or else the one that make
+// reads by default.
+func (m *makefile) fileNames(line commandLine) []string {
 	if names := line.values("-f --file --makefile"); len(names) > 0 {
 		return names
 	}
 	for _, name := range []string{"GNUmakefile", "makefile", "Makefile"} {
-		if _, ok := m.gate.content(path.Join(m.dir, name)); ok {
+		if _, ok := m.finder.content(path.Join(m.dir, name)); ok {
 			return []string{name}
 		}
 	}
 	return nil
 }
 
+// load adds a makefile to the gate, and reads its variables and rules.
 func (m *makefile) load(file string) {
-	text, ok := m.gate.add(file)
+	text, ok := m.finder.add(file)
 	if !ok || slices.Contains(m.loaded, file) {
 		return
 	}
 	m.loaded = append(m.loaded, file)
+
 	current := &rule{}
-	for line := range strings.Lines(strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(text)) {
+	joinContinuations := strings.NewReplacer("\\\r\n", " ", "\\\n", " ")
+	for line := range strings.Lines(joinContinuations.Replace(text)) {
 		if strings.HasPrefix(line, "\t") {
 			current.recipe = append(current.recipe, line)
-		} else if r := m.statement(line); r != nil {
+		} else if r := m.parseLine(line); r != nil {
 			current = r
 		}
 	}
 }
 
-// statement reads a line outside a recipe, and returns the rule that it starts.
-func (m *makefile) statement(line string) *rule {
+// parseLine reads a line outside a recipe. It returns the rule that the line starts, or
+// nil.
+func (m *makefile) parseLine(line string) *rule {
 	line, _, _ = strings.Cut(line, "#")
 	words := strings.Fields(line)
+	if len(words) == 0 {
+		return nil
+	}
+
 	colon := strings.Index(line, ":")
 	equals := strings.Index(line, "=")
+	// A colon before the "=" starts a rule, unless it is part of ":=" or "::=".
+	isRule := colon >= 0 && (equals < 0 || (colon < equals && strings.Trim(line[colon:equals], ":") != ""))
 	switch {
-	case len(words) == 0:
 	case slices.Contains([]string{"include", "-include", "sinclude"}, words[0]):
 		for name := range strings.FieldsSeq(m.expand(strings.Join(words[1:], " "))) {
-			m.load(resolve(m.dir, name))
+			m.load(resolvePath(m.dir, name))
 		}
-	case equals >= 0 && (colon < 0 || colon > equals || strings.Trim(line[colon:equals], ":") == ""):
-		m.assign(line[:equals], strings.TrimSpace(line[equals+1:]))
-	case colon >= 0:
+	case isRule:
 		return m.addRule(line[:colon], strings.TrimLeft(line[colon:], ":"))
+	case equals >= 0:
+		m.assign(line[:equals], strings.TrimSpace(line[equals+1:]))
 	}
 	return nil
 }
 
-// assign handles an assignment, whose left side ends with the start of its operator.
+// assign handles an assignment. left is the text before the "=", so it ends with the
+// first part of an operator such as "+=" or ":=".
 func (m *makefile) assign(left, value string) {
 	words := strings.Fields(strings.TrimRight(left, ":?+!"))
 	if len(words) == 0 {
 		return
 	}
 	name := words[len(words)-1]
-	switch old, set := m.vars[name]; {
+	old, isSet := m.vars[name]
+	switch {
 	case strings.HasSuffix(left, "+"):
 		m.vars[name] = old + " " + value
 	case strings.HasSuffix(left, ":"):
 		m.vars[name] = m.expand(value)
-	case !set || !strings.HasSuffix(left, "?"):
+	case !isSet || !strings.HasSuffix(left, "?"):
 		m.vars[name] = value
 	}
 }
 
+// addRule records a rule. rest is the text after the colon. The first ordinary target
+// becomes the default goal.
 func (m *makefile) addRule(targets, rest string) *rule {
-	needs, recipe, _ := strings.Cut(rest, ";")
-	r := &rule{strings.Fields(m.expand(targets)), strings.Fields(m.expand(needs)), []string{recipe}}
+	prerequisites, recipe, _ := strings.Cut(rest, ";")
+	r := &rule{
+		targets:       strings.Fields(m.expand(targets)),
+		prerequisites: strings.Fields(m.expand(prerequisites)),
+		recipe:        []string{recipe},
+	}
 	m.rules = append(m.rules, r)
-	if m.vars[".DEFAULT_GOAL"] == "" && len(r.targets) > 0 && r.targets[0][0] != '.' && !strings.Contains(r.targets[0], "%") {
+
+	canBeDefault := len(r.targets) > 0 && r.targets[0][0] != '.' && !strings.Contains(r.targets[0], "%")
+	if canBeDefault && m.vars[".DEFAULT_GOAL"] == "" {
 		m.vars[".DEFAULT_GOAL"] = r.targets[0]
 	}
 	return r
 }
 
-// maxDepth bounds a chain of prerequisites, which pattern rules can make endless.
+// maxDepth limits a chain of prerequisites, because pattern rules can make the chain
+// endless.
 const maxDepth = 8
 
-func (m *makefile) build(goal string, depth int) {
-	if depth > maxDepth || !m.gate.first(visit{strings.Join(m.loaded, " "), goal, m.from}, m.dir) {
+// followGoal follows the recipes that make would run for goal and its prerequisites.
+func (m *makefile) followGoal(goal string, depth int) {
+	key := ruleKey{file: strings.Join(m.loaded, " "), rule: goal, from: m.from}
+	if depth > maxDepth || !m.finder.markVisited(key, m.dir) {
 		return
 	}
 	for _, r := range m.rules {
-		stem, ok := r.stem(goal)
+		stem, ok := r.match(goal)
 		if !ok {
 			continue
 		}
-		needs := strings.ReplaceAll(strings.Join(r.needs, " "), "%", stem)
-		for need := range strings.FieldsSeq(needs) {
-			m.build(need, depth+1)
+		prerequisites := strings.ReplaceAll(strings.Join(r.prerequisites, " "), "%", stem)
+		for prerequisite := range strings.FieldsSeq(prerequisites) {
+			m.followGoal(prerequisite, depth+1)
 		}
-		first, _, _ := strings.Cut(needs, " ")
-		maps.Copy(m.vars, map[string]string{"@": goal, "*": stem, "<": first, "^": needs})
+
+		// Set the automatic variables that the recipe may use.
+		first, _, _ := strings.Cut(prerequisites, " ")
+		maps.Copy(m.vars, map[string]string{"@": goal, "*": stem, "<": first, "^": prerequisites})
 		for _, line := range r.recipe {
-			m.gate.walker(m.dir, m.from).script(strings.TrimLeft(m.expand(line), "@-+ \t"))
+			m.finder.newWalker(m.dir, m.from).walkScript(strings.TrimLeft(m.expand(line), "@-+ \t"))
 		}
 	}
 }
 
-// stem reports whether r makes goal and, for a pattern rule, what % stands for.
-// A lone % is passed over, as it would make its own prerequisites without end.
-func (r *rule) stem(goal string) (string, bool) {
+// match reports whether r builds goal. For a pattern rule it also returns the text that
+// % matches. It ignores a lone %, because that rule would match its own prerequisites
+// forever.
+func (r *rule) match(goal string) (string, bool) {
 	for _, target := range r.targets {
 		if target == goal {
 			return "", true
 		}
-		if prefix, suffix, ok := strings.Cut(target, "%"); ok && target != "%" && wildcard(prefix+"*"+suffix, goal) {
+		prefix, suffix, isPattern := strings.Cut(target, "%")
+		if isPattern && target != "%" && matchesWildcard(prefix+"*"+suffix, goal) {
 			return goal[len(prefix) : len(goal)-len(suffix)], true
 		}
 	}
@@ -164,32 +193,35 @@ func (r *rule) stem(goal string) (string, bool) {
 // expand replaces references to variables. As in make, an unset one is empty.
 func (m *makefile) expand(text string) string {
 	var out strings.Builder
-	for out.Len() < maxValue {
+	for out.Len() < maxValueSize {
 		before, after, _ := strings.Cut(text, "$")
 		out.WriteString(before)
 		if after == "" {
 			break
 		}
 		var name string
-		name, text = reference(after)
-		switch value, overridden := m.overrides[name]; {
+		name, text = cutReference(after)
+		value, overridden := m.overrides[name]
+		switch {
 		case name == "$":
 			out.WriteString("$")
 		case strings.Contains(name, " "):
-			out.WriteString("call") // An empty result could break the recipe's syntax.
+			// A function call gets a dummy value, because an empty one could break the recipe's syntax.
+			out.WriteString("call")
 		case overridden:
 			out.WriteString(value)
 		default:
-			out.WriteString(m.variable(name))
+			out.WriteString(m.expandVariable(name))
 		}
 	}
 	return out.String()
 }
 
-// variable expands one variable, which is empty within its own definition.
-func (m *makefile) variable(name string) string {
-	value, set := m.vars[name]
-	if !set {
+// expandVariable expands one variable. The variable is empty inside its own definition,
+// which prevents endless recursion.
+func (m *makefile) expandVariable(name string) string {
+	value, isSet := m.vars[name]
+	if !isSet {
 		return ""
 	}
 	delete(m.vars, name)
@@ -197,19 +229,19 @@ func (m *makefile) variable(name string) string {
 	return m.expand(value)
 }
 
-// reference splits the text after a "$" into a name and the rest.
-func reference(text string) (name, rest string) {
+// cutReference splits the text after a "$" into a variable's name and the rest.
+func cutReference(text string) (name, rest string) {
 	if text[0] != '(' && text[0] != '{' {
 		return text[:1], text[1:]
 	}
-	open := 0
+	depth := 0
 	for i, c := range text {
 		switch c {
 		case '(', '{':
-			open++
+			depth++
 		case ')', '}':
-			open--
-			if open == 0 {
+			depth--
+			if depth == 0 {
 				return text[1:i], text[i+1:]
 			}
 		}

@@ -6,10 +6,10 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// These succeed whatever came before them.
+// These commands succeed even when the command before them has failed.
 var (
-	filters = []string{"cat", "head", "tail", "tee"}
-	fillers = []string{":", "echo", "printf", "true"}
+	passThroughFilters = []string{"cat", "head", "tail", "tee"}
+	alwaysSucceed      = []string{":", "echo", "printf", "true"}
 )
 
 // Mask returns the end of a command line, such as "| tail", if it makes the
@@ -21,17 +21,19 @@ func Mask(line string) string {
 	}
 	before := file.Stmts[:len(file.Stmts)-1]
 	last := file.Stmts[len(file.Stmts)-1]
-	// A line that sets options or exits by itself has thought about its status.
-	if slices.ContainsFunc(before, steers) {
+	// A line that runs set or exit is assumed to manage its own exit status.
+	if slices.ContainsFunc(before, controlsExitStatus) {
 		return ""
 	}
-	if name := program(last); len(before) > 0 && slices.Contains(fillers, name) {
+	name := programName(last)
+	if len(before) > 0 && slices.Contains(alwaysSucceed, name) {
 		return "; " + name
 	}
-	return maskOf(last)
+	return maskingSuffixOf(last)
 }
 
-func maskOf(s *syntax.Stmt) string {
+// maskingSuffixOf does the work of [Mask] for one statement.
+func maskingSuffixOf(s *syntax.Stmt) string {
 	pair, ok := s.Cmd.(*syntax.BinaryCmd)
 	switch {
 	case s.Background:
@@ -39,31 +41,36 @@ func maskOf(s *syntax.Stmt) string {
 	case !ok || s.Negated:
 		return ""
 	}
-	name := program(pair.Y)
-	switch filler := slices.Contains(fillers, name); {
-	case pair.Op == syntax.Pipe && slices.Contains(filters, name), pair.Op == syntax.OrStmt && filler:
-		return pair.Op.String() + " " + name
-	case pair.Op == syntax.AndStmt && filler:
-		return maskOf(pair.X)
+
+	name := programName(pair.Y)
+	succeeds := slices.Contains(alwaysSucceed, name)
+	switch {
+	case pair.Op == syntax.Pipe && slices.Contains(passThroughFilters, name):
+		return "| " + name
+	case pair.Op == syntax.OrStmt && succeeds:
+		return "|| " + name
+	case pair.Op == syntax.AndStmt && succeeds:
+		return maskingSuffixOf(pair.X)
 	case pair.Op == syntax.AndStmt:
-		return maskOf(pair.Y)
+		return maskingSuffixOf(pair.Y)
 	}
 	return ""
 }
 
-// steers reports whether a statement runs set or exit anywhere.
-func steers(s *syntax.Stmt) (found bool) {
+// controlsExitStatus reports whether a statement runs set or exit anywhere.
+func controlsExitStatus(s *syntax.Stmt) (found bool) {
 	syntax.Walk(s, func(node syntax.Node) bool {
 		if inner, ok := node.(*syntax.Stmt); ok {
-			found = found || program(inner) == "set" || program(inner) == "exit"
+			found = found || programName(inner) == "set" || programName(inner) == "exit"
 		}
 		return !found
 	})
 	return found
 }
 
-// program is the first word of a simple command, if that is plain text.
-func program(s *syntax.Stmt) string {
+// programName returns the first word of a simple command, or "" if that word is not
+// plain text.
+func programName(s *syntax.Stmt) string {
 	if call, ok := s.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 && !s.Negated {
 		return call.Args[0].Lit()
 	}

@@ -27,7 +27,8 @@ func TestMaskAgreesWithTheShell(t *testing.T) {
 		if got := Mask(line); got != want {
 			t.Errorf("Mask(%q) = %q, want %q", line, got, want)
 		}
-		if passes := exec.Command("sh", "-c", line).Run() == nil; passes != (want != "") {
+		passes := exec.Command("sh", "-c", line).Run() == nil
+		if passes != (want != "") {
 			t.Errorf("%q passes in sh: %v", line, passes)
 		}
 	}

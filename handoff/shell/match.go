@@ -11,36 +11,36 @@ import (
 // wrapper such as sudo or xargs.
 //
 // A pattern is shell words, in which * is a wildcard. The first word matches
-// the program's base name, and each other word some argument: flags anywhere,
-// the rest in order. Short flags match whether or not they are clustered. So
+// the program's base name, and each other word must match some argument. Flags
+// may be anywhere, and may be clustered. The other words must appear in order. So
 // `git push --force` matches `git -C x push origin --force`, and `rm -r ~`
-// matches `rm -rf $HOME/`, but neither matches an echo of itself.
+// matches `rm -rf $HOME/`. A pattern does not match text that echo only prints.
 func Match(line string, patterns []string) (pattern string, ok bool) {
 	var calls []call
-	newWalker(root, func(c call) { calls = append(calls, c) }).script(line)
+	newWalker(repoRoot, func(c call) { calls = append(calls, c) }).walkScript(line)
 	for _, pattern := range patterns {
-		words := fields(pattern)
-		if len(words) > 0 && slices.ContainsFunc(calls, call{words: words}.covers) {
+		words := splitWords(pattern)
+		if len(words) > 0 && slices.ContainsFunc(calls, call{words: words}.matches) {
 			return pattern, true
 		}
 	}
 	return "", false
 }
 
-// covers reports whether c, read as a pattern, matches other.
-func (c call) covers(other call) bool {
-	if !wildcard(c.program(), other.program()) {
+// matches reports whether c, read as a pattern, matches other.
+func (c call) matches(other call) bool {
+	if !matchesWildcard(c.program(), other.program()) {
 		return false
 	}
-	wantFlags, wantOperands := separate(c.args())
-	flags, operands := separate(other.args())
+	wantFlags, wantOperands := splitFlags(c.args())
+	flags, operands := splitFlags(other.args())
 	for _, want := range wantFlags {
 		if !hasFlag(flags, want) {
 			return false
 		}
 	}
 	for _, want := range wantOperands {
-		i := slices.IndexFunc(operands, func(operand string) bool { return sameOperand(want, operand) })
+		i := slices.IndexFunc(operands, func(operand string) bool { return matchesOperand(want, operand) })
 		if i < 0 {
 			return false
 		}
@@ -49,9 +49,9 @@ func (c call) covers(other call) bool {
 	return true
 }
 
-// separate sorts arguments into flags and operands. A "--" is an operand, so
-// that a pattern such as `git checkout -- .` can ask for it.
-func separate(args []string) (flags, operands []string) {
+// splitFlags sorts arguments into flags and operands. It keeps "--" as an operand, so
+// that a pattern such as `git checkout -- .` can require it.
+func splitFlags(args []string) (flags, operands []string) {
 	for i, arg := range args {
 		switch {
 		case arg == "--":
@@ -65,46 +65,56 @@ func separate(args []string) (flags, operands []string) {
 	return flags, operands
 }
 
-// maxCluster is the longest pattern, with its dash, that is read as several
-// flags. A longer one is taken for a word, as in `find -delete`.
-const maxCluster = 5
+// maxClusterLength is the length, including the dash, of the longest pattern that is
+// read as several short flags. A longer pattern is read as one flag, as in `find
+// -delete`.
+const maxClusterLength = 5
 
+// hasFlag reports whether flags includes want. Short flags match however they are
+// grouped, so "-rf" matches "-r -f" and "-vfr".
 func hasFlag(flags []string, want string) bool {
 	var letters strings.Builder
 	for _, flag := range flags {
-		if name, _, _ := strings.Cut(flag, "="); wildcard(want, flag) || wildcard(want, name) {
+		name, _, _ := strings.Cut(flag, "=")
+		if matchesWildcard(want, flag) || matchesWildcard(want, name) {
 			return true
 		}
 		if isCluster(flag) {
 			letters.WriteString(flag)
 		}
 	}
-	return isCluster(want) && len(want) <= maxCluster && strings.Trim(want, letters.String()) == ""
+	return isCluster(want) && len(want) <= maxClusterLength && strings.Trim(want, letters.String()) == ""
 }
 
+// isCluster reports whether a flag is a dash followed only by letters and digits.
 func isCluster(flag string) bool {
 	return strings.Trim(flag[1:], "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") == ""
 }
 
-// sameOperand also compares as paths, where dir/ and dir/* amount to dir.
-func sameOperand(want, operand string) bool {
-	if wildcard(want, operand) {
+// matchesOperand compares an operand with a pattern, first as text and then as a path.
+// As paths, "dir/" and "dir/*" both match "dir".
+func matchesOperand(want, operand string) bool {
+	if matchesWildcard(want, operand) {
 		return true
 	}
 	if dir, ok := strings.CutSuffix(operand, "/*"); ok {
 		operand = dir + "/"
 	}
-	return want != "" && operand != "" && wildcard(path.Clean(want), path.Clean(operand))
+	return want != "" && operand != "" && matchesWildcard(path.Clean(want), path.Clean(operand))
 }
 
-// wildcard matches s against a pattern in which only * is special. Unlike in a
-// glob, it crosses slashes.
-func wildcard(pattern, s string) bool {
-	first, rest, starred := strings.Cut(pattern, "*")
+// matchesWildcard matches s against a pattern in which only * is special. Unlike in a
+// glob, the * also matches slashes.
+func matchesWildcard(pattern, s string) bool {
+	first, rest, hasStar := strings.Cut(pattern, "*")
 	s, ok := strings.CutPrefix(s, first)
-	if !ok || !starred {
-		return ok && s == ""
+	if !ok {
+		return false
 	}
+	if !hasStar {
+		return s == ""
+	}
+
 	parts := strings.Split(rest, "*")
 	for _, part := range parts[:len(parts)-1] {
 		_, s, ok = strings.Cut(s, part)

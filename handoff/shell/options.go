@@ -5,21 +5,22 @@ import (
 	"strings"
 )
 
-// options is as much of a program's syntax as it takes to find its operands.
-type options struct {
-	// valued lists, separated by spaces, the options that take a value.
-	valued string
-	// anywhere is set if options may follow operands.
-	anywhere bool
+// optionSyntax describes just enough of a program's options to find its operands.
+type optionSyntax struct {
+	// withValue lists, separated by spaces, the options that take a value.
+	withValue string
+	// allowAfterOperands is set if options may follow operands.
+	allowAfterOperands bool
 }
 
-var shellOptions = options{valued: "-o -O --rcfile --init-file"}
+var shellOptions = optionSyntax{withValue: "-o -O --rcfile --init-file"}
 
 func isShell(program string) bool {
 	return slices.Contains([]string{"sh", "bash", "dash", "ash", "ksh", "zsh"}, program)
 }
 
-// option is one option as given, with a cluster such as -ec taken apart.
+// option is one option from a command line. A cluster such as -ec becomes several
+// options.
 type option struct{ name, value string }
 
 // commandLine is a program's parsed arguments.
@@ -28,7 +29,7 @@ type commandLine struct {
 	operands []string
 }
 
-func (o options) parse(args []string) commandLine {
+func (o optionSyntax) parse(args []string) commandLine {
 	var line commandLine
 	for len(args) > 0 {
 		arg := args[0]
@@ -37,14 +38,14 @@ func (o options) parse(args []string) commandLine {
 			line.operands = append(line.operands, args[1:]...)
 			return line
 		case isOption(arg):
-			given, hungry := o.split(arg)
+			given, needsValue := o.split(arg)
 			args = args[1:]
-			if hungry && len(args) > 0 {
+			if needsValue && len(args) > 0 {
 				given[len(given)-1].value = args[0]
 				args = args[1:]
 			}
 			line.options = append(line.options, given...)
-		case o.anywhere:
+		case o.allowAfterOperands:
 			line.operands = append(line.operands, arg)
 			args = args[1:]
 		default:
@@ -59,15 +60,15 @@ func isOption(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
 
 // split returns the options in one argument, and whether the last of them
 // takes the next argument as its value.
-func (o options) split(arg string) (given []option, hungry bool) {
-	valued := strings.Fields(o.valued)
+func (o optionSyntax) split(arg string) (given []option, needsValue bool) {
+	withValue := strings.Fields(o.withValue)
 	if strings.HasPrefix(arg, "--") {
 		name, value, joined := strings.Cut(arg, "=")
-		return []option{{name, value}}, !joined && slices.Contains(valued, name)
+		return []option{{name, value}}, !joined && slices.Contains(withValue, name)
 	}
 	for i := 1; i < len(arg); i++ {
 		name := "-" + arg[i:i+1]
-		if slices.Contains(valued, name) {
+		if slices.Contains(withValue, name) {
 			return append(given, option{name, arg[i+1:]}), i == len(arg)-1
 		}
 		given = append(given, option{name: name})
@@ -75,7 +76,8 @@ func (o options) split(arg string) (given []option, hungry bool) {
 	return given, false
 }
 
-// values returns what was given for any of the options in a space-separated list.
+// values returns the value of each use of the named options. names is separated by
+// spaces.
 func (l commandLine) values(names string) []string {
 	var values []string
 	for _, given := range l.options {
@@ -86,12 +88,14 @@ func (l commandLine) values(names string) []string {
 	return values
 }
 
+// has reports whether any of the named options was given. names is separated by spaces.
 func (l commandLine) has(names string) bool { return len(l.values(names)) > 0 }
 
-// dir applies to dir the options that change directory.
-func (l commandLine) dir(dir, names string) string {
+// workDir returns the directory that a program enters from dir. names lists the
+// program's options that change directory, such as "-C".
+func (l commandLine) workDir(dir, names string) string {
 	for _, value := range l.values(names) {
-		dir = resolve(dir, value)
+		dir = resolvePath(dir, value)
 	}
 	return dir
 }

@@ -1,9 +1,9 @@
-// Package shell reads command lines without running them: to quote and
-// validate them, to match them against denied commands, and to find the files
-// that decide whether a check passes.
+// Package shell analyses command lines without running them. It quotes and validates
+// them, matches them against denied commands, and finds the files that decide
+// whether a check passes.
 //
-// Reading cannot see through everything that a shell computes at run time. The
-// answers guard against mistakes, and are no defence against an adversary.
+// Static analysis cannot predict everything that a shell computes at run time. The
+// results guard against mistakes, but do not stop someone who sets out to evade them.
 package shell
 
 import (
@@ -24,8 +24,8 @@ func Quote(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// Valid returns a [fault.Usage] error unless line is a command in sh syntax. An
-// empty line is none: as a check, it would always pass.
+// Valid returns a [fault.Usage] error unless line is a command in sh syntax. It rejects
+// an empty line, because an empty check would always pass.
 func Valid(line string) error {
 	file, err := parse(line, syntax.LangPOSIX)
 	switch {

@@ -9,58 +9,65 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// root stands for the repository's absolute path, so that absolute and
-// relative paths resolve alike. No real path holds a NUL.
-const root = "/\x00"
+// repoRoot stands in for the repository's absolute path, so that absolute and relative
+// paths resolve in the same way. It cannot collide with a real path, because real paths
+// never contain a NUL.
+const repoRoot = "/\x00"
 
-// maxScripts bounds the shells within one script, which eval can make endless.
+// maxScripts limits the number of nested scripts that are walked. Without a limit, a
+// recursive eval would never end.
 const maxScripts = 1000
 
-// maxTurns bounds the turns of its loops, which nesting multiplies.
-const maxTurns = 1000
+// maxIterations limits the total number of loop iterations that are walked, because
+// nested loops multiply them.
+const maxIterations = 1000
 
 // call is one simple command that a script would run.
 type call struct {
-	// words has the program first. Expansions that are not known start with "$".
+	// words starts with the program. A word whose expansion is unknown starts with "$".
 	words []string
 	dir   string
-	// examined is set when the script captures or compares the output.
-	examined bool
+	// isOutputChecked is set when the script captures or compares the output.
+	isOutputChecked bool
 }
 
 func (c call) program() string { return path.Base(c.words[0]) }
 func (c call) args() []string  { return c.words[1:] }
 
-// walker reads a script from top to bottom, taking every branch, and keeps
-// track of its directory and variables.
+// walker goes through a script from top to bottom and calls visit for each command. It
+// takes every branch, and tracks the script's directory and variables.
 type walker struct {
-	visit    func(call)
-	dir      string
-	vars     map[string]string
-	examined bool
-	// These count what this walker and all its forks have read.
-	scripts, turns *int
+	visit           func(call)
+	dir             string
+	vars            map[string]string
+	isOutputChecked bool
+	// These counters are shared by a walker and all its forks.
+	scriptCount, iterationCount *int
 }
 
 func newWalker(dir string, visit func(call)) *walker {
-	return &walker{visit: visit, dir: dir, vars: map[string]string{"HOME": "~"}, scripts: new(int), turns: new(int)}
+	return &walker{
+		visit: visit, dir: dir, vars: map[string]string{"HOME": "~"},
+		scriptCount: new(int), iterationCount: new(int),
+	}
 }
 
-// fork returns the walker of a subshell.
+// fork returns a walker for a subshell, whose changes do not affect w.
 func (w *walker) fork() *walker {
 	sub := *w
 	sub.vars = maps.Clone(w.vars)
 	return &sub
 }
 
-func (w *walker) script(text string) {
-	*w.scripts++
-	if *w.scripts > maxScripts {
+// walkScript parses text as bash, or failing that as zsh, and walks it.
+func (w *walker) walkScript(text string) {
+	*w.scriptCount++
+	if *w.scriptCount > maxScripts {
 		return
 	}
 	for _, language := range []syntax.LangVariant{syntax.LangBash, syntax.LangZsh} {
 		if file, err := parse(text, language); err == nil {
-			w.statements(file.Stmts)
+			w.walkStatements(file.Stmts)
 			return
 		}
 	}
@@ -78,43 +85,44 @@ func (w *walker) walkUnparsable(text string) {
 		}
 		beforeError = append(beforeError, statement)
 	}
-	w.fork().statements(beforeError)
+	w.fork().walkStatements(beforeError)
 
 	// To cover the rest, split the text at every separator and treat each piece as a command.
 	isSeparator := func(r rune) bool { return strings.ContainsRune(";&|()\n", r) }
 	for command := range strings.FieldsFuncSeq(text, isSeparator) {
-		words := fields(command)
+		words := splitWords(command)
 		for len(words) > 0 && syntax.IsKeyword(words[0]) && words[0] != "time" { // "time" is a wrapper with options.
 			words = words[1:]
 		}
-		w.run(words)
+		w.walkCommand(words)
 	}
 }
 
-func (w *walker) statements(list []*syntax.Stmt) {
+func (w *walker) walkStatements(list []*syntax.Stmt) {
 	for _, statement := range list {
-		syntax.Walk(statement, w.node)
+		syntax.Walk(statement, w.walkNode)
 	}
 }
 
-// node reports whether the node's children are still to be walked.
-func (w *walker) node(node syntax.Node) bool {
+// walkNode is the callback for [syntax.Walk]. It reports whether the node's children
+// still need to be walked.
+func (w *walker) walkNode(node syntax.Node) bool {
 	switch node := node.(type) {
 	case *syntax.Subshell:
-		w.fork().statements(node.Stmts)
+		w.fork().walkStatements(node.Stmts)
 		return false
 	case *syntax.CmdSubst:
-		w.examine(node.Stmts...)
+		w.walkWithOutputChecked(node.Stmts...)
 		return false
 	case *syntax.BinaryCmd:
-		if node.Op == syntax.Pipe && w.compares(node.Y) {
-			w.examine(node.X)
-			syntax.Walk(node.Y, w.node)
+		if node.Op == syntax.Pipe && w.comparesInput(node.Y) {
+			w.walkWithOutputChecked(node.X)
+			syntax.Walk(node.Y, w.walkNode)
 			return false
 		}
 	case *syntax.ForClause:
 		if loop, ok := node.Loop.(*syntax.WordIter); ok && len(loop.Items) > 0 {
-			w.loop(loop, node.Do)
+			w.walkLoop(loop, node.Do)
 			return false
 		}
 	case *syntax.Assign:
@@ -122,105 +130,115 @@ func (w *walker) node(node syntax.Node) bool {
 			w.vars[node.Name.Value] = w.expand(node.Value)
 		}
 	case *syntax.Stmt:
-		w.feed(node)
+		w.walkShellInput(node)
 	case *syntax.CallExpr:
-		w.run(w.words(node.Args))
+		w.walkCommand(w.expandWords(node.Args))
 	}
 	return true
 }
 
-// loop walks a body for each item. Past the bound, the first stands for them all.
-func (w *walker) loop(over *syntax.WordIter, body []*syntax.Stmt) {
-	syntax.Walk(over, w.node)
-	items := w.words(over.Items)
+// walkLoop walks a loop's body once for each item. After [maxIterations], each loop is
+// walked for its first item only.
+func (w *walker) walkLoop(over *syntax.WordIter, body []*syntax.Stmt) {
+	syntax.Walk(over, w.walkNode)
+	items := w.expandWords(over.Items)
 	if len(items) == 0 {
-		items = []string{unknown}
+		items = []string{unknownValue}
 	}
 	for _, item := range items {
 		w.vars[over.Name.Value] = item
-		w.statements(body)
-		*w.turns++
-		if *w.turns > maxTurns {
+		w.walkStatements(body)
+		*w.iterationCount++
+		if *w.iterationCount > maxIterations {
 			return
 		}
 	}
 }
 
-func (w *walker) examine(list ...*syntax.Stmt) {
+// walkWithOutputChecked walks statements whose output the script captures or compares.
+func (w *walker) walkWithOutputChecked(list ...*syntax.Stmt) {
 	sub := w.fork()
-	sub.examined = true
-	sub.statements(list)
+	sub.isOutputChecked = true
+	sub.walkStatements(list)
 }
 
-// simple returns a statement's words if it is a simple command.
-func (w *walker) simple(statement *syntax.Stmt) []string {
+// simpleCommandWords returns a statement's words, or nil if it is not a simple command.
+func (w *walker) simpleCommandWords(statement *syntax.Stmt) []string {
 	if command, ok := statement.Cmd.(*syntax.CallExpr); ok {
-		return w.words(command.Args)
+		return w.expandWords(command.Args)
 	}
 	return nil
 }
 
-func (w *walker) compares(statement *syntax.Stmt) bool {
-	words := w.simple(statement)
+// comparesInput reports whether a statement runs grep, diff or cmp.
+func (w *walker) comparesInput(statement *syntax.Stmt) bool {
+	words := w.simpleCommandWords(statement)
 	return len(words) > 0 && slices.Contains([]string{"grep", "diff", "cmp"}, words[0])
 }
 
-// feed follows a script that is given to a shell as its input.
-func (w *walker) feed(statement *syntax.Stmt) {
+// walkShellInput follows a script that a statement gives to a shell on standard input.
+func (w *walker) walkShellInput(statement *syntax.Stmt) {
 	if len(statement.Redirs) == 0 {
 		return
 	}
-	words := w.simple(statement)
-	if len(words) == 0 || !isShell(path.Base(words[0])) || len(shellOptions.parse(words[1:]).operands) > 0 {
+	words := w.simpleCommandWords(statement)
+	if len(words) == 0 || !isShell(path.Base(words[0])) {
 		return
 	}
+	if len(shellOptions.parse(words[1:]).operands) > 0 {
+		return // The shell takes its script from an argument.
+	}
+
 	for _, redirect := range statement.Redirs {
 		switch {
 		case redirect.Hdoc != nil:
-			w.fork().script(w.expandParts(redirect.Hdoc.Parts, true))
+			w.fork().walkScript(w.expandParts(redirect.Hdoc.Parts, true))
 		case redirect.Op == syntax.WordHdoc:
-			w.fork().script(w.expand(redirect.Word))
+			w.fork().walkScript(w.expand(redirect.Word))
 		case redirect.Op == syntax.RdrIn:
-			w.run(append(slices.Clip(words), w.expand(redirect.Word)))
+			w.walkCommand(append(slices.Clip(words), w.expand(redirect.Word)))
 		}
 	}
 }
 
-// run visits a command, and then whatever that command runs in turn.
-func (w *walker) run(words []string) {
+// walkCommand visits a command, and then any command that it runs in turn.
+func (w *walker) walkCommand(words []string) {
 	for len(words) > 0 && isAssignment(words[0]) {
 		words = words[1:]
 	}
 	if len(words) == 0 {
 		return
 	}
-	c := call{words: words, dir: w.dir, examined: w.examined}
+	c := call{words: words, dir: w.dir, isOutputChecked: w.isOutputChecked}
 	w.visit(c)
-	switch program := c.program(); {
+
+	program := c.program()
+	switch {
 	case program == "cd", program == "pushd":
-		w.dir = destination(w.dir, c.args())
+		w.dir = cdTarget(w.dir, c.args())
 	case program == "eval":
-		w.fork().script(strings.Join(c.args(), " "))
+		w.fork().walkScript(strings.Join(c.args(), " "))
 	case program == "find":
-		w.runFound(c.args())
+		w.walkFindActions(c.args())
 	case isShell(program):
-		if line := shellOptions.parse(c.args()); line.has("-c") && len(line.operands) > 0 {
-			w.fork().script(line.operands[0])
+		line := shellOptions.parse(c.args())
+		if line.has("-c") && len(line.operands) > 0 {
+			w.fork().walkScript(line.operands[0])
 		}
 	default:
-		w.unwrap(c)
+		w.walkWrapped(c)
 	}
 }
 
-// runFound follows the -exec actions of find.
-func (w *walker) runFound(args []string) {
+// walkFindActions follows the -exec actions in the arguments of find.
+func (w *walker) walkFindActions(args []string) {
 	for i := 0; i < len(args); i++ {
 		if slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, args[i]) {
 			start := i + 1
 			for i < len(args) && args[i] != ";" && args[i] != "+" {
 				i++
 			}
-			w.run(args[start:i])
+			w.walkCommand(args[start:i])
 		}
 	}
 }
@@ -230,23 +248,25 @@ func isAssignment(word string) bool {
 	return ok && syntax.ValidName(name)
 }
 
-// destination returns where cd goes. It takes "cd -" to undo the only move.
-func destination(dir string, args []string) string {
-	switch operands := (options{}).parse(args).operands; {
+// cdTarget returns the directory that cd enters from dir. It assumes that "cd -" returns
+// to the repository's root.
+func cdTarget(dir string, args []string) string {
+	operands := optionSyntax{}.parse(args).operands
+	switch {
 	case len(operands) == 0:
 		return "/"
 	case operands[0] == "-":
-		return root
+		return repoRoot
 	case strings.HasPrefix(operands[0], "$"):
 		// An unknown variable most often names the project's root.
 		_, rest, _ := strings.Cut(operands[0], "/")
-		return path.Join(root, rest)
+		return path.Join(repoRoot, rest)
 	default:
-		return resolve(dir, operands[0])
+		return resolvePath(dir, operands[0])
 	}
 }
 
-func resolve(dir, name string) string {
+func resolvePath(dir, name string) string {
 	if path.IsAbs(name) {
 		return path.Clean(name)
 	}

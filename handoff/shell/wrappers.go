@@ -5,49 +5,52 @@ import "strings"
 // wrapper describes a program that runs the rest of its arguments as a command.
 // Its lists of options are separated by spaces.
 type wrapper struct {
-	valued string
-	// chdir options move the command, and inert ones keep it from running.
-	chdir, inert string
-	// script options hold the start of a command line in one word.
+	// withValue lists the options that take a value.
+	withValue string
+	// chdir lists the options that set the command's directory.
+	chdir string
+	// noRun lists the options that keep the command from running.
+	noRun string
+	// script lists the options whose value is the start of the command line.
 	script string
 	// skip is the number of operands before the command.
 	skip int
 }
 
-// wrappers is keyed by the program, followed by its verb if it needs one.
+// wrappers is keyed by the program, followed by its verb if it needs one, as in "npm exec".
 var wrappers = map[string]wrapper{
 	"builtin":     {},
 	"bundle exec": {},
-	"bunx":        {valued: "-p --package"},
+	"bunx":        {withValue: "-p --package"},
 	"busybox":     {},
-	"caffeinate":  {valued: "-t -w"},
-	"command":     {inert: "-v -V"},
+	"caffeinate":  {withValue: "-t -w"},
+	"command":     {noRun: "-v -V"},
 	"cross-env":   {},
-	"doas":        {valued: "-u -C"},
-	"env":         {valued: "-u -C -S --unset --chdir --split-string", chdir: "-C --chdir", script: "-S --split-string"},
-	"exec":        {valued: "-a"},
-	"flock":       {valued: "-w -E --timeout", skip: 1},
-	"ionice":      {valued: "-c -n"},
-	"nice":        {valued: "-n --adjustment"},
+	"doas":        {withValue: "-u -C"},
+	"env":         {withValue: "-u -C -S --unset --chdir --split-string", chdir: "-C --chdir", script: "-S --split-string"},
+	"exec":        {withValue: "-a"},
+	"flock":       {withValue: "-w -E --timeout", skip: 1},
+	"ionice":      {withValue: "-c -n"},
+	"nice":        {withValue: "-n --adjustment"},
 	"nohup":       {},
-	"npm exec":    {valued: "-p --package"},
-	"npx":         {valued: "-p --package"},
+	"npm exec":    {withValue: "-p --package"},
+	"npx":         {withValue: "-p --package"},
 	"pipenv run":  {},
 	"pnpm exec":   {},
 	"poetry run":  {},
 	"setsid":      {},
-	"stdbuf":      {valued: "-i -o -e"},
-	"sudo":        {valued: "-u -g -h -p -r -t -C -D -T -U --user --group --chdir", chdir: "-D --chdir"},
-	"time":        {valued: "-f -o --format --output"},
-	"timeout":     {valued: "-k -s --kill-after --signal", skip: 1},
-	"uv run":      {valued: "-p --python --with --extra --group --project --env-file --directory", chdir: "--directory"},
-	"watch":       {valued: "-n --interval"},
-	"xargs":       {valued: "-a -d -E -I -J -L -n -P -s --max-args --max-procs --delimiter"},
-	"xvfb-run":    {valued: "-s -n"},
+	"stdbuf":      {withValue: "-i -o -e"},
+	"sudo":        {withValue: "-u -g -h -p -r -t -C -D -T -U --user --group --chdir", chdir: "-D --chdir"},
+	"time":        {withValue: "-f -o --format --output"},
+	"timeout":     {withValue: "-k -s --kill-after --signal", skip: 1},
+	"uv run":      {withValue: "-p --python --with --extra --group --project --env-file --directory", chdir: "--directory"},
+	"watch":       {withValue: "-n --interval"},
+	"xargs":       {withValue: "-a -d -E -I -J -L -n -P -s --max-args --max-procs --delimiter"},
+	"xvfb-run":    {withValue: "-s -n"},
 }
 
-// unwrap follows the command inside c, if c is a wrapper.
-func (w *walker) unwrap(c call) {
+// walkWrapped follows the command that c runs, if c is a wrapper.
+func (w *walker) walkWrapped(c call) {
 	args := c.args()
 	kind, ok := wrappers[c.program()]
 	if !ok && len(args) > 0 {
@@ -57,11 +60,13 @@ func (w *walker) unwrap(c call) {
 	if !ok {
 		return
 	}
-	line := options{valued: kind.valued}.parse(args)
-	if line.has(kind.inert) || len(line.operands) < kind.skip {
+	line := optionSyntax{withValue: kind.withValue}.parse(args)
+	if line.has(kind.noRun) || len(line.operands) < kind.skip {
 		return
 	}
+
 	sub := w.fork()
-	sub.dir = line.dir(w.dir, kind.chdir)
-	sub.run(append(fields(strings.Join(line.values(kind.script), " ")), line.operands[kind.skip:]...))
+	sub.dir = line.workDir(w.dir, kind.chdir)
+	leadingWords := splitWords(strings.Join(line.values(kind.script), " "))
+	sub.walkCommand(append(leadingWords, line.operands[kind.skip:]...))
 }

@@ -7,13 +7,15 @@ import (
 	"unicode"
 )
 
-var checkingWords = []string{
+// checkWords are the words that mark a script as part of testing, checking or building.
+var checkWords = []string{
 	"test", "tests", "testing", "runtest", "runtests", "selftest", "unittest", "unittests", "e2e",
 	"check", "checks", "typecheck", "lint", "linter", "verify", "ci", "build",
 }
 
-// speaksOfChecking looks for whole words, which latest.sh and checkout.py lack.
-func speaksOfChecking(file string) bool {
+// hasCheckLikeName reports whether a path contains one of [checkWords] as a whole word.
+// So runTests.py matches, but latest.sh and checkout.py do not.
+func hasCheckLikeName(file string) bool {
 	var spaced strings.Builder
 	previous := ' '
 	for _, r := range file {
@@ -27,7 +29,7 @@ func speaksOfChecking(file string) bool {
 		spaced.WriteRune(unicode.ToLower(r))
 	}
 	return slices.ContainsFunc(strings.Fields(spaced.String()), func(word string) bool {
-		return slices.Contains(checkingWords, strings.TrimRight(word, "0123456789"))
+		return slices.Contains(checkWords, strings.TrimRight(word, "0123456789"))
 	})
 }
 
@@ -50,10 +52,11 @@ func IsTest(file string) bool {
 	if slices.Contains(proseExtensions, extension) {
 		return false
 	}
-	inFolder := slices.ContainsFunc(strings.Split(dir, "/"), func(folder string) bool {
+	inTestFolder := slices.ContainsFunc(strings.Split(dir, "/"), func(folder string) bool {
 		return slices.Contains(testFolders, strings.ToLower(folder)) || strings.HasSuffix(folder, "Tests")
 	})
-	return inFolder || extension == ".bats" || slices.ContainsFunc(testStems, func(stem string) bool {
-		return wildcard(stem, strings.TrimSuffix(name, extension))
+	hasTestName := slices.ContainsFunc(testStems, func(stem string) bool {
+		return matchesWildcard(stem, strings.TrimSuffix(name, extension))
 	})
+	return inTestFolder || hasTestName || extension == ".bats"
 }
