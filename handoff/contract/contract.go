@@ -75,7 +75,7 @@ func (c *Contract) Open() bool { return c.Status != TaskDone && c.Status != Task
 func (c *Contract) Step(id StepID) (*Step, error) {
 	i := slices.IndexFunc(c.Steps, func(s Step) bool { return s.ID == id })
 	if i < 0 {
-		return nil, c.missing("step", id.String())
+		return nil, c.notFound("step", id.String())
 	}
 	return &c.Steps[i], nil
 }
@@ -96,7 +96,7 @@ func (c *Contract) Commands() []string {
 	return union(nil, all)
 }
 
-func (c *Contract) missing(what, id string) error {
+func (c *Contract) notFound(what, id string) error {
 	return fault.New(fault.NotFound, "task %s has no %s %s", c.ID, what, id).Try("run `stepseal task show`")
 }
 

@@ -14,15 +14,15 @@ var (
 	agent  = Actor{Role: Agent, Name: "bot"}
 )
 
-func try(c Contract, by Actor, op Op) (Contract, error) {
+func tryApply(c Contract, by Actor, op Op) (Contract, error) {
 	return Apply(c, Event{Version: c.Version + 1, Actor: by, Change: Change{op}})
 }
 
-func must(t *testing.T, c Contract, by Actor, ops ...Op) Contract {
+func mustApply(t *testing.T, c Contract, by Actor, ops ...Op) Contract {
 	t.Helper()
 	for _, op := range ops {
 		var err error
-		c, err = try(c, by, op)
+		c, err = tryApply(c, by, op)
 		if err != nil {
 			t.Fatalf("%s: %v", op.Summary(), err)
 		}
@@ -30,9 +30,9 @@ func must(t *testing.T, c Contract, by Actor, ops ...Op) Contract {
 	return c
 }
 
-func task(t *testing.T, steps ...StepSpec) Contract {
+func newTask(t *testing.T, steps ...StepSpec) Contract {
 	t.Helper()
-	return must(t, Contract{}, person, &Create{ID: 1, Checkpoint: 1, Plan: Plan{Title: "Greet", Objective: "Say hello", Steps: steps}})
+	return mustApply(t, Contract{}, person, &Create{ID: 1, Checkpoint: 1, Plan: Plan{Title: "Greet", Objective: "Say hello", Steps: steps}})
 }
 
 func TestGlobsReadAsInGitignore(t *testing.T) {
@@ -65,18 +65,18 @@ func TestIDsAreReadAsPeopleTypeThem(t *testing.T) {
 func TestPathsKeepEveryByteInJSON(t *testing.T) {
 	paths := []Path{"plain é.go", "caf\xe9", "a\nb", `"quoted"`, "\x1b[0m"}
 	var back []Path
-	if err := json.Unmarshal([]byte(stored(t, paths)), &back); err != nil || !slices.Equal(back, paths) {
+	if err := json.Unmarshal([]byte(toJSON(t, paths)), &back); err != nil || !slices.Equal(back, paths) {
 		t.Errorf("got %q (%v), want %q", back, err, paths)
 	}
 }
 
 func TestLimitsAreNamed(t *testing.T) {
-	full := task(t, slices.Repeat([]StepSpec{{Title: "step"}}, MaxSteps)...)
+	full := newTask(t, slices.Repeat([]StepSpec{{Title: "step"}}, MaxSteps)...)
 	for limit, op := range map[string]Op{
 		"5,000 steps": &AddPlan{Plan{Steps: []StepSpec{{Title: "one more"}}}},
 		"64 KiB":      &AddNote{NoteSpec: NoteSpec{Kind: Risk, Text: strings.Repeat("x", MaxText+1)}},
 	} {
-		if _, err := try(full, person, op); !fault.Is(err, fault.Usage) || !strings.Contains(err.Error(), limit) {
+		if _, err := tryApply(full, person, op); !fault.Is(err, fault.Usage) || !strings.Contains(err.Error(), limit) {
 			t.Errorf("got %v, want the limit of %s", err, limit)
 		}
 	}
@@ -91,36 +91,36 @@ func TestClientsCannotAskForWhatRestsOnEvidence(t *testing.T) {
 }
 
 func TestRejectingAProposedTaskEndsIt(t *testing.T) {
-	c := must(t, Contract{}, agent, &Create{ID: 1, Plan: Plan{Title: "Greet", Objective: "Say hello", Steps: []StepSpec{{Title: "step"}}}})
-	c = must(t, c, person, &Decide{Items: []ItemID{1}})
+	c := mustApply(t, Contract{}, agent, &Create{ID: 1, Plan: Plan{Title: "Greet", Objective: "Say hello", Steps: []StepSpec{{Title: "step"}}}})
+	c = mustApply(t, c, person, &Decide{Items: []ItemID{1}})
 	if c.Status != TaskClosed || c.Steps[0].Status != Dropped {
 		t.Errorf("the task is %s, and its step %s", c.Status, c.Steps[0].Status)
 	}
 }
 
 func TestStepsShareTheirScopeOnlyWhileAPersonIsAwaited(t *testing.T) {
-	c := task(t, StepSpec{Title: "code", Scope: Globs{"src"}}, StepSpec{Title: "docs", Scope: Globs{"docs"}})
+	c := newTask(t, StepSpec{Title: "code", Scope: Globs{"src"}}, StepSpec{Title: "docs", Scope: Globs{"docs"}})
 	want := func(when string, first, second bool) {
 		t.Helper()
 		if c.InScope("docs/a", &c.Steps[0]) != first || c.InScope("src/a", &c.Steps[1]) != second {
 			t.Errorf("%s, s1 may hold s2's work: want %v; s2 may hold s1's: want %v", when, first, second)
 		}
 	}
-	c = must(t, c, agent, &Claim{Step: 1}, &Start{Step: 2})
+	c = mustApply(t, c, agent, &Claim{Step: 1}, &Start{Step: 2})
 	want("with nothing asked", false, false)
-	c = must(t, c, agent, &Held{Step: 1, Confirm: true})
+	c = mustApply(t, c, agent, &Held{Step: 1, Confirm: true})
 	want("while s1 waits", false, true)
-	c = must(t, c, person, &Decide{Items: []ItemID{1}, Approve: true})
+	c = mustApply(t, c, person, &Decide{Items: []ItemID{1}, Approve: true})
 	want("once s1 is approved", true, false)
 }
 
 func TestScopeThatWasTakenBackHasToBeAskedForAgain(t *testing.T) {
 	ask := &Ask{Kind: ItemScope, Text: "needed", Globs: Globs{"go.mod"}}
-	c := must(t, must(t, task(t), agent, ask), person, &Decide{Items: []ItemID{1}, Approve: true})
+	c := mustApply(t, mustApply(t, newTask(t), agent, ask), person, &Decide{Items: []ItemID{1}, Approve: true})
 	if c.Asked(ask) == nil {
 		t.Error("the approval is forgotten")
 	}
-	c = must(t, c, person, &Edit{Remove: Plan{Scope: Scope{Files: ask.Globs}}})
+	c = mustApply(t, c, person, &Edit{Remove: Plan{Scope: Scope{Files: ask.Globs}}})
 	if c.Asked(ask) != nil {
 		t.Error("the agent is still told that it was approved")
 	}

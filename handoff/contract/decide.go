@@ -18,9 +18,9 @@ type Decide struct {
 // Summary implements [Op].
 func (op *Decide) Summary() string {
 	if op.Approve {
-		return because("approved "+Join(op.Items), op.Why)
+		return withReason("approved "+Join(op.Items), op.Why)
 	}
-	return because("rejected "+Join(op.Items), op.Why)
+	return withReason("rejected "+Join(op.Items), op.Why)
 }
 
 func (op *Decide) apply(c *Contract, ev Event) error {
@@ -31,14 +31,14 @@ func (op *Decide) apply(c *Contract, ev Event) error {
 	for _, id := range union(nil, op.Items) {
 		it, ok := c.Item(id)
 		if !ok {
-			return c.missing("inbox item", id.String())
+			return c.notFound("inbox item", id.String())
 		}
-		if it.Status != ItemOpen && (!op.Approve || !it.reconsiderable()) {
+		if it.Status != ItemOpen && (!op.Approve || !it.canReconsider()) {
 			return fault.New(fault.Conflict, "%s is already %s", id, it.Status).Try("run `stepseal inbox`")
 		}
 		items = append(items, it)
 	}
-	for _, it := range append(items, c.twins(items)...) {
+	for _, it := range append(items, c.duplicateItems(items)...) {
 		it.Answer = op.Why
 		if op.Approve {
 			c.approve(it)
@@ -49,9 +49,9 @@ func (op *Decide) apply(c *Contract, ev Event) error {
 	return nil
 }
 
-// twins lists the other open items that ask only about content which these
+// duplicateItems lists the other open items that ask only about content which these
 // cover. Two seals can wait for one change, and a person is asked once.
-func (c *Contract) twins(items []*Item) []*Item {
+func (c *Contract) duplicateItems(items []*Item) []*Item {
 	var twins []*Item
 	for i := range c.Inbox {
 		it := &c.Inbox[i]
@@ -66,28 +66,30 @@ func (c *Contract) twins(items []*Item) []*Item {
 	return twins
 }
 
-// reconsiderable reports whether a person may still approve what they rejected.
+// canReconsider reports whether a person may still approve what they rejected.
 // A rejected proposal is gone, and has to be made again.
-func (it *Item) reconsiderable() bool {
+func (it *Item) canReconsider() bool {
 	return it.Status == ItemRejected && it.Kind != ItemPlan && it.Kind != ItemDecision && it.Kind != ItemConfirm && it.Kind != ItemCommands
 }
 
-// founding reports whether the item proposed the task itself.
-func (c *Contract) founding(it *Item) bool { return c.Status == TaskProposed && it.ID == c.Inbox[0].ID }
+// isTaskProposal reports whether the item proposed the task itself.
+func (c *Contract) isTaskProposal(it *Item) bool {
+	return c.Status == TaskProposed && it.ID == c.Inbox[0].ID
+}
 
 func (c *Contract) approve(it *Item) {
 	it.Status = ItemApproved
 	switch it.Kind {
 	case ItemPlan:
-		if c.founding(it) {
+		if c.isTaskProposal(it) {
 			c.Status = TaskActive
 		}
-		c.adopt(*it.Plan)
-		c.settle(it.Steps, Pending)
+		c.addTerms(*it.Plan)
+		c.setProposedSteps(it.Steps, Pending)
 	case ItemDecision:
 		c.Notes[it.Note-1].Status = NoteOpen
 	case ItemCheck:
-		c.adoptChecks(it)
+		c.addApprovedChecks(it)
 	case ItemCommands:
 		c.Unaccepted = without(c.Unaccepted, it.Commands)
 	case ItemScope:
@@ -101,32 +103,32 @@ func (c *Contract) approve(it *Item) {
 
 func (c *Contract) reject(it *Item) {
 	it.Status = ItemRejected
-	c.discard(it)
+	c.discardProposal(it)
 	if it.Kind == ItemCommands {
 		c.removeCommands(it.Commands)
 	}
-	if c.founding(it) {
+	if c.isTaskProposal(it) {
 		c.end(TaskClosed)
 	}
 	if s, err := c.Step(it.Step); err == nil && s.Status == Claimed {
-		c.fail(s, FailedAttempt{Reason: it.Refusal()})
+		c.failStep(s, FailedAttempt{Reason: it.Refusal()})
 	}
 }
 
 // Refusal says what a person rejected, and why.
 func (it *Item) Refusal() string {
-	return because(fmt.Sprintf("a person rejected %s (%s)", it.ID, it.Summary), it.Answer)
+	return withReason(fmt.Sprintf("a person rejected %s (%s)", it.ID, it.Summary), it.Answer)
 }
 
-// discard takes away what an item proposed.
-func (c *Contract) discard(it *Item) {
-	c.settle(it.Steps, Dropped)
+// discardProposal takes away what an item proposed.
+func (c *Contract) discardProposal(it *Item) {
+	c.setProposedSteps(it.Steps, Dropped)
 	if it.Note != 0 {
 		c.Notes[it.Note-1].Status = NoteResolved
 	}
 }
 
-func (c *Contract) settle(steps []StepID, status StepStatus) {
+func (c *Contract) setProposedSteps(steps []StepID, status StepStatus) {
 	for _, id := range steps {
 		if s, err := c.Step(id); err == nil && s.Status == Proposed {
 			s.Status = status

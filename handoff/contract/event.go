@@ -84,7 +84,7 @@ func Apply(c Contract, ev Event) (Contract, error) {
 	if ev.Version != c.Version+1 {
 		return c, Stale(c.ID, ev.Version-1, c.Version)
 	}
-	if err := c.admit(ev.Change.Op); err != nil {
+	if err := c.checkAllowed(ev.Change.Op); err != nil {
 		return c, err
 	}
 	next := c.clone()
@@ -102,7 +102,7 @@ func Stale(task TaskID, expected, actual int64) error {
 		Try("read it again with `stepseal task show`, then repeat the command")
 }
 
-func (c *Contract) admit(op Op) error {
+func (c *Contract) checkAllowed(op Op) error {
 	if _, creates := op.(*Create); op == nil || creates != (c.Version == 0) {
 		return fault.New(fault.Usage, "a task's log begins with its creation, and only then")
 	}
@@ -110,7 +110,7 @@ func (c *Contract) admit(op Op) error {
 	case *Use, *Restored, *Lost, *Pulled, *SkippedChange:
 		return nil
 	}
-	if c.aboutLessons(op) {
+	if c.decidesOnlyLessons(op) {
 		return nil
 	}
 	return c.Writable()
@@ -128,8 +128,8 @@ func (c *Contract) Writable() error {
 // Change is an op in a form that can be stored and sent.
 type Change struct{ Op }
 
-// kinds names each op in the stored format.
-var kinds = map[string]Op{
+// opsByKind names each op in the stored format.
+var opsByKind = map[string]Op{
 	"task.create":         (*Create)(nil),
 	"task.edit":           (*Edit)(nil),
 	"task.use":            (*Use)(nil),
@@ -168,7 +168,7 @@ var kinds = map[string]Op{
 
 // Kind is the op's name in the log.
 func (c Change) Kind() string {
-	for kind, op := range kinds {
+	for kind, op := range opsByKind {
 		if reflect.TypeOf(op) == reflect.TypeOf(c.Op) {
 			return kind
 		}
@@ -190,7 +190,7 @@ func (c *Change) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &tagged); err != nil {
 		return err
 	}
-	sample, ok := kinds[tagged.Kind]
+	sample, ok := opsByKind[tagged.Kind]
 	if !ok {
 		return fmt.Errorf("unknown kind of change %q", tagged.Kind)
 	}
@@ -198,18 +198,18 @@ func (c *Change) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(tagged.Op, c.Op)
 }
 
-// wordless is embedded by requests that carry no text.
-type wordless struct{}
+// noText is embedded by requests that carry no text.
+type noText struct{}
 
-func (wordless) Texts() []*string   { return nil }
-func (wordless) Commands() []string { return nil }
+func (noText) Texts() []*string   { return nil }
+func (noText) Commands() []string { return nil }
 
-// prose is embedded by requests that carry no command.
-type prose struct{}
+// noCommands is embedded by requests that carry no command.
+type noCommands struct{}
 
-func (prose) Commands() []string { return nil }
+func (noCommands) Commands() []string { return nil }
 
-func pointers(list []string) []*string {
+func pointersTo(list []string) []*string {
 	out := make([]*string, len(list))
 	for i := range list {
 		out[i] = &list[i]

@@ -70,7 +70,7 @@ func (op *Import) Summary() string {
 
 // Prose points at the op's free text.
 func (op *Import) Prose() []*string {
-	texts := slices.Concat(pointers(op.Constraints), pointers(op.Requirements), []*string{&op.Title, &op.Objective})
+	texts := slices.Concat(pointersTo(op.Constraints), pointersTo(op.Requirements), []*string{&op.Title, &op.Objective})
 	for i := range op.Steps {
 		s := &op.Steps[i]
 		texts = append(texts, &s.Key, &s.Title, &s.Detail, &s.Phase)
@@ -92,7 +92,7 @@ func (op *Import) apply(c *Contract, ev Event) error {
 	op.mergeTerms(c)
 	op.mergeNotes(c, ev)
 	c.Unaccepted = union(c.Unaccepted, slices.DeleteFunc(c.Commands(), func(command string) bool { return known[command] }))
-	c.offerCommands(ev, op.Source)
+	c.askAboutUnaccepted(ev, op.Source)
 	return nil
 }
 
@@ -102,7 +102,7 @@ func (op *Import) validate() error {
 		if !slices.Contains([]StepStatus{Pending, Active, Blocked, Claimed}, s.Status) || slices.ContainsFunc(s.After, stray) {
 			return fault.New(fault.Usage, "the imported step %q has an impossible status or order", s.Title)
 		}
-		if err := cmp.Or(required("step's title", s.Title), each(s.Checks, nonEmpty("check"))); err != nil {
+		if err := cmp.Or(requireText("step's title", s.Title), validateEach(s.Checks, nonEmpty("check"))); err != nil {
 			return err
 		}
 	}
@@ -111,7 +111,7 @@ func (op *Import) validate() error {
 			return err
 		}
 	}
-	return required("source", op.Source)
+	return requireText("source", op.Source)
 }
 
 // mergeTerms gives a title and an objective only to a task that the file began.
@@ -151,11 +151,11 @@ func (op *Import) mergeTerms(c *Contract) {
 			terms.Requirements = append(terms.Requirements, RequirementSpec{Text: text})
 		}
 	}
-	c.adopt(terms)
+	c.addTerms(terms)
 }
 
-// voice is the file as an author. Whoever wrote it, it has an agent's standing.
-func (op *Import) voice(ev Event) Event {
+// asFileAuthor is the file as an author. Whoever wrote it, it has an agent's standing.
+func (op *Import) asFileAuthor(ev Event) Event {
 	ev.Actor = Actor{Role: Agent, Name: op.Source}
 	return ev
 }
@@ -167,7 +167,7 @@ func (op *Import) mergeNotes(c *Contract, ev Event) {
 		kind NoteKind
 		text string
 	}
-	ev = op.voice(ev)
+	ev = op.asFileAuthor(ev)
 	inFile := map[identity]bool{}
 	inTask := map[identity]bool{}
 	for _, n := range op.Notes {
@@ -185,9 +185,9 @@ func (op *Import) mergeNotes(c *Contract, ev Event) {
 			continue
 		}
 		inTask[identity{spec.Kind, spec.Text}] = true
-		if n := c.note(ev, Note{NoteSpec: spec}); n.Kind == Decision {
+		if n := c.addNote(ev, Note{NoteSpec: spec}); n.Kind == Decision {
 			n.Status = NoteProposed
-			c.ask(ev, Item{Kind: ItemDecision, Summary: n.Text, Why: n.Why, Note: n.ID})
+			c.addItem(ev, Item{Kind: ItemDecision, Summary: n.Text, Why: n.Why, Note: n.ID})
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 func (op *Import) mergeSteps(c *Contract, ev Event) error {
 	old := len(c.Steps)
-	places := op.match(c)
+	places := op.matchSteps(c)
 	for i := range places {
 		if places[i] < 0 {
 			places[i] = len(c.Steps)
@@ -29,23 +29,23 @@ func (op *Import) mergeSteps(c *Contract, ev Event) error {
 			origin.After = append(origin.After, c.Steps[places[before]].ID)
 		}
 		listed[places[i]] = true
-		c.follow(&c.Steps[places[i]], origin, op.voice(ev))
+		c.updateFromOrigin(&c.Steps[places[i]], origin, op.asFileAuthor(ev))
 	}
 	for i := range c.Steps {
 		if s := &c.Steps[i]; !listed[i] && s.Origin != nil && s.Origin.Source == op.Source {
 			gone := *s.Origin
 			gone.Status = Dropped
-			c.follow(s, &gone, op.voice(ev))
+			c.updateFromOrigin(s, &gone, op.asFileAuthor(ev))
 		}
 	}
-	c.Steps = interleave(c.Steps, old, places)
-	return c.acyclic()
+	c.Steps = insertNewSteps(c.Steps, old, places)
+	return c.checkNoCycles()
 }
 
-// match finds the place in the contract of each of the file's steps, or -1.
+// matchSteps finds the place in the contract of each of the file's steps, or -1.
 // Titles count for more than ids, since ids shift when a list is renumbered.
 // A step that came with another part of the file counts if it is just the same.
-func (op *Import) match(c *Contract) []int {
+func (op *Import) matchSteps(c *Contract) []int {
 	places := slices.Repeat([]int{-1}, len(op.Steps))
 	taken := make([]bool, len(c.Steps))
 	for pass, identity := range []func(key, phase, title string) string{
@@ -56,7 +56,7 @@ func (op *Import) match(c *Contract) []int {
 	} {
 		free := map[string][]int{}
 		for i := range c.Steps {
-			if o := c.Steps[i].Origin; !taken[i] && o != nil && (o.Source == op.Source || pass == 0 && fileOf(o.Source) == fileOf(op.Source)) {
+			if o := c.Steps[i].Origin; !taken[i] && o != nil && (o.Source == op.Source || pass == 0 && sourceFile(o.Source) == sourceFile(op.Source)) {
 				id := identity(o.Key, o.Phase, o.Title)
 				free[id] = append(free[id], i)
 			}
@@ -72,16 +72,16 @@ func (op *Import) match(c *Contract) []int {
 	return places
 }
 
-// fileOf is a source without its part, whose name has no punctuation.
-func fileOf(source string) string {
+// sourceFile is a source without its part, whose name has no punctuation.
+func sourceFile(source string) string {
 	if at := strings.LastIndexAny(source, "#./"); at >= 0 && source[at] == '#' {
 		return source[:at]
 	}
 	return source
 }
 
-// follow applies to a step the difference between its origin and a newer one.
-func (c *Contract) follow(s *Step, now *Origin, ev Event) {
+// updateFromOrigin applies to a step the difference between its origin and a newer one.
+func (c *Contract) updateFromOrigin(s *Step, now *Origin, ev Event) {
 	was := s.Origin
 	s.Origin = now
 	if now.Title != was.Title {
@@ -101,11 +101,11 @@ func (c *Contract) follow(s *Step, now *Origin, ev Event) {
 	// Once a step has moved here, the file no longer speaks for it, but to claim it.
 	unmoved := s.Status == was.Status || s.Status == Pending
 	if now.Status != was.Status && (unmoved || now.Status == Claimed && s.Unfinished() && s.Status != Blocked) {
-		c.restate(s, now, ev)
+		c.takeOriginStatus(s, now, ev)
 	}
 }
 
-func (c *Contract) restate(s *Step, from *Origin, ev Event) {
+func (c *Contract) takeOriginStatus(s *Step, from *Origin, ev Event) {
 	if s.Status == Blocked && c.unblock(s, ev) != nil {
 		return // A person blocked it too.
 	}
@@ -116,7 +116,7 @@ func (c *Contract) restate(s *Step, from *Origin, ev Event) {
 		s.Claim = "marked as done in " + from.Source
 		s.FailedAttempt = nil
 	case Blocked:
-		c.note(ev, Note{NoteSpec: NoteSpec{Kind: Blocker, Text: "marked as blocked in " + from.Source}, Step: s.ID})
+		c.addNote(ev, Note{NoteSpec: NoteSpec{Kind: Blocker, Text: "marked as blocked in " + from.Source}, Step: s.ID})
 	case Active:
 		for i := range c.Steps {
 			if c.Steps[i].Status == Active && c.Steps[i].ID != s.ID {
@@ -128,9 +128,9 @@ func (c *Contract) restate(s *Step, from *Origin, ev Event) {
 	c.unseal(s)
 }
 
-// interleave moves each step from place old on to just before the older step
+// insertNewSteps moves each step from place old on to just before the older step
 // that follows it in the file.
-func interleave(steps []Step, old int, places []int) []Step {
+func insertNewSteps(steps []Step, old int, places []int) []Step {
 	before := map[int][]Step{}
 	var run []Step
 	for _, place := range places {
@@ -148,8 +148,8 @@ func interleave(steps []Step, old int, places []int) []Step {
 	return append(ordered, run...)
 }
 
-// acyclic refuses an order in which a step would come after itself.
-func (c *Contract) acyclic() error {
+// checkNoCycles refuses an order in which a step would come after itself.
+func (c *Contract) checkNoCycles() error {
 	after := make(map[StepID][]StepID, len(c.Steps))
 	for i := range c.Steps {
 		after[c.Steps[i].ID] = c.Steps[i].After

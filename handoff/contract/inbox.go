@@ -65,9 +65,9 @@ type Item struct {
 	Lesson   *LessonSpec `json:"lesson,omitempty"`
 }
 
-// holds reports whether the item keeps a step from its seal. With no step it
+// blocksSeal reports whether the item keeps a step from its seal. With no step it
 // is about those that keep the task from done.
-func (it *Item) holds(step StepID) bool {
+func (it *Item) blocksSeal(step StepID) bool {
 	if it.Kind == ItemRound {
 		return it.Steps[0] == step
 	}
@@ -85,7 +85,7 @@ func (c *Contract) Item(id ItemID) (*Item, bool) {
 
 // Holding lists the open items that keep a step from its seal.
 func (c *Contract) Holding(step StepID) []Item {
-	return slices.DeleteFunc(slices.Clone(c.Inbox), func(it Item) bool { return it.Status != ItemOpen || !it.holds(step) })
+	return slices.DeleteFunc(slices.Clone(c.Inbox), func(it Item) bool { return it.Status != ItemOpen || !it.blocksSeal(step) })
 }
 
 // Ruling is a person's latest decision on one file at one content, or nil.
@@ -98,7 +98,7 @@ func (c *Contract) Ruling(kind ItemKind, file Content) *Item {
 	return nil
 }
 
-func (c *Contract) ask(ev Event, it Item) {
+func (c *Contract) addItem(ev Event, it Item) {
 	it.ID = max(ev.NextItem, 1)
 	it.By = ev.Actor
 	it.At = ev.At
@@ -109,11 +109,11 @@ func (c *Contract) ask(ev Event, it Item) {
 	c.Inbox = append(c.Inbox, it)
 }
 
-func (c *Contract) withdraw(moot func(*Item) bool) {
+func (c *Contract) withdrawItems(moot func(*Item) bool) {
 	for i := range c.Inbox {
 		if it := &c.Inbox[i]; it.Status == ItemOpen && moot(it) {
 			it.Status = ItemWithdrawn
-			c.discard(it)
+			c.discardProposal(it)
 		}
 	}
 }
@@ -139,9 +139,9 @@ func (op *Held) Summary() string {
 }
 
 func (op *Held) apply(c *Contract, ev Event) error {
-	c.wrote(op.Outputs)
-	op.hold(c, ev, ItemOutOfScope, op.OutOfScope, len(op.OutOfScope) > 0, "changed out of scope: "+Names(op.OutOfScope))
-	op.hold(c, ev, ItemGate, op.Gate, len(op.Gate) > 0, "edited what judges the work: "+Names(op.Gate))
+	c.recordOutputs(op.Outputs)
+	op.syncItem(c, ev, ItemOutOfScope, op.OutOfScope, len(op.OutOfScope) > 0, "changed out of scope: "+Names(op.OutOfScope))
+	op.syncItem(c, ev, ItemGate, op.Gate, len(op.Gate) > 0, "edited what judges the work: "+Names(op.Gate))
 	if op.Step == 0 {
 		return nil
 	}
@@ -153,15 +153,15 @@ func (op *Held) apply(c *Contract, ev Event) error {
 		s.Status = Claimed
 		s.Seal = nil
 	}
-	op.hold(c, ev, ItemConfirm, nil, op.Confirm, fmt.Sprintf("%s has no check; confirm that it is done: %s", s.ID, s.Title))
+	op.syncItem(c, ev, ItemConfirm, nil, op.Confirm, fmt.Sprintf("%s has no check; confirm that it is done: %s", s.ID, s.Title))
 	return nil
 }
 
-// hold leaves one open item of the kind if it is wanted, asking anew only when
+// syncItem leaves one open item of the kind if it is wanted, asking anew only when
 // the content differs from what was already asked about.
-func (op *Held) hold(c *Contract, ev Event, kind ItemKind, files []Content, wanted bool, summary string) {
+func (op *Held) syncItem(c *Contract, ev Event, kind ItemKind, files []Content, wanted bool, summary string) {
 	asked := false
-	c.withdraw(func(it *Item) bool {
+	c.withdrawItems(func(it *Item) bool {
 		if it.Kind != kind || it.Step != op.Step {
 			return false
 		}
@@ -170,7 +170,7 @@ func (op *Held) hold(c *Contract, ev Event, kind ItemKind, files []Content, want
 		return !same
 	})
 	if wanted && !asked {
-		c.ask(ev, Item{Kind: kind, Summary: summary, Step: op.Step, Files: files, From: op.From, To: op.To})
+		c.addItem(ev, Item{Kind: kind, Summary: summary, Step: op.Step, Files: files, From: op.From, To: op.To})
 	}
 }
 
@@ -189,7 +189,7 @@ func Names(files []Content) string {
 
 // Ask requests a person's approval for wider scope or a risky action.
 type Ask struct {
-	prose
+	noCommands
 	Kind    ItemKind `json:"kind"`
 	Text    string   `json:"text"`
 	Globs   Globs    `json:"globs,omitempty"`   // for ItemScope
@@ -198,13 +198,13 @@ type Ask struct {
 
 // Summary implements [Op].
 func (op *Ask) Summary() string {
-	return fmt.Sprintf("asked for approval (%s): %s", op.Kind, op.what())
+	return fmt.Sprintf("asked for approval (%s): %s", op.Kind, op.subject())
 }
 
 // Texts implements [Request].
 func (op *Ask) Texts() []*string { return []*string{&op.Text, &op.Command} }
 
-func (op *Ask) what() string {
+func (op *Ask) subject() string {
 	switch {
 	case op.Kind == ItemScope:
 		return "also change " + strings.Join(op.Globs, ", ")
@@ -217,7 +217,7 @@ func (op *Ask) what() string {
 // Asked finds the item that already makes this request, or nil.
 func (c *Contract) Asked(op *Ask) *Item {
 	for i, it := range slices.Backward(c.Inbox) {
-		same := it.Kind == op.Kind && it.Summary == op.what()
+		same := it.Kind == op.Kind && it.Summary == op.subject()
 		if op.Command != "" {
 			same = it.Command == op.Command
 		}
@@ -233,11 +233,11 @@ func (op *Ask) apply(c *Contract, ev Event) error {
 	if err := op.validate(); err != nil {
 		return err
 	}
-	it := Item{Kind: op.Kind, Summary: op.what(), Command: op.Command, Globs: op.Globs}
+	it := Item{Kind: op.Kind, Summary: op.subject(), Command: op.Command, Globs: op.Globs}
 	if it.Summary != op.Text {
 		it.Why = op.Text
 	}
-	c.ask(ev, it)
+	c.addItem(ev, it)
 	return nil
 }
 

@@ -25,7 +25,7 @@ func (*LessonSpec) Commands() []string { return nil }
 
 // Validate refuses a lesson that could not be kept.
 func (l *LessonSpec) Validate() error {
-	return cmp.Or(required("lesson", l.Text), Bounded(l.Why), each(l.Paths, validGlob))
+	return cmp.Or(requireText("lesson", l.Text), Bounded(l.Why), validateEach(l.Paths, validateGlob))
 }
 
 // ProposeLesson asks a person to keep a lesson.
@@ -38,7 +38,7 @@ func (op *ProposeLesson) apply(c *Contract, ev Event) error {
 	if err := op.Validate(); err != nil {
 		return err
 	}
-	c.offerLesson(ev, LessonSpec{Text: op.Text, Why: op.Why, Paths: op.Paths})
+	c.proposeLesson(ev, LessonSpec{Text: op.Text, Why: op.Why, Paths: op.Paths})
 	return nil
 }
 
@@ -50,14 +50,14 @@ func (c *Contract) Candidate(text string) *Item {
 	return nil
 }
 
-func (c *Contract) offerLesson(ev Event, l LessonSpec) {
+func (c *Contract) proposeLesson(ev Event, l LessonSpec) {
 	if c.Candidate(l.Text) == nil {
-		c.ask(ev, Item{Kind: ItemLesson, Summary: l.Text, Why: l.Why, Lesson: &l})
+		c.addItem(ev, Item{Kind: ItemLesson, Summary: l.Text, Why: l.Why, Lesson: &l})
 	}
 }
 
-// offerLessons makes candidates of the decisions and failed approaches that stand.
-func (c *Contract) offerLessons(ev Event) {
+// proposeLessonsFromNotes makes candidates of the decisions and failed approaches that stand.
+func (c *Contract) proposeLessonsFromNotes(ev Event) {
 	for _, n := range c.Notes {
 		if n.Status != NoteOpen || n.Kind != Decision && n.Kind != Failure {
 			continue
@@ -66,12 +66,12 @@ func (c *Contract) offerLessons(ev Event) {
 		if n.Kind == Failure {
 			l.Text = "Did not work: " + l.Text
 		}
-		c.offerLesson(ev, l)
+		c.proposeLesson(ev, l)
 	}
 }
 
-// aboutLessons reports whether op decides nothing but candidates for lessons.
-func (c *Contract) aboutLessons(op Op) bool {
+// decidesOnlyLessons reports whether op decides nothing but candidates for lessons.
+func (c *Contract) decidesOnlyLessons(op Op) bool {
 	decide, ok := op.(*Decide)
 	return ok && len(decide.Items) > 0 && !slices.ContainsFunc(decide.Items, func(id ItemID) bool {
 		it, ok := c.Item(id)

@@ -56,7 +56,7 @@ func (n *Note) Overdue(now time.Time) bool {
 
 // AddNote records a note. An agent's decision is a proposal.
 type AddNote struct {
-	prose
+	noCommands
 	NoteSpec
 	Tree string `json:"tree,omitempty"` // set by the controller
 }
@@ -71,15 +71,15 @@ func (op *AddNote) apply(c *Contract, ev Event) error {
 	if err := op.validate(); err != nil {
 		return err
 	}
-	n := c.note(ev, Note{NoteSpec: op.NoteSpec, Tree: op.Tree})
+	n := c.addNote(ev, Note{NoteSpec: op.NoteSpec, Tree: op.Tree})
 	if n.Kind == Decision && !ev.Actor.IsPerson() {
 		n.Status = NoteProposed
-		c.ask(ev, Item{Kind: ItemDecision, Summary: n.Text, Why: n.Why, Note: n.ID})
+		c.addItem(ev, Item{Kind: ItemDecision, Summary: n.Text, Why: n.Why, Note: n.ID})
 	}
 	return nil
 }
 
-func (c *Contract) note(ev Event, n Note) *Note {
+func (c *Contract) addNote(ev Event, n Note) *Note {
 	n.ID = NoteID(len(c.Notes) + 1)
 	n.Status = NoteOpen
 	n.By = ev.Actor
@@ -90,7 +90,7 @@ func (c *Contract) note(ev Event, n Note) *Note {
 
 // Resolve says that a note no longer applies.
 type Resolve struct {
-	wordless
+	noText
 	Note NoteID `json:"note"`
 }
 
@@ -102,14 +102,14 @@ func (op *Resolve) apply(c *Contract, ev Event) error {
 		return err
 	}
 	if op.Note < 1 || int(op.Note) > len(c.Notes) {
-		return c.missing("note", op.Note.String())
+		return c.notFound("note", op.Note.String())
 	}
 	n := &c.Notes[op.Note-1]
 	if n.Status == NoteResolved {
 		return fault.New(fault.Usage, "note %s is already resolved", n.ID).Try("run `stepseal task show`")
 	}
 	n.Status = NoteResolved
-	c.withdraw(func(it *Item) bool { return it.Note == n.ID })
+	c.withdrawItems(func(it *Item) bool { return it.Note == n.ID })
 	if s, err := c.Step(n.Step); err == nil && s.Status == Blocked && len(c.Blockers(s.ID)) == 0 {
 		s.Status = Pending
 	}

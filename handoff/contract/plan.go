@@ -27,7 +27,7 @@ type RequirementSpec struct {
 
 // Texts points at the plan's free text.
 func (p *Plan) Texts() []*string {
-	texts := slices.Concat(pointers(p.Constraints), pointers(p.Scope.Deny), []*string{&p.Title, &p.Objective})
+	texts := slices.Concat(pointersTo(p.Constraints), pointersTo(p.Scope.Deny), []*string{&p.Title, &p.Objective})
 	for i := range p.Requirements {
 		texts = append(texts, &p.Requirements[i].Text)
 	}
@@ -114,17 +114,17 @@ func (op *AddPlan) apply(c *Contract, ev Event) error {
 		added = append(added, step.ID)
 	}
 	if ev.Actor.IsPerson() {
-		c.adopt(op.Plan)
+		c.addTerms(op.Plan)
 		return nil
 	}
 	terms := op.Plan
 	terms.Steps = nil
-	c.ask(ev, Item{Kind: ItemPlan, Summary: op.describe(), Plan: &terms, Steps: added})
+	c.addItem(ev, Item{Kind: ItemPlan, Summary: op.describe(), Plan: &terms, Steps: added})
 	return nil
 }
 
-// adopt takes in everything of a plan but its steps.
-func (c *Contract) adopt(p Plan) {
+// addTerms takes in everything of a plan but its steps.
+func (c *Contract) addTerms(p Plan) {
 	if p.Title != "" {
 		c.Title = p.Title
 	}

@@ -31,27 +31,27 @@ var (
 	somePaths    = []Path{"src/a", "docs/b", "go.mod", "other"}
 )
 
-// chooser draws ops that are often valid for a contract, and often not.
-type chooser struct {
+// generator draws ops that are often valid for a contract, and often not.
+type generator struct {
 	*rapid.T
 	c *Contract
 }
 
-func pick[T any](t chooser, from ...T) T { return rapid.SampledFrom(from).Draw(t.T, "pick") }
+func pick[T any](t generator, from ...T) T { return rapid.SampledFrom(from).Draw(t.T, "pick") }
 
-func some[T any](t chooser, from ...T) []T {
+func pickSome[T any](t generator, from ...T) []T {
 	return rapid.SliceOfN(rapid.SampledFrom(from), 0, 2).Draw(t.T, "some")
 }
 
-func (t chooser) number(most int) int { return rapid.IntRange(1, most+1).Draw(t.T, "number") }
-func (t chooser) step() StepID        { return StepID(t.number(len(t.c.Steps))) }
-func (t chooser) item() ItemID        { return ItemID(max(len(t.c.Inbox)+1-t.number(3), 1)) }
+func (t generator) number(most int) int { return rapid.IntRange(1, most+1).Draw(t.T, "number") }
+func (t generator) step() StepID        { return StepID(t.number(len(t.c.Steps))) }
+func (t generator) item() ItemID        { return ItemID(max(len(t.c.Inbox)+1-t.number(3), 1)) }
 
-func (t chooser) plan() Plan {
-	p := Plan{Checks: some(t, "a", "b"), Scope: Scope{Files: some(t, someGlobs...), Granted: some(t, "docs"), Network: pick(t, false, true)}}
+func (t generator) plan() Plan {
+	p := Plan{Checks: pickSome(t, "a", "b"), Scope: Scope{Files: pickSome(t, someGlobs...), Granted: pickSome(t, "docs"), Network: pick(t, false, true)}}
 	for range pick(t, 0, 1, 2) {
 		p.Steps = append(p.Steps, StepSpec{
-			Title: "step", Checks: some(t, someCommands...), Scope: some(t, someGlobs...), ExpectFail: pick(t, "", "", "", "FAIL"),
+			Title: "step", Checks: pickSome(t, someCommands...), Scope: pickSome(t, someGlobs...), ExpectFail: pick(t, "", "", "", "FAIL"),
 			Risk: pick(t, "", "", HighRisk),
 		})
 	}
@@ -61,8 +61,8 @@ func (t chooser) plan() Plan {
 	return p
 }
 
-func (t chooser) grounds() SealEvidence {
-	g := SealEvidence{Checkpoint: t.c.Accepted + 1, Tree: "now", Renewed: some(t, t.step())}
+func (t generator) sealEvidence() SealEvidence {
+	g := SealEvidence{Checkpoint: t.c.Accepted + 1, Tree: "now", Renewed: pickSome(t, t.step())}
 	for i, command := range someCommands {
 		g.Proofs = append(g.Proofs, Proof{
 			Evidence: EvidenceID(i + 1), Command: command, Tree: pick(t, "now", "now", "now", "now", "before"),
@@ -73,26 +73,28 @@ func (t chooser) grounds() SealEvidence {
 }
 
 // ops has a maker for every kind of change but the first.
-func (t chooser) ops() map[string]func() Op {
-	files := func() []Content { return some(t, Content{"go.mod", "1"}, Content{"go.mod", "2"}) }
+func (t generator) ops() map[string]func() Op {
+	files := func() []Content { return pickSome(t, Content{"go.mod", "1"}, Content{"go.mod", "2"}) }
 	return map[string]func() Op{
-		"task.edit":     func() Op { return &Edit{Add: t.plan(), Remove: Plan{Checks: some(t, "a")}} },
+		"task.edit":     func() Op { return &Edit{Add: t.plan(), Remove: Plan{Checks: pickSome(t, "a")}} },
 		"task.use":      func() Op { return &Use{} },
 		"task.pause":    func() Op { return &Pause{} },
 		"task.close":    func() Op { return &Close{} },
-		"task.done":     func() Op { return &Done{t.grounds()} },
+		"task.done":     func() Op { return &Done{t.sealEvidence()} },
 		"task.restored": func() Op { return &Restored{To: CheckpointID(t.number(3)), Saved: 9, Park: pick(t, false, true)} },
 		"plan.add":      func() Op { return &AddPlan{t.plan()} },
 		"step.start":    func() Op { return &Start{Step: t.step()} },
 		"step.claim":    func() Op { return &Claim{Step: t.step()} },
 		"step.block":    func() Op { return &Block{Step: t.step()} },
 		"step.edit": func() Op {
-			return &EditStep{Step: t.step(), Checks: new(append([]string{}, some(t, someCommands...)...)), After: new(append([]StepID{}, some(t, t.step())...))}
+			return &EditStep{Step: t.step(), Checks: new(append([]string{}, pickSome(t, someCommands...)...)), After: new(append([]StepID{}, pickSome(t, t.step())...))}
 		},
 		"step.move":    func() Op { return &Move{Step: t.step(), To: t.number(3)} },
 		"step.drop":    func() Op { return &Drop{Step: t.step()} },
 		"step.confirm": func() Op { return &Confirm{Step: t.step()} },
-		"step.sealed":  func() Op { return &Sealed{Step: t.step(), SealEvidence: t.grounds(), Tests: some(t, somePaths...)} },
+		"step.sealed": func() Op {
+			return &Sealed{Step: t.step(), SealEvidence: t.sealEvidence(), Tests: pickSome(t, somePaths...)}
+		},
 		"step.unsealed": func() Op {
 			return &Unsealed{Step: t.step() - 1, FailedAttempt: FailedAttempt{Reason: "red"}, Red: pick(t, true, false)}
 		},
@@ -104,15 +106,15 @@ func (t chooser) ops() map[string]func() Op {
 		"note.add":            func() Op { return &AddNote{NoteSpec: NoteSpec{Kind: pick(t, Decision, Blocker, "odd"), Text: "note"}} },
 		"note.resolve":        func() Op { return &Resolve{Note: NoteID(t.number(len(t.c.Notes)))} },
 		"inbox.ask": func() Op {
-			return &Ask{Kind: pick(t, ItemScope, ItemMigration), Text: "why", Globs: some(t, someGlobs...)}
+			return &Ask{Kind: pick(t, ItemScope, ItemMigration), Text: "why", Globs: pickSome(t, someGlobs...)}
 		},
 		"inbox.decide": func() Op { return &Decide{Items: []ItemID{t.item()}, Approve: pick(t, true, true, false)} },
 		"task.imported": func() Op {
-			step := ImportedStep{Title: pick(t, "one", "two"), Status: pick(t, Pending, Active, Blocked, Claimed), Checks: union(nil, some(t, someCommands...))}
+			step := ImportedStep{Title: pick(t, "one", "two"), Status: pick(t, Pending, Active, Blocked, Claimed), Checks: union(nil, pickSome(t, someCommands...))}
 			return &Import{Source: "plan.md", Steps: []ImportedStep{step}}
 		},
 		"task.pulled": func() Op {
-			return &Pulled{Remote: "origin", Commands: some(t, someCommands...), Elsewhere: some(t, t.step())}
+			return &Pulled{Remote: "origin", Commands: pickSome(t, someCommands...), Elsewhere: pickSome(t, t.step())}
 		},
 		"change.lapsed":  func() Op { return &SkippedChange{Was: Change{&Pause{}}, Why: "too late"} },
 		"lesson.propose": func() Op { return &ProposeLesson{LessonSpec{Text: pick(t, "this", "that")}} },
@@ -123,7 +125,7 @@ func (t chooser) ops() map[string]func() Op {
 		"round.planned": func() Op { return &Planned{Ticket: 1, Steps: t.plan().Steps} },
 		"round.sealed": func() Op {
 			audit := pick(t, nil, &Audit{Route: "judge", Pass: true}, &Audit{Route: "judge"})
-			op := &SealRound{Sealed: Sealed{Step: t.step(), SealEvidence: t.grounds()}, Ticket: 1, Audit: audit}
+			op := &SealRound{Sealed: Sealed{Step: t.step(), SealEvidence: t.sealEvidence()}, Ticket: 1, Audit: audit}
 			if it, ok := t.c.Item(t.item()); ok {
 				op.Approval = it.ID
 			}
@@ -136,7 +138,7 @@ func (t chooser) ops() map[string]func() Op {
 	}
 }
 
-func (t chooser) event() Event {
+func (t generator) event() Event {
 	var op Op
 	if t.c.Version == 0 {
 		create := &Create{ID: 1, UID: "uid", Plan: t.plan(), Checkpoint: 1, FromPrompt: pick(t, false, false, true)}
@@ -153,7 +155,7 @@ func (t chooser) event() Event {
 	}
 }
 
-func stored(t rapid.TB, value any) string {
+func toJSON(t rapid.TB, value any) string {
 	data, err := json.Marshal(value)
 	if err != nil {
 		t.Fatalf("encode: %v", err)
@@ -162,9 +164,9 @@ func stored(t rapid.TB, value any) string {
 }
 
 func TestEveryKindOfChangeIsDrawn(t *testing.T) {
-	drawn := append(slices.Collect(maps.Keys(chooser{}.ops())), "task.create")
+	drawn := append(slices.Collect(maps.Keys(generator{}.ops())), "task.create")
 	slices.Sort(drawn)
-	if want := slices.Sorted(maps.Keys(kinds)); !slices.Equal(drawn, want) {
+	if want := slices.Sorted(maps.Keys(opsByKind)); !slices.Equal(drawn, want) {
 		t.Errorf("drawn: %q\nwant:  %q", drawn, want)
 	}
 }
@@ -176,10 +178,10 @@ func TestRandomOpsByRandomActors(t *testing.T) {
 		var c Contract
 		var log []Event
 		t.Repeat(map[string]func(*rapid.T){"apply": func(t *rapid.T) {
-			ev := chooser{t, &c}.event()
-			before := stored(t, c)
+			ev := generator{t, &c}.event()
+			before := toJSON(t, c)
 			next, err := Apply(c, ev)
-			if stored(t, c) != before || err != nil && stored(t, next) != before {
+			if toJSON(t, c) != before || err != nil && toJSON(t, next) != before {
 				t.Fatalf("%s changed the contract that it was given (error: %v)", ev.Change.Kind(), err)
 			}
 			if err != nil {
@@ -188,25 +190,25 @@ func TestRandomOpsByRandomActors(t *testing.T) {
 			if next.Version != c.Version+1 || ev.Version != next.Version {
 				t.Fatalf("an event for version %d took version %d to %d", ev.Version, c.Version, next.Version)
 			}
-			broken := slices.Concat(incoherence(&next), groundlessSeals(&c, &next, ev.Change.Op))
+			broken := slices.Concat(invariantViolations(&next), sealsWithoutEvidence(&c, &next, ev.Change.Op))
 			if _, seals := ev.Change.Op.(*SealRound); seals {
 				roundSeals++
 			}
 			if strings.HasPrefix(ev.Change.Kind(), "round.") { // Only a run that a person started makes one.
-				broken = append(broken, widening(&c, &next)...)
+				broken = append(broken, rightsGained(&c, &next)...)
 			} else if !ev.Actor.IsPerson() {
-				broken = append(broken, overreach(&c, &next)...)
+				broken = append(broken, agentViolations(&c, &next)...)
 				if _, seals := ev.Change.Op.(*Sealed); seals {
 					agentSeals++
 				}
 			}
 			if len(broken) > 0 {
-				t.Fatalf("after %s: %q", stored(t, ev), broken)
+				t.Fatalf("after %s: %q", toJSON(t, ev), broken)
 			}
 			c = next
 			log = append(log, ev)
 		}})
-		if got, want := stored(t, replay(t, stored(t, log))), stored(t, c); got != want {
+		if got, want := toJSON(t, replay(t, toJSON(t, log))), toJSON(t, c); got != want {
 			t.Fatalf("the log replays to\n%s\nwant\n%s", got, want)
 		}
 	})
@@ -227,8 +229,8 @@ func replay(t *rapid.T, log string) (c Contract) {
 	return c
 }
 
-// incoherence lists the states that readers of a contract do not expect.
-func incoherence(c *Contract) (broken []string) {
+// invariantViolations lists the states that readers of a contract do not expect.
+func invariantViolations(c *Contract) (broken []string) {
 	active := 0
 	for _, s := range c.Steps {
 		if (s.Status == Verified) != (s.Seal != nil) || s.Status == Failed && s.FailedAttempt == nil {
@@ -247,8 +249,8 @@ func incoherence(c *Contract) (broken []string) {
 	return broken
 }
 
-// groundlessSeals lists the steps that went green without the evidence for it.
-func groundlessSeals(before, after *Contract, op Op) (broken []string) {
+// sealsWithoutEvidence lists the steps that went green without the evidence for it.
+func sealsWithoutEvidence(before, after *Contract, op Op) (broken []string) {
 	for _, s := range after.Steps {
 		was, err := before.Step(s.ID)
 		if s.Status != Verified || err == nil && was.Status == Verified && slices.Equal(was.Checks, s.Checks) {
@@ -279,17 +281,17 @@ func groundlessSeals(before, after *Contract, op Op) (broken []string) {
 	return broken
 }
 
-// rules gathers those that do not hold.
-type rules []string
+// violations gathers those that do not hold.
+type violations []string
 
-func (r *rules) want(holds bool, otherwise string) {
+func (r *violations) want(holds bool, otherwise string) {
 	if !holds {
 		*r = append(*r, otherwise)
 	}
 }
 
-// widening lists what a change did that neither an agent nor a round may.
-func widening(before, after *Contract) (broken rules) {
+// rightsGained lists what a change did that neither an agent nor a round may.
+func rightsGained(before, after *Contract) (broken violations) {
 	want := broken.want
 	want(len(without(after.Commands(), before.Commands())) == 0, "a command became runnable")
 	want(len(without(before.Scope.Protect, after.Scope.Protect)) == 0, "a file lost its protection")
@@ -313,9 +315,9 @@ func widening(before, after *Contract) (broken rules) {
 	return broken
 }
 
-// overreach lists what an agent's change did that only a person or their round may.
-func overreach(before, after *Contract) rules {
-	broken := widening(before, after)
+// agentViolations lists what an agent's change did that only a person or their round may.
+func agentViolations(before, after *Contract) violations {
+	broken := rightsGained(before, after)
 	for _, s := range after.Steps {
 		if old, err := before.Step(s.ID); err != nil {
 			broken.want(s.Status == Proposed, "a new step is accepted")

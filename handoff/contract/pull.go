@@ -33,7 +33,7 @@ func (op *Pulled) apply(c *Contract, ev Event) error {
 		}
 	}
 	c.Unaccepted = op.Commands
-	c.offerCommands(ev, op.Remote)
+	c.askAboutUnaccepted(ev, op.Remote)
 	return ev.Actor.MustBePerson("pull a task")
 }
 
@@ -59,7 +59,7 @@ type SkippedChange struct {
 // Summary implements [Op].
 func (op *SkippedChange) Summary() string {
 	if op.Was.Op == nil {
-		return because("a change was not replayed", op.Why)
+		return withReason("a change was not replayed", op.Why)
 	}
 	return "not replayed: " + op.Was.Summary() + " (" + op.Why + ")"
 }

@@ -48,11 +48,11 @@ func (r Rebase) Run() (Rebased, error) {
 		return Rebased{}, nil
 	}
 	// With two remotes, a change can be in both logs after they part.
-	both := map[eventID][]growth{}
+	both := map[eventKey][]beforeAfter{}
 	for _, ev := range r.Ours[shared:] {
-		both[identify(ev)] = nil
+		both[eventKeyOf(ev)] = nil
 	}
-	g := newGraft(theirs, ours, r.NextItem, both)
+	g := newIDMapper(theirs, ours, r.NextItem, both)
 	g.task = r.Task
 	g.checkpoints = r.Checkpoints
 	g.evidence = r.Evidence
@@ -60,42 +60,42 @@ func (r Rebase) Run() (Rebased, error) {
 	if err != nil {
 		return Rebased{}, err
 	}
-	g = newGraft(ours, g.onto, r.NextItem, both)
+	g = newIDMapper(ours, g.onto, r.NextItem, both)
 	replayed, err := g.all(r.Ours[shared:], true)
 	return Rebased{Contract: g.onto, Taken: taken, Replayed: replayed, Steps: g.steps}, err
 }
 
-// eventID is what a replay leaves as it was.
-type eventID struct {
+// eventKey is what a replay leaves as it was.
+type eventKey struct {
 	at    int64
 	actor Actor
 	kind  reflect.Type
 }
 
-func identify(ev Event) eventID {
+func eventKeyOf(ev Event) eventKey {
 	op := ev.Change.Op
 	if lapsed, ok := op.(*SkippedChange); ok {
 		op = lapsed.Was.Op
 	}
-	return eventID{ev.At.UnixNano(), ev.Actor, reflect.TypeOf(op)}
+	return eventKey{ev.At.UnixNano(), ev.Actor, reflect.TypeOf(op)}
 }
 
 // Covers reports whether a log has every event of another, in whatever order.
 func Covers(log, other []Event) bool {
-	have := map[eventID]int{}
+	have := map[eventKey]int{}
 	for _, ev := range log {
-		have[identify(ev)]++
+		have[eventKeyOf(ev)]++
 	}
 	return !slices.ContainsFunc(other, func(ev Event) bool {
-		have[identify(ev)]--
-		return have[identify(ev)] < 0
+		have[eventKeyOf(ev)]--
+		return have[eventKeyOf(ev)] < 0
 	})
 }
 
 // sameEvent overlooks the ids that differ from clone to clone.
 func sameEvent(a, b Event) bool {
 	blank := func(ev Event) string {
-		change, _ := renumber(ev.Change, func(id any) {
+		change, _ := copyAndVisitIDs(ev.Change, func(id any) {
 			switch id.(type) {
 			case *TaskID, *ItemID, *CheckpointID, *EvidenceID:
 				reflect.ValueOf(id).Elem().SetZero()
@@ -107,9 +107,9 @@ func sameEvent(a, b Event) bool {
 	return a.At.Equal(b.At) && a.Actor == b.Actor && blank(a) == blank(b)
 }
 
-// renumber copies a change, and calls visit with a pointer to each id in the
+// copyAndVisitIDs copies a change, and calls visit with a pointer to each id in the
 // copy. It goes by type, so that no op has to list its ids.
-func renumber(change Change, visit func(id any)) (Change, error) {
+func copyAndVisitIDs(change Change, visit func(id any)) (Change, error) {
 	var copied Change
 	text, err := json.Marshal(change)
 	if err == nil {

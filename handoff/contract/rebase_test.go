@@ -8,15 +8,15 @@ import (
 	"pgregory.net/rapid"
 )
 
-// grow adds random events to a log, as one clone would.
-func grow(t *rapid.T, log []Event, clock int64, most int) []Event {
+// extendLog adds random events to a log, as one clone would.
+func extendLog(t *rapid.T, log []Event, clock int64, most int) []Event {
 	var c Contract
 	if len(log) > 0 {
-		c = replay(t, stored(t, log))
+		c = replay(t, toJSON(t, log))
 	}
 	log = slices.Clone(log)
 	for n := rapid.IntRange(0, most).Draw(t, "events"); n > 0 || len(log) == 0; n-- {
-		ev := chooser{t, &c}.event()
+		ev := generator{t, &c}.event()
 		ev.At = ev.At.Add(time.Duration(clock) * time.Hour)
 		if next, err := Apply(c, ev); err == nil {
 			c = next
@@ -30,9 +30,9 @@ func TestAnyTwoLogsOfATaskJoinIntoOneThatReplays(t *testing.T) {
 	lapsed := 0
 	replayed := 0
 	rapid.Check(t, func(t *rapid.T) {
-		shared := grow(t, nil, 0, 20)
-		ours := grow(t, shared, 1, 20)
-		theirs := grow(t, shared, 2, 20)
+		shared := extendLog(t, nil, 0, 20)
+		ours := extendLog(t, shared, 1, 20)
+		theirs := extendLog(t, shared, 2, 20)
 		joined, err := Rebase{Ours: ours, Theirs: theirs, Task: 1, NextItem: 100}.Run()
 		if err != nil {
 			t.Fatal(err)
@@ -41,15 +41,15 @@ func TestAnyTwoLogsOfATaskJoinIntoOneThatReplays(t *testing.T) {
 		if len(log) != len(ours)+len(theirs)-len(shared) {
 			t.Fatalf("%d and %d events, of which %d are shared, became %d", len(ours), len(theirs), len(shared), len(log))
 		}
-		if got, want := stored(t, replay(t, stored(t, log))), stored(t, joined.Contract); got != want {
+		if got, want := toJSON(t, replay(t, toJSON(t, log))), toJSON(t, joined.Contract); got != want {
 			t.Fatalf("the log replays to\n%s\nwant\n%s", got, want)
 		}
-		if broken := incoherence(&joined.Contract); len(broken) > 0 {
+		if broken := invariantViolations(&joined.Contract); len(broken) > 0 {
 			t.Fatal(broken)
 		}
 		// The other clone finds its own log at the start, whatever the ids are.
 		back, err := Rebase{Ours: theirs, Theirs: log, Task: 1, NextItem: 200}.Run()
-		if err != nil || len(back.Replayed) > 0 || stored(t, back.Contract.Notes) != stored(t, joined.Contract.Notes) {
+		if err != nil || len(back.Replayed) > 0 || toJSON(t, back.Contract.Notes) != toJSON(t, joined.Contract.Notes) {
 			t.Fatalf("pulling it back replayed %d events (%v)", len(back.Replayed), err)
 		}
 		for _, ev := range joined.Replayed {
@@ -88,20 +88,20 @@ func TestAReplayedChangeKeepsToItsOwnStepAndItem(t *testing.T) {
 	}
 	c := joined.Contract
 	if c.Current().Title != "first" || !slices.Equal(c.Steps[2].After, []StepID{2}) || c.Notes[0].Status != NoteProposed || c.Notes[1].Status != NoteOpen {
-		t.Errorf("got %s", stored(t, c))
+		t.Errorf("got %s", toJSON(t, c))
 	}
 }
 
 func TestLogsThatMetByTwoRoadsJoinWithEachEventOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		shared := grow(t, nil, 0, 10)
-		a, b := grow(t, shared, 1, 10), grow(t, shared, 2, 10)
+		shared := extendLog(t, nil, 0, 10)
+		a, b := extendLog(t, shared, 1, 10), extendLog(t, shared, 2, 10)
 		first, err := Rebase{Ours: a, Theirs: b, Task: 1, NextItem: 100}.Run()
 		if err != nil {
 			t.Fatal(err)
 		}
 		ours := slices.Concat(shared, first.Taken, first.Replayed)
-		theirs := grow(t, a, 3, 10)
+		theirs := extendLog(t, a, 3, 10)
 		joined, err := Rebase{Ours: ours, Theirs: theirs, Task: 1, NextItem: 200}.Run()
 		if err != nil {
 			t.Fatal(err)
@@ -116,7 +116,7 @@ func TestLogsThatMetByTwoRoadsJoinWithEachEventOnce(t *testing.T) {
 		if len(log) != len(theirs)+len(b)-len(shared) || !Covers(log, ours) || !Covers(log, theirs) {
 			t.Fatalf("logs of %d and %d events became one of %d", len(ours), len(theirs), len(log))
 		}
-		if got, want := stored(t, replay(t, stored(t, log))), stored(t, joined.Contract); got != want {
+		if got, want := toJSON(t, replay(t, toJSON(t, log))), toJSON(t, joined.Contract); got != want {
 			t.Fatalf("the log replays to\n%s\nwant\n%s", got, want)
 		}
 	})

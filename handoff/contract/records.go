@@ -96,7 +96,7 @@ const (
 	TicketFailed TicketStatus = "failed"
 )
 
-var ladder = []TicketStatus{Requested, Launched, Delivered, Acknowledged, TicketClosed, TicketFailed}
+var ticketOrder = []TicketStatus{Requested, Launched, Delivered, Acknowledged, TicketClosed, TicketFailed}
 
 // Ticket is an obligation, written before the work starts.
 type Ticket struct {
@@ -126,7 +126,7 @@ func (t *Ticket) Open() bool { return t.Status != TicketClosed && t.Status != Ti
 
 // Reached reports whether the ticket stands on that rung or a later one.
 func (t *Ticket) Reached(status TicketStatus) bool {
-	return slices.Index(ladder, t.Status) >= slices.Index(ladder, status)
+	return slices.Index(ticketOrder, t.Status) >= slices.Index(ticketOrder, status)
 }
 
 // Advance moves an open ticket up, never down, and reports whether it moved.

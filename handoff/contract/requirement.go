@@ -24,7 +24,7 @@ const (
 
 // ConfirmRequirement is a person's word that a requirement with no check holds.
 type ConfirmRequirement struct {
-	wordless
+	noText
 	ID RequirementID `json:"id"`
 }
 
@@ -32,7 +32,7 @@ type ConfirmRequirement struct {
 func (op *ConfirmRequirement) Summary() string { return "confirmed " + op.ID.String() }
 
 func (op *ConfirmRequirement) apply(c *Contract, ev Event) error {
-	r, err := c.requirement(op.ID, ev)
+	r, err := c.requirementToDecide(op.ID, ev)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (op *ConfirmRequirement) apply(c *Contract, ev Event) error {
 
 // DropRequirement takes a requirement out of the task.
 type DropRequirement struct {
-	wordless
+	noText
 	ID RequirementID `json:"id"`
 }
 
@@ -54,7 +54,7 @@ type DropRequirement struct {
 func (op *DropRequirement) Summary() string { return "dropped " + op.ID.String() }
 
 func (op *DropRequirement) apply(c *Contract, ev Event) error {
-	r, err := c.requirement(op.ID, ev)
+	r, err := c.requirementToDecide(op.ID, ev)
 	if err == nil {
 		r.Status = RequirementDropped
 		c.FailedAttempt = nil
@@ -62,12 +62,12 @@ func (op *DropRequirement) apply(c *Contract, ev Event) error {
 	return err
 }
 
-func (c *Contract) requirement(id RequirementID, ev Event) (*Requirement, error) {
+func (c *Contract) requirementToDecide(id RequirementID, ev Event) (*Requirement, error) {
 	if err := ev.Actor.MustBePerson("decide on a requirement"); err != nil {
 		return nil, err
 	}
 	if id < 1 || int(id) > len(c.Requirements) || c.Requirements[id-1].Status == RequirementDropped {
-		return nil, c.missing("requirement", id.String())
+		return nil, c.notFound("requirement", id.String())
 	}
 	return &c.Requirements[id-1], nil
 }

@@ -29,14 +29,14 @@ func (op *Restored) apply(c *Contract, ev Event) error {
 	}
 	for i := range c.Steps {
 		if s := &c.Steps[i]; s.Seal != nil && s.Seal.Basis != ByEvidence {
-			s.Seal = op.after(*s.Seal)
+			s.Seal = op.updateSeal(*s.Seal)
 		}
 	}
 	return ev.Actor.MustBePerson("restore a checkpoint")
 }
 
-// after notes on a seal whether the restore took its work away or brought it back.
-func (op *Restored) after(seal Seal) *Seal {
+// updateSeal notes on a seal whether the restore took its work away or brought it back.
+func (op *Restored) updateSeal(seal Seal) *Seal {
 	switch {
 	case op.To < seal.Checkpoint:
 		seal.Undone = cmp.Or(seal.Undone, op.Saved)

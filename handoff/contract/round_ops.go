@@ -41,23 +41,23 @@ func (op *Planned) apply(c *Contract, ev Event) error {
 		step := Step{ID: StepID(len(c.Steps) + 1), Status: Pending, Planned: true, StepSpec: StepSpec{
 			Title: asked.Title, Scope: asked.Scope, After: asked.After, Phase: asked.Phase, Risk: asked.Risk,
 		}}
-		if err := cmp.Or(asked.validate(), c.validateOrder(&step), c.encloses(asked.Scope)); err != nil {
+		if err := cmp.Or(asked.validate(), c.validateOrder(&step), c.checkWithinScope(asked.Scope)); err != nil {
 			return err
 		}
 		if len(without(asked.Checks, accepted)) == 0 {
 			step.Checks = asked.Checks
 		} else { // All of them wait, or the step could seal on the easy part.
 			summary := fmt.Sprintf("a new check for %s (%s)", step.ID, step.Title)
-			c.ask(ev, Item{Kind: ItemCheck, Summary: summary, Steps: []StepID{step.ID}, Checks: asked.Checks})
+			c.addItem(ev, Item{Kind: ItemCheck, Summary: summary, Steps: []StepID{step.ID}, Checks: asked.Checks})
 		}
 		c.Steps = append(c.Steps, step)
 	}
 	return nil
 }
 
-// encloses refuses a glob that plainly leaves the task's scope. One that does
+// checkWithinScope refuses a glob that plainly leaves the task's scope. One that does
 // so less plainly gains nothing: see [Contract.InScope].
-func (c *Contract) encloses(globs Globs) error {
+func (c *Contract) checkWithinScope(globs Globs) error {
 	for _, glob := range globs {
 		if !slices.Contains(c.Scope.Files, glob) && !c.InScope(Path(strings.Trim(strings.TrimPrefix(glob, "./"), "/")), &Step{}) {
 			return fault.New(fault.Forbidden, "the scope %q is outside the task's (%s)", glob, strings.Join(c.Scope.Files, ", "))
@@ -66,9 +66,9 @@ func (c *Contract) encloses(globs Globs) error {
 	return nil
 }
 
-// adoptChecks gives a step the commands of an approved item. A seal that did
+// addApprovedChecks gives a step the commands of an approved item. A seal that did
 // not rest on them now waits for them.
-func (c *Contract) adoptChecks(it *Item) {
+func (c *Contract) addApprovedChecks(it *Item) {
 	s, err := c.Step(it.Steps[0])
 	if err != nil {
 		return
@@ -141,7 +141,7 @@ func (c *Contract) PlannerChoseChecks(s *Step) bool {
 // is still to be promoted, or nil.
 func (c *Contract) ApprovedWork(step StepID) *Item {
 	for i, it := range slices.Backward(c.Inbox) {
-		if it.Kind == ItemRound && it.Status == ItemApproved && it.holds(step) {
+		if it.Kind == ItemRound && it.Status == ItemApproved && it.blocksSeal(step) {
 			return &c.Inbox[i]
 		}
 	}
@@ -160,7 +160,7 @@ type Refused struct {
 
 // Summary implements [Op].
 func (op *Refused) Summary() string {
-	return because(fmt.Sprintf("refused round %s on %s", op.Ticket, op.Step), op.Reason)
+	return withReason(fmt.Sprintf("refused round %s on %s", op.Ticket, op.Step), op.Reason)
 }
 
 func (op *Refused) apply(c *Contract, ev Event) error {
@@ -172,7 +172,7 @@ func (op *Refused) apply(c *Contract, ev Event) error {
 		approval.Status = ItemSpent
 	}
 	if op.Attempt {
-		c.fail(s, op.FailedAttempt)
+		c.failStep(s, op.FailedAttempt)
 	} else if op.Evidence != 0 {
 		s.FailedAttempt = new(op.FailedAttempt)
 	}
@@ -183,7 +183,7 @@ func (op *Refused) apply(c *Contract, ev Event) error {
 	if op.Ref != "" {
 		text += "; its work is in " + op.Ref
 	}
-	c.note(ev, Note{NoteSpec: NoteSpec{Kind: Failure, Text: text}, Step: s.ID})
+	c.addNote(ev, Note{NoteSpec: NoteSpec{Kind: Failure, Text: text}, Step: s.ID})
 	return nil
 }
 
@@ -198,7 +198,9 @@ type HoldRound struct {
 }
 
 // Summary implements [Op].
-func (op *HoldRound) Summary() string { return because(op.Step.String()+" waits for a person", op.Why) }
+func (op *HoldRound) Summary() string {
+	return withReason(op.Step.String()+" waits for a person", op.Why)
+}
 
 func (op *HoldRound) apply(c *Contract, ev Event) error {
 	s, err := c.acceptedStep(op.Step)
@@ -208,7 +210,7 @@ func (op *HoldRound) apply(c *Contract, ev Event) error {
 	if approval := c.ApprovedWork(s.ID); approval != nil {
 		approval.Status = ItemSpent
 	}
-	c.ask(ev, Item{
+	c.addItem(ev, Item{
 		Kind: ItemRound, Summary: fmt.Sprintf("the work of round %s on %s (%s): %s", op.Ticket, s.ID, s.Title, op.Why),
 		Why:   "once it is approved, `stepseal run` checks it again and puts it in your tree",
 		Steps: []StepID{s.ID}, Files: op.Files, From: op.From, To: op.To,

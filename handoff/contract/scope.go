@@ -39,19 +39,19 @@ func matchGlob(glob, name string) bool {
 	return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
 }
 
-var globSyntax = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
 
 // Exactly is the glob that selects just this path.
-func Exactly(p Path) string { return "/" + globSyntax.Replace(string(p)) }
+func Exactly(p Path) string { return "/" + globEscaper.Replace(string(p)) }
 
 // InScope reports whether a step may change the path. A step's own scope
 // stands in for the task's. With no step, that of any accepted step counts.
 func (c *Contract) InScope(p Path, step *Step) bool {
-	if c.allows(p, step) {
+	if c.ownScopeAllows(p, step) {
 		return true
 	}
 	for i := 0; step != nil && i < len(c.Steps); i++ {
-		if other := &c.Steps[i]; other.ID != step.ID && c.sharesTree(step, other) && c.allows(p, other) {
+		if other := &c.Steps[i]; other.ID != step.ID && c.sharesTree(step, other) && c.ownScopeAllows(p, other) {
 			return true
 		}
 	}
@@ -62,7 +62,7 @@ func (c *Contract) InScope(p Path, step *Step) bool {
 // because the agent carried on while one of the two waited for a person.
 func (c *Contract) sharesTree(step, other *Step) bool {
 	asked := func(s *Step, status ItemStatus) bool {
-		return s.Status == Claimed && slices.ContainsFunc(c.Inbox, func(it Item) bool { return it.Status == status && it.holds(s.ID) })
+		return s.Status == Claimed && slices.ContainsFunc(c.Inbox, func(it Item) bool { return it.Status == status && it.blocksSeal(s.ID) })
 	}
 	if other.Status != Active && other.Status != Claimed && other.Status != Failed {
 		return false
@@ -70,7 +70,7 @@ func (c *Contract) sharesTree(step, other *Step) bool {
 	return asked(other, ItemOpen) || (step.Confirmed || asked(step, ItemApproved)) && !asked(step, ItemOpen)
 }
 
-func (c *Contract) allows(p Path, step *Step) bool {
+func (c *Contract) ownScopeAllows(p Path, step *Step) bool {
 	switch {
 	case c.Scope.Granted.Match(p):
 		return true

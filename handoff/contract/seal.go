@@ -32,8 +32,8 @@ type SealEvidence struct {
 	Caveats []string `json:"caveats,omitempty"`
 }
 
-// prove finds evidence on this tree for each command that satisfies ok.
-func (g *SealEvidence) prove(commands []string, ok func(Proof) bool) (ids []EvidenceID, flaky bool, err error) {
+// findEvidence finds evidence on this tree for each command that satisfies ok.
+func (g *SealEvidence) findEvidence(commands []string, ok func(Proof) bool) (ids []EvidenceID, flaky bool, err error) {
 	for _, command := range commands {
 		i := slices.IndexFunc(g.Proofs, func(p Proof) bool { return p.Command == command && p.Tree == g.Tree && ok(p) })
 		if i < 0 {
@@ -46,13 +46,13 @@ func (g *SealEvidence) prove(commands []string, ok func(Proof) bool) (ids []Evid
 	return ids, flaky, nil
 }
 
-func passed(p Proof) bool { return p.Outcome == Pass }
+func isPass(p Proof) bool { return p.Outcome == Pass }
 
 // accept renews the re-run steps and moves the accepted checkpoint. A check
 // counts if it passed, or if excused says that its failure is the one wanted.
 func (g *SealEvidence) accept(c *Contract, excused func(Proof) bool) error {
-	counts := func(p Proof) bool { return passed(p) || excused(p) }
-	if _, _, err := g.prove(c.Checks, counts); err != nil {
+	counts := func(p Proof) bool { return isPass(p) || excused(p) }
+	if _, _, err := g.findEvidence(c.Checks, counts); err != nil {
 		return err
 	}
 	for _, id := range g.Renewed {
@@ -63,10 +63,10 @@ func (g *SealEvidence) accept(c *Contract, excused func(Proof) bool) error {
 		if s.Status != Verified || s.Seal.Basis != ByEvidence {
 			continue // A person edited or dropped it meanwhile.
 		}
-		if _, _, err := g.prove(s.Checks, counts); err != nil {
+		if _, _, err := g.findEvidence(s.Checks, counts); err != nil {
 			return err
 		}
-		if ids, flaky, err := g.prove(s.Checks, passed); err == nil {
+		if ids, flaky, err := g.findEvidence(s.Checks, isPass); err == nil {
 			seal := *s.Seal
 			seal.Tree = g.Tree
 			seal.Evidence = ids
@@ -77,12 +77,12 @@ func (g *SealEvidence) accept(c *Contract, excused func(Proof) bool) error {
 	}
 	c.Accepted = g.Checkpoint
 	c.FailedAttempt = nil
-	c.wrote(g.Outputs)
+	c.recordOutputs(g.Outputs)
 	return nil
 }
 
-// wrote records the latest content of files that checks write.
-func (c *Contract) wrote(outputs []Content) { c.Outputs = Latest(c.Outputs, outputs...) }
+// recordOutputs records the latest content of files that checks write.
+func (c *Contract) recordOutputs(outputs []Content) { c.Outputs = Latest(c.Outputs, outputs...) }
 
 // Latest returns a new list in which newer replaces what it has the paths of.
 func Latest(older []Content, newer ...Content) []Content {
@@ -116,7 +116,7 @@ func (op *Sealed) apply(c *Contract, ev Event) error {
 	}
 	expected := func(p Proof) bool { return s.ExpectFail != "" && p.Outcome == Fail && p.Expected == s.ExpectFail }
 	seal := Seal{Basis: ByEvidence, At: ev.At, Checkpoint: op.Checkpoint, Tree: op.Tree, Unchanged: op.Unchanged}
-	shows := passed
+	shows := isPass
 	switch {
 	case len(s.Checks) == 0 && !s.Confirmed:
 		return fault.New(fault.Waiting, "step %s has no check, and no person has confirmed it", s.ID).
@@ -130,7 +130,7 @@ func (op *Sealed) apply(c *Contract, ev Event) error {
 			c.Scope.Protect = union(c.Scope.Protect, Globs{Exactly(p)})
 		}
 	}
-	seal.Evidence, seal.Flaky, err = op.prove(s.Checks, shows)
+	seal.Evidence, seal.Flaky, err = op.findEvidence(s.Checks, shows)
 	if err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ func (op *Sealed) apply(c *Contract, ev Event) error {
 	s.Seal = &seal
 	s.FailedAttempt = nil
 	s.Confirmed = false
-	c.withdraw(func(it *Item) bool { return it.holds(s.ID) })
+	c.withdrawItems(func(it *Item) bool { return it.blocksSeal(s.ID) })
 	return nil
 }
 
@@ -162,16 +162,16 @@ type Unsealed struct {
 // Summary implements [Op].
 func (op *Unsealed) Summary() string {
 	if op.Step == 0 {
-		return because("the task is not done", op.Reason)
+		return withReason("the task is not done", op.Reason)
 	}
 	if op.Red {
-		return because(op.Step.String()+" failed", op.Reason)
+		return withReason(op.Step.String()+" failed", op.Reason)
 	}
-	return because(op.Step.String()+" is not sealed", op.Reason)
+	return withReason(op.Step.String()+" is not sealed", op.Reason)
 }
 
 func (op *Unsealed) apply(c *Contract, _ Event) error {
-	c.wrote(op.Outputs)
+	c.recordOutputs(op.Outputs)
 	setback := op.FailedAttempt
 	if op.Step == 0 {
 		if op.Red {
@@ -185,14 +185,14 @@ func (op *Unsealed) apply(c *Contract, _ Event) error {
 	}
 	switch {
 	case op.Red:
-		c.fail(s, setback)
+		c.failStep(s, setback)
 	case s.Status == Claimed:
 		s.FailedAttempt = &setback
 	}
 	return nil
 }
 
-func (c *Contract) fail(s *Step, setback FailedAttempt) {
+func (c *Contract) failStep(s *Step, setback FailedAttempt) {
 	if s.Status != Blocked {
 		s.Status = Failed
 	}
@@ -200,7 +200,7 @@ func (c *Contract) fail(s *Step, setback FailedAttempt) {
 	s.Seal = nil
 	s.Confirmed = false
 	s.Attempts++
-	c.withdraw(func(it *Item) bool { return it.holds(s.ID) })
+	c.withdrawItems(func(it *Item) bool { return it.blocksSeal(s.ID) })
 }
 
 // Done ends a task whose steps and requirements all hold.
@@ -217,13 +217,13 @@ func (op *Done) apply(c *Contract, ev Event) error {
 		if r.Check == "" || r.Status == RequirementDropped {
 			continue
 		}
-		if _, _, err := op.prove([]string{r.Check}, passed); err != nil {
+		if _, _, err := op.findEvidence([]string{r.Check}, isPass); err != nil {
 			return err
 		}
 		c.Requirements[i].Status = RequirementVerified
 	}
 	c.end(TaskDone)
-	c.offerLessons(ev)
+	c.proposeLessonsFromNotes(ev)
 	return op.accept(c, func(Proof) bool { return false })
 }
 

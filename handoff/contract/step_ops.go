@@ -10,7 +10,7 @@ import (
 
 // Start makes a step the active one.
 type Start struct {
-	wordless
+	noText
 	Step StepID `json:"step"`
 }
 
@@ -62,7 +62,7 @@ type Claim struct {
 }
 
 // Summary implements [Op].
-func (op *Claim) Summary() string { return because("claimed "+op.Step.String(), op.Text) }
+func (op *Claim) Summary() string { return withReason("claimed "+op.Step.String(), op.Text) }
 
 func (op *Claim) apply(c *Contract, ev Event) error {
 	s, err := c.Workable(op.Step)
@@ -107,13 +107,13 @@ func (op *Confirm) apply(c *Contract, ev Event) error {
 
 // Block says that a step cannot go on, and why.
 type Block struct {
-	prose
+	noCommands
 	Step StepID `json:"step"`
 	Why  string `json:"why"`
 }
 
 // Summary implements [Op].
-func (op *Block) Summary() string { return because("blocked "+op.Step.String(), op.Why) }
+func (op *Block) Summary() string { return withReason("blocked "+op.Step.String(), op.Why) }
 
 // Texts implements [Request].
 func (op *Block) Texts() []*string { return []*string{&op.Why} }
@@ -132,7 +132,7 @@ func (op *Block) apply(c *Contract, ev Event) error {
 	if why == "" {
 		why = "no reason given"
 	}
-	c.note(ev, Note{NoteSpec: NoteSpec{Kind: Blocker, Text: why}, Step: s.ID})
+	c.addNote(ev, Note{NoteSpec: NoteSpec{Kind: Blocker, Text: why}, Step: s.ID})
 	return Bounded(why)
 }
 
@@ -177,17 +177,17 @@ func (op *EditStep) apply(c *Contract, ev Event) error {
 		return err
 	}
 	was := s.StepSpec
-	set(&s.Title, op.Title)
-	setList(&s.Checks, op.Checks)
-	setList(&s.Scope, op.Scope)
-	setList(&s.Watch, op.Watch)
-	setList(&s.After, op.After)
-	set(&s.Phase, op.Phase)
-	set(&s.Risk, op.Risk)
-	set(&s.Timeout, op.Timeout)
-	set(&s.Retries, op.Retries)
-	set(&s.Isolate, op.Isolate)
-	set(&s.ExpectFail, op.ExpectFail)
+	setIfGiven(&s.Title, op.Title)
+	setListIfGiven(&s.Checks, op.Checks)
+	setListIfGiven(&s.Scope, op.Scope)
+	setListIfGiven(&s.Watch, op.Watch)
+	setListIfGiven(&s.After, op.After)
+	setIfGiven(&s.Phase, op.Phase)
+	setIfGiven(&s.Risk, op.Risk)
+	setIfGiven(&s.Timeout, op.Timeout)
+	setIfGiven(&s.Retries, op.Retries)
+	setIfGiven(&s.Isolate, op.Isolate)
+	setIfGiven(&s.ExpectFail, op.ExpectFail)
 	if !slices.Equal(was.Checks, s.Checks) || was.ExpectFail != s.ExpectFail {
 		// What was shown about the old check says nothing about the new one.
 		s.Seal = nil
@@ -196,18 +196,18 @@ func (op *EditStep) apply(c *Contract, ev Event) error {
 		if s.Status == Verified || s.Status == Claimed || s.Status == Failed {
 			s.Status = Pending
 		}
-		c.withdraw(func(it *Item) bool { return it.holds(s.ID) })
+		c.withdrawItems(func(it *Item) bool { return it.blocksSeal(s.ID) })
 	}
 	return cmp.Or(s.validate(), c.validateOrder(s))
 }
 
-func set[T any](field, value *T) {
+func setIfGiven[T any](field, value *T) {
 	if value != nil {
 		*field = *value
 	}
 }
 
-func setList[L ~[]T, T comparable](field, value *L) {
+func setListIfGiven[L ~[]T, T comparable](field, value *L) {
 	if value != nil {
 		*field = union(nil, *value)
 	}
@@ -215,7 +215,7 @@ func setList[L ~[]T, T comparable](field, value *L) {
 
 // Move puts a step at another place in the order, given in one of three ways.
 type Move struct {
-	wordless
+	noText
 	Step   StepID `json:"step"`
 	To     int    `json:"to,omitempty"` // its new place, from 1
 	Before StepID `json:"before,omitempty"`
@@ -252,7 +252,7 @@ func (op *Move) apply(c *Contract, ev Event) error {
 	if beside != 0 {
 		place = slices.IndexFunc(others, func(s Step) bool { return s.ID == beside })
 		if place < 0 {
-			return c.missing("step", beside.String())
+			return c.notFound("step", beside.String())
 		}
 		if op.After != 0 {
 			place++
@@ -267,13 +267,13 @@ func (op *Move) apply(c *Contract, ev Event) error {
 
 // Drop takes a step out of the task.
 type Drop struct {
-	prose
+	noCommands
 	Step StepID `json:"step"`
 	Why  string `json:"why,omitempty"`
 }
 
 // Summary implements [Op].
-func (op *Drop) Summary() string { return because("dropped "+op.Step.String(), op.Why) }
+func (op *Drop) Summary() string { return withReason("dropped "+op.Step.String(), op.Why) }
 
 // Texts implements [Request].
 func (op *Drop) Texts() []*string { return []*string{&op.Why} }
@@ -289,7 +289,7 @@ func (op *Drop) apply(c *Contract, ev Event) error {
 	s.Status = Dropped
 	s.Seal = nil
 	s.FailedAttempt = nil
-	c.withdraw(func(it *Item) bool { return it.holds(s.ID) })
+	c.withdrawItems(func(it *Item) bool { return it.blocksSeal(s.ID) })
 	return cmp.Or(Bounded(op.Why), c.unblock(s, ev))
 }
 

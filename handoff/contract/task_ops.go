@@ -24,7 +24,7 @@ func (op *Create) Summary() string { return "created " + op.describe() }
 func (op *Create) Texts() []*string { return append(op.Plan.Texts(), &op.Repo) }
 
 func (op *Create) apply(c *Contract, ev Event) error {
-	if err := cmp.Or(required("title", op.Title), required("objective", op.Objective), Bounded(op.Repo)); err != nil {
+	if err := cmp.Or(requireText("title", op.Title), requireText("objective", op.Objective), Bounded(op.Repo)); err != nil {
 		return err
 	}
 	*c = Contract{
@@ -70,12 +70,12 @@ func (op *Edit) apply(c *Contract, ev Event) error {
 		}
 	}
 	err := cmp.Or(
-		remove(&c.Constraints, op.Remove.Constraints, "constraint"),
-		remove(&c.Checks, op.Remove.Checks, "check"),
-		remove(&s.Files, gone.Files, "scope"),
-		remove(&s.Protect, gone.Protect, "protected glob"),
-		remove(&s.Deny, gone.Deny, "denied command"),
-		remove(&s.Secrets, gone.Secrets, "secret"),
+		removeAll(&c.Constraints, op.Remove.Constraints, "constraint"),
+		removeAll(&c.Checks, op.Remove.Checks, "check"),
+		removeAll(&s.Files, gone.Files, "scope"),
+		removeAll(&s.Protect, gone.Protect, "protected glob"),
+		removeAll(&s.Deny, gone.Deny, "denied command"),
+		removeAll(&s.Secrets, gone.Secrets, "secret"),
 	)
 	if err != nil {
 		return err
@@ -89,7 +89,7 @@ func (op *Edit) apply(c *Contract, ev Event) error {
 	return (&AddPlan{op.Add}).apply(c, ev)
 }
 
-func remove[L ~[]string](list *L, gone L, what string) error {
+func removeAll[L ~[]string](list *L, gone L, what string) error {
 	for _, v := range gone {
 		if !slices.Contains(*list, v) {
 			return fault.New(fault.NotFound, "the task has no %s %q", what, v).Try("run `stepseal task show`")
@@ -114,7 +114,7 @@ func (*Use) apply(c *Contract, ev Event) error {
 		return err
 	}
 	c.Status = TaskActive
-	c.offerCommands(ev, "an import or a pull")
+	c.askAboutUnaccepted(ev, "an import or a pull")
 	for i, r := range c.Requirements {
 		if r.Status == RequirementVerified {
 			c.Requirements[i].Status = RequirementOpen
@@ -124,7 +124,7 @@ func (*Use) apply(c *Contract, ev Event) error {
 }
 
 // Pause sets a task aside, so that no agent is briefed with it.
-type Pause struct{ wordless }
+type Pause struct{ noText }
 
 // Summary implements [Op].
 func (*Pause) Summary() string { return "paused the task" }
@@ -136,28 +136,28 @@ func (*Pause) apply(c *Contract, ev Event) error {
 
 // Close ends a task without verifying it.
 type Close struct {
-	prose
+	noCommands
 	Why string `json:"why,omitempty"`
 }
 
 // Summary implements [Op].
-func (op *Close) Summary() string { return because("closed the task, unverified", op.Why) }
+func (op *Close) Summary() string { return withReason("closed the task, unverified", op.Why) }
 
 // Texts implements [Request].
 func (op *Close) Texts() []*string { return []*string{&op.Why} }
 
 func (op *Close) apply(c *Contract, ev Event) error {
 	c.end(TaskClosed)
-	c.offerLessons(ev)
+	c.proposeLessonsFromNotes(ev)
 	return cmp.Or(ev.Actor.MustBePerson("close a task"), Bounded(op.Why))
 }
 
 func (c *Contract) end(status TaskStatus) {
 	c.Status = status
-	c.withdraw(func(it *Item) bool { return it.Kind != ItemLesson })
+	c.withdrawItems(func(it *Item) bool { return it.Kind != ItemLesson })
 }
 
-func because(what, why string) string {
+func withReason(what, why string) string {
 	if why == "" {
 		return what
 	}

@@ -22,7 +22,7 @@ const (
 	MaxRetries = 10
 )
 
-func each(list []string, valid func(string) error) error {
+func validateEach(list []string, valid func(string) error) error {
 	for _, v := range list {
 		if err := valid(v); err != nil {
 			return err
@@ -40,7 +40,7 @@ func Bounded(text string) error {
 	return nil
 }
 
-func required(what, text string) error {
+func requireText(what, text string) error {
 	if strings.TrimSpace(text) == "" {
 		return fault.New(fault.Usage, "the %s is empty", what).Try("give the %s some text", what)
 	}
@@ -48,21 +48,21 @@ func required(what, text string) error {
 }
 
 func nonEmpty(what string) func(string) error {
-	return func(text string) error { return required(what, text) }
+	return func(text string) error { return requireText(what, text) }
 }
 
-// literal refuses control characters in a value that is kept exactly as given.
-func literal(what string) func(string) error {
+// noControlChars refuses control characters in a value that is kept exactly as given.
+func noControlChars(what string) func(string) error {
 	return func(text string) error {
 		if strings.ContainsFunc(text, unicode.IsControl) {
 			return fault.New(fault.Usage, "the %s %q holds a control character", what, text).Try("write it on one line, as plain text")
 		}
-		return required(what, text)
+		return requireText(what, text)
 	}
 }
 
-func validGlob(glob string) error {
-	if err := literal("glob")(glob); err != nil {
+func validateGlob(glob string) error {
+	if err := noControlChars("glob")(glob); err != nil {
 		return err
 	}
 	if strings.HasPrefix(glob, "!") {
@@ -77,7 +77,7 @@ func validGlob(glob string) error {
 // ErrSecretValue refuses a name that may be the secret itself, and so does not repeat it.
 var ErrSecretValue = fault.New(fault.Usage, "a secret is named by its variable, never by its value").Try("write it like --secret API_TOKEN")
 
-func validSecretName(name string) error {
+func validateSecretName(name string) error {
 	odd := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	if name == "" || strings.ContainsFunc(name, odd) {
 		return ErrSecretValue
@@ -87,7 +87,7 @@ func validSecretName(name string) error {
 
 func (p *Plan) validate() error {
 	for _, r := range p.Requirements {
-		if err := cmp.Or(required("requirement", r.Text), Bounded(r.Check)); err != nil {
+		if err := cmp.Or(requireText("requirement", r.Text), Bounded(r.Check)); err != nil {
 			return err
 		}
 	}
@@ -98,11 +98,11 @@ func (p *Plan) validate() error {
 	}
 	return cmp.Or(
 		Bounded(p.Title), Bounded(p.Objective),
-		each(p.Constraints, nonEmpty("constraint")),
-		each(p.Commands(), nonEmpty("check")),
-		each(slices.Concat(p.Scope.Files, p.Scope.Granted, p.Scope.Protect), validGlob),
-		each(p.Scope.Deny, literal("denied command")),
-		each(p.Scope.Secrets, validSecretName),
+		validateEach(p.Constraints, nonEmpty("constraint")),
+		validateEach(p.Commands(), nonEmpty("check")),
+		validateEach(slices.Concat(p.Scope.Files, p.Scope.Granted, p.Scope.Protect), validateGlob),
+		validateEach(p.Scope.Deny, noControlChars("denied command")),
+		validateEach(p.Scope.Secrets, validateSecretName),
 	)
 }
 
@@ -118,7 +118,7 @@ func (s *StepSpec) validate() error {
 		return fault.New(fault.Usage, "a step with no check cannot be expected to fail").Try("add --check")
 	}
 	if s.ExpectFail != "" {
-		if err := literal("expected failure")(s.ExpectFail); err != nil {
+		if err := noControlChars("expected failure")(s.ExpectFail); err != nil {
 			return err
 		}
 		if _, err := regexp.Compile(s.ExpectFail); err != nil {
@@ -126,9 +126,9 @@ func (s *StepSpec) validate() error {
 		}
 	}
 	return cmp.Or(
-		required("step's title", s.Title), Bounded(s.Phase),
-		each(s.Checks, nonEmpty("check")),
-		each(slices.Concat(s.Scope, s.Watch), validGlob),
+		requireText("step's title", s.Title), Bounded(s.Phase),
+		validateEach(s.Checks, nonEmpty("check")),
+		validateEach(slices.Concat(s.Scope, s.Watch), validateGlob),
 	)
 }
 
@@ -160,7 +160,7 @@ func (n *NoteSpec) validate() error {
 	if _, err := time.Parse(time.DateOnly, n.Revalidate); n.Revalidate != "" && err != nil {
 		return fault.New(fault.Usage, "%q is not a date", n.Revalidate).Try("write it as YYYY-MM-DD")
 	}
-	return cmp.Or(required("note", n.Text), Bounded(n.Why), each(n.Paths, validGlob))
+	return cmp.Or(requireText("note", n.Text), Bounded(n.Why), validateEach(n.Paths, validateGlob))
 }
 
 func (op *Ask) validate() error {
@@ -172,5 +172,5 @@ func (op *Ask) validate() error {
 	case op.Kind == ItemScope && op.Command != "":
 		return fault.New(fault.Usage, "a request for wider scope cannot carry a command").Try("ask for the command by itself")
 	}
-	return cmp.Or(required("reason", op.Text), Bounded(op.Command), each(op.Globs, validGlob))
+	return cmp.Or(requireText("reason", op.Text), Bounded(op.Command), validateEach(op.Globs, validateGlob))
 }

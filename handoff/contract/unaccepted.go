@@ -28,18 +28,18 @@ func (c *Contract) RunnableAll(commands []string) error {
 	return nil
 }
 
-// offerCommands leaves one open item, which asks about all that is unaccepted.
-func (c *Contract) offerCommands(ev Event, from string) {
+// askAboutUnaccepted leaves one open item, which asks about all that is unaccepted.
+func (c *Contract) askAboutUnaccepted(ev Event, from string) {
 	c.Unaccepted = intersection(c.Commands(), c.Unaccepted)
 	asked := false
-	c.withdraw(func(it *Item) bool {
+	c.withdrawItems(func(it *Item) bool {
 		same := it.Kind == ItemCommands && slices.Equal(it.Commands, c.Unaccepted)
 		asked = asked || same
 		return it.Kind == ItemCommands && !same
 	})
 	if len(c.Unaccepted) > 0 && !asked && c.Open() {
 		summary := fmt.Sprintf("run %s from %s", Count(len(c.Unaccepted), "check"), from)
-		c.ask(ev, Item{Kind: ItemCommands, Summary: summary, Commands: c.Unaccepted})
+		c.addItem(ev, Item{Kind: ItemCommands, Summary: summary, Commands: c.Unaccepted})
 	}
 }
 
@@ -74,7 +74,7 @@ func (c *Contract) unseal(s *Step) {
 	}
 	s.Seal = nil
 	s.Confirmed = false
-	c.withdraw(func(it *Item) bool { return it.holds(s.ID) })
+	c.withdrawItems(func(it *Item) bool { return it.blocksSeal(s.ID) })
 }
 
 // intersection returns a new list of what list has in common with others.

@@ -5,13 +5,13 @@ import (
 	"slices"
 )
 
-// graft applies events both to the contract that they were made for and to
+// idMapper applies events both to the contract that they were made for and to
 // another, and learns from that which step, note or item is which.
-type graft struct {
+type idMapper struct {
 	from, onto Contract
 	nextItem   ItemID
 	// both has a key for each event of ours, and what it did if it was among theirs.
-	both map[eventID][]growth
+	both map[eventKey][]beforeAfter
 
 	task         TaskID
 	steps        map[StepID]StepID
@@ -22,29 +22,29 @@ type graft struct {
 	evidence     map[EvidenceID]EvidenceID
 }
 
-// growth is a contract before an event and after it.
-type growth struct{ was, now Contract }
+// beforeAfter is a contract before an event and after it.
+type beforeAfter struct{ was, now Contract }
 
-// newGraft needs onto to have grown from a contract like from.
-func newGraft(from, onto Contract, nextItem ItemID, both map[eventID][]growth) *graft {
-	g := &graft{
+// newIDMapper needs onto to have grown from a contract like from.
+func newIDMapper(from, onto Contract, nextItem ItemID, both map[eventKey][]beforeAfter) *idMapper {
+	g := &idMapper{
 		from: from, onto: onto, nextItem: nextItem, both: both, task: onto.ID,
 		steps: map[StepID]StepID{}, notes: map[NoteID]NoteID{},
 		requirements: map[RequirementID]RequirementID{}, items: map[ItemID]ItemID{},
 	}
-	g.learn(nil, growth{now: from}, growth{now: onto})
+	g.learn(nil, beforeAfter{now: from}, beforeAfter{now: onto})
 	return g
 }
 
 // learn pairs what the two contracts have gained by an op, in order.
-func (g *graft) learn(op Op, from, onto growth) {
+func (g *idMapper) learn(op Op, from, onto beforeAfter) {
 	if imported, ok := op.(*Import); ok {
 		g.learnImport(imported, from, &onto.now)
 		return
 	}
-	pair(g.steps, len(from.was.Steps), len(from.now.Steps), len(onto.was.Steps), len(onto.now.Steps))
-	pair(g.notes, len(from.was.Notes), len(from.now.Notes), len(onto.was.Notes), len(onto.now.Notes))
-	pair(g.requirements, len(from.was.Requirements), len(from.now.Requirements), len(onto.was.Requirements), len(onto.now.Requirements))
+	pairIDs(g.steps, len(from.was.Steps), len(from.now.Steps), len(onto.was.Steps), len(onto.now.Steps))
+	pairIDs(g.notes, len(from.was.Notes), len(from.now.Notes), len(onto.was.Notes), len(onto.now.Notes))
+	pairIDs(g.requirements, len(from.was.Requirements), len(from.now.Requirements), len(onto.was.Requirements), len(onto.now.Requirements))
 	gained := onto.now.Inbox[len(onto.was.Inbox):]
 	for i, it := range from.now.Inbox[len(from.was.Inbox):] {
 		if i < len(gained) && gained[i].Kind == it.Kind {
@@ -55,20 +55,20 @@ func (g *graft) learn(op Op, from, onto growth) {
 
 // learnImport pairs by content: the other clone may have imported the same
 // file, and then gains nothing by this import but has all that it brings.
-func (g *graft) learnImport(op *Import, from growth, onto *Contract) {
-	there := op.match(onto)
-	for i, here := range op.match(&from.now) {
+func (g *idMapper) learnImport(op *Import, from beforeAfter, onto *Contract) {
+	there := op.matchSteps(onto)
+	for i, here := range op.matchSteps(&from.now) {
 		if here >= 0 && there[i] >= 0 && int(from.now.Steps[here].ID) > len(from.was.Steps) {
 			g.steps[from.now.Steps[here].ID] = onto.Steps[there[i]].ID
 		}
 	}
 	for _, n := range from.now.Notes[len(from.was.Notes):] {
-		if twin, ok := last(onto.Notes, func(o Note) bool { return o.Kind == n.Kind && o.Text == n.Text && o.Step == g.steps[n.Step] }); ok {
+		if twin, ok := findLast(onto.Notes, func(o Note) bool { return o.Kind == n.Kind && o.Text == n.Text && o.Step == g.steps[n.Step] }); ok {
 			g.notes[n.ID] = twin.ID
 		}
 	}
 	for _, r := range from.now.Requirements[len(from.was.Requirements):] {
-		if twin, ok := last(onto.Requirements, func(o Requirement) bool { return o.Text == r.Text }); ok {
+		if twin, ok := findLast(onto.Requirements, func(o Requirement) bool { return o.Text == r.Text }); ok {
 			g.requirements[r.ID] = twin.ID
 		}
 	}
@@ -76,13 +76,13 @@ func (g *graft) learnImport(op *Import, from growth, onto *Contract) {
 		same := func(o Item) bool {
 			return o.Kind == it.Kind && o.Note == g.notes[it.Note] && slices.Equal(o.Commands, it.Commands)
 		}
-		if twin, ok := last(onto.Inbox, same); ok {
+		if twin, ok := findLast(onto.Inbox, same); ok {
 			g.items[it.ID] = twin.ID
 		}
 	}
 }
 
-func last[T any](list []T, wanted func(T) bool) (found T, ok bool) {
+func findLast[T any](list []T, wanted func(T) bool) (found T, ok bool) {
 	for _, v := range slices.Backward(list) {
 		if wanted(v) {
 			return v, true
@@ -91,9 +91,9 @@ func last[T any](list []T, wanted func(T) bool) (found T, ok bool) {
 	return found, false
 }
 
-// pair maps the ids after a, up to aEnd, to those after b. If one side gained
+// pairIDs maps the ids after a, up to aEnd, to those after b. If one side gained
 // fewer than the other there is no telling which is which, and it maps none.
-func pair[K Kind](ids map[ID[K]]ID[K], a, aEnd, b, bEnd int) {
+func pairIDs[K Kind](ids map[ID[K]]ID[K], a, aEnd, b, bEnd int) {
 	for i := 1; i <= aEnd-a && aEnd-a <= bEnd-b; i++ {
 		ids[ID[K](a+i)] = ID[K](b + i)
 	}
@@ -101,7 +101,7 @@ func pair[K Kind](ids map[ID[K]]ID[K], a, aEnd, b, bEnd int) {
 
 // all grafts events. Ours are left out if they were among theirs, and lapse if
 // they no longer apply.
-func (g *graft) all(events []Event, ours bool) ([]Event, error) {
+func (g *idMapper) all(events []Event, ours bool) ([]Event, error) {
 	var grafted []Event
 	for _, ev := range events {
 		from, err := Apply(g.from, ev)
@@ -109,10 +109,10 @@ func (g *graft) all(events []Event, ours bool) ([]Event, error) {
 			return nil, fmt.Errorf("version %d: %w", g.from.Version+1, err)
 		}
 		was := ev.Change
-		id := identify(ev)
+		id := eventKeyOf(ev)
 		twins, inOurs := g.both[id]
 		if ours && len(twins) > 0 {
-			g.learn(was.Op, growth{g.from, from}, twins[0])
+			g.learn(was.Op, beforeAfter{g.from, from}, twins[0])
 			g.from = from
 			g.both[id] = twins[1:]
 			continue
@@ -132,9 +132,9 @@ func (g *graft) all(events []Event, ours bool) ([]Event, error) {
 			return nil, fmt.Errorf("version %d: %w", from.Version, err)
 		}
 		if !ours && inOurs {
-			g.both[id] = append(twins, growth{g.onto, onto})
+			g.both[id] = append(twins, beforeAfter{g.onto, onto})
 		}
-		g.learn(ev.Change.Op, growth{g.from, from}, growth{g.onto, onto})
+		g.learn(ev.Change.Op, beforeAfter{g.from, from}, beforeAfter{g.onto, onto})
 		g.from = from
 		g.onto = onto
 		grafted = append(grafted, ev)
@@ -142,12 +142,12 @@ func (g *graft) all(events []Event, ours bool) ([]Event, error) {
 	return grafted, nil
 }
 
-func (g *graft) translate(change Change) (Change, error) {
+func (g *idMapper) translate(change Change) (Change, error) {
 	if _, lapsed := change.Op.(*SkippedChange); lapsed {
 		return change, nil
 	}
 	var lost []fmt.Stringer
-	change, err := renumber(change, func(id any) {
+	change, err := copyAndVisitIDs(change, func(id any) {
 		found := true
 		switch id := id.(type) {
 		case *TaskID:
@@ -156,18 +156,18 @@ func (g *graft) translate(change Change) (Change, error) {
 			if made := int(*id) - len(g.from.Steps); made > 0 { // by this very change
 				*id = StepID(len(g.onto.Steps) + made)
 			} else {
-				found = lookUp(g.steps, id)
+				found = translateID(g.steps, id)
 			}
 		case *NoteID:
-			found = lookUp(g.notes, id)
+			found = translateID(g.notes, id)
 		case *RequirementID:
-			found = lookUp(g.requirements, id)
+			found = translateID(g.requirements, id)
 		case *ItemID:
-			found = lookUp(g.items, id)
+			found = translateID(g.items, id)
 		case *CheckpointID:
-			lookUp(g.checkpoints, id)
+			translateID(g.checkpoints, id)
 		case *EvidenceID:
-			lookUp(g.evidence, id)
+			translateID(g.evidence, id)
 		}
 		if name, ok := id.(fmt.Stringer); ok && !found {
 			lost = append(lost, name)
@@ -179,8 +179,8 @@ func (g *graft) translate(change Change) (Change, error) {
 	return change, err
 }
 
-// lookUp replaces an id that the map has, and reports whether it did.
-func lookUp[K Kind](ids map[ID[K]]ID[K], id *ID[K]) bool {
+// translateID replaces an id that the map has, and reports whether it did.
+func translateID[K Kind](ids map[ID[K]]ID[K], id *ID[K]) bool {
 	to, ok := ids[*id]
 	if ok {
 		*id = to
