@@ -57,3 +57,16 @@ func TestTheContractItselfRefusesARoundsSealWithoutGrounds(t *testing.T) {
 		}
 	}
 }
+
+func TestAWaitingPlannedStepIsStillHeldToTheTasksScope(t *testing.T) {
+	// A person can narrow the task's scope, or edit the step's, after the step was planned.
+	step := contract.Step{ID: 1, Status: contract.Claimed, Planned: true}
+	step.Scope = contract.Globs{"docs"}
+	c, err := inRun(scopedTask(step), &contract.Held{Step: 1, OutOfScope: []contract.Content{{Path: "docs/a"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if c.InScope("docs/a", &c.Steps[0]) {
+		t.Error("the planned step may change a file outside the task's scope")
+	}
+}

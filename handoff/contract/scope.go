@@ -70,16 +70,22 @@ func (c *Contract) sharesTree(step, other *Step) bool {
 	return asked(other, ItemOpen) || (step.Confirmed || asked(step, ItemApproved)) && !asked(step, ItemOpen)
 }
 
+// ownScopeAllows is InScope without the files of other steps.
 func (c *Contract) ownScopeAllows(p Path, step *Step) bool {
-	switch {
-	case c.Scope.Granted.Match(p):
-		return true
-	case step != nil && len(step.Scope) > 0:
-		return step.Scope.Match(p) && (!step.Planned || c.InScope(p, &Step{}))
-	case len(c.Scope.Files) == 0 || c.Scope.Files.Match(p):
+	if c.Scope.Granted.Match(p) {
 		return true
 	}
-	return step == nil && slices.ContainsFunc(c.Steps, func(s Step) bool { return s.Accepted() && !s.Planned && s.Scope.Match(p) })
+	inTaskScope := len(c.Scope.Files) == 0 || c.Scope.Files.Match(p)
+	if step != nil && len(step.Scope) > 0 {
+		// A planner's step can narrow the task's scope, but cannot widen it.
+		return step.Scope.Match(p) && (inTaskScope || !step.Planned)
+	}
+	if inTaskScope {
+		return true
+	}
+	return step == nil && slices.ContainsFunc(c.Steps, func(s Step) bool {
+		return s.Accepted() && !s.Planned && s.Scope.Match(p)
+	})
 }
 
 // merge adds other's rules to s.
