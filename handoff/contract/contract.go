@@ -1,9 +1,12 @@
-// Package contract is a task's canonical state and the only ways it changes.
+// Package contract defines a task's canonical state and every way to change it.
 //
-// A change is an [Event]: who, when, and one [Op]. [Apply] decides it. The
-// package does no I/O and has no clock or randomness. Time and ids arrive
-// inside events, so replaying a log gives the same contract. These types are
-// the stored format: a field may be added, but never renamed or reused.
+// A change is an [Event], which holds an actor, a time and one [Op]. [Apply]
+// checks the event and returns the new contract. The package does no I/O and
+// uses no clock or randomness. Times and ids arrive inside events, so replaying
+// a log always gives the same contract.
+//
+// These types are the stored format. You may add a JSON key, but never rename
+// or reuse one.
 package contract
 
 import (
@@ -13,10 +16,10 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// TaskStatus is where a task stands.
+// TaskStatus is the state of a task.
 type TaskStatus string
 
-// A task is open until it is done or closed. Only done is green.
+// A task is open until it is done or closed. Only a done task has been verified.
 const (
 	TaskProposed TaskStatus = "proposed"
 	TaskActive   TaskStatus = "active"
@@ -37,7 +40,7 @@ type Contract struct {
 	Title     string `json:"title"`
 	Objective string `json:"objective"`
 	Repo      string `json:"repo,omitempty"`
-	// FromPrompt says that the objective is only the user's first prompt.
+	// FromPrompt is true when the objective is just the user's first prompt.
 	FromPrompt   bool          `json:"from_prompt,omitempty"`
 	Constraints  []string      `json:"constraints"`
 	Requirements []Requirement `json:"requirements"`
@@ -47,22 +50,22 @@ type Contract struct {
 	Notes        []Note        `json:"notes"`
 	Inbox        []Item        `json:"inbox"`
 
-	// FailedAttempt is why the latest try at finishing the task went red.
+	// FailedAttempt says why the latest attempt to finish the task failed.
 	FailedAttempt *FailedAttempt `json:"setback,omitempty"`
 
 	First    CheckpointID `json:"first_checkpoint"`
 	Accepted CheckpointID `json:"accepted_checkpoint"`
-	// Parked holds unverified work that was taken out of the tree.
+	// Parked is the checkpoint that holds unverified work taken out of the tree.
 	Parked CheckpointID `json:"parked_checkpoint,omitempty"`
-	// Outputs are untracked files as checks last wrote them.
+	// Outputs are the untracked files that checks wrote, at their latest content.
 	Outputs []Content `json:"check_outputs,omitempty"`
 
 	Sources []Source `json:"sources,omitempty"`
-	// Unaccepted are the checks that came by import or pull, and may not run yet.
+	// Unaccepted lists the imported or pulled checks, which may not run until a person accepts them.
 	Unaccepted []string `json:"unaccepted_checks,omitempty"`
 }
 
-// Content is one file at one content.
+// Content identifies one version of a file by its path and its git blob.
 type Content struct {
 	Path Path   `json:"path"`
 	Blob string `json:"blob"` // empty for a deleted file
@@ -71,7 +74,7 @@ type Content struct {
 // Open reports whether the task can still change.
 func (c *Contract) Open() bool { return c.Status != TaskDone && c.Status != TaskClosed }
 
-// Step finds a step. The pointer is into c.
+// Step returns the step with that id. The pointer points into c.
 func (c *Contract) Step(id StepID) (*Step, error) {
 	i := slices.IndexFunc(c.Steps, func(s Step) bool { return s.ID == id })
 	if i < 0 {
@@ -80,7 +83,8 @@ func (c *Contract) Step(id StepID) (*Step, error) {
 	return &c.Steps[i], nil
 }
 
-// Commands lists, once each, the checks of the task and of its accepted steps.
+// Commands lists the checks of the task, of its accepted steps and of its
+// requirements, without duplicates.
 func (c *Contract) Commands() []string {
 	all := slices.Clone(c.Checks)
 	for _, s := range c.Steps {
@@ -93,15 +97,15 @@ func (c *Contract) Commands() []string {
 			all = append(all, r.Check)
 		}
 	}
-	return union(nil, all)
+	return unique(all)
 }
 
 func (c *Contract) notFound(what, id string) error {
 	return fault.New(fault.NotFound, "task %s has no %s %s", c.ID, what, id).Try("run `stepseal task show`")
 }
 
-// clone copies the lists that ops change in place. Ops replace anything
-// deeper, and never write into it.
+// clone copies the lists whose elements ops change in place. The copy is
+// shallow, so an op must replace anything nested deeper instead of editing it.
 func (c Contract) clone() Contract {
 	c.Requirements = slices.Clone(c.Requirements)
 	c.Steps = slices.Clone(c.Steps)
@@ -110,7 +114,7 @@ func (c Contract) clone() Contract {
 	return c
 }
 
-// union returns a new list: have, then whatever of add it lacks.
+// union returns a new list with the values of both lists, in order and without duplicates.
 func union[T comparable](have, add []T) []T {
 	var all []T
 	seen := make(map[T]bool, len(have)+len(add))
@@ -121,4 +125,26 @@ func union[T comparable](have, add []T) []T {
 		}
 	}
 	return all
+}
+
+// unique returns a new list without duplicates.
+func unique[T comparable](list []T) []T { return union(list, nil) }
+
+// without returns a new list of the distinct values that are not in removed.
+func without[L ~[]string](list, removed L) L {
+	return unique(slices.DeleteFunc(slices.Clone(list), func(v string) bool { return slices.Contains(removed, v) }))
+}
+
+// intersection returns a new list of the distinct values that are also in others.
+func intersection(list, others []string) []string {
+	inOthers := setOf(others)
+	return unique(slices.DeleteFunc(slices.Clone(list), func(v string) bool { return !inOthers[v] }))
+}
+
+func setOf(list []string) map[string]bool {
+	set := make(map[string]bool, len(list))
+	for _, v := range list {
+		set[v] = true
+	}
+	return set
 }

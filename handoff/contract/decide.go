@@ -8,7 +8,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Decide is a person's answer to inbox items: all of them, or none.
+// Decide approves or rejects inbox items. If any one cannot be decided, none is.
 type Decide struct {
 	Items   []ItemID `json:"items"`
 	Approve bool     `json:"approve"`
@@ -27,17 +27,20 @@ func (op *Decide) apply(c *Contract, ev Event) error {
 	if err := cmp.Or(ev.Actor.MustBePerson("approve or reject"), Bounded(op.Why)); err != nil {
 		return err
 	}
+
 	var items []*Item
-	for _, id := range union(nil, op.Items) {
+	for _, id := range unique(op.Items) {
 		it, ok := c.Item(id)
 		if !ok {
 			return c.notFound("inbox item", id.String())
 		}
-		if it.Status != ItemOpen && (!op.Approve || !it.canReconsider()) {
+		reconsiders := op.Approve && it.canReconsider()
+		if it.Status != ItemOpen && !reconsiders {
 			return fault.New(fault.Conflict, "%s is already %s", id, it.Status).Try("run `stepseal inbox`")
 		}
 		items = append(items, it)
 	}
+
 	for _, it := range append(items, c.duplicateItems(items)...) {
 		it.Answer = op.Why
 		if op.Approve {
@@ -49,34 +52,45 @@ func (op *Decide) apply(c *Contract, ev Event) error {
 	return nil
 }
 
-// duplicateItems lists the other open items that ask only about content which these
-// cover. Two seals can wait for one change, and a person is asked once.
-func (c *Contract) duplicateItems(items []*Item) []*Item {
-	var twins []*Item
+// duplicateItems lists the other open items whose files are all among those of
+// the decided items. Two seals can wait for the same change, and a person should
+// have to decide it only once.
+func (c *Contract) duplicateItems(decided []*Item) []*Item {
+	var duplicates []*Item
 	for i := range c.Inbox {
 		it := &c.Inbox[i]
-		uncovered := func(f Content) bool {
-			return !slices.ContainsFunc(items, func(other *Item) bool { return other.Kind == it.Kind && slices.Contains(other.Files, f) })
+		isAboutFiles := it.Kind == ItemOutOfScope || it.Kind == ItemGate
+		if it.Status != ItemOpen || !isAboutFiles || slices.Contains(decided, it) {
+			continue
 		}
-		if it.Status == ItemOpen && (it.Kind == ItemOutOfScope || it.Kind == ItemGate) &&
-			!slices.Contains(items, it) && !slices.ContainsFunc(it.Files, uncovered) {
-			twins = append(twins, it)
+		isUndecided := func(file Content) bool {
+			return !slices.ContainsFunc(decided, func(other *Item) bool {
+				return other.Kind == it.Kind && slices.Contains(other.Files, file)
+			})
+		}
+		if !slices.ContainsFunc(it.Files, isUndecided) {
+			duplicates = append(duplicates, it)
 		}
 	}
-	return twins
+	return duplicates
 }
 
-// canReconsider reports whether a person may still approve what they rejected.
-// A rejected proposal is gone, and has to be made again.
+// canReconsider reports whether the item was rejected and may still be approved.
+// Rejecting a proposal discards it, so a proposal has to be made again.
 func (it *Item) canReconsider() bool {
-	return it.Status == ItemRejected && it.Kind != ItemPlan && it.Kind != ItemDecision && it.Kind != ItemConfirm && it.Kind != ItemCommands
+	switch it.Kind {
+	case ItemPlan, ItemDecision, ItemConfirm, ItemCommands:
+		return false
+	}
+	return it.Status == ItemRejected
 }
 
-// isTaskProposal reports whether the item proposed the task itself.
+// isTaskProposal reports whether the item is the one that proposed the task itself.
 func (c *Contract) isTaskProposal(it *Item) bool {
 	return c.Status == TaskProposed && it.ID == c.Inbox[0].ID
 }
 
+// approve marks an item approved and makes the change that it asked for.
 func (c *Contract) approve(it *Item) {
 	it.Status = ItemApproved
 	switch it.Kind {
@@ -101,6 +115,7 @@ func (c *Contract) approve(it *Item) {
 	}
 }
 
+// reject marks an item rejected. A claimed step that waited for the item fails.
 func (c *Contract) reject(it *Item) {
 	it.Status = ItemRejected
 	c.discardProposal(it)
@@ -115,12 +130,12 @@ func (c *Contract) reject(it *Item) {
 	}
 }
 
-// Refusal says what a person rejected, and why.
+// Refusal says in a sentence that a person rejected the item, and why.
 func (it *Item) Refusal() string {
 	return withReason(fmt.Sprintf("a person rejected %s (%s)", it.ID, it.Summary), it.Answer)
 }
 
-// discardProposal takes away what an item proposed.
+// discardProposal drops the steps and resolves the note that an item proposed.
 func (c *Contract) discardProposal(it *Item) {
 	c.setProposedSteps(it.Steps, Dropped)
 	if it.Note != 0 {
@@ -128,6 +143,7 @@ func (c *Contract) discardProposal(it *Item) {
 	}
 }
 
+// setProposedSteps gives a status to each of the steps that is still proposed.
 func (c *Contract) setProposedSteps(steps []StepID, status StepStatus) {
 	for _, id := range steps {
 		if s, err := c.Step(id); err == nil && s.Status == Proposed {

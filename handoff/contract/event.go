@@ -9,23 +9,26 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Role says whose word a change is.
+// Role is the kind of actor that makes a change. It decides the actor's rights.
 type Role string
 
-// A person decides; an agent reports and proposes.
+// A person may decide. An agent may only report and propose.
 const (
 	Person Role = "person"
 	Agent  Role = "agent"
+	// Controller is stepseal itself, acting during a run. It has no more rights
+	// than an agent, but its notes are not labelled as an agent's word.
+	Controller Role = "controller"
 )
 
-// Actor is who asked for something.
+// Actor identifies who made a change.
 type Actor struct {
 	Role Role   `json:"role"`
 	Name string `json:"name,omitempty"` // a login, or a harness
 }
 
-// IsPerson reports whether the actor has a person's rights. They are granted,
-// never assumed: an unknown role is not a person.
+// IsPerson reports whether the actor has a person's rights. An unknown role
+// does not have them.
 func (a Actor) IsPerson() bool { return a.Role == Person }
 
 func (a Actor) String() string {
@@ -35,7 +38,7 @@ func (a Actor) String() string {
 	return a.Name
 }
 
-// MustBePerson refuses an action to anyone else.
+// MustBePerson returns an error that names the action, unless the actor is a person.
 func (a Actor) MustBePerson(action string) error {
 	if a.IsPerson() {
 		return nil
@@ -46,31 +49,35 @@ func (a Actor) MustBePerson(action string) error {
 
 // Op is one kind of change to a contract.
 type Op interface {
-	// Summary says in a line what the op does.
+	// Summary describes the op in one line, for the log.
 	Summary() string
+	// apply changes c, which is a copy. Apply discards the copy after an error.
 	apply(c *Contract, ev Event) error
 }
 
-// Request is an op that a client may ask for. The others rest on evidence or
-// on the working tree, so only the controller makes them.
+// Request is an op that a client may send. The other ops depend on evidence or
+// on the working tree, so only the host creates them.
 type Request interface {
 	Op
-	// Texts points at the op's free text, and Commands lists its shell
-	// commands, so that both can be vetted before they are stored.
+	// Texts returns pointers to the op's free text, so that the host can redact
+	// it before it is stored.
 	Texts() []*string
+	// Commands lists the op's shell commands, so that the host can refuse one
+	// that holds a secret.
 	Commands() []string
 }
 
-// AsRequest returns op if a client may ask for it.
+// AsRequest returns op as a Request, and reports whether a client may send it.
 func AsRequest(op Op) (Request, bool) {
-	_, creates := op.(*Create) // It needs a checkpoint, and an id that is free.
+	// Create has a Request's methods, but the host must supply its checkpoint and id.
+	_, isCreate := op.(*Create)
 	request, ok := op.(Request)
-	return request, ok && !creates
+	return request, ok && !isCreate
 }
 
 // Event is one entry of a task's log.
 type Event struct {
-	Version int64     `json:"version"` // the version that it made
+	Version int64     `json:"version"` // the contract's version after this event
 	At      time.Time `json:"at"`
 	Actor   Actor     `json:"actor"`
 	// NextItem is the repository's first free inbox id.
@@ -78,8 +85,8 @@ type Event struct {
 	Change   Change `json:"change"`
 }
 
-// Apply decides an event and returns the next contract. It leaves c untouched.
-// The first event of a task is applied to the zero contract.
+// Apply checks an event and returns the contract that results. It does not
+// change c. The first event of a task is applied to the zero contract.
 func Apply(c Contract, ev Event) (Contract, error) {
 	if ev.Version != c.Version+1 {
 		return c, Stale(c.ID, ev.Version-1, c.Version)
@@ -96,14 +103,18 @@ func Apply(c Contract, ev Event) (Contract, error) {
 	return next, nil
 }
 
-// Stale is the refusal of a write that was meant for another version.
+// Stale returns the error for a write that expected another version of the task.
 func Stale(task TaskID, expected, actual int64) error {
 	return fault.New(fault.Conflict, "task %s is at version %d, not %d; nothing was changed", task, actual, expected).
 		Try("read it again with `stepseal task show`, then repeat the command")
 }
 
+// checkAllowed refuses an op that does not fit the stage of the task's life.
+// A log starts with its only Create, and a task that has ended takes few ops.
 func (c *Contract) checkAllowed(op Op) error {
-	if _, creates := op.(*Create); op == nil || creates != (c.Version == 0) {
+	_, isCreate := op.(*Create)
+	isFirst := c.Version == 0
+	if op == nil || isCreate != isFirst {
 		return fault.New(fault.Usage, "a task's log begins with its creation, and only then")
 	}
 	switch op.(type) {
@@ -116,7 +127,7 @@ func (c *Contract) checkAllowed(op Op) error {
 	return c.Writable()
 }
 
-// Writable refuses a task that has ended.
+// Writable returns an error if the task has ended.
 func (c *Contract) Writable() error {
 	if c.Open() {
 		return nil
@@ -125,10 +136,10 @@ func (c *Contract) Writable() error {
 		Try("reopen it with `stepseal task use %s`, or run `stepseal task create`", c.ID)
 }
 
-// Change is an op in a form that can be stored and sent.
+// Change wraps an op so that it can be encoded as JSON together with its kind.
 type Change struct{ Op }
 
-// opsByKind names each op in the stored format.
+// opsByKind maps each kind of the stored format to its op's type.
 var opsByKind = map[string]Op{
 	"task.create":         (*Create)(nil),
 	"task.edit":           (*Edit)(nil),
@@ -166,7 +177,7 @@ var opsByKind = map[string]Op{
 	"inbox.spent":         (*ApprovalUsed)(nil),
 }
 
-// Kind is the op's name in the log.
+// Kind returns the op's name in the log.
 func (c Change) Kind() string {
 	for kind, op := range opsByKind {
 		if reflect.TypeOf(op) == reflect.TypeOf(c.Op) {
@@ -184,7 +195,7 @@ type taggedOp[T any] struct {
 // MarshalJSON writes the op beside its kind.
 func (c Change) MarshalJSON() ([]byte, error) { return json.Marshal(taggedOp[Op]{c.Kind(), c.Op}) }
 
-// UnmarshalJSON undoes MarshalJSON.
+// UnmarshalJSON decodes the op into the type that its kind names.
 func (c *Change) UnmarshalJSON(data []byte) error {
 	var tagged taggedOp[json.RawMessage]
 	if err := json.Unmarshal(data, &tagged); err != nil {
@@ -198,13 +209,13 @@ func (c *Change) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(tagged.Op, c.Op)
 }
 
-// noText is embedded by requests that carry no text.
+// noText is embedded by requests that carry neither text nor commands.
 type noText struct{}
 
 func (noText) Texts() []*string   { return nil }
 func (noText) Commands() []string { return nil }
 
-// noCommands is embedded by requests that carry no command.
+// noCommands is embedded by requests that carry text but no commands.
 type noCommands struct{}
 
 func (noCommands) Commands() []string { return nil }

@@ -7,15 +7,16 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Kind is what an [ID] names.
+// Kind is the type of record that an [ID] identifies.
 type Kind interface {
-	naming() (letter, noun string)
+	letterAndNoun() (letter, noun string)
 }
 
-// ID is a short id: a letter for its kind and a number from 1. Zero is none.
+// ID is a short id, written as a letter for its kind and a number from 1. Zero
+// means no id.
 type ID[K Kind] int
 
-// Task and inbox ids count through a repository, the others through a task.
+// Task and inbox ids are unique in a repository. The others are unique in a task.
 type (
 	// TaskID is t1, t2, ...
 	TaskID = ID[taskKind]
@@ -46,28 +47,28 @@ type (
 	ticketKind      struct{}
 )
 
-func (taskKind) naming() (string, string)        { return "t", "task" }
-func (stepKind) naming() (string, string)        { return "s", "step" }
-func (requirementKind) naming() (string, string) { return "r", "requirement" }
-func (noteKind) naming() (string, string)        { return "n", "note" }
-func (itemKind) naming() (string, string)        { return "i", "inbox" }
-func (checkpointKind) naming() (string, string)  { return "c", "checkpoint" }
-func (evidenceKind) naming() (string, string)    { return "e", "evidence" }
-func (ticketKind) naming() (string, string)      { return "k", "ticket" }
+func (taskKind) letterAndNoun() (string, string)        { return "t", "task" }
+func (stepKind) letterAndNoun() (string, string)        { return "s", "step" }
+func (requirementKind) letterAndNoun() (string, string) { return "r", "requirement" }
+func (noteKind) letterAndNoun() (string, string)        { return "n", "note" }
+func (itemKind) letterAndNoun() (string, string)        { return "i", "inbox" }
+func (checkpointKind) letterAndNoun() (string, string)  { return "c", "checkpoint" }
+func (evidenceKind) letterAndNoun() (string, string)    { return "e", "evidence" }
+func (ticketKind) letterAndNoun() (string, string)      { return "k", "ticket" }
 
 func (id ID[K]) String() string {
 	if id == 0 {
 		return ""
 	}
 	var kind K
-	letter, _ := kind.naming()
+	letter, _ := kind.letterAndNoun()
 	return letter + strconv.Itoa(int(id))
 }
 
 // Set reads an id as people type it: s1, S1 and 1 are the same step.
 func (id *ID[K]) Set(text string) error {
 	var kind K
-	letter, noun := kind.naming()
+	letter, noun := kind.letterAndNoun()
 	digits := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), letter)
 	n, err := strconv.ParseUint(digits, 10, 31)
 	if err != nil || n == 0 {
@@ -83,7 +84,7 @@ func (ID[K]) Type() string { return "id" }
 // MarshalText writes the id with its letter.
 func (id ID[K]) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
 
-// UnmarshalText reads an id; empty text is none.
+// UnmarshalText reads an id. Empty text gives zero.
 func (id *ID[K]) UnmarshalText(text []byte) error {
 	if len(text) == 0 {
 		*id = 0
@@ -92,7 +93,7 @@ func (id *ID[K]) UnmarshalText(text []byte) error {
 	return id.Set(string(text))
 }
 
-// Join lists ids or paths for a sentence.
+// Join separates ids or paths with commas, for use in a sentence.
 func Join[T interface{ String() string }](list []T) string {
 	words := make([]string, len(list))
 	for i, v := range list {

@@ -9,10 +9,6 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Remark is the kind of note that keeps a part of an imported file which fits
-// no other kind.
-const Remark NoteKind = "remark"
-
 // Import brings a plan file into a task, or brings the task up to date with it.
 // Only what has changed in the file since its last import is applied, so the
 // work and the edits made here stay.
@@ -26,7 +22,7 @@ type Import struct {
 	Notes        []NoteSpec     `json:"notes,omitempty"`
 }
 
-// ImportedStep is a step as a plan file has it.
+// ImportedStep is a step as it appears in a plan file.
 type ImportedStep struct {
 	Key    string     `json:"key,omitempty"` // its id in the file
 	Title  string     `json:"title"`
@@ -34,11 +30,11 @@ type ImportedStep struct {
 	Phase  string     `json:"phase,omitempty"`
 	Status StepStatus `json:"status"` // pending, active, blocked or claimed
 	Checks []string   `json:"checks,omitempty"`
-	After  []int      `json:"after,omitempty"` // places in the plan, from 0
-	Line   int        `json:"-"`               // for messages about it
+	After  []int      `json:"after,omitempty"` // indexes into the plan's steps
+	Line   int        `json:"-"`               // its line in the file, for messages
 }
 
-// Origin is what a plan file said of a step when it was last imported.
+// Origin is what a plan file said about a step at the latest import.
 type Origin struct {
 	Source string     `json:"source"`
 	Key    string     `json:"key,omitempty"`
@@ -53,9 +49,10 @@ type Origin struct {
 // Source is a plan file that a task has imported.
 type Source struct {
 	Name string `json:"name"`
-	// Said are the digests of the terms that it has given, so that one which a
-	// person then edits or removes does not come back.
-	Said []string `json:"said"`
+	// Seen holds a digest of each title, objective, constraint and requirement
+	// imported from the file. If a person edits or removes one, the next import
+	// does not bring it back.
+	Seen []string `json:"said"`
 }
 
 // Imported reports whether the task has imported that source.
@@ -68,7 +65,7 @@ func (op *Import) Summary() string {
 	return fmt.Sprintf("imported %s from %s", Count(len(op.Steps), "step"), op.Source)
 }
 
-// Prose points at the op's free text.
+// Prose returns pointers to the op's free text.
 func (op *Import) Prose() []*string {
 	texts := slices.Concat(pointersTo(op.Constraints), pointersTo(op.Requirements), []*string{&op.Title, &op.Objective})
 	for i := range op.Steps {
@@ -91,15 +88,17 @@ func (op *Import) apply(c *Contract, ev Event) error {
 	}
 	op.mergeTerms(c)
 	op.mergeNotes(c, ev)
-	c.Unaccepted = union(c.Unaccepted, slices.DeleteFunc(c.Commands(), func(command string) bool { return known[command] }))
+	newCommands := slices.DeleteFunc(c.Commands(), func(command string) bool { return known[command] })
+	c.Unaccepted = union(c.Unaccepted, newCommands)
 	c.askAboutUnaccepted(ev, op.Source)
 	return nil
 }
 
 func (op *Import) validate() error {
 	for _, s := range op.Steps {
-		stray := func(place int) bool { return place < 0 || place >= len(op.Steps) }
-		if !slices.Contains([]StepStatus{Pending, Active, Blocked, Claimed}, s.Status) || slices.ContainsFunc(s.After, stray) {
+		hasValidStatus := slices.Contains([]StepStatus{Pending, Active, Blocked, Claimed}, s.Status)
+		isOutOfRange := func(index int) bool { return index < 0 || index >= len(op.Steps) }
+		if !hasValidStatus || slices.ContainsFunc(s.After, isOutOfRange) {
 			return fault.New(fault.Usage, "the imported step %q has an impossible status or order", s.Title)
 		}
 		if err := cmp.Or(requireText("step's title", s.Title), validateEach(s.Checks, nonEmpty("check"))); err != nil {
@@ -114,80 +113,90 @@ func (op *Import) validate() error {
 	return requireText("source", op.Source)
 }
 
-// mergeTerms gives a title and an objective only to a task that the file began.
+// mergeTerms adds the file's new constraints and requirements. It updates the
+// task's title and objective only if the present ones also came from the file.
 func (op *Import) mergeTerms(c *Contract) {
 	c.Sources = slices.Clone(c.Sources)
 	if !c.Imported(op.Source) {
 		c.Sources = append(c.Sources, Source{Name: op.Source})
 	}
 	source := &c.Sources[slices.IndexFunc(c.Sources, func(s Source) bool { return s.Name == op.Source })]
+
 	digest := func(kind, text string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(kind+text))) }
-	said := setOf(source.Said)
-	news := func(kind, text string) bool {
+	seen := setOf(source.Seen)
+	// markSeen records a text, and reports whether it is new.
+	markSeen := func(kind, text string) bool {
 		sum := digest(kind, text)
-		if said[sum] || text == "" {
+		if seen[sum] || text == "" {
 			return false
 		}
-		said[sum] = true
-		source.Said = append(slices.Clip(source.Said), sum)
+		seen[sum] = true
+		source.Seen = append(slices.Clip(source.Seen), sum)
 		return true
 	}
+
 	var terms Plan
-	news("title", op.Title)
-	if said[digest("title", c.Title)] {
+	markSeen("title", op.Title)
+	if seen[digest("title", c.Title)] {
 		terms.Title = op.Title
 	}
-	news("objective", op.Objective)
-	if said[digest("objective", c.Objective)] {
+	markSeen("objective", op.Objective)
+	if seen[digest("objective", c.Objective)] {
 		terms.Objective = op.Objective
 	}
 	for _, text := range op.Constraints {
-		if news("constraint", text) {
+		if markSeen("constraint", text) {
 			terms.Constraints = append(terms.Constraints, text)
 		}
 	}
 	for _, text := range op.Requirements {
-		if news("requirement", text) {
+		if markSeen("requirement", text) {
 			terms.Requirements = append(terms.Requirements, RequirementSpec{Text: text})
 		}
 	}
 	c.addTerms(terms)
 }
 
-// asFileAuthor is the file as an author. Whoever wrote it, it has an agent's standing.
+// asFileAuthor returns the event with the file as its actor. The file gets only
+// an agent's rights, whoever wrote it.
 func (op *Import) asFileAuthor(ev Event) Event {
 	ev.Actor = Actor{Role: Agent, Name: op.Source}
 	return ev
 }
 
 // mergeNotes adds the file's new notes, and resolves the risks and remarks that
-// it no longer has. Decisions and failed approaches are history, and stay.
+// the file no longer has. Decisions and failed approaches are history, so they stay.
 func (op *Import) mergeNotes(c *Contract, ev Event) {
-	type identity struct {
+	type noteKey struct {
 		kind NoteKind
 		text string
 	}
 	ev = op.asFileAuthor(ev)
-	inFile := map[identity]bool{}
-	inTask := map[identity]bool{}
+	inFile := map[noteKey]bool{}
 	for _, n := range op.Notes {
-		inFile[identity{n.Kind, n.Text}] = true
+		inFile[noteKey{n.Kind, n.Text}] = true
 	}
+
+	inTask := map[noteKey]bool{}
 	for i := range c.Notes {
 		n := &c.Notes[i]
-		inTask[identity{n.Kind, n.Text}] = true
-		if n.By == ev.Actor && (n.Kind == Risk || n.Kind == Remark) && !inFile[identity{n.Kind, n.Text}] {
+		key := noteKey{n.Kind, n.Text}
+		inTask[key] = true
+		followsFile := n.By == ev.Actor && (n.Kind == Risk || n.Kind == Remark)
+		if followsFile && !inFile[key] {
 			n.Status = NoteResolved
 		}
 	}
+
 	for _, spec := range op.Notes {
-		if inTask[identity{spec.Kind, spec.Text}] || spec.Text == "" {
+		key := noteKey{spec.Kind, spec.Text}
+		if inTask[key] || spec.Text == "" {
 			continue
 		}
-		inTask[identity{spec.Kind, spec.Text}] = true
-		if n := c.addNote(ev, Note{NoteSpec: spec}); n.Kind == Decision {
-			n.Status = NoteProposed
-			c.addItem(ev, Item{Kind: ItemDecision, Summary: n.Text, Why: n.Why, Note: n.ID})
+		inTask[key] = true
+		n := c.addNote(ev, Note{NoteSpec: spec})
+		if n.Kind == Decision {
+			c.proposeDecision(ev, n)
 		}
 	}
 }

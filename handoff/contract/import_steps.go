@@ -7,72 +7,92 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
+// mergeSteps adds the file's new steps, updates those that it had before, and
+// drops those that it no longer has.
 func (op *Import) mergeSteps(c *Contract, ev Event) error {
-	old := len(c.Steps)
-	places := op.matchSteps(c)
-	for i := range places {
-		if places[i] < 0 {
-			places[i] = len(c.Steps)
+	ev = op.asFileAuthor(ev)
+	oldCount := len(c.Steps)
+	indexes := op.matchSteps(c)
+	for i := range indexes {
+		if indexes[i] < 0 {
+			indexes[i] = len(c.Steps)
 			c.Steps = append(c.Steps, Step{ID: StepID(len(c.Steps) + 1), Status: Pending, Origin: &Origin{Status: Pending}})
 		}
 	}
 	if len(c.Steps) > MaxSteps {
 		return fault.New(fault.Usage, "a contract holds at most 5,000 steps").Try("import a part of the plan, with --select")
 	}
-	listed := make([]bool, len(c.Steps))
-	for i, from := range op.Steps {
+
+	inFile := make([]bool, len(c.Steps))
+	for i, imported := range op.Steps {
 		origin := &Origin{
-			Source: op.Source, Key: from.Key, Title: from.Title, Detail: from.Detail,
-			Phase: from.Phase, Status: from.Status, Checks: from.Checks,
+			Source: op.Source, Key: imported.Key, Title: imported.Title, Detail: imported.Detail,
+			Phase: imported.Phase, Status: imported.Status, Checks: imported.Checks,
 		}
-		for _, before := range from.After {
-			origin.After = append(origin.After, c.Steps[places[before]].ID)
+		for _, before := range imported.After {
+			origin.After = append(origin.After, c.Steps[indexes[before]].ID)
 		}
-		listed[places[i]] = true
-		c.updateFromOrigin(&c.Steps[places[i]], origin, op.asFileAuthor(ev))
+		inFile[indexes[i]] = true
+		c.updateFromOrigin(&c.Steps[indexes[i]], origin, ev)
 	}
+
 	for i := range c.Steps {
-		if s := &c.Steps[i]; !listed[i] && s.Origin != nil && s.Origin.Source == op.Source {
-			gone := *s.Origin
-			gone.Status = Dropped
-			c.updateFromOrigin(s, &gone, op.asFileAuthor(ev))
+		s := &c.Steps[i]
+		if !inFile[i] && s.Origin != nil && s.Origin.Source == op.Source {
+			dropped := *s.Origin
+			dropped.Status = Dropped
+			c.updateFromOrigin(s, &dropped, ev)
 		}
 	}
-	c.Steps = insertNewSteps(c.Steps, old, places)
+
+	c.Steps = insertNewSteps(c.Steps, oldCount, indexes)
 	return c.checkNoCycles()
 }
 
-// matchSteps finds the place in the contract of each of the file's steps, or -1.
-// Titles count for more than ids, since ids shift when a list is renumbered.
-// A step that came with another part of the file counts if it is just the same.
+// stepIdentities are the ways to recognize a step that was imported before, from
+// the strictest to the loosest. Titles are tried before keys, because keys shift
+// when a list is renumbered.
+var stepIdentities = []func(key, phase, title string) string{
+	func(key, phase, title string) string { return key + "\n" + phase + "\n" + title },
+	func(_, phase, title string) string { return phase + "\n" + title },
+	func(_, _, title string) string { return title },
+	func(key, _, _ string) string { return key },
+}
+
+// matchSteps returns the index in c.Steps of each of the file's steps, or -1 for
+// a new step. A step that was imported with another part of the same file
+// matches only by the strictest identity.
 func (op *Import) matchSteps(c *Contract) []int {
-	places := slices.Repeat([]int{-1}, len(op.Steps))
-	taken := make([]bool, len(c.Steps))
-	for pass, identity := range []func(key, phase, title string) string{
-		func(key, phase, title string) string { return key + "\n" + phase + "\n" + title },
-		func(_, phase, title string) string { return phase + "\n" + title },
-		func(_, _, title string) string { return title },
-		func(key, _, _ string) string { return key },
-	} {
-		free := map[string][]int{}
+	indexes := slices.Repeat([]int{-1}, len(op.Steps))
+	matched := make([]bool, len(c.Steps))
+	for pass, identity := range stepIdentities {
+		candidates := map[string][]int{}
 		for i := range c.Steps {
-			if o := c.Steps[i].Origin; !taken[i] && o != nil && (o.Source == op.Source || pass == 0 && sourceFile(o.Source) == sourceFile(op.Source)) {
-				id := identity(o.Key, o.Phase, o.Title)
-				free[id] = append(free[id], i)
+			origin := c.Steps[i].Origin
+			if matched[i] || origin == nil {
+				continue
+			}
+			matchesOtherPart := pass == 0 && sourceFile(origin.Source) == sourceFile(op.Source)
+			if origin.Source == op.Source || matchesOtherPart {
+				id := identity(origin.Key, origin.Phase, origin.Title)
+				candidates[id] = append(candidates[id], i)
 			}
 		}
+
 		for i, s := range op.Steps {
-			if id := identity(s.Key, s.Phase, s.Title); places[i] < 0 && id != "" && len(free[id]) > 0 {
-				places[i] = free[id][0]
-				free[id] = free[id][1:]
-				taken[places[i]] = true
+			id := identity(s.Key, s.Phase, s.Title)
+			if indexes[i] < 0 && id != "" && len(candidates[id]) > 0 {
+				indexes[i] = candidates[id][0]
+				candidates[id] = candidates[id][1:]
+				matched[indexes[i]] = true
 			}
 		}
 	}
-	return places
+	return indexes
 }
 
-// sourceFile is a source without its part, whose name has no punctuation.
+// sourceFile removes the "#part" from a source. A part's name has no
+// punctuation, so a "#" that is followed by "." or "/" belongs to the file's name.
 func sourceFile(source string) string {
 	if at := strings.LastIndexAny(source, "#./"); at >= 0 && source[at] == '#' {
 		return source[:at]
@@ -80,43 +100,48 @@ func sourceFile(source string) string {
 	return source
 }
 
-// updateFromOrigin applies to a step the difference between its origin and a newer one.
-func (c *Contract) updateFromOrigin(s *Step, now *Origin, ev Event) {
-	was := s.Origin
-	s.Origin = now
-	if now.Title != was.Title {
-		s.Title = now.Title
-		c.unseal(s) // Under the same id there may now be other work.
+// updateFromOrigin applies to a step whatever changed in the file since the last import.
+func (c *Contract) updateFromOrigin(s *Step, latest *Origin, ev Event) {
+	old := s.Origin
+	s.Origin = latest
+	if latest.Title != old.Title {
+		s.Title = latest.Title
+		c.unseal(s) // The same key may now stand for different work.
 	}
-	if now.Phase != was.Phase {
-		s.Phase = now.Phase
+	if latest.Phase != old.Phase {
+		s.Phase = latest.Phase
 	}
-	if !slices.Equal(now.Checks, was.Checks) {
-		c.setChecks(s, union(without(s.Checks, was.Checks), now.Checks))
+	if !slices.Equal(latest.Checks, old.Checks) {
+		c.setChecks(s, union(without(s.Checks, old.Checks), latest.Checks))
 	}
-	if !slices.Equal(now.After, was.After) {
-		own := slices.DeleteFunc(slices.Clone(s.After), func(id StepID) bool { return slices.Contains(was.After, id) })
-		s.After = union(own, now.After)
+	if !slices.Equal(latest.After, old.After) {
+		addedHere := slices.DeleteFunc(slices.Clone(s.After), func(id StepID) bool { return slices.Contains(old.After, id) })
+		s.After = union(addedHere, latest.After)
 	}
-	// Once a step has moved here, the file no longer speaks for it, but to claim it.
-	unmoved := s.Status == was.Status || s.Status == Pending
-	if now.Status != was.Status && (unmoved || now.Status == Claimed && s.Unfinished() && s.Status != Blocked) {
-		c.takeOriginStatus(s, now, ev)
+
+	// Once the step's status has changed in stepseal, the file can only claim it.
+	isUntouched := s.Status == old.Status || s.Status == Pending
+	fileClaimsIt := latest.Status == Claimed && s.Unfinished() && s.Status != Blocked
+	if latest.Status != old.Status && (isUntouched || fileClaimsIt) {
+		c.takeOriginStatus(s, latest, ev)
 	}
 }
 
-func (c *Contract) takeOriginStatus(s *Step, from *Origin, ev Event) {
-	if s.Status == Blocked && c.unblock(s, ev) != nil {
-		return // A person blocked it too.
+// takeOriginStatus gives a step the status that it has in the file.
+func (c *Contract) takeOriginStatus(s *Step, origin *Origin, ev Event) {
+	if s.Status == Blocked {
+		if err := c.unblock(s, ev); err != nil {
+			return // A person also blocked the step, and the file cannot undo that.
+		}
 	}
-	s.Status = from.Status
+	s.Status = origin.Status
 	s.Claim = ""
 	switch s.Status {
 	case Claimed:
-		s.Claim = "marked as done in " + from.Source
+		s.Claim = "marked as done in " + origin.Source
 		s.FailedAttempt = nil
 	case Blocked:
-		c.addNote(ev, Note{NoteSpec: NoteSpec{Kind: Blocker, Text: "marked as blocked in " + from.Source}, Step: s.ID})
+		c.addNote(ev, Note{NoteSpec: NoteSpec{Kind: Blocker, Text: "marked as blocked in " + origin.Source}, Step: s.ID})
 	case Active:
 		for i := range c.Steps {
 			if c.Steps[i].Status == Active && c.Steps[i].ID != s.ID {
@@ -128,44 +153,50 @@ func (c *Contract) takeOriginStatus(s *Step, from *Origin, ev Event) {
 	c.unseal(s)
 }
 
-// insertNewSteps moves each step from place old on to just before the older step
-// that follows it in the file.
-func insertNewSteps(steps []Step, old int, places []int) []Step {
+// insertNewSteps moves each new step to just before the old step that follows it
+// in the file. The new steps are steps[oldCount:], and fileOrder lists indexes
+// into steps in the file's order.
+func insertNewSteps(steps []Step, oldCount int, fileOrder []int) []Step {
 	before := map[int][]Step{}
-	var run []Step
-	for _, place := range places {
-		if place >= old {
-			run = append(run, steps[place])
+	var pending []Step
+	for _, i := range fileOrder {
+		if i >= oldCount {
+			pending = append(pending, steps[i])
 		} else {
-			before[place] = run
-			run = nil
+			before[i] = pending
+			pending = nil
 		}
 	}
-	ordered := steps[:0:0]
-	for i := range old {
-		ordered = append(append(ordered, before[i]...), steps[i])
+
+	ordered := steps[:0:0] // This stays nil if steps is nil, so the stored JSON does not change.
+	for i := range oldCount {
+		ordered = append(ordered, before[i]...)
+		ordered = append(ordered, steps[i])
 	}
-	return append(ordered, run...)
+	return append(ordered, pending...)
 }
 
-// checkNoCycles refuses an order in which a step would come after itself.
+// checkNoCycles returns an error if any step depends on itself through other steps.
 func (c *Contract) checkNoCycles() error {
 	after := make(map[StepID][]StepID, len(c.Steps))
 	for i := range c.Steps {
 		after[c.Steps[i].ID] = c.Steps[i].After
 	}
+
 	finished := map[StepID]bool{} // false while a step is being visited
-	var loops func(StepID) bool
-	loops = func(id StepID) bool {
+	var reachesCycle func(StepID) bool
+	reachesCycle = func(id StepID) bool {
 		if done, seen := finished[id]; seen {
 			return !done
 		}
 		finished[id] = false
-		finished[id] = !slices.ContainsFunc(after[id], loops)
+		finished[id] = !slices.ContainsFunc(after[id], reachesCycle)
 		return !finished[id]
 	}
+
 	for i := range c.Steps {
-		if id := c.Steps[i].ID; loops(id) {
+		id := c.Steps[i].ID
+		if reachesCycle(id) {
 			return fault.New(fault.Usage, "the steps that %s comes after would go round in a circle", id).
 				Try("take out an order that was added here, with `stepseal step edit`")
 		}

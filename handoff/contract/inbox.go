@@ -12,24 +12,35 @@ import (
 // ItemKind is what an inbox item asks for.
 type ItemKind string
 
-// The things that wait for a person.
+// These are the kinds of inbox item.
 const (
-	ItemPlan       ItemKind = "plan"         // a proposed task, steps or terms
+	ItemPlan       ItemKind = "plan"         // a proposed task, or additions to one
 	ItemDecision   ItemKind = "decision"     // a proposed decision
-	ItemOutOfScope ItemKind = "out_of_scope" // changes that a seal would take in
+	ItemOutOfScope ItemKind = "out_of_scope" // changes outside the scope, which block a seal
 	ItemGate       ItemKind = "gate"         // an edit to what a check executes
 	ItemConfirm    ItemKind = "confirm"      // a claimed step with no check
 
-	ItemScope       ItemKind = "scope" // more files
+	// An agent asks for these kinds with an [Ask].
+	ItemScope       ItemKind = "scope" // permission to change more files
 	ItemDestructive ItemKind = "destructive"
 	ItemProduction  ItemKind = "production"
 	ItemMigration   ItemKind = "migration"
+
+	// A run creates these kinds. Each such item is about one step, which is in Steps.
+	ItemCheck ItemKind = "check" // a command that a planner proposed
+	ItemRound ItemKind = "round" // work that a round could not seal by itself
+
+	// ItemCommands asks about imported or pulled checks. They are already in the
+	// contract, but are listed in Unaccepted and cannot run until it is approved.
+	ItemCommands ItemKind = "commands"
+	// ItemLesson proposes a lesson. A person can decide it even after the task has ended.
+	ItemLesson ItemKind = "lesson"
 )
 
-// ItemStatus is where an inbox item stands.
+// ItemStatus is the state of an inbox item.
 type ItemStatus string
 
-// An item is open until a person decides it or it stops mattering.
+// An item is open until a person decides it or it no longer applies.
 const (
 	ItemOpen      ItemStatus = "open"
 	ItemApproved  ItemStatus = "approved"
@@ -38,8 +49,8 @@ const (
 	ItemSpent     ItemStatus = "spent" // approved, and its command has run
 )
 
-// Item is something that waits for a person. What it asks never changes, so
-// an approval is of exactly what was shown.
+// Item is a question in the inbox that waits for a person. The question never
+// changes, so a person approves exactly what they were shown.
 type Item struct {
 	ID      ItemID     `json:"id"`
 	Kind    ItemKind   `json:"kind"`
@@ -59,14 +70,14 @@ type Item struct {
 	To      string    `json:"to_tree,omitempty"`
 	Globs   Globs     `json:"globs,omitempty"`
 	Command string    `json:"command,omitempty"`
-	Checks  []string  `json:"checks,omitempty"` // for its one step
+	Checks  []string  `json:"checks,omitempty"` // the checks proposed for the step in Steps
 
 	Commands []string    `json:"commands,omitempty"` // checks that are not yet accepted
 	Lesson   *LessonSpec `json:"lesson,omitempty"`
 }
 
-// blocksSeal reports whether the item keeps a step from its seal. With no step it
-// is about those that keep the task from done.
+// blocksSeal reports whether the item must be approved before the step is sealed.
+// If step is zero, it reports whether the item blocks finishing the task.
 func (it *Item) blocksSeal(step StepID) bool {
 	if it.Kind == ItemRound {
 		return it.Steps[0] == step
@@ -74,7 +85,7 @@ func (it *Item) blocksSeal(step StepID) bool {
 	return it.Step == step && (it.Kind == ItemOutOfScope || it.Kind == ItemGate || it.Kind == ItemConfirm)
 }
 
-// Item finds an inbox item. The pointer is into c.
+// Item returns the inbox item with that id. The pointer points into c.
 func (c *Contract) Item(id ItemID) (*Item, bool) {
 	i := slices.IndexFunc(c.Inbox, func(it Item) bool { return it.ID == id })
 	if i < 0 {
@@ -83,21 +94,26 @@ func (c *Contract) Item(id ItemID) (*Item, bool) {
 	return &c.Inbox[i], true
 }
 
-// Holding lists the open items that keep a step from its seal.
+// Holding lists the open items that block the step's seal.
 func (c *Contract) Holding(step StepID) []Item {
-	return slices.DeleteFunc(slices.Clone(c.Inbox), func(it Item) bool { return it.Status != ItemOpen || !it.blocksSeal(step) })
+	return slices.DeleteFunc(slices.Clone(c.Inbox), func(it Item) bool {
+		return it.Status != ItemOpen || !it.blocksSeal(step)
+	})
 }
 
-// Ruling is a person's latest decision on one file at one content, or nil.
+// Ruling returns the latest item in which a person approved or rejected this
+// version of a file, or nil.
 func (c *Contract) Ruling(kind ItemKind, file Content) *Item {
 	for i, it := range slices.Backward(c.Inbox) {
-		if it.Kind == kind && (it.Status == ItemApproved || it.Status == ItemRejected) && slices.Contains(it.Files, file) {
+		isDecided := it.Status == ItemApproved || it.Status == ItemRejected
+		if it.Kind == kind && isDecided && slices.Contains(it.Files, file) {
 			return &c.Inbox[i]
 		}
 	}
 	return nil
 }
 
+// addItem appends an open item to the inbox, with the next free id.
 func (c *Contract) addItem(ev Event, it Item) {
 	it.ID = max(ev.NextItem, 1)
 	it.By = ev.Actor
@@ -109,17 +125,30 @@ func (c *Contract) addItem(ev Event, it Item) {
 	c.Inbox = append(c.Inbox, it)
 }
 
-func (c *Contract) withdrawItems(moot func(*Item) bool) {
+// withdrawItems withdraws each open item that is obsolete, and discards what it proposed.
+func (c *Contract) withdrawItems(isObsolete func(*Item) bool) {
 	for i := range c.Inbox {
-		if it := &c.Inbox[i]; it.Status == ItemOpen && moot(it) {
+		it := &c.Inbox[i]
+		if it.Status == ItemOpen && isObsolete(it) {
 			it.Status = ItemWithdrawn
 			c.discardProposal(it)
 		}
 	}
 }
 
-// Held records that checks passed and a seal now waits for a person. With no
-// step, it is the end of the task that waits.
+// withdrawSealItems withdraws the open items that block the step's seal.
+func (c *Contract) withdrawSealItems(step StepID) {
+	c.withdrawItems(func(it *Item) bool {
+		return it.blocksSeal(step)
+	})
+}
+
+func (c *Contract) hasOpenItem(matches func(*Item) bool) bool {
+	return slices.ContainsFunc(c.Inbox, func(it Item) bool { return it.Status == ItemOpen && matches(&it) })
+}
+
+// Held records that the checks passed and the seal now waits for a person. If
+// Step is zero, finishing the task is what waits.
 type Held struct {
 	Step       StepID    `json:"step,omitempty"`
 	OutOfScope []Content `json:"out_of_scope,omitempty"`
@@ -157,32 +186,27 @@ func (op *Held) apply(c *Contract, ev Event) error {
 	return nil
 }
 
-// syncItem leaves one open item of the kind if it is wanted, asking anew only when
-// the content differs from what was already asked about.
-func (op *Held) syncItem(c *Contract, ev Event, kind ItemKind, files []Content, wanted bool, summary string) {
-	asked := false
-	c.withdrawItems(func(it *Item) bool {
-		if it.Kind != kind || it.Step != op.Step {
-			return false
-		}
-		same := wanted && slices.Equal(it.Files, files)
-		asked = asked || same
-		return !same
-	})
-	if wanted && !asked {
+// syncItem makes sure that the step has exactly one open item of the kind if one
+// is needed, and none otherwise. It keeps an item that is about the same files,
+// so that a person is not asked twice.
+func (op *Held) syncItem(c *Contract, ev Event, kind ItemKind, files []Content, needed bool, summary string) {
+	isSameKind := func(it *Item) bool { return it.Kind == kind && it.Step == op.Step }
+	isCurrent := func(it *Item) bool { return needed && isSameKind(it) && slices.Equal(it.Files, files) }
+	c.withdrawItems(func(it *Item) bool { return isSameKind(it) && !isCurrent(it) })
+	if needed && !c.hasOpenItem(isCurrent) {
 		c.addItem(ev, Item{Kind: kind, Summary: summary, Step: op.Step, Files: files, From: op.From, To: op.To})
 	}
 }
 
-// Names lists the first few files for a sentence.
+// Names joins the paths of the first few files, and counts the rest.
 func Names(files []Content) string {
-	const most = 5
+	const maxNames = 5
 	var paths []Path
-	for _, f := range files[:min(len(files), most)] {
+	for _, f := range files[:min(len(files), maxNames)] {
 		paths = append(paths, f.Path)
 	}
-	if len(files) > most {
-		return fmt.Sprintf("%s and %d more", Join(paths), len(files)-most)
+	if len(files) > maxNames {
+		return fmt.Sprintf("%s and %d more", Join(paths), len(files)-maxNames)
 	}
 	return Join(paths)
 }
@@ -193,7 +217,7 @@ type Ask struct {
 	Kind    ItemKind `json:"kind"`
 	Text    string   `json:"text"`
 	Globs   Globs    `json:"globs,omitempty"`   // for ItemScope
-	Command string   `json:"command,omitempty"` // for the agent to run, once; stepseal never does
+	Command string   `json:"command,omitempty"` // the agent may run it once; stepseal never runs it
 }
 
 // Summary implements [Op].
@@ -214,7 +238,8 @@ func (op *Ask) subject() string {
 	return op.Text
 }
 
-// Asked finds the item that already makes this request, or nil.
+// Asked returns the item that already makes this request, or nil. An approval
+// that was used up or revoked does not count, so the agent has to ask again.
 func (c *Contract) Asked(op *Ask) *Item {
 	for i, it := range slices.Backward(c.Inbox) {
 		same := it.Kind == op.Kind && it.Summary == op.subject()

@@ -5,11 +5,7 @@ import (
 	"slices"
 )
 
-// ItemLesson is a candidate for a lesson. It outlives its task: a person can
-// decide it when the task has ended.
-const ItemLesson ItemKind = "lesson"
-
-// LessonSpec is what a lesson's author decides.
+// LessonSpec holds the fields of a lesson that its author sets.
 type LessonSpec struct {
 	Text  string `json:"text"`
 	Why   string `json:"why,omitempty"`
@@ -23,7 +19,7 @@ func (l *LessonSpec) Texts() []*string { return []*string{&l.Text, &l.Why} }
 // Commands implements [Request].
 func (*LessonSpec) Commands() []string { return nil }
 
-// Validate refuses a lesson that could not be kept.
+// Validate returns an error if the lesson is empty, too long or has a bad glob.
 func (l *LessonSpec) Validate() error {
 	return cmp.Or(requireText("lesson", l.Text), Bounded(l.Why), validateEach(l.Paths, validateGlob))
 }
@@ -42,24 +38,27 @@ func (op *ProposeLesson) apply(c *Contract, ev Event) error {
 	return nil
 }
 
-// Candidate finds the item that offers this text as a lesson, or nil.
+// Candidate returns the item that proposes this text as a lesson, or nil.
 func (c *Contract) Candidate(text string) *Item {
-	if i := slices.IndexFunc(c.Inbox, func(it Item) bool { return it.Kind == ItemLesson && it.Summary == text }); i >= 0 {
-		return &c.Inbox[i]
+	i := slices.IndexFunc(c.Inbox, func(it Item) bool { return it.Kind == ItemLesson && it.Summary == text })
+	if i < 0 {
+		return nil
 	}
-	return nil
+	return &c.Inbox[i]
 }
 
+// proposeLesson adds a lesson to the inbox, unless the same text was proposed before.
 func (c *Contract) proposeLesson(ev Event, l LessonSpec) {
 	if c.Candidate(l.Text) == nil {
 		c.addItem(ev, Item{Kind: ItemLesson, Summary: l.Text, Why: l.Why, Lesson: &l})
 	}
 }
 
-// proposeLessonsFromNotes makes candidates of the decisions and failed approaches that stand.
+// proposeLessonsFromNotes proposes each open decision and failed approach as a lesson.
 func (c *Contract) proposeLessonsFromNotes(ev Event) {
 	for _, n := range c.Notes {
-		if n.Status != NoteOpen || n.Kind != Decision && n.Kind != Failure {
+		isLessonKind := n.Kind == Decision || n.Kind == Failure
+		if n.Status != NoteOpen || !isLessonKind {
 			continue
 		}
 		l := LessonSpec{Text: n.Text, Why: n.Why, Paths: n.Paths, Note: n.ID}
@@ -70,11 +69,16 @@ func (c *Contract) proposeLessonsFromNotes(ev Event) {
 	}
 }
 
-// decidesOnlyLessons reports whether op decides nothing but candidates for lessons.
+// decidesOnlyLessons reports whether op is a decision on lesson items and no others.
 func (c *Contract) decidesOnlyLessons(op Op) bool {
 	decide, ok := op.(*Decide)
-	return ok && len(decide.Items) > 0 && !slices.ContainsFunc(decide.Items, func(id ItemID) bool {
-		it, ok := c.Item(id)
-		return !ok || it.Kind != ItemLesson
-	})
+	if !ok || len(decide.Items) == 0 {
+		return false
+	}
+	for _, id := range decide.Items {
+		if it, ok := c.Item(id); !ok || it.Kind != ItemLesson {
+			return false
+		}
+	}
+	return true
 }

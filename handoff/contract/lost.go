@@ -8,7 +8,7 @@ import (
 // Lost records that git no longer has the files of some checkpoints.
 type Lost struct {
 	Checkpoints []CheckpointID `json:"checkpoints"`
-	// Instead takes the place of the first and the accepted checkpoint, where they are lost.
+	// Instead replaces the first and the accepted checkpoint, if they are among the lost ones.
 	Instead CheckpointID `json:"instead"`
 }
 
@@ -18,6 +18,9 @@ func (op *Lost) Summary() string {
 }
 
 func (op *Lost) apply(c *Contract, ev Event) error {
+	if err := ev.Actor.MustBePerson("give up a checkpoint"); err != nil {
+		return err
+	}
 	for _, id := range []*CheckpointID{&c.First, &c.Accepted} {
 		if slices.Contains(op.Checkpoints, *id) {
 			*id = op.Instead
@@ -26,5 +29,5 @@ func (op *Lost) apply(c *Contract, ev Event) error {
 	if slices.Contains(op.Checkpoints, c.Parked) {
 		c.Parked = 0
 	}
-	return ev.Actor.MustBePerson("give up a checkpoint")
+	return nil
 }

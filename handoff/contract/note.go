@@ -10,15 +10,16 @@ import (
 // NoteKind is what a note records.
 type NoteKind string
 
-// The kinds of note.
+// These are the kinds of note.
 const (
 	Decision NoteKind = "decision"
 	Failure  NoteKind = "failure" // an approach not to retry
 	Blocker  NoteKind = "blocker"
 	Risk     NoteKind = "risk"
+	Remark   NoteKind = "remark" // a part of an imported file that fits no other kind
 )
 
-// NoteStatus is where a note stands.
+// NoteStatus is the state of a note.
 type NoteStatus string
 
 // Only an agent's decision starts out proposed.
@@ -28,7 +29,7 @@ const (
 	NoteResolved NoteStatus = "resolved"
 )
 
-// NoteSpec is what a note's author decides.
+// NoteSpec holds the fields of a note that its author sets.
 type NoteSpec struct {
 	Kind NoteKind `json:"kind"`
 	Text string   `json:"text"`
@@ -46,7 +47,7 @@ type Note struct {
 	By     Actor      `json:"by"`
 	At     time.Time  `json:"at"`
 	Step   StepID     `json:"step,omitempty"` // the step that it blocks
-	Tree   string     `json:"tree,omitempty"` // what Paths held when it was made
+	Tree   string     `json:"tree,omitempty"` // the tree when the note was made, to see whether Paths change
 }
 
 // Overdue reports whether the note's date for revalidating has passed.
@@ -58,7 +59,7 @@ func (n *Note) Overdue(now time.Time) bool {
 type AddNote struct {
 	noCommands
 	NoteSpec
-	Tree string `json:"tree,omitempty"` // set by the controller
+	Tree string `json:"tree,omitempty"` // set by the host
 }
 
 // Summary implements [Op].
@@ -73,12 +74,18 @@ func (op *AddNote) apply(c *Contract, ev Event) error {
 	}
 	n := c.addNote(ev, Note{NoteSpec: op.NoteSpec, Tree: op.Tree})
 	if n.Kind == Decision && !ev.Actor.IsPerson() {
-		n.Status = NoteProposed
-		c.addItem(ev, Item{Kind: ItemDecision, Summary: n.Text, Why: n.Why, Note: n.ID})
+		c.proposeDecision(ev, n)
 	}
 	return nil
 }
 
+// proposeDecision makes a new decision wait in the inbox for a person.
+func (c *Contract) proposeDecision(ev Event, n *Note) {
+	n.Status = NoteProposed
+	c.addItem(ev, Item{Kind: ItemDecision, Summary: n.Text, Why: n.Why, Note: n.ID})
+}
+
+// addNote appends an open note with the next id, and returns a pointer into c.
 func (c *Contract) addNote(ev Event, n Note) *Note {
 	n.ID = NoteID(len(c.Notes) + 1)
 	n.Status = NoteOpen

@@ -8,7 +8,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Plan is what can be added to a task. Any part may be empty.
+// Plan holds everything that can be added to a task. Any part may be empty.
 type Plan struct {
 	Title        string            `json:"title,omitempty"`
 	Objective    string            `json:"objective,omitempty"`
@@ -19,13 +19,13 @@ type Plan struct {
 	Steps        []StepSpec        `json:"steps,omitempty"`
 }
 
-// RequirementSpec is what a requirement's author decides.
+// RequirementSpec holds the fields of a requirement that its author sets.
 type RequirementSpec struct {
 	Text  string `json:"text"`
 	Check string `json:"check,omitempty"`
 }
 
-// Texts points at the plan's free text.
+// Texts returns pointers to the plan's free text.
 func (p *Plan) Texts() []*string {
 	texts := slices.Concat(pointersTo(p.Constraints), pointersTo(p.Scope.Deny), []*string{&p.Title, &p.Objective})
 	for i := range p.Requirements {
@@ -48,7 +48,7 @@ func (p *Plan) Commands() []string {
 			commands = append(commands, r.Check)
 		}
 	}
-	return union(nil, commands)
+	return unique(commands)
 }
 
 // describe says in a few words what the plan holds.
@@ -78,7 +78,7 @@ func (p *Plan) describe() string {
 	return strings.Join(parts, ", ")
 }
 
-// Count is "1 step" or "3 steps".
+// Count formats a number with its noun, as in "1 step" or "3 steps".
 func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
@@ -100,6 +100,7 @@ func (op *AddPlan) apply(c *Contract, ev Event) error {
 	if len(c.Steps)+len(op.Steps) > MaxSteps {
 		return fault.New(fault.Usage, "a contract holds at most 5,000 steps").Try("split the work into several tasks")
 	}
+
 	status := Proposed
 	if ev.Actor.IsPerson() {
 		status = Pending
@@ -113,6 +114,7 @@ func (op *AddPlan) apply(c *Contract, ev Event) error {
 		c.Steps = append(c.Steps, step)
 		added = append(added, step.ID)
 	}
+
 	if ev.Actor.IsPerson() {
 		c.addTerms(op.Plan)
 		return nil
@@ -123,7 +125,7 @@ func (op *AddPlan) apply(c *Contract, ev Event) error {
 	return nil
 }
 
-// addTerms takes in everything of a plan but its steps.
+// addTerms adds everything in a plan except its steps to the contract.
 func (c *Contract) addTerms(p Plan) {
 	if p.Title != "" {
 		c.Title = p.Title

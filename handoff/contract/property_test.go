@@ -48,11 +48,14 @@ func (t generator) step() StepID        { return StepID(t.number(len(t.c.Steps))
 func (t generator) item() ItemID        { return ItemID(max(len(t.c.Inbox)+1-t.number(3), 1)) }
 
 func (t generator) plan() Plan {
-	p := Plan{Checks: pickSome(t, "a", "b"), Scope: Scope{Files: pickSome(t, someGlobs...), Granted: pickSome(t, "docs"), Network: pick(t, false, true)}}
+	p := Plan{
+		Checks: pickSome(t, "a", "b"),
+		Scope:  Scope{Files: pickSome(t, someGlobs...), Granted: pickSome(t, "docs"), Network: pick(t, false, true)},
+	}
 	for range pick(t, 0, 1, 2) {
 		p.Steps = append(p.Steps, StepSpec{
-			Title: "step", Checks: pickSome(t, someCommands...), Scope: pickSome(t, someGlobs...), ExpectFail: pick(t, "", "", "", "FAIL"),
-			Risk: pick(t, "", "", HighRisk),
+			Title: "step", Checks: pickSome(t, someCommands...), Scope: pickSome(t, someGlobs...),
+			ExpectFail: pick(t, "", "", "", "FAIL"), Risk: pick(t, "", "", HighRisk),
 		})
 	}
 	if pick(t, false, false, true) {
@@ -72,7 +75,7 @@ func (t generator) sealEvidence() SealEvidence {
 	return g
 }
 
-// ops has a maker for every kind of change but the first.
+// ops returns a constructor for every kind of change except task.create.
 func (t generator) ops() map[string]func() Op {
 	files := func() []Content { return pickSome(t, Content{"go.mod", "1"}, Content{"go.mod", "2"}) }
 	return map[string]func() Op{
@@ -87,7 +90,11 @@ func (t generator) ops() map[string]func() Op {
 		"step.claim":    func() Op { return &Claim{Step: t.step()} },
 		"step.block":    func() Op { return &Block{Step: t.step()} },
 		"step.edit": func() Op {
-			return &EditStep{Step: t.step(), Checks: new(append([]string{}, pickSome(t, someCommands...)...)), After: new(append([]StepID{}, pickSome(t, t.step())...))}
+			return &EditStep{
+				Step:   t.step(),
+				Checks: new(append([]string{}, pickSome(t, someCommands...)...)),
+				After:  new(append([]StepID{}, pickSome(t, t.step())...)),
+			}
 		},
 		"step.move":    func() Op { return &Move{Step: t.step(), To: t.number(3)} },
 		"step.drop":    func() Op { return &Drop{Step: t.step()} },
@@ -110,7 +117,11 @@ func (t generator) ops() map[string]func() Op {
 		},
 		"inbox.decide": func() Op { return &Decide{Items: []ItemID{t.item()}, Approve: pick(t, true, true, false)} },
 		"task.imported": func() Op {
-			step := ImportedStep{Title: pick(t, "one", "two"), Status: pick(t, Pending, Active, Blocked, Claimed), Checks: union(nil, pickSome(t, someCommands...))}
+			step := ImportedStep{
+				Title:  pick(t, "one", "two"),
+				Status: pick(t, Pending, Active, Blocked, Claimed),
+				Checks: unique(pickSome(t, someCommands...)),
+			}
 			return &Import{Source: "plan.md", Steps: []ImportedStep{step}}
 		},
 		"task.pulled": func() Op {
@@ -132,7 +143,11 @@ func (t generator) ops() map[string]func() Op {
 			return op
 		},
 		"round.refused": func() Op {
-			return &Refused{Ticket: 1, Step: t.step(), FailedAttempt: FailedAttempt{Reason: "red", Evidence: pick[EvidenceID](t, 0, 1)}, Attempt: pick(t, true, false)}
+			return &Refused{
+				Ticket: 1, Step: t.step(),
+				FailedAttempt: FailedAttempt{Reason: "red", Evidence: pick[EvidenceID](t, 0, 1)},
+				Attempt:       pick(t, true, false),
+			}
 		},
 		"round.held": func() Op { return &HoldRound{Ticket: 1, Step: t.step(), Why: "in doubt", Files: files()} },
 	}
@@ -142,7 +157,9 @@ func (t generator) event() Event {
 	var op Op
 	if t.c.Version == 0 {
 		create := &Create{ID: 1, UID: "uid", Plan: t.plan(), Checkpoint: 1, FromPrompt: pick(t, false, false, true)}
-		create.Title, create.Objective, op = "title", "objective", create
+		create.Title = "title"
+		create.Objective = "objective"
+		op = create
 	} else {
 		ops := t.ops()
 		// Progress is drawn more often than the rest, so that runs get as far as seals.
@@ -234,7 +251,7 @@ func invariantViolations(c *Contract) (broken []string) {
 	active := 0
 	for _, s := range c.Steps {
 		if (s.Status == Verified) != (s.Seal != nil) || s.Status == Failed && s.FailedAttempt == nil {
-			broken = append(broken, fmt.Sprintf("%s is %s, with seal %v and setback %v", s.ID, s.Status, s.Seal, s.FailedAttempt))
+			broken = append(broken, fmt.Sprintf("%s is %s, with seal %v and failed attempt %v", s.ID, s.Status, s.Seal, s.FailedAttempt))
 		}
 		if c.Status == TaskDone && s.Unfinished() {
 			broken = append(broken, fmt.Sprintf("the task is done while %s is %s", s.ID, s.Status))
@@ -249,7 +266,7 @@ func invariantViolations(c *Contract) (broken []string) {
 	return broken
 }
 
-// sealsWithoutEvidence lists the steps that went green without the evidence for it.
+// sealsWithoutEvidence lists the steps that were sealed without the evidence for it.
 func sealsWithoutEvidence(before, after *Contract, op Op) (broken []string) {
 	for _, s := range after.Steps {
 		was, err := before.Step(s.ID)
@@ -257,15 +274,17 @@ func sealsWithoutEvidence(before, after *Contract, op Op) (broken []string) {
 			continue
 		}
 		sealed, ok := op.(*Sealed)
-		vouched := err == nil && (len(s.Checks) > 0 || was.Confirmed)
-		if judged, byRound := op.(*SealRound); byRound && err == nil {
+		isAllowed := err == nil && (len(s.Checks) > 0 || was.Confirmed)
+		if roundSeal, byRound := op.(*SealRound); byRound && err == nil {
 			approval := before.ApprovedWork(s.ID)
-			sealed = &judged.Sealed
+			sealed = &roundSeal.Sealed
 			ok = true
-			vouched = len(s.Checks) > 0 && s.Risk != HighRisk || judged.Audit != nil && judged.Audit.Pass ||
-				approval != nil && approval.ID == judged.Approval
+			checksSuffice := len(s.Checks) > 0 && s.Risk != HighRisk
+			isAudited := roundSeal.Audit != nil && roundSeal.Audit.Pass
+			isApproved := approval != nil && approval.ID == roundSeal.Approval
+			isAllowed = checksSuffice || isAudited || isApproved
 		}
-		if !ok || !vouched || !was.Accepted() {
+		if !ok || !isAllowed || !was.Accepted() {
 			broken = append(broken, s.ID.String()+" was sealed out of turn")
 			continue
 		}
@@ -281,7 +300,7 @@ func sealsWithoutEvidence(before, after *Contract, op Op) (broken []string) {
 	return broken
 }
 
-// violations gathers those that do not hold.
+// violations collects a message for each rule that was broken.
 type violations []string
 
 func (r *violations) want(holds bool, otherwise string) {

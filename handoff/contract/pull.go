@@ -2,13 +2,13 @@ package contract
 
 import "slices"
 
-// Pulled records that the task arrived from another clone. What was accepted or
-// shown there counts for nothing here, so it says what is in doubt on this side.
+// Pulled records that the task arrived from another clone. Approvals and evidence
+// from that clone are not trusted here, so the op lists what they covered.
 type Pulled struct {
 	Remote string `json:"remote"`
-	// Commands are those that no person has accepted here.
+	// Commands lists the commands that no person has accepted on this machine.
 	Commands []string `json:"commands,omitempty"`
-	// Elsewhere are the steps whose seals rest on evidence from another machine.
+	// Elsewhere lists the steps that were sealed with evidence from another machine.
 	Elsewhere []StepID `json:"elsewhere,omitempty"`
 }
 
@@ -16,15 +16,22 @@ type Pulled struct {
 func (op *Pulled) Summary() string { return "pulled the task from " + op.Remote }
 
 func (op *Pulled) apply(c *Contract, ev Event) error {
+	if err := ev.Actor.MustBePerson("pull a task"); err != nil {
+		return err
+	}
 	for i := range c.Steps {
-		if s := &c.Steps[i]; s.Seal != nil {
+		s := &c.Steps[i]
+		if s.Seal != nil {
 			seal := *s.Seal
 			seal.Elsewhere = slices.Contains(op.Elsewhere, s.ID)
 			s.Seal = &seal
 		}
 	}
+
+	// A command that was approved in the other clone must be approved again here.
 	for i := range c.Inbox {
-		if it := &c.Inbox[i]; it.Status == ItemApproved && slices.Contains(op.Commands, it.Command) {
+		it := &c.Inbox[i]
+		if it.Status == ItemApproved && slices.Contains(op.Commands, it.Command) {
 			it.Status = ItemOpen
 			it.Answer = ""
 			if !c.Open() {
@@ -32,13 +39,14 @@ func (op *Pulled) apply(c *Contract, ev Event) error {
 			}
 		}
 	}
+
 	c.Unaccepted = op.Commands
 	c.askAboutUnaccepted(ev, op.Remote)
-	return ev.Actor.MustBePerson("pull a task")
+	return nil
 }
 
-// Granted lists the commands that may run: the accepted checks, and what an
-// agent has leave to run once.
+// Granted lists the commands that may run. They are the accepted checks, and the
+// commands that an agent has been approved to run once.
 func (c *Contract) Granted() []string {
 	granted := without(c.Commands(), c.Unaccepted)
 	for _, it := range c.Inbox {
@@ -49,8 +57,8 @@ func (c *Contract) Granted() []string {
 	return granted
 }
 
-// SkippedChange keeps in the log a change that no longer applied when it was replayed
-// on top of a pull. It changes nothing.
+// SkippedChange takes the place in the log of a local change that no longer
+// applied after a pull. It does not change the contract.
 type SkippedChange struct {
 	Was Change `json:"was"`
 	Why string `json:"why"`

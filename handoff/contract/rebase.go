@@ -1,15 +1,16 @@
 package contract
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 )
 
-// Rebase joins two logs of one task: what they share, then the rest of Theirs,
-// then the rest of Ours. Short ids are local, so they are translated on the way.
+// Rebase joins two logs of one task. The result has their common start, then the
+// rest of Theirs, and then the rest of Ours. Short ids differ between clones, so
+// it translates them.
 type Rebase struct {
 	Ours, Theirs []Event
 	Task         TaskID // the task's id here
@@ -19,53 +20,62 @@ type Rebase struct {
 	Evidence    map[EvidenceID]EvidenceID
 }
 
-// Rebased is the outcome of a [Rebase]. It has each event of the two logs once,
-// so the version never falls. It is empty if Theirs holds nothing new.
+// Rebased is the result of a [Rebase]. The joined log has each event of the two
+// logs once, so the version never falls. Rebased is empty if Ours already has all
+// of the events that Theirs has after the common start.
 type Rebased struct {
 	Contract Contract
-	Taken    []Event // theirs, from where the logs part
-	Replayed []Event // ours after those; one that no longer applies is [Lapsed]
+	Taken    []Event // their events after the common start
+	Replayed []Event // our events, which follow; one that no longer applies is a [SkippedChange]
 	// Steps maps the ids that steps had here to those that they have now.
 	Steps map[StepID]StepID
 }
 
-// Run fails if Theirs is not a log that replays.
+// Run joins the logs. It fails if Theirs cannot be replayed.
 func (r Rebase) Run() (Rebased, error) {
 	var ours, theirs Contract
 	shared := 0
-	for ; shared < min(len(r.Ours), len(r.Theirs)) && sameEvent(r.Ours[shared], r.Theirs[shared]); shared++ {
+	for shared < min(len(r.Ours), len(r.Theirs)) && sameEvent(r.Ours[shared], r.Theirs[shared]) {
 		var errOurs, errTheirs error
 		ours, errOurs = Apply(ours, r.Ours[shared])
 		theirs, errTheirs = Apply(theirs, r.Theirs[shared])
 		if err := errors.Join(errOurs, errTheirs); err != nil {
 			return Rebased{}, fmt.Errorf("version %d: %w", shared+1, err)
 		}
+		shared++
 	}
 	if shared == 0 && len(r.Ours) > 0 {
 		return Rebased{}, errors.New("its log does not begin as the task's does here")
 	}
-	if len(r.Theirs) > shared && Covers(r.Ours[shared:], r.Theirs[shared:]) {
+	ourRest, theirRest := r.Ours[shared:], r.Theirs[shared:]
+	if len(theirRest) > 0 && Covers(ourRest, theirRest) {
 		return Rebased{}, nil
 	}
-	// With two remotes, a change can be in both logs after they part.
-	both := map[eventKey][]beforeAfter{}
-	for _, ev := range r.Ours[shared:] {
-		both[eventKeyOf(ev)] = nil
+
+	// With two remotes, a change can be in both logs even after the common start.
+	duplicates := map[eventKey][]beforeAfter{}
+	for _, ev := range ourRest {
+		duplicates[eventKeyOf(ev)] = nil
 	}
-	g := newIDMapper(theirs, ours, r.NextItem, both)
-	g.task = r.Task
-	g.checkpoints = r.Checkpoints
-	g.evidence = r.Evidence
-	taken, err := g.all(r.Theirs[shared:], false)
+
+	mapper := newIDMapper(theirs, ours, r.NextItem, duplicates)
+	mapper.task = r.Task
+	mapper.checkpoints = r.Checkpoints
+	mapper.evidence = r.Evidence
+	taken, err := mapper.replay(theirRest, false)
 	if err != nil {
 		return Rebased{}, err
 	}
-	g = newIDMapper(ours, g.onto, r.NextItem, both)
-	replayed, err := g.all(r.Ours[shared:], true)
-	return Rebased{Contract: g.onto, Taken: taken, Replayed: replayed, Steps: g.steps}, err
+
+	mapper = newIDMapper(ours, mapper.onto, r.NextItem, duplicates)
+	replayed, err := mapper.replay(ourRest, true)
+	if err != nil {
+		return Rebased{}, err
+	}
+	return Rebased{Contract: mapper.onto, Taken: taken, Replayed: replayed, Steps: mapper.steps}, nil
 }
 
-// eventKey is what a replay leaves as it was.
+// eventKey identifies an event by the fields that a rebase does not change.
 type eventKey struct {
 	at    int64
 	actor Actor
@@ -74,53 +84,69 @@ type eventKey struct {
 
 func eventKeyOf(ev Event) eventKey {
 	op := ev.Change.Op
-	if lapsed, ok := op.(*SkippedChange); ok {
-		op = lapsed.Was.Op
+	if skipped, ok := op.(*SkippedChange); ok {
+		op = skipped.Was.Op
 	}
 	return eventKey{ev.At.UnixNano(), ev.Actor, reflect.TypeOf(op)}
 }
 
-// Covers reports whether a log has every event of another, in whatever order.
+// Covers reports whether log has every event of other, in any order.
 func Covers(log, other []Event) bool {
-	have := map[eventKey]int{}
+	counts := map[eventKey]int{}
 	for _, ev := range log {
-		have[eventKeyOf(ev)]++
+		counts[eventKeyOf(ev)]++
 	}
-	return !slices.ContainsFunc(other, func(ev Event) bool {
-		have[eventKeyOf(ev)]--
-		return have[eventKeyOf(ev)] < 0
-	})
+	for _, ev := range other {
+		key := eventKeyOf(ev)
+		if counts[key] == 0 {
+			return false
+		}
+		counts[key]--
+	}
+	return true
 }
 
-// sameEvent overlooks the ids that differ from clone to clone.
+// sameEvent reports whether two events are equal apart from the ids that differ
+// between clones. An event that cannot be encoded equals no other.
 func sameEvent(a, b Event) bool {
-	blank := func(ev Event) string {
-		change, _ := copyAndVisitIDs(ev.Change, func(id any) {
-			switch id.(type) {
-			case *TaskID, *ItemID, *CheckpointID, *EvidenceID:
-				reflect.ValueOf(id).Elem().SetZero()
-			}
-		})
-		text, _ := json.Marshal(change) // What could not be written is the same as nothing stored.
-		return string(text)
+	if !a.At.Equal(b.At) || a.Actor != b.Actor {
+		return false
 	}
-	return a.At.Equal(b.At) && a.Actor == b.Actor && blank(a) == blank(b)
+	textA, errA := encodeWithoutLocalIDs(a.Change)
+	textB, errB := encodeWithoutLocalIDs(b.Change)
+	return errA == nil && errB == nil && bytes.Equal(textA, textB)
 }
 
-// copyAndVisitIDs copies a change, and calls visit with a pointer to each id in the
-// copy. It goes by type, so that no op has to list its ids.
+func encodeWithoutLocalIDs(change Change) ([]byte, error) {
+	change, err := copyAndVisitIDs(change, func(id any) {
+		switch id.(type) {
+		case *TaskID, *ItemID, *CheckpointID, *EvidenceID:
+			reflect.ValueOf(id).Elem().SetZero()
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(change)
+}
+
+// copyAndVisitIDs makes a deep copy of a change, and calls visit with a pointer to
+// each id in the copy. It finds them by reflection, so no op has to list its ids.
 func copyAndVisitIDs(change Change, visit func(id any)) (Change, error) {
-	var copied Change
 	text, err := json.Marshal(change)
-	if err == nil {
-		err = json.Unmarshal(text, &copied)
+	if err != nil {
+		return Change{}, err
 	}
-	if err == nil {
-		visitIDs(reflect.ValueOf(copied.Op), visit)
+	var copied Change
+	if err := json.Unmarshal(text, &copied); err != nil {
+		return Change{}, err
 	}
-	return copied, err
+	visitIDs(reflect.ValueOf(copied.Op), visit)
+	return copied, nil
 }
 
+// visitIDs calls visit with a pointer to every non-zero int under v. The visitor
+// tells the ids from other numbers by the pointer's type.
 func visitIDs(v reflect.Value, visit func(id any)) {
 	switch v.Kind() {
 	case reflect.Pointer, reflect.Interface:

@@ -5,13 +5,14 @@ import (
 	"slices"
 )
 
-// idMapper applies events both to the contract that they were made for and to
-// another, and learns from that which step, note or item is which.
+// idMapper moves events from one contract onto another. It applies each event to
+// both, and compares what they gain to learn which of their ids correspond.
 type idMapper struct {
 	from, onto Contract
 	nextItem   ItemID
-	// both has a key for each event of ours, and what it did if it was among theirs.
-	both map[eventKey][]beforeAfter
+	// duplicates has a key for each of our events. If their log has the event
+	// too, the value says what it did when their copy was applied.
+	duplicates map[eventKey][]beforeAfter
 
 	task         TaskID
 	steps        map[StepID]StepID
@@ -22,62 +23,72 @@ type idMapper struct {
 	evidence     map[EvidenceID]EvidenceID
 }
 
-// beforeAfter is a contract before an event and after it.
-type beforeAfter struct{ was, now Contract }
+// beforeAfter is a contract before and after an event.
+type beforeAfter struct{ before, after Contract }
 
-// newIDMapper needs onto to have grown from a contract like from.
-func newIDMapper(from, onto Contract, nextItem ItemID, both map[eventKey][]beforeAfter) *idMapper {
-	g := &idMapper{
-		from: from, onto: onto, nextItem: nextItem, both: both, task: onto.ID,
+// newIDMapper returns a mapper between two contracts. onto must have started as
+// a copy of from, apart from ids, and may have gained more since.
+func newIDMapper(from, onto Contract, nextItem ItemID, duplicates map[eventKey][]beforeAfter) *idMapper {
+	m := &idMapper{
+		from: from, onto: onto, nextItem: nextItem, duplicates: duplicates, task: onto.ID,
 		steps: map[StepID]StepID{}, notes: map[NoteID]NoteID{},
 		requirements: map[RequirementID]RequirementID{}, items: map[ItemID]ItemID{},
 	}
-	g.learn(nil, beforeAfter{now: from}, beforeAfter{now: onto})
-	return g
+	m.learn(nil, beforeAfter{after: from}, beforeAfter{after: onto})
+	return m
 }
 
-// learn pairs what the two contracts have gained by an op, in order.
-func (g *idMapper) learn(op Op, from, onto beforeAfter) {
+// learn pairs, in order, the ids that an op added to each of the two contracts.
+func (m *idMapper) learn(op Op, from, onto beforeAfter) {
 	if imported, ok := op.(*Import); ok {
-		g.learnImport(imported, from, &onto.now)
+		m.learnImport(imported, from, &onto.after)
 		return
 	}
-	pairIDs(g.steps, len(from.was.Steps), len(from.now.Steps), len(onto.was.Steps), len(onto.now.Steps))
-	pairIDs(g.notes, len(from.was.Notes), len(from.now.Notes), len(onto.was.Notes), len(onto.now.Notes))
-	pairIDs(g.requirements, len(from.was.Requirements), len(from.now.Requirements), len(onto.was.Requirements), len(onto.now.Requirements))
-	gained := onto.now.Inbox[len(onto.was.Inbox):]
-	for i, it := range from.now.Inbox[len(from.was.Inbox):] {
+	pairIDs(m.steps, len(from.before.Steps), len(from.after.Steps), len(onto.before.Steps), len(onto.after.Steps))
+	pairIDs(m.notes, len(from.before.Notes), len(from.after.Notes), len(onto.before.Notes), len(onto.after.Notes))
+	pairIDs(m.requirements, len(from.before.Requirements), len(from.after.Requirements),
+		len(onto.before.Requirements), len(onto.after.Requirements))
+	gained := onto.after.Inbox[len(onto.before.Inbox):]
+	for i, it := range from.after.Inbox[len(from.before.Inbox):] {
 		if i < len(gained) && gained[i].Kind == it.Kind {
-			g.items[it.ID] = gained[i].ID
+			m.items[it.ID] = gained[i].ID
 		}
 	}
 }
 
-// learnImport pairs by content: the other clone may have imported the same
-// file, and then gains nothing by this import but has all that it brings.
-func (g *idMapper) learnImport(op *Import, from beforeAfter, onto *Contract) {
-	there := op.matchSteps(onto)
-	for i, here := range op.matchSteps(&from.now) {
-		if here >= 0 && there[i] >= 0 && int(from.now.Steps[here].ID) > len(from.was.Steps) {
-			g.steps[from.now.Steps[here].ID] = onto.Steps[there[i]].ID
+// learnImport pairs ids by content instead of by order. The other clone may have
+// imported the same file already. This import then adds nothing there, although
+// that contract has everything in the file.
+func (m *idMapper) learnImport(op *Import, from beforeAfter, onto *Contract) {
+	ontoIndexes := op.matchSteps(onto)
+	for i, fromIndex := range op.matchSteps(&from.after) {
+		if fromIndex < 0 || ontoIndexes[i] < 0 {
+			continue
+		}
+		id := from.after.Steps[fromIndex].ID
+		isNew := int(id) > len(from.before.Steps)
+		if isNew {
+			m.steps[id] = onto.Steps[ontoIndexes[i]].ID
 		}
 	}
-	for _, n := range from.now.Notes[len(from.was.Notes):] {
-		if twin, ok := findLast(onto.Notes, func(o Note) bool { return o.Kind == n.Kind && o.Text == n.Text && o.Step == g.steps[n.Step] }); ok {
-			g.notes[n.ID] = twin.ID
+	for _, n := range from.after.Notes[len(from.before.Notes):] {
+		isSame := func(o Note) bool { return o.Kind == n.Kind && o.Text == n.Text && o.Step == m.steps[n.Step] }
+		if match, ok := findLast(onto.Notes, isSame); ok {
+			m.notes[n.ID] = match.ID
 		}
 	}
-	for _, r := range from.now.Requirements[len(from.was.Requirements):] {
-		if twin, ok := findLast(onto.Requirements, func(o Requirement) bool { return o.Text == r.Text }); ok {
-			g.requirements[r.ID] = twin.ID
+	for _, r := range from.after.Requirements[len(from.before.Requirements):] {
+		isSame := func(o Requirement) bool { return o.Text == r.Text }
+		if match, ok := findLast(onto.Requirements, isSame); ok {
+			m.requirements[r.ID] = match.ID
 		}
 	}
-	for _, it := range from.now.Inbox[len(from.was.Inbox):] {
-		same := func(o Item) bool {
-			return o.Kind == it.Kind && o.Note == g.notes[it.Note] && slices.Equal(o.Commands, it.Commands)
+	for _, it := range from.after.Inbox[len(from.before.Inbox):] {
+		isSame := func(o Item) bool {
+			return o.Kind == it.Kind && o.Note == m.notes[it.Note] && slices.Equal(o.Commands, it.Commands)
 		}
-		if twin, ok := findLast(onto.Inbox, same); ok {
-			g.items[it.ID] = twin.ID
+		if match, ok := findLast(onto.Inbox, isSame); ok {
+			m.items[it.ID] = match.ID
 		}
 	}
 }
@@ -91,95 +102,106 @@ func findLast[T any](list []T, wanted func(T) bool) (found T, ok bool) {
 	return found, false
 }
 
-// pairIDs maps the ids after a, up to aEnd, to those after b. If one side gained
-// fewer than the other there is no telling which is which, and it maps none.
-func pairIDs[K Kind](ids map[ID[K]]ID[K], a, aEnd, b, bEnd int) {
-	for i := 1; i <= aEnd-a && aEnd-a <= bEnd-b; i++ {
-		ids[ID[K](a+i)] = ID[K](b + i)
+// pairIDs maps the ids that one list gained to those that another gained, given
+// the lengths of each list before and after. If the second list gained fewer, it
+// is not known which ones correspond, so none is mapped.
+func pairIDs[K Kind](ids map[ID[K]]ID[K], fromBefore, fromAfter, ontoBefore, ontoAfter int) {
+	gained := fromAfter - fromBefore
+	if gained > ontoAfter-ontoBefore {
+		return
+	}
+	for i := 1; i <= gained; i++ {
+		ids[ID[K](fromBefore+i)] = ID[K](ontoBefore + i)
 	}
 }
 
-// all grafts events. Ours are left out if they were among theirs, and lapse if
-// they no longer apply.
-func (g *idMapper) all(events []Event, ours bool) ([]Event, error) {
-	var grafted []Event
+// replay applies events to both contracts, and returns them with their new ids
+// and versions. One of our events is left out if their log had it too, and
+// becomes a SkippedChange if it no longer applies.
+func (m *idMapper) replay(events []Event, areOurs bool) ([]Event, error) {
+	var replayed []Event
 	for _, ev := range events {
-		from, err := Apply(g.from, ev)
+		from, err := Apply(m.from, ev)
 		if err != nil {
-			return nil, fmt.Errorf("version %d: %w", g.from.Version+1, err)
+			return nil, fmt.Errorf("version %d: %w", m.from.Version+1, err)
 		}
-		was := ev.Change
-		id := eventKeyOf(ev)
-		twins, inOurs := g.both[id]
-		if ours && len(twins) > 0 {
-			g.learn(was.Op, beforeAfter{g.from, from}, twins[0])
-			g.from = from
-			g.both[id] = twins[1:]
+
+		original := ev.Change
+		key := eventKeyOf(ev)
+		duplicates, isInOurLog := m.duplicates[key]
+		if areOurs && len(duplicates) > 0 {
+			m.learn(original.Op, beforeAfter{m.from, from}, duplicates[0])
+			m.from = from
+			m.duplicates[key] = duplicates[1:]
 			continue
 		}
-		ev.Version = g.onto.Version + 1
-		ev.NextItem = g.nextItem
+
+		ev.Version = m.onto.Version + 1
+		ev.NextItem = m.nextItem
 		var onto Contract
-		ev.Change, err = g.translate(was)
+		ev.Change, err = m.translate(original)
 		if err == nil {
-			onto, err = Apply(g.onto, ev)
+			onto, err = Apply(m.onto, ev)
 		}
-		if err != nil && ours {
-			ev.Change = Change{&SkippedChange{Was: was, Why: err.Error()}}
-			onto, err = Apply(g.onto, ev)
+		if err != nil && areOurs {
+			ev.Change = Change{&SkippedChange{Was: original, Why: err.Error()}}
+			onto, err = Apply(m.onto, ev)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("version %d: %w", from.Version, err)
 		}
-		if !ours && inOurs {
-			g.both[id] = append(twins, beforeAfter{g.onto, onto})
+
+		if !areOurs && isInOurLog {
+			m.duplicates[key] = append(duplicates, beforeAfter{m.onto, onto})
 		}
-		g.learn(ev.Change.Op, beforeAfter{g.from, from}, beforeAfter{g.onto, onto})
-		g.from = from
-		g.onto = onto
-		grafted = append(grafted, ev)
+		m.learn(ev.Change.Op, beforeAfter{m.from, from}, beforeAfter{m.onto, onto})
+		m.from, m.onto = from, onto
+		replayed = append(replayed, ev)
 	}
-	return grafted, nil
+	return replayed, nil
 }
 
-func (g *idMapper) translate(change Change) (Change, error) {
-	if _, lapsed := change.Op.(*SkippedChange); lapsed {
+// translate returns a copy of the change with the ids of the onto contract. It
+// fails if a step, note, requirement or item has no counterpart there.
+func (m *idMapper) translate(change Change) (Change, error) {
+	if _, isSkipped := change.Op.(*SkippedChange); isSkipped {
 		return change, nil
 	}
-	var lost []fmt.Stringer
+	var unmapped []fmt.Stringer
 	change, err := copyAndVisitIDs(change, func(id any) {
 		found := true
 		switch id := id.(type) {
 		case *TaskID:
-			*id = g.task
+			*id = m.task
 		case *StepID:
-			if made := int(*id) - len(g.from.Steps); made > 0 { // by this very change
-				*id = StepID(len(g.onto.Steps) + made)
+			// An id past the last step belongs to a step that this change adds.
+			if offset := int(*id) - len(m.from.Steps); offset > 0 {
+				*id = StepID(len(m.onto.Steps) + offset)
 			} else {
-				found = translateID(g.steps, id)
+				found = translateID(m.steps, id)
 			}
 		case *NoteID:
-			found = translateID(g.notes, id)
+			found = translateID(m.notes, id)
 		case *RequirementID:
-			found = translateID(g.requirements, id)
+			found = translateID(m.requirements, id)
 		case *ItemID:
-			found = translateID(g.items, id)
+			found = translateID(m.items, id)
 		case *CheckpointID:
-			translateID(g.checkpoints, id)
+			translateID(m.checkpoints, id)
 		case *EvidenceID:
-			translateID(g.evidence, id)
+			translateID(m.evidence, id)
 		}
 		if name, ok := id.(fmt.Stringer); ok && !found {
-			lost = append(lost, name)
+			unmapped = append(unmapped, name)
 		}
 	})
-	if len(lost) > 0 {
-		err = fmt.Errorf("%s did not carry over", Join(slices.Compact(lost)))
+	if len(unmapped) > 0 {
+		return Change{}, fmt.Errorf("%s did not carry over", Join(slices.Compact(unmapped)))
 	}
 	return change, err
 }
 
-// translateID replaces an id that the map has, and reports whether it did.
+// translateID replaces *id if the map has it, and reports whether it did.
 func translateID[K Kind](ids map[ID[K]]ID[K], id *ID[K]) bool {
 	to, ok := ids[*id]
 	if ok {

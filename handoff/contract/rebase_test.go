@@ -27,7 +27,7 @@ func extendLog(t *rapid.T, log []Event, clock int64, most int) []Event {
 }
 
 func TestAnyTwoLogsOfATaskJoinIntoOneThatReplays(t *testing.T) {
-	lapsed := 0
+	skipped := 0
 	replayed := 0
 	rapid.Check(t, func(t *rapid.T) {
 		shared := extendLog(t, nil, 0, 20)
@@ -54,14 +54,14 @@ func TestAnyTwoLogsOfATaskJoinIntoOneThatReplays(t *testing.T) {
 		}
 		for _, ev := range joined.Replayed {
 			if _, ok := ev.Change.Op.(*SkippedChange); ok {
-				lapsed++
+				skipped++
 			} else {
 				replayed++
 			}
 		}
 	})
-	if lapsed == 0 || replayed == 0 {
-		t.Errorf("%d events lapsed and %d were replayed; want some of each", lapsed, replayed)
+	if skipped == 0 || replayed == 0 {
+		t.Errorf("%d events were skipped and %d were replayed; want some of each", skipped, replayed)
 	}
 }
 
@@ -87,12 +87,13 @@ func TestAReplayedChangeKeepsToItsOwnStepAndItem(t *testing.T) {
 		t.Fatal(err)
 	}
 	c := joined.Contract
-	if c.Current().Title != "first" || !slices.Equal(c.Steps[2].After, []StepID{2}) || c.Notes[0].Status != NoteProposed || c.Notes[1].Status != NoteOpen {
+	if c.Current().Title != "first" || !slices.Equal(c.Steps[2].After, []StepID{2}) ||
+		c.Notes[0].Status != NoteProposed || c.Notes[1].Status != NoteOpen {
 		t.Errorf("got %s", toJSON(t, c))
 	}
 }
 
-func TestLogsThatMetByTwoRoadsJoinWithEachEventOnce(t *testing.T) {
+func TestAnEventThatCameThroughTwoRemotesIsKeptOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		shared := extendLog(t, nil, 0, 10)
 		a, b := extendLog(t, shared, 1, 10), extendLog(t, shared, 2, 10)

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// The records of this file are observations. They are kept beside a contract
-// and never raise its version.
+// The types in this file record what stepseal observed. They are stored beside
+// a contract, and writing one does not raise the contract's version.
 
 // Checkpoint is a restorable snapshot of the working tree.
 type Checkpoint struct {
@@ -18,10 +18,10 @@ type Checkpoint struct {
 	Head     string       `json:"head"`
 	Branch   string       `json:"branch"`
 	Version  int64        `json:"version"`  // of the contract
-	Verified bool         `json:"verified"` // a seal took it
+	Verified bool         `json:"verified"` // it was taken by a seal
 	Step     StepID       `json:"step,omitempty"`
 	Message  string       `json:"message"`
-	Platform string       `json:"platform,omitempty"` // the harness at work
+	Platform string       `json:"platform,omitempty"` // the harness that was running
 	By       Actor        `json:"by"`
 	At       time.Time    `json:"at"`
 	Skipped  []Skipped    `json:"skipped"`
@@ -34,10 +34,10 @@ type Skipped struct {
 	Reason string `json:"reason"`
 }
 
-// Outcome is what a check showed.
+// Outcome is the result of a check.
 type Outcome string
 
-// A check that could not run is inconclusive, not red.
+// A check that could not run is inconclusive, which is not a failure.
 const (
 	Pass         Outcome = "pass"
 	Fail         Outcome = "fail"
@@ -58,47 +58,49 @@ type Evidence struct {
 	Flaky    bool       `json:"flaky,omitempty"` // it failed, then passed
 	Isolated bool       `json:"isolated,omitempty"`
 	Outputs  []Content  `json:"outputs,omitempty"` // untracked files that it wrote
-	// Incomplete says what the tree does not cover. Such evidence is not reused.
+	// Incomplete lists what the tree does not cover. Incomplete evidence is not reused.
 	Incomplete []string  `json:"incomplete,omitempty"`
 	By         Actor     `json:"by"`
 	At         time.Time `json:"at"`
-	Log        string    `json:"log"` // the redacted output, from the state folder
+	Log        string    `json:"log"` // the file of redacted output, relative to the state folder
 	// From is the remote that it was pulled from. Such evidence has no log, and is not reused.
 	From string `json:"from,omitempty"`
 }
 
 // Describe says how the check ended.
 func (e *Evidence) Describe() string {
-	if here := *e; e.From != "" {
-		here.From = ""
-		return fmt.Sprintf("%s (elsewhere; pulled from %s)", here.Describe(), e.From)
-	}
+	var text string
 	switch e.Outcome {
 	case Pass:
-		return fmt.Sprintf("`%s` passed", e.Command)
+		text = fmt.Sprintf("`%s` passed", e.Command)
 	case Fail:
-		return fmt.Sprintf("`%s` exited %d", e.Command, e.Exit)
+		text = fmt.Sprintf("`%s` exited %d", e.Command, e.Exit)
 	default:
-		return fmt.Sprintf("`%s` is inconclusive: %s", e.Command, e.Problem)
+		text = fmt.Sprintf("`%s` is inconclusive: %s", e.Command, e.Problem)
 	}
+	if e.From != "" {
+		text += fmt.Sprintf(" (elsewhere; pulled from %s)", e.From)
+	}
+	return text
 }
 
-// TicketStatus is a rung of a ticket's ladder.
+// TicketStatus says how far a ticket has got.
 type TicketStatus string
 
-// Each rung is recorded only when it is observed.
+// A status is recorded only after stepseal has observed it.
 const (
 	Requested    TicketStatus = "requested"
 	Launched     TicketStatus = "launched"
 	Delivered    TicketStatus = "delivered"
-	Acknowledged TicketStatus = "acknowledged" // the target's first turn
-	TicketClosed TicketStatus = "closed"       // its next seal or handoff
+	Acknowledged TicketStatus = "acknowledged" // the target has begun its first turn
+	TicketClosed TicketStatus = "closed"       // the target has sealed a step or handed off
 	TicketFailed TicketStatus = "failed"
 )
 
+// ticketOrder lists the statuses in the order in which a ticket reaches them.
 var ticketOrder = []TicketStatus{Requested, Launched, Delivered, Acknowledged, TicketClosed, TicketFailed}
 
-// Ticket is an obligation, written before the work starts.
+// Ticket tracks a handoff or a round. It is saved before that work starts.
 type Ticket struct {
 	ID          TicketID     `json:"id"`
 	Kind        string       `json:"kind"`
@@ -106,30 +108,31 @@ type Ticket struct {
 	Target      string       `json:"target"`
 	Source      string       `json:"source,omitempty"`
 	Caller      Actor        `json:"caller"`
-	Key         string       `json:"key"`       // a repeat finds this ticket
+	Key         string       `json:"key"`       // a repeated request with this key gets this ticket
 	ReturnTo    string       `json:"return_to"` // who gets the result
 	Checkpoint  CheckpointID `json:"checkpoint"`
-	Packet      string       `json:"packet"` // the frozen packet, from the state folder
+	Packet      string       `json:"packet"` // the frozen packet's file, relative to the state folder
 	Reason      string       `json:"reason,omitempty"`
 	Transitions []Transition `json:"rungs"`
-	Round       *Round       `json:"round,omitempty"` // unless it is a handoff
+	Round       *Round       `json:"round,omitempty"` // nil for a handoff
 }
 
-// Transition is when a ticket reached a status.
+// Transition records when a ticket reached a status.
 type Transition struct {
 	Status TicketStatus `json:"status"`
 	At     time.Time    `json:"at"`
 }
 
-// Open reports whether the obligation still stands.
+// Open reports whether the ticket is neither closed nor failed.
 func (t *Ticket) Open() bool { return t.Status != TicketClosed && t.Status != TicketFailed }
 
-// Reached reports whether the ticket stands on that rung or a later one.
+// Reached reports whether the ticket has that status or a later one.
 func (t *Ticket) Reached(status TicketStatus) bool {
 	return slices.Index(ticketOrder, t.Status) >= slices.Index(ticketOrder, status)
 }
 
-// Advance moves an open ticket up, never down, and reports whether it moved.
+// Advance moves an open ticket to a later status, and reports whether it did.
+// A ticket never moves back.
 func (t *Ticket) Advance(status TicketStatus, reason string, at time.Time) bool {
 	if !t.Open() || t.Reached(status) {
 		return false
@@ -148,13 +151,13 @@ type Prompt struct {
 	At      time.Time `json:"at"`
 }
 
-// Activity is what agents reported of their own doings. None of it is fact.
+// Activity is what agents reported about their own work. None of it is verified.
 type Activity struct {
 	Harness     string   `json:"harness,omitempty"` // who said LastWords
 	LastWords   string   `json:"last_words,omitempty"`
 	Todos       []Todo   `json:"todos,omitempty"`
 	LastFailure string   `json:"last_failure,omitempty"`
-	Commands    []string `json:"commands,omitempty"` // distinct, the latest last
+	Commands    []string `json:"commands,omitempty"` // without duplicates, oldest first
 }
 
 // Todo is an entry of an agent's own to-do list.

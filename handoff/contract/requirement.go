@@ -10,7 +10,7 @@ type Requirement struct {
 	Status RequirementStatus `json:"status"`
 }
 
-// RequirementStatus is where a requirement stands.
+// RequirementStatus is the state of a requirement.
 type RequirementStatus string
 
 // A requirement with a check is verified when the task is done; one without
@@ -22,7 +22,7 @@ const (
 	RequirementDropped   RequirementStatus = "dropped"
 )
 
-// ConfirmRequirement is a person's word that a requirement with no check holds.
+// ConfirmRequirement records that a person considers a requirement with no check to be met.
 type ConfirmRequirement struct {
 	noText
 	ID RequirementID `json:"id"`
@@ -55,13 +55,15 @@ func (op *DropRequirement) Summary() string { return "dropped " + op.ID.String()
 
 func (op *DropRequirement) apply(c *Contract, ev Event) error {
 	r, err := c.requirementToDecide(op.ID, ev)
-	if err == nil {
-		r.Status = RequirementDropped
-		c.FailedAttempt = nil
+	if err != nil {
+		return err
 	}
-	return err
+	r.Status = RequirementDropped
+	c.FailedAttempt = nil
+	return nil
 }
 
+// requirementToDecide returns a requirement that is not dropped, if the actor is a person.
 func (c *Contract) requirementToDecide(id RequirementID, ev Event) (*Requirement, error) {
 	if err := ev.Actor.MustBePerson("decide on a requirement"); err != nil {
 		return nil, err

@@ -8,7 +8,7 @@ import (
 // Restored records that the working tree was put back to a checkpoint.
 type Restored struct {
 	To    CheckpointID `json:"to"`
-	Saved CheckpointID `json:"saved"` // the tree as it was, for undoing
+	Saved CheckpointID `json:"saved"` // the tree before the restore, so that it can be undone
 	Park  bool         `json:"park,omitempty"`
 }
 
@@ -21,6 +21,9 @@ func (op *Restored) Summary() string {
 }
 
 func (op *Restored) apply(c *Contract, ev Event) error {
+	if err := ev.Actor.MustBePerson("restore a checkpoint"); err != nil {
+		return err
+	}
 	switch {
 	case op.Park:
 		c.Parked = op.Saved
@@ -28,14 +31,16 @@ func (op *Restored) apply(c *Contract, ev Event) error {
 		c.Parked = 0
 	}
 	for i := range c.Steps {
-		if s := &c.Steps[i]; s.Seal != nil && s.Seal.Basis != ByEvidence {
+		s := &c.Steps[i]
+		if s.Seal != nil && s.Seal.Basis != ByEvidence {
 			s.Seal = op.updateSeal(*s.Seal)
 		}
 	}
-	return ev.Actor.MustBePerson("restore a checkpoint")
+	return nil
 }
 
-// updateSeal notes on a seal whether the restore took its work away or brought it back.
+// updateSeal returns a copy of the seal that records whether the restore removed
+// the step's work or brought it back.
 func (op *Restored) updateSeal(seal Seal) *Seal {
 	switch {
 	case op.To < seal.Checkpoint:

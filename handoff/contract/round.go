@@ -5,21 +5,17 @@ import (
 	"strings"
 )
 
-// Controller is the role in which stepseal itself acts during a run. It has no
-// more rights than an agent, but what it records is its own finding.
-const Controller Role = "controller"
-
-// AgentRole is a model's part in a round.
+// AgentRole is the job that an agent does in a round.
 type AgentRole string
 
-// The parts that models play.
+// A planner adds steps, an executor does a step's work, and an auditor reviews that work.
 const (
 	Planner  AgentRole = "planner"
 	Executor AgentRole = "executor"
 	Auditor  AgentRole = "auditor"
 )
 
-// HighRisk is the risk of a step that a round seals only with an audit or a person.
+// HighRisk marks a step that a round may seal only after an audit or a person's approval.
 const HighRisk = "high"
 
 // Route is a harness and a model together, written HARNESS[:MODEL].
@@ -28,13 +24,13 @@ type Route string
 // RouteOf joins a harness and a model, which may be empty.
 func RouteOf(harness, model string) Route { return Route(strings.TrimSuffix(harness+":"+model, ":")) }
 
-// Harness is the route's harness.
+// Harness returns the route's harness.
 func (r Route) Harness() string {
 	harness, _, _ := strings.Cut(string(r), ":")
 	return harness
 }
 
-// Model is the route's model; empty is the harness's default.
+// Model returns the route's model. An empty model means the harness's default.
 func (r Route) Model() string {
 	_, model, _ := strings.Cut(string(r), ":")
 	return model
@@ -47,12 +43,16 @@ type Tokens struct {
 	Output int `json:"output"`
 }
 
-// Plus adds other to t, times over.
+// Plus returns t plus other multiplied by times. Pass -1 to subtract.
 func (t Tokens) Plus(times int, other Tokens) Tokens {
-	return Tokens{t.Input + times*other.Input, t.Cached + times*other.Cached, t.Output + times*other.Output}
+	return Tokens{
+		Input:  t.Input + times*other.Input,
+		Cached: t.Cached + times*other.Cached,
+		Output: t.Output + times*other.Output,
+	}
 }
 
-// Turn is one headless run of a harness. What it did not report is nil.
+// Turn is one headless run of a harness. A figure that the harness did not report is nil.
 type Turn struct {
 	Role     AgentRole `json:"role"`
 	Route    Route     `json:"route"`
@@ -62,12 +62,12 @@ type Turn struct {
 	Session  string    `json:"session,omitempty"` // the harness's own conversation
 	Resumed  bool      `json:"resumed,omitempty"`
 	Problem  string    `json:"problem,omitempty"` // why it gave no answer
-	Log      string    `json:"log,omitempty"`     // its redacted output, from the state folder
-	// FirstEdit is how far an executor that started cold had got when it first changed a file.
+	Log      string    `json:"log,omitempty"`     // the file of redacted output, relative to the state folder
+	// FirstEdit is what an executor in a new session had used when it first changed a file.
 	FirstEdit *Effort `json:"first_edit,omitempty"`
 }
 
-// Effort is the part of a turn up to some moment.
+// Effort is the time and the tokens that a turn has used up to some moment.
 type Effort struct {
 	Duration Duration `json:"duration"`
 	Tokens   *Tokens  `json:"tokens"` // nil unless the harness reports them as it goes
@@ -80,14 +80,14 @@ type Spend struct {
 	Unknown int     `json:"unknown_turns"`
 }
 
-// With returns the sum with more turns in it.
+// With returns s with the cost of the turns added.
 func (s Spend) With(turns ...Turn) Spend {
 	for _, t := range turns {
 		if t.Dollars == nil {
 			s.Unknown++
 		} else {
-			s.Known = s.Known + 1
-			s.Dollars = s.Dollars + *t.Dollars
+			s.Known++
+			s.Dollars += *t.Dollars
 		}
 	}
 	return s
@@ -103,7 +103,7 @@ func (s Spend) String() string {
 	return Dollars(s.Dollars) + " + unknown"
 }
 
-// Dollars writes an amount, with more places when cents would round it to nothing.
+// Dollars formats an amount of money. An amount under a cent gets four decimal places.
 func Dollars(amount float64) string {
 	if amount > 0 && amount < 0.01 {
 		return fmt.Sprintf("$%.4f", amount)
@@ -122,15 +122,15 @@ type Audit struct {
 // Ending is how a round ended.
 type Ending string
 
-// Only the first changes a file.
+// Only a sealed round changes the user's files.
 const (
 	RoundSealed   Ending = "sealed"
-	RoundRejected Ending = "rejected" // a failed attempt
+	RoundRejected Ending = "rejected" // it counts as a failed attempt
 	RoundHeld     Ending = "held"     // its work waits for a person
-	RoundConflict Ending = "conflict" // with a step that was sealed meanwhile
+	RoundConflict Ending = "conflict" // its work conflicts with a step that was sealed meanwhile
 	RoundStale    Ending = "stale"    // someone changed the contract meanwhile
-	RoundStopped  Ending = "stopped"  // by a budget, a limit, a person or a fault
-	RoundAnswered Ending = "answered" // it had no work to judge: a plan, or a test of a route
+	RoundStopped  Ending = "stopped"  // a budget, a limit, a person or an error stopped it
+	RoundAnswered Ending = "answered" // it only planned or tested a route, so it had no work to judge
 )
 
 // Round is the part of a ticket that records unattended work.
@@ -142,27 +142,27 @@ type Round struct {
 	Slot     int    `json:"slot"`
 	Version  int64  `json:"version"` // of the contract that it was briefed with
 	Base     string `json:"base_tree,omitempty"`
-	Tree     string `json:"tree,omitempty"` // its work
+	Tree     string `json:"tree,omitempty"` // the tree with the round's work
 	Ref      string `json:"ref,omitempty"`  // a commit of Tree on top of Base
 	Claim    string `json:"claim,omitempty"`
-	// Executor is who did the work, once that is finished.
+	// Executor is the route that did the work. It is set once the work is finished.
 	Executor Route `json:"executor,omitempty"`
 
 	Turns  []Turn  `json:"turns"`
 	Audits []Audit `json:"audits"`
 	Ending Ending  `json:"ending,omitempty"`
-	// Cause says what kind of thing rejected it.
+	// Cause says why the round was rejected, if it was.
 	Cause Cause `json:"cause,omitempty"`
-	// Promotion is set from the seal until its files are in the working tree.
+	// Promotion is set when the round is sealed, and cleared once its files are in the working tree.
 	Promotion *Promotion `json:"promotion,omitempty"`
 }
 
 // Cause is why a round was rejected.
 type Cause string
 
-// The causes.
+// These are the reasons to reject a round.
 const (
-	ByExecutor     Cause = "executor" // it crashed or hung
+	ByExecutor     Cause = "executor" // the executor crashed or hung
 	ByScope        Cause = "scope"
 	ByGate         Cause = "gate"
 	BySetup        Cause = "setup"

@@ -9,21 +9,12 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// What a run leaves for a person. Each item's one step is in Steps.
-const (
-	ItemCheck ItemKind = "check" // a command that a planner proposed
-	ItemRound ItemKind = "round" // work that a round could not seal by itself
-)
-
-// ByAudit is the basis of a step with no check of its own, which an auditor passed.
-const ByAudit Basis = "audited"
-
 // MaxPlanned is how many steps a planner may add at once.
 const MaxPlanned = 10
 
-// Planned adds a planner's steps. They need no approval because they widen
-// nothing: each is held to the task's scope, and a command that no person has
-// accepted waits in the inbox.
+// Planned adds a planner's steps. They need no approval, because they gain no
+// rights. Each is limited to the task's scope, and any command that no person
+// has accepted waits in the inbox.
 type Planned struct {
 	Ticket TicketID   `json:"ticket"`
 	Steps  []StepSpec `json:"steps"`
@@ -37,37 +28,41 @@ func (op *Planned) apply(c *Contract, ev Event) error {
 		return fault.New(fault.Usage, "%d steps are too many; the limit is %d at once", len(op.Steps), MaxPlanned)
 	}
 	accepted := c.Commands()
-	for _, asked := range op.Steps {
+	for _, spec := range op.Steps {
 		step := Step{ID: StepID(len(c.Steps) + 1), Status: Pending, Planned: true, StepSpec: StepSpec{
-			Title: asked.Title, Scope: asked.Scope, After: asked.After, Phase: asked.Phase, Risk: asked.Risk,
+			Title: spec.Title, Scope: spec.Scope, After: spec.After, Phase: spec.Phase, Risk: spec.Risk,
 		}}
-		if err := cmp.Or(asked.validate(), c.validateOrder(&step), c.checkWithinScope(asked.Scope)); err != nil {
+		if err := cmp.Or(spec.validate(), c.validateOrder(&step), c.checkWithinScope(spec.Scope)); err != nil {
 			return err
 		}
-		if len(without(asked.Checks, accepted)) == 0 {
-			step.Checks = asked.Checks
-		} else { // All of them wait, or the step could seal on the easy part.
+		if len(without(spec.Checks, accepted)) == 0 {
+			step.Checks = spec.Checks
+		} else {
+			// Hold back the accepted checks too, or the step could be sealed on those alone.
 			summary := fmt.Sprintf("a new check for %s (%s)", step.ID, step.Title)
-			c.addItem(ev, Item{Kind: ItemCheck, Summary: summary, Steps: []StepID{step.ID}, Checks: asked.Checks})
+			c.addItem(ev, Item{Kind: ItemCheck, Summary: summary, Steps: []StepID{step.ID}, Checks: spec.Checks})
 		}
 		c.Steps = append(c.Steps, step)
 	}
 	return nil
 }
 
-// checkWithinScope refuses a glob that plainly leaves the task's scope. One that does
-// so less plainly gains nothing: see [Contract.InScope].
+// checkWithinScope returns an error for a glob that is obviously outside the
+// task's scope. It cannot catch every such glob, but one that gets through gains
+// nothing, because [Contract.InScope] tests each path against the task's scope too.
 func (c *Contract) checkWithinScope(globs Globs) error {
+	unscopedStep := &Step{} // A step with no scope of its own has the task's.
 	for _, glob := range globs {
-		if !slices.Contains(c.Scope.Files, glob) && !c.InScope(Path(strings.Trim(strings.TrimPrefix(glob, "./"), "/")), &Step{}) {
+		asPath := Path(strings.Trim(strings.TrimPrefix(glob, "./"), "/"))
+		if !slices.Contains(c.Scope.Files, glob) && !c.InScope(asPath, unscopedStep) {
 			return fault.New(fault.Forbidden, "the scope %q is outside the task's (%s)", glob, strings.Join(c.Scope.Files, ", "))
 		}
 	}
 	return nil
 }
 
-// addApprovedChecks gives a step the commands of an approved item. A seal that did
-// not rest on them now waits for them.
+// addApprovedChecks gives a step the checks of an approved item. If the step was
+// sealed without them, it goes back to claimed until they pass.
 func (c *Contract) addApprovedChecks(it *Item) {
 	s, err := c.Step(it.Steps[0])
 	if err != nil {
@@ -81,8 +76,8 @@ func (c *Contract) addApprovedChecks(it *Item) {
 	}
 }
 
-// SealRound seals a step on what the controller found, with an auditor's pass or a
-// person's approval wherever checks alone are not enough.
+// SealRound seals a step with a round's work. Where checks alone are not enough,
+// it also needs a passed audit or a person's approval.
 type SealRound struct {
 	Sealed
 	Ticket   TicketID `json:"ticket"`
@@ -115,9 +110,17 @@ func (op *SealRound) apply(c *Contract, ev Event) error {
 	case approved:
 		approval.Status = ItemSpent
 	}
-	s.Status, s.Claim, s.Confirmed = Claimed, cmp.Or(op.Claim, s.Claim), true
-	if err := op.Sealed.apply(c, ev); err != nil || !audited {
+
+	// Sealed expects a claimed step, and a confirmed one if it has no check. The
+	// audit or the approval above takes the place of the confirmation.
+	s.Status = Claimed
+	s.Claim = cmp.Or(op.Claim, s.Claim)
+	s.Confirmed = true
+	if err := op.Sealed.apply(c, ev); err != nil {
 		return err
+	}
+	if !audited {
+		return nil
 	}
 	s.Seal.Auditor = op.Audit.Route
 	if s.Seal.Basis == ByConfirmation {
@@ -126,19 +129,19 @@ func (op *SealRound) apply(c *Contract, ev Event) error {
 	return nil
 }
 
-// NeedsJudge reports whether a round cannot seal the step on checks alone.
+// NeedsJudge reports whether a round needs an audit or a person's approval to seal the step.
 func (s *Step) NeedsJudge() bool { return len(s.Checks) == 0 || s.Risk == HighRisk }
 
-// PlannerChoseChecks reports whether no person has accepted a planned step's
-// checks as the test of that step, though they are accepted for something else.
+// PlannerChoseChecks reports whether a planner picked the step's checks. A person
+// has then accepted the commands, but not as the test of this step.
 func (c *Contract) PlannerChoseChecks(s *Step) bool {
 	return s.Planned && !slices.ContainsFunc(c.Inbox, func(it Item) bool {
 		return it.Kind == ItemCheck && it.Status == ItemApproved && it.Steps[0] == s.ID
 	})
 }
 
-// ApprovedWork is a round's work on a step that a person has approved, and that
-// is still to be promoted, or nil.
+// ApprovedWork returns the item in which a person approved a round's work on the
+// step, if that work is not yet in the working tree. Otherwise it returns nil.
 func (c *Contract) ApprovedWork(step StepID) *Item {
 	for i, it := range slices.Backward(c.Inbox) {
 		if it.Kind == ItemRound && it.Status == ItemApproved && it.blocksSeal(step) {
@@ -148,7 +151,8 @@ func (c *Contract) ApprovedWork(step StepID) *Item {
 	return nil
 }
 
-// Refused records work that a round did not promote, as an approach not to repeat.
+// Refused records that a round's work was not accepted. It adds a failure note, so
+// that the approach is not repeated.
 type Refused struct {
 	Ticket TicketID `json:"ticket"`
 	Step   StepID   `json:"step"`
@@ -168,14 +172,13 @@ func (op *Refused) apply(c *Contract, ev Event) error {
 	if err != nil {
 		return err
 	}
-	if approval := c.ApprovedWork(s.ID); approval != nil {
-		approval.Status = ItemSpent
-	}
+	c.useApproval(s.ID)
 	if op.Attempt {
 		c.failStep(s, op.FailedAttempt)
 	} else if op.Evidence != 0 {
 		s.FailedAttempt = new(op.FailedAttempt)
 	}
+
 	text := fmt.Sprintf("round %s: %s", op.Ticket, op.Reason)
 	if op.Evidence != 0 {
 		text += fmt.Sprintf("; evidence %s", op.Evidence)
@@ -187,7 +190,7 @@ func (op *Refused) apply(c *Contract, ev Event) error {
 	return nil
 }
 
-// HoldRound puts a round's work to a person.
+// HoldRound asks a person to approve a round's work.
 type HoldRound struct {
 	Ticket TicketID  `json:"ticket"`
 	Step   StepID    `json:"step"`
@@ -207,13 +210,18 @@ func (op *HoldRound) apply(c *Contract, ev Event) error {
 	if err != nil {
 		return err
 	}
-	if approval := c.ApprovedWork(s.ID); approval != nil {
-		approval.Status = ItemSpent
-	}
+	c.useApproval(s.ID)
 	c.addItem(ev, Item{
 		Kind: ItemRound, Summary: fmt.Sprintf("the work of round %s on %s (%s): %s", op.Ticket, s.ID, s.Title, op.Why),
 		Why:   "once it is approved, `stepseal run` checks it again and puts it in your tree",
 		Steps: []StepID{s.ID}, Files: op.Files, From: op.From, To: op.To,
 	})
 	return nil
+}
+
+// useApproval marks the approval of a round's work on the step as used, if there is one.
+func (c *Contract) useApproval(step StepID) {
+	if approval := c.ApprovedWork(step); approval != nil {
+		approval.Status = ItemSpent
+	}
 }

@@ -6,17 +6,19 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 )
 
-func inRun(c contract.Contract, op contract.Op) (contract.Contract, error) {
-	return contract.Apply(c, contract.Event{Version: c.Version + 1, Actor: contract.Actor{Role: contract.Controller}, Change: contract.Change{Op: op}})
+func applyAsController(c contract.Contract, op contract.Op) (contract.Contract, error) {
+	actor := contract.Actor{Role: contract.Controller}
+	return contract.Apply(c, contract.Event{Version: c.Version + 1, Actor: actor, Change: contract.Change{Op: op}})
 }
 
 func scopedTask(steps ...contract.Step) contract.Contract {
-	return contract.Contract{Version: 1, Status: contract.TaskActive, Scope: contract.Scope{Files: contract.Globs{"src/*.go"}}, Steps: steps}
+	scope := contract.Scope{Files: contract.Globs{"src/*.go"}}
+	return contract.Contract{Version: 1, Status: contract.TaskActive, Scope: scope, Steps: steps}
 }
 
 func TestAPlannedScopeNeverWidensTheTasks(t *testing.T) {
 	plan := func(glob string) (contract.Contract, error) {
-		return inRun(scopedTask(), &contract.Planned{Steps: []contract.StepSpec{{Title: "A", Scope: contract.Globs{glob}}}})
+		return applyAsController(scopedTask(), &contract.Planned{Steps: []contract.StepSpec{{Title: "A", Scope: contract.Globs{glob}}}})
 	}
 	for _, glob := range []string{"**", ".", "src", "docs/a.go", "src/../a.go"} {
 		if _, err := plan(glob); err == nil {
@@ -33,7 +35,7 @@ func TestAPlannedScopeNeverWidensTheTasks(t *testing.T) {
 	}
 }
 
-func TestTheContractItselfRefusesARoundsSealWithoutGrounds(t *testing.T) {
+func TestTheContractItselfRefusesARoundsSealWithoutEvidence(t *testing.T) {
 	pass := &contract.Audit{Route: "judge", Pass: true}
 	fail := &contract.Audit{Route: "judge"}
 	for name, c := range map[string]struct {
@@ -52,7 +54,7 @@ func TestTheContractItselfRefusesARoundsSealWithoutGrounds(t *testing.T) {
 		op := &contract.SealRound{Audit: c.audit, Approval: 1}
 		op.Step = 1
 		op.SealEvidence = contract.SealEvidence{Tree: "t", Proofs: []contract.Proof{{Command: "test", Tree: "t", Outcome: c.check}}}
-		if _, err := inRun(task, op); (err == nil) != c.sealed {
+		if _, err := applyAsController(task, op); (err == nil) != c.sealed {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -62,7 +64,7 @@ func TestAWaitingPlannedStepIsStillHeldToTheTasksScope(t *testing.T) {
 	// A person can narrow the task's scope, or edit the step's, after the step was planned.
 	step := contract.Step{ID: 1, Status: contract.Claimed, Planned: true}
 	step.Scope = contract.Globs{"docs"}
-	c, err := inRun(scopedTask(step), &contract.Held{Step: 1, OutOfScope: []contract.Content{{Path: "docs/a"}}})
+	c, err := applyAsController(scopedTask(step), &contract.Held{Step: 1, OutOfScope: []contract.Content{{Path: "docs/a"}}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,7 +10,7 @@ import (
 
 // Scope is what a task's work may touch.
 type Scope struct {
-	Files   Globs    `json:"files"`   // none: every file
+	Files   Globs    `json:"files"`   // empty means every file
 	Granted Globs    `json:"granted"` // approved later, and in scope for every step
 	Protect Globs    `json:"protect"` // existing files that an agent may not edit
 	Deny    []string `json:"deny"`    // commands that an agent may not run
@@ -41,33 +41,43 @@ func matchGlob(glob, name string) bool {
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
 
-// Exactly is the glob that selects just this path.
+// Exactly returns the glob that selects just this path.
 func Exactly(p Path) string { return "/" + globEscaper.Replace(string(p)) }
 
 // InScope reports whether a step may change the path. A step's own scope
-// stands in for the task's. With no step, that of any accepted step counts.
+// replaces the task's. If step is nil, the scope of any accepted step counts too.
 func (c *Contract) InScope(p Path, step *Step) bool {
 	if c.ownScopeAllows(p, step) {
 		return true
 	}
-	for i := 0; step != nil && i < len(c.Steps); i++ {
-		if other := &c.Steps[i]; other.ID != step.ID && c.sharesTree(step, other) && c.ownScopeAllows(p, other) {
+	if step == nil {
+		return false
+	}
+	for i := range c.Steps {
+		other := &c.Steps[i]
+		if other.ID != step.ID && c.sharesTree(step, other) && c.ownScopeAllows(p, other) {
 			return true
 		}
 	}
 	return false
 }
 
-// sharesTree reports whether step's seal finds other's work beside its own,
-// because the agent carried on while one of the two waited for a person.
+// sharesTree reports whether the tree may hold other's work when step is sealed.
+// That happens when the agent carried on while one of the two waited for a person.
 func (c *Contract) sharesTree(step, other *Step) bool {
-	asked := func(s *Step, status ItemStatus) bool {
-		return s.Status == Claimed && slices.ContainsFunc(c.Inbox, func(it Item) bool { return it.Status == status && it.blocksSeal(s.ID) })
-	}
 	if other.Status != Active && other.Status != Claimed && other.Status != Failed {
 		return false
 	}
-	return asked(other, ItemOpen) || (step.Confirmed || asked(step, ItemApproved)) && !asked(step, ItemOpen)
+	hasItem := func(s *Step, status ItemStatus) bool {
+		return s.Status == Claimed && slices.ContainsFunc(c.Inbox, func(it Item) bool {
+			return it.Status == status && it.blocksSeal(s.ID)
+		})
+	}
+	if hasItem(other, ItemOpen) {
+		return true
+	}
+	wasApproved := step.Confirmed || hasItem(step, ItemApproved)
+	return wasApproved && !hasItem(step, ItemOpen)
 }
 
 // ownScopeAllows is InScope without the files of other steps.
@@ -88,7 +98,7 @@ func (c *Contract) ownScopeAllows(p Path, step *Step) bool {
 	})
 }
 
-// merge adds other's rules to s.
+// merge returns a scope with the rules of both s and other.
 func (s Scope) merge(other Scope) Scope {
 	return Scope{
 		Files:   union(s.Files, other.Files),

@@ -8,83 +8,90 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Proof is the part of a piece of evidence that a seal rests on.
+// Proof holds the fields of an [Evidence] that the contract needs to decide on a seal.
 type Proof struct {
 	Evidence EvidenceID `json:"evidence"`
 	Command  string     `json:"command"`
 	Tree     string     `json:"tree"`
 	Outcome  Outcome    `json:"outcome"`
-	// Expected is the step's ExpectFail, when the check failed as it says.
+	// Expected is the step's ExpectFail pattern, if the check failed with output that matches it.
 	Expected string `json:"expected,omitempty"`
 	Flaky    bool   `json:"flaky,omitempty"`
 }
 
-// SealEvidence is what the controller found on one tree. The contract does not
-// take the controller's word that they suffice: it checks them itself.
+// SealEvidence holds the results of running checks on one tree. The contract
+// does not trust the caller to have judged them, and checks that they suffice.
 type SealEvidence struct {
-	Checkpoint CheckpointID `json:"checkpoint"` // the tree, kept
+	Checkpoint CheckpointID `json:"checkpoint"` // the checkpoint that holds Tree
 	Tree       string       `json:"tree"`
 	Proofs     []Proof      `json:"proofs"`
-	// Renewed are the sealed steps that were stale and had their checks re-run.
+	// Renewed lists the sealed steps that were stale and had their checks re-run.
 	Renewed []StepID  `json:"renewed,omitempty"`
 	Outputs []Content `json:"outputs,omitempty"`
-	// Caveats are what a person should know of a pass, such as a changed test.
+	// Caveats are warnings about a pass, such as that a test was changed.
 	Caveats []string `json:"caveats,omitempty"`
 }
 
-// findEvidence finds evidence on this tree for each command that satisfies ok.
-func (g *SealEvidence) findEvidence(commands []string, ok func(Proof) bool) (ids []EvidenceID, flaky bool, err error) {
+// findEvidence looks for a result of each command that is from this tree and
+// satisfies counts. It returns their ids and whether any of them was flaky.
+func (e *SealEvidence) findEvidence(commands []string, counts func(Proof) bool) (ids []EvidenceID, flaky bool, err error) {
 	for _, command := range commands {
-		i := slices.IndexFunc(g.Proofs, func(p Proof) bool { return p.Command == command && p.Tree == g.Tree && ok(p) })
+		i := slices.IndexFunc(e.Proofs, func(p Proof) bool { return p.Command == command && p.Tree == e.Tree && counts(p) })
 		if i < 0 {
 			return nil, false, fault.New(fault.Conflict, "there is no passing evidence for `%s` on this tree", command).
 				Try("the task changed while its checks ran; repeat the command")
 		}
-		ids = append(ids, g.Proofs[i].Evidence)
-		flaky = flaky || g.Proofs[i].Flaky
+		ids = append(ids, e.Proofs[i].Evidence)
+		flaky = flaky || e.Proofs[i].Flaky
 	}
 	return ids, flaky, nil
 }
 
 func isPass(p Proof) bool { return p.Outcome == Pass }
 
-// accept renews the re-run steps and moves the accepted checkpoint. A check
-// counts if it passed, or if excused says that its failure is the one wanted.
-func (g *SealEvidence) accept(c *Contract, excused func(Proof) bool) error {
-	counts := func(p Proof) bool { return isPass(p) || excused(p) }
-	if _, _, err := g.findEvidence(c.Checks, counts); err != nil {
+// accept requires evidence for the task's checks and for the re-run steps. It
+// then renews those steps' seals and moves the accepted checkpoint. A result
+// counts if it is a pass or an expected failure.
+func (e *SealEvidence) accept(c *Contract, isExpectedFailure func(Proof) bool) error {
+	counts := func(p Proof) bool { return isPass(p) || isExpectedFailure(p) }
+	if _, _, err := e.findEvidence(c.Checks, counts); err != nil {
 		return err
 	}
-	for _, id := range g.Renewed {
+
+	for _, id := range e.Renewed {
 		s, err := c.Step(id)
 		if err != nil {
 			return err
 		}
 		if s.Status != Verified || s.Seal.Basis != ByEvidence {
-			continue // A person edited or dropped it meanwhile.
+			continue // A person edited or dropped the step while the checks ran.
 		}
-		if _, _, err := g.findEvidence(s.Checks, counts); err != nil {
+		if _, _, err := e.findEvidence(s.Checks, counts); err != nil {
 			return err
 		}
-		if ids, flaky, err := g.findEvidence(s.Checks, isPass); err == nil {
-			seal := *s.Seal
-			seal.Tree = g.Tree
-			seal.Evidence = ids
-			seal.Flaky = seal.Flaky || flaky
-			seal.Elsewhere = false
-			s.Seal = &seal
+		ids, flaky, err := e.findEvidence(s.Checks, isPass)
+		if err != nil {
+			continue // An expected failure does not break the older seal, but cannot renew it.
 		}
+		seal := *s.Seal
+		seal.Tree = e.Tree
+		seal.Evidence = ids
+		seal.Flaky = seal.Flaky || flaky
+		seal.Elsewhere = false
+		s.Seal = &seal
 	}
-	c.Accepted = g.Checkpoint
+
+	c.Accepted = e.Checkpoint
 	c.FailedAttempt = nil
-	c.recordOutputs(g.Outputs)
+	c.recordOutputs(e.Outputs)
 	return nil
 }
 
-// recordOutputs records the latest content of files that checks write.
+// recordOutputs saves the latest content of the files that checks wrote.
 func (c *Contract) recordOutputs(outputs []Content) { c.Outputs = Latest(c.Outputs, outputs...) }
 
-// Latest returns a new list in which newer replaces what it has the paths of.
+// Latest merges two lists of files into a new one. Where both have a path, the
+// newer content wins.
 func Latest(older []Content, newer ...Content) []Content {
 	replaced := make(map[Path]bool, len(newer))
 	for _, f := range newer {
@@ -98,7 +105,7 @@ type Sealed struct {
 	Step StepID `json:"step"`
 	SealEvidence
 	Unchanged bool `json:"unchanged,omitempty"`
-	// Tests are the files of an expected failure, protected from now on.
+	// Tests lists the test files behind an expected failure. The seal protects them.
 	Tests []Path `json:"tests,omitempty"`
 }
 
@@ -114,9 +121,10 @@ func (op *Sealed) apply(c *Contract, ev Event) error {
 		return fault.New(fault.Conflict, "step %s became %s while its checks ran", s.ID, s.Status).
 			Try("run `stepseal step verify %s` again", s.ID)
 	}
-	expected := func(p Proof) bool { return s.ExpectFail != "" && p.Outcome == Fail && p.Expected == s.ExpectFail }
+
+	isExpectedFailure := func(p Proof) bool { return s.ExpectFail != "" && p.Outcome == Fail && p.Expected == s.ExpectFail }
 	seal := Seal{Basis: ByEvidence, At: ev.At, Checkpoint: op.Checkpoint, Tree: op.Tree, Unchanged: op.Unchanged}
-	shows := isPass
+	counts := isPass
 	switch {
 	case len(s.Checks) == 0 && !s.Confirmed:
 		return fault.New(fault.Waiting, "step %s has no check, and no person has confirmed it", s.ID).
@@ -125,33 +133,35 @@ func (op *Sealed) apply(c *Contract, ev Event) error {
 		seal.Basis = ByConfirmation
 	case s.ExpectFail != "":
 		seal.Basis = ByExpectedFail
-		shows = expected
+		counts = isExpectedFailure
 		for _, p := range op.Tests {
 			c.Scope.Protect = union(c.Scope.Protect, Globs{Exactly(p)})
 		}
 	}
-	seal.Evidence, seal.Flaky, err = op.findEvidence(s.Checks, shows)
+	seal.Evidence, seal.Flaky, err = op.findEvidence(s.Checks, counts)
 	if err != nil {
 		return err
 	}
-	if err := op.accept(c, expected); err != nil {
+	if err := op.accept(c, isExpectedFailure); err != nil {
 		return err
 	}
+
 	seal.Caveats = op.Caveats
-	if s.Seal != nil { // Passing again does not put a test back.
+	if s.Seal != nil {
+		// Earlier caveats still apply. For example, a deleted test is still deleted.
 		seal.Caveats = union(s.Seal.Caveats, op.Caveats)
 	}
 	s.Status = Verified
 	s.Seal = &seal
 	s.FailedAttempt = nil
 	s.Confirmed = false
-	c.withdrawItems(func(it *Item) bool { return it.blocksSeal(s.ID) })
+	c.withdrawSealItems(s.ID)
 	return nil
 }
 
-// Unsealed records why a step's checks did not seal it. A red one is a failed
-// attempt; after any other the step stays claimed. With no step, it is the
-// task's end that was not reached.
+// Unsealed records why a step's checks did not seal it. If Red is set, the step
+// fails and the attempt is counted. Otherwise the step stays claimed. If Step is
+// zero, the op records a failed attempt to finish the task.
 type Unsealed struct {
 	Step StepID `json:"step,omitempty"`
 	FailedAttempt
@@ -172,10 +182,10 @@ func (op *Unsealed) Summary() string {
 
 func (op *Unsealed) apply(c *Contract, _ Event) error {
 	c.recordOutputs(op.Outputs)
-	setback := op.FailedAttempt
+	attempt := op.FailedAttempt
 	if op.Step == 0 {
 		if op.Red {
-			c.FailedAttempt = &setback
+			c.FailedAttempt = &attempt
 		}
 		return nil
 	}
@@ -185,25 +195,26 @@ func (op *Unsealed) apply(c *Contract, _ Event) error {
 	}
 	switch {
 	case op.Red:
-		c.failStep(s, setback)
+		c.failStep(s, attempt)
 	case s.Status == Claimed:
-		s.FailedAttempt = &setback
+		s.FailedAttempt = &attempt
 	}
 	return nil
 }
 
-func (c *Contract) failStep(s *Step, setback FailedAttempt) {
+// failStep counts a failed attempt at a step. A blocked step stays blocked.
+func (c *Contract) failStep(s *Step, attempt FailedAttempt) {
 	if s.Status != Blocked {
 		s.Status = Failed
 	}
-	s.FailedAttempt = &setback
+	s.FailedAttempt = &attempt
 	s.Seal = nil
 	s.Confirmed = false
 	s.Attempts++
-	c.withdrawItems(func(it *Item) bool { return it.blocksSeal(s.ID) })
+	c.withdrawSealItems(s.ID)
 }
 
-// Done ends a task whose steps and requirements all hold.
+// Done finishes a task whose steps are all sealed and whose requirements are all met.
 type Done struct{ SealEvidence }
 
 // Summary implements [Op].
@@ -227,7 +238,8 @@ func (op *Done) apply(c *Contract, ev Event) error {
 	return op.accept(c, func(Proof) bool { return false })
 }
 
-// Finishable reports what, short of running checks, keeps the task from done.
+// Finishable returns an error if anything other than a check's result prevents
+// the task from being finished.
 func (c *Contract) Finishable() error {
 	if err := c.Writable(); err != nil {
 		return err
@@ -250,16 +262,20 @@ func (c *Contract) Finishable() error {
 	return nil
 }
 
-// SameTerms reports whether a review made under was still holds for a step:
-// the scope, the gate and the accepted checkpoint are what they were.
-func (c *Contract) SameTerms(was *Contract, step StepID) bool {
-	scope := func(c *Contract) Globs {
+// SameTerms reports whether a review of a step that was made against the old
+// contract is still valid. It is valid if the scope, the protected files and the
+// accepted checkpoint are unchanged. Scope that was granted since does not matter.
+func (c *Contract) SameTerms(old *Contract, step StepID) bool {
+	stepScope := func(c *Contract) Globs {
 		if s, err := c.Step(step); err == nil {
 			return s.Scope
 		}
 		return nil
 	}
-	return c.Accepted == was.Accepted && slices.Equal(scope(c), scope(was)) &&
-		slices.Equal(c.Scope.Files, was.Scope.Files) && slices.Equal(c.Scope.Protect, was.Scope.Protect) &&
-		len(without(was.Scope.Granted, c.Scope.Granted)) == 0
+	revoked := without(old.Scope.Granted, c.Scope.Granted)
+	return c.Accepted == old.Accepted &&
+		slices.Equal(stepScope(c), stepScope(old)) &&
+		slices.Equal(c.Scope.Files, old.Scope.Files) &&
+		slices.Equal(c.Scope.Protect, old.Scope.Protect) &&
+		len(revoked) == 0
 }

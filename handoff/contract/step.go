@@ -7,11 +7,11 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// StepStatus is where a step stands.
+// StepStatus is the state of a step.
 type StepStatus string
 
-// A step goes proposed, pending, active, claimed, verified. Failed and blocked
-// return to active.
+// A step normally moves from proposed through pending, active and claimed to
+// verified. A failed or blocked step becomes active when it is started again.
 const (
 	Proposed StepStatus = "proposed"
 	Pending  StepStatus = "pending"
@@ -23,12 +23,12 @@ const (
 	Dropped  StepStatus = "dropped"
 )
 
-// StepSpec is what a step's author decides.
+// StepSpec holds the fields of a step that its author sets.
 type StepSpec struct {
 	Title   string   `json:"title"`
 	Checks  []string `json:"checks"`
 	Scope   Globs    `json:"scope"`
-	Watch   Globs    `json:"watch"` // the files that age its evidence; none: all
+	Watch   Globs    `json:"watch"` // files whose changes make the seal stale; empty means all
 	After   []StepID `json:"after"`
 	Phase   string   `json:"phase,omitempty"`
 	Risk    string   `json:"risk,omitempty"`
@@ -45,31 +45,33 @@ type Step struct {
 	ID StepID `json:"id"`
 	StepSpec
 	Status   StepStatus `json:"status"`
-	Attempts int        `json:"attempts"`        // how often it went red
-	Claim    string     `json:"claim,omitempty"` // the claimant's word
-	// Planned says that a planner added it, so its scope can only narrow the task's.
+	Attempts int        `json:"attempts"`        // the number of failed attempts
+	Claim    string     `json:"claim,omitempty"` // what the claimant said; not verified
+	// Planned is true when a planner added the step. Its scope can then only narrow the task's.
 	Planned bool `json:"planned,omitempty"`
-	// Confirmed says that a person vouches for a step that has no check.
+	// Confirmed is true when a person has confirmed a step that has no check.
 	Confirmed     bool           `json:"confirmed,omitempty"`
 	FailedAttempt *FailedAttempt `json:"setback,omitempty"`
 	Seal          *Seal          `json:"seal,omitempty"`
-	Origin        *Origin        `json:"origin,omitempty"` // if it was imported
+	Origin        *Origin        `json:"origin,omitempty"` // nil unless the step was imported
 }
 
-// FailedAttempt is why a step's latest claim was not sealed.
+// FailedAttempt says why the latest claim did not lead to a seal.
 type FailedAttempt struct {
 	Reason   string     `json:"reason"`
 	Evidence EvidenceID `json:"evidence,omitempty"`
 }
 
-// Basis is what a seal rests on.
+// Basis is the kind of evidence behind a seal.
 type Basis string
 
-// The grounds for a seal.
+// A seal is based on passing checks, on checks that failed as expected, on a
+// person's confirmation or on an audit.
 const (
 	ByEvidence     Basis = "evidence"
 	ByExpectedFail Basis = "expected_fail"
 	ByConfirmation Basis = "confirmed"
+	ByAudit        Basis = "audited" // the step has no check, and an auditor passed it
 )
 
 // Seal is the record of a verified step.
@@ -79,13 +81,14 @@ type Seal struct {
 	Checkpoint CheckpointID `json:"checkpoint"` // where it was sealed
 	Tree       string       `json:"tree"`       // the tree it last passed on
 	Evidence   []EvidenceID `json:"evidence"`
-	Unchanged  bool         `json:"unchanged,omitempty"` // no file changed for it
+	Unchanged  bool         `json:"unchanged,omitempty"` // the step changed no file
 	Flaky      bool         `json:"flaky,omitempty"`     // it passed on a retry
-	Auditor    Route        `json:"auditor,omitempty"`   // who also passed it
+	Auditor    Route        `json:"auditor,omitempty"`   // the auditor that passed it, if any
 	Caveats    []string     `json:"caveats,omitempty"`
-	// Undone is the last checkpoint to hold its work, once a restore went back past it.
+	// Undone is set when a restore goes back to before the seal. It names the
+	// last checkpoint that holds the step's work.
 	Undone CheckpointID `json:"undone,omitempty"`
-	// Elsewhere says that its evidence was gathered on another machine.
+	// Elsewhere is true when the checks ran on another machine.
 	Elsewhere bool `json:"elsewhere,omitempty"`
 }
 
@@ -95,7 +98,7 @@ func (s *Step) Accepted() bool { return s.Status != Proposed && s.Status != Drop
 // Unfinished reports whether the step is accepted and still to be sealed.
 func (s *Step) Unfinished() bool { return s.Accepted() && s.Status != Verified }
 
-// Evidence is the latest evidence that bears on the step's state, if any.
+// Evidence returns the id of the latest evidence for the step's status, or zero.
 func (s *Step) Evidence() EvidenceID {
 	switch {
 	case s.FailedAttempt != nil:
@@ -107,8 +110,8 @@ func (s *Step) Evidence() EvidenceID {
 }
 
 // AgesWith reports whether a change to the path makes the step's seal stale.
-// A seal that cannot be renewed by a passing check ages only by its watch list,
-// or once a restore has taken its work away.
+// Some seals cannot be renewed by running a check again. Such a seal goes stale
+// only through its watch list, or after a restore has removed its work.
 func (s *Step) AgesWith(p Path) bool {
 	if len(s.Watch) > 0 {
 		return s.Watch.Match(p)
@@ -147,7 +150,7 @@ func (c *Contract) early(s *Step) bool {
 	return (s.Status == Pending || s.Status == Claimed) && len(c.Unmet(s)) > 0
 }
 
-// Unmet lists the steps that s comes after and that are still to be sealed.
+// Unmet lists the steps that s depends on and that are not yet sealed.
 func (c *Contract) Unmet(s *Step) []StepID {
 	var unmet []StepID
 	for _, id := range s.After {
@@ -158,7 +161,8 @@ func (c *Contract) Unmet(s *Step) []StepID {
 	return unmet
 }
 
-// Workable finds a step that may be started or verified now.
+// Workable returns the step if it may be started or verified now. It must be
+// accepted, and the steps that it depends on must be sealed or dropped.
 func (c *Contract) Workable(id StepID) (*Step, error) {
 	s, err := c.acceptedStep(id)
 	if err != nil {
@@ -193,9 +197,12 @@ func (d Duration) String() string { return time.Duration(d).String() }
 // MarshalText writes the duration with its units.
 func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
 
-// UnmarshalText undoes MarshalText.
+// UnmarshalText parses the text that MarshalText writes.
 func (d *Duration) UnmarshalText(text []byte) error {
 	parsed, err := time.ParseDuration(string(text))
+	if err != nil {
+		return err
+	}
 	*d = Duration(parsed)
-	return err
+	return nil
 }

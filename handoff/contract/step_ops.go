@@ -38,7 +38,8 @@ func (op *Start) apply(c *Contract, ev Event) error {
 	return nil
 }
 
-// unblock resolves a step's blockers. What a person blocked, only a person frees.
+// unblock resolves a step's blockers. Only a person may resolve a blocker that a
+// person added.
 func (c *Contract) unblock(s *Step, ev Event) error {
 	for i := range c.Notes {
 		n := &c.Notes[i]
@@ -54,7 +55,7 @@ func (c *Contract) unblock(s *Step, ev Event) error {
 	return nil
 }
 
-// Claim is someone's word that a step is finished. The controller records it
+// Claim records that someone says a step is finished. The host saves the claim
 // before it runs the checks.
 type Claim struct {
 	Step StepID `json:"step"`
@@ -69,16 +70,21 @@ func (op *Claim) apply(c *Contract, ev Event) error {
 	if err != nil {
 		return err
 	}
+	if err := Bounded(op.Text); err != nil {
+		return err
+	}
 	s.Status = Claimed
 	s.Claim = op.Text
 	s.Seal = nil
 	s.FailedAttempt = nil
-	s.Confirmed = s.Confirmed && ev.Actor.IsPerson() // The work may have changed since.
-	return cmp.Or(Bounded(op.Text), c.unblock(s, ev))
+	if !ev.Actor.IsPerson() {
+		s.Confirmed = false // The agent may have changed the work since it was confirmed.
+	}
+	return c.unblock(s, ev)
 }
 
-// Confirm is a person's word for a step that has no check. The task's checks
-// must still pass before it is sealed.
+// Confirm records that a person accepts a step that has no check. The task's
+// checks must still pass before the step is sealed.
 type Confirm struct {
 	Step StepID `json:"step"`
 }
@@ -126,17 +132,17 @@ func (op *Block) apply(c *Contract, ev Event) error {
 	if s.Status == Verified {
 		return fault.New(fault.Usage, "step %s is sealed, so nothing blocks it", s.ID).Try("run `stepseal note blocker TEXT`")
 	}
+	if err := Bounded(op.Why); err != nil {
+		return err
+	}
 	s.Status = Blocked
 	s.Confirmed = false
-	why := op.Why
-	if why == "" {
-		why = "no reason given"
-	}
+	why := cmp.Or(op.Why, "no reason given")
 	c.addNote(ev, Note{NoteSpec: NoteSpec{Kind: Blocker, Text: why}, Step: s.ID})
-	return Bounded(why)
+	return nil
 }
 
-// EditStep changes the parts of a step that are set.
+// EditStep changes a step. A nil field leaves that part of the step as it is.
 type EditStep struct {
 	Step       StepID    `json:"step"`
 	Title      *string   `json:"title,omitempty"`
@@ -176,7 +182,8 @@ func (op *EditStep) apply(c *Contract, ev Event) error {
 	if err != nil {
 		return err
 	}
-	was := s.StepSpec
+
+	old := s.StepSpec
 	setIfGiven(&s.Title, op.Title)
 	setListIfGiven(&s.Checks, op.Checks)
 	setListIfGiven(&s.Scope, op.Scope)
@@ -188,15 +195,16 @@ func (op *EditStep) apply(c *Contract, ev Event) error {
 	setIfGiven(&s.Retries, op.Retries)
 	setIfGiven(&s.Isolate, op.Isolate)
 	setIfGiven(&s.ExpectFail, op.ExpectFail)
-	if !slices.Equal(was.Checks, s.Checks) || was.ExpectFail != s.ExpectFail {
-		// What was shown about the old check says nothing about the new one.
+
+	if !slices.Equal(old.Checks, s.Checks) || old.ExpectFail != s.ExpectFail {
+		// Results of the old checks say nothing about the new ones.
 		s.Seal = nil
 		s.FailedAttempt = nil
 		s.Confirmed = false
 		if s.Status == Verified || s.Status == Claimed || s.Status == Failed {
 			s.Status = Pending
 		}
-		c.withdrawItems(func(it *Item) bool { return it.blocksSeal(s.ID) })
+		c.withdrawSealItems(s.ID)
 	}
 	return cmp.Or(s.validate(), c.validateOrder(s))
 }
@@ -209,15 +217,16 @@ func setIfGiven[T any](field, value *T) {
 
 func setListIfGiven[L ~[]T, T comparable](field, value *L) {
 	if value != nil {
-		*field = union(nil, *value)
+		*field = unique(*value)
 	}
 }
 
-// Move puts a step at another place in the order, given in one of three ways.
+// Move changes a step's position in the list. Exactly one of To, Before and
+// After must be set.
 type Move struct {
 	noText
 	Step   StepID `json:"step"`
-	To     int    `json:"to,omitempty"` // its new place, from 1
+	To     int    `json:"to,omitempty"` // the new position, counted from 1
 	Before StepID `json:"before,omitempty"`
 	After  StepID `json:"after,omitempty"`
 }
@@ -241,28 +250,40 @@ func (op *Move) apply(c *Contract, ev Event) error {
 	if err != nil {
 		return err
 	}
-	moved := *s
 	total := len(c.Steps)
-	place := op.To - 1
-	beside := cmp.Or(op.Before, op.After)
-	if (op.To == 0) == (beside == 0) || op.Before != 0 && op.After != 0 || beside == op.Step {
-		return fault.New(fault.Usage, "a move needs one destination").Try("give a place from 1 to %d, or another step to go before or after", total)
+	if !op.hasOneDestination() {
+		return fault.New(fault.Usage, "a move needs one destination").
+			Try("give a place from 1 to %d, or another step to go before or after", total)
 	}
+
+	moved := *s
 	others := slices.DeleteFunc(c.Steps, func(s Step) bool { return s.ID == op.Step })
-	if beside != 0 {
-		place = slices.IndexFunc(others, func(s Step) bool { return s.ID == beside })
-		if place < 0 {
-			return c.notFound("step", beside.String())
+	index := op.To - 1
+	if neighbor := cmp.Or(op.Before, op.After); neighbor != 0 {
+		index = slices.IndexFunc(others, func(s Step) bool { return s.ID == neighbor })
+		if index < 0 {
+			return c.notFound("step", neighbor.String())
 		}
 		if op.After != 0 {
-			place++
+			index++
 		}
 	}
-	if place < 0 || place >= total {
+	if index < 0 || index >= total {
 		return fault.New(fault.Usage, "there is no place %d", op.To).Try("choose from 1 to %d", total)
 	}
-	c.Steps = slices.Insert(others, place, moved)
+	c.Steps = slices.Insert(others, index, moved)
 	return nil
+}
+
+// hasOneDestination reports whether exactly one destination is given, other than the step itself.
+func (op *Move) hasOneDestination() bool {
+	given := 0
+	for _, destination := range []int{op.To, int(op.Before), int(op.After)} {
+		if destination != 0 {
+			given++
+		}
+	}
+	return given == 1 && op.Before != op.Step && op.After != op.Step
 }
 
 // Drop takes a step out of the task.
@@ -286,14 +307,17 @@ func (op *Drop) apply(c *Contract, ev Event) error {
 	if err != nil {
 		return err
 	}
+	if err := Bounded(op.Why); err != nil {
+		return err
+	}
 	s.Status = Dropped
 	s.Seal = nil
 	s.FailedAttempt = nil
-	c.withdrawItems(func(it *Item) bool { return it.blocksSeal(s.ID) })
-	return cmp.Or(Bounded(op.Why), c.unblock(s, ev))
+	c.withdrawSealItems(s.ID)
+	return c.unblock(s, ev)
 }
 
-// Subject is the existing step that a request is about, if any.
+// Subject returns the id of the existing step that a request changes, or zero.
 func Subject(op Op) StepID {
 	switch op := op.(type) {
 	case *Start:

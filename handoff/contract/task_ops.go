@@ -7,7 +7,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Create begins a task. From an agent it is a proposal.
+// Create begins a task. If an agent creates it, the task is only proposed.
 type Create struct {
 	ID  TaskID `json:"id"`
 	UID string `json:"uid"`
@@ -20,7 +20,7 @@ type Create struct {
 // Summary implements [Op].
 func (op *Create) Summary() string { return "created " + op.describe() }
 
-// Texts points at the op's free text.
+// Texts returns pointers to the op's free text.
 func (op *Create) Texts() []*string { return append(op.Plan.Texts(), &op.Repo) }
 
 func (op *Create) apply(c *Contract, ev Event) error {
@@ -35,14 +35,16 @@ func (op *Create) apply(c *Contract, ev Event) error {
 	if !ev.Actor.IsPerson() && !op.FromPrompt {
 		c.Status = TaskProposed
 	}
-	if op.FromPrompt { // It carries the user's words and nothing else, whoever relays them.
+	if op.FromPrompt {
+		// The task holds only the user's words, so it needs no approval even
+		// when an agent's hook passed them on.
 		c.FromPrompt = true
 		return nil
 	}
 	return (&AddPlan{op.Plan}).apply(c, ev)
 }
 
-// Edit changes a task's terms: it takes out what Remove lists, then adds Add.
+// Edit changes a task. It first removes what Remove lists, and then adds Add.
 type Edit struct {
 	Add     Plan  `json:"add,omitzero"`
 	Remove  Plan  `json:"remove,omitzero"`
@@ -62,48 +64,50 @@ func (op *Edit) apply(c *Contract, ev Event) error {
 	if err := ev.Actor.MustBePerson("edit a task"); err != nil {
 		return err
 	}
-	s := &c.Scope
-	gone := op.Remove.Scope
-	for _, glob := range gone.Files { // A person sees one scope, however it was granted.
-		if slices.Contains(s.Granted, glob) {
-			s.Files, s.Granted = union(s.Files, Globs{glob}), without(s.Granted, Globs{glob})
+
+	// A person sees Files and Granted as one list, so a glob may be removed from
+	// either. Moving it to Files lets removeAll find it below.
+	scope := &c.Scope
+	for _, glob := range op.Remove.Scope.Files {
+		if slices.Contains(scope.Granted, glob) {
+			scope.Files = union(scope.Files, Globs{glob})
+			scope.Granted = without(scope.Granted, Globs{glob})
 		}
 	}
+	// Each removal is independent, and Apply discards them all after an error.
 	err := cmp.Or(
 		removeAll(&c.Constraints, op.Remove.Constraints, "constraint"),
 		removeAll(&c.Checks, op.Remove.Checks, "check"),
-		removeAll(&s.Files, gone.Files, "scope"),
-		removeAll(&s.Protect, gone.Protect, "protected glob"),
-		removeAll(&s.Deny, gone.Deny, "denied command"),
-		removeAll(&s.Secrets, gone.Secrets, "secret"),
+		removeAll(&scope.Files, op.Remove.Scope.Files, "scope"),
+		removeAll(&scope.Protect, op.Remove.Scope.Protect, "protected glob"),
+		removeAll(&scope.Deny, op.Remove.Scope.Deny, "denied command"),
+		removeAll(&scope.Secrets, op.Remove.Scope.Secrets, "secret"),
 	)
 	if err != nil {
 		return err
 	}
+
 	if len(op.Remove.Checks) > 0 {
 		c.FailedAttempt = nil
 	}
 	if op.Network != nil {
-		s.Network = *op.Network
+		scope.Network = *op.Network
 	}
 	return (&AddPlan{op.Add}).apply(c, ev)
 }
 
-func removeAll[L ~[]string](list *L, gone L, what string) error {
-	for _, v := range gone {
+// removeAll removes values from a list, and fails if the list lacks one of them.
+func removeAll[L ~[]string](list *L, values L, noun string) error {
+	for _, v := range values {
 		if !slices.Contains(*list, v) {
-			return fault.New(fault.NotFound, "the task has no %s %q", what, v).Try("run `stepseal task show`")
+			return fault.New(fault.NotFound, "the task has no %s %q", noun, v).Try("run `stepseal task show`")
 		}
 	}
-	*list = without(*list, gone)
+	*list = without(*list, values)
 	return nil
 }
 
-func without[L ~[]string](list, gone L) L {
-	return union(nil, slices.DeleteFunc(slices.Clone(list), func(v string) bool { return slices.Contains(gone, v) }))
-}
-
-// Use takes up a task that was paused or had ended.
+// Use makes a task active again after it was paused or had ended.
 type Use struct{}
 
 // Summary implements [Op].
@@ -130,8 +134,11 @@ type Pause struct{ noText }
 func (*Pause) Summary() string { return "paused the task" }
 
 func (*Pause) apply(c *Contract, ev Event) error {
+	if err := ev.Actor.MustBePerson("pause a task"); err != nil {
+		return err
+	}
 	c.Status = TaskPaused
-	return ev.Actor.MustBePerson("pause a task")
+	return nil
 }
 
 // Close ends a task without verifying it.
@@ -147,11 +154,15 @@ func (op *Close) Summary() string { return withReason("closed the task, unverifi
 func (op *Close) Texts() []*string { return []*string{&op.Why} }
 
 func (op *Close) apply(c *Contract, ev Event) error {
+	if err := cmp.Or(ev.Actor.MustBePerson("close a task"), Bounded(op.Why)); err != nil {
+		return err
+	}
 	c.end(TaskClosed)
 	c.proposeLessonsFromNotes(ev)
-	return cmp.Or(ev.Actor.MustBePerson("close a task"), Bounded(op.Why))
+	return nil
 }
 
+// end gives the task its final status, and withdraws every open item except lessons.
 func (c *Contract) end(status TaskStatus) {
 	c.Status = status
 	c.withdrawItems(func(it *Item) bool { return it.Kind != ItemLesson })

@@ -7,11 +7,8 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// ItemCommands asks about the checks that came by import or pull. They stand in
-// the contract, but are listed in Unaccepted and cannot run until it is approved.
-const ItemCommands ItemKind = "commands"
-
-// Runnable refuses a command that no person has accepted on this machine.
+// Runnable returns an error if the command still needs a person to accept it on
+// this machine.
 func (c *Contract) Runnable(command string) error {
 	if !slices.Contains(c.Unaccepted, command) {
 		return nil
@@ -20,7 +17,8 @@ func (c *Contract) Runnable(command string) error {
 		Try("a person sees it with `stepseal inbox`, and accepts it with `stepseal approve`")
 }
 
-// RunnableAll refuses the first of the commands that is not [Contract.Runnable].
+// RunnableAll returns an error for the first of the commands that still needs a
+// person to accept it.
 func (c *Contract) RunnableAll(commands []string) error {
 	if waiting := intersection(commands, c.Unaccepted); len(waiting) > 0 {
 		return c.Runnable(waiting[0])
@@ -28,35 +26,33 @@ func (c *Contract) RunnableAll(commands []string) error {
 	return nil
 }
 
-// askAboutUnaccepted leaves one open item, which asks about all that is unaccepted.
-func (c *Contract) askAboutUnaccepted(ev Event, from string) {
+// askAboutUnaccepted makes sure that exactly one open item lists the unaccepted
+// checks, if there are any. The item's summary says that they came from source.
+func (c *Contract) askAboutUnaccepted(ev Event, source string) {
 	c.Unaccepted = intersection(c.Commands(), c.Unaccepted)
-	asked := false
-	c.withdrawItems(func(it *Item) bool {
-		same := it.Kind == ItemCommands && slices.Equal(it.Commands, c.Unaccepted)
-		asked = asked || same
-		return it.Kind == ItemCommands && !same
-	})
-	if len(c.Unaccepted) > 0 && !asked && c.Open() {
-		summary := fmt.Sprintf("run %s from %s", Count(len(c.Unaccepted), "check"), from)
+	isCurrent := func(it *Item) bool { return it.Kind == ItemCommands && slices.Equal(it.Commands, c.Unaccepted) }
+	c.withdrawItems(func(it *Item) bool { return it.Kind == ItemCommands && !isCurrent(it) })
+	if len(c.Unaccepted) > 0 && c.Open() && !c.hasOpenItem(isCurrent) {
+		summary := fmt.Sprintf("run %s from %s", Count(len(c.Unaccepted), "check"), source)
 		c.addItem(ev, Item{Kind: ItemCommands, Summary: summary, Commands: c.Unaccepted})
 	}
 }
 
-// removeCommands takes checks out of the task, with the seals that rest on them.
-func (c *Contract) removeCommands(gone []string) {
-	c.Checks, c.Unaccepted = without(c.Checks, gone), without(c.Unaccepted, gone)
+// removeCommands removes checks from the whole task, and unseals the steps that used them.
+func (c *Contract) removeCommands(commands []string) {
+	c.Checks = without(c.Checks, commands)
+	c.Unaccepted = without(c.Unaccepted, commands)
 	for i := range c.Steps {
-		c.setChecks(&c.Steps[i], without(c.Steps[i].Checks, gone))
+		c.setChecks(&c.Steps[i], without(c.Steps[i].Checks, commands))
 	}
 	for i := range c.Requirements {
-		if r := &c.Requirements[i]; slices.Contains(gone, r.Check) {
-			r.Check = ""
+		if slices.Contains(commands, c.Requirements[i].Check) {
+			c.Requirements[i].Check = ""
 		}
 	}
 }
 
-// setChecks leaves a sealed step only claimed, if its checks change.
+// setChecks replaces a step's checks, and unseals the step if they differ.
 func (c *Contract) setChecks(s *Step, checks []string) {
 	if slices.Equal(s.Checks, checks) {
 		return
@@ -68,25 +64,12 @@ func (c *Contract) setChecks(s *Step, checks []string) {
 	c.unseal(s)
 }
 
+// unseal removes a step's seal and confirmation. A sealed step goes back to claimed.
 func (c *Contract) unseal(s *Step) {
 	if s.Status == Verified {
 		s.Status = Claimed
 	}
 	s.Seal = nil
 	s.Confirmed = false
-	c.withdrawItems(func(it *Item) bool { return it.blocksSeal(s.ID) })
-}
-
-// intersection returns a new list of what list has in common with others.
-func intersection(list, others []string) []string {
-	in := setOf(others)
-	return union(nil, slices.DeleteFunc(slices.Clone(list), func(v string) bool { return !in[v] }))
-}
-
-func setOf(list []string) map[string]bool {
-	in := make(map[string]bool, len(list))
-	for _, v := range list {
-		in[v] = true
-	}
-	return in
+	c.withdrawSealItems(s.ID)
 }

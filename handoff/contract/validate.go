@@ -14,7 +14,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// The limits of a contract.
+// These are the limits of a contract. MaxText and MaxBytes are in bytes.
 const (
 	MaxText    = 64 << 10
 	MaxSteps   = 5000
@@ -31,7 +31,7 @@ func validateEach(list []string, valid func(string) error) error {
 	return nil
 }
 
-// Bounded refuses a text that is over the limit.
+// Bounded returns an error if the text is longer than MaxText.
 func Bounded(text string) error {
 	if len(text) > MaxText {
 		return fault.New(fault.Usage, "a text of %d bytes is over the limit of 64 KiB", len(text)).
@@ -51,11 +51,13 @@ func nonEmpty(what string) func(string) error {
 	return func(text string) error { return requireText(what, text) }
 }
 
-// noControlChars refuses control characters in a value that is kept exactly as given.
+// noControlChars returns a validator for a value that is stored exactly as given,
+// and so must not hold control characters.
 func noControlChars(what string) func(string) error {
 	return func(text string) error {
 		if strings.ContainsFunc(text, unicode.IsControl) {
-			return fault.New(fault.Usage, "the %s %q holds a control character", what, text).Try("write it on one line, as plain text")
+			return fault.New(fault.Usage, "the %s %q holds a control character", what, text).
+				Try("write it on one line, as plain text")
 		}
 		return requireText(what, text)
 	}
@@ -66,20 +68,25 @@ func validateGlob(glob string) error {
 		return err
 	}
 	if strings.HasPrefix(glob, "!") {
-		return fault.New(fault.Usage, "a glob cannot be negated, as %q is", glob).Try(`name the files to include; write \! for a name that begins with !`)
+		return fault.New(fault.Usage, "a glob cannot be negated, as %q is", glob).
+			Try(`name the files to include; write \! for a name that begins with !`)
 	}
-	if first, _, _ := strings.Cut(path.Clean(glob), "/"); first == ".." || !doublestar.ValidatePattern(glob) {
-		return fault.New(fault.Usage, "%q is not a valid glob", glob).Try("write it from the repository's root, like 'src/**/*.go'")
+	firstPart, _, _ := strings.Cut(path.Clean(glob), "/")
+	if firstPart == ".." || !doublestar.ValidatePattern(glob) {
+		return fault.New(fault.Usage, "%q is not a valid glob", glob).
+			Try("write it from the repository's root, like 'src/**/*.go'")
 	}
 	return nil
 }
 
-// ErrSecretValue refuses a name that may be the secret itself, and so does not repeat it.
-var ErrSecretValue = fault.New(fault.Usage, "a secret is named by its variable, never by its value").Try("write it like --secret API_TOKEN")
+// ErrSecretValue is the error for an invalid secret name. It does not quote the
+// name, which may be the secret itself.
+var ErrSecretValue = fault.New(fault.Usage, "a secret is named by its variable, never by its value").
+	Try("write it like --secret API_TOKEN")
 
 func validateSecretName(name string) error {
-	odd := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	if name == "" || strings.ContainsFunc(name, odd) {
+	isInvalid := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	if name == "" || strings.ContainsFunc(name, isInvalid) {
 		return ErrSecretValue
 	}
 	return Bounded(name)
@@ -122,7 +129,8 @@ func (s *StepSpec) validate() error {
 			return err
 		}
 		if _, err := regexp.Compile(s.ExpectFail); err != nil {
-			return fault.New(fault.Usage, "the expected failure is not a regular expression: %v", err).Try("escape its special characters")
+			return fault.New(fault.Usage, "the expected failure is not a regular expression: %v", err).
+				Try("escape its special characters")
 		}
 	}
 	return cmp.Or(
@@ -132,7 +140,8 @@ func (s *StepSpec) validate() error {
 	)
 }
 
-// validateOrder refuses a dependency that is unknown or leads back to s.
+// validateOrder returns an error if s depends on an unknown step, or on itself
+// through any chain of steps.
 func (c *Contract) validateOrder(s *Step) error {
 	seen := map[StepID]bool{}
 	existing := int(s.ID) <= len(c.Steps) // Nothing can lead back to a new step.
@@ -157,8 +166,10 @@ func (n *NoteSpec) validate() error {
 	if !slices.Contains([]NoteKind{Decision, Failure, Blocker, Risk}, n.Kind) {
 		return fault.New(fault.Usage, "%q is not a kind of note", n.Kind).Try("use decision, failure, blocker or risk")
 	}
-	if _, err := time.Parse(time.DateOnly, n.Revalidate); n.Revalidate != "" && err != nil {
-		return fault.New(fault.Usage, "%q is not a date", n.Revalidate).Try("write it as YYYY-MM-DD")
+	if n.Revalidate != "" {
+		if _, err := time.Parse(time.DateOnly, n.Revalidate); err != nil {
+			return fault.New(fault.Usage, "%q is not a date", n.Revalidate).Try("write it as YYYY-MM-DD")
+		}
 	}
 	return cmp.Or(requireText("note", n.Text), Bounded(n.Why), validateEach(n.Paths, validateGlob))
 }
@@ -166,7 +177,8 @@ func (n *NoteSpec) validate() error {
 func (op *Ask) validate() error {
 	switch {
 	case !slices.Contains([]ItemKind{ItemScope, ItemDestructive, ItemProduction, ItemMigration}, op.Kind):
-		return fault.New(fault.Usage, "%q is not a kind of approval", op.Kind).Try("use scope, destructive, production or migration")
+		return fault.New(fault.Usage, "%q is not a kind of approval", op.Kind).
+			Try("use scope, destructive, production or migration")
 	case (op.Kind == ItemScope) != (len(op.Globs) > 0):
 		return fault.New(fault.Usage, "a request for wider scope, and no other, lists paths").Try("give paths with the kind scope")
 	case op.Kind == ItemScope && op.Command != "":
