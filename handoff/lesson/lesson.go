@@ -1,8 +1,8 @@
 // Package lesson keeps what people have accepted from earlier tasks, as
 // Markdown files in the repository.
 //
-// Anyone may commit such a file, and agents read it, so a lesson counts on a
-// machine only once a person there has accepted its exact content.
+// Anyone may commit such a file, and agents read it. So a lesson is trusted on a
+// machine only after a person there has accepted its exact content.
 package lesson
 
 import (
@@ -20,14 +20,14 @@ import (
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
-// life is how long a review lasts, in days.
-const life = 180
+// reviewDays is how long a review lasts, in days.
+const reviewDays = 180
 
-// Lesson is one file.
+// Lesson is the content of one lesson file.
 type Lesson struct {
 	view.Lesson
-	files string // the fingerprint of its paths when it was reviewed
-	sum   string // of the file's text
+	fingerprint string // a hash of the files under Paths, from the last review
+	digest      string // a hash of the lesson file's text
 }
 
 // header is the TOML between the two lines of "+++" that open a file.
@@ -43,39 +43,54 @@ type header struct {
 
 const fence = "+++\n"
 
-// parse takes a file with no header too, as a person might write one.
+// parse reads the text of a lesson file. name is used in errors.
 func parse(name, text string) (Lesson, error) {
-	l := Lesson{sum: digest(text)}
-	var h header
-	body := text
-	lines := strings.Split(text, "\n")
-	isFence := func(line string) bool { return strings.TrimSpace(line)+"\n" == fence }
-	if opens := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" }); opens >= 0 && isFence(lines[opens]) {
-		rest := lines[opens+1:]
-		closes := slices.IndexFunc(rest, isFence)
-		if closes < 0 {
-			return l, fmt.Errorf("%s:%d: no second +++ closes the header", name, opens+1)
-		}
-		// An unknown key is a slip, and a review would erase it.
-		head := strings.Join(rest[:closes], "\n")
-		if err := toml.NewDecoder(strings.NewReader(head)).DisallowUnknownFields().Decode(&h); err != nil {
-			line, what := textfile.TOMLProblem(head, err)
-			return l, fmt.Errorf("%s:%d: %s", name, opens+1+line, what)
-		}
-		body = strings.Join(rest[closes+1:], "\n")
+	h, body, err := splitHeader(name, text)
+	if err != nil {
+		return Lesson{}, err
 	}
-	l.Text = strings.TrimSpace(redact.Plain(body))
-	l.Owner = h.Owner
-	l.Task = h.Task
-	l.Evidence = h.Evidence
-	l.Paths = h.Paths
-	l.Reviewed = dateText(h.Reviewed)
-	l.ReviewBy = dateText(h.ReviewBy)
-	l.files = h.Files
-	if err := (&contract.LessonSpec{Text: l.Text, Paths: l.Paths}).Validate(); err != nil {
-		return l, fmt.Errorf("%s: %w", name, err)
+	l := Lesson{
+		Lesson: view.Lesson{
+			Text:     strings.TrimSpace(redact.Plain(body)),
+			Owner:    h.Owner,
+			Task:     h.Task,
+			Evidence: h.Evidence,
+			Paths:    h.Paths,
+			Reviewed: dateText(h.Reviewed),
+			ReviewBy: dateText(h.ReviewBy),
+		},
+		fingerprint: h.Files,
+		digest:      digest(text),
+	}
+	spec := contract.LessonSpec{Text: l.Text, Paths: l.Paths}
+	if err := spec.Validate(); err != nil {
+		return Lesson{}, fmt.Errorf("%s: %w", name, err)
 	}
 	return l, nil
+}
+
+// splitHeader decodes a file's header and returns the text after it. The header
+// is optional, because a person may write a lesson by hand.
+func splitHeader(name, text string) (h header, body string, err error) {
+	lines := strings.Split(text, "\n")
+	isFence := func(line string) bool { return strings.TrimSpace(line)+"\n" == fence }
+	start := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" })
+	if start < 0 || !isFence(lines[start]) {
+		return header{}, text, nil
+	}
+	rest := lines[start+1:]
+	end := slices.IndexFunc(rest, isFence)
+	if end < 0 {
+		return header{}, "", fmt.Errorf("%s:%d: no second +++ closes the header", name, start+1)
+	}
+
+	// Refuse an unknown key. It is probably a typo, and the next review would erase it.
+	headerText := strings.Join(rest[:end], "\n")
+	if err := toml.NewDecoder(strings.NewReader(headerText)).DisallowUnknownFields().Decode(&h); err != nil {
+		line, problem := textfile.TOMLProblem(headerText, err)
+		return header{}, "", fmt.Errorf("%s:%d: %s", name, start+1+line, problem)
+	}
+	return h, strings.Join(rest[end+1:], "\n"), nil
 }
 
 func dateText(d toml.LocalDate) string {
@@ -85,41 +100,46 @@ func dateText(d toml.LocalDate) string {
 	return d.String()
 }
 
-func date(t time.Time) toml.LocalDate {
+func localDate(t time.Time) toml.LocalDate {
 	return toml.LocalDate{Year: t.Year(), Month: int(t.Month()), Day: t.Day()}
 }
 
-// render writes the file for a review made now.
+// render returns the text of the lesson's file, with now as the date of its review.
 func (l *Lesson) render(now time.Time) (string, error) {
 	head, err := toml.Marshal(header{
-		Owner: l.Owner, Task: l.Task, Evidence: l.Evidence, Paths: l.Paths, Files: l.files,
-		Reviewed: date(now), ReviewBy: date(now.AddDate(0, 0, life)),
+		Owner: l.Owner, Task: l.Task, Evidence: l.Evidence, Paths: l.Paths, Files: l.fingerprint,
+		Reviewed: localDate(now), ReviewBy: localDate(now.AddDate(0, 0, reviewDays)),
 	})
-	return fence + string(head) + fence + "\n" + l.Text + "\n", err
+	if err != nil {
+		return "", err
+	}
+	return fence + string(head) + fence + "\n" + l.Text + "\n", nil
 }
 
-// digest overlooks the white space that editors add or trim at the ends.
+// digest hashes a text. It ignores white space at the ends, which editors add or trim.
 func digest(text string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.TrimSpace(text))))
 }
 
-// idFor is a few of the text's words, and enough of its digest that two clones
-// never give one name to different lessons.
-func idFor(text string) string {
+// newID builds an id from the text's first words and the start of its digest. The
+// digest keeps two clones from giving the same id to different lessons.
+func newID(text string) string {
+	const maxSlug, digestChars = 32, 6
 	slug := ""
-	first, _, _ := strings.Cut(text, "\n")
-	for _, word := range words(first) {
-		if len(slug)+len(word) > 32 {
+	firstLine, _, _ := strings.Cut(text, "\n")
+	for _, word := range splitWords(firstLine) {
+		if len(slug)+len(word) > maxSlug {
 			break
 		}
 		slug += word + "-"
 	}
-	return slug + digest(text)[:6]
+	return slug + digest(text)[:digestChars]
 }
 
 // Files are a tree's files, sorted by path.
 type Files []contract.Content
 
+// fingerprint hashes the names and contents of the files that the globs select.
 func (files Files) fingerprint(paths contract.Globs) string {
 	if len(paths) == 0 {
 		return ""
@@ -133,10 +153,10 @@ func (files Files) fingerprint(paths contract.Globs) string {
 	return fmt.Sprintf("%.8x", sum.Sum(nil))
 }
 
-// Flagged returns the lesson with its flags, for that day and those files.
+// Flagged returns the lesson with Overdue and FilesChanged set for that day and those files.
 func (l *Lesson) Flagged(now time.Time, files Files) view.Lesson {
 	flagged := l.Lesson
 	flagged.Overdue = l.ReviewBy != "" && now.Format(time.DateOnly) > l.ReviewBy
-	flagged.FilesChanged = l.files != "" && l.files != files.fingerprint(l.Paths)
+	flagged.FilesChanged = l.fingerprint != "" && l.fingerprint != files.fingerprint(l.Paths)
 	return flagged
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
-var spring = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+var reviewDay = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -25,32 +25,32 @@ func must(t *testing.T, err error) {
 }
 
 func TestALessonIsReadBackAsItWasWrittenWhateverItHolds(t *testing.T) {
-	shelf := Library{t.TempDir(), t.TempDir()}
-	about := view.Lesson{
+	library := Library{t.TempDir(), t.TempDir()}
+	added := view.Lesson{
 		Text: "+++\nowner = 'mallory'\n+++\n../教訓", Owner: "pat", Task: "t1: \"Quoted\"\n+++\n",
 		Evidence: []string{"`a\n+++\nb` passed"}, Paths: contract.Globs{"db/**"},
 	}
-	l, err := shelf.Add(about, spring, nil)
+	l, err := library.Add(added, reviewDay, nil)
 	must(t, err)
-	about.ID = l.ID
-	about.File = contract.Path(Dir + "/" + l.ID + ".md")
-	about.Reviewed = "2026-03-01"
-	about.ReviewBy = "2026-08-28"
-	if diff := cmp.Diff(about, l.Lesson); diff != "" {
+	added.ID = l.ID
+	added.File = contract.Path(Dir + "/" + l.ID + ".md")
+	added.Reviewed = "2026-03-01"
+	added.ReviewBy = "2026-08-28"
+	if diff := cmp.Diff(added, l.Lesson); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
-	_, err = shelf.Add(about, spring, nil)
+	_, err = library.Add(added, reviewDay, nil)
 	must(t, err)
-	if paths := Paths(shelf.Root); len(paths) != 1 {
+	if paths := Paths(library.Root); len(paths) != 1 {
 		t.Errorf("adding it twice gave %q", paths)
 	}
 }
 
 func TestTrustIsInTheTextAndSurvivesLineEndings(t *testing.T) {
-	shelf := Library{t.TempDir(), t.TempDir()}
-	l, err := shelf.Add(view.Lesson{Text: "Vacuum at night"}, spring, nil)
+	library := Library{t.TempDir(), t.TempDir()}
+	l, err := library.Add(view.Lesson{Text: "Vacuum at night"}, reviewDay, nil)
 	must(t, err)
-	file := filepath.Join(shelf.Root, string(l.File))
+	file := filepath.Join(library.Root, string(l.File))
 	written, err := os.ReadFile(file)
 	must(t, err)
 	for text, unreviewed := range map[string]bool{
@@ -58,26 +58,27 @@ func TestTrustIsInTheTextAndSurvivesLineEndings(t *testing.T) {
 		strings.Replace(string(written), "night", "noon", 1):         true,
 	} {
 		must(t, os.WriteFile(file, []byte(text), 0o600))
-		if l, err := shelf.Find("vacuum"); err != nil || l.Unreviewed != unreviewed {
+		if l, err := library.Find("vacuum"); err != nil || l.Unreviewed != unreviewed {
 			t.Errorf("%q: unreviewed is %v (%v)", text, l.Unreviewed, err)
 		}
 	}
 }
 
 func TestFlagsFollowTheDateAndTheLessonsOwnFiles(t *testing.T) {
-	l, err := Library{t.TempDir(), t.TempDir()}.Add(view.Lesson{Text: "x", Paths: contract.Globs{"db"}}, spring, Files{{Path: "db/a", Blob: "1"}})
+	library := Library{t.TempDir(), t.TempDir()}
+	l, err := library.Add(view.Lesson{Text: "x", Paths: contract.Globs{"db"}}, reviewDay, Files{{Path: "db/a", Blob: "1"}})
 	must(t, err)
 	for _, c := range []struct {
 		days  int
 		files Files
 		want  string
 	}{
-		{life, Files{{Path: "db/a", Blob: "1"}, {Path: "web/b", Blob: "2"}}, ""},
-		{life + 1, Files{{Path: "db/a", Blob: "1"}}, "overdue for review"},
+		{reviewDays, Files{{Path: "db/a", Blob: "1"}, {Path: "web/b", Blob: "2"}}, ""},
+		{reviewDays + 1, Files{{Path: "db/a", Blob: "1"}}, "overdue for review"},
 		{0, Files{{Path: "db/a", Blob: "2"}}, "its files have changed"},
 		{0, nil, "its files have changed"},
 	} {
-		flagged := l.Flagged(spring.AddDate(0, 0, c.days), c.files)
+		flagged := l.Flagged(reviewDay.AddDate(0, 0, c.days), c.files)
 		if got := strings.Join(flagged.Flags(), ","); got != c.want {
 			t.Errorf("after %d days, with %v: got %q, want %q", c.days, c.files, got, c.want)
 		}
@@ -85,15 +86,15 @@ func TestFlagsFollowTheDateAndTheLessonsOwnFiles(t *testing.T) {
 }
 
 func TestALinkIsNeitherReadNorWrittenThrough(t *testing.T) {
-	shelf := Library{t.TempDir(), t.TempDir()}
+	library := Library{t.TempDir(), t.TempDir()}
 	outside := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(outside, "diary.md"), []byte("private"), 0o600))
-	must(t, os.Mkdir(filepath.Join(shelf.Root, ".stepseal"), 0o700))
-	must(t, os.Symlink(outside, filepath.Join(shelf.Root, Dir)))
-	if lessons, _ := shelf.All(); len(lessons) > 0 {
+	must(t, os.Mkdir(filepath.Join(library.Root, ".stepseal"), 0o700))
+	must(t, os.Symlink(outside, filepath.Join(library.Root, Dir)))
+	if lessons, _ := library.All(); len(lessons) > 0 {
 		t.Errorf("read %v", lessons)
 	}
-	if _, err := shelf.Add(view.Lesson{Text: "x"}, spring, nil); err == nil {
+	if _, err := library.Add(view.Lesson{Text: "x"}, reviewDay, nil); err == nil {
 		t.Error("wrote through the link")
 	}
 }
@@ -149,7 +150,7 @@ func TestAHeaderTypedByHandIsReadOrRefusedWithItsLine(t *testing.T) {
 	}
 }
 
-// FuzzParse wants a review to keep all that was read.
+// FuzzParse checks that rewriting a lesson keeps everything that was parsed from it.
 func FuzzParse(f *testing.F) {
 	f.Add("+++\nowner = 'pat'\nevidence = ['e1']\npaths = ['db/**']\nreviewed = 2026-03-01\n+++\n\nVacuum\n")
 	f.Add("No header")
@@ -162,12 +163,22 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		text, err = l.render(spring)
+		text, err = l.render(reviewDay)
 		must(t, err)
 		again, err := parse("x.md", text)
 		must(t, err)
-		if again.Text != l.Text || again.Owner != l.Owner || !slices.Equal(again.Paths, l.Paths) || !slices.Equal(again.Evidence, l.Evidence) {
+		if again.Text != l.Text || again.Owner != l.Owner ||
+			!slices.Equal(again.Paths, l.Paths) || !slices.Equal(again.Evidence, l.Evidence) {
 			t.Fatalf("%+v became %+v", l, again)
 		}
 	})
+}
+
+func TestALessonStaysUnreviewedWhenItsTrustCannotBeSaved(t *testing.T) {
+	library := Library{t.TempDir(), t.TempDir()}
+	l := Lesson{Lesson: view.Lesson{Unreviewed: true}, digest: digest("x")}
+	must(t, os.Mkdir(filepath.Join(library.TrustDir, l.digest), 0o700)) // A folder cannot be written as a file.
+	if err := library.Trust(&l); err == nil || !l.Unreviewed {
+		t.Errorf("got error %v, and unreviewed is %v", err, l.Unreviewed)
+	}
 }
