@@ -1,5 +1,5 @@
-// Package fault is the error that reaches a user: a kind that scripts can
-// match, a cause, and the next thing to try.
+// Package fault defines the errors that users see. Each has a code that scripts
+// can match, a message that gives the cause, and a hint about what to try next.
 package fault
 
 import (
@@ -10,7 +10,7 @@ import (
 // Code is the kind of an error, as printed by --json.
 type Code string
 
-// The kinds of error. Each maps to one exit code.
+// These are the kinds of error. Each maps to one exit code.
 const (
 	Failed    Code = "failed"
 	Usage     Code = "usage"
@@ -20,7 +20,7 @@ const (
 	Forbidden Code = "forbidden"
 )
 
-// Exit is the process exit code for this kind of error.
+// Exit returns the process exit code for this kind of error.
 func (c Code) Exit() int {
 	switch c {
 	case Usage, NotFound:
@@ -36,7 +36,7 @@ func (c Code) Exit() int {
 	}
 }
 
-// Error is a failure that is ready to show.
+// Error is a failure that can be shown to a user as it is.
 type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
@@ -48,15 +48,15 @@ func New(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// Try returns a copy of e that names the next thing to try.
+// Try returns a copy of e with a hint about what to try next.
 func (e *Error) Try(format string, args ...any) *Error {
 	return &Error{Code: e.Code, Message: e.Message, Hint: fmt.Sprintf(format, args...)}
 }
 
 func (e *Error) Error() string { return e.Message }
 
-// From describes any non-nil error. It keeps the kind and hint of a wrapped
-// Error; anything else is [Failed].
+// From converts any non-nil error to an Error. If err wraps an Error, the result
+// keeps that code and hint. Otherwise its code is [Failed].
 func From(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return &Error{Code: e.Code, Message: err.Error(), Hint: e.Hint}

@@ -11,35 +11,45 @@ import (
 // Price is in dollars for a million tokens.
 type Price struct {
 	Input  float64  `toml:"input" json:"input"`
-	Cached *float64 `toml:"cached" json:"cached,omitempty"` // none: as input
+	Cached *float64 `toml:"cached" json:"cached,omitempty"` // nil means the same as Input
 	Output float64  `toml:"output" json:"output"`
 }
 
 const million = 1e6
 
-func (p Price) cached() float64 { return *cmp.Or(p.Cached, &p.Input) }
-
-// Valid reports whether every figure is an amount.
-func (p Price) Valid() bool { return amount(p.Input) && amount(p.cached()) && amount(p.Output) }
-
-// Of is what some tokens cost.
-func (p Price) Of(t contract.Tokens) float64 {
-	return (float64(t.Input)*p.Input + float64(t.Cached)*p.cached() + float64(t.Output)*p.Output) / million
+func (p Price) cachedPrice() float64 {
+	if p.Cached == nil {
+		return p.Input
+	}
+	return *p.Cached
 }
 
-// Prices are by route, or by model alone.
+// Valid reports whether every figure is finite and not negative.
+func (p Price) Valid() bool {
+	return isAmount(p.Input) && isAmount(p.cachedPrice()) && isAmount(p.Output)
+}
+
+// Of returns what the tokens cost, in dollars.
+func (p Price) Of(t contract.Tokens) float64 {
+	return (float64(t.Input)*p.Input + float64(t.Cached)*p.cachedPrice() + float64(t.Output)*p.Output) / million
+}
+
+// Prices maps a route, or just a model's name, to its price.
 type Prices map[string]Price
 
-// For finds a route's price.
+// For returns the price of the route, or else the price of its model.
 func (prices Prices) For(r contract.Route) (Price, bool) {
-	if p, ok := prices[string(r)]; ok || r.Model() == "" {
-		return p, ok
+	if price, ok := prices[string(r)]; ok {
+		return price, true
 	}
-	p, ok := prices[r.Model()]
-	return p, ok
+	if r.Model() == "" {
+		return Price{}, false
+	}
+	price, ok := prices[r.Model()]
+	return price, ok
 }
 
-// Question is a piece of work to be routed.
+// Question describes a piece of work that needs a route.
 type Question struct {
 	Role  contract.AgentRole `json:"role"`
 	Phase string             `json:"phase"`
@@ -49,33 +59,33 @@ type Question struct {
 	Warm contract.Route `json:"warm,omitempty"`
 	// Context is that session's size in tokens, if it is known.
 	Context int `json:"context,omitempty"`
-	// Out are routes that cannot be used, each with the reason.
+	// Out maps each route that cannot be used to the reason.
 	Out map[contract.Route]string `json:"out,omitempty"`
 }
 
-// Option is a candidate and its arithmetic.
+// Option is a candidate route with its price and its expected cost.
 type Option struct {
 	Entry
 	Price *Price `json:"price"`
-	Cost  *Cost  `json:"cost"` // none without a price
+	Cost  *Cost  `json:"cost"` // nil if the price is unknown
 }
 
-// Cost is all in dollars.
+// Cost is the expected cost of a route. Every figure is in dollars.
 type Cost struct {
 	Attempt float64 `json:"attempt"`
 	Latency float64 `json:"latency"`
 	PerSeal float64 `json:"per_seal"` // (Attempt + Latency) / success
 	Cold    float64 `json:"cold_start"`
-	Total   float64 `json:"total"` // PerSeal for each step left, and Cold
+	Total   float64 `json:"total"` // PerSeal for each step left, plus Cold
 }
 
-// Advice is a choice and how it was reached.
+// Advice is the chosen route, with the figures and the reason behind the choice.
 type Advice struct {
 	Question
 	Weights  Weights        `json:"weights"`
 	Workload Workload       `json:"workload"`
 	Options  []Option       `json:"options"`
-	Choice   contract.Route `json:"choice"` // none if the policy offers nothing
+	Choice   contract.Route `json:"choice"` // empty if the policy offers no route
 	Why      string         `json:"why"`
 }
 
@@ -83,7 +93,8 @@ type Advice struct {
 // warm one pays for a cold start, so a switch is advised only when its gain
 // beats that.
 func (p Policy) Advise(q Question, prices Prices) Advice {
-	q.Steps, q.Risk = max(q.Steps, 1), cmp.Or(q.Risk, "low")
+	q.Steps = max(q.Steps, 1)
+	q.Risk = cmp.Or(q.Risk, "low")
 	a := Advice{Question: q, Weights: p.Weights, Workload: p.Workload}
 	a.Workload.Context = cmp.Or(q.Context, p.Workload.Context)
 	for _, e := range p.candidates(q) {
@@ -98,78 +109,120 @@ func (p Policy) Advise(q Question, prices Prices) Advice {
 	return a
 }
 
-// candidates are the usable entries that fit the work most closely. Risk
-// counts for more than phase.
+// candidates returns the usable entries that match the work most specifically.
 func (p Policy) candidates(q Question) []Entry {
 	var best []Entry
-	closest := 0
+	bestScore := 0
 	for _, e := range p.Entries {
-		if e.Duty != q.Role || q.Out[e.Use] != "" || lower(cmp.Or(e.Phase, q.Phase)) != lower(q.Phase) || cmp.Or(e.Risk, q.Risk) != q.Risk {
+		if !e.matches(q) || q.Out[e.Use] != "" {
 			continue
 		}
-		fit := 2*min(len(e.Risk), 1) + min(len(e.Phase), 1)
-		if fit > closest {
+		score := e.specificity()
+		if score > bestScore {
 			best = nil
-			closest = fit
+			bestScore = score
 		}
-		if fit == closest {
+		if score == bestScore {
 			best = append(best, e)
 		}
 	}
 	return best
 }
 
-func (e *Entry) success() float64 { return *cmp.Or(e.Success, new(assumedSuccess)) }
+func (e *Entry) matches(q Question) bool {
+	phaseMatches := e.Phase == "" || lower(e.Phase) == lower(q.Phase)
+	riskMatches := e.Risk == "" || e.Risk == q.Risk
+	return e.Duty == q.Role && phaseMatches && riskMatches
+}
 
-// cost needs a price even beside a measured cost, for the cold start.
+// specificity scores how narrow an entry is. Naming a risk counts for more than naming a phase.
+func (e *Entry) specificity() int {
+	score := 0
+	if e.Risk != "" {
+		score += 2
+	}
+	if e.Phase != "" {
+		score++
+	}
+	return score
+}
+
+func (e *Entry) successRate() float64 {
+	if e.Success == nil {
+		return assumedSuccess
+	}
+	return *e.Success
+}
+
+// cost returns the option's expected cost, or nil if its price is unknown. Even
+// an entry with a measured cost needs a price, to work out the cold start.
 func (a *Advice) cost(o *Option) *Cost {
 	if o.Price == nil {
 		return nil
 	}
 	load := a.Workload
 	c := &Cost{
-		Attempt: *cmp.Or(o.Dollars, new(o.Price.Of(contract.Tokens{Input: load.Input, Cached: load.Cached, Output: load.Output}))),
+		Attempt: o.Price.Of(contract.Tokens{Input: load.Input, Cached: load.Cached, Output: load.Output}),
 		Latency: o.Minutes * a.Weights.DollarsPerMinute,
 	}
-	c.PerSeal = (c.Attempt + c.Latency) / o.success()
+	if o.Dollars != nil {
+		c.Attempt = *o.Dollars
+	}
+	c.PerSeal = (c.Attempt + c.Latency) / o.successRate()
 	if o.Use != a.Warm {
-		c.Cold = a.Weights.ColdStart * float64(load.Context) * max(o.Price.Input-o.Price.cached(), 0) / million
+		// A cold start reads the context at the input price instead of the cached price.
+		surcharge := max(o.Price.Input-o.Price.cachedPrice(), 0)
+		c.Cold = a.Weights.ColdStart * float64(load.Context) * surcharge / million
 	}
 	c.Total = c.PerSeal*float64(a.Steps) + c.Cold
 	return c
 }
 
-func (a *Advice) choose() (contract.Route, string) {
-	var warm, best, rival *Option
-	for i := range a.Options {
-		switch o := &a.Options[i]; {
-		case o.Use == a.Warm:
-			warm = o
-		case o.Cost != nil && (rival == nil || o.Cost.Total < rival.Cost.Total):
-			rival = o
-		}
-	}
-	unpriced := slices.IndexFunc(a.Options, func(o Option) bool { return o.Cost == nil })
-	best = cmp.Or(warm, rival)
-	switch {
-	case len(a.Options) == 0:
+// choose picks one of the options, and gives the reason.
+func (a *Advice) choose() (choice contract.Route, why string) {
+	if len(a.Options) == 0 {
 		return "", "the policy offers no route for this"
-	case len(a.Options) == 1:
+	}
+	if len(a.Options) == 1 {
 		return a.Options[0].Use, "it is the only route for this"
-	case unpriced >= 0 && warm != nil:
-		return warm.Use, fmt.Sprintf("it is warm, and no gain can be shown without a price for %s", a.Options[unpriced].Use)
-	case unpriced >= 0:
-		return a.Options[0].Use, fmt.Sprintf("it is listed first, and nothing can be compared without a price for %s", a.Options[unpriced].Use)
-	case warm == nil || rival == nil:
+	}
+
+	warm, cheapestCold := a.warmAndCheapestCold()
+	if i := slices.IndexFunc(a.Options, func(o Option) bool { return o.Cost == nil }); i >= 0 {
+		unpriced := a.Options[i].Use
+		if warm != nil {
+			return warm.Use, fmt.Sprintf("it is warm, and no gain can be shown without a price for %s", unpriced)
+		}
+		return a.Options[0].Use, fmt.Sprintf("it is listed first, and nothing can be compared without a price for %s", unpriced)
+	}
+	if warm == nil || cheapestCold == nil {
+		best := cmp.Or(warm, cheapestCold)
 		return best.Use, "it has the lowest expected cost, " + contract.Dollars(best.Cost.Total)
 	}
-	gain := warm.Cost.Total - (rival.Cost.Total - rival.Cost.Cold)
-	cold := rival.Cost.Cold
+
+	coldStart := cheapestCold.Cost.Cold
+	gain := warm.Cost.Total - (cheapestCold.Cost.Total - coldStart)
 	switch {
-	case gain > cold:
-		return rival.Use, fmt.Sprintf("leaving %s gains %s, which beats the %s of a cold start", warm.Use, contract.Dollars(gain), contract.Dollars(cold))
+	case gain > coldStart:
+		return cheapestCold.Use, fmt.Sprintf("leaving %s gains %s, which beats the %s of a cold start",
+			warm.Use, contract.Dollars(gain), contract.Dollars(coldStart))
 	case gain > 0:
-		return warm.Use, fmt.Sprintf("%s would gain %s, which does not beat the %s of a cold start", rival.Use, contract.Dollars(gain), contract.Dollars(cold))
+		return warm.Use, fmt.Sprintf("%s would gain %s, which does not beat the %s of a cold start",
+			cheapestCold.Use, contract.Dollars(gain), contract.Dollars(coldStart))
 	}
 	return warm.Use, "it is warm, and has the lowest expected cost, " + contract.Dollars(warm.Cost.Total)
+}
+
+// warmAndCheapestCold returns the warm option, and the cheapest of the others that
+// has a price. Either may be nil.
+func (a *Advice) warmAndCheapestCold() (warm, cheapest *Option) {
+	for i := range a.Options {
+		o := &a.Options[i]
+		if o.Use == a.Warm {
+			warm = o
+		} else if o.Cost != nil && (cheapest == nil || o.Cost.Total < cheapest.Cost.Total) {
+			cheapest = o
+		}
+	}
+	return warm, cheapest
 }

@@ -17,7 +17,7 @@ func (q Question) Subject() string {
 	return fmt.Sprintf("%s, phase %s, %s risk, %s", q.Role, cmp.Or(q.Phase, "(none)"), q.Risk, contract.Count(q.Steps, "step"))
 }
 
-// Summary is the advice in a sentence.
+// Summary returns the advice in one sentence.
 func (a *Advice) Summary() string {
 	i := slices.IndexFunc(a.Options, func(o Option) bool { return o.Use == a.Choice })
 	if i < 0 {
@@ -26,12 +26,12 @@ func (a *Advice) Summary() string {
 	return fmt.Sprintf("%s (%s): %s", a.Choice, a.Options[i].Standing(), a.Why)
 }
 
-// Arithmetic shows every figure that led to the choice, a line each.
+// Arithmetic lists every figure that led to the choice, one per line.
 func (a *Advice) Arithmetic() []string {
 	var lines []string
 	for _, o := range a.Options {
 		lines = append(lines, fmt.Sprintf("%s (%s)", o.Use, o.Standing()))
-		for _, line := range a.working(&o) {
+		for _, line := range a.explainOption(&o) {
 			lines = append(lines, "  "+line)
 		}
 	}
@@ -41,7 +41,8 @@ func (a *Advice) Arithmetic() []string {
 	return lines
 }
 
-func (a *Advice) working(o *Option) []string {
+// explainOption shows how each part of an option's cost was calculated.
+func (a *Advice) explainOption(o *Option) []string {
 	if o.Cost == nil {
 		return []string{fmt.Sprintf("cost unknown: the configuration has no [price.%q]", o.Use)}
 	}
@@ -49,18 +50,21 @@ func (a *Advice) working(o *Option) []string {
 	p := o.Price
 	load := a.Workload
 	usd := contract.Dollars
-	attempt := fmt.Sprintf("(%d in × $%g + %d cached × $%g + %d out × $%g) / 1M", load.Input, p.Input, load.Cached, p.cached(), load.Output, p.Output)
+
+	attempt := fmt.Sprintf("(%d in × $%g + %d cached × $%g + %d out × $%g) / 1M",
+		load.Input, p.Input, load.Cached, p.cachedPrice(), load.Output, p.Output)
 	if o.Dollars != nil {
 		attempt = "from the policy"
 	}
-	success := fmt.Sprintf("%g success", o.success())
+	success := fmt.Sprintf("%g success", o.successRate())
 	if o.Success == nil {
 		success += ", assumed"
 	}
-	cold := fmt.Sprintf("%g × %d context × ($%g − $%g) / 1M", a.Weights.ColdStart, load.Context, p.Input, p.cached())
+	cold := fmt.Sprintf("%g × %d context × ($%g − $%g) / 1M", a.Weights.ColdStart, load.Context, p.Input, p.cachedPrice())
 	if o.Use == a.Warm {
 		cold = "its session is warm"
 	}
+
 	row := func(label string, dollars float64, how string, args ...any) string {
 		return fmt.Sprintf("%-10s %8s  %s", label, usd(dollars), fmt.Sprintf(how, args...))
 	}

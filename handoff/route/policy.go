@@ -1,6 +1,6 @@
 // Package route chooses a harness and a model for a piece of work, from a
-// policy file and prices. It is arithmetic: no model is asked, nothing is read
-// or written, and the same figures always give the same choice.
+// policy file and prices. It only does arithmetic. It asks no model and does no
+// I/O, so the same figures always give the same choice.
 package route
 
 import (
@@ -27,21 +27,21 @@ type Policy struct {
 	Version  int      `toml:"version"`
 	Weights  Weights  `toml:"weights"`
 	Workload Workload `toml:"workload"`
-	// Failures is how many rejected rounds in a row end a route's hold on a phase.
+	// Failures is how many rounds in a row may be rejected before a route loses its phase.
 	Failures int `toml:"failures"`
 	// HighRiskAuditor is how the auditor of a high-risk step must differ from its executor.
 	HighRiskAuditor Distance `toml:"high_risk_auditor"`
 	Entries         []Entry  `toml:"route"`
 }
 
-// Weights turn everything into dollars.
+// Weights convert waiting time and cold starts into dollars.
 type Weights struct {
 	DollarsPerMinute float64 `toml:"dollars_per_minute" json:"dollars_per_minute"`
 	ColdStart        float64 `toml:"cold_start" json:"cold_start"`
 }
 
-// Workload is the tokens of a typical attempt, and the context that a cold
-// start reads again at the full price.
+// Workload gives the tokens of a typical attempt. Context is the number of tokens
+// that a cold start reads again at the full price.
 type Workload struct {
 	Input   int `toml:"input" json:"input"`
 	Cached  int `toml:"cached" json:"cached"`
@@ -57,14 +57,14 @@ type Entry struct {
 	Risk  string             `toml:"risk" json:"risk,omitempty"`
 
 	Success *float64 `toml:"success" json:"success,omitempty"` // the share of attempts that are sealed
-	Minutes float64  `toml:"minutes" json:"minutes"`           // of one attempt
-	// Dollars is the measured cost of one attempt, in place of price and workload.
+	Minutes float64  `toml:"minutes" json:"minutes"`           // the length of one attempt
+	// Dollars is the measured cost of one attempt. It replaces the estimate from price and workload.
 	Dollars *float64 `toml:"dollars" json:"dollars,omitempty"`
-	// Trials is how many trial runs the figures rest on.
+	// Trials is the number of trial runs in which the figures were measured.
 	Trials int `toml:"trials" json:"trials"`
 }
 
-// Standing says how far an entry's figures can be trusted.
+// Standing says whether an entry's figures were measured or are only a guess.
 func (e *Entry) Standing() string {
 	if e.Trials == 0 {
 		return "hypothesis"
@@ -72,19 +72,19 @@ func (e *Entry) Standing() string {
 	return "measured in " + contract.Count(e.Trials, "trial")
 }
 
-// Distance is how far apart two routes must be.
+// Distance says how much two routes must differ.
 type Distance string
 
-// The distances.
+// These are the distances that a policy can require.
 const (
 	Any          Distance = "any"
 	OtherModel   Distance = "other-model"
 	OtherHarness Distance = "other-harness"
 )
 
-// Allows reports whether two routes are far enough apart. A model is known by
-// the last part of its name, whoever serves it; one that is not named could be
-// any, so it cannot be shown to differ within one harness.
+// Allows reports whether two routes differ enough. Models are compared by the
+// last part of their names, so the provider does not matter. A route that names
+// no model could use any, so it differs only from a route with another harness.
 func (d Distance) Allows(a, b contract.Route) bool {
 	model := func(r contract.Route) string { return r.Model()[strings.LastIndex(r.Model(), "/")+1:] }
 	switch {
@@ -96,10 +96,10 @@ func (d Distance) Allows(a, b contract.Route) bool {
 	return model(a) != model(b)
 }
 
-// assumedSuccess stands for a rate that the policy does not give.
+// assumedSuccess is the success rate of an entry that gives none.
 const assumedSuccess = 0.7
 
-// Default is the policy of a repository that has none.
+// Default returns the policy of a repository that has none.
 func Default() Policy {
 	return Policy{
 		Version: Version, Failures: 2, HighRiskAuditor: Any,
@@ -108,29 +108,35 @@ func Default() Policy {
 	}
 }
 
-// Parse reads a policy. A mistake is refused with its line.
+// Parse reads a policy. An error gives the line of the mistake.
 func Parse(name string, text []byte) (Policy, error) {
-	p := Default()
-	p.Version = 0
-	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&p)
 	refuse := func(line int, what string) (Policy, error) {
-		return Default(), fault.New(fault.Usage, "%s:%d: %s", name, line, what).Try("correct that line, then run `stepseal trust`")
+		return Default(), fault.New(fault.Usage, "%s:%d: %s", name, line, what).
+			Try("correct that line, then run `stepseal trust`")
 	}
-	if err != nil {
+
+	p := Default()
+	p.Version = 0 // The file must give its version.
+	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&p); err != nil {
 		return refuse(textfile.TOMLProblem(string(text), err))
 	}
 	p.HighRiskAuditor = lower(p.HighRiskAuditor)
 	lines := strings.Split(string(text), "\n")
-	if key, want := p.outOfRange(); key != "" {
-		return refuse(lineOf(lines, 0, key), key+" must be "+want)
+	if key, want := p.invalidKey(); key != "" {
+		return refuse(lineOfKey(lines, 0, key), key+" must be "+want)
 	}
-	header := -1
+
+	header := -1 // the index in lines of the entry's [[route]] header
 	for i := range p.Entries {
-		header += 1 + slices.IndexFunc(lines[header+1:], entryHeader.MatchString) // An inline table has none.
+		// An entry in an inline table has no header, and leaves the index as it is.
+		if next := slices.IndexFunc(lines[header+1:], entryHeader.MatchString); next >= 0 {
+			header += 1 + next
+		}
 		e := &p.Entries[i]
-		e.Duty, e.Risk = cmp.Or(lower(e.Duty), contract.Executor), lower(e.Risk)
-		if key, want := e.outOfRange(); key != "" {
-			return refuse(lineOf(lines, max(header, 0), key), key+" must be "+want)
+		e.Duty = cmp.Or(lower(e.Duty), contract.Executor)
+		e.Risk = lower(e.Risk)
+		if key, want := e.invalidKey(); key != "" {
+			return refuse(lineOfKey(lines, max(header, 0), key), key+" must be "+want)
 		}
 	}
 	return p, nil
@@ -140,20 +146,28 @@ func lower[S ~string](word S) S { return S(strings.ToLower(string(word))) }
 
 var entryHeader = regexp.MustCompile(`^\s*\[\[\s*route\s*]]`)
 
-// lineOf finds the line that sets a key between one entry's header and the next.
-func lineOf(lines []string, from int, key string) int {
-	sets := regexp.MustCompile(`^[^#]*\b` + key + `\s*=`)
-	for i := from; i < len(lines) && (i == from || from == 0 || !entryHeader.MatchString(lines[i])); i++ {
-		if sets.MatchString(lines[i]) {
+// lineOfKey returns the number of the line that sets a key. It searches from the
+// index start to the next entry's header, or the whole file if start is 0. If no
+// line sets the key, it returns the first line that it searched.
+func lineOfKey(lines []string, start int, key string) int {
+	setsKey := regexp.MustCompile(`^[^#]*\b` + key + `\s*=`)
+	for i := start; i < len(lines); i++ {
+		if start > 0 && i > start && entryHeader.MatchString(lines[i]) {
+			break
+		}
+		if setsKey.MatchString(lines[i]) {
 			return i + 1
 		}
 	}
-	return from + 1
+	return start + 1
 }
 
-func amount(v float64) bool { return v >= 0 && !math.IsInf(v, 0) }
+// isAmount reports whether v is finite and not negative. NaN is not an amount.
+func isAmount(v float64) bool { return v >= 0 && !math.IsInf(v, 0) }
 
-func (p *Policy) outOfRange() (key, want string) {
+// invalidKey returns the first key whose value is not allowed, and what the value
+// must be. Both are empty if all values are valid.
+func (p *Policy) invalidKey() (key, want string) {
 	for _, figure := range []struct {
 		key   string
 		value float64
@@ -162,7 +176,7 @@ func (p *Policy) outOfRange() (key, want string) {
 		{"input", float64(p.Workload.Input)}, {"cached", float64(p.Workload.Cached)},
 		{"output", float64(p.Workload.Output)}, {"context", float64(p.Workload.Context)},
 	} {
-		if !amount(figure.value) {
+		if !isAmount(figure.value) {
 			return figure.key, "0 or more"
 		}
 	}
@@ -177,7 +191,8 @@ func (p *Policy) outOfRange() (key, want string) {
 	return "", ""
 }
 
-func (e *Entry) outOfRange() (key, want string) {
+// invalidKey is like [Policy.invalidKey], for one entry.
+func (e *Entry) invalidKey() (key, want string) {
 	switch {
 	case e.Use.Harness() == "":
 		return "use", `a route, like "codex" or "pi:deepseek/deepseek-v4-pro"`
@@ -185,11 +200,11 @@ func (e *Entry) outOfRange() (key, want string) {
 		return "role", `"planner", "executor" or "auditor"`
 	case !slices.Contains([]string{"", "low", contract.HighRisk}, e.Risk):
 		return "risk", `"low" or "high"`
-	case e.Success != nil && (!amount(*e.Success) || *e.Success == 0 || *e.Success > 1):
+	case e.Success != nil && (!isAmount(*e.Success) || *e.Success == 0 || *e.Success > 1):
 		return "success", "a share above 0 and at most 1"
-	case !amount(e.Minutes):
+	case !isAmount(e.Minutes):
 		return "minutes", "0 or more"
-	case e.Dollars != nil && !amount(*e.Dollars):
+	case e.Dollars != nil && !isAmount(*e.Dollars):
 		return "dollars", "0 or more"
 	case e.Trials < 0:
 		return "trials", "0 or more"
@@ -197,14 +212,14 @@ func (e *Entry) outOfRange() (key, want string) {
 	return "", ""
 }
 
-// Pin makes one route the only one for a duty.
-func (p Policy) Pin(duty contract.AgentRole, route contract.Route) Policy {
-	p.Entries = slices.DeleteFunc(slices.Clone(p.Entries), func(e Entry) bool { return e.Duty == duty })
-	p.Entries = append(p.Entries, Entry{Use: route, Duty: duty})
+// Pin returns a copy of the policy in which one route is the only one for a role.
+func (p Policy) Pin(role contract.AgentRole, route contract.Route) Policy {
+	p.Entries = slices.DeleteFunc(slices.Clone(p.Entries), func(e Entry) bool { return e.Duty == role })
+	p.Entries = append(p.Entries, Entry{Use: route, Duty: role})
 	return p
 }
 
-// Has reports whether any route is offered for a duty.
-func (p Policy) Has(duty contract.AgentRole) bool {
-	return slices.ContainsFunc(p.Entries, func(e Entry) bool { return e.Duty == duty })
+// Has reports whether any route is offered for a role.
+func (p Policy) Has(role contract.AgentRole) bool {
+	return slices.ContainsFunc(p.Entries, func(e Entry) bool { return e.Duty == role })
 }

@@ -37,7 +37,7 @@ func TestAMistakeIsRefusedWithItsLine(t *testing.T) {
 }
 
 // Both routes cost $1 an attempt and $0.90 to start cold, and differ in success.
-const rivals = `
+const twoRoutes = `
 [weights]
 dollars_per_minute = 0.1
 [workload]
@@ -54,10 +54,10 @@ success = 0.8
 minutes = 2
 `
 
-var rivalPrices = Prices{"m": {Input: 10, Cached: new(1.0)}}
+var twoRoutePrices = Prices{"m": {Input: 10, Cached: new(1.0)}}
 
 func TestExpectedDollarsComeFromPriceSuccessLatencyAndColdStart(t *testing.T) {
-	a := parse(t, rivals).Advise(Question{Role: contract.Executor, Steps: 3, Warm: "a:m"}, rivalPrices)
+	a := parse(t, twoRoutes).Advise(Question{Role: contract.Executor, Steps: 3, Warm: "a:m"}, twoRoutePrices)
 	for i, want := range []float64{3 * 1 / 0.5, 3*(1+0.2)/0.8 + 0.9} {
 		if got := a.Options[i].Cost.Total; math.Abs(got-want) > 1e-9 {
 			t.Errorf("%s is expected to cost %v, want %v", a.Options[i].Use, got, want)
@@ -78,14 +78,14 @@ func TestASwitchMustGainMoreThanItsColdStart(t *testing.T) {
 		{"a route that is out is not offered", Question{Steps: 9, Out: map[contract.Route]string{"b:m": "limited"}}, "a:m"},
 	} {
 		c.q.Role = contract.Executor
-		if a := parse(t, rivals).Advise(c.q, rivalPrices); a.Choice != c.want {
+		if a := parse(t, twoRoutes).Advise(c.q, twoRoutePrices); a.Choice != c.want {
 			t.Errorf("%s: %s", c.name, a.Summary())
 		}
 	}
 }
 
 func TestAnUnknownPriceIsNotTakenForFree(t *testing.T) {
-	p := parse(t, rivals)
+	p := parse(t, twoRoutes)
 	prices := Prices{"a:m": {Input: 1000}}
 	for warm, want := range map[contract.Route]contract.Route{"": "a:m", "a:m": "a:m", "b:m": "b:m"} {
 		a := p.Advise(Question{Role: contract.Executor, Warm: warm}, prices)

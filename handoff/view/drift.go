@@ -7,8 +7,8 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 )
 
-// Drift is how the workspace now differs from a task's checkpoints. Others'
-// commits are counted in Upstream, and never listed as files.
+// Drift is how the workspace now differs from a task's checkpoints. Other
+// people's commits are counted in Upstream, and their files are not listed.
 type Drift struct {
 	Checkpoint   contract.CheckpointID `json:"checkpoint"` // the latest
 	CheckpointAt time.Time             `json:"checkpoint_at"`
@@ -42,12 +42,12 @@ type File struct {
 	Removed int           `json:"removed"`
 }
 
-// Letter is the change as git abbreviates it.
+// Letter returns git's one-letter abbreviation of the change.
 func (f *File) Letter() string {
 	return map[string]string{"added": "A", "modified": "M", "deleted": "D", "renamed": "R"}[f.Change]
 }
 
-// Name is the path, with the old one for a rename.
+// Name returns the path. For a renamed file it gives the old path too.
 func (f *File) Name() string {
 	if f.From != "" {
 		return fmt.Sprintf("%s -> %s", f.From, f.Path)
@@ -55,7 +55,7 @@ func (f *File) Name() string {
 	return f.Path.String()
 }
 
-// Upstream is what others' commits brought.
+// Upstream counts other people's commits and the files that they changed.
 type Upstream struct {
 	Commits int `json:"commits"`
 	Files   int `json:"files"`
@@ -67,7 +67,7 @@ type Revalidation struct {
 	Reason string          `json:"reason"`
 }
 
-// Notices says in a line each what happened to the repository itself.
+// Notices lists what happened to the repository itself, such as a change of branch, one per line.
 func (d *Drift) Notices() []string {
 	var lines []string
 	if d.BranchChanged {
@@ -89,7 +89,7 @@ func (d *Drift) Notices() []string {
 	return lines
 }
 
-// BranchName names a branch, or the lack of one.
+// BranchName formats a branch's name. An empty name means a detached HEAD.
 func BranchName(branch string) string {
 	if branch == "" {
 		return "a detached HEAD"
@@ -97,7 +97,7 @@ func BranchName(branch string) string {
 	return contract.Path(branch).String()
 }
 
-// Diff is the files that differ between two trees, and the patch as plain text.
+// Diff holds the files that differ between two trees, and the patch as plain text.
 type Diff struct {
 	Files []File `json:"files"`
 	Patch string `json:"patch"`

@@ -2,7 +2,7 @@ package view
 
 import "github.com/stepseal/stepseal/handoff/contract"
 
-// Lesson is what a person kept from an earlier task.
+// Lesson is something learned in an earlier task that a person chose to keep.
 type Lesson struct {
 	ID       string         `json:"id"` // its file's name, without ".md"
 	File     contract.Path  `json:"file"`
@@ -14,13 +14,13 @@ type Lesson struct {
 	Reviewed string         `json:"reviewed"`  // YYYY-MM-DD
 	ReviewBy string         `json:"review_by"` // YYYY-MM-DD
 
-	// Unreviewed says that no person has accepted this content on this machine.
+	// Unreviewed is true when no person has accepted this content on this machine.
 	Unreviewed   bool `json:"unreviewed"`
 	Overdue      bool `json:"overdue"`
 	FilesChanged bool `json:"files_changed"`
 }
 
-// Flags are the reasons to doubt the lesson.
+// Flags lists the reasons to doubt the lesson.
 func (l *Lesson) Flags() []string {
 	var flags []string
 	if l.Unreviewed {
@@ -35,8 +35,8 @@ func (l *Lesson) Flags() []string {
 	return flags
 }
 
-// Learned is the result of adding a lesson: the lesson from a person, and from
-// an agent the item that proposes it.
+// Learned is the result of adding a lesson. If a person added it, Lesson is set.
+// If an agent did, Item is the inbox item that proposes it.
 type Learned struct {
 	*Lesson
 	Item *contract.Item `json:"item,omitempty"`

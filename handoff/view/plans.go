@@ -7,7 +7,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 )
 
-// PlanFile is a plan that lies in the worktree.
+// PlanFile describes a plan file that was found in the worktree.
 type PlanFile struct {
 	Path   contract.Path `json:"path"`
 	Format string        `json:"format"`
@@ -24,14 +24,14 @@ type Omission struct {
 func (o Omission) String() string { return fmt.Sprintf("line %d: %s", o.Line, o.What) }
 
 // Imported is a task after an import, or as it would be after one. In JSON the
-// task's fields stand beside these.
+// task's fields are at the same level as the others.
 type Imported struct {
 	Task
 	Source string `json:"source"`
 	Format string `json:"format"`
 	DryRun bool   `json:"dry_run"`
-	New    bool   `json:"new"` // the import begins the task
-	// Unchanged says that the file had nothing new.
+	New    bool   `json:"new"` // the import creates the task
+	// Unchanged is true when the file had nothing new.
 	Unchanged bool              `json:"unchanged"`
 	Added     []contract.StepID `json:"added"`
 	Changed   []contract.StepID `json:"changed"`
@@ -40,7 +40,7 @@ type Imported struct {
 	Skipped   []Omission        `json:"skipped"`
 }
 
-// Tally says what the import does to the steps.
+// Tally says how many steps the import adds, changes and drops.
 func (im *Imported) Tally() string {
 	parts := []string{contract.Count(len(im.Added), "step") + " added"}
 	if n := len(im.Changed); n > 0 {
@@ -52,8 +52,9 @@ func (im *Imported) Tally() string {
 	return strings.Join(parts, ", ")
 }
 
-// offered spells out the commands and the lesson that an item asks about.
-func offered(c *contract.Contract, it *contract.Item) []string {
+// commandAndLessonDetails lists the paths of an item's lesson, and each of its
+// commands with the steps and requirements that use it.
+func commandAndLessonDetails(c *contract.Contract, it *contract.Item) []string {
 	var details []string
 	if it.Lesson != nil && len(it.Lesson.Paths) > 0 {
 		details = append(details, "applies to: "+Codes(it.Lesson.Paths))
@@ -61,21 +62,23 @@ func offered(c *contract.Contract, it *contract.Item) []string {
 	if len(it.Commands) == 0 {
 		return details
 	}
-	users := map[string][]string{}
+
+	usedBy := map[string][]string{}
 	for _, command := range c.Checks {
-		users[command] = append(users[command], "every seal")
+		usedBy[command] = append(usedBy[command], "every seal")
 	}
 	for i := range c.Steps {
 		for _, command := range c.Steps[i].Checks {
-			users[command] = append(users[command], c.Steps[i].ID.String())
+			usedBy[command] = append(usedBy[command], c.Steps[i].ID.String())
 		}
 	}
 	for _, r := range c.Requirements {
-		users[r.Check] = append(users[r.Check], r.ID.String())
+		usedBy[r.Check] = append(usedBy[r.Check], r.ID.String())
 	}
+
 	for _, command := range it.Commands {
-		if len(users[command]) > 0 {
-			details = append(details, fmt.Sprintf("check of %s: %s", strings.Join(users[command], ", "), Code(command)))
+		if len(usedBy[command]) > 0 {
+			details = append(details, fmt.Sprintf("check of %s: %s", strings.Join(usedBy[command], ", "), Code(command)))
 		}
 	}
 	return details

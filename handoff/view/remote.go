@@ -22,16 +22,16 @@ type Pushed struct {
 	FromPrompt  bool                    `json:"objective_is_prompt"`
 	Checkpoints []contract.CheckpointID `json:"checkpoints"`
 	Uncommitted []string                `json:"uncommitted"`
-	// Earlier are files whose past content goes too, though it was never committed.
+	// Earlier lists the files whose older content is sent too, although it was never committed.
 	Earlier []string `json:"earlier_files"`
-	// Commits are the user's own that the remote lacks, each as id and subject.
+	// Commits lists the user's commits that the remote lacks, each as an id and a subject.
 	Commits []string           `json:"unpushed_commits"`
 	Skipped []contract.Skipped `json:"skipped"`
 }
 
-// Manifest says what leaves the machine, and what stays.
+// Manifest describes, line by line, what the push sends and what it leaves out.
 func (p *Pushed) Manifest() []string {
-	const most = 20
+	const maxEntries = 20
 	lines := []string{
 		fmt.Sprintf("This leaves the machine for %s, as %s:", p.Remote, p.Ref),
 		fmt.Sprintf("  the contract of %s (%s), and its log of %s", p.Task, p.Title, contract.Count(int(p.Version), "change")),
@@ -41,52 +41,56 @@ func (p *Pushed) Manifest() []string {
 			lines = append(lines, fmt.Sprintf(format, args...))
 		}
 	}
+
 	add(p.FromPrompt, "  your first prompt, which is the task's objective")
 	add(p.Prompts > 0, "  %s of yours", contract.Count(p.Prompts, "prompt"))
 	add(p.Evidence > 0, "  %s: commands and results, with no output", contract.Count(p.Evidence, "evidence record"))
 	add(true, "  every file in checkpoints %s, and in the working tree", contract.Join(p.Checkpoints))
-	for _, list := range []struct {
+
+	lists := []struct {
 		noun, remark string
 		entries      []string
 	}{
 		{"uncommitted file", "", p.Uncommitted},
 		{"file", " as checkpointed earlier, and since changed, deleted or ignored", p.Earlier},
 		{"unpushed commit", "", p.Commits},
-	} {
+	}
+	for _, list := range lists {
 		n := len(list.entries)
 		add(n > 0, "  %s%s:", contract.Count(n, list.noun), list.remark)
-		for _, entry := range list.entries[:min(n, most)] {
+		for _, entry := range list.entries[:min(n, maxEntries)] {
 			add(true, "    %s", entry)
 		}
-		add(n > most, "    and %d more, which --json lists", n-most)
+		add(n > maxEntries, "    and %d more, which --json lists", n-maxEntries)
 	}
+
 	add(len(p.Skipped) > 0, "Left out: %s.", SkippedText(p.Skipped))
 	add(p.Prompts == 0, "Your prompts stay here, as do check output, native sessions and credentials.")
 	add(p.Prompts > 0, "Check output, native sessions and credentials stay here.")
 	return lines
 }
 
-// Pulled is a task after a pull. In JSON the task's fields stand beside these.
+// Pulled is a task after a pull. In JSON the task's fields are at the same level as the others.
 type Pulled struct {
 	Task
 	Remote   string `json:"remote"`
 	UpToDate bool   `json:"up_to_date"`
 	Taken    int    `json:"changes_taken"`
-	// Replayed are the changes made here that now follow those, and Lapsed the
-	// ones that no longer applied. The log keeps both.
+	// Replayed lists the local changes that were applied again after the pulled ones.
 	Replayed []string `json:"replayed"`
-	Lapsed   []string `json:"lapsed"`
-	// Renumbered are the steps added here whose ids the sender had used.
+	// Lapsed lists the local changes that no longer applied. They stay in the log.
+	Lapsed []string `json:"lapsed"`
+	// Renumbered lists the local steps that got new ids because the sender had used theirs.
 	Renumbered []string `json:"renumbered"`
 	Drift      Drift    `json:"drift"`
-	// Checkpoint is the sender's latest. Restorable are the files that taking
-	// its work would change here.
+	// Checkpoint is the sender's latest checkpoint.
 	Checkpoint contract.CheckpointID `json:"checkpoint"`
-	Restorable []File                `json:"restorable"`
+	// Restorable lists the local files that would change if that checkpoint's work were taken.
+	Restorable []File `json:"restorable"`
 	// Ahead is the sender's HEAD, if it has commits that this HEAD lacks.
 	Ahead    string  `json:"ahead,omitempty"`
 	Restored *Merged `json:"restored,omitempty"`
-	// Others are the remote's other open tasks, each as id and title.
+	// Others lists the remote's other open tasks, each as an id and a title.
 	Others []string `json:"others"`
 }
 

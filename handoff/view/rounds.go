@@ -9,19 +9,19 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// RunState is where a run of unattended rounds stands.
+// RunState is the state of a run of unattended rounds.
 type RunState string
 
-// The states of a run. The last three are its ends.
+// A run ends in one of the last three states.
 const (
 	RunPreparing RunState = "preparing"
 	RunWorking   RunState = "working"
 	RunDone      RunState = "done"    // every step is sealed
 	RunHeld      RunState = "held"    // all that is left waits for a person
-	RunStopped   RunState = "stopped" // by a budget, a limit, a person or a fault
+	RunStopped   RunState = "stopped" // a budget, a limit, a person or an error stopped it
 )
 
-// Rounds is a run of unattended rounds, live or ended.
+// Rounds describes a run of unattended rounds, which may still be going.
 type Rounds struct {
 	Task    contract.TaskID `json:"task"`
 	State   RunState        `json:"state"`
@@ -42,16 +42,16 @@ type Confinement struct {
 	Mechanism   string   `json:"mechanism"` // or "none"
 	Enforced    []string `json:"enforced"`
 	NotEnforced []string `json:"not_enforced"`
-	// Writable is what can be written besides a copy and its temporary folder.
+	// Writable lists what an agent can write besides its copy of the tree and its temporary folder.
 	Writable []string `json:"writable"`
 }
 
-// Round is one line of a run.
+// Round describes one round of a run.
 type Round struct {
 	Ticket contract.TicketID `json:"ticket"`
 	Step   contract.StepID   `json:"step,omitempty"`
 	Title  string            `json:"title"`
-	// Role is whose turn it is, or was last; empty while stepseal itself works.
+	// Role is the role that has the turn, or had it last. It is empty while stepseal itself works.
 	Role    contract.AgentRole `json:"role,omitempty"`
 	Route   contract.Route     `json:"route"`
 	Doing   string             `json:"doing,omitempty"`
@@ -63,10 +63,10 @@ type Round struct {
 	Ref     string             `json:"ref,omitempty"`
 }
 
-// Live reports whether the run is still under way. There may be no run.
+// Live reports whether the run is still under way. r may be nil.
 func (r *Rounds) Live() bool { return r != nil && r.Ended.IsZero() }
 
-// Err is nil unless the run ended with work left.
+// Err returns an error if the run ended with work left to do.
 func (r *Rounds) Err() error {
 	switch r.State {
 	case RunHeld:
@@ -77,7 +77,7 @@ func (r *Rounds) Err() error {
 	return nil
 }
 
-// SpendText is the cost so far, against the budget if there is one.
+// SpendText formats the cost so far, with the budget if there is one.
 func (r *Rounds) SpendText() string {
 	if r.Budget > 0 {
 		return fmt.Sprintf("%s of %s", r.Spend, contract.Dollars(r.Budget))
@@ -85,7 +85,7 @@ func (r *Rounds) SpendText() string {
 	return r.Spend.String()
 }
 
-// Elapsed is how long something has taken, which may not have ended.
+// Elapsed returns the time from started to ended, or to now if ended is zero.
 func Elapsed(started, ended, now time.Time) time.Duration {
 	if !ended.IsZero() {
 		now = ended
@@ -93,8 +93,8 @@ func Elapsed(started, ended, now time.Time) time.Duration {
 	return max(now.Sub(started), 0).Round(time.Second)
 }
 
-// Unsealed is the unverified work that a run would start without. stepseal's
-// own settings are not work.
+// Unsealed lists the unverified files that a run would start without. It leaves
+// out stepseal's own settings, which are not work.
 func (d *Drift) Unsealed() []contract.Content {
 	var files []contract.Content
 	for _, f := range d.Unverified {
@@ -105,7 +105,7 @@ func (d *Drift) Unsealed() []contract.Content {
 	return files
 }
 
-// UnsealedText tells a user what a run would do about that work.
+// UnsealedText tells a user what a run would do about the unverified files.
 func (d *Drift) UnsealedText() string {
 	return fmt.Sprintf("you have unsealed work (%s): rounds would start from checkpoint %s without it, and be merged with it",
 		contract.Names(d.Unsealed()), d.Accepted)

@@ -10,7 +10,7 @@ import (
 // Outcome is how a verification ended.
 type Outcome string
 
-// The ends of a verification. Running is none: the checks go on.
+// These are the outcomes of a verification. Running means that the checks have not finished.
 const (
 	Sealed       Outcome = "sealed"
 	Red          Outcome = "failed"
@@ -24,20 +24,20 @@ type Verdict struct {
 	Outcome Outcome `json:"outcome"`
 	Summary string  `json:"summary"`
 	Hint    string  `json:"hint,omitempty"`
-	// Remarks point out what does not decide the outcome: changed tests, a
-	// flaky check, files that a check wrote.
+	// Remarks are warnings that do not affect the outcome, such as changed tests,
+	// a flaky check or files that a check wrote.
 	Remarks    []string              `json:"remarks"`
-	Output     string                `json:"output,omitempty"` // the end of the failing check's
+	Output     string                `json:"output,omitempty"` // the end of the failing check's output
 	Evidence   []contract.Evidence   `json:"evidence"`
 	Broke      contract.StepID       `json:"broke,omitempty"` // a sealed step that no longer passes
 	Waiting    []Item                `json:"waiting"`
 	Checkpoint contract.CheckpointID `json:"checkpoint,omitempty"`
 	Next       string                `json:"next,omitempty"`
 	Step       *Step                 `json:"step,omitempty"`
-	Task       *Task                 `json:"task,omitempty"` // when it was the task's end
+	Task       *Task                 `json:"task,omitempty"` // set when the verdict is on finishing the task
 }
 
-// Err is nil for a seal, and otherwise the verdict as an error.
+// Err returns nil for a seal. For any other outcome it returns the verdict as an error.
 func (v *Verdict) Err() error {
 	switch v.Outcome {
 	case Sealed:
@@ -51,7 +51,7 @@ func (v *Verdict) Err() error {
 
 // Run is a check that is running now.
 type Run struct {
-	Step    contract.StepID `json:"step"` // none at the task's end
+	Step    contract.StepID `json:"step"` // zero while the task is being finished
 	Command string          `json:"command"`
 	Started time.Time       `json:"started"`
 	Tail    []string        `json:"tail"` // its last few lines, redacted

@@ -1,6 +1,8 @@
-// Package view is what stepseal shows: a contract seen against the working
-// tree as it is now. These types are the JSON that scripts parse, so a field
-// may be added but never renamed or removed. Nothing here is stored.
+// Package view defines what stepseal shows, which is a contract combined with
+// the present state of the working tree. Nothing here is stored.
+//
+// Scripts parse these types as JSON. You may add a key, but never rename or
+// remove one.
 package view
 
 import (
@@ -10,17 +12,17 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 )
 
-// Task is a contract whose steps know their freshness. In JSON its Steps stand
-// in for the contract's, so a client reads these and not the contract's.
+// Task is a contract whose steps say whether they are fresh. In JSON, Task.Steps
+// hides Contract.Steps, so a client must read Task.Steps.
 type Task struct {
 	contract.Contract
 	Steps []Step `json:"steps"`
 	Next  string `json:"next"` // the one next action
-	// Suggested is the project's test command, while no check of the task runs it.
+	// Suggested is the project's test command. It is set only while none of the task's checks runs it.
 	Suggested string `json:"suggested_check,omitempty"`
 }
 
-// Step is a step and whether its seal still describes the tree.
+// Step is a step of the contract. Fresh is true when its seal still holds for the working tree.
 type Step struct {
 	contract.Step
 	Fresh bool `json:"fresh"`
@@ -35,25 +37,27 @@ func (t *Task) Progress() (sealed, total int) {
 	return sum.Sealed, sum.Total
 }
 
-// Glyph is the step's state as one character.
-func (s *Step) Glyph() string {
-	return map[contract.StepStatus]string{
-		contract.Proposed: "?", contract.Pending: "·", contract.Active: "▸", contract.Claimed: "…",
-		contract.Verified: "✓", contract.Failed: "✗", contract.Blocked: "!", contract.Dropped: "-",
-	}[s.Status]
+var statusGlyphs = map[contract.StepStatus]string{
+	contract.Proposed: "?", contract.Pending: "·", contract.Active: "▸", contract.Claimed: "…",
+	contract.Verified: "✓", contract.Failed: "✗", contract.Blocked: "!", contract.Dropped: "-",
 }
 
-// Label is the step's state in words. A seal says what it rests on.
+// Glyph returns the step's status as one character.
+func (s *Step) Glyph() string { return statusGlyphs[s.Status] }
+
+var basisLabels = map[contract.Basis]string{
+	contract.ByEvidence:     "verified",
+	contract.ByExpectedFail: "fails as expected",
+	contract.ByConfirmation: "confirmed",
+	contract.ByAudit:        "audited",
+}
+
+// Label returns the step's status in words. For a sealed step it gives the seal's basis.
 func (s *Step) Label() string {
 	if s.Status != contract.Verified {
 		return string(s.Status)
 	}
-	label := map[contract.Basis]string{
-		contract.ByEvidence:     "verified",
-		contract.ByExpectedFail: "fails as expected",
-		contract.ByConfirmation: "confirmed",
-		contract.ByAudit:        "audited",
-	}[s.Seal.Basis]
+	label := basisLabels[s.Seal.Basis]
 	if s.Seal.Auditor != "" && s.Seal.Basis != contract.ByAudit {
 		label += ", audited"
 	}
@@ -80,7 +84,7 @@ type Summary struct {
 	Updated time.Time           `json:"updated"`
 }
 
-// NewSummary sums up a contract.
+// NewSummary returns the summary of a contract.
 func NewSummary(c *contract.Contract, current bool) Summary {
 	sum := Summary{ID: c.ID, Title: c.Title, Status: c.Status, Version: c.Version, Current: current, Updated: c.Updated}
 	for i := range c.Steps {
@@ -98,11 +102,11 @@ func (sum *Summary) count(s *contract.Step) {
 	}
 }
 
-// Item is an open inbox item with all that a person needs to decide it.
+// Item is an open inbox item with everything that a person needs to decide it.
 type Item struct {
 	contract.Item
 	Task contract.TaskID `json:"task"`
-	// Details are the exact terms and commands being approved, one a line.
+	// Details lists exactly what an approval would accept, one entry per line.
 	Details []string `json:"details"`
 }
 
@@ -115,7 +119,7 @@ type Entry struct {
 	Summary string         `json:"summary"`
 }
 
-// NewEntry describes an event. What an agent adds, it only proposes.
+// NewEntry describes an event, and marks an agent's addition as a proposal.
 func NewEntry(ev contract.Event) Entry {
 	entry := Entry{Version: ev.Version, At: ev.At, Actor: ev.Actor, Kind: ev.Change.Kind(), Summary: ev.Change.Summary()}
 	proposes := false
@@ -139,7 +143,7 @@ type Evidence struct {
 	Output string `json:"output"`
 }
 
-// Changed is a contract after a write, and what the write made.
+// Changed is the result of a write. It holds the task and whatever the write added.
 type Changed struct {
 	Task        Task                  `json:"task"`
 	Summary     string                `json:"summary"`
@@ -152,7 +156,7 @@ type Changed struct {
 // Decided is the result of approving or rejecting.
 type Decided struct {
 	Items    []Item    `json:"items"`
-	Verdicts []Verdict `json:"verdicts"` // of the steps whose seals were waiting
+	Verdicts []Verdict `json:"verdicts"` // for the steps whose seals were waiting for these items
 }
 
 // Restored is the result of restoring a checkpoint.
@@ -170,7 +174,8 @@ type Packet struct {
 	Version int64           `json:"version"`
 	Text    string          `json:"packet"`
 	Bytes   int             `json:"bytes"`
-	// Withheld says that Text is not the brief, since this is another branch.
+	// Withheld is true when the worktree is on another branch. Text then explains
+	// that, in place of the brief.
 	Withheld bool `json:"withheld,omitempty"`
 }
 
@@ -183,7 +188,8 @@ type Handoff struct {
 
 // Ago says roughly how long ago something was.
 func Ago(at, now time.Time) string {
-	switch d := now.Sub(at); {
+	d := now.Sub(at)
+	switch {
 	case d < time.Minute:
 		return "just now"
 	case d < time.Hour:

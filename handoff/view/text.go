@@ -7,10 +7,11 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 )
 
-// The phrases here are shared by the packet, the commands and the inbox, so
-// that one thing is always said in one way.
+// The packet, the commands and the inbox share the functions in this file, so
+// that they all describe a thing in the same words.
 
-// Code shows a command on one line, in a span that it cannot close.
+// Code formats a command as a Markdown code span on one line. The fence is longer
+// than any run of backticks in the command, so the command cannot close the span.
 func Code(command string) string {
 	command = strings.ReplaceAll(strings.TrimSpace(command), "\n", " ⏎ ")
 	if !strings.Contains(command, "`") {
@@ -23,7 +24,7 @@ func Code(command string) string {
 	return fence + " " + command + " " + fence
 }
 
-// Codes lists commands for a sentence.
+// Codes formats each command as a code span, and joins them with commas.
 func Codes(commands []string) string {
 	spans := make([]string, len(commands))
 	for i, command := range commands {
@@ -32,7 +33,7 @@ func Codes(commands []string) string {
 	return strings.Join(spans, ", ")
 }
 
-// Terms says what a task's checks and scope demand, a line each.
+// Terms describes a task's checks and scope, one rule per line.
 func Terms(checks []string, scope contract.Scope) []string {
 	var lines []string
 	add := func(label string, values []string) {
@@ -52,7 +53,7 @@ func Terms(checks []string, scope contract.Scope) []string {
 	return lines
 }
 
-// Spec says how a step is checked and what it may touch.
+// Spec describes how a step is checked and which files it may change.
 func Spec(s *contract.StepSpec) string {
 	parts := []string{"no check, so a person confirms it"}
 	if len(s.Checks) > 0 {
@@ -75,7 +76,7 @@ func Spec(s *contract.StepSpec) string {
 	return strings.Join(parts, "; ")
 }
 
-// NoteText is a note with its reason. What only an agent says is labelled so.
+// NoteText formats a note with its reason. It labels a note that only an agent stands behind.
 func NoteText(n *contract.Note) string {
 	text := n.Text
 	if n.Step != 0 {
@@ -87,13 +88,15 @@ func NoteText(n *contract.Note) string {
 	if len(n.Paths) > 0 {
 		text += " (about " + Codes(n.Paths) + ")"
 	}
-	if !n.By.IsPerson() && n.By.Role != contract.Controller && n.Kind != contract.Decision {
+	// An agent's decision needs no label, because it takes effect only once a person approves it.
+	isFromAgent := !n.By.IsPerson() && n.By.Role != contract.Controller
+	if isFromAgent && n.Kind != contract.Decision {
 		text += " (an agent's word)"
 	}
 	return text
 }
 
-// Caveats is what qualifies a seal, to follow its description.
+// Caveats formats a seal's caveats, to be appended to the seal's description.
 func Caveats(seal *contract.Seal) string {
 	text := ""
 	if seal.Unchanged {
@@ -105,12 +108,12 @@ func Caveats(seal *contract.Seal) string {
 	return text
 }
 
-// FailedAttemptText is why a step is not sealed, and where the output is.
-func FailedAttemptText(s *contract.FailedAttempt) string {
-	if s.Evidence == 0 {
-		return s.Reason
+// FailedAttemptText says why an attempt failed, and how to see the check's output.
+func FailedAttemptText(attempt *contract.FailedAttempt) string {
+	if attempt.Evidence == 0 {
+		return attempt.Reason
 	}
-	return fmt.Sprintf("%s (output: `stepseal evidence %s`)", s.Reason, s.Evidence)
+	return fmt.Sprintf("%s (output: `stepseal evidence %s`)", attempt.Reason, attempt.Evidence)
 }
 
 // SkippedText names the files that a snapshot left out.
@@ -122,7 +125,7 @@ func SkippedText(skipped []contract.Skipped) string {
 	return strings.Join(names, ", ")
 }
 
-// Answer says what an inbox item asked and where it stands.
+// Answer describes an inbox item's status, its question and the person's reply.
 func Answer(it *contract.Item) string {
 	status := "waits for a person"
 	if it.Status != contract.ItemOpen {
@@ -135,7 +138,7 @@ func Answer(it *contract.Item) string {
 	return text
 }
 
-// NewItem spells out everything that approving an item would accept.
+// NewItem returns the item with a list of everything that approving it would accept.
 func NewItem(c *contract.Contract, it contract.Item) Item {
 	var details []string
 	add := func(label, text string) {
@@ -171,5 +174,5 @@ func NewItem(c *contract.Contract, it contract.Item) Item {
 		add("the agent may run, once", Code(it.Command))
 	}
 	add("the agent may also change", Codes(it.Globs))
-	return Item{Item: it, Task: c.ID, Details: append(details, offered(c, &it)...)}
+	return Item{Item: it, Task: c.ID, Details: append(details, commandAndLessonDetails(c, &it)...)}
 }

@@ -27,14 +27,14 @@ type Health struct {
 	Findings []Finding `json:"findings"`
 }
 
-// Finding is one thing that is not as it should be.
+// Finding is one problem that fsck found.
 type Finding struct {
 	Task    contract.TaskID `json:"task,omitempty"`
 	Problem string          `json:"problem"`
-	// Harmless says that nothing fails because of it.
+	// Harmless is true when nothing fails because of the problem.
 	Harmless bool   `json:"harmless"`
-	Repair   string `json:"repair"` // a command
-	Effect   string `json:"effect"` // of the repair
+	Repair   string `json:"repair"` // the command that repairs it
+	Effect   string `json:"effect"` // what that command does
 	Repaired bool   `json:"repaired"`
 }
 
@@ -48,19 +48,19 @@ type Backup struct {
 	Path  contract.Path `json:"path"`
 	Bytes int64         `json:"bytes"`
 	Tasks int           `json:"tasks"`
-	// Lacks are the refs that were left out, because git has lost their files.
+	// Lacks lists the refs that were left out because git has lost their files.
 	Lacks []string `json:"lacks"`
 }
 
 // Recovered describes the state that recover put in place.
 type Recovered struct {
 	Taken time.Time `json:"taken"` // when the backup was made
-	// Replaced is the state as it was before, which can be recovered in its turn.
+	// Replaced is where the previous state was saved. It can be recovered too.
 	Replaced contract.Path `json:"replaced,omitempty"`
 	Health
 }
 
-// Traces are what stepseal has added to a repository.
+// Traces lists what stepseal has added to a repository, which purge removes.
 type Traces struct {
 	StateDir contract.Path   `json:"state_dir,omitempty"`
 	Refs     int             `json:"refs"`
