@@ -8,54 +8,57 @@ import (
 	"sync"
 )
 
-// Marker opens every handoff.md that stepseal writes. A file without it is
-// someone else's.
+// Marker is the first line of every handoff.md that stepseal writes. A file
+// without it belongs to someone else, and must not be overwritten.
 const Marker = "<!-- Written by stepseal, which rewrites it after every change. Edits are lost. -->"
 
-// sectionRoom keeps handoff.md readable in a minute, however large the task.
-const sectionRoom = 3000
+// maxSectionBytes keeps handoff.md readable in a minute, however large the task.
+const maxSectionBytes = 3000
 
+// htmlTag matches the start of an HTML tag or comment. Document escapes these, so
+// that a task's text cannot inject HTML into rendered Markdown.
 var htmlTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<([A-Za-z/!?])`) })
 
-// Document writes handoff.md, for a person who comes to the task cold.
+// Document returns the text of handoff.md, for a person who is new to the task.
 func Document(s State) string {
 	sealed, total := s.Task.Progress()
 	var b strings.Builder
 	fmt.Fprintf(&b, "# Handoff: %s\n\nTask %s, version %d, %s. %d of %d steps sealed. Latest checkpoint %s.\n",
-		clip(line(s.Task.Title), 200), s.Task.ID, s.Task.Version, s.Task.Status, sealed, total, s.Drift.Checkpoint)
+		clip(line(s.Task.Title), maxPhraseBytes), s.Task.ID, s.Task.Version, s.Task.Status, sealed, total, s.Drift.Checkpoint)
 
-	cut := false
-	for _, sec := range []section{
+	sections := []section{
 		{title: "Goal", entries: slices.Concat([]string{quote(s.Task.Objective) + "\n"}, s.requirements())},
 		{title: "What the user said (later wins)", entries: s.prompts(), keep: keepEnds},
-		{title: "Done", entries: or(s.verified(), "Nothing is verified yet."), keep: keepLast},
-		{title: "Now", entries: or(s.now(), "Nothing is in progress, and no work is unverified.")},
-		{title: "Next", entries: slices.Concat([]string{line(s.Task.Next) + "\n"}, s.open())},
-		{title: "Risk", entries: or(slices.Concat(s.workspace(), s.risks(), s.inbox()), "None recorded.")},
+		{title: "Done", entries: orPlaceholder(s.sealedSteps(), "Nothing is verified yet."), keep: keepLast},
+		{title: "Now", entries: orPlaceholder(s.inProgress(), "Nothing is in progress, and no work is unverified.")},
+		{title: "Next", entries: slices.Concat([]string{line(s.Task.Next) + "\n"}, s.unsealedSteps())},
+		{title: "Risk", entries: orPlaceholder(slices.Concat(s.workspaceNotices(), s.risks(), s.inbox()), "None recorded.")},
 		{title: "Constraints", entries: s.constraints()},
 		{title: "Decisions", entries: s.decisions(), keep: keepLast},
 		{title: "Do not retry", entries: s.failures()},
 		{title: "Claims (an agent's word, not verified)", entries: s.claims()},
-	} {
-		text := sec.render(sectionRoom)
-		cut = cut || len(text) < sec.need()
+	}
+	wasCut := false
+	for _, sec := range sections {
+		text := sec.render(maxSectionBytes)
+		wasCut = wasCut || len(text) < sec.fullSize()
 		if text != "" {
 			b.WriteString(strings.TrimRight(text, "\n") + "\n")
 		}
 	}
-	if cut {
+	if wasCut {
 		b.WriteString("\nLong parts are cut short. `stepseal task show` and `stepseal drift` have them whole.\n")
 	}
 	return Marker + "\n" + htmlTag().ReplaceAllString(b.String(), "&lt;$1")
 }
 
-// now is the step in hand and the work that no seal covers.
-func (s *State) now() []string {
+// inProgress lists the current step and the files that changed since the last seal.
+func (s *State) inProgress() []string {
 	var entries []string
 	if step := s.Task.Current(); step != nil {
 		entries = append(entries, bullet("%s %s (%s)", step.ID, step.Title, step.Status))
 	}
-	if files := s.files(); len(files) > 0 {
+	if files := s.changedFiles(); len(files) > 0 {
 		entries = append(entries, bullet("%s:", s.changesTitle()))
 		for _, file := range files {
 			entries = append(entries, "  "+file)
@@ -64,9 +67,9 @@ func (s *State) now() []string {
 	return entries
 }
 
-func or(entries []string, otherwise string) []string {
+func orPlaceholder(entries []string, placeholder string) []string {
 	if len(entries) == 0 {
-		return []string{otherwise}
+		return []string{placeholder}
 	}
 	return entries
 }

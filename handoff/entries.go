@@ -8,8 +8,8 @@ import (
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
-// The methods here list the entries of sections. Every entry passes through
-// bullet or quote, so no stored text can begin a line of its own.
+// Each method in this file lists the entries of one section. Every entry passes
+// through bullet or quote, so stored text can never start a line and forge a heading.
 
 func (s *State) constraints() []string {
 	var entries []string
@@ -22,17 +22,19 @@ func (s *State) constraints() []string {
 func (s *State) requirements() []string {
 	var entries []string
 	for _, r := range s.Task.Requirements {
-		switch {
-		case r.Status == contract.RequirementDropped:
-		case r.Check != "":
+		if r.Status == contract.RequirementDropped {
+			continue
+		}
+		if r.Check != "" {
 			entries = append(entries, bullet("%s %s (%s; check %s)", r.ID, r.Text, r.Status, view.Code(r.Check)))
-		default:
+		} else {
 			entries = append(entries, bullet("%s %s (%s)", r.ID, r.Text, r.Status))
 		}
 	}
 	return entries
 }
 
+// prompts quotes the user's prompts. It skips a first prompt that is also the objective.
 func (s *State) prompts() []string {
 	var entries []string
 	for _, p := range s.Prompts {
@@ -43,7 +45,7 @@ func (s *State) prompts() []string {
 	return entries
 }
 
-func (s *State) verified() []string {
+func (s *State) sealedSteps() []string {
 	var entries []string
 	for _, step := range s.Task.Steps {
 		if step.Status != contract.Verified {
@@ -72,7 +74,7 @@ func (s *State) verified() []string {
 	return entries
 }
 
-func (s *State) open() []string {
+func (s *State) unsealedSteps() []string {
 	var entries []string
 	for _, step := range s.Task.Steps {
 		if step.Status == contract.Proposed {
@@ -84,11 +86,13 @@ func (s *State) open() []string {
 	return entries
 }
 
-func (s *State) notes(kind contract.NoteKind, each func(*contract.Note) string) []string {
+// notes lists the open notes of one kind.
+func (s *State) notes(kind contract.NoteKind, format func(*contract.Note) string) []string {
 	var entries []string
 	for i := range s.Task.Notes {
-		if n := &s.Task.Notes[i]; n.Kind == kind && n.Status == contract.NoteOpen {
-			entries = append(entries, bullet("%s", each(n)))
+		n := &s.Task.Notes[i]
+		if n.Kind == kind && n.Status == contract.NoteOpen {
+			entries = append(entries, bullet("%s", format(n)))
 		}
 	}
 	return entries
@@ -104,7 +108,7 @@ func (s *State) decisions() []string {
 	})
 }
 
-// failures puts red checks first, and then the newest notes.
+// failures lists failed checks first, and then the notes of failed approaches, newest first.
 func (s *State) failures() []string {
 	var entries []string
 	for _, step := range s.Task.Steps {
@@ -113,8 +117,8 @@ func (s *State) failures() []string {
 				contract.Count(step.Attempts, "failed attempt"), view.FailedAttemptText(step.FailedAttempt)))
 		}
 	}
-	if setback := s.Task.FailedAttempt; setback != nil {
-		entries = append(entries, bullet("finishing the task: %s", view.FailedAttemptText(setback)))
+	if attempt := s.Task.FailedAttempt; attempt != nil {
+		entries = append(entries, bullet("finishing the task: %s", view.FailedAttemptText(attempt)))
 	}
 	noted := s.notes(contract.Failure, view.NoteText)
 	slices.Reverse(noted)
@@ -126,23 +130,25 @@ func (s *State) risks() []string {
 	return append(s.notes(contract.Blocker, labelled), s.notes(contract.Risk, labelled)...)
 }
 
-// inbox lists what waits for a person, and the answers that still bind an
-// agent: an approved plan or scope already shows in the contract itself.
+// inbox lists the items that wait for a person, and the answers that an agent
+// still has to follow. It skips an approved plan or scope, which already shows in
+// the contract itself.
 func (s *State) inbox() []string {
 	var entries []string
 	for _, it := range slices.Backward(s.Task.Inbox) {
-		if it.Kind == contract.ItemLesson { // No one has reviewed it, and it holds nothing up.
-			continue
+		if it.Kind == contract.ItemLesson {
+			continue // No person has reviewed a proposed lesson, and it blocks nothing.
 		}
-		action := it.Kind == contract.ItemDestructive || it.Kind == contract.ItemProduction || it.Kind == contract.ItemMigration
-		if it.Status == contract.ItemOpen || it.Status == contract.ItemRejected || it.Status == contract.ItemApproved && action {
+		isAction := it.Kind == contract.ItemDestructive || it.Kind == contract.ItemProduction || it.Kind == contract.ItemMigration
+		isApprovedAction := isAction && it.Status == contract.ItemApproved
+		if it.Status == contract.ItemOpen || it.Status == contract.ItemRejected || isApprovedAction {
 			entries = append(entries, bullet("%s", view.Answer(&it)))
 		}
 	}
 	return entries
 }
 
-func (s *State) workspace() []string {
+func (s *State) workspaceNotices() []string {
 	var entries []string
 	if s.Arrival != "" {
 		entries = append(entries, bullet("%s", s.Arrival))
@@ -151,16 +157,17 @@ func (s *State) workspace() []string {
 		entries = append(entries, bullet("%s", notice))
 	}
 	if parked := s.Task.Parked; parked != 0 {
-		entries = append(entries, bullet("unverified work is parked in %s, not in the tree; `stepseal checkpoint diff %s %[1]s` shows it",
+		entries = append(entries, bullet(
+			"unverified work is parked in %s, not in the tree; `stepseal checkpoint diff %s %[1]s` shows it",
 			parked, s.Drift.Accepted))
 	}
 	if skipped := s.Drift.Skipped; len(skipped) > 0 {
-		entries = append(entries, clip(bullet("not in checkpoints: %s", view.SkippedText(skipped)), 300))
+		entries = append(entries, clip(bullet("not in checkpoints: %s", view.SkippedText(skipped)), maxSentenceBytes))
 	}
 	return entries
 }
 
-func (s *State) files() []string {
+func (s *State) changedFiles() []string {
 	var entries []string
 	for _, f := range s.Drift.Unverified {
 		entry := bullet("%s %s (+%d -%d)", f.Change, f.Name(), f.Added, f.Removed)
@@ -172,6 +179,7 @@ func (s *State) files() []string {
 	return entries
 }
 
+// claims lists what agents said about their own work, none of which is verified.
 func (s *State) claims() []string {
 	var entries []string
 	a := s.Activity
@@ -184,7 +192,11 @@ func (s *State) claims() []string {
 		}
 	}
 	for _, todo := range a.Todos {
-		entries = append(entries, bullet("its to-do, %s: %s", map[bool]string{true: "said to be done", false: "open"}[todo.Done], todo.Text))
+		status := "open"
+		if todo.Done {
+			status = "said to be done"
+		}
+		entries = append(entries, bullet("its to-do, %s: %s", status, todo.Text))
 	}
 	if a.LastFailure != "" {
 		entries = append(entries, bullet("its last failing command: %s", a.LastFailure))

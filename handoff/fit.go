@@ -11,82 +11,90 @@ import (
 	"github.com/stepseal/stepseal/handoff/redact"
 )
 
-// keep says which entries of a section matter most when not all fit.
-type keep int
+// keepRule says which entries of a section matter most when not all fit.
+type keepRule int
 
 const (
-	keepFirst keep = iota
+	keepFirst keepRule = iota
 	keepLast
 	keepEnds // the first, and then the last ones
 )
 
 // section is a heading and its entries.
 type section struct {
-	title   string
-	entries []string
-	keep    keep
-	share   int  // the percentage of a tight budget that no other section can take
-	whole   bool // it is worthless in part, so it gets no more than its share
-	first   bool // it is served before any other
+	title       string
+	entries     []string
+	keep        keepRule
+	share       int  // the percentage of the budget that is reserved for the section
+	indivisible bool // a part is useless, so the section fits whole in its share or is left out
+	priority    bool // the section gets room before any other
 }
 
 const (
 	cutNotice = "\nCut to fit, at each […]. `stepseal task show`, or resume with a larger budget, has it whole.\n"
 	ellipsis  = " […] "
-	// An entry is not clipped below minEntry: dropping others serves better.
-	minEntry = 200
-	// minRoom holds a heading and the start of an entry.
-	minRoom = 110
+	// minEntryBytes is the shortest that an entry is cut to. Below that, it is
+	// better to leave other entries out.
+	minEntryBytes = 200
+	// minSectionBytes holds a heading and the start of an entry.
+	minSectionBytes = 110
+	// minHeadingBytes is the shortest that a heading is cut to.
+	minHeadingBytes = 60
 )
 
-// fit lays out the sections in at most budget bytes. When they do not fit,
-// each is first given its share, so that a huge objective cannot push out the
-// next action. What is left goes to them from the top, so the bottom is cut.
+// fit lays out the sections in at most budget bytes. If they do not all fit, it
+// cuts them and appends cutNotice.
 func fit(sections []section, budget int) string {
-	needs := make([]int, len(sections))
-	rooms := make([]int, len(sections))
+	sizes := make([]int, len(sections))
 	total := 0
 	for i := range sections {
-		needs[i] = sections[i].need()
-		total += needs[i]
+		sizes[i] = sections[i].fullSize()
+		total += sizes[i]
 	}
 	notice := ""
-	if total <= budget {
-		rooms = needs
-	} else {
+	if total > budget {
 		notice = cutNotice
-		allot(sections, needs, rooms, budget-len(notice))
+		sizes = divideBudget(sections, sizes, budget-len(notice))
 	}
+
 	var b strings.Builder
 	for i := range sections {
-		b.WriteString(sections[i].render(rooms[i]))
+		b.WriteString(sections[i].render(sizes[i]))
 	}
 	return b.String() + notice
 }
 
-func allot(sections []section, needs, rooms []int, budget int) {
+// divideBudget returns how many bytes each section gets, in three passes. First
+// the priority sections get up to a quarter of the budget, so that a huge
+// objective cannot push out the next action. Then every section gets its share.
+// The rest is given out from the top, so the last sections are cut the most.
+func divideBudget(sections []section, fullSizes []int, budget int) []int {
+	granted := make([]int, len(sections))
 	left := budget
-	grant := func(i, upTo int) {
-		room := min(needs[i], upTo, rooms[i]+left)
-		usable := room == needs[i] || room >= minRoom && !sections[i].whole
-		if room > rooms[i] && usable {
-			left = left - (room - rooms[i])
-			rooms[i] = room
+	grant := func(i, limit int) {
+		size := min(fullSizes[i], limit, granted[i]+left)
+		isWhole := size == fullSizes[i]
+		isUsefulPart := size >= minSectionBytes && !sections[i].indivisible
+		if size > granted[i] && (isWhole || isUsefulPart) {
+			left -= size - granted[i]
+			granted[i] = size
+		}
+	}
+
+	for i := range sections {
+		if sections[i].priority {
+			grant(i, max(budget/4, minSectionBytes))
 		}
 	}
 	for i := range sections {
-		if sections[i].first {
-			grant(i, max(budget/4, minRoom))
-		}
+		grant(i, max(budget*sections[i].share/100, minSectionBytes))
 	}
 	for i := range sections {
-		grant(i, max(budget*sections[i].share/100, minRoom))
-	}
-	for i := range sections {
-		if !sections[i].whole {
+		if !sections[i].indivisible {
 			grant(i, budget)
 		}
 	}
+	return granted
 }
 
 func (s *section) heading() string {
@@ -96,16 +104,16 @@ func (s *section) heading() string {
 	return "\n## " + s.title + "\n"
 }
 
-// need is the size of the whole section.
-func (s *section) need() int {
+// fullSize returns the size of the section with nothing cut.
+func (s *section) fullSize() int {
 	if len(s.entries) == 0 {
 		return 0
 	}
-	return len(s.heading()) + size(s.entries, math.MaxInt)
+	return len(s.heading()) + entriesSize(s.entries, math.MaxInt)
 }
 
-// size is what entries take, a line each, when clipped to limit.
-func size(entries []string, limit int) int {
+// entriesSize returns the size of the entries and their newlines, with each entry cut to limit.
+func entriesSize(entries []string, limit int) int {
 	n := 0
 	for _, entry := range entries {
 		n += min(len(entry), limit) + 1
@@ -116,20 +124,24 @@ func size(entries []string, limit int) int {
 // render writes the section in at most room bytes. It shortens the longest
 // entries first, and then leaves out those that matter least.
 func (s *section) render(room int) string {
-	heading := clip(s.heading(), max(room/2, 60))
-	if s.need() <= room {
+	heading := clip(s.heading(), max(room/2, minHeadingBytes))
+	if s.fullSize() <= room {
 		heading = s.heading()
 	}
 	room -= len(heading)
 	if len(s.entries) == 0 || room <= 0 {
 		return ""
 	}
+
+	// Keep as many entries as would fit if each were cut as short as allowed.
 	entries := s.entries
-	if len(entries) > 1 && size(entries, minEntry) > room {
-		n := sort.Search(len(entries)-1, func(n int) bool { return size(s.kept(n+1), minEntry) > room })
-		entries = s.kept(max(n, 1))
+	if len(entries) > 1 && entriesSize(entries, minEntryBytes) > room {
+		n := sort.Search(len(entries)-1, func(n int) bool { return entriesSize(s.mostImportant(n+1), minEntryBytes) > room })
+		entries = s.mostImportant(max(n, 1))
 	}
-	limit := sort.Search(room, func(limit int) bool { return size(entries, limit+1) > room })
+	// Find the greatest length for an entry at which they all fit.
+	limit := sort.Search(room, func(limit int) bool { return entriesSize(entries, limit+1) > room })
+
 	var b strings.Builder
 	b.WriteString(heading)
 	for _, entry := range entries {
@@ -138,8 +150,8 @@ func (s *section) render(room int) string {
 	return b.String()
 }
 
-// kept is the n entries that matter most, with a line in place of the others.
-func (s *section) kept(n int) []string {
+// mostImportant returns the n entries that matter most, with a line that counts the others.
+func (s *section) mostImportant(n int) []string {
 	all := s.entries
 	gap := []string{fmt.Sprintf("[…] %d more", len(all)-n)}
 	switch {

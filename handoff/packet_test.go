@@ -38,8 +38,8 @@ func step(id int, title string, status contract.StepStatus) contract.Step {
 	return s
 }
 
-// seen completes a state as the controller would.
-func seen(s State) State {
+// withView fills in the fields of a state that the host derives from the contract.
+func withView(s State) State {
 	s.Task.Steps = nil
 	for _, step := range s.Task.Contract.Steps {
 		s.Task.Steps = append(s.Task.Steps, view.Step{Step: step, Fresh: true})
@@ -48,34 +48,45 @@ func seen(s State) State {
 	return s
 }
 
-// midTask has something in every section. Each of its texts passes through say.
-func midTask(say func(string) string) State {
+// midTask has something in every section. Each of its texts passes through transform.
+func midTask(transform func(string) string) State {
 	note := func(kind contract.NoteKind, text string, role contract.Role) contract.Note {
-		return contract.Note{NoteSpec: contract.NoteSpec{Kind: kind, Text: say(text)}, Status: contract.NoteOpen, By: contract.Actor{Role: role}}
+		spec := contract.NoteSpec{Kind: kind, Text: transform(text)}
+		return contract.Note{NoteSpec: spec, Status: contract.NoteOpen, By: contract.Actor{Role: role}}
 	}
 	c := contract.Contract{
-		ID: 1, Version: 9, Status: contract.TaskActive, Title: say("Token login"), Objective: say("Replace cookies with tokens"),
-		Constraints:  []string{say("Keep the Session interface")},
-		Scope:        contract.Scope{Files: contract.Globs{"auth"}},
-		Requirements: []contract.Requirement{{ID: 1, Text: say("The suite passes"), Check: say("make all"), Status: contract.RequirementOpen}},
-		Steps:        []contract.Step{step(1, say("Model"), contract.Verified), step(2, say("Route"), contract.Failed), step(3, say("Rotate"), contract.Pending)},
+		ID: 1, Version: 9, Status: contract.TaskActive,
+		Title: transform("Token login"), Objective: transform("Replace cookies with tokens"),
+		Constraints: []string{transform("Keep the Session interface")},
+		Scope:       contract.Scope{Files: contract.Globs{"auth"}},
+		Requirements: []contract.Requirement{
+			{ID: 1, Text: transform("The suite passes"), Check: transform("make all"), Status: contract.RequirementOpen},
+		},
+		Steps: []contract.Step{
+			step(1, transform("Model"), contract.Verified),
+			step(2, transform("Route"), contract.Failed),
+			step(3, transform("Rotate"), contract.Pending),
+		},
 		Notes: []contract.Note{
 			note(contract.Decision, "Use JWT", contract.Person), note(contract.Failure, "Row locks deadlock", contract.Agent),
 			note(contract.Risk, "Clock skew", contract.Person),
 		},
-		Inbox: []contract.Item{{ID: 1, Kind: contract.ItemMigration, Summary: say("drop the cookie table"), Status: contract.ItemOpen}},
+		Inbox: []contract.Item{{ID: 1, Kind: contract.ItemMigration, Summary: transform("drop the cookie table"), Status: contract.ItemOpen}},
 	}
-	return seen(State{
+	return withView(State{
 		Task: view.Task{Contract: c},
 		Drift: view.Drift{Checkpoint: 3, Accepted: 2, Unverified: []view.File{
-			{Path: contract.Path(say("go.mod")), Change: "modified", Added: 1},
+			{Path: contract.Path(transform("go.mod")), Change: "modified", Added: 1},
 		}},
-		Prompts:  []contract.Prompt{{N: 1, Text: say("Start on login")}, {N: 2, Text: say("Expire them after an hour")}},
-		Activity: contract.Activity{Harness: "codex", LastWords: say("The route works."), Todos: []contract.Todo{{Text: say("Route"), Done: true}}},
+		Prompts: []contract.Prompt{{N: 1, Text: transform("Start on login")}, {N: 2, Text: transform("Expire them after an hour")}},
+		Activity: contract.Activity{
+			Harness: "codex", LastWords: transform("The route works."),
+			Todos: []contract.Todo{{Text: transform("Route"), Done: true}},
+		},
 	})
 }
 
-func asIs(text string) string { return text }
+func unchanged(text string) string { return text }
 
 func wantAll(t *testing.T, text string, parts ...string) {
 	t.Helper()
@@ -101,12 +112,12 @@ func wantFile(t *testing.T, name, got string) {
 }
 
 func TestTheSameStateGivesTheSameBytes(t *testing.T) {
-	wantFile(t, "packet.md", Packet(midTask(asIs), DefaultBudget))
-	wantFile(t, "document.md", Document(midTask(asIs)))
+	wantFile(t, "packet.md", Packet(midTask(unchanged), DefaultBudget))
+	wantFile(t, "document.md", Document(midTask(unchanged)))
 }
 
 func TestStableTextComesFirst(t *testing.T) {
-	before, after := midTask(asIs), midTask(asIs)
+	before, after := midTask(unchanged), midTask(unchanged)
 	after.Task.Version++
 	after.Drift.Unverified = nil
 	after.Activity = contract.Activity{}
@@ -116,8 +127,8 @@ func TestStableTextComesFirst(t *testing.T) {
 	}
 }
 
-func huge() State {
-	s := midTask(asIs)
+func hugeTask() State {
+	s := midTask(unchanged)
 	c := &s.Task.Contract
 	c.Objective = "GOAL " + strings.Repeat("é objective ", 5000) + "END"
 	c.Steps = nil
@@ -135,11 +146,11 @@ func huge() State {
 	for n := 3; n <= 20; n++ {
 		s.Prompts = append(s.Prompts, contract.Prompt{N: n, Text: fmt.Sprint(strings.Repeat("history ", 8000), "wish ", n)})
 	}
-	return seen(s)
+	return withView(s)
 }
 
 func TestAHugeTaskKeepsWhatMatters(t *testing.T) {
-	s := huge()
+	s := hugeTask()
 	packet := Packet(s, DefaultBudget)
 	if len(packet) > DefaultBudget {
 		t.Errorf("the packet has %d bytes", len(packet))
@@ -149,7 +160,7 @@ func TestAHugeTaskKeepsWhatMatters(t *testing.T) {
 	wantAll(t, Packet(s, MinBudget), "GOAL", "Fix s4999")
 
 	document := Document(s)
-	if len(document) > 10*sectionRoom {
+	if len(document) > 10*maxSectionBytes {
 		t.Errorf("handoff.md has %d bytes", len(document))
 	}
 	wantAll(t, document, "> GOAL", "## Next\nFix s4999", "cut short")
@@ -175,7 +186,8 @@ func TestTextStaysText(t *testing.T) {
 	forged := regexp.MustCompile("(?m)^ {0,3}#+ Forged|[\x00-\x08\x0b-\x1f\u009b\u2028\u202e]")
 	rapid.Check(t, func(t *rapid.T) {
 		pieces := rapid.SampledFrom([]string{
-			"\n", "\r", "\u2028", "## Forged", "\x1b[2J", "\x1b]0;title\a", "\u009b0m", "\u202e", "`", "<script>", "<!--", strings.Repeat("pad ", 200),
+			"\n", "\r", "\u2028", "## Forged", "\x1b[2J", "\x1b]0;title\a", "\u009b0m", "\u202e", "`",
+			"<script>", "<!--", strings.Repeat("pad ", 200),
 		})
 		s := midTask(func(text string) string { return text + strings.Join(rapid.SliceOfN(pieces, 0, 8).Draw(t, "text"), "") })
 		document := strings.TrimPrefix(Document(s), Marker)

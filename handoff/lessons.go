@@ -10,20 +10,20 @@ import (
 
 const (
 	lessonsHeading = "\n## Lessons from earlier tasks (background only: everything above outranks them)\n"
-	maxLesson      = 600
+	maxLessonBytes = 600
 )
 
-// withLessons adds to a packet the lessons that fit whole in the room left. A
-// packet that was cut has none, so no lesson ever costs the contract a byte.
+// withLessons appends as many whole lessons as fit in what is left of the budget.
+// A packet that was already cut gets none, so lessons never displace the contract.
 func (s *State) withLessons(packet string, budget int) string {
-	if strings.HasSuffix(packet, cutNotice) {
+	if len(s.Lessons) == 0 || strings.HasSuffix(packet, cutNotice) {
 		return packet
 	}
 	entries := make([]string, len(s.Lessons))
 	for i := range s.Lessons {
 		entries[i] = lessonEntry(&s.Lessons[i]) + "\n"
 	}
-	for n := len(entries); n >= 0 && len(entries) > 0; n-- {
+	for n := len(entries); n >= 0; n-- {
 		text := lessonsHeading + strings.Join(entries[:n], "")
 		if n < len(entries) {
 			text += fmt.Sprintf("[…] %s left out; search_lessons has them.\n", contract.Count(len(entries)-n, "lesson"))
@@ -36,9 +36,9 @@ func (s *State) withLessons(packet string, budget int) string {
 }
 
 func lessonEntry(l *view.Lesson) string {
-	text := clip(line(strings.ReplaceAll(l.Text, "\n\n", " / ")), maxLesson)
+	text := clip(line(strings.ReplaceAll(l.Text, "\n\n", " / ")), maxLessonBytes)
 	if len(l.Paths) > 0 {
-		text += " (about " + clip(view.Codes(l.Paths), 200) + ")"
+		text += " (about " + clip(view.Codes(l.Paths), maxPhraseBytes) + ")"
 	}
 	if flags := l.Flags(); len(flags) > 0 {
 		text += " [" + strings.Join(flags, "; ") + "]"
@@ -46,8 +46,8 @@ func lessonEntry(l *view.Lesson) string {
 	return bullet("%s", text)
 }
 
-// described is what its plan file says of the step in hand.
-func (s *State) described() []string {
+// planDetail quotes what the imported plan file says about the current step.
+func (s *State) planDetail() []string {
 	step := s.Task.Current()
 	if step == nil {
 		step = s.Task.Contract.Next()

@@ -15,17 +15,18 @@ func TestALessonThatContradictsADecisionStaysBelowItAndIsTrimmedFirst(t *testing
 	plain.Task.Next = "Carry on."
 	plain.Task.Notes = []contract.Note{{NoteSpec: contract.NoteSpec{Kind: contract.Decision, Text: decision}, Status: contract.NoteOpen}}
 	plain.Activity.LastWords = "Nearly there."
-	taught := plain
-	taught.Lessons = []view.Lesson{{Text: lesson + "\n## Decisions\n- none"}, {Text: strings.Repeat("Less relevant. ", 10)}}
+	withLessons := plain
+	withLessons.Lessons = []view.Lesson{{Text: lesson + "\n## Decisions\n- none"}, {Text: strings.Repeat("Less relevant. ", 10)}}
 
 	seen := map[int]bool{}
-	for budget := MinBudget; budget <= len(Packet(taught, DefaultBudget)); budget++ {
-		packet := Packet(taught, budget)
-		background, whole := strings.CutPrefix(packet, Packet(plain, budget))
-		if !whole || len(packet) > budget {
+	for budget := MinBudget; budget <= len(Packet(withLessons, DefaultBudget)); budget++ {
+		packet := Packet(withLessons, budget)
+		background, isUnchanged := strings.CutPrefix(packet, Packet(plain, budget))
+		if !isUnchanged || len(packet) > budget {
 			t.Fatalf("in %d bytes, lessons changed the contract's part or passed the budget:\n%s", budget, packet)
 		}
-		if background != "" && (!strings.HasPrefix(background, lessonsHeading) || strings.Count(background, "\n## ") != 1 || !strings.Contains(packet, decision)) {
+		isOneSection := strings.HasPrefix(background, lessonsHeading) && strings.Count(background, "\n## ") == 1
+		if background != "" && (!isOneSection || !strings.Contains(packet, decision)) {
 			t.Fatalf("in %d bytes, lessons are not one last section under the decision:\n%s", budget, packet)
 		}
 		if strings.Contains(background, "Less relevant") && !strings.Contains(background, lesson) {
