@@ -65,3 +65,19 @@ func TestAPullOfAnySizeIsStoredWholeOrNotAtAll(t *testing.T) {
 	reopen()
 	want("after a commit", 3000, long)
 }
+
+func TestAWriteAfterAFailedPullSurvivesTheNextStart(t *testing.T) {
+	dir := t.TempDir()
+	with(t, dir, func(s *Store) {
+		must(t, s.Commit(version(1, "first")))
+		// Staging alone leaves the store as a pull does when it fails and its undo fails too.
+		pull := arrival(1, 5, "pulled")
+		must(t, s.stage(&pull))
+		must(t, s.Commit(version(2, "second")))
+	})
+	with(t, dir, func(s *Store) {
+		if events, err := s.Events(1, 0); err != nil || len(events) != 2 {
+			t.Errorf("the log of version 2 has %d events (%v)", len(events), err)
+		}
+	})
+}

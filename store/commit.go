@@ -33,6 +33,11 @@ func (s *Store) Commit(w control.Write) error {
 	if err := s.compact(); err != nil {
 		return err
 	}
+	// If a failed pull could not be undone at the time, undo it before this write.
+	// Undoing it later would delete the events that this write adds.
+	if err := s.unstage(); err != nil {
+		return err
+	}
 	if err := s.stage(&w); err != nil {
 		return errors.Join(err, s.unstage())
 	}

@@ -46,30 +46,48 @@ func (s *Store) Dump(w io.Writer) error {
 	return out.Flush()
 }
 
-// Load makes a new store in dir from a dump.
+// Load makes a new store in dir from a dump. It fails unless it can read the whole dump.
 func Load(dir string, dump io.Reader) (err error) {
 	s, err := Open(dir)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	const batchBytes = 4 << 20
-	for lines := json.NewDecoder(dump); lines.More(); {
-		all := records{}
-		for size := 0; size < batchBytes && lines.More(); {
-			var e entry
-			if err := lines.Decode(&e); err != nil {
-				return err
-			}
-			all[e.Key] = e.Value
-			size = size + len(e.Value)
+
+	decoder := json.NewDecoder(dump)
+	for {
+		next, err := readBatch(decoder)
+		if err != nil {
+			return err
+		}
+		if len(next) == 0 {
+			return nil
 		}
 		if err := s.usable(); err != nil {
 			return err
 		}
-		if err := s.writeAll(all); err != nil {
+		if err := s.writeAll(next); err != nil {
 			return err
 		}
 	}
-	return nil
+}
+
+// readBatch reads the next few megabytes of a dump. It returns no records at the end.
+func readBatch(decoder *json.Decoder) (records, error) {
+	const batchBytes = 4 << 20
+	all := records{}
+	for size := 0; size < batchBytes; {
+		// Decoder.More is not used here, because it reports an error as the end of the input.
+		var e entry
+		err := decoder.Decode(&e)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		all[e.Key] = e.Value
+		size += len(e.Value)
+	}
+	return all, nil
 }

@@ -41,7 +41,16 @@ func Open(dir string) (*Store, error) {
 		return nil, err
 	}
 	data := filepath.Join(dir, DataDir)
-	if err := cmp.Or(markFormat(dir), os.MkdirAll(data, 0o700), writable(data, minFree), removeEmptyLogs(data)); err != nil {
+	if err := markFormat(dir); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(data, 0o700); err != nil {
+		return nil, err
+	}
+	if err := writable(data, minFree); err != nil {
+		return nil, err
+	}
+	if err := removeEmptyLogs(data); err != nil {
 		return nil, err
 	}
 	folder, err := os.Stat(data)
@@ -119,7 +128,10 @@ func (s *Store) prepare() (err error) {
 	}
 	for s.db.RunValueLogGC(0.5) == nil { //nolint:revive // Each call frees one file, until none is worth it.
 	}
-	if err := errors.Join(s.unstage(), syncDir(s.db.Opts().Dir)); err != nil {
+	if err := s.unstage(); err != nil {
+		return err
+	}
+	if err := syncDir(s.db.Opts().Dir); err != nil {
 		return err
 	}
 	s.contracts, err = scan[contract.Contract](s, contractPrefix, "")

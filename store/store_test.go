@@ -1,7 +1,10 @@
 package store
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"math"
@@ -12,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/iotest"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
@@ -208,4 +212,47 @@ func TestAFullDiskIsRefusedBeforeBadgerMeetsIt(t *testing.T) {
 		s.reserve = 0
 		must(t, s.Commit(version(1, "there is room again")))
 	})
+}
+
+func TestOpenStopsAtItsFirstError(t *testing.T) {
+	dir := t.TempDir()
+	// The format file is a link into a missing folder, so it cannot be written.
+	must(t, os.Symlink(filepath.Join(dir, "missing", FormatFile), filepath.Join(dir, FormatFile)))
+	if _, err := Open(dir); err == nil {
+		t.Fatal("the store opened without a format file")
+	}
+	if _, err := os.Stat(filepath.Join(dir, DataDir)); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the data folder was made after the error (%v)", err)
+	}
+}
+
+func TestLoadRefusesADumpThatItCannotReadToTheEnd(t *testing.T) {
+	const line = `{"key":"a","value":1}` + "\n"
+	for name, dump := range map[string]io.Reader{
+		"a read error between lines": io.MultiReader(strings.NewReader(line), iotest.ErrReader(io.ErrUnexpectedEOF)),
+		"a stray brace":              strings.NewReader(line + "}" + line),
+	} {
+		if err := Load(t.TempDir(), dump); err == nil {
+			t.Errorf("%s: a part of the dump was loaded as if it were all", name)
+		}
+	}
+}
+
+func TestADumpLoadsIntoAnEqualStore(t *testing.T) {
+	var dump, again bytes.Buffer
+	with(t, t.TempDir(), func(s *Store) {
+		for n := range int64(6) { // The handoffs add up to more than one batch.
+			w := version(n+1, "kept")
+			w.Checkpoint = &contract.Checkpoint{ID: contract.CheckpointID(n + 1)}
+			w.Handoff = strings.Repeat("x", 1<<20)
+			must(t, s.Commit(w))
+		}
+		must(t, s.Dump(&dump))
+	})
+	dir := t.TempDir()
+	must(t, Load(dir, bytes.NewReader(dump.Bytes())))
+	with(t, dir, func(s *Store) { must(t, s.Dump(&again)) })
+	if dump.Len() == 0 || !bytes.Equal(dump.Bytes(), again.Bytes()) {
+		t.Errorf("a dump of %d bytes became one of %d", dump.Len(), again.Len())
+	}
 }
