@@ -13,7 +13,8 @@ func TestALessonThatContradictsADecisionStaysBelowItAndIsTrimmedFirst(t *testing
 	var plain State
 	plain.Task.Objective = "Bill once"
 	plain.Task.Next = "Carry on."
-	plain.Task.Notes = []contract.Note{{NoteSpec: contract.NoteSpec{Kind: contract.Decision, Text: decision}, Status: contract.NoteOpen}}
+	spec := contract.NoteSpec{Kind: contract.Decision, Text: decision}
+	plain.Task.Notes = []contract.Note{{NoteSpec: spec, Status: contract.NoteOpen}}
 	plain.Activity.LastWords = "Nearly there."
 	withLessons := plain
 	withLessons.Lessons = []view.Lesson{{Text: lesson + "\n## Decisions\n- none"}, {Text: strings.Repeat("Less relevant. ", 10)}}

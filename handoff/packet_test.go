@@ -27,7 +27,8 @@ func TestMain(m *testing.M) {
 }
 
 func step(id int, title string, status contract.StepStatus) contract.Step {
-	s := contract.Step{ID: contract.StepID(id), Status: status, StepSpec: contract.StepSpec{Title: title, Checks: []string{"make test"}}}
+	spec := contract.StepSpec{Title: title, Checks: []string{"make test"}}
+	s := contract.Step{ID: contract.StepID(id), Status: status, StepSpec: spec}
 	switch status {
 	case contract.Verified:
 		s.Seal = &contract.Seal{Basis: contract.ByEvidence, Checkpoint: 2, Evidence: []contract.EvidenceID{1}}
@@ -78,7 +79,10 @@ func midTask(transform func(string) string) State {
 		Drift: view.Drift{Checkpoint: 3, Accepted: 2, Unverified: []view.File{
 			{Path: contract.Path(transform("go.mod")), Change: "modified", Added: 1},
 		}},
-		Prompts: []contract.Prompt{{N: 1, Text: transform("Start on login")}, {N: 2, Text: transform("Expire them after an hour")}},
+		Prompts: []contract.Prompt{
+			{N: 1, Text: transform("Start on login")},
+			{N: 2, Text: transform("Expire them after an hour")},
+		},
 		Activity: contract.Activity{
 			Harness: "codex", LastWords: transform("The route works."),
 			Todos: []contract.Todo{{Text: transform("Route"), Done: true}},

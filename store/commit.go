@@ -12,12 +12,20 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// maxValue is the largest value that Badger takes. Its own refusal would quote
-// the value, so sizes are checked here.
+// maxValue is the largest value that Badger accepts. The store checks sizes
+// itself, because Badger's error would quote the value.
 const maxValue = 16 << 20
 
-func oversized() error {
-	return fault.New(fault.Usage, "a record is over the limit of 16 MiB; nothing was changed").Try("send less at once")
+// encode returns a value's JSON, or an error if it is too large to store.
+func encode(value any) ([]byte, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	if len(data) >= maxValue {
+		return nil, fault.New(fault.Usage, "a record is over the limit of 16 MiB; nothing was changed").Try("send less at once")
+	}
+	return data, nil
 }
 
 // Commit implements [control.Store].
@@ -25,9 +33,10 @@ func (s *Store) Commit(w control.Write) error {
 	if w.Empty() {
 		return nil
 	}
-	if err := s.usable(); err != nil {
+	if err := s.checkUsable(); err != nil {
 		return err
 	}
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.compact(); err != nil {
@@ -35,116 +44,125 @@ func (s *Store) Commit(w control.Write) error {
 	}
 	// If a failed pull could not be undone at the time, undo it before this write.
 	// Undoing it later would delete the events that this write adds.
-	if err := s.unstage(); err != nil {
+	if err := s.undoStaged(); err != nil {
 		return err
 	}
 	if err := s.stage(&w); err != nil {
-		return errors.Join(err, s.unstage())
+		return errors.Join(err, s.undoStaged())
 	}
+
 	err := s.db.Update(func(txn *badger.Txn) error {
-		b := &batch{txn: txn}
-		b.contract(&w)
-		b.records(&w)
-		return b.err
+		tw := &txnWriter{txn: txn}
+		tw.putContract(&w)
+		tw.putRecords(&w)
+		return tw.err
 	})
-	if err != nil && w.Arrival != nil {
-		return errors.Join(err, s.unstage())
+	if err != nil {
+		return errors.Join(err, s.undoStaged())
 	}
-	if err != nil || len(w.Events) == 0 {
-		return err
+	if len(w.Events) > 0 {
+		s.cacheContract(w.Task, w.Contract)
 	}
-	all := slices.Clone(s.contracts)
-	if int(w.Task) > len(all) {
-		all = append(all, w.Contract)
-	}
-	all[w.Task-1], s.contracts = w.Contract, all
 	return nil
 }
 
-// batch fills a transaction, and keeps the first error.
-type batch struct {
+// cacheContract replaces the cache with a copy that has c. The caller holds s.mu.
+func (s *Store) cacheContract(task contract.TaskID, c contract.Contract) {
+	all := slices.Clone(s.contracts)
+	if int(task) > len(all) {
+		all = append(all, c)
+	}
+	all[task-1] = c
+	s.contracts = all
+}
+
+// txnWriter adds writes to a transaction. After the first error it keeps that
+// error and does nothing more.
+type txnWriter struct {
 	txn *badger.Txn
 	err error
 }
 
-// contract compares the version, appends the events and stores their result.
-func (b *batch) contract(w *control.Write) {
+// putContract checks that the write follows the stored version, and then stores
+// the new events and the contract that they produce.
+func (tw *txnWriter) putContract(w *control.Write) {
 	if len(w.Events) == 0 {
 		return
 	}
 	var stored int64
-	b.err = getIn(b.txn, under(w.Task, headKind), &stored)
-	if b.err != nil {
+	tw.err = getIn(tw.txn, kindPrefix(w.Task, headKind), &stored)
+	if tw.err != nil {
 		return
 	}
 	from := w.Events[0].Version - 1
 	if w.Arrival != nil {
 		from = w.Arrival.Over
-		b.delete(undoKey)
+		tw.delete(undoKey)
 	}
 	if from != stored {
-		b.err = contract.Stale(w.Task, from, stored)
+		tw.err = contract.Stale(w.Task, from, stored)
 		return
 	}
-	b.put(under(w.Task, headKind), w.Contract.Version)
-	if size := b.put(contractKey(w.Task), w.Contract); size > contract.MaxBytes && w.Contract.Open() { // One at its limit can still be closed.
-		b.err = fault.New(fault.Usage, "the contract would be over the limit of 8 MiB; nothing was changed").
+
+	tw.put(kindPrefix(w.Task, headKind), w.Contract.Version)
+	size := tw.put(contractKey(w.Task), w.Contract)
+	// The limit applies only to open tasks, so that a full contract can still be closed.
+	if size > contract.MaxBytes && w.Contract.Open() {
+		tw.err = fault.New(fault.Usage, "the contract would be over the limit of 8 MiB; nothing was changed").
 			Try("end this task with `stepseal task close`, and carry on in a new one")
 	}
 	for _, ev := range w.Events {
-		b.put(under(w.Task, eventKind)+number(ev.Version), ev)
+		tw.put(recordKey(w.Task, eventKind, ev.Version), ev)
 	}
 }
 
-func (b *batch) records(w *control.Write) {
+// putRecords stores the parts of a write that do not change the contract.
+func (tw *txnWriter) putRecords(w *control.Write) {
 	if cp := w.Checkpoint; cp != nil {
-		b.put(under(w.Task, checkpointKind)+number(cp.ID), cp)
-		b.put(under(w.Task, handoffKind)+number(cp.ID), w.Handoff)
+		tw.put(recordKey(w.Task, checkpointKind, cp.ID), cp)
+		tw.put(recordKey(w.Task, handoffKind, cp.ID), w.Handoff)
 	}
 	for _, id := range w.Prune {
-		b.delete(under(w.Task, checkpointKind) + number(id))
-		b.delete(under(w.Task, handoffKind) + number(id))
+		tw.delete(recordKey(w.Task, checkpointKind, id))
+		tw.delete(recordKey(w.Task, handoffKind, id))
 	}
 	if e := w.Evidence; e != nil {
-		b.put(under(w.Task, evidenceKind)+number(e.ID), e)
-		b.put(treePrefix(w.Task, e.Tree)+number(e.ID), e.ID)
+		tw.put(recordKey(w.Task, evidenceKind, e.ID), e)
+		tw.put(treePrefix(w.Task, e.Tree)+padded(e.ID), e.ID)
 	}
 	for _, ticket := range w.Tickets {
-		b.put(under(w.Task, ticketKind)+number(ticket.ID), ticket)
+		tw.put(recordKey(w.Task, ticketKind, ticket.ID), ticket)
 	}
 	if w.Prompt != nil {
-		b.put(under(w.Task, promptKind)+number(w.Prompt.N), w.Prompt)
+		tw.put(recordKey(w.Task, promptKind, w.Prompt.N), w.Prompt)
 	}
 	if w.Activity != nil {
-		b.put(under(w.Task, activityKind), w.Activity)
+		tw.put(kindPrefix(w.Task, activityKind), w.Activity)
 	}
 	if w.Place != nil {
-		b.put(placePrefix+w.Place.Worktree, w.Place)
+		tw.put(placePrefix+w.Place.Worktree, w.Place)
 	}
 	if w.Receipt != nil {
-		b.put(receiptKey(w.Receipt.Key), w.Receipt)
+		tw.put(receiptKey(w.Receipt.Key), w.Receipt)
 	}
 }
 
-// put returns the size of the value.
-func (b *batch) put(key string, value any) int {
-	if b.err != nil {
+// put stores a value as JSON, and returns the size of that JSON.
+func (tw *txnWriter) put(key string, value any) int {
+	if tw.err != nil {
 		return 0
 	}
-	data, err := json.Marshal(value)
-	switch {
-	case err != nil:
-		b.err = err
-	case len(data) >= maxValue:
-		b.err = oversized()
-	default:
-		b.err = b.txn.Set([]byte(key), data)
+	data, err := encode(value)
+	if err != nil {
+		tw.err = err
+		return 0
 	}
+	tw.err = tw.txn.Set([]byte(key), data)
 	return len(data)
 }
 
-func (b *batch) delete(key string) {
-	if b.err == nil {
-		b.err = b.txn.Delete([]byte(key))
+func (tw *txnWriter) delete(key string) {
+	if tw.err == nil {
+		tw.err = tw.txn.Delete([]byte(key))
 	}
 }

@@ -10,19 +10,22 @@ import (
 	"github.com/dgraph-io/badger/v4"
 )
 
-// entry is a line of a dump. A dump knows nothing of what keys mean, so it holds
+// dumpEntry is one line of a dump. A dump does not interpret keys, so it includes
 // every kind of record.
-type entry struct {
+type dumpEntry struct {
 	Key   string          `json:"key"`
 	Value json.RawMessage `json:"value"`
 }
 
-// Dump writes all records as they are at one moment, a line of JSON for each.
+// Dump writes a consistent snapshot of all records, as one line of JSON each.
 func (s *Store) Dump(w io.Writer) error {
-	if err := s.db.VerifyChecksum(); err != nil { // An iterator takes a bad block for the end of its table.
+	// Verify first, because an iterator mistakes a damaged block for the end of its table.
+	if err := s.db.VerifyChecksum(); err != nil {
 		return fmt.Errorf("read the store: %w", err)
 	}
-	s.mu.RLock() // A pull takes several transactions.
+
+	// A pull takes several transactions. The lock keeps the snapshot from falling between them.
+	s.mu.RLock()
 	txn := s.db.NewTransaction(false)
 	s.mu.RUnlock()
 	defer txn.Discard()
@@ -30,16 +33,16 @@ func (s *Store) Dump(w io.Writer) error {
 	defer it.Close()
 
 	out := bufio.NewWriter(w)
-	lines := json.NewEncoder(out)
+	encoder := json.NewEncoder(out)
 	for it.Rewind(); it.Valid(); it.Next() {
-		e := entry{Key: string(it.Item().Key())}
+		e := dumpEntry{Key: string(it.Item().Key())}
 		if e.Key == lowestKey || e.Key == highestKey {
 			continue
 		}
 		if err := decode(it.Item(), &e.Value); err != nil {
 			return err
 		}
-		if err := lines.Encode(e); err != nil {
+		if err := encoder.Encode(e); err != nil {
 			return err
 		}
 	}
@@ -63,7 +66,7 @@ func Load(dir string, dump io.Reader) (err error) {
 		if len(next) == 0 {
 			return nil
 		}
-		if err := s.usable(); err != nil {
+		if err := s.checkUsable(); err != nil {
 			return err
 		}
 		if err := s.writeAll(next); err != nil {
@@ -78,7 +81,7 @@ func readBatch(decoder *json.Decoder) (records, error) {
 	all := records{}
 	for size := 0; size < batchBytes; {
 		// Decoder.More is not used here, because it reports an error as the end of the input.
-		var e entry
+		var e dumpEntry
 		err := decoder.Decode(&e)
 		if errors.Is(err, io.EOF) {
 			break

@@ -9,7 +9,7 @@ import (
 
 // The keys are part of the stored format.
 const (
-	// These two hold nothing. Every start writes them; see [Store.prepare].
+	// These two keys have no value. Every start writes them; see [Store.prepare].
 	lowestKey  = " "
 	highestKey = "~"
 
@@ -27,17 +27,24 @@ const (
 	activityKind   = "activity"
 )
 
-// number is padded so that keys sort as their numbers do.
-func number[N ~int | ~int64](n N) string { return fmt.Sprintf("%010d", int64(n)) }
+// padded formats a number with leading zeros, so that keys sort in numeric order.
+func padded[N ~int | ~int64](n N) string { return fmt.Sprintf("%010d", int64(n)) }
 
-func contractKey(task contract.TaskID) string { return contractPrefix + number(task) }
+func contractKey(task contract.TaskID) string { return contractPrefix + padded(task) }
 
-// under is the prefix of a task's records of one kind.
-func under(task contract.TaskID, kind string) string {
-	return "task/" + number(task) + "/" + kind + "/"
+// kindPrefix returns the key prefix of a task's records of one kind.
+func kindPrefix(task contract.TaskID, kind string) string {
+	return "task/" + padded(task) + "/" + kind + "/"
 }
 
-func treePrefix(task contract.TaskID, tree string) string { return under(task, treeKind) + tree + "/" }
+func treePrefix(task contract.TaskID, tree string) string {
+	return kindPrefix(task, treeKind) + tree + "/"
+}
 
-// receiptKey is hashed, since a caller's key may be longer than Badger's can.
+// receiptKey hashes the caller's key, which may be longer than Badger allows.
 func receiptKey(key string) string { return fmt.Sprintf("receipt/%x", sha256.Sum256([]byte(key))) }
+
+// recordKey returns the key of one of a task's numbered records.
+func recordKey[N ~int | ~int64](task contract.TaskID, kind string, n N) string {
+	return kindPrefix(task, kind) + padded(n)
+}

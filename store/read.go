@@ -30,73 +30,85 @@ func (s *Store) Contract(task contract.TaskID) (contract.Contract, bool) {
 
 // Events implements [control.Store].
 func (s *Store) Events(task contract.TaskID, after int64) ([]contract.Event, error) {
-	return scan[contract.Event](s, under(task, eventKind), number(after+1))
+	return scan[contract.Event](s, kindPrefix(task, eventKind), padded(after+1))
 }
 
 // Checkpoints implements [control.Store].
 func (s *Store) Checkpoints(task contract.TaskID) ([]contract.Checkpoint, error) {
-	return scan[contract.Checkpoint](s, under(task, checkpointKind), "")
+	return scan[contract.Checkpoint](s, kindPrefix(task, checkpointKind), "")
 }
 
 // Checkpoint implements [control.Store].
 func (s *Store) Checkpoint(task contract.TaskID, id contract.CheckpointID) (contract.Checkpoint, error) {
-	return get[contract.Checkpoint](s, under(task, checkpointKind)+number(id))
+	return get[contract.Checkpoint](s, recordKey(task, checkpointKind, id))
 }
 
 // LastCheckpoint implements [control.Store].
 func (s *Store) LastCheckpoint(task contract.TaskID) (contract.Checkpoint, error) {
-	return last[contract.Checkpoint](s, under(task, checkpointKind))
+	return getLast[contract.Checkpoint](s, kindPrefix(task, checkpointKind))
 }
 
 // Handoff implements [control.Store].
 func (s *Store) Handoff(task contract.TaskID, id contract.CheckpointID) (string, error) {
-	return get[string](s, under(task, handoffKind)+number(id))
+	return get[string](s, recordKey(task, handoffKind, id))
 }
 
 // Evidence implements [control.Store].
 func (s *Store) Evidence(task contract.TaskID, id contract.EvidenceID) (contract.Evidence, error) {
-	return get[contract.Evidence](s, under(task, evidenceKind)+number(id))
+	return get[contract.Evidence](s, recordKey(task, evidenceKind, id))
 }
 
 // EvidenceOn implements [control.Store].
 func (s *Store) EvidenceOn(task contract.TaskID, tree string) ([]contract.Evidence, error) {
 	ids, err := scan[contract.EvidenceID](s, treePrefix(task, tree), "")
-	all := make([]contract.Evidence, len(ids))
-	for i := 0; i < len(ids) && err == nil; i++ {
-		all[i], err = s.Evidence(task, ids[i])
+	if err != nil {
+		return nil, err
 	}
-	return all, err
+	all := make([]contract.Evidence, len(ids))
+	for i, id := range ids {
+		all[i], err = s.Evidence(task, id)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
 }
 
 // LastEvidence implements [control.Store].
 func (s *Store) LastEvidence(task contract.TaskID) (contract.Evidence, error) {
-	return last[contract.Evidence](s, under(task, evidenceKind))
+	return getLast[contract.Evidence](s, kindPrefix(task, evidenceKind))
 }
 
 // Tickets implements [control.Store].
 func (s *Store) Tickets(task contract.TaskID) ([]contract.Ticket, error) {
-	return scan[contract.Ticket](s, under(task, ticketKind), "")
+	return scan[contract.Ticket](s, kindPrefix(task, ticketKind), "")
 }
 
 // Prompts implements [control.Store].
 func (s *Store) Prompts(task contract.TaskID, n int) ([]contract.Prompt, error) {
-	prefix := under(task, promptKind)
-	newest, err := last[contract.Prompt](s, prefix)
+	prefix := kindPrefix(task, promptKind)
+	newest, err := getLast[contract.Prompt](s, prefix)
 	if err != nil {
 		return nil, err
 	}
 	from := max(newest.N-n+1, 1)
-	prompts, err := scan[contract.Prompt](s, prefix, number(from))
-	if err != nil || from == 1 {
-		return prompts, err
+	prompts, err := scan[contract.Prompt](s, prefix, padded(from))
+	if err != nil {
+		return nil, err
 	}
-	first, err := get[contract.Prompt](s, prefix+number(1))
-	return slices.Insert(prompts, 0, first), err
+	if from == 1 {
+		return prompts, nil
+	}
+	first, err := get[contract.Prompt](s, prefix+padded(1))
+	if err != nil {
+		return nil, err
+	}
+	return slices.Insert(prompts, 0, first), nil
 }
 
 // Activity implements [control.Store].
 func (s *Store) Activity(task contract.TaskID) (contract.Activity, error) {
-	return get[contract.Activity](s, under(task, activityKind))
+	return get[contract.Activity](s, kindPrefix(task, activityKind))
 }
 
 // Place implements [control.Store].
@@ -112,12 +124,13 @@ func (s *Store) Receipt(key string) (control.Receipt, error) {
 	return get[control.Receipt](s, receiptKey(key))
 }
 
+// get reads one value. A key that does not exist gives the zero value.
 func get[T any](s *Store, key string) (value T, err error) {
 	err = s.db.View(func(txn *badger.Txn) error { return getIn(txn, key, &value) })
 	return value, err
 }
 
-// getIn leaves value as it is if the key does not exist.
+// getIn reads one value in a transaction. If the key does not exist, it leaves value as it is.
 func getIn[T any](txn *badger.Txn, key string, value *T) error {
 	item, err := txn.Get([]byte(key))
 	if errors.Is(err, badger.ErrKeyNotFound) {
@@ -129,7 +142,7 @@ func getIn[T any](txn *badger.Txn, key string, value *T) error {
 	return decode(item, value)
 }
 
-// scan reads the values under a prefix in key order, from a suffix on.
+// scan reads the values under a prefix in key order, starting at the key prefix+from.
 func scan[T any](s *Store, prefix, from string) (values []T, err error) {
 	err = s.db.View(func(txn *badger.Txn) error {
 		it := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(prefix)})
@@ -146,7 +159,8 @@ func scan[T any](s *Store, prefix, from string) (values []T, err error) {
 	return values, err
 }
 
-func last[T any](s *Store, prefix string) (value T, err error) {
+// getLast reads the value of the highest key under a prefix, or the zero value if there is none.
+func getLast[T any](s *Store, prefix string) (value T, err error) {
 	err = s.db.View(func(txn *badger.Txn) error {
 		it := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(prefix), Reverse: true})
 		defer it.Close()

@@ -6,7 +6,6 @@
 package store
 
 import (
-	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -22,60 +21,74 @@ import (
 
 // Store is an open store. It is safe for concurrent use.
 type Store struct {
-	db      *badger.DB
-	dir     string
-	folder  os.FileInfo // Badger's, as it was opened
-	reserve uint64      // the free space that a write needs
+	db           *badger.DB
+	dir          string
+	dataDirInfo  os.FileInfo // Badger's folder when it was opened, to notice if it is replaced
+	minFreeBytes uint64      // the free space that a write needs
 
-	mu        sync.RWMutex        // also orders commits, so that the cache follows the store
-	contracts []contract.Contract // by id; replaced, never changed in place
+	// mu guards contracts. It is also held for a whole commit, so that the cache
+	// changes in the same order as the store. No other lock is taken under it.
+	mu sync.RWMutex
+	// contracts caches every contract, at the index of its id minus one. Readers
+	// share the slice, so a commit replaces it and never changes it in place.
+	contracts []contract.Contract
 }
 
-// Open opens the store in dir, making it if need be. A store of a newer format
-// is refused untouched.
+// Open opens the store in dir, and creates it if there is none. It refuses a store
+// of a newer format without changing it.
 func Open(dir string) (*Store, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	dataDir := filepath.Join(dir, DataDir)
+	if err := prepareFolders(dir, dataDir); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(CheckFormat(dir), writable(dir, minFree)); err != nil {
-		return nil, err
-	}
-	data := filepath.Join(dir, DataDir)
-	if err := markFormat(dir); err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(data, 0o700); err != nil {
-		return nil, err
-	}
-	if err := writable(data, minFree); err != nil {
-		return nil, err
-	}
-	if err := removeEmptyLogs(data); err != nil {
-		return nil, err
-	}
-	folder, err := os.Stat(data)
+	info, err := os.Stat(dataDir)
 	if err != nil {
 		return nil, err
 	}
-	db, err := badger.Open(tuned(data))
+	db, err := badger.Open(badgerOptions(dataDir))
 	if err != nil {
-		return nil, unopenable(dir, err)
+		return nil, openError(dir, err)
 	}
-	s := &Store{db: db, dir: dir, folder: folder, reserve: minFree}
+	s := &Store{db: db, dir: dir, dataDirInfo: info, minFreeBytes: minFree}
 	if err := s.prepare(); err != nil {
-		return nil, unopenable(dir, errors.Join(err, db.Close()))
+		return nil, openError(dir, errors.Join(err, db.Close()))
 	}
 	return s, nil
 }
 
-func unopenable(dir string, err error) error {
+// prepareFolders creates and checks the state folder and Badger's folder in it.
+func prepareFolders(dir, dataDir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if err := CheckFormat(dir); err != nil {
+		return err
+	}
+	if err := checkWritable(dir, minFree); err != nil {
+		return err
+	}
+	if err := writeFormatFile(dir); err != nil {
+		return err
+	}
+
+	if err := os.MkdirAll(dataDir, 0o700); err != nil {
+		return err
+	}
+	if err := checkWritable(dataDir, minFree); err != nil {
+		return err
+	}
+	return removeEmptyLogs(dataDir)
+}
+
+func openError(dir string, err error) error {
 	return fault.New(fault.Failed, "cannot open the store in %s: %v", dir, err).
 		Try("if it is damaged, `stepseal recover FILE` goes back to a backup, and `stepseal purge` starts afresh")
 }
 
-// tuned trades the defaults' 2 GiB of mapped files for 49 MiB, and syncs every
-// commit. A transaction may then hold 1.2 MiB of values under the threshold.
-func tuned(dir string) badger.Options {
+// badgerOptions makes Badger map 49 MiB of files instead of its default 2 GiB, and
+// sync every commit. With these sizes, one transaction may hold 1.2 MiB of values
+// that are under the value threshold.
+func badgerOptions(dir string) badger.Options {
 	return badger.DefaultOptions(dir).
 		WithSyncWrites(true).
 		WithMemTableSize(8 << 20).WithNumMemtables(2).
@@ -87,9 +100,9 @@ func tuned(dir string) badger.Options {
 		WithMetricsEnabled(false).WithLogger(nil)
 }
 
-// compact stands in for Badger's compactors, which wake 40 times a second and
-// were most of what an idle host cost. It merges the tables once a few have
-// piled up, long before Badger would stall writes to wait for that.
+// compact merges Badger's tables once a few have piled up, long before Badger
+// would stall writes. It replaces Badger's background compactors, which wake 40
+// times a second and would be most of the cost of an idle host.
 func (s *Store) compact() error {
 	if s.db.Levels()[0].NumTables <= s.db.Opts().NumLevelZeroTables {
 		return nil
@@ -97,8 +110,8 @@ func (s *Store) compact() error {
 	return s.db.Flatten(1)
 }
 
-// removeEmptyLogs clears what a kill during Badger's own start leaves behind,
-// and which it then refuses to open.
+// removeEmptyLogs deletes the empty log files that Badger leaves if it is killed
+// while it starts. Badger refuses to open a folder that has them.
 func removeEmptyLogs(dir string) error {
 	entries, _ := os.ReadDir(dir) // Badger reports a folder that it cannot read.
 	for _, entry := range entries {
@@ -114,21 +127,34 @@ func removeEmptyLogs(dir string) error {
 	return nil
 }
 
-func (s *Store) prepare() (err error) {
-	if err := s.compact(); err != nil { // Each crash leaves a table.
+// prepare cleans up after the previous host, and loads the contracts.
+func (s *Store) prepare() error {
+	// Each crash leaves one more table.
+	if err := s.compact(); err != nil {
 		return err
 	}
-	// With a key at each end, the next table overlaps all the others, so Badger
-	// merges them. Otherwise it keeps one for every time that the host has started.
-	err = s.db.Update(func(txn *badger.Txn) error {
-		return errors.Join(txn.Set([]byte(lowestKey), nil), txn.Set([]byte(highestKey), nil))
+
+	// Write the lowest and the highest key, so that the next table overlaps all the
+	// others and Badger merges them. Otherwise it would keep one table for each start.
+	err := s.db.Update(func(txn *badger.Txn) error {
+		if err := txn.Set([]byte(lowestKey), nil); err != nil {
+			return err
+		}
+		return txn.Set([]byte(highestKey), nil)
 	})
 	if err != nil {
 		return err
 	}
-	for s.db.RunValueLogGC(0.5) == nil { //nolint:revive // Each call frees one file, until none is worth it.
+
+	// Each call rewrites one file that is at least half garbage, and fails when none is left.
+	const garbageRatio = 0.5
+	for {
+		if err := s.db.RunValueLogGC(garbageRatio); err != nil {
+			break
+		}
 	}
-	if err := s.unstage(); err != nil {
+
+	if err := s.undoStaged(); err != nil {
 		return err
 	}
 	if err := syncDir(s.db.Opts().Dir); err != nil {
@@ -146,11 +172,12 @@ func syncDir(dir string) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
-// Close flushes and closes the store. If its folder is gone, full or read-only,
-// Badger would write into another store, die or try for ever. It is then left
-// open, with an error, for the process to end: the next start replays its log.
+// Close flushes and closes the store. If the folder is gone, full or read-only,
+// closing Badger could write into another store, crash or hang. Close then returns
+// an error and leaves Badger open. The process should exit, and the next start
+// replays Badger's log.
 func (s *Store) Close() error {
-	if err := s.usable(); err != nil {
+	if err := s.checkUsable(); err != nil {
 		return err
 	}
 	return s.db.Close()

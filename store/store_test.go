@@ -29,8 +29,8 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// with opens the store in dir for the length of use.
-func with(t *testing.T, dir string, use func(*Store)) {
+// withStore opens the store in dir and calls use with it.
+func withStore(t *testing.T, dir string, use func(*Store)) {
 	t.Helper()
 	s, err := Open(dir)
 	must(t, err)
@@ -38,8 +38,8 @@ func with(t *testing.T, dir string, use func(*Store)) {
 	use(s)
 }
 
-// version is the write that takes task t1 to a version.
-func version(n int64, objective string) control.Write {
+// writeOfVersion returns the write that takes task t1 to a version.
+func writeOfVersion(n int64, objective string) control.Write {
 	return control.Write{
 		Task:     1,
 		Contract: contract.Contract{ID: 1, Version: n, Status: contract.TaskActive, Objective: objective},
@@ -47,7 +47,7 @@ func version(n int64, objective string) control.Write {
 	}
 }
 
-func contents(t *testing.T, dir string) map[string]string {
+func readFiles(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	files := map[string]string{}
 	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
@@ -63,9 +63,9 @@ func contents(t *testing.T, dir string) map[string]string {
 
 func TestRecordsOutliveTheProcessInOrder(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "state")
-	with(t, dir, func(s *Store) {
+	withStore(t, dir, func(s *Store) {
 		for n := 1; n <= 12; n++ {
-			w := version(int64(n), "kept")
+			w := writeOfVersion(int64(n), "kept")
 			w.Checkpoint = &contract.Checkpoint{ID: contract.CheckpointID(n)}
 			w.Handoff = fmt.Sprint("handoff ", n)
 			w.Evidence = &contract.Evidence{ID: contract.EvidenceID(n), Tree: fmt.Sprint("tree", n%11)}
@@ -73,7 +73,7 @@ func TestRecordsOutliveTheProcessInOrder(t *testing.T) {
 			must(t, s.Commit(w))
 		}
 	})
-	with(t, dir, func(s *Store) {
+	withStore(t, dir, func(s *Store) {
 		c, _ := s.Contract(1)
 		events, _ := s.Events(1, 9)
 		last, _ := s.LastCheckpoint(1)
@@ -92,11 +92,11 @@ func TestRecordsOutliveTheProcessInOrder(t *testing.T) {
 }
 
 func TestARefusedWriteLeavesNoPartBehind(t *testing.T) {
-	with(t, t.TempDir(), func(s *Store) {
-		must(t, s.Commit(version(1, "first")))
+	withStore(t, t.TempDir(), func(s *Store) {
+		must(t, s.Commit(writeOfVersion(1, "first")))
 		for why, w := range map[string]control.Write{
-			"is at version 1": version(1, "stale"),
-			"8 MiB":           version(2, strings.Repeat("x", contract.MaxBytes)),
+			"is at version 1": writeOfVersion(1, "stale"),
+			"8 MiB":           writeOfVersion(2, strings.Repeat("x", contract.MaxBytes)),
 			"16 MiB":          {Task: 1, Handoff: strings.Repeat("x", maxValue)},
 		} {
 			w.Checkpoint = &contract.Checkpoint{ID: 1}
@@ -109,19 +109,19 @@ func TestARefusedWriteLeavesNoPartBehind(t *testing.T) {
 			t.Errorf("%d checkpoints (%v), and the objective %.20q", len(all), err, c.Objective)
 		}
 
-		closing := version(2, strings.Repeat("x", contract.MaxBytes))
+		closing := writeOfVersion(2, strings.Repeat("x", contract.MaxBytes))
 		closing.Contract.Status = contract.TaskClosed
 		must(t, s.Commit(closing))
 	})
 }
 
 func TestOneOfManyWritersTakesEachVersion(t *testing.T) {
-	with(t, t.TempDir(), func(s *Store) {
+	withStore(t, t.TempDir(), func(s *Store) {
 		var writers sync.WaitGroup
 		var won atomic.Int32
 		for range 20 {
 			writers.Go(func() {
-				if err := s.Commit(version(1, "mine")); err == nil {
+				if err := s.Commit(writeOfVersion(1, "mine")); err == nil {
 					won.Add(1)
 				} else if !fault.Is(err, fault.Conflict) {
 					t.Error(err)
@@ -138,28 +138,28 @@ func TestOneOfManyWritersTakesEachVersion(t *testing.T) {
 func TestAnUnknownFormatIsRefusedUntouched(t *testing.T) {
 	for format, hint := range map[string]string{fmt.Sprintln(Format + 1): "upgrade", "junk": "delete that file"} {
 		dir := t.TempDir()
-		with(t, dir, func(s *Store) { must(t, s.Commit(version(1, "kept"))) })
-		if got := contents(t, dir)[filepath.Join(dir, "format")]; got != fmt.Sprintln(Format) {
+		withStore(t, dir, func(s *Store) { must(t, s.Commit(writeOfVersion(1, "kept"))) })
+		if got := readFiles(t, dir)[filepath.Join(dir, "format")]; got != fmt.Sprintln(Format) {
 			t.Errorf("the format is %q", got)
 		}
 		must(t, os.WriteFile(filepath.Join(dir, "format"), []byte(format), 0o600))
-		before := contents(t, dir)
+		before := readFiles(t, dir)
 		if _, err := Open(dir); err == nil || !strings.Contains(fault.From(err).Hint, hint) {
 			t.Errorf("format %q: got %v, want a hint of %q", format, err, hint)
 		}
-		if !maps.Equal(contents(t, dir), before) {
+		if !maps.Equal(readFiles(t, dir), before) {
 			t.Errorf("format %q: the files changed", format)
 		}
 	}
 }
 
-func TestItOpensAfterAKillDuringItsOwnStart(t *testing.T) {
+func TestTheStoreOpensAfterAKillDuringItsOwnStart(t *testing.T) {
 	dir := t.TempDir()
-	with(t, dir, func(s *Store) { must(t, s.Commit(version(1, "kept"))) })
+	withStore(t, dir, func(s *Store) { must(t, s.Commit(writeOfVersion(1, "kept"))) })
 	for _, name := range []string{"00007.mem", "000009.vlog"} {
 		must(t, os.WriteFile(filepath.Join(dir, "badger", name), nil, 0o600))
 	}
-	with(t, dir, func(s *Store) {
+	withStore(t, dir, func(s *Store) {
 		if c, _ := s.Contract(1); c.Objective != "kept" {
 			t.Errorf("got %+v", c)
 		}
@@ -169,16 +169,18 @@ func TestItOpensAfterAKillDuringItsOwnStart(t *testing.T) {
 func TestRestartsDoNotPileUpTables(t *testing.T) {
 	dir := t.TempDir()
 	for n := range 12 {
-		with(t, dir, func(s *Store) { must(t, s.Commit(control.Write{Task: 1, Prompt: &contract.Prompt{N: n + 1}})) })
+		withStore(t, dir, func(s *Store) { must(t, s.Commit(control.Write{Task: 1, Prompt: &contract.Prompt{N: n + 1}})) })
 	}
-	tables := slices.DeleteFunc(slices.Collect(maps.Keys(contents(t, dir))), func(path string) bool { return filepath.Ext(path) != ".sst" })
+	tables := slices.DeleteFunc(slices.Collect(maps.Keys(readFiles(t, dir))), func(path string) bool {
+		return filepath.Ext(path) != ".sst"
+	})
 	if len(tables) > 3 {
 		t.Errorf("%d tables after 12 starts", len(tables))
 	}
 }
 
 func TestALongRunDoesNotPileUpTables(t *testing.T) {
-	with(t, t.TempDir(), func(s *Store) {
+	withStore(t, t.TempDir(), func(s *Store) {
 		handoff := strings.Repeat("x", 60<<10) // short enough to be kept in the tables
 		for id := range contract.CheckpointID(1100) {
 			must(t, s.Commit(control.Write{Task: 1, Checkpoint: &contract.Checkpoint{ID: id + 1}, Handoff: handoff}))
@@ -190,11 +192,11 @@ func TestALongRunDoesNotPileUpTables(t *testing.T) {
 }
 
 func TestOneHugeBatchDoesNotStall(t *testing.T) {
-	with(t, t.TempDir(), func(s *Store) {
+	withStore(t, t.TempDir(), func(s *Store) {
 		all := records{}
 		text := fmt.Appendf(nil, "%q", strings.Repeat("x", 60<<10))
 		for id := range 2000 {
-			all[under(1, handoffKind)+number(id+1)] = text
+			all[recordKey(1, handoffKind, id+1)] = text
 		}
 		must(t, s.writeAll(all))
 		if last, err := s.Handoff(1, 2000); err != nil || len(last) != 60<<10 {
@@ -204,13 +206,14 @@ func TestOneHugeBatchDoesNotStall(t *testing.T) {
 }
 
 func TestAFullDiskIsRefusedBeforeBadgerMeetsIt(t *testing.T) {
-	with(t, t.TempDir(), func(s *Store) {
-		s.reserve = math.MaxUint64
-		if err := s.Commit(version(1, "too much")); err == nil || !strings.Contains(err.Error(), "64 MiB free") || len(s.Contracts()) > 0 {
+	withStore(t, t.TempDir(), func(s *Store) {
+		s.minFreeBytes = math.MaxUint64
+		err := s.Commit(writeOfVersion(1, "too much"))
+		if err == nil || !strings.Contains(err.Error(), "64 MiB free") || len(s.Contracts()) > 0 {
 			t.Errorf("got %v, and %d contracts", err, len(s.Contracts()))
 		}
-		s.reserve = 0
-		must(t, s.Commit(version(1, "there is room again")))
+		s.minFreeBytes = 0
+		must(t, s.Commit(writeOfVersion(1, "there is room again")))
 	})
 }
 
@@ -240,9 +243,9 @@ func TestLoadRefusesADumpThatItCannotReadToTheEnd(t *testing.T) {
 
 func TestADumpLoadsIntoAnEqualStore(t *testing.T) {
 	var dump, again bytes.Buffer
-	with(t, t.TempDir(), func(s *Store) {
+	withStore(t, t.TempDir(), func(s *Store) {
 		for n := range int64(6) { // The handoffs add up to more than one batch.
-			w := version(n+1, "kept")
+			w := writeOfVersion(n+1, "kept")
 			w.Checkpoint = &contract.Checkpoint{ID: contract.CheckpointID(n + 1)}
 			w.Handoff = strings.Repeat("x", 1<<20)
 			must(t, s.Commit(w))
@@ -251,7 +254,7 @@ func TestADumpLoadsIntoAnEqualStore(t *testing.T) {
 	})
 	dir := t.TempDir()
 	must(t, Load(dir, bytes.NewReader(dump.Bytes())))
-	with(t, dir, func(s *Store) { must(t, s.Dump(&again)) })
+	withStore(t, dir, func(s *Store) { must(t, s.Dump(&again)) })
 	if dump.Len() == 0 || !bytes.Equal(dump.Bytes(), again.Bytes()) {
 		t.Errorf("a dump of %d bytes became one of %d", dump.Len(), again.Len())
 	}

@@ -32,7 +32,8 @@ func mustApply(t *testing.T, c Contract, by Actor, ops ...Op) Contract {
 
 func newTask(t *testing.T, steps ...StepSpec) Contract {
 	t.Helper()
-	return mustApply(t, Contract{}, person, &Create{ID: 1, Checkpoint: 1, Plan: Plan{Title: "Greet", Objective: "Say hello", Steps: steps}})
+	plan := Plan{Title: "Greet", Objective: "Say hello", Steps: steps}
+	return mustApply(t, Contract{}, person, &Create{ID: 1, Checkpoint: 1, Plan: plan})
 }
 
 func TestGlobsReadAsInGitignore(t *testing.T) {
@@ -91,7 +92,8 @@ func TestClientsCannotAskForWhatRestsOnEvidence(t *testing.T) {
 }
 
 func TestRejectingAProposedTaskEndsIt(t *testing.T) {
-	c := mustApply(t, Contract{}, agent, &Create{ID: 1, Plan: Plan{Title: "Greet", Objective: "Say hello", Steps: []StepSpec{{Title: "step"}}}})
+	plan := Plan{Title: "Greet", Objective: "Say hello", Steps: []StepSpec{{Title: "step"}}}
+	c := mustApply(t, Contract{}, agent, &Create{ID: 1, Plan: plan})
 	c = mustApply(t, c, person, &Decide{Items: []ItemID{1}})
 	if c.Status != TaskClosed || c.Steps[0].Status != Dropped {
 		t.Errorf("the task is %s, and its step %s", c.Status, c.Steps[0].Status)

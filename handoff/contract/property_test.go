@@ -17,7 +17,8 @@ import (
 
 // TestMain fixes the seed, so that a run can be repeated. -rapid.seed overrides it.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "200", "rapid.steps": "80", "rapid.nofailfile": "true"} {
+	flags := map[string]string{"rapid.seed": "1", "rapid.checks": "200", "rapid.steps": "80", "rapid.nofailfile": "true"}
+	for name, value := range flags {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}

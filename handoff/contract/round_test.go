@@ -50,7 +50,8 @@ func TestTheContractItselfRefusesARoundsSealWithoutEvidence(t *testing.T) {
 		"high risk, not audited": {contract.HighRisk, contract.Pass, nil, false},
 		"high risk, audited":     {contract.HighRisk, contract.Pass, pass, true},
 	} {
-		task := scopedTask(contract.Step{ID: 1, Status: contract.Pending, StepSpec: contract.StepSpec{Checks: []string{"test"}, Risk: c.risk}})
+		spec := contract.StepSpec{Checks: []string{"test"}, Risk: c.risk}
+		task := scopedTask(contract.Step{ID: 1, Status: contract.Pending, StepSpec: spec})
 		op := &contract.SealRound{Audit: c.audit, Approval: 1}
 		op.Step = 1
 		op.SealEvidence = contract.SealEvidence{Tree: "t", Proofs: []contract.Proof{{Command: "test", Tree: "t", Outcome: c.check}}}

@@ -80,8 +80,8 @@ func (l *Lesson) matchesPath(p contract.Path) bool {
 }
 
 // stopWords are not searched for, because they would make every lesson match every task.
-const stopWords = " a an and are as at be but by did do does for from has have if in into is it its no not of on or our so that the " +
-	"then this to was we when why will with work you "
+const stopWords = " a an and are as at be but by did do does for from has have if in into is it its " +
+	"no not of on or our so that the then this to was we when why will with work you "
 
 // searchTerms returns a text's words in lower case, without stop words or the usual
 // English endings. In a script that has no spaces, each pair of characters is a term.

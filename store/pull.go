@@ -9,23 +9,25 @@ import (
 	"github.com/stepseal/stepseal/handoff/control"
 )
 
-// undoKey holds what staged records have replaced, until their write commits.
+// undoKey holds the values that staged records replaced, until their write commits.
 const undoKey = "undo"
 
-// records maps keys to their JSON. Nothing stands for a key that does not exist.
+// records maps keys to their JSON. A nil or null value means that the key does not exist.
 type records map[string]json.RawMessage
 
-// stage writes the records of a pulled task, which may be more than one
-// transaction can hold. They are undone, now or at the next start, unless the
-// transaction that stores the contract deletes undoKey.
+// stage writes the records of a pulled task ahead of its contract, because they
+// may not fit in one transaction. It first saves the old values under undoKey.
+// The transaction that stores the contract deletes that key. If that transaction
+// never commits, undoStaged puts the old values back, at the latest on the next start.
 func (s *Store) stage(w *control.Write) error {
 	if w.Arrival == nil {
 		return nil
 	}
-	staged, err := arriving(w)
+	staged, err := encodePulledRecords(w)
 	if err != nil {
 		return err
 	}
+
 	undo := records{}
 	err = s.db.Update(func(txn *badger.Txn) error {
 		for key := range staged {
@@ -35,9 +37,9 @@ func (s *Store) stage(w *control.Write) error {
 			}
 			undo[key] = old
 		}
-		b := &batch{txn: txn}
-		b.put(undoKey, undo)
-		return b.err
+		tw := &txnWriter{txn: txn}
+		tw.put(undoKey, undo)
+		return tw.err
 	})
 	if err != nil {
 		return err
@@ -45,37 +47,38 @@ func (s *Store) stage(w *control.Write) error {
 	return s.writeAll(staged)
 }
 
-func arriving(w *control.Write) (records, error) {
+func encodePulledRecords(w *control.Write) (records, error) {
 	all := records{}
 	var errs []error
 	add := func(key string, value any) {
-		data, err := json.Marshal(value)
-		if len(data) >= maxValue {
-			err = oversized()
-		}
+		data, err := encode(value)
 		all[key] = data
 		errs = append(errs, err)
 	}
 	for _, ev := range w.Arrival.Events {
-		add(under(w.Task, eventKind)+number(ev.Version), ev)
+		add(recordKey(w.Task, eventKind, ev.Version), ev)
 	}
 	for _, cp := range w.Arrival.Checkpoints {
-		add(under(w.Task, checkpointKind)+number(cp.ID), cp)
+		add(recordKey(w.Task, checkpointKind, cp.ID), cp)
 	}
-	for _, e := range w.Arrival.Evidence { // It is not listed by its tree, so it is never reused.
-		add(under(w.Task, evidenceKind)+number(e.ID), e)
+	// Pulled evidence is not added to the index by tree, so it is never reused.
+	for _, e := range w.Arrival.Evidence {
+		add(recordKey(w.Task, evidenceKind, e.ID), e)
 	}
 	for _, p := range w.Arrival.Prompts {
-		add(under(w.Task, promptKind)+number(p.N), p)
+		add(recordKey(w.Task, promptKind, p.N), p)
 	}
 	return all, errors.Join(errs...)
 }
 
-// unstage takes back what was staged for a write that did not commit.
-func (s *Store) unstage() error {
+// undoStaged restores the values that stage replaced, if their write did not commit.
+func (s *Store) undoStaged() error {
 	undo, err := get[records](s, undoKey)
-	if err != nil || undo == nil {
+	if err != nil {
 		return err
+	}
+	if undo == nil {
+		return nil
 	}
 	if err := s.writeAll(undo); err != nil {
 		return err
@@ -83,11 +86,13 @@ func (s *Store) unstage() error {
 	return s.writeAll(records{undoKey: nil})
 }
 
+// writeAll sets or deletes each key, in as many transactions as that takes.
 func (s *Store) writeAll(all records) error {
 	writer := s.db.NewWriteBatch()
 	defer writer.Cancel()
 	for key, data := range all {
-		err := s.compact() // A batch can outgrow the tables that Badger lets pile up.
+		// A large batch can fill more tables than Badger allows before it stalls.
+		err := s.compact()
 		if err != nil {
 			return err
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// arrival is a pull that makes the log n events, each with that text.
-func arrival(over, n int64, text string) control.Write {
+// pullWrite returns a pull that replaces the log of version over with n events, each with that text.
+func pullWrite(over, n int64, text string) control.Write {
 	var log []contract.Event
 	for version := range n {
 		log = append(log, contract.Event{Version: version + 1, Change: contract.Change{Op: &contract.Close{Why: text}}})
@@ -44,15 +44,15 @@ func TestAPullOfAnySizeIsStoredWholeOrNotAtAll(t *testing.T) {
 	}
 	reopen()
 	defer func() { _ = s.Close() }()
-	if err := s.Commit(arrival(0, 2, "old")); err != nil {
+	if err := s.Commit(pullWrite(0, 2, "old")); err != nil {
 		t.Fatal(err)
 	}
-	if err := s.Commit(arrival(1, 3, "stale")); !fault.Is(err, fault.Conflict) {
+	if err := s.Commit(pullWrite(1, 3, "stale")); !fault.Is(err, fault.Conflict) {
 		t.Fatalf("a stale pull got %v", err)
 	}
 	want("after a refusal", 2, "old")
 
-	large := arrival(2, 3000, long)
+	large := pullWrite(2, 3000, long)
 	if err := s.stage(&large); err != nil {
 		t.Fatal(err)
 	}
@@ -68,14 +68,14 @@ func TestAPullOfAnySizeIsStoredWholeOrNotAtAll(t *testing.T) {
 
 func TestAWriteAfterAFailedPullSurvivesTheNextStart(t *testing.T) {
 	dir := t.TempDir()
-	with(t, dir, func(s *Store) {
-		must(t, s.Commit(version(1, "first")))
+	withStore(t, dir, func(s *Store) {
+		must(t, s.Commit(writeOfVersion(1, "first")))
 		// Staging alone leaves the store as a pull does when it fails and its undo fails too.
-		pull := arrival(1, 5, "pulled")
+		pull := pullWrite(1, 5, "pulled")
 		must(t, s.stage(&pull))
-		must(t, s.Commit(version(2, "second")))
+		must(t, s.Commit(writeOfVersion(2, "second")))
 	})
-	with(t, dir, func(s *Store) {
+	withStore(t, dir, func(s *Store) {
 		if events, err := s.Events(1, 0); err != nil || len(events) != 2 {
 			t.Errorf("the log of version 2 has %d events (%v)", len(events), err)
 		}
