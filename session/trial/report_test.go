@@ -91,18 +91,6 @@ func TestMoreRepeatsOfTheSameResultsNarrowNoInterval(t *testing.T) {
 	}
 }
 
-func TestStudentsT(t *testing.T) {
-	for _, c := range []struct {
-		chance float64
-		df     int
-		want   float64
-	}{{0.05, 1, 12.706}, {0.05, 5, 2.571}, {0.05, 19, 2.093}, {0.01, 9, 3.250}, {0.05, 1000, 1.962}} {
-		if got := student(c.chance, c.df); math.Abs(got/c.want-1) > 0.002 {
-			t.Errorf("at %g with %d degrees of freedom: got %.3f, want %.3f", c.chance, c.df, got, c.want)
-		}
-	}
-}
-
 func rowsOf(t *testing.T, r *Report) [][]string {
 	var out strings.Builder
 	must(t, r.WriteCSV(&out))

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/mathext"
 )
 
 // Estimate is a figure and its 95% confidence interval. Nil is unknown.
@@ -146,16 +148,10 @@ func (s spread) sign(chance float64) int {
 
 func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
-// student is the value that Student's t exceeds in size with a given chance.
-// With t = √df·tan θ, the density of θ is proportional to cos θ to the df-1.
-func student(chance float64, df int) float64 {
-	const steps = 500
-	var sums [steps + 1]float64
-	for i := range steps {
-		sums[i+1] = sums[i] + math.Pow(math.Cos((float64(i)+0.5)/steps*math.Pi/2), float64(df-1))
-	}
-	want := (1 - chance) * sums[steps]
-	i, _ := slices.BinarySearch(sums[:], want)
-	at := float64(i) - (sums[i]-want)/(sums[i]-sums[i-1])
-	return math.Sqrt(float64(df)) * math.Tan(at/steps*math.Pi/2)
+// student returns the two-sided critical value of Student's t distribution with
+// df degrees of freedom: |t| exceeds it with probability alpha.
+func student(alpha float64, df int) float64 {
+	// P(|T| > t) is the regularised incomplete beta function I(df/2, 1/2) at x = df/(df+t²).
+	x := mathext.InvRegIncBeta(float64(df)/2, 0.5, alpha)
+	return math.Sqrt(float64(df) * (1 - x) / x)
 }
