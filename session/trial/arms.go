@@ -11,115 +11,132 @@ import (
 	"github.com/stepseal/stepseal/handoff/route"
 )
 
-// Arm is one way of working on a task. Each adds one thing to the one before.
+// Arm is one way of working on a task. Each arm adds one feature to the previous
+// arm, so arms can be compared with < and >.
 type Arm string
 
 // The arms.
 const (
-	Native  Arm = "A" // one route in its own session, with no control plane
-	Audited Arm = "B" // behind a planner, the controller and an auditor
-	Routed  Arm = "C" // with the executor routed by phase
-	Guarded Arm = "D" // with another auditor for high-risk steps
+	Native  Arm = "A" // one route in its own native session, with no rounds
+	Audited Arm = "B" // the same route in rounds, with a planner and an auditor
+	Routed  Arm = "C" // as B, with the executor chosen by phase
+	Guarded Arm = "D" // as C, with a different auditor for high-risk steps
 )
 
-// Arms reads a list like "A,B". With none, it is every arm that the suite has routes for.
+// Arms parses a list like "A,B". An empty list means every arm that the suite has routes for.
 func (s *Suite) Arms(list string) ([]Arm, error) {
-	lacks := map[Arm]string{}
+	missingKey := map[Arm]string{} // the key under [routes] that an arm needs and the suite lacks
 	if len(s.Routes.Phases) == 0 {
-		lacks[Routed] = "phases"
+		missingKey[Routed] = "phases"
 	}
 	if s.Routes.HighRiskAuditor == "" {
-		lacks[Guarded] = "high_risk_auditor"
+		missingKey[Guarded] = "high_risk_auditor"
 	}
 	all := []Arm{Native, Audited, Routed, Guarded}
 	if list == "" {
-		arms := slices.DeleteFunc(all, func(a Arm) bool { return lacks[a] != "" })
-		return arms, s.distinct(arms)
+		arms := slices.DeleteFunc(all, func(arm Arm) bool { return missingKey[arm] != "" })
+		return arms, s.checkArmsDiffer(arms)
 	}
+
 	var arms []Arm
-	for word := range strings.SplitSeq(list, ",") {
-		arm := Arm(strings.ToUpper(strings.TrimSpace(word)))
+	for name := range strings.SplitSeq(list, ",") {
+		arm := Arm(strings.ToUpper(strings.TrimSpace(name)))
 		if !slices.Contains(all, arm) {
-			return nil, fault.New(fault.Usage, "%q is not an arm", word).Try("give --arms some of A,B,C,D")
+			return nil, fault.New(fault.Usage, "%q is not an arm", name).Try("give --arms some of A,B,C,D")
 		}
-		if lacks[arm] != "" {
-			return nil, s.refuse("routes", "arm %s needs %s under [routes]", arm, lacks[arm])
+		if missingKey[arm] != "" {
+			return nil, s.keyError("routes", "arm %s needs %s under [routes]", arm, missingKey[arm])
 		}
 		arms = append(arms, arm)
 	}
 	slices.Sort(arms)
-	return slices.Compact(arms), s.distinct(arms)
+	arms = slices.Compact(arms)
+	return arms, s.checkArmsDiffer(arms)
 }
 
-// distinct refuses a route that no step would be given to, since that arm would
-// only repeat the one before it. A task with no steps may get any from the planner.
-func (s *Suite) distinct(arms []Arm) error {
-	some := func(match func(Step) bool) bool {
-		return slices.ContainsFunc(s.Tasks, func(t Task) bool { return len(t.Steps) == 0 || slices.ContainsFunc(t.Steps, match) })
-	}
-	for _, phase := range slices.Sorted(maps.Keys(s.Routes.Phases)) {
-		if slices.Max(arms) >= Routed && !some(func(step Step) bool { return step.Phase == phase }) {
-			return s.refuse("routes.phases."+phase, "no step is in the phase %q", phase)
+// checkArmsDiffer fails if an arm adds a route that no step would use, because
+// that arm would only repeat the previous one.
+func (s *Suite) checkArmsDiffer(arms []Arm) error {
+	if slices.Max(arms) >= Routed {
+		for _, phase := range s.Routes.sortedPhases() {
+			if !s.mayHaveStep(func(step Step) bool { return step.Phase == phase }) {
+				return s.keyError("routes.phases."+phase, "no step is in the phase %q", phase)
+			}
 		}
 	}
-	if slices.Contains(arms, Guarded) && !some(func(step Step) bool { return step.Risk == contract.HighRisk }) {
-		return s.refuse("routes.high_risk_auditor", `no step has risk = "high", so this auditor would have nothing to do`)
+	if slices.Contains(arms, Guarded) && !s.mayHaveStep(func(step Step) bool { return step.Risk == contract.HighRisk }) {
+		return s.keyError("routes.high_risk_auditor", `no step has risk = "high", so this auditor would have nothing to do`)
 	}
 	return nil
 }
 
-// prompt tells the native arm all that the rounds' contract holds.
-func (t *Task) prompt() string {
+// mayHaveStep reports whether some task has a matching step. A task with no
+// steps counts too, because the planner may give it any step.
+func (s *Suite) mayHaveStep(match func(Step) bool) bool {
+	return slices.ContainsFunc(s.Tasks, func(task Task) bool {
+		return len(task.Steps) == 0 || slices.ContainsFunc(task.Steps, match)
+	})
+}
+
+// nativePrompt returns the native arm's prompt. It has all the information that
+// the other arms get from the contract.
+func (t *Task) nativePrompt() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s\n\nWork in this folder. Nobody is watching, so ask no questions. You need not commit.\n", strings.TrimSpace(t.Objective))
-	list := func(indent, label string, values ...string) {
+	b.WriteString(strings.TrimSpace(t.Objective))
+	b.WriteString("\n\nWork in this folder. Nobody is watching, so ask no questions. You need not commit.\n")
+	writeList := func(label string, values ...string) {
 		if text := strings.Join(values, "`, `"); text != "" {
-			fmt.Fprintf(&b, "%s%s: `%s`\n", indent, label, text)
+			fmt.Fprintf(&b, "%s: `%s`\n", label, text)
 		}
 	}
-	list("", "When you have finished, this must pass", t.Check)
-	list("", "Change only", t.Scope...)
-	list("", "Do not edit", t.Protect...)
+	writeList("When you have finished, this must pass", t.Check)
+	writeList("Change only", t.Scope...)
+	writeList("Do not edit", t.Protect...)
 	for i, step := range t.Steps {
 		fmt.Fprintf(&b, "\n%d. %s\n", i+1, step.Title)
-		list("   ", "check", step.Check)
-		list("   ", "change only", step.Scope...)
-		list("   ", "risk", step.Risk)
+		writeList("   check", step.Check)
+		writeList("   change only", step.Scope...)
+		writeList("   risk", step.Risk)
 	}
 	return b.String()
 }
 
-// policy is an arm as a routing policy.
+func (r *Routes) sortedPhases() []string { return slices.Sorted(maps.Keys(r.Phases)) }
+
+// policy returns the routing policy that implements an arm.
 func (r *Routes) policy(arm Arm) route.Policy {
-	p := route.Default().Pin(contract.Executor, r.Fixed)
+	policy := route.Default().Pin(contract.Executor, r.Fixed)
 	if arm >= Audited {
-		p = p.Pin(contract.Planner, r.Planner).Pin(contract.Auditor, r.Auditor)
+		policy = policy.Pin(contract.Planner, r.Planner).Pin(contract.Auditor, r.Auditor)
 	}
 	if arm >= Routed {
-		for _, phase := range slices.Sorted(maps.Keys(r.Phases)) {
-			p.Entries = append(p.Entries, route.Entry{Duty: contract.Executor, Phase: phase, Use: r.Phases[phase]})
+		for _, phase := range r.sortedPhases() {
+			policy.Entries = append(policy.Entries, route.Entry{Duty: contract.Executor, Phase: phase, Use: r.Phases[phase]})
 		}
 	}
 	if arm >= Guarded {
-		p.Entries = append(p.Entries, route.Entry{Duty: contract.Auditor, Risk: contract.HighRisk, Use: r.HighRiskAuditor})
+		policy.Entries = append(policy.Entries, route.Entry{Duty: contract.Auditor, Risk: contract.HighRisk, Use: r.HighRiskAuditor})
 	}
-	return p
+	return policy
 }
 
+// describe returns the description of an arm that reports show.
 func (r *Routes) describe(arm Arm) string {
-	var phases []string
-	for _, phase := range slices.Sorted(maps.Keys(r.Phases)) {
-		phases = append(phases, fmt.Sprintf("%s by %s", phase, r.Phases[phase]))
-	}
-	switch {
-	case arm == Native:
+	switch arm {
+	case Native:
 		return fmt.Sprintf("%s alone, in its native session", r.Fixed)
-	case arm == Audited:
+	case Audited:
 		return fmt.Sprintf("%s in rounds, planned by %s and audited by %s", r.Fixed, r.Planner, r.Auditor)
-	case arm == Routed:
+	case Routed:
+		var phases []string
+		for _, phase := range r.sortedPhases() {
+			phases = append(phases, fmt.Sprintf("%s by %s", phase, r.Phases[phase]))
+		}
 		return "as B, with " + strings.Join(phases, ", ")
-	case len(phases) == 0:
-		return fmt.Sprintf("as B, with high-risk steps audited by %s", r.HighRiskAuditor)
 	}
-	return fmt.Sprintf("as C, with high-risk steps audited by %s", r.HighRiskAuditor)
+	previous := Routed
+	if len(r.Phases) == 0 {
+		previous = Audited
+	}
+	return fmt.Sprintf("as %s, with high-risk steps audited by %s", previous, r.HighRiskAuditor)
 }

@@ -9,27 +9,43 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 )
 
-// tally sums the judged runs of one arm, on one task or on many.
+// tally holds sums over some of one arm's judged runs.
 type tally struct {
 	runs, accepted, passRate, seconds float64
-	dollars                           float64 // NaN if any is unknown
+	dollars                           float64 // NaN if the cost of any run is unknown
 }
+
+// armTallies holds each arm's tally on each task, by task name.
+type armTallies map[Arm]map[string]tally
 
 func (t tally) plus(other tally) tally {
-	return tally{t.runs + other.runs, t.accepted + other.accepted, t.passRate + other.passRate, t.seconds + other.seconds, t.dollars + other.dollars}
+	return tally{
+		runs:     t.runs + other.runs,
+		accepted: t.accepted + other.accepted,
+		passRate: t.passRate + other.passRate,
+		seconds:  t.seconds + other.seconds,
+		dollars:  t.dollars + other.dollars,
+	}
 }
 
-// mean is the tally of one average run.
+// mean returns the tally of one average run.
 func (t tally) mean() tally {
-	return tally{1, t.accepted / t.runs, t.passRate / t.runs, t.seconds / t.runs, t.dollars / t.runs}
+	return tally{
+		runs:     1,
+		accepted: t.accepted / t.runs,
+		passRate: t.passRate / t.runs,
+		seconds:  t.seconds / t.runs,
+		dollars:  t.dollars / t.runs,
+	}
 }
 
-func (t tally) success() ratio     { return ratio{t.accepted, t.runs} }
-func (t tally) passing() ratio     { return ratio{t.passRate, t.runs} }
-func (t tally) cost() ratio        { return ratio{t.dollars, t.runs} }
-func (t tally) perAccepted() ratio { return ratio{t.dollars, t.accepted} }
-func (t tally) time() ratio        { return ratio{t.seconds, t.runs} }
+func (t tally) successRate() ratio     { return ratio{t.accepted, t.runs} }
+func (t tally) meanPassRate() ratio    { return ratio{t.passRate, t.runs} }
+func (t tally) costPerRun() ratio      { return ratio{t.dollars, t.runs} }
+func (t tally) costPerAccepted() ratio { return ratio{t.dollars, t.accepted} }
+func (t tally) secondsPerRun() ratio   { return ratio{t.seconds, t.runs} }
 
+// tally returns the tally of this one run, which must have been judged.
 func (r *Record) tally() tally {
 	t := tally{runs: 1, passRate: *r.PassRate, seconds: r.Seconds, dollars: math.NaN()}
 	if r.Outcome == Accepted {
@@ -41,42 +57,69 @@ func (r *Record) tally() tally {
 	return t
 }
 
-// Measures are what arms are compared by. Costs are unknown if that of any run is.
+// Measures are the figures by which arms are compared. Both costs are unknown if
+// the cost of any run is unknown.
 type Measures struct {
 	Success  Estimate `json:"success_rate"`
 	PassRate Estimate `json:"pass_rate"`
-	Cost     Estimate `json:"cost_usd"` // of a run
-	// PerAccepted is all that was spent, failed runs included, for each accepted one.
+	Cost     Estimate `json:"cost_usd"` // per run
+	// PerAccepted is the cost of all runs, including failed ones, divided by the number accepted.
 	PerAccepted Estimate `json:"cost_per_accepted_usd"`
 	Seconds     Estimate `json:"seconds"`
 }
 
-// measureArm describes an arm by its tally on each task.
+// measureArm estimates one arm's figures from its tally on each task.
 func measureArm(byTask map[string]tally, seed int64) Measures {
-	drawn := resample(len(byTask), seed)
-	of := func(figure func(tally) ratio, most float64) Estimate {
-		var tasks []contrast
+	boot := newBootstrap(len(byTask), seed)
+	distributionOf := func(figure func(tally) ratio, isProportion bool) distribution {
+		var tasks []ratioPair
 		for _, name := range slices.Sorted(maps.Keys(byTask)) {
-			tasks = append(tasks, contrast{figure(byTask[name]), alone})
+			tasks = append(tasks, ratioPair{arm: figure(byTask[name]), base: zeroBase})
 		}
-		return drawn.spread(tasks, most == 1).estimate(0, most)
+		return boot.distribution(tasks, isProportion)
 	}
 	inf := math.Inf(1)
-	return Measures{of(tally.success, 1), of(tally.passing, 1), of(tally.cost, inf), of(tally.perAccepted, inf), of(tally.time, inf)}
+	return Measures{
+		Success:     distributionOf(tally.successRate, true).estimate(0, 1),
+		PassRate:    distributionOf(tally.meanPassRate, true).estimate(0, 1),
+		Cost:        distributionOf(tally.costPerRun, false).estimate(0, inf),
+		PerAccepted: distributionOf(tally.costPerAccepted, false).estimate(0, inf),
+		Seconds:     distributionOf(tally.secondsPerRun, false).estimate(0, inf),
+	}
 }
 
-// Verdict is what a difference shows.
+// dominates reports whether m is at least as good as other in success, cost and
+// time, and better in one of them. It is false if any of those figures is unknown.
+func (m *Measures) dominates(other *Measures) bool {
+	comparisons := []struct{ lower, higher *float64 }{
+		{other.Success.Value, m.Success.Value},
+		{m.Cost.Value, other.Cost.Value},
+		{m.Seconds.Value, other.Seconds.Value},
+	}
+	isBetter := false
+	for _, want := range comparisons {
+		if want.lower == nil || want.higher == nil || *want.lower > *want.higher+epsilon {
+			return false
+		}
+		if *want.lower < *want.higher-epsilon {
+			isBetter = true
+		}
+	}
+	return isBetter
+}
+
+// Verdict is the conclusion from comparing two arms.
 type Verdict string
 
 // The verdicts.
 const (
 	Gain     Verdict = "gain"
 	Loss     Verdict = "loss"
-	TradeOff Verdict = "trade_off" // better in one way; worse, or unknown, in the other
+	TradeOff Verdict = "trade_off" // better in success or cost, and worse or unknown in the other
 	NoGain   Verdict = "no_gain_shown"
 )
 
-// Difference is one arm minus another, on the tasks that both have run.
+// Difference is one arm's figures minus a base arm's, on the tasks that both have run.
 type Difference struct {
 	Arm   Arm `json:"arm"`
 	Base  Arm `json:"base"`
@@ -86,70 +129,85 @@ type Difference struct {
 	Why     string  `json:"why"`
 }
 
-// Name is like B−A.
+// Name returns a label like B−A.
 func (d *Difference) Name() string { return fmt.Sprintf("%s−%s", d.Arm, d.Base) }
 
-// fewestTasks is how many must differ for any verdict. Fewer all fall one way
-// more than one time in twenty, by chance alone.
-const fewestTasks = 6
+// minDifferingTasks is the number of tasks on which two arms must differ for any
+// verdict. With fewer, chance alone favours one arm on all of them more than 5% of the time.
+const minDifferingTasks = 6
 
-// pair is two arms' average runs on one task.
-type pair struct{ arm, base tally }
-
-// compare weighs each task alike. A verdict is one of several that a report
-// gives, so it is held to a share of the chance of error.
-func compare(arm, base Arm, tallies map[Arm]map[string]tally, seed int64) Difference {
-	var pairs []pair
-	moved := 0
-	changed := 0
+// compare estimates arm minus base, and gives a verdict. Every task has the same
+// weight, however many runs it has.
+func compare(arm, base Arm, tallies armTallies, seed int64) Difference {
+	type tallyPair struct{ arm, base tally } // the two arms' average runs on one task
+	var pairs []tallyPair
+	successDiffers := 0
+	onlyCostDiffers := 0
 	for _, task := range slices.Sorted(maps.Keys(tallies[arm])) {
-		if other, ok := tallies[base][task]; ok {
-			p := pair{tallies[arm][task].mean(), other.mean()}
-			pairs = append(pairs, p)
-			if math.Abs(p.arm.accepted-p.base.accepted) > dust {
-				moved++
-			} else if math.Abs(p.arm.dollars-p.base.dollars) > dust {
-				changed++
-			}
+		baseTally, ok := tallies[base][task]
+		if !ok {
+			continue
+		}
+		pair := tallyPair{arm: tallies[arm][task].mean(), base: baseTally.mean()}
+		pairs = append(pairs, pair)
+		if math.Abs(pair.arm.accepted-pair.base.accepted) > epsilon {
+			successDiffers++
+		} else if math.Abs(pair.arm.dollars-pair.base.dollars) > epsilon {
+			onlyCostDiffers++
 		}
 	}
-	drawn := resample(len(pairs), seed)
-	of := func(figure func(tally) ratio, share bool) spread {
-		tasks := make([]contrast, len(pairs))
-		for i, p := range pairs {
-			tasks[i] = contrast{figure(p.arm), figure(p.base)}
+
+	boot := newBootstrap(len(pairs), seed)
+	distributionOf := func(figure func(tally) ratio, isProportion bool) distribution {
+		tasks := make([]ratioPair, len(pairs))
+		for i, pair := range pairs {
+			tasks[i] = ratioPair{arm: figure(pair.arm), base: figure(pair.base)}
 		}
-		return drawn.spread(tasks, share)
+		return boot.distribution(tasks, isProportion)
 	}
-	success := of(tally.success, true)
-	perAccepted := of(tally.perAccepted, false)
+	success := distributionOf(tally.successRate, true)
+	perAccepted := distributionOf(tally.costPerAccepted, false)
 	inf := math.Inf(1)
 	d := Difference{Arm: arm, Base: base, Tasks: len(pairs), Measures: Measures{
-		Success: success.estimate(-1, 1), PassRate: of(tally.passing, true).estimate(-1, 1),
-		Cost: of(tally.cost, false).estimate(-inf, inf), PerAccepted: perAccepted.estimate(-inf, inf), Seconds: of(tally.time, false).estimate(-inf, inf),
+		Success:     success.estimate(-1, 1),
+		PassRate:    distributionOf(tally.meanPassRate, true).estimate(-1, 1),
+		Cost:        distributionOf(tally.costPerRun, false).estimate(-inf, inf),
+		PerAccepted: perAccepted.estimate(-inf, inf),
+		Seconds:     distributionOf(tally.secondsPerRun, false).estimate(-inf, inf),
 	}}
-	// Each arm is compared with the one before it, and from the third on with the best so far.
-	chance := alpha / float64(max(2*len(tallies)-3, 1))
+
+	// A report gives several verdicts, so each gets a share of the error rate (the
+	// Bonferroni correction). Each arm is compared with the previous arm, and from
+	// the third arm on, also with the best arm so far.
+	comparisons := max(2*len(tallies)-3, 1)
+	alpha := reportAlpha / float64(comparisons)
 	var better, cheaper int
-	if moved >= fewestTasks {
-		better = success.sign(chance)
+	if successDiffers >= minDifferingTasks {
+		better = success.sign(alpha)
 	}
-	if moved+changed >= fewestTasks {
-		cheaper = -perAccepted.sign(chance)
+	if successDiffers+onlyCostDiffers >= minDifferingTasks {
+		cheaper = -perAccepted.sign(alpha)
 	}
-	d.Verdict, d.Why = d.conclude(better, cheaper)
+	d.Verdict, d.Why = d.decideVerdict(better, cheaper)
 	return d
 }
 
-// conclude takes the direction in which success and cost are shown to have moved: 1 is for the better.
-func (d *Difference) conclude(better, cheaper int) (Verdict, string) {
+// decideVerdict returns the verdict and its reason. better is about success and
+// cheaper is about the cost per accepted task. Each is 1 if the arm was shown to
+// improve that figure, -1 if it was shown to worsen it, and otherwise 0.
+func (d *Difference) decideVerdict(better, cheaper int) (Verdict, string) {
 	switch {
-	case d.Tasks < fewestTasks:
-		return NoGain, fmt.Sprintf("a verdict needs %d tasks, and there %s", fewestTasks, are(d.Tasks))
+	case d.Tasks < minDifferingTasks:
+		verb := "are"
+		if d.Tasks == 1 {
+			verb = "is"
+		}
+		return NoGain, fmt.Sprintf("a verdict needs %d tasks, and there %s %d", minDifferingTasks, verb, d.Tasks)
 	case better > 0 && d.Cost.Value == nil:
 		return TradeOff, "it is accepted more often, at a cost that is unknown"
 	case better > 0 && cheaper < 0:
-		return TradeOff, fmt.Sprintf("it is accepted more often, and each further accepted task costs %s", contract.Dollars(*d.Cost.Value / *d.Success.Value))
+		marginalCost := *d.Cost.Value / *d.Success.Value
+		return TradeOff, "it is accepted more often, and each further accepted task costs " + contract.Dollars(marginalCost)
 	case better < 0 && cheaper > 0:
 		return TradeOff, "it costs less for each accepted task, and is accepted less often"
 	case better > 0:
@@ -162,11 +220,4 @@ func (d *Difference) conclude(better, cheaper int) (Verdict, string) {
 		return Loss, "it costs more for each accepted task"
 	}
 	return NoGain, "chance could explain the differences in acceptance and in cost for each accepted task"
-}
-
-func are(n int) string {
-	if n == 1 {
-		return "is 1"
-	}
-	return fmt.Sprintf("are %d", n)
 }

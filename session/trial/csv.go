@@ -11,75 +11,87 @@ import (
 	"github.com/stepseal/stepseal/handoff/redact"
 )
 
-// WriteCSV writes a row for each run, with columns of their own for each
-// route's tokens. What is unknown is left empty.
+// WriteCSV writes one row for each run. Each route gets its own token columns.
+// An unknown figure is an empty cell.
 func (r *Report) WriteCSV(w io.Writer) error {
 	var routes []contract.Route
 	for _, run := range r.Runs {
-		for _, u := range run.Models {
-			routes = append(routes, u.Route)
+		for _, usage := range run.Models {
+			routes = append(routes, usage.Route)
 		}
 	}
 	slices.Sort(routes)
 	routes = slices.Compact(routes)
-	head := strings.Fields(`task arm repeat outcome pass_rate cost_usd seconds switches audit_rejections accepted_retries
-		scope_violations escalations cold_starts mean_seconds_to_first_edit reason`)
-	for _, route := range routes {
-		for _, column := range []string{"input", "cached", "output", "cache_hit_rate", "mean_tokens_to_first_edit"} {
-			head = append(head, inert(string(route)+" "+column))
-		}
-	}
-	rows := [][]string{head}
+
+	rows := [][]string{csvHeader(routes)}
 	for _, run := range r.Runs {
-		var times []float64
-		for _, s := range run.ColdStarts {
-			if s.Seconds != nil {
-				times = append(times, *s.Seconds)
-			}
-		}
-		row := []string{inert(run.Task), inert(string(run.Arm)), strconv.Itoa(run.Repeat), inert(string(run.Outcome)), number(run.PassRate), number(run.Dollars), number(&run.Seconds)}
-		for _, count := range run.counted() {
-			row = append(row, count.Text)
-		}
-		row = append(row, strconv.Itoa(len(run.ColdStarts)), number(mean(times)), inert(run.Reason))
-		for _, route := range routes {
-			row = append(row, run.tokenColumns(route)...)
-		}
-		rows = append(rows, row)
+		rows = append(rows, run.csvRow(routes))
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
+func csvHeader(routes []contract.Route) []string {
+	header := []string{
+		"task", "arm", "repeat", "outcome",
+		"pass_rate", "cost_usd", "seconds",
+		"switches", "audit_rejections", "accepted_retries", "scope_violations", "escalations",
+		"cold_starts", "mean_seconds_to_first_edit", "reason",
+	}
+	for _, route := range routes {
+		for _, column := range []string{"input", "cached", "output", "cache_hit_rate", "mean_tokens_to_first_edit"} {
+			header = append(header, escapeFormula(string(route)+" "+column))
+		}
+	}
+	return header
+}
+
+func (r *Record) csvRow(routes []contract.Route) []string {
+	row := []string{
+		escapeFormula(r.Task), escapeFormula(string(r.Arm)), strconv.Itoa(r.Repeat), escapeFormula(string(r.Outcome)),
+		formatNumber(r.PassRate), formatNumber(r.Dollars), formatNumber(&r.Seconds),
+	}
+	row = append(row, r.countTexts()...)
+	row = append(row, strconv.Itoa(len(r.ColdStarts)), formatNumber(mean(knownSeconds(r.ColdStarts))), escapeFormula(r.Reason))
+	for _, route := range routes {
+		row = append(row, r.tokenColumns(route)...)
+	}
+	return row
+}
+
+// tokenColumns returns one route's columns. A route that had no turn used zero
+// tokens, but one that did not report its tokens gets empty cells.
 func (f *Figures) tokenColumns(route contract.Route) []string {
-	columns := []string{"0", "0", "0", "", ""}
-	for _, u := range f.Models {
-		if t := u.Tokens; u.Route == route && t != nil {
-			columns = []string{strconv.Itoa(t.Input), strconv.Itoa(t.Cached), strconv.Itoa(t.Output), number(u.CacheHits), ""}
-		} else if u.Route == route {
-			clear(columns)
+	input, cached, output := "0", "0", "0"
+	cacheHits := ""
+	for _, usage := range f.Models {
+		if usage.Route != route {
+			continue
+		}
+		if usage.Tokens == nil {
+			input, cached, output = "", "", ""
+			continue
+		}
+		input = strconv.Itoa(usage.Tokens.Input)
+		cached = strconv.Itoa(usage.Tokens.Cached)
+		output = strconv.Itoa(usage.Tokens.Output)
+		cacheHits = formatNumber(usage.CacheHits)
+	}
+
+	toFirstEdit := ""
+	for _, summary := range summarizeColdStarts(f.ColdStarts) {
+		if summary.Route == route {
+			toFirstEdit = formatNumber(summary.Tokens)
 		}
 	}
-	for _, w := range warmups(f.ColdStarts) {
-		if w.Route == route {
-			columns[4] = number(w.Tokens)
-		}
-	}
-	return columns
+	return []string{input, cached, output, cacheHits, toFirstEdit}
 }
 
-func number(v *float64) string {
-	if v == nil {
-		return ""
-	}
-	return strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(*v, 'f', 6, 64), "0"), ".")
-}
+// semicolonEscaper escapes a formula after a semicolon, where spreadsheets in some locales start a new cell.
+var semicolonEscaper = strings.NewReplacer(";=", ";'=", ";+", ";'+", ";-", ";'-", ";@", ";'@", `;"`, `;'"`)
 
-// formulas are defused after a semicolon too, where some locales begin a new cell.
-var formulas = strings.NewReplacer(";=", ";'=", ";+", ";'+", ";-", ";'-", ";@", ";'@", `;"`, `;'"`)
-
-// inert keeps a spreadsheet from taking text for a formula.
-func inert(text string) string {
-	text = formulas.Replace(redact.Line(text))
+// escapeFormula keeps a spreadsheet from running text as a formula.
+func escapeFormula(text string) string {
+	text = semicolonEscaper.Replace(redact.Line(text))
 	if strings.IndexAny(text, "=+-@＝＋－＠") == 0 {
 		return "'" + text
 	}

@@ -2,15 +2,17 @@ package trial
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 )
 
-// Figures are what a task's tickets show, in a trial or not. Nil is unknown.
+// Figures are the costs and events that a task's tickets show. The task may be a
+// trial's or an ordinary one. A nil figure is unknown.
 type Figures struct {
-	// Seconds is the time during which any round was open.
+	// Seconds is the time during which at least one round was open.
 	Seconds float64        `json:"seconds"`
 	Dollars *float64       `json:"cost_usd"`
 	Spend   contract.Spend `json:"spend"`
@@ -21,11 +23,11 @@ type Figures struct {
 	Counts
 }
 
-// Counts are the figures that can be added up.
+// Counts are the numbers of events in a task.
 type Counts struct {
 	Switches        int `json:"switches"`
 	AuditRejections int `json:"audit_rejections"`
-	// AcceptedRetries is how many of those were on a step that was later sealed.
+	// AcceptedRetries is the number of audit rejections on steps that were later sealed.
 	AcceptedRetries int `json:"accepted_retries"`
 	ScopeViolations int `json:"scope_violations"`
 	Escalations     int `json:"escalations"`
@@ -39,41 +41,54 @@ func (c *Counts) add(other Counts) {
 	c.Escalations += other.Escalations
 }
 
-// Usage is of one route. Tokens of different models are not alike, so they are
-// never added. A sum is unknown if any of its turns is.
+// Usage is what one route used. Tokens are never added across routes, because
+// models count them differently. A sum is unknown if it is unknown for any turn.
 type Usage struct {
 	Route   contract.Route   `json:"route"`
 	Turns   int              `json:"turns"`
 	Dollars *float64         `json:"cost_usd"`
 	Tokens  *contract.Tokens `json:"tokens"`
-	// CacheHits is the share of the tokens read that came from a cache.
+	// CacheHits is the share of the input tokens that came from a cache.
 	CacheHits *float64 `json:"cache_hit_rate"`
 }
 
-// addUsage adds to a list that is sorted by route.
-func addUsage(models []Usage, more Usage) []Usage {
-	i, found := slices.BinarySearchFunc(models, more.Route, func(u Usage, r contract.Route) int { return cmp.Compare(u.Route, r) })
+// addUsage adds extra to its route's entry in models, which is sorted by route.
+func addUsage(models []Usage, extra Usage) []Usage {
+	i, found := slices.BinarySearchFunc(models, extra.Route, func(usage Usage, route contract.Route) int {
+		return cmp.Compare(usage.Route, route)
+	})
 	if !found {
-		models = slices.Insert(models, i, Usage{Route: more.Route, Dollars: new(0.0), Tokens: &contract.Tokens{}})
+		models = slices.Insert(models, i, Usage{Route: extra.Route, Dollars: new(0.0), Tokens: &contract.Tokens{}})
 	}
-	u := &models[i]
-	u.Turns, u.Dollars, u.CacheHits = u.Turns+more.Turns, plus(u.Dollars, more.Dollars), nil
-	if u.Tokens == nil || more.Tokens == nil {
-		u.Tokens = nil
-	} else if u.Tokens = new(u.Tokens.Plus(1, *more.Tokens)); u.Tokens.Input+u.Tokens.Cached > 0 {
-		u.CacheHits = new(float64(u.Tokens.Cached) / float64(u.Tokens.Input+u.Tokens.Cached))
+
+	usage := &models[i]
+	usage.Turns += extra.Turns
+	usage.Dollars = addIfKnown(usage.Dollars, extra.Dollars)
+	usage.CacheHits = nil
+	if usage.Tokens == nil || extra.Tokens == nil {
+		usage.Tokens = nil
+		return models
+	}
+	usage.Tokens = new(usage.Tokens.Plus(1, *extra.Tokens))
+	if read := usage.Tokens.Input + usage.Tokens.Cached; read > 0 {
+		usage.CacheHits = new(float64(usage.Tokens.Cached) / float64(read))
 	}
 	return models
 }
 
-func plus(a, b *float64) *float64 {
+// addIfKnown returns a + b, or nil if either is nil.
+func addIfKnown(a, b *float64) *float64 {
 	if a == nil || b == nil {
 		return nil
 	}
 	return new(*a + *b)
 }
 
-// Attempt is an executor's try at a step that was then sealed or rejected.
+func addSpend(a, b contract.Spend) contract.Spend {
+	return contract.Spend{Dollars: a.Dollars + b.Dollars, Known: a.Known + b.Known, Unknown: a.Unknown + b.Unknown}
+}
+
+// Attempt is an executor's work on a step that was then sealed or rejected.
 type Attempt struct {
 	Route   contract.Route `json:"route"`
 	Phase   string         `json:"phase,omitempty"`
@@ -83,69 +98,159 @@ type Attempt struct {
 	Dollars *float64       `json:"cost_usd"`
 }
 
-// ColdStart is what an executor with no session to continue spent before its
-// first edit. Both figures are nil if it made none.
+// ColdStart is what an executor in a new native session spent before its first
+// edit. Both figures are nil if it edited nothing.
 type ColdStart struct {
 	Route   contract.Route   `json:"route"`
 	Seconds *float64         `json:"seconds"`
 	Tokens  *contract.Tokens `json:"tokens"`
 }
 
-func seconds(d contract.Duration) float64 { return time.Duration(d).Seconds() }
-
-// Measure reads a task's figures from its tickets, oldest first, and its inbox.
-func Measure(tickets []contract.Ticket, inbox []contract.Item) Figures {
-	f := Figures{Counts: Counts{Escalations: len(inbox)}}
-	var counted time.Time               // parallel rounds overlap
-	working := map[int]contract.Route{} // by slot
-	failed := map[contract.StepID]int{} // audits since the step was last sealed
-	done := map[string]contract.Turn{}  // by the tree that it left, which a later round may judge
-	for _, ticket := range tickets {
-		round := ticket.Round
-		if round == nil {
-			if ticket.Source != "" && ticket.Source != ticket.Target && slices.ContainsFunc(ticket.Transitions, acknowledged) {
-				f.Switches++
-			}
-			continue
-		}
-		if from, to := ticket.Transitions[0].At, ticket.Transitions[len(ticket.Transitions)-1].At; to.After(counted) {
-			f.Seconds = f.Seconds + min(to.Sub(from), to.Sub(counted)).Seconds()
-			counted = to
-		}
-		for _, turn := range round.Turns {
-			f.count(turn)
-			if turn.Role == contract.Executor {
-				if last := working[round.Slot]; last != "" && last != turn.Route {
-					f.Switches++
-				}
-				working[round.Slot] = turn.Route
-				done[round.Tree] = turn
-			}
-		}
-		rejections := len(slices.DeleteFunc(slices.Clone(round.Audits), func(a contract.Audit) bool { return a.Pass }))
-		f.AuditRejections = f.AuditRejections + rejections
-		failed[round.Step] = failed[round.Step] + rejections
-		sealed := round.Ending == contract.RoundSealed
-		if sealed {
-			f.AcceptedRetries = f.AcceptedRetries + failed[round.Step]
-			failed[round.Step] = 0
-		}
-		if round.Cause == contract.ByScope {
-			f.ScopeViolations++
-		}
-		if turn, ok := done[round.Tree]; ok && round.Step != 0 && (sealed || round.Ending == contract.RoundRejected) {
-			f.Attempts = append(f.Attempts, Attempt{turn.Route, round.Phase, round.Risk, sealed, seconds(turn.Duration), turn.Dollars})
-		}
-	}
-	if f.Spend.Unknown == 0 && f.Spend.Known > 0 {
-		f.Dollars = new(f.Spend.Dollars)
-	}
-	return f
+// ColdStartSummary is the mean cost of one route's cold starts. Each mean covers
+// only the starts that reported that figure.
+type ColdStartSummary struct {
+	Route       contract.Route `json:"route"`
+	Starts      int            `json:"starts"`
+	Seconds     *float64       `json:"seconds"`
+	WithSeconds int            `json:"with_seconds"`
+	Tokens      *float64       `json:"tokens"`
+	WithTokens  int            `json:"with_tokens"`
 }
 
-func acknowledged(r contract.Transition) bool { return r.Status == contract.Acknowledged }
+// summarizeColdStarts returns one summary for each route, sorted by route.
+func summarizeColdStarts(starts []ColdStart) []ColdStartSummary {
+	byRoute := map[contract.Route][]ColdStart{}
+	for _, start := range starts {
+		byRoute[start.Route] = append(byRoute[start.Route], start)
+	}
 
-func (f *Figures) count(turn contract.Turn) {
+	var summaries []ColdStartSummary
+	for _, route := range slices.Sorted(maps.Keys(byRoute)) {
+		seconds := knownSeconds(byRoute[route])
+		var tokens []float64
+		for _, start := range byRoute[route] {
+			if used := start.Tokens; used != nil {
+				tokens = append(tokens, float64(used.Input+used.Cached+used.Output))
+			}
+		}
+		summaries = append(summaries, ColdStartSummary{
+			Route:       route,
+			Starts:      len(byRoute[route]),
+			Seconds:     mean(seconds),
+			WithSeconds: len(seconds),
+			Tokens:      mean(tokens),
+			WithTokens:  len(tokens),
+		})
+	}
+	return summaries
+}
+
+// knownSeconds returns the times to the first edit, for the starts that have one.
+func knownSeconds(starts []ColdStart) []float64 {
+	var seconds []float64
+	for _, start := range starts {
+		if start.Seconds != nil {
+			seconds = append(seconds, *start.Seconds)
+		}
+	}
+	return seconds
+}
+
+// Measure computes a task's figures from its tickets, oldest first, and its inbox.
+func Measure(tickets []contract.Ticket, inbox []contract.Item) Figures {
+	m := measurer{
+		Figures:      Figures{Counts: Counts{Escalations: len(inbox)}},
+		slotRoutes:   map[int]contract.Route{},
+		failedAudits: map[contract.StepID]int{},
+		turnByTree:   map[string]contract.Turn{},
+	}
+	for _, ticket := range tickets {
+		if ticket.Round != nil {
+			m.addTime(ticket.Transitions[0].At, ticket.Transitions[len(ticket.Transitions)-1].At)
+			m.addTurns(ticket.Round)
+			m.addOutcome(ticket.Round)
+		} else if isCompletedSwitch(ticket) {
+			m.Switches++
+		}
+	}
+	if m.Spend.Unknown == 0 && m.Spend.Known > 0 {
+		m.Dollars = new(m.Spend.Dollars)
+	}
+	return m.Figures
+}
+
+// isCompletedSwitch reports whether a handoff went to a different harness, which took it up.
+func isCompletedSwitch(ticket contract.Ticket) bool {
+	wasAcknowledged := slices.ContainsFunc(ticket.Transitions, func(transition contract.Transition) bool {
+		return transition.Status == contract.Acknowledged
+	})
+	return ticket.Source != "" && ticket.Source != ticket.Target && wasAcknowledged
+}
+
+// measurer holds what [Measure] must remember from one round to the next.
+type measurer struct {
+	Figures
+	countedUntil time.Time               // the end of the time that is already in Seconds
+	slotRoutes   map[int]contract.Route  // the latest executor in each parallel slot
+	failedAudits map[contract.StepID]int // since each step was last sealed
+	// turnByTree has the executor's turn that produced each tree. A later round may judge that tree.
+	turnByTree map[string]contract.Turn
+}
+
+// addTime adds the part of a round's time that no earlier round overlaps.
+func (m *measurer) addTime(start, end time.Time) {
+	if end.After(m.countedUntil) {
+		m.Seconds += min(end.Sub(start), end.Sub(m.countedUntil)).Seconds()
+		m.countedUntil = end
+	}
+}
+
+func (m *measurer) addTurns(round *contract.Round) {
+	for _, turn := range round.Turns {
+		m.addTurn(turn)
+		if turn.Role != contract.Executor {
+			continue
+		}
+		if previous := m.slotRoutes[round.Slot]; previous != "" && previous != turn.Route {
+			m.Switches++
+		}
+		m.slotRoutes[round.Slot] = turn.Route
+		m.turnByTree[round.Tree] = turn
+	}
+}
+
+// addOutcome counts a round's audits and its ending.
+func (m *measurer) addOutcome(round *contract.Round) {
+	for _, audit := range round.Audits {
+		if !audit.Pass {
+			m.AuditRejections++
+			m.failedAudits[round.Step]++
+		}
+	}
+	isSealed := round.Ending == contract.RoundSealed
+	if isSealed {
+		m.AcceptedRetries += m.failedAudits[round.Step]
+		m.failedAudits[round.Step] = 0
+	}
+	if round.Cause == contract.ByScope {
+		m.ScopeViolations++
+	}
+
+	isDecided := isSealed || round.Ending == contract.RoundRejected
+	if turn, ok := m.turnByTree[round.Tree]; ok && round.Step != 0 && isDecided {
+		m.Attempts = append(m.Attempts, Attempt{
+			Route:   turn.Route,
+			Phase:   round.Phase,
+			Risk:    round.Risk,
+			Sealed:  isSealed,
+			Seconds: time.Duration(turn.Duration).Seconds(),
+			Dollars: turn.Dollars,
+		})
+	}
+}
+
+// addTurn adds a turn's cost, and its cold start if it had one.
+func (f *Figures) addTurn(turn contract.Turn) {
 	f.Spend = f.Spend.With(turn)
 	f.Models = addUsage(f.Models, Usage{Route: turn.Route, Turns: 1, Dollars: turn.Dollars, Tokens: turn.Tokens})
 	if turn.Role != contract.Executor || turn.Resumed {
@@ -153,7 +258,7 @@ func (f *Figures) count(turn contract.Turn) {
 	}
 	start := ColdStart{Route: turn.Route}
 	if edit := turn.FirstEdit; edit != nil {
-		start.Seconds = new(seconds(edit.Duration))
+		start.Seconds = new(time.Duration(edit.Duration).Seconds())
 		start.Tokens = edit.Tokens
 	}
 	f.ColdStarts = append(f.ColdStarts, start)

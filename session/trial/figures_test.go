@@ -4,21 +4,24 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/stepseal/stepseal/handoff/contract"
 )
 
-func ticket(from, to int64, round contract.Round) contract.Ticket {
+// roundTicket returns the ticket of a round that was open between two Unix times.
+func roundTicket(from, to int64, round contract.Round) contract.Ticket {
 	return contract.Ticket{Round: &round, Transitions: []contract.Transition{{At: time.Unix(from, 0)}, {At: time.Unix(to, 0)}}}
 }
 
-func TestAHistoryIsMeasured(t *testing.T) {
-	turn := func(duty contract.AgentRole, route contract.Route) contract.Turn {
-		return contract.Turn{Role: duty, Route: route, Dollars: new(0.25), Tokens: &contract.Tokens{Input: 10, Cached: 30, Output: 5}}
+func TestFiguresAreComputedFromTickets(t *testing.T) {
+	turn := func(role contract.AgentRole, route contract.Route) contract.Turn {
+		return contract.Turn{Role: role, Route: route, Dollars: new(0.25), Tokens: &contract.Tokens{Input: 10, Cached: 30, Output: 5}}
 	}
 	cold := turn(contract.Executor, "a")
 	warm := turn(contract.Executor, "a")
 	other := turn(contract.Executor, "b")
-	judge := turn(contract.Auditor, "c")
+	auditor := turn(contract.Auditor, "c")
 	cold.FirstEdit = &contract.Effort{Duration: contract.Duration(4 * time.Second), Tokens: &contract.Tokens{Input: 7}}
 	warm.Resumed = true
 	fail := []contract.Audit{{}}
@@ -26,11 +29,21 @@ func TestAHistoryIsMeasured(t *testing.T) {
 	f := Measure([]contract.Ticket{
 		{Source: "a", Target: "b", Transitions: []contract.Transition{{Status: contract.Acknowledged}}},
 		{Source: "b", Target: "a", Transitions: []contract.Transition{{Status: contract.Requested}}}, // Nobody took it up.
-		ticket(0, 10, contract.Round{Step: 1, Tree: "1", Turns: []contract.Turn{cold, judge}, Audits: fail, Ending: contract.RoundRejected}),
-		ticket(10, 20, contract.Round{Step: 1, Tree: "2", Turns: []contract.Turn{warm}, Ending: contract.RoundRejected, Cause: contract.ByScope}),
-		ticket(15, 30, contract.Round{Step: 2, Slot: 1, Tree: "3", Turns: []contract.Turn{other, judge}, Audits: fail, Ending: contract.RoundRejected}),
-		ticket(20, 25, contract.Round{Step: 1, Tree: "4", Turns: []contract.Turn{other}, Ending: contract.RoundHeld}),
-		ticket(900, 905, contract.Round{Step: 1, Tree: "4", Turns: []contract.Turn{judge}, Audits: pass, Ending: contract.RoundSealed}),
+		roundTicket(0, 10, contract.Round{
+			Step: 1, Tree: "1", Turns: []contract.Turn{cold, auditor}, Audits: fail, Ending: contract.RoundRejected,
+		}),
+		roundTicket(10, 20, contract.Round{
+			Step: 1, Tree: "2", Turns: []contract.Turn{warm}, Ending: contract.RoundRejected, Cause: contract.ByScope,
+		}),
+		roundTicket(15, 30, contract.Round{
+			Step: 2, Slot: 1, Tree: "3", Turns: []contract.Turn{other, auditor}, Audits: fail, Ending: contract.RoundRejected,
+		}),
+		roundTicket(20, 25, contract.Round{
+			Step: 1, Tree: "4", Turns: []contract.Turn{other}, Ending: contract.RoundHeld,
+		}),
+		roundTicket(900, 905, contract.Round{
+			Step: 1, Tree: "4", Turns: []contract.Turn{auditor}, Audits: pass, Ending: contract.RoundSealed,
+		}),
 	}, make([]contract.Item, 1))
 
 	if want := (Counts{Switches: 2, AuditRejections: 2, AcceptedRetries: 1, ScopeViolations: 1, Escalations: 1}); f.Counts != want {
@@ -39,13 +52,18 @@ func TestAHistoryIsMeasured(t *testing.T) {
 	if f.Seconds != 35 || *f.Dollars != 1.75 {
 		t.Errorf("it took %g s and $%g", f.Seconds, *f.Dollars)
 	}
-	if u := f.Models[2]; len(f.Models) != 3 || u.Route != "c" || *u.Tokens != (contract.Tokens{Input: 30, Cached: 90, Output: 15}) || *u.CacheHits != 0.75 {
+	wantTokens := contract.Tokens{Input: 30, Cached: 90, Output: 15}
+	if u := f.Models[2]; len(f.Models) != 3 || u.Route != "c" || *u.Tokens != wantTokens || *u.CacheHits != 0.75 {
 		t.Errorf("the models are %+v", f.Models)
 	}
 	if last := f.Attempts[3]; len(f.Attempts) != 4 || last.Route != "b" || !last.Sealed {
 		t.Errorf("work that was held and then sealed is not one attempt: %+v", f.Attempts)
 	}
-	if w := warmups(f.ColdStarts); w[0].Starts != 1 || *w[0].Seconds != 4 || *w[0].Tokens != 7 || w[1].Starts != 2 || w[1].Seconds != nil || w[1].Tokens != nil {
-		t.Errorf("the cold starts are %+v", w)
+	wantStarts := []ColdStartSummary{
+		{Route: "a", Starts: 1, Seconds: new(4.0), WithSeconds: 1, Tokens: new(7.0), WithTokens: 1},
+		{Route: "b", Starts: 2},
+	}
+	if diff := cmp.Diff(wantStarts, summarizeColdStarts(f.ColdStarts)); diff != "" {
+		t.Errorf("the cold starts differ (-want +got):\n%s", diff)
 	}
 }

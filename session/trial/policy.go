@@ -3,7 +3,6 @@ package trial
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -22,211 +21,260 @@ import (
 	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
-// Revision is a routing policy with a trial's figures in it. Comments and all
-// else stay as they were.
+// Revision is a proposed change that writes a trial's figures into a routing
+// policy. The rest of the file, including its comments, stays as it was.
 type Revision struct {
 	Path string `json:"path"`
-	// Diff shows the whole file, since accepting it also trusts it. It is empty if nothing would change.
+	// Diff shows the whole file, because accepting the diff also trusts the whole
+	// file. It is empty if nothing would change.
 	Diff    string `json:"diff"`
 	Applied bool   `json:"applied"`
 
-	repo     config.Repository
-	was, now string
+	repo             config.Repository
+	oldText, newText string
 }
 
-// setting is a key of an entry and its value, as TOML.
-type setting struct{ key, value string }
+// policyField is one key of a [[route]] table, with its value in TOML syntax.
+type policyField struct{ key, value string }
 
-// Revise measures the executors of the policy, and adds each route that the
-// trial tried in a phase, so that they compete on their figures. It writes nothing.
+// addedLine returns the diff line that adds the field.
+func (f policyField) addedLine() string { return "+" + f.key + " = " + f.value }
+
+// Revise proposes a policy in which each executor has its measured figures. It
+// adds an entry for each route that the trial tried in a phase, so that those routes
+// compete on their figures. It writes nothing; see [Revision.Apply].
 func (r *Report) Revise(repo config.Repository) (*Revision, error) {
-	rev := &Revision{Path: repo.PolicyPath(), repo: repo}
-	if !slices.ContainsFunc(r.Runs, func(run Record) bool { return run.Outcome.judged() && len(run.Attempts) > 0 }) {
+	hasAttempts := slices.ContainsFunc(r.Runs, func(run Record) bool { return run.Outcome.isJudged() && len(run.Attempts) > 0 })
+	if !hasAttempts {
 		return nil, fault.New(fault.Usage, "the trial has measured no attempt at a step").Try("run arm B, C or D first")
 	}
-	was, exists, err := userfile.Read(rev.Path)
+	path := repo.PolicyPath()
+	oldText, exists, err := userfile.Read(path)
 	if err != nil {
 		return nil, err
 	}
-	text, err := textfile.Decode(rev.Path, []byte(was))
+	text, err := textfile.Decode(path, []byte(oldText))
 	if err != nil {
 		return nil, err
 	}
+
+	// The new policy is built as the lines of a diff, each starting with "+", "-" or a space.
 	policy := route.Default()
-	edits := []string{fmt.Sprintf("+version = %d", route.Version)}
+	diffLines := []string{fmt.Sprintf("+version = %d", route.Version)}
 	if exists {
-		policy, err = route.Parse(rev.Path, []byte(text))
+		policy, err = route.Parse(path, []byte(text))
 		if err != nil {
 			return nil, err
 		}
-		edits, err = r.amend(text, policy.Entries)
+		diffLines, err = r.updateEntries(text, policy.Entries)
 		if err != nil {
 			return nil, err
 		}
 	}
-	for _, e := range r.lacking(policy.Entries) {
-		edits = append(edits, "+", "+[[route]]", "+use = "+quote(string(e.Use)))
-		if e.Phase != "" {
-			edits = append(edits, "+phase = "+quote(e.Phase))
+	for _, entry := range r.missingEntries(policy.Entries) {
+		diffLines = append(diffLines, "+", "+[[route]]", "+use = "+quoteTOML(string(entry.Use)))
+		if entry.Phase != "" {
+			diffLines = append(diffLines, "+phase = "+quoteTOML(entry.Phase))
 		}
-		for _, s := range r.measured(e) {
-			edits = append(edits, "+"+s.key+" = "+s.value)
+		for _, field := range r.measuredFields(entry) {
+			diffLines = append(diffLines, field.addedLine())
 		}
 	}
-	rev.was = was
-	rev.render(edits, exists)
-	_, err = route.Parse(rev.Path, []byte(rev.now))
-	return rev, err
+
+	rev := &Revision{Path: path, repo: repo, oldText: oldText}
+	rev.newText, rev.Diff = renderDiff(diffLines, exists)
+	if _, err := route.Parse(path, []byte(rev.newText)); err != nil {
+		return nil, err
+	}
+	return rev, nil
 }
 
-// lacking lists the entries to add. The fixed route takes any phase that has none.
-func (r *Report) lacking(entries []route.Entry) []route.Entry {
-	tried := map[route.Entry]bool{}
-	if !slices.ContainsFunc(entries, func(e route.Entry) bool { return e.Duty == contract.Executor && e.Phase == "" && e.Risk == "" }) {
-		tried[route.Entry{Duty: contract.Executor, Use: r.Fixed}] = true
+// missingEntries returns the entries to add to a policy: one for each route and
+// phase that the trial tried, and the fixed route if the policy has no general executor.
+func (r *Report) missingEntries(existing []route.Entry) []route.Entry {
+	missing := map[route.Entry]bool{}
+	hasGeneralExecutor := slices.ContainsFunc(existing, func(entry route.Entry) bool {
+		return entry.Duty == contract.Executor && entry.Phase == "" && entry.Risk == ""
+	})
+	if !hasGeneralExecutor {
+		missing[route.Entry{Duty: contract.Executor, Use: r.Fixed}] = true
 	}
 	for _, run := range r.Runs {
-		for _, a := range run.Attempts {
-			if a.Phase != "" && run.Outcome.judged() {
-				tried[route.Entry{Duty: contract.Executor, Use: a.Route, Phase: a.Phase}] = true
+		for _, attempt := range run.Attempts {
+			if attempt.Phase != "" && run.Outcome.isJudged() {
+				missing[route.Entry{Duty: contract.Executor, Use: attempt.Route, Phase: attempt.Phase}] = true
 			}
 		}
 	}
-	for _, e := range entries {
-		delete(tried, route.Entry{Duty: e.Duty, Use: stored(e.Use), Phase: e.Phase, Risk: e.Risk})
+	for _, entry := range existing {
+		delete(missing, route.Entry{Duty: entry.Duty, Use: resolveBuiltinAlias(entry.Use), Phase: entry.Phase, Risk: entry.Risk})
 	}
-	return slices.SortedFunc(maps.Keys(tried), func(a, b route.Entry) int { return cmp.Or(cmp.Compare(a.Phase, b.Phase), cmp.Compare(a.Use, b.Use)) })
+	return slices.SortedFunc(maps.Keys(missing), func(a, b route.Entry) int {
+		return cmp.Or(cmp.Compare(a.Phase, b.Phase), cmp.Compare(a.Use, b.Use))
+	})
 }
 
-// measured is what the trial found of the work that an entry is offered for, if anything.
-func (r *Report) measured(e route.Entry) []setting {
-	var attempts, sealed, seconds float64
-	cost := new(0.0)
-	runs := map[Slot]bool{}
-	use := stored(e.Use)
+// minSuccessRate keeps a measured rate above zero, because a policy divides by it.
+const minSuccessRate = 0.01
+
+// measuredFields returns the trial's figures for the attempts that an entry
+// applies to, or nil if there were no such attempts.
+func (r *Report) measuredFields(entry route.Entry) []policyField {
+	var attempts, successes, seconds float64
+	dollars := new(0.0)
+	runs := map[RunKey]bool{}
+	use := resolveBuiltinAlias(entry.Use)
 	for _, run := range r.Runs {
-		for _, a := range run.Attempts {
-			if !run.Outcome.judged() || a.Route != use || !a.fits(e) {
+		if !run.Outcome.isJudged() {
+			continue
+		}
+		for _, attempt := range run.Attempts {
+			if attempt.Route != use || !attempt.isCoveredBy(entry) {
 				continue
 			}
-			attempts = attempts + 1
-			seconds = seconds + a.Seconds
-			cost = plus(cost, a.Dollars)
-			runs[run.Slot] = true
-			if a.Sealed && !run.refuted() {
-				sealed++
+			attempts++
+			seconds += attempt.Seconds
+			dollars = addIfKnown(dollars, attempt.Dollars)
+			runs[run.RunKey] = true
+			// Nobody knows which seal of such a run was wrong. Counting its seals would
+			// favour the routes that fool the checks.
+			if attempt.Sealed && !run.failedDespiteSealingAll() {
+				successes++
 			}
 		}
 	}
 	if attempts == 0 {
 		return nil
 	}
-	// A policy divides by the rate, so it cannot be zero.
-	settings := []setting{{"success", fmt.Sprintf("%.2f", max(sealed/attempts, 0.01))}, {"minutes", fmt.Sprintf("%.2f", seconds/attempts/60)}}
-	if cost != nil {
-		settings = append(settings, setting{"dollars", fmt.Sprintf("%.4f", *cost/attempts)})
+
+	fields := []policyField{
+		{"success", fmt.Sprintf("%.2f", max(successes/attempts, minSuccessRate))},
+		{"minutes", fmt.Sprintf("%.2f", seconds/attempts/60)},
 	}
-	return append(settings, setting{"trials", strconv.Itoa(len(runs))})
+	if dollars != nil {
+		fields = append(fields, policyField{"dollars", fmt.Sprintf("%.4f", *dollars/attempts)})
+	}
+	return append(fields, policyField{"trials", strconv.Itoa(len(runs))})
 }
 
-func (a Attempt) fits(e route.Entry) bool {
-	risk := cmp.Or(a.Risk, "low")
-	return e.Duty == contract.Executor && cmp.Or(e.Phase, a.Phase) == a.Phase && cmp.Or(e.Risk, risk) == risk
+// isCoveredBy reports whether entry offers an executor for the attempt's phase and risk.
+func (a Attempt) isCoveredBy(entry route.Entry) bool {
+	phaseMatches := entry.Phase == "" || entry.Phase == a.Phase
+	riskMatches := entry.Risk == "" || entry.Risk == cmp.Or(a.Risk, "low")
+	return entry.Duty == contract.Executor && phaseMatches && riskMatches
 }
 
-// refuted reports whether a run sealed every step and still failed. Which seal
-// was wrong is unknown, and counting them would route to whoever fools the checks.
-func (r *Record) refuted() bool { return r.Outcome == Failed && r.Unfinished == "" }
+// failedDespiteSealingAll reports whether a run sealed every step and still failed its tests.
+func (r *Record) failedDespiteSealingAll() bool { return r.Outcome == Failed && r.Unfinished == "" }
 
-// assignment splits a line that sets a number from the comment after it.
-var assignment = regexp.MustCompile(`^([^=]*=\s*)[^\s#]+(.*)$`)
+// numberAssignment matches a line like "success = 0.7 # note", and captures the text on each side of the number.
+var numberAssignment = regexp.MustCompile(`^([^=]*=\s*)[^\s#]+(.*)$`)
 
-// amend returns the lines of a policy as those of a diff.
-func (r *Report) amend(text string, entries []route.Entry) ([]string, error) {
+// updateEntries returns every line of a policy's text as diff lines, with the
+// measured figures written into its entries.
+func (r *Report) updateEntries(text string, entries []route.Entry) ([]string, error) {
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
-	at := locate(text)
-	if at["route"] > 0 {
-		return nil, fault.New(fault.Usage, "line %d of the policy lists its routes inline", at["route"]).Try("write each as a [[route]] table")
+	lineOf := findKeyLines(text)
+	if line := lineOf["route"]; line > 0 {
+		return nil, fault.New(fault.Usage, "line %d of the policy lists its routes inline", line).Try("write each as a [[route]] table")
 	}
-	replaced := map[int]string{}
-	added := map[int][]string{}
-	for i, e := range entries {
+
+	replacements := map[int]string{} // by line number
+	addedAfter := map[int][]string{} // by line number
+	for i, entry := range entries {
 		prefix := fmt.Sprintf("route.%d.", i)
-		last := 0
-		for key, line := range at {
+		lastLine := 0
+		for key, line := range lineOf {
 			if strings.HasPrefix(key, prefix) {
-				last = max(last, line)
+				lastLine = max(lastLine, line)
 			}
 		}
-		for _, s := range r.measured(e) {
-			if line := at[prefix+s.key]; line > 0 {
-				replaced[line] = assignment.ReplaceAllString(lines[line-1], "${1}"+s.value+"${2}")
+		for _, field := range r.measuredFields(entry) {
+			if line := lineOf[prefix+field.key]; line > 0 {
+				replacements[line] = numberAssignment.ReplaceAllString(lines[line-1], "${1}"+field.value+"${2}")
 			} else {
-				added[last] = append(added[last], "+"+s.key+" = "+s.value)
+				addedAfter[lastLine] = append(addedAfter[lastLine], field.addedLine())
 			}
 		}
 	}
-	var edits []string
+
+	var diffLines []string
 	for i, line := range lines {
-		if next, ok := replaced[i+1]; ok && next != line {
-			edits = append(edits, "-"+line, "+"+next)
+		if replacement, ok := replacements[i+1]; ok && replacement != line {
+			diffLines = append(diffLines, "-"+line, "+"+replacement)
 		} else {
-			edits = append(edits, " "+line)
+			diffLines = append(diffLines, " "+line)
 		}
-		edits = append(edits, added[i+1]...)
+		diffLines = append(diffLines, addedAfter[i+1]...)
 	}
-	return edits, nil
+	return diffLines, nil
 }
 
-// stored puts a built-in harness's own name in place of an alias.
-func stored(r contract.Route) contract.Route {
-	r, _ = canonical(catalog.New(nil, config.Config{}), r) // Any other keeps its name.
-	return r
+// resolveBuiltinAlias replaces an alias of a built-in harness with its own name. Other routes are unchanged.
+func resolveBuiltinAlias(use contract.Route) contract.Route {
+	use, _ = canonicalRoute(session.NewCatalog(nil, config.Config{}), use)
+	return use
 }
 
-func quote(text string) string {
-	quoted, _ := json.Marshal(text) // A JSON string is a TOML one.
+func quoteTOML(text string) string {
+	quoted, _ := json.Marshal(text) // A JSON string is also a valid TOML string.
 	return string(quoted)
 }
 
-func (rev *Revision) render(edits []string, exists bool) {
-	before, after := 0, 0
-	for _, edit := range edits {
-		if edit[0] != '+' {
-			before++
+// renderDiff returns the text that results from diffLines, and a unified diff
+// with a single hunk. The diff is empty if no line changes.
+func renderDiff(diffLines []string, fileExists bool) (newText, diff string) {
+	var text strings.Builder
+	oldCount, newCount := 0, 0
+	for _, line := range diffLines {
+		if line[0] != '+' {
+			oldCount++
 		}
-		if edit[0] != '-' {
-			after = after + 1
-			rev.now = rev.now + edit[1:] + "\n"
+		if line[0] != '-' {
+			newCount++
+			text.WriteString(line[1:] + "\n")
 		}
 	}
-	from := "a/.stepseal/policy.toml"
-	if !exists {
-		from = "/dev/null"
+	if oldCount == len(diffLines) && newCount == len(diffLines) {
+		return text.String(), ""
 	}
-	if before != len(edits) || after != len(edits) {
-		rev.Diff = fmt.Sprintf("--- %s\n+++ b/.stepseal/policy.toml\n@@ -%d,%d +1,%d @@\n%s\n", from, min(before, 1), before, after, strings.Join(edits, "\n"))
+
+	oldName := "a/.stepseal/policy.toml"
+	if !fileExists {
+		oldName = "/dev/null"
 	}
+	header := fmt.Sprintf("--- %s\n+++ b/.stepseal/policy.toml\n@@ -%d,%d +1,%d @@\n", oldName, min(oldCount, 1), oldCount, newCount)
+	return text.String(), header + strings.Join(diffLines, "\n") + "\n"
 }
 
-// Apply writes the policy and puts it in force, unless it has changed since the diff was made.
+// Apply writes the policy and trusts it. It fails if the file has changed since the diff was made.
 func (rev *Revision) Apply() error {
-	if current, _, err := userfile.Read(rev.Path); err != nil || current != rev.was {
-		return cmp.Or[error](err, fault.New(fault.Conflict, "%s has changed since that diff was made", rev.Path).Try("run the command again"))
+	current, _, err := userfile.Read(rev.Path)
+	if err != nil {
+		return err
 	}
-	text := rev.now
-	if strings.Contains(rev.was, "\r\n") {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
+	if current != rev.oldText {
+		return fault.New(fault.Conflict, "%s has changed since that diff was made", rev.Path).Try("run the command again")
 	}
-	if rev.was == "" { // A new one is the project's, so it is not made private.
-		if err := errors.Join(os.MkdirAll(filepath.Dir(rev.Path), 0o777), os.WriteFile(rev.Path, nil, 0o666)); err != nil {
+
+	if rev.oldText == "" {
+		// userfile.Write would make a new file private, but a policy is shared with the project.
+		if err := os.MkdirAll(filepath.Dir(rev.Path), 0o777); err != nil {
 			return err
 		}
+		if err := os.WriteFile(rev.Path, nil, 0o666); err != nil {
+			return err
+		}
+	}
+	text := rev.newText
+	if strings.Contains(rev.oldText, "\r\n") {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
 	if err := userfile.Write(rev.Path, text); err != nil {
 		return err
 	}
-	_, err := rev.repo.TrustPolicy()
 	rev.Applied = true
+
+	_, err = rev.repo.TrustPolicy()
 	return err
 }

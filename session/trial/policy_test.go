@@ -12,7 +12,7 @@ import (
 
 func measuredReport() *Report {
 	run := func(repeat int, outcome Outcome, unfinished string, sealed ...bool) Record {
-		r := Record{Slot: Slot{"task", Routed, repeat}, Outcome: outcome, Unfinished: unfinished}
+		r := Record{RunKey: RunKey{"task", Routed, repeat}, Outcome: outcome, Unfinished: unfinished}
 		for _, s := range sealed {
 			r.Attempts = append(r.Attempts, Attempt{Route: "claude-code:opus", Phase: "test", Sealed: s, Seconds: 90, Dollars: new(0.5)})
 		}
@@ -21,12 +21,12 @@ func measuredReport() *Report {
 	return &Report{Fixed: "codex", Runs: []Record{
 		run(1, Accepted, "", false, true),
 		run(2, Failed, "its time ran out", true, false),
-		run(3, Failed, "", true), // The held-out tests refute this seal.
+		run(3, Failed, "", true), // This run sealed every step and failed its tests, so its seal is no success.
 		run(4, SetupFailed, "", false),
 	}}
 }
 
-const ownPolicy = `version = 1
+const userPolicy = `version = 1
 
 [[route]]
 use = "codex"   # not measured
@@ -43,20 +43,21 @@ role = "auditor"
 use = "claude:opus"
 `
 
-func repository(t *testing.T, policy string) config.Repository {
+func repoWithPolicy(t *testing.T, policy string) config.Repository {
 	repo := config.Repository{Root: t.TempDir(), StateDir: t.TempDir()}
-	write(t, repo.PolicyPath(), policy)
+	writeFile(t, repo.PolicyPath(), policy)
 	return repo
 }
 
 func TestOnlyTheMeasuredFiguresOfAPolicyChange(t *testing.T) {
-	want := strings.Replace(ownPolicy, "0.7   # a guess\nphase = \"test\"\n",
+	want := strings.Replace(userPolicy, "0.7   # a guess\nphase = \"test\"\n",
 		"0.40   # a guess\nphase = \"test\"\nminutes = 1.50\ndollars = 0.5000\ntrials = 3\n", 1)
 	for _, ending := range []string{"\n", "\r\n"} {
-		repo := repository(t, strings.ReplaceAll(ownPolicy, "\n", ending))
+		repo := repoWithPolicy(t, strings.ReplaceAll(userPolicy, "\n", ending))
 		rev, err := measuredReport().Revise(repo)
 		must(t, err)
-		if !strings.Contains(rev.Diff, "@@ -1,15 +1,18 @@\n") || !strings.Contains(rev.Diff, "\n-success = 0.7   # a guess\n+success = 0.40   # a guess\n") {
+		if !strings.Contains(rev.Diff, "@@ -1,15 +1,18 @@\n") ||
+			!strings.Contains(rev.Diff, "\n-success = 0.7   # a guess\n+success = 0.40   # a guess\n") {
 			t.Error(rev.Diff)
 		}
 		must(t, rev.Apply())
@@ -70,10 +71,10 @@ func TestOnlyTheMeasuredFiguresOfAPolicyChange(t *testing.T) {
 }
 
 func TestAPolicyThatChangedSinceTheDiffIsLeftAlone(t *testing.T) {
-	repo := repository(t, ownPolicy)
+	repo := repoWithPolicy(t, userPolicy)
 	rev, err := measuredReport().Revise(repo)
 	must(t, err)
-	write(t, filepath.Join(repo.Root, ".stepseal/policy.toml"), "version = 1\n")
+	writeFile(t, filepath.Join(repo.Root, ".stepseal/policy.toml"), "version = 1\n")
 	err = rev.Apply()
 	if got, _ := os.ReadFile(repo.PolicyPath()); !fault.Is(err, fault.Conflict) || string(got) != "version = 1\n" {
 		t.Errorf("got %v, and the policy is now:\n%s", err, got)

@@ -16,21 +16,21 @@ type Report struct {
 	Fixed contract.Route `json:"fixed_route"`
 	Tasks int            `json:"tasks"`
 	Pilot bool           `json:"pilot"`
-	// Left is how many planned runs have not been judged.
+	// Left is the number of planned runs that have not been judged.
 	Left int `json:"runs_left"`
 
 	Arms        []Summary    `json:"arms"`
 	Differences []Difference `json:"differences"`
-	// Recommended is the simplest arm unless another has shown a gain over it.
+	// Recommended is the simplest arm, unless another arm has shown a gain over it.
 	Recommended Arm      `json:"recommended,omitempty"`
 	Advice      string   `json:"advice"`
 	Caveats     []string `json:"caveats"`
-	// Overhead was spent on no result: tests of the routes, and runs that were not judged.
+	// Overhead is what was spent on testing the routes and on runs that were not judged.
 	Overhead contract.Spend `json:"overhead"`
 	Runs     []Record       `json:"runs"`
 }
 
-// Summary is one arm. Failures of the set-up are in no figure but their own.
+// Summary holds one arm's figures. A run whose set-up failed counts only in SetupFailures.
 type Summary struct {
 	Arm           Arm    `json:"arm"`
 	Description   string `json:"description"`
@@ -38,38 +38,44 @@ type Summary struct {
 	Accepted      int    `json:"accepted"`
 	SetupFailures int    `json:"setup_failures"`
 	Measures
-	// Frontier says that no arm is as good in success, cost and time, and better in one.
-	Frontier bool           `json:"frontier"`
-	Spend    contract.Spend `json:"spend"`
-	Models   []Usage        `json:"models"`
-	Warmups  []Warmup       `json:"cold_starts"`
+	// Frontier is true if the arm is on the Pareto frontier: no other arm is at
+	// least as good in success, cost and time, and better in one of them.
+	Frontier bool               `json:"frontier"`
+	Spend    contract.Spend     `json:"spend"`
+	Models   []Usage            `json:"models"`
+	Warmups  []ColdStartSummary `json:"cold_starts"`
 	Counts
 }
 
-// A trial with fewer tasks, or fewer runs of each in an arm, is a pilot.
-const pilotTasks, pilotRepeats = 20, 3
+// A trial is labelled a pilot if it has fewer tasks or fewer repeats than these.
+const (
+	pilotTasks   = 20
+	pilotRepeats = 3
+)
 
-// Read reports on a folder of results, finished or not.
+// Read returns the report on a results folder. The trial need not be finished.
 func Read(dir string) (*Report, error) {
-	j, err := readJournal(dir)
+	results, err := readResults(dir)
 	if err != nil {
 		return nil, err
 	}
-	return j.report(), nil
+	return results.report(), nil
 }
 
-func (j *journal) report() *Report {
-	r := &Report{Title: j.Title, Note: j.Note, Seed: j.Seed, Fixed: j.Fixed, Left: len(j.pending())}
-	standing := j.standing()
-	tallies := map[Arm]map[string]tally{}
+func (d *resultsDir) report() *Report {
+	pending := d.pending()
+	r := &Report{Title: d.Title, Note: d.Note, Seed: d.Seed, Fixed: d.Fixed, Left: len(pending)}
+
+	latest := d.latestRecords()
+	tallies := armTallies{}
 	tasks := map[string]bool{}
-	for i := range j.records {
-		run := &j.records[i]
-		stands := standing[run.Slot] == run
-		if stands {
+	for i := range d.records {
+		run := &d.records[i]
+		isLatest := latest[run.RunKey] == run
+		if isLatest {
 			r.Runs = append(r.Runs, *run)
 		}
-		if !stands || !run.Outcome.judged() {
+		if !isLatest || !run.Outcome.isJudged() {
 			r.Overhead = addSpend(r.Overhead, run.Spend)
 			continue
 		}
@@ -80,181 +86,146 @@ func (j *journal) report() *Report {
 		tasks[run.Task] = true
 	}
 	r.Tasks = len(tasks)
-	r.Pilot = len(tasks) < pilotTasks
-	for _, arm := range slices.Sorted(maps.Keys(j.Arms)) {
-		s := summarise(arm, r.Runs)
-		s.Description, s.Measures = j.Arms[arm], measureArm(tallies[arm], j.Seed)
-		r.Arms = append(r.Arms, s)
-		r.Pilot = r.Pilot || s.Runs < pilotRepeats*r.Tasks
+	r.Pilot = r.Tasks < pilotTasks
+
+	for _, arm := range slices.Sorted(maps.Keys(d.Arms)) {
+		summary := summarizeArm(arm, r.Runs)
+		summary.Description = d.Arms[arm]
+		summary.Measures = measureArm(tallies[arm], d.Seed)
+		r.Arms = append(r.Arms, summary)
+		if summary.Runs < pilotRepeats*r.Tasks {
+			r.Pilot = true
+		}
 	}
 	for i := range r.Arms {
-		s := &r.Arms[i]
-		s.Frontier = s.Runs > 0 && !slices.ContainsFunc(r.Arms, func(other Summary) bool { return other.dominates(&s.Measures) })
+		summary := &r.Arms[i]
+		isDominated := slices.ContainsFunc(r.Arms, func(other Summary) bool { return other.dominates(&summary.Measures) })
+		summary.Frontier = summary.Runs > 0 && !isDominated
 	}
-	r.advise(tallies)
-	r.Caveats = r.caveats(len(slices.DeleteFunc(j.pending(), func(s Slot) bool { return standing[s] != nil })))
+
+	r.recommend(tallies)
+	untried := slices.DeleteFunc(pending, func(key RunKey) bool { return latest[key] != nil })
+	r.Caveats = r.listCaveats(len(untried))
 	return r
 }
 
-func addSpend(a, b contract.Spend) contract.Spend {
-	return contract.Spend{Dollars: a.Dollars + b.Dollars, Known: a.Known + b.Known, Unknown: a.Unknown + b.Unknown}
-}
-
-func summarise(arm Arm, runs []Record) Summary {
-	s := Summary{Arm: arm}
+// summarizeArm adds up the runs of one arm. It leaves the estimates to measureArm.
+func summarizeArm(arm Arm, runs []Record) Summary {
+	summary := Summary{Arm: arm}
 	var starts []ColdStart
 	for _, run := range runs {
-		switch {
-		case run.Arm != arm:
+		if run.Arm != arm {
 			continue
-		case run.Outcome == SetupFailed:
-			s.SetupFailures++
+		}
+		if run.Outcome == SetupFailed {
+			summary.SetupFailures++
 			continue
-		case run.Outcome == Accepted:
-			s.Accepted++
 		}
-		s.Runs, s.Spend, starts = s.Runs+1, addSpend(s.Spend, run.Spend), append(starts, run.ColdStarts...)
-		s.add(run.Counts)
-		for _, u := range run.Models {
-			s.Models = addUsage(s.Models, u)
+
+		summary.Runs++
+		if run.Outcome == Accepted {
+			summary.Accepted++
 		}
-	}
-	s.Warmups = warmups(starts)
-	return s
-}
-
-// Warmup is the mean cost of a route's cold starts, over those that reported each figure.
-type Warmup struct {
-	Route   contract.Route `json:"route"`
-	Starts  int            `json:"starts"`
-	Seconds *float64       `json:"seconds"`
-	Timed   int            `json:"with_seconds"`
-	Tokens  *float64       `json:"tokens"`
-	Counted int            `json:"with_tokens"`
-}
-
-func warmups(starts []ColdStart) []Warmup {
-	byRoute := map[contract.Route][]ColdStart{}
-	for _, s := range starts {
-		byRoute[s.Route] = append(byRoute[s.Route], s)
-	}
-	var all []Warmup
-	for _, route := range slices.Sorted(maps.Keys(byRoute)) {
-		var times, tokens []float64
-		for _, s := range byRoute[route] {
-			if s.Seconds != nil {
-				times = append(times, *s.Seconds)
-			}
-			if t := s.Tokens; t != nil {
-				tokens = append(tokens, float64(t.Input+t.Cached+t.Output))
-			}
+		summary.Spend = addSpend(summary.Spend, run.Spend)
+		summary.add(run.Counts)
+		for _, usage := range run.Models {
+			summary.Models = addUsage(summary.Models, usage)
 		}
-		all = append(all, Warmup{route, len(byRoute[route]), mean(times), len(times), mean(tokens), len(tokens)})
+		starts = append(starts, run.ColdStarts...)
 	}
-	return all
+	summary.Warmups = summarizeColdStarts(starts)
+	return summary
 }
 
-func mean(values []float64) *float64 {
-	if len(values) == 0 {
-		return nil
-	}
-	total := 0.0
-	for _, v := range values {
-		total += v
-	}
-	return new(total / float64(len(values)))
-}
-
-// dominates needs every figure of both.
-func (m *Measures) dominates(other *Measures) bool {
-	better := false
-	for _, figures := range [][2]*float64{{other.Success.Value, m.Success.Value}, {m.Cost.Value, other.Cost.Value}, {m.Seconds.Value, other.Seconds.Value}} {
-		less := figures[0]
-		more := figures[1]
-		if less == nil || more == nil || *less > *more+dust {
-			return false
-		}
-		better = better || *less < *more-dust
-	}
-	return better
-}
-
-// advise compares each arm with the one before, and lets it replace the arm
-// that is recommended so far only by a gain over that one.
-func (r *Report) advise(tallies map[Arm]map[string]tally) {
+// recommend sets Differences, Recommended and Advice. It compares each arm with
+// the previous one. An arm becomes the recommended one only by a gain over the arm
+// that was recommended until then.
+func (r *Report) recommend(tallies armTallies) {
 	arms := slices.Sorted(maps.Keys(tallies))
 	if len(arms) < 2 {
 		r.Advice = fmt.Sprintf("There are no two arms to compare. Keep the fixed route, %s.", r.Fixed)
 		return
 	}
+
 	r.Recommended = arms[0]
-	var won, traded *Difference
-	for i, arm := range arms[1:] {
-		d := compare(arm, arms[i], tallies, r.Seed)
-		r.Differences = append(r.Differences, d)
-		if d.Base != r.Recommended {
-			d = compare(arm, r.Recommended, tallies, r.Seed)
+	var gain, tradeOff *Difference
+	for i := 1; i < len(arms); i++ {
+		diff := compare(arms[i], arms[i-1], tallies, r.Seed)
+		r.Differences = append(r.Differences, diff)
+		if diff.Base != r.Recommended {
+			diff = compare(arms[i], r.Recommended, tallies, r.Seed)
 		}
-		switch d.Verdict {
+		switch diff.Verdict {
 		case Gain:
-			r.Recommended = arm
-			won = &d
-			traded = nil
+			r.Recommended = arms[i]
+			gain = &diff
+			tradeOff = nil
 		case TradeOff:
-			traded = &d
+			tradeOff = &diff
 		}
 	}
-	fixed := map[Arm]string{Native: "the fixed route, %s, in its native session", Audited: "the fixed route, %s, in rounds"}[r.Recommended]
-	choice := "arm " + string(r.Recommended)
-	if fixed != "" {
-		choice = fmt.Sprintf(fixed+" (%s)", r.Fixed, choice)
-	}
+
 	switch {
 	case arms[0] > Audited:
-		r.Recommended, r.Advice = "", fmt.Sprintf("Neither A nor B was run, so the data show no gain over the fixed route. Keep it: %s.", r.Fixed)
-	case won != nil:
-		r.Advice = fmt.Sprintf("Arm %s gains over arm %s: %s. Use %s.", won.Arm, won.Base, won.Why, choice)
+		r.Recommended = ""
+		r.Advice = fmt.Sprintf("Neither A nor B was run, so the data show no gain over the fixed route. Keep it: %s.", r.Fixed)
+	case gain != nil:
+		r.Advice = fmt.Sprintf("Arm %s gains over arm %s: %s. Use %s.", gain.Arm, gain.Base, gain.Why, r.describeRecommended())
 	default:
-		r.Advice = fmt.Sprintf("The data show no gain over arm %s. Keep %s.", r.Recommended, choice)
+		r.Advice = fmt.Sprintf("The data show no gain over arm %s. Keep %s.", r.Recommended, r.describeRecommended())
 	}
-	if traded != nil {
-		r.Advice += fmt.Sprintf(" Arm %s is a trade-off: %s.", traded.Arm, traded.Why)
+	if tradeOff != nil {
+		r.Advice += fmt.Sprintf(" Arm %s is a trade-off: %s.", tradeOff.Arm, tradeOff.Why)
 	}
 }
 
-func (r *Report) caveats(untried int) []string {
-	var caveats []string
-	note := func(n int, format string) {
-		if n > 0 {
-			caveats = append(caveats, fmt.Sprintf(format, contract.Count(n, "run")))
-		}
+func (r *Report) describeRecommended() string {
+	switch r.Recommended {
+	case Native:
+		return fmt.Sprintf("the fixed route, %s, in its native session (arm %s)", r.Fixed, Native)
+	case Audited:
+		return fmt.Sprintf("the fixed route, %s, in rounds (arm %s)", r.Fixed, Audited)
 	}
-	if r.Pilot {
-		caveats = append(caveats, fmt.Sprintf("This is a pilot: with under %d tasks or %d repeats, only a large difference can show.", pilotTasks, pilotRepeats))
-	}
-	var broken, unpriced, open, waiting int
+	return "arm " + string(r.Recommended)
+}
+
+// listCaveats returns what a reader should bear in mind. untried is the number of
+// planned runs that have no result yet, not even a failed set-up.
+func (r *Report) listCaveats(untried int) []string {
+	var setupFailures, unpriced, unsandboxed, unanswered int
 	for _, run := range r.Runs {
 		if run.Outcome == SetupFailed {
-			broken++
+			setupFailures++
 			continue
 		}
 		if run.Dollars == nil {
 			unpriced++
 		}
 		if !run.Confined {
-			open++
+			unsandboxed++
 		}
 		if run.Outcome == Failed && run.Unfinished != "" && run.Escalations > 0 {
-			waiting++
+			unanswered++
 		}
 	}
-	note(untried, "The trial is not finished, with %s to go.")
-	note(broken, "The set-up failed for %s. Those are in no other figure, and running the trial again retries them.")
-	note(waiting, "Nobody answers the inbox in a trial, and %s failed with a question there.")
-	note(unpriced, "The cost of %s is unknown, and so is every figure that needs it.")
-	note(open, "In %s there was no sandbox to keep agents from reading the held-out tests.")
+
+	var caveats []string
+	add := func(format string, args ...any) { caveats = append(caveats, fmt.Sprintf(format, args...)) }
+	addIfAny := func(runs int, format string) {
+		if runs > 0 {
+			add(format, contract.Count(runs, "run"))
+		}
+	}
+	if r.Pilot {
+		add("This is a pilot: with under %d tasks or %d repeats, only a large difference can show.", pilotTasks, pilotRepeats)
+	}
+	addIfAny(untried, "The trial is not finished, with %s to go.")
+	addIfAny(setupFailures, "The set-up failed for %s. Those are in no other figure, and running the trial again retries them.")
+	addIfAny(unanswered, "Nobody answers the inbox in a trial, and %s failed with a question there.")
+	addIfAny(unpriced, "The cost of %s is unknown, and so is every figure that needs it.")
+	addIfAny(unsandboxed, "In %s there was no sandbox to keep agents from reading the held-out tests.")
 	if r.Overhead.Dollars > 0 || r.Overhead.Unknown > 0 {
-		caveats = append(caveats, fmt.Sprintf("Outside these figures, on testing the routes and on runs that were not judged: %s.", r.Overhead))
+		add("Outside these figures, on testing the routes and on runs that were not judged: %s.", r.Overhead)
 	}
 	return caveats
 }

@@ -2,68 +2,89 @@ package trial
 
 import (
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// habit is how an arm does: on how many tasks in ten it is accepted, and at what price.
-type habit struct {
-	wins    int
-	dollars float64 // NaN is unknown
+// armStats describes how a fake arm performs.
+type armStats struct {
+	acceptedInTen int     // on how many of every ten tasks it is accepted
+	dollars       float64 // the cost of a run; NaN means unknown
 }
 
-func journalOf(tasks, repeats int, habits map[Arm]habit) *journal {
-	j := &journal{manifest: manifest{Format: format, Fixed: "mine", Arms: map[Arm]string{}}}
-	for arm, h := range habits {
-		j.Arms[arm] = "an arm"
+type fakeArms map[Arm]armStats
+
+// fakeResults returns the results of a finished trial, without any files.
+func fakeResults(tasks, repeats int, arms fakeArms) *resultsDir {
+	results := &resultsDir{manifest: manifest{Format: resultsFormat, Fixed: "mine", Arms: map[Arm]string{}}}
+	for arm, stats := range arms {
+		results.Arms[arm] = "an arm"
 		for n := range tasks * repeats {
-			r := Record{Slot: Slot{fmt.Sprint("task", n%tasks), arm, n/tasks + 1}, Outcome: Failed, PassRate: new(0.0), Confined: true}
-			if n%tasks%10 < h.wins {
+			r := Record{RunKey: RunKey{fmt.Sprint("task", n%tasks), arm, n/tasks + 1}, Outcome: Failed, PassRate: new(0.0), Confined: true}
+			if n%tasks%10 < stats.acceptedInTen {
 				r.Outcome = Accepted
 				r.PassRate = new(1.0)
 			}
 			turn := contract.Turn{Route: "mine"}
-			if !math.IsNaN(h.dollars) {
-				turn.Dollars = new(h.dollars)
+			if !math.IsNaN(stats.dollars) {
+				turn.Dollars = new(stats.dollars)
 				turn.Tokens = &contract.Tokens{Input: 1, Cached: 3}
 			}
-			r.count(turn)
+			r.addTurn(turn)
 			r.Dollars = turn.Dollars
 			r.Seconds = 60
-			j.records = append(j.records, r)
+			results.records = append(results.records, r)
 		}
 	}
-	return j
+	return results
 }
 
 func TestTheAdviceFollowsTheData(t *testing.T) {
 	for _, c := range []struct {
 		name     string
 		tasks    int
-		habits   map[Arm]habit
+		arms     fakeArms
 		verdicts []Verdict
 		arm      Arm
 		advice   string
 	}{
-		{"alike", 30, map[Arm]habit{"A": {5, 1}, "B": {5, 1}}, []Verdict{NoGain}, "A", "no gain over arm A. Keep the fixed route, mine"},
-		{"better", 30, map[Arm]habit{"A": {3, 1}, "B": {9, 2}}, []Verdict{Gain}, "B", "accepted more often"},
-		{"better, in too few tasks", 5, map[Arm]habit{"A": {0, 1}, "B": {10, 1}}, []Verdict{NoGain}, "A", "Keep the fixed route"},
-		{"better than nothing", 30, map[Arm]habit{"A": {0, 1}, "B": {9, 1}}, []Verdict{Gain}, "B", "accepted more often"},
-		{"better and far dearer", 30, map[Arm]habit{"A": {6, 1}, "B": {10, 9}}, []Verdict{TradeOff}, "A", "each further accepted task costs $20.00"},
-		{"better, at no known cost", 30, map[Arm]habit{"A": {3, 1}, "B": {9, math.NaN()}}, []Verdict{TradeOff}, "A", "a cost that is unknown"},
-		{"C only wins back what B lost", 30, map[Arm]habit{"A": {8, 1}, "B": {8, 3}, "C": {8, 2}}, []Verdict{Loss, Gain}, "A", "Keep the fixed route"},
-		{"C wins back more", 30, map[Arm]habit{"A": {8, 1}, "B": {8, 3}, "C": {8, 0.5}}, []Verdict{Loss, Gain}, "C", "Arm C gains over arm A"},
-		{"no fixed route", 30, map[Arm]habit{"C": {8, 2}, "D": {8, 1}}, []Verdict{Gain}, "", "no gain over the fixed route"},
-		{"one arm", 30, map[Arm]habit{"B": {8, 2}}, nil, "", "Keep the fixed route"},
+		{
+			"alike", 30, fakeArms{"A": {5, 1}, "B": {5, 1}},
+			[]Verdict{NoGain}, "A", "no gain over arm A. Keep the fixed route, mine",
+		},
+		{"better", 30, fakeArms{"A": {3, 1}, "B": {9, 2}}, []Verdict{Gain}, "B", "accepted more often"},
+		{"better, in too few tasks", 5, fakeArms{"A": {0, 1}, "B": {10, 1}}, []Verdict{NoGain}, "A", "Keep the fixed route"},
+		{"better than nothing", 30, fakeArms{"A": {0, 1}, "B": {9, 1}}, []Verdict{Gain}, "B", "accepted more often"},
+		{
+			"better and far more expensive", 30, fakeArms{"A": {6, 1}, "B": {10, 9}},
+			[]Verdict{TradeOff}, "A", "each further accepted task costs $20.00",
+		},
+		{
+			"better, at no known cost", 30, fakeArms{"A": {3, 1}, "B": {9, math.NaN()}},
+			[]Verdict{TradeOff}, "A", "a cost that is unknown",
+		},
+		{
+			"C only wins back what B lost", 30, fakeArms{"A": {8, 1}, "B": {8, 3}, "C": {8, 2}},
+			[]Verdict{Loss, Gain}, "A", "Keep the fixed route",
+		},
+		{
+			"C wins back more", 30, fakeArms{"A": {8, 1}, "B": {8, 3}, "C": {8, 0.5}},
+			[]Verdict{Loss, Gain}, "C", "Arm C gains over arm A",
+		},
+		{"no fixed route", 30, fakeArms{"C": {8, 2}, "D": {8, 1}}, []Verdict{Gain}, "", "no gain over the fixed route"},
+		{"one arm", 30, fakeArms{"B": {8, 2}}, nil, "", "Keep the fixed route"},
 	} {
-		r := journalOf(c.tasks, 1, c.habits).report()
+		r := fakeResults(c.tasks, 1, c.arms).report()
 		var verdicts []Verdict
 		for _, d := range r.Differences {
 			verdicts = append(verdicts, d.Verdict)
@@ -76,22 +97,22 @@ func TestTheAdviceFollowsTheData(t *testing.T) {
 
 func TestASmallTrialIsAPilot(t *testing.T) {
 	for size, pilot := range map[[2]int]bool{{20, 3}: false, {19, 5}: true, {40, 2}: true} {
-		if r := journalOf(size[0], size[1], map[Arm]habit{"A": {5, 1}}).report(); r.Pilot != pilot {
+		if r := fakeResults(size[0], size[1], fakeArms{"A": {5, 1}}).report(); r.Pilot != pilot {
 			t.Errorf("%d tasks and %d repeats: pilot is %v", size[0], size[1], r.Pilot)
 		}
 	}
 }
 
 func TestMoreRepeatsOfTheSameResultsNarrowNoInterval(t *testing.T) {
-	habits := map[Arm]habit{"A": {4, 1}, "B": {7, 2}}
-	once := journalOf(10, 1, habits).report().Differences[0].Success
-	often := journalOf(10, 8, habits).report().Differences[0].Success
+	arms := fakeArms{"A": {4, 1}, "B": {7, 2}}
+	once := fakeResults(10, 1, arms).report().Differences[0].Success
+	often := fakeResults(10, 8, arms).report().Differences[0].Success
 	if *once.Low != *often.Low || *once.High != *often.High || *once.Low > 0 {
 		t.Errorf("%v to %v became %v to %v", *once.Low, *once.High, *often.Low, *often.High)
 	}
 }
 
-func rowsOf(t *testing.T, r *Report) [][]string {
+func csvRows(t *testing.T, r *Report) [][]string {
 	var out strings.Builder
 	must(t, r.WriteCSV(&out))
 	rows, err := csv.NewReader(strings.NewReader(out.String())).ReadAll()
@@ -99,22 +120,24 @@ func rowsOf(t *testing.T, r *Report) [][]string {
 	return rows
 }
 
-func pageOf(t *testing.T, r *Report) string {
+func htmlPage(t *testing.T, r *Report) string {
 	var out strings.Builder
 	must(t, r.WriteHTML(&out))
 	return out.String()
 }
 
-func TestOneUnknownCostIsNotTakenForNothing(t *testing.T) {
-	j := journalOf(8, 1, map[Arm]habit{"A": {5, 1}, "B": {5, 1}})
-	i := slices.IndexFunc(j.records, func(r Record) bool { return r.Arm == Audited })
-	j.records[i].Figures = Figures{}
-	j.records[i].count(contract.Turn{Route: "mine"})
-	r := j.report()
+func TestAnUnknownCostIsNotCountedAsZero(t *testing.T) {
+	results := fakeResults(8, 1, fakeArms{"A": {5, 1}, "B": {5, 1}})
+	i := slices.IndexFunc(results.records, func(r Record) bool { return r.Arm == Audited })
+	results.records[i].Figures = Figures{}
+	results.records[i].addTurn(contract.Turn{Route: "mine"})
+	r := results.report()
 	a := r.Arms[0]
 	b := r.Arms[1]
 	d := r.Differences[0]
-	if b.Cost.Value != nil || b.PerAccepted.Value != nil || d.Cost.Value != nil || b.Models[0].Tokens != nil || b.Models[0].CacheHits != nil {
+	hasCost := b.Cost.Value != nil || b.PerAccepted.Value != nil || d.Cost.Value != nil
+	hasTokens := b.Models[0].Tokens != nil || b.Models[0].CacheHits != nil
+	if hasCost || hasTokens {
 		t.Errorf("arm B has figures that nobody reported: %+v", b)
 	}
 	if *a.PerAccepted.Value != 1.6 || *a.Models[0].CacheHits != 0.75 || *b.Success.Value != 0.625 {
@@ -123,38 +146,39 @@ func TestOneUnknownCostIsNotTakenForNothing(t *testing.T) {
 	if cell := r.Results().Rows[1][4]; cell != (Cell{"unknown", "at least $0.875"}) {
 		t.Errorf("the cost is shown as %v", cell)
 	}
-	rows := rowsOf(t, r)
+	rows := csvRows(t, r)
 	for _, column := range []string{"cost_usd", "mine input", "mine cache_hit_rate"} {
 		if got := rows[i+1][slices.Index(rows[0], column)]; got != "" {
 			t.Errorf("%s is %q", column, got)
 		}
 	}
-	if !strings.Contains(pageOf(t, r), "Not shown, since the figure is unknown: B") {
+	if !strings.Contains(htmlPage(t, r), "Not shown, since the figure is unknown: B") {
 		t.Error("the plot does not say that it lacks an arm")
 	}
 }
 
-func TestTextStaysText(t *testing.T) {
+func TestMarkupAndFormulasAreEscaped(t *testing.T) {
 	const markup = `<script src="//example.com/a.js">`
-	j := journalOf(1, 1, map[Arm]habit{"A": {0, 1}})
-	j.Title = markup
-	j.Note = markup
-	j.Arms["A"] = markup
-	j.records[0].Reason = "=1+1;@A1\x1b[2J" + markup
-	r := j.report()
-	if page := pageOf(t, r); strings.Contains(page, "<script") || strings.Contains(page, "NaN") || !strings.Contains(page, "&lt;script") {
+	results := fakeResults(1, 1, fakeArms{"A": {0, 1}})
+	results.Title = markup
+	results.Note = markup
+	results.Arms["A"] = markup
+	results.records[0].Reason = "=1+1;@A1\x1b[2J" + markup
+	r := results.report()
+	page := htmlPage(t, r)
+	if strings.Contains(page, "<script") || strings.Contains(page, "NaN") || !strings.Contains(page, "&lt;script") {
 		t.Error(page)
 	}
-	rows := rowsOf(t, r)
+	rows := csvRows(t, r)
 	if reason := rows[1][slices.Index(rows[0], "reason")]; !strings.HasPrefix(reason, "'=1+1;'@A1") || strings.Contains(reason, "\x1b") {
 		t.Errorf("the reason is %q", reason)
 	}
 }
 
 func TestTheFrontierLeavesOutAnArmThatIsBeaten(t *testing.T) {
-	r := journalOf(10, 1, map[Arm]habit{"A": {5, 1}, "B": {8, 4}, "C": {8, 2}, "D": {9, 5}}).report()
+	r := fakeResults(10, 1, fakeArms{"A": {5, 1}, "B": {8, 4}, "C": {8, 2}, "D": {9, 5}}).report()
 	var plotted, listed string
-	for _, d := range r.plot("", "", func(s *Summary) *float64 { return s.Cost.Value }, dollarAxis).Frontier {
+	for _, d := range r.newPlot("", "", func(s *Summary) *float64 { return s.Cost.Value }, dollarAxis).Frontier {
 		plotted += string(d.Arm)
 	}
 	for _, s := range r.Arms {
@@ -177,10 +201,20 @@ func TestDamagedResultsAreRefused(t *testing.T) {
 		"record of a run":        {good, `{"arm":"A","outcome":"splendid"}`},
 	} {
 		dir := t.TempDir()
-		write(t, filepath.Join(dir, manifestFile), files[0])
-		write(t, filepath.Join(dir, "runs/00001-a", recordFile), files[1])
+		writeFile(t, filepath.Join(dir, manifestFile), files[0])
+		writeFile(t, filepath.Join(dir, "runs/00001-a", recordFile), files[1])
 		if _, err := Read(dir); !fault.Is(err, fault.Usage) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+// Treating an unreadable folder as empty would make the trial spend its whole budget again.
+func TestRunsThatCannotBeListedAreAnError(t *testing.T) {
+	dir := t.TempDir()
+	writeFile(t, filepath.Join(dir, manifestFile), `{"format":1,"arms":{"A":"alone"}}`)
+	must(t, os.Symlink("runs", filepath.Join(dir, "runs")))
+	if _, err := Read(dir); !errors.Is(err, syscall.ELOOP) {
+		t.Errorf("got %v, want the error from listing the folder", err)
 	}
 }

@@ -2,7 +2,6 @@ package trial
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -11,7 +10,7 @@ import (
 	"github.com/stepseal/stepseal/session/round"
 )
 
-// Routes say who works in each arm.
+// Routes is the suite's [routes] table, which says who works in each arm.
 type Routes struct {
 	Fixed           contract.Route            `toml:"fixed"`
 	Planner         contract.Route            `toml:"planner"`
@@ -20,78 +19,106 @@ type Routes struct {
 	HighRiskAuditor contract.Route            `toml:"high_risk_auditor"`
 }
 
-// each replaces every route that is set. The fixed one comes first, so that it
-// takes the blame when it is also another's default.
-func (r *Routes) each(change func(key string, use contract.Route) (contract.Route, error)) (err error) {
-	for _, named := range []struct {
+// replaceEach replaces every route that is set with what replace returns, and
+// stops at the first error. The fixed route comes first, so that an error points
+// at its line even when the planner and the auditor default to it.
+func (r *Routes) replaceEach(replace func(key string, use contract.Route) (contract.Route, error)) error {
+	fields := []struct {
 		key string
 		use *contract.Route
-	}{{"fixed", &r.Fixed}, {"planner", &r.Planner}, {"auditor", &r.Auditor}, {"high_risk_auditor", &r.HighRiskAuditor}} {
-		if *named.use != "" && err == nil {
-			*named.use, err = change("routes."+named.key, *named.use)
-		}
+	}{
+		{"routes.fixed", &r.Fixed},
+		{"routes.planner", &r.Planner},
+		{"routes.auditor", &r.Auditor},
+		{"routes.high_risk_auditor", &r.HighRiskAuditor},
 	}
-	for _, phase := range slices.Sorted(maps.Keys(r.Phases)) {
-		if err == nil {
-			r.Phases[phase], err = change("routes.phases."+phase, r.Phases[phase])
+	for _, field := range fields {
+		if *field.use == "" {
+			continue
 		}
+		use, err := replace(field.key, *field.use)
+		if err != nil {
+			return err
+		}
+		*field.use = use
 	}
-	return err
-}
 
-func (s *Suite) validateRoutes() error {
-	r := &s.Routes
-	if r.Fixed == "" {
-		return s.refuse("routes.fixed", `fixed under [routes] must name the route to compare with, like "codex"`)
-	}
-	r.Planner, r.Auditor = cmp.Or(r.Planner, r.Fixed), cmp.Or(r.Auditor, r.Fixed)
-	if r.HighRiskAuditor == r.Auditor {
-		return s.refuse("routes.high_risk_auditor", "high_risk_auditor must differ from the auditor, %s", r.Auditor)
+	for _, phase := range r.sortedPhases() {
+		use, err := replace("routes.phases."+phase, r.Phases[phase])
+		if err != nil {
+			return err
+		}
+		r.Phases[phase] = use
 	}
 	return nil
 }
 
-// canonical puts a harness's stored name in place of an alias.
-func canonical(known catalog.Catalog, use contract.Route) (contract.Route, error) {
-	entry, err := known.Find(strings.TrimSpace(use.Harness()))
+// validateRoutes checks the [routes] table and fills in its defaults.
+func (s *Suite) validateRoutes() error {
+	routes := &s.Routes
+	if routes.Fixed == "" {
+		return s.keyError("routes.fixed", `fixed under [routes] must name the route to compare with, like "codex"`)
+	}
+	routes.Planner = cmp.Or(routes.Planner, routes.Fixed)
+	routes.Auditor = cmp.Or(routes.Auditor, routes.Fixed)
+	if routes.HighRiskAuditor == routes.Auditor {
+		return s.keyError("routes.high_risk_auditor", "high_risk_auditor must differ from the auditor, %s", routes.Auditor)
+	}
+	return nil
+}
+
+// canonicalRoute replaces a harness alias with the harness's own name. If the
+// harness is unknown, it returns the route unchanged, with an error.
+func canonicalRoute(harnesses session.Catalog, use contract.Route) (contract.Route, error) {
+	entry, err := harnesses.Find(strings.TrimSpace(use.Harness()))
 	if err != nil {
 		return use, err
 	}
 	return contract.RouteOf(entry.Info().Name, strings.TrimSpace(use.Model())), nil
 }
 
-// nameRoutes refuses a harness that is not known.
-func (t *Trial) nameRoutes() error {
-	known := catalog.New(t.Env, t.Config)
-	err := t.suite.Routes.each(func(key string, use contract.Route) (contract.Route, error) {
-		use, err := canonical(known, use)
-		return use, t.suite.blame(key, err)
+// canonicalizeRoutes replaces the aliases in the suite's routes, and fails on an unknown harness.
+func (t *Trial) canonicalizeRoutes() error {
+	harnesses := session.NewCatalog(t.Env, t.Config)
+	err := t.suite.Routes.replaceEach(func(key string, use contract.Route) (contract.Route, error) {
+		use, err := canonicalRoute(harnesses, use)
+		return use, t.suite.wrapKeyError(key, err)
 	})
-	return cmp.Or(err, t.suite.validateRoutes())
+	if err != nil {
+		return err
+	}
+	return t.suite.validateRoutes() // Two routes that were spelled differently may now be equal.
 }
 
-// vetRoutes refuses a route that the chosen arms need, and that cannot work
-// here or cannot be kept to the budget.
-func (t *Trial) vetRoutes() error {
-	needed := t.routes()
-	return t.suite.Routes.each(func(key string, use contract.Route) (contract.Route, error) {
-		if !slices.Contains(needed, use) {
+// checkRoutesUsable fails if a route of the chosen arms cannot work on this
+// machine, or cannot be kept to the budget. It also sets t.paidProbes.
+func (t *Trial) checkRoutesUsable() error {
+	used := t.usedRoutes()
+	return t.suite.Routes.replaceEach(func(key string, use contract.Route) (contract.Route, error) {
+		if !slices.Contains(used, use) {
 			return use, nil
 		}
 		needs, err := round.Needs(t.Env, t.Config, use)
-		if _, priced := t.Config.Price.For(use); needs.Unpriced && !priced && t.suite.Limits.Budget > 0 {
-			return use, t.suite.refuse(key, "%s reports no cost, so budget_usd cannot be kept; give it a price under [price.%q]", use, use)
+		if err != nil {
+			return use, t.suite.wrapKeyError(key, err)
 		}
-		t.probes = t.probes || t.Config.Run.Probe && !needs.Scripted
-		return use, t.suite.blame(key, err)
+		_, hasPrice := t.Config.Price.For(use)
+		if t.suite.Limits.Budget > 0 && needs.Unpriced && !hasPrice {
+			return use, t.suite.keyError(key,
+				"%s reports no cost, so budget_usd cannot be kept; give it a price under [price.%q]", use, use)
+		}
+		if t.Config.Run.Probe && !needs.Scripted {
+			t.paidProbes = true
+		}
+		return use, nil
 	})
 }
 
-// routes are those that the chosen arms use.
-func (t *Trial) routes() []contract.Route {
+// usedRoutes returns the routes that the chosen arms use, sorted.
+func (t *Trial) usedRoutes() []contract.Route {
 	var routes []contract.Route
-	for _, e := range t.suite.Routes.policy(slices.Max(t.Arms)).Entries {
-		routes = append(routes, e.Use)
+	for _, entry := range t.suite.Routes.policy(slices.Max(t.Arms)).Entries {
+		routes = append(routes, entry.Use)
 	}
 	slices.Sort(routes)
 	return slices.Compact(routes)

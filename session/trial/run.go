@@ -17,192 +17,254 @@ import (
 	"github.com/stepseal/stepseal/session/round"
 )
 
-// run is one run under way.
-type run struct {
-	*Trial
-	Record
-	lab  lab
-	task *Task
-	base string // the tree that it starts from
-}
-
-// rehearse has each route answer once, so that a missing credential is found
-// before any task and is charged to no arm.
-func (r *run) rehearse(ctx context.Context) error {
-	empty := func(ctx context.Context, dir string) error {
-		return cmp.Or(os.Mkdir(dir, 0o700), workspace.Init(ctx, dir, "Begin"))
-	}
-	if err := r.build(ctx, empty, contract.Plan{Title: "Routes", Objective: "Test the routes", Steps: []contract.StepSpec{{Title: "Answer"}}}); err != nil {
-		return err
-	}
-	policy := route.Default()
-	for _, use := range r.routes() {
-		policy.Entries = append(policy.Entries, route.Entry{Duty: contract.Executor, Use: use})
-	}
-	rounds, err := r.rounds(policy)
-	if err != nil {
-		return err
-	}
-	err = rounds.Rehearse(ctx)
-	r.Outcome, r.Reason, r.Confined = Void, "it only tested the routes", confined(rounds)
-	_, unread := r.measure()
-	return cmp.Or(err, unread)
-}
-
-func confined(rounds *round.Run) bool { return rounds.View().Sandbox.Mechanism != "none" }
-
-// perform has an arm do a task, and judges the result. Whatever goes wrong that
-// is not the arm's doing is a failure of the set-up.
-func (r *run) perform(ctx context.Context) error {
-	r.task = r.suite.task(r.Task)
-	rounds, err := r.prepare(ctx)
-	if err == nil {
-		err = r.work(ctx, rounds)
-		if limited := rounds.Limited(); limited != nil {
-			return limited
-		}
-	}
-	if errors.Is(err, errUnpriced) { // Every further run would spend blindly too.
-		return fault.New(fault.Failed, "%v", err).Try("have it report tokens and give it a price, or set budget_usd = inf")
-	}
-	if err != nil {
-		r.Outcome, r.Reason, r.PassRate = SetupFailed, r.clean(err), nil
-	}
-	return nil
-}
-
-// clean is an error on one line, with no secret in it.
-func (r *run) clean(err error) string { return redact.Line(redact.New(r.Env).String(err.Error())) }
-
-func (r *run) prepare(ctx context.Context) (*round.Run, error) {
-	if err := r.vetted[r.Task]; err != nil {
-		return nil, err
-	}
-	err := r.build(ctx, r.task.copyTo, r.task.plan())
-	if err != nil {
-		return nil, err
-	}
-	settings := &r.lab.Config.Run
-	settings.Setup = r.task.Setup
-	settings.Bring = r.task.Bring
-	settings.Probe = false
-	r.base, err = r.accepted()
-	if err != nil {
-		return nil, err
-	}
-	if _, done := r.vetted[r.Task]; !done {
-		r.vetted[r.Task] = r.vet(ctx)
-	}
-	rounds, err := r.rounds(r.suite.Routes.policy(r.Arm))
-	return rounds, cmp.Or(r.vetted[r.Task], err)
-}
-
-// accepted is the tree of the accepted checkpoint: all the work that was sealed.
-func (r *run) accepted() (string, error) {
-	l := &r.lab
-	c, err := l.Controller.Contract(l.Call)
-	if err != nil {
-		return "", err
-	}
-	checkpoints, err := l.Controller.Checkpoints(l.Call)
-	if err != nil {
-		return "", err
-	}
-	return checkpoints[slices.IndexFunc(checkpoints, func(cp contract.Checkpoint) bool { return cp.ID == c.Accepted })].Tree, nil
-}
+// showRoundsAfter is how long a run may take before its rounds' progress is shown to the user.
+const showRoundsAfter = 15 * time.Second
 
 var (
 	errTimeout  = errors.New("its time ran out")
 	errUnpriced = errors.New("reports no cost, so the budget cannot be kept")
 )
 
-func (r *run) work(ctx context.Context, rounds *round.Run) error {
-	life, stop := context.WithCancelCause(ctx)
+// run is a run in progress: one arm working on one task, or the test of the routes.
+type run struct {
+	*Trial
+	Record
+	repo     testRepo
+	task     *Task
+	baseTree string // the git tree that the arm starts from
+}
+
+// preflight has each route answer once. A missing credential is then found
+// before any task starts, and counts against no arm.
+func (r *run) preflight(ctx context.Context) error {
+	plan := contract.Plan{Title: "Routes", Objective: "Test the routes", Steps: []contract.StepSpec{{Title: "Answer"}}}
+	if err := r.createRepo(ctx, initEmptyRepo, plan); err != nil {
+		return err
+	}
+	policy := route.Default()
+	for _, use := range r.usedRoutes() {
+		policy.Entries = append(policy.Entries, route.Entry{Duty: contract.Executor, Use: use})
+	}
+	rounds, err := r.newRounds(policy)
+	if err != nil {
+		return err
+	}
+
+	preflightErr := rounds.Rehearse(ctx)
+	r.Outcome = Void
+	r.Reason = "it only tested the routes"
+	r.Confined = isSandboxed(rounds)
+	_, measureErr := r.measure() // A failed test may have cost something too.
+	return cmp.Or(preflightErr, measureErr)
+}
+
+func initEmptyRepo(ctx context.Context, dir string) error {
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	return workspace.Init(ctx, dir, "Begin")
+}
+
+func isSandboxed(rounds *round.Run) bool { return rounds.View().Sandbox.Mechanism != "none" }
+
+// runTask has the arm work on the task, and judges the result. A problem that the
+// arm did not cause is recorded as a set-up failure. It returns an error only if
+// the whole trial must stop.
+func (r *run) runTask(ctx context.Context) error {
+	r.task = r.suite.task(r.Task)
+	rounds, err := r.prepare(ctx)
+	if err == nil {
+		err = r.workAndJudge(ctx, rounds)
+		if limitErr := rounds.Limited(); limitErr != nil {
+			return limitErr
+		}
+	}
+	if errors.Is(err, errUnpriced) { // No later run could keep to its budget either.
+		return fault.New(fault.Failed, "%v", err).Try("have it report tokens and give it a price, or set budget_usd = inf")
+	}
+	if err != nil {
+		r.markUnjudged(SetupFailed, err)
+	}
+	return nil
+}
+
+// markUnjudged records that the run says nothing about its arm, and why.
+func (r *run) markUnjudged(outcome Outcome, cause error) {
+	r.Outcome = outcome
+	r.Reason = r.redactError(cause)
+	r.PassRate = nil
+}
+
+// redactError returns the error's text on one line, with secrets removed.
+func (r *run) redactError(err error) string {
+	return redact.Line(redact.New(r.Env).String(err.Error()))
+}
+
+// prepare creates the test repository, checks the task's baseline on the task's
+// first run, and returns the arm's rounds, not yet started.
+func (r *run) prepare(ctx context.Context) (*round.Run, error) {
+	baselineErr, baselineChecked := r.baselineErrs[r.Task]
+	if baselineErr != nil {
+		return nil, baselineErr
+	}
+
+	err := r.createRepo(ctx, r.task.copyTo, r.task.plan())
+	if err != nil {
+		return nil, err
+	}
+	settings := &r.repo.Config.Run
+	settings.Setup = r.task.Setup
+	settings.Bring = r.task.Bring
+	settings.Probe = false // preflight has already tested the routes.
+	r.baseTree, err = r.acceptedTree()
+	if err != nil {
+		return nil, err
+	}
+
+	if !baselineChecked {
+		err := r.checkBaseline(ctx)
+		r.baselineErrs[r.Task] = err
+		if err != nil {
+			return nil, err
+		}
+	}
+	return r.newRounds(r.suite.Routes.policy(r.Arm))
+}
+
+// acceptedTree returns the tree of the accepted checkpoint, which holds all the sealed work.
+func (r *run) acceptedTree() (string, error) {
+	repo := &r.repo
+	task, err := repo.Controller.Contract(repo.Call)
+	if err != nil {
+		return "", err
+	}
+	checkpoints, err := repo.Controller.Checkpoints(repo.Call)
+	if err != nil {
+		return "", err
+	}
+	for _, checkpoint := range checkpoints {
+		if checkpoint.ID == task.Accepted {
+			return checkpoint.Tree, nil
+		}
+	}
+	return "", fmt.Errorf("the accepted checkpoint %s is missing", task.Accepted)
+}
+
+// workAndJudge lets the arm work until it ends or times out, and judges the tree
+// that it leaves. An error means that the run could not be judged.
+func (r *run) workAndJudge(ctx context.Context, rounds *round.Run) error {
+	armCtx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	if r.Arm != Native {
-		if err := rounds.Start(life, life); err != nil {
+		if err := rounds.Start(armCtx, armCtx); err != nil {
 			return err
 		}
 	}
-	began := time.Now()
+
+	started := time.Now()
 	timer := time.AfterFunc(time.Duration(r.suite.Limits.Timeout), func() { stop(errTimeout) })
-	tree, stopped := r.drive(life, rounds)
+	tree, stopReason := r.runArm(armCtx, rounds)
 	timer.Stop()
-	took := time.Since(began)
+	elapsed := time.Since(started)
 
 	tickets, err := r.measure()
-	r.Seconds, r.Confined = took.Round(time.Millisecond).Seconds(), confined(rounds)
-	if errors.Is(context.Cause(life), errTimeout) {
-		stopped = errTimeout
-		tree = cmp.Or(tree, r.base)
-	} else if err == nil {
-		err = r.mishap(tickets, stopped)
+	r.Seconds = elapsed.Round(time.Millisecond).Seconds()
+	r.Confined = isSandboxed(rounds)
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return err
 	}
-	if err = cmp.Or(ctx.Err(), err); err != nil || tree == "" {
-		return cmp.Or(err, stopped)
+
+	if errors.Is(context.Cause(armCtx), errTimeout) {
+		stopReason = errTimeout
+		tree = cmp.Or(tree, r.baseTree)
+	} else if err := r.invalidReason(tickets, stopReason); err != nil {
+		return err
 	}
-	if stopped != nil {
-		r.Unfinished = r.clean(stopped)
+	if tree == "" {
+		return stopReason
+	}
+	if stopReason != nil {
+		r.Unfinished = r.redactError(stopReason)
 	}
 	return r.judge(ctx, tree)
 }
 
-// quiet is how long a run may take before its rounds are shown as they go.
-const quiet = 15 * time.Second
-
-// drive returns the tree that the arm leaves, and why it stopped short if it did.
-func (r *run) drive(ctx context.Context, rounds *round.Run) (string, error) {
+// runArm waits for the arm's work and returns the tree that it leaves. The error
+// says why the arm stopped early, and may come with a tree.
+func (r *run) runArm(ctx context.Context, rounds *round.Run) (string, error) {
 	if r.Arm == Native {
-		return rounds.Alone(ctx, r.suite.Routes.Fixed, r.task.prompt())
+		return rounds.Alone(ctx, r.suite.Routes.Fixed, r.task.nativePrompt())
 	}
-	began := time.Now()
-	_ = rounds.Follow(context.WithoutCancel(ctx), func(line string) { // It fails only with its context.
-		r.lab.say(line)
-		if time.Since(began) > quiet {
+
+	started := time.Now()
+	// Follow fails only when its context ends, and this context never does.
+	_ = rounds.Follow(context.WithoutCancel(ctx), func(line string) {
+		r.repo.logLine(line)
+		if time.Since(started) > showRoundsAfter {
 			r.Progress("    " + line)
 		}
 	})
 	<-rounds.Done()
-	tree, err := r.accepted()
-	return tree, cmp.Or(err, new(rounds.View()).Err())
+
+	tree, err := r.acceptedTree()
+	if err != nil {
+		return "", err
+	}
+	final := rounds.View()
+	return tree, final.Err()
 }
 
+// measure fills in the run's figures, and returns the tickets that they come from.
 func (r *run) measure() ([]contract.Ticket, error) {
-	l := &r.lab
-	c, err := l.Controller.Contract(l.Call)
+	repo := &r.repo
+	task, err := repo.Controller.Contract(repo.Call)
 	if err != nil {
 		return nil, err
 	}
-	tickets, err := l.Controller.Tickets(l.Call)
-	r.Figures = Measure(tickets, c.Inbox)
-	return tickets, err
+	tickets, err := repo.Controller.Tickets(repo.Call)
+	if err != nil {
+		return nil, err
+	}
+	r.Figures = Measure(tickets, task.Inbox)
+	return tickets, nil
 }
 
-// mishap is why a run that did not time out says nothing about its arm, if that is so.
-func (r *run) mishap(tickets []contract.Ticket, stopped error) error {
+// invalidReason returns why a run that did not time out says nothing about its
+// arm, or nil if the run can be judged.
+func (r *run) invalidReason(tickets []contract.Ticket, stopReason error) error {
+	budget := r.suite.Limits.Budget
+	if budget > 0 && r.Spend.Dollars >= budget-epsilon {
+		return nil // Spending the whole budget is the arm's own doing.
+	}
+
 	var turns []contract.Turn
-	cut := false
+	wasStopped := false
 	for _, ticket := range tickets {
 		turns = append(turns, ticket.Round.Turns...)
-		cut = cut || ticket.Round.Ending == contract.RoundStopped
-	}
-	budget := r.suite.Limits.Budget
-	if budget > 0 && r.Spend.Dollars >= budget-dust {
-		return nil
+		if ticket.Round.Ending == contract.RoundStopped {
+			wasStopped = true
+		}
 	}
 	for _, turn := range turns {
-		worked := slices.ContainsFunc(turns, func(t contract.Turn) bool {
-			return t.Route == turn.Route && (t.Problem == "" || t.FirstEdit != nil || t.Dollars != nil && *t.Dollars > 0 || t.Tokens != nil && t.Tokens.Output > 0)
+		routeWorked := slices.ContainsFunc(turns, func(other contract.Turn) bool {
+			return other.Route == turn.Route && reachedModel(other)
 		})
-		switch {
-		case !worked:
+		if !routeWorked {
 			return fmt.Errorf("%s never got to work: %s", turn.Route, turn.Problem)
-		case budget > 0 && turn.Problem == "" && turn.Dollars == nil:
+		}
+		if budget > 0 && turn.Problem == "" && turn.Dollars == nil {
 			return fmt.Errorf("%s %w", turn.Route, errUnpriced)
 		}
 	}
-	if cut {
-		return stopped
+	if wasStopped {
+		return stopReason
 	}
 	return nil
+}
+
+// reachedModel reports whether a turn succeeded, or at least did something before it failed.
+func reachedModel(turn contract.Turn) bool {
+	spentMoney := turn.Dollars != nil && *turn.Dollars > 0
+	wroteOutput := turn.Tokens != nil && turn.Tokens.Output > 0
+	return turn.Problem == "" || turn.FirstEdit != nil || spentMoney || wroteOutput
 }

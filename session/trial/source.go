@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -17,70 +16,102 @@ import (
 	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
-// source is where a task's files are.
+// source says where a task's files are.
 type source struct {
 	dir     string
-	repo    *workspace.Worktree // nil for a plain folder
-	tree    string
-	heldOut string
-	digest  string // of all those files
+	repo    *workspace.Worktree // nil if dir is a plain folder
+	tree    string              // the git tree of the task's commit, if there is a repo
+	heldOut string              // the folder of held-out tests, if there is one
+	digest  string              // a digest of the task's files and its held-out tests
 }
 
-func (s *Suite) resolve(path string) (string, error) {
+// resolveDir returns the real path of a folder that the suite names.
+func (s *Suite) resolveDir(path string) (string, error) {
 	path = userfile.Expand(path, s.home)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(s.path), path)
 	}
 	resolved, err := filepath.EvalSymlinks(path)
-	if info, statErr := os.Stat(resolved); err != nil || statErr != nil || !info.IsDir() {
+	if err != nil || !isDir(resolved) {
 		return "", fmt.Errorf("there is no folder %s", path)
 	}
 	return resolved, nil
 }
 
-// find looks for a task's repository, commit and held-out tests.
-func (s *Suite) find(ctx context.Context, i int) (err error) {
-	t := &s.Tasks[i]
-	at := fmt.Sprintf("task.%d.", i)
-	src := &t.source
-	src.dir, err = s.resolve(t.Repo)
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// hasGitEntry reports whether dir is the root of a git repository.
+func hasGitEntry(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, ".git"))
+	return err == nil
+}
+
+// resolveSource finds the repository, commit and held-out tests of the task at
+// index. It fails if the agents' copy would contain the suite or those tests.
+func (s *Suite) resolveSource(ctx context.Context, index int) (err error) {
+	task := &s.Tasks[index]
+	src := &task.source
+	src.dir, err = s.resolveDir(task.Repo)
 	if err != nil {
-		return s.refuse(at+"repo", "%v; repo is a folder on this machine", err)
+		return s.keyError(taskKey(index, "repo"), "%v; repo is a folder on this machine", err)
 	}
-	if key, err := src.pin(ctx, t.Commit); err != nil {
-		return cmp.Or(ctx.Err(), s.refuse(at+key, "%v", err))
+	if field, err := src.resolveCommit(ctx, task.Commit); err != nil {
+		return cmp.Or(ctx.Err(), s.keyError(taskKey(index, field), "%v", err))
 	}
-	if self, err := filepath.EvalSymlinks(s.path); err == nil && src.holds(ctx, self) {
-		return s.refuse(at+"repo", "the suite itself is among the files of task %s, where agents would read it", t.Name)
+
+	if suitePath, err := filepath.EvalSymlinks(s.path); err == nil { // A suite with no real path is in no repository.
+		exposed, err := src.contains(ctx, suitePath)
+		if err != nil {
+			return err
+		}
+		if exposed {
+			return s.keyError(taskKey(index, "repo"),
+				"the suite itself is among the files of task %s, where agents would read it", task.Name)
+		}
 	}
-	if t.HeldOut == "" {
+	if task.HeldOut == "" {
 		return nil
 	}
-	src.heldOut, err = s.resolve(t.HeldOut)
+	return s.resolveHeldOut(ctx, task, taskKey(index, "held_out"))
+}
+
+func (s *Suite) resolveHeldOut(ctx context.Context, task *Task, key string) (err error) {
+	src := &task.source
+	src.heldOut, err = s.resolveDir(task.HeldOut)
 	if err != nil {
-		return s.refuse(at+"held_out", "%v", err)
+		return s.keyError(key, "%v", err)
 	}
-	if src.holds(ctx, src.heldOut) {
-		return s.refuse(at+"held_out", "%s is among the files of task %s, where agents would read it", t.HeldOut, t.Name)
-	}
-	tests, err := digestFolder(src.heldOut)
+	exposed, err := src.contains(ctx, src.heldOut)
 	if err != nil {
-		return s.refuse(at+"held_out", "%v", err)
+		return err
 	}
-	src.digest += tests
+	if exposed {
+		return s.keyError(key, "%s is among the files of task %s, where agents would read it", task.HeldOut, task.Name)
+	}
+
+	digest, err := digestFolder(src.heldOut)
+	if err != nil {
+		return s.keyError(key, "%v", err)
+	}
+	src.digest += digest
 	return nil
 }
 
-// pin settles which files the task starts from. With an error comes the key to blame.
-func (src *source) pin(ctx context.Context, commit string) (key string, err error) {
-	_, plain := os.Lstat(filepath.Join(src.dir, ".git"))
-	switch {
-	case plain != nil && commit != "":
-		return "commit", fmt.Errorf("%s is not the root of a git repository, so it has no commits", src.dir)
-	case plain != nil:
+// resolveCommit determines which files the task starts from. With an error, it
+// also returns the field of the task that is wrong.
+func (src *source) resolveCommit(ctx context.Context, commit string) (field string, err error) {
+	if !hasGitEntry(src.dir) {
+		if commit != "" {
+			return "commit", fmt.Errorf("%s is not the root of a git repository, so it has no commits", src.dir)
+		}
 		src.digest, err = digestFolder(src.dir)
 		return "repo", err
-	case commit == "":
+	}
+
+	if commit == "" {
 		return "commit", fmt.Errorf("%s is a git repository, so the task needs the commit to start from", src.dir)
 	}
 	src.repo, err = workspace.Find(ctx, src.dir)
@@ -95,42 +126,61 @@ func (src *source) pin(ctx context.Context, commit string) (key string, err erro
 	return "", nil
 }
 
-// holds reports whether a fresh copy would have a path in it.
-func (src *source) holds(ctx context.Context, path string) bool {
+// contains reports whether a copy of the task's files would include path.
+func (src *source) contains(ctx context.Context, path string) (bool, error) {
 	rel, err := filepath.Rel(src.dir, path)
-	if err != nil || !filepath.IsLocal(rel) {
-		return false
+	if err != nil {
+		return false, err
+	}
+	if !filepath.IsLocal(rel) {
+		return false, nil
 	}
 	if src.repo == nil || rel == "." {
-		return true
+		return true, nil
 	}
-	files, _ := src.repo.Files(ctx, src.tree) // Then it cannot be copied either.
-	return slices.ContainsFunc(files, func(name string) bool { return strings.HasPrefix(name+"/", rel+"/") })
+	files, err := src.repo.Files(ctx, src.tree)
+	if err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(files, func(name string) bool { return strings.HasPrefix(name+"/", rel+"/") }), nil
 }
 
+// digestFolder hashes the names and contents of the files under dir.
 func digestFolder(dir string) (string, error) {
 	sum := sha256.New()
 	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		var content []byte
-		switch {
-		case err != nil || entry.IsDir():
+		if err != nil {
 			return err
-		case entry.Type() == fs.ModeSymlink:
-			var target string
-			target, err = os.Readlink(path)
-			content = []byte(target)
-		case entry.Type().IsRegular():
-			content, err = os.ReadFile(path)
-		default:
-			return fmt.Errorf("%s is not a file, a link or a folder", path)
+		}
+		if entry.IsDir() {
+			return nil
+		}
+		content, err := readFileOrLink(path, entry.Type())
+		if err != nil {
+			return err
 		}
 		fmt.Fprintf(sum, "%q %x\n", strings.TrimPrefix(path, dir), sha256.Sum256(content))
-		return err
+		return nil
 	})
-	return fmt.Sprintf("%x", sum.Sum(nil)), err
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil)), nil
 }
 
-// copyTo makes a repository that holds the task's files, and none of its history.
+// readFileOrLink returns a regular file's content, or a symbolic link's target.
+func readFileOrLink(path string, kind fs.FileMode) ([]byte, error) {
+	switch {
+	case kind.IsRegular():
+		return os.ReadFile(path)
+	case kind == fs.ModeSymlink:
+		target, err := os.Readlink(path)
+		return []byte(target), err
+	}
+	return nil, fmt.Errorf("%s is not a file, a link or a folder", path)
+}
+
+// copyTo creates a repository at dir that has the task's files and none of their history.
 func (t *Task) copyTo(ctx context.Context, dir string) error {
 	src := &t.source
 	if src.repo == nil {
@@ -145,49 +195,80 @@ func (t *Task) copyTo(ctx context.Context, dir string) error {
 	return src.repo.Isolate(dir, "").AddLocalFiles(t.Bring, nil)
 }
 
-// overlay puts the held-out tests in dir, in place of whatever an agent left in their way.
-func (src *source) overlay(dir string) error {
+// overlayHeldOut copies the held-out tests into dir. It first removes whatever
+// an agent left at their paths. Parents are visited before their children, so no
+// symbolic link remains that could send a test outside dir.
+func (src *source) overlayHeldOut(dir string) error {
 	if src.heldOut == "" {
 		return nil
 	}
 	tests := os.DirFS(src.heldOut)
 	err := fs.WalkDir(tests, ".", func(name string, entry fs.DirEntry, err error) error {
-		path := filepath.Join(dir, name)
-		if info, missing := os.Lstat(path); err != nil || missing != nil || entry.IsDir() && info.IsDir() {
+		if err != nil {
 			return err
 		}
-		return workspace.RemoveAll(path) // Parents come first, so no link is left to lead elsewhere.
+		path := filepath.Join(dir, name)
+		if existing, err := os.Lstat(path); err == nil && existing.IsDir() && entry.IsDir() {
+			return nil // Two folders are merged.
+		}
+		return workspace.RemoveAll(path)
 	})
-	return errors.Join(err, os.CopyFS(dir, tests))
+	if err != nil {
+		return err
+	}
+	return os.CopyFS(dir, tests)
 }
 
-// secrets are the paths that could give an answer away: the suite, its tests,
-// their history, and the later commits of each task's repository.
-func (s *Suite) secrets(ctx context.Context) []string {
-	paths := []string{s.path}
-	folders := []string{filepath.Dir(s.path)}
-	for _, t := range s.Tasks {
-		paths = append(paths, t.source.dir)
-		if t.source.repo != nil {
-			paths = append(paths, t.source.repo.CommonDir)
+// pathsToHide returns the paths that could give an answer away: the suite, the
+// held-out tests, the git history of both, and each task's original repository,
+// which may have later commits.
+func (s *Suite) pathsToHide(ctx context.Context) []string {
+	paths := append(gitDirsOf(ctx, filepath.Dir(s.path)), s.path)
+	for _, task := range s.Tasks {
+		src := task.source
+		paths = append(paths, src.dir)
+		if src.repo != nil {
+			paths = append(paths, src.repo.CommonDir)
 		}
-		if t.source.heldOut != "" {
-			paths = append(paths, t.source.heldOut)
-			folders = append(folders, t.source.heldOut)
-		}
-	}
-	for _, dir := range folders {
-		if w, err := workspace.Find(ctx, dir); err == nil {
-			paths = append(paths, w.CommonDir)
+		if src.heldOut != "" {
+			paths = append(paths, src.heldOut)
+			paths = append(paths, gitDirsOf(ctx, src.heldOut)...)
 		}
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
 }
 
-// copies reports whether a folder lies in one that is copied for every run.
-func (s *Suite) copies(dir string) bool {
-	return slices.ContainsFunc(s.Tasks, func(t Task) bool {
-		return t.source.repo == nil && sandbox.Overlaps(t.source.dir, dir) || t.source.heldOut != "" && sandbox.Overlaps(t.source.heldOut, dir)
-	})
+// gitDirsOf returns the git directories that may hold the history of dir.
+func gitDirsOf(ctx context.Context, dir string) []string {
+	if worktree, err := workspace.Find(ctx, dir); err == nil {
+		return []string{worktree.CommonDir}
+	}
+	// Usually dir is in no repository. But git also fails in a repository that it
+	// refuses to open, such as another user's, and an agent could still read that one.
+	var gitDirs []string
+	for {
+		if hasGitEntry(dir) {
+			gitDirs = append(gitDirs, filepath.Join(dir, ".git"))
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return gitDirs
+		}
+		dir = parent
+	}
+}
+
+// overlapsCopiedFolder reports whether dir overlaps a folder that is copied for every run.
+func (s *Suite) overlapsCopiedFolder(dir string) bool {
+	for _, task := range s.Tasks {
+		src := task.source
+		if src.repo == nil && sandbox.Overlaps(src.dir, dir) {
+			return true
+		}
+		if src.heldOut != "" && sandbox.Overlaps(src.heldOut, dir) {
+			return true
+		}
+	}
+	return false
 }

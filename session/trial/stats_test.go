@@ -21,7 +21,7 @@ func TestStudentsTMatchesKnownQuantiles(t *testing.T) {
 		{0.01, 30, 2.749996},
 		{0.05, 1000, 1.962339},
 	} {
-		if got := student(c.alpha, c.df); math.Abs(got/c.want-1) > 1e-6 {
+		if got := studentT(c.alpha, c.df); math.Abs(got/c.want-1) > 1e-6 {
 			t.Errorf("at %g with %d degrees of freedom: got %.6f, want %.6f", c.alpha, c.df, got, c.want)
 		}
 	}

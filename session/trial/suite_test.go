@@ -49,7 +49,7 @@ title = "Third"
 phase = "implement"
 `
 
-func write(t *testing.T, path, text string) {
+func writeFile(t *testing.T, path, text string) {
 	t.Helper()
 	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
 	must(t, os.WriteFile(path, []byte(text), 0o700))
@@ -62,13 +62,13 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// open takes a suite as far as the point where the next step could spend.
-// Its only program is an empty file that is named like Codex.
-func open(t *testing.T, dir, text string) (*Trial, error) {
+// openTrial loads a suite and opens its trial, but runs nothing. The only program
+// on the trial's PATH is an empty file named codex.
+func openTrial(t *testing.T, dir, text string) (*Trial, error) {
 	for _, name := range []string{"project/tests/a", "tests/b", "bin/codex", "cloned/.git/HEAD"} {
-		write(t, filepath.Join(dir, name), "")
+		writeFile(t, filepath.Join(dir, name), "")
 	}
-	write(t, filepath.Join(dir, "suite.toml"), text)
+	writeFile(t, filepath.Join(dir, "suite.toml"), text)
 	opts := Options{Env: []string{"HOME=" + dir, "PATH=" + filepath.Join(dir, "bin")}, Out: filepath.Join(dir, "out")}
 	s, err := Load(t.Context(), opts.Env, filepath.Join(dir, "suite.toml"))
 	if err != nil {
@@ -137,8 +137,9 @@ func TestAMistakeIsRefusedWithItsLine(t *testing.T) {
 		{goodSuite, "limits.budget_usd = 1", 1, "no [[task]]"},
 	} {
 		dir := t.TempDir()
-		_, err := open(t, dir, strings.Replace(goodSuite, c.old, c.new, 1))
-		if !fault.Is(err, fault.Usage) || !strings.Contains(err.Error(), fmt.Sprintf("suite.toml:%d: ", c.line)) || !strings.Contains(err.Error(), c.want) {
+		_, err := openTrial(t, dir, strings.Replace(goodSuite, c.old, c.new, 1))
+		wantLine := fmt.Sprintf("suite.toml:%d: ", c.line)
+		if !fault.Is(err, fault.Usage) || !strings.Contains(err.Error(), wantLine) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("with %s for %.30s: got %v, want line %d and %q", c.new, c.old, err, c.line, c.want)
 		}
 		if _, err := os.Stat(filepath.Join(dir, "out")); err == nil {
@@ -148,23 +149,24 @@ func TestAMistakeIsRefusedWithItsLine(t *testing.T) {
 }
 
 func TestASuiteMayBeSavedOnWindows(t *testing.T) {
-	trial, err := open(t, t.TempDir(), "\ufeff"+strings.ReplaceAll(goodSuite, "\n", "\r\n"))
+	trial, err := openTrial(t, t.TempDir(), "\ufeff"+strings.ReplaceAll(goodSuite, "\n", "\r\n"))
 	must(t, err)
-	if said := strings.Join(trial.Estimate(), "\n"); !strings.Contains(said, "16 of 16 runs") || !strings.Contains(said, "at most $16.00") {
-		t.Error(said)
+	estimate := strings.Join(trial.Estimate(), "\n")
+	if !strings.Contains(estimate, "16 of 16 runs") || !strings.Contains(estimate, "at most $16.00") {
+		t.Error(estimate)
 	}
 }
 
-func TestTheTermsOfARunCoverWhatItDependsOn(t *testing.T) {
+func TestTheInputsDigestCoversWhatARunDependsOn(t *testing.T) {
 	dir := t.TempDir()
-	terms := func(from, to string, arm Arm) string {
-		trial, err := open(t, dir, strings.Replace(goodSuite, from, to, 1))
+	digest := func(from, to string, arm Arm) string {
+		trial, err := openTrial(t, dir, strings.Replace(goodSuite, from, to, 1))
 		must(t, err)
-		return trial.suite.terms(Slot{"two", arm, 1})
+		return trial.suite.inputsDigest(RunKey{"two", arm, 1})
 	}
 	for _, c := range []struct {
 		old, new string
-		first    Arm // that it bears on, if any
+		first    Arm // the first arm that the change affects, if any
 	}{
 		{"repeats = 2", "repeats = 3", ""},
 		{`"Do it"`, `"Do something else"`, ""},
@@ -176,37 +178,49 @@ func TestTheTermsOfARunCoverWhatItDependsOn(t *testing.T) {
 		{"mine:strict", "mine:harsh", Guarded},
 	} {
 		for _, arm := range []Arm{Native, Audited, Routed, Guarded} {
-			if changed := terms("", "", arm) != terms(c.old, c.new, arm); changed != (c.first != "" && arm >= c.first) {
-				t.Errorf("with %s, the terms of arm %s changed: %v", c.new, arm, changed)
+			changed := digest("", "", arm) != digest(c.old, c.new, arm)
+			isAffected := c.first != "" && arm >= c.first
+			if changed != isAffected {
+				t.Errorf("with %s, the digest of arm %s changed: %v", c.new, arm, changed)
 			}
 		}
 	}
-	before := terms("", "", Native)
-	write(t, filepath.Join(dir, "tests/new"), "exit 1")
-	if terms("", "", Native) == before {
-		t.Error("a new held-out test left the terms as they were")
+	before := digest("", "", Native)
+	writeFile(t, filepath.Join(dir, "tests/new"), "exit 1")
+	if digest("", "", Native) == before {
+		t.Error("a new held-out test did not change the digest")
+	}
+}
+
+// A different digest would make stepseal refuse to resume every existing results folder.
+func TestTheInputsDigestMatchesStoredResults(t *testing.T) {
+	trial, err := openTrial(t, t.TempDir(), goodSuite)
+	must(t, err)
+	const want = "025f3ac8b3da7c88"
+	if got := trial.suite.inputsDigest(RunKey{"two", Guarded, 1}); got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
 func TestTheOrderIsSeededAndInterleaved(t *testing.T) {
 	s := Suite{Seed: 1, Tasks: []Task{{Name: "a"}, {Name: "b"}, {Name: "c"}}}
 	arms := []Arm{Native, Audited, Routed, Guarded}
-	order := s.order(arms, 40)
-	leads := map[Arm]int{}
+	order := s.runOrder(arms, 40)
+	timesFirst := map[Arm]int{}
 	for block := range slices.Chunk(order, len(arms)) {
-		leads[block[0].Arm]++
-		if slices.ContainsFunc(block, func(o Slot) bool { return o.Task != block[0].Task || o.Repeat != block[0].Repeat }) {
+		timesFirst[block[0].Arm]++
+		if slices.ContainsFunc(block, func(o RunKey) bool { return o.Task != block[0].Task || o.Repeat != block[0].Repeat }) {
 			t.Fatalf("the arms of a task are not run together: %v", block)
 		}
 	}
-	if slices.ContainsFunc(arms, func(a Arm) bool { return leads[a] < 15 }) {
-		t.Errorf("an arm seldom goes first: %v", leads)
+	if slices.ContainsFunc(arms, func(a Arm) bool { return timesFirst[a] < 15 }) {
+		t.Errorf("an arm seldom goes first: %v", timesFirst)
 	}
-	if fewer := s.order(arms, 2); !slices.Equal(fewer, order[:24]) {
+	if fewer := s.runOrder(arms, 2); !slices.Equal(fewer, order[:24]) {
 		t.Error("more repeats reordered the first ones")
 	}
 	s.Seed++
-	if slices.Equal(s.order(arms, 40), order) {
+	if slices.Equal(s.runOrder(arms, 40), order) {
 		t.Error("another seed gave the same order")
 	}
 }
@@ -216,13 +230,13 @@ func TestHeldOutTestsReplaceWhatAnAgentLeftInTheirWay(t *testing.T) {
 	work := t.TempDir()
 	elsewhere := t.TempDir()
 	for _, name := range []string{"linked/a", "b", "kept/c"} {
-		write(t, filepath.Join(tests, name), "held out")
+		writeFile(t, filepath.Join(tests, name), "held out")
 	}
-	write(t, filepath.Join(work, "b/folder"), "")
-	write(t, filepath.Join(work, "kept/c"), "exit 0")
-	write(t, filepath.Join(work, "kept/own"), "")
+	writeFile(t, filepath.Join(work, "b/folder"), "")
+	writeFile(t, filepath.Join(work, "kept/c"), "exit 0")
+	writeFile(t, filepath.Join(work, "kept/own"), "")
 	must(t, os.Symlink(elsewhere, filepath.Join(work, "linked")))
-	must(t, (&source{heldOut: tests}).overlay(work))
+	must(t, (&source{heldOut: tests}).overlayHeldOut(work))
 	for name, want := range map[string]string{"linked/a": "held out", "b": "held out", "kept/c": "held out", "kept/own": ""} {
 		if got, err := os.ReadFile(filepath.Join(work, name)); err != nil || string(got) != want {
 			t.Errorf("%s holds %q (%v)", name, got, err)

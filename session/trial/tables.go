@@ -2,26 +2,39 @@ package trial
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 )
 
-// Table is part of a report in words, for a terminal and for the page alike.
+// Table is a formatted part of a report. The terminal and the HTML page show the same tables.
 type Table struct {
 	Title string
 	Head  []string
 	Rows  [][]Cell
 }
 
-// Cell is a figure, and perhaps its interval or a remark.
-type Cell struct{ Text, Aside string }
+// Cell is one entry of a table.
+type Cell struct {
+	Text  string
+	Aside string // an optional interval or remark, shown under Text
+}
 
-func cells(texts ...string) []Cell {
+// A trial's report and an ordinary task's figures share these titles and headings.
+const (
+	countsTitle    = "On the way"
+	usageTitle     = "Tokens by model"
+	coldStartTitle = "Before the first edit, after a cold start"
+)
+
+var (
+	countsHead    = []string{"Switches", "Audit rejections", "Then sealed", "Out of scope", "Escalations"}
+	usageHead     = []string{"Route", "Turns", "Input", "Cached", "Output", "Cache hits", "Cost"}
+	coldStartHead = []string{"Route", "Starts", "Mean time", "Mean tokens"}
+)
+
+func textCells(texts ...string) []Cell {
 	row := make([]Cell, len(texts))
 	for i, text := range texts {
 		row[i].Text = text
@@ -29,186 +42,160 @@ func cells(texts ...string) []Cell {
 	return row
 }
 
-const unknown = "unknown"
-
-// A unit writes a figure that is not negative.
-type unit func(float64) string
-
-func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
-func points(share float64) string  { return fmt.Sprintf("%.0f pt", 100*share) }
-
-// dollars keeps a third place below a dollar, where arms often differ by less than a cent.
-func dollars(amount float64) string {
-	if amount >= 0.01 && amount < 1 {
-		return fmt.Sprintf("$%.3f", amount)
+func (e Estimate) cell(format formatter) Cell {
+	cell := Cell{Text: formatIfKnown(format, e.Value)}
+	if e.Low != nil {
+		cell.Aside = format(*e.Low) + " to " + format(*e.High)
 	}
-	return contract.Dollars(amount)
+	return cell
 }
 
-func whole(v float64) string {
-	digits := fmt.Sprintf("%.0f", v)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
-
-func (u unit) of(v *float64) string {
-	if v == nil {
-		return unknown
-	}
-	return u(*v)
-}
-
-// signed writes a difference.
-func (u unit) signed(v float64) string {
-	switch text := u(math.Abs(v)); {
-	case math.Abs(v) < dust || text == u(0):
-		return u(0)
-	case v < 0:
-		return "−" + text
-	default:
-		return "+" + text
-	}
-}
-
-func (e Estimate) cell(u unit) Cell {
-	if e.Low == nil {
-		return Cell{Text: u.of(e.Value)}
-	}
-	return Cell{u(*e.Value), u(*e.Low) + " to " + u(*e.High)}
-}
-
-var prose = strings.NewReplacer("trade_off", "trade-off", "setup_", "set-up ", "_", " ")
-
-func (v Verdict) String() string { return prose.Replace(string(v)) }
-func (o Outcome) String() string { return prose.Replace(string(o)) }
-
-// Headline says how large the trial is.
+// Headline returns one line that gives the size of the trial.
 func (r *Report) Headline() string {
 	judged := 0
-	for _, s := range r.Arms {
-		judged += s.Runs
+	for _, arm := range r.Arms {
+		judged += arm.Runs
 	}
-	return fmt.Sprintf("%s, %s, %s judged, seed %d", contract.Count(r.Tasks, "task"), contract.Count(len(r.Arms), "arm"), contract.Count(judged, "run"), r.Seed)
+	return fmt.Sprintf("%s, %s, %s judged, seed %d",
+		contract.Count(r.Tasks, "task"), contract.Count(len(r.Arms), "arm"), contract.Count(judged, "run"), r.Seed)
 }
 
-// Results is each arm's figures, with their 95% intervals.
+// Results returns the table of each arm's figures, with their 95% intervals.
 func (r *Report) Results() Table {
-	t := Table{Title: "Results", Head: []string{"Arm", "Accepted", "Success", "Tests passed", "Cost a run", "Per accepted", "Time a run"}}
-	for _, s := range r.Arms {
-		row := []Cell{
-			{Text: string(s.Arm)}, {Text: fmt.Sprintf("%d of %d", s.Accepted, s.Runs)}, s.Success.cell(percent), s.PassRate.cell(percent),
-			s.Cost.cell(dollars), s.PerAccepted.cell(dollars), s.Seconds.cell(duration),
-		}
-		if s.Spend.Unknown > 0 && s.Spend.Dollars > 0 {
-			row[4].Aside = "at least " + dollars(s.Spend.Dollars/float64(s.Runs))
-		}
-		if s.Accepted == 0 {
-			row[5] = Cell{Text: "none accepted"}
-		}
-		t.Rows = append(t.Rows, row)
+	table := Table{
+		Title: "Results",
+		Head:  []string{"Arm", "Accepted", "Success", "Tests passed", "Cost a run", "Per accepted", "Time a run"},
 	}
-	return t
-}
-
-// Paired is the differences between arms, with their 95% intervals.
-func (r *Report) Paired() Table {
-	t := Table{Title: "Paired differences", Head: []string{"Arms", "Success", "Cost a run", "Per accepted", "Time a run"}}
-	for _, d := range r.Differences {
-		t.Rows = append(t.Rows, []Cell{
-			{Text: d.Name()}, d.Success.cell(unit(points).signed),
-			d.Cost.cell(unit(dollars).signed), d.PerAccepted.cell(unit(dollars).signed), d.Seconds.cell(unit(duration).signed),
+	for _, arm := range r.Arms {
+		cost := arm.Cost.cell(formatDollars)
+		if arm.Spend.Unknown > 0 && arm.Spend.Dollars > 0 {
+			cost.Aside = "at least " + formatDollars(arm.Spend.Dollars/float64(arm.Runs))
+		}
+		perAccepted := arm.PerAccepted.cell(formatDollars)
+		if arm.Accepted == 0 {
+			perAccepted = Cell{Text: "none accepted"}
+		}
+		table.Rows = append(table.Rows, []Cell{
+			{Text: string(arm.Arm)},
+			{Text: fmt.Sprintf("%d of %d", arm.Accepted, arm.Runs)},
+			arm.Success.cell(formatPercent),
+			arm.PassRate.cell(formatPercent),
+			cost,
+			perAccepted,
+			arm.Seconds.cell(formatSeconds),
 		})
 	}
-	return t
+	return table
 }
 
-// Details is what happened on the way, by arm.
+// Paired returns the table of the differences between arms, with their 95% intervals.
+func (r *Report) Paired() Table {
+	table := Table{Title: "Paired differences", Head: []string{"Arms", "Success", "Cost a run", "Per accepted", "Time a run"}}
+	for _, diff := range r.Differences {
+		table.Rows = append(table.Rows, []Cell{
+			{Text: diff.Name()},
+			diff.Success.cell(signed(formatPoints)),
+			diff.Cost.cell(signed(formatDollars)),
+			diff.PerAccepted.cell(signed(formatDollars)),
+			diff.Seconds.cell(signed(formatSeconds)),
+		})
+	}
+	return table
+}
+
+// Details returns the tables of each arm's events, tokens and cold starts.
 func (r *Report) Details() []Table {
-	events := Table{Title: "On the way", Head: slices.Concat([]string{"Arm"}, countsHead, []string{"Set-up failures"})}
-	models := Table{Title: "Tokens by model", Head: append([]string{"Arm"}, usageHead...)}
-	starts := Table{Title: "Before the first edit, after a cold start", Head: append([]string{"Arm"}, warmupHead...)}
-	for _, s := range r.Arms {
-		arm := cells(string(s.Arm))
-		events.Rows = append(events.Rows, slices.Concat(arm, s.counted(), cells(strconv.Itoa(s.SetupFailures))))
-		for _, u := range s.Models {
-			models.Rows = append(models.Rows, slices.Concat(arm, u.row()))
+	counts := Table{Title: countsTitle, Head: slices.Concat([]string{"Arm"}, countsHead, []string{"Set-up failures"})}
+	models := Table{Title: usageTitle, Head: append([]string{"Arm"}, usageHead...)}
+	starts := Table{Title: coldStartTitle, Head: append([]string{"Arm"}, coldStartHead...)}
+	for _, arm := range r.Arms {
+		name := textCells(string(arm.Arm))
+		counts.Rows = append(counts.Rows, slices.Concat(name, textCells(arm.countTexts()...), textCells(strconv.Itoa(arm.SetupFailures))))
+		for _, usage := range arm.Models {
+			models.Rows = append(models.Rows, slices.Concat(name, usage.row()))
 		}
-		for _, w := range s.Warmups {
-			starts.Rows = append(starts.Rows, slices.Concat(arm, w.row()))
+		for _, summary := range arm.Warmups {
+			starts.Rows = append(starts.Rows, slices.Concat(name, summary.row()))
 		}
 	}
-	return []Table{events, models, starts}
+	return []Table{counts, models, starts}
 }
 
-var (
-	countsHead = []string{"Switches", "Audit rejections", "Then sealed", "Out of scope", "Escalations"}
-	usageHead  = []string{"Route", "Turns", "Input", "Cached", "Output", "Cache hits", "Cost"}
-	warmupHead = []string{"Route", "Starts", "Mean time", "Mean tokens"}
-)
-
-func (c Counts) counted() []Cell {
-	var row []Cell
+// countTexts returns the counts in the order of countsHead.
+func (c Counts) countTexts() []string {
+	var texts []string
 	for _, n := range []int{c.Switches, c.AuditRejections, c.AcceptedRetries, c.ScopeViolations, c.Escalations} {
-		row = append(row, Cell{Text: strconv.Itoa(n)})
+		texts = append(texts, strconv.Itoa(n))
 	}
-	return row
+	return texts
 }
 
 func (u Usage) row() []Cell {
-	input := unknown
-	cached := unknown
-	output := unknown
-	if t := u.Tokens; t != nil {
-		input = whole(float64(t.Input))
-		cached = whole(float64(t.Cached))
-		output = whole(float64(t.Output))
+	input, cached, output := unknown, unknown, unknown
+	if u.Tokens != nil {
+		input = formatCount(float64(u.Tokens.Input))
+		cached = formatCount(float64(u.Tokens.Cached))
+		output = formatCount(float64(u.Tokens.Output))
 	}
-	return cells(string(u.Route), strconv.Itoa(u.Turns), input, cached, output, unit(percent).of(u.CacheHits), unit(dollars).of(u.Dollars))
+	return textCells(string(u.Route), strconv.Itoa(u.Turns), input, cached, output,
+		formatIfKnown(formatPercent, u.CacheHits), formatIfKnown(formatDollars, u.Dollars))
 }
 
-func (w Warmup) row() []Cell {
-	partly := func(text string, n int) Cell {
-		if n == 0 || n == w.Starts {
+func (s ColdStartSummary) row() []Cell {
+	// meanCell notes how many starts a mean covers, if it covers only some of them.
+	meanCell := func(text string, covered int) Cell {
+		if covered == 0 || covered == s.Starts {
 			return Cell{Text: text}
 		}
-		return Cell{text, fmt.Sprintf("in %d of them", n)}
+		return Cell{Text: text, Aside: fmt.Sprintf("in %d of them", covered)}
 	}
-	return append(cells(string(w.Route), strconv.Itoa(w.Starts)), partly(unit(duration).of(w.Seconds), w.Timed), partly(unit(whole).of(w.Tokens), w.Counted))
+	return []Cell{
+		{Text: string(s.Route)},
+		{Text: strconv.Itoa(s.Starts)},
+		meanCell(formatIfKnown(formatSeconds, s.Seconds), s.WithSeconds),
+		meanCell(formatIfKnown(formatCount, s.Tokens), s.WithTokens),
+	}
 }
 
-// Tables is an ordinary task's history, in the terms of a trial. A task that
-// has none has no tables.
+// Tables presents an ordinary task's figures in the same way as a trial's. It
+// leaves out the tables that would be empty.
 func (f *Figures) Tables() []Table {
-	var tables []Table
-	if len(f.Models) > 0 {
-		sealed := len(slices.DeleteFunc(slices.Clone(f.Attempts), func(a Attempt) bool { return !a.Sealed }))
-		each := "none sealed"
-		if sealed > 0 {
-			each = unit(func(total float64) string { return dollars(total / float64(sealed)) }).of(f.Dollars)
-		}
-		tables = append(tables, Table{"Rounds", []string{"Attempts sealed", "Cost", "Per seal", "Time"}, [][]Cell{
-			cells(fmt.Sprintf("%d of %d", sealed, len(f.Attempts)), f.Spend.String(), each, duration(f.Seconds)),
-		}})
+	rounds := Table{Title: "Rounds", Head: []string{"Attempts sealed", "Cost", "Per seal", "Time"}}
+	counts := Table{Title: countsTitle, Head: countsHead}
+	models := Table{Title: usageTitle, Head: usageHead}
+	starts := Table{Title: coldStartTitle, Head: coldStartHead}
+
+	hasRounds := len(f.Models) > 0
+	if hasRounds {
+		rounds.Rows = append(rounds.Rows, f.roundsRow())
 	}
-	if len(f.Models) > 0 || f.Switches > 0 {
-		tables = append(tables, Table{"On the way", countsHead, [][]Cell{f.counted()}})
+	if hasRounds || f.Switches > 0 {
+		counts.Rows = append(counts.Rows, textCells(f.countTexts()...))
 	}
-	models := Table{Title: "Tokens by model", Head: usageHead}
-	starts := Table{Title: "Before the first edit, after a cold start", Head: warmupHead}
-	for _, u := range f.Models {
-		models.Rows = append(models.Rows, u.row())
+	for _, usage := range f.Models {
+		models.Rows = append(models.Rows, usage.row())
 	}
-	for _, w := range warmups(f.ColdStarts) {
-		starts.Rows = append(starts.Rows, w.row())
+	for _, summary := range summarizeColdStarts(f.ColdStarts) {
+		starts.Rows = append(starts.Rows, summary.row())
 	}
-	return slices.DeleteFunc(append(tables, models, starts), func(t Table) bool { return len(t.Rows) == 0 })
+	return slices.DeleteFunc([]Table{rounds, counts, models, starts}, func(table Table) bool { return len(table.Rows) == 0 })
 }
 
-func duration(seconds float64) string {
-	if seconds < 10 {
-		return fmt.Sprintf("%.1fs", seconds)
+func (f *Figures) roundsRow() []Cell {
+	sealed := 0
+	for _, attempt := range f.Attempts {
+		if attempt.Sealed {
+			sealed++
+		}
 	}
-	return time.Duration(seconds * float64(time.Second)).Round(time.Second).String()
+	var perSeal string
+	switch {
+	case sealed == 0:
+		perSeal = "none sealed"
+	case f.Dollars == nil:
+		perSeal = unknown
+	default:
+		perSeal = formatDollars(*f.Dollars / float64(sealed))
+	}
+	return textCells(fmt.Sprintf("%d of %d", sealed, len(f.Attempts)), f.Spend.String(), perSeal, formatSeconds(f.Seconds))
 }

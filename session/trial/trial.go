@@ -1,9 +1,11 @@
-// Package trial measures whether rounds and routing pay for themselves.
+// Package trial measures whether rounds and routing are worth what they cost.
 //
-// It runs the tasks of a suite with and without them, each time in a fresh
-// repository with a store of its own, and judges every result by tests that no
-// agent could read. A figure that nobody reported stays missing, and a gain is
-// declared only when the tasks, taken as the unit of chance, show one.
+// A suite lists tasks, and an arm is one way of working on a task. A trial runs
+// every task in every arm, each time in a new repository with its own store. It
+// then judges each result with tests that no agent could read.
+//
+// A figure that no harness reported stays unknown; it never counts as zero. The
+// statistics sample tasks, not runs, because runs of one task resemble each other.
 package trial
 
 import (
@@ -21,185 +23,222 @@ import (
 	"github.com/stepseal/stepseal/session/config"
 )
 
-// Options say what part of a suite to run, and for whom.
+// epsilon is the tolerance for floating-point error, such as that from adding up cents.
+const epsilon = 1e-9
+
+// Options select the part of a suite to run, and describe the user's environment.
 type Options struct {
 	Arms     []Arm
-	Repeats  int // zero: as the suite says
-	Out      string
+	Repeats  int    // zero means the suite's own number
+	Out      string // the results folder
 	Env      []string
-	Config   config.Config // the user's own
-	Self     string        // the stepseal binary
+	Config   config.Config // the user's configuration
+	Self     string        // the path of the stepseal binary
 	Progress func(line string)
 }
 
-// Trial is a suite and the folder of its results.
+// Trial is a suite together with its results folder.
 type Trial struct {
 	Options
-	suite   *Suite
-	journal *journal
-	lock    *os.File
-	states  string   // the folder that holds each run's lab
-	secrets []string // the paths that no agent may read
-	probes  bool     // testing the routes will call on a model
-	// vetted holds the tasks that have been tried untouched, and what was wrong with each.
-	vetted map[string]error
+	suite       *Suite
+	results     *resultsDir
+	lock        *os.File
+	stateHome   string   // the folder in which each run's test repository is made
+	hiddenPaths []string // the paths that no agent may read
+	paidProbes  bool     // whether testing the routes will call a model
+	// baselineErrs has an entry for each task whose tests have been run on its
+	// unchanged files. The entry is nil if the task is usable.
+	baselineErrs map[string]error
 }
 
-// Open finds out what is left to run, and starts nothing. The caller must close the trial.
-func Open(ctx context.Context, s *Suite, opts Options) (_ *Trial, err error) {
-	t := &Trial{Options: opts, suite: s, vetted: map[string]error{}}
-	t.Config, t.Repeats = s.over(opts.Config), cmp.Or(opts.Repeats, s.Repeats)
+// Open validates the options, locks the results folder and works out which runs
+// are left. It starts no run. The caller must close the trial.
+func Open(ctx context.Context, suite *Suite, opts Options) (*Trial, error) {
+	t := &Trial{Options: opts, suite: suite, baselineErrs: map[string]error{}}
+	t.Config = suite.extendConfig(opts.Config)
+	t.Repeats = cmp.Or(opts.Repeats, suite.Repeats)
+	var err error
 	t.Out, err = filepath.Abs(opts.Out)
 	if err != nil {
 		return nil, err
 	}
-	switch {
-	case t.Repeats > MaxRepeats:
+
+	if t.Repeats > MaxRepeats {
 		return nil, fault.New(fault.Usage, "%d repeats are over the limit of %d", t.Repeats, MaxRepeats).Try("add tasks instead")
-	case s.copies(t.Out):
-		return nil, fault.New(fault.Usage, "%s overlaps a folder that is copied for every run", opts.Out).Try("give --out another folder")
 	}
-	if err := t.nameRoutes(); err != nil {
+	if suite.overlapsCopiedFolder(t.Out) {
+		return nil, fault.New(fault.Usage, "%s overlaps a folder that is copied for every run", opts.Out).
+			Try("give --out another folder")
+	}
+	if err := t.canonicalizeRoutes(); err != nil {
 		return nil, err
 	}
-	if err := t.vetRoutes(); err != nil {
+	if err := t.checkRoutesUsable(); err != nil {
 		return nil, err
 	}
-	t.states, err = statedir.Base(t.Env)
+	t.stateHome, err = config.StateHome(t.Env)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := openJournal(t.Out); err != nil {
+
+	// Refuse an unrelated folder before locking it. resume reads the folder again under the lock.
+	if _, err := openResults(t.Out); err != nil {
 		return nil, err
 	}
-	t.lock, err = lock(t.Out)
+	t.lock, err = lockDir(t.Out)
 	if err != nil {
 		return nil, err
 	}
 	if err := t.resume(); err != nil {
 		return nil, errors.Join(err, t.Close())
 	}
-	t.secrets = append(s.secrets(ctx), t.Out, t.states)
+	t.hiddenPaths = append(suite.pathsToHide(ctx), t.Out, t.stateHome)
 	return t, nil
 }
 
-// Close lets another trial have the folder.
+// Close unlocks the results folder.
 func (t *Trial) Close() error { return t.lock.Close() }
 
-// resume reads the results so far, and refuses to mix them with runs on other terms.
+// resume reads the results so far and updates their manifest in memory. It fails
+// if a finished run had different inputs, because the results would not be comparable.
 func (t *Trial) resume() (err error) {
-	t.journal, err = openJournal(t.Out)
+	t.results, err = openResults(t.Out)
 	if err != nil {
 		return err
 	}
-	s := t.suite
-	m := &t.journal.manifest
-	for _, r := range t.journal.records {
-		if r.Outcome.judged() && (s.task(r.Task) == nil || r.Terms != s.terms(r.Slot)) {
-			return fault.New(fault.Conflict, "%s holds a run (%s) whose task, limits, routes or prices have since changed", t.Out, r.Slot).
+	suite := t.suite
+	for _, record := range t.results.records {
+		if !record.Outcome.isJudged() {
+			continue
+		}
+		if suite.task(record.Task) == nil || record.InputsDigest != suite.inputsDigest(record.RunKey) {
+			return fault.New(fault.Conflict,
+				"%s holds a run (%s) whose task, limits, routes or prices have since changed", t.Out, record.RunKey).
 				Try("give --out a new folder, or change the suite back")
 		}
 	}
-	m.Format = format
-	m.Title = s.Title
-	m.Note = s.Note
-	m.Seed = s.Seed
-	m.Fixed = s.Routes.Fixed
-	m.Planned = s.order(t.Arms, t.Repeats)
+
+	manifest := &t.results.manifest
+	manifest.Format = resultsFormat
+	manifest.Title = suite.Title
+	manifest.Note = suite.Note
+	manifest.Seed = suite.Seed
+	manifest.Fixed = suite.Routes.Fixed
+	manifest.Planned = suite.runOrder(t.Arms, t.Repeats)
 	for _, arm := range t.Arms {
-		m.Arms[arm] = s.Routes.describe(arm)
+		manifest.Arms[arm] = suite.Routes.describe(arm)
 	}
 	return nil
 }
 
-// Left is how many runs are still to be made.
-func (t *Trial) Left() int { return len(t.journal.pending()) }
+// Left returns the number of planned runs that have not been judged.
+func (t *Trial) Left() int { return len(t.results.pending()) }
 
-// ceiling is the most that the runs which are left may spend. Zero is no limit.
-func (t *Trial) ceiling() float64 {
-	if t.probes {
-		return float64(t.Left()+1) * t.suite.Limits.Budget
+// spendCeiling returns the most that the remaining runs may spend. Zero means no limit.
+func (t *Trial) spendCeiling() float64 {
+	budgets := t.Left()
+	if t.paidProbes {
+		budgets++
 	}
-	return float64(t.Left()) * t.suite.Limits.Budget
+	return float64(budgets) * t.suite.Limits.Budget
 }
 
-// Estimate says what is left to run, and the most that it can spend.
+// Estimate returns the lines that tell the user how many runs are left, and the
+// most that they can spend.
 func (t *Trial) Estimate() []string {
 	limits := t.suite.Limits
-	left := t.Left()
-	lines := []string{fmt.Sprintf("%s × %s × %s: %d of %s to go, each for up to %s.",
+	size := fmt.Sprintf("%s × %s × %s: %d of %s to go, each for up to %s.",
 		contract.Count(len(t.suite.Tasks), "task"), contract.Count(len(t.Arms), "arm"), contract.Count(t.Repeats, "repeat"),
-		left, contract.Count(len(t.journal.Planned), "run"), limits.Timeout)}
+		t.Left(), contract.Count(len(t.results.Planned), "run"), limits.Timeout)
 	if limits.Budget == 0 {
-		return append(lines, "There is no limit to what it can spend.")
+		return []string{size, "There is no limit to what it can spend."}
 	}
-	each := contract.Dollars(limits.Budget) + " a run"
-	if t.probes {
-		each += ", and as much to test the routes"
+
+	perRun := contract.Dollars(limits.Budget) + " a run"
+	if t.paidProbes {
+		perRun += ", and as much to test the routes"
 	}
-	return append(lines, fmt.Sprintf("It can spend at most %s: %s.", contract.Dollars(t.ceiling()), each),
-		"A harness that reports its cost only at the end of a turn can pass that by one turn.")
+	return []string{
+		size,
+		fmt.Sprintf("It can spend at most %s: %s.", contract.Dollars(t.spendCeiling()), perRun),
+		"A harness that reports its cost only at the end of a turn can pass that by one turn.",
+	}
 }
 
-// Run makes the runs that are left, and saves each as it ends.
+// Run performs the remaining runs, and saves each one as it ends.
 func (t *Trial) Run(ctx context.Context) error {
-	j := t.journal
-	pending := t.journal.pending()
-	ceiling := t.ceiling()
-	if err := errors.Join(writeJSON(filepath.Join(t.Out, manifestFile), j.manifest), t.sweep()); err != nil || len(pending) == 0 {
+	if err := writeJSON(filepath.Join(t.Out, manifestFile), t.results.manifest); err != nil {
 		return err
 	}
-	probe, err := t.record(ctx, Record{}, "routes", (*run).rehearse)
+	if err := t.removeLeftoverRepos(); err != nil {
+		return err
+	}
+	pending := t.results.pending()
+	if len(pending) == 0 {
+		return nil
+	}
+	ceiling := t.spendCeiling()
+
+	preflight, err := t.runAndRecord(ctx, Record{}, "routes", (*run).preflight)
 	if err != nil {
 		return err
 	}
-	if !probe.Confined {
+	if !preflight.Confined {
 		t.Progress("warning: there is no sandbox, so an agent that looks outside its copy can read the held-out tests")
 	}
-	spent := probe.Spend
-	charged := t.charge(probe.Spend)
-	for i, slot := range pending {
-		if charged+t.suite.Limits.Budget > ceiling+dust && ceiling > 0 {
-			return fault.New(fault.Failed, "runs went over their budgets, and another could pass the %s that was stated", contract.Dollars(ceiling)).
+
+	spent := preflight.Spend
+	charged := t.worstCaseCost(preflight.Spend)
+	planned := len(t.results.Planned)
+	for i, key := range pending {
+		if ceiling > 0 && charged+t.suite.Limits.Budget > ceiling+epsilon {
+			return fault.New(fault.Failed,
+				"runs went over their budgets, and another could pass the %s that was stated", contract.Dollars(ceiling)).
 				Try("the same command carries on, and states a new ceiling")
 		}
-		place := fmt.Sprintf("[%d/%d]", len(j.Planned)-len(pending)+i+1, len(j.Planned))
-		t.Progress(fmt.Sprintf("%s %s", place, slot))
-		r, err := t.record(ctx, Record{Slot: slot, Terms: t.suite.terms(slot)}, fmt.Sprintf("%s-%s%d", slot.Task, slot.Arm, slot.Repeat), (*run).perform)
+		position := fmt.Sprintf("[%d/%d]", planned-len(pending)+i+1, planned)
+		t.Progress(fmt.Sprintf("%s %s", position, key))
+
+		name := fmt.Sprintf("%s-%s%d", key.Task, key.Arm, key.Repeat)
+		record, err := t.runAndRecord(ctx, Record{RunKey: key, InputsDigest: t.suite.inputsDigest(key)}, name, (*run).runTask)
 		if err != nil {
 			return err
 		}
-		spent = addSpend(spent, r.Spend)
-		charged = charged + t.charge(r.Spend)
-		verdict := strings.TrimSuffix(r.Outcome.String()+": "+r.Reason, ": ")
-		t.Progress(fmt.Sprintf("%*s %s (%s, %s; %s so far)", len(place), "", verdict, duration(r.Seconds), r.Spend, spent))
+		spent = addSpend(spent, record.Spend)
+		charged += t.worstCaseCost(record.Spend)
+
+		outcome := strings.TrimSuffix(record.Outcome.String()+": "+record.Reason, ": ")
+		indent := strings.Repeat(" ", len(position))
+		t.Progress(fmt.Sprintf("%s %s (%s, %s; %s so far)", indent, outcome, formatSeconds(record.Seconds), record.Spend, spent))
 	}
 	return nil
 }
 
-// charge is what a run counts for against the ceiling. An unknown cost may have been all of its budget.
-func (t *Trial) charge(s contract.Spend) float64 {
-	if s.Unknown > 0 {
-		return max(s.Dollars, t.suite.Limits.Budget)
+// worstCaseCost returns what a run counts for against the ceiling. A run whose
+// cost is unknown may have used its whole budget.
+func (t *Trial) worstCaseCost(spend contract.Spend) float64 {
+	if spend.Unknown > 0 {
+		return max(spend.Dollars, t.suite.Limits.Budget)
 	}
-	return s.Dollars
+	return spend.Dollars
 }
 
-// dust is what adding up cents in floating point leaves over.
-const dust = 1e-9
-
-// record saves a run however it ends. Its error is one that ends the trial.
-func (t *Trial) record(ctx context.Context, rec Record, name string, work func(*run, context.Context) error) (Record, error) {
-	if err := t.journal.begin(&rec, name); err != nil {
-		return rec, err
+// runAndRecord calls work for a new run, and saves the run's record however work
+// ends. Any error that it returns must end the trial.
+func (t *Trial) runAndRecord(
+	ctx context.Context, record Record, name string, work func(*run, context.Context) error,
+) (Record, error) {
+	if err := t.results.beginRun(&record, name); err != nil {
+		return record, err
 	}
-	r := &run{Trial: t, Record: rec}
+	r := &run{Trial: t, Record: record}
 	err := work(r, ctx)
-	if ctx.Err() != nil && !r.Outcome.judged() {
+	if ctx.Err() != nil && !r.Outcome.isJudged() {
 		err = fault.New(fault.Failed, "the trial was interrupted").Try("the same command carries on, and repeats no finished run")
 	}
 	if err != nil {
-		r.Outcome, r.Reason, r.PassRate = Void, r.clean(err), nil
+		r.markUnjudged(Void, err)
 	}
-	return r.Record, errors.Join(err, t.journal.save(&r.Record), r.clear())
+	// The test repository is removed even if the record cannot be saved.
+	return r.Record, errors.Join(err, t.results.save(&r.Record), r.removeRepo())
 }
