@@ -212,7 +212,7 @@ func (r *Report) updateEntries(text string, entries []route.Entry) ([]string, er
 
 // resolveBuiltinAlias replaces an alias of a built-in harness with its own name. Other routes are unchanged.
 func resolveBuiltinAlias(use contract.Route) contract.Route {
-	use, _ = canonicalRoute(session.NewCatalog(nil, config.Config{}), use)
+	use, _ = canonicalRoute(catalog.New(nil, config.Config{}), use)
 	return use
 }
 

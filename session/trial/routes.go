@@ -69,7 +69,7 @@ func (s *Suite) validateRoutes() error {
 
 // canonicalRoute replaces a harness alias with the harness's own name. If the
 // harness is unknown, it returns the route unchanged, with an error.
-func canonicalRoute(harnesses session.Catalog, use contract.Route) (contract.Route, error) {
+func canonicalRoute(harnesses catalog.Catalog, use contract.Route) (contract.Route, error) {
 	entry, err := harnesses.Find(strings.TrimSpace(use.Harness()))
 	if err != nil {
 		return use, err
@@ -79,7 +79,7 @@ func canonicalRoute(harnesses session.Catalog, use contract.Route) (contract.Rou
 
 // canonicalizeRoutes replaces the aliases in the suite's routes, and fails on an unknown harness.
 func (t *Trial) canonicalizeRoutes() error {
-	harnesses := session.NewCatalog(t.Env, t.Config)
+	harnesses := catalog.New(t.Env, t.Config)
 	err := t.suite.Routes.replaceEach(func(key string, use contract.Route) (contract.Route, error) {
 		use, err := canonicalRoute(harnesses, use)
 		return use, t.suite.wrapKeyError(key, err)

@@ -16,10 +16,11 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/handoff/sandbox"
 	"github.com/stepseal/stepseal/handoff/textfile"
-	"github.com/stepseal/stepseal/session"
+	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/config"
 )
 
@@ -94,7 +95,7 @@ type Step struct {
 
 // Load reads and validates a suite file, and finds the folders and commits that
 // it names. An error about a mistake in the file gives the line.
-func Load(ctx context.Context, env []string, name string) (*Suite, error) {
+func Load(ctx context.Context, environ []string, name string) (*Suite, error) {
 	text, err := textfile.Read(name, maxSuiteMiB)
 	if err != nil {
 		return nil, err
@@ -107,7 +108,7 @@ func Load(ctx context.Context, env []string, name string) (*Suite, error) {
 		Seed:     1,
 		Repeats:  3,
 		Limits:   Limits{Timeout: contract.Duration(30 * time.Minute), Rounds: 20, Attempts: 3, Sandbox: sandbox.Auto},
-		home:     config.Getenv(env, "HOME"),
+		home:     env.Get(environ, "HOME"),
 		name:     name,
 		path:     path,
 		keyLines: findKeyLines(text),
@@ -169,7 +170,7 @@ func (s *Suite) task(name string) *Task {
 // inputsDigest returns a digest of everything in the suite that a run's result depends on.
 func (s *Suite) inputsDigest(key RunKey) string {
 	task := s.task(key.Task)
-	harnesses := session.NewCatalog(nil, config.Config{Harness: s.Harness})
+	harnesses := catalog.New(nil, config.Config{Harness: s.Harness})
 	inputs := []any{task, task.source.digest, s.Limits}
 	for _, entry := range s.Routes.policy(key.Arm).Entries {
 		// A price or a harness that only the user's configuration defines is hashed as a zero value.

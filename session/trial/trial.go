@@ -76,7 +76,7 @@ func Open(ctx context.Context, suite *Suite, opts Options) (*Trial, error) {
 	if err := t.checkRoutesUsable(); err != nil {
 		return nil, err
 	}
-	t.stateHome, err = config.StateHome(t.Env)
+	t.stateHome, err = statedir.Base(t.Env)
 	if err != nil {
 		return nil, err
 	}
