@@ -1,10 +1,10 @@
-// Package connect sets up a harness that the user starts on their own, and
+// Package connect sets up a harness that the user starts outside stepseal, and
 // undoes that. It is the only code that adds to a harness's own settings.
 //
-// A plan is worked out whole before anything is written, so a file that cannot
-// be edited leaves every file as it was. What an exact undo needs to know is
-// kept in a receipt, which holds none of the user's text. Without the receipt,
-// what names stepseal is still found and removed.
+// All changes are planned before anything is written, so if one file cannot be edited,
+// no file changes. A receipt for each file records what an exact undo needs, and holds
+// none of the user's text. If a receipt is lost, the entries that name stepseal are
+// still found and removed.
 package connect
 
 import (
@@ -38,28 +38,30 @@ const (
 type Change struct {
 	Path   string `json:"path"`
 	Action Action `json:"action"`
-	// Text is what is added or removed. It holds nothing else of the file, which may have secrets.
+	// Text is what is added or removed. It leaves out the rest of the file, which may hold secrets.
 	Text string `json:"text"`
 
-	text    string // the whole file, afterwards
+	newText string // the whole file after the change
 	receipt receipt
 }
 
-// Plan is the changes that connect or disconnect a harness. With none, that is
-// already so.
+// Plan holds the changes that connect or disconnect a harness. If it has none,
+// the harness is already in the requested state.
 type Plan struct {
 	Changes []Change
 
-	connects bool
-	receipts receipts
+	isConnect bool
+	receipts  receiptDir
 }
 
-// part is what stepseal has in one file. shown describes a change to the user.
-type part interface {
-	// present reports whether all of it is in text, and up to date.
-	present(text string) bool
-	add(text string, r *receipt) (after, shown string, err error)
-	remove(text string, r receipt) (after, shown string, err error)
+// fileEditor adds and removes stepseal's entries in the text of one file.
+// Each summary describes the change to the user, and is empty if nothing changed.
+type fileEditor interface {
+	// isUpToDate reports whether text has all the entries, exactly as add would write them.
+	isUpToDate(text string) bool
+	// add also records in r what remove will need for an exact undo.
+	add(text string, r *receipt) (after, summary string, err error)
+	remove(text string, r receipt) (after, summary string, err error)
 }
 
 // Connect plans a connection, or the repair of one that is out of date.
@@ -68,21 +70,23 @@ func (s Setup) Connect() (Plan, error) { return s.plan(true) }
 // Disconnect plans the removal of a connection.
 func (s Setup) Disconnect() (Plan, error) { return s.plan(false) }
 
-func (s Setup) plan(connects bool) (Plan, error) {
+func (s Setup) plan(isConnect bool) (Plan, error) {
 	files, err := s.files()
 	if err != nil {
 		return Plan{}, err
 	}
-	plan := Plan{connects: connects}
-	plan.receipts, err = openReceipts(s.Env)
+	plan := Plan{isConnect: isConnect}
+	plan.receipts, err = findReceiptDir(s.Env)
 	if err != nil {
 		return Plan{}, err
 	}
+
 	for _, f := range files {
-		change, err := f.plan(connects, plan.receipts.read(f.path))
-		if _, explained := errors.AsType[*fault.Error](err); explained {
+		change, err := f.plan(isConnect, plan.receipts.read(f.path))
+		if _, isFault := errors.AsType[*fault.Error](err); isFault {
 			return Plan{}, fmt.Errorf("%s: %w", f.path, err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return Plan{}, fault.New(fault.Usage, "%s: %v", f.path, err).Try("correct the file and try again; nothing was changed")
 		}
 		if change.Action == "" {
@@ -96,43 +100,56 @@ func (s Setup) plan(connects bool) (Plan, error) {
 	return plan, nil
 }
 
-// file is one of a harness's files, and our part in it.
+// file is one of a harness's files, with the editor for its format.
 type file struct {
-	path string
-	part
+	path   string
+	editor fileEditor
 }
 
-// plan takes out what we have in the file, and for a connection puts it in afresh.
-func (f file) plan(connects bool, old receipt) (Change, error) {
+// plan removes our entries from the file's text and, when connecting, adds the current ones.
+// old is the receipt of the last connection. The change has no Action if there is nothing to do.
+func (f file) plan(isConnect bool, old receipt) (Change, error) {
 	text, exists, err := userfile.Read(f.path)
-	if err != nil || connects && f.present(text) {
-		return Change{}, err
-	}
-	bare, shown, err := f.remove(text, old)
 	if err != nil {
 		return Change{}, err
 	}
-	if original, ok := strings.CutSuffix(bare, old.Ending); ok && sum(original) == old.Before {
-		bare = original
-	}
-	change := Change{Path: f.path, Action: Edit, Text: shown, text: bare, receipt: old}
-	_, whole := f.part.(plugin)
-	gone := bare == "" && (old.Created || whole)
-	switch {
-	case connects:
-		if !exists {
-			change.Action = Create
-			old.Folders = missingFolders(f.path)
-		}
-		change.receipt = receipt{Before: sum(bare), Created: gone || !exists, Folders: old.Folders}
-		change.text, change.Text, err = f.add(bare, &change.receipt)
-		change.receipt.After = sum(change.text)
-	case shown == "":
+	if isConnect && f.editor.isUpToDate(text) {
 		return Change{}, nil
-	case gone:
-		change.Action = Delete
 	}
-	return change, err
+
+	userText, removed, err := f.editor.remove(text, old)
+	if err != nil {
+		return Change{}, err
+	}
+	if original, ok := strings.CutSuffix(userText, old.Suffix); ok && hashText(original) == old.HashBefore {
+		userText = original
+	}
+	_, isPlugin := f.editor.(pluginEditor)
+	isOnlyOurs := userText == "" && (old.Created || isPlugin)
+
+	if !isConnect {
+		if removed == "" {
+			return Change{}, nil
+		}
+		change := Change{Path: f.path, Action: Edit, Text: removed, newText: userText, receipt: old}
+		if isOnlyOurs {
+			change.Action = Delete
+		}
+		return change, nil
+	}
+
+	change := Change{Path: f.path, Action: Edit}
+	change.receipt = receipt{HashBefore: hashText(userText), Created: isOnlyOurs || !exists, CreatedFolders: old.CreatedFolders}
+	if !exists {
+		change.Action = Create
+		change.receipt.CreatedFolders = missingFolders(f.path)
+	}
+	change.newText, change.Text, err = f.editor.add(userText, &change.receipt)
+	if err != nil {
+		return Change{}, err
+	}
+	change.receipt.HashAfter = hashText(change.newText)
+	return change, nil
 }
 
 // Apply makes the changes.
@@ -145,30 +162,37 @@ func (p Plan) Apply() error {
 	return nil
 }
 
-// apply orders its writes so that a file never holds our part without a receipt.
+// apply writes a receipt before its file and removes it after, so that a file never
+// holds our entries without a receipt.
 func (p Plan) apply(c Change) error {
-	if p.connects {
+	if p.isConnect {
 		if err := p.receipts.write(c.Path, c.receipt); err != nil {
 			return err
 		}
+		return c.writeFile()
 	}
-	var err error
-	if c.Action == Delete {
-		err = os.Remove(userfile.Target(c.Path))
-		for _, folder := range c.receipt.Folders {
-			_ = os.Remove(folder) // One that has been put to use stays.
-		}
-	} else {
-		err = userfile.Write(c.Path, c.text)
-	}
-	if err != nil || p.connects {
+	if err := c.writeFile(); err != nil {
 		return err
 	}
 	return p.receipts.remove(c.Path)
 }
 
-// taken is the error for a name that the user has given to something else.
-func taken(name string) error {
+// writeFile writes the file's new text, or deletes the file and the folders that were created for it.
+func (c Change) writeFile() error {
+	if c.Action != Delete {
+		return userfile.Write(c.Path, c.newText)
+	}
+	if err := os.Remove(userfile.Target(c.Path)); err != nil {
+		return err
+	}
+	for _, folder := range c.receipt.CreatedFolders {
+		_ = os.Remove(folder) // This fails for a folder that now holds other files, which is intended.
+	}
+	return nil
+}
+
+// nameTakenError is the error for a name that the user already uses for something else.
+func nameTakenError(name string) error {
 	return fault.New(fault.Conflict, "%s is there already, and `stepseal connect` did not write it", name).
 		Try("remove or rename it, and try again; nothing was changed")
 }

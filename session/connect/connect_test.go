@@ -20,7 +20,7 @@ const (
 	piExtension    = ".pi/agent/extensions/stepseal.js"
 )
 
-// user is a home folder, and one harness in it.
+// user is a temporary home folder, with the setup for one harness in it.
 type user struct {
 	Setup
 	t           *testing.T
@@ -47,7 +47,7 @@ func (u *user) write(name, text string) {
 	u.must(os.WriteFile(u.path(name), []byte(text), 0o644))
 }
 
-// files has the text of all that is in the home, by name. A folder has none.
+// files returns the text of every file in the home, by name. A folder's text is empty.
 func (u *user) files() map[string]string {
 	files := map[string]string{}
 	u.must(fs.WalkDir(os.DirFS(u.home), ".", func(name string, _ fs.DirEntry, err error) error {
@@ -67,15 +67,15 @@ func (u *user) edit(name, old, replacement string) {
 	u.write(name, strings.Replace(text, old, replacement, 1))
 }
 
-// do applies a plan, and returns how many files it changed.
-func (u *user) do(plan Plan, err error) int {
+// apply applies a plan, and returns how many files it changed.
+func (u *user) apply(plan Plan, err error) int {
 	u.t.Helper()
 	u.must(err)
 	u.must(plan.Apply())
 	return len(plan.Changes)
 }
 
-func (u *user) want(name, text string) {
+func (u *user) expectFile(name, text string) {
 	u.t.Helper()
 	if diff := cmp.Diff(text, u.files()[name]); diff != "" {
 		u.t.Errorf("%s:\n%s", name, diff)
@@ -86,11 +86,11 @@ func (u *user) want(name, text string) {
 func (u *user) roundTrip() {
 	u.t.Helper()
 	before := u.files()
-	if u.do(u.Connect()) == 0 || u.do(u.Connect()) != 0 {
+	if u.apply(u.Connect()) == 0 || u.apply(u.Connect()) != 0 {
 		u.t.Error("want changes the first time, and none the second")
 	}
 	u.Self = "/moved/stepseal"
-	if u.do(u.Connect()) == 0 {
+	if u.apply(u.Connect()) == 0 {
 		u.t.Error("the new path was not written")
 	}
 	for name, text := range u.files() {
@@ -98,7 +98,7 @@ func (u *user) roundTrip() {
 			u.t.Errorf("%s still has the old path:\n%s", name, text)
 		}
 	}
-	if u.do(u.Disconnect()) == 0 || u.do(u.Disconnect()) != 0 {
+	if u.apply(u.Disconnect()) == 0 || u.apply(u.Disconnect()) != 0 {
 		u.t.Error("want changes the first time, and none the second")
 	}
 	if diff := cmp.Diff(before, u.files()); diff != "" {
@@ -125,7 +125,12 @@ func TestAnUntouchedFileComesBackByteForByte(t *testing.T) {
 	for _, c := range []struct {
 		harness, name string
 		texts         []string
-	}{{"claude-code", claudeSettings, jsons}, {"gemini", geminiSettings, jsons}, {"zed", zedSettings, jsons}, {"codex", codexConfig, tomls}} {
+	}{
+		{"claude-code", claudeSettings, jsons},
+		{"gemini", geminiSettings, jsons},
+		{"zed", zedSettings, jsons},
+		{"codex", codexConfig, tomls},
+	} {
 		for _, text := range c.texts {
 			t.Run(c.harness, func(t *testing.T) {
 				u := newUser(t, c.harness)
@@ -142,7 +147,7 @@ func TestLinksAndModesStay(t *testing.T) {
 	u.must(os.Chmod(u.path("dotfiles/zed.json"), 0o640))
 	u.must(os.MkdirAll(u.path(".config/zed"), 0o755))
 	u.must(os.Symlink("../../dotfiles/zed.json", u.path(zedSettings)))
-	u.do(u.Connect())
+	u.apply(u.Connect())
 	info, err := os.Stat(u.path("dotfiles/zed.json"))
 	u.must(err)
 	if _, err := os.Readlink(u.path(zedSettings)); err != nil || info.Mode() != 0o640 || info.Size() == 2 {
@@ -152,11 +157,11 @@ func TestLinksAndModesStay(t *testing.T) {
 
 func TestLaterEditsToJSONStay(t *testing.T) {
 	u := newUser(t, "gemini")
-	u.do(u.Connect())
+	u.apply(u.Connect())
 	u.edit(geminiSettings, `"mcpServers": {`, `"theme": "dark", "mcpServers": { // Servers.`)
 	u.edit(geminiSettings, `"hooks": [`, `"hooks": [{"command": "mine"},`)
 	u.edit(geminiSettings, `"timeout": 60000`, `"timeout": 5`)
-	u.do(u.Disconnect())
+	u.apply(u.Disconnect())
 	want := `{"theme":"dark","mcpServers":{//Servers.},"hooks":{"SessionStart":[{"hooks":[{"command":"mine"}]}]}}`
 	if text := u.files()[geminiSettings]; strings.Join(strings.Fields(text), "") != want {
 		t.Errorf("the settings are:\n%s", text)
@@ -166,24 +171,24 @@ func TestLaterEditsToJSONStay(t *testing.T) {
 func TestLaterEditsToTOMLStay(t *testing.T) {
 	u := newUser(t, "codex")
 	u.write(codexConfig, "model = 'm'\n")
-	u.do(u.Connect())
+	u.apply(u.Connect())
 	theirs := func(group string) string {
 		return "# Mine.\n[[hooks.Stop]]\nhooks = []\n[hooks.state.'" + u.path(codexConfig) + ":stop:" + group + ":0']\ntrusted_hash = 'x'\n"
 	}
-	u.edit(codexConfig, "\n[mcp_servers.stepseal]"+tag, theirs("1")+"\n[mcp_servers.stepseal]")
-	if u.do(u.Connect()) != 0 {
-		t.Error("a whole connection was written again")
+	u.edit(codexConfig, "\n[mcp_servers.stepseal]"+headerTag, theirs("1")+"\n[mcp_servers.stepseal]")
+	if u.apply(u.Connect()) != 0 {
+		t.Error("a complete connection was written again")
 	}
-	u.do(u.Disconnect())
-	u.want(codexConfig, "model = 'm'\n"+theirs("0"))
+	u.apply(u.Disconnect())
+	u.expectFile(codexConfig, "model = 'm'\n"+theirs("0"))
 }
 
 func TestOurPartIsFoundWithoutItsReceipt(t *testing.T) {
 	for _, harness := range Harnesses {
 		u := newUser(t, harness)
-		u.do(u.Connect())
+		u.apply(u.Connect())
 		u.must(os.RemoveAll(u.state))
-		u.do(u.Disconnect())
+		u.apply(u.Disconnect())
 		for name, text := range u.files() {
 			if strings.Contains(text, "--harness") {
 				t.Errorf("%s is left with:\n%s", name, text)
@@ -227,7 +232,7 @@ func TestAReadOnlyFileIsRefused(t *testing.T) {
 
 func TestAnEditedPluginIsNotDeleted(t *testing.T) {
 	u := newUser(t, "pi")
-	u.do(u.Connect())
+	u.apply(u.Connect())
 	u.edit(piExtension, "\n", " // Mine.\n")
 	if _, err := u.Disconnect(); !fault.Is(err, fault.Conflict) {
 		t.Errorf("got %v", err)

@@ -17,7 +17,7 @@ import (
 	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
-// Harnesses are the names of those that can be connected.
+// Harnesses are the names of the harnesses that can be connected.
 var Harnesses = []string{"claude-code", "codex", "opencode", "pi", "gemini", "zed"}
 
 type zedServer struct {
@@ -26,43 +26,50 @@ type zedServer struct {
 	Env     struct{} `json:"env"`
 }
 
-// files are the user's own, so that one connection serves every repository.
+// files returns the files to edit. They are in the user's home and not in a project,
+// so that one connection works in every repository.
 func (s Setup) files() ([]file, error) {
 	home := env.Get(s.Env, "HOME")
 	if !filepath.IsAbs(home) {
 		return nil, fault.New(fault.Usage, "there is no home folder to find the settings in").Try("set HOME to an absolute path")
 	}
-	// in is a path in the folder that a variable names, or else in one under the home.
-	in := func(variable, fallback, name string) string {
+	// pathIn returns the path of name in the folder that variable names, or else in the fallback folder under home.
+	pathIn := func(variable, fallback, name string) string {
 		folder := cmp.Or(env.Get(s.Env, variable), filepath.Join(home, fallback))
-		path, _ := filepath.Abs(filepath.Join(userfile.Expand(folder, home), name)) // Opening it reports a lost working directory.
+		path, _ := filepath.Abs(filepath.Join(userfile.Expand(folder, home), name)) // If this fails, so will opening the file.
 		return path
 	}
+
 	switch s.Harness {
 	case "claude-code":
 		settings, servers := claudecode.Connection(s.Self)
 		return []file{
-			{in("CLAUDE_CONFIG_DIR", ".claude", "settings.json"), entries(settings)},
-			{in("CLAUDE_CONFIG_DIR", "", ".claude.json"), entries(servers)},
+			{pathIn("CLAUDE_CONFIG_DIR", ".claude", "settings.json"), jsonEditor(settings)},
+			{pathIn("CLAUDE_CONFIG_DIR", "", ".claude.json"), jsonEditor(servers)},
 		}, nil
 	case "codex":
-		path := in("CODEX_HOME", ".codex", "config.toml")
-		known := path
+		path := pathIn("CODEX_HOME", ".codex", "config.toml")
+		// Trust records must name the file as Codex does. It resolves links in CODEX_HOME, but not in the default path.
+		pathInCodex := path
 		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil && env.Get(s.Env, "CODEX_HOME") != "" {
-			known = filepath.Join(dir, filepath.Base(path)) // Codex resolves the variable, though not its default.
+			pathInCodex = filepath.Join(dir, filepath.Base(path))
 		}
-		return []file{{path, tables(func(text string) ([]string, error) { return codex.Connection(s.Self, known, text) })}}, nil
+		tables := func(text string) ([]string, error) { return codex.Connection(s.Self, pathInCodex, text) }
+		return []file{{path, tomlEditor(tables)}}, nil
 	case "opencode":
-		return []file{{in("XDG_CONFIG_HOME", ".config", "opencode/plugins/stepseal.js"), plugin(opencode.Plugin(s.Self))}}, nil
+		path := pathIn("XDG_CONFIG_HOME", ".config", "opencode/plugins/stepseal.js")
+		return []file{{path, pluginEditor(opencode.Plugin(s.Self))}}, nil
 	case "pi":
-		return []file{{in("PI_CODING_AGENT_DIR", ".pi/agent", "extensions/stepseal.js"), plugin(pi.Extension(s.Self))}}, nil
+		path := pathIn("PI_CODING_AGENT_DIR", ".pi/agent", "extensions/stepseal.js")
+		return []file{{path, pluginEditor(pi.Extension(s.Self))}}, nil
 	case "gemini":
-		return []file{{in("GEMINI_CLI_HOME", "", ".gemini/settings.json"), entries(gemini.Connection(s.Self))}}, nil
+		return []file{{pathIn("GEMINI_CLI_HOME", "", ".gemini/settings.json"), jsonEditor(gemini.Connection(s.Self))}}, nil
 	case "zed":
-		return []file{{in("XDG_CONFIG_HOME", ".config", "zed/settings.json"), entries{jsonc.Entry{
+		return []file{{pathIn("XDG_CONFIG_HOME", ".config", "zed/settings.json"), jsonEditor{jsonc.Entry{
 			Path:  []string{"context_servers", harness.Server},
 			Value: zedServer{Command: s.Self, Args: []string{"mcp", "--harness", s.Harness}},
 		}}}}, nil
 	}
-	return nil, fault.New(fault.NotFound, "%q is not a harness that can be connected", s.Harness).Try("use one of %s", strings.Join(Harnesses, ", "))
+	return nil, fault.New(fault.NotFound, "%q is not a harness that can be connected", s.Harness).
+		Try("use one of %s", strings.Join(Harnesses, ", "))
 }

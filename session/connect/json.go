@@ -2,7 +2,6 @@ package connect
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -11,139 +10,172 @@ import (
 	"github.com/stepseal/stepseal/session/internal/jsonc"
 )
 
-// What we write names the harness, by which it is known again.
+// Our hooks and servers pass --harness, which is how they are recognised later.
 const (
-	hookMark   = " hook --harness "
-	serverMark = "--harness"
+	hookMarker   = " hook --harness "
+	serverMarker = "--harness"
 )
 
-// entries are our part of a JSON file: MCP servers, groups of one hook, and
-// strings in arrays.
-type entries []jsonc.Entry
+// jsonEditor is the list of our entries in a JSON file. Each is an MCP server,
+// a group with one hook, or a string in an array.
+type jsonEditor []jsonc.Entry
 
-func (list entries) present(text string) bool {
+func (entries jsonEditor) isUpToDate(text string) bool {
 	doc, err := jsonc.Parse(text)
-	return err == nil && !slices.ContainsFunc(list, func(e jsonc.Entry) bool { return locate(doc, e) == nil })
+	return err == nil && !slices.ContainsFunc(entries, func(e jsonc.Entry) bool { return findEntry(doc, e) == nil })
 }
 
-// locate returns the path at which a document has an entry, or nil.
-func locate(doc *jsonc.Doc, e jsonc.Entry) []string {
-	places := [][]string{e.Path}
-	if e.Item {
-		places = below(doc, e.Path...)
+// findEntry returns the path at which a document has an entry, or nil.
+func findEntry(doc *jsonc.Doc, e jsonc.Entry) []string {
+	candidates := [][]string{e.Path}
+	if e.IsElement {
+		candidates = childPaths(doc, e.Path...)
 	}
-	if i := slices.IndexFunc(places, func(path []string) bool { return doc.Equal(e.Value, path...) }); i >= 0 {
-		return places[i]
+	if i := slices.IndexFunc(candidates, func(path []string) bool { return doc.Equal(e.Value, path...) }); i >= 0 {
+		return candidates[i]
 	}
 	return nil
 }
 
-// below lists the paths of a value's children, last first, so that deleting
-// one does not move those that are still to come.
-func below(doc *jsonc.Doc, path ...string) (paths [][]string) {
+// childPaths lists the paths of a value's children, last first, so that deleting
+// one child does not change the index of a child later in the list.
+func childPaths(doc *jsonc.Doc, path ...string) (paths [][]string) {
 	for _, key := range slices.Backward(doc.Keys(path...)) {
-		paths = append(paths, append(slices.Clip(path), key))
+		paths = append(paths, jsonc.ChildPath(path, key))
 	}
 	return paths
 }
 
-func (list entries) add(text string, r *receipt) (after, shown string, err error) {
+func (entries jsonEditor) add(text string, r *receipt) (after, summary string, err error) {
 	doc, err := jsonc.Parse(text)
 	if err != nil {
 		return "", "", err
 	}
-	r.Ending = strings.TrimPrefix(doc.String(), text)
-	r.Hollow = map[string]string{}
-	for _, e := range list {
-		if locate(doc, e) != nil {
+	r.Suffix = strings.TrimPrefix(doc.String(), text) // Parse appends an object to a text that has none.
+	r.EmptyContainers = map[string]string{}
+	for _, e := range entries {
+		if findEntry(doc, e) != nil {
 			continue
 		}
-		if !e.Item && doc.Get(e.Path...) != nil {
-			return "", "", taken(strings.Join(e.Path, "."))
+		if !e.IsElement && doc.Get(e.Path...) != nil {
+			return "", "", nameTakenError(strings.Join(e.Path, "."))
 		}
-		for _, path := range holders(e) {
-			if doc.Raw(path...) == "" || doc.Empty(path...) {
-				r.Hollow[strings.Join(path, ".")] = doc.Raw(path...)
+		for _, path := range containerPaths(e) {
+			if doc.Raw(path...) == "" || doc.IsEmpty(path...) {
+				r.EmptyContainers[strings.Join(path, ".")] = doc.Raw(path...)
 			}
 		}
-		if s, plain := e.Value.(string); plain {
-			r.Strings = append(r.Strings, s)
+		if s, isString := e.Value.(string); isString {
+			r.AddedStrings = append(r.AddedStrings, s)
 		}
 		if err := doc.Put(e); err != nil {
 			return "", "", err
 		}
-		shown += describe(e, doc.Get(locate(doc, e)...))
+		summary += describeEntry(e, doc.Get(findEntry(doc, e)...))
 	}
-	return doc.String(), shown, nil
+	return doc.String(), summary, nil
 }
 
-// holders are the paths of the objects and arrays around an entry, innermost first.
-func holders(e jsonc.Entry) (paths [][]string) {
-	for n := len(e.Path); n >= 0; n-- {
-		if n < len(e.Path) || e.Item {
-			paths = append(paths, e.Path[:n])
-		}
+// containerPaths lists the paths of the objects and arrays around an entry, innermost first.
+func containerPaths(e jsonc.Entry) (paths [][]string) {
+	if e.IsElement {
+		paths = append(paths, e.Path)
+	}
+	for n := len(e.Path) - 1; n >= 0; n-- {
+		paths = append(paths, e.Path[:n])
 	}
 	return paths
 }
 
-func describe(e jsonc.Entry, value json.RawMessage) string {
-	if e.Item {
+func describeEntry(e jsonc.Entry, value json.RawMessage) string {
+	if e.IsElement {
 		return fmt.Sprintf("%s[]: %s\n", strings.Join(e.Path, "."), value)
 	}
 	return fmt.Sprintf("%s: %s\n", strings.Join(e.Path, "."), value)
 }
 
-func (list entries) remove(text string, r receipt) (after, shown string, err error) {
+func (entries jsonEditor) remove(text string, r receipt) (after, summary string, err error) {
 	doc, err := jsonc.Parse(text)
 	if err != nil {
 		return "", "", err
 	}
-	for _, e := range slices.Backward(list) {
-		for _, path := range ours(doc, e, r) {
-			shown = describe(e, doc.Get(path...)) + shown
-			err = cmp.Or(err, doc.Delete(path...))
-		}
-		for _, path := range holders(e) {
-			switch was, hollow := r.Hollow[strings.Join(path, ".")]; {
-			case !hollow || !doc.Empty(path...):
-			case was == "":
-				err = cmp.Or(err, doc.Delete(path...))
-			default:
-				err = cmp.Or(err, doc.Replace(was, path...))
+	for _, e := range slices.Backward(entries) {
+		for _, path := range findInstalled(doc, e, r) {
+			summary = describeEntry(e, doc.Get(path...)) + summary
+			if err := doc.Delete(path...); err != nil {
+				return "", "", err
 			}
 		}
+		if err := restoreContainers(doc, e, r); err != nil {
+			return "", "", err
+		}
 	}
-	if shown == "" {
-		return text, "", err
+	if summary == "" {
+		return text, "", nil
 	}
-	return doc.String(), shown, err
+	return doc.String(), summary, nil
 }
 
-// ours finds what we wrote for an entry, though stepseal may have moved since,
-// and the user may have changed a timeout or put a hook of their own beside it.
-func ours(doc *jsonc.Doc, e jsonc.Entry, r receipt) (paths [][]string) {
-	holds := func(mark string, path []string, member string) bool {
-		return bytes.Contains(doc.Get(append(slices.Clip(path), member)...), []byte(mark))
+// restoreContainers handles the containers that are empty now that an entry is gone.
+// It deletes those that we created, and restores the original text of those that were empty before.
+func restoreContainers(doc *jsonc.Doc, e jsonc.Entry, r receipt) error {
+	for _, path := range containerPaths(e) {
+		original, wasEmpty := r.EmptyContainers[strings.Join(path, ".")]
+		if !wasEmpty || !doc.IsEmpty(path...) {
+			continue
+		}
+		var err error
+		if original == "" {
+			err = doc.Delete(path...)
+		} else {
+			err = doc.Replace(original, path...)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	switch s, plain := e.Value.(string); {
-	case plain:
-		if path := locate(doc, e); path != nil && slices.Contains(r.Strings, s) {
-			paths = append(paths, path)
+	return nil
+}
+
+// findInstalled returns the paths of what an earlier connection wrote for an entry. It does not require
+// an exact match, because the binary may have moved, or the user may have changed a timeout.
+func findInstalled(doc *jsonc.Doc, e jsonc.Entry, r receipt) [][]string {
+	if s, isString := e.Value.(string); isString {
+		path := findEntry(doc, e)
+		if path == nil || !slices.Contains(r.AddedStrings, s) {
+			return nil
 		}
-	case !e.Item:
-		if holds(serverMark, e.Path, "args") {
-			paths = append(paths, e.Path)
-		}
-	default:
-		for _, group := range below(doc, e.Path...) {
-			all := below(doc, append(slices.Clip(group), "hooks")...)
-			mine := slices.DeleteFunc(slices.Clone(all), func(hook []string) bool { return !holds(hookMark, hook, "command") })
-			if len(mine) > 0 && len(mine) == len(all) {
-				mine = [][]string{group}
+		return [][]string{path}
+	}
+	if e.IsElement {
+		return findInstalledHooks(doc, e.Path)
+	}
+	if memberContains(doc, e.Path, "args", serverMarker) {
+		return [][]string{e.Path}
+	}
+	return nil
+}
+
+// findInstalledHooks returns the path of each hook group for an event that holds only our hooks.
+// Where the user has added a hook to our group, it returns the paths of our hooks instead.
+func findInstalledHooks(doc *jsonc.Doc, eventPath []string) (paths [][]string) {
+	for _, group := range childPaths(doc, eventPath...) {
+		hooks := childPaths(doc, jsonc.ChildPath(group, "hooks")...)
+		var ours [][]string
+		for _, hook := range hooks {
+			if memberContains(doc, hook, "command", hookMarker) {
+				ours = append(ours, hook)
 			}
-			paths = append(paths, mine...)
+		}
+		if len(ours) > 0 && len(ours) == len(hooks) {
+			paths = append(paths, group)
+		} else {
+			paths = append(paths, ours...)
 		}
 	}
 	return paths
+}
+
+func memberContains(doc *jsonc.Doc, object []string, member, text string) bool {
+	return bytes.Contains(doc.Get(jsonc.ChildPath(object, member)...), []byte(text))
 }

@@ -2,17 +2,17 @@ package connect
 
 import "github.com/stepseal/stepseal/handoff/fault"
 
-// plugin is a file that is ours alone.
-type plugin string
+// pluginEditor is the text of a plugin file, which stepseal writes and removes as a whole.
+type pluginEditor string
 
-func (p plugin) present(text string) bool { return text == string(p) }
+func (p pluginEditor) isUpToDate(text string) bool { return text == string(p) }
 
-func (p plugin) add(string, *receipt) (after, shown string, err error) {
+func (p pluginEditor) add(string, *receipt) (after, summary string, err error) {
 	return string(p), string(p), nil
 }
 
-func (p plugin) remove(text string, r receipt) (after, shown string, err error) {
-	if text != "" && !p.present(text) && sum(text) != r.After {
+func (p pluginEditor) remove(text string, r receipt) (after, summary string, err error) {
+	if text != "" && !p.isUpToDate(text) && hashText(text) != r.HashAfter {
 		return "", "", fault.New(fault.Conflict, "it is not as `stepseal connect` wrote it, so it was left alone").
 			Try("keep what you want of it, delete it, and try again")
 	}

@@ -13,43 +13,49 @@ import (
 	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
-// receipt says what connecting did to one file, beyond adding what names stepseal.
+// receipt records what connecting did to one file that cannot be worked out from the file itself.
 type receipt struct {
-	Created bool     `json:"created,omitempty"`
-	Folders []string `json:"folders,omitempty"` // made for it, deepest first
-	Before  string   `json:"before"`            // the sum of its text
-	After   string   `json:"after"`
-	// Ending was put after the user's text to make room: a line break, or an empty object.
-	Ending string `json:"ending,omitempty"`
-	// Hollow has the JSON objects and arrays that held nothing, by dotted path:
-	// the text of an empty one, or "" for one that was made.
-	Hollow map[string]string `json:"hollow,omitempty"`
-	// Strings are the plain strings that were added to arrays. One that the
-	// user had already is theirs.
-	Strings []string `json:"strings,omitempty"`
+	Created        bool     `json:"created,omitempty"`
+	CreatedFolders []string `json:"folders,omitempty"` // deepest first
+	HashBefore     string   `json:"before"`            // of the file's text
+	HashAfter      string   `json:"after"`
+	// Suffix is what was appended to the user's text before our entries could be added:
+	// a line break, or an empty object.
+	Suffix string `json:"ending,omitempty"`
+	// EmptyContainers lists, by dotted path, the JSON objects and arrays that held nothing before
+	// our entries were added. The value is the original text, or "" if we created the container.
+	EmptyContainers map[string]string `json:"hollow,omitempty"`
+	// AddedStrings are the plain strings that we added to arrays. A string that the user
+	// already had is not listed, and so is not removed.
+	AddedStrings []string `json:"strings,omitempty"`
 }
 
-// receipts is the folder that holds a receipt for each connected file.
-type receipts string
+// receiptDir is the folder that holds a receipt for each connected file.
+type receiptDir string
 
-func openReceipts(env []string) (receipts, error) {
+func findReceiptDir(env []string) (receiptDir, error) {
 	state, err := statedir.Base(env)
-	return receipts(filepath.Join(state, "connect")), err
+	return receiptDir(filepath.Join(state, "connect")), err
 }
 
-func (dir receipts) path(file string) string {
-	return filepath.Join(string(dir), sum(file)[:16]+".json")
+func (dir receiptDir) path(file string) string {
+	return filepath.Join(string(dir), hashText(file)[:16]+".json")
 }
 
-// read takes a receipt that is lost or damaged for an empty one.
-func (dir receipts) read(file string) (r receipt) {
-	if data, err := os.ReadFile(dir.path(file)); err != nil || json.Unmarshal(data, &r) != nil {
+// read returns an empty receipt if the file's receipt is lost or damaged.
+func (dir receiptDir) read(file string) receipt {
+	data, err := os.ReadFile(dir.path(file))
+	if err != nil {
+		return receipt{}
+	}
+	var r receipt
+	if json.Unmarshal(data, &r) != nil {
 		return receipt{}
 	}
 	return r
 }
 
-func (dir receipts) write(file string, r receipt) error {
+func (dir receiptDir) write(file string, r receipt) error {
 	data, err := json.Marshal(r)
 	if err != nil {
 		return err
@@ -57,16 +63,16 @@ func (dir receipts) write(file string, r receipt) error {
 	return userfile.Write(dir.path(file), string(data))
 }
 
-func (dir receipts) remove(file string) error {
+func (dir receiptDir) remove(file string) error {
 	if err := os.Remove(dir.path(file)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
 }
 
-func sum(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+func hashText(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
-// missingFolders lists those that writing a file would make, deepest first.
+// missingFolders lists the folders that writing a file would create, deepest first.
 func missingFolders(path string) (folders []string) {
 	for dir := filepath.Dir(userfile.Target(path)); ; dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {

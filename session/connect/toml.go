@@ -15,54 +15,76 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-// tag ends the header of each of our tables. A pair of comments around them
-// all would not do, since Codex puts tables of its own between ours.
-const tag = " # stepseal connect"
+// headerTag ends the header line of each of our tables. One pair of comments around
+// all of them would not work, because Codex puts tables of its own between ours.
+const headerTag = " # stepseal connect"
 
 const bom = "\uFEFF"
 
-// trustKey is how Codex names a hook: by file and event, group, and place in the group.
-var trustKey = regexp.MustCompile(`^(.*:)(\d+)(:\d+)$`)
+// tomlEditor returns the tables that are to be appended to the text of Codex's configuration.
+type tomlEditor func(text string) ([]string, error)
 
-// tables is our part of Codex's configuration: it returns the tables that are
-// to follow a text.
-type tables func(text string) ([]string, error)
-
-// table is a header and its keys, as whole lines of a text.
+// table is a table's header and keys. It covers the whole lines from start to end in the file's text.
 type table struct {
 	key        []string
 	start, end int
 	text       string
 }
 
-func (t table) under(key ...string) bool {
+func (t table) hasPrefix(key ...string) bool {
 	return len(t.key) >= len(key) && slices.Equal(t.key[:len(key)], key)
 }
-func (t table) server() bool { return t.under("mcp_servers", harness.Server) }
 
-// trusts returns the parts of a key that trusts a hook, or nil.
-func (t table) trusts() []string {
-	if len(t.key) != 3 || !t.under("hooks", "state") {
-		return nil
-	}
-	return trustKey.FindStringSubmatch(t.key[2])
+func (t table) isStepsealServer() bool { return t.hasPrefix("mcp_servers", harness.Server) }
+
+// trustKey is how Codex identifies a hook in a [hooks.state."FILE:EVENT:GROUP:HOOK"] table.
+type trustKey struct {
+	fileAndEvent string
+	group        int    // the position of the hook's group among the event's groups
+	hook         string // the position of the hook in its group
 }
 
-// split finds the tables of a valid text. Comments and blank lines after a
-// table's last key are not part of it.
-func split(text string) ([]table, error) {
-	body := strings.TrimPrefix(text, bom)
-	var all map[string]any
-	if err := toml.Unmarshal([]byte(body), &all); err != nil {
-		if mistake, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ := mistake.Position()
-			return nil, fmt.Errorf("line %d: %s", line, strings.TrimPrefix(err.Error(), "toml: "))
-		}
+var trustKeyPattern = regexp.MustCompile(`^(.*):(\d+):(\d+)$`)
+
+func (k trustKey) String() string { return fmt.Sprintf("%s:%d:%s", k.fileAndEvent, k.group, k.hook) }
+
+// trustKey returns false if the table is not a hook's trust record.
+func (t table) trustKey() (trustKey, bool) {
+	if len(t.key) != 3 || !t.hasPrefix("hooks", "state") {
+		return trustKey{}, false
+	}
+	match := trustKeyPattern.FindStringSubmatch(t.key[2])
+	if match == nil {
+		return trustKey{}, false
+	}
+	group, err := strconv.Atoi(match[2])
+	return trustKey{fileAndEvent: match[1], group: group, hook: match[3]}, err == nil
+}
+
+// validateTOML returns an error that begins with the number of the faulty line, if that is known.
+func validateTOML(text string) error {
+	var document map[string]any
+	err := toml.Unmarshal([]byte(strings.TrimPrefix(text, bom)), &document)
+	if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := decodeErr.Position()
+		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	return err
+}
+
+// parseTables validates text and finds its tables. Comments and blank lines after a
+// table's last key are not part of the table.
+func parseTables(text string) ([]table, error) {
+	if err := validateTOML(text); err != nil {
 		return nil, err
 	}
-	var list []table
+
+	body := strings.TrimPrefix(text, bom)
+	bomLength := len(text) - len(body)
+	var tables []table
 	var parser unstable.Parser
-	for parser.Reset([]byte(body)); parser.NextExpression(); {
+	parser.Reset([]byte(body))
+	for parser.NextExpression() {
 		node := parser.Expression()
 		if node.Kind != unstable.Table && node.Kind != unstable.ArrayTable {
 			continue
@@ -70,119 +92,166 @@ func split(text string) ([]table, error) {
 		var t table
 		for key := node.Key(); key.Next(); {
 			t.key = append(t.key, string(key.Node().Data))
-			t.start = len(text) - len(body) + strings.LastIndexByte(body[:key.Node().Raw.Offset], '\n') + 1
+			t.start = bomLength + strings.LastIndexByte(body[:key.Node().Raw.Offset], '\n') + 1
 		}
-		list = append(list, t)
+		tables = append(tables, t)
 	}
-	next := len(text)
-	for i := range slices.Backward(list) {
-		t := &list[i]
-		at := t.start
-		for line := range strings.Lines(text[t.start:next]) {
-			at += len(line)
-			if bare := strings.TrimSpace(line); bare != "" && bare[0] != '#' {
-				t.end = at
-			}
-		}
-		t.text = text[t.start:t.end]
-		next = t.start
+	if err := parser.Error(); err != nil {
+		return nil, err
 	}
-	return list, parser.Error()
+
+	nextStart := len(text)
+	for i := range slices.Backward(tables) {
+		t := &tables[i]
+		t.text = trimTrailingComments(text[t.start:nextStart])
+		t.end = t.start + len(t.text)
+		nextStart = t.start
+	}
+	return tables, nil
 }
 
-func newline(text string) string {
+// trimTrailingComments removes the comment lines and blank lines at the end of text.
+func trimTrailingComments(text string) string {
+	offset := 0
+	end := 0
+	for line := range strings.Lines(text) {
+		offset += len(line)
+		trimmed := strings.TrimSpace(line)
+		if trimmed != "" && trimmed[0] != '#' {
+			end = offset
+		}
+	}
+	return text[:end]
+}
+
+func newlineOf(text string) string {
 	if strings.Contains(text, "\r\n") {
 		return "\r\n"
 	}
 	return "\n"
 }
 
-// written returns our tables as they appear in a file like text.
-func (ts tables) written(text string) ([]string, error) {
-	list, err := ts(strings.TrimPrefix(text, bom))
-	for i, t := range list {
-		list[i] = strings.ReplaceAll(strings.Replace(t, "\n", tag+"\n", 1), "\n", newline(text))
+// render returns the text of each of our tables, with its tag and with the line endings of fileText.
+func (e tomlEditor) render(fileText string) ([]string, error) {
+	tables, err := e(strings.TrimPrefix(fileText, bom))
+	if err != nil {
+		return nil, err
 	}
-	return list, err
+	for i, text := range tables {
+		tagged := strings.Replace(text, "\n", headerTag+"\n", 1)
+		tables[i] = strings.ReplaceAll(tagged, "\n", newlineOf(fileText))
+	}
+	return tables, nil
 }
 
-// present leaves out where each hook is trusted, which depends on the user's own hooks.
-func (ts tables) present(text string) bool {
-	list, err := ts.written(text)
-	return err == nil && !slices.ContainsFunc(list, func(t string) bool {
-		_, keys, _ := strings.Cut(t, "\n")
-		return !strings.Contains(text, keys) || strings.HasPrefix(t, "[[") && !strings.Contains(text, t)
-	})
-}
-
-func (ts tables) add(text string, r *receipt) (after, shown string, err error) {
-	theirs, err := split(text)
+// isUpToDate compares the headers of hook tables only. The header of a trust record depends
+// on how many hooks the user has, and Codex may rewrite the server's header without our tag.
+func (e tomlEditor) isUpToDate(text string) bool {
+	ours, err := e.render(text)
 	if err != nil {
-		return "", "", err
+		return false
 	}
-	if slices.ContainsFunc(theirs, table.server) {
-		return "", "", taken("mcp_servers." + harness.Server)
-	}
-	list, err := ts.written(text)
-	if err != nil {
-		return "", "", err
-	}
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		r.Ending = newline(text)
-	}
-	after = text + r.Ending
-	for _, t := range list {
-		header, _, _ := strings.Cut(t, tag)
-		if own, _ := split(t); own[0].trusts() != nil && slices.ContainsFunc(theirs, func(t table) bool { return t.under(own[0].key...) }) {
-			continue // The place holds the trust in a hook that is gone. Codex will ask about ours.
+	for _, wanted := range ours {
+		isHookTable := strings.HasPrefix(wanted, "[[")
+		if !isHookTable {
+			_, wanted, _ = strings.Cut(wanted, "\n")
 		}
-		after += newline(text) + t
-		if _, err := split(after); err != nil {
+		if !strings.Contains(text, wanted) {
+			return false
+		}
+	}
+	return true
+}
+
+func (e tomlEditor) add(text string, r *receipt) (after, summary string, err error) {
+	existing, err := parseTables(text)
+	if err != nil {
+		return "", "", err
+	}
+	if slices.ContainsFunc(existing, table.isStepsealServer) {
+		return "", "", nameTakenError("mcp_servers." + harness.Server)
+	}
+	ours, err := e.render(text)
+	if err != nil {
+		return "", "", err
+	}
+
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		r.Suffix = newlineOf(text)
+	}
+	after = text + r.Suffix
+	for _, tableText := range ours {
+		if isTrustKeyTaken(tableText, existing) {
+			continue // The record there trusts a hook that was removed. Codex will ask the user about ours.
+		}
+		after += newlineOf(text) + tableText
+		if validateTOML(after) != nil {
+			header, _, _ := strings.Cut(tableText, headerTag)
 			return "", "", fault.New(fault.Conflict, "%s cannot be added, since the same key is written inline", header).
 				Try("write that key as a table, and try again; nothing was changed")
 		}
-		shown += t
+		summary += tableText
 	}
-	return after, shown, nil
+	return after, summary, nil
 }
 
-func (tables) remove(text string, _ receipt) (after, shown string, err error) {
-	list, err := split(text)
+// isTrustKeyTaken reports whether tableText is a trust record whose key one of the existing tables already has.
+func isTrustKeyTaken(tableText string, existing []table) bool {
+	parsed, err := parseTables(tableText)
+	if err != nil {
+		return false // The caller validates the table when it adds it.
+	}
+	_, isTrustRecord := parsed[0].trustKey()
+	return isTrustRecord && slices.ContainsFunc(existing, func(t table) bool { return t.hasPrefix(parsed[0].key...) })
+}
+
+func (tomlEditor) remove(text string, _ receipt) (after, summary string, err error) {
+	tables, err := parseTables(text)
 	if err != nil {
 		return "", "", err
 	}
-	// `codex mcp add` writes all the servers again, without their comments.
-	ourServer := slices.ContainsFunc(list, func(t table) bool { return t.server() && strings.Contains(t.text, serverMark) })
-	ours := func(t table) bool {
+	// `codex mcp add` rewrites all the servers without their comments, so our server may have lost its tag.
+	hasOurServer := slices.ContainsFunc(tables, func(t table) bool {
+		return t.isStepsealServer() && strings.Contains(t.text, serverMarker)
+	})
+	isOurs := func(t table) bool {
 		header, _, _ := strings.Cut(t.text, "\n")
-		return strings.Contains(header, tag) || t.server() && ourServer
+		return strings.Contains(header, headerTag) || (hasOurServer && t.isStepsealServer())
 	}
-	mine := slices.DeleteFunc(slices.Clone(list), func(t table) bool { return !ours(t) })
-	for _, t := range slices.Backward(list) {
-		if !ours(t) {
-			text = text[:t.start] + t.renumbered(mine) + text[t.end:]
+	removed := slices.DeleteFunc(slices.Clone(tables), func(t table) bool { return !isOurs(t) })
+
+	// Editing from the end keeps the offsets of the earlier tables valid.
+	for _, t := range slices.Backward(tables) {
+		if !isOurs(t) {
+			text = text[:t.start] + t.renumbered(removed) + text[t.end:]
 			continue
 		}
 		before := text[:t.start]
-		if tight := strings.TrimSuffix(before, newline(text)); tight == "" || strings.HasSuffix(tight, "\n") {
-			before = tight // The blank line above it is ours too.
+		withoutBlankLine := strings.TrimSuffix(before, newlineOf(text))
+		if withoutBlankLine == "" || strings.HasSuffix(withoutBlankLine, "\n") {
+			before = withoutBlankLine // We added the blank line above the table too.
 		}
-		text, shown = before+text[t.end:], t.text+shown
+		text = before + text[t.end:]
+		summary = t.text + summary
 	}
-	_, err = split(text)
-	return text, shown, err
+	if err := validateTOML(text); err != nil {
+		return "", "", err
+	}
+	return text, summary, nil
 }
 
-// renumbered keeps the trust in a hook that the user added after ours, which
-// moves up a place when ours is removed.
+// renumbered returns the table's text. If the table trusts a hook that the user added after
+// one of ours, it lowers the group number, because that hook moves up when ours is removed.
 func (t table) renumbered(removed []table) string {
-	theirs := t.trusts()
+	key, ok := t.trustKey()
+	if !ok {
+		return t.text
+	}
 	for _, r := range removed {
-		if ours := r.trusts(); theirs != nil && ours != nil && ours[1] == theirs[1] {
-			group, _ := strconv.Atoi(theirs[2])
-			if gone, _ := strconv.Atoi(ours[2]); group > gone {
-				return strings.Replace(t.text, theirs[0], theirs[1]+strconv.Itoa(group-1)+theirs[3], 1)
-			}
+		ours, ok := r.trustKey()
+		if ok && ours.fileAndEvent == key.fileAndEvent && ours.group < key.group {
+			key.group--
+			return strings.Replace(t.text, t.key[2], key.String(), 1)
 		}
 	}
 	return t.text

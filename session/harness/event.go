@@ -9,32 +9,32 @@ const (
 	Started    Kind = "started"     // a conversation began, resumed, or was cleared or compacted
 	Prompted   Kind = "prompted"    // a prompt was submitted
 	BeforeTool Kind = "before_tool" // a tool is about to run
-	AfterTool  Kind = "after_tool"  // a tool ran, well or badly
+	AfterTool  Kind = "after_tool"  // a tool ran, whether or not it succeeded
 	Asking     Kind = "asking"      // a permission dialog opened
 	TurnEnded  Kind = "turn_ended"
 	TurnFailed Kind = "turn_failed"
 	Compacting Kind = "compacting"
 	Compacted  Kind = "compacted" // a compaction succeeded, whoever asked for it
-	Measured   Kind = "measured"  // nothing happened but the Reading or the State
+	Measured   Kind = "measured"  // the event only carries a Reading or a State
 )
 
-// Event is a hook payload in the words that all harnesses share.
+// Event is a hook payload, translated into the form that all harnesses share.
 type Event struct {
 	Kind Kind
 	Name string // the harness's own name for the event
-	// Native is the conversation. It is empty for a sub-agent's event.
+	// Native identifies the conversation. It is empty for a sub-agent's event.
 	Native Native
 	Dir    string // the harness's working directory
-	// Text is the prompt, the closing words of a turn, or why a turn failed.
+	// Text is the prompt, the last message of a turn, or the reason why a turn failed.
 	Text    string
 	Command string   // the shell command of a tool event
 	Paths   []string // the absolute paths that a tool event writes
-	// Reading and State are for a harness that pushes them with its events.
+	// Reading and State are set if the harness sends them with its events.
 	Reading Reading
 	State   State
-	// Full says that the harness will compact, unannounced, before it sends this
-	// prompt or tool result. The packet goes with it, and so outlasts that. It is also
-	// set on a prompt when the harness has dropped the packet that it had.
+	// Full asks for the packet to be sent with this prompt or tool result. It is set
+	// when the harness is about to compact without announcing it, because a packet sent now
+	// survives that compaction. It is also set on a prompt if the harness dropped its packet.
 	Full bool
 }
 

@@ -1,38 +1,38 @@
 // Package harness is the boundary between stepseal and an agent's own CLI.
 //
-// An adapter knows one CLI: how to launch it with hooks and an MCP server for
-// this launch only, and how to read what it reports. Adapters keep no state
-// and start no process; a session does that.
+// Each adapter supports one CLI. It knows how to launch the CLI with hooks and an MCP
+// server that apply to that launch only, and how to read what the CLI reports.
+// Adapters keep no state and start no process; a session does both.
 package harness
 
 import "time"
 
 // The MCP server that every launch offers to its agent.
 const (
-	// Server is its name, and the prefix of its tools.
+	// Server is the server's name, and the prefix of its tools' names.
 	Server = "stepseal"
 	// ToolTimeout is how long a harness must let one of its tools run.
 	ToolTimeout = 2 * time.Minute
 )
 
-// Adapter speaks for one harness.
+// Adapter is what stepseal needs from every harness.
 type Adapter interface {
 	// Info describes the harness.
 	Info() Info
 	// Launch plans the command line. It may write files in spec.RunDir only.
 	Launch(spec Spec) (Launch, error)
-	// Parse reads one hook payload. A payload of no interest, or from a
-	// version that it does not understand, is an event of kind Ignored.
+	// Parse reads one hook payload. If the payload is irrelevant, or comes from a
+	// version that the adapter does not understand, the event's kind is Ignored.
 	Parse(payload []byte) (Event, error)
-	// Reply is what the hook prints for an answer; nil for an empty one.
+	// Reply returns what the hook prints for an answer, or nil for an empty answer.
 	Reply(ev Event, answer Answer) []byte
-	// Recall reads what hooks do not report from the native transcript. It is
-	// best effort: what cannot be read stays empty.
+	// Recall reads the agent's latest activity from the native transcript, because hooks
+	// do not report all of it. It is best effort: a field that cannot be read stays empty.
 	Recall(native Native) Memory
 	// Resumable reports whether the native session still exists.
 	Resumable(native Native) bool
-	// Ready reports whether the screen shows an empty prompt with no dialog.
-	// It is a veto on typing, never a source of state.
+	// Ready reports whether the screen shows an empty prompt and no dialog. Callers
+	// use it only to avoid typing, and never to infer the harness's state.
 	Ready(screen []Line) bool
 }
 
@@ -45,32 +45,32 @@ type Info struct {
 	Install string   // the command that installs it
 	// Markers are the variables that the harness sets for the commands it runs.
 	Markers []string
-	// Compact is the text that asks it to compact its context, if it can.
+	// Compact is the text that asks the harness to compact its context, or "" if it cannot.
 	Compact string
 	// Tested is the version that the conformance tests run, as --version prints it.
 	Tested string
-	// Models are a few names for the menu. Any that the harness knows will do.
+	// Models are a few names to offer in the menu. The user may name any other model.
 	Models []string
-	// Instructions are the project files that it loads by itself, in order
-	// of preference: it reads the first that exists.
+	// Instructions are the project files that the harness loads by itself, in order
+	// of preference. It reads the first one that exists.
 	Instructions []string
-	// SlowEnter says that Enter submits only once the text before it is drawn.
+	// SlowEnter is true if Enter submits only after the text before it has been drawn.
 	SlowEnter bool
-	// BriefOnPrompt says that context given at the start is lost, so the packet
-	// goes with the next prompt or tool result instead.
+	// BriefOnPrompt is true if the harness loses context that is given at the start.
+	// The packet then goes with the next prompt or tool result instead.
 	BriefOnPrompt bool
-	// Hooks says that it reports its events, and takes the packet, by hook.
+	// Hooks is true if the harness reports its events and receives the packet through hooks.
 	Hooks bool
-	// Person says that whoever types here is a person, not an agent.
+	// Person is true if commands in this harness come from a person, not from an agent.
 	Person bool
-	// Direct reports whether the user's arguments ask for something other
-	// than a conversation in this terminal, such as `claude -p` or
-	// `codex login`. Such a command is simply run. Nil means never.
+	// Direct reports whether the user's arguments ask for something other than a
+	// conversation in this terminal, such as `claude -p` or `codex login`.
+	// stepseal runs such a command without a session. A nil function means false.
 	Direct func(args []string) bool
 }
 
-// Spec is what a session wants launched. Where Args name a model, a prompt or
-// a conversation, they win over Model, Prompt and Resume.
+// Spec is what a session wants launched. If Args name a model, a prompt or a
+// conversation, they take precedence over Model, Prompt and Resume.
 type Spec struct {
 	Command []string // Info.Command or the configured one, with the program resolved
 	Args    []string // the user's own arguments
@@ -82,8 +82,9 @@ type Spec struct {
 	Model   string   // optional
 	Prompt  string   // optional: a short first message, submitted at once
 	Resume  Native   // optional: the native session to continue
-	// CompactAt goes to the harness's own auto-compaction, if that can be set
-	// and the user has not set it, since a long turn is never idle.
+	// CompactAt is passed to the harness's own auto-compaction, if that can be configured
+	// and the user has not configured it. stepseal itself compacts only an idle harness,
+	// so it cannot help during a long turn.
 	CompactAt Threshold
 	// Forward names the variables of Env that `stepseal mcp` needs.
 	Forward []string
@@ -101,14 +102,14 @@ type Native struct {
 	Transcript string `json:"transcript"`
 }
 
-// Memory is what a transcript says about the agent's last doings.
+// Memory is the agent's latest activity, as its transcript shows it.
 type Memory struct {
 	LastWords   string   // its latest message to the user
 	Todos       []Todo   // its latest to-do list
 	LastFailure *Failure // its latest failing command, unless that later passed
 }
 
-// Ran notes how a command ended. Commands are noted oldest first.
+// Ran records a command's exit code. Callers record commands oldest first.
 func (m *Memory) Ran(command string, exit int) {
 	switch {
 	case exit != 0:
@@ -133,7 +134,7 @@ type Failure struct {
 // Line is one row of a harness's screen.
 type Line struct {
 	Text string
-	// Typed is Text with dim cells blanked, so that a placeholder or a
-	// suggestion is not taken for a draft.
+	// Typed is Text with its dim cells blanked, so that a placeholder or a
+	// suggestion is not mistaken for a draft.
 	Typed string
 }

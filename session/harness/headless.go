@@ -5,26 +5,26 @@ import "regexp"
 // Headless is a harness that can do one job with nobody at its terminal. The
 // prompt arrives on its standard input.
 type Headless interface {
-	// Needs says what a job must be let keep of its user's machine.
+	// Needs returns the variables and files that a job must have access to.
 	Needs(env []string, model string) Needs
 	// Work plans the command line. It may write files in job.RunDir only.
 	Work(job Job) (Launch, error)
-	// ParseLine adds a line of standard output to the report. Exit codes mislead, so
-	// a job has succeeded only if the report says so as well.
+	// ParseLine adds a line of standard output to the report. Exit codes are not reliable,
+	// so a job has succeeded only if the report also says so.
 	ParseLine(line []byte, report *Report)
 }
 
-// Needs is a harness's own part of a user's machine.
+// Needs lists what a headless job needs from the user's machine, and how the harness reports costs and limits.
 type Needs struct {
 	Variables []string // its credentials and settings; a name may end in *
 	Writable  []string // where it keeps its state; a folder ends in a slash
-	// Unpriced says that it reports tokens and never dollars.
+	// Unpriced is true if the harness reports tokens but never dollars.
 	Unpriced bool
-	// Allowance says that it tells its cost only at the end, and keeps to Job.Dollars itself.
+	// Allowance is true if the harness reports its cost only at the end, and enforces the job's budget itself.
 	Allowance bool
-	// LimitStatus is the exit status by which it reports a usage limit, if it has one.
+	// LimitStatus is the exit status with which the harness reports a usage limit, or 0 if it has none.
 	LimitStatus int
-	// Scripted says that it is the user's own command, whose last line is its answer.
+	// Scripted is true for the user's own command, whose last line of output is its answer.
 	Scripted bool
 }
 
@@ -38,41 +38,45 @@ type Job struct {
 	Session string // optional: the native session to continue
 	// ReadOnly takes away the tools that write, for a planner or an auditor.
 	ReadOnly bool
-	// Confined says that it runs in stepseal's sandbox, in which it cannot set up its own.
+	// Confined is true if the job runs in stepseal's sandbox, where the harness cannot set up its own.
 	Confined bool
 	Dollars  float64 // optional: the most that it may spend
 }
 
-// Report is what a job has said so far.
+// Report is what a job's output has shown so far.
 type Report struct {
 	Session  string
-	Answer   string // its closing words
-	Finished bool   // it ended its turn
+	Answer   string // the agent's last message
+	Finished bool   // the agent ended its turn
 	Failure  string
 	Limit    *Limit
-	// Waiting says that it would sit out the limit itself, however long that is.
+	// Waiting is true if the harness would wait for the limit to reset, however long that takes.
 	Waiting bool
-	// Capped says that it stopped because it had spent Job.Dollars.
+	// Capped is true if the harness stopped because it had spent the job's budget.
 	Capped bool
 
 	Dollars *float64
 	Tokens  *Tokens
-	// RunningTokens and RunningDollars say that a figure covers the session's earlier jobs too.
-	RunningTokens, RunningDollars bool
-	// Interim is a rough count from a harness that gives Tokens only at the end,
-	// and Request is the latest request in it.
+	// RunningTokens is true if Tokens also covers the session's earlier jobs.
+	RunningTokens bool
+	// RunningDollars is true if Dollars also covers the session's earlier jobs.
+	RunningDollars bool
+	// Interim is a rough count so far, from a harness that gives Tokens only at the end.
 	Interim *Tokens
+	// Request is the id of the latest request that the rough count includes.
 	Request string
 }
 
 // Tokens are sums over a job's requests. The parts do not overlap.
 type Tokens struct{ Input, Cached, Output int }
 
-// Count adds what one request used. A harness with no price for a model says
-// that it cost nothing, so zero is taken for unknown.
+// Count adds the tokens and the cost of one request. A harness that has no price for
+// a model reports a cost of zero, so zero is treated as unknown.
 func (r *Report) Count(used Tokens, dollars float64) {
 	if r.Tokens != nil {
-		used = Tokens{r.Tokens.Input + used.Input, r.Tokens.Cached + used.Cached, r.Tokens.Output + used.Output}
+		used.Input += r.Tokens.Input
+		used.Cached += r.Tokens.Cached
+		used.Output += r.Tokens.Output
 	}
 	if r.Dollars != nil {
 		dollars += *r.Dollars
@@ -83,12 +87,13 @@ func (r *Report) Count(used Tokens, dollars float64) {
 	}
 }
 
-var limitWords = regexp.MustCompile(`(?i)\b429\b|(usage|rate)[ _-]limit|insufficient_quota|quota exceeded|exhausted your .*(quota|capacity)`)
+var limitPattern = regexp.MustCompile(
+	`(?i)\b429\b|(usage|rate)[ _-]limit|insufficient_quota|quota exceeded|exhausted your .*(quota|capacity)`)
 
-// Fail records why a job failed, and whether that reads as a usage limit.
-func (r *Report) Fail(why string) {
-	r.Failure = why
-	if r.Limit == nil && limitWords.MatchString(why) {
+// Fail records why a job failed. If the reason looks like a usage limit, it also sets Limit.
+func (r *Report) Fail(reason string) {
+	r.Failure = reason
+	if r.Limit == nil && limitPattern.MatchString(reason) {
 		r.Limit = &Limit{}
 	}
 }

@@ -1,13 +1,11 @@
 package harness
 
 import (
-	"slices"
 	"strings"
 )
 
-// providers are the variables of the model providers whose keys are not simply
-// their own name in capitals.
-var providers = map[string][]string{
+// irregularVariables lists the variables of each provider whose prefix is not simply its name in capitals.
+var irregularVariables = map[string][]string{
 	"amazon-bedrock": {"AWS_*"},
 	"github-copilot": {"GITHUB_TOKEN", "COPILOT_*"},
 	"google":         {"GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"},
@@ -16,23 +14,26 @@ var providers = map[string][]string{
 	"moonshotai":     {"MOONSHOT_*"},
 }
 
-// usualProviders are those that a harness's default model may come from.
-var usualProviders = []string{"anthropic", "openai", "google", "openrouter", "deepseek", "moonshotai", "kimi", "xai", "groq", "mistral"}
+// defaultProviders are the providers that a harness's default model may come from.
+var defaultProviders = []string{
+	"anthropic", "openai", "google", "openrouter", "deepseek", "moonshotai", "kimi", "xai", "groq", "mistral",
+}
 
-// ProviderVariables names the credentials for a model written PROVIDER/MODEL.
+// ProviderVariables returns the variables that hold the credentials for a model, which is
+// written PROVIDER/MODEL. If the model names no provider, it returns those of all the default providers.
 func ProviderVariables(model string) []string {
-	names := usualProviders
+	providers := defaultProviders
 	if provider, _, ok := strings.Cut(model, "/"); ok {
-		names = []string{provider}
+		providers = []string{provider}
 	}
 	var variables []string
-	for _, name := range names {
-		known, ok := providers[name]
+	for _, provider := range providers {
+		patterns, ok := irregularVariables[provider]
 		if !ok {
-			first, _, _ := strings.Cut(name, "-")
-			known = []string{strings.ToUpper(first) + "_*"}
+			firstWord, _, _ := strings.Cut(provider, "-")
+			patterns = []string{strings.ToUpper(firstWord) + "_*"}
 		}
-		variables = slices.Concat(variables, known)
+		variables = append(variables, patterns...)
 	}
 	return variables
 }

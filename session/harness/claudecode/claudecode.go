@@ -1,9 +1,9 @@
 // Package claudecode adapts Claude Code.
 //
-// Hooks and the MCP server go in two files that are named on the command line,
-// and that Claude Code adds to the user's own settings for one launch. Only
-// its status line is told the size of the context window, so ours stands in
-// for the user's and runs theirs.
+// The hooks and the MCP server go in two files that are named on the command line.
+// Claude Code adds them to the user's own settings for one launch. It reports the
+// size of the context window only to its status line, so stepseal installs a status
+// line command that relays that input and then runs the user's command.
 package claudecode
 
 import (
@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	program = "claude"
-	glyph   = "❯" // begins the prompt
+	program     = "claude"
+	promptGlyph = "❯" // begins the prompt
 )
 
 type adapter struct{ hooks.Format }
@@ -39,7 +39,7 @@ func (adapter) Info() harness.Info {
 		Models:       []string{"opus", "sonnet", "haiku"},
 		Instructions: []string{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"},
 		Hooks:        true,
-		Direct:       direct,
+		Direct:       isPassthrough,
 	}
 }
 
@@ -48,30 +48,31 @@ func (adapter) Resumable(native harness.Native) bool {
 	return native.ID != "" && jsonl.Exists(native.Transcript)
 }
 
-// Ready looks for the prompt box, with nothing typed in it. The glyph alone
-// would not do, since it also marks the choice in a dialog.
+// Ready looks for an empty prompt box. The glyph alone is not enough, because it
+// also marks the selected choice in a dialog.
 func (adapter) Ready(screen []harness.Line) bool {
 	for i, line := range slices.Backward(screen) {
-		if strings.HasPrefix(strings.TrimSpace(line.Text), glyph) {
-			return isRule(screen, i-1) && isRule(screen, i+1) && isEmpty(line)
+		if strings.HasPrefix(strings.TrimSpace(line.Text), promptGlyph) {
+			return isHorizontalLine(screen, i-1) && isHorizontalLine(screen, i+1) && isEmptyPrompt(line)
 		}
 	}
 	return false
 }
 
-// isEmpty allows for a placeholder or a suggestion. Those are dim but for their
-// first letter, over which Claude Code paints its cursor.
-func isEmpty(prompt harness.Line) bool {
+// isEmptyPrompt also accepts a prompt that shows a placeholder or a suggestion. Such
+// text is dim, except for its first letter, over which Claude Code draws its cursor.
+func isEmptyPrompt(prompt harness.Line) bool {
 	shown := afterGlyph(prompt.Text)
 	typed := afterGlyph(prompt.Typed)
-	return len(typed) == 0 || len(typed) == 1 && len(shown) > 1 && unicode.IsLetter(typed[0])
+	isCursorOnSuggestion := len(typed) == 1 && len(shown) > 1 && unicode.IsLetter(typed[0])
+	return len(typed) == 0 || isCursorOnSuggestion
 }
 
 func afterGlyph(text string) []rune {
-	return []rune(strings.TrimSpace(strings.Replace(text, glyph, "", 1)))
+	return []rune(strings.TrimSpace(strings.Replace(text, promptGlyph, "", 1)))
 }
 
-// isRule allows for the session's name, which is set into the upper rule.
-func isRule(screen []harness.Line, y int) bool {
+// isHorizontalLine checks only the start of row y, because the upper line may contain the session's name.
+func isHorizontalLine(screen []harness.Line, y int) bool {
 	return y >= 0 && y < len(screen) && strings.HasPrefix(screen[y].Text, "──")
 }

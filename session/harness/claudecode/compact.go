@@ -3,44 +3,47 @@ package claudecode
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-// Claude Code compacts by itself at a percentage of a window, less a reserve
-// for its answer. The window is the model's, or this one if it is smaller.
+// Claude Code compacts by itself at a percentage of its window, after it has reserved some
+// tokens for the answer. It uses the model's window, or windowVariable if that is smaller.
 const (
 	percentVariable = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"
 	windowVariable  = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
 
-	reserve   = 20_000
-	minWindow = 100_000
-	maxWindow = 10_000_000
+	reservedTokens = 20_000
+	minWindow      = 100_000
+	maxWindow      = 10_000_000
 )
 
-// setsCompaction reports whether the user has said when it is to compact.
-func setsCompaction(environ []string, theirs layers) bool {
-	return theirs.mention("autoCompactWindow") || slices.ContainsFunc([]string{percentVariable, windowVariable}, func(name string) bool {
-		return env.Get(environ, name) != "" || theirs.mention(name)
-	})
+// userSetsCompaction reports whether the user has configured when Claude Code compacts.
+func userSetsCompaction(environ []string, userSettings settingsLayers) bool {
+	for _, name := range []string{percentVariable, windowVariable} {
+		if env.Get(environ, name) != "" || userSettings.hasKey(name) {
+			return true
+		}
+	}
+	return userSettings.hasKey("autoCompactWindow")
 }
 
-// compactionEnv turns a number of tokens into the window that it is the percentage of.
+// compactionEnv returns the variables that make Claude Code compact at a threshold. No variable
+// takes a number of tokens, so it picks a window in which the percentage equals that number.
 func compactionEnv(at harness.Threshold) []string {
-	var env []string
+	var environ []string
 	percent := at.Percent
 	if at.Tokens > 0 {
-		window := min(at.Tokens, maxWindow)*100/cmp.Or(percent, 100) + reserve
+		window := min(at.Tokens, maxWindow)*100/cmp.Or(percent, 100) + reservedTokens
 		if window < minWindow {
 			window = minWindow
-			percent = max(1, at.Tokens*100/(minWindow-reserve))
+			percent = max(1, at.Tokens*100/(minWindow-reservedTokens))
 		}
-		env = append(env, fmt.Sprintf("%s=%d", windowVariable, min(window, maxWindow)))
+		environ = append(environ, fmt.Sprintf("%s=%d", windowVariable, min(window, maxWindow)))
 	}
 	if percent > 0 {
-		env = append(env, fmt.Sprintf("%s=%d", percentVariable, percent))
+		environ = append(environ, fmt.Sprintf("%s=%d", percentVariable, percent))
 	}
-	return env
+	return environ
 }

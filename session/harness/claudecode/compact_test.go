@@ -29,7 +29,7 @@ func TestLaunchPassesTheThresholdOn(t *testing.T) {
 		spec := newSpec(t, strings.Fields(c.args)...)
 		spec.CompactAt = c.at
 		spec.Env = []string{"HOME=" + spec.RunDir, c.env}
-		write(t, filepath.Join(spec.RunDir, ".claude/settings.json"), c.settings)
+		writeLines(t, filepath.Join(spec.RunDir, ".claude/settings.json"), c.settings)
 		l, err := New().Launch(spec)
 		got := strings.NewReplacer(percentVariable, "PERCENT", windowVariable, "WINDOW").Replace(strings.Join(l.Env, " "))
 		if err != nil || got != c.want {

@@ -6,15 +6,16 @@ import (
 	"github.com/stepseal/stepseal/session/internal/jsonc"
 )
 
-// Connection is what a Claude Code that stepseal did not start needs to report
-// to the binary at self: in the user's settings, and in the file that holds
-// their MCP servers.
+// Connection returns the entries that connect a Claude Code that stepseal did not
+// start to the stepseal binary at self. The first list goes in the user's settings,
+// and the second in the file that holds their MCP servers.
 func Connection(self string) (settings, servers []jsonc.Entry) {
 	name := adapter{}.Info().Name
-	group := newGroup(hooks.Connected(self, name))
-	for _, event := range events {
-		settings = append(settings, jsonc.Entry{Path: []string{"hooks", event}, Value: group, Item: true})
+	group := newHookGroup(hooks.ConnectedCommand(self, name))
+	for _, event := range hookEvents {
+		settings = append(settings, jsonc.Entry{Path: []string{"hooks", event}, Value: group, IsElement: true})
 	}
-	settings = append(settings, jsonc.Entry{Path: []string{"permissions", "allow"}, Value: "mcp__" + harness.Server, Item: true})
-	return settings, []jsonc.Entry{{Path: []string{"mcpServers", harness.Server}, Value: newServer(self, map[string]string{}, "--harness", name)}}
+	settings = append(settings, jsonc.Entry{Path: []string{"permissions", "allow"}, Value: "mcp__" + harness.Server, IsElement: true})
+	mcpServer := newServer(self, map[string]string{}, "--harness", name)
+	return settings, []jsonc.Entry{{Path: []string{"mcpServers", harness.Server}, Value: mcpServer}}
 }

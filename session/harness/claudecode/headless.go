@@ -28,8 +28,8 @@ func (adapter) Needs(environ []string, _ string) harness.Needs {
 	return needs
 }
 
-// Work does not bypass permissions, which Claude Code refuses to root. A reader
-// gets no MCP server either, since --tools leaves theirs in place.
+// Work does not bypass permissions, because Claude Code refuses to do that for root.
+// A read-only job also turns off MCP servers, because --tools does not restrict their tools.
 func (adapter) Work(job harness.Job) (harness.Launch, error) {
 	args := []string{"--print", "--output-format=stream-json", "--verbose"}
 	if job.ReadOnly {
@@ -46,10 +46,12 @@ func (adapter) Work(job harness.Job) (harness.Launch, error) {
 	if job.Dollars > 0 {
 		args = append(args, fmt.Sprintf("--max-budget-usd=%f", job.Dollars))
 	}
-	return harness.Launch{Argv: slices.Concat(job.Command, args), Env: []string{"CLAUDE_CODE_TMPDIR=" + env.Get(job.Env, "TMPDIR")}}, nil
+	environ := []string{"CLAUDE_CODE_TMPDIR=" + env.Get(job.Env, "TMPDIR")}
+	return harness.Launch{Argv: slices.Concat(job.Command, args), Env: environ}, nil
 }
 
-type streamed struct {
+// streamEvent is one line of a headless job's output.
+type streamEvent struct {
 	Type, Subtype, Result string
 	Errors                []string
 	Session               string  `json:"session_id"`
@@ -57,60 +59,66 @@ type streamed struct {
 	Status                int     `json:"api_error_status"`
 	Dollars               float64 `json:"total_cost_usd"`
 	Usage                 usage
-	Allowance             struct {
+	RateLimit             struct {
 		Status   string
 		ResetsAt int64
 	} `json:"rate_limit_info"`
 }
 
 type usage struct {
-	Input   int `json:"input_tokens"`
-	Written int `json:"cache_creation_input_tokens"`
-	Cached  int `json:"cache_read_input_tokens"`
-	Output  int `json:"output_tokens"`
+	Input      int `json:"input_tokens"`
+	CacheWrite int `json:"cache_creation_input_tokens"`
+	Cached     int `json:"cache_read_input_tokens"`
+	Output     int `json:"output_tokens"`
 }
 
-func (u usage) onTopOf(t harness.Tokens) harness.Tokens {
-	return harness.Tokens{Input: t.Input + u.Input + u.Written, Cached: t.Cached + u.Cached, Output: t.Output + u.Output}
+func (u usage) addedTo(t harness.Tokens) harness.Tokens {
+	return harness.Tokens{Input: t.Input + u.Input + u.CacheWrite, Cached: t.Cached + u.Cached, Output: t.Output + u.Output}
 }
 
-// hearResponse counts a response once, though each of its blocks is an event.
-func hearResponse(line []byte, r *harness.Report) {
+// countResponse adds a response to the interim token count. Each block of a response
+// is a separate event with the same usage, so only the first block is counted.
+func countResponse(line []byte, r *harness.Report) {
 	var ev struct {
 		Message struct {
 			ID    string
 			Usage usage
 		}
 	}
-	if json.Unmarshal(line, &ev) == nil && ev.Message.ID != r.Request {
-		r.Request, r.Interim = ev.Message.ID, new(ev.Message.Usage.onTopOf(*cmp.Or(r.Interim, &harness.Tokens{})))
+	if json.Unmarshal(line, &ev) != nil || ev.Message.ID == r.Request {
+		return
 	}
+	soFar := cmp.Or(r.Interim, &harness.Tokens{})
+	r.Interim = new(ev.Message.Usage.addedTo(*soFar))
+	r.Request = ev.Message.ID
 }
 
-// ParseLine goes by is_error: after an API error the subtype is still "success".
+// ParseLine relies on is_error, because the subtype is still "success" after an API error.
 func (adapter) ParseLine(line []byte, r *harness.Report) {
-	var ev streamed
+	var ev streamEvent
 	if json.Unmarshal(line, &ev) != nil {
 		return
 	}
 	r.Session = cmp.Or(ev.Session, r.Session)
-	if ev.Allowance.Status == "rejected" && ev.Allowance.ResetsAt > 0 {
-		r.Limit = &harness.Limit{Reset: time.Unix(ev.Allowance.ResetsAt, 0)}
+	if ev.RateLimit.Status == "rejected" && ev.RateLimit.ResetsAt > 0 {
+		r.Limit = &harness.Limit{Reset: time.Unix(ev.RateLimit.ResetsAt, 0)}
 	}
 	if ev.Type == "assistant" {
-		hearResponse(line, r)
+		countResponse(line, r)
 	}
 	if ev.Type != "result" {
 		return
 	}
-	// A result sums up the job's tokens, but the whole session's dollars.
+
+	// A result gives the tokens of this job, but the dollars of the whole session.
 	r.Tokens = nil
 	r.Dollars = nil
 	r.RunningDollars = true
-	r.Count(ev.Usage.onTopOf(harness.Tokens{}), ev.Dollars)
+	r.Count(ev.Usage.addedTo(harness.Tokens{}), ev.Dollars)
 	switch {
 	case ev.Status == http.StatusTooManyRequests:
-		r.Failure, r.Limit = ev.Result, cmp.Or(r.Limit, &harness.Limit{})
+		r.Failure = ev.Result
+		r.Limit = cmp.Or(r.Limit, &harness.Limit{})
 	case ev.IsError:
 		r.Failure = cmp.Or(slices.Concat([]string{ev.Result}, ev.Errors, []string{ev.Subtype})...)
 		r.Capped = ev.Subtype == "error_max_budget_usd"

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 
 	"github.com/stepseal/stepseal/session/harness"
@@ -18,32 +19,44 @@ import (
 )
 
 const (
-	// queued is the type of attachment that holds a prompt typed during a turn.
-	queued = "queued_command"
-	// maxFolderName is where Claude Code cuts a project folder's name, and adds a hash.
+	// queuedAttachment is the type of attachment that holds a prompt typed during a turn.
+	queuedAttachment = "queued_command"
+	// maxFolderName is the length at which Claude Code cuts a project folder's name and appends a hash.
 	maxFolderName = 200
 )
 
-// Conversations checks each transcript's directory, since two can share a folder.
 func (adapter) Conversations(ctx context.Context, where harness.Where) ([]harness.Conversation, error) {
-	transcripts, err := transcripts(where)
+	transcripts, err := listTranscripts(where)
+	if err != nil {
+		return nil, err
+	}
 	var list []harness.Conversation
 	for _, path := range transcripts {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		for dir, opening := range prompts(path) {
-			if info, err := os.Stat(path); err == nil && userfile.Same(dir, where.Dir) {
-				native := harness.Native{ID: strings.TrimSuffix(filepath.Base(path), ".jsonl"), Transcript: path}
-				list = append(list, harness.Conversation{Native: native, Updated: info.ModTime(), Opening: opening})
-			}
-			break
+		if c, ok := readConversation(path, where.Dir); ok {
+			list = append(list, c)
 		}
 	}
-	return list, err
+	return list, nil
 }
 
-func transcripts(where harness.Where) ([]string, error) {
+// readConversation describes a transcript if its first prompt was typed in dir.
+// The check is needed because two directories can map to the same project folder.
+func readConversation(path, dir string) (harness.Conversation, bool) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return harness.Conversation{}, false
+	}
+	for promptDir, prompt := range userPrompts(path) {
+		native := harness.Native{ID: strings.TrimSuffix(filepath.Base(path), ".jsonl"), Transcript: path}
+		return harness.Conversation{Native: native, Updated: info.ModTime(), Opening: prompt}, userfile.Same(promptDir, dir)
+	}
+	return harness.Conversation{}, false
+}
+
+func listTranscripts(where harness.Where) ([]string, error) {
 	dir, err := filepath.EvalSymlinks(where.Dir)
 	if err != nil {
 		return nil, err
@@ -59,11 +72,13 @@ func transcripts(where harness.Where) ([]string, error) {
 	return paths, err
 }
 
-// folderPattern matches the name that Claude Code makes of a directory's path.
+// folderPattern returns a glob for the name of dir's project folder. Claude Code replaces
+// each UTF-16 code unit of the path that is not an ASCII letter or digit with a dash.
 func folderPattern(dir string) string {
 	var name []byte
 	for _, unit := range utf16.Encode([]rune(dir)) {
-		if 'a' <= unit && unit <= 'z' || 'A' <= unit && unit <= 'Z' || '0' <= unit && unit <= '9' {
+		r := rune(unit)
+		if r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
 			name = append(name, byte(unit))
 		} else {
 			name = append(name, '-')
@@ -77,16 +92,16 @@ func folderPattern(dir string) string {
 
 func (a adapter) Replay(ctx context.Context, _ harness.Where, native harness.Native) ([]string, harness.Memory, error) {
 	var texts []string
-	for _, text := range prompts(native.Transcript) {
+	for _, text := range userPrompts(native.Transcript) {
 		texts = append(texts, text)
 	}
 	return texts, a.Recall(native), ctx.Err()
 }
 
-// prompts yields what the user typed, each with the directory that it was typed in.
-func prompts(transcript string) iter.Seq2[string, string] {
+// userPrompts yields each prompt that the user typed, with the directory that it was typed in.
+func userPrompts(transcript string) iter.Seq2[string, string] {
 	return func(yield func(dir, text string) bool) {
-		for row := range jsonl.All[row](transcript, userMark, queued) {
+		for row := range jsonl.All[row](transcript, userMarker, queuedAttachment) {
 			if text := row.prompt(); text != "" && !yield(row.Dir, text) {
 				return
 			}
@@ -94,29 +109,32 @@ func prompts(transcript string) iter.Seq2[string, string] {
 	}
 }
 
-// expandedCommand is how a slash command that prompts the model is recorded.
-// One that Claude Code runs by itself has its name first.
+// expandedCommand matches the record of a slash command that prompts the model. It does
+// not match a command that Claude Code runs by itself, whose record has the name first.
 var expandedCommand = regexp.MustCompile(
 	`(?s)^<command-message>.*?</command-message>\s*<command-name>(.*?)</command-name>(?:\s*<command-args>(.*)</command-args>)?`)
 
-// prompt is empty for the many rows that only pass for the user's.
+// prompt returns what the user typed in this row. It returns "" for the many
+// rows that have the user's role but were written by Claude Code or a tool.
 func (r row) prompt() string {
-	said := r.Message.Content
-	from := r.provenance
-	if r.Attachment.Type == queued {
-		said = r.Attachment.Prompt
-		from = r.Attachment.provenance
+	blocks := r.Message.Content
+	author := r.authorship
+	if r.Attachment.Type == queuedAttachment {
+		blocks = r.Attachment.Prompt
+		author = r.Attachment.authorship
 	} else if r.Type != "user" {
 		return ""
 	}
-	if r.SubAgent || r.Summary || from.Meta || from.Origin.Kind != "" && from.Origin.Kind != "human" {
+	isHuman := author.Origin.Kind == "" || author.Origin.Kind == "human"
+	if r.IsSubAgent || r.IsSummary || author.IsMeta || !isHuman {
 		return ""
 	}
+
 	var texts []string
-	for _, b := range said {
+	for _, b := range blocks {
 		if m := expandedCommand.FindStringSubmatch(b.Text); m != nil {
 			texts = append(texts, m[1]+" "+m[2])
-		} else if b.Type == "text" && !hooks.Synthetic(b.Text) && !strings.HasPrefix(b.Text, "[Request interrupted") {
+		} else if b.Type == "text" && !hooks.IsSynthetic(b.Text) && !strings.HasPrefix(b.Text, "[Request interrupted") {
 			texts = append(texts, b.Text)
 		}
 	}

@@ -17,23 +17,23 @@ func TestConversationsAreThoseOfOneDirectory(t *testing.T) {
 		t.Fatal(err)
 	}
 	here := filepath.Join(root, "a-b")
-	twin := filepath.Join(root, "a.b")
-	write(t, filepath.Join(here, "file"))
-	write(t, filepath.Join(twin, "file"))
+	sameFolderDir := filepath.Join(root, "a.b")
+	writeLines(t, filepath.Join(here, "file"))
+	writeLines(t, filepath.Join(sameFolderDir, "file"))
 	where := harness.Where{Dir: here, Env: []string{"HOME=" + filepath.Join(root, "ho[me")}}
 	if list, err := (adapter{}).Conversations(t.Context(), where); err != nil || len(list) > 0 {
 		t.Errorf("before its first run: %v, %v", list, err)
 	}
 
 	folder := filepath.Join(root, "ho[me/.claude/projects", strings.Replace(folderPattern(here), "*", "hash", 1))
-	said := func(dir, text string) string {
+	userRow := func(dir, text string) string {
 		return fmt.Sprintf(`{"type":"user","cwd":%q,"message":{"content":%q}}`, dir, text)
 	}
-	path := write(t, filepath.Join(folder, "mine.jsonl"), `{"type":"mode"}`, said(here, "First"), said(twin, "Second"))
-	write(t, filepath.Join(folder, "twin.jsonl"), said(twin, "Elsewhere"))
-	write(t, filepath.Join(folder, "cleared.jsonl"), said(here, "<command-name>/clear</command-name>"))
-	write(t, filepath.Join(folder, "broken.jsonl"), `{"type":"user"`)
-	write(t, filepath.Join(folder, "mine/subagents/agent-1.jsonl"), said(here, "Delegated"))
+	path := writeLines(t, filepath.Join(folder, "mine.jsonl"), `{"type":"mode"}`, userRow(here, "First"), userRow(sameFolderDir, "Second"))
+	writeLines(t, filepath.Join(folder, "twin.jsonl"), userRow(sameFolderDir, "Elsewhere"))
+	writeLines(t, filepath.Join(folder, "cleared.jsonl"), userRow(here, "<command-name>/clear</command-name>"))
+	writeLines(t, filepath.Join(folder, "broken.jsonl"), `{"type":"user"`)
+	writeLines(t, filepath.Join(folder, "mine/subagents/agent-1.jsonl"), userRow(here, "Delegated"))
 	list, err := adapter{}.Conversations(t.Context(), where)
 	if err != nil || len(list) != 1 || list[0].Native != (harness.Native{ID: "mine", Transcript: path}) || list[0].Opening != "First" {
 		t.Errorf("got %+v, %v", list, err)
@@ -52,7 +52,7 @@ func TestFolderPattern(t *testing.T) {
 }
 
 func TestReplayKeepsOnlyTheUsersWords(t *testing.T) {
-	path := write(t, filepath.Join(t.TempDir(), "id.jsonl"),
+	path := writeLines(t, filepath.Join(t.TempDir(), "id.jsonl"),
 		`{"type":"user","origin":{"kind":"human"},"message":{"content":"Fix the login"}}`,
 		`{"type":"user","message":{"content":[{"type":"tool_result","content":"output"}]}}`,
 		`{"type":"attachment","attachment":{"type":"queued_command","prompt":"Not that one"}}`,

@@ -27,8 +27,8 @@ var grammar = argv.Grammar{
 }
 
 var (
-	// directOptions print and exit, or hold the conversation somewhere else.
-	directOptions = []string{
+	// passthroughOptions make the harness print and exit, or move the conversation out of this terminal.
+	passthroughOptions = []string{
 		"-p", "--print", "-h", "--help", "-v", "--version",
 		"--bg", "--background", "--cloud", "--desktop", "--environment", "--tmux",
 	}
@@ -36,28 +36,29 @@ var (
 		"agents", "attach", "auth", "auto-mode", "doctor", "gateway", "import", "install", "kill", "logs", "mcp",
 		"plugin", "plugins", "purge", "respawn", "rm", "setup-token", "stop", "ultrareview", "update", "upgrade",
 	}
-	// conversationOptions choose which conversation to hold.
+	// conversationOptions choose which conversation to open.
 	conversationOptions = []string{"-c", "--continue", "-r", "--resume", "--session-id", "--from-pr", "--teleport"}
 )
 
-func direct(args []string) bool {
+// isPassthrough reports whether args ask for something other than a conversation in this terminal.
+func isPassthrough(args []string) bool {
 	line := grammar.Parse(args)
-	return line.Has(directOptions...) || slices.Contains(subcommands, line.Verb)
+	return line.Has(passthroughOptions...) || slices.Contains(subcommands, line.Verb)
 }
 
-// Launch adds to the user's arguments. Several --mcp-config add up, but of
-// several --settings only the last counts, so ours comes last and holds theirs.
+// Launch adds to the user's arguments. Claude Code combines repeated --mcp-config options,
+// but uses only the last --settings. Ours therefore comes last and includes the user's.
 func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	servers, err := writeServers(spec)
 	if err != nil {
 		return harness.Launch{}, err
 	}
-	// In this place, the option also ends any list that the configured command
-	// ends in, which would otherwise swallow the user's prompt.
-	launcher, fixed := argv.Split(spec.Command, program)
-	line := grammar.Parse(slices.Concat(fixed, []string{"--mcp-config=" + servers}, spec.Args))
+	// --mcp-config goes before the user's arguments. If the configured command ends with an
+	// option that takes a list, this ends the list, which would otherwise absorb the user's prompt.
+	launcher, configuredArgs := argv.Split(spec.Command, program)
+	line := grammar.Parse(slices.Concat(configuredArgs, []string{"--mcp-config=" + servers}, spec.Args))
 
-	settings, theirs, err := writeSettings(spec, line)
+	settings, userSettings, err := writeSettings(spec, line)
 	if err != nil {
 		return harness.Launch{}, err
 	}
@@ -73,7 +74,7 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 		prompt = ""
 	}
 	launch := harness.Launch{Argv: slices.Concat(launcher, line.With(options, prompt))}
-	if !line.Has("--autocompact") && !setsCompaction(spec.Env, theirs) {
+	if !line.Has("--autocompact") && !userSetsCompaction(spec.Env, userSettings) {
 		launch.Env = compactionEnv(spec.CompactAt)
 	}
 	return launch, nil

@@ -27,7 +27,7 @@ func launch(t *testing.T, spec harness.Spec) []string {
 	return l.Argv
 }
 
-func read[T any](t *testing.T, dir, name string) (value T) {
+func readJSON[T any](t *testing.T, dir, name string) (value T) {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(dir, name))
 	if err == nil {
@@ -67,15 +67,15 @@ func TestLaunchOffersTheServer(t *testing.T) {
 	launch(t, spec)
 	want := serverList{map[string]server{"stepseal": {
 		Command: spec.Self, Args: []string{"mcp"}, Env: map[string]string{"SOCKET": "${SOCKET}"},
-		AlwaysLoad: true, Milliseconds: 120_000,
+		AlwaysLoad: true, TimeoutMillis: 120_000,
 	}}}
-	if diff := cmp.Diff(want, read[serverList](t, spec.RunDir, "mcp.json")); diff != "" {
+	if diff := cmp.Diff(want, readJSON[serverList](t, spec.RunDir, "mcp.json")); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 
 func TestLaunchKeepsTheUsersSettings(t *testing.T) {
-	const theirs = `{"theme":"light","permissions":{"allow":["Read"],"deny":["Bash"]},
+	const userSettings = `{"theme":"light","permissions":{"allow":["Read"],"deny":["Bash"]},
 		"hooks":{"Stop":[{"hooks":[{"type":"command","command":"ring"}]}],"PreCompact":null}}`
 	type settings struct {
 		Theme       string
@@ -87,22 +87,22 @@ func TestLaunchKeepsTheUsersSettings(t *testing.T) {
 		Permissions: map[string][]string{"allow": {"Read", "mcp__stepseal"}, "deny": {"Bash"}},
 		Hooks:       map[string][]hookGroup{hooks.Stop: {{[]hook{{Type: "command", Command: "ring"}}}}},
 	}
-	for _, event := range events {
+	for _, event := range hookEvents {
 		want.Hooks[event] = append(want.Hooks[event], hookGroup{[]hook{{"command", "'/my bin/stepseal' hook", 60}}})
 	}
 
 	configured := newSpec(t)
 	configured.Command = []string{"claude", "--settings", "mine.json"}
 	for name, spec := range map[string]harness.Spec{
-		"inline":     newSpec(t, "--settings", theirs),
+		"inline":     newSpec(t, "--settings", userSettings),
 		"last file":  newSpec(t, "--settings", "{}", "--settings=mine.json"),
 		"configured": configured,
 	} {
-		if err := os.WriteFile(filepath.Join(spec.Dir, "mine.json"), []byte(theirs), 0o400); err != nil {
+		if err := os.WriteFile(filepath.Join(spec.Dir, "mine.json"), []byte(userSettings), 0o400); err != nil {
 			t.Fatal(err)
 		}
 		launch(t, spec)
-		if diff := cmp.Diff(want, read[settings](t, spec.RunDir, "settings.json")); diff != "" {
+		if diff := cmp.Diff(want, readJSON[settings](t, spec.RunDir, "settings.json")); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}

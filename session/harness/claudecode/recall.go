@@ -11,27 +11,27 @@ import (
 )
 
 const (
-	userMark      = `"type":"user"`
-	assistantMark = `"type":"assistant"`
+	userMarker      = `"type":"user"`
+	assistantMarker = `"type":"assistant"`
 	// syntheticModel marks a row that Claude Code wrote itself, such as an API error.
 	syntheticModel = "<synthetic>"
 )
 
 // row is one line of a transcript.
 type row struct {
-	Type     string `json:"type"`
-	SubAgent bool   `json:"isSidechain"`
-	Message  struct {
+	Type       string `json:"type"`
+	IsSubAgent bool   `json:"isSidechain"`
+	Message    struct {
 		Model   string  `json:"model"`
 		Content content `json:"content"`
 	} `json:"message"`
 	Result json.RawMessage `json:"toolUseResult"` // its shape depends on the tool
 
-	provenance
+	authorship
 	Dir        string `json:"cwd"`
-	Summary    bool   `json:"isCompactSummary"`
+	IsSummary  bool   `json:"isCompactSummary"`
 	Attachment struct {
-		provenance
+		authorship
 		Type   string  `json:"type"`
 		Prompt content `json:"prompt"`
 	} `json:"attachment"`
@@ -42,9 +42,9 @@ type row struct {
 	} `json:"quotaLimits"`
 }
 
-// provenance says who wrote a message that is sent as the user's.
-type provenance struct {
-	Meta   bool `json:"isMeta"`
+// authorship says who really wrote a message that has the user's role.
+type authorship struct {
+	IsMeta bool `json:"isMeta"`
 	Origin struct {
 		Kind string `json:"kind"`
 	} `json:"origin"`
@@ -57,20 +57,17 @@ type block struct {
 	ID      string          `json:"id"`
 	Tool    string          `json:"name"`
 	Input   json.RawMessage `json:"input"`
-	Call    string          `json:"tool_use_id"`
+	CallID  string          `json:"tool_use_id"`
 	Failed  bool            `json:"is_error"`
 	Content content         `json:"content"`
 }
 
-// content is a list of blocks, or a string that stands for one of text.
+// content is a list of blocks. A plain string is decoded as one text block.
 type content []block
 
-func (c *content) UnmarshalJSON(data []byte) error {
-	if data[0] != '"' {
-		return json.Unmarshal(data, (*[]block)(c))
-	}
-	*c = content{{Type: "text"}}
-	return json.Unmarshal(data, &(*c)[0].Text)
+func (c *content) UnmarshalJSON(data []byte) (err error) {
+	*c, err = jsonl.DecodeContent(data, func(text string) block { return block{Type: "text", Text: text} })
+	return err
 }
 
 type toolInput struct {
@@ -79,7 +76,7 @@ type toolInput struct {
 		Content string `json:"content"`
 		Status  string `json:"status"`
 	} `json:"todos"` // TodoWrite
-	Task    string `json:"taskId"`  // TaskUpdate
+	TaskID  string `json:"taskId"`  // TaskUpdate
 	Subject string `json:"subject"` // TaskCreate and TaskUpdate
 	Status  string `json:"status"`  // TaskUpdate
 }
@@ -89,64 +86,69 @@ type task struct {
 	harness.Todo
 }
 
-// replay rebuilds what the agent knew by following its transcript.
-type replay struct {
+// memoryBuilder reconstructs the agent's latest activity from a transcript's rows, oldest first.
+type memoryBuilder struct {
 	memory harness.Memory
 	calls  map[string]block // tool calls by id
 	tasks  []task
 }
 
 func (adapter) Recall(native harness.Native) harness.Memory {
-	r := replay{calls: map[string]block{}}
-	for _, row := range jsonl.Tail[row](native.Transcript, userMark, assistantMark) {
-		if !row.SubAgent && row.Message.Model != syntheticModel {
-			r.follow(row)
+	m := memoryBuilder{calls: map[string]block{}}
+	for _, row := range jsonl.Tail[row](native.Transcript, userMarker, assistantMarker) {
+		if !row.IsSubAgent && row.Message.Model != syntheticModel {
+			m.addRow(row)
 		}
 	}
-	for _, t := range r.tasks {
-		r.memory.Todos = append(r.memory.Todos, t.Todo)
+	for _, t := range m.tasks {
+		m.memory.Todos = append(m.memory.Todos, t.Todo)
 	}
-	return r.memory
+	return m.memory
 }
 
-func (r *replay) follow(row row) {
+func (m *memoryBuilder) addRow(row row) {
 	for _, b := range row.Message.Content {
-		switch text := strings.TrimSpace(b.Text); {
+		text := strings.TrimSpace(b.Text)
+		switch {
 		case b.Type == "text" && row.Type == "assistant" && text != "":
-			r.memory.LastWords = text
+			m.memory.LastWords = text
 		case b.Type == "tool_use":
-			r.calls[b.ID] = b
+			m.calls[b.ID] = b
 		case b.Type == "tool_result":
-			r.finish(r.calls[b.Call], b, row.Result)
+			m.applyToolResult(m.calls[b.CallID], b, row.Result)
 		}
 	}
 }
 
-// finish applies a tool call once its result shows what became of it.
-func (r *replay) finish(call, result block, details json.RawMessage) {
-	var in toolInput
-	if json.Unmarshal(call.Input, &in) != nil {
+// applyToolResult applies a tool call when its result arrives, because the call may have failed.
+func (m *memoryBuilder) applyToolResult(call, result block, details json.RawMessage) {
+	var input toolInput
+	if json.Unmarshal(call.Input, &input) != nil {
 		return
 	}
-	switch {
-	case call.Tool == "Bash":
+	if call.Tool == "Bash" {
 		if exit, ok := exitCode(result); ok {
-			r.memory.Ran(in.Command, exit)
+			m.memory.Ran(input.Command, exit)
 		}
-	case result.Failed:
-	case call.Tool == "TodoWrite":
-		r.tasks = nil
-		for _, todo := range in.Todos {
-			r.tasks = append(r.tasks, task{Todo: harness.Todo{Text: todo.Content, Done: todo.Status == "completed"}})
+		return
+	}
+	if result.Failed {
+		return
+	}
+	switch call.Tool {
+	case "TodoWrite":
+		m.tasks = nil
+		for _, todo := range input.Todos {
+			m.tasks = append(m.tasks, task{Todo: harness.Todo{Text: todo.Content, Done: todo.Status == "completed"}})
 		}
-	case call.Tool == "TaskCreate":
-		r.createTask(in, details)
-	case call.Tool == "TaskUpdate":
-		r.updateTask(in)
+	case "TaskCreate":
+		m.createTask(input, details)
+	case "TaskUpdate":
+		m.updateTask(input)
 	}
 }
 
-// exitCode is false for a command that never ran, such as a refused one.
+// exitCode returns false for a command that never ran, such as a refused one.
 func exitCode(result block) (exit int, ok bool) {
 	if !result.Failed {
 		return 0, true
@@ -158,30 +160,28 @@ func exitCode(result block) (exit int, ok bool) {
 	return exit, err == nil
 }
 
-func (r *replay) createTask(in toolInput, details json.RawMessage) {
+func (m *memoryBuilder) createTask(input toolInput, details json.RawMessage) {
 	var created struct {
 		Task struct {
 			ID string `json:"id"`
 		} `json:"task"`
 	}
 	if json.Unmarshal(details, &created) == nil {
-		r.tasks = append(r.tasks, task{created.Task.ID, harness.Todo{Text: in.Subject}})
+		m.tasks = append(m.tasks, task{created.Task.ID, harness.Todo{Text: input.Subject}})
 	}
 }
 
-func (r *replay) updateTask(in toolInput) {
-	i := slices.IndexFunc(r.tasks, func(t task) bool { return t.id == in.Task })
+func (m *memoryBuilder) updateTask(input toolInput) {
+	i := slices.IndexFunc(m.tasks, func(t task) bool { return t.id == input.TaskID })
 	if i < 0 {
 		return
 	}
-	if in.Subject != "" {
-		r.tasks[i].Text = in.Subject
+	if input.Subject != "" {
+		m.tasks[i].Text = input.Subject
 	}
-	switch in.Status {
-	case "":
-	case "deleted":
-		r.tasks = slices.Delete(r.tasks, i, i+1)
-	default:
-		r.tasks[i].Done = in.Status == "completed"
+	if input.Status == "deleted" {
+		m.tasks = slices.Delete(m.tasks, i, i+1)
+	} else if input.Status != "" {
+		m.tasks[i].Done = input.Status == "completed"
 	}
 }

@@ -14,26 +14,26 @@ import (
 	"github.com/stepseal/stepseal/session/harness/internal/argv"
 )
 
-var events = []string{
+var hookEvents = []string{
 	hooks.SessionStart, hooks.UserPromptSubmit, hooks.PreToolUse, hooks.PostToolUse, hooks.PostToolUseFailure,
 	hooks.PermissionRequest, hooks.Stop, hooks.StopFailure, hooks.PreCompact, hooks.PostCompact,
 }
 
-// object is a JSON object of the user's, whose members pass through undecoded.
-type object = map[string]json.RawMessage
+// rawObject is one of the user's JSON objects. Its members are passed on without being decoded.
+type rawObject = map[string]json.RawMessage
 
 type hookGroup struct {
 	Hooks []hook `json:"hooks"`
 }
 
 type hook struct {
-	Type    string `json:"type"`
-	Command string `json:"command"`
-	Seconds int    `json:"timeout"`
+	Type           string `json:"type"`
+	Command        string `json:"command"`
+	TimeoutSeconds int    `json:"timeout"`
 }
 
-func newGroup(command string) hookGroup {
-	return hookGroup{[]hook{{Type: "command", Command: command, Seconds: int(hooks.Timeout.Seconds())}}}
+func newHookGroup(command string) hookGroup {
+	return hookGroup{[]hook{{Type: "command", Command: command, TimeoutSeconds: int(hooks.Timeout.Seconds())}}}
 }
 
 type serverList struct {
@@ -41,17 +41,17 @@ type serverList struct {
 }
 
 type server struct {
-	Command      string            `json:"command"`
-	Args         []string          `json:"args"`
-	Env          map[string]string `json:"env"`
-	AlwaysLoad   bool              `json:"alwaysLoad"` // else its tools hide behind a search
-	Milliseconds int64             `json:"timeout"`
+	Command       string            `json:"command"`
+	Args          []string          `json:"args"`
+	Env           map[string]string `json:"env"`
+	AlwaysLoad    bool              `json:"alwaysLoad"` // without this, the agent must search for the tools
+	TimeoutMillis int64             `json:"timeout"`
 }
 
 func newServer(self string, env map[string]string, flags ...string) server {
 	return server{
 		Command: self, Args: append([]string{"mcp"}, flags...), Env: env,
-		AlwaysLoad: true, Milliseconds: harness.ToolTimeout.Milliseconds(),
+		AlwaysLoad: true, TimeoutMillis: harness.ToolTimeout.Milliseconds(),
 	}
 }
 
@@ -60,29 +60,34 @@ func writeServers(spec harness.Spec) (string, error) {
 	env := map[string]string{}
 	for _, variable := range spec.Env {
 		if name, _, _ := strings.Cut(variable, "="); slices.Contains(spec.Forward, name) {
-			env[name] = "${" + name + "}" // Claude Code expands it, so no value is written down.
+			env[name] = "${" + name + "}" // Claude Code expands it, so the value is not written to disk.
 		}
 	}
 	return writeJSON(spec.RunDir, "mcp.json", serverList{map[string]server{harness.Server: newServer(spec.Self, env)}})
 }
 
-// writeSettings writes ours on top of the last of the user's --settings values.
-// It returns the path, and all of the user's settings that are in force.
-func writeSettings(spec harness.Spec, line argv.Line) (path string, theirs layers, err error) {
+// writeSettings writes a settings file that adds ours to the user's last --settings value.
+// It returns the file's path, and all of the user's settings that apply to this launch.
+func writeSettings(spec harness.Spec, line argv.Line) (path string, userSettings settingsLayers, err error) {
 	settings := json.RawMessage("{}")
 	if given := line.Values("--settings"); len(given) > 0 {
 		settings, err = readSettings(spec.Dir, given[len(given)-1])
+		if err != nil {
+			return "", nil, badSettingsError(err)
+		}
 	}
-	theirs = append(readLayers(spec, line), settings)
-	if err == nil {
-		settings, err = addOurs(settings, spec.Self, theirs)
-	}
+	userSettings = append(readSettingsLayers(spec, line), settings)
+	settings, err = addStepsealSettings(settings, spec.Self, userSettings)
 	if err != nil {
-		return "", nil, fault.New(fault.Usage, "read Claude Code's --settings: %v", err).
-			Try("give --settings a JSON object, or a file that holds one")
+		return "", nil, badSettingsError(err)
 	}
 	path, err = writeJSON(spec.RunDir, "settings.json", settings)
-	return path, theirs, err
+	return path, userSettings, err
+}
+
+func badSettingsError(err error) error {
+	return fault.New(fault.Usage, "read Claude Code's --settings: %v", err).
+		Try("give --settings a JSON object, or a file that holds one")
 }
 
 // readSettings resolves a --settings value, which is JSON or a file's path.
@@ -96,9 +101,10 @@ func readSettings(dir, value string) ([]byte, error) {
 	return os.ReadFile(value)
 }
 
-func addOurs(settings json.RawMessage, self string, theirs layers) (json.RawMessage, error) {
-	group := newGroup(hooks.Command(self))
-	for _, event := range events {
+// addStepsealSettings adds our hooks, the permission for our MCP tools, and our status line.
+func addStepsealSettings(settings json.RawMessage, self string, userSettings settingsLayers) (json.RawMessage, error) {
+	group := newHookGroup(hooks.Command(self))
+	for _, event := range hookEvents {
 		var err error
 		settings, err = appendAt(settings, group, "hooks", event)
 		if err != nil {
@@ -109,19 +115,20 @@ func addOurs(settings json.RawMessage, self string, theirs layers) (json.RawMess
 	if err != nil {
 		return nil, err
 	}
-	var members object
+
+	var members rawObject
 	if err := json.Unmarshal(settings, &members); err != nil {
 		return nil, err
 	}
-	members["statusLine"], err = json.Marshal(statusLine(self, theirs))
+	members["statusLine"], err = json.Marshal(statusLine(self, userSettings))
 	if err != nil {
 		return nil, err
 	}
 	return json.Marshal(members)
 }
 
-// appendAt adds item to the array that path leads to, making whatever is
-// missing on the way. The rest of the document passes through undecoded.
+// appendAt adds item to the array at path, and creates any missing objects or array
+// on the way. The rest of the document is passed on without being decoded.
 func appendAt(doc json.RawMessage, item any, path ...string) (json.RawMessage, error) {
 	if doc == nil {
 		doc = json.RawMessage("null")
@@ -137,7 +144,8 @@ func appendAt(doc json.RawMessage, item any, path ...string) (json.RawMessage, e
 		}
 		return json.Marshal(append(items, encoded))
 	}
-	var members object
+
+	var members rawObject
 	if err := json.Unmarshal(doc, &members); err != nil {
 		return nil, fmt.Errorf("not a JSON object: %w", err)
 	}
@@ -146,7 +154,7 @@ func appendAt(doc json.RawMessage, item any, path ...string) (json.RawMessage, e
 		return nil, fmt.Errorf("%s: %w", path[0], err)
 	}
 	if members == nil {
-		members = object{}
+		members = rawObject{}
 	}
 	members[path[0]] = member
 	return json.Marshal(members)

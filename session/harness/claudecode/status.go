@@ -2,7 +2,6 @@ package claudecode
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 	"time"
 
@@ -13,73 +12,80 @@ import (
 	"github.com/stepseal/stepseal/session/harness/internal/quota"
 )
 
-// statusLine is the setting that relays the status line's input as a hook, and
-// then shows what the user's own command makes of it.
-func statusLine(self string, theirs layers) object {
+// statusLine returns a status line setting whose command relays its input to stepseal as
+// a hook. The command then runs the user's own, if there is one, on the same input.
+func statusLine(self string, userSettings settingsLayers) rawObject {
 	var merged struct {
-		Line object `json:"statusLine"`
+		Line rawObject `json:"statusLine"`
 	}
-	for _, layer := range theirs {
-		_ = json.Unmarshal(layer, &merged) // Claude Code too passes over a broken file.
+	for _, layer := range userSettings {
+		_ = json.Unmarshal(layer, &merged) // Claude Code also ignores a broken file.
 	}
 	if merged.Line == nil {
-		merged.Line = object{}
+		merged.Line = rawObject{}
 	}
+
 	command := hooks.Command(self) + " >/dev/null 2>&1"
-	var own string
-	if json.Unmarshal(merged.Line["command"], &own) == nil && strings.TrimSpace(own) != "" {
-		const feed = `printf '%s\n' "$stepseal_input" | `
-		command = fmt.Sprintf("stepseal_input=$(cat); %s%s; %[1]seval %[3]s", feed, command, shell.Quote(own))
+	var userCommand string
+	if json.Unmarshal(merged.Line["command"], &userCommand) == nil && strings.TrimSpace(userCommand) != "" {
+		const pipeInput = `printf '%s\n' "$stepseal_input" | `
+		command = "stepseal_input=$(cat); " + pipeInput + command + "; " + pipeInput + "eval " + shell.Quote(userCommand)
 	}
 	merged.Line["type"] = json.RawMessage(`"command"`)
 	merged.Line["command"], _ = json.Marshal(command) // Strings always encode.
 	return merged.Line
 }
 
-// status is the input of the status line.
-type status struct {
+// statusInput is what Claude Code sends to the status line command.
+type statusInput struct {
 	Context *struct {
 		Window int `json:"context_window_size"`
 		// Latest is null before the first response, and zeros after a compaction.
 		Latest usage `json:"current_usage"`
 	} `json:"context_window"`
-	// Allowances come with a subscription, one for each period.
+	// Allowances are reported only with a subscription, which has one for each period.
 	Allowances map[string]struct {
 		Percent float64 `json:"used_percentage"`
 		Reset   int64   `json:"resets_at"`
 	} `json:"rate_limits"`
 }
 
-// Parse reads a hook's payload or the status line's. The latter names no
-// conversation here, since one that was cleared may still be drawing.
+// Parse reads a hook's payload or the status line's input. An event from the status line
+// names no conversation, because a conversation that was cleared may still be updating it.
 func (adapter) Parse(payload []byte) (harness.Event, error) {
 	ev, err := hooks.Parse(payload)
-	if err != nil || ev.Name != "" {
-		return ev, err
+	if err != nil {
+		return harness.Event{}, err
 	}
-	var s status
-	_ = json.Unmarshal(payload, &s) // A field that has changed its type stays empty, which is unknown.
+	if ev.Name != "" { // Only a hook's payload names an event.
+		return ev, nil
+	}
+
+	var s statusInput
+	_ = json.Unmarshal(payload, &s) // A field of an unexpected type stays empty, which means unknown.
 	if s.Context == nil {
 		return harness.Event{}, nil
 	}
 	latest := s.Context.Latest
-	reading := harness.Reading{Usage: &harness.Usage{Used: latest.Input + latest.Written + latest.Cached, Window: s.Context.Window}}
+	used := latest.Input + latest.CacheWrite + latest.Cached
+	reading := harness.Reading{Usage: &harness.Usage{Used: used, Window: s.Context.Window}}
 	for _, a := range s.Allowances {
 		reading.Quota = quota.Tighter(reading.Quota, a.Percent, a.Reset)
 	}
 	return harness.Event{Kind: harness.Measured, Reading: reading}, nil
 }
 
-// Measure finds when a limit ends, which only the transcript says.
+// Measure finds when a usage limit resets, which Claude Code records only in the transcript.
 func (adapter) Measure(native harness.Native) harness.Reading {
-	for row := range jsonl.Latest[row](native.Transcript, userMark, assistantMark) {
-		if row.SubAgent || row.Type != "user" && row.Type != "assistant" {
+	for row := range jsonl.Latest[row](native.Transcript, userMarker, assistantMarker) {
+		isMessage := row.Type == "user" || row.Type == "assistant"
+		if row.IsSubAgent || !isMessage {
 			continue
 		}
 		if row.Error == hooks.RateLimit && row.Quota.Reset > 0 {
 			return harness.Reading{Limit: &harness.Limit{Reset: time.Unix(row.Quota.Reset, 0)}}
 		}
-		break
+		break // Only the latest message counts.
 	}
 	return harness.Reading{}
 }

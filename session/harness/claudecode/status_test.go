@@ -13,7 +13,7 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-func write(t *testing.T, path string, lines ...string) string {
+func writeLines(t *testing.T, path string, lines ...string) string {
 	t.Helper()
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		t.Fatal(err)
@@ -26,7 +26,8 @@ func write(t *testing.T, path string, lines ...string) string {
 
 func TestParseStatus(t *testing.T) {
 	measured := func(used, window int, quota *harness.Quota) harness.Event {
-		return harness.Event{Kind: harness.Measured, Reading: harness.Reading{Usage: &harness.Usage{Used: used, Window: window}, Quota: quota}}
+		usage := &harness.Usage{Used: used, Window: window}
+		return harness.Event{Kind: harness.Measured, Reading: harness.Reading{Usage: usage, Quota: quota}}
 	}
 	for name, c := range map[string]struct {
 		payload string
@@ -72,15 +73,15 @@ func TestTheStatusLineIsRelayedAndStillShown(t *testing.T) {
 		spec := newSpec(t, c.args...)
 		config := t.TempDir()
 		spec.Env = []string{"CLAUDE_CONFIG_DIR=" + config}
-		spec.Self = write(t, filepath.Join(spec.RunDir, "my bin/stepseal"), "#!/bin/sh", `cat >"$0.$1"; echo noise; exit 0`)
-		write(t, filepath.Join(spec.Dir, ".git"))
-		write(t, filepath.Join(spec.Dir, ".claude/settings.local.json"), c.local)
+		spec.Self = writeLines(t, filepath.Join(spec.RunDir, "my bin/stepseal"), "#!/bin/sh", `cat >"$0.$1"; echo noise; exit 0`)
+		writeLines(t, filepath.Join(spec.Dir, ".git"))
+		writeLines(t, filepath.Join(spec.Dir, ".claude/settings.local.json"), c.local)
 		spec.Dir = filepath.Join(spec.Dir, "sub")
-		write(t, filepath.Join(config, "settings.json"), c.user)
-		write(t, filepath.Join(spec.Dir, ".claude/settings.json"), c.project)
+		writeLines(t, filepath.Join(config, "settings.json"), c.user)
+		writeLines(t, filepath.Join(spec.Dir, ".claude/settings.json"), c.project)
 		launch(t, spec)
 
-		setting := read[struct {
+		setting := readJSON[struct {
 			StatusLine struct {
 				Type, Command string
 				Padding       int
@@ -106,11 +107,14 @@ func TestMeasureFindsTheEndOfALimit(t *testing.T) {
 		rows []string
 		want *harness.Limit
 	}{
-		"the latest row":   {[]string{limit, `{"type":"blob","body":{"type":"user"}}`, `{"type":"user","isSidechain":true}`}, &harness.Limit{Reset: time.Unix(900, 0)}},
+		"the latest row": {
+			[]string{limit, `{"type":"blob","body":{"type":"user"}}`, `{"type":"user","isSidechain":true}`},
+			&harness.Limit{Reset: time.Unix(900, 0)},
+		},
 		"an earlier turn":  {[]string{limit, `{"type":"user","message":{"content":"Again"}}`}, nil},
 		"words of a limit": {[]string{`{"type":"assistant","message":{"content":"\"error\":\"rate_limit\""}}`}, nil},
 	} {
-		native := harness.Native{Transcript: write(t, filepath.Join(t.TempDir(), "id.jsonl"), c.rows...)}
+		native := harness.Native{Transcript: writeLines(t, filepath.Join(t.TempDir(), "id.jsonl"), c.rows...)}
 		if diff := cmp.Diff(harness.Reading{Limit: c.want}, adapter{}.Measure(native)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}

@@ -1,8 +1,8 @@
 // Package codex adapts the Codex CLI.
 //
-// Hooks and the MCP server are passed as -c overrides, which Codex layers on
-// the user's own configuration for one launch. Its sandbox keeps shell commands
-// from the host's socket, but hooks and MCP servers run outside it.
+// The hooks and the MCP server are passed as -c overrides, which Codex applies over
+// the user's own configuration for one launch. Codex's sandbox stops shell commands
+// from reaching the host's socket, but hooks and MCP servers run outside the sandbox.
 package codex
 
 import (
@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	program = "codex"
-	glyph   = "›" // begins the composer
+	program     = "codex"
+	promptGlyph = "›" // begins the prompt
 )
 
 type adapter struct{ hooks.Format }
@@ -37,7 +37,7 @@ func (adapter) Info() harness.Info {
 		Models:       []string{defaultModel, "gpt-6-astra", "gpt-6.1-terra", "gpt-6-luna"},
 		Instructions: []string{"AGENTS.override.md", "AGENTS.md"},
 		Hooks:        true,
-		Direct:       direct,
+		Direct:       isPassthrough,
 	}
 }
 
@@ -46,13 +46,13 @@ func (adapter) Resumable(native harness.Native) bool {
 	return native.ID != "" && jsonl.Exists(native.Transcript)
 }
 
-// Ready looks for the composer's placeholder. The same glyph marks past prompts
-// and the choice in a dialog, but then the text after it is not dim; and with
-// no text after it, it begins a draft whose first line is empty.
+// Ready looks for the prompt's glyph followed by a dim placeholder. The same glyph marks
+// past prompts and the selected choice in a dialog, but there the text after it is not dim.
+// A glyph with no text after it starts a draft whose first line is empty.
 func (adapter) Ready(screen []harness.Line) bool {
 	for _, line := range slices.Backward(screen) {
-		if rest, ok := strings.CutPrefix(strings.TrimSpace(line.Text), glyph); ok {
-			return rest != "" && strings.TrimSpace(line.Typed) == glyph
+		if rest, ok := strings.CutPrefix(strings.TrimSpace(line.Text), promptGlyph); ok {
+			return rest != "" && strings.TrimSpace(line.Typed) == promptGlyph
 		}
 	}
 	return false

@@ -14,13 +14,13 @@ import (
 
 const (
 	defaultModel = "gpt-6.1-sol"
-	// usable is the percentage of a model's window that Codex reports as its size.
-	usable = 95
+	// usablePercent is the percentage of a model's window that Codex reports as its size.
+	usablePercent = 95
 )
 
-// windows are those of the tested version's models. Codex takes its threshold
-// in tokens, before it has said what the window is.
-var windows = map[string]int{
+// windowByModel has the context window of each model in the tested version. We need it
+// because Codex takes its threshold in tokens at launch, before it has reported its window.
+var windowByModel = map[string]int{
 	defaultModel: 272_000, "gpt-6.1-terra": 500_000, "gpt-6-astra": 272_000, "gpt-6-sol": 272_000, "gpt-6-luna": 272_000,
 	"gpt-5.6-sol": 272_000, "gpt-5.6-terra": 272_000, "gpt-5.6-luna": 272_000, "gpt-5.5": 272_000,
 }
@@ -32,39 +32,44 @@ type contextSettings struct {
 	Limit  int    `toml:"model_auto_compact_token_limit"`
 }
 
-// compactionLimit is the number of tokens at which Codex is to compact by
-// itself, or zero to leave that alone. A window is never guessed.
+// compactionLimit returns the number of tokens at which Codex should compact by itself, or
+// zero to leave its setting alone. If the window is unknown, a percentage is ignored.
 func compactionLimit(spec harness.Spec, line argv.Line) int {
-	theirs := readContextSettings(spec, line)
-	if theirs.Limit != 0 {
+	settings := readContextSettings(spec, line)
+	if settings.Limit != 0 {
 		return 0
 	}
-	window := cmp.Or(theirs.Window, windows[cmp.Or(theirs.Model, defaultModel)]) * usable / 100
-	share := window * spec.CompactAt.Percent / 100
-	tokens := spec.CompactAt.Tokens
-	if share > 0 && tokens > 0 {
-		return min(share, tokens)
+	window := cmp.Or(settings.Window, windowByModel[cmp.Or(settings.Model, defaultModel)]) * usablePercent / 100
+	byPercent := window * spec.CompactAt.Percent / 100
+	byTokens := spec.CompactAt.Tokens
+	if byPercent > 0 && byTokens > 0 {
+		return min(byPercent, byTokens)
 	}
-	return max(share, tokens)
+	return max(byPercent, byTokens) // At most one of them is set.
 }
 
-// readContextSettings layers the user's file, the profile's, the project's and
-// the command line. What is wrong with any of them is for Codex to say.
+// readContextSettings reads the user's file, the profile's, the project's and the command
+// line. Each overrides those before it. Errors are ignored, because Codex reports them itself.
 func readContextSettings(spec harness.Spec, line argv.Line) (s contextSettings) {
 	base := codexHome(spec.Env, spec.Dir)
 	files := []string{filepath.Join(base, "config.toml")}
 	for _, profile := range line.Values("-p", "--profile") {
 		files = append(files, filepath.Join(base, profile+".config.toml"))
 	}
-	for _, dir := range home.FromRoot(spec.Dir) {
+	for _, dir := range home.DirsFromRepoRoot(spec.Dir) {
 		files = append(files, filepath.Join(dir, ".codex/config.toml"))
 	}
 	for _, file := range files {
 		_ = toml.Unmarshal(home.Read(file), &s)
 	}
+
 	for _, override := range line.Values("-c", "--config") {
-		// A value that is not TOML is a string.
-		if key, value, _ := strings.Cut(override, "="); toml.Unmarshal([]byte(override), &s) != nil && strings.TrimSpace(key) == "model" {
+		if toml.Unmarshal([]byte(override), &s) == nil {
+			continue
+		}
+		// Codex treats a value that is not TOML as a string.
+		key, value, _ := strings.Cut(override, "=")
+		if strings.TrimSpace(key) == "model" {
 			s.Model = strings.TrimSpace(value)
 		}
 	}

@@ -34,11 +34,11 @@ func TestLaunchPassesTheThresholdOn(t *testing.T) {
 		spec.CompactAt = c.at
 		spec.Dir = filepath.Join(root, "repo/sub")
 		spec.Env = []string{"CODEX_HOME=" + filepath.Join(root, "home")}
-		write(t, filepath.Join(root, "repo/.git"))
+		writeLines(t, filepath.Join(root, "repo/.git"))
 		if c.file != "" {
-			write(t, filepath.Join(root, c.file), c.text)
+			writeLines(t, filepath.Join(root, c.file), c.text)
 		}
-		if got := effective[int](t, launch(t, spec), "model_auto_compact_token_limit"); got != c.want {
+		if got := effectiveValue[int](t, launch(t, spec), "model_auto_compact_token_limit"); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}

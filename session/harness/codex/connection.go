@@ -1,8 +1,8 @@
 package codex
 
 import (
+	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -10,37 +10,34 @@ import (
 	"github.com/stepseal/stepseal/session/harness/hooks"
 )
 
-// Connection is what a Codex that stepseal did not start needs to report to
-// the binary at self: TOML tables to follow the text of its configuration.
-// They include the trust in our hooks, which Codex files under the path of the
-// configuration and the place of each hook in it.
+// Connection returns the TOML tables that connect a Codex that stepseal did not start to
+// the stepseal binary at self. They are to be appended to text, the configuration at path.
+// They include the records that trust our hooks. Codex keys each record by the
+// configuration's path and by the hook's position in it.
 func Connection(self, path, text string) (tables []string, err error) {
-	var theirs struct{ Hooks table }
-	if err := toml.Unmarshal([]byte(text), &theirs); err != nil {
+	var userConfig struct{ Hooks rawTable }
+	if err := toml.Unmarshal([]byte(text), &userConfig); err != nil {
 		return nil, err
 	}
-	var c config
-	value := func(v any) string {
-		c.set("", v)
-		return strings.TrimPrefix(c.options[len(c.options)-1], "=")
-	}
-	for _, e := range events {
-		ours := hook{Type: "command", Command: hooks.Connected(self, program), Seconds: int(e.timeout.Seconds())}
-		groups, _ := theirs.Hooks[e.name].([]any)
-		place := fmt.Sprintf("%s:%s:%d:0", path, e.label, len(groups))
+
+	for _, e := range hookEvents {
+		userGroups, _ := userConfig.Hooks[e.name].([]any)
+		ours := e.newHook(hooks.ConnectedCommand(self, program))
+		hookList, listErr := inlineTOML([]hook{ours})
+		key, keyErr := inlineTOML(e.trustKey(path, len(userGroups)))
+		hash, hashErr := inlineTOML(e.trustHash(ours))
+		if err := errors.Join(listErr, keyErr, hashErr); err != nil {
+			return nil, fmt.Errorf("write Codex's hooks.%s: %w", e.name, err)
+		}
 		tables = append(tables,
-			fmt.Sprintf("[[hooks.%s]]\nhooks = %s\n", e.name, value([]hook{ours})),
-			fmt.Sprintf("[hooks.state.%s]\ntrusted_hash = %s\n", value(place), value(e.hash(ours))))
+			fmt.Sprintf("[[hooks.%s]]\nhooks = %s\n", e.name, hookList),
+			fmt.Sprintf("[hooks.state.%s]\ntrusted_hash = %s\n", key, hash))
 	}
-	mcp, err := toml.Marshal(server{
-		Command:  self,
-		Args:     []string{"mcp", "--harness", program},
-		Forward:  []string{"XDG_CONFIG_HOME", "XDG_STATE_HOME"}, // They say where the host is.
-		Approval: "approve",
-		Seconds:  int(harness.ToolTimeout.Seconds()),
-	})
+
+	forward := []string{"XDG_CONFIG_HOME", "XDG_STATE_HOME"} // `stepseal mcp` needs these to find the host.
+	serverKeys, err := toml.Marshal(newServer(self, []string{"mcp", "--harness", program}, forward))
 	if err != nil {
 		return nil, err
 	}
-	return append(tables, fmt.Sprintf("[mcp_servers.%s]\n%s", harness.Server, mcp)), c.err
+	return append(tables, fmt.Sprintf("[mcp_servers.%s]\n%s", harness.Server, serverKeys)), nil
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/stepseal/stepseal/session/harness/internal/home"
 )
 
-// providerKey is how a provider in Codex's settings names its credential.
+// providerKey matches the setting with which a custom provider names its credential's variable.
 var providerKey = regexp.MustCompile(`(?m)^\s*env_key\s*=\s*["'](\w+)["']`)
 
 func (adapter) Needs(env []string, _ string) harness.Needs {
@@ -23,8 +23,8 @@ func (adapter) Needs(env []string, _ string) harness.Needs {
 	return needs
 }
 
-// Work always names a sandbox, since the default depends on whether the folder
-// is trusted. Codex's own cannot be set up inside stepseal's.
+// Work always names a sandbox mode, because the default depends on whether the folder
+// is trusted. Codex cannot set up its own sandbox inside stepseal's, so there it uses none.
 func (adapter) Work(job harness.Job) (harness.Launch, error) {
 	mode := "workspace-write"
 	switch {
@@ -46,20 +46,21 @@ func (adapter) Work(job harness.Job) (harness.Launch, error) {
 	return harness.Launch{Argv: slices.Concat(job.Command, args, []string{"-"})}, nil
 }
 
-type streamed struct {
+// streamEvent is one line of a headless job's output.
+type streamEvent struct {
 	Type   string
 	Thread string `json:"thread_id"`
 	Item   struct{ Type, Text string }
 	Error  struct{ Message string }
 	Usage  struct {
-		Input  int `json:"input_tokens"` // the cached ones included
+		Input  int `json:"input_tokens"` // includes the cached tokens
 		Cached int `json:"cached_input_tokens"`
 		Output int `json:"output_tokens"`
 	}
 }
 
 func (adapter) ParseLine(line []byte, r *harness.Report) {
-	var ev streamed
+	var ev streamEvent
 	if json.Unmarshal(line, &ev) != nil {
 		return
 	}

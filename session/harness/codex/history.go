@@ -23,51 +23,62 @@ type header struct {
 	Payload struct {
 		ID  string `json:"id"`
 		Dir string `json:"cwd"`
-		// Source is a string, such as "cli", unless this is a sub-agent's.
+		// Source is a string, such as "cli", in a user's conversation. It is an object in a sub-agent's.
 		Source json.RawMessage `json:"source"`
 	} `json:"payload"`
 }
 
-// Conversations reads the head of every transcript, since they are filed by date.
+// Conversations reads the start of every transcript, because Codex files them by date and not by directory.
 func (adapter) Conversations(ctx context.Context, where harness.Where) ([]harness.Conversation, error) {
 	sessions := filepath.Join(codexHome(where.Env, where.Dir), "sessions")
 	if _, err := os.Stat(sessions); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	paths, err := fs.Glob(os.DirFS(sessions), "*/*/*/rollout-*.jsonl")
+	if err != nil {
+		return nil, err
+	}
+
 	var list []harness.Conversation
 	for _, path := range paths {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if c, ok := conversation(filepath.Join(sessions, path), where.Dir); ok {
+		if c, ok := readConversation(filepath.Join(sessions, path), where.Dir); ok {
 			list = append(list, c)
 		}
 	}
-	return list, err
+	return list, nil
 }
 
-// conversation describes a transcript, if it is of a person's prompts in dir.
-func conversation(path, dir string) (harness.Conversation, bool) {
-	h := first(jsonl.All[header](path, "")).Payload
+// readConversation describes a transcript. It returns false unless a person typed a prompt in it, in dir.
+func readConversation(path, dir string) (harness.Conversation, bool) {
 	info, err := os.Stat(path)
-	if err != nil || h.ID == "" || json.Unmarshal(h.Source, new(string)) != nil || !userfile.Same(h.Dir, dir) {
+	if err != nil {
 		return harness.Conversation{}, false
 	}
-	opening := first(prompts(path))
-	return harness.Conversation{Native: harness.Native{ID: h.ID, Transcript: path}, Updated: info.ModTime(), Opening: opening}, opening != ""
+	meta := first(jsonl.All[header](path, "")).Payload
+	isSubAgent := json.Unmarshal(meta.Source, new(string)) != nil
+	if meta.ID == "" || isSubAgent || !userfile.Same(meta.Dir, dir) {
+		return harness.Conversation{}, false
+	}
+	prompt := first(userPrompts(path))
+	native := harness.Native{ID: meta.ID, Transcript: path}
+	return harness.Conversation{Native: native, Updated: info.ModTime(), Opening: prompt}, prompt != ""
 }
 
 func (a adapter) Replay(ctx context.Context, _ harness.Where, native harness.Native) ([]string, harness.Memory, error) {
-	return slices.Collect(prompts(native.Transcript)), a.Recall(native), ctx.Err()
+	return slices.Collect(userPrompts(native.Transcript)), a.Recall(native), ctx.Err()
 }
 
-// prompts yields what the user typed.
-func prompts(transcript string) iter.Seq[string] {
+// userPrompts yields what the user typed.
+func userPrompts(transcript string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for row := range jsonl.All[row](transcript, promptItem) {
 			item := row.Payload.Item
-			if text := item.text(); item.Type == promptItem && text != "" && !hooks.Synthetic(text) && !yield(text) {
+			text := item.text()
+			isUserPrompt := item.Type == promptItem && text != "" && !hooks.IsSynthetic(text)
+			if isUserPrompt && !yield(text) {
 				return
 			}
 		}

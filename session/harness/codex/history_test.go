@@ -9,7 +9,7 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-func TestThePastOfOneDirectory(t *testing.T) {
+func TestOnlyTheUsersConversationsInTheDirectoryAreListed(t *testing.T) {
 	here := t.TempDir()
 	home := t.TempDir()
 	where := harness.Where{Dir: here, Env: []string{"HOME=" + home}}
@@ -17,20 +17,20 @@ func TestThePastOfOneDirectory(t *testing.T) {
 		t.Errorf("before its first run: %v, %v", list, err)
 	}
 
-	said := func(kind, text string) string {
+	itemRow := func(kind, text string) string {
 		return fmt.Sprintf(`{"payload":{"item":{"type":%q,"content":[{"text":%q}]}}}`, kind, text)
 	}
 	rollout := func(id, dir, source string, rows ...string) harness.Native {
 		head := fmt.Sprintf(`{"type":"session_meta","payload":{"id":%q,"cwd":%q,"source":%s}}`, id, dir, source)
 		path := filepath.Join(home, ".codex/sessions/2026/01/02/rollout-"+id+".jsonl")
-		return harness.Native{ID: id, Transcript: write(t, path, append([]string{head}, rows...)...)}
+		return harness.Native{ID: id, Transcript: writeLines(t, path, append([]string{head}, rows...)...)}
 	}
-	mine := rollout("mine", here, `"cli"`, said(promptItem, "First"), said(messageItem, "What is a UserMessage?"),
-		said(promptItem, "<turn_aborted>By the user</turn_aborted>"), said(promptItem, "Second"), said(messageItem, "Done."))
-	rollout("elsewhere", home, `"cli"`, said(promptItem, "Other"))
-	rollout("child", here, `{"subagent":"review"}`, said(promptItem, "Delegated"))
+	mine := rollout("mine", here, `"cli"`, itemRow(promptItem, "First"), itemRow(messageItem, "What is a UserMessage?"),
+		itemRow(promptItem, "<turn_aborted>By the user</turn_aborted>"), itemRow(promptItem, "Second"), itemRow(messageItem, "Done."))
+	rollout("elsewhere", home, `"cli"`, itemRow(promptItem, "Other"))
+	rollout("child", here, `{"subagent":"review"}`, itemRow(promptItem, "Delegated"))
 	rollout("silent", here, `"cli"`)
-	rollout("broken", here, `}`, said(promptItem, "Torn"))
+	rollout("broken", here, `}`, itemRow(promptItem, "Torn"))
 
 	list, err := adapter{}.Conversations(t.Context(), where)
 	if err != nil || len(list) != 1 || list[0].Native != mine || list[0].Opening != "First" {

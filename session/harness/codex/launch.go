@@ -18,9 +18,9 @@ var grammar = argv.Grammar{
 }
 
 var (
-	// directOptions print and exit, or hold the conversation somewhere else.
-	directOptions = []string{"-h", "--help", "-V", "--version", "--remote"}
-	// subcommands are all but those that open a conversation.
+	// passthroughOptions make the harness print and exit, or move the conversation out of this terminal.
+	passthroughOptions = []string{"-h", "--help", "-V", "--version", "--remote"}
+	// subcommands lists every subcommand that does not open a conversation.
 	subcommands = []string{
 		"a", "agents", "app", "app-server", "apply", "archive", "cloud", "completion", "debug", "delete", "doctor",
 		"e", "exec", "exec-server", "execpolicy", "features", "help", "login", "logout", "mcp", "mcp-server",
@@ -29,28 +29,28 @@ var (
 	}
 )
 
-func direct(args []string) bool {
+// isPassthrough reports whether args ask for something other than a conversation in this terminal.
+func isPassthrough(args []string) bool {
 	line := grammar.Parse(args)
-	return line.Has(directOptions...) || slices.Contains(subcommands, line.Verb)
+	return line.Has(passthroughOptions...) || slices.Contains(subcommands, line.Verb)
 }
 
-// Launch puts its options after the user's, since the last override of a key
-// is the one that counts.
+// Launch puts our options after the user's, because Codex uses the last override of each key.
 func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
-	launcher, fixed := argv.Split(spec.Command, program)
-	line := grammar.Parse(slices.Concat(fixed, spec.Args))
-	if spec.Resume.ID != "" && !reopens(line) {
-		line = grammar.Parse(slices.Concat([]string{"resume", spec.Resume.ID}, fixed, spec.Args))
+	launcher, configuredArgs := argv.Split(spec.Command, program)
+	line := grammar.Parse(slices.Concat(configuredArgs, spec.Args))
+	if spec.Resume.ID != "" && !resumesConversation(line) {
+		line = grammar.Parse(slices.Concat([]string{"resume", spec.Resume.ID}, configuredArgs, spec.Args))
 	}
 
-	options, err := overrides(spec, line.Values("-c", "--config"))
+	options, err := overrideOptions(spec, line.Values("-c", "--config"))
 	if err != nil {
 		return harness.Launch{}, err
 	}
 	if limit := compactionLimit(spec, line); limit > 0 {
 		options = append(options, "-c", fmt.Sprintf("model_auto_compact_token_limit=%d", limit))
 	}
-	// In the shared background server the agent would outlive its session,
+	// In Codex's shared background server, the agent would outlive its session,
 	// and its hooks would not see the session's environment.
 	if !line.Has("--no-daemon") {
 		options = append(options, "--no-daemon")
@@ -65,13 +65,13 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	return harness.Launch{Argv: slices.Concat(launcher, line.With(options, prompt))}, nil
 }
 
-// reopens reports whether the line continues an earlier conversation.
-func reopens(line argv.Line) bool { return line.Verb == "resume" || line.Verb == "fork" }
+// resumesConversation reports whether the line continues an earlier conversation.
+func resumesConversation(line argv.Line) bool { return line.Verb == "resume" || line.Verb == "fork" }
 
 // takesPrompt reports whether one more operand would be read as the prompt.
 func takesPrompt(line argv.Line) bool {
 	switch {
-	case !reopens(line):
+	case !resumesConversation(line):
 		return len(line.Operands) == 0
 	case line.Has("--last"):
 		return len(line.Operands) == 1

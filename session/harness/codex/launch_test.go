@@ -26,13 +26,12 @@ func launch(t *testing.T, spec harness.Spec) []string {
 	return l.Argv
 }
 
-// effective is the value that Codex ends up with for a key.
-func effective[T any](t *testing.T, argv []string, key string) T {
+// effectiveValue is the value that Codex ends up with for a key.
+func effectiveValue[T any](t *testing.T, argv []string, key string) T {
 	t.Helper()
-	var c config
-	value := lookup[T](&c, grammar.Parse(argv[1:]).Values("-c", "--config"), key)
-	if c.err != nil {
-		t.Fatal(c.err)
+	value, err := lookupOverride[T](grammar.Parse(argv[1:]).Values("-c", "--config"), key)
+	if err != nil {
+		t.Fatal(err)
 	}
 	return value
 }
@@ -64,8 +63,8 @@ func TestLaunchAddsToTheUsersArguments(t *testing.T) {
 
 func TestLaunchOffersTheServer(t *testing.T) {
 	spec := newSpec()
-	want := server{Command: spec.Self, Args: []string{"mcp"}, Forward: spec.Forward, Approval: "approve", Seconds: 120}
-	if diff := cmp.Diff(want, effective[server](t, launch(t, spec), "mcp_servers.stepseal")); diff != "" {
+	want := server{Command: spec.Self, Args: []string{"mcp"}, Forward: spec.Forward, Approval: "approve", TimeoutSeconds: 120}
+	if diff := cmp.Diff(want, effectiveValue[server](t, launch(t, spec), "mcp_servers.stepseal")); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
@@ -77,13 +76,13 @@ func TestLaunchTrustsOurHooksAndKeepsTheUsers(t *testing.T) {
 	))
 	want := []hookGroup{
 		{[]hook{{Type: "command", Command: "ring"}}},
-		{[]hook{{Type: "command", Command: "'/R&D bin/stepseal' hook", Seconds: 60}}},
+		{[]hook{{Type: "command", Command: "'/R&D bin/stepseal' hook", TimeoutSeconds: 60}}},
 	}
-	if diff := cmp.Diff(want, effective[[]hookGroup](t, argv, "hooks.Stop")); diff != "" {
+	if diff := cmp.Diff(want, effectiveValue[[]hookGroup](t, argv, "hooks.Stop")); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 
-	state := effective[map[string]trust](t, argv, "hooks.state")
+	state := effectiveValue[map[string]trustRecord](t, argv, "hooks.state")
 	const identity = `{"event_name":"stop","hooks":[{"async":false,"command":"'/R&D bin/stepseal' hook","timeout":60,"type":"command"}]}`
 	for key, want := range map[string]string{
 		"theirs":                                "sha256:0",

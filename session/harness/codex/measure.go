@@ -10,7 +10,7 @@ import (
 	"github.com/stepseal/stepseal/session/harness/internal/quota"
 )
 
-// The rows that bear on the context and the quota.
+// These are the types of row that affect the context usage and the quota.
 const (
 	turnStarted = "task_started"
 	turnEnded   = "task_complete"
@@ -19,7 +19,7 @@ const (
 	tokenCount    = "token_count"
 )
 
-type meterRow struct {
+type usageRow struct {
 	Type    string `json:"type"`
 	Payload struct {
 		Type   string `json:"type"`
@@ -37,14 +37,14 @@ type meterRow struct {
 	} `json:"payload"`
 }
 
-// tokens counts what was cached as part of the input.
+// tokens is the usage of one response. Input includes the cached tokens.
 type tokens struct {
 	Input int `json:"input_tokens"`
 	Total int `json:"total_tokens"`
 }
 
-// used is unknown after a compaction, when the total is only an estimate.
-func (t tokens) used() *harness.Usage {
+// contextUsage returns an unknown usage after a compaction, when the total is only an estimate.
+func (t tokens) contextUsage() *harness.Usage {
 	if t.Input == 0 {
 		return &harness.Usage{}
 	}
@@ -56,24 +56,27 @@ type allowance struct {
 	Reset   int64   `json:"resets_at"`
 }
 
-// Measure reads back only as far as the latest figures.
+// Measure reads the transcript from its end, keeps the newest value of each figure,
+// and stops when it knows both the usage and the window.
 func (adapter) Measure(native harness.Native) (r harness.Reading) {
 	window := 0
-	turnSeen := false
-	for row := range jsonl.Latest[meterRow](native.Transcript, turnStarted, turnEnded, responseUsage, tokenCount) {
-		switch p := row.Payload; {
+	turnSeen := false // Only the latest turn can show a current limit.
+	for row := range jsonl.Latest[usageRow](native.Transcript, turnStarted, turnEnded, responseUsage, tokenCount) {
+		p := row.Payload
+		switch {
 		case row.Type == responseUsage && p.Thread == native.ID:
-			r.Usage = cmp.Or(r.Usage, p.Usage.used())
+			r.Usage = cmp.Or(r.Usage, p.Usage.contextUsage())
 		case p.Type == tokenCount:
 			if p.Info != nil {
-				r.Usage, window = cmp.Or(r.Usage, p.Info.Latest.used()), cmp.Or(window, p.Info.Window)
+				r.Usage = cmp.Or(r.Usage, p.Info.Latest.contextUsage())
+				window = cmp.Or(window, p.Info.Window)
 			}
-			r.Quota = cmp.Or(r.Quota, tightest(p.Allowances.Primary, p.Allowances.Secondary))
+			r.Quota = cmp.Or(r.Quota, tightestQuota(p.Allowances.Primary, p.Allowances.Secondary))
 		case p.Type == turnStarted:
 			window = cmp.Or(window, p.Window)
 			turnSeen = true
 		case p.Type == turnEnded:
-			if !turnSeen && isLimit(p.Error.Cause) {
+			if !turnSeen && isLimitError(p.Error.Cause) {
 				r.Limit = &harness.Limit{}
 			}
 			turnSeen = true
@@ -83,13 +86,14 @@ func (adapter) Measure(native harness.Native) (r harness.Reading) {
 			break
 		}
 	}
+
 	if r.Limit != nil && r.Quota != nil && r.Quota.Percent >= 100 {
 		r.Limit.Reset = r.Quota.Reset
 	}
 	return r
 }
 
-func tightest(allowances ...*allowance) (q *harness.Quota) {
+func tightestQuota(allowances ...*allowance) (q *harness.Quota) {
 	for _, a := range allowances {
 		if a != nil {
 			q = quota.Tighter(q, a.Percent, a.Reset)
@@ -98,6 +102,6 @@ func tightest(allowances ...*allowance) (q *harness.Quota) {
 	return q
 }
 
-func isLimit(cause json.RawMessage) bool {
+func isLimitError(cause json.RawMessage) bool {
 	return string(cause) == `"usage_limit_exceeded"` || bytes.Contains(cause, []byte(`"http_status_code":429`))
 }

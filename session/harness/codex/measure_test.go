@@ -13,7 +13,7 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-func write(t *testing.T, path string, lines ...string) string {
+func writeLines(t *testing.T, path string, lines ...string) string {
 	t.Helper()
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		t.Fatal(err)
@@ -37,6 +37,9 @@ func TestMeasure(t *testing.T) {
 	ended := func(cause string) string {
 		return `{"payload":{"type":"task_complete","error":{"codex_error_info":` + cause + `}}}`
 	}
+	failedWith := func(status int) string {
+		return ended(fmt.Sprintf(`{"response_too_many_failed_attempts":{"http_status_code":%d}}`, status))
+	}
 	using := func(used int) *harness.Usage { return &harness.Usage{Used: used, Window: 9000} }
 	usual := count(490, 500, "")
 	limit := ended(`"usage_limit_exceeded"`)
@@ -54,15 +57,17 @@ func TestMeasure(t *testing.T) {
 		"an early warning": {[]string{count(490, 500, `"primary":{"used_percent":5},"secondary":{"used_percent":81.5,"resets_at":900}`)},
 			harness.Reading{Usage: using(500), Quota: &harness.Quota{Percent: 81.5, Reset: time.Unix(900, 0)}}},
 		"a limit": {[]string{started, count(490, 500, spent), limit}, harness.Reading{
-			Usage: using(500), Quota: &harness.Quota{Percent: 100, Reset: time.Unix(100, 0)}, Limit: &harness.Limit{Reset: time.Unix(100, 0)},
+			Usage: using(500),
+			Quota: &harness.Quota{Percent: 100, Reset: time.Unix(100, 0)},
+			Limit: &harness.Limit{Reset: time.Unix(100, 0)},
 		}},
-		"a bare 429":       {[]string{started, ended(`{"response_too_many_failed_attempts":{"http_status_code":429}}`)}, harness.Reading{Limit: &harness.Limit{}}},
-		"another error":    {[]string{started, ended(`{"response_too_many_failed_attempts":{"http_status_code":500}}`)}, harness.Reading{}},
+		"a bare 429":       {[]string{started, failedWith(429)}, harness.Reading{Limit: &harness.Limit{}}},
+		"another error":    {[]string{started, failedWith(500)}, harness.Reading{}},
 		"an earlier limit": {[]string{usual, limit, started}, harness.Reading{Usage: using(500)}},
 		"words of a limit": {[]string{`{"payload":{"type":"task_complete","last_agent_message":"usage_limit_exceeded"}}`}, harness.Reading{}},
 		"a changed format": {[]string{`{"payload":{"type":"token_count","info":{"last_token_usage":500}}}`}, harness.Reading{}},
 	} {
-		native := harness.Native{ID: "id", Transcript: write(t, filepath.Join(t.TempDir(), "rollout.jsonl"), c.rows...)}
+		native := harness.Native{ID: "id", Transcript: writeLines(t, filepath.Join(t.TempDir(), "rollout.jsonl"), c.rows...)}
 		if diff := cmp.Diff(c.want, adapter{}.Measure(native)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}

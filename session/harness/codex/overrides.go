@@ -16,14 +16,14 @@ import (
 	"github.com/stepseal/stepseal/session/harness/hooks"
 )
 
-// event is a hook event that we listen to.
-type event struct {
-	name    string
-	label   string // its name in trust records
-	timeout time.Duration
+// hookEvent is a hook event that we listen to.
+type hookEvent struct {
+	name       string
+	trustLabel string // its name in trust records
+	timeout    time.Duration
 }
 
-var events = []event{
+var hookEvents = []hookEvent{
 	{hooks.SessionStart, "session_start", hooks.Timeout},
 	{hooks.UserPromptSubmit, "user_prompt_submit", hooks.Timeout},
 	{hooks.PreToolUse, "pre_tool_use", hooks.Timeout},
@@ -32,97 +32,126 @@ var events = []event{
 	{hooks.Stop, "stop", hooks.Timeout},
 	{hooks.PreCompact, "pre_compact", hooks.Timeout},
 	{hooks.PostCompact, "post_compact", hooks.Timeout},
-	{hooks.Interrupt, "interrupt", 3 * time.Second}, // the most that Codex allows it
+	{hooks.Interrupt, "interrupt", 3 * time.Second}, // the longest timeout that Codex allows for it
 }
 
 type hookGroup struct {
 	Hooks []hook `toml:"hooks"`
 }
 
-// hook is hashed as JSON with sorted keys, so its fields are in that order.
+// hook's fields are in alphabetical order, because Codex hashes it as JSON with sorted keys.
 type hook struct {
-	Async   bool   `toml:"-" json:"async"`
-	Command string `toml:"command" json:"command"`
-	Seconds int    `toml:"timeout" json:"timeout"`
-	Type    string `toml:"type" json:"type"`
+	Async          bool   `toml:"-" json:"async"`
+	Command        string `toml:"command" json:"command"`
+	TimeoutSeconds int    `toml:"timeout" json:"timeout"`
+	Type           string `toml:"type" json:"type"`
 }
 
-type trust struct {
+type trustRecord struct {
 	Hash string `toml:"trusted_hash"`
 }
 
 type server struct {
-	Command  string   `toml:"command"`
-	Args     []string `toml:"args"`
-	Forward  []string `toml:"env_vars"` // Codex gives a server almost nothing else
-	Approval string   `toml:"default_tools_approval_mode"`
-	Seconds  int      `toml:"tool_timeout_sec"`
+	Command        string   `toml:"command"`
+	Args           []string `toml:"args"`
+	Forward        []string `toml:"env_vars"` // Codex passes almost no other variables to a server
+	Approval       string   `toml:"default_tools_approval_mode"`
+	TimeoutSeconds int      `toml:"tool_timeout_sec"`
 }
 
-// table is a TOML table of the user's, which we pass on without reading.
-type table = map[string]any
+// rawTable is one of the user's TOML tables, which we pass on without interpreting it.
+type rawTable = map[string]any
 
-// overrides returns the -c options for our hooks, their trust and our server.
-// Each replaces any of the user's for the same key, so it includes theirs.
-func overrides(spec harness.Spec, given []string) ([]string, error) {
-	var c config
-	trusted := table{}
-	maps.Copy(trusted, lookup[table](&c, given, "hooks.state"))
-	for _, e := range events {
-		ours := hook{Type: "command", Command: hooks.Command(spec.Self), Seconds: int(e.timeout.Seconds())}
-		groups := lookup[[]any](&c, given, "hooks."+e.name)
-		// Codex skips a hook that nobody reviewed. This trusts ours alone.
-		trusted[fmt.Sprintf("/<session-flags>/config.toml:%s:%d:0", e.label, len(groups))] = trust{e.hash(ours)}
-		c.set("hooks."+e.name, append(groups, hookGroup{[]hook{ours}}))
+func newServer(self string, args, forward []string) server {
+	return server{
+		Command: self, Args: args, Forward: forward,
+		Approval: "approve", TimeoutSeconds: int(harness.ToolTimeout.Seconds()),
 	}
-	c.set("hooks.state", trusted)
-	c.set("mcp_servers."+harness.Server, server{
-		Command:  spec.Self,
-		Args:     []string{"mcp"},
-		Forward:  spec.Forward,
-		Approval: "approve",
-		Seconds:  int(harness.ToolTimeout.Seconds()),
-	})
-	return c.options, c.err
 }
 
-// hash identifies a hook in the way that Codex does when a person trusts it.
-func (e event) hash(h hook) string {
+// overrideOptions returns the -c options that add our hooks, the records that trust them, and our
+// MCP server. An override replaces the user's override of the same key, so each includes the user's value.
+func overrideOptions(spec harness.Spec, userOverrides []string) ([]string, error) {
+	userTrust, err := lookupOverride[rawTable](userOverrides, "hooks.state")
+	if err != nil {
+		return nil, err
+	}
+	trusted := rawTable{}
+	maps.Copy(trusted, userTrust)
+
+	type override struct {
+		key   string
+		value any
+	}
+	var overrides []override
+	for _, e := range hookEvents {
+		userGroups, err := lookupOverride[[]any](userOverrides, "hooks."+e.name)
+		if err != nil {
+			return nil, err
+		}
+		ours := e.newHook(hooks.Command(spec.Self))
+		overrides = append(overrides, override{"hooks." + e.name, append(userGroups, hookGroup{[]hook{ours}})})
+		// Codex skips any hook that nobody has reviewed. This record trusts only ours.
+		trusted[e.trustKey("/<session-flags>/config.toml", len(userGroups))] = trustRecord{e.trustHash(ours)}
+	}
+	overrides = append(overrides,
+		override{"hooks.state", trusted},
+		override{"mcp_servers." + harness.Server, newServer(spec.Self, []string{"mcp"}, spec.Forward)})
+
+	var options []string
+	for _, o := range overrides {
+		value, err := inlineTOML(o.value)
+		if err != nil {
+			return nil, fmt.Errorf("write Codex's %s: %w", o.key, err)
+		}
+		options = append(options, "-c", o.key+"="+value)
+	}
+	return options, nil
+}
+
+func (e hookEvent) newHook(command string) hook {
+	return hook{Type: "command", Command: command, TimeoutSeconds: int(e.timeout.Seconds())}
+}
+
+// trustKey is the key of the trust record for the first hook in one of this event's groups.
+func (e hookEvent) trustKey(configPath string, groupIndex int) string {
+	return fmt.Sprintf("%s:%s:%d:0", configPath, e.trustLabel, groupIndex)
+}
+
+// trustHash computes the hash that Codex records when a person trusts a hook.
+func (e hookEvent) trustHash(h hook) string {
 	var text bytes.Buffer
 	enc := json.NewEncoder(&text)
 	enc.SetEscapeHTML(false)
 	_ = enc.Encode(struct { // Strings and numbers always encode.
 		Event string `json:"event_name"`
 		Hooks []hook `json:"hooks"`
-	}{e.label, []hook{h}})
+	}{e.trustLabel, []hook{h}})
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.TrimSpace(text.Bytes())))
 }
 
-// config collects -c options, and an error if there is one.
-type config struct {
-	options []string
-	err     error
-}
-
-func (c *config) set(key string, value any) {
+// inlineTOML encodes a value on one line. The encoder only writes whole documents,
+// so the value is encoded under a key that is then cut off.
+func inlineTOML(value any) (string, error) {
 	var text strings.Builder
-	if err := toml.NewEncoder(&text).SetTablesInline(true).Encode(table{"v": value}); err != nil {
-		c.err = fmt.Errorf("write Codex's %s: %w", key, err)
-		return
+	if err := toml.NewEncoder(&text).SetTablesInline(true).Encode(rawTable{"v": value}); err != nil {
+		return "", err
 	}
-	c.options = append(c.options, "-c", key+"="+strings.TrimSpace(strings.TrimPrefix(text.String(), "v = ")))
+	return strings.TrimSpace(strings.TrimPrefix(text.String(), "v = ")), nil
 }
 
-// lookup decodes the last of the given overrides that sets key.
-func lookup[T any](c *config, given []string, key string) T {
-	var doc struct{ V T }
-	for _, override := range given {
-		if name, value, _ := strings.Cut(override, "="); strings.TrimSpace(name) == key {
-			doc = struct{ V T }{}
-			if err := toml.Unmarshal([]byte("V = "+value), &doc); err != nil {
-				c.err = fault.New(fault.Usage, "read Codex's -c %s: %v", key, err).Try("write its value as TOML")
-			}
+// lookupOverride decodes the last KEY=VALUE override that sets key. If none does, it returns the zero value.
+func lookupOverride[T any](overrides []string, key string) (last T, err error) {
+	for _, override := range overrides {
+		name, value, _ := strings.Cut(override, "=")
+		if strings.TrimSpace(name) != key {
+			continue
 		}
+		var doc struct{ V T }
+		if err := toml.Unmarshal([]byte("V = "+value), &doc); err != nil {
+			return last, fault.New(fault.Usage, "read Codex's -c %s: %v", key, err).Try("write its value as TOML")
+		}
+		last = doc.V
 	}
-	return doc.V
+	return last, nil
 }

@@ -38,11 +38,12 @@ type item struct {
 func (adapter) Recall(native harness.Native) harness.Memory {
 	var memory harness.Memory
 	for _, row := range jsonl.Tail[row](native.Transcript, messageItem, commandItem, planTool) {
-		switch p := row.Payload; {
+		p := row.Payload
+		switch {
 		case p.Item.Type == messageItem && p.Item.text() != "":
 			memory.LastWords = p.Item.text()
 		case p.Item.Type == commandItem && p.Item.Exit != nil && p.Item.Status != "declined":
-			memory.Ran(p.Item.script(), *p.Item.Exit)
+			memory.Ran(p.Item.shellCommand(), *p.Item.Exit)
 		case p.Type == "function_call" && p.Tool == planTool:
 			if todos, err := readPlan(p.Arguments); err == nil {
 				memory.Todos = todos
@@ -60,8 +61,8 @@ func (i item) text() string {
 	return strings.TrimSpace(b.String())
 }
 
-// script is the command as the agent wrote it, without the shell that Codex put around it.
-func (i item) script() string {
+// shellCommand returns the command as the agent wrote it, without the shell that Codex put around it.
+func (i item) shellCommand() string {
 	if len(i.Command) == 3 && (i.Command[1] == "-c" || i.Command[1] == "-lc") {
 		return i.Command[2]
 	}
@@ -75,10 +76,12 @@ func readPlan(arguments string) ([]harness.Todo, error) {
 			Status string `json:"status"`
 		} `json:"plan"`
 	}
-	err := json.Unmarshal([]byte(arguments), &in)
+	if err := json.Unmarshal([]byte(arguments), &in); err != nil {
+		return nil, err
+	}
 	var todos []harness.Todo
 	for _, entry := range in.Plan {
 		todos = append(todos, harness.Todo{Text: entry.Step, Done: entry.Status == "completed"})
 	}
-	return todos, err
+	return todos, nil
 }

@@ -1,8 +1,9 @@
 // Package gemini adapts Gemini CLI.
 //
-// No option adds hooks or an MCP server, so a launch gets a home of its own
-// that links to the user's files and holds an extended copy of their settings.
-// The state is read from the window title, and the usage from the transcript.
+// Gemini CLI has no option that adds hooks or an MCP server. Each launch therefore gets
+// an overlay: a home folder of its own, which links to the user's files and holds an
+// extended copy of their settings. The adapter reads the state from the window title,
+// and the context usage from the transcript.
 package gemini
 
 import (
@@ -11,8 +12,8 @@ import (
 
 const (
 	program = "gemini"
-	// marker is set for the commands that Gemini CLI runs, and not for its hooks.
-	marker = "GEMINI_CLI"
+	// agentVariable is set for the commands that Gemini CLI runs for its agent, but not for its hooks.
+	agentVariable = "GEMINI_CLI"
 )
 
 type adapter struct{}
@@ -26,15 +27,15 @@ func (adapter) Info() harness.Info {
 		Title:        "Gemini CLI",
 		Command:      []string{program},
 		Install:      "npm install -g @google/gemini-cli",
-		Markers:      []string{marker},
+		Markers:      []string{agentVariable},
 		Compact:      "/compress",
 		Tested:       "0.61.0",
 		Models:       []string{"auto", "pro", "flash", "flash-lite"},
 		Instructions: []string{"GEMINI.md"},
 		SlowEnter:    true,
-		// What SessionStart adds is dropped on a resume and after /clear.
+		// Gemini CLI drops the context that SessionStart adds, both on a resume and after /clear.
 		BriefOnPrompt: true,
 		Hooks:         true,
-		Direct:        direct,
+		Direct:        isPassthrough,
 	}
 }

@@ -12,18 +12,18 @@ import (
 )
 
 func stateFolder(env []string) string {
-	return filepath.Join(userHome(env, "/"), folder)
+	return filepath.Join(userHome(env, "/"), configFolder)
 }
 
 func (adapter) Needs(env []string, _ string) harness.Needs {
 	return harness.Needs{
 		Variables: []string{"GEMINI_*", "GOOGLE_*"}, Writable: []string{stateFolder(env) + "/"}, Unpriced: true,
-		LimitStatus: http.StatusTooManyRequests % 256, // It exits with the status of the failed request.
+		LimitStatus: http.StatusTooManyRequests % 256, // It exits with the HTTP status, and an exit code has 8 bits.
 	}
 }
 
-// readOnlyPolicy takes away plan mode too: with nobody to ask, leaving that
-// mode is approved, and every tool with it.
+// readOnlyPolicy also denies plan mode. In a headless run, Gemini CLI approves a
+// request to leave plan mode by itself, and after that it approves every tool.
 const readOnlyPolicy = `[[rule]]
 toolName = ["write_file", "replace", "run_shell_command", "enter_plan_mode", "exit_plan_mode"]
 decision = "deny"
@@ -51,19 +51,20 @@ func (adapter) Work(job harness.Job) (harness.Launch, error) {
 	return harness.Launch{Argv: slices.Concat(job.Command, args), Env: []string{"GEMINI_CLI_TRUST_WORKSPACE=true"}}, nil
 }
 
-type streamed struct {
+// streamEvent is one line of a headless job's output.
+type streamEvent struct {
 	Type, Role, Content, Status string
 	Session                     string `json:"session_id"`
 	Error                       struct{ Message string }
 	Stats                       struct {
-		Input  int `json:"input_tokens"` // the cached ones included
-		Total  int `json:"total_tokens"` // and here thoughts, which are billed as output
+		Input  int `json:"input_tokens"` // includes the cached tokens
+		Total  int `json:"total_tokens"` // also includes thinking tokens, which are billed as output
 		Cached int
 	}
 }
 
 func (adapter) ParseLine(line []byte, r *harness.Report) {
-	var ev streamed
+	var ev streamEvent
 	if json.Unmarshal(line, &ev) != nil {
 		return
 	}
@@ -74,7 +75,8 @@ func (adapter) ParseLine(line []byte, r *harness.Report) {
 	case ev.Type == "message" && ev.Role == "assistant":
 		r.Answer += ev.Content
 	case ev.Type == "result":
-		r.Tokens = &harness.Tokens{Input: ev.Stats.Input - ev.Stats.Cached, Cached: ev.Stats.Cached, Output: ev.Stats.Total - ev.Stats.Input}
+		stats := ev.Stats
+		r.Tokens = &harness.Tokens{Input: stats.Input - stats.Cached, Cached: stats.Cached, Output: stats.Total - stats.Input}
 		r.Finished = ev.Status == "success"
 		if !r.Finished {
 			r.Fail(cmp.Or(ev.Error.Message, ev.Status))

@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,29 +20,29 @@ import (
 
 // A project's conversations are in tmp/NAME/chats/session-TIME-SHORTID.jsonl.
 const (
-	headerMark = `"projectHash"`
-	shortID    = 8
+	headerMarker  = `"projectHash"`
+	shortIDLength = 8
 )
 
-// Resumable asks for a prompt, as Gemini CLI does.
+// Resumable requires a prompt in the transcript, because Gemini CLI does.
 func (adapter) Resumable(native harness.Native) bool {
-	return native.ID != "" && opening(native.Transcript) != ""
+	return native.ID != "" && firstPrompt(native.Transcript) != ""
 }
 
 func (adapter) Conversations(ctx context.Context, where harness.Where) ([]harness.Conversation, error) {
-	store := filepath.Join(userHome(where.Env, where.Dir), folder, "tmp")
-	projects, err := os.ReadDir(store)
+	projectsDir := filepath.Join(userHome(where.Env, where.Dir), configFolder, "tmp")
+	projects, err := os.ReadDir(projectsDir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	var list []harness.Conversation
 	for _, entry := range projects {
-		project := filepath.Join(store, entry.Name())
-		if !belongsTo(project, where.Dir) {
+		project := filepath.Join(projectsDir, entry.Name())
+		if !isProjectOf(project, where.Dir) {
 			continue
 		}
-		for _, path := range transcripts(filepath.Join(project, "chats"), "") {
-			if c, ok := conversation(path); ok {
+		for _, path := range listTranscripts(filepath.Join(project, "chats"), "") {
+			if c, ok := readConversation(path); ok {
 				list = append(list, c)
 			}
 		}
@@ -53,76 +54,76 @@ func (a adapter) Replay(_ context.Context, _ harness.Where, native harness.Nativ
 	if !a.Resumable(native) {
 		return nil, harness.Memory{}, fmt.Errorf("%s holds no conversation", native.Transcript)
 	}
-	return slices.Collect(prompts(native.Transcript)), a.Recall(native), nil
+	return slices.Collect(userPrompts(native.Transcript)), a.Recall(native), nil
 }
 
-// belongsTo reports whether a project's folder is that of a directory.
-func belongsTo(project, dir string) bool {
+// isProjectOf reports whether a project folder holds the conversations of dir.
+func isProjectOf(project, dir string) bool {
 	return userfile.Same(strings.TrimSpace(string(home.Read(filepath.Join(project, ".project_root")))), dir)
 }
 
-// transcripts lists those in a folder whose short id ends as given, oldest first.
-func transcripts(chats, id string) (paths []string) {
+// listTranscripts lists the transcripts in a chats folder, oldest first.
+// If shortID is not empty, it lists only those whose names end in it.
+func listTranscripts(chats, shortID string) (paths []string) {
 	entries, _ := os.ReadDir(chats) // A project may have had no conversation.
 	for _, entry := range entries {
-		if name := entry.Name(); strings.HasPrefix(name, "session-") && strings.HasSuffix(name, id+".jsonl") {
+		if name := entry.Name(); strings.HasPrefix(name, "session-") && strings.HasSuffix(name, shortID+".jsonl") {
 			paths = append(paths, filepath.Join(chats, name))
 		}
 	}
 	return paths
 }
 
-// original finds the transcript that a resumed conversation goes on in. Its
-// first hook names a new one, which stays empty.
-func original(native harness.Native) string {
-	for _, path := range transcripts(filepath.Dir(native.Transcript), native.ID[:min(len(native.ID), shortID)]) {
-		if c, ok := conversation(path); ok && c.Native.ID == native.ID {
+// findResumedTranscript finds the transcript to which a resumed conversation is appended.
+// The first hook after a resume names a new transcript instead, which stays empty.
+func findResumedTranscript(native harness.Native) string {
+	shortID := native.ID[:min(len(native.ID), shortIDLength)]
+	for _, path := range listTranscripts(filepath.Dir(native.Transcript), shortID) {
+		if c, ok := readConversation(path); ok && c.Native.ID == native.ID {
 			return path
 		}
 	}
 	return native.Transcript
 }
 
-func conversation(path string) (c harness.Conversation, ok bool) {
+func readConversation(path string) (c harness.Conversation, ok bool) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return c, false
 	}
-	for header := range jsonl.All[row](path, headerMark) {
-		c = harness.Conversation{Native: harness.Native{ID: header.Session, Transcript: path}, Updated: info.ModTime(), Opening: opening(path)}
+	for header := range jsonl.All[row](path, headerMarker) {
+		native := harness.Native{ID: header.Session, Transcript: path}
+		c = harness.Conversation{Native: native, Updated: info.ModTime(), Opening: firstPrompt(path)}
 		return c, header.Session != "" && header.Kind != "subagent" && c.Opening != ""
 	}
 	return c, false
 }
 
-func opening(transcript string) string {
-	for prompt := range prompts(transcript) {
+func firstPrompt(transcript string) string {
+	for prompt := range userPrompts(transcript) {
 		return prompt
 	}
 	return ""
 }
 
-// prompts yields what the user typed, oldest first. After a cancelled turn,
-// Gemini CLI writes the conversation out again; a prompt in that copy is known
-// by the answer after it, which names no model.
-func prompts(transcript string) iter.Seq[string] {
+// userPrompts yields what the user typed, oldest first. After a cancelled turn, Gemini CLI
+// writes the whole conversation again. A prompt in that copy can be recognised only by the
+// answer after it, which names no model, so each prompt is held back until the next row.
+func userPrompts(transcript string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		held := ""
-		for r := range jsonl.All[row](transcript, userMark, modelMark) {
-			if copied := r.Type == "gemini" && !r.answered(); held != "" && !copied && !yield(held) {
+		pending := ""
+		for r := range jsonl.All[row](transcript, userMarker, modelMarker) {
+			isCopy := r.Type == "gemini" && !r.isFromModel()
+			if pending != "" && !isCopy && !yield(pending) {
 				return
 			}
-			held = ""
+			pending = ""
 			if r.Type == "user" {
-				held = r.Display.text()
-				if held == "" {
-					held = r.Content.text()
-				}
-				held = spoken(held)
+				pending = typedText(cmp.Or(r.Display.text(), r.Content.text()))
 			}
 		}
-		if held != "" {
-			yield(held)
+		if pending != "" {
+			yield(pending)
 		}
 	}
 }

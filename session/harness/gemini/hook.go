@@ -10,14 +10,14 @@ import (
 	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
-var events = []string{"SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "PreCompress"}
+var hookEvents = []string{"SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "PreCompress"}
 
 const (
 	shellTool = "run_shell_command"
 	// noResponse is the response of a turn that failed or was cancelled.
 	noResponse = "[no response text]"
-	// attached follows a prompt that names files with "@".
-	attached = "\n--- Content from referenced files ---"
+	// attachmentHeader separates a prompt from the content of the files that it names with "@".
+	attachmentHeader = "\n--- Content from referenced files ---"
 )
 
 type payload struct {
@@ -47,10 +47,11 @@ func (adapter) Parse(data []byte) (harness.Event, error) {
 	case "SessionStart":
 		ev.Kind = harness.Started
 	case "BeforeAgent":
-		ev.Text = spoken(p.Prompt)
+		ev.Text = typedText(p.Prompt)
 		if ev.Text != "" {
 			ev.Kind = harness.Prompted
 			ev.State = harness.Working
+			ev.Full = p.isAboutToCompact() || hasLostPacket(p.Transcript)
 		}
 	case "BeforeTool":
 		ev.Kind = harness.BeforeTool
@@ -60,55 +61,55 @@ func (adapter) Parse(data []byte) (harness.Event, error) {
 		ev.Kind = harness.AfterTool
 		ev.Command = p.command()
 		ev.Paths = p.paths()
+		ev.Full = p.isAboutToCompact()
 	case "AfterAgent":
 		ev.Kind = harness.TurnEnded
 		if p.Response != noResponse {
-			ev.Text = closingWords(ev.Native.Transcript, p.Response)
+			ev.Text = lastMessage(ev.Native.Transcript, p.Response)
 		}
 	case "PreCompress":
-		if p.Trigger == "manual" { // "auto" comes before every request, and mostly leads to nothing.
+		if p.Trigger == "manual" { // "auto" is sent before every request, usually with no compaction.
 			ev.Kind = harness.Compacting
 		}
-	}
-	if ev.Kind == harness.Prompted || ev.Kind == harness.AfterTool {
-		ev.Full = p.full() || ev.Kind == harness.Prompted && lostPacket(p.Transcript)
 	}
 	return ev, nil
 }
 
-// full foresees an automatic compaction by the rule that Gemini CLI follows.
-// The transcript, in tmp/NAME/chats, shows which settings it was started with.
-func (p payload) full() bool {
+// isAboutToCompact predicts an automatic compaction, using the same rule as Gemini CLI.
+func (p payload) isAboutToCompact() bool {
 	usage := adapter{}.Measure(harness.Native{Transcript: p.Transcript}).Usage
 	if usage == nil || usage.Used == 0 {
 		return false
 	}
-	share := ownThreshold(filepath.Join(p.Transcript, "../../../..", settingsName), settingsFile(p.Dir))
-	return float64(usage.Used) >= share*float64(usage.Window)
+	// The transcript is .gemini/tmp/NAME/chats/FILE, so its path leads to the settings that this launch uses.
+	launchSettings := filepath.Join(p.Transcript, "../../../..", settingsName)
+	fraction := configuredThreshold(launchSettings, settingsFile(p.Dir))
+	return float64(usage.Used) >= fraction*float64(usage.Window)
 }
 
-// native names the transcript by a path that outlasts the overlay.
+// native identifies the conversation. It resolves the transcript's path through
+// the overlay's links, so that the path is still valid after the overlay is removed.
 func (p payload) native() harness.Native {
 	native := harness.Native{ID: p.Session, Transcript: p.Transcript}
 	if native.Transcript != "" {
 		native.Transcript = userfile.Target(native.Transcript)
 	}
 	if p.Source == "resume" {
-		native.Transcript = original(native)
+		native.Transcript = findResumedTranscript(native)
 	}
 	return native
 }
 
-// spoken is what the user typed of a prompt: nothing, if Gemini CLI wrote it.
-func spoken(prompt string) string {
-	prompt, _, _ = strings.Cut(prompt, attached)
-	// A headless run puts what SessionStart added in front.
+// typedText returns the part of a prompt that the user typed, or "" if Gemini CLI wrote the prompt.
+func typedText(prompt string) string {
+	prompt, _, _ = strings.Cut(prompt, attachmentHeader)
+	// A headless run puts the context from SessionStart before the prompt.
 	for strings.HasPrefix(prompt, "<hook_context>") {
 		_, prompt, _ = strings.Cut(prompt, "</hook_context>")
 	}
 	prompt = strings.TrimSpace(prompt)
-	for _, opening := range []string{"[System: You ", "System: Potential loop detected", "<session_context>"} {
-		if strings.HasPrefix(prompt, opening) {
+	for _, prefix := range []string{"[System: You ", "System: Potential loop detected", "<session_context>"} {
+		if strings.HasPrefix(prompt, prefix) {
 			return ""
 		}
 	}
@@ -126,7 +127,7 @@ func (p payload) paths() []string {
 	if p.Tool != "write_file" && p.Tool != "replace" {
 		return nil
 	}
-	return hooks.Absolute(p.Dir, p.Input.File)
+	return hooks.AbsolutePaths(p.Dir, p.Input.File)
 }
 
 // Reply differs from the shared format only in how it refuses a tool.

@@ -24,7 +24,9 @@ func TestParse(t *testing.T) {
 		`"BeforeAgent", "prompt": "Read @a\n--- Content from referenced files ---\nsecret"`: {
 			Kind: harness.Prompted, Text: "Read @a", State: harness.Working,
 		},
-		`"BeforeAgent", "prompt": "<hook_context>Theirs</hook_context>\n\nHello"`:        {Kind: harness.Prompted, Text: "Hello", State: harness.Working},
+		`"BeforeAgent", "prompt": "<hook_context>Theirs</hook_context>\n\nHello"`: {
+			Kind: harness.Prompted, Text: "Hello", State: harness.Working,
+		},
 		`"BeforeAgent", "prompt": "[System: You returned an empty response.]"`:           {},
 		`"BeforeTool", "tool_name": "replace", "tool_input": {"file_path": "a/../b"}`:    {Kind: harness.BeforeTool, Paths: []string{"/repo/b"}},
 		`"BeforeTool", "tool_name": "read_file", "tool_input": {"file_path": "b"}`:       {Kind: harness.BeforeTool},
@@ -65,11 +67,12 @@ func TestReply(t *testing.T) {
 	}
 }
 
-func TestClosingWordsComeFromTheTranscript(t *testing.T) {
+func TestTheLastMessageComesFromTheTranscript(t *testing.T) {
 	for until, want := range map[string]string{"English is written.": "English is written.", "Now read": ""} {
-		ev := parse(t, `{"hook_event_name": "AfterAgent", "prompt_response": "Eng lish", "transcript_path": %q}`, record(t, t.TempDir(), until).Transcript)
+		native := writeTranscript(t, t.TempDir(), until)
+		ev := parse(t, `{"hook_event_name": "AfterAgent", "prompt_response": "Eng lish", "transcript_path": %q}`, native.Transcript)
 		if ev.Text != want {
-			t.Errorf("up to %q, the closing words are %q, want %q", until, ev.Text, want)
+			t.Errorf("up to %q, the last message is %q, want %q", until, ev.Text, want)
 		}
 	}
 }
@@ -77,7 +80,7 @@ func TestClosingWordsComeFromTheTranscript(t *testing.T) {
 func TestAResumeNamesTheOriginalTranscriptOutsideTheOverlay(t *testing.T) {
 	home := tempDir(t)
 	overlay := t.TempDir()
-	want := record(t, home, "Welcome back.")
+	want := writeTranscript(t, home, "Welcome back.")
 	must(t, os.Symlink(filepath.Dir(want.Transcript), filepath.Join(overlay, "chats")))
 	stub := filepath.Join(overlay, "chats", "session-2027-01-01T00-00-"+want.ID[:8]+".jsonl")
 	ev := parse(t, `{"hook_event_name": "SessionStart", "source": "resume", "session_id": %q, "transcript_path": %q}`, want.ID, stub)
@@ -86,7 +89,7 @@ func TestAResumeNamesTheOriginalTranscriptOutsideTheOverlay(t *testing.T) {
 	}
 }
 
-func TestACompactionIsForeseen(t *testing.T) {
+func TestACompactionIsPredicted(t *testing.T) {
 	const high, low = `{"model": {"compressionThreshold": 0.6}}`, `{"model": {"compressionThreshold": 0.55}}`
 	for _, c := range []struct {
 		user, project string
@@ -96,8 +99,9 @@ func TestACompactionIsForeseen(t *testing.T) {
 		dir := t.TempDir()
 		write(t, settingsFile(home), c.user)
 		write(t, settingsFile(dir), c.project)
-		native := record(t, home, "Big now.") // That is 57% of the window.
-		if ev := parse(t, `{"hook_event_name": "AfterTool", "cwd": %q, "transcript_path": %q}`, dir, native.Transcript); ev.Full != c.want {
+		native := writeTranscript(t, home, "Big now.") // That is 57% of the window.
+		ev := parse(t, `{"hook_event_name": "AfterTool", "cwd": %q, "transcript_path": %q}`, dir, native.Transcript)
+		if ev.Full != c.want {
 			t.Errorf("%+v: Full is %t", c, ev.Full)
 		}
 	}

@@ -21,29 +21,31 @@ var grammar = argv.Grammar{
 }
 
 var (
-	// directOptions print and exit, or hold the conversation somewhere else.
-	directOptions = []string{
+	// passthroughOptions make the harness print and exit, or move the conversation out of this terminal.
+	passthroughOptions = []string{
 		"-p", "--prompt", "-h", "--help", "-v", "--version", "-l", "--list-extensions",
 		"--list-sessions", "--delete-session", "--acp", "--experimental-acp",
 	}
 	subcommands = []string{"extension", "extensions", "gemma", "hook", "hooks", "mcp", "skill", "skills"}
-	// conversationOptions choose which conversation to hold.
+	// conversationOptions choose which conversation to open.
 	conversationOptions = []string{"-r", "--resume", "--session-id", "--session-file"}
 )
 
-func direct(args []string) bool {
+// isPassthrough reports whether args ask for something other than a conversation in this terminal.
+func isPassthrough(args []string) bool {
 	line := grammar.Parse(args)
-	return line.Has(directOptions...) || slices.Contains(subcommands, line.Verb)
+	return line.Has(passthroughOptions...) || slices.Contains(subcommands, line.Verb)
 }
 
-// Launch never repeats an option of the user's: Gemini CLI makes a list of the values.
+// Launch does not repeat an option that the user gave, because Gemini CLI reads a repeated option
+// as a list. For the same reason, repeating serversOption adds our server to the user's list.
 func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	env, err := makeOverlay(spec)
 	if err != nil {
 		return harness.Launch{}, err
 	}
-	launcher, fixed := argv.Split(spec.Command, program)
-	line := grammar.Parse(slices.Concat(fixed, spec.Args))
+	launcher, configuredArgs := argv.Split(spec.Command, program)
+	line := grammar.Parse(slices.Concat(configuredArgs, spec.Args))
 
 	var options []string
 	if line.Has(serversOption) {
@@ -52,9 +54,9 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	if spec.Model != "" && !line.Has("-m", "--model") {
 		options = append(options, "--model="+spec.Model)
 	}
-	// It exits if asked for a conversation that was held in another directory.
+	// Gemini CLI exits if it is asked to resume a conversation from another directory.
 	project := filepath.Dir(filepath.Dir(spec.Resume.Transcript))
-	if spec.Resume.ID != "" && !line.Has(conversationOptions...) && belongsTo(project, spec.Dir) {
+	if spec.Resume.ID != "" && !line.Has(conversationOptions...) && isProjectOf(project, spec.Dir) {
 		options = append(options, "--resume="+spec.Resume.ID)
 	}
 	if spec.Prompt != "" && len(line.Operands) == 0 && !line.Has("-i", "--prompt-interactive") {

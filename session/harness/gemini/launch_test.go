@@ -12,13 +12,16 @@ import (
 	"github.com/stepseal/stepseal/session/internal/jsonc"
 )
 
-// newSpec is a launch in the user's home folder.
+// newSpec returns a spec whose working directory is also the user's home.
 func newSpec(t *testing.T) harness.Spec {
 	home := t.TempDir()
-	return harness.Spec{Command: []string{"/bin/gemini"}, Env: []string{"HOME=" + home}, Dir: home, RunDir: t.TempDir(), Self: "/my tools/stepseal"}
+	return harness.Spec{
+		Command: []string{"/bin/gemini"}, Env: []string{"HOME=" + home},
+		Dir: home, RunDir: t.TempDir(), Self: "/my tools/stepseal",
+	}
 }
 
-// launch returns the overlay's home.
+// launch plans a launch, and returns the path of its overlay.
 func launch(t *testing.T, spec harness.Spec) string {
 	t.Helper()
 	l, err := New().Launch(spec)
@@ -43,7 +46,7 @@ func TestTheUsersArgumentsWin(t *testing.T) {
 		spec.Args = strings.Fields(args)
 		spec.Model = "pro"
 		spec.Prompt = "Go"
-		spec.Resume = harness.Native{ID: "one", Transcript: record(t, spec.Dir, "Carry on").Transcript}
+		spec.Resume = harness.Native{ID: "one", Transcript: writeTranscript(t, spec.Dir, "Carry on").Transcript}
 		l, err := New().Launch(spec)
 		must(t, err)
 		if got := strings.Join(l.Argv[1:], " "); got != want {
@@ -54,15 +57,17 @@ func TestTheUsersArgumentsWin(t *testing.T) {
 
 func TestAnotherDirectorysConversationIsNotResumed(t *testing.T) {
 	spec := newSpec(t)
-	spec.Resume = record(t, t.TempDir(), "Carry on")
+	spec.Resume = writeTranscript(t, t.TempDir(), "Carry on")
 	if l, err := New().Launch(spec); err != nil || len(l.Argv) != 1 {
 		t.Errorf("%q, %v", l.Argv, err)
 	}
 }
 
 func TestDirect(t *testing.T) {
-	for args, want := range map[string]bool{"": false, "-y Hello": false, "-i mcp": false, "-p Hello": true, "mcp list": true, "--acp": true} {
-		if direct(strings.Fields(args)) != want {
+	for args, want := range map[string]bool{
+		"": false, "-y Hello": false, "-i mcp": false, "-p Hello": true, "mcp list": true, "--acp": true,
+	} {
+		if isPassthrough(strings.Fields(args)) != want {
 			t.Errorf("%q: want %t", args, want)
 		}
 	}
@@ -79,7 +84,7 @@ func TestThresholdUnlessTheUserHasOne(t *testing.T) {
 		{harness.Threshold{}, "{}", ""},
 		{harness.Threshold{Percent: 70}, `{"model": {"compressionThreshold": 0.9}}`, "0.9"},
 	} {
-		text, err := extend(c.settings, harness.Spec{CompactAt: c.at})
+		text, err := extendSettings(c.settings, harness.Spec{CompactAt: c.at})
 		must(t, err)
 		doc, err := jsonc.Parse(text)
 		must(t, err)
@@ -101,7 +106,7 @@ func TestASessionThatSavesNothingLeavesNoSettings(t *testing.T) {
 	spec := newSpec(t)
 	launch(t, spec)
 	finish(t, spec)
-	if !missing(settingsFile(spec.Dir)) {
+	if !isMissing(settingsFile(spec.Dir)) {
 		t.Errorf("it left:\n%s", read(t, settingsFile(spec.Dir)))
 	}
 }
@@ -117,7 +122,7 @@ func TestSettingsSavedInASessionJoinTheUsersOwn(t *testing.T) {
 	must(t, doc.Set("new", "ui", "theme"))
 	must(t, doc.Delete("ui", "gone"))
 	must(t, doc.Set("pro", "model", "name"))
-	must(t, doc.Put(jsonc.Entry{Path: []string{"hooks", "AfterTool"}, Value: 2, Item: true}))
+	must(t, doc.Put(jsonc.Entry{Path: []string{"hooks", "AfterTool"}, Value: 2, IsElement: true}))
 	write(t, copied, doc.String())
 	write(t, settingsFile(spec.Dir), strings.Replace(read(t, settingsFile(spec.Dir)), `"ui"`, `"meanwhile": true, "ui"`, 1))
 	finish(t, spec)
@@ -143,13 +148,13 @@ func TestSettingsThatCannotBeMergedAreSetAside(t *testing.T) {
 
 func TestFilesSavedInASessionReachTheUser(t *testing.T) {
 	spec := newSpec(t)
-	theirs := func(name string) string { return filepath.Join(spec.Dir, folder, name) }
+	theirs := func(name string) string { return filepath.Join(spec.Dir, configFolder, name) }
 	write(t, filepath.Join(spec.Dir, ".env"), "mine")
 	for _, name := range []string{"oauth_creds.json", "mcp-oauth-tokens.json", "projects.json"} {
 		write(t, theirs(name), "old")
 	}
 	home := launch(t, spec)
-	ours := func(name string) string { return filepath.Join(home, folder, name) }
+	ours := func(name string) string { return filepath.Join(home, configFolder, name) }
 	if read(t, filepath.Join(home, ".env")) != "mine" {
 		t.Error("the user's home is not in the overlay")
 	}
@@ -168,7 +173,54 @@ func TestFilesSavedInASessionReachTheUser(t *testing.T) {
 			t.Errorf("%s is %q, want %q", name, got, want)
 		}
 	}
-	if !missing(theirs("oauth_creds.json")) || !missing(theirs("projects.json.lock")) {
+	if !isMissing(theirs("oauth_creds.json")) || !isMissing(theirs("projects.json.lock")) {
 		t.Error("the user is still signed in, or was left a lock")
+	}
+}
+
+func TestADamagedCopyDoesNotEraseTheUsersSettings(t *testing.T) {
+	for name, damage := range map[string]func(t *testing.T, path string){
+		"emptied": func(t *testing.T, path string) { must(t, os.Truncate(path, 0)) },
+		"unreadable": func(t *testing.T, path string) {
+			must(t, os.Chmod(path, 0))
+			if _, err := os.ReadFile(path); err == nil {
+				t.Skip("this user can read any file")
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const settings = `{"ui": {"theme": "mine"}}`
+			spec := newSpec(t)
+			write(t, settingsFile(spec.Dir), settings)
+			damage(t, settingsFile(launch(t, spec)))
+			err := adapter{}.Finish(spec)
+			if got := read(t, settingsFile(spec.Dir)); got != settings {
+				t.Errorf("the settings became %s (%v)", got, err)
+			}
+		})
+	}
+}
+
+func TestAFailedLaunchLeavesNoRecordToFinish(t *testing.T) {
+	spec := newSpec(t)
+	must(t, os.MkdirAll(settingsFile(overlayHome(spec.RunDir)), 0o700)) // The copy of the settings cannot be written.
+	if _, err := New().Launch(spec); err == nil || !isMissing(overlayRecordFile(spec.RunDir)) {
+		t.Errorf("the overlay was recorded without its settings (%v)", err)
+	}
+}
+
+func TestAFailedMoveDoesNotChangeTheUsersMode(t *testing.T) {
+	spec := newSpec(t)
+	home := launch(t, spec)
+	inTheWay := filepath.Join(spec.Dir, configFolder, "notes")
+	must(t, os.Mkdir(inTheWay, 0o700))
+	write(t, filepath.Join(home, configFolder, "notes"), "new")
+	if (adapter{}).Finish(spec) == nil {
+		t.Error("a file replaced a folder")
+	}
+	info, err := os.Stat(inTheWay)
+	must(t, err)
+	if info.Mode().Perm() != 0o700 {
+		t.Errorf("the user's folder has mode %v", info.Mode())
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 
 	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
@@ -21,152 +21,238 @@ import (
 const (
 	homeVariable  = "GEMINI_CLI_HOME"
 	trustVariable = "GEMINI_CLI_TRUSTED_FOLDERS_PATH"
-	folder        = ".gemini"
+	configFolder  = ".gemini"
 	settingsName  = "settings.json"
 )
 
-// credentials are the files that signing out deletes.
-var credentials = []string{"oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json", "a2a-oauth-tokens.json"}
+// credentialFiles are the files that signing out deletes.
+var credentialFiles = []string{"oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json", "a2a-oauth-tokens.json"}
 
-// overlay records a launch's home, so that it can be taken down from its
-// folder alone, even by a later host.
+// overlay is the record of a launch's home folder. It is saved in the launch's directory,
+// so that even a later host can copy the session's changes back to the user.
 type overlay struct {
 	UserHome string   `json:"user_home"`
 	Self     string   `json:"self"`
-	Settings string   `json:"settings"`  // the copy, as it was launched
-	SignedIn []string `json:"signed_in"` // the credentials that were linked
+	Settings string   `json:"settings"`  // the copy of the settings, as it was at launch
+	SignedIn []string `json:"signed_in"` // the credential files that existed at launch
 }
 
-func userHome(env []string, dir string) string { return home.Dir(env, dir, homeVariable, "") }
+func userHome(environ []string, dir string) string { return home.Dir(environ, dir, homeVariable, "") }
 
-func settingsFile(root string) string  { return filepath.Join(root, folder, settingsName) }
-func overlayHome(runDir string) string { return filepath.Join(runDir, "gemini-home") }
-func overlayFile(runDir string) string { return filepath.Join(runDir, "gemini-home.json") }
+func settingsFile(root string) string        { return filepath.Join(root, configFolder, settingsName) }
+func overlayHome(runDir string) string       { return filepath.Join(runDir, "gemini-home") }
+func overlayRecordFile(runDir string) string { return filepath.Join(runDir, "gemini-home.json") }
 
-// makeOverlay makes the home of a launch, and returns the variables that select it.
+// makeOverlay creates the home folder of a launch, and returns the variables that make Gemini CLI use it.
 func makeOverlay(spec harness.Spec) (environ []string, err error) {
-	o := overlay{UserHome: userHome(spec.Env, spec.Dir), Self: spec.Self}
-	root := overlayHome(spec.RunDir)
 	if env.Get(spec.Env, homeVariable) == "" && env.Get(spec.Env, "HOME") == "" {
 		return nil, fault.New(fault.Usage, "Gemini CLI has no home folder").Try("set HOME")
 	}
-	settings, _, err := userfile.Read(settingsFile(o.UserHome))
+	o := overlay{UserHome: userHome(spec.Env, spec.Dir), Self: spec.Self}
+	userSettings, _, err := userfile.Read(settingsFile(o.UserHome))
 	if err == nil {
-		o.Settings, err = extend(settings, spec)
+		o.Settings, err = extendSettings(userSettings, spec)
 	}
 	if err != nil {
 		return nil, fault.New(fault.Usage, "read %s: %v", settingsFile(o.UserHome), err).Try("correct the file")
 	}
-	theirs := filepath.Join(o.UserHome, folder)
-	ours := filepath.Join(root, folder)
-	// Gemini CLI makes these at every start, and transcripts must go straight there.
-	err = errors.Join(os.MkdirAll(filepath.Join(theirs, "tmp"), 0o755), os.MkdirAll(filepath.Join(theirs, "history"), 0o755))
-	// It takes "~" in any setting to mean its home, so all of that is linked.
-	if err = errors.Join(err, link(o.UserHome, root, folder), link(theirs, ours, settingsName)); err != nil {
+
+	root := overlayHome(spec.RunDir)
+	if err := linkHome(o.UserHome, root); err != nil {
 		return nil, err
 	}
-	o.SignedIn = slices.DeleteFunc(slices.Clone(credentials), func(name string) bool { return missing(filepath.Join(ours, name)) })
+	if err := os.WriteFile(settingsFile(root), []byte(o.Settings), 0o600); err != nil {
+		return nil, err
+	}
+
+	// The record is written last, because Finish takes it to mean that the overlay is complete.
+	for _, name := range credentialFiles {
+		if !isMissing(filepath.Join(root, configFolder, name)) {
+			o.SignedIn = append(o.SignedIn, name)
+		}
+	}
 	record, err := json.Marshal(o)
 	if err != nil {
 		return nil, err
 	}
-	return []string{
-		homeVariable + "=" + root,
-		trustVariable + "=" + cmp.Or(env.Get(spec.Env, trustVariable), filepath.Join(theirs, "trustedFolders.json")),
-	}, errors.Join(os.WriteFile(settingsFile(root), []byte(o.Settings), 0o600), os.WriteFile(overlayFile(spec.RunDir), record, 0o600))
+	if err := os.WriteFile(overlayRecordFile(spec.RunDir), record, 0o600); err != nil {
+		return nil, err
+	}
+
+	trustFile := cmp.Or(env.Get(spec.Env, trustVariable), filepath.Join(o.UserHome, configFolder, "trustedFolders.json"))
+	return []string{homeVariable + "=" + root, trustVariable + "=" + trustFile}, nil
 }
 
-// link fills a new folder with links to all but one of the entries of another.
-func link(from, to, except string) error {
-	entries, err := os.ReadDir(from)
-	err = errors.Join(err, os.MkdirAll(to, 0o700))
-	for _, entry := range entries {
-		if name := entry.Name(); name != except && err == nil {
-			err = os.Symlink(filepath.Join(from, name), filepath.Join(to, name))
+// linkHome fills root with links to everything in the user's home, except for the settings file.
+// It links the whole home, because Gemini CLI resolves a "~" in any setting against root.
+func linkHome(userHome, root string) error {
+	userConfig := filepath.Join(userHome, configFolder)
+	// Gemini CLI creates these folders whenever it starts. They must exist before they
+	// can be linked, so that transcripts are written straight to the user's home.
+	for _, name := range []string{"tmp", "history"} {
+		if err := os.MkdirAll(filepath.Join(userConfig, name), 0o755); err != nil {
+			return err
 		}
 	}
-	return err
-}
-
-func missing(path string) bool {
-	_, err := os.Lstat(path)
-	return errors.Is(err, fs.ErrNotExist)
-}
-
-// Finish gives the user what Gemini CLI saved in the overlay and not through a
-// link: settings, new files such as a first sign-in, and a sign-out.
-func (adapter) Finish(spec harness.Spec) error {
-	record, exists, err := userfile.Read(overlayFile(spec.RunDir))
-	if !exists {
+	if err := linkEntries(userHome, root, configFolder); err != nil {
 		return err
 	}
-	var o overlay
-	if err := json.Unmarshal([]byte(record), &o); err != nil {
-		return fmt.Errorf("read %s: %w", overlayFile(spec.RunDir), err)
-	}
-	root := overlayHome(spec.RunDir)
-	settings, copied, err := userfile.Read(settingsFile(root))
-	if copied {
-		for _, name := range o.SignedIn {
-			if theirs := filepath.Join(o.UserHome, folder, name); missing(filepath.Join(root, folder, name)) && !missing(theirs) {
-				err = errors.Join(err, os.Remove(theirs))
-			}
-		}
-		err = errors.Join(err, o.saveSettings(settings))
-	}
-	return errors.Join(err, carry(root, o.UserHome, settingsFile(root)), os.Remove(overlayFile(spec.RunDir)))
+	return linkEntries(userConfig, filepath.Join(root, configFolder), settingsName)
 }
 
-func (o overlay) saveSettings(settings string) error {
-	if settings == o.Settings {
-		return nil
-	}
-	path := settingsFile(o.UserHome)
-	text, _, err := userfile.Read(path)
-	was, wasErr := jsonc.Parse(o.Settings)
-	now, nowErr := jsonc.Parse(settings)
-	user, userErr := jsonc.Parse(text)
-	if err = errors.Join(err, wasErr, nowErr, userErr); err == nil {
-		before := user.String()
-		if err = (merger{was, now, user, launchGroup(o.Self)}).merge(); err == nil && user.String() != before {
-			err = userfile.Write(path, user.String())
-		}
-	}
+// linkEntries creates linkDir, with a link to each entry of targetDir but the one named except.
+func linkEntries(targetDir, linkDir, except string) error {
+	entries, err := os.ReadDir(targetDir)
 	if err != nil {
-		aside := path + ".stepseal"
-		return errors.Join(fmt.Errorf("the session's settings are in %s, as they could not be merged: %w", aside, err), userfile.Write(aside, settings))
+		return err
+	}
+	if err := os.MkdirAll(linkDir, 0o700); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		if name == except {
+			continue
+		}
+		if err := os.Symlink(filepath.Join(targetDir, name), filepath.Join(linkDir, name)); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// carry moves all that is not a link from the overlay to the user's home. Of
-// two versions of a file, the later one wins.
-func carry(from, to, except string) error {
-	info, err := os.Lstat(from)
-	if err != nil || from == except || !info.IsDir() && !info.Mode().IsRegular() {
+func isMissing(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// Finish copies back to the user's home the changes that Gemini CLI made in the overlay
+// itself, and not through a link: settings, a sign-out, and new files such as a first sign-in.
+func (adapter) Finish(spec harness.Spec) error {
+	recordFile := overlayRecordFile(spec.RunDir)
+	record, exists, err := userfile.Read(recordFile)
+	if err != nil {
 		return err
 	}
-	// A lock is a folder, and one that is left behind would stall the next start.
-	if filepath.Ext(from) == ".lock" {
+	if !exists {
+		return nil // This is another harness's launch, or it is already finished.
+	}
+	var o overlay
+	if err := json.Unmarshal([]byte(record), &o); err != nil {
+		return fmt.Errorf("read %s: %w", recordFile, err)
+	}
+
+	// The overlay is about to be deleted, so each step runs even if an earlier one failed.
+	root := overlayHome(spec.RunDir)
+	var signOutErr error
+	if !isMissing(settingsFile(root)) { // If the overlay itself is gone, its missing links are not a sign-out.
+		signOutErr = o.applySignOut(root)
+	}
+	settingsErr := o.saveSettings(root)
+	moveErr := moveNewFiles(root, o.UserHome, settingsFile(root))
+	// Finish must not run twice, because it would take a credential file that was moved for a sign-out.
+	removeErr := os.Remove(recordFile)
+	return errors.Join(signOutErr, settingsErr, moveErr, removeErr)
+}
+
+// applySignOut deletes each of the user's credential files whose link Gemini CLI deleted.
+func (o overlay) applySignOut(root string) error {
+	var errs []error
+	for _, name := range o.SignedIn {
+		userFile := filepath.Join(o.UserHome, configFolder, name)
+		if isMissing(filepath.Join(root, configFolder, name)) && !isMissing(userFile) {
+			errs = append(errs, os.Remove(userFile))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// saveSettings merges the session's changes to the settings into the user's file.
+// If it cannot, it saves the session's whole copy beside that file.
+func (o overlay) saveSettings(root string) error {
+	settings, _, err := userfile.Read(settingsFile(root))
+	if err != nil {
+		return err
+	}
+	// An interrupted write can leave the copy empty. Merging that would delete all of the user's settings.
+	if settings == o.Settings || strings.TrimSpace(settings) == "" {
 		return nil
 	}
-	if info.IsDir() {
-		entries, err := os.ReadDir(from)
-		err = errors.Join(err, os.MkdirAll(to, info.Mode().Perm()))
-		for _, entry := range entries {
-			err = errors.Join(err, carry(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name()), except))
-		}
+	mergeErr := o.mergeSettings(settings)
+	if mergeErr == nil {
+		return nil
+	}
+	backup := settingsFile(o.UserHome) + ".stepseal"
+	return errors.Join(
+		fmt.Errorf("the session's settings are in %s, as they could not be merged: %w", backup, mergeErr),
+		userfile.Write(backup, settings))
+}
+
+func (o overlay) mergeSettings(settingsAtExit string) error {
+	path := settingsFile(o.UserHome)
+	userText, _, readErr := userfile.Read(path)
+	atLaunch, launchErr := jsonc.Parse(o.Settings)
+	atExit, exitErr := jsonc.Parse(settingsAtExit)
+	user, userErr := jsonc.Parse(userText)
+	if err := errors.Join(readErr, launchErr, exitErr, userErr); err != nil {
 		return err
 	}
-	if theirs, err := os.Stat(to); err == nil && theirs.ModTime().After(info.ModTime()) {
+
+	before := user.String()
+	merger := settingsMerger{atLaunch: atLaunch, atExit: atExit, user: user, ourHooks: launchHookGroup(o.Self)}
+	if err := merger.merge(); err != nil {
+		return err
+	}
+	if user.String() == before {
+		return nil
+	}
+	return userfile.Write(path, user.String())
+}
+
+// moveNewFiles moves each regular file under from to the same place under to, apart from
+// the file at the path except. If the file exists in both places, the newer one is kept.
+func moveNewFiles(from, to, except string) error {
+	info, err := os.Lstat(from)
+	if err != nil {
+		return err
+	}
+	// Gemini CLI's locks are folders, and a leftover lock would stall its next start.
+	if from == except || filepath.Ext(from) == ".lock" {
+		return nil
+	}
+	if info.Mode().IsRegular() {
+		return moveIfNewer(from, to, info)
+	}
+	if !info.IsDir() {
+		return nil // Links already lead to the user's files.
+	}
+
+	if err := os.MkdirAll(to, info.Mode().Perm()); err != nil {
+		return err
+	}
+	// One file that cannot be moved does not stop the others from being saved.
+	entries, err := os.ReadDir(from)
+	errs := []error{err}
+	for _, entry := range entries {
+		errs = append(errs, moveNewFiles(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name()), except))
+	}
+	return errors.Join(errs...)
+}
+
+func moveIfNewer(from, to string, fromInfo fs.FileInfo) error {
+	if existing, err := os.Stat(to); err == nil && existing.ModTime().After(fromInfo.ModTime()) {
 		return nil
 	}
 	if os.Rename(from, userfile.Target(to)) == nil {
 		return nil
 	}
-	text, _, err := userfile.Read(from) // They are on different file systems.
+	// The rename fails if the two paths are on different file systems.
+	text, _, err := userfile.Read(from)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(userfile.Write(to, text), os.Chmod(to, info.Mode().Perm()))
+	if err := userfile.Write(to, text); err != nil {
+		return err
+	}
+	return os.Chmod(to, fromInfo.Mode().Perm())
 }

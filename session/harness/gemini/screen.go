@@ -10,38 +10,40 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-// placeholder fills an empty prompt. Shell mode and Vim's modes have others.
+// placeholder is shown in an empty prompt. Shell mode and the Vim modes show other text.
 const placeholder = "  Type your message or @path/to/file"
 
 var (
-	// composer is the first row of the prompt: its mode's glyph, and then the text.
-	composer    = regexp.MustCompile(`^ [>*!](?: (.*))?$`)
-	compressing = regexp.MustCompile(`^[⠀-⣿] Compressing chat history`)
-	choice      = regexp.MustCompile(`^● +\d+\. `)
-	resetTime   = regexp.MustCompile(`^Access resets at (\d+:\d\d)\PL([AP]M) (UTC|GMT)?(?:([+-]\d+)(?::(\d\d))?)?`)
+	// promptPattern matches the first row of the prompt: the mode's glyph, and then the text.
+	promptPattern         = regexp.MustCompile(`^ [>*!](?: (.*))?$`)
+	compressingPattern    = regexp.MustCompile(`^[⠀-⣿] Compressing chat history`)
+	selectedChoicePattern = regexp.MustCompile(`^● +\d+\. `)
+	resetPattern          = regexp.MustCompile(`^Access resets at (\d+:\d\d)\PL([AP]M) (UTC|GMT)?(?:([+-]\d+)(?::(\d\d))?)?`)
 )
 
-// Watch reads the glyph that begins the title. Only a request for permission
-// shows there, so other dialogs are looked for on the screen.
+var stateByGlyph = map[string]harness.State{"◇": harness.Idle, "✦": harness.Working, "⏲": harness.Working, "✋": harness.Blocked}
+
+// Watch reads the glyph at the start of the title. The only dialog that the title
+// shows is a request for permission, so Watch looks for the others on the screen.
 func (adapter) Watch(title string, screen []harness.Line) (harness.State, *harness.Limit) {
 	glyph, _, _ := strings.Cut(title, " ")
-	state := map[string]harness.State{"◇": harness.Idle, "✦": harness.Working, "⏲": harness.Working, "✋": harness.Blocked}[glyph]
-	rows := dialog(screen)
-	if state == "" || !slices.ContainsFunc(rows, choice.MatchString) {
+	state := stateByGlyph[glyph]
+	rows := dialogRows(screen)
+	if state == "" || !slices.ContainsFunc(rows, selectedChoicePattern.MatchString) {
 		return state, nil
 	}
 	if state == harness.Working && strings.HasPrefix(rows[0], "Usage limit reached") {
-		return harness.Blocked, &harness.Limit{Reset: reset(rows, time.Now())}
+		return harness.Blocked, &harness.Limit{Reset: parseResetTime(rows, time.Now())}
 	}
 	return harness.Blocked, nil
 }
 
-// dialog returns the rows with text of the box that has taken the prompt's
-// place. Whatever an agent prints has the prompt below it.
-func dialog(screen []harness.Line) (rows []string) {
+// dialogRows returns the non-empty rows of the dialog box that has replaced the prompt.
+// A box that an agent printed is not returned, because the prompt is still below it.
+func dialogRows(screen []harness.Line) (rows []string) {
 	for _, line := range slices.Backward(screen) {
 		text := strings.TrimSpace(line.Text)
-		if composer.MatchString(line.Text) {
+		if promptPattern.MatchString(line.Text) {
 			return nil
 		}
 		if strings.HasPrefix(text, "╭") {
@@ -55,21 +57,24 @@ func dialog(screen []harness.Line) (rows []string) {
 	return rows
 }
 
-// reset is the next time that the clock shows what a limit's dialog says. A
-// zone that has a name, and not an offset, is the machine's own.
-func reset(rows []string, now time.Time) time.Time {
+// parseResetTime returns the next occurrence of the time of day that a limit's dialog shows,
+// or zero if it shows none. Any zone other than UTC or GMT is taken to be the local one.
+func parseResetTime(rows []string, now time.Time) time.Time {
 	for _, row := range rows {
-		m := resetTime.FindStringSubmatch(row)
+		m := resetPattern.FindStringSubmatch(row)
 		if m == nil {
 			continue
 		}
-		clock, err := time.Parse("3:04PM", m[1]+m[2])
+		clockText := m[1] + m[2]
+		zoneName := m[3]
+		offsetHours, offsetMinutes := m[4], m[5]
+		clock, err := time.Parse("3:04PM", clockText)
 		if err != nil {
 			break
 		}
-		if m[3] != "" {
-			hours, _ := strconv.Atoi(m[4]) // What is left out is zero.
-			minutes, _ := strconv.Atoi(m[5])
+		if zoneName != "" {
+			hours, _ := strconv.Atoi(offsetHours) // A missing part is zero.
+			minutes, _ := strconv.Atoi(offsetMinutes)
 			if hours < 0 {
 				minutes = -minutes
 			}
@@ -84,14 +89,14 @@ func reset(rows []string, now time.Time) time.Time {
 	return time.Time{}
 }
 
-// Ready looks for the placeholder in the lowest prompt. It is there during a
-// compaction too, and so is the idle title.
+// Ready looks for the placeholder in the lowest prompt. It rules out a compaction
+// separately, because the placeholder and the idle title are both shown during one.
 func (adapter) Ready(screen []harness.Line) bool {
-	if slices.ContainsFunc(screen, func(line harness.Line) bool { return compressing.MatchString(line.Text) }) {
+	if slices.ContainsFunc(screen, func(line harness.Line) bool { return compressingPattern.MatchString(line.Text) }) {
 		return false
 	}
 	for _, line := range slices.Backward(screen) {
-		if m := composer.FindStringSubmatch(line.Text); m != nil {
+		if m := promptPattern.FindStringSubmatch(line.Text); m != nil {
 			return strings.TrimRight(m[1], " ") == placeholder
 		}
 		if strings.HasPrefix(strings.TrimSpace(line.Text), "╰") {

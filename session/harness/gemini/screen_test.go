@@ -10,23 +10,23 @@ import (
 
 func TestScreens(t *testing.T) {
 	const ready, working, asking = "◇  Ready (repo)", "✦  Working… (repo)", "✋  Action Required (repo)"
-	shot := func(name string) string { return read(t, "testdata/"+name+".txt") }
+	fixture := func(name string) string { return read(t, "testdata/"+name+".txt") }
 	for _, c := range []struct {
 		name, title, screen string
 		state               harness.State
 		limited, ready      bool
 	}{
-		{"idle", ready, shot("idle"), harness.Idle, false, true},
-		{"working", working, shot("working"), harness.Working, false, true},
-		{"a draft", ready, shot("draft"), harness.Idle, false, false},
-		{"a draft below a quoted prompt", ready, shot("idle") + shot("draft"), harness.Idle, false, false},
-		{"compacting", ready, shot("compressing"), harness.Idle, false, false},
-		{"compacted", ready, shot("compressed"), harness.Idle, false, true},
-		{"permission", asking, shot("dialog"), harness.Blocked, false, false},
-		{"a dialog that the title hides", ready, shot("dialog"), harness.Blocked, false, false},
-		{"a limit", working, shot("limit"), harness.Blocked, true, false},
-		{"a limit that the agent printed", working, shot("limit") + shot("working"), harness.Working, false, true},
-		{"an unknown title", "Gemini CLI (repo)", shot("limit"), "", false, false},
+		{"idle", ready, fixture("idle"), harness.Idle, false, true},
+		{"working", working, fixture("working"), harness.Working, false, true},
+		{"a draft", ready, fixture("draft"), harness.Idle, false, false},
+		{"a draft below a quoted prompt", ready, fixture("idle") + fixture("draft"), harness.Idle, false, false},
+		{"compacting", ready, fixture("compressing"), harness.Idle, false, false},
+		{"compacted", ready, fixture("compressed"), harness.Idle, false, true},
+		{"permission", asking, fixture("dialog"), harness.Blocked, false, false},
+		{"a dialog that the title hides", ready, fixture("dialog"), harness.Blocked, false, false},
+		{"a limit", working, fixture("limit"), harness.Blocked, true, false},
+		{"a limit that the agent printed", working, fixture("limit") + fixture("working"), harness.Working, false, true},
+		{"an unknown title", "Gemini CLI (repo)", fixture("limit"), "", false, false},
 	} {
 		var screen []harness.Line
 		for text := range strings.SplitSeq(c.screen, "\n") {
@@ -49,7 +49,7 @@ func TestResetIsTheNextSuchTime(t *testing.T) {
 		"1:00 PM GMT-3:30": "2026-03-01T16:30:00Z",
 		"dawn":             "0001-01-01T00:00:00Z",
 	} {
-		if got := reset([]string{"Access resets at " + shown + "."}, now).UTC().Format(time.RFC3339); got != want {
+		if got := parseResetTime([]string{"Access resets at " + shown + "."}, now).UTC().Format(time.RFC3339); got != want {
 			t.Errorf("%s is %s, want %s", shown, got, want)
 		}
 	}

@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"encoding/json"
-	"errors"
 	"slices"
 
 	"github.com/stepseal/stepseal/handoff/env"
@@ -12,9 +11,12 @@ import (
 	"github.com/stepseal/stepseal/session/internal/jsonc"
 )
 
-// leastThreshold keeps clear of what a compaction leaves. Below that, Gemini
-// CLI would compact before every request.
-const leastThreshold = 0.05
+// defaultThreshold is the fraction of the window at which Gemini CLI compacts if no setting says otherwise.
+const defaultThreshold = 0.5
+
+// minThreshold is above the size of a context that was just compacted. With a
+// lower threshold, Gemini CLI would compact before every request.
+const minThreshold = 0.05
 
 var (
 	serverPath    = []string{"mcpServers", harness.Server}
@@ -26,50 +28,51 @@ type hookGroup struct {
 }
 
 type hook struct {
-	Type         string `json:"type"`
-	Name         string `json:"name"`
-	Command      string `json:"command"`
-	Milliseconds int64  `json:"timeout"`
+	Type          string `json:"type"`
+	Name          string `json:"name"`
+	Command       string `json:"command"`
+	TimeoutMillis int64  `json:"timeout"`
 }
 
 type server struct {
-	Command      string            `json:"command"`
-	Args         []string          `json:"args"`
-	Env          map[string]string `json:"env,omitempty"`
-	Trust        bool              `json:"trust"` // else each call asks for permission
-	Milliseconds int64             `json:"timeout"`
+	Command       string            `json:"command"`
+	Args          []string          `json:"args"`
+	Env           map[string]string `json:"env,omitempty"`
+	Trust         bool              `json:"trust"` // without this, each call asks for permission
+	TimeoutMillis int64             `json:"timeout"`
 }
 
-func group(command string) hookGroup {
-	return hookGroup{[]hook{{Type: "command", Name: harness.Server, Command: command, Milliseconds: hooks.Timeout.Milliseconds()}}}
+func newHookGroup(command string) hookGroup {
+	return hookGroup{[]hook{{Type: "command", Name: harness.Server, Command: command, TimeoutMillis: hooks.Timeout.Milliseconds()}}}
 }
 
-// launchGroup stays silent in a Gemini CLI that the agent starts, which
-// inherits the overlay but is another conversation.
-func launchGroup(self string) hookGroup {
-	return group(`[ -n "$` + marker + `" ] || ` + hooks.Command(self))
+// launchHookGroup returns the hook for a hosted launch. The hook does nothing in a Gemini CLI
+// that the agent starts, which inherits the overlay but has a conversation of its own.
+func launchHookGroup(self string) hookGroup {
+	return newHookGroup(`[ -n "$` + agentVariable + `" ] || ` + hooks.Command(self))
 }
 
-func entries(g hookGroup, s server) []jsonc.Entry {
-	s.Trust, s.Milliseconds = true, harness.ToolTimeout.Milliseconds()
+func settingsEntries(g hookGroup, s server) []jsonc.Entry {
+	s.Trust = true
+	s.TimeoutMillis = harness.ToolTimeout.Milliseconds()
 	list := []jsonc.Entry{{Path: serverPath, Value: s}}
-	for _, event := range events {
-		list = append(list, jsonc.Entry{Path: []string{"hooks", event}, Value: g, Item: true})
+	for _, event := range hookEvents {
+		list = append(list, jsonc.Entry{Path: []string{"hooks", event}, Value: g, IsElement: true})
 	}
 	return list
 }
 
-// Connection is what a Gemini CLI that stepseal did not start needs in its
-// settings to report to the binary at self.
+// Connection returns the settings that connect a Gemini CLI that stepseal did not
+// start to the stepseal binary at self.
 func Connection(self string) []jsonc.Entry {
-	return entries(
-		group(hooks.Connected(self, program)),
+	return settingsEntries(
+		newHookGroup(hooks.ConnectedCommand(self, program)),
 		server{Command: self, Args: []string{"mcp", "--harness", program}},
 	)
 }
 
-// extend returns the user's settings with ours for one launch.
-func extend(settings string, spec harness.Spec) (string, error) {
+// extendSettings returns the user's settings with ours added, for one launch.
+func extendSettings(settings string, spec harness.Spec) (string, error) {
 	doc, err := jsonc.Parse(settings)
 	if err != nil {
 		return "", err
@@ -80,9 +83,9 @@ func extend(settings string, spec harness.Spec) (string, error) {
 			environ[name] = "${" + name + "}" // Gemini CLI expands it.
 		}
 	}
-	list := entries(launchGroup(spec.Self), server{Command: spec.Self, Args: []string{"mcp"}, Env: environ})
-	if share := threshold(spec.CompactAt); share > 0 && doc.Get(thresholdPath...) == nil {
-		list = append(list, jsonc.Entry{Path: thresholdPath, Value: share})
+	list := settingsEntries(launchHookGroup(spec.Self), server{Command: spec.Self, Args: []string{"mcp"}, Env: environ})
+	if fraction := thresholdFraction(spec.CompactAt); fraction > 0 && doc.Get(thresholdPath...) == nil {
+		list = append(list, jsonc.Entry{Path: thresholdPath, Value: fraction})
 	}
 	for _, entry := range list {
 		if err := doc.Put(entry); err != nil {
@@ -92,62 +95,77 @@ func extend(settings string, spec harness.Spec) (string, error) {
 	return doc.String(), nil
 }
 
-// threshold is the share of the window at which to compact, or 0 for no wish.
-func threshold(at harness.Threshold) float64 {
-	share := float64(at.Percent) / 100
-	if byTokens := float64(at.Tokens) / geminiWindow; at.Tokens > 0 && (share == 0 || byTokens < share) {
-		share = byTokens
+// thresholdFraction returns the fraction of the window at which to compact, or 0 if at sets no threshold.
+func thresholdFraction(at harness.Threshold) float64 {
+	fraction := float64(at.Percent) / 100
+	byTokens := float64(at.Tokens) / geminiWindow
+	if at.Tokens > 0 && (fraction == 0 || byTokens < fraction) {
+		fraction = byTokens
 	}
-	if share == 0 {
+	if fraction == 0 {
 		return 0
 	}
-	return min(max(share, leastThreshold), 1)
+	return min(max(fraction, minThreshold), 1)
 }
 
-// ownThreshold is the share of the window at which Gemini CLI compacts by
-// itself, under settings files of which the last wins.
-func ownThreshold(files ...string) float64 {
-	share := 0.5
+// configuredThreshold returns the fraction of the window at which Gemini CLI compacts
+// by itself. Each of the settings files overrides those before it.
+func configuredThreshold(files ...string) float64 {
+	fraction := defaultThreshold
 	for _, file := range files {
 		if doc, err := jsonc.Parse(string(home.Read(file))); err == nil {
-			_ = json.Unmarshal(doc.Get(thresholdPath...), &share) // What is not a number changes nothing.
+			_ = json.Unmarshal(doc.Get(thresholdPath...), &fraction) // A value that is not a number is ignored.
 		}
 	}
-	return share
+	return fraction
 }
 
-// merger applies what a session changed in its copy of the settings to the
-// user's own, which may have changed as well.
-type merger struct {
-	was, now, user *jsonc.Doc
-	ours           hookGroup
+// settingsMerger does a three-way merge. It applies the changes that a session made to its
+// copy of the settings to the user's own file, which may also have changed in the meantime.
+type settingsMerger struct {
+	atLaunch, atExit *jsonc.Doc // the session's copy
+	user             *jsonc.Doc
+	ourHooks         hookGroup // is never copied to the user's file
 }
 
-func (m merger) merge(path ...string) error {
-	now := m.now.Get(path...)
-	switch was := m.was.Get(path...); {
-	case (was == nil) == (now == nil) && m.was.Equal(now, path...):
+// merge applies the changes at and below path.
+func (m settingsMerger) merge(path ...string) error {
+	before, after := m.atLaunch.Get(path...), m.atExit.Get(path...)
+	isAddedOrRemoved := (before == nil) != (after == nil) // Equal treats a missing value as null.
+	switch {
+	case !isAddedOrRemoved && m.atLaunch.Equal(after, path...):
 		return nil
-	case slices.Equal(path, serverPath): // What the user has under our name was hidden, and stays.
-		return nil
-	case now == nil:
+	case slices.Equal(path, serverPath):
+		return nil // The copy held our server here, so a server of the user's with the same name stays as it is.
+	case after == nil:
 		return m.user.Delete(path...)
-	case now[0] == '{' && (was == nil || was[0] == '{'):
-		var err error
-		kept := m.now.Keys(path...)
-		gone := slices.DeleteFunc(m.was.Keys(path...), func(key string) bool { return slices.Contains(kept, key) })
-		for _, key := range slices.Concat(gone, kept) {
-			err = errors.Join(err, m.merge(append(slices.Clip(path), key)...))
-		}
-		return err
-	case now[0] == '[':
-		items := []json.RawMessage{}
-		for _, i := range m.now.Keys(path...) {
-			if item := append(slices.Clip(path), i); !m.now.Equal(m.ours, item...) {
-				items = append(items, m.now.Get(item...))
-			}
-		}
-		return m.user.Set(items, path...)
+	case after[0] == '{' && (before == nil || before[0] == '{'):
+		return m.mergeMembers(path)
+	case after[0] == '[':
+		return m.copyArray(path)
 	}
-	return m.user.Set(now, path...)
+	return m.user.Set(after, path...)
+}
+
+func (m settingsMerger) mergeMembers(path []string) error {
+	kept := m.atExit.Keys(path...)
+	removed := slices.DeleteFunc(m.atLaunch.Keys(path...), func(key string) bool { return slices.Contains(kept, key) })
+	for _, key := range slices.Concat(removed, kept) {
+		if err := m.merge(jsonc.ChildPath(path, key)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyArray replaces the user's array with the session's, without our hooks.
+func (m settingsMerger) copyArray(path []string) error {
+	items := []json.RawMessage{}
+	for _, index := range m.atExit.Keys(path...) {
+		item := jsonc.ChildPath(path, index)
+		if !m.atExit.Equal(m.ourHooks, item...) {
+			items = append(items, m.atExit.Get(item...))
+		}
+	}
+	return m.user.Set(items, path...)
 }

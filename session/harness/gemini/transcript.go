@@ -13,13 +13,13 @@ import (
 )
 
 const (
-	userMark  = `"type":"user"`
-	modelMark = `"type":"gemini"`
-	errorMark = `"type":"error"`
-	// reopenMark is written when a conversation is resumed or compacted.
-	reopenMark  = `{"$set":{"sessionId"`
-	rewriteMark = `{"$set":{"messages"`
-	packetMark  = "# stepseal packet"
+	userMarker  = `"type":"user"`
+	modelMarker = `"type":"gemini"`
+	errorMarker = `"type":"error"`
+	// reopenMarker is written when a conversation is resumed or compacted.
+	reopenMarker  = `{"$set":{"sessionId"`
+	rewriteMarker = `{"$set":{"messages"`
+	packetMarker  = "# stepseal packet"
 )
 
 // The transcript does not say how large the window is.
@@ -29,15 +29,15 @@ const (
 )
 
 var (
-	exitCode = regexp.MustCompile(`\nExit Code: (\d+)\n(?:[A-Z][A-Za-z ]+: .*\n?)*(?:</untrusted_context>\s*)?$`)
-	// spent is in the errors that Gemini CLI records when the user gives up at a limit.
-	spent = regexp.MustCompile(`(?i)quota increase|exhausted your (daily )?quota|RESOURCE_EXHAUSTED`)
+	exitCodePattern = regexp.MustCompile(`\nExit Code: (\d+)\n(?:[A-Z][A-Za-z ]+: .*\n?)*(?:</untrusted_context>\s*)?$`)
+	// limitPattern matches the errors that Gemini CLI records when the user gives up at a usage limit.
+	limitPattern = regexp.MustCompile(`(?i)quota increase|exhausted your (daily )?quota|RESOURCE_EXHAUSTED`)
 )
 
-// row is one line of a transcript: its header, a message, or a patch. A message
-// is written again whenever it gains something.
+// row is one line of a transcript: its header, a message, or a patch. Gemini CLI
+// writes a message again whenever it adds something to it.
 type row struct {
-	Session string `json:"sessionId"` // of the header
+	Session string `json:"sessionId"` // set only in the header
 	Kind    string `json:"kind"`
 
 	Type    string  `json:"type"`
@@ -45,7 +45,7 @@ type row struct {
 	Display content `json:"displayContent"` // a prompt as it was typed
 	Model   string  `json:"model"`
 	Tokens  struct {
-		Input int `json:"input"` // the cached ones included
+		Input int `json:"input"` // includes the cached tokens
 	} `json:"tokens"`
 	Calls []call `json:"toolCalls"`
 
@@ -55,7 +55,7 @@ type row struct {
 	} `json:"$set"`
 }
 
-// content is a list of parts, or a string that stands for one of text.
+// content is a list of parts. A plain string is decoded as one text part.
 type content []part
 
 type part struct {
@@ -68,20 +68,17 @@ type part struct {
 	} `json:"functionResponse"`
 }
 
-func (c *content) UnmarshalJSON(data []byte) error {
-	if data[0] != '"' {
-		return json.Unmarshal(data, (*[]part)(c))
-	}
-	*c = content{{}}
-	return json.Unmarshal(data, &(*c)[0].Text)
+func (c *content) UnmarshalJSON(data []byte) (err error) {
+	*c, err = jsonl.DecodeContent(data, func(text string) part { return part{Text: text} })
+	return err
 }
 
-// text leaves out thoughts, and what hooks added.
+// text joins the parts' text, without the model's thoughts or the context that hooks added.
 func (c content) text() string {
 	var b strings.Builder
 	for _, p := range c {
-		added := strings.HasPrefix(p.Text, "<hook_context>") && strings.HasSuffix(p.Text, "</hook_context>")
-		if !p.Thought && !added {
+		isFromHook := strings.HasPrefix(p.Text, "<hook_context>") && strings.HasSuffix(p.Text, "</hook_context>")
+		if !p.Thought && !isFromHook {
 			b.WriteString(p.Text)
 		}
 	}
@@ -95,55 +92,57 @@ type call struct {
 	Result content         `json:"result"`
 }
 
-// answered reports whether the model wrote the row. Gemini CLI writes others in
-// its name when it tidies a conversation.
-func (r row) answered() bool { return r.Type == "gemini" && r.Model != "" }
+// isFromModel reports whether the model wrote the row. When Gemini CLI rewrites a
+// conversation, it also writes rows of type "gemini", but those name no model.
+func (r row) isFromModel() bool { return r.Type == "gemini" && r.Model != "" }
 
-// Measure reads back to the latest response, unless a compaction came after it.
+// Measure reports the usage of the latest response. If a compaction came after
+// that response, the usage is unknown.
 func (adapter) Measure(native harness.Native) (reading harness.Reading) {
-	latest := true
-	summarised := false
-	for r := range jsonl.Latest[row](native.Transcript, userMark, modelMark, errorMark, reopenMark) {
-		if r.Type == "error" && latest && spent.MatchString(r.Content.text()) {
+	isLatestRow := true
+	nextRowIsSummary := false
+	for r := range jsonl.Latest[row](native.Transcript, userMarker, modelMarker, errorMarker, reopenMarker) {
+		if r.Type == "error" && isLatestRow && limitPattern.MatchString(r.Content.text()) {
 			reading.Limit = &harness.Limit{}
 		}
-		if r.answered() && r.Tokens.Input > 0 {
-			reading.Usage = &harness.Usage{Used: r.Tokens.Input, Window: window(r.Model)}
+		if r.isFromModel() && r.Tokens.Input > 0 {
+			reading.Usage = &harness.Usage{Used: r.Tokens.Input, Window: windowOf(r.Model)}
 			break
 		}
-		if r.Set.Session != "" && summarised {
+		if r.Set.Session != "" && nextRowIsSummary {
 			reading.Usage = &harness.Usage{}
 			break
 		}
-		// A resume keeps the responses, and a compaction only copies of them.
-		latest = false
-		summarised = len(r.Set.Messages) > 0 && !slices.ContainsFunc(r.Set.Messages, row.answered)
+		isLatestRow = false
+		// Both a resume and a compaction rewrite the conversation. Only a resume keeps the model's own rows.
+		nextRowIsSummary = len(r.Set.Messages) > 0 && !slices.ContainsFunc(r.Set.Messages, row.isFromModel)
 	}
 	return reading
 }
 
-func window(model string) int {
+func windowOf(model string) int {
 	if strings.HasPrefix(model, "gemma-4") {
 		return gemmaWindow
 	}
 	return geminiWindow
 }
 
-// lostPacket reports whether the conversation was last written out without a
-// packet, and has had none since. Gemini CLI takes back a turn that fails or is
-// cancelled, and with it a packet that came with the prompt.
-func lostPacket(transcript string) bool {
-	for line := range jsonl.Latest[json.RawMessage](transcript, packetMark, rewriteMark) {
-		return !bytes.Contains(line, []byte(packetMark))
+// hasLostPacket reports whether the conversation was last rewritten without a packet, and
+// has not received one since. Gemini CLI removes a turn that fails or is cancelled,
+// and that also removes a packet that came with the turn's prompt.
+func hasLostPacket(transcript string) bool {
+	for line := range jsonl.Latest[json.RawMessage](transcript, packetMarker, rewriteMarker) {
+		return !bytes.Contains(line, []byte(packetMarker))
 	}
 	return false
 }
 
-// closingWords prefers the transcript: the hook's version runs all the messages
-// of the turn together, with a space between the pieces in which they arrived.
-func closingWords(transcript, fallback string) string {
-	for r := range jsonl.Latest[row](transcript, userMark, modelMark) {
-		if !r.answered() {
+// lastMessage returns the model's last message in a turn. It prefers the transcript to
+// fallback, the hook's version, which joins all of the turn's messages and puts a space
+// between the chunks in which they were streamed.
+func lastMessage(transcript, fallback string) string {
+	for r := range jsonl.Latest[row](transcript, userMarker, modelMarker) {
+		if !r.isFromModel() {
 			return "" // The turn was cut short.
 		}
 		return r.Content.text()
@@ -152,8 +151,8 @@ func closingWords(transcript, fallback string) string {
 }
 
 func (adapter) Recall(native harness.Native) (memory harness.Memory) {
-	for _, r := range jsonl.Tail[row](native.Transcript, modelMark) {
-		if text := r.Content.text(); r.answered() && text != "" {
+	for _, r := range jsonl.Tail[row](native.Transcript, modelMarker) {
+		if text := r.Content.text(); r.isFromModel() && text != "" {
 			memory.LastWords = text
 		}
 		for _, c := range r.Calls {
@@ -163,6 +162,7 @@ func (adapter) Recall(native harness.Native) (memory harness.Memory) {
 	return memory
 }
 
+// apply records a successful tool call's exit code or to-do list in memory.
 func (c call) apply(memory *harness.Memory) {
 	var args struct {
 		Command string `json:"command"`
@@ -176,9 +176,9 @@ func (c call) apply(memory *harness.Memory) {
 	}
 	switch c.Name {
 	case shellTool:
-		exit := 0 // That is not written down.
+		exit := 0 // The output does not mention an exit code of 0.
 		output, _, _ := strings.Cut(c.Result[0].Result.Response.Output, "\n\n<hook_context>")
-		if m := exitCode.FindStringSubmatch(output + "\n"); m != nil {
+		if m := exitCodePattern.FindStringSubmatch(output + "\n"); m != nil {
 			exit, _ = strconv.Atoi(m[1])
 		}
 		memory.Ran(args.Command, exit)

@@ -18,7 +18,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// tempDir has no symbolic links in it.
+// tempDir returns a temporary folder whose path has no symbolic links.
 func tempDir(t *testing.T) string {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
@@ -38,9 +38,9 @@ func read(t *testing.T, path string) string {
 	return string(data)
 }
 
-// record puts the recorded conversation in a home, up to the first line that
-// holds a text. It was held in that same folder.
-func record(t *testing.T, home, until string) harness.Native {
+// writeTranscript copies the recorded conversation into home, up to the first line that
+// contains until. It marks home as the directory in which the conversation took place.
+func writeTranscript(t *testing.T, home, until string) harness.Native {
 	t.Helper()
 	const id = "ecc024df-4e7a-48ff-a691-e107f28afd4d"
 	before, after, found := strings.Cut(read(t, "testdata/conversation.jsonl"), until)
@@ -48,7 +48,7 @@ func record(t *testing.T, home, until string) harness.Native {
 		t.Fatalf("the conversation has no %q", until)
 	}
 	rest, _, _ := strings.Cut(after, "\n")
-	project := filepath.Join(home, folder, "tmp", "repo")
+	project := filepath.Join(home, configFolder, "tmp", "repo")
 	path := filepath.Join(project, "chats", "session-2026-12-25T07-39-"+id[:8]+".jsonl")
 	write(t, path, before+until+rest+"\n")
 	write(t, filepath.Join(project, ".project_root"), home)
@@ -67,14 +67,14 @@ func TestMeasure(t *testing.T) {
 		"This request failed":             {Usage: using(9_500), Limit: &harness.Limit{}},
 		"Back again":                      {Usage: using(9_500)}, // Nor is a resume.
 	} {
-		if diff := cmp.Diff(want, (adapter{}).Measure(record(t, t.TempDir(), until))); diff != "" {
+		if diff := cmp.Diff(want, (adapter{}).Measure(writeTranscript(t, t.TempDir(), until))); diff != "" {
 			t.Errorf("up to %q:\n%s", until, diff)
 		}
 	}
 }
 
 func TestReplayHoldsWhatTheUserTypedOnce(t *testing.T) {
-	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Where{}, record(t, t.TempDir(), "Welcome back."))
+	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Where{}, writeTranscript(t, t.TempDir(), "Welcome back."))
 	must(t, err)
 	want := []string{"Write the greetings", "Now read @notes.txt please", "Carry on", "And again", "Once more", "Back again"}
 	if diff := cmp.Diff(want, prompts); diff != "" {
@@ -99,11 +99,12 @@ func TestOnlyAConversationWithAPromptIsListedOrResumed(t *testing.T) {
 	if got := list(home); got != nil {
 		t.Errorf("before its first run: %+v", got)
 	}
-	if native := record(t, home, "CTX"); New().Resumable(native) || list(home) != nil {
+	if native := writeTranscript(t, home, "CTX"); New().Resumable(native) || list(home) != nil {
 		t.Error("what a hook added was taken for a prompt")
 	}
-	native := record(t, home, "Write the greetings")
-	if got := list(home); len(got) != 1 || got[0].Native != native || got[0].Opening != "Write the greetings" || !New().Resumable(native) {
+	native := writeTranscript(t, home, "Write the greetings")
+	got := list(home)
+	if len(got) != 1 || got[0].Native != native || got[0].Opening != "Write the greetings" || !New().Resumable(native) {
 		t.Errorf("got %+v, want %+v", got, native)
 	}
 	if got := list(t.TempDir()); got != nil {

@@ -1,6 +1,6 @@
-// Package hooks is the hook wire format that Claude Code and Codex share: one
+// Package hooks implements the hook format that Claude Code and Codex share: one
 // JSON payload on the hook's standard input, and at most one JSON reply on its
-// standard output. Any other program may speak it to `stepseal hook`.
+// standard output. Any other program may also send this format to `stepseal hook`.
 package hooks
 
 import (
@@ -25,18 +25,18 @@ const (
 	PostCompact        = "PostCompact"
 )
 
-// Timeout is how long a harness waits for a hook. It allows for a snapshot of
+// Timeout is how long a harness waits for a hook. It is long enough for a snapshot of
 // a large repository.
 const Timeout = time.Minute
 
-// Command is the shell command that relays a hook to the binary at self.
+// Command returns the shell command that relays a hook to the stepseal binary at self.
 func Command(self string) string {
 	return shell.Quote(self) + " hook"
 }
 
-// Connected is [Command] for a harness that stepseal did not start, which has
-// no session to be known by.
-func Connected(self, name string) string { return Command(self) + " --harness " + name }
+// ConnectedCommand is like [Command], but for a harness that stepseal did not start.
+// No session identifies such a harness, so the command names it.
+func ConnectedCommand(self, name string) string { return Command(self) + " --harness " + name }
 
 // Format gives an adapter that embeds it the Parse and Reply methods of
 // [harness.Adapter].

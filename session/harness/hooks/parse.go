@@ -11,7 +11,7 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-var kinds = map[string]harness.Kind{
+var kindByEvent = map[string]harness.Kind{
 	SessionStart:       harness.Started,
 	UserPromptSubmit:   harness.Prompted,
 	PreToolUse:         harness.BeforeTool,
@@ -28,8 +28,8 @@ var kinds = map[string]harness.Kind{
 // RateLimit is the error of a turn that a usage limit stopped.
 const RateLimit = "rate_limit"
 
-// envelopes are the tags in which a harness wraps a prompt of its own making.
-var envelopes = []string{
+// syntheticTags are the tags in which a harness wraps a prompt that it wrote itself.
+var syntheticTags = []string{
 	"task-notification", "teammate-message", "system-reminder",
 	"command-name", "command-message",
 	"local-command-caveat", "local-command-stdout", "local-command-stderr",
@@ -38,24 +38,24 @@ var envelopes = []string{
 }
 
 type payload struct {
-	Event      string    `json:"hook_event_name"`
-	Session    string    `json:"session_id"`
-	Transcript string    `json:"transcript_path"`
-	Dir        string    `json:"cwd"`
-	SubAgent   string    `json:"agent_id"`
-	Prompt     string    `json:"prompt"`
-	LastWords  string    `json:"last_assistant_message"`
-	Error      string    `json:"error"`
-	Tool       string    `json:"tool_name"`
-	Input      toolInput `json:"tool_input"`
+	Event       string    `json:"hook_event_name"`
+	Session     string    `json:"session_id"`
+	Transcript  string    `json:"transcript_path"`
+	Dir         string    `json:"cwd"`
+	SubAgent    string    `json:"agent_id"`
+	Prompt      string    `json:"prompt"`
+	LastMessage string    `json:"last_assistant_message"`
+	Error       string    `json:"error"`
+	Tool        string    `json:"tool_name"`
+	Input       toolInput `json:"tool_input"`
 }
 
-// Decode reads a payload, and fails only on text that is not JSON. Tools choose
-// their own input and versions differ, so a field may well have another type
-// than ours. That one stays empty, and the rest are filled in.
+// Decode reads a payload, and fails only on text that is not JSON. Tools define
+// their own input and versions differ, so a field may have an unexpected type.
+// Such a field stays empty, and the others are still filled in.
 func Decode(data []byte, into any) error {
 	err := json.Unmarshal(data, into)
-	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); err == nil || mistyped {
+	if _, isTypeMismatch := errors.AsType[*json.UnmarshalTypeError](err); err == nil || isTypeMismatch {
 		return nil
 	}
 	return fmt.Errorf("read hook payload: %w", err)
@@ -75,37 +75,38 @@ func Parse(data []byte) (harness.Event, error) {
 	case harness.Prompted:
 		ev.Text = p.Prompt
 	case harness.TurnEnded:
-		ev.Text = p.LastWords
+		ev.Text = p.LastMessage
 	case harness.TurnFailed:
-		ev.Text = cmp.Or(p.LastWords, p.Error)
+		ev.Text = cmp.Or(p.LastMessage, p.Error)
 		if p.Error == RateLimit {
 			ev.Reading.Limit = &harness.Limit{}
 		}
 	case harness.BeforeTool, harness.AfterTool, harness.Asking:
 		ev.Command = p.command()
-		ev.Paths = Absolute(p.Dir, p.written()...)
+		ev.Paths = AbsolutePaths(p.Dir, p.writtenFiles()...)
 	}
 	return ev, nil
 }
 
 func (p payload) kind() harness.Kind {
-	switch kind := kinds[p.Event]; {
+	kind := kindByEvent[p.Event]
+	switch {
 	case kind == harness.BeforeTool, kind == harness.AfterTool, kind == harness.Asking:
 		return kind
 	case p.SubAgent != "":
-		// A sub-agent's tools touch the worktree, but its turns are not the
-		// conversation's and its prompts are not the user's.
+		// A sub-agent's tool calls matter, because they change the worktree. Its turns and
+		// prompts do not, because they are not part of the user's conversation.
 		return harness.Ignored
-	case kind == harness.Prompted && Synthetic(p.Prompt):
+	case kind == harness.Prompted && IsSynthetic(p.Prompt):
 		return harness.Ignored
 	default:
 		return kind
 	}
 }
 
-// Synthetic reports whether the harness wrote the prompt itself.
-func Synthetic(prompt string) bool {
+// IsSynthetic reports whether the harness wrote the prompt itself.
+func IsSynthetic(prompt string) bool {
 	rest, ok := strings.CutPrefix(strings.TrimSpace(prompt), "<")
 	end := strings.IndexAny(rest, "> ")
-	return ok && end > 0 && slices.Contains(envelopes, rest[:end])
+	return ok && end > 0 && slices.Contains(syntheticTags, rest[:end])
 }

@@ -17,9 +17,9 @@ type output struct {
 	Reason   string `json:"permissionDecisionReason,omitempty"`
 }
 
-// Reply is what the hook prints for an answer, or nil if the answer says
-// nothing that the event can carry. It never allows a tool: that would bypass
-// the user's own permission rules.
+// Reply returns what the hook prints for an answer, or nil if no part of the answer
+// applies to this kind of event. It never explicitly allows a tool, because that would
+// bypass the user's own permission rules.
 func Reply(ev harness.Event, answer harness.Answer) []byte {
 	var out output
 	switch ev.Kind {

@@ -15,7 +15,7 @@ type toolInput struct {
 // patchHeaders start the lines of an apply_patch text that name a file.
 var patchHeaders = []string{"*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "}
 
-// command is the shell command that the tool runs, if it runs one.
+// command returns the shell command that the tool runs, or "" for another kind of tool.
 func (p payload) command() string {
 	if p.Tool != "Bash" {
 		return ""
@@ -23,9 +23,8 @@ func (p payload) command() string {
 	return p.Input.Command
 }
 
-// Absolute resolves the files that a tool names from the folder that it runs
-// in, and lists each once.
-func Absolute(dir string, files ...string) []string {
+// AbsolutePaths resolves files against dir, and drops empty names and duplicates.
+func AbsolutePaths(dir string, files ...string) []string {
 	var paths []string
 	for _, path := range files {
 		if path == "" {
@@ -42,27 +41,27 @@ func Absolute(dir string, files ...string) []string {
 	return paths
 }
 
-// written are the files that the tool writes, as it names them.
-func (p payload) written() []string {
+// writtenFiles returns the files that the tool writes. They may be relative.
+func (p payload) writtenFiles() []string {
 	switch p.Tool {
 	case "Write", "Edit", "MultiEdit":
 		return []string{p.Input.File}
 	case "NotebookEdit":
 		return []string{p.Input.Notebook}
 	case "apply_patch":
-		return patched(p.Input.Command)
+		return patchedFiles(p.Input.Command)
 	case "Bash":
 		// Codex also applies a patch that is given to its shell as a here-document.
 		if strings.HasPrefix(p.Input.Command, "apply_patch") {
-			return patched(p.Input.Command)
+			return patchedFiles(p.Input.Command)
 		}
 	}
 	return nil
 }
 
-// patched lists the files that a patch names. Content lines start with a
-// space, a plus or a minus, so none of them passes for a header.
-func patched(patch string) []string {
+// patchedFiles lists the files that a patch names. Content lines start with a
+// space, a plus or a minus, so they cannot be mistaken for headers.
+func patchedFiles(patch string) []string {
 	var paths []string
 	for line := range strings.Lines(patch) {
 		for _, header := range patchHeaders {

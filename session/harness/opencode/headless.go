@@ -3,9 +3,7 @@ package opencode
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,43 +17,53 @@ import (
 
 func (adapter) Needs(env []string, model string) harness.Needs {
 	needs := harness.Needs{Variables: append(harness.ProviderVariables(model), "OPENCODE_*")}
-	for _, base := range [][2]string{
-		{"XDG_DATA_HOME", ".local/share"}, {"XDG_STATE_HOME", ".local/state"}, {"XDG_CACHE_HOME", ".cache"}, {"XDG_CONFIG_HOME", ".config"},
+	for _, base := range []struct{ variable, fallback string }{
+		{"XDG_DATA_HOME", ".local/share"},
+		{"XDG_STATE_HOME", ".local/state"},
+		{"XDG_CACHE_HOME", ".cache"},
+		{"XDG_CONFIG_HOME", ".config"},
 	} {
-		needs.Writable = append(needs.Writable, filepath.Join(home.Dir(env, "/", base[0], base[1]), program)+"/")
+		needs.Writable = append(needs.Writable, filepath.Join(home.Dir(env, "/", base.variable, base.fallback), program)+"/")
 	}
 	return needs
 }
 
-// readOnly is laid over the user's permissions. The built-in plan agent would
-// not do: it still runs commands.
-const readOnly = `OPENCODE_PERMISSION={"*":"deny","bash":"deny","edit":"deny","task":"deny","read":"allow","grep":"allow","glob":"allow"}`
+// readOnlyEnv overrides the user's permissions. OpenCode's built-in plan agent is not
+// enough, because it still runs commands.
+const readOnlyEnv = `OPENCODE_PERMISSION=` +
+	`{"*":"deny","bash":"deny","edit":"deny","task":"deny","read":"allow","grep":"allow","glob":"allow"}`
 
-// retries is a plugin that prints when OpenCode will next try a request. It
-// obeys any Retry-After, and without this would wait for hours in silence.
-const retries = `export const Retries = async () => ({event: async ({event}) => {
+// retryPlugin prints the time at which OpenCode will next retry a request. OpenCode
+// obeys any Retry-After header, and could otherwise wait for hours without any output.
+const retryPlugin = `export const Retries = async () => ({event: async ({event}) => {
   const status = event.properties?.status
   if (status?.type === "retry") process.stdout.write(JSON.stringify({...status, type: "retry"}) + "\n")
 }})
 `
 
-// Work approves what the user's rules would ask about, since a question ends
-// the run as if it had succeeded. What they deny stays denied.
+// Work approves whatever the user's rules would ask about, because a question ends
+// the run as if it had succeeded. Whatever their rules deny stays denied.
 func (adapter) Work(job harness.Job) (harness.Launch, error) {
-	launcher, fixed := argv.Split(job.Command, program)
-	launch := harness.Launch{Argv: slices.Concat(launcher, []string{"run", "--format=json", "--title=stepseal"}, fixed)}
-	path := filepath.Join(job.RunDir, "retries.js")
-	variable, err := configure(harness.Spec{Env: job.Env, RunDir: job.RunDir}, (&url.URL{Scheme: "file", Path: path}).String())
-	if err = errors.Join(err, os.WriteFile(path, []byte(retries), 0o600)); err != nil {
-		return launch, err
+	pluginPath := filepath.Join(job.RunDir, "retries.js")
+	if err := os.WriteFile(pluginPath, []byte(retryPlugin), 0o600); err != nil {
+		return harness.Launch{}, err
 	}
-	launch.Env = []string{variable}
+	variable, err := pluginEnv(job.Env, job.RunDir, pluginPath)
+	if err != nil {
+		return harness.Launch{}, err
+	}
+
+	launcher, configuredArgs := argv.Split(job.Command, program)
+	launch := harness.Launch{
+		Argv: slices.Concat(launcher, []string{"run", "--format=json", "--title=stepseal"}, configuredArgs),
+		Env:  []string{variable},
+	}
 	if job.ReadOnly {
-		launch.Env = append(launch.Env, readOnly)
+		launch.Env = append(launch.Env, readOnlyEnv)
 	} else {
 		launch.Argv = append(launch.Argv, "--auto")
 	}
-	if job.Model != "" && !grammar.Parse(fixed).Has("-m", "--model") {
+	if job.Model != "" && !grammar.Parse(configuredArgs).Has("-m", "--model") {
 		launch.Argv = append(launch.Argv, "--model="+job.Model)
 	}
 	if job.Session != "" {
@@ -64,7 +72,8 @@ func (adapter) Work(job harness.Job) (harness.Launch, error) {
 	return launch, nil
 }
 
-type streamed struct {
+// streamEvent is one line of a headless job's output.
+type streamEvent struct {
 	Type, SessionID string
 	Message         string
 	Next            float64 // in Unix milliseconds
@@ -85,21 +94,23 @@ type streamed struct {
 	}
 }
 
-// ParseLine sums the steps, since no event sums up the run.
+// ParseLine adds up the usage of each step, because no event gives the run's total.
 func (adapter) ParseLine(line []byte, r *harness.Report) {
-	var ev streamed
+	var ev streamEvent
 	if json.Unmarshal(line, &ev) != nil {
 		return
 	}
 	r.Session = cmp.Or(ev.SessionID, r.Session)
-	switch used := ev.Part.Tokens; ev.Type {
+	switch ev.Type {
 	case "text":
 		r.Answer = ev.Part.Text
 	case "step_finish":
-		r.Count(harness.Tokens{Input: used.Input + used.Cache.Write, Cached: used.Cache.Read, Output: used.Output + used.Reasoning}, ev.Part.Cost)
+		used := ev.Part.Tokens
+		tokens := harness.Tokens{Input: used.Input + used.Cache.Write, Cached: used.Cache.Read, Output: used.Output + used.Reasoning}
+		r.Count(tokens, ev.Part.Cost)
 		r.Finished = ev.Part.Reason != "tool-calls"
 	case "retry":
-		if next := time.UnixMilli(int64(ev.Next)); time.Until(next) > plugin.LongestBackoff {
+		if next := time.UnixMilli(int64(ev.Next)); time.Until(next) > plugin.MaxBackoff {
 			r.Failure = ev.Message
 			r.Limit = &harness.Limit{Reset: next}
 			r.Waiting = true

@@ -60,12 +60,13 @@ func TestNoDatabaseIsNoErrorButABadOneIs(t *testing.T) {
 func TestReplayLeavesOutWhatOpenCodeWrote(t *testing.T) {
 	want := harness.Memory{
 		LastWords:   "One test is left.",
-		Todos:       []harness.Todo{{Text: "Find the bug", Done: true}, {Text: "Mend the test"}},
+		Todos:       []harness.Todo{{Text: "Find the bug", Done: true}, {Text: "Fix the test"}},
 		LastFailure: &harness.Failure{Command: "make test", Exit: 2},
 	}
 	native := harness.Native{ID: "ses_main", Transcript: createDatabase(t)}
 	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Where{}, native)
-	diff := cmp.Diff([]string{"Fix the login", "Keep the cookie"}, prompts) + cmp.Diff(want, memory) + cmp.Diff(want, New().Recall(native))
+	diff := cmp.Diff([]string{"Fix the login", "Keep the cookie"}, prompts) +
+		cmp.Diff(want, memory) + cmp.Diff(want, New().Recall(native))
 	if err != nil || diff != "" {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}

@@ -16,10 +16,10 @@ import (
 	"github.com/stepseal/stepseal/session/harness/internal/plugin"
 )
 
-// OpenCode adds both of these to its configuration files.
+// OpenCode merges the configuration in each of these variables with its configuration files.
 const (
-	inlineVariable = "OPENCODE_CONFIG_CONTENT"
-	fileVariable   = "OPENCODE_CONFIG"
+	inlineConfigVariable = "OPENCODE_CONFIG_CONTENT"
+	configFileVariable   = "OPENCODE_CONFIG"
 )
 
 var grammar = argv.Grammar{
@@ -34,16 +34,18 @@ var subcommands = []string{
 	"models", "plug", "plugin", "pr", "providers", "run", "serve", "session", "stats", "uninstall", "upgrade", "web",
 }
 
-func direct(args []string) bool {
+// isPassthrough reports whether args ask for something other than a conversation in this terminal.
+func isPassthrough(args []string) bool {
 	line := grammar.Parse(args)
 	return line.Has("-h", "--help", "-v", "--version") || slices.Contains(subcommands, line.Verb)
 }
 
 // Launch adds to the user's arguments. OpenCode reads a repeated option as a
-// list, so none is given twice.
+// list, so no option is given twice.
 func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
-	launcher, fixed := argv.Split(spec.Command, program)
-	line := grammar.Parse(slices.Concat(fixed, spec.Args))
+	launcher, configuredArgs := argv.Split(spec.Command, program)
+	line := grammar.Parse(slices.Concat(configuredArgs, spec.Args))
+
 	var options []string
 	if line.Has("-m", "--model") {
 		spec.Model = ""
@@ -57,52 +59,67 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	if spec.Resume.ID != "" {
 		options = append(options, "--session="+spec.Resume.ID)
 	}
-	switch {
-	case spec.Prompt == "" || line.Has("--prompt"):
-	case spec.Resume.ID == "":
+	hasPrompt := spec.Prompt != "" && !line.Has("--prompt")
+	if hasPrompt && spec.Resume.ID == "" {
 		options = append(options, "--prompt="+spec.Prompt)
-	default: // It drops --prompt when it resumes.
+	} else if hasPrompt {
+		// OpenCode ignores --prompt when it resumes, so the plugin submits the prompt.
 		model := cmp.Or(append(line.Values("-m", "--model"), spec.Model)...)
-		if err := (plugin.Order{Prompt: spec.Prompt, Session: spec.Resume.ID, Model: model}).Leave(spec.RunDir); err != nil {
+		order := plugin.Order{Prompt: spec.Prompt, Session: spec.Resume.ID, Model: model}
+		if err := order.Queue(spec.RunDir); err != nil {
 			return harness.Launch{}, err
 		}
 	}
+
 	path, err := plugin.Write(assets.PluginOpenCode, spec)
 	if err != nil {
 		return harness.Launch{}, err
 	}
-	variable, err := configure(spec, (&url.URL{Scheme: "file", Path: path}).String())
-	return harness.Launch{Argv: slices.Concat(launcher, line.With(options, "")), Env: []string{variable, plugin.Unclaimed}}, err
+	variable, err := pluginEnv(spec.Env, spec.RunDir, path)
+	if err != nil {
+		return harness.Launch{}, err
+	}
+	return harness.Launch{Argv: slices.Concat(launcher, line.With(options, "")), Env: []string{variable, plugin.ResetOwnerEnv}}, nil
 }
 
-// configure returns the variable that names our plugin beside the user's own.
-func configure(spec harness.Spec, location string) (string, error) {
-	merged, err := withPlugin(cmp.Or(env.Get(spec.Env, inlineVariable), "{}"), location)
+// pluginEnv returns a NAME=VALUE pair that makes OpenCode load the plugin at pluginPath as well as the user's own.
+func pluginEnv(environ []string, runDir, pluginPath string) (string, error) {
+	pluginURL := (&url.URL{Scheme: "file", Path: pluginPath}).String()
+	merged, err := withPlugin(cmp.Or(env.Get(environ, inlineConfigVariable), "{}"), pluginURL)
 	if err == nil {
-		return inlineVariable + "=" + string(merged), nil
+		return inlineConfigVariable + "=" + string(merged), nil
 	}
-	// Theirs may have comments or substitutions, which only OpenCode reads.
-	if env.Get(spec.Env, fileVariable) != "" {
-		return "", fault.New(fault.Usage, "add a plugin to %s: %v", inlineVariable, err).
-			Try("make it plain JSON, or unset %s", fileVariable)
+
+	// The user's inline configuration may have comments or substitutions that only
+	// OpenCode can parse. Leave it as it is, and use the other variable if that is free.
+	if env.Get(environ, configFileVariable) != "" {
+		return "", fault.New(fault.Usage, "add a plugin to %s: %v", inlineConfigVariable, err).
+			Try("make it plain JSON, or unset %s", configFileVariable)
 	}
-	path := filepath.Join(spec.RunDir, "opencode.json")
-	ours, _ := withPlugin("{}", location) // That is an object.
-	return fileVariable + "=" + path, os.WriteFile(path, ours, 0o600)
+	path := filepath.Join(runDir, "opencode.json")
+	ours, _ := withPlugin("{}", pluginURL) // An empty object always decodes.
+	if err := os.WriteFile(path, ours, 0o600); err != nil {
+		return "", err
+	}
+	return configFileVariable + "=" + path, nil
 }
 
-// withPlugin leaves the other members undecoded: the order of permissions matters.
-func withPlugin(document, location string) ([]byte, error) {
-	members := map[string]json.RawMessage{}
-	var known struct {
-		Plugins []any `json:"plugin"` // each a name, or a name and its options
+// withPlugin adds a plugin to a JSON configuration. It does not decode the other
+// members, because that would lose the order of the permissions, which matters.
+func withPlugin(document, pluginURL string) ([]byte, error) {
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(document), &members); err != nil {
+		return nil, err
 	}
-	if err := cmp.Or(json.Unmarshal([]byte(document), &members), json.Unmarshal([]byte(document), &known)); err != nil {
+	var known struct {
+		Plugins []any `json:"plugin"` // each is a name, or a name and its options
+	}
+	if err := json.Unmarshal([]byte(document), &known); err != nil {
 		return nil, err
 	}
 	if members == nil {
 		members = map[string]json.RawMessage{}
 	}
-	members["plugin"], _ = json.Marshal(append(known.Plugins, location)) // They have just been decoded.
+	members["plugin"], _ = json.Marshal(append(known.Plugins, pluginURL)) // Decoded JSON always encodes.
 	return json.Marshal(members)
 }

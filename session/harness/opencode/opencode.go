@@ -24,8 +24,8 @@ type adapter struct {
 // New returns the adapter for OpenCode.
 func New() harness.Adapter { return adapter{} }
 
-// Plugin is the text of a file for OpenCode's plugins folder. It connects any
-// OpenCode that stepseal did not start to the binary at self.
+// Plugin returns the text of a file for OpenCode's plugins folder. The file connects an
+// OpenCode that stepseal did not start to the stepseal binary at self.
 func Plugin(self string) string { return plugin.Standalone(assets.PluginOpenCode, self, program) }
 
 func (adapter) Info() harness.Info {
@@ -40,20 +40,21 @@ func (adapter) Info() harness.Info {
 		Models:       []string{"deepseek/deepseek-v4-pro", "moonshotai/kimi-k3"},
 		Instructions: []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md"},
 		Hooks:        true,
-		Direct:       direct,
+		Direct:       isPassthrough,
 	}
 }
 
-// The prompt box has a bar down its left side, and a foot.
+// These describe the prompt box.
 const (
-	bar         = '┃'
-	foot        = "╹"
-	placeholder = "Ask anything"
-	// boxRows is the height of a box with one line: that, two margins, and the model's name.
-	boxRows = 4
+	leftBorder   = '┃'
+	bottomCorner = "╹"
+	placeholder  = "Ask anything"
+	// emptyBoxHeight counts one line of input, two margins, and the row with the model's name.
+	emptyBoxHeight = 4
 )
 
-// dialogTitle ends the first row of a dialog, which leaves the prompt box in view.
+// dialogTitle matches the end of a dialog's first row. The prompt box stays visible
+// under a dialog, so the box alone does not show that OpenCode is ready.
 var dialogTitle = regexp.MustCompile(`\S {4,}esc( {2,}|$)`)
 
 // Ready looks for the prompt box, with nothing typed in it.
@@ -62,20 +63,22 @@ func (adapter) Ready(screen []harness.Line) bool {
 		return false
 	}
 	for y, line := range slices.Backward(screen) {
-		if margin, rest, found := strings.Cut(line.Text, foot); found && strings.TrimSpace(margin) == "" {
-			// A sidebar may share the rows, so only the foot's own width counts.
+		margin, rest, found := strings.Cut(line.Text, bottomCorner)
+		if found && strings.TrimSpace(margin) == "" {
+			// A sidebar may share the rows, so the bottom edge gives the box's width.
 			edge, _, _ := strings.Cut(rest, " ")
-			return isEmpty(inside(screen[:y], len(margin), len([]rune(edge))))
+			return isEmptyBox(boxContent(screen[:y], len(margin), len([]rune(edge))))
 		}
 	}
 	return false
 }
 
-// inside is the rows of the box that ends the screen, from its bar at column x.
-func inside(screen []harness.Line, x, width int) (rows []string) {
+// boxContent returns the text of each row of the box at the bottom of screen.
+// The box's left border is at column x.
+func boxContent(screen []harness.Line, x, width int) (rows []string) {
 	for _, line := range slices.Backward(screen) {
 		text := []rune(line.Text)
-		if len(text) <= x || text[x] != bar {
+		if len(text) <= x || text[x] != leftBorder {
 			break
 		}
 		text = text[x+1:]
@@ -87,6 +90,10 @@ func inside(screen []harness.Line, x, width int) (rows []string) {
 	return rows
 }
 
-func isEmpty(box []string) bool {
-	return len(box) == boxRows && box[0] == "" && (box[1] == "" || strings.HasPrefix(box[1], placeholder+"… \""))
+func isEmptyBox(box []string) bool {
+	if len(box) != emptyBoxHeight || box[0] != "" {
+		return false
+	}
+	input := box[1]
+	return input == "" || strings.HasPrefix(input, placeholder+"… \"")
 }

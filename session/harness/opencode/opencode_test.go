@@ -21,7 +21,8 @@ func TestLaunchAddsToTheUsersArguments(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		launch, err := New().Launch(harness.Spec{
-			Command: []string{program}, Args: strings.Fields(c.args), RunDir: dir, Model: "a/b", Prompt: "Go.", Resume: harness.Native{ID: c.resume},
+			Command: []string{program}, Args: strings.Fields(c.args), RunDir: dir,
+			Model: "a/b", Prompt: "Go.", Resume: harness.Native{ID: c.resume},
 		})
 		order, _ := os.ReadFile(filepath.Join(dir, "order.json"))
 		if got := strings.Join(launch.Argv, " "); err != nil || got != "opencode "+c.want || string(order) != c.order {
@@ -45,25 +46,28 @@ func TestLaunchKeepsTheUsersInlineConfiguration(t *testing.T) {
 		"null": `{"plugin":[` + ours + `]}`,
 		`{"permission": {"z": "deny", "*": "ask"}, "plugin": ["a", ["b", {"c": 1}]]}`: `{"permission":{"z":"deny","*":"ask"},"plugin":["a",["b",{"c":1}],` + ours + `]}`,
 	} {
-		if environ, err := launch(inlineVariable + "=" + theirs); err != nil || env.Get(environ, inlineVariable) != want {
+		if environ, err := launch(inlineConfigVariable + "=" + theirs); err != nil || env.Get(environ, inlineConfigVariable) != want {
 			t.Errorf("%s: got %q, %v", theirs, environ, err)
 		}
 	}
 
-	const commented = inlineVariable + "={/* mine */}"
+	const commented = inlineConfigVariable + "={/* mine */}"
 	environ, err := launch(commented)
-	file, _ := os.ReadFile(env.Get(environ, fileVariable))
-	if err != nil || env.Get(environ, inlineVariable) != "" || !strings.Contains(string(file), ours) {
+	file, _ := os.ReadFile(env.Get(environ, configFileVariable))
+	if err != nil || env.Get(environ, inlineConfigVariable) != "" || !strings.Contains(string(file), ours) {
 		t.Errorf("got %q and a file of %s, %v", environ, file, err)
 	}
-	if _, err := launch(commented, fileVariable+"=mine.json"); !fault.Is(err, fault.Usage) {
+	if _, err := launch(commented, configFileVariable+"=mine.json"); !fault.Is(err, fault.Usage) {
 		t.Errorf("with both variables taken: %v", err)
 	}
 }
 
 func TestDirect(t *testing.T) {
-	for args, want := range map[string]bool{"": false, "src": false, "--prompt run": false, "-c": false, "run hello": true, "--pure models": true, "-v": true} {
-		if got := direct(strings.Fields(args)); got != want {
+	for args, want := range map[string]bool{
+		"": false, "src": false, "--prompt run": false, "-c": false,
+		"run hello": true, "--pure models": true, "-v": true,
+	} {
+		if got := isPassthrough(strings.Fields(args)); got != want {
 			t.Errorf("%q: got %t", args, got)
 		}
 	}

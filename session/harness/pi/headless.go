@@ -30,7 +30,8 @@ func (adapter) Work(job harness.Job) (harness.Launch, error) {
 	return harness.Launch{Argv: slices.Concat(job.Command, args)}, nil
 }
 
-type streamed struct {
+// streamEvent is one line of a headless job's output.
+type streamEvent struct {
 	Type, ID string
 	Message  struct {
 		Role, StopReason, ErrorMessage string
@@ -42,10 +43,10 @@ type streamed struct {
 	}
 }
 
-// ParseLine goes by the last response: pi exits 0 after an API error, and retries
-// after some.
+// ParseLine lets the last response decide the outcome, because pi exits 0 after an
+// API error, and retries after some errors.
 func (adapter) ParseLine(line []byte, r *harness.Report) {
-	var ev streamed
+	var ev streamEvent
 	if json.Unmarshal(line, &ev) != nil {
 		return
 	}
@@ -56,7 +57,9 @@ func (adapter) ParseLine(line []byte, r *harness.Report) {
 	if ev.Type != "message_end" || m.Role != "assistant" {
 		return
 	}
-	r.Count(harness.Tokens{Input: m.Usage.Input + m.Usage.CacheWrite, Cached: m.Usage.CacheRead, Output: m.Usage.Output}, m.Usage.Cost.Total)
+	usage := m.Usage
+	r.Count(harness.Tokens{Input: usage.Input + usage.CacheWrite, Cached: usage.CacheRead, Output: usage.Output}, usage.Cost.Total)
+
 	r.Answer = ""
 	r.Failure = ""
 	r.Limit = nil

@@ -19,10 +19,10 @@ import (
 	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
-// entryMark is on every line but the first.
-const entryMark = `"parentId"`
+// entryMarker is on every line of a session file except the first.
+const entryMarker = `"parentId"`
 
-// Resumable matters the more since pi makes a session of a file that is missing.
+// Resumable must be checked, because pi starts a new session if it is given a missing file.
 func (adapter) Resumable(native harness.Native) bool { return jsonl.Exists(native.Transcript) }
 
 func (adapter) Conversations(_ context.Context, where harness.Where) ([]harness.Conversation, error) {
@@ -36,42 +36,48 @@ func (adapter) Conversations(_ context.Context, where harness.Where) ([]harness.
 	}
 	var list []harness.Conversation
 	for _, file := range files {
-		if c, ok := conversation(filepath.Join(folder, file.Name()), where.Dir); ok {
+		if c, ok := readConversation(filepath.Join(folder, file.Name()), where.Dir); ok {
 			list = append(list, c)
 		}
 	}
 	return list, err
 }
 
-// sessionFolder is where pi keeps the sessions of a directory, perhaps among others.
+// sessionFolder returns the folder in which pi keeps the sessions of where.Dir.
+// A folder that the user configured may also hold other directories' sessions.
 func sessionFolder(where harness.Where) string {
-	expand := func(path string) string {
+	line := grammar.Parse(where.Command)
+	// resolve takes a path from an option, else from a variable, else from fallback, and makes it absolute.
+	resolve := func(option, variable, fallback string) string {
+		path := cmp.Or(append(line.Values(option), env.Get(where.Env, variable), fallback)...)
 		path = userfile.Expand(path, env.Get(where.Env, "HOME"))
 		if filepath.IsAbs(path) {
 			return path
 		}
 		return filepath.Join(where.Dir, path)
 	}
-	line := grammar.Parse(where.Command)
-	choose := func(option, variable, fallback string) string {
-		return cmp.Or(append(line.Values(option), env.Get(where.Env, variable), fallback)...)
-	}
-	agent := expand(choose("--agent-dir", "PI_CODING_AGENT_DIR", "~/.pi/agent"))
-	name := "--" + strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(strings.TrimPrefix(where.Dir, "/")) + "--"
-	usual := cmp.Or(configuredFolder(filepath.Join(where.Dir, ".pi")), configuredFolder(agent), filepath.Join(agent, "sessions", name))
-	return expand(choose("--session-dir", "PI_CODING_AGENT_SESSION_DIR", usual))
+
+	agentDir := resolve("--agent-dir", "PI_CODING_AGENT_DIR", "~/.pi/agent")
+	encodedDir := strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(strings.TrimPrefix(where.Dir, "/"))
+	fallback := cmp.Or(
+		configuredSessionFolder(filepath.Join(where.Dir, ".pi")),
+		configuredSessionFolder(agentDir),
+		filepath.Join(agentDir, "sessions", "--"+encodedDir+"--"),
+	)
+	return resolve("--session-dir", "PI_CODING_AGENT_SESSION_DIR", fallback)
 }
 
-func configuredFolder(dir string) string {
+func configuredSessionFolder(dir string) string {
 	var settings struct {
 		SessionDir string `json:"sessionDir"`
 	}
-	_ = json.Unmarshal(home.Read(filepath.Join(dir, "settings.json")), &settings) // pi, too, does without what it cannot read.
+	_ = json.Unmarshal(home.Read(filepath.Join(dir, "settings.json")), &settings) // pi also ignores a broken file.
 	return settings.SessionDir
 }
 
-// conversation reads a session file as far as its first prompt.
-func conversation(path, dir string) (c harness.Conversation, ok bool) {
+// readConversation reads a session file up to its first prompt. It returns false
+// if the session has no prompt or belongs to a directory other than dir.
+func readConversation(path, dir string) (c harness.Conversation, ok bool) {
 	info, err := os.Stat(path)
 	if err != nil || filepath.Ext(path) != ".jsonl" {
 		return c, false
@@ -80,7 +86,7 @@ func conversation(path, dir string) (c harness.Conversation, ok bool) {
 		switch {
 		case e.Type == "session" && userfile.Same(e.Dir, dir):
 			c = harness.Conversation{Native: harness.Native{ID: e.ID, Transcript: path}, Updated: info.ModTime()}
-		case c.Native.ID == "":
+		case c.Native.ID == "": // The file does not start with a header for dir.
 			return c, false
 		case e.Message.Role == "user":
 			c.Opening = e.Message.Content.text()
@@ -91,15 +97,15 @@ func conversation(path, dir string) (c harness.Conversation, ok bool) {
 }
 
 func (adapter) Recall(native harness.Native) harness.Memory {
-	_, memory := follow(branch(jsonl.Tail[entry](native.Transcript, entryMark)))
+	_, memory := summarize(currentBranch(jsonl.Tail[entry](native.Transcript, entryMarker)))
 	return memory
 }
 
 func (adapter) Replay(_ context.Context, _ harness.Where, native harness.Native) ([]string, harness.Memory, error) {
-	all := slices.Collect(jsonl.All[entry](native.Transcript, entryMark))
+	all := slices.Collect(jsonl.All[entry](native.Transcript, entryMarker))
 	if len(all) == 0 {
 		return nil, harness.Memory{}, fmt.Errorf("cannot read a conversation in %s", native.Transcript)
 	}
-	prompts, memory := follow(branch(all))
+	prompts, memory := summarize(currentBranch(all))
 	return prompts, memory, nil
 }

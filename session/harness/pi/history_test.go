@@ -1,7 +1,6 @@
 package pi
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,7 +16,8 @@ func TestReplayFollowsTheLastBranch(t *testing.T) {
 	native := harness.Native{ID: "abc", Transcript: "testdata/branched.jsonl"}
 	want := harness.Memory{LastWords: "One test is left.", LastFailure: &harness.Failure{Command: "make test", Exit: 2}}
 	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Where{}, native)
-	diff := cmp.Diff([]string{"Fix the login", "Keep the cookie"}, prompts) + cmp.Diff(want, memory) + cmp.Diff(want, New().Recall(native))
+	diff := cmp.Diff([]string{"Fix the login", "Keep the cookie"}, prompts) +
+		cmp.Diff(want, memory) + cmp.Diff(want, New().Recall(native))
 	if err != nil || diff != "" || !New().Resumable(native) {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
@@ -30,7 +30,10 @@ func TestReplayFollowsTheLastBranch(t *testing.T) {
 
 func write(t *testing.T, path, content string) {
 	t.Helper()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -59,7 +62,8 @@ func TestConversationsAreFoundWhereverTheyAreKept(t *testing.T) {
 		write(t, folder+"/c.jsonl", header("unprompted", where.Dir))
 		write(t, folder+"/d.jsonl", prompt)
 		list, err := adapter{}.Conversations(t.Context(), where)
-		if want := (harness.Native{ID: "ours", Transcript: folder + "/a.jsonl"}); err != nil || len(list) != 1 || list[0].Native != want || list[0].Opening != "Hello" {
+		want := harness.Native{ID: "ours", Transcript: folder + "/a.jsonl"}
+		if err != nil || len(list) != 1 || list[0].Native != want || list[0].Opening != "Hello" {
 			t.Errorf("%+v: got %+v, %v", c, list, err)
 		}
 	}

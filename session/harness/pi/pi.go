@@ -24,8 +24,8 @@ type adapter struct {
 // New returns the adapter for pi.
 func New() harness.Adapter { return adapter{} }
 
-// Extension is the text of a file for pi's extensions folder. It connects any
-// pi that stepseal did not start to the binary at self.
+// Extension returns the text of a file for pi's extensions folder. The file connects a
+// pi that stepseal did not start to the stepseal binary at self.
 func Extension(self string) string { return plugin.Standalone(assets.PluginPi, self, program) }
 
 func (adapter) Info() harness.Info {
@@ -40,11 +40,11 @@ func (adapter) Info() harness.Info {
 		Models:       []string{"anthropic/claude-opus-5-5", "openai/gpt-6.2-sol", "deepseek/deepseek-v4-pro", "moonshotai/kimi-k3"},
 		Instructions: []string{"AGENTS.override.md", "AGENTS.md", "CLAUDE.md"},
 		Hooks:        true,
-		Direct:       direct,
+		Direct:       isPassthrough,
 	}
 }
 
-// Options such as -nt and -np read as -n with a value, which does no harm.
+// Options such as -nt and -np are parsed as -n with a value, which does no harm.
 var grammar = argv.Grammar{
 	Valued: []string{
 		"--agent-dir", "--api-key", "--append-system-prompt", "--exclude-tools", "--export", "-e", "--extension", "--fork",
@@ -54,26 +54,29 @@ var grammar = argv.Grammar{
 }
 
 var (
-	directOptions = []string{"-p", "--print", "-h", "--help", "-v", "--version", "--export", "--list-models"}
-	subcommands   = []string{"auth", "config", "install", "list", "mcp", "remove", "uninstall", "update"}
-	// conversationOptions choose which conversation to hold.
+	passthroughOptions = []string{"-p", "--print", "-h", "--help", "-v", "--version", "--export", "--list-models"}
+	subcommands        = []string{"auth", "config", "install", "list", "mcp", "remove", "uninstall", "update"}
+	// conversationOptions choose which conversation to open.
 	conversationOptions = []string{"-c", "--continue", "-r", "--resume", "--session", "--session-id", "--fork", "--no-session"}
 )
 
-func direct(args []string) bool {
+// isPassthrough reports whether args ask for something other than a conversation in this terminal.
+func isPassthrough(args []string) bool {
 	line := grammar.Parse(args)
-	headless := slices.ContainsFunc(line.Values("--mode"), func(mode string) bool { return mode != "text" })
-	return headless || line.Has(directOptions...) || len(args) > 0 && slices.Contains(subcommands, args[0])
+	isHeadless := slices.ContainsFunc(line.Values("--mode"), func(mode string) bool { return mode != "text" })
+	isSubcommand := len(args) > 0 && slices.Contains(subcommands, args[0])
+	return isHeadless || isSubcommand || line.Has(passthroughOptions...)
 }
 
-// Launch adds to the user's arguments. pi does not read --option=value.
+// Launch adds to the user's arguments. Each value is a separate word, because pi does not accept --option=value.
 func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	extension, err := plugin.Write(assets.PluginPi, spec)
 	if err != nil {
 		return harness.Launch{}, err
 	}
-	launcher, fixed := argv.Split(spec.Command, program)
-	line := grammar.Parse(slices.Concat(fixed, spec.Args))
+	launcher, configuredArgs := argv.Split(spec.Command, program)
+	line := grammar.Parse(slices.Concat(configuredArgs, spec.Args))
+
 	options := []string{"--extension", extension}
 	if spec.Model != "" && !grammar.Parse(spec.Args).Has("--model") {
 		options = append(options, "--model", spec.Model)
@@ -87,17 +90,17 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	}
 	return harness.Launch{
 		Argv: slices.Concat(launcher, line.With(options, prompt)),
-		Env:  []string{"PI_PROGRAM_STATUS=1", plugin.Unclaimed},
+		Env:  []string{"PI_PROGRAM_STATUS=1", plugin.ResetOwnerEnv},
 	}, nil
 }
 
-// Ready looks for the editor, which is one blank row between the last two
-// rules. A dialog takes its place.
+// Ready looks for an empty editor, which is one blank row between the last two
+// horizontal lines. An open dialog replaces the editor.
 func (adapter) Ready(screen []harness.Line) bool {
-	isRule := func(line harness.Line) bool { return strings.HasPrefix(line.Text, "──") }
+	isHorizontalLine := func(line harness.Line) bool { return strings.HasPrefix(line.Text, "──") }
 	for y, line := range slices.Backward(screen) {
-		if isRule(line) {
-			return y >= 2 && strings.TrimSpace(screen[y-1].Text) == "" && isRule(screen[y-2])
+		if isHorizontalLine(line) {
+			return y >= 2 && strings.TrimSpace(screen[y-1].Text) == "" && isHorizontalLine(screen[y-2])
 		}
 	}
 	return false

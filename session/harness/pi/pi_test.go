@@ -16,7 +16,8 @@ func TestLaunchAddsToTheUsersArguments(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		launch, err := New().Launch(harness.Spec{
-			Command: []string{program}, Args: strings.Fields(c.args), RunDir: dir, Model: "a/b", Prompt: "Go.", Resume: harness.Native{Transcript: c.resume},
+			Command: []string{program}, Args: strings.Fields(c.args), RunDir: dir,
+			Model: "a/b", Prompt: "Go.", Resume: harness.Native{Transcript: c.resume},
 		})
 		want := "pi " + strings.Replace(c.want, "OURS", "--extension "+dir+"/stepseal.js", 1)
 		if got := strings.Join(launch.Argv, " "); err != nil || got != want {
@@ -30,7 +31,7 @@ func TestDirect(t *testing.T) {
 		"": false, "-np": false, "-c update": false, "--name -p": false, "--mode text": false,
 		"-p hello": true, "--mode json": true, "install x": true, "--list-models": true,
 	} {
-		if got := direct(strings.Fields(args)); got != want {
+		if got := isPassthrough(strings.Fields(args)); got != want {
 			t.Errorf("%q: got %t", args, got)
 		}
 	}

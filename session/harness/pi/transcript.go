@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
 )
 
 // entry is one line of a session file.
@@ -19,7 +20,7 @@ type entry struct {
 	Message struct {
 		Role    string  `json:"role"`
 		Content content `json:"content"`
-		Call    string  `json:"toolCallId"`
+		CallID  string  `json:"toolCallId"`
 		Failed  bool    `json:"isError"`
 	} `json:"message"`
 }
@@ -33,15 +34,12 @@ type block struct {
 	Arguments json.RawMessage `json:"arguments"`
 }
 
-// content is a list of blocks, or a string that stands for one of text.
+// content is a list of blocks. A plain string is decoded as one text block.
 type content []block
 
-func (c *content) UnmarshalJSON(data []byte) error {
-	if data[0] != '"' {
-		return json.Unmarshal(data, (*[]block)(c))
-	}
-	*c = content{{Type: "text"}}
-	return json.Unmarshal(data, &(*c)[0].Text)
+func (c *content) UnmarshalJSON(data []byte) (err error) {
+	*c, err = jsonl.DecodeContent(data, func(text string) block { return block{Type: "text", Text: text} })
+	return err
 }
 
 func (c content) text() string {
@@ -54,50 +52,52 @@ func (c content) text() string {
 	return strings.TrimSpace(strings.Join(texts, "\n"))
 }
 
-// branch leaves out what the user has gone back on. A session is a tree, and
-// its last line is the leaf. A parent that could not be read is taken to have
-// followed the line before it.
-func branch(all []entry) []entry {
-	known := map[string]bool{}
-	for _, e := range all {
-		known[e.ID] = true
+// currentBranch drops the entries that the user has undone. A session is a tree, and
+// its last line is the current leaf. If an entry's parent could not be read, the entry
+// on the line before it is used as its parent.
+func currentBranch(entries []entry) []entry {
+	exists := map[string]bool{}
+	for _, e := range entries {
+		exists[e.ID] = true
 	}
-	var path []entry
-	wanted := ""
-	for _, e := range slices.Backward(all) {
-		if e.ID == wanted || !known[wanted] {
-			path = append(path, e)
-			wanted = e.Parent
-			if wanted == "" {
+	var branch []entry
+	parentID := ""
+	for _, e := range slices.Backward(entries) {
+		if e.ID == parentID || !exists[parentID] {
+			branch = append(branch, e)
+			parentID = e.Parent
+			if parentID == "" {
 				break
 			}
 		}
 	}
-	slices.Reverse(path)
-	return path
+	slices.Reverse(branch)
+	return branch
 }
 
-// exitLine ends the result of a command that failed. One that was refused has none.
-var exitLine = regexp.MustCompile(`Command exited with code (\d{1,3})$`)
+// exitCodePattern matches the end of a failed command's result. A refused command has no exit code.
+var exitCodePattern = regexp.MustCompile(`Command exited with code (\d{1,3})$`)
 
-func follow(path []entry) (prompts []string, memory harness.Memory) {
+// summarize extracts the user's prompts and the agent's latest activity from a branch.
+func summarize(branch []entry) (prompts []string, memory harness.Memory) {
 	commands := map[string]string{} // by the call's id
-	for _, e := range path {
+	for _, e := range branch {
 		m := e.Message
 		text := m.Content.text()
-		switch command, ran := commands[m.Call]; {
+		command, isCommandResult := commands[m.CallID]
+		switch {
 		case m.Role == "user" && text != "":
 			prompts = append(prompts, text)
 		case m.Role == "assistant":
 			if text != "" {
 				memory.LastWords = text
 			}
-			noteCommands(commands, m.Content)
-		case ran && !m.Failed:
+			collectCommands(commands, m.Content)
+		case isCommandResult && !m.Failed:
 			memory.Ran(command, 0)
-		case ran && len(m.Content) > 0: // An extension may have added blocks after the first.
-			if match := exitLine.FindStringSubmatch(m.Content[:1].text()); match != nil {
-				exit, _ := strconv.Atoi(match[1]) // It is a few digits.
+		case isCommandResult && len(m.Content) > 0: // An extension may have added blocks after the first.
+			if match := exitCodePattern.FindStringSubmatch(m.Content[:1].text()); match != nil {
+				exit, _ := strconv.Atoi(match[1]) // The pattern matched only digits.
 				memory.Ran(command, exit)
 			}
 		}
@@ -105,7 +105,8 @@ func follow(path []entry) (prompts []string, memory harness.Memory) {
 	return prompts, memory
 }
 
-func noteCommands(commands map[string]string, c content) {
+// collectCommands adds the shell commands that a message calls to commands, by call id.
+func collectCommands(commands map[string]string, c content) {
 	for _, b := range c {
 		var in struct {
 			Command string `json:"command"`

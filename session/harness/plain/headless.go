@@ -12,7 +12,7 @@ import (
 // is its last line, which may be JSON that also says what the job cost.
 type Script struct{}
 
-// Needs implements [harness.Headless]. The configuration names the rest.
+// Needs implements [harness.Headless]. The configuration names the variables that the command needs.
 func (Script) Needs([]string, string) harness.Needs { return harness.Needs{Scripted: true} }
 
 // Work implements [harness.Headless].
@@ -27,23 +27,23 @@ func (Script) ParseLine(line []byte, r *harness.Report) {
 		return
 	}
 	*r = harness.Report{Answer: string(line), Finished: true}
-	var said struct {
+	var result struct {
 		Dollars *float64 `json:"cost_usd"`
 		Tokens  *harness.Tokens
 		Limit   bool
 		Reset   time.Time
 	}
-	if json.Unmarshal(line, &said) != nil {
+	if json.Unmarshal(line, &result) != nil {
 		return
 	}
-	if said.Dollars != nil && *said.Dollars >= 0 {
-		r.Dollars = said.Dollars
+	if result.Dollars != nil && *result.Dollars >= 0 {
+		r.Dollars = result.Dollars
 	}
-	if t := said.Tokens; t != nil && min(t.Input, t.Cached, t.Output) >= 0 {
+	if t := result.Tokens; t != nil && min(t.Input, t.Cached, t.Output) >= 0 {
 		r.Tokens = t
 	}
-	if said.Limit {
+	if result.Limit {
 		r.Failure = "it hit a usage limit"
-		r.Limit = &harness.Limit{Reset: said.Reset}
+		r.Limit = &harness.Limit{Reset: result.Reset}
 	}
 }

@@ -19,7 +19,7 @@ type adapter struct {
 	info harness.Info
 }
 
-// Shell returns the adapter for a person at the shell that env names, or sh.
+// Shell returns the adapter for a person's shell: $SHELL, or else sh.
 func Shell(environ []string) harness.Adapter {
 	program := cmp.Or(env.Get(environ, "SHELL"), "sh")
 	return adapter{info: harness.Info{Name: "shell", Title: "Shell", Command: []string{program}, Person: true}}
@@ -49,5 +49,5 @@ func (adapter) Recall(harness.Native) harness.Memory { return harness.Memory{} }
 
 func (adapter) Resumable(harness.Native) bool { return false }
 
-// Ready vetoes nothing, since an unknown screen tells nothing.
+// Ready is always true, because nothing can be concluded from an unknown program's screen.
 func (adapter) Ready([]harness.Line) bool { return true }

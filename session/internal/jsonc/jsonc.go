@@ -1,9 +1,9 @@
-// Package jsonc edits JSON that belongs to a user. It may hold comments and
-// trailing commas, and every byte that an edit does not need stays as it was.
+// Package jsonc edits JSON that belongs to a user. The text may have comments and
+// trailing commas, and an edit changes no more bytes than it must.
 //
-// A path is a list of member names and, in arrays, decimal indexes. Deleting
-// what was just added restores the text, apart from the space in an object or
-// array that was empty.
+// A path is a list of member names and, in arrays, decimal indexes. Deleting a value
+// that was just added restores the text, except for the whitespace inside an object
+// or array that was empty.
 package jsonc
 
 import (
@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,38 +20,40 @@ import (
 
 const bom = "\uFEFF"
 
-// Doc is a JSON object as text.
+// Doc is the text of a JSON object, together with its syntax tree.
 type Doc struct {
 	bom  string
 	text string
 	root hujson.Value
 }
 
-// Parse reads a document. An error begins with the line of the mistake. Text
-// that holds only comments and space is given an empty object after them.
+// Parse reads a document. An error begins with the number of the faulty line. If the text
+// holds only comments and whitespace, an empty object is appended to it.
 func Parse(text string) (*Doc, error) {
 	d := &Doc{}
 	d.text = strings.TrimPrefix(text, bom)
 	if d.text != text {
 		d.bom = bom
 	}
-	seeded := d.text
-	if seeded != "" && !strings.HasSuffix(seeded, "\n") {
-		seeded += d.newline()
+
+	// Appending an object gives valid JSON only if the text had no value of its own.
+	terminated := d.text
+	if terminated != "" && !strings.HasSuffix(terminated, "\n") {
+		terminated += d.newline()
 	}
-	if d.load(seeded+"{}"+d.newline()) != nil {
-		if err := d.load(d.text); err != nil {
+	if d.setText(terminated+"{}"+d.newline()) != nil {
+		if err := d.setText(d.text); err != nil {
 			return nil, err
 		}
 	}
 	if d.root.Value.Kind() != '{' {
-		return nil, fmt.Errorf("line %d: the file is not a JSON object", d.line(&d.root))
+		return nil, fmt.Errorf("line %d: the file is not a JSON object", d.lineOf(&d.root))
 	}
 	return d, nil
 }
 
-func (d *Doc) load(text string) error {
-	// The parser wants a line comment ended, even by the end of the file.
+func (d *Doc) setText(text string) error {
+	// The parser requires a newline after a line comment, even at the end of the file.
 	root, err := hujson.Parse([]byte(text + "\n"))
 	if err != nil {
 		return errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
@@ -92,27 +95,30 @@ func (d *Doc) Keys(path ...string) []string {
 	return keys
 }
 
-// Empty reports whether path leads to an object or array with only space in it.
-func (d *Doc) Empty(path ...string) bool {
-	bare := strings.Join(strings.Fields(d.Raw(path...)), "")
-	return bare == "{}" || bare == "[]"
+// IsEmpty reports whether path leads to an object or array that holds only whitespace.
+func (d *Doc) IsEmpty(path ...string) bool {
+	compact := strings.Join(strings.Fields(d.Raw(path...)), "")
+	return compact == "{}" || compact == "[]"
 }
 
 // Equal reports whether the value at path means the same as value.
 func (d *Doc) Equal(value any, path ...string) bool {
-	return bytes.Equal(canonical(d.Get(path...)), canonical(value))
+	return bytes.Equal(canonicalJSON(d.Get(path...)), canonicalJSON(value))
 }
 
-// canonical sorts members and spells strings and numbers in one way.
-func canonical(value any) []byte {
+// canonicalJSON encodes value with sorted members and a single spelling for each string and number.
+func canonicalJSON(value any) []byte {
 	var decoded any
-	data, _ := json.Marshal(value) // What does not encode or decode counts as null.
+	data, _ := json.Marshal(value) // A value that cannot be encoded or decoded counts as null.
 	_ = json.Unmarshal(data, &decoded)
 	data, _ = json.Marshal(decoded)
 	return data
 }
 
-// child is a member or an element.
+// ChildPath returns path with key appended. It never writes to the array behind path.
+func ChildPath(path []string, key string) []string { return append(slices.Clip(path), key) }
+
+// child is a member of an object or an element of an array.
 type child struct {
 	key   string
 	first *hujson.Value // a member's name, or the element itself
@@ -138,8 +144,8 @@ func children(v *hujson.Value) []child {
 	return list
 }
 
-// index finds the last child with a key, since of two the last one counts.
-func index(list []child, key string) int {
+// lastIndex finds the last child with a key, or returns -1. If a key is repeated, the last value counts.
+func lastIndex(list []child, key string) int {
 	i := len(list) - 1
 	for i >= 0 && list[i].key != key {
 		i--
@@ -151,7 +157,7 @@ func (d *Doc) find(path []string) *hujson.Value {
 	v := &d.root
 	for _, key := range path {
 		list := children(v)
-		i := index(list, key)
+		i := lastIndex(list, key)
 		if i < 0 {
 			return nil
 		}
@@ -160,4 +166,4 @@ func (d *Doc) find(path []string) *hujson.Value {
 	return v
 }
 
-func (d *Doc) line(v *hujson.Value) int { return 1 + strings.Count(d.text[:v.StartOffset], "\n") }
+func (d *Doc) lineOf(v *hujson.Value) int { return 1 + strings.Count(d.text[:v.StartOffset], "\n") }

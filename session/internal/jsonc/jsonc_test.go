@@ -32,7 +32,7 @@ func TestAnAdditionIsLaidOutLikeItsNeighbours(t *testing.T) {
 		"{\r\n \"a\": [\r\n  0,\r\n ]\r\n}": "{\r\n \"a\": [\r\n  0,\r\n  1,\r\n ]\r\n}",
 	} {
 		d := parse(t, text)
-		must(t, d.Put(Entry{Path: []string{"a"}, Value: 1, Item: true}))
+		must(t, d.Put(Entry{Path: []string{"a"}, Value: 1, IsElement: true}))
 		if d.String() != want {
 			t.Errorf("%q became %q, want %q", text, d, want)
 		}
@@ -48,7 +48,7 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 	} {
 		d, err := Parse(text)
 		if err == nil {
-			err = d.Put(Entry{Path: []string{"a", "b"}, Value: 1, Item: true})
+			err = d.Put(Entry{Path: []string{"a", "b"}, Value: 1, IsElement: true})
 		}
 		if err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: %v, want %s", text, err, want)

@@ -1,6 +1,6 @@
-// Package argv reads another program's command line just well enough to add
-// to it. The user's words keep their order and spelling, so an option that is
-// newer than the grammar still works.
+// Package argv parses another program's command line just well enough to add
+// to it. The user's words keep their order and spelling, so an option that the
+// grammar does not know still works.
 package argv
 
 import (
@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// Grammar names the options that take values. Any other option is a switch.
+// Grammar lists the options that take values. Any other option takes none.
 type Grammar struct {
 	Valued   []string // take the next word, whatever it is
 	Optional []string // take the next word, unless it is an option
@@ -24,8 +24,8 @@ type Line struct {
 	// subcommand.
 	Verb string
 
-	options    []option
-	head, tail []string // the words on either side of "--"
+	options                   []option
+	beforeDashes, afterDashes []string // the words on either side of "--"
 }
 
 type option struct {
@@ -48,18 +48,19 @@ func Split(command []string, program string) (launcher, args []string) {
 
 // Parse sorts args into options and operands.
 func (g Grammar) Parse(args []string) Line {
-	line := Line{head: args}
+	line := Line{beforeDashes: args}
 	for i := 0; i < len(args); i++ {
-		switch word := args[i]; {
+		word := args[i]
+		switch {
 		case word == "--":
-			line.head = args[:i]
-			line.tail = args[i+1:]
-			line.Operands = append(line.Operands, line.tail...)
+			line.beforeDashes = args[:i]
+			line.afterDashes = args[i+1:]
+			line.Operands = append(line.Operands, line.afterDashes...)
 			return line
 		case isOption(word):
-			options, complete := g.read(word)
+			options, hasValue := g.parseOptionWord(word)
 			last := &options[len(options)-1]
-			if n := g.values(last.name, args[i+1:]); n > 0 && !complete {
+			if n := g.countValues(last.name, args[i+1:]); n > 0 && !hasValue {
 				last.value = args[i+1]
 				i += n
 			}
@@ -76,9 +77,9 @@ func (g Grammar) Parse(args []string) Line {
 
 func isOption(word string) bool { return len(word) > 1 && word[0] == '-' }
 
-// read takes one word apart: "--name", "--name=value", or short options such
-// as "-cp" and "-mvalue". It reports whether the word holds its own value.
-func (g Grammar) read(word string) (options []option, complete bool) {
+// parseOptionWord parses "--name", "--name=value", or short options such as "-cp"
+// and "-mvalue". hasValue is true if the word includes the last option's value.
+func (g Grammar) parseOptionWord(word string) (options []option, hasValue bool) {
 	if strings.HasPrefix(word, "--") {
 		name, value, found := strings.Cut(word, "=")
 		return []option{{name, value}}, found
@@ -94,19 +95,19 @@ func (g Grammar) read(word string) (options []option, complete bool) {
 	return options, false
 }
 
-// values counts the words at the front of rest that belong to the option.
-func (g Grammar) values(name string, rest []string) int {
-	plain := slices.IndexFunc(rest, isOption)
-	if plain < 0 {
-		plain = len(rest)
+// countValues counts the words at the front of rest that are values of the named option.
+func (g Grammar) countValues(name string, rest []string) int {
+	beforeNextOption := slices.IndexFunc(rest, isOption)
+	if beforeNextOption < 0 {
+		beforeNextOption = len(rest)
 	}
 	switch {
 	case slices.Contains(g.Valued, name):
 		return min(1, len(rest))
 	case slices.Contains(g.Optional, name):
-		return min(1, plain)
+		return min(1, beforeNextOption)
 	case slices.Contains(g.Variadic, name):
-		return plain
+		return beforeNextOption
 	default:
 		return 0
 	}
@@ -126,15 +127,15 @@ func (l Line) Values(names ...string) []string {
 	return values
 }
 
-// With returns the line's words with more options after its own, and then the
-// prompt, if there is one, where no option can take it for a value.
+// With returns the line's words with options added after its own. A prompt that is
+// not empty goes after "--", so that no option can take it as a value.
 func (l Line) With(options []string, prompt string) []string {
-	tail := slices.Clone(l.tail)
+	afterDashes := slices.Clone(l.afterDashes)
 	if prompt != "" {
-		tail = append(tail, prompt)
+		afterDashes = append(afterDashes, prompt)
 	}
-	if len(tail) == 0 {
-		return slices.Concat(l.head, options)
+	if len(afterDashes) == 0 {
+		return slices.Concat(l.beforeDashes, options)
 	}
-	return slices.Concat(l.head, options, []string{"--"}, tail)
+	return slices.Concat(l.beforeDashes, options, []string{"--"}, afterDashes)
 }

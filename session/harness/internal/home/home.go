@@ -9,8 +9,8 @@ import (
 	"github.com/stepseal/stepseal/handoff/env"
 )
 
-// Dir is the folder that a variable names, or else the one of that name in the
-// user's home. A relative one is taken from dir, where the harness runs.
+// Dir returns the folder that variable names, or else the folder called name in the
+// user's home. A relative path is resolved against dir, where the harness runs.
 func Dir(environ []string, dir, variable, name string) string {
 	path := env.Get(environ, variable)
 	if path == "" {
@@ -22,23 +22,24 @@ func Dir(environ []string, dir, variable, name string) string {
 	return path
 }
 
-// Read returns a settings file, or nil if there is none that can be read. What
-// is wrong with it is for the harness to say.
+// Read returns the content of a settings file, or nil if it cannot be read.
+// It reports no error, because the harness reports its own broken settings.
 func Read(path string) []byte {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // Opening a named pipe would block.
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() { // Opening a named pipe would block.
 		return nil
 	}
 	data, _ := os.ReadFile(path)
 	return data
 }
 
-// FromRoot lists the folders from the root of dir's repository down to dir.
-// Outside a repository, that is dir alone.
-func FromRoot(dir string) []string {
+// DirsFromRepoRoot lists the folders from the root of dir's repository down to dir.
+// Outside a repository, it lists only dir.
+func DirsFromRepoRoot(dir string) []string {
 	var dirs []string
-	for above := dir; above != filepath.Dir(above); above = filepath.Dir(above) {
-		dirs = slices.Insert(dirs, 0, above)
-		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
+	for current := dir; current != filepath.Dir(current); current = filepath.Dir(current) {
+		dirs = slices.Insert(dirs, 0, current)
+		if _, err := os.Lstat(filepath.Join(current, ".git")); err == nil {
 			return dirs
 		}
 	}

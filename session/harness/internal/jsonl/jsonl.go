@@ -17,27 +17,27 @@ import (
 const (
 	blockSize = 256 << 10
 	maxLine   = 4 << 20  // a longer line is skipped
-	maxDecode = 8 << 20  // of the lines that are wanted
-	maxScan   = 64 << 20 // of the file
+	maxDecode = 8 << 20  // the most bytes of matching lines that Latest decodes
+	maxScan   = 64 << 20 // the most bytes of the file that Latest scans
 )
 
-// Exists reports whether path is a regular file with something in it.
+// Exists reports whether path is a regular file that is not empty.
 func Exists(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular() && info.Size() > 0
 }
 
 // Tail returns the rows of [Latest], oldest first.
-func Tail[Row any](path string, marks ...string) []Row {
-	rows := slices.Collect(Latest[Row](path, marks...))
+func Tail[Row any](path string, markers ...string) []Row {
+	rows := slices.Collect(Latest[Row](path, markers...))
 	slices.Reverse(rows)
 	return rows
 }
 
-// Latest decodes the latest lines that contain any of the marks, newest first.
-// Looking for a mark is far cheaper than decoding, and most of a transcript is
-// of no interest. Whatever cannot be read or decoded is left out.
-func Latest[Row any](path string, marks ...string) iter.Seq[Row] {
+// Latest decodes the latest lines that contain any of the markers, newest first.
+// Searching for a marker is far cheaper than decoding, and most of a transcript is
+// irrelevant. Lines that cannot be read or decoded are skipped.
+func Latest[Row any](path string, markers ...string) iter.Seq[Row] {
 	return func(yield func(Row) bool) {
 		f, ok := open(path)
 		if !ok {
@@ -49,13 +49,16 @@ func Latest[Row any](path string, marks ...string) iter.Seq[Row] {
 			return
 		}
 		budget := maxDecode
-		for line := range backward(f, size) {
-			if !marked(line, marks) {
+		for line := range linesBackward(f, size) {
+			if !containsAny(line, markers) {
 				continue
 			}
 			var row Row
+			if json.Unmarshal(line, &row) == nil && !yield(row) {
+				return
+			}
 			budget -= len(line)
-			if json.Unmarshal(line, &row) == nil && !yield(row) || budget <= 0 {
+			if budget <= 0 {
 				return
 			}
 		}
@@ -63,20 +66,37 @@ func Latest[Row any](path string, marks ...string) iter.Seq[Row] {
 }
 
 // All is like [Latest], but reads the whole file from its start.
-func All[Row any](path string, marks ...string) iter.Seq[Row] {
+func All[Row any](path string, markers ...string) iter.Seq[Row] {
 	return func(yield func(Row) bool) {
 		f, ok := open(path)
 		if !ok {
 			return
 		}
 		defer f.Close()
-		for line := range forward(f) {
+		for line := range linesForward(f) {
+			if !containsAny(line, markers) {
+				continue
+			}
 			var row Row
-			if marked(line, marks) && json.Unmarshal(line, &row) == nil && !yield(row) {
+			if json.Unmarshal(line, &row) == nil && !yield(row) {
 				return
 			}
 		}
 	}
+}
+
+// DecodeContent decodes a message's content. Transcripts write it either as a list of
+// blocks or as a plain string, which textBlock turns into a single block.
+func DecodeContent[Block any](data []byte, textBlock func(text string) Block) (blocks []Block, err error) {
+	if !bytes.HasPrefix(data, []byte(`"`)) {
+		err = json.Unmarshal(data, &blocks)
+		return blocks, err
+	}
+	var text string
+	if err := json.Unmarshal(data, &text); err != nil {
+		return nil, err
+	}
+	return []Block{textBlock(text)}, nil
 }
 
 func open(path string) (*os.File, bool) {
@@ -87,23 +107,27 @@ func open(path string) (*os.File, bool) {
 	return f, err == nil
 }
 
-func marked(line []byte, marks []string) bool {
-	return slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(line, []byte(mark)) })
+func containsAny(line []byte, markers []string) bool {
+	return slices.ContainsFunc(markers, func(marker string) bool { return bytes.Contains(line, []byte(marker)) })
 }
 
-// forward yields the lines of r. A line is valid only until the next one is yielded.
-func forward(r io.Reader) iter.Seq[[]byte] {
+// linesForward yields the lines of r. A line is valid only until the next one is yielded.
+func linesForward(r io.Reader) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		var line []byte
-		for lines := bufio.NewReader(r); ; {
-			part, err := lines.ReadSlice('\n')
+		reader := bufio.NewReader(r)
+		for {
+			part, err := reader.ReadSlice('\n')
 			if len(line) <= maxLine {
 				line = append(line, part...)
 			}
 			if errors.Is(err, bufio.ErrBufferFull) {
 				continue
 			}
-			if len(line) <= maxLine && !yield(line) || err != nil {
+			if len(line) <= maxLine && !yield(line) {
+				return
+			}
+			if err != nil {
 				return
 			}
 			line = line[:0]
@@ -111,9 +135,9 @@ func forward(r io.Reader) iter.Seq[[]byte] {
 	}
 }
 
-// backward yields the lines of the first size bytes of r, last first. A line is
+// linesBackward yields the lines of the first size bytes of r, last first. A line is
 // valid only until the next one is yielded.
-func backward(r io.ReaderAt, size int64) iter.Seq[[]byte] {
+func linesBackward(r io.ReaderAt, size int64) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		block := make([]byte, blockSize)
 		lineEnd := size
@@ -143,7 +167,7 @@ func backward(r io.ReaderAt, size int64) iter.Seq[[]byte] {
 	}
 }
 
-// readLine reads a line that spans blocks. It is nil if the line is too long.
+// readLine reads a line that spans blocks. It returns nil if the line is too long.
 func readLine(r io.ReaderAt, start, end int64) []byte {
 	if end-start > maxLine {
 		return nil

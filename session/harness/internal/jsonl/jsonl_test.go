@@ -70,7 +70,7 @@ func TestBackwardYieldsEveryLine(t *testing.T) {
 		}
 		text := strings.Join(lines, "\n")
 		var got []string
-		for line := range backward(strings.NewReader(text), int64(len(text))) {
+		for line := range linesBackward(strings.NewReader(text), int64(len(text))) {
 			got = append(got, string(line))
 		}
 		slices.Reverse(got)

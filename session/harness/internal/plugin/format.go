@@ -9,16 +9,16 @@ import (
 	"github.com/stepseal/stepseal/session/harness/hooks"
 )
 
-// retrying is the one event that is not named by its kind: the harness waits
-// to repeat a request that failed.
+// retrying is sent while the harness waits to repeat a failed request.
+// Every other event is named after its [harness.Kind].
 const retrying = "retrying"
 
 var (
-	kinds = []harness.Kind{
+	knownKinds = []harness.Kind{
 		harness.Started, harness.Prompted, harness.BeforeTool, harness.AfterTool, harness.TurnEnded, harness.TurnFailed,
 		harness.Compacting, harness.Compacted, harness.Measured,
 	}
-	states = []harness.State{harness.Idle, harness.Working, harness.Blocked}
+	knownStates = []harness.State{harness.Idle, harness.Working, harness.Blocked}
 )
 
 type payload struct {
@@ -45,7 +45,7 @@ type payload struct {
 // [harness.Adapter].
 type Format struct{}
 
-// Parse reads one report. It fails only on text that is not JSON.
+// Parse reads one event from a plugin. It fails only on text that is not JSON.
 func (Format) Parse(data []byte) (harness.Event, error) { return parse(data, time.Now()) }
 
 func parse(data []byte, now time.Time) (harness.Event, error) {
@@ -57,23 +57,23 @@ func parse(data []byte, now time.Time) (harness.Event, error) {
 	switch ev.Kind {
 	case retrying:
 		ev.Kind = harness.Measured
-		ev.Reading.Limit = p.awaitedLimit(now)
+		ev.Reading.Limit = p.limitFromRetry(now)
 	case harness.TurnFailed:
 		ev.Text = p.Text
-		ev.Reading.Limit = p.finalLimit(now)
+		ev.Reading.Limit = p.limitFromFailure(now)
 	case harness.Prompted, harness.TurnEnded:
 		ev.Text = p.Text
 	case harness.BeforeTool, harness.AfterTool:
 		ev.Command = p.Command
-		ev.Paths = hooks.Absolute(p.Dir, p.Paths...)
+		ev.Paths = hooks.AbsolutePaths(p.Dir, p.Paths...)
 	}
-	if !slices.Contains(kinds, ev.Kind) {
+	if !slices.Contains(knownKinds, ev.Kind) {
 		return harness.Event{Name: p.Event}, nil
 	}
 	if !p.Nested && p.Session != "" {
 		ev.Native = harness.Native{ID: p.Session, Transcript: p.Transcript}
 	}
-	if slices.Contains(states, p.State) {
+	if slices.Contains(knownStates, p.State) {
 		ev.State = p.State
 	}
 	if p.Used > 0 {
@@ -82,7 +82,7 @@ func parse(data []byte, now time.Time) (harness.Event, error) {
 	return ev, nil
 }
 
-// Reply is the answer as the plugin reads it.
+// Reply encodes the answer for the plugin.
 func (Format) Reply(_ harness.Event, answer harness.Answer) []byte {
 	if answer == (harness.Answer{}) {
 		return nil

@@ -9,37 +9,39 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-// LongestBackoff is above any wait that OpenCode chooses by itself.
-const LongestBackoff = 45 * time.Second
+// MaxBackoff is longer than any wait that OpenCode chooses by itself between retries.
+const MaxBackoff = 45 * time.Second
 
 var (
-	// spent matches a provider's error, never what an agent says. Not every
-	// transport has a status to go by.
-	spent = regexp.MustCompile(`(?i)^429\b|usage.?limit|usage exceeded|insufficient_quota|quota exceeded|exceeded your current quota`)
-	// tryAgain is how pi words the reset of a ChatGPT plan.
-	tryAgain = regexp.MustCompile(`Try again in ~(\d{1,6}) min`)
+	// limitPattern is matched against a provider's error, never against what an agent says.
+	// It is needed because not every transport reports an HTTP status.
+	limitPattern = regexp.MustCompile(
+		`(?i)^429\b|usage.?limit|usage exceeded|insufficient_quota|quota exceeded|exceeded your current quota`)
+	// tryAgainPattern matches pi's message about when a ChatGPT plan resets.
+	tryAgainPattern = regexp.MustCompile(`Try again in ~(\d{1,6}) min`)
 )
 
-// awaitedLimit tells a usage limit from a hiccup, while the harness waits to retry.
-func (p payload) awaitedLimit(now time.Time) *harness.Limit {
-	if next := time.UnixMilli(p.Next); next.Sub(now) > LongestBackoff {
+// limitFromRetry returns a limit if the harness waits so long to retry that the
+// provider must have asked for the wait. It returns nil for an ordinary back-off.
+func (p payload) limitFromRetry(now time.Time) *harness.Limit {
+	if next := time.UnixMilli(p.Next); next.Sub(now) > MaxBackoff {
 		return &harness.Limit{Reset: next}
 	}
 	return nil
 }
 
-// finalLimit is the usage limit that a turn has failed on, if it has.
-func (p payload) finalLimit(now time.Time) *harness.Limit {
-	if p.Status != http.StatusTooManyRequests && !spent.MatchString(p.Text) {
+// limitFromFailure returns the usage limit that made a turn fail, or nil for any other failure.
+func (p payload) limitFromFailure(now time.Time) *harness.Limit {
+	if p.Status != http.StatusTooManyRequests && !limitPattern.MatchString(p.Text) {
 		return nil
 	}
 	if seconds, err := strconv.ParseUint(p.RetryAfter, 10, 32); err == nil {
 		return &harness.Limit{Reset: now.Add(time.Duration(seconds) * time.Second)}
 	}
-	if match := tryAgain.FindStringSubmatch(p.Text); match != nil {
-		minutes, _ := strconv.Atoi(match[1]) // It is a few digits.
+	if match := tryAgainPattern.FindStringSubmatch(p.Text); match != nil {
+		minutes, _ := strconv.Atoi(match[1]) // The pattern matched only digits.
 		return &harness.Limit{Reset: now.Add(time.Duration(minutes) * time.Minute)}
 	}
-	reset, _ := http.ParseTime(p.RetryAfter) // Zero is unknown.
+	reset, _ := http.ParseTime(p.RetryAfter) // A zero time means unknown.
 	return &harness.Limit{Reset: reset}
 }

@@ -1,9 +1,9 @@
-// Package plugin is the Go side of the JavaScript that stepseal puts inside
-// OpenCode and pi, which have no hooks that run a command.
+// Package plugin is the Go side of the JavaScript plugins that stepseal loads into
+// OpenCode and pi. Those harnesses have no hooks that run a command.
 //
-// A plugin reports through `stepseal hook`, in one format for both harnesses,
-// and takes orders from a file in the launch's private directory. So it opens
-// no port, and needs no secret.
+// A plugin reports events through `stepseal hook`, in one format for both harnesses.
+// It takes orders (submit a prompt, or compact) from a file in the launch's private
+// directory. It therefore opens no port and needs no secret.
 package plugin
 
 import (
@@ -16,17 +16,18 @@ import (
 	"github.com/stepseal/stepseal/session/harness/hooks"
 )
 
-// Unclaimed belongs in a launch's environment. The first process to load the
-// plugin puts its id there, and any harness that its agent starts stands back.
-const Unclaimed = "STEPSEAL_PLUGIN_PID="
+// ResetOwnerEnv must be in every launch's environment. The first process that loads the
+// plugin stores its id in this variable. A harness that the agent starts inherits that id,
+// and so its copy of the plugin stays inactive.
+const ResetOwnerEnv = "STEPSEAL_PLUGIN_PID="
 
-// settings is what a plugin is told.
+// settings is the `settings` constant at the top of a plugin.
 type settings struct {
 	Self        string   `json:"self"`
 	Flags       []string `json:"flags"` // for `stepseal hook` and `stepseal mcp`
 	Server      string   `json:"server"`
 	HookTimeout int64    `json:"hookTimeout"` // in milliseconds
-	ToolTimeout int64    `json:"toolTimeout"` // likewise
+	ToolTimeout int64    `json:"toolTimeout"` // in milliseconds
 	Orders      string   `json:"orders,omitempty"`
 	Session     string   `json:"session,omitempty"`
 	CompactAt   struct {
@@ -35,9 +36,9 @@ type settings struct {
 	} `json:"compactAt"`
 }
 
-// Standalone is the text of a plugin for a harness that stepseal does not start.
+// Standalone returns the text of a plugin for a harness that stepseal does not start.
 func Standalone(source, self, name string) string {
-	return settings{Self: self, Flags: []string{"--harness", name}}.above(source)
+	return settings{Self: self, Flags: []string{"--harness", name}}.render(source)
 }
 
 // Write writes the plugin of one launch, and returns its path.
@@ -46,11 +47,14 @@ func Write(source string, spec harness.Spec) (string, error) {
 	s.CompactAt.Percent = spec.CompactAt.Percent
 	s.CompactAt.Tokens = spec.CompactAt.Tokens
 	path := filepath.Join(spec.RunDir, "stepseal.js")
-	return path, os.WriteFile(path, []byte(s.above(source)), 0o600)
+	return path, os.WriteFile(path, []byte(s.render(source)), 0o600)
 }
 
-func (s settings) above(source string) string {
-	s.Server, s.HookTimeout, s.ToolTimeout = harness.Server, hooks.Timeout.Milliseconds(), harness.ToolTimeout.Milliseconds()
+// render returns the plugin's full text: its settings, the shared code, and then source.
+func (s settings) render(source string) string {
+	s.Server = harness.Server
+	s.HookTimeout = hooks.Timeout.Milliseconds()
+	s.ToolTimeout = harness.ToolTimeout.Milliseconds()
 	data, _ := json.Marshal(s) // Strings and numbers always encode.
 	return "// Written by stepseal.\nconst settings = " + string(data) + "\n\n" + assets.PluginRelay + "\n" + source
 }

@@ -121,7 +121,7 @@ func TestAnOrderThatIsNotTakenIsWithdrawn(t *testing.T) {
 
 func TestAnOrderNeverReplacesAnother(t *testing.T) {
 	dir := t.TempDir()
-	if err := (Order{Prompt: "first"}).Leave(dir); err != nil {
+	if err := (Order{Prompt: "first"}).Queue(dir); err != nil {
 		t.Fatal(err)
 	}
 	err := Driver{}.Prompt(t.Context(), dir, "second")

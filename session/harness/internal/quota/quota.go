@@ -1,5 +1,5 @@
-// Package quota chooses among the allowances of a subscription, which has one
-// for each of several periods.
+// Package quota picks the most restrictive of a subscription's allowances.
+// A subscription has one allowance for each of several periods.
 package quota
 
 import (
@@ -8,15 +8,18 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-// Tighter returns whichever will stop the agent first, or keep it stopped for
-// longer: q, which may be nil, or an allowance that resets at a Unix time.
-func Tighter(q *harness.Quota, percent float64, reset int64) *harness.Quota {
-	other := harness.Quota{Percent: min(percent, 100)}
-	if reset > 0 {
-		other.Reset = time.Unix(reset, 0)
+// Tighter compares current, which may be nil, with an allowance that is percent used and
+// resets at resetUnix. It returns the one that is more used or, in a tie, that resets later.
+func Tighter(current *harness.Quota, percent float64, resetUnix int64) *harness.Quota {
+	other := &harness.Quota{Percent: min(percent, 100)}
+	if resetUnix > 0 {
+		other.Reset = time.Unix(resetUnix, 0)
 	}
-	if q == nil || other.Percent > q.Percent || other.Percent == q.Percent && other.Reset.After(q.Reset) {
-		return &other
+	if current == nil || other.Percent > current.Percent {
+		return other
 	}
-	return q
+	if other.Percent == current.Percent && other.Reset.After(current.Reset) {
+		return other
+	}
+	return current
 }

@@ -41,6 +41,6 @@ INSERT INTO part VALUES
   ('p14', 'm7', 'ses_child', '{"type": "text", "text": "Said by a sub-agent"}');
 
 INSERT INTO todo VALUES
-  ('ses_main', 'Mend the test', 'in_progress', 1),
+  ('ses_main', 'Fix the test', 'in_progress', 1),
   ('ses_main', 'Find the bug', 'completed', 0),
   ('ses_main', 'Rewrite it all', 'cancelled', 2);

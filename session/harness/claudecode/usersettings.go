@@ -12,21 +12,21 @@ import (
 	"github.com/stepseal/stepseal/session/harness/internal/home"
 )
 
-// layers are the user's settings files, each of which overrides those before it.
-type layers []json.RawMessage
+// settingsLayers holds the user's settings files. Each one overrides those before it.
+type settingsLayers []json.RawMessage
 
 func configDir(env []string, dir string) string {
 	return home.Dir(env, dir, "CLAUDE_CONFIG_DIR", ".claude")
 }
 
-// readLayers reads the files that Claude Code will, and no others.
-func readLayers(spec harness.Spec, line argv.Line) layers {
-	var found layers
+// readSettingsLayers reads exactly the files that Claude Code will read for this command line.
+func readSettingsLayers(spec harness.Spec, line argv.Line) settingsLayers {
+	var found settingsLayers
 	sources := line.Values("--setting-sources")
 	for _, file := range []struct{ source, path string }{
 		{"user", filepath.Join(configDir(spec.Env, spec.Dir), "settings.json")},
 		{"project", filepath.Join(spec.Dir, ".claude/settings.json")},
-		{"local", filepath.Join(home.FromRoot(spec.Dir)[0], ".claude/settings.local.json")},
+		{"local", filepath.Join(home.DirsFromRepoRoot(spec.Dir)[0], ".claude/settings.local.json")},
 		{"local", filepath.Join(spec.Dir, ".claude/settings.local.json")},
 	} {
 		if len(sources) == 0 || strings.Contains(sources[len(sources)-1], file.source) {
@@ -36,7 +36,7 @@ func readLayers(spec harness.Spec, line argv.Line) layers {
 	return found
 }
 
-// mention reports whether any layer has a key of this name, at any depth.
-func (l layers) mention(key string) bool {
+// hasKey reports whether any layer has a key of this name, at any depth.
+func (l settingsLayers) hasKey(key string) bool {
 	return slices.ContainsFunc(l, func(layer json.RawMessage) bool { return bytes.Contains(layer, []byte(`"`+key+`"`)) })
 }
