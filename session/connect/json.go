@@ -81,7 +81,7 @@ func containerPaths(e jsonc.Entry) (paths [][]string) {
 	if e.IsElement {
 		paths = append(paths, e.Path)
 	}
-	for n := len(e.Path) - 1; n >= 0; n-- {
+	for n := range slices.Backward(e.Path) {
 		paths = append(paths, e.Path[:n])
 	}
 	return paths
