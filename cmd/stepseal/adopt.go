@@ -15,28 +15,38 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// mostListed is how many native sessions a person is asked to choose from.
-const mostListed = 15
+// maxSessionChoices is how many native sessions a person is asked to choose from.
+const maxSessionChoices = 15
 
-func (a *app) adoptCommand() *cobra.Command {
+func adoptCommand(a *app) *cobra.Command {
 	var params api.AdoptParams
-	cmd := verb("adopt [SESSION]", "Take over a native session that was started without stepseal", func(ctx context.Context, args []string) (err error) {
+	cmd := newCommand("adopt [SESSION]", "Take over a native session that was started without stepseal")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
 		if len(args) > 0 {
 			params.ID = args[0]
-		} else if params.ID, err = a.chooseConversation(ctx, params.Harness != ""); err != nil || params.ID == "" {
-			return err
+		} else {
+			id, err := chooseConversation(ctx, a, params.Harness != "")
+			if err != nil {
+				return err
+			}
+			if id == "" { // The sessions were only listed.
+				return nil
+			}
+			params.ID = id
 		}
+
 		adopted, err := call(ctx, a, api.Adopt, params)
 		if err != nil {
 			return err
 		}
-		if a.usable() == nil {
-			return a.workbench(ctx, nil)
+		if checkWorkbenchUsable(a) == nil {
+			return openWorkbench(ctx, a, nil)
 		}
 		return a.print(adopted, func(p *page) {
 			p.line("Task %s carries on in %s. `stepseal` shows it.", adopted.Task, adopted.Session.Title)
 		})
-	})
+	}
 	cmd.Long = `Take over a native session that was started without stepseal.
 
 It makes a task of the session's transcript: your prompts, and as claims the
@@ -44,30 +54,37 @@ agent's last words and to-dos. It needs no set-up, and works after a usage limit
 has been hit. Quit the agent first. With no SESSION, it lists this directory's.`
 	cmd.Example = "  stepseal adopt --switch codex"
 	cmd.Flags().StringVar(&params.Harness, "switch", "", "hand the task to this `harness`, instead of resuming the session")
-	modelFlag(cmd, &params.StartParams)
-	return a.writing(cmd)
+	addModelFlag(cmd, &params.StartParams)
+	return withWriteFlags(a, cmd)
 }
 
-// chooseConversation asks which session to adopt. With no terminal to ask on it
-// lists them and returns none, unless there is just one and the user has said
-// what to do with it.
-func (a *app) chooseConversation(ctx context.Context, decided bool) (string, error) {
+// chooseConversation returns the id of the native session to adopt. On a terminal it asks.
+// Otherwise it prints the list and returns "". With --switch (isSwitch) the user has said
+// what to do, so a single session is taken without asking, and a list is not enough.
+func chooseConversation(ctx context.Context, a *app, isSwitch bool) (string, error) {
 	list, err := call(ctx, a, api.Conversations, api.None{})
-	switch asking := a.usable() == nil; {
-	case err != nil:
+	if err != nil {
 		return "", err
-	case decided && len(list) == 0:
+	}
+	hasTerminal := checkWorkbenchUsable(a) == nil
+	switch {
+	case isSwitch && len(list) == 0:
 		return "", fault.New(fault.NotFound, "this directory has no native session to adopt").Try("run it where the agent ran")
-	case decided && len(list) == 1:
+	case isSwitch && len(list) == 1:
 		return list[0].ID, nil
-	case decided && !asking:
-		return "", fault.New(fault.Usage, "this directory has %d native sessions", len(list)).Try("name one; `stepseal adopt` lists them")
-	case !asking || len(list) == 0:
+	case isSwitch && !hasTerminal:
+		return "", fault.New(fault.Usage, "this directory has %d native sessions", len(list)).
+			Try("name one; `stepseal adopt` lists them")
+	case !hasTerminal || len(list) == 0:
 		return "", a.print(list, func(p *page) {
 			p.table(conversationRows(list, func(i int) string { return list[i].ID }), "This directory has no native sessions.")
 		})
 	}
-	list = list[:min(len(list), mostListed)]
+	return askForConversation(ctx, a, list[:min(len(list), maxSessionChoices)])
+}
+
+// askForConversation shows a numbered menu, and returns the id of the session that the user picks.
+func askForConversation(ctx context.Context, a *app, list []api.Conversation) (string, error) {
 	var menu page
 	menu.table(conversationRows(list, func(i int) string { return strconv.Itoa(i + 1) }), "")
 	fmt.Fprint(a.stdout, menu.String(), "Adopt which? [1] ")
@@ -75,17 +92,20 @@ func (a *app) chooseConversation(ctx context.Context, decided bool) (string, err
 	if err != nil {
 		return "", err
 	}
-	n, err := strconv.Atoi(cmp.Or(answer, "1"))
-	if err != nil || n < 1 || n > len(list) {
-		return "", fault.New(fault.Usage, "%q is not on the list; nothing was adopted", answer).Try("answer with a number from 1 to %d", len(list))
+	choice, err := strconv.Atoi(cmp.Or(answer, "1"))
+	if err != nil || choice < 1 || choice > len(list) {
+		return "", fault.New(fault.Usage, "%q is not on the list; nothing was adopted", answer).
+			Try("answer with a number from 1 to %d", len(list))
 	}
-	return list[n-1].ID, nil
+	return list[choice-1].ID, nil
 }
 
 func conversationRows(list []api.Conversation, label func(int) string) [][]string {
+	const openingWidth = 48
 	var rows [][]string
 	for i, c := range list {
-		rows = append(rows, []string{label(i), c.Title, view.Ago(c.Updated, time.Now()), ansi.Truncate(c.Opening, 48, "…")})
+		opening := ansi.Truncate(c.Opening, openingWidth, "…")
+		rows = append(rows, []string{label(i), c.Title, view.Ago(c.Updated, time.Now()), opening})
 	}
 	return rows
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -10,78 +8,92 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-func (a *app) checkpointCommand() *cobra.Command {
-	return group("checkpoint", "List, compare, restore and prune checkpoints",
-		a.checkpointList(), a.checkpointShow(), a.checkpointDiff(), a.checkpointRestore(), a.checkpointPrune())
+func checkpointCommand(a *app) *cobra.Command {
+	return newGroup("checkpoint", "List, compare, restore and prune checkpoints",
+		checkpointListCommand(a), checkpointShowCommand(a), checkpointDiffCommand(a),
+		checkpointRestoreCommand(a), checkpointPruneCommand(a))
 }
 
-func (a *app) checkpointList() *cobra.Command {
-	return verb("list", "List the task's checkpoints, oldest first", func(ctx context.Context, _ []string) error {
-		return show(ctx, a, api.CheckpointList, api.None{}, func(p *page, all []contract.Checkpoint) {
+func checkpointListCommand(a *app) *cobra.Command {
+	cmd := newCommand("list", "List the task's checkpoints, oldest first")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return callAndPrint(cmd.Context(), a, api.CheckpointList, api.None{}, func(p *page, all []contract.Checkpoint) {
 			var rows [][]string
 			for _, cp := range all {
-				skipped := when(len(cp.Skipped) > 0, contract.Count(len(cp.Skipped), "file")+" left out")
-				rows = append(rows, []string{cp.ID.String(), clock(cp.At), when(cp.Verified, "✓ verified"), cp.Platform, cp.Message, skipped})
+				skipped := textIf(len(cp.Skipped) > 0, contract.Count(len(cp.Skipped), "file")+" left out")
+				verified := textIf(cp.Verified, "✓ verified")
+				rows = append(rows, []string{cp.ID.String(), formatTime(cp.At), verified, cp.Platform, cp.Message, skipped})
 			}
 			p.table(rows, "No checkpoints yet.")
 		})
-	})
+	}
+	return cmd
 }
 
-func (a *app) checkpointShow() *cobra.Command {
-	return verb("show ID", "Print handoff.md as it was at a checkpoint", func(ctx context.Context, args []string) error {
+func checkpointShowCommand(a *app) *cobra.Command {
+	cmd := newCommand("show ID", "Print handoff.md as it was at a checkpoint")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var id contract.CheckpointID
 		if err := id.Set(args[0]); err != nil {
 			return err
 		}
-		text, err := call(ctx, a, api.CheckpointHandoff, id)
+		text, err := call(cmd.Context(), a, api.CheckpointHandoff, id)
 		if err != nil {
 			return err
 		}
 		return a.print(checkpointShowResult{id, text}, func(p *page) { p.block("", text) })
-	})
+	}
+	return cmd
 }
 
-func (a *app) checkpointDiff() *cobra.Command {
-	return verb("diff [A [B]]", "Show the changes from A (default: the latest) to B (default: the working tree)", func(ctx context.Context, args []string) error {
-		var ends [2]contract.CheckpointID
+func checkpointDiffCommand(a *app) *cobra.Command {
+	cmd := newCommand("diff [A [B]]", "Show the changes from A (default: the latest) to B (default: the working tree)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		var ids [2]contract.CheckpointID
 		for i, arg := range args {
-			if err := ends[i].Set(arg); err != nil {
+			if err := ids[i].Set(arg); err != nil {
 				return err
 			}
 		}
-		return show(ctx, a, api.CheckpointDiff, api.DiffParams{From: ends[0], To: ends[1]}, func(p *page, diff view.Diff) { p.block("", diff.Patch) })
-	})
+		params := api.DiffParams{From: ids[0], To: ids[1]}
+		return callAndPrint(cmd.Context(), a, api.CheckpointDiff, params, func(p *page, diff view.Diff) {
+			p.block("", diff.Patch)
+		})
+	}
+	return cmd
 }
 
-func (a *app) checkpointRestore() *cobra.Command {
-	return a.writing(verb("restore ID", "Put the working tree back to a checkpoint, after taking one of the present", func(ctx context.Context, args []string) error {
+func checkpointRestoreCommand(a *app) *cobra.Command {
+	cmd := newCommand("restore ID", "Put the working tree back to a checkpoint, after taking one of the present")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var id contract.CheckpointID
 		if err := id.Set(args[0]); err != nil {
 			return err
 		}
-		return show(ctx, a, api.CheckpointRestore, id, func(p *page, r view.Restored) {
+		return callAndPrint(cmd.Context(), a, api.CheckpointRestore, id, func(p *page, r view.Restored) {
 			p.line("Restored %s: %s changed%s.", r.To, contract.Count(len(r.Files), "file"),
-				when(r.Upstream > 0, ", and "+contract.Count(r.Upstream, "commit")+" by others kept"))
+				textIf(r.Upstream > 0, ", and "+contract.Count(r.Upstream, "commit")+" by others kept"))
 			for _, f := range r.Files {
 				p.line("  %s %s", f.Letter(), f.Name())
 			}
 			p.line("To undo: stepseal checkpoint restore %s", r.Saved)
 		})
-	}))
+	}
+	return withWriteFlags(a, cmd)
 }
 
-func (a *app) checkpointPrune() *cobra.Command {
+func checkpointPruneCommand(a *app) *cobra.Command {
 	var params api.PruneParams
-	cmd := verb("prune", "Forget old checkpoints that no seal, evidence or ticket cites", func(ctx context.Context, _ []string) error {
-		return show(ctx, a, api.CheckpointPrune, params, func(p *page, pruned []contract.CheckpointID) {
+	cmd := newCommand("prune", "Forget old checkpoints that no seal, evidence or ticket cites")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return callAndPrint(cmd.Context(), a, api.CheckpointPrune, params, func(p *page, pruned []contract.CheckpointID) {
 			if len(pruned) == 0 {
 				p.line("Nothing to prune: every checkpoint is cited, or among the latest %d.", max(params.Keep, 1))
 				return
 			}
 			p.line("Pruned %s.", contract.Join(pruned))
 		})
-	})
+	}
 	cmd.Flags().IntVar(&params.Keep, "keep", 10, "how many of the latest to keep in any case")
-	return a.writing(cmd)
+	return withWriteFlags(a, cmd)
 }

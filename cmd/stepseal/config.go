@@ -1,37 +1,43 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/stepseal/stepseal/session/api"
 )
 
-func (a *app) initCommand() *cobra.Command {
-	return a.writing(verb("init", "Write .stepseal/config.toml with every setting shown; optional", func(ctx context.Context, _ []string) error {
-		return show(ctx, a, api.Init, api.None{}, func(p *page, t api.Trusted) {
+func initCommand(a *app) *cobra.Command {
+	cmd := newCommand("init", "Write .stepseal/config.toml with every setting shown; optional")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return callAndPrint(cmd.Context(), a, api.Init, api.None{}, func(p *page, t api.Trusted) {
 			if t.Created {
 				p.line("Wrote %s. After editing it, run `stepseal trust`.", t.Path)
 			} else {
 				p.line("%s is already there, and was left as it is.", t.Path)
 			}
 		})
-	}))
+	}
+	return withWriteFlags(a, cmd)
 }
 
-func (a *app) trustCommand() *cobra.Command {
-	return a.writing(verb("trust", "Put the repository's configuration and routing policy in force, as they are now", func(ctx context.Context, _ []string) error {
-		return show(ctx, a, api.Trust, api.None{}, func(p *page, t api.Trusted) {
-			for _, file := range [][2]string{{t.Path, t.Content}, {t.PolicyPath, t.Policy}} {
-				if file[0] != "" {
-					p.block("  | ", file[1])
-					p.line("%s is in force until it changes.", file[0])
-				}
-			}
+func trustCommand(a *app) *cobra.Command {
+	cmd := newCommand("trust", "Put the repository's configuration and routing policy in force, as they are now")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return callAndPrint(cmd.Context(), a, api.Trust, api.None{}, func(p *page, t api.Trusted) {
+			writeTrustedFile(p, t.Path, t.Content)
+			writeTrustedFile(p, t.PolicyPath, t.Policy)
 			for _, unknown := range t.Unknown {
 				p.line("warning: %s", unknown)
 			}
 		})
-	}))
+	}
+	return withWriteFlags(a, cmd)
+}
+
+// writeTrustedFile shows a file that was just trusted. The path is empty if there is no such file.
+func writeTrustedFile(p *page, path, content string) {
+	if path != "" {
+		p.block("  | ", content)
+		p.line("%s is in force until it changes.", path)
+	}
 }

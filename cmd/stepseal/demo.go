@@ -17,7 +17,8 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// demoPlan's first step is one that a newcomer can do by typing what it says.
+// demoPlan returns the demo's task. The title of its first step is a command that a newcomer can simply
+// type.
 func demoPlan() contract.Plan {
 	return contract.Plan{
 		Title:       "Finish the to-do script",
@@ -32,9 +33,11 @@ func demoPlan() contract.Plan {
 	}
 }
 
-func (a *app) demoCommand() *cobra.Command {
-	return verb("demo [DIR]", "Make a sample repository with a three-step task, and open it", func(ctx context.Context, args []string) error {
-		dir, err := a.demoDir(args)
+func demoCommand(a *app) *cobra.Command {
+	cmd := newCommand("demo [DIR]", "Make a sample repository with a three-step task, and open it")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		dir, err := demoDir(a, args)
 		if err != nil {
 			return err
 		}
@@ -42,42 +45,52 @@ func (a *app) demoCommand() *cobra.Command {
 			return err
 		}
 		a.workspace = dir
-		task, err := call(ctx, a, api.TaskShow, api.None{})
-		if fault.Is(err, fault.NotFound) {
-			created, createErr := call(ctx, a, api.TaskCreate, api.CreateParams{Plan: demoPlan()})
-			task = created.Task
-			err = createErr
-		}
+		task, err := ensureDemoTask(ctx, a)
 		if err != nil {
 			return err
 		}
-		if a.usable() == nil {
-			if err := a.workbench(ctx, nil); err != nil {
+
+		if checkWorkbenchUsable(a) == nil {
+			if err := openWorkbench(ctx, a, nil); err != nil {
 				return err
 			}
 		}
-		return a.print(demoResult{dir, task.ID}, func(p *page) {
+		return a.print(demoResult{dir, task}, func(p *page) {
 			p.line("The demo is in %s", dir)
 			p.line("To open it: cd %s && stepseal. To start over, delete that folder.", shell.Quote(dir))
 		})
-	})
+	}
+	return cmd
 }
 
-func (a *app) demoDir(args []string) (string, error) {
+func demoDir(a *app, args []string) (string, error) {
 	if len(args) > 0 {
 		return filepath.Abs(args[0])
 	}
-	states, err := statedir.Base(a.env)
-	return filepath.Join(states, "demo"), err
+	base, err := statedir.Base(a.env)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(base, "demo"), nil
 }
 
-// makeDemo fills a new or empty folder. It leaves a demo that is already there as it is.
+// ensureDemoTask returns the current task, and first creates the demo's task if there is none.
+func ensureDemoTask(ctx context.Context, a *app) (contract.TaskID, error) {
+	task, err := call(ctx, a, api.TaskShow, api.None{})
+	if !fault.Is(err, fault.NotFound) {
+		return task.ID, err
+	}
+	created, err := call(ctx, a, api.TaskCreate, api.CreateParams{Plan: demoPlan()})
+	return created.Task.ID, err
+}
+
+// makeDemo creates the demo repository in a new or empty folder. It leaves an existing demo unchanged.
 func makeDemo(ctx context.Context, dir string) error {
 	marker := filepath.Join(dir, ".git", "stepseal-demo")
 	if _, err := os.Stat(marker); err == nil {
 		return nil
 	}
-	if entries, err := os.ReadDir(dir); len(entries) > 0 || err != nil && !errors.Is(err, os.ErrNotExist) {
+	if !isEmptyOrMissing(dir) {
 		return fault.New(fault.Usage, "%s is not an empty folder", dir).Try("name a new one: `stepseal demo DIR`")
 	}
 	project, err := assets.Demo()
@@ -91,4 +104,12 @@ func makeDemo(ctx context.Context, dir string) error {
 		return err
 	}
 	return os.WriteFile(marker, nil, 0o644)
+}
+
+func isEmptyOrMissing(dir string) bool {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return errors.Is(err, os.ErrNotExist)
+	}
+	return len(entries) == 0
 }

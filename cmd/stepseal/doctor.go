@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -11,46 +9,51 @@ import (
 	"github.com/stepseal/stepseal/session/doctor"
 )
 
-func (a *app) doctorCommand() *cobra.Command {
-	return verb("doctor", "Say what is proven to work with each harness here, and how to mend the rest", func(ctx context.Context, _ []string) error {
-		p, _ := a.locateOrNot(ctx)
-		if p.configErr != nil {
-			return p.configErr
+func doctorCommand(a *app) *cobra.Command {
+	cmd := newCommand("doctor", "Say what is proven to work with each harness here, and how to mend the rest")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		repo, _ := a.locateOptional(ctx)
+		if repo.configErr != nil {
+			return repo.configErr
 		}
-		for _, warning := range p.warnings() {
-			a.progress("warning: " + warning)
-		}
+		a.warnAboutConfig(repo)
 		a.warnUntrusted()
-		ledger := doctor.Open(p.StateDir)
-		known := catalog.New(a.env, p.config)
+
+		// The harnesses are examined in parallel, because each is started to get its version.
+		history := doctor.Open(repo.StateDir)
+		known := catalog.New(a.env, repo.config)
 		reports := make([]doctor.Report, len(known))
-		var versions sync.WaitGroup
+		var wg sync.WaitGroup
 		for i, entry := range known {
-			versions.Go(func() {
-				command, missing := entry.Resolve(a.env, p.dir)
-				reports[i] = doctor.Examine(ctx, ledger, entry.Info(), command, a.env, missing)
+			wg.Go(func() {
+				command, resolveErr := entry.Resolve(a.env, repo.dir)
+				reports[i] = doctor.Examine(ctx, history, entry.Info(), command, a.env, resolveErr)
 			})
 		}
-		versions.Wait()
+		wg.Wait()
 		return a.print(reports, func(p *page) {
 			for _, r := range reports {
-				p.report(r)
+				writeDoctorReport(p, r)
 			}
 		})
-	})
+	}
+	return cmd
 }
 
-// report is one line for a harness that is not installed, as most will not be.
-func (p *page) report(r doctor.Report) {
-	absent := slices.IndexFunc(r.Findings, func(f doctor.Finding) bool { return f.Proof == doctor.Installed && f.Status == doctor.Failed })
-	if absent >= 0 {
-		p.line("%s: %s; %s", r.Harness, r.Findings[absent].Detail, r.Findings[absent].Fix)
-		return
+// writeDoctorReport writes the findings for one harness. Most harnesses are not installed, so those get
+// only one line.
+func writeDoctorReport(p *page, r doctor.Report) {
+	for _, f := range r.Findings {
+		if f.Proof == doctor.Installed && f.Status == doctor.Failed {
+			p.line("%s: %s; %s", r.Harness, f.Detail, f.Fix)
+			return
+		}
 	}
 	glyphs := map[doctor.Status]string{doctor.Proven: "✓", doctor.Unproven: "·", doctor.Failed: "✗"}
 	var rows [][]string
 	for _, f := range r.Findings {
-		rows = append(rows, []string{"  " + glyphs[f.Status] + " " + string(f.Proof), f.Detail + when(f.Fix != "", ": "+f.Fix)})
+		rows = append(rows, []string{"  " + glyphs[f.Status] + " " + string(f.Proof), f.Detail + textIf(f.Fix != "", ": "+f.Fix)})
 	}
 	p.line("%s", r.Harness)
 	p.table(rows, "")

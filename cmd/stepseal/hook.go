@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -14,58 +13,45 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// relayed is the client of hooks and MCP tools. In a session it goes straight
-// to that session's host, which saves a git process on every tool call.
-func (a *app) relayed(ctx context.Context) (api.Client, error) {
-	client := api.Client{Env: a.env, Options: a.options}
-	client.Relayed = true
-	if socket := a.getenv(api.EnvSocket); socket != "" && a.workspace == "" {
-		client.Dial = api.Dialer(socket)
-		client.Dir, _ = os.Getwd() // The host knows the session's own worktree.
-		return client, nil
-	}
-	p, err := a.locate(ctx)
-	if err != nil {
-		return client, err
-	}
-	client.Dial = api.StartingDialer(p.Home)
-	client.Dir = p.dir
-	return client, nil
-}
-
-func (a *app) hookCommand() *cobra.Command {
-	return a.relaying(verb("hook", "Relay a harness's hook from standard input; harnesses run this", func(ctx context.Context, _ []string) error {
-		if a.options.Harness != "" && a.getenv(api.EnvSession) != "" {
+func hookCommand(a *app) *cobra.Command {
+	cmd := newCommand("hook", "Relay a harness's hook from standard input; harnesses run this")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		isConnected := a.options.Harness != "" // Only the hooks that `stepseal connect` installs pass --harness.
+		if isConnected && a.getenv(api.EnvSession) != "" {
 			return nil // The session's own hook reports this event too.
 		}
 		payload, err := io.ReadAll(io.LimitReader(a.stdin, api.MaxMessage+1))
 		if len(payload) > api.MaxMessage {
 			return api.TooLarge()
 		}
-		if a.options.Harness != "" && !statedir.Exists(ctx, cmp.Or(a.workspace, ".")) {
-			return nil // A connected harness runs everywhere, and there is no task here.
+		if isConnected && !statedir.Exists(ctx, cmp.Or(a.workspace, ".")) {
+			return nil // A connected harness runs its hooks in every folder, and this one has no task.
 		}
 		if err == nil {
-			err = a.relayHook(ctx, payload)
+			err = relayHook(ctx, a, payload)
 		}
-		if err != nil { // A hook that fails can stop the agent, and our trouble is no reason to.
+		// A hook that fails can stop the agent, so an error in stepseal is only reported.
+		if err != nil {
 			a.progress("stepseal: " + err.Error())
 		}
 		return nil
-	}))
+	}
+	return withHarnessFlag(a, cmd)
 }
 
-// relaying gives a command the flag by which a connected harness names itself.
-func (a *app) relaying(cmd *cobra.Command) *cobra.Command {
+// withHarnessFlag adds --harness, which a connected harness passes to identify itself.
+func withHarnessFlag(a *app, cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringVar(&a.options.Harness, "harness", "", "the `name` of the harness, when stepseal did not start it")
 	return cmd
 }
 
-func (a *app) relayHook(ctx context.Context, payload []byte) error {
+// relayHook sends a hook's payload to the host, and prints the reply for the harness.
+func relayHook(ctx context.Context, a *app, payload []byte) error {
 	if !json.Valid(payload) {
 		return errors.New("the hook's payload is not JSON")
 	}
-	client, err := a.relayed(ctx)
+	client, err := a.relayClient(ctx)
 	if err != nil {
 		return err
 	}

@@ -14,18 +14,20 @@ import (
 	"github.com/stepseal/stepseal/session/host"
 )
 
-func (a *app) hostCommand() *cobra.Command {
-	serve := verb("serve", "Be the host; any command starts one on demand", a.serveHost)
+func hostCommand(a *app) *cobra.Command {
+	serve := newCommand("serve", "Be the host; any command starts one on demand")
+	serve.RunE = func(cmd *cobra.Command, _ []string) error { return serveHost(cmd.Context(), a) }
 	serve.Hidden = true
-	return group("host", "Look at or stop the repository's background process", a.hostStatus(), a.hostStop(), serve)
+	return newGroup("host", "Look at or stop the repository's background process",
+		hostStatusCommand(a), hostStopCommand(a), serve)
 }
 
-func (a *app) serveHost(ctx context.Context, _ []string) error {
-	// Its output is a pipe to the client that started it, which will leave.
-	// Catching the signal, unlike ignoring it, is not passed on to sessions.
+func serveHost(ctx context.Context, a *app) error {
+	// The host's output is a pipe to the client that started it, and that client will exit.
+	// The signals are caught rather than ignored, because sessions would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, syscall.SIGHUP)
-	h, err := a.openHost(ctx)
-	if errors.Is(err, statedir.ErrLocked) {
+	h, err := openHost(ctx, a)
+	if errors.Is(err, statedir.ErrLocked) { // Another host is running, and the client can use that one.
 		api.Announce(a.stdout, nil)
 		return nil
 	}
@@ -36,8 +38,8 @@ func (a *app) serveHost(ctx context.Context, _ []string) error {
 	return h.Serve()
 }
 
-func (a *app) openHost(ctx context.Context) (*host.Host, error) {
-	p, err := a.locate(ctx)
+func openHost(ctx context.Context, a *app) (*host.Host, error) {
+	repo, err := a.locate(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -45,35 +47,22 @@ func (a *app) openHost(ctx context.Context) (*host.Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	return host.Open(ctx, host.Options{Home: p.Home, Self: self, Version: buildVersion(), Idle: host.DefaultIdle})
+	return host.Open(ctx, host.Options{Home: repo.Home, Self: self, Version: buildVersion(), Idle: host.DefaultIdle})
 }
 
-// runningClient reaches the host if there is one, and never starts it.
-func (a *app) runningClient(p *place) (api.Client, error) {
-	socket, err := statedir.Socket(p.StateDir)
-	return api.Client{Dial: api.Dialer(socket), Dir: p.dir, Env: a.env}, err
-}
-
-// askRunning describes a host that is not running, instead of failing.
-func askRunning[P any](ctx context.Context, a *app, method api.Method[P, api.Host], params P) (api.Host, error) {
-	p, err := a.locate(ctx)
-	if err != nil {
-		return api.Host{}, err
-	}
-	client, err := a.runningClient(p)
-	if err != nil {
-		return api.Host{}, err
-	}
-	status, err := api.Call(ctx, client, method, params)
-	if errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ECONNREFUSED) {
-		return api.Host{StateDir: p.StateDir}, nil
+// describeHost calls a method that returns the host's status. If no host is running, the status says so.
+func describeHost[P any](ctx context.Context, a *app, method api.Method[P, api.Host], params P) (api.Host, error) {
+	status, err := callRunningHost(ctx, a, method, params)
+	if errors.Is(err, errNoHost) {
+		return api.Host{StateDir: a.repo.StateDir}, nil
 	}
 	return status, err
 }
 
-func (a *app) hostStatus() *cobra.Command {
-	return verb("status", "Say whether the host is running, and where its state is", func(ctx context.Context, _ []string) error {
-		status, err := askRunning(ctx, a, api.HostStatus, api.None{})
+func hostStatusCommand(a *app) *cobra.Command {
+	cmd := newCommand("status", "Say whether the host is running, and where its state is")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		status, err := describeHost(cmd.Context(), a, api.HostStatus, api.None{})
 		if err != nil {
 			return err
 		}
@@ -85,23 +74,28 @@ func (a *app) hostStatus() *cobra.Command {
 			}
 			p.line("State: %s", status.StateDir)
 		})
-	})
+	}
+	return cmd
 }
 
-func (a *app) hostStop() *cobra.Command {
+func hostStopCommand(a *app) *cobra.Command {
 	var params api.StopParams
-	cmd := verb("stop", "Stop the host, and wait until it has closed the store", func(ctx context.Context, _ []string) error {
-		was, err := askRunning(ctx, a, api.HostStop, params)
-		if err == nil && was.Running {
-			err = statedir.AwaitUnlock(ctx, was.StateDir, was.PID)
-		}
+	cmd := newCommand("stop", "Stop the host, and wait until it has closed the store")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		before, err := describeHost(ctx, a, api.HostStop, params)
 		if err != nil {
 			return err
 		}
-		return a.print(api.Host{StateDir: was.StateDir}, func(p *page) {
-			p.line("The host %s.", map[bool]string{true: "has stopped", false: "was not running"}[was.Running])
-		})
-	})
+		message := "The host was not running."
+		if before.Running {
+			if err := statedir.AwaitUnlock(ctx, before.StateDir, before.PID); err != nil {
+				return err
+			}
+			message = "The host has stopped."
+		}
+		return a.print(api.Host{StateDir: before.StateDir}, func(p *page) { p.line("%s", message) })
+	}
 	cmd.Flags().BoolVar(&params.Force, "force", false, "even if that ends running sessions")
 	return cmd
 }

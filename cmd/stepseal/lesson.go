@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,88 +10,100 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-func (a *app) lessonCommand() *cobra.Command {
-	return group("lesson", "Keep what tasks have taught, as background for later ones",
-		a.lessonAdd(), a.lessonList(), a.lessonSearch(),
-		a.lessonReview("review ID...", "Say that a lesson still holds: renew its dates, and trust it", false),
-		a.lessonReview("trust ID...", "Accept on this machine a lesson that came through git, as it is", true))
+func lessonCommand(a *app) *cobra.Command {
+	return newGroup("lesson", "Keep what tasks have taught, as background for later ones",
+		lessonAddCommand(a), lessonListCommand(a), lessonSearchCommand(a),
+		lessonReviewCommand(a, "review ID...", "Say that a lesson still holds: renew its dates, and trust it", false),
+		lessonReviewCommand(a, "trust ID...", "Accept on this machine a lesson that came through git, as it is", true))
 }
 
-func (a *app) lessonAdd() *cobra.Command {
+func lessonAddCommand(a *app) *cobra.Command {
 	var spec contract.LessonSpec
-	cmd := verb("add TEXT", "Keep a lesson; an agent's is a proposal", func(ctx context.Context, args []string) error {
+	cmd := newCommand("add TEXT", "Keep a lesson; an agent's is a proposal")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		spec.Text = args[0]
-		return show(ctx, a, api.LessonAdd, spec, (*page).learned)
-	})
+		return callAndPrint(cmd.Context(), a, api.LessonAdd, spec, writeAddedLesson)
+	}
 	cmd.Example = "  stepseal lesson add 'Row locks deadlock under the job runner' --path 'db/**'"
 	cmd.Flags().StringArrayVar((*[]string)(&spec.Paths), "path", nil, "a `glob` of the files that it applies to")
 	cmd.Flags().StringVar(&spec.Why, "why", "", "what showed it")
-	return a.writing(cmd)
+	return withWriteFlags(a, cmd)
 }
 
-func (a *app) lessonList() *cobra.Command {
-	return verb("list", "List the lessons, and what needs review", func(ctx context.Context, _ []string) error {
-		return show(ctx, a, api.LessonSearch, api.SearchParams{}, func(p *page, lessons []view.Lesson) {
-			p.lessons(lessons, "No lessons yet. Ending a task offers some, and `stepseal lesson add` keeps one.")
+func lessonListCommand(a *app) *cobra.Command {
+	cmd := newCommand("list", "List the lessons, and what needs review")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return callAndPrint(cmd.Context(), a, api.LessonSearch, api.SearchParams{}, func(p *page, lessons []view.Lesson) {
+			writeLessons(p, lessons, "No lessons yet. Ending a task offers some, and `stepseal lesson add` keeps one.")
 		})
-	})
+	}
+	return cmd
 }
 
-func (a *app) lessonSearch() *cobra.Command {
+func lessonSearchCommand(a *app) *cobra.Command {
 	var in searchInput
-	cmd := verb("search [WORDS...]", "Rank the lessons by words and paths", func(ctx context.Context, args []string) error {
+	cmd := newCommand("search [WORDS...]", "Rank the lessons by words and paths")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		in.Query = strings.Join(args, " ")
 		params, err := in.params()
 		if err != nil {
 			return err
 		}
-		return show(ctx, a, api.LessonSearch, params, func(p *page, lessons []view.Lesson) { p.lessons(lessons, "No lesson matches.") })
-	})
+		return callAndPrint(cmd.Context(), a, api.LessonSearch, params, func(p *page, lessons []view.Lesson) {
+			writeLessons(p, lessons, "No lesson matches.")
+		})
+	}
 	cmd.Flags().StringArrayVar(&in.Paths, "path", nil, "a `file` or glob that they should apply to")
 	return cmd
 }
 
-func (a *app) lessonReview(use, short string, trustOnly bool) *cobra.Command {
-	return a.writing(verb(use, short, func(ctx context.Context, args []string) error {
-		return show(ctx, a, api.LessonReview, api.ReviewParams{IDs: args, TrustOnly: trustOnly}, func(p *page, lessons []view.Lesson) {
-			p.lessons(lessons, "")
+func lessonReviewCommand(a *app, use, short string, trustOnly bool) *cobra.Command {
+	cmd := newCommand(use, short)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		params := api.ReviewParams{IDs: args, TrustOnly: trustOnly}
+		return callAndPrint(cmd.Context(), a, api.LessonReview, params, func(p *page, lessons []view.Lesson) {
+			writeLessons(p, lessons, "")
 			p.line("Agents on this machine may now be told the above.")
 		})
-	}))
+	}
+	return withWriteFlags(a, cmd)
 }
 
-func (p *page) lessons(lessons []view.Lesson, none string) {
+func writeLessons(p *page, lessons []view.Lesson, ifEmpty string) {
 	if len(lessons) == 0 {
-		p.line("%s", none)
+		p.line("%s", ifEmpty)
 	}
-	var unreviewed, doubtful bool
+	var anyUnreviewed, anyOutdated bool
 	for _, l := range lessons {
-		p.lesson(&l)
-		unreviewed = unreviewed || l.Unreviewed
-		doubtful = doubtful || l.Overdue || l.FilesChanged
+		writeLesson(p, &l)
+		anyUnreviewed = anyUnreviewed || l.Unreviewed
+		anyOutdated = anyOutdated || l.Overdue || l.FilesChanged
 	}
-	if unreviewed {
+	if anyUnreviewed {
 		p.line("Agents are not told what is unreviewed here. `stepseal lesson trust ID` accepts it.")
 	}
-	if doubtful {
+	if anyOutdated {
 		p.line("`stepseal lesson review ID` renews a lesson that still holds. Delete the file of one that does not.")
 	}
 }
 
-func (p *page) lesson(l *view.Lesson) {
+func writeLesson(p *page, l *view.Lesson) {
 	flags := l.Flags()
-	p.line("%s%s", l.ID, when(len(flags) > 0, "  ["+strings.Join(flags, "; ")+"]"))
+	p.line("%s%s", l.ID, textIf(len(flags) > 0, "  ["+strings.Join(flags, "; ")+"]"))
 	p.block("    ", strings.ReplaceAll(l.Text, "\n\n", "\n"))
-	about := filled([]string{
-		when(len(l.Paths) > 0, "about "+view.Codes(l.Paths)), when(l.Owner != "", "owner "+l.Owner),
-		when(l.Reviewed != "", "reviewed "+l.Reviewed), when(l.Task != "", "from "+l.Task),
+	about := withoutEmpty([]string{
+		textIf(len(l.Paths) > 0, "about "+view.Codes(l.Paths)),
+		textIf(l.Owner != "", "owner "+l.Owner),
+		textIf(l.Reviewed != "", "reviewed "+l.Reviewed),
+		textIf(l.Task != "", "from "+l.Task),
 	})
 	if len(about) > 0 {
 		p.line("    (%s)", strings.Join(about, "; "))
 	}
 }
 
-func (p *page) learned(l view.Learned) {
+// writeAddedLesson names the lesson's new file, or the inbox item if an agent only proposed the lesson.
+func writeAddedLesson(p *page, l view.Learned) {
 	if l.Lesson == nil {
 		p.line("%s", view.Answer(l.Item))
 		return
@@ -100,8 +111,8 @@ func (p *page) learned(l view.Learned) {
 	p.line("Wrote %s. Commit it to share it.", l.File)
 }
 
-// candidates lists the lessons that a task offers at its end.
-func (p *page) candidates(t *view.Task) {
+// writeLessonCandidates lists the lessons that an ended task offers to keep.
+func writeLessonCandidates(p *page, t *view.Task) {
 	var lines []string
 	for _, it := range t.Inbox {
 		if it.Kind == contract.ItemLesson && it.Status == contract.ItemOpen && !t.Open() {

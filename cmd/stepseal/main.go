@@ -1,8 +1,11 @@
 // Stepseal runs a coding agent's own CLI beside a task contract that only
 // evidence can change.
 //
-// This package is wiring. The commands, the MCP server and the hook relay are
-// all thin clients of the repository's host, through session/api.
+// This package only does the wiring. The commands, the MCP server and the hook
+// relay are thin clients that call the repository's host through session/api.
+//
+// Each command is built by a function such as taskCheckpointCommand, in the file
+// named after its group. A function such as writeCheckpoint turns a result into text.
 package main
 
 import (
@@ -25,7 +28,7 @@ func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: os.Environ()}
-	return a.execute(ctx, os.Args[1:])
+	return execute(ctx, a, os.Args[1:])
 }
 
 func buildVersion() string {

@@ -13,7 +13,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite docs/cli.md from the commands")
 
-const manualHead = `# Commands
+const manualHeader = `# Commands
 
 This page is generated from the commands' own help by ` + "`make docs`" + `.
 
@@ -37,7 +37,7 @@ With ` + "`--key K`" + `, a repeat returns the first result and changes nothing.
 With ` + "`--json`" + `, an error is ` + "`" + `{"error":{"code","message","hint"}}` + "`" + ` on standard output.
 `
 
-func describe(b *strings.Builder, cmd *cobra.Command) {
+func writeManualEntry(b *strings.Builder, cmd *cobra.Command) {
 	if cmd.Hidden {
 		return
 	}
@@ -47,7 +47,9 @@ func describe(b *strings.Builder, cmd *cobra.Command) {
 		if text == "" {
 			text = cmd.Short + "."
 		}
-		if flags := cmd.Flags(); flags.MarkHidden("expect-version") == nil && flags.MarkHidden("key") == nil {
+		// The header explains these two flags once. MarkHidden fails for a command that lacks them.
+		isWrite := cmd.Flags().MarkHidden("expect-version") == nil && cmd.Flags().MarkHidden("key") == nil
+		if isWrite {
 			text += " (A write.)"
 		}
 		fmt.Fprintf(b, "\n## `%s`\n\n%s\n", cmd.UseLine(), text)
@@ -58,15 +60,15 @@ func describe(b *strings.Builder, cmd *cobra.Command) {
 		}
 	}
 	for _, sub := range cmd.Commands() {
-		describe(b, sub)
+		writeManualEntry(b, sub)
 	}
 }
 
 func TestTheManualMatchesTheCommands(t *testing.T) {
 	const path = "../../docs/cli.md"
 	var b strings.Builder
-	b.WriteString(manualHead)
-	describe(&b, new(app).root())
+	b.WriteString(manualHeader)
+	writeManualEntry(&b, rootCommand(new(app)))
 	if *update {
 		if err := os.WriteFile(path, []byte(b.String()), 0o644); err != nil {
 			t.Fatal(err)

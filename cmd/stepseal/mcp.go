@@ -13,24 +13,26 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// Some harnesses show the model only this until it asks for the tools.
+// mcpInstructions is all that some harnesses show the model until it asks for the tools.
 const mcpInstructions = "stepseal keeps the task's contract. resume gives the brief. " +
 	"A step is done only when claim_step says that it is sealed."
 
-func (a *app) mcpCommand() *cobra.Command {
-	return verb("mcp", "Serve the agent's tools over MCP on standard input and output", func(ctx context.Context, _ []string) error {
-		err := newToolServer(a).Run(ctx, &mcp.StdioTransport{})
+func mcpCommand(a *app) *cobra.Command {
+	cmd := newCommand("mcp", "Serve the agent's tools over MCP on standard input and output")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		err := newToolServer(a).Run(cmd.Context(), &mcp.StdioTransport{})
 		if errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) {
-			return nil // The harness has left.
+			return nil // The harness has exited.
 		}
 		return err
-	})
+	}
+	return withHarnessFlag(a, cmd)
 }
 
 // toolServer offers the host's methods to an agent.
 type toolServer struct {
 	*mcp.Server
-	mu  sync.Mutex // tools run concurrently, and app finds its repository once
+	mu  sync.Mutex // guards app, which caches its repository while tools run concurrently
 	app *app
 }
 
@@ -44,13 +46,17 @@ func newToolServer(a *app) *toolServer {
 func (s *toolServer) client(ctx context.Context) (api.Client, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.app.relayed(ctx)
+	return s.app.relayClient(ctx)
 }
 
-// tool adds a tool that turns its input into one call, and the result into text.
-func tool[In, P, R any](s *toolServer, name, description string, method api.Method[P, R], params func(In) (P, error), text func(*page, R)) {
+// addTool adds an MCP tool that makes one call to the host. toParams converts the tool's
+// input to the call's parameters, and writeText converts the result to text.
+func addTool[In, P, R any](
+	s *toolServer, name, description string,
+	method api.Method[P, R], toParams func(In) (P, error), writeText func(*page, R),
+) {
 	run := func(ctx context.Context, in In, out *page) error {
-		p, err := params(in)
+		params, err := toParams(in)
 		if err != nil {
 			return err
 		}
@@ -58,20 +64,21 @@ func tool[In, P, R any](s *toolServer, name, description string, method api.Meth
 		if err != nil {
 			return err
 		}
-		result, err := api.Call(ctx, client, method, p)
-		if err == nil {
-			text(out, result)
+		result, err := api.Call(ctx, client, method, params)
+		if err != nil {
+			return err
 		}
-		return err
+		writeText(out, result)
+		return nil
 	}
-	mcp.AddTool(s.Server, &mcp.Tool{Name: name, Description: description},
-		func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
-			var out page
-			err := run(ctx, in, &out)
-			if err != nil {
-				e := fault.From(err)
-				out.line("%s", e.Message+when(e.Hint != "", "; "+e.Hint))
-			}
-			return &mcp.CallToolResult{IsError: err != nil, Content: []mcp.Content{&mcp.TextContent{Text: out.String()}}}, nil, nil
-		})
+	handler := func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
+		var out page
+		err := run(ctx, in, &out)
+		if err != nil {
+			failure := fault.From(err)
+			out.line("%s", failure.Message+textIf(failure.Hint != "", "; "+failure.Hint))
+		}
+		return &mcp.CallToolResult{IsError: err != nil, Content: []mcp.Content{&mcp.TextContent{Text: out.String()}}}, nil, nil
+	}
+	mcp.AddTool(s.Server, &mcp.Tool{Name: name, Description: description}, handler)
 }

@@ -121,7 +121,7 @@ func resultOf[P, R any](api.Method[P, R]) (zero R) { return zero }
 // currentOffer lists everything that this build offers.
 func currentOffer(t *testing.T) offer {
 	o := offer{}
-	root := new(app).root()
+	root := rootCommand(new(app))
 	addBuiltins(root)
 	o.addCommand(root, root.Name())
 	o.addHarnesses()
@@ -154,14 +154,14 @@ func TestEveryCommandListsItsJSONResult(t *testing.T) {
 			check(cmd)
 		}
 	}
-	check(new(app).root())
+	check(rootCommand(new(app)))
 }
 
 // addCommand adds a command's flags and subcommands. A subcommand is added under each
 // of its names, so a command may be renamed if its old name stays as an alias.
 func (o offer) addCommand(cmd *cobra.Command, path string) {
 	addFlag := func(f *pflag.Flag) {
-		name := "--" + f.Name + when(f.NoOptDefVal == "", "=VALUE")
+		name := "--" + f.Name + textIf(f.NoOptDefVal == "", "=VALUE")
 		o.add("flag "+path, name)
 		if f.Shorthand != "" {
 			o.add("flag "+path, "-"+f.Shorthand+"/"+name)

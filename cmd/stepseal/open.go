@@ -19,85 +19,96 @@ import (
 	"github.com/stepseal/stepseal/tui"
 )
 
-func (a *app) openCommand() *cobra.Command {
-	var (
-		params api.StartParams
-		cmd    *cobra.Command
-	)
-	cmd = verb("open [-- COMMAND...]", "Open the workbench, on a harness or on any command", func(ctx context.Context, args []string) error {
-		if err := startParams(cmd, &params, args); err != nil {
+func openCommand(a *app) *cobra.Command {
+	var params api.StartParams
+	cmd := newCommand("open [-- COMMAND...]", "Open the workbench, on a harness or on any command")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		if err := parseStartArgs(cmd, &params, args); err != nil {
 			return err
 		}
 		if params.Harness != "" || len(params.Command) > 0 {
-			return a.workbench(ctx, &params)
+			return openWorkbench(ctx, a, &params)
 		}
 		if params.Model != "" {
 			return fault.New(fault.Usage, "a model belongs to a harness").Try("add --harness HARNESS")
 		}
-		return a.workbench(ctx, nil)
-	})
+		return openWorkbench(ctx, a, nil)
+	}
 	cmd.Flags().StringVar(&params.Harness, "harness", "", "the harness to start (default: the running one, or the menu)")
-	modelFlag(cmd, &params)
+	addModelFlag(cmd, &params)
 	return cmd
 }
 
-// openHarness is `stepseal [HARNESS [ARGS...]]`. Wherever the workbench makes
-// no sense it simply runs the harness, so that an alias to it is safe.
-func (a *app) openHarness(cmd *cobra.Command, args []string) error {
+// openHarness implements `stepseal [HARNESS [ARGS...]]`. Where the workbench cannot open or is not needed,
+// it runs the harness directly. That makes it safe to alias a harness's name to stepseal.
+func openHarness(a *app, cmd *cobra.Command, args []string) error {
 	ctx := cmd.Context()
 	if len(args) == 0 {
-		return a.workbench(ctx, nil)
+		return openWorkbench(ctx, a, nil)
 	}
-	p, inside := a.locateOrNot(ctx)
-	entry, err := catalog.New(a.env, p.config).Find(args[0])
+	repo, inRepository := a.locateOptional(ctx)
+	entry, err := catalog.New(a.env, repo.config).Find(args[0])
 	if err != nil {
 		a.warnUntrusted()
-		return cmp.Or(p.configErr, unknownCommand(cmd, args[0]))
+		return cmp.Or(repo.configErr, unknownCommand(cmd, args[0]))
 	}
 	info := entry.Info()
-	if !inside || a.usable() != nil || info.Direct != nil && info.Direct(args[1:]) {
-		return a.become(entry, args[1:])
+	runsDirectly := info.Direct != nil && info.Direct(args[1:]) // For example, --version needs no session.
+	if !inRepository || checkWorkbenchUsable(a) != nil || runsDirectly {
+		return execHarness(a, entry, args[1:])
 	}
-	return a.workbench(ctx, &api.StartParams{Harness: info.Name, Args: args[1:]})
+	return openWorkbench(ctx, a, &api.StartParams{Harness: info.Name, Args: args[1:]})
 }
 
-// become replaces this process with the harness.
-func (a *app) become(entry catalog.Harness, args []string) error {
+// execHarness replaces this process with the harness.
+func execHarness(a *app, entry catalog.Harness, args []string) error {
 	dir, err := filepath.Abs(a.workspace)
 	if err != nil {
 		return err
 	}
 	argv, err := entry.Resolve(a.env, dir)
-	if err = cmp.Or(err, os.Chdir(dir)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := os.Chdir(dir); err != nil {
 		return err
 	}
 	placeholders := strings.NewReplacer("{packet}", cmp.Or(a.getenv(api.EnvPacket), os.DevNull), "{model}", "")
 	for i := range argv {
 		argv[i] = placeholders.Replace(argv[i])
 	}
-	return fmt.Errorf("run %s: %w", argv[0], syscall.Exec(argv[0], append(argv, args...), a.env))
+	err = syscall.Exec(argv[0], append(argv, args...), a.env) // Exec returns only if it fails.
+	return fmt.Errorf("run %s: %w", argv[0], err)
 }
 
-// usable says why the workbench cannot open here, if it cannot.
-func (a *app) usable() error {
+// checkWorkbenchUsable returns an error if the workbench cannot open here.
+func checkWorkbenchUsable(a *app) error {
 	if a.getenv(api.EnvSession) != "" {
-		return fault.New(fault.Usage, "this is already inside the workbench").Try("press the leader and ? for its keys, or run `stepseal task show`")
+		return fault.New(fault.Usage, "this is already inside the workbench").
+			Try("press the leader and ? for its keys, or run `stepseal task show`")
 	}
 	if !term.IsTerminal(os.Stdin.Fd()) || !term.IsTerminal(os.Stdout.Fd()) || a.json {
-		return fault.New(fault.Usage, "the workbench needs a terminal").Try("`stepseal session start` runs a harness without one; `stepseal --help` lists the rest")
+		return fault.New(fault.Usage, "the workbench needs a terminal").
+			Try("`stepseal session start` runs a harness without one; `stepseal --help` lists the rest")
 	}
 	return nil
 }
 
-func (a *app) workbench(ctx context.Context, start *api.StartParams) error {
-	p, err := a.locate(ctx)
+// openWorkbench runs the workbench until the user leaves it. If start is not nil, the workbench starts that
+// session.
+func openWorkbench(ctx context.Context, a *app, start *api.StartParams) error {
+	repo, err := a.locate(ctx)
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(a.usable(), p.configErr); err != nil {
+	if err := checkWorkbenchUsable(a); err != nil {
 		return err
 	}
-	if err := tui.CheckLeader(p.config.Leader); err != nil {
+	if repo.configErr != nil {
+		return repo.configErr
+	}
+	if err := tui.CheckLeader(repo.config.Leader); err != nil {
 		return fault.New(fault.Usage, "the leader in the configuration: %v", err).Try(`write it like leader = "ctrl+]"`)
 	}
 	if a.options.Task != 0 {
@@ -105,13 +116,14 @@ func (a *app) workbench(ctx context.Context, start *api.StartParams) error {
 			return err
 		}
 	}
-	notices := slices.Clone(p.config.Unknown)
-	if p.config.Untrusted {
-		notices = append(notices, untrusted)
+
+	notices := slices.Clone(repo.config.Unknown)
+	if repo.config.Untrusted {
+		notices = append(notices, untrustedWarning)
 	}
 	exit, err := tui.Run(ctx, tui.Options{
-		Client: api.Client{Dial: api.StartingDialer(p.Home), Dir: p.dir, Env: a.env},
-		Leader: p.config.Leader, Start: start, Notice: strings.Join(notices, "; "),
+		Client: api.Client{Dial: api.StartingDialer(repo.Home), Dir: repo.dir, Env: a.env},
+		Leader: repo.config.Leader, Start: start, Notice: strings.Join(notices, "; "),
 	})
 	if err != nil {
 		return err

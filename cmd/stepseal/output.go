@@ -6,50 +6,63 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/stepseal/stepseal/handoff/redact"
 )
 
-// print writes a result: the value as JSON, or else the page that text fills.
-func (a *app) print(value any, text func(*page)) error {
+// print prints a result: as JSON with --json, and otherwise as the text that writeText writes.
+func (a *app) print(value any, writeText func(*page)) error {
 	if a.json {
 		return a.printJSON(value)
 	}
+	return a.printText(writeText)
+}
+
+// printText prints the text that writeText writes. With --json it prints nothing,
+// so that the output stays one JSON value.
+func (a *app) printText(writeText func(*page)) error {
+	if a.json {
+		return nil
+	}
 	var p page
-	text(&p)
+	writeText(&p)
 	_, err := io.WriteString(a.stdout, p.String())
 	return err
 }
 
 func (a *app) printJSON(value any) error {
-	holder := reflect.New(reflect.TypeOf(value)).Elem()
-	holder.Set(reflect.ValueOf(value))
-	fillLists(holder)
+	// replaceNilSlices needs a copy that it can modify.
+	settable := reflect.New(reflect.TypeOf(value)).Elem()
+	settable.Set(reflect.ValueOf(value))
+	replaceNilSlices(settable)
+
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(holder.Interface()); err != nil {
+	if err := encoder.Encode(settable.Interface()); err != nil {
 		return err
 	}
 	_, err := out.WriteTo(a.stdout)
 	return err
 }
 
-// fillLists makes every nil slice empty, so that scripts get [] and never null.
-func fillLists(v reflect.Value) {
+// replaceNilSlices makes every nil slice empty, so that scripts get [] and never null.
+func replaceNilSlices(v reflect.Value) {
 	switch v.Kind() {
 	case reflect.Pointer:
 		if !v.IsNil() {
-			fillLists(v.Elem())
+			replaceNilSlices(v.Elem())
 		}
 	case reflect.Struct:
 		for _, field := range v.Fields() {
 			if field.CanSet() {
-				fillLists(field)
+				replaceNilSlices(field)
 			}
 		}
 	case reflect.Slice:
@@ -57,22 +70,22 @@ func fillLists(v reflect.Value) {
 			v.Set(reflect.MakeSlice(v.Type(), 0, 0))
 		}
 		for i := range v.Len() {
-			fillLists(v.Index(i))
+			replaceNilSlices(v.Index(i))
 		}
 	}
 }
 
-// page is text for a terminal. Nothing written to it can carry an escape sequence.
+// page collects text for a terminal. It removes escape sequences from everything that is written to it.
 type page struct{ out strings.Builder }
 
 func (p *page) String() string { return p.out.String() }
 
-// line writes one line, whatever its arguments hold.
+// line writes exactly one line. Line breaks in the arguments become spaces.
 func (p *page) line(format string, args ...any) {
-	p.out.WriteString(strings.TrimRight(flat(fmt.Sprintf(format, args...)), " ") + "\n")
+	p.out.WriteString(strings.TrimRight(oneLine(fmt.Sprintf(format, args...)), " ") + "\n")
 }
 
-func flat(text string) string { return strings.ReplaceAll(redact.Plain(text), "\n", " ") }
+func oneLine(text string) string { return strings.ReplaceAll(redact.Plain(text), "\n", " ") }
 
 // block writes text of any number of lines, each with a prefix.
 func (p *page) block(prefix, text string) {
@@ -81,7 +94,7 @@ func (p *page) block(prefix, text string) {
 	}
 }
 
-// section writes a heading and its lines, if there are any.
+// section writes a blank line, a heading and indented lines. It writes nothing if there are no lines.
 func (p *page) section(heading string, lines []string) {
 	if len(lines) > 0 {
 		p.line("")
@@ -92,44 +105,55 @@ func (p *page) section(heading string, lines []string) {
 	}
 }
 
-// table writes rows in columns, or else says that there are none.
-func (p *page) table(rows [][]string, none string) {
+// table writes rows in aligned columns, or the message ifEmpty if there are no rows.
+func (p *page) table(rows [][]string, ifEmpty string) {
 	if len(rows) == 0 {
-		p.line("%s", none)
+		p.line("%s", ifEmpty)
 	}
-	for _, line := range columns(rows) {
+	for _, line := range alignColumns(rows) {
 		p.line("%s", line)
 	}
 }
 
-// columns measures in cells, so that wide characters line up. One long cell
-// pushes only its own row.
-func columns(rows [][]string) []string {
-	const widest = 48
+// alignColumns returns a line for each row. It measures in terminal cells, so that wide characters line up.
+// A very long cell shifts only its own row, and a column that is empty in every row takes no space.
+func alignColumns(rows [][]string) []string {
+	const maxColumnWidth = 48
 	widths := map[int]int{}
 	for _, row := range rows {
 		for i, cell := range row {
-			if w := ansi.StringWidth(flat(cell)); w <= widest {
-				widths[i] = max(widths[i], w)
+			width := ansi.StringWidth(oneLine(cell))
+			if width <= maxColumnWidth {
+				widths[i] = max(widths[i], width)
 			}
 		}
 	}
+
+	const gap = 2
 	lines := make([]string, len(rows))
 	for y, row := range rows {
 		for i, cell := range row {
-			cell = flat(cell)
+			cell = oneLine(cell)
 			if cell != "" || widths[i] > 0 {
-				lines[y] += cell + strings.Repeat(" ", max(widths[i]-ansi.StringWidth(cell), 0)+2)
+				padding := max(widths[i]-ansi.StringWidth(cell), 0)
+				lines[y] += cell + strings.Repeat(" ", padding+gap)
 			}
 		}
 	}
 	return lines
 }
 
-// when is text if the condition holds, for an optional cell.
-func when(condition bool, text string) string {
+// textIf returns text if the condition holds, and otherwise the empty string.
+func textIf(condition bool, text string) string {
 	if condition {
 		return text
 	}
 	return ""
+}
+
+func formatTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
+
+// withoutEmpty removes the empty strings from a list, in place.
+func withoutEmpty[L ~[]string](list L) L {
+	return slices.DeleteFunc(list, func(s string) bool { return s == "" })
 }

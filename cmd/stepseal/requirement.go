@@ -1,47 +1,52 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
-func (a *app) requirementCommand() *cobra.Command {
-	return group("requirement", "Say what must hold for the task to be done",
-		a.requirementAdd(),
-		a.onRequirement("confirm ID", "Vouch for a requirement that has no check",
+func requirementCommand(a *app) *cobra.Command {
+	return newGroup("requirement", "Say what must hold for the task to be done",
+		requirementAddCommand(a),
+		requirementChangeCommand(a, "confirm ID", "Vouch for a requirement that has no check",
 			func(id contract.RequirementID) contract.Request { return &contract.ConfirmRequirement{ID: id} }),
-		a.onRequirement("drop ID", "Take a requirement out of the task",
+		requirementChangeCommand(a, "drop ID", "Take a requirement out of the task",
 			func(id contract.RequirementID) contract.Request { return &contract.DropRequirement{ID: id} }))
 }
 
-// theRequirement is the inbox item when an agent has only proposed one.
-func theRequirement(c view.Changed) any {
+// requirementResult returns the requirement, or the inbox item if an agent only proposed it.
+func requirementResult(c view.Changed) any {
 	if c.Requirement == nil {
 		return c.Item
 	}
 	return c.Requirement
 }
 
-func (a *app) requirementAdd() *cobra.Command {
+func requirementAddCommand(a *app) *cobra.Command {
 	var spec contract.RequirementSpec
-	cmd := verb("add TEXT", "Add a requirement", func(ctx context.Context, args []string) error {
+	cmd := newCommand("add TEXT", "Add a requirement")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		spec.Text = args[0]
-		return a.change(ctx, &contract.AddPlan{Plan: contract.Plan{Requirements: []contract.RequirementSpec{spec}}}, theRequirement)
-	})
+		op := &contract.AddPlan{Plan: contract.Plan{Requirements: []contract.RequirementSpec{spec}}}
+		return applyChange(cmd.Context(), a, op, requirementResult)
+	}
 	cmd.Flags().StringVar(&spec.Check, "check", "", "a `command` for task done to run; the place for a slow suite")
-	return a.writing(cmd)
+	return withWriteFlags(a, cmd)
 }
 
-func (a *app) onRequirement(use, short string, request func(contract.RequirementID) contract.Request) *cobra.Command {
-	return a.writing(verb(use, short, func(ctx context.Context, args []string) error {
+// requirementChangeCommand builds a command that changes the requirement named by its argument.
+func requirementChangeCommand(
+	a *app, use, short string, request func(contract.RequirementID) contract.Request,
+) *cobra.Command {
+	cmd := newCommand(use, short)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var id contract.RequirementID
 		if err := id.Set(args[0]); err != nil {
 			return err
 		}
-		return a.change(ctx, request(id), theRequirement)
-	}))
+		return applyChange(cmd.Context(), a, request(id), requirementResult)
+	}
+	return withWriteFlags(a, cmd)
 }

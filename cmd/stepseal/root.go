@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +12,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/redact"
 )
 
-func (a *app) root() *cobra.Command {
+func rootCommand(a *app) *cobra.Command {
 	var showVersion bool
 	root := &cobra.Command{
 		Use:   "stepseal [HARNESS [ARGS...]]",
@@ -28,14 +27,14 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if showVersion {
-				return a.printVersion()
+				return printVersion(a)
 			}
-			return a.openHarness(cmd, args)
+			return openHarness(a, cmd, args)
 		},
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.Flags().SetInterspersed(false) // What follows a harness's name is its own.
+	root.Flags().SetInterspersed(false) // Flags after a harness's name belong to the harness.
 	root.Flags().BoolVarP(&showVersion, "version", "v", false, "print stepseal's version")
 	root.SuggestionsMinimumDistance = 2
 	root.SetFlagErrorFunc(usageError)
@@ -45,31 +44,39 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 	flags.StringVar(&a.workspace, "workspace", "", "a `folder` in the repository (default: the working directory)")
 	flags.Var(&a.options.Task, "task", "the task (default: the worktree's current one)")
 
-	add := func(title string, commands ...*cobra.Command) {
+	addSection := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, cmd := range commands {
 			cmd.GroupID = title
 			root.AddCommand(cmd)
 		}
 	}
-	add("Work with an agent", a.openCommand(), a.demoCommand(), a.switchCommand(), a.adoptCommand(), a.sessionCommand(), a.statusCommand())
-	add("Plan and verify", a.taskCommand(), a.stepCommand(), a.requirementCommand(), a.noteCommand(),
-		a.inboxCommand(), a.approveCommand(), a.rejectCommand())
-	add("Work unattended", a.runCommand(), a.routeCommand(), a.trialCommand())
+	addSection("Work with an agent",
+		openCommand(a), demoCommand(a), switchCommand(a), adoptCommand(a), sessionCommand(a), statusCommand(a))
+	addSection("Plan and verify",
+		taskCommand(a), stepCommand(a), requirementCommand(a), noteCommand(a),
+		inboxCommand(a), approveCommand(a), rejectCommand(a))
+	addSection("Work unattended",
+		runCommand(a), routeCommand(a), trialCommand(a))
+	addSection("Bring and carry",
+		importCommand(a), exportCommand(a), lessonCommand(a), pushCommand(a), pullCommand(a))
+	addSection("Look back",
+		driftCommand(a), logCommand(a), evidenceCommand(a), checkpointCommand(a), ticketCommand(a))
+	addSection("Set up",
+		doctorCommand(a), connectCommand(a), disconnectCommand(a), initCommand(a), trustCommand(a),
+		hostCommand(a), mcpCommand(a), hookCommand(a))
+	addSection("Look after the state",
+		fsckCommand(a), backupCommand(a), recoverCommand(a), purgeCommand(a))
 	root.AddCommand(confineCommand())
-	add("Bring and carry", a.importCommand(), a.exportCommand(), a.lessonCommand(), a.pushCommand(), a.pullCommand())
-	add("Look back", a.driftCommand(), a.logCommand(), a.evidenceCommand(), a.checkpointCommand(), a.ticketCommand())
-	add("Set up", a.doctorCommand(), a.connectCommand(), a.disconnectCommand(), a.initCommand(), a.trustCommand(), a.hostCommand(), a.relaying(a.mcpCommand()), a.hookCommand())
-	add("Look after the state", a.fsckCommand(), a.backupCommand(), a.recoverCommand(), a.purgeCommand())
 	return root
 }
 
-func (a *app) printVersion() error {
+func printVersion(a *app) error {
 	return a.print(versionResult{buildVersion()}, func(p *page) { p.line("stepseal version %s", buildVersion()) })
 }
 
-// addBuiltins adds cobra's own commands. By themselves they answer an unknown
-// shell or topic with help and exit 0: text that would be saved as the completions.
+// addBuiltins adds cobra's completion and help commands, and makes them refuse an unknown shell or topic.
+// By default they print help and exit 0, and the user would save that help as the completion script.
 func addBuiltins(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultHelpCmd()
@@ -77,28 +84,31 @@ func addBuiltins(root *cobra.Command) {
 		switch cmd.Name() {
 		case "completion":
 			cmd.Args = cobra.ArbitraryArgs
-			cmd.RunE = withoutVerb
+			cmd.RunE = runGroup
 		case "help":
-			cmd.Args = knownTopic
+			cmd.Args = checkHelpTopic
 		}
 	}
 }
 
-func knownTopic(help *cobra.Command, args []string) error {
-	if topic, rest, _ := help.Root().Find(args); len(rest) > 0 && topic.HasSubCommands() {
+func checkHelpTopic(help *cobra.Command, args []string) error {
+	topic, rest, _ := help.Root().Find(args)
+	if len(rest) > 0 && topic.HasSubCommands() {
 		return unknownCommand(topic, rest[0])
 	}
 	return nil
 }
 
-// exitStatus ends a command that has already said all there is to say.
+// exitStatus is the error of a command that has already printed its result, and only needs to exit with
+// this code.
 type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// execute runs a command line. It is the one place where errors become exit codes.
-func (a *app) execute(ctx context.Context, args []string) int {
-	root := a.root()
+// execute runs a command line and returns the exit code. It is the only place that turns errors into exit
+// codes.
+func execute(ctx context.Context, a *app, args []string) int {
+	root := rootCommand(a)
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -110,70 +120,26 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
-	e := fault.From(err)
+
+	failure := fault.From(err)
 	if errors.Is(err, context.Canceled) {
-		e = fault.New(fault.Failed, "interrupted").Try("`stepseal log` shows whether anything was changed")
+		failure = fault.New(fault.Failed, "interrupted").Try("`stepseal log` shows whether anything was changed")
 	}
-	if a.json || slices.Contains(args, "--json") { // A bad flag stops the parser before it reaches --json.
-		_ = a.printJSON(errorResult{e})
-		return e.Code.Exit()
+	if a.json || slices.Contains(args, "--json") { // A bad flag can stop the parser before it reaches --json.
+		_ = a.printJSON(errorResult{failure}) // There is nowhere left to report a failed write.
+		return failure.Code.Exit()
 	}
-	fmt.Fprintln(a.stderr, "stepseal:", redact.Plain(e.Message))
-	if e.Hint != "" {
-		fmt.Fprintln(a.stderr, "hint:", redact.Plain(e.Hint))
+	fmt.Fprintln(a.stderr, "stepseal:", redact.Plain(failure.Message))
+	if failure.Hint != "" {
+		fmt.Fprintln(a.stderr, "hint:", redact.Plain(failure.Hint))
 	}
-	return e.Code.Exit()
+	return failure.Code.Exit()
 }
 
-func usageError(cmd *cobra.Command, err error) error {
-	return fault.New(fault.Usage, "%v", err).Try("run `%s --help`", cmd.CommandPath())
-}
-
-// unknownCommand suggests what may have been meant.
-func unknownCommand(cmd *cobra.Command, name string) error {
-	err := fault.New(fault.Usage, "%q is not a command of `%s`", name, cmd.CommandPath())
-	if near := cmd.SuggestionsFor(name); len(near) > 0 {
-		return err.Try("did you mean `%s %s`?", cmd.CommandPath(), near[0])
+// exitStatusOf returns the exit status that matches the kind of an error, or nil if err is nil.
+func exitStatusOf(err error) error {
+	if err == nil {
+		return nil
 	}
-	return err.Try("run `%s --help`", cmd.CommandPath())
-}
-
-// group is a noun whose verbs are its subcommands.
-func group(name, short string, verbs ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2, RunE: withoutVerb}
-	cmd.AddCommand(verbs...)
-	return cmd
-}
-
-// withoutVerb answers a group that was given none of its verbs.
-func withoutVerb(cmd *cobra.Command, args []string) error {
-	switch {
-	case len(args) > 0:
-		return unknownCommand(cmd, args[0])
-	case cmd.Flags().Changed("json"):
-		return usageError(cmd, fmt.Errorf("`%s` needs a command", cmd.CommandPath()))
-	}
-	return cmd.Help()
-}
-
-// verb is a command whose usage line says how many arguments it takes: one for
-// each word, optional in brackets, and any number more after "...".
-func verb(use, short string, run func(ctx context.Context, args []string) error) *cobra.Command {
-	words := strings.Fields(use)[1:]
-	required, _, _ := strings.Cut(use, "[")
-	least := len(strings.Fields(required)) - 1
-	open := strings.Contains(use, "...")
-	return &cobra.Command{
-		Use: use, Short: short,
-		Args: func(cmd *cobra.Command, args []string) error {
-			switch {
-			case len(args) < least:
-				return usageError(cmd, fmt.Errorf("%s is missing", words[len(args)]))
-			case len(args) > len(words) && !open:
-				return usageError(cmd, fmt.Errorf("unexpected argument %q; text with spaces needs quotes", args[len(words)]))
-			}
-			return nil
-		},
-		RunE: func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), args) },
-	}
+	return exitStatus(fault.From(err).Code.Exit())
 }

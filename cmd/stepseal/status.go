@@ -1,30 +1,41 @@
 package main
 
 import (
-	"context"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 )
 
-func (a *app) statusCommand() *cobra.Command {
-	return verb("status", "Show every worktree: its task, progress, agent and what waits", func(ctx context.Context, _ []string) error {
-		return show(ctx, a, api.Status, api.None{}, func(p *page, worktrees []api.Worktree) {
-			for _, w := range worktrees {
-				p.line("%s", w.Root)
-				if t := w.Task; t == nil {
-					p.line("  no task")
-				} else {
-					p.line("  %s %s · %s · %d/%d sealed%s", t.ID, t.Title, t.Status, t.Sealed, t.Total, when(w.Waiting > 0, fmt.Sprintf(" · %d waiting for you", w.Waiting)))
-				}
-				if s := w.Session; s != nil {
-					p.line("  %s · %s", s.Title, sessionState(*s)+when(s.Context != nil, " · "+gauge(s.Context)))
-					p.notice(*s)
-				}
-				p.liveRun(w.Rounds)
+func statusCommand(a *app) *cobra.Command {
+	cmd := newCommand("status", "Show every worktree: its task, progress, agent and what waits")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return callAndPrint(cmd.Context(), a, api.Status, api.None{}, func(p *page, worktrees []api.Worktree) {
+			for _, worktree := range worktrees {
+				writeWorktree(p, worktree)
 			}
 		})
-	})
+	}
+	return cmd
+}
+
+func writeWorktree(p *page, w api.Worktree) {
+	p.line("%s", w.Root)
+	if t := w.Task; t != nil {
+		waiting := textIf(w.Waiting > 0, fmt.Sprintf(" · %d waiting for you", w.Waiting))
+		p.line("  %s %s · %s · %d/%d sealed%s", t.ID, t.Title, t.Status, t.Sealed, t.Total, waiting)
+	} else {
+		p.line("  no task")
+	}
+	if s := w.Session; s != nil {
+		p.line("  %s · %s", s.Title, sessionState(*s)+textIf(s.Context != nil, " · "+describeContext(s.Context)))
+		writeNotice(p, *s)
+	}
+	if run := w.Rounds; run.Live() {
+		elapsed := view.Elapsed(run.Started, run.Ended, time.Now())
+		p.line("  a run is %s · %s · %s; `stepseal run watch` follows it", run.State, elapsed, run.SpendText())
+	}
 }

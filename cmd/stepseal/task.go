@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,18 +16,20 @@ import (
 	"github.com/stepseal/stepseal/session/trial"
 )
 
-func (a *app) taskCommand() *cobra.Command {
-	return group("task", "Create, show, hand off and end tasks",
-		a.taskCreate(), a.taskList(), a.taskShow(), a.taskUse(), a.taskEdit(), a.taskPause(), a.taskDone(), a.taskClose(),
-		a.taskCheckpoint(), a.taskResume(), a.taskHandoff())
+func taskCommand(a *app) *cobra.Command {
+	return newGroup("task", "Create, show, hand off and end tasks",
+		taskCreateCommand(a), taskListCommand(a), taskShowCommand(a), taskUseCommand(a), taskEditCommand(a),
+		taskPauseCommand(a), taskDoneCommand(a), taskCloseCommand(a),
+		taskCheckpointCommand(a), taskResumeCommand(a), taskHandoffCommand(a))
 }
 
-func theTask(c view.Changed) any { return c.Task }
+func taskResult(c view.Changed) any { return c.Task }
 
-// listFlags binds the lists of a plan. The prefix and lead turn them into removals.
-func listFlags(flags *pflag.FlagSet, plan *contract.Plan, prefix, lead string) {
+// addListFlags adds a flag for each list in a plan. `task edit` uses the prefixes to add the matching
+// --remove-* flags.
+func addListFlags(flags *pflag.FlagSet, plan *contract.Plan, namePrefix, usagePrefix string) {
 	list := func(values *[]string, name, usage string) {
-		flags.StringArrayVar(values, prefix+name, nil, lead+usage)
+		flags.StringArrayVar(values, namePrefix+name, nil, usagePrefix+usage)
 	}
 	list(&plan.Constraints, "constraint", "a `rule` that the work must keep")
 	list(&plan.Checks, "check", "a `command` that must pass at every seal")
@@ -38,7 +39,7 @@ func listFlags(flags *pflag.FlagSet, plan *contract.Plan, prefix, lead string) {
 	list(&plan.Scope.Secrets, "secret", "the `name` of a variable that holds a secret")
 }
 
-func planFlags(flags *pflag.FlagSet, plan *contract.Plan) {
+func addPlanFlags(flags *pflag.FlagSet, plan *contract.Plan) {
 	flags.StringVar(&plan.Title, "title", "", "a short name")
 	flags.StringVar(&plan.Objective, "objective", "", "what is to be achieved")
 	flags.Func("require", "a `criterion` for the task to be done", func(text string) error {
@@ -46,35 +47,34 @@ func planFlags(flags *pflag.FlagSet, plan *contract.Plan) {
 		return nil
 	})
 	flags.BoolVar(&plan.Scope.Network, "network", false, "the work may use the network")
-	listFlags(flags, plan, "", "")
+	addListFlags(flags, plan, "", "")
 }
 
-func (a *app) taskCreate() *cobra.Command {
+func taskCreateCommand(a *app) *cobra.Command {
 	var params api.CreateParams
-	cmd := verb("create", "Begin a task, and take its first checkpoint", func(ctx context.Context, _ []string) error {
+	cmd := newCommand("create", "Begin a task, and take its first checkpoint")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if params.Plan.Title == "" || params.Plan.Objective == "" {
 			return fault.New(fault.Usage, "a task needs a title and an objective").Try("give --title and --objective")
 		}
-		changed, err := call(ctx, a, api.TaskCreate, params)
+		changed, err := call(cmd.Context(), a, api.TaskCreate, params)
 		if err != nil {
 			return err
 		}
-		return a.print(changed.Task, func(p *page) { p.changed(changed) })
-	})
+		return a.print(changed.Task, func(p *page) { writeChange(p, changed) })
+	}
 	cmd.Example = `  stepseal task create --title 'Token login' --objective 'Replace cookies with tokens' \
     --constraint 'Keep the Session interface' --scope 'auth/**' --check 'go vet ./...'`
-	planFlags(cmd.Flags(), &params.Plan)
+	addPlanFlags(cmd.Flags(), &params.Plan)
 	cmd.Flags().StringVar(&params.Repo, "repo", "", "a `label` for the repository")
-	return a.writing(cmd)
+	return withWriteFlags(a, cmd)
 }
 
-func (a *app) taskEdit() *cobra.Command {
-	var (
-		op  contract.Edit
-		cmd *cobra.Command
-	)
-	cmd = verb("edit", "Change the task's title or objective, and add or remove terms", func(ctx context.Context, _ []string) error {
-		if err := needsFlag(cmd); err != nil {
+func taskEditCommand(a *app) *cobra.Command {
+	var op contract.Edit
+	cmd := newCommand("edit", "Change the task's title or objective, and add or remove terms")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := requireEditFlag(cmd); err != nil {
 			return err
 		}
 		for name, text := range map[string]string{"title": op.Add.Title, "objective": op.Add.Objective} {
@@ -85,127 +85,131 @@ func (a *app) taskEdit() *cobra.Command {
 		if cmd.Flags().Changed("network") {
 			op.Network = &op.Add.Scope.Network
 		}
-		return a.change(ctx, &op, theTask)
-	})
-	cmd.Example = "  stepseal task edit --remove-check 'make test' --check 'make test-unit'"
-	planFlags(cmd.Flags(), &op.Add)
-	listFlags(cmd.Flags(), &op.Remove, "remove-", "remove ")
-	return a.writing(cmd)
-}
-
-// needsFlag refuses an edit that names nothing to change.
-func needsFlag(cmd *cobra.Command) error {
-	given := false
-	cmd.Flags().Visit(func(f *pflag.Flag) {
-		given = given || !slices.Contains([]string{"json", "workspace", "task", "key", "expect-version"}, f.Name)
-	})
-	if given {
-		return nil
+		return applyChange(cmd.Context(), a, &op, taskResult)
 	}
-	return fault.New(fault.Usage, "there is nothing to change").Try("`%s --help` lists what can be", cmd.CommandPath())
+	cmd.Example = "  stepseal task edit --remove-check 'make test' --check 'make test-unit'"
+	addPlanFlags(cmd.Flags(), &op.Add)
+	addListFlags(cmd.Flags(), &op.Remove, "remove-", "remove ")
+	return withWriteFlags(a, cmd)
 }
 
-func (a *app) taskList() *cobra.Command {
-	return verb("list", "List the repository's tasks", func(ctx context.Context, _ []string) error {
-		return show(ctx, a, api.TaskList, api.None{}, func(p *page, tasks []view.Summary) {
+func taskListCommand(a *app) *cobra.Command {
+	cmd := newCommand("list", "List the repository's tasks")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return callAndPrint(cmd.Context(), a, api.TaskList, api.None{}, func(p *page, tasks []view.Summary) {
 			var rows [][]string
 			for _, t := range tasks {
-				rows = append(rows, []string{when(t.Current, "*"), t.ID.String(), string(t.Status), fmt.Sprintf("%d/%d sealed", t.Sealed, t.Total), t.Title})
+				progress := fmt.Sprintf("%d/%d sealed", t.Sealed, t.Total)
+				rows = append(rows, []string{textIf(t.Current, "*"), t.ID.String(), string(t.Status), progress, t.Title})
 			}
 			p.table(rows, "No tasks yet. `stepseal task create` makes one, and so does a first prompt to an agent.")
 		})
-	})
+	}
+	return cmd
 }
 
-func (a *app) taskShow() *cobra.Command {
-	return verb("show [ID]", "Show the contract", func(ctx context.Context, args []string) error {
+func taskShowCommand(a *app) *cobra.Command {
+	cmd := newCommand("show [ID]", "Show the contract")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 {
 			if err := a.options.Task.Set(args[0]); err != nil {
 				return err
 			}
 		}
-		return a.showTask(ctx)
-	})
+		return showTask(cmd.Context(), a)
+	}
+	return cmd
 }
 
-func (a *app) taskUse() *cobra.Command {
-	return a.writing(verb("use ID", "Make a task this worktree's current one, reopening it if need be", func(ctx context.Context, args []string) error {
+func taskUseCommand(a *app) *cobra.Command {
+	cmd := newCommand("use ID", "Make a task this worktree's current one, reopening it if need be")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var id contract.TaskID
 		if err := id.Set(args[0]); err != nil {
 			return err
 		}
-		return show(ctx, a, api.TaskUse, id, func(p *page, t view.Task) {
+		return callAndPrint(cmd.Context(), a, api.TaskUse, id, func(p *page, t view.Task) {
 			p.line("Now on %s %s.", t.ID, t.Title)
 			p.line("Next: %s", t.Next)
 		})
-	}))
+	}
+	return withWriteFlags(a, cmd)
 }
 
-func (a *app) taskPause() *cobra.Command {
-	return a.writing(verb("pause", "Set the task aside, so that no agent is briefed with it", func(ctx context.Context, _ []string) error {
-		return a.change(ctx, &contract.Pause{}, theTask)
-	}))
+func taskPauseCommand(a *app) *cobra.Command {
+	cmd := newCommand("pause", "Set the task aside, so that no agent is briefed with it")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return applyChange(cmd.Context(), a, &contract.Pause{}, taskResult)
+	}
+	return withWriteFlags(a, cmd)
 }
 
-func (a *app) taskClose() *cobra.Command {
+func taskCloseCommand(a *app) *cobra.Command {
 	var op contract.Close
-	cmd := verb("close", "End the task without verifying it", func(ctx context.Context, _ []string) error {
-		return a.change(ctx, &op, theTask)
-	})
+	cmd := newCommand("close", "End the task without verifying it")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return applyChange(cmd.Context(), a, &op, taskResult)
+	}
 	cmd.Flags().StringVar(&op.Why, "why", "", "the reason")
-	return a.writing(cmd)
+	return withWriteFlags(a, cmd)
 }
 
-func (a *app) taskDone() *cobra.Command {
+func taskDoneCommand(a *app) *cobra.Command {
 	var params api.VerifyParams
-	cmd := verb("done", "Re-run what is stale and the requirements, and end the task if all pass", func(ctx context.Context, _ []string) error {
-		v, err := call(ctx, a, api.TaskDone, params)
+	cmd := newCommand("done", "Re-run what is stale and the requirements, and end the task if all pass")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		verdict, err := call(cmd.Context(), a, api.TaskDone, params)
 		if err != nil {
 			return err
 		}
-		return a.printVerdict(v)
-	})
-	rerunFlag(cmd, &params)
-	return a.writing(cmd)
+		return printVerdict(a, verdict)
+	}
+	addRerunFlag(cmd, &params)
+	return withWriteFlags(a, cmd)
 }
 
-func (a *app) taskCheckpoint() *cobra.Command {
+func taskCheckpointCommand(a *app) *cobra.Command {
 	var params api.CheckpointParams
-	cmd := verb("checkpoint", "Snapshot the working tree, without verifying it", func(ctx context.Context, _ []string) error {
-		return show(ctx, a, api.CheckpointTake, params, (*page).checkpoint)
-	})
+	cmd := newCommand("checkpoint", "Snapshot the working tree, without verifying it")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return callAndPrint(cmd.Context(), a, api.CheckpointTake, params, writeCheckpoint)
+	}
 	cmd.Flags().StringVarP(&params.Message, "message", "m", "", "what it holds")
 	cmd.Flags().StringVar(&params.Platform, "platform", "", "the `harness` that did the work (default: the running one)")
-	return a.writing(cmd)
+	return withWriteFlags(a, cmd)
 }
 
-func (a *app) taskResume() *cobra.Command {
+func taskResumeCommand(a *app) *cobra.Command {
 	var params api.ResumeParams
-	cmd := verb("resume", "Print the packet, with drift as of now", func(ctx context.Context, _ []string) error {
+	cmd := newCommand("resume", "Print the packet, with drift as of now")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if params.Budget < handoff.MinBudget {
 			return fault.New(fault.Usage, "a packet needs at least %d bytes", handoff.MinBudget).Try("raise --budget")
 		}
-		return show(ctx, a, api.TaskResume, params, func(p *page, packet view.Packet) { p.block("", packet.Text) })
-	})
+		return callAndPrint(cmd.Context(), a, api.TaskResume, params, func(p *page, packet view.Packet) {
+			p.block("", packet.Text)
+		})
+	}
 	cmd.Flags().IntVar(&params.Budget, "budget", handoff.DefaultBudget, "its greatest size in `bytes`")
 	return cmd
 }
 
-func (a *app) taskHandoff() *cobra.Command {
+func taskHandoffCommand(a *app) *cobra.Command {
 	var params api.HandoffParams
-	cmd := verb("handoff", "Checkpoint, freeze a packet and open a ticket; start nothing", func(ctx context.Context, _ []string) error {
+	cmd := newCommand("handoff", "Checkpoint, freeze a packet and open a ticket; start nothing")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if params.Target == "" {
 			return fault.New(fault.Usage, "a handoff needs a target").Try("give --target HARNESS")
 		}
-		return show(ctx, a, api.TaskHandoff, params, (*page).handoff)
-	})
+		return callAndPrint(cmd.Context(), a, api.TaskHandoff, params, writeHandoff)
+	}
 	cmd.Flags().StringVar(&params.Target, "target", "", "the `harness` that is to take over")
 	cmd.Flags().StringVar(&params.Source, "source", "", "the `harness` that hands over (default: the running one)")
-	return a.writing(cmd)
+	return withWriteFlags(a, cmd)
 }
 
-// showTask prints a task, with the figures that a trial would record of it.
-func (a *app) showTask(ctx context.Context) error {
+// showTask prints a task, with the same figures that a trial would record for it.
+func showTask(ctx context.Context, a *app) error {
 	task, err := call(ctx, a, api.TaskShow, api.None{})
 	if err != nil {
 		return err
@@ -217,7 +221,7 @@ func (a *app) showTask(ctx context.Context) error {
 	}
 	figures := trial.Measure(tickets, task.Inbox)
 	return a.print(taskShowResult{task, figures}, func(p *page) {
-		p.task(task)
-		p.figures(figures.Tables())
+		writeTask(p, task)
+		writeTables(p, figures.Tables())
 	})
 }

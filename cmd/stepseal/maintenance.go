@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 
@@ -14,56 +13,65 @@ import (
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/backup"
-	"github.com/stepseal/stepseal/session/catalog"
 )
 
-func (a *app) fsckCommand() *cobra.Command {
+func fsckCommand(a *app) *cobra.Command {
 	var params api.FsckParams
-	cmd := verb("fsck", "Check the store, the logs, the refs and the evidence, and print the repair", func(ctx context.Context, _ []string) error {
-		health, err := call(ctx, a, api.Fsck, params)
+	cmd := newCommand("fsck", "Check the store, the logs, the refs and the evidence, and print the repair")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		health, err := call(cmd.Context(), a, api.Fsck, params)
 		if err != nil {
 			return err
 		}
-		return a.printHealth(health, &health, func(p *page) { p.line("Checked %s.", health.Holdings) })
-	})
+		return printHealth(a, health, &health, func(p *page) { p.line("Checked %s.", health.Holdings) })
+	}
 	cmd.Flags().BoolVar(&params.Repair, "repair", false, "make the repairs that need no backup")
 	return cmd
 }
 
-// printHealth prints a result with its findings, and fails if any damage is left.
-func (a *app) printHealth(result any, health *view.Health, heading func(*page)) error {
+// printHealth prints a result with fsck's findings, and returns a failing exit status if any damage is
+// left.
+func printHealth(a *app, result any, health *view.Health, writeHeading func(*page)) error {
 	err := a.print(result, func(p *page) {
-		heading(p)
+		writeHeading(p)
 		for _, f := range health.Findings {
-			about := when(f.Task != 0, f.Task.String()+": ") + f.Problem
+			problem := textIf(f.Task != 0, f.Task.String()+": ") + f.Problem
 			if f.Repaired {
-				p.line("✓ repaired: %s", about)
+				p.line("✓ repaired: %s", problem)
 				continue
 			}
-			p.line("%s: %s", map[bool]string{true: "· harmless", false: "✗ damaged"}[f.Harmless], about)
+			if f.Harmless {
+				p.line("· harmless: %s", problem)
+			} else {
+				p.line("✗ damaged: %s", problem)
+			}
 			p.line("  `%s` %s.", f.Repair, f.Effect)
 		}
 		if health.OK {
 			p.line("Nothing is damaged.")
 		}
 	})
-	if err == nil && !health.OK {
+	if err != nil {
+		return err
+	}
+	if !health.OK {
 		return exitStatus(fault.Failed.Exit())
 	}
-	return err
+	return nil
 }
 
-func (a *app) backupCommand() *cobra.Command {
-	cmd := verb("backup FILE", "Save every task, checkpoint and piece of evidence in one file", func(ctx context.Context, args []string) error {
+func backupCommand(a *app) *cobra.Command {
+	cmd := newCommand("backup FILE", "Save every task, checkpoint and piece of evidence in one file")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		path, err := filepath.Abs(args[0])
 		if err != nil {
 			return err
 		}
-		return show(ctx, a, api.Backup, contract.Path(path), func(p *page, b view.Backup) {
+		return callAndPrint(cmd.Context(), a, api.Backup, contract.Path(path), func(p *page, b view.Backup) {
 			p.line("Saved %s in %s (%d KiB).", contract.Count(b.Tasks, "task"), b.Path, (b.Bytes+1023)/1024)
 			p.section("Left out, because git has lost their files; see `stepseal fsck`:", b.Lacks)
 		})
-	})
+	}
 	cmd.Long = cmd.Short + `.
 
 The file holds your checkpoints' files and the git history under them, so keep
@@ -72,9 +80,11 @@ it as private as the repository. Agents may carry on while it is written.`
 	return cmd
 }
 
-func (a *app) recoverCommand() *cobra.Command {
-	cmd := verb("recover FILE", "Put a backup in place of this repository's state", func(ctx context.Context, args []string) error {
-		offline, err := a.offline(ctx, "recover a backup")
+func recoverCommand(a *app) *cobra.Command {
+	cmd := newCommand("recover FILE", "Put a backup in place of this repository's state")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		offline, err := openOffline(ctx, a, "recover a backup")
 		if err != nil {
 			return err
 		}
@@ -86,14 +96,14 @@ func (a *app) recoverCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.printHealth(recovered, &recovered.Health, func(p *page) {
-			p.line("Recovered %s, as of %s.", recovered.Holdings, clock(recovered.Taken))
+		return printHealth(a, recovered, &recovered.Health, func(p *page) {
+			p.line("Recovered %s, as of %s.", recovered.Holdings, formatTime(recovered.Taken))
 			p.line("Your files are as they were; `stepseal checkpoint restore` brings back those of a checkpoint.")
 			if recovered.Replaced != "" {
 				p.line("To undo: stepseal recover %s", shell.Quote(string(recovered.Replaced)))
 			}
 		})
-	})
+	}
 	cmd.Long = cmd.Short + `.
 
 It works in a fresh clone too. The state that it replaces is kept, and a damaged
@@ -101,23 +111,26 @@ backup changes nothing. A backup's checks count as accepted, so recover only you
 	return cmd
 }
 
-func (a *app) purgeCommand() *cobra.Command {
+func purgeCommand(a *app) *cobra.Command {
 	var yes, dryRun bool
-	cmd := verb("purge", "Remove all that stepseal added to this repository", func(ctx context.Context, _ []string) error {
-		offline, err := a.offline(ctx, "purge a repository")
+	cmd := newCommand("purge", "Remove all that stepseal added to this repository")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		offline, err := openOffline(ctx, a, "purge a repository")
 		if err != nil {
 			return err
 		}
 		traces, err := offline.Traces(ctx)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case traces.StateDir == "" && traces.Refs+len(traces.Files) == 0:
+		}
+		switch {
+		case traces.StateDir == "" && traces.Refs == 0 && len(traces.Files) == 0:
 			return a.print(traces, func(p *page) { p.line("stepseal has added nothing to this repository.") })
 		case dryRun:
-			return a.print(traces, func(p *page) { p.traces("Purging would remove", traces) })
+			return a.print(traces, func(p *page) { writePurgeList(p, "Purging would remove", traces) })
 		case !yes:
-			if err := a.confirmPurge(ctx, traces); err != nil {
+			if err := confirmPurge(ctx, a, traces); err != nil {
 				return err
 			}
 		}
@@ -125,8 +138,8 @@ func (a *app) purgeCommand() *cobra.Command {
 			return err
 		}
 		traces.Removed = true
-		return a.print(traces, func(p *page) { p.traces("Removed", traces) })
-	})
+		return a.print(traces, func(p *page) { writePurgeList(p, "Removed", traces) })
+	}
 	cmd.Long = cmd.Short + `.
 
 That is every task, checkpoint and piece of evidence, and handoff.md. Your own
@@ -137,21 +150,21 @@ files stay, as do the configuration, policy and lessons in .stepseal/.
 	return cmd
 }
 
-func (a *app) confirmPurge(ctx context.Context, traces view.Traces) error {
+func confirmPurge(ctx context.Context, a *app, traces view.Traces) error {
 	if !a.canAsk() {
 		return fault.New(fault.Waiting, "nothing was removed, since there is no one to ask").
 			Try("run `stepseal purge --yes`, or look first with --dry-run")
 	}
-	if err := a.print(traces, func(p *page) { p.traces("This removes", traces) }); err != nil {
+	if err := a.printText(func(p *page) { writePurgeList(p, "This removes", traces) }); err != nil {
 		return err
 	}
-	if !a.agrees(ctx, "Only a backup can bring it back. Purge?") {
+	if !a.confirm(ctx, "Only a backup can bring it back. Purge?") {
 		return fault.New(fault.Failed, "cancelled; nothing was removed")
 	}
 	return nil
 }
 
-func (p *page) traces(heading string, traces view.Traces) {
+func writePurgeList(p *page, heading string, traces view.Traces) {
 	p.line("%s:", heading)
 	if traces.StateDir != "" {
 		p.line("  every task, with its log and evidence: %s", traces.StateDir)
@@ -164,18 +177,18 @@ func (p *page) traces(heading string, traces view.Traces) {
 	}
 }
 
-// offline refuses a caller that is marked as an agent. A running host also looks at its ancestors.
-func (a *app) offline(ctx context.Context, action string) (backup.Offline, error) {
-	if err := cmp.Or(api.OutsideRound(a.env), a.mustBePerson(action)); err != nil {
+// openOffline prepares to replace or remove the state without a host. It refuses a caller that is
+// marked as an agent. If a host is running, that host also checks the caller when it is asked to stop.
+func openOffline(ctx context.Context, a *app, action string) (backup.Offline, error) {
+	if err := api.OutsideRound(a.env); err != nil {
 		return backup.Offline{}, err
 	}
-	w, err := workspace.Find(ctx, a.workspace)
-	return backup.Offline{Worktree: w, Env: a.env}, err
-}
-
-func (a *app) mustBePerson(action string) error {
-	if agent := cmp.Or(a.getenv(api.EnvAgent), catalog.DetectAgent(a.env)); agent != "" {
-		return contract.Actor{Role: contract.Agent, Name: agent}.MustBePerson(action)
+	if err := a.refuseMarkedAgent(action); err != nil {
+		return backup.Offline{}, err
 	}
-	return nil
+	worktree, err := workspace.Find(ctx, a.workspace)
+	if err != nil {
+		return backup.Offline{}, err
+	}
+	return backup.Offline{Worktree: worktree, Env: a.env}, nil
 }

@@ -12,20 +12,20 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// canAsk reports whether someone is there to answer a question.
+// canAsk reports whether a person is at a terminal to answer a question.
 func (a *app) canAsk() bool {
 	in, ok := a.stdin.(*os.File)
 	return ok && !a.json && term.IsTerminal(in.Fd())
 }
 
-// agrees asks a question whose safe answer is no.
-func (a *app) agrees(ctx context.Context, question string) bool {
+// confirm asks a yes-or-no question. Anything but a yes counts as no.
+func (a *app) confirm(ctx context.Context, question string) bool {
 	fmt.Fprintf(a.stderr, "%s [y/N] ", question)
-	answer, _ := a.readLine(ctx) // No answer is no.
+	answer, _ := a.readLine(ctx) // A cancelled question counts as no.
 	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
 }
 
-// readLine reads a person's answer. Ctrl+C and Ctrl+D both cancel.
+// readLine reads a person's answer. Ctrl+C and Ctrl+D both cancel it.
 func (a *app) readLine(ctx context.Context) (string, error) {
 	lines := make(chan string, 1)
 	go func() {

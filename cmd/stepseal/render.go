@@ -10,12 +10,13 @@ import (
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
-// These pages are shown to people by the commands, and to agents by the MCP tools.
+// The functions in this file write results as text. Commands show the text to people, and MCP tools show it to agents.
 
-func (p *page) task(t view.Task) {
+func writeTask(p *page, t view.Task) {
 	sealed, total := t.Progress()
 	p.line("%s %s", t.ID, t.Title)
-	p.line("%s · version %d · %d/%d sealed · accepted checkpoint %s%s", t.Status, t.Version, sealed, total, t.Accepted, when(t.Repo != "", " · "+t.Repo))
+	p.line("%s · version %d · %d/%d sealed · accepted checkpoint %s%s",
+		t.Status, t.Version, sealed, total, t.Accepted, textIf(t.Repo != "", " · "+t.Repo))
 	p.line("")
 	p.block("", t.Objective)
 	p.section("Constraints", slices.Concat(t.Constraints, view.Terms(t.Checks, t.Scope)))
@@ -23,13 +24,15 @@ func (p *page) task(t view.Task) {
 	var requirements, notes [][]string
 	for _, r := range t.Requirements {
 		if r.Status != contract.RequirementDropped {
-			requirements = append(requirements, []string{r.ID.String(), string(r.Status), r.Text, when(r.Check != "", "check "+view.Code(r.Check))})
+			check := textIf(r.Check != "", "check "+view.Code(r.Check))
+			requirements = append(requirements, []string{r.ID.String(), string(r.Status), r.Text, check})
 		}
 	}
 	for _, n := range t.Notes {
 		if n.Status != contract.NoteResolved {
-			kind := when(n.Status == contract.NoteProposed, "proposed ") + string(n.Kind)
-			notes = append(notes, []string{n.ID.String(), kind, view.NoteText(&n), when(n.Revalidate != "", "revalidate after "+n.Revalidate)})
+			kind := textIf(n.Status == contract.NoteProposed, "proposed ") + string(n.Kind)
+			revalidate := textIf(n.Revalidate != "", "revalidate after "+n.Revalidate)
+			notes = append(notes, []string{n.ID.String(), kind, view.NoteText(&n), revalidate})
 		}
 	}
 	var steps, waiting []string
@@ -41,9 +44,10 @@ func (p *page) task(t view.Task) {
 			waiting = append(waiting, fmt.Sprintf("%s %s", it.ID, it.Summary))
 		}
 	}
-	p.section("Requirements", columns(requirements))
+
+	p.section("Requirements", alignColumns(requirements))
 	p.section("Steps", steps)
-	p.section("Notes", columns(notes))
+	p.section("Notes", alignColumns(notes))
 	p.section("Waiting for a person", waiting)
 	p.line("")
 	p.line("Next: %s", t.Next)
@@ -56,7 +60,7 @@ func stepLines(s *view.Step) []string {
 	}
 	lines = append(lines, "     "+view.Spec(&s.StepSpec))
 	if s.Seal != nil {
-		evidence := when(len(s.Seal.Evidence) > 0, " on evidence "+contract.Join(s.Seal.Evidence))
+		evidence := textIf(len(s.Seal.Evidence) > 0, " on evidence "+contract.Join(s.Seal.Evidence))
 		lines = append(lines, fmt.Sprintf("     sealed at %s%s%s", s.Seal.Checkpoint, evidence, view.Caveats(s.Seal)))
 	}
 	if s.FailedAttempt != nil {
@@ -65,34 +69,38 @@ func stepLines(s *view.Step) []string {
 	return lines
 }
 
-func (p *page) changed(c view.Changed) {
-	made := ""
+func writeChange(p *page, c view.Changed) {
+	idPrefix := ""
 	if c.Note != nil {
-		made = c.Note.ID.String() + ", "
+		idPrefix = c.Note.ID.String() + ", "
 	} else if c.Requirement != nil {
-		made = c.Requirement.ID.String() + ", "
+		idPrefix = c.Requirement.ID.String() + ", "
 	}
-	p.line("%s (%stask %s, version %d)", c.Summary, made, c.Task.ID, c.Task.Version)
+	p.line("%s (%stask %s, version %d)", c.Summary, idPrefix, c.Task.ID, c.Task.Version)
 	for _, s := range c.Steps {
 		for _, line := range stepLines(&s) {
 			p.line("%s", line)
 		}
 	}
-	p.candidates(&c.Task)
+	writeLessonCandidates(p, &c.Task)
 	if c.Task.Suggested != "" {
 		p.line("To require the project's tests before the task is done:")
 		p.line("  stepseal requirement add 'The tests pass' --check %s", shell.Quote(c.Task.Suggested))
 	}
 }
 
-func (p *page) verdict(v view.Verdict) {
-	p.line("%s %s", map[view.Outcome]string{view.Sealed: "✓", view.Red: "✗", view.Inconclusive: "?", view.Waiting: "…", view.Running: "…"}[v.Outcome], v.Summary)
+var outcomeGlyphs = map[view.Outcome]string{
+	view.Sealed: "✓", view.Red: "✗", view.Inconclusive: "?", view.Waiting: "…", view.Running: "…",
+}
+
+func writeVerdict(p *page, v view.Verdict) {
+	p.line("%s %s", outcomeGlyphs[v.Outcome], v.Summary)
 	p.block("  | ", v.Output)
 	for _, remark := range v.Remarks {
 		p.line("note: %s", remark)
 	}
 	if v.Task != nil {
-		p.candidates(v.Task)
+		writeLessonCandidates(p, v.Task)
 	}
 	if v.Hint != "" {
 		p.line("hint: %s", v.Hint)
@@ -102,51 +110,54 @@ func (p *page) verdict(v view.Verdict) {
 	}
 }
 
-func (p *page) drift(d view.Drift) {
-	p.line("Drift since %s, taken %s:%s", d.Checkpoint, view.Ago(d.CheckpointAt, time.Now()), when(len(d.Files) == 0, " no file has changed."))
+func writeDrift(p *page, d view.Drift) {
+	p.line("Drift since %s, taken %s:%s",
+		d.Checkpoint, view.Ago(d.CheckpointAt, time.Now()), textIf(len(d.Files) == 0, " no file has changed."))
 	for _, line := range fileLines(d.Files) {
 		p.line("  %s", line)
 	}
 	if d.Accepted != d.Checkpoint {
 		p.section(fmt.Sprintf("Unverified, since %s:", d.Accepted), fileLines(d.Unverified))
 	}
-	also := d.Notices()
+
+	remarks := d.Notices()
 	if d.HeadChanged && !d.HeadRewritten && !d.BranchChanged {
-		also = append(also, "HEAD has moved")
+		remarks = append(remarks, "HEAD has moved")
 	}
 	if len(d.Stale) > 0 {
-		also = append(also, "stale steps: "+contract.Join(d.Stale))
+		remarks = append(remarks, "stale steps: "+contract.Join(d.Stale))
 	}
 	for _, r := range d.Revalidate {
-		also = append(also, fmt.Sprintf("decision %s needs revalidating: %s", r.Note, r.Reason))
+		remarks = append(remarks, fmt.Sprintf("decision %s needs revalidating: %s", r.Note, r.Reason))
 	}
 	if len(d.Skipped) > 0 {
-		also = append(also, "not in checkpoints: "+view.SkippedText(d.Skipped))
+		remarks = append(remarks, "not in checkpoints: "+view.SkippedText(d.Skipped))
 	}
-	p.section("Also:", also)
+	p.section("Also:", remarks)
 }
 
 func fileLines(files []view.File) []string {
 	var rows [][]string
 	for _, f := range files {
-		rows = append(rows, []string{f.Letter() + " " + f.Name(), fmt.Sprintf("+%d -%d", f.Added, f.Removed), when(!f.InScope, "out of scope")})
+		lineCounts := fmt.Sprintf("+%d -%d", f.Added, f.Removed)
+		rows = append(rows, []string{f.Letter() + " " + f.Name(), lineCounts, textIf(!f.InScope, "out of scope")})
 	}
-	return columns(rows)
+	return alignColumns(rows)
 }
 
-func (p *page) checkpoint(cp contract.Checkpoint) {
+func writeCheckpoint(p *page, cp contract.Checkpoint) {
 	p.line("Took checkpoint %s, at %s.", cp.ID, cp.Ref)
 	if len(cp.Skipped) > 0 {
 		p.line("Left out: %s. To keep one, `git add` it.", view.SkippedText(cp.Skipped))
 	}
 }
 
-func (p *page) handoff(h view.Handoff) {
+func writeHandoff(p *page, h view.Handoff) {
 	p.line("Ticket %s hands task %s to %s, at checkpoint %s. Nothing was started.", h.ID, h.Task, h.Target, h.Checkpoint)
 	p.line("Packet: %s", h.Path)
 }
 
-func (p *page) item(it view.Item) {
+func writeInboxItem(p *page, it view.Item) {
 	p.line("%s  %s  %s (task %s, from %s)", it.ID, it.Kind, it.Summary, it.Task, it.By)
 	for _, detail := range it.Details {
 		p.line("    %s", detail)

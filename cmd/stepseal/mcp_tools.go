@@ -10,44 +10,47 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// claimPatience is under the time that harnesses give a tool.
-const claimPatience = 30 * time.Second
+// claimMaxWait is how long claim_step waits for a verdict. It is shorter than the time that harnesses allow
+// a tool.
+const claimMaxWait = 30 * time.Second
 
-// addTools keeps its descriptions short: they cost context in every request.
+// addTools adds every tool. The descriptions are short because they use up context in every request to the
+// model.
 func (s *toolServer) addTools() {
-	tool(s, "resume", "Get the current brief: objective, what is verified, next action.",
+	addTool(s, "resume", "Get the current brief: objective, what is verified, next action.",
 		api.TaskResume, resumeInput.params, func(p *page, packet view.Packet) { p.block("", packet.Text) })
-	tool(s, "propose_task", "Propose a task, with its steps, for the user to accept.",
-		api.TaskCreate, taskInput.params, (*page).proposed)
-	tool(s, "propose_steps", "Propose steps or constraints for the current task.",
-		api.Change, stepsInput.params, (*page).proposed)
-	tool(s, "start_step", "Begin an accepted step.",
-		api.Change, startInput.params, (*page).changed)
-	tool(s, "claim_step", "Say a step is finished. Runs its checks and returns the verdict.",
-		api.StepVerify, claimInput.params, (*page).verdict)
-	tool(s, "note", "Record a decision, failed approach, blocker or risk for whoever comes next.",
-		api.Change, noteInput.params, (*page).changed)
-	tool(s, "checkpoint", "Snapshot the working tree. Verifies nothing.",
-		api.CheckpointTake, checkpointInput.params, (*page).checkpoint)
-	tool(s, "handoff", "Checkpoint and prepare a packet for another harness.",
-		api.TaskHandoff, handoffInput.params, (*page).handoff)
-	tool(s, "drift", "List what changed since the last checkpoint.",
-		api.Drift, func(in api.None) (api.None, error) { return in, nil }, (*page).drift)
-	tool(s, "request_approval", "Ask the user before widening scope or a risky action. Repeat it to get the answer.",
-		api.Change, approvalInput.params, (*page).asked)
-	tool(s, "search_lessons", "Search reviewed lessons of earlier tasks. Background only.",
-		api.LessonSearch, searchInput.params, (*page).background)
-	tool(s, "propose_lesson", "Propose a lesson for later tasks, for the user to accept.",
-		api.LessonAdd, lessonInput.params, (*page).learned)
+	addTool(s, "propose_task", "Propose a task, with its steps, for the user to accept.",
+		api.TaskCreate, taskInput.params, writeProposal)
+	addTool(s, "propose_steps", "Propose steps or constraints for the current task.",
+		api.Change, stepsInput.params, writeProposal)
+	addTool(s, "start_step", "Begin an accepted step.",
+		api.Change, startInput.params, writeChange)
+	addTool(s, "claim_step", "Say a step is finished. Runs its checks and returns the verdict.",
+		api.StepVerify, claimInput.params, writeVerdict)
+	addTool(s, "note", "Record a decision, failed approach, blocker or risk for whoever comes next.",
+		api.Change, noteInput.params, writeChange)
+	addTool(s, "checkpoint", "Snapshot the working tree. Verifies nothing.",
+		api.CheckpointTake, checkpointInput.params, writeCheckpoint)
+	addTool(s, "handoff", "Checkpoint and prepare a packet for another harness.",
+		api.TaskHandoff, handoffInput.params, writeHandoff)
+	addTool(s, "drift", "List what changed since the last checkpoint.",
+		api.Drift, func(in api.None) (api.None, error) { return in, nil }, writeDrift)
+	addTool(s, "request_approval", "Ask the user before widening scope or a risky action. Repeat it to get the answer.",
+		api.Change, approvalInput.params, writeApprovalRequest)
+	addTool(s, "search_lessons", "Search reviewed lessons of earlier tasks. Background only.",
+		api.LessonSearch, searchInput.params, writeLessonsForAgent)
+	addTool(s, "propose_lesson", "Propose a lesson for later tasks, for the user to accept.",
+		api.LessonAdd, lessonInput.params, writeAddedLesson)
 }
 
-func (p *page) proposed(c view.Changed) {
-	const echoed = 20 // The agent wrote the steps, and needs only their ids.
+func writeProposal(p *page, c view.Changed) {
+	const maxSteps = 20 // The agent wrote the steps, so it only needs to learn their ids.
 	suggested := c.Task.Suggested
 	steps := c.Steps
-	c.Task.Suggested, c.Steps = "", steps[:min(len(steps), echoed)]
-	p.changed(c)
-	if len(steps) > echoed {
+	c.Task.Suggested = "" // writeChange would suggest a command that is meant for a person.
+	c.Steps = steps[:min(len(steps), maxSteps)]
+	writeChange(p, c)
+	if len(steps) > maxSteps {
 		p.line("… and so on, to %s.", steps[len(steps)-1].ID)
 	}
 	p.line("Nothing in it takes effect until the user approves it in stepseal's inbox. Tell them; you will be told their answer.")
@@ -56,12 +59,30 @@ func (p *page) proposed(c view.Changed) {
 	}
 }
 
-func (p *page) asked(c view.Changed) {
+func writeApprovalRequest(p *page, c view.Changed) {
 	p.line("%s", c.Summary)
 	if c.Item.Status == contract.ItemOpen {
 		p.line("Do not do it yet. Tell the user, and carry on with other work; you will be told their answer.")
 	}
 }
+
+// writeLessonsForAgent writes the few lessons that match best.
+func writeLessonsForAgent(p *page, lessons []view.Lesson) {
+	const maxLessons = 5
+	if len(lessons) == 0 {
+		p.line("No lesson matches.")
+		return
+	}
+	p.line("Background only: the task's contract outranks these.")
+	for _, l := range lessons[:min(len(lessons), maxLessons)] {
+		writeLesson(p, &l)
+	}
+	if len(lessons) > maxLessons {
+		p.line("%d more match less well.", len(lessons)-maxLessons)
+	}
+}
+
+// The types below are the inputs of the tools. The SDK builds each tool's JSON Schema from their tags.
 
 type resumeInput struct {
 	Budget int `json:"budget,omitempty" jsonschema:"bytes"`
@@ -92,7 +113,7 @@ func (in stepsInput) plan() contract.Plan {
 	plan := contract.Plan{Constraints: in.Constraints}
 	for _, s := range in.Steps {
 		plan.Steps = append(plan.Steps, contract.StepSpec{
-			Title: s.Title, Checks: filled([]string{s.Check}), Scope: s.Scope, Phase: s.Phase, ExpectFail: s.ExpectFail,
+			Title: s.Title, Checks: withoutEmpty([]string{s.Check}), Scope: s.Scope, Phase: s.Phase, ExpectFail: s.ExpectFail,
 		})
 	}
 	for _, r := range in.Requirements {
@@ -130,7 +151,10 @@ type startInput struct {
 
 func (in startInput) params() (contract.Change, error) {
 	op := &contract.Start{}
-	return contract.Change{Op: op}, op.Step.Set(in.Step)
+	if err := op.Step.Set(in.Step); err != nil {
+		return contract.Change{}, err
+	}
+	return contract.Change{Op: op}, nil
 }
 
 type claimInput struct {
@@ -139,7 +163,7 @@ type claimInput struct {
 }
 
 func (in claimInput) params() (api.VerifyParams, error) {
-	params := api.VerifyParams{How: api.Claim, Text: in.Summary, Patience: contract.Duration(claimPatience)}
+	params := api.VerifyParams{How: api.Claim, Text: in.Summary, Patience: contract.Duration(claimMaxWait)}
 	err := params.Step.Set(in.Step)
 	return params, err
 }
@@ -155,10 +179,14 @@ type noteInput struct {
 func (in noteInput) params() (contract.Change, error) {
 	kind := contract.NoteKind(in.Kind)
 	if kind == contract.Blocker && in.Step != "" {
-		op := &contract.Block{Why: in.Text + when(in.Why != "", ": "+in.Why)}
-		return contract.Change{Op: op}, op.Step.Set(in.Step)
+		op := &contract.Block{Why: in.Text + textIf(in.Why != "", ": "+in.Why)}
+		if err := op.Step.Set(in.Step); err != nil {
+			return contract.Change{}, err
+		}
+		return contract.Change{Op: op}, nil
 	}
-	return contract.Change{Op: &contract.AddNote{NoteSpec: contract.NoteSpec{Kind: kind, Text: in.Text, Why: in.Why, Paths: in.Paths}}}, nil
+	note := contract.NoteSpec{Kind: kind, Text: in.Text, Why: in.Why, Paths: in.Paths}
+	return contract.Change{Op: &contract.AddNote{NoteSpec: note}}, nil
 }
 
 type checkpointInput struct {
@@ -185,23 +213,8 @@ type approvalInput struct {
 }
 
 func (in approvalInput) params() (contract.Change, error) {
-	return contract.Change{Op: &contract.Ask{Kind: contract.ItemKind(in.Kind), Text: in.Reason, Globs: in.Paths, Command: in.Command}}, nil
-}
-
-// background is the best few lessons, for an agent.
-func (p *page) background(lessons []view.Lesson) {
-	const most = 5
-	if len(lessons) == 0 {
-		p.line("No lesson matches.")
-		return
-	}
-	p.line("Background only: the task's contract outranks these.")
-	for _, l := range lessons[:min(len(lessons), most)] {
-		p.lesson(&l)
-	}
-	if len(lessons) > most {
-		p.line("%d more match less well.", len(lessons)-most)
-	}
+	op := &contract.Ask{Kind: contract.ItemKind(in.Kind), Text: in.Reason, Globs: in.Paths, Command: in.Command}
+	return contract.Change{Op: op}, nil
 }
 
 type searchInput struct {
@@ -211,7 +224,7 @@ type searchInput struct {
 
 func (in searchInput) params() (api.SearchParams, error) {
 	params := api.SearchParams{Words: strings.TrimSpace(in.Query)}
-	for _, path := range filled(in.Paths) {
+	for _, path := range withoutEmpty(in.Paths) {
 		params.Paths = append(params.Paths, contract.Path(path))
 	}
 	if params.Words == "" && len(params.Paths) == 0 {
