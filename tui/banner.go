@@ -7,81 +7,90 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// A banner is the session's notice. It stays for as long as it is true, on the
-// rule below the pane, where it hides none of the agent's screen. Like all that
-// comes unasked, it takes no key until the leader is pressed.
+// The banner shows the session's notice for as long as the notice applies. It is drawn on the line
+// below the pane, so it hides none of the agent's screen. It appears without being asked for, so it
+// never takes the keyboard: its keys work only after the leader.
 
-// banner returns what the user should know about the session, or nil.
+// banner returns the notice to show in the banner, or nil if there is none.
 func (m *model) banner() *api.Notice {
-	switch s := m.session; {
-	case s == nil:
+	session := m.session
+	if session == nil {
 		return nil
-	case live(s) && (s.Notice == nil || m.hidden == hiddenBanner{s.ID, s.Notice.Kind}):
-		return nil
-	case s.Notice != nil:
-		return s.Notice
-	case s.ExitCode != nil:
-		return &api.Notice{Kind: api.NoticeExited, Text: fmt.Sprintf("%s exited with code %d.", sessionName(s), *s.ExitCode)}
-	default:
-		return &api.Notice{Kind: api.NoticeExited, Text: sessionName(s) + " exited."}
 	}
+	if session.Notice != nil {
+		isHidden := m.hiddenBanner == bannerID{session.ID, session.Notice.Kind}
+		if isHidden && isLive(session) {
+			return nil
+		}
+		return session.Notice
+	}
+	if isLive(session) {
+		return nil
+	}
+
+	text := sessionName(session) + " exited."
+	if session.ExitCode != nil {
+		text = fmt.Sprintf("%s exited with code %d.", sessionName(session), *session.ExitCode)
+	}
+	return &api.Notice{Kind: api.NoticeExited, Text: text}
 }
 
-// hiddenBanner is the one that the user has seen enough of, until it ends.
-type hiddenBanner struct {
+// bannerID identifies a banner by its session and the kind of its notice.
+type bannerID struct {
 	session string
 	kind    api.NoticeKind
 }
 
-func (m *model) hideBanner() { m.hidden = hiddenBanner{m.session.ID, m.banner().Kind} }
+func (m *model) hideBanner() { m.hiddenBanner = bannerID{m.session.ID, m.banner().Kind} }
 
-// bannerText is the banner on one line, or empty.
+// bannerText returns the banner as one styled line, or "" if there is no banner.
 func (m *model) bannerText() string {
-	n := m.banner()
-	if n == nil {
+	notice := m.banner()
+	if notice == nil {
 		return ""
 	}
-	r := warning
+	style := warning
 	glyph := "!"
-	switch n.Kind {
+	switch notice.Kind {
 	case api.NoticeExited, api.NoticeFailedLaunch, api.NoticeLost:
-		r = bad
+		style = bad
 		glyph = "✗"
 		if m.session.ExitCode != nil && *m.session.ExitCode == 0 {
-			r = strong
+			style = strong
 			glyph = "■"
 		}
 	case api.NoticeCompacting, api.NoticeCompactSoon:
-		r = accent
+		style = accent
 		glyph = "↻"
 	}
-	return r.of(glyph + " " + redact.Line(n.Text))
+	return style.render(glyph + " " + redact.Line(notice.Text))
 }
 
-// offer is what one key would do about the banner, or empty.
-func (m *model) offer() string {
-	if n := m.banner(); n != nil {
-		return redact.Line(n.Offer)
+// bannerOffer describes what accepting the banner's offer would do. It returns "" if there is no
+// offer.
+func (m *model) bannerOffer() string {
+	if notice := m.banner(); notice != nil {
+		return redact.Line(notice.Offer)
 	}
 	return ""
 }
 
-// acceptOffer names the notice that was on the screen, so that the host
-// refuses if another has taken its place.
+// acceptOffer asks the host to carry out the banner's offer. It sends the kind of the notice that
+// was on the screen, so that the host refuses if another notice has replaced it.
 func (m *model) acceptOffer() {
-	was := *m.session
+	previous := *m.session
 	kind := m.banner().Kind
-	ask(m, holding, "Asking the host to "+m.offer(), call(api.SessionAccept, kind), func(s api.Session) {
-		if s.ID == was.ID {
-			m.tell(good, "Compaction is put off. "+m.leader.String()+" k compacts when you choose.")
+	sendRequest(m, jobBlocking, "Asking the host to "+m.bannerOffer(), call(api.SessionAccept, kind), func(s api.Session) {
+		if s.ID == previous.ID {
+			m.showToast(good, "Compaction is put off. "+m.leaderKey("k")+" compacts when you choose.")
 			return
 		}
-		m.closeAll()
+		m.closeLayers()
 		m.showStarted(s)
-		if s.Harness == was.Harness {
-			m.tell(good, sessionName(&s)+" is running again.")
+		if s.Harness == previous.Harness {
+			m.showToast(good, sessionName(&s)+" is running again.")
 		} else {
-			m.tell(good, sessionName(&s)+" has taken over.")
+			m.showToast(good, sessionName(&s)+" has taken over.")
 		}
 	})
 }

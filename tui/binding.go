@@ -6,35 +6,38 @@ import (
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
-// binding is one action and its keys.
+// binding connects one action to the keys that run it.
 type binding struct {
-	scope scope
+	scope keyScope
 	keys  []string
-	hint  string // a word or two for the hints row, if it belongs there
-	help  string
+	hint  string // a word or two for the hints row; "" leaves the action out of that row
+	help  string // a sentence for the action list and the docs
 	run   func(*model)
 
-	label  string              // stands for the keys in a hint
-	says   func(*model) string // the hint, where it depends on the state
-	needs  func(*model) string // why it cannot run now, or nothing
-	urgent func(*model) bool   // it matters now, so its hint comes first
-	anyway bool                // run it even so
-	spare  bool                // hinted only when urgent, or once the leader is down
+	// The rest is optional, and is set by the methods below.
+	keyLabel   string              // shown in the hints row in place of the first key
+	hintFunc   func(*model) string // replaces hint when the wording depends on the state
+	requires   precondition
+	runsAnyway bool              // the action runs even when requires fails
+	isUrgent   func(*model) bool // while it reports true, the hint comes first
+	isMinor    bool              // the hint shows only while urgent, or after the leader
 }
 
+// bind makes a binding. The key names are separated by spaces.
 func bind(keys, hint, help string, run func(*model)) binding {
 	return binding{keys: strings.Fields(keys), hint: hint, help: help, run: run}
 }
 
-func within(s scope, group ...binding) []binding {
+// inScope sets the scope of a group of bindings.
+func inScope(s keyScope, group ...binding) []binding {
 	for i := range group {
 		group[i].scope = s
 	}
 	return group
 }
 
-// bindings lists the keys of some scopes, in the order of the scopes.
-func bindings(scopes ...scope) []binding {
+// bindingsFor returns the bindings of the given scopes, in the order of the scopes.
+func bindingsFor(scopes ...keyScope) []binding {
 	var found []binding
 	table := keyTable()
 	for _, s := range scopes {
@@ -47,61 +50,86 @@ func bindings(scopes ...scope) []binding {
 	return found
 }
 
-func (b binding) as(label string) binding                { b.label = label; return b }
-func (b binding) need(needs func(*model) string) binding { b.needs = needs; return b }
-func (b binding) when(urgent func(*model) bool) binding  { b.urgent = urgent; return b }
-
-func (b binding) saying(says func(*model) string) binding { b.says = says; return b }
-
-// expect is need for an action that asks the host all the same, because the
-// board may be a moment behind.
-func (b binding) expect(needs func(*model) string) binding {
-	b.needs = needs
-	b.anyway = true
+// shownAs sets the label that the hints row shows for the keys, such as "↑↓".
+func (b binding) shownAs(label string) binding {
+	b.keyLabel = label
 	return b
 }
 
-// onlyWhen keeps an action out of the hints row until it is urgent, or
-// the leader is down.
-func (b binding) onlyWhen(urgent func(*model) bool) binding {
-	b.urgent = urgent
-	b.spare = true
+// require disables the action while the condition fails.
+func (b binding) require(condition precondition) binding {
+	b.requires = condition
 	return b
 }
 
-// rare is for an action that is hinted only once the leader is down.
-func (b binding) rare() binding { return b.onlyWhen(nil) }
+// urgentIf moves the hint to the front of the row while isUrgent reports true.
+func (b binding) urgentIf(isUrgent func(*model) bool) binding {
+	b.isUrgent = isUrgent
+	return b
+}
 
-func (b binding) unable(m *model) string {
-	if b.needs == nil {
+// hintFrom makes the hint's text depend on the state.
+func (b binding) hintFrom(hintFunc func(*model) string) binding {
+	b.hintFunc = hintFunc
+	return b
+}
+
+// requireForHint hides the hint while the condition fails, but still lets the key run the action.
+// The board can be a moment behind the host, so the host gets to decide.
+func (b binding) requireForHint(condition precondition) binding {
+	b.requires = condition
+	b.runsAnyway = true
+	return b
+}
+
+// hintOnlyIf keeps the action out of the hints row until it is urgent or the leader is pressed.
+func (b binding) hintOnlyIf(isUrgent func(*model) bool) binding {
+	b.isUrgent = isUrgent
+	b.isMinor = true
+	return b
+}
+
+// minor keeps the action out of the hints row until the leader is pressed.
+func (b binding) minor() binding { return b.hintOnlyIf(nil) }
+
+// whyDisabled returns the reason that the action cannot run now, or "" if it can.
+func (b binding) whyDisabled(m *model) string {
+	if b.requires == nil {
 		return ""
 	}
-	return b.needs(m)
+	return b.requires(m)
 }
 
-// on makes an action of a method of the layer that its scope belongs to.
-func on[L layer](method func(L, *model)) func(*model) {
+func (b binding) isEnabled(m *model) bool { return b.whyDisabled(m) == "" }
+
+// hasHint reports whether the action may be offered as a hint now.
+func (b binding) hasHint(m *model) bool { return b.hint != "" && b.isEnabled(m) }
+
+// onLayer turns a method of a layer into an action, which calls it on the open layer of that type.
+func onLayer[L layer](method func(L, *model)) func(*model) {
 	return func(m *model) {
-		if l, ok := find[L](m); ok {
+		if l, ok := findLayer[L](m); ok {
 			method(l, m)
 		}
 	}
 }
 
-func wordOf[L layer](method func(L) string) func(*model) string {
+// layerHint turns a method of a layer into a function for [binding.hintFrom].
+func layerHint[L layer](method func(L) string) func(*model) string {
 	return func(m *model) string {
-		l, _ := find[L](m)
+		l, _ := findLayer[L](m)
 		return method(l)
 	}
 }
 
+// onStep turns a method that takes a step into an action on the step selected in the sidebar.
 func onStep(method func(*model, *view.Step)) func(*model) {
-	return func(m *model) { method(m, m.selected().step) }
+	return func(m *model) { method(m, m.selectedEntry().step) }
 }
 
 func moveBy(rows int) func(*model) { return func(m *model) { m.move(rows) } }
 
 func pageBy(pages int) func(*model) {
-	const overlap = 3 // a dialog's frame, and a row to keep one's place by
+	const overlap = 3 // the two rows of a dialog's frame, and one row that stays in view
 	return func(m *model) { m.move(pages * max(m.layout().pane.H-overlap, 1)) }
 }

@@ -8,39 +8,44 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// board is the host's board, with what the panes derive from it.
+// board is the state that the host publishes, together with the lists that the sidebar derives from
+// it.
 type board struct {
 	api.Board
-	steps []view.Step // without those that were dropped
-	next  *view.Step  // the one that verify would take
-	files []view.File
-	terms []term
+	steps        []view.Step // the steps that were not dropped
+	next         *view.Step  // the step that a bare verify would check
+	files        []view.File
+	contractRows []contractRow
 
-	idCols int // of the longest step id
+	idCols int // the width of the longest step id
 }
 
 func newBoard(from api.Board) board {
-	b := board{Board: from, files: filesOf(from.Drift)}
+	b := board{Board: from, files: changedFiles(from.Drift)}
 	if b.Task == nil {
 		return b
 	}
-	// The contract knows which step is next, but travels without its steps.
-	rules := b.Task.Contract
-	rules.Steps = nil
+
+	// The contract decides which step is next. The host sends the steps separately, so they are
+	// put back into a copy of the contract first.
+	withSteps := b.Task.Contract
+	withSteps.Steps = nil
 	for _, s := range b.Task.Steps {
-		rules.Steps = append(rules.Steps, s.Step)
+		withSteps.Steps = append(withSteps.Steps, s.Step)
 		if s.Status != contract.Dropped {
-			b.steps, b.idCols = append(b.steps, s), max(b.idCols, len(s.ID.String()))
+			b.steps = append(b.steps, s)
+			b.idCols = max(b.idCols, len(s.ID.String()))
 		}
 	}
-	next := rules.Current()
+
+	next := withSteps.Current()
 	if next == nil {
-		next = rules.Next()
+		next = withSteps.Next()
 	}
-	if next != nil && rules.Open() {
+	if next != nil && withSteps.Open() {
 		b.next = &b.steps[b.stepIndex(next.ID)]
 	}
-	b.terms = termsOf(b.Task)
+	b.contractRows = contractRows(b.Task)
 	return b
 }
 
@@ -48,9 +53,10 @@ func (b *board) stepIndex(id contract.StepID) int {
 	return slices.IndexFunc(b.steps, func(s view.Step) bool { return s.ID == id })
 }
 
-// filesOf lists the drift, and then the unverified files that a checkpoint has
-// taken out of it: they still stand between the step and its seal.
-func filesOf(d *view.Drift) []view.File {
+// changedFiles lists the files changed since the latest checkpoint, and then the unverified files
+// changed before it. The earlier files are listed because they still have to pass before the step
+// is sealed.
+func changedFiles(d *view.Drift) []view.File {
 	if d == nil {
 		return nil
 	}
@@ -67,11 +73,12 @@ func filesOf(d *view.Drift) []view.File {
 	return files
 }
 
-// open reports whether there is a task that can still change.
-func (b *board) open() bool { return b.Task != nil && b.Task.Open() }
+// hasOpenTask reports whether there is a task that can still change.
+func (b *board) hasOpenTask() bool { return b.Task != nil && b.Task.Open() }
 
-// setback is the step whose latest check went wrong, or nil.
-func (b *board) setback() *view.Step {
+// failedStep returns a step whose latest verification did not seal it, or nil. It prefers the next
+// step.
+func (b *board) failedStep() *view.Step {
 	if b.next != nil && b.next.FailedAttempt != nil {
 		return b.next
 	}
@@ -81,17 +88,19 @@ func (b *board) setback() *view.Step {
 	return nil
 }
 
-// show takes a board, but keeps a later version of its task: a write's result may have come first.
-func (b *board) show(next api.Board) {
-	if b.Task != nil && next.Task != nil && next.Task.UID == b.Task.UID && next.Task.Version < b.Task.Version {
+// set replaces the board. It keeps the current task if that is a later version, because the reply
+// to a write can arrive before an older board does.
+func (b *board) set(next api.Board) {
+	isSameTask := b.Task != nil && next.Task != nil && next.Task.UID == b.Task.UID
+	if isSameTask && next.Task.Version < b.Task.Version {
 		next.Task = b.Task
 	}
 	*b = newBoard(next)
 }
 
-// showTask takes the task from a write's result, so that the next key acts on it.
-func (b *board) showTask(task view.Task) {
+// setTask shows the task that a write returned, so that the next key acts on the new version.
+func (b *board) setTask(task view.Task) {
 	next := b.Board
 	next.Task = &task
-	b.show(next)
+	b.set(next)
 }

@@ -10,98 +10,107 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-func (m *model) checkpoint() {
-	attempt(m, finishing, "checkpointing", call(api.CheckpointTake, api.CheckpointParams{}), orExplain(m, needTask, m.onCheckpoint))
+func (m *model) takeCheckpoint() {
+	req := call(api.CheckpointTake, api.CheckpointParams{})
+	tryRequest(m, jobMustFinish, "checkpointing", req, showErrorOr(m, needTask, m.onCheckpoint))
 }
 
 func (m *model) onCheckpoint(c contract.Checkpoint) {
 	text := fmt.Sprintf("Checkpoint %s taken.", c.ID)
 	if len(c.Skipped) == 0 {
-		m.tell(good, text)
+		m.showToast(good, text)
 		return
 	}
 	text += fmt.Sprintf(" It leaves out %s (%s)", c.Skipped[0].Path, c.Skipped[0].Reason)
 	if len(c.Skipped) > 1 {
 		text += fmt.Sprintf(" and %d more", len(c.Skipped)-1)
 	}
-	m.tell(warning, text+".")
+	m.showToast(warning, text+".")
 }
 
 func (m *model) compact() {
-	ask(m, finishing, "compacting", call(api.SessionCompact, api.None{}), func(s api.Session) {
-		m.tell(good, "Asked "+sessionName(&s)+" to compact its context.")
+	sendRequest(m, jobMustFinish, "compacting", call(api.SessionCompact, api.None{}), func(s api.Session) {
+		m.showToast(good, "Asked "+sessionName(&s)+" to compact its context.")
 	})
 }
 
-func (m *model) verify() {
-	attempt(m, aside, "verifying", call(api.StepVerify, api.VerifyParams{}), orExplain(m, needStep, m.onVerdict))
+func (m *model) verifyCurrentStep() {
+	req := call(api.StepVerify, api.VerifyParams{})
+	tryRequest(m, jobBackground, "verifying", req, showErrorOr(m, needStep, m.onVerdict))
 }
 
-func (m *model) verifyStep(s *view.Step) { m.judge(api.StepVerify, api.VerifyParams{Step: s.ID}) }
-func (m *model) finish()                 { m.judge(api.TaskDone, api.VerifyParams{}) }
+func (m *model) verifyStep(s *view.Step) {
+	m.requestVerdict(api.StepVerify, api.VerifyParams{Step: s.ID})
+}
+func (m *model) finishTask() { m.requestVerdict(api.TaskDone, api.VerifyParams{}) }
 
 func (m *model) confirmStep(s *view.Step) {
-	m.judge(api.StepVerify, api.VerifyParams{Step: s.ID, How: api.Confirm})
+	m.requestVerdict(api.StepVerify, api.VerifyParams{Step: s.ID, How: api.Confirm})
 }
 
-// judge asks for a verdict, and tells it.
-func (m *model) judge(method api.Method[api.VerifyParams, view.Verdict], params api.VerifyParams) {
-	ask(m, aside, "verifying", call(method, params), m.onVerdict)
+// requestVerdict runs a verification in the background, and shows its verdict.
+func (m *model) requestVerdict(method api.Method[api.VerifyParams, view.Verdict], params api.VerifyParams) {
+	sendRequest(m, jobBackground, "verifying", call(method, params), m.onVerdict)
 }
 
-// onVerdict tells how a verification ended, and which key takes it further.
-func (m *model) onVerdict(v view.Verdict) {
-	m.verdict = &v
-	r := warning
-	then := sentence(v.Hint)
+// onVerdict shows how a verification ended, and which key to press next.
+func (m *model) onVerdict(verdict view.Verdict) {
+	m.verdict = &verdict
+
+	style := warning
+	nextKey := asSentence(verdict.Hint)
 	switch {
-	case v.Outcome == view.Sealed:
-		r, then = good, m.lessonsOnOffer(v.Task)
-	case v.Outcome == view.Waiting:
-		then = m.leader.String() + " i opens the inbox."
-	case v.Output != "":
-		then = m.leader.String() + " o shows the output."
+	case verdict.Outcome == view.Sealed:
+		style = good
+		nextKey = m.lessonsHint(verdict.Task)
+	case verdict.Outcome == view.Waiting:
+		nextKey = m.leaderKey("i") + " opens the inbox."
+	case verdict.Output != "":
+		nextKey = m.leaderKey("o") + " shows the output."
 	}
-	if v.Outcome == view.Red {
-		r = bad
+	if verdict.Outcome == view.Red {
+		style = bad
 	}
-	parts := []string{sentence(v.Summary)}
-	for _, remark := range v.Remarks {
-		parts = append(parts, sentence(remark))
+
+	parts := []string{asSentence(verdict.Summary)}
+	for _, remark := range verdict.Remarks {
+		parts = append(parts, asSentence(remark))
 	}
-	m.tell(r, strings.Join(append(parts, then), " "))
+	m.showToast(style, strings.Join(append(parts, nextKey), " "))
 }
 
-// change asks for one change to the contract. Once it is made, then runs.
-func (m *model) change(op contract.Request, then func()) {
-	ask(m, holding, "Saving", call(api.Change, contract.Change{Op: op}), func(c view.Changed) {
-		m.board.showTask(c.Task)
-		m.tell(good, sentence(c.Summary))
-		if then != nil {
-			then()
+// changeContract asks the host for one change to the contract. If the change succeeds, it calls
+// onSuccess, which may be nil.
+func (m *model) changeContract(op contract.Request, onSuccess func()) {
+	sendRequest(m, jobBlocking, "Saving", call(api.Change, contract.Change{Op: op}), func(c view.Changed) {
+		m.board.setTask(c.Task)
+		m.showToast(good, asSentence(c.Summary))
+		if onSuccess != nil {
+			onSuccess()
 		}
 	})
 }
 
-func (m *model) startStep(s *view.Step) { m.change(&contract.Start{Step: s.ID}, nil) }
-func (m *model) raiseStep(s *view.Step) { m.moveStep(s, -1) }
-func (m *model) lowerStep(s *view.Step) { m.moveStep(s, 1) }
+func (m *model) startStep(s *view.Step)    { m.changeContract(&contract.Start{Step: s.ID}, nil) }
+func (m *model) moveStepUp(s *view.Step)   { m.moveStep(s, -1) }
+func (m *model) moveStepDown(s *view.Step) { m.moveStep(s, 1) }
 
-// moveStep gives a step its neighbour's place, which counts dropped steps too.
+// moveStep moves a step to the position of its neighbour in the sidebar. The contract's positions
+// start at 1 and also count the dropped steps, which the sidebar leaves out.
 func (m *model) moveStep(s *view.Step, by int) {
 	b := &m.board
-	neighbour := b.steps[clamp(b.stepIndex(s.ID)+by, len(b.steps))].ID
+	neighbour := b.steps[clampIndex(b.stepIndex(s.ID)+by, len(b.steps))].ID
 	if neighbour != s.ID {
-		place := slices.IndexFunc(b.Task.Steps, func(s view.Step) bool { return s.ID == neighbour }) + 1
-		m.change(&contract.Move{Step: s.ID, To: place}, nil)
+		position := slices.IndexFunc(b.Task.Steps, func(s view.Step) bool { return s.ID == neighbour }) + 1
+		m.changeContract(&contract.Move{Step: s.ID, To: position}, nil)
 	}
 }
 
 func (m *model) dropStep(s *view.Step) {
-	m.push(&confirmation{
-		title: "Drop " + s.ID.String(),
-		text:  fmt.Sprintf("Take “%s” out of the task? A dropped step cannot be brought back, only added again.", s.Title),
-		verb:  "drop it",
-		then:  func() { m.change(&contract.Drop{Step: s.ID}, nil) },
+	m.pushLayer(&confirmation{
+		title:    "Drop " + s.ID.String(),
+		text:     fmt.Sprintf("Take “%s” out of the task? A dropped step cannot be brought back, only added again.", s.Title),
+		yesLabel: "drop it",
+		onYes:    func() { m.changeContract(&contract.Drop{Step: s.ID}, nil) },
 	})
 }

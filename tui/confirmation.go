@@ -1,56 +1,64 @@
 package tui
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 )
 
-// confirmation asks before something that is hard to reverse.
+// confirmation is a dialog that asks yes or no before an action that is hard to undo.
 type confirmation struct {
-	title string
-	text  string
-	list  []string // what will change, a line each; already safe to draw
-	verb  string   // what yes means
-	then  func()
+	title    string
+	text     string
+	list     []string // what will change, one line each; the caller makes the lines safe to draw
+	yesLabel string   // what "y" does, such as "drop it"
+	onYes    func()
 
-	top      int  // the first row of the list that is in sight
-	overlong bool // the list did not fit when it was last drawn
+	top       int  // the first visible row of the list
+	overflows bool // the list did not fit when it was last drawn
 }
 
-func (*confirmation) scope() scope { return inConfirmation }
+func (*confirmation) scope() keyScope { return inConfirmation }
 
 func (c *confirmation) heading() (string, bool) { return c.title, false }
 
-func (c *confirmation) yes() string { return c.verb }
+func (c *confirmation) yesHint() string { return c.yesLabel }
 
 func (c *confirmation) accept(m *model) {
-	m.back()
-	c.then()
+	m.popLayer()
+	c.onYes()
 }
 
-func scrollBy(rows int) func(*model) { return on(func(c *confirmation, _ *model) { c.top += rows }) }
-
-func needOverlong(m *model) string {
-	c, ok := find[*confirmation](m)
-	return unless(ok && c.overlong, "There is no more to see.")
+func scrollConfirmation(rows int) func(*model) {
+	return onLayer(func(c *confirmation, _ *model) { c.top += rows })
 }
 
-// draw cuts no line of the list, since that is what a yes agrees to.
-func (c *confirmation) draw(_ *model, w, h int) sheet {
-	lines := wrap(c.text, w)
+func needOverflow(m *model) string {
+	c, ok := findLayer[*confirmation](m)
+	return unless(ok && c.overflows, "There is no more to see.")
+}
+
+func (c *confirmation) draw(_ *model, cols, height int) dialogBody {
+	lines := wordWrap(c.text, cols)
 	if len(c.list) > 0 {
-		list := strings.Split(ansi.Hardwrap(strings.Join(c.list, "\n"), w, true), "\n")
-		room := h - len(lines) - 1
-		c.overlong = len(list) > room
-		if c.overlong {
-			room = max(room-1, 1)
-			c.top = clamp(c.top, len(list)-room+1)
-			end := min(c.top+room, len(list))
-			list = append(list[c.top:end], leftOut(c.top, len(list)-end))
-		}
-		lines = slices.Concat(lines, []string{""}, list)
+		lines = append(lines, "")
+		lines = append(lines, c.listLines(cols, height-len(lines))...)
 	}
-	return sheet{rows: rowsOf(lines...), footer: dotted(hint{key: "y", text: c.verb}.String(), hint{key: "esc", text: "cancel"}.String())}
+	yes := hint{key: "y", text: c.yesLabel}
+	no := hint{key: "esc", text: "cancel"}
+	return dialogBody{rows: rowsOf(lines...), footer: joinDots(yes.String(), no.String())}
+}
+
+// listLines returns the visible part of the list. Long lines are wrapped and never truncated,
+// because the user must be able to read everything that they agree to.
+func (c *confirmation) listLines(cols, height int) []string {
+	lines := strings.Split(ansi.Hardwrap(strings.Join(c.list, "\n"), cols, true), "\n")
+	c.overflows = len(lines) > height
+	if !c.overflows {
+		return lines
+	}
+	visible := max(height-1, 1) // The last row says how many more there are.
+	c.top = clampIndex(c.top, len(lines)-visible+1)
+	end := min(c.top+visible, len(lines))
+	return append(lines[c.top:end], moreIndicator(c.top, len(lines)-end))
 }

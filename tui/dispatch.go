@@ -8,122 +8,136 @@ import (
 	"github.com/stepseal/stepseal/tui/console"
 )
 
-// scopes are the parts of the key table that apply now, nearest first.
-func (m *model) scopes() []scope {
-	top := m.top()
-	_, types := top.(typist)
-	_, moves := top.(mover)
+// activeScopes returns the parts of the key table that apply now, the most specific first. It
+// returns nil while keys go to the agent.
+func (m *model) activeScopes() []keyScope {
+	top := m.topLayer()
+	_, takesText := top.(textLayer)
+	_, isMovable := top.(movableLayer)
 	switch {
-	case m.chord != nil:
-		return []scope{afterLeader}
-	case moves && !types:
-		return []scope{top.scope(), inAnyView}
+	case m.pendingLeader != nil:
+		return []keyScope{afterLeader}
+	case isMovable && !takesText:
+		return []keyScope{top.scope(), inAnyView}
 	case top != nil:
-		return []scope{top.scope()}
-	case !live(m.session):
-		return []scope{withNoAgent}
+		return []keyScope{top.scope()}
+	case !isLive(m.session):
+		return []keyScope{withNoAgent}
 	}
 	return nil
 }
 
+// onKey queues a key for [model.dispatchQueuedKeys], unless the key cancels a wait.
 func (m *model) onKey(key console.Key) {
-	const mostHeld = 1 << 14
-	j := m.job(holding)
+	const maxQueuedKeys = 1 << 14
+	blocking := m.latestJob(jobBlocking)
+	isCancelKey := key.Type == tea.KeyEsc || key.Type == tea.KeyCtrlC
 	switch {
-	case j != nil && j.slow() && (key.Type == tea.KeyEsc || key.Type == tea.KeyCtrlC):
-		j.cancel()
-	case m.leaving && key.Type == tea.KeyCtrlC:
+	case isCancelKey && blocking != nil && blocking.isSlow():
+		blocking.cancel()
+	case m.isExiting && key.Type == tea.KeyCtrlC:
 		m.abort(nil)
-	case len(m.held) < mostHeld:
-		m.held = append(m.held, key)
+	case len(m.queuedKeys) < maxQueuedKeys:
+		m.queuedKeys = append(m.queuedKeys, key)
 	}
 }
 
-// releaseKeys acts on keys in order, for as long as their meaning is settled.
-func (m *model) releaseKeys() {
-	for len(m.held) > 0 && m.job(holding) == nil && !m.leaving {
-		key := m.held[0]
-		m.held = m.held[1:]
+// dispatchQueuedKeys handles the queued keys in order. It stops at a blocking job, because the
+// job's result decides what the remaining keys mean.
+func (m *model) dispatchQueuedKeys() {
+	for len(m.queuedKeys) > 0 && m.latestJob(jobBlocking) == nil && !m.isExiting {
+		key := m.queuedKeys[0]
+		m.queuedKeys = m.queuedKeys[1:]
 		m.dispatch(key)
 	}
 }
 
+// dispatch sends one key to the agent or to the workbench's key table.
 func (m *model) dispatch(key console.Key) {
-	if m.chord != nil && key.Paste {
-		m.chord = nil
+	if key.Paste { // A paste is never the key that follows the leader.
+		m.pendingLeader = nil
 	}
-	chord := m.chord
-	scopes := m.scopes()
+	firstLeader := m.pendingLeader
+	scopes := m.activeScopes()
 	if key.Leader || scopes != nil {
-		m.chord = nil
-		m.flash = nil
+		m.pendingLeader = nil
+		m.toast = nil
 	}
+
 	switch {
-	case key.Leader && chord == nil:
+	case key.Leader && firstLeader == nil:
 		m.pressLeader(&key)
 	case key.Leader:
-		// The first was typed in the agent's own encoding.
-		m.term.Type(chord.Raw)
+		// Pressing the leader twice sends it to the agent. The first press is the one to send,
+		// because the terminal was still using the agent's key encoding then.
+		m.terminal.Type(firstLeader.Raw)
 	case scopes == nil:
-		m.term.Type(key.Raw)
+		m.terminal.Type(key.Raw)
 	default:
-		m.command(key.KeyMsg, scopes)
+		m.runKey(key.KeyMsg, scopes)
 	}
 }
 
-func (m *model) command(key tea.KeyMsg, scopes []scope) {
+// runKey runs the action that is bound to a key. An unbound key goes to the top layer, if that
+// layer takes text.
+func (m *model) runKey(key tea.KeyMsg, scopes []keyScope) {
 	name := keyName(key)
-	for _, b := range bindings(scopes...) {
+	for _, b := range bindingsFor(scopes...) {
 		if slices.Contains(b.keys, name) {
-			m.perform(b)
+			m.runAction(b)
 			return
 		}
 	}
-	if scopes[0] != afterLeader {
-		if l, ok := m.top().(typist); ok {
-			l.typed(key)
+
+	if scopes[0] == afterLeader {
+		if key.Type != tea.KeyEsc {
+			m.showToast(plain, m.leaderKey(name)+" does nothing. "+m.leaderKey("?")+" lists the keys.")
 		}
-	} else if key.Type != tea.KeyEsc {
-		m.tell(plain, m.leader.String()+" "+name+" does nothing. "+m.leader.String()+" ? lists the keys.")
+		return
+	}
+	if l, ok := m.topLayer().(textLayer); ok {
+		l.typeKey(key)
 	}
 }
 
+// keyName returns the name that the key table uses for a key.
 func keyName(key tea.KeyMsg) string {
 	switch {
 	case key.Paste:
 		return "paste"
 	case key.Type == tea.KeySpace:
 		return "space"
-	case key.Type == tea.KeyCtrlJ: // What Enter is if typed before raw mode begins.
+	case key.Type == tea.KeyCtrlJ: // Enter arrives as Ctrl+J if it was typed before raw mode began.
 		return "enter"
 	}
 	return key.String()
 }
 
-// perform runs an action, or says why it cannot be run.
-func (m *model) perform(b binding) {
-	if why := b.unable(m); why != "" && !b.anyway {
-		m.tell(warning, why)
+// runAction runs an action, or shows why it cannot run.
+func (m *model) runAction(b binding) {
+	if why := b.whyDisabled(m); why != "" && !b.runsAnyway {
+		m.showToast(warning, why)
 		return
 	}
 	b.run(m)
 }
 
-// target is a place that answers a click.
-type target struct {
-	area console.Rect
-	act  func(*model)
+// clickTarget is an area of the screen that responds to a click.
+type clickTarget struct {
+	area    console.Rect
+	onClick func(*model)
 }
 
+// onClick runs the topmost click target at a point.
 func (m *model) onClick(at console.Point) {
-	if m.job(holding) != nil {
+	if m.latestJob(jobBlocking) != nil {
 		return
 	}
-	for _, t := range slices.Backward(m.targets) {
+	for _, t := range slices.Backward(m.clickTargets) {
 		if t.area.Contains(at) {
-			m.chord = nil
-			m.flash = nil
-			t.act(m)
+			m.pendingLeader = nil
+			m.toast = nil
+			t.onClick(m)
 			return
 		}
 	}

@@ -11,111 +11,128 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-func (m *model) driftSection(w int) section {
-	d := m.board.Drift
-	if d == nil {
-		return section{title: "Drift", head: []string{muted.of("Not measured yet.")}}
+// driftSection is the sidebar's list of changed files.
+func (m *model) driftSection(cols int) section {
+	drift := m.board.Drift
+	if drift == nil {
+		return section{title: "Drift", head: []string{muted.render("Not measured yet.")}}
 	}
 	s := section{
-		title: fmt.Sprintf("Drift since %s · %s", d.Checkpoint, clock(d.CheckpointAt, m.now())),
+		title: fmt.Sprintf("Drift since %s · %s", drift.Checkpoint, formatTime(drift.CheckpointAt, m.now())),
 		count: len(m.board.files),
-		item:  func(i int, _ bool) []string { return []string{fileLine(&m.board.files[i], w)} },
+		item:  func(i int, _ bool) []string { return []string{fileLine(&m.board.files[i], cols)} },
 	}
-	warn := func(text string) { s.head = append(s.head, hang(warning.of("! "), brief(text, w-2, 2))...) }
-	for _, notice := range d.Notices() {
+
+	warn := func(text string) {
+		s.head = append(s.head, hangIndent(warning.render("! "), wrapAtMost(text, cols-2, 2))...)
+	}
+	for _, notice := range drift.Notices() {
 		warn(notice)
 	}
-	for _, r := range d.Revalidate {
+	for _, r := range drift.Revalidate {
 		warn(fmt.Sprintf("revisit %s: %s", r.Note, r.Reason))
 	}
-	if len(d.Files) == 0 {
-		s.head = append(s.head, muted.of("No changes."))
+	if len(drift.Files) == 0 {
+		s.head = append(s.head, muted.render("No changes."))
 	}
-	if s.count > len(d.Files) {
-		s.divider, s.split = muted.of("Earlier, unverified since "+d.Accepted.String()+":"), len(d.Files)
-	} else if n := len(d.Unverified); n > 0 {
-		s.head = append(s.head, muted.of(fmt.Sprintf("%s unverified since %s", contract.Count(n, "file"), d.Accepted)))
+
+	if s.count > len(drift.Files) {
+		s.divider = muted.render("Earlier, unverified since " + drift.Accepted.String() + ":")
+		s.dividerIndex = len(drift.Files)
+	} else if len(drift.Unverified) > 0 {
+		files := contract.Count(len(drift.Unverified), "file")
+		s.head = append(s.head, muted.render(fmt.Sprintf("%s unverified since %s", files, drift.Accepted)))
 	}
 	return s
 }
 
-func fileLine(f *view.File, w int) string {
-	mark := map[string]role{"A": good, "D": bad}[f.Letter()].of(f.Letter())
-	note := lineCounts(f)
-	if !f.InScope {
-		mark = warning.of("!")
-		note = warning.of("out of scope")
+func fileLine(file *view.File, cols int) string {
+	mark := file.Letter()
+	note := lineCounts(file)
+	switch {
+	case !file.InScope:
+		mark = warning.render("!")
+		note = warning.render("out of scope")
+	case mark == "A":
+		mark = good.render(mark)
+	case mark == "D":
+		mark = bad.render(mark)
 	}
-	return spread(mark+" "+clipLeft(redact.Line(f.Name()), w-width(note)-3), note, w)
+	nameCols := cols - width(note) - len("A  ") // The mark, and a space on each side of the name.
+	return justify(mark+" "+truncateLeft(redact.Line(file.Name()), nameCols), note, cols)
 }
 
 func lineCounts(f *view.File) string {
 	var parts []string
 	if f.Added > 0 {
-		parts = append(parts, good.of(fmt.Sprintf("+%d", f.Added)))
+		parts = append(parts, good.render(fmt.Sprintf("+%d", f.Added)))
 	}
 	if f.Removed > 0 {
-		parts = append(parts, bad.of(fmt.Sprintf("−%d", f.Removed)))
+		parts = append(parts, bad.render(fmt.Sprintf("−%d", f.Removed)))
 	}
 	return strings.Join(parts, " ")
 }
 
-func (m *model) openFile(f *view.File) {
-	d := m.board.Drift
-	params := api.DiffParams{From: d.Checkpoint, Paths: []contract.Path{f.Path}}
-	if !slices.Contains(d.Files, *f) {
-		params.From = d.Accepted
+// openFileDiff shows a file's changes since the latest checkpoint. For an earlier, unverified
+// change, it compares with the accepted checkpoint instead.
+func (m *model) openFileDiff(file *view.File) {
+	drift := m.board.Drift
+	params := api.DiffParams{From: drift.Checkpoint, Paths: []contract.Path{file.Path}}
+	if !slices.Contains(drift.Files, *file) {
+		params.From = drift.Accepted
 	}
-	if f.From != "" {
-		params.Paths = append(params.Paths, f.From)
+	if file.From != "" {
+		params.Paths = append(params.Paths, file.From)
 	}
-	m.openDiff(fmt.Sprintf("%s since %s", f.Path, params.From), params)
+	m.openDiff(fmt.Sprintf("%s since %s", file.Path, params.From), params)
 }
 
 func (m *model) openDiff(title string, params api.DiffParams) {
-	ask(m, holding, "Comparing", call(api.CheckpointDiff, params), func(d view.Diff) {
-		m.push(&pager{title: title, text: d.Patch, render: func(w int) []string {
+	sendRequest(m, jobBlocking, "Comparing", call(api.CheckpointDiff, params), func(d view.Diff) {
+		m.pushLayer(&pager{title: title, text: d.Patch, render: func(cols int) []string {
 			if d.Patch == "" {
-				return []string{muted.of("No file differs.")}
+				return []string{muted.render("No file differs.")}
 			}
-			return patchLines(d.Patch, w)
+			return patchLines(d.Patch, cols)
 		}})
 	})
 }
 
-// patchLines colours a patch. Each file's header becomes a heading.
-func patchLines(patch string, w int) []string {
+// patchLines colours a patch, and replaces each file's header with a heading.
+func patchLines(patch string, cols int) []string {
 	var lines []string
 	inHunk := false
 	for _, line := range plainLines(patch) {
-		r := plain
+		var style textStyle
 		switch {
 		case strings.HasPrefix(line, "diff --git "):
 			inHunk = false
-			r = strong
+			style = strong
 			line = patchHeading(line)
 			if len(lines) > 0 {
 				lines = append(lines, "")
 			}
 		case strings.HasPrefix(line, "@@"):
 			inHunk = true
-			r = accent
+			style = accent
 		case inHunk && strings.HasPrefix(line, "+"):
-			r = good
+			style = good
 		case inHunk && strings.HasPrefix(line, "-"):
-			r = bad
+			style = bad
 		case inHunk:
+			style = plain
 		case strings.HasPrefix(line, "index "), strings.HasPrefix(line, "--- "), strings.HasPrefix(line, "+++ "):
 			continue
 		default:
-			r = muted
+			style = muted
 		}
-		lines = append(lines, r.each(fold(line, w))...)
+		lines = append(lines, style.renderAll(hardWrap(line, cols))...)
 	}
 	return lines
 }
 
-// patchHeading is the file's name, if the header names the same file twice.
+// patchHeading returns the file's name from a "diff --git" header. For a renamed file, it returns
+// both names.
 func patchHeading(header string) string {
 	names := strings.TrimPrefix(header, "diff --git ")
 	half := len(names) / 2

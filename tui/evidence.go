@@ -12,31 +12,37 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// openFailure shows the end of the output that made a step, or the task, go red.
+// openFailure shows the output of the check that failed for a step or for the task, scrolled to its
+// end.
 func (m *model) openFailure() {
-	atEnd := func(l layer) {
-		m.open(l)
-		m.move(far)
+	openAtEnd := func(l layer) {
+		m.openLayer(l)
+		m.move(maxMove)
 	}
-	if s := m.board.setback(); s != nil {
-		m.loadStep(s, atEnd)
+	if step := m.board.failedStep(); step != nil {
+		m.loadStepPage(step, openAtEnd)
 		return
 	}
-	v := m.verdict
-	atEnd(&pager{title: "Output", text: v.Output, render: func(w int) []string {
-		return slices.Concat(bad.each(wrap(sentence(v.Summary), w)), []string{""}, fold(v.Output, w))
-	}})
+
+	verdict := m.verdict
+	render := func(cols int) []string {
+		summary := bad.renderAll(wordWrap(asSentence(verdict.Summary), cols))
+		return slices.Concat(summary, []string{""}, hardWrap(verdict.Output, cols))
+	}
+	openAtEnd(&pager{title: "Output", text: verdict.Output, render: render})
 }
 
-// loadStep fetches what a step's state rests on, and shows it.
-func (m *model) loadStep(s *view.Step, show func(layer)) {
+// loadStepPage fetches the evidence for a step's seal or failure, and passes the step's page to
+// show.
+func (m *model) loadStepPage(step *view.Step, show func(layer)) {
 	var ids []contract.EvidenceID
-	if s.Seal != nil {
-		ids = slices.Clone(s.Seal.Evidence)
+	if step.Seal != nil {
+		ids = slices.Clone(step.Seal.Evidence)
 	}
-	if s.FailedAttempt != nil && s.FailedAttempt.Evidence != 0 {
-		ids = append(ids, s.FailedAttempt.Evidence)
+	if step.FailedAttempt != nil && step.FailedAttempt.Evidence != 0 {
+		ids = append(ids, step.FailedAttempt.Evidence)
 	}
+
 	fetch := func(ctx context.Context, c api.Client) ([]view.Evidence, error) {
 		all := make([]view.Evidence, len(ids))
 		for i, id := range ids {
@@ -48,72 +54,84 @@ func (m *model) loadStep(s *view.Step, show func(layer)) {
 		}
 		return all, nil
 	}
-	ask(m, holding, "Reading the evidence", fetch, func(evidence []view.Evidence) {
-		show(stepPage(s, evidence, m.now()))
+	sendRequest(m, jobBlocking, "Reading the evidence", fetch, func(evidence []view.Evidence) {
+		show(stepPage(step, evidence, m.now()))
 	})
 }
 
-func stepPage(s *view.Step, evidence []view.Evidence, now time.Time) *pager {
+// stepPage returns a pager with a step's details, followed by its evidence.
+func stepPage(step *view.Step, evidence []view.Evidence, now time.Time) *pager {
 	var outputs []string
 	for _, e := range evidence {
 		outputs = append(outputs, e.Output)
 	}
-	return &pager{title: s.ID.String() + " " + s.Title, text: strings.Join(outputs, "\n"), render: func(w int) []string {
-		lines := stepFacts(s, evidence, now, w)
+	render := func(cols int) []string {
+		lines := stepDetails(step, evidence, now, cols)
 		for _, e := range evidence {
-			lines = append(append(lines, ""), evidenceLines(&e, now, w)...)
+			lines = append(lines, "")
+			lines = append(lines, evidenceLines(&e, now, cols)...)
 		}
 		if len(evidence) == 0 {
-			lines = append(lines, "", muted.of("No evidence yet."))
+			lines = append(lines, "", muted.render("No evidence yet."))
 		}
 		return lines
-	}}
+	}
+	return &pager{title: step.ID.String() + " " + step.Title, text: strings.Join(outputs, "\n"), render: render}
 }
 
-// stepFacts says what the evidence below it does not.
-func stepFacts(s *view.Step, evidence []view.Evidence, now time.Time, w int) []string {
-	const column = 7
+// stepDetails lists a step's properties. It leaves out the checks and the failure reason that the
+// evidence below already shows.
+func stepDetails(step *view.Step, evidence []view.Evidence, now time.Time, cols int) []string {
+	const labelCols = 7
 	var lines []string
-	add := func(label string, r role, text string) {
-		lines = append(lines, fact(label, column, r, text, w)...)
+	add := func(label string, style textStyle, text string) {
+		lines = append(lines, labeledLines(label, labelCols, style, text, cols)...)
 	}
-	state := s.Glyph() + " " + s.Label()
-	if s.Seal != nil {
-		state += fmt.Sprintf(", sealed in %s at %s", s.Seal.Checkpoint, clock(s.Seal.At, now))
+
+	state := step.Glyph() + " " + step.Label()
+	if step.Seal != nil {
+		state += fmt.Sprintf(", sealed in %s at %s", step.Seal.Checkpoint, formatTime(step.Seal.At, now))
 	}
-	add("state", stepRole(s), state)
-	if s.FailedAttempt != nil && !slices.ContainsFunc(evidence, func(e view.Evidence) bool { return e.Describe() == s.FailedAttempt.Reason }) {
-		add("why", plain, s.FailedAttempt.Reason)
-	}
-	add("claim", plain, s.Claim)
-	for _, check := range s.Checks {
-		if slices.ContainsFunc(evidence, func(e view.Evidence) bool { return e.Command == check }) {
-			continue
+	add("state", stepStyle(step), state)
+	if failure := step.FailedAttempt; failure != nil {
+		isInEvidence := slices.ContainsFunc(evidence, func(e view.Evidence) bool { return e.Describe() == failure.Reason })
+		if !isInEvidence {
+			add("why", plain, failure.Reason)
 		}
-		lines = append(lines, hang(muted.of(fit("check", column)), fold(check, w-column))...)
 	}
-	add("scope", plain, strings.Join(s.Scope, ", "))
-	add("watch", plain, strings.Join(s.Watch, ", "))
-	add("after", plain, contract.Join(s.After))
+	add("claim", plain, step.Claim)
+
+	for _, check := range step.Checks {
+		isInEvidence := slices.ContainsFunc(evidence, func(e view.Evidence) bool { return e.Command == check })
+		if !isInEvidence {
+			label := muted.render(fitWidth("check", labelCols))
+			lines = append(lines, hangIndent(label, hardWrap(check, cols-labelCols))...)
+		}
+	}
+	add("scope", plain, strings.Join(step.Scope, ", "))
+	add("watch", plain, strings.Join(step.Watch, ", "))
+	add("after", plain, contract.Join(step.After))
 	return lines
 }
 
-func evidenceLines(e *view.Evidence, now time.Time, w int) []string {
-	r := warning
+func evidenceLines(evidence *view.Evidence, now time.Time, cols int) []string {
+	style := warning
 	glyph := "?"
-	switch e.Outcome {
+	switch evidence.Outcome {
 	case contract.Pass:
-		r = good
+		style = good
 		glyph = "✓"
 	case contract.Fail:
-		r = bad
+		style = bad
 		glyph = "✗"
 	}
-	took := time.Duration(e.Duration).Round(time.Millisecond)
-	lines := append(r.each(hang(glyph+" ", wrap(e.Describe(), w-2))),
-		muted.of(fmt.Sprintf("  %s · %s · took %s", e.ID, clock(e.At, now), took)), "")
-	if strings.TrimSpace(e.Output) == "" {
-		return append(lines, muted.of("It printed nothing."))
+
+	duration := time.Duration(evidence.Duration).Round(time.Millisecond)
+	timing := fmt.Sprintf("  %s · %s · took %s", evidence.ID, formatTime(evidence.At, now), duration)
+	lines := style.renderAll(hangIndent(glyph+" ", wordWrap(evidence.Describe(), cols-2)))
+	lines = append(lines, muted.render(timing), "")
+	if strings.TrimSpace(evidence.Output) == "" {
+		return append(lines, muted.render("It printed nothing."))
 	}
-	return append(lines, fold(e.Output, w)...)
+	return append(lines, hardWrap(evidence.Output, cols)...)
 }

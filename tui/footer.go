@@ -7,130 +7,160 @@ import (
 	"github.com/stepseal/stepseal/tui/console"
 )
 
-// statusLines are the flash in full, or else what the keys are waiting for.
-func (m *model) statusLines(w int) []string {
-	if j := m.job(holding); j != nil && j.slow() {
-		return []string{" " + spread(accent.of(m.spin.String())+" "+j.status(), focused.of("esc")+" stop waiting", w-2)}
+// statusLines returns what the workbench is waiting for, or else the toast. It returns nil if there
+// is nothing to say.
+func (m *model) statusLines(cols int) []string {
+	spinner := accent.render(m.spinner.String())
+	if j := m.latestJob(jobBlocking); j != nil && j.isSlow() {
+		return []string{" " + justify(spinner+" "+j.status(), focused.render("esc")+" stop waiting", cols-2)}
 	}
-	if m.leaving {
-		return []string{" " + accent.of(m.spin.String()) + " Finishing before leaving…"}
+	if m.isExiting {
+		return []string{" " + spinner + " Finishing before leaving…"}
 	}
-	if m.flash == nil {
+	if m.toast == nil {
 		return nil
 	}
-	n := m.flash
-	glyph := map[role]string{good: "✓", warning: "!", bad: "✗", accent: "›"}[n.role]
-	return hang(" "+n.role.of(cmp.Or(glyph, "·"))+" ", brief(n.text, w-4, max(m.size.Rows/2, 1)))
+	prefix := " " + m.toast.style.render(toastGlyph(m.toast.style)) + " "
+	maxLines := max(m.size.Rows/2, 1)
+	return hangIndent(prefix, wrapAtMost(m.toast.text, cols-width(prefix)-1, maxLines))
 }
 
-// drawFooter draws the hints, and any status. While the agent has the keys the
-// status takes the hints' row first, to cover as little of its screen as it can.
+func toastGlyph(style textStyle) string {
+	switch style {
+	case good:
+		return "✓"
+	case warning:
+		return "!"
+	case bad:
+		return "✗"
+	case accent:
+		return "›"
+	}
+	return "·"
+}
+
+// drawFooter draws the hints and the status lines. While the agent has the keyboard, the status
+// replaces the hints, so that it covers as little of the agent's screen as possible.
 func (m *model) drawFooter(c *canvas, l layout) {
 	if l.hints.H == 0 {
 		return
 	}
-	area := l.hints
-	banner := m.bannerText() // The status ends on the area's row.
-	if banner != "" && l.header.H > 0 && m.top() == nil {
-		area = console.Rect{X: l.pane.X, Y: l.pane.Y + l.pane.H - 1, W: l.pane.W} // Clear of the banner.
-	} else if banner != "" || m.top() != nil {
-		area.Y--
+	banner := m.bannerText()
+	hasBannerLine := banner != "" && l.header.H > 0
+
+	// The status ends on lastRow, and grows upwards from there.
+	lastRow := l.hints
+	if hasBannerLine && m.topLayer() == nil {
+		// The pane's last row is just above the banner.
+		lastRow = console.Rect{X: l.pane.X, Y: l.pane.Y + l.pane.H - 1, W: l.pane.W}
+	} else if banner != "" || m.topLayer() != nil {
+		lastRow.Y--
 	}
-	status := m.statusLines(area.W)
-	if banner != "" && l.header.H == 0 { // There is no rule to carry it.
+	status := m.statusLines(lastRow.W)
+	if banner != "" && !hasBannerLine { // This layout has no line below the pane for the banner.
 		status = append(status, " "+banner)
 	}
-	if len(status) == 0 || area != l.hints {
+
+	coversHints := len(status) > 0 && lastRow == l.hints
+	if !coversHints {
 		m.drawHints(c, l.hints)
-	} else if last := &status[len(status)-1]; m.flash != nil {
-		if help := focused.of(m.leader.String()+" ?") + " all keys "; width(*last)+width(help)+2 <= area.W {
-			*last = spread(*last, help, area.W)
+	} else if m.toast != nil {
+		last := len(status) - 1
+		help := focused.render(m.leaderKey("?")) + " all keys "
+		if width(status[last])+width(help)+2 <= lastRow.W {
+			status[last] = justify(status[last], help, lastRow.W)
 		}
 	}
+
 	for i, line := range status {
-		if y := area.Y - len(status) + 1 + i; y >= 0 {
-			c.put(area.X, y, fit(line, area.W))
+		y := lastRow.Y - len(status) + 1 + i
+		if y >= 0 {
+			c.put(lastRow.X, y, fitWidth(line, lastRow.W))
 		}
 	}
 }
 
-// hint is a key and what it does.
+// hint is one entry of the hints row: a key and what it does.
 type hint struct {
 	key, text string
-	act       func(*model)
-	pinned    bool // it is the way out, or to all the others
+	onClick   func(*model)
+	isPinned  bool // the key leaves or lists all keys, so the hint is never dropped for lack of room
 }
 
-func (h hint) String() string { return focused.of(h.key) + " " + h.text }
+func (h hint) String() string { return focused.render(h.key) + " " + h.text }
 
 func (m *model) drawHints(c *canvas, area console.Rect) {
-	lead, hints := m.hints()
-	if f, ok := m.top().(*finder); ok {
-		c.Cursor = f.cursor(area)
+	if prompt, ok := m.topLayer().(*searchPrompt); ok {
+		c.Cursor = prompt.cursor(area)
 	}
-	const gap = 3
-	for {
-		used := width(lead) - gap
-		for _, h := range hints {
-			used += width(h.key) + 1 + width(h.text) + gap
-		}
-		drop := len(hints) - 1
-		for drop >= 0 && hints[drop].pinned {
-			drop--
-		}
-		if used <= area.W || drop < 0 {
-			break
-		}
-		hints = slices.Delete(hints, drop, drop+1)
-	}
-	x := width(lead)
+	prefix, hints := m.hints()
+	hints = fitHints(hints, area.W-width(prefix))
+
+	x := width(prefix)
 	parts := make([]string, len(hints))
 	for i, h := range hints {
 		parts[i] = h.String()
-		c.targets = append(c.targets, target{console.Rect{X: x, Y: area.Y, W: width(parts[i]), H: 1}, h.act})
-		x += width(parts[i]) + gap
+		c.onClick(console.Rect{X: x, Y: area.Y, W: width(parts[i]), H: 1}, h.onClick)
+		x += width(parts[i]) + dotCols
 	}
-	c.put(0, area.Y, clip(lead+dotted(parts...), area.W))
+	c.put(0, area.Y, truncate(prefix+joinDots(parts...), area.W))
 }
 
-// hints are the keys that can be used now, those that matter most first.
-func (m *model) hints() (lead string, hints []hint) {
+// fitHints drops hints from the end until the rest fit in cols. It keeps the pinned hints.
+func fitHints(hints []hint, cols int) []hint {
+	used := -dotCols // There is one dot fewer than there are hints.
+	for _, h := range hints {
+		used += width(h.String()) + dotCols
+	}
+	for i := len(hints) - 1; i >= 0 && used > cols; i-- {
+		if !hints[i].isPinned {
+			used -= width(hints[i].String()) + dotCols
+			hints = slices.Delete(hints, i, i+1)
+		}
+	}
+	return hints
+}
+
+// hints returns the text that starts the hints row, and the keys that can be used now.
+func (m *model) hints() (prefix string, hints []hint) {
 	leader := m.leader.String()
-	switch top := m.top().(type) {
+	if m.pendingLeader != nil {
+		return selection.render(" "+leader+" then ") + " ", m.hintsFor(afterLeader)
+	}
+	switch top := m.topLayer().(type) {
 	case nil:
-	case browser:
-		lead = top.lead()
+		return " " + focused.render(leader) + muted.render(" then") + "  ", m.hintsFor(afterLeader)
+	case scrollbackLayer:
+		return top.hintsPrefix(), m.hintsFor(m.activeScopes()...)
 	default:
-		lead = " "
+		return " ", m.hintsFor(m.activeScopes()...)
 	}
-	switch {
-	case m.chord != nil:
-		return selection.of(" "+leader+" then ") + " ", m.hintsOf(afterLeader)
-	case lead != "":
-		return lead, m.hintsOf(m.scopes()...)
-	}
-	return " " + focused.of(leader) + muted.of(" then") + "  ", m.hintsOf(afterLeader)
 }
 
-func (m *model) hintsOf(scopes ...scope) []hint {
-	var first, rest, last []hint
-	for _, b := range bindings(scopes...) {
-		if b.hint == "" || b.unable(m) != "" {
+// hintsFor returns the hints of the given scopes, with the urgent ones first and the pinned ones
+// last.
+func (m *model) hintsFor(scopes ...keyScope) []hint {
+	var urgent, ordinary, pinned []hint
+	for _, b := range bindingsFor(scopes...) {
+		if !b.hasHint(m) {
 			continue
 		}
-		h := hint{key: cmp.Or(b.label, b.keys[0]), text: b.hint, act: func(m *model) { m.perform(b) }}
-		if b.says != nil {
-			h.text = b.says(m)
+		h := hint{key: cmp.Or(b.keyLabel, b.keys[0]), text: b.hint, onClick: func(m *model) { m.runAction(b) }}
+		if b.hintFunc != nil {
+			h.text = b.hintFunc(m)
 		}
-		h.pinned = h.key == "?" || h.key == "esc" || b.scope == afterLeader && h.key == "q" && noAgent(m)
+
+		isQuitWithNoAgent := b.scope == afterLeader && h.key == "q" && hasNoAgent(m)
+		isSidebarKeyWithRoom := h.key == "tab" && m.size.Cols > agentCols
+		h.isPinned = h.key == "?" || h.key == "esc" || isQuitWithNoAgent
 		switch {
-		case h.pinned:
-			last = append(last, h)
-		case b.urgent != nil && b.urgent(m):
-			first = append(first, h)
-		case !b.spare || m.chord != nil || h.key == "tab" && m.size.Cols > agentCols:
-			rest = append(rest, h)
+		case h.isPinned:
+			pinned = append(pinned, h)
+		case b.isUrgent != nil && b.isUrgent(m):
+			urgent = append(urgent, h)
+		case !b.isMinor || m.pendingLeader != nil || isSidebarKeyWithRoom:
+			ordinary = append(ordinary, h)
 		}
 	}
-	return slices.Concat(first, rest, last)
+	return slices.Concat(urgent, ordinary, pinned)
 }

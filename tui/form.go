@@ -9,22 +9,24 @@ import (
 	"github.com/stepseal/stepseal/tui/console"
 )
 
-// field is a question of a form: for text, or for one of some options.
+// field is one input of a form. It takes either text or a choice among options.
 type field struct {
+	input
 	label       string
 	placeholder string
 	required    bool
-	input
-	given, shown string // the first value, and as much of it as a field can hold
 
-	options []string
-	chosen  int
-	changed func() // optional; hears of another choice
+	initial      string // the value that the field started with
+	initialShown string // that value as the input holds it, without line breaks or control characters
+
+	options  []string // if there are any, the user chooses one instead of typing
+	chosen   int
+	onChange func() // optional; called after each key in a field with options
 }
 
 func textField(label, value, placeholder string) *field {
 	in := newInput(value)
-	return &field{label: label, placeholder: placeholder, input: in, given: value, shown: in.Value()}
+	return &field{label: label, placeholder: placeholder, input: in, initial: value, initialShown: in.Value()}
 }
 
 func (f *field) require() *field {
@@ -34,132 +36,144 @@ func (f *field) require() *field {
 
 func (f *field) text() string { return strings.TrimSpace(f.Value()) }
 
-// exact is the text, or if that was left alone the given value, with any line breaks.
-func (f *field) exact() string {
-	if f.Value() == f.shown {
-		return f.given
+// exactText returns the field's text. If the user did not edit it, the result is the initial value
+// byte for byte, including any line breaks that the input cannot show.
+func (f *field) exactText() string {
+	if f.Value() == f.initialShown {
+		return f.initial
 	}
 	return f.text()
 }
 
-// filled lists the texts of those fields that have one. It is never nil.
-func filled(fields ...*field) []string {
+// nonEmptyTexts returns the texts of the fields that are not empty. The result is never nil.
+func nonEmptyTexts(fields ...*field) []string {
 	texts := []string{}
 	for _, f := range fields {
-		if f.exact() != "" {
-			texts = append(texts, f.exact())
+		if f.exactText() != "" {
+			texts = append(texts, f.exactText())
 		}
 	}
 	return texts
 }
 
-// form asks a few questions. It stays open until the host has taken the
-// answers, so that a refusal loses none.
+// form is a dialog with a few fields. Its save function closes it only after the host accepts the
+// values, so the user loses nothing if the host refuses.
 type form struct {
-	title  string
-	about  string
-	fields []*field
-	at     int
-	save   func()
+	title   string
+	help    string
+	fields  []*field
+	current int
+	save    func()
 }
 
-func (*form) scope() scope { return inForm }
+func (*form) scope() keyScope { return inForm }
 
 func (f *form) heading() (string, bool) { return f.title, false }
 
-func (f *form) next(*model)     { f.at = (f.at + 1) % len(f.fields) }
-func (f *form) previous(*model) { f.at = (f.at + len(f.fields) - 1) % len(f.fields) }
+func (f *form) nextField(*model)     { f.current = (f.current + 1) % len(f.fields) }
+func (f *form) previousField(*model) { f.current = (f.current + len(f.fields) - 1) % len(f.fields) }
 
-func (f *form) verb() string {
-	if f.at < len(f.fields)-1 {
+func (f *form) enterHint() string {
+	if f.current < len(f.fields)-1 {
 		return "next"
 	}
 	return "save"
 }
 
-func (f *form) enter(m *model) {
-	for i, field := range f.fields[:f.at+1] {
+// onEnter moves to the next field, or saves the form from the last one. It first checks that no
+// required field up to the current one is empty.
+func (f *form) onEnter(m *model) {
+	for i, field := range f.fields[:f.current+1] {
 		if field.required && field.text() == "" {
-			f.at = i
-			m.tell(warning, field.label+" cannot be empty.")
+			f.current = i
+			m.showToast(warning, field.label+" cannot be empty.")
 			return
 		}
 	}
-	if f.at < len(f.fields)-1 {
-		f.at++
+	if f.current < len(f.fields)-1 {
+		f.current++
 		return
 	}
 	f.save()
 }
 
-func (f *form) typed(key tea.KeyMsg) {
-	field := f.fields[f.at]
-	n := len(field.options)
-	if n == 0 {
-		field.typed(key)
+func (f *form) typeKey(key tea.KeyMsg) {
+	field := f.fields[f.current]
+	count := len(field.options)
+	if count == 0 {
+		field.typeKey(key)
 		return
 	}
-	switch name := keyName(key); name {
+
+	name := keyName(key)
+	switch name {
 	case "left":
-		field.chosen = (field.chosen + n - 1) % n
+		field.chosen = (field.chosen + count - 1) % count
 	case "right", "space":
-		field.chosen = (field.chosen + 1) % n
-	default:
+		field.chosen = (field.chosen + 1) % count
+	default: // A letter chooses the option that starts with it.
 		for i, option := range field.options {
 			if option[:1] == name {
 				field.chosen = i
 			}
 		}
 	}
-	if field.changed != nil {
-		field.changed()
+	if field.onChange != nil {
+		field.onChange()
 	}
 }
 
-func (f *form) draw(_ *model, w, h int) sheet {
-	const mostLines = 4
-	column := 0
+func (f *form) draw(_ *model, cols, height int) dialogBody {
+	const maxFieldLines = 4
+	labelCols := 0
 	for _, field := range f.fields {
-		column = max(column, width(field.label)+2)
+		labelCols = max(labelCols, width(field.label)+2)
 	}
-	var s sheet
+
+	var body dialogBody
 	for i, field := range f.fields {
-		label := muted
-		lines, at := field.draw(field.placeholder, w-column, mostLines)
+		lines, cursor := field.draw(field.placeholder, cols-labelCols, maxFieldLines)
 		if len(field.options) > 0 {
-			lines = []string{choices(field.options, field.chosen, w-column)}
+			lines = []string{optionsLine(field.options, field.chosen, cols-labelCols)}
 		}
-		if i == f.at {
-			label = focused
+		labelStyle := muted
+		if i == f.current {
+			labelStyle = focused
 			if len(field.options) == 0 {
-				s.cursor = &console.Point{X: column + at.X, Y: len(s.rows) + at.Y}
+				body.cursor = &console.Point{X: labelCols + cursor.X, Y: len(body.rows) + cursor.Y}
 			}
 		}
-		s.rows = append(s.rows, rowsOf(hang(label.of(fit(field.label, column)), lines)...)...)
+		label := labelStyle.render(fitWidth(field.label, labelCols))
+		body.rows = append(body.rows, rowsOf(hangIndent(label, lines)...)...)
 	}
-	s.rows = append(append(s.rows, row{}), rowsOf(muted.each(wrap(f.about, w))...)...)
-	if s.cursor != nil && s.cursor.Y >= h {
-		s.rows = s.rows[s.cursor.Y-h+1:]
-		s.cursor.Y = h - 1
+	body.rows = append(body.rows, row{})
+	body.rows = append(body.rows, rowsOf(muted.renderAll(wordWrap(f.help, cols))...)...)
+
+	// Scroll a tall form so that the cursor stays visible.
+	if body.cursor != nil && body.cursor.Y >= height {
+		body.rows = body.rows[body.cursor.Y-height+1:]
+		body.cursor.Y = height - 1
 	}
-	return s
+	return body
 }
 
-// choices draws a row of options, from far enough along that the chosen one fits.
-func choices(names []string, chosen, w int) string {
+// optionsLine draws a row of options. It leaves out as many of the first ones as it must to keep
+// the chosen option visible.
+func optionsLine(names []string, chosen, cols int) string {
 	const gap = "  "
 	parts := make([]string, len(names))
 	for i, name := range names {
-		parts[i] = muted.of("○ " + redact.Line(name))
+		parts[i] = muted.render("○ " + redact.Line(name))
 		if i == chosen {
-			parts[i] = focused.of("● " + redact.Line(name))
+			parts[i] = focused.render("● " + redact.Line(name))
 		}
 	}
+
 	first := 0
-	lead := ""
-	for first < chosen && width(lead+strings.Join(parts[first:chosen+1], gap)) >= w {
-		first = first + 1
-		lead = muted.of("…") + gap
+	ellipsis := ""
+	for first < chosen && width(ellipsis+strings.Join(parts[first:chosen+1], gap)) >= cols {
+		first++
+		ellipsis = muted.render("…") + gap
 	}
-	return clip(lead+strings.Join(parts[first:], gap), w)
+	return truncate(ellipsis+strings.Join(parts[first:], gap), cols)
 }

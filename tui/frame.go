@@ -7,14 +7,14 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// padding is a frame's border and the blank column inside it.
+// padding is the width of a frame's border plus the blank column inside it.
 const padding = border + 1
 
 // row is a line inside a frame.
 type row struct {
 	text     string
 	selected bool
-	click    func(*model)
+	onClick  func(*model)
 }
 
 func rowsOf(lines ...string) []row {
@@ -25,17 +25,18 @@ func rowsOf(lines ...string) []row {
 	return rows
 }
 
-// itemRows makes the lines of a list's item into rows. The first carries the selection.
+// itemRows turns the lines of one list item into rows. Only the first row is marked as selected.
 func itemRows(selected bool, click func(*model), lines ...string) []row {
 	rows := rowsOf(lines...)
 	for i := range rows {
 		rows[i].selected = selected && i == 0
-		rows[i].click = click
+		rows[i].onClick = click
 	}
 	return rows
 }
 
-// selectOrOpen is a click on the item that lies some rows from the selection.
+// selectOrOpen returns the click handler for a list item that is the given number of items away
+// from the selection. A click selects the item, or opens it if it is already selected.
 func selectOrOpen(rows int, open func(*model)) func(*model) {
 	if rows == 0 {
 		return open
@@ -43,81 +44,89 @@ func selectOrOpen(rows int, open func(*model)) func(*model) {
 	return moveBy(rows)
 }
 
-// edge is how a frame is drawn.
-type edge role
+// frameStyle is the style in which a frame's border is drawn.
+type frameStyle textStyle
 
-// rule is a horizontal edge of w cells, with a label near its left end.
-func (e edge) rule(left, label, right string, w int) string {
-	room := w - width(left) - width(right)
-	label = clip(label, room-2)
+// horizontal draws a horizontal border that is cols wide, between the left and right corners, with
+// a label near its left end.
+func (f frameStyle) horizontal(left, label, right string, cols int) string {
+	room := cols - width(left) - width(right)
+	label = truncate(label, room-2)
 	if label != "" {
 		label = " " + label + " "
 	}
-	return role(e).of(left) + label + role(e).of(strings.Repeat("─", max(room-width(label), 0))+right)
+	return textStyle(f).render(left) + label + textStyle(f).render(strings.Repeat("─", max(room-width(label), 0))+right)
 }
 
-// ruleCols is what [ruleWith] needs beside its texts.
+// ruleCols is the width that [ruleWithTexts] needs in addition to its two texts.
 const ruleCols = 7
 
-// ruleWith is a rule across the screen with a text at each end.
-func ruleWith(left, right string, w int) string {
+// ruleWithTexts draws a horizontal line with a text at each end.
+func ruleWithTexts(left, right string, cols int) string {
 	if right != "" {
-		right = " " + right + " " + muted.of("─")
+		right = " " + right + " " + muted.render("─")
 	}
-	return clip(edge(muted).rule("─", left, "─", w-width(right))+right, w)
+	return truncate(frameStyle(muted).horizontal("─", left, "─", cols-width(right))+right, cols)
 }
 
-// sides puts a row between the frame's sides. The selection has a mark as well
-// as a style, so that it survives as plain text.
-func (e edge) sides(r row, w int) string {
-	side := role(e).of("│")
-	text := fit(r.text, w-2*padding)
+// withSides draws a row between the frame's left and right borders. A selected row gets a "›" as
+// well as a style, so that the selection is visible in plain text.
+func (f frameStyle) withSides(r row, cols int) string {
+	side := textStyle(f).render("│")
+	text := fitWidth(r.text, cols-2*padding)
 	if r.selected {
-		return side + selection.of("›"+ansi.Strip(text)+" ") + side
+		return side + selection.render("›"+ansi.Strip(text)+" ") + side
 	}
 	return side + " " + text + " " + side
 }
 
-// window draws as much of a list as fits in height rows, around the item at.
-// It draws only items near the window, so a long list costs no more than a short one.
-func window(count, at, height int, item func(i int) []row) []row {
+// scrollWindow draws as many of a list's count items as fit in height rows, around the selected
+// one. It calls item only for items near the window, so a long list costs no more than a short one.
+func scrollWindow(count, selected, height int, item func(i int) []row) []row {
 	if count == 0 || height <= 0 {
 		return nil
 	}
-	at = clamp(at, count)
-	rows := item(at)
-	first := at
-	last := at
-	need := func(first, last, n int) int {
+	selected = clampIndex(selected, count)
+	rows := item(selected)
+	fits := func(first, last int, added []row) bool {
+		needed := len(rows) + len(added)
 		if first > 0 || last < count-1 {
-			return n + 1 // to say what is left out
+			needed++ // One row says how many items are not shown.
 		}
-		return n
+		return needed <= height
 	}
+
+	// Add one item below and one above in turn, until neither fits.
+	first, last := selected, selected
 	for grew := true; grew; {
 		grew = false
 		if last < count-1 {
-			if more := item(last + 1); need(first, last+1, len(rows)+len(more)) <= height {
-				rows = append(rows, more...)
-				last = last + 1
+			below := item(last + 1)
+			if fits(first, last+1, below) {
+				rows = append(rows, below...)
+				last++
 				grew = true
 			}
 		}
 		if first > 0 {
-			if more := item(first - 1); need(first-1, last, len(rows)+len(more)) <= height {
-				rows = append(more, rows...)
-				first = first - 1
+			above := item(first - 1)
+			if fits(first-1, last, above) {
+				rows = append(above, rows...)
+				first--
 				grew = true
 			}
 		}
 	}
-	if left := leftOut(first, count-1-last); left != "" && height > 1 {
-		return append(rows[:min(len(rows), height-1)], row{text: left})
+
+	more := moreIndicator(first, count-1-last)
+	if more != "" && height > 1 {
+		return append(rows[:min(len(rows), height-1)], row{text: more})
 	}
 	return rows[:min(len(rows), height)]
 }
 
-func leftOut(above, below int) string {
+// moreIndicator says how many items are hidden above and below. It returns "" if none are.
+func moreIndicator(above, below int) string {
 	var parts []string
 	if above > 0 {
 		parts = append(parts, fmt.Sprintf("↑ %d more", above))
@@ -125,8 +134,9 @@ func leftOut(above, below int) string {
 	if below > 0 {
 		parts = append(parts, fmt.Sprintf("↓ %d more", below))
 	}
-	return muted.of(strings.Join(parts, "  "))
+	return muted.render(strings.Join(parts, "  "))
 }
 
-// clamp keeps an index within a list.
-func clamp(i, count int) int { return max(min(i, count-1), 0) }
+// clampIndex limits i to the valid indexes of a list of count items. It returns 0 for an empty
+// list.
+func clampIndex(i, count int) int { return max(min(i, count-1), 0) }

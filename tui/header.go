@@ -11,135 +11,155 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// header is the top row: the task on the left, the agent on the right. Over a
-// pane with no frame it is ruled, to stand apart from the agent's text.
-func (m *model) header(w int, ruled bool) string {
-	agent := m.agentStatus(w)
-	switch j := m.job(aside, finishing); {
-	case j == nil, m.board.Run != nil: // A check shows beside its step.
-	case w < roomyCols:
-		agent = accent.of(m.spin.String() + " " + clip(j.status(), w/3))
-	default:
-		agent = dotted(accent.of(m.spin.String()+" "+clip(j.status(), w/4)), agent)
+// header draws the top row, with the task on the left and the agent on the right. Above a pane that
+// has no frame, asRule draws it as a line, to separate it from the agent's text.
+func (m *model) header(cols int, asRule bool) string {
+	agent := m.agentStatus(cols)
+	// A running check is left out here, because it is shown beside its step.
+	if j := m.latestJob(jobBackground, jobMustFinish); j != nil && m.board.Run == nil {
+		spinner := m.spinner.String() + " "
+		if cols < wideHeaderCols {
+			agent = accent.render(spinner + truncate(j.status(), cols/3))
+		} else {
+			agent = joinDots(accent.render(spinner+truncate(j.status(), cols/4)), agent)
+		}
 	}
-	task := m.taskStatus(w - width(agent) - ruleCols)
-	if ruled {
-		return ruleWith(task, agent, w)
+
+	task := m.taskStatus(cols - width(agent) - ruleCols)
+	if asRule {
+		return ruleWithTexts(task, agent, cols)
 	}
-	return " " + spread(task, agent, w-2)
+	return " " + justify(task, agent, cols-2)
 }
 
-func (m *model) taskStatus(w int) string {
-	t := m.board.Task
+func (m *model) taskStatus(cols int) string {
+	task := m.board.Task
 	switch {
-	case t == nil && m.board.Root == "":
-		return strong.of("stepseal")
-	case t == nil:
-		return dotted(strong.of(redact.Line(filepath.Base(m.board.Root))), muted.of("no task yet"))
+	case task == nil && m.board.Root == "":
+		return strong.render("stepseal")
+	case task == nil:
+		return joinDots(strong.render(redact.Line(filepath.Base(m.board.Root))), muted.render("no task yet"))
 	}
 	var progress string
-	if sealed, total := t.Progress(); total > 0 {
+	if sealed, total := task.Progress(); total > 0 {
 		progress = fmt.Sprintf("%d/%d sealed", sealed, total)
 	}
-	facts := dotted(muted.of(fmt.Sprintf("v%d", t.Version)), progress, taskState(t.Status))
-	return dotted(strong.of(clip(redact.Line(t.Title), w-width(facts)-3)), facts)
+	details := joinDots(muted.render(fmt.Sprintf("v%d", task.Version)), progress, taskState(task.Status))
+	return joinDots(strong.render(truncate(redact.Line(task.Title), cols-width(details)-dotCols)), details)
 }
 
-// taskState is empty for an active task, which is the usual kind.
+// taskState returns a label for a task's status. An active task, the usual case, gets none.
 func taskState(status contract.TaskStatus) string {
 	switch status {
 	case contract.TaskActive:
 		return ""
 	case contract.TaskDone:
-		return good.of("✓ done")
+		return good.render("✓ done")
 	case contract.TaskClosed:
-		return muted.of("■ closed")
+		return muted.render("■ closed")
 	case contract.TaskProposed:
-		return warning.of("? proposed")
+		return warning.render("? proposed")
 	}
-	return warning.of("○ " + redact.Line(string(status)))
+	return warning.render("○ " + redact.Line(string(status)))
 }
 
-// roomyCols is the width from which the header has a bar and the model's name.
-const roomyCols = 100
+// wideHeaderCols is the width from which the header has room for the context bar and the model's
+// name.
+const wideHeaderCols = 100
 
-func (m *model) agentStatus(w int) string {
-	s := m.session
-	if s == nil {
+func (m *model) agentStatus(cols int) string {
+	session := m.session
+	if session == nil {
 		return ""
 	}
-	var model, context string
-	if w >= roomyCols {
-		model = muted.of(clip(redact.Line(s.Model), w/6))
+	var modelName string
+	if cols >= wideHeaderCols {
+		modelName = muted.render(truncate(redact.Line(session.Model), cols/6))
 	}
-	switch {
-	case !live(s), s.State == api.Limited && w < roomyCols:
-	case s.Context != nil:
-		context = gauge(s.Context, w)
-	case s.State != api.Unknown: // One "unknown" says it all.
-		context = muted.of("ctx unknown")
-	}
-	return dotted(clip(redact.Line(s.Harness), w/4), model, sessionState(s, m.now()), context)
+	harness := truncate(redact.Line(session.Harness), cols/4)
+	return joinDots(harness, modelName, sessionState(session, m.now()), contextStatus(session, cols))
 }
 
-// sessionState is a glyph and a word. A running shell has no state to know.
+// contextStatus returns the header's text about the context window, which may be empty.
+func contextStatus(session *api.Session, cols int) string {
+	needsRoomForResetTime := session.State == api.Limited && cols < wideHeaderCols
+	switch {
+	case !isLive(session), needsRoomForResetTime:
+		return ""
+	case session.Context != nil:
+		return contextGauge(session.Context, cols)
+	case session.State == api.Unknown: // The header already says "unknown" once.
+		return ""
+	}
+	return muted.render("ctx unknown")
+}
+
+// sessionState returns a glyph and a word for a session's state. It returns "" for a running shell,
+// which reports no state.
 func sessionState(s *api.Session, now time.Time) string {
 	switch s.State {
 	case api.Idle:
 		return "○ idle"
 	case api.Working:
-		return accent.of("● working")
+		return accent.render("● working")
 	case api.Blocked:
-		return warning.of("! asks you")
+		return warning.render("! asks you")
 	case api.Errored:
-		return bad.of("✗ error")
+		return bad.render("✗ error")
 	case api.Limited:
 		if s.Reset.IsZero() {
-			return warning.of("⊘ limited")
+			return warning.render("⊘ limited")
 		}
-		return warning.of("⊘ limited until " + clock(s.Reset, now))
+		return warning.render("⊘ limited until " + formatTime(s.Reset, now))
 	case api.Exited:
 		if s.Lost {
-			return bad.of("✗ lost")
+			return bad.render("✗ lost")
 		}
 		return "■ exited"
 	}
 	if s.Person {
 		return ""
 	}
-	return muted.of("? unknown")
+	return muted.render("? unknown")
 }
 
-// gauge shows how full the context window is, as a bar if there is room. With
-// no window to trust, a percentage would be a guess, so it counts tokens.
-func gauge(c *api.Context, w int) string {
-	const cells, high, full = 10, 70, 90
+// contextGauge shows how full the context window is, with a bar if there is room. If the window's
+// size is unknown or doubtful, it shows a token count, because a percentage would be a guess.
+func contextGauge(c *api.Context, cols int) string {
+	const (
+		barCells       = 10
+		warningPercent = 70
+		badPercent     = 90
+	)
 	switch {
 	case c.Window <= 0:
-		return "ctx " + tokens(c.Used)
+		return "ctx " + formatTokens(c.Used)
 	case c.Uncertain:
-		return "ctx " + tokens(c.Used) + warning.of(" of "+tokens(c.Window)+"?")
+		return "ctx " + formatTokens(c.Used) + warning.render(" of "+formatTokens(c.Window)+"?")
 	}
+
 	percent := max(min(100*c.Used/c.Window, 100), 0)
-	r := plain
-	if percent >= full {
-		r = bad
-	} else if percent >= high {
-		r = warning
+	style := plain
+	if percent >= badPercent {
+		style = bad
+	} else if percent >= warningPercent {
+		style = warning
 	}
+
 	var bar string
-	if filled := (percent*cells + 50) / 100; w >= roomyCols {
-		bar = r.of(strings.Repeat("▓", filled)) + muted.of(strings.Repeat("░", cells-filled)) + " "
+	if cols >= wideHeaderCols {
+		filled := (percent*barCells + 50) / 100 // Round to the nearest cell.
+		bar = style.render(strings.Repeat("▓", filled)) + muted.render(strings.Repeat("░", barCells-filled)) + " "
 	}
-	return "ctx " + bar + r.of(fmt.Sprintf("%d%%", percent))
+	return "ctx " + bar + style.render(fmt.Sprintf("%d%%", percent))
 }
 
-func tokens(n int) string {
+func formatTokens(n int) string {
 	switch {
 	case n < 1000:
 		return fmt.Sprint(n)
-	case n < 1000_000:
+	case n < 1_000_000:
 		return fmt.Sprintf("%dk", n/1000)
 	}
-	return fmt.Sprintf("%.1fM", float64(n)/1000_000)
+	return fmt.Sprintf("%.1fM", float64(n)/1_000_000)
 }

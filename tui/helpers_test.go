@@ -22,8 +22,9 @@ import (
 
 var noon = time.Date(2026, time.March, 4, 12, 0, 0, 0, time.UTC)
 
-// bench is a model with no terminal, and a host that answers when the test says.
-type bench struct {
+// fixture runs a model with a fake terminal. Its fake host answers a call only when the test uses
+// [answerCall].
+type fixture struct {
 	*model
 	t       *testing.T
 	fake    *fakeTerminal
@@ -37,7 +38,7 @@ type hostCall struct {
 }
 
 type fakeTerminal struct {
-	terminal // What a test does not expect to be used panics.
+	terminal // This is nil, so a call to a method that the fake does not define panics.
 	size     pane.Size
 	scene    console.Scene
 	typed    string
@@ -50,37 +51,37 @@ func (*fakeTerminal) Outer() pane.Outer          { return pane.Outer{} }
 func (*fakeTerminal) Browse(pane.Browse)         {}
 func (*fakeTerminal) RestoreOnPanic()            {}
 
-func newBench(t *testing.T, cols, rows int, shown api.Board) *bench {
-	b := &bench{
+func newFixture(t *testing.T, cols, rows int, shown api.Board) *fixture {
+	f := &fixture{
 		t: t, fake: &fakeTerminal{size: pane.Size{Cols: cols, Rows: rows}},
 		calls: make(chan hostCall, 16), results: make(chan tea.Msg, 1024),
 	}
-	b.model = newModel(t.Context(), Options{Client: api.Client{Dial: b.dial}}, b.fake, console.DefaultLeader)
-	b.now = func() time.Time { return noon }
-	b.greeted = true
+	f.model = newModel(t.Context(), Options{Client: api.Client{Dial: f.dial}}, f.fake, console.DefaultLeader)
+	f.now = func() time.Time { return noon }
+	f.isConnected = true
 	if shown.Session != nil {
-		b.attached = shown.Session.ID
+		f.attachedID = shown.Session.ID
 	}
-	b.update(thenMsg(func() { b.onBoard(shown) }))
-	return b
+	f.update(callbackMsg(func() { f.onBoard(shown) }))
+	return f
 }
 
-func (b *bench) dial(context.Context) (net.Conn, error) {
-	near, far := net.Pipe()
+func (f *fixture) dial(context.Context) (net.Conn, error) {
+	clientEnd, hostEnd := net.Pipe()
 	go func() {
-		if req, err := api.ReadRequest(far); err == nil {
-			b.calls <- hostCall{req, far}
+		if req, err := api.ReadRequest(hostEnd); err == nil {
+			f.calls <- hostCall{req, hostEnd}
 		}
 	}()
-	return near, nil
+	return clientEnd, nil
 }
 
-func (b *bench) update(msg tea.Msg) {
-	_, cmd := b.Update(msg)
-	b.start(cmd)
+func (f *fixture) update(msg tea.Msg) {
+	_, cmd := f.Update(msg)
+	f.runCmd(cmd)
 }
 
-func (b *bench) start(cmd tea.Cmd) {
+func (f *fixture) runCmd(cmd tea.Cmd) {
 	if cmd == nil {
 		return
 	}
@@ -88,36 +89,40 @@ func (b *bench) start(cmd tea.Cmd) {
 		msg := cmd()
 		if batch, ok := msg.(tea.BatchMsg); ok {
 			for _, each := range batch {
-				b.start(each)
+				f.runCmd(each)
 			}
 			return
 		}
-		b.results <- msg
+		f.results <- msg
 	}()
 }
 
 // press types keys by the names that the key table gives them.
-func (b *bench) press(names string) {
+func (f *fixture) press(names string) {
 	special := map[string]tea.KeyType{
 		"leader": tea.KeyCtrlBackslash, "enter": tea.KeyEnter, "esc": tea.KeyEsc, "tab": tea.KeyTab,
 		"down": tea.KeyDown, "left": tea.KeyLeft, "right": tea.KeyRight,
 	}
 	for name := range strings.FieldsSeq(names) {
-		key := console.Key{KeyMsg: tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(name)}, Raw: []byte(name), Leader: name == "leader"}
+		key := console.Key{
+			KeyMsg: tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(name)},
+			Raw:    []byte(name),
+			Leader: name == "leader",
+		}
 		if kind, ok := special[name]; ok {
 			key.KeyMsg = tea.KeyMsg{Type: kind}
 		}
-		b.update(eventMsg{key, make(chan struct{})})
+		f.update(eventMsg{key, make(chan struct{})})
 	}
 }
 
-// serve answers the next call, which must be to the method, lets the model act
-// on the answer, and returns the call's parameters.
-func serve[P, R any](b *bench, method api.Method[P, R], result R, refusal *fault.Error) (params P) {
-	b.t.Helper()
-	c := <-b.calls
+// answerCall answers the model's next call to the host, and fails if that call is to another
+// method. It waits until the model has handled the answer, and returns the call's parameters.
+func answerCall[P, R any](f *fixture, method api.Method[P, R], result R, refusal *fault.Error) (params P) {
+	f.t.Helper()
+	c := <-f.calls
 	if c.Method != string(method) {
-		b.t.Fatalf("the host was asked for %s, want %s", c.Method, method)
+		f.t.Fatalf("the host was asked for %s, want %s", c.Method, method)
 	}
 	response := api.Response{Error: refusal}
 	err := json.Unmarshal(c.Params, &params)
@@ -125,18 +130,19 @@ func serve[P, R any](b *bench, method api.Method[P, R], result R, refusal *fault
 		response.Result, err = json.Marshal(result)
 	}
 	if err != nil {
-		b.t.Fatal(err)
+		f.t.Fatal(err)
 	}
-	_ = api.WriteResponse(c.conn, response) // If it fails, the model hears of that instead.
-	for j := b.jobs[0]; len(b.jobs) > 0 && b.jobs[0] == j; {
-		b.update(<-b.results)
+	_ = api.WriteResponse(c.conn, response) // If the write fails, the model receives that error instead.
+	answered := f.jobs[0]
+	for len(f.jobs) > 0 && f.jobs[0] == answered {
+		f.update(<-f.results)
 	}
 	return params
 }
 
-// text is the screen without colour, as a terminal would show it.
-func (b *bench) text() string {
-	scene := b.fake.scene
+// screenText returns the screen as a terminal would show it, without colour.
+func (f *fixture) screenText() string {
+	scene := f.fake.scene
 	s := screen.New(scene.Size)
 	_, _ = s.Write([]byte(ansi.ResetModeAutoWrap))
 	for _, box := range scene.Boxes {
@@ -147,19 +153,19 @@ func (b *bench) text() string {
 	return s.Text()
 }
 
-func (b *bench) shows(texts ...string) {
-	b.t.Helper()
+func (f *fixture) wantText(texts ...string) {
+	f.t.Helper()
 	for _, text := range texts {
-		if !strings.Contains(b.text(), text) {
-			b.t.Fatalf("the screen lacks %q:\n%s", text, b.text())
+		if !strings.Contains(f.screenText(), text) {
+			f.t.Fatalf("the screen lacks %q:\n%s", text, f.screenText())
 		}
 	}
 }
 
-func (b *bench) hides(text string) {
-	b.t.Helper()
-	if strings.Contains(b.text(), text) {
-		b.t.Fatalf("the screen shows %q:\n%s", text, b.text())
+func (f *fixture) wantNoText(text string) {
+	f.t.Helper()
+	if strings.Contains(f.screenText(), text) {
+		f.t.Fatalf("the screen shows %q:\n%s", text, f.screenText())
 	}
 }
 
@@ -169,7 +175,7 @@ var menuEntries = []api.Harness{
 	{Name: "claude-code", Title: "Claude Code", Installed: true, Resumable: true, Models: []string{"large", "small"}},
 }
 
-// busyBoard is a task in mid-flight, with something in every part of the sidebar.
+// busyBoard returns a task in progress, with something in every section of the sidebar.
 func busyBoard() api.Board {
 	step := func(id contract.StepID, title string, status contract.StepStatus) view.Step {
 		spec := contract.StepSpec{Title: title, Checks: []string{"go test ./auth"}}
@@ -195,15 +201,21 @@ func busyBoard() api.Board {
 		Task: &view.Task{Steps: steps, Contract: contract.Contract{
 			ID: 1, Version: 14, Status: contract.TaskActive, Title: "Finish auth migration",
 			Objective: "Move every route to tokens", Constraints: []string{"keep Session interface"},
-			Notes: []contract.Note{{ID: 1, Status: contract.NoteOpen, By: agent, NoteSpec: contract.NoteSpec{Kind: contract.Failure, Text: "row lock: deadlocks"}}},
+			Notes: []contract.Note{{
+				ID: 1, Status: contract.NoteOpen, By: agent,
+				NoteSpec: contract.NoteSpec{Kind: contract.Failure, Text: "row lock: deadlocks"},
+			}},
 		}},
 		Drift: &view.Drift{
-			Checkpoint: 5, Accepted: 4, CheckpointAt: noon.Add(-4 * time.Minute), Files: files, Unverified: files, Operation: "rebase",
+			Checkpoint: 5, Accepted: 4, CheckpointAt: noon.Add(-4 * time.Minute),
+			Files: files, Unverified: files, Operation: "rebase",
 		},
 		Inbox: []view.Item{{
 			Task: 1, Details: []string{"run: make  migrate"},
 			Item: contract.Item{ID: 1, Kind: contract.ItemMigration, Summary: "run the migration", By: agent, At: noon},
 		}},
-		Session: &api.Session{ID: "p1", Harness: "codex", Title: "Codex", State: api.Working, Context: &api.Context{Used: 41, Window: 100}},
+		Session: &api.Session{
+			ID: "p1", Harness: "codex", Title: "Codex", State: api.Working, Context: &api.Context{Used: 41, Window: 100},
+		},
 	}
 }

@@ -13,34 +13,37 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// moment is a line of the history: a checkpoint, or a change to the contract.
-type moment struct {
-	at      time.Time
-	id      string
-	text    string
-	by      contract.Actor
-	setback bool // a verification did not seal
+// historyRow is one line of the history: a checkpoint, or a change to the contract.
+type historyRow struct {
+	at        time.Time
+	id        string
+	text      string
+	by        contract.Actor
+	isFailure bool // the row records a verification that did not seal
 
+	// These are set only for a checkpoint.
 	checkpoint *contract.Checkpoint
-	previous   contract.CheckpointID
-	ticket     *contract.Ticket // of the handoff that took the checkpoint
+	previous   contract.CheckpointID // the checkpoint before it, or 0
+	ticket     *contract.Ticket      // the handoff that took the checkpoint, if any
 }
 
-// history is the task's timeline, newest first.
+// history is the dialog that lists the task's checkpoints and changes, newest first.
 type history struct {
-	moments []moment
-	at      int
+	rows     []historyRow
+	selected int
 }
 
-func (*history) scope() scope { return inHistory }
+func (*history) scope() keyScope { return inHistory }
 
 func (*history) heading() (string, bool) { return "History", true }
 
 func (m *model) openHistory() {
-	ask(m, holding, "Reading the history", readTimeline, func(moments []moment) { m.open(&history{moments: moments}) })
+	sendRequest(m, jobBlocking, "Reading the history", readHistory, func(rows []historyRow) {
+		m.openLayer(&history{rows: rows})
+	})
 }
 
-func readTimeline(ctx context.Context, c api.Client) ([]moment, error) {
+func readHistory(ctx context.Context, c api.Client) ([]historyRow, error) {
 	log, err := api.Call(ctx, c, api.Log, api.None{})
 	if err != nil {
 		return nil, err
@@ -50,49 +53,87 @@ func readTimeline(ctx context.Context, c api.Client) ([]moment, error) {
 		return nil, err
 	}
 	tickets, err := api.Call(ctx, c, api.Tickets, api.None{})
-	return timeline(log, checkpoints, tickets), err
+	if err != nil {
+		return nil, err
+	}
+	return historyRows(log, checkpoints, tickets), nil
 }
 
-func timeline(log []view.Entry, checkpoints []contract.Checkpoint, tickets []contract.Ticket) []moment {
+// historyRows merges the contract's log with the checkpoints, newest first.
+func historyRows(log []view.Entry, checkpoints []contract.Checkpoint, tickets []contract.Ticket) []historyRow {
+	rows := slices.Concat(logRows(log, checkpoints), checkpointRows(checkpoints, tickets))
+	slices.SortStableFunc(rows, func(a, b historyRow) int { return a.at.Compare(b.at) })
+	slices.Reverse(rows)
+	return rows
+}
+
+// logRows returns a row for each log entry that no other row makes redundant.
+func logRows(log []view.Entry, checkpoints []contract.Checkpoint) []historyRow {
+	hasSealCheckpoint := map[int64]bool{} // by contract version
+	for _, c := range checkpoints {
+		if c.Verified {
+			hasSealCheckpoint[c.Version] = true
+		}
+	}
+
+	var rows []historyRow
+	for i, entry := range log {
+		// A seal is shown as its checkpoint.
+		isSeal := recordsOp(entry, &contract.Sealed{}) || recordsOp(entry, &contract.SealRound{})
+		if isSeal && hasSealCheckpoint[entry.Version] {
+			continue
+		}
+		// When a person verifies a step, a claim is logged first. The verdict that follows says more.
+		isPersonsClaim := entry.Actor.IsPerson() && recordsOp(entry, &contract.Claim{})
+		if isPersonsClaim && i+1 < len(log) && isVerdict(log[i+1]) {
+			continue
+		}
+		rows = append(rows, historyRow{
+			at:        entry.At,
+			id:        fmt.Sprintf("v%d", entry.Version),
+			text:      entry.Summary,
+			by:        entry.Actor,
+			isFailure: recordsOp(entry, &contract.Unsealed{}),
+		})
+	}
+	return rows
+}
+
+func checkpointRows(checkpoints []contract.Checkpoint, tickets []contract.Ticket) []historyRow {
 	handoffs := map[contract.CheckpointID]*contract.Ticket{}
 	for _, t := range tickets {
 		if t.Kind == "handoff" {
 			handoffs[t.Checkpoint] = &t
 		}
 	}
-	seals := map[int64]bool{} // The checkpoint stands for the entry.
-	for _, c := range checkpoints {
-		seals[c.Version] = seals[c.Version] || c.Verified
-	}
-	var moments []moment
-	for i, e := range log {
-		// A person who verifies a step claims it on the way, and the verdict says more.
-		judged := i+1 < len(log) && (isA(log[i+1], &contract.Sealed{}) || isA(log[i+1], &contract.Unsealed{}))
-		sealed := isA(e, &contract.Sealed{}) || isA(e, &contract.SealRound{})
-		if seals[e.Version] && sealed || judged && e.Actor.IsPerson() && isA(e, &contract.Claim{}) {
-			continue
-		}
-		moments = append(moments, moment{at: e.At, id: fmt.Sprintf("v%d", e.Version), text: e.Summary, by: e.Actor, setback: isA(e, &contract.Unsealed{})})
-	}
+
+	var rows []historyRow
 	var previous contract.CheckpointID
 	for _, c := range checkpoints {
-		e := moment{at: c.At, id: c.ID.String(), text: cmp.Or(c.Message, "checkpoint"), by: c.By, checkpoint: &c, previous: previous}
-		e.ticket = handoffs[c.ID]
-		if e.ticket != nil {
-			e.text = switchText(e.ticket)
+		ticket := handoffs[c.ID]
+		text := cmp.Or(c.Message, "checkpoint")
+		if ticket != nil {
+			text = handoffText(ticket)
 		}
-		moments = append(moments, e)
+		rows = append(rows, historyRow{
+			at: c.At, id: c.ID.String(), text: text, by: c.By,
+			checkpoint: &c, previous: previous, ticket: ticket,
+		})
 		previous = c.ID
 	}
-	slices.SortStableFunc(moments, func(a, b moment) int { return a.at.Compare(b.at) })
-	slices.Reverse(moments)
-	return moments
+	return rows
 }
 
-func isA(e view.Entry, op contract.Op) bool { return e.Kind == (contract.Change{Op: op}).Kind() }
+func isVerdict(entry view.Entry) bool {
+	return recordsOp(entry, &contract.Sealed{}) || recordsOp(entry, &contract.Unsealed{})
+}
 
-// switchText says how far a handoff got, since one is not completion.
-func switchText(t *contract.Ticket) string {
+// recordsOp reports whether a log entry records an operation of the same type as op.
+func recordsOp(e view.Entry, op contract.Op) bool { return e.Kind == (contract.Change{Op: op}).Kind() }
+
+// handoffText describes a handoff. It includes the ticket's status until the ticket is closed,
+// because a handoff that has started may not have finished.
+func handoffText(t *contract.Ticket) string {
 	text := "handoff to " + t.Target
 	if t.Source != "" {
 		text = fmt.Sprintf("handoff from %s to %s", t.Source, t.Target)
@@ -106,93 +147,117 @@ func switchText(t *contract.Ticket) string {
 	return fmt.Sprintf("%s (%s)", text, t.Status)
 }
 
-func (e *moment) glyph() string {
+func (e *historyRow) glyph() string {
 	switch {
-	case e.setback:
-		return warning.of("!")
+	case e.isFailure:
+		return warning.render("!")
 	case e.checkpoint == nil:
-		return muted.of("│")
+		return muted.render("│")
 	case e.checkpoint.Verified:
-		return good.of("✓")
+		return good.render("✓")
 	case e.ticket != nil && e.ticket.Status == contract.TicketFailed:
-		return bad.of("✗")
+		return bad.render("✗")
 	case e.ticket != nil:
-		return warning.of("→")
+		return warning.render("→")
 	}
-	return accent.of("◆")
+	return accent.render("◆")
 }
 
-func (h *history) move(_ *model, rows int) { h.at = clamp(h.at+rows, len(h.moments)) }
+func (h *history) move(_ *model, rows int) { h.selected = clampIndex(h.selected+rows, len(h.rows)) }
 
-func (h *history) selected() moment {
-	if len(h.moments) == 0 {
-		return moment{}
+func (h *history) selectedRow() historyRow {
+	if len(h.rows) == 0 {
+		return historyRow{}
 	}
-	return h.moments[h.at]
+	return h.rows[h.selected]
 }
 
-func (h *history) open(m *model) {
-	e := h.selected()
-	if e.previous != 0 {
-		m.openDiff(fmt.Sprintf("%s to %s", e.previous, e.id), api.DiffParams{From: e.previous, To: e.checkpoint.ID})
+// openSelected shows what the selected checkpoint changed. For any other row, including the first
+// checkpoint, it shows the row's full text.
+func (h *history) openSelected(m *model) {
+	entry := h.selectedRow()
+	if entry.previous != 0 {
+		title := fmt.Sprintf("%s to %s", entry.previous, entry.id)
+		m.openDiff(title, api.DiffParams{From: entry.previous, To: entry.checkpoint.ID})
 		return
 	}
-	m.push(&pager{title: e.id, text: e.text, render: func(w int) []string {
-		return append(wrap(e.text, w), "", muted.of(redact.Line(fmt.Sprintf("%s, %s", e.by, clock(e.at, m.now())))))
-	}})
+	render := func(cols int) []string {
+		author := fmt.Sprintf("%s, %s", entry.by, formatTime(entry.at, m.now()))
+		return append(wordWrap(entry.text, cols), "", muted.render(redact.Line(author)))
+	}
+	m.pushLayer(&pager{title: entry.id, text: entry.text, render: render})
 }
 
 func (h *history) diffToNow(m *model) {
-	id := h.selected().checkpoint.ID
+	id := h.selectedRow().checkpoint.ID
 	m.openDiff(id.String()+" to now", api.DiffParams{From: id})
 }
 
-// restore names the files that would change before it changes any.
+// restore lists the files that restoring the selected checkpoint would change, and restores it if
+// the user confirms.
 func (h *history) restore(m *model) {
-	id := h.selected().checkpoint.ID
-	ask(m, holding, "Comparing", call(api.CheckpointDiff, api.DiffParams{From: id}), func(d view.Diff) {
+	id := h.selectedRow().checkpoint.ID
+	sendRequest(m, jobBlocking, "Comparing", call(api.CheckpointDiff, api.DiffParams{From: id}), func(d view.Diff) {
 		if len(d.Files) == 0 {
-			m.tell(plain, "The working tree is already as it was in "+id.String()+".")
+			m.showToast(plain, "The working tree is already as it was in "+id.String()+".")
 			return
 		}
 		var list []string
 		for _, f := range d.Files {
-			verb := cmp.Or(map[string]string{"A": "remove", "D": "bring back"}[f.Letter()], "put back")
-			list = append(list, muted.of(fit(verb, len("bring back ")))+redact.Line(f.Name()))
+			verb := "put back"
+			switch f.Letter() {
+			case "A":
+				verb = "remove"
+			case "D":
+				verb = "bring back"
+			}
+			list = append(list, muted.render(fitWidth(verb, len("bring back ")))+redact.Line(f.Name()))
 		}
-		m.push(&confirmation{
+		m.pushLayer(&confirmation{
 			title: "Restore " + id.String(),
 			text: fmt.Sprintf("Change %s back to %s? The present is checkpointed first, so this can be undone.",
 				contract.Count(len(d.Files), "file"), id),
-			list: list,
-			verb: "restore",
-			then: func() { ask(m, holding, "Restoring", call(api.CheckpointRestore, id), m.onRestored) },
+			list:     list,
+			yesLabel: "restore",
+			onYes:    func() { sendRequest(m, jobBlocking, "Restoring", call(api.CheckpointRestore, id), m.onRestored) },
 		})
 	})
 }
 
 func (m *model) onRestored(r view.Restored) {
-	m.closeAll()
-	m.tell(good, fmt.Sprintf("Restored %s. To undo that, restore %s.", r.To, r.Saved))
+	m.closeLayers()
+	m.showToast(good, fmt.Sprintf("Restored %s. To undo that, restore %s.", r.To, r.Saved))
 }
 
-func (h *history) draw(m *model, w, height int) sheet {
-	if len(h.moments) == 0 {
-		return sheet{rows: rowsOf("Nothing has happened yet.")}
+func (h *history) draw(m *model, cols, height int) dialogBody {
+	if len(h.rows) == 0 {
+		return dialogBody{rows: rowsOf("Nothing has happened yet.")}
 	}
 	now := m.now()
-	column := width(clock(h.moments[len(h.moments)-1].at, now)) + 3
-	return sheet{rows: window(len(h.moments), h.at, height, func(i int) []row {
-		e := h.moments[i]
-		id := strong
-		if e.checkpoint == nil {
-			id = muted
-		}
-		left := muted.of(fit(clock(e.at, now), column-1)) + e.glyph() + " " + id.of(fit(e.id, max(5, len(e.id)+1))) + redact.Line(e.text)
-		rows := itemRows(i == h.at, selectOrOpen(i-h.at, h.open), spread(left, muted.of(clip(redact.Line(e.by.String()), w/5)), w))
-		if gone := m.board.Left; e.at.After(gone) && i+1 < len(h.moments) && !h.moments[i+1].at.After(gone) {
-			rows = append(rows, row{text: edge(muted).rule("─", accent.of("↑ since you left at "+clock(gone, now)), "─", w)})
+	leftAt := m.board.Left
+	oldest := h.rows[len(h.rows)-1] // If any row's time needs a date, this one's does.
+	timeCols := width(formatTime(oldest.at, now)) + 2
+
+	return dialogBody{rows: scrollWindow(len(h.rows), h.selected, height, func(i int) []row {
+		line := h.rows[i].line(now, timeCols, cols)
+		rows := itemRows(i == h.selected, selectOrOpen(i-h.selected, h.openSelected), line)
+		isOldestMissed := h.rows[i].at.After(leftAt) && i+1 < len(h.rows) && !h.rows[i+1].at.After(leftAt)
+		if isOldestMissed {
+			label := accent.render("↑ since you left at " + formatTime(leftAt, now))
+			rows = append(rows, row{text: frameStyle(muted).horizontal("─", label, "─", cols)})
 		}
 		return rows
 	})}
+}
+
+func (e *historyRow) line(now time.Time, timeCols, cols int) string {
+	const minIDCols = 5
+	idStyle := strong
+	if e.checkpoint == nil {
+		idStyle = muted
+	}
+	when := muted.render(fitWidth(formatTime(e.at, now), timeCols))
+	id := idStyle.render(fitWidth(e.id, max(minIDCols, len(e.id)+1)))
+	author := muted.render(truncate(redact.Line(e.by.String()), cols/5))
+	return justify(when+e.glyph()+" "+id+redact.Line(e.text), author, cols)
 }

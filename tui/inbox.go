@@ -11,165 +11,177 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// inbox lists what waits for a person, over exactly what the selected item asks.
-//
-// The selection is an id and never moves by itself. If its item is withdrawn,
-// nothing is selected, so a key cannot approve what took its place unseen.
+// inbox is the dialog that lists what waits for a person's decision. Below the list, it shows
+// exactly what the selected item asks for. The selection is an item's id, and never moves by
+// itself. If the item is withdrawn, nothing is selected. A key press therefore cannot approve an
+// item that took its place before the user saw it.
 type inbox struct {
-	id    contract.ItemID
-	patch string // of the selected item, once it has come
+	selectedID contract.ItemID
+	patch      string // the selected item's diff, once it has loaded
 
-	lines []string // its details, as drawn for width
-	width int
+	lines     []string // the selected item's details, cached
+	linesCols int      // the width that lines were drawn for
 }
 
-func (*inbox) scope() scope { return inInbox }
+func (*inbox) scope() keyScope { return inInbox }
 
 func (*inbox) heading() (string, bool) { return "Inbox", true }
 
 func (m *model) openInbox() {
 	in := &inbox{}
-	m.open(in)
-	in.choose(m, 0)
+	m.openLayer(in)
+	in.selectAt(m, 0)
 }
 
-// refreshInbox selects the first item to reach an inbox that was opened empty.
+// refreshInbox selects the first item that arrives in an inbox that was opened while empty.
 func (m *model) refreshInbox() {
-	if in, ok := m.top().(*inbox); ok && in.id == 0 {
-		in.choose(m, 0)
+	if in, ok := m.topLayer().(*inbox); ok && in.selectedID == 0 {
+		in.selectAt(m, 0)
 	}
 }
 
-func (in *inbox) index(m *model) int {
-	return slices.IndexFunc(m.board.Inbox, func(it view.Item) bool { return it.ID == in.id })
+// selectedIndex returns -1 if the selected item is no longer in the inbox.
+func (in *inbox) selectedIndex(m *model) int {
+	return slices.IndexFunc(m.board.Inbox, func(item view.Item) bool { return item.ID == in.selectedID })
 }
 
-func (in *inbox) item(m *model) *view.Item {
-	if i := in.index(m); i >= 0 {
+func (in *inbox) selectedItem(m *model) *view.Item {
+	if i := in.selectedIndex(m); i >= 0 {
 		return &m.board.Inbox[i]
 	}
 	return nil
 }
 
-func (in *inbox) move(m *model, rows int) { in.choose(m, in.index(m)+rows) }
+func (in *inbox) move(m *model, rows int) { in.selectAt(m, in.selectedIndex(m)+rows) }
 
-func (in *inbox) choose(m *model, at int) {
+// selectAt selects an item, and loads its diff if it has files.
+func (in *inbox) selectAt(m *model, index int) {
 	if len(m.board.Inbox) == 0 {
 		return
 	}
-	it := m.board.Inbox[clamp(at, len(m.board.Inbox))]
-	if it.ID == in.id {
+	item := m.board.Inbox[clampIndex(index, len(m.board.Inbox))]
+	if item.ID == in.selectedID {
 		return
 	}
-	*in = inbox{id: it.ID}
-	if len(it.Files) > 0 {
-		ask(m, holding, "Comparing", call(api.ItemDiff, it.ID), func(patch string) { *in = inbox{id: it.ID, patch: patch} })
+	*in = inbox{selectedID: item.ID}
+	if len(item.Files) > 0 {
+		sendRequest(m, jobBlocking, "Comparing", call(api.ItemDiff, item.ID), func(patch string) {
+			*in = inbox{selectedID: item.ID, patch: patch}
+		})
 	}
 }
 
 func (in *inbox) approve(m *model) {
-	in.decide(m, api.DecideParams{Items: []contract.ItemID{in.id}, Approve: true})
+	in.decide(m, api.DecideParams{Items: []contract.ItemID{in.selectedID}, Approve: true})
 }
 
 func (in *inbox) reject(m *model) {
-	id := in.id
+	id := in.selectedID
 	why := textField("Why", "", "optional")
-	m.push(&form{
+	m.pushLayer(&form{
 		title:  "Reject " + id.String(),
-		about:  "The agent is told your reason.",
+		help:   "The agent is told your reason.",
 		fields: []*field{why},
 		save:   func() { in.decide(m, api.DecideParams{Items: []contract.ItemID{id}, Why: why.text()}) },
 	})
 }
 
-// approveAll names the items, so that one which arrives meanwhile is not among them.
+// approveAll asks to approve the items that are listed now. It sends their ids, so an item that
+// arrives while the confirmation is open is not approved.
 func (in *inbox) approveAll(m *model) {
 	params := api.DecideParams{Approve: true}
 	var list []string
-	for _, it := range m.board.Inbox {
-		params.Items = append(params.Items, it.ID)
-		list = append(list, muted.of(it.ID.String())+" "+strong.of(redact.Line(it.Summary)))
-		list = append(list, hang("   ", plainLines(strings.Join(it.Details, "\n")))...)
+	for _, item := range m.board.Inbox {
+		params.Items = append(params.Items, item.ID)
+		list = append(list, muted.render(item.ID.String())+" "+strong.render(redact.Line(item.Summary)))
+		list = append(list, hangIndent("   ", plainLines(strings.Join(item.Details, "\n")))...)
 	}
-	m.push(&confirmation{
-		title: "Approve all",
-		text:  "Approve " + contract.Count(len(params.Items), "item") + "? Any check in them will run with your rights.",
-		list:  list,
-		verb:  "approve all",
-		then:  func() { in.decide(m, params) },
+	m.pushLayer(&confirmation{
+		title:    "Approve all",
+		text:     "Approve " + contract.Count(len(params.Items), "item") + "? Any check in them will run with your rights.",
+		list:     list,
+		yesLabel: "approve all",
+		onYes:    func() { in.decide(m, params) },
 	})
 }
 
+// decide sends a decision to the host. It then selects the item that follows, or closes the inbox
+// if none is left.
 func (in *inbox) decide(m *model, params api.DecideParams) {
-	at := in.index(m)
-	ask(m, holding, "Deciding", call(api.Decide, params), func(d view.Decided) {
-		m.board.Inbox = slices.DeleteFunc(slices.Clone(m.board.Inbox), func(it view.Item) bool {
-			return slices.Contains(params.Items, it.ID)
+	at := in.selectedIndex(m)
+	sendRequest(m, jobBlocking, "Deciding", call(api.Decide, params), func(d view.Decided) {
+		m.board.Inbox = slices.DeleteFunc(slices.Clone(m.board.Inbox), func(item view.Item) bool {
+			return slices.Contains(params.Items, item.ID)
 		})
-		m.open(in)
+		m.openLayer(in) // This closes any form or confirmation above the inbox.
 		if len(m.board.Inbox) == 0 {
-			m.back()
+			m.popLayer()
 		}
-		in.choose(m, at)
+		in.selectAt(m, at)
+
 		switch {
 		case len(d.Verdicts) > 0:
 			m.onVerdict(d.Verdicts[len(d.Verdicts)-1])
 		case params.Approve:
-			m.tell(good, "Approved "+contract.Join(params.Items)+".")
+			m.showToast(good, "Approved "+contract.Join(params.Items)+".")
 		default:
-			m.tell(good, "Rejected "+contract.Join(params.Items)+".")
+			m.showToast(good, "Rejected "+contract.Join(params.Items)+".")
 		}
 	})
 }
 
-func (in *inbox) read(m *model) {
-	it := in.item(m)
+func (in *inbox) openSelected(m *model) {
+	item := in.selectedItem(m)
 	patch := in.patch
-	text := strings.Join(append(slices.Clone(it.Details), patch), "\n")
-	m.push(&pager{title: it.ID.String(), text: text, render: func(w int) []string { return itemLines(it, patch, w) }})
+	text := strings.Join(append(slices.Clone(item.Details), patch), "\n")
+	render := func(cols int) []string { return itemLines(item, patch, cols) }
+	m.pushLayer(&pager{title: item.ID.String(), text: text, render: render})
 }
 
-func (in *inbox) draw(m *model, w, h int) sheet {
+func (in *inbox) draw(m *model, cols, height int) dialogBody {
 	items := m.board.Inbox
 	if len(items) == 0 {
-		return emptySheet("Nothing waits for you.",
+		return emptyListBody("Nothing waits for you.",
 			"An agent's proposals come here, and so does a seal that needs a person: "+
-				"for a change out of scope, an edit to a check, or a step with no check.", w)
+				"for a change out of scope, an edit to a check, or a step with no check.", cols)
 	}
-	at := in.index(m)
-	rows := window(len(items), at, max(h/3, 2), func(i int) []row {
-		it := &items[i]
-		line := spread(muted.of(it.ID.String())+" "+redact.Line(it.Summary), muted.of(clock(it.At, m.now())), w)
+	at := in.selectedIndex(m)
+	rows := scrollWindow(len(items), at, listHeight(height), func(i int) []row {
+		item := &items[i]
+		summary := muted.render(item.ID.String()) + " " + redact.Line(item.Summary)
+		line := justify(summary, muted.render(formatTime(item.At, m.now())), cols)
 		return itemRows(i == at, nil, line)
 	})
 	if at < 0 {
-		return overDetails(rows, []string{muted.of("Choose an item with ↑ and ↓.")}, w, h)
+		return listAboveDetails(rows, []string{muted.render("Choose an item with ↑ and ↓.")}, cols, height)
 	}
-	return overDetails(rows, in.details(&items[at], w), w, h)
+	return listAboveDetails(rows, in.details(&items[at], cols), cols, height)
 }
 
-// details draws what the selected item asks.
-func (in *inbox) details(it *view.Item, w int) []string {
-	if in.width != w {
-		in.lines = itemLines(it, in.patch, w)
-		in.width = w
+// details returns the selected item's details, and draws them again only if the width changed.
+func (in *inbox) details(item *view.Item, cols int) []string {
+	if in.linesCols != cols {
+		in.lines = itemLines(item, in.patch, cols)
+		in.linesCols = cols
 	}
 	return in.lines
 }
 
-func itemLines(it *view.Item, patch string, w int) []string {
-	origin := fmt.Sprintf("%s from %s · task %s", it.Kind, it.By, it.Task)
-	if it.Kind == contract.ItemLesson {
+func itemLines(item *view.Item, patch string, cols int) []string {
+	origin := fmt.Sprintf("%s from %s · task %s", item.Kind, item.By, item.Task)
+	if item.Kind == contract.ItemLesson {
 		origin += " · approving keeps it for later tasks"
-	} else if it.Step != 0 {
-		origin = fmt.Sprintf("The seal of %s waits for this · task %s", it.Step, it.Task)
+	} else if item.Step != 0 {
+		origin = fmt.Sprintf("The seal of %s waits for this · task %s", item.Step, item.Task)
 	}
-	lines := append(strong.each(wrap(it.Summary, w)), muted.of(redact.Line(origin)))
-	if len(it.Details) > 0 {
-		lines = append(append(lines, ""), fold(strings.Join(it.Details, "\n"), w)...)
+	lines := append(strong.renderAll(wordWrap(item.Summary, cols)), muted.render(redact.Line(origin)))
+	if len(item.Details) > 0 {
+		lines = append(lines, "")
+		lines = append(lines, hardWrap(strings.Join(item.Details, "\n"), cols)...)
 	}
 	if patch != "" {
-		lines = append(append(lines, ""), patchLines(patch, w)...)
+		lines = append(lines, "")
+		lines = append(lines, patchLines(patch, cols)...)
 	}
 	return lines
 }

@@ -11,35 +11,38 @@ import (
 	"github.com/stepseal/stepseal/tui/console"
 )
 
-// input is a line of text being edited. Bubbles edits it; it is drawn here, so
-// that it wraps and has the terminal's real cursor.
+// input is a line of text that is being edited. Bubbles handles the editing keys. The drawing is
+// done here, so that the text wraps and uses the terminal's real cursor.
 type input struct{ textinput.Model }
 
 func newInput(value string) input {
 	in := textinput.New()
-	in.Cursor.SetMode(cursor.CursorHide) // Or it would blink by a timer.
-	in.KeyMap.Paste.SetEnabled(false)    // That would run a program; the terminal pastes.
+	in.Cursor.SetMode(cursor.CursorHide) // A visible cursor would need a timer to blink.
+	in.KeyMap.Paste.SetEnabled(false)    // Its paste key runs a program, and the terminal can paste already.
 	in.Focus()
 	in.SetValue(redact.Plain(value))
 	return input{in}
 }
 
-func (in *input) typed(key tea.KeyMsg) {
+func (in *input) typeKey(key tea.KeyMsg) {
 	if key.Paste {
 		key.Runes = []rune(strings.TrimRight(redact.Plain(string(key.Runes)), "\n"))
 	}
-	in.Model, _ = in.Update(key) // With no cursor and no clipboard, it has no commands.
+	in.Model, _ = in.Update(key) // It returns no command, since the cursor and the clipboard are off.
 }
 
-// draw returns at most n lines around the cursor, and the cursor's place in them.
-func (in *input) draw(placeholder string, w, n int) ([]string, console.Point) {
+// draw returns at most maxLines lines around the cursor, and the cursor's position in them.
+func (in *input) draw(placeholder string, cols, maxLines int) ([]string, console.Point) {
 	if in.Value() == "" {
-		return []string{muted.of(clip(redact.Line(placeholder), w))}, console.Point{}
+		return []string{muted.render(truncate(redact.Line(placeholder), cols))}, console.Point{}
 	}
-	lines := fold(in.Value()+" ", w)
-	before := fold(string([]rune(in.Value())[:in.Position()])+" ", w)
-	at := console.Point{X: width(before[len(before)-1]) - 1, Y: clamp(len(before)-1, len(lines))}
-	first := max(at.Y-n+1, 0)
+	// The added space is the cell that the cursor is on.
+	lines := hardWrap(in.Value()+" ", cols)
+	upToCursor := hardWrap(string([]rune(in.Value())[:in.Position()])+" ", cols)
+	last := len(upToCursor) - 1
+	at := console.Point{X: width(upToCursor[last]) - 1, Y: clampIndex(last, len(lines))}
+
+	first := max(at.Y-maxLines+1, 0)
 	at.Y -= first
-	return lines[first:min(first+n, len(lines))], at
+	return lines[first:min(first+maxLines, len(lines))], at
 }

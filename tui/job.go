@@ -13,33 +13,33 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// manner is how a job bears on the user.
-type manner int
+// jobMode says how a running job affects the user.
+type jobMode int
 
 const (
-	// unseen jobs fill in detail.
-	unseen manner = iota
-	// aside jobs show in the header while the user goes on.
-	aside
-	// finishing jobs are aside, and a detach waits for them.
-	finishing
-	// holding jobs decide what the next key means, so keys wait for them.
-	holding
+	// jobSilent loads optional details, and shows nothing while it runs.
+	jobSilent jobMode = iota
+	// jobBackground is shown in the header while the user carries on.
+	jobBackground
+	// jobMustFinish is like jobBackground, but the workbench waits for it before it exits.
+	jobMustFinish
+	// jobBlocking makes keys wait, because its result decides what the next key means.
+	jobBlocking
 )
 
 // job is a request that the host has not yet answered.
 type job struct {
-	manner   manner
+	mode     jobMode
 	label    string
 	progress string
 	ticks    int
 	cancel   context.CancelFunc
 }
 
-// slow reports whether the job has run long enough to need explaining.
-func (j *job) slow() bool {
-	const patience = 5
-	return j.ticks >= patience
+// isSlow reports whether the job has run long enough that the user should be told about it.
+func (j *job) isSlow() bool {
+	const slowTicks = 5
+	return j.ticks >= slowTicks
 }
 
 func (j *job) status() string { return cmp.Or(j.progress, j.label+"…") }
@@ -47,80 +47,89 @@ func (j *job) status() string { return cmp.Or(j.progress, j.label+"…") }
 // request is one or more calls to the host.
 type request[R any] func(context.Context, api.Client) (R, error)
 
+// call makes a request that calls one method of the host.
 func call[P, R any](method api.Method[P, R], params P) request[R] {
 	return func(ctx context.Context, c api.Client) (R, error) { return api.Call(ctx, c, method, params) }
 }
 
-// attempt runs a request without blocking the UI, and passes on how it ended.
-func attempt[R any](m *model, how manner, label string, req request[R], then func(R, error)) {
+// tryRequest runs a request as a job, without blocking the UI. It passes the result and the error
+// to onDone, on the UI's goroutine.
+func tryRequest[R any](m *model, mode jobMode, label string, req request[R], onDone func(R, error)) {
 	ctx, cancel := context.WithCancel(m.ctx)
-	j := &job{manner: how, label: label, cancel: cancel}
+	j := &job{mode: mode, label: label, cancel: cancel}
 	m.jobs = append(m.jobs, j)
+
 	client := m.opts.Client
-	client.Progress = func(line string) { m.send(thenMsg(func() { j.progress = redact.Line(line) })) }
-	m.spawn(func() thenMsg {
+	client.Progress = func(line string) { m.send(callbackMsg(func() { j.progress = redact.Line(line) })) }
+	m.runAsync(func() callbackMsg {
 		defer cancel()
 		result, err := req(ctx, client)
 		return func() {
 			m.jobs = slices.DeleteFunc(m.jobs, func(other *job) bool { return other == j })
-			if err != nil && how == holding {
-				m.held = nil // They were typed for what did not happen.
+			if err != nil && mode == jobBlocking {
+				m.queuedKeys = nil // The user typed these keys expecting the request to succeed.
 			}
-			then(result, err)
+			onDone(result, err)
 		}
 	})
 }
 
-// ask is attempt for a request whose failure only needs showing.
-func ask[R any](m *model, how manner, label string, req request[R], then func(R)) {
-	attempt(m, how, label, req, orExplain(m, nil, then))
+// sendRequest is like [tryRequest], but shows any error as a toast, and calls onSuccess only if
+// there is none.
+func sendRequest[R any](m *model, mode jobMode, label string, req request[R], onSuccess func(R)) {
+	tryRequest(m, mode, label, req, showErrorOr(m, nil, onSuccess))
 }
 
-// orExplain passes on a result, or shows why there is none. If something that
-// the request needs is missing it says so in keys, where the host names commands.
-func orExplain[R any](m *model, needs func(*model) string, then func(R)) func(R, error) {
+// showErrorOr returns a callback that passes a result to onSuccess, or shows the error. If the
+// optional condition fails too, its message is shown instead, because it names workbench keys where
+// the host's error names commands.
+func showErrorOr[R any](m *model, condition precondition, onSuccess func(R)) func(R, error) {
 	return func(result R, err error) {
 		switch {
 		case err == nil:
-			then(result)
+			onSuccess(result)
 		case errors.Is(err, context.Canceled):
-			m.tell(warning, "Stopped waiting. What the host had already done stays done.")
-		case needs != nil && needs(m) != "":
-			m.tell(warning, needs(m))
+			m.showToast(warning, "Stopped waiting. What the host had already done stays done.")
+		case condition != nil && condition(m) != "":
+			m.showToast(warning, condition(m))
 		default:
-			m.fail(err)
+			m.showError(err)
 		}
 	}
 }
 
-// job finds the latest job of any of these manners, or nil.
-func (m *model) job(manners ...manner) *job {
+// latestJob returns the newest running job that has one of the modes, or nil.
+func (m *model) latestJob(modes ...jobMode) *job {
 	for _, j := range slices.Backward(m.jobs) {
-		if slices.Contains(manners, j.manner) {
+		if slices.Contains(modes, j.mode) {
 			return j
 		}
 	}
 	return nil
 }
 
-// spin is the one clock of the workbench. It runs only while something does.
-type spin struct {
+// spinnerState is the spinner's animation. Its tick is the workbench's only regular timer, and runs
+// only while there is work to show.
+type spinnerState struct {
 	running bool
 	frame   int
 }
 
-func (s spin) String() string {
+func (s spinnerState) String() string {
 	return spinner.MiniDot.Frames[s.frame%len(spinner.MiniDot.Frames)]
 }
 
-func (m *model) keepSpinning() {
+// scheduleTick schedules the spinner's next frame, unless one is scheduled or nothing is running.
+func (m *model) scheduleTick() {
 	const tick = 120 * time.Millisecond
-	if m.spin.running || m.job(aside, finishing, holding) == nil && m.board.Run == nil && !roundsLive(m) {
+	hasVisibleJob := m.latestJob(jobBackground, jobMustFinish, jobBlocking) != nil
+	isBusy := hasVisibleJob || m.board.Run != nil || isRunLive(m)
+	if m.spinner.running || !isBusy {
 		return
 	}
-	m.spin.running = true
+	m.spinner.running = true
 	m.after(tick, func() {
-		m.spin = spin{frame: m.spin.frame + 1}
+		m.spinner = spinnerState{frame: m.spinner.frame + 1}
 		for _, j := range m.jobs {
 			j.ticks++
 		}

@@ -5,185 +5,213 @@ import (
 	"slices"
 )
 
-// scope is where a key applies, in the words of the docs.
-type scope string
+// keyScope says where a key applies. Its value is the heading of a table in docs/workbench.md.
+type keyScope string
 
 const (
-	afterLeader    scope = "After the leader"
-	withNoAgent    scope = "With no agent running"
-	inAnyView      scope = "In any list or view"
-	inMenu         scope = "Harness menu"
-	inSidebar      scope = "Sidebar"
-	inInbox        scope = "Inbox"
-	inHistory      scope = "History"
-	inTasks        scope = "Tasks"
-	inLessons      scope = "Lessons"
-	inRounds       scope = "Rounds"
-	inPlans        scope = "Plans to import"
-	inScrollback   scope = "Scrollback"
-	inSearch       scope = "Searching the scrollback"
-	inSelection    scope = "Selecting in the scrollback"
-	inPager        scope = "Evidence, diffs and the packet"
-	inForm         scope = "Forms"
-	inConfirmation scope = "Confirmations"
-	inActions      scope = "Action list"
+	afterLeader    keyScope = "After the leader"
+	withNoAgent    keyScope = "With no agent running"
+	inAnyView      keyScope = "In any list or view"
+	inMenu         keyScope = "Harness menu"
+	inSidebar      keyScope = "Sidebar"
+	inInbox        keyScope = "Inbox"
+	inHistory      keyScope = "History"
+	inTasks        keyScope = "Tasks"
+	inLessons      keyScope = "Lessons"
+	inRounds       keyScope = "Rounds"
+	inPlans        keyScope = "Plans to import"
+	inScrollback   keyScope = "Scrollback"
+	inSearch       keyScope = "Searching the scrollback"
+	inSelection    keyScope = "Selecting in the scrollback"
+	inPager        keyScope = "Evidence, diffs and the packet"
+	inForm         keyScope = "Forms"
+	inConfirmation keyScope = "Confirmations"
+	inActions      keyScope = "Action list"
 )
 
-// far is a move to the very start or end.
-const far = math.MaxInt32
+// maxMove is a move that reaches the start or the end of any list.
+const maxMove = math.MaxInt32
 
-// keyTable is every key of the workbench. It drives dispatch, the hints row,
-// the action list and the tables in docs/workbench.md.
+// keyTable lists every key of the workbench. Key dispatch, the hints row, the action list and the
+// tables in docs/workbench.md are all built from it.
 func keyTable() []binding {
 	return slices.Concat(
-		within(afterLeader,
+		inScope(afterLeader,
 			bind("y", "accept", "Take the banner's offer: switch, resume, or put off a compaction", (*model).acceptOffer).
-				saying((*model).offer).need(needOffer).when(always),
-			bind("c", "checkpoint", "Take a checkpoint", (*model).checkpoint).expect(needTask),
-			bind("v", "verify", "Run the current step's checks, and seal it if they pass", (*model).verify).expect(needStep),
-			bind("s", "switch", "Switch to another harness, or start one", (*model).openMenu).saying(switchWord).when(agentIsStuck),
-			bind("i", "inbox", "Approve or reject what waits for you", (*model).openInbox).when(somethingWaits),
-			bind("o", "output", "Read the output of the check that failed", (*model).openFailure).need(needFailure).onlyWhen(stepIsRed),
-			bind("f", "finish", "Finish the task, re-running the checks that are stale", (*model).finish).need(needOpenTask).onlyWhen(allSealed),
-			bind("a", "add step", "Add a step, and a task if there is none", (*model).addStep).onlyWhen(noSteps),
-			bind("w", "draft plan", "Let the agent draft the plan", (*model).draftPlan).need(needAgent).onlyWhen(noSteps),
-			bind("r", "run", "Run the task unattended, or watch the rounds", (*model).openRounds).saying(roundsWord).need(needTask).onlyWhen(roundsLive),
-			bind("m", "import plan", "Import a plan file that is in the worktree", (*model).openPlans).onlyWhen(planIsOnOffer),
+				hintFrom((*model).bannerOffer).require(needOffer).urgentIf(always),
+			bind("c", "checkpoint", "Take a checkpoint", (*model).takeCheckpoint).requireForHint(needTask),
+			bind("v", "verify", "Run the current step's checks, and seal it if they pass", (*model).verifyCurrentStep).
+				requireForHint(needStep),
+			bind("s", "switch", "Switch to another harness, or start one", (*model).openMenu).
+				hintFrom(switchHint).urgentIf(isAgentStuck),
+			bind("i", "inbox", "Approve or reject what waits for you", (*model).openInbox).urgentIf(hasInboxItems),
+			bind("o", "output", "Read the output of the check that failed", (*model).openFailure).
+				require(needFailure).hintOnlyIf(hasFailedStep),
+			bind("f", "finish", "Finish the task, re-running the checks that are stale", (*model).finishTask).
+				require(needOpenTask).hintOnlyIf(isEveryStepSealed),
+			bind("a", "add step", "Add a step, and a task if there is none", (*model).addStep).hintOnlyIf(hasNoPlan),
+			bind("w", "draft plan", "Let the agent draft the plan", (*model).draftPlan).
+				require(needAgent).hintOnlyIf(hasNoPlan),
+			bind("r", "run", "Run the task unattended, or watch the rounds", (*model).openRounds).
+				hintFrom(roundsHint).require(needTask).hintOnlyIf(isRunLive),
+			bind("m", "import plan", "Import a plan file that is in the worktree", (*model).openPlans).
+				hintOnlyIf(canOfferImport),
 			bind("d", "detach", "Detach, and leave the agent running", (*model).detach),
-			bind("tab", "sidebar", "Focus the sidebar, or go back to the agent", (*model).toggleSidebar).rare(),
-			bind("n", "note", "Note a decision, failure, blocker or risk", (*model).addNote).need(needOpenTask).rare(),
-			bind("h", "history", "Browse the history; diff and restore checkpoints", (*model).openHistory).need(needTask).rare(),
-			bind("t", "tasks", "List the tasks and worktrees; attach to one", (*model).openTasks).rare(),
-			bind("l", "lessons", "Read, keep and review the lessons of earlier tasks", (*model).openLessons).rare(),
-			bind("p", "packet", "Preview what the next agent will be told", (*model).openPacket).need(needTask).rare(),
-			bind("z", "zoom", "Give the agent the whole window, or take it back", (*model).zoom).onlyWhen(isZoomed),
-			bind("[", "scroll", "Scroll back through the agent's output; search and copy it", (*model).openScrollback).need(needScreen).rare(),
-			bind("k", "compact", "Compact the agent's context", (*model).compact).need(needAgent).rare(),
-			bind("x", "hide", "Hide the banner", (*model).hideBanner).need(needBanner).when(always),
-			bind("q", "quit", "Stop the agent and quit", (*model).quit).rare(),
-			bind("?", "all keys", "Search all actions", (*model).openActions),
+			bind("tab", "sidebar", "Focus the sidebar, or go back to the agent", (*model).toggleSidebar).minor(),
+			bind("n", "note", "Note a decision, failure, blocker or risk", (*model).addNote).require(needOpenTask).minor(),
+			bind("h", "history", "Browse the history; diff and restore checkpoints", (*model).openHistory).
+				require(needTask).minor(),
+			bind("t", "tasks", "List the tasks and worktrees; attach to one", (*model).openTasks).minor(),
+			bind("l", "lessons", "Read, keep and review the lessons of earlier tasks", (*model).openLessons).minor(),
+			bind("p", "packet", "Preview what the next agent will be told", (*model).openPacket).require(needTask).minor(),
+			bind("z", "zoom", "Give the agent the whole window, or take it back", (*model).toggleZoom).hintOnlyIf(isZoomed),
+			bind("[", "scroll", "Scroll back through the agent's output; search and copy it", (*model).openScrollback).
+				require(needSession).minor(),
+			bind("k", "compact", "Compact the agent's context", (*model).compact).require(needAgent).minor(),
+			bind("x", "hide", "Hide the banner", (*model).hideBanner).require(needBanner).urgentIf(always),
+			bind("q", "quit", "Stop the agent and quit", (*model).quit).minor(),
+			bind("?", "all keys", "Search all actions", (*model).openActionList),
 		),
-		within(withNoAgent,
-			bind("enter", "", "Open the harness menu, once no agent's screen is left to read", (*model).openMenu).need(needEmptyPane),
-			bind("ctrl+c", "", "Quit, likewise", (*model).quit).need(needEmptyPane),
+		inScope(withNoAgent,
+			bind("enter", "", "Open the harness menu, once no agent's screen is left to read", (*model).openMenu).
+				require(needEmptyPane),
+			bind("ctrl+c", "", "Quit, likewise", (*model).quit).require(needEmptyPane),
 		),
-		within(inAnyView,
-			bind("up k", "move", "Up", moveBy(-1)).as("↑↓"),
+		inScope(inAnyView,
+			bind("up k", "move", "Up", moveBy(-1)).shownAs("↑↓"),
 			bind("down j", "", "Down", moveBy(1)),
 			bind("pgup ctrl+u", "", "A page up", pageBy(-1)),
 			bind("pgdown ctrl+d space", "", "A page down", pageBy(1)),
-			bind("home g", "", "To the start", moveBy(-far)),
-			bind("end G", "", "To the end", moveBy(far)),
-			bind("esc q ctrl+c", "back", "Back one level", (*model).back),
+			bind("home g", "", "To the start", moveBy(-maxMove)),
+			bind("end G", "", "To the end", moveBy(maxMove)),
+			bind("esc q ctrl+c", "back", "Back one level", (*model).popLayer),
 		),
-		within(inMenu, slices.Concat(digitKeys(), []binding{
-			bind("enter", "start", "Start the harness, or switch to it", on((*menu).launch)).saying(wordOf((*menu).verb)),
-			bind("right tab", "unverified work", "Carry, verify or park unverified work", on((*menu).nextWork)).as("←→").need(needUnverified),
-			bind("left shift+tab", "", "The same, backwards", on((*menu).previousWork)).need(needUnverified),
-			bind("m", "model", "Choose the next model", on((*menu).nextModel)).need(needModels),
-			bind("M", "name a model", "Type the name of a model", on((*menu).nameModel)).need(needModelled),
-			bind("f", "fresh", "Start afresh instead of resuming", on((*menu).toggleFresh)).need(needResumable),
-			bind("p", "", "Preview what this harness will be told", on((*menu).preview)).need(needTask),
+		inScope(inMenu, slices.Concat(digitKeys(), []binding{
+			bind("enter", "start", "Start the harness, or switch to it", onLayer((*harnessMenu).launch)).
+				hintFrom(layerHint((*harnessMenu).enterHint)),
+			bind("right tab", "unverified work", "Carry, verify or park unverified work", onLayer((*harnessMenu).nextWorkChoice)).
+				shownAs("←→").require(needUnverified),
+			bind("left shift+tab", "", "The same, backwards", onLayer((*harnessMenu).previousWorkChoice)).
+				require(needUnverified),
+			bind("m", "model", "Choose the next model", onLayer((*harnessMenu).nextModel)).require(needModelChoices),
+			bind("M", "name a model", "Type the name of a model", onLayer((*harnessMenu).enterModelName)).
+				require(needModelSupport),
+			bind("f", "fresh", "Start afresh instead of resuming", onLayer((*harnessMenu).toggleFresh)).
+				require(needResumable),
+			bind("p", "", "Preview what this harness will be told", onLayer((*harnessMenu).previewPacket)).require(needTask),
 		})...),
-		within(inSidebar,
-			bind("enter", "open", "Open a step's evidence, a file's diff or a term in full", on((*sidebar).open)).need(needSelection),
-			bind("s", "start", "Start the step", onStep((*model).startStep)).need(needUnsealed),
-			bind("v", "verify", "Verify the step", onStep((*model).verifyStep)).need(needChecked),
-			bind("y", "confirm", "Confirm a step or requirement that has no check", (*model).confirmSelected).need(needUnchecked),
-			bind("e", "edit", "Edit the step, the goal or a term", (*model).editSelected).need(needEditable),
+		inScope(inSidebar,
+			bind("enter", "open", "Open a step's evidence, a file's diff or a term in full", onLayer((*sidebar).openSelected)).
+				require(needSelection),
+			bind("s", "start", "Start the step", onStep((*model).startStep)).require(needUnsealedStep),
+			bind("v", "verify", "Verify the step", onStep((*model).verifyStep)).require(needStepWithCheck),
+			bind("y", "confirm", "Confirm a step or requirement that has no check", (*model).confirmSelected).
+				require(needConfirmable),
+			bind("e", "edit", "Edit the step, the goal or a term", (*model).editSelected).require(needEditable),
 			bind("a", "add", "Add a step", (*model).pushStepForm),
-			bind("K", "reorder", "Move the step up", onStep((*model).raiseStep)).as("J/K").need(needSelectedStep),
-			bind("J", "", "Move the step down", onStep((*model).lowerStep)).need(needSelectedStep),
-			bind("b", "block", "Block the step, with a reason", onStep((*model).blockStep)).need(needUnsealed),
-			bind("x", "drop", "Drop the step or term", (*model).dropSelected).need(needDroppable),
-			bind("t", "add term", "Add a constraint, requirement, task check or scope", (*model).addTerm).need(needOpenTask),
-			bind("r", "resolve", "Resolve the note", on((*sidebar).resolve)).need(needNote),
-			bind("tab", "", "Back to the agent", (*model).back),
-			bind("?", "all keys", "Search these and all other actions", (*model).openActions),
+			bind("K", "reorder", "Move the step up", onStep((*model).moveStepUp)).shownAs("J/K").require(needSelectedStep),
+			bind("J", "", "Move the step down", onStep((*model).moveStepDown)).require(needSelectedStep),
+			bind("b", "block", "Block the step, with a reason", onStep((*model).blockStep)).require(needUnsealedStep),
+			bind("x", "drop", "Drop the step or term", (*model).dropSelected).require(needDroppable),
+			bind("t", "add term", "Add a constraint, requirement, task check or scope", (*model).addTerm).
+				require(needOpenTask),
+			bind("r", "resolve", "Resolve the note", onLayer((*sidebar).resolveNote)).require(needNote),
+			bind("tab", "", "Back to the agent", (*model).popLayer),
+			bind("?", "all keys", "Search these and all other actions", (*model).openActionList),
 		),
-		within(inInbox,
-			bind("y", "approve", "Approve the item", on((*inbox).approve)).need(needItem),
-			bind("x", "reject", "Reject the item, with a reason", on((*inbox).reject)).need(needItem),
-			bind("enter", "read", "Read the item and its diff in full", on((*inbox).read)).need(needItem),
-			bind("A", "approve all", "Approve every item listed", on((*inbox).approveAll)).need(needItems),
+		inScope(inInbox,
+			bind("y", "approve", "Approve the item", onLayer((*inbox).approve)).require(needSelectedItem),
+			bind("x", "reject", "Reject the item, with a reason", onLayer((*inbox).reject)).require(needSelectedItem),
+			bind("enter", "read", "Read the item and its diff in full", onLayer((*inbox).openSelected)).
+				require(needSelectedItem),
+			bind("A", "approve all", "Approve every item listed", onLayer((*inbox).approveAll)).require(needInboxItems),
 		),
-		within(inHistory,
-			bind("enter", "open", "Show what a checkpoint changed, or an entry in full", on((*history).open)),
-			bind("d", "diff to now", "Compare the checkpoint with the working tree", on((*history).diffToNow)).need(needCheckpoint),
-			bind("r", "restore", "Restore the checkpoint", on((*history).restore)).need(needCheckpoint),
+		inScope(inHistory,
+			bind("enter", "open", "Show what a checkpoint changed, or an entry in full", onLayer((*history).openSelected)),
+			bind("d", "diff to now", "Compare the checkpoint with the working tree", onLayer((*history).diffToNow)).
+				require(needCheckpoint),
+			bind("r", "restore", "Restore the checkpoint", onLayer((*history).restore)).require(needCheckpoint),
 		),
-		within(inTasks,
-			bind("enter", "attach", "Attach to the worktree, or take up the task in this one", on((*tasks).enter)).
-				saying(wordOf((*tasks).verb)).need(needListing),
+		inScope(inTasks,
+			bind("enter", "attach", "Attach to the worktree, or take up the task in this one", onLayer((*taskList).openSelected)).
+				hintFrom(layerHint((*taskList).enterHint)).require(needTaskRow),
 			bind("a", "new task", "Create a task", (*model).pushTaskForm),
-			bind("p", "pause", "Pause the task, so that no agent is briefed with it", on((*tasks).pause)).need(needListedActive),
-			bind("x", "close", "Close the task without verifying it", on((*tasks).close)).need(needListedOpen),
+			bind("p", "pause", "Pause the task, so that no agent is briefed with it", onLayer((*taskList).pause)).
+				require(needActiveTaskRow),
+			bind("x", "close", "Close the task without verifying it", onLayer((*taskList).close)).require(needOpenTaskRow),
 		),
-		within(inLessons,
-			bind("enter", "read", "Read the lesson in full", on((*lessons).read)).need(needLesson),
-			bind("y", "trust", "Let agents here be told a lesson that came through git", on((*lessons).trust)).need(needUntrusted),
-			bind("r", "still holds", "Review it: renew its dates, and trust it", on((*lessons).review)).need(needLesson),
+		inScope(inLessons,
+			bind("enter", "read", "Read the lesson in full", onLayer((*lessonList).openSelected)).require(needLesson),
+			bind("y", "trust", "Let agents here be told a lesson that came through git", onLayer((*lessonList).trust)).
+				require(needUntrusted),
+			bind("r", "still holds", "Review it: renew its dates, and trust it", onLayer((*lessonList).review)).
+				require(needLesson),
 			bind("a", "add", "Keep a lesson", (*model).addLesson),
 		),
-		within(inRounds,
-			bind("x", "stop", "Stop the run", (*model).stopRun).need(needRun),
-			bind("r", "run again", "Start another run", (*model).pushRunForm).need(needNoRun),
+		inScope(inRounds,
+			bind("x", "stop", "Stop the run", (*model).stopRun).require(needRun),
+			bind("r", "run again", "Start another run", (*model).pushRunForm).require(needNoRun),
 		),
-		within(inPlans,
-			bind("enter", "preview", "See what importing it would make", on((*plans).preview)),
+		inScope(inPlans,
+			bind("enter", "preview", "See what importing it would make", onLayer((*planList).previewSelected)),
 		),
-		within(inScrollback,
-			bind("/", "search", "Search, from here back; a capital makes case count", on((*scrollback).openFinder)),
-			bind("n", "older/newer", "Go to the next older match", on((*scrollback).older)).as("n/N").need(needQuery),
-			bind("N", "", "Go to the next newer match", on((*scrollback).newer)).need(needQuery),
-			bind("v V", "select", "Select lines to copy", on((*scrollback).openSelector)),
+		inScope(inScrollback,
+			bind("/", "search", "Search, from here back; a capital makes case count", onLayer((*scrollback).openSearch)),
+			bind("n", "older/newer", "Go to the next older match", onLayer((*scrollback).olderMatch)).
+				shownAs("n/N").require(needQuery),
+			bind("N", "", "Go to the next newer match", onLayer((*scrollback).newerMatch)).require(needQuery),
+			bind("v V", "select", "Select lines to copy", onLayer((*scrollback).openSelector)),
 			bind("y", "copy screen", "Copy the text in the pane", (*model).copyPane),
-			bind("Y", "copy all", "Copy the whole scrollback", (*model).copyHistory),
-			bind("z", "zoom", "Zoom, so that the mouse selects text without the sidebar", (*model).zoom),
+			bind("Y", "copy all", "Copy the whole scrollback", (*model).copyScrollback),
+			bind("z", "zoom", "Zoom, so that the mouse selects text without the sidebar", (*model).toggleZoom),
 		),
-		within(inSearch,
-			bind("enter", "done", "Keep the match, and go back to scrolling", (*model).back),
-			bind("up ctrl+p", "older/newer", "Go to the next older match", on((*scrollback).older)).as("↑↓"),
-			bind("down ctrl+n", "", "Go to the next newer match", on((*scrollback).newer)),
-			bind("esc ctrl+c", "cancel", "Cancel the search", on((*finder).cancel)),
+		inScope(inSearch,
+			bind("enter", "done", "Keep the match, and go back to scrolling", (*model).popLayer),
+			bind("up ctrl+p", "older/newer", "Go to the next older match", onLayer((*scrollback).olderMatch)).shownAs("↑↓"),
+			bind("down ctrl+n", "", "Go to the next newer match", onLayer((*scrollback).newerMatch)),
+			bind("esc ctrl+c", "cancel", "Cancel the search", onLayer((*searchPrompt).cancel)),
 		),
-		within(inSelection,
-			bind("v V", "extend", "Extend the selection from this line, or start again", on((*selector).toggle)).saying(wordOf((*selector).verb)),
-			bind("y enter", "copy", "Copy the selected lines", on((*selector).copy)),
+		inScope(inSelection,
+			bind("v V", "extend", "Extend the selection from this line, or start again", onLayer((*lineSelector).toggle)).
+				hintFrom(layerHint((*lineSelector).toggleHint)),
+			bind("y enter", "copy", "Copy the selected lines", onLayer((*lineSelector).copy)),
 		),
-		within(inPager,
-			bind("y", "copy", "Copy the whole text", on((*pager).copy)),
+		inScope(inPager,
+			bind("y", "copy", "Copy the whole text", onLayer((*pager).copy)),
 		),
-		within(inForm,
-			bind("enter", "save", "Go to the next field; on the last, save", on((*form).enter)).saying(wordOf((*form).verb)),
-			bind("tab down", "field", "Next field", on((*form).next)),
-			bind("shift+tab up", "", "Previous field", on((*form).previous)),
-			bind("esc ctrl+c", "cancel", "Cancel", (*model).back),
+		inScope(inForm,
+			bind("enter", "save", "Go to the next field; on the last, save", onLayer((*form).onEnter)).
+				hintFrom(layerHint((*form).enterHint)),
+			bind("tab down", "field", "Next field", onLayer((*form).nextField)),
+			bind("shift+tab up", "", "Previous field", onLayer((*form).previousField)),
+			bind("esc ctrl+c", "cancel", "Cancel", (*model).popLayer),
 		),
-		within(inConfirmation,
-			bind("y enter", "yes", "Go ahead", on((*confirmation).accept)).saying(wordOf((*confirmation).yes)),
-			bind("down j", "scroll", "Scroll a long list down", scrollBy(1)).as("↑↓").need(needOverlong),
-			bind("up k", "", "Scroll it up", scrollBy(-1)).need(needOverlong),
-			bind("pgdown space", "", "Ten lines down", scrollBy(10)).need(needOverlong),
-			bind("pgup", "", "Ten lines up", scrollBy(-10)).need(needOverlong),
-			bind("esc n ctrl+c", "cancel", "Cancel", (*model).back),
+		inScope(inConfirmation,
+			bind("y enter", "yes", "Go ahead", onLayer((*confirmation).accept)).hintFrom(layerHint((*confirmation).yesHint)),
+			bind("down j", "scroll", "Scroll a long list down", scrollConfirmation(1)).shownAs("↑↓").require(needOverflow),
+			bind("up k", "", "Scroll it up", scrollConfirmation(-1)).require(needOverflow),
+			bind("pgdown space", "", "Ten lines down", scrollConfirmation(10)).require(needOverflow),
+			bind("pgup", "", "Ten lines up", scrollConfirmation(-10)).require(needOverflow),
+			bind("esc n ctrl+c", "cancel", "Cancel", (*model).popLayer),
 		),
-		within(inActions,
-			bind("enter", "run", "Run the action", on((*actions).run)),
-			bind("up ctrl+p", "move", "Up", moveBy(-1)).as("↑↓"),
+		inScope(inActions,
+			bind("enter", "run", "Run the action", onLayer((*actionList).runSelected)),
+			bind("up ctrl+p", "move", "Up", moveBy(-1)).shownAs("↑↓"),
 			bind("down ctrl+n", "", "Down", moveBy(1)),
-			bind("esc ctrl+c", "back", "Back", (*model).back),
+			bind("esc ctrl+c", "back", "Back", (*model).popLayer),
 		),
 	)
 }
 
-// digitKeys choose a line of the menu. Only the first is documented, for all.
+// digitKeys returns the keys that select a line of the harness menu. Only the first has help text,
+// which documents all nine.
 func digitKeys() []binding {
 	var all []binding
 	for i, digit := range "123456789" {
-		all = append(all, bind(string(digit), "", "", on(func(u *menu, m *model) { u.move(m, i-u.at) })))
+		selectLine := func(menu *harnessMenu, m *model) { menu.move(m, i-menu.selected) }
+		all = append(all, bind(string(digit), "", "", onLayer(selectLine)))
 	}
-	all[0].label = "1-9"
+	all[0].keyLabel = "1-9"
 	all[0].help = "Go to that line"
 	return all
 }

@@ -6,62 +6,63 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 )
 
-// layer is a menu, a view or a mode that has the keyboard.
-type layer interface{ scope() scope }
+// layer is a menu, a view or a mode that can have the keyboard. The open layers form a stack, and
+// the top one gets the keys of its scope.
+type layer interface{ scope() keyScope }
 
-// What a layer may also do.
+// A layer may also implement these interfaces, and [dialog].
 type (
-	// mover has a selection or a position that the arrow keys move.
-	mover interface{ move(m *model, rows int) }
-	// typist takes, as text, the keys that its scope does not bind.
-	typist interface{ typed(key tea.KeyMsg) }
-	// closer has something to undo.
-	closer interface{ closed(m *model) }
+	// movableLayer has a selection or a scroll position that the arrow keys move.
+	movableLayer interface{ move(m *model, rows int) }
+	// textLayer takes the keys that its scope does not bind as typed text.
+	textLayer interface{ typeKey(key tea.KeyMsg) }
+	// closableLayer has something to clean up when it closes.
+	closableLayer interface{ onClose(m *model) }
 )
 
-// top is the layer that has the keyboard, or nil.
-func (m *model) top() layer {
+// topLayer returns the layer that has the keyboard, or nil.
+func (m *model) topLayer() layer {
 	if len(m.layers) == 0 {
 		return nil
 	}
 	return m.layers[len(m.layers)-1]
 }
 
-// find returns the open layer of type L, if there is one.
-func find[L layer](m *model) (found L, ok bool) {
+// findLayer returns the topmost open layer of type L, if there is one.
+func findLayer[L layer](m *model) (L, bool) {
 	for _, l := range slices.Backward(m.layers) {
-		found, ok = l.(L)
-		if ok {
-			break
+		if found, ok := l.(L); ok {
+			return found, true
 		}
 	}
-	return found, ok
+	var none L
+	return none, false
 }
 
-// open shows a layer in place of all others.
-func (m *model) open(l layer) {
-	m.closeAll()
-	m.push(l)
+// openLayer closes all layers, and then opens l.
+func (m *model) openLayer(l layer) {
+	m.closeLayers()
+	m.pushLayer(l)
 }
 
-// push shows a layer that Esc returns from.
-func (m *model) push(l layer) { m.layers = append(m.layers, l) }
+// pushLayer opens l above the other layers, so that Esc returns to them.
+func (m *model) pushLayer(l layer) { m.layers = append(m.layers, l) }
 
-func (m *model) back() {
-	if l, ok := m.top().(closer); ok {
-		l.closed(m)
+func (m *model) popLayer() {
+	if l, ok := m.topLayer().(closableLayer); ok {
+		l.onClose(m)
 	}
 	m.layers = m.layers[:max(len(m.layers)-1, 0)]
 }
 
-func (m *model) closeAll() {
-	for m.top() != nil {
-		m.back()
+func (m *model) closeLayers() {
+	for m.topLayer() != nil {
+		m.popLayer()
 	}
 }
 
 func (m *model) move(rows int) {
-	if l, ok := m.top().(mover); ok {
+	if l, ok := m.topLayer().(movableLayer); ok {
 		l.move(m, rows)
 	}
 }

@@ -6,56 +6,60 @@ import (
 )
 
 const (
-	agentCols    = 80 // what every harness is designed for
-	sidebarLeast = 32
-	sidebarMost  = 52
-	framedRows   = 12
-	border       = 1
+	agentCols = 80 // the width that every harness is designed for
+	border    = 1
+
+	minSidebarCols   = 32
+	usualSidebarCols = 40
+	maxSidebarCols   = 52
+
+	minHeaderRows  = 6  // a shorter terminal shows only the pane and the hints
+	minSidebarRows = 12 // a shorter terminal shows the progress line instead of the sidebar
 )
 
-// layout is where the parts of the screen go. A part that is not shown is empty.
+// layout says where each part of the screen goes. A part that is not shown has an empty rectangle.
 type layout struct {
-	header   console.Rect
-	stage    console.Rect // the pane with its frame, if it has one; dialogs go here
-	pane     console.Rect
-	sidebar  console.Rect
-	progress console.Rect // the sidebar, folded into a line
-	hints    console.Rect
-	// drawer is where the sidebar opens when it has no place of its own. It
-	// lies over the pane, so that the agent is not resized.
-	drawer console.Rect
+	header    console.Rect
+	paneFrame console.Rect // the pane with its border, if it has one; dialogs are drawn here
+	pane      console.Rect
+	sidebar   console.Rect
+	progress  console.Rect // the one-line summary that replaces the sidebar in a small terminal
+	hints     console.Rect
+	// sidebarOverlay is where the sidebar opens when it has no area of its own. It covers part of
+	// the pane, so that the agent is not resized.
+	sidebarOverlay console.Rect
 }
 
-// arrange lays out a terminal of any size.
-func arrange(size pane.Size, zoomed bool) layout {
+// computeLayout lays out a terminal of any size.
+func computeLayout(size pane.Size, zoomed bool) layout {
 	cols, rows := max(size.Cols, 1), max(size.Rows, 1)
 	row := func(y int) console.Rect { return console.Rect{Y: y, W: cols, H: 1} }
-	spare := cols - agentCols - 2*border
+	spareCols := cols - agentCols - 2*border
 
 	var l layout
 	switch {
 	case rows < 2:
-		l.stage = row(0)
-	case zoomed, rows < 6:
-		l.stage = console.Rect{W: cols, H: rows - 1}
+		l.paneFrame = row(0)
+	case zoomed, rows < minHeaderRows:
+		l.paneFrame = console.Rect{W: cols, H: rows - 1}
 		l.hints = row(rows - 1)
-	case spare < sidebarLeast, rows < framedRows:
+	case spareCols < minSidebarCols, rows < minSidebarRows:
 		l.header = row(0)
 		l.progress = row(rows - 2)
 		l.hints = row(rows - 1)
-		l.stage = console.Rect{Y: 1, W: cols, H: rows - 3}
+		l.paneFrame = console.Rect{Y: 1, W: cols, H: rows - 3}
 	default:
-		side := min(spare, max(cols/4, 40), sidebarMost)
+		sidebarCols := min(spareCols, max(cols/4, usualSidebarCols), maxSidebarCols)
 		l.header = row(0)
 		l.hints = row(rows - 1)
-		l.stage = console.Rect{Y: 1, W: cols - side, H: rows - 2}
-		l.sidebar = console.Rect{X: cols - side, Y: 1, W: side, H: rows - 2}
-		l.pane = inset(l.stage, border, border)
+		l.paneFrame = console.Rect{Y: 1, W: cols - sidebarCols, H: rows - 2}
+		l.sidebar = console.Rect{X: cols - sidebarCols, Y: 1, W: sidebarCols, H: rows - 2}
+		l.pane = inset(l.paneFrame, border, border)
 		return l
 	}
-	l.pane = l.stage
-	side := min(cols, sidebarMost)
-	l.drawer = console.Rect{X: cols - side, Y: l.stage.Y, W: side, H: l.stage.H}
+	l.pane = l.paneFrame
+	sidebarCols := min(cols, maxSidebarCols)
+	l.sidebarOverlay = console.Rect{X: cols - sidebarCols, Y: l.paneFrame.Y, W: sidebarCols, H: l.paneFrame.H}
 	return l
 }
 
@@ -63,15 +67,15 @@ func inset(r console.Rect, x, y int) console.Rect {
 	return console.Rect{X: r.X + x, Y: r.Y + y, W: max(r.W-2*x, 0), H: max(r.H-2*y, 0)}
 }
 
-// share divides rows among claims: equally, but none gets more than it wants.
-func share(rows int, wants []int) []int {
+// distributeRows divides rows equally among sections, but gives none more than it wants.
+func distributeRows(rows int, wants []int) []int {
 	got := make([]int, len(wants))
 	for given := true; given; {
 		given = false
 		for i, want := range wants {
 			if rows > 0 && got[i] < want {
-				got[i] = got[i] + 1
-				rows = rows - 1
+				got[i]++
+				rows--
 				given = true
 			}
 		}
@@ -79,6 +83,6 @@ func share(rows int, wants []int) []int {
 	return got
 }
 
-func (m *model) layout() layout { return arrange(m.size, m.zoomed) }
+func (m *model) layout() layout { return computeLayout(m.size, m.zoomed) }
 
-func (m *model) zoom() { m.zoomed = !m.zoomed }
+func (m *model) toggleZoom() { m.zoomed = !m.zoomed }

@@ -12,28 +12,32 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// lessons lists what earlier tasks taught, over the selected one's text.
-type lessons struct {
-	all []view.Lesson
-	at  int
+// lessonList is the dialog that lists the lessons of earlier tasks, with the selected lesson's text
+// below the list.
+type lessonList struct {
+	all      []view.Lesson
+	selected int
 }
 
-func (*lessons) scope() scope { return inLessons }
+func (*lessonList) scope() keyScope { return inLessons }
 
-func (*lessons) heading() (string, bool) { return "Lessons", true }
+func (*lessonList) heading() (string, bool) { return "Lessons", true }
 
 func (m *model) openLessons() { m.openLessonsAt("") }
 
+// openLessonsAt loads the lessons and opens their list. It selects the lesson with the given id, or
+// else the first.
 func (m *model) openLessonsAt(id string) {
-	ask(m, holding, "Reading the lessons", call(api.LessonSearch, api.SearchParams{}), func(all []view.Lesson) {
-		m.open(&lessons{all: all, at: max(slices.IndexFunc(all, func(l view.Lesson) bool { return l.ID == id }), 0)})
+	sendRequest(m, jobBlocking, "Reading the lessons", call(api.LessonSearch, api.SearchParams{}), func(all []view.Lesson) {
+		index := slices.IndexFunc(all, func(l view.Lesson) bool { return l.ID == id })
+		m.openLayer(&lessonList{all: all, selected: max(index, 0)})
 	})
 }
 
-func (l *lessons) move(_ *model, rows int) { l.at = clamp(l.at+rows, len(l.all)) }
+func (l *lessonList) move(_ *model, rows int) { l.selected = clampIndex(l.selected+rows, len(l.all)) }
 
 func needLesson(m *model) string {
-	l, ok := find[*lessons](m)
+	l, ok := findLayer[*lessonList](m)
 	return unless(ok && len(l.all) > 0, "There is no lesson yet. a keeps one.")
 }
 
@@ -41,22 +45,27 @@ func needUntrusted(m *model) string {
 	if why := needLesson(m); why != "" {
 		return why
 	}
-	l, _ := find[*lessons](m)
-	return unless(l.all[l.at].Unreviewed, "It is trusted already.")
+	l, _ := findLayer[*lessonList](m)
+	return unless(l.all[l.selected].Unreviewed, "It is trusted already.")
 }
 
-func (l *lessons) read(m *model) {
-	lesson := &l.all[l.at]
-	m.push(&pager{title: lesson.ID, text: lesson.Text, render: func(w int) []string { return lessonLines(lesson, w) }})
+func (l *lessonList) openSelected(m *model) {
+	lesson := &l.all[l.selected]
+	render := func(cols int) []string { return lessonLines(lesson, cols) }
+	m.pushLayer(&pager{title: lesson.ID, text: lesson.Text, render: render})
 }
 
-func (l *lessons) trust(m *model)  { l.vouch(m, true) }
-func (l *lessons) review(m *model) { l.vouch(m, false) }
+func (l *lessonList) trust(m *model) { l.confirm(m, api.ReviewParams{TrustOnly: true}) }
 
-func (l *lessons) vouch(m *model, trustOnly bool) {
-	id := l.all[l.at].ID
-	ask(m, holding, "Saving", call(api.LessonReview, api.ReviewParams{IDs: []string{id}, TrustOnly: trustOnly}), func([]view.Lesson) {
-		m.tell(good, "Agents on this machine may now be told it.")
+func (l *lessonList) review(m *model) { l.confirm(m, api.ReviewParams{}) }
+
+// confirm marks the selected lesson as trusted. Unless params.TrustOnly is set, it also renews the
+// lesson's dates.
+func (l *lessonList) confirm(m *model, params api.ReviewParams) {
+	id := l.all[l.selected].ID
+	params.IDs = []string{id}
+	sendRequest(m, jobBlocking, "Saving", call(api.LessonReview, params), func([]view.Lesson) {
+		m.showToast(good, "Agents on this machine may now be told it.")
 		m.openLessonsAt(id)
 	})
 }
@@ -65,62 +74,62 @@ func (m *model) addLesson() {
 	text := textField("Lesson", "", "what a later task should know").require()
 	why := textField("Why", "", "what showed it (optional)")
 	path := textField("Files", "", "a glob, such as db/** (optional)")
-	m.push(&form{
+	m.pushLayer(&form{
 		title:  "Keep a lesson",
-		about:  "Later tasks that it bears on are told it, as background.",
+		help:   "Later tasks that it bears on are told it, as background.",
 		fields: []*field{text, why, path},
 		save: func() {
-			spec := contract.LessonSpec{Text: text.text(), Why: why.text(), Paths: filled(path)}
-			ask(m, holding, "Saving", call(api.LessonAdd, spec), func(l view.Learned) {
-				if l.Lesson == nil { // The host took the caller for an agent.
-					m.back()
-					m.tell(warning, sentence(view.Answer(l.Item)))
+			spec := contract.LessonSpec{Text: text.text(), Why: why.text(), Paths: nonEmptyTexts(path)}
+			sendRequest(m, jobBlocking, "Saving", call(api.LessonAdd, spec), func(l view.Learned) {
+				if l.Lesson == nil { // The host treated the caller as an agent, so the lesson is only proposed.
+					m.popLayer()
+					m.showToast(warning, asSentence(view.Answer(l.Item)))
 					return
 				}
-				m.tell(good, fmt.Sprintf("Wrote %s. Commit it to share it.", l.File))
+				m.showToast(good, fmt.Sprintf("Wrote %s. Commit it to share it.", l.File))
 				m.openLessonsAt(l.ID)
 			})
 		},
 	})
 }
 
-// lessonsOnOffer points at the candidates that a task left when it ended, or is empty.
-func (m *model) lessonsOnOffer(t *view.Task) string {
-	if t == nil || !slices.ContainsFunc(t.Inbox, func(it contract.Item) bool { return it.Kind == contract.ItemLesson && it.Status == contract.ItemOpen }) {
+// lessonsHint returns a sentence that points to the lessons proposed when a task ended, or "" if
+// there are none.
+func (m *model) lessonsHint(task *view.Task) string {
+	isOpenLesson := func(item contract.Item) bool {
+		return item.Kind == contract.ItemLesson && item.Status == contract.ItemOpen
+	}
+	if task == nil || !slices.ContainsFunc(task.Inbox, isOpenLesson) {
 		return ""
 	}
-	return m.leader.String() + " i offers its notes as lessons."
+	return m.leaderKey("i") + " offers its notes as lessons."
 }
 
-func (l *lessons) draw(_ *model, w, h int) sheet {
+func (l *lessonList) draw(_ *model, cols, height int) dialogBody {
 	if len(l.all) == 0 {
-		return emptySheet("No lessons yet. Press a to keep one.",
-			"When a task ends, its decisions and failed approaches come to the inbox, for you to keep or drop.", w)
+		return emptyListBody("No lessons yet. Press a to keep one.",
+			"When a task ends, its decisions and failed approaches come to the inbox, for you to keep or drop.", cols)
 	}
-	rows := window(len(l.all), l.at, max(h/3, 2), func(i int) []row {
+	rows := scrollWindow(len(l.all), l.selected, listHeight(height), func(i int) []row {
 		lesson := &l.all[i]
-		return itemRows(i == l.at, selectOrOpen(i-l.at, l.read), spread(redact.Line(lesson.Text), warning.of(cmp.Or(lesson.Flags()...)), w))
+		firstFlag := warning.render(cmp.Or(lesson.Flags()...))
+		line := justify(redact.Line(lesson.Text), firstFlag, cols)
+		return itemRows(i == l.selected, selectOrOpen(i-l.selected, l.openSelected), line)
 	})
-	return overDetails(rows, lessonLines(&l.all[l.at], w), w, h)
+	return listAboveDetails(rows, lessonLines(&l.all[l.selected], cols), cols, height)
 }
 
-func lessonLines(l *view.Lesson, w int) []string {
-	const column = 9
-	lines := append(wrap(l.Text, w), "")
-	for _, f := range []struct {
-		label string
-		role  role
-		text  string
-	}{
-		{"doubts", warning, strings.Join(l.Flags(), "; ")},
-		{"about", plain, strings.Join(l.Paths, ", ")},
-		{"from", plain, l.Task},
-		{"evidence", plain, strings.Join(l.Evidence, "\n")},
-		{"owner", plain, l.Owner},
-		{"reviewed", plain, l.Reviewed},
-		{"file", plain, l.File.String()},
-	} {
-		lines = append(lines, fact(f.label, column, f.role, f.text, w)...)
-	}
-	return lines
+func lessonLines(lesson *view.Lesson, cols int) []string {
+	const labelCols = 9
+	return slices.Concat(
+		wordWrap(lesson.Text, cols),
+		[]string{""},
+		labeledLines("doubts", labelCols, warning, strings.Join(lesson.Flags(), "; "), cols),
+		labeledLines("about", labelCols, plain, strings.Join(lesson.Paths, ", "), cols),
+		labeledLines("from", labelCols, plain, lesson.Task, cols),
+		labeledLines("evidence", labelCols, plain, strings.Join(lesson.Evidence, "\n"), cols),
+		labeledLines("owner", labelCols, plain, lesson.Owner, cols),
+		labeledLines("reviewed", labelCols, plain, lesson.Reviewed, cols),
+		labeledLines("file", labelCols, plain, lesson.File.String(), cols),
+	)
 }

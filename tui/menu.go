@@ -14,148 +14,175 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// workChoices are what a switch can do with unverified work. The first is the default.
+// workChoices are the things that a switch can do with unverified work. The first is the default.
 var workChoices = [...]struct{ name, effect string }{
 	{api.Carry, "It stays in the tree, labelled as unverified."},
 	{api.VerifyFirst, "The step's checks run first. Red cancels the switch."},
 	{api.Park, "It is kept in a checkpoint, and taken out of the tree."},
 }
 
-// menu chooses a harness: to start, or to take over from the one in the pane.
-type menu struct {
-	harnesses []api.Harness
-	at        int
-	from      *api.Session    // nil for a first start
-	asked     api.StartParams // on the command line
-	work      int
-	fresh     bool
-	model     map[string]string // by harness; none is its default
-	packet    int               // its size in bytes, once known
-	advice    string            // of the routing policy
+// harnessMenu is the dialog that chooses a harness, either to start or to take over from the one in
+// the pane.
+type harnessMenu struct {
+	harnesses   []api.Harness
+	selected    int
+	current     *api.Session      // the session to switch from; nil for a first start
+	requested   api.StartParams   // what the command line asked for
+	workChoice  int               // an index into workChoices
+	fresh       bool              // start a new native session even if one could be resumed
+	models      map[string]string // the chosen model by harness name; "" is the harness's default
+	packetBytes int               // the packet's size; 0 until it has loaded
+	advice      string            // the routing policy's advice; "" until it has loaded
 }
 
-func (*menu) scope() scope { return inMenu }
+func (*harnessMenu) scope() keyScope { return inMenu }
 
-func (m *model) openMenu() { m.openMenuOn(api.StartParams{}) }
+func (m *model) openMenu() { m.openMenuFor(api.StartParams{}) }
 
-func (m *model) findHarnesses(then func([]api.Harness)) {
-	ask(m, holding, "Looking for harnesses", call(api.Harnesses, api.None{}), func(harnesses []api.Harness) {
+func (m *model) loadHarnesses(then func([]api.Harness)) {
+	sendRequest(m, jobBlocking, "Looking for harnesses", call(api.Harnesses, api.None{}), func(harnesses []api.Harness) {
 		if len(harnesses) == 0 {
-			m.tell(warning, "The host knows no harness. Try `stepseal open -- COMMAND`.")
+			m.showToast(warning, "The host knows no harness. Try `stepseal open -- COMMAND`.")
 			return
 		}
 		then(harnesses)
 	})
 }
 
-func (m *model) openMenuOn(asked api.StartParams) {
-	m.findHarnesses(func(harnesses []api.Harness) {
-		u := newMenu(harnesses, m.session, asked)
-		m.open(u)
-		if u.from != nil && m.board.Task != nil {
-			// Without the size, the menu still serves.
-			attempt(m, unseen, "", call(api.SessionPreview, harnesses[u.at].Name), func(p view.Packet, _ error) { u.packet = p.Bytes })
-			u.advise(m)
+func (m *model) openMenuFor(requested api.StartParams) {
+	m.loadHarnesses(func(harnesses []api.Harness) {
+		menu := newHarnessMenu(harnesses, m.session, requested)
+		m.openLayer(menu)
+		if menu.current != nil && m.board.Task != nil {
+			menu.loadPacketSize(m)
+			menu.loadAdvice(m)
 		}
 	})
 }
 
-func newMenu(harnesses []api.Harness, from *api.Session, asked api.StartParams) *menu {
-	u := &menu{harnesses: harnesses, from: from, asked: asked, model: map[string]string{asked.Harness: asked.Model}}
-	if from != nil && u.model[from.Harness] == "" {
-		u.model[from.Harness] = from.Model
+// newHarnessMenu returns a menu with the likeliest choice selected: the requested harness, or else
+// an installed one, preferably not the current one.
+func newHarnessMenu(harnesses []api.Harness, current *api.Session, requested api.StartParams) *harnessMenu {
+	menu := &harnessMenu{
+		harnesses: harnesses,
+		current:   current,
+		requested: requested,
+		models:    map[string]string{requested.Harness: requested.Model},
 	}
-	for _, likely := range []func(api.Harness) bool{
-		func(h api.Harness) bool { return h.Name == asked.Harness },
-		func(h api.Harness) bool { return h.Installed && !u.leaving(h) },
+	if current != nil && menu.models[current.Harness] == "" {
+		menu.models[current.Harness] = current.Model
+	}
+
+	preferences := []func(api.Harness) bool{
+		func(h api.Harness) bool { return h.Name == requested.Harness },
+		func(h api.Harness) bool { return h.Installed && !menu.isCurrent(h) },
 		func(h api.Harness) bool { return h.Installed },
-	} {
-		if i := slices.IndexFunc(harnesses, likely); i >= 0 {
-			u.at = i
+	}
+	for _, isPreferred := range preferences {
+		if i := slices.IndexFunc(harnesses, isPreferred); i >= 0 {
+			menu.selected = i
 			break
 		}
 	}
-	return u
+	return menu
 }
 
-func (u *menu) leaving(h api.Harness) bool { return u.from != nil && u.from.Harness == h.Name }
+// harness returns the selected harness.
+func (menu *harnessMenu) harness() api.Harness { return menu.harnesses[menu.selected] }
 
-func (u *menu) resumable() bool { return u.from != nil && u.harnesses[u.at].Resumable }
+func (menu *harnessMenu) isCurrent(h api.Harness) bool {
+	return menu.current != nil && menu.current.Harness == h.Name
+}
 
-// unverified counts the files that a switch would have to decide about.
-func (u *menu) unverified(m *model) int {
-	if u.from == nil || m.board.Drift == nil {
+func (menu *harnessMenu) canResume() bool { return menu.current != nil && menu.harness().Resumable }
+
+// unverifiedFiles counts the files with unverified changes that a switch would have to carry,
+// verify or park.
+func (menu *harnessMenu) unverifiedFiles(m *model) int {
+	if menu.current == nil || m.board.Drift == nil {
 		return 0
 	}
 	return len(m.board.Drift.Unverified)
 }
 
-func (u *menu) move(_ *model, rows int) { u.at = clamp(u.at+rows, len(u.harnesses)) }
-func (u *menu) nextWork(*model)         { u.work = (u.work + 1) % len(workChoices) }
-func (u *menu) previousWork(*model)     { u.work = (u.work + len(workChoices) - 1) % len(workChoices) }
-func (u *menu) toggleFresh(*model)      { u.fresh = !u.fresh }
+func (menu *harnessMenu) move(_ *model, rows int) {
+	menu.selected = clampIndex(menu.selected+rows, len(menu.harnesses))
+}
+func (menu *harnessMenu) nextWorkChoice(*model) {
+	menu.workChoice = (menu.workChoice + 1) % len(workChoices)
+}
+func (menu *harnessMenu) previousWorkChoice(*model) {
+	menu.workChoice = (menu.workChoice + len(workChoices) - 1) % len(workChoices)
+}
+func (menu *harnessMenu) toggleFresh(*model) { menu.fresh = !menu.fresh }
 
-func (u *menu) modelled() bool { return u.harnesses[u.at].Installed && !u.harnesses[u.at].Person }
+func (menu *harnessMenu) hasModels() bool { return isInstalledAgent(menu.harness()) }
 
-// models lists the selected harness's. The first, with no name, is its default.
-func (u *menu) models() []string {
-	h := u.harnesses[u.at]
+func isInstalledAgent(h api.Harness) bool { return h.Installed && !h.Person }
+
+// modelChoices lists the selected harness's models. The first is "", which means the harness's
+// default.
+func (menu *harnessMenu) modelChoices() []string {
+	h := menu.harness()
 	models := append([]string{""}, h.Models...)
-	if !slices.Contains(models, u.model[h.Name]) {
-		models = append(models, u.model[h.Name])
+	if !slices.Contains(models, menu.models[h.Name]) {
+		models = append(models, menu.models[h.Name])
 	}
 	return models
 }
 
-func (u *menu) nextModel(*model) {
-	name := u.harnesses[u.at].Name
-	models := u.models()
-	u.model[name] = models[(slices.Index(models, u.model[name])+1)%len(models)]
+func (menu *harnessMenu) nextModel(*model) {
+	name := menu.harness().Name
+	choices := menu.modelChoices()
+	next := (slices.Index(choices, menu.models[name]) + 1) % len(choices)
+	menu.models[name] = choices[next]
 }
 
-func (u *menu) nameModel(m *model) {
-	h := u.harnesses[u.at]
+func (menu *harnessMenu) enterModelName(m *model) {
+	h := menu.harness()
 	name := textField("Model", "", "as "+harnessName(h)+" names it; empty is its default")
-	m.push(&form{
+	m.pushLayer(&form{
 		title:  "Model",
-		about:  fmt.Sprintf("To keep some on the menu, list them as `models` under [harness.%s] in the configuration.", h.Name),
+		help:   fmt.Sprintf("To keep some on the menu, list them as `models` under [harness.%s] in the configuration.", h.Name),
 		fields: []*field{name},
 		save: func() {
-			u.model[h.Name] = name.text()
-			m.back()
+			menu.models[h.Name] = name.text()
+			m.popLayer()
 		},
 	})
 }
 
-// launch asks the host even for a harness that is listed as missing: it may
-// have been installed since, and the host's refusal stops nothing.
-func (u *menu) launch(m *model) {
-	h := u.harnesses[u.at]
-	params := api.StartParams{Harness: h.Name, Model: u.model[h.Name]}
-	if u.asked.Harness == h.Name {
-		params.Args = u.asked.Args
+// launch starts the selected harness, or switches to it. It asks the host even if the harness is
+// listed as not installed. The harness may have been installed since, and if the host refuses, the
+// running agent carries on.
+func (menu *harnessMenu) launch(m *model) {
+	harness := menu.harness()
+	params := api.StartParams{Harness: harness.Name, Model: menu.models[harness.Name]}
+	if menu.requested.Harness == harness.Name {
+		params.Args = menu.requested.Args
 	}
-	if u.from == nil {
-		ask(m, holding, "Starting "+harnessName(h), m.starting(params), func(s api.Session) {
-			m.closeAll()
+	if menu.current == nil {
+		sendRequest(m, jobBlocking, "Starting "+harnessName(harness), m.startRequest(params), func(s api.Session) {
+			m.closeLayers()
 			m.showStarted(s)
 		})
 		return
 	}
+
 	params.Size = m.layout().pane.Size()
-	order := api.SwitchParams{StartParams: params, Fresh: u.fresh && h.Resumable}
-	if u.unverified(m) > 0 {
-		order.Work = workChoices[u.work].name
+	switchParams := api.SwitchParams{StartParams: params, Fresh: menu.fresh && harness.Resumable}
+	if menu.unverifiedFiles(m) > 0 {
+		switchParams.Work = workChoices[menu.workChoice].name
 	}
-	switching := func(ctx context.Context, c api.Client) (api.Switched, error) {
-		order.Outer = m.term.Outer()
-		return api.Call(ctx, c, api.SessionSwitch, order)
+	req := func(ctx context.Context, c api.Client) (api.Switched, error) {
+		switchParams.Outer = m.terminal.Outer() // This can wait, so it runs inside the job.
+		return api.Call(ctx, c, api.SessionSwitch, switchParams)
 	}
-	ask(m, holding, "Switching to "+harnessName(h), switching, m.onSwitched)
+	sendRequest(m, jobBlocking, "Switching to "+harnessName(harness), req, m.onSwitched)
 }
 
 func (m *model) onSwitched(s api.Switched) {
-	m.closeAll()
+	m.closeLayers()
 	m.showStarted(s.Session)
 	text := "Switched to " + sessionName(&s.Session)
 	if s.Resumed {
@@ -167,153 +194,177 @@ func (m *model) onSwitched(s api.Switched) {
 	if s.Parked != 0 {
 		text += ". The unverified work is parked in " + s.Parked.String()
 	}
-	m.tell(good, text+".")
+	m.showToast(good, text+".")
 }
 
-// switchWord tells the menu's hint from the banner's offer, which may be a switch too.
-func switchWord(m *model) string {
+// switchHint returns the hint for the key that opens the menu. When the banner may already offer a
+// switch, the hint says "choose", so that the two differ.
+func switchHint(m *model) string {
 	switch {
 	case m.session == nil:
 		return "start"
-	case m.offer() != "" && agentIsStuck(m):
+	case m.bannerOffer() != "" && isAgentStuck(m):
 		return "choose"
 	}
 	return "switch"
 }
 
-func harnessName(h api.Harness) string { return redact.Line(cmp.Or(h.Title, h.Name)) }
+func harnessName(harness api.Harness) string { return redact.Line(cmp.Or(harness.Title, harness.Name)) }
 
-func (u *menu) verb() string {
+func (menu *harnessMenu) enterHint() string {
 	switch {
-	case u.from == nil:
+	case menu.current == nil:
 		return "start"
-	case u.leaving(u.harnesses[u.at]):
+	case menu.isCurrent(menu.harness()):
 		return "restart"
 	}
 	return "switch"
 }
 
-func (u *menu) heading() (string, bool) {
+func (menu *harnessMenu) heading() (string, bool) {
 	title := "Choose a harness"
-	if u.from != nil {
-		title = "Switch from " + sessionName(u.from)
+	if menu.current != nil {
+		title = "Switch from " + sessionName(menu.current)
 	}
 	return title, false
 }
 
-func (u *menu) draw(m *model, w, h int) sheet {
-	below := slices.Concat([]string{""}, u.about(m, w), u.modelLines(w), u.workLines(m, w), u.adviceLines(w))
-	list := window(len(u.harnesses), u.at, max(h-len(below), 1), func(i int) []row {
-		return itemRows(i == u.at, selectOrOpen(i-u.at, u.launch), u.line(i, w))
+func (menu *harnessMenu) draw(m *model, cols, height int) dialogBody {
+	below := slices.Concat(
+		[]string{""},
+		menu.descriptionLines(m, cols),
+		menu.modelLines(cols),
+		menu.workChoiceLines(m, cols),
+		menu.adviceLines(cols),
+	)
+	list := scrollWindow(len(menu.harnesses), menu.selected, max(height-len(below), 1), func(i int) []row {
+		return itemRows(i == menu.selected, selectOrOpen(i-menu.selected, menu.launch), menu.harnessLine(i, cols))
 	})
-	s := sheet{rows: append(list, rowsOf(below...)...)}
-	if u.from == nil {
-		s.footer = muted.of(fmt.Sprintf("Every key goes to it except Ctrl+%s, written %s here", strings.TrimPrefix(m.leader.String(), "^"), m.leader))
-	} else if u.packet > 0 {
-		s.footer = muted.of(fmt.Sprintf("packet %.1f kB · p shows it", float64(u.packet)/1000))
+
+	body := dialogBody{rows: append(list, rowsOf(below...)...)}
+	if menu.current == nil {
+		key := strings.TrimPrefix(m.leader.String(), "^")
+		body.footer = muted.render(fmt.Sprintf("Every key goes to it except Ctrl+%s, written %s here", key, m.leader))
+	} else if menu.packetBytes > 0 {
+		body.footer = muted.render(fmt.Sprintf("packet %.1f kB · p shows it", float64(menu.packetBytes)/1000))
 	}
-	return s
+	return body
 }
 
-func (u *menu) line(i, w int) string {
-	h := u.harnesses[i]
+func (menu *harnessMenu) harnessLine(i, cols int) string {
+	h := menu.harnesses[i]
 	name := harnessName(h)
 	state := ""
 	switch {
 	case !h.Installed:
-		name = muted.of(name)
+		name = muted.render(name)
 		state = "not installed"
-	case u.leaving(h) && u.from.State == api.Limited:
+	case menu.isCurrent(h) && menu.current.State == api.Limited:
 		state = "at its limit"
-	case u.leaving(h) && live(u.from):
+	case menu.isCurrent(h) && isLive(menu.current):
 		state = "running now"
-	case u.from != nil && h.Resumable:
+	case menu.current != nil && h.Resumable:
 		state = "resumable"
-	case u.leaving(h):
+	case menu.isCurrent(h):
 		state = "exited"
 	case !h.Person:
 		state = "installed"
 	}
-	return spread(muted.of(fmt.Sprintf("%d", i+1))+"  "+name, muted.of(state), w)
+	return justify(muted.render(fmt.Sprintf("%d", i+1))+"  "+name, muted.render(state), cols)
 }
 
-// about says what Enter would do. It is always two lines, so the menu holds still.
-func (u *menu) about(m *model, w int) []string {
-	h := u.harnesses[u.at]
+// descriptionLines says what Enter would do. It is padded to two lines, so that the menu keeps its
+// height as the selection moves.
+func (menu *harnessMenu) descriptionLines(m *model, cols int) []string {
+	h := menu.harness()
 	var text string
-	switch name := harnessName(h); {
+	name := harnessName(h)
+	switch {
 	case !h.Installed && h.Install == "":
 		text = "The command of " + name + " is not on the PATH."
 	case !h.Installed:
-		return append(brief(name+" is not installed. To get it, run", w, 1), strong.each(fold(h.Install, w))...)
-	case h.Person && u.from == nil:
+		lines := wrapAtMost(name+" is not installed. To get it, run", cols, 1)
+		return append(lines, strong.renderAll(hardWrap(h.Install, cols))...)
+	case h.Person && menu.current == nil:
 		text = "Starts your own shell here, to do the work by hand. No agent or account is needed."
-	case h.Person && m.board.open():
+	case h.Person && m.board.hasOpenTask():
 		text = "Takes a checkpoint, then starts your own shell, to carry on by hand."
-	case u.from == nil && m.board.open():
+	case menu.current == nil && m.board.hasOpenTask():
 		text = "Starts " + name + " here, briefed with the task."
-	case u.from == nil:
+	case menu.current == nil:
 		text = "Starts " + name + " here. No task is needed."
-	case u.resumable() && !u.fresh:
+	case menu.canResume() && !menu.fresh:
 		text = "Takes a checkpoint, then " + name + " resumes its own session and is told what changed meanwhile."
-	case m.board.open():
+	case m.board.hasOpenTask():
 		text = "Takes a checkpoint, then " + name + " starts afresh from the packet and carries on."
 	default:
 		text = "Starts " + name + " in this pane. There is no task to hand over."
 	}
-	if len(u.asked.Args) > 0 && u.asked.Harness == h.Name {
-		text += " Arguments: " + strings.Join(u.asked.Args, " ")
+	if len(menu.requested.Args) > 0 && menu.requested.Harness == h.Name {
+		text += " Arguments: " + strings.Join(menu.requested.Args, " ")
 	}
-	return append(brief(text, w, 2), "")[:2]
+	return append(wrapAtMost(text, cols, 2), "")[:2]
 }
 
 const optionCols = len("Unverified  ")
 
-// modelLines keep their rows on an entry with no model, if another has some.
-func (u *menu) modelLines(w int) []string {
-	if !slices.ContainsFunc(u.harnesses, func(h api.Harness) bool { return h.Installed && !h.Person }) {
+// modelLines draws the choice of model. For a harness without models it returns blank lines, so
+// that the menu keeps its height, unless no harness has models.
+func (menu *harnessMenu) modelLines(cols int) []string {
+	if !slices.ContainsFunc(menu.harnesses, isInstalledAgent) {
 		return nil
 	}
-	if !u.modelled() {
+	if !menu.hasModels() {
 		return []string{"", ""}
 	}
-	models := u.models()
-	chosen := slices.Index(models, u.model[u.harnesses[u.at].Name])
+	models := menu.modelChoices()
+	chosen := slices.Index(models, menu.models[menu.harness().Name])
 	models[0] = "default"
-	return []string{"", fit("Model", optionCols) + choices(models, chosen, w-optionCols)}
+	return []string{"", fitWidth("Model", optionCols) + optionsLine(models, chosen, cols-optionCols)}
 }
 
-func (u *menu) workLines(m *model, w int) []string {
-	n := u.unverified(m)
-	if n == 0 {
+func (menu *harnessMenu) workChoiceLines(m *model, cols int) []string {
+	files := menu.unverifiedFiles(m)
+	if files == 0 {
 		return nil
 	}
 	var names []string
 	for _, choice := range workChoices {
 		names = append(names, choice.name)
 	}
+	options := fitWidth("Unverified", optionCols) + optionsLine(names, menu.workChoice, cols-optionCols)
 	lines := []string{
-		spread(fit("Unverified", optionCols)+choices(names, u.work, w-optionCols), muted.of(contract.Count(n, "file")), w),
-		blanks(optionCols) + muted.of(workChoices[u.work].effect),
+		justify(options, muted.render(contract.Count(files, "file")), cols),
+		spaces(optionCols) + muted.render(workChoices[menu.workChoice].effect),
 	}
-	if u.modelLines(w) == nil {
+	if menu.modelLines(cols) == nil { // Otherwise the model lines start with the blank row.
 		return append([]string{""}, lines...)
 	}
 	return lines
 }
 
-// advise fills in what the routing policy says of a switch, if it has a choice to make.
-func (u *menu) advise(m *model) {
-	attempt(m, unseen, "", call(api.RouteExplain, api.ExplainParams{}), func(advice []route.Advice, _ error) {
-		if len(advice) > 0 && len(advice[0].Options) > 1 {
-			u.advice = "The policy advises " + advice[0].Summary() + "."
+// loadPacketSize fills in the packet's size. The menu works without it, so an error is not shown.
+func (menu *harnessMenu) loadPacketSize(m *model) {
+	tryRequest(m, jobSilent, "", call(api.SessionPreview, menu.harness().Name), func(packet view.Packet, err error) {
+		if err == nil {
+			menu.packetBytes = packet.Bytes
 		}
 	})
 }
 
-func (u *menu) adviceLines(w int) []string {
-	if u.advice == "" {
+// loadAdvice fills in the routing policy's advice, if the policy has more than one option. The menu
+// works without advice, so an error is not shown.
+func (menu *harnessMenu) loadAdvice(m *model) {
+	tryRequest(m, jobSilent, "", call(api.RouteExplain, api.ExplainParams{}), func(advice []route.Advice, _ error) {
+		if len(advice) > 0 && len(advice[0].Options) > 1 {
+			menu.advice = "The policy advises " + advice[0].Summary() + "."
+		}
+	})
+}
+
+func (menu *harnessMenu) adviceLines(cols int) []string {
+	if menu.advice == "" {
 		return nil
 	}
-	return append([]string{""}, accent.each(brief(u.advice, w, 3))...)
+	return append([]string{""}, accent.renderAll(wrapAtMost(menu.advice, cols, 3))...)
 }

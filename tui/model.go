@@ -25,58 +25,59 @@ type terminal interface {
 	RestoreOnPanic()
 }
 
-// model is the workbench's state. Only Update touches it.
+// model is the workbench's state. Only the goroutine that runs Update may change it.
 type model struct {
-	ctx    context.Context
-	opts   Options
-	term   terminal
-	leader console.Leader
-	send   func(tea.Msg)
-	now    func() time.Time
+	ctx      context.Context
+	opts     Options
+	terminal terminal
+	leader   console.Leader
+	send     func(tea.Msg) // delivers a message to Update from any goroutine
+	now      func() time.Time
 
 	board   board
-	verdict *view.Verdict // the latest that this workbench asked for
-	link
+	verdict *view.Verdict // the result of the latest verification that this workbench asked for
+	connection
 
-	size    pane.Size
-	zoomed  bool
-	layers  []layer
-	flash   *flash
-	hidden  hiddenBanner
-	targets []target // what a click would hit
+	size         pane.Size
+	zoomed       bool
+	layers       []layer
+	toast        *toast
+	hiddenBanner bannerID      // the banner that the user hid; it is reset when the notice ends
+	clickTargets []clickTarget // from the latest scene
 
-	chord     *console.Key  // the leader, while it waits for its key
-	hesitated *console.Key  // a leader that was left waiting
-	held      []console.Key // typed before it was known whom they are for
-	jobs      []*job
-	spin      spin
+	pendingLeader *console.Key  // the leader press that is waiting for its second key
+	keyHelpFor    *console.Key  // the latest leader press whose key help delay has passed
+	queuedKeys    []console.Key // keys that wait for a blocking job
+	jobs          []*job
+	spinner       spinnerState
 
-	cmds    []tea.Cmd // for Update to return
-	leaving bool      // once the jobs that must finish have
-	exit    Exit
-	err     error
+	cmds      []tea.Cmd // the commands that the current Update will return
+	isExiting bool      // the program quits as soon as no jobMustFinish is left
+	exit      Exit
+	err       error
 }
 
-// eventMsg is an event of the console, which waits until handled is closed.
+// eventMsg carries an event from the console. The console waits until handled is closed.
 type eventMsg struct {
 	event   console.Event
 	handled chan<- struct{}
 }
 
-// thenMsg is the end of something slow: what it leaves for Update to do.
-type thenMsg func()
+// callbackMsg is a function for Update to run. Slow work returns one to apply its result to the
+// model.
+type callbackMsg func()
 
 func newModel(ctx context.Context, opts Options, term terminal, leader console.Leader) *model {
-	return &model{ctx: ctx, opts: opts, term: term, leader: leader, now: time.Now, size: term.Size()}
+	return &model{ctx: ctx, opts: opts, terminal: term, leader: leader, now: time.Now, size: term.Size()}
 }
 
 // Init implements [tea.Model].
 func (m *model) Init() tea.Cmd {
 	m.connect()
 	if m.opts.Notice != "" {
-		m.tell(warning, m.opts.Notice)
+		m.showToast(warning, m.opts.Notice)
 	}
-	return m.settle()
+	return m.finishUpdate()
 }
 
 // Update implements [tea.Model].
@@ -85,14 +86,14 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case eventMsg:
 		defer close(msg.handled)
 		m.onEvent(msg.event)
-	case thenMsg:
+	case callbackMsg:
 		msg()
 	}
-	return m, m.settle()
+	return m, m.finishUpdate()
 }
 
-// View implements [tea.Model]. It is empty because Update has already shown the
-// scene: the console must have it before it routes another key.
+// View implements [tea.Model]. It returns nothing, because Update has already given the scene to
+// the console, which needs it before it routes the next key.
 func (m *model) View() string { return "" }
 
 func (m *model) onEvent(event console.Event) {
@@ -114,46 +115,48 @@ func (m *model) onEvent(event console.Event) {
 	}
 }
 
-// settle ends every update.
-func (m *model) settle() tea.Cmd {
-	m.releaseKeys()
-	if m.leaving && m.job(finishing) == nil {
+// finishUpdate ends every update. It handles the queued keys, shows the new scene, and returns the
+// commands that the update collected.
+func (m *model) finishUpdate() tea.Cmd {
+	m.dispatchQueuedKeys()
+	if m.isExiting && m.latestJob(jobMustFinish) == nil {
 		return tea.Quit
 	}
-	m.keepSpinning()
-	m.term.Show(m.scene())
+	m.scheduleTick()
+	m.terminal.Show(m.scene())
 	cmds := m.cmds
 	m.cmds = nil
 	return tea.Batch(cmds...)
 }
 
-// spawn does work off the UI's goroutine. What it returns runs back on it.
-func (m *model) spawn(work func() thenMsg) {
+// runAsync runs work on another goroutine. The callback that work returns then runs in Update.
+func (m *model) runAsync(work func() callbackMsg) {
 	m.cmds = append(m.cmds, func() tea.Msg {
-		defer m.term.RestoreOnPanic()
+		defer m.terminal.RestoreOnPanic()
 		return work()
 	})
 }
 
-func (m *model) after(delay time.Duration, then thenMsg) {
-	m.cmds = append(m.cmds, tea.Tick(delay, func(time.Time) tea.Msg { return then }))
+// after runs a callback in Update once the delay has passed.
+func (m *model) after(delay time.Duration, callback callbackMsg) {
+	m.cmds = append(m.cmds, tea.Tick(delay, func(time.Time) tea.Msg { return callback }))
 }
 
-// onSignal detaches. A terminal that was closed has nowhere to say so.
+// onSignal detaches. SIGHUP gets no exit message, because the terminal is closed.
 func (m *model) onSignal(signal syscall.Signal) {
 	if signal != syscall.SIGHUP {
-		m.exit = m.interrupted()
+		m.exit = m.interruptedExit()
 	}
 	m.abort(nil)
 }
 
-func (m *model) interrupted() Exit { return Exit{Message: m.farewell(), Code: 1} }
+func (m *model) interruptedExit() Exit { return Exit{Message: m.exitMessage(), Code: 1} }
 
-// abort leaves at once, whatever is under way.
+// abort exits at once, without waiting for any job.
 func (m *model) abort(err error) {
-	if !m.leaving {
+	if !m.isExiting {
 		m.err = err
 	}
-	m.leaving = true
+	m.isExiting = true
 	m.jobs = nil
 }

@@ -8,41 +8,43 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// openPacket previews the packet of the harness that the switch menu would open on.
+// openPacket previews the packet for the harness that the menu has selected, or would select if it
+// were opened.
 func (m *model) openPacket() {
-	m.findHarnesses(func(harnesses []api.Harness) {
-		u, ok := find[*menu](m)
+	m.loadHarnesses(func(harnesses []api.Harness) {
+		menu, ok := findLayer[*harnessMenu](m)
 		if !ok {
-			u = newMenu(harnesses, m.session, api.StartParams{})
-			m.closeAll()
+			menu = newHarnessMenu(harnesses, m.session, api.StartParams{})
+			m.closeLayers()
 		}
-		u.preview(m)
+		menu.previewPacket(m)
 	})
 }
 
-// preview is for one harness, since each is told of the instruction files that it would miss.
-func (u *menu) preview(m *model) {
-	h := u.harnesses[u.at]
+// previewPacket shows the packet for the selected harness. Packets differ by harness, because each
+// one names the instruction files that its harness would not read by itself.
+func (menu *harnessMenu) previewPacket(m *model) {
+	h := menu.harness()
 	reader := "the next agent"
-	if u.modelled() {
+	if menu.hasModels() {
 		reader = harnessName(h)
 	}
-	ask(m, holding, "Compiling the packet", call(api.SessionPreview, h.Name), func(p view.Packet) {
+	sendRequest(m, jobBlocking, "Compiling the packet", call(api.SessionPreview, h.Name), func(p view.Packet) {
 		title := fmt.Sprintf("What %s will be told · %d bytes", reader, p.Bytes)
-		m.push(&pager{title: title, text: p.Text, render: func(w int) []string { return packetLines(p.Text, w) }})
+		m.pushLayer(&pager{title: title, text: p.Text, render: func(cols int) []string { return packetLines(p.Text, cols) }})
 	})
 }
 
-// packetLines wraps the packet under each line's own indent, and marks its headings.
-func packetLines(text string, w int) []string {
+// packetLines wraps each line of the packet under its own indent, and highlights the headings.
+func packetLines(text string, cols int) []string {
 	var lines []string
 	for _, line := range plainLines(text) {
 		body := strings.TrimLeft(line, " ")
 		body = strings.TrimPrefix(body, "- ")
-		lead := clip(line[:len(line)-len(body)], w/2)
-		wrapped := hang(lead, wrap(body, w-width(lead)))
+		indent := truncate(line[:len(line)-len(body)], cols/2)
+		wrapped := hangIndent(indent, wordWrap(body, cols-width(indent)))
 		if strings.HasPrefix(line, "#") {
-			wrapped = focused.each(wrapped)
+			wrapped = focused.renderAll(wrapped)
 		}
 		lines = append(lines, wrapped...)
 	}

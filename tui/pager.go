@@ -7,41 +7,42 @@ import (
 	"github.com/stepseal/stepseal/handoff/redact"
 )
 
-// pager shows a text that may be longer than the screen.
+// pager is a dialog that scrolls through a text that may be longer than the screen.
 type pager struct {
 	title  string
-	text   string               // what a copy takes
-	render func(w int) []string // lines that are safe to draw
-	top    int                  // the first line in sight; beyond the last is the end
+	text   string                  // the text that "y" copies
+	render func(cols int) []string // returns lines that are safe to draw
+	top    int                     // the first visible line; a value past the last line shows the end
 
-	lines []string // as rendered for width
-	width int
+	lines     []string // the cached result of render
+	linesCols int      // the width that lines were rendered for
 }
 
-func (*pager) scope() scope { return inPager }
+func (*pager) scope() keyScope { return inPager }
 
 func (p *pager) heading() (string, bool) { return p.title, true }
 
-// move is bounded by the next draw, which knows how many lines there are.
+// move scrolls the text. The next draw applies the upper limit, because only it knows the number of
+// lines.
 func (p *pager) move(_ *model, rows int) { p.top = max(p.top+rows, 0) }
 
-func (p *pager) copy(m *model) { m.copy(redact.Plain(p.text)) }
+func (p *pager) copy(m *model) { m.copyToClipboard(redact.Plain(p.text)) }
 
-func (p *pager) draw(_ *model, w, h int) sheet {
-	if p.width != w {
-		p.lines = p.render(w)
-		p.width = w
+func (p *pager) draw(_ *model, cols, height int) dialogBody {
+	if p.linesCols != cols {
+		p.lines = p.render(cols)
+		p.linesCols = cols
 	}
-	p.top = clamp(p.top, len(p.lines)-h+1)
-	end := min(p.top+h, len(p.lines))
-	s := sheet{rows: rowsOf(p.lines[p.top:end]...)}
-	if len(p.lines) > h {
-		s.footer = muted.of(fmt.Sprintf("lines %d–%d of %d", p.top+1, end, len(p.lines)))
+	p.top = clampIndex(p.top, len(p.lines)-height+1)
+	end := min(p.top+height, len(p.lines))
+	body := dialogBody{rows: rowsOf(p.lines[p.top:end]...)}
+	if len(p.lines) > height {
+		body.footer = muted.render(fmt.Sprintf("lines %d–%d of %d", p.top+1, end, len(p.lines)))
 	}
-	return s
+	return body
 }
 
-func (m *model) copy(text string) {
-	m.term.Copy(text)
-	m.tell(good, "Sent "+contract.Count(len(plainLines(text)), "line")+" to the terminal's clipboard.")
+func (m *model) copyToClipboard(text string) {
+	m.terminal.Copy(text)
+	m.showToast(good, "Sent "+contract.Count(len(plainLines(text)), "line")+" to the terminal's clipboard.")
 }

@@ -10,104 +10,120 @@ import (
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
-// progressLine is the sidebar folded into one row: the steps, the one that is
-// next, and what has changed or waits.
-func (m *model) progressLine(w int) string {
-	right := dotted(m.driftCount(), m.waiting(""))
+// progressLine draws the row that replaces the sidebar in a small terminal. It shows the steps, the
+// next step, and how many files have changed and inbox items wait. A banner takes its place.
+func (m *model) progressLine(cols int) string {
+	right := joinDots(m.driftCount(), m.inboxCount(""))
 	if banner := m.bannerText(); banner != "" {
-		right = m.waiting("")
-		if width(banner)+width(right)+ruleCols > w {
+		right = m.inboxCount("")
+		if width(banner)+width(right)+ruleCols > cols {
 			right = ""
 		}
-		return ruleWith(banner, right, w)
+		return ruleWithTexts(banner, right, cols)
 	}
 	if right == "" {
-		right = focused.of(m.leader.String() + " tab")
+		right = focused.render(m.leaderKey("tab"))
 	}
-	return ruleWith(m.stepSummary(w-width(right)-ruleCols), right, w)
+	return ruleWithTexts(m.stepSummary(cols-width(right)-ruleCols), right, cols)
 }
 
-func (m *model) stepSummary(w int) string {
+func (m *model) stepSummary(cols int) string {
 	b := &m.board
 	switch {
 	case b.Problem != "":
-		return warning.of("! " + redact.Line(b.Problem))
+		return warning.render("! " + redact.Line(b.Problem))
 	case b.Run != nil:
-		var latest string
-		if tail := b.Run.Tail; len(tail) > 0 {
-			latest = muted.of(strings.TrimSpace(redact.Line(tail[len(tail)-1])))
-		}
-		return clip(dotted(accent.of(m.spin.String()+" "+m.elapsed()), clip("$ "+redact.Line(b.Run.Command), w/2), latest), w)
-	case roundsLive(m):
-		return m.roundsSummary(w)
-	case !m.greeted:
+		return m.runningCheckSummary(cols)
+	case isRunLive(m):
+		return m.roundsSummary(cols)
+	case !m.isConnected:
 		return ""
 	case len(b.steps) == 0:
-		return muted.of("No steps yet")
+		return muted.render("No steps yet")
 	case b.next != nil:
-		return b.nextSummary(w)
-	case allSealed(m):
-		return b.glyphs() + "Every step is sealed"
+		return b.nextStepSummary(cols)
+	case isEveryStepSealed(m):
+		return b.stepGlyphs() + "Every step is sealed"
 	}
-	return b.glyphs() + muted.of("No step is next")
+	return b.stepGlyphs() + muted.render("No step is next")
 }
 
-// glyphs is a glyph for each step and a space, unless there are too many steps.
-func (b *board) glyphs() string {
-	const most = 12
-	if len(b.steps) > most {
+func (m *model) runningCheckSummary(cols int) string {
+	run := m.board.Run
+	var lastOutput string
+	if len(run.Tail) > 0 {
+		lastOutput = muted.render(strings.TrimSpace(redact.Line(run.Tail[len(run.Tail)-1])))
+	}
+	elapsed := accent.render(m.spinner.String() + " " + m.checkElapsed())
+	command := truncate("$ "+redact.Line(run.Command), cols/2)
+	return truncate(joinDots(elapsed, command, lastOutput), cols)
+}
+
+// stepGlyphs returns one glyph for each step, followed by a space. It returns "" if there are too
+// many steps.
+func (b *board) stepGlyphs() string {
+	const maxGlyphs = 12
+	if len(b.steps) > maxGlyphs {
 		return ""
 	}
 	var strip strings.Builder
 	for i := range b.steps {
-		strip.WriteString(stepRole(&b.steps[i]).of(b.steps[i].Glyph()))
+		strip.WriteString(stepStyle(&b.steps[i]).render(b.steps[i].Glyph()))
 	}
 	return strip.String() + " "
 }
 
-// nextSummary says as much of the next step as fits.
-func (b *board) nextSummary(w int) string {
-	const leastTitle = 12
-	s := b.next
-	var word, check string
-	if s.Status != contract.Pending {
-		word = stepWord(s, true)
+// nextStepSummary describes the next step in as much detail as fits.
+func (b *board) nextStepSummary(cols int) string {
+	const minTitleCols = 12
+	step := b.next
+	var state, check string
+	if step.Status != contract.Pending {
+		state = stepStateLabel(step, true)
 	}
-	if len(s.Checks) > 0 {
-		check = muted.of("$ " + redact.Line(s.Checks[0]))
+	if len(step.Checks) > 0 {
+		check = muted.render("$ " + redact.Line(step.Checks[0]))
 	}
-	lead := muted.of(s.ID.String()) + " "
-	title := redact.Line(s.Title)
-	for _, text := range []string{
-		b.glyphs() + dotted(lead+title, word, check), dotted(lead+title, word, check), b.glyphs() + dotted(lead+title, word),
-	} {
-		if width(text) <= w {
+	id := muted.render(step.ID.String()) + " "
+	title := redact.Line(step.Title)
+
+	// Use the first of these versions that fits.
+	versions := []string{
+		b.stepGlyphs() + joinDots(id+title, state, check),
+		joinDots(id+title, state, check),
+		b.stepGlyphs() + joinDots(id+title, state),
+	}
+	for _, text := range versions {
+		if width(text) <= cols {
 			return text
 		}
 	}
-	if word != "" {
-		title = clip(title, max(w-width(lead)-width(word)-3, leastTitle))
+
+	if state != "" {
+		title = truncate(title, max(cols-width(id)-width(state)-dotCols, minTitleCols))
 	}
-	return dotted(lead+title, word)
+	return joinDots(id+title, state)
 }
 
 func (m *model) driftCount() string {
-	d := m.board.Drift
-	switch {
-	case d == nil:
+	drift := m.board.Drift
+	if drift == nil {
 		return ""
-	case len(d.Notices()) > 0 || slices.ContainsFunc(d.Files, func(f view.File) bool { return !f.InScope }):
-		return warning.of(fmt.Sprintf("! %d changed", len(d.Files)))
-	case len(d.Files) > 0:
-		return fmt.Sprintf("%d changed", len(d.Files))
+	}
+	hasOutOfScopeFile := slices.ContainsFunc(drift.Files, func(f view.File) bool { return !f.InScope })
+	switch {
+	case len(drift.Notices()) > 0 || hasOutOfScopeFile:
+		return warning.render(fmt.Sprintf("! %d changed", len(drift.Files)))
+	case len(drift.Files) > 0:
+		return fmt.Sprintf("%d changed", len(drift.Files))
 	}
 	return ""
 }
 
-// waiting counts the inbox, or is empty.
-func (m *model) waiting(suffix string) string {
-	if !somethingWaits(m) {
+// inboxCount says how many items wait in the inbox. It returns "" if none do.
+func (m *model) inboxCount(suffix string) string {
+	if !hasInboxItems(m) {
 		return ""
 	}
-	return warning.of(fmt.Sprintf("%d waiting%s", len(m.board.Inbox), suffix))
+	return warning.render(fmt.Sprintf("%d waiting%s", len(m.board.Inbox), suffix))
 }

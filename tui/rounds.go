@@ -11,110 +11,139 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// rounds shows the run of unattended rounds, live. It is read from the board
-// at every draw, and follows the end until the user scrolls back.
-type rounds struct{ back int }
-
-func (*rounds) scope() scope { return inRounds }
-
-func (*rounds) heading() (string, bool) { return "Rounds", true }
-
-func (r *rounds) move(_ *model, rows int) { r.back = max(r.back-rows, 0) }
-
-// run is the latest run, if it is of the task on the board. One that was
-// refused before it had a sandbox has nothing to show.
-func (b *board) run() *view.Rounds {
-	run := b.Rounds
-	if run == nil || b.Task == nil || !run.Live() && (run.Task != b.Task.ID || run.Sandbox.Mechanism == "") {
-		return nil
-	}
-	return run
+// roundsView is the dialog that shows an unattended run as it happens. It reads the board at every
+// draw, and stays at the end until the user scrolls back.
+type roundsView struct {
+	scrolledBack int // the number of lines from the end
 }
 
-func roundsLive(m *model) bool { return m.board.Rounds.Live() }
+func (*roundsView) scope() keyScope { return inRounds }
 
-func roundsWord(m *model) string {
-	if m.board.run() == nil {
+func (*roundsView) heading() (string, bool) { return "Rounds", true }
+
+func (r *roundsView) move(_ *model, rows int) { r.scrolledBack = max(r.scrolledBack-rows, 0) }
+
+// visibleRun returns the run to show, or nil. That is a live run, or the latest finished run if it
+// worked on the board's task.
+func (b *board) visibleRun() *view.Rounds {
+	run := b.Rounds
+	if run == nil || b.Task == nil {
+		return nil
+	}
+	// A run that was refused before it had a sandbox has nothing to show.
+	hasBegun := run.Sandbox.Mechanism != ""
+	ranOnThisTask := hasBegun && run.Task == b.Task.ID
+	if run.Live() || ranOnThisTask {
+		return run
+	}
+	return nil
+}
+
+func isRunLive(m *model) bool { return m.board.Rounds.Live() }
+
+func roundsHint(m *model) string {
+	if m.board.visibleRun() == nil {
 		return "run"
 	}
 	return "rounds"
 }
 
-func needRun(m *model) string { return unless(roundsLive(m), "No run is under way.") }
+func needRun(m *model) string { return unless(isRunLive(m), "No run is under way.") }
 
 func needNoRun(m *model) string {
-	return cmp.Or(needOpenTask(m), unless(!roundsLive(m), "A run is under way."))
+	return cmp.Or(needOpenTask(m), unless(!isRunLive(m), "A run is under way."))
 }
 
+// openRounds shows the run. If there is none to show, it opens the form that starts one.
 func (m *model) openRounds() {
-	if m.board.run() != nil {
-		m.open(&rounds{})
+	if m.board.visibleRun() != nil {
+		m.openLayer(&roundsView{})
 		return
 	}
-	m.closeAll()
+	m.closeLayers()
 	m.pushRunForm()
 }
 
 func (m *model) stopRun() {
-	m.push(&confirmation{
-		title: "Stop", text: "Stop the run? Sealed steps stay sealed. Work under way is kept under a ref, and is not put in your tree.",
-		verb: "stop it", then: func() { ask(m, aside, "Stopping the run", call(api.RunStop, api.None{}), func(view.Rounds) {}) },
+	m.pushLayer(&confirmation{
+		title:    "Stop",
+		text:     "Stop the run? Sealed steps stay sealed. Work under way is kept under a ref, and is not put in your tree.",
+		yesLabel: "stop it",
+		onYes: func() {
+			sendRequest(m, jobBackground, "Stopping the run", call(api.RunStop, api.None{}), func(view.Rounds) {})
+		},
 	})
 }
 
-func (r *rounds) draw(m *model, w, h int) sheet {
+func (r *roundsView) draw(m *model, cols, height int) dialogBody {
 	run := m.board.Rounds
-	if run == nil { // The host was replaced.
-		return sheet{rows: rowsOf(muted.of("There is no run."))}
+	if run == nil { // The host was replaced while the view was open.
+		return dialogBody{rows: rowsOf(muted.render("There is no run."))}
 	}
-	lines := sandboxLines(run.Sandbox, w)
+	lines := sandboxLines(run.Sandbox, cols)
 	for _, round := range run.Rounds {
-		title := dotted(strong.of(redact.Line(strings.TrimSpace(round.Step.String()+" "+round.Title))), redact.Line(string(round.Route)))
-		facts := dotted(m.took(round), roundSpend(round))
-		lines = append(lines, spread(m.roundGlyph(round)+" "+muted.of(round.Ticket.String())+" "+title, muted.of(facts), w))
-		said := round.Doing
-		if round.Ending != "" {
-			said = strings.TrimPrefix(string(round.Ending)+": "+round.Reason, string(contract.RoundAnswered)+": ")
-		}
-		lines = append(lines, hang("  ", brief(said, w-2, 3))...)
+		lines = append(lines, m.roundDetailLines(round, cols)...)
 	}
 	if !run.Live() {
-		lines = slices.Concat(lines, []string{""}, runRole(run).each(wrap(sentence(run.Summary)+" "+m.afterRun(), w)))
+		summary := wordWrap(asSentence(run.Summary)+" "+m.afterRunHint(), cols)
+		lines = slices.Concat(lines, []string{""}, runStyle(run).renderAll(summary))
 	}
-	r.back = clamp(r.back, len(lines)-h+1)
-	end := len(lines) - r.back
-	return sheet{rows: rowsOf(lines[max(end-h, 0):end]...), footer: m.runStatus(run)}
+
+	r.scrolledBack = clampIndex(r.scrolledBack, len(lines)-height+1)
+	end := len(lines) - r.scrolledBack
+	return dialogBody{rows: rowsOf(lines[max(end-height, 0):end]...), footer: m.runStatus(run)}
 }
 
-// afterRun names the key that takes the task on from where a run left it, or is empty.
-func (m *model) afterRun() string {
+// roundDetailLines draws a round's heading, and below it what the round is doing or how it ended.
+func (m *model) roundDetailLines(round view.Round, cols int) []string {
+	const maxStatusLines = 3
+	step := strong.render(redact.Line(strings.TrimSpace(round.Step.String() + " " + round.Title)))
+	title := joinDots(step, redact.Line(string(round.Route)))
+	cost := muted.render(joinDots(m.roundDuration(round), roundSpend(round)))
+	heading := justify(m.roundGlyph(round)+" "+muted.render(round.Ticket.String())+" "+title, cost, cols)
+
+	var status string
+	switch round.Ending {
+	case "":
+		status = round.Doing
+	case contract.RoundAnswered:
+		status = round.Reason
+	default:
+		status = string(round.Ending) + ": " + round.Reason
+	}
+	return append([]string{heading}, hangIndent("  ", wrapAtMost(status, cols-2, maxStatusLines))...)
+}
+
+// afterRunHint returns a sentence that names the key to press after a run, or "" if there is none.
+func (m *model) afterRunHint() string {
 	switch {
-	case somethingWaits(m):
-		return m.leader.String() + " i opens the inbox."
-	case allSealed(m):
-		return m.leader.String() + " f finishes the task."
+	case hasInboxItems(m):
+		return m.leaderKey("i") + " opens the inbox."
+	case isEveryStepSealed(m):
+		return m.leaderKey("f") + " finishes the task."
 	}
 	return ""
 }
 
-func sandboxLines(box view.Confinement, w int) []string {
-	const column = len("Not enforced: ")
+func sandboxLines(box view.Confinement, cols int) []string {
+	const labelCols = len("Not enforced: ")
 	lines := slices.Concat(
-		fact("Sandbox:", column, muted, box.Mechanism, w),
-		fact("Enforced:", column, muted, strings.Join(box.Enforced, "; "), w),
-		fact("Not enforced:", column, muted, strings.Join(box.NotEnforced, "; "), w),
+		labeledLines("Sandbox:", labelCols, muted, box.Mechanism, cols),
+		labeledLines("Enforced:", labelCols, muted, strings.Join(box.Enforced, "; "), cols),
+		labeledLines("Not enforced:", labelCols, muted, strings.Join(box.NotEnforced, "; "), cols),
 	)
 	if len(lines) == 0 {
-		return []string{muted.of("Preparing…")}
+		return []string{muted.render("Preparing…")}
 	}
 	return append(lines, "")
 }
 
-func (m *model) took(round view.Round) string {
+func (m *model) roundDuration(round view.Round) string {
 	return view.Elapsed(round.Started, round.Ended, m.now()).String()
 }
 
-// roundSpend is empty until a turn has ended, since nothing is known before.
+// roundSpend returns a round's cost. It returns "" until a turn has ended, because no cost is known
+// before that.
 func roundSpend(round view.Round) string {
 	if round.Spend.Known+round.Spend.Unknown == 0 {
 		return ""
@@ -125,18 +154,18 @@ func roundSpend(round view.Round) string {
 func (m *model) roundGlyph(round view.Round) string {
 	switch round.Ending {
 	case "":
-		return accent.of(m.spin.String())
+		return accent.render(m.spinner.String())
 	case contract.RoundSealed:
-		return good.of("✓")
+		return good.render("✓")
 	case contract.RoundRejected:
-		return bad.of("✗")
+		return bad.render("✗")
 	case contract.RoundAnswered:
-		return muted.of("·")
+		return muted.render("·")
 	}
-	return warning.of("!")
+	return warning.render("!")
 }
 
-func runRole(run *view.Rounds) role {
+func runStyle(run *view.Rounds) textStyle {
 	switch run.State {
 	case view.RunDone:
 		return good
@@ -151,45 +180,46 @@ func (m *model) runStatus(run *view.Rounds) string {
 	if run.Spend.Known+run.Spend.Unknown == 0 {
 		spend = ""
 	}
-	return dotted(runRole(run).of(string(run.State)), view.Elapsed(run.Started, run.Ended, m.now()).String(), spend)
+	return joinDots(runStyle(run).render(string(run.State)), view.Elapsed(run.Started, run.Ended, m.now()).String(), spend)
 }
 
-// roundLine is a round in one row: who is at work on what, or how it ended.
-func (m *model) roundLine(round view.Round, w int) string {
+// roundLine draws a round in one row: who is working on which step, or how the round ended.
+func (m *model) roundLine(round view.Round, cols int) string {
 	what := cmp.Or(string(round.Ending), string(round.Role), "checks")
 	if round.Ending == contract.RoundAnswered {
 		what = round.Title
 	}
 	left := strings.Join(strings.Fields(round.Step.String()+" "+what), " ")
-	return spread(m.roundGlyph(round)+" "+left+" "+muted.of(redact.Line(string(round.Route))), muted.of(m.took(round)), w)
+	route := muted.render(redact.Line(string(round.Route)))
+	return justify(m.roundGlyph(round)+" "+left+" "+route, muted.render(m.roundDuration(round)), cols)
 }
 
-// roundsSections is the sidebar's part for a run, if there is one: the rounds
-// under way, after the latest few that have ended.
-func (m *model) roundsSections(w int) []section {
-	const latest = 3
-	run := m.board.run()
+// roundsSections returns the sidebar's section for the run, if there is one. It lists the latest
+// few rounds, and any earlier ones that are still running.
+func (m *model) roundsSections(cols int) []section {
+	const recentRounds = 3
+	run := m.board.visibleRun()
 	if run == nil {
 		return nil
 	}
-	s := section{title: "Rounds", head: []string{clip(m.runStatus(run), w)}}
+	s := section{title: "Rounds", head: []string{truncate(m.runStatus(run), cols)}}
 	for i, round := range run.Rounds {
-		if round.Ending == "" || i >= len(run.Rounds)-latest {
-			s.head = append(s.head, m.roundLine(round, w))
+		if round.Ending == "" || i >= len(run.Rounds)-recentRounds {
+			s.head = append(s.head, m.roundLine(round, cols))
 		}
 	}
 	return []section{s}
 }
 
-// roundsSummary is a live run in the progress line.
-func (m *model) roundsSummary(w int) string {
+// roundsSummary describes a live run for the progress line.
+func (m *model) roundsSummary(cols int) string {
 	run := m.board.Rounds
 	status := m.runStatus(run)
 	for _, round := range slices.Backward(run.Rounds) {
 		if round.Ending == "" {
 			doing := strings.TrimSpace(round.Step.String() + " " + redact.Line(round.Doing))
-			return clip(m.board.glyphs()+dotted(m.roundGlyph(round)+" "+clip(doing, w/2), status), w)
+			return truncate(m.board.stepGlyphs()+joinDots(m.roundGlyph(round)+" "+truncate(doing, cols/2), status), cols)
 		}
 	}
-	return clip(m.board.glyphs()+status, w)
+	return truncate(m.board.stepGlyphs()+status, cols)
 }

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -14,54 +13,85 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// pushRunForm asks who is to do what. A field left empty is left to the policy.
+// pushRunForm opens the form that starts an unattended run.
 func (m *model) pushRunForm() {
-	// Without the advice the form still serves, and starting says what is wrong.
-	attempt(m, holding, "Reading the policy", call(api.RouteExplain, api.ExplainParams{}), func(advice []route.Advice, _ error) {
-		who := func(label string, duty contract.AgentRole, otherwise string) *field {
-			if i := slices.IndexFunc(advice, func(a route.Advice) bool { return a.Role == duty && a.Choice != "" }); i >= 0 {
-				otherwise = string(advice[i].Choice)
-			}
-			return textField(label, "", otherwise)
-		}
-		executor := who("Executor", contract.Executor, "a harness, or harness:model")
-		auditor := who("Auditor", contract.Auditor, "none: checks alone decide")
-		planner := who("Planner", contract.Planner, "none: only the steps listed")
-		budget := textField("Budget $", "", "none")
-		m.push(&form{
-			title:  "Run unattended",
-			about:  "Agents work in sandboxed copies, and only work that passes reaches your tree. The run goes on if you detach.",
-			fields: []*field{executor, auditor, planner, budget},
-			save: func() {
-				dollars, err := strconv.ParseFloat(cmp.Or(strings.TrimPrefix(budget.text(), "$"), "0"), 64)
-				if err != nil || budget.text() != "" && !(dollars > 0) || math.IsInf(dollars, 0) {
-					m.tell(warning, "The budget is an amount in dollars, such as 5.")
-					return
-				}
-				m.confirmRun(api.RunParams{
-					Executor: contract.Route(executor.text()), Auditor: contract.Route(auditor.text()),
-					Planner: contract.Route(planner.text()), BudgetUSD: dollars,
-				})
-			},
-		})
+	// An error is not shown here. The form works without the policy's advice, and starting the
+	// run reports what is wrong.
+	req := call(api.RouteExplain, api.ExplainParams{})
+	tryRequest(m, jobBlocking, "Reading the policy", req, func(advice []route.Advice, _ error) {
+		m.pushLayer(m.runForm(advice))
 	})
 }
 
+// runForm asks which route plays each role, and for a budget. The routing policy fills any role
+// that is left empty, so its advice is the placeholder.
+func (m *model) runForm(advice []route.Advice) *form {
+	routeField := func(label string, role contract.AgentRole, placeholder string) *field {
+		i := slices.IndexFunc(advice, func(a route.Advice) bool { return a.Role == role && a.Choice != "" })
+		if i >= 0 {
+			placeholder = string(advice[i].Choice)
+		}
+		return textField(label, "", placeholder)
+	}
+	executor := routeField("Executor", contract.Executor, "a harness, or harness:model")
+	auditor := routeField("Auditor", contract.Auditor, "none: checks alone decide")
+	planner := routeField("Planner", contract.Planner, "none: only the steps listed")
+	budget := textField("Budget $", "", "none")
+
+	return &form{
+		title:  "Run unattended",
+		help:   "Agents work in sandboxed copies, and only work that passes reaches your tree. The run goes on if you detach.",
+		fields: []*field{executor, auditor, planner, budget},
+		save: func() {
+			dollars, ok := parseBudget(budget.text())
+			if !ok {
+				m.showToast(warning, "The budget is an amount in dollars, such as 5.")
+				return
+			}
+			m.confirmRun(api.RunParams{
+				Executor:  contract.Route(executor.text()),
+				Auditor:   contract.Route(auditor.text()),
+				Planner:   contract.Route(planner.text()),
+				BudgetUSD: dollars,
+			})
+		},
+	}
+}
+
+// parseBudget reads a positive amount in dollars. An empty text means no budget, which is 0.
+func parseBudget(text string) (dollars float64, ok bool) {
+	if text == "" {
+		return 0, true
+	}
+	dollars, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64)
+	if err != nil {
+		return 0, false
+	}
+	return dollars, dollars > 0 && !math.IsInf(dollars, 0) // NaN is not greater than 0.
+}
+
+// confirmRun starts a run. If the worktree has unsealed work, it asks the user first.
 func (m *model) confirmRun(params api.RunParams) {
 	start := func() {
-		ask(m, holding, "Preparing the run", call(api.RunStart, params), func(run view.Rounds) {
+		sendRequest(m, jobBlocking, "Preparing the run", call(api.RunStart, params), func(run view.Rounds) {
+			// If the board already shows this run, its copy is at least as new as the reply.
 			if m.board.Rounds == nil || !m.board.Rounds.Started.Equal(run.Started) {
 				m.board.Rounds = &run
 			}
-			m.open(&rounds{})
+			m.openLayer(&roundsView{})
 		})
 	}
-	ask(m, holding, "Looking for unsealed work", call(api.Drift, api.None{}), func(drift view.Drift) {
+	sendRequest(m, jobBlocking, "Looking for unsealed work", call(api.Drift, api.None{}), func(drift view.Drift) {
 		params.FromCheckpoint = len(drift.Unsealed()) > 0
 		if !params.FromCheckpoint {
 			start()
 			return
 		}
-		m.push(&confirmation{title: "Unsealed work", text: sentence(redact.Line(drift.UnsealedText())), verb: "start", then: start})
+		m.pushLayer(&confirmation{
+			title:    "Unsealed work",
+			text:     asSentence(redact.Line(drift.UnsealedText())),
+			yesLabel: "start",
+			onYes:    start,
+		})
 	})
 }

@@ -11,71 +11,81 @@ import (
 // dialog is a layer that is drawn in a frame of its own.
 type dialog interface {
 	layer
-	// heading names it, and says whether it wants the whole stage.
-	heading() (title string, large bool)
-	// draw fills at most w by h cells.
-	draw(m *model, w, h int) sheet
+	// heading returns the dialog's title, and whether the dialog covers the whole pane.
+	heading() (title string, isLarge bool)
+	// draw returns the dialog's content, in at most cols by height cells.
+	draw(m *model, cols, height int) dialogBody
 }
 
-// sheet is a dialog's content.
-type sheet struct {
+// dialogBody is the content of a dialog.
+type dialogBody struct {
 	rows   []row
-	cursor *console.Point // from the first row
+	cursor *console.Point // relative to the first row; nil hides the cursor
 	footer string
 }
 
-// emptySheet says that a list has nothing in it, and how something gets there.
-func emptySheet(state, how string, w int) sheet {
-	return sheet{rows: rowsOf(slices.Concat(wrap(state, w), []string{""}, muted.each(wrap(how, w)))...)}
+// emptyListBody says that a list is empty, and how items get into it.
+func emptyListBody(state, how string, cols int) dialogBody {
+	return dialogBody{rows: rowsOf(slices.Concat(wordWrap(state, cols), []string{""}, muted.renderAll(wordWrap(how, cols)))...)}
 }
 
-// overDetails puts a list above as much of its selected item as fits.
-func overDetails(list []row, details []string, w, h int) sheet {
-	list = append(list, row{text: muted.of(strings.Repeat("─", w))})
-	if room := max(h-len(list), 1); len(details) > room {
-		details = append(slices.Clip(details[:room-1]), warning.of("There is more. Enter shows it all."))
+// listHeight returns how many of a dialog's rows its list gets in [listAboveDetails].
+func listHeight(height int) int { return max(height/3, 2) }
+
+// listAboveDetails puts a list above as much of the selected item's details as fits.
+func listAboveDetails(list []row, details []string, cols, height int) dialogBody {
+	list = append(list, row{text: muted.render(strings.Repeat("─", cols))})
+	if room := max(height-len(list), 1); len(details) > room {
+		details = append(slices.Clip(details[:room-1]), warning.render("There is more. Enter shows it all."))
 	}
-	return sheet{rows: append(list, rowsOf(details...)...)}
+	return dialogBody{rows: append(list, rowsOf(details...)...)}
 }
 
-// pad puts a blank row above and below.
-func (s *sheet) pad() {
+// pad adds a blank row above and below the content.
+func (s *dialogBody) pad() {
 	s.rows = slices.Concat([]row{{}}, s.rows, []row{{}})
 	if s.cursor != nil {
 		s.cursor.Y++
 	}
 }
 
-// A small dialog's width, and the columns kept clear on each side of it.
-const smallCols, smallMargin = 72, 4
+const (
+	smallDialogCols   = 72
+	smallDialogMargin = 4 // the columns that are cleared on each side of a small dialog
+)
 
-// canvas collects a scene, and the places in it that answer a click.
+// canvas collects the boxes of a scene, and the areas in it that respond to a click.
 type canvas struct {
 	console.Scene
-	targets []target
+	clickTargets []clickTarget
 }
 
 func (c *canvas) put(x, y int, lines ...string) {
 	c.Boxes = append(c.Boxes, console.Box{Point: console.Point{X: x, Y: y}, Lines: lines})
 }
 
+// onClick makes an area respond to a click. Where areas overlap, the later one wins.
+func (c *canvas) onClick(area console.Rect, handler func(*model)) {
+	c.clickTargets = append(c.clickTargets, clickTarget{area, handler})
+}
+
 // putRows draws rows between a frame's sides, and pads them to fill the area.
-func (c *canvas) putRows(e edge, area console.Rect, rows []row) {
+func (c *canvas) putRows(frame frameStyle, area console.Rect, rows []row) {
 	rows = append(rows, make([]row, max(area.H-len(rows), 0))...)
 	for i, r := range rows[:max(area.H, 0)] {
-		c.put(area.X, area.Y+i, e.sides(r, area.W))
-		if r.click != nil {
-			c.targets = append(c.targets, target{console.Rect{X: area.X, Y: area.Y + i, W: area.W, H: 1}, r.click})
+		c.put(area.X, area.Y+i, frame.withSides(r, area.W))
+		if r.onClick != nil {
+			c.onClick(console.Rect{X: area.X, Y: area.Y + i, W: area.W, H: 1}, r.onClick)
 		}
 	}
 }
 
-// putFrame draws a sheet in a frame that has the focus.
-func (c *canvas) putFrame(area console.Rect, title string, s sheet) {
-	e := edge(accent)
-	c.put(area.X, area.Y, e.rule("┌", title, "┐", area.W))
-	c.putRows(e, inset(area, 0, border), s.rows)
-	c.put(area.X, area.Y+area.H-1, e.rule("└", s.footer, "┘", area.W))
+// putFrame draws a dialog's body inside a frame, in the style that shows it has the focus.
+func (c *canvas) putFrame(area console.Rect, title string, body dialogBody) {
+	frame := frameStyle(accent)
+	c.put(area.X, area.Y, frame.horizontal("┌", title, "┐", area.W))
+	c.putRows(frame, inset(area, 0, border), body.rows)
+	c.put(area.X, area.Y+area.H-1, frame.horizontal("└", body.footer, "┘", area.W))
 }
 
 // scene draws the whole screen, back to front.
@@ -83,111 +93,127 @@ func (m *model) scene() console.Scene {
 	l := m.layout()
 	c := &canvas{Scene: console.Scene{Size: m.size, Pane: l.pane, Focus: m.focus()}}
 	if l.header.H > 0 {
-		c.put(0, l.header.Y, m.header(l.header.W, l.stage == l.pane))
+		c.put(0, l.header.Y, m.header(l.header.W, l.paneFrame == l.pane))
 	}
-	m.drawStage(c, l)
-	m.drawContract(c, l)
-	if d, ok := m.top().(dialog); ok {
-		c.targets = nil
-		c.Veiled = true
+	m.drawPaneFrame(c, l)
+	m.drawSidebarOrProgress(c, l)
+	if d, ok := m.topLayer().(dialog); ok {
+		c.clickTargets = nil // Nothing behind a dialog can be clicked.
+		c.Dimmed = true
 		m.drawDialog(c, d, l)
 	}
-	m.drawCrib(c, l.stage)
+	m.drawKeyHelp(c, l.paneFrame)
 	m.drawFooter(c, l)
-	m.targets = c.targets
+	m.clickTargets = c.clickTargets
 	return c.Scene
 }
 
+// focus tells the console who gets the keyboard and the mouse. The layers that are listed here can
+// be clicked. The others leave the mouse to the terminal, so that their text can be selected.
 func (m *model) focus() console.Focus {
-	switch m.top().(type) {
+	switch m.topLayer().(type) {
 	case nil:
-		if m.scopes() == nil && m.job(holding) == nil && !m.leaving {
+		if m.activeScopes() == nil && m.latestJob(jobBlocking) == nil && !m.isExiting {
 			return console.FocusPane
 		}
-	case *sidebar, *menu, *history, *tasks, *lessons, *plans, *actions:
+	case *sidebar, *harnessMenu, *history, *taskList, *lessonList, *planList, *actionList:
 		return console.FocusList
 	}
 	return console.FocusText
 }
 
-func (m *model) drawContract(c *canvas, l layout) {
-	_, expanded := m.top().(*sidebar)
+func (m *model) drawSidebarOrProgress(c *canvas, l layout) {
+	_, hasFocus := m.topLayer().(*sidebar)
 	if l.progress.H > 0 {
 		c.put(0, l.progress.Y, m.progressLine(l.progress.W))
-		c.targets = append(c.targets, target{l.progress, (*model).toggleSidebar})
+		c.onClick(l.progress, (*model).toggleSidebar)
 	}
 	switch {
 	case l.sidebar.W > 0:
 		m.drawSidebar(c, l.sidebar)
-	case expanded:
-		c.Veiled = true
-		m.drawSidebar(c, l.drawer)
+	case hasFocus:
+		c.Dimmed = true
+		m.drawSidebar(c, l.sidebarOverlay)
 	}
 }
 
-// drawStage draws what surrounds the agent's screen, or stands in for it.
-func (m *model) drawStage(c *canvas, l layout) {
-	c.targets = append(c.targets, target{l.stage, (*model).closeAll})
-	if m.session == nil && m.greeted && m.top() == nil && m.job(holding) == nil {
-		for i, line := range []string{"No agent is running.", muted.of("Press Enter to choose one.")} {
-			line = clip(line, l.pane.W)
-			if i < l.pane.H {
-				c.put(l.pane.X+(l.pane.W-width(line))/2, l.pane.Y+max(l.pane.H/2-1, 0)+i, line)
-			}
-		}
+// drawPaneFrame draws the border around the agent's screen, and a message in place of the screen if
+// there is no agent.
+func (m *model) drawPaneFrame(c *canvas, l layout) {
+	c.onClick(l.paneFrame, (*model).closeLayers)
+	isIdle := m.isConnected && m.topLayer() == nil && m.latestJob(jobBlocking) == nil
+	if m.session == nil && isIdle {
+		drawNoAgentMessage(c, l.pane)
 	}
-	if l.stage == l.pane {
+	if l.paneFrame == l.pane { // This layout has no border.
 		return
 	}
-	e := edge(muted)
+
 	title := ""
 	if m.session != nil {
 		title = sessionName(m.session)
 	}
-	if _, scrolling := m.top().(browser); scrolling || m.top() == nil && live(m.session) {
-		title = focused.of(title)
+	_, isScrolling := m.topLayer().(scrollbackLayer)
+	agentHasKeys := m.topLayer() == nil && isLive(m.session)
+	if isScrolling || agentHasKeys {
+		title = focused.render(title)
 	}
-	sides := slices.Repeat([]string{role(e).of("│")}, l.pane.H)
-	c.put(l.stage.X, l.stage.Y, e.rule("┌", title, "┐", l.stage.W))
-	c.put(l.stage.X, l.pane.Y, sides...)
-	c.put(l.pane.X+l.pane.W, l.pane.Y, sides...)
-	c.put(l.stage.X, l.pane.Y+l.pane.H, e.rule("└", m.bannerText(), "┘", l.stage.W))
+
+	frame := frameStyle(muted)
+	side := slices.Repeat([]string{muted.render("│")}, l.pane.H)
+	c.put(l.paneFrame.X, l.paneFrame.Y, frame.horizontal("┌", title, "┐", l.paneFrame.W))
+	c.put(l.paneFrame.X, l.pane.Y, side...)
+	c.put(l.pane.X+l.pane.W, l.pane.Y, side...)
+	c.put(l.paneFrame.X, l.pane.Y+l.pane.H, frame.horizontal("└", m.bannerText(), "┘", l.paneFrame.W))
+}
+
+func drawNoAgentMessage(c *canvas, pane console.Rect) {
+	lines := []string{"No agent is running.", muted.render("Press Enter to choose one.")}
+	top := pane.Y + max(pane.H/2-1, 0)
+	for i, line := range lines[:min(len(lines), pane.H)] {
+		line = truncate(line, pane.W)
+		c.put(pane.X+(pane.W-width(line))/2, top+i, line)
+	}
 }
 
 func (m *model) drawDialog(c *canvas, d dialog, l layout) {
-	area := l.stage
-	stage := l.stage
-	// A flash grows upwards from the row above the hints, and must hide nothing.
+	available := l.paneFrame
+	area := available
+	// A toast grows upwards from the row above the hints. The dialog shrinks to stay clear of it.
 	area.H -= max(len(m.statusLines(m.size.Cols))-l.progress.H, 0)
-	_, large := d.heading()
-	if !large {
-		area.W = min(stage.W, smallCols)
-		area.X += (stage.W - area.W) / 2
+	_, isLarge := d.heading()
+	if !isLarge {
+		area.W = min(available.W, smallDialogCols)
+		area.X += (available.W - area.W) / 2
 	}
-	if area.W <= 2*padding || area.H <= 2*border {
-		c.put(stage.X, stage.Y, fit("Too small. Esc goes back.", stage.W))
+	innerCols, innerRows := area.W-2*padding, area.H-2*border
+	if innerCols <= 0 || innerRows <= 0 {
+		c.put(available.X, available.Y, fitWidth("Too small. Esc goes back.", available.W))
 		return
 	}
-	s := d.draw(m, area.W-2*padding, area.H-2*border)
-	if !large {
-		if len(s.rows)+2 <= area.H-2*border {
-			s.pad()
+
+	body := d.draw(m, innerCols, innerRows)
+	if !isLarge {
+		if len(body.rows)+2 <= innerRows {
+			body.pad()
 		}
-		height := min(area.H, len(s.rows)+2*border)
-		// Above the middle, and so that a change of height hardly moves it.
-		area.Y = area.Y + min(stage.H/6, (area.H-height)/2)
+		// A small dialog sits near the top, where it stays put when its height changes.
+		height := min(area.H, len(body.rows)+2*border)
+		area.Y += min(available.H/6, (area.H-height)/2)
 		area.H = height
-		from := max(area.X-smallMargin, l.pane.X)
-		c.put(from, area.Y, slices.Repeat([]string{blanks(min(area.W+2*smallMargin, l.pane.W))}, area.H)...)
+
+		blank := spaces(min(area.W+2*smallDialogMargin, l.pane.W))
+		c.put(max(area.X-smallDialogMargin, l.pane.X), area.Y, slices.Repeat([]string{blank}, area.H)...)
 	}
-	c.putFrame(area, focused.of(clipLeft(m.trail(), area.W-2*padding)), s)
-	if s.cursor != nil && s.cursor.Y < area.H-2*border {
-		c.Cursor = &console.Point{X: area.X + padding + s.cursor.X, Y: area.Y + border + s.cursor.Y}
+
+	c.putFrame(area, focused.render(truncateLeft(m.breadcrumbs(), innerCols)), body)
+	if body.cursor != nil && body.cursor.Y < area.H-2*border {
+		c.Cursor = &console.Point{X: area.X + padding + body.cursor.X, Y: area.Y + border + body.cursor.Y}
 	}
 }
 
-// trail names the open dialogs, which Esc goes back through.
-func (m *model) trail() string {
+// breadcrumbs joins the titles of the open dialogs, which Esc closes from right to left.
+func (m *model) breadcrumbs() string {
 	var titles []string
 	for _, l := range m.layers {
 		if d, ok := l.(dialog); ok {

@@ -10,46 +10,47 @@ import (
 	"github.com/stepseal/stepseal/tui/console"
 )
 
-// browser is a layer that leaves the pane in sight and works on its history.
-// The host does the searching and selecting, and draws the marks.
-type browser interface {
+// scrollbackLayer is a layer that works on the pane's scrollback, and so leaves the pane visible.
+// The host does the searching and selecting, and draws the highlights.
+type scrollbackLayer interface {
 	layer
-	// lead is what the hints row starts with.
-	lead() string
+	// hintsPrefix returns the text that starts the hints row.
+	hintsPrefix() string
 }
 
-// scrollback is the pane while the keys move it through the agent's history.
+// scrollback is the layer in which the keys scroll the pane through the agent's earlier output.
 type scrollback struct {
 	console.Scrolled
 	browse func(pane.Browse)
 	query  string
 }
 
-func (*scrollback) scope() scope { return inScrollback }
+func (*scrollback) scope() keyScope { return inScrollback }
 
-func (m *model) openScrollback() { m.open(&scrollback{browse: m.term.Browse}) }
+func (m *model) openScrollback() { m.openLayer(&scrollback{browse: m.terminal.Browse}) }
 
 func (s *scrollback) move(_ *model, rows int) { s.browse(pane.Scroll(rows)) }
 
-func (s *scrollback) closed(m *model) {
-	s.find("")
-	s.move(m, far)
+// onClose clears the search, and returns to the live screen.
+func (s *scrollback) onClose(m *model) {
+	s.search("")
+	s.move(m, maxMove)
 }
 
-func (s *scrollback) lead() string {
+func (s *scrollback) hintsPrefix() string {
 	text := "Scrollback"
 	switch {
 	case s.query != "":
-		text = s.matches()
+		text = s.matchStatus()
 	case s.Offset > 0:
 		text = fmt.Sprintf("Scrollback %d/%d", s.Offset, s.History)
 	}
 	return badge(text)
 }
 
-func badge(text string) string { return " " + selection.of(" "+text+" ") + "  " }
+func badge(text string) string { return " " + selection.render(" "+text+" ") + "  " }
 
-func (s *scrollback) matches() string {
+func (s *scrollback) matchStatus() string {
 	if s.Matches == 0 {
 		return "No match"
 	}
@@ -57,121 +58,122 @@ func (s *scrollback) matches() string {
 }
 
 func (m *model) onScrolled(to console.Scrolled) {
-	if s, ok := find[*scrollback](m); ok {
+	if s, ok := findLayer[*scrollback](m); ok {
 		s.Scrolled = to
 	}
 }
 
-func (s *scrollback) find(query string) {
+func (s *scrollback) search(query string) {
 	s.query = query
 	s.browse(pane.Search{Text: query})
 }
 
-func (s *scrollback) older(*model) { s.browse(pane.Search{Text: s.query, Step: -1}) }
-func (s *scrollback) newer(*model) { s.browse(pane.Search{Text: s.query, Step: 1}) }
+func (s *scrollback) olderMatch(*model) { s.browse(pane.Search{Text: s.query, Step: -1}) }
+func (s *scrollback) newerMatch(*model) { s.browse(pane.Search{Text: s.query, Step: 1}) }
 
 func needQuery(m *model) string {
-	s, ok := find[*scrollback](m)
+	s, ok := findLayer[*scrollback](m)
 	return unless(ok && s.query != "", "Nothing has been searched for. Press / first.")
 }
 
-func (m *model) copyPane()    { m.term.Browse(pane.Copy{}) }
-func (m *model) copyHistory() { m.term.Browse(pane.Copy{All: true}) }
+func (m *model) copyPane()       { m.terminal.Browse(pane.Copy{}) }
+func (m *model) copyScrollback() { m.terminal.Browse(pane.Copy{All: true}) }
 
 func (m *model) onCopied(c console.Copied) {
-	if c.Text == "" { // Sending it would empty the clipboard.
-		m.tell(plain, "There is no text there to copy.")
+	if c.Text == "" { // Copying an empty text would clear the clipboard.
+		m.showToast(plain, "There is no text there to copy.")
 		return
 	}
-	m.copy(c.Text)
+	m.copyToClipboard(c.Text)
 	if c.Cut {
-		m.tell(warning, fmt.Sprintf("Sent only the newest %d MiB to the terminal's clipboard.", pane.MaxCopy>>20))
+		m.showToast(warning, fmt.Sprintf("Sent only the newest %d MiB to the terminal's clipboard.", pane.MaxCopy>>20))
 	}
 }
 
-// finder is the prompt of a search, which finds as it is typed.
-type finder struct {
-	in    *scrollback
-	query input
+// searchPrompt is the layer that reads a search query. It searches after every key.
+type searchPrompt struct {
+	scrollback *scrollback
+	query      input
 }
 
 const (
-	finderPrompt = " / "
-	finderCols   = 30
+	searchLabel = " / "
+	searchCols  = 30
 )
 
-func (s *scrollback) openFinder(m *model) {
-	s.find("")
-	m.push(&finder{in: s, query: newInput("")})
+func (s *scrollback) openSearch(m *model) {
+	s.search("")
+	m.pushLayer(&searchPrompt{scrollback: s, query: newInput("")})
 }
 
-func (*finder) scope() scope { return inSearch }
+func (*searchPrompt) scope() keyScope { return inSearch }
 
-func (f *finder) typed(key tea.KeyMsg) {
-	f.query.typed(key)
-	if f.query.Value() != f.in.query {
-		f.in.find(f.query.Value())
+func (prompt *searchPrompt) typeKey(key tea.KeyMsg) {
+	prompt.query.typeKey(key)
+	if prompt.query.Value() != prompt.scrollback.query {
+		prompt.scrollback.search(prompt.query.Value())
 	}
 }
 
-func (f *finder) cancel(m *model) {
-	f.in.find("")
-	m.back()
+func (prompt *searchPrompt) cancel(m *model) {
+	prompt.scrollback.search("")
+	m.popLayer()
 }
 
-func (f *finder) lead() string {
-	line, _ := f.query.draw("text to find", finderCols, 1)
-	lead := focused.of(finderPrompt) + fit(line[0], finderCols)
-	if f.in.query == "" {
-		return lead + " "
+func (prompt *searchPrompt) hintsPrefix() string {
+	line, _ := prompt.query.draw("text to find", searchCols, 1)
+	prefix := focused.render(searchLabel) + fitWidth(line[0], searchCols)
+	if prompt.scrollback.query == "" {
+		return prefix + " "
 	}
-	return lead + badge(f.in.matches())
+	return prefix + badge(prompt.scrollback.matchStatus())
 }
 
-// cursor is where typing lands in a hints row.
-func (f *finder) cursor(row console.Rect) *console.Point {
-	_, at := f.query.draw("", finderCols, 1)
-	return &console.Point{X: min(len(finderPrompt)+at.X, row.W-1), Y: row.Y}
+// cursor returns the cursor's position in the hints row.
+func (prompt *searchPrompt) cursor(row console.Rect) *console.Point {
+	_, at := prompt.query.draw("", searchCols, 1)
+	return &console.Point{X: min(len(searchLabel)+at.X, row.W-1), Y: row.Y}
 }
 
-// selector picks lines to copy: first where to start, and then how far to go.
-type selector struct {
-	in      *scrollback
-	started bool
+// lineSelector is the layer that selects lines to copy. The user first moves to the starting line,
+// and then extends the selection from there.
+type lineSelector struct {
+	scrollback  *scrollback
+	isExtending bool
 }
 
 func (s *scrollback) openSelector(m *model) {
-	m.term.Browse(pane.SelectRow)
-	m.push(&selector{in: s})
+	m.terminal.Browse(pane.SelectRow)
+	m.pushLayer(&lineSelector{scrollback: s})
 }
 
-func (*selector) scope() scope { return inSelection }
+func (*lineSelector) scope() keyScope { return inSelection }
 
-func (s *selector) move(m *model, rows int) { s.in.move(m, rows) }
+func (s *lineSelector) move(m *model, rows int) { s.scrollback.move(m, rows) }
 
-func (*selector) closed(m *model) { m.term.Browse(pane.SelectNothing) }
+func (*lineSelector) onClose(m *model) { m.terminal.Browse(pane.SelectNothing) }
 
-func (s *selector) lead() string {
-	return badge(contract.Count(max(s.in.Selected, 1), "row") + " selected")
+func (s *lineSelector) hintsPrefix() string {
+	return badge(contract.Count(max(s.scrollback.Selected, 1), "row") + " selected")
 }
 
-func (s *selector) toggle(m *model) {
+func (s *lineSelector) toggle(m *model) {
 	kind := pane.SelectRow
-	s.started = !s.started
-	if s.started {
+	s.isExtending = !s.isExtending
+	if s.isExtending {
 		kind = pane.SelectRange
 	}
-	m.term.Browse(kind)
+	m.terminal.Browse(kind)
 }
 
-func (s *selector) verb() string {
-	if s.started {
+func (s *lineSelector) toggleHint() string {
+	if s.isExtending {
 		return "start again"
 	}
 	return "extend from here"
 }
 
-func (*selector) copy(m *model) {
+func (*lineSelector) copy(m *model) {
 	m.copyPane()
-	m.back()
+	m.popLayer()
 }

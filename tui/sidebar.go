@@ -10,136 +10,142 @@ import (
 
 // section is one titled list of the sidebar.
 type section struct {
-	title string
-	head  []string // lines that cannot be selected
-	count int
-	at    int // the item to keep in sight
-	item  func(i int, selected bool) []string
-	// divider is a line above the item at split, if it is not empty.
-	divider string
-	split   int
+	title      string
+	head       []string // lines above the items, which cannot be selected
+	count      int      // the number of items
+	focusIndex int      // the item to keep visible
+	item       func(i int, selected bool) []string
+
+	divider      string // an optional line between the items
+	dividerIndex int    // the item that the divider is drawn above
 }
 
-// entry is something in the sidebar that can be selected. One pointer is set.
-type entry struct {
-	id   string // stays the same as the lists change around it
+// sidebarEntry is an item of the sidebar that can be selected. Exactly one of its pointers is set.
+type sidebarEntry struct {
+	id   string // identifies the entry even when its position changes
 	step *view.Step
 	file *view.File
-	term *term
+	row  *contractRow
 }
 
-// entries lists the sections' items in the order that they are drawn.
-func (b *board) entries() []entry {
-	var all []entry
+// sidebarEntries lists the items of all sections, in the order that they are drawn.
+func (b *board) sidebarEntries() []sidebarEntry {
+	var all []sidebarEntry
 	for i := range b.steps {
-		all = append(all, entry{id: "step " + b.steps[i].ID.String(), step: &b.steps[i]})
+		all = append(all, sidebarEntry{id: "step " + b.steps[i].ID.String(), step: &b.steps[i]})
 	}
 	for i, f := range b.files {
-		all = append(all, entry{id: "file " + string(f.Path), file: &b.files[i]})
+		all = append(all, sidebarEntry{id: "file " + string(f.Path), file: &b.files[i]})
 	}
-	for i, t := range b.terms {
-		all = append(all, entry{id: t.label + " " + t.note.String() + " " + t.text, term: &b.terms[i]})
+	for i, t := range b.contractRows {
+		all = append(all, sidebarEntry{id: t.label + " " + t.note.String() + " " + t.text, row: &b.contractRows[i]})
 	}
 	return all
 }
 
-// sidebar is the sidebar while it has the keyboard.
+// sidebar is the layer that gives the keyboard to the sidebar. It holds the selection.
 type sidebar struct {
-	id string
-	at int // where id last was, for when it is gone
+	selectedID string
+	lastIndex  int // where the selected entry last was; it is used if the entry disappears
 }
 
-func (*sidebar) scope() scope { return inSidebar }
+func (*sidebar) scope() keyScope { return inSidebar }
 
 func (m *model) toggleSidebar() {
-	if _, ok := m.top().(*sidebar); ok {
-		m.back()
+	if _, ok := m.topLayer().(*sidebar); ok {
+		m.popLayer()
 		return
 	}
-	m.focusSidebar(m.board.nextIndex())
+	m.focusSidebar(m.board.nextStepIndex())
 }
 
 func (m *model) focusSidebar(at int) {
 	s := &sidebar{}
-	s.choose(m.board.entries(), at)
-	m.open(s)
+	s.selectAt(m.board.sidebarEntries(), at)
+	m.openLayer(s)
 }
 
-func (b *board) nextIndex() int {
+func (b *board) nextStepIndex() int {
 	if b.next == nil {
 		return 0
 	}
 	return b.stepIndex(b.next.ID)
 }
 
-func (s *sidebar) choose(entries []entry, at int) {
-	s.at = clamp(at, len(entries))
+func (s *sidebar) selectAt(entries []sidebarEntry, at int) {
+	s.lastIndex = clampIndex(at, len(entries))
 	if len(entries) > 0 {
-		s.id = entries[s.at].id
+		s.selectedID = entries[s.lastIndex].id
 	}
 }
 
-func (s *sidebar) index(entries []entry) int {
-	if s.at < len(entries) && entries[s.at].id == s.id {
-		return s.at
+func (s *sidebar) selectedIndex(entries []sidebarEntry) int {
+	if s.lastIndex < len(entries) && entries[s.lastIndex].id == s.selectedID {
+		return s.lastIndex
 	}
-	if i := slices.IndexFunc(entries, func(e entry) bool { return e.id == s.id }); i >= 0 {
+	if i := slices.IndexFunc(entries, func(e sidebarEntry) bool { return e.id == s.selectedID }); i >= 0 {
 		return i
 	}
-	return clamp(s.at, len(entries))
+	return clampIndex(s.lastIndex, len(entries))
 }
 
 func (s *sidebar) move(m *model, rows int) {
-	entries := m.board.entries()
-	s.choose(entries, s.index(entries)+rows)
+	entries := m.board.sidebarEntries()
+	s.selectAt(entries, s.selectedIndex(entries)+rows)
 }
 
-// selected is the sidebar's selection, or the zero entry.
-func (m *model) selected() entry {
-	entries := m.board.entries()
-	if s, ok := find[*sidebar](m); ok && len(entries) > 0 {
-		return entries[s.index(entries)]
+// selectedEntry returns the sidebar's selection, or the zero entry if nothing is selected.
+func (m *model) selectedEntry() sidebarEntry {
+	entries := m.board.sidebarEntries()
+	if s, ok := findLayer[*sidebar](m); ok && len(entries) > 0 {
+		return entries[s.selectedIndex(entries)]
 	}
-	return entry{}
+	return sidebarEntry{}
 }
 
-func (*sidebar) open(m *model) {
-	switch e := m.selected(); {
-	case e.step != nil:
-		m.loadStep(e.step, m.push)
-	case e.file != nil:
-		m.openFile(e.file)
-	case e.term != nil:
-		m.push(e.term.page())
+func (*sidebar) openSelected(m *model) {
+	entry := m.selectedEntry()
+	switch {
+	case entry.step != nil:
+		m.loadStepPage(entry.step, m.pushLayer)
+	case entry.file != nil:
+		m.openFileDiff(entry.file)
+	case entry.row != nil:
+		m.pushLayer(entry.row.page())
 	}
 }
 
-func (*sidebar) resolve(m *model) { m.change(&contract.Resolve{Note: m.selected().term.note}, nil) }
+func (*sidebar) resolveNote(m *model) {
+	m.changeContract(&contract.Resolve{Note: m.selectedEntry().row.note}, nil)
+}
 
 func (m *model) drawSidebar(c *canvas, area console.Rect) {
-	w := area.W - 2*padding
-	if w <= 0 || area.H <= 2*border {
+	cols := area.W - 2*padding
+	if cols <= 0 || area.H <= 2*border {
 		return
 	}
 	selected := -1
-	e := edge(muted)
-	heading := strong
-	if s, ok := find[*sidebar](m); ok {
-		selected = s.index(m.board.entries())
+	if s, ok := findLayer[*sidebar](m); ok {
+		selected = s.selectedIndex(m.board.sidebarEntries())
 	}
-	if _, ok := m.top().(*sidebar); ok {
-		e = edge(accent)
-		heading = focused
+	frame := frameStyle(muted)
+	titleStyle := strong
+	if _, hasFocus := m.topLayer().(*sidebar); hasFocus {
+		frame = frameStyle(accent)
+		titleStyle = focused
 	}
-	sections := m.sections(w)
-	draws := make([]func(height int) []row, len(sections))
+
+	// Measure how many rows each section would use if it had the whole sidebar.
+	sections := m.sidebarSections(cols)
+	firstEntries := make([]int, len(sections))
 	wants := make([]int, len(sections))
-	first := 0
+	entries := 0
 	for i, s := range sections {
-		draws[i] = s.drawer(first, selected)
-		wants[i] = len(draws[i](area.H))
-		first += s.count
+		firstEntries[i] = entries
+		wants[i] = len(s.draw(entries, selected, area.H))
+		entries += s.count
 	}
+
 	y := area.Y
 	bottom := area.Y + area.H - border
 	for i, height := range sectionHeights(area.H-len(sections)-border, wants) {
@@ -150,19 +156,22 @@ func (m *model) drawSidebar(c *canvas, area console.Rect) {
 		if i == 0 {
 			left, right = "┌", "┐"
 		}
-		c.put(area.X, y, e.rule(left, heading.of(sections[i].title), right, area.W))
-		c.putRows(e, console.Rect{X: area.X, Y: y + 1, W: area.W, H: height}, draws[i](height))
+		c.put(area.X, y, frame.horizontal(left, titleStyle.render(sections[i].title), right, area.W))
+		rows := sections[i].draw(firstEntries[i], selected, height)
+		c.putRows(frame, console.Rect{X: area.X, Y: y + 1, W: area.W, H: height}, rows)
 		y += 1 + height
 	}
-	c.put(area.X, bottom, e.rule("└", m.waiting(" for you"), "┘", area.W))
-	if somethingWaits(m) {
-		c.targets = append(c.targets, target{console.Rect{X: area.X, Y: bottom, W: area.W, H: 1}, (*model).openInbox})
+
+	c.put(area.X, bottom, frame.horizontal("└", m.inboxCount(" for you"), "┘", area.W))
+	if hasInboxItems(m) {
+		c.onClick(console.Rect{X: area.X, Y: bottom, W: area.W, H: 1}, (*model).openInbox)
 	}
 }
 
-// sectionHeights fills the rows. If all fits, a blank row ends each section.
+// sectionHeights divides rows among the sections. If there are rows to spare, each section ends
+// with a blank row, and the last section takes the rest.
 func sectionHeights(rows int, wants []int) []int {
-	heights := share(rows, wants)
+	heights := distributeRows(rows, wants)
 	for _, h := range heights {
 		rows -= h
 	}
@@ -177,32 +186,35 @@ func sectionHeights(rows int, wants []int) []int {
 	return heights
 }
 
-func (m *model) sections(w int) []section {
+func (m *model) sidebarSections(cols int) []section {
+	sections := []section{m.stepsSection(cols)}
 	if m.board.Task == nil {
-		return []section{m.stepsSection(w)}
+		return sections
 	}
-	return slices.Concat([]section{m.stepsSection(w)}, m.roundsSections(w), []section{m.driftSection(w), m.termsSection(w)})
+	sections = append(sections, m.roundsSections(cols)...)
+	return append(sections, m.driftSection(cols), m.contractSection(cols))
 }
 
-// drawer returns what draws the section at any height. Its items are the
-// sidebar's entries from first on.
-func (s section) drawer(first, selected int) func(height int) []row {
-	if first <= selected && selected < first+s.count {
-		s.at = selected - first
+// draw draws the section in at most height rows. The other two arguments are indexes into
+// [board.sidebarEntries]: the section's first item, and the selected entry or -1.
+func (s section) draw(firstEntry, selected, height int) []row {
+	if firstEntry <= selected && selected < firstEntry+s.count {
+		s.focusIndex = selected - firstEntry
 	}
-	return func(height int) []row {
-		head := rowsOf(s.head[:max(min(len(s.head), height-min(s.count, 1)), 0)]...)
-		return append(head, window(s.count, s.at, height-len(head), func(i int) []row {
-			chosen := first+i == selected
-			click := func(m *model) { m.focusSidebar(first + i) }
-			if chosen {
-				click = on((*sidebar).open)
-			}
-			rows := itemRows(chosen, click, s.item(i, chosen)...)
-			if s.divider != "" && i == s.split {
-				return append(rowsOf(s.divider), rows...)
-			}
-			return rows
-		})...)
-	}
+	maxHeadRows := max(height-min(s.count, 1), 0) // If there are items, they get at least one row.
+	head := rowsOf(s.head[:min(len(s.head), maxHeadRows)]...)
+
+	items := scrollWindow(s.count, s.focusIndex, height-len(head), func(i int) []row {
+		isSelected := firstEntry+i == selected
+		onClick := func(m *model) { m.focusSidebar(firstEntry + i) }
+		if isSelected {
+			onClick = onLayer((*sidebar).openSelected)
+		}
+		rows := itemRows(isSelected, onClick, s.item(i, isSelected)...)
+		if s.divider != "" && i == s.dividerIndex {
+			return append(rowsOf(s.divider), rows...)
+		}
+		return rows
+	})
+	return append(head, items...)
 }

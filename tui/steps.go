@@ -2,7 +2,6 @@ package tui
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -11,55 +10,59 @@ import (
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
-func (m *model) stepsSection(w int) section {
+func (m *model) stepsSection(cols int) section {
 	b := &m.board
-	s := section{title: "Steps", count: len(b.steps), at: b.nextIndex()}
-	s.item = func(i int, selected bool) []string { return m.stepLines(&b.steps[i], selected, w) }
+	s := section{title: "Steps", count: len(b.steps), focusIndex: b.nextStepIndex()}
+	s.item = func(i int, selected bool) []string { return m.stepLines(&b.steps[i], selected, cols) }
 	if b.Problem != "" {
-		s.head = hang(warning.of("! "), warning.each(brief(b.Problem, w-2, 3)))
+		s.head = hangIndent(warning.render("! "), warning.renderAll(wrapAtMost(b.Problem, cols-2, 3)))
 	}
 	switch {
 	case b.Run != nil && b.stepIndex(b.Run.Step) >= 0:
-		s.at = b.stepIndex(b.Run.Step)
+		s.focusIndex = b.stepIndex(b.Run.Step)
 	case b.Run != nil:
-		s.head = append(s.head, m.runLines(w)...)
-	case len(b.steps) == 0 && m.greeted:
-		s.head = append(s.head, m.invitation(w)...)
+		s.head = append(s.head, m.runningCheckLines(cols)...)
+	case len(b.steps) == 0 && m.isConnected:
+		s.head = append(s.head, m.noStepsLines(cols)...)
 	}
 	return s
 }
 
-// invitation offers the next move, and demands none.
-func (m *model) invitation(w int) []string {
-	agent := m.session == nil || !m.session.Person
-	state := "No steps yet."
+// noStepsLines fills the section while there are no steps. It suggests keys for making a plan,
+// which is optional.
+func (m *model) noStepsLines(cols int) []string {
+	isShell := m.session != nil && m.session.Person
+	var state string
 	switch {
 	case m.board.Task != nil:
-	case agent:
-		state = "No task yet. Just type: your first prompt makes one."
-	default:
+		state = "No steps yet."
+	case isShell:
 		state = "No task yet."
+	default:
+		state = "No task yet. Just type: your first prompt makes one."
 	}
-	lines := wrap(state, w)
-	offer := func(key, text string) {
-		key = m.leader.String() + " " + key + " "
-		lines = slices.Concat(lines, []string{""}, hang(focused.of(key), wrap(text, w-width(key))))
+	lines := wordWrap(state, cols)
+
+	suggest := func(key, text string) {
+		key = m.leaderKey(key) + " "
+		lines = append(lines, "")
+		lines = append(lines, hangIndent(focused.render(key), wordWrap(text, cols-width(key)))...)
 	}
-	if planIsOnOffer(m) {
-		offer("m", m.planOffer())
+	if canOfferImport(m) {
+		suggest("m", m.importOfferText())
 	}
-	if m.board.open() {
-		offer("a", "adds a step, with a check that proves it done.")
+	if m.board.hasOpenTask() {
+		suggest("a", "adds a step, with a check that proves it done.")
 	} else {
-		offer("a", "makes a task and its first step, in a short form.")
+		suggest("a", "makes a task and its first step, in a short form.")
 	}
 	if needAgent(m) == "" {
-		offer("w", "lets the agent draft the plan, for you to accept.")
+		suggest("w", "lets the agent draft the plan, for you to accept.")
 	}
 	return lines
 }
 
-func stepRole(s *view.Step) role {
+func stepStyle(s *view.Step) textStyle {
 	switch s.Status {
 	case contract.Verified:
 		return good
@@ -73,128 +76,147 @@ func stepRole(s *view.Step) role {
 	return muted
 }
 
-// stepWord is the step's state, short enough to leave room for its title.
-func stepWord(s *view.Step, next bool) string {
-	tries := fmt.Sprintf("%d tries", s.Attempts)
-	if s.Attempts == 1 {
+// stepStateLabel returns a step's state in a word or two, to leave room for its title.
+func stepStateLabel(step *view.Step, isNext bool) string {
+	tries := fmt.Sprintf("%d tries", step.Attempts)
+	if step.Attempts == 1 {
 		tries = "1 try"
 	}
-	switch sealed := s.Status == contract.Verified && s.Seal != nil; {
-	case sealed && s.Seal.Elsewhere:
-		return muted.of("elsewhere")
-	case sealed && !s.Fresh:
-		return muted.of("stale")
-	case sealed && s.Seal.Flaky:
-		return warning.of("flaky")
-	case sealed:
-		return muted.of(s.Label())
-	case s.Status == contract.Failed:
-		return bad.of("failed, " + tries)
-	case s.Status == contract.Active && s.Attempts > 0:
-		return bad.of("✗ " + tries)
-	case s.Status == contract.Pending && next:
-		return accent.of("next")
-	}
-	return stepRole(s).of(redact.Line(string(s.Status)))
-}
-
-// stepLines draws a step: in a line, or in detail if it is the one to look at.
-func (m *model) stepLines(s *view.Step, selected bool, w int) []string {
-	next := m.board.next != nil && m.board.next.ID == s.ID
-	running := m.board.Run != nil && m.board.Run.Step == s.ID
-	glyph := stepRole(s).of(s.Glyph())
-	word := stepWord(s, next)
-	if running {
-		glyph = accent.of(m.spin.String())
-		word = accent.of("checking")
-	}
-	lead := glyph + " " + muted.of(fit(s.ID.String(), m.board.idCols)) + " "
-	room := w - width(lead)
-	most := 1
-	if next || selected {
-		most = 3
-	} else if 5*len(m.board.steps) <= m.size.Rows {
-		most = 2
-	}
-	if s.Status == contract.Pending && most == 1 && width(s.Title)+1+width(word) > room {
-		word = "" // The title says more.
-	}
-	title := titleLines(s.Title, room-width(word)-min(width(word), 1), room, most)
-	if next {
-		title = strong.each(title)
-	}
-	title[0] = spread(title[0], word, room)
-
-	var detail []string
-	w -= 2
+	isSealed := step.Status == contract.Verified && step.Seal != nil
 	switch {
-	case running:
-		detail = m.runLines(w)
-	case next, selected:
-		detail = append(checkLines(s, w), m.troubleLines(s, w, 4)...)
+	case isSealed && step.Seal.Elsewhere:
+		return muted.render("elsewhere")
+	case isSealed && !step.Fresh:
+		return muted.render("stale")
+	case isSealed && step.Seal.Flaky:
+		return warning.render("flaky")
+	case isSealed:
+		return muted.render(step.Label())
+	case step.Status == contract.Failed:
+		return bad.render("failed, " + tries)
+	case step.Status == contract.Active && step.Attempts > 0:
+		return bad.render("✗ " + tries)
+	case step.Status == contract.Pending && isNext:
+		return accent.render("next")
+	}
+	return stepStyle(step).render(redact.Line(string(step.Status)))
+}
+
+// stepLines draws a step. The next step and the selected step also show their checks, and a running
+// check shows its output.
+func (m *model) stepLines(step *view.Step, isSelected bool, cols int) []string {
+	const (
+		roomyRowsPerStep        = 5 // With this many terminal rows for each step, titles get two lines.
+		maxExpandedProblemLines = 4
+	)
+	isNext := m.board.next != nil && m.board.next.ID == step.ID
+	isRunning := m.board.Run != nil && m.board.Run.Step == step.ID
+	isExpanded := isNext || isSelected
+	maxLines := 1
+	if isExpanded {
+		maxLines = 3
+	} else if roomyRowsPerStep*len(m.board.steps) <= m.size.Rows {
+		maxLines = 2
+	}
+
+	glyph := stepStyle(step).render(step.Glyph())
+	state := stepStateLabel(step, isNext)
+	if isRunning {
+		glyph = accent.render(m.spinner.String())
+		state = accent.render("checking")
+	}
+	prefix := glyph + " " + muted.render(fitWidth(step.ID.String(), m.board.idCols)) + " "
+	titleCols := cols - width(prefix)
+	if step.Status == contract.Pending && maxLines == 1 && width(step.Title)+1+width(state) > titleCols {
+		state = "" // The rest of the title is more useful than the word "pending".
+	}
+
+	firstLineCols := titleCols
+	if state != "" {
+		firstLineCols -= width(state) + 1
+	}
+	title := titleLines(step.Title, firstLineCols, titleCols, maxLines)
+	if isNext {
+		title = strong.renderAll(title)
+	}
+	title[0] = justify(title[0], state, titleCols)
+
+	const indent = "  "
+	detailCols := cols - len(indent)
+	var details []string
+	switch {
+	case isRunning:
+		details = m.runningCheckLines(detailCols)
+	case isExpanded:
+		details = append(checkLines(step, detailCols), m.problemLines(step, detailCols, maxExpandedProblemLines)...)
 	default:
-		detail = m.troubleLines(s, w, most)
+		details = m.problemLines(step, detailCols, maxLines)
 	}
-	return append(hang(lead, title), hang("  ", detail)...)
+	return append(hangIndent(prefix, title), hangIndent(indent, details)...)
 }
 
-// titleLines wraps a title whose first line is shorter than the others.
-func titleLines(title string, first, w, most int) []string {
+// titleLines wraps a title whose first line is narrower than the others.
+func titleLines(title string, firstLineCols, cols, maxLines int) []string {
 	title = redact.Line(title)
-	head := brief(title, first, 2)
-	if len(head) == 1 || most == 1 {
-		return []string{clip(title, first)}
+	head := wrapAtMost(title, firstLineCols, 2)
+	if len(head) == 1 || maxLines == 1 {
+		return []string{truncate(title, firstLineCols)}
 	}
-	return append(head[:1], brief(strings.TrimPrefix(title, head[0]), w, most-1)...)
+	rest := strings.TrimPrefix(title, head[0])
+	return append(head[:1], wrapAtMost(rest, cols, maxLines-1)...)
 }
 
-func checkLines(s *view.Step, w int) []string {
-	const most = 3
-	if len(s.Checks) == 0 {
-		return muted.each(brief("no check: a person confirms it", w, 2))
+func checkLines(step *view.Step, cols int) []string {
+	const maxChecks = 3
+	if len(step.Checks) == 0 {
+		return muted.renderAll(wrapAtMost("no check: a person confirms it", cols, 2))
 	}
 	var lines []string
-	for _, check := range s.Checks[:min(len(s.Checks), most)] {
-		lines = append(lines, muted.each(hang("$ ", brief(check, w-2, 2)))...)
+	for _, check := range step.Checks[:min(len(step.Checks), maxChecks)] {
+		lines = append(lines, muted.renderAll(hangIndent("$ ", wrapAtMost(check, cols-2, 2)))...)
 	}
-	if len(s.Checks) > most {
-		lines = append(lines, muted.of(fmt.Sprintf("and %d more", len(s.Checks)-most)))
+	if len(step.Checks) > maxChecks {
+		lines = append(lines, muted.render(fmt.Sprintf("and %d more", len(step.Checks)-maxChecks)))
 	}
 	return lines
 }
 
-// troubleLines say why a step is not sealed, if something stands in its way.
-func (m *model) troubleLines(s *view.Step, w, most int) []string {
-	held := slices.IndexFunc(m.board.Inbox, func(it view.Item) bool { return it.Task == m.board.Task.ID && it.Step == s.ID })
-	switch blockers := m.board.Task.Blockers(s.ID); {
-	case len(blockers) > 0:
-		return warning.each(brief(blockers[0].Text, w, most))
-	case held >= 0:
-		return warning.each(brief("waits for you: "+m.board.Inbox[held].Summary, w, most))
-	case s.FailedAttempt == nil:
+// problemLines says why a step is not sealed: a blocker, an inbox item, or a failed attempt. It
+// returns nil if there is no such reason.
+func (m *model) problemLines(step *view.Step, cols, maxLines int) []string {
+	if blockers := m.board.Task.Blockers(step.ID); len(blockers) > 0 {
+		return warning.renderAll(wrapAtMost(blockers[0].Text, cols, maxLines))
+	}
+	for _, item := range m.board.Inbox {
+		if item.Task == m.board.Task.ID && item.Step == step.ID {
+			return warning.renderAll(wrapAtMost("waits for you: "+item.Summary, cols, maxLines))
+		}
+	}
+	if step.FailedAttempt == nil {
 		return nil
 	}
-	reason := s.FailedAttempt.Reason
-	if len(s.Checks) == 1 { // There is no need to name it.
-		reason = strings.Replace(reason, "`"+s.Checks[0]+"`", "the check", 1)
+
+	reason := step.FailedAttempt.Reason
+	if len(step.Checks) == 1 { // With only one check, the reason need not quote it.
+		reason = strings.Replace(reason, "`"+step.Checks[0]+"`", "the check", 1)
 	}
-	if s.Status == contract.Claimed {
-		return warning.each(brief(reason, w, most))
+	if step.Status == contract.Claimed {
+		return warning.renderAll(wrapAtMost(reason, cols, maxLines))
 	}
-	return bad.each(brief(reason, w, most))
+	return bad.renderAll(wrapAtMost(reason, cols, maxLines))
 }
 
-// runLines are the running check and the end of its output.
-func (m *model) runLines(w int) []string {
-	const tail = 4
+// runningCheckLines draws the running check and the end of its output.
+func (m *model) runningCheckLines(cols int) []string {
+	const maxOutputLines = 4
 	run := m.board.Run
-	lines := []string{spread("$ "+redact.Line(run.Command), muted.of(m.elapsed()), w)}
-	for _, line := range run.Tail[max(len(run.Tail)-tail, 0):] {
-		lines = append(lines, muted.of(clip("│ "+redact.Line(line), w)))
+	lines := []string{justify("$ "+redact.Line(run.Command), muted.render(m.checkElapsed()), cols)}
+	for _, line := range run.Tail[max(len(run.Tail)-maxOutputLines, 0):] {
+		lines = append(lines, muted.render(truncate("│ "+redact.Line(line), cols)))
 	}
 	return lines
 }
 
-func (m *model) elapsed() string {
+func (m *model) checkElapsed() string {
 	return max(m.now().Sub(m.board.Run.Started), 0).Truncate(time.Second).String()
 }

@@ -10,12 +10,12 @@ import (
 	"github.com/muesli/termenv"
 )
 
-// role is what a piece of text means. It picks among the terminal's own named
-// colours, so any theme, light or dark, stays readable.
-type role int
+// textStyle is a style that is named after what the text means. The styles use the terminal's own
+// named colours, so they stay readable in any theme, light or dark.
+type textStyle int
 
 const (
-	plain role = iota
+	plain textStyle = iota
 	strong
 	muted
 	accent
@@ -24,60 +24,61 @@ const (
 	warning
 	bad
 	selection
-	roles
+	styleCount
 )
 
-// palette is made on first use: every command pays for package initialisation.
-var palette = sync.OnceValue(func() [roles]lipgloss.Style { return newPalette(os.Getenv("NO_COLOR") == "") })
+// palette is built on first use, because package initialisation slows the start of every command.
+var palette = sync.OnceValue(func() [styleCount]lipgloss.Style { return newPalette(os.Getenv("NO_COLOR") == "") })
 
-func newPalette(colour bool) [roles]lipgloss.Style {
-	// The profile is fixed because Lip Gloss, left to obey NO_COLOR, would also
-	// drop the bold and reverse that show the focus.
+func newPalette(colour bool) [styleCount]lipgloss.Style {
+	// The colour profile is fixed. If Lip Gloss handled NO_COLOR itself, it would also drop the bold
+	// and reverse attributes that show the focus.
 	renderer := lipgloss.NewRenderer(io.Discard)
 	renderer.SetColorProfile(termenv.ANSI)
 	base := renderer.NewStyle()
-	in := func(named lipgloss.Color) lipgloss.Style {
+	coloured := func(named lipgloss.Color) lipgloss.Style {
 		if !colour {
 			return base
 		}
 		return base.Foreground(named)
 	}
 	const red, green, yellow, cyan = "1", "2", "3", "6"
-	return [roles]lipgloss.Style{
+	return [styleCount]lipgloss.Style{
 		plain:     base,
 		strong:    base.Bold(true),
 		muted:     base.Faint(true),
-		accent:    in(cyan),
-		focused:   in(cyan).Bold(true),
-		good:      in(green),
-		warning:   in(yellow),
-		bad:       in(red),
+		accent:    coloured(cyan),
+		focused:   coloured(cyan).Bold(true),
+		good:      coloured(green),
+		warning:   coloured(yellow),
+		bad:       coloured(red),
 		selection: base.Reverse(true),
 	}
 }
 
-// brackets are the sequences that Lip Gloss puts around each role's text. Its
-// rendering was half the cost of a scene, and a running check draws many.
-var brackets = sync.OnceValue(func() (all [roles]struct{ open, close string }) {
-	for r, style := range palette() {
-		all[r].open, all[r].close, _ = strings.Cut(style.Render("x"), "x")
+// styleCodes caches the escape sequences that Lip Gloss puts around text in each style. Calling Lip
+// Gloss for every text doubles the cost of a scene, and a running check draws many scenes.
+var styleCodes = sync.OnceValue(func() (codes [styleCount]struct{ start, end string }) {
+	for i, style := range palette() {
+		codes[i].start, codes[i].end, _ = strings.Cut(style.Render("x"), "x")
 	}
-	return all
+	return codes
 })
 
-// of styles one line of text.
-func (r role) of(text string) string {
-	if r == plain || text == "" {
+// render styles one line of text.
+func (s textStyle) render(text string) string {
+	if s == plain || text == "" {
 		return text
 	}
-	return brackets()[r].open + text + brackets()[r].close
+	codes := styleCodes()[s]
+	return codes.start + text + codes.end
 }
 
-// each styles several.
-func (r role) each(lines []string) []string {
+// renderAll styles each of several lines.
+func (s textStyle) renderAll(lines []string) []string {
 	styled := make([]string, len(lines))
 	for i, line := range lines {
-		styled[i] = r.of(line)
+		styled[i] = s.render(line)
 	}
 	return styled
 }

@@ -10,81 +10,85 @@ import (
 )
 
 func (m *model) addStep() {
-	m.closeAll()
+	m.closeLayers()
 	m.pushStepForm()
 }
 
-// pushStepForm asks for a step, and first for a task if there is none to hold it.
+// pushStepForm opens the form that adds a step. If there is no open task, it first asks for one.
 func (m *model) pushStepForm() {
-	if !m.board.open() {
-		m.push(m.taskForm(func() {
-			m.back()
+	if !m.board.hasOpenTask() {
+		m.pushLayer(m.taskForm(func() {
+			m.popLayer()
 			m.pushStepForm()
 		}))
 		return
 	}
 	title := textField("Title", "", "what will be true when it is done").require()
 	check := textField("Check", "", "a command, such as "+cmp.Or(m.board.Task.Suggested, "make test"))
-	m.push(&form{
+	m.pushLayer(&form{
 		title:  "Add a step",
-		about:  "The step is sealed when its check exits 0. With no check, you confirm it.",
+		help:   "The step is sealed when its check exits 0. With no check, you confirm it.",
 		fields: []*field{title, check},
 		save: func() {
 			step := contract.StepSpec{Title: title.text()}
 			if check.text() != "" {
 				step.Checks = []string{check.text()}
 			}
-			m.change(&contract.AddPlan{Plan: contract.Plan{Steps: []contract.StepSpec{step}}}, m.back)
+			m.changeContract(&contract.AddPlan{Plan: contract.Plan{Steps: []contract.StepSpec{step}}}, m.popLayer)
 		},
 	})
 }
 
-func (m *model) pushTaskForm() { m.push(m.taskForm(m.closeAll)) }
+func (m *model) pushTaskForm() { m.pushLayer(m.taskForm(m.closeLayers)) }
 
-func (m *model) taskForm(then func()) *form {
+// taskForm returns the form that creates a task. Once the task exists, the form calls onCreated,
+// which must close it.
+func (m *model) taskForm(onCreated func()) *form {
 	title := textField("Title", "", "a few words").require()
 	objective := textField("Objective", "", "what done looks like (optional)")
 	return &form{
 		title:  "New task",
-		about:  "Every agent that works here is told the objective.",
+		help:   "Every agent that works here is told the objective.",
 		fields: []*field{title, objective},
 		save: func() {
 			plan := contract.Plan{Title: title.text(), Objective: cmp.Or(objective.text(), title.text())}
-			ask(m, holding, "Creating the task", call(api.TaskCreate, api.CreateParams{Plan: plan}), func(c view.Changed) {
-				m.board.showTask(c.Task)
-				m.tell(good, sentence(c.Summary))
-				then()
+			req := call(api.TaskCreate, api.CreateParams{Plan: plan})
+			sendRequest(m, jobBlocking, "Creating the task", req, func(c view.Changed) {
+				m.board.setTask(c.Task)
+				m.showToast(good, asSentence(c.Summary))
+				onCreated()
 			})
 		},
 	}
 }
 
-func (m *model) editStep(s *view.Step) {
-	title := textField("Title", s.Title, "").require()
+func (m *model) editStep(step *view.Step) {
+	title := textField("Title", step.Title, "").require()
 	fields := []*field{title}
-	for _, check := range s.Checks {
+	for _, check := range step.Checks {
 		fields = append(fields, textField("Check", check, "none: you confirm the step"))
 	}
-	if len(s.Checks) == 0 {
+	if len(step.Checks) == 0 {
 		fields = append(fields, textField("Check", "", "none: you confirm the step"))
 	}
-	m.push(&form{
-		title:  "Edit " + s.ID.String(),
-		about:  "Changing a sealed step's check makes it pending again.",
+	m.pushLayer(&form{
+		title:  "Edit " + step.ID.String(),
+		help:   "Changing a sealed step's check makes it pending again.",
 		fields: fields,
 		save: func() {
-			m.change(&contract.EditStep{Step: s.ID, Title: new(title.exact()), Checks: new(filled(fields[1:]...))}, m.back)
+			checks := nonEmptyTexts(fields[1:]...)
+			m.changeContract(&contract.EditStep{Step: step.ID, Title: new(title.exactText()), Checks: &checks}, m.popLayer)
 		},
 	})
 }
 
 func (m *model) blockStep(s *view.Step) {
 	why := textField("Why", "", "what it waits for")
-	m.push(&form{
+	m.pushLayer(&form{
 		title:  "Block " + s.ID.String(),
-		about:  fmt.Sprintf("No agent can take up %s until you start it again.", s.ID),
+		help:   fmt.Sprintf("No agent can take up %s until you start it again.", s.ID),
 		fields: []*field{why},
-		save:   func() { m.change(&contract.Block{Step: s.ID, Why: why.text()}, m.back) },
+		save:   func() { m.changeContract(&contract.Block{Step: s.ID, Why: why.text()}, m.popLayer) },
 	})
 }
 
@@ -93,13 +97,13 @@ func (m *model) addNote() {
 	kind.options = []string{string(contract.Decision), string(contract.Failure), string(contract.Blocker), string(contract.Risk)}
 	text := textField("Note", "", "what the next agent should know").require()
 	why := textField("Why", "", "optional")
-	m.open(&form{
+	m.openLayer(&form{
 		title:  "Add a note",
-		about:  "← and → choose the kind. A failure is an approach not to retry.",
+		help:   "← and → choose the kind. A failure is an approach not to retry.",
 		fields: []*field{kind, text, why},
 		save: func() {
 			spec := contract.NoteSpec{Kind: contract.NoteKind(kind.options[kind.chosen]), Text: text.text(), Why: why.text()}
-			m.change(&contract.AddNote{NoteSpec: spec}, m.back)
+			m.changeContract(&contract.AddNote{NoteSpec: spec}, m.popLayer)
 		},
 	})
 }

@@ -13,172 +13,180 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// listing is a line of the task list: a worktree with any task that it is on,
-// or a task that no worktree is on.
-type listing struct {
-	place *api.Worktree
-	task  *view.Summary
+// taskRow is one item of the task list. It is either a worktree with its current task, if it has
+// one, or a task that is current in no worktree.
+type taskRow struct {
+	worktree *api.Worktree
+	task     *view.Summary
 }
 
-func (l listing) id() string {
-	if l.place != nil {
-		return l.place.Root
+func (r taskRow) id() string {
+	if r.worktree != nil {
+		return r.worktree.Root
 	}
-	return l.task.ID.String()
+	return r.task.ID.String()
 }
 
-// tasks lists the repository's worktrees, and then its other tasks.
-type tasks struct {
-	all []listing
-	at  int
+// taskList is the dialog that lists the repository's worktrees, and then its other tasks.
+type taskList struct {
+	all      []taskRow
+	selected int
 }
 
-func (*tasks) scope() scope { return inTasks }
+func (*taskList) scope() keyScope { return inTasks }
 
-func (*tasks) heading() (string, bool) { return "Tasks", false }
+func (*taskList) heading() (string, bool) { return "Tasks", false }
 
-func readListings(ctx context.Context, c api.Client) ([]listing, error) {
-	places, err := api.Call(ctx, c, api.Status, api.None{})
+func readTaskRows(ctx context.Context, c api.Client) ([]taskRow, error) {
+	worktrees, err := api.Call(ctx, c, api.Status, api.None{})
 	if err != nil {
 		return nil, err
 	}
 	summaries, err := api.Call(ctx, c, api.TaskList, api.None{})
-	return listings(places, summaries), err
+	if err != nil {
+		return nil, err
+	}
+	return taskRows(worktrees, summaries), nil
 }
 
-func listings(places []api.Worktree, summaries []view.Summary) []listing {
-	var all []listing
-	taken := map[contract.TaskID]bool{}
-	for _, place := range places {
-		all = append(all, listing{&place, place.Task})
-		if place.Task != nil {
-			taken[place.Task.ID] = true
+func taskRows(worktrees []api.Worktree, summaries []view.Summary) []taskRow {
+	var all []taskRow
+	inWorktree := map[contract.TaskID]bool{}
+	for _, worktree := range worktrees {
+		all = append(all, taskRow{&worktree, worktree.Task})
+		if worktree.Task != nil {
+			inWorktree[worktree.Task.ID] = true
 		}
 	}
 	for _, task := range slices.Backward(summaries) {
-		if !taken[task.ID] {
-			all = append(all, listing{task: &task})
+		if !inWorktree[task.ID] {
+			all = append(all, taskRow{task: &task})
 		}
 	}
 	return all
 }
 
 func (m *model) openTasks() {
-	ask(m, holding, "Listing the tasks", readListings, func(all []listing) {
-		t := &tasks{}
-		t.show(all, m.board.Root)
-		m.open(t)
-		t.keepCurrent(m)
+	sendRequest(m, jobBlocking, "Listing the tasks", readTaskRows, func(all []taskRow) {
+		t := &taskList{}
+		t.setRows(all, m.board.Root)
+		m.openLayer(t)
+		t.poll(m)
 	})
 }
 
-func (t *tasks) show(all []listing, selected string) {
-	t.all, t.at = all, clamp(t.at, len(all))
-	if i := slices.IndexFunc(all, func(l listing) bool { return l.id() == selected }); i >= 0 {
-		t.at = i
+// setRows replaces the rows, and selects the one with the given id if it is still there.
+func (t *taskList) setRows(all []taskRow, selectedID string) {
+	t.all = all
+	t.selected = clampIndex(t.selected, len(all))
+	if i := slices.IndexFunc(all, func(r taskRow) bool { return r.id() == selectedID }); i >= 0 {
+		t.selected = i
 	}
 }
 
-// keepCurrent polls while the list is open: the board tells only of this worktree.
-func (t *tasks) keepCurrent(m *model) {
+// poll reloads the list every second while it is open, because the board covers only this worktree.
+func (t *taskList) poll(m *model) {
 	m.after(time.Second, func() {
-		if open, _ := find[*tasks](m); open != t {
+		if open, _ := findLayer[*taskList](m); open != t {
 			return
 		}
-		attempt(m, unseen, "", readListings, func(all []listing, err error) {
+		tryRequest(m, jobSilent, "", readTaskRows, func(all []taskRow, err error) {
 			if err == nil && len(t.all) > 0 {
-				t.show(all, t.all[t.at].id())
+				t.setRows(all, t.all[t.selected].id())
 			}
-			t.keepCurrent(m)
+			t.poll(m)
 		})
 	})
 }
 
-func (t *tasks) move(_ *model, rows int) { t.at = clamp(t.at+rows, len(t.all)) }
+func (t *taskList) move(_ *model, rows int) { t.selected = clampIndex(t.selected+rows, len(t.all)) }
 
-func (t *tasks) selected() listing {
+func (t *taskList) selectedRow() taskRow {
 	if len(t.all) == 0 {
-		return listing{}
+		return taskRow{}
 	}
-	return t.all[t.at]
+	return t.all[t.selected]
 }
 
-func (t *tasks) verb() string {
-	if t.selected().place != nil {
+func (t *taskList) enterHint() string {
+	if t.selectedRow().worktree != nil {
 		return "attach"
 	}
 	return "take up here"
 }
 
-func (t *tasks) enter(m *model) {
-	switch l := t.selected(); {
-	case l.place == nil:
-		m.takeUp(l.task)
-	case l.place.Root == m.board.Root:
-		m.closeAll()
+func (t *taskList) openSelected(m *model) {
+	selected := t.selectedRow()
+	switch {
+	case selected.worktree == nil:
+		m.useTask(selected.task)
+	case selected.worktree.Root == m.board.Root:
+		m.closeLayers()
 	default:
-		m.moveTo(l.place.Root)
+		m.switchWorktree(selected.worktree.Root)
 	}
 }
 
-func ended(task *view.Summary) bool {
+func hasEnded(task *view.Summary) bool {
 	return task.Status == contract.TaskDone || task.Status == contract.TaskClosed
 }
 
-func (m *model) takeUp(chosen *view.Summary) {
+// useTask makes a task the current one in this worktree. It asks first if that would reopen a task
+// that has ended.
+func (m *model) useTask(chosen *view.Summary) {
 	use := func() {
-		ask(m, holding, "Taking up the task", call(api.TaskUse, chosen.ID), func(task view.Task) {
-			m.closeAll()
-			m.board.showTask(task)
-			m.tell(good, fmt.Sprintf("Now on %s, %s.", task.ID, task.Title))
+		sendRequest(m, jobBlocking, "Taking up the task", call(api.TaskUse, chosen.ID), func(task view.Task) {
+			m.closeLayers()
+			m.board.setTask(task)
+			m.showToast(good, fmt.Sprintf("Now on %s, %s.", task.ID, task.Title))
 		})
 	}
-	if !ended(chosen) {
+	if !hasEnded(chosen) {
 		use()
 		return
 	}
-	m.push(&confirmation{
-		title: "Reopen " + chosen.ID.String(),
-		text:  fmt.Sprintf("“%s” is %s. Taking it up makes it active again.", chosen.Title, chosen.Status),
-		verb:  "reopen it",
-		then:  use,
+	m.pushLayer(&confirmation{
+		title:    "Reopen " + chosen.ID.String(),
+		text:     fmt.Sprintf("“%s” is %s. Taking it up makes it active again.", chosen.Title, chosen.Status),
+		yesLabel: "reopen it",
+		onYes:    use,
 	})
 }
 
-func (t *tasks) pause(m *model) { m.changeListed(t.selected().task.ID, &contract.Pause{}) }
+func (t *taskList) pause(m *model) { m.changeTask(t.selectedRow().task.ID, &contract.Pause{}) }
 
-func (t *tasks) close(m *model) {
-	task := t.selected().task
-	m.push(&confirmation{
-		title: "Close " + task.ID.String(),
-		text:  fmt.Sprintf("End “%s” without verifying it? Its files and checkpoints stay.", task.Title),
-		verb:  "close it",
-		then:  func() { m.changeListed(task.ID, &contract.Close{}) },
+func (t *taskList) close(m *model) {
+	task := t.selectedRow().task
+	m.pushLayer(&confirmation{
+		title:    "Close " + task.ID.String(),
+		text:     fmt.Sprintf("End “%s” without verifying it? Its files and checkpoints stay.", task.Title),
+		yesLabel: "close it",
+		onYes:    func() { m.changeTask(task.ID, &contract.Close{}) },
 	})
 }
 
-// changeListed changes any task, and lists them all again.
-func (m *model) changeListed(id contract.TaskID, op contract.Request) {
+// changeTask applies a change to the task with the given id, and then reloads the task list.
+func (m *model) changeTask(id contract.TaskID, op contract.Request) {
 	change := func(ctx context.Context, c api.Client) (view.Changed, error) {
 		c.Task = id
 		return api.Call(ctx, c, api.Change, contract.Change{Op: op})
 	}
-	ask(m, holding, "Saving", change, func(c view.Changed) {
-		m.tell(good, sentence(c.Summary)+" "+m.lessonsOnOffer(&c.Task))
+	sendRequest(m, jobBlocking, "Saving", change, func(c view.Changed) {
+		m.showToast(good, asSentence(c.Summary)+" "+m.lessonsHint(&c.Task))
 		m.openTasks()
 	})
 }
 
-func (t *tasks) draw(m *model, w, h int) sheet {
-	return sheet{rows: window(len(t.all), t.at, h, func(i int) []row {
-		l := t.all[i]
-		lines := []string{taskLine(l.task, w)}
-		if l.place != nil {
-			lines = append(lines, m.placeLine(l.place, w))
+func (t *taskList) draw(m *model, cols, height int) dialogBody {
+	return dialogBody{rows: scrollWindow(len(t.all), t.selected, height, func(i int) []row {
+		r := t.all[i]
+		lines := []string{taskLine(r.task, cols)}
+		if r.worktree != nil {
+			lines = append(lines, m.worktreeLine(r.worktree, cols))
 		}
-		rows := itemRows(i == t.at, selectOrOpen(i-t.at, t.enter), lines...)
-		if i > 0 && t.all[i-1].place != nil {
-			return append([]row{{}}, rows...)
+		rows := itemRows(i == t.selected, selectOrOpen(i-t.selected, t.openSelected), lines...)
+		if i > 0 && t.all[i-1].worktree != nil {
+			return append([]row{{}}, rows...) // A blank row follows each worktree.
 		}
 		return rows
 	})}
@@ -186,33 +194,34 @@ func (t *tasks) draw(m *model, w, h int) sheet {
 
 const taskIDCols = 4
 
-func taskLine(task *view.Summary, w int) string {
+func taskLine(task *view.Summary, cols int) string {
 	if task == nil {
-		return blanks(taskIDCols) + "No task yet"
+		return spaces(taskIDCols) + "No task yet"
 	}
-	var progress, status string
+	status := taskState(task.Status)
+	var progress string
 	if task.Total > 0 {
 		progress = fmt.Sprintf("%d/%d sealed", task.Sealed, task.Total)
+	} else if status == "" {
+		progress = muted.render("no steps")
 	}
-	status = taskState(task.Status)
-	if status == "" && progress == "" {
-		progress = muted.of("no steps")
-	}
-	return spread(muted.of(fit(task.ID.String(), max(taskIDCols, width(task.ID.String())+1)))+redact.Line(task.Title), dotted(progress, status), w)
+	idCols := max(taskIDCols, width(task.ID.String())+1)
+	id := muted.render(fitWidth(task.ID.String(), idCols))
+	return justify(id+redact.Line(task.Title), joinDots(progress, status), cols)
 }
 
-// placeLine says where a task is worked on, and by whom.
-func (m *model) placeLine(p *api.Worktree, w int) string {
-	name := redact.Line(filepath.Base(p.Root))
-	agent := muted.of("no agent")
-	if p.Root == m.board.Root {
+// worktreeLine names the worktree that a task is worked on in, and its agent.
+func (m *model) worktreeLine(worktree *api.Worktree, cols int) string {
+	name := redact.Line(filepath.Base(worktree.Root))
+	agent := muted.render("no agent")
+	if worktree.Root == m.board.Root {
 		name += " (here)"
 	}
-	if p.Session != nil {
-		agent = dotted(clip(redact.Line(p.Session.Harness), w/4), sessionState(p.Session, m.now()))
+	if worktree.Session != nil {
+		agent = joinDots(truncate(redact.Line(worktree.Session.Harness), cols/4), sessionState(worktree.Session, m.now()))
 	}
-	if p.Waiting > 0 {
-		agent = dotted(warning.of(fmt.Sprintf("%d waiting", p.Waiting)), agent)
+	if worktree.Waiting > 0 {
+		agent = joinDots(warning.render(fmt.Sprintf("%d waiting", worktree.Waiting)), agent)
 	}
-	return spread(blanks(taskIDCols)+muted.of("in "+name), agent, w)
+	return justify(spaces(taskIDCols)+muted.render("in "+name), agent, cols)
 }

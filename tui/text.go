@@ -12,50 +12,56 @@ import (
 	"github.com/stepseal/stepseal/handoff/redact"
 )
 
+// width returns the number of terminal cells that s takes.
 func width(s string) int { return ansi.StringWidth(s) }
 
-func blanks(n int) string { return strings.Repeat(" ", max(n, 0)) }
+func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
 
-// clip cuts s to at most w cells, and marks the cut.
-func clip(s string, w int) string {
-	if w <= 0 {
+// truncate cuts s to at most cols cells, and marks the cut with "…".
+func truncate(s string, cols int) string {
+	if cols <= 0 {
 		return ""
 	}
-	return ansi.Truncate(s, w, "…")
+	return ansi.Truncate(s, cols, "…")
 }
 
-// clipLeft keeps the end of s, which for a path is the part that matters.
-func clipLeft(s string, w int) string {
-	if over := width(s) - w; over > 0 {
-		return clip(ansi.TruncateLeft(s, over+1, "…"), w)
+// truncateLeft is like [truncate], but keeps the end of s, which is the useful part of a path.
+func truncateLeft(s string, cols int) string {
+	if over := width(s) - cols; over > 0 {
+		return truncate(ansi.TruncateLeft(s, over+1, "…"), cols)
 	}
 	return s
 }
 
-// fit makes s exactly w cells wide.
-func fit(s string, w int) string {
-	s = clip(s, w)
-	return s + blanks(w-width(s))
+// fitWidth truncates or pads s to exactly cols cells.
+func fitWidth(s string, cols int) string {
+	s = truncate(s, cols)
+	return s + spaces(cols-width(s))
 }
 
-// spread puts two texts at the ends of w cells. The left one gives way.
-func spread(left, right string, w int) string {
-	right = clip(right, w)
+// justify puts two texts at the two ends of cols cells. If they do not fit, the left one is
+// truncated.
+func justify(left, right string, cols int) string {
+	right = truncate(right, cols)
 	if right == "" {
-		return fit(left, w)
+		return fitWidth(left, cols)
 	}
-	room := w - width(right)
-	return fit(clip(left, room-1), room) + right
+	room := cols - width(right)
+	return fitWidth(truncate(left, room-1), room) + right
 }
 
-// dotted joins the parts that are not empty.
-func dotted(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), muted.of(" · "))
+// dotCols is the width of the separator that [joinDots] uses.
+const dotCols = 3
+
+// joinDots joins the parts that are not empty with " · ".
+func joinDots(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), muted.render(" · "))
 }
 
-// wrap makes untrusted text into lines of at most w cells, broken between words.
-func wrap(text string, w int) []string {
-	w = max(w, 2)
+// wordWrap makes untrusted text safe to draw, and breaks it between words into lines of at most
+// cols cells.
+func wordWrap(text string, cols int) []string {
+	cols = max(cols, 2)
 	var lines []string
 	for _, paragraph := range plainLines(text) {
 		line := ""
@@ -63,14 +69,14 @@ func wrap(text string, w int) []string {
 			switch {
 			case line == "":
 				line = word
-			case width(line)+1+width(word) <= w:
+			case width(line)+1+width(word) <= cols:
 				line += " " + word
 			default:
 				lines = append(lines, line)
 				line = word
 			}
-			if width(line) > w {
-				pieces := fold(line, w)
+			if width(line) > cols {
+				pieces := hardWrap(line, cols)
 				lines = append(lines, pieces[:len(pieces)-1]...)
 				line = pieces[len(pieces)-1]
 			}
@@ -80,57 +86,66 @@ func wrap(text string, w int) []string {
 	return lines
 }
 
-// fold makes untrusted text into lines of at most w cells, keeping every
-// character: what a person approves must be seen exactly.
-func fold(text string, w int) []string {
-	return strings.Split(ansi.Hardwrap(strings.Join(plainLines(text), "\n"), max(w, 2), true), "\n")
+// hardWrap makes untrusted text safe to draw, and breaks it into lines of at most cols cells.
+// Unlike [wordWrap], it keeps every space, because a person must see exactly what they approve.
+func hardWrap(text string, cols int) []string {
+	return strings.Split(ansi.Hardwrap(strings.Join(plainLines(text), "\n"), max(cols, 2), true), "\n")
 }
 
+// plainLines splits untrusted text into lines without escape sequences or tabs.
 func plainLines(text string) []string {
 	return strings.Split(strings.ReplaceAll(strings.TrimRight(redact.Plain(text), "\n"), "\t", "    "), "\n")
 }
 
-// brief wraps untrusted text to at most n lines.
-func brief(text string, w, n int) []string {
-	lines := wrap(clip(redact.Line(text), (w+1)*(n+1)), w)
-	if len(lines) > n {
-		lines[n-1] = clip(lines[n-1]+" "+lines[n], w-1)
-		lines[n-1] = strings.TrimSuffix(lines[n-1], "…") + "…"
+// wrapAtMost wraps untrusted text to at most maxLines lines, and ends with "…" if some is left out.
+func wrapAtMost(text string, cols, maxLines int) []string {
+	// Truncating first avoids wrapping a long text that would not be shown.
+	lines := wordWrap(truncate(redact.Line(text), (cols+1)*(maxLines+1)), cols)
+	if len(lines) <= maxLines {
+		return lines
 	}
-	return lines[:min(len(lines), n)]
+	last := truncate(lines[maxLines-1]+" "+lines[maxLines], cols-1)
+	lines[maxLines-1] = strings.TrimSuffix(last, "…") + "…"
+	return lines[:maxLines]
 }
 
-// hang puts a lead before the first line, and indents the others to match.
-func hang(lead string, lines []string) []string {
-	hung := make([]string, len(lines))
+// hangIndent puts a prefix before the first line, and indents the other lines by its width.
+func hangIndent(prefix string, lines []string) []string {
+	indented := make([]string, len(lines))
 	for i, line := range lines {
-		hung[i] = lead + line
-		lead = blanks(width(lead))
+		indented[i] = prefix + line
+		prefix = spaces(width(prefix))
 	}
-	return hung
+	return indented
 }
 
-// fact is untrusted text beside a label, or nothing if there is no text.
-func fact(label string, column int, r role, text string, w int) []string {
+// labeledLines draws untrusted text beside a label. It returns nil if the text is empty.
+func labeledLines(label string, labelCols int, style textStyle, text string, cols int) []string {
 	if text == "" {
 		return nil
 	}
-	return hang(muted.of(fit(label, column)), r.each(wrap(text, w-column)))
+	return hangIndent(muted.render(fitWidth(label, labelCols)), style.renderAll(wordWrap(text, cols-labelCols)))
 }
 
-// sentence makes one of the host's messages, which are written as Go errors
-// are, into a sentence. One that starts with an id or a path keeps its case.
-func sentence(text string) string {
+// asSentence turns a message from the host, which is written like a Go error, into a sentence. An
+// id or a path at the start keeps its case, and a path at the end gets no full stop.
+func asSentence(text string) string {
 	text = redact.Line(text)
 	if text == "" {
 		return ""
 	}
-	word, _, _ := strings.Cut(text, " ")
-	if !strings.ContainsFunc(strings.TrimRight(word, ",:;"), func(r rune) bool { return !unicode.IsLower(r) }) {
+
+	firstWord, _, _ := strings.Cut(text, " ")
+	firstWord = strings.TrimRight(firstWord, ",:;")
+	isOrdinaryWord := !strings.ContainsFunc(firstWord, func(r rune) bool { return !unicode.IsLower(r) })
+	if isOrdinaryWord {
 		first, size := utf8.DecodeRuneInString(text)
 		text = string(unicode.ToUpper(first)) + text[size:]
 	}
-	if last, _ := utf8.DecodeLastRuneInString(text); strings.ContainsRune(".?!…", last) || strings.Contains(lastWord(text), "/") {
+
+	last, _ := utf8.DecodeLastRuneInString(text)
+	endsWithPath := strings.Contains(lastWord(text), "/")
+	if strings.ContainsRune(".?!…", last) || endsWithPath {
 		return text
 	}
 	return text + "."
@@ -138,8 +153,9 @@ func sentence(text string) string {
 
 func lastWord(text string) string { return text[strings.LastIndexByte(text, ' ')+1:] }
 
-// clock says when something was. Unlike "4 min ago", it stays true without a timer.
-func clock(at, now time.Time) string {
+// formatTime returns the time of day, with the date if that is not today. Unlike "4 min ago", the
+// result stays correct without a timer to redraw it.
+func formatTime(at, now time.Time) string {
 	at = at.In(now.Location())
 	if at.Format(time.DateOnly) == now.Format(time.DateOnly) {
 		return at.Format("15:04")

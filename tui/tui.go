@@ -1,10 +1,10 @@
-// Package tui is the workbench: an agent's own screen in a pane, with the
-// task's contract beside it.
+// Package tui is the workbench. It shows an agent's own screen in a pane, with the task's contract
+// beside it.
 //
-// There is one Bubble Tea model. It draws what the host's board says and asks
-// the host for every change; it decides nothing itself. Menus and views are
-// layers on a stack, and one table of keys drives them all. Bubble Tea neither
-// reads nor writes the terminal: package console does.
+// There is one Bubble Tea model (model.go). It draws the board, which is the state that the host
+// publishes (board.go, scene.go). It decides nothing itself, and sends every change to the host as
+// a request (job.go). Menus and views are layers on a stack (layer.go), and one table holds the keys
+// of them all (keys.go). Package console reads and writes the terminal; Bubble Tea does neither.
 package tui
 
 import (
@@ -21,12 +21,12 @@ import (
 // Options say how to open the workbench.
 type Options struct {
 	Client api.Client
-	// Leader is a chord such as "ctrl+]". Empty is the default.
+	// Leader is a key combination such as "ctrl+]". If it is empty, the default is used.
 	Leader string
-	// Start is a session to start at once; its Size and Outer are filled in.
-	// With none, the workbench reattaches or offers the harness menu.
+	// Start is a session to start at once. The workbench fills in its Size and Outer.
+	// If Start is nil, the workbench reattaches or opens the harness menu.
 	Start *api.StartParams
-	// Notice is a warning to show at first.
+	// Notice is a warning to show when the workbench opens.
 	Notice string
 }
 
@@ -36,14 +36,14 @@ type Exit struct {
 	Code    int
 }
 
-// CheckLeader says why a chord cannot be the leader, if it cannot.
+// CheckLeader returns an error if the key combination cannot be the leader.
 func CheckLeader(chord string) error {
 	_, err := console.ParseLeader(chord)
 	return err
 }
 
-// Run shows the workbench on the process's terminal until the user leaves, ctx
-// ends or the host goes away. However it ends, the terminal is as it was.
+// Run shows the workbench on the process's terminal until the user leaves, ctx is cancelled or the
+// host goes away. It restores the terminal in every case.
 func Run(ctx context.Context, opts Options) (Exit, error) {
 	leader, err := console.ParseLeader(opts.Leader)
 	if err != nil {
@@ -70,10 +70,12 @@ func Run(ctx context.Context, opts Options) (Exit, error) {
 		case <-ctx.Done():
 		}
 	})
-	switch _, err := program.Run(); {
-	case ctx.Err() != nil:
-		return m.interrupted(), nil
-	case err != nil:
+
+	_, err = program.Run()
+	if ctx.Err() != nil {
+		return m.interruptedExit(), nil // Cancellation is a normal way to leave, so it is not an error.
+	}
+	if err != nil {
 		return Exit{}, err
 	}
 	return m.exit, m.err

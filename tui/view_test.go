@@ -39,113 +39,135 @@ func matchFile(t *testing.T, path, got string) {
 	}
 }
 
-// views opens each thing that the workbench can show.
-var views = map[string]func(*bench){
-	"pane":   func(*bench) {},
-	"leader": func(b *bench) { b.press("leader") },
-	"crib": func(b *bench) {
-		b.press("leader")
-		b.hesitated = b.chord
+// views has a function that opens each view of the workbench. Each view's screens are stored in
+// testdata under its name.
+var views = map[string]func(*fixture){
+	"pane":   func(*fixture) {},
+	"leader": func(f *fixture) { f.press("leader") },
+	"keyhelp": func(f *fixture) {
+		f.press("leader")
+		f.keyHelpFor = f.pendingLeader
 	},
-	"sidebar": func(b *bench) { b.press("leader tab") },
-	"inbox":   func(b *bench) { b.press("leader i") },
-	"actions": func(b *bench) { b.press("leader ?") },
-	"edit":    func(b *bench) { b.press("leader tab e") },
-	"note":    func(b *bench) { b.press("leader n") },
-	"drop":    func(b *bench) { b.press("leader tab x") },
-	"menu":    func(b *bench) { b.open(newMenu(menuEntries, b.session, api.StartParams{})) },
-	"tasks": func(b *bench) {
-		current := view.Summary{ID: 1, Title: b.board.Task.Title, Status: contract.TaskActive, Sealed: 2, Total: 4}
+	"sidebar": func(f *fixture) { f.press("leader tab") },
+	"inbox":   func(f *fixture) { f.press("leader i") },
+	"actions": func(f *fixture) { f.press("leader ?") },
+	"edit":    func(f *fixture) { f.press("leader tab e") },
+	"note":    func(f *fixture) { f.press("leader n") },
+	"drop":    func(f *fixture) { f.press("leader tab x") },
+	"menu":    func(f *fixture) { f.openLayer(newHarnessMenu(menuEntries, f.session, api.StartParams{})) },
+	"tasks": func(f *fixture) {
+		current := view.Summary{ID: 1, Title: f.board.Task.Title, Status: contract.TaskActive, Sealed: 2, Total: 4}
 		other := view.Summary{ID: 3, Title: "Speed up search", Status: contract.TaskActive, Total: 2}
-		b.open(&tasks{all: listings(
+		f.openLayer(&taskList{all: taskRows(
 			[]api.Worktree{
-				{Root: b.board.Root, Task: &current, Session: b.session, Waiting: 1},
+				{Root: f.board.Root, Task: &current, Session: f.session, Waiting: 1},
 				{Root: "/src/shop-search", Task: &other, Session: &api.Session{Harness: "pi", State: api.Blocked}},
 			},
 			[]view.Summary{current, {ID: 2, Title: "Upgrade the linter", Status: contract.TaskDone}, other},
 		)})
 	},
-	"history": func(b *bench) {
-		b.board.Left = noon.Add(-time.Minute)
+	"history": func(f *fixture) {
+		f.board.Left = noon.Add(-time.Minute)
 		pat := contract.Actor{Role: contract.Person, Name: "pat"}
-		b.open(&history{moments: timeline(
-			[]view.Entry{{Version: 1, At: noon.AddDate(0, 0, -1), Actor: pat, Summary: "created " + b.board.Task.Title}},
+		f.openLayer(&history{rows: historyRows(
+			[]view.Entry{{Version: 1, At: noon.AddDate(0, 0, -1), Actor: pat, Summary: "created " + f.board.Task.Title}},
 			[]contract.Checkpoint{
-				{ID: 1, At: noon.Add(-time.Hour), By: pat}, {ID: 2, At: noon, By: pat, Verified: true, Message: "sealed s1"}, {ID: 3, At: noon, By: pat},
+				{ID: 1, At: noon.Add(-time.Hour), By: pat},
+				{ID: 2, At: noon, By: pat, Verified: true, Message: "sealed s1"},
+				{ID: 3, At: noon, By: pat},
 			},
-			[]contract.Ticket{{Kind: "handoff", Checkpoint: 3, Source: "pi", Target: b.session.Harness, Status: contract.Delivered}},
+			[]contract.Ticket{
+				{Kind: "handoff", Checkpoint: 3, Source: "pi", Target: f.session.Harness, Status: contract.Delivered},
+			},
 		)})
 	},
-	"evidence": func(b *bench) {
+	"evidence": func(f *fixture) {
 		e := contract.Evidence{ID: 7, Command: "go test ./auth", Outcome: contract.Fail, Exit: 1, At: noon}
-		b.open(stepPage(b.board.next, []view.Evidence{{Evidence: e, Output: "--- FAIL: TestClaim\n\t" + b.board.next.Title}}, noon))
+		output := "--- FAIL: TestClaim\n\t" + f.board.next.Title
+		f.openLayer(stepPage(f.board.next, []view.Evidence{{Evidence: e, Output: output}}, noon))
 	},
-	"running": func(b *bench) {
-		b.board.Run = &view.Run{Step: 3, Command: b.board.next.Checks[0], Started: noon.Add(-75 * time.Second), Tail: []string{b.board.next.Title}}
+	"running": func(f *fixture) {
+		f.board.Run = &view.Run{
+			Step: 3, Command: f.board.next.Checks[0], Started: noon.Add(-75 * time.Second), Tail: []string{f.board.next.Title},
+		}
 	},
-	"lessons": func(b *bench) {
-		b.open(&lessons{all: []view.Lesson{
-			{ID: "row-locks", File: ".stepseal/lessons/row-locks.md", Text: b.board.next.Title, Paths: []string{"db/**"}, Owner: "pat", Unreviewed: true},
+	"lessons": func(f *fixture) {
+		f.openLayer(&lessonList{all: []view.Lesson{
+			{
+				ID: "row-locks", File: ".stepseal/lessons/row-locks.md", Text: f.board.next.Title,
+				Paths: []string{"db/**"}, Owner: "pat", Unreviewed: true,
+			},
 			{ID: "fixtures", Text: "Fixtures are rebuilt by make seed"},
 		}})
 	},
-	"rounds": func(b *bench) {
+	"rounds": func(f *fixture) {
 		began := noon.Add(-3 * time.Minute)
-		b.board.Rounds = &view.Rounds{
+		f.board.Rounds = &view.Rounds{
 			Task: 1, State: view.RunWorking, Started: began,
-			Sandbox: view.Confinement{Mechanism: "Landlock", Enforced: []string{"writes stay in the copy"}, NotEnforced: []string{"the network"}},
+			Sandbox: view.Confinement{
+				Mechanism: "Landlock", Enforced: []string{"writes stay in the copy"}, NotEnforced: []string{"the network"},
+			},
 			Rounds: []view.Round{
-				{Ticket: 1, Step: 3, Title: b.board.next.Title, Route: "codex", Started: began, Ended: began.Add(time.Minute), Ending: contract.RoundRejected, Reason: "`go test ./auth` exited 1"},
-				{Ticket: 2, Step: 3, Title: b.board.next.Title, Route: "codex", Started: began.Add(time.Minute), Role: contract.Executor, Doing: "executor codex"},
+				{
+					Ticket: 1, Step: 3, Title: f.board.next.Title, Route: "codex", Started: began, Ended: began.Add(time.Minute),
+					Ending: contract.RoundRejected, Reason: "`go test ./auth` exited 1",
+				},
+				{
+					Ticket: 2, Step: 3, Title: f.board.next.Title, Route: "codex", Started: began.Add(time.Minute),
+					Role: contract.Executor, Doing: "executor codex",
+				},
 			},
 		}
-		b.open(&rounds{})
+		f.openLayer(&roundsView{})
 	},
-	"term": func(b *bench) { b.press("leader tab t right") },
-	"limit": func(b *bench) {
-		b.session.State = api.Limited
-		b.session.Reset = noon.Add(3 * time.Hour)
-		b.session.Notice = &api.Notice{Kind: api.NoticeLimit, Text: b.session.Title + " hit its usage limit, which resets at 15:00.", Offer: "switch to pi"}
+	"term": func(f *fixture) { f.press("leader tab t right") },
+	"limit": func(f *fixture) {
+		f.session.State = api.Limited
+		f.session.Reset = noon.Add(3 * time.Hour)
+		f.session.Notice = &api.Notice{
+			Kind: api.NoticeLimit, Text: f.session.Title + " hit its usage limit, which resets at 15:00.", Offer: "switch to pi",
+		}
 	},
-	"exited": func(b *bench) {
-		b.session.State = api.Exited
-		b.session.ExitCode = new(137)
+	"exited": func(f *fixture) {
+		f.session.State = api.Exited
+		f.session.ExitCode = new(137)
 	},
 }
 
-func showing(t *testing.T, name string, cols, rows int, shown api.Board) *bench {
-	b := newBench(t, cols, rows, shown)
-	views[name](b)
-	b.fake.scene = b.scene()
-	return b
+// openView returns a fixture that shows one of the views.
+func openView(t *testing.T, name string, cols, rows int, shown api.Board) *fixture {
+	f := newFixture(t, cols, rows, shown)
+	views[name](f)
+	f.fake.scene = f.scene()
+	return f
 }
 
 func TestViews(t *testing.T) {
 	for name := range views {
 		t.Run(name, func(t *testing.T) {
-			narrow := showing(t, name, 80, 24, busyBoard())
-			wide := showing(t, name, 120, 26, busyBoard())
-			matchFile(t, "testdata/"+name+".txt", narrow.text()+"\n\n"+wide.text()+"\n")
+			narrow := openView(t, name, 80, 24, busyBoard())
+			wide := openView(t, name, 120, 26, busyBoard())
+			matchFile(t, "testdata/"+name+".txt", narrow.screenText()+"\n\n"+wide.screenText()+"\n")
 		})
 	}
 }
 
-func TestEmptyStatesGiveTheNextMove(t *testing.T) {
-	b := newBench(t, 160, 45, api.Board{Root: "/src/shop"})
-	b.shows("shop · no task yet", "Press Enter to choose one.", `^\ a makes a task`)
-	b.press("leader p")
-	b.shows(`There is no task yet. ^\ a makes one.`)
-	b.press("leader i")
-	b.shows("Nothing waits for you.")
+func TestEmptyStatesSuggestAKey(t *testing.T) {
+	f := newFixture(t, 160, 45, api.Board{Root: "/src/shop"})
+	f.wantText("shop · no task yet", "Press Enter to choose one.", `^\ a makes a task`)
+	f.press("leader p")
+	f.wantText(`There is no task yet. ^\ a makes one.`)
+	f.press("leader i")
+	f.wantText("Nothing waits for you.")
 }
 
 func TestShellHasNoUnknownState(t *testing.T) {
 	shown := api.Board{Session: &api.Session{Harness: "mine", State: api.Unknown}}
-	b := newBench(t, 80, 24, shown)
-	b.shows("mine · ? unknown")
-	b.hides("ctx")
+	f := newFixture(t, 80, 24, shown)
+	f.wantText("mine · ? unknown")
+	f.wantNoText("ctx")
 	shown.Session.Person = true
-	newBench(t, 80, 24, shown).hides("unknown")
+	newFixture(t, 80, 24, shown).wantNoText("unknown")
 }
 
 func TestGaugeNeverGuesses(t *testing.T) {
@@ -157,29 +179,30 @@ func TestGaugeNeverGuesses(t *testing.T) {
 	} {
 		shown := busyBoard()
 		shown.Session.Context = context
-		newBench(t, 80, 24, shown).shows(want)
+		newFixture(t, 80, 24, shown).wantText(want)
 	}
 }
 
 func TestBannerShowsWhenZoomed(t *testing.T) {
-	b := showing(t, "limit", 80, 24, busyBoard())
-	b.press("leader z")
-	b.shows("! Codex hit its usage limit", "y switch to pi")
+	f := openView(t, "limit", 80, 24, busyBoard())
+	f.press("leader z")
+	f.wantText("! Codex hit its usage limit", "y switch to pi")
 }
 
-func TestHiddenBannerReturnsWhenItIsNewsAgain(t *testing.T) {
+func TestHiddenBannerShowsAgainAfterItsNoticeEnds(t *testing.T) {
 	noticed := busyBoard()
 	noticed.Session.Notice = &api.Notice{Kind: api.NoticeCompactSoon, Text: "It will be compacted."}
-	b := newBench(t, 80, 24, noticed)
-	b.press("leader x")
-	b.update(thenMsg(func() { b.onBoard(noticed) }))
-	b.hides("compacted")
-	b.update(thenMsg(func() { b.onBoard(busyBoard()) }))
-	b.update(thenMsg(func() { b.onBoard(noticed) }))
-	b.shows("↻ It will be compacted.")
+	f := newFixture(t, 80, 24, noticed)
+	f.press("leader x")
+	f.update(callbackMsg(func() { f.onBoard(noticed) }))
+	f.wantNoText("compacted")
+	f.update(callbackMsg(func() { f.onBoard(busyBoard()) }))
+	f.update(callbackMsg(func() { f.onBoard(noticed) }))
+	f.wantText("↻ It will be compacted.")
 }
 
-// hostileBoard has escapes, line breaks and wide characters in every text.
+// hostileBoard returns a board with escape sequences, line breaks and wide characters in every
+// text.
 func hostileBoard() api.Board {
 	text := "\x1b]0;x\a\x1b[2J世界\r\n\u202e\t\x9b" + strings.Repeat("wide世 ", 20)
 	b := busyBoard()
@@ -203,11 +226,11 @@ func hostileBoard() api.Board {
 func TestEveryViewIsSafeAtAnySize(t *testing.T) {
 	styles := regexp.MustCompile("\x1b\\[[0-9;]*m")
 	for name := range views {
-		b := showing(t, name, 80, 24, hostileBoard())
+		f := openView(t, name, 80, 24, hostileBoard())
 		for _, cols := range []int{1, 2, 5, 6, 9, 14, 30, 80, 114} {
 			for _, rows := range []int{1, 2, 3, 4, 6, 7, 12, 24} {
-				b.size = pane.Size{Cols: cols, Rows: rows}
-				for _, box := range b.scene().Boxes {
+				f.size = pane.Size{Cols: cols, Rows: rows}
+				for _, box := range f.scene().Boxes {
 					for _, line := range box.Lines {
 						text := styles.ReplaceAllString(line, "")
 						if text != redact.Plain(text) || strings.ContainsAny(text, "\n\t") || box.X+width(text) > cols {
@@ -229,16 +252,17 @@ func TestLongListKeepsTheNextStepInSight(t *testing.T) {
 		}})
 	}
 	shown.Task.Steps[2499].Status = contract.Active
-	newBench(t, 120, 24, shown).shows("▸ s2500 part 2500", "↑ 249", "auth/claim.go", "keep Session interface")
+	newFixture(t, 120, 24, shown).wantText("▸ s2500 part 2500", "↑ 249", "auth/claim.go", "keep Session interface")
 }
 
-func TestErrorsAreReadableWholeAt80Columns(t *testing.T) {
-	b := newBench(t, 80, 24, busyBoard())
-	b.press("leader k")
-	serve(b, api.SessionCompact, api.Session{}, fault.New(fault.Failed, "the agent %sis busy", strings.Repeat("really ", 25)).Try("wait for it"))
-	b.shows("✗ The agent really", "is busy. Wait for it.")
-	if n := strings.Count(b.text(), "really"); n != 25 {
-		t.Errorf("%d of 25 words are shown:\n%s", n, b.text())
+func TestErrorsAreShownInFullAt80Columns(t *testing.T) {
+	f := newFixture(t, 80, 24, busyBoard())
+	f.press("leader k")
+	refusal := fault.New(fault.Failed, "the agent %sis busy", strings.Repeat("really ", 25)).Try("wait for it")
+	answerCall(f, api.SessionCompact, api.Session{}, refusal)
+	f.wantText("✗ The agent really", "is busy. Wait for it.")
+	if n := strings.Count(f.screenText(), "really"); n != 25 {
+		t.Errorf("%d of 25 words are shown:\n%s", n, f.screenText())
 	}
 }
 
@@ -251,14 +275,18 @@ func TestNoColorKeepsTheFocusVisible(t *testing.T) {
 	}
 	for r, style := range without {
 		text := style.Render("x")
-		if colour.MatchString(text) || (role(r) == selection || role(r) == focused) && text == "x" {
-			t.Errorf("without colour, role %d is drawn as %q", r, text)
+		showsFocus := textStyle(r) == selection || textStyle(r) == focused
+		isUnstyled := text == "x"
+		if colour.MatchString(text) || (showsFocus && isUnstyled) {
+			t.Errorf("without colour, style %d is drawn as %q", r, text)
 		}
 	}
 }
 
 func TestPatchLines(t *testing.T) {
-	lines := patchLines("diff --git a/a b.sql b/a b.sql\nindex 1..2\n--- a/a b.sql\n+++ b/a b.sql\n@@ -1 +1 @@\n--- a comment\n+\tlong enough to fold\n", 16)
+	const patch = "diff --git a/a b.sql b/a b.sql\nindex 1..2\n--- a/a b.sql\n+++ b/a b.sql\n" +
+		"@@ -1 +1 @@\n--- a comment\n+\tlong enough to fold\n"
+	lines := patchLines(patch, 16)
 	want := []string{"a b.sql", "@@ -1 +1 @@", "--- a comment", "+    long enough", " to fold"}
 	if got := strings.Split(ansi.Strip(strings.Join(lines, "\n")), "\n"); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -9,18 +9,19 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 )
 
-// stroke is a key in any of its encodings: plain, xterm's modifyOtherKeys or
-// the kitty protocol. Bubble Tea reads only the first.
-type stroke struct {
+// keystroke is a decoded key. A terminal may encode keys as plain bytes, with xterm's
+// modifyOtherKeys or with the kitty protocol. Bubble Tea reads only plain bytes, so this package
+// decodes keys itself.
+type keystroke struct {
 	tea.KeyMsg
-	known  bool // the workbench has a name for it
-	action int
+	isKnown bool // the workbench has a name for this key
+	action  int  // actionRepeat or actionRelease; any other value is a press
 }
 
 // The actions of the kitty protocol other than a press.
 const (
-	repeated = 2
-	released = 3
+	actionRepeat  = 2
+	actionRelease = 3
 )
 
 // The modifier bits.
@@ -32,7 +33,8 @@ const (
 	modLocks = 64 | 128 // Caps Lock and Num Lock
 )
 
-// params are the numbers of a control sequence: fields, and their parts.
+// params holds the numbers of a control sequence. Semicolons separate its fields, and colons
+// separate the parts of a field.
 type params [][]int
 
 func parseParams(text string) params {
@@ -40,7 +42,7 @@ func parseParams(text string) params {
 	for field := range strings.SplitSeq(text, ";") {
 		var parts []int
 		for part := range strings.SplitSeq(field, ":") {
-			n, _ := strconv.ParseUint(part, 10, 24) // What is left out is 0.
+			n, _ := strconv.ParseUint(part, 10, 24) // An omitted number counts as 0.
 			parts = append(parts, int(n))
 		}
 		all = append(all, parts)
@@ -48,6 +50,7 @@ func parseParams(text string) params {
 	return all
 }
 
+// at returns one part of a field, or 0 if the sequence does not have it.
 func (p params) at(field, part int) int {
 	if field < len(p) && part < len(p[field]) {
 		return p[field][part]
@@ -55,31 +58,34 @@ func (p params) at(field, part int) int {
 	return 0
 }
 
-// decode names one part of the input, as cut by [split].
-func decode(part []byte) stroke {
+// decode identifies the key in one character or escape sequence, as measured by [split].
+func decode(part []byte) keystroke {
+	const modifyOtherKeysCode = 27
 	if part[0] != esc || len(part) == 1 {
 		char, _ := utf8.DecodeRune(part)
-		return character(char)
+		return decodeCharacter(char)
 	}
-	if len(part) == 2 {
-		return stroke{}
+	if len(part) == 2 { // The sequence was cut off after its introducer.
+		return keystroke{}
 	}
-	p := parseParams(string(part[2 : len(part)-1]))
-	mods := max(p.at(1, 0)-1, 0) &^ modLocks
-	var s stroke
-	switch final := part[len(part)-1]; {
+
+	numbers := parseParams(string(part[2 : len(part)-1]))
+	mods := max(numbers.at(1, 0)-1, 0) &^ modLocks // Terminals send the modifier bits plus one.
+	final := part[len(part)-1]
+	var key keystroke
+	switch {
 	case final == 'u':
-		s = chord(kittyCharacter(p, mods), mods)
-	case final == '~' && p.at(0, 0) == 27:
-		s = chord(rune(p.at(2, 0)), mods)
+		key = decodeChord(kittyCharacter(numbers, mods), mods)
+	case final == '~' && numbers.at(0, 0) == modifyOtherKeysCode:
+		key = decodeChord(rune(numbers.at(2, 0)), mods)
 	case final == '~':
-		s.Type, s.known = numberedKeys[p.at(0, 0)]
+		key.Type, key.isKnown = numberedKeys[numbers.at(0, 0)]
 	default:
-		s.Type, s.known = letteredKeys[final]
-		s.Alt = mods&(modAlt|modCtrl) != 0 // Either moves by words.
+		key.Type, key.isKnown = letteredKeys[final]
+		key.Alt = mods&(modAlt|modCtrl) != 0 // With an arrow, both Alt and Ctrl move by words.
 	}
-	s.action = p.at(1, 1)
-	return s
+	key.action = numbers.at(1, 1)
+	return key
 }
 
 var numberedKeys = map[int]tea.KeyType{
@@ -91,7 +97,8 @@ var letteredKeys = map[byte]tea.KeyType{
 	'F': tea.KeyEnd, 'H': tea.KeyHome, 'M': tea.KeyEnter, 'Z': tea.KeyShiftTab,
 }
 
-// kittyCharacter picks among the key's own, shifted and US-layout characters.
+// kittyCharacter chooses among the three characters that kitty can report for a key: its own, its
+// shifted one, and the one in the US layout.
 func kittyCharacter(p params, mods int) rune {
 	const keypadEnter = 57414
 	own := rune(p.at(0, 0))
@@ -108,42 +115,46 @@ func kittyCharacter(p params, mods int) rune {
 	return own
 }
 
-// chord names a character that was typed with modifiers.
-func chord(char rune, mods int) stroke {
+// decodeChord identifies a character that was typed with modifiers.
+func decodeChord(char rune, mods int) keystroke {
 	if mods&modShift != 0 {
 		char = unicode.ToUpper(char)
 	} else if mods&modCtrl != 0 {
 		char = unicode.ToLower(char) // Under Caps Lock, xterm reports the capital.
 	}
-	var s stroke
-	switch code, ok := controlCode(char); {
-	case char == 0, mods&^(modShift|modAlt|modCtrl) != 0:
+
+	hasOtherModifier := mods&^(modShift|modAlt|modCtrl) != 0
+	var key keystroke
+	switch {
+	case char == 0, hasOtherModifier:
+		key.isKnown = false
 	case mods&modCtrl != 0:
-		s.Type = tea.KeyType(code)
-		s.known = ok
+		code, ok := controlCode(char)
+		key.Type = tea.KeyType(code)
+		key.isKnown = ok
 	case char == '\t' && mods&modShift != 0:
-		s.Type = tea.KeyShiftTab
-		s.known = true
+		key.Type = tea.KeyShiftTab
+		key.isKnown = true
 	default:
-		s = character(char)
+		key = decodeCharacter(char)
 	}
-	s.Alt = mods&modAlt != 0
-	return s
+	key.Alt = mods&modAlt != 0
+	return key
 }
 
-func character(char rune) stroke {
-	s := stroke{known: true}
+func decodeCharacter(char rune) keystroke {
+	key := keystroke{isKnown: true}
 	switch {
 	case char < ' ', char == rune(tea.KeyBackspace):
-		s.Type = tea.KeyType(char)
+		key.Type = tea.KeyType(char)
 	case char == ' ':
-		s.Type = tea.KeySpace
-		s.Runes = []rune{char}
+		key.Type = tea.KeySpace
+		key.Runes = []rune{char}
 	case char == utf8.RuneError, unicode.In(char, unicode.Co, unicode.Cc):
-		s.known = false // Kitty numbers Shift, Ctrl and the like in the private area.
+		key.isKnown = false // Kitty reports keys such as Shift and Ctrl as private-use characters.
 	default:
-		s.Type = tea.KeyRunes
-		s.Runes = []rune{char}
+		key.Type = tea.KeyRunes
+		key.Runes = []rune{char}
 	}
-	return s
+	return key
 }

@@ -12,7 +12,7 @@ import (
 // [Wheel], [Resized], [Scrolled], [Copied] or [Ended].
 type Event interface{ event() }
 
-// Key is a key press or a whole paste that did not go to the pane.
+// Key is a key press, or a complete paste, that is meant for the workbench and not for the agent.
 type Key struct {
 	tea.KeyMsg
 	Leader bool
@@ -20,22 +20,22 @@ type Key struct {
 	Raw []byte
 }
 
-// Click is a press of the left button that was not the agent's.
+// Click is a press of the left mouse button that is meant for the workbench.
 type Click struct{ Point }
 
-// Wheel is a turn of the wheel that was not the agent's. Up is negative.
+// Wheel is a turn of the mouse wheel that is meant for the workbench. Rows is negative for up.
 type Wheel struct{ Rows int }
 
 // Resized is the terminal's new size.
 type Resized pane.Size
 
-// Scrolled is where in the history the pane now is.
+// Scrolled is the pane's new position in the scrollback.
 type Scrolled pane.Place
 
 // Copied is the text that a [pane.Copy] asked for.
 type Copied pane.Copied
 
-// Ended asks the workbench to leave. A closed terminal is SIGHUP.
+// Ended asks the workbench to exit. A closed terminal is reported as SIGHUP.
 type Ended struct{ Signal syscall.Signal }
 
 func (Key) event()      {}

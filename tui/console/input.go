@@ -15,52 +15,55 @@ import (
 // readInput routes the terminal's input until the console or the terminal closes.
 func (c *Console) readInput() {
 	defer c.RestoreOnPanic()
-	r := router{exits: c, leader: c.leader}
+	r := router{destinations: c, leader: c.leader}
 	in := int(c.in.Fd())
-	wake := int(c.wake.Fd())
+	wake := int(c.wakeReader.Fd())
 	buf := make([]byte, 32<<10)
-	var patience time.Duration
+	var timeout time.Duration
 	for {
-		ready, err := await(patience, in, wake)
+		ready, err := waitReadable(timeout, in, wake)
 		n := 0
 		if err == nil && ready.IsSet(in) && !ready.IsSet(wake) {
 			n, err = unix.Read(in, buf)
 		}
+
 		switch {
 		case errors.Is(err, unix.EINTR), errors.Is(err, unix.EAGAIN):
+			continue
 		case n > 0:
-			patience = r.feed(buf[:n])
+			timeout = r.feed(buf[:n])
 			proc.Hurry()
-		case ready.IsSet(wake):
+		case ready.IsSet(wake): // The console is closing.
 			return
-		case err != nil, ready.IsSet(in):
+		case err != nil, ready.IsSet(in): // An error or an empty read means that the terminal is gone.
 			c.handle(Ended{syscall.SIGHUP})
 			return
-		default:
-			patience = r.expire()
+		default: // The wait timed out.
+			timeout = r.expire()
 		}
 	}
 }
 
-// await waits until a file can be read: for ever, if patience is 0. It uses
-// select because on macOS neither poll nor kqueue works on /dev/tty.
-func await(patience time.Duration, a, b int) (ready unix.FdSet, err error) {
+// waitReadable waits until one of two file descriptors can be read. A timeout of 0 waits for ever.
+// It uses select, because on macOS neither poll nor kqueue works on /dev/tty.
+func waitReadable(timeout time.Duration, a, b int) (unix.FdSet, error) {
+	var ready unix.FdSet
 	ready.Set(a)
 	ready.Set(b)
-	var timeout *unix.Timeval
-	if patience > 0 {
-		timeout = new(unix.NsecToTimeval(patience.Nanoseconds()))
+	var limit *unix.Timeval
+	if timeout > 0 {
+		limit = new(unix.NsecToTimeval(timeout.Nanoseconds()))
 	}
-	if _, err = unix.Select(max(a, b)+1, &ready, nil, nil, timeout); err != nil {
-		ready.Zero()
+	if _, err := unix.Select(max(a, b)+1, &ready, nil, nil, limit); err != nil {
+		return unix.FdSet{}, err
 	}
-	return ready, err
+	return ready, nil
 }
 
-func (c *Console) route() route                { return *c.routing.Load() }
-func (c *Console) toPane(p []byte)             { c.Type(p) }
-func (c *Console) toWorkbench(event Event)     { c.handle(event) }
-func (c *Console) answer(sequence []byte) bool { return c.probe.answer(sequence) }
+func (c *Console) currentRouting() routing        { return *c.routing.Load() }
+func (c *Console) toPane(p []byte)                { c.Type(p) }
+func (c *Console) toWorkbench(event Event)        { c.handle(event) }
+func (c *Console) takeReply(sequence []byte) bool { return c.probe.takeReply(sequence) }
 
 func (c *Console) catchSignals() {
 	caught := []os.Signal{
@@ -78,7 +81,8 @@ func (c *Console) releaseSignals() {
 func (c *Console) relaySignals() {
 	defer c.RestoreOnPanic()
 	for caught := range c.signals {
-		switch number, _ := caught.(syscall.Signal); number {
+		number, _ := caught.(syscall.Signal)
+		switch number {
 		case syscall.SIGTSTP:
 			c.suspend()
 		case syscall.SIGCONT:
@@ -92,11 +96,11 @@ func (c *Console) relaySignals() {
 	}
 }
 
-// redraw has everything painted again. Even at the same size text may have been
-// lost, by a window that shrank and grew back.
+// redraw makes the workbench paint every row again. This is needed even if the size is unchanged,
+// because a window that shrank and grew back has lost text.
 func (c *Console) redraw() {
 	c.mu.Lock()
-	c.painter.forget()
+	c.painter.invalidate()
 	c.mu.Unlock()
 	c.handle(Resized(c.Size()))
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Leader is the one chord that the workbench keeps for itself, as its ASCII
-// control code.
+// Leader is the one key combination that the workbench does not pass to the agent. Its value is the
+// ASCII control code.
 type Leader byte
 
 // DefaultLeader is Ctrl+\, which no supported harness uses.
@@ -17,18 +17,19 @@ const DefaultLeader Leader = '\\' & controlMask
 
 const controlMask = 0x1f
 
-// ParseLeader reads a chord such as "ctrl+]". Empty is the default.
+// ParseLeader reads a key combination such as "ctrl+]". An empty string gives [DefaultLeader].
 func ParseLeader(chord string) (Leader, error) {
 	if chord == "" {
 		return DefaultLeader, nil
 	}
-	key, ok := strings.CutPrefix(strings.ToLower(chord), "ctrl+")
+	key, hasCtrl := strings.CutPrefix(strings.ToLower(chord), "ctrl+")
 	if key == "space" {
 		key = " "
 	}
-	if ok && len(key) == 1 {
-		if twin, taken := map[string]string{"h": "Backspace", "i": "Tab", "j": "a newline", "m": "Enter", "[": "Esc"}[key]; taken {
-			return 0, fault.New(fault.Usage, "%s cannot be the leader: terminals send it as %s", chord, twin).
+	if hasCtrl && len(key) == 1 {
+		sameCodeAs := map[string]string{"h": "Backspace", "i": "Tab", "j": "a newline", "m": "Enter", "[": "Esc"}
+		if other, ok := sameCodeAs[key]; ok {
+			return 0, fault.New(fault.Usage, "%s cannot be the leader: terminals send it as %s", chord, other).
 				Try("choose another, such as ctrl+] or ctrl+g")
 		}
 		if code, ok := controlCode(rune(key[0])); ok {
@@ -39,7 +40,7 @@ func ParseLeader(chord string) (Leader, error) {
 		Try(`write ctrl+ and then a letter, space, \, ], ^ or _`)
 }
 
-// String is the chord in caret notation, such as ^\.
+// String returns the leader in caret notation, such as ^\.
 func (l Leader) String() string {
 	if l == 0 {
 		return "^Space"
@@ -47,9 +48,13 @@ func (l Leader) String() string {
 	return "^" + string(rune(l)+'@')
 }
 
-func (l Leader) matches(s stroke) bool { return s.known && !s.Alt && s.Type == tea.KeyType(l) }
+func (l Leader) matches(key keystroke) bool {
+	return key.isKnown && !key.Alt && key.Type == tea.KeyType(l)
+}
 
-// controlCode is the byte that Ctrl with the character stands for.
-func controlCode(char rune) (byte, bool) {
-	return byte(char & controlMask), 'a' <= char && char <= 'z' || strings.ContainsRune(` @[\]^_`, char)
+// controlCode returns the byte that a terminal sends for Ctrl and the character, and whether there
+// is one.
+func controlCode(char rune) (code byte, ok bool) {
+	isLetter := 'a' <= char && char <= 'z'
+	return byte(char & controlMask), isLetter || strings.ContainsRune(` @[\]^_`, char)
 }

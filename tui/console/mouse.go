@@ -10,40 +10,47 @@ const (
 
 	// The bits of a report's button.
 	buttonMask = 0b11
-	buttonNone = 3 // how the old encoding says "released"
+	buttonNone = 3 // the legacy encoding reports a release as this button
 	mouseMoved = 32
 	mouseWheel = 64
 
-	oldMouseBias = 32 // the old encoding adds this to every number
-	wheelRows    = 3
+	legacyMouseOffset = 32 // the legacy encoding adds this to every number
+	wheelRows         = 3
 )
 
-// mouse is one report of the mouse.
-type mouse struct {
+// mouseReport is one mouse event, as the terminal reported it.
+type mouseReport struct {
 	Point
 	button   int
 	released bool
 }
 
-func parseMouse(part []byte) (m mouse, ok bool) {
+// parseMouse reads a mouse report in the SGR or the legacy encoding. Terminals count cells from 1,
+// and a [Point] counts from 0.
+func parseMouse(part []byte) (mouseReport, bool) {
 	last := part[len(part)-1]
 	switch {
 	case bytes.HasPrefix(part, []byte(sgrMouse)) && (last == 'M' || last == 'm'):
-		p := parseParams(string(part[len(sgrMouse) : len(part)-1]))
-		return mouse{Point{p.at(1, 0) - 1, p.at(2, 0) - 1}, p.at(0, 0), last == 'm'}, true
-	case bytes.HasPrefix(part, []byte(oldMouse)) && len(part) == len(oldMouse)+3:
-		at := func(i int) int { return max(int(part[len(oldMouse)+i])-oldMouseBias, 0) }
-		return mouse{Point{at(1) - 1, at(2) - 1}, at(0), at(0)&(buttonMask|mouseMoved|mouseWheel) == buttonNone}, true
+		numbers := parseParams(string(part[len(sgrMouse) : len(part)-1]))
+		at := Point{X: numbers.at(1, 0) - 1, Y: numbers.at(2, 0) - 1}
+		return mouseReport{Point: at, button: numbers.at(0, 0), released: last == 'm'}, true
+	case bytes.HasPrefix(part, []byte(legacyMouse)) && len(part) == legacyMouseLen:
+		number := func(i int) int { return max(int(part[len(legacyMouse)+i])-legacyMouseOffset, 0) }
+		button := number(0)
+		at := Point{X: number(1) - 1, Y: number(2) - 1}
+		released := button&(buttonMask|mouseMoved|mouseWheel) == buttonNone
+		return mouseReport{Point: at, button: button, released: released}, true
 	}
-	return mouse{}, false
+	return mouseReport{}, false
 }
 
-func (m mouse) pressed() bool { return !m.released && m.button&(mouseMoved|mouseWheel) == 0 }
+func (m mouseReport) isPress() bool { return !m.released && m.button&(mouseMoved|mouseWheel) == 0 }
 
-// encode writes the report as an agent in the pane expects it. A drag that has
-// left the pane stays on its edge.
-func (m mouse) encode(in Rect, sgr bool) []byte {
-	x, y := max(min(m.X-in.X+1, in.W), 1), max(min(m.Y-in.Y+1, in.H), 1)
+// encode returns the report as the agent expects it, with its position relative to the pane. A drag
+// that has left the pane stays on the pane's edge.
+func (m mouseReport) encode(pane Rect, sgr bool) []byte {
+	x := max(min(m.X-pane.X+1, pane.W), 1)
+	y := max(min(m.Y-pane.Y+1, pane.H), 1)
 	switch {
 	case sgr && m.released:
 		return fmt.Appendf(nil, "%s%d;%d;%dm", sgrMouse, m.button, x, y)
@@ -52,21 +59,25 @@ func (m mouse) encode(in Rect, sgr bool) []byte {
 	case m.released:
 		m.button |= buttonNone
 	}
-	report := []byte(oldMouse)
+	report := []byte(legacyMouse)
 	for _, n := range [...]int{m.button, x, y} {
-		report = append(report, byte(min(n+oldMouseBias, 0xff)))
+		report = append(report, byte(min(n+legacyMouseOffset, 0xff)))
 	}
 	return report
 }
 
-// event is the report as the workbench sees it, or nil if it has no use for it.
-func (m mouse) event() Event {
-	switch which := m.button & buttonMask; {
-	case m.button&mouseWheel != 0 && which == 0:
+// event converts the report to an event for the workbench. It returns nil for reports that the
+// workbench does not use.
+func (m mouseReport) event() Event {
+	const leftButton, wheelUp, wheelDown = 0, 0, 1
+	button := m.button & buttonMask
+	isWheel := m.button&mouseWheel != 0
+	switch {
+	case isWheel && button == wheelUp:
 		return Wheel{-wheelRows}
-	case m.button&mouseWheel != 0 && which == 1:
+	case isWheel && button == wheelDown:
 		return Wheel{wheelRows}
-	case m.pressed() && which == 0:
+	case m.isPress() && button == leftButton:
 		return Click{m.Point}
 	}
 	return nil

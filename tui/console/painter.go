@@ -17,113 +17,127 @@ const (
 	eraseRow    = "\x1b[2K"
 )
 
-// painter turns scenes and frames into the bytes that bring the terminal up to
-// date. What a method returns is valid until the next call.
+// painter turns the workbench's scenes and the agent's frames into the bytes that update the
+// terminal. The bytes that a method returns are valid until the next call.
 type painter struct {
-	facts func() facts
+	terminalInfo func() terminalInfo
 
-	scene  Scene
-	chrome []chromeRow // by row of the terminal
-	frame  pane.Frame  // the latest, without its rows
-	rows   [][]byte    // by row of the pane
+	scene         Scene
+	workbenchRows []workbenchRow // one for each row of the terminal
+	frame         pane.Frame     // the latest frame, without its rows
+	paneRows      [][]byte       // one for each row of the agent's screen
 
-	modes  modes
-	cursor cursor
-	out    []byte
+	modes  modes  // what the terminal has now
+	cursor cursor // what the terminal has now
+	out    []byte // a buffer that every update reuses
 }
 
-// chromeRow is the workbench's part of one row.
-type chromeRow struct {
-	text     string // with the movements that place it
-	overPane bool
+// workbenchRow is what the workbench draws on one row of the terminal.
+type workbenchRow struct {
+	text     string // includes the cursor movements that position each piece
+	overPane bool   // some of the text is in the pane's columns
 }
 
-// show paints the rows in which a scene, as composed, differs from the last.
-func (p *painter) show(scene Scene, chrome []chromeRow) []byte {
-	was := p.chrome
-	all := was == nil || scene.Size != p.scene.Size || scene.Pane != p.scene.Pane || scene.Veiled != p.scene.Veiled
+// paintScene paints the rows that differ from the previous scene. The rows come from [composeRows].
+func (p *painter) paintScene(scene Scene, rows []workbenchRow) []byte {
+	previous := p.workbenchRows
+	paintAll := previous == nil || scene.Size != p.scene.Size || scene.Pane != p.scene.Pane || scene.Dimmed != p.scene.Dimmed
 	p.scene = scene
-	p.chrome = chrome
+	p.workbenchRows = rows
+
 	p.begin()
-	for y, row := range p.chrome {
-		if all || row != was[y] {
-			p.out = append(appendMove(p.out, Point{0, y}), eraseRow...)
-			if at := (Point{scene.Pane.X, y}); scene.Pane.Contains(at) {
-				p.out = append(appendMove(p.out, at), p.paneRow(y-scene.Pane.Y)...)
-			}
-			p.out = append(p.out, row.text...)
+	for y, row := range rows {
+		if !paintAll && row == previous[y] {
+			continue
 		}
+		p.out = appendMove(p.out, Point{0, y})
+		p.out = append(p.out, eraseRow...)
+		paneStart := Point{scene.Pane.X, y}
+		if scene.Pane.Contains(paneStart) {
+			p.out = appendMove(p.out, paneStart)
+			p.out = append(p.out, p.paneRow(y-scene.Pane.Y)...)
+		}
+		p.out = append(p.out, row.text...)
 	}
 	return p.end(nil)
 }
 
-// forget makes the next scene paint every row.
-func (p *painter) forget() { p.scene.Size = pane.Size{} }
+// invalidate makes the next scene paint every row.
+func (p *painter) invalidate() { p.scene.Size = pane.Size{} }
 
-// apply paints a frame of the pane.
-func (p *painter) apply(frame pane.Frame) []byte {
+// paintFrame paints the rows that changed in a frame of the agent's screen.
+func (p *painter) paintFrame(frame pane.Frame) []byte {
 	resized := frame.Size != p.frame.Size
 	if resized {
-		p.rows = make([][]byte, frame.Size.Rows)
+		p.paneRows = make([][]byte, frame.Size.Rows)
 	}
 	p.frame = pane.Frame{Size: frame.Size, Cursor: frame.Cursor, Modes: frame.Modes}
 	p.begin()
 	for _, row := range frame.Rows {
-		kept := sharedStart(p.rows[row.Y], row.Text)
-		// A copy, or each row would keep its whole frame alive.
-		p.rows[row.Y] = append(p.rows[row.Y][:0], row.Text...)
+		kept := commonPrefix(p.paneRows[row.Y], row.Text)
+		// The text is copied. Otherwise each row would keep its whole frame in memory.
+		p.paneRows[row.Y] = append(p.paneRows[row.Y][:0], row.Text...)
 		if !resized {
-			p.repaint(row.Y, kept)
+			p.repaintRow(row.Y, kept)
 		}
 	}
-	for y := 0; resized && y < p.scene.Pane.H; y++ {
-		p.repaint(y, prefix{})
+	if resized {
+		for y := range p.scene.Pane.H {
+			p.repaintRow(y, prefix{})
+		}
 	}
 	return p.end(frame.Signals)
 }
 
-// repaint paints a row of the pane, but for a start that is there already.
-func (p *painter) repaint(y int, kept prefix) {
+// repaintRow paints a row of the pane. It skips the kept prefix, which is already on the terminal.
+func (p *painter) repaintRow(y int, kept prefix) {
 	area := p.scene.Pane
-	if y >= area.H || area.Y+y >= len(p.chrome) {
+	if y >= area.H || area.Y+y >= len(p.workbenchRows) {
 		return
 	}
-	if p.scene.Veiled || p.frame.Size.Cols > area.W || kept.cols >= area.W {
+	// The prefix was measured on the agent's own row, so it does not apply to a dimmed or truncated one.
+	if p.scene.Dimmed || p.frame.Size.Cols > area.W || kept.cols >= area.W {
 		kept = prefix{}
 	}
+
 	row := p.paneRow(y)
 	text := row[kept.bytes:]
-	p.out = append(appendMove(p.out, Point{area.X + kept.cols, area.Y + y}), "\x1b["...)
-	p.out = append(strconv.AppendInt(p.out, int64(area.W-kept.cols), 10), 'X')
-	p.out = append(appendStyle(p.out, row[:kept.bytes]), text...)
+	p.out = appendMove(p.out, Point{area.X + kept.cols, area.Y + y})
+	p.out = appendErase(p.out, area.W-kept.cols)
+	p.out = appendStyle(p.out, row[:kept.bytes])
+	p.out = append(p.out, text...)
+
 	// Terminals disagree about the width of emoji, so such a row may have run over the border.
-	chrome := p.chrome[area.Y+y]
-	if chrome.overPane || bytes.ContainsFunc(text, func(r rune) bool { return r != esc && !surelyNarrow(r) }) {
-		p.out = append(p.out, chrome.text...)
+	mayOverflow := func(r rune) bool { return r != esc && !isAlwaysNarrow(r) }
+	workbench := p.workbenchRows[area.Y+y]
+	if workbench.overPane || bytes.ContainsFunc(text, mayOverflow) {
+		p.out = append(p.out, workbench.text...)
 	}
 }
 
-// paneRow is a row of the agent's screen, which is wider than the pane while a
-// resize is under way or a larger workbench is in use.
+// paneRow returns a row of the agent's screen, cut to the pane's width. The agent's screen is wider
+// than the pane during a resize, or while a larger workbench is also in use.
 func (p *painter) paneRow(y int) []byte {
 	switch {
-	case y >= len(p.rows):
+	case y >= len(p.paneRows):
 		return nil
-	case p.scene.Veiled:
-		return []byte(faint + ansi.Truncate(ansi.Strip(string(p.rows[y])), p.scene.Pane.W, "") + ansi.ResetStyle)
+	case p.scene.Dimmed:
+		return []byte(faint + ansi.Truncate(ansi.Strip(string(p.paneRows[y])), p.scene.Pane.W, "") + ansi.ResetStyle)
 	case p.frame.Size.Cols > p.scene.Pane.W:
-		return []byte(ansi.Truncate(string(p.rows[y]), p.scene.Pane.W, ""))
+		return []byte(ansi.Truncate(string(p.paneRows[y]), p.scene.Pane.W, ""))
 	}
-	return p.rows[y]
+	return p.paneRows[y]
 }
 
 func (p *painter) begin() { p.out = append(p.out[:0], beginUpdate...) }
 
-// end finishes an update, or returns nothing if it would change nothing.
+// end finishes an update with the modes and the cursor. It returns nil if the update would change
+// nothing.
 func (p *painter) end(signals []byte) []byte {
-	terminal := p.facts()
+	terminal := p.terminalInfo()
 	next := modesFor(p.scene.Focus, p.frame.Modes, p.frame.Cursor.Shape, terminal)
-	p.out = append(p.modes.appendChange(p.out, next, terminal), signals...)
+	p.out = p.modes.appendChange(p.out, next, terminal)
+	p.out = append(p.out, signals...)
 	p.modes = next
 
 	cursor := p.wantedCursor()
@@ -139,15 +153,16 @@ func (p *painter) end(signals []byte) []byte {
 	return p.out
 }
 
-// cursor is the real cursor. Even a hidden one has a place, where an input
-// method opens its window.
+// cursor is the terminal's cursor. Its position matters even when it is hidden, because an input
+// method opens its window there.
 type cursor struct {
 	Point
 	visible bool
 }
 
 func (p *painter) wantedCursor() cursor {
-	switch area := p.scene.Pane; {
+	area := p.scene.Pane
+	switch {
 	case p.scene.Focus == FocusPane:
 		at := Point{area.X + p.frame.Cursor.X, area.Y + p.frame.Cursor.Y}
 		return cursor{at, p.frame.Cursor.Visible && area.Contains(at)}
@@ -157,9 +172,10 @@ func (p *painter) wantedCursor() cursor {
 	return cursor{}
 }
 
-// compose sorts a scene's boxes into rows, cut to the terminal.
-func compose(scene Scene) []chromeRow {
-	rows := make([]chromeRow, scene.Size.Rows)
+// composeRows groups the lines of a scene's boxes by terminal row, and cuts them to the terminal's
+// size.
+func composeRows(scene Scene) []workbenchRow {
+	rows := make([]workbenchRow, scene.Size.Rows)
 	screen := Rect{W: scene.Size.Cols, H: scene.Size.Rows}
 	for _, box := range scene.Boxes {
 		for i, line := range box.Lines {
@@ -173,13 +189,26 @@ func compose(scene Scene) []chromeRow {
 			}
 			row := &rows[at.Y]
 			row.text += string(appendMove(nil, at)) + line
-			row.overPane = row.overPane || at.X < scene.Pane.X+scene.Pane.W && at.X+width > scene.Pane.X
+			if at.X < scene.Pane.X+scene.Pane.W && at.X+width > scene.Pane.X {
+				row.overPane = true
+			}
 		}
 	}
 	return rows
 }
 
+// appendMove appends the sequence that moves the cursor to a cell.
 func appendMove(out []byte, to Point) []byte {
-	out = append(strconv.AppendInt(append(out, "\x1b["...), int64(to.Y+1), 10), ';')
-	return append(strconv.AppendInt(out, int64(to.X+1), 10), 'H')
+	out = append(out, "\x1b["...)
+	out = strconv.AppendInt(out, int64(to.Y+1), 10)
+	out = append(out, ';')
+	out = strconv.AppendInt(out, int64(to.X+1), 10)
+	return append(out, 'H')
+}
+
+// appendErase appends the sequence that erases cells from the cursor onwards.
+func appendErase(out []byte, cells int) []byte {
+	out = append(out, "\x1b["...)
+	out = strconv.AppendInt(out, int64(cells), 10)
+	return append(out, 'X')
 }

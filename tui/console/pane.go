@@ -6,21 +6,21 @@ import (
 	"github.com/stepseal/stepseal/session/api/pane"
 )
 
-// Attach makes the pane that of a viewer which has said hello, and closes the
-// one before. With nil, the pane is emptied.
+// Attach connects the pane to a viewer, and closes the previous viewer. The viewer must already
+// have sent its Hello. A nil viewer empties the pane.
 func (c *Console) Attach(viewer *pane.Viewer) {
 	if old := c.viewer.Swap(viewer); old != nil {
-		_ = old.Close() // Nothing more is wanted of it.
+		_ = old.Close() // The old stream is no longer used, so an error does not matter.
 	}
 	c.paint(func(p *painter) []byte {
 		if viewer != nil {
-			return nil // The old screen stays until the first frame, without a flash.
+			return nil // The old screen stays until the first new frame, to avoid flicker.
 		}
-		return p.apply(pane.Frame{})
+		return p.paintFrame(pane.Frame{})
 	})
 }
 
-// Play paints a viewer's frames until its stream ends, and returns why it did.
+// Play paints a viewer's frames until its stream ends, and returns the error that ended it.
 func (c *Console) Play(viewer *pane.Viewer) error {
 	var shown pane.Place
 	for {
@@ -32,9 +32,9 @@ func (c *Console) Play(viewer *pane.Viewer) error {
 			if c.viewer.Load() != viewer {
 				return nil
 			}
-			return p.apply(frame)
+			return p.paintFrame(frame)
 		})
-		// The history grows with every line, which alone is no news.
+		// The scrollback grows with every line of output. That alone is not reported as a scroll.
 		shown.History = frame.History
 		if shown != frame.Place {
 			shown = frame.Place

@@ -10,36 +10,40 @@ import (
 
 const sgrStart = "\x1b["
 
-// prefix is the start of a row of the pane.
+// prefix is the length of the start of a pane row, in bytes and in columns.
 type prefix struct{ bytes, cols int }
 
-// sharedStart measures how much of a row need not be painted again, so that a
-// typed character costs a slow link little more than itself. It stops at a link,
-// and at any character whose width a terminal might dispute.
-func sharedStart(old, row []byte) (kept prefix) {
-	for at := kept; ; {
-		// What follows a cut must not be a mark that joins the character before it.
-		n := pieceLen(row[at.bytes:])
-		if n < 0 || pieceLen(old[at.bytes:]) < 0 {
+// commonPrefix measures the start of a row that need not be painted again. With it, a typed
+// character sends little more than itself over a slow connection. The prefix stops at a hyperlink,
+// and at any character whose width terminals may disagree about.
+func commonPrefix(old, row []byte) prefix {
+	var kept, matched prefix
+	for {
+		// The matched part is kept only if the next token is safe in both rows. Any other
+		// character could be a combining mark that changes the character before it.
+		n := tokenLen(row[matched.bytes:])
+		if n < 0 || tokenLen(old[matched.bytes:]) < 0 {
 			return kept
 		}
-		kept = at
-		piece := row[at.bytes : at.bytes+n]
-		if n == 0 || !bytes.HasPrefix(old[at.bytes:], piece) {
+		kept = matched
+
+		token := row[matched.bytes : matched.bytes+n]
+		if n == 0 || !bytes.HasPrefix(old[matched.bytes:], token) {
 			return kept
 		}
-		at.bytes += n
-		if piece[0] != esc {
-			at.cols++
+		matched.bytes += n
+		if token[0] != esc {
+			matched.cols++
 		}
 	}
 }
 
-// pieceLen returns the length of the style or the surely narrow character that
-// p starts with: 0 if p is empty, and less if it starts with anything else.
-func pieceLen(p []byte) int {
-	switch r, n := utf8.DecodeRune(p); {
-	case n == 0, surelyNarrow(r):
+// tokenLen returns the length of the style sequence or always-narrow character that p starts with.
+// It returns 0 if p is empty, and -1 if p starts with anything else.
+func tokenLen(p []byte) int {
+	r, n := utf8.DecodeRune(p)
+	switch {
+	case n == 0, isAlwaysNarrow(r):
 		return n
 	case bytes.HasPrefix(p, []byte(sgrStart)):
 		return bytes.IndexByte(p, 'm') + 1
@@ -47,8 +51,8 @@ func pieceLen(p []byte) int {
 	return -1
 }
 
-// surelyNarrow reports whether every terminal gives r one column of its own.
-func surelyNarrow(r rune) bool {
+// isAlwaysNarrow reports whether every terminal gives r one column of its own.
+func isAlwaysNarrow(r rune) bool {
 	switch {
 	case r < utf8.RuneSelf:
 		return r >= ' '
@@ -58,7 +62,7 @@ func surelyNarrow(r rune) bool {
 	return false
 }
 
-// appendStyle appends the sequences that set the style in which a prefix ends.
+// appendStyle appends the sequences that set the style that is in effect at the end of text.
 func appendStyle(out, text []byte) []byte {
 	if i := bytes.LastIndex(text, []byte(ansi.ResetStyle)); i >= 0 {
 		text = text[i+len(ansi.ResetStyle):]
@@ -68,7 +72,7 @@ func appendStyle(out, text []byte) []byte {
 		if i < 0 {
 			return out
 		}
-		n := pieceLen(text[i:])
+		n := tokenLen(text[i:])
 		out = append(out, text[i:i+n]...)
 		text = text[i+n:]
 	}

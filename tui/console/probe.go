@@ -8,40 +8,43 @@ import (
 	"github.com/stepseal/stepseal/session/api/pane"
 )
 
-// queries ask for the two colours, the kitty protocol and alternate scroll.
-// Every terminal answers the last one, so its answer says that no more will come.
+// queries asks the terminal for its foreground and background colours, its support for the kitty
+// protocol, its alternate scroll mode, and its device attributes. Every terminal replies to the
+// last query, so that reply means that no more will come.
 const queries = "\x1b]10;?\x1b\\" + "\x1b]11;?\x1b\\" + "\x1b[?u" + "\x1b[?1007$p" + "\x1b[c"
 
-// probePatience is long enough for a slow link. Later answers still count.
-const probePatience = 300 * time.Millisecond
+// probeTimeout is how long to wait for the replies. It is long enough for a slow connection, and
+// replies that come later are still recorded.
+const probeTimeout = 300 * time.Millisecond
 
-// facts are what the terminal said about itself.
-type facts struct {
+// terminalInfo is what the terminal reported about itself.
+type terminalInfo struct {
 	pane.Outer
-	// Alternate scroll turns the wheel into arrow keys. Terminals differ in
-	// its default, so it is changed only if it can be put back.
-	hasWheelKeys, wheelKeys bool
+	// In "alternate scroll" mode, the wheel sends arrow keys. Terminals differ in its default, so
+	// the console changes the mode only if it knows which value to restore.
+	hasWheelKeys bool // the terminal reported the mode
+	wheelKeys    bool // the mode was on at the start
 }
 
-// probe collects the answers to the queries.
+// probe collects the terminal's replies to the queries.
 type probe struct {
-	deadline time.Time
-	answered chan struct{}
-	finish   func()
+	deadline     time.Time
+	answered     chan struct{}
+	markAnswered func()
 
-	mu    sync.Mutex
-	facts facts
+	mu   sync.Mutex
+	info terminalInfo
 }
 
 func newProbe() *probe {
-	p := &probe{deadline: time.Now().Add(probePatience), answered: make(chan struct{})}
-	p.finish = sync.OnceFunc(func() { close(p.answered) })
+	p := &probe{deadline: time.Now().Add(probeTimeout), answered: make(chan struct{})}
+	p.markAnswered = sync.OnceFunc(func() { close(p.answered) })
 	return p
 }
 
-// answer keeps a sequence that answers a query, and reports whether it did.
-// The host answers the agent's queries itself, so every answer here is ours.
-func (p *probe) answer(sequence []byte) bool {
+// takeReply records a sequence if it is a reply to one of the queries, and reports whether it was.
+// The host answers the agent's queries itself, so every reply that arrives here is for the console.
+func (p *probe) takeReply(sequence []byte) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	text := string(sequence)
@@ -49,32 +52,33 @@ func (p *probe) answer(sequence []byte) bool {
 		_, value, _ := strings.Cut(text, ";")
 		return strings.TrimRight(value, "\a\x1b\\")
 	}
-	switch private := strings.HasPrefix(text, "\x1b[?"); {
+	isPrivate := strings.HasPrefix(text, "\x1b[?")
+	switch {
 	case strings.HasPrefix(text, "\x1b]10;"):
-		p.facts.Foreground = color()
+		p.info.Foreground = color()
 	case strings.HasPrefix(text, "\x1b]11;"):
-		p.facts.Background = color()
-	case private && strings.HasSuffix(text, "u"):
-		p.facts.Kitty = true
-	case private && strings.HasSuffix(text, "$y"):
-		p.facts.wheelKeys = text == "\x1b[?1007;1$y"
-		p.facts.hasWheelKeys = p.facts.wheelKeys || text == "\x1b[?1007;2$y"
-	case private && strings.HasSuffix(text, "c"):
-		p.finish()
+		p.info.Background = color()
+	case isPrivate && strings.HasSuffix(text, "u"):
+		p.info.Kitty = true
+	case isPrivate && strings.HasSuffix(text, "$y"):
+		p.info.wheelKeys = text == "\x1b[?1007;1$y"
+		p.info.hasWheelKeys = p.info.wheelKeys || text == "\x1b[?1007;2$y"
+	case isPrivate && strings.HasSuffix(text, "c"):
+		p.markAnswered()
 	default:
 		return false
 	}
 	return true
 }
 
-// known returns what has been answered so far.
-func (p *probe) known() facts {
+// snapshot returns what the terminal has reported so far.
+func (p *probe) snapshot() terminalInfo {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.facts
+	return p.info
 }
 
-// wait returns when the terminal has answered, or has had its chance.
+// wait returns when the terminal has replied, or when the timeout has passed.
 func (p *probe) wait() {
 	select {
 	case <-p.answered:

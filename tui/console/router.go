@@ -11,22 +11,27 @@ import (
 	"github.com/stepseal/stepseal/session/api/pane"
 )
 
-// How long the rest of something may take to arrive.
+// These timeouts say how long the router waits for the rest of an incomplete input.
 const (
-	cutPatience      = 5 * time.Millisecond
-	keyPatience      = 40 * time.Millisecond // it may be a whole key already: Esc, or Alt+[
-	sequencePatience = time.Second
-	pastePatience    = 5 * time.Second
-
-	// maxPaste bounds a paste into the workbench. One for the pane streams through.
-	maxPaste = 1 << 20
+	splitEscTimeout = 5 * time.Millisecond  // after an Esc byte that must be the start of a sequence
+	keyTimeout      = 40 * time.Millisecond // after bytes that may be a complete key: Esc, or Alt+[
+	sequenceTimeout = time.Second
+	pasteTimeout    = 5 * time.Second
 )
+
+// maxPaste limits the size of a paste into the workbench. A paste for the pane is streamed, and has
+// no limit.
+const maxPaste = 1 << 20
+
+// wordEditKeys are the keys that edit a text field by words when pressed with Alt: b, d, f and
+// Backspace.
+const wordEditKeys = "bdf\x7f"
 
 // kittyEscape is the kitty protocol's flag that gives Esc a sequence of its own.
 const kittyEscape = 1
 
-// route is what decides where input goes.
-type route struct {
+// routing is the state that decides where input goes.
+type routing struct {
 	focus   Focus
 	editing bool // the workbench has a text field open
 	pane    Rect
@@ -34,191 +39,209 @@ type route struct {
 	kitty   bool // the terminal speaks the kitty protocol
 }
 
-// exits are the places that input can go.
-type exits interface {
-	route() route
-	// toPane must not keep p.
+// destinations is what the router needs from the [Console].
+type destinations interface {
+	currentRouting() routing
+	// toPane sends bytes to the agent. It must not keep p.
 	toPane(p []byte)
-	// toWorkbench returns once the event has had its effect on the route, so
-	// the key after a menu's last is the agent's however soon it follows.
+	// toWorkbench returns only after the event has taken effect on the routing. So the key that
+	// follows the one that closes a menu goes to the agent, however fast it was typed.
 	toWorkbench(Event)
-	// answer reports whether the sequence answered one of our own queries.
-	answer(sequence []byte) bool
+	// takeReply reports whether the sequence was a reply to one of the console's own queries.
+	takeReply(sequence []byte) bool
 }
 
 // router sends each piece of the terminal's input to the pane or the workbench.
 type router struct {
-	exits
+	destinations
 	leader Leader
 
-	rest  []byte // the start of a sequence
-	batch []byte // for the pane, so that one read is one write
+	pending []byte // the start of a sequence that is not yet complete
+	batch   []byte // bytes for the pane, collected so that one read becomes one write
 
-	pasting   bool
-	paste     []byte // what the workbench is being pasted; nil if the pane is
-	escSent   bool   // rest starts with an Esc that the pane already has
-	tookPress bool   // the latest press was the workbench's, and so are releases
-	dragging  bool   // a button went down in the pane
+	pasting            bool
+	paste              []byte // the paste so far, if it is for the workbench; nil if it is for the pane
+	escSent            bool   // pending starts with an Esc that was already sent to the pane
+	workbenchTookPress bool   // the latest key press went to the workbench, so the agent gets no release
+	dragging           bool   // a mouse button went down in the pane
 }
 
-// feed routes one read. If more input should follow, it returns how long to
-// wait for it before calling expire.
+// feed routes the bytes of one read. If they end in the middle of a sequence or a paste, it returns
+// how long the caller should wait for more before calling expire. Otherwise it returns 0.
 func (r *router) feed(p []byte) time.Duration {
 	defer r.flush()
-	if r.escSent && len(r.rest) == 1 && !bytes.HasPrefix(p, []byte("[")) {
-		r.rest = nil
+	if r.escSent && len(r.pending) == 1 && !bytes.HasPrefix(p, []byte("[")) {
+		// The Esc that the pane already has was a key, and not the start of a sequence.
+		r.pending = nil
 		r.escSent = false
 	}
-	input := slices.Concat(r.rest, p)
-	for r.rest = input; len(r.rest) > 0; {
-		n := r.take(r.rest)
+
+	input := slices.Concat(r.pending, p)
+	r.pending = input
+	for len(r.pending) > 0 {
+		n := r.routeNext(r.pending)
 		if n == 0 {
 			break
 		}
-		r.rest = r.rest[n:]
+		r.pending = r.pending[n:]
 		r.escSent = false
 	}
+
 	switch {
 	case r.pasting:
-		return pastePatience
-	case len(r.rest) == 0:
+		return pasteTimeout
+	case len(r.pending) == 0:
 		return 0
-	case len(input) == 1 && r.escForPane():
-		if to := r.route(); to.kitty && to.modes.KittyFlags&kittyEscape != 0 {
-			return cutPatience // The Esc key would have sent a sequence, so this is the start of one.
+	case len(input) == 1 && r.hasLoneEscForPane():
+		current := r.currentRouting()
+		if current.kitty && current.modes.KittyFlags&kittyEscape != 0 {
+			// In this mode the Esc key sends a sequence, so a lone Esc byte is the start of one.
+			return splitEscTimeout
 		}
 		return r.sendEsc()
-	case r.rest[0] == esc && len(r.rest) <= 2:
-		return keyPatience
+	case r.pending[0] == esc && len(r.pending) <= 2:
+		return keyTimeout
 	}
-	return sequencePatience
+	return sequenceTimeout
 }
 
-// expire gives up waiting, and takes what has arrived as it is. Like feed, it
-// returns how long to wait for more.
+// expire stops waiting, and routes the pending bytes as they are. Like feed, it returns how long to
+// wait for more.
 func (r *router) expire() time.Duration {
 	defer r.flush()
 	switch {
 	case r.pasting:
-		r.pasted(r.rest, true)
-	case r.escForPane():
+		r.routePaste(r.pending, true)
+	case r.hasLoneEscForPane():
 		return r.sendEsc()
-	case len(r.rest) > 1, len(r.rest) == 1 && !r.escSent:
-		r.key(r.rest, decode(r.rest))
+	case len(r.pending) > 1, len(r.pending) == 1 && !r.escSent:
+		r.routeKey(r.pending, decode(r.pending))
 	}
-	r.rest = nil
+	r.pending = nil
 	r.escSent = false
 	return 0
 }
 
-func (r *router) escForPane() bool {
-	return len(r.rest) == 1 && r.rest[0] == esc && !r.escSent && r.route().focus == FocusPane
+func (r *router) hasLoneEscForPane() bool {
+	return len(r.pending) == 1 && r.pending[0] == esc && !r.escSent && r.currentRouting().focus == FocusPane
 }
 
-// sendEsc gives the agent a lone Esc, which it must not be kept waiting for. It
-// is remembered, in case it turns out to start a paste or the leader.
+// sendEsc sends a lone Esc to the agent at once, so that the key feels immediate. The Esc also
+// stays pending, in case it turns out to start a paste or the leader's sequence.
 func (r *router) sendEsc() time.Duration {
-	r.forward(r.rest)
+	r.sendToPane(r.pending)
 	r.escSent = true
-	return sequencePatience
+	return sequenceTimeout
 }
 
-// take routes what p starts with and returns its length, or 0 if it is unfinished.
-func (r *router) take(p []byte) int {
+// routeNext routes the character or sequence that p starts with, and returns its length. It returns
+// 0 if that input is incomplete.
+func (r *router) routeNext(p []byte) int {
 	if r.pasting {
 		n, ended := splitPaste(p)
-		r.pasted(p[:n], ended)
+		r.routePaste(p[:n], ended)
 		return n
 	}
+
 	n := split(p)
 	switch {
 	case n == 0:
+		return 0
 	case p[0] != esc:
-		r.key(p[:n], decode(p[:n]))
+		r.routeKey(p[:n], decode(p[:n]))
 	case n > 1:
-		r.sequence(p[:n])
-	case r.route().editing && strings.IndexByte("bdf\x7f", p[1]) >= 0:
-		// Only the chords that edit by words. Any other pair is Esc and a fast finger.
-		s := decode(p[1:2])
-		s.Alt = true
+		r.routeSequence(p[:n])
+	case r.currentRouting().editing && strings.IndexByte(wordEditKeys, p[1]) >= 0:
+		// Only these pairs are read as Alt and a key. Any other pair is Esc and a quickly typed key.
+		key := decode(p[1:2])
+		key.Alt = true
 		n = 2
-		r.key(p[:n], s)
+		r.routeKey(p[:n], key)
 	default:
-		r.key(p[:n], decode(p[:n]))
+		r.routeKey(p[:n], decode(p[:n]))
 	}
 	return n
 }
 
-func (r *router) sequence(part []byte) {
+func (r *router) routeSequence(part []byte) {
 	if m, ok := parseMouse(part); ok {
-		r.mouse(m)
+		r.routeMouse(m)
 		return
 	}
-	switch text := string(part); {
+	text := string(part)
+	switch {
 	case text == pasteStart:
 		r.pasting = true
-		if r.route().focus != FocusPane {
+		if r.currentRouting().focus != FocusPane {
 			r.paste = []byte{}
 		}
-		r.pasted(part, false)
-	case text == "\x1b[I", text == "\x1b[O": // The window's focus is not the pane's.
-		r.forward(part)
-	case !r.answer(part):
-		r.key(part, decode(part))
+		r.routePaste(part, false)
+	case text == "\x1b[I", text == "\x1b[O": // The agent is told of the window's focus, whoever has the keys.
+		r.sendToPane(part)
+	case !r.takeReply(part):
+		r.routeKey(part, decode(part))
 	}
 }
 
-func (r *router) key(raw []byte, s stroke) {
-	leader := r.leader.matches(s)
-	agents := r.route().focus == FocusPane
+func (r *router) routeKey(raw []byte, key keystroke) {
+	isLeader := r.leader.matches(key)
+	isHeldLeader := isLeader && key.action == actionRepeat
+	paneHasFocus := r.currentRouting().focus == FocusPane
 	switch {
-	case s.action == released:
-		if agents && !r.tookPress {
-			r.forward(raw)
+	case key.action == actionRelease:
+		if paneHasFocus && !r.workbenchTookPress {
+			r.sendToPane(raw)
 		}
-	case agents && !leader:
-		r.tookPress = false
-		r.forward(raw)
-	case s.known && (!leader || s.action != repeated):
-		r.tookPress = true
-		r.emit(Key{KeyMsg: s.KeyMsg, Leader: leader, Raw: slices.Clone(raw)})
+	case paneHasFocus && !isLeader:
+		r.workbenchTookPress = false
+		r.sendToPane(raw)
+	case key.isKnown && !isHeldLeader:
+		r.workbenchTookPress = true
+		r.sendEvent(Key{KeyMsg: key.KeyMsg, Leader: isLeader, Raw: slices.Clone(raw)})
 	}
 }
 
-func (r *router) pasted(p []byte, ended bool) {
+// routePaste streams part of a paste to the pane, or collects it into one [Key] for the workbench.
+func (r *router) routePaste(p []byte, ended bool) {
 	r.pasting = !ended
 	if r.paste == nil {
-		r.forward(p)
+		r.sendToPane(p)
 		return
 	}
 	r.paste = append(r.paste, p[:min(len(p), maxPaste-len(r.paste))]...)
 	if ended {
 		text := strings.TrimSuffix(string(r.paste[len(pasteStart):]), pasteEnd)
 		r.paste = nil
-		r.emit(Key{
+		r.sendEvent(Key{
 			KeyMsg: tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(text), Paste: true},
 			Raw:    []byte(pasteStart + text + pasteEnd),
 		})
 	}
 }
 
-func (r *router) mouse(m mouse) {
-	to := r.route()
-	inside := to.pane.Contains(m.Point)
-	if m.pressed() {
-		r.dragging = inside && to.focus == FocusPane
+func (r *router) routeMouse(report mouseReport) {
+	current := r.currentRouting()
+	paneHasFocus := current.focus == FocusPane
+	isInPane := current.pane.Contains(report.Point)
+	if report.isPress() {
+		r.dragging = isInPane && paneHasFocus
 	}
-	if to.focus == FocusPane && (inside || r.dragging) {
-		if to.modes.Mouse != 0 {
-			r.forward(m.encode(to.pane, to.modes.MouseSGR))
+
+	if paneHasFocus && (isInPane || r.dragging) {
+		if current.modes.Mouse != 0 {
+			r.sendToPane(report.encode(current.pane, current.modes.MouseSGR))
 		}
-	} else if event := m.event(); event != nil {
-		r.emit(event)
+	} else if event := report.event(); event != nil {
+		r.sendEvent(event)
 	}
-	r.dragging = r.dragging && !m.released
+
+	if report.released {
+		r.dragging = false
+	}
 }
 
-func (r *router) forward(p []byte) {
+// sendToPane adds bytes to the batch for the pane, without a leading Esc that was already sent.
+func (r *router) sendToPane(p []byte) {
 	if r.escSent {
 		p = p[1:]
 		r.escSent = false
@@ -226,7 +249,8 @@ func (r *router) forward(p []byte) {
 	r.batch = append(r.batch, p...)
 }
 
-func (r *router) emit(event Event) {
+// sendEvent flushes the batch first, so that input takes effect in the order it was typed.
+func (r *router) sendEvent(event Event) {
 	r.flush()
 	r.toWorkbench(event)
 }

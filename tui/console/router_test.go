@@ -12,58 +12,58 @@ import (
 	"github.com/stepseal/stepseal/session/api/pane"
 )
 
-// desk is a router with a workbench that takes one key after the leader, and
-// for "s" opens a menu that Enter or Esc closes.
-type desk struct {
+// routerFixture is a router with a fake workbench. The workbench takes one key after the leader. If
+// that key is "s", it opens a menu that Enter or Esc closes.
+type routerFixture struct {
 	router
 	*probe
-	to     route
-	pane   []byte
-	events []string
-	menu   bool
+	routing routing
+	pane    []byte
+	events  []string
+	menu    bool
 }
 
-func newDesk() *desk {
-	d := &desk{probe: newProbe(), to: route{focus: FocusPane, pane: Rect{X: 1, Y: 2, W: 80, H: 20}}}
-	d.router = router{exits: d, leader: DefaultLeader}
-	return d
+func newRouterFixture() *routerFixture {
+	f := &routerFixture{probe: newProbe(), routing: routing{focus: FocusPane, pane: Rect{X: 1, Y: 2, W: 80, H: 20}}}
+	f.router = router{destinations: f, leader: DefaultLeader}
+	return f
 }
 
-func (d *desk) route() route         { return d.to }
-func (d *desk) toPane(p []byte)      { d.pane = append(d.pane, p...) }
-func (d *desk) answer(p []byte) bool { return d.probe.answer(p) }
+func (f *routerFixture) currentRouting() routing { return f.routing }
+func (f *routerFixture) toPane(p []byte)         { f.pane = append(f.pane, p...) }
+func (f *routerFixture) takeReply(p []byte) bool { return f.probe.takeReply(p) }
 
-func (d *desk) toWorkbench(event Event) {
+func (f *routerFixture) toWorkbench(event Event) {
 	key, ok := event.(Key)
 	if !ok {
-		d.events = append(d.events, fmt.Sprintf("%T%v", event, event))
+		f.events = append(f.events, fmt.Sprintf("%T%v", event, event))
 		return
 	}
 	name := key.String()
 	if key.Leader {
 		name = "leader"
 	}
-	d.events = append(d.events, name)
-	d.menu = (d.menu || name == "s") && name != "enter" && name != "esc"
-	d.to.focus = FocusPane
-	if d.menu || key.Leader {
-		d.to.focus = FocusList
+	f.events = append(f.events, name)
+	f.menu = (f.menu || name == "s") && name != "enter" && name != "esc"
+	f.routing.focus = FocusPane
+	if f.menu || key.Leader {
+		f.routing.focus = FocusList
 	}
 }
 
-func (d *desk) read(reads ...string) *desk {
+func (f *routerFixture) read(reads ...string) *routerFixture {
 	for _, p := range reads {
-		d.feed([]byte(p))
+		f.feed([]byte(p))
 	}
-	return d
+	return f
 }
 
-func (d *desk) expect(t *testing.T, pane string, events ...string) {
+func (f *routerFixture) expect(t *testing.T, pane string, events ...string) {
 	t.Helper()
-	if string(d.pane) != pane {
-		t.Errorf("the pane got %q, want %q", d.pane, pane)
+	if string(f.pane) != pane {
+		t.Errorf("the pane got %q, want %q", f.pane, pane)
 	}
-	if diff := cmp.Diff(events, d.events); diff != "" {
+	if diff := cmp.Diff(events, f.events); diff != "" {
 		t.Errorf("the workbench's events (-want +got):\n%s", diff)
 	}
 }
@@ -94,8 +94,8 @@ func TestKeysReachThePaneUnchanged(t *testing.T) {
 		"one that never ends":       "\x1b[" + strings.Repeat("1", 3*maxSequence) + "x",
 	} {
 		t.Run(name, func(t *testing.T) {
-			newDesk().read(input).expect(t, input)
-			newDesk().read(bytewise(input)...).expect(t, input)
+			newRouterFixture().read(input).expect(t, input)
+			newRouterFixture().read(bytewise(input)...).expect(t, input)
 		})
 	}
 }
@@ -114,20 +114,20 @@ func TestLeaderInEveryEncoding(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			input = "a" + input + "b\x1b[98;1:3u"
-			newDesk().read(input).expect(t, "ab\x1b[98;1:3u", "leader", "c")
+			newRouterFixture().read(input).expect(t, "ab\x1b[98;1:3u", "leader", "c")
 
-			d := newDesk()
-			d.to.kitty = true
-			d.to.modes.KittyFlags = 7
-			d.read(bytewise(input)...).expect(t, "ab\x1b[98;1:3u", "leader", "c")
+			f := newRouterFixture()
+			f.routing.kitty = true
+			f.routing.modes.KittyFlags = 7
+			f.read(bytewise(input)...).expect(t, "ab\x1b[98;1:3u", "leader", "c")
 		})
 	}
 }
 
 func TestAnotherLeader(t *testing.T) {
-	d := newDesk()
-	d.leader, _ = ParseLeader("Ctrl+G")
-	d.read("\x1c\ac", "\x1b[103;5uc", "\x1b[103;6u").expect(t, "\x1c\x1b[103;6u", "leader", "c", "leader", "c")
+	f := newRouterFixture()
+	f.leader, _ = ParseLeader("Ctrl+G")
+	f.read("\x1c\ac", "\x1b[103;5uc", "\x1b[103;6u").expect(t, "\x1c\x1b[103;6u", "leader", "c", "leader", "c")
 }
 
 func TestParseLeader(t *testing.T) {
@@ -144,53 +144,54 @@ func TestParseLeader(t *testing.T) {
 }
 
 func TestOneReadIsRoutedKeyByKey(t *testing.T) {
-	newDesk().read("ls\x1cs\x1b[Bj\x1bOA\recho\x1cs\x1bhi").
+	newRouterFixture().read("ls\x1cs\x1b[Bj\x1bOA\recho\x1cs\x1bhi").
 		expect(t, "lsechohi", "leader", "s", "down", "j", "up", "enter", "leader", "s", "esc")
-	newDesk().read("\x1b\x1cc").expect(t, "\x1b", "leader", "c")
+	newRouterFixture().read("\x1b\x1cc").expect(t, "\x1b", "leader", "c")
 }
 
 func TestWorkbenchKeysAreNamed(t *testing.T) {
-	d := newDesk().read("\x1cs")
-	d.to.editing = true
-	d.read("\x1b[47:63;2u\x1b[106;2u\x1b[9;2u\x1b[Z\x1b[5~\x1b[3~\x1b[127u\x1b[117;5u\x1bb\x1b[1;5Dé\x1b[15~\x1b[27u")
-	d.expect(t, "", "leader", "s", "?", "J", "shift+tab", "shift+tab", "pgup", "delete", "backspace", "ctrl+u", "alt+b", "alt+left", "é", "esc")
+	f := newRouterFixture().read("\x1cs")
+	f.routing.editing = true
+	f.read("\x1b[47:63;2u\x1b[106;2u\x1b[9;2u\x1b[Z\x1b[5~\x1b[3~\x1b[127u\x1b[117;5u\x1bb\x1b[1;5Dé\x1b[15~\x1b[27u")
+	f.expect(t, "", "leader", "s", "?", "J", "shift+tab", "shift+tab",
+		"pgup", "delete", "backspace", "ctrl+u", "alt+b", "alt+left", "é", "esc")
 }
 
 func TestLoneEscIsNotDelayed(t *testing.T) {
-	d := newDesk().read("\x1b")
-	d.expect(t, "\x1b")
-	d.expire()
-	d.read("\x1b", "\x1b", "x").expect(t, "\x1b\x1b\x1bx")
+	f := newRouterFixture().read("\x1b")
+	f.expect(t, "\x1b")
+	f.expire()
+	f.read("\x1b", "\x1b", "x").expect(t, "\x1b\x1b\x1bx")
 }
 
 func TestEscThatWasCutFromItsSequence(t *testing.T) {
-	newDesk().read("\x1b", "[200~\x1c\x1b[201~").expect(t, "\x1b[200~\x1c\x1b[201~")
-	newDesk().read("\x1b", "[27;5;92~c").expect(t, "\x1b", "leader", "c")
-	slow := newDesk()
-	slow.to.kitty = true
-	slow.to.modes.KittyFlags = 1
+	newRouterFixture().read("\x1b", "[200~\x1c\x1b[201~").expect(t, "\x1b[200~\x1c\x1b[201~")
+	newRouterFixture().read("\x1b", "[27;5;92~c").expect(t, "\x1b", "leader", "c")
+	slow := newRouterFixture()
+	slow.routing.kitty = true
+	slow.routing.modes.KittyFlags = 1
 	slow.read("\x1b").expire()
 	slow.read("[92;5uc").expect(t, "\x1b", "leader", "c")
-	newDesk().read("\x1cs", "\x1b", "[B").expect(t, "", "leader", "s", "down")
+	newRouterFixture().read("\x1cs", "\x1b", "[B").expect(t, "", "leader", "s", "down")
 }
 
-func TestWhatNeverFinishesIsTakenAsItIs(t *testing.T) {
+func TestIncompleteInputIsForwardedAfterTheTimeout(t *testing.T) {
 	for _, input := range []string{"\x1b[", "\x1bO", "\x1b]", "\xe4\xb8", "\x1b[200~cut short\x1b[20"} {
-		d := newDesk()
-		if d.feed([]byte(input)) == 0 {
+		f := newRouterFixture()
+		if f.feed([]byte(input)) == 0 {
 			t.Errorf("%q would be waited for without end", input)
 		}
-		d.expire()
-		d.read("\x1cc").expect(t, input, "leader", "c")
+		f.expire()
+		f.read("\x1cc").expect(t, input, "leader", "c")
 	}
-	if wait := newDesk().feed([]byte("a\x1b[A")); wait != 0 {
+	if wait := newRouterFixture().feed([]byte("a\x1b[A")); wait != 0 {
 		t.Errorf("finished input leaves a timer of %v", wait)
 	}
 }
 
 func TestPasteIntoTheWorkbenchIsOneKey(t *testing.T) {
 	input := "\x1cs\x1b[200~q\r\x1c\x1b[201~\r"
-	newDesk().read(bytewise(input)...).expect(t, "", "leader", "s", "[q\r\x1c]", "enter")
+	newRouterFixture().read(bytewise(input)...).expect(t, "", "leader", "s", "[q\r\x1c]", "enter")
 }
 
 func TestMouse(t *testing.T) {
@@ -199,53 +200,67 @@ func TestMouse(t *testing.T) {
 		modes             pane.Modes
 		events            []string
 	}{
-		{"shifted", "\x1b[<0;2;3M\x1b[<0;2;3m\x1b[<64;10;10M", "\x1b[<0;1;1M\x1b[<0;1;1m\x1b[<64;9;8M", pane.Modes{Mouse: 1000, MouseSGR: true}, nil},
-		{"old encoding", "\x1b[<0;2;3M\x1b[<0;2;3m\x1b[M \"#", "\x1b[M !!\x1b[M#!!\x1b[M !!", pane.Modes{Mouse: 1000}, nil},
-		{"dragged out", "\x1b[<0;2;3M\x1b[<32;99;1M\x1b[<0;99;1m\x1b[<35;99;1M", "\x1b[<0;1;1M\x1b[<32;80;1M\x1b[<0;80;1m", pane.Modes{Mouse: 1003, MouseSGR: true}, nil},
-		{"on the sidebar", "\x1b[<0;90;4M\x1b[<0;90;4m\x1b[<65;90;4M", "", pane.Modes{Mouse: 1000, MouseSGR: true}, []string{"console.Click{{89 3}}", "console.Wheel{3}"}},
+		{
+			"shifted", "\x1b[<0;2;3M\x1b[<0;2;3m\x1b[<64;10;10M", "\x1b[<0;1;1M\x1b[<0;1;1m\x1b[<64;9;8M",
+			pane.Modes{Mouse: 1000, MouseSGR: true}, nil,
+		},
+		{
+			"legacy encoding", "\x1b[<0;2;3M\x1b[<0;2;3m\x1b[M \"#", "\x1b[M !!\x1b[M#!!\x1b[M !!",
+			pane.Modes{Mouse: 1000}, nil,
+		},
+		{
+			"dragged out", "\x1b[<0;2;3M\x1b[<32;99;1M\x1b[<0;99;1m\x1b[<35;99;1M", "\x1b[<0;1;1M\x1b[<32;80;1M\x1b[<0;80;1m",
+			pane.Modes{Mouse: 1003, MouseSGR: true}, nil,
+		},
+		{
+			"on the sidebar", "\x1b[<0;90;4M\x1b[<0;90;4m\x1b[<65;90;4M", "",
+			pane.Modes{Mouse: 1000, MouseSGR: true}, []string{"console.Click{{89 3}}", "console.Wheel{3}"},
+		},
 		{"not asked for", "\x1b[<64;10;10M", "", pane.Modes{}, nil},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			d := newDesk()
-			d.to.modes = c.modes
-			d.read(c.input).expect(t, c.pane, c.events...)
+			f := newRouterFixture()
+			f.routing.modes = c.modes
+			f.read(c.input).expect(t, c.pane, c.events...)
 		})
 	}
 }
 
-func TestAnswersAreKeptAndEarlyKeysAreNot(t *testing.T) {
-	d := newDesk().read("a\x1b]10;rgb:ffff/ee", "ee/dddd\x1b", "\\b\x1b]11;rgb:00/00/00\a\x1b[?0u\x1b[?1007;1$yc\x1b[?62;22cd")
-	d.expect(t, "abcd")
-	want := facts{pane.Outer{Foreground: "rgb:ffff/eeee/dddd", Background: "rgb:00/00/00", Kitty: true}, true, true}
-	<-d.answered
-	if d.known() != want {
-		t.Errorf("learned %+v, want %+v", d.known(), want)
+func TestRepliesAreRecordedAndOtherInputReachesThePane(t *testing.T) {
+	f := newRouterFixture().read("a\x1b]10;rgb:ffff/ee", "ee/dddd\x1b",
+		"\\b\x1b]11;rgb:00/00/00\a\x1b[?0u\x1b[?1007;1$yc\x1b[?62;22cd")
+	f.expect(t, "abcd")
+	want := terminalInfo{pane.Outer{Foreground: "rgb:ffff/eeee/dddd", Background: "rgb:00/00/00", Kitty: true}, true, true}
+	<-f.answered
+	if f.snapshot() != want {
+		t.Errorf("learned %+v, want %+v", f.snapshot(), want)
 	}
 }
 
-// FuzzRouter checks that input with nothing of ours in it arrives byte for byte
-// however it is cut, and that no input makes the router hold much.
+// FuzzRouter checks that input with nothing for the workbench in it reaches the pane byte for byte,
+// however it is split into reads. It also checks that no input makes the router buffer much.
 func FuzzRouter(f *testing.F) {
 	for _, seed := range []string{
-		"a\x1b[A\x1b[200~\x1c\x1b[201~", "\x1cs\x1b[200~x", "\x1b[92;5:3u\x1b", "\x1b]11;?\x1b\\", "\x1b[M\x1b[<;;M", "\x1b\x1b[\x1bO\xf0\x9f",
+		"a\x1b[A\x1b[200~\x1c\x1b[201~", "\x1cs\x1b[200~x", "\x1b[92;5:3u\x1b", "\x1b]11;?\x1b\\",
+		"\x1b[M\x1b[<;;M", "\x1b\x1b[\x1bO\xf0\x9f",
 	} {
 		f.Add([]byte(seed), uint8(1))
 		f.Add([]byte(seed), uint8(200))
 	}
 	f.Fuzz(func(t *testing.T, input []byte, cut uint8) {
-		d := newDesk()
+		f := newRouterFixture()
 		for read := range slices.Chunk(input, max(int(cut), 1)) {
-			d.feed(read)
-			if len(d.rest) > maxSequence+1 {
-				t.Fatalf("holding %d bytes", len(d.rest))
+			f.feed(read)
+			if len(f.pending) > maxSequence+1 {
+				t.Fatalf("holding %d bytes", len(f.pending))
 			}
 		}
-		d.expire()
-		ours := slices.ContainsFunc([]string{"\x1c", "[M", "[<", "[?", "]1", "92"}, func(mark string) bool {
+		f.expire()
+		isForWorkbench := slices.ContainsFunc([]string{"\x1c", "[M", "[<", "[?", "]1", "92"}, func(mark string) bool {
 			return bytes.Contains(input, []byte(mark))
 		})
-		if !ours && len(d.events) == 0 && !bytes.Equal(d.pane, input) {
-			t.Errorf("the pane got %q, want %q", d.pane, input)
+		if !isForWorkbench && len(f.events) == 0 && !bytes.Equal(f.pane, input) {
+			t.Errorf("the pane got %q, want %q", f.pane, input)
 		}
 	})
 }

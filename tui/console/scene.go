@@ -13,10 +13,10 @@ func (r Rect) Contains(p Point) bool {
 	return r.X <= p.X && p.X < r.X+r.W && r.Y <= p.Y && p.Y < r.Y+r.H
 }
 
-// Size is r's size as a pane.
+// Size returns r's size as the size of a pane.
 func (r Rect) Size() pane.Size { return pane.Size{Cols: r.W, Rows: r.H} }
 
-// Box is lines of styled text, the first of which starts at a point.
+// Box is a block of styled lines whose top left corner is at a point.
 type Box struct {
 	Point
 	Lines []string
@@ -36,14 +36,14 @@ const (
 	FocusPane
 )
 
-// Scene is all that is on the screen, but for the pane's content.
+// Scene describes everything on the screen except the pane's content.
 type Scene struct {
 	Size  pane.Size
 	Pane  Rect
 	Boxes []Box // drawn in order, over the pane
-	// Veiled draws the pane faint and without its colours, behind a dialog.
-	Veiled bool
+	// Dimmed draws the pane faint and without its colours, behind a dialog.
+	Dimmed bool
 	Focus  Focus
-	// Cursor is where typing lands while the workbench has the keys, if anywhere.
+	// Cursor is the text cursor's position while the workbench has the keys. Nil hides the cursor.
 	Cursor *Point
 }

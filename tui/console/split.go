@@ -8,18 +8,20 @@ import (
 const (
 	esc = 0x1b
 
-	pasteStart = "\x1b[200~"
-	pasteEnd   = "\x1b[201~"
-	oldMouse   = "\x1b[M" // three bytes follow
-	colorReply = "\x1b]1" // OSC 10 or 11, the only strings that we ask for
+	pasteStart  = "\x1b[200~"
+	pasteEnd    = "\x1b[201~"
+	legacyMouse = "\x1b[M" // three bytes follow: the button, the column and the row
+	colorReply  = "\x1b]1" // OSC 10 or 11, the only OSC replies that the console asks for
 
-	// maxSequence bounds what is kept of a sequence that never ends.
+	legacyMouseLen = len(legacyMouse) + 3
+
+	// maxSequence limits how many bytes are buffered for a sequence that never ends.
 	maxSequence = 256
 )
 
-// split returns the length of the character or escape sequence that p starts
-// with, or 0 if more of it is to come. An Esc that starts no sequence stands
-// alone, so an Alt chord is two parts and cannot hide the leader.
+// split returns the length of the character or escape sequence that p starts with, or 0 if it is
+// incomplete. An Esc that starts no sequence has length 1. Alt and a key are therefore two parts,
+// so an Esc cannot hide a leader that follows it.
 func split(p []byte) int {
 	switch {
 	case p[0] != esc:
@@ -31,10 +33,10 @@ func split(p []byte) int {
 	case bytes.HasPrefix([]byte(colorReply), p):
 		return 0
 	case bytes.HasPrefix(p, []byte(colorReply)):
-		return splitString(p)
-	case bytes.HasPrefix(p, []byte(oldMouse)):
-		if n := len(oldMouse) + 3; len(p) >= n {
-			return n
+		return splitOSC(p)
+	case bytes.HasPrefix(p, []byte(legacyMouse)):
+		if len(p) >= legacyMouseLen {
+			return legacyMouseLen
 		}
 		return 0
 	case p[1] == '[', p[1] == 'O':
@@ -43,8 +45,8 @@ func split(p []byte) int {
 	return 1
 }
 
-// splitControl measures a CSI or SS3 sequence. One that is broken off ends
-// before the byte that broke it.
+// splitControl measures a CSI or SS3 sequence. A sequence with an invalid byte ends before that
+// byte.
 func splitControl(p []byte) int {
 	for i := 2; i < len(p); i++ {
 		switch {
@@ -57,8 +59,8 @@ func splitControl(p []byte) int {
 	return 0
 }
 
-// splitString measures an OSC string, which ends with BEL or ST.
-func splitString(p []byte) int {
+// splitOSC measures an OSC string, which ends with BEL or ST.
+func splitOSC(p []byte) int {
 	for i := len(colorReply); i < len(p); i++ {
 		switch {
 		case p[i] == '\a':
@@ -74,8 +76,8 @@ func splitString(p []byte) int {
 	return 0
 }
 
-// splitPaste returns how much of p surely belongs to the paste in progress, and
-// whether that much ends it.
+// splitPaste returns how many bytes of p certainly belong to the current paste, and whether they
+// end it. It holds back bytes that may be the start of the end marker.
 func splitPaste(p []byte) (n int, ended bool) {
 	if i := bytes.Index(p, []byte(pasteEnd)); i >= 0 {
 		return i + len(pasteEnd), true

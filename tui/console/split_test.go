@@ -5,17 +5,21 @@ import (
 	"testing"
 )
 
-// FuzzSplit checks that the splitter holds back little, that what follows a
-// part never changes where it ends, and that every part can be read.
+// FuzzSplit checks that the splitter buffers little, that later bytes never change where a part
+// ends, and that every part can be decoded.
 func FuzzSplit(f *testing.F) {
 	for _, seed := range []string{
-		"aé世\xff", "\x1b[92:124:92;133:3;92u\x1bOA", "\x1b]11;rgb:0/0/0\x1b\\\x1b]10;\a", "\x1b[M !!\x1b[<0;1;1M", "\x1b\x1b[12\r", "x\x1b[201",
+		"aé世\xff", "\x1b[92:124:92;133:3;92u\x1bOA", "\x1b]11;rgb:0/0/0\x1b\\\x1b]10;\a",
+		"\x1b[M !!\x1b[<0;1;1M", "\x1b\x1b[12\r", "x\x1b[201",
 	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
-		if n, ended := splitPaste(input); ended != bytes.HasSuffix(input[:n], []byte(pasteEnd)) || !ended && len(input)-n >= len(pasteEnd) {
-			t.Fatalf("a paste of %q was cut at %d; ended: %v", input, n, ended)
+		taken, ended := splitPaste(input)
+		hasEndMarker := bytes.HasSuffix(input[:taken], []byte(pasteEnd))
+		holdsBackTooMuch := !ended && len(input)-taken >= len(pasteEnd)
+		if ended != hasEndMarker || holdsBackTooMuch {
+			t.Fatalf("a paste of %q was cut at %d; ended: %v", input, taken, ended)
 		}
 		for rest := input; len(rest) > 0; {
 			n := split(rest)

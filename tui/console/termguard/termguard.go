@@ -1,11 +1,12 @@
-// Package termguard keeps Bubble Tea from questioning the terminal as the
-// program starts.
+// Package termguard stops Bubble Tea from querying the terminal when the program starts.
 //
-// Bubble Tea's init asks for the background colour and waits five seconds on a
-// terminal that does not answer, which every command would pay. It does not
-// ask a dumb terminal. Go initialises the ready package with the lowest import
-// path first, and Bubble Tea needs os/exec, which is ready no sooner than this
-// package and sorts after it. So this package must import nothing but os.
+// Bubble Tea's init function asks for the background colour, and waits five seconds if the terminal
+// does not reply. Every command would pay that delay. Bubble Tea does not query a dumb terminal, so
+// this package sets TERM to "dumb" until main calls [Restore].
+//
+// That works only if this package is initialised first. Among the packages whose imports are ready,
+// Go initialises the one with the lowest import path. Bubble Tea needs os/exec, which is ready no
+// sooner than this package and sorts after it. So this package must import nothing but os.
 package termguard
 
 import "os"
