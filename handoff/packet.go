@@ -1,8 +1,8 @@
 // Package handoff writes the two texts that let someone else take over a task.
 // The packet is for an agent, and handoff.md is for a person.
 //
-// Code compiles both from a [State]. They need nothing from the outgoing agent,
-// and the same state always gives the same bytes.
+// Both are compiled from a [State], with no model. They need nothing from the
+// outgoing agent, and the same state always gives the same bytes.
 package handoff
 
 import (

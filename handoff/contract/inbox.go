@@ -20,7 +20,7 @@ const (
 	ItemGate       ItemKind = "gate"         // an edit to what a check executes
 	ItemConfirm    ItemKind = "confirm"      // a claimed step with no check
 
-	// An agent asks for these kinds with an [Ask].
+	// An agent creates these kinds when it requests an approval.
 	ItemScope       ItemKind = "scope" // permission to change more files
 	ItemDestructive ItemKind = "destructive"
 	ItemProduction  ItemKind = "production"

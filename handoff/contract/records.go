@@ -153,7 +153,7 @@ type Prompt struct {
 
 // Activity is what agents reported about their own work. None of it is verified.
 type Activity struct {
-	Harness     string   `json:"harness,omitempty"` // who said LastWords
+	Harness     string   `json:"harness,omitempty"` // the harness that sent the last message
 	LastWords   string   `json:"last_words,omitempty"`
 	Todos       []Todo   `json:"todos,omitempty"`
 	LastFailure string   `json:"last_failure,omitempty"`

@@ -159,9 +159,9 @@ func (op *Sealed) apply(c *Contract, ev Event) error {
 	return nil
 }
 
-// Unsealed records why a step's checks did not seal it. If Red is set, the step
+// Unsealed records why a step's checks did not seal it. If a check failed, the step
 // fails and the attempt is counted. Otherwise the step stays claimed. If Step is
-// zero, the op records a failed attempt to finish the task.
+// zero, the op records an attempt to finish the task.
 type Unsealed struct {
 	Step StepID `json:"step,omitempty"`
 	FailedAttempt
