@@ -9,7 +9,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
-// Next is the one thing to do now.
+// Next returns the one action to take now, as a sentence for the packet.
 func Next(c *contract.Contract, drift *view.Drift) string {
 	switch {
 	case !c.Open():
@@ -63,6 +63,7 @@ func work(s *contract.Step) string {
 	return fmt.Sprintf("%s %s, then claim it: %s.", verb, name(s), view.Spec(&s.StepSpec))
 }
 
+// whileClaimed returns the next action for a step that was claimed but not sealed.
 func whileClaimed(c *contract.Contract, s *contract.Step) string {
 	switch {
 	case len(c.Holding(s.ID)) > 0:
@@ -70,12 +71,13 @@ func whileClaimed(c *contract.Contract, s *contract.Step) string {
 	case s.FailedAttempt != nil:
 		return fmt.Sprintf("Get the check of %s to run, then claim it again: %s.", name(s), view.FailedAttemptText(s.FailedAttempt))
 	case s.Origin != nil && s.Origin.Status == contract.Claimed && len(s.Checks) == 0:
-		return fmt.Sprintf("See that %s is done, as %s says, then claim it.", name(s), clip(line(s.Origin.Source), 120))
+		return fmt.Sprintf("See that %s is done, as %s says, then claim it.", name(s), clip(line(s.Origin.Source), maxNameBytes))
 	}
 	return fmt.Sprintf("Get the verdict on %s: claim it again.", name(s))
 }
 
-// whileHeld lets an agent carry on past a seal that only waits for a person.
+// whileHeld returns the next action for a step whose seal waits for a person. If
+// another step is ready, the agent is told to start it instead of waiting.
 func whileHeld(c *contract.Contract, s *contract.Step) string {
 	var held []contract.ItemID
 	for _, it := range c.Holding(s.ID) {
@@ -83,13 +85,15 @@ func whileHeld(c *contract.Contract, s *contract.Step) string {
 	}
 	waits := fmt.Sprintf("%s waits for a person to decide %s in `stepseal inbox`.", name(s), contract.Join(held))
 	for i := range c.Steps {
-		if other := &c.Steps[i]; other.Status == contract.Pending && len(c.Unmet(other)) == 0 && len(c.Holding(other.ID)) == 0 {
+		other := &c.Steps[i]
+		if other.Status == contract.Pending && len(c.Unmet(other)) == 0 && len(c.Holding(other.ID)) == 0 {
 			return work(other) + " Meanwhile " + waits
 		}
 	}
 	return "Step " + waits
 }
 
+// withoutStep returns the next action when no step can be worked on.
 func withoutStep(c *contract.Contract) string {
 	has := func(status contract.StepStatus) bool {
 		return slices.ContainsFunc(c.Steps, func(s contract.Step) bool { return s.Status == status })
@@ -105,4 +109,7 @@ func withoutStep(c *contract.Contract) string {
 	return "Carry on with the objective, as the user last put it. Read any changed files first: none of that work is verified."
 }
 
-func name(s *contract.Step) string { return fmt.Sprintf("%s (%s)", s.ID, clip(line(s.Title), 120)) }
+// name formats a step's id and title for use in a sentence.
+func name(s *contract.Step) string {
+	return fmt.Sprintf("%s (%s)", s.ID, clip(line(s.Title), maxNameBytes))
+}

@@ -23,6 +23,7 @@ const (
 // These limit single values, so that one long value cannot fill a section.
 const (
 	maxHeadingTitleBytes = 100 // the task's title in a packet
+	maxNameBytes         = 120 // a step's title or a plan file's name
 	maxPhraseBytes       = 200 // a title, or a list of paths, inside a sentence
 	maxSentenceBytes     = 300 // a list of reasons or of skipped files
 )
