@@ -21,7 +21,9 @@ var (
 	secretKeyWords = []string{"api", "secret", "private", "access", "signing", "encryption", "master", "license", "auth", "account"}
 	// publicKeyWords are the words before "key" that keep an environment variable
 	// from being a secret, as in PRIMARY_KEY.
-	publicKeyWords = []string{"public", "publishable", "primary", "foreign", "sort", "partition", "cache", "idempotency", "leader", "gpg"}
+	publicKeyWords = []string{
+		"public", "publishable", "primary", "foreign", "sort", "partition", "cache", "idempotency", "leader", "gpg",
+	}
 	// metadataWords end the name of a variable that only describes a secret, as in TOKEN_FILE.
 	metadataWords = []string{
 		"file", "path", "dir", "url", "uri", "endpoint", "host", "id", "name", "type", "header", "prefix",

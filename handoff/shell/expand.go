@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// unknownValue stands for an expansion whose value only running could tell.
+	// unknownValue replaces an expansion whose value is known only at run time.
 	unknownValue = "$?"
 	// maxValueSize keeps a variable that doubles itself from filling memory.
 	maxValueSize = 64 << 10

@@ -55,7 +55,7 @@ type gateFinder struct {
 	// contents caches read, with nil for a missing file.
 	contents map[string]*string
 	files    map[string]bool
-	// visitedFrom lists the directories from which each visit was made.
+	// visitedFrom lists the directories from which each file or rule was followed.
 	visitedFrom map[ruleKey][]string
 }
 

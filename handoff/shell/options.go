@@ -7,7 +7,7 @@ import (
 
 // optionSyntax describes just enough of a program's options to find its operands.
 type optionSyntax struct {
-	// withValue lists, separated by spaces, the options that take a value.
+	// withValue lists the options that take a value, separated by spaces.
 	withValue string
 	// allowAfterOperands is set if options may follow operands.
 	allowAfterOperands bool

@@ -96,8 +96,10 @@ func (g *gateFinder) followPackageScripts(dir, pattern string, from origin) {
 
 // taskRunner describes a program that reads its rules from one file.
 type taskRunner struct {
-	// files are where it looks, and options are how it is told another place.
-	files, fileOptions string
+	// files lists the default names of the rules file, separated by spaces.
+	files string
+	// fileOptions lists the options that name a different rules file.
+	fileOptions string
 }
 
 // taskRunners is keyed by the program, followed by its verb if it needs one.

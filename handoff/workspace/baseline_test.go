@@ -5,14 +5,15 @@ import (
 	"testing"
 )
 
-// team clones the repository twice, and gives scripts `mate SCRIPT`, which
-// works in a teammate's clone and pushes. All share one identity.
+// teamSetup makes a bare origin and a teammate's clone. teamCommands defines two shell
+// functions: `mate SCRIPT` runs a script in the teammate's clone and pushes, and
+// `line N TEXT` replaces a line of the shared file. All the clones commit as the same user.
 const (
-	team = `printf '1\n2\n3\n4\n5\n6\n7\n8\n9\n' >shared; git add shared; git commit -qm start
+	teamSetup = `printf '1\n2\n3\n4\n5\n6\n7\n8\n9\n' >shared; git add shared; git commit -qm start
 		git clone -q --bare --template= . ../origin; git clone -q --template= ../origin ../mate
 		git remote add origin ../origin; git push -qu origin main; git config pull.rebase false
 		`
-	verbs = `mate() { (cd ../mate; git pull -q --rebase; eval "$1"; git push -q); }
+	teamCommands = `mate() { (cd ../mate; git pull -q --rebase; eval "$1"; git push -q); }
 		line() { sed "$1s/.*/$2/" shared >.git/edit; cat .git/edit >shared; }
 		`
 )
@@ -160,9 +161,9 @@ func TestBaseline(t *testing.T) {
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			t.Parallel()
-			r := newRepo(t, team+verbs+tt.before)
+			r := newRepo(t, teamSetup+teamCommands+tt.before)
 			from := r.checkpoint("1", "handoff.md")
-			r.sh(verbs + tt.after)
+			r.sh(teamCommands + tt.after)
 			r.scratch().wantBaseline(from, tt.own, tt.want)
 		})
 	}

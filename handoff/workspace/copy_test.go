@@ -18,9 +18,9 @@ func TestCopyIsACleanRepositoryAtTheTree(t *testing.T) {
 	for name, script := range map[string]string{
 		"no commits":    "echo a >a; chmod +x a; ln -s a link",
 		"export-ignore": "commit .gitattributes 'a export-ignore'; commit a",
-		"sparse index":  sparse + "git sparse-checkout set --cone --sparse-index in",
+		"sparse index":  sparseSetup + "git sparse-checkout set --cone --sparse-index in",
 		"split index":   "git config core.splitIndex true; commit a",
-		"submodule":     module,
+		"submodule":     submoduleSetup,
 		"sha256":        "rm -r .git; git init -q --object-format=sha256; commit a",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -28,18 +28,18 @@ func TestCopyIsACleanRepositoryAtTheTree(t *testing.T) {
 			r := newRepo(t, script)
 			tree := r.snapshot().Tree
 			r.sh("echo later >later")
-			before := digest(t, r.Root)
+			before := hashFiles(t, r.Root)
 
 			c := r.copy(tree)
 			equal(t, "tree", c.snapshot().Tree, tree)
 			equal(t, "status and hidden files", c.sh("git status --porcelain; git ls-files -v | grep -v ^H || true"), "")
 			c.sh("commit scribble; git branch x; git config a.b c")
-			equal(t, "original", digest(t, r.Root), before)
+			equal(t, "original", hashFiles(t, r.Root), before)
 		})
 	}
 }
 
-func TestCopyBringsWhatChecksNeed(t *testing.T) {
+func TestCopyIncludesEnvFilesAndDependencies(t *testing.T) {
 	r := newRepo(t, `printf 'node_modules/\n.env.local\ndist/\n' >.gitignore
 		mkdir -p node_modules web/node_modules .venv vendor dist conf
 		echo '*' >.venv/.gitignore; echo 1 >node_modules/m; echo 2 >web/node_modules/m; echo 3 >.venv/m
@@ -47,7 +47,7 @@ func TestCopyBringsWhatChecksNeed(t *testing.T) {
 	c := r.copy(r.snapshot().Tree)
 	equal(t, "content", c.sh("cat node_modules/m web/node_modules/m .venv/m .env conf/.env.local"), "1\n2\n3\n4\n5")
 	equal(t, "links", c.sh("find . -type l | sort"), "./.venv\n./node_modules\n./web/node_modules")
-	equal(t, "strays", c.sh("git status --porcelain; find . -name dist -o -name id_rsa"), "")
+	equal(t, "unwanted files", c.sh("git status --porcelain; find . -name dist -o -name id_rsa"), "")
 }
 
 func TestCopyChecksOutThroughTheUsersFilters(t *testing.T) {

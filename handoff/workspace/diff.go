@@ -10,8 +10,9 @@ import (
 
 // Change is the difference in one file between two trees.
 type Change struct {
+	Path string
 	// From is the old path of a renamed file.
-	Path, From string
+	From string
 	// Kind is "added", "modified", "deleted" or "renamed".
 	Kind string
 	// Blob is the id of the new content, and empty for a deleted file.
@@ -22,24 +23,25 @@ type Change struct {
 
 // Diff lists the changes from one tree to another, sorted by path.
 func (w *Worktree) Diff(ctx context.Context, fromTree, toTree string) ([]Change, error) {
-	out, err := w.diffTree(ctx, fromTree, toTree, nil, "-z", "--raw", "--numstat", "--find-renames")
+	out, err := diffTree(ctx, w.git(), fromTree, toTree, nil, "-z", "--raw", "--numstat", "--find-renames")
 	if err != nil {
 		return nil, err
 	}
-	entries, counts := parseRaw(split(out, "\x00"))
+
+	entries, counts := parseRawDiff(split(out, "\x00"))
 	var changes []Change
 	for _, entry := range entries {
-		// Counts follow in the same order, as "ADDED\tREMOVED\tPATH". A rename
-		// has its two paths in records of their own.
-		width := 1
+		// The line counts follow the entries in the same order, as "ADDED\tREMOVED\tPATH".
+		// For a rename, the two paths take two more records.
+		recordCount := 1
 		if entry.from != "" {
-			width = 3
+			recordCount = 3
 		}
-		if len(counts) < width {
+		if len(counts) < recordCount {
 			return nil, errors.New("git diff-tree: line counts are missing from the output")
 		}
-		changes = append(changes, entry.change(counts[0]))
-		counts = counts[width:]
+		changes = append(changes, entry.toChange(counts[0]))
+		counts = counts[recordCount:]
 	}
 	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
 	return changes, nil
@@ -48,17 +50,21 @@ func (w *Worktree) Diff(ctx context.Context, fromTree, toTree string) ([]Change,
 // Patch returns the unified diff from one tree to another, limited to the
 // given files and directories if there are any.
 func (w *Worktree) Patch(ctx context.Context, fromTree, toTree string, paths []string) (string, error) {
-	return w.diffTree(ctx, fromTree, toTree, paths, "--patch", "--find-renames", "--no-color")
+	return diffTree(ctx, w.git(), fromTree, toTree, paths, "--patch", "--find-renames", "--no-color")
 }
 
-// compare is Diff without its costly parts: renames and line counts.
-func (w *Worktree) compare(ctx context.Context, fromTree, toTree string) ([]rawChange, error) {
-	out, err := w.diffTree(ctx, fromTree, toTree, nil, "-z", "--raw", "--no-renames")
-	entries, _ := parseRaw(split(out, "\x00"))
-	return entries, err
+// rawDiff is like [Worktree.Diff], but faster because it does not detect renames or
+// count lines.
+func rawDiff(ctx context.Context, g git, fromTree, toTree string) ([]rawChange, error) {
+	out, err := diffTree(ctx, g, fromTree, toTree, nil, "-z", "--raw", "--no-renames")
+	if err != nil {
+		return nil, err
+	}
+	entries, _ := parseRawDiff(split(out, "\x00"))
+	return entries, nil
 }
 
-func (w *Worktree) diffTree(ctx context.Context, from, to string, paths []string, options ...string) (string, error) {
+func diffTree(ctx context.Context, g git, from, to string, paths []string, options ...string) (string, error) {
 	if from == to {
 		return "", nil
 	}
@@ -66,7 +72,7 @@ func (w *Worktree) diffTree(ctx context.Context, from, to string, paths []string
 		return "", err
 	}
 	command := []string{"diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"}
-	out, _, err := w.git().call(ctx, slices.Concat(command, options, []string{from, to, "--"}, paths)...)
+	out, _, err := g.call(ctx, slices.Concat(command, options, []string{from, to, "--"}, paths)...)
 	if err != nil {
 		return "", err
 	}
@@ -80,12 +86,13 @@ type rawChange struct {
 	from, path             string
 }
 
-// parseRaw reads the leading entries, each ":MODE MODE ID ID STATUS" and then
-// one path, or two for a rename. It also returns the records that follow.
-func parseRaw(records []string) (entries []rawChange, rest []string) {
+// parseRawDiff parses the raw diff entries at the start of records, and also returns the
+// records after them. Each entry is ":MODE MODE ID ID STATUS" followed by one path, or
+// by two for a rename.
+func parseRawDiff(records []string) (entries []rawChange, rest []string) {
 	for len(records) >= 2 && strings.HasPrefix(records[0], ":") {
-		f := strings.Fields(records[0][1:])
-		entry := rawChange{oldMode: f[0], newMode: f[1], blob: f[3], status: f[4][0], path: records[1]}
+		fields := strings.Fields(records[0][1:])
+		entry := rawChange{oldMode: fields[0], newMode: fields[1], blob: fields[3], status: fields[4][0], path: records[1]}
 		records = records[2:]
 		if entry.status == 'R' {
 			entry.from = entry.path
@@ -97,7 +104,7 @@ func parseRaw(records []string) (entries []rawChange, rest []string) {
 	return entries, records
 }
 
-func (r rawChange) change(counts string) Change {
+func (r rawChange) toChange(counts string) Change {
 	c := Change{Path: r.path, From: r.from, Kind: "modified", Blob: r.blob}
 	switch r.status {
 	case 'A':

@@ -39,7 +39,7 @@ func TestPollingNeverDisturbsTheUsersGit(t *testing.T) {
 		{"main worktree", "commit a", ".", fmt.Sprintf(commits, 200)},
 		{"linked worktree", "commit a; git worktree add -q ../linked", "../linked", fmt.Sprintf(commits, 50)},
 		{
-			"mid-merge", conflict + "git tag start; ! git merge side", ".",
+			"mid-merge", conflictSetup + "git tag start; ! git merge side", ".",
 			"for i in 1 2 3 4 5 6 7 8 9 10; do echo $i >a; git commit -qam $i; git reset -q --hard start; git merge side || true; done",
 		},
 	}
@@ -58,19 +58,19 @@ func TestPollingNeverDisturbsTheUsersGit(t *testing.T) {
 					t.Error(err)
 				}
 			}
-			during(poll, func() { r.sh(tt.work) })
+			pollDuring(poll, func() { r.sh(tt.work) })
 
-			// A stale time tempts git to refresh the index.
+			// An outdated modification time normally makes git refresh the index.
 			r.sh("touch -t 202001010000 a")
-			before := digest(t, r.CommonDir)
+			before := hashFiles(t, r.CommonDir)
 			poll()
-			equal(t, "git directory", digest(t, r.CommonDir), before)
+			equal(t, "git directory", hashFiles(t, r.CommonDir), before)
 		})
 	}
 }
 
-// during calls poll over and over while work runs.
-func during(poll, work func()) {
+// pollDuring calls poll over and over while work runs.
+func pollDuring(poll, work func()) {
 	done := make(chan struct{})
 	var poller sync.WaitGroup
 	defer poller.Wait()
@@ -96,11 +96,11 @@ func BenchmarkSnapshot(b *testing.B) {
 			r := largeRepo(b, count)
 			var snapshots, statuses time.Duration
 			for b.Loop() {
-				began := time.Now()
+				started := time.Now()
 				r.snapshot()
 				between := time.Now()
 				must(b, exec.Command("git", "-C", r.Root, "--no-optional-locks", "status", "--porcelain").Run())
-				snapshots += between.Sub(began)
+				snapshots += between.Sub(started)
 				statuses += time.Since(between)
 			}
 			b.ReportMetric(float64(snapshots)/float64(b.N), "ns/op")

@@ -11,29 +11,9 @@ import (
 	"strings"
 )
 
-// Siblings lists the repository's worktrees that are still on disk.
-func (w *Worktree) Siblings(ctx context.Context) ([]*Worktree, error) {
-	fields, err := w.git().records(ctx, "worktree", "list", "--porcelain", "-z")
-	all := []*Worktree{w}
-	for _, field := range fields {
-		if root, ok := strings.CutPrefix(field, "worktree "); ok {
-			if other, err := Find(ctx, root); err == nil && other.CommonDir == w.CommonDir && other.ID != w.ID {
-				all = append(all, other)
-			}
-		}
-	}
-	return all, err
-}
-
-// Tracks reports whether the user's index lists a path.
-func (w *Worktree) Tracks(ctx context.Context, path string) (bool, error) {
-	listed, err := w.git().line(ctx, "ls-files", "--", path)
-	return listed != "", err
-}
-
-// Erase takes out of the repository all that this package has put there: refs,
-// lines in info/exclude, and the loose objects that only its commits reach.
-// Objects that git has packed go at its next gc.
+// Erase removes everything that this package has added to the repository: refs, lines in
+// info/exclude, and the loose objects that only stepseal's commits reach. Objects that
+// git has already packed remain until its next gc.
 func (w *Worktree) Erase(ctx context.Context) error {
 	refs, err := w.Refs(ctx, Namespace)
 	if err != nil {
@@ -42,89 +22,121 @@ func (w *Worktree) Erase(ctx context.Context) error {
 	if err := w.DeleteRefs(ctx, slices.Collect(maps.Keys(refs))); err != nil {
 		return err
 	}
+
+	// The remaining steps are independent, so each runs even if another fails.
 	return errors.Join(
 		os.RemoveAll(filepath.Join(w.CommonDir, Namespace)),
 		os.RemoveAll(filepath.Join(w.CommonDir, "logs", Namespace)),
-		w.unadvertise(), w.eraseExclusions(), w.eraseObjects(ctx),
+		eraseAdvertisedRefs(w.CommonDir),
+		eraseExcludes(w.CommonDir),
+		eraseObjects(ctx, w.git(), w.CommonDir),
 	)
 }
 
-// unadvertise takes our refs off the list that `git gc` keeps for plain web servers.
-func (w *Worktree) unadvertise() error {
-	file := filepath.Join(w.CommonDir, "info", "refs")
-	list, _ := os.ReadFile(file) // Most repositories have none.
-	ours := func(line string) bool { return strings.Contains(line, "\t"+Namespace) }
-	if !ours(string(list)) {
-		return nil
-	}
-	return replaceFile(file, strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(string(list))), ours), ""))
-}
-
-// eraseObjects spares whatever git's own pruning would, and also what the
-// user's dangling commits reach, such as a stash that they dropped by mistake.
-func (w *Worktree) eraseObjects(ctx context.Context) error {
-	kinds, err := w.prunable(ctx, nil)
+// eraseAdvertisedRefs removes stepseal's refs from info/refs, the list that `git gc`
+// writes for plain web servers. Most repositories have no such file.
+func eraseAdvertisedRefs(commonDir string) error {
+	path := filepath.Join(commonDir, "info", "refs")
+	list, err := readIfExists(path)
 	if err != nil {
 		return err
 	}
-	var ours, theirs []string
-	for object, kind := range kinds {
-		switch kind {
-		case "tag":
-			theirs = append(theirs, object)
-		case "commit":
-			ours = append(ours, object)
+	var kept strings.Builder
+	for line := range strings.Lines(list) {
+		if !strings.Contains(line, "\t"+Namespace) {
+			kept.WriteString(line)
 		}
+	}
+	if kept.String() == list {
+		return nil
+	}
+	return replaceFile(path, kept.String())
+}
+
+// eraseObjects deletes the loose objects that only stepseal's dangling commits reach. It
+// keeps everything that `git prune` would keep. It also keeps what the user's dangling
+// commits reach, such as a stash that the user dropped by mistake.
+func eraseObjects(ctx context.Context, g git, commonDir string) error {
+	ours, theirs, err := listDanglingCommits(ctx, g)
+	if err != nil {
+		return err
 	}
 	if len(ours) == 0 {
 		return nil
 	}
-	commits, err := w.git().names(ours).lines(ctx, "rev-list", "--no-walk", "--no-commit-header", "--format=%H %ce", "--stdin")
+	prunable, err := listPrunable(ctx, g, theirs)
 	if err != nil {
 		return err
 	}
-	ours = nil
-	for _, line := range commits {
-		if commit, committer, _ := strings.Cut(line, " "); committer == email {
+	args := []string{"rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--stdin"}
+	reached, err := g.inputLines(ours).lines(ctx, slices.Concat(args, notUserHistory)...)
+	if err != nil {
+		return err
+	}
+
+	for _, object := range reached {
+		if prunable[object] == "" {
+			continue
+		}
+		folder := filepath.Join(commonDir, "objects", object[:2])
+		if err := os.Remove(filepath.Join(folder, object[2:])); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		_ = os.Remove(folder) // This fails if the folder still has other objects.
+	}
+	return nil
+}
+
+// listDanglingCommits returns the loose commits that nothing reaches, split into
+// stepseal's and the user's. Dangling tags are always the user's.
+func listDanglingCommits(ctx context.Context, g git) (ours, theirs []string, err error) {
+	prunable, err := listPrunable(ctx, g, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	var commits []string
+	for object, objectType := range prunable {
+		switch objectType {
+		case "tag":
+			theirs = append(theirs, object)
+		case "commit":
+			commits = append(commits, object)
+		}
+	}
+	if len(commits) == 0 {
+		return nil, theirs, nil
+	}
+
+	lines, err := g.inputLines(commits).lines(ctx, "rev-list", "--no-walk", "--no-commit-header", "--format=%H %ce", "--stdin")
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, line := range lines {
+		commit, committer, _ := strings.Cut(line, " ")
+		if committer == committerEmail {
 			ours = append(ours, commit)
 		} else {
 			theirs = append(theirs, commit)
 		}
 	}
-	kinds, err = w.prunable(ctx, theirs)
-	if err != nil {
-		return err
-	}
-	walk := slices.Concat([]string{"rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--stdin"}, ownHistory)
-	reached, err := w.git().names(ours).lines(ctx, walk...)
-	if err != nil {
-		return err
-	}
-	for _, object := range reached {
-		if kinds[object] == "" {
-			continue
-		}
-		folder := filepath.Join(w.CommonDir, "objects", object[:2])
-		if err := os.Remove(filepath.Join(folder, object[2:])); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		_ = os.Remove(folder) // It goes only if it is empty.
-	}
-	return nil
+	return ours, theirs, nil
 }
 
-// prunable maps to its type each loose object that no ref, reflog, index or one
-// of heads reaches.
-func (w *Worktree) prunable(ctx context.Context, heads []string) (map[string]string, error) {
-	lines, warnings, err := w.git().call(ctx, append([]string{"prune", "--dry-run", "--expire=now", "--"}, heads...)...)
+// listPrunable finds the loose objects that are not reachable from a ref, a reflog, an
+// index or one of keep. It maps each object to its type.
+func listPrunable(ctx context.Context, g git, keep []string) (map[string]string, error) {
+	types := map[string]string{}
+	out, warnings, err := g.call(ctx, append([]string{"prune", "--dry-run", "--expire=now", "--"}, keep...)...)
 	if strings.Contains(warnings, "precious-objects") {
-		return map[string]string{}, nil
+		return types, nil // This repository forbids deleting objects.
 	}
-	kinds := map[string]string{}
-	for line := range strings.Lines(lines) {
-		if f := strings.Fields(line); len(f) == 2 {
-			kinds[f[0]] = f[1]
+	if err != nil {
+		return nil, err
+	}
+	for line := range strings.Lines(out) {
+		if fields := strings.Fields(line); len(fields) == 2 {
+			types[fields[0]] = fields[1]
 		}
 	}
-	return kinds, err
+	return types, nil
 }

@@ -18,9 +18,9 @@ func TestUnexcludeGivesBackTheUsersBytes(t *testing.T) {
 	paths := []string{"handoff.md", "list.json"}
 	for _, text := range []string{"", "*.log", "# mine\r\n*.log\r\n", "/handoff.md\n", "\ufeff*.log\n", blockStart + "/handoff.md\n"} {
 		r := newRepo(t, "touch handoff.md list.json")
-		file := excludeFile(r.GitDir)
+		file := excludePath(r.GitDir)
 		must(t, os.WriteFile(file, []byte(text), 0o600))
-		before := digest(t, r.GitDir+"/info")
+		before := hashFiles(t, r.GitDir+"/info")
 
 		must(t, r.Exclude(paths))
 		equal(t, "untracked", r.snapshot().Untracked, nil)
@@ -32,7 +32,7 @@ func TestUnexcludeGivesBackTheUsersBytes(t *testing.T) {
 		equal(t, "same file after excluding again", os.SameFile(written, again), true)
 
 		must(t, r.Unexclude(paths))
-		equal(t, "after "+text, digest(t, r.GitDir+"/info"), before)
+		equal(t, "after "+text, hashFiles(t, r.GitDir+"/info"), before)
 	}
 }
 

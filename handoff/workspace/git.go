@@ -21,49 +21,53 @@ import (
 )
 
 const (
-	// gitTimeout bounds one call, since a user's clean or smudge filter may hang.
+	// gitTimeout limits one call, because a user's clean or smudge filter may hang.
 	gitTimeout = 5 * time.Minute
 	// gitGrace is the time that a cancelled git has to remove its lock files.
 	gitGrace = 2 * time.Second
-	// pipeWait bounds the wait for a daemon that a filter left holding git's output.
+	// pipeWait limits the wait for git's output to close. A filter may have started
+	// a daemon that keeps the output open.
 	pipeWait = 10 * time.Second
 )
 
-// settings override the user's config in every call.
-var settings = []string{
-	"-c", "core.hooksPath=" + os.DevNull, // Plumbing fires hooks too.
+// configOverrides override the user's config in every call.
+var configOverrides = []string{
+	"-c", "core.hooksPath=" + os.DevNull, // Even plumbing commands run hooks.
 	"-c", "core.splitIndex=false", // A split index writes into the git directory.
 	"-c", "core.safecrlf=false",
 	"-c", "core.fsmonitor=false",
 	"-c", "core.ignoreStat=false",
 	"-c", "core.quotePath=false",
 	"-c", "maintenance.auto=false",
-	"-c", "merge.directoryRenames=false", // A pull does not move uncommitted files either.
+	"-c", "merge.directoryRenames=false", // This matches `git pull`, which does not move uncommitted files.
 }
 
-// email tells our commits from everyone else's.
-const email = "stepseal@localhost"
+// committerEmail is the address on stepseal's commits, which distinguishes them from
+// everyone else's.
+const committerEmail = "stepseal@localhost"
 
-// variables override the environment in every call.
-var variables = []string{
-	"LC_ALL=C", // Some conditions show only in git's messages.
+// envOverrides override the environment in every call.
+var envOverrides = []string{
+	"LC_ALL=C", // Some conditions can be detected only in git's messages.
 	"GIT_OPTIONAL_LOCKS=0",
 	"GIT_TERMINAL_PROMPT=0",
 	"GIT_DIFF_OPTS=",
 	"GIT_LITERAL_PATHSPECS=1", "GIT_GLOB_PATHSPECS=0", "GIT_NOGLOB_PATHSPECS=0", "GIT_ICASE_PATHSPECS=0",
-	"GIT_AUTHOR_NAME=stepseal", "GIT_AUTHOR_EMAIL=" + email,
-	"GIT_COMMITTER_NAME=stepseal", "GIT_COMMITTER_EMAIL=" + email,
+	"GIT_AUTHOR_NAME=stepseal", "GIT_AUTHOR_EMAIL=" + committerEmail,
+	"GIT_COMMITTER_NAME=stepseal", "GIT_COMMITTER_EMAIL=" + committerEmail,
 }
 
-// git is a way of calling the git binary. Its modifiers return copies.
+// git holds the settings for calls of the git binary. Each method that changes a
+// setting returns a modified copy.
 type git struct {
 	dir   string
 	env   []string
 	stdin string
-	// source and sink, if set, stand in for stdin and for the output that is returned.
-	source   io.Reader
-	sink     io.Writer
-	inherits []*os.File
+	// source, if set, is streamed to git's input. sink, if set, receives git's output,
+	// which is then not returned.
+	source     io.Reader
+	sink       io.Writer
+	extraFiles []*os.File
 }
 
 func (w *Worktree) git() git {
@@ -74,11 +78,13 @@ func (w *Worktree) git() git {
 	return g
 }
 
+// with adds environment variables.
 func (g git) with(env ...string) git {
 	g.env = slices.Concat(g.env, env)
 	return g
 }
 
+// index makes git use another index file instead of the user's.
 func (g git) index(file string) git { return g.with("GIT_INDEX_FILE=" + file) }
 
 func (g git) input(stdin string) git {
@@ -86,26 +92,37 @@ func (g git) input(stdin string) git {
 	return g
 }
 
+// inputLines gives git one item on each line of its input.
+func (g git) inputLines(items []string) git {
+	if len(items) == 0 {
+		return g
+	}
+	return g.input(strings.Join(items, "\n") + "\n")
+}
+
 // call runs git. It returns the output even when git fails.
 func (g git) call(ctx context.Context, args ...string) (stdout, stderr string, err error) {
-	if g.source == nil && g.sink == nil { // A pack runs no filter, and takes as long as it is large.
+	// Only packs are streamed. They get no timeout, because they run no filter and
+	// a large pack can take any length of time.
+	if g.source == nil && g.sink == nil {
 		var cancel func()
 		ctx, cancel = context.WithTimeoutCause(ctx, gitTimeout, fmt.Errorf("timed out after %s", gitTimeout))
 		defer cancel()
 	}
 
-	var out, messages strings.Builder
-	cmd := exec.CommandContext(ctx, "git", slices.Concat(settings, args)...)
+	var out, errOut strings.Builder
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(configOverrides, args)...)
 	cmd.Dir = g.dir
-	cmd.Env = slices.Concat(env.Clean(os.Environ()), variables, g.env)
+	cmd.Env = slices.Concat(env.Clean(os.Environ()), envOverrides, g.env)
 	cmd.Stdin = g.source
 	cmd.Stdout = cmp.Or[io.Writer](g.sink, &out)
-	cmd.Stderr = &messages
-	cmd.ExtraFiles = g.inherits
+	cmd.Stderr = &errOut
+	cmd.ExtraFiles = g.extraFiles
 	if g.stdin != "" {
 		cmd.Stdin = strings.NewReader(g.stdin)
 	}
-	// In its own session a filter can neither prompt nor outlive a cancellation.
+	// In a session of its own, a filter cannot prompt on a terminal, and it can be
+	// found and stopped when the call is cancelled.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.WaitDelay = pipeWait
 	cmd.Cancel = func() error {
@@ -114,16 +131,22 @@ func (g git) call(ctx context.Context, args ...string) (stdout, stderr string, e
 	}
 
 	err = cmd.Run()
-	switch exit, ran := errors.AsType[*exec.ExitError](err); {
-	case err == nil:
-	case ctx.Err() != nil:
-		err = fmt.Errorf("git %s: %w", args[0], context.Cause(ctx))
-	case ran:
-		err = &gitError{verb: args[0], exit: exit.ExitCode(), stderr: messages.String()}
-	default:
-		err = fmt.Errorf("git %s: %w", args[0], err)
+	if err != nil {
+		err = wrapRunError(ctx, args[0], err, errOut.String())
 	}
-	return out.String(), messages.String(), err
+	return out.String(), errOut.String(), err
+}
+
+// wrapRunError returns a [gitError] only if git itself failed. A cancellation or a
+// failure to start git is an ordinary error.
+func wrapRunError(ctx context.Context, verb string, err error, stderr string) error {
+	if ctx.Err() != nil {
+		return fmt.Errorf("git %s: %w", verb, context.Cause(ctx))
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return &gitError{verb: verb, exit: exit.ExitCode(), stderr: stderr}
+	}
+	return fmt.Errorf("git %s: %w", verb, err)
 }
 
 func (g git) run(ctx context.Context, args ...string) error {
@@ -149,15 +172,26 @@ func (g git) records(ctx context.Context, args ...string) ([]string, error) {
 	return split(out, "\x00"), err
 }
 
-// updateIndex feeds records to update-index, whose last option must be the one
-// that reads them. With no records it starts no process.
+// updateIndex sends records to `git update-index`. The last option must be the one that
+// reads standard input. With no records, it starts no process.
 func (g git) updateIndex(ctx context.Context, records []string, options ...string) error {
 	if len(records) == 0 {
 		return nil
 	}
-	return g.input(strings.Join(records, "\x00")+"\x00").run(ctx, append([]string{"update-index", "-z"}, options...)...)
+	args := append([]string{"update-index", "-z"}, options...)
+	return g.input(strings.Join(records, "\x00")+"\x00").run(ctx, args...)
 }
 
+// readConfig returns the value of a git setting, or "" if it is not set.
+func readConfig(ctx context.Context, g git, key string) (string, error) {
+	value, err := g.line(ctx, "config", key)
+	if isNegativeAnswer(err) {
+		return "", nil
+	}
+	return value, err
+}
+
+// split splits output into records, each of which ends with terminator.
 func split(out, terminator string) []string {
 	if out == "" {
 		return nil
@@ -165,7 +199,7 @@ func split(out, terminator string) []string {
 	return strings.Split(strings.TrimSuffix(out, terminator), terminator)
 }
 
-// gitError is a git process that ran and failed.
+// gitError is the error from a git process that started and then failed.
 type gitError struct {
 	verb   string
 	exit   int
@@ -177,13 +211,25 @@ func (e *gitError) Error() string {
 	return fmt.Sprintf("git %s: %s", e.verb, cmp.Or(reason, fmt.Sprintf("exit status %d", e.exit)))
 }
 
-// saidNo reports whether git exited with 1, which for a query is an answer.
-func saidNo(err error) bool {
-	failure, ok := errors.AsType[*gitError](err)
-	return ok && failure.exit == 1
+// exitStatus returns the status with which git failed. It returns 0 if err is not a
+// [gitError], and -1 if a signal killed git.
+func exitStatus(err error) int {
+	if failure, ok := errors.AsType[*gitError](err); ok {
+		return failure.exit
+	}
+	return 0
 }
 
-// checkObjects refuses object names that git could take for anything else.
+// isNegativeAnswer reports whether git answered a query with "no" or "none", which it
+// does by exiting with 1. Git also exits with 1 after some errors, such as a commit
+// that it cannot read, but in those cases it prints the error.
+func isNegativeAnswer(err error) bool {
+	failure, ok := errors.AsType[*gitError](err)
+	return ok && failure.exit == 1 && !strings.Contains("\n"+failure.stderr, "\nerror: ")
+}
+
+// checkObjects rejects an object name that git could read as an option or as several
+// names.
 func checkObjects(names ...string) error {
 	for _, name := range names {
 		if name == "" || name[0] == '-' || strings.ContainsFunc(name, unicode.IsSpace) {
@@ -193,9 +239,9 @@ func checkObjects(names ...string) error {
 	return nil
 }
 
-// together runs jobs concurrently and returns the error of the first, in the
-// order given, that failed.
-func together(jobs ...func() error) error {
+// runConcurrently runs all the jobs at once and waits for them. If several fail, it
+// returns the error of the one that comes first in the list.
+func runConcurrently(jobs ...func() error) error {
 	errs := make([]error, len(jobs))
 	var group sync.WaitGroup
 	for i, job := range jobs {

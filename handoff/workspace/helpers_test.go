@@ -32,20 +32,20 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// userEnv is the one identity behind every commit that a test's scripts make.
+// userEnv sets the identity for every commit that a test's scripts make.
 var userEnv = []string{
 	"GIT_AUTHOR_NAME=Ada", "GIT_AUTHOR_EMAIL=ada@example.com",
 	"GIT_COMMITTER_NAME=Ada", "GIT_COMMITTER_EMAIL=ada@example.com",
 	"GIT_EDITOR=true",
 }
 
-// prelude defines `commit FILE [CONTENT]` for scripts.
-const prelude = `commit() { echo "${2:-$1}" >"$1"; git add -- "$1"; git commit -qm "$1"; }
+// scriptPrelude defines `commit FILE [CONTENT]` for scripts.
+const scriptPrelude = `commit() { echo "${2:-$1}" >"$1"; git add -- "$1"; git commit -qm "$1"; }
 `
 
 func sh(t testing.TB, dir, script string) string {
 	t.Helper()
-	cmd := exec.Command("sh", "-ec", prelude+script)
+	cmd := exec.Command("sh", "-ec", scriptPrelude+script)
 	cmd.Dir = dir
 	cmd.Env = append(env.Clean(os.Environ()), userEnv...)
 	var stderr strings.Builder
@@ -63,7 +63,7 @@ type repo struct {
 	t testing.TB
 }
 
-// newRepo runs a script in a new repository that has its parent folder to itself.
+// newRepo runs a script in a new repository that is alone in its parent folder.
 func newRepo(t testing.TB, script string) repo {
 	t.Helper()
 	parent := t.TempDir()
@@ -120,9 +120,9 @@ func (r repo) files(tree string) map[string]string {
 	return files
 }
 
-// digest maps everything under dir to its mode and content, apart from the
+// hashFiles maps everything under dir to its mode and content, apart from the
 // top-level entries named in except.
-func digest(t testing.TB, dir string, except ...string) map[string]string {
+func hashFiles(t testing.TB, dir string, except ...string) map[string]string {
 	t.Helper()
 	sums := map[string]string{}
 	must(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
@@ -162,9 +162,9 @@ func wantFault(t testing.TB, err error, code fault.Code, text string) {
 	}
 }
 
-// unprivileged runs body as a user whom file modes bind. Under root, it runs the
-// calling test again in a process that belongs to nobody.
-func unprivileged(t *testing.T, body func()) {
+// runUnprivileged runs body as a user who is subject to file modes. Under root, it runs the
+// calling test again as the user "nobody".
+func runUnprivileged(t *testing.T, body func()) {
 	t.Helper()
 	if os.Geteuid() != 0 {
 		body()

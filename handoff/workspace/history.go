@@ -8,150 +8,159 @@ import (
 	"strings"
 )
 
-// history is the commits that the worktree has gained since a checkpoint.
+// history holds the commits that the worktree has gained since a checkpoint.
 type history struct {
-	// heads are HEAD, then whatever is being merged into it.
+	// heads lists HEAD, followed by any commits that are being merged into it.
 	heads []string
 	// commits lists parents before their children.
 	commits []string
 	parents map[string][]string
-	// others holds the commits that are not the task's own.
-	others map[string]bool
+	// upstream is the set of commits that are not the task's own work.
+	upstream map[string]bool
 }
 
-// heads returns the commits whose changes are in the working tree.
-func (w *Worktree) heads(now Snapshot) []string {
+// currentHeads returns the commits whose changes are in the working tree.
+func currentHeads(gitDir string, now Snapshot) []string {
 	heads := []string{now.Head}
 	if now.Operation == "merge" {
-		// The file is gone if the merge has ended since the snapshot.
-		merging, _ := os.ReadFile(filepath.Join(w.GitDir, "MERGE_HEAD"))
-		heads = append(heads, strings.Fields(string(merging))...)
+		// The file is gone if the merge has ended since the snapshot. Ignoring an error
+		// is safe, because the merged changes then count as the task's own.
+		mergeHeads, _ := os.ReadFile(filepath.Join(gitDir, "MERGE_HEAD"))
+		heads = append(heads, strings.Fields(string(mergeHeads))...)
 	}
 	return heads
 }
 
-func (w *Worktree) history(ctx context.Context, base string, heads []string) (*history, error) {
+// readHistory reads the commits that heads reach and base does not.
+func readHistory(ctx context.Context, g git, base string, heads []string) (*history, error) {
 	if err := checkObjects(heads...); err != nil {
 		return nil, err
 	}
-	lines, err := w.revList(ctx, base, append([]string{"--topo-order", "--reverse", "--parents"}, heads...)...)
+	lines, err := revListSince(ctx, g, base, append([]string{"--topo-order", "--reverse", "--parents"}, heads...)...)
 	if err != nil {
 		return nil, err
 	}
-	h := &history{heads: heads, parents: map[string][]string{}, others: map[string]bool{}}
+
+	h := &history{heads: heads, parents: map[string][]string{}, upstream: map[string]bool{}}
 	for _, line := range lines {
 		ids := strings.Fields(line)
-		h.commits = append(h.commits, ids[0])
-		h.parents[ids[0]] = ids[1:]
+		commit := ids[0]
+		h.commits = append(h.commits, commit)
+		h.parents[commit] = ids[1:]
 	}
 	return h, nil
 }
 
-// revList runs rev-list without the ancestors of base, which may be empty.
-func (w *Worktree) revList(ctx context.Context, base string, args ...string) ([]string, error) {
+// revListSince runs rev-list, leaving out base and its ancestors. base may be empty.
+func revListSince(ctx context.Context, g git, base string, args ...string) ([]string, error) {
 	args = append([]string{"rev-list"}, args...)
 	if base != "" {
 		args = append(args, "^"+base)
 	}
-	return w.git().lines(ctx, append(args, "--")...)
+	return g.lines(ctx, append(args, "--")...)
 }
 
-// attribute fills in h.others. A commit is the task's own if the reflog saw it
-// being made here. Where the reflog has gaps, a commit is someone else's only
-// if it is also on a remote and by another author.
-func (w *Worktree) attribute(ctx context.Context, h *history, j journey) error {
-	var foreign map[string]bool
-	if !j.complete {
+// markUpstream fills in h.upstream. A commit is the task's own if the reflog shows that
+// it was made in this worktree, and is upstream otherwise. If the reflog has gaps, a
+// commit must also be on a remote and have another author to count as upstream.
+func (h *history) markUpstream(ctx context.Context, g git, moves reflogRange) error {
+	var byOthers map[string]bool
+	if !moves.isComplete {
 		var err error
-		foreign, err = w.foreignCommits(ctx, j.start)
+		byOthers, err = remoteCommitsByOthers(ctx, g, moves.start)
 		if err != nil {
 			return err
 		}
 	}
+
 	for _, commit := range h.commits {
-		if j.complete || foreign[commit] {
-			h.others[commit] = true
+		if moves.isComplete || byOthers[commit] {
+			h.upstream[commit] = true
 		}
 	}
-	for _, m := range j.moves {
-		if m.created() {
-			delete(h.others, m.commit)
+	for _, entry := range moves.entries {
+		if entry.createdCommit() {
+			delete(h.upstream, entry.commit)
 		}
 	}
 	return nil
 }
 
-func (w *Worktree) foreignCommits(ctx context.Context, base string) (map[string]bool, error) {
-	user, err := w.git().line(ctx, "config", "user.email")
-	if saidNo(err) {
-		return nil, nil
-	} else if err != nil {
+// remoteCommitsByOthers returns the set of commits since base that are on a remote and
+// were not written by the user. The set is empty if the user's address is unknown.
+func remoteCommitsByOthers(ctx context.Context, g git, base string) (map[string]bool, error) {
+	userEmail, err := readConfig(ctx, g, "user.email")
+	if err != nil {
 		return nil, err
 	}
-	lines, err := w.revList(ctx, base, "--no-commit-header", "--format=%H %ae", "--remotes")
-	foreign := map[string]bool{}
+	if userEmail == "" {
+		return nil, nil
+	}
+
+	lines, err := revListSince(ctx, g, base, "--no-commit-header", "--format=%H %ae", "--remotes")
+	if err != nil {
+		return nil, err
+	}
+	byOthers := map[string]bool{}
 	for _, line := range lines {
 		commit, author, _ := strings.Cut(line, " ")
-		foreign[commit] = !strings.EqualFold(author, user)
+		byOthers[commit] = !strings.EqualFold(author, userEmail)
 	}
-	return foreign, err
+	return byOthers, nil
 }
 
-// descends reports whether HEAD is base or one of its descendants.
-func (h *history) descends(base string) bool {
-	reaches := map[string]bool{base: true}
+// descendsFrom reports whether HEAD is base or one of its descendants.
+func (h *history) descendsFrom(base string) bool {
+	reachesBase := map[string]bool{base: true}
 	for _, commit := range h.commits {
-		reaches[commit] = slices.ContainsFunc(h.parents[commit], func(parent string) bool { return reaches[parent] })
+		reachesBase[commit] = slices.ContainsFunc(h.parents[commit], func(parent string) bool { return reachesBase[parent] })
 	}
-	return reaches[h.heads[0]]
+	return reachesBase[h.heads[0]]
 }
 
-// arrival is a run of others' commits that came in together.
-type arrival struct {
-	tip string
-	// bases are the commits just below the run, so the run's changes are
-	// those from the bases to the tip.
-	bases []string
-}
-
-// arrivals cuts others' commits into runs that hold none of the task's own,
-// oldest first. Here H is the checkpoint's HEAD, O is the task's and was
-// pushed, and the runs are H..B and O..D:
+// upstreamRanges splits the upstream commits into ranges that contain none of the
+// task's own commits, oldest first. In this example H is the checkpoint's HEAD, and O
+// is a commit of the task's that was pushed. The ranges are H..B and O..D.
 //
 //	H - A - B - O - C - D
-func (h *history) arrivals() []arrival {
-	tips := map[string]bool{}
+func (h *history) upstreamRanges() []commitRange {
+	// A range can end at a head, or just before one of the task's own commits.
+	isTip := map[string]bool{}
 	for _, head := range h.heads {
-		tips[head] = true
+		isTip[head] = true
 	}
 	for _, commit := range h.commits {
-		if !h.others[commit] {
+		if !h.upstream[commit] {
 			for _, parent := range h.parents[commit] {
-				tips[parent] = true
+				isTip[parent] = true
 			}
 		}
 	}
-	var runs []arrival
-	runOf := map[string]string{}
+
+	var ranges []commitRange
+	tipOf := map[string]string{}
 	for _, commit := range h.commits {
-		if tips[commit] && h.others[commit] {
-			runs = append(runs, h.claim(commit, runOf))
+		if isTip[commit] && h.upstream[commit] {
+			ranges = append(ranges, h.collectRange(commit, tipOf))
 		}
 	}
-	return runs
+	return ranges
 }
 
-// claim gathers the run that ends at tip, from commits that are in none yet.
-func (h *history) claim(tip string, runOf map[string]string) arrival {
-	run := arrival{tip: tip}
+// collectRange builds the range that ends at tip, from the upstream commits that are
+// not in a range yet. tipOf maps each commit in a range to that range's tip, and
+// collectRange adds the new range's commits to it.
+func (h *history) collectRange(tip string, tipOf map[string]string) commitRange {
+	result := commitRange{tip: tip}
 	for queue := []string{tip}; len(queue) > 0; queue = queue[1:] {
-		switch commit := queue[0]; {
-		case h.others[commit] && runOf[commit] == "":
-			runOf[commit] = tip
+		commit := queue[0]
+		switch {
+		case h.upstream[commit] && tipOf[commit] == "":
+			tipOf[commit] = tip
 			queue = append(queue, h.parents[commit]...)
-		case runOf[commit] != tip && !slices.Contains(run.bases, commit):
-			run.bases = append(run.bases, commit)
+		case tipOf[commit] != tip && !slices.Contains(result.bases, commit):
+			result.bases = append(result.bases, commit)
 		}
 	}
-	return run
+	return result
 }

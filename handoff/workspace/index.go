@@ -12,30 +12,30 @@ import (
 	"strings"
 )
 
-// modeSubmodule is the mode of an entry that names a commit.
+// modeSubmodule is the file mode that git gives a submodule's entry.
 const modeSubmodule = "160000"
 
-// privateIndex is a throwaway copy of the user's index. Starting from it keeps
-// files that are tracked though ignored or outside a sparse checkout, and
-// spares git from reading files that have not changed.
+// privateIndex is a throwaway copy of the user's index. A snapshot starts from this copy
+// for two reasons. It keeps tracked files that are ignored or outside a sparse checkout,
+// and it lets git skip files that have not changed.
 type privateIndex struct {
-	// staged is updated to match the disk, while original stays as the user
-	// had it, so that it can be read at the same time.
+	// staged is updated to match the disk. original stays as the user had it, so
+	// that it can be read while staged is being updated.
 	staged, original git
 	remove           func()
 }
 
-func (w *Worktree) copyIndex() (*privateIndex, error) {
+func newPrivateIndex(w *Worktree) (*privateIndex, error) {
 	dir, remove, err := w.tempDir()
 	if err != nil {
 		return nil, err
 	}
 	staged := filepath.Join(dir, "staged")
 	original := filepath.Join(dir, "original")
-	err = duplicate(filepath.Join(w.GitDir, "index"), original)
-	// Git replaces an index and never writes into it, so the two can start as one file.
+	err = copyIndexFile(filepath.Join(w.GitDir, "index"), original)
+	// Git replaces an index file and never modifies it in place, so a hard link is enough.
 	if err == nil && os.Link(original, staged) != nil {
-		err = duplicate(original, staged)
+		err = copyIndexFile(original, staged)
 	}
 	if err != nil {
 		remove()
@@ -44,19 +44,22 @@ func (w *Worktree) copyIndex() (*privateIndex, error) {
 	return &privateIndex{staged: w.git().index(staged), original: w.git().index(original), remove: remove}, nil
 }
 
-// duplicate copies an index file with its modification time, by which git
-// knows to distrust entries from that same instant. A missing index yields no
-// file, because git rejects an empty one.
-func duplicate(index, path string) error {
-	// One descriptor gives a time and bytes that belong together, even if the
-	// user's git replaces the file meanwhile.
+// copyIndexFile copies an index file and keeps its modification time. Git needs that
+// time, because it rereads any file that was modified in the same instant as the index.
+// If the index is missing, copyIndexFile writes nothing, because git rejects an empty
+// index file.
+func copyIndexFile(index, path string) error {
+	// Reading the time and the content from one descriptor keeps them consistent, even
+	// if the user's git replaces the file meanwhile.
 	file, err := os.Open(index)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer file.Close()
+
 	info, err := file.Stat()
 	if err != nil {
 		return err
@@ -71,63 +74,67 @@ func duplicate(index, path string) error {
 	return os.Chtimes(path, info.ModTime(), info.ModTime())
 }
 
-func (x *privateIndex) addTracked(ctx context.Context) error {
+// addTracked stages the current content of every tracked file.
+func (index *privateIndex) addTracked(ctx context.Context) error {
 	// With add.ignoreErrors, an unreadable file would keep its old content.
-	return x.staged.run(ctx, "add", "--update", "--sparse", "--no-ignore-errors")
+	return index.staged.run(ctx, "add", "--update", "--sparse", "--no-ignore-errors")
 }
 
-// writeTree finishes what addTracked began. Each step is skipped when it has
-// nothing to do, as most usually have.
-func (x *privateIndex) writeTree(ctx context.Context, known tracked, untracked []string) (string, error) {
-	if err := x.addHidden(ctx, known); err != nil {
+// writeTree stages what [privateIndex.addTracked] does not, and returns the tree's id. A
+// step that has nothing to do starts no process, which is the usual case.
+func (index *privateIndex) writeTree(ctx context.Context, tracked trackedFiles, untracked []string) (string, error) {
+	if err := index.addHiddenEdits(ctx, tracked); err != nil {
 		return "", err
 	}
-	if err := x.staged.updateIndex(ctx, untracked, "--add", "--remove", "--replace", "--stdin"); err != nil {
+	if err := index.staged.updateIndex(ctx, untracked, "--add", "--remove", "--replace", "--stdin"); err != nil {
 		return "", err
 	}
-	if err := x.staged.updateIndex(ctx, known.omitted, "--force-remove", "--stdin"); err != nil {
+	if err := index.staged.updateIndex(ctx, tracked.omitted, "--force-remove", "--stdin"); err != nil {
 		return "", err
 	}
-	return x.staged.line(ctx, "write-tree")
+	return index.staged.line(ctx, "write-tree")
 }
 
-// addHidden stages the edits that the user told git to overlook.
-func (x *privateIndex) addHidden(ctx context.Context, known tracked) error {
-	if len(known.assumed)+len(known.skipped) == 0 {
+// addHiddenEdits stages the edits to files that the user marked assume-unchanged or
+// skip-worktree.
+func (index *privateIndex) addHiddenEdits(ctx context.Context, tracked trackedFiles) error {
+	if len(tracked.assumeUnchanged)+len(tracked.skipWorktree) == 0 {
 		return nil
 	}
-	if err := x.staged.updateIndex(ctx, known.assumed, "--no-assume-unchanged", "--stdin"); err != nil {
+	if err := index.staged.updateIndex(ctx, tracked.assumeUnchanged, "--no-assume-unchanged", "--stdin"); err != nil {
 		return err
 	}
-	if err := x.staged.updateIndex(ctx, known.skipped, "--no-skip-worktree", "--stdin"); err != nil {
+	if err := index.staged.updateIndex(ctx, tracked.skipWorktree, "--no-skip-worktree", "--stdin"); err != nil {
 		return err
 	}
-	return x.addTracked(ctx)
+	return index.addTracked(ctx)
 }
 
-// tracked lists the entries of the user's index that need special care.
-type tracked struct {
-	assumed    []string // marked assume-unchanged
-	skipped    []string // marked skip-worktree, yet on disk
-	omitted    []string
-	conflicts  []string
-	submodules []string
+// trackedFiles lists the entries of the user's index that need special handling.
+type trackedFiles struct {
+	assumeUnchanged []string
+	skipWorktree    []string // Only the entries whose file is on disk are listed.
+	omitted         []string
+	conflicts       []string
+	submodules      []string
 }
 
-// add takes an entry, "TAG MODE ID STAGE\tPATH". A lower-case tag means assume-unchanged.
-func (t *tracked) add(w *Worktree, entry string, omit []string) {
+// add classifies one entry of `git ls-files -v --stage`, which has the form "TAG MODE ID
+// STAGE\tPATH". The tag S means skip-worktree, and a lower-case tag means
+// assume-unchanged.
+func (t *trackedFiles) add(root, entry string, omit []string) {
 	info, path, _ := strings.Cut(entry, "\t")
 	tag := info[0]
 	if tag == 'h' || tag == 's' {
-		t.assumed = append(t.assumed, path)
+		t.assumeUnchanged = append(t.assumeUnchanged, path)
 	}
-	if (tag == 'S' || tag == 's') && exists(w.abs(path)) {
-		t.skipped = append(t.skipped, path)
+	if (tag == 'S' || tag == 's') && exists(filepath.Join(root, path)) {
+		t.skipWorktree = append(t.skipWorktree, path)
 	}
 	if slices.Contains(omit, path) {
 		t.omitted = append(t.omitted, path)
 	}
-	if !strings.HasSuffix(info, " 0") {
+	if !strings.HasSuffix(info, " 0") { // Stages 1 to 3 are the sides of a conflict.
 		t.conflicts = append(t.conflicts, path)
 	}
 	if strings.HasPrefix(info[2:], modeSubmodule) {
@@ -135,9 +142,9 @@ func (t *tracked) add(w *Worktree, entry string, omit []string) {
 	}
 }
 
-// dirtySubmodules names those with uncommitted changes, which leave the
-// enclosing tree's id as it was.
-func dirtySubmodules(ctx context.Context, g git, paths []string) ([]string, error) {
+// describeDirtySubmodules returns a reason for [Snapshot.Incomplete] for each submodule
+// with uncommitted changes. Such changes do not alter the id of the enclosing tree.
+func describeDirtySubmodules(ctx context.Context, g git, paths []string) ([]string, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
@@ -146,12 +153,20 @@ func dirtySubmodules(ctx context.Context, g git, paths []string) ([]string, erro
 	if err != nil {
 		return nil, err
 	}
+
 	var reasons []string
 	for _, entry := range entries {
-		// The third of nine fields is S, then C for a new commit, M for edits
-		// and U for untracked files.
-		if f := strings.SplitN(entry, " ", 9); len(f) == 9 && f[0] == "1" && strings.ContainsAny(f[2], "MU") {
-			reasons = append(reasons, fmt.Sprintf("submodule %s has uncommitted changes", f[8]))
+		// A changed entry has nine fields. It starts with "1" and ends with the path.
+		const fieldCount = 9
+		fields := strings.SplitN(entry, " ", fieldCount)
+		if len(fields) != fieldCount || fields[0] != "1" {
+			continue
+		}
+		// The state is "S", then C for a new commit, M for edits and U for untracked files.
+		state := fields[2]
+		path := fields[fieldCount-1]
+		if strings.ContainsAny(state, "MU") {
+			reasons = append(reasons, fmt.Sprintf("submodule %s has uncommitted changes", path))
 		}
 	}
 	return reasons, nil

@@ -3,12 +3,13 @@ package workspace
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strconv"
 	"strings"
-
-	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Namespace holds every ref that this package will touch.
+// Namespace is the prefix of every ref that this package reads or writes.
 const Namespace = "refs/stepseal/"
 
 // ReadFile returns a file's content in a tree, and false if it is not there.
@@ -23,15 +24,42 @@ func (w *Worktree) ReadFile(ctx context.Context, tree, path string) ([]byte, boo
 	return []byte(content), true
 }
 
-// Has reports whether the repository holds an object.
+// Has reports whether the repository has an object. It also returns false if git fails.
 func (w *Worktree) Has(ctx context.Context, object string) bool {
 	return checkObjects(object) == nil && w.git().run(ctx, "cat-file", "-e", object) == nil
+}
+
+// Contains reports whether commit is ancestor itself or one of its descendants. It
+// also returns false if either name is empty or git fails.
+func (w *Worktree) Contains(ctx context.Context, commit, ancestor string) bool {
+	return checkObjects(commit, ancestor) == nil && w.git().run(ctx, "merge-base", "--is-ancestor", ancestor, commit) == nil
+}
+
+// Kinds returns the type of each object, such as "commit" or "tree". The type of a
+// missing object is "".
+func (w *Worktree) Kinds(ctx context.Context, objects []string) ([]string, error) {
+	if len(objects) == 0 {
+		return nil, nil
+	}
+	if err := checkObjects(objects...); err != nil {
+		return nil, err
+	}
+	types, err := w.git().inputLines(objects).lines(ctx, "cat-file", "--batch-check=%(objecttype)")
+	if err != nil {
+		return nil, err
+	}
+	for i, line := range types {
+		if strings.Contains(line, " ") { // Git prints "NAME missing".
+			types[i] = ""
+		}
+	}
+	return types, nil
 }
 
 // TreeOf returns the tree of a commit, or the empty tree if commit is empty.
 func (w *Worktree) TreeOf(ctx context.Context, commit string) (string, error) {
 	if commit == "" {
-		return w.git().input("").line(ctx, "mktree")
+		return w.git().line(ctx, "mktree")
 	}
 	if err := checkObjects(commit); err != nil {
 		return "", err
@@ -39,14 +67,59 @@ func (w *Worktree) TreeOf(ctx context.Context, commit string) (string, error) {
 	return w.git().line(ctx, "rev-parse", "--verify", commit+"^{tree}")
 }
 
-// Commit records a tree as an unsigned commit by stepseal, and moves no ref.
-// parent may be empty. The message gains a trailer that lets
-// [Worktree.Baseline] tell what happened to HEAD after this moment.
+// Committed is like [Worktree.TreeOf], but removes the paths in omit, so that the
+// result can be compared with a snapshot.
+func (w *Worktree) Committed(ctx context.Context, commit string, omit []string) (string, error) {
+	tree, err := w.TreeOf(ctx, commit)
+	if err != nil {
+		return "", err
+	}
+	emptyTree, err := w.TreeOf(ctx, "")
+	if err != nil {
+		return "", err
+	}
+	return replacePaths(ctx, w, tree, emptyTree, omit)
+}
+
+// Files lists the paths in a tree.
+func (w *Worktree) Files(ctx context.Context, tree string) ([]string, error) {
+	if err := checkObjects(tree); err != nil {
+		return nil, err
+	}
+	return w.git().records(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
+}
+
+// Blobs lists the paths in a tree, in order, and the id of each path's content.
+func (w *Worktree) Blobs(ctx context.Context, tree string) (paths, blobs []string, err error) {
+	if err := checkObjects(tree); err != nil {
+		return nil, nil, err
+	}
+	entries, err := w.git().records(ctx, "ls-tree", "-r", "-z", "--full-tree", tree)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, entry := range entries {
+		info, path, _ := strings.Cut(entry, "\t") // The form of info is "MODE TYPE ID".
+		paths = append(paths, path)
+		blobs = append(blobs, info[strings.LastIndex(info, " ")+1:])
+	}
+	return paths, blobs, nil
+}
+
+// Commit records a tree as an unsigned commit by stepseal, and moves no ref. parent may
+// be empty. Commit adds a trailer to the message, from which [Worktree.Baseline] can
+// later tell which moves of HEAD came after the commit.
 func (w *Worktree) Commit(ctx context.Context, tree, parent, message string) (string, error) {
 	if parent == "" {
 		return commitTree(ctx, w.git(), tree, message)
 	}
-	return commitTree(ctx, w.git(), tree, w.withReflogMark(ctx, message), parent)
+	return commitTree(ctx, w.git(), tree, addReflogMark(ctx, w.git(), message), parent)
+}
+
+// Join commits a tree with any number of parents. It ignores empty parents.
+func (w *Worktree) Join(ctx context.Context, tree, message string, parents ...string) (string, error) {
+	parents = slices.DeleteFunc(slices.Clone(parents), func(parent string) bool { return parent == "" })
+	return commitTree(ctx, w.git(), tree, message, parents...)
 }
 
 func commitTree(ctx context.Context, g git, tree, message string, parents ...string) (string, error) {
@@ -60,66 +133,42 @@ func commitTree(ctx context.Context, g git, tree, message string, parents ...str
 	return g.input(message).line(ctx, args...)
 }
 
-// SetRef creates or moves a ref under refs/stepseal/.
-func (w *Worktree) SetRef(ctx context.Context, ref, commit string) error {
-	if w.scratch != "" {
-		return errors.New("a ref set through a scratch view would outlive its objects")
+// Pack makes a tree that holds one file and some other trees, each named by its id.
+// Pushing a commit of the result then transfers all of them.
+func (w *Worktree) Pack(ctx context.Context, name string, content []byte, trees []string) (string, error) {
+	if err := checkObjects(trees...); err != nil {
+		return "", err
 	}
-	if err := errors.Join(checkRef(ref), checkObjects(commit)); err != nil {
-		return err
+	blob, err := w.git().input(string(content)).line(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+	if err != nil {
+		return "", err
 	}
-	_, err := w.change(ctx, w.git(), "update-ref", "--no-deref", ref, commit)
-	return err
+	entries := []string{"100644 blob " + blob + "\t" + name}
+	for _, tree := range trees {
+		entries = append(entries, "040000 tree "+tree+"\t"+tree)
+	}
+	return w.git().inputLines(entries).line(ctx, "mktree")
 }
 
-// DeleteRefs removes refs under refs/stepseal/, all or none. A ref that does
-// not exist is no error.
-func (w *Worktree) DeleteRefs(ctx context.Context, refs []string) error {
-	if len(refs) == 0 {
-		return nil
-	}
-	var commands strings.Builder
-	for _, ref := range refs {
-		if err := checkRef(ref); err != nil {
-			return err
-		}
-		commands.WriteString("delete " + ref + "\x00\x00")
-	}
-	_, err := w.change(ctx, w.git().input(commands.String()), "update-ref", "--no-deref", "-z", "--stdin")
-	return err
-}
-
-// Refs maps the full name of each ref that starts with prefix to its object.
-func (w *Worktree) Refs(ctx context.Context, prefix string) (map[string]string, error) {
-	if err := checkRef(prefix); err != nil {
+// Unpack reads the file from a commit whose tree was made by [Worktree.Pack]. It
+// refuses a file of more than limit bytes.
+func (w *Worktree) Unpack(ctx context.Context, commit, name string, limit int) ([]byte, error) {
+	if err := checkObjects(commit); err != nil {
 		return nil, err
 	}
-	// Git would read prefix as a glob, and match whole components only.
-	lines, err := w.git().lines(ctx, "for-each-ref", "--format=%(refname) %(objectname)", Namespace)
+	object := commit + "^{commit}:" + name
+	sizeText, _ := w.git().line(ctx, "cat-file", "-s", object) // If git fails, Atoi fails too.
+	size, err := strconv.Atoi(sizeText)
+	if err != nil {
+		return nil, fmt.Errorf("it is not a commit that holds %s", name)
+	}
+	if size > limit {
+		return nil, fmt.Errorf("its %s is over the limit of %d MiB", name, limit>>20)
+	}
+
+	content, _, err := w.git().call(ctx, "cat-file", "blob", object)
 	if err != nil {
 		return nil, err
 	}
-	refs := map[string]string{}
-	for _, line := range lines {
-		if ref, object, _ := strings.Cut(line, " "); strings.HasPrefix(ref, prefix) {
-			refs[ref] = object
-		}
-	}
-	return refs, nil
-}
-
-// checkRef confines a name to the namespace; git checks the rest of its form.
-func checkRef(ref string) error {
-	if !strings.HasPrefix(ref, Namespace) || strings.Contains(ref, "..") || strings.Contains(ref, "\x00") {
-		return fault.New(fault.Usage, "%q is not a ref under %s", ref, Namespace)
-	}
-	return nil
-}
-
-// Files lists the paths in a tree.
-func (w *Worktree) Files(ctx context.Context, tree string) ([]string, error) {
-	if err := checkObjects(tree); err != nil {
-		return nil, err
-	}
-	return w.git().records(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
+	return []byte(content), nil
 }

@@ -14,10 +14,10 @@ func TestCheckpointLeavesNoTrace(t *testing.T) {
 			printf '#!/bin/sh\ntouch fired\n' >.git/hooks/$hook; chmod +x .git/hooks/$hook
 		done
 		git config core.fsmonitor .git/hooks/fsmonitor`)
-	before := digest(t, r.Root, ".git/objects")
+	before := hashFiles(t, r.Root, ".git/objects")
 	base := r.checkpoint("1")
 	must(t, r.DeleteRefs(t.Context(), []string{"refs/stepseal/main/1"}))
-	equal(t, "repository", digest(t, r.Root, ".git/objects"), before)
+	equal(t, "repository", hashFiles(t, r.Root, ".git/objects"), before)
 	equal(t, "commit", r.sh("git log -1 --format='%T %P %an %s' "+base.Commit), base.Tree+" "+base.Head+" stepseal Checkpoint")
 }
 

@@ -3,124 +3,123 @@ package workspace
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
-// promised lets a partial clone lack what its remote has, and fetches nothing.
-const promised = "--missing=allow-promisor"
+// allowPromised is a rev-list option. It lets a partial clone lack the objects that its
+// remote has, and keeps git from fetching them.
+const allowPromised = "--missing=allow-promisor"
 
-// ownHistory leaves out of a walk what the user's own refs reach.
-var ownHistory = []string{"--not", "--branches", "--tags", "--remotes"}
+// notUserHistory are rev-list options that leave out everything that the user's own refs reach.
+var notUserHistory = []string{"--not", "--branches", "--tags", "--remotes"}
 
-// Broken returns those of some commits and trees that have a file missing, or
-// are missing themselves. It does not look at a commit's parents.
+// Broken returns the set of the given commits and trees that are missing, or that have
+// a missing file. It does not look at a commit's parents.
 func (w *Worktree) Broken(ctx context.Context, objects []string) (map[string]bool, error) {
-	kinds, err := w.Kinds(ctx, objects)
+	types, err := w.Kinds(ctx, objects)
 	if err != nil {
 		return nil, err
 	}
 	broken := map[string]bool{}
 	var present []string
-	for i, kind := range kinds {
-		if kind == "" {
+	for i, objectType := range types {
+		if objectType == "" {
 			broken[objects[i]] = true
 		} else {
 			present = append(present, objects[i])
 		}
 	}
-	return broken, w.findBroken(ctx, present, broken)
+
+	if err := markBroken(ctx, w.git(), present, broken); err != nil {
+		return nil, err
+	}
+	return broken, nil
 }
 
-// findBroken halves the list, since git stops at the first file that it lacks.
-func (w *Worktree) findBroken(ctx context.Context, objects []string, broken map[string]bool) error {
-	err := w.git().names(objects).run(ctx, "rev-list", "--objects", "--quiet", "--no-walk", promised, "--stdin")
-	if _, ran := errors.AsType[*gitError](err); !ran || len(objects) == 0 {
-		return err
+// markBroken adds to broken each object that has a missing file. Git stops at the first
+// missing file, so markBroken halves the list until it has isolated each broken object.
+func markBroken(ctx context.Context, g git, objects []string, broken map[string]bool) error {
+	walk := func(objects []string) error {
+		return g.inputLines(objects).run(ctx, "rev-list", "--objects", "--quiet", "--no-walk", allowPromised, "--stdin")
 	}
+	err := walk(objects)
+	if err == nil {
+		return nil
+	}
+	if exitStatus(err) <= 0 || len(objects) == 0 {
+		return err // Git was killed or did not run, which says nothing about the objects.
+	}
+
 	if len(objects) == 1 {
+		// A repair discards broken checkpoints, so first make sure that git can do this
+		// walk at all, and is not failing for some other reason.
+		if err := walk(nil); err != nil {
+			return err
+		}
 		broken[objects[0]] = true
 		return nil
 	}
 	half := len(objects) / 2
-	return errors.Join(w.findBroken(ctx, objects[:half], broken), w.findBroken(ctx, objects[half:], broken))
+	if err := markBroken(ctx, g, objects[:half], broken); err != nil {
+		return err
+	}
+	return markBroken(ctx, g, objects[half:], broken)
 }
 
-// Export writes a git pack of some commits and trees to a new file. Unless it is
-// to stand alone, it leaves out the history that the user's own refs hold.
-func (w *Worktree) Export(ctx context.Context, objects []string, alone bool, path string) error {
+// Export writes a git pack of the given commits and trees to a new file. Unless
+// standalone is set, it leaves out the history that the user's own refs reach.
+func (w *Worktree) Export(ctx context.Context, objects []string, standalone bool, path string) error {
 	if err := checkObjects(objects...); err != nil {
 		return err
 	}
-	walk := []string{"rev-list", "--objects", promised, "--stdin"}
-	if !alone {
-		walk = append(walk, ownHistory...)
+	args := []string{"rev-list", "--objects", allowPromised, "--stdin"}
+	if !standalone {
+		args = append(args, notUserHistory...)
 	}
-	list, _, err := w.git().names(objects).call(ctx, walk...)
+	list, _, err := w.git().inputLines(objects).call(ctx, args...)
 	if err != nil {
 		return err
 	}
+
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if err != nil {
 		return err
 	}
-	return errors.Join(w.git().input(list).output(file).run(ctx, "pack-objects", "--quiet", "--stdout", "--delta-base-offset"), file.Close())
+	g := w.git().input(list)
+	g.sink = file
+	err = g.run(ctx, "pack-objects", "--quiet", "--stdout", "--delta-base-offset")
+	return errors.Join(err, file.Close())
 }
 
-// Import adds from an exported pack what the repository lacks of some commits
-// and trees. If they cannot be made whole, it adds nothing.
+// Import reads a pack written by [Worktree.Export], and adds the objects that the
+// repository needs to complete the given commits and trees. If the pack cannot complete
+// them all, Import adds nothing.
 func (w *Worktree) Import(ctx context.Context, objects []string, path string) error {
-	trial, discard, err := w.Scratch()
+	// The pack is first read into a scratch view. Exporting the objects from there proves
+	// that they are complete, and drops anything else that the pack contains.
+	staging, discard, err := w.Scratch()
 	if err != nil {
 		return err
 	}
 	defer discard()
-	needed := filepath.Join(trial.scratch, "needed")
-	if err := trial.readPack(ctx, path, "index-pack", "--stdin"); err != nil {
+	if err := runWithPack(ctx, staging.git(), path, "index-pack", "--stdin"); err != nil {
 		return err
 	}
-	if err := trial.Export(ctx, objects, false, needed); err != nil {
+	verifiedPack := filepath.Join(staging.scratch, "needed")
+	if err := staging.Export(ctx, objects, false, verifiedPack); err != nil {
 		return err
 	}
-	return w.readPack(ctx, needed, "unpack-objects", "-q")
+	return runWithPack(ctx, w.git(), verifiedPack, "unpack-objects", "-q")
 }
 
-func (w *Worktree) readPack(ctx context.Context, path string, command ...string) error {
+// runWithPack runs a git command with the pack file at path as its input.
+func runWithPack(ctx context.Context, g git, path string, args ...string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	g := w.git()
 	g.source = file
-	return g.run(ctx, command...)
-}
-
-func (g git) output(sink io.Writer) git {
-	g.sink = sink
-	return g
-}
-
-// names gives git one object on each line of its input.
-func (g git) names(objects []string) git {
-	if len(objects) == 0 {
-		return g
-	}
-	return g.input(strings.Join(objects, "\n") + "\n")
-}
-
-// Committed returns the tree of a commit, or with none the empty tree, less the
-// paths that snapshots omit.
-func (w *Worktree) Committed(ctx context.Context, commit string, omit []string) (string, error) {
-	tree, err := w.TreeOf(ctx, commit)
-	if err != nil {
-		return "", err
-	}
-	empty, err := w.TreeOf(ctx, "")
-	if err != nil {
-		return "", err
-	}
-	return w.overlay(ctx, tree, empty, omit)
+	return g.run(ctx, args...)
 }

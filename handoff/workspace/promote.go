@@ -3,36 +3,12 @@ package workspace
 import (
 	"bytes"
 	"context"
-	"slices"
 
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Merge applies to ours the changes from base to theirs. Where the two do not
-// merge, the tree has ours, and the path is listed.
-func (w *Worktree) Merge(ctx context.Context, base, ours, theirs string) (tree string, conflicts []string, err error) {
-	switch {
-	case ours == base || ours == theirs:
-		return theirs, nil, nil
-	case theirs == base:
-		return ours, nil, nil
-	}
-	root, err := w.graft(ctx, base)
-	if err != nil {
-		return "", nil, err
-	}
-	tip, err := w.graft(ctx, ours, root)
-	if err != nil {
-		return "", nil, err
-	}
-	b := Baseline{Tree: theirs}
-	err = w.absorb(ctx, &b, arrival{tip: tip, bases: []string{root}})
-	slices.Sort(b.Conflicts)
-	return b.Tree, slices.Compact(b.Conflicts), err
-}
-
-// Promotable returns a [fault.Conflict] if the working tree, which present
-// describes, cannot be made into a tree without destroying something.
+// Promotable returns a [fault.Conflict] if changing the working tree to match tree would
+// destroy something. present is a snapshot of the working tree.
 func (w *Worktree) Promotable(ctx context.Context, present Snapshot, tree string) error {
 	switch {
 	case present.Operation != "":
@@ -40,16 +16,21 @@ func (w *Worktree) Promotable(ctx context.Context, present Snapshot, tree string
 	case len(present.Conflicts) > 0:
 		return fault.New(fault.Conflict, "%s has merge conflicts in your worktree", present.Conflicts[0]).Try("resolve them")
 	}
-	changes, err := w.compare(ctx, present.Tree, tree)
-	if obstacle := w.findObstacle(changes); obstacle != "" {
-		return fault.New(fault.Conflict, "it would overwrite %s, which no checkpoint holds", obstacle).Try("move that out of the way")
+
+	changes, err := rawDiff(ctx, w.git(), present.Tree, tree)
+	if err != nil {
+		return err
 	}
-	return err
+	if file := findUnsavedFile(w.Root, changes); file != "" {
+		return fault.New(fault.Conflict, "it would overwrite %s, which no checkpoint holds", file).Try("move that out of the way")
+	}
+	return nil
 }
 
-// Promote brings the changes between two trees into the working tree, which
-// present describes. An edit made since from is merged, or else left as it is
-// and listed.
+// Promote applies the changes between the trees from and to in the working tree. present
+// is a snapshot of the working tree. If the user has edited a file since from, Promote
+// merges the edit. If the edit conflicts, Promote leaves the file as it is and lists it
+// in kept.
 func (w *Worktree) Promote(ctx context.Context, present Snapshot, from, to string) (kept []string, err error) {
 	tree, kept, err := w.Merge(ctx, from, present.Tree, to)
 	if err != nil {
@@ -58,24 +39,25 @@ func (w *Worktree) Promote(ctx context.Context, present Snapshot, from, to strin
 	return kept, w.Restore(ctx, present, tree)
 }
 
-// ResumePromotion is [Worktree.Promote] after an interruption at any point. It
-// also writes a file that is missing, or holds only the start of what is owed.
+// ResumePromotion finishes a [Worktree.Promote] that was interrupted at any point.
+// Unlike Promote, it also rewrites a file that is missing or that holds only the start
+// of its new content.
 func (w *Worktree) ResumePromotion(ctx context.Context, present Snapshot, from, to string) (kept []string, err error) {
 	tree, conflicts, err := w.Merge(ctx, from, present.Tree, to)
 	if err != nil {
 		return nil, err
 	}
-	var torn []string
+	var halfWritten []string
 	for _, path := range conflicts {
-		// Git removes a file and then writes it anew, and may have been stopped between.
+		// Git removes a file and then writes it again, and it may have been stopped partway.
 		have, _ := w.ReadFile(ctx, present.Tree, path)
 		if want, ok := w.ReadFile(ctx, to, path); ok && bytes.HasPrefix(want, have) && !w.isFolder(path) {
-			torn = append(torn, path)
+			halfWritten = append(halfWritten, path)
 		} else {
 			kept = append(kept, path)
 		}
 	}
-	tree, err = w.overlay(ctx, tree, to, torn)
+	tree, err = replacePaths(ctx, w, tree, to, halfWritten)
 	if err != nil {
 		return nil, err
 	}

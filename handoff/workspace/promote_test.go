@@ -10,8 +10,8 @@ import (
 
 const threeFiles = `mkdir dir; printf '1\n2\n3\n4\n5\n' >lines; echo a >dir/a; echo b >b; echo '*.local' >.gitignore; git add -A; git commit -qm one`
 
-// work returns the tree that a script makes of base, in a copy.
-func (r repo) work(base, script string) (*Isolated, string) {
+// editInCopy runs a script in an isolated copy of base, and returns the copy and the resulting tree.
+func (r repo) editInCopy(base, script string) (*Isolated, string) {
 	r.t.Helper()
 	dir := r.t.TempDir()
 	c := r.Isolate(filepath.Join(dir, "copy"), filepath.Join(dir, "index"))
@@ -22,7 +22,7 @@ func (r repo) work(base, script string) (*Isolated, string) {
 	return c, tree
 }
 
-func TestACopyIsHarvestedAsASnapshotWouldBeAndResetToNothingMore(t *testing.T) {
+func TestSnapshotCopyMatchesSnapshotAndResetRemovesAllChanges(t *testing.T) {
 	for name, script := range map[string]string{
 		"edits":                   `echo c >b; echo new >'odd name'; rm lines; chmod +x dir/a; touch x.local .env`,
 		"a file becomes a folder": `rm b; mkdir b; echo c >b/c`,
@@ -34,14 +34,14 @@ func TestACopyIsHarvestedAsASnapshotWouldBeAndResetToNothingMore(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRepo(t, threeFiles)
 			base := r.snapshot().Tree
-			before := digest(t, r.Root, ".git")
-			c, tree := r.work(base, script)
+			before := hashFiles(t, r.Root, ".git")
+			c, tree := r.editInCopy(base, script)
 			r.sh(script)
 			equal(t, "tree", r.files(tree), r.files(r.snapshot().Tree))
 			r.sh("chmod -R u+w .")
 
 			must(t, c.Reset(t.Context(), base))
-			equal(t, "files after a reset", len(digest(t, c.Dir, ".git")), len(before))
+			equal(t, "files after a reset", len(hashFiles(t, c.Dir, ".git")), len(before))
 			equal(t, "status after a reset", sh(t, c.Dir, "git status --porcelain --ignored"), "")
 		})
 	}
@@ -49,18 +49,18 @@ func TestACopyIsHarvestedAsASnapshotWouldBeAndResetToNothingMore(t *testing.T) {
 
 func TestRewritingAFileWithTheSameContentIsNoEdit(t *testing.T) {
 	r := newRepo(t, threeFiles)
-	c, _ := r.work(r.snapshot().Tree, ":")
+	c, _ := r.editInCopy(r.snapshot().Tree, ":")
 	sh(t, c.Dir, "rm b; echo b >b; echo 6 >>lines; touch new")
 	edited, err := c.Edited(t.Context())
 	must(t, err)
 	equal(t, "edited", edited, []string{"lines"})
 }
 
-func TestWhatIsBroughtIsNoPartOfTheWork(t *testing.T) {
+func TestLocalFilesAreLeftOutOfTheCopysSnapshot(t *testing.T) {
 	r := newRepo(t, threeFiles)
 	base := r.snapshot().Tree
 	r.sh("mkdir copied linked; echo 1 >copied/f; echo 2 >linked/f; echo 3 >one.cfg; echo mine >b")
-	c, _ := r.work(base, ":")
+	c, _ := r.editInCopy(base, ":")
 	must(t, c.AddLocalFiles([]string{"copied/", "*.cfg", "b", "missing"}, []string{"linked"}))
 	equal(t, "content", sh(t, c.Dir, "cat copied/f linked/f one.cfg b | tr -d '\n'; echo more >copied/g"), "123b")
 	tree, _, err := c.SnapshotCopy(t.Context(), nil)
@@ -84,7 +84,7 @@ func TestAPromotionIsResumedFromAnyPointAndKeepsLaterEdits(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRepo(t, threeFiles)
 			from := r.snapshot().Tree
-			_, to := r.work(from, `printf 'one\n2\n3\n4\n5\n' >lines; echo new b >b; rm dir/a`)
+			_, to := r.editInCopy(from, `printf 'one\n2\n3\n4\n5\n' >lines; echo new b >b; rm dir/a`)
 			r.sh(c.meanwhile)
 			kept, err := r.ResumePromotion(t.Context(), r.snapshot(), from, to)
 			must(t, err)
@@ -97,11 +97,11 @@ func TestAPromotionIsResumedFromAnyPointAndKeepsLaterEdits(t *testing.T) {
 	}
 }
 
-// An editor empties a file before it writes it, and would write to one that is gone.
+// An editor may empty or remove a file just before it saves, so both count as edits.
 func TestAFileEmptiedOrRemovedDuringAPromotionIsTheUsersEdit(t *testing.T) {
 	r := newRepo(t, threeFiles)
 	from := r.snapshot().Tree
-	_, to := r.work(from, `echo new >b; echo new >dir/a; echo new >lines`)
+	_, to := r.editInCopy(from, `echo new >b; echo new >dir/a; echo new >lines`)
 	r.sh(": >b; rm dir/a")
 	kept, err := r.Promote(t.Context(), r.snapshot(), from, to)
 	must(t, err)
@@ -111,7 +111,7 @@ func TestAFileEmptiedOrRemovedDuringAPromotionIsTheUsersEdit(t *testing.T) {
 
 func TestAFileThatNoCheckpointHoldsIsNeverOverwritten(t *testing.T) {
 	r := newRepo(t, threeFiles)
-	_, to := r.work(r.snapshot().Tree, "echo >.gitignore; echo theirs >x.local")
+	_, to := r.editInCopy(r.snapshot().Tree, "echo >.gitignore; echo theirs >x.local")
 	r.sh("echo mine >x.local")
 	wantFault(t, r.Promotable(t.Context(), r.snapshot(), to), fault.Conflict, "x.local")
 }

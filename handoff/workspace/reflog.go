@@ -8,130 +8,156 @@ import (
 	"strings"
 )
 
-// markTrailer introduces, in a checkpoint's message, the fingerprint of HEAD's
-// newest reflog entry. Times could not place a checkpoint in the reflog: they
-// are whole seconds, and GIT_COMMITTER_DATE overrides them.
+// markTrailer starts the last line of a checkpoint's commit message. It is followed by
+// the fingerprint of HEAD's newest reflog entry, which marks the checkpoint's position
+// in the reflog. A time would not work, because reflog times are whole seconds and
+// GIT_COMMITTER_DATE overrides them.
 const markTrailer = "\n\nStepseal-Reflog: "
 
-// move is one entry of HEAD's reflog.
-type move struct {
+// reflogEntry is one move of HEAD.
+type reflogEntry struct {
 	commit, time string
-	// action and detail are the message, as in "pull --rebase (pick): Fix login".
+	// action and detail are the two parts of the message, as in "pull --rebase (pick): Fix login".
 	action, detail string
 }
 
-func (m move) fingerprint() string {
-	sum := sha256.Sum256([]byte(m.commit + m.time + m.action + m.detail))
+func (e reflogEntry) fingerprint() string {
+	sum := sha256.Sum256([]byte(e.commit + e.time + e.action + e.detail))
 	return fmt.Sprintf("%x", sum[:8])
 }
 
-// created reports whether the move made its commit, rather than going to one
-// that existed. A message of unknown form counts as making it, so that doubt
-// never excuses a change.
-func (m move) created() bool {
-	verb, _, _ := strings.Cut(m.action, " ")
+// createdCommit reports whether the entry's commit was made by this move, as opposed
+// to existing already. It returns true for a message that it does not recognise, so
+// that an unknown change counts as the task's own and is reviewed.
+func (e reflogEntry) createdCommit() bool {
+	verb, _, _ := strings.Cut(e.action, " ")
 	switch strings.ToLower(verb) {
 	case "checkout", "reset", "clone", "initial", "branch":
 		return false
 	case "pull", "merge", "rebase":
-		if i := strings.LastIndex(m.action, " ("); i >= 0 {
-			return !slices.Contains([]string{"(start)", "(reset)", "(finish)", "(abort)"}, m.action[i+1:])
+		if i := strings.LastIndex(e.action, " ("); i >= 0 {
+			rebaseStep := e.action[i+1:]
+			return !slices.Contains([]string{"(start)", "(reset)", "(finish)", "(abort)"}, rebaseStep)
 		}
 		// Git 2.38 starts `rebase --apply` with "rebase: checkout ONTO".
-		starts := strings.HasPrefix(m.detail, "checkout ") && strings.Count(m.detail, " ") == 1
-		return !starts && !strings.HasPrefix(strings.ToLower(m.detail), "fast-forward")
+		isRebaseStart := strings.HasPrefix(e.detail, "checkout ") && strings.Count(e.detail, " ") == 1
+		isFastForward := strings.HasPrefix(strings.ToLower(e.detail), "fast-forward")
+		return !isRebaseStart && !isFastForward
 	default:
 		return true
 	}
 }
 
-// reflog returns HEAD's moves, oldest first. It is empty when git keeps none,
-// or cannot show them because HEAD is unborn.
-func (w *Worktree) reflog(ctx context.Context, options ...string) []move {
-	command := []string{"log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs"}
-	lines, err := w.git().lines(ctx, slices.Concat(command, options, []string{"HEAD", "--"})...)
-	if err != nil {
-		return nil
+// checkoutBranches returns the branches that a checkout moved from and to. It returns
+// false if the entry is not a checkout.
+func (e reflogEntry) checkoutBranches() (from, to string, ok bool) {
+	names, ok := strings.CutPrefix(e.detail, "moving from ")
+	if !ok || e.action != "checkout" {
+		return "", "", false
 	}
-	var moves []move
-	for _, line := range slices.Backward(lines) {
-		var m move
-		m.commit, line, _ = strings.Cut(line, " ")
-		m.time, line, _ = strings.Cut(line, " ")
-		m.action, m.detail, _ = strings.Cut(line, ": ")
-		moves = append(moves, m)
-	}
-	return moves
+	from, to, _ = strings.Cut(names, " to ")
+	return from, to, true
 }
 
-func (w *Worktree) withReflogMark(ctx context.Context, message string) string {
-	newest := w.reflog(ctx, "--max-count=1")
-	if len(newest) == 0 {
+// readReflog returns HEAD's reflog, oldest entry first. The result is empty if git
+// keeps no reflog. Git reports an error if HEAD has no commit yet.
+func readReflog(ctx context.Context, g git, options ...string) ([]reflogEntry, error) {
+	command := []string{"log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs"}
+	lines, err := g.lines(ctx, slices.Concat(command, options, []string{"HEAD", "--"})...)
+	if err != nil {
+		return nil, err
+	}
+	var entries []reflogEntry
+	for _, line := range slices.Backward(lines) {
+		var e reflogEntry
+		e.commit, line, _ = strings.Cut(line, " ")
+		e.time, line, _ = strings.Cut(line, " ")
+		e.action, e.detail, _ = strings.Cut(line, ": ")
+		entries = append(entries, e)
+	}
+	return entries, nil
+}
+
+// addReflogMark appends [markTrailer] to a checkpoint's message. If the reflog is empty
+// or unreadable, the message stays as it is. That is safe, because [readReflogRange]
+// then starts earlier in the reflog and counts more commits as the task's own.
+func addReflogMark(ctx context.Context, g git, message string) string {
+	newest, err := readReflog(ctx, g, "--max-count=1")
+	if err != nil || len(newest) == 0 {
 		return message
 	}
 	return strings.TrimRight(message, "\n") + markTrailer + newest[0].fingerprint() + "\n"
 }
 
-// reflogMark returns the fingerprint in a checkpoint's commit, if it has one.
-func (w *Worktree) reflogMark(ctx context.Context, commit string) string {
+// readReflogMark returns the fingerprint in a checkpoint's commit. It returns "" if the
+// commit has none or cannot be read, which is safe for the reason given at [addReflogMark].
+func readReflogMark(ctx context.Context, g git, commit string) string {
 	if checkObjects(commit) != nil {
 		return ""
 	}
-	text, _ := w.git().line(ctx, "cat-file", "commit", commit)
+	text, _ := g.line(ctx, "cat-file", "commit", commit)
 	if i := strings.LastIndex(text, markTrailer); i >= 0 {
 		return text[i+len(markTrailer):]
 	}
 	return ""
 }
 
-// journey is what the reflog tells of HEAD between a checkpoint and now.
-type journey struct {
-	start string
-	moves []move
-	// complete is false if the reflog may have missed some of the moves.
-	complete bool
+// reflogRange is the part of HEAD's reflog between a checkpoint and now.
+type reflogRange struct {
+	// start is the commit that HEAD was on at the checkpoint.
+	start   string
+	entries []reflogEntry
+	// isComplete is false if the reflog may be missing some of HEAD's moves.
+	isComplete bool
 }
 
-func (w *Worktree) journey(ctx context.Context, from Base, head string) journey {
-	moves := w.reflog(ctx)
-	mark := w.reflogMark(ctx, from.Commit)
-	visit := func(commit string) int {
-		return slices.IndexFunc(moves, func(m move) bool { return m.commit == commit })
+func readReflogRange(ctx context.Context, g git, from Base, head string) (reflogRange, error) {
+	entries, err := readReflog(ctx, g)
+	if err != nil {
+		return reflogRange{}, err
 	}
-	// The earliest candidate is the safe one: it credits the task with more.
-	first := slices.IndexFunc(moves, func(m move) bool { return m.fingerprint() == mark })
-	if first < 0 || moves[first].commit != from.Head {
-		first = visit(from.Head)
+	firstVisit := func(commit string) int {
+		return slices.IndexFunc(entries, func(e reflogEntry) bool { return e.commit == commit })
 	}
-	return journey{
-		start:    from.Head,
-		moves:    moves[first+1:],
-		complete: (first >= 0 || from.Head == "") && visit(head) >= 0,
+
+	// If several entries could be the checkpoint's, the earliest is the safe choice,
+	// because it counts the most commits as the task's own.
+	mark := readReflogMark(ctx, g, from.Commit)
+	start := slices.IndexFunc(entries, func(e reflogEntry) bool { return e.fingerprint() == mark })
+	if start < 0 || entries[start].commit != from.Head {
+		start = firstVisit(from.Head)
 	}
+
+	hasStart := start >= 0 || from.Head == ""
+	hasEnd := firstVisit(head) >= 0
+	return reflogRange{start: from.Head, entries: entries[start+1:], isComplete: hasStart && hasEnd}, nil
 }
 
-// elsewhere returns the commit at which HEAD was last checked out on another
-// line of work, or "" if it is on the checkpoint's own. A branch made from that
-// line without moving, as by `git switch -c`, continues it.
-func (j journey) elsewhere() string {
-	var landing string
-	home := map[string]bool{}
-	at := j.start
-	for _, m := range j.moves {
-		names, ok := strings.CutPrefix(m.detail, "moving from ")
-		if from, to, _ := strings.Cut(names, " to "); ok && m.action == "checkout" {
-			if len(home) == 0 {
-				home[from] = true
-			}
-			switch {
-			case home[to], home[from] && m.commit == at:
-				home[to] = true
-				landing = ""
-			case m.commit != at:
-				landing = m.commit
-			}
+// switchedTo returns the commit at which HEAD last switched to another branch, or "" if
+// HEAD is on the checkpoint's branch. A branch that was made from the checkpoint's
+// branch without moving HEAD, as by `git switch -c`, counts as the same branch.
+func (r reflogRange) switchedTo() string {
+	var target string
+	isOwnBranch := map[string]bool{}
+	previous := r.start
+	for _, entry := range r.entries {
+		hasMoved := entry.commit != previous
+		previous = entry.commit
+		from, to, ok := entry.checkoutBranches()
+		if !ok {
+			continue
 		}
-		at = m.commit
+
+		if len(isOwnBranch) == 0 {
+			isOwnBranch[from] = true // The first checkout leaves the checkpoint's branch.
+		}
+		switch {
+		case isOwnBranch[to], isOwnBranch[from] && !hasMoved:
+			isOwnBranch[to] = true
+			target = ""
+		case hasMoved:
+			target = entry.commit
+		}
 	}
-	return landing
+	return target
 }

@@ -12,7 +12,7 @@ import (
 
 const sharedRef = "refs/stepseal/tasks/a"
 
-func withHub(t *testing.T) repo {
+func newRepoWithRemote(t *testing.T) repo {
 	t.Parallel()
 	return newRepo(t, "commit a; git init -q --bare ../hub; git remote add hub ../hub; git push -q hub main")
 }
@@ -25,8 +25,8 @@ func (r repo) remote() *Remote {
 }
 
 func TestOfManySwapsFromOneValueExactlyOneWins(t *testing.T) {
-	r := withHub(t)
-	for round := range 3 { // The first creates the ref.
+	r := newRepoWithRemote(t)
+	for round := range 3 { // The first round creates the ref.
 		remotes := make([]*Remote, 4)
 		commits := make([]string, 4)
 		errs := make([]error, 4)
@@ -34,11 +34,11 @@ func TestOfManySwapsFromOneValueExactlyOneWins(t *testing.T) {
 			remotes[i] = r.remote()
 			commits[i] = r.sh(fmt.Sprintf("git commit-tree -m %d.%d HEAD^{tree}", round, i))
 		}
-		var racers sync.WaitGroup
+		var pushes sync.WaitGroup
 		for i, remote := range remotes {
-			racers.Go(func() { errs[i] = remote.Swap(t.Context(), sharedRef, commits[i]) })
+			pushes.Go(func() { errs[i] = remote.Swap(t.Context(), sharedRef, commits[i]) })
 		}
-		racers.Wait()
+		pushes.Wait()
 		var winners []string
 		for i, err := range errs {
 			if err == nil {
@@ -52,25 +52,25 @@ func TestOfManySwapsFromOneValueExactlyOneWins(t *testing.T) {
 }
 
 func TestARefusalIsNotALostRace(t *testing.T) {
-	r := withHub(t)
+	r := newRepoWithRemote(t)
 	r.sh("git -C ../hub config receive.hideRefs refs/stepseal")
 	wantFault(t, r.remote().Swap(t.Context(), sharedRef, r.sh("git rev-parse HEAD")), fault.Failed, "hidden ref")
 }
 
 func TestPushingAndFetchingLeaveNoTrace(t *testing.T) {
-	r := withHub(t)
+	r := newRepoWithRemote(t)
 	r.sh(`git tag -am tag v1; git config push.followTags true; git config --add remote.hub.fetch '+refs/*:refs/mirror/*'
 		printf '#!/bin/sh\nexit 1\n' >.git/hooks/pre-push; chmod +x .git/hooks/pre-push; git -C ../hub tag theirs main
 		git -C ../hub update-ref refs/stepseal/tasks/b main`)
-	before := digest(t, r.GitDir, "objects")
+	before := hashFiles(t, r.GitDir, "objects")
 	must(t, r.remote().Fetch(t.Context(), "refs/stepseal/tasks/b"))
-	equal(t, "the git directory", digest(t, r.GitDir, "objects"), before)
+	equal(t, "the git directory", hashFiles(t, r.GitDir, "objects"), before)
 	must(t, r.remote().Swap(t.Context(), sharedRef, r.sh("git rev-parse HEAD")))
 	equal(t, "the hub's tags", r.sh("git -C ../hub tag"), "theirs")
 }
 
 func TestUnpushedNamesOnlyTheUsersCommitsThatTheRemoteLacks(t *testing.T) {
-	r := withHub(t)
+	r := newRepoWithRemote(t)
 	r.sh("commit b; git init -q --bare ../fork; git remote add origin ../fork; git push -q origin main; commit c")
 	commit, err := r.Join(t.Context(), r.snapshot().Tree, "stepseal: ours", r.sh("git rev-parse HEAD"))
 	must(t, err)

@@ -7,78 +7,92 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Restore makes the working tree match targetTree, leaving the user's index,
-// HEAD and the insides of submodules alone. Save present first: it is the only
-// way back.
+// Restore makes the working tree match targetTree. It does not change the user's index,
+// HEAD or the content of submodules. present is a snapshot of the working tree as it is
+// now. Save it first, because it is the only way to undo the restore.
 //
-// It returns a [fault.Conflict], having changed nothing, if git is in the
-// middle of a merge or the like, if files have changed since present, or if it
-// would destroy a file that present does not hold.
+// Restore returns a [fault.Conflict] and changes nothing in three cases: git is in the
+// middle of an operation such as a merge, files have changed since present was taken,
+// or restoring would destroy a file that present does not include.
 func (w *Worktree) Restore(ctx context.Context, present Snapshot, targetTree string) error {
-	now, index, err := w.stage(ctx, present.Omit)
+	now, index, err := snapshotWithIndex(ctx, w, present.Omit)
 	if err != nil {
 		return err
 	}
 	defer index.remove()
-	if err := w.checkSettled(ctx, present, now); err != nil {
+	if err := checkRestorable(ctx, w.git(), present, now); err != nil {
 		return err
 	}
-	changes, err := w.compare(ctx, now.Tree, targetTree)
-	if err != nil || len(changes) == 0 {
+
+	changes, err := rawDiff(ctx, w.git(), now.Tree, targetTree)
+	if err != nil {
 		return err
 	}
-	if obstacle := w.findObstacle(changes); obstacle != "" {
-		return fault.New(fault.Conflict, "restoring would overwrite %s, which no checkpoint holds because it is ignored or skipped", obstacle).
+	if len(changes) == 0 {
+		return nil
+	}
+	if file := findUnsavedFile(w.Root, changes); file != "" {
+		return fault.New(fault.Conflict,
+			"restoring would overwrite %s, which no checkpoint holds because it is ignored or skipped", file).
 			Try("move it out of the way and restore again")
 	}
 
-	defer w.keepPrivate(changes)()
-	// Stopping halfway would leave a mixture of the two trees.
-	warnings, err := w.change(context.WithoutCancel(ctx), index.staged,
+	restoreModes := savePrivateModes(w.Root, changes)
+	defer restoreModes()
+	// This cannot be cancelled, because stopping halfway would leave a mixture of the two trees.
+	warnings, err := index.staged.runLocked(context.WithoutCancel(ctx), w.CommonDir,
 		"read-tree", "-m", "-u", "--no-sparse-checkout", "--no-recurse-submodules", now.Tree, targetTree)
 	switch {
 	case strings.Contains(warnings, "not uptodate"):
-		return changedSince("a file")
+		return changedDuringRestore("a file")
 	case err == nil && strings.Contains(warnings, "unable to unlink"):
-		// Git counts a file that it could not remove as a success.
+		// Git reports success even when it could not remove a file.
 		return fmt.Errorf("restored only in part: %s", strings.TrimSpace(warnings))
 	default:
 		return err
 	}
 }
 
-// keepPrivate notes the files about to be rewritten that their group or others
-// have no access to, and returns a function that makes them so again. Git
-// writes every file anew, with the mode that the umask leaves.
-func (w *Worktree) keepPrivate(changes []rawChange) (again func()) {
+// savePrivateModes records which of the modified files deny all access to their group
+// or to others. The returned function denies that access again. This is needed because
+// git recreates each file that it writes, with the mode that the umask gives.
+func savePrivateModes(root string, changes []rawChange) (restore func()) {
+	const groupBits, otherBits fs.FileMode = 0o070, 0o007
 	denied := map[string]fs.FileMode{}
 	for _, change := range changes {
-		name := w.abs(change.path)
-		info, err := os.Lstat(name)
-		if err != nil || change.status != 'M' || !info.Mode().IsRegular() {
+		if change.status != 'M' {
 			continue
 		}
-		for _, class := range []fs.FileMode{0o070, 0o007} {
-			if info.Mode()&class == 0 {
-				denied[name] |= class
+		file := filepath.Join(root, change.path)
+		info, err := os.Lstat(file)
+		if err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		for _, bits := range []fs.FileMode{groupBits, otherBits} {
+			if info.Mode()&bits == 0 {
+				denied[file] |= bits
 			}
 		}
 	}
+
 	return func() {
-		for name, classes := range denied {
-			if info, err := os.Lstat(name); err == nil && info.Mode().IsRegular() {
-				_ = os.Chmod(name, info.Mode()&^classes) // Some file systems have no modes.
+		for file, bits := range denied {
+			if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() {
+				_ = os.Chmod(file, info.Mode()&^bits) // Some file systems have no modes.
 			}
 		}
 	}
 }
 
-func (w *Worktree) checkSettled(ctx context.Context, present, now Snapshot) error {
+// checkRestorable returns a [fault.Conflict] if git is in the middle of an operation,
+// or if the working tree changed between the snapshots present and now.
+func checkRestorable(ctx context.Context, g git, present, now Snapshot) error {
 	switch {
 	case now.Operation != "" && now.Operation != "bisect":
 		return fault.New(fault.Conflict, "cannot restore during a %s", now.Operation).
@@ -87,87 +101,102 @@ func (w *Worktree) checkSettled(ctx context.Context, present, now Snapshot) erro
 		return fault.New(fault.Conflict, "cannot restore while %s has merge conflicts", now.Conflicts[0]).
 			Try("resolve them and `git add` the file")
 	}
-	changes, err := w.compare(ctx, present.Tree, now.Tree)
-	if len(changes) > 0 {
-		return changedSince(changes[0].path)
+
+	changes, err := rawDiff(ctx, g, present.Tree, now.Tree)
+	if err != nil {
+		return err
 	}
-	return err
+	if len(changes) > 0 {
+		return changedDuringRestore(changes[0].path)
+	}
+	return nil
 }
 
-func changedSince(what string) error {
+func changedDuringRestore(what string) error {
 	return fault.New(fault.Conflict, "%s changed while the restore was being prepared", what).
 		Try("stop whatever is editing files and restore again")
 }
 
-// findObstacle returns a file outside the snapshot that stands where changes
-// must write, or "". Git would overwrite an ignored one without a word.
-func (w *Worktree) findObstacle(changes []rawChange) string {
-	gone := leaving{}
+// findUnsavedFile returns a file that applying changes would overwrite although the
+// snapshot does not include it, or "" if there is none. Git itself would overwrite an
+// ignored file without a warning.
+func findUnsavedFile(root string, changes []rawChange) string {
+	finder := unsavedFinder{root: root, deleted: map[string][]fs.FileInfo{}}
 	for _, change := range changes {
-		if change.status == 'D' {
-			if info, err := os.Lstat(w.abs(change.path)); err == nil {
-				key := strings.ToLower(change.path)
-				gone[key] = append(gone[key], info)
-			}
-		}
-	}
-	for _, change := range changes {
-		// A submodule's files are outside the snapshot too.
-		fills := change.status == 'A' || change.status == 'T' && change.oldMode == modeSubmodule
-		if !fills {
+		if change.status != 'D' {
 			continue
 		}
-		if obstacle := w.obstacleAt(change, gone); obstacle != "" {
-			return obstacle
+		if info, err := os.Lstat(filepath.Join(root, change.path)); err == nil {
+			key := strings.ToLower(change.path)
+			finder.deleted[key] = append(finder.deleted[key], info)
+		}
+	}
+
+	for _, change := range changes {
+		// A snapshot does not include the files inside a submodule either.
+		replacesSubmodule := change.status == 'T' && change.oldMode == modeSubmodule
+		if change.status != 'A' && !replacesSubmodule {
+			continue
+		}
+		if file := finder.findAt(change); file != "" {
+			return file
 		}
 	}
 	return ""
 }
 
-// leaving holds the files that a restore removes, by lower-cased path: on some
-// file systems, a name in another case is the same file.
-type leaving map[string][]fs.FileInfo
-
-func (l leaving) has(name string, info fs.FileInfo) bool {
-	for _, candidate := range l[strings.ToLower(name)] {
-		if os.SameFile(candidate, info) {
-			return true
-		}
-	}
-	return false
+// unsavedFinder looks for files on disk that are in the way of a restore.
+type unsavedFinder struct {
+	root string
+	// deleted holds the files that the restore deletes, which are saved and so are never
+	// in the way. The key is the path in lower case, because some file systems ignore case.
+	deleted map[string][]fs.FileInfo
 }
 
-// obstacleAt walks down to a new entry's path, looking for a file in the place
-// of one of its directories or of the entry itself.
-func (w *Worktree) obstacleAt(change rawChange, gone leaving) string {
+func (f unsavedFinder) isDeleted(name string, info fs.FileInfo) bool {
+	return slices.ContainsFunc(f.deleted[strings.ToLower(name)], func(deleted fs.FileInfo) bool {
+		return os.SameFile(deleted, info)
+	})
+}
+
+// findAt returns a file that is in the way of a new entry. The file may be at the
+// entry's path, below that path, or in the place of one of the entry's directories.
+func (f unsavedFinder) findAt(change rawChange) string {
 	var name string
 	for part := range strings.SplitSeq(change.path, "/") {
 		name = path.Join(name, part)
-		info, err := os.Lstat(w.abs(name))
-		switch {
-		case err != nil, !info.IsDir() && gone.has(name, info):
-			return ""
-		case !info.IsDir():
-			return name
+		info, err := os.Lstat(filepath.Join(f.root, name))
+		if err != nil {
+			return "" // Either nothing is there, or git cannot reach the path to overwrite it.
 		}
+		if info.IsDir() {
+			continue
+		}
+		if f.isDeleted(name, info) {
+			return ""
+		}
+		return name
 	}
+
 	if change.newMode == modeSubmodule {
-		return ""
+		return "" // Git leaves an existing directory alone when it adds a submodule.
 	}
-	return w.survivorIn(name, gone)
+	return f.findUnder(name)
 }
 
-// survivorIn returns a file under dir that the restore does not remove, or "".
-func (w *Worktree) survivorIn(dir string, gone leaving) string {
-	var survivor string
-	// The callback turns every error into a survivor.
-	_ = filepath.Walk(w.abs(dir), func(file string, info fs.FileInfo, err error) error {
-		name := path.Join(dir, strings.TrimPrefix(file, w.abs(dir)))
-		if err == nil && (info.IsDir() || gone.has(name, info)) {
+// findUnder returns a file under dir that the restore does not delete, or "". A path
+// that cannot be read counts as such a file.
+func (f unsavedFinder) findUnder(dir string) string {
+	var found string
+	absDir := filepath.Join(f.root, dir)
+	// Walk cannot fail, because the callback returns no error.
+	_ = filepath.Walk(absDir, func(file string, info fs.FileInfo, err error) error {
+		name := path.Join(dir, strings.TrimPrefix(file, absDir))
+		if err == nil && (info.IsDir() || f.isDeleted(name, info)) {
 			return nil
 		}
-		survivor = name
+		found = name
 		return fs.SkipAll
 	})
-	return survivor
+	return found
 }

@@ -22,26 +22,26 @@ func TestRestore(t *testing.T) {
 		{"a name in another case", "echo a >readme", "mv readme README"},
 		{"ignored and skipped bystanders", "echo '*.log' >.gitignore; mkdir d; touch d/a.log d/.env", "echo x >d/x"},
 		{"hidden edits", "commit a; git update-index --skip-worktree a", "echo edited >a"},
-		{"sparse checkout", sparse + "git sparse-checkout set --cone in; mkdir out; echo 1 >out/new", "echo 2 >in/a; echo 2 >out/new"},
-		{"a submodule", module + "git config submodule.recurse true; echo 1 >lib/x", "echo a >a"},
+		{"sparse checkout", sparseSetup + "git sparse-checkout set --cone in; mkdir out; echo 1 >out/new", "echo 2 >in/a; echo 2 >out/new"},
+		{"a submodule", submoduleSetup + "git config submodule.recurse true; echo 1 >lib/x", "echo a >a"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			t.Parallel()
 			r := newRepo(t, "echo projection >handoff.md\n"+tt.target)
 			target := r.snapshot("handoff.md")
-			then := digest(t, r.Root, ".git")
+			then := hashFiles(t, r.Root, ".git")
 			r.sh(tt.since)
 			present := r.snapshot("handoff.md")
-			now := digest(t, r.Root, ".git/objects")
+			now := hashFiles(t, r.Root, ".git/objects")
 
 			must(t, r.Restore(t.Context(), present, target.Tree))
-			equal(t, "files", digest(t, r.Root, ".git"), then)
+			equal(t, "files", hashFiles(t, r.Root, ".git"), then)
 			restored := r.snapshot("handoff.md")
 			equal(t, "tree", restored.Tree, target.Tree)
 
 			must(t, r.Restore(t.Context(), restored, present.Tree))
-			equal(t, "files and git directory once undone", digest(t, r.Root, ".git/objects"), now)
+			equal(t, "files and git directory once undone", hashFiles(t, r.Root, ".git/objects"), now)
 		})
 	}
 }
@@ -49,8 +49,8 @@ func TestRestore(t *testing.T) {
 func TestRestoreRefusesWithoutChangingAnything(t *testing.T) {
 	const ignore = "echo '*.log' >.git/info/exclude; "
 	tests := []struct{ name, target, since, late, reason string }{
-		{name: "merge", target: conflict, since: "! git merge side", reason: "during a merge"},
-		{name: "rebase", target: conflict, since: "! git rebase side", reason: "during a rebase"},
+		{name: "merge", target: conflictSetup, since: "! git merge side", reason: "during a merge"},
+		{name: "rebase", target: conflictSetup, since: "! git rebase side", reason: "during a rebase"},
 		{name: "stash conflict", target: "commit a", since: "echo 1 >a; git stash -q; commit a 2; ! git stash pop", reason: "a has merge conflicts"},
 		{name: "late edit", target: "commit a", since: "echo 1 >a", late: "echo 2 >a", reason: "a changed"},
 		{name: "late file", target: "commit a", since: "echo 1 >a", late: "touch b", reason: "b changed"},
@@ -59,7 +59,7 @@ func TestRestoreRefusesWithoutChangingAnything(t *testing.T) {
 		{name: "ignored file in place of a directory", target: "mkdir a.log; touch a.log/x", since: ignore + "rm -r a.log; touch a.log", reason: "overwrite a.log,"},
 		{name: "ignored file in a directory that must go", target: "touch d", since: ignore + "rm d; mkdir d; echo x >d/x; touch d/z.log", reason: "overwrite d/z.log"},
 		{name: "nested repository", target: "touch d", since: "rm d; git init -q --template= d", reason: "overwrite d/.git/"},
-		{name: "submodule in place of a file", target: "touch lib", since: "rm lib\n" + module, reason: "overwrite lib/"},
+		{name: "submodule in place of a file", target: "touch lib", since: "rm lib\n" + submoduleSetup, reason: "overwrite lib/"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -69,15 +69,15 @@ func TestRestoreRefusesWithoutChangingAnything(t *testing.T) {
 			r.sh(tt.since)
 			present := r.snapshot()
 			r.sh(tt.late)
-			before := digest(t, r.Root, ".git/objects")
+			before := hashFiles(t, r.Root, ".git/objects")
 			wantFault(t, r.Restore(t.Context(), present, target.Tree), fault.Conflict, tt.reason)
-			equal(t, "repository", digest(t, r.Root, ".git/objects"), before)
+			equal(t, "repository", hashFiles(t, r.Root, ".git/objects"), before)
 		})
 	}
 }
 
 func TestRestoreReportsAFileThatItCannotRemove(t *testing.T) {
-	unprivileged(t, func() {
+	runUnprivileged(t, func() {
 		r := newRepo(t, "mkdir d")
 		target := r.snapshot()
 		r.sh("touch d/x; chmod 500 d")

@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"encoding/hex"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,33 +24,34 @@ type Snapshot struct {
 	Conflicts []string
 	// Untracked are the files in Tree that the user's index does not list.
 	Untracked []string
-	// Skipped are the untracked files that are not ignored, yet not in Tree.
+	// Skipped are the untracked files that are left out of Tree although git does not ignore them.
 	Skipped []Skipped
-	// Omit is what the caller asked to leave out.
+	// Omit lists the paths that the caller asked to leave out.
 	Omit []string
-	// Incomplete says why Tree could stay the same while files change.
+	// Incomplete gives the reasons why files could change without changing Tree, such
+	// as an unreadable directory. It is empty if there are none.
 	Incomplete []string
 }
 
 // Skipped is a path left out of a snapshot.
 type Skipped struct{ Path, Reason string }
 
-// snapshotAttempts allows for files that vanish or shrink while git reads them,
-// which is routine beside a running agent and fatal to git.
+// snapshotAttempts allows for files that vanish or shrink while git reads them. That
+// makes git fail, and it happens routinely while an agent is running.
 const snapshotAttempts = 3
 
-// Snapshot writes the working tree to the object store, without the exact
-// paths in omit. The tree lasts only until git's next pruning unless a ref
-// reaches it; see [Worktree.Commit] and [Worktree.SetRef].
+// Snapshot writes the working tree to the object store, leaving out exactly the paths
+// in omit. Git may prune the tree unless a ref reaches it; see [Worktree.Commit] and
+// [Worktree.SetRef].
 func (w *Worktree) Snapshot(ctx context.Context, omit []string) (Snapshot, error) {
 	for attempt := 1; ; attempt++ {
-		snap, index, err := w.stage(ctx, omit)
+		snap, index, err := snapshotWithIndex(ctx, w, omit)
 		if err == nil {
 			index.remove()
 			return snap, nil
 		}
-		if _, ran := errors.AsType[*gitError](err); !ran {
-			return Snapshot{}, err
+		if exitStatus(err) == 0 {
+			return Snapshot{}, err // Only a failure of git itself is worth retrying.
 		}
 		if attempt == snapshotAttempts {
 			return Snapshot{}, fault.New(fault.Failed, "cannot snapshot the working tree: %v", err).
@@ -60,17 +60,17 @@ func (w *Worktree) Snapshot(ctx context.Context, omit []string) (Snapshot, error
 	}
 }
 
-// stage takes a snapshot, and returns the private index that matches it for
-// the caller to remove.
-func (w *Worktree) stage(ctx context.Context, omit []string) (Snapshot, *privateIndex, error) {
-	index, err := w.copyIndex()
+// snapshotWithIndex takes a snapshot, and also returns the private index that matches
+// it. The caller must remove the index.
+func snapshotWithIndex(ctx context.Context, w *Worktree, omit []string) (Snapshot, *privateIndex, error) {
+	index, err := newPrivateIndex(w)
 	if err != nil {
 		return Snapshot{}, nil, err
 	}
 	snap := Snapshot{Omit: slices.Clone(omit)}
-	err = together(
-		func() error { return w.readFiles(ctx, index, &snap) },
-		func() error { return w.readHead(ctx, &snap) },
+	err = runConcurrently(
+		func() error { return snap.readFiles(ctx, w.Root, index) },
+		func() error { return snap.readHead(ctx, w) },
 	)
 	if err != nil {
 		index.remove()
@@ -79,109 +79,138 @@ func (w *Worktree) stage(ctx context.Context, omit []string) (Snapshot, *private
 	return snap, index, nil
 }
 
-// readFiles fills in everything in snap that describes files.
-func (w *Worktree) readFiles(ctx context.Context, index *privateIndex, snap *Snapshot) error {
+// readFiles fills in every field that describes files.
+func (s *Snapshot) readFiles(ctx context.Context, root string, index *privateIndex) error {
 	var (
-		known  tracked
-		others untracked
-		dirty  []string
+		tracked         trackedFiles
+		untracked       untrackedFiles
+		dirtySubmodules []string
 	)
-	// The two scans of the disk are most of the cost, so they overlap.
-	err := together(
+	// These two scans of the disk take most of a snapshot's time, so they run concurrently.
+	err := runConcurrently(
 		func() error { return index.addTracked(ctx) },
 		func() (err error) {
-			known, others, err = w.list(ctx, index.original, snap.Omit)
-			if err == nil {
-				dirty, err = dirtySubmodules(ctx, index.original, known.submodules)
+			tracked, untracked, err = listFiles(ctx, index.original, root, s.Omit)
+			if err != nil {
+				return err
 			}
+			dirtySubmodules, err = describeDirtySubmodules(ctx, index.original, tracked.submodules)
 			return err
 		},
 	)
 	if err != nil {
 		return err
 	}
-	snap.Conflicts = known.conflicts
-	snap.Untracked = others.kept
-	snap.Skipped = others.skipped
-	snap.Incomplete = slices.Concat(dirty, others.unreadable)
-	snap.Tree, err = index.writeTree(ctx, known, others.kept)
+
+	s.Conflicts = tracked.conflicts
+	s.Untracked = untracked.kept
+	s.Skipped = untracked.skipped
+	s.Incomplete = slices.Concat(dirtySubmodules, untracked.unreadable)
+	s.Tree, err = index.writeTree(ctx, tracked, untracked.kept)
 	return err
 }
 
-// list sorts the entries of an index, and the files that it lacks.
-func (w *Worktree) list(ctx context.Context, g git, omit []string) (known tracked, others untracked, err error) {
+// listFiles classifies the entries of g's index, and the files under root that are
+// neither in that index nor ignored.
+func listFiles(ctx context.Context, g git, root string, omit []string) (trackedFiles, untrackedFiles, error) {
 	out, warnings, err := g.call(ctx, "ls-files", "-z", "-v", "--stage", "--others", "--exclude-standard")
 	if err != nil {
-		return known, others, err
+		return trackedFiles{}, untrackedFiles{}, err
 	}
-	others.unreadable = unreadableDirectories(warnings)
+
+	var tracked trackedFiles
+	untracked := untrackedFiles{unreadable: describeUnreadableDirs(warnings)}
 	for entry := range strings.SplitSeq(out, "\x00") {
 		if name, ok := strings.CutPrefix(entry, "? "); ok {
-			others.add(w, strings.Clone(name), omit) // A snapshot must not keep the whole listing alive.
+			// Without the clone, the snapshot would keep all of git's output in memory.
+			untracked.add(root, strings.Clone(name), omit)
 		} else if entry != "" {
-			known.add(w, entry, omit)
+			tracked.add(root, entry, omit)
 		}
 	}
-	known.conflicts = slices.Compact(known.conflicts)
-	return known, others, nil
+	tracked.conflicts = slices.Compact(tracked.conflicts) // Each side of a conflict has its own entry.
+	return tracked, untracked, nil
 }
 
 // readHead fills in Head, Branch and Operation.
-func (w *Worktree) readHead(ctx context.Context, snap *Snapshot) (err error) {
-	snap.Branch, err = w.branch(ctx)
+func (s *Snapshot) readHead(ctx context.Context, w *Worktree) error {
+	branch, err := currentBranch(ctx, w)
 	if err != nil {
 		return err
 	}
-	marked := func(name string) bool { return exists(filepath.Join(w.GitDir, name)) }
-	found := marked
-	snap.Head = w.looseTip(snap.Branch)
-	if snap.Head == "" {
-		// Git prints the id of each name, or "NAME missing". In a reftable
-		// repository none of these is a file.
-		answers, err := w.git().input("HEAD\nCHERRY_PICK_HEAD\nREVERT_HEAD\n").lines(ctx, "cat-file", "--batch-check=%(objectname)")
+	s.Branch = branch
+
+	hasFile := func(name string) bool { return exists(filepath.Join(w.GitDir, name)) }
+	hasRef := hasFile
+	s.Head = readLooseBranch(w.CommonDir, branch)
+	if s.Head == "" {
+		// Ask git, because in a reftable repository none of these refs is a file. For
+		// each name, git prints either its id or "NAME missing".
+		refs := []string{"HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"}
+		answers, err := w.git().inputLines(refs).lines(ctx, "cat-file", "--batch-check=%(objectname)")
 		if err != nil {
 			return err
 		}
-		found = func(name string) bool { return !slices.Contains(answers, name+" missing") }
-		if found("HEAD") {
-			snap.Head = answers[0]
+		hasRef = func(name string) bool { return !slices.Contains(answers, name+" missing") }
+		if hasRef("HEAD") {
+			s.Head = answers[0]
 		}
 	}
+
 	switch {
-	case marked("rebase-merge"), marked("rebase-apply"):
-		snap.Operation = "rebase"
-	case marked("MERGE_HEAD"):
-		snap.Operation = "merge"
-	case found("CHERRY_PICK_HEAD"):
-		snap.Operation = "cherry-pick"
-	case found("REVERT_HEAD"):
-		snap.Operation = "revert"
-	case marked("BISECT_LOG"):
-		snap.Operation = "bisect"
+	case hasFile("rebase-merge"), hasFile("rebase-apply"):
+		s.Operation = "rebase"
+	case hasFile("MERGE_HEAD"):
+		s.Operation = "merge"
+	case hasRef("CHERRY_PICK_HEAD"):
+		s.Operation = "cherry-pick"
+	case hasRef("REVERT_HEAD"):
+		s.Operation = "revert"
+	case hasFile("BISECT_LOG"):
+		s.Operation = "bisect"
 	}
 	return nil
 }
 
-// looseTip saves a process where a branch is a file that holds its commit's id.
-// Otherwise it returns nothing.
-func (w *Worktree) looseTip(branch string) string {
-	text, _ := os.ReadFile(filepath.Join(w.CommonDir, "refs", "heads", branch))
+// These are the lengths of an object id in git's two object formats.
+const (
+	sha1IDLength   = 40
+	sha256IDLength = 64
+)
+
+// readLooseBranch returns a branch's commit without starting git, if the branch is
+// stored as a file. It returns "" in every other case, and the caller then asks git.
+func readLooseBranch(commonDir, branch string) string {
+	if branch == "" {
+		return ""
+	}
+	text, _ := os.ReadFile(filepath.Join(commonDir, "refs", "heads", branch))
 	id := strings.TrimSpace(string(text))
-	if _, err := hex.DecodeString(id); err != nil || branch == "" || len(id) != 40 && len(id) != 64 {
+	if len(id) != sha1IDLength && len(id) != sha256IDLength {
+		return ""
+	}
+	if _, err := hex.DecodeString(id); err != nil {
 		return ""
 	}
 	return id
 }
 
-func (w *Worktree) branch(ctx context.Context) (string, error) {
-	// Reading the file saves a process; with reftables it is only a placeholder.
+// currentBranch returns the name of the checked-out branch, or "" if HEAD is detached.
+func currentBranch(ctx context.Context, w *Worktree) (string, error) {
+	// Reading the file avoids starting git. In a reftable repository the file only
+	// names the placeholder branch ".invalid".
 	head, _ := os.ReadFile(filepath.Join(w.GitDir, "HEAD"))
-	if name, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/"); ok && name != ".invalid" {
+	name, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/")
+	if ok && name != ".invalid" {
 		return name, nil
 	}
+
 	ref, err := w.git().line(ctx, "symbolic-ref", "--quiet", "HEAD")
-	if saidNo(err) {
+	if isNegativeAnswer(err) {
 		return "", nil
 	}
-	return strings.TrimPrefix(ref, "refs/heads/"), err
+	if err != nil {
+		return "", err
+	}
+	return strings.TrimPrefix(ref, "refs/heads/"), nil
 }

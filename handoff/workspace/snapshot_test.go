@@ -14,10 +14,10 @@ import (
 type files = map[string]string
 
 const (
-	conflict = "commit a; git switch -qc side; commit a side; git switch -q main; commit a main\n"
-	markers  = "<<<<<<< HEAD\nmain\n=======\nside\n>>>>>>> side"
-	sparse   = "mkdir in out; commit in/a; commit out/b; commit out/c\n"
-	module   = `git init -q ../lib; (cd ../lib; commit x)
+	conflictSetup   = "commit a; git switch -qc side; commit a side; git switch -q main; commit a main\n"
+	conflictMarkers = "<<<<<<< HEAD\nmain\n=======\nside\n>>>>>>> side"
+	sparseSetup     = "mkdir in out; commit in/a; commit out/b; commit out/c\n"
+	submoduleSetup  = `git init -q ../lib; (cd ../lib; commit x)
 		git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qm lib
 		`
 )
@@ -75,12 +75,12 @@ func TestSnapshotContent(t *testing.T) {
 		{name: "ignoreStat", script: "git config core.ignoreStat true; commit a; echo 1 >a", want: files{"a": "1"}},
 		{
 			name:   "sparse checkout",
-			script: sparse + "git sparse-checkout set --cone in; mkdir out; echo new >out/new; echo edit >out/c",
+			script: sparseSetup + "git sparse-checkout set --cone in; mkdir out; echo new >out/new; echo edit >out/c",
 			want:   files{"in/a": "in/a", "out/b": "out/b", "out/c": "edit", "out/new": "new"}, untracked: []string{"out/new"},
 		},
 		{
 			name:   "sparse index",
-			script: sparse + "git sparse-checkout set --cone --sparse-index in; mkdir out; echo new >out/new; echo edit >out/c",
+			script: sparseSetup + "git sparse-checkout set --cone --sparse-index in; mkdir out; echo new >out/new; echo edit >out/c",
 			want:   files{"in/a": "in/a", "out/b": "out/b", "out/c": "edit", "out/new": "new"}, untracked: []string{"out/new"},
 		},
 		{
@@ -89,7 +89,7 @@ func TestSnapshotContent(t *testing.T) {
 			want:   files{"a": "1", "b": "b", "c": ""}, untracked: []string{"c"},
 		},
 		{name: "the index is locked", script: "commit a; echo 1 >a; touch .git/index.lock", want: files{"a": "1"}},
-		{name: "merge conflict", script: conflict + "git merge side || true", want: files{"a": markers}},
+		{name: "merge conflict", script: conflictSetup + "git merge side || true", want: files{"a": conflictMarkers}},
 		{
 			name:   "safecrlf",
 			script: `commit a; git config core.autocrlf input; git config core.safecrlf true; printf '1\r\n2\n' >a`,
@@ -110,13 +110,13 @@ func TestSnapshotContent(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			t.Parallel()
 			r := newRepo(t, tt.script)
-			before := digest(t, r.Root, ".git/objects")
+			before := hashFiles(t, r.Root, ".git/objects")
 			snap := r.snapshot(tt.omit...)
 			equal(t, "files", r.files(snap.Tree), tt.want)
 			equal(t, "untracked", snap.Untracked, tt.untracked)
 			equal(t, "skipped", snap.Skipped, tt.skipped)
 			equal(t, "incomplete", snap.Incomplete, nil)
-			equal(t, "repository", digest(t, r.Root, ".git/objects"), before)
+			equal(t, "repository", hashFiles(t, r.Root, ".git/objects"), before)
 		})
 	}
 }
@@ -129,11 +129,11 @@ func TestSnapshotNamesHeadAndOperation(t *testing.T) {
 		{"unborn", "", "main", "", nil},
 		{"branch", "commit a; git switch -qc fix/login", "fix/login", "", nil},
 		{"detached", "commit a; git switch -q --detach", "", "", nil},
-		{"merge", conflict + "! git merge side", "main", "merge", []string{"a"}},
-		{"rebase", conflict + "! git rebase side", "", "rebase", []string{"a"}},
-		{"rebase by patches", conflict + "! git rebase --apply side", "", "rebase", []string{"a"}},
-		{"cherry-pick", conflict + "! git cherry-pick side", "main", "cherry-pick", []string{"a"}},
-		{"revert", conflict + "! git revert side", "main", "revert", []string{"a"}},
+		{"merge", conflictSetup + "! git merge side", "main", "merge", []string{"a"}},
+		{"rebase", conflictSetup + "! git rebase side", "", "rebase", []string{"a"}},
+		{"rebase by patches", conflictSetup + "! git rebase --apply side", "", "rebase", []string{"a"}},
+		{"cherry-pick", conflictSetup + "! git cherry-pick side", "main", "cherry-pick", []string{"a"}},
+		{"revert", conflictSetup + "! git revert side", "main", "revert", []string{"a"}},
 		{"bisect", "commit a; git bisect start", "main", "bisect", nil},
 	}
 	for _, tt := range tests {
@@ -201,7 +201,7 @@ func TestSnapshotLeavesOutItsOwnTemporaryFiles(t *testing.T) {
 }
 
 func TestDirtySubmoduleMakesASnapshotIncomplete(t *testing.T) {
-	r := newRepo(t, module+"git config submodule.lib.ignore all")
+	r := newRepo(t, submoduleSetup+"git config submodule.lib.ignore all")
 	clean := r.snapshot()
 	equal(t, "incomplete when clean", clean.Incomplete, nil)
 
@@ -218,8 +218,8 @@ func TestDirtySubmoduleMakesASnapshotIncomplete(t *testing.T) {
 	equal(t, "submodule's commit", r.sh("git rev-parse "+moved.Tree+":lib"), r.sh("git -C lib rev-parse HEAD"))
 }
 
-func TestUnreadablePathsAreNeverPassedOverInSilence(t *testing.T) {
-	unprivileged(t, func() {
+func TestUnreadablePathsAreAlwaysReported(t *testing.T) {
+	runUnprivileged(t, func() {
 		r := newRepo(t, "commit a; git config add.ignoreErrors true; mkdir closed; touch b; chmod 0 closed b")
 		defer r.sh("chmod 700 closed")
 		snap := r.snapshot()

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ import (
 // maxUntrackedSize keeps data sets and build products out of the object store.
 const maxUntrackedSize = 10 << 20
 
-// The reasons for which a path is [Skipped].
+// These are the reasons why a path is [Skipped].
 const (
 	reasonSecret     = "may hold secrets"
 	reasonLarge      = "over 10 MiB"
@@ -24,22 +25,28 @@ const (
 	reasonUnreadable = "unreadable"
 )
 
-// untracked sorts the files that git neither tracks nor ignores.
-type untracked struct {
+// untrackedFiles classifies the files that git neither tracks nor ignores.
+type untrackedFiles struct {
 	kept    []string
 	skipped []Skipped
 	// unreadable holds entries for [Snapshot.Incomplete].
 	unreadable []string
 }
 
-func (u *untracked) add(w *Worktree, name string, omit []string) {
-	switch info, err := os.Lstat(w.abs(name)); {
-	case errors.Is(err, fs.ErrNotExist), slices.Contains(omit, name):
-	case strings.HasSuffix(name, "/"):
+// add decides whether a snapshot keeps an untracked file or skips it.
+func (u *untrackedFiles) add(root, name string, omit []string) {
+	file := filepath.Join(root, name)
+	info, err := os.Lstat(file)
+	if errors.Is(err, fs.ErrNotExist) || slices.Contains(omit, name) {
+		return
+	}
+
+	switch {
+	case strings.HasSuffix(name, "/"): // Git lists a nested repository as one directory.
 		u.skipped = append(u.skipped, Skipped{strings.TrimSuffix(name, "/"), reasonNested})
 	case isSecretFile(name):
 		u.skipped = append(u.skipped, Skipped{name, reasonSecret})
-	case err != nil, info.Mode().IsRegular() && unix.Access(w.abs(name), unix.R_OK) != nil:
+	case err != nil, info.Mode().IsRegular() && unix.Access(file, unix.R_OK) != nil:
 		u.skipped = append(u.skipped, Skipped{name, reasonUnreadable})
 		u.unreadable = append(u.unreadable, fmt.Sprintf("file %s is unreadable", name))
 	case info.Size() > maxUntrackedSize:
@@ -49,13 +56,17 @@ func (u *untracked) add(w *Worktree, name string, omit []string) {
 	}
 }
 
-// unreadableDirectories reads git's warnings, its only sign of having passed
-// over a directory. One that was removed during the scan is no loss.
-func unreadableDirectories(warnings string) []string {
+// describeUnreadableDirs returns a reason for [Snapshot.Incomplete] for each directory
+// that git could not read. Git reports these only as warnings. A directory that was
+// removed during the scan is not a problem, and is left out.
+func describeUnreadableDirs(warnings string) []string {
 	var reasons []string
-	for _, match := range regexp.MustCompile(`could not open directory '(.*?)/?': (.*)`).FindAllStringSubmatch(warnings, -1) {
-		if match[2] != "No such file or directory" {
-			reasons = append(reasons, fmt.Sprintf("directory %s is unreadable", match[1]))
+	warning := regexp.MustCompile(`could not open directory '(.*?)/?': (.*)`)
+	for _, match := range warning.FindAllStringSubmatch(warnings, -1) {
+		dir := match[1]
+		cause := match[2]
+		if cause != "No such file or directory" {
+			reasons = append(reasons, fmt.Sprintf("directory %s is unreadable", dir))
 		}
 	}
 	return reasons
@@ -69,12 +80,12 @@ var (
 		"secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml",
 	}
 	secretExtensions = []string{".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".tfstate"}
-	// notEnvWords, in a name such as .env.example, mark a file made to be shared.
-	notEnvWords = []string{"example", "sample", "template", "tmpl", "dist", "defaults", "schema"}
+	// envTemplateWords mark a file that is meant to be shared, such as .env.example.
+	envTemplateWords = []string{"example", "sample", "template", "tmpl", "dist", "defaults", "schema"}
 )
 
-// isSecretFile judges by name alone. Judging by content would drop source
-// files that hold dummy keys from the tree that evidence binds to.
+// isSecretFile decides by the file's name only. Looking at the content would drop source
+// files that contain dummy keys, and evidence would then not cover those files.
 func isSecretFile(file string) bool {
 	name := strings.ToLower(path.Base(file))
 	return isEnvFile(name) || slices.Contains(secretNames, name) || slices.Contains(secretExtensions, path.Ext(name))
@@ -85,6 +96,6 @@ func isEnvFile(name string) bool {
 		return false
 	}
 	return !slices.ContainsFunc(strings.Split(name, "."), func(word string) bool {
-		return slices.Contains(notEnvWords, word)
+		return slices.Contains(envTemplateWords, word)
 	})
 }

@@ -1,19 +1,21 @@
 // Package workspace takes, compares and restores snapshots of a git working
 // tree, by running the git binary.
 //
-// It adds objects, refs under refs/stepseal/ and, on request, lines in
-// info/exclude. The user's index, HEAD, branches, stash, hooks and config are
-// never written or locked, so it can run while they commit.
+// The package adds only three things to a repository: objects, refs under
+// refs/stepseal/ and, on request, lines in info/exclude. It never writes or locks the
+// user's index, HEAD, branches, stash, hooks or config, so it can run while the user
+// commits.
 //
-// Paths are relative to the worktree's root, use "/", and are bytes that need
-// not be UTF-8. Tree ids are those of content as git stores it, after
-// line-ending conversion and clean filters.
+// Paths are relative to the worktree's root and use "/". They need not be valid UTF-8.
+// A tree id identifies content as git stores it, which is after line-ending
+// conversion and clean filters.
 package workspace
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,14 +26,15 @@ import (
 
 // Worktree is one working tree of a repository. It is safe for concurrent use.
 type Worktree struct {
-	// Root, GitDir and CommonDir are absolute. The last two differ only in a
-	// linked worktree.
+	// Root, GitDir and CommonDir are absolute paths. GitDir differs from CommonDir
+	// only in a linked worktree.
 	Root, GitDir, CommonDir string
-	// ID is "main", or for a linked worktree a name that is valid in a ref and
-	// survives a move.
+	// ID is "main" for the main worktree. For a linked worktree it is a name that is
+	// valid in a ref, and that stays the same when the worktree is moved.
 	ID string
 
-	// scratch, when set, is the object directory that takes new objects.
+	// scratch is the temporary directory that receives new objects. It is set only
+	// in a view made by [Worktree.Scratch].
 	scratch string
 }
 
@@ -44,15 +47,17 @@ func Find(ctx context.Context, dir string) (*Worktree, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fault.New(fault.Usage, "%s is not a directory", dir).Try("run stepseal inside your project")
 	}
+
 	out, err := git{dir: dir}.line(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
 	if err != nil {
-		return nil, explainFind(dir, err)
+		return nil, explainFindError(dir, err)
 	}
 	paths := strings.Split(out, "\n")
 	if len(paths) != 3 {
 		return nil, fault.New(fault.Usage, "git could not locate the repository of %q", dir).
 			Try("use git 2.38 or later, and a path with no line break in it")
 	}
+
 	w := &Worktree{Root: paths[0], GitDir: paths[1], CommonDir: paths[2], ID: "main"}
 	if w.GitDir != w.CommonDir {
 		w.ID = linkedID(filepath.Base(w.GitDir))
@@ -60,12 +65,14 @@ func Find(ctx context.Context, dir string) (*Worktree, error) {
 	return w, nil
 }
 
-func explainFind(dir string, err error) error {
-	failure, ran := errors.AsType[*gitError](err)
+// explainFindError turns a failure of `git rev-parse` into an error that tells the user
+// what to do.
+func explainFindError(dir string, err error) error {
+	failure, isGitError := errors.AsType[*gitError](err)
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		return fault.New(fault.Usage, "git is not on the PATH").Try("install git 2.38 or later")
-	case !ran:
+	case !isGitError:
 		return err
 	case strings.Contains(failure.stderr, "not a git repository"):
 		return fault.New(fault.Usage, "%s is not in a git repository", dir).
@@ -79,12 +86,15 @@ func explainFind(dir string, err error) error {
 	}
 }
 
-// linkedID derives an id from the name of a worktree's private git directory,
-// which `git worktree move` keeps. The prefix sets it apart from "main".
+// linkedID derives an id from the name of a linked worktree's git directory, because
+// `git worktree move` keeps that name. The prefix keeps the id from colliding with
+// "main".
 func linkedID(name string) string {
 	id := []byte("wt-")
 	for _, c := range []byte(name) {
-		if c == '-' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' {
+		isLetter := ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z')
+		isDigit := '0' <= c && c <= '9'
+		if isLetter || isDigit || c == '-' {
 			id = append(id, c)
 		} else {
 			id = fmt.Appendf(id, "_%02x", c)
@@ -93,15 +103,45 @@ func linkedID(name string) string {
 	return string(id)
 }
 
-// Scratch returns a view of w whose new objects go to a temporary directory,
-// so that polling does not grow the repository. The function removes that
-// directory, and with it the trees that only the view knew.
+// Siblings returns w and the repository's other worktrees. It leaves out a worktree
+// that cannot be opened, such as one that has been deleted from the disk.
+func (w *Worktree) Siblings(ctx context.Context) ([]*Worktree, error) {
+	fields, err := w.git().records(ctx, "worktree", "list", "--porcelain", "-z")
+	if err != nil {
+		return nil, err
+	}
+	all := []*Worktree{w}
+	for _, field := range fields {
+		root, ok := strings.CutPrefix(field, "worktree ")
+		if !ok {
+			continue
+		}
+		other, err := Find(ctx, root)
+		if err == nil && other.CommonDir == w.CommonDir && other.ID != w.ID {
+			all = append(all, other)
+		}
+	}
+	return all, nil
+}
+
+// Tracks reports whether the user's index lists a path.
+func (w *Worktree) Tracks(ctx context.Context, path string) (bool, error) {
+	listed, err := w.git().line(ctx, "ls-files", "--", path)
+	if err != nil {
+		return false, err
+	}
+	return listed != "", nil
+}
+
+// Scratch returns a view of w that writes new objects to a temporary directory, so that
+// polling does not grow the repository. The returned function removes that directory,
+// including any tree that was written through the view.
 func (w *Worktree) Scratch() (*Worktree, func(), error) {
 	dir, remove, err := w.tempDir()
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := w.lendObjects(dir); err != nil {
+	if err := w.shareObjectsWith(dir); err != nil {
 		remove()
 		return nil, nil, err
 	}
@@ -110,20 +150,21 @@ func (w *Worktree) Scratch() (*Worktree, func(), error) {
 	return &view, remove, nil
 }
 
-// lendObjects makes w's objects readable through another object directory.
-func (w *Worktree) lendObjects(borrower string) error {
+// shareObjectsWith makes w's objects readable from another object directory.
+func (w *Worktree) shareObjectsWith(objectDir string) error {
 	objects := w.scratch
 	if objects == "" {
 		objects = filepath.Join(w.CommonDir, "objects")
 	}
-	return writeFile(filepath.Join(borrower, "info", "alternates"), objects+"\n")
+	return writeFile(filepath.Join(objectDir, "info", "alternates"), objects+"\n")
 }
 
-// tempDir makes a private directory that no snapshot will see, even when the
-// system's temporary directory lies inside the worktree.
+// tempDir makes a private directory that no snapshot will include, even when the
+// system's temporary directory is inside the worktree.
 func (w *Worktree) tempDir() (dir string, remove func(), err error) {
 	parent, err := filepath.EvalSymlinks(os.TempDir())
-	if err != nil || !filepath.IsAbs(parent) || strings.HasPrefix(parent+"/", w.Root+"/") {
+	isUsable := err == nil && filepath.IsAbs(parent) && !strings.HasPrefix(parent+"/", w.Root+"/")
+	if !isUsable {
 		parent = w.GitDir
 	}
 	dir, err = os.MkdirTemp(parent, "stepseal-git-")
@@ -133,7 +174,7 @@ func (w *Worktree) tempDir() (dir string, remove func(), err error) {
 	return dir, func() { _ = os.RemoveAll(dir) }, nil
 }
 
-// abs returns where a repository path is on disk.
+// abs returns the absolute path of a repository path.
 func (w *Worktree) abs(path string) string { return filepath.Join(w.Root, path) }
 
 // Init makes dir a repository with one commit of everything in it. It needs no
@@ -154,6 +195,16 @@ func exists(path string) bool {
 	return err == nil
 }
 
+// readIfExists returns a file's content, or "" if there is no such file.
+func readIfExists(path string) (string, error) {
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return string(content), err
+}
+
+// writeFile writes a file, and creates its parent directories if they are missing.
 func writeFile(path, content string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err

@@ -83,7 +83,7 @@ func TestScratchKeepsObjectsOutOfTheRepository(t *testing.T) {
 	r := newRepo(t, "commit a")
 	base := r.snapshot()
 	r.sh("echo new >a")
-	before := digest(t, r.GitDir)
+	before := hashFiles(t, r.GitDir)
 
 	view, remove, err := r.Scratch()
 	must(t, err)
@@ -98,5 +98,5 @@ func TestScratchKeepsObjectsOutOfTheRepository(t *testing.T) {
 
 	remove()
 	equal(t, "scratch directory exists", exists(view.scratch), false)
-	equal(t, "git directory", digest(t, r.GitDir), before)
+	equal(t, "git directory", hashFiles(t, r.GitDir), before)
 }

@@ -1,0 +1,333 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/stepseal/stepseal/handoff/fault"
+)
+
+// Isolated is a copy of a tree in which an untrusted program works. Like the result of
+// [Worktree.Copy], it is a repository that reads the worktree's objects.
+//
+// stepseal never runs git in that repository after the program has had access to it,
+// because its config could name commands to run and its index could hide changes.
+// Instead, stepseal reads the copy's files through the original repository, with an
+// index that the program cannot reach.
+type Isolated struct {
+	Dir string
+
+	w     *Worktree
+	index string
+	// localFiles were added by [Isolated.AddLocalFiles]. They are not part of the program's work.
+	localFiles []string
+}
+
+// Isolate describes a copy in dir whose index is the file index, which must be outside
+// dir. Nothing is created until [Isolated.Reset] is called.
+func (w *Worktree) Isolate(dir, index string) *Isolated {
+	return &Isolated{Dir: dir, w: w, index: index}
+}
+
+// git runs in the original repository, but on the copy's files and the private index.
+func (c *Isolated) git() git {
+	g := c.w.git().index(c.index).with("GIT_DIR="+c.w.GitDir, "GIT_WORK_TREE="+c.Dir,
+		"GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=core.sparseCheckout", "GIT_CONFIG_VALUE_0=false",
+		"GIT_CONFIG_KEY_1=core.untrackedCache", "GIT_CONFIG_VALUE_1=false")
+	g.dir = c.Dir
+	return g
+}
+
+// Reset makes the copy contain tree and nothing else. It first tries to rewrite only
+// the files that differ. If something that the program left prevents that, it deletes
+// the copy and starts again.
+func (c *Isolated) Reset(ctx context.Context, tree string) error {
+	if err := checkObjects(tree); err != nil {
+		return err
+	}
+	c.localFiles = nil
+	if exists(c.index) {
+		if err := c.checkOut(ctx, tree); err == nil {
+			return nil
+		}
+	}
+
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := RemoveAll(c.Dir); err != nil {
+		return err
+	}
+	if err := RemoveAll(c.index); err != nil {
+		return err
+	}
+	return c.checkOut(ctx, tree)
+}
+
+// checkOut gives the copy a new .git directory, and updates its files to match tree.
+func (c *Isolated) checkOut(ctx context.Context, tree string) error {
+	gitDir := filepath.Join(c.Dir, ".git")
+	if err := RemoveAll(gitDir); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
+		return err
+	}
+
+	err := runConcurrently(
+		func() error { return initCopy(ctx, c.w, tree, c.Dir) },
+		func() error {
+			if exists(c.index) {
+				if err := c.git().run(ctx, "clean", "-ffdxq"); err != nil {
+					return err
+				}
+			}
+			return checkOutTree(ctx, c.git(), tree)
+		},
+	)
+	if err != nil {
+		return err
+	}
+
+	// The program gets its own copy of the index, so that `git status` works for it.
+	if err := copyIndexFile(c.index, filepath.Join(gitDir, "index")); err != nil {
+		return err
+	}
+	return writeCopyExcludes(c.w, c.Dir, nil)
+}
+
+// AddLocalFiles adds files and folders of the worktree that the tree does not have. The
+// arguments are globs relative to the worktree's root. The matches of copied are
+// copied, and the matches of linked become links to the originals.
+func (c *Isolated) AddLocalFiles(copied, linked []string) error {
+	// An os.Root keeps a symbolic link in the tree from redirecting a write outside the copy.
+	root, err := os.OpenRoot(c.Dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+
+	for i, glob := range slices.Concat(copied, linked) {
+		asLink := i >= len(copied)
+		names, err := expandGlob(c.w.Root, glob)
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			if info, err := root.Lstat(name); err == nil && info.IsDir() {
+				_ = root.Remove(name) // This succeeds only for a submodule's empty folder.
+			}
+			if !isFreePath(root, name) {
+				continue
+			}
+			if err := c.addLocalFile(root, name, asLink); err != nil {
+				return fmt.Errorf("bring %s into the copy: %w", name, err)
+			}
+			c.localFiles = append(c.localFiles, name)
+		}
+	}
+	return nil
+}
+
+func (c *Isolated) addLocalFile(root *os.Root, name string, asLink bool) error {
+	source := c.w.abs(name)
+	info, err := os.Stat(source)
+	if err != nil {
+		return err
+	}
+	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+
+	switch {
+	case asLink:
+		return root.Symlink(source, name)
+	case info.IsDir():
+		return os.CopyFS(filepath.Join(c.Dir, name), os.DirFS(source))
+	case !info.Mode().IsRegular():
+		return errors.New("it is not a file or a folder")
+	}
+	content, err := os.ReadFile(source)
+	if err != nil {
+		return err
+	}
+	return root.WriteFile(name, content, info.Mode().Perm())
+}
+
+// Unmatched lists the globs for which [Isolated.AddLocalFiles] would find nothing.
+func (w *Worktree) Unmatched(globs []string) (unmatched []string, err error) {
+	for _, glob := range globs {
+		names, err := expandGlob(w.Root, glob)
+		if err != nil {
+			return nil, err
+		}
+		if len(names) == 0 {
+			unmatched = append(unmatched, glob)
+		}
+	}
+	return unmatched, nil
+}
+
+// expandGlob returns the paths under root that match glob.
+func expandGlob(root, glob string) ([]string, error) {
+	names, err := doublestar.Glob(os.DirFS(root), path.Clean(glob), doublestar.WithNoFollow())
+	if err != nil || !filepath.IsLocal(glob) {
+		return nil, fault.New(fault.Usage, "%q is not a glob inside the repository", glob).Try("write it from the root, like '.env'")
+	}
+	return names, nil
+}
+
+// SnapshotCopy writes the copy's current files to the worktree's repository as a tree.
+// It leaves out the files that [Worktree.Snapshot] would skip, the files added by
+// [Isolated.AddLocalFiles], and the untracked paths in omit.
+func (c *Isolated) SnapshotCopy(ctx context.Context, omit []string) (tree string, skipped []Skipped, err error) {
+	g := c.git()
+	var (
+		touched   []string
+		untracked untrackedFiles
+	)
+	err = runConcurrently(
+		func() (err error) {
+			touched, err = c.listTouched(ctx)
+			return err
+		},
+		func() (err error) {
+			_, untracked, err = listFiles(ctx, g, c.Dir, omit)
+			return err
+		},
+	)
+	if err != nil {
+		return "", nil, err
+	}
+
+	var deleted, present []string
+	for _, name := range slices.Concat(touched, untracked.kept) {
+		if c.isLocalFile(name) {
+			continue
+		}
+		if c.hasFile(name) {
+			present = append(present, name)
+		} else {
+			deleted = append(deleted, name)
+		}
+	}
+	if err := g.updateIndex(ctx, deleted, "--force-remove", "--stdin"); err != nil {
+		return "", nil, err
+	}
+	if err := g.updateIndex(ctx, present, "--add", "--replace", "--stdin"); err != nil {
+		return "", nil, err
+	}
+
+	tree, err = g.line(ctx, "write-tree")
+	if err != nil {
+		return "", nil, err
+	}
+	skipped = slices.DeleteFunc(untracked.skipped, func(s Skipped) bool { return c.isLocalFile(s.Path) })
+	return tree, skipped, nil
+}
+
+// Edited lists the files whose content has changed since the last call of
+// [Isolated.Reset] or [Isolated.SnapshotCopy]. It does not list new files.
+func (c *Isolated) Edited(ctx context.Context) ([]string, error) {
+	touched, err := c.listTouched(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(touched) == 0 {
+		return nil, nil
+	}
+	// Refreshing the index drops the files that were rewritten with the same content.
+	if err := c.git().run(ctx, "update-index", "-q", "--ignore-submodules", "--refresh"); err != nil {
+		return nil, err
+	}
+	return c.listTouched(ctx)
+}
+
+// FirstEdit returns the earliest modification time after since among the copy's changed
+// and new files, or the zero time if there is none. A deleted file has no modification
+// time, so it counts as changed now.
+func (c *Isolated) FirstEdit(ctx context.Context, since time.Time) (time.Time, error) {
+	touched, err := c.listTouched(ctx)
+	if err != nil {
+		return time.Time{}, err
+	}
+	added, err := c.git().records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return time.Time{}, err
+	}
+	added = slices.DeleteFunc(added, c.isLocalFile)
+
+	var first time.Time
+	for _, name := range slices.Concat(touched, added) {
+		modified := time.Now()
+		if info, err := os.Lstat(filepath.Join(c.Dir, name)); err == nil {
+			modified = info.ModTime()
+		}
+		isEarliest := first.IsZero() || modified.Before(first)
+		if modified.After(since) && isEarliest {
+			first = modified
+		}
+	}
+	return first, nil
+}
+
+// listTouched lists the files in the index whose metadata has changed. Their content
+// may still be the same.
+func (c *Isolated) listTouched(ctx context.Context) ([]string, error) {
+	// Looking into a submodule would run git in a repository that the program made.
+	names, err := c.git().records(ctx, "diff-files", "-z", "--name-only", "--ignore-submodules=all")
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(names, c.isLocalFile), nil
+}
+
+// isLocalFile reports whether name, or a folder above it, was added by [Isolated.AddLocalFiles].
+func (c *Isolated) isLocalFile(name string) bool {
+	for ; name != "."; name = path.Dir(name) {
+		if slices.Contains(c.localFiles, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasFile reports whether name is a file or a symbolic link, and each of its parents
+// is a real folder.
+func (c *Isolated) hasFile(name string) bool {
+	for part := name; part != "."; part = path.Dir(part) {
+		info, err := os.Lstat(filepath.Join(c.Dir, part))
+		if err != nil {
+			return false
+		}
+		mustBeDir := part != name
+		isSpecial := info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0
+		if info.IsDir() != mustBeDir || isSpecial {
+			return false
+		}
+	}
+	return true
+}
+
+// RemoveAll removes a folder even if a program has made parts of it read-only.
+func RemoveAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(name, 0o700) // If this fails, the second removal reports the error.
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}
