@@ -43,7 +43,7 @@ func flood(kind string) []byte {
 func BenchmarkWrite(b *testing.B) {
 	for _, kind := range []string{"plain", "sgr", "redraw", "cjk"} {
 		b.Run(kind, func(b *testing.B) {
-			s := play(120, 40, "")
+			s := newScreen(120, 40, "")
 			output := flood(kind)
 			b.SetBytes(int64(len(output)))
 			for b.Loop() {
@@ -56,7 +56,7 @@ func BenchmarkWrite(b *testing.B) {
 }
 
 func BenchmarkFrame(b *testing.B) {
-	s := play(120, 40, string(flood("redraw")))
+	s := newScreen(120, 40, string(flood("redraw")))
 	b.Run("whole", func(b *testing.B) {
 		for b.Loop() {
 			s.NewView().Frame()
@@ -64,8 +64,9 @@ func BenchmarkFrame(b *testing.B) {
 	})
 	b.Run("key", func(b *testing.B) {
 		v := s.NewView()
+		keys := [...]string{"\ra", "\rb"}
 		for i := 0; b.Loop(); i++ {
-			write(s, "\ra\rb"[i%2*2:][:2])
+			write(s, keys[i%2])
 			v.Frame()
 		}
 	})
@@ -74,7 +75,7 @@ func BenchmarkFrame(b *testing.B) {
 // BenchmarkRewrap alternates between widths at which every row of a full
 // history does and does not wrap.
 func BenchmarkRewrap(b *testing.B) {
-	s := play(120, 40, string(flood("plain")))
+	s := newScreen(120, 40, string(flood("plain")))
 	for i := 0; b.Loop(); i++ {
 		s.Resize(pane.Size{Cols: 60 + i%2*60, Rows: 40})
 	}

@@ -7,122 +7,140 @@ import (
 	"github.com/stepseal/stepseal/session/api/pane"
 )
 
-// A view names a row by its number among all the rows that the screen has ever
-// had, which stays the same as the row scrolls into the history.
+// Rows in this file are identified by their numbers. See numberedRows.
 
-// firstRow and lastRow are the numbers of the oldest and newest rows there are.
-func (s *Screen) firstRow() int { return s.history.total - s.History() }
-func (s *Screen) lastRow() int  { return s.history.total + s.rows - 1 }
-
-func (s *Screen) rowNumbered(n int, scratch *row) *row { return s.rowAt(n-s.history.total, scratch) }
-
-// selection is whole rows, from where it began to the end that moves.
+// selection is a range of whole rows. It began at anchor, and scrolling moves end.
 type selection struct {
 	kind        pane.Select
 	anchor, end int
 }
 
+func (sel selection) isActive() bool { return sel.kind != pane.SelectNothing }
+
 func (sel selection) bounds() (first, last int) {
 	return min(sel.anchor, sel.end), max(sel.anchor, sel.end)
 }
 
+func (sel selection) contains(n int) bool {
+	first, last := sel.bounds()
+	return sel.isActive() && first <= n && n <= last
+}
+
 func (sel selection) count() int {
-	if sel.kind == pane.SelectNothing {
+	if !sel.isActive() {
 		return 0
 	}
 	first, last := sel.bounds()
 	return last - first + 1
 }
 
-// Browse does as the viewer asks. The next frame shows the result.
+// Browse scrolls, searches, selects or copies. The next frame shows the result.
 func (v *View) Browse(req pane.Browse) {
-	v.catchUp()
+	v.followOutput()
 	switch req := req.(type) {
 	case pane.Scroll:
 		v.scroll(int(req))
 	case pane.Search:
 		v.find(req)
 	case pane.Select:
-		v.choose(req)
+		v.startSelection(req)
 	case pane.Copy:
-		v.copied = v.copy(req.All)
+		v.copied = v.copyRows(req.All)
 	}
 }
 
-// catchUp accounts for output: it keeps a view that is scrolled or marked on
-// its text, for as long as that text lasts.
-func (v *View) catchUp() {
-	s := v.screen
-	if v.offset > 0 || v.marked() {
-		v.offset = clamp(v.offset+s.history.total-v.total, 0, s.History())
+// followOutput adjusts the view for output since the last call. A view that is
+// scrolled or has highlights stays on the same text, until that text is dropped
+// from the history.
+func (v *View) followOutput() {
+	total := v.screen.grid.history.total
+	if v.offset > 0 || v.hasHighlights() {
+		v.offset = clamp(v.offset+total-v.historyTotal, 0, v.screen.History())
 	}
-	v.total = s.history.total
-	v.selection.anchor = clamp(v.selection.anchor, s.firstRow(), s.lastRow())
-	v.selection.end = clamp(v.selection.end, s.firstRow(), s.lastRow())
+	v.historyTotal = total
+	v.selection.anchor = v.rows.clamp(v.selection.anchor)
+	v.selection.end = v.rows.clamp(v.selection.end)
 }
 
-func (v *View) marked() bool { return v.search.text != "" || v.selection.kind != pane.SelectNothing }
+func (v *View) hasHighlights() bool { return v.search.text != "" || v.selection.isActive() }
 
-// top and bottom are the numbers of the first and last rows in view.
-func (v *View) top() int    { return v.total - v.offset }
-func (v *View) bottom() int { return v.top() + v.screen.rows - 1 }
+func (v *View) height() int { return v.screen.grid.rows }
 
-func (v *View) setTop(n int) { v.offset = clamp(v.total-n, 0, v.screen.History()) }
+// top returns the first row in view.
+func (v *View) top() int { return v.historyTotal - v.offset }
 
-func (v *View) scroll(rows int) {
-	s := v.screen
+// bottom returns the last row in view.
+func (v *View) bottom() int { return v.top() + v.height() - 1 }
+
+func (v *View) isInView(n int) bool { return v.top() <= n && n <= v.bottom() }
+
+func (v *View) setTop(n int) { v.offset = clamp(v.historyTotal-n, 0, v.screen.History()) }
+
+// scroll moves the view. If rows are selected, it moves the selection's end
+// instead, and moves the view only to keep that end visible.
+func (v *View) scroll(distance int) {
+	furthest := v.rows.last() - v.rows.first()
+	distance = clamp(distance, -furthest, furthest)
 	sel := &v.selection
-	rows = clamp(rows, s.firstRow()-s.lastRow(), s.lastRow()-s.firstRow())
-	if sel.kind == pane.SelectNothing {
-		v.setTop(v.top() + rows)
+	if !sel.isActive() {
+		v.setTop(v.top() + distance)
 		return
 	}
-	sel.end = clamp(sel.end+rows, s.firstRow(), s.lastRow())
+	sel.end = v.rows.clamp(sel.end + distance)
 	if sel.kind == pane.SelectRow {
 		sel.anchor = sel.end
 	}
-	v.setTop(clamp(v.top(), sel.end-s.rows+1, sel.end))
+	v.setTop(clamp(v.top(), sel.end-v.height()+1, sel.end))
 }
 
-// choose starts a selection on the current match, or else on the last row in
-// view that has text.
-func (v *View) choose(kind pane.Select) {
-	at := v.selection.end
-	switch match := v.search.current.from.y; {
-	case v.selection.kind != pane.SelectNothing:
-	case v.search.index > 0 && v.top() <= match && match <= v.bottom():
-		at = match
-	default:
-		for at = v.bottom(); at > v.top() && len(v.screen.rowNumbered(at, &v.scratch).visible()) == 0; {
-			at--
-		}
+func (v *View) startSelection(kind pane.Select) {
+	start := v.selectionStart()
+	v.selection = selection{kind: kind, anchor: start, end: start}
+}
+
+// selectionStart returns the end of the current selection, or else the row of the
+// current match, or else the last row in view that has text.
+func (v *View) selectionStart() int {
+	if v.selection.isActive() {
+		return v.selection.end
 	}
-	v.selection = selection{kind, at, at}
+	matchRow := v.search.current.from.y
+	if v.search.hasMatch() && v.isInView(matchRow) {
+		return matchRow
+	}
+	n := v.bottom()
+	for n > v.top() && v.rows.at(n, &v.unpacked).isBlank() {
+		n--
+	}
+	return n
 }
 
-func (v *View) copy(all bool) *pane.Copied {
-	s := v.screen
+// copyRows returns the text of all rows, or of the selected rows, or of those in view.
+func (v *View) copyRows(all bool) *pane.Copied {
 	first, last := v.top(), v.bottom()
 	if all {
-		first, last = s.firstRow(), s.lastRow()
-	} else if v.selection.kind != pane.SelectNothing {
+		first, last = v.rows.first(), v.rows.last()
+	} else if v.selection.isActive() {
 		first, last = v.selection.bounds()
 	}
-	var rows [][]byte
-	n := last
-	for size := 0; n >= first; n-- {
-		text := s.rowNumbered(n, &v.scratch).copyText()
+
+	// The loop runs backwards, so that the size limit drops the oldest rows.
+	var texts [][]byte
+	size := 0
+	for n := last; n >= first; n-- {
+		text := v.rows.at(n, &v.unpacked).copyText()
 		size += len(text)
 		if size > pane.MaxCopy {
 			break
 		}
-		rows = append(rows, text)
+		texts = append(texts, text)
 	}
-	slices.Reverse(rows)
-	return &pane.Copied{Text: string(bytes.TrimRight(slices.Concat(rows...), "\n")), Cut: n >= first}
+	slices.Reverse(texts)
+	text := bytes.TrimRight(slices.Concat(texts...), "\n")
+	return &pane.Copied{Text: string(text), Cut: size > pane.MaxCopy}
 }
 
-// copyText is the row's part of its line, with the newline if it ends there.
+// copyText returns the row's text, with a newline if its line ends in this row.
 func (r *row) copyText() (text []byte) {
 	if !r.wrapped {
 		return append(r.appendText(nil, 0), '\n')
@@ -133,82 +151,62 @@ func (r *row) copyText() (text []byte) {
 	return text
 }
 
-// mark returns a copy of row n that shows the selection and the matches. It
-// uses no color, so it suits any theme.
-func (v *View) mark(r *row, n int, matches []span) *row {
-	m := &v.marking
-	*m = row{cells: append(m.cells[:0], r.cells...), used: r.used, notes: r.notes}
+// highlight returns a copy of r, whose number is n, that shows the selection and
+// the matches. It uses no color, so it suits any theme.
+func (v *View) highlight(r *row, n int, matches []span) *row {
+	out := &v.highlighted
+	*out = row{cells: append(out.cells[:0], r.cells...), used: r.used, strings: r.strings}
 	for _, match := range matches {
-		cells := match.within(m, n)
+		cells := match.cellsIn(out, n)
 		for i := range cells {
-			if st := &cells[i].style; match == v.search.current {
-				st.attrs = st.attrs&^dim ^ reverse
+			st := &cells[i].style
+			st.attrs &^= dim
+			if match == v.search.current {
+				st.attrs ^= reverse
 			} else {
-				st.attrs = st.attrs&^dim | bold
-				st.setUnderline(1)
+				st.attrs |= bold
+				st.setUnderline(singleUnderline)
 			}
 		}
 	}
-	if first, last := v.selection.bounds(); v.selection.count() > 0 && first <= n && n <= last {
-		m.used = len(m.cells)
-		for i := range m.cells {
-			m.cells[i].style.attrs ^= reverse
+	if v.selection.contains(n) {
+		out.used = len(out.cells)
+		for i := range out.cells {
+			out.cells[i].style.attrs ^= reverse
 		}
 	}
-	return m
+	return out
 }
 
-// holdPlace notes which lines the view is on, and returns a function that puts
-// it back on them once they have been wrapped at another width.
-func (v *View) holdPlace() (restore func()) {
-	v.catchUp()
-	s := v.screen
-	scrolled := v.offset > 0
-	top := s.linesAbove(v.top())
-	anchor := s.linesAbove(v.selection.anchor)
-	end := s.linesAbove(v.selection.end)
-	return func() {
-		v.total = s.history.total
-		v.offset = 0
-		v.selection.anchor = s.lineStart(anchor)
-		v.selection.end = s.lineStart(end)
-		if scrolled {
-			v.setTop(s.lineStart(top))
-		}
-		v.search.origin = v.bottom()
-		v.count(func(current int, _ []span) int { return current })
+// linePosition is a view's position, counted in lines above the cursor. Unlike
+// row numbers, these counts stay right when the lines are rewrapped.
+type linePosition struct {
+	isScrolled       bool
+	top, anchor, end int
+}
+
+// savePosition is called before a change of width, and restorePosition after it.
+func (v *View) savePosition() linePosition {
+	v.followOutput()
+	return linePosition{
+		isScrolled: v.offset > 0,
+		top:        v.rows.linesAboveCursor(v.top()),
+		anchor:     v.rows.linesAboveCursor(v.selection.anchor),
+		end:        v.rows.linesAboveCursor(v.selection.end),
 	}
 }
 
-func (s *Screen) continues(n int) bool {
-	y := n - s.history.total
-	if y < 0 {
-		return s.history.at(s.history.len() + y).wrapped
+func (v *View) restorePosition(saved linePosition) {
+	v.historyTotal = v.screen.grid.history.total
+	v.offset = 0
+	v.selection.anchor = v.rows.lineStart(saved.anchor)
+	v.selection.end = v.rows.lineStart(saved.end)
+	if saved.isScrolled {
+		v.setTop(v.rows.lineStart(saved.top))
 	}
-	return s.buf.rows[y].wrapped
-}
 
-// linesAbove counts the lines that end between row n and the cursor, which a
-// resize does not change. Below the cursor it is 0.
-func (s *Screen) linesAbove(n int) (lines int) {
-	for ; n < s.history.total+s.cur.y; n++ {
-		if !s.continues(n) {
-			lines++
-		}
-	}
-	return lines
-}
-
-// lineStart returns the first row of the line that is so many above the cursor's.
-func (s *Screen) lineStart(lines int) int {
-	n := s.history.total + s.cur.y
-	for ; n > s.firstRow(); n-- {
-		if !s.continues(n - 1) {
-			lines--
-			if lines < 0 {
-				break
-			}
-		}
-	}
-	return n
+	// The matches have moved too. The current match keeps its index.
+	v.search.origin = v.bottom()
+	matches := v.allMatches()
+	v.search.setCurrent(matches, len(matches)-v.search.index)
 }

@@ -1,30 +1,38 @@
 package screen
 
-// cell is one column of one row. It holds no pointer, so the collector never
-// scans a screen, and its zero value is a blank.
+// cell is one column of one row. Its zero value is a blank. It holds no pointer,
+// so the garbage collector never scans a screen's cells.
 type cell struct {
 	glyph glyph
 	style style
 }
 
-// glyph is what a cell shows: a rune, or with the clustered bit the number of
-// a note in its row.
+// glyph is what a cell shows. Its low bits are a rune or, if clusterBit is set,
+// the id of a grapheme cluster in the row's string table.
 type glyph uint32
 
 const (
-	empty glyph = 0 // never written, or erased
-	tail  glyph = 1 // the second column of a wide glyph
+	noGlyph  glyph = 0 // The cell was never written, or was erased.
+	wideTail glyph = 1 // The cell is the second column of a wide glyph.
 
-	wide      glyph = 1 << 21
-	clustered glyph = 1 << 22
+	wideBit    glyph = 1 << 21
+	clusterBit glyph = 1 << 22
 )
 
-func (g glyph) rune() rune { return rune(g & (wide - 1)) }
+func (g glyph) rune() rune { return rune(g & (wideBit - 1)) }
 
-func (g glyph) note() noteID { return noteID(g) }
+func (g glyph) isCluster() bool { return g&clusterBit != 0 }
+
+func (g glyph) stringID() stringID { return stringID(g) }
+
+// withCluster returns a glyph of the same width that shows the cluster with that id.
+func (g glyph) withCluster(id stringID) glyph { return g&wideBit | clusterBit | glyph(id) }
+
+// withRune returns a glyph of the same width that shows ch.
+func (g glyph) withRune(ch rune) glyph { return g&wideBit | glyph(ch) }
 
 func (g glyph) width() int {
-	if g&wide != 0 {
+	if g&wideBit != 0 {
 		return 2
 	}
 	return 1
@@ -33,21 +41,30 @@ func (g glyph) width() int {
 type style struct {
 	fg, bg, underline color
 	attrs             attrs
-	link              noteID
+	link              stringID
 }
 
-// color is a kind in the top byte and a value below. Zero is the default.
+// color holds a kind in its top byte and a value in the other three. Zero is the
+// terminal's default color.
 type color uint32
 
 const (
-	// A named color is kept apart from the same index among the 256, because
-	// terminals brighten only the former when it is bold.
-	named   color = 1 << 24
-	indexed color = 2 << 24
-	rgb     color = 3 << 24
+	// The 16 named colors are kept apart from the first 16 indexed ones, because
+	// terminals brighten only a named color when the text is bold.
+	namedColor   color = 1 << 24
+	indexedColor color = 2 << 24
+	rgbColor     color = 3 << 24
 
-	colorKind color = 0xff << 24
+	colorKindMask color = 0xff << 24
 )
+
+func (c color) kind() color { return c & colorKindMask }
+
+func (c color) value() int { return int(c &^ colorKindMask) }
+
+func (c color) rgb() (red, green, blue int) {
+	return int(c >> 16 & 0xff), int(c >> 8 & 0xff), int(c & 0xff)
+}
 
 type attrs uint16
 
@@ -61,13 +78,21 @@ const (
 	strike
 	overline
 
-	// Three bits hold the underline's style, numbered as in SGR 4:n.
+	// The next three bits hold the kind of underline.
 	underlineShift       = iota
-	underlines     attrs = 7 << underlineShift
+	underlineMask  attrs = 7 << underlineShift
 )
 
-// invisible reports whether c looks like a cell that was never written.
-func (c cell) invisible() bool {
-	const drawn = reverse | strike | overline | underlines
-	return (c.glyph == empty || c.glyph == ' ') && c.style.bg == 0 && c.style.attrs&drawn == 0
+// The kinds of underline are numbered as in SGR 4:n.
+const (
+	singleUnderline = 1
+	doubleUnderline = 2
+	dashedUnderline = 5 // the highest number
+)
+
+// isInvisible reports whether c looks like a cell that was never written.
+func (c cell) isInvisible() bool {
+	const visibleOnSpace = reverse | strike | overline | underlineMask
+	isSpace := c.glyph == noGlyph || c.glyph == ' '
+	return isSpace && c.style.bg == 0 && c.style.attrs&visibleOnSpace == 0
 }

@@ -4,77 +4,83 @@ import "slices"
 
 // setRegion sets the scroll region from rows counted from 1. The bottom is
 // clamped because output meant for a taller screen can follow a resize.
-func (s *Screen) setRegion(first, last int) {
-	if last == 0 || last > s.rows {
-		last = s.rows
+func (g *grid) setRegion(first, last int) {
+	if last == 0 || last > g.rows {
+		last = g.rows
 	}
 	if first < last {
-		s.top, s.bottom = first-1, last
-		s.moveTo(0, 0)
+		g.top, g.bottom = first-1, last
+		g.moveTo(0, 0)
 	}
 }
 
-// index moves down a row, scrolling at the bottom of the region.
-func (s *Screen) index() {
-	s.cur.x = s.column()
+func (g *grid) resetRegion() { g.top, g.bottom = 0, g.rows }
+
+func (g *grid) isCursorInRegion() bool { return g.top <= g.cursor.y && g.cursor.y < g.bottom }
+
+// lineFeed moves down a row, or scrolls if the cursor is at the region's bottom.
+func (g *grid) lineFeed() {
+	g.cancelPendingWrap()
 	switch {
-	case s.cur.y == s.bottom-1:
-		s.scrollUp(1)
-	case s.cur.y < s.rows-1:
-		s.cur.y++
+	case g.cursor.y == g.bottom-1:
+		g.scrollUp(1)
+	case g.cursor.y < g.rows-1:
+		g.cursor.y++
 	}
 }
 
-func (s *Screen) reverseIndex() {
-	if s.cur.y == s.top {
-		s.cur.x = s.column()
-		s.insertRows(s.top, 1)
+// reverseLineFeed moves up a row, or scrolls if the cursor is at the region's top.
+func (g *grid) reverseLineFeed() {
+	if g.cursor.y == g.top {
+		g.cancelPendingWrap()
+		g.insertRows(g.top, 1)
 	} else {
-		s.moveDown(-1)
+		g.moveDown(-1)
 	}
 }
 
 // scrollUp scrolls the region. Rows that leave the top of the main screen enter
-// the history even if the region ends early: that is how an inline agent prints
-// above its prompt.
-func (s *Screen) scrollUp(n int) {
-	if s.top > 0 || s.onAlt() {
-		s.deleteRows(s.top, n)
+// the history even if the region ends above the bottom of the screen, because an
+// inline agent uses such a region to print above its prompt.
+func (g *grid) scrollUp(n int) {
+	if g.top > 0 || g.isAlt() {
+		g.deleteRows(g.top, n)
 		return
 	}
-	n = min(n, s.bottom)
-	for _, r := range s.main.rows[:n] {
-		s.history.push(r)
-		s.history.trim(historyRows)
+	n = min(n, g.bottom)
+	for _, r := range g.main.rows[:n] {
+		g.history.push(r)
+		g.history.trim(maxHistoryRows)
 	}
-	s.shiftUp(0, n)
+	g.shiftUp(0, n)
 }
 
 // deleteRows removes n rows at y and opens blank ones at the region's bottom.
-func (s *Screen) deleteRows(y, n int) {
-	s.endLineAbove(y)
-	s.shiftUp(y, min(n, s.bottom-y))
+func (g *grid) deleteRows(y, n int) {
+	g.endLineAbove(y)
+	g.shiftUp(y, min(n, g.bottom-y))
 }
 
-func (s *Screen) shiftUp(y, n int) {
-	rows := s.buf.rows[y:s.bottom]
-	s.blank(rows[:n])
+// shiftUp blanks n rows at y and reuses them at the region's bottom.
+func (g *grid) shiftUp(y, n int) {
+	rows := g.active.rows[y:g.bottom]
+	blankRows(rows[:n], g.cursor.pen.bg)
 	rotate(rows, n)
 }
 
 // insertRows opens n blank rows at y and drops as many at the region's bottom.
-func (s *Screen) insertRows(y, n int) {
-	rows := s.buf.rows[y:s.bottom]
+func (g *grid) insertRows(y, n int) {
+	rows := g.active.rows[y:g.bottom]
 	kept := max(len(rows)-n, 0)
-	s.blank(rows[kept:])
+	blankRows(rows[kept:], g.cursor.pen.bg)
 	rotate(rows, kept)
-	s.endLineAbove(y)
-	s.endLineAbove(s.bottom)
+	g.endLineAbove(y)
+	g.endLineAbove(g.bottom)
 }
 
 // rotate moves the first n rows to the end.
 func rotate(rows []*row, n int) {
-	if n == 1 {
+	if n == 1 { // Every line of scrolling output takes this faster path.
 		first := rows[0]
 		copy(rows, rows[1:])
 		rows[len(rows)-1] = first
@@ -85,31 +91,23 @@ func rotate(rows []*row, n int) {
 	slices.Reverse(rows)
 }
 
-func (s *Screen) blank(rows []*row) {
+func blankRows(rows []*row, bg color) {
 	for _, r := range rows {
-		r.reset(s.cur.pen.bg)
+		r.reset(bg)
 	}
 }
 
 // endLineAbove records that row y no longer continues the row above it, so that
 // a resize does not join unrelated text.
-func (s *Screen) endLineAbove(y int) {
+func (g *grid) endLineAbove(y int) {
 	if y > 0 {
-		s.buf.rows[y-1].wrapped = false
-	} else if !s.onAlt() {
-		s.history.unwrap()
+		g.active.rows[y-1].wrapped = false
+	} else if !g.isAlt() {
+		g.history.endLastLine()
 	}
 }
 
-// editRows applies insertRows or deleteRows at the cursor, if it is in the region.
-func (s *Screen) editRows(edit func(y, n int), n int) {
-	if s.cur.y >= s.top && s.cur.y < s.bottom {
-		edit(s.cur.y, n)
-		s.cur.x = 0
-	}
-}
-
-// The parameter of ED and EL.
+// The parameter of ED and EL says what to erase, relative to the cursor.
 const (
 	eraseAfter = iota
 	eraseBefore
@@ -117,48 +115,50 @@ const (
 	eraseHistory
 )
 
-// eraseInLine spares the last column while a wrap is pending, so that erasing
-// after a full row of text, as painters do, removes none of it.
-func (s *Screen) eraseInLine(which int) {
-	switch bg := s.cur.pen.bg; which {
+// eraseInLine keeps the last column while a wrap is pending. Programs often
+// erase to the end of the line after a full row of text, and must lose none of it.
+func (g *grid) eraseInLine(which int) {
+	bg := g.cursor.pen.bg
+	switch which {
 	case eraseAfter:
-		s.row().erase(s.cur.x, s.cols, bg)
+		g.cursorRow().erase(g.cursor.x, g.cols, bg)
 	case eraseBefore:
-		s.row().erase(0, s.column()+1, bg)
+		g.cursorRow().erase(0, g.column()+1, bg)
 	case eraseAll:
-		s.row().reset(bg)
+		g.cursorRow().reset(bg)
 	}
 }
 
-func (s *Screen) eraseInDisplay(which int) {
-	switch rows := s.buf.rows; which {
+func (g *grid) eraseInDisplay(which int) {
+	rows := g.active.rows
+	bg := g.cursor.pen.bg
+	switch which {
 	case eraseAfter:
-		s.eraseInLine(eraseAfter)
-		s.blank(rows[s.cur.y+1:])
-		if s.cur.x == 0 {
-			s.endLineAbove(s.cur.y)
+		g.eraseInLine(eraseAfter)
+		blankRows(rows[g.cursor.y+1:], bg)
+		if g.cursor.x == 0 {
+			g.endLineAbove(g.cursor.y)
 		}
 	case eraseBefore:
-		s.eraseInLine(eraseBefore)
-		s.blank(rows[:s.cur.y])
-		s.endLineAbove(0)
+		g.eraseInLine(eraseBefore)
+		blankRows(rows[:g.cursor.y], bg)
+		g.endLineAbove(0)
 	case eraseAll:
-		s.blank(rows)
-		s.endLineAbove(0)
+		blankRows(rows, bg)
+		g.endLineAbove(0)
 	case eraseHistory:
-		s.history = history{total: s.history.total}
+		g.history = history{total: g.history.total}
 	}
 }
 
-// alignmentPattern fills the screen with E, for DECALN.
-func (s *Screen) alignmentPattern() {
-	for _, r := range s.buf.rows {
+// fillAlignmentPattern fills the screen with the letter E, for DECALN.
+func (g *grid) fillAlignmentPattern() {
+	for _, r := range g.active.rows {
 		r.reset(0)
-		for x := range s.cols {
+		for x := range g.cols {
 			r.put(x, 'E', style{})
 		}
 	}
-	s.top = 0
-	s.bottom = s.rows
-	s.cur.point = point{}
+	g.resetRegion()
+	g.cursor.point = point{}
 }

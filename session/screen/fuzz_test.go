@@ -13,10 +13,10 @@ import (
 )
 
 func FuzzScreen(f *testing.F) {
-	for i, tc := range drawings {
+	for i, tc := range drawingCases {
 		f.Add(tc.output, uint64(i))
 	}
-	f.Fuzz(exercise)
+	f.Fuzz(checkRandomUse)
 }
 
 func TestRandomSequences(t *testing.T) {
@@ -31,34 +31,37 @@ func TestRandomSequences(t *testing.T) {
 		var b strings.Builder
 		for range 80 {
 			b.WriteString(text[random.IntN(len(text))])
-			b.WriteString("\x1b[" + "?"[:random.IntN(8)/7])
+			b.WriteString("\x1b[")
+			if random.IntN(8) == 7 {
+				b.WriteString("?")
+			}
 			b.WriteString(strconv.Itoa(random.IntN(9)) + ";" + strconv.Itoa(random.IntN(30)))
 			b.WriteByte(finals[random.IntN(len(finals))])
 		}
-		exercise(t, b.String(), seed)
+		checkRandomUse(t, b.String(), seed)
 	}
 }
 
-// exercise plays output, with resizes, on one screen in pieces and on another a
-// byte at a time. Both must stay sound and equal, and a view must keep up.
-// Another view browses at random meanwhile.
-func exercise(t *testing.T, output string, seed uint64) {
+// checkRandomUse writes output to one screen in pieces and to another a byte at a
+// time, and resizes both at random. The screens must stay equal and keep their
+// invariants, and a view must show the same rows. A second view browses at random.
+func checkRandomUse(t *testing.T, output string, seed uint64) {
 	t.Helper()
 	random := rand.New(rand.NewPCG(seed, 0))
-	s := play(10, 5, "")
-	twin := play(10, 5, "")
+	s := newScreen(10, 5, "")
+	bytewise := newScreen(10, 5, "")
 	view := s.NewView()
 	shown := map[int]string{}
 	browser := s.NewView()
 	for piece := range slices.Chunk([]byte(output), 1+random.IntN(60)) {
 		write(s, string(piece))
 		for i := range piece {
-			write(twin, string(piece[i:i+1]))
+			write(bytewise, string(piece[i:i+1]))
 		}
 		if random.IntN(3) == 0 {
 			size := pane.Size{Cols: random.IntN(20), Rows: random.IntN(10)}
 			s.Resize(size, browser)
-			twin.Resize(size)
+			bytewise.Resize(size)
 		}
 		browser.Browse(randomBrowse(random))
 		browser.Frame()
@@ -66,19 +69,20 @@ func exercise(t *testing.T, output string, seed uint64) {
 		for _, r := range frame.Rows {
 			shown[r.Y] = string(r.Text)
 		}
-		if s.cur != twin.cur || s.History() != twin.History() {
-			t.Fatalf("seed %d: cursor is %+v, and byte by byte %+v", seed, s.cur, twin.cur)
+		if s.grid.cursor != bytewise.grid.cursor || s.History() != bytewise.History() {
+			t.Fatalf("seed %d: cursor is %+v, and byte by byte %+v", seed, s.grid.cursor, bytewise.grid.cursor)
 		}
-		if fault := screenFault(s); fault != "" {
-			t.Fatalf("seed %d: %s", seed, fault)
+		if problem := brokenScreenInvariant(s); problem != "" {
+			t.Fatalf("seed %d: %s", seed, problem)
 		}
-		for y := -min(s.History(), 3); y < s.rows; y++ {
+		for y := -min(s.History(), 3); y < s.grid.rows; y++ {
 			text := s.ANSI(y)
-			if text != twin.ANSI(y) || (y >= 0 && text != shown[y]) {
-				t.Fatalf("seed %d: row %d is %q, byte by byte %q, and in the view %q", seed, y, text, twin.ANSI(y), shown[y])
+			isViewStale := y >= 0 && text != shown[y]
+			if text != bytewise.ANSI(y) || isViewStale {
+				t.Fatalf("seed %d: row %d is %q, byte by byte %q, and in the view %q", seed, y, text, bytewise.ANSI(y), shown[y])
 			}
-			if fault := rowFault(s.rowAt(y, new(row)), s.cols); fault != "" {
-				t.Fatalf("seed %d: row %d %s: %q", seed, y, fault, text)
+			if problem := brokenRowInvariant(s.grid.rowAt(y, new(row)), s.grid.cols); problem != "" {
+				t.Fatalf("seed %d: row %d %s: %q", seed, y, problem, text)
 			}
 		}
 	}
@@ -92,14 +96,14 @@ func randomBrowse(random *rand.Rand) pane.Browse {
 	return requests[random.IntN(len(requests))]
 }
 
-// screenFault names an invariant that s breaks, if there is one.
-func screenFault(s *Screen) string {
+// brokenScreenInvariant names an invariant that s breaks, if there is one.
+func brokenScreenInvariant(s *Screen) string {
 	switch {
-	case s.cur.x < 0 || s.cur.x > s.cols || s.cur.y < 0 || s.cur.y >= s.rows:
+	case s.grid.cursor.x < 0 || s.grid.cursor.x > s.grid.cols || s.grid.cursor.y < 0 || s.grid.cursor.y >= s.grid.rows:
 		return "the cursor is off the screen"
-	case s.history.len() > historyRows || s.history.bytes > historyBytes:
+	case s.grid.history.len() > maxHistoryRows || s.grid.history.bytes > maxHistoryBytes:
 		return "the history is too large"
-	case len(s.parser.str) > maxString || len(s.parser.partial) >= utf8.UTFMax:
+	case len(s.parser.oscBody) > maxOSCBytes || len(s.parser.partialRune) >= utf8.UTFMax:
 		return "the parser holds too much"
 	}
 	return ""
@@ -108,15 +112,15 @@ func screenFault(s *Screen) string {
 // styling matches the only sequences that a rendered row may hold.
 var styling = regexp.MustCompile("\x1b\\[[0-9;:]*m|\x1b]8;[^\x1b]*\x1b\\\\")
 
-// rowFault names an invariant that r breaks, if there is one.
-func rowFault(r *row, cols int) string {
+// brokenRowInvariant names an invariant that r breaks, if there is one.
+func brokenRowInvariant(r *row, cols int) string {
 	text := string(styling.ReplaceAll(r.appendANSI(nil, pane.MaxMessage), nil))
 	switch {
 	case len(r.cells) != cols:
 		return "has the wrong width"
-	case r.notes.bytes > maxNoteBytes:
-		return "has too many notes"
-	case text != printable(text):
+	case r.strings.bytes > maxStringTableBytes:
+		return "has too many strings"
+	case text != stripControls(text):
 		return "leaks a control character"
 	}
 	afterWide := false
@@ -124,10 +128,10 @@ func rowFault(r *row, cols int) string {
 		if x >= r.used && c != (cell{}) {
 			return "has content past its used part"
 		}
-		if (c.glyph == tail) != afterWide {
+		if (c.glyph == wideTail) != afterWide {
 			return "has half a wide glyph"
 		}
-		afterWide = c.glyph&wide != 0
+		afterWide = c.glyph&wideBit != 0
 	}
 	if afterWide {
 		return "ends in half a wide glyph"

@@ -6,38 +6,42 @@ import (
 )
 
 const (
-	historyRows = 10_000
-	// historyBytes binds only when rows average a style change in every column.
-	historyBytes = 24 << 20
+	maxHistoryRows = 10_000
+	// maxHistoryBytes is reached first only if the style changes in nearly every column.
+	maxHistoryBytes = 24 << 20
 )
 
 // history is the scrollback: a queue of packed rows, oldest first.
 type history struct {
-	slots []packed
-	head  int // slots before this have been dropped
+	slots []packedRow
+	head  int // The slots before this index have been dropped.
 	bytes int
-	total int // rows ever added, which lets a scrolled view hold its place
+	total int // the number of rows ever added, by which a scrolled view keeps its position
 
 	scratch []byte
-	spare   []byte // the last dropped row's memory, so a flood allocates little
+	spare   []byte // the last dropped row's memory, reused so that a flood allocates little
 }
 
 func (h *history) len() int { return len(h.slots) - h.head }
 
-func (h *history) at(i int) *packed { return &h.slots[h.head+i] }
+func (h *history) at(i int) *packedRow { return &h.slots[h.head+i] }
 
-// push packs r as the newest row. The caller trims.
+// push packs r as the newest row. The caller must call trim afterwards.
 func (h *history) push(r *row) {
 	h.scratch = packCells(h.scratch[:0], r.cells[:r.used])
 	data := h.spare
-	if need := len(h.scratch); cap(data) < need || cap(data) > 2*need+64 {
+	h.spare = nil
+	size := len(h.scratch)
+	isWasteful := cap(data) > 2*size+64
+	if cap(data) < size || isWasteful {
 		data = nil
 	}
-	h.spare = nil
-	h.add(packed{data: append(data[:0], h.scratch...), notes: r.notes, used: uint16(r.used), wrapped: r.wrapped})
+	data = append(data[:0], h.scratch...)
+	h.add(packedRow{data: data, strings: r.strings, used: uint16(r.used), wrapped: r.wrapped})
 }
 
-func (h *history) add(p packed) {
+func (h *history) add(p packedRow) {
+	// Reuse the dropped slots instead of growing, if there are enough to repay the copy.
 	if len(h.slots) == cap(h.slots) && h.head > len(h.slots)/8 {
 		h.slots = slices.Delete(h.slots, 0, h.head)
 		h.head = 0
@@ -47,13 +51,13 @@ func (h *history) add(p packed) {
 	h.total++
 }
 
-// trim drops the oldest rows until at most limit remain, within historyBytes.
+// trim drops the oldest rows until at most limit remain, within maxHistoryBytes.
 func (h *history) trim(limit int) {
-	for h.len() > limit || h.bytes > historyBytes {
+	for h.len() > limit || h.bytes > maxHistoryBytes {
 		oldest := h.at(0)
 		h.bytes -= oldest.size()
 		h.spare = oldest.data
-		*oldest = packed{}
+		*oldest = packedRow{}
 		h.head++
 	}
 }
@@ -66,31 +70,32 @@ func (h *history) truncate(n int) {
 	h.slots = slices.Delete(h.slots, h.head+n, len(h.slots))
 }
 
-// unwrap ends the newest row's line, whose continuation has been erased.
-func (h *history) unwrap() {
+// endLastLine marks the newest row as the end of its line. It is called when the
+// rest of that line has been erased from the screen.
+func (h *history) endLastLine() {
 	if n := h.len(); n > 0 {
 		h.at(n - 1).wrapped = false
 	}
 }
 
-// packed is a row at about a byte per column. Its data is a uvarint per glyph,
-// with a mark wherever the style changes.
-type packed struct {
+// packedRow stores a row in about one byte per column. Its data has a uvarint for
+// each glyph, and a marker wherever the style changes.
+type packedRow struct {
 	data    []byte
-	notes   notes
+	strings stringTable
 	used    uint16
 	wrapped bool
 }
 
-// The marks are control characters, which no glyph can be.
+// The markers are control characters, so they cannot be mistaken for glyphs.
 const (
-	markPlain = 2 // back to the default style
-	markStyle = 3 // a style of styleSize bytes follows
+	plainMarker = 2 // The default style applies from here.
+	styleMarker = 3 // A style of styleSize bytes follows.
 
 	styleSize = 16
 )
 
-func (p *packed) size() int { return cap(p.data) + p.notes.bytes }
+func (p *packedRow) size() int { return cap(p.data) + p.strings.bytes }
 
 func packCells(dst []byte, cells []cell) []byte {
 	var current style
@@ -107,34 +112,45 @@ func packCells(dst []byte, cells []cell) []byte {
 
 func packStyle(dst []byte, st style) []byte {
 	if st == (style{}) {
-		return append(dst, markPlain)
+		return append(dst, plainMarker)
 	}
-	dst = append(dst, markStyle)
-	dst = binary.LittleEndian.AppendUint64(dst, uint64(st.fg)|uint64(st.bg)<<32)
-	return binary.LittleEndian.AppendUint64(dst, uint64(st.underline)|uint64(st.attrs)<<32|uint64(st.link)<<48)
+	dst = append(dst, styleMarker)
+	colors := uint64(st.fg) | uint64(st.bg)<<32
+	rest := uint64(st.underline) | uint64(st.attrs)<<32 | uint64(st.link)<<48
+	dst = binary.LittleEndian.AppendUint64(dst, colors)
+	return binary.LittleEndian.AppendUint64(dst, rest)
 }
 
 func unpackStyle(data []byte) style {
-	a, b := binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[8:])
-	return style{fg: color(a), bg: color(a >> 32), underline: color(b), attrs: attrs(b >> 32), link: noteID(b >> 48)}
+	colors := binary.LittleEndian.Uint64(data)
+	rest := binary.LittleEndian.Uint64(data[8:])
+	return style{
+		fg:        color(colors),
+		bg:        color(colors >> 32),
+		underline: color(rest),
+		attrs:     attrs(rest >> 32),
+		link:      stringID(rest >> 48),
+	}
 }
 
 // unpack replaces r with the packed row, cols wide.
-func (p *packed) unpack(r *row, cols int) {
+func (p *packedRow) unpack(r *row, cols int) {
 	if len(r.cells) != cols {
 		*r = row{cells: make([]cell, cols)}
 	}
 	r.reset(0)
 	r.wrapped = p.wrapped
-	r.notes = notes{texts: slices.Clip(p.notes.texts), bytes: p.notes.bytes}
+	// Clipping keeps a later append to r's table from writing into p's.
+	r.strings = stringTable{texts: slices.Clip(p.strings.texts), bytes: p.strings.bytes}
+
 	var current style
 	for data := p.data; len(data) > 0; {
 		value, n := binary.Uvarint(data)
 		data = data[n:]
 		switch value {
-		case markPlain:
+		case plainMarker:
 			current = style{}
-		case markStyle:
+		case styleMarker:
 			current = unpackStyle(data)
 			data = data[styleSize:]
 		default:

@@ -25,9 +25,9 @@ func TestMemoryIsBounded(t *testing.T) {
 		next        func(i int) string
 		times, mib  int
 	}{
-		{"plain history", "", same(kilobyte[:100] + "\r\n"), 2 * historyRows, 3},
-		{"colored history", "", same(strings.Repeat("\x1b[38;2;1;2;3mword\x1b[m ", 13) + "\r\n"), 2 * historyRows, 5},
-		{"the alternate screen", "\x1b[?1049h", same(kilobyte[:100] + "\r\n"), 2 * historyRows, 1},
+		{"plain history", "", same(kilobyte[:100] + "\r\n"), 2 * maxHistoryRows, 3},
+		{"colored history", "", same(strings.Repeat("\x1b[38;2;1;2;3mword\x1b[m ", 13) + "\r\n"), 2 * maxHistoryRows, 5},
+		{"the alternate screen", "\x1b[?1049h", same(kilobyte[:100] + "\r\n"), 2 * maxHistoryRows, 1},
 		{"an endless title", "\x1b]0;", same(kilobyte), 5000, 2},
 		{"an endless DCS", "\x1bP", same(kilobyte), 5000, 1},
 		{"an endless cluster", "e", same(strings.Repeat("\u0301", 100)), 1000, 1},
@@ -39,7 +39,7 @@ func TestMemoryIsBounded(t *testing.T) {
 		{"stacks", "", same(strings.Repeat("\x1b[>1u\x1b[22t", 100)), 1000, 1},
 	} {
 		before := heapInUse()
-		s := play(120, 40, tc.start)
+		s := newScreen(120, 40, tc.start)
 		for i := range tc.times {
 			write(s, tc.next(i))
 		}
@@ -50,8 +50,8 @@ func TestMemoryIsBounded(t *testing.T) {
 	}
 }
 
-func TestRedrawnRowKeepsItsLiveNotes(t *testing.T) {
-	s := play(6, 1, "")
+func TestRedrawnRowKeepsItsLinksAndClusters(t *testing.T) {
+	s := newScreen(6, 1, "")
 	var want string
 	for i := range 2000 {
 		want = fmt.Sprintf("\x1b]8;;%d\x1b\\a\u0302\x1b]8;;\x1b\\", i)
@@ -67,7 +67,7 @@ func TestRedrawnRowKeepsItsLiveNotes(t *testing.T) {
 
 func TestAnyFrameFitsInAMessage(t *testing.T) {
 	link := "\x1b]8;;" + strings.Repeat("x", 7000) + "\a"
-	s := play(300, 40, link)
+	s := newScreen(300, 40, link)
 	for y := range 40 {
 		for x := 0; x < 300; x += 2 {
 			write(s, fmt.Sprintf("\x1b[%d;%dHa", y+1, x+1))
@@ -85,7 +85,7 @@ func TestAnyFrameFitsInAMessage(t *testing.T) {
 
 func TestFloodAllocatesNothing(t *testing.T) {
 	lines := []byte(strings.Repeat("│ \x1b[1;38;5;99mfunc\x1b[m main() {}\r\n", 1000))
-	s := play(120, 40, strings.Repeat(string(lines), 30))
+	s := newScreen(120, 40, strings.Repeat(string(lines), 30))
 	if allocs := testing.AllocsPerRun(20, func() { _, _ = s.Write(lines) }); allocs > 0 {
 		t.Errorf("%v allocations per 1000 lines", allocs)
 	}

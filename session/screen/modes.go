@@ -1,21 +1,19 @@
 package screen
 
-import (
-	"slices"
+import "github.com/stepseal/stepseal/session/api/pane"
 
-	"github.com/stepseal/stepseal/session/api/pane"
-)
-
-// modes is named so that its zero value is a terminal's initial state.
+// modes holds the switches that a program can set. Its fields are named so that
+// the zero value is a terminal's initial state. A few modes live in the grid, so
+// the methods that need one take it as an argument.
 type modes struct {
-	pane.Modes // but for AltScreen and KittyFlags, which follow the buffer
+	pane.Modes // AltScreen and KittyFlags are unused here. The grid has their values.
 
-	hidden  bool
-	noWrap  bool
-	insert  bool
-	newline bool
-	syncing bool
-	shape   int
+	cursorHidden bool
+	cursorShape  int
+	noWrap       bool
+	insert       bool
+	newline      bool // A line feed also returns to the first column.
+	syncing      bool
 }
 
 // mode is a mode's number, negated if it is an ANSI mode rather than a DEC one.
@@ -29,7 +27,7 @@ const (
 	modeOrigin      mode = 6
 	modeWrap        mode = 7
 	modeMousePress  mode = 9
-	modeCursor      mode = 25
+	modeShowCursor  mode = 25
 	modeAlt         mode = 47
 	modeKeypad      mode = 66
 	modeMouseClick  mode = 1000
@@ -53,197 +51,130 @@ func (q *sequence) mode(i int) mode {
 	return -mode(q.param(i))
 }
 
-// Modes returns the input modes that the program has asked for.
-func (s *Screen) Modes() pane.Modes {
-	m := s.modes.Modes
-	m.AltScreen = s.onAlt()
-	m.KittyFlags = s.buf.kittyFlags()
-	return m
-}
-
-// Syncing reports whether the program is partway through a synchronized update
-// (mode 2026), which should not be shown yet.
-func (s *Screen) Syncing() bool { return s.modes.syncing }
-
-// EndSync gives up on a synchronized update that the program has not ended.
-func (s *Screen) EndSync() { s.modes.syncing = false }
-
-// flag returns where a simple mode is kept, if m is one, and whether it is kept
-// inverted.
-func (s *Screen) flag(m mode) (flag *bool, inverted bool) {
-	switch m {
+// flag returns the field that holds an on/off mode, or nil for any other mode.
+// If inverted is true, the field is true while the mode is off.
+func (m *modes) flag(g *grid, which mode) (flag *bool, inverted bool) {
+	switch which {
 	case modeInsert:
-		return &s.modes.insert, false
+		return &m.insert, false
 	case modeNewline:
-		return &s.modes.newline, false
+		return &m.newline, false
 	case modeCursorKeys:
-		return &s.modes.CursorKeys, false
+		return &m.CursorKeys, false
 	case modeOrigin:
-		return &s.cur.origin, false
+		return &g.cursor.originMode, false
 	case modeWrap:
-		return &s.modes.noWrap, true
-	case modeCursor:
-		return &s.modes.hidden, true
+		return &m.noWrap, true
+	case modeShowCursor:
+		return &m.cursorHidden, true
 	case modeKeypad:
-		return &s.modes.Keypad, false
+		return &m.Keypad, false
 	case modeFocus:
-		return &s.modes.Focus, false
+		return &m.Focus, false
 	case modeMouseSGR:
-		return &s.modes.MouseSGR, false
+		return &m.MouseSGR, false
 	case modePaste:
-		return &s.modes.Paste, false
+		return &m.Paste, false
 	case modeSync:
-		return &s.modes.syncing, false
+		return &m.syncing, false
 	}
 	return nil, false
 }
 
-func (s *Screen) setModes(q *sequence, on bool) {
-	for i := range q.n {
-		s.setMode(q.mode(i), on)
+// setAll turns every mode that the sequence lists on or off.
+func (m *modes) setAll(g *grid, q *sequence, on bool) {
+	for i := range q.numParams {
+		m.set(g, q.mode(i), on)
 	}
 }
 
-func (s *Screen) setMode(m mode, on bool) {
-	if flag, inverted := s.flag(m); flag != nil {
+func (m *modes) set(g *grid, which mode, on bool) {
+	flag, inverted := m.flag(g, which)
+	if flag != nil {
 		*flag = on != inverted
 	}
-	switch m {
+	switch which {
 	case modeOrigin:
-		s.moveTo(0, 0)
+		g.moveTo(0, 0)
 	case modeMousePress, modeMouseClick, modeMouseDrag, modeMouseMotion:
-		s.modes.Mouse = 0
+		m.Mouse = 0
 		if on {
-			s.modes.Mouse = int(m)
+			m.Mouse = int(which)
 		}
 	case modeSaveCursor:
 		if on {
-			s.saveCursor()
+			g.saveCursor()
 		} else {
-			s.restoreCursor()
+			g.restoreCursor()
 		}
 	case modeAlt, modeAltClear, modeAltSave:
+		withCursor := which == modeAltSave
 		if on {
-			s.enterAlt(m)
+			g.enterAlt(withCursor)
 		} else {
-			s.leaveAlt(m)
+			g.leaveAlt(withCursor)
 		}
 	}
 }
 
-func (s *Screen) enterAlt(m mode) {
-	if s.onAlt() {
-		return
-	}
-	if m == modeAltSave {
-		s.saveCursor()
-	}
-	s.parked = s.cur.point
-	s.buf = &s.alt
-	s.alt.rows = newRows(s.cols, s.rows)
-}
-
-// leaveAlt frees the alternate screen, so it is blank however it is next entered.
-func (s *Screen) leaveAlt(m mode) {
-	s.buf = &s.main
-	s.alt.rows = nil
-	if m == modeAltSave {
-		s.restoreCursor()
-	}
-}
-
-// The answers to DECRQM.
+// These are the answers to DECRQM, which asks for the state of a mode.
 const (
-	modeUnknown = iota
-	modeSet
-	modeReset
-	modeAlwaysSet
+	stateUnknown = iota
+	stateOn
+	stateOff
+	stateAlwaysOn
 )
 
-func (s *Screen) modeState(m mode) int {
+func (m *modes) state(g *grid, which mode) int {
 	var on bool
-	switch m {
+	switch which {
 	case modeGraphemes:
-		return modeAlwaysSet
+		return stateAlwaysOn
 	case modeMousePress, modeMouseClick, modeMouseDrag, modeMouseMotion:
-		on = s.modes.Mouse == int(m)
+		on = m.Mouse == int(which)
 	case modeAlt, modeAltClear, modeAltSave:
-		on = s.onAlt()
+		on = g.isAlt()
 	default:
-		flag, inverted := s.flag(m)
+		flag, inverted := m.flag(g, which)
 		if flag == nil {
-			return modeUnknown
+			return stateUnknown
 		}
 		on = *flag != inverted
 	}
 	if on {
-		return modeSet
+		return stateOn
 	}
-	return modeReset
+	return stateOff
 }
 
-func (s *Screen) softReset() {
-	m := &s.modes
-	m.hidden = false
+// softReset resets the modes that DECSTR covers.
+func (m *modes) softReset() {
+	m.cursorHidden = false
 	m.noWrap = false
 	m.insert = false
 	m.CursorKeys = false
 	m.Keypad = false
-	s.cur = cursor{point: s.cur.point}
-	s.buf.saved = cursor{}
-	s.top, s.bottom = 0, s.rows
 }
 
-func (s *Screen) setCursorShape(shape int) {
-	const steadyBar = 6
-	if shape <= steadyBar {
-		s.modes.shape = shape
+func (m *modes) setCursorShape(shape int) {
+	const lastShape = 6 // a steady bar
+	if shape <= lastShape {
+		m.cursorShape = shape
 	}
 }
 
-// setModifyKeys tracks modifyOtherKeys. Naming no resource resets them all.
-func (s *Screen) setModifyKeys(resource, level int) {
-	const otherKeys, maxLevel = 4, 3
+// setModifyKeys tracks xterm's modifyOtherKeys. A sequence that names no resource
+// resets them all.
+func (m *modes) setModifyKeys(resource, level int) {
+	const (
+		allResources = 0
+		otherKeys    = 4
+		maxLevel     = 3
+	)
 	switch resource {
 	case otherKeys:
-		s.modes.ModifyOtherKeys = min(level, maxLevel)
-	case 0:
-		s.modes.ModifyOtherKeys = 0
+		m.ModifyOtherKeys = min(level, maxLevel)
+	case allResources:
+		m.ModifyOtherKeys = 0
 	}
-}
-
-const (
-	kittyMask = 0b11111
-	maxStack  = 16 // for keyboard flags and titles
-)
-
-// pushBounded pushes onto a stack that forgets its oldest entry when full.
-func pushBounded[T any](stack []T, v T) []T {
-	if len(stack) == maxStack {
-		stack = slices.Delete(stack, 0, 1)
-	}
-	return append(stack, v)
-}
-
-func (b *buffer) kittyFlags() int {
-	if len(b.kitty) == 0 {
-		return 0
-	}
-	return b.kitty[len(b.kitty)-1]
-}
-
-func (b *buffer) pushKitty(flags int) { b.kitty = pushBounded(b.kitty, flags&kittyMask) }
-
-func (b *buffer) popKitty(n int) { b.kitty = b.kitty[:max(len(b.kitty)-n, 0)] }
-
-func (b *buffer) changeKitty(flags, how int) {
-	const add, remove = 2, 3
-	switch how {
-	case add:
-		flags |= b.kittyFlags()
-	case remove:
-		flags = b.kittyFlags() &^ flags
-	}
-	b.popKitty(1)
-	b.pushKitty(flags)
 }

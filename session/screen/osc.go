@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	stringEnd = "\x1b\\"
-	// maxText is the longest title, link, notification or status kept.
-	maxText = 8 << 10
+	stringTerminator = "\x1b\\"
+	// maxOSCText is the longest title, link, notification or status that is kept.
+	maxOSCText = 8 << 10
 )
 
 // Status is what a program says about itself with OSC 7501.
@@ -19,62 +19,71 @@ type Status struct {
 	Message string // decoded, on one line, free of control characters
 }
 
-// osc performs an operating system command. An answer ends as its query did.
-func (s *Screen) osc(body, terminator string) {
+// handleOSC carries out an operating system command. An answer ends with the same
+// terminator as its query.
+func (s *Screen) handleOSC(body, terminator string) {
 	command, args, _ := strings.Cut(body, ";")
-	if command != "52" && len(args) > maxText {
+	isClipboard := command == "52"
+	if !isClipboard && len(args) > maxOSCText {
 		return
 	}
 	switch command {
 	case "0", "2":
-		s.title = printable(args)
+		s.title.current = stripControls(args)
 	case "4":
-		s.reportPalette(args, terminator)
+		s.responder.reportPalette(args, terminator)
 	case "8":
-		s.setLink(args)
+		s.grid.cursor.link = parseLink(args)
 	case "9":
-		if isNotice(args) {
-			s.forward(body)
+		if isNotification(args) {
+			s.outbox.forwardOSC(body)
 		}
 	case "10":
-		s.reportColors(10, args, terminator)
+		s.responder.reportColors(oscForeground, args, terminator)
 	case "11":
-		s.reportColors(11, args, terminator)
+		s.responder.reportColors(oscBackground, args, terminator)
 	case "52":
 		if isClipboardWrite(args) {
-			s.forward(body)
+			s.outbox.forwardOSC(body)
 		}
 	case "777":
 		if strings.HasPrefix(args, "notify;") {
-			s.forward(body)
+			s.outbox.forwardOSC(body)
 		}
 	case "7501":
-		s.programStatus(args)
+		if args == "?" { // The program asks whether status reports are supported.
+			s.outbox.addReply("\x1b]7501;?" + stringTerminator)
+			return
+		}
+		status := parseStatus(args)
+		if status.State != "" {
+			s.outbox.addStatus(status)
+		}
 	}
 }
 
-func (s *Screen) forward(body string) {
-	s.outbox.signal("\x1b]" + printable(body) + stringEnd)
-}
-
-func (s *Screen) setLink(args string) {
-	s.cur.link = ""
-	if _, uri, _ := strings.Cut(args, ";"); uri != "" {
-		s.cur.link = printable(args)
+// parseLink returns the "params;uri" of OSC 8, or "" if the command closes a link.
+func parseLink(args string) string {
+	_, uri, _ := strings.Cut(args, ";")
+	if uri == "" {
+		return ""
 	}
+	return stripControls(args)
 }
 
-// isNotice reports whether the arguments of OSC 9 are a notification or a
-// progress report. Its other numbered commands can start programs.
-func isNotice(args string) bool {
+// isNotification reports whether the arguments of OSC 9 are a notification or a
+// progress report. The other numbered commands of OSC 9 can start programs, so
+// they must not reach the real terminal.
+func isNotification(args string) bool {
 	const progress = 4
-	first, _, _ := strings.Cut(printable(args), ";")
+	first, _, _ := strings.Cut(stripControls(args), ";")
 	number, err := strconv.Atoi(first)
-	return err != nil || number == progress
+	isPlainText := err != nil
+	return isPlainText || number == progress
 }
 
 // isClipboardWrite reports whether the arguments of OSC 52 set the clipboard.
-// A read would hand the program whatever the user last copied.
+// A read is not forwarded, because it would give the program whatever the user last copied.
 func isClipboardWrite(args string) bool {
 	_, data, ok := strings.Cut(args, ";")
 	_, err := decodeBase64(data)
@@ -86,26 +95,22 @@ func decodeBase64(text string) ([]byte, error) {
 	return base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
 }
 
-// programStatus takes a query for support, or "key=value" pairs between colons.
-func (s *Screen) programStatus(args string) {
-	if args == "?" {
-		s.outbox.reply("\x1b]7501;?" + stringEnd)
-		return
-	}
+// parseStatus reads the arguments of OSC 7501: "key=value" pairs between colons.
+func parseStatus(args string) Status {
 	var status Status
-	for pair := range strings.SplitSeq(printable(args), ":") {
-		switch key, value, _ := strings.Cut(pair, "="); key {
+	for pair := range strings.SplitSeq(stripControls(args), ":") {
+		key, value, _ := strings.Cut(pair, "=")
+		switch key {
 		case "state":
 			status.State = value
 		case "kind":
 			status.Kind = value
 		case "msg":
 			if text, err := decodeBase64(value); err == nil {
-				status.Message = printable(strings.Join(strings.Fields(string(text)), " "))
+				oneLine := strings.Join(strings.Fields(string(text)), " ")
+				status.Message = stripControls(oneLine)
 			}
 		}
 	}
-	if status.State != "" {
-		s.outbox.report(status)
-	}
+	return status
 }

@@ -5,16 +5,17 @@ import (
 	"fmt"
 )
 
-// What may wait to be collected. Beyond this, whole items are dropped.
+// These limits bound what waits to be collected. An item that does not fit is
+// dropped, never cut short.
 const (
-	maxReplies  = 1 << 20
-	maxStatuses = 4096
+	maxReplyBytes = 1 << 20
+	maxStatuses   = 4096
 
 	// MaxSignals is the most bytes that [Screen.Signals] returns.
-	MaxSignals = maxString + maxText
+	MaxSignals = maxOSCBytes + maxOSCText
 )
 
-// outbox holds what the screen has to tell the program and its own user.
+// outbox holds the screen's replies, signals and statuses until they are collected.
 type outbox struct {
 	replies  []byte
 	signals  []byte
@@ -22,43 +23,50 @@ type outbox struct {
 }
 
 // Replies returns and forgets the answers to the program's queries, in the
-// order it asked. They belong on its input.
-func (s *Screen) Replies() []byte { return take(&s.outbox.replies) }
+// order it asked. The caller must write them to its input.
+func (s *Screen) Replies() []byte { return drain(&s.outbox.replies) }
 
 // Signals returns and forgets the bells, clipboard writes and notifications
-// meant for the real terminal. The title is state, so each [View] adds it.
-func (s *Screen) Signals() []byte { return take(&s.outbox.signals) }
+// meant for the real terminal. They do not include the title, which each
+// [View] sends to its own viewer.
+func (s *Screen) Signals() []byte { return drain(&s.outbox.signals) }
 
 // Statuses returns and forgets the program's OSC 7501 reports, oldest first.
-func (s *Screen) Statuses() []Status { return take(&s.outbox.statuses) }
+func (s *Screen) Statuses() []Status { return drain(&s.outbox.statuses) }
 
-func take[T any](pending *[]T) []T {
+func drain[T any](pending *[]T) []T {
 	items := *pending
 	*pending = nil
 	return items
 }
 
-func (o *outbox) reply(format string, args ...any) {
-	if len(o.replies) < maxReplies {
+func (o *outbox) addReply(format string, args ...any) {
+	if len(o.replies) < maxReplyBytes {
 		o.replies = fmt.Appendf(o.replies, format, args...)
 	}
 }
 
-// ring adds a bell, unless one was the last signal.
-func (o *outbox) ring() {
+// addBell adds a bell, unless the last signal was a bell too.
+func (o *outbox) addBell() {
 	if !bytes.HasSuffix(o.signals, []byte{bel}) {
-		o.signal("\a")
+		o.addSignal("\a")
 	}
 }
 
-func (o *outbox) signal(sequence string) {
+// forwardOSC passes an OSC on to the real terminal.
+func (o *outbox) forwardOSC(body string) {
+	o.addSignal("\x1b]" + stripControls(body) + stringTerminator)
+}
+
+func (o *outbox) addSignal(sequence string) {
 	if len(o.signals)+len(sequence) <= MaxSignals {
 		o.signals = append(o.signals, sequence...)
 	}
 }
 
-// report adds a status. When full it drops the oldest, as the newest is the truth.
-func (o *outbox) report(status Status) {
+// addStatus drops the oldest status when the outbox is full, because the newest
+// one describes the program now.
+func (o *outbox) addStatus(status Status) {
 	if len(o.statuses) == maxStatuses {
 		o.statuses = o.statuses[1:]
 	}

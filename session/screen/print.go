@@ -8,169 +8,192 @@ import (
 )
 
 const (
-	// maxCluster is the most bytes a cell shows. The longest emoji takes 35.
-	maxCluster = 64
-	joiner     = "\u200d"
+	// maxClusterBytes is the most text that a cell shows. The longest emoji takes 35 bytes.
+	maxClusterBytes = 64
+	zeroWidthJoiner = "\u200d"
 )
 
-// lineDrawing is the DEC special graphics set, which replaces '_' to '~'.
-var lineDrawing = []rune(" ◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·")
+// lineDrawingRunes is the DEC special graphics set, which replaces '_' to '~'.
+var lineDrawingRunes = []rune(" ◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·")
+
+// printer writes text at the cursor. It wraps lines, and joins characters into
+// grapheme clusters.
+type printer struct {
+	grid     *grid
+	modes    *modes
+	lastRune rune // the character that REP repeats
+}
 
 // printASCII writes printable ASCII a row at a time. Most output takes this path.
-func (s *Screen) printASCII(text []byte) {
-	if s.cur.graphics[s.cur.charset] || s.modes.insert {
-		s.printEach(text)
+func (p *printer) printASCII(text []byte) {
+	g := p.grid
+	if g.cursor.isLineDrawing() || p.modes.insert {
+		p.printByteByByte(text)
 		return
 	}
-	s.last = rune(text[len(text)-1])
+	p.lastRune = rune(text[len(text)-1])
 	for len(text) > 0 {
-		r := s.makeRoom(1)
-		n := min(len(text), s.cols-s.cur.x)
-		pen := s.penFor(r)
-		cells := r.overwrite(s.cur.x, s.cur.x+n)
+		r := p.makeRoom(1)
+		n := min(len(text), g.cols-g.cursor.x)
+		pen := g.cursor.styleFor(r)
+		cells := r.overwrite(g.cursor.x, g.cursor.x+n)
 		for i, b := range text[:len(cells)] {
 			cells[i].glyph = glyph(b)
 			cells[i].style = pen
 		}
-		s.cur.x += n
+		g.cursor.x += n
 		text = text[n:]
 	}
 }
 
-func (s *Screen) printEach(text []byte) {
+// printByteByByte is the slow path for ASCII, for insert mode and line drawing.
+func (p *printer) printByteByByte(text []byte) {
 	for _, b := range text {
-		r := rune(b)
-		if b >= '_' && s.cur.graphics[s.cur.charset] {
-			r = lineDrawing[b-'_']
+		ch := rune(b)
+		if b >= '_' && p.grid.cursor.isLineDrawing() {
+			ch = lineDrawingRunes[b-'_']
 		}
-		s.print(r, 1)
+		p.printGlyph(ch, 1)
 	}
 }
 
-// printRune writes a character beyond ASCII.
-func (s *Screen) printRune(r rune) {
-	if r < firstLatin1 || s.join(r) {
+// printRune writes a character beyond ASCII. It ignores the C1 controls.
+func (p *printer) printRune(ch rune) {
+	if ch < firstLatin1 {
 		return
 	}
-	if width := displaywidth.Rune(r); width > 0 {
-		s.print(r, width)
+	if p.joinCluster(ch) {
+		return
+	}
+	width := displaywidth.Rune(ch)
+	if width > 0 {
+		p.printGlyph(ch, width)
 	}
 }
 
-// print starts a new glyph at the cursor.
-func (s *Screen) print(ch rune, width int) {
-	r := s.makeRoom(width)
-	if s.modes.insert {
-		r.insert(s.cur.x, width, 0)
+// printGlyph starts a new glyph at the cursor.
+func (p *printer) printGlyph(ch rune, width int) {
+	cursor := &p.grid.cursor
+	r := p.makeRoom(width)
+	if p.modes.insert {
+		r.insert(cursor.x, width, 0)
 	}
 	g := glyph(ch)
 	if width > 1 {
-		g |= wide
+		g |= wideBit
 	}
-	r.put(s.cur.x, g, s.penFor(r))
-	s.cur.x += width
-	s.last = ch
+	r.put(cursor.x, g, cursor.styleFor(r))
+	cursor.x += width
+	p.lastRune = ch
 }
 
-// repeat prints the last character n more times, up to a screenful.
-func (s *Screen) repeat(n int) {
-	if s.last == 0 {
+// repeatLast prints the last character n more times, up to a screenful.
+func (p *printer) repeatLast(n int) {
+	if p.lastRune == 0 {
 		return
 	}
-	width := max(displaywidth.Rune(s.last), 1)
-	for range min(n, s.cols*s.rows) {
-		s.print(s.last, width)
+	width := max(displaywidth.Rune(p.lastRune), 1)
+	for range min(n, p.grid.cols*p.grid.rows) {
+		p.printGlyph(p.lastRune, width)
 	}
 }
 
-// makeRoom wraps if width columns do not fit, and returns the cursor's row.
-func (s *Screen) makeRoom(width int) *row {
-	switch {
-	case s.cur.x+width <= s.cols:
-	case s.modes.noWrap:
-		s.cur.x = s.cols - width
-	default:
-		s.wrap()
+// makeRoom moves the cursor to where width columns fit, and returns its row.
+func (p *printer) makeRoom(width int) *row {
+	g := p.grid
+	if g.cursor.x+width > g.cols {
+		if p.modes.noWrap {
+			g.cursor.x = g.cols - width
+		} else {
+			p.wrap()
+		}
 	}
-	return s.row()
+	return g.cursorRow()
 }
 
-// wrap continues the line on the next row. A row that this scrolls in is left
-// uncolored, as in tmux, or a highlight would run on to the edge of the screen.
-func (s *Screen) wrap() {
-	s.row().wrapped = true
-	bg := s.cur.pen.bg
-	s.cur.x = 0
-	s.cur.pen.bg = 0
-	s.index()
-	s.cur.pen.bg = bg
+// wrap continues the line on the next row. If that scrolls, the new row gets no
+// background color, as in tmux. Otherwise a highlight would run on to the edge
+// of the screen.
+func (p *printer) wrap() {
+	g := p.grid
+	g.cursorRow().wrapped = true
+	bg := g.cursor.pen.bg
+	g.cursor.x = 0
+	g.cursor.pen.bg = 0
+	g.lineFeed()
+	g.cursor.pen.bg = bg
 }
 
-// penFor returns the current style as r stores it.
-func (s *Screen) penFor(r *row) style {
-	pen := s.cur.pen
-	if s.cur.link != "" {
-		pen.link = r.note(s.cur.link)
+// styleFor returns the pen's style for a cell of r. It stores the open link in r.
+func (c *cursor) styleFor(r *row) style {
+	pen := c.pen
+	if c.link != "" {
+		pen.link = r.intern(c.link)
 	}
 	return pen
 }
 
-// join adds ch to the glyph before the cursor if the two form one grapheme
-// cluster. Reading that glyph from the screen, rather than looking ahead in the
-// output, makes it irrelevant where a write was cut.
-func (s *Screen) join(ch rune) bool {
-	r := s.row()
-	x := s.cur.x - 1
+// joinCluster adds ch to the glyph before the cursor if the two form one grapheme
+// cluster, and reports whether they do. It reads that glyph from the screen rather
+// than looking ahead in the output, so it does not matter where a write was cut.
+func (p *printer) joinCluster(ch rune) bool {
+	g := p.grid
+	r := g.cursorRow()
+	x := g.cursor.x - 1
 	if x < 0 {
 		return false
 	}
-	if r.cells[x].glyph == tail {
+	if r.cells[x].glyph == wideTail {
 		x--
 	}
-	before := r.cells[x].glyph
-	afterJoiner := before&clustered != 0 && strings.HasSuffix(r.notes.text(before.note()), joiner)
-	if standsAlone(ch) && !afterJoiner {
+	previous := r.cells[x].glyph
+	afterJoiner := previous.isCluster() && strings.HasSuffix(r.strings.text(previous.stringID()), zeroWidthJoiner)
+	if neverCombines(ch) && !afterJoiner {
 		return false
 	}
-	var buf [maxCluster + utf8.UTFMax]byte
-	text := string(utf8.AppendRune(r.appendGlyph(buf[:0], before), ch))
+
+	var buf [maxClusterBytes + utf8.UTFMax]byte
+	text := string(utf8.AppendRune(r.appendGlyph(buf[:0], previous), ch))
 	clusters := displaywidth.StringGraphemes(text)
-	if !clusters.Next() || len(clusters.Value()) < len(text) {
+	isOneCluster := clusters.Next() && len(clusters.Value()) == len(text)
+	if !isOneCluster {
 		return false
 	}
-	if len(text) > maxCluster {
-		return true
+	if len(text) > maxClusterBytes {
+		return true // The cell is full, so ch is dropped.
 	}
-	if clusters.Width() > before.width() {
-		s.widen(x, text)
-		r = s.row()
-		x = s.cur.x - 2
+
+	if clusters.Width() > previous.width() {
+		p.widen(x, text)
+		r = g.cursorRow()
+		x = g.cursor.x - 2
 	}
 	r.setCluster(x, text)
 	return true
 }
 
-// widen takes back the narrow glyph at x and prints it two columns wide, as an
-// emoji selector demands. It may now have to wrap.
-func (s *Screen) widen(x int, text string) {
-	if s.modes.insert {
-		s.row().remove(x, 1, 0)
+// widen removes the narrow glyph at x and prints it again two columns wide, which
+// an emoji selector requires. The wider glyph may wrap to the next row.
+func (p *printer) widen(x int, text string) {
+	r := p.grid.cursorRow()
+	if p.modes.insert {
+		r.remove(x, 1, 0)
 	} else {
-		s.row().erase(x, x+1, 0)
+		r.erase(x, x+1, 0)
 	}
-	s.cur.x = x
+	p.grid.cursor.x = x
 	first, _ := utf8.DecodeRuneInString(text)
-	s.print(first, 2)
+	p.printGlyph(first, 2)
 }
 
-// standsAlone reports whether ch is in one of the common blocks that hold no
-// marks or modifiers, which spares most text the cost of segmentation.
-func standsAlone(ch rune) bool {
+// neverCombines reports whether ch is in one of the common blocks that hold no
+// marks or modifiers. This test saves most text the cost of segmentation.
+func neverCombines(ch rune) bool {
 	return ch < 0x0300 || // Latin
 		(ch >= 0x0370 && ch <= 0x0482) || // Greek and Cyrillic
 		(ch >= 0x2010 && ch <= 0x20cf) || // punctuation and currency
 		(ch >= 0x2100 && ch <= 0x2bff) || // arrows, boxes, symbols and braille
 		(ch >= 0x3041 && ch <= 0x3096) || // hiragana
 		(ch >= 0x30a0 && ch <= 0x9fff) || // katakana and Han
-		(ch >= 0xac00 && ch <= 0xd7a3) // whole Hangul syllables
+		(ch >= 0xac00 && ch <= 0xd7a3) // precomposed Hangul syllables
 }

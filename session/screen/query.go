@@ -5,90 +5,106 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/stepseal/stepseal/session/api/pane"
 )
 
-// The screen draws no pictures and so has no pixels. Programs that ask get a
-// cell of the usual shape rather than a wait.
+// The screen draws no pictures, so it has no pixels. It reports a typical cell
+// size anyway, so that a program which asks is not left waiting.
 const cellWidth, cellHeight = 8, 16
 
-// identify answers a request for the terminal's identity. One with parameters
-// is an echoed answer, and answering that would never end.
-func (s *Screen) identify(q *sequence, answer string) {
-	if q.n <= 1 && q.param(0) == 0 {
-		s.outbox.reply("%s", answer)
+// These are the answers to a program that asks what terminal this is.
+const (
+	primaryAttributes   = "\x1b[?62;22c" // a VT220 with color
+	secondaryAttributes = "\x1b[>1;10;0c"
+	terminalName        = "\x1bP>|stepseal" + stringTerminator
+)
+
+// These OSC commands ask for the default colors.
+const oscForeground, oscBackground = 10, 11
+
+// responder answers the program's queries. It changes nothing but the outbox.
+type responder struct {
+	grid   *grid
+	modes  *modes
+	outbox *outbox
+	outer  pane.Outer
+}
+
+// reportIdentity answers a request for the terminal's identity. It ignores a
+// request with parameters, which is an echo of an earlier answer. Answering an
+// echo would start an endless loop.
+func (r *responder) reportIdentity(q *sequence, answer string) {
+	if q.numParams <= 1 && q.param(0) == 0 {
+		r.outbox.addReply("%s", answer)
 	}
 }
 
-// marker returns the prefix that an answer shares with its query.
-func (q *sequence) marker() string {
+// replyPrefix returns the prefix that an answer shares with its query.
+func (q *sequence) replyPrefix() string {
 	if q.prefix == '?' {
 		return "?"
 	}
 	return ""
 }
 
-func (s *Screen) reportStatus(q *sequence) {
-	const health, position = 5, 6
+func (r *responder) reportStatus(q *sequence) {
+	const health, cursorPosition = 5, 6
 	switch q.param(0) {
 	case health:
-		s.outbox.reply("\x1b[0n")
-	case position:
-		s.outbox.reply("\x1b[%s%d;%dR", q.marker(), s.line()+1, s.column()+1)
+		r.outbox.addReply("\x1b[0n")
+	case cursorPosition:
+		r.outbox.addReply("\x1b[%s%d;%dR", q.replyPrefix(), r.grid.relativeY()+1, r.grid.column()+1)
 	}
 }
 
-func (s *Screen) reportMode(q *sequence) {
-	s.outbox.reply("\x1b[%s%d;%d$y", q.marker(), q.param(0), s.modeState(q.mode(0)))
+func (r *responder) reportMode(q *sequence) {
+	r.outbox.addReply("\x1b[%s%d;%d$y", q.replyPrefix(), q.param(0), r.modes.state(r.grid, q.mode(0)))
 }
 
-// reportKitty stays silent if the real terminal could not send the keys that an
-// answer would promise.
-func (s *Screen) reportKitty(q *sequence) {
-	if s.outer.Kitty && q.n == 0 {
-		s.outbox.reply("\x1b[?%du", s.buf.kittyFlags())
+// reportKittyFlags answers only if the real terminal has the kitty keyboard
+// protocol, because an answer promises the program keys in that encoding.
+func (r *responder) reportKittyFlags(q *sequence) {
+	if r.outer.Kitty && q.numParams == 0 {
+		r.outbox.addReply("\x1b[?%du", r.grid.active.kitty.flags())
 	}
 }
 
-// windowOp answers size queries and keeps the title stack. It never reports the
-// title, which would let output become input.
-func (s *Screen) windowOp(op int) {
-	switch op {
-	case 14:
-		s.outbox.reply("\x1b[4;%d;%dt", s.rows*cellHeight, s.cols*cellWidth)
-	case 16:
-		s.outbox.reply("\x1b[6;%d;%dt", cellHeight, cellWidth)
-	case 18:
-		s.outbox.reply("\x1b[8;%d;%dt", s.rows, s.cols)
-	case 22:
-		s.titles = pushBounded(s.titles, s.title)
-	case 23:
-		if last := len(s.titles) - 1; last >= 0 {
-			s.title = s.titles[last]
-			s.titles = s.titles[:last]
-		}
-	}
+func (r *responder) reportSizeInPixels() {
+	r.outbox.addReply("\x1b[4;%d;%dt", r.grid.rows*cellHeight, r.grid.cols*cellWidth)
 }
 
-// reportColors answers OSC 10 and 11, whose further arguments ask about the
-// following numbers. An unknown color gets no answer: a guess could make an
-// agent choose a theme that cannot be read.
-func (s *Screen) reportColors(number int, args, terminator string) {
-	colors := map[int]string{10: s.outer.Foreground, 11: s.outer.Background}
+func (r *responder) reportCellSize() {
+	r.outbox.addReply("\x1b[6;%d;%dt", cellHeight, cellWidth)
+}
+
+func (r *responder) reportSizeInCells() {
+	r.outbox.addReply("\x1b[8;%d;%dt", r.grid.rows, r.grid.cols)
+}
+
+// reportColors answers OSC 10 and 11. Each argument after the first asks about
+// the next command number. An unknown color gets no answer, because a guess could
+// make an agent choose a theme that cannot be read.
+func (r *responder) reportColors(command int, args, terminator string) {
+	colors := map[int]string{oscForeground: r.outer.Foreground, oscBackground: r.outer.Background}
 	for arg := range strings.SplitSeq(args, ";") {
-		if value := printable(colors[number]); arg == "?" && value != "" {
-			s.outbox.reply("\x1b]%d;%s%s", number, value, terminator)
+		value := stripControls(colors[command])
+		if arg == "?" && value != "" {
+			r.outbox.addReply("\x1b]%d;%s%s", command, value, terminator)
 		}
-		number++
+		command++
 	}
 }
 
 // reportPalette answers the "index;?" pairs of OSC 4 with the standard palette.
-func (s *Screen) reportPalette(args, terminator string) {
+func (r *responder) reportPalette(args, terminator string) {
 	parts := strings.Split(args, ";")
-	for ; len(parts) >= 2; parts = parts[2:] {
-		if index, err := strconv.ParseUint(parts[0], 10, 8); err == nil && parts[1] == "?" {
-			r, g, b, _ := ansi.IndexedColor(index).RGBA()
-			s.outbox.reply("\x1b]4;%d;rgb:%04x/%04x/%04x%s", index, r, g, b, terminator)
+	for i := 0; i+1 < len(parts); i += 2 {
+		index, err := strconv.ParseUint(parts[i], 10, 8)
+		if err != nil || parts[i+1] != "?" {
+			continue
 		}
+		red, green, blue, _ := ansi.IndexedColor(index).RGBA()
+		r.outbox.addReply("\x1b]4;%d;rgb:%04x/%04x/%04x%s", index, red, green, blue, terminator)
 	}
 }

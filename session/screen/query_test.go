@@ -36,7 +36,7 @@ func TestQueries(t *testing.T) {
 		"\x1b[?62;22c\x1b[>1;10;0c":     "",
 		"\x1b[?0u\x1b]11;rgb:0/0/0\x07": "",
 	} {
-		s := play(80, 24, "")
+		s := newScreen(80, 24, "")
 		s.SetOuter(outer)
 		write(s, query)
 		if got := string(s.Replies()); got != want {
@@ -49,7 +49,7 @@ func TestQueries(t *testing.T) {
 }
 
 func TestNothingIsGuessedAboutTheRealTerminal(t *testing.T) {
-	if got := play(80, 24, "\x1b[?u\x1b]10;?\a\x1b]11;?\a").Replies(); len(got) > 0 {
+	if got := newScreen(80, 24, "\x1b[?u\x1b]10;?\a\x1b]11;?\a").Replies(); len(got) > 0 {
 		t.Errorf("got %q", got)
 	}
 }
@@ -67,7 +67,7 @@ func TestSignals(t *testing.T) {
 		"\x1b]777;notify;a;b\a":       "\x1b]777;notify;a;b\x1b\\",
 		"\x1b]1337;File=:AAAA\a":      "",
 	} {
-		if got := string(play(6, 4, output).Signals()); got != want {
+		if got := string(newScreen(6, 4, output).Signals()); got != want {
 			t.Errorf("%.40q: got %.40q, want %.40q", output, got, want)
 		}
 	}
@@ -81,14 +81,14 @@ func TestTitle(t *testing.T) {
 		"\x1b]2;a\a\x1b[22;0t\x1b]2;b\a\x1b[23;0t":   "a",
 		"\x1b]2;" + strings.Repeat("x", 9000) + "\a": "",
 	} {
-		if got := play(6, 4, output).Title(); got != want {
+		if got := newScreen(6, 4, output).Title(); got != want {
 			t.Errorf("%.40q: got %.40q, want %q", output, got, want)
 		}
 	}
 }
 
 func TestStatuses(t *testing.T) {
-	got := play(6, 4, "\x1b]7501;state=working:app=codex\x1b\\"+
+	got := newScreen(6, 4, "\x1b]7501;state=working:app=codex\x1b\\"+
 		"\x1b]7501;state=blocked:kind=permission:msg=!\a"+
 		"\x1b]7501;app=codex\a"+
 		"\x1b]7501;state=error:msg=bm8KcXVvdGEbIQ==\a").Statuses()

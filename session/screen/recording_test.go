@@ -7,12 +7,12 @@ import (
 	"testing"
 )
 
-// recorded are the programs whose output `make recordings` keeps in testdata.
-var recorded = []string{"claude-code", "codex", "gemini", "opencode", "pi", "less", "top", "vim"}
+// recordingNames are the programs whose output `make recordings` keeps in testdata.
+var recordingNames = []string{"claude-code", "codex", "gemini", "opencode", "pi", "less", "top", "vim"}
 
 const recordedCols, recordedRows = 80, 24
 
-func recording(t *testing.T, name string) string {
+func readRecording(t *testing.T, name string) string {
 	t.Helper()
 	output, err := os.ReadFile(filepath.Join("testdata", name+".ansi"))
 	if err != nil {
@@ -22,10 +22,10 @@ func recording(t *testing.T, name string) string {
 }
 
 func TestRecordingsLookTheSameHoweverTheyAreCut(t *testing.T) {
-	for _, name := range recorded {
-		output := recording(t, name)
-		whole := play(recordedCols, recordedRows, "")
-		cut := play(recordedCols, recordedRows, "")
+	for _, name := range recordingNames {
+		output := readRecording(t, name)
+		whole := newScreen(recordedCols, recordedRows, "")
+		cut := newScreen(recordedCols, recordedRows, "")
 		for piece := range slices.Chunk([]byte(output), 1000) {
 			write(whole, string(piece))
 			for i := range piece {
@@ -40,9 +40,9 @@ func TestRecordingsLookTheSameHoweverTheyAreCut(t *testing.T) {
 	}
 }
 
-// Output that was meant for another size is what follows every resize.
+// After every resize, a program still sends some output that was meant for the old size.
 func TestRecordingsSurviveResizes(t *testing.T) {
-	for _, name := range recorded {
-		t.Run(name, func(t *testing.T) { exercise(t, recording(t, name)[:4<<10], 1) })
+	for _, name := range recordingNames {
+		t.Run(name, func(t *testing.T) { checkRandomUse(t, readRecording(t, name)[:4<<10], 1) })
 	}
 }

@@ -5,15 +5,15 @@ import (
 	"unicode/utf8"
 )
 
-// appendANSI appends the row in the form of pane.Row.Text. It cuts the row
-// short at the first cell that would take it over budget bytes.
-func (r *row) appendANSI(dst []byte, budget int) []byte {
-	limit := len(dst) + budget
+// appendANSI appends the row in the form of pane.Row.Text. It stops before the
+// first cell that would make the text longer than maxBytes.
+func (r *row) appendANSI(dst []byte, maxBytes int) []byte {
+	limit := len(dst) + maxBytes
 	var current style
 	for _, c := range r.visible() {
 		before := len(dst)
 		if c.style != current {
-			dst = r.appendChange(dst, current, c.style)
+			dst = r.appendStyleChange(dst, current, c.style)
 		}
 		if c.glyph >= ' ' && c.glyph < utf8.RuneSelf {
 			dst = append(dst, byte(c.glyph))
@@ -26,91 +26,118 @@ func (r *row) appendANSI(dst []byte, budget int) []byte {
 		}
 		current = c.style
 	}
-	return r.appendChange(dst, current, style{})
+	return r.appendStyleChange(dst, current, style{})
 }
 
-func (r *row) appendChange(dst []byte, from, to style) []byte {
+// appendStyleChange appends the sequences that change one style into another:
+// OSC 8 for the link, and SGR for the rest.
+func (r *row) appendStyleChange(dst []byte, from, to style) []byte {
 	if from.link != to.link {
-		link := ";"
+		link := ";" // An empty address closes the link.
 		if to.link != 0 {
-			link = r.notes.text(to.link)
+			link = r.strings.text(to.link)
 		}
-		dst = append(append(append(dst, "\x1b]8;"...), link...), stringEnd...)
+		dst = append(dst, "\x1b]8;"...)
+		dst = append(dst, link...)
+		dst = append(dst, stringTerminator...)
 	}
-	from.link = 0
-	to.link = 0
+
+	from.link, to.link = 0, 0
 	switch {
 	case from == to:
 		return dst
 	case to == style{}:
 		return append(dst, "\x1b[m"...)
 	}
-	dst = appendParams(append(dst, "\x1b["...), from, to)
-	dst[len(dst)-1] = 'm'
+	dst = append(dst, "\x1b["...)
+	dst = appendSGRParams(dst, from, to)
+	dst[len(dst)-1] = 'm' // The final byte replaces the last semicolon.
 	return dst
 }
 
-// appendParams appends the SGR parameters that lead from one style to another,
+// appendSGRParams appends the SGR parameters that change one style into another,
 // each followed by a semicolon.
-func appendParams(dst []byte, from, to style) []byte {
-	fromUnderline := from.attrs & underlines
-	if from.attrs&^to.attrs != 0 || (fromUnderline != 0 && fromUnderline != to.attrs&underlines) {
-		dst = appendParam(dst, 0)
+func appendSGRParams(dst []byte, from, to style) []byte {
+	oldUnderline := from.attrs & underlineMask
+	removesAttr := from.attrs&^to.attrs != 0
+	changesUnderline := oldUnderline != 0 && oldUnderline != to.attrs&underlineMask
+	if removesAttr || changesUnderline {
+		dst = appendParam(dst, sgrReset)
 		from = style{}
 	}
+
 	added := to.attrs &^ from.attrs
-	for _, t := range &toggles {
-		if added&t.attr != 0 {
-			dst = appendParam(dst, t.param)
+	for _, a := range &attrParams {
+		if added&a.attr != 0 {
+			dst = appendParam(dst, a.param)
 		}
 	}
-	switch kind := added >> underlineShift; kind {
-	case 0:
-	case 1:
-		dst = appendParam(dst, 4)
-	default:
-		dst = appendParam(append(dst, "4:"...), int(kind))
+	underline := int(added >> underlineShift)
+	if underline == singleUnderline {
+		dst = appendParam(dst, sgrUnderline)
+	} else if underline != 0 {
+		dst = appendSubParam(dst, sgrUnderline)
+		dst = appendParam(dst, underline)
 	}
+
 	if from.fg != to.fg {
-		dst = to.fg.appendParams(dst, 30)
+		dst = appendColor(dst, to.fg, sgrForeground)
 	}
 	if from.bg != to.bg {
-		dst = to.bg.appendParams(dst, 40)
+		dst = appendColor(dst, to.bg, sgrBackground)
 	}
 	if from.underline != to.underline {
-		dst = to.underline.appendUnderline(dst)
+		dst = appendUnderlineColor(dst, to.underline)
 	}
 	return dst
 }
 
+// appendParam appends n and a semicolon.
 func appendParam(dst []byte, n int) []byte {
 	return append(strconv.AppendInt(dst, int64(n), 10), ';')
 }
 
-// appendParams appends c as a foreground (base 30) or a background (base 40).
-func (c color) appendParams(dst []byte, base int) []byte {
-	switch n := int(c &^ colorKind); c & colorKind {
-	case named:
-		return appendParam(dst, base+n/8*60+n%8)
-	case indexed:
-		return appendParam(append(appendParam(dst, base+8), "5;"...), n)
-	case rgb:
-		dst = append(appendParam(dst, base+8), "2;"...)
-		return appendParam(appendParam(appendParam(dst, n>>16), n>>8&0xff), n&0xff)
-	}
-	return appendParam(dst, base+9)
+// appendSubParam appends n and a colon.
+func appendSubParam(dst []byte, n int) []byte {
+	return append(strconv.AppendInt(dst, int64(n), 10), ':')
 }
 
-// appendUnderline joins the parts with colons, so that a terminal without
-// underline colors skips them instead of taking them for attributes.
-func (c color) appendUnderline(dst []byte) []byte {
-	switch n := int64(c &^ colorKind); c & colorKind {
-	case indexed:
-		return appendParam(append(dst, "58:5:"...), int(n))
-	case rgb:
-		dst = strconv.AppendInt(append(dst, "58:2::"...), n>>16, 10)
-		dst = strconv.AppendInt(append(dst, ':'), n>>8&0xff, 10)
-		return appendParam(append(dst, ':'), int(n&0xff))
+// appendColor appends the parameters for c. base is sgrForeground or sgrBackground.
+func appendColor(dst []byte, c color, base int) []byte {
+	switch c.kind() {
+	case namedColor:
+		if c.value() >= firstBrightColor {
+			return appendParam(dst, base+brightOffset+c.value()-firstBrightColor)
+		}
+		return appendParam(dst, base+c.value())
+	case indexedColor:
+		dst = appendParam(dst, base+extendedOffset)
+		dst = append(dst, "5;"...)
+		return appendParam(dst, c.value())
+	case rgbColor:
+		red, green, blue := c.rgb()
+		dst = appendParam(dst, base+extendedOffset)
+		dst = append(dst, "2;"...)
+		dst = appendParam(dst, red)
+		dst = appendParam(dst, green)
+		return appendParam(dst, blue)
 	}
-	return appendParam(dst, 59)
+	return appendParam(dst, base+defaultOffset)
+}
+
+// appendUnderlineColor joins the color's parts with colons, so that a terminal
+// without underline colors skips them instead of reading them as attributes.
+func appendUnderlineColor(dst []byte, c color) []byte {
+	switch c.kind() {
+	case indexedColor:
+		dst = append(dst, "58:5:"...)
+		return appendParam(dst, c.value())
+	case rgbColor:
+		red, green, blue := c.rgb()
+		dst = append(dst, "58:2::"...)
+		dst = appendSubParam(dst, red)
+		dst = appendSubParam(dst, green)
+		return appendParam(dst, blue)
+	}
+	return appendParam(dst, sgrUnderlineColor+defaultOffset)
 }

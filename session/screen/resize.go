@@ -2,165 +2,167 @@ package screen
 
 import "github.com/stepseal/stepseal/session/api/pane"
 
-// minCols lets a wide glyph fit.
+// minCols is the narrowest screen that a wide glyph fits on.
 const minCols = 2
 
 func clampSize(size pane.Size) pane.Size {
 	return pane.Size{Cols: clamp(size.Cols, minCols, pane.MaxCols), Rows: clamp(size.Rows, 1, pane.MaxRows)}
 }
 
-// Resize changes the size, clamped between 2x1 and the largest pane. The main
-// screen and the history are rewrapped, and the cursor stays on its character.
-// The alternate screen is only cropped, as its program will redraw it. The
-// views that are given stay on the lines they were showing.
-func (s *Screen) Resize(size pane.Size, views ...*View) {
-	size = clampSize(size)
-	if size == s.Size() {
-		return
+// resize crops the alternate buffer, and rewraps the main one even while it is hidden.
+func (g *grid) resize(size pane.Size) {
+	mainCursor := &g.cursor.point
+	if g.isAlt() {
+		g.cropAlt(size)
+		mainCursor = &g.mainCursor
 	}
-	if size.Cols != s.cols {
-		for _, v := range views {
-			defer v.holdPlace()()
-		}
+	moved := g.rewrap(size, *mainCursor)
+	if g.main.savedCursor.point == *mainCursor {
+		g.main.savedCursor.point = moved
 	}
-	at := &s.cur.point
-	if s.onAlt() {
-		s.cropAlt(size)
-		at = &s.parked
-	}
-	moved := s.rewrap(size, *at)
-	if s.main.saved.point == *at {
-		s.main.saved.point = moved
-	}
-	*at = moved
-	s.cols, s.rows = size.Cols, size.Rows
-	s.top, s.bottom = 0, s.rows
-	s.extendTabs()
+	*mainCursor = moved
+
+	g.cols, g.rows = size.Cols, size.Rows
+	g.resetRegion()
+	g.tabs.extend(g.cols)
 }
 
-func (s *Screen) cropAlt(size pane.Size) {
-	dropped := max(s.cur.y+1-size.Rows, 0)
-	kept := s.alt.rows[dropped:min(dropped+size.Rows, s.rows)]
-	s.alt.rows = newRows(size.Cols, size.Rows)
+// cropAlt drops rows from the top only as far as needed to keep the cursor's row.
+func (g *grid) cropAlt(size pane.Size) {
+	dropped := max(g.cursor.y+1-size.Rows, 0)
+	kept := g.alt.rows[dropped:min(dropped+size.Rows, g.rows)]
+	g.alt.rows = newRows(size.Cols, size.Rows)
 	for y, r := range kept {
 		r.crop(size.Cols)
-		s.alt.rows[y] = r
+		g.alt.rows[y] = r
 	}
-	s.cur.point = point{min(s.cur.x, size.Cols-1), s.cur.y - dropped}
+	g.cursor.point = point{min(g.cursor.x, size.Cols-1), g.cursor.y - dropped}
 }
 
-// rewrap pours the history and the main screen into one list of rows of the new
-// width, then takes the screen back from its end. It returns where at moved to.
-func (s *Screen) rewrap(size pane.Size, at point) point {
-	w := wrapper{size: size, oldCols: s.cols, row: row{cells: make([]cell, size.Cols)}}
-	w.addHistory(&s.history)
+// rewrap lays out the history and the main buffer as one list of rows of the new
+// width. The end of that list becomes the main buffer, and the rest the history.
+// It returns the cursor's new position.
+func (g *grid) rewrap(size pane.Size, cursor point) point {
+	w := rewrapper{size: size, oldCols: g.cols, row: row{cells: make([]cell, size.Cols)}}
+	w.addHistory(&g.history)
 
-	end := s.rows
-	for end > at.y+1 && len(s.main.rows[end-1].visible()) == 0 {
-		end--
+	// Blank rows below the cursor are left out.
+	usedRows := g.rows
+	for usedRows > cursor.y+1 && g.main.rows[usedRows-1].isBlank() {
+		usedRows--
 	}
 	top := w.out.total
-	moved := w.addScreen(s.main.rows[:end], at)
+	moved := w.addScreen(g.main.rows[:usedRows], cursor)
 
-	// A full screen stays full, drawing on the history. One with room below
-	// keeps its top row, so that a resize does not undo a clear.
-	if end == s.rows || w.out.total-top > size.Rows {
+	// A full screen stays full, by taking rows back from the history. A screen
+	// with room below keeps its top row, so that a resize does not undo a clear.
+	wasFull := usedRows == g.rows
+	overflows := w.out.total-top > size.Rows
+	if wasFull || overflows {
 		top = w.out.total - size.Rows
 	}
 	oldest := w.out.total - w.out.len()
-	top = max(min(top, moved.y), oldest)
+	top = clamp(top, oldest, moved.y)
 
-	s.main.rows = newRows(size.Cols, size.Rows)
+	g.main.rows = newRows(size.Cols, size.Rows)
 	for y := range min(size.Rows, w.out.total-top) {
-		w.out.at(top-oldest+y).unpack(s.main.rows[y], size.Cols)
+		w.out.at(top-oldest+y).unpack(g.main.rows[y], size.Cols)
 	}
 	w.out.truncate(top - oldest)
-	w.out.trim(historyRows)
-	// Counting the change in length as output keeps a scrolled view in place
-	// when only the height changes.
-	w.out.total = s.history.total + w.out.len() - s.history.len()
-	s.history = w.out
+	w.out.trim(maxHistoryRows)
+	// The change in the history's length counts as output. That keeps a scrolled
+	// view in place when only the height changes.
+	w.out.total = g.history.total + w.out.len() - g.history.len()
+	g.history = w.out
 	return point{moved.x, max(moved.y-top, 0)}
 }
 
-// wrapper lays rows out at a new width.
-type wrapper struct {
+// rewrapper lays rows out at a new width.
+type rewrapper struct {
 	size    pane.Size
 	oldCols int
-	out     history
-	row     row // the row being filled
+	out     history // the finished rows
+	row     row     // the row that is being filled
 }
 
-func (w *wrapper) addHistory(h *history) {
+// noCursor tells addRow that the cursor is not in the row.
+const noCursor = -1
+
+func (w *rewrapper) addHistory(h *history) {
 	var scratch row
 	for i := range h.len() {
-		p := h.at(i)
-		fits := !p.wrapped && int(p.used) <= w.size.Cols
-		if w.row.used == 0 && (fits || w.size.Cols == w.oldCols) {
-			w.out.add(*p)
+		packed := h.at(i)
+		startsRow := w.row.used == 0
+		fits := !packed.wrapped && int(packed.used) <= w.size.Cols
+		if startsRow && (fits || w.size.Cols == w.oldCols) {
+			w.out.add(*packed) // The row stays as it is, so it need not be unpacked.
 			continue
 		}
-		p.unpack(&scratch, w.oldCols)
-		w.add(&scratch, -1)
+		packed.unpack(&scratch, w.oldCols)
+		w.addRow(&scratch, noCursor)
 	}
 }
 
-// addScreen adds the main screen's rows, stopping a screenful after the cursor,
-// and returns the cursor's new place. Its y counts from the first row ever added.
-func (w *wrapper) addScreen(rows []*row, at point) point {
-	for _, r := range rows[:at.y] {
-		w.add(r, -1)
+// addScreen adds the main buffer's rows, and stops a screenful after the cursor.
+// It returns the cursor's new position, whose y counts from the first row added to w.
+func (w *rewrapper) addScreen(rows []*row, cursor point) point {
+	for _, r := range rows[:cursor.y] {
+		w.addRow(r, noCursor)
 	}
-	moved := w.add(rows[at.y], at.x)
-	for _, r := range rows[at.y+1:] {
+	moved := w.addRow(rows[cursor.y], cursor.x)
+	for _, r := range rows[cursor.y+1:] {
 		if w.out.total >= moved.y+w.size.Rows {
 			break
 		}
-		w.add(r, -1)
+		w.addRow(r, noCursor)
 	}
 	if w.row.used > 0 || w.out.total == moved.y {
-		w.flush(false)
+		w.finishRow(false)
 	}
 	return moved
 }
 
-// add appends a row to the line being laid out, and returns where its column x
-// went. A negative x asks for no column.
-func (w *wrapper) add(r *row, x int) (moved point) {
-	n := r.used
+// addRow appends r to the line that is being laid out, and returns the new
+// position of its column cursorX.
+func (w *rewrapper) addRow(r *row, cursorX int) (moved point) {
+	// The cells before textEnd are rewrapped. Erased cells between textEnd and end
+	// keep their color as far as the new row reaches, but never start a row.
+	end := r.used
+	textEnd := end
 	if !r.wrapped {
-		n = clamp(x, len(r.visible()), r.used)
-	}
-	// Erased cells that end a line keep their color, but get no row of their own.
-	written := n
-	for !r.wrapped && written > 0 && r.cells[written-1].glyph == empty {
-		written--
-	}
-	for i, c := range r.cells[:written] {
-		if c.glyph != tail {
-			if w.row.used+c.glyph.width() > w.size.Cols {
-				w.flush(true)
-			}
-			w.row.adopt(w.row.used, c, r)
+		end = clamp(cursorX, len(r.visible()), r.used)
+		textEnd = end
+		for textEnd > 0 && r.cells[textEnd-1].glyph == noGlyph {
+			textEnd--
 		}
-		if i == x {
+	}
+
+	for x, c := range r.cells[:textEnd] {
+		if c.glyph != wideTail {
+			if w.row.used+c.glyph.width() > w.size.Cols {
+				w.finishRow(true)
+			}
+			w.row.copyCell(w.row.used, c, r)
+		}
+		if x == cursorX {
 			moved = point{w.row.used - c.glyph.width(), w.out.total}
 		}
 	}
-	if x >= written {
-		moved = point{clamp(w.row.used+x-written, w.row.used, w.size.Cols-1), w.out.total}
+	if cursorX >= textEnd {
+		moved = point{clamp(w.row.used+cursorX-textEnd, w.row.used, w.size.Cols-1), w.out.total}
 	}
-	w.row.used += copy(w.row.cells[w.row.used:], r.cells[written:n])
+
+	w.row.used += copy(w.row.cells[w.row.used:], r.cells[textEnd:end])
 	if !r.wrapped {
-		w.flush(false)
+		w.finishRow(false)
 	}
 	return moved
 }
 
-func (w *wrapper) flush(wrapped bool) {
+func (w *rewrapper) finishRow(wrapped bool) {
 	w.row.wrapped = wrapped
 	w.out.push(&w.row)
-	// The surplus leaves room for the rows that return to the screen.
-	w.out.trim(historyRows + 2*pane.MaxRows)
+	// The limit is higher than the history's, because some rows return to the screen.
+	w.out.trim(maxHistoryRows + 2*pane.MaxRows)
 	w.row.reset(0)
 }

@@ -43,10 +43,10 @@ func TestResize(t *testing.T) {
 		{"the main one is rewrapped behind it", "abcde\x1b[?1049h", 3, 4, "\x1b[?1049lf", "abc|def @2,1"},
 		{"sizes are clamped", "世", -1, 0, "", "世 @1,0"},
 	} {
-		s := play(6, 4, tc.before)
+		s := newScreen(6, 4, tc.before)
 		s.Resize(pane.Size{Cols: tc.cols, Rows: tc.rows})
 		write(s, tc.after)
-		if got := picture(s); got != tc.want {
+		if got := describe(s); got != tc.want {
 			t.Errorf("%s: got %q, want %q", tc.name, got, tc.want)
 		}
 	}
@@ -78,18 +78,18 @@ func TestResizingEqualsPrintingAtTheLastSize(t *testing.T) {
 			all += output
 			s.Resize(size.Draw(t, "size"))
 		}
-		if got, want := transcript(s), transcript(play(s.cols, s.rows, all)); got != want {
+		if got, want := transcript(s), transcript(newScreen(s.grid.cols, s.grid.rows, all)); got != want {
 			t.Fatalf("got\n%swant\n%s", got, want)
 		}
 	})
 }
 
 func TestResizingLosesNoneOfAFullHistory(t *testing.T) {
-	s := play(20, 10, numbered(historyRows+500))
-	want := picture(s)
+	s := newScreen(20, 10, numberedLines(maxHistoryRows+500))
+	want := describe(s)
 	s.Resize(pane.Size{Cols: 30, Rows: 10})
 	s.Resize(pane.Size{Cols: 20, Rows: 10})
-	if picture(s) != want || s.History() != historyRows {
+	if describe(s) != want || s.History() != maxHistoryRows {
 		t.Errorf("history has %d rows and starts with %q", s.History(), s.ANSI(-s.History()))
 	}
 }

@@ -12,18 +12,20 @@ import (
 
 func write(s *Screen, output string) { _, _ = s.Write([]byte(output)) }
 
-func play(cols, rows int, output string) *Screen {
+// newScreen returns a screen that has been sent the given output.
+func newScreen(cols, rows int, output string) *Screen {
 	s := New(pane.Size{Cols: cols, Rows: rows})
 	write(s, output)
 	return s
 }
 
-// picture draws a screen on one line: its history, "^", then its rows between
-// bars, without the empty ones at the end, then the cursor's column and row.
-func picture(s *Screen) string {
+// describe writes a screen on one line. Each row of history ends in "^". The visible
+// rows follow, separated by "|" and without the empty rows at the end. The cursor's
+// column and row come last.
+func describe(s *Screen) string {
 	var b strings.Builder
 	for y := -s.History(); y < 0; y++ {
-		b.Write(s.rowAt(y, new(row)).appendText(nil, 0))
+		b.Write(s.grid.rowAt(y, new(row)).appendText(nil, 0))
 		b.WriteString("^")
 	}
 	b.WriteString(strings.ReplaceAll(strings.TrimRight(s.Text(), "\n"), "\n", "|"))
@@ -33,8 +35,8 @@ func picture(s *Screen) string {
 
 const fourRows = "1\r\n2\r\n3\r\n4"
 
-// drawings are played on a screen of 6 columns and 4 rows.
-var drawings = []struct{ name, output, want string }{
+// drawingCases are played on a screen of 6 columns and 4 rows.
+var drawingCases = []struct{ name, output, want string }{
 	{"wraps only when more text comes", "abcdef", "abcdef @5,0"},
 	{"wraps", "abcdefg", "abcdef|g @1,1"},
 	{"a full row and a newline take one row", "abcdef\r\ng", "abcdef|g @1,1"},
@@ -112,16 +114,16 @@ var drawings = []struct{ name, output, want string }{
 }
 
 func TestDrawing(t *testing.T) {
-	for _, tc := range drawings {
+	for _, tc := range drawingCases {
 		t.Run(tc.name, func(t *testing.T) {
-			if got := picture(play(6, 4, tc.output)); got != tc.want {
+			if got := describe(newScreen(6, 4, tc.output)); got != tc.want {
 				t.Errorf("got %q, want %q", got, tc.want)
 			}
-			s := play(6, 4, "")
+			s := newScreen(6, 4, "")
 			for i := range len(tc.output) {
 				write(s, tc.output[i:i+1])
 			}
-			if got := picture(s); got != tc.want {
+			if got := describe(s); got != tc.want {
 				t.Errorf("a byte at a time: got %q, want %q", got, tc.want)
 			}
 		})
@@ -148,7 +150,7 @@ func TestRowAsANSI(t *testing.T) {
 		{"a link with a semicolon", link + "ab" + unlink + "c", link + "ab" + unlink + "c"},
 		{"a link outlives SGR 0 and ends with the row", link + "\x1b[m世", link + "世" + unlink},
 	} {
-		s := play(6, 1, tc.output)
+		s := newScreen(6, 1, tc.output)
 		if got := s.ANSI(0); got != tc.want {
 			t.Errorf("%s: got %q, want %q", tc.name, got, tc.want)
 		}
@@ -160,7 +162,7 @@ func TestRowAsANSI(t *testing.T) {
 }
 
 func TestLinesTellHintsFromTyping(t *testing.T) {
-	got := play(20, 3, "❯ \x1b[2mTry this\x1b[m\r\n\x1b[2m世\x1b[m draft  ").Lines()
+	got := newScreen(20, 3, "❯ \x1b[2mTry this\x1b[m\r\n\x1b[2m世\x1b[m draft  ").Lines()
 	want := []Line{{"❯ Try this", "❯"}, {"世 draft", "   draft"}, {}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("lines (-want +got):\n%s", diff)
@@ -183,26 +185,26 @@ func TestModes(t *testing.T) {
 		"\x1b[>1u\x1b[?1049h":                  {AltScreen: true},
 		"\x1b[>1u\x1b[?47h\x1b[>7u\x1b[?1047l": {KittyFlags: 1},
 	} {
-		if got := play(6, 4, output).Modes(); got != want {
+		if got := newScreen(6, 4, output).Modes(); got != want {
 			t.Errorf("%q: got %+v, want %+v", output, got, want)
 		}
 	}
 }
 
-func TestCursorLook(t *testing.T) {
-	if got, want := play(6, 4, "\x1b[?25l\x1b[5 q\x1b[99 q").Cursor(), (pane.Cursor{Shape: 5}); got != want {
+func TestCursorAppearance(t *testing.T) {
+	if got, want := newScreen(6, 4, "\x1b[?25l\x1b[5 q\x1b[99 q").Cursor(), (pane.Cursor{Shape: 5}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 
 func TestTopRegionKeepsEveryLineOnce(t *testing.T) {
-	s := play(10, 5, "\x1b[5Hprompt\x1b[1;3r")
+	s := newScreen(10, 5, "\x1b[5Hprompt\x1b[1;3r")
 	var want strings.Builder
 	for i := range 500 {
 		write(s, fmt.Sprintf("%d\r\n", i))
 		fmt.Fprintf(&want, "%d^", i)
 	}
-	if got := strings.ReplaceAll(picture(s), "|", "^"); got != want.String()+"^^prompt @0,2" {
+	if got := strings.ReplaceAll(describe(s), "|", "^"); got != want.String()+"^^prompt @0,2" {
 		t.Errorf("got %s", got)
 	}
 }

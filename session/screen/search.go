@@ -10,22 +10,40 @@ import (
 	"github.com/stepseal/stepseal/session/api/pane"
 )
 
-// maxMatches bounds a search's memory. Only the newest are kept.
+// maxMatches bounds a search's memory. Only the newest matches are kept.
 const maxMatches = 100_000
 
 // search is a view's search in progress.
 type search struct {
-	text         string
-	origin       int // the last row in view when it began
-	current      span
-	index, total int // index counts from 1 for the newest match, and is 0 for none
+	text    string
+	origin  int // the last row in view when the search began
+	current span
+	index   int // counts from 1 for the newest match; 0 means that there is none
+	total   int
 }
 
-// span is a run of cells, both ends included. Its rows are numbered as a view does.
+func (s *search) hasMatch() bool { return s.index > 0 }
+
+// setCurrent makes matches[i] the current match. An i past either end wraps around.
+func (s *search) setCurrent(matches []span, i int) {
+	n := len(matches)
+	s.total = n
+	if n == 0 {
+		s.current = span{}
+		s.index = 0
+		return
+	}
+	i = (i%n + n) % n
+	s.current = matches[i]
+	s.index = n - i
+}
+
+// span is a run of cells that includes both ends. Each y is a row number, as in
+// numberedRows.
 type span struct{ from, to point }
 
-// within returns the span's cells in row n, which is r.
-func (sp span) within(r *row, n int) []cell {
+// cellsIn returns the span's cells in r, whose number is n.
+func (sp span) cellsIn(r *row, n int) []cell {
 	if n < sp.from.y || n > sp.to.y {
 		return nil
 	}
@@ -39,83 +57,78 @@ func (sp span) within(r *row, n int) []cell {
 	return r.cells[from:to]
 }
 
-func (p point) before(q point) bool { return p.y < q.y || p.y == q.y && p.x < q.x }
-
+// find makes the next match current, and scrolls to it if it is out of view.
 func (v *View) find(req pane.Search) {
 	if v.search.text == "" {
 		v.search.origin = v.bottom()
 	}
-	from := v.search.current.from
-	if req.Step == 0 || v.search.index == 0 || from.y < v.top() || from.y > v.bottom() {
-		from = v.searchStart(req.Step)
-	}
+	start := v.searchStart(req.Step)
 	v.search.text = req.Text
-	v.count(func(_ int, matches []span) int {
-		older := 0
-		for older < len(matches) && matches[older].from.before(from) {
-			older++
-		}
-		switch {
-		case req.Step <= 0:
-			return older - 1
-		case older < len(matches) && matches[older].from == from:
-			return older + 1
-		}
-		return older
-	})
-	if at := v.search.current; v.search.index > 0 && (at.from.y < v.top() || at.to.y > v.bottom()) {
-		v.setTop(at.from.y - v.screen.rows/2)
+	matches := v.allMatches()
+	v.search.setCurrent(matches, nextMatch(matches, start, req.Step))
+
+	if !v.search.hasMatch() {
+		return
+	}
+	match := v.search.current
+	if match.from.y < v.top() || match.to.y > v.bottom() {
+		v.setTop(match.from.y - v.height()/2)
 	}
 }
 
-// searchStart is where to look from when no match is in view.
+// searchStart returns the position that a search moves away from.
 func (v *View) searchStart(step int) point {
+	current := v.search.current.from
 	switch {
 	case step == 0:
 		return point{0, v.search.origin + 1}
+	case v.search.hasMatch() && v.isInView(current.y):
+		return current
 	case step < 0:
 		return point{0, v.bottom() + 1}
 	}
 	return point{-1, v.top()}
 }
 
-// count finds every match, oldest first, and makes the one that pick chooses
-// current. Past either end, the choice wraps around.
-func (v *View) count(pick func(current int, matches []span) int) {
-	s := v.screen
-	matches := s.matches(v.search.text, s.firstRow(), s.lastRow())
-	n := len(matches)
-	if n == 0 {
-		v.search.current = span{}
-		v.search.index = 0
-		v.search.total = 0
-		return
+// nextMatch returns the index of the first match after start if step is positive,
+// and otherwise of the last match before start. The index may be out of range.
+func nextMatch(matches []span, start point, step int) int {
+	older := 0
+	for older < len(matches) && matches[older].from.isBefore(start) {
+		older++
 	}
-	i := (pick(n-v.search.index, matches)%n + n) % n
-	v.search.current = matches[i]
-	v.search.index = n - i
-	v.search.total = n
+	switch {
+	case step <= 0:
+		return older - 1
+	case older < len(matches) && matches[older].from == start:
+		return older + 1
+	}
+	return older
 }
 
-// matchesInView includes the matches that run over the view's edges.
+// allMatches returns the matches in the history and on the screen, oldest first.
+func (v *View) allMatches() []span {
+	return findMatches(v.rows, v.search.text, v.rows.first(), v.rows.last())
+}
+
+// matchesInView includes the matches that run over the view's top or bottom edge.
 func (v *View) matchesInView() []span {
-	s := v.screen
-	reach := len(v.search.text)/(s.cols-1) + 1
-	return s.matches(v.search.text, max(v.top()-reach, s.firstRow()), min(v.bottom()+reach, s.lastRow()))
+	margin := len(v.search.text)/(v.screen.grid.cols-1) + 1 // the most extra rows that a match can cover
+	return findMatches(v.rows, v.search.text, v.rows.clamp(v.top()-margin), v.rows.clamp(v.bottom()+margin))
 }
 
-// matches finds a text in rows first to last, and across the places where a
-// line was wrapped.
-func (s *Screen) matches(text string, first, last int) (found []span) {
+// findMatches finds text in rows first to last. A match may span the rows of a
+// wrapped line. Case is ignored unless text has a capital letter.
+func findMatches(rows numberedRows, text string, first, last int) (found []span) {
 	if text == "" {
 		return nil
 	}
-	l := haystack{fold: !strings.ContainsFunc(text, unicode.IsUpper)}
+	line := haystack{ignoreCase: !strings.ContainsFunc(text, unicode.IsUpper)}
 	var scratch row
 	for n := first; n <= last; n++ {
-		r := s.rowNumbered(n, &scratch)
-		l.add(r, n)
-		found = l.take(found, []byte(text), r.wrapped)
+		r := rows.at(n, &scratch)
+		line.addRow(r, n)
+		found = line.appendMatches(found, []byte(text), r.wrapped)
 		if len(found) > 2*maxMatches {
 			found = slices.Delete(found, 0, maxMatches)
 		}
@@ -123,46 +136,50 @@ func (s *Screen) matches(text string, first, last int) (found []span) {
 	return found[max(len(found)-maxMatches, 0):]
 }
 
-// haystack is the part of a line that has yet to be searched.
+// haystack is the part of a line that has not been searched yet.
 type haystack struct {
-	fold   bool
-	text   []byte
-	places []point // of each byte
+	ignoreCase bool
+	text       []byte
+	positions  []point // the cell that each byte of text came from
 }
 
-func (h *haystack) add(r *row, n int) {
+func (h *haystack) addRow(r *row, n int) {
 	for x, c := range r.cells[:r.used] {
 		g := c.glyph
-		if h.fold && g > tail && g&clustered == 0 {
+		if h.ignoreCase && g > wideTail && !g.isCluster() {
 			g = glyph(unicode.ToLower(g.rune()))
 		}
-		if g > tail && g < utf8.RuneSelf {
+		if g > wideTail && g < utf8.RuneSelf {
 			h.text = append(h.text, byte(g))
 		} else {
 			h.text = r.appendGlyph(h.text, g)
 		}
-		for len(h.places) < len(h.text) {
-			h.places = append(h.places, point{x, n})
+		for len(h.positions) < len(h.text) {
+			h.positions = append(h.positions, point{x, n})
 		}
 	}
 }
 
-// take appends the matches to found. If the line continues, it keeps as much
-// of its end as could begin another.
-func (h *haystack) take(found []span, needle []byte, continues bool) []span {
-	done := 0
+// appendMatches appends the matches to found, and drops the text that it searched.
+// If the line continues, it keeps the last bytes, which could begin another match.
+func (h *haystack) appendMatches(found []span, needle []byte, lineContinues bool) []span {
+	searched := 0
 	for {
-		i := bytes.Index(h.text[done:], needle)
+		i := bytes.Index(h.text[searched:], needle)
 		if i < 0 {
 			break
 		}
-		found = append(found, span{h.places[done+i], h.places[done+i+len(needle)-1]})
-		done += i + len(needle)
+		start := searched + i
+		searched = start + len(needle)
+		found = append(found, span{h.positions[start], h.positions[searched-1]})
 	}
-	done = max(done, len(h.text)-len(needle)+1)
-	if !continues {
-		done = len(h.text)
+
+	if lineContinues {
+		searched = max(searched, len(h.text)-len(needle)+1)
+	} else {
+		searched = len(h.text)
 	}
-	h.text, h.places = slices.Delete(h.text, 0, done), slices.Delete(h.places, 0, done)
+	h.text = slices.Delete(h.text, 0, searched)
+	h.positions = slices.Delete(h.positions, 0, searched)
 	return found
 }

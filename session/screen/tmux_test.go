@@ -33,11 +33,11 @@ func TestAgreesWithTmux(t *testing.T) {
 func TestRecordingsAgreeWithTmux(t *testing.T) {
 	const points = 25
 	server := startTmux(t)
-	for _, name := range recorded {
+	for _, name := range recordingNames {
 		t.Run(name, func(t *testing.T) {
-			output := recording(t, name)
+			output := readRecording(t, name)
 			for i := 1; i <= points; i++ {
-				played := wholeSequences(output[:len(output)*i/points])
+				played := trimUnfinished(output[:len(output)*i/points])
 				if difference := server.compare(t, recordedCols, recordedRows, played); difference != "" {
 					t.Fatalf("after %d bytes, which end %q:\n%s", len(played), played[max(len(played)-200, 0):], difference)
 				}
@@ -46,13 +46,13 @@ func TestRecordingsAgreeWithTmux(t *testing.T) {
 	}
 }
 
-// wholeSequences drops an unfinished sequence or character from the end.
-func wholeSequences(output string) string {
-	s := play(recordedCols, recordedRows, "")
+// trimUnfinished drops an unfinished sequence or character from the end.
+func trimUnfinished(output string) string {
+	s := newScreen(recordedCols, recordedRows, "")
 	end := 0
 	for i := range len(output) {
 		write(s, output[i:i+1])
-		if s.parser.state == inText && len(s.parser.partial) == 0 {
+		if s.parser.state == inText && len(s.parser.partialRune) == 0 {
 			end = i + 1
 		}
 	}
@@ -62,7 +62,7 @@ func wholeSequences(output string) string {
 // compare plays output here and in tmux, and describes the first difference.
 func (x *tmux) compare(t *testing.T, cols, rows int, output string) string {
 	t.Helper()
-	s := play(cols, rows, output)
+	s := newScreen(cols, rows, output)
 	text, styled, cursor := x.play(t, cols, rows, output)
 	if got := s.Text(); got != text {
 		return fmt.Sprintf("we show\n%s\ntmux shows\n%s", got, text)
@@ -71,32 +71,34 @@ func (x *tmux) compare(t *testing.T, cols, rows int, output string) string {
 		return fmt.Sprintf("our cursor's column, row and visibility are %s, tmux's %s", got, cursor)
 	}
 	// Styles are compared by reading tmux's rendering of them back in.
-	theirs := play(cols, rows, strings.ReplaceAll(styled, "\n", "\r\n"))
+	theirs := newScreen(cols, rows, strings.ReplaceAll(styled, "\n", "\r\n"))
 	for y := range rows {
-		if got, want := inked(s, y), inked(theirs, y); got != want {
+		if got, want := renderToLastChar(s, y), renderToLastChar(theirs, y); got != want {
 			return fmt.Sprintf("row %d is\n%q, in tmux\n%q", y, got, want)
 		}
 	}
 	return ""
 }
 
-// inked renders a row up to its last character. Tmux does not capture the
+// renderToLastChar renders a row up to its last character. Tmux does not capture the
 // colors of erased cells after that, and before version 3.4 it has no links.
-func inked(s *Screen, y int) string {
-	r := *s.buf.rows[y]
-	for r.used > 0 && (r.cells[r.used-1].glyph == empty || r.cells[r.used-1].glyph == ' ') {
+func renderToLastChar(s *Screen, y int) string {
+	r := *s.grid.active.rows[y]
+	for r.used > 0 && (r.cells[r.used-1].glyph == noGlyph || r.cells[r.used-1].glyph == ' ') {
 		r.used--
 	}
 	r.cells = slices.Clone(r.cells)
 	for x := range r.cells {
 		r.cells[x].style.link = 0
 	}
-	return string(r.appendANSI(nil, s.rowBudget()))
+	return string(r.appendANSI(nil, maxRowBytes(s.grid.rows)))
 }
 
-// randomOutput stays clear of where tmux departs from xterm: moves and edits
-// while a wrap is pending, edits that cut a wide character, the column after
-// inserting or deleting rows, and doing that outside the scroll region.
+// randomOutput avoids the cases where tmux differs from xterm:
+//   - moves and edits while a wrap is pending
+//   - edits that cut a wide character
+//   - the cursor's column after rows are inserted or deleted
+//   - inserting or deleting rows outside the scroll region
 func randomOutput(random *rand.Rand) string {
 	n := func(limit int) int { return random.IntN(limit) }
 	pick := func(options ...string) string { return options[n(len(options))] }
@@ -109,7 +111,8 @@ func randomOutput(random *rand.Rand) string {
 	var b strings.Builder
 	top := 1
 	for range 60 {
-		switch kind := n(12); {
+		kind := n(12)
+		switch {
 		case kind < 4:
 			b.WriteString(pick(words...) + pick(words...) + pick(words...))
 			if edits == "" {
@@ -175,15 +178,19 @@ func (x *tmux) play(t *testing.T, cols, rows int, output string) (text, styled, 
 	if err := os.WriteFile(filepath.Join(x.dir, name), []byte(output+"\x1b]2;played\a"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	x.run(t, "new-session", "-d", "-s", name, "-x", fmt.Sprint(cols), "-y", fmt.Sprint(rows), "stty raw -echo; cat "+name+"; cat >/dev/null")
+	script := "stty raw -echo; cat " + name + "; cat >/dev/null"
+	x.run(t, "new-session", "-d", "-s", name, "-x", fmt.Sprint(cols), "-y", fmt.Sprint(rows), script)
 	defer x.run(t, "kill-session", "-t", name)
-	for deadline := time.Now().Add(30 * time.Second); x.run(t, "display", "-p", "-t", name, "#{pane_title}") != "played"; {
+	deadline := time.Now().Add(30 * time.Second)
+	for x.run(t, "display", "-p", "-t", name, "#{pane_title}") != "played" {
 		if time.Now().After(deadline) {
 			t.Fatalf("tmux did not play %s", name)
 		}
 	}
-	return x.run(t, "capture-pane", "-p", "-t", name),
-		x.run(t, "capture-pane", "-p", "-e", "-t", name),
-		// While a wrap is pending, its column is one past where the cursor is drawn.
-		x.run(t, "display", "-p", "-t", name, "#{e|-:#{cursor_x},#{==:#{cursor_x},#{pane_width}}} #{cursor_y} #{?cursor_flag,true,false}")
+	text = x.run(t, "capture-pane", "-p", "-t", name)
+	styled = x.run(t, "capture-pane", "-p", "-e", "-t", name)
+	// While a wrap is pending, tmux's column is one past where the cursor is drawn.
+	const cursorFormat = "#{e|-:#{cursor_x},#{==:#{cursor_x},#{pane_width}}} #{cursor_y} #{?cursor_flag,true,false}"
+	cursor = x.run(t, "display", "-p", "-t", name, cursorFormat)
+	return text, styled, cursor
 }

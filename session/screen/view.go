@@ -6,35 +6,38 @@ import (
 	"github.com/stepseal/stepseal/session/api/pane"
 )
 
-// rowBudget is the most bytes one rendered row may take if a whole frame, with
-// its signals and a copy, is to fit in a message. Only hostile output comes near it.
-func (s *Screen) rowBudget() int {
-	const closing = 64 // to end the link and the style, and frame the row
-	return (pane.MaxMessage-2*MaxSignals-pane.MaxCopy)/s.rows - closing
+// maxRowBytes returns the most bytes that one rendered row may take, so that a
+// full frame with its signals and copied text fits in a message. Only hostile
+// output comes near this limit.
+func maxRowBytes(rows int) int {
+	const overhead = 64 // bytes that end the link and the style, and encode the row's header
+	return (pane.MaxMessage-2*MaxSignals-pane.MaxCopy)/rows - overhead
 }
 
-// View turns a screen into frames for one viewer, by remembering what that
-// viewer has been sent. It shares the screen's lack of locking.
+// View turns a screen into frames for one viewer, by remembering what that viewer
+// has been sent. The lock that guards the screen must guard its views too.
 type View struct {
 	screen *Screen
-	offset int
-	total  int // the history's total when offset was last right
+	rows   numberedRows
 
-	search    search
-	selection selection
-	copied    *pane.Copied // for the next frame
+	offset       int // how many rows the view is scrolled back
+	historyTotal int // history.total when offset was last updated
+	search       search
+	selection    selection
+	copied       *pane.Copied // waits for the next frame
 
-	sent  summary
-	rows  []sentRow
-	title string
+	sentHeader frameHeader
+	sentRows   []sentRow
+	sentTitle  string
 
-	scratch row
-	marking row
-	text    []byte
+	// These buffers are reused from frame to frame.
+	unpacked    row
+	highlighted row
+	rendered    []byte
 }
 
-// summary is the comparable part of a frame.
-type summary struct {
+// frameHeader holds the fields of a frame that can be compared with ==.
+type frameHeader struct {
 	size   pane.Size
 	cursor pane.Cursor
 	modes  pane.Modes
@@ -42,62 +45,86 @@ type summary struct {
 }
 
 type sentRow struct {
-	stamp uint64
-	text  []byte
+	version uint64
+	text    []byte
 }
 
 // NewView returns a view whose first frame will hold every row.
-func (s *Screen) NewView() *View { return &View{screen: s} }
+func (s *Screen) NewView() *View { return &View{screen: s, rows: numberedRows{&s.grid}} }
 
-// Frame returns what changed since the last frame, and whether anything did.
-// Of the signals it holds only the title. Its rows are valid until the next call.
+// Frame returns what changed since the last frame, and whether anything did. The
+// only signal that it adds is the title. The rows are valid until the next call.
 func (v *View) Frame() (frame pane.Frame, changed bool) {
-	s := v.screen
-	v.catchUp()
-	now := summary{s.Size(), s.Cursor(), s.Modes(), pane.Place{
-		History: s.History(), Offset: v.offset, Match: v.search.index, Matches: v.search.total, Selected: v.selection.count(),
-	}}
-	now.cursor.Visible = now.cursor.Visible && v.offset == 0
+	v.followOutput()
+	header := v.header()
+	resized := header.size != v.sentHeader.size
 	frame = pane.Frame{
-		Size: now.size, Cursor: now.cursor, Modes: now.modes, Place: now.place, Copied: v.copied,
-		Rows: v.changedRows(now.size != v.sent.size),
+		Size:   header.size,
+		Cursor: header.cursor,
+		Modes:  header.modes,
+		Place:  header.place,
+		Copied: v.copied,
+		Rows:   v.changedRows(resized),
 	}
-	if v.title != s.title {
-		v.title = s.title
-		frame.Signals = []byte("\x1b]0;" + s.title + stringEnd)
+	if v.sentTitle != v.screen.Title() {
+		v.sentTitle = v.screen.Title()
+		frame.Signals = []byte("\x1b]0;" + v.sentTitle + stringTerminator)
 	}
-	changed = now != v.sent || len(frame.Rows) > 0 || len(frame.Signals) > 0 || frame.Copied != nil
-	v.sent = now
+
+	changed = header != v.sentHeader || len(frame.Rows) > 0 || len(frame.Signals) > 0 || frame.Copied != nil
+	v.sentHeader = header
 	v.copied = nil
 	return frame, changed
 }
 
-// changedRows renders only rows that were touched or moved, and returns only
-// those that came out different: agents often redraw what is already there.
+func (v *View) header() frameHeader {
+	s := v.screen
+	cursor := s.Cursor()
+	if v.offset > 0 {
+		cursor.Visible = false
+	}
+	return frameHeader{
+		size:   s.Size(),
+		cursor: cursor,
+		modes:  s.Modes(),
+		place: pane.Place{
+			History:  s.History(),
+			Offset:   v.offset,
+			Match:    v.search.index,
+			Matches:  v.search.total,
+			Selected: v.selection.count(),
+		},
+	}
+}
+
+// changedRows renders the rows that were written to or moved. Unless all is true,
+// it returns only those whose text differs from what was sent, because agents
+// often redraw what is already there.
 func (v *View) changedRows(all bool) []pane.Row {
 	s := v.screen
 	if all {
-		v.rows = make([]sentRow, s.rows)
+		v.sentRows = make([]sentRow, s.grid.rows)
 	}
 	var changed []pane.Row
 	matches := v.matchesInView()
-	for y := range v.rows {
-		r := s.rowAt(y-v.offset, &v.scratch)
-		sent := &v.rows[y]
-		if v.marked() {
-			r = v.mark(r, v.top()+y, matches)
+	for y := range v.sentRows {
+		r := s.grid.rowAt(y-v.offset, &v.unpacked)
+		if v.hasHighlights() {
+			r = v.highlight(r, v.top()+y, matches)
 		}
-		if r.stamp == 0 {
-			s.stamps++
-			r.stamp = s.stamps
+		if r.version == 0 {
+			s.lastRowVersion++
+			r.version = s.lastRowVersion
 		}
-		if r.stamp == sent.stamp {
+
+		sent := &v.sentRows[y]
+		if r.version == sent.version {
 			continue
 		}
-		sent.stamp = r.stamp
-		v.text = r.appendANSI(v.text[:0], s.rowBudget())
-		if all || !bytes.Equal(v.text, sent.text) {
-			sent.text, v.text = v.text, sent.text
+		sent.version = r.version
+		v.rendered = r.appendANSI(v.rendered[:0], maxRowBytes(s.grid.rows))
+		if all || !bytes.Equal(v.rendered, sent.text) {
+			sent.text, v.rendered = v.rendered, sent.text
 			changed = append(changed, pane.Row{Y: y, Text: sent.text})
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/stepseal/stepseal/session/api/pane"
 )
 
-// numbered returns a line for each number below end.
-func numbered(end int) string {
+// numberedLines returns a line for each number below end.
+func numberedLines(end int) string {
 	var b strings.Builder
 	for i := range end {
 		fmt.Fprintf(&b, "%d\r\n", i)
@@ -32,7 +32,7 @@ func expectFrame(t *testing.T, v *View, want string) pane.Frame {
 }
 
 func TestFramesHoldOnlyChanges(t *testing.T) {
-	s := play(6, 3, "a\r\nb")
+	s := newScreen(6, 3, "a\r\nb")
 	v := s.NewView()
 	expectFrame(t, v, "0=a 1=b 2=")
 
@@ -54,7 +54,7 @@ func TestFramesHoldOnlyChanges(t *testing.T) {
 }
 
 func TestEachViewGetsTheTitleOnce(t *testing.T) {
-	s := play(6, 1, "\x1b]0;old\a\x1b]0;new\a")
+	s := newScreen(6, 1, "\x1b]0;old\a\x1b]0;new\a")
 	for range 2 {
 		v := s.NewView()
 		first := expectFrame(t, v, "0=")
@@ -65,14 +65,14 @@ func TestEachViewGetsTheTitleOnce(t *testing.T) {
 }
 
 func TestScrolledViewStaysOnItsText(t *testing.T) {
-	s := play(6, 2, numbered(historyRows+11))
+	s := newScreen(6, 2, numberedLines(maxHistoryRows+11))
 	v := s.NewView()
 	v.Browse(pane.Scroll(-10))
-	if frame := expectFrame(t, v, "0=10000 1=10001"); frame.Cursor.Visible || frame.History != historyRows {
+	if frame := expectFrame(t, v, "0=10000 1=10001"); frame.Cursor.Visible || frame.History != maxHistoryRows {
 		t.Errorf("got %+v", frame)
 	}
 
-	write(s, numbered(5))
+	write(s, numberedLines(5))
 	if frame := expectFrame(t, v, ""); frame.Offset != 15 {
 		t.Errorf("offset is %d, want 15", frame.Offset)
 	}
