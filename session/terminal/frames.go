@@ -7,48 +7,51 @@ import (
 	"github.com/stepseal/stepseal/session/api/pane"
 )
 
-// paint sends v frames until ctx ends, the terminal closes or a send fails.
-func (t *Terminal) paint(ctx context.Context, v *viewer) error {
-	var (
-		pace pacer
-		held <-chan time.Time // set while a synchronized update holds frames back
-	)
-	for last := false; !last; {
-		overdue := false
+// sendFrames sends frames until ctx ends, the terminal closes or a send fails.
+func (v *viewer) sendFrames(ctx context.Context) error {
+	t := v.term
+	var limiter frameLimiter
+	var syncTimeout <-chan time.Time // set while a synchronized update holds frames back
+	isLast := false
+	for !isLast {
+		endSync := false
 		select {
-		case <-v.wake:
-		case <-held:
-			overdue = true
-		case <-t.open.Done():
-			overdue = true
-			last = true
+		case <-v.wakeup:
+		case <-syncTimeout:
+			endSync = true
+		case <-t.lifetime.Done():
+			endSync = true
+			isLast = true
 		case <-ctx.Done():
 			return nil
 		}
-		frame, changed, syncing := t.nextFrame(v, overdue)
+
+		frame, changed, syncing := v.nextFrame(endSync)
 		if syncing {
-			if held == nil {
-				held = time.After(t.timing.sync)
+			if syncTimeout == nil {
+				syncTimeout = time.After(t.timing.syncTimeout)
 			}
 			continue
 		}
-		held = nil
+		syncTimeout = nil
 		if !changed {
 			continue
 		}
+
 		if err := v.stream.Send(frame); err != nil {
 			return err
 		}
-		time.Sleep(pace.after(frame, time.Now()))
+		time.Sleep(limiter.pauseAfter(frame, time.Now()))
 	}
 	return nil
 }
 
-// nextFrame returns what v has not seen, unless the program is partway through
-// a synchronized update that is not yet overdue.
-func (t *Terminal) nextFrame(v *viewer, overdue bool) (frame pane.Frame, changed, syncing bool) {
+// nextFrame returns what the viewer has not seen yet. It returns no frame while the
+// program is partway through a synchronized update, unless endSync is true.
+func (v *viewer) nextFrame(endSync bool) (frame pane.Frame, changed, syncing bool) {
+	t := v.term
 	t.withScreen(func() {
-		if overdue {
+		if endSync {
 			t.screen.EndSync()
 		}
 		syncing = t.screen.Syncing()
@@ -66,30 +69,31 @@ func (t *Terminal) nextFrame(v *viewer, overdue bool) (frame pane.Frame, changed
 }
 
 const (
-	paceWindow = 8 * time.Millisecond
-	paceBudget = 2048 // bytes per window
-	frameCost  = 128  // what even an empty frame counts for
+	rateWindow     = 8 * time.Millisecond
+	bytesPerWindow = 2048
+	frameOverhead  = 128 // the bytes that even an empty frame counts for
 )
 
-// pacer lets an echoed key through at once, but spaces out large frames and
-// storms of small ones, so that a flood costs a viewer one frame per window.
-type pacer struct {
-	start time.Time
-	spent int
+// frameLimiter lets an echoed key through at once, but spaces out large frames and
+// bursts of small ones. A flood of output then costs a viewer one frame per window.
+type frameLimiter struct {
+	windowStart time.Time
+	bytesSent   int
 }
 
-// after returns how long to pause, having sent frame at now.
-func (p *pacer) after(frame pane.Frame, now time.Time) time.Duration {
-	if now.Sub(p.start) >= paceWindow {
-		p.start = now
-		p.spent = 0
+// pauseAfter records that frame was sent at now, and returns how long to wait
+// before the next frame.
+func (l *frameLimiter) pauseAfter(frame pane.Frame, now time.Time) time.Duration {
+	if now.Sub(l.windowStart) >= rateWindow {
+		l.windowStart = now
+		l.bytesSent = 0
 	}
-	p.spent += frameCost
+	l.bytesSent += frameOverhead
 	for _, row := range frame.Rows {
-		p.spent += len(row.Text)
+		l.bytesSent += len(row.Text)
 	}
-	if p.spent < paceBudget {
+	if l.bytesSent < bytesPerWindow {
 		return 0
 	}
-	return paceWindow - now.Sub(p.start)
+	return rateWindow - now.Sub(l.windowStart)
 }

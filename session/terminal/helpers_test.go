@@ -13,23 +13,28 @@ import (
 	"github.com/stepseal/stepseal/session/api/pane"
 )
 
-// patience is how long a test waits for something that should happen at once.
-const patience = 30 * time.Second
+// testTimeout is how long a test waits for something that should happen at once.
+const testTimeout = 30 * time.Second
 
-// raw starts a script whose terminal passes bytes unchanged both ways. With cat
+// rawMode starts a script whose terminal passes bytes unchanged both ways. With cat
 // after it, a test draws on the screen by typing.
-const raw = "stty raw -echo; printf ready; "
+const rawMode = "stty raw -echo; printf ready; "
 
-var small = pane.Size{Cols: 40, Rows: 5}
+var smallSize = pane.Size{Cols: 40, Rows: 5}
 
-// run starts a shell script in a directory of its own.
-func run(t *testing.T, script string, tweaks ...func(*Options, *timing)) *Terminal {
+// startScript starts a shell script in a directory of its own.
+func startScript(t *testing.T, script string, overrides ...func(*Options, *timing)) *Terminal {
 	t.Helper()
-	opts := Options{Argv: []string{"/bin/sh", "-c", script}, Env: []string{"PATH=/usr/bin:/bin"}, Dir: t.TempDir(), Size: small}
+	opts := Options{
+		Argv: []string{"/bin/sh", "-c", script},
+		Env:  []string{"PATH=/usr/bin:/bin"},
+		Dir:  t.TempDir(),
+		Size: smallSize,
+	}
 	timing := defaultTiming
-	timing.linger = patience
-	for _, tweak := range tweaks {
-		tweak(&opts, &timing)
+	timing.linger = testTimeout
+	for _, override := range overrides {
+		override(&opts, &timing)
 	}
 	term, err := start(opts, timing)
 	if err != nil {
@@ -42,12 +47,14 @@ func run(t *testing.T, script string, tweaks ...func(*Options, *timing)) *Termin
 	return term
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t *testing.T, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(time.Millisecond) {
+	deadline := time.Now().Add(testTimeout)
+	for !condition() {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}
+		time.Sleep(time.Millisecond)
 	}
 }
 
@@ -55,7 +62,7 @@ func receive[T any](t *testing.T, what string, ch <-chan T) (v T) {
 	t.Helper()
 	select {
 	case v = <-ch:
-	case <-time.After(patience):
+	case <-time.After(testTimeout):
 		t.Fatalf("gave up waiting for %s", what)
 	}
 	return v
@@ -87,7 +94,7 @@ func must(t *testing.T, err error) {
 }
 
 // client is a viewer that reads only when a test tells it to. Its connection
-// has no buffer, so at other times it is as stuck as a viewer can be.
+// has no buffer, so at other times every write to it blocks.
 type client struct {
 	*pane.Viewer
 	t      *testing.T
@@ -101,7 +108,7 @@ type client struct {
 func connect(t *testing.T, term *Terminal) (net.Conn, chan error) {
 	t.Helper()
 	ours, theirs := net.Pipe()
-	must(t, ours.SetDeadline(time.Now().Add(patience)))
+	must(t, ours.SetDeadline(time.Now().Add(testTimeout)))
 	served := make(chan error, 1)
 	go func() { served <- term.Serve(t.Context(), theirs) }()
 	return ours, served
@@ -135,9 +142,9 @@ func (c *client) next() bool {
 	return true
 }
 
-func (c *client) until(holds func() bool) {
+func (c *client) until(condition func() bool) {
 	c.t.Helper()
-	for !holds() {
+	for !condition() {
 		if !c.next() {
 			c.t.Fatalf("the stream ended, showing %v", c.rows)
 		}

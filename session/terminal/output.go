@@ -9,15 +9,15 @@ import (
 
 const (
 	readSize = 32 << 10
-	// maxDrain is more than a pty can hold, so output beyond it was written
-	// after the exit, by a process left behind that may never stop.
+	// maxDrain bounds what is read after the program exits. It is more than a pty
+	// can hold, so further output comes from a leftover process that may never stop.
 	maxDrain = 256 << 10
-	// maxStatuses is how many reports may wait for OnStatus before output does.
+	// maxStatuses is how many reports may wait for OnStatus before reading output pauses.
 	maxStatuses = 1024
 )
 
-// readOutput feeds the screen until the pty is interrupted or closed, then
-// takes what the kernel still holds.
+// readOutput feeds the screen until the pty is interrupted or closed, and then
+// reads what the kernel still holds.
 func (t *Terminal) readOutput(running context.Context) {
 	buf := make([]byte, readSize)
 	for {
@@ -25,20 +25,21 @@ func (t *Terminal) readOutput(running context.Context) {
 		if err != nil {
 			break
 		}
-		t.show(running, buf[:n])
+		t.handleOutput(running, buf[:n])
 	}
 	for left := maxDrain; left > 0; {
 		n := t.pty.readPending(buf)
 		if n == 0 {
 			break
 		}
-		t.show(running, buf[:n])
+		t.handleOutput(running, buf[:n])
 		left -= n
 	}
 }
 
-// show puts output on the screen and passes on what comes of it.
-func (t *Terminal) show(running context.Context, output []byte) {
+// handleOutput writes output to the screen, and delivers the replies, signals and
+// statuses that result.
+func (t *Terminal) handleOutput(running context.Context, output []byte) {
 	var replies []byte
 	var statuses []Status
 	t.withScreen(func() {
@@ -50,28 +51,29 @@ func (t *Terminal) show(running context.Context, output []byte) {
 		for _, v := range t.viewers {
 			v.addSignals(signals)
 		}
-		t.wakeViewers()
+		t.viewers.wakeAll()
 	})
 	if len(replies) > 0 {
-		_ = t.input.offer(replies) // A program that reads nothing is not waiting for these.
+		_ = t.input.tryPut(replies) // If the queue is full, the program is not reading replies anyway.
 	}
 	if len(statuses) > 0 {
-		_ = t.statuses.put(running, statuses) // It fails only after the exit, with OnStatus stuck.
+		_ = t.statuses.put(running, statuses) // It fails only if OnStatus is still stuck after the exit.
 	}
 }
 
-// withScreen runs use under the lock. A panic in the screen model then costs
-// some output, rather than the host and every agent that it runs.
-func (t *Terminal) withScreen(use func()) {
+// withScreen calls fn with the lock held, and recovers from a panic. A bug in the
+// screen model then loses some output, instead of ending the host and all its agents.
+func (t *Terminal) withScreen(fn func()) {
 	fault.Contain("the screen", func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		use()
+		fn()
 	})
 }
 
+// reportStatuses empties the queue even without a callback, so that output never waits.
 func (t *Terminal) reportStatuses(onStatus func(Status)) {
-	for batch := t.statuses.take(); batch != nil; batch = t.statuses.take() {
+	for batch := range t.statuses.batches {
 		if onStatus == nil {
 			continue
 		}

@@ -13,8 +13,8 @@ import (
 	"github.com/stepseal/stepseal/session/api/pane"
 )
 
-// device is a pty. The slave stays open here too, so that a program which
-// closes its terminal and opens it again is not taken to have hung up.
+// device is a pty. This process keeps the slave open too, so that a program can
+// close its terminal and open it again without causing a hangup.
 type device struct{ master, slave *os.File }
 
 // startInPTY starts cmd in a new session, with a new pty as its terminal.
@@ -27,14 +27,22 @@ func startInPTY(cmd *exec.Cmd, size pane.Size) (*device, error) {
 	cmd.Stdout = d.slave
 	cmd.Stderr = d.slave
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	if err = errors.Join(d.resize(size), control(d.slave, enableUTF8)); err == nil {
-		err = cmd.Start()
+	if err := d.configure(size); err != nil {
+		d.close()
+		return nil, err
 	}
-	if err != nil {
+	if err := cmd.Start(); err != nil {
 		d.close()
 		return nil, err
 	}
 	return d, nil
+}
+
+func (d *device) configure(size pane.Size) error {
+	if err := d.resize(size); err != nil {
+		return err
+	}
+	return withFD(d.slave, enableUTF8)
 }
 
 // openDevice opens a pty whose master is in Go's poller. Package pty leaves it
@@ -55,16 +63,18 @@ func openDevice() (*device, error) {
 	return &device{master: os.NewFile(uintptr(fd), blocking.Name()), slave: slave}, nil
 }
 
-// control calls use with f's descriptor. Unlike f.Fd, it is safe against Close.
-func control(f *os.File, use func(fd int) error) error {
+// withFD calls use with f's descriptor. Unlike f.Fd, it is safe while another
+// goroutine closes f.
+func withFD(f *os.File, use func(fd int) error) error {
 	raw, err := f.SyscallConn()
 	if err != nil {
 		return err
 	}
-	if closed := raw.Control(func(fd uintptr) { err = use(int(fd)) }); closed != nil {
-		return closed
+	var useErr error
+	if err := raw.Control(func(fd uintptr) { useErr = use(int(fd)) }); err != nil {
+		return err
 	}
-	return err
+	return useErr
 }
 
 // enableUTF8 makes the kernel's line editing erase whole characters.
@@ -78,26 +88,37 @@ func enableUTF8(fd int) error {
 }
 
 func (d *device) resize(size pane.Size) error {
-	return control(d.master, func(fd int) error {
+	return withFD(d.master, func(fd int) error {
 		return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(size.Cols), Row: uint16(size.Rows)})
 	})
 }
 
-// interrupt fails the master's reads and writes, both waiting and future.
+// isInLineMode reports whether the kernel does the line editing, as it does for a
+// program that has not asked for raw input. It is false once the pty is closed.
+func (d *device) isInLineMode() bool {
+	var settings *unix.Termios
+	err := withFD(d.slave, func(fd int) (err error) {
+		settings, err = unix.IoctlGetTermios(fd, getTermios)
+		return err
+	})
+	return err == nil && settings.Lflag&unix.ICANON != 0
+}
+
+// interrupt makes the master's blocked reads and writes fail, and all later ones too.
 func (d *device) interrupt() {
-	_ = d.master.SetDeadline(time.Now()) // It fails only if closed, which does as well.
+	_ = d.master.SetDeadline(time.Now()) // It fails only if the master is closed, which has the same effect.
 }
 
 // readPending reads output that is already there, even after an interrupt. It
 // returns 0 when there is none.
-func (d *device) readPending(p []byte) int { return d.try(unix.Read, p) }
+func (d *device) readPending(p []byte) int { return d.tryTransfer(unix.Read, p) }
 
 // writeNow writes as much input as the pty has room for.
-func (d *device) writeNow(p []byte) int { return d.try(unix.Write, p) }
+func (d *device) writeNow(p []byte) int { return d.tryTransfer(unix.Write, p) }
 
-// try makes one transfer that does not wait. Any failure counts as no bytes.
-func (d *device) try(transfer func(fd int, p []byte) (int, error), p []byte) (n int) {
-	err := control(d.master, func(fd int) (err error) {
+// tryTransfer makes one read or write that does not wait. Any failure counts as no bytes.
+func (d *device) tryTransfer(transfer func(fd int, p []byte) (int, error), p []byte) (n int) {
+	err := withFD(d.master, func(fd int) (err error) {
 		n, err = transfer(fd, p)
 		return err
 	})

@@ -5,20 +5,21 @@ import (
 	"sync"
 )
 
-// queue passes items in order to one consumer, who takes them in batches. What
-// is added together stays together, so it can exceed its limit by one addition.
+// queue passes items in order to one consumer, which takes them in batches. Items
+// that are added together are never dropped in part, so the queue can exceed its
+// limit by one addition.
 type queue[T any] struct {
 	limit int
-	// shortcut, if set, does the consumer's work on as many items as it can
-	// without blocking, and says how many. It is tried only while the consumer
-	// is idle, which keeps the order, and spares waking another thread.
-	shortcut func([]T) int
+	// fastPath, if set, does the consumer's work on as many items as it can without
+	// blocking, and returns how many. That saves waking another thread. It is used
+	// only while the consumer is idle, which keeps the items in order.
+	fastPath func([]T) int
 
-	mu      sync.Mutex
-	changed sync.Cond
-	items   []T
-	idle    bool
-	closed  bool
+	mu           sync.Mutex
+	changed      sync.Cond
+	items        []T
+	consumerIdle bool
+	closed       bool
 }
 
 func newQueue[T any](limit int) *queue[T] {
@@ -27,38 +28,41 @@ func newQueue[T any](limit int) *queue[T] {
 	return q
 }
 
-// offer adds items if there is room. It returns ErrBusy if not, and ErrExited
+// tryPut adds items if there is room. It returns ErrBusy if not, and ErrExited
 // once the queue is closed.
-func (q *queue[T]) offer(items []T) error {
+func (q *queue[T]) tryPut(items []T) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return q.add(items)
 }
 
-// put is like offer, but first waits for room for as long as ctx lasts.
+// put is like tryPut, but first waits for room for as long as ctx lasts.
 func (q *queue[T]) put(ctx context.Context, items []T) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.full() {
-		defer context.AfterFunc(ctx, q.wake)()
+	if q.isFull() {
+		stop := context.AfterFunc(ctx, q.wake)
+		defer stop()
 	}
-	for q.full() && !q.closed && ctx.Err() == nil {
+	for q.isFull() && !q.closed && ctx.Err() == nil {
 		q.changed.Wait()
 	}
 	return q.add(items)
 }
 
-func (q *queue[T]) full() bool { return len(q.items) >= q.limit }
+func (q *queue[T]) isFull() bool { return len(q.items) >= q.limit }
 
+// add is called with q.mu held.
 func (q *queue[T]) add(items []T) error {
 	switch {
 	case q.closed:
 		return ErrExited
-	case q.full():
+	case q.isFull():
 		return ErrBusy
 	}
-	if q.shortcut != nil && q.idle && len(q.items) == 0 {
-		items = items[q.shortcut(items):]
+	if q.fastPath != nil && q.consumerIdle && len(q.items) == 0 {
+		consumed := q.fastPath(items)
+		items = items[consumed:]
 	}
 	if len(items) > 0 {
 		q.items = append(q.items, items...)
@@ -67,17 +71,28 @@ func (q *queue[T]) add(items []T) error {
 	return nil
 }
 
+// batches is the consumer's iterator. It ends once the queue is closed and empty.
+func (q *queue[T]) batches(yield func([]T) bool) {
+	for {
+		batch := q.take()
+		if batch == nil || !yield(batch) {
+			return
+		}
+	}
+}
+
 // take waits for items and returns them all, or nil once the queue is closed
 // and empty.
 func (q *queue[T]) take() []T {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for q.idle = true; len(q.items) == 0 && !q.closed; {
+	q.consumerIdle = true
+	for len(q.items) == 0 && !q.closed {
 		q.changed.Wait()
 	}
 	items := q.items
 	q.items = nil
-	q.idle = false
+	q.consumerIdle = false
 	q.changed.Broadcast()
 	return items
 }

@@ -5,15 +5,14 @@ import (
 	"time"
 
 	"github.com/stepseal/stepseal/session/api/pane"
-	"github.com/stepseal/stepseal/session/screen"
 )
 
 // The methods in this file are called with Terminal.mu held.
 
-// lead makes v the viewer whose size and real terminal count. Colors that it
-// does not know keep their last values.
-func (t *Terminal) lead(v *viewer) {
-	t.forget(v)
+// setLeader makes v the viewer whose size and real terminal the program sees. A
+// color that v does not know keeps its previous value.
+func (t *Terminal) setLeader(v *viewer) {
+	t.viewers.remove(v)
 	t.viewers = append(t.viewers, v)
 	old := t.screen.Outer()
 	t.screen.SetOuter(pane.Outer{
@@ -23,43 +22,39 @@ func (t *Terminal) lead(v *viewer) {
 	})
 }
 
-// resizeSoon applies a lone resize at once, and of a burst only the first and
-// the last. An inline agent reprints its whole transcript for each one it sees.
-func (t *Terminal) resizeSoon() {
-	if t.settling != nil {
-		t.settling.Reset(t.timing.settle)
+// resizeDebounced applies a single resize at once. Of a burst of resizes it applies
+// only the first and the last, because an inline agent reprints its whole
+// transcript for each resize that it sees.
+func (t *Terminal) resizeDebounced() {
+	if t.resizeTimer != nil {
+		t.resizeTimer.Reset(t.timing.resizeDebounce)
 		return
 	}
-	if t.resizeNow() {
-		t.settling = time.AfterFunc(t.timing.settle, func() {
-			t.withScreen(func() {
-				t.settling = nil
-				t.resizeNow()
-			})
-		})
+	if !t.resizeNow() {
+		return
 	}
+	t.resizeTimer = time.AfterFunc(t.timing.resizeDebounce, func() {
+		t.withScreen(func() {
+			t.resizeTimer = nil
+			t.resizeNow()
+		})
+	})
 }
 
-// resizeNow gives the screen and the pty the leading viewer's size together, so
-// that output is never laid out for a size the program was not told. It reports
-// whether the size changed. A viewer with no area changes nothing.
-func (t *Terminal) resizeNow() bool {
-	if len(t.viewers) == 0 {
+// resizeNow gives the leader's size to the screen and the pty together, so that
+// output is never laid out for a size that the program was not told. It reports
+// whether the size changed. A leader with no rows or no columns changes nothing.
+func (t *Terminal) resizeNow() (changed bool) {
+	leader := t.viewers.leader()
+	if leader == nil || leader.size.Cols <= 0 || leader.size.Rows <= 0 {
 		return false
 	}
 	old := t.screen.Size()
-	want := t.viewers[len(t.viewers)-1].size
-	if want.Cols > 0 && want.Rows > 0 {
-		views := make([]*screen.View, len(t.viewers))
-		for i, v := range t.viewers {
-			views[i] = v.view
-		}
-		t.screen.Resize(want, views...)
-	}
+	t.screen.Resize(leader.size, t.viewers.views()...)
 	if t.screen.Size() == old {
 		return false
 	}
 	_ = t.pty.resize(t.screen.Size()) // It fails only once the program is gone.
-	t.wakeViewers()
+	t.viewers.wakeAll()
 	return true
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func TestEchoSendsOneRow(t *testing.T) {
-	c := attach(t, run(t, raw+"cat"), small)
+	c := attach(t, startScript(t, rawMode+"cat"), smallSize)
 	c.untilRow(0, "ready")
 	c.send("!")
 	c.untilRow(0, "ready!")
@@ -27,8 +27,8 @@ func TestEchoSendsOneRow(t *testing.T) {
 func TestLargePasteArrivesIntact(t *testing.T) {
 	paste := make([]byte, 1<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(paste)
-	term := run(t, raw+"cat >got")
-	c := attach(t, term, small)
+	term := startScript(t, rawMode+"cat >got")
+	c := attach(t, term, smallSize)
 	c.untilRow(0, "ready")
 	must(t, c.Input(paste))
 	expectFile(t, term, "got", string(paste))
@@ -36,7 +36,8 @@ func TestLargePasteArrivesIntact(t *testing.T) {
 
 func TestProgramThatSuspendsItselfIsContinued(t *testing.T) {
 	for _, key := range []string{"\x1a", "\x1b[122;5u", "\x1b[27;5;122~"} {
-		c := attach(t, run(t, raw+"head -c 1 >/dev/null; stty icanon; kill -STOP $$; printf ' again'; read line"), small)
+		term := startScript(t, rawMode+"head -c 1 >/dev/null; stty icanon; kill -STOP $$; printf ' again'; read line")
+		c := attach(t, term, smallSize)
 		c.untilRow(0, "ready")
 		c.send(key)
 		c.untilRow(0, "ready again")
@@ -44,8 +45,8 @@ func TestProgramThatSuspendsItselfIsContinued(t *testing.T) {
 }
 
 func TestStuckViewerStallsNothingAndCatchesUp(t *testing.T) {
-	term := run(t, `read line; yes "$(printf 'a\033]9;%01000d\007' 0)" | head -n 4000; printf end; read line`)
-	stuck := attach(t, term, small)
+	term := startScript(t, `read line; yes "$(printf 'a\033]9;%01000d\007' 0)" | head -n 4000; printf end; read line`)
+	stuck := attach(t, term, smallSize)
 	stuck.send("\r")
 	awaitText(t, term, "end")
 	stuck.untilRow(4, "end")
@@ -55,20 +56,21 @@ func TestStuckViewerStallsNothingAndCatchesUp(t *testing.T) {
 }
 
 func TestSignalsReachOnlyThoseWatching(t *testing.T) {
-	term := run(t, raw+"cat")
-	early := attach(t, term, small)
+	term := startScript(t, rawMode+"cat")
+	early := attach(t, term, smallSize)
 	early.untilRow(0, "ready")
 	early.send("\x1b]0;title\a\a")
 	const title = "\x1b]0;title\x1b\\"
 	early.until(func() bool { return early.signals == title+"\a" })
-	if late := attach(t, term, small); late.signals != title {
+	late := attach(t, term, smallSize)
+	if late.signals != title {
 		t.Errorf("a later viewer got %q", late.signals)
 	}
 }
 
 func TestSynchronizedUpdateIsShownWhole(t *testing.T) {
-	term := run(t, raw+"cat", func(_ *Options, timing *timing) { timing.sync = time.Hour })
-	c := attach(t, term, small)
+	term := startScript(t, rawMode+"cat", func(_ *Options, timing *timing) { timing.syncTimeout = time.Hour })
+	c := attach(t, term, smallSize)
 	c.untilRow(0, "ready")
 	c.send("\x1b[?2026h half")
 	awaitText(t, term, "half")
@@ -79,17 +81,17 @@ func TestSynchronizedUpdateIsShownWhole(t *testing.T) {
 	}
 }
 
-func TestUnendedUpdateIsShownInTheEnd(t *testing.T) {
-	c := attach(t, run(t, raw+"cat"), small)
+func TestUnendedUpdateIsShownAfterATimeout(t *testing.T) {
+	c := attach(t, startScript(t, rawMode+"cat"), smallSize)
 	c.untilRow(0, "ready")
 	c.send("\x1b[?2026h half")
 	c.untilRow(0, "ready half")
 }
 
 func TestScrollingIsPerViewer(t *testing.T) {
-	term := run(t, raw+"cat")
-	reader := attach(t, term, small)
-	typist := attach(t, term, small)
+	term := startScript(t, rawMode+"cat")
+	reader := attach(t, term, smallSize)
+	typist := attach(t, term, smallSize)
 	typist.untilRow(0, "ready")
 	typist.send(strings.Repeat("\r\n", 9) + "a")
 	typist.untilRow(4, "a")
@@ -105,15 +107,16 @@ func TestScrollingIsPerViewer(t *testing.T) {
 }
 
 func TestBurstOfResizesReachesTheProgramAsTwo(t *testing.T) {
-	term := run(t, "while read line; do stty size >>sizes; done", func(_ *Options, timing *timing) { timing.settle = time.Hour })
-	c := attach(t, term, small)
+	term := startScript(t, "while read line; do stty size >>sizes; done",
+		func(_ *Options, timing *timing) { timing.resizeDebounce = time.Hour })
+	c := attach(t, term, smallSize)
 	for cols := 51; cols <= 100; cols++ {
 		must(t, c.Resize(pane.Size{Cols: cols, Rows: 9}))
 	}
 	c.send("\r")
 	expectFile(t, term, "sizes", "9 51\n")
 
-	term.withScreen(func() { term.settling.Reset(0) })
+	term.withScreen(func() { term.resizeTimer.Reset(0) })
 	c.until(func() bool { return c.frame.Size.Cols == 100 })
 	if len(c.frame.Rows) != 9 {
 		t.Errorf("the frame after a resize has %d rows", len(c.frame.Rows))
@@ -121,7 +124,7 @@ func TestBurstOfResizesReachesTheProgramAsTwo(t *testing.T) {
 	c.send("\r")
 	expectFile(t, term, "sizes", "9 51\n9 100\n")
 	term.withScreen(func() {
-		if term.settling != nil {
+		if term.resizeTimer != nil {
 			t.Error("a timer is still running")
 		}
 	})
@@ -129,8 +132,8 @@ func TestBurstOfResizesReachesTheProgramAsTwo(t *testing.T) {
 
 func TestLastActiveViewerSetsTheSize(t *testing.T) {
 	large := pane.Size{Cols: 60, Rows: 8}
-	term := run(t, raw+"cat", func(_ *Options, timing *timing) { timing.settle = 0 })
-	first := attach(t, term, small)
+	term := startScript(t, rawMode+"cat", func(_ *Options, timing *timing) { timing.resizeDebounce = 0 })
+	first := attach(t, term, smallSize)
 	second := attach(t, term, large)
 	second.untilRow(0, "ready")
 
@@ -141,23 +144,23 @@ func TestLastActiveViewerSetsTheSize(t *testing.T) {
 	}
 
 	first.send("x")
-	second.until(func() bool { return second.frame.Size == small })
+	second.until(func() bool { return second.frame.Size == smallSize })
 	must(t, first.Close())
 	second.until(func() bool { return second.frame.Size == large })
 }
 
 func TestLastScreenOutlivesTheProgram(t *testing.T) {
-	term := run(t, `printf '\033[?2026hbye'`, func(_ *Options, timing *timing) { timing.sync = time.Hour })
+	term := startScript(t, `printf '\033[?2026hbye'`, func(_ *Options, timing *timing) { timing.syncTimeout = time.Hour })
 	receive(t, "the exit", term.Done())
-	c := attach(t, term, small)
+	c := attach(t, term, smallSize)
 	c.send("ignored")
 	must(t, c.Resize(pane.Size{Cols: 2, Rows: 5}))
 	c.untilRow(1, "e")
 }
 
 func TestCloseSendsTheLastFrame(t *testing.T) {
-	term := run(t, "read line; yes | head -n 1000; printf bye")
-	c := attach(t, term, small)
+	term := startScript(t, "read line; yes | head -n 1000; printf bye")
+	c := attach(t, term, smallSize)
 	c.send("\r")
 	receive(t, "the exit", term.Done())
 	term.Close()
@@ -169,33 +172,33 @@ func TestCloseSendsTheLastFrame(t *testing.T) {
 }
 
 func TestCloseEndsAStuckViewer(t *testing.T) {
-	term := run(t, raw+"cat", func(_ *Options, timing *timing) { timing.linger = time.Millisecond })
+	term := startScript(t, rawMode+"cat", func(_ *Options, timing *timing) { timing.linger = time.Millisecond })
 	conn, served := connect(t, term)
-	must(t, pane.NewViewer(conn).Hello(small, pane.Outer{Kitty: true}))
+	must(t, pane.NewViewer(conn).Hello(smallSize, pane.Outer{Kitty: true}))
 	eventually(t, "the hello", func() bool { return term.Outer().Kitty })
 	term.Close()
 	must(t, receive(t, "the end of Serve", served))
 }
 
-// deaf is a connection whose other end has stopped reading.
-type deaf struct {
+// brokenPipeConn is a connection whose other end has stopped reading.
+type brokenPipeConn struct {
 	net.Conn
 	failed chan struct{}
 }
 
-func (d deaf) Write([]byte) (int, error) {
+func (d brokenPipeConn) Write([]byte) (int, error) {
 	close(d.failed)
 	return 0, syscall.EPIPE
 }
 
 func TestKeysTypedBeforeLeavingArrive(t *testing.T) {
-	term := run(t, "cat")
+	term := startScript(t, "cat")
 	ours, theirs := net.Pipe()
-	conn := deaf{theirs, make(chan struct{})}
+	conn := brokenPipeConn{theirs, make(chan struct{})}
 	served := make(chan error, 1)
 	go func() { served <- term.Serve(t.Context(), conn) }()
 	v := pane.NewViewer(ours)
-	must(t, v.Hello(small, pane.Outer{}))
+	must(t, v.Hello(smallSize, pane.Outer{}))
 	receive(t, "the first frame to fail", conn.failed)
 	must(t, v.Input([]byte("last words")))
 	must(t, v.Close())
@@ -204,7 +207,7 @@ func TestKeysTypedBeforeLeavingArrive(t *testing.T) {
 }
 
 func TestServeEndsWithItsContext(t *testing.T) {
-	term := run(t, "cat")
+	term := startScript(t, "cat")
 	ctx, cancel := context.WithCancel(t.Context())
 	silent, conn := net.Pipe()
 	defer silent.Close()
@@ -215,38 +218,38 @@ func TestServeEndsWithItsContext(t *testing.T) {
 }
 
 func TestServeRefusesOtherProtocols(t *testing.T) {
-	term := run(t, "cat")
-	for name, talk := range map[string]func(net.Conn){
+	term := startScript(t, "cat")
+	for name, send := range map[string]func(net.Conn){
 		"garbage":  func(conn net.Conn) { _, _ = conn.Write([]byte("GET / HTTP/1.1\r\n")) },
 		"no hello": func(conn net.Conn) { _ = pane.NewViewer(conn).Input([]byte("x")) },
 	} {
 		conn, served := connect(t, term)
-		talk(conn)
+		send(conn)
 		if err := receive(t, "the end of Serve", served); !errors.Is(err, pane.ErrMalformed) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }
 
-func TestPacer(t *testing.T) {
+func TestFrameLimiter(t *testing.T) {
 	key := pane.Frame{Rows: []pane.Row{{Text: []byte("$ l")}}}
 	page := pane.Frame{Rows: []pane.Row{{Text: make([]byte, 4000)}}}
-	var p pacer
+	var limiter frameLimiter
 	now := time.Unix(1, 0)
 	for range 100 {
 		now = now.Add(time.Millisecond)
-		if pause := p.after(key, now); pause != 0 {
+		if pause := limiter.pauseAfter(key, now); pause != 0 {
 			t.Fatalf("paused %v after a key", pause)
 		}
 	}
-	if pause := p.after(page, now.Add(time.Second)); pause != paceWindow {
+	if pause := limiter.pauseAfter(page, now.Add(time.Second)); pause != rateWindow {
 		t.Errorf("paused %v after a page", pause)
 	}
 	var pause time.Duration
 	for range 100 {
-		pause = p.after(key, now.Add(2*time.Second))
+		pause = limiter.pauseAfter(key, now.Add(2*time.Second))
 	}
-	if pause != paceWindow {
+	if pause != rateWindow {
 		t.Errorf("paused %v in a storm of small frames", pause)
 	}
 }

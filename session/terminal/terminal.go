@@ -1,7 +1,7 @@
 // Package terminal runs one program in a pty, keeps its screen, and shows that
 // screen to any number of viewers.
 //
-// The program never waits for anyone: its output is read and its queries are
+// The program never waits for a viewer: its output is read and its queries are
 // answered whether viewers are absent, slow or stuck. One mutex guards the
 // screen, and nothing that can block happens under it. An idle terminal has no
 // timers running.
@@ -31,22 +31,28 @@ type Options struct {
 	Size  pane.Size // zero means 120x40
 	Outer pane.Outer
 	// OnStatus, if set, receives the program's reports in order, on a goroutine
-	// of its own, and may call any method. Unless it blocks, it has had them
-	// all by the time Done is closed.
+	// of its own, and may call any method. Unless it blocks, it has received
+	// every report by the time Done is closed.
 	OnStatus func(Status)
 }
 
 // Status is what the program says about itself with OSC 7501.
 type Status = screen.Status
 
-// timing holds the waits that tests stretch to rule out luck.
+// timing holds the waits that tests lengthen, so that their results do not depend on speed.
 type timing struct {
-	settle time.Duration // resizes this close together count as one
-	sync   time.Duration // the longest that a synchronized update holds frames
-	linger time.Duration // the longest that an ending waits for a viewer or OnStatus
+	resizeDebounce time.Duration // Resizes this close together count as one.
+	syncTimeout    time.Duration // the longest that a synchronized update holds frames back
+	linger         time.Duration // the longest that shutting down waits for a viewer or for OnStatus
 }
 
-var defaultTiming = timing{settle: 100 * time.Millisecond, sync: 200 * time.Millisecond, linger: time.Second}
+var defaultTiming = timing{
+	resizeDebounce: 100 * time.Millisecond,
+	syncTimeout:    200 * time.Millisecond,
+	linger:         time.Second,
+}
+
+const defaultCols, defaultRows = 120, 40
 
 // Terminal is a program in a pty. Its methods are safe for concurrent use.
 type Terminal struct {
@@ -55,20 +61,20 @@ type Terminal struct {
 	timing   timing
 	input    *queue[byte]
 	statuses *queue[Status]
-	resumer  resumer
+	resumer  *resumer
 
-	done     chan struct{}
-	exitCode int // set before done is closed
-	stop     sync.Once
-	open     context.Context // ends with Close
-	close    context.CancelFunc
+	done        chan struct{}
+	exitCode    int // set before done is closed
+	stopOnce    sync.Once
+	lifetime    context.Context // ends when Close is called
+	endLifetime context.CancelFunc
 
-	mu         sync.Mutex
-	screen     *screen.Screen
-	viewers    []*viewer // the last is the one that sets the size
-	settling   *time.Timer
-	lastActive time.Time
-	lastKey    time.Time
+	mu          sync.Mutex
+	screen      *screen.Screen
+	viewers     viewerList
+	resizeTimer *time.Timer // set during a burst of resizes
+	lastActive  time.Time
+	lastKey     time.Time
 }
 
 // Start runs a program as the leader of a new session. When finished with it,
@@ -79,55 +85,59 @@ func start(opts Options, timing timing) (*Terminal, error) {
 	if len(opts.Argv) == 0 || !filepath.IsAbs(opts.Argv[0]) {
 		return nil, errors.New("start terminal: the program must be given by its absolute path")
 	}
+	env := append([]string{}, opts.Env...) // A nil Env would pass on this process's environment.
+	size := pane.Size{Cols: cmp.Or(opts.Size.Cols, defaultCols), Rows: cmp.Or(opts.Size.Rows, defaultRows)}
 	t := &Terminal{
-		// A nil Env would mean ours.
-		cmd:        &exec.Cmd{Path: opts.Argv[0], Args: opts.Argv, Env: append([]string{}, opts.Env...), Dir: opts.Dir},
+		cmd:        &exec.Cmd{Path: opts.Argv[0], Args: opts.Argv, Env: env, Dir: opts.Dir},
 		timing:     timing,
 		input:      newQueue[byte](maxInput),
 		statuses:   newQueue[Status](maxStatuses),
 		done:       make(chan struct{}),
-		screen:     screen.New(pane.Size{Cols: cmp.Or(opts.Size.Cols, 120), Rows: cmp.Or(opts.Size.Rows, 40)}),
+		screen:     screen.New(size),
 		lastActive: time.Now(),
 	}
 	t.screen.SetOuter(opts.Outer)
+
 	var err error
 	t.pty, err = startInPTY(t.cmd, t.screen.Size())
 	if err != nil {
 		return nil, fmt.Errorf("start %s: %w", opts.Argv[0], err)
 	}
-	t.input.shortcut = t.pty.writeNow
-	t.open, t.close = context.WithCancel(context.Background())
+	t.input.fastPath = t.pty.writeNow
+	t.resumer = &resumer{pid: t.PID(), pty: t.pty, done: t.done}
+	t.lifetime, t.endLifetime = context.WithCancel(context.Background())
 	go t.run(opts.OnStatus)
 	return t, nil
 }
 
-// run sees the program through from start to exit.
+// run moves the program's input and output until it exits, and then closes t.done.
 func (t *Terminal) run(onStatus func(Status)) {
-	running, exited := context.WithCancel(context.Background())
-	var pumps sync.WaitGroup
-	pumps.Go(func() { t.readOutput(running) })
-	pumps.Go(t.writeInput)
+	running, markExited := context.WithCancel(context.Background())
+	var copiers sync.WaitGroup
+	copiers.Go(func() { t.readOutput(running) })
+	copiers.Go(t.writeInput)
 	reported := make(chan struct{})
 	go func() {
 		defer close(reported)
 		t.reportStatuses(onStatus)
 	}()
 
-	_ = t.cmd.Wait() // The state says how it ended.
+	_ = t.cmd.Wait() // exitCode reads the result from ProcessState.
 	t.exitCode = exitCode(t.cmd)
-	exited()
+	markExited()
 	t.input.close()
 	t.pty.interrupt()
-	pumps.Wait()
+	copiers.Wait()
 	t.withScreen(func() {
 		t.screen.EndSync()
-		t.wakeViewers()
+		t.viewers.wakeAll()
 	})
 	t.statuses.close()
-	await(reported, t.timing.linger)
+	waitAtMost(reported, t.timing.linger)
 	close(t.done)
 }
 
+// exitCode follows the shell's convention for a program that a signal ended.
 func exitCode(cmd *exec.Cmd) int {
 	if cmd.ProcessState == nil {
 		return -1
@@ -138,11 +148,20 @@ func exitCode(cmd *exec.Cmd) int {
 	return cmd.ProcessState.ExitCode()
 }
 
-// await waits for done to be closed, but no longer than limit.
-func await(done <-chan struct{}, limit time.Duration) {
+// waitAtMost waits for done to be closed, but no longer than limit.
+func waitAtMost(done <-chan struct{}, limit time.Duration) {
 	select {
 	case <-done:
 	case <-time.After(limit):
+	}
+}
+
+func isClosed(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
+		return false
 	}
 }
 
@@ -156,12 +175,10 @@ func (t *Terminal) Done() <-chan struct{} { return t.done }
 // ExitCode returns the program's exit status, 128+n if signal n ended it, or -1
 // until [Terminal.Done] is closed.
 func (t *Terminal) ExitCode() int {
-	select {
-	case <-t.done:
-		return t.exitCode
-	default:
+	if !isClosed(t.done) {
 		return -1
 	}
+	return t.exitCode
 }
 
 // Text returns the visible rows, as [screen.Screen.Text] does.
@@ -192,7 +209,7 @@ func (t *Terminal) Size() pane.Size {
 	return t.screen.Size()
 }
 
-// Outer returns what is known of the real terminal that was last in use.
+// Outer returns what is known about the real terminal of the latest leading viewer.
 func (t *Terminal) Outer() pane.Outer {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -224,21 +241,21 @@ func (t *Terminal) Scrollback(n int) []string {
 	return rows
 }
 
-// Stop ends the program and every process it started, or only those if it has
-// already exited: SIGHUP and SIGTERM, then SIGKILL after grace. It returns when
-// they are gone. Later calls only wait for the first.
+// Stop ends the program and every process that it started, even if the program
+// itself has already exited. It sends SIGHUP and SIGTERM, then SIGKILL after grace,
+// and returns when the processes are gone. Later calls only wait for the first.
 func (t *Terminal) Stop(grace time.Duration) {
-	t.stop.Do(func() {
+	t.stopOnce.Do(func() {
 		proc.Stop(t.PID(), grace)
 		// The limit is for a process that even SIGKILL could not end.
-		await(t.done, 5*t.timing.linger)
+		waitAtMost(t.done, 5*t.timing.linger)
 	})
 }
 
 // Close sends viewers the last screen, ends their streams and frees the pty,
 // which hangs up on a program that is still running. The screen stays readable.
 func (t *Terminal) Close() {
-	t.close()
+	t.endLifetime()
 	t.input.close()
 	t.pty.close()
 }

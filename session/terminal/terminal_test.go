@@ -26,7 +26,7 @@ func TestStartRefusesWhatItCannotRun(t *testing.T) {
 
 func TestNothingIsInherited(t *testing.T) {
 	t.Setenv("STEPSEAL_TEST_SECRET", "leaked")
-	term := run(t, `echo "[$STEPSEAL_TEST_SECRET]" $(/bin/stty size)`, func(o *Options, _ *timing) {
+	term := startScript(t, `echo "[$STEPSEAL_TEST_SECRET]" $(/bin/stty size)`, func(o *Options, _ *timing) {
 		o.Env = nil
 		o.Size = pane.Size{}
 	})
@@ -38,7 +38,7 @@ func TestNothingIsInherited(t *testing.T) {
 
 func TestExitCode(t *testing.T) {
 	for script, want := range map[string]int{"exit 0": 0, "exit 7": 7, "kill -9 $$": 137} {
-		term := run(t, "read line; "+script)
+		term := startScript(t, "read line; "+script)
 		if got := term.ExitCode(); got != -1 {
 			t.Errorf("%s: got %d while running", script, got)
 		}
@@ -55,7 +55,7 @@ func TestExitCode(t *testing.T) {
 
 func TestAllOutputIsShownBeforeDone(t *testing.T) {
 	for range 20 {
-		term := run(t, "yes | head -n 20000; printf end")
+		term := startScript(t, "yes | head -n 20000; printf end")
 		receive(t, "the exit", term.Done())
 		if got := term.Text(); got != "y\ny\ny\ny\nend" {
 			t.Fatalf("got %q", got)
@@ -64,7 +64,7 @@ func TestAllOutputIsShownBeforeDone(t *testing.T) {
 }
 
 func TestDoneDoesNotWaitForAChatteringOrphan(t *testing.T) {
-	term := run(t, "trap '' HUP; yes & read line; exit 3")
+	term := startScript(t, "trap '' HUP; yes & read line; exit 3")
 	awaitText(t, term, "y\ny")
 	must(t, term.Submit(""))
 	receive(t, "the exit", term.Done())
@@ -82,8 +82,8 @@ func TestStopEndsStubbornDescendants(t *testing.T) {
 			held, err := os.OpenFile(fifo, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 			must(t, err)
 			defer held.Close()
-			bystander := run(t, raw+"cat")
-			term := run(t, fmt.Sprintf("trap '' HUP TERM; exec 3>%q; sleep 600 & echo started; %s", fifo, ending))
+			bystander := startScript(t, rawMode+"cat")
+			term := startScript(t, fmt.Sprintf("trap '' HUP TERM; exec 3>%q; sleep 600 & echo started; %s", fifo, ending))
 			awaitText(t, term, "started")
 			if ending == "exit" {
 				receive(t, "the exit", term.Done())
@@ -91,7 +91,7 @@ func TestStopEndsStubbornDescendants(t *testing.T) {
 
 			term.Stop(10 * time.Millisecond)
 			term.Stop(time.Hour)
-			must(t, control(held, func(fd int) error {
+			must(t, withFD(held, func(fd int) error {
 				_, err := syscall.Read(fd, make([]byte, 1))
 				return err
 			}))
@@ -105,7 +105,7 @@ func TestStopEndsStubbornDescendants(t *testing.T) {
 }
 
 func TestCloseHangsUp(t *testing.T) {
-	term := run(t, raw+"cat")
+	term := startScript(t, rawMode+"cat")
 	awaitText(t, term, "ready")
 	term.Close()
 	receive(t, "the exit", term.Done())
@@ -116,11 +116,11 @@ func TestCloseHangsUp(t *testing.T) {
 
 func TestQueriesAreAnsweredOnceAttachedOrNot(t *testing.T) {
 	for viewers := range 3 {
-		term := run(t, raw+`head -c 1 >/dev/null; printf '\033[3;7H\033[6n\033]11;?\007asked'; cat >got`,
+		term := startScript(t, rawMode+`head -c 1 >/dev/null; printf '\033[3;7H\033[6n\033]11;?\007asked'; cat >got`,
 			func(o *Options, _ *timing) { o.Outer.Background = "rgb:ff/ff/ff" })
 		awaitText(t, term, "ready")
 		for range viewers {
-			attach(t, term, small)
+			attach(t, term, smallSize)
 		}
 		must(t, term.Submit(""))
 		const answers = "\x1b[3;7R\x1b]11;rgb:ff/ff/ff\a"
@@ -136,7 +136,7 @@ func TestSubmit(t *testing.T) {
 		"":                      "one\n\ttwo[201~\r",
 		`printf '\033[?2004h';`: "\x1b[200~one\n\ttwo[201~\x1b[201~\r",
 	} {
-		term := run(t, setup+raw+"cat >got")
+		term := startScript(t, setup+rawMode+"cat >got")
 		awaitText(t, term, "ready")
 		before := term.LastActive()
 		must(t, term.Submit(text))
@@ -148,7 +148,7 @@ func TestSubmit(t *testing.T) {
 }
 
 func TestUnreadInputIsBoundedAndBlocksNothing(t *testing.T) {
-	term := run(t, raw+"sleep 600")
+	term := startScript(t, rawMode+"sleep 600")
 	awaitText(t, term, "ready")
 	var err error
 	for i := 0; err == nil && i < 5; i++ {
@@ -157,7 +157,7 @@ func TestUnreadInputIsBoundedAndBlocksNothing(t *testing.T) {
 	if !errors.Is(err, ErrBusy) {
 		t.Fatalf("got %v, want %v", err, ErrBusy)
 	}
-	c := attach(t, term, small)
+	c := attach(t, term, smallSize)
 	c.send("waits for room")
 	c.untilRow(0, "ready")
 	term.Stop(0)
@@ -168,7 +168,7 @@ func TestUnreadInputIsBoundedAndBlocksNothing(t *testing.T) {
 func TestStatusesArriveInOrderBeforeDone(t *testing.T) {
 	var got []Status
 	self := make(chan *Terminal, 1)
-	term := run(t, `printf '\033]7501;state=%s\007' working idle:msg=aGk= done`, func(o *Options, _ *timing) {
+	term := startScript(t, `printf '\033]7501;state=%s\007' working idle:msg=aGk= done`, func(o *Options, _ *timing) {
 		o.OnStatus = func(s Status) {
 			term := <-self
 			term.Text() // This would deadlock under the lock.
@@ -186,7 +186,7 @@ func TestStatusesArriveInOrderBeforeDone(t *testing.T) {
 func TestOnStatusMayStopTheTerminal(t *testing.T) {
 	self := make(chan *Terminal, 1)
 	codes := make(chan int, 1)
-	term := run(t, `printf '\033]7501;state=error\007'; exec sleep 600`, func(o *Options, timing *timing) {
+	term := startScript(t, `printf '\033]7501;state=error\007'; exec sleep 600`, func(o *Options, timing *timing) {
 		timing.linger = 50 * time.Millisecond
 		o.OnStatus = func(Status) {
 			term := <-self
@@ -201,10 +201,10 @@ func TestOnStatusMayStopTheTerminal(t *testing.T) {
 	}
 }
 
-func TestScreenFaultIsContained(t *testing.T) {
+func TestScreenPanicIsRecovered(t *testing.T) {
 	defer log.SetOutput(log.Writer())
 	log.SetOutput(io.Discard)
-	term := run(t, raw+"cat")
+	term := startScript(t, rawMode+"cat")
 	term.withScreen(func() { panic("fault") })
 	must(t, term.Submit("still here"))
 	awaitText(t, term, "still here")

@@ -1,155 +1,186 @@
-// Package watchdog decides when an agent's context is to be compacted.
+// Package watchdog decides when an agent's context should be compacted.
 //
-// It is pure: signals and the time go in, and actions come out. It never loops.
-// A compaction is tried a bounded number of times, and one that does not help
-// is not tried again until the context has shrunk by other means.
+// It does no I/O and reads no clock: the session reports what it sees and the
+// time, and the watchdog returns an action. It never loops. A compaction is tried
+// a limited number of times, and a compaction that does not help is not tried again
+// until the context has shrunk by other means.
 package watchdog
 
 import "time"
 
-// The watchdog's waits and bounds.
+// Notice is how long a user at an idle prompt is warned before a compaction.
+const Notice = 5 * time.Second
+
 const (
-	// Notice is how long a user who is at an idle prompt is warned first.
-	Notice = 5 * time.Second
-	// Delay is how long one key puts a compaction off.
-	Delay = 10 * time.Minute
-	// Cooldown follows every attempt, whatever came of it.
-	Cooldown = time.Minute
-	// Patience is how long a compaction may take.
-	Patience = 5 * time.Minute
-	// Grace is how long a harness may sit idle after the order before it
-	// counts as refused.
-	Grace = 15 * time.Second
-	// MaxTries bounds the attempts at one crossing of the threshold.
-	MaxTries = 2
+	// postponement is how long a compaction waits after the user postpones it.
+	postponement = 10 * time.Minute
+	// cooldown is the wait after every attempt, whatever its result.
+	cooldown = time.Minute
+	// compactTimeout is how long a compaction may take.
+	compactTimeout = 5 * time.Minute
+	// startTimeout is how long a harness may stay idle after it was asked to
+	// compact. After that, the request counts as refused.
+	startTimeout = 15 * time.Second
+	// maxAttempts limits the attempts each time the threshold is crossed.
+	maxAttempts = 2
 )
 
-// Phase is where the watchdog stands.
+// Phase is the watchdog's state.
 type Phase int
 
-// The phases.
+// These are the phases.
 const (
-	Calm       Phase = iota
-	Due              // over the threshold, and waiting for a safe moment
-	Compacting       // the order has been given
-	Judging          // compacted; the next reading shows whether it helped
-	Failed           // the harness would not compact
-	Useless          // it did, and is still over the threshold
+	Calm       Phase = iota // The context is under the threshold.
+	Due                     // It is over the threshold, and the watchdog waits for a safe moment.
+	Compacting              // The harness has been asked to compact.
+	Measuring               // It has compacted. The next reading shows whether that helped.
+	Failed                  // The harness would not compact.
+	Useless                 // It compacted, and the context is still over the threshold.
 )
 
-// Action is what the session is to do now.
+// Action is what the session should do now.
 type Action int
 
-// The actions.
+// These are the actions.
 const (
 	Nothing    Action = iota
-	Checkpoint        // take one, and rewrite the handoff
-	Compact
+	Checkpoint        // Take a checkpoint and rewrite the handoff.
+	Compact           // Ask the harness to compact.
 )
 
 // Observation is what the session sees at one moment.
 type Observation struct {
 	Now          time.Time
-	Used, Window int  // in tokens; zero is unknown
-	Safe         bool // the harness is idle, with no dialog and no draft
+	Used, Window int  // in tokens; zero means unknown
+	Safe         bool // The harness is idle, with no dialog and no draft.
 }
 
-// Watchdog watches one session. With a zero threshold it never acts.
+// Watchdog watches one session.
 type Watchdog struct {
+	// Percent and Tokens are the thresholds: a share of the context window, and a
+	// number of tokens. Reaching either one is enough. Zero turns a threshold off.
 	Percent, Tokens int
 
-	phase     Phase
-	tries     int
-	ordered   time.Time
-	safeSince time.Time // zero while it is not safe
-	notBefore time.Time
-	putOff    bool
+	phase       Phase
+	attempts    int
+	requestedAt time.Time
+	safeSince   time.Time // zero while it is not safe to compact
+	notBefore   time.Time // the earliest time at which the notice period may start
+	isPostponed bool
 }
 
-// Phase is where the watchdog stands.
-func (d *Watchdog) Phase() Phase { return d.phase }
+// Phase returns the watchdog's state.
+func (w *Watchdog) Phase() Phase { return w.phase }
 
-// Imminent reports whether it will compact at the next safe moment.
-func (d *Watchdog) Imminent(now time.Time) bool { return d.phase == Due && !now.Before(d.notBefore) }
+// Imminent reports whether the watchdog will compact at the next safe moment.
+func (w *Watchdog) Imminent(now time.Time) bool { return w.phase == Due && !now.Before(w.notBefore) }
 
-// over trusts no percentage of a window that is smaller than what is in use.
-func (d *Watchdog) over(s Observation) bool {
-	return d.Tokens > 0 && s.Used >= d.Tokens ||
-		d.Percent > 0 && s.Used > 0 && s.Used <= s.Window && s.Used*100 >= s.Window*d.Percent
-}
-
-// See moves the watchdog on.
-func (d *Watchdog) See(s Observation) Action {
-	if !s.Safe {
-		d.safeSince = time.Time{}
-	} else if d.safeSince.IsZero() {
-		d.safeSince = s.Now
+func (w *Watchdog) isOverThreshold(obs Observation) bool {
+	if w.Tokens > 0 && obs.Used >= w.Tokens {
+		return true
 	}
-	switch {
-	case d.phase == Compacting:
-		idle := s.Safe && s.Now.Sub(later(d.safeSince, d.ordered)) >= Grace
-		if idle || s.Now.Sub(d.ordered) >= Patience {
-			d.Refused(s.Now)
+	// A window that is smaller than the tokens in use must be wrong, so no
+	// percentage is taken of it.
+	isWindowPlausible := obs.Used > 0 && obs.Used <= obs.Window
+	return w.Percent > 0 && isWindowPlausible && obs.Used*100 >= obs.Window*w.Percent
+}
+
+// See updates the watchdog with an observation, and returns what the session should do.
+func (w *Watchdog) See(obs Observation) Action {
+	if !obs.Safe {
+		w.safeSince = time.Time{}
+	} else if w.safeSince.IsZero() {
+		w.safeSince = obs.Now
+	}
+
+	if w.phase == Compacting {
+		neverStarted := w.safeDuration(obs, w.requestedAt) >= startTimeout
+		timedOut := obs.Now.Sub(w.requestedAt) >= compactTimeout
+		if neverStarted || timedOut {
+			w.Refused(obs.Now)
 		}
-	case s.Used == 0 && d.phase != Due:
-	case !d.over(s):
-		d.phase = Calm
-		d.tries = 0
-	case d.phase == Calm:
-		d.phase, d.notBefore = Due, later(d.notBefore, s.Now)
+		return Nothing
+	}
+	if obs.Used == 0 && w.phase != Due {
+		return Nothing // The usage is unknown, so the phase stays as it is.
+	}
+
+	switch {
+	case !w.isOverThreshold(obs):
+		w.phase = Calm
+		w.attempts = 0
+	case w.phase == Calm:
+		w.phase = Due
+		w.notBefore = later(w.notBefore, obs.Now)
 		return Checkpoint
-	case d.phase == Judging:
-		d.phase = Useless
-	case d.phase == Due && s.Safe && s.Now.Sub(later(d.safeSince, d.notBefore)) >= Notice:
-		d.tries++
-		d.Ordered(s.Now)
+	case w.phase == Measuring:
+		w.phase = Useless
+	case w.phase == Due && w.safeDuration(obs, w.notBefore) >= Notice:
+		w.attempts++
+		w.Ordered(obs.Now)
 		return Compact
 	}
 	return Nothing
 }
 
-// Ordered says that the harness has been asked to compact, by anyone.
-func (d *Watchdog) Ordered(now time.Time) {
-	d.phase = Compacting
-	d.ordered = now
-	d.putOff = false
-}
-
-// Withdrawn says that the order was never given, since the moment had passed.
-func (d *Watchdog) Withdrawn() {
-	if d.phase == Compacting {
-		d.phase, d.tries, d.safeSince = Due, max(d.tries-1, 0), time.Time{}
+// safeDuration returns how long it has been safe without a break. Time before start
+// does not count.
+func (w *Watchdog) safeDuration(obs Observation, start time.Time) time.Duration {
+	if !obs.Safe {
+		return 0
 	}
+	return obs.Now.Sub(later(w.safeSince, start))
 }
 
-// Refused says that an ordered compaction did not happen.
-func (d *Watchdog) Refused(now time.Time) {
-	if d.phase != Compacting {
+// Ordered records that the harness was asked to compact, by the watchdog or anyone else.
+func (w *Watchdog) Ordered(now time.Time) {
+	w.phase = Compacting
+	w.requestedAt = now
+	w.isPostponed = false
+}
+
+// Withdrawn records that the session did not send the request after all, because it
+// was no longer safe to. That does not count as an attempt.
+func (w *Watchdog) Withdrawn() {
+	if w.phase != Compacting {
 		return
 	}
-	d.phase, d.notBefore = Due, now.Add(Cooldown)
-	if d.tries >= MaxTries {
-		d.phase = Failed
+	w.phase = Due
+	w.attempts = max(w.attempts-1, 0)
+	w.safeSince = time.Time{}
+}
+
+// Refused records that a requested compaction did not happen.
+func (w *Watchdog) Refused(now time.Time) {
+	if w.phase != Compacting {
+		return
+	}
+	w.phase = Due
+	w.notBefore = now.Add(cooldown)
+	if w.attempts >= maxAttempts {
+		w.phase = Failed
 	}
 }
 
-// Compacted says that the context was compacted or cleared, at anyone's wish.
-func (d *Watchdog) Compacted(now time.Time) {
-	d.phase, d.notBefore, d.putOff = Judging, now.Add(Cooldown), false
+// Compacted records that the context was compacted or cleared, whoever asked for it.
+func (w *Watchdog) Compacted(now time.Time) {
+	w.phase = Measuring
+	w.notBefore = now.Add(cooldown)
+	w.isPostponed = false
 }
 
 // PutOff delays a compaction that is due.
-func (d *Watchdog) PutOff(now time.Time) {
-	d.notBefore = now.Add(Delay)
-	d.putOff = true
+func (w *Watchdog) PutOff(now time.Time) {
+	w.notBefore = now.Add(postponement)
+	w.isPostponed = true
 }
 
-// Sealed says that a step was just sealed. That is the best moment to compact,
-// since the packet then holds all that matters, so it ends a delay.
-func (d *Watchdog) Sealed(now time.Time) {
-	if d.putOff {
-		d.notBefore = now
-		d.putOff = false
+// Sealed records that a step was just sealed, and ends a postponement. A seal is the
+// best moment to compact, because the packet then holds everything that matters.
+func (w *Watchdog) Sealed(now time.Time) {
+	if w.isPostponed {
+		w.notBefore = now
+		w.isPostponed = false
 	}
 }
 

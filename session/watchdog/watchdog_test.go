@@ -8,36 +8,38 @@ import (
 	"pgregory.net/rapid"
 )
 
-// run is a watchdog with a clock of its own.
-type run struct {
+// simulation is a watchdog with a clock of its own.
+type simulation struct {
 	Watchdog
 	Observation
 }
 
-func overThreshold() *run {
-	return &run{Watchdog{Percent: 50}, Observation{Now: time.Unix(1e9, 0), Used: 60, Window: 100, Safe: true}}
+func overThreshold() *simulation {
+	return &simulation{Watchdog{Percent: 50}, Observation{Now: time.Unix(1e9, 0), Used: 60, Window: 100, Safe: true}}
 }
 
-// pass lets time go by, and returns what the watchdog did.
-func (r *run) pass(d time.Duration) (actions []Action) {
-	for end := r.Now.Add(d); r.Now.Before(end); r.Now = r.Now.Add(time.Second) {
-		if action := r.See(r.Observation); action != Nothing {
+// advance moves the clock a second at a time, and returns what the watchdog did.
+func (sim *simulation) advance(d time.Duration) (actions []Action) {
+	end := sim.Now.Add(d)
+	for sim.Now.Before(end) {
+		if action := sim.See(sim.Observation); action != Nothing {
 			actions = append(actions, action)
 		}
+		sim.Now = sim.Now.Add(time.Second)
 	}
 	return actions
 }
 
-func (r *run) expect(t *testing.T, d time.Duration, phase Phase, want ...Action) {
+func (sim *simulation) expect(t *testing.T, d time.Duration, phase Phase, want ...Action) {
 	t.Helper()
-	if got := r.pass(d); !slices.Equal(got, want) || r.Phase() != phase {
-		t.Fatalf("in %v it did %v and ended in phase %d; want %v and %d", d, got, r.Phase(), want, phase)
+	if got := sim.advance(d); !slices.Equal(got, want) || sim.Phase() != phase {
+		t.Fatalf("in %v it did %v and ended in phase %d; want %v and %d", d, got, sim.Phase(), want, phase)
 	}
 }
 
 func TestThreshold(t *testing.T) {
 	for name, c := range map[string]struct {
-		dog          Watchdog
+		watchdog     Watchdog
 		used, window int
 		over         bool
 	}{
@@ -50,103 +52,104 @@ func TestThreshold(t *testing.T) {
 		"tokens come first":             {Watchdog{Percent: 50, Tokens: 10}, 10, 100, true},
 		"tokens need no trusted window": {Watchdog{Tokens: 120}, 150, 100, true},
 	} {
-		if got := c.dog.See(Observation{Used: c.used, Window: c.window}) == Checkpoint; got != c.over {
+		got := c.watchdog.See(Observation{Used: c.used, Window: c.window}) == Checkpoint
+		if got != c.over {
 			t.Errorf("%s: over is %v", name, got)
 		}
 	}
 }
 
-func TestItCheckpointsAtOnceAndCompactsAfterTheNotice(t *testing.T) {
-	r := overThreshold()
-	r.Safe = false
-	r.expect(t, time.Hour, Due, Checkpoint)
-	r.Safe = true
-	r.expect(t, Notice, Due)
-	r.expect(t, time.Second, Compacting, Compact)
-	r.Compacted(r.Now)
-	r.Used = 0
-	r.expect(t, time.Hour, Judging)
-	r.Used = 10
-	r.expect(t, time.Hour, Calm)
+func TestWatchdogCheckpointsAtOnceAndCompactsAfterTheNotice(t *testing.T) {
+	sim := overThreshold()
+	sim.Safe = false
+	sim.expect(t, time.Hour, Due, Checkpoint)
+	sim.Safe = true
+	sim.expect(t, Notice, Due)
+	sim.expect(t, time.Second, Compacting, Compact)
+	sim.Compacted(sim.Now)
+	sim.Used = 0
+	sim.expect(t, time.Hour, Measuring)
+	sim.Used = 10
+	sim.expect(t, time.Hour, Calm)
 }
 
 func TestTypingStartsTheNoticeAgain(t *testing.T) {
-	r := overThreshold()
-	r.expect(t, Notice, Due, Checkpoint)
-	r.Safe = false
-	r.expect(t, time.Second, Due)
-	r.Safe = true
-	r.expect(t, Notice, Due)
+	sim := overThreshold()
+	sim.expect(t, Notice, Due, Checkpoint)
+	sim.Safe = false
+	sim.expect(t, time.Second, Due)
+	sim.Safe = true
+	sim.expect(t, Notice, Due)
 }
 
 func TestARejectedCompactionIsTriedTwiceAfterTheCheckpoint(t *testing.T) {
-	r := overThreshold()
-	r.expect(t, Cooldown, Due, Checkpoint, Compact)
-	r.expect(t, 24*time.Hour, Failed, Compact)
+	sim := overThreshold()
+	sim.expect(t, cooldown, Due, Checkpoint, Compact)
+	sim.expect(t, 24*time.Hour, Failed, Compact)
 }
 
 func TestACompactionThatHangsCountsAsRefused(t *testing.T) {
-	r := overThreshold()
-	r.expect(t, Notice+time.Second, Compacting, Checkpoint, Compact)
-	r.Safe = false
-	r.expect(t, Patience-time.Second, Compacting)
-	r.expect(t, time.Second, Due)
+	sim := overThreshold()
+	sim.expect(t, Notice+time.Second, Compacting, Checkpoint, Compact)
+	sim.Safe = false
+	sim.expect(t, compactTimeout-time.Second, Compacting)
+	sim.expect(t, time.Second, Due)
 }
 
 func TestACompactionThatDoesNotHelpIsNotRepeated(t *testing.T) {
-	r := overThreshold()
-	r.expect(t, Notice+time.Second, Compacting, Checkpoint, Compact)
-	r.Compacted(r.Now)
-	r.expect(t, 24*time.Hour, Useless)
-	r.Used = 10
-	r.expect(t, time.Second, Calm)
+	sim := overThreshold()
+	sim.expect(t, Notice+time.Second, Compacting, Checkpoint, Compact)
+	sim.Compacted(sim.Now)
+	sim.expect(t, 24*time.Hour, Useless)
+	sim.Used = 10
+	sim.expect(t, time.Second, Calm)
 }
 
-func TestAnOrderThatWasNeverGivenIsNoTry(t *testing.T) {
-	r := overThreshold()
-	r.pass(time.Second)
-	for range MaxTries + 1 {
-		if got := r.pass(Notice + time.Second); !slices.Equal(got, []Action{Compact}) {
+func TestARequestThatWasNeverSentIsNotAnAttempt(t *testing.T) {
+	sim := overThreshold()
+	sim.advance(time.Second)
+	for range maxAttempts + 1 {
+		if got := sim.advance(Notice + time.Second); !slices.Equal(got, []Action{Compact}) {
 			t.Fatalf("it did %v", got)
 		}
-		r.Withdrawn()
+		sim.Withdrawn()
 	}
 }
 
-func TestPuttingOffLastsUntilTheDelayOrASeal(t *testing.T) {
-	for name, end := range map[string]func(*run){
-		"delay": func(r *run) { r.pass(Delay / 2) },
-		"seal":  func(r *run) { r.Sealed(r.Now) },
+func TestAPostponementEndsAfterItsDelayOrAtASeal(t *testing.T) {
+	for name, end := range map[string]func(*simulation){
+		"delay": func(sim *simulation) { sim.advance(postponement / 2) },
+		"seal":  func(sim *simulation) { sim.Sealed(sim.Now) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := overThreshold()
-			r.pass(time.Second)
-			r.PutOff(r.Now)
-			r.expect(t, Delay/2, Due)
-			end(r)
-			r.expect(t, Notice+time.Second, Compacting, Compact)
+			sim := overThreshold()
+			sim.advance(time.Second)
+			sim.PutOff(sim.Now)
+			sim.expect(t, postponement/2, Due)
+			end(sim)
+			sim.expect(t, Notice+time.Second, Compacting, Compact)
 		})
 	}
 }
 
-func TestItNeverLoopsAndNeverActsWhenUnsafe(t *testing.T) {
+func TestWatchdogNeverLoopsAndNeverActsWhenUnsafe(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		r := overThreshold()
-		orders := 0
+		sim := overThreshold()
+		requests := 0
 		t.Repeat(map[string]func(*rapid.T){
-			"compacted": func(*rapid.T) { r.Compacted(r.Now) },
-			"refused":   func(*rapid.T) { r.Refused(r.Now) },
-			"put off":   func(*rapid.T) { r.PutOff(r.Now) },
-			"sealed":    func(*rapid.T) { r.Sealed(r.Now) },
+			"compacted": func(*rapid.T) { sim.Compacted(sim.Now) },
+			"refused":   func(*rapid.T) { sim.Refused(sim.Now) },
+			"put off":   func(*rapid.T) { sim.PutOff(sim.Now) },
+			"sealed":    func(*rapid.T) { sim.Sealed(sim.Now) },
 			"time passes": func(t *rapid.T) {
-				r.Safe = rapid.Bool().Draw(t, "safe")
-				for _, action := range r.pass(time.Duration(rapid.IntRange(1, 900).Draw(t, "seconds")) * time.Second) {
+				sim.Safe = rapid.Bool().Draw(t, "safe")
+				for _, action := range sim.advance(time.Duration(rapid.IntRange(1, 900).Draw(t, "seconds")) * time.Second) {
 					if action != Compact {
 						continue
 					}
-					orders++
-					if !r.Safe || orders > MaxTries {
-						t.Fatalf("order %d at one crossing, with safe %v", orders, r.Safe)
+					requests++
+					if !sim.Safe || requests > maxAttempts {
+						t.Fatalf("request %d at one crossing, with safe %v", requests, sim.Safe)
 					}
 				}
 			},

@@ -16,19 +16,19 @@ type Browse interface {
 // selected it moves the selection's free end instead, and the view follows.
 type Scroll int
 
-// Search marks a text wherever it occurs and brings one place into view. It
-// ignores case unless the text has a capital. An empty text ends the search.
+// Search highlights every match of a text and scrolls to one of them. It ignores
+// case unless the text has a capital letter. An empty text ends the search.
 type Search struct {
 	Text string
 	// Step is -1 for the next older match and 1 for the next newer. With 0, the
-	// search starts from where the view was when it began, and goes back.
+	// search starts from where the view was when it began, and goes upwards.
 	Step int
 }
 
 // Select says what to select.
 type Select int
 
-// The kinds of selection.
+// These are the kinds of selection.
 const (
 	SelectNothing Select = iota
 	SelectRow            // one row, which scrolling moves
@@ -37,7 +37,7 @@ const (
 
 // Copy asks for [Frame.Copied]: the selected rows, or else those in view.
 type Copy struct {
-	All bool // the whole history and screen instead
+	All bool // Copy the whole history and screen instead.
 }
 
 func (Scroll) request() {}
@@ -50,7 +50,7 @@ func (Search) browse() {}
 func (Select) browse() {}
 func (Copy) browse()   {}
 
-// Place is where in the history a viewer is.
+// Place is a viewer's position in the history, with the state of its search and selection.
 type Place struct {
 	// History is the number of rows of scrollback.
 	History int
@@ -63,10 +63,10 @@ type Place struct {
 	Selected int
 }
 
-// Copied answers a [Copy]. Rows that were wrapped are one line again.
+// Copied answers a [Copy]. The rows of a wrapped line are joined into one line.
 type Copied struct {
 	Text string
-	Cut  bool // the oldest lines were left out, to stay within MaxCopy
+	Cut  bool // The oldest lines were left out, to stay within MaxCopy.
 }
 
 // Browse sends a request, whose effect the next frame shows.
@@ -82,7 +82,7 @@ func (v *Viewer) Browse(req Browse) error {
 	case Select:
 		return v.link.send(kindSelect, func(e *encoder) { e.int(int(req)) })
 	case Copy:
-		return v.link.send(kindCopy, func(e *encoder) { e.flags(req.All) })
+		return v.link.send(kindCopy, func(e *encoder) { e.flags(&req.All) })
 	}
 	return fmt.Errorf("unknown pane request %T", req)
 }

@@ -1,17 +1,34 @@
 package pane
 
-func (e *encoder) frame(f Frame) {
-	c := f.Cursor
-	m := f.Modes
-	e.size(f.Size)
-	e.flags(c.Visible, m.AltScreen, m.CursorKeys, m.Keypad, m.Paste, m.Focus, m.MouseSGR)
-	for _, n := range [...]int{c.X, c.Y, c.Shape, m.Mouse, m.KittyFlags, m.ModifyOtherKeys, f.History, f.Offset, f.Match, f.Matches, f.Selected} {
-		e.int(n)
+// flagFields lists the frame's booleans in the order in which they are sent.
+func (f *Frame) flagFields() []*bool {
+	m := &f.Modes
+	return []*bool{&f.Cursor.Visible, &m.AltScreen, &m.CursorKeys, &m.Keypad, &m.Paste, &m.Focus, &m.MouseSGR}
+}
+
+// intFields lists the frame's plain numbers in the order in which they are sent.
+func (f *Frame) intFields() []*int {
+	return []*int{
+		&f.Cursor.X, &f.Cursor.Y, &f.Cursor.Shape,
+		&f.Modes.Mouse, &f.Modes.KittyFlags, &f.Modes.ModifyOtherKeys,
+		&f.History, &f.Offset, &f.Match, &f.Matches, &f.Selected,
 	}
-	e.flags(f.Copied != nil, f.Copied != nil && f.Copied.Cut)
-	if f.Copied != nil {
+}
+
+func (e *encoder) frame(f Frame) {
+	e.size(f.Size)
+	e.flags(f.flagFields()...)
+	for _, n := range f.intFields() {
+		e.int(*n)
+	}
+
+	hasCopy := f.Copied != nil
+	isCut := hasCopy && f.Copied.Cut
+	e.flags(&hasCopy, &isCut)
+	if hasCopy {
 		e.bytes([]byte(f.Copied.Text))
 	}
+
 	e.bytes(f.Signals)
 	e.int(len(f.Rows))
 	for _, row := range f.Rows {
@@ -20,26 +37,27 @@ func (e *encoder) frame(f Frame) {
 	}
 }
 
-// frame reads a frame whose rows all lie within its size, so that a painter
-// can index by them.
+// frame reads a frame. It fails unless every row lies within the frame's size, so
+// that a painter can safely use Row.Y as an index.
 func (d *decoder) frame() Frame {
 	f := Frame{Size: d.size()}
 	if f.Size.Cols > MaxCols || f.Size.Rows > MaxRows {
 		d.fail()
 	}
-	c := &f.Cursor
-	m := &f.Modes
-	d.flags(&c.Visible, &m.AltScreen, &m.CursorKeys, &m.Keypad, &m.Paste, &m.Focus, &m.MouseSGR)
-	for _, n := range [...]*int{&c.X, &c.Y, &c.Shape, &m.Mouse, &m.KittyFlags, &m.ModifyOtherKeys, &f.History, &f.Offset, &f.Match, &f.Matches, &f.Selected} {
+	d.flags(f.flagFields()...)
+	for _, n := range f.intFields() {
 		*n = d.int()
 	}
-	var copied, cut bool
-	d.flags(&copied, &cut)
-	if copied {
-		f.Copied = &Copied{Text: string(d.bytes()), Cut: cut}
+
+	var hasCopy, isCut bool
+	d.flags(&hasCopy, &isCut)
+	if hasCopy {
+		f.Copied = &Copied{Text: string(d.bytes()), Cut: isCut}
 	}
+
 	f.Signals = d.bytes()
-	for n := d.int(); n > 0 && d.err == nil; n-- {
+	numRows := d.int()
+	for len(f.Rows) < numRows && d.err == nil {
 		row := Row{Y: d.int(), Text: d.bytes()}
 		if row.Y >= f.Size.Rows || len(f.Rows) == f.Size.Rows {
 			d.fail()

@@ -41,7 +41,9 @@ func (h *Host) Next() (Request, error) {
 	var req Request
 	switch kind {
 	case kindHello:
-		hello := Hello{Size: d.size(), Outer: Outer{Foreground: string(d.bytes()), Background: string(d.bytes())}}
+		hello := Hello{Size: d.size()}
+		hello.Outer.Foreground = string(d.bytes())
+		hello.Outer.Background = string(d.bytes())
 		d.flags(&hello.Outer.Kitty)
 		req = hello
 	case kindInput:
@@ -67,7 +69,7 @@ func (h *Host) Next() (Request, error) {
 	return req, nil
 }
 
-// Send writes a frame. It keeps no reference to it.
+// Send writes a frame. The caller may reuse the frame afterwards.
 func (h *Host) Send(f Frame) error {
 	return h.link.send(kindFrame, func(e *encoder) { e.frame(f) })
 }

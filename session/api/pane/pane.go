@@ -1,5 +1,6 @@
 // Package pane is the stream between a session's terminal in the host and a
-// workbench that shows it: keys and sizes one way, frames the other.
+// workbench that shows it. The workbench, or viewer, sends keys and sizes, and the
+// host sends frames.
 package pane
 
 // Size is a pane's size in cells.
@@ -8,18 +9,18 @@ type Size struct {
 	Rows int `json:"rows"`
 }
 
-// The largest pane. A screen asked for more is given this much.
+// These are the largest dimensions of a pane. A larger size is clamped to them.
 const (
 	MaxCols = 1024
 	MaxRows = 512
 )
 
-// Outer is what the real terminal said about itself. The host answers an
-// agent's queries from it, whether or not a workbench is attached.
+// Outer describes the real terminal that the workbench runs in. The host answers
+// an agent's queries from it, whether or not a workbench is attached.
 type Outer struct {
 	Foreground string `json:"foreground"` // as in a reply to OSC 10: "rgb:ffff/ffff/ffff"; empty if unknown
 	Background string `json:"background"` // as in a reply to OSC 11
-	Kitty      bool   `json:"kitty"`      // it speaks the kitty keyboard protocol
+	Kitty      bool   `json:"kitty"`      // whether it supports the kitty keyboard protocol
 }
 
 // Frame is what changed on a screen since the viewer's last frame. The first
@@ -38,13 +39,13 @@ type Frame struct {
 }
 
 // Row is one whole row. Text holds only characters, SGR and OSC 8 links. It
-// assumes the default style, ends in it, and omits trailing blanks.
+// starts and ends in the default style, and omits trailing blanks.
 type Row struct {
 	Y    int
 	Text []byte
 }
 
-// Cursor is the cursor's place, from 0, and its look.
+// Cursor is the cursor's position, counted from 0, and its appearance.
 type Cursor struct {
 	X, Y    int
 	Visible bool
@@ -55,12 +56,12 @@ type Cursor struct {
 // mirrors on the real terminal while the pane has focus.
 type Modes struct {
 	AltScreen       bool
-	CursorKeys      bool // DECCKM
-	Keypad          bool // DECKPAM
-	Paste           bool // 2004
-	Focus           bool // 1004
-	Mouse           int  // 0, 9, 1000, 1002 or 1003
-	MouseSGR        bool // 1006
+	CursorKeys      bool // application cursor keys (DECCKM)
+	Keypad          bool // application keypad (DECKPAM)
+	Paste           bool // bracketed paste (mode 2004)
+	Focus           bool // focus reports (mode 1004)
+	Mouse           int  // the mouse tracking mode: 0, 9, 1000, 1002 or 1003
+	MouseSGR        bool // SGR encoding of mouse reports (mode 1006)
 	KittyFlags      int
 	ModifyOtherKeys int
 }

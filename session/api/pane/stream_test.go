@@ -12,18 +12,18 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// tape is a connection that plays back what was written to it.
-type tape struct{ bytes.Buffer }
+// bufferConn is a connection whose reads return what was written to it.
+type bufferConn struct{ bytes.Buffer }
 
-func (*tape) Close() error { return nil }
+func (*bufferConn) Close() error { return nil }
 
-func recorded(data string) *tape {
-	conn := new(tape)
+func connWith(data string) *bufferConn {
+	conn := new(bufferConn)
 	conn.WriteString(data)
 	return conn
 }
 
-var sample = Frame{
+var sampleFrame = Frame{
 	Size:   Size{Cols: 300, Rows: 40},
 	Rows:   []Row{{Y: 0, Text: []byte("\x1b[1m世界\x1b[m")}, {Y: 39}},
 	Cursor: Cursor{X: 299, Y: 7, Visible: true, Shape: 5},
@@ -37,10 +37,10 @@ var sample = Frame{
 }
 
 func TestFramesArriveAsSent(t *testing.T) {
-	conn := new(tape)
+	conn := new(bufferConn)
 	host := NewHost(conn)
 	viewer := NewViewer(conn)
-	frames := []Frame{sample, {}, {Modes: Modes{CursorKeys: true, Paste: true}}}
+	frames := []Frame{sampleFrame, {}, {Modes: Modes{CursorKeys: true, Paste: true}}}
 	for _, f := range frames {
 		if err := host.Send(f); err != nil {
 			t.Fatal(err)
@@ -48,18 +48,20 @@ func TestFramesArriveAsSent(t *testing.T) {
 	}
 	var got []Frame
 	f, err := viewer.Next()
-	for ; err == nil; f, err = viewer.Next() {
+	for err == nil {
 		got = append(got, f)
+		f, err = viewer.Next()
 	}
 	if diff := cmp.Diff(frames, got); diff != "" || !errors.Is(err, io.EOF) {
 		t.Errorf("ended with %v; frames (-want +got):\n%s", err, diff)
 	}
 }
 
-func requests(t *testing.T, conn *tape) []Request {
+func readRequests(t *testing.T, conn *bufferConn) []Request {
 	t.Helper()
 	var all []Request
-	for host := NewHost(conn); ; {
+	host := NewHost(conn)
+	for {
 		req, err := host.Next()
 		if errors.Is(err, io.EOF) {
 			return all
@@ -72,7 +74,7 @@ func requests(t *testing.T, conn *tape) []Request {
 }
 
 func TestRequestsArriveAsSent(t *testing.T) {
-	conn := new(tape)
+	conn := new(bufferConn)
 	v := NewViewer(conn)
 	hello := Hello{Size{80, 24}, Outer{Foreground: "rgb:ff/ff/ff", Background: "rgb:00/00/00", Kitty: true}}
 	err := errors.Join(v.Hello(hello.Size, hello.Outer), v.Input([]byte("\x00\xff")), v.Resize(Size{200, 50}),
@@ -80,15 +82,18 @@ func TestRequestsArriveAsSent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := []Request{hello, Input("\x00\xff"), Resize{200, 50}, Scroll(9), Scroll(-1), Search{"é", -1}, SelectRange, Copy{All: true}}
-	if diff := cmp.Diff(want, requests(t, conn)); diff != "" {
+	want := []Request{
+		hello, Input("\x00\xff"), Resize{200, 50},
+		Scroll(9), Scroll(-1), Search{"é", -1}, SelectRange, Copy{All: true},
+	}
+	if diff := cmp.Diff(want, readRequests(t, conn)); diff != "" {
 		t.Errorf("requests (-want +got):\n%s", diff)
 	}
 }
 
 func TestLargeInputsDoNotInterleave(t *testing.T) {
-	const letters, each = "abcd", 5 * inputChunk
-	conn := new(tape)
+	const letters, each = "abcd", 5 * maxInputChunk
+	conn := new(bufferConn)
 	v := NewViewer(conn)
 	var wg sync.WaitGroup
 	for _, c := range []byte(letters) {
@@ -100,10 +105,12 @@ func TestLargeInputsDoNotInterleave(t *testing.T) {
 	}
 	wg.Wait()
 	var got []byte
-	for _, req := range requests(t, conn) {
+	for _, req := range readRequests(t, conn) {
 		got = append(got, req.(Input)...)
 	}
-	if size, runs := len(got), len(slices.Compact(got)); size != len(letters)*each || runs != len(letters) {
+	size := len(got)
+	runs := len(slices.Compact(got))
+	if size != len(letters)*each || runs != len(letters) {
 		t.Errorf("got %d bytes in %d runs, want %d in %d", size, runs, len(letters)*each, len(letters))
 	}
 }
@@ -122,32 +129,32 @@ func TestGarbageIsAnError(t *testing.T) {
 		"cut header":     {"\x00\x00", io.ErrUnexpectedEOF},
 		"cut body":       {"\x00\x00\x00\x09", io.ErrUnexpectedEOF},
 	} {
-		if _, err := NewViewer(recorded(tc.data)).Next(); !errors.Is(err, tc.want) {
+		if _, err := NewViewer(connWith(tc.data)).Next(); !errors.Is(err, tc.want) {
 			t.Errorf("%s: viewer got %v, want %v", name, err, tc.want)
 		}
-		if _, err := NewHost(recorded(tc.data)).Next(); !errors.Is(err, tc.want) {
+		if _, err := NewHost(connWith(tc.data)).Next(); !errors.Is(err, tc.want) {
 			t.Errorf("%s: host got %v, want %v", name, err, tc.want)
 		}
 	}
 }
 
 func TestOversizedFrameIsNotWritten(t *testing.T) {
-	conn := new(tape)
+	conn := new(bufferConn)
 	if err := NewHost(conn).Send(Frame{Signals: make([]byte, MaxMessage)}); err == nil || conn.Len() > 0 {
 		t.Errorf("Send returned %v after writing %d bytes", err, conn.Len())
 	}
 }
 
 func FuzzFrame(f *testing.F) {
-	for _, frame := range []Frame{sample, {Size: Size{1, 1}, Rows: []Row{{Y: 1}}}} {
-		conn := new(tape)
+	for _, frame := range []Frame{sampleFrame, {Size: Size{1, 1}, Rows: []Row{{Y: 1}}}} {
+		conn := new(bufferConn)
 		if err := NewHost(conn).Send(frame); err != nil {
 			f.Fatal(err)
 		}
 		f.Add(conn.String())
 	}
 	f.Fuzz(func(t *testing.T, data string) {
-		frame, _ := NewViewer(recorded(data)).Next()
+		frame, _ := NewViewer(connWith(data)).Next()
 		for _, row := range frame.Rows {
 			if row.Y >= frame.Size.Rows {
 				t.Fatalf("row %d in a frame of %d rows", row.Y, frame.Size.Rows)

@@ -7,15 +7,15 @@ import (
 	"sync"
 )
 
-// inputChunk is the most input that one message carries, so that the host
+// maxInputChunk is the most input that one message carries, so that the host
 // holds little of a large paste at a time.
-const inputChunk = 64 << 10
+const maxInputChunk = 64 << 10
 
 // Viewer is the workbench's end of the stream. One goroutine may call
 // [Viewer.Next] while any number call the other methods.
 type Viewer struct {
-	link   *link
-	typing sync.Mutex // keeps the chunks of one Input together
+	link    *link
+	inputMu sync.Mutex // keeps the chunks of one Input together
 }
 
 // NewViewer returns the workbench's end of conn. Call [Viewer.Hello] first.
@@ -30,15 +30,15 @@ func (v *Viewer) Hello(size Size, outer Outer) error {
 		e.size(size)
 		e.bytes([]byte(outer.Foreground))
 		e.bytes([]byte(outer.Background))
-		e.flags(outer.Kitty)
+		e.flags(&outer.Kitty)
 	})
 }
 
 // Input sends bytes to the program exactly as given.
 func (v *Viewer) Input(p []byte) error {
-	v.typing.Lock()
-	defer v.typing.Unlock()
-	for chunk := range slices.Chunk(p, inputChunk) {
+	v.inputMu.Lock()
+	defer v.inputMu.Unlock()
+	for chunk := range slices.Chunk(p, maxInputChunk) {
 		if err := v.link.send(kindInput, func(e *encoder) { e.bytes(chunk) }); err != nil {
 			return err
 		}
@@ -68,5 +68,5 @@ func (v *Viewer) Next() (Frame, error) {
 	return frame, nil
 }
 
-// Close ends the stream, which interrupts [Viewer.Next]. The program runs on.
+// Close ends the stream, which interrupts [Viewer.Next]. The program keeps running.
 func (v *Viewer) Close() error { return v.link.conn.Close() }

@@ -45,12 +45,12 @@ func newLink(conn io.ReadWriteCloser) *link {
 	return &link{conn: conn, in: bufio.NewReader(conn)}
 }
 
-// send writes one message, whose fields fill supplies, in a single write.
-func (l *link) send(kind byte, fill func(*encoder)) error {
+// send sends one message in a single write. writeFields encodes its fields.
+func (l *link) send(kind byte, writeFields func(*encoder)) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.out = append(l.out[:0], 0, 0, 0, 0, kind)
-	fill(&l.out)
+	l.out = append(l.out[:0], 0, 0, 0, 0, kind) // The length is filled in below.
+	writeFields(&l.out)
 	size := len(l.out) - headerSize
 	if size > MaxMessage {
 		l.out = nil
@@ -61,7 +61,7 @@ func (l *link) send(kind byte, fill func(*encoder)) error {
 	return err
 }
 
-// receive reads one message into memory of its own, which the caller may keep.
+// receive reads one message into a new buffer, which the caller may keep.
 // It returns io.EOF only between messages.
 func (l *link) receive() (kind byte, fields decoder, err error) {
 	var header [headerSize]byte
@@ -82,6 +82,7 @@ func (l *link) receive() (kind byte, fields decoder, err error) {
 	return body[0], decoder{rest: body[1:]}, nil
 }
 
+// encoder appends fields to a message.
 type encoder []byte
 
 // int writes n, clamped to the range that a decoder accepts.
@@ -89,8 +90,10 @@ func (e *encoder) int(n int) {
 	*e = binary.AppendUvarint(*e, uint64(min(max(n, 0), math.MaxInt32)))
 }
 
+// signed writes a sign and a magnitude.
 func (e *encoder) signed(n int) {
-	e.flags(n < 0)
+	negative := n < 0
+	e.flags(&negative)
 	e.int(max(n, -n))
 }
 
@@ -99,10 +102,12 @@ func (e *encoder) bytes(p []byte) {
 	*e = append(*e, p...)
 }
 
-func (e *encoder) flags(flags ...bool) {
+// flags writes booleans as the bits of one number. It takes pointers so that one
+// list of fields can serve both the encoder and the decoder.
+func (e *encoder) flags(flags ...*bool) {
 	bits := 0
-	for i, set := range flags {
-		if set {
+	for i, flag := range flags {
+		if *flag {
 			bits |= 1 << i
 		}
 	}
@@ -114,7 +119,7 @@ func (e *encoder) size(s Size) {
 	e.int(s.Rows)
 }
 
-// decoder reads fields. After a bad one it returns zero values and keeps the
+// decoder reads fields. After a bad field it returns zero values and keeps the
 // error, so a message needs only one check, at its end.
 type decoder struct {
 	rest []byte
