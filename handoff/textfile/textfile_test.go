@@ -12,13 +12,13 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-func utf16Of(text string, order unicode.Endianness, mark unicode.BOMPolicy) string {
+func encodeUTF16(text string, order unicode.Endianness, mark unicode.BOMPolicy) string {
 	encoded, _ := unicode.UTF16(order, mark).NewEncoder().String(text)
 	return encoded
 }
 
 func TestEveryWayOfSavingGivesTheSameText(t *testing.T) {
-	const text = "# 計画 🚀\n\n- [ ] Проверить café \ufffd\n"
+	const text = "# 計画 🚀\n\n- [ ] Проверить café\n"
 	crlf := strings.ReplaceAll(text, "\n", "\r\n")
 	for name, saved := range map[string]string{
 		"plain":                text,
@@ -28,10 +28,8 @@ func TestEveryWayOfSavingGivesTheSameText(t *testing.T) {
 		"CRLF":                 crlf,
 		"CR":                   strings.ReplaceAll(text, "\n", "\r"),
 		"CRLF converted twice": strings.ReplaceAll(text, "\n", "\r\r\n"),
-		"UTF-16LE":             utf16Of(crlf, unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE":             utf16Of(text, unicode.BigEndian, unicode.UseBOM),
-		"UTF-16LE, no mark":    utf16Of(text, unicode.LittleEndian, unicode.IgnoreBOM),
-		"UTF-16BE, no mark":    utf16Of(crlf, unicode.BigEndian, unicode.IgnoreBOM),
+		"UTF-16LE":             encodeUTF16(crlf, unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE":             encodeUTF16(text, unicode.BigEndian, unicode.UseBOM),
 	} {
 		if got, err := Decode("f", []byte(saved)); got != text || err != nil {
 			t.Errorf("%s: got %q, %v", name, got, err)
@@ -39,13 +37,33 @@ func TestEveryWayOfSavingGivesTheSameText(t *testing.T) {
 	}
 }
 
-func TestWhatIsNotTextIsRefusedWithItsLine(t *testing.T) {
-	whole := utf16Of("one\ntwo 🚀", unicode.LittleEndian, unicode.UseBOM)
+func TestReplacementCharacterInUTF8IsKept(t *testing.T) {
+	const text = "caf\ufffd\n"
+	for _, saved := range []string{text, "\ufeff" + text} {
+		if got, err := Decode("f", []byte(saved)); got != text || err != nil {
+			t.Errorf("%q: got %q, %v", saved, got, err)
+		}
+	}
+}
+
+func TestUTF16WithoutAByteOrderMarkIsRefused(t *testing.T) {
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		_, err := Decode("f", []byte(encodeUTF16("one\ntwo\n", order, unicode.IgnoreBOM)))
+		if !fault.Is(err, fault.Usage) || !strings.HasPrefix(err.Error(), "f:1: this is not UTF-8 or UTF-16 text") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestInvalidTextIsRefusedWithItsLine(t *testing.T) {
+	utf16Text := encodeUTF16("one\ntwo 🚀", unicode.LittleEndian, unicode.UseBOM)
 	for name, saved := range map[string]string{
-		"Windows-1252":     "one\r\ncaf\xe9\r\n",
-		"a zero":           "a longer first line\ntwo\x00\n",
-		"half a unit":      whole[:len(whole)-1],
-		"half a surrogate": whole[:len(whole)-2],
+		"Windows-1252":                   "one\r\ncaf\xe9\r\n",
+		"a bad byte after a UTF-8 mark":  "\ufeffone\ncaf\xe9\n",
+		"a bad byte after a real U+FFFD": "one \ufffd\ncaf\xe9\n",
+		"a zero":                         "a longer first line\ntwo\x00\n",
+		"half a unit":                    utf16Text[:len(utf16Text)-1],
+		"half a surrogate":               utf16Text[:len(utf16Text)-2],
 	} {
 		if _, err := Decode("f", []byte(saved)); !fault.Is(err, fault.Usage) || !strings.HasPrefix(err.Error(), "f:2: ") {
 			t.Errorf("%s: got %v", name, err)
@@ -53,13 +71,17 @@ func TestWhatIsNotTextIsRefusedWithItsLine(t *testing.T) {
 	}
 }
 
-func TestReadRefusesWhatIsNoSmallFile(t *testing.T) {
+func TestReadRefusesAnythingButASmallRegularFile(t *testing.T) {
 	dir := t.TempDir()
 	large := filepath.Join(dir, "large")
 	if err := os.WriteFile(large, make([]byte, 1<<20+1), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for path, want := range map[string]string{dir: "not a regular file", large: "limit of 1 MiB", large + "r": "there is no file"} {
+	for path, want := range map[string]string{
+		dir:                           "not a regular file",
+		large:                         "limit of 1 MiB",
+		filepath.Join(dir, "missing"): "there is no file",
+	} {
 		if _, err := Read(path, 1); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", path, err, want)
 		}

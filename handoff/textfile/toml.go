@@ -11,37 +11,43 @@ import (
 	"github.com/pelletier/go-toml/v2"
 )
 
-// TOMLProblem returns the line of text that a decoder's error is about, and
-// what is wrong there in the words of the person who typed it.
+// TOMLProblem explains a TOML decoder's error to the person who typed the text. It
+// returns the number of the faulty line and what is wrong there.
 func TOMLProblem(text string, err error) (line int, what string) {
-	line = 1
-	what = strings.TrimPrefix(err.Error(), "toml: ")
 	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ = missing.Errors[0].Position()
-		return line, "unknown key " + strconv.Quote(strings.Join(missing.Errors[0].Key(), "."))
+		first := missing.Errors[0]
+		line, _ = first.Position()
+		return line, "unknown key " + strconv.Quote(strings.Join(first.Key(), "."))
 	}
-	bad, ok := errors.AsType[*toml.DecodeError](err)
+	what = strings.TrimPrefix(err.Error(), "toml: ")
+	decodeErr, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
-		return line, what
+		return 1, what
 	}
-	line, column := bad.Position()
+
+	line, column := decodeErr.Position()
 	lines := strings.Split(text, "\n")
-	typed := lines[min(line, len(lines))-1]
-	switch at, _ := utf8.DecodeRuneInString(typed[min(column-1, len(typed)):]); {
-	case at > unicode.MaxASCII && unicode.IsSpace(at):
-		what = "a no-break or wide space stands where TOML needs a plain one"
-	case strings.ContainsRune("“”‘’„", at):
-		what = "a curly quotation mark stands where TOML needs a straight one"
-	case strings.HasPrefix(typed, "```"):
-		what = "a Markdown fence is not TOML"
+	lineText := lines[min(line, len(lines))-1]
+	char, _ := utf8.DecodeRuneInString(lineText[min(column-1, len(lineText)):])
+	switch {
+	case char > unicode.MaxASCII && unicode.IsSpace(char):
+		return line, "a no-break or wide space stands where TOML needs a plain one"
+	case strings.ContainsRune("“”‘’„", char):
+		return line, "a curly quotation mark stands where TOML needs a straight one"
+	case strings.HasPrefix(lineText, "```"):
+		return line, "a Markdown fence is not TOML"
 	}
-	if m := regexp.MustCompile(`^cannot decode TOML (\w+) into .* of type (\S+)$`).FindStringSubmatch(what); m != nil {
-		what = "the value must be " + wanted(m[2]) + ", not a TOML " + m[1]
+
+	wrongType := regexp.MustCompile(`^cannot decode TOML (\w+) into .* of type (\S+)$`)
+	if match := wrongType.FindStringSubmatch(what); match != nil {
+		tomlType, goType := match[1], match[2]
+		return line, "the value must be " + describeType(goType) + ", not a TOML " + tomlType
 	}
 	return line, what
 }
 
-func wanted(goType string) string {
+// describeType names a Go type in words that someone who edits TOML understands.
+func describeType(goType string) string {
 	goType = strings.TrimPrefix(goType, "*")
 	switch {
 	case strings.HasPrefix(goType, "[]"):
