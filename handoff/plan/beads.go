@@ -8,62 +8,73 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 )
 
-func linkedLikeBead(n *node) bool {
-	return slices.ContainsFunc(n.get("dependencies").list(), func(link *node) bool { return link.has("dependsonid") })
+// hasBeadsDependency reports whether an entry writes a dependency the way beads does.
+func hasBeadsDependency(n *node) bool {
+	return slices.ContainsFunc(n.get("dependencies").elements(), func(link *node) bool { return link.has("dependsonid") })
 }
 
-// beads reads issues. Who made, owns or is assigned one is left out.
-func (r *reader) beads(issues []*node) error {
-	r.Format, r.Title = "beads", cmp.Or(r.Title, "beads issues")
-	e := r.entries("priority", "issuetype", "type", "labels", "ephemeral", "istemplate")
+// readBeads reads beads' issues. It leaves out the names of creators, owners and assignees.
+func (r jsonReader) readBeads(issues []*node) error {
+	r.Format = "beads"
+	r.Title = cmp.Or(r.Title, "beads issues")
+	entries := newEntryReader(r.builder, "priority", "issuetype", "type", "labels", "ephemeral", "istemplate")
 	priority := map[*item]float64{}
-	parents := map[*item]string{}
-	byKey := map[string]*item{}
+	parentIDs := map[*item]string{}
+	byID := map[string]*item{}
 	for _, n := range issues {
-		key := n.get("id").String()
-		if why := notAnIssue(n); why != "" {
-			it := itemAt(n.line)
-			it.Key, it.Title, it.omitted = key, n.get("title", "key").String(), why
+		id := n.get("id").String()
+		if reason := beadOmitReason(n); reason != "" {
+			it := newItem(n.line)
+			it.Key = id
+			it.Title = n.get("title", "key").String()
+			it.omitReason = reason
 			r.items = append(r.items, it)
 			continue
 		}
-		it, err := e.add(n, key)
+
+		it, err := entries.addEntry(n, id)
 		if err != nil {
 			return err
 		}
 		r.setStatus(it, n.get("status").String())
-		it.groups, parents[it] = n.get("labels").strings(), r.links(it, n)
-		priority[it] = urgency(n.get("priority"))
-		byKey[key] = it
-		if it.Status == contract.Blocked && len(it.needs) > 0 {
-			it.Status = contract.Pending // The order of the steps says that already.
+		it.groups = n.get("labels").texts()
+		parentIDs[it] = r.readBeadLinks(it, n)
+		priority[it] = parsePriority(n.get("priority"))
+		byID[id] = it
+		if it.Status == contract.Blocked && len(it.dependsOn) > 0 {
+			it.Status = contract.Pending // Its dependencies already make the step wait.
 		}
 	}
-	e.close()
+	entries.reportUnread()
+
 	for _, it := range r.items {
-		it.parent = byKey[parents[it]]
-		if parents[it] == "" {
-			it.parent = nil
-		} else if it.parent == nil {
-			r.skip(it.Line, "%s: its parent %s, which is not in the file", it.name(), excerpt(parents[it]))
+		parentID := parentIDs[it]
+		if parentID == "" {
+			continue
+		}
+		it.parent = byID[parentID]
+		if it.parent == nil {
+			r.skip(it.Line, "%s: its parent %s, which is not in the file", it.name(), excerpt(parentID))
 		}
 	}
 	groupByEpic(r.items)
-	r.items = byUrgency(r.items, priority)
+	r.items = sortByPriority(r.items, priority)
 	return nil
 }
 
-func notAnIssue(n *node) string {
-	kind := ""
+// beadOmitReason says why a record is not imported, or returns "" for an ordinary issue.
+func beadOmitReason(n *node) string {
+	// The get method ignores underscores, so it cannot tell "_type" from "type".
+	recordType := ""
 	for _, member := range n.members() {
 		if strings.EqualFold(member.name, "_type") {
-			kind = fold(member.String())
+			recordType = normalize(member.String())
 		}
 	}
 	switch {
-	case kind != "" && kind != "issue":
-		return "it is a " + excerpt(kind) + ", not an issue"
-	case fold(n.get("status").String()) == "tombstone":
+	case recordType != "" && recordType != "issue":
+		return "it is a " + excerpt(recordType) + ", not an issue"
+	case normalize(n.get("status").String()) == "tombstone":
 		return "it was deleted"
 	case n.get("ephemeral").String() == "true":
 		return "it is ephemeral"
@@ -73,35 +84,41 @@ func notAnIssue(n *node) string {
 	return ""
 }
 
-// links reads an issue's dependencies, and returns its parent's id.
-func (r *reader) links(it *item, n *node) (parent string) {
-	for _, link := range n.get("dependencies").list() {
-		other := cmp.Or(link.get("dependsonid", "id"), link).String()
-		switch kind := link.get("type", "dependencytype").String(); fold(kind) {
+// readBeadLinks reads an issue's dependencies into it, and returns its parent's id.
+func (r jsonReader) readBeadLinks(it *item, n *node) (parentID string) {
+	for _, link := range n.get("dependencies").elements() {
+		otherID := cmp.Or(link.get("dependsonid", "id"), link).String()
+		linkType := link.get("type", "dependencytype").String()
+		switch normalize(linkType) {
 		case "blocks", "":
-			it.needs = append(it.needs, other)
+			it.dependsOn = append(it.dependsOn, otherID)
 		case "parent child":
-			parent = other
+			parentID = otherID
 		case "waits for", "conditional blocks":
-			r.skip(it.Line, "%s: its %s dependency on %s, which steps cannot express", it.name(), kind, excerpt(other))
+			r.skip(it.Line, "%s: its %s dependency on %s, which steps cannot express", it.name(), linkType, excerpt(otherID))
 		default:
-			it.Detail += "\n" + kind + ": " + other
+			it.Detail += "\n" + linkType + ": " + otherID
 		}
 	}
-	return parent
+	return parentID
 }
 
-// groupByEpic lets an issue be selected by any issue above it.
+// groupByEpic lets Select find an issue by the id or the title of any of its
+// ancestors, which are its epics. The outermost epic is the issue's phase.
 func groupByEpic(items []*item) {
-	const deepest = 16 // Parents may go round in a circle.
-	epics := map[*item]bool{}
+	const maxDepth = 16 // The parents may form a cycle.
+	isEpic := map[*item]bool{}
 	for _, it := range items {
-		for above, n := it.parent, 0; above != nil && n < deepest; above, n = above.parent, n+1 {
-			it.groups = append(it.groups, above.Key, above.Title)
-			it.Phase = above.Title
-			if !epics[above] {
-				epics[above], above.groups, above.Phase = true, append(above.groups, above.Key, above.Title), cmp.Or(above.Phase, above.Title)
+		epic := it.parent
+		for depth := 0; epic != nil && depth < maxDepth; depth++ {
+			it.groups = append(it.groups, epic.Key, epic.Title)
+			it.Phase = epic.Title
+			if !isEpic[epic] { // An epic is in its own group.
+				isEpic[epic] = true
+				epic.groups = append(epic.groups, epic.Key, epic.Title)
+				epic.Phase = cmp.Or(epic.Phase, epic.Title)
 			}
+			epic = epic.parent
 		}
 	}
 }

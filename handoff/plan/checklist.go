@@ -9,165 +9,228 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 )
 
-const stepID = `[A-Za-z]{1,4}-?\d+[A-Za-z]?(?:\.\d+)*|\d+(?:\.\d+)+[A-Za-z]?`
+// stepIDPattern matches ids such as T012, US-3a and 1.2.
+const stepIDPattern = `[A-Za-z]{1,4}-?\d+[A-Za-z]?(?:\.\d+)*|\d+(?:\.\d+)+[A-Za-z]?`
 
 var (
-	leadingID  = pattern(`^[*_\[]{0,2}(` + stepID + `|\d+\b)[*_\]]{0,2}[.:)]?[*_]{0,2}\s+(?:[-–—]\s+)?`)
-	leadingTag = pattern(`^(?i:\[(?:P|TDD|US\d+[a-z]?)\]\s*)+`)
-	dependsOn  = pattern(`(?i)\b(?:depends on|blocked by):?\s+((?:(?:` + stepID + `)(?:\s*(?:,|&|and|[-–])\s*)*)+)`)
-	idOrRange  = pattern(`(` + stepID + `)(?:\s*[-–]\s*(` + stepID + `))?`)
-	titleLead  = pattern(`(?i)^(?:tasks|handoff)\s*:\s*`)
+	leadingIDRE   = lazyRegexp(`^[*_\[]{0,2}(` + stepIDPattern + `|\d+\b)[*_\]]{0,2}[.:)]?[*_]{0,2}\s+(?:[-–—]\s+)?`)
+	leadingTagsRE = lazyRegexp(`^(?i:\[(?:P|TDD|US\d+[a-z]?)\]\s*)+`)
+	dependsOnRE   = lazyRegexp(`(?i)\b(?:depends on|blocked by):?\s+((?:(?:` + stepIDPattern + `)(?:\s*(?:,|&|and|[-–])\s*)*)+)`)
+	idOrRangeRE   = lazyRegexp(`(` + stepIDPattern + `)(?:\s*[-–]\s*(` + stepIDPattern + `))?`)
+	titlePrefixRE = lazyRegexp(`(?i)^(?:tasks|handoff)\s*:\s*`)
 )
 
-// checklist makes a step of each checkbox, in the phase of the heading above it.
-func (r *reader) checklist(blocks []*block) error {
+// cleanTitle puts a document's heading on one line, without a "Tasks:" or "Handoff:" prefix.
+func cleanTitle(heading string) string { return titlePrefixRE().ReplaceAllString(oneLine(heading), "") }
+
+// readChecklist makes a step of each checkbox. Its phase is the outermost heading
+// above it, other than the title.
+func (r markdownReader) readChecklist(blocks []*block) error {
 	r.Format = "checklist"
-	items := map[*block]*item{}
 	var (
-		headings [7]string
-		loose    []*block
+		items      = map[*block]*item{}
+		headings   [6]string // the current heading of each level
+		sawHeading bool
+		prose      []*block // text that belongs to no step
 	)
 	for _, b := range blocks {
-		var above *item
-		for o := b.owner; o != nil && above == nil; o = o.owner {
-			above = items[o]
-		}
+		enclosing := enclosingItem(b, items)
 		switch {
-		case b.heading == 1 && headings == [7]string{} && len(items) == 0:
-			r.Title = titleLead().ReplaceAllString(oneLine(b.text()), "")
-			headings[0] = b.text()
-		case b.heading > 0:
-			headings[b.heading] = oneLine(b.text())
-			clear(headings[b.heading+1:])
-		case b.box != "":
-			it := r.boxed(b)
-			it.parent, it.Phase, it.groups, items[b] = above, cmp.Or(headings[1:]...), slices.Clone(headings[1:]), it
-		case above != nil:
-			above.describe(b)
+		case b.headingLevel == 1 && !sawHeading && len(items) == 0:
+			r.Title = cleanTitle(b.text())
+			sawHeading = true
+		case b.headingLevel > 0:
+			headings[b.headingLevel-1] = oneLine(b.text())
+			clear(headings[b.headingLevel:])
+			sawHeading = true
+		case b.checkbox != "":
+			it := r.addCheckboxItem(b)
+			it.parent = enclosing
+			it.Phase = cmp.Or(headings[:]...)
+			it.groups = slices.Clone(headings[:])
+			items[b] = it
+		case enclosing != nil:
+			enclosing.addDetail(b)
 		default:
-			loose = append(loose, b)
+			prose = append(prose, b)
 		}
 	}
+
 	if len(items) == 0 {
-		if len(r.Skipped) > 0 {
-			return r.broken(r.Skipped[0].Line, "there is no step, only %s", r.Skipped[0].What).Try("write each step as a list item, like `- [ ] Title`")
+		if len(r.Skipped) == 0 {
+			return r.unknownFormatError()
 		}
-		return r.unknown()
+		first := r.Skipped[0]
+		return r.errorAt(first.Line, "there is no step, only %s", first.What).
+			Try("write each step as a list item, like `- [ ] Title`")
 	}
-	r.skipProse(loose)
-	r.identify()
+	r.skipProse(prose)
+	extractIDs(r.items)
+	extractTags(r.items)
+	findDependencies(r.items)
 	return nil
 }
 
-func (r *reader) boxed(b *block) *item {
-	it := r.listed(b, contract.Pending)
-	switch mark := strings.TrimSuffix(b.box, "\ufe0f"); {
-	case mark == " ":
+// enclosingItem returns the item of the nearest checkbox that b is nested in, or nil.
+func enclosingItem(b *block, items map[*block]*item) *item {
+	for outer := b.parent; outer != nil; outer = outer.parent {
+		if it, ok := items[outer]; ok {
+			return it
+		}
+	}
+	return nil
+}
+
+// addCheckboxItem adds an item whose status comes from the mark in b's checkbox.
+func (r markdownReader) addCheckboxItem(b *block) *item {
+	const emojiSelector = "\ufe0f"
+	it := r.addItem(b, contract.Pending)
+	mark := strings.TrimSuffix(b.checkbox, emojiSelector)
+	switch {
 	case strings.ContainsAny(mark, "xXхХｘＸ×✓✔✅☑"):
 		it.Status = contract.Claimed
 	case strings.ContainsAny(mark, "/>~"):
 		it.Status = contract.Active
-	default:
+	case mark != " ":
 		r.skip(b.line, "%s: its unknown mark [%s]; it is imported as pending", it.name(), mark)
 	}
 	return it
 }
 
-func (r *reader) listed(b *block, status contract.StepStatus) *item {
-	it := itemAt(b.line)
+// addItem adds an item whose title is b's text.
+func (r markdownReader) addItem(b *block, status contract.StepStatus) *item {
+	it := newItem(b.line)
 	it.Title = oneLine(b.text())
 	it.Phase = b.phase
 	it.Status = status
-	it.Checks = checksIn(b.text())
+	it.Checks = findChecks(b.text())
 	if it.Title == "" {
 		it.Title = "a checkbox"
-		it.omitted = "it has no text"
+		it.omitReason = "it has no text"
 	}
 	r.items = append(r.items, it)
 	return it
 }
 
-// describe adds to a step the text that stands under it.
-func (it *item) describe(b *block) {
+// addDetail adds a block that is nested in the item to its description and its checks.
+func (it *item) addDetail(b *block) {
 	if len(it.Detail) <= maxDetail {
-		it.Detail += map[bool]string{true: "\n- ", false: "\n"}[b.bullet] + b.text()
+		separator := "\n"
+		if b.isListItem {
+			separator = "\n- "
+		}
+		it.Detail += separator + b.text()
 	}
-	if !b.code {
-		it.Checks = append(it.Checks, checksIn(b.text())...)
-	}
-}
-
-// skipProse names each run of text between two steps.
-func (r *reader) skipProse(loose []*block) {
-	next := 0
-	for i := 0; i < len(loose); {
-		first := loose[i]
-		for next < len(r.items) && r.items[next].Line < first.line {
-			next++
-		}
-		for i++; i < len(loose) && (next == len(r.items) || loose[i].line < r.items[next].Line); {
-			i++
-		}
-		span := ""
-		if last := loose[i-1].line + len(loose[i-1].lines) - 1; last > first.line {
-			span = ", to line " + strconv.Itoa(last)
-		}
-		r.skip(first.line, "text with no checkbox%s: %s", span, excerpt(first.text()))
+	if !b.isCode {
+		it.Checks = append(it.Checks, findChecks(b.text())...)
 	}
 }
 
-// identify takes ids and tags off the titles, and reads dependencies. A title
-// may just begin with a number, so ids count only if most steps have one.
-func (r *reader) identify() {
-	ids := make([][]string, len(r.items))
+// skipProse reports the text that belongs to no step. All the blocks between two
+// steps are reported as one.
+func (r markdownReader) skipProse(prose []*block) {
+	laterSteps := r.items
+	for len(prose) > 0 {
+		first := prose[0]
+		for len(laterSteps) > 0 && laterSteps[0].Line < first.line {
+			laterSteps = laterSteps[1:]
+		}
+		isBeforeNextStep := func(b *block) bool { return len(laterSteps) == 0 || b.line < laterSteps[0].Line }
+		n := 1
+		for n < len(prose) && isBeforeNextStep(prose[n]) {
+			n++
+		}
+
+		extent := ""
+		lastLine := prose[n-1].lastLine()
+		if lastLine > first.line {
+			extent = ", to line " + strconv.Itoa(lastLine)
+		}
+		r.skip(first.line, "text with no checkbox%s: %s", extent, excerpt(first.text()))
+		prose = prose[n:]
+	}
+}
+
+// extractIDs moves a leading id from each item's title to its key. A title may just
+// happen to start with a number, so this is done only if most items have an id.
+func extractIDs(items []*item) {
 	count := 0
-	for i, it := range r.items {
-		if m := leadingID().FindStringSubmatch(it.Title); m != nil && (!isNumber(m[1]) || strings.ContainsAny(m[0], ".:)")) {
-			ids[i] = m
+	for _, it := range items {
+		id, _ := cutLeadingID(it.Title)
+		if id != "" {
 			count++
 		}
 	}
-	places := map[string]int{}
-	for i, it := range r.items {
-		if ids[i] != nil && 2*count > len(r.items) {
-			it.Key = ids[i][1]
-			it.Title = it.Title[len(ids[i][0]):]
-			places[strings.ToLower(it.Key)] = i
-		}
-		if tags := leadingTag().FindString(it.Title); tags != it.Title {
-			it.Title, it.groups = it.Title[len(tags):], append(it.groups, strings.Fields(fold(tags))...)
+	if 2*count <= len(items) {
+		return
+	}
+	for _, it := range items {
+		it.Key, it.Title = cutLeadingID(it.Title)
+	}
+}
+
+// cutLeadingID returns an empty id if the title has none. A plain number is an id
+// only if punctuation follows it, as in "3. Add tests" but not in "3 more tests".
+func cutLeadingID(title string) (id, rest string) {
+	match := leadingIDRE().FindStringSubmatch(title)
+	if match == nil {
+		return "", title
+	}
+	prefix, id := match[0], match[1]
+	if isDigits(id) && !strings.ContainsAny(prefix, ".:)") {
+		return "", title
+	}
+	return id, title[len(prefix):]
+}
+
+// extractTags moves leading tags such as [P] and [US1] from each item's title to its
+// groups, unless the title has nothing else.
+func extractTags(items []*item) {
+	for _, it := range items {
+		tags := leadingTagsRE().FindString(it.Title)
+		if tags != it.Title {
+			it.Title = it.Title[len(tags):]
+			it.groups = append(it.groups, strings.Fields(normalize(tags))...)
 		}
 	}
-	for _, it := range r.items {
+}
+
+// findDependencies reads phrases such as "depends on T1, T3-T5" in each item's text.
+func findDependencies(items []*item) {
+	indexByKey := map[string]int{}
+	for i, it := range items {
+		indexByKey[strings.ToLower(it.Key)] = i
+	}
+	for _, it := range items {
 		text := it.Title + "\n" + it.Detail
-		if lower := strings.ToLower(text); !strings.Contains(lower, "depends on") && !strings.Contains(lower, "blocked by") {
-			continue // The pattern is slow to find nothing.
+		lower := strings.ToLower(text)
+		if !strings.Contains(lower, "depends on") && !strings.Contains(lower, "blocked by") {
+			continue // The regexp is slow on text that does not match.
 		}
-		for _, list := range dependsOn().FindAllStringSubmatch(text, -1) {
-			for _, m := range idOrRange().FindAllStringSubmatch(list[1], -1) {
-				it.needs = append(it.needs, r.span(places, m[1], m[2])...)
+		for _, phrase := range dependsOnRE().FindAllStringSubmatch(text, -1) {
+			for _, match := range idOrRangeRE().FindAllStringSubmatch(phrase[1], -1) {
+				it.dependsOn = append(it.dependsOn, expandRange(items, indexByKey, match[1], match[2])...)
 			}
 		}
 	}
 }
 
-// span lists the ids from one to another, or just the first if there is no last.
-func (r *reader) span(places map[string]int, first, last string) []string {
-	from, hasFirst := places[strings.ToLower(first)]
-	to, hasLast := places[strings.ToLower(last)]
-	switch {
-	case last == "":
+// expandRange lists the ids from first to last, in the file's order. last is empty
+// for a single id. If the two ids do not form a range, it returns just those two.
+func expandRange(items []*item, indexByKey map[string]int, first, last string) []string {
+	if last == "" {
 		return []string{first}
-	case !hasFirst || !hasLast || from > to:
+	}
+	from, hasFirst := indexByKey[strings.ToLower(first)]
+	to, hasLast := indexByKey[strings.ToLower(last)]
+	if !hasFirst || !hasLast || from > to {
 		return []string{first, last}
 	}
 	var ids []string
-	for _, it := range r.items[from : to+1] {
+	for _, it := range items[from : to+1] {
 		if it.Key != "" {
 			ids = append(ids, it.Key)
 		}
 	}
 	return ids
 }
-
-func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" }

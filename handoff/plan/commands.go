@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -8,73 +9,97 @@ import (
 	"github.com/stepseal/stepseal/handoff/shell"
 )
 
-// No format has a field that is reliably a command. These tell a check from the
-// file names, identifiers and set-up commands that plans also put in backticks.
+// No format has a field that is reliably a command. These patterns tell a check from
+// the file names, identifiers and set-up commands that plans also put in backticks.
 var (
-	// introduction is the words before a span that say that it is a check.
-	introduction = pattern(`(?i)\b(?:(?:check|verify|verification|test|validate)s?[*_]*:[*_]*|(?:check|verif(?:y|ied)|test|validate|confirm)\w* (?:it )?(?:with|by|via|using)(?: running)?:?)\s*$`)
-	runs         = pattern(`(?i)\b(?:run|running|execute):?\s*$`)
-	checker      = pattern(`^(?:\w+=\S* )*(?:cd \S+ && )?(?:` +
+	// checkIntroRE matches words that introduce a check, such as "Check:" or "verify with".
+	checkIntroRE = lazyRegexp(`(?i)\b(?:(?:check|verify|verification|test|validate)s?[*_]*:[*_]*|` +
+		`(?:check|verif(?:y|ied)|test|validate|confirm)\w* (?:it )?(?:with|by|via|using)(?: running)?:?)\s*$`)
+	// runIntroRE matches words that introduce any command.
+	runIntroRE = lazyRegexp(`(?i)\b(?:run|running|execute):?\s*$`)
+	// checkCommandRE matches a command that tests, lints or builds.
+	checkCommandRE = lazyRegexp(`^(?:\w+=\S* )*(?:cd \S+ && )?(?:` +
 		`(?:pytest|tox|jest|vitest|mocha|rspec|phpunit|ctest|tsc|eslint|mypy|ruff|shellcheck|golangci-lint)(?: |$)|` +
 		`(?:grep|test|diff|cmp|sh|bash) \S|\./\S*(?:test|check|verify)|` +
-		`(?:go|cargo|npm|pnpm|yarn|bun|deno|npx|make|just|mvn|gradle|\./gradlew|dotnet|mix|rake|bundle|swift|zig|uv|poetry|python3?|node|flutter)\b` +
+		`(?:go|cargo|npm|pnpm|yarn|bun|deno|npx|make|just|mvn|gradle|\./gradlew|dotnet|` +
+		`mix|rake|bundle|swift|zig|uv|poetry|python3?|node|flutter)\b` +
 		`.*\b(?:(?:py|unit|vi|t)?tests?|jest|check|typecheck|tsc|lint|vet|clippy|build|verify|rspec)\b)`)
-	// setUp never ends, or changes the project, or has a blank to fill in.
-	setUp = pattern(`\b(?:install|init|add|new|create|dev|start|serve|watch|deploy|publish)(?: |$)|<[\w -]+>`)
+	// setupCommandRE matches a command that never ends, changes the project, or has a
+	// placeholder to fill in.
+	setupCommandRE = lazyRegexp(`\b(?:install|init|add|new|create|dev|start|serve|watch|deploy|publish)(?: |$)|<[\w -]+>`)
 )
 
-// checksIn finds the commands in prose that look like checks.
-func checksIn(texts ...string) []string {
+// findChecks returns the commands in prose that look like checks.
+func findChecks(texts ...string) []string {
 	var found []string
 	for _, text := range texts {
-		for before, span := range codeSpans(text) {
-			before = before[max(0, len(before)-40):]
-			likely := checker().MatchString(span) || strings.Contains(span, " ") && runs().MatchString(before)
-			if likely && !setUp().MatchString(span) || introduction().MatchString(before) && !looksLikeFile(span) {
-				found = append(found, span)
+		for before, code := range codeSpans(text) {
+			if looksLikeCheck(before, code) {
+				found = append(found, code)
 			}
 		}
 	}
 	return found
 }
 
-func looksLikeFile(span string) bool {
-	return !strings.Contains(span, " ") && !strings.HasPrefix(span, "./") && strings.ContainsAny(span, "./(_")
+// looksLikeCheck judges a code span by its content and by the words before it.
+func looksLikeCheck(before, code string) bool {
+	const maxIntroBytes = 40
+	before = before[max(0, len(before)-maxIntroBytes):]
+	if checkIntroRE().MatchString(before) && !looksLikeFile(code) {
+		return true
+	}
+	isToldToRun := strings.Contains(code, " ") && runIntroRE().MatchString(before)
+	isCandidate := isToldToRun || checkCommandRE().MatchString(code)
+	return isCandidate && !setupCommandRE().MatchString(code)
 }
 
-// codeSpans yields each span of one line between backticks, and the text before it.
-func codeSpans(text string) func(yield func(before, span string) bool) {
-	return func(yield func(before, span string) bool) {
+// looksLikeFile reports whether code is probably a file's name or an identifier.
+func looksLikeFile(code string) bool {
+	return !strings.Contains(code, " ") && !strings.HasPrefix(code, "./") && strings.ContainsAny(code, "./(_")
+}
+
+// codeSpans yields each span between backticks that is on one line. With each span
+// it yields the text between the previous span and this one.
+func codeSpans(text string) iter.Seq2[string, string] {
+	return func(yield func(before, code string) bool) {
 		for {
-			before, rest, ok := strings.Cut(text, "`")
-			if !ok {
+			start := strings.Index(text, "`")
+			if start < 0 {
 				return
 			}
-			text = strings.TrimLeft(rest, "`")
-			span, after, closed := strings.Cut(text, strings.Repeat("`", 1+len(rest)-len(text)))
-			if !closed {
+			before := text[:start]
+			backticks := leadingRun(text[start:], "`")
+			code, after, isClosed := strings.Cut(text[start+len(backticks):], backticks)
+			if !isClosed {
 				return
 			}
 			text = after
-			span = strings.TrimSpace(span)
-			if span != "" && !strings.Contains(span, "\n") && !yield(before, span) {
+
+			code = strings.TrimSpace(code)
+			if code == "" || strings.Contains(code, "\n") {
+				continue
+			}
+			if !yield(before, code) {
 				return
 			}
 		}
 	}
 }
 
-// validChecks lists an item's checks once each, less those that sh could not read.
-func (r *reader) validChecks(it *item) []string {
+// validChecks returns an item's checks without duplicates. It skips any check that
+// is too long or is not valid sh.
+func (b *builder) validChecks(it *item) []string {
 	var valid []string
 	for _, command := range it.Checks {
-		switch {
-		case slices.Contains(valid, command):
-		case contract.Bounded(command) != nil || shell.Valid(command) != nil:
-			r.skip(it.Line, "%s: the command %q, which is not valid sh", it.name(), excerpt(command))
-		default:
-			valid = append(valid, command)
+		if slices.Contains(valid, command) {
+			continue
 		}
+		if contract.Bounded(command) != nil || shell.Valid(command) != nil {
+			b.skip(it.Line, "%s: the command %q, which is not valid sh", it.name(), excerpt(command))
+			continue
+		}
+		valid = append(valid, command)
 	}
 	return valid
 }

@@ -7,89 +7,105 @@ import (
 	"strings"
 )
 
-// The members that the JSON formats share, under their several names.
+// The JSON formats share these fields, under different keys.
 var (
-	titleKeys    = []string{"title", "name", "description", "feature"}
-	criteriaKeys = []string{"acceptance", "acceptancecriteria", "criteria", "steps", "verification", "teststrategy"}
-	proseKeys    = []string{"description", "detail", "details", "uservisiblebehavior", "design", "prompt", "notes", "evidence", "lasterror"}
-	checkKeys    = []string{"check", "checks", "command", "verify", "verifycommand", "testcommand", "verificationcommand"}
-	needsKeys    = []string{"dependencies", "dependson", "after"}
-	phaseKeys    = []string{"phase", "category", "area", "epic"}
+	titleKeys      = []string{"title", "name", "description", "feature"}
+	criteriaKeys   = []string{"acceptance", "acceptancecriteria", "criteria", "steps", "verification", "teststrategy"}
+	proseKeys      = []string{"description", "detail", "details", "uservisiblebehavior", "design", "prompt", "notes", "evidence", "lasterror"}
+	checkKeys      = []string{"check", "checks", "command", "verify", "verifycommand", "testcommand", "verificationcommand"}
+	dependencyKeys = []string{"dependencies", "dependson", "after"}
+	phaseKeys      = []string{"phase", "category", "area", "epic"}
 )
 
-// entries turns objects into items, and keeps count of the members left unread.
-type entries struct {
-	*reader
-	known  []string       // the members that the format reads itself
-	unread map[string]int // the first line of each other member
-	lines  map[string]int // of each id
+// entryReader turns the JSON objects of any format into items. It also tracks the
+// fields that nothing reads, so that they can be reported.
+type entryReader struct {
+	*builder
+	knownKeys    []string
+	unreadFields map[string]int // the first line of each field that is not read
+	lineOfID     map[string]int
 }
 
-func (r *reader) entries(known ...string) *entries {
-	return &entries{
-		reader: r, unread: map[string]int{}, lines: map[string]int{},
-		known: slices.Concat(known, []string{"id", "status"}, titleKeys, criteriaKeys, proseKeys, checkKeys, needsKeys),
+// newEntryReader takes the keys that the caller's format reads itself.
+func newEntryReader(b *builder, formatKeys ...string) *entryReader {
+	sharedKeys := slices.Concat([]string{"id", "status"}, titleKeys, criteriaKeys, proseKeys, checkKeys, dependencyKeys)
+	return &entryReader{
+		builder:      b,
+		knownKeys:    append(sharedKeys, formatKeys...),
+		unreadFields: map[string]int{},
+		lineOfID:     map[string]int{},
 	}
 }
 
-// add reads what every format has: a title, a description and criteria.
-func (e *entries) add(n *node, key string) (*item, error) {
+// addEntry adds an item with what every format has: a title, a description,
+// acceptance criteria and checks.
+func (e *entryReader) addEntry(n *node, id string) (*item, error) {
 	title := n.get(titleKeys...)
-	if title == nil || title.kind != 0 {
-		return nil, e.broken(n.line, "this entry has no title, name or description")
+	if !title.isScalar() {
+		return nil, e.errorAt(n.line, "this entry has no title, name or description")
 	}
-	if first, taken := e.lines[strings.ToLower(key)]; taken && key != "" {
-		return nil, e.broken(n.line, "the id %s was already used on line %d", excerpt(key), first)
+	firstLine, isTaken := e.lineOfID[strings.ToLower(id)]
+	if isTaken && id != "" {
+		return nil, e.errorAt(n.line, "the id %s was already used on line %d", excerpt(id), firstLine)
 	}
-	e.lines[strings.ToLower(key)] = n.line
+	e.lineOfID[strings.ToLower(id)] = n.line
 
-	it := itemAt(n.line)
-	first, rest, _ := strings.Cut(title.String(), "\n")
-	it.Key = excerptTo(key, 200)
-	it.Title = oneLine(first)
-	detail := []string{rest}
-	proofs := []string{it.Title}
+	it := newItem(n.line)
+	it.Key = truncate(id, maxName)
+	titleLine, restOfTitle, _ := strings.Cut(title.String(), "\n")
+	it.Title = oneLine(titleLine)
+
+	var criteria []string
+	for _, key := range criteriaKeys {
+		criteria = append(criteria, n.get(key).texts()...)
+	}
+	commands, proseChecks := e.readCheckFields(n)
+	criteria = append(criteria, proseChecks...)
+
+	var detail []string
+	if len(criteria) > 0 { // The criteria go first, so that a shortened packet keeps them.
+		detail = append(detail, "Done when:\n- "+strings.Join(criteria, "\n- "))
+	}
+	detail = append(detail, restOfTitle)
 	for _, key := range proseKeys {
-		if member := n.get(key); member != nil && member != title {
+		if member := n.get(key); member != title {
 			detail = append(detail, member.String())
 		}
 	}
-	for _, key := range criteriaKeys {
-		proofs = append(proofs, n.get(key).strings()...)
-	}
-	commands, prose := e.commandsOf(n)
-	proofs = append(proofs, prose...)
-	if len(proofs) > 1 { // They go first, where a packet that is cut keeps them.
-		detail = slices.Insert(detail, 0, "Done when:\n- "+strings.Join(proofs[1:], "\n- "))
-	}
-	it.Detail = strings.Join(slices.DeleteFunc(detail, func(text string) bool { return text == "" }), "\n")
+	detail = slices.DeleteFunc(detail, func(text string) bool { return text == "" })
+	it.Detail = strings.Join(detail, "\n")
+
 	it.Checks = commands
-	if len(it.Checks) == 0 && !n.has("checks") {
-		it.Checks = checksIn(proofs...)
+	if len(commands) == 0 && !n.has("checks") { // An empty "checks" says that there are none.
+		it.Checks = append(findChecks(it.Title), findChecks(criteria...)...)
 	}
-	e.note(n)
+	e.recordUnread(n)
 	e.items = append(e.items, it)
 	return it, nil
 }
 
-// sentence opens with a capital, as no program's name does, or in another script.
-var sentence = pattern(`^\p{Lu}\p{Ll}*,? |^[^\x00-\x7f]`)
+// sentenceRE matches text that is prose rather than a command: it starts with a
+// capitalized word, or with a character outside ASCII.
+var sentenceRE = lazyRegexp(`^\p{Lu}\p{Ll}*,? |^[^\x00-\x7f]`)
 
-// commandsOf reads the members that are meant for commands, but may hold prose or a flag.
-func (e *entries) commandsOf(n *node) (commands, prose []string) {
+// readCheckFields reads the fields that are meant for commands. In practice they may
+// also hold prose or a boolean.
+func (e *entryReader) readCheckFields(n *node) (commands, prose []string) {
 	for _, key := range checkKeys {
 		member := n.get(key)
-		if member != nil && member.flag {
-			e.unread[member.name] = cmp.Or(e.unread[member.name], member.line)
+		if member != nil && member.isBool {
+			e.markUnread(member)
 			continue
 		}
-		for _, text := range member.strings() {
-			switch found := checksIn("check: " + text); {
-			case key == "checks" && !sentence().MatchString(text): // As stepseal exports them.
+		for _, text := range member.texts() {
+			isSentence := sentenceRE().MatchString(text)
+			inBackticks := findChecks("check: " + text)
+			switch {
+			case key == "checks" && !isSentence: // stepseal exports commands here, and they may have backticks.
 				commands = append(commands, text)
-			case len(found) > 0:
-				commands = append(commands, found...)
-			case sentence().MatchString(text):
+			case len(inBackticks) > 0:
+				commands = append(commands, inBackticks...)
+			case isSentence:
 				prose = append(prose, text)
 			default:
 				commands = append(commands, text)
@@ -99,19 +115,28 @@ func (e *entries) commandsOf(n *node) (commands, prose []string) {
 	return commands, prose
 }
 
-// note records the members of n that hold something and are not read.
-func (e *entries) note(n *node, alsoKnown ...string) {
+// recordUnread records the fields of n that have a value and are not read.
+func (e *entryReader) recordUnread(n *node, alsoKnown ...string) {
 	for _, member := range n.members() {
-		empty := len(member.values) == 0 && member.text == ""
-		if _, seen := e.unread[member.name]; !seen && !empty && !slices.Contains(e.known, member.key) && !slices.Contains(alsoKnown, member.key) {
-			e.unread[member.name] = member.line
+		isEmpty := len(member.children) == 0 && member.text == ""
+		isKnown := slices.Contains(e.knownKeys, member.key) || slices.Contains(alsoKnown, member.key)
+		if !isEmpty && !isKnown {
+			e.markUnread(member)
 		}
 	}
 }
 
-// close names the members that were not read.
-func (e *entries) close() {
-	if names := slices.Sorted(maps.Keys(e.unread)); len(names) > 0 {
-		e.skip(slices.Min(slices.Collect(maps.Values(e.unread))), "these fields, wherever they occur: %s", excerptTo(strings.Join(names, ", "), 1000))
+func (e *entryReader) markUnread(member *node) {
+	e.unreadFields[member.name] = cmp.Or(e.unreadFields[member.name], member.line)
+}
+
+// reportUnread lists all the fields that were not read, in one message.
+func (e *entryReader) reportUnread() {
+	const maxListBytes = 1000
+	if len(e.unreadFields) == 0 {
+		return
 	}
+	names := slices.Sorted(maps.Keys(e.unreadFields))
+	firstLine := slices.Min(slices.Collect(maps.Values(e.unreadFields)))
+	e.skip(firstLine, "these fields, wherever they occur: %s", truncate(strings.Join(names, ", "), maxListBytes))
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
-// Marker opens every feature list that stepseal writes, but an empty one. The
-// list is a bare array, as other tools expect, so the mark is its first field.
+// Marker is the start of every feature list that stepseal writes, except an empty
+// one. Other tools expect a bare array, so the marker is the first feature's first field.
 const Marker = "[\n  {\n    \"stepseal\": "
 
 // feature has the fields of the original format, and then stepseal's own.
@@ -35,14 +35,23 @@ func FeatureList(task *view.Task) string {
 			continue
 		}
 		f := feature{
-			Task: task.ID, Category: s.Phase, Description: s.Title, Steps: []string{}, Passes: s.Status == contract.Verified,
-			ID: s.ID, Status: s.Status, Fresh: s.Fresh, Checks: append([]string{}, s.Checks...), After: s.After,
+			Task:        task.ID,
+			Category:    s.Phase,
+			Description: s.Title,
+			Steps:       []string{},
+			Passes:      s.Status == contract.Verified,
+			ID:          s.ID,
+			Status:      s.Status,
+			Fresh:       s.Fresh,
+			Checks:      append([]string{}, s.Checks...), // An empty list must encode as [], not null.
+			After:       s.After,
 		}
 		for _, command := range s.Checks {
 			f.Steps = append(f.Steps, "Run "+view.Code(command))
 		}
 		features = append(features, f)
 	}
+
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

@@ -2,36 +2,46 @@ package plan
 
 import "strings"
 
-// outdent moves left each checkbox that is indented so far that Markdown would
-// take it for code or for the line above, and with it what stands under it.
-func outdent(lines []string) {
-	type level struct{ indent, content, shift int } // of a list item; content is after the shift
+// listLevel is a list item that later lines may be nested in.
+type listLevel struct {
+	indent        int // the column of its bullet, as typed
+	contentIndent int // the column of its text, after the shift
+	shift         int // how far it was moved to the left
+}
+
+// outdentCheckboxes moves a checkbox to the left if it is indented so far that
+// Markdown would read it as code, or as part of the line above. The lines that are
+// nested in that checkbox move with it.
+func outdentCheckboxes(lines []string) {
 	const codeIndent = 4
-	open := []level{{indent: -1}}
-	fence := ""
+	open := []listLevel{{indent: -1}}
+	fence := "" // the opening fence, while inside a code block
 	for i, line := range lines {
 		rest := strings.TrimLeft(line, " \t")
 		if rest == "" {
 			continue
 		}
-		indent := columns(line[:len(line)-len(rest)])
+		indent := indentWidth(line)
 		for fence == "" && open[len(open)-1].indent >= indent {
 			open = open[:len(open)-1]
 		}
 		parent := open[len(open)-1]
 		shift := min(parent.shift, indent)
-		switch bullet := bulletWidth(rest); {
+
+		bullet := bulletWidth(rest)
+		switch {
 		case fence != "":
 			if strings.HasPrefix(rest, fence) {
 				fence = ""
 			}
-		case strings.HasPrefix(rest, "~~~"), strings.HasPrefix(rest, "```") && !strings.Contains(strings.TrimLeft(rest, "`"), "`"):
-			fence = rest[:len(rest)-len(strings.TrimLeft(rest, rest[:1]))]
+		case opensFence(rest):
+			fence = leadingRun(rest, rest[:1])
 		case bullet > 0:
-			if indent-shift >= parent.content+codeIndent && strings.Contains(rest, boxEnd) {
-				shift = indent - parent.content
+			isTooDeep := indent-shift >= parent.contentIndent+codeIndent
+			if isTooDeep && strings.Contains(rest, checkboxSentinel) {
+				shift = indent - parent.contentIndent
 			}
-			open = append(open, level{indent, indent - shift + bullet, shift})
+			open = append(open, listLevel{indent: indent, contentIndent: indent - shift + bullet, shift: shift})
 		}
 		if shift > 0 {
 			lines[i] = strings.Repeat(" ", indent-shift) + rest
@@ -39,25 +49,60 @@ func outdent(lines []string) {
 	}
 }
 
-func columns(indent string) (n int) {
-	for _, c := range indent {
-		n++
-		if c == '\t' {
-			n = (n + 3) / 4 * 4
-		}
+// opensFence reports whether text opens a fenced code block. Backticks that close on
+// the same line are a code span instead.
+func opensFence(text string) bool {
+	if strings.HasPrefix(text, "~~~") {
+		return true
 	}
-	return n
+	return strings.HasPrefix(text, "```") && !strings.Contains(strings.TrimLeft(text, "`"), "`")
 }
 
-// bulletWidth is that of the bullet or number and the space after it, or zero.
+// indentWidth returns the number of columns that a line's spaces and tabs take.
+func indentWidth(line string) int {
+	const tabWidth = 4
+	width := 0
+	for _, c := range leadingRun(line, " \t") {
+		if c == '\t' {
+			width += tabWidth - width%tabWidth
+		} else {
+			width++
+		}
+	}
+	return width
+}
+
+// bulletWidth returns the width of the bullet or number that text starts with,
+// including the space after it. It returns zero if text is not a list item.
 func bulletWidth(text string) int {
-	rest := strings.TrimLeft(text, "0123456789")
+	number := leadingRun(text, digits)
+	rest := text[len(number):]
 	marks := "-*+"
-	if len(rest) < len(text) {
+	if number != "" {
 		marks = ".)"
 	}
 	if len(rest) < 2 || !strings.Contains(marks, rest[:1]) || rest[1] != ' ' {
 		return 0
 	}
-	return len(text) - len(rest) + 2
+	return len(number) + 2
+}
+
+// commonIndent returns the indentation that all lines share, as a pasted plan often has.
+func commonIndent(lines []string) string {
+	common := ""
+	isFirst := true
+	for _, line := range lines {
+		indent := leadingRun(line, " \t")
+		if indent == line {
+			continue // The line is blank.
+		}
+		if isFirst {
+			common = indent
+			isFirst = false
+		}
+		for !strings.HasPrefix(line, common) {
+			common = common[:len(common)-1]
+		}
+	}
+	return common
 }

@@ -3,238 +3,132 @@ package plan
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 )
 
-// node is a JSON value that knows its line. The nil node is an absent one, and
-// so is null. Every scalar is held as text, since ids come in any type.
-type node struct {
-	line   int
-	kind   json.Delim // '{', '[', or zero for a scalar
-	text   string
-	flag   bool   // it is true or false
-	name   string // its key in its object, as written
-	key    string // the same, in lower case and without separators
-	values []*node
-}
+// jsonStartRE matches the start of a JSON object or array. It also matches common
+// mistakes, such as comments, so that those are reported as bad JSON.
+var jsonStartRE = lazyRegexp(`\A\s*(?:\{\s*(?:"|\}|'|//|\z)|\[\s*(?:\{|"|//|\]\s*\z|\z))`)
 
-var separators = strings.NewReplacer("_", "", "-", "", " ", "")
-
-// get returns the first of those members that is not empty.
-func (n *node) get(keys ...string) *node {
-	for _, key := range keys {
-		for _, member := range n.members() {
-			if member.key == key && (len(member.values) > 0 || strings.TrimSpace(member.text) != "") {
-				return member
-			}
-		}
-	}
-	return nil
-}
-
-func (n *node) has(keys ...string) bool {
-	return slices.ContainsFunc(n.members(), func(member *node) bool { return slices.Contains(keys, member.key) })
-}
-
-func (n *node) members() []*node {
-	if n == nil || n.kind != '{' {
-		return nil
-	}
-	return n.values
-}
-
-// list takes a single value for a list of one.
-func (n *node) list() []*node {
-	switch {
-	case n == nil:
-		return nil
-	case n.kind == '[':
-		return n.values
-	}
-	return []*node{n}
-}
-
-// String is a scalar's text, or else the scalars inside, a line each.
-func (n *node) String() string {
-	if n == nil {
-		return ""
-	}
-	if n.kind == 0 {
-		return strings.TrimSpace(n.text)
-	}
-	return strings.Join(n.strings(), "\n")
-}
-
-func (n *node) strings() []string {
-	if n == nil {
-		return nil
-	}
-	values := n.values
-	if n.kind == 0 {
-		values = []*node{n}
-	}
-	var texts []string
-	for _, value := range values {
-		if text := value.String(); text != "" {
-			texts = append(texts, text)
-		}
-	}
-	return texts
-}
-
-var opensJSON = pattern(`\A\s*(?:\{\s*(?:"|\}|'|//|\z)|\[\s*(?:\{|"|//|\]\s*\z|\z))`)
-
-// jsonStart is where JSON begins, after at most a few lines of title, or -1.
-func jsonStart(text string) int {
-	at := 0
-	above := 0
+// indexJSON returns the offset at which JSON begins, or -1 if the text is not JSON.
+// A few lines of title may come first.
+func indexJSON(text string) int {
+	const maxTitleLines = 3
+	offset := 0
+	titleLines := 0
 	for line := range strings.Lines(text) {
 		if strings.TrimSpace(line) != "" {
-			if opensJSON().MatchString(text[at:]) {
-				return at
+			if jsonStartRE().MatchString(text[offset:]) {
+				return offset
 			}
-			above++
-			if above > 3 || hasBox(line) || labelled(line) || strings.ContainsAny(line, "`~") {
+			titleLines++
+			isMarkdown := hasCheckbox(line) || hasStepLabel(line) || strings.ContainsAny(line, "`~")
+			if titleLines > maxTitleLines || isMarkdown {
 				break
 			}
 		}
-		at += len(line)
+		offset += len(line)
 	}
 	return -1
 }
 
-// json reads one value, or one on each line.
-func (r *reader) json(text string) error {
-	start := jsonStart(text)
+// jsonReader reads a feature list (features.go), Task Master's tasks (taskmaster.go)
+// or beads' issues (beads.go).
+type jsonReader struct{ *builder }
+
+// read reads the JSON that begins at start. It is one value, or one value on each line.
+func (r jsonReader) read(text string, start int) error {
 	line := 1 + strings.Count(text[:start], "\n")
-	if above := strings.TrimLeft(text[:start], " \t\n"); above != "" {
+	above := strings.TrimLeft(text[:start], " \t\n")
+	if above != "" {
 		r.skip(line-strings.Count(above, "\n"), "the text above the JSON: %s", excerpt(above))
 	}
+
 	text = text[start:]
-	if !isJSONLines(text) {
-		root, err := r.decode(text, line)
-		if err != nil {
-			return err
-		}
-		return r.byShape(root)
+	decode := r.decode
+	if isJSONLines(text) {
+		decode = r.decodeLines
 	}
-	root := &node{line: line, kind: '['}
-	for record := range strings.Lines(text) {
-		if strings.TrimSpace(record) != "" {
-			value, err := r.decode(record, line)
-			if err != nil {
-				return err
-			}
-			root.values = append(root.values, value)
-		}
-		line++
+	root, err := decode(text, line)
+	if err != nil {
+		return err
 	}
-	return r.byShape(root)
+	return r.readByShape(root)
 }
 
-// isJSONLines looks at both ends, since either may be the broken line.
+// isJSONLines reports whether the first or the last of several lines is a complete
+// object. It tries both, because either one may be broken.
 func isJSONLines(text string) bool {
 	text = strings.TrimSpace(text)
-	first, _, several := strings.Cut(text, "\n")
+	first, _, hasSeveralLines := strings.Cut(text, "\n")
+	if !hasSeveralLines || first[0] != '{' {
+		return false
+	}
 	last := text[strings.LastIndex(text, "\n")+1:]
-	return several && first[0] == '{' && (json.Valid([]byte(first)) || strings.HasPrefix(last, "{") && json.Valid([]byte(last)))
-}
-
-func (r *reader) byShape(root *node) error {
-	list := root.get("features", "userstories", "stories", "tasks", "issues", "items", "steps")
-	if root.kind == '[' {
-		list = root
-		root = nil
-	}
-	some := func(keys ...string) bool {
-		return slices.ContainsFunc(list.list(), func(n *node) bool { return n.has(keys...) })
-	}
-	tagged := slices.ContainsFunc(root.members(), func(n *node) bool { return n.has("tasks") })
-	switch {
-	case root.has("issuetype"):
-		return r.beads([]*node{root})
-	case some("issuetype") || slices.ContainsFunc(list.list(), linkedLikeBead):
-		return r.beads(list.list())
-	case list == nil && tagged:
-		return r.taskMasterTags(root)
-	case some("subtasks", "teststrategy") || list != nil && list.key == "tasks" && !some("passes"):
-		return r.taskMaster(list)
-	case list != nil && list.kind == '[' && (len(list.values) == 0 || some(titleKeys...)):
-		return r.features(root, list)
-	case root.has("features", "userstories", "tasks"):
-		return r.broken(root.line, "the plan has no list of steps")
-	}
-	return r.unknown()
+	isObject := func(line string) bool { return strings.HasPrefix(line, "{") && json.Valid([]byte(line)) }
+	return isObject(first) || isObject(last)
 }
 
 // decode reads one value, which begins on the given line.
-func (r *reader) decode(text string, line int) (*node, error) {
-	if bad, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage))); ok {
-		before := strings.TrimRight(text[:bad.Offset], " \t\n")
-		return nil, r.broken(line+strings.Count(before, "\n"), "this is not valid JSON: %v", bad)
+func (r jsonReader) decode(text string, line int) (*node, error) {
+	// Unmarshal checks the syntax first, because its errors have a reliable offset.
+	err := json.Unmarshal([]byte(text), new(json.RawMessage))
+	if syntaxErr, ok := errors.AsType[*json.SyntaxError](err); ok {
+		before := strings.TrimRight(text[:syntaxErr.Offset], " \t\n")
+		return nil, r.errorAt(line+strings.Count(before, "\n"), "this is not valid JSON: %v", syntaxErr)
 	}
-	d := &decoder{Decoder: json.NewDecoder(strings.NewReader(text)), text: text, line: line}
-	d.UseNumber()
-	root, err := d.value()
+	d := newNodeDecoder(text, line)
+	root, err := d.readValue()
 	if err != nil {
-		return nil, r.broken(d.line, "%v", err)
+		return nil, r.errorAt(d.line, "%v", err)
 	}
 	return root, nil
 }
 
-type decoder struct {
-	*json.Decoder
-	text string
-	read int // the offset up to which lines are counted
-	line int
-}
-
-func (d *decoder) token() (json.Token, error) {
-	token, err := d.Token()
-	end := int(d.InputOffset())
-	d.line = d.line + strings.Count(d.text[d.read:end], "\n")
-	d.read = end
-	return token, err
-}
-
-func (d *decoder) value() (*node, error) {
-	token, err := d.token()
-	n := &node{line: d.line}
-	n.kind, _ = token.(json.Delim)
-	if n.kind == 0 {
-		if token != nil {
-			n.text = fmt.Sprint(token)
-		}
-		_, n.flag = token.(bool)
-		if _, number := token.(json.Number); number {
-			n.text = strings.TrimSuffix(n.text, ".0") // The id 1.0 is 1, after a round trip through floats.
-		}
-		return n, err
-	}
-	named := map[string]bool{}
-	for d.More() {
-		var name string
-		if n.kind == '{' {
-			token, err = d.token()
+// decodeLines reads one value from each line that is not blank, and returns them as an array.
+func (r jsonReader) decodeLines(text string, line int) (*node, error) {
+	array := &node{line: line, kind: '['}
+	for record := range strings.Lines(text) {
+		if strings.TrimSpace(record) != "" {
+			value, err := r.decode(record, line)
 			if err != nil {
 				return nil, err
 			}
-			name, _ = token.(string)
-			if named[name] && name != "//" {
-				return nil, fmt.Errorf("the key %q is given twice", excerpt(name))
-			}
-			named[name] = true
+			array.children = append(array.children, value)
 		}
-		value, err := d.value()
-		if err != nil {
-			return nil, err
-		}
-		value.name = name
-		value.key = separators.Replace(strings.ToLower(name))
-		n.values = append(n.values, value)
+		line++
 	}
-	_, err = d.token()
-	return n, err
+	return array, nil
+}
+
+// readByShape recognizes the format from the keys that occur, and reads it.
+func (r jsonReader) readByShape(root *node) error {
+	list := root.get("features", "userstories", "stories", "tasks", "issues", "items", "steps")
+	if root.isArray() {
+		list = root
+		root = nil
+	}
+	entries := list.elements()
+	anyEntryHas := func(keys ...string) bool {
+		return slices.ContainsFunc(entries, func(n *node) bool { return n.has(keys...) })
+	}
+	hasTags := slices.ContainsFunc(root.members(), func(n *node) bool { return n.has("tasks") })
+	isTaskList := list != nil && list.key == "tasks" && !anyEntryHas("passes")
+
+	switch {
+	case root.has("issuetype"): // The file has a single issue.
+		return r.readBeads([]*node{root})
+	case anyEntryHas("issuetype") || slices.ContainsFunc(entries, hasBeadsDependency):
+		return r.readBeads(entries)
+	case list == nil && hasTags:
+		return r.readTaskMasterTags(root)
+	case isTaskList || anyEntryHas("subtasks", "teststrategy"):
+		return r.readTaskMaster(list)
+	case list.isArray() && (len(entries) == 0 || anyEntryHas(titleKeys...)):
+		return r.readFeatures(root, list)
+	case root.has("features", "userstories", "tasks"):
+		return r.errorAt(root.line, "the plan has no list of steps")
+	}
+	return r.unknownFormatError()
 }

@@ -1,135 +1,153 @@
 package plan
 
 import (
-	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
-// part is what a section of a handoff note holds.
-type part int
+// sectionKind is what a section of a handoff note holds.
+type sectionKind int
 
 const (
-	other part = iota
-	done
-	now
-	next
-	risk
-	decision
-	failure
-	goal
-	constraint
-	grouping // only a heading over other sections
+	kindOther sectionKind = iota
+	kindDone
+	kindNow
+	kindNext
+	kindRisk
+	kindDecision
+	kindFailure
+	kindGoal
+	kindConstraint
+	kindGroup // only a heading over other sections
 )
 
-func (p part) holdsSteps() bool { return p == done || p == now || p == next }
+func (k sectionKind) holdsSteps() bool { return k == kindDone || k == kindNow || k == kindNext }
 
-// partOf reads a label in any case, with or without a remark in brackets.
-func partOf(label string) (p part, known bool) {
-	if len(label) > 120 {
-		return other, false
+// parseLabel returns the kind of section that a label opens. It ignores letter case
+// and a remark in brackets.
+func parseLabel(label string) (kind sectionKind, known bool) {
+	const maxLabelBytes = 120
+	if len(label) > maxLabelBytes {
+		return kindOther, false
 	}
 	if i := strings.IndexAny(label, "(["); i > 0 {
 		label = label[:i]
 	}
-	p, known = partNamed(label)
-	if known {
-		return p, true
+	if kind, known := lookupLabel(label); known {
+		return kind, true
 	}
-	// Two labels may be joined, as in "Risks / Blockers".
-	for _, joint := range []string{"/", "&", " and "} {
-		if first, second, ok := strings.Cut(strings.ToLower(label), joint); ok {
-			p, known = partNamed(first)
-			if q, _ := partNamed(second); known && p == q {
-				return p, true
+
+	// Two labels of the same kind may be joined, as in "Risks / Blockers".
+	for _, separator := range []string{"/", "&", " and "} {
+		first, second, isJoined := strings.Cut(strings.ToLower(label), separator)
+		if !isJoined {
+			continue
+		}
+		firstKind, known := lookupLabel(first)
+		secondKind, _ := lookupLabel(second)
+		if known && firstKind == secondKind {
+			return firstKind, true
+		}
+	}
+	return kindOther, false
+}
+
+func lookupLabel(label string) (kind sectionKind, known bool) {
+	switch strings.TrimLeft(normalize(label), digits+" ") {
+	case "done", "completed", "finished", "what was accomplished", "accomplished", "verified now", "what was done":
+		return kindDone, true
+	case "now", "in progress", "current state", "doing":
+		return kindNow, true
+	case "next", "next step", "next steps", "remaining", "what remains", "next best step", "todo", "to do", "up next":
+		return kindNext, true
+	case "risk", "risks", "blocker", "blockers", "watch out for", "open questions", "uncertain", "broken or unverified":
+		return kindRisk, true
+	case "decision", "decisions", "key decisions", "decisions made":
+		return kindDecision, true
+	case "failed", "failed approaches", "what didnt work", "what did not work", "do not retry":
+		return kindFailure, true
+	case "goal", "objective":
+		return kindGoal, true
+	case "constraints", "constraints assumptions":
+		return kindConstraint, true
+	case "state", "snapshot":
+		return kindGroup, true
+	case "working set":
+		return kindOther, true
+	}
+	return kindOther, false
+}
+
+var dashedLabelRE = lazyRegexp(`(?i)^[*_]{0,2}(done|now|next|risks?)[*_]{0,2} +(?:[-–—]|->|→) +`)
+
+// cutLabel splits "Label: text" or "Done - text". A line that is all in bold is a
+// label with no text. For any other line, ok is false and label is the line itself.
+func cutLabel(line string) (label, rest string, ok bool) {
+	if match := dashedLabelRE().FindStringSubmatch(line); match != nil {
+		return match[1], line[len(match[0]):], true
+	}
+	colon := strings.IndexAny(line, ":：")
+	if colon <= 0 {
+		isBold := strings.HasPrefix(line, "**") && strings.HasSuffix(line, "**")
+		return strings.Trim(line, "*_ "), "", isBold
+	}
+	label = line[:colon]
+	rest = strings.TrimLeft(line[colon:], ":：")
+	// In "**Label:** text", the emphasis closes after the colon.
+	emphasis := leadingRun(label, "*_")
+	if !strings.HasSuffix(label, emphasis) {
+		rest = strings.TrimPrefix(rest, emphasis)
+	}
+	return strings.Trim(label, "*_ "), strings.TrimSpace(rest), true
+}
+
+// hasStepLabel reports whether a line of text has a label like Done, Now or Next.
+func hasStepLabel(text string) bool {
+	for line := range strings.Lines(text) {
+		for _, piece := range splitBeforeLabels(strings.TrimSpace(line)) {
+			label, _, ok := cutLabel(piece)
+			kind, _ := parseLabel(label)
+			if ok && kind.holdsSteps() {
+				return true
 			}
 		}
 	}
-	return other, false
+	return false
 }
 
-func partNamed(label string) (p part, known bool) {
-	switch strings.TrimLeft(fold(label), "0123456789 ") {
-	case "done", "completed", "finished", "what was accomplished", "accomplished", "verified now", "what was done":
-		return done, true
-	case "now", "in progress", "current state", "doing":
-		return now, true
-	case "next", "next step", "next steps", "remaining", "what remains", "next best step", "todo", "to do", "up next":
-		return next, true
-	case "risk", "risks", "blocker", "blockers", "watch out for", "open questions", "uncertain", "broken or unverified":
-		return risk, true
-	case "decision", "decisions", "key decisions", "decisions made":
-		return decision, true
-	case "failed", "failed approaches", "what didnt work", "what did not work", "do not retry":
-		return failure, true
-	case "goal", "objective":
-		return goal, true
-	case "constraints", "constraints assumptions":
-		return constraint, true
-	case "state", "snapshot":
-		return grouping, true
-	case "working set":
-		return other, true
-	}
-	return other, false
-}
+var inlineLabelRE = lazyRegexp(`(?i)(?:^|[\s.;|/。；])([*_]{0,2}` +
+	`(?:done|now|next(?: steps?)?|risks?|blockers?|in progress|completed|decisions?|failed|goal)` +
+	`[*_]{0,2}\s?[:：])`)
 
-var dashedLabel = pattern(`(?i)^[*_]{0,2}(done|now|next|risks?)[*_]{0,2} +(?:[-–—]|->|→) +`)
-
-// cutLabel splits "Label: text" or "Done - text", or a line that is only a label in bold.
-func cutLabel(line string) (label, rest string, ok bool) {
-	if m := dashedLabel().FindStringSubmatch(line); m != nil {
-		return m[1], line[len(m[0]):], true
-	}
-	if at := strings.IndexAny(line, ":："); at > 0 {
-		label = line[:at]
-		rest = strings.TrimLeft(line[at:], ":：")
-		if opened := len(label) - len(strings.TrimLeft(label, "*_")); opened > 0 && !strings.HasSuffix(label, label[:opened]) {
-			rest = strings.TrimPrefix(rest, label[:opened])
-		}
-		return strings.Trim(label, "*_ "), strings.TrimSpace(rest), true
-	}
-	return strings.Trim(line, "*_ "), "", strings.HasPrefix(line, "**") && strings.HasSuffix(line, "**")
-}
-
-// labelled reports whether a line of text has the label Done, Now or Next.
-func labelled(text string) bool {
-	return slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool {
-		return slices.ContainsFunc(unrun(strings.TrimSpace(line)), func(piece string) bool {
-			label, _, ok := cutLabel(piece)
-			p, _ := partOf(label)
-			return ok && p.holdsSteps()
-		})
-	})
-}
-
-var inlineLabel = pattern(`(?i)(?:^|[\s.;|/。；])([*_]{0,2}(?:done|now|next(?: steps?)?|risks?|blockers?|in progress|completed|decisions?|failed|goal)[*_]{0,2}\s?[:：])`)
-
-// unrun cuts a line before each label, if several are run together on it.
-func unrun(line string) []string {
+// splitBeforeLabels cuts a line that has several labels, such as "Done: a. Next: b",
+// into one piece for each label. It returns any other line uncut.
+func splitBeforeLabels(line string) []string {
 	if strings.Count(line, ":")+strings.Count(line, "：") < 2 {
-		return []string{line}
+		return []string{line} // Most lines end here, and skip the slower regexp.
 	}
-	found := inlineLabel().FindAllStringSubmatchIndex(line, -1)
-	if len(found) < 2 {
+	matches := inlineLabelRE().FindAllStringSubmatchIndex(line, -1)
+	if len(matches) < 2 {
 		return []string{line}
 	}
 	var pieces []string
-	from := 0
-	for _, m := range found {
-		if piece := strings.TrimRight(line[from:m[2]], " \t;|/·—–-；"); piece != "" {
+	start := 0
+	for _, match := range matches {
+		labelStart := match[2]
+		piece := strings.TrimRight(line[start:labelStart], " \t;|/·—–-；")
+		if piece != "" {
 			pieces = append(pieces, piece)
 		}
-		from = m[2]
+		start = labelStart
 	}
-	return append(pieces, line[from:])
+	return append(pieces, line[start:])
 }
 
-// splitItems cuts a line at its semicolons or, with none, at its commas. Those
-// in brackets, backticks or numbers do not count.
-func splitItems(line string, commas bool) []string {
-	items := splitAt(line, ";；")
-	if len(items) == 1 && commas {
-		items = splitAt(line, ",，、")
+// splitList cuts a line at its semicolons. If it has none and useCommas is true, it
+// cuts at the commas.
+func splitList(line string, useCommas bool) []string {
+	items := splitTopLevel(line, ";；")
+	if len(items) == 1 && useCommas {
+		items = splitTopLevel(line, ",，、")
 	}
 	for i, text := range items {
 		items[i] = strings.TrimRight(strings.TrimSpace(text), ".。")
@@ -140,25 +158,36 @@ func splitItems(line string, commas bool) []string {
 	return items
 }
 
-func splitAt(line, separators string) []string {
+// splitTopLevel cuts a line at the separators that are outside brackets, backticks
+// and numbers.
+func splitTopLevel(line, separators string) []string {
 	var items []string
-	from := 0
+	start := 0
 	depth := 0
-	code := false
+	inCode := false
 	for i, c := range line {
+		if c == '`' {
+			inCode = !inCode
+		}
+		if inCode {
+			continue
+		}
 		switch {
-		case c == '`':
-			code = !code
-		case code:
 		case strings.ContainsRune("([{（", c):
 			depth++
 		case strings.ContainsRune(")]}）", c):
 			depth = max(depth-1, 0)
-		case c == ',' && i > 0 && i+1 < len(line) && isNumber(line[i-1:i]) && isNumber(line[i+1:i+2]):
-		case depth == 0 && strings.ContainsRune(separators, c):
-			items = append(items, line[from:i])
-			from = i + len(string(c))
+		case depth == 0 && strings.ContainsRune(separators, c) && !isThousandsComma(line, i):
+			items = append(items, line[start:i])
+			start = i + utf8.RuneLen(c)
 		}
 	}
-	return append(items, line[from:])
+	return append(items, line[start:])
+}
+
+func isThousandsComma(line string, i int) bool {
+	if line[i] != ',' || i == 0 || i == len(line)-1 {
+		return false
+	}
+	return isDigits(line[i-1:i]) && isDigits(line[i+1:i+2])
 }

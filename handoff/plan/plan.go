@@ -1,9 +1,12 @@
 // Package plan reads the plans that people already have: Markdown checklists,
 // handoff notes, feature lists, Task Master's tasks and beads' issues.
 //
-// A format is known by its shape, since one file name covers several. A file
-// that is broken or ambiguous gives an error with the line, and no plan.
-// Whatever a plan leaves out is named. Nothing here runs a command.
+// The format is recognized from the content, because several formats use the same
+// file name. A broken or ambiguous file gives an error with the line, and no plan.
+// Everything that a plan leaves out is listed. This package never runs a command.
+//
+// [Parse] passes the text to a markdownReader or a jsonReader, which adds items to
+// a builder. The builder then selects and orders the items, and makes them steps.
 package plan
 
 import (
@@ -21,16 +24,21 @@ import (
 // MaxMiB is the size of the largest file to import.
 const MaxMiB = 32
 
-// maxDetail bounds what a step keeps of its description. The file has the rest.
-const maxDetail = 4000
+const (
+	// maxDetail is how many bytes of its description a step keeps. The rest stays in the file.
+	maxDetail = 4000
+	// maxName is how many bytes are kept of a plan's title, a phase or an id.
+	maxName = 200
+)
 
 // Options say how to read a file.
 type Options struct {
-	Name     string // from the repository's root, if it is inside
-	Select   string // a tag, an epic or a phase
+	Name     string // the file's path, relative to the repository's root if it is inside
+	Select   string // the one tag, epic or phase to import
 	SkipDone bool
-	// Beside reads a file of the same folder. It may be nil.
-	Beside func(name string) (string, bool)
+	// ReadSibling reads another file in the plan's folder. It returns a
+	// [fault.NotFound] error if there is no such file. It may be nil.
+	ReadSibling func(name string) (string, error)
 }
 
 // Plan is what a file holds.
@@ -43,188 +51,171 @@ type Plan struct {
 // item is a step while the file is being read.
 type item struct {
 	contract.ImportedStep
-	groups []string // what selects it, beside its phase
-	needs  []string // the keys that the file puts before it
-	parent *item    // it comes after its children, who wait for what it needs
-	// omitted is why it does not become a step. Others may still name it.
-	omitted string
+	groups    []string // the names by which Select finds it, in addition to its phase
+	dependsOn []string // the keys of the items that the file says must come first
+	// parent is the item that this one is nested in. A parent comes after its
+	// children, and the children inherit the parent's dependencies.
+	parent *item
+	// omitReason says why the item does not become a step. Other items may still
+	// refer to it.
+	omitReason string
 }
 
-func itemAt(line int) *item { return &item{ImportedStep: contract.ImportedStep{Line: line}} }
+// notSelected is the omitReason of items outside the selected part. They are
+// reported together, not one by one.
+const notSelected = "not selected"
 
+func newItem(line int) *item { return &item{ImportedStep: contract.ImportedStep{Line: line}} }
+
+// name identifies the item in a message.
 func (it *item) name() string { return strings.TrimSpace(it.Key + " " + excerpt(it.Title)) }
 
-// reader gathers one file's plan.
-type reader struct {
+// builder collects one file's plan, whatever its format.
+type builder struct {
 	Options
 	Plan
 	items []*item
-	// selected says that the format has used Select itself.
-	selected bool
-	// part is the whole name of what Select has chosen, unless that is the default.
-	part string
+	// selectApplied is true if the format's reader has already applied Select.
+	selectApplied bool
+	// selectedPart is the full name of the part that Select chose. It is empty if
+	// that part is the file's default.
+	selectedPart string
 }
 
 // Parse reads a plan from text that [textfile] has decoded.
 func Parse(text string, opts Options) (Plan, error) {
-	r := &reader{Options: opts}
-	text, r.Title = withoutFrontMatter(unfenced(text))
-	read := r.markdown
-	if jsonStart(text) >= 0 {
-		read = r.json
+	b := &builder{Options: opts}
+	text, b.Title = stripFrontMatter(stripOuterFence(text))
+	if line, found := findMergeConflict(text); found {
+		return Plan{}, b.errorAt(line, "the file has a merge conflict")
 	}
-	if err := r.unmerged(text); err != nil {
+
+	var err error
+	if start := indexJSON(text); start >= 0 {
+		err = jsonReader{b}.read(text, start)
+	} else {
+		err = markdownReader{b}.read(text)
+	}
+	if err != nil {
 		return Plan{}, err
 	}
-	if err := read(text); err != nil {
+
+	if err := b.finish(); err != nil {
 		return Plan{}, err
 	}
-	if err := r.finish(); err != nil {
-		return Plan{}, err
-	}
-	return r.Plan, nil
+	return b.Plan, nil
 }
 
-func (r *reader) broken(line int, format string, args ...any) *fault.Error {
-	return fault.New(fault.Usage, "%s:%d: %s; nothing was imported", r.Name, line, fmt.Sprintf(format, args...)).
+func (b *builder) errorAt(line int, format string, args ...any) *fault.Error {
+	return fault.New(fault.Usage, "%s:%d: %s; nothing was imported", b.Name, line, fmt.Sprintf(format, args...)).
 		Try("correct the file, and import it again")
 }
 
-func (r *reader) unknown() error {
-	return fault.New(fault.Usage, "%s:1: this is not a plan that stepseal knows; nothing was imported", r.Name).
-		Try("import a Markdown checklist, a note with Done, Now and Next, a feature_list.json, a prd.json, Task Master's tasks.json or beads' issues.jsonl")
+func (b *builder) unknownFormatError() error {
+	return fault.New(fault.Usage, "%s:1: this is not a plan that stepseal knows; nothing was imported", b.Name).
+		Try("import a Markdown checklist, a note with Done, Now and Next, a feature_list.json, a prd.json, " +
+			"Task Master's tasks.json or beads' issues.jsonl")
 }
 
-func (r *reader) skip(line int, format string, args ...any) {
-	r.Skipped = append(r.Skipped, view.Omission{Line: line, What: fmt.Sprintf(format, args...)})
+// skip records that something on a line of the file is not imported.
+func (b *builder) skip(line int, format string, args ...any) {
+	b.Skipped = append(b.Skipped, view.Omission{Line: line, What: fmt.Sprintf(format, args...)})
 }
 
-// unmerged refuses a file that holds both sides of a merge.
-func (r *reader) unmerged(text string) error {
-	if at := strings.Index("\n"+text, "\n<<<<<<< "); at >= 0 && strings.Contains(text[at:], "\n>>>>>>> ") {
-		return r.broken(1+strings.Count(text[:at], "\n"), "the file has a merge conflict")
+// setStatus translates any tool's word for a step's status. A step that the file
+// calls done is only claimed, because stepseal has seen no evidence for it.
+func (b *builder) setStatus(it *item, status string) {
+	it.Status = contract.Pending
+	switch strings.ReplaceAll(normalize(status), " ", "") {
+	case "", "pending", "open", "todo", "notstarted", "new", "planned", "backlog", "ready", "deferred", "pinned",
+		"fail", "failed", "failing", "false", "no", "0":
+		return
+	case "inprogress", "active", "doing", "started", "wip", "coding", "hooked":
+		it.Status = contract.Active
+	case "done", "completed", "complete", "closed", "finished", "pass", "passed", "passes", "passing", "verified",
+		"true", "yes", "1", "claimed", "review", "inreview", "verifying", "readytotest", "awaitingconfirm":
+		it.Status = contract.Claimed
+	case "blocked":
+		it.Status = contract.Blocked
+	case "cancelled", "canceled", "dropped", "wontfix", "wontdo", "skipped", "tombstone", "deleted", "proposed":
+		it.omitReason = "its status is " + normalize(status)
+	default:
+		b.skip(it.Line, "%s: its unknown status %q; it is imported as pending", it.name(), excerpt(status))
 	}
-	return nil
 }
 
-func (r *reader) finish() error {
-	if err := r.choose(); err != nil {
+// finish turns the items into steps, and fills in what the file did not say.
+func (b *builder) finish() error {
+	if err := b.applySelect(); err != nil {
 		return err
 	}
-	var kept []*item
-	for _, it := range r.items {
-		if r.SkipDone && it.Status == contract.Claimed {
-			it.omitted = cmp.Or(it.omitted, "it is marked as done")
-		}
-		switch it.omitted {
-		case "":
-			kept = append(kept, it)
-		case unselected:
-		default:
-			r.skip(it.Line, "%s: %s", it.name(), it.omitted)
-		}
+	kept := b.keptItems()
+	if len(kept) > contract.MaxSteps {
+		return b.errorAt(kept[contract.MaxSteps].Line, "the plan is over the limit of 5,000 steps").
+			Try("import a part of it, with --select or --skip-done")
 	}
-	switch {
-	case len(kept) > contract.MaxSteps:
-		return r.broken(kept[contract.MaxSteps].Line, "the plan is over the limit of 5,000 steps").Try("import a part of it, with --select or --skip-done")
-	case len(kept)+len(r.Notes)+len(r.Requirements) == 0 && r.Objective == "":
-		return r.broken(1, "the plan has no step left to import").Try("add one to the file")
+	if len(kept)+len(b.Notes)+len(b.Requirements) == 0 && b.Objective == "" {
+		return b.errorAt(1, "the plan has no step left to import").Try("add one to the file")
 	}
-	if err := r.order(kept); err != nil {
+
+	if err := b.resolveOrder(kept); err != nil {
 		return err
 	}
+	isUnfinished := func(i int) bool { return kept[i].Status != contract.Claimed }
 	for _, it := range kept {
-		unfinished := func(place int) bool { return kept[place].Status != contract.Claimed }
-		if it.Status == contract.Active && slices.ContainsFunc(it.After, unfinished) {
-			it.Status = contract.Pending // The work in hand is in those that come before it.
+		if it.Status == contract.Active && slices.ContainsFunc(it.After, isUnfinished) {
+			it.Status = contract.Pending // The current work is in the steps that it waits for.
 		}
-		if err := r.take(it); err != nil {
+		if err := b.addStep(it); err != nil {
 			return err
 		}
 	}
-	r.Source = r.Name
-	r.Title = excerptTo(cmp.Or(r.Title, titleFor(r.Name)), 200)
-	if r.part != "" {
-		r.Source, r.Title = r.Name+"#"+fold(r.part), r.Title+": "+excerptTo(r.part, 200)
+
+	b.Source = b.Name
+	b.Title = truncate(cmp.Or(b.Title, defaultTitle(b.Name)), maxName)
+	if b.selectedPart != "" {
+		b.Source += "#" + normalize(b.selectedPart)
+		b.Title += ": " + truncate(b.selectedPart, maxName)
 	}
-	r.Objective = cmp.Or(r.Objective, "Carry out the plan in "+r.Name+".")
-	slices.SortStableFunc(r.Skipped, func(a, b view.Omission) int { return a.Line - b.Line })
+	b.Objective = cmp.Or(b.Objective, "Carry out the plan in "+b.Name+".")
+	slices.SortStableFunc(b.Skipped, func(x, y view.Omission) int { return cmp.Compare(x.Line, y.Line) })
 	return nil
 }
 
-func (r *reader) take(it *item) error {
+// keptItems returns the items that become steps, and records the others as skipped.
+func (b *builder) keptItems() []*item {
+	var kept []*item
+	for _, it := range b.items {
+		if b.SkipDone && it.Status == contract.Claimed {
+			it.omitReason = cmp.Or(it.omitReason, "it is marked as done")
+		}
+		if it.omitReason == "" {
+			kept = append(kept, it)
+		} else if it.omitReason != notSelected {
+			b.skip(it.Line, "%s: %s", it.name(), it.omitReason)
+		}
+	}
+	return kept
+}
+
+func (b *builder) addStep(it *item) error {
 	if len(it.Title) > contract.MaxText {
-		return r.broken(it.Line, "a step's title is over the limit of 64 KiB")
+		return b.errorAt(it.Line, "a step's title is over the limit of 64 KiB")
 	}
 	it.Detail = strings.TrimSpace(it.Detail)
 	if len(it.Detail) > maxDetail {
-		it.Detail = excerptTo(it.Detail, maxDetail) + "\nThe rest is in " + r.Name + "."
-		r.skip(it.Line, "%s: its description after 4,000 bytes", it.name())
+		it.Detail = truncate(it.Detail, maxDetail) + "\nThe rest is in " + b.Name + "."
+		b.skip(it.Line, "%s: its description after 4,000 bytes", it.name())
 	}
-	it.Phase, it.Checks = excerptTo(it.Phase, 200), r.validChecks(it)
-	r.Steps = append(r.Steps, it.ImportedStep)
+	it.Phase = truncate(it.Phase, maxName)
+	it.Checks = b.validChecks(it)
+	b.Steps = append(b.Steps, it.ImportedStep)
 	return nil
 }
 
-const unselected = "not selected"
-
-// choose leaves out all but the part that Select names: by its whole name, or
-// else by words that only one part's name has.
-func (r *reader) choose() error {
-	if r.Select == "" || r.selected {
-		return nil
-	}
-	var names []string
-	seen := map[string]bool{"": true}
-	for _, it := range r.items {
-		it.groups = append(it.groups, it.Phase)
-		for _, name := range it.groups {
-			if !seen[fold(name)] {
-				seen[fold(name)] = true
-				names = append(names, name)
-			}
-		}
-	}
-	name, err := r.pick(names)
-	if err != nil {
-		return err
-	}
-	r.part = name
-	var others []*item
-	for _, it := range r.items {
-		if !slices.ContainsFunc(it.groups, func(group string) bool { return fold(group) == fold(name) }) {
-			it.omitted, others = unselected, append(others, it)
-		}
-	}
-	if len(others) > 0 {
-		r.skip(others[0].Line, "%s outside %q", contract.Count(len(others), "step"), name)
-	}
-	return nil
-}
-
-func (r *reader) pick(names []string) (string, error) {
-	var near []string
-	for _, name := range names {
-		if fold(name) == fold(r.Select) {
-			return name, nil
-		}
-		if strings.Contains(" "+fold(name)+" ", " "+fold(r.Select)+" ") {
-			near = append(near, name)
-		}
-	}
-	switch {
-	case len(near) == 1:
-		return near[0], nil
-	case len(near) > 1:
-		return "", fault.New(fault.Usage, "%q names several parts of %s; nothing was imported", r.Select, r.Name).Try("--select one of %s", quoted(near))
-	case len(names) == 0:
-		return "", fault.New(fault.Usage, "%s has no tags, epics or phases; nothing was imported", r.Name).Try("leave out --select")
-	}
-	return "", fault.New(fault.NotFound, "%s has no part named %q; nothing was imported", r.Name, r.Select).Try("--select one of %s", quoted(names))
-}
-
-// titleFor names a plan by its folder, if its file's name says little.
-func titleFor(name string) string {
+// defaultTitle returns the file's name. For tasks.md, which says little, it returns
+// the folder's name.
+func defaultTitle(name string) string {
 	dir := path.Base(path.Dir(name))
 	if strings.EqualFold(path.Base(name), "tasks.md") && dir != "." && dir != "/" {
 		return dir

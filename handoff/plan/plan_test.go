@@ -49,13 +49,13 @@ func parse(t *testing.T, text string, opts Options) Plan {
 	return p
 }
 
-// steps writes a line for each step.
-func steps(p Plan) string {
+// formatSteps returns a line for each step.
+func formatSteps(p Plan) string {
 	var b strings.Builder
 	for _, s := range p.Steps {
 		fmt.Fprintf(&b, "%s %s", s.Status, s.Title)
-		for _, place := range s.After {
-			fmt.Fprintf(&b, " <%s", p.Steps[place].Key)
+		for _, index := range s.After {
+			fmt.Fprintf(&b, " <%s", p.Steps[index].Key)
 		}
 		for _, command := range s.Checks {
 			fmt.Fprintf(&b, " $(%s)", command)
@@ -65,10 +65,11 @@ func steps(p Plan) string {
 	return b.String()
 }
 
-func whole(p Plan) string {
+// formatPlan returns everything in a plan, in the form of the .want files.
+func formatPlan(p Plan) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s: %s\nobjective: %q\nconstraints: %q\n", p.Format, p.Title, p.Objective, p.Constraints)
-	for i, line := range slices.Collect(strings.Lines(steps(p))) {
+	for i, line := range slices.Collect(strings.Lines(formatSteps(p))) {
 		s := p.Steps[i]
 		fmt.Fprintf(&b, "step [%s] [%s] %s", s.Key, s.Phase, line)
 		if s.Detail != "" {
@@ -84,16 +85,16 @@ func whole(p Plan) string {
 	return b.String()
 }
 
-func same(t *testing.T, what, got, want string) {
+func expectEqual(t *testing.T, what, got, want string) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
 
-func TestEachFormatIsKnownByItsShapeAlone(t *testing.T) {
+func TestEachFormatIsRecognizedFromItsContent(t *testing.T) {
 	for name, text := range samples(t) {
-		got := whole(parse(t, text, Options{}))
+		got := formatPlan(parse(t, text, Options{}))
 		file := filepath.Join("testdata", name+".want")
 		if *update {
 			if err := os.WriteFile(file, []byte(got), 0o644); err != nil {
@@ -104,7 +105,7 @@ func TestEachFormatIsKnownByItsShapeAlone(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		same(t, name, got, string(want))
+		expectEqual(t, name, got, string(want))
 	}
 }
 
@@ -112,13 +113,16 @@ func TestFilesAsPeopleTypeThemGiveTheSameSteps(t *testing.T) {
 	replace := func(pattern, with string) func(string) string {
 		return func(text string) string { return regexp.MustCompile(pattern).ReplaceAllString(text, with) }
 	}
-	recase := func(pattern string) func(string) string {
+	toUpper := func(pattern string) func(string) string {
 		return func(text string) string {
 			return regexp.MustCompile(pattern).ReplaceAllStringFunc(text, strings.ToUpper)
 		}
 	}
-	above := func(lines string) func(string) string {
-		return func(text string) string { body, _ := withoutFrontMatter(text); return lines + body }
+	prepend := func(lines string) func(string) string {
+		return func(text string) string {
+			body, _ := stripFrontMatter(text)
+			return lines + body
+		}
 	}
 	for variant, change := range map[string]func(string) string{
 		"stars":           replace(`(?m)^( *)- `, "$1* "),
@@ -133,13 +137,13 @@ func TestFilesAsPeopleTypeThemGiveTheSameSteps(t *testing.T) {
 		"blank lines":     replace(`\n( *[-#"{]|Now|Next|Risk)`, "\n\n$1"),
 		"trailing spaces": replace(`\n`, "  \n"),
 		"no last newline": strings.TrimSpace,
-		"indented":        func(s string) string { return replace(`(?m)^`, "    ")(above("")(s)) },
-		"capital keys":    recase(`"\w+":|"(?:done|pending|open|closed|blocks)"`),
-		"capital labels":  recase(`Done:|Now:|Next:|## What \w+|## Current State|\[x\]`),
+		"indented":        func(s string) string { return replace(`(?m)^`, "    ")(prepend("")(s)) },
+		"capital keys":    toUpper(`"\w+":|"(?:done|pending|open|closed|blocks)"`),
+		"capital labels":  toUpper(`Done:|Now:|Next:|## What \w+|## Current State|\[x\]`),
 		"bold labels":     replace(`(Done|Now|Next|Risk):`, "**$1:**"),
-		"a heading above": above("# Our plan\n\n"),
-		"a line above":    above("Exported on Monday\n\n\n"),
-		"front matter":    above("---\ntitle: Ours\ntags:\n  - a\n---\n"),
+		"a heading above": prepend("# Our plan\n\n"),
+		"a line above":    prepend("Exported on Monday\n\n\n"),
+		"front matter":    prepend("---\ntitle: Ours\ntags:\n  - a\n---\n"),
 		"a fence around": func(s string) string {
 			if strings.Contains(s, "```") {
 				return s
@@ -148,25 +152,25 @@ func TestFilesAsPeopleTypeThemGiveTheSameSteps(t *testing.T) {
 		},
 		"colour codes": replace(`(Risk|Next):`, "\x1b[1m$1:\x1b[0m"),
 		"float ids":    replace(`("id": \d+),`, "$1.0,"),
-		"TOML above":   above("+++\ntitle = 'Ours'\n+++\n"),
+		"TOML above":   prepend("+++\ntitle = 'Ours'\n+++\n"),
 	} {
 		for name, text := range samples(t) {
-			same(t, name+" with "+variant, steps(parse(t, change(text), Options{})), steps(parse(t, text, Options{})))
+			expectEqual(t, name+" with "+variant, formatSteps(parse(t, change(text), Options{})), formatSteps(parse(t, text, Options{})))
 		}
 	}
 }
 
-func TestANoteRunTogetherIsTheSameNote(t *testing.T) {
+func TestANoteOnOneLineGivesTheSamePlan(t *testing.T) {
 	text := samples(t)["note.md"]
-	for _, joint := range []string{" ", ". ", "; ", " | ", " / "} {
-		line := strings.ReplaceAll(strings.TrimSpace(text), "\n", joint)
+	for _, separator := range []string{" ", ". ", "; ", " | ", " / "} {
+		line := strings.ReplaceAll(strings.TrimSpace(text), "\n", separator)
 		for _, variant := range []string{line, "# " + line} {
-			same(t, variant, whole(parse(t, variant, Options{})), whole(parse(t, text, Options{})))
+			expectEqual(t, variant, formatPlan(parse(t, variant, Options{})), formatPlan(parse(t, text, Options{})))
 		}
 	}
 }
 
-func TestWhatIsBrokenOrAmbiguousGivesItsLineAndNoPlan(t *testing.T) {
+func TestABrokenOrAmbiguousFileGivesItsLineAndNoPlan(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                    "plan:1: this is not a plan",
 		"# Readme\n\nJust words.\n- a list\n": "plan:1: this is not a plan",
@@ -196,7 +200,7 @@ func TestWhatIsBrokenOrAmbiguousGivesItsLineAndNoPlan(t *testing.T) {
 	}
 }
 
-func TestUntidyPlansLoseNoStepAndGainNone(t *testing.T) {
+func TestIrregularPlansLoseNoStepAndGainNone(t *testing.T) {
 	for text, want := range map[string]string{
 		"# Plan\n## Backend\n\n    - [ ] a\n    - [x] b\n":                        "pending a\nclaimed b\n",
 		"- [ ] 1. a\n      - [ ] 2. b\n\t\t\t\t- [ ] 3. c\n      - [ ] 4. d\n":    "pending a <2 <4\npending b <3\npending c\npending d\n",
@@ -209,23 +213,29 @@ func TestUntidyPlansLoseNoStepAndGainNone(t *testing.T) {
 		`[{"name": "a", "verify": "Open the page and look"}]`:                     "pending a\n",
 		`[{"name": "a", "check": "CI=1 make", "verify": "go vet"}]`:               "pending a $(CI=1 make) $(go vet)\n",
 	} {
-		same(t, text, steps(parse(t, text, Options{})), want)
+		expectEqual(t, text, formatSteps(parse(t, text, Options{})), want)
 	}
 }
 
 func TestAPartIsTheSameSourceHoweverItIsNamed(t *testing.T) {
 	all := samples(t)
-	for _, c := range []struct{ file, one, other string }{{"speckit.md", "phase 1", "setup"}, {"taskmaster.json", "", "master"}} {
-		same(t, c.file, parse(t, all[c.file], Options{Select: c.one}).Source, parse(t, all[c.file], Options{Select: c.other}).Source)
+	for _, c := range []struct{ file, one, other string }{
+		{"speckit.md", "phase 1", "setup"},
+		{"taskmaster.json", "", "master"},
+	} {
+		one := parse(t, all[c.file], Options{Select: c.one})
+		other := parse(t, all[c.file], Options{Select: c.other})
+		expectEqual(t, c.file, one.Source, other.Source)
 	}
-	if all := all["taskmaster.json"]; parse(t, all, Options{Select: "mobile"}).Source == parse(t, all, Options{}).Source {
+	tagged := all["taskmaster.json"]
+	if parse(t, tagged, Options{Select: "mobile"}).Source == parse(t, tagged, Options{}).Source {
 		t.Error("two tags are one source")
 	}
 }
 
-func TestNestingGivesWayToAStatedDependency(t *testing.T) {
+func TestAStatedDependencyOverridesNesting(t *testing.T) {
 	p := parse(t, "- [ ] T1 Parent\n  - [ ] T2 Child (depends on T1)\n", Options{})
-	same(t, "steps", steps(p), "pending Parent\npending Child (depends on T1) <T1\n")
+	expectEqual(t, "steps", formatSteps(p), "pending Parent\npending Child (depends on T1) <T1\n")
 }
 
 func TestAPartCanBeSelected(t *testing.T) {
@@ -242,7 +252,7 @@ func TestAPartCanBeSelected(t *testing.T) {
 		for _, s := range parse(t, all[c.file], Options{Select: c.part}).Steps {
 			titles = append(titles, s.Title)
 		}
-		same(t, c.file+" "+c.part, strings.Join(titles, ","), c.want)
+		expectEqual(t, c.file+" "+c.part, strings.Join(titles, ","), c.want)
 	}
 	for part, want := range map[string]string{"phase": "several parts", "nowhere": "no part named"} {
 		if _, err := Parse(all["speckit.md"], Options{Select: part}); err == nil || !strings.Contains(err.Error(), want) {
@@ -252,17 +262,19 @@ func TestAPartCanBeSelected(t *testing.T) {
 }
 
 func TestAgentumsScriptIsACheckUnlessItCannotFail(t *testing.T) {
-	beside := func(script string) Plan {
-		return parse(t, samples(t)["agentum.json"], Options{Name: ".harness/feature_list.json", Beside: func(string) (string, bool) { return script, true }})
+	parseWithScript := func(script string) Plan {
+		readScript := func(string) (string, error) { return script, nil }
+		return parse(t, samples(t)["agentum.json"], Options{Name: ".harness/feature_list.json", ReadSibling: readScript})
 	}
-	same(t, "a real script", strings.Join(beside("set -e\nmake test\n").Steps[1].Checks, ","), "HARNESS_FEATURE_ID='late fines' bash .harness/verify.sh")
-	scaffold := beside("#!/bin/bash\nset -eu\n# Put tests here\necho ok\nexit 0\n")
-	if got := whole(scaffold); strings.Contains(got, "$(") || !strings.Contains(got, "would always pass") {
+	checks := parseWithScript("set -e\nmake test\n").Steps[1].Checks
+	expectEqual(t, "a real script", strings.Join(checks, ","), "HARNESS_FEATURE_ID='late fines' bash .harness/verify.sh")
+	scaffold := parseWithScript("#!/bin/bash\nset -eu\n# Put tests here\necho ok\nexit 0\n")
+	if got := formatPlan(scaffold); strings.Contains(got, "$(") || !strings.Contains(got, "would always pass") {
 		t.Errorf("the scaffold gave\n%s", got)
 	}
 }
 
-func TestWhatStepsealWritesItReadsBack(t *testing.T) {
+func TestStepsealReadsItsOwnExports(t *testing.T) {
 	task := view.Task{Next: "Finish s2."}
 	task.Title = "Greet"
 	task.Objective = "Say <b>hello</b>\nNext: to all"
@@ -270,9 +282,17 @@ func TestWhatStepsealWritesItReadsBack(t *testing.T) {
 	task.Requirements = []contract.Requirement{{ID: 1, Text: "It is polite", Status: contract.RequirementOpen}}
 	task.Notes = []contract.Note{{NoteSpec: contract.NoteSpec{Kind: contract.Decision, Text: "Use UTF-8"}, Status: contract.NoteOpen}}
 	task.Contract.Steps = []contract.Step{
-		{ID: 1, StepSpec: contract.StepSpec{Title: "English: `en` kinds", Checks: []string{"grep `echo hi` en", "true"}}, Status: contract.Verified,
-			Seal: &contract.Seal{Basis: contract.ByEvidence, Checkpoint: 2, Evidence: []contract.EvidenceID{1, 2}}},
-		{ID: 2, StepSpec: contract.StepSpec{Title: "French (formal)", Checks: []string{"test -f fr"}, Scope: contract.Globs{"fr"}, After: []contract.StepID{1}}, Status: contract.Active},
+		{
+			ID: 1, Status: contract.Verified,
+			StepSpec: contract.StepSpec{Title: "English: `en` kinds", Checks: []string{"grep `echo hi` en", "true"}},
+			Seal:     &contract.Seal{Basis: contract.ByEvidence, Checkpoint: 2, Evidence: []contract.EvidenceID{1, 2}},
+		},
+		{
+			ID: 2, Status: contract.Active,
+			StepSpec: contract.StepSpec{
+				Title: "French (formal)", Checks: []string{"test -f fr"}, Scope: contract.Globs{"fr"}, After: []contract.StepID{1},
+			},
+		},
 		{ID: 3, StepSpec: contract.StepSpec{Title: "Proofread"}, Status: contract.Pending},
 		{ID: 4, StepSpec: contract.StepSpec{Title: "Klingon"}, Status: contract.Proposed},
 	}
@@ -285,15 +305,16 @@ func TestWhatStepsealWritesItReadsBack(t *testing.T) {
 	}
 	document := handoff.Document(handoff.State{Task: task})
 	for _, text := range []string{document, FeatureList(&task), string(exported)} {
-		same(t, text, steps(parse(t, text, Options{})),
+		expectEqual(t, text, formatSteps(parse(t, text, Options{})),
 			"claimed English: `en` kinds $(grep `echo hi` en) $(true)\nactive French (formal) <s1 $(test -f fr)\npending Proofread\n")
 	}
 	p := parse(t, document, Options{})
-	same(t, "terms", fmt.Sprint(p.Title, p.Objective, p.Constraints, p.Requirements, p.Notes),
+	expectEqual(t, "terms", fmt.Sprint(p.Title, p.Objective, p.Constraints, p.Requirements, p.Notes),
 		fmt.Sprint(task.Title, task.Objective, task.Constraints, []string{"It is polite"}, []contract.NoteSpec{task.Notes[0].NoteSpec}))
 }
 
-// FuzzParse wants every plan that is read to be one that a contract takes, twice.
+// FuzzParse checks that a contract accepts every plan that is read, and that a second
+// import of the same plan repeats no step.
 func FuzzParse(f *testing.F) {
 	for _, text := range samples(f) {
 		f.Add([]byte(text))
@@ -312,14 +333,17 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		var c contract.Contract
-		for _, op := range []contract.Op{&contract.Create{Plan: contract.Plan{Title: p.Title, Objective: p.Objective}}, &p.Import, &p.Import} {
-			c, err = contract.Apply(c, contract.Event{Version: c.Version + 1, Actor: contract.Actor{Role: contract.Person}, Change: contract.Change{Op: op}})
+		create := &contract.Create{Plan: contract.Plan{Title: p.Title, Objective: p.Objective}}
+		person := contract.Actor{Role: contract.Person}
+		for _, op := range []contract.Op{create, &p.Import, &p.Import} {
+			c, err = contract.Apply(c, contract.Event{Version: c.Version + 1, Actor: person, Change: contract.Change{Op: op}})
 			if err != nil {
-				t.Fatalf("%v, for\n%s", err, whole(p))
+				t.Fatalf("%v, for\n%s", err, formatPlan(p))
 			}
 		}
-		if len(c.Steps) != len(p.Steps) || len(c.Granted()) > 0 || slices.ContainsFunc(c.Steps, func(s contract.Step) bool { return s.Status == contract.Verified }) {
-			t.Fatalf("steps were repeated, sealed or given leave to run:\n%s", whole(p))
+		anySealed := slices.ContainsFunc(c.Steps, func(s contract.Step) bool { return s.Status == contract.Verified })
+		if len(c.Steps) != len(p.Steps) || len(c.Granted()) > 0 || anySealed {
+			t.Fatalf("steps were repeated, sealed or approved to run:\n%s", formatPlan(p))
 		}
 	})
 }

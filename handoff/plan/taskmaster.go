@@ -2,87 +2,118 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 )
 
-// taskMasterTags reads the form that keeps a list of tasks under each tag.
-func (r *reader) taskMasterTags(root *node) error {
-	var names []string
-	var chosen string
-	tags := map[string]*node{}
-	for _, tag := range root.members() {
-		if tag.has("tasks") {
-			names = append(names, tag.name)
-			tags[tag.name] = tag
-			if tag.key == "master" {
-				chosen = tag.name
-			}
+// defaultTag is the tag that Task Master uses unless it is told otherwise.
+const defaultTag = "master"
+
+// readTaskMasterTags reads the form of the file that has a list of tasks under each tag.
+func (r jsonReader) readTaskMasterTags(root *node) error {
+	var tags []*node
+	for _, member := range root.members() {
+		if member.has("tasks") {
+			tags = append(tags, member)
 		}
 	}
-	switch {
-	case r.Select != "":
-		name, err := r.pick(names)
-		if err != nil && len(names) > 1 {
-			return err
-		}
-		chosen = cmp.Or(name, names[0])
-		r.selected = err == nil
-		if len(names) > 1 && tags[chosen].key != "master" {
-			r.part = chosen
-		}
-	case len(names) == 1:
-		chosen = names[0]
-	case chosen == "":
-		return r.broken(root.line, "there are several tags, and none is master").Try("--select one of %s", quoted(names))
+	chosen, err := r.chooseTag(tags, root.line)
+	if err != nil {
+		return err
 	}
-	for _, name := range names {
-		if name != chosen {
-			r.skip(tags[name].line, "the tag %q, with %s; --select imports it", name, contract.Count(len(tags[name].get("tasks").list()), "task"))
+	for _, tag := range tags {
+		if tag != chosen {
+			count := contract.Count(len(tag.get("tasks").elements()), "task")
+			r.skip(tag.line, "the tag %q, with %s; --select imports it", tag.name, count)
 		}
 	}
-	r.Objective = tags[chosen].get("metadata").get("description").String()
-	return r.taskMaster(tags[chosen].get("tasks"))
+	r.Objective = chosen.get("metadata").get("description").String()
+	return r.readTaskMaster(chosen.get("tasks"))
 }
 
-// taskMaster makes a step of each subtask, and then one of its task.
-func (r *reader) taskMaster(tasks *node) error {
-	r.Format, r.Title = "Task Master", cmp.Or(r.Title, "Task Master plan")
-	e := r.entries("subtasks", "parentid", "parenttaskid")
-	for i, n := range tasks.list() {
-		at := len(r.items)
-		task, err := e.add(n, cmp.Or(n.get("id").String(), strconv.Itoa(i+1)))
+// chooseTag returns the only tag, or else the tag that Select names, or else the default.
+func (r jsonReader) chooseTag(tags []*node, line int) (*node, error) {
+	var names []string
+	var master *node
+	for _, tag := range tags {
+		names = append(names, tag.name)
+		if tag.key == defaultTag {
+			master = tag
+		}
+	}
+
+	if r.Select == "" {
+		switch {
+		case len(tags) == 1:
+			return tags[0], nil
+		case master != nil:
+			return master, nil
+		}
+		return nil, r.errorAt(line, "there are several tags, and none is master").Try("--select one of %s", quoteList(names))
+	}
+
+	name, err := r.matchSelect(names)
+	r.selectApplied = err == nil
+	if len(tags) == 1 {
+		return tags[0], nil // If Select did not name this tag, applySelect looks for a task of that name.
+	}
+	if err != nil {
+		return nil, err
+	}
+	chosen := tags[slices.Index(names, name)]
+	if chosen.key != defaultTag {
+		r.selectedPart = name
+	}
+	return chosen, nil
+}
+
+// readTaskMaster makes a step of each subtask, followed by a step for its task.
+func (r jsonReader) readTaskMaster(tasks *node) error {
+	r.Format = "Task Master"
+	r.Title = cmp.Or(r.Title, "Task Master plan")
+	entries := newEntryReader(r.builder, "subtasks", "parentid", "parenttaskid")
+	for i, n := range tasks.elements() {
+		taskIndex := len(r.items)
+		task, err := entries.addEntry(n, idOrPosition(n, i))
 		if err != nil {
 			return err
 		}
-		task.needs = n.get(needsKeys...).strings()
+		task.dependsOn = n.get(dependencyKeys...).texts()
 		task.groups = []string{task.Key, task.Title}
 		r.setStatus(task, n.get("status").String())
-		if err := e.subtasks(task, n.get("subtasks").list()); err != nil {
+		if err := entries.addSubtasks(task, n.get("subtasks").elements()); err != nil {
 			return err
 		}
-		r.items = append(append(r.items[:at], r.items[at+1:]...), task)
+
+		// Move the task behind its subtasks.
+		r.items = slices.Delete(r.items, taskIndex, taskIndex+1)
+		r.items = append(r.items, task)
 	}
-	e.close()
+	entries.reportUnread()
 	return nil
 }
 
-func (e *entries) subtasks(task *item, list []*node) error {
-	dotted := func(id string) string {
+// idOrPosition returns the id of the entry at index i, or else its position counted from 1.
+func idOrPosition(n *node, i int) string { return cmp.Or(n.get("id").String(), strconv.Itoa(i+1)) }
+
+func (e *entryReader) addSubtasks(task *item, subtasks []*node) error {
+	// A subtask's full id has its task's id in front, as in "3.1".
+	fullID := func(id string) string {
 		if strings.Contains(id, ".") {
 			return id
 		}
 		return task.Key + "." + id
 	}
-	id := func(i int) string { return dotted(cmp.Or(list[i].get("id").String(), strconv.Itoa(i+1))) }
-	siblings := map[string]bool{}
-	for i := range list {
-		siblings[id(i)] = true
+	isSibling := map[string]bool{}
+	for i, n := range subtasks {
+		isSibling[fullID(idOrPosition(n, i))] = true
 	}
-	for i, n := range list {
-		it, err := e.add(n, id(i))
+
+	for i, n := range subtasks {
+		it, err := e.addEntry(n, fullID(idOrPosition(n, i)))
 		if err != nil {
 			return err
 		}
@@ -91,16 +122,16 @@ func (e *entries) subtasks(task *item, list []*node) error {
 		it.groups = []string{task.Key}
 		task.Phase = task.Title
 		e.setStatus(it, n.get("status").String())
-		if task.omitted != "" {
-			it.omitted = "its task is left out"
+		if task.omitReason != "" {
+			it.omitReason = "its task is left out"
 		}
-		for _, need := range n.get(needsKeys...).strings() {
-			// A plain id means a sibling if there is one, and else a task.
-			if siblings[dotted(need)] && (dotted(need) != it.Key || need == it.Key) {
-				need = dotted(need)
+		for _, id := range n.get(dependencyKeys...).texts() {
+			// A short id means another subtask of this task if there is one, and else a task.
+			if isSibling[fullID(id)] && fullID(id) != it.Key {
+				id = fullID(id)
 			}
-			if need != task.Key {
-				it.needs = append(it.needs, need)
+			if id != task.Key {
+				it.dependsOn = append(it.dependsOn, id)
 			}
 		}
 	}

@@ -1,0 +1,143 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+)
+
+// block is a heading, a paragraph or a piece of code in a Markdown document.
+type block struct {
+	line         int
+	lines        []string
+	headingLevel int    // zero unless the block is a heading
+	isListItem   bool   // The block is the first paragraph of a list item.
+	checkbox     string // the mark in its checkbox: " " for an empty box, "" for no box
+	isCode       bool
+	phase        string // the subheading above it, within its section of a note
+	parent       *block // the list item that it is nested in
+}
+
+func (b *block) text() string { return strings.Join(b.lines, "\n") }
+
+func (b *block) lastLine() int { return b.line + len(b.lines) - 1 }
+
+// parseBlocks lists a document's blocks in order, and tells plan about checkboxes
+// that cannot be steps. It parses no inline markup, so titles stay as they were typed.
+func parseBlocks(source []byte, plan *builder) []*block {
+	c := &blockCollector{plan: plan, source: source}
+	for i, char := range source {
+		if char == '\n' {
+			c.lineEnds = append(c.lineEnds, i)
+		}
+	}
+	blockParser := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
+	c.walk(blockParser.Parse(text.NewReader(source)), nil)
+	return c.blocks
+}
+
+// blockCollector flattens goldmark's syntax tree into blocks.
+type blockCollector struct {
+	plan     *builder
+	source   []byte
+	lineEnds []int // the offset of each newline
+	blocks   []*block
+}
+
+// walk collects the blocks in container. listItem is the list item around them, or nil.
+func (c *blockCollector) walk(container ast.Node, listItem *block) {
+	for n := container.FirstChild(); n != nil; n = n.NextSibling() {
+		b := c.newBlock(n, listItem)
+		switch n.Kind() {
+		case ast.KindFencedCodeBlock, ast.KindCodeBlock:
+			c.addCode(b)
+		case ast.KindHTMLBlock:
+			c.skipHTML(b)
+		case ast.KindHeading, ast.KindParagraph, ast.KindTextBlock:
+			if len(b.lines) == 0 {
+				continue
+			}
+			if container.Kind() == ast.KindListItem && n.PreviousSibling() == nil {
+				b.markAsListItem()
+				listItem = b
+			} else if heading, ok := n.(*ast.Heading); ok {
+				// Markdown reads a paragraph above a horizontal rule as a heading.
+				isParagraph := listItem == nil && len(b.lines) > 1
+				if !isParagraph {
+					b.headingLevel = heading.Level
+				}
+			}
+			c.addText(b)
+		default:
+			c.walk(n, listItem)
+		}
+	}
+}
+
+func (c *blockCollector) newBlock(n ast.Node, listItem *block) *block {
+	b := &block{parent: listItem}
+	for i := range n.Lines().Len() {
+		segment := n.Lines().At(i)
+		if i == 0 {
+			linesBefore, _ := slices.BinarySearch(c.lineEnds, segment.Start)
+			b.line = linesBefore + 1
+		}
+		b.lines = append(b.lines, strings.TrimSpace(string(segment.Value(c.source))))
+	}
+	return b
+}
+
+var leadingCheckboxRE = lazyRegexp(`^\[(\S*| )\] `)
+
+// markAsListItem also moves the item's checkbox, if it has one, out of its text.
+func (b *block) markAsListItem() {
+	b.isListItem = true
+	match := leadingCheckboxRE().FindStringSubmatch(b.lines[0])
+	if match == nil {
+		return
+	}
+	rest := b.lines[0][len(match[0]):]
+	if strings.HasPrefix(rest, checkboxSentinel) {
+		b.checkbox = match[1]
+		b.lines[0] = rest
+	}
+}
+
+// addText adds a heading or a paragraph. It reports any checkbox in the text that
+// does not begin a list item, such as one in a table.
+func (c *blockCollector) addText(b *block) {
+	for i, line := range b.lines {
+		b.lines[i] = removeSentinels(line)
+		isStepLine := i == 0 && b.checkbox != ""
+		if !isStepLine && hasCheckbox(line) {
+			c.plan.skip(b.line+i, "a checkbox that begins no list item: %s", excerpt(b.lines[i]))
+		}
+	}
+	c.blocks = append(c.blocks, b)
+}
+
+// addCode keeps a code block, because code under a step is part of its description.
+// A block with checkboxes is probably an example, so it is reported and left out.
+func (c *blockCollector) addCode(b *block) {
+	code := removeSentinels(b.text())
+	if hasCheckbox(code) {
+		c.plan.skip(b.line, "the checkboxes in a block of code: %s", excerpt(code))
+	} else if code != "" {
+		b.lines = strings.Split(code, "\n")
+		b.isCode = true
+		c.blocks = append(c.blocks, b)
+	}
+}
+
+// skipHTML leaves out HTML and comments, and reports them if they have checkboxes.
+func (c *blockCollector) skipHTML(b *block) {
+	html := removeSentinels(b.text())
+	if hasCheckbox(html) {
+		c.plan.skip(b.line, "the checkboxes in a comment or in HTML: %s", excerpt(html))
+	}
+}
+
+func removeSentinels(text string) string { return strings.ReplaceAll(text, checkboxSentinel, "") }

@@ -1,0 +1,94 @@
+package plan
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// lazyRegexp compiles on first use, so that commands which import nothing start quickly.
+func lazyRegexp(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+// normalize reduces text to its words, in lower case and with one space between
+// them. Names and labels are compared in this form.
+func normalize(text string) string {
+	text = strings.ToLower(text)
+	text = strings.ReplaceAll(text, "'", "")
+	text = strings.ReplaceAll(text, "’", "")
+	isSeparator := func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.Mc) }
+	return strings.Join(strings.FieldsFunc(text, isSeparator), " ")
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// excerpt shortens text for use in a message.
+func excerpt(text string) string {
+	const maxBytes = 60
+	return truncate(oneLine(text), maxBytes)
+}
+
+func truncate(text string, maxBytes int) string {
+	if len(text) <= maxBytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxBytes], "") + "…"
+}
+
+// leadingRun returns the longest prefix of text that has only characters from set.
+func leadingRun(text, set string) string { return text[:len(text)-len(strings.TrimLeft(text, set))] }
+
+const digits = "0123456789"
+
+func isDigits(text string) bool { return strings.Trim(text, digits) == "" }
+
+// findMergeConflict returns the line on which git's conflict markers begin.
+func findMergeConflict(text string) (line int, found bool) {
+	start := strings.Index("\n"+text, "\n<<<<<<< ")
+	if start < 0 || !strings.Contains(text[start:], "\n>>>>>>> ") {
+		return 0, false
+	}
+	return 1 + strings.Count(text[:start], "\n"), true
+}
+
+// stripOuterFence removes a code fence around the whole file, which a plan has when
+// it was copied from a chat. Every line keeps its number.
+func stripOuterFence(text string) string {
+	first, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	inside, isClosed := strings.CutSuffix(rest, "\n```")
+	isFenced := isClosed && strings.HasPrefix(first, "```")
+	if !isFenced || strings.Contains("\n"+inside, "\n```") {
+		return text
+	}
+	above, _, _ := strings.Cut(text, first)
+	return above + "\n" + inside + "\n"
+}
+
+var (
+	// frontMatterRE matches a block between --- or +++ lines. The block's first line,
+	// apart from comments, must set a key.
+	frontMatterRE = lazyRegexp(`(?s)\A\s*(?:---|\+\+\+)[ \t]*\n` +
+		`(\s*(?:#[^\n]*\n\s*)*[\w"-]+[ \t]*[:=].*?\n)` +
+		`(?:---|\+\+\+|\.\.\.)[ \t]*(?:\n|\z)`)
+	frontMatterTitleRE = lazyRegexp(`(?mi)^title[ \t]*[:=](.*)$`)
+)
+
+// stripFrontMatter removes YAML or TOML front matter, and returns its title. Every
+// line keeps its number. A block that holds steps is not front matter.
+func stripFrontMatter(text string) (rest, title string) {
+	match := frontMatterRE().FindStringSubmatch(text)
+	if match == nil {
+		return text, ""
+	}
+	frontMatter, fields := match[0], match[1]
+	if hasCheckbox(frontMatter) || hasStepLabel(fields) {
+		return text, ""
+	}
+	if match := frontMatterTitleRE().FindStringSubmatch(fields); match != nil {
+		title = strings.Trim(match[1], `"' `)
+	}
+	blankLines := strings.Repeat("\n", strings.Count(frontMatter, "\n"))
+	return blankLines + text[len(frontMatter):], title
+}
