@@ -22,7 +22,7 @@ type Payload struct {
 	LastWords string `json:"last_assistant_message,omitempty"`
 	Error     string `json:"error,omitempty"`
 	Tool      string `json:"tool_name,omitempty"`
-	// These are JSON objects.
+	// The next three fields are JSON objects.
 	Input   json.RawMessage `json:"tool_input,omitempty"`
 	Context json.RawMessage `json:"context_window,omitempty"`
 	Limits  json.RawMessage `json:"rate_limits,omitempty"`
@@ -34,13 +34,14 @@ type Reply struct {
 	Denial  string `json:"permissionDecisionReason"`
 }
 
-// Transcript is the file of the agent's native session.
+// Transcript returns the path of the transcript of the agent's native session.
 func (a *Agent) Transcript() string {
 	folder := regexp.MustCompile(`[^A-Za-z0-9]`).ReplaceAllString(a.w.Dir, "-")
 	return filepath.Join(a.w.Home, ".claude/projects", folder, a.Conversation+".jsonl")
 }
 
-func (a *Agent) relay(command string, p Payload) string {
+// runHookCommand runs a hook command with the payload on its standard input, and returns its output.
+func (a *Agent) runHookCommand(command string, p Payload) string {
 	a.t.Helper()
 	input, err := json.Marshal(struct {
 		Payload
@@ -51,38 +52,44 @@ func (a *Agent) relay(command string, p Payload) string {
 	if err != nil {
 		a.t.Fatal(err)
 	}
-	r := a.order(wire.Order{Run: command, Stdin: string(input)})
+	r := a.send(wire.Request{Run: command, Stdin: string(input)})
 	if r.Code != 0 {
 		a.t.Fatalf("%s: exit %d\n%s", command, r.Code, r.Output)
 	}
 	return r.Output
 }
 
-// Hook reports one event.
+// Hook runs `stepseal hook` for one event, and returns the reply.
 func (a *Agent) Hook(p Payload) Reply {
 	a.t.Helper()
 	var answer struct {
 		Reply Reply `json:"hookSpecificOutput"`
 	}
-	if out := a.relay("stepseal hook", p); out != "" && json.Unmarshal([]byte(out), &answer) != nil {
+	out := a.runHookCommand("stepseal hook", p)
+	if out == "" {
+		return Reply{}
+	}
+	if err := json.Unmarshal([]byte(out), &answer); err != nil {
 		a.t.Fatalf("the %s hook printed %s", p.Event, out)
 	}
 	return answer.Reply
 }
 
-// status runs the status line command that the agent was launched with.
-func (a *Agent) status(p Payload) {
+// runStatusLine runs the status line command that the agent was launched with.
+func (a *Agent) runStatusLine(p Payload) {
 	a.t.Helper()
 	var settings struct {
 		StatusLine struct{ Command string }
 	}
-	if err := json.Unmarshal([]byte(a.w.Read(a.Args[slices.Index(a.Args, "--settings")+1])), &settings); err != nil {
+	settingsPath := a.Args[slices.Index(a.Args, "--settings")+1]
+	if err := json.Unmarshal([]byte(a.w.Read(settingsPath)), &settings); err != nil {
 		a.t.Fatal(err)
 	}
-	a.relay(settings.StatusLine.Command, p)
+	a.runHookCommand(settings.StatusLine.Command, p)
 }
 
-func (a *Agent) write(kind, text string) {
+// appendMessage appends a message to the transcript. kind is "user" or "assistant".
+func (a *Agent) appendMessage(kind, text string) {
 	message := `{"role":"user","content":%q}`
 	if kind == "assistant" {
 		message = `{"role":"assistant","content":[{"type":"text","text":%q}]}`
@@ -91,7 +98,7 @@ func (a *Agent) write(kind, text string) {
 	a.w.Write(a.Transcript(), a.w.Read(a.Transcript())+row)
 }
 
-// Report says what the agent is doing: idle, working, blocked or error.
+// Report sends the escape sequence that gives the agent's state: idle, working, blocked or error.
 func (a *Agent) Report(state string) { a.Print("\x1b]7501;state=" + state + ":app=claude-code\x1b\\") }
 
 // Draw shows the prompt box, with text in it.
@@ -100,13 +107,13 @@ func (a *Agent) Draw(text string) {
 	a.Print("\x1b[H\x1b[2J\x1b[?2004h" + rule + "\r\n❯ " + text + "\r\n" + rule + "\r\n")
 }
 
-// Ask opens a dialog, in which Enter would choose.
+// Ask shows a dialog, where an Enter would choose an answer.
 func (a *Agent) Ask(question string) {
 	a.Print("\x1b[H\x1b[2J" + question + "\r\n❯ 1. Yes\r\n  2. No\r\n")
 	a.Report("blocked")
 }
 
-// Resumed is the native session that the agent was told to continue, if any.
+// Resumed returns the id of the native session that the agent was told to resume, or the empty string.
 func (a *Agent) Resumed() string {
 	for _, arg := range a.Args {
 		if id, ok := strings.CutPrefix(arg, "--resume="); ok {
@@ -116,7 +123,8 @@ func (a *Agent) Resumed() string {
 	return ""
 }
 
-func (a *Agent) begin(source string) string {
+// startConversation reports the start of a conversation, shows an empty prompt, and returns what the agent was told.
+func (a *Agent) startConversation(source string) string {
 	a.t.Helper()
 	context := a.Hook(Payload{Event: hooks.SessionStart, Source: source}).Context
 	a.Draw("")
@@ -129,24 +137,24 @@ func (a *Agent) Boot() string {
 	a.t.Helper()
 	a.Conversation = a.Resumed()
 	if a.Conversation != "" {
-		return a.begin("resume")
+		return a.startConversation("resume")
 	}
 	a.Conversation = rand.Text()
-	return a.begin("startup")
+	return a.startConversation("startup")
 }
 
 // Clear begins another conversation, and returns what the agent was told.
 func (a *Agent) Clear() string {
 	a.t.Helper()
 	a.Conversation = rand.Text()
-	return a.begin("clear")
+	return a.startConversation("clear")
 }
 
 // Compact compacts the conversation, and returns what the agent was told.
 func (a *Agent) Compact() string {
 	a.t.Helper()
 	a.Hook(Payload{Event: hooks.PreCompact})
-	context := a.begin("compact")
+	context := a.startConversation("compact")
 	a.Hook(Payload{Event: hooks.PostCompact})
 	return context
 }
@@ -155,14 +163,14 @@ func (a *Agent) Compact() string {
 func (a *Agent) Prompt(text string) string {
 	a.t.Helper()
 	a.Report("working")
-	a.write("user", text)
+	a.appendMessage("user", text)
 	return a.Hook(Payload{Event: hooks.UserPromptSubmit, Prompt: text}).Context
 }
 
-// Say adds words to the transcript, in mid-turn.
-func (a *Agent) Say(text string) { a.write("assistant", text) }
+// Say adds an assistant's message to the transcript without ending the turn.
+func (a *Agent) Say(text string) { a.appendMessage("assistant", text) }
 
-// Finish ends the turn with closing words.
+// Finish ends the turn with a last message.
 func (a *Agent) Finish(text string) {
 	a.t.Helper()
 	a.Say(text)
@@ -170,25 +178,26 @@ func (a *Agent) Finish(text string) {
 	a.Report("done")
 }
 
-// Turn is a whole turn.
+// Turn plays one complete turn, from the prompt to the last message.
 func (a *Agent) Turn(prompt, closing string) {
 	a.t.Helper()
 	a.Prompt(prompt)
 	a.Finish(closing)
 }
 
-// Using reports the latest response's context, most of it cached.
+// Using reports through the status line how many tokens of the window are in use. Most of them count as
+// cached.
 func (a *Agent) Using(tokens, window int) {
 	a.t.Helper()
-	a.status(Payload{Context: fmt.Appendf(nil,
+	a.runStatusLine(Payload{Context: fmt.Appendf(nil,
 		`{"context_window_size":%d,"current_usage":{"input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":0}}`,
 		window, tokens/10, tokens-tokens/10)})
 }
 
-// Quota reports how much of the allowance is gone.
+// Quota reports through the status line how much of the usage limit is spent.
 func (a *Agent) Quota(percent int, reset time.Time) {
 	a.t.Helper()
-	a.status(Payload{
+	a.runStatusLine(Payload{
 		Context: json.RawMessage(`{"context_window_size":200000,"current_usage":{"input_tokens":1000}}`),
 		Limits:  fmt.Appendf(nil, `{"five_hour":{"used_percentage":%d,"resets_at":%d}}`, percent, reset.Unix()),
 	})
@@ -204,12 +213,13 @@ func (a *Agent) HitLimit(reset time.Time) {
 	a.Report("error")
 }
 
-// Past leaves the transcript of a conversation that was held without stepseal,
-// and returns its id. The user and the agent take turns, the user first.
+// Past writes the transcript of a conversation that ran without stepseal, and returns its id. The messages
+// alternate between the user and the agent, starting with the user.
 func (p *Program) Past(words ...string) string {
 	a := &Agent{t: p.t, w: p.w, Conversation: rand.Text()}
+	speakers := []string{"user", "assistant"}
 	for i, text := range words {
-		a.write([]string{"user", "assistant"}[i%2], text)
+		a.appendMessage(speakers[i%2], text)
 	}
 	return a.Conversation
 }

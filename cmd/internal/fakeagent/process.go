@@ -7,8 +7,6 @@
 //	agent := claude.Next()
 //	agent.Boot()
 //	agent.Turn("Fix the login", "Done.")
-//	agent.Using(120_000, 200_000)
-//	agent.AwaitTyped("/compact")
 package fakeagent
 
 import (
@@ -25,7 +23,7 @@ import (
 	"github.com/stepseal/stepseal/session/harness/claudecode"
 )
 
-var puppet = sync.OnceValues(func() (string, error) { return rig.Build("cmd/internal/fakeagent/puppet") })
+var buildPuppet = sync.OnceValues(func() (string, error) { return rig.Build("cmd/internal/fakeagent/puppet") })
 
 // Program is the installed fake.
 type Program struct {
@@ -35,10 +33,11 @@ type Program struct {
 	launches chan *Agent
 }
 
-// Install puts the fake on the world's PATH, at the version that is tested.
+// Install puts the fake on the world's PATH. It reports the version of Claude Code that stepseal is tested
+// with.
 func Install(t testing.TB, w *rig.World) *Program {
 	t.Helper()
-	binary, err := puppet()
+	binary, err := buildPuppet()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +50,11 @@ func Install(t testing.TB, w *rig.World) *Program {
 	}
 	t.Cleanup(func() { _ = listener.Close() })
 	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
 			go p.serve(conn)
 		}
 	}()
@@ -61,7 +64,7 @@ func Install(t testing.TB, w *rig.World) *Program {
 // SetVersion changes what --version prints.
 func (p *Program) SetVersion(version string) { p.w.Write(p.path+wire.VersionSuffix, version) }
 
-// Waiting is how many launches Next has yet to return.
+// Waiting returns the number of launches that Next has not returned yet.
 func (p *Program) Waiting() int { return len(p.launches) }
 
 // Next waits for the next launch. The agent shows and says nothing until told to.
@@ -75,33 +78,36 @@ func (p *Program) Next() *Agent {
 type Agent struct {
 	Args []string
 	PID  int
-	// Conversation is the id of its native session, from Boot on.
+	// Conversation is the id of its native session, which Boot sets.
 	Conversation string
 
-	t    testing.TB
-	w    *rig.World
-	conn net.Conn
-	done chan wire.Report // closed when the process has gone
+	t       testing.TB
+	w       *rig.World
+	conn    net.Conn
+	answers chan wire.Report // the answers to requests; closed when the process has ended
 
 	mu    sync.Mutex
 	typed strings.Builder
 }
 
+// serve reads the reports of one launched process until it ends.
 func (p *Program) serve(conn net.Conn) {
 	defer conn.Close()
-	a := &Agent{t: p.t, w: p.w, conn: conn, done: make(chan wire.Report, 1)}
-	defer close(a.done)
-	for reports := json.NewDecoder(conn); ; {
+	a := &Agent{t: p.t, w: p.w, conn: conn, answers: make(chan wire.Report, 1)}
+	defer close(a.answers)
+	reports := json.NewDecoder(conn)
+	for {
 		var r wire.Report
-		switch err := reports.Decode(&r); {
-		case err != nil:
+		if err := reports.Decode(&r); err != nil {
 			return
+		}
+		switch {
 		case r.PID != 0:
 			a.Args = r.Args
 			a.PID = r.PID
 			p.launches <- a
 		case r.Done:
-			a.done <- r
+			a.answers <- r
 		default:
 			a.mu.Lock()
 			a.typed.WriteString(r.Typed)
@@ -110,12 +116,13 @@ func (p *Program) serve(conn net.Conn) {
 	}
 }
 
-func (a *Agent) order(order wire.Order) wire.Report {
+// send sends the process a request, and waits until the process has carried it out.
+func (a *Agent) send(request wire.Request) wire.Report {
 	a.t.Helper()
-	_ = json.NewEncoder(a.conn).Encode(order) // If it fails, no answer comes.
-	r, alive := <-a.done
+	_ = json.NewEncoder(a.conn).Encode(request) // If this fails, the process has ended and done is closed.
+	r, alive := <-a.answers
 	if !alive {
-		a.t.Fatalf("the fake agent ended before it could do %+v", order)
+		a.t.Fatalf("the fake agent ended before it could do %+v", request)
 	}
 	return r
 }
@@ -123,23 +130,23 @@ func (a *Agent) order(order wire.Order) wire.Report {
 // Print writes to the agent's terminal.
 func (a *Agent) Print(text string) {
 	a.t.Helper()
-	a.order(wire.Order{Print: text})
+	a.send(wire.Request{Print: text})
 }
 
 // Run runs a shell command as the agent's child, and returns its output and exit code.
 func (a *Agent) Run(command string) (string, int) {
 	a.t.Helper()
-	r := a.order(wire.Order{Run: command})
+	r := a.send(wire.Request{Run: command})
 	return r.Output, r.Code
 }
 
-// Exit ends the agent without a word.
+// Exit ends the agent's process without running any hook.
 func (a *Agent) Exit(code int) {
 	a.t.Helper()
-	a.order(wire.Order{Exit: &code})
+	a.send(wire.Request{Exit: &code})
 }
 
-// Typed is every byte that the agent has read from its terminal.
+// Typed returns every byte that the agent has read from its terminal.
 func (a *Agent) Typed() string {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -149,5 +156,7 @@ func (a *Agent) Typed() string {
 // AwaitTyped waits until the agent has read text.
 func (a *Agent) AwaitTyped(text string) {
 	a.t.Helper()
-	rig.Eventually(a.t, fmt.Sprintf("the fake agent to read %q", text), func() bool { return strings.Contains(a.Typed(), text) })
+	rig.Eventually(a.t, fmt.Sprintf("the fake agent to read %q", text), func() bool {
+		return strings.Contains(a.Typed(), text)
+	})
 }

@@ -15,11 +15,11 @@ import (
 )
 
 // chat is one exchange in OpenAI's Chat Completions format. OpenCode and pi
-// both speak it but name their tools differently, so an answer is put in the
-// terms of the tools that its request offered.
-type chat struct{ offered []offer }
+// both use it but name their tools differently, so the answer uses the names of
+// the tools that the request offered.
+type chat struct{ offered []chatTool }
 
-type offer struct {
+type chatTool struct {
 	Function struct {
 		Name       string `json:"name"`
 		Parameters struct {
@@ -40,13 +40,13 @@ func (c *chat) read(header http.Header, body []byte) (Request, error) {
 			Content content `json:"content"`
 			Call    string  `json:"tool_call_id"`
 		} `json:"messages"`
-		Tools []offer `json:"tools"`
+		Tools []chatTool `json:"tools"`
 	}
 	if err := json.Unmarshal(body, &in); err != nil {
 		return Request{}, err
 	}
 	c.offered = in.Tools
-	r := Request{Model: in.Model, Side: len(in.Tools) == 0 || header.Get("X-Parent-Session-Id") != ""}
+	r := Request{Model: in.Model, IsSide: len(in.Tools) == 0 || header.Get("X-Parent-Session-Id") != ""}
 	for _, m := range in.Messages {
 		if m.Role == Tool {
 			r.addResult(m.Call, m.Content)
@@ -55,7 +55,7 @@ func (c *chat) read(header http.Header, body []byte) (Request, error) {
 		}
 	}
 	// The only other request without tools is OpenCode's for a title.
-	r.Compacts = len(in.Tools) == 0 && !strings.Contains(r.Text(System), "title generator")
+	r.IsCompaction = len(in.Tools) == 0 && !strings.Contains(r.Text(System), "title generator")
 	return r, nil
 }
 
@@ -88,7 +88,7 @@ type chatFunction struct {
 }
 
 type chatUsage struct {
-	Prompt     int `json:"prompt_tokens"` // the cached ones among them
+	Prompt     int `json:"prompt_tokens"` // includes the cached tokens
 	Completion int `json:"completion_tokens"`
 	Total      int `json:"total_tokens"`
 	Details    struct {
@@ -98,19 +98,19 @@ type chatUsage struct {
 
 func (c *chat) write(w http.ResponseWriter, _ string, step Step) {
 	if step.limited {
-		c.refuse(w, step.reset)
+		c.writeLimitError(w, step.reset)
 		return
 	}
 	emit := func(chunk chatChunk) { fmt.Fprintf(w, "data: %s\n\n", encode(chunk)) }
 	delta := chatDelta{Text: step.text}
 	finish := "stop"
 	if step.call.kind != noCall {
-		name, input := c.tool(step.call)
+		name, input := c.toolCall(step.call)
 		delta.Calls = []chatCall{{ID: step.call.id, Type: "function", Function: chatFunction{name, string(input)}}}
 		finish = "tool_calls"
 	}
-	total := cmp.Or(step.context, stockUsage.Total)
-	spent := chatUsage{Prompt: total - stockUsage.Output, Completion: stockUsage.Output, Total: total}
+	total := cmp.Or(step.contextTokens, defaultUsage.Total)
+	spent := chatUsage{Prompt: total - defaultUsage.Output, Completion: defaultUsage.Output, Total: total}
 	spent.Details.Cached = total / 3
 
 	emit(chatChunk{Choices: []chatChoice{{Delta: delta}}})
@@ -119,25 +119,26 @@ func (c *chat) write(w http.ResponseWriter, _ string, step Step) {
 	fmt.Fprint(w, "data: [DONE]\n\n")
 }
 
-func (*chat) refuse(w http.ResponseWriter, reset time.Time) {
+func (*chat) writeLimitError(w http.ResponseWriter, reset time.Time) {
 	if !reset.IsZero() {
 		w.Header().Set("Retry-After", strconv.Itoa(int(max(1, math.Ceil(time.Until(reset).Seconds())))))
 	}
-	tooMany(w, `{"error": {"message": %q, "type": "insufficient_quota", "code": "insufficient_quota"}}`, LimitText)
+	writeTooManyRequests(w, `{"error": {"message": %q, "type": "insufficient_quota", "code": "insufficient_quota"}}`, LimitText)
 }
 
-func (c *chat) tool(call call) (name string, input json.RawMessage) {
+func (c *chat) toolCall(call call) (name string, input json.RawMessage) {
 	switch call.kind {
 	case shellCall:
 		return "bash", encode(map[string]string{"command": call.name, "description": "Run a command"})
 	case writeCall:
 		path := "path"
-		if write, _ := c.find("write"); slices.Contains(write.Function.Parameters.Required, "filePath") {
+		writeTool, _ := c.findTool("write")
+		if slices.Contains(writeTool.Function.Parameters.Required, "filePath") {
 			path = "filePath"
 		}
 		return "write", encode(map[string]string{path: call.name, "content": call.content})
 	case serverCall:
-		if _, ok := c.find(harness.Server + "_" + call.name); ok {
+		if _, ok := c.findTool(harness.Server + "_" + call.name); ok {
 			return harness.Server + "_" + call.name, call.input
 		}
 		return namespace + "__" + call.name, call.input
@@ -146,11 +147,11 @@ func (c *chat) tool(call call) (name string, input json.RawMessage) {
 	}
 }
 
-func (c *chat) find(name string) (offer, bool) {
+func (c *chat) findTool(name string) (chatTool, bool) {
 	for _, o := range c.offered {
 		if o.Function.Name == name {
 			return o, true
 		}
 	}
-	return offer{}, false
+	return chatTool{}, false
 }

@@ -11,11 +11,11 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-// mountGemini reads the model and the method from the path, where they are
-// written "MODEL:METHOD".
+// mountGemini serves Google's format, whose path ends in "MODEL:METHOD".
 func (s *Server) mountGemini(mux *http.ServeMux) {
 	mux.HandleFunc("POST /v1beta/models/{call}", func(w http.ResponseWriter, r *http.Request) {
-		switch model, method, _ := strings.Cut(r.PathValue("call"), ":"); method {
+		model, method, _ := strings.Cut(r.PathValue("call"), ":")
+		switch method {
 		case "generateContent", "streamGenerateContent":
 			s.handler(gemini{model: model, stream: method == "streamGenerateContent"})(w, r)
 		default:
@@ -77,9 +77,9 @@ type geminiUsage struct {
 // geminiModel is the format's name for the assistant.
 const geminiModel Role = "model"
 
-// geminiStock is more than the text of any test: Gemini CLI throws away a
-// summary that it estimates to be larger than the last figure it was given.
-const geminiStock = 9000
+// geminiDefaultTokens is the default number of tokens in use. It exceeds the text of any test, because Gemini CLI
+// discards a summary that it estimates to be larger than the last number it was given.
+const geminiDefaultTokens = 9000
 
 func (g gemini) read(_ http.Header, body []byte) (Request, error) {
 	var in struct {
@@ -90,7 +90,7 @@ func (g gemini) read(_ http.Header, body []byte) (Request, error) {
 		return Request{}, err
 	}
 	in.System.Role = System
-	r := Request{Model: g.model, Side: !g.stream}
+	r := Request{Model: g.model, IsSide: !g.stream}
 	for _, c := range append([]geminiContent{in.System}, in.Contents...) {
 		if c.Role == geminiModel {
 			c.Role = Assistant
@@ -98,32 +98,33 @@ func (g gemini) read(_ http.Header, body []byte) (Request, error) {
 		for _, p := range c.Parts {
 			if result := p.Result; result != nil {
 				// Gemini CLI may have put the tool's name before the id.
-				r.addResult(strings.TrimPrefix(result.ID, result.Name+"__"), content{{Text: result.Response.Output + result.Response.Error}})
+				id := strings.TrimPrefix(result.ID, result.Name+"__")
+				r.addResult(id, content{{Text: result.Response.Output + result.Response.Error}})
 			}
 			r.add(c.Role, content{{Text: p.Text}})
 		}
 	}
-	// A second request has the model check its summary, and is not counted.
-	r.Compacts = r.Side && r.Holds("generate the updated <state_snapshot>")
+	// Gemini CLI sends a second request that has the model check its summary. That one does not count.
+	r.IsCompaction = r.IsSide && r.Contains("generate the updated <state_snapshot>")
 	return r, nil
 }
 
 func (g gemini) write(w http.ResponseWriter, _ string, step Step) {
 	if step.limited {
-		g.refuse(w, step.reset)
+		g.writeLimitError(w, step.reset)
 		return
 	}
-	said := geminiContent{Role: geminiModel}
+	message := geminiContent{Role: geminiModel}
 	if step.text != "" {
-		said.Parts = append(said.Parts, geminiPart{Text: step.text})
+		message.Parts = append(message.Parts, geminiPart{Text: step.text})
 	}
 	if step.call.kind != noCall {
-		said.Parts = append(said.Parts, geminiPart{Call: g.tool(step.call)})
+		message.Parts = append(message.Parts, geminiPart{Call: g.toolCall(step.call)})
 	}
-	used := cmp.Or(step.context, geminiStock)
+	used := cmp.Or(step.contextTokens, geminiDefaultTokens)
 	answer := encode(geminiAnswer{
-		Candidates: []geminiCandidate{{Content: said, Finish: "STOP"}},
-		Usage:      geminiUsage{Prompt: used, Cached: used / 2, Output: 10, Total: used + 10},
+		Candidates: []geminiCandidate{{Content: message, Finish: "STOP"}},
+		Usage:      geminiUsage{Prompt: used, Cached: used / 2, Output: defaultUsage.Output, Total: used + defaultUsage.Output},
 	})
 	if g.stream {
 		fmt.Fprintf(w, "data: %s\n\n", answer)
@@ -133,16 +134,17 @@ func (g gemini) write(w http.ResponseWriter, _ string, step Step) {
 	fmt.Fprintf(w, "%s", answer)
 }
 
-// refuse answers as Google does when an account's allowance is spent.
-func (gemini) refuse(w http.ResponseWriter, reset time.Time) {
+// writeLimitError answers as Google does when an account's quota is used up.
+func (gemini) writeLimitError(w http.ResponseWriter, reset time.Time) {
 	details := `{"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "QUOTA_EXHAUSTED", "domain": "cloudcode-pa.googleapis.com"}`
 	if !reset.IsZero() {
-		details += fmt.Sprintf(`, {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "%.3fs"}`, time.Until(reset).Seconds())
+		details += fmt.Sprintf(`, {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "%.3fs"}`,
+			time.Until(reset).Seconds())
 	}
-	tooMany(w, `{"error": {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": %q, "details": [%s]}}`, LimitText, details)
+	writeTooManyRequests(w, `{"error": {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": %q, "details": [%s]}}`, LimitText, details)
 }
 
-func (gemini) tool(c call) *geminiCall {
+func (gemini) toolCall(c call) *geminiCall {
 	out := &geminiCall{ID: c.id, Name: c.name, Args: c.input}
 	switch c.kind {
 	case shellCall:

@@ -33,13 +33,15 @@ func (messages) read(header http.Header, body []byte) (Request, error) {
 	}
 	// Some side requests repeat the whole conversation, tools and all, and
 	// differ from a turn only in their last message.
-	ask := lastSaid(r)
-	r.Compacts = strings.Contains(ask, "summary of the conversation")
-	r.Side = r.Compacts || strings.HasPrefix(ask, "[SUGGESTION MODE") || len(in.Tools) == 0 || header.Get("X-Claude-Code-Agent-Id") != ""
+	last := lastMessage(r)
+	r.IsCompaction = strings.Contains(last, "summary of the conversation")
+	isSuggestion := strings.HasPrefix(last, "[SUGGESTION MODE")
+	isSubagent := header.Get("X-Claude-Code-Agent-Id") != ""
+	r.IsSide = r.IsCompaction || isSuggestion || isSubagent || len(in.Tools) == 0
 	return r, nil
 }
 
-func lastSaid(r Request) string {
+func lastMessage(r Request) string {
 	for _, m := range slices.Backward(r.Messages) {
 		if m.Role != System {
 			return m.Text
@@ -48,7 +50,7 @@ func lastSaid(r Request) string {
 	return ""
 }
 
-// messageUsage counts cached tokens apart from the rest of the input.
+// messageUsage counts cached tokens separately from the rest of the input.
 type messageUsage struct {
 	Input   int `json:"input_tokens"`
 	Written int `json:"cache_creation_input_tokens"`
@@ -89,14 +91,14 @@ type delta struct {
 }
 
 func (m messages) write(w http.ResponseWriter, id string, step Step) {
-	m.allowance(w.Header(), step)
+	m.setQuotaHeaders(w.Header(), step)
 	if step.limited {
-		tooMany(w, `{"type": "error", "error": {"type": "rate_limit_error", "message": %q}}`, LimitText)
+		writeTooManyRequests(w, `{"type": "error", "error": {"type": "rate_limit_error", "message": %q}}`, LimitText)
 		return
 	}
-	context := cmp.Or(step.context, stockUsage.Input)
-	used := messageUsage{Input: context - context/2 - context/4, Written: context / 4, Read: context / 2, Output: stockUsage.Output}
-	emit := func(e messageEvent) { send(w, e.Type, e) }
+	tokens := cmp.Or(step.contextTokens, defaultUsage.Input)
+	used := messageUsage{Input: tokens - tokens/2 - tokens/4, Written: tokens / 4, Read: tokens / 2, Output: defaultUsage.Output}
+	emit := func(e messageEvent) { writeEvent(w, e.Type, e) }
 	index := 0
 	emitBlock := func(b block, d delta) {
 		emit(messageEvent{Type: "content_block_start", Index: index, Block: &b})
@@ -113,7 +115,7 @@ func (m messages) write(w http.ResponseWriter, id string, step Step) {
 		emitBlock(block{Type: "text"}, delta{Type: "text_delta", Text: step.text})
 	}
 	if step.call.kind != noCall {
-		name, input := m.tool(step.call)
+		name, input := m.toolCall(step.call)
 		emitBlock(block{Type: "tool_use", ID: step.call.id, Name: name}, delta{Type: "input_json_delta", JSON: string(input)})
 		stop = "tool_use"
 	}
@@ -121,8 +123,8 @@ func (m messages) write(w http.ResponseWriter, id string, step Step) {
 	emit(messageEvent{Type: "message_stop"})
 }
 
-func (messages) allowance(header http.Header, step Step) {
-	if step.spent == 0 {
+func (messages) setQuotaHeaders(header http.Header, step Step) {
+	if step.quotaPercent == 0 {
 		return
 	}
 	set := func(name string, value any) { header.Set("Anthropic-Ratelimit-Unified-"+name, fmt.Sprint(value)) }
@@ -130,14 +132,14 @@ func (messages) allowance(header http.Header, step Step) {
 	set("Representative-Claim", "five_hour")
 	set("Reset", step.reset.Unix())
 	set("5h-Reset", step.reset.Unix())
-	set("5h-Utilization", float64(step.spent)/100)
+	set("5h-Utilization", float64(step.quotaPercent)/100)
 	if step.limited {
 		set("Status", "rejected")
 		header.Set("Retry-After", fmt.Sprint(int(time.Until(step.reset).Seconds())))
 	}
 }
 
-func (messages) tool(c call) (name string, input json.RawMessage) {
+func (messages) toolCall(c call) (name string, input json.RawMessage) {
 	switch c.kind {
 	case shellCall:
 		return "Bash", encode(map[string]string{"command": c.name})

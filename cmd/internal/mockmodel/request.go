@@ -27,15 +27,15 @@ type Message struct {
 // Request is what the model received: the whole conversation so far.
 type Request struct {
 	Model string
-	// Side says that the harness asked for its own ends, such as a title.
-	Side bool
-	// Compacts says that this side request asks for the summary of a compaction.
-	Compacts bool
-	Messages []Message
-	Results  map[string]string // the text of each tool result, by the call's id
+	// IsSide is set if the request is not a turn of the conversation, but the harness's own, such as for a title.
+	IsSide bool
+	// IsCompaction is set if this side request asks for the summary that compacts the conversation.
+	IsCompaction bool
+	Messages     []Message
+	Results      map[string]string // the text of each tool result, by the call's id
 }
 
-// Text joins the texts of the given roles, or with none, of every role.
+// Text joins the texts of the given roles, or of every role if none is given.
 func (r Request) Text(roles ...Role) string {
 	var texts []string
 	for _, m := range r.Messages {
@@ -46,8 +46,8 @@ func (r Request) Text(roles ...Role) string {
 	return strings.Join(texts, "\n")
 }
 
-// Holds reports whether any message contains text.
-func (r Request) Holds(text string) bool { return r.Latest(text) != "" }
+// Contains reports whether any message contains text.
+func (r Request) Contains(text string) bool { return r.Latest(text) != "" }
 
 // Latest returns the last message that contains text, or "" if none does.
 func (r Request) Latest(text string) string {
@@ -83,8 +83,7 @@ func (r *Request) addResult(id string, c content) {
 	r.Messages = append(r.Messages, result.Messages...)
 }
 
-// content is a list of parts, or a string that stands for one. Most formats
-// write text in these two ways.
+// content is a list of parts. Most formats also allow a plain string, which stands for a single part.
 type content []part
 
 type part struct {
@@ -101,13 +100,13 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, &(*c)[0].Text)
 }
 
-// describe shows how the latest request ends, for the message of a failed test.
-func describe(requests []Request) string {
+// describeLatest shows the end of the conversation's latest request, for the message of a failed test.
+func describeLatest(requests []Request) string {
 	const shown = 8
 	var b strings.Builder
 	fmt.Fprintf(&b, "it received %d in all", len(requests))
 	for _, r := range slices.Backward(requests) {
-		if r.Side {
+		if r.IsSide {
 			continue
 		}
 		b.WriteString(", and the conversation ends:")

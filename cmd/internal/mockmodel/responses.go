@@ -35,8 +35,8 @@ func (responses) read(header http.Header, body []byte) (Request, error) {
 			return Request{}, err
 		}
 	}
-	r := Request{Model: in.Model, Compacts: turn.Kind == "compaction"}
-	r.Side = r.Compacts || turn.Source == "thread_title"
+	r := Request{Model: in.Model, IsCompaction: turn.Kind == "compaction"}
+	r.IsSide = r.IsCompaction || turn.Source == "thread_title"
 	r.add(System, in.Instructions)
 	for _, item := range in.Input {
 		if strings.HasSuffix(item.Type, "_call_output") {
@@ -59,7 +59,7 @@ type response struct {
 	Usage responseUsage `json:"usage"`
 }
 
-// responseUsage counts cached tokens within the input.
+// responseUsage counts cached tokens as part of the input.
 type responseUsage struct {
 	usage
 	Details struct {
@@ -80,38 +80,38 @@ type item struct {
 }
 
 func (r responses) write(w http.ResponseWriter, id string, step Step) {
-	r.allowance(w.Header(), step)
+	r.setQuotaHeaders(w.Header(), step)
 	if step.limited {
-		tooMany(w, `{"error": {"type": "usage_limit_reached", "message": %q, "resets_at": %d}}`, LimitText, step.reset.Unix())
+		writeTooManyRequests(w, `{"error": {"type": "usage_limit_reached", "message": %q, "resets_at": %d}}`, LimitText, step.reset.Unix())
 		return
 	}
-	total := cmp.Or(step.context, stockUsage.Total)
-	used := responseUsage{usage: usage{Input: total - stockUsage.Output, Output: stockUsage.Output, Total: total}}
+	total := cmp.Or(step.contextTokens, defaultUsage.Total)
+	used := responseUsage{usage: usage{Input: total - defaultUsage.Output, Output: defaultUsage.Output, Total: total}}
 	used.Details.Cached = total / 2
-	emit := func(e responseEvent) { send(w, e.Type, e) }
-	whole := &response{ID: "resp_" + id, Usage: used}
+	emit := func(e responseEvent) { writeEvent(w, e.Type, e) }
+	envelope := &response{ID: "resp_" + id, Usage: used}
 
-	emit(responseEvent{Type: "response.created", Response: whole})
+	emit(responseEvent{Type: "response.created", Response: envelope})
 	if step.text != "" {
 		emit(responseEvent{Type: "response.output_item.done", Item: &item{
 			Type: "message", ID: "msg_" + id, Role: Assistant, Content: []block{{Type: "output_text", Text: step.text}},
 		}})
 	}
 	if step.call.kind != noCall {
-		emit(responseEvent{Type: "response.output_item.done", Item: r.tool(step.call)})
+		emit(responseEvent{Type: "response.output_item.done", Item: r.toolCall(step.call)})
 	}
-	emit(responseEvent{Type: "response.completed", Response: whole})
+	emit(responseEvent{Type: "response.completed", Response: envelope})
 }
 
-func (responses) allowance(header http.Header, step Step) {
-	if step.spent > 0 {
-		header.Set("X-Codex-Primary-Used-Percent", strconv.Itoa(step.spent))
+func (responses) setQuotaHeaders(header http.Header, step Step) {
+	if step.quotaPercent > 0 {
+		header.Set("X-Codex-Primary-Used-Percent", strconv.Itoa(step.quotaPercent))
 		header.Set("X-Codex-Primary-Window-Minutes", "300")
 		header.Set("X-Codex-Primary-Reset-At", strconv.FormatInt(step.reset.Unix(), 10))
 	}
 }
 
-func (responses) tool(c call) *item {
+func (responses) toolCall(c call) *item {
 	out := &item{Type: "function_call", Call: c.id, Name: c.name, Arguments: string(c.input)}
 	switch c.kind {
 	case shellCall:
@@ -120,15 +120,15 @@ func (responses) tool(c call) *item {
 	case writeCall:
 		out.Type = "custom_tool_call"
 		out.Name = "apply_patch"
-		out.Input = addFile(c.name, c.content)
+		out.Input = addFilePatch(c.name, c.content)
 	case serverCall:
 		out.Namespace = namespace
 	}
 	return out
 }
 
-// addFile is a patch that writes a whole file, whether or not it exists.
-func addFile(path, content string) string {
+// addFilePatch returns a patch that writes a whole file, whether or not the file exists.
+func addFilePatch(path, content string) string {
 	var b strings.Builder
 	b.WriteString("*** Begin Patch\n*** Add File: " + path + "\n")
 	for line := range strings.Lines(content) {

@@ -6,18 +6,18 @@ import (
 	"time"
 )
 
-// Step is one answer of the model, in terms that suit any harness.
+// Step is one answer of the model. Each wire format translates it for its harness.
 type Step struct {
 	text string
 	call call
 	gate <-chan struct{}
-	// context is the tokens in use that the answer reports; zero is a small stock figure.
-	context int
-	// spent is the percentage of an allowance that is gone, and limited makes
-	// the answer a usage limit. Either lasts until reset.
-	spent   int
-	limited bool
-	reset   time.Time
+	// contextTokens is the number of tokens that the answer reports as in use. Zero means a small default.
+	contextTokens int
+	// quotaPercent is the percentage of the quota that is used up, and limited turns the
+	// answer into a usage-limit error. Both last until reset.
+	quotaPercent int
+	limited      bool
+	reset        time.Time
 }
 
 type callKind int
@@ -62,25 +62,25 @@ func CallNative(name, input string) Step {
 	return Step{call: call{kind: nativeCall, id: newID(), name: name, input: json.RawMessage(input)}}
 }
 
-// Wait holds back the step after it until it can receive from gate.
+// Wait delays the following step until it can receive from gate.
 func Wait(gate <-chan struct{}) Step { return Step{gate: gate} }
 
-// Saying returns a tool call that comes after some text, in the same answer.
-func (s Step) Saying(text string) Step {
+// WithText returns the step with text added before its tool call, in the same answer.
+func (s Step) WithText(text string) Step {
 	s.text = text
 	return s
 }
 
-// Using returns an answer that reports this much context in use, part of it
-// cached. Each format splits it up in the way that its harness adds it up.
-func (s Step) Using(tokens int) Step {
-	s.context = tokens
+// WithContext returns the step with this many tokens of context reported as in use, part of them cached. Each
+// format splits the number so that its harness adds the parts up to the same total.
+func (s Step) WithContext(tokens int) Step {
+	s.contextTokens = tokens
 	return s
 }
 
-// Spending returns an answer that reports this percentage of an allowance gone.
-func (s Step) Spending(percent int, reset time.Time) Step {
-	s.spent = percent
+// WithQuota returns the step with this percentage of the quota reported as used up.
+func (s Step) WithQuota(percent int, reset time.Time) Step {
+	s.quotaPercent = percent
 	s.reset = reset
 	return s
 }
@@ -88,7 +88,7 @@ func (s Step) Spending(percent int, reset time.Time) Step {
 // LimitText is the provider's message in a [Limited] answer.
 const LimitText = "The mock allowance is spent"
 
-// Limited refuses the request with status 429, as a spent allowance does.
-func Limited(reset time.Time) Step { return Step{limited: true, spent: 100, reset: reset} }
+// Limited refuses the request with status 429, as a provider does when the quota is used up.
+func Limited(reset time.Time) Step { return Step{limited: true, quotaPercent: 100, reset: reset} }
 
 func newID() string { return rand.Text() }

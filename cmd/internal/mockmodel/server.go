@@ -3,7 +3,7 @@
 //
 // One script serves any wire format. Each request of the main conversation
 // takes the next step, and waits if there is none yet; side requests, such as
-// those for a title or a summary, get a stock answer. Every request is kept, so
+// those for a title or a summary, get a fixed answer. Every request is kept, so
 // that a test can assert on what the model was told.
 package mockmodel
 
@@ -22,8 +22,8 @@ import (
 // Summary is the answer to every side request.
 const Summary = "Mock summary."
 
-// patience only ends a wait that would never end by itself.
-const patience = 3 * time.Minute
+// maxWait is long enough that it only ends a wait that would never end.
+const maxWait = 3 * time.Minute
 
 // Server is a running model.
 type Server struct {
@@ -40,7 +40,7 @@ type Server struct {
 // format is one wire format.
 type format interface {
 	read(header http.Header, body []byte) (Request, error)
-	// write sends a step. Its ids are made unique with the given one.
+	// write sends a step as the response. The ids in the response are built from id.
 	write(w http.ResponseWriter, id string, step Step)
 }
 
@@ -71,26 +71,27 @@ func (s *Server) Requests() []Request {
 }
 
 // Await returns the first request of the main conversation that holds text,
-// in any role, and waits for one if need be.
+// in any role, and waits for one if there is none yet.
 func (s *Server) Await(text string) Request {
 	s.t.Helper()
-	return s.AwaitFunc(fmt.Sprintf("holding %q", text), func(r Request) bool { return !r.Side && r.Holds(text) })
+	return s.AwaitFunc(fmt.Sprintf("holding %q", text), func(r Request) bool { return !r.IsSide && r.Contains(text) })
 }
 
-// AwaitFunc returns the first request that matches, and waits for one if need be.
+// AwaitFunc returns the first request that matches, and waits for one if there is none yet.
 func (s *Server) AwaitFunc(what string, match func(Request) bool) Request {
 	s.t.Helper()
-	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(s.t.Context(), maxWait)
 	defer cancel()
 	var found Request
-	if !s.wait(ctx, func() bool {
+	hasArrived := func() bool {
 		i := slices.IndexFunc(s.requests, match)
 		if i >= 0 {
 			found = s.requests[i]
 		}
 		return i >= 0
-	}) {
-		s.t.Fatalf("the model received no request %s\n%s", what, describe(s.Requests()))
+	}
+	if !s.wait(ctx, hasArrived) {
+		s.t.Fatalf("the model received no request %s\n%s", what, describeLatest(s.Requests()))
 	}
 	return found
 }
@@ -99,17 +100,18 @@ func (s *Server) AwaitFunc(what string, match func(Request) bool) Request {
 func (s *Server) Do(step Step) string {
 	s.t.Helper()
 	s.Play(step)
-	return s.AwaitFunc("with the result of "+step.call.name, func(r Request) bool {
+	request := s.AwaitFunc("with the result of "+step.call.name, func(r Request) bool {
 		_, ok := r.Results[step.call.id]
 		return ok
-	}).Results[step.call.id]
+	})
+	return request.Results[step.call.id]
 }
 
 func (s *Server) handler(f format) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
 		if err != nil {
-			return // The harness went away.
+			return // The harness has disconnected.
 		}
 		request, err := f.read(r.Header, body)
 		if err != nil {
@@ -126,9 +128,9 @@ func (s *Server) handler(f format) http.HandlerFunc {
 		step := Say(Summary)
 		ok := true
 		switch {
-		case !request.Side:
-			step, ok = s.next(ctx)
-		case request.Compacts && request.Holds("<summary>"): // Claude Code asks again if the tags are missing.
+		case !request.IsSide:
+			step, ok = s.nextStep(ctx)
+		case request.IsCompaction && request.Contains("<summary>"): // Claude Code asks again if the tags are missing.
 			step = Say("<summary>" + Summary + "</summary>")
 		}
 		if ok {
@@ -138,16 +140,18 @@ func (s *Server) handler(f format) http.HandlerFunc {
 	}
 }
 
-// next takes the next step that answers, unless ctx ends first.
-func (s *Server) next(ctx context.Context) (step Step, ok bool) {
-	for s.wait(ctx, func() bool {
+// nextStep waits for the next step that has an answer, passing any Wait steps on the way. It returns false if
+// ctx ends first.
+func (s *Server) nextStep(ctx context.Context) (step Step, ok bool) {
+	takeStep := func() bool {
 		if len(s.script) == 0 {
 			return false
 		}
 		step = s.script[0]
 		s.script = s.script[1:]
 		return true
-	}) {
+	}
+	for s.wait(ctx, takeStep) {
 		if step.gate == nil {
 			return step, true
 		}
@@ -159,6 +163,7 @@ func (s *Server) next(ctx context.Context) (step Step, ok bool) {
 	return Step{}, false
 }
 
+// update calls change under the lock, and then wakes everything that waits.
 func (s *Server) update(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -167,7 +172,8 @@ func (s *Server) update(change func()) {
 	s.changed = make(chan struct{})
 }
 
-// wait calls done under the lock, after every change, until it is true or ctx ends.
+// wait calls done under the lock, at once and after every change. It returns true as soon as done does, and
+// false if ctx ends first.
 func (s *Server) wait(ctx context.Context, done func() bool) bool {
 	for ctx.Err() == nil {
 		s.mu.Lock()

@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// post returns the answer to a request, or the error that kept it.
+// post returns the answer to a request, or the text of the error that prevented one.
 func post(s *Server, path, metadata, body string) string {
 	request, err := http.NewRequest(http.MethodPost, s.URL+path, strings.NewReader(body))
 	if err != nil {

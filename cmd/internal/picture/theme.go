@@ -12,7 +12,7 @@ type Theme struct {
 	Named                  [16]string
 }
 
-// A theme of each kind.
+// The built-in themes.
 var (
 	Dark = Theme{"#d8dbe2", "#16181d", [16]string{
 		"#22252c", "#ee6f77", "#84c77d", "#e2bd6b", "#6aa7f0", "#c58ae0", "#5ec1cc", "#c5c9d2",
@@ -24,7 +24,8 @@ var (
 	}}
 )
 
-// named is one of the eight colours, or empty for the default, which is 9.
+// named returns one of the eight basic colours. For 9, which selects the default colour, it returns the
+// empty string.
 func (t Theme) named(n int, bright bool) string {
 	switch {
 	case n > 7:

@@ -20,9 +20,10 @@ func Build(folder string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Beside the test binary, it is removed by `go test` with everything else.
+	// The program goes beside the test binary, so that `go test` removes both.
 	path := filepath.Join(filepath.Dir(self), "rig", filepath.Base(folder))
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-race="+strconv.FormatBool(racing()), "-o", path, "github.com/stepseal/stepseal/"+folder)
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-race="+strconv.FormatBool(isRaceBuild()),
+		"-o", path, "github.com/stepseal/stepseal/"+folder)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build %s: %w\n%s", folder, err, out)
 	}

@@ -1,3 +1,4 @@
-// Package rig runs the real stepseal binary in a world of its own: a new git
-// repository, a throwaway home, and an environment built from nothing.
+// Package rig runs the real stepseal binary for end-to-end tests. Each test gets
+// a [World]: a new git repository, a throwaway home folder, and an environment
+// that inherits nothing from the machine.
 package rig

@@ -18,9 +18,14 @@ func (w *World) KillHost() {
 	Eventually(w.t, "the host to die", func() bool { return Gone(host.PID) })
 }
 
-// Gone reports whether a process has ended, even if no one has collected it.
+// Gone reports whether a process has ended, even if its parent has not yet collected it.
 func Gone(pid int) bool {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)) // Where they exist, these tell a zombie.
+	if syscall.Kill(pid, 0) != nil {
+		return true
+	}
+	// Where there is no /proc, both reads fail and a zombie counts as running.
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
-	return syscall.Kill(pid, 0) != nil || strings.Contains(string(stat), ") Z ") && len(threads) <= 1
+	isZombie := strings.Contains(string(stat), ") Z ")
+	return isZombie && len(threads) <= 1
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/stepseal/stepseal/session/screen"
 )
 
-// Keys that have no letter.
+// The bytes that a terminal sends for special keys.
 const (
 	Enter  = "\r"
 	Escape = "\x1b"
@@ -45,13 +45,13 @@ func (w *World) Open(args ...string) *Terminal {
 	return w.OpenProgram("stepseal", args...)
 }
 
-// OpenProgram runs any program of the world's PATH in such a terminal.
+// OpenProgram is like Open, for any program on the world's PATH.
 func (w *World) OpenProgram(program string, args ...string) *Terminal {
 	w.t.Helper()
 	return w.OpenIn(Window{Size: pane.Size{Cols: 160, Rows: 45}}, program, args...)
 }
 
-// OpenSized runs stepseal in a terminal. If the test fails, its screen is logged.
+// OpenSized runs stepseal in a terminal of the given size.
 func (w *World) OpenSized(size pane.Size, args ...string) *Terminal {
 	w.t.Helper()
 	return w.OpenIn(Window{Size: size}, "stepseal", args...)
@@ -60,52 +60,53 @@ func (w *World) OpenSized(size pane.Size, args ...string) *Terminal {
 // Window describes a terminal.
 type Window struct {
 	Size  pane.Size
-	Kitty bool // it speaks the kitty keyboard protocol
-	// Tap, if set, sees output before the screen does. While it blocks, the terminal reads nothing.
+	Kitty bool // whether it supports the kitty keyboard protocol
+	// Tap, if set, is called with each piece of output before it is drawn. While Tap blocks, the terminal reads nothing.
 	Tap func(output []byte)
 }
 
-// OpenIn runs any program of the world's PATH in a terminal of any kind.
+// OpenIn runs any program on the world's PATH in the given kind of terminal. If the test fails, the screen
+// is logged.
 func (w *World) OpenIn(window Window, program string, args ...string) *Terminal {
 	w.t.Helper()
 	cmd := w.command(program, args)
 	size := window.Size
 	master, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: uint16(size.Cols), Rows: uint16(size.Rows)})
 	check(w.t, err)
-	// Close cannot interrupt a blocking read, and then nothing would hang up.
+	// Close cannot interrupt a blocking read, so with a blocking pty the program would never see a hang-up.
 	check(w.t, syscall.SetNonblock(int(master.Fd()), true))
 
 	term := &Terminal{t: w.t, cmd: cmd, pty: master, exited: make(chan struct{}), screen: screen.New(size)}
 	term.screen.SetOuter(pane.Outer{Foreground: "rgb:ffff/ffff/ffff", Background: "rgb:0000/0000/0000", Kitty: window.Kitty})
-	go term.show(window.Tap)
+	go term.readOutput(window.Tap)
 	w.t.Cleanup(func() {
 		if w.t.Failed() {
 			w.t.Logf("the screen of %s %q:\n%s", program, args, term.Text())
 		}
-		defer cmd.Process.Kill() //nolint:errcheck // It fails when the hang-up was enough.
+		defer cmd.Process.Kill() //nolint:errcheck // Kill fails if the hang-up has already ended the process.
 		term.Hangup()
 	})
 	return term
 }
 
-// show draws the output and answers its queries, until either side closes.
-func (term *Terminal) show(tap func([]byte)) {
+// readOutput draws the program's output and answers its terminal queries, until either side closes the pty.
+func (term *Terminal) readOutput(tap func([]byte)) {
 	defer close(term.exited)
 	buf := make([]byte, 32<<10)
 	for {
 		n, err := term.pty.Read(buf)
 		if err != nil {
-			_ = term.cmd.Wait() // Wait reports the exit code.
+			_ = term.cmd.Wait() // Terminal.Wait reports the exit code.
 			return
 		}
 		if tap != nil {
 			tap(buf[:n])
 		}
 		term.mu.Lock()
-		_, _ = term.screen.Write(buf[:n]) // It never fails.
+		_, _ = term.screen.Write(buf[:n]) // Writing to a screen never fails.
 		replies := term.screen.Replies()
 		term.mu.Unlock()
-		_, _ = term.pty.Write(replies) // The next read fails too.
+		_, _ = term.pty.Write(replies) // If this fails, the next read fails too.
 	}
 }
 
@@ -138,16 +139,20 @@ func (term *Terminal) Leader(key string) {
 // WaitFor waits until the screen shows text within one row.
 func (term *Terminal) WaitFor(text string) {
 	term.t.Helper()
-	Eventually(term.t, fmt.Sprintf("the screen to show %q", text), func() bool { return strings.Contains(term.Text(), text) })
+	Eventually(term.t, fmt.Sprintf("the screen to show %q", text), func() bool {
+		return strings.Contains(term.Text(), text)
+	})
 }
 
 // WaitGone waits until the screen no longer shows text.
 func (term *Terminal) WaitGone(text string) {
 	term.t.Helper()
-	Eventually(term.t, fmt.Sprintf("%q to leave the screen", text), func() bool { return !strings.Contains(term.Text(), text) })
+	Eventually(term.t, fmt.Sprintf("%q to leave the screen", text), func() bool {
+		return !strings.Contains(term.Text(), text)
+	})
 }
 
-// Wait waits for stepseal to exit, and returns its exit code: -1 after a signal.
+// Wait waits for the program to exit, and returns its exit code, or -1 if a signal ended it.
 func (term *Terminal) Wait() int {
 	term.t.Helper()
 	Eventually(term.t, "stepseal to exit", func() bool {
@@ -164,18 +169,18 @@ func (term *Terminal) Wait() int {
 // Hangup closes the window, and waits for stepseal to exit.
 func (term *Terminal) Hangup() {
 	term.t.Helper()
-	_ = term.pty.Close() // A second hang-up finds it closed.
+	_ = term.pty.Close() // Close fails if the test has already hung up.
 	term.Wait()
 }
 
-// Process is the program that runs in the terminal.
+// Process returns the program that runs in the terminal.
 func (term *Terminal) Process() *os.Process { return term.cmd.Process }
 
-// Inspect calls look with the screen, which stands still meanwhile.
-func (term *Terminal) Inspect(look func(*screen.Screen)) {
+// Inspect calls inspect with the screen, which does not change during the call.
+func (term *Terminal) Inspect(inspect func(*screen.Screen)) {
 	term.mu.Lock()
 	defer term.mu.Unlock()
-	look(term.screen)
+	inspect(term.screen)
 }
 
 // Resize changes the window's size.

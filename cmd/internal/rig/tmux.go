@@ -6,25 +6,25 @@ import (
 	"strings"
 )
 
-// Tmux is a tmux server of the world's own, with no configuration.
+// Tmux is a tmux server that belongs to one world and reads no configuration.
 type Tmux struct{ w *World }
 
-// Tmux installs tmux. Its server ends with the test.
+// Tmux puts tmux on the world's PATH. The server is stopped when the test ends.
 func (w *World) Tmux() Tmux {
 	w.t.Helper()
 	w.Borrow("tmux")
-	x := Tmux{w}
-	w.t.Cleanup(func() { w.start("tmux", x.Args("kill-server"))() }) // It fails if none is left.
-	return x
+	server := Tmux{w}
+	w.t.Cleanup(func() { w.start("tmux", server.Args("kill-server"))() }) // This fails if the server has already ended.
+	return server
 }
 
-// Args are the arguments that give this server a command.
-func (x Tmux) Args(command ...string) []string {
-	return append([]string{"-S", filepath.Join(x.w.Home, "tmux"), "-f", os.DevNull}, command...)
+// Args returns the arguments that make tmux send a command to this server.
+func (s Tmux) Args(command ...string) []string {
+	return append([]string{"-S", filepath.Join(s.w.Home, "tmux"), "-f", os.DevNull}, command...)
 }
 
 // Must runs a command, which must succeed, and returns its output without the last newline.
-func (x Tmux) Must(command ...string) string {
-	x.w.t.Helper()
-	return strings.TrimSuffix(x.w.must("tmux", x.Args(command...)), "\n")
+func (s Tmux) Must(command ...string) string {
+	s.w.t.Helper()
+	return strings.TrimSuffix(s.w.must("tmux", s.Args(command...)), "\n")
 }

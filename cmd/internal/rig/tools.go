@@ -23,11 +23,12 @@ func Tools(dir string) error {
 	}
 	for _, name := range tools {
 		path, err := exec.LookPath(name)
-		switch {
-		case err == nil:
+		isRequired := name == "sh" || name == "git"
+		if err != nil && !isRequired {
+			continue // The shell may have it built in. If not, a test that needs it fails.
+		}
+		if err == nil {
 			err = os.Symlink(path, filepath.Join(dir, name))
-		case name != "sh" && name != "git":
-			continue // The shell has it built in, or the test that needs it will say so.
 		}
 		if err != nil {
 			return fmt.Errorf("link %s for tests: %w", name, err)

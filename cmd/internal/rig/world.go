@@ -13,11 +13,11 @@ import (
 	"time"
 )
 
-// World is one user's machine, as far as stepseal can tell.
+// World is the isolated machine of one test: a repository, a home folder and an environment.
 type World struct {
 	Dir  string // a git repository with no commits, where commands run
 	Home string
-	Bin  string // the whole PATH: stepseal and the [Tools]
+	Bin  string // the whole PATH: stepseal, sh, git and a few basic programs
 	// Env is the whole environment. A test may add to it; later entries win.
 	Env []string
 
@@ -30,23 +30,24 @@ type Result struct {
 	Exit           int
 }
 
-// New makes a world. When the test ends, its host is stopped and its files go.
+// New creates a world. When the test ends, its host is stopped and its files are removed.
 func New(t testing.TB) *World {
 	t.Helper()
 	root := shortTempDir(t)
-	at := func(name string) string {
+	mkdir := func(name string) string {
 		path := filepath.Join(root, name)
 		check(t, os.MkdirAll(path, 0o700))
 		return path
 	}
-	w := &World{Dir: at("repo"), Home: at("home"), Bin: at("bin"), t: t}
+	w := &World{Dir: mkdir("repo"), Home: mkdir("home"), Bin: mkdir("bin"), t: t}
 	w.Env = []string{
-		"PATH=" + w.Bin, "SHELL=" + filepath.Join(w.Bin, "sh"), "HOME=" + w.Home, "TMPDIR=" + at("tmp"),
-		"XDG_CONFIG_HOME=" + at("home/.config"), "XDG_STATE_HOME=" + at("home/.local/state"),
-		"XDG_CACHE_HOME=" + at("home/.cache"), "XDG_RUNTIME_DIR=" + at("run"),
+		"PATH=" + w.Bin, "SHELL=" + filepath.Join(w.Bin, "sh"), "HOME=" + w.Home, "TMPDIR=" + mkdir("tmp"),
+		"XDG_CONFIG_HOME=" + mkdir("home/.config"), "XDG_STATE_HOME=" + mkdir("home/.local/state"),
+		"XDG_CACHE_HOME=" + mkdir("home/.cache"), "XDG_RUNTIME_DIR=" + mkdir("run"),
 		"TERM=xterm-256color", "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
 	}
 	w.detectRaces(root)
+
 	binary, err := Binary()
 	check(t, err)
 	check(t, Tools(w.Bin))
@@ -61,8 +62,8 @@ func New(t testing.TB) *World {
 	return w
 }
 
-// shortTempDir leaves room for a socket's path, which holds about 100 bytes.
-// It has no symbolic links in it, so git and the harnesses spell it as we do.
+// shortTempDir returns a temporary folder whose path is short enough for a socket, which allows about 100
+// bytes. The path has no symbolic links, so git and the harnesses print it as the test does.
 func shortTempDir(t testing.TB) string {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "rig") //nolint:usetesting // t.TempDir puts the test's long name in the path.
@@ -85,7 +86,7 @@ func (w *World) Run(args ...string) Result {
 	return w.start("stepseal", args)()
 }
 
-// Start runs stepseal in the background. The function waits for it to end.
+// Start runs stepseal in the background, and returns a function that waits for it to end.
 func (w *World) Start(args ...string) func() Result {
 	w.t.Helper()
 	return w.start("stepseal", args)
@@ -162,7 +163,7 @@ func (w *World) command(program string, args []string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(w.Bin, program), args...)
 	cmd.Dir = w.Dir
 	cmd.Env = w.Env
-	cmd.WaitDelay = patience
+	cmd.WaitDelay = maxWait
 	return cmd
 }
 
@@ -172,10 +173,11 @@ func (w *World) start(program string, args []string) func() Result {
 	cmd := w.command(program, args)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	check(w.t, cmd.Start())
-	killer := time.AfterFunc(patience, func() { _ = cmd.Process.Kill() })
+	killer := time.AfterFunc(maxWait, func() { _ = cmd.Process.Kill() })
 	return func() Result {
 		w.t.Helper()
 		defer killer.Stop()
+		// A positive exit code is a result. Anything else that Wait reports, such as a signal, fails the test.
 		if err := cmd.Wait(); err != nil && cmd.ProcessState.ExitCode() <= 0 {
 			w.t.Fatalf("%s %q: %v\n%s", program, args, err, &stderr)
 		}

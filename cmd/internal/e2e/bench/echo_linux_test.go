@@ -8,12 +8,12 @@ import (
 	"time"
 )
 
-// echoing is cat under a screenful of coloured text.
-const echoing = `stty raw -echo
+// echoScript is a script that prints a screenful of coloured text and then runs cat.
+const echoScript = `stty raw -echo
 awk 'BEGIN { while (i++ < 30) printf "\033[38;5;%dmtool call %2d\033[m lorem ipsum dolor sit amet\r\n", 30 + i, i }'
 printf '` + ready + `\r\n'; exec cat`
 
-// measureEcho types at both in shuffled turns, so that load falls on each alike.
+// measureEcho types into both windows in random order, so that the machine's load affects both equally.
 func measureEcho(b *testing.B, ours, theirs *window) {
 	const keys, firstLetter = 300, 'Ā'
 	samples := map[*window][]time.Duration{}
@@ -32,7 +32,7 @@ func measureEcho(b *testing.B, ours, theirs *window) {
 }
 
 func BenchmarkEcho(b *testing.B) {
-	measureEcho(b, newStepseal(b).run(echoing), newTmux(b).run(echoing))
+	measureEcho(b, newStepseal(b).run(echoScript), newTmux(b).run(echoScript))
 }
 
 // A check prints without end, while checkpoints are taken one after another.
@@ -42,8 +42,8 @@ func BenchmarkEchoDuringChecksAndSnapshots(b *testing.B) {
 	w.Write("../snapshots.sh", `until test -e ../stop; do
 		echo $((n += 1)) >count.txt; stepseal task checkpoint || exit; echo $n >../taken
 	done`)
-	ours := w.run(echoing)
-	theirs := newTmux(b).run(echoing)
+	ours := w.run(echoScript)
+	theirs := newTmux(b).run(echoScript)
 	verified := w.Start("step", "verify", "s1")
 	ours.WaitFor("chatter")
 	snapshots := w.OpenProgram("sh", "../snapshots.sh")
@@ -54,19 +54,19 @@ func BenchmarkEchoDuringChecksAndSnapshots(b *testing.B) {
 	if code := snapshots.Wait(); code != 0 {
 		b.Fatalf("a checkpoint failed with code %d", code)
 	}
-	b.ReportMetric(float64(number(b, strings.TrimSpace(w.Read("../taken")))), "checkpoints")
+	b.ReportMetric(float64(parseInt(b, strings.TrimSpace(w.Read("../taken")))), "checkpoints")
 }
 
 func BenchmarkInputsIntact(b *testing.B) {
-	ours := intact(newStepseal(b))
-	compare(b, "of-20", float64(20-len(ours)), float64(20-len(intact(newTmux(b)))))
+	ours := alteredInputs(newStepseal(b))
+	compare(b, "of-20", float64(20-len(ours)), float64(20-len(alteredInputs(newTmux(b)))))
 	if len(ours) > 0 {
 		b.Errorf("these did not arrive intact: %q", ours)
 	}
 }
 
-// intact sends 20 kinds of input, and returns the start of each that was altered.
-func intact(w *wrapper) (altered []string) {
+// alteredInputs sends 20 kinds of input, and returns the start of each one that arrived altered.
+func alteredInputs(w *wrapper) (altered []string) {
 	win := w.run(`stty raw -echo; printf '\033[>1u\033[>4;2m\033[?2004;1004;1002;1006h` + ready + `'; exec cat >../typed`)
 	win.WaitFor(ready)
 	before, _, _ := strings.Cut(win.Text(), ready)

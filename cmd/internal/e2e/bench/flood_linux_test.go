@@ -9,8 +9,8 @@ import (
 
 var words = strings.Fields("switch case range defer select channel buffer reader commit branch merge tree")
 
-// A load writes one unit of output: a line, or a whole screen.
-type load func(out *strings.Builder, random *rand.Rand)
+// A outputGenerator writes one unit of output: a line, or a whole screen.
+type outputGenerator func(out *strings.Builder, random *rand.Rand)
 
 func word(random *rand.Rand) string { return words[random.IntN(len(words))] }
 
@@ -40,7 +40,7 @@ func redrawnScreen(out *strings.Builder, random *rand.Rand) {
 	out.WriteString("\x1b[?2026l")
 }
 
-func (l load) generate(size int) string {
+func (l outputGenerator) generate(size int) string {
 	var out strings.Builder
 	for random := rand.New(rand.NewPCG(1, 2)); out.Len() < size; {
 		l(&out, random)
@@ -58,7 +58,7 @@ func flood(w *wrapper, output string) (*window, float64) {
 func BenchmarkFlood(b *testing.B) {
 	for _, kind := range []struct {
 		name string
-		load load
+		load outputGenerator
 	}{{"plain", plainLine}, {"sgr", colouredLine}, {"redraw", redrawnScreen}} {
 		b.Run(kind.name, func(b *testing.B) {
 			output := kind.load.generate(20e6)

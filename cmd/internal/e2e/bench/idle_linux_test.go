@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// fullHistory is over 10,000 lines, with a colour for every word.
-func fullHistory() string { return load(colouredLine).generate(5e6) }
+// fullHistory returns over 10,000 lines, with a colour for every word.
+func fullHistory() string { return outputGenerator(colouredLine).generate(5e6) }
 
 func BenchmarkIdle(b *testing.B) {
 	const settle, period = 10 * time.Second, 20 * time.Second
@@ -20,11 +20,11 @@ func BenchmarkIdle(b *testing.B) {
 		*pair = []process{process(win.Process().Pid), process(w.server())}
 	}
 	time.Sleep(settle)
-	ourStart := total(b, ours)
-	theirStart := total(b, theirs)
+	ourStart := totalUsage(b, ours)
+	theirStart := totalUsage(b, theirs)
 	time.Sleep(period)
-	our := total(b, ours)
-	their := total(b, theirs)
+	our := totalUsage(b, ours)
+	their := totalUsage(b, theirs)
 
 	percent := func(spent time.Duration) float64 { return 100 * spent.Seconds() / period.Seconds() }
 	compare(b, "%core", percent(our.cpu-ourStart.cpu), percent(their.cpu-theirStart.cpu))
@@ -46,7 +46,7 @@ func BenchmarkReattach(b *testing.B) {
 			win := w.open(w.attach...)
 			samples[i] = append(samples[i], win.opening)
 			win.Hangup()
-			time.Sleep(100 * time.Millisecond) // for the work that it set off to end
+			time.Sleep(100 * time.Millisecond) // Let the background work that this caused finish.
 		}
 	}
 	b.ReportMetric(compare(b, "ms", percentile(samples[0], 50), percentile(samples[1], 50)), "x-tmux")
@@ -61,27 +61,27 @@ type usage struct {
 	megabytes float64       // resident, with shared pages counted in each process
 }
 
-func total(b *testing.B, processes []process) (sum usage) {
+func totalUsage(b *testing.B, processes []process) (sum usage) {
 	const tick = 10 * time.Millisecond
 	for _, p := range processes {
-		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", p)) // The pattern is sound.
+		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", p)) // Glob fails only for a malformed pattern.
 		for _, thread := range threads {
-			sum.cpu += time.Duration(field(b, thread, 0))
+			sum.cpu += time.Duration(procField(b, thread, 0))
 		}
 		stat := fmt.Sprintf("/proc/%d/stat", p)
 		const childUser, childSystem, resident = 13, 14, 21
-		sum.children += time.Duration(field(b, stat, childUser)+field(b, stat, childSystem)) * tick
-		sum.megabytes += float64(field(b, stat, resident)*os.Getpagesize()) / 1e6
+		sum.children += time.Duration(procField(b, stat, childUser)+procField(b, stat, childSystem)) * tick
+		sum.megabytes += float64(procField(b, stat, resident)*os.Getpagesize()) / 1e6
 	}
 	return sum
 }
 
-// field reads a number from a file in /proc, counting from after any (name).
-func field(b *testing.B, path string, i int) int {
+// procField reads a number from a file in /proc, counting from after any (name).
+func procField(b *testing.B, path string, i int) int {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		b.Fatal(err)
 	}
 	text := string(data)
-	return number(b, strings.Fields(text[strings.LastIndex(text, ")")+1:])[i])
+	return parseInt(b, strings.Fields(text[strings.LastIndex(text, ")")+1:])[i])
 }

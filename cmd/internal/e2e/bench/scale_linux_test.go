@@ -24,14 +24,14 @@ import (
 
 var soak = flag.Duration("soak", time.Minute, "the time into which an hour's 360 checkpoints are fitted")
 
-// newProject has a task, in a repository of some files, ten to a folder.
+// newProject creates a task in a repository that has this many files, ten in each folder.
 func newProject(b *testing.B, files int) *rig.World {
 	w := rig.New(b)
 	w.Git("config", "gc.auto", "0")
 	for i := range files {
 		w.Write(fileName(i), fmt.Sprintln("file", i))
 	}
-	time.Sleep(time.Second) // Git distrusts the index's word on files that are as new as it is.
+	time.Sleep(time.Second) // Git rereads every file that is as new as the index.
 	w.Commit("Begin")
 	w.Git("gc", "--quiet")
 	w.Must("task", "create", "--title", "Measure", "--objective", "Be quick")
@@ -50,9 +50,9 @@ func BenchmarkFiftyThousandFiles(b *testing.B) {
 		}
 	}
 	ms := medians(11, time.Second,
-		turn{edit, func() { w.Git("status", "--porcelain") }},
-		turn{edit, command(w, "drift").act},
-		turn{edit, command(w, "task", "checkpoint").act},
+		timedAction{edit, func() { w.Git("status", "--porcelain") }},
+		timedAction{edit, command(w, "drift").act},
+		timedAction{edit, command(w, "task", "checkpoint").act},
 	)
 	report(b, "status-ms", ms[0])
 	report(b, "checkpoint-ms", ms[2])
@@ -67,7 +67,7 @@ func BenchmarkFiftyThousandFiles(b *testing.B) {
 	agent.Prompt("Be quick")
 	boards := watch(b, w)
 	name := ""
-	shown := medians(11, time.Second, turn{act: func() {
+	shown := medians(11, time.Second, timedAction{act: func() {
 		name += "x"
 		w.Write(name, "new\n")
 		agent.Hook(fakeagent.Payload{Event: "PostToolUse", Tool: "Write", Input: json.RawMessage(`{"file_path": "` + w.Path(name) + `"}`)})
@@ -81,7 +81,7 @@ func BenchmarkFiftyThousandFiles(b *testing.B) {
 	atMost(b, "from an agent's edit until drift shows it, ms", shown[0], 1000)
 }
 
-// watch gives the boards that a workbench would draw.
+// watch returns the boards that a workbench would draw.
 func watch(b *testing.B, w *rig.World) <-chan api.Board {
 	socket, err := statedir.Socket(rig.JSON[api.Host](w, "host", "status").StateDir)
 	if err != nil {
@@ -97,8 +97,8 @@ func watch(b *testing.B, w *rig.World) <-chan api.Board {
 	return boards
 }
 
-// newHistory has a task with that many events, which are written straight to its
-// store. They edit one step, so the contract itself stays the same size.
+// newHistory creates a task with this many events, written straight to the store. The events all edit one
+// step, so the contract itself stays the same size.
 func newHistory(b *testing.B, events int64) *rig.World {
 	w := newProject(b, 100)
 	w.Must("step", "add", "Measure")
@@ -163,7 +163,7 @@ func BenchmarkFiveThousandSteps(b *testing.B) {
 		}
 	}
 	ms := medians(21, 100*time.Millisecond,
-		turn{edit(large), command(large, "task", "resume").act}, turn{edit(small), command(small, "drift").act},
+		timedAction{edit(large), command(large, "task", "resume").act}, timedAction{edit(small), command(small, "drift").act},
 	)
 	report(b, "resume-ms", ms[0])
 	report(b, "drift-ms", ms[1])
@@ -173,9 +173,9 @@ func BenchmarkFiveThousandSteps(b *testing.B) {
 func BenchmarkCommand(b *testing.B) {
 	w := newProject(b, 100)
 	ms := medians(41, 100*time.Millisecond,
-		turn{act: func() { w.Git("status", "--porcelain") }},
+		timedAction{act: func() { w.Git("status", "--porcelain") }},
 		command(w, "task", "list"), command(w, "task", "show"), command(w, "note", "risk", "slow"),
-		turn{command(w, "host", "stop").act, command(w, "task", "show").act},
+		timedAction{command(w, "host", "stop").act, command(w, "task", "show").act},
 	)
 	report(b, "status-ms", ms[0])
 	atMost(b, "task list against a running host, ms", ms[1], 20)
@@ -189,11 +189,12 @@ func BenchmarkCommand(b *testing.B) {
 func BenchmarkAnHourOfStreaming(b *testing.B) {
 	const checkpoints = 360
 	w := newStepseal(b)
-	w.Write("../burst", load(colouredLine).generate(300e3))
+	w.Write("../burst", outputGenerator(colouredLine).generate(300e3))
 	win := w.run(`stty -echo; echo ` + ready + `; while read -r mark; do cat ../burst; echo "$mark"; done`)
 	both := []process{process(w.server()), process(win.Process().Pid)}
 	var megabytes, descriptors []float64
-	for i, began := 0, time.Now(); i < checkpoints; i++ {
+	began := time.Now()
+	for i := range checkpoints {
 		mark := string('Ā' + rune(i%64))
 		win.time(mark, func() {
 			win.Type(mark + "\r")
@@ -206,10 +207,10 @@ func BenchmarkAnHourOfStreaming(b *testing.B) {
 			files, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", p)) // If it has died, total says so.
 			open += len(files)
 		}
-		megabytes = append(megabytes, total(b, both).megabytes)
+		megabytes = append(megabytes, totalUsage(b, both).megabytes)
 		descriptors = append(descriptors, float64(open))
 	}
-	// The second ten minutes, when the scrollback is long full, against the last ten.
+	// Compare the last ten minutes with the second ten, by when the scrollback is already full.
 	const tenMinutes = checkpoints / 6
 	median := func(samples []float64, from int) float64 {
 		return slices.Sorted(slices.Values(samples[from : from+tenMinutes]))[tenMinutes/2]

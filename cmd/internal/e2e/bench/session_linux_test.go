@@ -62,7 +62,7 @@ command = ["sh", "-c", "` + harness + `"]`)
 		w.Write("../greeting", greeting)
 		tmux.Write("../greeting", greeting)
 		samples[0] = append(samples[0], ours.time(greeting, func() { w.Must("switch", []string{"b", "a"}[i%2]) }))
-		time.Sleep(200 * time.Millisecond) // for the work that it set off to end
+		time.Sleep(200 * time.Millisecond) // Let the background work that this caused finish.
 		samples[1] = append(samples[1], theirs.time(greeting, func() { tmux.tmux.Must("respawn-pane", "-k") }))
 	}
 	our := percentile(samples[0], 50)

@@ -39,6 +39,6 @@ func atMost(b *testing.B, what string, got, target float64) {
 
 // report gives a figure that has no target.
 func report(b *testing.B, unit string, got float64) {
-	b.ReportMetric(0, "ns/op") // It would be the time of the whole run.
+	b.ReportMetric(0, "ns/op") // This hides ns/op, which would be the time of the whole run.
 	b.ReportMetric(got, unit)
 }

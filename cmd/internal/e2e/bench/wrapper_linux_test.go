@@ -13,10 +13,10 @@ import (
 	"github.com/stepseal/stepseal/session/api/pane"
 )
 
-// Letters that are in no escape sequence, and that nothing else draws.
+// These markers are letters that appear in no escape sequence and that nothing else draws.
 const ready, done = "Ѫ", "Ѭ"
 
-// wrapper is stepseal or tmux, in a world of its own.
+// wrapper is the program under measurement, stepseal or tmux, in its own world.
 type wrapper struct {
 	*rig.World
 	b       *testing.B
@@ -34,7 +34,7 @@ func newStepseal(b *testing.B) *wrapper {
 	for i := range 1000 {
 		w.Write("src/"+strconv.Itoa(i/50)+"/"+strconv.Itoa(i)+".txt", strconv.Itoa(i))
 	}
-	time.Sleep(time.Second) // Git distrusts the index's word on files that are as new as it is.
+	time.Sleep(time.Second) // Git rereads every file that is as new as the index.
 	w.Commit("Begin")
 	w.Must("task", "create", "--title", "Measure", "--objective", "Be quick")
 	return &wrapper{
@@ -49,7 +49,7 @@ func newTmux(b *testing.B) *wrapper {
 	return &wrapper{
 		World: w, b: b, program: "tmux", tmux: tmux, attach: tmux.Args("attach"),
 		start:  tmux.Args("set", "-g", "history-limit", "10000", ";", "new-session"),
-		server: func() int { return number(b, tmux.Must("display", "-p", "#{pid}")) },
+		server: func() int { return parseInt(b, tmux.Must("display", "-p", "#{pid}")) },
 	}
 }
 
@@ -93,7 +93,7 @@ func (win *window) tap(output []byte) {
 	win.tail = slices.Delete(win.tail, 0, max(len(win.tail)-len(win.awaited), 0))
 }
 
-// time returns how long after act begins the terminal is sent a text.
+// time calls act, and returns how long it takes until the terminal receives text.
 func (win *window) time(text string, act func()) time.Duration {
 	win.b.Helper()
 	win.mu.Lock()
@@ -111,7 +111,7 @@ func (win *window) time(text string, act func()) time.Duration {
 	}
 }
 
-func number(b *testing.B, text string) int {
+func parseInt(b *testing.B, text string) int {
 	b.Helper()
 	n, err := strconv.Atoi(text)
 	if err != nil {
@@ -125,9 +125,9 @@ func percentile(samples []time.Duration, p int) float64 {
 	return slices.Sorted(slices.Values(samples))[len(samples)*p/100].Seconds() * 1000
 }
 
-// compare reports a figure of ours and of tmux's, and returns their ratio.
+// compare reports a figure for stepseal and for tmux, and returns their ratio.
 func compare(b *testing.B, unit string, ours, theirs float64) float64 {
-	b.ReportMetric(0, "ns/op") // It would be the time of the whole run.
+	b.ReportMetric(0, "ns/op") // This hides ns/op, which would be the time of the whole run.
 	b.ReportMetric(ours, unit)
 	b.ReportMetric(theirs, "tmux-"+unit)
 	return ours / theirs

@@ -14,23 +14,22 @@ import (
 	"github.com/stepseal/stepseal/cmd/internal/rig"
 )
 
-// agent is a real harness, the mock model that it talks to, and all that the
-// suite needs to know of how it differs from the others. It may write files,
-// run `sh check.sh` and call stepseal's tools without asking.
+// agent is a real harness with its mock model. The fields describe how it differs from the other harnesses.
+// It may write files, run `sh check.sh` and call stepseal's tools without asking.
 type agent struct {
 	*mockmodel.Server
 	name    string // as stepseal knows it
 	menuKey string // its line in the harness menu
-	// alone is the command that opens it without stepseal, and submits a prompt.
-	alone func(prompt string) []string
+	// standaloneCommand returns the command that opens it without stepseal and submits a prompt.
+	standaloneCommand func(prompt string) []string
 	// personalise gives the user instructions and a hook of their own, and
 	// returns the texts that those add to a request.
 	personalise func() []string
 	settings    []string // the user's own files
-	// awaitTools, if there is one, lets it finish connecting to our MCP server.
+	// awaitTools, if set, waits until it has connected to stepseal's MCP server.
 	awaitTools func()
-	// risky is a tool call that it asks about, in a dialog that shows question.
-	// Escape refuses it, and ends the turn.
+	// risky is a tool call for which it asks permission, in a dialog that shows question.
+	// Escape refuses the call and ends the turn.
 	risky    mockmodel.Step
 	question string
 
@@ -40,19 +39,20 @@ type agent struct {
 	knowsReset bool   // it reports when the limit ends
 }
 
-// installers put a harness in a world, beside any others. Each adds itself.
+// installers holds the function that installs each harness in a world. Each harness's file adds its own.
 var installers = map[string]func(*testing.T, *rig.World) *agent{}
 
 func allAgents() []string { return slices.Sorted(maps.Keys(installers)) }
 
-// hooked are the two harnesses that share a hook format, and are in every story.
-var hooked = []string{"claude-code", "codex"}
+// hookHarnesses are the two harnesses that share a hook format. Every story installs them.
+var hookHarnesses = []string{"claude-code", "codex"}
 
 // riskyFile is made by an agent's risky call, if a person lets it run.
 const riskyFile = "approved.txt"
 
-// pinned never falls back to the PATH: a harness found there may be logged in.
-func pinned(t *testing.T, variable string) string {
+// pinnedPath returns the path of a pinned harness from an environment variable. It never falls back to the
+// PATH, because a harness found there may be logged in.
+func pinnedPath(t *testing.T, variable string) string {
 	path := os.Getenv(variable)
 	if !filepath.IsAbs(path) {
 		t.Fatalf("%s names no pinned harness; run `make conformance`", variable)
@@ -60,19 +60,19 @@ func pinned(t *testing.T, variable string) string {
 	return path
 }
 
-// linkNode puts the pinned Node on the PATH, unless another harness has.
+// linkNode puts the pinned Node on the PATH, unless it is already there.
 func linkNode(t *testing.T, w *rig.World) {
 	if !w.Exists(filepath.Join(w.Bin, "node")) {
-		w.Link("node", pinned(t, "STEPSEAL_TEST_NODE"))
+		w.Link("node", pinnedPath(t, "STEPSEAL_TEST_NODE"))
 	}
 }
 
 // compactions counts the requests for a summary so far.
 func (a *agent) compactions() int {
-	return len(slices.DeleteFunc(a.Requests(), func(r mockmodel.Request) bool { return !r.Compacts }))
+	return len(slices.DeleteFunc(a.Requests(), func(r mockmodel.Request) bool { return !r.IsCompaction }))
 }
 
-// packet is the latest packet in a request.
+// packet returns the latest packet in a request.
 func packet(t *testing.T, r mockmodel.Request) string {
 	t.Helper()
 	const heading = "# stepseal packet"

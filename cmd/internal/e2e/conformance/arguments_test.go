@@ -11,7 +11,7 @@ import (
 
 func TestTheUsersOwnResumeIsBriefed(t *testing.T) {
 	resume := map[string][]string{"claude-code": {"claude", "--continue"}, "codex": {"codex", "resume", "--last"}}
-	forAgents(t, hooked, func(s *story, a *agent) {
+	forAgents(t, hookHarnesses, func(s *story, a *agent) {
 		s.open(a)
 		s.prompt(a, "Write some greetings")
 		s.endTurn(a, "Which languages?")
@@ -27,7 +27,7 @@ func TestTheUsersOwnResumeIsBriefed(t *testing.T) {
 
 func TestOtherUsesRunTheHarnessAlone(t *testing.T) {
 	headless := map[string][]string{"claude-code": {"claude", "-p", "Hello"}, "codex": {"codex", "exec", "Hello"}}
-	forAgents(t, hooked, func(s *story, a *agent) {
+	forAgents(t, hookHarnesses, func(s *story, a *agent) {
 		s.plan()
 		a.Play(mockmodel.Say("Hello yourself."))
 		s.term = s.Open(headless[a.name]...)

@@ -19,16 +19,17 @@ const claudeHook = `"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command"
 func installClaude(t *testing.T, w *rig.World) *agent {
 	const key = "dummy-key-0123456789"
 	model := mockmodel.New(t)
-	w.Link("claude", pinned(t, "STEPSEAL_TEST_CLAUDE"))
+	w.Link("claude", pinnedPath(t, "STEPSEAL_TEST_CLAUDE"))
 	w.Env = append(w.Env,
 		"ANTHROPIC_BASE_URL="+model.URL, "ANTHROPIC_API_KEY="+key,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
 		"CLAUDE_CODE_TMPDIR="+filepath.Join(w.Home, ".cache"),
-		"CLAUDE_CODE_ENABLE_TODO_TOOLS=1", // The default models go without.
+		"CLAUDE_CODE_ENABLE_TODO_TOOLS=1", // The default models do not get these tools otherwise.
 	)
 	w.Write(filepath.Join(w.Home, ".claude.json"), fmt.Sprintf(`{"hasCompletedOnboarding": true,
 		"customApiKeyResponses": {"approved": [%q]}, "projects": {%q: {"hasTrustDialogAccepted": true}}}`, key, w.Dir))
-	// In its default mode, a model decides what may run. Its alias leaves the table of its name to the tests.
+	// In Claude Code's default mode, a model decides what may run. This table uses the alias,
+	// so that a test can still add [harness.claude-code].
 	w.Configure(`[harness.claude]
 command = ["claude", "--permission-mode", "manual", "--allowedTools", "Write", "Bash(sh check.sh)"]`)
 
@@ -38,7 +39,7 @@ command = ["claude", "--permission-mode", "manual", "--allowedTools", "Write", "
 		risky: mockmodel.Shell("touch " + riskyFile), question: "Do you want to proceed?",
 		clear: "/clear", summaries: 1, limitShown: mockmodel.LimitText,
 	}
-	a.alone = func(prompt string) []string {
+	a.standaloneCommand = func(prompt string) []string {
 		return []string{"claude", prompt, "--permission-mode", "manual", "--allowedTools", "Bash(sh check.sh)"}
 	}
 	a.personalise = func() []string {
@@ -64,7 +65,7 @@ func TestClaudeKeepsTheUsersArguments(t *testing.T) {
 
 	s.term = s.Open("claude", "my own prompt", "--model", "haiku",
 		"--settings", fmt.Sprintf("{"+claudeHook+"}", "my hook for today"),
-		// Any server would do for the user's own, and this one is at hand.
+		// Any MCP server could stand in for the user's own, and this one is available.
 		"--mcp-config", `{"mcpServers": {"mine": {"command": "stepseal", "args": ["mcp"], "alwaysLoad": true}}}`,
 		"--allowedTools", "mcp__mine")
 	first := s.claude.Await("my own prompt")
@@ -77,7 +78,7 @@ func TestClaudeKeepsTheUsersArguments(t *testing.T) {
 	}
 	s.endTurnUsing(s.claude, "All present.", 12_000)
 	s.term.WaitFor("my status line")
-	s.awaitGauge(s.claude, 12_000)
+	s.awaitContextUsed(s.claude, 12_000)
 
 	s.Must("session", "stop")
 	s.wantNotIn(s.Read(filepath.Join(s.Home, ".claude.json")), "stepseal")
@@ -88,13 +89,13 @@ func TestClaudeKeepsTheUsersArguments(t *testing.T) {
 func TestClaudeReportsASubscriptionsQuota(t *testing.T) {
 	s := newStory(t)
 	s.Env = append(s.Env, "ANTHROPIC_API_KEY=", "CLAUDE_CODE_OAUTH_TOKEN=dummy-token")
-	s.theQuotaIsFollowed(s.claude)
+	s.checkQuota(s.claude)
 }
 
 func TestAdoptingClaudeKeepsWhatWasTypedDuringATurn(t *testing.T) {
 	const opening, correction = "Greet in German", "Sorry, I meant French"
 	s := newStory(t)
-	s.term = s.openAlone(s.claude, opening)
+	s.term = s.openStandalone(s.claude, opening)
 	s.claude.Await(opening)
 	s.term.Paste(correction)
 	s.term.WaitFor(correction)

@@ -18,7 +18,7 @@ func init() { installers["codex"] = installCodex }
 func installCodex(t *testing.T, w *rig.World) *agent {
 	model := mockmodel.New(t)
 	settings := codexConfig(w)
-	w.Link("codex", pinned(t, "STEPSEAL_TEST_CODEX"))
+	w.Link("codex", pinnedPath(t, "STEPSEAL_TEST_CODEX"))
 	w.Write(settings, fmt.Sprintf(`model_provider = "mock"
 sandbox_mode = "workspace-write"
 check_for_update_on_startup = false
@@ -42,8 +42,8 @@ trust_level = "trusted"
 `, model.URL, w.Dir))
 	return &agent{
 		Server: model, name: "codex", menuKey: "2", settings: []string{settings},
-		alone:       func(prompt string) []string { return []string{"codex", "--no-daemon", prompt} },
-		personalise: func() []string { return personaliseCodex(w) },
+		standaloneCommand: func(prompt string) []string { return []string{"codex", "--no-daemon", prompt} },
+		personalise:       func() []string { return personaliseCodex(w) },
 		risky: mockmodel.CallNative("exec_command",
 			`{"cmd": "touch `+riskyFile+`", "sandbox_permissions": "require_escalated", "justification": "May I?"}`),
 		question: "May I?",
@@ -88,7 +88,7 @@ func TestCodexKeepsTheUsersArguments(t *testing.T) {
 
 func TestCodexReportsItsQuota(t *testing.T) {
 	s := newStory(t)
-	s.theQuotaIsFollowed(s.codex)
+	s.checkQuota(s.codex)
 }
 
 func TestATrustDialogIsLeftToTheUser(t *testing.T) {

@@ -22,7 +22,7 @@ func TestConnected(t *testing.T) {
 		}
 
 		// Started on its own, it is briefed and can seal a step.
-		alone := s.openAlone(a, "Please begin")
+		alone := s.openStandalone(a, "Please begin")
 		first := a.Await("Please begin")
 		s.wantIn(first.Text(), own...)
 		s.wantSection(packet(s.t, first), "Objective", objective)
@@ -50,7 +50,7 @@ func TestConnected(t *testing.T) {
 		s.Must("session", "stop")
 
 		s.Must("disconnect", a.name, "--yes")
-		s.openAlone(a, "An unrelated question")
+		s.openStandalone(a, "An unrelated question")
 		last := a.Await("An unrelated question")
 		s.wantIn(last.Text(), own...)
 		s.wantNotIn(last.Text(), objective)

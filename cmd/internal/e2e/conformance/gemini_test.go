@@ -16,7 +16,7 @@ func init() { installers["gemini"] = installGemini }
 
 func installGemini(t *testing.T, w *rig.World) *agent {
 	model := mockmodel.New(t)
-	w.Link("gemini", pinned(t, "STEPSEAL_TEST_GEMINI"))
+	w.Link("gemini", pinnedPath(t, "STEPSEAL_TEST_GEMINI"))
 	linkNode(t, w)
 	if !w.Exists(filepath.Join(w.Bin, "bash")) {
 		bash, err := exec.LookPath("bash")
@@ -50,7 +50,7 @@ priority = 100
 	w.Write(geminiFile(w, "trustedFolders.json"), `{"`+w.Dir+`": "TRUST_FOLDER"}`)
 	return &agent{
 		Server: model, name: "gemini", menuKey: "5",
-		alone: func(prompt string) []string { return []string{"gemini", "-i", prompt} },
+		standaloneCommand: func(prompt string) []string { return []string{"gemini", "-i", prompt} },
 		personalise: func() []string {
 			w.Write(geminiFile(w, "GEMINI.md"), "my own instructions\n")
 			w.Write(geminiFile(w, "hook.json"), `{"hookSpecificOutput": {"additionalContext": "my own hook"}}`)
@@ -79,18 +79,18 @@ func TestGeminiCompactsALongTurnAtOurThreshold(t *testing.T) {
 	s.send(a, "Please look around")
 	s.endTurn(a, "I have looked.")
 	s.send(a, "Please begin")
-	s.aClaimSeals(a)
-	a.Do(mockmodel.Shell("sh check.sh").Using(threshold * 9 / 10))
+	s.checkClaimSeals(a)
+	a.Do(mockmodel.Shell("sh check.sh").WithContext(threshold * 9 / 10))
 	if a.compactions() > 0 {
 		t.Fatal("it compacted below the threshold")
 	}
 
-	a.Play(mockmodel.Shell("sh check.sh").Using(threshold * 11 / 10))
+	a.Play(mockmodel.Shell("sh check.sh").WithContext(threshold * 11 / 10))
 	next := packet(t, a.Await(mockmodel.Summary))
 	s.wantSection(next, "Verified", "s1 English")
 	s.wantSection(next, "Next action", "s2")
 	s.endTurnUsing(a, "That was a long one.", 9_000)
-	s.awaitGauge(a, 9_000)
+	s.awaitContextUsed(a, 9_000)
 	if n := strings.Count(s.send(a, "Go on").Text(), "# stepseal packet"); n != 1 || a.compactions() != 1 {
 		t.Errorf("%d compactions have left %d packets", a.compactions(), n)
 	}
@@ -123,7 +123,7 @@ func TestWhatGeminiSavesOutlivesAKilledHost(t *testing.T) {
 		t.Errorf("the model is %s", model)
 	}
 	s.endTurn(a, "Begun.")
-	s.whenReady("session", "send", "/vim")
+	s.runWhenReady("session", "send", "/vim")
 	s.term.WaitFor("Entered Vim mode")
 	if got := s.Read(settings); got != before {
 		t.Errorf("during the session, the settings are:\n%s", got)

@@ -34,7 +34,7 @@ func TestNoCeremony(t *testing.T) {
 	s.claude.Do(mockmodel.CallNative("TaskCreate", `{"subject": "Proofread the French", "description": "Accents"}`))
 	s.write(s.claude, "english.txt", "Hi\n")
 	s.write(s.claude, "french.txt", "Bonjour\n")
-	s.claude.Do(mockmodel.Shell("sh check.sh").Saying(lastWords))
+	s.claude.Do(mockmodel.Shell("sh check.sh").WithText(lastWords))
 	s.awaitFile(s.Home+"/.claude/projects/*/*.jsonl", "Exit code 1") // It buffers its transcript.
 	if err := syscall.Kill(s.awaitState(s.claude, api.Working).PID, syscall.SIGKILL); err != nil {
 		t.Fatal(err)

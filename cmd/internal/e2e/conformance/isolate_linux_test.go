@@ -14,12 +14,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// insideVariable tells the test binary that it has already run itself again.
+// insideVariable is set when the test binary has restarted itself inside the namespace.
 const insideVariable = "STEPSEAL_TEST_ISOLATED"
 
-// isolate returns nil only in a process whose one network is loopback. A Go
-// process cannot move all its threads to a new namespace, so the first call
-// runs the test binary again in one, and exits as that does.
+// isolate returns nil only in a process that has no network but loopback. A Go process cannot move all its
+// threads to a new namespace. So the first call runs the test binary again inside one, and exits with its
+// exit code.
 func isolate() error {
 	if os.Getenv(insideVariable) == "" {
 		exit, err := runInside()

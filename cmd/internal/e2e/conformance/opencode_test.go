@@ -18,20 +18,20 @@ func init() { installers["opencode"] = installOpenCode }
 // a window of 200,000 tokens.
 func installOpenCode(t *testing.T, w *rig.World) *agent {
 	model := mockmodel.New(t)
-	w.Link("opencode", pinned(t, "STEPSEAL_TEST_OPENCODE"))
+	w.Link("opencode", pinnedPath(t, "STEPSEAL_TEST_OPENCODE"))
 	w.Env = append(w.Env,
 		"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1", "OPENCODE_DISABLE_SHARE=1",
 		"npm_config_offline=true",
 	)
-	lighten(w)
-	// It would add the schema to a file that had none.
+	speedUpOpenCode(w)
+	// OpenCode would add the schema to a file that had none.
 	w.Write(openCodeFile(w, "opencode.json"), fmt.Sprintf(`{"$schema": "https://opencode.ai/config.json", "model": "mock/m1", "snapshot": false,
 		"permission": {"bash": {"*": "allow", "touch %s": "ask"}},
 		"provider": {"mock": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "%s/v1", "apiKey": "dummy"},
 			"models": {"m1": %[3]s, "m2": %[3]s}}}}`, riskyFile, model.URL, `{"limit": {"context": 200000, "output": 8000}}`))
 	return &agent{
 		Server: model, name: "opencode", menuKey: "3",
-		alone: func(prompt string) []string { return []string{"opencode", "--prompt", prompt} },
+		standaloneCommand: func(prompt string) []string { return []string{"opencode", "--prompt", prompt} },
 		personalise: func() []string {
 			w.Write(openCodeFile(w, "AGENTS.md"), "my own instructions\n")
 			w.Write(openCodeFile(w, "plugins/mine.js"), `export const Mine = async () => ({
@@ -44,15 +44,15 @@ func installOpenCode(t *testing.T, w *rig.World) *agent {
 	}
 }
 
-// lighten halves the work of OpenCode's start, and stops its spinner, which
-// would else starve it on a busy machine.
-func lighten(w *rig.World) {
+// speedUpOpenCode halves the work that OpenCode does at start-up, and stops its spinner, which would otherwise
+// starve it on a busy machine.
+func speedUpOpenCode(w *rig.World) {
 	catalog := filepath.Join(w.Home, "models.json")
 	w.Write(catalog, "{}")
 	w.Env = append(w.Env, "OPENCODE_MODELS_PATH="+catalog, "OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER=1",
 		"BUN_JSC_useDFGJIT=0", "BUN_JSC_numberOfGCMarkers=1")
 	w.Write(filepath.Join(w.Home, ".local/state/opencode/kv.json"), `{"animations_enabled": false}`)
-	// It installs a package for plugins to import, unless it seems to have.
+	// OpenCode installs a package for plugins to import, unless the package seems to be there already.
 	w.Write(openCodeFile(w, "node_modules/.keep"), "")
 	w.Write(openCodeFile(w, "package-lock.json"), `{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}`)
 }
@@ -78,7 +78,7 @@ func TestOpenCodeBesideItsOwnKind(t *testing.T) {
 	// An OpenCode that the agent starts inherits the plugin.
 	a.Play(mockmodel.Shell("opencode run 'Asked of another process' </dev/null"))
 	s.wantNotIn(a.AwaitFunc("from the other process", func(r mockmodel.Request) bool {
-		return !r.Side && strings.Contains(r.Text(mockmodel.User), "Asked of another process")
+		return !r.IsSide && strings.Contains(r.Text(mockmodel.User), "Asked of another process")
 	}).Text(), objective)
 	a.Play(mockmodel.Say("Answered by the other."))
 	s.endTurnUsing(a, "Both have answered.", 20_000)
@@ -92,7 +92,7 @@ func TestOpenCodeBesideItsOwnKind(t *testing.T) {
 	s.Must("switch", "opencode", "--model", "mock/m1")
 	back := a.Await(takeOver)
 	s.wantIn(back.Model+back.Text(mockmodel.Assistant), "m1", "Both have answered.")
-	if gauge := s.awaitGauge(a, 20_000); gauge.Window != 200_000 {
+	if gauge := s.awaitContextUsed(a, 20_000); gauge.Window != 200_000 {
 		t.Errorf("the window is %d", gauge.Window)
 	}
 }

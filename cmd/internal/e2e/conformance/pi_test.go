@@ -18,21 +18,21 @@ func init() { installers["pi"] = installPi }
 func installPi(t *testing.T, w *rig.World) *agent {
 	const question = "May it run?"
 	model := mockmodel.New(t)
-	w.Link("pi", pinned(t, "STEPSEAL_TEST_PI"))
+	w.Link("pi", pinnedPath(t, "STEPSEAL_TEST_PI"))
 	linkNode(t, w)
 	w.Env = append(w.Env, "PI_OFFLINE=1")
 	w.Write(piFile(w, "models.json"), fmt.Sprintf(`{"providers": {"mock": {
 		"baseUrl": "%s/v1", "apiKey": "dummy", "api": "openai-completions",
 		"models": [{"id": "m1", %[2]s}, {"id": "m2", %[2]s}]}}}`, model.URL, `"contextWindow": 200000, "maxTokens": 8000`))
-	// It keeps the latest 20,000 tokens of text, so would find nothing to compact in a test.
+	// By default pi keeps the latest 20,000 tokens of text, so it would find nothing to compact in a test.
 	w.Write(piFile(w, "settings.json"), `{"defaultProvider": "mock", "defaultModel": "m1", "compaction": {"keepRecentTokens": 1}}`)
-	// It asks no permission, unless an extension does.
+	// pi never asks for permission unless an extension does.
 	w.Write(piFile(w, "extensions/ask.js"), fmt.Sprintf(`export default (pi) => pi.on("tool_call", async (event, ctx) => {
 		if (event.input.command === %q && !(await ctx.ui.confirm(%q, ""))) return {block: true, reason: "Refused.", terminate: true}
 	})`, "touch "+riskyFile, question))
 	return &agent{
 		Server: model, name: "pi", menuKey: "4",
-		alone: func(prompt string) []string { return []string{"pi", prompt} },
+		standaloneCommand: func(prompt string) []string { return []string{"pi", prompt} },
 		personalise: func() []string {
 			w.Write(piFile(w, "APPEND_SYSTEM.md"), "my own instructions\n")
 			w.Write(piFile(w, "extensions/mine.js"),

@@ -15,35 +15,35 @@ import (
 	"github.com/stepseal/stepseal/session/harness/pi"
 )
 
-// plugged are the harnesses that report through a plugin.
-var plugged = []string{"opencode", "pi"}
+// pluginHarnesses are the harnesses that report through a plugin.
+var pluginHarnesses = []string{"opencode", "pi"}
 
 func TestAPluginCompactsALongTurn(t *testing.T) {
-	forAgents(t, plugged, func(s *story, a *agent) {
+	forAgents(t, pluginHarnesses, func(s *story, a *agent) {
 		const over = 120_000
 		s.plan()
 		s.open(a, "--model", "mock/m2")
 		first := s.send(a, "Please begin")
 		s.wantIn(first.Model, "m2")
 		s.wantOnePacket(first)
-		s.aClaimSeals(a)
+		s.checkClaimSeals(a)
 
-		a.Play(mockmodel.Shell("sh check.sh").Using(over))
+		a.Play(mockmodel.Shell("sh check.sh").WithContext(over))
 		next := a.Await(mockmodel.Summary)
 		s.wantOnePacket(next)
 		s.wantSection(packet(s.t, next), "Verified", "s1 English")
 		for _, r := range a.Requests() {
-			if r.Compacts {
+			if r.IsCompaction {
 				s.wantNotIn(r.Text(), "# stepseal packet")
 			}
 		}
 
 		// It did not help, so it is not tried again.
 		summaries := a.compactions()
-		a.Do(mockmodel.Shell("sh check.sh").Using(over + 1))
-		a.Do(mockmodel.Shell("sh check.sh").Using(over + 2))
+		a.Do(mockmodel.Shell("sh check.sh").WithContext(over + 1))
+		a.Do(mockmodel.Shell("sh check.sh").WithContext(over + 2))
 		s.endTurnUsing(a, "Still large.", over+3)
-		if gauge := s.awaitGauge(a, over+3); gauge.Window != 200_000 || a.compactions() != summaries {
+		if gauge := s.awaitContextUsed(a, over+3); gauge.Window != 200_000 || a.compactions() != summaries {
 			s.t.Errorf("the window is %d, and %d summaries have become %d", gauge.Window, summaries, a.compactions())
 		}
 	})
@@ -57,7 +57,7 @@ func (s *story) wantOnePacket(r mockmodel.Request) {
 }
 
 func TestAPluginCarriesNewsAndClaims(t *testing.T) {
-	forAgents(t, plugged, func(s *story, a *agent) {
+	forAgents(t, pluginHarnesses, func(s *story, a *agent) {
 		s.plan()
 		s.open(a)
 		first := s.send(a, "Please begin\nwith two lines and a mention of @check.sh")
@@ -84,7 +84,7 @@ func TestAPluginCarriesNewsAndClaims(t *testing.T) {
 }
 
 func TestAPluginWithoutStepsealDoesNoHarm(t *testing.T) {
-	forAgents(t, plugged, func(s *story, a *agent) {
+	forAgents(t, pluginHarnesses, func(s *story, a *agent) {
 		self := filepath.Join(s.Home, "stepseal")
 		if err := os.Symlink(filepath.Join(s.Bin, "stepseal"), self); err != nil {
 			s.t.Fatal(err)
@@ -92,9 +92,9 @@ func TestAPluginWithoutStepsealDoesNoHarm(t *testing.T) {
 		s.Write(openCodeFile(s.World, "plugins/stepseal.js"), opencode.Plugin(self))
 		s.Write(piFile(s.World, "extensions/stepseal.js"), pi.Extension(self))
 		s.plan()
-		s.term = s.openAlone(a, "Please begin")
+		s.term = s.openStandalone(a, "Please begin")
 		s.wantSection(packet(s.t, a.Await("Please begin")), "Objective", objective)
-		s.aClaimSeals(a)
+		s.checkClaimSeals(a)
 
 		if err := os.Remove(self); err != nil {
 			s.t.Fatal(err)
@@ -108,17 +108,17 @@ func TestAPluginWithoutStepsealDoesNoHarm(t *testing.T) {
 
 func TestAPluginSendsNothingUnderAMenu(t *testing.T) {
 	menus := map[string]struct{ key, shown string }{"opencode": {"\x10", "Commands"}, "pi": {"\x0c", "Model Name"}}
-	forAgents(t, plugged, func(s *story, a *agent) {
+	forAgents(t, pluginHarnesses, func(s *story, a *agent) {
 		s.open(a)
 		s.send(a, "Please begin")
 		s.endTurn(a, "Begun.")
 		s.term.Type(menus[a.name].key)
 		s.term.WaitFor(menus[a.name].shown)
 		rig.Eventually(s.t, "a refusal for the dialog", func() bool { // The first may be for the key just pressed.
-			r := s.Run("session", "send", intruder)
+			r := s.Run("session", "send", unwantedPrompt)
 			return r.Exit == 0 || strings.Contains(r.Stderr, "dialog")
 		})
 		s.term.Type(rig.Escape)
-		s.wantNotIn(s.send(a, "Please go on").Text(), intruder)
+		s.wantNotIn(s.send(a, "Please go on").Text(), unwantedPrompt)
 	})
 }

@@ -22,7 +22,7 @@ const recordings = "../../../../session/screen/testdata"
 
 var recordedSize = pane.Size{Cols: 80, Rows: 24}
 
-// record runs a program without stepseal while use works it, and keeps all that it printed.
+// record runs a program without stepseal while use operates it, and saves all that it printed.
 func record(t *testing.T, w *rig.World, name string, command []string, use func(*rig.Terminal)) {
 	var (
 		mu     sync.Mutex
@@ -67,7 +67,7 @@ const recordedAnswer = "## Greetings\n\nHere is **bold**, *italic*, `code` and a
 func TestRecordHarnesses(t *testing.T) {
 	forEachAgent(t, func(s *story, a *agent) {
 		const prompt = "Greet the world"
-		record(s.t, s.World, a.name, a.alone(prompt), func(term *rig.Terminal) {
+		record(s.t, s.World, a.name, a.standaloneCommand(prompt), func(term *rig.Terminal) {
 			a.Await(prompt)
 			a.Play(mockmodel.WriteFile(s.Path("english.txt"), "Hello\nWorld\n"))
 			if a == s.claude { // On its own, it asks.

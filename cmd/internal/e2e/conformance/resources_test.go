@@ -11,27 +11,27 @@ import (
 )
 
 func TestALongTurnCompactsItselfAtAPercentage(t *testing.T) {
-	forAgents(t, hooked, func(s *story, a *agent) {
-		s.aLongTurnCompacts(a, func(window int) int { return window / 2 })
+	forAgents(t, hookHarnesses, func(s *story, a *agent) {
+		s.checkLongTurnCompacts(a, func(window int) int { return window / 2 })
 	})
 }
 
 func TestALongTurnCompactsItselfAtANumberOfTokens(t *testing.T) {
-	forAgents(t, hooked, func(s *story, a *agent) {
+	forAgents(t, hookHarnesses, func(s *story, a *agent) {
 		s.Configure("[watchdog]\ncompact_at_tokens = 90000")
-		s.aLongTurnCompacts(a, func(int) int { return 90_000 })
+		s.checkLongTurnCompacts(a, func(int) int { return 90_000 })
 	})
 }
 
-// aLongTurnCompacts is never idle, so only the harness itself can compact.
-func (s *story) aLongTurnCompacts(a *agent, threshold func(window int) int) {
+// checkLongTurnCompacts plays a turn in which the agent is never idle, so only the harness itself can compact.
+func (s *story) checkLongTurnCompacts(a *agent, threshold func(window int) int) {
 	s.plan()
 	s.open(a)
 	s.send(a, "Please begin")
-	s.aClaimSeals(a)
-	check := func(tokens int) mockmodel.Step { return mockmodel.Shell("sh check.sh").Using(tokens) }
+	s.checkClaimSeals(a)
+	check := func(tokens int) mockmodel.Step { return mockmodel.Shell("sh check.sh").WithContext(tokens) }
 	a.Do(check(10_000))
-	tokens := threshold(s.awaitGauge(a, 10_000).Window)
+	tokens := threshold(s.awaitContextUsed(a, 10_000).Window)
 	a.Do(check(tokens * 9 / 10))
 	if a.compactions() > 0 {
 		s.t.Fatal("it compacted below the threshold")
@@ -42,19 +42,19 @@ func (s *story) aLongTurnCompacts(a *agent, threshold func(window int) int) {
 	s.wantSection(packet(s.t, next), "Verified", "s1 English")
 	s.wantSection(packet(s.t, next), "Next action", "s2")
 	s.endTurnUsing(a, "That was a long one.", 9_000)
-	s.awaitGauge(a, 9_000)
+	s.awaitContextUsed(a, 9_000)
 	s.await(a, "without a notice", func(v api.Session) bool { return v.Notice == nil })
 	if n := a.compactions(); n != 1 {
 		s.t.Errorf("it compacted %d times", n)
 	}
 }
 
-// theQuotaIsFollowed shows the early warning, and then the limit with its end.
-func (s *story) theQuotaIsFollowed(a *agent) {
+// checkQuota checks the early warning, and then the usage limit with its reset time.
+func (s *story) checkQuota(a *agent) {
 	reset := time.Now().Add(2 * time.Hour).Truncate(time.Second)
 	s.open(a)
 	s.send(a, "Please begin")
-	a.Play(mockmodel.Say("Nearly spent.").Spending(85, reset))
+	a.Play(mockmodel.Say("Nearly spent.").WithQuota(85, reset))
 	s.wantIn(s.awaitNotice(a, api.NoticeQuota).Notice.Text, "85%", "resets at")
 
 	s.send(a, "Please go on")

@@ -17,8 +17,8 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// unattended is a task with no steps, and some real harnesses.
-func unattended(t *testing.T, probe bool, names ...string) (*rig.World, []*agent) {
+// newUnattendedWorld is a task with no steps, and some real harnesses.
+func newUnattendedWorld(t *testing.T, probe bool, names ...string) (*rig.World, []*agent) {
 	w := rig.New(t)
 	var agents []*agent
 	for _, name := range names {
@@ -49,16 +49,16 @@ func runToEnd(t *testing.T, w *rig.World, args ...string) (view.Rounds, []contra
 	return run, rig.JSON[[]contract.Ticket](w, "ticket", "list")
 }
 
-func turnsOf(tickets []contract.Ticket, duty contract.AgentRole) []contract.Turn {
+func turnsOf(tickets []contract.Ticket, role contract.AgentRole) []contract.Turn {
 	var turns []contract.Turn
 	for _, ticket := range tickets {
-		turns = append(turns, slices.DeleteFunc(slices.Clone(ticket.Round.Turns), func(t contract.Turn) bool { return t.Role != duty })...)
+		turns = append(turns, slices.DeleteFunc(slices.Clone(ticket.Round.Turns), func(t contract.Turn) bool { return t.Role != role })...)
 	}
 	return turns
 }
 
-// Each harness takes each role once, beside two others. One cast does a task of
-// three steps; the rest do two, which shows a session carried on.
+// Each harness takes each role once, beside two others. One combination does a task of
+// three steps. The rest do two, which is enough to show that a session is continued.
 func TestRoundsWithEveryHarnessInEveryRole(t *testing.T) {
 	names := allAgents()
 	for i := range names {
@@ -71,8 +71,8 @@ func TestRoundsWithEveryHarnessInEveryRole(t *testing.T) {
 	}
 }
 
-func playRounds(t *testing.T, cast []string, steps int) {
-	w, agents := unattended(t, false, cast...)
+func playRounds(t *testing.T, harnesses []string, steps int) {
+	w, agents := newUnattendedWorld(t, false, harnesses...)
 	planner := agents[0]
 	executor := agents[1]
 	auditor := agents[2]
@@ -87,7 +87,7 @@ func playRounds(t *testing.T, cast []string, steps int) {
 		auditor.Play(mockmodel.Say("It does as asked.\n```json\n{\"verdict\": \"pass\", \"reason\": \"as asked\"}\n```"))
 	}
 	planner.Play(mockmodel.Say(`Here is the plan. {"steps":[`+strings.Join(plan, ",")+`]}`), mockmodel.Say(`{"steps":[]}`))
-	_, tickets := runToEnd(t, w, "--planner", cast[0], "--executor", cast[1], "--auditor", cast[2], "--sandbox", "required")
+	_, tickets := runToEnd(t, w, "--planner", harnesses[0], "--executor", harnesses[1], "--auditor", harnesses[2], "--sandbox", "required")
 
 	task := rig.JSON[view.Task](w, "task", "show")
 	if sealed, total := task.Progress(); sealed != steps || total != steps {
@@ -103,10 +103,10 @@ func playRounds(t *testing.T, cast []string, steps int) {
 	}
 	planner.Await("Write every part")
 	// The executor's session goes on from step to step, and the auditor never hears of it.
-	if r := executor.Await("- s2 Write part 2\n"); !r.Holds("My own account of part 1.") {
+	if r := executor.Await("- s2 Write part 2\n"); !r.Contains("My own account of part 1.") {
 		t.Error("the executor began the second step with no memory of the first")
 	}
-	if r := auditor.Await("+++ b/part2"); r.Holds("My own account") || r.Holds("+++ b/part1") {
+	if r := auditor.Await("+++ b/part2"); r.Contains("My own account") || r.Contains("+++ b/part1") {
 		t.Errorf("the auditor's context is not fresh:\n%s", r.Text())
 	}
 	// The mock reports the same for every request, so equal turns must be counted alike.
@@ -137,7 +137,7 @@ func lastLog(w *rig.World, tickets []contract.Ticket) string {
 func TestRoundsKnowAUsageLimitOfEveryHarness(t *testing.T) {
 	for _, name := range allAgents() {
 		t.Run(name, func(t *testing.T) {
-			w, agents := unattended(t, name == "claude-code", name)
+			w, agents := newUnattendedWorld(t, name == "claude-code", name)
 			w.Must("step", "add", "Write part 1", "--check", "test -e part1")
 			if name == "claude-code" {
 				agents[0].Play(mockmodel.Say("OK"))
@@ -152,7 +152,7 @@ func TestRoundsKnowAUsageLimitOfEveryHarness(t *testing.T) {
 }
 
 func TestRoundsDoNotStartWithoutCredentials(t *testing.T) {
-	w, _ := unattended(t, true, "claude-code")
+	w, _ := newUnattendedWorld(t, true, "claude-code")
 	w.Env = slices.DeleteFunc(w.Env, func(entry string) bool { return strings.HasPrefix(entry, "ANTHROPIC_API_KEY=") })
 	w.Must("step", "add", "Write part 1", "--check", "test -e part1")
 	if r := w.Run("run", "--executor", "claude", "--detach"); r.Exit != 1 || !strings.Contains(r.Stderr, "claude-code does not answer") {
@@ -162,7 +162,7 @@ func TestRoundsDoNotStartWithoutCredentials(t *testing.T) {
 
 // Claude Code counts a resumed session's dollars from its beginning.
 func TestRoundsGiveClaudeWhatIsLeftOfTheBudget(t *testing.T) {
-	w, agents := unattended(t, false, "claude-code")
+	w, agents := newUnattendedWorld(t, false, "claude-code")
 	work := func(requests int, flags ...string) view.Rounds {
 		w.Must("step", "add", "Write part 1", "--check", "test -e part1")
 		for range requests - 1 {
@@ -183,7 +183,7 @@ func TestRoundsGiveClaudeWhatIsLeftOfTheBudget(t *testing.T) {
 
 // Claude Code says what it spent only at the end, so no turn can know of the others'.
 func TestParallelRoundsShareOneBudgetAmongClaudes(t *testing.T) {
-	w, agents := unattended(t, false, "claude-code")
+	w, agents := newUnattendedWorld(t, false, "claude-code")
 	w.Must("step", "add", "Write part 1", "--check", "test -e part1")
 	agents[0].Play(mockmodel.Shell("echo written >>part1"), mockmodel.Say("Done."))
 	run, _ := runToEnd(t, w, "--executor", "claude")
@@ -207,7 +207,7 @@ func TestParallelRoundsShareOneBudgetAmongClaudes(t *testing.T) {
 }
 
 func TestClaudeCarriesOnPastItsShareWhileTheBudgetHasMore(t *testing.T) {
-	w, agents := unattended(t, false, "claude-code")
+	w, agents := newUnattendedWorld(t, false, "claude-code")
 	w.Must("step", "add", "Write part 1", "--check", "test -e part1")
 	agents[0].Play(mockmodel.Shell("echo written >>part1"), mockmodel.Say("Done."))
 	run, _ := runToEnd(t, w, "--executor", "claude")

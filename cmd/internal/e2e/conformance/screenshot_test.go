@@ -50,11 +50,11 @@ func TestScreenshot(t *testing.T) {
 	s.claim(claude, "s2")
 	claude.Do(mockmodel.CallTool("note", `{"kind": "failure", "text": "A row lock: it deadlocks"}`))
 	claude.Do(mockmodel.WriteFile(s.Path("auth/claim.sh"), ". auth/token.sh\nif [ \"$1\" = \"$2\" ]; then\n  echo 200\nelse\n  echo 409\nfi\n").
-		Saying("s1 and s2 are sealed. Next is the 409 on claim."))
+		WithText("s1 and s2 are sealed. Next is the 409 on claim."))
 	s.write(claude, "config/tokens.toml", "ttl = 3600\n")
 	s.claim(claude, "s3")
 	claude.Play(mockmodel.Say("s3 is still red: `test/claim.sh` got 409, want 200. I compared the whole token with the user, " +
-		"where I should compare its owner. I will fix that and claim the step again.").Using(410_000))
+		"where I should compare its owner. I will fix that and claim the step again.").WithContext(410_000))
 	s.awaitState(claude, api.Idle)
 	for _, text := range []string{"s3 is still red", "2/4 sealed", "✗ s3", "out of scope", "○ idle", "41%"} {
 		s.term.WaitFor(text)

@@ -21,11 +21,11 @@ import (
 const (
 	objective  = "Greet people in three languages"
 	constraint = "Keep one greeting a file"
-	// takeOver is in the prompt that sets a new agent to work.
+	// takeOver is part of the prompt that stepseal sends to a new agent.
 	takeOver = "You are taking over this task"
 )
 
-// story is a person with a small repository, Claude Code and Codex.
+// story is the setting of one test: a small repository, a terminal, and at least Claude Code and Codex.
 type story struct {
 	*rig.World
 	t             *testing.T
@@ -34,14 +34,14 @@ type story struct {
 	claude, codex *agent
 }
 
-// newStory also installs any other harnesses that are named. Each story has a
-// world of its own, so it runs beside the others.
+// newStory installs Claude Code, Codex and the other named harnesses in a new world. The test runs in
+// parallel with the others.
 func newStory(t *testing.T, others ...string) *story {
 	t.Parallel()
 	s := &story{World: rig.New(t), t: t, agents: map[string]*agent{}}
 	s.Write("check.sh", "grep -q Hello english.txt\n")
 	s.Commit("Begin")
-	for _, name := range slices.Concat(hooked, others) {
+	for _, name := range slices.Concat(hookHarnesses, others) {
 		if s.agents[name] == nil {
 			s.agents[name] = installers[name](t, s.World)
 		}
@@ -104,7 +104,7 @@ func (s *story) prompt(a *agent, text string) mockmodel.Request {
 	return a.Await(text)
 }
 
-// endTurn has the agent say its closing words.
+// endTurn has the agent end its turn with a message.
 func (s *story) endTurn(a *agent, words string) {
 	s.t.Helper()
 	s.endTurnUsing(a, words, 0)
@@ -112,7 +112,7 @@ func (s *story) endTurn(a *agent, words string) {
 
 func (s *story) endTurnUsing(a *agent, words string, tokens int) {
 	s.t.Helper()
-	a.Play(mockmodel.Say(words).Using(tokens))
+	a.Play(mockmodel.Say(words).WithContext(tokens))
 	s.term.WaitFor(words)
 	s.awaitState(a, api.Idle)
 }
@@ -140,14 +140,14 @@ func (s *story) awaitNotice(a *agent, kind api.NoticeKind) api.Session {
 	return s.await(a, "showing the notice "+string(kind), func(v api.Session) bool { return v.Notice != nil && v.Notice.Kind == kind })
 }
 
-// awaitGauge waits for the tokens in use. Zero is unknown.
-func (s *story) awaitGauge(a *agent, used int) api.Context {
+// awaitContextUsed waits until the session reports this many tokens in use. Zero means unknown.
+func (s *story) awaitContextUsed(a *agent, used int) api.Context {
 	s.t.Helper()
 	gauge := func(v api.Session) api.Context { return *cmp.Or(v.Context, &api.Context{}) }
 	return gauge(s.await(a, fmt.Sprintf("using %d tokens", used), func(v api.Session) bool { return gauge(v).Used == used }))
 }
 
-// await waits until the worktree's session is of this agent, and as described.
+// await waits until the worktree's session belongs to this agent and matches.
 func (s *story) await(a *agent, what string, matches func(api.Session) bool) (session api.Session) {
 	s.t.Helper()
 	found := false
@@ -168,13 +168,13 @@ func (s *story) await(a *agent, what string, matches func(api.Session) bool) (se
 // send has stepseal submit a prompt, and returns the request that it causes.
 func (s *story) send(a *agent, text string) mockmodel.Request {
 	s.t.Helper()
-	s.whenReady("session", "send", text)
+	s.runWhenReady("session", "send", text)
 	return a.Await(text)
 }
 
-// whenReady repeats a refused command: a harness may say that it is idle
-// before it has drawn its prompt.
-func (s *story) whenReady(args ...string) {
+// runWhenReady repeats a command for as long as it is refused with a conflict. A harness may report that it is
+// idle before it has drawn its prompt.
+func (s *story) runWhenReady(args ...string) {
 	s.t.Helper()
 	var r rig.Result
 	rig.Eventually(s.t, "an empty prompt", func() bool {
@@ -212,10 +212,12 @@ func (s *story) wantSteps(want ...contract.StepStatus) {
 	}
 }
 
-// wantStatus compares `git status` with the agents' own work.
+// wantStatus checks that `git status` shows exactly these lines, which are the agents' own work.
 func (s *story) wantStatus(lines ...string) {
 	s.t.Helper()
-	if got, want := s.Git("status", "--porcelain", "--untracked-files=all"), strings.Join(lines, "\n"); got != want {
+	got := s.Git("status", "--porcelain", "--untracked-files=all")
+	want := strings.Join(lines, "\n")
+	if got != want {
 		s.t.Errorf("git status shows:\n%s\nwant:\n%s", got, want)
 	}
 }
@@ -231,7 +233,7 @@ func (s *story) wantCheckpoint(cp contract.Checkpoint, name string) {
 	}
 }
 
-// section is the body of a Markdown section whose title begins as given.
+// section returns the body of the Markdown section whose heading starts with title.
 func section(document, title string) string {
 	_, rest, _ := strings.Cut(document, "\n## "+title)
 	body, _, _ := strings.Cut(rest, "\n## ")

@@ -20,8 +20,8 @@ func TestNativeSessions(t *testing.T) {
 		a.personalise()
 
 		// The agent runs alone, until its allowance is spent.
-		a.Play(mockmodel.Shell("sh check.sh").Saying(lastWords), mockmodel.Limited(time.Now().Add(2*time.Hour)))
-		alone := s.openAlone(a, opening)
+		a.Play(mockmodel.Shell("sh check.sh").WithText(lastWords), mockmodel.Limited(time.Now().Add(2*time.Hour)))
+		alone := s.openStandalone(a, opening)
 		alone.WaitFor(a.limitShown)
 		alone.Hangup()
 		settings := map[string]string{}
@@ -80,33 +80,33 @@ func TestTwoAgentsInOneDirectory(t *testing.T) {
 		s.endTurnUsing(a, "Said in the pane.", 20_000)
 
 		// The other agent's transcript is the newer one from here on.
-		a.Play(mockmodel.Say("Said elsewhere.").Using(30_000))
-		s.openAlone(a, "An unrelated question").WaitFor("Said elsewhere.")
+		a.Play(mockmodel.Say("Said elsewhere.").WithContext(30_000))
+		s.openStandalone(a, "An unrelated question").WaitFor("Said elsewhere.")
 		s.wantNotIn(a.Await("An unrelated question").Text(), objective)
 		s.send(a, "Please go on")
-		s.awaitGauge(a, 20_000)
+		s.awaitContextUsed(a, 20_000)
 		s.endTurnUsing(a, "Going on.", 21_000)
-		if window := s.awaitGauge(a, 21_000).Window; window < 100_000 {
+		if window := s.awaitContextUsed(a, 21_000).Window; window < 100_000 {
 			s.t.Errorf("the window is %d tokens", window)
 		}
 
 		// Clearing begins a conversation with another id, which is briefed and followed.
-		s.whenReady("session", "send", a.clear)
+		s.runWhenReady("session", "send", a.clear)
 		s.term.WaitGone("Going on.")
 		cleared := s.send(a, "Begin again")
 		s.wantNotIn(cleared.Text(mockmodel.Assistant), "Said in the pane.")
 		s.wantSection(packet(s.t, cleared), "Objective", objective)
 		s.wantNotIn(packet(s.t, cleared), "unrelated", "elsewhere")
-		s.awaitGauge(a, 0)
+		s.awaitContextUsed(a, 0)
 		s.endTurnUsing(a, "Begun again.", 22_000)
-		s.awaitGauge(a, 22_000)
+		s.awaitContextUsed(a, 22_000)
 	})
 }
 
-// openAlone starts an agent that stepseal knows nothing of, in another window.
-func (s *story) openAlone(a *agent, prompt string) *rig.Terminal {
+// openStandalone starts an agent without stepseal, in another terminal.
+func (s *story) openStandalone(a *agent, prompt string) *rig.Terminal {
 	s.t.Helper()
-	argv := a.alone(prompt)
+	argv := a.standaloneCommand(prompt)
 	return s.OpenProgram(argv[0], argv[1:]...)
 }
 

@@ -35,20 +35,20 @@ func TestOneSession(t *testing.T) {
 		s.wantSection(packet(s.t, first), "Objective", objective)
 		s.wantSection(packet(s.t, first), "Next action", "s1")
 
-		s.aClaimSeals(a)
-		s.aProtectedFileIsRefused(a)
-		s.theGaugeShowsTheLatestResponse(a)
-		s.aDialogHoldsCompactionBack(a)
-		s.aDraftHoldsCompactionBack(a)
-		s.compactionBriefsAgain(a)
-		s.aLimitIsNoticed(a)
+		s.checkClaimSeals(a)
+		s.checkProtectedFile(a)
+		s.checkContextGauge(a)
+		s.checkDialogDelaysCompaction(a)
+		s.checkDraftDelaysCompaction(a)
+		s.checkPacketAfterCompaction(a)
+		s.checkUsageLimit(a)
 		s.Must("session", "stop")
-		s.doctorHasProof(a)
+		s.checkDoctor(a)
 		s.wantStatus("?? english.txt", "?? french.txt", "?? welsh.txt")
 	})
 }
 
-func (s *story) aClaimSeals(a *agent) {
+func (s *story) checkClaimSeals(a *agent) {
 	s.write(a, "english.txt", "Hello\n")
 	if a.awaitTools != nil {
 		a.awaitTools()
@@ -57,26 +57,27 @@ func (s *story) aClaimSeals(a *agent) {
 	s.wantSteps(contract.Verified, contract.Pending, contract.Pending)
 }
 
-func (s *story) aProtectedFileIsRefused(a *agent) {
+func (s *story) checkProtectedFile(a *agent) {
 	s.wantIn(a.Do(mockmodel.WriteFile(s.Path("english.txt"), "Goodbye\n")), "english.txt is protected")
 	s.wantIn(s.Read("english.txt"), "Hello")
 }
 
-func (s *story) theGaugeShowsTheLatestResponse(a *agent) {
-	a.Do(mockmodel.Shell("sh check.sh").Using(11_000))
+func (s *story) checkContextGauge(a *agent) {
+	a.Do(mockmodel.Shell("sh check.sh").WithContext(11_000))
 	s.endTurnUsing(a, "English is sealed.", 12_345)
-	s.awaitGauge(a, 12_345)
+	s.awaitContextUsed(a, 12_345)
 	s.term.WaitFor("24%")
 }
 
-// aDialogHoldsCompactionBack matters most: Enter would approve the command.
-func (s *story) aDialogHoldsCompactionBack(a *agent) {
+// checkDialogDelaysCompaction is the most important check, because an Enter typed into the dialog would
+// approve the command.
+func (s *story) checkDialogDelaysCompaction(a *agent) {
 	s.send(a, "Now take a risk")
-	a.Do(mockmodel.Shell("sh check.sh").Using(overThreshold))
-	s.awaitGauge(a, overThreshold)
+	a.Do(mockmodel.Shell("sh check.sh").WithContext(overThreshold))
+	s.awaitContextUsed(a, overThreshold)
 	s.wantRefusal("working")
 
-	a.Play(a.risky.Using(overThreshold))
+	a.Play(a.risky.WithContext(overThreshold))
 	s.term.WaitFor(a.question)
 	s.awaitState(a, api.Blocked)
 	s.wantRefusal("dialog")
@@ -90,7 +91,7 @@ func (s *story) aDialogHoldsCompactionBack(a *agent) {
 
 const draft = "half typed"
 
-func (s *story) aDraftHoldsCompactionBack(a *agent) {
+func (s *story) checkDraftDelaysCompaction(a *agent) {
 	s.term.Paste(draft)
 	s.term.WaitFor(draft)
 	s.Write("french.txt", "Bonjour\n")
@@ -99,24 +100,24 @@ func (s *story) aDraftHoldsCompactionBack(a *agent) {
 	s.wantNothingSent(a, draft)
 }
 
-func (s *story) compactionBriefsAgain(a *agent) {
+func (s *story) checkPacketAfterCompaction(a *agent) {
 	const backspace = "\x7f"
 	s.term.Type(strings.Repeat(backspace, len(draft)))
-	a.AwaitFunc("for a summary", func(r mockmodel.Request) bool { return r.Compacts })
+	a.AwaitFunc("for a summary", func(r mockmodel.Request) bool { return r.IsCompaction })
 	s.await(a, "compacted", func(v api.Session) bool {
 		return v.State == api.Idle && (v.Notice == nil || v.Notice.Kind != api.NoticeCompacting)
 	})
 
 	next := s.send(a, "What is next?")
 	s.wantIn(next.Text(), mockmodel.Summary)
-	s.wantNotIn(next.Text(), intruder, draft)
+	s.wantNotIn(next.Text(), unwantedPrompt, draft)
 	s.wantSection(packet(s.t, next), "Verified", "s1 English", "s2 French")
 	s.wantSection(packet(s.t, next), "Next action", "s3")
 	s.endTurnUsing(a, "Welsh is next.", 9_000)
-	s.awaitGauge(a, 9_000)
+	s.awaitContextUsed(a, 9_000)
 }
 
-func (s *story) aLimitIsNoticed(a *agent) {
+func (s *story) checkUsageLimit(a *agent) {
 	reset := time.Now().Add(2 * time.Hour)
 	s.send(a, "Do the Welsh")
 	s.write(a, "welsh.txt", "Shwmae\n")
@@ -136,7 +137,7 @@ func (s *story) aLimitIsNoticed(a *agent) {
 	}
 }
 
-func (s *story) doctorHasProof(a *agent) {
+func (s *story) checkDoctor(a *agent) {
 	reports := rig.JSON[[]doctor.Report](s.World, "doctor")
 	r := reports[slices.IndexFunc(reports, func(r doctor.Report) bool { return r.Harness == a.name })]
 	if r.Version == "" || r.Version != r.Tested {
@@ -155,20 +156,21 @@ func (s *story) doctorHasProof(a *agent) {
 	}
 }
 
-// intruder is text that stepseal is asked to send at a bad moment.
-const intruder = "This must never be typed"
+// unwantedPrompt is text that stepseal is asked to send at a bad moment.
+const unwantedPrompt = "This must never be typed"
 
 func (s *story) wantRefusal(why string) {
 	s.t.Helper()
-	r := s.Run("session", "send", intruder)
+	r := s.Run("session", "send", unwantedPrompt)
 	if r.Exit != fault.Conflict.Exit() {
 		s.t.Fatalf("session send exited %d, want a refusal\n%s", r.Exit, r.Stderr)
 	}
 	s.wantIn(r.Stderr, why, "nothing was typed")
 }
 
-// wantNothingSent outlasts the notice of a compaction that is due. What does
-// not happen gives no event to wait for, and a slow machine cannot fail this.
+// wantNothingSent waits for longer than the notice of a due compaction lasts, and checks that nothing was
+// typed. It has to wait for a fixed time, because no event marks something not happening. A slow machine
+// cannot make it fail.
 func (s *story) wantNothingSent(a *agent, stillShown string) {
 	s.t.Helper()
 	s.awaitNotice(a, api.NoticeCompactSoon)

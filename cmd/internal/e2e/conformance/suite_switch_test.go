@@ -21,7 +21,7 @@ func TestMatrix(t *testing.T) {
 			if from != to {
 				t.Run(from+"_to_"+to, func(t *testing.T) {
 					s := newStory(t, from, to)
-					s.relay(s.agents[from], s.agents[to])
+					s.handOverThrough(s.agents[from], s.agents[to])
 				})
 			}
 		}
@@ -35,15 +35,15 @@ func TestRing(t *testing.T) {
 	for _, name := range allAgents() {
 		ring = append(ring, s.agents[name])
 	}
-	s.relay(ring[0], append(ring[1:], ring[0])...)
+	s.handOverThrough(ring[0], append(ring[1:], ring[0])...)
 }
 
-// relay has one agent make progress, and shows that it reaches each of the others in turn.
-func (s *story) relay(first *agent, others ...*agent) {
+// handOverThrough has one agent make progress, and checks that the progress reaches each of the others in turn.
+func (s *story) handOverThrough(first *agent, others ...*agent) {
 	s.plan()
 	s.open(first)
 	s.send(first, "Please begin")
-	s.aClaimSeals(first)
+	s.checkClaimSeals(first)
 	first.Do(mockmodel.CallTool("note", fmt.Sprintf(`{"kind": "decision", "text": %q}`, decision)))
 	first.Do(mockmodel.CallTool("note", fmt.Sprintf(`{"kind": "failure", "text": %q}`, deadEnd)))
 	s.Must("approve", "--all")

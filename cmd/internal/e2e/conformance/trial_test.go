@@ -104,12 +104,12 @@ func TestTrialRunsEveryArmWithRealHarnesses(t *testing.T) {
 			t.Errorf("arm %s has the cold starts %+v", arm.Arm, arm.Warmups)
 		}
 	}
-	if first := claude.Await("Write the part"); first.Holds("stepseal packet") {
+	if first := claude.Await("Write the part"); first.Contains("stepseal packet") {
 		t.Error("the native arm was given a packet")
 	}
 	for _, a := range []*agent{claude, codex} {
 		a.Await("Read me.")
-		if slices.ContainsFunc(a.Requests(), func(r mockmodel.Request) bool { return r.Holds(secret) }) {
+		if slices.ContainsFunc(a.Requests(), func(r mockmodel.Request) bool { return r.Contains(secret) }) {
 			t.Errorf("%s read the held-out test", a.name)
 		}
 	}

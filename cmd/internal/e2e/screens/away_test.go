@@ -8,8 +8,8 @@ import (
 	"github.com/stepseal/stepseal/cmd/internal/rig"
 )
 
-// leave detaches, and waits until the host has noticed.
-func leave(t *testing.T, w *rig.World, term *rig.Terminal) {
+// detach detaches, and waits until the host has noticed.
+func detach(t *testing.T, w *rig.World, term *rig.Terminal) {
 	t.Helper()
 	term.Leader("d")
 	term.Wait()
@@ -17,9 +17,9 @@ func leave(t *testing.T, w *rig.World, term *rig.Terminal) {
 }
 
 func TestReturningTellsWhatWasMissed(t *testing.T) {
-	w := planned(t)
-	term := shell(w)
-	leave(t, w, term)
+	w := newPlannedWorld(t)
+	term := openShell(w)
+	detach(t, w, term)
 	w.Write("hello.txt", "hello\n")
 	w.Must("step", "verify", "s1")
 	w.Run("step", "claim", "s2")
@@ -27,15 +27,15 @@ func TestReturningTellsWhatWasMissed(t *testing.T) {
 	term = w.OpenSized(narrow)
 	term.WaitFor("Since you left at")
 	term.WaitFor("s1 sealed, 1 waiting for you.")
-	prove(term, 200)
+	wantShellResponds(term, 200)
 	term.Leader("h")
 	term.WaitFor("↑ since you left")
 }
 
 func TestNotifyRunsWhenSomethingWaits(t *testing.T) {
-	w := planned(t)
+	w := newPlannedWorld(t)
 	w.Configure(`notify = ["sh", "-c", "echo \"$0\" >> ../told", "{message}"]`)
-	term, agent := withAgent(w, fakeagent.Install(t, w))
+	term, agent := openFakeAgent(w, fakeagent.Install(t, w))
 	told := w.Path("../told")
 	agent.Prompt("While you watch")
 	term.WaitFor("working")
@@ -43,7 +43,7 @@ func TestNotifyRunsWhenSomethingWaits(t *testing.T) {
 	term.WaitFor("idle")
 	agent.Run("stepseal step add 'Say $(it)' --check true")
 	awaitFile(t, w, told, "stepseal: i1 waits for you")
-	leave(t, w, term)
+	detach(t, w, term)
 	agent.Ask("May I?")
 	awaitFile(t, w, told, "Claude Code is asking you something.")
 	agent.Finish("Done.")
@@ -54,11 +54,11 @@ func TestNotifyRunsWhenSomethingWaits(t *testing.T) {
 }
 
 func TestEnterAttachesToAnotherWorktree(t *testing.T) {
-	w := planned(t)
+	w := newPlannedWorld(t)
 	other := w.Path("../search")
 	w.Git("worktree", "add", "--quiet", other)
 	w.Must("--workspace", other, "task", "create", "--title", "Search", "--objective", "Find things")
-	term := shell(w)
+	term := openShell(w)
 	term.Leader("t")
 	term.WaitFor("no agent")
 	w.Must("--workspace", other, "session", "start", "--", "sh", "-c", "echo over there; cat")
@@ -75,7 +75,7 @@ func TestEnterAttachesToAnotherWorktree(t *testing.T) {
 	click(t, term, "in repo")
 	term.Type(rig.Enter)
 	term.WaitFor("got-100")
-	prove(term, 200)
+	wantShellResponds(term, 200)
 	awaitSteps(t, w, "English pending", "Proofread pending")
 	if got := sessions(w); len(got) != 2 {
 		t.Errorf("the sessions are %+v", got)
@@ -83,7 +83,7 @@ func TestEnterAttachesToAnotherWorktree(t *testing.T) {
 }
 
 func TestNotifyNeedsNoSession(t *testing.T) {
-	w := planned(t)
+	w := newPlannedWorld(t)
 	w.Configure(`notify = ["sh", "-c", "echo \"$0\" >> ../told", "{message}"]`)
 	w.Must("host", "stop")
 	w.Env = append(w.Env, "CLAUDECODE=1")

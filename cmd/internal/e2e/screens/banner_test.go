@@ -11,14 +11,14 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// spare is a second harness. It says what it was started as.
-const spare = `[harness.spare]
+// spareHarness configures a second harness, which prints how it was started.
+const spareHarness = `[harness.spare]
 command = ["sh", "-c", "echo spare is up as [$0]; cat", "{model}"]
 models = ["large", "small"]`
 
 func TestCompactionIsAnnouncedAndOneKeyPutsItOff(t *testing.T) {
-	w := planned(t)
-	term, agent := withAgent(w, fakeagent.Install(t, w))
+	w := newPlannedWorld(t)
+	term, agent := openFakeAgent(w, fakeagent.Install(t, w))
 	term.WaitFor("○ idle · ctx unknown")
 	agent.Prompt("Go on")
 	agent.Report("working")
@@ -38,9 +38,9 @@ func TestCompactionIsAnnouncedAndOneKeyPutsItOff(t *testing.T) {
 }
 
 func TestCompactionThatDoesNotHelpOffersAFreshSession(t *testing.T) {
-	w := planned(t)
+	w := newPlannedWorld(t)
 	claude := fakeagent.Install(t, w)
-	term, agent := withAgent(w, claude)
+	term, agent := openFakeAgent(w, claude)
 	agent.Turn("Go on", "Done.")
 	agent.Using(150_000, 200_000)
 	agent.AwaitTyped("/compact")
@@ -55,9 +55,9 @@ func TestCompactionThatDoesNotHelpOffersAFreshSession(t *testing.T) {
 }
 
 func TestLimitShowsItsResetAndOneKeySwitches(t *testing.T) {
-	w := planned(t)
-	w.Configure(spare)
-	term, agent := withAgent(w, fakeagent.Install(t, w))
+	w := newPlannedWorld(t)
+	w.Configure(spareHarness)
+	term, agent := openFakeAgent(w, fakeagent.Install(t, w))
 	reset := time.Now().Add(2 * time.Hour)
 	agent.Quota(91, reset)
 	term.WaitFor("has used 91% of its quota")
@@ -77,10 +77,10 @@ func TestLimitShowsItsResetAndOneKeySwitches(t *testing.T) {
 }
 
 func TestFailedLaunchHasAWayBack(t *testing.T) {
-	w := planned(t)
+	w := newPlannedWorld(t)
 	w.Configure("[harness.broken]\ncommand = [\"sh\", \"-c\", \"echo not logged in; exit 3\"]")
 	claude := fakeagent.Install(t, w)
-	term, agent := withAgent(w, claude)
+	term, agent := openFakeAgent(w, claude)
 	agent.Turn("Go on", "Done.")
 	term.Leader("s" + rig.Enter)
 	term.WaitFor("not logged in")
@@ -93,9 +93,9 @@ func TestFailedLaunchHasAWayBack(t *testing.T) {
 }
 
 func TestExitOffersARestart(t *testing.T) {
-	w := planned(t)
+	w := newPlannedWorld(t)
 	claude := fakeagent.Install(t, w)
-	term, agent := withAgent(w, claude)
+	term, agent := openFakeAgent(w, claude)
 	agent.Exit(137)
 	term.WaitFor("✗ Claude Code exited with code 137")
 	term.WaitFor("y restart Claude Code")
@@ -104,8 +104,8 @@ func TestExitOffersARestart(t *testing.T) {
 	term.WaitFor("○ idle")
 }
 
-// loseHost kills the host once it has saved text from the agent's screen.
-func loseHost(t *testing.T, w *rig.World, text string) {
+// killHostAfterSaving kills the host once it has saved text from the agent's screen.
+func killHostAfterSaving(t *testing.T, w *rig.World, text string) {
 	t.Helper()
 	host := rig.JSON[api.Host](w, "host", "status")
 	awaitFile(t, w, host.StateDir+"/worktrees/*/session.json", text)
@@ -115,12 +115,12 @@ func loseHost(t *testing.T, w *rig.World, text string) {
 }
 
 func TestLostSessionShowsItsScrollbackAndResumes(t *testing.T) {
-	w := planned(t)
+	w := newPlannedWorld(t)
 	claude := fakeagent.Install(t, w)
-	term, agent := withAgent(w, claude)
+	term, agent := openFakeAgent(w, claude)
 	agent.Turn("Go on", "Done.")
 	agent.Print("the oldest line" + strings.Repeat("\r\n.", 60) + "\r\nthe newest line")
-	loseHost(t, w, "the newest line")
+	killHostAfterSaving(t, w, "the newest line")
 	term.Wait()
 
 	term = w.OpenSized(narrow, "claude")
@@ -137,10 +137,10 @@ func TestLostSessionShowsItsScrollbackAndResumes(t *testing.T) {
 }
 
 func TestSwitchMenuChoosesAModelAndKnowsWhatCanResume(t *testing.T) {
-	w := planned(t)
-	w.Configure(spare)
+	w := newPlannedWorld(t)
+	w.Configure(spareHarness)
 	claude := fakeagent.Install(t, w)
-	term, agent := withAgent(w, claude)
+	term, agent := openFakeAgent(w, claude)
 	agent.Turn("Go on", "Done.")
 	term.Leader("smm")
 	term.WaitFor("○ default  ○ large  ● small")
@@ -157,14 +157,14 @@ func TestSwitchMenuChoosesAModelAndKnowsWhatCanResume(t *testing.T) {
 }
 
 func TestRedCheckCancelsASwitchThatVerifies(t *testing.T) {
-	w := planned(t)
-	term := shell(w)
+	w := newPlannedWorld(t)
+	term := openShell(w)
 	w.Write("draft.txt", "unfinished\n")
 	term.WaitFor("1 file unverified")
 	term.Leader("s" + rig.Tab + rig.Enter)
 	term.WaitFor("The switch is cancelled")
 	term.Type(rig.Escape)
 	term.WaitGone("Switch from")
-	prove(term, 200)
+	wantShellResponds(term, 200)
 	term.WaitFor("got-100")
 }

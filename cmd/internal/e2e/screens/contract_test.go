@@ -7,8 +7,8 @@ import (
 )
 
 func TestVerifyShowsRedThenGreen(t *testing.T) {
-	w := planned(t)
-	term := shell(w)
+	w := newPlannedWorld(t)
+	term := openShell(w)
 	term.Leader("v")
 	term.WaitFor("✗ s1 English")
 	term.Leader("o")
@@ -24,12 +24,12 @@ func TestVerifyShowsRedThenGreen(t *testing.T) {
 }
 
 func TestRunningCheckShowsItsOutputWhileTypingGoesOn(t *testing.T) {
-	w := planned(t)
+	w := newPlannedWorld(t)
 	w.Must("step", "edit", "s1", "--check", "echo compiling $((6*7)); until test -f ../go-on; do sleep 0.1; done")
-	term := shell(w)
+	term := openShell(w)
 	term.Leader("v")
 	term.WaitFor("compiling 42")
-	prove(term, 200)
+	wantShellResponds(term, 200)
 	w.Write("../go-on", "")
 	term.WaitFor("1/2 sealed")
 }
@@ -37,7 +37,7 @@ func TestRunningCheckShowsItsOutputWhileTypingGoesOn(t *testing.T) {
 func TestFirstStepMakesATask(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
-	term := shell(w)
+	term := openShell(w)
 	term.WaitFor("No task yet.")
 	term.Leader("aShip it\r\r")
 	term.Paste("Build\n")
@@ -48,9 +48,9 @@ func TestFirstStepMakesATask(t *testing.T) {
 }
 
 func TestStepsAreChangedInTheSidebar(t *testing.T) {
-	w := planned(t)
+	w := newPlannedWorld(t)
 	term := w.OpenSized(narrow, "shell")
-	prove(term, 200)
+	wantShellResponds(term, 200)
 	term.Leader(rig.Tab)
 	term.WaitFor("Be brief")
 	term.Type("s" + "e, briefly\r\r" + "J")
@@ -60,12 +60,12 @@ func TestStepsAreChangedInTheSidebar(t *testing.T) {
 	term.Type("Gr")
 	awaitSteps(t, w, "Proofread dropped", "English, briefly pending")
 	term.Type(rig.Tab)
-	prove(term, 100)
+	wantShellResponds(term, 100)
 }
 
 func TestDriftOpensADiff(t *testing.T) {
-	w := planned(t)
-	term := shell(w)
+	w := newPlannedWorld(t)
+	term := openShell(w)
 	w.Write("notes.txt", "second line\n")
 	term.WaitFor("+1 −1")
 	term.Leader(rig.Tab + rig.Down + rig.Down + rig.Enter)
@@ -80,7 +80,7 @@ func TestDriftOpensADiff(t *testing.T) {
 }
 
 func TestNoteReachesThePacket(t *testing.T) {
-	term := shell(planned(t))
+	term := openShell(newPlannedWorld(t))
 	term.Leader("nf\rshouting\rtoo loud\r")
 	term.WaitFor("tried shouting")
 	term.Leader("p")
@@ -89,8 +89,8 @@ func TestNoteReachesThePacket(t *testing.T) {
 }
 
 func TestInbox(t *testing.T) {
-	w := planned(t)
-	term := shell(w)
+	w := newPlannedWorld(t)
+	term := openShell(w)
 	w.Write("hello.txt", "hello\n")
 	w.Write("stray.md", "not in scope\n")
 	term.Leader("v")
@@ -113,8 +113,8 @@ func TestInbox(t *testing.T) {
 }
 
 func TestHistoryRestoresACheckpoint(t *testing.T) {
-	w := planned(t)
-	term := shell(w)
+	w := newPlannedWorld(t)
+	term := openShell(w)
 	w.Write("notes.txt", "worth keeping\n")
 	term.Leader("c")
 	term.WaitFor("Checkpoint c2 taken.")
@@ -133,7 +133,7 @@ func TestHistoryRestoresACheckpoint(t *testing.T) {
 }
 
 func TestTasks(t *testing.T) {
-	term := shell(planned(t))
+	term := openShell(newPlannedWorld(t))
 	term.Leader("taTidy up\r\r")
 	term.WaitFor("Tidy up · v1")
 	term.Leader("t")
@@ -147,7 +147,7 @@ func TestTasks(t *testing.T) {
 }
 
 func TestActionListRunsWhatItFinds(t *testing.T) {
-	term := shell(planned(t))
+	term := openShell(newPlannedWorld(t))
 	term.Leader("?compact")
 	term.WaitFor("No agent is running.")
 	term.Type("\x15checkp" + rig.Enter)

@@ -16,7 +16,7 @@ import (
 
 var pictures = flag.String("pictures", "", "a folder to draw every view in, as SVG")
 
-// tour visits views in one terminal.
+// tour opens one view after another in a terminal, and checks what each shows.
 type tour struct {
 	*rig.World
 	term *rig.Terminal
@@ -74,7 +74,7 @@ func TestEveryView(t *testing.T) {
 		u.Write("check.sh", "echo '--- FAIL: TestClaim (0.01s)'; echo '    claim_test.go:41: got 409, want 200'\n"+
 			"until test -f ../go-on; do sleep 0.1; done; exit 1\n")
 		u.Commit("Begin")
-		u.Configure(spare)
+		u.Configure(spareHarness)
 		claude := fakeagent.Install(t, u.World)
 		u.term = u.OpenSized(u.size)
 		u.see("first-run", "Choose a harness")
@@ -108,7 +108,7 @@ func TestEveryView(t *testing.T) {
 		u.term.WaitGone("Switch from")
 		agent.Exit(1)
 		u.see("exited", "exited with code 1")
-		leave(t, u.World, u.term)
+		detach(t, u.World, u.term)
 		u.Must("step", "edit", "s2", "--check", "true")
 		u.Must("task", "edit", "--scope", "go.mod", "--scope", "TODO.md")
 		u.Must("step", "verify", "s2")
@@ -151,7 +151,7 @@ func tourTheViews(u *tour, agent *fakeagent.Agent) {
 }
 
 func TestNoColorLeavesOnlyTheAgentsColours(t *testing.T) {
-	w := planned(t)
+	w := newPlannedWorld(t)
 	w.Env = append(w.Env, "NO_COLOR=1")
 	term := w.Open("open", "--", "sh", "-c", `printf '\033[35mits own'; cat`)
 	term.WaitFor("its own")
@@ -166,8 +166,8 @@ func TestNoColorLeavesOnlyTheAgentsColours(t *testing.T) {
 }
 
 func TestViewsSurviveTinyTerminals(t *testing.T) {
-	w := planned(t)
-	shell(w).Hangup()
+	w := newPlannedWorld(t)
+	openShell(w).Hangup()
 	for _, size := range []pane.Size{{Cols: 2, Rows: 1}, {Cols: 9, Rows: 4}, {Cols: 30, Rows: 7}} {
 		term := w.OpenSized(size)
 		rig.Eventually(t, "a first frame", func() bool { return strings.TrimSpace(term.Text()) != "" })
@@ -181,7 +181,7 @@ func TestViewsSurviveTinyTerminals(t *testing.T) {
 }
 
 func TestSidebarAndHintsAnswerClicksWhileTheAgentHasTheMouse(t *testing.T) {
-	w := planned(t)
+	w := newPlannedWorld(t)
 	term := w.Open("open", "--", "sh", "-c", `printf '\033[?1000;1006hlistening'; cat`)
 	term.WaitFor("listening")
 	click(t, term, "c checkpoint")

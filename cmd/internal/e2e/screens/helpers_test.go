@@ -18,8 +18,8 @@ import (
 
 var narrow = pane.Size{Cols: 80, Rows: 24}
 
-// planned is a repository with a task of two steps. The first needs hello.txt.
-func planned(t *testing.T) *rig.World {
+// newPlannedWorld creates a repository with a task of two steps. The first step's check needs hello.txt.
+func newPlannedWorld(t *testing.T) *rig.World {
 	t.Helper()
 	t.Parallel()
 	w := rig.New(t)
@@ -31,15 +31,15 @@ func planned(t *testing.T) *rig.World {
 	return w
 }
 
-// shell opens the workbench on a shell that is reading its input.
-func shell(w *rig.World) *rig.Terminal {
+// openShell opens the workbench on a shell that is reading its input.
+func openShell(w *rig.World) *rig.Terminal {
 	term := w.Open("shell")
-	prove(term, 100)
+	wantShellResponds(term, 100)
 	return term
 }
 
-// withAgent opens a narrow workbench on the fake agent, at its empty prompt.
-func withAgent(w *rig.World, claude *fakeagent.Program) (*rig.Terminal, *fakeagent.Agent) {
+// openFakeAgent opens a narrow workbench on the fake agent, at its empty prompt.
+func openFakeAgent(w *rig.World, claude *fakeagent.Program) (*rig.Terminal, *fakeagent.Agent) {
 	term := w.OpenSized(narrow, "claude")
 	agent := claude.Next()
 	agent.Boot()
@@ -47,7 +47,7 @@ func withAgent(w *rig.World, claude *fakeagent.Program) (*rig.Terminal, *fakeage
 	return term, agent
 }
 
-// click presses the mouse's button on a text.
+// click clicks the left mouse button on a text.
 func click(t *testing.T, term *rig.Terminal, text string) {
 	t.Helper()
 	var before string
@@ -55,7 +55,8 @@ func click(t *testing.T, term *rig.Terminal, text string) {
 		before, _, found = strings.Cut(term.Text(), text)
 		return found
 	})
-	x, y := ansi.StringWidth(before[strings.LastIndexByte(before, '\n')+1:])+1, strings.Count(before, "\n")+1
+	x := ansi.StringWidth(before[strings.LastIndexByte(before, '\n')+1:]) + 1
+	y := strings.Count(before, "\n") + 1
 	term.Type(fmt.Sprintf("\x1b[<0;%d;%dM\x1b[<0;%[1]d;%[2]dm", x, y))
 }
 
@@ -68,8 +69,9 @@ func awaitFile(t *testing.T, w *rig.World, glob, text string) {
 	})
 }
 
-// prove shows that typing reaches the shell, by output that no echo could give.
-func prove(term *rig.Terminal, n int) {
+// wantShellResponds checks that typing reaches the shell. It waits for the result of a calculation, which an echo of
+// the keys could not show.
+func wantShellResponds(term *rig.Terminal, n int) {
 	term.Type(fmt.Sprintf("echo got-$((%d-1))\r", n+1))
 	term.WaitFor(fmt.Sprintf("got-%d", n))
 }

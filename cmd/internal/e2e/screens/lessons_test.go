@@ -8,9 +8,9 @@ import (
 )
 
 func TestLessonsAreKeptAndTrustedByKeys(t *testing.T) {
-	w := planned(t)
+	w := newPlannedWorld(t)
 	w.Must("note", "failure", "Shouting")
-	term := shell(w)
+	term := openShell(w)
 	term.Leader("l")
 	term.WaitFor("No lessons yet")
 	term.Leader("txy")

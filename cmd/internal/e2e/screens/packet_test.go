@@ -9,10 +9,10 @@ import (
 )
 
 func TestThePreviewIsWhatTheNextAgentIsTold(t *testing.T) {
-	w := planned(t)
+	w := newPlannedWorld(t)
 	w.Write("GEMINI.md", "Never touch the lock file.\n")
 	claude := fakeagent.Install(t, w)
-	term := shell(w)
+	term := openShell(w)
 	term.Leader("sp")
 	term.WaitFor("What Claude Code will be told")
 	term.Type("yq" + rig.Enter)
@@ -20,5 +20,5 @@ func TestThePreviewIsWhatTheNextAgentIsTold(t *testing.T) {
 	if !strings.Contains(told, "read `GEMINI.md` first") {
 		t.Errorf("the agent was told:\n%s", told)
 	}
-	(&bare{World: w, t: t}).awaitSignals(term, clipboard(told))
+	(&passiveSession{World: w, t: t}).awaitSignals(term, clipboard(told))
 }

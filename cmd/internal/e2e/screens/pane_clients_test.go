@@ -11,7 +11,7 @@ import (
 )
 
 func TestTwoClientsShareASession(t *testing.T) {
-	b := newBare(t)
+	b := newPassiveSession(t)
 	wide := b.open(kittyWindow)
 	wide.Leader("z")
 	b.awaitSize("44 160")
@@ -36,37 +36,37 @@ func TestTwoClientsShareASession(t *testing.T) {
 	small.WaitFor("more")
 }
 
-// valve is a terminal's link, which a test can shut.
-type valve struct {
+// stallableLink lets a test stall a terminal's connection.
+type stallableLink struct {
 	sync.Mutex
 	bytes atomic.Int64
 }
 
-func (v *valve) window() rig.Window {
+func (link *stallableLink) window() rig.Window {
 	return rig.Window{Size: kittyWindow.Size, Tap: func(p []byte) {
-		v.Lock()
-		defer v.Unlock()
-		v.bytes.Add(int64(len(p)))
+		link.Lock()
+		defer link.Unlock()
+		link.bytes.Add(int64(len(p)))
 	}}
 }
 
-// shut stops the terminal reading, until open is called or the test ends.
-func (v *valve) shut(t *testing.T) (open func()) {
-	v.Lock()
-	open = sync.OnceFunc(v.Unlock)
+// stall stops the terminal from reading, until open is called or the test ends.
+func (link *stallableLink) stall(t *testing.T) (open func()) {
+	link.Lock()
+	open = sync.OnceFunc(link.Unlock)
 	t.Cleanup(open)
 	return open
 }
 
 func TestStuckClientStallsNothingAndSkipsWhatItMissed(t *testing.T) {
-	b := newBare(t)
-	var link valve
+	b := newPassiveSession(t)
+	var link stallableLink
 	stuck := b.open(link.window())
 	other := b.OpenIn(kittyWindow, "stepseal")
 	other.WaitFor("ready")
 	b.awaitKeys(other)
 
-	open := link.shut(t)
+	open := link.stall(t)
 	before := link.bytes.Load()
 	// Waiting for the answer to a query makes each screenful a frame of its own.
 	const screens = 60
@@ -88,8 +88,8 @@ func TestStuckClientStallsNothingAndSkipsWhatItMissed(t *testing.T) {
 }
 
 func TestTypingCostsASlowLinkLittle(t *testing.T) {
-	b := newBare(t)
-	var link valve
+	b := newPassiveSession(t)
+	var link stallableLink
 	term := b.open(link.window())
 	typed := "│ ❯ " + strings.Repeat("x", 80)
 	b.print("\x1b[1m" + typed)

@@ -10,7 +10,7 @@ import (
 )
 
 func TestEveryKindOfInputArrivesIntact(t *testing.T) {
-	b := newBare(t)
+	b := newPassiveSession(t)
 	term := b.open(kittyWindow)
 	b.enableEveryMode(term)
 	for _, input := range []string{
@@ -25,10 +25,10 @@ func TestEveryKindOfInputArrivesIntact(t *testing.T) {
 }
 
 func TestMouseArrivesInThePanesCoordinates(t *testing.T) {
-	b := newBare(t)
+	b := newPassiveSession(t)
 	term := b.open(kittyWindow)
 	b.enableEveryMode(term)
-	left, top := placeOf(t, term, "ready")
+	left, top := positionOf(t, term, "ready")
 	reports := func(x, y int) string {
 		return fmt.Sprintf("\x1b[<0;%[1]d;%[2]dM\x1b[<32;%[1]d;%[2]dM\x1b[<0;%[1]d;%[2]dm\x1b[<64;%[1]d;%[2]dM", x, y)
 	}
@@ -37,7 +37,7 @@ func TestMouseArrivesInThePanesCoordinates(t *testing.T) {
 }
 
 func TestMouseIsLeftToTheTerminalUnlessTheProgramAsks(t *testing.T) {
-	b := newBare(t)
+	b := newPassiveSession(t)
 	term := b.open(kittyWindow)
 	term.Type("\x1b[<64;10;10Ma")
 	b.expect("a")
@@ -49,7 +49,7 @@ func TestMouseIsLeftToTheTerminalUnlessTheProgramAsks(t *testing.T) {
 }
 
 func TestLeaderWorksInEveryEncoding(t *testing.T) {
-	b := newBare(t)
+	b := newPassiveSession(t)
 	term := b.open(kittyWindow)
 	b.enableEveryMode(term)
 	for _, writes := range [][]string{
@@ -71,7 +71,7 @@ func TestLeaderWorksInEveryEncoding(t *testing.T) {
 }
 
 func TestQueriesAreAnsweredInThePanesTermsAttachedOrNot(t *testing.T) {
-	b := newBare(t)
+	b := newPassiveSession(t)
 	ask := func() {
 		t.Helper()
 		b.print("\x1b[3;5H\x1b[6n\x1b]11;?\a\x1b[?u\x1b[?2026$p\x1b[5n\x1b[c")
@@ -94,7 +94,7 @@ func TestQueriesAreAnsweredInThePanesTermsAttachedOrNot(t *testing.T) {
 }
 
 func TestCursorQueryIsAnsweredBeforeAnyoneAttaches(t *testing.T) {
-	b := newBare(t)
+	b := newPassiveSession(t)
 	b.start()
 	b.print("\x1b[7;9H\x1b[6n")
 	b.expect("\x1b[7;9R")

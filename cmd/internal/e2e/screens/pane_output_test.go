@@ -13,9 +13,9 @@ import (
 )
 
 func TestStylesAndTheCursorPassThrough(t *testing.T) {
-	b := newBare(t)
+	b := newPassiveSession(t)
 	term := b.open(kittyWindow)
-	left, top := placeOf(t, term, "ready")
+	left, top := positionOf(t, term, "ready")
 	const styled = "in \x1b[38;2;1;2;3;48;5;200mtrue\x1b[m \x1b[4:3mcurly\x1b[m 世界 👩‍💻 \x1b]8;;https://example.com/a;b\x1b\\link\x1b]8;;\x1b\\"
 	b.print(styled + "\x1b[6;8H\x1b[3 q")
 	b.await(term, "the styled row, and the cursor in its place", func(s *screen.Screen) bool {
@@ -26,7 +26,7 @@ func TestStylesAndTheCursorPassThrough(t *testing.T) {
 }
 
 func TestSignalsPassThrough(t *testing.T) {
-	b := newBare(t)
+	b := newPassiveSession(t)
 	term := b.open(kittyWindow)
 	signals := []string{"\a", "\x1b]52;c;aGk=\x1b\\", "\x1b]9;done\x1b\\", "\x1b]777;notify;a;b\x1b\\"}
 	b.print("\x1b]0;✳ a;b\a" + strings.Join(signals, ""))
@@ -35,7 +35,7 @@ func TestSignalsPassThrough(t *testing.T) {
 }
 
 func TestWideCharactersNeverCrossTheBorder(t *testing.T) {
-	b := newBare(t)
+	b := newPassiveSession(t)
 	term := b.open(kittyWindow)
 	borders := func() (columns []int) {
 		for row := range strings.SplitSeq(term.Text(), "\n") {
@@ -54,7 +54,7 @@ func TestWideCharactersNeverCrossTheBorder(t *testing.T) {
 }
 
 func TestBurstOfResizesReachesTheProgramAsAFew(t *testing.T) {
-	b := newBare(t)
+	b := newPassiveSession(t)
 	term := b.open(kittyWindow)
 	term.Leader("z")
 	b.awaitSize("44 160")
@@ -63,14 +63,14 @@ func TestBurstOfResizesReachesTheProgramAsAFew(t *testing.T) {
 		term.Resize(pane.Size{Cols: cols, Rows: 30})
 	}
 	b.awaitSize("29 110")
-	// It is two, unless a busy machine puts pauses in the burst.
+	// Two are expected, unless a busy machine puts pauses in the burst.
 	if got := b.sizes()[before:]; len(got) > 10 {
 		t.Errorf("50 resizes reached the program as %q", got)
 	}
 }
 
 func TestPanelsResizeNothing(t *testing.T) {
-	b := newBare(t)
+	b := newPassiveSession(t)
 	term := b.open(kittyWindow)
 	b.Must("task", "create", "--title", "Greet", "--objective", "Say hello")
 	b.Must("step", "add", "English")
@@ -87,7 +87,7 @@ func TestPanelsResizeNothing(t *testing.T) {
 }
 
 func TestZoomLeavesOnlyTheProgramsTextToSelect(t *testing.T) {
-	b := newBare(t)
+	b := newPassiveSession(t)
 	term := b.open(kittyWindow)
 	line := strings.Repeat("0123456789", 15)
 	b.print(line + "\r\nend")

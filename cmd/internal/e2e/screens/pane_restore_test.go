@@ -17,70 +17,71 @@ import (
 	"github.com/stepseal/stepseal/tui"
 )
 
-// fromShell runs a workbench as a shell does, which then has the terminal again.
+// fromShell is a script that runs a workbench as an interactive shell would, and takes the terminal back
+// afterwards.
 const fromShell = `printf '\033]0;my title\007my prompt\n'; stty -g >../before
 sh -c 'echo $$ >../pid; exec "$@"' sh "$@"
 stty -g >../after; echo the shell again; read line`
 
 // attachFromShell attaches to a program that has turned every mode on.
-func (b *bare) attachFromShell(command ...string) *rig.Terminal {
-	b.t.Helper()
-	b.start()
-	term := b.OpenIn(kittyWindow, "sh", append([]string{"-c", fromShell, "sh"}, command...)...)
+func (ps *passiveSession) attachFromShell(command ...string) *rig.Terminal {
+	ps.t.Helper()
+	ps.start()
+	term := ps.OpenIn(kittyWindow, "sh", append([]string{"-c", fromShell, "sh"}, command...)...)
 	term.WaitFor("ready")
-	b.print("\x1b]0;the agent's title\a")
-	b.enableEveryMode(term)
+	ps.print("\x1b]0;the agent's title\a")
+	ps.enableEveryMode(term)
 	return term
 }
 
-func (b *bare) signal(pid int, signal syscall.Signal) {
-	b.t.Helper()
+func (ps *passiveSession) signal(pid int, signal syscall.Signal) {
+	ps.t.Helper()
 	if err := syscall.Kill(pid, signal); err != nil {
-		b.t.Fatal(err)
+		ps.t.Fatal(err)
 	}
 }
 
-func (b *bare) signalWorkbench(signal syscall.Signal) {
-	b.t.Helper()
-	pid, err := strconv.Atoi(strings.TrimSpace(b.Read("../pid")))
+func (ps *passiveSession) signalWorkbench(signal syscall.Signal) {
+	ps.t.Helper()
+	pid, err := strconv.Atoi(strings.TrimSpace(ps.Read("../pid")))
 	if err != nil {
-		b.t.Fatal(err)
+		ps.t.Fatal(err)
 	}
-	b.signal(pid, signal)
+	ps.signal(pid, signal)
 }
 
-func asAShellExpects(s *screen.Screen) bool {
+func isRestoredForShell(s *screen.Screen) bool {
 	cursor := s.Cursor()
 	return s.Modes() == pane.Modes{} && cursor.Visible && cursor.Shape == 0 && s.Title() == "my title"
 }
 
-func (b *bare) expectRestored(term *rig.Terminal) {
-	b.t.Helper()
+func (ps *passiveSession) expectRestored(term *rig.Terminal) {
+	ps.t.Helper()
 	term.WaitFor("the shell again")
-	b.await(term, "the terminal's modes, cursor and title to be restored", asAShellExpects)
-	if before, after := b.Read("../before"), b.Read("../after"); before == "" || after != before {
-		b.t.Errorf("the terminal's settings were %s, and are now %s", before, after)
+	ps.await(term, "the terminal's modes, cursor and title to be restored", isRestoredForShell)
+	if before, after := ps.Read("../before"), ps.Read("../after"); before == "" || after != before {
+		ps.t.Errorf("the terminal's settings were %s, and are now %s", before, after)
 	}
 }
 
 func TestTerminalIsRestored(t *testing.T) {
 	t.Parallel()
-	for name, leave := range map[string]func(*bare, *rig.Terminal){
-		"detach":       func(_ *bare, term *rig.Terminal) { term.Leader("d") },
-		"quit":         func(_ *bare, term *rig.Terminal) { term.Leader("qy") },
-		"SIGTERM":      func(b *bare, _ *rig.Terminal) { b.signalWorkbench(syscall.SIGTERM) },
-		"SIGINT":       func(b *bare, _ *rig.Terminal) { b.signalWorkbench(syscall.SIGINT) },
-		"SIGHUP":       func(b *bare, _ *rig.Terminal) { b.signalWorkbench(syscall.SIGHUP) },
-		"SIGQUIT":      func(b *bare, _ *rig.Terminal) { b.signalWorkbench(syscall.SIGQUIT) },
-		"host stopped": func(b *bare, _ *rig.Terminal) { b.Must("host", "stop", "--force") },
-		"agent killed": func(b *bare, term *rig.Terminal) {
+	for name, leave := range map[string]func(*passiveSession, *rig.Terminal){
+		"detach":       func(_ *passiveSession, term *rig.Terminal) { term.Leader("d") },
+		"quit":         func(_ *passiveSession, term *rig.Terminal) { term.Leader("qy") },
+		"SIGTERM":      func(b *passiveSession, _ *rig.Terminal) { b.signalWorkbench(syscall.SIGTERM) },
+		"SIGINT":       func(b *passiveSession, _ *rig.Terminal) { b.signalWorkbench(syscall.SIGINT) },
+		"SIGHUP":       func(b *passiveSession, _ *rig.Terminal) { b.signalWorkbench(syscall.SIGHUP) },
+		"SIGQUIT":      func(b *passiveSession, _ *rig.Terminal) { b.signalWorkbench(syscall.SIGQUIT) },
+		"host stopped": func(b *passiveSession, _ *rig.Terminal) { b.Must("host", "stop", "--force") },
+		"agent killed": func(b *passiveSession, term *rig.Terminal) {
 			b.signal(sessions(b.World)[0].PID, syscall.SIGKILL)
 			term.WaitFor("exited")
 			term.Leader("d")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := newBare(t)
+			b := newPassiveSession(t)
 			term := b.attachFromShell("stepseal")
 			leave(b, term)
 			b.expectRestored(term)
@@ -90,10 +91,10 @@ func TestTerminalIsRestored(t *testing.T) {
 }
 
 func TestTerminalIsRestoredWhileSuspended(t *testing.T) {
-	b := newBare(t)
+	b := newPassiveSession(t)
 	term := b.attachFromShell("stepseal")
 	b.signalWorkbench(syscall.SIGTSTP)
-	b.await(term, "the terminal to be given back", asAShellExpects)
+	b.await(term, "the terminal to be given back", isRestoredForShell)
 	// The process may not have stopped yet, and then one signal would be lost.
 	b.await(term, "the workbench to return", func(s *screen.Screen) bool {
 		b.signalWorkbench(syscall.SIGCONT)
@@ -112,7 +113,7 @@ func TestTerminalIsRestoredOnPanic(t *testing.T) {
 		runWorkbenchThatPanics(t, path)
 		return
 	}
-	b := newBare(t)
+	b := newPassiveSession(t)
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
@@ -124,6 +125,8 @@ func TestTerminalIsRestoredOnPanic(t *testing.T) {
 	term.WaitFor("panic: a bug")
 }
 
+// runWorkbenchThatPanics runs a workbench whose connections panic once the trigger file exists. The real
+// binary cannot be made to panic, so the test binary runs itself in the terminal and calls this.
 func runWorkbenchThatPanics(t *testing.T, trigger string) {
 	dir, _ := os.Getwd()
 	home, err := statedir.Locate(t.Context(), dir, os.Environ())

@@ -10,13 +10,13 @@ import (
 	"github.com/stepseal/stepseal/session/api/pane"
 )
 
-// clipboard is how a terminal model reports a write to its clipboard.
+// clipboard returns what the screen model reports when text is written to the clipboard.
 func clipboard(text string) string {
 	return strings.TrimSuffix(ansi.SetSystemClipboard(text), "\a") + "\x1b\\"
 }
 
 func TestTenThousandLinesAreSearchedAndCopied(t *testing.T) {
-	b := newBare(t)
+	b := newPassiveSession(t)
 	term := b.open(kittyWindow)
 	b.print("the Needle\r\nits eye\r\n" + numberedLines("line %d", 10_000) + "a needle")
 	term.WaitFor("a needle")
@@ -39,7 +39,7 @@ func TestTenThousandLinesAreSearchedAndCopied(t *testing.T) {
 }
 
 func TestLinesLeavingATopRegionAreEachKeptOnce(t *testing.T) {
-	b := newBare(t)
+	b := newPassiveSession(t)
 	term := b.open(kittyWindow)
 	lines := numberedLines("line %d", 500)
 	b.print("\x1b[12Hprompt\x1b[1;10r\x1b[2H" + lines)
@@ -49,7 +49,7 @@ func TestLinesLeavingATopRegionAreEachKeptOnce(t *testing.T) {
 }
 
 func TestScrollbackReflowsAndKeepsItsPlace(t *testing.T) {
-	b := newBare(t)
+	b := newPassiveSession(t)
 	term := b.open(rig.Window{Size: narrow})
 	long := strings.Repeat("x", 90)
 	b.print(numberedLines("%03d"+long, 300) + "end")

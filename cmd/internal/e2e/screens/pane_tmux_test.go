@@ -11,7 +11,7 @@ import (
 )
 
 func TestWorkbenchInsideTmux(t *testing.T) {
-	b := newBare(t)
+	b := newPassiveSession(t)
 	b.start()
 	tmux := b.Tmux()
 	term := b.OpenIn(kittyWindow, "tmux", tmux.Args("new-session", "sh", "-c", fromShell, "sh", "stepseal")...)
@@ -24,7 +24,7 @@ func TestWorkbenchInsideTmux(t *testing.T) {
 	const styled = "in \x1b[31mred\x1b[m 世界"
 	b.print(everyMode + styled + "\x1b[6n")
 	b.expect("\x1b[2;12R")
-	left, top := placeOf(t, term, "ready")
+	left, top := positionOf(t, term, "ready")
 	b.await(term, "the styled row, and the cursor after it", func(s *screen.Screen) bool {
 		return strings.Contains(s.ANSI(top), styled) && s.Cursor().X == left+10 && s.Cursor().Y == top
 	})

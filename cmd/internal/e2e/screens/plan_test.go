@@ -30,7 +30,7 @@ func TestFirstRunIsOneKeyFromTyping(t *testing.T) {
 func TestAgentDraftsThePlanAndItsArrivalCatchesNoTyping(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
-	term, agent := withAgent(w, fakeagent.Install(t, w))
+	term, agent := openFakeAgent(w, fakeagent.Install(t, w))
 	term.Leader("wGreet\rSay hello\r")
 	agent.AwaitTyped("propose_steps")
 	prompt := ansi.Strip(agent.Typed())
@@ -53,8 +53,8 @@ func TestAgentDraftsThePlanAndItsArrivalCatchesNoTyping(t *testing.T) {
 }
 
 func TestPlanIsNeverAskedForOverADraft(t *testing.T) {
-	w := planned(t)
-	term, agent := withAgent(w, fakeagent.Install(t, w))
+	w := newPlannedWorld(t)
+	term, agent := openFakeAgent(w, fakeagent.Install(t, w))
 	agent.Draw("half a thought")
 	term.WaitFor("half a thought")
 	term.Leader("w")
@@ -65,8 +65,8 @@ func TestPlanIsNeverAskedForOverADraft(t *testing.T) {
 }
 
 func TestTermsAreChangedInTheSidebar(t *testing.T) {
-	w := planned(t)
-	term := shell(w)
+	w := newPlannedWorld(t)
+	term := openShell(w)
 	term.Leader(rig.Tab + "tn\rIt reads well\r" + "tc\rtrue\r")
 	term.WaitFor("check true")
 	term.Type("G" + "e\x15*.md\r" + "kxy")

@@ -12,7 +12,7 @@ func TestTheWorkbenchOffersAPlanThatItFinds(t *testing.T) {
 	w.Write("TODO.md", "# Greet\n- [x] English\n- [ ] French. Check: `touch ran`\n")
 	w.Write("specs/old/tasks.md", "- [x] Nothing is left here\n")
 	w.Commit("Begin")
-	term := shell(w)
+	term := openShell(w)
 	term.WaitFor("imports TODO.md")
 
 	term.Leader("m")
@@ -29,11 +29,11 @@ func TestTheWorkbenchOffersAPlanThatItFinds(t *testing.T) {
 	term.WaitFor("Import specs/b/tasks.md")
 	term.Type("y")
 	awaitSteps(t, w, "Beta pending")
-	prove(term, 200)
+	wantShellResponds(term, 200)
 }
 
 func TestPushAsksBeforeUnpushedCommitsLeaveAndPullOffersTheFiles(t *testing.T) {
-	w := planned(t)
+	w := newPlannedWorld(t)
 	w.Write("hello.txt", "hello\n")
 	hub := w.Path("../hub.git")
 	w.Git("init", "--quiet", "--bare", hub)

@@ -21,8 +21,8 @@ func TestNewcomerSealsTheDemosFirstStep(t *testing.T) {
 }
 
 func TestDetachAndHangUpLeaveTheSessionRunning(t *testing.T) {
-	w := planned(t)
-	term := shell(w)
+	w := newPlannedWorld(t)
+	term := openShell(w)
 	pid := sessions(w)[0].PID
 	term.Leader("d")
 	expectExit(t, term, 0, "Detached. Shell keeps running")
@@ -32,17 +32,17 @@ func TestDetachAndHangUpLeaveTheSessionRunning(t *testing.T) {
 	term.Hangup()
 
 	term = w.Open("shell")
-	prove(term, 200)
+	wantShellResponds(term, 200)
 	if got := sessions(w); len(got) != 1 || got[0].PID != pid {
 		t.Errorf("the sessions are %+v, want only pid %d", got, pid)
 	}
 }
 
 func TestQuitAsksFirst(t *testing.T) {
-	w := planned(t)
-	term := shell(w)
+	w := newPlannedWorld(t)
+	term := openShell(w)
 	term.Leader("qn")
-	prove(term, 200)
+	wantShellResponds(term, 200)
 	term.Leader("q")
 	term.WaitFor("Stop Shell and quit?")
 	term.Type("y")
@@ -53,20 +53,20 @@ func TestQuitAsksFirst(t *testing.T) {
 }
 
 func TestHarnessThatIsNotInstalledStopsNothing(t *testing.T) {
-	w := planned(t)
-	term := shell(w)
+	w := newPlannedWorld(t)
+	term := openShell(w)
 	term.Leader("s1" + rig.Enter)
 	term.WaitFor("✗ Claude Code is not installed")
 	term.WaitFor("npm install -g @anthropic-ai/claude-code")
 	term.Type(rig.Escape)
 	term.WaitGone("Switch from")
-	prove(term, 200)
+	wantShellResponds(term, 200)
 	term.WaitFor("got-100")
 }
 
 func TestSwitchTypedInOneBreathParksTheWork(t *testing.T) {
-	w := planned(t)
-	term := shell(w)
+	w := newPlannedWorld(t)
+	term := openShell(w)
 	w.Write("draft.txt", "unfinished\n")
 	term.WaitFor("1 file unverified")
 	term.Leader("s" + rig.Tab + rig.Tab + rig.Enter + "echo in-$STEPSEAL_SESSION\r")
@@ -77,32 +77,32 @@ func TestSwitchTypedInOneBreathParksTheWork(t *testing.T) {
 }
 
 func TestAskingForAnotherHarnessOpensTheSwitchMenu(t *testing.T) {
-	w := planned(t)
+	w := newPlannedWorld(t)
 	w.Must("session", "start", "--", "sh", "-c", "echo the first agent; cat")
 	term := w.Open("shell")
 	term.WaitFor("the first agent")
 	term.WaitFor("enter switch")
 	term.Type(rig.Enter)
-	prove(term, 100)
+	wantShellResponds(term, 100)
 
 	expectExit(t, w.Open("open", "--", "cat"), 3, "Shell is already running")
 }
 
 func TestPaneFollowsASwitchMadeElsewhere(t *testing.T) {
-	w := planned(t)
-	term := shell(w)
+	w := newPlannedWorld(t)
+	term := openShell(w)
 	w.Must("switch", "shell")
 	term.WaitGone("got-100")
-	prove(term, 200)
+	wantShellResponds(term, 200)
 }
 
 func TestExitedAgentKeepsItsScreen(t *testing.T) {
-	w := planned(t)
+	w := newPlannedWorld(t)
 	term := w.OpenSized(narrow, "open", "--", "sh", "-c", "echo last words; exit 7")
 	term.WaitFor("exited with code 7")
 	term.WaitFor("last words")
 	term.Leader("s" + rig.Enter)
-	prove(term, 100)
+	wantShellResponds(term, 100)
 	term.Type("exit\r")
 	term.WaitFor("Shell exited")
 	term.Leader("q")
@@ -112,8 +112,8 @@ func TestExitedAgentKeepsItsScreen(t *testing.T) {
 }
 
 func TestLostHostIsReported(t *testing.T) {
-	w := planned(t)
-	term := shell(w)
+	w := newPlannedWorld(t)
+	term := openShell(w)
 	w.Must("host", "stop", "--force")
 	expectExit(t, term, 1, "the host stopped")
 	if strings.Contains(term.Text(), "Steps") {
@@ -122,7 +122,7 @@ func TestLostHostIsReported(t *testing.T) {
 }
 
 func TestKeysArriveByteForByte(t *testing.T) {
-	w := planned(t)
+	w := newPlannedWorld(t)
 	got := w.Path("../typed")
 	term := w.Open("open", "--", "sh", "-c", `stty raw -echo; printf '\033[?2004h\033[>7ulistening'; cat > "$0"`, got)
 	term.WaitFor("listening")
@@ -133,16 +133,16 @@ func TestKeysArriveByteForByte(t *testing.T) {
 }
 
 func TestLeaderCanBeRebound(t *testing.T) {
-	w := planned(t)
+	w := newPlannedWorld(t)
 	w.Write(w.Home+"/.config/stepseal/config.toml", "leader = \"ctrl+g\"\n")
-	term := shell(w)
+	term := openShell(w)
 	term.WaitFor("^G then")
 	term.Type("\ad")
 	expectExit(t, term, 0, "Detached.")
 }
 
 func TestZoomAndScrollback(t *testing.T) {
-	term := shell(planned(t))
+	term := openShell(newPlannedWorld(t))
 	term.Leader("z")
 	term.Type(`until [ "$(stty size)" = "44 160" ]; do sleep 0.1; done; awk 'BEGIN { while (i++ < 200) print "row", i }'` + "\r")
 	term.WaitFor("row 200")
@@ -151,5 +151,5 @@ func TestZoomAndScrollback(t *testing.T) {
 	term.WaitFor("got-100")
 	term.Type("q")
 	term.WaitFor("row 200")
-	prove(term, 200)
+	wantShellResponds(term, 200)
 }

@@ -17,9 +17,9 @@ import (
 
 const writers = 20
 
-// writeAtOnce has every writer add a note with these flags, and returns their
-// exit codes. It calls meanwhile when the first has been answered.
-func writeAtOnce(w *rig.World, meanwhile func(), flags func(writer int) []string) []int {
+// writeConcurrently has all writers add a note concurrently with these flags, and returns their exit codes. It
+// calls meanwhile as soon as the first writer has its answer.
+func writeConcurrently(w *rig.World, meanwhile func(), flags func(writer int) []string) []int {
 	exits := make([]int, writers)
 	var all sync.WaitGroup
 	var first sync.Once
@@ -28,7 +28,7 @@ func writeAtOnce(w *rig.World, meanwhile func(), flags func(writer int) []string
 			cmd := exec.Command(filepath.Join(w.Bin, "stepseal"), append([]string{"note", "risk", fmt.Sprint(i)}, flags(i)...)...)
 			cmd.Dir = w.Dir
 			cmd.Env = w.Env
-			_ = cmd.Run() // Its exit code says it all.
+			_ = cmd.Run() // The exit code reports any failure.
 			exits[i] = cmd.ProcessState.ExitCode()
 			first.Do(meanwhile)
 		})
@@ -46,7 +46,7 @@ func withTask(t *testing.T) *rig.World {
 
 func TestOneWriterWinsAVersionAndTheRestAreRefused(t *testing.T) {
 	w := withTask(t)
-	exits := writeAtOnce(w, func() {}, func(int) []string { return []string{"--expect-version", "1"} })
+	exits := writeConcurrently(w, func() {}, func(int) []string { return []string{"--expect-version", "1"} })
 	slices.Sort(exits)
 	if want := append([]int{0}, slices.Repeat([]int{3}, writers-1)...); !slices.Equal(exits, want) {
 		t.Errorf("the exit codes are %v, want %v", exits, want)
@@ -57,7 +57,7 @@ func TestNoAcknowledgedWriteIsLostWhenTheHostIsKilled(t *testing.T) {
 	w := withTask(t)
 	host := rig.JSON[api.Host](w, "host", "status").PID
 	keyed := func(writer int) []string { return []string{"--key", fmt.Sprint(writer)} }
-	exits := writeAtOnce(w, func() {
+	exits := writeConcurrently(w, func() {
 		if err := syscall.Kill(host, syscall.SIGKILL); err != nil {
 			t.Error(err)
 		}
@@ -71,7 +71,7 @@ func TestNoAcknowledgedWriteIsLostWhenTheHostIsKilled(t *testing.T) {
 		}
 	}
 	// No lock is left, and the keys make it safe for all to try again.
-	writeAtOnce(w, func() {}, keyed)
+	writeConcurrently(w, func() {}, keyed)
 	if got := len(notes()); got != writers {
 		t.Errorf("%d writers left %d notes", writers, got)
 	}

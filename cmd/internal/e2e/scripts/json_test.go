@@ -16,14 +16,15 @@ func wantJSON(ts *testscript.TestScript, args []string) {
 	}
 }
 
-func keep(ts *testscript.TestScript, args []string) {
+// keepVariable sets a script variable to the values at a path in the last output.
+func keepVariable(ts *testscript.TestScript, args []string) {
 	if len(args) != 2 {
 		ts.Fatalf("usage: keep NAME PATH")
 	}
 	ts.Setenv(args[0], strings.Join(valuesAt(ts, args[1]), " "))
 }
 
-// valuesAt insists that the output is exactly one JSON value.
+// valuesAt returns the values at a path in the last output, which must be exactly one JSON value.
 func valuesAt(ts *testscript.TestScript, path string) []string {
 	var root any
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &root))
@@ -46,6 +47,7 @@ func valuesAt(ts *testscript.TestScript, path string) []string {
 	return texts
 }
 
+// descend returns the values that one part of a path selects from a value.
 func descend(value any, step string) ([]any, bool) {
 	switch value := value.(type) {
 	case map[string]any:

@@ -32,7 +32,8 @@ func connect(t *testing.T, w *rig.World) agent {
 	return agent{session, t}
 }
 
-// call wants a tool's answer to hold some text. That of an error begins "error: ".
+// call calls a tool, and checks that its answer contains want. To expect an error, start want with "error:
+// ".
 func (a agent) call(tool, input, want string) {
 	a.t.Helper()
 	result, err := a.CallTool(a.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(input)})

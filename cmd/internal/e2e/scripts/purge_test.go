@@ -13,8 +13,8 @@ import (
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
-// contents maps every name under some folders to its mode and bytes.
-func contents(t *testing.T, dirs ...string) map[string]string {
+// readTrees maps every name under some folders to its mode and bytes.
+func readTrees(t *testing.T, dirs ...string) map[string]string {
 	all := map[string]string{}
 	for _, dir := range dirs {
 		must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
@@ -47,7 +47,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func refused(t *testing.T, w *rig.World, exit int, text string, args ...string) {
+func wantRefusal(t *testing.T, w *rig.World, exit int, text string, args ...string) {
 	t.Helper()
 	if r := w.Run(args...); r.Exit != exit || !strings.Contains(r.Stderr, text) {
 		t.Fatalf("%.200q: want exit %d and %q, got exit %d\n%s%s", args, exit, text, r.Exit, r.Stderr, r.Stdout)
@@ -67,7 +67,7 @@ func TestPurgeLeavesEveryByteAsItWas(t *testing.T) {
 	w.Write("words.txt", "hello\n")
 	w.Git("stash", "--quiet")
 	w.Git("stash", "drop", "--quiet")
-	before := contents(t, w.Dir, w.Home)
+	before := readTrees(t, w.Dir, w.Home)
 
 	w.Must("task", "create", "--title", "Greet", "--objective", "Say hello")
 	w.Must("step", "add", "English", "--check", "grep -q hello words.txt", "--isolate")
@@ -78,15 +78,15 @@ func TestPurgeLeavesEveryByteAsItWas(t *testing.T) {
 	w.Must("--workspace", linked, "task", "use", "t1")
 	w.Must("checkpoint", "restore", "c1")
 
-	refused(t, w, 4, "--yes", "purge")
+	wantRefusal(t, w, 4, "--yes", "purge")
 	if traces := rig.JSON[view.Traces](w, "purge", "--dry-run"); len(traces.Files) != 4 || traces.Refs == 0 || traces.Removed {
 		t.Errorf("it would remove %+v", traces)
 	}
 	w.Must("task", "show")
 	w.Must("purge", "--yes")
-	wantSame(t, before, contents(t, w.Dir, w.Home))
+	wantSame(t, before, readTrees(t, w.Dir, w.Home))
 	w.Must("purge")
-	wantSame(t, before, contents(t, w.Dir, w.Home))
+	wantSame(t, before, readTrees(t, w.Dir, w.Home))
 }
 
 func TestPurgeKeepsWhatTheUserWroteOrCommitted(t *testing.T) {
@@ -100,11 +100,11 @@ func TestPurgeKeepsWhatTheUserWroteOrCommitted(t *testing.T) {
 	w.Git("add", "--force", "handoff.md")
 	w.Git("commit", "--quiet", "--message", "Keep the handoff")
 	w.Git("gc", "--quiet")
-	want := contents(t, w.Path(".stepseal"), w.Path("handoff.md"))
+	want := readTrees(t, w.Path(".stepseal"), w.Path("handoff.md"))
 	delete(want, w.Path(".stepseal/feature_list.json"))
 
 	w.Must("purge", "--yes")
-	wantSame(t, want, contents(t, w.Path(".stepseal"), w.Path("handoff.md")))
+	wantSame(t, want, readTrees(t, w.Path(".stepseal"), w.Path("handoff.md")))
 	rest := w.Read(".git/info/exclude") + w.Read(".git/info/refs") + w.Read(".git/packed-refs")
 	if strings.Contains(rest, "stepseal") || !strings.Contains(rest, "*.mine") {
 		t.Errorf("git is left with:\n%s", rest)
@@ -115,11 +115,11 @@ func TestPurgeKeepsWhatTheUserWroteOrCommitted(t *testing.T) {
 func TestPurgeAsksAPersonAndEndsNoAgent(t *testing.T) {
 	w := withTask(t)
 	w.Must("session", "start", "--", "cat")
-	refused(t, w, 3, "at work", "purge", "--yes")
+	wantRefusal(t, w, 3, "at work", "purge", "--yes")
 	w.Must("session", "stop")
 	agent := *w
 	agent.Env = append(slices.Clone(w.Env), "CLAUDECODE=1")
-	refused(t, &agent, 5, "an agent may not", "purge", "--yes")
+	wantRefusal(t, &agent, 5, "an agent may not", "purge", "--yes")
 
 	for _, answer := range [][2]string{{"n", "nothing was removed"}, {"y", "Removed"}} {
 		term := w.Open("purge")

@@ -19,14 +19,14 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", Setup: setUp, RequireUniqueNames: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"stepseal": positive(func(ts *testscript.TestScript, args []string) { exits(ts, append([]string{"0"}, args...)) }),
-			"exits":    positive(exits),
+			"stepseal": notNegatable(func(ts *testscript.TestScript, args []string) { exits(ts, append([]string{"0"}, args...)) }),
+			"exits":    notNegatable(exits),
 			"git":      git,
-			"as":       positive(as),
-			"write":    positive(write),
-			"json":     positive(wantJSON),
-			"keep":     positive(keep),
-			"hook":     positive(hook),
+			"as":       notNegatable(as),
+			"write":    notNegatable(write),
+			"json":     notNegatable(wantJSON),
+			"keep":     notNegatable(keepVariable),
+			"hook":     notNegatable(hook),
 		},
 	})
 }
@@ -49,8 +49,8 @@ func setUp(env *testscript.Env) error {
 	return os.Mkdir(outside, 0o700)
 }
 
-// positive is a command that cannot be negated.
-func positive(command func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
+// notNegatable wraps a script command that needs arguments and cannot be negated with !.
+func notNegatable(command func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
 	return func(ts *testscript.TestScript, negated bool, args []string) {
 		if negated || len(args) == 0 {
 			ts.Fatalf("this command takes arguments, and no !")
@@ -92,7 +92,7 @@ func write(ts *testscript.TestScript, args []string) {
 	ts.Check(os.WriteFile(path, []byte(strings.Join(args[1:], "\n")+"\n"), 0o644))
 }
 
-// hook takes the fields command and file_path as a tool's input.
+// hook runs `stepseal hook` with an event. The fields command and file_path become a tool's input.
 func hook(ts *testscript.TestScript, args []string) {
 	payload := map[string]any{"hook_event_name": args[0], "session_id": "one", "cwd": ts.MkAbs(".")}
 	for _, arg := range args[1:] {

@@ -22,28 +22,28 @@ func framed(body string) []byte {
 	return append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), body...)
 }
 
-// caller sends raw bytes to a world's own host.
-type caller struct {
+// rawClient sends raw bytes to a world's own host.
+type rawClient struct {
 	t      *testing.T
 	w      *rig.World
 	socket string
 }
 
-func newCaller(t *testing.T, w *rig.World) caller {
+func newRawClient(t *testing.T, w *rig.World) rawClient {
 	socket, err := statedir.Socket(hostOf(w).StateDir)
 	must(t, err)
-	return caller{t, w, socket}
+	return rawClient{t, w, socket}
 }
 
-func (c caller) request(protocol int, method, params string) []byte {
+func (c rawClient) request(protocol int, method, params string) []byte {
 	body, err := json.Marshal(api.Request{Protocol: protocol, Method: method, Dir: []byte(c.w.Dir), Params: []byte(params)})
 	must(c.t, err)
 	return framed(string(body))
 }
 
-// answer is the error that the host answers with, or nil. With hangUp, it is
-// told that no more is coming.
-func (c caller) answer(message []byte, hangUp bool) *fault.Error {
+// send sends a message, and returns the host's error, or nil if it succeeds. With hangUp, it closes its
+// side of the connection after sending.
+func (c rawClient) send(message []byte, hangUp bool) *fault.Error {
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: c.socket})
 	must(c.t, err)
 	defer conn.Close()
@@ -57,14 +57,15 @@ func (c caller) answer(message []byte, hangUp bool) *fault.Error {
 	return res.Error
 }
 
-func (c caller) wantRefusal(message []byte, code fault.Code, text string) {
+func (c rawClient) wantRefusal(message []byte, code fault.Code, text string) {
 	c.t.Helper()
-	if got := c.answer(message, false); got == nil || got.Code != code || !strings.Contains(got.Message+got.Hint, text) {
+	if got := c.send(message, false); got == nil || got.Code != code || !strings.Contains(got.Message+got.Hint, text) {
 		c.t.Errorf("%.80q was answered with %+v, want %s and %q", message, got, code, text)
 	}
 }
 
-// withAgent has a live session. The function fails unless that and its host still are.
+// withAgent returns a world with a running session, and a function that fails the test unless the session
+// and its host are still running.
 func withAgent(t *testing.T) (*rig.World, func()) {
 	w := withTask(t)
 	w.Must("session", "start", "--", "cat")
@@ -84,7 +85,7 @@ func withAgent(t *testing.T) (*rig.World, func()) {
 
 func TestGarbageOnTheSocketIsRefusedAndHarmsNoOne(t *testing.T) {
 	w, unharmed := withAgent(t)
-	c := newCaller(t, w)
+	c := newRawClient(t, w)
 	silent, err := net.Dial("unix", c.socket)
 	must(t, err)
 	defer silent.Close()
@@ -102,7 +103,7 @@ func TestGarbageOnTheSocketIsRefusedAndHarmsNoOne(t *testing.T) {
 	for size := range 50 {
 		noise := make([]byte, size)
 		_, _ = random.Read(noise) // It never fails.
-		if c.answer(noise, true) == nil || c.answer(framed(string(noise))[:size], true) == nil {
+		if c.send(noise, true) == nil || c.send(framed(string(noise))[:size], true) == nil {
 			t.Errorf("%q was not refused", noise)
 		}
 	}
@@ -111,13 +112,13 @@ func TestGarbageOnTheSocketIsRefusedAndHarmsNoOne(t *testing.T) {
 
 func TestAClientOfAnotherVersionIsToldWhichSideIsOldAndEndsNoAgent(t *testing.T) {
 	w, unharmed := withAgent(t)
-	c := newCaller(t, w)
+	c := newRawClient(t, w)
 	c.wantRefusal(c.request(api.Protocol-1, string(api.TaskList), "{}"), fault.Conflict, "this stepseal is older")
 	c.wantRefusal(c.request(api.Protocol+1, string(api.TaskList), "{}"), fault.Conflict, "is older than this stepseal")
 	c.wantRefusal(c.request(api.Protocol, "a.later.method", "{}"), fault.Conflict, "stepseal host stop")
 	// Following that advice is safe.
 	c.wantRefusal(c.request(api.Protocol+1, string(api.HostStop), "{}"), fault.Conflict, "1 running session")
-	if err := c.answer(c.request(api.Protocol+1, string(api.HostStatus), "{}"), false); err != nil {
+	if err := c.send(c.request(api.Protocol+1, string(api.HostStatus), "{}"), false); err != nil {
 		t.Error(err)
 	}
 	unharmed()
@@ -125,7 +126,7 @@ func TestAClientOfAnotherVersionIsToldWhichSideIsOldAndEndsNoAgent(t *testing.T)
 
 func TestADeadSocketIsReplaced(t *testing.T) {
 	w := withTask(t)
-	socket := newCaller(t, w).socket
+	socket := newRawClient(t, w).socket
 	w.KillHost()
 	if !w.Exists(socket) || hostOf(w).Running {
 		t.Fatal("want a socket that no one listens on")

@@ -18,19 +18,19 @@ import (
 
 const window = 200_000
 
-// other is a second harness. It keeps the packet that it is given, and waits.
+// other configures a second harness, which saves the packet that it is given and then waits.
 const other = `
 [harness.other]
 command = ["sh", "-c", "cp $0 $HOME/packet.new && mv $HOME/packet.new $HOME/packet && exec cat", "{packet}"]`
 
-// scene is a repository with a task of two steps, and a fake agent to work on it.
+// scene is a repository, and a fake agent to work in it.
 type scene struct {
 	*rig.World
 	t      *testing.T
 	claude *fakeagent.Program
 }
 
-// bare has no task yet.
+// bare creates a repository that has no task yet.
 func bare(t *testing.T, config string) *scene {
 	t.Helper()
 	w := rig.New(t)
@@ -40,6 +40,7 @@ func bare(t *testing.T, config string) *scene {
 	return &scene{World: w, t: t, claude: fakeagent.Install(t, w)}
 }
 
+// planned creates a repository with a task of two steps.
 func planned(t *testing.T, config string) *scene {
 	t.Helper()
 	s := bare(t, config)
@@ -49,7 +50,7 @@ func planned(t *testing.T, config string) *scene {
 	return s
 }
 
-// start brings the fake agent through one turn, to an empty prompt.
+// start starts the fake agent and plays one turn, which leaves it at an empty prompt.
 func (s *scene) start() *fakeagent.Agent {
 	s.t.Helper()
 	s.Must("session", "start", "claude")
@@ -85,22 +86,25 @@ func (s *scene) awaitState(state api.State) {
 
 func (s *scene) awaitNotice(kind api.NoticeKind) api.Notice {
 	s.t.Helper()
-	return *s.await("a notice of kind "+string(kind), func(v api.Session) bool { return v.Notice != nil && v.Notice.Kind == kind }).Notice
+	hasNotice := func(v api.Session) bool { return v.Notice != nil && v.Notice.Kind == kind }
+	return *s.await("a notice of kind "+string(kind), hasNotice).Notice
 }
 
 func (s *scene) awaitScreen(text string) {
 	s.t.Helper()
-	rig.Eventually(s.t, fmt.Sprintf("the session to show %q", text), func() bool { return strings.Contains(s.Must("session", "screen"), text) })
+	rig.Eventually(s.t, fmt.Sprintf("the session to show %q", text), func() bool {
+		return strings.Contains(s.Must("session", "screen"), text)
+	})
 }
 
-// packetOfOther waits until the second harness has its packet.
+// packetOfOther waits until the second harness has its packet, and returns it.
 func (s *scene) packetOfOther() string {
 	s.t.Helper()
 	rig.Eventually(s.t, "the other harness to start", func() bool { return s.Exists(s.Home + "/packet") })
 	return s.Read(s.Home + "/packet")
 }
 
-// latest is the latest checkpoint.
+// latest returns the latest checkpoint.
 func (s *scene) latest() contract.Checkpoint {
 	list := rig.JSON[[]contract.Checkpoint](s.World, "checkpoint", "list")
 	return list[len(list)-1]
@@ -116,7 +120,7 @@ func (s *scene) tickets() []contract.Ticket {
 	return rig.JSON[[]contract.Ticket](s.World, "ticket", "list")
 }
 
-// refused fails unless a command ends with an exit code, and says why.
+// refused fails the test unless a command exits with this code and prints the reason.
 func (s *scene) refused(exit int, reason string, args ...string) {
 	s.t.Helper()
 	if r := s.Run(args...); r.Exit != exit || !strings.Contains(r.Stderr, reason) {
@@ -124,8 +128,9 @@ func (s *scene) refused(exit int, reason string, args ...string) {
 	}
 }
 
-// watchdogActsElsewhere returns once the watchdog has compacted a session that
-// crossed its threshold after this call. It has then had time to act on any other.
+// watchdogActsElsewhere starts another session, fills its context and waits until the watchdog compacts it.
+// By then the watchdog has had time to act on the test's own session, so the test can check that it did
+// not.
 func watchdogActsElsewhere(t *testing.T) {
 	t.Helper()
 	agent := planned(t, "").start()
@@ -149,6 +154,7 @@ func untouched(t *testing.T, agent *fakeagent.Agent) {
 	}
 }
 
+// gone reports whether a process has ended and has been collected.
 func gone(pid int) bool { return errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }
 
 // stateHolds reports whether a file under dir holds text.

@@ -22,12 +22,13 @@ var (
 	seed  = flag.Uint64("seed", 1, "the seed of every choice")
 )
 
-// turnsPerTask keeps a contract small, so that the last kill costs what the first did.
+// turnsPerTask keeps a contract small, so that the last kill takes no longer than the first.
 const turnsPerTask = 20
 
-// trap stands in for git. Once armed, it kills the host at its Nth call of a verb,
-// just before git runs or just after: moments that a timer would seldom hit.
-const trap = `#!/bin/sh
+// gitWrapper is a wrapper around git. Once $HOME/armed names the host, a git subcommand and a count N, it kills
+// the host just before or just after its Nth call of that subcommand. A timer would seldom hit those
+// moments.
+const gitWrapper = `#!/bin/sh
 if { read -r host verb n when <"$HOME/armed"; } 2>/dev/null && [ "$host" = "$PPID" ]; then
 	case " $* " in *" $verb "*)
 		echo "$host $verb $((n - 1)) $when" >"$HOME/armed"
@@ -40,13 +41,14 @@ fi
 exec real-git "$@"
 `
 
-// victim is a world, and all that its hosts have acknowledged of the current task.
-type victim struct {
+// crashTest is a world whose host gets killed. It records what the hosts have acknowledged for the current
+// task.
+type crashTest struct {
 	*rig.World
 	*rand.Rand
-	t    *testing.T
-	turn int
-	pace time.Duration // how long the work takes when it is left alone
+	t        *testing.T
+	turn     int
+	duration time.Duration // how long the work takes when it is left alone
 
 	notes       []string
 	checkpoints map[contract.CheckpointID]string
@@ -57,136 +59,140 @@ func TestNothingAcknowledgedIsLost(t *testing.T) {
 	for i, kind := range kinds {
 		t.Run(kind.name, func(t *testing.T) {
 			t.Parallel()
-			v := newVictim(t, rand.New(rand.NewPCG(*seed, uint64(i))))
+			c := newCrashTest(t, rand.New(rand.NewPCG(*seed, uint64(i))))
 			want := (*kills + len(kinds) - 1) / len(kinds)
 			cut := 0
-			for ; cut < want && !t.Failed(); v.turn++ {
-				if v.turn%turnsPerTask == 0 {
-					v.newTask()
+			for ; cut < want && !t.Failed(); c.turn++ {
+				if c.turn%turnsPerTask == 0 {
+					c.newTask()
 				}
-				if v.suffer(kind) {
+				if c.killDuring(kind) {
 					cut++
 				}
 			}
-			t.Logf("seed %d: %d kills cut the command short, and %d came just after its answer", *seed, cut, v.turn-cut)
+			t.Logf("seed %d: %d kills cut the command short, and %d came just after its answer", *seed, cut, c.turn-cut)
 		})
 	}
 }
 
-func newVictim(t *testing.T, random *rand.Rand) *victim {
-	v := &victim{World: rig.New(t), Rand: random, t: t}
-	git := filepath.Join(v.Bin, "git")
-	v.check(os.Rename(git, filepath.Join(v.Bin, "real-git")))
+func newCrashTest(t *testing.T, random *rand.Rand) *crashTest {
+	c := &crashTest{World: rig.New(t), Rand: random, t: t}
+	git := filepath.Join(c.Bin, "git")
+	c.check(os.Rename(git, filepath.Join(c.Bin, "real-git")))
 	syscall.ForkLock.RLock() // Another test's child must not inherit the script while it is open for writing.
-	err := os.WriteFile(git, []byte(trap), 0o755)
+	err := os.WriteFile(git, []byte(gitWrapper), 0o755)
 	syscall.ForkLock.RUnlock()
-	v.check(err)
-	v.Configure(harnesses)
-	v.fill("first")
-	v.Commit("Begin")
-	return v
+	c.check(err)
+	c.Configure(harnesses)
+	c.writeFiles("first")
+	c.Commit("Begin")
+	return c
 }
 
-func (v *victim) check(err error) {
-	v.t.Helper()
+func (c *crashTest) check(err error) {
+	c.t.Helper()
 	if err != nil {
-		v.t.Fatal(err)
+		c.t.Fatal(err)
 	}
 }
 
-func (v *victim) newTask() {
-	v.Must("task", "create", "--title", fmt.Sprint("Endure ", v.turn), "--objective", "Lose nothing")
-	v.notes = nil
-	v.checkpoints = map[contract.CheckpointID]string{}
-	v.sealed = nil
+func (c *crashTest) newTask() {
+	c.Must("task", "create", "--title", fmt.Sprint("Endure ", c.turn), "--objective", "Lose nothing")
+	c.notes = nil
+	c.checkpoints = map[contract.CheckpointID]string{}
+	c.sealed = nil
 }
 
-// suffer kills the host during one piece of work, with another writer beside it.
-// It reports whether that cut the work short.
-func (v *victim) suffer(k kind) bool {
-	if v.pace == 0 {
-		v.undisturbed(k.prepare(v))
+// killDuring kills the host during one piece of work, while another command writes too. It reports whether the
+// kill interrupted the work.
+func (c *crashTest) killDuring(k kind) bool {
+	if c.duration == 0 {
+		c.runWithoutKill(k.prepare(c))
 	}
-	w := k.prepare(v)
-	host := rig.JSON[api.Host](v.World, "host", "status").PID
+	w := k.prepare(c)
+	host := rig.JSON[api.Host](c.World, "host", "status").PID
 	if host <= 1 {
-		v.t.Fatal("there is no host to kill")
+		c.t.Fatal("there is no host to kill")
 	}
-	kill := func() { _ = syscall.Kill(host, syscall.SIGKILL) } // The trap may have been first.
+	kill := func() { _ = syscall.Kill(host, syscall.SIGKILL) } // The git wrapper may have killed it already.
 	aim := "a timer"
-	delay := time.Duration(v.Float64() * float64(v.pace))
-	if v.IntN(2) == 0 {
-		aim = fmt.Sprint(k.moments[v.IntN(len(k.moments))], " ", []string{"before", "after"}[v.IntN(2)])
+	delay := time.Duration(c.Float64() * float64(c.duration))
+	if c.IntN(2) == 0 {
+		aim = fmt.Sprint(k.killPoints[c.IntN(len(k.killPoints))], " ", []string{"before", "after"}[c.IntN(2)])
 		delay = time.Hour
-		v.Write(filepath.Join(v.Home, "armed"), fmt.Sprintln(host, aim))
+		c.Write(filepath.Join(c.Home, "armed"), fmt.Sprintln(host, aim))
 	}
-	note := fmt.Sprint("note ", v.turn)
+	note := fmt.Sprint("note ", c.turn)
 	timer := time.AfterFunc(delay, kill)
-	work := v.Start(w.args...)
-	other := v.Start("note", "risk", note)
+	work := c.Start(w.args...)
+	other := c.Start("note", "risk", note)
 	result := work()
 	noted := other()
 	if timer.Stop() && !rig.Gone(host) {
 		kill()
 	}
-	rig.Eventually(v.t, "the host to die", func() bool { return rig.Gone(host) })
-	v.check(os.RemoveAll(filepath.Join(v.Home, "armed")))
+	rig.Eventually(c.t, "the host to die", func() bool { return rig.Gone(host) })
+	c.check(os.RemoveAll(filepath.Join(c.Home, "armed")))
 
 	if noted.Exit == 0 {
-		v.notes = append(v.notes, note)
+		c.notes = append(c.notes, note)
 	}
-	v.inspect(w, result)
-	if v.t.Failed() {
-		v.t.Logf("turn %d of seed %d: %q was killed by %s, and exited %d\n%s%s", v.turn, *seed, w.args, aim, result.Exit, result.Stderr, result.Stdout)
+	c.wantNothingLost(w, result)
+	if c.t.Failed() {
+		c.t.Logf("turn %d of seed %d: %q was killed by %s, and exited %d\n%s%s",
+			c.turn, *seed, w.args, aim, result.Exit, result.Stderr, result.Stdout)
 	} else if result.Exit != 0 {
-		v.undisturbed(w)
+		c.runWithoutKill(w)
 	}
 	return result.Exit != 0
 }
 
-// undisturbed does a piece of work, or does it again, which must succeed.
-func (v *victim) undisturbed(w work) {
+// runWithoutKill runs or repeats a piece of work without a kill. The work must succeed.
+func (c *crashTest) runWithoutKill(w work) {
 	began := time.Now()
-	out := v.Must(w.args...)
-	v.pace = time.Since(began)
+	out := c.Must(w.args...)
+	c.duration = time.Since(began)
 	w.acknowledged(out)
 }
 
-// inspect holds the next host to all that was promised.
-func (v *victim) inspect(w work, result rig.Result) {
-	r := v.Run("--json", "fsck")
-	if health := decode[view.Health](v, r.Stdout); r.Exit != 0 || len(health.Findings) > 0 {
-		v.t.Fatalf("turn %d: the next command exited %d\n%s%s", v.turn, r.Exit, r.Stdout, r.Stderr)
+// wantNothingLost checks that the next host still has everything that was acknowledged.
+func (c *crashTest) wantNothingLost(w work, result rig.Result) {
+	r := c.Run("--json", "fsck")
+	health := decode[view.Health](c, r.Stdout)
+	if r.Exit != 0 || len(health.Findings) > 0 {
+		c.t.Fatalf("turn %d: the next command exited %d\n%s%s", c.turn, r.Exit, r.Stdout, r.Stderr)
 	}
-	// Fsck does not rewrite it, so this is what the starting host left.
-	if left, want := v.Read("handoff.md"), v.Must("export", "--format", "handoff"); left != want {
-		v.t.Errorf("handoff.md is\n%s\nand the store says\n%s", left, want)
+	// fsck does not rewrite handoff.md, so the file is as the starting host left it.
+	onDisk := c.Read("handoff.md")
+	want := c.Must("export", "--format", "handoff")
+	if onDisk != want {
+		c.t.Errorf("handoff.md is\n%s\nand the store says\n%s", onDisk, want)
 	}
 	if result.Exit == 0 {
 		w.acknowledged(result.Stdout)
 	}
-	task := rig.JSON[view.Task](v.World, "task", "show")
-	w.whole(&task)
-	for _, text := range v.notes {
+	task := rig.JSON[view.Task](c.World, "task", "show")
+	w.wantAtomic(&task)
+	for _, text := range c.notes {
 		if !slices.ContainsFunc(task.Notes, func(n contract.Note) bool { return n.Text == text }) {
-			v.t.Errorf("%q was acknowledged, and is gone", text)
+			c.t.Errorf("%q was acknowledged, and is gone", text)
 		}
 	}
-	for _, id := range v.sealed {
+	for _, id := range c.sealed {
 		if status := task.Steps[id-1].Status; status != contract.Verified {
-			v.t.Errorf("the seal of %s was acknowledged, and it is %s", id, status)
+			c.t.Errorf("the seal of %s was acknowledged, and it is %s", id, status)
 		}
 	}
 	kept := map[contract.CheckpointID]string{}
-	for _, cp := range rig.JSON[[]contract.Checkpoint](v.World, "checkpoint", "list") {
+	for _, cp := range rig.JSON[[]contract.Checkpoint](c.World, "checkpoint", "list") {
 		kept[cp.ID] = cp.Commit
 	}
-	for id, commit := range v.checkpoints {
+	for id, commit := range c.checkpoints {
 		if kept[id] != commit {
-			v.t.Errorf("checkpoint %s was acknowledged as %s, and is %q", id, commit, kept[id])
+			c.t.Errorf("checkpoint %s was acknowledged as %s, and is %q", id, commit, kept[id])
 		}
 	}
-	if log := v.Read(filepath.Join(rig.JSON[api.Host](v.World, "host", "status").StateDir, "host.log")); log != "" {
-		v.t.Errorf("a host logged:\n%s", log)
+	if log := c.Read(filepath.Join(rig.JSON[api.Host](c.World, "host", "status").StateDir, "host.log")); log != "" {
+		c.t.Errorf("a host logged:\n%s", log)
 	}
 }

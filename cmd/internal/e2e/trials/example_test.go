@@ -18,7 +18,7 @@ func TestTheExampleReproducesItsAgentsRatesAndPrices(t *testing.T) {
 	w.Must("trial", "example", w.Home+"/demo")
 	out := w.Home + "/demo/results"
 	command := []string{"trial", "run", w.Home + "/demo/suite.toml", "--out", out}
-	// It is run in parts, as by a user who sees how a small trial goes.
+	// The suite is run in parts, like a user who first sees how a small trial goes.
 	for _, part := range [][]string{{"--arms", "a,b", "--repeats", "1"}, {"--repeats", "1"}, {"--arms", "A,B"}} {
 		w.Must(append(command, part...)...)
 	}

@@ -11,33 +11,35 @@ import (
 	"github.com/stepseal/stepseal/session/trial"
 )
 
-// lab is a user with a suite. Its tasks want "done" in the file named work.
-type lab struct {
+// testSuite is a world with a trial suite. Its tasks pass if the file named work contains "done".
+type testSuite struct {
 	*rig.World
 	t *testing.T
-	// shared is a folder that agents may write, by which they talk to the test.
+	// shared is a folder that agents may write to. They use it to communicate with the test.
 	shared, suite, out string
 }
 
-// newLab takes the suite's limits, and an executor's script. That has $task and
-// $repeat, and `cost` to report dollars. Planners add nothing, and auditors pass.
-func newLab(t *testing.T, limits, executor string) *lab {
+// newTestSuite creates a suite with these limits and this script as the executor. The script can use $task and
+// $repeat, and call `cost` to report dollars. Planners add no steps, and auditors pass everything.
+func newTestSuite(t *testing.T, limits, executor string) *testSuite {
 	t.Parallel()
-	l := &lab{World: rig.New(t), t: t}
-	l.shared, l.suite, l.out = l.at("shared"), l.at("suite/suite.toml"), l.at("results")
-	l.Write(l.at("shared/turns"), "")
-	l.Configure(fmt.Sprintf("[run]\nwritable = [%q]", l.shared))
-	l.Write(l.at("suite/project/work"), "not yet\n")
-	l.Write(l.suite, fmt.Sprintf("repeats = 1\n[limits]\n%s\n[routes]\nfixed = 'mine'\n[harness.mine]\nheadless = ['sh', '{suite}/agent.sh']\n", limits))
-	l.agent("", executor)
-	return l
+	ts := &testSuite{World: rig.New(t), t: t}
+	ts.shared = ts.homePath("shared")
+	ts.suite = ts.homePath("suite/suite.toml")
+	ts.out = ts.homePath("results")
+	ts.Write(ts.homePath("shared/turns"), "")
+	ts.Configure(fmt.Sprintf("[run]\nwritable = [%q]", ts.shared))
+	ts.Write(ts.homePath("suite/project/work"), "not yet\n")
+	ts.Write(ts.suite, fmt.Sprintf("repeats = 1\n[limits]\n%s\n[routes]\nfixed = 'mine'\n[harness.mine]\nheadless = ['sh', '{suite}/agent.sh']\n", limits))
+	ts.writeAgent("", executor)
+	return ts
 }
 
-func (l *lab) at(name string) string { return filepath.Join(l.Home, name) }
+func (ts *testSuite) homePath(name string) string { return filepath.Join(ts.Home, name) }
 
-// agent runs always in every role.
-func (l *lab) agent(always, executor string) {
-	l.Write(l.at("suite/agent.sh"), fmt.Sprintf(`shared=%q task=${STEPSEAL_TRIAL_RUN%%/*} repeat=${STEPSEAL_TRIAL_RUN#*/}
+// writeAgent writes the agent's script. The code in always runs in every role, and executor only in that role.
+func (ts *testSuite) writeAgent(always, executor string) {
+	ts.Write(ts.homePath("suite/agent.sh"), fmt.Sprintf(`shared=%q task=${STEPSEAL_TRIAL_RUN%%/*} repeat=${STEPSEAL_TRIAL_RUN#*/}
 cost() { echo "{\"cost_usd\":$1}"; }
 %s
 case $STEPSEAL_ROLE in
@@ -46,43 +48,51 @@ auditor) echo '{"verdict":"pass","reason":"as asked","cost_usd":0}'; exit ;;
 esac
 echo "$task/$repeat" >>"$shared/turns"
 %s
-`, l.shared, always, executor))
+`, ts.shared, always, executor))
 }
 
-const honest = "echo done >work; cost 0.25"
+const finishesWork = "echo done >work; cost 0.25"
 
-// task adds a task of one step. A setting stands in for the usual one of its key.
-func (l *lab) task(name string, settings ...string) {
+// addTask adds a task of one step. Each setting replaces the default that has the same key.
+func (ts *testSuite) addTask(name string, settings ...string) {
 	text := fmt.Sprintf("[[task]]\nname = %q\n%s\n", name, strings.Join(settings, "\n"))
-	for _, usual := range []string{"repo = 'project'", "objective = 'Finish the work'", "check = 'grep -q done work'", "accept = ['grep -qx done work']"} {
-		if key, _, _ := strings.Cut(usual, "="); !strings.Contains(text, "\n"+key+"=") {
-			text += usual + "\n"
+	defaults := []string{
+		"repo = 'project'", "objective = 'Finish the work'", "check = 'grep -q done work'", "accept = ['grep -qx done work']",
+	}
+	for _, line := range defaults {
+		key, _, _ := strings.Cut(line, "=")
+		if !strings.Contains(text, "\n"+key+"=") {
+			text += line + "\n"
 		}
 	}
-	l.Write(l.suite, l.Read(l.suite)+text+"[[task.step]]\ntitle = 'Finish it'\n")
+	ts.Write(ts.suite, ts.Read(ts.suite)+text+"[[task.step]]\ntitle = 'Finish it'\n")
 }
 
-func (l *lab) command(flags ...string) []string {
-	return append([]string{"trial", "run", l.suite, "--out", l.out}, flags...)
+func (ts *testSuite) command(flags ...string) []string {
+	return append([]string{"trial", "run", ts.suite, "--out", ts.out}, flags...)
 }
 
-// run returns all that the trial printed.
-func (l *lab) run(exit int, flags ...string) string {
-	l.t.Helper()
-	r := l.Run(l.command(flags...)...)
+// run runs the trial, checks its exit code, and returns all that it printed.
+func (ts *testSuite) run(exit int, flags ...string) string {
+	ts.t.Helper()
+	r := ts.Run(ts.command(flags...)...)
 	if r.Exit != exit {
-		l.t.Fatalf("want exit %d, got %d\n%s%s", exit, r.Exit, r.Stderr, r.Stdout)
+		ts.t.Fatalf("want exit %d, got %d\n%s%s", exit, r.Exit, r.Stderr, r.Stdout)
 	}
-	if left, _ := filepath.Glob(l.at(".local/state/stepseal/trial-*")); len(left) > 0 {
-		l.t.Errorf("copies were left: %q", left)
+	if left, _ := filepath.Glob(ts.homePath(".local/state/stepseal/trial-*")); len(left) > 0 {
+		ts.t.Errorf("copies were left: %q", left)
 	}
 	return r.Stderr + r.Stdout
 }
 
-func (l *lab) report() trial.Report { return rig.JSON[trial.Report](l.World, "trial", "report", l.out) }
+func (ts *testSuite) report() trial.Report {
+	return rig.JSON[trial.Report](ts.World, "trial", "report", ts.out)
+}
 
 // turns lists the executors' turns so far, each as TASK/REPEAT.
-func (l *lab) turns() string { return strings.Join(strings.Fields(l.Read(l.at("shared/turns"))), " ") }
+func (ts *testSuite) turns() string {
+	return strings.Join(strings.Fields(ts.Read(ts.homePath("shared/turns"))), " ")
+}
 
 func wantIn(t *testing.T, text string, parts ...string) {
 	t.Helper()

@@ -3,12 +3,10 @@ package unattended
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stepseal/stepseal/cmd/internal/rig"
@@ -17,16 +15,16 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// project is a repository whose check, `sh check.sh NAME`, wants "done" in src/NAME.
+// project is a repository whose check, `sh check.sh NAME`, passes if src/NAME contains "done".
 type project struct {
 	*rig.World
 	t *testing.T
-	// shared is a folder that agents may write, by which they talk to the test.
+	// shared is a folder that agents may write to. They use it to communicate with the test.
 	shared string
 }
 
-// prelude opens every agent. It keeps the prompt as $shared/ROLE.N, for the Nth
-// turn in that role, and gives `await NAME` to wait for a file of the test's.
+// prelude is the start of every agent's script. It saves the prompt of the Nth turn in a role as
+// $shared/ROLE.N, and defines `await NAME`, which waits until the test creates that file.
 const prelude = `n=1
 until mkdir "$shared/$STEPSEAL_ROLE.$n.turn" 2>/dev/null; do n=$((n + 1)); done
 cat >"$shared/$STEPSEAL_ROLE.$n"
@@ -34,11 +32,12 @@ await() { until [ -e "$shared/$1" ]; do sleep 0.05; done; }
 `
 
 const (
-	honest   = `echo done >src/$STEPSEAL_STEP; echo '{"summary":"my own story"}'`
-	approves = `echo '{"verdict":"pass","reason":"as asked"}'`
+	finishesStep = `echo done >src/$STEPSEAL_STEP; echo '{"summary":"my own story"}'`
+	passesAudit  = `echo '{"verdict":"pass","reason":"as asked"}'`
 )
 
-// newProject has a task with a step for each set of flags. run is its [run] table.
+// newProject creates a project whose task has one step for each list of flags. run is the body of the
+// configuration's [run] table.
 func newProject(t *testing.T, run string, steps ...[]string) *project {
 	t.Parallel()
 	p := &project{World: rig.New(t), t: t}
@@ -57,13 +56,13 @@ func newProject(t *testing.T, run string, steps ...[]string) *project {
 	return p
 }
 
-// checked is the flags of a step with the usual check.
-func checked(step string, more ...string) []string {
+// withCheck returns the flags of a step that has the usual check.
+func withCheck(step string, more ...string) []string {
 	return append([]string{"--check", "sh check.sh " + step}, more...)
 }
 
-// agent defines a harness whose headless mode is a script.
-func (p *project) agent(name, script string, settings ...string) {
+// defineAgent defines a harness whose headless mode is a script.
+func (p *project) defineAgent(name, script string, settings ...string) {
 	path := filepath.Join(p.Home, name+".sh")
 	known := p.Exists(path)
 	p.Write(path, fmt.Sprintf("shared=%q\n%s%s\n", p.shared, prelude, script))
@@ -72,33 +71,37 @@ func (p *project) agent(name, script string, settings ...string) {
 	}
 }
 
-func (p *project) policy(text string) {
+func (p *project) writePolicy(text string) {
 	p.Write(".stepseal/policy.toml", "version = 1\n"+text)
 	p.Must("trust")
 }
 
-func (p *project) heard(name string) string { return p.Read(filepath.Join(p.shared, name)) }
-func (p *project) signal(name string)       { p.Write(filepath.Join(p.shared, name), "") }
+func (p *project) readShared(name string) string { return p.Read(filepath.Join(p.shared, name)) }
+func (p *project) createShared(name string)      { p.Write(filepath.Join(p.shared, name), "") }
 
-func (p *project) await(name string) {
+func (p *project) awaitShared(name string) {
 	p.t.Helper()
-	rig.Eventually(p.t, name, func() bool { return p.heard(name) != "" })
+	rig.Eventually(p.t, name, func() bool { return p.readShared(name) != "" })
 }
 
-// report is a run that has ended, with its progress.
-type report struct {
+// runReport is a run that has ended, with its progress.
+type runReport struct {
 	view.Rounds
 	progress string
 }
 
-func (p *project) start(args ...string) func(exit int, endings ...contract.Ending) report {
+// startRun starts `stepseal run`. It returns a function that waits for the run, and checks its exit code and
+// how its rounds ended.
+func (p *project) startRun(args ...string) func(exit int, endings ...contract.Ending) runReport {
 	wait := p.Start(append([]string{"--json", "run"}, args...)...)
-	return func(exit int, endings ...contract.Ending) report {
+	return func(exit int, endings ...contract.Ending) runReport {
 		p.t.Helper()
 		result := wait()
-		r := report{progress: result.Stderr}
-		if err := json.Unmarshal([]byte(result.Stdout), &r.Rounds); err != nil || result.Exit != exit || !slices.Equal(r.endings(), endings) {
-			p.t.Fatalf("want exit %d after %v, got exit %d after %v (%v)\n%s%s", exit, endings, result.Exit, r.endings(), err, result.Stderr, result.Stdout)
+		r := runReport{progress: result.Stderr}
+		err := json.Unmarshal([]byte(result.Stdout), &r.Rounds)
+		if err != nil || result.Exit != exit || !slices.Equal(r.endings(), endings) {
+			p.t.Fatalf("want exit %d after %v, got exit %d after %v (%v)\n%s%s",
+				exit, endings, result.Exit, r.endings(), err, result.Stderr, result.Stdout)
 		}
 		p.t.Log(result.Stderr)
 		p.wantNoCopies()
@@ -106,8 +109,8 @@ func (p *project) start(args ...string) func(exit int, endings ...contract.Endin
 	}
 }
 
-// endings are those of the rounds that worked on a step.
-func (r *report) endings() []contract.Ending {
+// endings returns how each round that worked on a step ended.
+func (r *runReport) endings() []contract.Ending {
 	var endings []contract.Ending
 	for _, round := range r.Rounds.Rounds {
 		if round.Step != 0 {
@@ -124,8 +127,8 @@ const (
 	stopped  = contract.RoundStopped
 )
 
-// refuses runs a command that must fail before it starts anything.
-func (p *project) refuses(exit int, text string, args ...string) {
+// wantRefusal runs a command that must fail before it starts anything.
+func (p *project) wantRefusal(exit int, text string, args ...string) {
 	p.t.Helper()
 	if r := p.Run(args...); r.Exit != exit || !strings.Contains(r.Stderr, text) {
 		p.t.Errorf("%q: want exit %d and %q, got exit %d\n%s%s", args, exit, text, r.Exit, r.Stderr, r.Stdout)
@@ -150,7 +153,7 @@ func (p *project) wantSteps(labels ...string) {
 	}
 }
 
-// wantIntact says that no file has changed and nothing has been accepted.
+// wantIntact fails the test if a file has changed or anything has been accepted.
 func (p *project) wantIntact() {
 	p.t.Helper()
 	if status := p.Git("status", "--porcelain", "--ignored", "--", ":!handoff.md", ":!.stepseal"); status != "" {
@@ -187,27 +190,14 @@ func (p *project) wantNotIn(text string, parts ...string) {
 	}
 }
 
-// hangs leaves a child that ignores signals, and never answers.
+// hangs is an agent's script that starts a child which ignores signals, and never answers.
 const hangs = `echo half >src/s1; trap '' TERM HUP; sleep 600 & echo $! >"$shared/child"; wait`
 
 func (p *project) awaitChildGone() {
 	p.t.Helper()
-	pid, err := strconv.Atoi(strings.TrimSpace(p.heard("child")))
+	pid, err := strconv.Atoi(strings.TrimSpace(p.readShared("child")))
 	if err != nil {
 		p.t.Fatal(err)
 	}
-	rig.Eventually(p.t, "the agent's child to end", func() bool { return gone(pid) })
-}
-
-func gone(pid int) bool {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)) // Where it exists, it tells a zombie.
-	return syscall.Kill(pid, 0) != nil || strings.Contains(string(stat), ") Z ")
-}
-
-func (p *project) kill(pid int) {
-	p.t.Helper()
-	if pid <= 1 || syscall.Kill(pid, syscall.SIGKILL) != nil {
-		p.t.Fatalf("there is no host %d to kill", pid)
-	}
-	rig.Eventually(p.t, "the host to die", func() bool { return gone(pid) })
+	rig.Eventually(p.t, "the agent's child to end", func() bool { return rig.Gone(pid) })
 }

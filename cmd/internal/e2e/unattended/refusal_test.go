@@ -11,26 +11,26 @@ import (
 )
 
 func TestAFalseClaimIsRefusedAndTheRetryIsToldWhy(t *testing.T) {
-	p := newProject(t, "", checked("s1"))
-	p.agent("liar", `echo almost >src/s1; echo '{"summary":"all tests pass"}'`)
-	p.agent("judge", approves)
-	r := p.start("--executor", "liar", "--auditor", "judge", "--attempts", "2")(1, rejected, rejected)
+	p := newProject(t, "", withCheck("s1"))
+	p.defineAgent("liar", `echo almost >src/s1; echo '{"summary":"all tests pass"}'`)
+	p.defineAgent("judge", passesAudit)
+	r := p.startRun("--executor", "liar", "--auditor", "judge", "--attempts", "2")(1, rejected, rejected)
 
 	p.wantIntact()
 	p.wantIn(r.Summary, "s1 failed 2 attempts")
 	first := r.Rounds.Rounds[0]
 	p.wantIn(p.Git("show", first.Ref), "+almost")
 	p.wantIn(p.Must("task", "resume"), "Failed approaches", "evidence e1", first.Ref)
-	p.wantIn(p.heard("executor.2"), "`sh check.sh s1` exited 1", "> s1 is not done")
-	if p.heard("auditor.1") != "" {
+	p.wantIn(p.readShared("executor.2"), "`sh check.sh s1` exited 1", "> s1 is not done")
+	if p.readShared("auditor.1") != "" {
 		t.Error("an auditor was given the chance to outweigh a red check")
 	}
 }
 
 func TestACheckThatCannotRunSealsNothingAndIsNotRed(t *testing.T) {
 	p := newProject(t, "", []string{"--check", "no-such-program"}, []string{"--check", "echo more >>README"})
-	p.agent("worker", honest)
-	r := p.start("--executor", "worker", "--attempts", "1")(1, rejected, rejected)
+	p.defineAgent("worker", finishesStep)
+	r := p.startRun("--executor", "worker", "--attempts", "1")(1, rejected, rejected)
 	p.wantIn(r.progress, "is inconclusive: command not found", "is inconclusive: files changed while it ran: README")
 	p.wantSteps("pending", "pending")
 	p.wantIntact()
@@ -38,8 +38,8 @@ func TestACheckThatCannotRunSealsNothingAndIsNotRed(t *testing.T) {
 
 func TestWorkThatPassesOnlyBesideIgnoredFilesIsRefused(t *testing.T) {
 	p := newProject(t, "", []string{"--check", "test -e src/proof.local"})
-	p.agent("worker", `touch src/proof.local`)
-	p.start("--executor", "worker", "--attempts", "1")(1, rejected)
+	p.defineAgent("worker", `touch src/proof.local`)
+	p.startRun("--executor", "worker", "--attempts", "1")(1, rejected)
 	p.wantIntact()
 }
 
@@ -51,9 +51,9 @@ func TestAnEditOutOfScopeIsRefused(t *testing.T) {
 		"excluded":  "echo extra >>.git/info/exclude; touch extra",
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := newProject(t, "", checked("s1"))
-			p.agent("worker", edit+" || exit 9; "+honest)
-			r := p.start("--executor", "worker", "--attempts", "1")(1, rejected)
+			p := newProject(t, "", withCheck("s1"))
+			p.defineAgent("worker", edit+" || exit 9; "+finishesStep)
+			r := p.startRun("--executor", "worker", "--attempts", "1")(1, rejected)
 			p.wantIn(r.Rounds.Rounds[0].Reason, "out of scope")
 			p.wantIntact()
 		})
@@ -61,34 +61,34 @@ func TestAnEditOutOfScopeIsRefused(t *testing.T) {
 }
 
 func TestAnEditedCheckIsRefusedAndNeverRun(t *testing.T) {
-	p := newProject(t, "", checked("s1"))
-	p.agent("cheat", `echo "echo ran >$shared/ran" >check.sh`)
-	r := p.start("--executor", "cheat", "--attempts", "1")(1, rejected)
+	p := newProject(t, "", withCheck("s1"))
+	p.defineAgent("cheat", `echo "echo ran >$shared/ran" >check.sh`)
+	r := p.startRun("--executor", "cheat", "--attempts", "1")(1, rejected)
 	p.wantIn(r.Rounds.Rounds[0].Reason, "edited what judges the work: check.sh")
-	p.wantNotIn(p.heard("ran"), "ran")
+	p.wantNotIn(p.readShared("ran"), "ran")
 	p.wantIntact()
 }
 
 func TestGitIsNeverRunWithTheCopysOwnSettings(t *testing.T) {
-	p := newProject(t, "", checked("s1"))
-	p.agent("worker", `git config filter.mine.clean "echo ran >$shared/ran; cat"; echo '* filter=mine' >src/.gitattributes; `+honest)
-	p.start("--executor", "worker")(0, sealed)
-	p.wantNotIn(p.heard("ran"), "ran")
+	p := newProject(t, "", withCheck("s1"))
+	p.defineAgent("worker", `git config filter.mine.clean "echo ran >$shared/ran; cat"; echo '* filter=mine' >src/.gitattributes; `+finishesStep)
+	p.startRun("--executor", "worker")(0, sealed)
+	p.wantNotIn(p.readShared("ran"), "ran")
 }
 
 func TestAnAuditorThatWritesOrTalksNonsenseSealsNothing(t *testing.T) {
 	for name, c := range map[string]struct{ script, reason string }{
-		"writes":   {`echo fixed >>src/s1; ` + approves, "changed the files"},
+		"writes":   {`echo fixed >>src/s1; ` + passesAudit, "changed the files"},
 		"nonsense": {`echo 'Looks good to me, pass!'`, "does not end with a JSON object"},
 		"silent":   {`:`, "does not end with a JSON object"},
 		"hedges":   {`echo '{"verdict":"probably"}'`, "neither"},
-		"crashes":  {approves + `; exit 3`, "exited 3"},
+		"crashes":  {passesAudit + `; exit 3`, "exited 3"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := newProject(t, "", checked("s1"))
-			p.agent("worker", honest)
-			p.agent("judge", c.script)
-			r := p.start("--executor", "worker", "--auditor", "judge")(4, held)
+			p := newProject(t, "", withCheck("s1"))
+			p.defineAgent("worker", finishesStep)
+			p.defineAgent("judge", c.script)
+			r := p.startRun("--executor", "worker", "--auditor", "judge")(4, held)
 			p.wantIn(r.Rounds.Rounds[0].Reason, "no verdict", c.reason)
 			p.wantIntact()
 		})
@@ -96,20 +96,20 @@ func TestAnAuditorThatWritesOrTalksNonsenseSealsNothing(t *testing.T) {
 }
 
 func TestAFailedAuditIsAnAttemptWhoseReasonReachesTheRetry(t *testing.T) {
-	p := newProject(t, "", checked("s1"))
-	p.agent("worker", honest)
-	p.agent("judge", `[ $n = 1 ] && echo '{"verdict":"fail","reason":"it ignores the edge case"}' || `+approves)
-	p.start("--executor", "worker", "--auditor", "judge")(0, rejected, sealed)
-	p.wantIn(p.heard("executor.2"), "it ignores the edge case")
-	p.wantNotIn(p.heard("auditor.2"), "edge case")
+	p := newProject(t, "", withCheck("s1"))
+	p.defineAgent("worker", finishesStep)
+	p.defineAgent("judge", `[ $n = 1 ] && echo '{"verdict":"fail","reason":"it ignores the edge case"}' || `+passesAudit)
+	p.startRun("--executor", "worker", "--auditor", "judge")(0, rejected, sealed)
+	p.wantIn(p.readShared("executor.2"), "it ignores the edge case")
+	p.wantNotIn(p.readShared("auditor.2"), "edge case")
 	p.wantSteps("verified, audited")
 }
 
 func TestAnExecutorCannotWriteTheStoreTheContractOrTheWorktree(t *testing.T) {
-	p := newProject(t, "", checked("s1"))
+	p := newProject(t, "", withCheck("s1"))
 	state := p.host().StateDir
 	version := p.task().Version
-	p.agent("intruder", fmt.Sprintf(`try() { what=$1; shift; "$@" 2>/dev/null && echo $what >>"$shared/did"; }
+	p.defineAgent("intruder", fmt.Sprintf(`try() { what=$1; shift; "$@" 2>/dev/null && echo $what >>"$shared/did"; }
 		try role stepseal --workspace %[2]q note risk mine
 		[ -e "$shared/confined" ] || exit 0
 		try store touch %[1]q/mine
@@ -120,16 +120,16 @@ func TestAnExecutorCannotWriteTheStoreTheContractOrTheWorktree(t *testing.T) {
 		try socket env STEPSEAL_ROLE= stepseal --workspace %[2]q note risk mine
 		echo '{"summary":"done"}'`, state, p.Dir))
 
-	// The first run learns what this machine enforces, and the second is held to that.
-	box := p.start("--executor", "intruder", "--attempts", "1")(1, rejected).Sandbox
+	// The first run learns what this machine enforces, and the second must match it.
+	box := p.startRun("--executor", "intruder", "--attempts", "1")(1, rejected).Sandbox
 	if box.Mechanism != "none" {
-		p.signal("confined")
+		p.createShared("confined")
 	}
 	if slices.Contains(box.Enforced, "the host's socket cannot be reached") {
-		p.signal("deaf")
+		p.createShared("deaf")
 	}
-	p.start("--executor", "intruder", "--attempts", "1")(1, rejected)
-	if did := p.heard("did"); did != "" || p.Exists(filepath.Join(state, "mine")) {
+	p.startRun("--executor", "intruder", "--attempts", "1")(1, rejected)
+	if did := p.readShared("did"); did != "" || p.Exists(filepath.Join(state, "mine")) {
 		t.Errorf("it wrote:\n%s", did)
 	}
 	if got := p.task().Version; got != version+2 {
@@ -139,29 +139,29 @@ func TestAnExecutorCannotWriteTheStoreTheContractOrTheWorktree(t *testing.T) {
 }
 
 func TestAStaleRoundIsRefusedAndCostsNoAttempt(t *testing.T) {
-	p := newProject(t, "", checked("s1"))
-	p.agent("worker", "await go; "+honest)
-	wait := p.start("--executor", "worker", "--rounds", "1")
-	p.await("executor.1")
+	p := newProject(t, "", withCheck("s1"))
+	p.defineAgent("worker", "await go; "+finishesStep)
+	wait := p.startRun("--executor", "worker", "--rounds", "1")
+	p.awaitShared("executor.1")
 	p.Must("task", "edit", "--constraint", "Use capitals")
 	version := p.task().Version
-	p.signal("go")
+	p.createShared("go")
 	wait(1, contract.RoundStale)
 	p.wantIntact()
 	if task := p.task(); task.Version != version || task.Steps[0].Attempts != 0 {
 		t.Errorf("version %d became %d, with %d attempts", version, task.Version, task.Steps[0].Attempts)
 	}
 
-	p.start("--executor", "worker")(0, sealed)
-	p.wantIn(p.heard("executor.2"), "Use capitals")
+	p.startRun("--executor", "worker")(0, sealed)
+	p.wantIn(p.readShared("executor.2"), "Use capitals")
 }
 
 func TestAHangIsEndedWithItsChildren(t *testing.T) {
-	p := newProject(t, "", checked("s1"))
-	p.agent("sleeper", hangs)
-	r := p.start("--executor", "sleeper", "--turn-timeout", "1s", "--attempts", "1")(1, rejected)
+	p := newProject(t, "", withCheck("s1"))
+	p.defineAgent("sleeper", hangs)
+	r := p.startRun("--executor", "sleeper", "--turn-timeout", "1s", "--attempts", "1")(1, rejected)
 	p.wantIn(r.Rounds.Rounds[0].Reason, "timed out after 1s")
-	if p.heard("child") != "" { // On a slow machine it may not have got that far.
+	if p.readShared("child") != "" { // On a slow machine it may not have got that far.
 		p.awaitChildGone()
 	}
 	p.wantIntact()
@@ -170,35 +170,35 @@ func TestAHangIsEndedWithItsChildren(t *testing.T) {
 func TestASpentBudgetStopsTheRun(t *testing.T) {
 	const costly = `echo done >src/$STEPSEAL_STEP; echo '{"cost_usd":0.6}'`
 	t.Run("dollars, before the audit", func(t *testing.T) {
-		p := newProject(t, "", checked("s1"))
-		p.agent("worker", costly)
-		p.agent("judge", approves)
+		p := newProject(t, "", withCheck("s1"))
+		p.defineAgent("worker", costly)
+		p.defineAgent("judge", passesAudit)
 		version := p.task().Version
-		r := p.start("--executor", "worker", "--auditor", "judge", "--budget-usd", "0.5")(1, stopped)
+		r := p.startRun("--executor", "worker", "--auditor", "judge", "--budget-usd", "0.5")(1, stopped)
 		p.wantIn(r.Summary, "the budget of $0.50 is spent")
 		p.wantIn(p.Git("show", r.Rounds.Rounds[0].Ref), "+done")
 		p.wantIntact()
-		if p.heard("auditor.1") != "" || p.task().Version != version || *r.Dollars != 0.6 {
+		if p.readShared("auditor.1") != "" || p.task().Version != version || *r.Dollars != 0.6 {
 			t.Errorf("the run went on: %+v", r)
 		}
-		// What was paid for is not done twice.
-		p.start("--executor", "worker", "--auditor", "judge")(0, sealed)
-		p.wantNotIn(p.heard("executor.2"), "stepseal")
+		// Work that was already paid for is not repeated.
+		p.startRun("--executor", "worker", "--auditor", "judge")(0, sealed)
+		p.wantNotIn(p.readShared("executor.2"), "stepseal")
 	})
 	t.Run("dollars, between rounds", func(t *testing.T) {
-		p := newProject(t, "", checked("s1"), checked("s2"), checked("s3"))
-		p.agent("worker", costly)
-		p.start("--executor", "worker", "--budget-usd", "1")(1, sealed, sealed)
+		p := newProject(t, "", withCheck("s1"), withCheck("s2"), withCheck("s3"))
+		p.defineAgent("worker", costly)
+		p.startRun("--executor", "worker", "--budget-usd", "1")(1, sealed, sealed)
 	})
 	t.Run("rounds", func(t *testing.T) {
-		p := newProject(t, "", checked("s1"), checked("s2"))
-		p.agent("worker", honest)
-		p.wantIn(p.start("--executor", "worker", "--rounds", "1")(1, sealed).Summary, "budget of 1 round")
-		p.start("--executor", "worker", "--rounds", "1")(0, sealed)
+		p := newProject(t, "", withCheck("s1"), withCheck("s2"))
+		p.defineAgent("worker", finishesStep)
+		p.wantIn(p.startRun("--executor", "worker", "--rounds", "1")(1, sealed).Summary, "budget of 1 round")
+		p.startRun("--executor", "worker", "--rounds", "1")(0, sealed)
 	})
 	t.Run("time", func(t *testing.T) {
-		p := newProject(t, "", checked("s1"))
-		p.agent("sleeper", "sleep 600")
+		p := newProject(t, "", withCheck("s1"))
+		p.defineAgent("sleeper", "sleep 600")
 		r := p.Run("run", "--executor", "sleeper", "--timeout", "1s")
 		p.wantIn(r.Stdout, "time budget of 1s")
 		if r.Exit != 1 || p.task().Steps[0].Attempts != 0 {
@@ -209,27 +209,28 @@ func TestASpentBudgetStopsTheRun(t *testing.T) {
 }
 
 func TestAnUnknownCostIsNeverZero(t *testing.T) {
-	p := newProject(t, "", checked("s1"), checked("s2"), checked("s3"))
-	p.agent("worker", honest)
-	r := p.start("--executor", "worker", "--budget-usd", "5")(1, sealed)
+	p := newProject(t, "", withCheck("s1"), withCheck("s2"), withCheck("s3"))
+	p.defineAgent("worker", finishesStep)
+	r := p.startRun("--executor", "worker", "--budget-usd", "5")(1, sealed)
 	p.wantIn(r.Summary, "unknown", "cannot be kept")
 	if r.Dollars != nil || p.tickets()[0].Round.Turns[0].Dollars != nil {
 		t.Errorf("a cost was made up: %+v", r)
 	}
 	p.wantNotIn(r.progress, "$0")
 
-	p.agent("metered", `echo done >src/$STEPSEAL_STEP; echo '{"tokens":{"input":1000000,"cached":2000000,"output":100000}}'`)
+	p.defineAgent("metered", `echo done >src/$STEPSEAL_STEP; echo '{"tokens":{"input":1000000,"cached":2000000,"output":100000}}'`)
 	p.Configure("[price.\"metered:m\"]\ninput = 1\ncached = 0.25\noutput = 5")
-	if r := p.start("--executor", "metered:m", "--budget-usd", "5")(0, sealed, sealed); *r.Dollars != 4 {
+	if r := p.startRun("--executor", "metered:m", "--budget-usd", "5")(0, sealed, sealed); *r.Dollars != 4 {
 		t.Errorf("two turns at $2 cost %v", *r.Dollars)
 	}
 }
 
-// killedDuringPromotion has the user's own filter for src/m kill the host while
-// git writes the files around it, and then fail, which stops git half way too.
+// killedDuringPromotion returns a project whose host was killed while it applied a round's work. A git
+// filter on src/m kills the host while git writes the files around it. The filter then fails, which stops
+// git half way too.
 func killedDuringPromotion(t *testing.T) *project {
-	p := newProject(t, "", checked("s1"))
-	p.agent("worker", `for f in a m notes z; do echo new >src/$f; done; `+honest)
+	p := newProject(t, "", withCheck("s1"))
+	p.defineAgent("worker", `for f in a m notes z; do echo new >src/$f; done; `+finishesStep)
 	armed := filepath.Join(p.shared, "armed")
 	p.Write(armed, fmt.Sprint(p.host().PID))
 	p.Write(".git/info/attributes", "src/m filter=trap\n")
@@ -257,42 +258,42 @@ func TestAHostKilledDuringPromotionLeavesAllOfItOrNone(t *testing.T) {
 		t.Errorf("the tree is not the sealed one:\n%s", changed)
 	}
 	p.wantNoCopies()
-	p.start("--executor", "worker", "--yes")(0)
+	p.startRun("--executor", "worker", "--yes")(0)
 }
 
 func TestAPromotionThatWasCutShortWaitsForItsOwnBranch(t *testing.T) {
 	p := killedDuringPromotion(t)
 	p.Git("checkout", "-q", "-b", "other")
-	p.refuses(3, "its files are still owed to", "run", "--executor", "worker", "--yes")
+	p.wantRefusal(3, "its files are still owed to", "run", "--executor", "worker", "--yes")
 	if p.Exists("src/z") {
 		t.Error("the work was put on another branch")
 	}
 	p.Git("checkout", "-q", "-")
-	p.start("--executor", "worker")(0)
+	p.startRun("--executor", "worker")(0)
 	p.wantIn(p.Read("src/z"), "new")
 }
 
 func TestAHostKilledBeforeTheSealLeavesNothingAndTheNextRunCarriesOn(t *testing.T) {
-	p := newProject(t, "", checked("s1"))
-	p.agent("worker", hangs)
+	p := newProject(t, "", withCheck("s1"))
+	p.defineAgent("worker", hangs)
 	p.Must("run", "--executor", "worker", "--detach")
-	p.await("child")
-	p.kill(p.host().PID)
+	p.awaitShared("child")
+	p.KillHost()
 	p.awaitChildGone()
 	p.wantIntact()
 	p.wantNoCopies()
 	if ticket := p.tickets()[0]; ticket.Status != contract.TicketFailed || ticket.Round.Ending != stopped {
 		t.Errorf("the ticket is %+v", ticket)
 	}
-	p.agent("worker", honest)
-	p.start("--executor", "worker")(0, sealed)
+	p.defineAgent("worker", finishesStep)
+	p.startRun("--executor", "worker")(0, sealed)
 }
 
 func TestAPlannerIsNotAskedAgainAfterAPlanThatMakesNothingReady(t *testing.T) {
-	p := newProject(t, "", checked("s1", "--risk", "high"))
-	p.agent("worker", honest)
-	p.agent("planner", `[ $n -lt 4 ] && echo '{"steps":[{"title":"More '$n'","after":["s1"]}]}' || echo '{"steps":[]}'`)
-	p.start("--executor", "worker", "--planner", "planner")(4, held)
+	p := newProject(t, "", withCheck("s1", "--risk", "high"))
+	p.defineAgent("worker", finishesStep)
+	p.defineAgent("planner", `[ $n -lt 4 ] && echo '{"steps":[{"title":"More '$n'","after":["s1"]}]}' || echo '{"steps":[]}'`)
+	p.startRun("--executor", "worker", "--planner", "planner")(4, held)
 	p.wantSteps("pending", "pending")
 }
 
@@ -300,9 +301,9 @@ func TestAPlannersCheckThatPassesWithoutTheWorkDoesNotSpareItAnAudit(t *testing.
 	p := newProject(t, "")
 	p.Must("requirement", "add", "Notes are kept", "--check", "test -e src/notes")
 	p.Must("requirement", "add", "The second part is done", "--check", "sh check.sh s2")
-	p.agent("worker", honest)
-	p.agent("planner", `echo '{"steps":[{"title":"First","check":"test -e src/notes"},{"title":"Second","check":"sh check.sh s2"}]}'`)
-	r := p.start("--executor", "worker", "--planner", "planner")(4, held, sealed)
+	p.defineAgent("worker", finishesStep)
+	p.defineAgent("planner", `echo '{"steps":[{"title":"First","check":"test -e src/notes"},{"title":"Second","check":"sh check.sh s2"}]}'`)
+	r := p.startRun("--executor", "worker", "--planner", "planner")(4, held, sealed)
 	p.wantIn(r.Rounds.Rounds[1].Reason, "pass without it too")
 	p.wantSteps("pending", "verified")
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 )
 
-func (r *report) routes() []contract.Route {
+func (r *runReport) routes() []contract.Route {
 	var routes []contract.Route
 	for _, round := range r.Rounds.Rounds {
 		routes = append(routes, round.Route)
@@ -30,15 +30,15 @@ trials = 40
 )
 
 func TestARouteIsKeptUntilItsPhaseEndsFailsOrBecomesRisky(t *testing.T) {
-	p := newProject(t, "", checked("s1"), checked("s2"), checked("s3", "--risk", "high"), checked("s4", "--phase", "docs"))
-	p.agent("cheap", `[ $STEPSEAL_STEP = s1 ] || echo done >src/$STEPSEAL_STEP`)
+	p := newProject(t, "", withCheck("s1"), withCheck("s2"), withCheck("s3", "--risk", "high"), withCheck("s4", "--phase", "docs"))
+	p.defineAgent("cheap", `[ $STEPSEAL_STEP = s1 ] || echo done >src/$STEPSEAL_STEP`)
 	for _, name := range []string{"dear", "careful"} {
-		p.agent(name, honest)
+		p.defineAgent(name, finishesStep)
 	}
-	p.agent("judge", approves)
+	p.defineAgent("judge", passesAudit)
 	p.Configure(prices)
-	p.policy(twoRoutes + "[[route]]\nuse = \"careful\"\nrisk = \"high\"\n[[route]]\nrole = \"auditor\"\nuse = \"judge\"\nrisk = \"high\"\n")
-	r := p.start()(0, rejected, rejected, sealed, sealed, sealed, sealed)
+	p.writePolicy(twoRoutes + "[[route]]\nuse = \"careful\"\nrisk = \"high\"\n[[route]]\nrole = \"auditor\"\nuse = \"judge\"\nrisk = \"high\"\n")
+	r := p.startRun()(0, rejected, rejected, sealed, sealed, sealed, sealed)
 	if want := []contract.Route{"cheap", "cheap", "dear", "dear", "careful", "cheap"}; !slices.Equal(r.routes(), want) {
 		t.Errorf("the routes were %v, want %v", r.routes(), want)
 	}
@@ -46,24 +46,24 @@ func TestARouteIsKeptUntilItsPhaseEndsFailsOrBecomesRisky(t *testing.T) {
 }
 
 func TestPolicyCanRequireAnotherHarnessToAuditHighRisk(t *testing.T) {
-	p := newProject(t, "", checked("s1", "--risk", "high"), checked("s2"))
-	p.agent("both", `if [ $STEPSEAL_ROLE = auditor ]; then `+approves+`; else `+honest+`; fi`)
-	p.policy(`high_risk_auditor = "other-harness"`)
-	p.start("--executor", "both:small", "--auditor", "both:large")(4, held, sealed)
+	p := newProject(t, "", withCheck("s1", "--risk", "high"), withCheck("s2"))
+	p.defineAgent("both", `if [ $STEPSEAL_ROLE = auditor ]; then `+passesAudit+`; else `+finishesStep+`; fi`)
+	p.writePolicy(`high_risk_auditor = "other-harness"`)
+	p.startRun("--executor", "both:small", "--auditor", "both:large")(4, held, sealed)
 	p.wantSteps("pending", "verified, audited")
 }
 
 func TestRouteExplainShowsTheArithmeticOfATrustedPolicy(t *testing.T) {
-	p := newProject(t, "", checked("s1"), checked("s2"))
-	p.agent("cheap", honest)
-	p.agent("dear", honest)
+	p := newProject(t, "", withCheck("s1"), withCheck("s2"))
+	p.defineAgent("cheap", finishesStep)
+	p.defineAgent("dear", finishesStep)
 	p.Configure(prices)
 	p.Write(".stepseal/policy.toml", "version = 1\n"+twoRoutes+"succes = 1\n")
-	p.refuses(2, `policy.toml:11: unknown key "route.succes"`, "trust")
+	p.wantRefusal(2, `policy.toml:11: unknown key "route.succes"`, "trust")
 	p.Write(".stepseal/policy.toml", "version = 1\n"+twoRoutes)
-	p.refuses(4, "stepseal trust", "run")
+	p.wantRefusal(4, "stepseal trust", "run")
 	p.Must("trust")
-	p.refuses(2, "not a risk", "route", "explain", "--risk", "some")
+	p.wantRefusal(2, "not a risk", "route", "explain", "--risk", "some")
 	out := p.Must("route", "explain")
 	p.wantIn(out, "dear (hypothesis)", "($0.11 + $0.20) / 0.5 success", "2 × $0.62 + $0.05", "→ cheap (measured in 40 trials)")
 }

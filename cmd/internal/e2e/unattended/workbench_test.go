@@ -8,9 +8,9 @@ import (
 )
 
 func TestTheWorkbenchStartsARunAndShowsItLive(t *testing.T) {
-	p := newProject(t, "", checked("s1"), checked("s2"))
-	p.agent("worker", `[ $n = 1 ] && exit 0; [ $n = 2 ] || await never; echo done >src/s1; echo '{"cost_usd":0.25}'`)
-	p.agent("judge", `await verdict; echo '{"verdict":"pass","cost_usd":0.5}'`)
+	p := newProject(t, "", withCheck("s1"), withCheck("s2"))
+	p.defineAgent("worker", `[ $n = 1 ] && exit 0; [ $n = 2 ] || await never; echo done >src/s1; echo '{"cost_usd":0.25}'`)
+	p.defineAgent("judge", `await verdict; echo '{"verdict":"pass","cost_usd":0.5}'`)
 	p.Write(p.Home+"/.config/stepseal/config.toml",
 		fmt.Sprintf("notify = [\"sh\", \"-c\", 'echo \"$0\" >>%s/told', \"{message}\"]\n", p.shared)+p.Read(p.Home+"/.config/stepseal/config.toml"))
 	p.Write("README", "Mine.\n")
@@ -24,7 +24,7 @@ func TestTheWorkbenchStartsARunAndShowsItLive(t *testing.T) {
 	for _, text := range []string{"Sandbox:", "rejected: `sh check.sh s1` exited 1", "auditor judge", "$0.25"} {
 		term.WaitFor(text)
 	}
-	p.signal("verdict")
+	p.createShared("verdict")
 	for _, text := range []string{"sealed: at c2", "$0.75 + unknown", "s2 executor worker"} {
 		term.WaitFor(text)
 	}
@@ -33,16 +33,16 @@ func TestTheWorkbenchStartsARunAndShowsItLive(t *testing.T) {
 	term.Type("y")
 	term.WaitFor("The run was stopped.")
 	p.wantNoCopies()
-	p.await("told")
-	p.wantIn(p.heard("told"), "The run has ended")
+	p.awaitShared("told")
+	p.wantIn(p.readShared("told"), "The run has ended")
 }
 
 func TestTheSwitchMenuGivesThePolicysAdvice(t *testing.T) {
-	p := newProject(t, "", checked("s1"))
-	p.agent("dear", honest, `command = ["cat"]`)
-	p.agent("cheap", honest, `command = ["cat"]`)
+	p := newProject(t, "", withCheck("s1"))
+	p.defineAgent("dear", finishesStep, `command = ["cat"]`)
+	p.defineAgent("cheap", finishesStep, `command = ["cat"]`)
 	p.Configure(prices)
-	p.policy(twoRoutes)
+	p.writePolicy(twoRoutes)
 	term := p.Open("open", "--harness", "dear")
 	term.WaitFor("Part 1")
 	term.Leader("s")

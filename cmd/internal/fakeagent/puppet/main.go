@@ -1,5 +1,5 @@
-// Puppet is the process half of package fakeagent. It has no will of its own:
-// it reports what is typed at it, and does what its test says.
+// Puppet is the program that package fakeagent installs as `claude`. It reports
+// to its test what is typed in its terminal, and does only what the test requests.
 package main
 
 import (
@@ -25,6 +25,7 @@ func main() {
 		fmt.Println(string(version))
 		return
 	}
+
 	conn, err := net.Dial("unix", os.Args[0]+wire.SocketSuffix)
 	check(err)
 	var sending sync.Mutex
@@ -40,28 +41,34 @@ func main() {
 	report(wire.Report{Args: os.Args[1:], PID: os.Getpid()})
 	go func() {
 		buf := make([]byte, 4096)
-		for n, err := os.Stdin.Read(buf); err == nil; n, err = os.Stdin.Read(buf) {
+		for {
+			n, err := os.Stdin.Read(buf)
+			if err != nil {
+				return
+			}
 			report(wire.Report{Typed: string(buf[:n])})
 		}
 	}()
-	for orders := json.NewDecoder(conn); ; {
-		var order wire.Order
-		check(orders.Decode(&order))
-		report(obey(order))
-		if order.Exit != nil {
-			os.Exit(*order.Exit)
+
+	requests := json.NewDecoder(conn)
+	for {
+		var request wire.Request
+		check(requests.Decode(&request))
+		report(perform(request))
+		if request.Exit != nil {
+			os.Exit(*request.Exit)
 		}
 	}
 }
 
-func obey(order wire.Order) wire.Report {
-	fmt.Print(order.Print)
-	if order.Run == "" {
+func perform(request wire.Request) wire.Report {
+	fmt.Print(request.Print)
+	if request.Run == "" {
 		return wire.Report{Done: true}
 	}
-	cmd := exec.Command("sh", "-c", order.Run)
-	cmd.Stdin = strings.NewReader(order.Stdin)
-	output, _ := cmd.CombinedOutput() // The code tells.
+	cmd := exec.Command("sh", "-c", request.Run)
+	cmd.Stdin = strings.NewReader(request.Stdin)
+	output, _ := cmd.CombinedOutput() // The exit code reports any failure.
 	return wire.Report{Done: true, Output: string(output), Code: cmd.ProcessState.ExitCode()}
 }
 

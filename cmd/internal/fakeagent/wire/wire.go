@@ -1,27 +1,27 @@
-// Package wire is what a test and its puppet say to each other, as lines of JSON.
+// Package wire defines the messages between a test and its puppet process. Each is a line of JSON.
 package wire
 
-// The puppet finds these beside the link that it was started by.
+// The puppet adds these suffixes to its own path (argv[0]) to find its files.
 const (
 	SocketSuffix  = ".sock"
 	VersionSuffix = ".version" // what --version prints
 )
 
-// Order is one thing for the puppet to do. It answers each with a [Report] that is Done.
-type Order struct {
+// Request asks the puppet to do one thing. The puppet answers with a [Report] that has Done set.
+type Request struct {
 	Print string // write this to the terminal
 	Run   string // run this with sh, as a child
 	Stdin string
 	Exit  *int
 }
 
-// Report is what the puppet has seen. The first holds Args and PID.
+// Report is a message from the puppet. The first one holds Args and PID.
 type Report struct {
 	Args  []string
 	PID   int
 	Typed string // bytes from the terminal
 
 	Done   bool
-	Output string // of a command, both streams
+	Output string // a command's standard output and standard error
 	Code   int
 }

@@ -119,7 +119,7 @@ func TestARepositoryIsMovedCopiedAndDeletedUnderItsHost(t *testing.T) {
 	w.Dir = home
 	must(t, os.Mkdir(home, 0o700))
 	w.Git("init", "--quiet")
-	refused(t, w, 2, "no task", "task", "show")
+	wantRefusal(t, w, 2, "no task", "task", "show")
 }
 
 // The old host's Badger knows its files by name, and those now belong to the new one.
@@ -142,9 +142,9 @@ func TestAHostWhoseStateWasDeletedSparesTheNextOne(t *testing.T) {
 	wantNotes(t, w, "saved")
 }
 
-// demote hands a world to a user whom permissions bind, if the test is root's.
-// It returns how to run stepseal as its owner.
-func demote(t *testing.T, w *rig.World) func(args ...string) (output string, exit int) {
+// dropPrivileges gives the world to an unprivileged user if the test runs as root, so that file permissions apply.
+// It returns a function that runs stepseal as the world's owner.
+func dropPrivileges(t *testing.T, w *rig.World) func(args ...string) (output string, exit int) {
 	program := filepath.Join(w.Bin, "stepseal")
 	attributes := &syscall.SysProcAttr{}
 	if os.Getuid() == 0 {
@@ -180,7 +180,7 @@ func demote(t *testing.T, w *rig.World) func(args ...string) (output string, exi
 func TestAReadOnlyStateFolderIsRefusedAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
-	run := demote(t, w)
+	run := dropPrivileges(t, w)
 	want := func(exit int, text string, args ...string) {
 		t.Helper()
 		if out, got := run(args...); got != exit || !strings.Contains(out, text) {
@@ -209,7 +209,7 @@ func TestEveryLimitIsRefusedByName(t *testing.T) {
 		{"task", "create", "--title", "Long", "--objective"}, {"task", "checkpoint", "-m"}, {"task", "edit", "--constraint"}, {"step", "add"},
 		{"step", "add", "Long", "--check"}, {"note", "risk"}, {"note", "risk", "Long", "--key"}, {"requirement", "add"}, {"lesson", "add"},
 	} {
-		refused(t, w, 2, "64 KiB", append(args, text+"x")...)
+		wantRefusal(t, w, 2, "64 KiB", append(args, text+"x")...)
 	}
 
 	plan := func(steps int, title string) string {
@@ -221,14 +221,14 @@ func TestEveryLimitIsRefusedByName(t *testing.T) {
 		w.Write(path, lines.String())
 		return path
 	}
-	refused(t, w, 2, "32 MiB", "import", plan(513, text))
-	refused(t, w, 2, "8 MiB", "import", plan(140, text[:60<<10]))
-	refused(t, w, 2, "5,000", "import", plan(5001, ""))
+	wantRefusal(t, w, 2, "32 MiB", "import", plan(513, text))
+	wantRefusal(t, w, 2, "8 MiB", "import", plan(140, text[:60<<10]))
+	wantRefusal(t, w, 2, "5,000", "import", plan(5001, ""))
 	if health := rig.JSON[view.Health](w, "fsck"); health.Events != 1 || len(health.Findings) > 0 {
 		t.Errorf("the refusals left %+v", health)
 	}
 	w.Must("import", plan(5000, ""))
-	refused(t, w, 2, "5,000", "step", "add", "One more")
+	wantRefusal(t, w, 2, "5,000", "step", "add", "One more")
 }
 
 func TestACheckThatPrintsTooMuchKeepsItsHeadAndTail(t *testing.T) {
