@@ -9,81 +9,95 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 )
 
-// closing decodes the JSON object that an answer ends with, in a code fence or
-// not. One that comes earlier may be a quotation, so it does not count.
-func closing(answer string, into any) error {
-	text := strings.TrimRight(answer[max(0, len(answer)-contract.MaxText):], " \t\r\n`")
+// decodeFinalJSON decodes the JSON object that an answer ends with, whether or not
+// it is in a code fence. Earlier objects are ignored, because they may be quotations.
+func decodeFinalJSON(answer string, into any) error {
+	text := answer[max(0, len(answer)-contract.MaxText):]
+	text = strings.TrimRight(text, " \t\r\n`")
 	for i, c := range text {
-		if c == '{' && !nested(text[:i]) && json.Valid([]byte(text[i:])) {
-			if err := json.Unmarshal([]byte(text[i:]), into); err != nil {
-				return fmt.Errorf("its closing JSON has the wrong shape: %w", err)
-			}
-			return nil
+		if c != '{' || endsInsideJSON(text[:i]) || !json.Valid([]byte(text[i:])) {
+			continue
 		}
+		if err := json.Unmarshal([]byte(text[i:]), into); err != nil {
+			return fmt.Errorf("its closing JSON has the wrong shape: %w", err)
+		}
+		return nil
 	}
 	return errors.New("its answer does not end with a JSON object")
 }
 
-// nested reports whether what follows is a member of an object that was cut short.
-func nested(before string) bool {
-	before = strings.TrimRight(before, " \t\r\n")
-	return strings.HasSuffix(before, `":`) || strings.HasSuffix(before, "[") || strings.HasSuffix(before, "},")
+// endsInsideJSON reports whether an object that follows text would be nested in a
+// larger JSON value. That happens when an answer is cut off before its last brace.
+func endsInsideJSON(text string) bool {
+	text = strings.TrimRight(text, " \t\r\n")
+	return strings.HasSuffix(text, `":`) || strings.HasSuffix(text, "[") || strings.HasSuffix(text, "},")
 }
 
-// claimIn is what an executor says of its work.
-func claimIn(answer string) string {
-	var said struct{ Summary string }
-	if closing(answer, &said) == nil && said.Summary != "" {
-		return said.Summary
+// parseClaim returns an executor's summary of its work, or its whole answer if it gave no summary.
+func parseClaim(answer string) string {
+	var parsed struct{ Summary string }
+	if err := decodeFinalJSON(answer, &parsed); err != nil || parsed.Summary == "" {
+		return answer
 	}
-	return answer
+	return parsed.Summary
 }
 
-func verdictIn(answer string) (contract.Audit, error) {
-	var said struct{ Verdict, Reason string }
-	if err := closing(answer, &said); err != nil {
+// parseVerdict reads an auditor's answer.
+func parseVerdict(answer string) (contract.Audit, error) {
+	var parsed struct{ Verdict, Reason string }
+	if err := decodeFinalJSON(answer, &parsed); err != nil {
 		return contract.Audit{}, err
 	}
-	if said.Verdict != "pass" && said.Verdict != "fail" {
+	if parsed.Verdict != "pass" && parsed.Verdict != "fail" {
 		return contract.Audit{}, errors.New(`its verdict is neither "pass" nor "fail"`)
 	}
-	if said.Reason == "" {
-		said.Reason = "no reason given"
+	if parsed.Reason == "" {
+		parsed.Reason = "no reason given"
 	}
-	return contract.Audit{Pass: said.Verdict == "pass", Reason: said.Reason}, nil
+	return contract.Audit{Pass: parsed.Verdict == "pass", Reason: parsed.Reason}, nil
 }
 
-func planIn(answer string) ([]contract.StepSpec, error) {
-	var said struct {
+// parsePlan reads a planner's answer. It decodes only the fields that a planner
+// may set, so a plan cannot loosen a step's checks with options such as retries.
+func parsePlan(answer string) ([]contract.StepSpec, error) {
+	var parsed struct {
 		Steps []struct {
 			Title, Phase, Risk string
-			Check, Scope       oneOrMany
+			Check, Scope       stringOrList
 			After              []contract.StepID
 		}
 	}
-	if err := closing(answer, &said); err != nil {
+	if err := decodeFinalJSON(answer, &parsed); err != nil {
 		return nil, err
 	}
-	if said.Steps == nil {
+	if parsed.Steps == nil {
 		return nil, errors.New(`its closing JSON has no list of "steps"`)
 	}
+
 	var steps []contract.StepSpec
-	for _, s := range said.Steps {
-		steps = append(steps, contract.StepSpec{Title: s.Title, Checks: s.Check, Scope: contract.Globs(s.Scope), After: s.After, Phase: s.Phase, Risk: s.Risk})
+	for _, step := range parsed.Steps {
+		steps = append(steps, contract.StepSpec{
+			Title:  step.Title,
+			Checks: step.Check,
+			Scope:  contract.Globs(step.Scope),
+			After:  step.After,
+			Phase:  step.Phase,
+			Risk:   step.Risk,
+		})
 	}
 	return steps, nil
 }
 
-// oneOrMany is a list of strings, or one string by itself.
-type oneOrMany []string
+// stringOrList decodes from a JSON list of strings, or from a single string.
+type stringOrList []string
 
-func (l *oneOrMany) UnmarshalJSON(data []byte) error {
-	var one string
-	if json.Unmarshal(data, &one) != nil {
+func (l *stringOrList) UnmarshalJSON(data []byte) error {
+	var single string
+	if err := json.Unmarshal(data, &single); err != nil {
 		return json.Unmarshal(data, (*[]string)(l))
 	}
-	if one != "" {
-		*l = oneOrMany{one}
+	if single != "" {
+		*l = stringOrList{single}
 	}
 	return nil
 }

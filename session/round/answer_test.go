@@ -24,14 +24,14 @@ func TestOnlyAClosingVerdictIsAPass(t *testing.T) {
 		"pass":              false,
 		"":                  false,
 	} {
-		if audit, _ := verdictIn(answer); audit.Pass != want {
+		if audit, _ := parseVerdict(answer); audit.Pass != want {
 			t.Errorf("%q: pass is %v", answer, audit.Pass)
 		}
 	}
 }
 
-func TestAPlanCarriesNothingThatWidensAStep(t *testing.T) {
-	steps, err := planIn(`{"steps":[{"title":"A","check":"make","scope":"src","retries":9,"expect_fail":"."},
+func TestAPlanSetsOnlyTheFieldsThatAPlannerMay(t *testing.T) {
+	steps, err := parsePlan(`{"steps":[{"title":"A","check":"make","scope":"src","retries":9,"expect_fail":"."},
 		{"title":"B","check":["x","y"],"scope":[],"after":["s1"],"risk":"high"},{"title":"C","check":""}]}`)
 	want := []contract.StepSpec{
 		{Title: "A", Checks: []string{"make"}, Scope: contract.Globs{"src"}},
@@ -41,14 +41,15 @@ func TestAPlanCarriesNothingThatWidensAStep(t *testing.T) {
 	if diff := cmp.Diff(want, steps); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
-	if _, err := planIn(`{"summary":"done"}`); err == nil {
+	if _, err := parsePlan(`{"summary":"done"}`); err == nil {
 		t.Error("an answer with no steps was read as a finished plan")
 	}
 }
 
 func TestALongDiffStillNamesEveryFile(t *testing.T) {
-	text := exhibits(control.Case{Patch: "diff --git a/big b/big\n" + strings.Repeat("+## line\n", maxPatch) + "diff --git a/last b/last\n+x\n"})
-	if len(text) > 2*maxPatch || !strings.Contains(text, "b/last") || strings.Contains(text, "\n+") {
+	patch := "diff --git a/big b/big\n" + strings.Repeat("+## line\n", maxPatchBytes) + "diff --git a/last b/last\n+x\n"
+	text := formatAuditInput(control.Case{Patch: patch})
+	if len(text) > 2*maxPatchBytes || !strings.Contains(text, "b/last") || strings.Contains(text, "\n+") {
 		t.Errorf("%d bytes, ending in %q", len(text), text[len(text)-200:])
 	}
 }

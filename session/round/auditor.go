@@ -2,6 +2,7 @@ package round
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -13,101 +14,130 @@ import (
 	"github.com/stepseal/stepseal/session/config"
 )
 
-// auditTries gives an auditor whose answer cannot be used one more chance.
-const auditTries = 2
+const (
+	// auditTries gives an auditor a second chance if its first answer is unusable.
+	auditTries = 2
+	// maxPatchBytes limits the diff in a prompt, so that the prompt fits any model's context window.
+	maxPatchBytes = 200 << 10
+)
 
-// audit implements [control.Auditor].
-func (p *pass) audit(ctx context.Context, _ *control.Round, c control.Case) (contract.Audit, error) {
-	t, ok := p.auditorFor(p.Step, p.executor)
+// audit asks the auditor for a verdict. It implements [control.Auditor].
+func (rs *roundState) audit(ctx context.Context, _ *control.Round, input control.Case) (contract.Audit, error) {
+	req, ok := rs.router.auditRequest(rs.Step, rs.executor)
 	if !ok {
 		return contract.Audit{}, fmt.Errorf("%w: no route is left for it", control.ErrNoVerdict)
 	}
-	t.prompt = func(w *worker) string { return assets.Auditor + "\n" + p.packet(contract.Auditor, w) + exhibits(c) }
-	var problem string
+	req.prompt = func(w *worker) string {
+		return assets.Auditor + "\n" + rs.packetFor(contract.Auditor, w) + formatAuditInput(input)
+	}
+
+	var problem error
 	for range auditTries {
 		var err error
-		t.at, err = p.reading(ctx, c.Tree)
+		req.dir, err = rs.disposableCopy(ctx, input.Tree)
 		if err != nil {
 			return contract.Audit{}, err
 		}
-		turn, err := p.take(ctx, t)
+		turn, err := rs.runRequest(ctx, req)
 		if err != nil {
 			return contract.Audit{}, err
 		}
-		audit, malformed := verdictIn(turn.answer)
-		switch after, _, err := t.at.SnapshotCopy(ctx, nil); {
-		case turn.Problem != "":
-			problem = turn.Problem
-		case err != nil || after != c.Tree:
-			problem = "it changed the files that it was to judge"
-		case malformed != nil:
-			problem = malformed.Error()
-		default:
-			audit.Route = turn.Route
+
+		var audit contract.Audit
+		audit, problem = validVerdict(ctx, turn, req.dir, input.Tree)
+		if problem == nil {
 			return audit, nil
 		}
-		p.say("the audit is void: %s", problem)
+		rs.logf("the audit is void: %s", problem)
 	}
-	return contract.Audit{}, fmt.Errorf("%w: %s", control.ErrNoVerdict, problem)
+	return contract.Audit{}, fmt.Errorf("%w: %s", control.ErrNoVerdict, problem.Error())
 }
 
-// maxPatch keeps a prompt well inside any context window.
-const maxPatch = 200 << 10
-
-func exhibits(c control.Case) string {
-	var b strings.Builder
-	for _, e := range c.Checks {
-		b.WriteString(quoted("Check "+e.ID.String(), e.Describe()+"\n"+e.Output))
+// validVerdict returns the verdict of an auditor that was given tree in dir, or
+// the reason why its turn does not count.
+func validVerdict(ctx context.Context, turn turnResult, dir *sandboxDir, tree string) (contract.Audit, error) {
+	if turn.Problem != "" {
+		return contract.Audit{}, errors.New(turn.Problem)
 	}
-	if len(c.Checks) == 0 {
+	// A copy that cannot be read is treated as changed.
+	if treeAfter, _, err := dir.SnapshotCopy(ctx, nil); err != nil || treeAfter != tree {
+		return contract.Audit{}, errors.New("it changed the files that it was to judge")
+	}
+	audit, err := parseVerdict(turn.answer)
+	if err != nil {
+		return contract.Audit{}, err
+	}
+	audit.Route = turn.Route
+	return audit, nil
+}
+
+// formatAuditInput returns the sections of an auditor's prompt that show the checks and the diff.
+func formatAuditInput(input control.Case) string {
+	var b strings.Builder
+	for _, evidence := range input.Checks {
+		b.WriteString(quotedSection("Check "+evidence.ID.String(), evidence.Describe()+"\n"+evidence.Output))
+	}
+	if len(input.Checks) == 0 {
 		b.WriteString("\nNo check was run, so the step rests on your verdict alone.\n")
 	}
-	if c.Patch == "" {
-		return b.String() + "\nThe diff is empty: no file was changed.\n"
-	}
-	if len(c.Patch) <= maxPatch {
-		return b.String() + quoted("The diff", c.Patch)
-	}
-	shown := c.Patch[:strings.LastIndexByte(c.Patch[:maxPatch], '\n')+1]
-	var rest []string
-	for line := range strings.Lines(c.Patch[len(shown):]) {
-		if strings.HasPrefix(line, "diff --git ") {
-			rest = append(rest, line)
-		}
-	}
-	return b.String() + quoted("The diff", shown) + quoted("The diff is cut there. Read the last file above, and these, in the copy", strings.Join(rest, "")+"[end]")
+	b.WriteString(formatPatch(input.Patch))
+	return b.String()
 }
 
-// Audit verifies a step of attended work, with the auditor of a round.
-func (r *Run) Audit(ctx context.Context, person *control.Call, v control.Verification) (view.Verdict, error) {
-	c, err := r.Controller.Contract(person)
+// formatPatch cuts a long diff at the end of a line, and lists the files that were cut off.
+func formatPatch(patch string) string {
+	if patch == "" {
+		return "\nThe diff is empty: no file was changed.\n"
+	}
+	if len(patch) <= maxPatchBytes {
+		return quotedSection("The diff", patch)
+	}
+
+	cut := strings.LastIndexByte(patch[:maxPatchBytes], '\n') + 1
+	var fileHeaders strings.Builder
+	for line := range strings.Lines(patch[cut:]) {
+		if strings.HasPrefix(line, "diff --git ") {
+			fileHeaders.WriteString(line)
+		}
+	}
+	return quotedSection("The diff", patch[:cut]) +
+		quotedSection("The diff is cut there. Read the last file above, and these, in the copy", fileHeaders.String()+"[end]")
+}
+
+// Audit verifies a step in the user's own tree, and has a round's auditor judge it
+// too. It serves `step verify --audit`, and is called instead of [Run.Start].
+func (r *Run) Audit(ctx context.Context, caller *control.Call, verification control.Verification) (view.Verdict, error) {
+	task, err := r.Controller.Contract(caller)
 	if err != nil {
 		return view.Verdict{}, err
 	}
-	step, err := control.InHand(&c, v.Step)
+	step, err := control.InHand(&task, verification.Step)
 	if err != nil {
 		return view.Verdict{}, err
 	}
-	if usual := r.usual(); usual != "" && !r.Policy.Has(contract.Auditor) {
-		r.Policy = r.Policy.Pin(contract.Auditor, usual)
-		r.enlist(usual)
-	}
-	p := &pass{Run: r, executor: r.Usual}
-	t, ok := r.auditorFor(step, p.executor)
+	verification.Step = step.ID
+
+	r.router.useDefaultFor(contract.Auditor)
+	executor := r.Usual // The agent in the pane did the work.
+	req, ok := r.router.auditRequest(step, executor)
 	if !ok {
 		return view.Verdict{}, fault.New(fault.Usage, "there is no auditor that the policy allows for %s", step.ID).
 			Try("name one with --auditor HARNESS[:MODEL], or in .stepseal/policy.toml")
 	}
-	v.Step = step.ID
-	r.workers = map[contract.Route]*worker{t.route: r.workers[t.route]}
-	r.ask.OnLimit = config.StopOnLimit // Someone is waiting for the answer.
-	if err := r.confine(ctx, c.Scope); err != nil {
+	// Keep only the auditor, so that the sandbox neither prepares nor reports the other harnesses' folders.
+	r.router.workers = map[contract.Route]*worker{req.route: r.router.workers[req.route]}
+	r.router.onLimit = config.StopOnLimit // Someone is waiting for the answer.
+	if err := r.setUpSandbox(ctx, task.Scope); err != nil {
 		return view.Verdict{}, err
 	}
-	return r.Controller.VerifyAudited(ctx, person, v, t.route, func(ctx context.Context, round *control.Round, c control.Case) (contract.Audit, error) {
-		r.dir += ".audit" // Apart from a run's copies. Audits of one worktree take turns.
+
+	// A run in the same worktree has its own folder. Audits of one worktree take turns, so they can share this one.
+	r.copiesDir += ".audit"
+	auditor := func(ctx context.Context, round *control.Round, input control.Case) (contract.Audit, error) {
 		defer r.removeCopies()
-		p.follow(round, step.Title)
-		return p.audit(ctx, round, c)
-	})
+		rs := &roundState{Run: r, executor: executor}
+		rs.attach(round, step.Title)
+		return rs.audit(ctx, round, input)
+	}
+	return r.Controller.VerifyAudited(ctx, caller, verification, req.route, auditor)
 }

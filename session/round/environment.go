@@ -10,9 +10,9 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// usualVariables are those that tools need and that hold no secret. Any other is
-// left out unless it is named, since a secret's name need not show what it is.
-var usualVariables = []string{
+// standardVariables are the variables that tools need and that hold no secret. Any other
+// variable is passed only if it is named, because a secret can have any name.
+var standardVariables = []string{
 	"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "LC_*", "TZ", "TERM", "NO_COLOR", "CI",
 	"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_GLOBAL",
 	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
@@ -23,17 +23,33 @@ var usualVariables = []string{
 	"VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "NVM_DIR", "VOLTA_HOME", "ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR",
 }
 
-// environment is all that a program in a place is given. own names its credentials.
-func (p *pass) environment(at *place, role string, own []string) []string {
-	names := slices.Concat(usualVariables, p.Config.Run.Env, p.Scope().Secrets, own)
-	environ := slices.DeleteFunc(env.Clean(p.Call.Env), func(entry string) bool {
+// environment returns the complete environment of a program that runs in dir.
+// extraNames are further variables to pass, such as a harness's credentials.
+func (rs *roundState) environment(dir *sandboxDir, role string, extraNames []string) []string {
+	allowed := slices.Concat(standardVariables, rs.Config.Run.Env, rs.Scope().Secrets, extraNames)
+	var environ []string
+	for _, entry := range env.Clean(rs.Call.Env) {
 		name, _, _ := strings.Cut(entry, "=")
-		return name == api.EnvSocket || !slices.ContainsFunc(names, func(pattern string) bool {
-			matched, _ := path.Match(pattern, name) // A malformed pattern names nothing.
-			return matched
-		})
+		if name != api.EnvSocket && matchesAny(allowed, name) {
+			environ = append(environ, entry)
+		}
+	}
+
+	port := strconv.Itoa(dir.port)
+	return append(environ,
+		"PWD="+dir.Dir,
+		"TMPDIR="+dir.tempDir(),
+		"PORT="+port,
+		"STEPSEAL_PORT="+port,
+		"STEPSEAL_STEP="+rs.Ticket.Round.Step.String(),
+		api.EnvRole+"="+role,
+		api.EnvAgent+"="+role,
+	)
+}
+
+func matchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, name) // A malformed pattern matches nothing.
+		return matched
 	})
-	port := strconv.Itoa(at.port)
-	return append(environ, "PWD="+at.Dir, "TMPDIR="+at.temp(), "PORT="+port, "STEPSEAL_PORT="+port,
-		"STEPSEAL_STEP="+p.Ticket.Round.Step.String(), api.EnvRole+"="+role, api.EnvAgent+"="+role)
 }

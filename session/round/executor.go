@@ -2,79 +2,99 @@ package round
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/stepseal/stepseal/assets"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
-	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
-// execute has a step done, and hands the result to the controller.
-func (p *pass) execute(ctx context.Context, lane lane) error {
+// executeAndJudge is the body of a step's round. It gets the step's work, from the
+// executor or from an earlier round, and has the controller judge it.
+func (rs *roundState) executeAndJudge(ctx context.Context, executor slotRoute) error {
 	var err error
-	if work := p.Inherited; work != nil {
-		p.say("taking up the work of %s", work.Source)
-		p.executor, err = work.Executor, p.Submit(ctx, *work)
+	if work := rs.Inherited; work != nil {
+		rs.logf("taking up the work of %s", work.Source)
+		rs.executor = work.Executor
+		err = rs.Submit(ctx, *work)
 	} else {
-		err = p.attempt(ctx, lane)
+		err = rs.runExecutor(ctx, executor)
 	}
-	if err != nil || !p.Ticket.Open() {
+	if err != nil {
 		return err
 	}
-	panel := control.Panel{Check: p.check, Promoting: p.promoting}
-	if _, ok := p.auditorFor(p.Step, p.executor); ok {
-		panel.Audit = p.audit
+	if !rs.Ticket.Open() {
+		return nil // The executor failed, and the round has already ended.
 	}
-	p.doing("", "", "judging its changes")
-	return p.Judge(ctx, panel)
+
+	verifiers := control.Panel{Check: rs.runCheck, Promoting: rs.promoting}
+	if _, ok := rs.router.auditRequest(rs.Step, rs.executor); ok {
+		verifiers.Audit = rs.audit
+	}
+	rs.showActivity("judging its changes")
+	return rs.Judge(ctx, verifiers)
 }
 
-func (p *pass) attempt(ctx context.Context, lane lane) error {
-	base := p.Ticket.Round.Base
-	at := p.place(fmt.Sprintf("%s-%d", slug(p.Step.Phase), p.Ticket.Round.Slot))
-	if err := p.furnish(ctx, at, base); err != nil {
-		return setupFault(err)
+// runExecutor has the executor work on the step, and submits the tree that it
+// leaves. If the executor fails, it rejects the round and returns nil.
+func (rs *roundState) runExecutor(ctx context.Context, executor slotRoute) error {
+	base := rs.Ticket.Round.Base
+	dir := rs.slotDir(executorDirName(rs.Step.Phase))
+	if err := rs.populate(ctx, dir, base); err != nil {
+		return explainSetupError(err)
 	}
-	turn, stopped := p.take(ctx, errand{
-		duty: contract.Executor, route: lane.route, session: lane.session, at: at, question: lane.question,
+	turn, stopErr := rs.runRequest(ctx, request{
+		role:    contract.Executor,
+		route:   executor.route,
+		session: executor.session,
+		dir:     dir,
+		query:   executor.query,
 		prompt: func(w *worker) string {
-			return assets.Executor + "\n" + p.packet(contract.Executor, w) + quoted("The end of the output that failed last time", p.LastFailure())
+			lastFailure := quotedSection("The end of the output that failed last time", rs.LastFailure())
+			return assets.Executor + "\n" + rs.packetFor(contract.Executor, w) + lastFailure
 		},
 	})
-	p.executor = turn.Route
-	// Even work that was cut short is kept where it can be seen.
-	keep := context.WithoutCancel(ctx)
-	tree, err := p.harvest(keep, at, base)
-	if err != nil && stopped == nil {
-		return p.Reject(ctx, contract.ByExecutor, contract.FailedAttempt{Reason: "its copy cannot be read: " + err.Error()})
+	rs.executor = turn.Route
+
+	// The work is saved even if the run is stopping, so that the user can look at it.
+	saveCtx := context.WithoutCancel(ctx)
+	tree, err := rs.collectChanges(saveCtx, dir, base)
+	work := control.Work{Tree: tree, Claim: parseClaim(turn.answer)}
+	if stopErr != nil {
+		if err == nil && tree != base {
+			_ = rs.Submit(saveCtx, work) // Unfinished work is never judged, and stopErr is the error that matters.
+		}
+		return stopErr
 	}
-	work := control.Work{Tree: tree, Claim: claimIn(turn.answer)}
-	if stopped == nil && turn.Problem == "" {
-		work.Executor = turn.Route
+	if err != nil {
+		return rs.Reject(ctx, contract.ByExecutor, contract.FailedAttempt{Reason: "its copy cannot be read: " + err.Error()})
 	}
-	if err == nil && (stopped == nil || tree != base) {
-		err = p.Submit(keep, work)
+
+	if turn.Problem == "" {
+		work.Executor = turn.Route // This marks the work as finished, so a later round may reuse it.
 	}
-	switch {
-	case stopped != nil:
-		return stopped
-	case err == nil && turn.Problem != "":
-		return p.Reject(ctx, contract.ByExecutor, contract.FailedAttempt{Reason: "the executor failed: " + turn.Problem})
+	if err := rs.Submit(saveCtx, work); err != nil {
+		return err
 	}
-	return err
+	if turn.Problem != "" {
+		return rs.Reject(ctx, contract.ByExecutor, contract.FailedAttempt{Reason: "the executor failed: " + turn.Problem})
+	}
+	return nil
 }
 
-// harvest returns base with the executor's changes, and without the set-up's.
-func (p *pass) harvest(ctx context.Context, at *place, base string) (string, error) {
-	tree, skipped, err := at.SnapshotCopy(ctx, p.Omitted())
+// collectChanges returns the tree that results from applying the executor's
+// changes to base. It leaves out the changes that the set-up made.
+func (rs *roundState) collectChanges(ctx context.Context, dir *sandboxDir, base string) (string, error) {
+	tree, skipped, err := dir.SnapshotCopy(ctx, rs.Omitted())
 	if err != nil {
 		return "", err
 	}
-	for _, s := range slices.DeleteFunc(skipped, func(s workspace.Skipped) bool { return slices.Contains(at.skipped, s) }) {
-		p.say("%s is left out of its work: %s", contract.Path(s.Path), s.Reason)
+	for _, file := range skipped {
+		if !slices.Contains(dir.skippedAfterSetup, file) {
+			rs.logf("%s is left out of its work: %s", contract.Path(file.Path), file.Reason)
+		}
 	}
-	tree, _, err = p.Call.Worktree.Merge(ctx, at.furnished, tree, base) // Where both changed a file, the executor's stands.
+	// If the set-up and the executor changed the same file, the executor's version wins.
+	tree, _, err = rs.Call.Worktree.Merge(ctx, dir.treeAfterSetup, tree, base)
 	return tree, err
 }

@@ -10,51 +10,77 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// Explain is the advice for each role on one piece of work: by default the next
-// step, as a run would route it. With a session in the pane, that is the warm one.
-func Explain(s Setting, ask api.ExplainParams, pane *api.Session) ([]route.Advice, error) {
-	if !slices.Contains([]string{"", "low", contract.HighRisk}, ask.Risk) {
-		return nil, fault.New(fault.Usage, "%q is not a risk", ask.Risk).Try("use low or high")
+// Explain returns the policy's advice for each role on one piece of work. By default
+// that is the next step, routed as a run would route it. If pane is not nil, its
+// session counts as the warm one.
+func Explain(s Setting, params api.ExplainParams, pane *api.Session) ([]route.Advice, error) {
+	if !slices.Contains([]string{"", "low", contract.HighRisk}, params.Risk) {
+		return nil, fault.New(fault.Usage, "%q is not a risk", params.Risk).Try("use low or high")
 	}
-	c, _ := s.Controller.Live(s.Call) // A policy can be explained with no task.
-	step := cmp.Or(c.Current(), c.Next(), &contract.Step{})
-	if ask.Step != 0 {
+	task, _ := s.Controller.Live(s.Call) // A policy can be explained without a task.
+	step, err := stepToExplain(&task, params)
+	if err != nil {
+		return nil, err
+	}
+	routes, err := newRouter(s, api.RunParams{})
+	if err != nil {
+		return nil, err
+	}
+
+	query := executorQuery(&task, step)
+	if pane != nil {
+		query.Warm = s.Usual
+		if pane.Context != nil {
+			query.Context = pane.Context.Used
+		}
+		routes.offerWarmRoute(query)
+	}
+	executor := routes.choose(query, nil)
+	if pane == nil && task.ID != 0 {
+		tickets, err := s.Controller.Tickets(s.Call)
+		if err != nil {
+			return nil, err
+		}
+		// If a run would find no route, the advice above already explains why.
+		if next, err := routes.routeForSlot(&task, step, readSlotHistory(tickets, s.Call.Worktree.ID, 0)); err == nil {
+			executor = next.advice
+		}
+	}
+
+	advice := []route.Advice{executor}
+	if routes.hasRole(contract.Auditor) {
+		audit, _ := routes.auditRequest(step, executor.Choice)
+		advice = append(advice, routes.choose(audit.query, audit.filter))
+	}
+	if routes.hasRole(contract.Planner) {
+		advice = append(advice, routes.choose(route.Question{Role: contract.Planner}, nil))
+	}
+	return advice, nil
+}
+
+// stepToExplain returns a step that has only a phase and a risk. They come from
+// params, or else from the named, current or next step.
+func stepToExplain(task *contract.Contract, params api.ExplainParams) (*contract.Step, error) {
+	step := cmp.Or(task.Current(), task.Next(), &contract.Step{})
+	if params.Step != 0 {
 		var err error
-		step, err = c.Step(ask.Step)
+		step, err = task.Step(params.Step)
 		if err != nil {
 			return nil, err
 		}
 	}
-	step = &contract.Step{StepSpec: contract.StepSpec{Phase: cmp.Or(ask.Phase, step.Phase), Risk: cmp.Or(ask.Risk, step.Risk)}}
-	r := &Run{Setting: s, workers: map[contract.Route]*worker{}, out: map[contract.Route]string{}}
-	if err := r.route(); err != nil {
-		return nil, err
+	spec := contract.StepSpec{Phase: cmp.Or(params.Phase, step.Phase), Risk: cmp.Or(params.Risk, step.Risk)}
+	return &contract.Step{StepSpec: spec}, nil
+}
+
+// offerWarmRoute makes the query's warm route compete with the policy's routes,
+// because a person can always stay with the agent that they are using.
+func (r *router) offerWarmRoute(query route.Question) {
+	options := r.choose(query, nil).Options
+	isOffered := slices.ContainsFunc(options, func(option route.Option) bool { return option.Use == query.Warm })
+	if len(options) == 0 || isOffered {
+		return
 	}
-	q := question(contract.Executor, &c, step)
-	if pane != nil {
-		q.Warm = s.Usual
-		if pane.Context != nil {
-			q.Context = pane.Context.Used
-		}
-		options := r.choose(q, nil).Options
-		if len(options) > 0 && !slices.ContainsFunc(options, func(o route.Option) bool { return o.Use == q.Warm }) {
-			like := options[0] // Staying is always an option for a person.
-			r.Policy.Entries = append(r.Policy.Entries, route.Entry{Use: q.Warm, Duty: like.Duty, Phase: like.Phase, Risk: like.Risk})
-		}
-	}
-	executor := r.choose(q, nil)
-	if pane == nil && c.ID != 0 {
-		if l, err := r.laneFor(&c, step, 0); err == nil {
-			executor = l.advice
-		}
-	}
-	advice := []route.Advice{executor}
-	if r.Policy.Has(contract.Auditor) {
-		t, _ := r.auditorFor(step, executor.Choice)
-		advice = append(advice, r.choose(t.question, t.bar))
-	}
-	if r.Policy.Has(contract.Planner) {
-		advice = append(advice, r.choose(route.Question{Role: contract.Planner}, nil))
-	}
-	return advice, nil
+	rival := options[0] // Only entries that match the step equally well compete.
+	r.policy.Entries = append(r.policy.Entries, route.Entry{Use: query.Warm, Duty: rival.Duty, Phase: rival.Phase, Risk: rival.Risk})
 }

@@ -3,69 +3,82 @@ package round
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/session/config"
 )
 
-// A limit whose end is not known is tried again after waits that double.
+// This file handles providers' usage limits. The run's own limit in dollars is in budget.go.
+
+// If a limit's reset time is unknown, the waits between tries double from firstWait to longestWait.
 const (
 	firstWait   = time.Minute
 	longestWait = 30 * time.Minute
 )
 
-func (r *Run) limit(name contract.Route, reset time.Time) {
+// markLimited records that a route hit a usage limit. reset is zero if it is unknown.
+func (r *router) markLimited(name contract.Route, reset time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.limited[name] = cmp.Or(reset, time.Now().Add(longestWait))
+	r.limitedUntil[name] = cmp.Or(reset, time.Now().Add(longestWait))
 }
 
-func (r *Run) limitOf(name contract.Route) string {
+// limitReason is a [routeFilter] that rejects a route at a usage limit. It rejects
+// nothing unless the user asked to switch routes at a limit.
+func (r *router) limitReason(name contract.Route) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.ask.OnLimit == config.SwitchOnLimit && time.Now().Before(r.limited[name]) {
+	if r.onLimit == config.SwitchOnLimit && time.Now().Before(r.limitedUntil[name]) {
 		return "it is at a usage limit"
 	}
 	return ""
 }
 
-// standIn is the route that takes over an errand at a usage limit, if there is one.
-func (r *Run) standIn(t errand) contract.Route {
-	bar := func(name contract.Route) string {
-		if t.bar != nil && t.bar(name) != "" {
-			return t.bar(name)
-		}
-		return r.limitOf(name)
+// limitError returns an error if any route has ever hit a usage limit in this run.
+func (r *router) limitError() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.limitedUntil) == 0 {
+		return nil
 	}
-	if choice := r.choose(t.question, bar).Choice; choice != "" {
+	first := slices.Min(slices.Collect(maps.Keys(r.limitedUntil)))
+	return fault.New(fault.Failed, "%s is at a usage limit", first).Try("run the same command again later")
+}
+
+// fallbackRoute returns a route that is not at a usage limit and that filter
+// accepts, or "" if there is none. It tries the policy, and then the failover list.
+func (r *router) fallbackRoute(query route.Question, filter routeFilter) contract.Route {
+	whyNot := func(name contract.Route) string {
+		if filter == nil {
+			return r.limitReason(name)
+		}
+		return cmp.Or(filter(name), r.limitReason(name))
+	}
+	if choice := r.choose(query, whyNot).Choice; choice != "" {
 		return choice
 	}
-	for _, name := range r.failover() {
-		if r.out[name] == "" && bar(name) == "" {
+	for _, name := range r.failover {
+		if r.unusable[name] == "" && whyNot(name) == "" {
 			return name
 		}
 	}
 	return ""
 }
 
-func (r *Run) failover() []contract.Route {
-	var routes []contract.Route
-	for _, name := range r.Config.Watchdog.Failover {
-		if r.ask.OnLimit == config.SwitchOnLimit {
-			routes = append(routes, r.canonical(contract.Route(name)))
-		}
+// waitOutLimit waits until a usage limit should have ended. earlierWaits is how
+// often the same request has waited already.
+func (rs *roundState) waitOutLimit(ctx context.Context, req request, reset time.Time, earlierWaits int) error {
+	wait := backoff(firstWait, earlierWaits)
+	if !reset.IsZero() {
+		// The backoff prevents a busy loop if the provider keeps giving a time in the past.
+		wait = max(time.Until(reset), backoff(time.Second, earlierWaits))
 	}
-	return routes
-}
-
-func (p *pass) await(ctx context.Context, t errand, reset time.Time, times int) error {
-	backoff := func(first time.Duration) time.Duration { return min(first<<min(times, 12), longestWait) }
-	wait := max(time.Until(reset), backoff(time.Second))
-	if reset.IsZero() {
-		wait = backoff(firstWait)
-	}
-	p.doing(t.duty, t.route, "at a usage limit; waiting"+until(time.Now().Add(wait)))
+	rs.showAgentActivity(req.role, req.route, "at a usage limit; waiting"+untilText(time.Now().Add(wait)))
 	select {
 	case <-time.After(wait):
 		return nil
@@ -74,7 +87,14 @@ func (p *pass) await(ctx context.Context, t errand, reset time.Time, times int) 
 	}
 }
 
-func until(reset time.Time) string {
+// backoff doubles first the given number of times, up to longestWait.
+func backoff(first time.Duration, doublings int) time.Duration {
+	const maxDoublings = 12 // enough to reach longestWait from one second, without overflowing
+	return min(first<<min(doublings, maxDoublings), longestWait)
+}
+
+// untilText returns a suffix like " until Jan 2 15:04", or "" for the zero time.
+func untilText(reset time.Time) string {
 	if reset.IsZero() {
 		return ""
 	}

@@ -10,43 +10,56 @@ import (
 	"github.com/stepseal/stepseal/handoff/route"
 )
 
-// plan asks for steps until a plan is valid, and reports whether any were added.
+// plan asks the planner for steps until it gives a valid plan or runs out of
+// attempts. It reports whether any steps were added.
 func (r *Run) plan(ctx context.Context) (bool, error) {
-	q := route.Question{Role: contract.Planner}
-	refusal := ""
-	for range r.ask.Attempts {
-		planner := r.choose(q, nil).Choice
-		p, err := r.open(ctx, control.Assignment{Role: contract.Planner, Route: planner}, "planning")
+	lastRejection := ""
+	for range r.params.Attempts {
+		planner := r.router.choose(route.Question{Role: contract.Planner}, nil).Choice
+		rs, err := r.openRound(ctx, control.Assignment{Role: contract.Planner, Route: planner}, "planning")
 		if err != nil {
 			return false, err
 		}
-		added, err := p.propose(ctx, errand{duty: contract.Planner, route: planner, question: q, prompt: func(w *worker) string {
-			return assets.Planner + "\n" + p.packet(contract.Planner, w) + quoted("Why your last plan was refused", refusal)
-		}})
-		if err = p.close(ctx, err); err != nil || p.Ticket.Round.Ending == contract.RoundAnswered {
-			return added > 0, err
+		added, err := rs.runPlanner(ctx, planner, lastRejection)
+		if err := rs.close(ctx, err); err != nil {
+			return false, err
 		}
-		refusal = p.Ticket.Reason
+		if rs.Ticket.Round.Ending == contract.RoundAnswered {
+			return added > 0, nil
+		}
+		lastRejection = rs.Ticket.Reason
 	}
-	return false, fault.New(fault.Failed, "the planner gave no valid plan in %s: %s", contract.Count(r.ask.Attempts, "attempt"), refusal).
+	attempts := contract.Count(r.params.Attempts, "attempt")
+	return false, fault.New(fault.Failed, "the planner gave no valid plan in %s: %s", attempts, lastRejection).
 		Try("add the steps with `stepseal step add`, or name another planner")
 }
 
-func (p *pass) propose(ctx context.Context, t errand) (added int, err error) {
-	t.at, err = p.reading(ctx, p.Ticket.Round.Base)
+// runPlanner is the body of a planning round. It returns the number of steps
+// that were added. An unusable plan rejects the round, and is not an error.
+func (rs *roundState) runPlanner(ctx context.Context, planner contract.Route, lastRejection string) (int, error) {
+	dir, err := rs.disposableCopy(ctx, rs.Ticket.Round.Base)
 	if err != nil {
 		return 0, err
 	}
-	turn, err := p.take(ctx, t)
+	turn, err := rs.runRequest(ctx, request{
+		role:  contract.Planner,
+		route: planner,
+		dir:   dir,
+		query: route.Question{Role: contract.Planner},
+		prompt: func(w *worker) string {
+			return assets.Planner + "\n" + rs.packetFor(contract.Planner, w) + quotedSection("Why your last plan was refused", lastRejection)
+		},
+	})
 	if err != nil {
 		return 0, err
 	}
 	if turn.Problem != "" {
-		return 0, p.End(ctx, contract.RoundRejected, turn.Problem)
+		return 0, rs.End(ctx, contract.RoundRejected, turn.Problem)
 	}
-	steps, err := planIn(turn.answer)
+
+	steps, err := parsePlan(turn.answer)
 	if err != nil {
-		return 0, p.End(ctx, contract.RoundRejected, err.Error())
+		return 0, rs.End(ctx, contract.RoundRejected, err.Error())
 	}
-	return p.Plan(ctx, steps)
+	return rs.Plan(ctx, steps)
 }

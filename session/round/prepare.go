@@ -1,9 +1,9 @@
 package round
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -15,51 +15,79 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// prepare finds what would make every round fail, while the user is still there.
+const (
+	// probeRole is the role of a turn that only tests whether a harness answers.
+	probeRole   contract.AgentRole = "probe"
+	probePrompt                    = api.OwnPrompt +
+		" This only tests that you can be reached. Use no tool, and answer with the one word OK."
+)
+
+// prepare looks for problems that would make every round fail, while the user is
+// still there to fix them. It also chooses the sandbox.
 func (r *Run) prepare(ctx context.Context) error {
-	if err := errors.Join(workspace.RemoveAll(r.dir), r.Controller.FinishRounds(ctx, r.Call)); err != nil {
+	// Clean up after an earlier run that crashed. The two steps are independent.
+	if err := errors.Join(workspace.RemoveAll(r.copiesDir), r.Controller.FinishRounds(ctx, r.Call)); err != nil {
 		return err
 	}
 	state, err := r.Controller.Look(ctx, r.Call)
 	if err != nil {
 		return err
 	}
-	c := &state.Task.Contract
-	if err := cmp.Or(c.RunnableAll(c.Commands()), r.staffed(), r.runnable(c, &state.Drift), r.affordable()); err != nil {
+	task := &state.Task.Contract
+
+	if err := task.RunnableAll(task.Commands()); err != nil {
 		return err
 	}
-	if err := r.confine(ctx, c.Scope); err != nil {
+	if err := r.router.checkRolesFilled(); err != nil {
 		return err
 	}
-	ready := control.Ready(c)
-	for _, s := range ready {
-		if _, audited := r.auditorFor(&s, ""); s.NeedsJudge() && !audited && c.ApprovedWork(s.ID) == nil {
-			r.say("%s needs an audit or a person, and has no auditor: its work will wait in the inbox", s.ID)
+	for _, name := range slices.Sorted(maps.Keys(r.router.unusable)) {
+		r.logf("warning: %s is left out: %s", name, r.router.unusable[name])
+	}
+	if err := r.checkTaskCanRun(task, &state.Drift); err != nil {
+		return err
+	}
+	if r.params.BudgetUSD > 0 {
+		if err := r.router.checkAllPriced(); err != nil {
+			return err
 		}
 	}
-	if len(ready) == 0 && !r.Policy.Has(contract.Planner) {
-		return nil
+	if err := r.setUpSandbox(ctx, task.Scope); err != nil {
+		return err
 	}
-	return r.rehearse(ctx)
+
+	ready := control.Ready(task)
+	for _, step := range ready {
+		_, hasAuditor := r.router.auditRequest(&step, "")
+		if step.NeedsJudge() && !hasAuditor && task.ApprovedWork(step.ID) == nil {
+			r.logf("%s needs an audit or a person, and has no auditor: its work will wait in the inbox", step.ID)
+		}
+	}
+	if len(ready) == 0 && !r.router.hasRole(contract.Planner) {
+		return nil // No agent will start, so there is nothing to test.
+	}
+	return r.testSetupAndRoutes(ctx)
 }
 
-func (r *Run) runnable(c *contract.Contract, drift *view.Drift) error {
-	unsealed := drift.Unsealed()
+// checkTaskCanRun fails if the task or the working tree is in no state for rounds.
+func (r *Run) checkTaskCanRun(task *contract.Contract, drift *view.Drift) error {
 	switch {
-	case c.Status != contract.TaskActive:
-		return fault.New(fault.Waiting, "task %s is %s", c.ID, c.Status).Try("run `stepseal inbox` or `stepseal task use %s`", c.ID)
+	case task.Status != contract.TaskActive:
+		return fault.New(fault.Waiting, "task %s is %s", task.ID, task.Status).
+			Try("run `stepseal inbox` or `stepseal task use %s`", task.ID)
 	case drift.BranchChanged:
-		return fault.New(fault.Conflict, "task %s was last seen on %s", c.ID, view.BranchName(drift.WasBranch)).
-			Try("go back to it, or carry on here with `stepseal task use %s`", c.ID)
+		return fault.New(fault.Conflict, "task %s was last seen on %s", task.ID, view.BranchName(drift.WasBranch)).
+			Try("go back to it, or carry on here with `stepseal task use %s`", task.ID)
 	case drift.Operation != "":
 		return fault.New(fault.Conflict, "a %s is in progress", drift.Operation).Try("finish or abort it first")
-	case len(c.Steps) == 0 && !r.Policy.Has(contract.Planner):
-		return fault.New(fault.Usage, "task %s has no steps, and there is no planner", c.ID).Try("run `stepseal step add`, or name one with --planner")
-	case len(unsealed) > 0 && !r.ask.FromCheckpoint:
+	case len(task.Steps) == 0 && !r.router.hasRole(contract.Planner):
+		return fault.New(fault.Usage, "task %s has no steps, and there is no planner", task.ID).
+			Try("run `stepseal step add`, or name one with --planner")
+	case len(drift.Unsealed()) > 0 && !r.params.FromCheckpoint:
 		return fault.New(fault.Waiting, "%s", drift.UnsealedText()).
 			Try("seal it first with `stepseal step verify`, or agree with --yes")
 	}
-	for _, name := range c.Scope.Secrets {
+	for _, name := range task.Scope.Secrets {
 		if env.Get(r.Call.Env, name) == "" {
 			return fault.New(fault.Failed, "the task names the secret %s, which is not set", name).Try("export it, and run again")
 		}
@@ -67,72 +95,75 @@ func (r *Run) runnable(c *contract.Contract, drift *view.Drift) error {
 	return nil
 }
 
-// affordable refuses a budget that could not be kept.
-func (r *Run) affordable() error {
-	for _, w := range r.team() {
-		if _, priced := r.Config.Price.For(w.route); r.ask.BudgetUSD > 0 && w.needs.Unpriced && !priced {
-			return fault.New(fault.Usage, "%s reports no cost, so a budget in dollars cannot be kept", w.route).
-				Try("give it a price under [price.%q] in the configuration, or leave out --budget-usd", w.route)
-		}
-	}
-	return nil
-}
-
-const probePrompt = api.OwnPrompt + " This only tests that you can be reached. Use no tool, and answer with the one word OK."
-
-// rehearse runs the set-up, and has each harness answer once from inside the
-// sandbox. Nothing less shows that its credentials and its model will do.
-func (r *Run) rehearse(ctx context.Context) error {
-	probed := slices.DeleteFunc(r.team(), func(w *worker) bool { return w.needs.Scripted || !r.Config.Run.Probe })
-	run := r.Config.Run
-	missing, err := r.Call.Worktree.Unmatched(slices.Concat(run.Bring, run.Link))
+// testSetupAndRoutes runs the set-up, and has each built-in harness answer once from
+// inside the sandbox. Only a real answer shows that its credentials and its model work.
+func (r *Run) testSetupAndRoutes(ctx context.Context) error {
+	cfg := r.Config.Run
+	unmatched, err := r.Call.Worktree.Unmatched(slices.Concat(cfg.Bring, cfg.Link))
 	if err != nil {
 		return err
 	}
-	for _, glob := range missing {
-		r.say("warning: %s matches nothing in your tree, so no copy will have it", view.Code(glob))
+	for _, glob := range unmatched {
+		r.logf("warning: %s matches nothing in your tree, so no copy will have it", view.Code(glob))
 	}
-	if len(probed) == 0 && run.Setup == "" {
+
+	workers := r.router.sortedWorkers()
+	var toProbe []*worker
+	for _, w := range workers {
+		if cfg.Probe && !w.needs.Scripted {
+			toProbe = append(toProbe, w)
+		}
+	}
+	if len(toProbe) == 0 && cfg.Setup == "" {
 		return nil
 	}
-	p, err := r.open(ctx, control.Assignment{Role: contract.Planner, Route: r.team()[0].route}, "getting ready")
+
+	rs, err := r.openRound(ctx, control.Assignment{Role: contract.Planner, Route: workers[0].route}, "getting ready")
 	if err != nil {
 		return err
 	}
-	return cmp.Or(p.close(ctx, p.probe(ctx, probed)), r.payable())
+	err = rs.probe(ctx, toProbe)
+	if err := rs.close(ctx, err); err != nil {
+		return err
+	}
+	return r.budget.checkCanContinue()
 }
 
-func (p *pass) probe(ctx context.Context, probed []*worker) error {
-	if p.Config.Run.Setup != "" {
-		if _, err := p.checking(ctx, p.Ticket.Round.Base); err != nil {
-			return setupFault(err)
+// probe is the body of the round that tests the set-up and the workers.
+func (rs *roundState) probe(ctx context.Context, workers []*worker) error {
+	base := rs.Ticket.Round.Base
+	if rs.Config.Run.Setup != "" {
+		if _, err := rs.checkCopy(ctx, base); err != nil {
+			return explainSetupError(err)
 		}
 	}
-	for _, w := range probed {
-		at, err := p.reading(ctx, p.Ticket.Round.Base)
+
+	for _, w := range workers {
+		dir, err := rs.disposableCopy(ctx, base)
 		if err != nil {
 			return err
 		}
-		turn, err := p.once(ctx, errand{duty: probeDuty, route: w.route, at: at, prompt: func(*worker) string { return probePrompt }})
-		switch {
-		case err != nil:
+		turn, err := rs.runTurn(ctx, request{role: probeRole, route: w.route, dir: dir, prompt: fixedPrompt(probePrompt)})
+		if err != nil {
 			return err
-		case turn.limit != nil:
-			p.limit(w.route, turn.limit.Reset)
-			p.say("%s is at a usage limit", w.route)
-		case turn.Problem != "":
+		}
+		if turn.usageLimit != nil {
+			rs.router.markLimited(w.route, turn.usageLimit.Reset)
+			rs.logf("%s is at a usage limit", w.route)
+			continue
+		}
+		if turn.Problem != "" {
 			return fault.New(fault.Failed, "%s does not answer: %s", w.route, turn.Problem).
-				Try("sign in to it, and check the model's name; a credential in a variable of your own goes in `env` under [harness.%s]", w.route.Harness())
+				Try("sign in to it, and check the model's name; a credential in a variable of your own goes in `env` under [harness.%s]",
+					w.route.Harness())
 		}
 	}
-	return p.End(ctx, contract.RoundAnswered, "ready")
+	return rs.End(ctx, contract.RoundAnswered, "ready")
 }
 
-// probeDuty is the part of a harness that is only being tried.
-const probeDuty contract.AgentRole = "probe"
-
-// setupFault keeps a failed set-up apart from a red check.
-func setupFault(err error) error {
+// explainSetupError rewords a failed set-up so that nobody mistakes it for a
+// failed check. It returns other errors unchanged.
+func explainSetupError(err error) error {
 	if _, ok := errors.AsType[*control.SetupError](err); ok {
 		return fault.New(fault.Failed, "%v; no check was run, and no attempt counted", err).
 			Try("correct `setup`, `bring` or `link` under [run] in the configuration")

@@ -1,9 +1,13 @@
-// Package round works through a task with nobody watching.
+// Package round works through a task's steps while nobody is watching.
 //
-// It starts the planner, the executor and the auditor, each headless in a
-// sandboxed copy, and keeps them to their budgets. It decides nothing about the
-// work: what they say and what they leave goes to the controller, which judges
-// and promotes it.
+// A [Run] is a series of rounds. In each round it starts a planner, or an executor
+// and then an auditor. Each agent runs headless in a sandboxed copy of the project,
+// within the run's budgets. One call of an agent is a turn.
+//
+// This package decides nothing about the work. It passes the agents' answers and
+// files to the controller, which judges them and applies what passes.
+//
+// To follow a round, read schedule.go, executor.go and turn.go, in that order.
 package round
 
 import (
@@ -26,136 +30,179 @@ import (
 	"github.com/stepseal/stepseal/handoff/sandbox"
 	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/view"
-	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/config"
 )
 
-// MaxParallel bounds the copies and agents of one run.
+// MaxParallel is the most rounds that one run may have in progress at once.
 const MaxParallel = 16
 
-// Setting is who asks for a run, and what is in force there.
+// resumeHint is the hint for an error after which the user can simply run again.
+const resumeHint = "`stepseal run` carries on"
+
+// errStopped is the cancellation cause when a person stops a run.
+var errStopped = fault.New(fault.Failed, "the run was stopped").Try(resumeHint)
+
+// Setting holds the caller of a run, and the configuration and services that the run uses.
 type Setting struct {
 	Controller *control.Controller
-	Call       *control.Call // of a person
+	Call       *control.Call // the caller must be a person
 	Config     config.Config
-	Policy     route.Policy
-	// Usual is the executor when neither the request nor the policy names one.
-	// With none, it is the first harness that is installed.
+	Policy     route.Policy // the routes in the run's parameters override it
+	// Usual is the executor to use if neither the parameters nor the policy name
+	// one. If it is empty, the first installed harness is used.
 	Usual contract.Route
 
-	Self     string // the stepseal binary
+	Self     string // the path of the stepseal binary
 	StateDir string
 	Socket   string
-	OnChange func() // optional: the view has changed; must not block
-	// Withheld is what no program may read, and Shown the exceptions inside it.
-	Withheld, Shown []string
+	OnChange func() // optional; called after the view changes, and must not block
+
+	// UnreadablePaths are kept from every sandboxed program, except for the ReadablePaths inside them.
+	UnreadablePaths []string
+	ReadablePaths   []string
 }
 
 // Run is one series of rounds in one worktree.
 type Run struct {
+	// Setting is the one given to [New], except that Call acts as stepseal itself.
 	Setting
-	ask   api.RunParams
-	owner contract.Actor
-	// preparing is the progress of the request that made the run, if it has any.
-	preparing func(line string)
-	dir       string // holds its copies
+	params    api.RunParams
+	requester contract.Actor // the person who asked for the run
+	// requesterProgress, if set, receives the progress lines while the run is being prepared.
+	requesterProgress func(line string)
+	copiesDir         string // the folder that holds the run's sandbox folders
 
-	box       sandbox.Sandbox
-	shared    []string // what every program may write
+	router *router
+	budget *budget
+
+	// These two are set before the first round starts.
+	sandbox        sandbox.Sandbox
+	sharedWritable []string // the paths that every sandboxed program may write
+
+	// promoting is a lock, held by the round that is applying its work. It keeps
+	// parallel rounds from moving the accepted checkpoint under each other. It is a
+	// channel so that waiting for it can be cancelled.
+	//
+	// In the lock order it comes after Relay.mu, and before the worktree lock and the
+	// controller's write lock. Its holder runs checks, audits and updates, so never
+	// take it while holding either of those two.
 	promoting chan struct{}
-	stop      context.CancelCauseFunc
-	done      chan struct{}
+	done      chan struct{} // closed when the run has ended
 
+	// mu guards the fields below. Take no other lock while holding it.
 	mu      sync.Mutex
-	workers map[contract.Route]*worker
-	out     map[contract.Route]string    // routes that cannot be used, and why
-	limited map[contract.Route]time.Time // until when each is at a usage limit
-	copies  map[string]*place
-	running map[*harnessJob]float64 // what the turns under way have cost so far
-	allowed map[*pass]float64       // what is set aside for the turns that cannot say that
-	width   int                     // how many rounds may be under way at once
-	blind   contract.Route          // whose unknown cost has made the budget unenforceable
+	cancel  context.CancelCauseFunc
+	dirs    map[string]*sandboxDir // by name
 	view    view.Rounds
 	log     []string
-	changed chan struct{} // closed and replaced at every change
+	changed chan struct{} // closed and replaced whenever view or log changes
 }
 
-// New checks a request, and starts nothing.
-func New(s Setting, ask api.RunParams) (*Run, error) {
-	c, err := s.Controller.Contract(s.Call)
-	if err = cmp.Or(s.Call.Actor.MustBePerson("start agents"), err); err != nil {
+// New validates the parameters and returns a run that has not started.
+func New(s Setting, params api.RunParams) (*Run, error) {
+	if err := s.Call.Actor.MustBePerson("start agents"); err != nil {
 		return nil, err
 	}
-	r := &Run{
-		Setting: s, ask: withDefaults(ask, s.Config), owner: s.Call.Actor, preparing: s.Call.Progress,
-		dir:       filepath.Join(statedir.RoundCopies(s.StateDir), s.Call.Worktree.ID),
-		promoting: make(chan struct{}, 1), done: make(chan struct{}), changed: make(chan struct{}), stop: func(error) {},
-		workers: map[contract.Route]*worker{}, out: map[contract.Route]string{}, limited: map[contract.Route]time.Time{},
-		copies: map[string]*place{}, running: map[*harnessJob]float64{}, allowed: map[*pass]float64{},
-		view: view.Rounds{Task: c.ID, State: view.RunPreparing, Started: time.Now(), Budget: ask.BudgetUSD},
+	task, err := s.Controller.Contract(s.Call)
+	if err != nil {
+		return nil, err
 	}
+	if err := task.Writable(); err != nil {
+		return nil, err
+	}
+	params = withDefaults(params, s.Config)
+	if err := validateParams(params); err != nil {
+		return nil, err
+	}
+	routes, err := newRouter(s, params)
+	if err != nil {
+		return nil, err
+	}
+
+	r := &Run{
+		Setting:           s,
+		params:            params,
+		requester:         s.Call.Actor,
+		requesterProgress: s.Call.Progress,
+		copiesDir:         filepath.Join(statedir.RoundCopies(s.StateDir), s.Call.Worktree.ID),
+		router:            routes,
+		budget:            newBudget(params.BudgetUSD),
+		promoting:         make(chan struct{}, 1),
+		done:              make(chan struct{}),
+		cancel:            func(error) {},
+		dirs:              map[string]*sandboxDir{},
+		view:              view.Rounds{Task: task.ID, State: view.RunPreparing, Started: time.Now(), Budget: params.BudgetUSD},
+		changed:           make(chan struct{}),
+	}
+	// The run outlives the request. It stays on this task, and writes in stepseal's own name.
 	r.Call = s.Call.Unconditional()
-	r.Call.Task = c.ID
+	r.Call.Task = task.ID
 	r.Call.Harness = ""
 	r.Call.Progress = nil
 	r.Call.Actor = contract.Actor{Role: contract.Controller, Name: "stepseal"}
-	return r, cmp.Or(c.Writable(), validate(r.ask), r.route())
+	return r, nil
 }
 
-func withDefaults(ask api.RunParams, cfg config.Config) api.RunParams {
-	ask.Rounds, ask.Attempts = cmp.Or(ask.Rounds, cfg.Run.Rounds), cmp.Or(ask.Attempts, cfg.Run.Attempts)
-	ask.TurnTimeout, ask.Parallel = cmp.Or(ask.TurnTimeout, cfg.Run.TurnTimeout), cmp.Or(ask.Parallel, 1)
-	ask.Sandbox, ask.OnLimit = cmp.Or(ask.Sandbox, string(sandbox.Auto)), cmp.Or(ask.OnLimit, cfg.Watchdog.OnLimit, config.StopOnLimit)
-	return ask
+func withDefaults(params api.RunParams, cfg config.Config) api.RunParams {
+	params.Rounds = cmp.Or(params.Rounds, cfg.Run.Rounds)
+	params.Attempts = cmp.Or(params.Attempts, cfg.Run.Attempts)
+	params.TurnTimeout = cmp.Or(params.TurnTimeout, cfg.Run.TurnTimeout)
+	params.Parallel = cmp.Or(params.Parallel, 1)
+	params.Sandbox = cmp.Or(params.Sandbox, string(sandbox.Auto))
+	params.OnLimit = cmp.Or(params.OnLimit, cfg.Watchdog.OnLimit, config.StopOnLimit)
+	return params
 }
 
-func validate(ask api.RunParams) error {
+func validateParams(params api.RunParams) error {
 	switch {
-	case ask.Rounds < 1 || ask.Attempts < 1:
-		return fault.New(fault.Usage, "a run needs at least one round and one attempt").Try("give --rounds and --attempts a number from 1")
-	case ask.Parallel < 1 || ask.Parallel > MaxParallel:
-		return fault.New(fault.Usage, "%d steps cannot run at once", ask.Parallel).Try("give --parallel a number from 1 to %d", MaxParallel)
-	case ask.BudgetUSD < 0 || math.IsInf(ask.BudgetUSD, 0):
-		return fault.New(fault.Usage, "%g is not a budget", ask.BudgetUSD).Try("give --budget-usd an amount in dollars")
-	case ask.Timeout < 0 || ask.TurnTimeout <= 0:
+	case params.Rounds < 1 || params.Attempts < 1:
+		return fault.New(fault.Usage, "a run needs at least one round and one attempt").
+			Try("give --rounds and --attempts a number from 1")
+	case params.Parallel < 1 || params.Parallel > MaxParallel:
+		return fault.New(fault.Usage, "%d steps cannot run at once", params.Parallel).
+			Try("give --parallel a number from 1 to %d", MaxParallel)
+	case params.BudgetUSD < 0 || math.IsInf(params.BudgetUSD, 0):
+		return fault.New(fault.Usage, "%g is not a budget", params.BudgetUSD).Try("give --budget-usd an amount in dollars")
+	case params.Timeout < 0 || params.TurnTimeout <= 0:
 		return fault.New(fault.Usage, "a timeout must be above zero").Try("write it like 90s or 2h")
-	case !slices.Contains(config.OnLimits, ask.OnLimit):
-		return fault.New(fault.Usage, "%q is not something to do at a usage limit", ask.OnLimit).Try("use stop, wait or switch")
+	case !slices.Contains(config.OnLimits, params.OnLimit):
+		return fault.New(fault.Usage, "%q is not something to do at a usage limit", params.OnLimit).Try("use stop, wait or switch")
 	}
 	return nil
 }
 
-// errStopped is the cause when a person ends a run.
-var errStopped = fault.New(fault.Failed, "the run was stopped").Try("`stepseal run` carries on")
+// Start checks what it can while the user is still there, and then returns while
+// the rounds continue in the background. Cancelling requestCtx stops the run only
+// until Start returns. Cancelling hostCtx stops it at any time.
+func (r *Run) Start(requestCtx, hostCtx context.Context) error {
+	ctx, cancel := context.WithCancelCause(hostCtx)
+	r.update(func() { r.cancel = cancel })
 
-// Start checks what can be checked before the user walks away, for as long as
-// ctx lasts. The rounds then go on in the background for as long as life does.
-func (r *Run) Start(ctx, life context.Context) error {
-	life, stop := context.WithCancelCause(life)
-	r.update(func() { r.stop = stop })
-	abandon := context.AfterFunc(ctx, func() { stop(errStopped) })
-	err := safely(func() error { return r.prepare(life) })
-	abandon()
+	detachFromRequest := context.AfterFunc(requestCtx, func() { cancel(errStopped) })
+	err := catchPanic(func() error { return r.prepare(ctx) })
+	detachFromRequest()
 	if err != nil {
-		err = cmp.Or(context.Cause(life), err)
+		err = cmp.Or(context.Cause(ctx), err)
 		r.finish(err)
 		return err
 	}
+
 	r.update(func() { r.view.State = view.RunWorking })
 	go func() {
-		if limit := time.Duration(r.ask.Timeout); limit > 0 {
-			spent := fault.New(fault.Failed, "the time budget of %s is spent", limit).Try("`stepseal run` carries on")
-			defer time.AfterFunc(limit, func() { stop(spent) }).Stop()
+		if timeout := time.Duration(r.params.Timeout); timeout > 0 {
+			timedOut := fault.New(fault.Failed, "the time budget of %s is spent", timeout).Try(resumeHint)
+			timer := time.AfterFunc(timeout, func() { cancel(timedOut) })
+			defer timer.Stop()
 		}
-		err := safely(func() error { return r.work(life) })
-		r.finish(cmp.Or(context.Cause(life), err))
+		err := catchPanic(func() error { return newScheduler(r).runRounds(ctx) })
+		r.finish(cmp.Or(context.Cause(ctx), err))
 	}()
 	return nil
 }
 
-// safely keeps a fault in a run from taking down the host, and its agents with it.
-func safely(work func() error) (err error) {
+// catchPanic turns a panic into an error, so that a bug in a run does not kill the host and its other agents.
+func catchPanic(work func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			log.Printf("panic in a run: %v\n%s", p, debug.Stack())
@@ -165,82 +212,72 @@ func safely(work func() error) (err error) {
 	return work()
 }
 
+// finish cleans up and records how the run ended. err is nil if every step was sealed.
 func (r *Run) finish(err error) {
-	r.stop(errStopped)
-	if errors.Is(err, context.Canceled) {
-		err = fault.New(fault.Failed, "the host was stopped").Try("`stepseal run` carries on")
+	r.cancel(errStopped)
+	if errors.Is(err, context.Canceled) { // Every other way of cancelling a run gives its own cause.
+		err = fault.New(fault.Failed, "the host was stopped").Try(resumeHint)
 	}
 	r.removeCopies()
+
 	r.update(func() {
-		v := &r.view
-		v.Ended = time.Now()
-		v.State = view.RunDone
-		v.Summary = "every step is sealed"
-		v.Hint = "end the task with `stepseal task done`"
-		if err != nil {
-			e := fault.From(err)
-			v.State = view.RunStopped
-			v.Summary = e.Message
-			v.Hint = e.Hint
-			if e.Code == fault.Waiting {
-				v.State = view.RunHeld
-			}
+		r.view.Ended = time.Now()
+		if err == nil {
+			r.view.State = view.RunDone
+			r.view.Summary = "every step is sealed"
+			r.view.Hint = "end the task with `stepseal task done`"
+			return
 		}
+		cause := fault.From(err)
+		r.view.State = view.RunStopped
+		if cause.Code == fault.Waiting {
+			r.view.State = view.RunHeld
+		}
+		r.view.Summary = cause.Message
+		r.view.Hint = cause.Hint
 	})
 	close(r.done)
-}
-
-// removeCopies takes them all at once, since the time goes in waiting for the disk.
-func (r *Run) removeCopies() {
-	var each sync.WaitGroup
-	r.mu.Lock()
-	for _, at := range r.copies {
-		each.Go(func() { _ = workspace.RemoveAll(at.home) }) // What stays is reported below.
-	}
-	r.mu.Unlock()
-	each.Wait()
-	if err := workspace.RemoveAll(r.dir); err != nil {
-		r.say("warning: a copy could not be removed: %v", err)
-	}
 }
 
 // Stop ends the run, and returns once its processes and copies are gone.
 func (r *Run) Stop() {
 	r.mu.Lock()
-	stop := r.stop
+	cancel := r.cancel
 	r.mu.Unlock()
-	stop(errStopped)
+	cancel(errStopped)
 	<-r.done
 }
 
-// Done is closed when the run has ended.
+// Done returns a channel that is closed when the run has ended.
 func (r *Run) Done() <-chan struct{} { return r.done }
 
-// View is the run as it stands.
+// View returns a copy of the run's current state.
 func (r *Run) View() view.Rounds {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	v := r.view
-	v.Rounds = slices.Clone(v.Rounds)
-	if v.Spend.Unknown == 0 {
-		v.Dollars = &v.Spend.Dollars
+	snapshot := r.view
+	snapshot.Rounds = slices.Clone(snapshot.Rounds)
+	if snapshot.Spend.Unknown == 0 {
+		snapshot.Dollars = &snapshot.Spend.Dollars
 	}
-	return v
+	return snapshot
 }
 
-// Follow passes on each line of progress, from the first, until the run or ctx ends.
-func (r *Run) Follow(ctx context.Context, each func(line string)) error {
-	for seen := 0; ; {
+// Follow calls onLine with every line of progress, starting from the first, until the run or ctx ends.
+func (r *Run) Follow(ctx context.Context, onLine func(line string)) error {
+	seen := 0
+	for {
 		r.mu.Lock()
 		lines := r.log[seen:]
 		changed := r.changed
-		live := r.view.Live()
+		isLive := r.view.Live()
 		r.mu.Unlock()
+
 		for _, line := range lines {
-			each(line)
+			onLine(line)
 		}
 		seen += len(lines)
-		if !live {
+		if !isLive {
 			return nil
 		}
 		select {
@@ -251,6 +288,7 @@ func (r *Run) Follow(ctx context.Context, each func(line string)) error {
 	}
 }
 
+// update calls change with r.mu held, and then wakes those who follow the run.
 func (r *Run) update(change func()) {
 	r.mu.Lock()
 	change()
@@ -262,11 +300,12 @@ func (r *Run) update(change func()) {
 	}
 }
 
-// say reports progress: while the run is being prepared, to the one who asked.
-func (r *Run) say(format string, args ...any) {
+// logf reports a line of progress. While the run is being prepared, the line goes
+// straight to the person who asked. After that it goes to the log that [Run.Follow] reads.
+func (r *Run) logf(format string, args ...any) {
 	line := fmt.Sprintf(format, args...)
-	if r.preparing != nil && r.View().State == view.RunPreparing {
-		r.preparing(line)
+	if r.requesterProgress != nil && r.View().State == view.RunPreparing {
+		r.requesterProgress(line)
 		return
 	}
 	r.update(func() { r.log = append(r.log, line) })

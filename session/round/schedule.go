@@ -13,163 +13,200 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// schedule hands steps to slots. Only the run's own goroutine uses it.
-type schedule struct {
+// scheduler starts rounds for the steps that are ready. Each round in progress
+// occupies a numbered slot. Only the run's own goroutine uses the scheduler.
+type scheduler struct {
 	*Run
-	busy     map[int]contract.StepID // by slot
-	ended    chan result
-	rounds   int
-	idlePlan bool                    // no round has begun since the planner was last asked
-	attempts map[contract.StepID]int // failed ones, in this run
-	halt     error                   // why no further round may begin
+	stepInSlot     map[int]contract.StepID
+	results        chan roundResult
+	roundsStarted  int
+	failedAttempts map[contract.StepID]int // in this run only
+	justPlanned    bool                    // no round has started since the planner was last asked
+	stopReason     error                   // once set, no further round starts
 }
 
-// result is the end of one round.
-type result struct {
+// roundResult is what a round's goroutine sends when it ends.
+type roundResult struct {
 	record contract.Round
 	err    error
 }
 
-// work runs rounds until none can be begun, and returns why if work is left.
-func (r *Run) work(ctx context.Context) error {
-	s := &schedule{Run: r, busy: map[int]contract.StepID{}, ended: make(chan result), attempts: map[contract.StepID]int{}}
+func newScheduler(r *Run) *scheduler {
+	return &scheduler{
+		Run:            r,
+		stepInSlot:     map[int]contract.StepID{},
+		results:        make(chan roundResult),
+		failedAttempts: map[contract.StepID]int{},
+	}
+}
+
+// runRounds runs rounds until no more can start. If work is left, the error says why.
+func (s *scheduler) runRounds(ctx context.Context) error {
 	for {
-		if s.halt == nil {
-			s.halt = s.fill(ctx)
+		if s.stopReason == nil {
+			s.stopReason = s.fillSlots(ctx)
 		}
-		if len(s.busy) > 0 {
-			s.collect(<-s.ended)
+		if len(s.stepInSlot) > 0 { // Rounds in progress finish even if no more may start.
+			s.recordResult(<-s.results)
 			continue
 		}
-		if s.halt != nil {
-			return s.halt
+		if s.stopReason != nil {
+			return s.stopReason
 		}
-		if planned, err := s.planMore(ctx); err != nil {
+
+		addedSteps, err := s.planMore(ctx)
+		if err != nil {
 			return err
-		} else if !planned {
-			return s.outcome()
+		}
+		if !addedSteps {
+			return s.explainRemainingSteps()
 		}
 	}
 }
 
-// fill begins a round on each ready step for which there is a slot.
-func (s *schedule) fill(ctx context.Context) error {
-	c, err := s.Controller.Contract(s.Call)
+// fillSlots starts a round for each ready step, until all slots are in use.
+func (s *scheduler) fillSlots(ctx context.Context) error {
+	task, err := s.Controller.Contract(s.Call)
 	if err != nil {
 		return err
 	}
-	if c.Status != contract.TaskActive {
-		return fault.New(fault.Failed, "task %s is %s", c.ID, c.Status).Try("run `stepseal task use %s`, then run again", c.ID)
+	if task.Status != contract.TaskActive {
+		return fault.New(fault.Failed, "task %s is %s", task.ID, task.Status).Try("run `stepseal task use %s`, then run again", task.ID)
 	}
-	ready := control.Ready(&c)
-	s.update(func() { s.width = min(len(ready), s.ask.Parallel) })
+
+	ready := control.Ready(&task)
+	s.budget.setConcurrency(min(len(ready), s.params.Parallel))
 	for _, step := range ready {
-		if len(s.busy) == s.ask.Parallel {
+		if len(s.stepInSlot) == s.params.Parallel {
 			break
 		}
-		if s.attempts[step.ID] >= s.ask.Attempts || slices.Contains(slices.Collect(maps.Values(s.busy)), step.ID) {
+		if s.isOutOfAttempts(step.ID) || s.isInProgress(step.ID) {
 			continue
 		}
-		if err := s.spent(ctx); err != nil {
+		if s.roundsStarted >= s.params.Rounds {
+			return fault.New(fault.Failed, "the budget of %s is spent", contract.Count(s.params.Rounds, "round")).Try(resumeHint)
+		}
+		if err := cmp.Or(ctx.Err(), s.budget.checkCanContinue()); err != nil {
 			return err
 		}
-		if err := s.begin(ctx, &c, &step); err != nil {
+		if err := s.startRound(ctx, &task, &step); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// spent says which budget leaves no room for another round, if any.
-func (s *schedule) spent(ctx context.Context) error {
-	if s.rounds >= s.ask.Rounds {
-		return fault.New(fault.Failed, "the budget of %s is spent", contract.Count(s.ask.Rounds, "round")).Try("`stepseal run` carries on")
-	}
-	return cmp.Or(ctx.Err(), s.payable())
+func (s *scheduler) isOutOfAttempts(step contract.StepID) bool {
+	return s.failedAttempts[step] >= s.params.Attempts
 }
 
-func (s *schedule) begin(ctx context.Context, c *contract.Contract, step *contract.Step) error {
+func (s *scheduler) isInProgress(step contract.StepID) bool {
+	return slices.Contains(slices.Collect(maps.Values(s.stepInSlot)), step)
+}
+
+// startRound opens a round for step in the lowest free slot, and runs it in a new goroutine.
+func (s *scheduler) startRound(ctx context.Context, task *contract.Contract, step *contract.Step) error {
 	slot := 0
-	for s.busy[slot] != 0 {
+	for s.stepInSlot[slot] != 0 {
 		slot++
 	}
-	lane, err := s.laneFor(c, step, slot)
+	tickets, err := s.Controller.Tickets(s.Call)
 	if err != nil {
 		return err
 	}
-	p, err := s.open(ctx, control.Assignment{Step: step.ID, Role: contract.Executor, Route: lane.route, Slot: slot}, step.Title)
+	executor, err := s.router.routeForSlot(task, step, readSlotHistory(tickets, s.Call.Worktree.ID, slot))
 	if err != nil {
 		return err
 	}
-	if lane.why != "" && p.Inherited == nil {
-		p.say("routed to %s", lane.why)
+
+	assignment := control.Assignment{Step: step.ID, Role: contract.Executor, Route: executor.route, Slot: slot}
+	rs, err := s.openRound(ctx, assignment, step.Title)
+	if err != nil {
+		return err
 	}
-	s.busy[slot], s.rounds, s.idlePlan = step.ID, s.rounds+1, false
+	if executor.reason != "" && rs.Inherited == nil {
+		rs.logf("routed to %s", executor.reason)
+	}
+
+	s.stepInSlot[slot] = step.ID
+	s.roundsStarted++
+	s.justPlanned = false
 	go func() {
-		err := p.close(ctx, safely(func() error { return p.execute(ctx, lane) }))
-		s.ended <- result{*p.Ticket.Round, err}
+		err := catchPanic(func() error { return rs.executeAndJudge(ctx, executor) })
+		err = rs.close(ctx, err)
+		s.results <- roundResult{record: *rs.Ticket.Round, err: err}
 	}()
 	return nil
 }
 
-func (s *schedule) collect(res result) {
-	delete(s.busy, res.record.Slot)
-	s.halt = cmp.Or(res.err, s.halt)
-	if step := res.record.Step; res.record.Ending == contract.RoundRejected {
-		s.attempts[step]++
-		if s.attempts[step] == s.ask.Attempts {
-			s.say("%s is set aside after %s", step, contract.Count(s.ask.Attempts, "failed attempt"))
-		}
+// recordResult frees a round's slot, and counts the attempt if it was rejected.
+func (s *scheduler) recordResult(result roundResult) {
+	delete(s.stepInSlot, result.record.Slot)
+	if result.err != nil {
+		s.stopReason = result.err
+	}
+	if result.record.Ending != contract.RoundRejected {
+		return
+	}
+	step := result.record.Step
+	s.failedAttempts[step]++
+	if s.failedAttempts[step] == s.params.Attempts {
+		s.logf("%s is set aside after %s", step, contract.Count(s.params.Attempts, "failed attempt"))
 	}
 }
 
-// planMore asks the planner for steps. It is not asked to plan around a step
-// that could not be done, nor again after a plan that made no step ready: no
-// budget counts plans, so it could go on for ever.
-func (s *schedule) planMore(ctx context.Context) (bool, error) {
-	if !s.Policy.Has(contract.Planner) || s.idlePlan || len(s.exhausted()) > 0 {
+// planMore asks the planner for more steps, and reports whether it added any.
+//
+// The planner is not asked to work around a step that ran out of attempts. Nor is it
+// asked again after a plan that made no step ready: plans do not count against the
+// limit on rounds, so that could go on for ever.
+func (s *scheduler) planMore(ctx context.Context) (bool, error) {
+	anyStepGivenUp := slices.ContainsFunc(slices.Collect(maps.Keys(s.failedAttempts)), s.isOutOfAttempts)
+	if !s.router.hasRole(contract.Planner) || s.justPlanned || anyStepGivenUp {
 		return false, nil
 	}
-	if err := cmp.Or(ctx.Err(), s.payable()); err != nil {
+	if err := cmp.Or(ctx.Err(), s.budget.checkCanContinue()); err != nil {
 		return false, err
 	}
-	s.idlePlan = true
+	s.justPlanned = true
 	return s.plan(ctx)
 }
 
-func (s *schedule) exhausted() []contract.StepID {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.attempts)), func(id contract.StepID) bool { return s.attempts[id] < s.ask.Attempts })
-}
-
-// outcome says why the steps that are left could not be taken up.
-func (s *schedule) outcome() error {
-	c, err := s.Controller.Contract(s.Call)
+// explainRemainingSteps returns an error that says why the unsealed steps could
+// not be done, or nil if there are none.
+func (s *scheduler) explainRemainingSteps() error {
+	task, err := s.Controller.Contract(s.Call)
 	if err != nil {
 		return err
 	}
-	var failed, held []string
-	for _, step := range c.Steps {
-		switch items := c.Holding(step.ID); {
-		case step.Status == contract.Verified || step.Status == contract.Dropped:
-		case s.attempts[step.ID] >= s.ask.Attempts:
-			failed = append(failed, fmt.Sprintf("%s failed %s", step.ID, contract.Count(s.attempts[step.ID], "attempt")))
-		case len(items) > 0:
-			held = append(held, fmt.Sprintf("%s waits for a person to decide %s", step.ID, items[0].ID))
+	var failed, waiting []string
+	for _, step := range task.Steps {
+		if step.Status == contract.Verified || step.Status == contract.Dropped {
+			continue
+		}
+		blockingItems := task.Holding(step.ID)
+		switch {
+		case s.isOutOfAttempts(step.ID):
+			failed = append(failed, fmt.Sprintf("%s failed %s", step.ID, contract.Count(s.failedAttempts[step.ID], "attempt")))
+		case len(blockingItems) > 0:
+			waiting = append(waiting, fmt.Sprintf("%s waits for a person to decide %s", step.ID, blockingItems[0].ID))
 		case step.Status == contract.Blocked || step.Status == contract.Proposed:
-			held = append(held, fmt.Sprintf("%s is %s", step.ID, step.Status))
+			waiting = append(waiting, fmt.Sprintf("%s is %s", step.ID, step.Status))
 		}
 	}
+
 	switch {
 	case len(failed) > 0:
-		return fault.New(fault.Failed, "%s", strings.Join(append(failed, held...), "; ")).Try("`stepseal task show` says why; `stepseal run` tries again")
-	case len(held) > 0:
-		return fault.New(fault.Waiting, "%s", strings.Join(held, "; ")).Try("see `stepseal inbox`, then run again")
-	case len(c.Steps) == 0:
+		return fault.New(fault.Failed, "%s", strings.Join(append(failed, waiting...), "; ")).
+			Try("`stepseal task show` says why; `stepseal run` tries again")
+	case len(waiting) > 0:
+		return fault.New(fault.Waiting, "%s", strings.Join(waiting, "; ")).Try("see `stepseal inbox`, then run again")
+	case len(task.Steps) == 0:
 		return fault.New(fault.Failed, "the planner proposed no step").Try("add one with `stepseal step add`")
 	}
-	for _, it := range c.Inbox {
-		if it.Kind == contract.ItemCheck && it.Status == contract.ItemOpen {
-			s.say("%s waits in the inbox, and has not been run: %s", it.ID, it.Summary)
+	for _, item := range task.Inbox {
+		if item.Kind == contract.ItemCheck && item.Status == contract.ItemOpen {
+			s.logf("%s waits in the inbox, and has not been run: %s", item.ID, item.Summary)
 		}
 	}
 	return nil

@@ -3,7 +3,6 @@ package round
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,165 +14,224 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/route"
-	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-// errand is something to ask of a harness.
-type errand struct {
-	duty    contract.AgentRole
+// request is a job for an agent. Completing it may take several turns.
+type request struct {
+	role    contract.AgentRole
 	route   contract.Route
-	session string
-	at      *place
-	prompt  func(*worker) string
-	// whole asks for all of the budget that is free: starting over on a smaller share could not succeed.
-	whole bool
-	// question and bar find another route, should this one be at a usage limit.
-	question route.Question
-	bar      func(contract.Route) string
+	session string // the native session to continue, if any
+	dir     *sandboxDir
+	prompt  func(*worker) string // a function, because the packet depends on the harness
+	// wantsWholeBudget reserves all of the free budget instead of one share.
+	wantsWholeBudget bool
+	// query and filter are used to choose another route if this one hits a usage limit.
+	query  route.Question
+	filter routeFilter
 }
 
-// turn is what came of an errand.
-type turn struct {
+func fixedPrompt(text string) func(*worker) string { return func(*worker) string { return text } }
+
+// resumeAfter makes the next turn continue the session of an interrupted turn.
+// Only an executor keeps its session; other roles start again.
+func (req *request) resumeAfter(turn turnResult) {
+	if req.role == contract.Executor {
+		req.session = turn.Session
+	}
+}
+
+// turnResult is the outcome of one call of an agent. If the agent failed, Problem says why.
+type turnResult struct {
 	contract.Turn
-	answer string
-	limit  *harness.Limit
-	capped bool // it spent its share of the budget
+	answer         string
+	usageLimit     *harness.Limit // set if the turn failed at the provider's usage limit
+	spentAllowance bool           // whether the turn failed because it spent its share of the budget
 }
 
-// take gets an errand done, or failed for a reason of its own. A usage limit is no
-// such reason: it ends the run, or is waited out, or another route carries on.
-func (p *pass) take(ctx context.Context, t errand) (turn, error) {
-	for limits := 0; ; limits++ {
-		done, err := p.persist(ctx, &t)
-		if err != nil || done.limit == nil {
-			return done, err
+// runRequest runs turns until the agent succeeds or fails by its own fault. A usage
+// limit is not its fault: depending on --on-limit, runRequest waits for the reset,
+// switches to another route, or returns an error. Any error stops the run.
+func (rs *roundState) runRequest(ctx context.Context, req request) (turnResult, error) {
+	for limitsHit := 0; ; limitsHit++ {
+		turn, err := rs.runTurnWithRetries(ctx, &req)
+		if err != nil {
+			return turn, err
 		}
-		p.limit(t.route, done.limit.Reset)
-		if p.ask.OnLimit == config.WaitOnLimit {
-			t.carryOn(done)
-			if err := p.await(ctx, t, done.limit.Reset, limits); err != nil {
-				return done, err
+		if turn.usageLimit == nil {
+			return turn, nil
+		}
+
+		reset := turn.usageLimit.Reset
+		rs.router.markLimited(req.route, reset)
+		if rs.router.onLimit == config.WaitOnLimit {
+			req.resumeAfter(turn)
+			if err := rs.waitOutLimit(ctx, req, reset, limitsHit); err != nil {
+				return turn, err
 			}
 			continue
 		}
-		next := p.standIn(t)
-		if p.ask.OnLimit == config.StopOnLimit || next == "" || limits > len(p.workers) {
-			return done, fault.New(fault.Failed, "%s is at a usage limit%s; no attempt was counted", t.route, until(done.limit.Reset)).
+
+		next := rs.router.fallbackRoute(req.query, req.filter)
+		triedEveryRoute := limitsHit > len(rs.router.workers)
+		if rs.router.onLimit == config.StopOnLimit || next == "" || triedEveryRoute {
+			return turn, fault.New(fault.Failed, "%s is at a usage limit%s; no attempt was counted", req.route, untilText(reset)).
 				Try("run again later, or with --on-limit wait, or with --on-limit switch and another route in the policy or in `failover`")
 		}
-		p.say("%s is at a usage limit, so %s carries on", t.route, next)
-		t.route = next
-		t.session = ""
+		rs.logf("%s is at a usage limit, so %s carries on", req.route, next)
+		req.route = next
+		req.session = ""
 	}
 }
 
-// persist repeats a turn that lost its session, or that spent its share of a
-// budget which has more.
-func (p *pass) persist(ctx context.Context, t *errand) (turn, error) {
+// runTurnWithRetries runs a turn. It runs another if the turn spent its share of
+// a budget that has more left, or if the session that it tried to resume is gone.
+func (rs *roundState) runTurnWithRetries(ctx context.Context, req *request) (turnResult, error) {
 	for {
-		done, err := p.once(ctx, *t)
+		turn, err := rs.runTurn(ctx, *req)
+		if err != nil {
+			return turn, err
+		}
+		lostSession := turn.Resumed && turn.Problem != "" && turn.Session == ""
 		switch {
-		case err != nil || done.limit != nil:
-			return done, err
-		case done.capped:
-			t.carryOn(done)
-			t.whole = t.session == ""
-		case done.Resumed && done.Problem != "" && done.Session == "":
-			p.say("its session is gone, so it starts afresh")
-			t.session = ""
+		case turn.usageLimit != nil:
+			return turn, nil
+		case turn.spentAllowance:
+			req.resumeAfter(turn)
+			// An agent that must start again could not succeed on a smaller share.
+			req.wantsWholeBudget = req.session == ""
+		case lostSession:
+			rs.logf("its session is gone, so it starts afresh")
+			req.session = ""
 		default:
-			return done, nil
+			return turn, nil
 		}
 	}
 }
 
-// carryOn has an executor continue a turn that was cut short. No other role keeps a session.
-func (t *errand) carryOn(done turn) {
-	if t.duty == contract.Executor {
-		t.session = done.Session
+// runTurn runs the harness once, and records the turn however it ends.
+func (rs *roundState) runTurn(ctx context.Context, req request) (turnResult, error) {
+	notStarted := turnResult{Turn: contract.Turn{Role: req.role, Route: req.route}}
+	w := rs.router.workers[req.route]
+	allowance := 0.0 // Zero means no limit.
+	if w.needs.Allowance {
+		var err error
+		allowance, err = rs.budget.reserve(ctx, rs.Ticket.ID, req.wantsWholeBudget)
+		if err != nil {
+			return notStarted, err
+		}
+		defer rs.budget.release(rs.Ticket.ID)
 	}
-}
-
-func (p *pass) packet(duty contract.AgentRole, w *worker) string {
-	return p.Packet(duty, catalog.UnreadInstructions(p.Call.Worktree.Root, w.info))
-}
-
-// once runs a harness, and records the turn however it ends.
-func (p *pass) once(ctx context.Context, t errand) (turn, error) {
-	done := turn{Turn: contract.Turn{Role: t.duty, Route: t.route}}
-	w := p.workers[t.route]
-	allowance, err := p.setAside(ctx, w, t.whole)
+	if err := rs.budget.checkNotSpent(); err != nil {
+		return notStarted, err
+	}
+	process, err := rs.newProcess(req, w, allowance)
 	if err != nil {
-		return done, err
+		return notStarted, err
 	}
-	defer p.giveBack()
-	job, err := p.newJob(t, w, allowance)
-	if err = cmp.Or(p.overBudget(), err, p.Launch(ctx)); err != nil {
-		return done, err
+	if err := rs.Launch(ctx); err != nil {
+		return notStarted, err
 	}
-	doing := string(t.duty) + " " + string(t.route)
-	done.Resumed = t.session != ""
-	if done.Resumed {
-		doing += ", in the same session"
-	}
-	p.doing(t.duty, t.route, doing)
 
-	began := time.Now()
-	warmup := watchWarmup(ctx, t, began)
-	job.heard = func(report *harness.Report) bool {
-		warmup.hear(report, time.Now())
-		return p.charge(job, t, report)
+	redactor := redact.New(rs.Call.Env).With(credentialNames(w, process.env))
+	turn := rs.runProcess(ctx, req, process, redactor)
+	rs.recordCost(turn)
+	if err := rs.Record(context.WithoutCancel(ctx), turn.Turn, redactor.String(process.output())); err != nil {
+		return turn, err
 	}
-	problem := job.run(ctx)
-	done.FirstEdit = warmup.end()
-	report := &job.report
-	clean := redact.New(p.Call.Env).With(credentials(w, job.env))
-	done.Duration = contract.Duration(time.Since(began).Round(time.Millisecond))
-	done.Session = report.Session
-	done.Problem = clean.String(problem)
-	done.answer = clean.String(report.Answer)
-	done.Tokens, done.Dollars = p.cost(t, report)
-	if problem != "" {
-		done.limit = report.Limit
-		done.capped = report.Capped && done.Dollars != nil && *done.Dollars > 0
+	if turn.Problem != "" {
+		// If the budget cut the turn short, the run stops and the agent is not blamed.
+		return turn, cmp.Or(ctx.Err(), rs.budget.checkNotSpent())
 	}
-	p.settle(job, done)
-	err = cmp.Or(p.Record(context.WithoutCancel(ctx), done.Turn, clean.String(job.output())), ctx.Err())
-	if problem != "" { // A turn that the budget cut short is not the agent's failure.
-		err = cmp.Or(err, p.overBudget())
-	}
-	return done, err
+	return turn, ctx.Err()
 }
 
-// credentials names the variables that the configuration passes to a harness alone.
-func credentials(w *worker, environ []string) []string {
+// runProcess runs a harness's process to its end, and returns what it did, with secrets removed.
+func (rs *roundState) runProcess(ctx context.Context, req request, process *harnessProcess, redactor *redact.Redactor) turnResult {
+	turn := turnResult{Turn: contract.Turn{Role: req.role, Route: req.route, Resumed: req.session != ""}}
+	activity := string(req.role) + " " + string(req.route)
+	if turn.Resumed {
+		activity += ", in the same session"
+	}
+	rs.showAgentActivity(req.role, req.route, activity)
+
+	started := time.Now()
+	firstEdit := watchFirstEdit(ctx, req, started)
+	process.onReport = func(report *harness.Report) bool {
+		firstEdit.recordTokens(report, time.Now())
+		if _, dollars := rs.turnCost(req, report); dollars != nil {
+			rs.budget.setRunningCost(rs.Ticket.ID, *dollars)
+		}
+		return report.Finished || rs.budget.checkNotSpent() == nil
+	}
+	problem := process.run(ctx)
+
+	report := &process.report
+	turn.FirstEdit = firstEdit.finish()
+	turn.Duration = contract.Duration(time.Since(started).Round(time.Millisecond))
+	turn.Session = report.Session
+	turn.Problem = redactor.String(problem)
+	turn.answer = redactor.String(report.Answer)
+	turn.Tokens, turn.Dollars = rs.turnCost(req, report)
+	if problem != "" {
+		turn.usageLimit = report.Limit
+		turn.spentAllowance = report.Capped && turn.Dollars != nil && *turn.Dollars > 0
+	}
+	return turn
+}
+
+// credentialNames returns the names of the harness's own variables that are set in environ.
+func credentialNames(w *worker, environ []string) []string {
 	return slices.DeleteFunc(slices.Clone(w.needs.Variables), func(name string) bool { return env.Get(environ, name) == "" })
 }
 
-// newJob writes the packet, and plans the sandboxed command that reads it.
-func (p *pass) newJob(t errand, w *worker, allowance float64) (*harnessJob, error) {
-	dir := filepath.Join(t.at.home, "job")
-	packet := filepath.Join(t.at.home, "job", "packet.md")
-	if err := errors.Join(workspace.RemoveAll(dir), os.MkdirAll(dir, 0o700), os.WriteFile(packet, []byte(p.packet(t.duty, w)), 0o400)); err != nil {
+// newProcess writes the packet to a file, and prepares the sandboxed harness command. It does not start it.
+func (rs *roundState) newProcess(req request, w *worker, allowance float64) (*harnessProcess, error) {
+	jobDir := filepath.Join(req.dir.parent, "job")
+	if err := recreateDir(jobDir); err != nil {
 		return nil, err
 	}
-	env := append(p.environment(t.at, string(t.duty), w.needs.Variables), api.EnvPacket+"="+packet)
+	packetPath := filepath.Join(jobDir, "packet.md")
+	if err := os.WriteFile(packetPath, []byte(rs.packetFor(req.role, w)), 0o400); err != nil {
+		return nil, err
+	}
+
+	environ := append(rs.environment(req.dir, string(req.role), w.needs.Variables), api.EnvPacket+"="+packetPath)
 	launch, err := w.Work(harness.Job{
-		Command: w.command, Env: env, RunDir: dir, Packet: packet, Model: t.route.Model(), Session: t.session,
-		ReadOnly: t.duty != contract.Executor, Confined: p.box.Confines(), Dollars: allowance,
+		Command:  w.command,
+		Env:      environ,
+		RunDir:   jobDir,
+		Packet:   packetPath,
+		Model:    req.route.Model(),
+		Session:  req.session,
+		ReadOnly: req.role != contract.Executor,
+		Confined: rs.sandbox.Confines(),
+		Dollars:  allowance,
 	})
-	return &harnessJob{
-		worker: w, argv: p.box.Command(p.rules(t.at, w.needs.Writable), launch.Argv...), env: append(env, launch.Env...),
-		dir: t.at.Dir, prompt: t.prompt(w), timeout: time.Duration(p.ask.TurnTimeout),
-	}, err
+	if err != nil {
+		return nil, err
+	}
+	return &harnessProcess{
+		worker:  w,
+		argv:    rs.sandbox.Command(rs.sandboxRules(req.dir, w.needs.Writable), launch.Argv...),
+		env:     append(environ, launch.Env...),
+		dir:     req.dir.Dir,
+		prompt:  req.prompt(w),
+		timeout: time.Duration(rs.params.TurnTimeout),
+	}, nil
 }
 
-// quoted is a section of a prompt whose text cannot pass for another section.
-func quoted(heading, text string) string {
+// packetFor returns a role's packet. It names the instruction files that w's harness would not load by itself.
+func (rs *roundState) packetFor(role contract.AgentRole, w *worker) string {
+	return rs.Packet(role, catalog.UnreadInstructions(rs.Call.Worktree.Root, w.info))
+}
+
+// quotedSection returns a section of a prompt, or "" if text is empty. Every line
+// is quoted, so that the text cannot start a section of its own.
+func quotedSection(heading, text string) string {
 	if text == "" {
 		return ""
 	}

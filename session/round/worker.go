@@ -1,82 +1,90 @@
 package round
 
 import (
-	"cmp"
-	"maps"
-	"slices"
-
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/session/catalog"
+	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/plain"
 )
 
-// worker is a route that can be run here.
+// worker is a route whose harness is installed and can run headless.
 type worker struct {
 	harness.Headless
-	route   contract.Route
+	route   contract.Route // with the harness's own name instead of an alias
 	info    harness.Info
 	command []string
 	needs   harness.Needs
 }
 
-// hire finds a route's harness. The worker's route has its stored name.
-func (s *Setting) hire(asked contract.Route) (*worker, error) {
-	entry, err := catalog.New(s.Call.Env, s.Config).Find(asked.Harness())
+// resolver finds the harnesses that routes name.
+type resolver struct {
+	harnesses catalog.Catalog
+	environ   []string
+	root      string // the folder that a relative command is resolved from
+}
+
+func newResolver(environ []string, cfg config.Config, root string) resolver {
+	return resolver{harnesses: catalog.New(environ, cfg), environ: environ, root: root}
+}
+
+// resolveRoute returns a route's worker, or the reason why the route cannot run on this machine.
+func (r resolver) resolveRoute(name contract.Route) (*worker, error) {
+	entry, err := r.harnesses.Find(name.Harness())
 	if err != nil {
 		return nil, err
 	}
-	w := &worker{route: s.canonical(asked), info: entry.Info()}
-	w.Headless, _ = entry.Adapter.(harness.Headless)
-	if len(entry.Headless) > 0 {
+	w := &worker{route: r.canonicalRoute(name), info: entry.Info()}
+	if len(entry.Headless) > 0 { // The user's own headless command replaces the adapter's.
 		w.Headless = plain.Script{}
 		entry.Command = entry.Headless
-	}
-	if w.Headless == nil {
+	} else if adapter, ok := entry.Adapter.(harness.Headless); ok {
+		w.Headless = adapter
+	} else {
 		return nil, fault.New(fault.Usage, "%s has no headless mode", w.info.Title).
 			Try(`give it one under [harness.%s] in the configuration, like headless = ["my-agent", "--print"]`, w.info.Name)
 	}
-	w.needs = w.Needs(s.Call.Env, asked.Model())
+
+	w.needs = w.Needs(r.environ, name.Model())
 	w.needs.Variables = append(w.needs.Variables, entry.Env...)
-	w.command, err = entry.Resolve(s.Call.Env, s.Call.Worktree.Root)
-	return w, err
-}
-
-// canonical puts the stored name of a route's harness in place of an alias.
-func (s *Setting) canonical(r contract.Route) contract.Route {
-	name, err := catalog.New(s.Call.Env, s.Config).Target(r.Harness())
+	w.command, err = entry.Resolve(r.environ, r.root)
 	if err != nil {
-		return r
+		return nil, err
 	}
-	return contract.RouteOf(name, r.Model())
+	return w, nil
 }
 
-// usual is the route in the pane, or else the first harness that can work here.
-func (s *Setting) usual() contract.Route {
-	candidates := []contract.Route{s.Usual}
-	for _, entry := range catalog.New(s.Call.Env, s.Config) {
+// canonicalRoute replaces a harness alias with the harness's own name. An unknown harness is left as it is.
+func (r resolver) canonicalRoute(name contract.Route) contract.Route {
+	harnessName, err := r.harnesses.Target(name.Harness())
+	if err != nil {
+		return name
+	}
+	return contract.RouteOf(harnessName, name.Model())
+}
+
+// firstUsable returns the worker of the preferred route, or else that of the first
+// harness that can run here. It returns nil if no harness can.
+func (r resolver) firstUsable(preferred contract.Route) *worker {
+	candidates := []contract.Route{preferred}
+	for _, entry := range r.harnesses {
 		candidates = append(candidates, contract.Route(entry.Info().Name))
 	}
 	for _, name := range candidates {
-		if w, err := s.hire(name); err == nil {
-			return w.route
+		if w, err := r.resolveRoute(name); err == nil {
+			return w
 		}
 	}
-	return ""
+	return nil
 }
 
-// enlist records a route as usable, or why it is not.
-func (r *Run) enlist(name contract.Route) {
-	if w, err := r.hire(name); err != nil {
-		r.out[name] = err.Error()
-	} else {
-		r.workers[name] = w
+// RouteNeeds returns what a route needs in order to work unattended, or the reason
+// why it cannot on this machine.
+func RouteNeeds(environ []string, cfg config.Config, route contract.Route) (harness.Needs, error) {
+	w, err := newResolver(environ, cfg, "/").resolveRoute(route)
+	if err != nil {
+		return harness.Needs{}, err
 	}
-}
-
-func (r *Run) team() []*worker {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.SortedFunc(maps.Values(r.workers), func(a, b *worker) int { return cmp.Compare(a.route, b.route) })
+	return w.needs, nil
 }

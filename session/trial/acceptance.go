@@ -46,7 +46,7 @@ func (r *run) runTests(ctx context.Context, tree string) ([]check.Result, error)
 	}
 	timeout := time.Duration(r.suite.Limits.Timeout)
 	var results []check.Result
-	err = rounds.Examine(ctx, tree, func(dir string, runCheck func(check.Spec) check.Result) error {
+	err = rounds.WithCheckCopy(ctx, tree, func(dir string, runCheck func(check.Spec) check.Result) error {
 		results = append(results, runCheck(check.Spec{Command: r.task.Check, Timeout: timeout}))
 		if err := r.task.source.overlayHeldOut(dir); err != nil {
 			return err

@@ -98,7 +98,7 @@ func (t *Trial) checkRoutesUsable() error {
 		if !slices.Contains(used, use) {
 			return use, nil
 		}
-		needs, err := round.Needs(t.Env, t.Config, use)
+		needs, err := round.RouteNeeds(t.Env, t.Config, use)
 		if err != nil {
 			return use, t.suite.wrapKeyError(key, err)
 		}

@@ -50,7 +50,7 @@ func (r *run) preflight(ctx context.Context) error {
 		return err
 	}
 
-	preflightErr := rounds.Rehearse(ctx)
+	preflightErr := rounds.Preflight(ctx)
 	r.Outcome = Void
 	r.Reason = "it only tested the routes"
 	r.Confined = isSandboxed(rounds)
@@ -75,7 +75,7 @@ func (r *run) runTask(ctx context.Context) error {
 	rounds, err := r.prepare(ctx)
 	if err == nil {
 		err = r.workAndJudge(ctx, rounds)
-		if limitErr := rounds.Limited(); limitErr != nil {
+		if limitErr := rounds.LimitError(); limitErr != nil {
 			return limitErr
 		}
 	}
@@ -193,7 +193,7 @@ func (r *run) workAndJudge(ctx context.Context, rounds *round.Run) error {
 // says why the arm stopped early, and may come with a tree.
 func (r *run) runArm(ctx context.Context, rounds *round.Run) (string, error) {
 	if r.Arm == Native {
-		return rounds.Alone(ctx, r.suite.Routes.Fixed, r.task.nativePrompt())
+		return rounds.RunNativeSession(ctx, r.suite.Routes.Fixed, r.task.nativePrompt())
 	}
 
 	started := time.Now()

@@ -89,8 +89,8 @@ func (r *run) createRepo(ctx context.Context, initRepo func(ctx context.Context,
 
 	repo.Self = r.Self
 	repo.Socket = filepath.Join(repo.StateDir, "host.sock") // Nothing listens on this socket.
-	repo.Withheld = r.hiddenPaths
-	repo.Shown = append(r.agentPrograms(), root)
+	repo.UnreadablePaths = r.hiddenPaths
+	repo.ReadablePaths = append(r.agentPrograms(), root)
 
 	// The user's set-up and local files belong to their own projects. A task names its own.
 	repo.Config = r.Config
