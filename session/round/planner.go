@@ -47,7 +47,8 @@ func (rs *roundState) runPlanner(ctx context.Context, planner contract.Route, la
 		dir:   dir,
 		query: route.Question{Role: contract.Planner},
 		prompt: func(w *worker) string {
-			return assets.Planner + "\n" + rs.packetFor(contract.Planner, w) + quotedSection("Why your last plan was refused", lastRejection)
+			feedback := quotedSection("Why your last plan was refused", lastRejection)
+			return assets.Planner + "\n" + rs.packetFor(contract.Planner, w) + feedback
 		},
 	})
 	if err != nil {

@@ -55,7 +55,9 @@ func (r *Run) RunNativeSession(ctx context.Context, route contract.Route, prompt
 // WithCheckCopy sets up a copy of tree, and calls use with its path and a function
 // that runs a check in it. Files that use adds never enter the repository. If the
 // copy cannot be set up, the error is a [control.SetupError].
-func (r *Run) WithCheckCopy(ctx context.Context, tree string, use func(dir string, runCheck func(check.Spec) check.Result) error) error {
+func (r *Run) WithCheckCopy(
+	ctx context.Context, tree string, use func(dir string, runCheck func(check.Spec) check.Result) error,
+) error {
 	return r.withSteplessRound(ctx, "", func(rs *roundState) error {
 		dir, err := rs.checkCopy(ctx, tree)
 		if err != nil {

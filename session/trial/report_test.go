@@ -170,7 +170,8 @@ func TestMarkupAndFormulasAreEscaped(t *testing.T) {
 		t.Error(page)
 	}
 	rows := csvRows(t, r)
-	if reason := rows[1][slices.Index(rows[0], "reason")]; !strings.HasPrefix(reason, "'=1+1;'@A1") || strings.Contains(reason, "\x1b") {
+	reason := rows[1][slices.Index(rows[0], "reason")]
+	if !strings.HasPrefix(reason, "'=1+1;'@A1") || strings.Contains(reason, "\x1b") {
 		t.Errorf("the reason is %q", reason)
 	}
 }

@@ -110,7 +110,8 @@ func (r *Report) Details() []Table {
 	starts := Table{Title: coldStartTitle, Head: append([]string{"Arm"}, coldStartHead...)}
 	for _, arm := range r.Arms {
 		name := textCells(string(arm.Arm))
-		counts.Rows = append(counts.Rows, slices.Concat(name, textCells(arm.countTexts()...), textCells(strconv.Itoa(arm.SetupFailures))))
+		events := append(arm.countTexts(), strconv.Itoa(arm.SetupFailures))
+		counts.Rows = append(counts.Rows, slices.Concat(name, textCells(events...)))
 		for _, usage := range arm.Models {
 			models.Rows = append(models.Rows, slices.Concat(name, usage.row()))
 		}
