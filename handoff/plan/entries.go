@@ -9,9 +9,11 @@ import (
 
 // The JSON formats share these fields, under different keys.
 var (
-	titleKeys      = []string{"title", "name", "description", "feature"}
-	criteriaKeys   = []string{"acceptance", "acceptancecriteria", "criteria", "steps", "verification", "teststrategy"}
-	proseKeys      = []string{"description", "detail", "details", "uservisiblebehavior", "design", "prompt", "notes", "evidence", "lasterror"}
+	titleKeys    = []string{"title", "name", "description", "feature"}
+	criteriaKeys = []string{"acceptance", "acceptancecriteria", "criteria", "steps", "verification", "teststrategy"}
+	proseKeys    = []string{
+		"description", "detail", "details", "uservisiblebehavior", "design", "prompt", "notes", "evidence", "lasterror",
+	}
 	checkKeys      = []string{"check", "checks", "command", "verify", "verifycommand", "testcommand", "verificationcommand"}
 	dependencyKeys = []string{"dependencies", "dependson", "after"}
 	phaseKeys      = []string{"phase", "category", "area", "epic"}

@@ -155,7 +155,8 @@ func TestFilesAsPeopleTypeThemGiveTheSameSteps(t *testing.T) {
 		"TOML above":   prepend("+++\ntitle = 'Ours'\n+++\n"),
 	} {
 		for name, text := range samples(t) {
-			expectEqual(t, name+" with "+variant, formatSteps(parse(t, change(text), Options{})), formatSteps(parse(t, text, Options{})))
+			got := formatSteps(parse(t, change(text), Options{}))
+			expectEqual(t, name+" with "+variant, got, formatSteps(parse(t, text, Options{})))
 		}
 	}
 }
@@ -280,7 +281,8 @@ func TestStepsealReadsItsOwnExports(t *testing.T) {
 	task.Objective = "Say <b>hello</b>\nNext: to all"
 	task.Constraints = []string{"Be brief"}
 	task.Requirements = []contract.Requirement{{ID: 1, Text: "It is polite", Status: contract.RequirementOpen}}
-	task.Notes = []contract.Note{{NoteSpec: contract.NoteSpec{Kind: contract.Decision, Text: "Use UTF-8"}, Status: contract.NoteOpen}}
+	decision := contract.NoteSpec{Kind: contract.Decision, Text: "Use UTF-8"}
+	task.Notes = []contract.Note{{NoteSpec: decision, Status: contract.NoteOpen}}
 	task.Contract.Steps = []contract.Step{
 		{
 			ID: 1, Status: contract.Verified,
@@ -310,7 +312,7 @@ func TestStepsealReadsItsOwnExports(t *testing.T) {
 	}
 	p := parse(t, document, Options{})
 	expectEqual(t, "terms", fmt.Sprint(p.Title, p.Objective, p.Constraints, p.Requirements, p.Notes),
-		fmt.Sprint(task.Title, task.Objective, task.Constraints, []string{"It is polite"}, []contract.NoteSpec{task.Notes[0].NoteSpec}))
+		fmt.Sprint(task.Title, task.Objective, task.Constraints, []string{"It is polite"}, []contract.NoteSpec{decision}))
 }
 
 // FuzzParse checks that a contract accepts every plan that is read, and that a second
@@ -319,7 +321,8 @@ func FuzzParse(f *testing.F) {
 	for _, text := range samples(f) {
 		f.Add([]byte(text))
 	}
-	f.Add([]byte(handoff.Marker + "\n# Handoff: a\n## Done\n- s1 a: `b` passed (e1), sealed at c2\n## Next\n- s2 b (pending): check `c`; after s1\n"))
+	f.Add([]byte(handoff.Marker + "\n# Handoff: a\n## Done\n- s1 a: `b` passed (e1), sealed at c2\n" +
+		"## Next\n- s2 b (pending): check `c`; after s1\n"))
 	f.Fuzz(func(t *testing.T, content []byte) {
 		text, err := textfile.Decode("plan", content)
 		if err != nil || len(text) > contract.MaxText/4 {
