@@ -48,10 +48,7 @@ func lessonEntry(l *view.Lesson) string {
 
 // planDetail quotes what the imported plan file says about the current step.
 func (s *State) planDetail() []string {
-	step := s.Task.Current()
-	if step == nil {
-		step = s.Task.Contract.Next()
-	}
+	step := s.Task.Contract.Next()
 	if step == nil || step.Origin == nil || step.Origin.Detail == "" {
 		return nil
 	}

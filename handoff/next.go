@@ -19,21 +19,51 @@ func Next(c *contract.Contract, drift *view.Drift) string {
 	case c.Status == contract.TaskProposed:
 		return "Wait for a person to accept the task, with `stepseal inbox`."
 	}
-	action := nextStep(c)
-	if s := c.Next(); s != nil && c.RunnableAll(slices.Concat(s.Checks, c.Checks)) != nil {
-		action += " Its checks came from elsewhere: run none until a person accepts them in `stepseal inbox`."
-	}
+	action := nextAction(c)
 	if len(drift.Conflicts) > 0 {
-		return fmt.Sprintf("First resolve the conflicts in %s. Then: %s", clip(contract.Join(drift.Conflicts), 200), action)
+		return fmt.Sprintf("First resolve the conflicts in %s. Then: %s", clip(contract.Join(drift.Conflicts), maxPhraseBytes), action)
 	}
 	return action
 }
 
-func nextStep(c *contract.Contract) string {
-	s := c.Next()
-	if s == nil {
+func nextAction(c *contract.Contract) string {
+	step := c.Next()
+	if step == nil {
 		return withoutStep(c)
 	}
+	action := actionForStep(c, step)
+	if c.RunnableAll(slices.Concat(step.Checks, c.Checks)) != nil {
+		action += " Its checks came from elsewhere: run none until a person accepts them in `stepseal inbox`."
+	}
+	return action + otherProblem(c, step)
+}
+
+// otherProblem names a failed or blocked step besides the current one, so that
+// starting another step does not hide it.
+func otherProblem(c *contract.Contract, current *contract.Step) string {
+	if current.Status == contract.Failed || current.Status == contract.Blocked {
+		return ""
+	}
+	for i := range c.Steps {
+		switch step := &c.Steps[i]; step.Status {
+		case contract.Failed:
+			return fmt.Sprintf(" Also, %s is still to be fixed. It failed: %s.", name(step), view.FailedAttemptText(step.FailedAttempt))
+		case contract.Blocked:
+			return fmt.Sprintf(" Also, %s is blocked: %s.", name(step), blockers(c, step))
+		}
+	}
+	return ""
+}
+
+func blockers(c *contract.Contract, step *contract.Step) string {
+	var reasons []string
+	for _, note := range c.Blockers(step.ID) {
+		reasons = append(reasons, note.Text)
+	}
+	return clip(strings.Join(reasons, "; "), maxSentenceBytes)
+}
+
+func actionForStep(c *contract.Contract, s *contract.Step) string {
 	if slices.ContainsFunc(c.Holding(s.ID), func(it contract.Item) bool { return it.Kind == contract.ItemRound }) {
 		return whileHeld(c, s)
 	}
@@ -44,11 +74,7 @@ func nextStep(c *contract.Contract) string {
 	case contract.Failed:
 		return fmt.Sprintf("Fix %s, then claim it again. It failed: %s.", name(s), view.FailedAttemptText(s.FailedAttempt))
 	case contract.Blocked:
-		var why []string
-		for _, n := range c.Blockers(s.ID) {
-			why = append(why, n.Text)
-		}
-		return fmt.Sprintf("Unblock %s, or ask the user how. It is blocked: %s.", name(s), clip(strings.Join(why, "; "), 300))
+		return fmt.Sprintf("Unblock %s, or ask the user how. It is blocked: %s.", name(s), blockers(c, s))
 	case contract.Claimed:
 		return whileClaimed(c, s)
 	}

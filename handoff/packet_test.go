@@ -206,13 +206,26 @@ func TestTextStaysText(t *testing.T) {
 	})
 }
 
+func TestTheStartedStepIsNextAndAStuckOneIsNamedBesideIt(t *testing.T) {
+	for want, status := range map[string]contract.StepStatus{
+		"s1 (first) is still to be fixed": contract.Failed,
+		"s1 (first) is blocked":           contract.Blocked,
+	} {
+		c := contract.Contract{Status: contract.TaskActive}
+		c.Steps = []contract.Step{step(1, "first", status), step(2, "second", contract.Active)}
+		if got := Next(&c, &view.Drift{}); !strings.HasPrefix(got, "Finish s2") || !strings.Contains(got, want) {
+			t.Errorf("with s1 %s, got %q", status, got)
+		}
+	}
+}
+
 func TestNextAction(t *testing.T) {
 	for want, statuses := range map[string][]contract.StepStatus{
 		"Carry on with the objective": nil,
 		"Start s2":                    {contract.Verified, contract.Pending, contract.Pending},
 		"Finish s2":                   {contract.Pending, contract.Active},
-		"Fix s3":                      {contract.Active, contract.Pending, contract.Failed},
-		"Unblock s2":                  {contract.Active, contract.Blocked},
+		"Fix s3":                      {contract.Claimed, contract.Pending, contract.Failed},
+		"Unblock s2":                  {contract.Pending, contract.Blocked},
 		"Get the verdict on s1":       {contract.Claimed, contract.Pending},
 		"Wait for a person":           {contract.Verified, contract.Proposed},
 		"Every step is sealed":        {contract.Verified, contract.Dropped},

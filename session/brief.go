@@ -8,6 +8,8 @@ import (
 
 	"github.com/stepseal/stepseal/handoff"
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/conversation"
+	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/doctor"
@@ -30,7 +32,7 @@ func (r *Relay) Resume(ctx context.Context, budget int) (view.Packet, error) {
 
 // brief is the packet for a conversation that begins, or begins again.
 func (r *Relay) brief(ctx context.Context) (string, error) {
-	if _, live := r.ctl.Live(r.Call()); !live {
+	if _, live := r.ctl.ActiveTask(r.Call()); !live {
 		return handoff.NoTask, nil
 	}
 	packet, err := r.packet(ctx, 0)
@@ -40,11 +42,11 @@ func (r *Relay) brief(ctx context.Context) (string, error) {
 // packet keeps an agent on the task that it knows, even after it has changed branch.
 func (r *Relay) packet(ctx context.Context, budget int) (view.Packet, error) {
 	call := r.Call()
-	if c, _ := r.ctl.Live(call); c.ID == r.task {
+	if c, _ := r.ctl.ActiveTask(call); c.ID == r.task {
 		call.Task = r.task
 	}
 	call.Unread = catalog.UnreadInstructions(call.Worktree.Root, r.adapter.Info())
-	packet, err := r.ctl.Resume(ctx, call, budget)
+	packet, err := task.Resume(ctx, r.ctl, call, budget)
 	if err != nil || packet.Withheld {
 		return packet, err
 	}
@@ -56,13 +58,13 @@ func (r *Relay) packet(ctx context.Context, budget int) (view.Packet, error) {
 	if r.ledger != nil {
 		r.ledger.Saw(call.Harness, doctor.Delivered, "")
 	}
-	return packet, r.ctl.Climb(ctx, call, contract.Delivered, "")
+	return packet, task.AdvanceHandoff(ctx, r.ctl, call, contract.Delivered, "")
 }
 
 // news tells an agent what people have done since it last heard: the answers
 // to its requests above all.
 func (r *Relay) news(ctx context.Context) (string, error) {
-	c, live := r.ctl.Live(r.Call())
+	c, live := r.ctl.ActiveTask(r.Call())
 	if !live {
 		return "", nil
 	}
@@ -73,16 +75,17 @@ func (r *Relay) news(ctx context.Context) (string, error) {
 		}
 		return packet.Text, err
 	}
-	news, whole, err := r.ctl.News(&c, r.told)
+	updates, err := conversation.UpdatesSince(r.ctl, &c, r.told)
 	if err != nil {
 		return "", err
 	}
 	r.told = c.Version
+	news := updates.Lines
 	if len(news) == 0 {
 		return "", nil
 	}
 	text := "stepseal: the user has acted on the task:\n- " + strings.Join(news[max(0, len(news)-mostNews):], "\n- ") + "\n"
-	if whole && len(news) <= mostNews {
+	if !updates.NeedsPacket && len(news) <= mostNews {
 		return text + "Next action: " + handoff.Next(&c, &view.Drift{}), nil
 	}
 	packet, err := r.packet(ctx, max(handoff.DefaultBudget-len(text), handoff.MinBudget))
@@ -91,7 +94,7 @@ func (r *Relay) news(ctx context.Context) (string, error) {
 
 // pointOut tells the agent, once for each file, that it is out of scope.
 func (r *Relay) pointOut(files []string) string {
-	out := slices.DeleteFunc(r.ctl.OutOfScope(r.Call(), files), func(p contract.Path) bool { return r.pointed[p] })
+	out := slices.DeleteFunc(task.OutOfScope(r.ctl, r.Call(), files), func(p contract.Path) bool { return r.pointed[p] })
 	if len(out) == 0 {
 		return ""
 	}

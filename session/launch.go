@@ -11,6 +11,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/env"
+	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/api/pane"
 	"github.com/stepseal/stepseal/session/catalog"
@@ -32,7 +33,7 @@ type Spec struct {
 	// Previous is the harness that it replaces, to go back to if the launch fails.
 	Previous string
 	// Began is when the launch did. A predecessor looks at the tree as it ends, and that serves for the packet.
-	Began control.Moment
+	Began tree.Generation
 
 	Call   control.Call // of the person who asked; the session gets their environment
 	Config config.Config

@@ -8,7 +8,10 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/conversation"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/task"
+	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/doctor"
@@ -64,10 +67,10 @@ func (r *Relay) Call() *control.Call { return new(r.call) }
 func (r *Relay) Begin(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if _, live := r.ctl.Live(r.Call()); live {
+	if _, live := r.ctl.ActiveTask(r.Call()); live {
 		return nil
 	}
-	snap, err := r.ctl.Snapshot(ctx, r.Call())
+	snap, err := tree.Snapshot(ctx, r.Call().Worktree)
 	r.start = &snap
 	return err
 }
@@ -108,7 +111,7 @@ func (r *Relay) answer(ctx context.Context, ev harness.Event) (answer harness.An
 	case harness.Prompted:
 		answer.Context, err = r.prompted(ctx, ev.Text)
 	case harness.BeforeTool:
-		answer.Deny = r.ctl.Guard(ctx, r.Call(), control.Tool{Command: ev.Command, Paths: ev.Paths}, r.guard.Destructive)
+		answer.Deny = task.Guard(ctx, r.ctl, r.Call(), task.ToolUse{Command: ev.Command, Paths: ev.Paths}, r.guard.Destructive)
 		err = r.acknowledge(ctx)
 	case harness.AfterTool:
 		answer.Context, err = r.afterTool(ctx, ev)
@@ -116,16 +119,16 @@ func (r *Relay) answer(ctx context.Context, ev harness.Event) (answer harness.An
 		r.midTurn = r.midTurn && ev.Text == ""
 		err = cmp.Or(r.acknowledge(ctx), r.recall(ctx, ev.Text), r.remember(ctx))
 	case harness.TurnFailed:
-		err = cmp.Or(r.recall(ctx, ""), r.ctl.Preserve(ctx, r.Call(), "a turn failed"))
+		err = cmp.Or(r.recall(ctx, ""), r.ctl.CheckpointIfChanged(ctx, r.Call(), "a turn failed"))
 	case harness.Compacting:
-		err = cmp.Or(r.recall(ctx, ""), r.ctl.Preserve(ctx, r.Call(), "before compacting"))
+		err = cmp.Or(r.recall(ctx, ""), r.ctl.CheckpointIfChanged(ctx, r.Call(), "before compacting"))
 	}
 	return answer, err
 }
 
 func (r *Relay) started(ctx context.Context) (packet string, err error) {
 	if r.task != 0 { // The conversation was cleared or compacted.
-		err = r.ctl.Preserve(ctx, r.Call(), "the context was renewed")
+		err = r.ctl.CheckpointIfChanged(ctx, r.Call(), "the context was renewed")
 	}
 	r.unbriefed = r.adapter.Info().BriefOnPrompt
 	if r.unbriefed {
@@ -140,7 +143,7 @@ func (r *Relay) Compacted(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.unbriefed = r.unbriefed || r.adapter.Info().BriefOnPrompt && !r.full
-	if _, live := r.ctl.Live(r.Call()); !live || r.compacted {
+	if _, live := r.ctl.ActiveTask(r.Call()); !live || r.compacted {
 		return nil
 	}
 	message := "the context was compacted"
@@ -154,26 +157,26 @@ func (r *Relay) Compacted(ctx context.Context) error {
 }
 
 // Native is the agent's conversation, and the task that it is about.
-func (r *Relay) Native() control.Native {
+func (r *Relay) Native() control.NativeSession {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return control.Native{Task: r.task, ID: r.native.ID, Transcript: r.native.Transcript}
+	return control.NativeSession{Task: r.task, ID: r.native.ID, Transcript: r.native.Transcript}
 }
 
 // remember keeps the conversation for a later switch back. One that stepseal
 // did not start never takes the place of another.
 func (r *Relay) remember(ctx context.Context) error {
-	if r.task == 0 || r.native.ID == "" || r.ledger == nil && r.ctl.Native(r.Call(), r.call.Harness).ID != "" {
+	if r.task == 0 || r.native.ID == "" || r.ledger == nil && conversation.NativeSession(r.ctl, r.Call(), r.call.Harness).ID != "" {
 		return nil
 	}
-	return r.ctl.SetNative(ctx, r.Call(), control.Native{Task: r.task, ID: r.native.ID, Transcript: r.native.Transcript})
+	return conversation.SetNativeSession(ctx, r.ctl, r.Call(), control.NativeSession{Task: r.task, ID: r.native.ID, Transcript: r.native.Transcript})
 }
 
 func (r *Relay) prompted(ctx context.Context, text string) (string, error) {
 	r.midTurn = true
 	if !Ours(text) {
-		before, _ := r.ctl.Live(r.Call())
-		task, err := r.ctl.Prompt(ctx, r.Call(), text, r.start, r.onOtherBranch(ctx))
+		before, _ := r.ctl.ActiveTask(r.Call())
+		task, err := conversation.RecordPrompt(ctx, r.ctl, r.Call(), conversation.Prompt{Text: text, Start: r.start, NewTask: r.onOtherBranch(ctx)})
 		if err != nil {
 			return "", err
 		}
@@ -190,16 +193,16 @@ func (r *Relay) prompted(ctx context.Context, text string) (string, error) {
 // onOtherBranch reports whether the live task is one that the agent was not
 // briefed with because it belongs to another branch.
 func (r *Relay) onOtherBranch(ctx context.Context) bool {
-	if c, live := r.ctl.Live(r.Call()); !live || c.ID == r.task {
+	if c, live := r.ctl.ActiveTask(r.Call()); !live || c.ID == r.task {
 		return false
 	}
-	state, err := r.ctl.Look(ctx, r.Call())
+	state, err := r.ctl.ReadState(ctx, r.Call())
 	return err == nil && state.Drift.BranchChanged
 }
 
 func (r *Relay) afterTool(ctx context.Context, ev harness.Event) (string, error) {
 	r.midTurn = true
-	err := r.ctl.Report(ctx, r.Call(), control.Report{Command: ev.Command})
+	err := conversation.RecordActivity(ctx, r.ctl, r.Call(), conversation.Report{Command: ev.Command})
 	if ev.Native.ID == "" { // What a sub-agent is told never reaches the agent.
 		return "", err
 	}
@@ -213,7 +216,7 @@ func (r *Relay) acknowledge(ctx context.Context) error {
 		return nil
 	}
 	r.turned = true
-	return r.ctl.Climb(ctx, r.Call(), contract.Acknowledged, "")
+	return task.AdvanceHandoff(ctx, r.ctl, r.Call(), contract.Acknowledged, "")
 }
 
 // Recall saves the agent's last words and to-dos from its transcript. It works
@@ -225,23 +228,23 @@ func (r *Relay) Recall(ctx context.Context) error {
 }
 
 func (r *Relay) recall(ctx context.Context, closing string) error {
-	if c, _ := r.ctl.Live(r.Call()); c.ID != r.task {
+	if c, _ := r.ctl.ActiveTask(r.Call()); c.ID != r.task {
 		return nil // Its words are about another task.
 	}
 	report := Recalled(r.adapter.Recall(r.native))
 	if closing != "" {
 		report.LastWords = closing
-		report.Recalled = true
+		report.FromTranscript = true
 	} else if !r.midTurn { // The hook had the same words, and perhaps sooner.
 		report.LastWords = ""
 	}
-	return r.ctl.Report(ctx, r.Call(), report)
+	return conversation.RecordActivity(ctx, r.ctl, r.Call(), report)
 }
 
 // Recalled is what a transcript holds, as claims. An agent that has said
 // nothing leaves its predecessor's claims standing.
-func Recalled(memory harness.Memory) control.Report {
-	report := control.Report{LastWords: memory.LastWords}
+func Recalled(memory harness.Memory) conversation.Report {
+	report := conversation.Report{LastWords: memory.LastWords}
 	for _, todo := range memory.Todos {
 		report.Todos = append(report.Todos, contract.Todo(todo))
 	}
@@ -249,6 +252,6 @@ func Recalled(memory harness.Memory) control.Report {
 		report.Failing = failure.Command
 		report.FailingExit = failure.Exit
 	}
-	report.Recalled = report.LastWords != "" || report.Failing != "" || len(report.Todos) > 0
+	report.FromTranscript = report.LastWords != "" || report.Failing != "" || len(report.Todos) > 0
 	return report
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/doctor"
 	"github.com/stepseal/stepseal/session/harness"
@@ -72,7 +73,7 @@ func Start(ctx context.Context, ctl *control.Controller, spec Spec) (*Session, e
 		return nil, fmt.Errorf("start %s: %w", spec.Harness.Info().Title, err)
 	}
 	s.saw(doctor.Launched, "")
-	s.log("record the launch", ctl.Climb(ctx, s.Relay.Call(), contract.Launched, ""))
+	s.log("record the launch", task.AdvanceHandoff(ctx, ctl, s.Relay.Call(), contract.Launched, ""))
 	ctx = context.WithoutCancel(ctx)
 	go fault.Contain("the watch of "+spec.ID, func() { s.watch(ctx) })
 	go fault.Contain("the end of "+spec.ID, func() { s.settle(ctx) })
@@ -97,10 +98,10 @@ func (s *Session) settle(ctx context.Context) {
 	if finisher, ok := s.spec.Harness.Adapter.(harness.Finisher); ok {
 		s.log("tidy up", finisher.Finish(s.launched))
 	}
-	s.log("save the work", cmp.Or(s.Relay.Recall(ctx), s.ctl.Preserve(ctx, call, info.Title+" exited")))
+	s.log("save the work", cmp.Or(s.Relay.Recall(ctx), s.ctl.CheckpointIfChanged(ctx, call, info.Title+" exited")))
 	if !asked && (info.Hooks || code != 0) {
 		reason := fmt.Sprintf("%s exited with code %d before its first turn", info.Title, code)
-		s.log("fail the handoff", s.ctl.Climb(ctx, call, contract.TicketFailed, reason))
+		s.log("fail the handoff", task.AdvanceHandoff(ctx, s.ctl, call, contract.TicketFailed, reason))
 	}
 	switch killed := code == 128+int(syscall.SIGKILL); {
 	case code == 0 || asked && !killed:

@@ -24,11 +24,11 @@ const (
 // Trace is what is kept on disk of a running session, for the day that its
 // host is killed or the machine restarts.
 type Trace struct {
-	Harness string         `json:"harness"`
-	Model   string         `json:"model,omitempty"`
-	Native  control.Native `json:"native"`
-	Started time.Time      `json:"started"`
-	Screen  string         `json:"screen"` // the scrollback, as redacted plain text
+	Harness string                `json:"harness"`
+	Model   string                `json:"model,omitempty"`
+	Native  control.NativeSession `json:"native"`
+	Started time.Time             `json:"started"`
+	Screen  string                `json:"screen"` // the scrollback, as redacted plain text
 }
 
 // keepTrace saves the trace when the state changes, and now and then while
@@ -45,7 +45,7 @@ func (w *watch) keepTrace() {
 
 func (s *Session) saveTrace() error {
 	call := s.Relay.Call()
-	task, _ := s.ctl.Live(call)
+	task, _ := s.ctl.ActiveTask(call)
 	screen := strings.TrimRight(redact.Plain(strings.Join(s.Terminal.Scrollback(traceRows), "\n")), "\n")
 	data, err := json.Marshal(Trace{
 		Harness: s.Info().Name, Model: s.spec.Model, Native: s.Relay.Native(), Started: s.started,
@@ -82,7 +82,7 @@ func Revive(ctx context.Context, ctl *control.Controller, spec Spec, trace Trace
 	s.Relay.task = trace.Native.Task
 	s.Relay.midTurn = true
 	s.Relay.native = harness.Native{ID: trace.Native.ID, Transcript: trace.Native.Transcript}
-	s.log("save the work", errors.Join(s.Relay.Recall(ctx), ctl.Preserve(ctx, s.Relay.Call(), s.Info().Title+" was lost")))
+	s.log("save the work", errors.Join(s.Relay.Recall(ctx), ctl.CheckpointIfChanged(ctx, s.Relay.Call(), s.Info().Title+" was lost")))
 
 	if err := os.MkdirAll(spec.RunDir, 0o700); err != nil {
 		return nil, err

@@ -61,7 +61,7 @@ func (s *Session) update(ctx context.Context, change func()) {
 }
 
 func (s *Session) checkpoint(ctx context.Context, message string) error {
-	if _, live := s.ctl.Live(s.Relay.Call()); !live {
+	if _, live := s.ctl.ActiveTask(s.Relay.Call()); !live {
 		return nil
 	}
 	recallErr := s.Relay.Recall(ctx)

@@ -14,10 +14,10 @@ import (
 
 // withWelcome has a shell open with the step in hand. It is a person's packet.
 func withWelcome(ctx context.Context, ctl *control.Controller, spec *Spec, argv []string) ([]string, error) {
-	if _, live := ctl.Live(&spec.Call); !live || len(spec.Args) > 0 {
+	if _, live := ctl.ActiveTask(&spec.Call); !live || len(spec.Args) > 0 {
 		return argv, nil
 	}
-	state, err := ctl.Look(ctx, &spec.Call)
+	state, err := ctl.ReadState(ctx, &spec.Call)
 	if err != nil {
 		return nil, err
 	}

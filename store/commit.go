@@ -16,14 +16,14 @@ import (
 // itself, because Badger's error would quote the value.
 const maxValue = 16 << 20
 
-// encode returns a value's JSON, or an error if it is too large to store.
+// encode returns a value's JSON. If that is too large to store, it also returns an error.
 func encode(value any) ([]byte, error) {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return nil, err
 	}
 	if len(data) >= maxValue {
-		return nil, fault.New(fault.Usage, "a record is over the limit of 16 MiB; nothing was changed").Try("send less at once")
+		return data, fault.New(fault.Usage, "a record is over the limit of 16 MiB; nothing was changed").Try("send less at once")
 	}
 	return data, nil
 }
@@ -95,8 +95,8 @@ func (tw *txnWriter) putContract(w *control.Write) {
 		return
 	}
 	from := w.Events[0].Version - 1
-	if w.Arrival != nil {
-		from = w.Arrival.Over
+	if w.Pulled != nil {
+		from = w.Pulled.StoredVersion
 		tw.delete(undoKey)
 	}
 	if from != stored {
@@ -139,8 +139,8 @@ func (tw *txnWriter) putRecords(w *control.Write) {
 	if w.Activity != nil {
 		tw.put(kindPrefix(w.Task, activityKind), w.Activity)
 	}
-	if w.Place != nil {
-		tw.put(placePrefix+w.Place.Worktree, w.Place)
+	if w.Worktree != nil {
+		tw.put(worktreePrefix+w.Worktree.ID, w.Worktree)
 	}
 	if w.Receipt != nil {
 		tw.put(receiptKey(w.Receipt.Key), w.Receipt)
@@ -155,7 +155,7 @@ func (tw *txnWriter) put(key string, value any) int {
 	data, err := encode(value)
 	if err != nil {
 		tw.err = err
-		return 0
+		return len(data)
 	}
 	tw.err = tw.txn.Set([]byte(key), data)
 	return len(data)

@@ -20,7 +20,7 @@ type records map[string]json.RawMessage
 // The transaction that stores the contract deletes that key. If that transaction
 // never commits, undoStaged puts the old values back, at the latest on the next start.
 func (s *Store) stage(w *control.Write) error {
-	if w.Arrival == nil {
+	if w.Pulled == nil {
 		return nil
 	}
 	staged, err := encodePulledRecords(w)
@@ -55,17 +55,17 @@ func encodePulledRecords(w *control.Write) (records, error) {
 		all[key] = data
 		errs = append(errs, err)
 	}
-	for _, ev := range w.Arrival.Events {
+	for _, ev := range w.Pulled.Events {
 		add(recordKey(w.Task, eventKind, ev.Version), ev)
 	}
-	for _, cp := range w.Arrival.Checkpoints {
+	for _, cp := range w.Pulled.Checkpoints {
 		add(recordKey(w.Task, checkpointKind, cp.ID), cp)
 	}
 	// Pulled evidence is not added to the index by tree, so it is never reused.
-	for _, e := range w.Arrival.Evidence {
+	for _, e := range w.Pulled.Evidence {
 		add(recordKey(w.Task, evidenceKind, e.ID), e)
 	}
-	for _, p := range w.Arrival.Prompts {
+	for _, p := range w.Pulled.Prompts {
 		add(recordKey(w.Task, promptKind, p.N), p)
 	}
 	return all, errors.Join(errs...)

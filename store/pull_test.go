@@ -17,7 +17,7 @@ func pullWrite(over, n int64, text string) control.Write {
 	}
 	return control.Write{
 		Task: 1, Contract: contract.Contract{ID: 1, Version: n}, Events: log[n-1:],
-		Arrival: &control.Arrival{Over: over, Events: log[:n-1], Checkpoints: []contract.Checkpoint{{ID: contract.CheckpointID(n)}}},
+		Pulled: &control.PulledRecords{StoredVersion: over, Events: log[:n-1], Checkpoints: []contract.Checkpoint{{ID: contract.CheckpointID(n)}}},
 	}
 }
 

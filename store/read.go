@@ -111,13 +111,15 @@ func (s *Store) Activity(task contract.TaskID) (contract.Activity, error) {
 	return get[contract.Activity](s, kindPrefix(task, activityKind))
 }
 
-// Place implements [control.Store].
-func (s *Store) Place(worktree string) (control.Place, error) {
-	return get[control.Place](s, placePrefix+worktree)
+// Worktree implements [control.Store].
+func (s *Store) Worktree(id string) (control.WorktreeRecord, error) {
+	return get[control.WorktreeRecord](s, worktreePrefix+id)
 }
 
-// Places implements [control.Store].
-func (s *Store) Places() ([]control.Place, error) { return scan[control.Place](s, placePrefix, "") }
+// Worktrees implements [control.Store].
+func (s *Store) Worktrees() ([]control.WorktreeRecord, error) {
+	return scan[control.WorktreeRecord](s, worktreePrefix, "")
+}
 
 // Receipt implements [control.Store].
 func (s *Store) Receipt(key string) (control.Receipt, error) {

@@ -38,10 +38,7 @@ func newBoard(from api.Board) board {
 		}
 	}
 
-	next := withSteps.Current()
-	if next == nil {
-		next = withSteps.Next()
-	}
+	next := withSteps.Next()
 	if next != nil && withSteps.Open() {
 		b.next = &b.steps[b.stepIndex(next.ID)]
 	}

@@ -1,7 +1,6 @@
 package contract
 
 import (
-	"slices"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/fault"
@@ -119,34 +118,33 @@ func (s *Step) AgesWith(p Path) bool {
 	return s.Seal.Basis == ByEvidence || s.Seal.Undone != 0
 }
 
-// Current is the step being worked on, or nil: the active one, else the first
-// that is failed or claimed.
-func (c *Contract) Current() *Step {
-	for _, want := range [][]StepStatus{{Active}, {Failed, Claimed}} {
-		if i := slices.IndexFunc(c.Steps, func(s Step) bool { return slices.Contains(want, s.Status) && !c.early(&s) }); i >= 0 {
-			return &c.Steps[i]
-		}
-	}
-	return nil
-}
-
-// Next is the step to attend to, or nil when none is left. It never skips a
-// failed or blocked step.
+// Next returns the current step, or nil when none is left. It is the step that
+// the packet names and that a command means when it names none. A step that
+// someone has started wins over one that failed earlier.
 func (c *Contract) Next() *Step {
-	for _, want := range []StepStatus{Failed, Blocked, Active, Claimed, Pending} {
+	for _, status := range []StepStatus{Active, Failed, Claimed, Blocked, Pending} {
 		for i := range c.Steps {
-			s := &c.Steps[i]
-			if s.Status == want && !c.early(s) {
-				return s
+			step := &c.Steps[i]
+			if step.Status == status && !c.waitsForOthers(step) {
+				return step
 			}
 		}
 	}
 	return nil
 }
 
-// early reports whether a step that no one is at work on waits for others. An
-// imported plan can claim a step ahead of them.
-func (c *Contract) early(s *Step) bool {
+// Current returns the current step if work on it is under way, and otherwise nil.
+func (c *Contract) Current() *Step {
+	step := c.Next()
+	if step == nil || step.Status == Pending || step.Status == Blocked {
+		return nil
+	}
+	return step
+}
+
+// waitsForOthers reports whether a step that no one is working on must wait for
+// earlier steps. An imported plan can claim a step ahead of them.
+func (c *Contract) waitsForOthers(s *Step) bool {
 	return (s.Status == Pending || s.Status == Claimed) && len(c.Unmet(s)) > 0
 }
 

@@ -1,16 +1,26 @@
 package control
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
-// Store is what the controller needs kept. Lists come oldest first. A single
-// record that does not exist is its zero value.
+// Store keeps the controller's records.
 type Store interface {
-	// Contracts are shared between callers, who never change them in place.
+	Reader
+	// Commit saves all of a write or none of it. It refuses events that do not
+	// follow the stored version.
+	Commit(Write) error
+}
+
+// Reader reads stored records. Lists come oldest first. A single record that
+// does not exist is returned as its zero value.
+type Reader interface {
+	// Contracts are shared between callers, who must not change them in place.
 	Contracts() []contract.Contract
 	Contract(contract.TaskID) (contract.Contract, bool)
 	Events(task contract.TaskID, after int64) ([]contract.Event, error)
@@ -18,7 +28,7 @@ type Store interface {
 	Checkpoints(contract.TaskID) ([]contract.Checkpoint, error)
 	Checkpoint(contract.TaskID, contract.CheckpointID) (contract.Checkpoint, error)
 	LastCheckpoint(contract.TaskID) (contract.Checkpoint, error)
-	// Handoff is handoff.md as it was at a checkpoint.
+	// Handoff returns handoff.md as it was at a checkpoint.
 	Handoff(contract.TaskID, contract.CheckpointID) (string, error)
 
 	Evidence(contract.TaskID, contract.EvidenceID) (contract.Evidence, error)
@@ -30,54 +40,78 @@ type Store interface {
 	Prompts(task contract.TaskID, n int) ([]contract.Prompt, error)
 	Activity(contract.TaskID) (contract.Activity, error)
 
-	Place(worktree string) (Place, error)
-	Places() ([]Place, error)
+	Worktree(id string) (WorktreeRecord, error)
+	Worktrees() ([]WorktreeRecord, error)
 	Receipt(key string) (Receipt, error)
 
 	// Dump writes every record, or fails if any cannot be read.
 	Dump(io.Writer) error
-
-	// Commit saves all of a write or none of it. It refuses events that do not
-	// follow the stored version.
-	Commit(Write) error
 }
 
-// Write is one transaction. Every part is optional.
+// PruneBatch is how many checkpoints one [Write] may prune. It keeps the write
+// well within the size of a store's transaction.
+const PruneBatch = 1000
+
+// Write is what one transaction saves. Every part is optional.
 type Write struct {
 	Task     contract.TaskID
 	Events   []contract.Event
-	Contract contract.Contract // what the events made
+	Contract contract.Contract // the result of Events
 
 	Checkpoint *contract.Checkpoint
-	Handoff    string // kept with the checkpoint
+	Handoff    string // stored with Checkpoint
 	Prune      []contract.CheckpointID
 
 	Evidence *contract.Evidence
 	Tickets  []contract.Ticket
 	Prompt   *contract.Prompt
 	Activity *contract.Activity
-	Place    *Place
+	Worktree *WorktreeRecord
 	Receipt  *Receipt
-	Arrival  *Arrival // only with events
+	Pulled   *PulledRecords // only together with Events
 }
 
 // Empty reports whether there is nothing to save.
 func (w *Write) Empty() bool {
-	return len(w.Events)+len(w.Prune)+len(w.Tickets) == 0 && w.Checkpoint == nil && w.Evidence == nil &&
-		w.Prompt == nil && w.Activity == nil && w.Place == nil && w.Receipt == nil
+	hasLists := len(w.Events) > 0 || len(w.Prune) > 0 || len(w.Tickets) > 0
+	hasObservations := w.Evidence != nil || w.Prompt != nil || w.Activity != nil
+	return !hasLists && !hasObservations && w.Checkpoint == nil && w.Worktree == nil && w.Receipt == nil
 }
 
-// Place is what is kept about a worktree.
-type Place struct {
-	Worktree string          `json:"worktree"` // its id
-	Root     string          `json:"root"`     // where it was last seen
-	Task     contract.TaskID `json:"task,omitempty"`
-	// Natives are the latest native sessions here, by harness.
-	Natives map[string]Native `json:"natives,omitempty"`
+// PulledRecords is the part of a write that a pull brings. Its records replace
+// any with the same id, and its events lead up to the write's own.
+type PulledRecords struct {
+	StoredVersion int64 // the version before the pull; Events may begin below it
+	Events        []contract.Event
+	Checkpoints   []contract.Checkpoint
+	Evidence      []contract.Evidence
+	Prompts       []contract.Prompt
 }
 
-// Native points at a harness's own conversation. It may no longer exist.
-type Native struct {
+// WorktreeRecord is what is stored about a worktree.
+type WorktreeRecord struct {
+	ID   string          `json:"worktree"`
+	Root string          `json:"root"`           // where it was last seen
+	Task contract.TaskID `json:"task,omitempty"` // its current task
+	// NativeSessions holds each harness's latest conversation here.
+	NativeSessions map[string]NativeSession `json:"natives,omitempty"`
+}
+
+// Open returns the recorded worktree, if it is still where it was and still
+// belongs to the same repository as sibling.
+func (r WorktreeRecord) Open(ctx context.Context, sibling *workspace.Worktree) (*workspace.Worktree, bool) {
+	if r.ID == sibling.ID {
+		return sibling, true
+	}
+	w, err := workspace.Find(ctx, r.Root)
+	if err != nil {
+		return nil, false
+	}
+	return w, w.ID == r.ID && w.CommonDir == sibling.CommonDir
+}
+
+// NativeSession points at a harness's own conversation, which may no longer exist.
+type NativeSession struct {
 	Task       contract.TaskID `json:"task"`
 	ID         string          `json:"id"`
 	Transcript string          `json:"transcript"`
@@ -85,7 +119,7 @@ type Native struct {
 
 // Receipt is the answer that was given to a request with a key.
 type Receipt struct {
-	Key    string          `json:"-"` // it may be a secret, so only its hash is kept
+	Key    string          `json:"-"` // it may be a secret, so only its hash is stored
 	Method string          `json:"method"`
 	Result json.RawMessage `json:"result,omitempty"`
 }

@@ -2,171 +2,150 @@ package control
 
 import (
 	"context"
-	"fmt"
+	"crypto/rand"
+	"encoding/hex"
 
 	"github.com/stepseal/stepseal/handoff"
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/tree"
+	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
-// txn gathers one write. Nothing has happened until it commits.
-type txn struct {
+// Txn collects the parts of one change. Nothing happens until
+// [Controller.Update] saves it. Observations, such as a prompt or evidence, are
+// set directly on the embedded [Write].
+type Txn struct {
 	Write
-	ctl   *Controller
-	call  *Call
-	snap  workspace.Snapshot // of Write.Checkpoint
-	state handoff.State      // at Write.Checkpoint, once committed
-	quiet bool               // the writer will tell subscribers itself
-	// freeze, if set, is given the state at the checkpoint before that is saved.
-	freeze func(handoff.State) error
+
+	// BeforeSave, if set, receives the state at the new checkpoint before that
+	// is stored. An error cancels the change.
+	BeforeSave func(handoff.State) error
+	// AfterSave, if set, is the change's own effect. It runs without the write
+	// lock, before the projections are rewritten and subscribers are told.
+	AfterSave func(context.Context)
+	// RefreshLater skips rewriting the projections before the reply. Set it in a
+	// hook, and where a later write of the same request rewrites them anyway.
+	RefreshLater bool
+
+	ctl  *Controller
+	call *Call
+
+	makesCurrent bool
+	snapshot     *workspace.Snapshot // of the new checkpoint, if there is one
+	snapshotAt   tree.Generation     // when that snapshot began, if it is of the working tree
+
+	// These are set as the transaction is saved.
+	before          contract.Contract
+	affected        []WorktreeRecord
+	changedAt       tree.Generation // in the caller's worktree; zero if the task is not current there
+	checkpointState handoff.State
+	view            *view.Task
 }
 
-// write runs fill on the call's task under the lock, and commits what it gathered.
-func (ctl *Controller) write(ctx context.Context, call *Call, fill func(*txn) error) (*txn, error) {
-	return ctl.transact(ctx, call, func(t *txn) (err error) {
-		t.Contract, err = ctl.expected(call)
-		if err != nil {
-			return err
-		}
-		t.Task = t.Contract.ID
-		return fill(t)
-	})
-}
-
-// apply is a write of one op.
-func (ctl *Controller) apply(ctx context.Context, call *Call, op contract.Op) (contract.Contract, error) {
-	t, err := ctl.write(ctx, call, func(t *txn) error { return t.apply(op) })
-	return t.Contract, err
-}
-
-func (ctl *Controller) transact(ctx context.Context, call *Call, fill func(*txn) error) (*txn, error) {
-	ctl.writing.Lock()
-	defer ctl.writing.Unlock()
-	t := &txn{ctl: ctl, call: call}
-	if err := fill(t); err != nil || t.Empty() {
-		return t, err
+// Apply lets the contract decide an op, and adds its event to the transaction.
+func (txn *Txn) Apply(op contract.Op) error {
+	event := contract.Event{
+		Version:  txn.Contract.Version + 1,
+		At:       Now(),
+		Actor:    txn.call.Actor,
+		NextItem: txn.ctl.Records.NextItemID(),
+		Change:   contract.Change{Op: op},
 	}
-	// A caller that leaves now must not tear the write in two.
-	if err := t.commit(context.WithoutCancel(ctx)); err != nil {
-		return t, err
-	}
-	ctl.outdate()
-	if !t.quiet {
-		ctl.notify(Changed)
-	}
-	return t, nil
-}
-
-// apply lets the contract decide an op.
-func (t *txn) apply(op contract.Op) error {
-	ev := contract.Event{
-		Version: t.Contract.Version + 1, At: t.ctl.now(), Actor: t.call.Actor,
-		NextItem: t.ctl.nextItem(), Change: contract.Change{Op: op},
-	}
-	next, err := contract.Apply(t.Contract, ev)
-	if err == nil {
-		t.Contract, t.Events = next, append(t.Events, ev)
-	}
-	return err
-}
-
-func (ctl *Controller) nextItem() contract.ItemID {
-	var last contract.ItemID
-	for _, c := range ctl.store.Contracts() {
-		if n := len(c.Inbox); n > 0 {
-			last = max(last, c.Inbox[n-1].ID)
-		}
-	}
-	return last + 1
-}
-
-// checkpoint adds a checkpoint of snap to the write.
-func (t *txn) checkpoint(snap workspace.Snapshot, message string) (*contract.Checkpoint, error) {
-	last, err := t.ctl.store.LastCheckpoint(t.Task)
-	if err != nil {
-		return nil, err
-	}
-	t.snap, t.Checkpoint = snap, &contract.Checkpoint{
-		ID: last.ID + 1, Tree: snap.Tree, Head: snap.Head, Branch: snap.Branch,
-		Message: message, Platform: t.call.Harness, By: t.call.Actor, At: t.ctl.now(), Skipped: skipped(snap),
-	}
-	return t.Checkpoint, nil
-}
-
-// makeCurrent adds to the write that its task is the worktree's current one.
-func (t *txn) makeCurrent() error {
-	place, err := t.ctl.place(t.call)
-	place.Task, t.Place = t.Task, &place
-	return err
-}
-
-func (ctl *Controller) place(call *Call) (Place, error) {
-	place, err := ctl.store.Place(call.Worktree.ID)
-	place.Worktree = call.Worktree.ID
-	place.Root = call.Worktree.Root
-	return place, err
-}
-
-// commit writes the git ref first and the store second, so that no record
-// ever names a checkpoint that cannot be restored.
-func (t *txn) commit(ctx context.Context) error {
-	t.Receipt = t.call.receipt
-	cp := t.Checkpoint
-	w := t.call.Worktree
-	if cp == nil {
-		return t.ctl.store.Commit(t.Write)
-	}
-	commit, err := w.Commit(ctx, cp.Tree, cp.Head, checkpointMessage(t.Task, cp.ID))
+	next, err := contract.Apply(txn.Contract, event)
 	if err != nil {
 		return err
 	}
-	cp.Commit, cp.Ref, cp.Version = commit, checkpointRef(&t.Contract, cp.ID), t.Contract.Version
-	t.state, err = t.ctl.see(ctx, w, t.Contract, t.snap, *cp)
-	if err != nil {
-		return err
-	}
-	t.Handoff = handoff.Document(t.state)
-	if t.freeze != nil {
-		if err := t.freeze(t.state); err != nil {
-			return err
-		}
-	}
-	if err := w.SetRef(ctx, cp.Ref, commit); err != nil {
-		return err
-	}
-	if err := t.ctl.store.Commit(t.Write); err != nil {
-		_ = w.DeleteRefs(ctx, []string{cp.Ref}) // If it stays, the next checkpoint takes its name.
-		return err
-	}
+	txn.Contract = next
+	txn.Events = append(txn.Events, event)
 	return nil
 }
 
-func checkpointMessage(task contract.TaskID, id contract.CheckpointID) string {
-	return fmt.Sprintf("stepseal: checkpoint %s of task %s", id, task)
-}
-
-// refPrefix uses the task's global id, so that refs of different clones never clash.
-func refPrefix(c *contract.Contract) string { return workspace.Namespace + c.UID + "/" }
-
-func checkpointRef(c *contract.Contract, id contract.CheckpointID) string {
-	return refPrefix(c) + id.String()
-}
-
-func treeRef(c *contract.Contract, tree string) string { return refPrefix(c) + "trees/" + tree }
-
-// pin keeps a tree that is no checkpoint, but that a record cites, from git's pruning.
-func pin(ctx context.Context, w *workspace.Worktree, c *contract.Contract, tree string) error {
-	commit, err := w.Commit(ctx, tree, "", "stepseal: a tree cited by task "+c.ID.String())
+// CreateTask begins a task whose first checkpoint is snap.
+func (txn *Txn) CreateTask(op *contract.Create, snap workspace.Snapshot) error {
+	txn.Task = txn.ctl.Records.NextTaskID()
+	cp, err := txn.AddCheckpoint(snap, "task created")
 	if err != nil {
 		return err
 	}
-	return w.SetRef(ctx, treeRef(c, tree), commit)
+	uid := make([]byte, 8)
+	_, _ = rand.Read(uid) // It never fails.
+	op.ID = txn.Task
+	op.UID = hex.EncodeToString(uid)
+	op.Checkpoint = cp.ID
+	return txn.Apply(op)
 }
 
-func skipped(snap workspace.Snapshot) []contract.Skipped {
-	var all []contract.Skipped
-	for _, s := range snap.Skipped {
-		all = append(all, contract.Skipped{Path: contract.Path(s.Path), Reason: s.Reason})
+// AddCheckpoint adds a checkpoint of snap. The caller may set more of its fields.
+func (txn *Txn) AddCheckpoint(snap workspace.Snapshot, message string) (*contract.Checkpoint, error) {
+	last, err := txn.ctl.store.LastCheckpoint(txn.Task)
+	if err != nil {
+		return nil, err
 	}
-	return all
+	txn.snapshot = &snap
+	txn.Checkpoint = &contract.Checkpoint{
+		ID:       last.ID + 1,
+		Tree:     snap.Tree,
+		Head:     snap.Head,
+		Branch:   snap.Branch,
+		Message:  message,
+		Platform: txn.call.Harness,
+		By:       txn.call.Actor,
+		At:       Now(),
+		Skipped:  tree.SkippedFiles(snap),
+	}
+	return txn.Checkpoint, nil
+}
+
+// AddFreshCheckpoint is [Txn.AddCheckpoint] for a snapshot of the working tree
+// that began at a known generation. The effects can then reuse the snapshot
+// instead of reading the tree again.
+func (txn *Txn) AddFreshCheckpoint(snap workspace.Snapshot, began tree.Generation, message string) (*contract.Checkpoint, error) {
+	txn.snapshotAt = began
+	return txn.AddCheckpoint(snap, message)
+}
+
+// MakeCurrent makes the transaction's task the current one in the caller's worktree.
+func (txn *Txn) MakeCurrent() error {
+	record, err := txn.WorktreeRecord()
+	if err != nil {
+		return err
+	}
+	record.Task = txn.Task
+	txn.Worktree = &record
+	txn.makesCurrent = true
+	return nil
+}
+
+// WorktreeRecord returns the record of the caller's worktree, ready to be changed and saved.
+func (txn *Txn) WorktreeRecord() (WorktreeRecord, error) {
+	w := txn.call.Worktree
+	record, err := txn.ctl.store.Worktree(w.ID)
+	if err != nil {
+		return WorktreeRecord{}, err
+	}
+	record.ID = w.ID
+	record.Root = w.Root
+	return record, nil
+}
+
+// AdvanceHandoff moves the open handoffs to the caller's harness to a new
+// status, if they have reached from. An acknowledged handoff can no longer fail.
+func (txn *Txn) AdvanceHandoff(from, to contract.TicketStatus, reason string) error {
+	tickets, err := txn.ctl.Records.Handoffs(txn.Task)
+	if err != nil {
+		return err
+	}
+	for _, ticket := range tickets {
+		if ticket.Target != txn.call.Harness || !ticket.Reached(from) {
+			continue
+		}
+		if to == contract.TicketFailed && ticket.Reached(contract.Acknowledged) {
+			continue
+		}
+		if ticket.Advance(to, reason, Now()) {
+			txn.Tickets = append(txn.Tickets, ticket)
+		}
+	}
+	return nil
 }

@@ -114,7 +114,8 @@ func (r repo) files(tree string) map[string]string {
 	must(r.t, err)
 	files := map[string]string{}
 	for _, name := range names {
-		content, _ := r.ReadFile(r.t.Context(), tree, name)
+		content, _, err := r.ReadFile(r.t.Context(), tree, name)
+	must(r.t, err)
 		files[name] = strings.TrimSpace(string(content))
 	}
 	return files

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,16 +13,33 @@ import (
 // Namespace is the prefix of every ref that this package reads or writes.
 const Namespace = "refs/stepseal/"
 
-// ReadFile returns a file's content in a tree, and false if it is not there.
-func (w *Worktree) ReadFile(ctx context.Context, tree, path string) ([]byte, bool) {
-	if checkObjects(tree) != nil {
-		return nil, false
+// ReadFile returns a file's content in a tree, and whether the tree has such a file.
+func (w *Worktree) ReadFile(ctx context.Context, tree, path string) (content []byte, found bool, err error) {
+	if err := checkObjects(tree); err != nil {
+		return nil, false, err
 	}
-	content, _, err := w.git().call(ctx, "cat-file", "blob", tree+":"+path)
+	if !filepath.IsLocal(path) || strings.ContainsRune(path, 0) {
+		return nil, false, nil
+	}
+	// cat-file fails in the same way for a missing file as for a damaged
+	// repository, so ls-tree is asked first.
+	entries, err := w.git().records(ctx, "ls-tree", "-z", tree, "--", path)
 	if err != nil {
-		return nil, false
+		return nil, false, err
 	}
-	return []byte(content), true
+	for _, entry := range entries {
+		info, name, _ := strings.Cut(entry, "\t")
+		_, blob, isBlob := strings.Cut(info, " blob ")
+		if name != path || !isBlob {
+			continue
+		}
+		text, _, err := w.git().call(ctx, "cat-file", "blob", blob)
+		if err != nil {
+			return nil, false, err
+		}
+		return []byte(text), true, nil
+	}
+	return nil, false, nil
 }
 
 // Has reports whether the repository has an object. It also returns false if git fails.

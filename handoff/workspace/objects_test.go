@@ -74,7 +74,8 @@ func TestReadFileFindsOnlyFiles(t *testing.T) {
 	r := newRepo(t, "mkdir d; touch d/empty")
 	tree := r.snapshot().Tree
 	for path, want := range map[string]bool{"d/empty": true, "d": false, "": false, "absent": false, "../d/empty": false} {
-		_, got := r.ReadFile(t.Context(), tree, path)
+		_, got, err := r.ReadFile(t.Context(), tree, path)
+		must(t, err)
 		equal(t, "found "+path, got, want)
 	}
 }

@@ -50,8 +50,15 @@ func (w *Worktree) ResumePromotion(ctx context.Context, present Snapshot, from, 
 	var halfWritten []string
 	for _, path := range conflicts {
 		// Git removes a file and then writes it again, and it may have been stopped partway.
-		have, _ := w.ReadFile(ctx, present.Tree, path)
-		if want, ok := w.ReadFile(ctx, to, path); ok && bytes.HasPrefix(want, have) && !w.isFolder(path) {
+		have, _, err := w.ReadFile(ctx, present.Tree, path)
+		if err != nil {
+			return nil, err
+		}
+		want, isWanted, err := w.ReadFile(ctx, to, path)
+		if err != nil {
+			return nil, err
+		}
+		if isWanted && bytes.HasPrefix(want, have) && !w.isFolder(path) {
 			halfWritten = append(halfWritten, path)
 		} else {
 			kept = append(kept, path)

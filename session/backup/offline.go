@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/projection"
 	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
@@ -95,7 +95,7 @@ func (o Offline) Traces(ctx context.Context) (view.Traces, error) {
 	if err != nil {
 		return view.Traces{}, err
 	}
-	files, err := control.Projections(ctx, o.Worktree)
+	files, err := projection.List(ctx, o.Worktree)
 	if err != nil {
 		return view.Traces{}, err
 	}
@@ -117,7 +117,7 @@ func (o Offline) Purge(ctx context.Context) error {
 		defer lock.Close()
 	}
 
-	if err := control.Unproject(ctx, o.Worktree); err != nil {
+	if err := projection.Remove(ctx, o.Worktree); err != nil {
 		return err
 	}
 	if err := o.Worktree.Erase(ctx); err != nil {
@@ -204,7 +204,7 @@ func (o Offline) Recover(ctx context.Context, path string) (view.Recovered, erro
 		keepErr = os.RemoveAll(old.StateDir)
 	}
 	refsErr := replaceRefs(ctx, o.Worktree, oldRefs, manifest.Refs)
-	filesErr := control.Unproject(ctx, o.Worktree)
+	filesErr := projection.Remove(ctx, o.Worktree)
 	return recovered, errors.Join(keepErr, refsErr, filesErr)
 }
 

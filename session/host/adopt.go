@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/conversation"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/session"
@@ -101,10 +102,10 @@ func (h *Host) adopt(ctx context.Context, r *request, p api.AdoptParams) (adopte
 		return adopted, err
 	}
 	r.call.Harness = f.info.Name
-	native := control.Native{ID: f.Native.ID, Transcript: f.Native.Transcript}
-	if kept := h.ctl.Native(r.call, f.info.Name); kept.ID == native.ID {
+	native := control.NativeSession{ID: f.Native.ID, Transcript: f.Native.Transcript}
+	if kept := conversation.NativeSession(h.ctl, r.call, f.info.Name); kept.ID == native.ID {
 		adopted.Task = kept.Task // It is the current task's already.
-	} else if adopted.Task, err = h.ctl.Adopt(ctx, r.call, native, slices.DeleteFunc(prompts, session.Ours), session.Recalled(memory)); err != nil {
+	} else if adopted.Task, err = conversation.Adopt(ctx, h.ctl, r.call, native, slices.DeleteFunc(prompts, session.Ours), session.Recalled(memory)); err != nil {
 		return adopted, err
 	}
 	if spec.Harness.Info().Name != f.info.Name {

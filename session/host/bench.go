@@ -9,7 +9,8 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
-	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/handoff/tree"
+	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -17,7 +18,8 @@ import (
 // bench is the host's side of one worktree: its one session, and the board
 // that its workbenches watch.
 type bench struct {
-	ctl *control.Controller
+	ctl      *control.Controller
+	verifier *verify.Verifier
 	// changing is held while the session is started, replaced or stopped.
 	changing sync.Mutex
 	runner   runner
@@ -30,8 +32,8 @@ type bench struct {
 	published  api.Board
 
 	mu       sync.Mutex
-	call     control.Call   // of the latest client, for looks that no one asked for
-	edited   control.Moment // when the tree was last thought to have changed
+	call     control.Call    // of the latest client, for looks that no one asked for
+	edited   tree.Generation // when the tree was last thought to have changed
 	session  *session.Session
 	outside  map[string]*session.Relay // of agents that stepseal did not start, by name
 	watchers map[chan api.Board]bool
@@ -46,7 +48,7 @@ func (h *Host) bench(call *control.Call) *bench {
 	isNew := b == nil
 	if isNew {
 		b = &bench{
-			ctl: h.ctl, notifier: notifier{told: &h.told}, poked: make(chan struct{}, 1), redrawn: make(chan struct{}, 1),
+			ctl: h.ctl, verifier: h.verifier, notifier: notifier{told: &h.told}, poked: make(chan struct{}, 1), redrawn: make(chan struct{}, 1),
 			outside: map[string]*session.Relay{}, watchers: map[chan api.Board]bool{}, limited: map[string]time.Time{},
 		}
 		h.benches[call.Worktree.ID] = b
@@ -138,18 +140,11 @@ func (b *bench) recall(ctx context.Context) error {
 	return nil
 }
 
-// judged tells the session at work of a verdict that sealed a step.
-func (b *bench) judged(verdict view.Verdict) {
-	if s := b.current(); verdict.Outcome == view.Sealed && s != nil && s.Live() {
-		s.Sealed()
-	}
-}
-
 // poke has the board look at the tree as it is now.
-func (b *bench) poke() { b.pokeSince(b.ctl.Mark()) }
+func (b *bench) poke() { b.pokeSince(b.ctl.NextGeneration(b.callFor().Worktree)) }
 
 // pokeSince is content with any look that began after a moment and saw the latest write.
-func (b *bench) pokeSince(edited control.Moment) {
+func (b *bench) pokeSince(edited tree.Generation) {
 	b.mu.Lock()
 	b.edited = max(b.edited, edited)
 	b.mu.Unlock()

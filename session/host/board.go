@@ -10,6 +10,8 @@ import (
 
 	"github.com/stepseal/stepseal/handoff"
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/task"
+	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/session/api"
 )
 
@@ -46,16 +48,17 @@ func (b *bench) run(ctx context.Context) {
 			was := board.Drift
 			began := time.Now()
 			call := b.callFor()
-			state, seen := b.ctl.Seen(call, b.lastEdit())
+			state, seen := b.ctl.CachedState(call.Worktree, b.lastEdit())
 			var err error
 			if !poked || !seen {
-				state, err = b.ctl.Look(ctx, call)
+				state, err = b.ctl.ReadState(ctx, call)
 				pace.cost = time.Since(began)
 			}
 			board = b.compose(call, &state, err, board)
 			pace.looked(began, !reflect.DeepEqual(was, board.Drift))
 		}
-		if board.Root != "" { // There is nothing to show before the first look.
+		if board.Root != "" { // There is nothing to show before the first read.
+			board.Inbox, _ = task.Inbox(b.ctl, b.callFor()) // It fails only for a task that is named.
 			was := shown
 			shown = b.publish(board)
 			b.notifier.announce(ctx, was, shown, b.watched())
@@ -97,7 +100,7 @@ func (b *bench) activeSince(t time.Time) bool {
 	return s != nil && s.Terminal.LastActive().After(t.Add(-minPoll))
 }
 
-func (b *bench) lastEdit() control.Moment {
+func (b *bench) lastEdit() tree.Generation {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.edited
@@ -106,7 +109,6 @@ func (b *bench) lastEdit() control.Moment {
 // compose returns the board for what a look found, or the last one with a problem.
 func (b *bench) compose(call *control.Call, state *handoff.State, err error, last api.Board) api.Board {
 	board := api.Board{Root: call.Worktree.Root}
-	board.Inbox, _ = b.ctl.Inbox(call) // It fails only for a task that is named.
 	switch {
 	case err == nil:
 		board.Task = &state.Task
@@ -137,7 +139,7 @@ func (b *bench) publishSession() {
 }
 
 func (b *bench) send(board api.Board) api.Board {
-	board.Run = b.ctl.Running(b.callFor().Worktree)
+	board.Run = b.verifier.Running(b.callFor().Worktree)
 	board.Rounds = b.runner.view()
 	if s := b.current(); s != nil {
 		board.Session = new(b.view(s))

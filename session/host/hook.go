@@ -14,7 +14,7 @@ import (
 // hook finishes even if the harness dies meanwhile: what it said still counts.
 func (h *Host) hook(ctx context.Context, r *request, p api.HookParams) (string, error) {
 	ctx = context.WithoutCancel(ctx)
-	edited := h.ctl.Mark() // What a hook reports has already happened.
+	edited := h.ctl.NextGeneration(r.call.Worktree) // What a hook reports has already happened.
 	if r.origin != nil {
 		kind, reply, err := r.origin.Hook(ctx, p.Payload)
 		if kind != harness.Measured && kind != harness.BeforeTool {
@@ -25,7 +25,7 @@ func (h *Host) hook(ctx context.Context, r *request, p api.HookParams) (string, 
 	if env.Get(r.call.Env, api.EnvAgent) != "" {
 		return "", nil // It is from a session that has ended, or from a check.
 	}
-	if _, live := h.ctl.Live(r.call); !live && r.Harness != "" {
+	if _, live := h.ctl.ActiveTask(r.call); !live && r.Harness != "" {
 		return "", nil // Connecting a harness is no wish for a task from every conversation.
 	}
 	defer r.bench.pokeSince(edited)

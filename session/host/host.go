@@ -14,8 +14,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/stepseal/stepseal/handoff/cleanup"
+	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/statedir"
+	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/config"
@@ -42,6 +45,7 @@ type Host struct {
 	lock     *statedir.Lock
 	store    *store.Store
 	ctl      *control.Controller
+	verifier *verify.Verifier
 	ledger   *doctor.History
 	listener *net.UnixListener
 	bound    os.FileInfo // the socket that it listens on
@@ -92,7 +96,9 @@ func Open(ctx context.Context, opts Options) (_ *Host, err error) {
 	if err != nil {
 		return nil, err
 	}
-	h.ctl = control.New(h.store, opts.Home.StateDir, h.signal)
+	h.ctl = control.New(h.store, opts.Home.StateDir)
+	h.verifier = verify.New(h.ctl)
+	h.ctl.Events.Subscribe(h.dispatch)
 	h.ledger, h.methods = doctor.Open(opts.Home.StateDir), h.handlers()
 	if crashed {
 		if err := h.recoverFromCrash(ctx); err != nil {
@@ -120,7 +126,7 @@ func (h *Host) recoverFromCrash(ctx context.Context) error {
 	env := os.Environ()
 	cfg, _ := config.Load(env, config.Repository(h.Home)) // Clients report a bad file.
 	call := &control.Call{Worktree: w, Env: env, TrackHandoff: cfg.TrackHandoff}
-	return errors.Join(catalog.CleanRunDirs(statedir.RunDirs(h.Home.StateDir)), workspace.RemoveAll(statedir.RoundCopies(h.Home.StateDir)), h.ctl.Recover(ctx, call))
+	return errors.Join(catalog.CleanRunDirs(statedir.RunDirs(h.Home.StateDir)), workspace.RemoveAll(statedir.RoundCopies(h.Home.StateDir)), cleanup.AfterCrash(ctx, h.ctl, call))
 }
 
 func (h *Host) runDir(session string) string {
@@ -146,7 +152,7 @@ func (h *Host) Serve() error {
 			time.Sleep(100 * time.Millisecond) // Out of descriptors, most likely; the agents must live.
 		}
 	}
-	h.ctl.Close()
+	h.verifier.Close()
 	h.workers.Wait()
 	for _, b := range h.allBenches() {
 		b.replace(nil)
@@ -172,12 +178,28 @@ func (h *Host) release() {
 	}
 }
 
-func (h *Host) signal(s control.Signal) {
+// dispatch passes an event to the benches that it concerns. It never blocks.
+func (h *Host) dispatch(event control.Event) {
 	for _, b := range h.allBenches() {
-		if s == control.Changed {
-			b.pokeSince(0)
-		} else {
+		isHere := b.callFor().Worktree.ID == event.Where().Worktree
+		switch event := event.(type) {
+		case control.InboxChanged:
+			if isHere {
+				b.pokeSince(0)
+			}
 			b.redraw()
+		case control.TaskChanged, control.TreeChanged:
+			if isHere {
+				b.pokeSince(0)
+			}
+		case control.CheckProgress:
+			if isHere {
+				b.redraw()
+			}
+		case control.StepSealed:
+			if s := b.current(); isHere && s != nil && s.Live() && event.By.Role != contract.Controller {
+				s.Sealed()
+			}
 		}
 	}
 }

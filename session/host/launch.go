@@ -16,7 +16,7 @@ import (
 
 // vetLaunch checks all that can be known to fail before any session is touched.
 func (h *Host) vetLaunch(r *request, p api.StartParams) (session.Spec, error) {
-	if err := cmp.Or(r.call.Actor.MustBePerson("start or switch a session"), r.configErr, h.ctl.Current(r.call)); err != nil {
+	if err := cmp.Or(r.call.Actor.MustBePerson("start or switch a session"), r.configErr, h.ctl.CheckCurrent(r.call)); err != nil {
 		return session.Spec{}, err
 	}
 	entry, err := r.choose(p)
@@ -92,7 +92,7 @@ func (r *request) choose(p api.StartParams) (catalog.Harness, error) {
 // launch ends the worktree's session and starts another. The old one is wholly
 // gone first, so that two never write to the tree at once.
 func (h *Host) launch(ctx context.Context, r *request, spec session.Spec) (api.Session, error) {
-	spec.Began = h.ctl.Mark()
+	spec.Began = h.ctl.NextGeneration(r.call.Worktree)
 	old := r.bench.current()
 	if old != nil {
 		old.Stop()

@@ -79,7 +79,7 @@ func handleOnce[P, R any](h *Host, methods map[string]handler, method api.Method
 // that its caller expects.
 func atVersion[P, R any](h *Host, serve func(context.Context, *request, P) (R, error)) func(context.Context, *request, P) (R, error) {
 	return func(ctx context.Context, r *request, p P) (none R, err error) {
-		if err := h.ctl.AtVersion(r.call); err != nil {
+		if err := h.ctl.CheckVersion(r.call); err != nil {
 			return none, err
 		}
 		return serve(ctx, r, p)

@@ -4,8 +4,8 @@ import (
 	"context"
 	"path/filepath"
 
-	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/plan"
+	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -13,9 +13,11 @@ import (
 func (h *Host) planMethods(m map[string]handler) {
 	handleOnce(h, m, api.Import, h.importPlan)
 	handle(m, api.PlanFiles, func(_ context.Context, r *request, _ api.None) ([]view.PlanFile, error) {
-		return h.ctl.PlanFiles(r.call), nil
+		return task.PlanFiles(h.ctl, r.call), nil
 	})
-	handle(m, api.TaskDocument, func(ctx context.Context, r *request, _ api.None) (string, error) { return h.ctl.Document(ctx, r.call) })
+	handle(m, api.TaskDocument, func(ctx context.Context, r *request, _ api.None) (string, error) {
+		return task.Document(ctx, h.ctl, r.call)
+	})
 }
 
 func (h *Host) importPlan(ctx context.Context, r *request, p api.ImportParams) (view.Imported, error) {
@@ -28,5 +30,5 @@ func (h *Host) importPlan(ctx context.Context, r *request, p api.ImportParams) (
 	if err != nil {
 		return view.Imported{}, err
 	}
-	return h.ctl.Import(ctx, r.call, read, control.Importing{DryRun: p.DryRun, New: p.New})
+	return task.Import(ctx, h.ctl, r.call, read, task.ImportOptions{DryRun: p.DryRun, New: p.New})
 }

@@ -6,9 +6,9 @@ import (
 	"sync"
 
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/route"
+	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/config"
@@ -68,7 +68,7 @@ func (h *Host) roundMethods(m map[string]handler) {
 // setting is what is in force for a caller's rounds, and the agent in its pane if there is one.
 func (h *Host) setting(r *request) (s round.Setting, pane *api.Session, err error) {
 	s = round.Setting{
-		Controller: h.ctl, Call: r.call, Config: r.config,
+		Controller: h.ctl, Verifier: h.verifier, Call: r.call, Config: r.config,
 		Self: h.Self, StateDir: h.Home.StateDir, Socket: h.socket, OnChange: r.bench.redraw,
 	}
 	if current := r.bench.current(); current != nil && current.Live() && !current.Info().Person {
@@ -133,8 +133,7 @@ func (h *Host) audit(ctx context.Context, r *request, p api.AuditParams) (view.V
 	if err != nil {
 		return view.Verdict{}, err
 	}
-	verdict, err := run.Audit(ctx, r.call, control.Verification{Step: p.Step, Rerun: p.Rerun})
-	r.bench.judged(verdict)
+	verdict, err := run.Audit(ctx, r.call, verify.Request{Step: p.Step, Rerun: p.Rerun})
 	return verdict, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -16,21 +17,21 @@ func (h *Host) view() api.Host {
 }
 
 func (h *Host) status(ctx context.Context, r *request, _ api.None) ([]api.Worktree, error) {
-	places, err := h.ctl.Places()
+	places, err := h.ctl.Records.Worktrees()
 	if err != nil {
 		return nil, err
 	}
-	byID := map[string]control.Place{}
+	byID := map[string]control.WorktreeRecord{}
 	for _, b := range h.allBenches() {
 		w := b.callFor().Worktree
-		byID[w.ID] = control.Place{Worktree: w.ID, Root: w.Root}
+		byID[w.ID] = control.WorktreeRecord{ID: w.ID, Root: w.Root}
 	}
 	for _, place := range places {
-		byID[place.Worktree] = place
+		byID[place.ID] = place
 	}
 	var list []api.Worktree
 	for _, id := range slices.Sorted(maps.Keys(byID)) {
-		if w, ok := byID[id].Find(ctx, r.call.Worktree); ok {
+		if w, ok := byID[id].Open(ctx, r.call.Worktree); ok {
 			list = append(list, h.worktree(&control.Call{Worktree: w}))
 		}
 	}
@@ -39,9 +40,9 @@ func (h *Host) status(ctx context.Context, r *request, _ api.None) ([]api.Worktr
 
 func (h *Host) worktree(call *control.Call) api.Worktree {
 	line := api.Worktree{Root: call.Worktree.Root}
-	if c, _ := h.ctl.Live(call); c.ID != 0 {
+	if c, _ := h.ctl.ActiveTask(call); c.ID != 0 {
 		call.Task = c.ID
-		waiting, _ := h.ctl.Inbox(call) // The task has just been read.
+		waiting, _ := task.Inbox(h.ctl, call) // The task has just been read.
 		line.Task = new(view.NewSummary(&c, true))
 		line.Waiting = len(waiting)
 	}

@@ -45,7 +45,7 @@ func (h *Host) yield(_ context.Context, r *request, _ api.None) (api.Host, error
 }
 
 // atWork reports whether stopping would end anything.
-func (h *Host) atWork() bool { return h.ctl.Busy() || h.liveSessions() > 0 || h.liveRuns() > 0 }
+func (h *Host) atWork() bool { return h.verifier.Busy() || h.liveSessions() > 0 || h.liveRuns() > 0 }
 
 func (h *Host) stopWhenIdle() {
 	tick := time.NewTicker(min(h.Idle/4, 10*time.Second))

@@ -9,7 +9,10 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/conversation"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/task"
+	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
@@ -48,7 +51,7 @@ func (h *Host) handOver(ctx context.Context, r *request, spec session.Spec, p ap
 	if from.Name != target {
 		spec.Previous = from.Name
 	}
-	if _, live := h.ctl.Live(call); live {
+	if _, live := h.ctl.ActiveTask(call); live {
 		if old := r.bench.current(); p.Work == api.Park && old != nil && old.View().State != api.Idle {
 			ctx = context.WithoutCancel(ctx)
 			old.Stop() // What it wrote after the parking would be left in the tree.
@@ -65,7 +68,7 @@ func (h *Host) handOver(ctx context.Context, r *request, spec session.Spec, p ap
 		if err := r.bench.recall(ctx); err != nil {
 			return switched, err
 		}
-		ticket, err := h.ctl.Handoff(ctx, call, target, "")
+		ticket, err := task.Handoff(ctx, h.ctl, call, target, "")
 		if err != nil {
 			return switched, err
 		}
@@ -80,11 +83,11 @@ func (h *Host) handOver(ctx context.Context, r *request, spec session.Spec, p ap
 	call.Harness = target
 	switched.Session, err = h.launch(ctx, r, spec)
 	if err != nil {
-		return switched, errors.Join(err, h.ctl.Climb(ctx, call, contract.TicketFailed, err.Error()))
+		return switched, errors.Join(err, task.AdvanceHandoff(ctx, h.ctl, call, contract.TicketFailed, err.Error()))
 	}
 	switched.Resumed = spec.Resume.ID != ""
 	if switched.Ticket != nil {
-		tickets, err := h.ctl.Tickets(call)
+		tickets, err := task.Tickets(h.ctl, call)
 		if err == nil {
 			switched.Ticket.Ticket = tickets[switched.Ticket.ID-1]
 		}
@@ -99,20 +102,20 @@ func (h *Host) preview(ctx context.Context, r *request, target string) (view.Pac
 		return view.Packet{}, err
 	}
 	r.call.Unread = catalog.UnreadInstructions(r.call.Worktree.Root, entry.Info())
-	return h.ctl.Resume(ctx, r.call, 0)
+	return task.Resume(ctx, h.ctl, r.call, 0)
 }
 
 // settleWork deals with unverified work, and returns where it parked any.
 func (h *Host) settleWork(ctx context.Context, call *control.Call, work string) (contract.CheckpointID, error) {
 	switch work {
 	case api.Park:
-		return h.ctl.Park(ctx, call)
+		return task.Park(ctx, h.ctl, call)
 	case api.VerifyFirst:
-		state, err := h.ctl.Look(ctx, call)
+		state, err := h.ctl.ReadState(ctx, call)
 		if err != nil || len(state.Drift.Unverified) == 0 {
 			return 0, err
 		}
-		verdict, err := h.ctl.Verify(ctx, call, control.Verification{})
+		verdict, err := h.verifier.Verify(ctx, call, verify.Request{})
 		if err = cmp.Or(err, verdict.Err()); err != nil {
 			return 0, fmt.Errorf("the switch is cancelled: %w", err)
 		}
@@ -122,7 +125,7 @@ func (h *Host) settleWork(ctx context.Context, call *control.Call, work string) 
 
 // resumable returns a harness's earlier conversation on this task, if it still exists.
 func (r *request) resumable(entry catalog.Harness) harness.Native {
-	kept := r.bench.ctl.Native(r.call, entry.Info().Name)
+	kept := conversation.NativeSession(r.bench.ctl, r.call, entry.Info().Name)
 	if native := (harness.Native{ID: kept.ID, Transcript: kept.Transcript}); native.ID != "" && entry.Resumable(native) {
 		return native
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/fsck"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/backup"
@@ -12,7 +13,7 @@ import (
 
 func (h *Host) upkeepMethods(m map[string]handler) {
 	handle(m, api.Fsck, func(ctx context.Context, r *request, p api.FsckParams) (view.Health, error) {
-		return h.ctl.Fsck(ctx, r.call, p.Repair)
+		return fsck.Run(ctx, h.ctl, r.call, p.Repair)
 	})
 	handle(m, api.Backup, h.backup)
 	handle(m, api.HostYield, h.yield)

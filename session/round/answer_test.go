@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/promote"
 )
 
 func TestOnlyAClosingVerdictIsAPass(t *testing.T) {
@@ -48,7 +48,7 @@ func TestAPlanSetsOnlyTheFieldsThatAPlannerMay(t *testing.T) {
 
 func TestALongDiffStillNamesEveryFile(t *testing.T) {
 	patch := "diff --git a/big b/big\n" + strings.Repeat("+## line\n", maxPatchBytes) + "diff --git a/last b/last\n+x\n"
-	text := formatAuditInput(control.Case{Patch: patch})
+	text := formatAuditInput(promote.AuditInput{Patch: patch})
 	if len(text) > 2*maxPatchBytes || !strings.Contains(text, "b/last") || strings.Contains(text, "\n+") {
 		t.Errorf("%d bytes, ending in %q", len(text), text[len(text)-200:])
 	}

@@ -10,6 +10,8 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/promote"
+	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/config"
 )
@@ -22,10 +24,10 @@ const (
 )
 
 // audit asks the auditor for a verdict. It implements [control.Auditor].
-func (rs *roundState) audit(ctx context.Context, _ *control.Round, input control.Case) (contract.Audit, error) {
+func (rs *roundState) audit(ctx context.Context, _ *promote.Round, input promote.AuditInput) (contract.Audit, error) {
 	req, ok := rs.router.auditRequest(rs.Step, rs.executor)
 	if !ok {
-		return contract.Audit{}, fmt.Errorf("%w: no route is left for it", control.ErrNoVerdict)
+		return contract.Audit{}, fmt.Errorf("%w: no route is left for it", promote.ErrNoVerdict)
 	}
 	req.prompt = func(w *worker) string {
 		return assets.Auditor + "\n" + rs.packetFor(contract.Auditor, w) + formatAuditInput(input)
@@ -50,7 +52,7 @@ func (rs *roundState) audit(ctx context.Context, _ *control.Round, input control
 		}
 		rs.logf("the audit is void: %s", problem)
 	}
-	return contract.Audit{}, fmt.Errorf("%w: %s", control.ErrNoVerdict, problem.Error())
+	return contract.Audit{}, fmt.Errorf("%w: %s", promote.ErrNoVerdict, problem.Error())
 }
 
 // validVerdict returns the verdict of an auditor that was given tree in dir, or
@@ -72,7 +74,7 @@ func validVerdict(ctx context.Context, turn turnResult, dir *sandboxDir, tree st
 }
 
 // formatAuditInput returns the sections of an auditor's prompt that show the checks and the diff.
-func formatAuditInput(input control.Case) string {
+func formatAuditInput(input promote.AuditInput) string {
 	var b strings.Builder
 	for _, evidence := range input.Checks {
 		b.WriteString(quotedSection("Check "+evidence.ID.String(), evidence.Describe()+"\n"+evidence.Output))
@@ -106,12 +108,12 @@ func formatPatch(patch string) string {
 
 // Audit verifies a step in the user's own tree, and has a round's auditor judge it
 // too. It serves `step verify --audit`, and is called instead of [Run.Start].
-func (r *Run) Audit(ctx context.Context, caller *control.Call, verification control.Verification) (view.Verdict, error) {
-	task, err := r.Controller.Contract(caller)
+func (r *Run) Audit(ctx context.Context, caller *control.Call, verification verify.Request) (view.Verdict, error) {
+	task, err := r.Controller.ExpectedTask(caller)
 	if err != nil {
 		return view.Verdict{}, err
 	}
-	step, err := control.InHand(&task, verification.Step)
+	step, err := verify.CurrentStep(&task, verification.Step)
 	if err != nil {
 		return view.Verdict{}, err
 	}
@@ -133,11 +135,11 @@ func (r *Run) Audit(ctx context.Context, caller *control.Call, verification cont
 
 	// A run in the same worktree has its own folder. Audits of one worktree take turns, so they can share this one.
 	r.copiesDir += ".audit"
-	auditor := func(ctx context.Context, round *control.Round, input control.Case) (contract.Audit, error) {
+	auditor := func(ctx context.Context, round *promote.Round, input promote.AuditInput) (contract.Audit, error) {
 		defer r.removeCopies()
 		rs := &roundState{Run: r, executor: executor}
 		rs.attach(round, step.Title)
 		return rs.audit(ctx, round, input)
 	}
-	return r.Controller.VerifyAudited(ctx, caller, verification, req.route, auditor)
+	return promote.VerifyAudited(ctx, r.Controller, r.Verifier, caller, promote.AuditRequest{Request: verification, Route: req.route, Auditor: auditor})
 }

@@ -2,6 +2,7 @@ package round
 
 import (
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/session/harness"
 )
 
@@ -38,7 +39,7 @@ func (rs *roundState) turnCost(req request, report *harness.Report) (tokens *con
 // sessionTotals adds up the recorded turns of a native session.
 func (rs *roundState) sessionTotals(session string) (tokens contract.Tokens, dollars float64) {
 	// If the tickets cannot be read, nothing is subtracted. That overstates the cost, which is safe for the budget.
-	tickets, _ := rs.Controller.Tickets(rs.Call)
+	tickets, _ := task.Tickets(rs.Controller, rs.Call)
 	var spend contract.Spend
 	for _, ticket := range tickets {
 		if ticket.Round == nil {

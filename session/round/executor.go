@@ -6,7 +6,7 @@ import (
 
 	"github.com/stepseal/stepseal/assets"
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/promote"
 )
 
 // executeAndJudge is the body of a step's round. It gets the step's work, from the
@@ -27,7 +27,7 @@ func (rs *roundState) executeAndJudge(ctx context.Context, executor slotRoute) e
 		return nil // The executor failed, and the round has already ended.
 	}
 
-	verifiers := control.Panel{Check: rs.runCheck, Promoting: rs.promoting}
+	verifiers := promote.Verifiers{Check: rs.runCheck, Promoting: rs.promoting}
 	if _, ok := rs.router.auditRequest(rs.Step, rs.executor); ok {
 		verifiers.Audit = rs.audit
 	}
@@ -59,7 +59,7 @@ func (rs *roundState) runExecutor(ctx context.Context, executor slotRoute) error
 	// The work is saved even if the run is stopping, so that the user can look at it.
 	saveCtx := context.WithoutCancel(ctx)
 	tree, err := rs.collectChanges(saveCtx, dir, base)
-	work := control.Work{Tree: tree, Claim: parseClaim(turn.answer)}
+	work := promote.Work{Tree: tree, Claim: parseClaim(turn.answer)}
 	if stopErr != nil {
 		if err == nil && tree != base {
 			_ = rs.Submit(saveCtx, work) // Unfinished work is never judged, and stopErr is the error that matters.
@@ -85,7 +85,7 @@ func (rs *roundState) runExecutor(ctx context.Context, executor slotRoute) error
 // collectChanges returns the tree that results from applying the executor's
 // changes to base. It leaves out the changes that the set-up made.
 func (rs *roundState) collectChanges(ctx context.Context, dir *sandboxDir, base string) (string, error) {
-	tree, skipped, err := dir.SnapshotCopy(ctx, rs.Omitted())
+	tree, skipped, err := dir.SnapshotCopy(ctx, rs.OwnFiles())
 	if err != nil {
 		return "", err
 	}

@@ -17,7 +17,7 @@ func Explain(s Setting, params api.ExplainParams, pane *api.Session) ([]route.Ad
 	if !slices.Contains([]string{"", "low", contract.HighRisk}, params.Risk) {
 		return nil, fault.New(fault.Usage, "%q is not a risk", params.Risk).Try("use low or high")
 	}
-	task, _ := s.Controller.Live(s.Call) // A policy can be explained without a task.
+	task, _ := s.Controller.ActiveTask(s.Call) // A policy can be explained without a task.
 	step, err := stepToExplain(&task, params)
 	if err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func Explain(s Setting, params api.ExplainParams, pane *api.Session) ([]route.Ad
 	}
 	executor := routes.choose(query, nil)
 	if pane == nil && task.ID != 0 {
-		tickets, err := s.Controller.Tickets(s.Call)
+		tickets, err := s.Controller.Records.Tickets(task.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -59,9 +59,9 @@ func Explain(s Setting, params api.ExplainParams, pane *api.Session) ([]route.Ad
 }
 
 // stepToExplain returns a step that has only a phase and a risk. They come from
-// params, or else from the named, current or next step.
+// params, or else from the named or the current step.
 func stepToExplain(task *contract.Contract, params api.ExplainParams) (*contract.Step, error) {
-	step := cmp.Or(task.Current(), task.Next(), &contract.Step{})
+	step := cmp.Or(task.Next(), &contract.Step{})
 	if params.Step != 0 {
 		var err error
 		step, err = task.Step(params.Step)

@@ -5,8 +5,8 @@ import (
 
 	"github.com/stepseal/stepseal/assets"
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/promote"
 	"github.com/stepseal/stepseal/handoff/route"
 )
 
@@ -16,7 +16,7 @@ func (r *Run) plan(ctx context.Context) (bool, error) {
 	lastRejection := ""
 	for range r.params.Attempts {
 		planner := r.router.choose(route.Question{Role: contract.Planner}, nil).Choice
-		rs, err := r.openRound(ctx, control.Assignment{Role: contract.Planner, Route: planner}, "planning")
+		rs, err := r.openRound(ctx, promote.Assignment{Role: contract.Planner, Route: planner}, "planning")
 		if err != nil {
 			return false, err
 		}
@@ -62,5 +62,5 @@ func (rs *roundState) runPlanner(ctx context.Context, planner contract.Route, la
 	if err != nil {
 		return 0, rs.End(ctx, contract.RoundRejected, err.Error())
 	}
-	return rs.Plan(ctx, steps)
+	return rs.AddPlan(ctx, steps)
 }

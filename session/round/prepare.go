@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/promote"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/api"
@@ -26,10 +26,10 @@ const (
 // still there to fix them. It also chooses the sandbox.
 func (r *Run) prepare(ctx context.Context) error {
 	// Clean up after an earlier run that crashed. The two steps are independent.
-	if err := errors.Join(workspace.RemoveAll(r.copiesDir), r.Controller.FinishRounds(ctx, r.Call)); err != nil {
+	if err := errors.Join(workspace.RemoveAll(r.copiesDir), promote.FinishRounds(ctx, r.Controller, r.Call)); err != nil {
 		return err
 	}
-	state, err := r.Controller.Look(ctx, r.Call)
+	state, err := r.Controller.ReadState(ctx, r.Call)
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (r *Run) prepare(ctx context.Context) error {
 		return err
 	}
 
-	ready := control.Ready(task)
+	ready := promote.ReadySteps(task)
 	for _, step := range ready {
 		_, hasAuditor := r.router.auditRequest(&step, "")
 		if step.NeedsJudge() && !hasAuditor && task.ApprovedWork(step.ID) == nil {
@@ -118,7 +118,7 @@ func (r *Run) testSetupAndRoutes(ctx context.Context) error {
 		return nil
 	}
 
-	rs, err := r.openRound(ctx, control.Assignment{Role: contract.Planner, Route: workers[0].route}, "getting ready")
+	rs, err := r.openRound(ctx, promote.Assignment{Role: contract.Planner, Route: workers[0].route}, "getting ready")
 	if err != nil {
 		return err
 	}
@@ -164,7 +164,7 @@ func (rs *roundState) probe(ctx context.Context, workers []*worker) error {
 // explainSetupError rewords a failed set-up so that nobody mistakes it for a
 // failed check. It returns other errors unchanged.
 func explainSetupError(err error) error {
-	if _, ok := errors.AsType[*control.SetupError](err); ok {
+	if _, ok := errors.AsType[*promote.SetupError](err); ok {
 		return fault.New(fault.Failed, "%v; no check was run, and no attempt counted", err).
 			Try("correct `setup`, `bring` or `link` under [run] in the configuration")
 	}

@@ -9,20 +9,20 @@ import (
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/promote"
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
 // roundState is one round in progress. One goroutine uses it at a time.
 type roundState struct {
 	*Run
-	*control.Round                // supplies Ticket, Step and the methods that record the round
+	*promote.Round                // supplies Ticket, Step and the methods that record the round
 	viewIndex      int            // the round's position in the run's view
 	executor       contract.Route // the route that did the round's work
 }
 
 // openRound writes a new round's ticket, and adds the round to the view.
-func (r *Run) openRound(ctx context.Context, assignment control.Assignment, title string) (*roundState, error) {
+func (r *Run) openRound(ctx context.Context, assignment promote.Assignment, title string) (*roundState, error) {
 	rs := &roundState{Run: r}
 	call := *r.Call
 	call.Progress = func(line string) {
@@ -31,7 +31,7 @@ func (r *Run) openRound(ctx context.Context, assignment control.Assignment, titl
 		}
 	}
 	assignment.Owner = r.requester
-	round, err := r.Controller.OpenRound(ctx, &call, assignment)
+	round, err := promote.OpenRound(ctx, r.Controller, &call, assignment)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func (r *Run) openRound(ctx context.Context, assignment control.Assignment, titl
 }
 
 // attach links rs to an open round, and adds that round to the view.
-func (rs *roundState) attach(round *control.Round, title string) {
+func (rs *roundState) attach(round *promote.Round, title string) {
 	rs.Round = round
 	rs.update(func() {
 		rs.viewIndex = len(rs.view.Rounds)

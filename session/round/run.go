@@ -29,6 +29,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/handoff/sandbox"
 	"github.com/stepseal/stepseal/handoff/statedir"
+	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/config"
@@ -46,7 +47,8 @@ var errStopped = fault.New(fault.Failed, "the run was stopped").Try(resumeHint)
 // Setting holds the caller of a run, and the configuration and services that the run uses.
 type Setting struct {
 	Controller *control.Controller
-	Call       *control.Call // the caller must be a person
+	Verifier   *verify.Verifier // needed only for an audit
+	Call       *control.Call    // the caller must be a person
 	Config     config.Config
 	Policy     route.Policy // the routes in the run's parameters override it
 	// Usual is the executor to use if neither the parameters nor the policy name
@@ -104,7 +106,7 @@ func New(s Setting, params api.RunParams) (*Run, error) {
 	if err := s.Call.Actor.MustBePerson("start agents"); err != nil {
 		return nil, err
 	}
-	task, err := s.Controller.Contract(s.Call)
+	task, err := s.Controller.ExpectedTask(s.Call)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,9 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/promote"
 	"github.com/stepseal/stepseal/handoff/route"
+	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/config"
@@ -33,12 +35,11 @@ func newTestRun(t *testing.T) *Run {
 	db, err := store.Open(stateDir)
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
-	ctl := control.New(db, stateDir, func(control.Signal) {})
-	t.Cleanup(ctl.Close)
+	ctl := control.New(db, stateDir)
 
 	person := contract.Actor{Role: contract.Person, Name: "test"}
 	call := &control.Call{Actor: person, Worktree: worktree, Env: []string{"HOME=" + t.TempDir()}}
-	_, err = ctl.Create(t.Context(), call, contract.Plan{Title: "Test", Objective: "Test"}, "")
+	_, err = task.Create(t.Context(), ctl, call, contract.Plan{Title: "Test", Objective: "Test"}, "")
 	must(t, err)
 
 	cfg := config.Config{Harness: map[string]config.Harness{"mine": {Headless: []string{"/bin/sh"}}}}
@@ -52,7 +53,7 @@ func newTestRun(t *testing.T) *Run {
 
 func TestATurnThatTheBudgetRefusesIsNotRecordedAsLaunched(t *testing.T) {
 	r := newTestRun(t)
-	rs, err := r.openRound(t.Context(), control.Assignment{Role: contract.Planner, Route: "mine"}, "")
+	rs, err := r.openRound(t.Context(), promote.Assignment{Role: contract.Planner, Route: "mine"}, "")
 	must(t, err)
 	dir, err := rs.disposableCopy(t.Context(), rs.Ticket.Round.Base)
 	must(t, err)

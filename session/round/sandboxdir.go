@@ -15,7 +15,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/check"
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/promote"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
@@ -142,9 +142,9 @@ func (rs *roundState) checkCopy(ctx context.Context, tree string) (*sandboxDir, 
 }
 
 // populate resets dir to tree, adds the files named by `bring` and `link`, and runs
-// the set-up command. If one of the last two fails, the error is a [control.SetupError].
+// the set-up command. If one of the last two fails, the error is a [promote.SetupError].
 func (rs *roundState) populate(ctx context.Context, dir *sandboxDir, tree string) error {
-	if err := rs.Launch(ctx); err != nil {
+	if err := rs.RecordLaunch(ctx); err != nil {
 		return err
 	}
 	if err := dir.reset(ctx, tree); err != nil {
@@ -152,7 +152,7 @@ func (rs *roundState) populate(ctx context.Context, dir *sandboxDir, tree string
 	}
 	cfg := rs.Config.Run
 	if err := dir.AddLocalFiles(cfg.Bring, cfg.Link); err != nil {
-		return &control.SetupError{Reason: "the set-up failed: " + err.Error()}
+		return &promote.SetupError{Reason: "the set-up failed: " + err.Error()}
 	}
 
 	dir.treeAfterSetup = tree
@@ -162,7 +162,7 @@ func (rs *roundState) populate(ctx context.Context, dir *sandboxDir, tree string
 		if err != nil {
 			return err
 		}
-		dir.treeAfterSetup, dir.skippedAfterSetup, err = dir.SnapshotCopy(ctx, rs.Omitted())
+		dir.treeAfterSetup, dir.skippedAfterSetup, err = dir.SnapshotCopy(ctx, rs.OwnFiles())
 		if err != nil {
 			return err
 		}
@@ -184,5 +184,5 @@ func (rs *roundState) runSetup(ctx context.Context, dir *sandboxDir, command str
 		return nil
 	}
 	reason := fmt.Sprintf("the set-up %s failed: %s", view.Code(command), withLastLine(problem, rs.Clean(result.Output)))
-	return errors.Join(ctx.Err(), &control.SetupError{Reason: reason})
+	return errors.Join(ctx.Err(), &promote.SetupError{Reason: reason})
 }

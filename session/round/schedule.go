@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/promote"
 )
 
 // scheduler starts rounds for the steps that are ready. Each round in progress
@@ -66,7 +66,7 @@ func (s *scheduler) runRounds(ctx context.Context) error {
 
 // fillSlots starts a round for each ready step, until all slots are in use.
 func (s *scheduler) fillSlots(ctx context.Context) error {
-	task, err := s.Controller.Contract(s.Call)
+	task, err := s.Controller.ExpectedTask(s.Call)
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (s *scheduler) fillSlots(ctx context.Context) error {
 		return fault.New(fault.Failed, "task %s is %s", task.ID, task.Status).Try("run `stepseal task use %s`, then run again", task.ID)
 	}
 
-	ready := control.Ready(&task)
+	ready := promote.ReadySteps(&task)
 	s.budget.setConcurrency(min(len(ready), s.params.Parallel))
 	for _, step := range ready {
 		if len(s.stepInSlot) == s.params.Parallel {
@@ -110,7 +110,7 @@ func (s *scheduler) startRound(ctx context.Context, task *contract.Contract, ste
 	for s.stepInSlot[slot] != 0 {
 		slot++
 	}
-	tickets, err := s.Controller.Tickets(s.Call)
+	tickets, err := s.Controller.Records.Tickets(task.ID)
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (s *scheduler) startRound(ctx context.Context, task *contract.Contract, ste
 		return err
 	}
 
-	assignment := control.Assignment{Step: step.ID, Role: contract.Executor, Route: executor.route, Slot: slot}
+	assignment := promote.Assignment{Step: step.ID, Role: contract.Executor, Route: executor.route, Slot: slot}
 	rs, err := s.openRound(ctx, assignment, step.Title)
 	if err != nil {
 		return err
@@ -175,7 +175,7 @@ func (s *scheduler) planMore(ctx context.Context) (bool, error) {
 // explainRemainingSteps returns an error that says why the unsealed steps could
 // not be done, or nil if there are none.
 func (s *scheduler) explainRemainingSteps() error {
-	task, err := s.Controller.Contract(s.Call)
+	task, err := s.Controller.ExpectedTask(s.Call)
 	if err != nil {
 		return err
 	}

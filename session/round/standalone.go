@@ -7,7 +7,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/check"
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/promote"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
@@ -54,7 +54,7 @@ func (r *Run) RunNativeSession(ctx context.Context, route contract.Route, prompt
 
 // WithCheckCopy sets up a copy of tree, and calls use with its path and a function
 // that runs a check in it. Files that use adds never enter the repository. If the
-// copy cannot be set up, the error is a [control.SetupError].
+// copy cannot be set up, the error is a [promote.SetupError].
 func (r *Run) WithCheckCopy(
 	ctx context.Context, tree string, use func(dir string, runCheck func(check.Spec) check.Result) error,
 ) error {
@@ -75,14 +75,14 @@ func (r *Run) WithCheckCopy(
 
 // withSteplessRound calls work in a round that belongs to no step, and then removes the copies.
 func (r *Run) withSteplessRound(ctx context.Context, route contract.Route, work func(*roundState) error) error {
-	task, err := r.Controller.Contract(r.Call)
+	task, err := r.Controller.ExpectedTask(r.Call)
 	if err != nil {
 		return err
 	}
 	if err := r.setUpSandbox(ctx, task.Scope); err != nil {
 		return err
 	}
-	rs, err := r.openRound(ctx, control.Assignment{Role: contract.Executor, Route: route}, "")
+	rs, err := r.openRound(ctx, promote.Assignment{Role: contract.Executor, Route: route}, "")
 	if err != nil {
 		return err
 	}

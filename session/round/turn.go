@@ -132,14 +132,14 @@ func (rs *roundState) runTurn(ctx context.Context, req request) (turnResult, err
 	if err != nil {
 		return notStarted, err
 	}
-	if err := rs.Launch(ctx); err != nil {
+	if err := rs.RecordLaunch(ctx); err != nil {
 		return notStarted, err
 	}
 
 	redactor := redact.New(rs.Call.Env).With(credentialNames(w, process.env))
 	turn := rs.runProcess(ctx, req, process, redactor)
 	rs.recordCost(turn)
-	if err := rs.Record(context.WithoutCancel(ctx), turn.Turn, redactor.String(process.output())); err != nil {
+	if err := rs.RecordTurn(context.WithoutCancel(ctx), turn.Turn, redactor.String(process.output())); err != nil {
 		return turn, err
 	}
 	if turn.Problem != "" {

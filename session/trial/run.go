@@ -134,11 +134,11 @@ func (r *run) prepare(ctx context.Context) (*round.Run, error) {
 // acceptedTree returns the tree of the accepted checkpoint, which holds all the sealed work.
 func (r *run) acceptedTree() (string, error) {
 	repo := &r.repo
-	task, err := repo.Controller.Contract(repo.Call)
+	task, err := repo.Controller.ExpectedTask(repo.Call)
 	if err != nil {
 		return "", err
 	}
-	checkpoints, err := repo.Controller.Checkpoints(repo.Call)
+	checkpoints, err := repo.Controller.Records.Checkpoints(task.ID)
 	if err != nil {
 		return "", err
 	}
@@ -217,11 +217,11 @@ func (r *run) runArm(ctx context.Context, rounds *round.Run) (string, error) {
 // measure fills in the run's figures, and returns the tickets that they come from.
 func (r *run) measure() ([]contract.Ticket, error) {
 	repo := &r.repo
-	task, err := repo.Controller.Contract(repo.Call)
+	task, err := repo.Controller.ExpectedTask(repo.Call)
 	if err != nil {
 		return nil, err
 	}
-	tickets, err := repo.Controller.Tickets(repo.Call)
+	tickets, err := repo.Controller.Records.Tickets(task.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/route"
+	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/config"
@@ -85,7 +86,7 @@ func (r *run) createRepo(ctx context.Context, initRepo func(ctx context.Context,
 	if err != nil {
 		return err
 	}
-	repo.Controller = control.New(repo.store, repo.StateDir, func(control.Signal) {})
+	repo.Controller = control.New(repo.store, repo.StateDir)
 
 	repo.Self = r.Self
 	repo.Socket = filepath.Join(repo.StateDir, "host.sock") // Nothing listens on this socket.
@@ -99,7 +100,7 @@ func (r *run) createRepo(ctx context.Context, initRepo func(ctx context.Context,
 	repo.Config.Run.Link = nil
 	repo.Config.Run.Env = append(slices.Clone(repo.Config.Run.Env), envTrialRun)
 
-	_, err = repo.Controller.Create(ctx, repo.Call, plan, "")
+	_, err = task.Create(ctx, repo.Controller, repo.Call, plan, "")
 	return err
 }
 
@@ -142,7 +143,6 @@ func (r *run) removeRepo() error {
 	repo := &r.repo
 	var errs []error
 	if repo.store != nil {
-		repo.Controller.Close()
 		errs = append(errs, repo.store.Close())
 		if len(r.Models) > 0 { // There are logs only if some agent had a turn.
 			turnLogs := filepath.Join(repo.StateDir, "rounds", contract.TaskID(1).String())

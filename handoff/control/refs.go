@@ -1,0 +1,33 @@
+package control
+
+import (
+	"context"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/workspace"
+)
+
+// RefPrefix is the start of all of a task's refs. It uses the task's global
+// id, so that the refs of different clones never clash.
+func RefPrefix(c *contract.Contract) string { return workspace.Namespace + c.UID + "/" }
+
+// CheckpointRef names the ref of a checkpoint's commit.
+func CheckpointRef(c *contract.Contract, id contract.CheckpointID) string {
+	return RefPrefix(c) + id.String()
+}
+
+// TreeRef names the ref that [PinTree] sets.
+func TreeRef(c *contract.Contract, tree string) string { return RefPrefix(c) + "trees/" + tree }
+
+// BundleRef names the ref that descends from every bundle of a task that this
+// clone has pushed or pulled.
+func BundleRef(c *contract.Contract) string { return RefPrefix(c) + "parcel" }
+
+// PinTree keeps git from pruning a tree that a record cites and that is not a checkpoint.
+func PinTree(ctx context.Context, w *workspace.Worktree, c *contract.Contract, tree string) error {
+	commit, err := w.Commit(ctx, tree, "", "stepseal: a tree cited by task "+c.ID.String())
+	if err != nil {
+		return err
+	}
+	return w.SetRef(ctx, TreeRef(c, tree), commit)
+}

@@ -1,0 +1,91 @@
+package control
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/shell"
+)
+
+// Cleaner makes text safe to store and to show.
+type Cleaner struct{ redactor *redact.Redactor }
+
+// Cleaner returns a cleaner that knows the caller's environment, and the
+// variables that a task names as secrets.
+func (call *Call) Cleaner(c *contract.Contract) Cleaner { return call.cleanerFor(c.Scope.Secrets) }
+
+func (call *Call) cleanerFor(secretNames []string) Cleaner {
+	return Cleaner{redact.New(call.Env).With(secretNames)}
+}
+
+// Clean removes terminal escapes and secrets from text.
+func (c Cleaner) Clean(text string) string { return c.redactor.String(redact.Plain(text)) }
+
+// CheckCommand refuses a command that could not be run or stored as it stands.
+// A command cannot be redacted, because that would change what it does.
+func (c Cleaner) CheckCommand(command string) error {
+	if err := contract.Bounded(command); err != nil {
+		return err
+	}
+	if c.redactor.Certain(command) {
+		return fault.New(fault.Usage, "a check holds a secret, which would be stored with the task").
+			Try("export it, and write its variable in the check instead, like '$API_TOKEN'")
+	}
+	if redact.Plain(command) != command {
+		return fault.New(fault.Usage, "the check %q holds control characters, which could hide what it does", command).
+			Try("write it as plain text")
+	}
+	return shell.Valid(command)
+}
+
+// Input is an op, or a part of one, that carries text from outside.
+type Input interface {
+	Texts() []*string
+	Commands() []string
+}
+
+// Sanitize redacts an input's text in place, and checks its commands.
+func (call *Call) Sanitize(c *contract.Contract, input Input) error {
+	var newSecretNames []string
+	switch op := input.(type) {
+	case *contract.Create:
+		newSecretNames = op.Scope.Secrets
+	case *contract.AddPlan:
+		newSecretNames = op.Scope.Secrets
+	case *contract.Edit:
+		newSecretNames = op.Add.Scope.Secrets
+	}
+	cleaner := call.cleanerFor(slices.Concat(c.Scope.Secrets, newSecretNames))
+	if slices.ContainsFunc(newSecretNames, cleaner.redactor.Certain) {
+		return contract.ErrSecretValue
+	}
+
+	for _, text := range input.Texts() {
+		if err := contract.Bounded(*text); err != nil {
+			return err
+		}
+		*text = strings.TrimSpace(cleaner.Clean(*text))
+	}
+	for _, command := range input.Commands() {
+		if err := cleaner.CheckCommand(command); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Truncate keeps the two ends of a text that is longer than limit bytes. It is
+// for text that cannot be refused, such as what a user typed to an agent.
+func Truncate(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	const gap = " […] "
+	half := (limit - len(gap)) / 2
+	head := strings.ToValidUTF8(text[:half], "")
+	tail := strings.ToValidUTF8(text[len(text)-half:], "")
+	return head + gap + tail
+}

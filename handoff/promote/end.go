@@ -1,0 +1,138 @@
+package promote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/fault"
+)
+
+// errStale says that someone else changed the contract during a round.
+var errStale = errors.New("the contract changed while the round ran")
+
+// End closes the ticket, if it is still open, and leaves the contract as it is.
+func (r *Round) End(ctx context.Context, ending contract.Ending, reason string) error {
+	if !r.Ticket.Open() {
+		return nil
+	}
+	r.Ticket = r.endedTicket(ending, reason)
+	return r.saveTicket(ctx)
+}
+
+// endedTicket returns a copy of the ticket as it will be once the round has ended.
+func (r *Round) endedTicket(ending contract.Ending, reason string) contract.Ticket {
+	record := *r.Ticket.Round
+	record.Ending = ending
+	ticket := r.Ticket
+	ticket.Round = &record
+
+	status := contract.TicketFailed
+	switch ending {
+	case contract.RoundSealed, contract.RoundHeld, contract.RoundAnswered:
+		status = contract.TicketClosed
+	}
+	ticket.Advance(status, r.shortLine(reason), control.Now())
+	return ticket
+}
+
+// checkUnchanged returns [errStale] if the round's brief may have become wrong.
+func (r *Round) checkUnchanged() error { return r.checkUnchangedSince(r.Ticket.Round.Version) }
+
+// checkUnchangedSince allows only the changes that cannot make a brief wrong:
+// those of the run's other rounds, and approvals.
+func (r *Round) checkUnchangedSince(version int64) error {
+	events, err := r.ctl.Records.Events(r.call.Task, version)
+	if err != nil {
+		return err
+	}
+	for _, event := range events {
+		decision, isDecision := event.Change.Op.(*contract.Decide)
+		isApproval := isDecision && decision.Approve
+		if event.Actor != r.call.Actor && !isApproval {
+			return fmt.Errorf("%w: %s %s", errStale, event.Actor, event.Change.Summary())
+		}
+	}
+	return nil
+}
+
+// endWith applies an op and ends the ticket, in one transaction. If the contract
+// has changed, it ends the round as stale instead.
+func (r *Round) endWith(ctx context.Context, ending contract.Ending, reason string, op contract.Op) error {
+	ticket := r.endedTicket(ending, reason)
+	_, err := r.ctl.Update(ctx, r.call, func(txn *control.Txn) error {
+		if err := r.checkUnchanged(); err != nil {
+			return err
+		}
+		txn.Tickets = []contract.Ticket{ticket}
+		return txn.Apply(op)
+	})
+	if err != nil {
+		return r.endIfStale(ctx, err)
+	}
+	r.Ticket = ticket
+	return nil
+}
+
+// endIfStale ends the round if err is [errStale]. It returns any other error as it is.
+func (r *Round) endIfStale(ctx context.Context, err error) error {
+	if errors.Is(err, errStale) {
+		return r.End(ctx, contract.RoundStale, err.Error())
+	}
+	return err
+}
+
+// Reject ends the round as a failed attempt, and changes no file.
+func (r *Round) Reject(ctx context.Context, cause contract.Cause, attempt contract.FailedAttempt) error {
+	r.Ticket.Round.Cause = cause
+	showsWorkIsWrong := cause != contract.BySetup && cause != contract.ByInconclusive
+	return r.refuse(ctx, contract.RoundRejected, attempt, showsWorkIsWrong)
+}
+
+// endInConflict ends a round whose work does not fit with what was accepted meanwhile.
+func (r *Round) endInConflict(ctx context.Context, attempt contract.FailedAttempt) error {
+	return r.refuse(ctx, contract.RoundConflict, attempt, false)
+}
+
+func (r *Round) refuse(ctx context.Context, ending contract.Ending, attempt contract.FailedAttempt, isRed bool) error {
+	attempt.Reason = r.shortLine(attempt.Reason)
+	return r.endWith(ctx, ending, attempt.Reason, &contract.Refused{
+		Ticket:        r.Ticket.ID,
+		Step:          r.Step.ID,
+		FailedAttempt: attempt,
+		Ref:           r.Ticket.Round.Ref,
+		Attempt:       isRed,
+	})
+}
+
+// AddPlan validates a planner's steps, adds those that the task lacks, and ends
+// the round. A plan that is refused ends it as rejected, with the reason.
+func (r *Round) AddPlan(ctx context.Context, steps []contract.StepSpec) (added int, err error) {
+	c := &r.state.Task.Contract
+	if err := r.call.Sanitize(c, &contract.Plan{Steps: steps}); err != nil {
+		return 0, r.End(ctx, contract.RoundRejected, err.Error())
+	}
+	op := &contract.Planned{Ticket: r.Ticket.ID}
+	for _, spec := range steps {
+		if !slices.ContainsFunc(c.Steps, func(step contract.Step) bool { return step.Title == spec.Title }) {
+			op.Steps = append(op.Steps, spec)
+		}
+	}
+	if len(op.Steps) == 0 {
+		return 0, r.End(ctx, contract.RoundAnswered, "nothing more to plan")
+	}
+
+	err = r.endWith(ctx, contract.RoundAnswered, op.Summary(), op)
+	switch {
+	case fault.Is(err, fault.Usage), fault.Is(err, fault.Forbidden), fault.Is(err, fault.NotFound):
+		return 0, r.End(ctx, contract.RoundRejected, err.Error())
+	case err != nil:
+		return 0, err
+	case r.Ticket.Round.Ending == contract.RoundStale:
+		return 0, nil
+	}
+	return len(op.Steps), nil
+}

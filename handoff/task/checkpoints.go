@@ -1,0 +1,196 @@
+package task
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/remote"
+	"github.com/stepseal/stepseal/handoff/tree"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/handoff/workspace"
+)
+
+// Checkpoints lists a task's checkpoints, oldest first.
+func Checkpoints(ctl *control.Controller, call *control.Call) ([]contract.Checkpoint, error) {
+	c, err := ctl.Task(call)
+	if err != nil {
+		return nil, err
+	}
+	return ctl.Records.Checkpoints(c.ID)
+}
+
+// DocumentAt returns handoff.md as it was at a checkpoint.
+func DocumentAt(ctl *control.Controller, call *control.Call, id contract.CheckpointID) (string, error) {
+	c, err := ctl.Task(call)
+	if err != nil {
+		return "", err
+	}
+	if _, err := ctl.Records.FindCheckpoint(c.ID, id); err != nil {
+		return "", err
+	}
+	return ctl.Records.Handoff(c.ID, id)
+}
+
+// DiffOptions says what to compare.
+type DiffOptions struct {
+	From  contract.CheckpointID // zero means the latest checkpoint
+	To    contract.CheckpointID // zero means the working tree
+	Paths []contract.Path       // empty means every file
+}
+
+// Diff compares a checkpoint with another, or with the working tree.
+func Diff(ctx context.Context, ctl *control.Controller, call *control.Call, opts DiffOptions) (view.Diff, error) {
+	c, err := ctl.Task(call)
+	if err != nil {
+		return view.Diff{}, err
+	}
+	scratch, discard, err := call.Worktree.Scratch()
+	if err != nil {
+		return view.Diff{}, err
+	}
+	defer discard()
+	from, to, err := treesToCompare(ctx, ctl.Records, scratch, c.ID, opts)
+	if err != nil {
+		return view.Diff{}, err
+	}
+
+	changes, err := scratch.Diff(ctx, from, to)
+	if err != nil {
+		return view.Diff{}, err
+	}
+	var names []string
+	for _, path := range opts.Paths {
+		names = append(names, string(path))
+	}
+	patch, err := scratch.Patch(ctx, from, to, names)
+	if err != nil {
+		return view.Diff{}, err
+	}
+	files := tree.Files(&c, changes)
+	if len(opts.Paths) > 0 {
+		files = slices.DeleteFunc(files, func(file view.File) bool { return !slices.Contains(opts.Paths, file.Path) })
+	}
+	return view.Diff{Files: files, Patch: call.Cleaner(&c).Clean(patch)}, nil
+}
+
+func treesToCompare(ctx context.Context, records control.Records, w *workspace.Worktree, task contract.TaskID, opts DiffOptions) (from, to string, err error) {
+	var start contract.Checkpoint
+	if opts.From == 0 {
+		start, err = records.LastCheckpoint(task)
+	} else {
+		start, err = records.FindCheckpoint(task, opts.From)
+	}
+	if err != nil {
+		return "", "", err
+	}
+	if opts.To == 0 {
+		snap, err := tree.Snapshot(ctx, w)
+		return start.Tree, snap.Tree, err
+	}
+	end, err := records.FindCheckpoint(task, opts.To)
+	return start.Tree, end.Tree, err
+}
+
+// Restore puts the working tree back to a checkpoint, after taking a checkpoint
+// of the present. It keeps the commits that others have made since, or refuses.
+func Restore(ctx context.Context, ctl *control.Controller, call *control.Call, id contract.CheckpointID) (view.Restored, error) {
+	return restore(ctx, ctl, call, &contract.Restored{To: id})
+}
+
+// Park moves unverified work out of the tree and into a checkpoint. It returns
+// that checkpoint, or zero if there was no such work.
+func Park(ctx context.Context, ctl *control.Controller, call *control.Call) (contract.CheckpointID, error) {
+	state, err := ctl.ReadState(ctx, call)
+	if err != nil {
+		return 0, err
+	}
+	if len(state.Drift.Unverified) == 0 {
+		return 0, nil
+	}
+	restored, err := restore(ctx, ctl, call, &contract.Restored{To: state.Task.Accepted, Park: true})
+	return restored.Saved, err
+}
+
+func restore(ctx context.Context, ctl *control.Controller, call *control.Call, op *contract.Restored) (view.Restored, error) {
+	if err := call.Actor.MustBePerson("restore a checkpoint"); err != nil {
+		return view.Restored{}, err
+	}
+	unlock, err := ctl.LockWorktree(ctx, call)
+	if err != nil {
+		return view.Restored{}, err
+	}
+	defer unlock()
+
+	w := call.Worktree
+	c, err := ctl.ExpectedTask(call)
+	if err != nil {
+		return view.Restored{}, err
+	}
+	target, err := ctl.Records.FindCheckpoint(c.ID, op.To)
+	if err != nil {
+		return view.Restored{}, err
+	}
+	present, err := tree.Snapshot(ctx, w)
+	if err != nil {
+		return view.Restored{}, err
+	}
+	base, changes, err := planRestore(ctx, w, &c, present, target)
+	if err != nil {
+		return view.Restored{}, err
+	}
+
+	// The plan was made for this task, even if another has become current since.
+	firstWrite := *call
+	firstWrite.Task = c.ID
+	saved, err := ctl.Update(ctx, &firstWrite, func(txn *control.Txn) error {
+		txn.RefreshLater = true
+		_, err := txn.AddCheckpoint(present, "before restoring "+op.To.String())
+		return err
+	})
+	if err != nil {
+		return view.Restored{}, err
+	}
+	op.Saved = saved.Checkpoint.ID
+
+	// From here on, a caller that leaves must not leave half of the files written.
+	ctx = context.WithoutCancel(ctx)
+	call = call.ForTask(c.ID)
+	err = w.Restore(ctx, present, base.Tree)
+	ctl.ReportTreeChanged(call)
+	if err != nil {
+		return view.Restored{}, err
+	}
+	txn, err := ctl.Apply(ctx, call, op)
+	if err != nil {
+		return view.Restored{}, err
+	}
+	if err := remote.RewindChain(ctx, w, &c, op.To); err != nil {
+		return view.Restored{}, err
+	}
+	return view.Restored{To: op.To, Saved: op.Saved, Files: tree.Files(&txn.Contract, changes), Upstream: base.Commits}, nil
+}
+
+// planRestore returns the tree to restore, and the changes that lead to it from the present.
+func planRestore(ctx context.Context, w *workspace.Worktree, c *contract.Contract, present workspace.Snapshot, target contract.Checkpoint) (base workspace.Baseline, changes []workspace.Change, err error) {
+	if present.Operation != "" {
+		return base, nil, fault.New(fault.Conflict, "a %s is in progress; nothing was restored", present.Operation).
+			Try("finish or abort it first")
+	}
+	work, err := tree.Compare(w, c, present).WorkSince(ctx, target)
+	if err != nil {
+		return base, nil, err
+	}
+	if conflicts := work.Base.Conflicts; len(conflicts) > 0 {
+		return base, nil, fault.New(fault.Conflict,
+			"%s does not merge with the commits that others have made since, in %s; nothing was restored",
+			target.ID, redact.Line(strings.Join(conflicts, ", "))).
+			Try("see it with `stepseal checkpoint diff %s`, and take what you need by hand", target.ID)
+	}
+	changes, err = w.Diff(ctx, present.Tree, work.Base.Tree)
+	return work.Base, changes, err
+}

@@ -1,0 +1,84 @@
+// Package tree reads working trees. It takes snapshots, compares them with a
+// task's checkpoints, and keeps the latest result for each worktree, so that a
+// large tree is not read twice for one change. It also owns the lock that keeps
+// checks and restores apart.
+package tree
+
+import (
+	"context"
+	"slices"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/lesson"
+	"github.com/stepseal/stepseal/handoff/projection"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/handoff/workspace"
+)
+
+// Snapshot reads a working tree, leaving out stepseal's own files.
+func Snapshot(ctx context.Context, w *workspace.Worktree) (workspace.Snapshot, error) {
+	omit := append(lesson.Paths(w.Root), projection.Names(w.Root)...)
+	return w.Snapshot(ctx, omit)
+}
+
+// Baseline returns a checkpoint's tree, brought up to date with the commits
+// that others have made since it was taken.
+func Baseline(ctx context.Context, w *workspace.Worktree, cp contract.Checkpoint, now workspace.Snapshot) (workspace.Baseline, error) {
+	return w.Baseline(ctx, workspace.Base{Commit: cp.Commit, Tree: cp.Tree, Head: cp.Head}, now)
+}
+
+// BranchChanged reports whether a snapshot is on another branch than a
+// checkpoint was. The detached HEAD of a rebase or a bisect does not count.
+func BranchChanged(cp contract.Checkpoint, snap workspace.Snapshot) bool {
+	wasDetached := cp.Branch == ""
+	isMidOperation := snap.Branch == "" && snap.Operation != ""
+	return cp.Branch != snap.Branch && !wasDetached && !isMidOperation
+}
+
+// SkippedFiles lists the files that a snapshot left out, in their stored form.
+func SkippedFiles(snap workspace.Snapshot) []contract.Skipped {
+	var files []contract.Skipped
+	for _, file := range snap.Skipped {
+		files = append(files, contract.Skipped{Path: contract.Path(file.Path), Reason: file.Reason})
+	}
+	return files
+}
+
+// Files describes changes for a client, and marks those that are in scope.
+func Files(c *contract.Contract, changes []workspace.Change) []view.File {
+	step := c.Current()
+	isOutOfScope := func(path contract.Path) bool { return !c.InScope(path, step) }
+	files := make([]view.File, len(changes))
+	for i, change := range changes {
+		files[i] = view.File{
+			Path:    contract.Path(change.Path),
+			From:    contract.Path(change.From),
+			Change:  change.Kind,
+			InScope: !slices.ContainsFunc(changedPaths(change), isOutOfScope),
+			Added:   change.Added,
+			Removed: change.Removed,
+		}
+	}
+	return files
+}
+
+// Contents lists what changes leave at each path that they touch. The old
+// path of a rename has no content.
+func Contents(changes []workspace.Change) []contract.Content {
+	var files []contract.Content
+	for _, change := range changes {
+		files = append(files, contract.Content{Path: contract.Path(change.Path), Blob: change.Blob})
+		if change.From != "" {
+			files = append(files, contract.Content{Path: contract.Path(change.From)})
+		}
+	}
+	return files
+}
+
+// changedPaths returns the path of a change, or both paths of a rename.
+func changedPaths(change workspace.Change) []contract.Path {
+	if change.From == "" {
+		return []contract.Path{contract.Path(change.Path)}
+	}
+	return []contract.Path{contract.Path(change.Path), contract.Path(change.From)}
+}

@@ -1,0 +1,89 @@
+package verify
+
+import (
+	"context"
+	"slices"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/shell"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/handoff/workspace"
+)
+
+// addCaveat adds a remark that stays with the seal. It says why the seal may
+// show less than it seems to.
+func (v *Verification) addCaveat(text string) {
+	if !slices.Contains(v.caveats, text) {
+		v.caveats = append(v.caveats, text)
+		v.remarks = append(v.remarks, text)
+	}
+}
+
+func (v *Verification) warnOfChangedTests(changes []workspace.Change) {
+	var changed, deleted []contract.Content
+	for _, file := range changedExistingFiles(changes) {
+		if !shell.IsTest(string(file.Path)) {
+			continue
+		}
+		if file.Blob == "" {
+			deleted = append(deleted, file)
+		} else {
+			changed = append(changed, file)
+		}
+	}
+	if len(deleted) > 0 {
+		v.addCaveat("existing tests were deleted or moved: " + contract.Names(deleted))
+	}
+	if len(changed) > 0 {
+		v.addCaveat("existing tests were changed: " + contract.Names(changed))
+	}
+}
+
+// warnOfHiddenFailures names the endings, such as `|| true`, that let a check
+// pass although its tests failed.
+func (v *Verification) warnOfHiddenFailures() {
+	commands := v.Contract.Commands()
+	if v.Step != nil {
+		commands = slices.Concat(v.Step.Checks, v.Contract.Checks)
+	}
+	for _, command := range commands {
+		if ending := shell.Mask(command); ending != "" {
+			v.addCaveat("a check ends in " + view.Code(ending) + ", so it passes even if the command before that fails")
+		}
+	}
+}
+
+// warnOfUnusedGlobs names the globs that match no file. After a typo in one, a
+// seal would never go stale, or a protected file could be edited unseen.
+func (v *Verification) warnOfUnusedGlobs(ctx context.Context, changes []workspace.Change) error {
+	var watched contract.Globs
+	if v.Step != nil {
+		watched = v.Step.Watch
+	}
+	protected := v.Contract.Scope.Protect
+	if len(watched) == 0 && len(protected) == 0 {
+		return nil
+	}
+	names, err := v.call.Worktree.Files(ctx, v.Snapshot.Tree)
+	if err != nil {
+		return err
+	}
+	// A file that has just been removed still counts.
+	for _, file := range changedExistingFiles(changes) {
+		names = append(names, string(file.Path))
+	}
+
+	for _, glob := range unusedGlobs(watched, names) {
+		v.addCaveat("the watched glob " + view.Code(glob) + " matches no file")
+	}
+	for _, glob := range unusedGlobs(protected, names) {
+		v.Remark("the protected glob %s matches no file", view.Code(glob))
+	}
+	return nil
+}
+
+func unusedGlobs(globs contract.Globs, names []string) contract.Globs {
+	return slices.DeleteFunc(slices.Clone(globs), func(glob string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return contract.Globs{glob}.Match(contract.Path(name)) })
+	})
+}

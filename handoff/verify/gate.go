@@ -1,0 +1,99 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/shell"
+	"github.com/stepseal/stepseal/handoff/workspace"
+)
+
+// gateEdits lists the changes to the gate: the scripts and build rules that
+// judge the work, and the protected files. It covers every accepted check, not
+// only this step's. Otherwise one seal could carry an edit that makes a later step pass.
+func (v *Verification) gateEdits(ctx context.Context, base string, changes []workspace.Change) ([]contract.Content, error) {
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	gate, err := v.gateFiles(ctx, base)
+	if err != nil {
+		return nil, err
+	}
+
+	var edits []contract.Content
+	for _, file := range changedExistingFiles(changes) {
+		isEdit := v.Contract.Scope.Protect.Match(file.Path)
+		if !isEdit && slices.Contains(gate, string(file.Path)) {
+			isEdit, err = v.rulesChanged(ctx, base, string(file.Path))
+			if err != nil {
+				return nil, err
+			}
+		}
+		if isEdit {
+			edits = append(edits, file)
+		}
+	}
+
+	overriding, err := v.overridingFiles(ctx, gate, changes)
+	if err != nil {
+		return nil, err
+	}
+	return append(edits, overriding...), nil
+}
+
+// rulesChanged reports whether the part of a gate file that decides a check has changed.
+func (v *Verification) rulesChanged(ctx context.Context, base, name string) (bool, error) {
+	before, _, err := v.call.Worktree.ReadFile(ctx, base, name)
+	if err != nil {
+		return false, err
+	}
+	after, _, err := v.call.Worktree.ReadFile(ctx, v.Snapshot.Tree, name)
+	if err != nil {
+		return false, err
+	}
+	return shell.RulesChanged(name, before, after), nil
+}
+
+// gateFiles lists the files of a tree that the task's checks execute or obey.
+// It fails if any file cannot be read, because the list could then be too short.
+func (v *Verification) gateFiles(ctx context.Context, treeID string) ([]string, error) {
+	w := v.call.Worktree
+	var firstErr error
+	read := func(path string) ([]byte, bool) {
+		content, found, err := w.ReadFile(ctx, treeID, path)
+		firstErr = cmp.Or(firstErr, err)
+		return content, found
+	}
+	list := func() []string {
+		names, err := w.Files(ctx, treeID)
+		firstErr = cmp.Or(firstErr, err)
+		return names
+	}
+	files := shell.Gate(v.Contract.Commands(), read, list)
+	return files, firstErr
+}
+
+// overridingFiles lists new files that the checks now obey in place of a gate
+// file. For example, make prefers a new GNUmakefile to the Makefile.
+func (v *Verification) overridingFiles(ctx context.Context, oldGate []string, changes []workspace.Change) ([]contract.Content, error) {
+	var added []contract.Content
+	for _, change := range changes {
+		if isNewPath(change) {
+			added = append(added, contract.Content{Path: contract.Path(change.Path), Blob: change.Blob})
+		}
+	}
+	if len(added) == 0 || len(oldGate) == 0 {
+		return nil, nil
+	}
+	newGate, err := v.gateFiles(ctx, v.Snapshot.Tree)
+	if err != nil {
+		return nil, err
+	}
+	isOutsideGate := func(name string) bool { return !slices.Contains(newGate, name) }
+	if !slices.ContainsFunc(oldGate, isOutsideGate) {
+		return nil, nil
+	}
+	return slices.DeleteFunc(added, func(file contract.Content) bool { return isOutsideGate(string(file.Path)) }), nil
+}

@@ -1,0 +1,134 @@
+package verify
+
+import (
+	"context"
+	"slices"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/shell"
+	"github.com/stepseal/stepseal/handoff/tree"
+	"github.com/stepseal/stepseal/handoff/workspace"
+)
+
+// Review is what the changes since the accepted checkpoint mean for a seal.
+type Review struct {
+	// Held lists what a person must approve first.
+	contract.Held
+	// Rejected is set if a person rejected content that is still in the tree.
+	Rejected *contract.Item
+	// Unchanged says that the seal would add no work.
+	Unchanged bool
+	// TestsToProtect are the tests that a step with an expected failure wrote.
+	TestsToProtect []contract.Path
+}
+
+func (r *Review) needsPerson() bool { return len(r.OutOfScope) > 0 || len(r.Gate) > 0 || r.Confirm }
+
+// Review judges the changes in the tree itself, whatever the hooks allowed on the way.
+func (v *Verification) Review(ctx context.Context) (*Review, error) {
+	accepted, err := v.ctl.Records.FindCheckpoint(v.Contract.ID, v.Contract.Accepted)
+	if err != nil {
+		return nil, err
+	}
+	work, err := v.comparison.WorkSince(ctx, accepted)
+	if err != nil {
+		return nil, err
+	}
+	changes := slices.DeleteFunc(slices.Clone(work.Changes), func(change workspace.Change) bool {
+		return change.From == "" && v.isOutput(contract.Path(change.Path)) && slices.Contains(v.Snapshot.Untracked, change.Path)
+	})
+	gateEdits, err := v.gateEdits(ctx, work.Base.Tree, changes)
+	if err != nil {
+		return nil, err
+	}
+
+	review := &Review{
+		Held:      contract.Held{Step: v.stepID(), From: work.Base.Tree, To: v.Snapshot.Tree, Outputs: v.outputs},
+		Unchanged: len(changes) == 0,
+	}
+	review.Confirm = v.needsConfirmation()
+	review.OutOfScope = review.undecided(&v.Contract, contract.ItemOutOfScope, v.outOfScope(changes))
+	review.Gate = review.undecided(&v.Contract, contract.ItemGate, gateEdits)
+	if v.Step != nil && v.Step.ExpectFail != "" {
+		review.TestsToProtect = testsAmong(changes)
+	}
+
+	v.warnOfChangedTests(changes)
+	v.warnOfHiddenFailures()
+	if err := v.warnOfUnusedGlobs(ctx, changes); err != nil {
+		return nil, err
+	}
+	return review, ctx.Err()
+}
+
+// needsConfirmation reports whether the step has no check, and no one to say that it is done.
+func (v *Verification) needsConfirmation() bool {
+	if v.Step == nil || len(v.Step.Checks) > 0 || v.hasJudge {
+		return false
+	}
+	// A person may have confirmed the step while the task's checks ran.
+	latest, _ := v.ctl.Records.Contract(v.Contract.ID)
+	step, err := latest.Step(v.Step.ID)
+	return err != nil || !step.Confirmed
+}
+
+// undecided drops the files whose content a person has already approved or
+// rejected. It notes a rejection in the review.
+func (r *Review) undecided(c *contract.Contract, kind contract.ItemKind, files []contract.Content) []contract.Content {
+	var undecided []contract.Content
+	for _, file := range files {
+		decision := c.Ruling(kind, file)
+		if decision == nil {
+			undecided = append(undecided, file)
+		} else if decision.Status == contract.ItemRejected {
+			r.Rejected = decision
+		}
+	}
+	return undecided
+}
+
+func (v *Verification) outOfScope(changes []workspace.Change) []contract.Content {
+	// The changes since a step's first seal may belong to the next step. Sealing
+	// it again accepts them, so that step's scope allows them too.
+	current := v.Step
+	if v.Step != nil && v.Step.Status == contract.Verified {
+		current = v.Contract.Next()
+	}
+	return slices.DeleteFunc(tree.Contents(changes), func(file contract.Content) bool {
+		return v.Contract.InScope(file.Path, v.Step) || v.Contract.InScope(file.Path, current)
+	})
+}
+
+// changedExistingFiles lists what became of the files that were there before.
+// A file that was renamed is listed as deleted.
+func changedExistingFiles(changes []workspace.Change) []contract.Content {
+	var files []contract.Content
+	for _, change := range changes {
+		switch {
+		case change.From != "":
+			files = append(files, contract.Content{Path: contract.Path(change.From)})
+		case change.Kind != "added":
+			files = append(files, contract.Content{Path: contract.Path(change.Path), Blob: change.Blob})
+		}
+	}
+	return files
+}
+
+// testsAmong picks the tests out of a step's files. If none looks like a test,
+// it returns them all, because the step was still about writing one.
+func testsAmong(changes []workspace.Change) []contract.Path {
+	var all, tests []contract.Path
+	for _, change := range changes {
+		if change.Blob == "" {
+			continue
+		}
+		all = append(all, contract.Path(change.Path))
+		if shell.IsTest(change.Path) {
+			tests = append(tests, contract.Path(change.Path))
+		}
+	}
+	if len(tests) == 0 {
+		return all
+	}
+	return tests
+}

@@ -1,0 +1,254 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+
+	"github.com/stepseal/stepseal/handoff/check"
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/tree"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/handoff/workspace"
+)
+
+// Verification checks one tree against one version of a contract, for a step
+// or for the whole task. One goroutine uses it at a time.
+type Verification struct {
+	Contract contract.Contract
+	Step     *contract.Step     // nil at the task's end
+	Snapshot workspace.Snapshot // all evidence binds to this tree
+
+	ctl        *control.Controller
+	call       *control.Call
+	run        *run
+	comparison *tree.Comparison
+	rerun      bool
+	hasJudge   bool    // a judge stands in for a person's confirmation
+	checker    Checker // set if the tree is not on disk
+
+	latest  workspace.Snapshot // the working tree after the latest check
+	results []*result
+	renewed []contract.StepID  // the sealed steps whose checks were run again
+	outputs []contract.Content // the files that the checks wrote
+	remarks []string
+	caveats []string // the remarks that stay with a seal
+}
+
+// Checker runs a command on a tree, in a copy of its own. It chooses the folder
+// and the environment.
+type Checker func(ctx context.Context, tree string, spec check.Spec) (check.Result, error)
+
+// InCopy returns a verification of a tree that is not on disk, such as a round's work.
+func InCopy(ctl *control.Controller, call *control.Call, c contract.Contract, step contract.StepID, snap workspace.Snapshot, checker Checker) (*Verification, error) {
+	v, err := newVerification(ctl, call, c, step, snap)
+	if err != nil {
+		return nil, err
+	}
+	v.checker = checker
+	return v, nil
+}
+
+func newVerification(ctl *control.Controller, call *control.Call, c contract.Contract, step contract.StepID, snap workspace.Snapshot) (*Verification, error) {
+	v := &Verification{Contract: c, Snapshot: snap, ctl: ctl, call: call, run: &run{}, latest: snap}
+	v.comparison = tree.Compare(call.Worktree, &v.Contract, snap)
+	if step == 0 {
+		return v, nil
+	}
+	var err error
+	v.Step, err = v.Contract.Workable(step)
+	if err != nil {
+		return nil, err
+	}
+	return v, nil
+}
+
+// Remark adds a line to the verdict.
+func (v *Verification) Remark(format string, args ...any) {
+	v.remarks = append(v.remarks, fmt.Sprintf(format, args...))
+}
+
+// Caveats lists the reasons why a seal may show less than it seems to.
+func (v *Verification) Caveats() []string { return v.caveats }
+
+func (v *Verification) stepID() contract.StepID {
+	if v.Step == nil {
+		return 0
+	}
+	return v.Step.ID
+}
+
+// mustRunAgain reports whether earlier evidence is not to be trusted, because
+// the caller said so or because the snapshot does not cover every file.
+func (v *Verification) mustRunAgain() bool { return v.rerun || len(v.Snapshot.Incomplete) > 0 }
+
+// requiredCheck is a command that must pass, and whose check it is.
+type requiredCheck struct {
+	command string
+	spec    contract.StepSpec // how to run it
+	// At most one of these is set. With neither, it is the step's own check.
+	sealedStep *contract.Step // an earlier step that must still pass
+	owner      string         // the task or a requirement, in words
+}
+
+// ownerTask is the owner of the checks that must pass at every seal.
+const ownerTask = "the task's check"
+
+// requiredChecks lists the step's own checks, the task's, those of the sealed
+// steps that are stale and, at the task's end, those of the requirements.
+func (v *Verification) requiredChecks(ctx context.Context) []requiredCheck {
+	var checks []requiredCheck
+	if v.Step != nil {
+		for _, command := range v.Step.Checks {
+			checks = append(checks, requiredCheck{command: command, spec: v.Step.StepSpec})
+		}
+	}
+	for _, command := range v.Contract.Checks {
+		checks = append(checks, requiredCheck{command: command, owner: ownerTask})
+	}
+	for _, step := range v.Contract.Steps {
+		isSealedByEvidence := step.Status == contract.Verified && step.Seal.Basis == contract.ByEvidence
+		if !isSealedByEvidence || step.ID == v.stepID() {
+			continue
+		}
+		if !v.mustRunAgain() && !v.comparison.IsStale(ctx, &step) {
+			continue
+		}
+		v.renewed = append(v.renewed, step.ID)
+		for _, command := range step.Checks {
+			checks = append(checks, requiredCheck{command: command, spec: step.StepSpec, sealedStep: &step})
+		}
+	}
+	if v.Step != nil {
+		return checks
+	}
+	for _, requirement := range v.Contract.Requirements {
+		if requirement.Check != "" && requirement.Status != contract.RequirementDropped {
+			owner := "the check of requirement " + requirement.ID.String()
+			checks = append(checks, requiredCheck{command: requirement.Check, owner: owner})
+		}
+	}
+	return checks
+}
+
+// FailedCheck is the first required check that did not pass.
+type FailedCheck struct {
+	Reason   string
+	Evidence contract.EvidenceID
+	// IsRed is false if the check could not run, and so says nothing about the work.
+	IsRed bool
+
+	required requiredCheck
+	output   string
+	hint     string
+}
+
+// RunChecks runs the required checks in order, each distinct command once. It
+// returns the first that does not pass, or nil if all do.
+func (v *Verification) RunChecks(ctx context.Context) (*FailedCheck, error) {
+	if err := control.PinTree(ctx, v.call.Worktree, &v.Contract, v.Snapshot.Tree); err != nil {
+		return nil, err
+	}
+	for _, required := range v.requiredChecks(ctx) {
+		res, err := v.resultOf(ctx, required)
+		if err != nil {
+			return nil, err
+		}
+		failed := v.evaluate(required, res)
+		if failed == nil {
+			continue
+		}
+		if required.owner == ownerTask && res.Outcome == contract.Fail {
+			v.compareWithFirstCheckpoint(ctx, failed)
+		}
+		return failed, nil
+	}
+	return nil, nil
+}
+
+// RunOwnChecks runs only the step's own checks, and returns the first outcome
+// that is not a pass, if there is one.
+func (v *Verification) RunOwnChecks(ctx context.Context) (contract.Outcome, error) {
+	for _, command := range v.Step.Checks {
+		res, err := v.resultOf(ctx, requiredCheck{command: command})
+		if err != nil {
+			return contract.Inconclusive, err
+		}
+		if res.Outcome != contract.Pass {
+			return res.Outcome, ctx.Err()
+		}
+	}
+	return contract.Pass, nil
+}
+
+// evaluate returns nil if a result is the one that its check requires.
+func (v *Verification) evaluate(required requiredCheck, res *result) *FailedCheck {
+	shouldFail := required.spec.ExpectFail != ""
+	if res.Outcome == contract.Pass && !shouldFail {
+		return nil
+	}
+	if v.isExpectedFailure(res) {
+		return nil
+	}
+
+	reason := res.Describe()
+	earlier := required.sealedStep
+	switch {
+	case res.Outcome == contract.Pass:
+		reason += ", but it was expected to fail"
+	case res.Outcome == contract.Fail && shouldFail:
+		reason += ", but its output does not match " + view.Code(required.spec.ExpectFail)
+	case earlier != nil && res.Outcome == contract.Fail && v.Step != nil:
+		reason = fmt.Sprintf("it broke %s (%s): %s", earlier.ID, earlier.Title, reason)
+	case earlier != nil:
+		reason = fmt.Sprintf("the check of %s (%s), %s", earlier.ID, earlier.Title, reason)
+	case required.owner != "":
+		reason = required.owner + " " + reason
+	}
+	return &FailedCheck{
+		Reason:   reason,
+		Evidence: res.ID,
+		IsRed:    res.Outcome != contract.Inconclusive,
+		required: required,
+		output:   res.output,
+	}
+}
+
+// isExpectedFailure reports whether a result is the failure that the step is
+// meant to cause. The new failing test excuses any suite that it turns red.
+func (v *Verification) isExpectedFailure(res *result) bool {
+	if v.Step == nil || v.Step.ExpectFail == "" || res.Outcome != contract.Fail {
+		return false
+	}
+	pattern, err := regexp.Compile("(?m)" + v.Step.ExpectFail)
+	return err == nil && pattern.MatchString(res.output)
+}
+
+// SealEvidence returns what the checks found, for the contract to judge.
+func (v *Verification) SealEvidence(checkpoint contract.CheckpointID) contract.SealEvidence {
+	evidence := contract.SealEvidence{
+		Checkpoint: checkpoint,
+		Tree:       v.Snapshot.Tree,
+		Renewed:    v.renewed,
+		Outputs:    v.outputs,
+		Caveats:    v.caveats,
+	}
+	for _, res := range v.results {
+		proof := contract.Proof{Evidence: res.ID, Command: res.Command, Tree: res.Tree, Outcome: res.Outcome, Flaky: res.Flaky}
+		if v.isExpectedFailure(res) {
+			proof.Expected = v.Step.ExpectFail
+		}
+		evidence.Proofs = append(evidence.Proofs, proof)
+	}
+	return evidence
+}
+
+// Evidence lists the results of the checks so far, in the order that they ran.
+func (v *Verification) Evidence() []contract.Evidence {
+	var all []contract.Evidence
+	for _, res := range v.results {
+		all = append(all, res.Evidence)
+	}
+	return all
+}
