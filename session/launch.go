@@ -2,15 +2,17 @@ package session
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/env"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/api/pane"
@@ -21,94 +23,176 @@ import (
 	"github.com/stepseal/stepseal/session/terminal"
 )
 
-// Spec is a session to start.
+// Spec describes a session to start.
 type Spec struct {
 	ID      string
 	Harness catalog.Harness // with its command resolved
 	Args    []string
 	Model   string
-	Resume  harness.Native
-	// TakeOver, if set, has the agent start at once on the work of this predecessor.
-	TakeOver string
-	// Previous is the harness that it replaces, to go back to if the launch fails.
+	Resume  harness.Native // the native conversation to continue, if any
+	// TakeOverFrom, if set, is the title of the harness whose work the agent is
+	// told to continue at once.
+	TakeOverFrom string
+	// Previous names the harness that this one replaces. The user is offered to
+	// go back to it if the launch fails.
 	Previous string
-	// Began is when the launch did. A predecessor looks at the tree as it ends, and that serves for the packet.
-	Began tree.Generation
+	// Generation marks the start of the launch. The previous session reads the
+	// tree as it ends, and any read after this mark is recent enough for the packet.
+	Generation tree.Generation
 
-	Call   control.Call // of the person who asked; the session gets their environment
+	Call   control.Call // the call of the person who asked; the session gets their environment
 	Config config.Config
 	Dir    string
 	Size   pane.Size
 	Outer  pane.Outer
 
-	RunDir   string // made for this launch, and removed after it
-	Self     string // the stepseal binary
-	Socket   string
-	Trace    string // the file that lets a later host show what this session left
-	Ledger   *doctor.History
-	OnChange func()         // its state has changed; must not block
-	OnLimit  func(*Session) // it has hit a usage limit, and its work is saved; must not block
+	RunDir          string // a private folder, which is created for this launch and removed after it
+	Self            string // the path of the stepseal binary
+	Socket          string
+	CrashRecordPath string
+	History         *doctor.History
+
+	// OnChange is called when the session's view has changed. It must not block.
+	OnChange func()
+	// OnLimit is called when the harness has hit a usage limit and its work is
+	// saved. It must not block.
+	OnLimit func(*Session)
 }
 
-// Ours reports whether stepseal sent a prompt.
-func Ours(prompt string) bool { return strings.HasPrefix(strings.TrimSpace(prompt), api.OwnPrompt) }
-
-func takeOverPrompt(from string) string {
-	return fmt.Sprintf("%s You are taking over this task from %s. Continue now, from the next action in your stepseal packet. "+
-		"If you have no packet, call the stepseal tool `resume`.", api.OwnPrompt, from)
+// Prepare does the slow part of a launch: it reads the tree, writes the packet
+// and plans the command. It starts no process. The caller then calls
+// [Session.Spawn] and [Session.Run].
+//
+// The launch has three stages so that the caller can learn the harness's pid
+// without waiting for any slow work.
+func Prepare(ctx context.Context, ctl *control.Controller, spec Spec) (*Session, error) {
+	s := newSession(ctl, spec)
+	if err := s.planLaunch(ctx); err != nil {
+		return nil, s.failLaunch(err)
+	}
+	return s, nil
 }
 
-func (s *Session) prepare(ctx context.Context) (terminal.Options, error) {
+// Spawn starts the harness's process.
+func (s *Session) Spawn() error {
+	var err error
+	s.Terminal, err = terminal.Start(s.terminalOpts)
+	if err != nil {
+		return s.failLaunch(err)
+	}
+	return nil
+}
+
+// Run records the launch, and follows the harness in the background until it exits.
+func (s *Session) Run(ctx context.Context) {
+	s.recordProof(doctor.Launched, "")
+	s.logError("record the launch", task.AdvanceHandoff(ctx, s.ctl, s.Relay.Call(), contract.Launched, ""))
+
+	ctx = context.WithoutCancel(ctx)
+	m := &monitor{session: s}
+	go fault.Contain("the monitor of "+s.ID(), func() { m.run(ctx) })
+	go fault.Contain("the exit of "+s.ID(), func() { s.awaitExit(ctx) })
+}
+
+func (s *Session) failLaunch(err error) error {
+	s.recordProof(doctor.Launched, err.Error())
+	_ = os.RemoveAll(s.spec.RunDir)
+	return fmt.Errorf("start %s: %w", s.Info().Title, err)
+}
+
+// planLaunch fills the run folder, and sets harnessSpec and terminalOpts.
+func (s *Session) planLaunch(ctx context.Context) error {
 	spec := s.spec
-	ctl := s.ctl
+	// This folder goes first on the PATH, so that the agent finds this build of stepseal.
 	bin := filepath.Join(spec.RunDir, "bin")
 	if err := os.MkdirAll(bin, 0o700); err != nil {
-		return terminal.Options{}, err
+		return err
 	}
-	packet, err := ctl.PacketFile(ctx, &spec.Call, spec.Began)
-	if err = errors.Join(err, s.Relay.Begin(ctx), os.Symlink(spec.Self, filepath.Join(bin, "stepseal"))); err != nil {
-		return terminal.Options{}, err
+	if err := os.Symlink(spec.Self, filepath.Join(bin, "stepseal")); err != nil {
+		return err
 	}
-	env := spec.environment(bin, packet)
-	want := harness.Spec{
-		Command: spec.Harness.Command, Args: spec.Args, Env: env, Dir: spec.Dir, RunDir: spec.RunDir,
-		Self: spec.Self, Packet: packet, Model: spec.Model, Resume: spec.Resume,
+
+	packetPath, err := s.ctl.PacketFile(ctx, &spec.Call, spec.Generation)
+	if err != nil {
+		return err
+	}
+	if err := s.Relay.SnapshotStart(ctx); err != nil {
+		return err
+	}
+
+	environ := spec.environment(bin, packetPath)
+	s.harnessSpec = spec.forAdapter(environ, packetPath)
+	launch, err := spec.Harness.Launch(s.harnessSpec)
+	if err != nil {
+		return err
+	}
+	if s.Info().Person {
+		launch.Argv, err = s.withWelcome(ctx, launch.Argv)
+		if err != nil {
+			return err
+		}
+	}
+
+	s.terminalOpts = terminal.Options{
+		Argv:  launch.Argv,
+		Env:   slices.Concat(environ, launch.Env),
+		Dir:   spec.Dir,
+		Size:  spec.Size,
+		Outer: spec.Outer,
+		OnStatus: func(report terminal.Status) {
+			s.updateStatus(context.Background(), func(st *status) { st.setReportedState(report.State) })
+		},
+	}
+	return nil
+}
+
+// forAdapter returns the part of the spec that the harness's adapter needs.
+func (spec *Spec) forAdapter(environ []string, packetPath string) harness.Spec {
+	out := harness.Spec{
+		Command:   spec.Harness.Command,
+		Args:      spec.Args,
+		Env:       environ,
+		Dir:       spec.Dir,
+		RunDir:    spec.RunDir,
+		Self:      spec.Self,
+		Packet:    packetPath,
+		Model:     spec.Model,
+		Resume:    spec.Resume,
 		Forward:   []string{api.EnvSocket, api.EnvSession, api.EnvAgent},
 		CompactAt: harness.Threshold{Percent: spec.Config.Watchdog.CompactAt, Tokens: spec.Config.Watchdog.CompactAtTokens},
 	}
-	if spec.Harness.Window != 0 { // The harness would take the percentage of a window that the user calls wrong.
-		want.CompactAt.Percent = 0
+	if spec.Harness.Window != 0 {
+		// The user has corrected the window's size, and the harness would apply
+		// the percentage to its own, wrong size.
+		out.CompactAt.Percent = 0
 	}
-	if spec.TakeOver != "" {
-		want.Prompt = takeOverPrompt(spec.TakeOver)
+	if spec.TakeOverFrom != "" {
+		out.Prompt = fmt.Sprintf("%s You are taking over this task from %s. Continue now, from the next action in your "+
+			"stepseal packet. If you have no packet, call the stepseal tool `resume`.", api.OwnPrompt, spec.TakeOverFrom)
 	}
-	s.launched = want
-	launch, err := spec.Harness.Launch(want)
-	if err == nil && spec.Harness.Info().Person {
-		launch.Argv, err = withWelcome(ctx, ctl, &spec, launch.Argv)
-	}
-	return terminal.Options{Argv: launch.Argv, Env: append(env, launch.Env...), Dir: spec.Dir, Size: spec.Size, Outer: spec.Outer}, err
+	return out
 }
 
-// outerOnly describes the terminal that the user sits at. The harness has the
-// pane, and would act on what is not true of it.
-var outerOnly = []string{"TMUX", "TMUX_PANE", "STY", "COLUMNS", "LINES", "TERMCAP", "TERMINFO"}
+// outerTerminalVariables describe the user's real terminal. They are removed,
+// because they are not true of the pane that the harness runs in.
+var outerTerminalVariables = []string{"TMUX", "TMUX_PANE", "STY", "COLUMNS", "LINES", "TERMCAP", "TERMINFO"}
 
-func (spec *Spec) environment(bin, packet string) []string {
-	ours := []string{
+// environment returns the user's environment with the session's own variables added.
+func (spec *Spec) environment(bin, packetPath string) []string {
+	added := []string{
 		"TERM=xterm-256color",
 		"PWD=" + spec.Dir,
 		"PATH=" + strings.TrimSuffix(bin+":"+env.Get(spec.Call.Env, "PATH"), ":"),
 		api.EnvSocket + "=" + spec.Socket,
 		api.EnvSession + "=" + spec.ID,
-		api.EnvPacket + "=" + packet,
+		api.EnvPacket + "=" + packetPath,
 	}
 	if info := spec.Harness.Info(); !info.Person {
-		ours = append(ours, api.EnvAgent+"="+info.Name)
+		added = append(added, api.EnvAgent+"="+info.Name)
 	}
-	theirs := slices.DeleteFunc(env.Clean(spec.Call.Env), func(entry string) bool {
+	inherited := slices.DeleteFunc(env.Clean(spec.Call.Env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(outerOnly, name) || env.Get(ours, name) != ""
+		return slices.Contains(outerTerminalVariables, name) || env.Get(added, name) != ""
 	})
-	return append(theirs, ours...)
+	return append(inherited, added...)
 }

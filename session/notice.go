@@ -10,62 +10,98 @@ import (
 )
 
 const (
-	quotaWarning = 80 // percent
-	// versionNotice is how long a version other than the tested one is mentioned.
-	versionNotice = 30 * time.Second
+	// quotaWarningPercent is the share of the quota from which the user is warned.
+	quotaWarningPercent = 80
+	// versionNoticeTime is how long after the start an untested version is mentioned.
+	versionNoticeTime = 30 * time.Second
+	// showDateAfter is how far away a time must be to be shown with its date.
+	showDateAfter = 20 * time.Hour
 )
 
-// notice is the one thing that the user most needs to know. It needs the lock held.
-func (s *Session) notice(v *api.Session) *api.Notice {
-	say := func(kind api.NoticeKind, format string, args ...any) *api.Notice {
-		return &api.Notice{Kind: kind, Text: fmt.Sprintf(format, args...)}
-	}
-	tested := s.Info().Tested
-	switch phase := s.dog.Phase(); {
-	case s.stranded != "":
-		return say(api.NoticeFailedLaunch, "Could not %s.", s.stranded)
+// noticeFacts is what decides a session's notice, besides the session's view.
+type noticeFacts struct {
+	status
+	stopRequested bool
+	switchFailure string
+	isSwitch      bool // the session replaced another harness
+	testedVersion string
+	onLimit       string
+}
+
+// notice returns the one thing that the user most needs to know, or nil.
+func (f *noticeFacts) notice(v *api.Session, now time.Time) *api.Notice {
+	switch {
+	case f.switchFailure != "":
+		return newNotice(api.NoticeFailedLaunch, "Could not %s.", f.switchFailure)
 	case v.Lost:
-		return say(api.NoticeLost, "%s ended when its host stopped.", v.Title)
-	case v.ExitCode != nil && s.stopping:
-		return nil
-	case v.ExitCode != nil && *v.ExitCode != 0 && !s.answered && s.spec.Previous != "" && !v.Person:
-		return say(api.NoticeFailedLaunch, "%s exited with code %d before its first turn.", v.Title, *v.ExitCode)
+		return newNotice(api.NoticeLost, "%s ended when its host stopped.", v.Title)
 	case v.ExitCode != nil:
-		return say(api.NoticeExited, "%s exited with code %d.", v.Title, *v.ExitCode)
+		return f.exitNotice(v)
 	case v.State == api.Limited:
-		return say(api.NoticeLimit, "%s hit its usage limit%s.", v.Title, s.untilReset(v.Reset))
-	case phase == watchdog.Failed:
-		return say(api.NoticeFull, "%s would not compact its context.", v.Title)
-	case phase == watchdog.Useless:
-		return say(api.NoticeFull, "Compacting left the context over its threshold.")
-	case phase == watchdog.Compacting:
-		return say(api.NoticeCompacting, "Compacting; the work is checkpointed.")
-	case s.dog.Imminent(time.Now()):
-		return say(api.NoticeCompactSoon, "The context will be compacted when %s is idle.", v.Title)
-	case s.quota != nil && s.quota.Percent >= quotaWarning && (s.quota.Reset.IsZero() || time.Now().Before(s.quota.Reset)):
-		return say(api.NoticeQuota, "%s has used %.0f%% of its quota%s.", v.Title, s.quota.Percent, resets(s.quota.Reset))
-	case s.version != "" && s.version != tested && time.Since(s.started) < versionNotice:
-		return say(api.NoticeVersion, "%s %s is not the tested %s; some state may show as unknown.", v.Title, s.version, tested)
+		return f.limitNotice(v)
+	}
+
+	switch f.watchdog.Phase() {
+	case watchdog.Failed:
+		return newNotice(api.NoticeFull, "%s would not compact its context.", v.Title)
+	case watchdog.Useless:
+		return newNotice(api.NoticeFull, "Compacting left the context over its threshold.")
+	case watchdog.Compacting:
+		return newNotice(api.NoticeCompacting, "Compacting; the work is checkpointed.")
+	}
+
+	isUntested := f.version != "" && f.version != f.testedVersion
+	switch {
+	case f.watchdog.Imminent(now):
+		return newNotice(api.NoticeCompactSoon, "The context will be compacted when %s is idle.", v.Title)
+	case f.isQuotaLow(now):
+		return newNotice(api.NoticeQuota, "%s has used %.0f%% of its quota%s.", v.Title, f.quota.Percent, resetClause(f.quota.Reset))
+	case isUntested && now.Sub(v.Started) < versionNoticeTime:
+		return newNotice(api.NoticeVersion, "%s %s is not the tested %s; some state may show as unknown.",
+			v.Title, f.version, f.testedVersion)
 	}
 	return nil
 }
 
-func (s *Session) untilReset(at time.Time) string {
-	if s.spec.Config.Watchdog.OnLimit == config.WaitOnLimit && !at.IsZero() {
-		return ", and carries on at " + clock(at)
+func (f *noticeFacts) exitNotice(v *api.Session) *api.Notice {
+	code := *v.ExitCode
+	switch {
+	case f.stopRequested:
+		return nil
+	case code != 0 && f.isSwitch && !f.hasResponded && !v.Person:
+		return newNotice(api.NoticeFailedLaunch, "%s exited with code %d before its first turn.", v.Title, code)
 	}
-	return resets(at)
+	return newNotice(api.NoticeExited, "%s exited with code %d.", v.Title, code)
 }
 
-func resets(at time.Time) string {
+func (f *noticeFacts) limitNotice(v *api.Session) *api.Notice {
+	if f.onLimit == config.WaitOnLimit && !v.Reset.IsZero() {
+		return newNotice(api.NoticeLimit, "%s hit its usage limit, and carries on at %s.", v.Title, formatTime(v.Reset))
+	}
+	return newNotice(api.NoticeLimit, "%s hit its usage limit%s.", v.Title, resetClause(v.Reset))
+}
+
+func (f *noticeFacts) isQuotaLow(now time.Time) bool {
+	if f.quota == nil || f.quota.Percent < quotaWarningPercent {
+		return false
+	}
+	return f.quota.Reset.IsZero() || now.Before(f.quota.Reset)
+}
+
+func newNotice(kind api.NoticeKind, format string, args ...any) *api.Notice {
+	return &api.Notice{Kind: kind, Text: fmt.Sprintf(format, args...)}
+}
+
+// resetClause returns the end of a sentence about a reset time, or "" if the time is unknown.
+func resetClause(at time.Time) string {
 	if at.IsZero() {
 		return ""
 	}
-	return ", which resets at " + clock(at)
+	return ", which resets at " + formatTime(at)
 }
 
-func clock(at time.Time) string {
-	if time.Until(at) > 20*time.Hour {
+func formatTime(at time.Time) string {
+	if time.Until(at) > showDateAfter {
 		return at.Local().Format("15:04 on Mon 2 Jan")
 	}
 	return at.Local().Format("15:04")

@@ -1,9 +1,11 @@
-// Package session is one running harness: its pty and screen, its adapter, and
-// the relay that turns its hooks into calls on the controller.
+// Package session runs one harness in a pty.
+//
+// A session launches the harness, follows what the harness reports about itself,
+// types into it when that is safe, and saves its work when it exits. The
+// session's relay answers the harness's hooks.
 package session
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log"
@@ -14,11 +16,11 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
-	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/doctor"
 	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/relay"
 	"github.com/stepseal/stepseal/session/terminal"
 	"github.com/stepseal/stepseal/session/watchdog"
 )
@@ -26,207 +28,323 @@ import (
 // stopGrace is how long a harness has to save its conversation before it is killed.
 const stopGrace = 3 * time.Second
 
-// Session is a harness in a pty. It is safe for concurrent use.
+// Session is one harness in a pty. It is safe for concurrent use.
 type Session struct {
-	Relay    *Relay
+	Relay    *relay.Relay
 	Terminal *terminal.Terminal
 
-	ctl       *control.Controller
-	spec      Spec
-	started   time.Time
-	launched  harness.Spec
-	lost      bool          // it only shows what a session of an earlier host left
-	watched   chan struct{} // closed once the watch has ended
-	settled   chan struct{} // closed once its exit has been recorded
-	typing    sync.Mutex    // held from the look at the screen until the text has arrived
+	ctl          *control.Controller
+	spec         Spec
+	started      time.Time
+	harnessSpec  harness.Spec     // what the adapter was asked to launch
+	terminalOpts terminal.Options // the command that the adapter planned
+	isCrashed    bool             // the session runs no harness, and shows what an earlier host left
+
+	seals       chan struct{} // holds a value while a seal waits to be recorded
+	monitorDone chan struct{} // closed when the monitor has stopped
+	exitSaved   chan struct{} // closed when the harness has exited and its work is saved
+
+	// typing is held from the check that it is safe to type until the text has arrived.
+	// Lock order: after the supervisor's changing lock, and before measuring.
+	typing sync.Mutex
+	// measuring is held from reading the transcript until the reading is applied,
+	// so that an old reading cannot overwrite a newer one.
+	// Lock order: after typing, and before Relay.mu.
 	measuring sync.Mutex
 
-	mu sync.Mutex
-	vitals
-	stopping bool
-	stranded string                         // why the session that was to replace it could not be started
-	heard    map[harness.Kind]chan struct{} // each is closed by the next event of its kind
+	// mu guards the fields below. No lock is taken while it is held.
+	mu            sync.Mutex
+	status        status
+	stopRequested bool
+	switchFailure string                         // why the session that was to replace this one did not start
+	eventWaiters  map[harness.Kind]chan struct{} // each is closed by the next event of its kind
 }
 
 func newSession(ctl *control.Controller, spec Spec) *Session {
-	settings := spec.Config.Watchdog
-	relay := NewRelay(ctl, spec.Call, spec.Harness.Adapter, spec.Config)
-	relay.ledger = spec.Ledger
-	return &Session{
-		Relay: relay, ctl: ctl, spec: spec, started: time.Now(),
-		watched: make(chan struct{}), settled: make(chan struct{}), heard: map[harness.Kind]chan struct{}{},
-		vitals: vitals{state: api.Unknown, dog: watchdog.Watchdog{Percent: settings.CompactAt, Tokens: settings.CompactAtTokens}},
+	s := &Session{
+		ctl:          ctl,
+		spec:         spec,
+		started:      time.Now(),
+		seals:        make(chan struct{}, 1),
+		monitorDone:  make(chan struct{}),
+		exitSaved:    make(chan struct{}),
+		eventWaiters: map[harness.Kind]chan struct{}{},
+		status: status{
+			state:    api.Unknown,
+			watchdog: watchdog.Watchdog{Percent: spec.Config.Watchdog.CompactAt, Tokens: spec.Config.Watchdog.CompactAtTokens},
+		},
 	}
+	s.Relay = relay.New(relay.Options{
+		Controller: ctl,
+		Person:     spec.Call,
+		Adapter:    spec.Harness.Adapter,
+		Guard:      spec.Config.Guard,
+		OnBriefed:  func() { s.recordProof(doctor.Delivered, "") },
+	})
+	return s
 }
 
-// Start launches a harness.
-func Start(ctx context.Context, ctl *control.Controller, spec Spec) (*Session, error) {
-	s := newSession(ctl, spec)
-	opts, err := s.prepare(ctx)
-	if err == nil {
-		opts.OnStatus = s.reported
-		s.Terminal, err = terminal.Start(opts)
-	}
-	if err != nil {
-		s.saw(doctor.Launched, err.Error())
-		_ = os.RemoveAll(spec.RunDir)
-		return nil, fmt.Errorf("start %s: %w", spec.Harness.Info().Title, err)
-	}
-	s.saw(doctor.Launched, "")
-	s.log("record the launch", task.AdvanceHandoff(ctx, ctl, s.Relay.Call(), contract.Launched, ""))
-	ctx = context.WithoutCancel(ctx)
-	go fault.Contain("the watch of "+spec.ID, func() { s.watch(ctx) })
-	go fault.Contain("the end of "+spec.ID, func() { s.settle(ctx) })
-	return s, nil
-}
-
-// settle saves what a harness leaves behind, with no help from the harness.
-func (s *Session) settle(ctx context.Context) {
-	defer s.spec.OnChange()
-	defer close(s.settled)
-	<-s.Terminal.Done()
-	s.Terminal.Stop(stopGrace)
-	<-s.watched
-	info := s.Info()
-	code := s.Terminal.ExitCode()
-	call := s.Relay.Call()
-	s.mu.Lock()
-	asked := s.stopping
-	heard := s.heardFrom
-	s.mu.Unlock()
-
-	if finisher, ok := s.spec.Harness.Adapter.(harness.Finisher); ok {
-		s.log("tidy up", finisher.Finish(s.launched))
-	}
-	s.log("save the work", cmp.Or(s.Relay.Recall(ctx), s.ctl.CheckpointIfChanged(ctx, call, info.Title+" exited")))
-	if !asked && (info.Hooks || code != 0) {
-		reason := fmt.Sprintf("%s exited with code %d before its first turn", info.Title, code)
-		s.log("fail the handoff", task.AdvanceHandoff(ctx, s.ctl, call, contract.TicketFailed, reason))
-	}
-	switch killed := code == 128+int(syscall.SIGKILL); {
-	case code == 0 || asked && !killed:
-		s.saw(doctor.Stopped, "")
-	case !asked && !heard && info.Hooks:
-		s.saw(doctor.Launched, fmt.Sprintf("it exited with code %d before any hook was heard", code))
-	default:
-		s.saw(doctor.Stopped, fmt.Sprintf("it ended with code %d", code))
-	}
-	if !asked {
-		s.Forget()
-	}
-	_ = os.RemoveAll(s.spec.RunDir) // A new host clears what is left.
-}
-
-// Stop ends the harness and everything it started, and returns once its work
-// is saved. Its last screen stays readable until Terminal.Close.
-func (s *Session) Stop() {
-	s.mu.Lock()
-	s.stopping = true
-	s.mu.Unlock()
-	s.Terminal.Stop(stopGrace)
-	<-s.settled
-}
-
-// Strand notes that the session was stopped for a successor that never started.
-func (s *Session) Strand(err error) {
-	s.mu.Lock()
-	s.stranded = err.Error()
-	s.mu.Unlock()
-	s.spec.OnChange()
-}
-
-// WayBack is the harness to return to after a failed launch.
-func (s *Session) WayBack() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.stranded != "" {
-		return s.Info().Name
-	}
-	return s.spec.Previous
-}
-
-// Spec is how the session was started.
+// Spec returns what the session was started with.
 func (s *Session) Spec() Spec { return s.spec }
 
-// ID is the session's id.
+// ID returns the session's id.
 func (s *Session) ID() string { return s.spec.ID }
 
 // Info describes the harness.
 func (s *Session) Info() harness.Info { return s.spec.Harness.Info() }
 
-// Live reports whether the harness is running, or its exit is still being saved.
-func (s *Session) Live() bool {
+// IsRunning reports whether the harness is running, or has exited and its work is still being saved.
+func (s *Session) IsRunning() bool {
 	select {
-	case <-s.settled:
+	case <-s.exitSaved:
 		return false
 	default:
 		return true
 	}
 }
 
-// View describes the session. The offer of its notice is the host's to add.
+// View describes the session. The supervisor adds the offer to its notice.
 func (s *Session) View() api.Session {
 	info := s.Info()
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	current := s.status
+	facts := noticeFacts{
+		status:        current,
+		stopRequested: s.stopRequested,
+		switchFailure: s.switchFailure,
+		isSwitch:      s.spec.Previous != "",
+		testedVersion: info.Tested,
+		onLimit:       s.spec.Config.Watchdog.OnLimit,
+	}
+	s.mu.Unlock()
+
 	v := api.Session{
-		ID: s.spec.ID, Harness: info.Name, Title: info.Title, Model: s.spec.Model, State: s.state,
-		PID: s.Terminal.PID(), Person: info.Person, Worktree: s.spec.Call.Worktree.Root, Started: s.started,
-		Context: s.gauge(),
+		ID:       s.spec.ID,
+		Harness:  info.Name,
+		Title:    info.Title,
+		Model:    s.spec.Model,
+		State:    current.state,
+		PID:      s.Terminal.PID(),
+		Person:   info.Person,
+		Worktree: s.spec.Call.Worktree.Root,
+		Started:  s.started,
+		Context:  current.contextUsage(s.spec.Harness.Window),
 	}
 	switch {
-	case s.lost:
+	case s.isCrashed:
 		v.State = api.Exited
 		v.PID = 0
 		v.Lost = true
-	case !s.Live():
+	case !s.IsRunning():
 		v.State = api.Exited
 		v.ExitCode = new(s.Terminal.ExitCode())
-	case s.limit != nil:
+	case current.limit != nil:
 		v.State = api.Limited
-		v.Reset = s.limit.Reset
+		v.Reset = current.limit.Reset
 	}
-	v.Notice = s.notice(&v)
+	v.Notice = facts.notice(&v, time.Now())
 	return v
 }
 
-// Hook handles one payload from the harness, and returns what the hook prints.
-func (s *Session) Hook(ctx context.Context, payload []byte) (harness.Kind, []byte, error) {
+// HandleHook handles one hook payload. It returns the kind of the event and the
+// reply that the hook prints.
+func (s *Session) HandleHook(ctx context.Context, payload []byte) (harness.Kind, []byte, error) {
 	ev, reply, err := s.Relay.Handle(ctx, payload)
 	if ev.Kind == harness.Ignored {
 		return ev.Kind, reply, err
 	}
-	s.saw(doctor.Heard, "")
-	s.update(ctx, func() {
-		s.hear(ev)
-		if heard := s.heard[ev.Kind]; heard != nil {
-			close(heard)
-			delete(s.heard, ev.Kind)
+
+	// The event happened even if the relay failed to record it.
+	s.recordProof(doctor.Heard, "")
+	s.updateStatus(ctx, func(st *status) {
+		st.applyEvent(ev, s.Info().BriefOnPrompt)
+		if waiter := s.eventWaiters[ev.Kind]; waiter != nil {
+			close(waiter)
+			delete(s.eventWaiters, ev.Kind)
 		}
 	})
 	s.measure(ctx)
 	return ev.Kind, reply, err
 }
 
-// Called notes that the agent has used an MCP tool.
-func (s *Session) Called() { s.saw(doctor.Called, "") }
+// updateStatus changes the status under the lock. It then acts on any compaction
+// or usage limit that the change revealed.
+func (s *Session) updateStatus(ctx context.Context, change func(*status)) {
+	s.mu.Lock()
+	before := s.status
+	change(&s.status)
+	pending := s.status.pending
+	s.status.pending = pendingActions{}
+	changed := s.status != before
+	s.mu.Unlock()
 
-// Sealed notes that a step was sealed while the session was at work.
-func (s *Session) Sealed() {
-	s.saw(doctor.Sealed, "")
+	if pending.compacted {
+		s.logError("checkpoint after compacting", s.Relay.RecordCompaction(ctx))
+	}
+	if pending.limitHit {
+		s.logError("checkpoint at the limit", s.Relay.Checkpoint(ctx, s.Info().Title+" hit its usage limit"))
+		s.spec.OnLimit(s)
+	}
+	if changed {
+		s.spec.OnChange()
+	}
+}
+
+// currentStatus returns a copy of the status.
+func (s *Session) currentStatus() status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.dog.Sealed(time.Now())
+	return s.status
 }
 
-// saw gives doctor a proof or, with a failure, the lack of it.
-func (s *Session) saw(proof doctor.Proof, failure string) {
-	s.spec.Ledger.Saw(s.Info().Name, proof, failure)
+// measure reads the context usage and the quota from the transcript, for a
+// harness that does not send them with its events.
+func (s *Session) measure(ctx context.Context) {
+	meter, ok := s.spec.Harness.Adapter.(harness.Meter)
+	if !ok {
+		return
+	}
+	native := s.Relay.Conversation()
+	if native.ID == "" {
+		return
+	}
+
+	s.measuring.Lock()
+	defer s.measuring.Unlock()
+	reading := meter.Measure(harness.Native{ID: native.ID, Transcript: native.Transcript})
+	s.updateStatus(ctx, func(st *status) {
+		if st.state == api.Working {
+			reading.Limit = nil // The transcript may still end with the previous turn's limit.
+		}
+		st.applyReading(reading)
+	})
 }
 
-// log is for work that no caller waits on.
-func (s *Session) log(doing string, err error) {
+// DelayCompaction puts off the compaction that is due.
+func (s *Session) DelayCompaction() {
+	s.updateStatus(context.Background(), func(st *status) { st.watchdog.PutOff(time.Now()) })
+}
+
+// RecordToolCall notes that the agent has used an MCP tool.
+func (s *Session) RecordToolCall() { s.recordProof(doctor.Called, "") }
+
+// OnEvent queues a seal in the session's worktree for recording. It never blocks.
+func (s *Session) OnEvent(event control.Event) {
+	seal, isSeal := event.(control.StepSealed)
+	if !isSeal || seal.Worktree != s.spec.Call.Worktree.ID {
+		return
+	}
+	if seal.By.Role == contract.Controller {
+		return // An unattended round sealed the step, which says nothing about this session.
+	}
+	select {
+	case s.seals <- struct{}{}:
+	default: // An earlier seal is still queued, and recording it has the same effect.
+	}
+}
+
+func (s *Session) recordSeal(ctx context.Context) {
+	s.updateStatus(ctx, func(st *status) { st.watchdog.Sealed(time.Now()) })
+	s.recordProof(doctor.Sealed, "")
+}
+
+// Stop ends the harness and every process that it started, and returns once its
+// work is saved. The last screen stays readable until the terminal is closed.
+func (s *Session) Stop() {
+	s.mu.Lock()
+	s.stopRequested = true
+	s.mu.Unlock()
+	s.Terminal.Stop(stopGrace)
+	<-s.exitSaved
+}
+
+// awaitExit records seals until the harness exits, and then saves its work.
+func (s *Session) awaitExit(ctx context.Context) {
+	defer s.spec.OnChange()
+	defer close(s.exitSaved)
+	for running := true; running; {
+		select {
+		case <-s.seals:
+			s.recordSeal(ctx)
+		case <-s.Terminal.Done():
+			running = false
+		}
+	}
+	if len(s.seals) > 0 {
+		s.recordSeal(ctx)
+	}
+
+	s.Terminal.Stop(stopGrace) // This ends any process that the harness left behind.
+	<-s.monitorDone
+	s.saveExit(ctx)
+}
+
+// saveExit saves what the harness left behind, and records how it ended.
+func (s *Session) saveExit(ctx context.Context) {
+	info := s.Info()
+	code := s.Terminal.ExitCode()
+	s.mu.Lock()
+	requested := s.stopRequested
+	sawHook := s.status.sawHook
+	s.mu.Unlock()
+
+	if finisher, ok := s.spec.Harness.Adapter.(harness.Finisher); ok {
+		s.logError("clean up", finisher.Finish(s.harnessSpec))
+	}
+	s.logError("save the work", s.Relay.SaveWork(ctx, info.Title+" exited"))
+
+	// A harness without hooks cannot acknowledge its ticket, so only a bad exit
+	// code fails it. A ticket that was acknowledged ignores the failure.
+	if !requested && (info.Hooks || code != 0) {
+		reason := fmt.Sprintf("%s exited with code %d before its first turn", info.Title, code)
+		s.logError("fail the handoff", task.AdvanceHandoff(ctx, s.ctl, s.Relay.Call(), contract.TicketFailed, reason))
+	}
+
+	const killedCode = 128 + int(syscall.SIGKILL)
+	stoppedInTime := requested && code != killedCode
+	switch {
+	case code == 0 || stoppedInTime:
+		s.recordProof(doctor.Stopped, "")
+	case !requested && info.Hooks && !sawHook:
+		s.recordProof(doctor.Launched, fmt.Sprintf("it exited with code %d before any hook was heard", code))
+	default:
+		s.recordProof(doctor.Stopped, fmt.Sprintf("it ended with code %d", code))
+	}
+
+	// Whoever asked for the stop decides whether the session should be offered again.
+	if !requested {
+		s.RemoveCrashRecord()
+	}
+	_ = os.RemoveAll(s.spec.RunDir) // After a crash, the next host removes whatever is left.
+}
+
+// MarkSwitchFailed notes that the session was stopped for a successor that did not start.
+func (s *Session) MarkSwitchFailed(err error) {
+	s.mu.Lock()
+	s.switchFailure = err.Error()
+	s.mu.Unlock()
+	s.spec.OnChange()
+}
+
+// Fallback returns the name of the harness to go back to after a failed launch.
+func (s *Session) Fallback() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.switchFailure != "" {
+		return s.Info().Name
+	}
+	return s.spec.Previous
+}
+
+// recordProof records for `stepseal doctor` that the harness did something. If
+// failure is not empty, it records why the harness did not.
+func (s *Session) recordProof(proof doctor.Proof, failure string) {
+	s.spec.History.Saw(s.Info().Name, proof, failure)
+}
+
+// logError logs the error, if any, of background work that has no caller to return it to.
+func (s *Session) logError(action string, err error) {
 	if err != nil {
-		log.Printf("session %s: %s: %v", s.spec.ID, doing, err)
+		log.Printf("session %s: %s: %v", s.spec.ID, action, err)
 	}
 }

@@ -7,30 +7,44 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff"
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
-// withWelcome has a shell open with the step in hand. It is a person's packet.
-func withWelcome(ctx context.Context, ctl *control.Controller, spec *Spec, argv []string) ([]string, error) {
-	if _, live := ctl.ActiveTask(&spec.Call); !live || len(spec.Args) > 0 {
+// maxWelcomeWidth bounds a title or a list of checks in the welcome, in cells.
+const maxWelcomeWidth = 300
+
+// withWelcome wraps a shell's command so that it first prints the task and the
+// next step. The welcome does for a person what the packet does for an agent.
+func (s *Session) withWelcome(ctx context.Context, argv []string) ([]string, error) {
+	call := new(s.spec.Call)
+	if _, active := s.ctl.ActiveTask(call); !active || len(s.spec.Args) > 0 {
 		return argv, nil
 	}
-	state, err := ctl.ReadState(ctx, &spec.Call)
+	state, err := s.ctl.ReadState(ctx, call)
 	if err != nil {
 		return nil, err
 	}
-	short := func(text string) string { return ansi.Truncate(redact.Line(text), 300, "…") }
-	lines := []string{fmt.Sprintf("Task %s  %s", state.Task.ID, short(state.Task.Title))}
-	if step := state.Task.Contract.Next(); step != nil && !state.Drift.BranchChanged {
-		lines = append(lines, fmt.Sprintf("Step %s  %s", step.ID, short(step.Title)))
-		if len(step.Checks) > 0 {
-			lines = append(lines, "Check    "+short(view.Codes(step.Checks)))
-		}
-		lines = append(lines, "", fmt.Sprintf("Do the step here. Then press %s and v, or type: stepseal step verify %s", spec.Config.Leader, step.ID))
-	} else {
-		lines = append(lines, "`stepseal task resume` says where it stands.")
+	// The text is passed as an argument, so the shell never interprets it.
+	wrapper := []string{"/bin/sh", "-c", `printf '%s\n\n' "$0"; exec "$@"`, welcomeText(&state, s.spec.Config.Leader)}
+	return append(wrapper, argv...), nil
+}
+
+func welcomeText(state *handoff.State, leaderKey string) string {
+	shorten := func(text string) string { return ansi.Truncate(redact.Line(text), maxWelcomeWidth, "…") }
+	var text strings.Builder
+	fmt.Fprintf(&text, "Task %s  %s\n", state.Task.ID, shorten(state.Task.Title))
+
+	step := state.Task.Contract.Next()
+	if step == nil || state.Drift.BranchChanged {
+		text.WriteString("`stepseal task resume` says where it stands.")
+		return text.String()
 	}
-	return append([]string{"/bin/sh", "-c", `printf '%s\n\n' "$0"; exec "$@"`, strings.Join(lines, "\n")}, argv...), nil
+	fmt.Fprintf(&text, "Step %s  %s\n", step.ID, shorten(step.Title))
+	if len(step.Checks) > 0 {
+		fmt.Fprintf(&text, "Check    %s\n", shorten(view.Codes(step.Checks)))
+	}
+	fmt.Fprintf(&text, "\nDo the step here. Then press %s and v, or type: stepseal step verify %s", leaderKey, step.ID)
+	return text.String()
 }

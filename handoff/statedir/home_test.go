@@ -17,8 +17,8 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// repository makes one, and returns how to find the state folder of any.
-func repository(t *testing.T) (dir string, state func(dir string) string) {
+// newRepository creates a repository, and returns a function that finds the state folder of any repository.
+func newRepository(t *testing.T) (dir string, state func(dir string) string) {
 	dir = filepath.Join(t.TempDir(), "first")
 	env := []string{"XDG_STATE_HOME=" + t.TempDir()}
 	must(t, exec.Command("git", "init", "--quiet", dir).Run())
@@ -32,25 +32,25 @@ func repository(t *testing.T) (dir string, state func(dir string) string) {
 }
 
 func TestAMovedRepositoryKeepsItsStateAndACopyGetsItsOwn(t *testing.T) {
-	first, state := repository(t)
-	was := state(first)
-	if info, err := os.Stat(was); err != nil || info.Mode().Perm() != 0o700 {
+	first, state := newRepository(t)
+	original := state(first)
+	if info, err := os.Stat(original); err != nil || info.Mode().Perm() != 0o700 {
 		t.Fatalf("the state folder is not private: %v, %v", info, err)
 	}
 	moved := first + " déplacé"
 	copied := first + " copy"
 	must(t, os.Rename(first, moved))
-	if got := state(moved); got != was {
-		t.Errorf("moved to %s from %s", got, was)
+	if got := state(moved); got != original {
+		t.Errorf("moved to %s from %s", got, original)
 	}
 	must(t, os.CopyFS(copied, os.DirFS(moved)))
-	if own := state(copied); own == was || state(copied) != own || state(moved) != was {
+	if own := state(copied); own == original || state(copied) != own || state(moved) != original {
 		t.Errorf("the copy has %s, and the original %s", own, state(moved))
 	}
 }
 
 func TestFirstCommandsThatRaceAgree(t *testing.T) {
-	dir, state := repository(t)
+	dir, state := newRepository(t)
 	found := make([]string, 16)
 	var racers sync.WaitGroup
 	for i := range found {

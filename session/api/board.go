@@ -9,14 +9,14 @@ import (
 // Board is everything that a workbench shows beside the pane.
 type Board struct {
 	Root    string      `json:"root"`
-	Task    *view.Task  `json:"task"` // none until a task is made
+	Task    *view.Task  `json:"task"` // nil until there is a task
 	Drift   *view.Drift `json:"drift"`
 	Inbox   []view.Item `json:"inbox"`
 	Run     *view.Run   `json:"run"`
 	Session *Session    `json:"session"`
-	// Left is when the last workbench was closed, if none was open when this one began.
+	// Left is when the previous workbench was closed. It is zero if another was open when this one started.
 	Left time.Time `json:"left,omitzero"`
-	// Rounds is the latest run of unattended rounds, if this host has had one here.
+	// Rounds is the worktree's latest run of unattended rounds, if there has been one since the host started.
 	Rounds *view.Rounds `json:"rounds,omitempty"`
 	// Problem says why the board may be out of date.
 	Problem string `json:"problem,omitempty"`
@@ -28,5 +28,5 @@ type Worktree struct {
 	Task    *view.Summary `json:"task"`
 	Session *Session      `json:"session"`
 	Waiting int           `json:"waiting"`
-	Rounds  *view.Rounds  `json:"rounds,omitempty"` // as on the board
+	Rounds  *view.Rounds  `json:"rounds,omitempty"` // the same as [Board.Rounds]
 }

@@ -15,10 +15,10 @@ import (
 // use from several goroutines.
 type Client struct {
 	Dial func(context.Context) (net.Conn, error)
-	Dir  string   // the caller's place in the worktree
-	Env  []string // the caller's environment, for sessions and checks
+	Dir  string   // the caller's working directory
+	Env  []string // the caller's environment, which sessions and checks get
 	Options
-	Progress func(line string) // optional
+	Progress func(line string) // if set, receives the lines that the host sends before its result
 }
 
 // Call makes one request and waits for its result.
@@ -31,9 +31,9 @@ func Call[P, R any](ctx context.Context, c Client, method Method[P, R], params P
 	return receive[R](ctx, c, conn)
 }
 
-// Watch calls each with the worktree's board, at once and after every change.
+// Watch calls onBoard with the worktree's board, at once and after every change.
 // It returns when ctx ends or the host goes away.
-func (c Client) Watch(ctx context.Context, each func(Board)) error {
+func (c Client) Watch(ctx context.Context, onBoard func(Board)) error {
 	conn, err := c.send(ctx, string(Watch), None{})
 	if err != nil {
 		return err
@@ -44,13 +44,13 @@ func (c Client) Watch(ctx context.Context, each func(Board)) error {
 		if err != nil {
 			return err
 		}
-		each(board)
+		onBoard(board)
 	}
 }
 
 // Attach opens the pane stream of a session. The caller closes it.
-func (c Client) Attach(ctx context.Context, session string) (*pane.Viewer, error) {
-	conn, err := c.send(ctx, string(Attach), session)
+func (c Client) Attach(ctx context.Context, sessionID string) (*pane.Viewer, error) {
+	conn, err := c.send(ctx, string(Attach), sessionID)
 	if err != nil {
 		return nil, err
 	}
@@ -60,6 +60,7 @@ func (c Client) Attach(ctx context.Context, session string) (*pane.Viewer, error
 	return pane.NewViewer(conn), nil
 }
 
+// send connects to the host and writes a request. The caller closes the connection.
 func (c Client) send(ctx context.Context, method string, params any) (net.Conn, error) {
 	body, err := json.Marshal(params)
 	if err != nil {
@@ -69,32 +70,41 @@ func (c Client) send(ctx context.Context, method string, params any) (net.Conn, 
 	for _, variable := range c.Env {
 		req.Env = append(req.Env, []byte(variable))
 	}
+
 	conn, err := c.Dial(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := write(conn, req, MaxMessage); err != nil {
+	if err := writeMessage(conn, req, MaxMessage); err != nil {
 		defer conn.Close()
-		if fault.Is(err, fault.Usage) {
-			return nil, err
-		}
-		if res, unread := read[Response](conn, maxResult); unread == nil && res.Error != nil {
-			return nil, res.Error // It refused without reading.
-		}
-		return nil, lost(err)
+		return nil, explainWriteError(conn, err)
 	}
 	return conn, nil
 }
 
+// explainWriteError returns the reason that a request could not be written.
+func explainWriteError(conn net.Conn, err error) error {
+	if fault.Is(err, fault.Usage) {
+		return err // The request is too large, and nothing was sent.
+	}
+	// The host may have refused the client without reading its request.
+	if res, readErr := readMessage[Response](conn, maxResult); readErr == nil && res.Error != nil {
+		return res.Error
+	}
+	return connectionError(err)
+}
+
+// receive passes on progress lines until the host sends a result or an error.
 func receive[R any](ctx context.Context, c Client, conn net.Conn) (result R, err error) {
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	stopInterrupt := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	defer stopInterrupt()
 	for {
-		res, err := read[Response](conn, maxResult)
+		res, err := readMessage[Response](conn, maxResult)
 		switch {
 		case ctx.Err() != nil:
 			return result, ctx.Err()
 		case err != nil:
-			return result, lost(err)
+			return result, connectionError(err)
 		case res.Error != nil:
 			return result, res.Error
 		case res.Result != nil:
@@ -106,12 +116,12 @@ func receive[R any](ctx context.Context, c Client, conn net.Conn) (result R, err
 	}
 }
 
-// ErrLost is in the error of a call whose connection broke.
+// ErrLost is wrapped by the error of a call whose connection broke.
 var ErrLost = fault.New(fault.Failed, "the host stopped before it answered").
 	Try("run the command again; `stepseal log` shows whether a write took effect")
 
-// lost explains a broken connection.
-func lost(err error) error {
+// connectionError wraps ErrLost around an error, unless the error is about a bad message.
+func connectionError(err error) error {
 	if fault.Is(err, fault.Usage) {
 		return err
 	}

@@ -21,9 +21,9 @@ const (
 	SessionSend    Method[string, Session]        = "session.send"
 	SessionCompact Method[None, Session]          = "session.compact"
 	SessionStop    Method[None, Session]          = "session.stop"
-	// SessionAccept takes the offer of the session's notice, if that is still of this kind.
+	// SessionAccept takes the offer of the session's notice, if the notice is still of the given kind.
 	SessionAccept Method[NoticeKind, Session] = "session.accept"
-	// SessionPreview is the packet that a switch to the harness with that name would bring it.
+	// SessionPreview returns the packet that a switch to the named harness would deliver.
 	SessionPreview Method[string, view.Packet]  = "session.preview"
 	Conversations  Method[None, []Conversation] = "adopt.list"
 	Adopt          Method[AdoptParams, Adopted] = "adopt"
@@ -32,15 +32,15 @@ const (
 	Init       Method[None, Trusted]        = "init"
 	Trust      Method[None, Trusted]        = "trust"
 	Status     Method[None, []Worktree]     = "status"
-	Caller     Method[None, contract.Actor] = "caller" // whom the host takes the caller for
+	Caller     Method[None, contract.Actor] = "caller" // returns who the host thinks the caller is
 	HostStatus Method[None, Host]           = "host.status"
 	HostStop   Method[StopParams, Host]     = "host.stop"
 )
 
-// The methods that keep their connection.
+// The methods that keep their connection open.
 const (
 	// Watch sends a Board at once and after every change.
 	Watch Method[None, Board] = "watch"
-	// Attach turns the connection into the pane stream of the session with that id.
+	// Attach turns the connection into the pane stream of the session with the given id.
 	Attach Method[string, None] = "attach"
 )

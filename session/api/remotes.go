@@ -2,7 +2,7 @@ package api
 
 import "github.com/stepseal/stepseal/handoff/view"
 
-// The methods that carry a task to another machine.
+// The methods that move a task to another machine.
 const (
 	Push Method[PushParams, view.Pushed] = "push"
 	Pull Method[PullParams, view.Pulled] = "pull"
@@ -10,14 +10,14 @@ const (
 	PullRestore Method[None, view.Merged] = "pull.restore"
 )
 
-// PushParams sends a task.
+// PushParams asks to send a task to a remote.
 type PushParams struct {
 	Remote  string `json:"remote,omitempty"`
 	Prompts bool   `json:"prompts,omitempty"`
 	DryRun  bool   `json:"dry_run,omitempty"`
 }
 
-// PullParams takes a task over.
+// PullParams asks to fetch a task from a remote.
 type PullParams struct {
 	Remote  string `json:"remote,omitempty"`
 	Select  string `json:"select,omitempty"`

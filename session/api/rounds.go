@@ -8,16 +8,18 @@ import (
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
-// EnvRole is set for every program of an unattended round, to its part in it.
+// EnvRole is set for every program in an unattended round. Its value is the program's role in the round.
 const EnvRole = "STEPSEAL_ROLE"
 
-// OutsideRound refuses a program of a round, which may not even propose. This
-// catches mistakes where there is no sandbox to keep it from the socket.
+// OutsideRound returns an error if an environment belongs to a program in a
+// round. Such a program may not use stepseal, even to propose something. This
+// catches mistakes when no sandbox keeps the program from the socket.
 func OutsideRound(environ []string) error {
 	if env.Get(environ, EnvRole) == "" {
 		return nil
 	}
-	return fault.New(fault.Forbidden, "stepseal cannot be used from inside a round").Try("do the work and end your turn; stepseal then runs the checks")
+	return fault.New(fault.Forbidden, "stepseal cannot be used from inside a round").
+		Try("do the work and end your turn; stepseal then runs the checks")
 }
 
 // The methods of unattended rounds.
@@ -33,7 +35,7 @@ const (
 	RouteExplain Method[ExplainParams, []route.Advice] = "route.explain"
 )
 
-// RunParams asks for a run. What is left out comes from the configuration and the policy.
+// RunParams asks for a run. Fields that are not set come from the configuration and the policy.
 type RunParams struct {
 	Planner  contract.Route `json:"planner,omitempty"`
 	Executor contract.Route `json:"executor,omitempty"`
@@ -59,7 +61,7 @@ type AuditParams struct {
 	Rerun   bool            `json:"rerun,omitempty"`
 }
 
-// ExplainParams says what work to route. With nothing set, it is the next step.
+// ExplainParams says which work to route. The zero value means the next step.
 type ExplainParams struct {
 	Step  contract.StepID `json:"step,omitempty"`
 	Phase string          `json:"phase,omitempty"`

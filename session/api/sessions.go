@@ -9,17 +9,17 @@ import (
 	"github.com/stepseal/stepseal/session/api/pane"
 )
 
-// OwnPrompt opens every prompt that stepseal sends, so that none is ever taken
-// for the user's words.
+// OwnPrompt is the prefix of every prompt that stepseal sends, so that none is
+// mistaken for the user's words.
 const OwnPrompt = "[stepseal]"
 
 // StartParams asks for a session.
 type StartParams struct {
 	Harness string   `json:"harness,omitempty"`
-	Command []string `json:"command,omitempty"` // instead of a harness
-	Args    []string `json:"args,omitempty"`    // for the harness
+	Command []string `json:"command,omitempty"` // a command to run instead of a harness
+	Args    []string `json:"args,omitempty"`    // extra arguments for the harness
 	Model   string   `json:"model,omitempty"`
-	// Size and Outer describe the pane that it will be shown in, if one is known.
+	// Size and Outer describe the pane that the session will be shown in, if one is known.
 	Size  pane.Size  `json:"size"`
 	Outer pane.Outer `json:"outer"`
 }
@@ -34,14 +34,15 @@ const (
 // SwitchParams hands the worktree to another harness.
 type SwitchParams struct {
 	StartParams
-	Work  string `json:"work,omitempty"`  // none is Carry
-	Fresh bool   `json:"fresh,omitempty"` // do not resume its native session
+	Work  string `json:"work,omitempty"`  // the default is Carry
+	Fresh bool   `json:"fresh,omitempty"` // do not resume the target's native session
 }
 
-// AdoptParams takes over a conversation. With no harness named, its own resumes it.
+// AdoptParams asks to adopt a conversation. If it names no harness, the
+// conversation's own harness resumes it.
 type AdoptParams struct {
 	StartParams
-	ID string `json:"id"` // or the start of one
+	ID string `json:"id"` // the conversation's id, or a prefix of it
 }
 
 // HookParams is one hook's payload.
@@ -63,8 +64,8 @@ const (
 	Exited  State = "exited"
 )
 
-// Session is one harness in a pty. One that has exited is kept, with its
-// screen, until it is stopped or replaced.
+// Session is one harness in a pty. A session that has exited is kept, with
+// its screen, until it is stopped or replaced.
 type Session struct {
 	ID       string    `json:"id"`
 	Harness  string    `json:"harness"`
@@ -77,9 +78,9 @@ type Session struct {
 	Person   bool      `json:"person"` // a shell, not an agent
 	Worktree string    `json:"worktree"`
 	Started  time.Time `json:"started"`
-	// Lost says that it ended with a host that was killed, or with the machine.
+	// Lost says that the session ended because its host was killed or the machine went down.
 	Lost bool `json:"lost,omitempty"`
-	// Reset is when its usage limit ends, if that is known.
+	// Reset is when the harness's usage limit ends, if that is known.
 	Reset  time.Time `json:"reset,omitzero"`
 	Notice *Notice   `json:"notice,omitempty"`
 }
@@ -88,14 +89,14 @@ type Session struct {
 type Notice struct {
 	Kind NoticeKind `json:"kind"`
 	Text string     `json:"text"`
-	// Offer completes "press the key to ...". [SessionAccept] does it.
+	// Offer completes "press the key to ...". [SessionAccept] takes the offer.
 	Offer string `json:"offer,omitempty"`
 }
 
 // NoticeKind is what a notice is about.
 type NoticeKind string
 
-// The kinds of notice. The last three only inform.
+// The kinds of notice. The last three need no action from the user.
 const (
 	NoticeLost         NoticeKind = "lost"
 	NoticeFailedLaunch NoticeKind = "failed_launch"
@@ -129,7 +130,7 @@ type Harness struct {
 	Installed bool     `json:"installed"`
 	Install   string   `json:"install,omitempty"` // how to get it
 	Resumable bool     `json:"resumable"`         // a switch would continue its native session
-	Models    []string `json:"models"`            // a few to choose from
+	Models    []string `json:"models"`            // a few models to choose from
 	Person    bool     `json:"person"`            // a shell, not an agent
 }
 
@@ -146,12 +147,12 @@ type Switched struct {
 type Conversation struct {
 	ID      string    `json:"id"`
 	Harness string    `json:"harness"`
-	Title   string    `json:"title"` // of the harness
+	Title   string    `json:"title"` // the harness's title
 	Updated time.Time `json:"updated"`
 	Opening string    `json:"opening"`
 }
 
-// Adopted is the task made of a conversation, and the session that carries it on.
+// Adopted is the task that was created from a conversation, and the session that continues it.
 type Adopted struct {
 	Task contract.TaskID `json:"task"`
 	Switched

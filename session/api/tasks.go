@@ -35,32 +35,32 @@ const (
 	CheckpointPrune   Method[PruneParams, []contract.CheckpointID]  = "checkpoint.prune"
 )
 
-// CreateParams is a new task.
+// CreateParams describes a new task.
 type CreateParams struct {
 	Plan contract.Plan `json:"plan"`
 	Repo string        `json:"repo,omitempty"`
 }
 
-// How a verification is asked for.
+// The values of [VerifyParams.How].
 const (
 	Verify  = ""        // a person runs the checks
 	Claim   = "claim"   // anyone says that the step is finished
-	Confirm = "confirm" // a person vouches for a step that has no check
+	Confirm = "confirm" // a person confirms a step that has no check
 )
 
 // VerifyParams asks for checks to be run.
 type VerifyParams struct {
-	Step  contract.StepID `json:"step,omitempty"` // none: the step being worked on, else the next
+	Step  contract.StepID `json:"step,omitempty"` // the default is the current step
 	How   string          `json:"how,omitempty"`
 	Text  string          `json:"text,omitempty"`  // the words of a claim
 	Rerun bool            `json:"rerun,omitempty"` // do not reuse evidence
-	// Patience is how long to wait before answering "running"; none is for ever.
+	// Patience is how long to wait before answering "running". Zero means no limit.
 	Patience contract.Duration `json:"patience,omitempty"`
 }
 
 // ResumeParams asks for the packet.
 type ResumeParams struct {
-	Budget int `json:"budget,omitempty"` // in bytes; none is the default
+	Budget int `json:"budget,omitempty"` // in bytes; zero means the default
 }
 
 // HandoffParams opens a handoff ticket.
@@ -85,12 +85,12 @@ type CheckpointParams struct {
 
 // DiffParams selects a diff.
 type DiffParams struct {
-	From  contract.CheckpointID `json:"from,omitempty"` // none: the latest
-	To    contract.CheckpointID `json:"to,omitempty"`   // none: the working tree
+	From  contract.CheckpointID `json:"from,omitempty"` // the default is the latest checkpoint
+	To    contract.CheckpointID `json:"to,omitempty"`   // the default is the working tree
 	Paths []contract.Path       `json:"paths,omitempty"`
 }
 
-// PruneParams says how many of the latest checkpoints to keep, beside those cited.
+// PruneParams says how many of the latest checkpoints to keep, besides those that the task refers to.
 type PruneParams struct {
 	Keep int `json:"keep"`
 }

@@ -5,10 +5,10 @@ import (
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
-// The methods that look after the state itself.
+// The methods that check, back up and release the state.
 const (
 	Fsck Method[FsckParams, view.Health] = "fsck"
-	// Backup takes an absolute path, which the host writes.
+	// Backup has the host write a backup at an absolute path.
 	Backup Method[contract.Path, view.Backup] = "backup"
 	// HostYield stops a host that nothing is using, for a person who is about to
 	// replace or remove its state.
@@ -40,7 +40,7 @@ type Host struct {
 	Sessions int    `json:"sessions"`
 }
 
-// StopParams stops the host.
+// StopParams asks the host to stop.
 type StopParams struct {
 	Force bool `json:"force,omitempty"` // even if that ends running sessions
 }

@@ -15,14 +15,16 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Protocol rises when a client and a host of different builds would
-// misunderstand each other. The framing, host.status and host.stop never change.
+// Protocol is the version of the messages. It is raised when a client and a host
+// of different builds would misunderstand each other. The framing and the methods
+// host.status and host.stop never change.
 const Protocol = 1
 
 // MaxMessage is the size limit of a request.
 const MaxMessage = 16 << 20
 
-// A result may repeat parts of a contract that is itself near its limit.
+// maxResult is the size limit of a response. It is larger than that of a request,
+// because a result may repeat parts of a contract that is itself near its limit.
 const maxResult = 4 * MaxMessage
 
 // The variables that a session passes to everything that runs in it.
@@ -33,11 +35,11 @@ const (
 	EnvAgent   = "STEPSEAL_AGENT" // set for agents and checks, not for a person's shell
 )
 
-// Options are what any command may say about its call.
+// Options are the settings that any request may carry.
 type Options struct {
-	Task          contract.TaskID `json:"task,omitempty"` // none: the worktree's current task
+	Task          contract.TaskID `json:"task,omitempty"` // the default is the worktree's current task
 	ExpectVersion *int64          `json:"expect_version,omitempty"`
-	Key           string          `json:"key,omitempty"`
+	Key           string          `json:"key,omitempty"` // a repeated write with the same key takes effect only once
 	// Relayed says that the call comes through MCP or a hook, and so from an agent.
 	Relayed bool `json:"relayed,omitempty"`
 	// Harness names the agent of a relayed call that comes from no session.
@@ -49,7 +51,7 @@ type Request struct {
 	Protocol int    `json:"protocol"`
 	Method   string `json:"method"`
 	Options
-	// Dir and Env are bytes, which JSON strings cannot all carry.
+	// Dir and Env are bytes, because they need not be valid UTF-8 as JSON strings must.
 	Dir    []byte          `json:"dir"`
 	Env    [][]byte        `json:"env"`
 	Params json.RawMessage `json:"params"`
@@ -62,18 +64,19 @@ type Response struct {
 	Error    *fault.Error    `json:"error,omitempty"`
 }
 
-// TooLarge is the refusal of a message that is over the limit.
+// TooLarge returns the error for a message that is over the limit.
 func TooLarge() error {
 	return fault.New(fault.Usage, "the message is over the limit of 16 MiB").Try("put the detail in a file, and name the file")
 }
 
 // ReadRequest reads a client's message.
-func ReadRequest(r io.Reader) (Request, error) { return read[Request](r, MaxMessage) }
+func ReadRequest(r io.Reader) (Request, error) { return readMessage[Request](r, MaxMessage) }
 
 // WriteResponse sends one of the host's messages.
-func WriteResponse(w io.Writer, res Response) error { return write(w, res, maxResult) }
+func WriteResponse(w io.Writer, res Response) error { return writeMessage(w, res, maxResult) }
 
-func write[T any](w io.Writer, message T, limit int) error {
+// writeMessage writes the message's length in four bytes, and then its JSON.
+func writeMessage[T any](w io.Writer, message T, limit int) error {
 	body, err := json.Marshal(message)
 	if err != nil {
 		return err
@@ -81,17 +84,18 @@ func write[T any](w io.Writer, message T, limit int) error {
 	if len(body) > limit {
 		return TooLarge()
 	}
-	_, err = w.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), body...))
+	header := binary.BigEndian.AppendUint32(nil, uint32(len(body)))
+	_, err = w.Write(append(header, body...))
 	return err
 }
 
-// read takes no byte beyond its message, so that a pane stream can follow.
-func read[T any](r io.Reader, limit int) (message T, err error) {
-	var head [4]byte
-	if _, err := io.ReadFull(r, head[:]); err != nil {
+// readMessage reads no further than the end of its message, so that a pane stream can follow.
+func readMessage[T any](r io.Reader, limit int) (message T, err error) {
+	var header [4]byte
+	if _, err := io.ReadFull(r, header[:]); err != nil {
 		return message, err
 	}
-	size := int(binary.BigEndian.Uint32(head[:]))
+	size := int(binary.BigEndian.Uint32(header[:]))
 	if size > limit {
 		return message, TooLarge()
 	}

@@ -2,7 +2,6 @@ package backup
 
 import (
 	"archive/tar"
-	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -14,8 +13,8 @@ import (
 	"strings"
 )
 
-// pack writes the archive of a backup's parts and a state folder's lasting files.
-func pack(ctx context.Context, w io.Writer, parts, stateDir string) error {
+// writeArchive writes an archive of the files in partsDir and the portable files in a state folder.
+func writeArchive(ctx context.Context, w io.Writer, partsDir, stateDir string) error {
 	zipped := gzip.NewWriter(w)
 	archive := tar.NewWriter(zipped)
 	add := func(name string, file *os.File) error {
@@ -26,34 +25,49 @@ func pack(ctx context.Context, w io.Writer, parts, stateDir string) error {
 		if err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o600, Size: info.Size(), ModTime: info.ModTime()}); err != nil {
 			return err
 		}
-		_, err = io.CopyN(archive, file, info.Size()) // A round's log may still be growing.
-		return cmp.Or(err, ctx.Err())
+		// The copy is limited to the size in the header, since a round's log may still be growing.
+		if _, err := io.CopyN(archive, file, info.Size()); err != nil {
+			return err
+		}
+		return ctx.Err()
 	}
+
 	for _, part := range []string{manifestFile, dumpFile, packFile} {
-		if err := walk(parts, func(name string) bool { return name == part }, add); err != nil {
+		if err := walkFiles(partsDir, func(name string) bool { return name == part }, add); err != nil {
 			return err
 		}
 	}
-	own := func(name string) bool { return lasting(name) && name != manifestFile && name != packFile }
-	return errors.Join(walk(stateDir, own, add), archive.Close(), zipped.Close())
+	// The state folder may hold a manifest and a pack of its own if it was once frozen.
+	include := func(name string) bool { return isPortable(name) && name != manifestFile && name != packFile }
+	if err := walkFiles(stateDir, include, add); err != nil {
+		return err
+	}
+	if err := archive.Close(); err != nil {
+		return err
+	}
+	return zipped.Close()
 }
 
-// walk opens each plain file under those of dir's names that are wanted.
-func walk(dir string, wanted func(name string) bool, visit func(name string, file *os.File) error) error {
+// walkFiles opens and visits each regular file in dir. It enters only the
+// top-level names that include accepts.
+func walkFiles(dir string, include func(name string) bool, visit func(name string, file *os.File) error) error {
 	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		top, _, _ := strings.Cut(name, "/")
 		switch {
-		case err != nil || name == ".":
+		case err != nil:
 			return err
-		case !wanted(top) && entry.IsDir():
+		case name == ".":
+			return nil
+		case !include(topLevel(name)) && entry.IsDir():
 			return fs.SkipDir
-		case !wanted(top) || !entry.Type().IsRegular():
+		case !include(topLevel(name)) || !entry.Type().IsRegular():
 			return nil
 		}
+
 		file, err := os.Open(filepath.Join(dir, name))
-		if errors.Is(err, fs.ErrNotExist) { // It was someone's temporary file.
-			return nil
-		} else if err != nil {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil // It was a temporary file, and has just been removed.
+		}
+		if err != nil {
 			return err
 		}
 		defer file.Close()
@@ -61,18 +75,27 @@ func walk(dir string, wanted func(name string) bool, visit func(name string, fil
 	})
 }
 
-// open reads an archive as far as its first file, which must be the manifest.
-func open(file io.Reader) (zipped io.Reader, archive *tar.Reader, err error) {
-	zipped, err = gzip.NewReader(file)
+// topLevel returns the first element of a slash-separated path.
+func topLevel(name string) string {
+	top, _, _ := strings.Cut(name, "/")
+	return top
+}
+
+// openArchive reads an archive up to the content of its first file, which must be the manifest.
+func openArchive(file io.Reader) (unzipped io.Reader, archive *tar.Reader, err error) {
+	unzipped, err = gzip.NewReader(file)
 	if err != nil {
 		return nil, nil, err
 	}
-	archive = tar.NewReader(zipped)
+	archive = tar.NewReader(unzipped)
 	first, err := archive.Next()
-	if err == nil && first.Name != manifestFile {
-		err = errors.New("it has no manifest")
+	if err != nil {
+		return nil, nil, err
 	}
-	return zipped, archive, err
+	if first.Name != manifestFile {
+		return nil, nil, errors.New("it has no manifest")
+	}
+	return unzipped, archive, nil
 }
 
 func isArchive(path string) bool {
@@ -81,37 +104,45 @@ func isArchive(path string) bool {
 		return false
 	}
 	defer file.Close()
-	_, _, err = open(file)
+	_, _, err = openArchive(file)
 	return err == nil
 }
 
-func unpack(ctx context.Context, path, dir string) error {
+// extractArchive unpacks the archive at path into dir. It refuses any entry that a backup would not hold.
+func extractArchive(ctx context.Context, path, dir string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	zipped, archive, err := open(file)
-	for name := manifestFile; err == nil; {
-		if err := cmp.Or(extract(dir, name, archive), ctx.Err()); err != nil {
+	unzipped, archive, err := openArchive(file)
+	if err != nil {
+		return err
+	}
+	if err := extractFile(dir, manifestFile, archive); err != nil {
+		return err
+	}
+
+	for ctx.Err() == nil {
+		header, err := archive.Next()
+		if err == io.EOF { //nolint:errorlint // Only a plain io.EOF is a proper end. Any other error is damage.
+			_, err = io.Copy(io.Discard, unzipped) // Reading to the end verifies gzip's checksum.
 			return err
 		}
-		var next *tar.Header
-		next, err = archive.Next()
-		if err == io.EOF { //nolint:errorlint // Any other end is damage.
-			_, err = io.Copy(io.Discard, zipped) // The checksum comes last.
+		if err != nil {
 			return err
-		} else if err == nil {
-			name = next.Name
-			if top, _, _ := strings.Cut(name, "/"); !fs.ValidPath(name) || !lasting(top) || next.Typeflag != tar.TypeReg {
-				err = fmt.Errorf("it holds %q, which no backup does", name)
-			}
+		}
+		if !fs.ValidPath(header.Name) || !isPortable(topLevel(header.Name)) || header.Typeflag != tar.TypeReg {
+			return fmt.Errorf("it holds %q, which no backup does", header.Name)
+		}
+		if err := extractFile(dir, header.Name, archive); err != nil {
+			return err
 		}
 	}
-	return err
+	return ctx.Err()
 }
 
-func extract(dir, name string, content io.Reader) error {
+func extractFile(dir, name string, content io.Reader) error {
 	path := filepath.Join(dir, name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err

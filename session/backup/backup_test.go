@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/store"
@@ -102,5 +103,78 @@ func TestRecoverKeepsTheOldRefsIfItCannotSetTheNewOnes(t *testing.T) {
 	}
 	if got := repo.refs(); got != "saved/later" {
 		t.Errorf("the refs are %q, want the old one", got)
+	}
+}
+
+func TestRecoverBringsBackTheFilesAndRefsAndCanBeUndone(t *testing.T) {
+	repo := newTestRepo(t)
+	repo.addRef("saved")
+	must(t, os.WriteFile(statedir.Proofs(repo.stateDir()), []byte("portable"), 0o600))
+	must(t, os.WriteFile(statedir.HostLog(repo.stateDir()), []byte("local"), 0o600))
+	path := repo.backUp()
+	repo.addRef("later")
+
+	recovered, err := repo.Recover(t.Context(), path)
+	must(t, err)
+	if got := repo.refs(); got != "saved" {
+		t.Errorf("the refs are %q, want only the saved one", got)
+	}
+	if content, err := os.ReadFile(statedir.Proofs(repo.stateDir())); string(content) != "portable" {
+		t.Errorf("the portable file is %q (%v)", content, err)
+	}
+	if _, err := os.Stat(statedir.HostLog(repo.stateDir())); err == nil {
+		t.Error("the backup held the host's log")
+	}
+
+	_, err = repo.Recover(t.Context(), string(recovered.Replaced))
+	must(t, err)
+	if got := repo.refs(); got != "later saved" {
+		t.Errorf("after going back to the replaced state, the refs are %q", got)
+	}
+}
+
+func TestADamagedBackupChangesNothing(t *testing.T) {
+	repo := newTestRepo(t)
+	path := repo.backUp()
+	info, err := os.Stat(path)
+	must(t, err)
+	must(t, os.Truncate(path, info.Size()-1))
+	repo.addRef("later")
+	before := repo.stateDir()
+
+	if _, err := repo.Recover(t.Context(), path); !fault.Is(err, fault.Usage) {
+		t.Errorf("recovering gave %v", err)
+	}
+	states, err := os.ReadDir(filepath.Dir(before))
+	must(t, err)
+	if repo.stateDir() != before || repo.refs() != "later" || len(states) != 1 {
+		t.Errorf("the state is %s of %d, and the refs are %q", repo.stateDir(), len(states), repo.refs())
+	}
+}
+
+func TestABackupOverwritesOnlyAnotherBackup(t *testing.T) {
+	repo := newTestRepo(t)
+	must(t, repo.writeBackup(repo.backUp()))
+
+	notes := filepath.Join(t.TempDir(), "notes.txt")
+	must(t, os.WriteFile(notes, []byte("mine"), 0o600))
+	for _, path := range []string{notes, filepath.Join(repo.stateDir(), "backup")} {
+		if err := repo.writeBackup(path); !fault.Is(err, fault.Usage) {
+			t.Errorf("writing %s gave %v", path, err)
+		}
+	}
+}
+
+func TestPurgeRemovesTheStateAndTheRefs(t *testing.T) {
+	repo := newTestRepo(t)
+	repo.addRef("saved")
+	stateDir := repo.stateDir()
+	must(t, repo.Purge(t.Context()))
+
+	if _, err := os.Stat(stateDir); err == nil || statedir.Exists(t.Context(), repo.Worktree.Root) {
+		t.Error("the state is still there")
+	}
+	if got := repo.refs(); got != "" {
+		t.Errorf("the refs %q are still there", got)
 	}
 }

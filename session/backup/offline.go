@@ -163,7 +163,7 @@ func (o Offline) Recover(ctx context.Context, path string) (view.Recovered, erro
 		}
 		defer oldLock.Close()
 	}
-	manifest, err := Read(ctx, path, o.Worktree, next.StateDir)
+	manifest, err := unpack(ctx, path, o.Worktree, next.StateDir)
 	if err != nil {
 		return view.Recovered{}, err
 	}
@@ -186,7 +186,7 @@ func (o Offline) Recover(ctx context.Context, path string) (view.Recovered, erro
 		// A copy of a repository has refs but no state. Its refs are worth keeping too.
 		old.StateDir = filepath.Join(next.StateDir, ".former")
 	}
-	if err := Freeze(ctx, o.Worktree, oldRefs, old.StateDir); err != nil {
+	if err := freeze(ctx, o.Worktree, oldRefs, old.StateDir); err != nil {
 		return view.Recovered{}, err
 	}
 	if err := next.Activate(o.Worktree.CommonDir); err != nil {

@@ -34,11 +34,11 @@ type Config struct {
 
 	// Unknown names the keys that were ignored, each with its file and line.
 	Unknown []string `toml:"-"`
-	// Untrusted says that the repository has a file which is not in force.
+	// Untrusted says that the repository has a file that was ignored, because no person has trusted it.
 	Untrusted bool `toml:"-"`
 }
 
-// Watchdog is what to do about a full context or a usage limit.
+// Watchdog says what to do about a full context or a usage limit.
 type Watchdog struct {
 	CompactAt       int      `toml:"compact_at"`
 	CompactAtTokens int      `toml:"compact_at_tokens"`
@@ -56,7 +56,7 @@ const (
 // OnLimits lists the values of on_limit.
 var OnLimits = []string{StopOnLimit, WaitOnLimit, SwitchOnLimit}
 
-// Guard is what the pre-tool hook holds back.
+// Guard lists the commands that an agent may run only after a person approves them.
 type Guard struct {
 	Destructive []string `toml:"destructive"`
 }
@@ -67,88 +67,103 @@ type Harness struct {
 	Models        []string `toml:"models"`
 	ContextWindow int      `toml:"context_window"`
 	Headless      []string `toml:"headless"`
-	Env           []string `toml:"env"` // variables that it keeps in a round
+	Env           []string `toml:"env"` // the variables that the harness keeps in a round
 }
 
-// Load reads the settings of a user with this environment. repo is the zero
-// value outside a repository. With an error it still returns the defaults and
-// whatever came before the bad file.
+// Load reads the settings of the user who has this environment. Outside a
+// repository, repo is the zero value. If a file is bad, Load returns an error
+// together with the settings from before that file.
 func Load(environ []string, repo Repository) (Config, error) {
 	var c Config
-	if err := c.overlay("the built-in configuration", []byte(assets.Config)); err != nil {
+	if err := c.applyFile("the built-in configuration", []byte(assets.Config)); err != nil {
 		return c, err
 	}
+
 	if dir := env.XDGDir(environ, "XDG_CONFIG_HOME", ".config"); dir != "" {
 		path := filepath.Join(dir, "stepseal", "config.toml")
-		content, err := read(path)
-		if err = errors.Join(err, c.overlay(path, content)); err != nil {
+		content, err := readIfExists(path)
+		if err != nil {
+			return c, err
+		}
+		if err := c.applyFile(path, content); err != nil {
 			return c, err
 		}
 	}
+
 	if repo.Root == "" {
 		return c, nil
 	}
-	content, err := read(repo.Path())
-	if err != nil || len(content) == 0 {
+	content, err := readIfExists(repo.Path())
+	if err != nil {
 		return c, err
 	}
-	c.Untrusted = !repo.trusts(content)
-	if c.Untrusted {
+	if len(content) == 0 {
 		return c, nil
 	}
-	err = c.overlay(repo.Path(), content)
+	if !repo.isTrusted(content) {
+		c.Untrusted = true
+		return c, nil
+	}
+	err = c.applyFile(repo.Path(), content)
 	return c, err
 }
 
-// maxFile is far more than any configuration needs.
-const maxFile = 1 << 20
+// maxFileSize is far more than any configuration needs.
+const maxFileSize = 1 << 20
 
-// read returns nothing for a file that does not exist.
-func read(path string) ([]byte, error) {
+// readIfExists returns a file's content, or nil if the file does not exist.
+func readIfExists(path string) ([]byte, error) {
 	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	case err == nil && (!info.Mode().IsRegular() || info.Size() > maxFile):
+	}
+	if err == nil && (!info.Mode().IsRegular() || info.Size() > maxFileSize) {
 		return nil, fault.New(fault.Usage, "%s is not a text file of under 1 MiB", path).Try("remove it")
 	}
 	return os.ReadFile(path)
 }
 
-// overlay sets what content mentions, or nothing if it is not valid.
-func (c *Config) overlay(path string, content []byte) error {
+// applyFile overrides the settings that a file mentions. An invalid file overrides none.
+func (c *Config) applyFile(path string, content []byte) error {
 	text, err := textfile.Decode(path, content)
 	if err != nil {
 		return err
 	}
-	// What the file leaves out is in range, so that a zero is the file's own.
-	alone := Config{Watchdog: Watchdog{OnLimit: StopOnLimit}, Run: Run{Rounds: 1, Attempts: 1, TurnTimeout: 1}}
-	err = toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&alone)
-	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		for _, e := range missing.Errors {
-			line, _ := e.Position()
-			c.Unknown = append(c.Unknown, fmt.Sprintf("%s:%d: unknown key %q is ignored", path, line, strings.Join(e.Key(), ".")))
+
+	// The file is first decoded by itself, to validate it. The starting values
+	// are valid, so any invalid value afterwards comes from the file.
+	fileOnly := Config{Watchdog: Watchdog{OnLimit: StopOnLimit}, Run: Run{Rounds: 1, Attempts: 1, TurnTimeout: 1}}
+	err = toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&fileOnly)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		for _, keyErr := range unknown.Errors {
+			line, _ := keyErr.Position()
+			key := strings.Join(keyErr.Key(), ".")
+			c.Unknown = append(c.Unknown, fmt.Sprintf("%s:%d: unknown key %q is ignored", path, line, key))
 		}
 	} else if err != nil {
-		line, what := textfile.TOMLProblem(text, err)
-		return fault.New(fault.Usage, "%s:%d: %s", path, line, what).Try("correct that line")
+		line, problem := textfile.TOMLProblem(text, err)
+		return fault.New(fault.Usage, "%s:%d: %s", path, line, problem).Try("correct that line")
 	}
-	if key, want := alone.outOfRange(); key != "" {
-		return fault.New(fault.Usage, "%s:%d: %s must be %s", path, lineOf(text, key), key, want).Try("correct that line")
+	if key, want := fileOnly.findOutOfRange(); key != "" {
+		return fault.New(fault.Usage, "%s:%d: %s must be %s", path, lineOfKey(text, key), key, want).Try("correct that line")
 	}
-	err = toml.Unmarshal([]byte(text), c)
+
+	if err := toml.Unmarshal([]byte(text), c); err != nil {
+		return err
+	}
 	c.Watchdog.OnLimit = strings.ToLower(c.Watchdog.OnLimit)
-	return err
+	return nil
 }
 
-// outOfRange returns a key whose value has the right type but cannot be meant.
-func (c *Config) outOfRange() (key, want string) {
-	switch dog := c.Watchdog; {
-	case dog.CompactAt < 0 || dog.CompactAt > 100:
+// findOutOfRange returns a key whose value has the right type but is out of
+// range, and a description of the valid values. The key is "" if there is none.
+func (c *Config) findOutOfRange() (key, want string) {
+	switch {
+	case c.Watchdog.CompactAt < 0 || c.Watchdog.CompactAt > 100:
 		return "compact_at", "a percentage from 0 to 100"
-	case dog.CompactAtTokens < 0:
+	case c.Watchdog.CompactAtTokens < 0:
 		return "compact_at_tokens", "0 or more"
-	case !slices.Contains(OnLimits, strings.ToLower(dog.OnLimit)):
+	case !slices.Contains(OnLimits, strings.ToLower(c.Watchdog.OnLimit)):
 		return "on_limit", `"stop", "wait" or "switch"`
 	}
 	for _, h := range c.Harness {
@@ -156,11 +171,26 @@ func (c *Config) outOfRange() (key, want string) {
 			return "context_window", "a number of tokens"
 		}
 	}
-	return c.runOutOfRange()
+
+	switch {
+	case c.Run.Rounds < 1:
+		return "rounds", "1 or more"
+	case c.Run.Attempts < 1:
+		return "attempts", "1 or more"
+	case c.Run.TurnTimeout <= 0:
+		return "turn_timeout", `a duration, like "30m"`
+	}
+	for _, price := range c.Price {
+		if !price.Valid() {
+			return "input", "0 or more, as must cached and output"
+		}
+	}
+	return "", ""
 }
 
-// lineOf finds the line that sets a key.
-func lineOf(text, key string) int {
-	sets := regexp.MustCompile(`(?i)^[^#]*\b` + key + `"?\s*=`)
-	return 1 + max(0, slices.IndexFunc(strings.Split(text, "\n"), sets.MatchString))
+// lineOfKey returns the number of the first line that sets a key, or 1 if it finds none.
+func lineOfKey(text, key string) int {
+	setsKey := regexp.MustCompile(`(?i)^[^#]*\b` + key + `"?\s*=`)
+	index := slices.IndexFunc(strings.Split(text, "\n"), setsKey.MatchString)
+	return max(index, 0) + 1
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// user is one person's configuration, and a repository's.
+// user holds one person's configuration and one repository's.
 type user struct {
 	t    *testing.T
 	home string
@@ -33,11 +33,11 @@ func (u user) write(path, content string) {
 	}
 }
 
-func (u user) try() (Config, error) { return Load([]string{"HOME=" + u.home}, u.repo) }
+func (u user) tryLoad() (Config, error) { return Load([]string{"HOME=" + u.home}, u.repo) }
 
 func (u user) load() Config {
 	u.t.Helper()
-	c, err := u.try()
+	c, err := u.tryLoad()
 	if err != nil {
 		u.t.Fatal(err)
 	}
@@ -82,21 +82,25 @@ func TestAnOverlayKeepsTheRestOfAHarnessAndReplacesLists(t *testing.T) {
 
 func TestAnUnknownKeyIsReportedWithItsLine(t *testing.T) {
 	c := newUser(t, "[watchdog]\ncompact_at = 20\ncompcat_at_tokens = 5\n").load()
-	if len(c.Unknown) != 1 || !strings.Contains(c.Unknown[0], `config.toml:3: unknown key "watchdog.compcat_at_tokens"`) || c.Watchdog.CompactAt != 20 {
+	const want = `config.toml:3: unknown key "watchdog.compcat_at_tokens"`
+	if len(c.Unknown) != 1 || !strings.Contains(c.Unknown[0], want) || c.Watchdog.CompactAt != 20 {
 		t.Errorf("unknown keys %q, compact_at %d", c.Unknown, c.Watchdog.CompactAt)
 	}
 }
 
 func TestABadFileIsRefusedWithItsLineAndSetsNothing(t *testing.T) {
-	for _, line := range []string{"compact_at = 150", "compact_at = 'half'", "compact_at_tokens = -1", "on_limit = 'panic'", "on_limit = ''", "COMPACT_AT = 150", "failover = [,"} {
-		c, err := newUser(t, "leader = 'ctrl+]'\n[watchdog]\n"+line+"\n").try()
+	for _, line := range []string{
+		"compact_at = 150", "compact_at = 'half'", "compact_at_tokens = -1", "on_limit = 'panic'",
+		"on_limit = ''", "COMPACT_AT = 150", "failover = [,",
+	} {
+		c, err := newUser(t, "leader = 'ctrl+]'\n[watchdog]\n"+line+"\n").tryLoad()
 		if !fault.Is(err, fault.Usage) || !strings.Contains(err.Error(), "config.toml:3: ") || c.Leader != `ctrl+\` {
 			t.Errorf("%s: error %v, leader %q", line, err, c.Leader)
 		}
 	}
 }
 
-func TestAMistakeIsNamedInTheTypistsWords(t *testing.T) {
+func TestCommonMistakesAreDescribedInPlainWords(t *testing.T) {
 	for line, want := range map[string]string{
 		"rounds\u00a0= 2": "a no-break or wide space",
 		"setup = “make”":  "a curly quotation mark",
@@ -105,13 +109,13 @@ func TestAMistakeIsNamedInTheTypistsWords(t *testing.T) {
 		"env = 'CI'":      "the value must be a list",
 		"rounds = 0":      "rounds must be 1 or more",
 	} {
-		if _, err := newUser(t, "[run]\n"+line+"\n").try(); err == nil || !strings.Contains(err.Error(), "config.toml:2: "+want) {
+		if _, err := newUser(t, "[run]\n"+line+"\n").tryLoad(); err == nil || !strings.Contains(err.Error(), "config.toml:2: "+want) {
 			t.Errorf("%s: got %v, want %q", line, err, want)
 		}
 	}
 }
 
-func TestFilesAsEditorsSaveThem(t *testing.T) {
+func TestEncodingLineEndingsAndCaseDoNotMatter(t *testing.T) {
 	const clean = "notify = ['säg', '{message}']\n[watchdog]\ncompact_at = 20\non_limit = 'wait'\n"
 	wide := []byte{0xff, 0xfe}
 	for _, unit := range utf16.Encode([]rune(clean)) {

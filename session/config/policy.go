@@ -7,23 +7,30 @@ import (
 	"github.com/stepseal/stepseal/handoff/textfile"
 )
 
-// PolicyPath is the repository's routing policy.
+// PolicyPath returns the path of the repository's routing policy.
 func (r Repository) PolicyPath() string { return filepath.Join(r.Root, ".stepseal", "policy.toml") }
 
-// Policy reads the routing policy. It chooses who is sent the code and what is
-// spent, so one that is not trusted is refused, not passed over.
+// Policy reads the routing policy. A policy decides which providers receive the
+// code and how much is spent, so an untrusted one is an error and is not just ignored.
 func (r Repository) Policy() (route.Policy, error) {
 	policy, content, err := r.readPolicy()
-	if err == nil && content != nil && !r.trusts(content) {
+	if err != nil {
+		return policy, err
+	}
+	if content != nil && !r.isTrusted(content) {
 		return route.Default(), NotInForce(r.PolicyPath())
 	}
-	return policy, err
+	return policy, nil
 }
 
+// readPolicy returns the policy and the file's content. With no file, it returns the default policy and nil.
 func (r Repository) readPolicy() (route.Policy, []byte, error) {
-	content, err := read(r.PolicyPath())
-	if err != nil || content == nil {
+	content, err := readIfExists(r.PolicyPath())
+	if err != nil {
 		return route.Default(), nil, err
+	}
+	if content == nil {
+		return route.Default(), nil, nil
 	}
 	text, err := textfile.Decode(r.PolicyPath(), content)
 	if err != nil {
@@ -33,12 +40,15 @@ func (r Repository) readPolicy() (route.Policy, []byte, error) {
 	return policy, content, err
 }
 
-// TrustPolicy puts the policy in force as it is now, and returns it. With no
-// policy it returns nothing.
+// TrustPolicy trusts the current content of the policy, and returns its text. If
+// there is no policy, it returns "".
 func (r Repository) TrustPolicy() (string, error) {
 	_, content, err := r.readPolicy()
-	if err != nil || content == nil {
+	if err != nil {
 		return "", err
 	}
-	return r.trust(r.PolicyPath(), content)
+	if content == nil {
+		return "", nil
+	}
+	return r.recordTrust(r.PolicyPath(), content)
 }

@@ -13,56 +13,58 @@ import (
 	"github.com/stepseal/stepseal/handoff/textfile"
 )
 
-// Repository is where a repository's configuration is, and where the user's
-// trust in it is kept. The file can name commands, and anyone may have
-// committed it, so trust is in its exact content.
+// Repository locates a repository's configuration, and the record of the user's
+// trust in it. The file can name commands and anyone may have committed it, so
+// trust applies only to its exact content.
 type Repository struct {
 	Root     string
 	StateDir string
 }
 
-// Path is the repository's configuration file.
+// Path returns the path of the repository's configuration file.
 func (r Repository) Path() string { return filepath.Join(r.Root, ".stepseal", "config.toml") }
 
-func (r Repository) record(content []byte) string {
+// trustMarker returns the path of the empty file whose existence means that this content is trusted.
+func (r Repository) trustMarker(content []byte) string {
 	return filepath.Join(statedir.TrustedConfigs(r.StateDir), fmt.Sprintf("%x", sha256.Sum256(content)))
 }
 
-func (r Repository) trusts(content []byte) bool {
-	_, err := os.Stat(r.record(content))
+func (r Repository) isTrusted(content []byte) bool {
+	_, err := os.Stat(r.trustMarker(content))
 	return err == nil
 }
 
-// NotInForce is the refusal to act on a file that no person has trusted as it is.
+// NotInForce returns the error for a file whose current content no person has trusted.
 func NotInForce(path string) error {
 	return fault.New(fault.Waiting, "%s is new or has changed, so it is not in force", path).Try("read it, then run `stepseal trust`")
 }
 
-// Trust puts the repository's file in force as it is now, and returns it.
+// Trust trusts the current content of the repository's file, and returns its text.
+// It refuses an invalid file.
 func (r Repository) Trust() (string, error) {
-	content, err := read(r.Path())
+	content, err := readIfExists(r.Path())
 	if err != nil {
 		return "", err
 	}
 	if content == nil {
 		return "", fault.New(fault.NotFound, "there is no %s to trust", r.Path()).Try("`stepseal init` writes one")
 	}
-	if err := new(Config).overlay(r.Path(), content); err != nil {
+	if err := new(Config).applyFile(r.Path(), content); err != nil {
 		return "", err
 	}
-	return r.trust(r.Path(), content)
+	return r.recordTrust(r.Path(), content)
 }
 
-// trust returns the content as text, for the person to read.
-func (r Repository) trust(path string, content []byte) (string, error) {
+// recordTrust marks content as trusted, and returns it as text for the person to read.
+func (r Repository) recordTrust(path string, content []byte) (string, error) {
 	text, err := textfile.Decode(path, content)
 	if err != nil {
 		return "", err
 	}
-	return text, writeWithFolder(r.record(content), nil, 0o700)
+	return text, writeWithFolder(r.trustMarker(content), nil, 0o700)
 }
 
-// Init writes a file that shows every setting and changes none, and trusts it.
+// Init writes a file that lists every setting as a comment, and trusts it.
 // It reports false, and does nothing, if there is a file already.
 func (r Repository) Init() (bool, error) {
 	if _, err := os.Lstat(r.Path()); err == nil {
@@ -70,7 +72,8 @@ func (r Repository) Init() (bool, error) {
 	}
 	var template strings.Builder
 	for line := range strings.Lines(assets.Config) {
-		if line != "\n" && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "[") {
+		isSetting := line != "\n" && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "[")
+		if isSetting {
 			template.WriteString("# ")
 		}
 		template.WriteString(line)
@@ -82,6 +85,8 @@ func (r Repository) Init() (bool, error) {
 	return true, err
 }
 
+// writeWithFolder writes a file and any missing folders above it. The file gets
+// the folders' mode without the execute bits.
 func writeWithFolder(path string, content []byte, dirMode os.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), dirMode); err != nil {
 		return err

@@ -4,138 +4,148 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"slices"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/proc"
 	"github.com/stepseal/stepseal/handoff/redact"
-	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/session/supervisor"
 )
 
-// resolveCaller works out who is calling and from which worktree.
-func (h *Host) resolveCaller(ctx context.Context, r *request) error {
-	env := make([]string, len(r.Env))
-	for i, entry := range r.Env {
-		env[i] = string(entry)
-	}
-	if err := api.OutsideRound(env); err != nil {
-		return err
-	}
-	r.dir = string(r.Dir)
-	r.call = &control.Call{Task: r.Task, Expect: r.ExpectVersion, Env: env}
-	r.call.Progress = func(line string) { _ = r.send(api.Response{Progress: line}) }
-	r.call.Actor, r.origin = h.identify(r, env)
-	agent := r.origin != nil && !r.call.Actor.IsPerson()
+const (
+	// maxNameLength bounds a name that a caller supplies, in runes.
+	maxNameLength = 40
+	// maxAncestors bounds the walk up the process tree, which could loop if a pid were reused meanwhile.
+	maxAncestors = 256
+)
 
-	var err error
-	if agent && r.Relayed { // A session's hooks and tools are about its worktree, wherever they run.
-		r.call.Worktree = r.origin.Relay.Call().Worktree
-	} else if r.call.Worktree, err = h.find(ctx, r.dir); err != nil {
+// resolveCaller works out who is calling and from which worktree, and fills in the request.
+func (h *Host) resolveCaller(ctx context.Context, r *request) error {
+	environ := make([]string, len(r.message.Env))
+	for i, entry := range r.message.Env {
+		environ[i] = string(entry)
+	}
+	if err := api.OutsideRound(environ); err != nil {
 		return err
 	}
-	if agent { // So that an agent cannot choose the PATH that its checks run with.
-		r.call.Env = r.origin.Relay.Call().Env
+
+	r.Dir = string(r.message.Dir)
+	r.Call = &control.Call{
+		Task:     r.message.Task,
+		Expect:   r.message.ExpectVersion,
+		Env:      environ,
+		Progress: func(line string) { _ = r.send(api.Response{Progress: line}) },
 	}
-	r.config, r.configErr = config.Load(r.call.Env, h.repository(r))
-	r.call.TrackHandoff = r.config.TrackHandoff
-	r.bench = h.bench(r.call)
-	r.bench.notifier.configure(r)
-	if r.call.Actor.IsPerson() { // Only a person's environment will do to carry it on.
-		r.bench.revival.Do(func() { h.revive(ctx, r) })
+	r.Call.Actor, r.origin = h.identify(r, environ)
+	isPerson := r.Call.Actor.IsPerson()
+	isHostedAgent := r.origin != nil && !isPerson
+	isHookOrTool := isHostedAgent && r.message.Relayed
+
+	if isHookOrTool {
+		// A session's hooks and tools apply to its worktree, wherever they run.
+		r.Call.Worktree = r.origin.Relay.Call().Worktree
+	} else {
+		w, err := h.worktrees.locate(ctx, r.Dir)
+		if err != nil {
+			return err
+		}
+		r.Call.Worktree = w
 	}
-	if agent && r.Relayed && r.Method != string(api.Hook) {
-		r.origin.Called()
+	if isHostedAgent {
+		// The agent's own environment is ignored, so that it cannot choose the PATH of its checks.
+		r.Call.Env = r.origin.Relay.Call().Env
 	}
-	if s := r.bench.current(); s != nil {
-		r.call.Harness = s.Info().Name
+	r.Config, r.ConfigErr = config.Load(r.Call.Env, r.repository())
+	r.Call.TrackHandoff = r.Config.TrackHandoff
+
+	r.worktree = h.worktrees.open(r.Call)
+	r.worktree.board.Notifier.Configure(r.Call, r.Config.Notify, r.ConfigErr == nil)
+	if isPerson {
+		r.worktree.supervisor.LoadCrashed(ctx, &r.Caller)
 	}
-	if r.origin == nil && !r.call.Actor.IsPerson() {
-		r.call.Harness = r.call.Actor.Name
+	if isHookOrTool && r.message.Method != string(api.Hook) {
+		r.origin.RecordToolCall()
+	}
+
+	// An external agent names its own harness. Everyone else works beside the session.
+	if !isPerson && !isHostedAgent {
+		r.Call.Harness = r.Call.Actor.Name
+	} else if s := r.worktree.supervisor.Session(); s != nil {
+		r.Call.Harness = s.Info().Name
 	}
 	return nil
 }
 
-// find returns the worktree around dir, without starting git for one that is known.
-func (h *Host) find(ctx context.Context, dir string) (*workspace.Worktree, error) {
-	w, ok := workspace.Guess(dir)
-	if ok && slices.ContainsFunc(h.allBenches(), func(b *bench) bool { return *b.callFor().Worktree == *w }) {
-		return w, nil
-	}
-	return workspace.Find(ctx, dir)
-}
-
-func (h *Host) repository(r *request) config.Repository {
-	return config.Repository{Root: r.call.Worktree.Root, StateDir: h.Home.StateDir}
-}
-
-// identify tells a person from an agent. It guards against mistakes: a process
-// of the same user that sets out to pass for a person can.
+// identify tells a person from an agent, and returns the session that the
+// request comes from, if any. It guards only against mistakes: a process of the
+// same user can pass for a person if it sets out to.
 func (h *Host) identify(r *request, environ []string) (contract.Actor, *session.Session) {
-	h.launching.RLock()
-	defer h.launching.RUnlock()
-	origin, ours, traced := h.ancestry(r.pid)
+	child, traced := hostChildAbove(r.pid)
+	var origin *session.Session
+	if child != 0 {
+		origin = h.worktrees.findSession(func(sup *supervisor.Supervisor) *session.Session { return sup.SessionByPID(child) })
+	}
 	if origin == nil && env.Get(environ, api.EnvSocket) == h.socket {
-		origin = h.session(env.Get(environ, api.EnvSession)) // A daemon has lost its ancestors.
+		// A daemon has lost its ancestors, but still has its session's variables.
+		id := env.Get(environ, api.EnvSession)
+		origin = h.worktrees.findSession(func(sup *supervisor.Supervisor) *session.Session { return sup.SessionByID(id) })
 	}
 	if origin != nil && !origin.Info().Person {
 		return contract.Actor{Role: contract.Agent, Name: origin.Info().Name}, origin
 	}
-	marked := cmp.Or(r.Harness, env.Get(environ, api.EnvAgent), catalog.DetectAgent(environ))
-	if marked != "" || r.Relayed || !traced || ours && origin == nil {
-		return contract.Actor{Role: contract.Agent, Name: shortName(marked)}, nil
+
+	// A process that could not be traced counts as an agent, which has fewer rights.
+	agentName := cmp.Or(r.message.Harness, env.Get(environ, api.EnvAgent), catalog.DetectAgent(environ))
+	isCheckOrRound := child != 0 && origin == nil
+	if agentName != "" || r.message.Relayed || isCheckOrRound || !traced {
+		return contract.Actor{Role: contract.Agent, Name: safeName(agentName)}, nil
 	}
-	return contract.Actor{Role: contract.Person, Name: shortName(cmp.Or(env.Get(environ, "USER"), env.Get(environ, "LOGNAME")))}, origin
+	userName := cmp.Or(env.Get(environ, "USER"), env.Get(environ, "LOGNAME"))
+	return contract.Actor{Role: contract.Person, Name: safeName(userName)}, origin
 }
 
-// shortName makes a name that a caller supplied safe to store and show.
-func shortName(text string) string {
-	runes := []rune(redact.Line(text))
-	return string(runes[:min(len(runes), 40)])
-}
-
-// ancestry finds the session that a process descends from. ours says that it
-// descends from the host, as a check does, and traced that the process itself
-// could be looked at.
-func (h *Host) ancestry(pid int) (origin *session.Session, ours, traced bool) {
-	leaders := map[int]*session.Session{}
-	for _, b := range h.allBenches() {
-		if s := b.current(); s != nil && s.Live() {
-			leaders[s.Terminal.PID()] = s
-		}
-	}
-	const deepest = 256 // A pid that is reused during the walk could make a loop.
-	for range deepest {
-		if s := leaders[pid]; s != nil {
-			return s, true, true
-		}
+// hostChildAbove returns the child of the host that a process is or descends
+// from, such as a harness or a check. It returns 0 if the process does not descend
+// from the host. traced is false if the process itself could not be looked up.
+func hostChildAbove(pid int) (child int, traced bool) {
+	for range maxAncestors {
 		parent, err := proc.Parent(pid)
 		if err != nil {
 			break
 		}
 		traced = true
 		if parent == os.Getpid() {
-			return nil, true, true
+			return pid, true
 		}
-		pid = parent
-		if pid <= 1 {
+		if parent <= 1 {
 			break
 		}
+		pid = parent
 	}
-	return nil, false, traced
+	return 0, traced
 }
 
-func (r *request) catalog() catalog.Catalog { return catalog.New(r.call.Env, r.config) }
+// safeName makes a name that a caller supplied safe to store and show.
+func safeName(name string) string {
+	runes := []rune(redact.Line(name))
+	return string(runes[:min(len(runes), maxNameLength)])
+}
 
-// label names the harness that work came from, which may be one we do not know.
-func (r *request) label(harness string) string {
-	if known, err := r.catalog().Target(harness); err == nil {
-		return known
+// harnessLabel returns the name to store for the harness that some work came
+// from. That may be a harness that is not in the catalog.
+func (r *request) harnessLabel(name string) string {
+	if canonical, err := r.Catalog().Target(name); err == nil {
+		return canonical
 	}
-	return shortName(redact.New(r.call.Env).String(harness))
+	return safeName(redact.New(r.Call.Env).String(name))
+}
+
+// repository returns where the caller's configuration and the trust in it are kept.
+func (r *request) repository() config.Repository {
+	return config.Repository{Root: r.Call.Worktree.Root, StateDir: r.host.Home.StateDir}
 }

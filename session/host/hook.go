@@ -2,56 +2,76 @@ package host
 
 import (
 	"context"
+	"errors"
 
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/env"
-	"github.com/stepseal/stepseal/session"
+	"github.com/stepseal/stepseal/handoff/task"
+	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/plain"
+	"github.com/stepseal/stepseal/session/relay"
 )
 
-// hook finishes even if the harness dies meanwhile: what it said still counts.
-func (h *Host) hook(ctx context.Context, r *request, p api.HookParams) (string, error) {
+// hook passes a hook's payload to the relay of its conversation, and returns what the hook prints.
+func hook(ctx context.Context, r *request, p api.HookParams) (string, error) {
+	// The event is recorded even if the harness dies before the reply.
 	ctx = context.WithoutCancel(ctx)
-	edited := h.ctl.NextGeneration(r.call.Worktree) // What a hook reports has already happened.
+	// Whatever a hook reports has already happened, so any later read of the tree includes it.
+	mark := r.ctl.NextGeneration(r.Call.Worktree)
+
 	if r.origin != nil {
-		kind, reply, err := r.origin.Hook(ctx, p.Payload)
+		kind, reply, err := r.origin.HandleHook(ctx, p.Payload)
 		if kind != harness.Measured && kind != harness.BeforeTool {
-			r.bench.pokeSince(edited)
+			r.worktree.board.RefreshSince(mark)
 		}
 		return string(reply), err
 	}
-	if env.Get(r.call.Env, api.EnvAgent) != "" {
-		return "", nil // It is from a session that has ended, or from a check.
+
+	if env.Get(r.Call.Env, api.EnvAgent) != "" {
+		return "", nil // The hook comes from a check, or from a session that has ended.
 	}
-	if _, live := h.ctl.ActiveTask(r.call); !live && r.Harness != "" {
-		return "", nil // Connecting a harness is no wish for a task from every conversation.
+	if r.message.Harness != "" && r.hasNoActiveTask() {
+		return "", nil // A user who connects a harness does not want a task for every conversation.
 	}
-	defer r.bench.pokeSince(edited)
-	relay := r.relay(h.ctl)
-	if r.configErr == nil && !r.config.Untrusted { // Spoiling the file must not lift a guard.
-		relay.SetGuard(r.config.Guard)
+	if r.ConfigErr == nil && !r.Config.Untrusted {
+		r.worktree.relays.SetGuard(r.Config.Guard)
 	}
-	_, reply, err := relay.Handle(ctx, p.Payload)
+	reply, err := r.worktree.relays.Handle(ctx, r.externalAgent(), p.Payload)
+	r.worktree.board.RefreshSince(mark)
 	return string(reply), err
 }
 
-// relay returns the relay of the agent that is calling.
-func (r *request) relay(ctl *control.Controller) *session.Relay {
-	if r.origin != nil && r.origin == r.bench.current() {
-		return r.origin.Relay
+// hasNoActiveTask reports whether the worktree is known to have no active task.
+// It returns false if the task cannot be read, so that the hook still reaches the
+// guard, which then denies the tool.
+func (r *request) hasNoActiveTask() bool {
+	current, err := r.ctl.Task(r.Call)
+	if err != nil {
+		return errors.Is(err, control.ErrNoTask)
 	}
-	b := r.bench
-	name := r.call.Actor.String()
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.outside[name] == nil {
-		adapter := plain.Custom(name, nil)
-		if known, err := r.catalog().Find(name); err == nil {
-			adapter = known.Adapter
-		}
-		b.outside[name] = session.NewRelay(ctl, *r.call, adapter, r.config)
+	return !control.IsActive(&current)
+}
+
+// resume returns the packet. An agent's request goes through its relay, which
+// records that the packet was delivered.
+func resume(ctx context.Context, r *request, p api.ResumeParams) (view.Packet, error) {
+	switch {
+	case r.Call.Actor.IsPerson() || r.message.Task != 0:
+		return task.Resume(ctx, r.ctl, r.Call, p.Budget)
+	case r.origin != nil && r.origin == r.worktree.supervisor.Session():
+		return r.origin.Relay.Resume(ctx, p.Budget)
 	}
-	return b.outside[name]
+	return r.worktree.relays.Resume(ctx, r.externalAgent(), p.Budget)
+}
+
+// externalAgent describes a calling agent that is not the worktree's session.
+func (r *request) externalAgent() relay.Options {
+	name := r.Call.Actor.String()
+	adapter := plain.Custom(name, nil)
+	if entry, err := r.Catalog().Find(name); err == nil {
+		adapter = entry.Adapter
+	}
+	return relay.Options{Controller: r.ctl, Person: *r.Call, Adapter: adapter, Guard: r.Config.Guard}
 }

@@ -1,7 +1,10 @@
-// Package host is a repository's background process. It owns the store, since
-// Badger admits one process, and the ptys, since agents must outlive the
-// terminal. Clients reach it through session/api on a socket that only its
-// user can open.
+// Package host is a repository's background process.
+//
+// The host owns the store, because Badger allows only one process, and the ptys,
+// because agents must outlive the user's terminal. Clients reach it through
+// package api, on a socket that only its user can open. This package accepts
+// their requests, works out who is calling, and passes each request to the
+// service that handles it.
 package host
 
 import (
@@ -10,12 +13,10 @@ import (
 	"log"
 	"net"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/cleanup"
-	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/verify"
@@ -23,99 +24,106 @@ import (
 	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/doctor"
+	"github.com/stepseal/stepseal/session/supervisor"
 	"github.com/stepseal/stepseal/store"
 )
 
-// DefaultIdle is how long a host stays with no session, run, client or check.
+// DefaultIdle is how long a host keeps running with no session, run, client or check.
 const DefaultIdle = 10 * time.Minute
 
-// Options describe a host.
+// acceptRetryDelay is the pause after a failure to accept a connection.
+const acceptRetryDelay = 100 * time.Millisecond
+
+// Options describes a host.
 type Options struct {
 	Home    statedir.Home
-	Self    string // the stepseal binary, for sessions to call
+	Self    string // the path of the stepseal binary, which sessions call
 	Version string
-	Idle    time.Duration
+	Idle    time.Duration // the host exits after being idle for this long
 }
 
 // Host serves one repository.
 type Host struct {
 	Options
-	user     int // the only one who is served
-	socket   string
-	lock     *statedir.Lock
-	store    *store.Store
-	ctl      *control.Controller
-	verifier *verify.Verifier
-	ledger   *doctor.History
-	listener *net.UnixListener
-	bound    os.FileInfo // the socket that it listens on
-	methods  map[string]handler
-	told     sync.Map // the inbox items that the user has been notified of
+	uid        int // the only user who is served
+	socket     string
+	socketInfo os.FileInfo // identifies the socket file that this host created
+	listener   *net.UnixListener
+	methods    methodTable
 
-	life    context.Context
-	stop    context.CancelFunc
-	workers sync.WaitGroup
+	lock      *statedir.Lock
+	store     *store.Store
+	ctl       *control.Controller
+	verifier  *verify.Verifier
+	worktrees *worktrees
+	clients   clientCounter
 
-	// launching is held from a harness's start until its session can be found.
-	launching sync.RWMutex
-
-	mu       sync.Mutex
-	benches  map[string]*bench // by worktree id
-	sessions int               // how many have been started
-	clients  int
-	lastUse  time.Time
+	lifetime context.Context // ends when the host stops
+	stop     context.CancelFunc
+	workers  sync.WaitGroup
 }
 
-// Open takes the repository's lock, opens its store, finishes what a crash
-// left, and listens. The host runs until ctx ends; see [Host.Serve].
-func Open(ctx context.Context, opts Options) (_ *Host, err error) {
-	h := &Host{Options: opts, user: os.Getuid(), benches: map[string]*bench{}, lastUse: time.Now()}
-	h.life, h.stop = context.WithCancel(ctx)
-	defer func() {
-		if err != nil {
-			h.stop()
-			h.release()
+// Open locks the repository's state, opens its store, finishes any work that a
+// crash interrupted, and listens. The host runs until ctx ends; see [Host.Serve].
+func Open(ctx context.Context, opts Options) (*Host, error) {
+	h := &Host{Options: opts, uid: os.Getuid(), methods: newMethodTable()}
+	h.clients.lastUse = time.Now()
+	h.lifetime, h.stop = context.WithCancel(ctx)
+	if err := h.open(ctx); err != nil {
+		h.stop()
+		if h.store != nil {
+			_ = h.store.Close()
 		}
-	}()
-	h.socket, err = statedir.Socket(opts.Home.StateDir)
-	if err != nil {
+		if h.lock != nil {
+			_ = h.lock.Close()
+		}
 		return nil, err
 	}
-	if err := store.CheckFormat(opts.Home.StateDir); err != nil {
-		return nil, err
-	}
-	h.lock, err = statedir.TryLock(opts.Home.StateDir)
+	return h, nil
+}
+
+func (h *Host) open(ctx context.Context) (err error) {
+	stateDir := h.Home.StateDir
+	h.socket, err = statedir.Socket(stateDir)
 	if err != nil {
-		return nil, err
+		return err
+	}
+	if err := store.CheckFormat(stateDir); err != nil {
+		return err
+	}
+	h.lock, err = statedir.TryLock(stateDir)
+	if err != nil {
+		return err
 	}
 	crashed, err := h.lock.MarkInUse()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	h.store, err = store.Open(opts.Home.StateDir)
+	h.store, err = store.Open(stateDir)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	h.ctl = control.New(h.store, opts.Home.StateDir)
+
+	h.ctl = control.New(h.store, stateDir)
 	h.verifier = verify.New(h.ctl)
-	h.ctl.Events.Subscribe(h.dispatch)
-	h.ledger, h.methods = doctor.Open(opts.Home.StateDir), h.handlers()
+	h.worktrees = newWorktrees(&supervisor.Shared{
+		Controller: h.ctl,
+		Verifier:   h.verifier,
+		History:    doctor.Open(stateDir),
+		StateDir:   stateDir,
+		Self:       h.Self,
+		Socket:     h.socket,
+		Lifetime:   h.lifetime,
+		Workers:    &h.workers,
+	})
+	h.ctl.Events.Subscribe(h.worktrees.onEvent)
+
 	if crashed {
 		if err := h.recoverFromCrash(ctx); err != nil {
-			log.Printf("recover: %v", err) // What is whole is still worth serving.
+			log.Printf("recover: %v", err) // The undamaged state is still worth serving.
 		}
 	}
-	_ = os.Remove(h.socket) // With the lock held, any socket is a dead host's.
-	h.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: h.socket, Net: "unix"})
-	if err != nil {
-		return nil, err
-	}
-	h.listener.SetUnlinkOnClose(false) // By then the name may be another host's.
-	h.bound, err = os.Stat(h.socket)
-	if err != nil {
-		return nil, err
-	}
-	return h, os.Chmod(h.socket, 0o600)
+	return h.listen()
 }
 
 func (h *Host) recoverFromCrash(ctx context.Context) error {
@@ -123,83 +131,71 @@ func (h *Host) recoverFromCrash(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	env := os.Environ()
-	cfg, _ := config.Load(env, config.Repository(h.Home)) // Clients report a bad file.
-	call := &control.Call{Worktree: w, Env: env, TrackHandoff: cfg.TrackHandoff}
-	return errors.Join(catalog.CleanRunDirs(statedir.RunDirs(h.Home.StateDir)), workspace.RemoveAll(statedir.RoundCopies(h.Home.StateDir)), cleanup.AfterCrash(ctx, h.ctl, call))
+	environ := os.Environ()
+	cfg, _ := config.Load(environ, config.Repository(h.Home)) // Clients report a bad configuration.
+	call := &control.Call{Worktree: w, Env: environ, TrackHandoff: cfg.TrackHandoff}
+
+	// These jobs are independent, so each runs even if another fails.
+	sessionsErr := catalog.CleanRunDirs(statedir.RunDirs(h.Home.StateDir))
+	copiesErr := workspace.RemoveAll(statedir.RoundCopies(h.Home.StateDir))
+	tasksErr := cleanup.AfterCrash(ctx, h.ctl, call)
+	return errors.Join(sessionsErr, copiesErr, tasksErr)
 }
 
-func (h *Host) runDir(session string) string {
-	return filepath.Join(statedir.RunDirs(h.Home.StateDir), session)
+func (h *Host) listen() (err error) {
+	_ = os.Remove(h.socket) // This host holds the lock, so any existing socket is a dead host's.
+	h.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: h.socket, Net: "unix"})
+	if err != nil {
+		return err
+	}
+	h.listener.SetUnlinkOnClose(false) // By the time it is closed, the path may belong to another host.
+	h.socketInfo, err = os.Stat(h.socket)
+	if err != nil {
+		return err
+	}
+	return os.Chmod(h.socket, 0o600)
 }
 
 // Serve answers clients until the host is stopped, its context ends or it has
-// been idle. It then ends the sessions and checks, and closes the store.
+// been idle for too long. It then ends the sessions and checks, and closes the store.
 func (h *Host) Serve() error {
-	context.AfterFunc(h.life, func() {
-		if h.reachable() {
+	context.AfterFunc(h.lifetime, func() {
+		if h.ownsSocket() {
 			_ = os.Remove(h.socket)
 		}
 		_ = h.listener.Close()
 	})
 	h.workers.Go(h.stopWhenIdle)
-	for h.life.Err() == nil {
+
+	for h.lifetime.Err() == nil {
 		conn, err := h.listener.AcceptUnix()
 		if err == nil {
-			h.workers.Go(func() { h.serve(conn) })
-		} else if h.life.Err() == nil {
+			h.workers.Go(func() { h.serveConn(conn) })
+		} else if h.lifetime.Err() == nil {
+			// The host is probably out of file descriptors. It carries on, since exiting would kill the agents.
 			log.Printf("accept: %v", err)
-			time.Sleep(100 * time.Millisecond) // Out of descriptors, most likely; the agents must live.
+			time.Sleep(acceptRetryDelay)
 		}
 	}
+	return h.shutDown()
+}
+
+func (h *Host) shutDown() error {
 	h.verifier.Close()
 	h.workers.Wait()
-	for _, b := range h.allBenches() {
-		b.replace(nil)
+	for _, w := range h.worktrees.all() {
+		w.supervisor.Close()
 	}
 	if err := h.store.Close(); err != nil {
-		return err // Badger may still have its own lock, so ours goes with the process too.
+		// Badger may still hold its own lock, so ours is also kept until the process exits.
+		return err
 	}
-	return errors.Join(h.lock.MarkClean(), h.lock.Close())
+	markErr := h.lock.MarkClean()
+	return errors.Join(markErr, h.lock.Close())
 }
 
-// reachable reports whether the socket's name still leads to this host.
-func (h *Host) reachable() bool {
-	now, err := os.Stat(h.socket)
-	return err == nil && os.SameFile(now, h.bound)
-}
-
-func (h *Host) release() {
-	if h.store != nil {
-		_ = h.store.Close()
-	}
-	if h.lock != nil {
-		_ = h.lock.Close()
-	}
-}
-
-// dispatch passes an event to the benches that it concerns. It never blocks.
-func (h *Host) dispatch(event control.Event) {
-	for _, b := range h.allBenches() {
-		isHere := b.callFor().Worktree.ID == event.Where().Worktree
-		switch event := event.(type) {
-		case control.InboxChanged:
-			if isHere {
-				b.pokeSince(0)
-			}
-			b.redraw()
-		case control.TaskChanged, control.TreeChanged:
-			if isHere {
-				b.pokeSince(0)
-			}
-		case control.CheckProgress:
-			if isHere {
-				b.redraw()
-			}
-		case control.StepSealed:
-			if s := b.current(); isHere && s != nil && s.Live() && event.By.Role != contract.Controller {
-				s.Sealed()
-			}
-		}
-	}
+// ownsSocket reports whether the socket's path still leads to this host.
+func (h *Host) ownsSocket() bool {
+	info, err := os.Stat(h.socket)
+	return err == nil && os.SameFile(info, h.socketInfo)
 }

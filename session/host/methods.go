@@ -4,57 +4,67 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// handlers is the table of methods. A key press, a command, an MCP tool and a
-// hook all reach the controller through it.
-func (h *Host) handlers() map[string]handler {
-	m := map[string]handler{string(api.Watch): h.watch, string(api.Attach): h.attach}
-	h.taskMethods(m)
-	h.checkpointMethods(m)
-	h.roundMethods(m)
-	h.planMethods(m)
-	h.lessonMethods(m)
-	h.remoteMethods(m)
-	h.upkeepMethods(m)
+// handler serves one method. It returns a nil result if it has sent its own responses.
+type handler func(context.Context, *request) (json.RawMessage, error)
 
-	handle(m, api.Harnesses, h.harnesses)
-	handle(m, api.SessionList, h.listSessions)
-	handle(m, api.SessionScreen, h.screen)
-	handle(m, api.SessionPreview, h.preview)
-	handle(m, api.Hook, h.hook)
-	handleOnce(h, m, api.SessionStart, h.startSession)
-	handleOnce(h, m, api.SessionSwitch, h.switchSession)
-	handleOnce(h, m, api.SessionSend, atVersion(h, h.send))
-	handleOnce(h, m, api.SessionCompact, atVersion(h, h.compact))
-	handleOnce(h, m, api.SessionStop, atVersion(h, h.stopSession))
-	handleOnce(h, m, api.SessionAccept, atVersion(h, h.accept))
-	handle(m, api.Conversations, h.conversations)
-	handleOnce(h, m, api.Adopt, h.adopt)
+// typedHandler serves a method that has parameters P and result R.
+type typedHandler[P, R any] = func(context.Context, *request, P) (R, error)
 
-	handle(m, api.Status, h.status)
-	handle(m, api.Caller, func(_ context.Context, r *request, _ api.None) (contract.Actor, error) { return r.call.Actor, nil })
-	handle(m, api.HostStatus, func(context.Context, *request, api.None) (api.Host, error) { return h.view(), nil })
-	handle(m, api.HostStop, h.stopHost)
-	handleOnce(h, m, api.Init, atVersion(h, h.initConfig))
-	handleOnce(h, m, api.Trust, atVersion(h, h.trust))
+// methodTable maps the name of each method to its handler. Key presses,
+// commands, MCP tools and hooks all reach the services through this one table.
+type methodTable map[string]handler
+
+func newMethodTable() methodTable {
+	m := methodTable{}
+	addTaskMethods(m)
+	addStepMethods(m)
+	addInboxMethods(m)
+	addCheckpointMethods(m)
+	addPlanMethods(m)
+	addLessonMethods(m)
+	addRemoteMethods(m)
+	addSessionMethods(m)
+	addRoundMethods(m)
+	addUpkeepMethods(m)
+	addHostMethods(m)
+	handle(m, api.Hook, hook)
 	return m
 }
 
-func params[P any](r *request) (p P, err error) {
-	if err := json.Unmarshal(r.Params, &p); err != nil {
-		return p, fault.New(fault.Usage, "unreadable parameters for %s: %v", r.Method, err)
-	}
-	return p, nil
+// handle adds a method that is safe to repeat.
+func handle[P, R any](m methodTable, method api.Method[P, R], serve typedHandler[P, R]) {
+	m[string(method)] = untyped(serve)
 }
 
-// handle serves a method that is safe to repeat.
-func handle[P, R any](methods map[string]handler, method api.Method[P, R], serve func(context.Context, *request, P) (R, error)) {
-	methods[string(method)] = func(ctx context.Context, r *request) (json.RawMessage, error) {
-		p, err := params[P](r)
+// handleOnce adds a method that writes. If a request repeats the key of an
+// earlier one, it gets the earlier result and changes nothing.
+func handleOnce[P, R any](m methodTable, method api.Method[P, R], serve typedHandler[P, R]) {
+	run := untyped(serve)
+	m[string(method)] = func(ctx context.Context, r *request) (json.RawMessage, error) {
+		return r.ctl.Once(ctx, r.Call, r.message.Key, r.message.Method, func() (json.RawMessage, error) { return run(ctx, r) })
+	}
+}
+
+// checkVersion makes a handler refuse a caller who expects another version of
+// the task. It is for writes that do not change the contract, since those that do
+// are checked by the controller.
+func checkVersion[P, R any](serve typedHandler[P, R]) typedHandler[P, R] {
+	return func(ctx context.Context, r *request, p P) (none R, err error) {
+		if err := r.ctl.CheckVersion(r.Call); err != nil {
+			return none, err
+		}
+		return serve(ctx, r, p)
+	}
+}
+
+// untyped wraps a handler so that it decodes its parameters and encodes its result.
+func untyped[P, R any](serve typedHandler[P, R]) handler {
+	return func(ctx context.Context, r *request) (json.RawMessage, error) {
+		p, err := decodeParams[P](r)
 		if err != nil {
 			return nil, err
 		}
@@ -66,22 +76,9 @@ func handle[P, R any](methods map[string]handler, method api.Method[P, R], serve
 	}
 }
 
-// handleOnce serves a method that is to take effect once for each key.
-func handleOnce[P, R any](h *Host, methods map[string]handler, method api.Method[P, R], serve func(context.Context, *request, P) (R, error)) {
-	handle(methods, method, serve)
-	do := methods[string(method)]
-	methods[string(method)] = func(ctx context.Context, r *request) (json.RawMessage, error) {
-		return h.ctl.Once(ctx, r.call, r.Key, r.Method, func() (json.RawMessage, error) { return do(ctx, r) })
+func decodeParams[P any](r *request) (p P, err error) {
+	if err := json.Unmarshal(r.message.Params, &p); err != nil {
+		return p, fault.New(fault.Usage, "unreadable parameters for %s: %v", r.message.Method, err)
 	}
-}
-
-// atVersion holds a write that does not go through the contract to the version
-// that its caller expects.
-func atVersion[P, R any](h *Host, serve func(context.Context, *request, P) (R, error)) func(context.Context, *request, P) (R, error) {
-	return func(ctx context.Context, r *request, p P) (none R, err error) {
-		if err := h.ctl.CheckVersion(r.call); err != nil {
-			return none, err
-		}
-		return serve(ctx, r, p)
-	}
+	return p, nil
 }

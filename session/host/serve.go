@@ -16,115 +16,124 @@ import (
 	"github.com/stepseal/stepseal/handoff/proc"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
-	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/session/supervisor"
 )
 
-// patience is how long a client has to send its request, or to take a message.
-const patience = 30 * time.Second
+// clientTimeout is how long a client has to send its request, or to take a message.
+const clientTimeout = 30 * time.Second
 
-// request is one call, with who made it and where.
+// request is one call from a client.
 type request struct {
-	api.Request
-	conn *net.UnixConn
-	pid  int
-	dir  string
+	host    *Host
+	ctl     *control.Controller
+	conn    *net.UnixConn
+	pid     int // the client's process
+	message api.Request
 
-	call   *control.Call
-	bench  *bench
-	origin *session.Session // the session that it came from, if any
-	// replacing, if set, is the only session that the request may end.
-	replacing *session.Session
-	config    config.Config
-	// configErr stops only a method that starts a harness.
-	configErr error
+	// resolveCaller fills in these fields.
+	supervisor.Caller
+	worktree *worktree
+	origin   *session.Session // the session that the request came from, if any
 
-	writing sync.Mutex
+	// sending keeps concurrent messages apart. No lock is taken while it is held.
+	sending sync.Mutex
 }
 
-// handler serves a method. It returns nil if it has sent its own answers.
-type handler func(context.Context, *request) (json.RawMessage, error)
-
-func (h *Host) serve(conn *net.UnixConn) {
+// serveConn answers the one request that a connection carries.
+func (h *Host) serveConn(conn *net.UnixConn) {
 	defer conn.Close()
-	defer h.using()()
+	h.clients.add(1)
+	defer h.clients.add(-1)
+
 	pid, uid, err := proc.Peer(conn)
 	if err != nil {
 		return
 	}
-	r := &request{conn: conn, pid: pid}
-	if uid != h.user {
-		_ = r.send(api.Response{Error: fault.New(fault.Forbidden, "the host belongs to another user").Try("run stepseal as that user, without sudo")})
+	r := &request{host: h, ctl: h.ctl, conn: conn, pid: pid}
+	if uid != h.uid {
+		r.sendError(fault.New(fault.Forbidden, "the host belongs to another user").Try("run stepseal as that user, without sudo"))
 		return
 	}
+
+	// A panic in one request must not end the host, since that would kill the agents.
 	defer func() {
-		if p := recover(); p != nil { // One bad request must not take the agents down.
-			log.Printf("panic in %s: %v\n%s", r.Method, p, debug.Stack())
-			_ = r.send(api.Response{Error: fault.New(fault.Failed, "the host failed: %v", p).Try("report it, with host.log from %s", h.Home.StateDir)})
+		if reason := recover(); reason != nil {
+			log.Printf("panic in %s: %v\n%s", r.message.Method, reason, debug.Stack())
+			r.sendError(fault.New(fault.Failed, "the host failed: %v", reason).
+				Try("report it, with host.log from %s", h.Home.StateDir))
 		}
 	}()
-	result, err := h.answer(r)
-	if err != nil {
-		_ = r.send(api.Response{Error: h.explain(err)})
-	} else if result != nil {
-		_ = r.send(api.Response{Result: result}) // If the client has gone, no one is left to tell.
+
+	result, err := h.dispatch(r)
+	switch {
+	case errors.Is(err, context.Canceled) && h.lifetime.Err() != nil:
+		r.sendError(fault.New(fault.Failed, "the host was stopped").Try("run the command again"))
+	case err != nil:
+		r.sendError(fault.From(err))
+	case result != nil:
+		_ = r.send(api.Response{Result: result}) // This fails only if the client has gone.
 	}
 }
 
-func (h *Host) explain(err error) *fault.Error {
-	if errors.Is(err, context.Canceled) && h.life.Err() != nil {
-		return fault.New(fault.Failed, "the host was stopped").Try("run the command again")
+// dispatch reads the request, identifies its caller and runs its handler.
+func (h *Host) dispatch(r *request) (json.RawMessage, error) {
+	if err := r.read(h.lifetime); err != nil {
+		return nil, err
 	}
-	return fault.From(err)
-}
-
-func (h *Host) answer(r *request) (result json.RawMessage, err error) {
-	_ = r.conn.SetReadDeadline(time.Now().Add(patience))
-	interrupt := context.AfterFunc(h.life, func() { _ = r.conn.SetReadDeadline(time.Now()) })
-	r.Request, err = api.ReadRequest(r.conn)
-	interrupt()
+	serve, err := h.findHandler(r.message)
 	if err != nil {
 		return nil, err
 	}
-	_ = r.conn.SetReadDeadline(time.Time{})
 
-	serve, err := h.method(r)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithCancel(h.life)
+	// A client cancels its request by closing the connection. After an attach,
+	// the connection carries the user's keys, so it must not be read here.
+	ctx, cancel := context.WithCancel(h.lifetime)
 	defer cancel()
-	if r.Method != string(api.Attach) { // Otherwise the client's next bytes are its keys.
+	if r.message.Method != string(api.Attach) {
 		go func() {
 			_, _ = io.Copy(io.Discard, r.conn)
 			cancel()
 		}()
 	}
+
 	if err := h.resolveCaller(ctx, r); err != nil {
 		return nil, err
 	}
 	return serve(ctx, r)
 }
 
-// method finds the handler, or says which side is out of date. An upgrade
-// never ends an agent: the old host carries on until its user stops it.
-func (h *Host) method(r *request) (handler, error) {
-	serve, known := h.methods[r.Method]
-	timeless := r.Method == string(api.HostStatus) || r.Method == string(api.HostStop)
+// findHandler returns a request's handler, or an error that says which side is
+// out of date. An upgrade never ends an agent, so an old host keeps running until
+// its user stops it.
+func (h *Host) findHandler(message api.Request) (handler, error) {
+	serve, known := h.methods[message.Method]
+	worksInEveryVersion := message.Method == string(api.HostStatus) || message.Method == string(api.HostStop)
 	switch {
-	case timeless || known && r.Protocol == api.Protocol:
+	case worksInEveryVersion, known && message.Protocol == api.Protocol:
 		return serve, nil
-	case r.Protocol < api.Protocol:
-		return nil, fault.New(fault.Conflict, "this stepseal is older than the running host (%s)", h.Version).Try("run %s instead", h.Self)
+	case message.Protocol < api.Protocol:
+		return nil, fault.New(fault.Conflict, "this stepseal is older than the running host (%s)", h.Version).
+			Try("run %s instead", h.Self)
 	}
 	return nil, fault.New(fault.Conflict, "the running host (%s) is older than this stepseal", h.Version).
 		Try("run `stepseal host stop`, which refuses while an agent is running; the next command starts a new host")
 }
 
+// read reads the client's message. It gives up after clientTimeout or when ctx ends.
+func (r *request) read(ctx context.Context) (err error) {
+	_ = r.conn.SetReadDeadline(time.Now().Add(clientTimeout))
+	stopInterrupt := context.AfterFunc(ctx, func() { _ = r.conn.SetReadDeadline(time.Now()) })
+	r.message, err = api.ReadRequest(r.conn)
+	stopInterrupt()
+	_ = r.conn.SetReadDeadline(time.Time{})
+	return err
+}
+
 func (r *request) send(res api.Response) error {
-	r.writing.Lock()
-	defer r.writing.Unlock()
-	_ = r.conn.SetWriteDeadline(time.Now().Add(patience))
-	defer r.conn.SetWriteDeadline(time.Time{}) //nolint:errcheck // It fails only on a closed connection.
+	r.sending.Lock()
+	defer r.sending.Unlock()
+	_ = r.conn.SetWriteDeadline(time.Now().Add(clientTimeout))
+	defer r.conn.SetWriteDeadline(time.Time{}) //nolint:errcheck // This fails only on a closed connection.
 	return api.WriteResponse(r.conn, res)
 }
 
@@ -135,3 +144,6 @@ func (r *request) sendResult(result any) error {
 	}
 	return r.send(api.Response{Result: body})
 }
+
+// sendError ignores a failure to send, which means that the client has gone.
+func (r *request) sendError(failure *fault.Error) { _ = r.send(api.Response{Error: failure}) }

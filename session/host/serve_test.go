@@ -10,7 +10,7 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// A socket's mode is not all that keeps others out: root, for one, ignores it.
+// The mode of the socket does not keep everyone out, since root ignores it.
 func TestOnlyTheHostsOwnUserIsServed(t *testing.T) {
 	dir, err := os.MkdirTemp("", "host") //nolint:usetesting // t.TempDir leaves no room for a socket's name.
 	if err != nil {
@@ -24,11 +24,11 @@ func TestOnlyTheHostsOwnUserIsServed(t *testing.T) {
 	}
 	defer listener.Close()
 
-	// The host has no methods, so its own user gets as far as being told so.
+	// This host has no methods, so its own user gets past the check and is told that the host is too old.
 	for user, want := range map[int]fault.Code{os.Getuid(): fault.Conflict, os.Getuid() + 1: fault.Forbidden} {
 		go func() {
 			if conn, err := listener.AcceptUnix(); err == nil {
-				(&Host{user: user, life: t.Context()}).serve(conn)
+				(&Host{uid: user, lifetime: t.Context()}).serveConn(conn)
 			}
 		}()
 		if _, err := api.Call(t.Context(), api.Client{Dial: api.Dialer(socket)}, api.TaskList, api.None{}); !fault.Is(err, want) {

@@ -6,91 +6,125 @@ import (
 	"slices"
 
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/task"
+	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/catalog"
+	"github.com/stepseal/stepseal/session/supervisor"
 )
 
-func (h *Host) harnesses(_ context.Context, r *request, _ api.None) ([]api.Harness, error) {
-	var menu []api.Harness
-	for _, entry := range r.catalog() {
-		info := entry.Info()
-		_, err := entry.Resolve(r.call.Env, r.dir)
-		menu = append(menu, api.Harness{
-			Name: info.Name, Title: info.Title, Installed: err == nil, Install: info.Install,
-			Resumable: r.resumable(entry).ID != "", Models: entry.Models, Person: info.Person,
-		})
-	}
-	return menu, nil
+func addSessionMethods(m methodTable) {
+	m[string(api.Watch)] = watchBoard
+	m[string(api.Attach)] = attach
+
+	handle(m, api.Harnesses, func(_ context.Context, r *request, _ api.None) ([]api.Harness, error) {
+		return r.worktree.supervisor.Menu(&r.Caller), nil
+	})
+	handle(m, api.Conversations, func(ctx context.Context, r *request, _ api.None) ([]api.Conversation, error) {
+		return supervisor.Adoptable(ctx, &r.Caller), nil
+	})
+	handle(m, api.SessionList, listSessions)
+	handle(m, api.SessionScreen, readScreen)
+	handle(m, api.SessionPreview, previewPacket)
+
+	handleOnce(m, api.SessionStart, func(ctx context.Context, r *request, p api.StartParams) (api.Session, error) {
+		return r.worktree.supervisor.Start(ctx, &r.Caller, p)
+	})
+	handleOnce(m, api.SessionSwitch, func(ctx context.Context, r *request, p api.SwitchParams) (api.Switched, error) {
+		return r.worktree.supervisor.Switch(ctx, &r.Caller, p)
+	})
+	handleOnce(m, api.Adopt, func(ctx context.Context, r *request, p api.AdoptParams) (api.Adopted, error) {
+		return r.worktree.supervisor.Adopt(ctx, &r.Caller, p)
+	})
+	handleOnce(m, api.SessionStop, checkVersion(func(_ context.Context, r *request, _ api.None) (api.Session, error) {
+		return r.worktree.supervisor.Stop(&r.Caller)
+	}))
+	handleOnce(m, api.SessionAccept, checkVersion(func(ctx context.Context, r *request, kind api.NoticeKind) (api.Session, error) {
+		return r.worktree.supervisor.Accept(ctx, &r.Caller, kind)
+	}))
+	handleOnce(m, api.SessionSend, checkVersion(sendText))
+	handleOnce(m, api.SessionCompact, checkVersion(compact))
 }
 
-func (h *Host) listSessions(context.Context, *request, api.None) ([]api.Session, error) {
+// sessionForPerson returns the worktree's session for an action that only a person may take.
+func (r *request) sessionForPerson(action string) (*session.Session, error) {
+	if err := r.Call.Actor.MustBePerson(action); err != nil {
+		return nil, err
+	}
+	s := r.worktree.supervisor.Session()
+	if s == nil {
+		return nil, supervisor.ErrNoSession
+	}
+	return s, nil
+}
+
+func listSessions(_ context.Context, r *request, _ api.None) ([]api.Session, error) {
 	var list []api.Session
-	for _, b := range h.allBenches() {
-		if s := b.current(); s != nil {
-			list = append(list, b.view(s))
+	for _, w := range r.host.worktrees.all() {
+		if v := w.supervisor.SessionView(); v != nil {
+			list = append(list, *v)
 		}
 	}
 	slices.SortFunc(list, func(a, b api.Session) int { return a.Started.Compare(b.Started) })
 	return list, nil
 }
 
-// session returns the worktree's session. An action is for a person only.
-func (r *request) session(action string) (*session.Session, error) {
-	if action != "" {
-		if err := r.call.Actor.MustBePerson(action); err != nil {
-			return nil, err
-		}
+func readScreen(_ context.Context, r *request, _ api.None) (api.Screen, error) {
+	s := r.worktree.supervisor.Session()
+	if s == nil {
+		return api.Screen{}, supervisor.ErrNoSession
 	}
-	if s := r.bench.current(); s != nil {
-		return s, nil
-	}
-	return nil, fault.New(fault.NotFound, "there is no session in this worktree").Try("start one with `stepseal` or `stepseal session start HARNESS`")
+	return api.Screen{Session: r.worktree.supervisor.View(s), Text: s.Terminal.Text()}, nil
 }
 
-func (h *Host) screen(_ context.Context, r *request, _ api.None) (api.Screen, error) {
-	s, err := r.session("")
+// previewPacket compiles the packet that a switch to target would deliver if it carried the work.
+func previewPacket(ctx context.Context, r *request, target string) (view.Packet, error) {
+	entry, err := r.Catalog().Find(target)
 	if err != nil {
-		return api.Screen{}, err
+		return view.Packet{}, err
 	}
-	return api.Screen{Session: r.bench.view(s), Text: s.Terminal.Text()}, nil
+	if err := r.worktree.supervisor.SaveTranscript(ctx); err != nil {
+		return view.Packet{}, err
+	}
+	r.Call.Unread = catalog.UnreadInstructions(r.Call.Worktree.Root, entry.Info())
+	return task.Resume(ctx, r.ctl, r.Call, 0)
 }
 
-func (h *Host) send(ctx context.Context, r *request, text string) (api.Session, error) {
-	s, err := r.session("type into a session")
-	if err != nil {
-		return api.Session{}, err
-	}
-	err = s.Send(ctx, text)
-	return r.bench.view(s), err
-}
-
-func (h *Host) compact(ctx context.Context, r *request, _ api.None) (api.Session, error) {
-	s, err := r.session("compact a session")
+func sendText(ctx context.Context, r *request, text string) (api.Session, error) {
+	s, err := r.sessionForPerson("type into a session")
 	if err != nil {
 		return api.Session{}, err
 	}
-	err = s.Compact(ctx)
-	return r.bench.view(s), err
+	if err := s.Send(ctx, text); err != nil {
+		return api.Session{}, err
+	}
+	return r.worktree.supervisor.View(s), nil
 }
 
-func (h *Host) stopSession(_ context.Context, r *request, _ api.None) (api.Session, error) {
-	r.bench.changing.Lock()
-	defer r.bench.changing.Unlock()
-	s, err := r.session("stop a session")
+func compact(ctx context.Context, r *request, _ api.None) (api.Session, error) {
+	s, err := r.sessionForPerson("compact a session")
 	if err != nil {
 		return api.Session{}, err
 	}
-	r.bench.replace(nil)
-	s.Forget()
-	return s.View(), nil
+	if err := s.Compact(ctx); err != nil {
+		return api.Session{}, err
+	}
+	return r.worktree.supervisor.View(s), nil
 }
 
-func (h *Host) attach(ctx context.Context, r *request) (json.RawMessage, error) {
-	id, err := params[string](r)
+// watchBoard sends the worktree's board after every change, until the client leaves.
+func watchBoard(ctx context.Context, r *request) (json.RawMessage, error) {
+	return nil, r.worktree.board.Watch(ctx, func(board api.Board) error { return r.sendResult(board) })
+}
+
+// attach turns the connection into the pane stream of a session.
+func attach(ctx context.Context, r *request) (json.RawMessage, error) {
+	id, err := decodeParams[string](r)
 	if err != nil {
 		return nil, err
 	}
-	s, err := r.session("attach to a session")
+	s, err := r.sessionForPerson("attach to a session")
 	if err != nil {
 		return nil, err
 	}
@@ -100,6 +134,6 @@ func (h *Host) attach(ctx context.Context, r *request) (json.RawMessage, error) 
 	if err := r.sendResult(api.None{}); err != nil {
 		return nil, err
 	}
-	_ = s.Terminal.Serve(ctx, r.conn) // It has closed the connection, so there is no one to tell.
+	_ = s.Terminal.Serve(ctx, r.conn) // Serve closes the connection, so an error could not be sent.
 	return nil, nil
 }

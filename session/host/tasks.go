@@ -3,11 +3,15 @@ package host
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/cleanup"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/lesson"
+	"github.com/stepseal/stepseal/handoff/plan"
+	"github.com/stepseal/stepseal/handoff/remote"
 	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/handoff/view"
@@ -15,105 +19,158 @@ import (
 	"github.com/stepseal/stepseal/session/catalog"
 )
 
-func (h *Host) taskMethods(m map[string]handler) {
-	ctl := h.ctl
+func addTaskMethods(m methodTable) {
 	handle(m, api.TaskShow, func(ctx context.Context, r *request, _ api.None) (view.Task, error) {
-		state, err := ctl.ReadState(ctx, r.call)
+		state, err := r.ctl.ReadState(ctx, r.Call)
 		return state.Task, err
 	})
 	handle(m, api.Drift, func(ctx context.Context, r *request, _ api.None) (view.Drift, error) {
-		state, err := ctl.ReadState(ctx, r.call)
+		state, err := r.ctl.ReadState(ctx, r.Call)
 		return state.Drift, err
 	})
-	handle(m, api.TaskList, func(_ context.Context, r *request, _ api.None) ([]view.Summary, error) { return task.List(ctl, r.call) })
-	handle(m, api.Log, func(_ context.Context, r *request, _ api.None) ([]view.Entry, error) { return task.Log(ctl, r.call) })
+	handle(m, api.TaskList, func(_ context.Context, r *request, _ api.None) ([]view.Summary, error) {
+		return task.List(r.ctl, r.Call)
+	})
+	handle(m, api.Log, func(_ context.Context, r *request, _ api.None) ([]view.Entry, error) {
+		return task.Log(r.ctl, r.Call)
+	})
 	handle(m, api.Tickets, func(_ context.Context, r *request, _ api.None) ([]contract.Ticket, error) {
-		return task.Tickets(ctl, r.call)
+		return task.Tickets(r.ctl, r.Call)
 	})
-	handle(m, api.Inbox, func(_ context.Context, r *request, _ api.None) ([]view.Item, error) { return task.Inbox(ctl, r.call) })
-	handle(m, api.ItemDiff, func(ctx context.Context, r *request, id contract.ItemID) (string, error) {
-		return task.ItemDiff(ctx, ctl, r.call, id)
-	})
-	handle(m, api.Evidence, func(_ context.Context, r *request, id contract.EvidenceID) (view.Evidence, error) {
-		return verify.ReadEvidence(ctl, r.call, id)
-	})
-	handle(m, api.TaskResume, h.resume)
+	handle(m, api.TaskResume, resume)
 
-	handleOnce(h, m, api.TaskCreate, func(ctx context.Context, r *request, p api.CreateParams) (view.Changed, error) {
-		return task.Create(ctx, ctl, r.call, p.Plan, p.Repo)
+	handleOnce(m, api.TaskCreate, func(ctx context.Context, r *request, p api.CreateParams) (view.Changed, error) {
+		return task.Create(ctx, r.ctl, r.Call, p.Plan, p.Repo)
 	})
-	handleOnce(h, m, api.TaskUse, func(ctx context.Context, r *request, id contract.TaskID) (view.Task, error) {
-		r.call.Task = id
-		return task.Use(ctx, ctl, r.call)
+	handleOnce(m, api.TaskUse, func(ctx context.Context, r *request, id contract.TaskID) (view.Task, error) {
+		r.Call.Task = id
+		return task.Use(ctx, r.ctl, r.Call)
 	})
-	handleOnce(h, m, api.TaskDone, func(ctx context.Context, r *request, p api.VerifyParams) (view.Verdict, error) {
-		return h.verifier.Done(ctx, r.call, p.Rerun)
-	})
-	handleOnce(h, m, api.StepVerify, h.verify)
-	handleOnce(h, m, api.Decide, func(ctx context.Context, r *request, p api.DecideParams) (view.Decided, error) {
-		return task.Decide(ctx, ctl, h.verifier, r.call, task.Decision{Items: p.Items, All: p.All, Approve: p.Approve, Why: p.Why})
-	})
-	handleOnce(h, m, api.Change, h.change)
-	handleOnce(h, m, api.TaskHandoff, h.handoff)
+	handleOnce(m, api.Change, changeTask)
+	handleOnce(m, api.TaskHandoff, openHandoff)
 }
 
-func (h *Host) checkpointMethods(m map[string]handler) {
-	ctl := h.ctl
-	handle(m, api.CheckpointList, func(_ context.Context, r *request, _ api.None) ([]contract.Checkpoint, error) {
-		return task.Checkpoints(ctl, r.call)
-	})
-	handle(m, api.CheckpointHandoff, func(_ context.Context, r *request, id contract.CheckpointID) (string, error) {
-		return task.DocumentAt(ctl, r.call, id)
-	})
-	handle(m, api.CheckpointDiff, func(ctx context.Context, r *request, p api.DiffParams) (view.Diff, error) {
-		return task.Diff(ctx, ctl, r.call, task.DiffOptions{From: p.From, To: p.To, Paths: p.Paths})
-	})
-	handleOnce(h, m, api.CheckpointTake, func(ctx context.Context, r *request, p api.CheckpointParams) (contract.Checkpoint, error) {
-		r.call.Harness = cmp.Or(r.label(p.Platform), r.call.Harness)
-		return ctl.Checkpoint(ctx, r.call, p.Message)
-	})
-	handleOnce(h, m, api.CheckpointRestore, func(ctx context.Context, r *request, id contract.CheckpointID) (view.Restored, error) {
-		return task.Restore(ctx, ctl, r.call, id)
-	})
-	handleOnce(h, m, api.CheckpointPrune, func(ctx context.Context, r *request, p api.PruneParams) ([]contract.CheckpointID, error) {
-		return cleanup.Prune(ctx, ctl, r.call, p.Keep)
-	})
-}
-
-func (h *Host) change(ctx context.Context, r *request, change contract.Change) (view.Changed, error) {
+func changeTask(ctx context.Context, r *request, change contract.Change) (view.Changed, error) {
 	op, ok := contract.AsRequest(change.Op)
 	if !ok {
 		return view.Changed{}, fault.New(fault.Forbidden, "only the controller makes a change of kind %q", change.Kind())
 	}
-	return task.Change(ctx, h.ctl, r.call, op)
+	return task.Change(ctx, r.ctl, r.Call, op)
 }
 
-func (h *Host) verify(ctx context.Context, r *request, p api.VerifyParams) (view.Verdict, error) {
-	verdict, err := h.verifier.Verify(ctx, r.call, verify.Request{
-		Step: p.Step, Claim: p.How == api.Claim, Confirm: p.How == api.Confirm,
-		Text: p.Text, Rerun: p.Rerun, MaxWait: time.Duration(p.Patience),
-	})
-	return verdict, err
-}
-
-// resume counts as delivery when the one who asks is the target of a handoff.
-func (h *Host) resume(ctx context.Context, r *request, p api.ResumeParams) (view.Packet, error) {
-	if r.call.Actor.IsPerson() || r.Task != 0 {
-		return task.Resume(ctx, h.ctl, r.call, p.Budget)
-	}
-	return r.relay(h.ctl).Resume(ctx, p.Budget)
-}
-
-func (h *Host) handoff(ctx context.Context, r *request, p api.HandoffParams) (view.Handoff, error) {
-	target, err := r.catalog().Target(p.Target)
+func openHandoff(ctx context.Context, r *request, p api.HandoffParams) (view.Handoff, error) {
+	harnesses := r.Catalog()
+	target, err := harnesses.Target(p.Target)
 	if err != nil {
 		return view.Handoff{}, err
 	}
-	if err := r.bench.recall(ctx); err != nil {
+	if err := r.worktree.supervisor.SaveTranscript(ctx); err != nil {
 		return view.Handoff{}, err
 	}
-	if entry, err := r.catalog().Find(target); err == nil {
-		r.call.Unread = catalog.UnreadInstructions(r.call.Worktree.Root, entry.Info())
+	// A target that cannot run in the pane is not in the catalog.
+	if entry, err := harnesses.Find(target); err == nil {
+		r.Call.Unread = catalog.UnreadInstructions(r.Call.Worktree.Root, entry.Info())
 	}
-	return task.Handoff(ctx, h.ctl, r.call, target, r.label(p.Source))
+	return task.Handoff(ctx, r.ctl, r.Call, target, r.harnessLabel(p.Source))
+}
+
+func addStepMethods(m methodTable) {
+	handle(m, api.Evidence, func(_ context.Context, r *request, id contract.EvidenceID) (view.Evidence, error) {
+		return verify.ReadEvidence(r.ctl, r.Call, id)
+	})
+	handleOnce(m, api.StepVerify, func(ctx context.Context, r *request, p api.VerifyParams) (view.Verdict, error) {
+		return r.host.verifier.Verify(ctx, r.Call, verify.Request{
+			Step:    p.Step,
+			Claim:   p.How == api.Claim,
+			Confirm: p.How == api.Confirm,
+			Text:    p.Text,
+			Rerun:   p.Rerun,
+			MaxWait: time.Duration(p.Patience),
+		})
+	})
+	handleOnce(m, api.TaskDone, func(ctx context.Context, r *request, p api.VerifyParams) (view.Verdict, error) {
+		return r.host.verifier.Done(ctx, r.Call, p.Rerun)
+	})
+}
+
+func addInboxMethods(m methodTable) {
+	handle(m, api.Inbox, func(_ context.Context, r *request, _ api.None) ([]view.Item, error) {
+		return task.Inbox(r.ctl, r.Call)
+	})
+	handle(m, api.ItemDiff, func(ctx context.Context, r *request, id contract.ItemID) (string, error) {
+		return task.ItemDiff(ctx, r.ctl, r.Call, id)
+	})
+	handleOnce(m, api.Decide, func(ctx context.Context, r *request, p api.DecideParams) (view.Decided, error) {
+		decision := task.Decision{Items: p.Items, All: p.All, Approve: p.Approve, Why: p.Why}
+		return task.Decide(ctx, r.ctl, r.host.verifier, r.Call, decision)
+	})
+}
+
+func addCheckpointMethods(m methodTable) {
+	handle(m, api.CheckpointList, func(_ context.Context, r *request, _ api.None) ([]contract.Checkpoint, error) {
+		return task.Checkpoints(r.ctl, r.Call)
+	})
+	handle(m, api.CheckpointHandoff, func(_ context.Context, r *request, id contract.CheckpointID) (string, error) {
+		return task.DocumentAt(r.ctl, r.Call, id)
+	})
+	handle(m, api.CheckpointDiff, func(ctx context.Context, r *request, p api.DiffParams) (view.Diff, error) {
+		return task.Diff(ctx, r.ctl, r.Call, task.DiffOptions{From: p.From, To: p.To, Paths: p.Paths})
+	})
+	handleOnce(m, api.CheckpointTake, func(ctx context.Context, r *request, p api.CheckpointParams) (contract.Checkpoint, error) {
+		r.Call.Harness = cmp.Or(r.harnessLabel(p.Platform), r.Call.Harness)
+		return r.ctl.Checkpoint(ctx, r.Call, p.Message)
+	})
+	handleOnce(m, api.CheckpointRestore, func(ctx context.Context, r *request, id contract.CheckpointID) (view.Restored, error) {
+		return task.Restore(ctx, r.ctl, r.Call, id)
+	})
+	handleOnce(m, api.CheckpointPrune, func(ctx context.Context, r *request, p api.PruneParams) ([]contract.CheckpointID, error) {
+		return cleanup.Prune(ctx, r.ctl, r.Call, p.Keep)
+	})
+}
+
+func addPlanMethods(m methodTable) {
+	handle(m, api.PlanFiles, func(_ context.Context, r *request, _ api.None) ([]view.PlanFile, error) {
+		return task.PlanFiles(r.ctl, r.Call), nil
+	})
+	handle(m, api.TaskDocument, func(ctx context.Context, r *request, _ api.None) (string, error) {
+		return task.Document(ctx, r.ctl, r.Call)
+	})
+	handleOnce(m, api.Import, importPlan)
+}
+
+func importPlan(ctx context.Context, r *request, p api.ImportParams) (view.Imported, error) {
+	root := r.Call.Worktree.Root
+	path := string(p.File)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(root, path)
+	}
+	parsed, err := plan.Read(root, path, plan.Options{Select: p.Select, SkipDone: p.SkipDone})
+	if err != nil {
+		return view.Imported{}, err
+	}
+	return task.Import(ctx, r.ctl, r.Call, parsed, task.ImportOptions{DryRun: p.DryRun, New: p.New})
+}
+
+func addLessonMethods(m methodTable) {
+	handle(m, api.LessonSearch, func(ctx context.Context, r *request, p api.SearchParams) ([]view.Lesson, error) {
+		return task.Lessons(ctx, r.ctl, r.Call, lesson.Query(p))
+	})
+	handleOnce(m, api.LessonAdd, func(ctx context.Context, r *request, spec contract.LessonSpec) (view.Learned, error) {
+		return task.AddLesson(ctx, r.ctl, r.Call, spec)
+	})
+	handleOnce(m, api.LessonReview, func(ctx context.Context, r *request, p api.ReviewParams) ([]view.Lesson, error) {
+		return task.ReviewLessons(ctx, r.ctl, r.Call, p.IDs, p.TrustOnly)
+	})
+}
+
+func addRemoteMethods(m methodTable) {
+	handleOnce(m, api.Push, func(ctx context.Context, r *request, p api.PushParams) (view.Pushed, error) {
+		return remote.Push(ctx, r.ctl, r.Call, remote.PushOptions(p))
+	})
+	handleOnce(m, api.Pull, func(ctx context.Context, r *request, p api.PullParams) (view.Pulled, error) {
+		return remote.Pull(ctx, r.ctl, r.Call, remote.PullOptions(p))
+	})
+	handleOnce(m, api.PullRestore, func(ctx context.Context, r *request, _ api.None) (view.Merged, error) {
+		return remote.RestorePulled(ctx, r.ctl, r.Call)
+	})
 }

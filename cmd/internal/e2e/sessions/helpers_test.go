@@ -160,12 +160,12 @@ func gone(pid int) bool { return errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) 
 // stateHolds reports whether a file under dir holds text.
 func stateHolds(t *testing.T, dir, text string) bool {
 	t.Helper()
-	paths, err := filepath.Glob(dir + "/*/*")
+	paths, err := filepath.Glob(dir + "/*/session.json")
 	if err != nil {
 		t.Fatal(err)
 	}
 	return slices.ContainsFunc(paths, func(path string) bool {
-		content, _ := os.ReadFile(path) // It may be a folder, or have just been replaced.
+		content, _ := os.ReadFile(path) // The file may have just been removed.
 		return strings.Contains(string(content), text)
 	})
 }

@@ -1,0 +1,273 @@
+// Package board keeps one worktree's board up to date, and sends it to the
+// workbenches that watch it. The board is everything that a workbench shows
+// beside the pane: the task, its drift, the inbox, the session and any running check.
+//
+// Two goroutines do the work. The reader compares the working tree with the
+// task, which can be slow. The publisher adds the parts that are cheap to get and
+// sends the result, so a slow read never delays a change in the session.
+package board
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/stepseal/stepseal/handoff"
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/statedir"
+	"github.com/stepseal/stepseal/handoff/task"
+	"github.com/stepseal/stepseal/handoff/tree"
+	"github.com/stepseal/stepseal/handoff/verify"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/session/api"
+)
+
+// minInterval is the pause after each read and each redraw. It limits the work
+// that a burst of writes causes, or a check that prints without stopping.
+const minInterval = 60 * time.Millisecond
+
+// Agents tells a board about the agents that work in its worktree.
+type Agents interface {
+	// SessionView describes the worktree's session, or returns nil if there is none.
+	SessionView() *api.Session
+	// RoundsView describes the latest run of rounds, or returns nil if there has been none.
+	RoundsView() *view.Rounds
+	// LastActive returns the time of the session's latest input or output, or the zero time.
+	LastActive() time.Time
+}
+
+// Board is the state behind one worktree's workbenches. It is safe for
+// concurrent use. Only [Board.Run] and [Board.Watch] block.
+type Board struct {
+	Notifier *Notifier
+
+	ctl        *control.Controller
+	verifier   *verify.Verifier
+	worktreeID string
+	watchers   watchers
+
+	treeStale  flag // the reader must read the tree
+	inboxStale flag // the reader must read the inbox
+	redrawSoon flag // the publisher must publish after its pause
+	redrawNow  flag // the publisher must publish at once
+
+	// mu guards the fields below. No lock is taken while it is held.
+	mu       sync.Mutex
+	call     control.Call    // the latest client's call, which is used for background reads
+	editedAt tree.Generation // when the tree last may have changed
+	lastRead api.Board       // the reader's latest result; its Root is empty until the tree has been read
+}
+
+// flag wakes a goroutine. Raising it never blocks, and raising it twice is the
+// same as raising it once.
+type flag chan struct{}
+
+func (f flag) raise() {
+	select {
+	case f <- struct{}{}:
+	default:
+	}
+}
+
+// take lowers the flag, and reports whether it was raised.
+func (f flag) take() bool {
+	select {
+	case <-f:
+		return true
+	default:
+		return false
+	}
+}
+
+// New returns the board of a call's worktree. All the boards of a host share announced.
+func New(ctl *control.Controller, verifier *verify.Verifier, call *control.Call, announced *Announced) *Board {
+	b := &Board{
+		Notifier:   &Notifier{announced: announced},
+		ctl:        ctl,
+		verifier:   verifier,
+		worktreeID: call.Worktree.ID,
+		watchers:   watchers{lastViewedPath: statedir.LastViewed(ctl.StateDir(), call.Worktree.ID)},
+		treeStale:  make(flag, 1),
+		inboxStale: make(flag, 1),
+		redrawSoon: make(flag, 1),
+		redrawNow:  make(flag, 1),
+	}
+	b.SetCall(call)
+	return b
+}
+
+// SetCall has background reads use the worktree and environment of a client's
+// call. That is how the board follows a worktree that has moved.
+func (b *Board) SetCall(call *control.Call) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.call = control.Call{Worktree: call.Worktree, Env: call.Env, TrackHandoff: call.TrackHandoff}
+}
+
+// Call returns a call for the board's worktree, as its latest client saw it.
+func (b *Board) Call() *control.Call {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return new(b.call)
+}
+
+// OnEvent queues the work that one of the controller's events calls for. It never
+// blocks. Only an event in the board's own worktree makes it read the tree.
+func (b *Board) OnEvent(event control.Event) {
+	if _, ok := event.(control.InboxChanged); ok {
+		b.inboxStale.raise() // Every board shows the whole repository's inbox.
+		return
+	}
+	if event.Where().Worktree != b.worktreeID {
+		return
+	}
+	switch event.(type) {
+	case control.TaskChanged, control.TreeChanged:
+		b.treeStale.raise()
+	case control.CheckProgress:
+		b.Redraw()
+	}
+}
+
+// Refresh has the board show the tree as it is now.
+func (b *Board) Refresh() { b.RefreshSince(b.ctl.NextGeneration(b.Call().Worktree)) }
+
+// RefreshSince is like [Board.Refresh], but reuses any read of the tree that
+// began after both this mark and the latest write.
+func (b *Board) RefreshSince(mark tree.Generation) {
+	b.mu.Lock()
+	b.editedAt = max(b.editedAt, mark)
+	b.mu.Unlock()
+	b.treeStale.raise()
+}
+
+// Redraw publishes a change in the session, the rounds or a running check. It does not read the tree.
+func (b *Board) Redraw() { b.redrawSoon.raise() }
+
+// RedrawNow is like [Board.Redraw], but skips the pause between redraws.
+func (b *Board) RedrawNow() { b.redrawNow.raise() }
+
+// Run keeps the board and handoff.md up to date until ctx ends.
+func (b *Board) Run(ctx context.Context, agents Agents) {
+	var running sync.WaitGroup
+	running.Go(func() { restartOnPanic("the board's reader", func() { b.runReader(ctx, agents) }) })
+	running.Go(func() { restartOnPanic("the board's publisher", func() { b.runPublisher(ctx, agents) }) })
+	running.Wait()
+}
+
+func restartOnPanic(name string, work func()) {
+	for !fault.Contain(name, work) {
+		time.Sleep(time.Second)
+	}
+}
+
+// runReader reads the tree whenever it is marked stale. While a workbench is
+// watching, it also polls the tree for edits that nothing reports.
+func (b *Board) runReader(ctx context.Context, agents Agents) {
+	var board api.Board
+	pace := pacer{idleWait: minPoll}
+	for {
+		var poll <-chan time.Time
+		if b.IsWatched() {
+			poll = time.After(minPoll / 2)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-b.treeStale:
+			board = b.readTree(ctx, board, &pace, true)
+		case <-b.inboxStale:
+			// One write often changes both the task and the inbox, and they should appear together.
+			if b.treeStale.take() {
+				board = b.readTree(ctx, board, &pace, true)
+			}
+		case <-poll:
+			// Every poll redraws, because time alone can change the session's offer.
+			if pace.isDue(time.Now(), agents.LastActive()) {
+				board = b.readTree(ctx, board, &pace, false)
+			}
+		}
+
+		board.Inbox, _ = task.Inbox(b.ctl, b.Call()) // Inbox fails only for a call that names a task.
+		b.mu.Lock()
+		b.lastRead = board
+		b.mu.Unlock()
+		b.RedrawNow()
+		time.Sleep(minInterval)
+	}
+}
+
+// readTree returns a board with the task and its drift. If the tree cannot be
+// read, it returns the previous task and drift together with the problem.
+func (b *Board) readTree(ctx context.Context, previous api.Board, pace *pacer, mayReuse bool) api.Board {
+	began := time.Now()
+	call := b.Call()
+	b.mu.Lock()
+	editedAt := b.editedAt
+	b.mu.Unlock()
+
+	var state handoff.State
+	var err error
+	reused := false
+	if mayReuse {
+		state, reused = b.ctl.CachedState(call.Worktree, editedAt)
+	}
+	if !reused {
+		state, err = b.ctl.ReadState(ctx, call)
+		pace.readTime = time.Since(began)
+	}
+
+	board := api.Board{Root: call.Worktree.Root}
+	switch {
+	case err == nil:
+		board.Task = &state.Task
+		board.Drift = &state.Drift
+	case !errors.Is(err, control.ErrNoTask):
+		board.Task = previous.Task
+		board.Drift = previous.Drift
+		board.Problem = err.Error()
+	}
+	pace.recordRead(began, !reflect.DeepEqual(previous.Drift, board.Drift))
+	return board
+}
+
+// runPublisher completes the reader's board, and gives it to the watchers and the notifier.
+func (b *Board) runPublisher(ctx context.Context, agents Agents) {
+	var previous api.Board
+	for b.awaitRedraw(ctx) {
+		b.mu.Lock()
+		board := b.lastRead
+		b.mu.Unlock()
+
+		board.Run = b.verifier.Running(b.Call().Worktree)
+		board.Rounds = agents.RoundsView()
+		board.Session = agents.SessionView()
+		// Until the tree has been read there is nothing to show, but there may be an inbox item to announce.
+		if board.Root != "" {
+			b.watchers.send(board)
+		}
+		b.Notifier.announce(ctx, previous, board, b.IsWatched())
+		previous = board
+	}
+}
+
+// awaitRedraw waits until the board should be published again. It returns false when ctx ends.
+func (b *Board) awaitRedraw(ctx context.Context) bool {
+	pause := time.After(minInterval)
+	var redrawSoon flag // This is nil, and so never ready, until the pause is over.
+	for {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-pause:
+			redrawSoon = b.redrawSoon
+		case <-redrawSoon:
+			return true
+		case <-b.redrawNow:
+			return true
+		}
+	}
+}

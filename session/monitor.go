@@ -1,0 +1,204 @@
+package session
+
+import (
+	"context"
+	"time"
+
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/session/doctor"
+	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/watchdog"
+)
+
+const (
+	monitorInterval = 500 * time.Millisecond
+	// transcriptDelay is how long after its last output a harness may still write its transcript.
+	transcriptDelay = 3 * time.Second
+	// resetSlack allows for a provider's clock being behind ours.
+	resetSlack = 5 * time.Second
+	// hookTimeout is how long a harness may work without any hook before that counts as a fault.
+	hookTimeout = 30 * time.Second
+	// crashRecordInterval is how often the crash record is saved while there is output.
+	crashRecordInterval = 5 * time.Second
+)
+
+// monitor does a session's periodic work. Only its own goroutine uses its fields.
+type monitor struct {
+	session *Session
+
+	recordSavedAt    time.Time // when the crash record was last saved
+	recordSavedState api.State
+	lastNotWorking   time.Time // when the harness was last seen not working
+	resumedAt        time.Time // when the agent was last told to continue after a limit
+	askedVersion     bool
+	hadNotice        bool
+}
+
+// run monitors the session until its harness exits.
+func (m *monitor) run(ctx context.Context) {
+	s := m.session
+	defer close(s.monitorDone)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		<-s.Terminal.Done()
+		cancel()
+	}()
+
+	ticker := time.NewTicker(monitorInterval)
+	defer ticker.Stop()
+	for {
+		m.saveCrashRecordIfDue()
+		select {
+		case <-ctx.Done():
+			s.logError("save the screen", saveCrashRecord(s))
+			return
+		case <-ticker.C:
+		}
+
+		if time.Since(s.Terminal.LastActive()) < transcriptDelay {
+			m.readTitle(ctx)
+			s.measure(ctx)
+		}
+		m.runWatchdog(ctx)
+		m.resumeAfterLimit(ctx)
+		m.checkHooks()
+		m.fetchVersion(ctx)
+		m.checkNotice()
+	}
+}
+
+// saveCrashRecordIfDue saves the crash record at the start, when the state
+// changes, and at intervals while there is output. Saving holds the screen's
+// lock, so it is skipped while the user is typing.
+func (m *monitor) saveCrashRecordIfDue() {
+	s := m.session
+	state := s.View().State
+	if !m.recordSavedAt.IsZero() {
+		hasNewOutput := s.Terminal.LastActive().After(m.recordSavedAt)
+		userIsTyping := time.Since(s.Terminal.LastKey()) <= monitorInterval
+		isDue := state != m.recordSavedState || time.Since(m.recordSavedAt) > crashRecordInterval
+		if !hasNewOutput || userIsTyping || !isDue {
+			return
+		}
+	}
+	m.recordSavedAt = time.Now()
+	m.recordSavedState = state
+	s.logError("save the screen", saveCrashRecord(s))
+}
+
+// readTitle reads the state of a harness that shows it only in its window title.
+func (m *monitor) readTitle(ctx context.Context) {
+	s := m.session
+	watcher, ok := s.spec.Harness.Adapter.(harness.Watcher)
+	if !ok {
+		return
+	}
+	state, limit := watcher.Watch(s.Terminal.Title(), screenLines(s.Terminal))
+	s.updateStatus(ctx, func(st *status) {
+		st.setReportedState(string(state))
+		st.applyReading(harness.Reading{Limit: limit})
+	})
+}
+
+// runWatchdog gives the watchdog the session's context usage, and carries out its decision.
+func (m *monitor) runWatchdog(ctx context.Context) {
+	s := m.session
+	if s.Info().Compact == "" {
+		return
+	}
+
+	v := s.View()
+	observation := watchdog.Observation{Now: time.Now()}
+	if v.Context != nil {
+		observation.Used = v.Context.Used
+		observation.Window = v.Context.Window
+	}
+	// canType reads the whole screen, so it is called only when a compaction may be near.
+	if current := s.currentStatus(); current.watchdog.Phase() != watchdog.Calm {
+		observation.Safe = v.State == api.Idle && s.canType() == nil
+	}
+
+	var action watchdog.Action
+	s.updateStatus(ctx, func(st *status) { action = st.watchdog.See(observation) })
+	switch action {
+	case watchdog.Checkpoint:
+		s.logError("checkpoint at the threshold", s.Relay.Checkpoint(ctx, "the context reached its threshold"))
+	case watchdog.Compact:
+		m.compact(ctx)
+	}
+}
+
+// compact asks the harness to compact, and tells the watchdog if that failed.
+func (m *monitor) compact(ctx context.Context) {
+	s := m.session
+	err := s.Compact(ctx)
+	if err == nil {
+		return
+	}
+	s.logError("compact", err)
+	s.updateStatus(ctx, func(st *status) {
+		if fault.Is(err, fault.Conflict) {
+			st.watchdog.Withdrawn() // The user began to type, so nothing was sent.
+		} else {
+			st.watchdog.Refused(time.Now())
+		}
+	})
+}
+
+// resumeAfterLimit tells the agent to continue once its usage limit has reset,
+// if the user has configured that. It does so once for each reset time.
+func (m *monitor) resumeAfterLimit(ctx context.Context) {
+	s := m.session
+	if s.spec.Config.Watchdog.OnLimit != config.WaitOnLimit {
+		return
+	}
+	v := s.View()
+	hasReset := v.State == api.Limited && !v.Reset.IsZero() && time.Since(v.Reset) > resetSlack
+	if !hasReset || !v.Reset.After(m.resumedAt) || s.canType() != nil {
+		return
+	}
+	m.resumedAt = time.Now()
+	const prompt = api.OwnPrompt + " The usage limit has reset. Continue where you stopped."
+	s.logError("carry on after the limit", s.submit(ctx, prompt, harness.Prompted))
+}
+
+// checkHooks records a fault if the harness has worked for a while without running any hook.
+func (m *monitor) checkHooks() {
+	s := m.session
+	current := s.currentStatus()
+	if current.state != api.Working {
+		m.lastNotWorking = time.Now()
+		return
+	}
+	hasWorkedLong := !m.lastNotWorking.IsZero() && time.Since(m.lastNotWorking) > hookTimeout
+	if hasWorkedLong && s.Info().Hooks && !current.sawHook {
+		s.recordProof(doctor.Heard, "it worked, but no hook was heard")
+	}
+}
+
+// fetchVersion asks the harness for its version once, in the background. It waits
+// for the first hook, which shows that the harness has finished starting.
+func (m *monitor) fetchVersion(ctx context.Context) {
+	s := m.session
+	if m.askedVersion || s.Info().Tested == "" || !s.currentStatus().sawHook {
+		return
+	}
+	m.askedVersion = true
+	go func() {
+		// On failure the version stays unknown, and `stepseal doctor` explains why.
+		version, _ := doctor.Version(ctx, s.spec.Harness.Command, s.spec.Call.Env)
+		s.updateStatus(ctx, func(st *status) { st.version = version })
+	}()
+}
+
+// checkNotice reports a change when a notice appears or ends just because time has passed.
+func (m *monitor) checkNotice() {
+	hasNotice := m.session.View().Notice != nil
+	if hasNotice != m.hadNotice {
+		m.hadNotice = hasNotice
+		m.session.spec.OnChange()
+	}
+}
