@@ -72,12 +72,12 @@ func TestChangesThatNeedTheUser(t *testing.T) {
 		watched           bool
 		want              []string
 	}{
-		"a dialog opens":          {working, session(api.Blocked, nil), true, []string{"Pi is asking you something."}},
-		"a dialog stays open":     {session(api.Blocked, nil), session(api.Blocked, nil), false, nil},
-		"an unwatched turn ends":  {working, session(api.Idle, nil), false, []string{"Pi has finished its turn."}},
-		"a watched turn ends":     {working, session(api.Idle, nil), true, nil},
-		"a limit is hit":          {working, limited("Limit."), true, []string{"Limit."}},
-		"the limit's text change": {limited("Limit."), limited("Limit until noon."), true, nil},
+		"a dialog opens":         {working, session(api.Blocked, nil), true, []string{"Pi is asking you something."}},
+		"a dialog stays open":    {session(api.Blocked, nil), session(api.Blocked, nil), false, nil},
+		"an unwatched turn ends": {working, session(api.Idle, nil), false, []string{"Pi has finished its turn."}},
+		"a watched turn ends":    {working, session(api.Idle, nil), true, nil},
+		"a limit is hit":         {working, limited("Limit."), true, []string{"Limit."}},
+		"a limit's text changes": {limited("Limit."), limited("Limit until noon."), true, nil},
 	} {
 		if got := changeMessages(test.previous, test.current, test.watched); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)

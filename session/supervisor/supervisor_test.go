@@ -64,9 +64,9 @@ func (f *fixture) person() *Caller {
 	return &Caller{Call: new(*f.repo.Person), Dir: f.repo.Worktree.Root, Config: f.config}
 }
 
-func (f *fixture) start(name string) api.Session {
+func (f *fixture) startFirst() api.Session {
 	f.t.Helper()
-	started, err := f.Start(f.t.Context(), f.person(), api.StartParams{Harness: name})
+	started, err := f.Start(f.t.Context(), f.person(), api.StartParams{Harness: "first"})
 	controltest.Must(f.t, err)
 	return started
 }
@@ -92,7 +92,7 @@ func TestOnlyAPersonStartsASessionAndOnlyOneRuns(t *testing.T) {
 		t.Errorf("an agent's start gave %v", err)
 	}
 
-	started := f.start("first")
+	started := f.startFirst()
 	if _, err := f.Start(t.Context(), f.person(), api.StartParams{Harness: "second"}); !fault.Is(err, fault.Conflict) {
 		t.Errorf("a second start gave %v", err)
 	}
@@ -109,7 +109,7 @@ func TestOnlyAPersonStartsASessionAndOnlyOneRuns(t *testing.T) {
 
 func TestASwitchEndsTheOldSessionAndAdvancesItsTicket(t *testing.T) {
 	f := newFixture(t)
-	f.start("first")
+	f.startFirst()
 	old := f.Session()
 	switched, err := f.switchTo("second", "")
 	controltest.Must(t, err)
@@ -124,7 +124,7 @@ func TestASwitchEndsTheOldSessionAndAdvancesItsTicket(t *testing.T) {
 
 func TestARefusedSwitchLeavesTheAgentRunning(t *testing.T) {
 	f := newFixture(t)
-	started := f.start("first")
+	started := f.startFirst()
 	f.repo.Sh("echo half >draft.txt")
 	for name, p := range map[string]struct{ target, work string }{
 		"the target is not installed": {"missing", api.Carry},
@@ -142,7 +142,7 @@ func TestARefusedSwitchLeavesTheAgentRunning(t *testing.T) {
 
 func TestAFailedLaunchOffersToGoBack(t *testing.T) {
 	f := newFixture(t)
-	f.start("first")
+	f.startFirst()
 	_, err := f.switchTo("failing", "")
 	controltest.Must(t, err)
 	f.await("the harness to exit", func() bool { return f.RunningSession() == nil })
@@ -169,7 +169,7 @@ func TestAFailedLaunchOffersToGoBack(t *testing.T) {
 func TestFailoverSkipsHarnessesThatAreMissingOrLimited(t *testing.T) {
 	f := newFixture(t)
 	f.config.Watchdog = config.Watchdog{OnLimit: config.SwitchOnLimit, Failover: []string{"first", "missing", "second"}}
-	f.start("first")
+	f.startFirst()
 	// The second limit finds no harness to switch to, so the session stays.
 	for range 2 {
 		f.onLimit(f.Session())
@@ -182,7 +182,7 @@ func TestFailoverSkipsHarnessesThatAreMissingOrLimited(t *testing.T) {
 
 func TestOnlyAStartingSessionsOwnRequestsWaitForIt(t *testing.T) {
 	f := newFixture(t)
-	started := f.start("first")
+	started := f.startFirst()
 	running := f.Session()
 	// Put the supervisor back in the moment between the spawn and the end of the launch.
 	starting := &startingSession{id: started.ID, pid: started.PID, spawned: make(chan struct{}), done: make(chan struct{})}
@@ -212,7 +212,7 @@ func TestOnlyAStartingSessionsOwnRequestsWaitForIt(t *testing.T) {
 
 func TestTheNextHostShowsASessionUnlessItWasStopped(t *testing.T) {
 	f := newFixture(t)
-	f.start("first")
+	f.startFirst()
 	f.Close()
 	f.startSupervisor()
 	f.LoadCrashed(t.Context(), f.person())

@@ -157,7 +157,7 @@ func untouched(t *testing.T, agent *fakeagent.Agent) {
 // gone reports whether a process has ended and has been collected.
 func gone(pid int) bool { return errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }
 
-// stateHolds reports whether a file under dir holds text.
+// stateHolds reports whether the crash record of a worktree under dir holds text.
 func stateHolds(t *testing.T, dir, text string) bool {
 	t.Helper()
 	paths, err := filepath.Glob(dir + "/*/session.json")
