@@ -1,0 +1,97 @@
+package remote_test
+
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/control/controltest"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/remote"
+	"github.com/stepseal/stepseal/handoff/view"
+)
+
+func TestMain(m *testing.M) { controltest.Main(m) }
+
+var must = controltest.Must
+
+// clones returns two repositories with the same history and the same remote. The first has a task.
+func clones(t *testing.T) (first, second *controltest.Repo) {
+	t.Parallel()
+	hub := filepath.Join(t.TempDir(), "hub.git")
+	first = controltest.WithSteps(t, "sh check.sh a")
+	first.Sh("git clone --quiet --bare . " + hub + "; git remote add origin " + hub)
+	second = controltest.New(t)
+	second.Sh("git remote add origin " + hub + "; git fetch --quiet origin HEAD; git reset --quiet --hard FETCH_HEAD")
+	return first, second
+}
+
+func push(r *controltest.Repo) (view.Pushed, error) {
+	return remote.Push(r.T.Context(), r.Controller, r.Person, remote.PushOptions{})
+}
+
+func mustPush(r *controltest.Repo) view.Pushed {
+	pushed, err := push(r)
+	must(r.T, err)
+	return pushed
+}
+
+func pull(r *controltest.Repo, restore bool) view.Pulled {
+	pulled, err := remote.Pull(r.T.Context(), r.Controller, r.Person, remote.PullOptions{Restore: restore})
+	must(r.T, err)
+	return pulled
+}
+
+func TestAPulledTaskChangesNoFileAndRunsNothingUntilAsked(t *testing.T) {
+	first, second := clones(t)
+	first.Sh("echo draft >draft")
+	if pushed := mustPush(first); !slices.Equal(pushed.Uncommitted, []string{"draft"}) {
+		t.Errorf("the push named %q", pushed.Uncommitted)
+	}
+
+	pulled := pull(second, false)
+	second.Sh("test ! -e draft; grep 'Say hello' handoff.md")
+	if c := second.Contract(); len(pulled.Restorable) != 1 || c.Runnable("sh check.sh a") == nil {
+		t.Errorf("%+v can be restored, and %q wait for a person", pulled.Restorable, c.Unaccepted)
+	}
+	pull(second, true)
+	second.Sh("grep draft draft")
+}
+
+func TestAPushNeverOverwritesWhatWasNotPulled(t *testing.T) {
+	first, second := clones(t)
+	mustPush(first)
+	pull(second, false)
+	first.Change(&contract.Edit{Add: contract.Plan{Constraints: []string{"from the first"}}})
+	second.Change(&contract.Edit{Add: contract.Plan{Constraints: []string{"from the second"}}})
+	mustPush(first)
+	if _, err := push(second); !fault.Is(err, fault.Conflict) {
+		t.Fatalf("got %v, want a conflict", err)
+	}
+
+	pull(second, true)
+	mustPush(second)
+	pull(first, false)
+	if got := first.Contract().Constraints; !slices.Equal(got, []string{"from the first", "from the second"}) {
+		t.Errorf("the constraints are %q", got)
+	}
+}
+
+func TestPromptsStayHomeAndARepeatedPushSendsNothing(t *testing.T) {
+	first, second := clones(t)
+	_, err := first.Update(t.Context(), first.Agent, func(txn *control.Txn) error {
+		txn.Prompt = &contract.Prompt{N: 1, Text: "private", At: control.Now()}
+		return nil
+	})
+	must(t, err)
+	mustPush(first)
+	if !mustPush(first).UpToDate {
+		t.Error("the second push sent something")
+	}
+	pull(second, false)
+	if prompts, err := second.Records.Prompts(1, 10); err != nil || len(prompts) > 0 {
+		t.Errorf("the other clone has %+v (%v)", prompts, err)
+	}
+}
