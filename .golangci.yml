@@ -36,14 +36,17 @@ linters:
           files: ["${base-path}/tui/**"]
           list-mode: lax
           allow:
+            - github.com/stepseal/stepseal/tui
             - github.com/stepseal/stepseal/session/api
             - github.com/stepseal/stepseal/session/screen
+            - github.com/stepseal/stepseal/handoff/contract
+            - github.com/stepseal/stepseal/handoff/view
+            - github.com/stepseal/stepseal/handoff/fault
+            - github.com/stepseal/stepseal/handoff/redact
+            - github.com/stepseal/stepseal/handoff/route
+            - github.com/stepseal/stepseal/handoff/proc
           deny:
-            - { pkg: github.com/stepseal/stepseal/cmd, desc: imports point down }
-            - { pkg: github.com/stepseal/stepseal/session, desc: tui reaches the host through session/api }
-            - { pkg: github.com/stepseal/stepseal/store, desc: tui reaches the host through session/api }
-            - { pkg: github.com/stepseal/stepseal/handoff/control, desc: tui reaches the host through session/api }
-            - { pkg: github.com/stepseal/stepseal/handoff/workspace, desc: tui reaches the host through session/api }
+            - { pkg: github.com/stepseal/stepseal/, desc: tui reaches the host through session/api }
         session:
           files: ["${base-path}/session/**"]
           deny:
@@ -56,7 +59,8 @@ linters:
             - { pkg: github.com/stepseal/stepseal/tui, desc: imports point down }
             - { pkg: github.com/stepseal/stepseal/session, desc: imports point down }
         handoff:
-          files: ["${base-path}/handoff/**"]
+          # The fixture of the unit tests uses the real store.
+          files: ["${base-path}/handoff/**", "!${base-path}/handoff/control/controltest/**"]
           list-mode: lax
           allow:
             - github.com/stepseal/stepseal/handoff
@@ -75,6 +79,85 @@ linters:
             - { pkg: io, desc: the contract is pure }
             - { pkg: math/rand, desc: the contract is pure }
             - { pkg: crypto/rand, desc: the contract is pure }
+
+        # The package map of docs/contributing.md. Each rule lists what a package may not import.
+        handoff-foundations:
+          files:
+            - "${base-path}/handoff/*.go"
+            - "${base-path}/handoff/{check,contract,env,fault,lesson,plan,proc,redact,route,sandbox,shell,textfile,view,workspace}/**"
+          deny:
+            - &statedir { pkg: github.com/stepseal/stepseal/handoff/statedir, desc: see the package map in docs/contributing.md }
+            - &projection { pkg: github.com/stepseal/stepseal/handoff/projection, desc: see the package map in docs/contributing.md }
+            - &tree { pkg: github.com/stepseal/stepseal/handoff/tree, desc: see the package map in docs/contributing.md }
+            - &control { pkg: github.com/stepseal/stepseal/handoff/control, desc: see the package map in docs/contributing.md }
+            - &conversation { pkg: github.com/stepseal/stepseal/handoff/conversation, desc: see the package map in docs/contributing.md }
+            - &verify { pkg: github.com/stepseal/stepseal/handoff/verify, desc: see the package map in docs/contributing.md }
+            - &promote { pkg: github.com/stepseal/stepseal/handoff/promote, desc: see the package map in docs/contributing.md }
+            - &remote { pkg: github.com/stepseal/stepseal/handoff/remote, desc: see the package map in docs/contributing.md }
+            - &task { pkg: github.com/stepseal/stepseal/handoff/task, desc: see the package map in docs/contributing.md }
+            - &fsck { pkg: github.com/stepseal/stepseal/handoff/fsck, desc: see the package map in docs/contributing.md }
+            - &cleanup { pkg: github.com/stepseal/stepseal/handoff/cleanup, desc: see the package map in docs/contributing.md }
+        session-foundations:
+          files: ["${base-path}/session/{api,config,doctor,harness,internal,screen,terminal,watchdog}/**"]
+          deny:
+            - &catalog { pkg: github.com/stepseal/stepseal/session/catalog, desc: see the package map in docs/contributing.md }
+            - &relay { pkg: github.com/stepseal/stepseal/session/relay, desc: see the package map in docs/contributing.md }
+            - &session { pkg: github.com/stepseal/stepseal/session$, desc: see the package map in docs/contributing.md }
+            - &board { pkg: github.com/stepseal/stepseal/session/board, desc: see the package map in docs/contributing.md }
+            - &supervisor { pkg: github.com/stepseal/stepseal/session/supervisor, desc: see the package map in docs/contributing.md }
+            - &backup { pkg: github.com/stepseal/stepseal/session/backup, desc: see the package map in docs/contributing.md }
+            - &host { pkg: github.com/stepseal/stepseal/session/host, desc: see the package map in docs/contributing.md }
+        statedir:
+          files: ["${base-path}/handoff/statedir/*.go", "!$test"]
+          deny: [*projection, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup]
+        projection:
+          files: ["${base-path}/handoff/projection/*.go", "!$test"]
+          deny: [*tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup]
+        tree:
+          files: ["${base-path}/handoff/tree/*.go", "!$test"]
+          deny: [*control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup]
+        control:
+          files: ["${base-path}/handoff/control/*.go", "!$test"]
+          deny: [*conversation, *verify, *promote, *remote, *task, *fsck, *cleanup]
+        conversation:
+          files: ["${base-path}/handoff/conversation/*.go", "!$test"]
+          deny: [*verify, *promote, *remote, *task, *fsck, *cleanup]
+        verify:
+          files: ["${base-path}/handoff/verify/*.go", "!$test"]
+          deny: [*conversation, *promote, *remote, *task, *fsck, *cleanup]
+        promote:
+          files: ["${base-path}/handoff/promote/*.go", "!$test"]
+          deny: [*conversation, *remote, *task, *fsck, *cleanup]
+        remote:
+          files: ["${base-path}/handoff/remote/*.go", "!$test"]
+          deny: [*conversation, *verify, *promote, *task, *fsck, *cleanup]
+        task:
+          files: ["${base-path}/handoff/task/*.go", "!$test"]
+          deny: [*conversation, *promote, *fsck, *cleanup]
+        fsck:
+          files: ["${base-path}/handoff/fsck/*.go", "!$test"]
+          deny: [*conversation, *verify, *promote, *remote, *task, *cleanup]
+        cleanup:
+          files: ["${base-path}/handoff/cleanup/*.go", "!$test"]
+          deny: [*conversation, *remote, *task, *fsck]
+        catalog:
+          files: ["${base-path}/session/catalog/*.go", "!$test"]
+          deny: [*statedir, *projection, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *relay, *session, *board, *supervisor, *backup, *host]
+        relay:
+          files: ["${base-path}/session/relay/*.go", "!$test"]
+          deny: [*promote, *fsck, *cleanup, *session, *board, *supervisor, *backup, *host]
+        session-root:
+          files: ["${base-path}/session/*.go", "!$test"]
+          deny: [*promote, *fsck, *cleanup, *board, *supervisor, *backup, *host]
+        board:
+          files: ["${base-path}/session/board/*.go", "!$test"]
+          deny: [*conversation, *promote, *fsck, *cleanup, *relay, *session, *supervisor, *backup, *host]
+        supervisor:
+          files: ["${base-path}/session/supervisor/*.go", "!$test"]
+          deny: [*fsck, *cleanup, *backup, *host]
+        backup:
+          files: ["${base-path}/session/backup/*.go", "!$test"]
+          deny: [*tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *relay, *session, *board, *supervisor, *host]
   exclusions:
     presets: [std-error-handling]
 
