@@ -24,14 +24,14 @@ func Document(s State) string {
 	sealed, total := s.Task.Progress()
 	var b strings.Builder
 	fmt.Fprintf(&b, "# Handoff: %s\n\nTask %s, version %d, %s. %d of %d steps sealed. Latest checkpoint %s.\n",
-		clip(line(s.Task.Title), maxPhraseBytes), s.Task.ID, s.Task.Version, s.Task.Status, sealed, total, s.Drift.Checkpoint)
+		truncateMiddle(oneLine(s.Task.Title), maxPhraseBytes), s.Task.ID, s.Task.Version, s.Task.Status, sealed, total, s.Drift.Checkpoint)
 
 	sections := []section{
 		{title: "Goal", entries: slices.Concat([]string{quote(s.Task.Objective) + "\n"}, s.requirements())},
 		{title: "What the user said (later wins)", entries: s.prompts(), keep: keepEnds},
 		{title: "Done", entries: orPlaceholder(s.sealedSteps(), "Nothing is verified yet."), keep: keepLast},
 		{title: "Now", entries: orPlaceholder(s.inProgress(), "Nothing is in progress, and no work is unverified.")},
-		{title: "Next", entries: slices.Concat([]string{line(s.Task.Next) + "\n"}, s.unsealedSteps())},
+		{title: "Next", entries: slices.Concat([]string{oneLine(s.Task.Next) + "\n"}, s.unsealedSteps())},
 		{title: "Risk", entries: orPlaceholder(slices.Concat(s.workspaceNotices(), s.risks(), s.inbox()), "None recorded.")},
 		{title: "Constraints", entries: s.constraints()},
 		{title: "Decisions", entries: s.decisions(), keep: keepLast},
@@ -55,7 +55,7 @@ func Document(s State) string {
 // inProgress lists the current step and the files that changed since the last seal.
 func (s *State) inProgress() []string {
 	var entries []string
-	if step := s.Task.Current(); step != nil {
+	if step := s.Task.StartedStep(); step != nil {
 		entries = append(entries, bullet("%s %s (%s)", step.ID, step.Title, step.Status))
 	}
 	if files := s.changedFiles(); len(files) > 0 {

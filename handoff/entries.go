@@ -13,7 +13,7 @@ import (
 
 func (s *State) constraints() []string {
 	var entries []string
-	for _, text := range slices.Concat(s.Task.Constraints, view.Terms(s.Task.Checks, s.Task.Scope)) {
+	for _, text := range slices.Concat(s.Task.Constraints, view.RuleLines(s.Task.Checks, s.Task.Scope)) {
 		entries = append(entries, bullet("%s", text))
 	}
 	return entries
@@ -26,7 +26,7 @@ func (s *State) requirements() []string {
 			continue
 		}
 		if r.Check != "" {
-			entries = append(entries, bullet("%s %s (%s; check %s)", r.ID, r.Text, r.Status, view.Code(r.Check)))
+			entries = append(entries, bullet("%s %s (%s; check %s)", r.ID, r.Text, r.Status, view.CodeSpan(r.Check)))
 		} else {
 			entries = append(entries, bullet("%s %s (%s)", r.ID, r.Text, r.Status))
 		}
@@ -51,16 +51,16 @@ func (s *State) sealedSteps() []string {
 		if step.Status != contract.Verified {
 			continue
 		}
-		how := fmt.Sprintf("%s passed (%s)", view.Codes(step.Checks), contract.Join(step.Seal.Evidence))
+		how := fmt.Sprintf("%s passed (%s)", view.CodeSpans(step.Checks), contract.Join(step.Seal.Evidence))
 		switch step.Seal.Basis {
 		case contract.ByConfirmation:
 			how = "confirmed by a person, with no check"
 		case contract.ByAudit:
 			how = fmt.Sprintf("passed by an auditor (%s), with no check of its own", step.Seal.Auditor)
 		case contract.ByExpectedFail:
-			how = fmt.Sprintf("%s failed as expected (%s)", view.Codes(step.Checks), contract.Join(step.Seal.Evidence))
+			how = fmt.Sprintf("%s failed as expected (%s)", view.CodeSpans(step.Checks), contract.Join(step.Seal.Evidence))
 		}
-		how += ", sealed at " + step.Seal.Checkpoint.String() + view.Caveats(step.Seal)
+		how += ", sealed at " + step.Seal.Checkpoint.String() + view.CaveatsText(step.Seal)
 		if step.Seal.Flaky {
 			how += "; flaky"
 		}
@@ -79,8 +79,8 @@ func (s *State) unsealedSteps() []string {
 	for _, step := range s.Task.Steps {
 		if step.Status == contract.Proposed {
 			entries = append(entries, bullet("%s %s (proposed: wait until a person accepts it)", step.ID, step.Title))
-		} else if step.Unfinished() {
-			entries = append(entries, bullet("%s %s (%s): %s", step.ID, step.Title, step.Status, view.Spec(&step.StepSpec)))
+		} else if step.IsUnfinished() {
+			entries = append(entries, bullet("%s %s (%s): %s", step.ID, step.Title, step.Status, view.StepSpecText(&step.StepSpec)))
 		}
 	}
 	return entries
@@ -112,7 +112,7 @@ func (s *State) decisions() []string {
 func (s *State) failures() []string {
 	var entries []string
 	for _, step := range s.Task.Steps {
-		if step.Unfinished() && step.FailedAttempt != nil && step.Status != contract.Claimed {
+		if step.IsUnfinished() && step.FailedAttempt != nil && step.Status != contract.Claimed {
 			entries = append(entries, bullet("%s %s, %s: %s", step.ID, step.Title,
 				contract.Count(step.Attempts, "failed attempt"), view.FailedAttemptText(step.FailedAttempt)))
 		}
@@ -142,7 +142,7 @@ func (s *State) inbox() []string {
 		isAction := it.Kind == contract.ItemDestructive || it.Kind == contract.ItemProduction || it.Kind == contract.ItemMigration
 		isApprovedAction := isAction && it.Status == contract.ItemApproved
 		if it.Status == contract.ItemOpen || it.Status == contract.ItemRejected || isApprovedAction {
-			entries = append(entries, bullet("%s", view.Answer(&it)))
+			entries = append(entries, bullet("%s", view.ItemText(&it)))
 		}
 	}
 	return entries
@@ -150,8 +150,8 @@ func (s *State) inbox() []string {
 
 func (s *State) workspaceNotices() []string {
 	var entries []string
-	if s.Arrival != "" {
-		entries = append(entries, bullet("%s", s.Arrival))
+	if s.ResumeNotice != "" {
+		entries = append(entries, bullet("%s", s.ResumeNotice))
 	}
 	for _, notice := range s.Drift.Notices() {
 		entries = append(entries, bullet("%s", notice))
@@ -162,7 +162,7 @@ func (s *State) workspaceNotices() []string {
 			parked, s.Drift.Accepted))
 	}
 	if skipped := s.Drift.Skipped; len(skipped) > 0 {
-		entries = append(entries, clip(bullet("not in checkpoints: %s", view.SkippedText(skipped)), maxSentenceBytes))
+		entries = append(entries, truncateMiddle(bullet("not in checkpoints: %s", view.SkippedText(skipped)), maxSentenceBytes))
 	}
 	return entries
 }
@@ -183,11 +183,11 @@ func (s *State) changedFiles() []string {
 func (s *State) claims() []string {
 	var entries []string
 	a := s.Activity
-	if a.LastWords != "" {
-		entries = append(entries, fmt.Sprintf("Closing words of %s:\n%s\n", line(a.Harness), quote(a.LastWords)))
+	if a.LastMessage != "" {
+		entries = append(entries, fmt.Sprintf("Closing words of %s:\n%s\n", oneLine(a.Harness), quote(a.LastMessage)))
 	}
 	for _, step := range s.Task.Steps {
-		if step.Unfinished() && step.Claim != "" {
+		if step.IsUnfinished() && step.Claim != "" {
 			entries = append(entries, bullet("said of %s: %s", step.ID, step.Claim))
 		}
 	}
@@ -202,7 +202,7 @@ func (s *State) claims() []string {
 		entries = append(entries, bullet("its last failing command: %s", a.LastFailure))
 	}
 	if len(a.Commands) > 0 {
-		entries = append(entries, bullet("commands already run: %s", view.Codes(a.Commands)))
+		entries = append(entries, bullet("commands already run: %s", view.CodeSpans(a.Commands)))
 	}
 	return entries
 }

@@ -124,7 +124,7 @@ func entriesSize(entries []string, limit int) int {
 // render writes the section in at most room bytes. It shortens the longest
 // entries first, and then leaves out those that matter least.
 func (s *section) render(room int) string {
-	heading := clip(s.heading(), max(room/2, minHeadingBytes))
+	heading := truncateMiddle(s.heading(), max(room/2, minHeadingBytes))
 	if s.fullSize() <= room {
 		heading = s.heading()
 	}
@@ -145,7 +145,7 @@ func (s *section) render(room int) string {
 	var b strings.Builder
 	b.WriteString(heading)
 	for _, entry := range entries {
-		b.WriteString(clip(entry, limit) + "\n")
+		b.WriteString(truncateMiddle(entry, limit) + "\n")
 	}
 	return b.String()
 }
@@ -163,9 +163,9 @@ func (s *section) mostImportant(n int) []string {
 	return slices.Concat(gap, all[len(all)-n:])
 }
 
-// clip shortens text to limit bytes by cutting out its middle, since people
+// truncateMiddle shortens text to limit bytes by cutting out its middle, since people
 // put the point of a long message at either end.
-func clip(text string, limit int) string {
+func truncateMiddle(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
@@ -184,12 +184,12 @@ func clip(text string, limit int) string {
 	return text[:head] + ellipsis + text[tail:]
 }
 
-// line makes text one line. It keeps runs of spaces, which a command may need.
-func line(text string) string {
+// oneLine makes text one line. It keeps runs of spaces, which a command may need.
+func oneLine(text string) string {
 	return strings.ReplaceAll(strings.TrimSpace(redact.Plain(text)), "\n", " ")
 }
 
-func bullet(format string, args ...any) string { return "- " + line(fmt.Sprintf(format, args...)) }
+func bullet(format string, args ...any) string { return "- " + oneLine(fmt.Sprintf(format, args...)) }
 
 // quote marks every line of text as quoted.
 func quote(text string) string {

@@ -36,9 +36,9 @@ func (s *State) withLessons(packet string, budget int) string {
 }
 
 func lessonEntry(l *view.Lesson) string {
-	text := clip(line(strings.ReplaceAll(l.Text, "\n\n", " / ")), maxLessonBytes)
+	text := truncateMiddle(oneLine(strings.ReplaceAll(l.Text, "\n\n", " / ")), maxLessonBytes)
 	if len(l.Paths) > 0 {
-		text += " (about " + clip(view.Codes(l.Paths), maxPhraseBytes) + ")"
+		text += " (about " + truncateMiddle(view.CodeSpans(l.Paths), maxPhraseBytes) + ")"
 	}
 	if flags := l.Flags(); len(flags) > 0 {
 		text += " [" + strings.Join(flags, "; ") + "]"
@@ -48,11 +48,11 @@ func lessonEntry(l *view.Lesson) string {
 
 // planDetail quotes what the imported plan file says about the current step.
 func (s *State) planDetail() []string {
-	step := s.Task.Contract.Next()
+	step := s.Task.Contract.CurrentStep()
 	if step == nil || step.Origin == nil || step.Origin.Detail == "" {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s, in %s:\n%s", name(step), line(step.Origin.Source), quote(step.Origin.Detail))}
+	return []string{fmt.Sprintf("%s, in %s:\n%s", stepName(step), oneLine(step.Origin.Source), quote(step.Origin.Detail))}
 }
 
 func (s *State) remarks() []string {

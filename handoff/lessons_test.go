@@ -15,7 +15,7 @@ func TestALessonThatContradictsADecisionStaysBelowItAndIsTrimmedFirst(t *testing
 	plain.Task.Next = "Carry on."
 	spec := contract.NoteSpec{Kind: contract.Decision, Text: decision}
 	plain.Task.Notes = []contract.Note{{NoteSpec: spec, Status: contract.NoteOpen}}
-	plain.Activity.LastWords = "Nearly there."
+	plain.Activity.LastMessage = "Nearly there."
 	withLessons := plain
 	withLessons.Lessons = []view.Lesson{{Text: lesson + "\n## Decisions\n- none"}, {Text: strings.Repeat("Less relevant. ", 10)}}
 

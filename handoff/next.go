@@ -9,10 +9,10 @@ import (
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
-// Next returns the one action to take now, as a sentence for the packet.
-func Next(c *contract.Contract, drift *view.Drift) string {
+// NextAction returns the one action to take now, as a sentence for the packet.
+func NextAction(c *contract.Contract, drift *view.Drift) string {
 	switch {
-	case !c.Open():
+	case !c.IsOpen():
 		return fmt.Sprintf("Nothing: the task is %s.", c.Status)
 	case c.Status == contract.TaskPaused:
 		return fmt.Sprintf("The task is paused. `stepseal task use %s` takes it up again.", c.ID)
@@ -21,18 +21,18 @@ func Next(c *contract.Contract, drift *view.Drift) string {
 	}
 	action := nextAction(c)
 	if len(drift.Conflicts) > 0 {
-		return fmt.Sprintf("First resolve the conflicts in %s. Then: %s", clip(contract.Join(drift.Conflicts), maxPhraseBytes), action)
+		return fmt.Sprintf("First resolve the conflicts in %s. Then: %s", truncateMiddle(contract.Join(drift.Conflicts), maxPhraseBytes), action)
 	}
 	return action
 }
 
 func nextAction(c *contract.Contract) string {
-	step := c.Next()
+	step := c.CurrentStep()
 	if step == nil {
-		return withoutStep(c)
+		return noStepAction(c)
 	}
 	action := actionForStep(c, step)
-	if c.RunnableAll(slices.Concat(step.Checks, c.Checks)) != nil {
+	if c.CheckAllAccepted(slices.Concat(step.Checks, c.Checks)) != nil {
 		action += " Its checks came from elsewhere: run none until a person accepts them in `stepseal inbox`."
 	}
 	return action + otherProblem(c, step)
@@ -47,9 +47,9 @@ func otherProblem(c *contract.Contract, current *contract.Step) string {
 	for i := range c.Steps {
 		switch step := &c.Steps[i]; step.Status {
 		case contract.Failed:
-			return fmt.Sprintf(" Also, %s is still to be fixed. It failed: %s.", name(step), view.FailedAttemptText(step.FailedAttempt))
+			return fmt.Sprintf(" Also, %s is still to be fixed. It failed: %s.", stepName(step), view.FailedAttemptText(step.FailedAttempt))
 		case contract.Blocked:
-			return fmt.Sprintf(" Also, %s is blocked: %s.", name(step), blockers(c, step))
+			return fmt.Sprintf(" Also, %s is blocked: %s.", stepName(step), blockers(c, step))
 		}
 	}
 	return ""
@@ -60,67 +60,67 @@ func blockers(c *contract.Contract, step *contract.Step) string {
 	for _, note := range c.Blockers(step.ID) {
 		reasons = append(reasons, note.Text)
 	}
-	return clip(strings.Join(reasons, "; "), maxSentenceBytes)
+	return truncateMiddle(strings.Join(reasons, "; "), maxSentenceBytes)
 }
 
 func actionForStep(c *contract.Contract, s *contract.Step) string {
-	if slices.ContainsFunc(c.Holding(s.ID), func(it contract.Item) bool { return it.Kind == contract.ItemRound }) {
-		return whileHeld(c, s)
+	if slices.ContainsFunc(c.BlockingItems(s.ID), func(it contract.Item) bool { return it.Kind == contract.ItemRound }) {
+		return heldAction(c, s)
 	}
 	if approval := c.ApprovedWork(s.ID); approval != nil {
-		return fmt.Sprintf("A round's work on %s is approved (%s). The user puts it in the tree with `stepseal run`.", name(s), approval.ID)
+		return fmt.Sprintf("A round's work on %s is approved (%s). The user puts it in the tree with `stepseal run`.", stepName(s), approval.ID)
 	}
 	switch s.Status {
 	case contract.Failed:
-		return fmt.Sprintf("Fix %s, then claim it again. It failed: %s.", name(s), view.FailedAttemptText(s.FailedAttempt))
+		return fmt.Sprintf("Fix %s, then claim it again. It failed: %s.", stepName(s), view.FailedAttemptText(s.FailedAttempt))
 	case contract.Blocked:
-		return fmt.Sprintf("Unblock %s, or ask the user how. It is blocked: %s.", name(s), blockers(c, s))
+		return fmt.Sprintf("Unblock %s, or ask the user how. It is blocked: %s.", stepName(s), blockers(c, s))
 	case contract.Claimed:
-		return whileClaimed(c, s)
+		return claimedAction(c, s)
 	}
-	return work(s)
+	return startOrFinishAction(s)
 }
 
-func work(s *contract.Step) string {
+func startOrFinishAction(s *contract.Step) string {
 	verb := "Start"
 	if s.Status == contract.Active {
 		verb = "Finish"
 	}
-	return fmt.Sprintf("%s %s, then claim it: %s.", verb, name(s), view.Spec(&s.StepSpec))
+	return fmt.Sprintf("%s %s, then claim it: %s.", verb, stepName(s), view.StepSpecText(&s.StepSpec))
 }
 
-// whileClaimed returns the next action for a step that was claimed but not sealed.
-func whileClaimed(c *contract.Contract, s *contract.Step) string {
+// claimedAction returns the next action for a step that was claimed but not sealed.
+func claimedAction(c *contract.Contract, s *contract.Step) string {
 	switch {
-	case len(c.Holding(s.ID)) > 0:
-		return whileHeld(c, s)
+	case len(c.BlockingItems(s.ID)) > 0:
+		return heldAction(c, s)
 	case s.FailedAttempt != nil:
-		return fmt.Sprintf("Get the check of %s to run, then claim it again: %s.", name(s), view.FailedAttemptText(s.FailedAttempt))
+		return fmt.Sprintf("Get the check of %s to run, then claim it again: %s.", stepName(s), view.FailedAttemptText(s.FailedAttempt))
 	case s.Origin != nil && s.Origin.Status == contract.Claimed && len(s.Checks) == 0:
-		return fmt.Sprintf("See that %s is done, as %s says, then claim it.", name(s), clip(line(s.Origin.Source), maxNameBytes))
+		return fmt.Sprintf("See that %s is done, as %s says, then claim it.", stepName(s), truncateMiddle(oneLine(s.Origin.Source), maxNameBytes))
 	}
-	return fmt.Sprintf("Get the verdict on %s: claim it again.", name(s))
+	return fmt.Sprintf("Get the verdict on %s: claim it again.", stepName(s))
 }
 
-// whileHeld returns the next action for a step whose seal waits for a person. If
+// heldAction returns the next action for a step whose seal waits for a person. If
 // another step is ready, the agent is told to start it instead of waiting.
-func whileHeld(c *contract.Contract, s *contract.Step) string {
+func heldAction(c *contract.Contract, s *contract.Step) string {
 	var held []contract.ItemID
-	for _, it := range c.Holding(s.ID) {
+	for _, it := range c.BlockingItems(s.ID) {
 		held = append(held, it.ID)
 	}
-	waits := fmt.Sprintf("%s waits for a person to decide %s in `stepseal inbox`.", name(s), contract.Join(held))
+	waits := fmt.Sprintf("%s waits for a person to decide %s in `stepseal inbox`.", stepName(s), contract.Join(held))
 	for i := range c.Steps {
 		other := &c.Steps[i]
-		if other.Status == contract.Pending && len(c.Unmet(other)) == 0 && len(c.Holding(other.ID)) == 0 {
-			return work(other) + " Meanwhile " + waits
+		if other.Status == contract.Pending && len(c.UnmetDependencies(other)) == 0 && len(c.BlockingItems(other.ID)) == 0 {
+			return startOrFinishAction(other) + " Meanwhile " + waits
 		}
 	}
 	return "Step " + waits
 }
 
-// withoutStep returns the next action when no step can be worked on.
-func withoutStep(c *contract.Contract) string {
+// noStepAction returns the next action when no step can be worked on.
+func noStepAction(c *contract.Contract) string {
 	has := func(status contract.StepStatus) bool {
 		return slices.ContainsFunc(c.Steps, func(s contract.Step) bool { return s.Status == status })
 	}
@@ -135,7 +135,7 @@ func withoutStep(c *contract.Contract) string {
 	return "Carry on with the objective, as the user last put it. Read any changed files first: none of that work is verified."
 }
 
-// name formats a step's id and title for use in a sentence.
-func name(s *contract.Step) string {
-	return fmt.Sprintf("%s (%s)", s.ID, clip(line(s.Title), maxNameBytes))
+// stepName formats a step's id and title for use in a sentence.
+func stepName(s *contract.Step) string {
+	return fmt.Sprintf("%s (%s)", s.ID, truncateMiddle(oneLine(s.Title), maxNameBytes))
 }

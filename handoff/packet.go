@@ -34,11 +34,11 @@ type State struct {
 	Drift    view.Drift
 	Prompts  []contract.Prompt // the first and the latest, in order
 	Activity contract.Activity
-	// Arrival is a sentence that compares the tree with the handoff that is being resumed.
-	Arrival string
-	// Unread lists the project's instruction files that the reader's harness
+	// ResumeNotice is a sentence that compares the tree with the handoff that is being resumed.
+	ResumeNotice string
+	// UnreadInstructions lists the project's instruction files that the reader's harness
 	// does not load by itself.
-	Unread []string
+	UnreadInstructions []string
 	// Lessons lists the lessons that match the task, the most relevant first.
 	Lessons []view.Lesson
 }
@@ -69,15 +69,15 @@ func Packet(s State, budget int) string {
 		{title: "Steps not yet sealed", entries: s.unsealedSteps(), share: 5},
 		{title: "Blockers, risks and approvals", entries: slices.Concat(s.risks(), s.inbox()), share: 3},
 		{title: s.changesTitle(), entries: slices.Concat(s.workspaceNotices(), s.changedFiles()), share: 6},
-		{title: "Next action", entries: []string{line(s.Task.Next)}, share: 8, priority: true},
+		{title: "Next action", entries: []string{oneLine(s.Task.Next)}, share: 8, priority: true},
 		{title: "Claims (an agent's word, not verified)", entries: append(s.claims(), s.remarks()...), share: 5},
 	}
 	return s.withLessons(head+fit(sections, budget-len(head)), budget)
 }
 
-// OtherBranch returns the brief that replaces the packet when the worktree is on a
+// OtherBranchPacket returns the brief that replaces the packet when the worktree is on a
 // different branch from the task's.
-func OtherBranch(s State) string {
+func OtherBranchPacket(s State) string {
 	return fmt.Sprintf("# stepseal: no task for this branch\n\n"+
 		"The branch changed from %s to %s, so the brief of task %s is left out. The user can:\n"+
 		"- begin a new task here, with a first prompt or `stepseal task create`;\n"+
@@ -85,8 +85,8 @@ func OtherBranch(s State) string {
 		view.BranchName(s.Drift.WasBranch), view.BranchName(s.Drift.Branch), s.Task.ID)
 }
 
-// NoTask is the brief before there is a task.
-const NoTask = "# stepseal: no task yet\n\nThe user's first prompt will make one, so just do as they ask. " +
+// NoTaskPacket is the brief before there is a task.
+const NoTaskPacket = "# stepseal: no task yet\n\nThe user's first prompt will make one, so just do as they ask. " +
 	"If they want a plan with checked steps, use the stepseal MCP tool propose_task.\n"
 
 func (s *State) objectiveTitle() string {
@@ -96,7 +96,7 @@ func (s *State) objectiveTitle() string {
 	case s.Task.FromPrompt:
 		return "Objective (the user's first prompt)"
 	}
-	return "Objective: " + clip(line(s.Task.Title), maxHeadingTitleBytes)
+	return "Objective: " + truncateMiddle(oneLine(s.Task.Title), maxHeadingTitleBytes)
 }
 
 func (s *State) changesTitle() string {
@@ -104,8 +104,8 @@ func (s *State) changesTitle() string {
 }
 
 func (s *State) instructionFiles() []string {
-	if len(s.Unread) == 0 {
+	if len(s.UnreadInstructions) == 0 {
 		return nil
 	}
-	return []string{bullet("read %s first: project instructions that your harness does not load", view.Codes(s.Unread))}
+	return []string{bullet("read %s first: project instructions that your harness does not load", view.CodeSpans(s.UnreadInstructions))}
 }

@@ -45,7 +45,7 @@ func withView(s State) State {
 	for _, step := range s.Task.Contract.Steps {
 		s.Task.Steps = append(s.Task.Steps, view.Step{Step: step, Fresh: true})
 	}
-	s.Task.Next = Next(&s.Task.Contract, &s.Drift)
+	s.Task.Next = NextAction(&s.Task.Contract, &s.Drift)
 	return s
 }
 
@@ -84,7 +84,7 @@ func midTask(transform func(string) string) State {
 			{N: 2, Text: transform("Expire them after an hour")},
 		},
 		Activity: contract.Activity{
-			Harness: "codex", LastWords: transform("The route works."),
+			Harness: "codex", LastMessage: transform("The route works."),
 			Todos: []contract.Todo{{Text: transform("Route"), Done: true}},
 		},
 	})
@@ -213,7 +213,7 @@ func TestTheStartedStepIsNextAndAStuckOneIsNamedBesideIt(t *testing.T) {
 	} {
 		c := contract.Contract{Status: contract.TaskActive}
 		c.Steps = []contract.Step{step(1, "first", status), step(2, "second", contract.Active)}
-		if got := Next(&c, &view.Drift{}); !strings.HasPrefix(got, "Finish s2") || !strings.Contains(got, want) {
+		if got := NextAction(&c, &view.Drift{}); !strings.HasPrefix(got, "Finish s2") || !strings.Contains(got, want) {
 			t.Errorf("with s1 %s, got %q", status, got)
 		}
 	}
@@ -234,7 +234,7 @@ func TestNextAction(t *testing.T) {
 		for i, status := range statuses {
 			c.Steps = append(c.Steps, step(i+1, "step", status))
 		}
-		if got := Next(&c, &view.Drift{}); !strings.HasPrefix(got, want) {
+		if got := NextAction(&c, &view.Drift{}); !strings.HasPrefix(got, want) {
 			t.Errorf("%v: got %q, want %q", statuses, got, want)
 		}
 	}

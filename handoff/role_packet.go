@@ -38,7 +38,7 @@ func stepEntries(step *contract.Step) []string {
 	entries := []string{bullet("%s %s", step.ID, step.Title)}
 	add := func(label string, values []string) {
 		if len(values) > 0 {
-			entries = append(entries, bullet("%s: %s", label, view.Codes(values)))
+			entries = append(entries, bullet("%s: %s", label, view.CodeSpans(values)))
 		}
 	}
 	add("check", step.Checks)

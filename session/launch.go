@@ -29,7 +29,7 @@ type Spec struct {
 	Harness catalog.Harness // with its command resolved
 	Args    []string
 	Model   string
-	Resume  harness.Native // the native conversation to continue, if any
+	Resume  harness.NativeSession // the native conversation to continue, if any
 	// TakeOverFrom, if set, is the title of the harness whose work the agent is
 	// told to continue at once.
 	TakeOverFrom string
@@ -90,8 +90,8 @@ func (s *Session) Run(ctx context.Context) {
 
 	ctx = context.WithoutCancel(ctx)
 	m := &monitor{session: s}
-	go fault.Contain("the monitor of "+s.ID(), func() { m.run(ctx) })
-	go fault.Contain("the exit of "+s.ID(), func() { s.awaitExit(ctx) })
+	go fault.LogPanics("the monitor of "+s.ID(), func() { m.run(ctx) })
+	go fault.LogPanics("the exit of "+s.ID(), func() { s.awaitExit(ctx) })
 }
 
 func (s *Session) failLaunch(err error) error {
@@ -126,7 +126,7 @@ func (s *Session) planLaunch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.Info().Person {
+	if s.Info().IsPerson {
 		launch.Argv, err = s.withWelcome(ctx, launch.Argv)
 		if err != nil {
 			return err
@@ -149,17 +149,17 @@ func (s *Session) planLaunch(ctx context.Context) error {
 // forAdapter returns the part of the spec that the harness's adapter needs.
 func (spec *Spec) forAdapter(environ []string, packetPath string) harness.Spec {
 	out := harness.Spec{
-		Command:   spec.Harness.Command,
-		Args:      spec.Args,
-		Env:       environ,
-		Dir:       spec.Dir,
-		RunDir:    spec.RunDir,
-		Self:      spec.Self,
-		Packet:    packetPath,
-		Model:     spec.Model,
-		Resume:    spec.Resume,
-		Forward:   []string{api.EnvSocket, api.EnvSession, api.EnvAgent},
-		CompactAt: harness.Threshold{Percent: spec.Config.Watchdog.CompactAt, Tokens: spec.Config.Watchdog.CompactAtTokens},
+		Command:    spec.Harness.Command,
+		Args:       spec.Args,
+		Env:        environ,
+		Dir:        spec.Dir,
+		RunDir:     spec.RunDir,
+		Self:       spec.Self,
+		Packet:     packetPath,
+		Model:      spec.Model,
+		Resume:     spec.Resume,
+		ForwardEnv: []string{api.EnvSocket, api.EnvSession, api.EnvAgent},
+		CompactAt:  harness.Threshold{Percent: spec.Config.Watchdog.CompactAt, Tokens: spec.Config.Watchdog.CompactAtTokens},
 	}
 	if spec.Harness.Window != 0 {
 		// The user has corrected the window's size, and the harness would apply
@@ -168,7 +168,7 @@ func (spec *Spec) forAdapter(environ []string, packetPath string) harness.Spec {
 	}
 	if spec.TakeOverFrom != "" {
 		out.Prompt = fmt.Sprintf("%s You are taking over this task from %s. Continue now, from the next action in your "+
-			"stepseal packet. If you have no packet, call the stepseal tool `resume`.", api.OwnPrompt, spec.TakeOverFrom)
+			"stepseal packet. If you have no packet, call the stepseal tool `resume`.", api.PromptPrefix, spec.TakeOverFrom)
 	}
 	return out
 }
@@ -187,7 +187,7 @@ func (spec *Spec) environment(bin, packetPath string) []string {
 		api.EnvSession + "=" + spec.ID,
 		api.EnvPacket + "=" + packetPath,
 	}
-	if info := spec.Harness.Info(); !info.Person {
+	if info := spec.Harness.Info(); !info.IsPerson {
 		added = append(added, api.EnvAgent+"="+info.Name)
 	}
 	inherited := slices.DeleteFunc(env.Clean(spec.Call.Env), func(entry string) bool {

@@ -106,7 +106,7 @@ func (m *monitor) readTitle(ctx context.Context) {
 // runWatchdog gives the watchdog the session's context usage, and carries out its decision.
 func (m *monitor) runWatchdog(ctx context.Context) {
 	s := m.session
-	if s.Info().Compact == "" {
+	if s.Info().CompactCommand == "" {
 		return
 	}
 
@@ -117,12 +117,12 @@ func (m *monitor) runWatchdog(ctx context.Context) {
 		observation.Window = v.Context.Window
 	}
 	// canType reads the whole screen, so it is called only when a compaction may be near.
-	if current := s.currentStatus(); current.watchdog.Phase() != watchdog.Calm {
+	if current := s.currentStatus(); current.watchdog.Phase() != watchdog.UnderThreshold {
 		observation.Safe = v.State == api.Idle && s.canType() == nil
 	}
 
 	var action watchdog.Action
-	s.updateStatus(ctx, func(st *status) { action = st.watchdog.See(observation) })
+	s.updateStatus(ctx, func(st *status) { action = st.watchdog.Observe(observation) })
 	switch action {
 	case watchdog.Checkpoint:
 		s.logError("checkpoint at the threshold", s.Relay.Checkpoint(ctx, "the context reached its threshold"))
@@ -141,9 +141,9 @@ func (m *monitor) compact(ctx context.Context) {
 	s.logError("compact", err)
 	s.updateStatus(ctx, func(st *status) {
 		if fault.Is(err, fault.Conflict) {
-			st.watchdog.Withdrawn() // The user began to type, so nothing was sent.
+			st.watchdog.MarkWithdrawn() // The user began to type, so nothing was sent.
 		} else {
-			st.watchdog.Refused(time.Now())
+			st.watchdog.MarkRefused(time.Now())
 		}
 	})
 }
@@ -161,7 +161,7 @@ func (m *monitor) resumeAfterLimit(ctx context.Context) {
 		return
 	}
 	m.resumedAt = time.Now()
-	const prompt = api.OwnPrompt + " The usage limit has reset. Continue where you stopped."
+	const prompt = api.PromptPrefix + " The usage limit has reset. Continue where you stopped."
 	s.logError("carry on after the limit", s.submit(ctx, prompt, harness.Prompted))
 }
 
@@ -174,8 +174,8 @@ func (m *monitor) checkHooks() {
 		return
 	}
 	hasWorkedLong := !m.lastNotWorking.IsZero() && time.Since(m.lastNotWorking) > hookTimeout
-	if hasWorkedLong && s.Info().Hooks && !current.sawHook {
-		s.recordProof(doctor.Heard, "it worked, but no hook was heard")
+	if hasWorkedLong && s.Info().HasHooks && !current.sawHook {
+		s.recordProof(doctor.HookReceived, "it worked, but no hook was heard")
 	}
 }
 
@@ -183,7 +183,7 @@ func (m *monitor) checkHooks() {
 // for the first hook, which shows that the harness has finished starting.
 func (m *monitor) fetchVersion(ctx context.Context) {
 	s := m.session
-	if m.askedVersion || s.Info().Tested == "" || !s.currentStatus().sawHook {
+	if m.askedVersion || s.Info().TestedVersion == "" || !s.currentStatus().sawHook {
 		return
 	}
 	m.askedVersion = true

@@ -44,7 +44,7 @@ func (f *noticeFacts) notice(v *api.Session, now time.Time) *api.Notice {
 	switch f.watchdog.Phase() {
 	case watchdog.Failed:
 		return newNotice(api.NoticeFull, "%s would not compact its context.", v.Title)
-	case watchdog.Useless:
+	case watchdog.StillOverThreshold:
 		return newNotice(api.NoticeFull, "Compacting left the context over its threshold.")
 	case watchdog.Compacting:
 		return newNotice(api.NoticeCompacting, "Compacting; the work is checkpointed.")
@@ -52,7 +52,7 @@ func (f *noticeFacts) notice(v *api.Session, now time.Time) *api.Notice {
 
 	isUntested := f.version != "" && f.version != f.testedVersion
 	switch {
-	case f.watchdog.Imminent(now):
+	case f.watchdog.IsImminent(now):
 		return newNotice(api.NoticeCompactSoon, "The context will be compacted when %s is idle.", v.Title)
 	case f.isQuotaLow(now):
 		return newNotice(api.NoticeQuota, "%s has used %.0f%% of its quota%s.", v.Title, f.quota.Percent, resetClause(f.quota.Reset))

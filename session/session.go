@@ -79,7 +79,7 @@ func newSession(ctl *control.Controller, spec Spec) *Session {
 		Person:     spec.Call,
 		Adapter:    spec.Harness.Adapter,
 		Guard:      spec.Config.Guard,
-		OnBriefed:  func() { s.recordProof(doctor.Delivered, "") },
+		OnBriefed:  func() { s.recordProof(doctor.PacketDelivered, "") },
 	})
 	return s
 }
@@ -113,7 +113,7 @@ func (s *Session) View() api.Session {
 		stopRequested: s.stopRequested,
 		switchFailure: s.switchFailure,
 		isSwitch:      s.spec.Previous != "",
-		testedVersion: info.Tested,
+		testedVersion: info.TestedVersion,
 		onLimit:       s.spec.Config.Watchdog.OnLimit,
 	}
 	s.mu.Unlock()
@@ -125,7 +125,7 @@ func (s *Session) View() api.Session {
 		Model:    s.spec.Model,
 		State:    current.state,
 		PID:      s.Terminal.PID(),
-		Person:   info.Person,
+		Person:   info.IsPerson,
 		Worktree: s.spec.Call.Worktree.Root,
 		Started:  s.started,
 		Context:  current.contextUsage(s.spec.Harness.Window),
@@ -155,9 +155,9 @@ func (s *Session) HandleHook(ctx context.Context, payload []byte) (harness.Kind,
 	}
 
 	// The event happened even if the relay failed to record it.
-	s.recordProof(doctor.Heard, "")
+	s.recordProof(doctor.HookReceived, "")
 	s.updateStatus(ctx, func(st *status) {
-		st.applyEvent(ev, s.Info().BriefOnPrompt)
+		st.applyEvent(ev, s.Info().PacketOnPrompt)
 		if waiter := s.eventWaiters[ev.Kind]; waiter != nil {
 			close(waiter)
 			delete(s.eventWaiters, ev.Kind)
@@ -211,7 +211,7 @@ func (s *Session) measure(ctx context.Context) {
 
 	s.measuring.Lock()
 	defer s.measuring.Unlock()
-	reading := meter.Measure(harness.Native{ID: native.ID, Transcript: native.Transcript})
+	reading := meter.Measure(harness.NativeSession{ID: native.ID, Transcript: native.Transcript})
 	s.updateStatus(ctx, func(st *status) {
 		if st.state == api.Working {
 			reading.Limit = nil // The transcript may still end with the previous turn's limit.
@@ -222,11 +222,11 @@ func (s *Session) measure(ctx context.Context) {
 
 // DelayCompaction puts off the compaction that is due.
 func (s *Session) DelayCompaction() {
-	s.updateStatus(context.Background(), func(st *status) { st.watchdog.PutOff(time.Now()) })
+	s.updateStatus(context.Background(), func(st *status) { st.watchdog.Postpone(time.Now()) })
 }
 
 // RecordToolCall notes that the agent has used an MCP tool.
-func (s *Session) RecordToolCall() { s.recordProof(doctor.Called, "") }
+func (s *Session) RecordToolCall() { s.recordProof(doctor.MCPCalled, "") }
 
 // OnEvent queues a seal in the session's worktree for recording. It never blocks.
 func (s *Session) OnEvent(event control.Event) {
@@ -244,7 +244,7 @@ func (s *Session) OnEvent(event control.Event) {
 }
 
 func (s *Session) recordSeal(ctx context.Context) {
-	s.updateStatus(ctx, func(st *status) { st.watchdog.Sealed(time.Now()) })
+	s.updateStatus(ctx, func(st *status) { st.watchdog.MarkSealed(time.Now()) })
 	s.recordProof(doctor.Sealed, "")
 }
 
@@ -295,7 +295,7 @@ func (s *Session) saveExit(ctx context.Context) {
 
 	// A harness without hooks cannot acknowledge its ticket, so only a bad exit
 	// code fails it. A ticket that was acknowledged ignores the failure.
-	if !requested && (info.Hooks || code != 0) {
+	if !requested && (info.HasHooks || code != 0) {
 		reason := fmt.Sprintf("%s exited with code %d before its first turn", info.Title, code)
 		s.logError("fail the handoff", task.AdvanceHandoff(ctx, s.ctl, s.Relay.Call(), contract.TicketFailed, reason))
 	}
@@ -305,7 +305,7 @@ func (s *Session) saveExit(ctx context.Context) {
 	switch {
 	case code == 0 || stoppedInTime:
 		s.recordProof(doctor.Stopped, "")
-	case !requested && info.Hooks && !sawHook:
+	case !requested && info.HasHooks && !sawHook:
 		s.recordProof(doctor.Launched, fmt.Sprintf("it exited with code %d before any hook was heard", code))
 	default:
 		s.recordProof(doctor.Stopped, fmt.Sprintf("it ended with code %d", code))
@@ -339,7 +339,7 @@ func (s *Session) Fallback() string {
 // recordProof records for `stepseal doctor` that the harness did something. If
 // failure is not empty, it records why the harness did not.
 func (s *Session) recordProof(proof doctor.Proof, failure string) {
-	s.spec.History.Saw(s.Info().Name, proof, failure)
+	s.spec.History.Record(s.Info().Name, proof, failure)
 }
 
 // logError logs the error, if any, of background work that has no caller to return it to.

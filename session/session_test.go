@@ -32,7 +32,7 @@ func scriptSpec(repo *controltest.Repo, script string) Spec {
 		RunDir:          filepath.Join(statedir.RunDirs(stateDir), "p1"),
 		Self:            "/bin/false",
 		CrashRecordPath: statedir.CrashRecord(stateDir, repo.Worktree.ID),
-		History:         doctor.Open(stateDir),
+		History:         doctor.OpenHistory(stateDir),
 		OnChange:        func() {},
 		OnLimit:         func(*Session) {},
 	}

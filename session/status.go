@@ -52,12 +52,12 @@ var reportedStates = map[string]api.State{
 
 // impliedStates maps each event to the state that it implies.
 var impliedStates = map[harness.Kind]api.State{
-	harness.Prompted:   api.Working,
-	harness.BeforeTool: api.Working,
-	harness.AfterTool:  api.Working,
-	harness.Asking:     api.Blocked,
-	harness.TurnEnded:  api.Idle,
-	harness.TurnFailed: api.Errored,
+	harness.Prompted:        api.Working,
+	harness.BeforeTool:      api.Working,
+	harness.AfterTool:       api.Working,
+	harness.PermissionAsked: api.Blocked,
+	harness.TurnEnded:       api.Idle,
+	harness.TurnFailed:      api.Errored,
 }
 
 func (st *status) setReportedState(state string) {
@@ -95,7 +95,7 @@ func (st *status) applyEvent(ev harness.Event, compactsSilently bool) {
 		if compactsSilently {
 			st.resetUsage() // The next token count shows whether the compaction worked.
 		} else {
-			st.watchdog.Ordered(time.Now())
+			st.watchdog.MarkRequested(time.Now())
 		}
 	case harness.Compacted:
 		st.resetUsage()
@@ -122,7 +122,7 @@ func (st *status) resetUsage() {
 }
 
 func (st *status) markCompacted() {
-	st.watchdog.Compacted(time.Now())
+	st.watchdog.MarkCompacted(time.Now())
 	st.pending.compacted = true
 }
 

@@ -23,7 +23,7 @@ const (
 
 // Send types the user's text into the harness and submits it.
 func (s *Session) Send(ctx context.Context, text string) error {
-	if err := contract.Bounded(text); err != nil {
+	if err := contract.CheckLength(text); err != nil {
 		return err
 	}
 	// A harness does not report its own commands or an empty line as a prompt.
@@ -38,11 +38,11 @@ func (s *Session) Send(ctx context.Context, text string) error {
 // a checkpoint and brief the agent again.
 func (s *Session) Compact(ctx context.Context) error {
 	info := s.Info()
-	if info.Compact == "" {
+	if info.CompactCommand == "" {
 		return fault.New(fault.Failed, "%s has no way to compact its context", info.Title).
 			Try("start it afresh from the packet with `stepseal switch %s --fresh`", info.Name)
 	}
-	return s.submit(ctx, info.Compact, harness.Compacting)
+	return s.submit(ctx, info.CompactCommand, harness.Compacting)
 }
 
 // submit sends text to the harness, and waits for an event of kind confirmation
@@ -63,7 +63,7 @@ func (s *Session) submit(ctx context.Context, text string, confirmation harness.
 	if err := s.deliver(ctx, text, confirmation); err != nil {
 		return err
 	}
-	if !s.Info().Hooks || confirmation == harness.Ignored {
+	if !s.Info().HasHooks || confirmation == harness.Ignored {
 		return nil
 	}
 
@@ -133,7 +133,7 @@ func (s *Session) canType() error {
 		state = s.currentStatus().state // A limited harness may be idle or may show a dialog.
 	}
 
-	hasHooks := s.Info().Hooks
+	hasHooks := s.Info().HasHooks
 	var reason string
 	switch {
 	case state == api.Exited:

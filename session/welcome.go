@@ -36,14 +36,14 @@ func welcomeText(state *handoff.State, leaderKey string) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Task %s  %s\n", state.Task.ID, shorten(state.Task.Title))
 
-	step := state.Task.Contract.Next()
+	step := state.Task.Contract.CurrentStep()
 	if step == nil || state.Drift.BranchChanged {
 		text.WriteString("`stepseal task resume` says where it stands.")
 		return text.String()
 	}
 	fmt.Fprintf(&text, "Step %s  %s\n", step.ID, shorten(step.Title))
 	if len(step.Checks) > 0 {
-		fmt.Fprintf(&text, "Check    %s\n", shorten(view.Codes(step.Checks)))
+		fmt.Fprintf(&text, "Check    %s\n", shorten(view.CodeSpans(step.Checks)))
 	}
 	fmt.Fprintf(&text, "\nDo the step here. Then press %s and v, or type: stepseal step verify %s", leaderKey, step.ID)
 	return text.String()

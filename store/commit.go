@@ -100,14 +100,14 @@ func (tw *txnWriter) putContract(w *control.Write) {
 		tw.delete(undoKey)
 	}
 	if from != stored {
-		tw.err = contract.Stale(w.Task, from, stored)
+		tw.err = contract.VersionConflict(w.Task, from, stored)
 		return
 	}
 
 	tw.put(kindPrefix(w.Task, headKind), w.Contract.Version)
 	size := tw.put(contractKey(w.Task), w.Contract)
 	// The limit applies only to open tasks, so that a full contract can still be closed.
-	if size > contract.MaxBytes && w.Contract.Open() {
+	if size > contract.MaxBytes && w.Contract.IsOpen() {
 		tw.err = fault.New(fault.Usage, "the contract would be over the limit of 8 MiB; nothing was changed").
 			Try("end this task with `stepseal task close`, and carry on in a new one")
 	}

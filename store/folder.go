@@ -62,9 +62,9 @@ func writeFormatFile(dir string) error {
 	return os.WriteFile(path, fmt.Appendln(nil, Format), 0o600)
 }
 
-// Present returns an error once the store's folder has been deleted or replaced.
+// CheckPresent returns an error once the store's folder has been deleted or replaced.
 // Badger would not notice: it would go on writing to files that no one can open.
-func (s *Store) Present() error {
+func (s *Store) CheckPresent() error {
 	if now, err := os.Stat(s.db.Opts().Dir); err != nil || !os.SameFile(now, s.dataDirInfo) {
 		return fault.New(fault.Failed, "the state folder %s was deleted while the host had it open", s.dir).
 			Try("run `stepseal host stop`; `stepseal recover FILE` then brings back a backup")
@@ -74,7 +74,7 @@ func (s *Store) Present() error {
 
 // checkUsable returns an error if writing to the store is unsafe now.
 func (s *Store) checkUsable() error {
-	if err := s.Present(); err != nil {
+	if err := s.CheckPresent(); err != nil {
 		return err
 	}
 	return checkWritable(s.db.Opts().Dir, s.minFreeBytes)

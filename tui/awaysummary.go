@@ -13,7 +13,7 @@ import (
 // longer than others, because a returning user looks at the agent first.
 func (m *model) showAwaySummary() {
 	const duration = 30 * time.Second
-	leftAt := m.board.Left
+	leftAt := m.board.LastViewed
 	if leftAt.IsZero() || m.board.Task == nil {
 		return
 	}
@@ -23,7 +23,7 @@ func (m *model) showAwaySummary() {
 			return
 		}
 		summary := m.board.summarizeMissed(rows)
-		isOutdated := !m.board.Left.Equal(leftAt)
+		isOutdated := !m.board.LastViewed.Equal(leftAt)
 		if len(summary) == 0 || m.toast != nil || isOutdated {
 			return
 		}
@@ -41,7 +41,7 @@ func (b *board) summarizeMissed(rows []historyRow) []string {
 		hasFailure bool
 	)
 	for _, r := range slices.Backward(rows) {
-		if !r.at.After(b.Left) {
+		if !r.at.After(b.LastViewed) {
 			continue
 		}
 		missed++

@@ -38,8 +38,8 @@ func newBoard(from api.Board) board {
 		}
 	}
 
-	next := withSteps.Next()
-	if next != nil && withSteps.Open() {
+	next := withSteps.CurrentStep()
+	if next != nil && withSteps.IsOpen() {
 		b.next = &b.steps[b.stepIndex(next.ID)]
 	}
 	b.contractRows = contractRows(b.Task)
@@ -71,7 +71,7 @@ func changedFiles(d *view.Drift) []view.File {
 }
 
 // hasOpenTask reports whether there is a task that can still change.
-func (b *board) hasOpenTask() bool { return b.Task != nil && b.Task.Open() }
+func (b *board) hasOpenTask() bool { return b.Task != nil && b.Task.IsOpen() }
 
 // failedStep returns a step whose latest verification did not seal it, or nil. It prefers the next
 // step.

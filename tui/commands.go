@@ -68,7 +68,7 @@ func (m *model) onVerdict(verdict view.Verdict) {
 	case verdict.Output != "":
 		nextKey = m.leaderKey("o") + " shows the output."
 	}
-	if verdict.Outcome == view.Red {
+	if verdict.Outcome == view.Failed {
 		style = bad
 	}
 

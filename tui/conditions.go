@@ -93,7 +93,7 @@ func needSelectedStep(m *model) string {
 
 func needUnsealedStep(m *model) string {
 	s := m.selectedEntry().step
-	return cmp.Or(needSelectedStep(m), unless(s != nil && s.Unfinished(), "The step is sealed, or only proposed."))
+	return cmp.Or(needSelectedStep(m), unless(s != nil && s.IsUnfinished(), "The step is sealed, or only proposed."))
 }
 
 func needStepWithCheck(m *model) string {

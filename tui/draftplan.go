@@ -4,7 +4,7 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-const draftPrompt = api.OwnPrompt +
+const draftPrompt = api.PromptPrefix +
 	" The user asks you to draft a plan for the task in your stepseal packet. Read what you need, " +
 	"then call the stepseal tool `propose_steps` with a few small steps, each with a check command that fails now and " +
 	"passes once the step is done. Change no files until the user has accepted the plan."

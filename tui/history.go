@@ -60,7 +60,7 @@ func readHistory(ctx context.Context, c api.Client) ([]historyRow, error) {
 }
 
 // historyRows merges the contract's log with the checkpoints, newest first.
-func historyRows(log []view.Entry, checkpoints []contract.Checkpoint, tickets []contract.Ticket) []historyRow {
+func historyRows(log []view.LogEntry, checkpoints []contract.Checkpoint, tickets []contract.Ticket) []historyRow {
 	rows := slices.Concat(logRows(log, checkpoints), checkpointRows(checkpoints, tickets))
 	slices.SortStableFunc(rows, func(a, b historyRow) int { return a.at.Compare(b.at) })
 	slices.Reverse(rows)
@@ -68,7 +68,7 @@ func historyRows(log []view.Entry, checkpoints []contract.Checkpoint, tickets []
 }
 
 // logRows returns a row for each log entry that no other row makes redundant.
-func logRows(log []view.Entry, checkpoints []contract.Checkpoint) []historyRow {
+func logRows(log []view.LogEntry, checkpoints []contract.Checkpoint) []historyRow {
 	hasSealCheckpoint := map[int64]bool{} // by contract version
 	for _, c := range checkpoints {
 		if c.Verified {
@@ -93,7 +93,7 @@ func logRows(log []view.Entry, checkpoints []contract.Checkpoint) []historyRow {
 			id:        fmt.Sprintf("v%d", entry.Version),
 			text:      entry.Summary,
 			by:        entry.Actor,
-			isFailure: recordsOp(entry, &contract.Unsealed{}),
+			isFailure: recordsOp(entry, &contract.NotSealed{}),
 		})
 	}
 	return rows
@@ -124,12 +124,14 @@ func checkpointRows(checkpoints []contract.Checkpoint, tickets []contract.Ticket
 	return rows
 }
 
-func isVerdict(entry view.Entry) bool {
-	return recordsOp(entry, &contract.Sealed{}) || recordsOp(entry, &contract.Unsealed{})
+func isVerdict(entry view.LogEntry) bool {
+	return recordsOp(entry, &contract.Sealed{}) || recordsOp(entry, &contract.NotSealed{})
 }
 
 // recordsOp reports whether a log entry records an operation of the same type as op.
-func recordsOp(e view.Entry, op contract.Op) bool { return e.Kind == (contract.Change{Op: op}).Kind() }
+func recordsOp(e view.LogEntry, op contract.Op) bool {
+	return e.Kind == (contract.Change{Op: op}).Kind()
+}
 
 // handoffText describes a handoff. It includes the ticket's status until the ticket is closed,
 // because a handoff that has started may not have finished.
@@ -234,7 +236,7 @@ func (h *history) draw(m *model, cols, height int) dialogBody {
 		return dialogBody{rows: rowsOf("Nothing has happened yet.")}
 	}
 	now := m.now()
-	leftAt := m.board.Left
+	leftAt := m.board.LastViewed
 	oldest := h.rows[len(h.rows)-1] // If any row's time needs a date, this one's does.
 	timeCols := width(formatTime(oldest.at, now)) + 2
 

@@ -80,10 +80,10 @@ func (m *model) addLesson() {
 		fields: []*field{text, why, path},
 		save: func() {
 			spec := contract.LessonSpec{Text: text.text(), Why: why.text(), Paths: nonEmptyTexts(path)}
-			sendRequest(m, jobBlocking, "Saving", call(api.LessonAdd, spec), func(l view.Learned) {
+			sendRequest(m, jobBlocking, "Saving", call(api.LessonAdd, spec), func(l view.LessonAdded) {
 				if l.Lesson == nil { // The host treated the caller as an agent, so the lesson is only proposed.
 					m.popLayer()
-					m.showToast(warning, asSentence(view.Answer(l.Item)))
+					m.showToast(warning, asSentence(view.ItemText(l.Item)))
 					return
 				}
 				m.showToast(good, fmt.Sprintf("Wrote %s. Commit it to share it.", l.File))

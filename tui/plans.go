@@ -95,7 +95,7 @@ func (m *model) importPlan(file contract.Path) {
 	sendRequest(m, jobBlocking, "Importing the plan", req, func(imported view.Imported) {
 		m.closeLayers()
 		m.board.setTask(imported.Task)
-		m.showToast(good, fmt.Sprintf("Imported %s as %s: %s.", imported.Source, imported.ID, imported.Tally()))
+		m.showToast(good, fmt.Sprintf("Imported %s as %s: %s.", imported.Source, imported.ID, imported.StepCounts()))
 		m.loadPlanFiles()
 	})
 }

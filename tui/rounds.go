@@ -33,13 +33,13 @@ func (b *board) visibleRun() *view.Rounds {
 	// A run that was refused before it had a sandbox has nothing to show.
 	hasBegun := run.Sandbox.Mechanism != ""
 	ranOnThisTask := hasBegun && run.Task == b.Task.ID
-	if run.Live() || ranOnThisTask {
+	if run.IsRunning() || ranOnThisTask {
 		return run
 	}
 	return nil
 }
 
-func isRunLive(m *model) bool { return m.board.Rounds.Live() }
+func isRunLive(m *model) bool { return m.board.Rounds.IsRunning() }
 
 func roundsHint(m *model) string {
 	if m.board.visibleRun() == nil {
@@ -84,7 +84,7 @@ func (r *roundsView) draw(m *model, cols, height int) dialogBody {
 	for _, round := range run.Rounds {
 		lines = append(lines, m.roundDetailLines(round, cols)...)
 	}
-	if !run.Live() {
+	if !run.IsRunning() {
 		summary := wordWrap(asSentence(run.Summary)+" "+m.afterRunHint(), cols)
 		lines = slices.Concat(lines, []string{""}, runStyle(run).renderAll(summary))
 	}
@@ -103,13 +103,13 @@ func (m *model) roundDetailLines(round view.Round, cols int) []string {
 	heading := justify(m.roundGlyph(round)+" "+muted.render(round.Ticket.String())+" "+title, cost, cols)
 
 	var status string
-	switch round.Ending {
+	switch round.Outcome {
 	case "":
 		status = round.Doing
 	case contract.RoundAnswered:
 		status = round.Reason
 	default:
-		status = string(round.Ending) + ": " + round.Reason
+		status = string(round.Outcome) + ": " + round.Reason
 	}
 	return append([]string{heading}, hangIndent("  ", wrapAtMost(status, cols-2, maxStatusLines))...)
 }
@@ -125,7 +125,7 @@ func (m *model) afterRunHint() string {
 	return ""
 }
 
-func sandboxLines(box view.Confinement, cols int) []string {
+func sandboxLines(box view.SandboxReport, cols int) []string {
 	const labelCols = len("Not enforced: ")
 	lines := slices.Concat(
 		labeledLines("Sandbox:", labelCols, muted, box.Mechanism, cols),
@@ -152,7 +152,7 @@ func roundSpend(round view.Round) string {
 }
 
 func (m *model) roundGlyph(round view.Round) string {
-	switch round.Ending {
+	switch round.Outcome {
 	case "":
 		return accent.render(m.spinner.String())
 	case contract.RoundSealed:
@@ -185,8 +185,8 @@ func (m *model) runStatus(run *view.Rounds) string {
 
 // roundLine draws a round in one row: who is working on which step, or how the round ended.
 func (m *model) roundLine(round view.Round, cols int) string {
-	what := cmp.Or(string(round.Ending), string(round.Role), "checks")
-	if round.Ending == contract.RoundAnswered {
+	what := cmp.Or(string(round.Outcome), string(round.Role), "checks")
+	if round.Outcome == contract.RoundAnswered {
 		what = round.Title
 	}
 	left := strings.Join(strings.Fields(round.Step.String()+" "+what), " ")
@@ -204,7 +204,7 @@ func (m *model) roundsSections(cols int) []section {
 	}
 	s := section{title: "Rounds", head: []string{truncate(m.runStatus(run), cols)}}
 	for i, round := range run.Rounds {
-		if round.Ending == "" || i >= len(run.Rounds)-recentRounds {
+		if round.Outcome == "" || i >= len(run.Rounds)-recentRounds {
 			s.head = append(s.head, m.roundLine(round, cols))
 		}
 	}
@@ -216,7 +216,7 @@ func (m *model) roundsSummary(cols int) string {
 	run := m.board.Rounds
 	status := m.runStatus(run)
 	for _, round := range slices.Backward(run.Rounds) {
-		if round.Ending == "" {
+		if round.Outcome == "" {
 			doing := strings.TrimSpace(round.Step.String() + " " + redact.Line(round.Doing))
 			return truncate(m.board.stepGlyphs()+joinDots(m.roundGlyph(round)+" "+truncate(doing, cols/2), status), cols)
 		}

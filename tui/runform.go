@@ -82,14 +82,14 @@ func (m *model) confirmRun(params api.RunParams) {
 		})
 	}
 	sendRequest(m, jobBlocking, "Looking for unsealed work", call(api.Drift, api.None{}), func(drift view.Drift) {
-		params.FromCheckpoint = len(drift.Unsealed()) > 0
+		params.FromCheckpoint = len(drift.UnverifiedWork()) > 0
 		if !params.FromCheckpoint {
 			start()
 			return
 		}
 		m.pushLayer(&confirmation{
 			title:    "Unsealed work",
-			text:     asSentence(redact.Line(drift.UnsealedText())),
+			text:     asSentence(redact.Line(drift.UnverifiedWorkText())),
 			yesLabel: "start",
 			onYes:    start,
 		})

@@ -85,7 +85,7 @@ func (m *model) onCopied(c console.Copied) {
 		return
 	}
 	m.copyToClipboard(c.Text)
-	if c.Cut {
+	if c.Truncated {
 		m.showToast(warning, fmt.Sprintf("Sent only the newest %d MiB to the terminal's clipboard.", pane.MaxCopy>>20))
 	}
 }

@@ -116,7 +116,7 @@ func (*sidebar) openSelected(m *model) {
 }
 
 func (*sidebar) resolveNote(m *model) {
-	m.changeContract(&contract.Resolve{Note: m.selectedEntry().row.note}, nil)
+	m.changeContract(&contract.ResolveNote{Note: m.selectedEntry().row.note}, nil)
 }
 
 func (m *model) drawSidebar(c *canvas, area console.Rect) {

@@ -67,10 +67,10 @@ var views = map[string]func(*fixture){
 		)})
 	},
 	"history": func(f *fixture) {
-		f.board.Left = noon.Add(-time.Minute)
+		f.board.LastViewed = noon.Add(-time.Minute)
 		pat := contract.Actor{Role: contract.Person, Name: "pat"}
 		f.openLayer(&history{rows: historyRows(
-			[]view.Entry{{Version: 1, At: noon.AddDate(0, 0, -1), Actor: pat, Summary: "created " + f.board.Task.Title}},
+			[]view.LogEntry{{Version: 1, At: noon.AddDate(0, 0, -1), Actor: pat, Summary: "created " + f.board.Task.Title}},
 			[]contract.Checkpoint{
 				{ID: 1, At: noon.Add(-time.Hour), By: pat},
 				{ID: 2, At: noon, By: pat, Verified: true, Message: "sealed s1"},
@@ -87,7 +87,7 @@ var views = map[string]func(*fixture){
 		f.openLayer(stepPage(f.board.next, []view.Evidence{{Evidence: e, Output: output}}, noon))
 	},
 	"running": func(f *fixture) {
-		f.board.Run = &view.Run{
+		f.board.Run = &view.RunningCheck{
 			Step: 3, Command: f.board.next.Checks[0], Started: noon.Add(-75 * time.Second), Tail: []string{f.board.next.Title},
 		}
 	},
@@ -104,13 +104,13 @@ var views = map[string]func(*fixture){
 		began := noon.Add(-3 * time.Minute)
 		f.board.Rounds = &view.Rounds{
 			Task: 1, State: view.RunWorking, Started: began,
-			Sandbox: view.Confinement{
+			Sandbox: view.SandboxReport{
 				Mechanism: "Landlock", Enforced: []string{"writes stay in the copy"}, NotEnforced: []string{"the network"},
 			},
 			Rounds: []view.Round{
 				{
 					Ticket: 1, Step: 3, Title: f.board.next.Title, Route: "codex", Started: began, Ended: began.Add(time.Minute),
-					Ending: contract.RoundRejected, Reason: "`go test ./auth` exited 1",
+					Outcome: contract.RoundRejected, Reason: "`go test ./auth` exited 1",
 				},
 				{
 					Ticket: 2, Step: 3, Title: f.board.next.Title, Route: "codex", Started: began.Add(time.Minute),

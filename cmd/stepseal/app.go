@@ -42,7 +42,7 @@ func (a *app) locate(ctx context.Context) (*repository, error) {
 	if a.repo != nil {
 		return a.repo, nil
 	}
-	if err := api.OutsideRound(a.env); err != nil {
+	if err := api.RefuseInRound(a.env); err != nil {
 		return nil, err
 	}
 	dir, err := filepath.Abs(a.workspace)

@@ -21,14 +21,14 @@ func doctorCommand(a *app) *cobra.Command {
 		a.warnUntrusted()
 
 		// The harnesses are examined in parallel, because each is started to get its version.
-		history := doctor.Open(repo.StateDir)
+		history := doctor.OpenHistory(repo.StateDir)
 		known := catalog.New(a.env, repo.config)
 		reports := make([]doctor.Report, len(known))
 		var wg sync.WaitGroup
 		for i, entry := range known {
 			wg.Go(func() {
 				command, resolveErr := entry.Resolve(a.env, repo.dir)
-				reports[i] = doctor.Examine(ctx, history, entry.Info(), command, a.env, resolveErr)
+				reports[i] = doctor.Diagnose(ctx, history, entry.Info(), command, a.env, resolveErr)
 			})
 		}
 		wg.Wait()

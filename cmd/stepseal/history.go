@@ -48,13 +48,13 @@ func logCommand(a *app) *cobra.Command {
 
 // withHandoffs inserts the handoffs into the log by their time. The log lacks them because a handoff does
 // not change the contract.
-func withHandoffs(entries []view.Entry, tickets []contract.Ticket) []view.Entry {
+func withHandoffs(entries []view.LogEntry, tickets []contract.Ticket) []view.LogEntry {
 	for _, t := range tickets {
 		if t.Round != nil {
 			continue
 		}
 		summary := fmt.Sprintf("handed off %s at %s (%s, %s)", describeTicket(t), t.Checkpoint, t.ID, t.Status)
-		handoff := view.Entry{At: t.Transitions[0].At, Actor: t.Caller, Summary: summary}
+		handoff := view.LogEntry{At: t.Transitions[0].At, Actor: t.Caller, Summary: summary}
 		index := len(entries)
 		for index > 0 && entries[index-1].At.After(handoff.At) {
 			index--
@@ -68,9 +68,9 @@ func withHandoffs(entries []view.Entry, tickets []contract.Ticket) []view.Entry 
 func describeTicket(t contract.Ticket) string {
 	if r := t.Round; r != nil {
 		step := textIf(r.Step != 0, r.Step.String()+" ")
-		ending := string(cmp.Or(r.Ending, "under way"))
+		ending := string(cmp.Or(r.Outcome, "under way"))
 		executor := cmp.Or(string(r.Executor), t.Target)
-		spend := textIf(len(r.Turns) > 0, ", "+contract.Spend{}.With(r.Turns...).String())
+		spend := textIf(len(r.Turns) > 0, ", "+contract.Spend{}.Add(r.Turns...).String())
 		return step + ending + " by " + executor + spend
 	}
 	return textIf(t.Source != "", "from "+t.Source+" ") + "to " + t.Target
@@ -92,7 +92,7 @@ func evidenceCommand(a *app) *cobra.Command {
 				p.line("tried %d times%s", e.Tries, textIf(e.Flaky, ": flaky"))
 			}
 			if len(e.Outputs) > 0 {
-				p.line("it wrote %s", contract.Names(e.Outputs))
+				p.line("it wrote %s", contract.FileNames(e.Outputs))
 			}
 			p.line("")
 			p.block("", e.Output)
@@ -119,8 +119,8 @@ func parseEvidenceID(ctx context.Context, a *app, text string) (contract.Evidenc
 		return 0, err
 	}
 	for _, s := range task.Steps {
-		if s.ID == step && s.Evidence() != 0 {
-			return s.Evidence(), nil
+		if s.ID == step && s.LatestEvidence() != 0 {
+			return s.LatestEvidence(), nil
 		}
 	}
 	return 0, fault.New(fault.NotFound, "task %s has no evidence for step %s", task.ID, step).

@@ -28,10 +28,10 @@ func serveHost(ctx context.Context, a *app) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, syscall.SIGHUP)
 	h, err := openHost(ctx, a)
 	if errors.Is(err, statedir.ErrLocked) { // Another host is running, and the client can use that one.
-		api.Announce(a.stdout, nil)
+		api.ReportStartup(a.stdout, nil)
 		return nil
 	}
-	api.Announce(a.stdout, err)
+	api.ReportStartup(a.stdout, err)
 	if err != nil {
 		return err
 	}

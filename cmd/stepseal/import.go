@@ -52,7 +52,7 @@ func writeImportResult(p *page, im view.Imported) {
 	if im.Unchanged {
 		p.line("Task %s is up to date with %s.", im.ID, im.Source)
 	} else {
-		p.line("%s %s (%s) into %s, %s: %s.", verb, im.Source, im.Format, into, im.Title, im.Tally())
+		p.line("%s %s (%s) into %s, %s: %s.", verb, im.Source, im.Format, into, im.Title, im.StepCounts())
 	}
 	claims := writeImportedSteps(p, &im)
 
@@ -110,7 +110,7 @@ func writeImportedSteps(p *page, im *view.Imported) (claims int) {
 		}
 		listed++
 		if im.DryRun || listed <= maxListed {
-			checks := textIf(len(s.Checks) > 0, "; check "+view.Codes(s.Checks))
+			checks := textIf(len(s.Checks) > 0, "; check "+view.CodeSpans(s.Checks))
 			after := textIf(len(s.After) > 0, "; after "+contract.Join(s.After))
 			p.line("  %s %s %s (%s)%s%s", s.Glyph(), s.ID, s.Title, s.Label(), checks, after)
 		}

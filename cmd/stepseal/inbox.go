@@ -74,7 +74,7 @@ func decideCommand(a *app, use, short string, params *api.DecideParams) *cobra.C
 				p.line("Nothing waits for you in this task.")
 			}
 			for _, it := range decided.Items {
-				p.line("%s", view.Answer(&it.Item))
+				p.line("%s", view.ItemText(&it.Item))
 				for _, detail := range it.Details {
 					p.line("    %s", detail)
 				}

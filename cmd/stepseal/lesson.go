@@ -92,7 +92,7 @@ func writeLesson(p *page, l *view.Lesson) {
 	p.line("%s%s", l.ID, textIf(len(flags) > 0, "  ["+strings.Join(flags, "; ")+"]"))
 	p.block("    ", strings.ReplaceAll(l.Text, "\n\n", "\n"))
 	about := withoutEmpty([]string{
-		textIf(len(l.Paths) > 0, "about "+view.Codes(l.Paths)),
+		textIf(len(l.Paths) > 0, "about "+view.CodeSpans(l.Paths)),
 		textIf(l.Owner != "", "owner "+l.Owner),
 		textIf(l.Reviewed != "", "reviewed "+l.Reviewed),
 		textIf(l.Task != "", "from "+l.Task),
@@ -103,9 +103,9 @@ func writeLesson(p *page, l *view.Lesson) {
 }
 
 // writeAddedLesson names the lesson's new file, or the inbox item if an agent only proposed the lesson.
-func writeAddedLesson(p *page, l view.Learned) {
+func writeAddedLesson(p *page, l view.LessonAdded) {
 	if l.Lesson == nil {
-		p.line("%s", view.Answer(l.Item))
+		p.line("%s", view.ItemText(l.Item))
 		return
 	}
 	p.line("Wrote %s. Commit it to share it.", l.File)
@@ -115,7 +115,7 @@ func writeAddedLesson(p *page, l view.Learned) {
 func writeLessonCandidates(p *page, t *view.Task) {
 	var lines []string
 	for _, it := range t.Inbox {
-		if it.Kind == contract.ItemLesson && it.Status == contract.ItemOpen && !t.Open() {
+		if it.Kind == contract.ItemLesson && it.Status == contract.ItemOpen && !t.IsOpen() {
 			lines = append(lines, it.ID.String()+" "+it.Summary)
 		}
 	}

@@ -23,7 +23,7 @@ func fsckCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printHealth(a, health, &health, func(p *page) { p.line("Checked %s.", health.Holdings) })
+		return printHealth(a, health, &health, func(p *page) { p.line("Checked %s.", health.StoreCounts) })
 	}
 	cmd.Flags().BoolVar(&params.Repair, "repair", false, "make the repairs that need no backup")
 	return cmd
@@ -55,7 +55,7 @@ func printHealth(a *app, result any, health *view.Health, writeHeading func(*pag
 		return err
 	}
 	if !health.OK {
-		return exitStatus(fault.Failed.Exit())
+		return exitStatus(fault.Failed.ExitCode())
 	}
 	return nil
 }
@@ -69,7 +69,7 @@ func backupCommand(a *app) *cobra.Command {
 		}
 		return callAndPrint(cmd.Context(), a, api.Backup, contract.Path(path), func(p *page, b view.Backup) {
 			p.line("Saved %s in %s (%d KiB).", contract.Count(b.Tasks, "task"), b.Path, (b.Bytes+1023)/1024)
-			p.section("Left out, because git has lost their files; see `stepseal fsck`:", b.Lacks)
+			p.section("Left out, because git has lost their files; see `stepseal fsck`:", b.MissingRefs)
 		})
 	}
 	cmd.Long = cmd.Short + `.
@@ -97,7 +97,7 @@ func recoverCommand(a *app) *cobra.Command {
 			return err
 		}
 		return printHealth(a, recovered, &recovered.Health, func(p *page) {
-			p.line("Recovered %s, as of %s.", recovered.Holdings, formatTime(recovered.Taken))
+			p.line("Recovered %s, as of %s.", recovered.StoreCounts, formatTime(recovered.Taken))
 			p.line("Your files are as they were; `stepseal checkpoint restore` brings back those of a checkpoint.")
 			if recovered.Replaced != "" {
 				p.line("To undo: stepseal recover %s", shell.Quote(string(recovered.Replaced)))
@@ -150,7 +150,7 @@ files stay, as do the configuration, policy and lessons in .stepseal/.
 	return cmd
 }
 
-func confirmPurge(ctx context.Context, a *app, traces view.Traces) error {
+func confirmPurge(ctx context.Context, a *app, traces view.Footprint) error {
 	if !a.canAsk() {
 		return fault.New(fault.Waiting, "nothing was removed, since there is no one to ask").
 			Try("run `stepseal purge --yes`, or look first with --dry-run")
@@ -164,7 +164,7 @@ func confirmPurge(ctx context.Context, a *app, traces view.Traces) error {
 	return nil
 }
 
-func writePurgeList(p *page, heading string, traces view.Traces) {
+func writePurgeList(p *page, heading string, traces view.Footprint) {
 	p.line("%s:", heading)
 	if traces.StateDir != "" {
 		p.line("  every task, with its log and evidence: %s", traces.StateDir)
@@ -180,7 +180,7 @@ func writePurgeList(p *page, heading string, traces view.Traces) {
 // openOffline prepares to replace or remove the state without a host. It refuses a caller that is
 // marked as an agent. If a host is running, that host also checks the caller when it is asked to stop.
 func openOffline(ctx context.Context, a *app, action string) (backup.Offline, error) {
-	if err := api.OutsideRound(a.env); err != nil {
+	if err := api.RefuseInRound(a.env); err != nil {
 		return backup.Offline{}, err
 	}
 	if err := a.refuseMarkedAgent(action); err != nil {

@@ -55,7 +55,7 @@ func writeProposal(p *page, c view.Changed) {
 	}
 	p.line("Nothing in it takes effect until the user approves it in stepseal's inbox. Tell them; you will be told their answer.")
 	if suggested != "" {
-		p.line("No check runs the project's tests (%s). Consider proposing that as a requirement.", view.Code(suggested))
+		p.line("No check runs the project's tests (%s). Consider proposing that as a requirement.", view.CodeSpan(suggested))
 	}
 }
 
@@ -163,7 +163,7 @@ type claimInput struct {
 }
 
 func (in claimInput) params() (api.VerifyParams, error) {
-	params := api.VerifyParams{How: api.Claim, Text: in.Summary, Patience: contract.Duration(claimMaxWait)}
+	params := api.VerifyParams{How: api.Claim, Text: in.Summary, MaxWait: contract.Duration(claimMaxWait)}
 	err := params.Step.Set(in.Step)
 	return params, err
 }
@@ -213,7 +213,7 @@ type approvalInput struct {
 }
 
 func (in approvalInput) params() (contract.Change, error) {
-	op := &contract.Ask{Kind: contract.ItemKind(in.Kind), Text: in.Reason, Globs: in.Paths, Command: in.Command}
+	op := &contract.RequestApproval{Kind: contract.ItemKind(in.Kind), Text: in.Reason, Globs: in.Paths, Command: in.Command}
 	return contract.Change{Op: op}, nil
 }
 
@@ -230,7 +230,7 @@ func (in searchInput) params() (api.SearchParams, error) {
 	if params.Words == "" && len(params.Paths) == 0 {
 		return params, fault.New(fault.Usage, "there is nothing to search for").Try("give words, or a path")
 	}
-	return params, contract.Bounded(in.Query)
+	return params, contract.CheckLength(in.Query)
 }
 
 type lessonInput struct {

@@ -34,7 +34,7 @@ func noteAddCommand(a *app, kind contract.NoteKind, short string) *cobra.Command
 func noteResolveCommand(a *app) *cobra.Command {
 	cmd := newCommand("resolve ID", "Say that a note no longer applies")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		var op contract.Resolve
+		var op contract.ResolveNote
 		if err := op.Note.Set(args[0]); err != nil {
 			return err
 		}

@@ -68,7 +68,7 @@ var jsonResults = map[string][]any{
 	"note risk":           {contract.Note{}},
 	"open":                {},
 	"pull":                {resultOf(api.Pull)},
-	"purge":               {view.Traces{}},
+	"purge":               {view.Footprint{}},
 	"push":                {resultOf(api.Push)},
 	"recover":             {view.Recovered{}},
 	"reject":              {resultOf(api.Decide)},
@@ -110,7 +110,7 @@ var jsonResults = map[string][]any{
 	"task use":            {resultOf(api.TaskUse)},
 	"ticket list":         {resultOf(api.Tickets)},
 	"trial example":       {trialExampleResult{}},
-	"trial policy":        {trial.Revision{}},
+	"trial policy":        {trial.PolicyRevision{}},
 	"trial report":        {trial.Report{}},
 	"trial run":           {trial.Report{}},
 	"trust":               {resultOf(api.Trust)},
@@ -188,7 +188,7 @@ func (o offer) addHarnesses() {
 // addExitCodes adds the kinds of error that --json prints, under their exit codes.
 func (o offer) addExitCodes() {
 	for _, code := range []fault.Code{fault.Failed, fault.Usage, fault.NotFound, fault.Conflict, fault.Waiting, fault.Forbidden} {
-		o.add(fmt.Sprint("exit ", code.Exit()), string(code))
+		o.add(fmt.Sprint("exit ", code.ExitCode()), string(code))
 	}
 }
 

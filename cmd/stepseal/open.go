@@ -54,7 +54,7 @@ func openHarness(a *app, cmd *cobra.Command, args []string) error {
 		return cmp.Or(repo.configErr, unknownCommand(cmd, args[0]))
 	}
 	info := entry.Info()
-	runsDirectly := info.Direct != nil && info.Direct(args[1:]) // For example, --version needs no session.
+	runsDirectly := info.IsPassthrough != nil && info.IsPassthrough(args[1:]) // For example, --version needs no session.
 	if !inRepository || checkWorkbenchUsable(a) != nil || runsDirectly {
 		return execHarness(a, entry, args[1:])
 	}

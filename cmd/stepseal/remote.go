@@ -138,7 +138,7 @@ func pullTask(ctx context.Context, a *app, params api.PullParams) error {
 		pulled.Restored = &merged
 	}
 	if pulled.Restored != nil && len(pulled.Restored.Conflicts) > 0 {
-		return exitStatus(fault.Conflict.Exit())
+		return exitStatus(fault.Conflict.ExitCode())
 	}
 	return nil
 }
@@ -152,7 +152,7 @@ func writePullResult(p *page, pulled *view.Pulled, withHint bool) {
 	p.line("%s: %s %s (%s, version %d, %d/%d sealed).",
 		state, pulled.ID, pulled.Title, pulled.Status, pulled.Version, sealed, total)
 	p.section("Your changes, replayed on top:", append(pulled.Replayed, pulled.Renumbered...))
-	p.section("Your changes that no longer apply, which `stepseal log` keeps:", pulled.Lapsed)
+	p.section("Your changes that no longer apply, which `stepseal log` keeps:", pulled.Skipped)
 	var waiting []string
 	for _, it := range pulled.Inbox {
 		if it.Status == contract.ItemOpen {
@@ -160,7 +160,7 @@ func writePullResult(p *page, pulled *view.Pulled, withHint bool) {
 		}
 	}
 	p.section("Waiting for you, in `stepseal inbox`:", waiting)
-	p.section("Also there, for --select:", pulled.Others)
+	p.section("Also there, for --select:", pulled.OtherTasks)
 	if pulled.Restored != nil {
 		writeMergeResult(p, pulled.Restored)
 	}

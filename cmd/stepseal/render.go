@@ -19,12 +19,12 @@ func writeTask(p *page, t view.Task) {
 		t.Status, t.Version, sealed, total, t.Accepted, textIf(t.Repo != "", " · "+t.Repo))
 	p.line("")
 	p.block("", t.Objective)
-	p.section("Constraints", slices.Concat(t.Constraints, view.Terms(t.Checks, t.Scope)))
+	p.section("Constraints", slices.Concat(t.Constraints, view.RuleLines(t.Checks, t.Scope)))
 
 	var requirements, notes [][]string
 	for _, r := range t.Requirements {
 		if r.Status != contract.RequirementDropped {
-			check := textIf(r.Check != "", "check "+view.Code(r.Check))
+			check := textIf(r.Check != "", "check "+view.CodeSpan(r.Check))
 			requirements = append(requirements, []string{r.ID.String(), string(r.Status), r.Text, check})
 		}
 	}
@@ -58,10 +58,10 @@ func stepLines(s *view.Step) []string {
 	if s.Status == contract.Dropped {
 		return lines
 	}
-	lines = append(lines, "     "+view.Spec(&s.StepSpec))
+	lines = append(lines, "     "+view.StepSpecText(&s.StepSpec))
 	if s.Seal != nil {
 		evidence := textIf(len(s.Seal.Evidence) > 0, " on evidence "+contract.Join(s.Seal.Evidence))
-		lines = append(lines, fmt.Sprintf("     sealed at %s%s%s", s.Seal.Checkpoint, evidence, view.Caveats(s.Seal)))
+		lines = append(lines, fmt.Sprintf("     sealed at %s%s%s", s.Seal.Checkpoint, evidence, view.CaveatsText(s.Seal)))
 	}
 	if s.FailedAttempt != nil {
 		lines = append(lines, "     "+view.FailedAttemptText(s.FailedAttempt))
@@ -90,7 +90,7 @@ func writeChange(p *page, c view.Changed) {
 }
 
 var outcomeGlyphs = map[view.Outcome]string{
-	view.Sealed: "✓", view.Red: "✗", view.Inconclusive: "?", view.Waiting: "…", view.Running: "…",
+	view.Sealed: "✓", view.Failed: "✗", view.Inconclusive: "?", view.Waiting: "…", view.Running: "…",
 }
 
 func writeVerdict(p *page, v view.Verdict) {

@@ -127,13 +127,13 @@ func execute(ctx context.Context, a *app, args []string) int {
 	}
 	if a.json || slices.Contains(args, "--json") { // A bad flag can stop the parser before it reaches --json.
 		_ = a.printJSON(errorResult{failure}) // There is nowhere left to report a failed write.
-		return failure.Code.Exit()
+		return failure.Code.ExitCode()
 	}
 	fmt.Fprintln(a.stderr, "stepseal:", redact.Plain(failure.Message))
 	if failure.Hint != "" {
 		fmt.Fprintln(a.stderr, "hint:", redact.Plain(failure.Hint))
 	}
-	return failure.Code.Exit()
+	return failure.Code.ExitCode()
 }
 
 // exitStatusOf returns the exit status that matches the kind of an error, or nil if err is nil.
@@ -141,5 +141,5 @@ func exitStatusOf(err error) error {
 	if err == nil {
 		return nil
 	}
-	return exitStatus(fault.From(err).Code.Exit())
+	return exitStatus(fault.From(err).Code.ExitCode())
 }

@@ -32,8 +32,8 @@ func writeRouteAdvice(p *page, all []route.Advice) {
 		if i > 0 {
 			p.line("")
 		}
-		p.line("%s", advice.Subject())
-		for _, line := range advice.Arithmetic() {
+		p.line("%s", advice.Describe())
+		for _, line := range advice.Explain() {
 			p.line("  %s", line)
 		}
 		p.line("  → %s", advice.Summary())

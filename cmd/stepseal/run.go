@@ -119,10 +119,10 @@ func confirmStartFromCheckpoint(ctx context.Context, a *app) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if len(drift.Unsealed()) == 0 {
+	if len(drift.UnverifiedWork()) == 0 {
 		return false, nil
 	}
-	if a.confirm(ctx, redact.Line(drift.UnsealedText())+".\nStart?") {
+	if a.confirm(ctx, redact.Line(drift.UnverifiedWorkText())+".\nStart?") {
 		return true, nil
 	}
 	return false, fault.New(fault.Waiting, "nothing was started").Try("seal your work first, with `stepseal step verify`")
@@ -142,7 +142,7 @@ func writeRun(p *page, run view.Rounds) {
 		if r.Step != 0 {
 			took := view.Elapsed(r.Started, r.Ended, run.Ended)
 			rows = append(rows, []string{
-				r.Ticket.String(), r.Step.String(), r.Title, string(r.Route), took.String(), r.Spend.String(), string(r.Ending),
+				r.Ticket.String(), r.Step.String(), r.Title, string(r.Route), took.String(), r.Spend.String(), string(r.Outcome),
 			})
 		}
 	}
@@ -158,7 +158,7 @@ func writeRun(p *page, run view.Rounds) {
 // confineCommand is the hidden command that the host uses to start a round's programs inside the sandbox.
 func confineCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: sandbox.Verb, Hidden: true, DisableFlagParsing: true,
+		Use: sandbox.CommandName, Hidden: true, DisableFlagParsing: true,
 		RunE: func(_ *cobra.Command, args []string) error { return exitStatus(sandbox.Main(args)) },
 	}
 }

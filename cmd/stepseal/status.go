@@ -34,7 +34,7 @@ func writeWorktree(p *page, w api.Worktree) {
 		p.line("  %s · %s", s.Title, sessionState(*s)+textIf(s.Context != nil, " · "+describeContext(s.Context)))
 		writeNotice(p, *s)
 	}
-	if run := w.Rounds; run.Live() {
+	if run := w.Rounds; run.IsRunning() {
 		elapsed := view.Elapsed(run.Started, run.Ended, time.Now())
 		p.line("  a run is %s · %s · %s; `stepseal run watch` follows it", run.State, elapsed, run.SpendText())
 	}

@@ -42,11 +42,11 @@ func trialRunCommand(a *app) *cobra.Command {
 		if opts.Out == "" {
 			return fault.New(fault.Usage, "--out is missing").Try("give it a folder for the results")
 		}
-		suite, err := trial.Load(ctx, a.env, args[0])
+		suite, err := trial.LoadSuite(ctx, a.env, args[0])
 		if err != nil {
 			return err
 		}
-		opts.Arms, err = suite.Arms(arms)
+		opts.Arms, err = suite.ParseArms(arms)
 		if err != nil {
 			return err
 		}
@@ -89,8 +89,8 @@ func runTrial(ctx context.Context, a *app, suite *trial.Suite, opts trial.Option
 		return err
 	}
 	defer t.Close()
-	if t.Left() > 0 {
-		a.progress(strings.Join(t.Estimate(), "\n"))
+	if t.RunsLeft() > 0 {
+		a.progress(strings.Join(t.DescribeCost(), "\n"))
 		if !yes && a.canAsk() && !a.confirm(ctx, "Start?") {
 			return fault.New(fault.Waiting, "nothing was started").Try("lower budget_usd, --repeats or --arms for a smaller trial")
 		}
@@ -99,7 +99,7 @@ func runTrial(ctx context.Context, a *app, suite *trial.Suite, opts trial.Option
 		return err
 	}
 
-	report, err := trial.Read(opts.Out)
+	report, err := trial.ReadReport(opts.Out)
 	if err != nil {
 		return err
 	}
@@ -123,8 +123,8 @@ func saveTrialReport(a *app, report *trial.Report, dir string) error {
 	if err != nil {
 		return err
 	}
-	if report.Left > 0 { // Runs are left only if their set-up failed.
-		return exitStatus(fault.Failed.Exit())
+	if report.RunsLeft > 0 { // Runs are left only if their set-up failed.
+		return exitStatus(fault.Failed.ExitCode())
 	}
 	return nil
 }
@@ -148,7 +148,7 @@ func trialReportCommand(a *app) *cobra.Command {
 			return fault.New(fault.Usage, "a report cannot be printed as %s", format+textIf(a.json, " and JSON")).
 				Try("use --format table, csv or html, or else --json")
 		}
-		report, err := trial.Read(args[0])
+		report, err := trial.ReadReport(args[0])
 		if err != nil {
 			return err
 		}
@@ -221,7 +221,7 @@ func trialPolicyCommand(a *app) *cobra.Command {
 	cmd := newCommand("policy DIR", "Write a trial's success rates and costs to the routing policy, if you accept the diff")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
-		report, err := trial.Read(args[0])
+		report, err := trial.ReadReport(args[0])
 		if err != nil {
 			return err
 		}
@@ -229,7 +229,7 @@ func trialPolicyCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		rev, err := report.Revise(config.Repository(repo.Home))
+		rev, err := report.RevisePolicy(config.Repository(repo.Home))
 		if err != nil {
 			return err
 		}
@@ -244,7 +244,7 @@ func trialPolicyCommand(a *app) *cobra.Command {
 }
 
 // offerPolicy shows the diff of a revised policy, and applies it if the user accepts.
-func offerPolicy(ctx context.Context, a *app, rev *trial.Revision, yes bool) error {
+func offerPolicy(ctx context.Context, a *app, rev *trial.PolicyRevision, yes bool) error {
 	if err := a.printText(func(p *page) { p.block("", rev.Diff) }); err != nil {
 		return err
 	}
@@ -259,7 +259,7 @@ func offerPolicy(ctx context.Context, a *app, rev *trial.Revision, yes bool) err
 		if err := a.printJSON(rev); err != nil {
 			return err
 		}
-		return exitStatus(fault.Waiting.Exit())
+		return exitStatus(fault.Waiting.ExitCode())
 	}
 
 	if err := a.refuseMarkedAgent("change the routing policy"); err != nil {

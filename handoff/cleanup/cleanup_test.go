@@ -38,8 +38,8 @@ func TestAfterCrashFinishesWhatWasLeft(t *testing.T) {
 	}
 	tickets, err := r.Records.Tickets(1)
 	must(t, err)
-	if tickets[0].Status != contract.TicketFailed || tickets[1].Round.Ending != contract.RoundStopped {
-		t.Errorf("the handoff is %s, and the round %s", tickets[0].Status, tickets[1].Round.Ending)
+	if tickets[0].Status != contract.TicketFailed || tickets[1].Round.Outcome != contract.RoundStopped {
+		t.Errorf("the handoff is %s, and the round %s", tickets[0].Status, tickets[1].Round.Outcome)
 	}
 }
 

@@ -22,7 +22,7 @@ import (
 // The jobs are independent, so one that fails does not stop the others.
 func AfterCrash(ctx context.Context, ctl *control.Controller, call *control.Call) error {
 	copiesErr := os.RemoveAll(statedir.CheckCopies(ctl.StateDir()))
-	locksErr := call.Worktree.ClearStaleLocks(ctx)
+	locksErr := workspace.ClearStaleLocks(ctx, call.Worktree)
 	tasksErr := repairTasks(ctx, ctl, call)
 	worktreesErr := repairWorktrees(ctx, ctl, call)
 	return errors.Join(copiesErr, locksErr, tasksErr, worktreesErr)

@@ -83,7 +83,7 @@ func citedCheckpoints(records control.Records, c *contract.Contract) ([]contract
 	if err != nil {
 		return nil, err
 	}
-	cited = append(cited, c.First, c.Accepted, c.Parked)
+	cited = append(cited, c.FirstCheckpoint, c.Accepted, c.Parked)
 	tickets, err := records.Tickets(c.ID)
 	if err != nil {
 		return nil, err

@@ -53,26 +53,26 @@ type Contract struct {
 	// FailedAttempt says why the latest attempt to finish the task failed.
 	FailedAttempt *FailedAttempt `json:"setback,omitempty"`
 
-	First    CheckpointID `json:"first_checkpoint"`
-	Accepted CheckpointID `json:"accepted_checkpoint"`
+	FirstCheckpoint CheckpointID `json:"first_checkpoint"`
+	Accepted        CheckpointID `json:"accepted_checkpoint"`
 	// Parked is the checkpoint that holds unverified work taken out of the tree.
 	Parked CheckpointID `json:"parked_checkpoint,omitempty"`
 	// Outputs are the untracked files that checks wrote, at their latest content.
-	Outputs []Content `json:"check_outputs,omitempty"`
+	Outputs []FileVersion `json:"check_outputs,omitempty"`
 
 	Sources []Source `json:"sources,omitempty"`
 	// Unaccepted lists the imported or pulled checks, which may not run until a person accepts them.
 	Unaccepted []string `json:"unaccepted_checks,omitempty"`
 }
 
-// Content identifies one version of a file by its path and its git blob.
-type Content struct {
+// FileVersion identifies one version of a file by its path and its git blob.
+type FileVersion struct {
 	Path Path   `json:"path"`
 	Blob string `json:"blob"` // empty for a deleted file
 }
 
-// Open reports whether the task can still change.
-func (c *Contract) Open() bool { return c.Status != TaskDone && c.Status != TaskClosed }
+// IsOpen reports whether the task can still change.
+func (c *Contract) IsOpen() bool { return c.Status != TaskDone && c.Status != TaskClosed }
 
 // Step returns the step with that id. The pointer points into c.
 func (c *Contract) Step(id StepID) (*Step, error) {
@@ -88,7 +88,7 @@ func (c *Contract) Step(id StepID) (*Step, error) {
 func (c *Contract) Commands() []string {
 	all := slices.Clone(c.Checks)
 	for _, s := range c.Steps {
-		if s.Accepted() {
+		if s.IsAccepted() {
 			all = append(all, s.Checks...)
 		}
 	}

@@ -46,7 +46,7 @@ func TestGlobsReadAsInGitignore(t *testing.T) {
 		{"./src", "src/a", true}, {"/src", "web/src/a", false},
 		{"*.go", "a/b.go", true}, {"src/*.go", "src/a/b.go", false}, {"src/**/*.go", "src/b.go", true},
 		{".", "any/thing", true},
-		{Exactly("a[1]*.go"), "a[1]*.go", true}, {Exactly("a*.go"), "ab.go", false},
+		{ExactGlob("a[1]*.go"), "a[1]*.go", true}, {ExactGlob("a*.go"), "ab.go", false},
 	} {
 		if got := (Globs{tt.glob}).Match(tt.path); got != tt.want {
 			t.Errorf("%q matches %q: %v, want %v", tt.glob, tt.path, got, tt.want)
@@ -84,7 +84,7 @@ func TestLimitsAreNamed(t *testing.T) {
 }
 
 func TestClientsCannotAskForWhatRestsOnEvidence(t *testing.T) {
-	for _, op := range []Op{&Create{}, &Claim{}, &Sealed{}, &Unsealed{}, &Held{}, &Done{}, &Restored{}, &ApprovalUsed{}} {
+	for _, op := range []Op{&Create{}, &Claim{}, &Sealed{}, &NotSealed{}, &HoldSeal{}, &Done{}, &Restored{}, &ApprovalUsed{}} {
 		if _, ok := AsRequest(op); ok {
 			t.Errorf("a client may ask for %s", Change{op}.Kind())
 		}
@@ -94,7 +94,7 @@ func TestClientsCannotAskForWhatRestsOnEvidence(t *testing.T) {
 func TestRejectingAProposedTaskEndsIt(t *testing.T) {
 	plan := Plan{Title: "Greet", Objective: "Say hello", Steps: []StepSpec{{Title: "step"}}}
 	c := mustApply(t, Contract{}, agent, &Create{ID: 1, Plan: plan})
-	c = mustApply(t, c, person, &Decide{Items: []ItemID{1}})
+	c = mustApply(t, c, person, &DecideItems{Items: []ItemID{1}})
 	if c.Status != TaskClosed || c.Steps[0].Status != Dropped {
 		t.Errorf("the task is %s, and its step %s", c.Status, c.Steps[0].Status)
 	}
@@ -110,20 +110,20 @@ func TestStepsShareTheirScopeOnlyWhileAPersonIsAwaited(t *testing.T) {
 	}
 	c = mustApply(t, c, agent, &Claim{Step: 1}, &Start{Step: 2})
 	want("with nothing asked", false, false)
-	c = mustApply(t, c, agent, &Held{Step: 1, Confirm: true})
+	c = mustApply(t, c, agent, &HoldSeal{Step: 1, Confirm: true})
 	want("while s1 waits", false, true)
-	c = mustApply(t, c, person, &Decide{Items: []ItemID{1}, Approve: true})
+	c = mustApply(t, c, person, &DecideItems{Items: []ItemID{1}, Approve: true})
 	want("once s1 is approved", true, false)
 }
 
 func TestScopeThatWasTakenBackHasToBeAskedForAgain(t *testing.T) {
-	ask := &Ask{Kind: ItemScope, Text: "needed", Globs: Globs{"go.mod"}}
-	c := mustApply(t, mustApply(t, newTask(t), agent, ask), person, &Decide{Items: []ItemID{1}, Approve: true})
-	if c.Asked(ask) == nil {
+	ask := &RequestApproval{Kind: ItemScope, Text: "needed", Globs: Globs{"go.mod"}}
+	c := mustApply(t, mustApply(t, newTask(t), agent, ask), person, &DecideItems{Items: []ItemID{1}, Approve: true})
+	if c.FindRequest(ask) == nil {
 		t.Error("the approval is forgotten")
 	}
 	c = mustApply(t, c, person, &Edit{Remove: Plan{Scope: Scope{Files: ask.Globs}}})
-	if c.Asked(ask) != nil {
+	if c.FindRequest(ask) != nil {
 		t.Error("the agent is still told that it was approved")
 	}
 }

@@ -8,23 +8,23 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Decide approves or rejects inbox items. If any one cannot be decided, none is.
-type Decide struct {
+// DecideItems approves or rejects inbox items. If any one cannot be decided, none is.
+type DecideItems struct {
 	Items   []ItemID `json:"items"`
 	Approve bool     `json:"approve"`
 	Why     string   `json:"why,omitempty"`
 }
 
 // Summary implements [Op].
-func (op *Decide) Summary() string {
+func (op *DecideItems) Summary() string {
 	if op.Approve {
 		return withReason("approved "+Join(op.Items), op.Why)
 	}
 	return withReason("rejected "+Join(op.Items), op.Why)
 }
 
-func (op *Decide) apply(c *Contract, ev Event) error {
-	if err := cmp.Or(ev.Actor.MustBePerson("approve or reject"), Bounded(op.Why)); err != nil {
+func (op *DecideItems) apply(c *Contract, ev Event) error {
+	if err := cmp.Or(ev.Actor.MustBePerson("approve or reject"), CheckLength(op.Why)); err != nil {
 		return err
 	}
 
@@ -41,12 +41,12 @@ func (op *Decide) apply(c *Contract, ev Event) error {
 		items = append(items, it)
 	}
 
-	for _, it := range append(items, c.duplicateItems(items)...) {
+	for _, it := range append(items, duplicateItems(c, items)...) {
 		it.Answer = op.Why
 		if op.Approve {
-			c.approve(it)
+			approve(c, it)
 		} else {
-			c.reject(it)
+			reject(c, it)
 		}
 	}
 	return nil
@@ -55,7 +55,7 @@ func (op *Decide) apply(c *Contract, ev Event) error {
 // duplicateItems lists the other open items whose files are all among those of
 // the decided items. Two seals can wait for the same change, and a person should
 // have to decide it only once.
-func (c *Contract) duplicateItems(decided []*Item) []*Item {
+func duplicateItems(c *Contract, decided []*Item) []*Item {
 	var duplicates []*Item
 	for i := range c.Inbox {
 		it := &c.Inbox[i]
@@ -63,7 +63,7 @@ func (c *Contract) duplicateItems(decided []*Item) []*Item {
 		if it.Status != ItemOpen || !isAboutFiles || slices.Contains(decided, it) {
 			continue
 		}
-		isUndecided := func(file Content) bool {
+		isUndecided := func(file FileVersion) bool {
 			return !slices.ContainsFunc(decided, func(other *Item) bool {
 				return other.Kind == it.Kind && slices.Contains(other.Files, file)
 			})
@@ -86,24 +86,24 @@ func (it *Item) canReconsider() bool {
 }
 
 // isTaskProposal reports whether the item is the one that proposed the task itself.
-func (c *Contract) isTaskProposal(it *Item) bool {
+func isTaskProposal(c *Contract, it *Item) bool {
 	return c.Status == TaskProposed && it.ID == c.Inbox[0].ID
 }
 
 // approve marks an item approved and makes the change that it asked for.
-func (c *Contract) approve(it *Item) {
+func approve(c *Contract, it *Item) {
 	it.Status = ItemApproved
 	switch it.Kind {
 	case ItemPlan:
-		if c.isTaskProposal(it) {
+		if isTaskProposal(c, it) {
 			c.Status = TaskActive
 		}
-		c.addTerms(*it.Plan)
-		c.setProposedSteps(it.Steps, Pending)
+		addTerms(c, *it.Plan)
+		setProposedSteps(c, it.Steps, Pending)
 	case ItemDecision:
 		c.Notes[it.Note-1].Status = NoteOpen
 	case ItemCheck:
-		c.addApprovedChecks(it)
+		addApprovedChecks(c, it)
 	case ItemCommands:
 		c.Unaccepted = without(c.Unaccepted, it.Commands)
 	case ItemScope:
@@ -116,35 +116,35 @@ func (c *Contract) approve(it *Item) {
 }
 
 // reject marks an item rejected. A claimed step that waited for the item fails.
-func (c *Contract) reject(it *Item) {
+func reject(c *Contract, it *Item) {
 	it.Status = ItemRejected
-	c.discardProposal(it)
+	discardProposal(c, it)
 	if it.Kind == ItemCommands {
-		c.removeCommands(it.Commands)
+		removeCommands(c, it.Commands)
 	}
-	if c.isTaskProposal(it) {
+	if isTaskProposal(c, it) {
 		c.end(TaskClosed)
 	}
 	if s, err := c.Step(it.Step); err == nil && s.Status == Claimed {
-		c.failStep(s, FailedAttempt{Reason: it.Refusal()})
+		failStep(c, s, FailedAttempt{Reason: it.RejectionText()})
 	}
 }
 
-// Refusal says in a sentence that a person rejected the item, and why.
-func (it *Item) Refusal() string {
+// RejectionText says in a sentence that a person rejected the item, and why.
+func (it *Item) RejectionText() string {
 	return withReason(fmt.Sprintf("a person rejected %s (%s)", it.ID, it.Summary), it.Answer)
 }
 
 // discardProposal drops the steps and resolves the note that an item proposed.
-func (c *Contract) discardProposal(it *Item) {
-	c.setProposedSteps(it.Steps, Dropped)
+func discardProposal(c *Contract, it *Item) {
+	setProposedSteps(c, it.Steps, Dropped)
 	if it.Note != 0 {
 		c.Notes[it.Note-1].Status = NoteResolved
 	}
 }
 
 // setProposedSteps gives a status to each of the steps that is still proposed.
-func (c *Contract) setProposedSteps(steps []StepID, status StepStatus) {
+func setProposedSteps(c *Contract, steps []StepID, status StepStatus) {
 	for _, id := range steps {
 		if s, err := c.Step(id); err == nil && s.Status == Proposed {
 			s.Status = status

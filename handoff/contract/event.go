@@ -89,7 +89,7 @@ type Event struct {
 // change c. The first event of a task is applied to the zero contract.
 func Apply(c Contract, ev Event) (Contract, error) {
 	if ev.Version != c.Version+1 {
-		return c, Stale(c.ID, ev.Version-1, c.Version)
+		return c, VersionConflict(c.ID, ev.Version-1, c.Version)
 	}
 	if err := c.checkAllowed(ev.Change.Op); err != nil {
 		return c, err
@@ -103,8 +103,8 @@ func Apply(c Contract, ev Event) (Contract, error) {
 	return next, nil
 }
 
-// Stale returns the error for a write that expected another version of the task.
-func Stale(task TaskID, expected, actual int64) error {
+// VersionConflict returns the error for a write that expected another version of the task.
+func VersionConflict(task TaskID, expected, actual int64) error {
 	return fault.New(fault.Conflict, "task %s is at version %d, not %d; nothing was changed", task, actual, expected).
 		Try("read it again with `stepseal task show`, then repeat the command")
 }
@@ -118,18 +118,18 @@ func (c *Contract) checkAllowed(op Op) error {
 		return fault.New(fault.Usage, "a task's log begins with its creation, and only then")
 	}
 	switch op.(type) {
-	case *Use, *Restored, *Lost, *Pulled, *SkippedChange:
+	case *UseTask, *Restored, *CheckpointsLost, *Pulled, *SkippedChange:
 		return nil
 	}
-	if c.decidesOnlyLessons(op) {
+	if decidesOnlyLessons(c, op) {
 		return nil
 	}
-	return c.Writable()
+	return c.CheckOpen()
 }
 
-// Writable returns an error if the task has ended.
-func (c *Contract) Writable() error {
-	if c.Open() {
+// CheckOpen returns an error if the task has ended.
+func (c *Contract) CheckOpen() error {
+	if c.IsOpen() {
 		return nil
 	}
 	return fault.New(fault.Usage, "task %s is %s", c.ID, c.Status).
@@ -143,12 +143,12 @@ type Change struct{ Op }
 var opsByKind = map[string]Op{
 	"task.create":         (*Create)(nil),
 	"task.edit":           (*Edit)(nil),
-	"task.use":            (*Use)(nil),
+	"task.use":            (*UseTask)(nil),
 	"task.pause":          (*Pause)(nil),
 	"task.close":          (*Close)(nil),
 	"task.done":           (*Done)(nil),
 	"task.restored":       (*Restored)(nil),
-	"checkpoints.lost":    (*Lost)(nil),
+	"checkpoints.lost":    (*CheckpointsLost)(nil),
 	"task.imported":       (*Import)(nil),
 	"task.pulled":         (*Pulled)(nil),
 	"change.lapsed":       (*SkippedChange)(nil),
@@ -162,17 +162,17 @@ var opsByKind = map[string]Op{
 	"step.drop":           (*Drop)(nil),
 	"step.confirm":        (*Confirm)(nil),
 	"step.sealed":         (*Sealed)(nil),
-	"step.unsealed":       (*Unsealed)(nil),
-	"changes.held":        (*Held)(nil),
+	"step.unsealed":       (*NotSealed)(nil),
+	"changes.held":        (*HoldSeal)(nil),
 	"requirement.confirm": (*ConfirmRequirement)(nil),
 	"requirement.drop":    (*DropRequirement)(nil),
 	"note.add":            (*AddNote)(nil),
-	"note.resolve":        (*Resolve)(nil),
-	"inbox.ask":           (*Ask)(nil),
-	"inbox.decide":        (*Decide)(nil),
-	"round.planned":       (*Planned)(nil),
+	"note.resolve":        (*ResolveNote)(nil),
+	"inbox.ask":           (*RequestApproval)(nil),
+	"inbox.decide":        (*DecideItems)(nil),
+	"round.planned":       (*AddPlannedSteps)(nil),
 	"round.sealed":        (*SealRound)(nil),
-	"round.refused":       (*Refused)(nil),
+	"round.refused":       (*RejectRound)(nil),
 	"round.held":          (*HoldRound)(nil),
 	"inbox.spent":         (*ApprovalUsed)(nil),
 }

@@ -7,14 +7,14 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Kind is the type of record that an [ID] identifies.
-type Kind interface {
+// IDKind is the type of record that an [ID] identifies.
+type IDKind interface {
 	letterAndNoun() (letter, noun string)
 }
 
 // ID is a short id, written as a letter for its kind and a number from 1. Zero
 // means no id.
-type ID[K Kind] int
+type ID[K IDKind] int
 
 // Task and inbox ids are unique in a repository. The others are unique in a task.
 type (

@@ -55,8 +55,8 @@ type Source struct {
 	Seen []string `json:"said"`
 }
 
-// Imported reports whether the task has imported that source.
-func (c *Contract) Imported(source string) bool {
+// HasImported reports whether the task has imported that source.
+func (c *Contract) HasImported(source string) bool {
 	return slices.ContainsFunc(c.Sources, func(s Source) bool { return s.Name == source })
 }
 
@@ -65,8 +65,8 @@ func (op *Import) Summary() string {
 	return fmt.Sprintf("imported %s from %s", Count(len(op.Steps), "step"), op.Source)
 }
 
-// Prose returns pointers to the op's free text.
-func (op *Import) Prose() []*string {
+// Texts returns pointers to the op's free text.
+func (op *Import) Texts() []*string {
 	texts := slices.Concat(pointersTo(op.Constraints), pointersTo(op.Requirements), []*string{&op.Title, &op.Objective})
 	for i := range op.Steps {
 		s := &op.Steps[i]
@@ -90,7 +90,7 @@ func (op *Import) apply(c *Contract, ev Event) error {
 	op.mergeNotes(c, ev)
 	newCommands := slices.DeleteFunc(c.Commands(), func(command string) bool { return known[command] })
 	c.Unaccepted = union(c.Unaccepted, newCommands)
-	c.askAboutUnaccepted(ev, op.Source)
+	askAboutUnaccepted(c, ev, op.Source)
 	return nil
 }
 
@@ -105,8 +105,8 @@ func (op *Import) validate() error {
 			return err
 		}
 	}
-	for _, text := range op.Prose() {
-		if err := Bounded(*text); err != nil {
+	for _, text := range op.Texts() {
+		if err := CheckLength(*text); err != nil {
 			return err
 		}
 	}
@@ -117,7 +117,7 @@ func (op *Import) validate() error {
 // task's title and objective only if the present ones also came from the file.
 func (op *Import) mergeTerms(c *Contract) {
 	c.Sources = slices.Clone(c.Sources)
-	if !c.Imported(op.Source) {
+	if !c.HasImported(op.Source) {
 		c.Sources = append(c.Sources, Source{Name: op.Source})
 	}
 	source := &c.Sources[slices.IndexFunc(c.Sources, func(s Source) bool { return s.Name == op.Source })]
@@ -154,7 +154,7 @@ func (op *Import) mergeTerms(c *Contract) {
 			terms.Requirements = append(terms.Requirements, RequirementSpec{Text: text})
 		}
 	}
-	c.addTerms(terms)
+	addTerms(c, terms)
 }
 
 // asFileAuthor returns the event with the file as its actor. The file gets only
@@ -196,7 +196,7 @@ func (op *Import) mergeNotes(c *Contract, ev Event) {
 		inTask[key] = true
 		n := c.addNote(ev, Note{NoteSpec: spec})
 		if n.Kind == Decision {
-			c.proposeDecision(ev, n)
+			proposeDecision(c, ev, n)
 		}
 	}
 }

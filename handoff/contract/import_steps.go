@@ -33,7 +33,7 @@ func (op *Import) mergeSteps(c *Contract, ev Event) error {
 			origin.After = append(origin.After, c.Steps[indexes[before]].ID)
 		}
 		inFile[indexes[i]] = true
-		c.updateFromOrigin(&c.Steps[indexes[i]], origin, ev)
+		updateFromOrigin(c, &c.Steps[indexes[i]], origin, ev)
 	}
 
 	for i := range c.Steps {
@@ -41,12 +41,12 @@ func (op *Import) mergeSteps(c *Contract, ev Event) error {
 		if !inFile[i] && s.Origin != nil && s.Origin.Source == op.Source {
 			dropped := *s.Origin
 			dropped.Status = Dropped
-			c.updateFromOrigin(s, &dropped, ev)
+			updateFromOrigin(c, s, &dropped, ev)
 		}
 	}
 
 	c.Steps = insertNewSteps(c.Steps, oldCount, indexes)
-	return c.checkNoCycles()
+	return checkNoCycles(c)
 }
 
 // stepIdentities are the ways to recognize a step that was imported before, from
@@ -101,7 +101,7 @@ func sourceFile(source string) string {
 }
 
 // updateFromOrigin applies to a step whatever changed in the file since the last import.
-func (c *Contract) updateFromOrigin(s *Step, latest *Origin, ev Event) {
+func updateFromOrigin(c *Contract, s *Step, latest *Origin, ev Event) {
 	old := s.Origin
 	s.Origin = latest
 	if latest.Title != old.Title {
@@ -112,7 +112,7 @@ func (c *Contract) updateFromOrigin(s *Step, latest *Origin, ev Event) {
 		s.Phase = latest.Phase
 	}
 	if !slices.Equal(latest.Checks, old.Checks) {
-		c.setChecks(s, union(without(s.Checks, old.Checks), latest.Checks))
+		setChecks(c, s, union(without(s.Checks, old.Checks), latest.Checks))
 	}
 	if !slices.Equal(latest.After, old.After) {
 		addedHere := slices.DeleteFunc(slices.Clone(s.After), func(id StepID) bool { return slices.Contains(old.After, id) })
@@ -121,14 +121,14 @@ func (c *Contract) updateFromOrigin(s *Step, latest *Origin, ev Event) {
 
 	// Once the step's status has changed in stepseal, the file can only claim it.
 	isUntouched := s.Status == old.Status || s.Status == Pending
-	fileClaimsIt := latest.Status == Claimed && s.Unfinished() && s.Status != Blocked
+	fileClaimsIt := latest.Status == Claimed && s.IsUnfinished() && s.Status != Blocked
 	if latest.Status != old.Status && (isUntouched || fileClaimsIt) {
-		c.takeOriginStatus(s, latest, ev)
+		takeOriginStatus(c, s, latest, ev)
 	}
 }
 
 // takeOriginStatus gives a step the status that it has in the file.
-func (c *Contract) takeOriginStatus(s *Step, origin *Origin, ev Event) {
+func takeOriginStatus(c *Contract, s *Step, origin *Origin, ev Event) {
 	if s.Status == Blocked {
 		if err := c.unblock(s, ev); err != nil {
 			return // A person also blocked the step, and the file cannot undo that.
@@ -177,7 +177,7 @@ func insertNewSteps(steps []Step, oldCount int, fileOrder []int) []Step {
 }
 
 // checkNoCycles returns an error if any step depends on itself through other steps.
-func (c *Contract) checkNoCycles() error {
+func checkNoCycles(c *Contract) error {
 	after := make(map[StepID][]StepID, len(c.Steps))
 	for i := range c.Steps {
 		after[c.Steps[i].ID] = c.Steps[i].After

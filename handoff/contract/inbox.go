@@ -46,7 +46,7 @@ const (
 	ItemApproved  ItemStatus = "approved"
 	ItemRejected  ItemStatus = "rejected"
 	ItemWithdrawn ItemStatus = "withdrawn"
-	ItemSpent     ItemStatus = "spent" // approved, and its command has run
+	ItemUsed      ItemStatus = "spent" // approved, and its command has run
 )
 
 // Item is a question in the inbox that waits for a person. The question never
@@ -61,16 +61,16 @@ type Item struct {
 	Status  ItemStatus `json:"status"`
 	Answer  string     `json:"answer,omitempty"`
 
-	Plan    *Plan     `json:"plan,omitempty"`
-	Steps   []StepID  `json:"steps,omitempty"` // the steps that it proposes
-	Note    NoteID    `json:"note,omitempty"`
-	Step    StepID    `json:"step,omitempty"` // the step whose seal waits for it
-	Files   []Content `json:"files,omitempty"`
-	From    string    `json:"from_tree,omitempty"` // Files differ between these trees
-	To      string    `json:"to_tree,omitempty"`
-	Globs   Globs     `json:"globs,omitempty"`
-	Command string    `json:"command,omitempty"`
-	Checks  []string  `json:"checks,omitempty"` // the checks proposed for the step in Steps
+	Plan    *Plan         `json:"plan,omitempty"`
+	Steps   []StepID      `json:"steps,omitempty"` // the steps that it proposes
+	Note    NoteID        `json:"note,omitempty"`
+	Step    StepID        `json:"step,omitempty"` // the step whose seal waits for it
+	Files   []FileVersion `json:"files,omitempty"`
+	From    string        `json:"from_tree,omitempty"` // Files differ between these trees
+	To      string        `json:"to_tree,omitempty"`
+	Globs   Globs         `json:"globs,omitempty"`
+	Command string        `json:"command,omitempty"`
+	Checks  []string      `json:"checks,omitempty"` // the checks proposed for the step in Steps
 
 	Commands []string    `json:"commands,omitempty"` // checks that are not yet accepted
 	Lesson   *LessonSpec `json:"lesson,omitempty"`
@@ -94,16 +94,16 @@ func (c *Contract) Item(id ItemID) (*Item, bool) {
 	return &c.Inbox[i], true
 }
 
-// Holding lists the open items that block the step's seal.
-func (c *Contract) Holding(step StepID) []Item {
+// BlockingItems lists the open items that block the step's seal.
+func (c *Contract) BlockingItems(step StepID) []Item {
 	return slices.DeleteFunc(slices.Clone(c.Inbox), func(it Item) bool {
 		return it.Status != ItemOpen || !it.blocksSeal(step)
 	})
 }
 
-// Ruling returns the latest item in which a person approved or rejected this
+// LatestDecision returns the latest item in which a person approved or rejected this
 // version of a file, or nil.
-func (c *Contract) Ruling(kind ItemKind, file Content) *Item {
+func (c *Contract) LatestDecision(kind ItemKind, file FileVersion) *Item {
 	for i, it := range slices.Backward(c.Inbox) {
 		isDecided := it.Status == ItemApproved || it.Status == ItemRejected
 		if it.Kind == kind && isDecided && slices.Contains(it.Files, file) {
@@ -131,7 +131,7 @@ func (c *Contract) withdrawItems(isObsolete func(*Item) bool) {
 		it := &c.Inbox[i]
 		if it.Status == ItemOpen && isObsolete(it) {
 			it.Status = ItemWithdrawn
-			c.discardProposal(it)
+			discardProposal(c, it)
 		}
 	}
 }
@@ -147,30 +147,30 @@ func (c *Contract) hasOpenItem(matches func(*Item) bool) bool {
 	return slices.ContainsFunc(c.Inbox, func(it Item) bool { return it.Status == ItemOpen && matches(&it) })
 }
 
-// Held records that the checks passed and the seal now waits for a person. If
+// HoldSeal records that the checks passed and the seal now waits for a person. If
 // Step is zero, finishing the task is what waits.
-type Held struct {
-	Step       StepID    `json:"step,omitempty"`
-	OutOfScope []Content `json:"out_of_scope,omitempty"`
-	Gate       []Content `json:"gate,omitempty"`
-	Confirm    bool      `json:"confirm,omitempty"`
-	From       string    `json:"from_tree"`
-	To         string    `json:"to_tree"`
-	Outputs    []Content `json:"outputs,omitempty"`
+type HoldSeal struct {
+	Step       StepID        `json:"step,omitempty"`
+	OutOfScope []FileVersion `json:"out_of_scope,omitempty"`
+	Gate       []FileVersion `json:"gate,omitempty"`
+	Confirm    bool          `json:"confirm,omitempty"`
+	From       string        `json:"from_tree"`
+	To         string        `json:"to_tree"`
+	Outputs    []FileVersion `json:"outputs,omitempty"`
 }
 
 // Summary implements [Op].
-func (op *Held) Summary() string {
+func (op *HoldSeal) Summary() string {
 	if op.Step == 0 {
 		return "the end of the task waits for a person"
 	}
 	return op.Step.String() + " waits for a person"
 }
 
-func (op *Held) apply(c *Contract, ev Event) error {
+func (op *HoldSeal) apply(c *Contract, ev Event) error {
 	c.recordOutputs(op.Outputs)
-	op.syncItem(c, ev, ItemOutOfScope, op.OutOfScope, len(op.OutOfScope) > 0, "changed out of scope: "+Names(op.OutOfScope))
-	op.syncItem(c, ev, ItemGate, op.Gate, len(op.Gate) > 0, "edited what judges the work: "+Names(op.Gate))
+	op.syncItem(c, ev, ItemOutOfScope, op.OutOfScope, len(op.OutOfScope) > 0, "changed out of scope: "+FileNames(op.OutOfScope))
+	op.syncItem(c, ev, ItemGate, op.Gate, len(op.Gate) > 0, "edited what judges the work: "+FileNames(op.Gate))
 	if op.Step == 0 {
 		return nil
 	}
@@ -189,7 +189,7 @@ func (op *Held) apply(c *Contract, ev Event) error {
 // syncItem makes sure that the step has exactly one open item of the kind if one
 // is needed, and none otherwise. It keeps an item that is about the same files,
 // so that a person is not asked twice.
-func (op *Held) syncItem(c *Contract, ev Event, kind ItemKind, files []Content, needed bool, summary string) {
+func (op *HoldSeal) syncItem(c *Contract, ev Event, kind ItemKind, files []FileVersion, needed bool, summary string) {
 	isSameKind := func(it *Item) bool { return it.Kind == kind && it.Step == op.Step }
 	isCurrent := func(it *Item) bool { return needed && isSameKind(it) && slices.Equal(it.Files, files) }
 	c.withdrawItems(func(it *Item) bool { return isSameKind(it) && !isCurrent(it) })
@@ -198,8 +198,8 @@ func (op *Held) syncItem(c *Contract, ev Event, kind ItemKind, files []Content, 
 	}
 }
 
-// Names joins the paths of the first few files, and counts the rest.
-func Names(files []Content) string {
+// FileNames joins the paths of the first few files, and counts the rest.
+func FileNames(files []FileVersion) string {
 	const maxNames = 5
 	var paths []Path
 	for _, f := range files[:min(len(files), maxNames)] {
@@ -211,8 +211,8 @@ func Names(files []Content) string {
 	return Join(paths)
 }
 
-// Ask requests a person's approval for wider scope or a risky action.
-type Ask struct {
+// RequestApproval requests a person's approval for wider scope or a risky action.
+type RequestApproval struct {
 	noCommands
 	Kind    ItemKind `json:"kind"`
 	Text    string   `json:"text"`
@@ -221,14 +221,14 @@ type Ask struct {
 }
 
 // Summary implements [Op].
-func (op *Ask) Summary() string {
+func (op *RequestApproval) Summary() string {
 	return fmt.Sprintf("asked for approval (%s): %s", op.Kind, op.subject())
 }
 
 // Texts implements [Request].
-func (op *Ask) Texts() []*string { return []*string{&op.Text, &op.Command} }
+func (op *RequestApproval) Texts() []*string { return []*string{&op.Text, &op.Command} }
 
-func (op *Ask) subject() string {
+func (op *RequestApproval) subject() string {
 	switch {
 	case op.Kind == ItemScope:
 		return "also change " + strings.Join(op.Globs, ", ")
@@ -238,23 +238,23 @@ func (op *Ask) subject() string {
 	return op.Text
 }
 
-// Asked returns the item that already makes this request, or nil. An approval
+// FindRequest returns the item that already makes this request, or nil. An approval
 // that was used up or revoked does not count, so the agent has to ask again.
-func (c *Contract) Asked(op *Ask) *Item {
+func (c *Contract) FindRequest(op *RequestApproval) *Item {
 	for i, it := range slices.Backward(c.Inbox) {
 		same := it.Kind == op.Kind && it.Summary == op.subject()
 		if op.Command != "" {
 			same = it.Command == op.Command
 		}
 		revoked := it.Status == ItemApproved && len(without(it.Globs, c.Scope.Granted)) > 0
-		if same && !revoked && it.Status != ItemWithdrawn && it.Status != ItemSpent {
+		if same && !revoked && it.Status != ItemWithdrawn && it.Status != ItemUsed {
 			return &c.Inbox[i]
 		}
 	}
 	return nil
 }
 
-func (op *Ask) apply(c *Contract, ev Event) error {
+func (op *RequestApproval) apply(c *Contract, ev Event) error {
 	if err := op.validate(); err != nil {
 		return err
 	}
@@ -279,6 +279,6 @@ func (op *ApprovalUsed) apply(c *Contract, _ Event) error {
 	if !ok || it.Status != ItemApproved {
 		return fault.New(fault.Waiting, "%s is not approved", op.Item)
 	}
-	it.Status = ItemSpent
+	it.Status = ItemUsed
 	return nil
 }

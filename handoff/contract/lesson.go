@@ -21,7 +21,7 @@ func (*LessonSpec) Commands() []string { return nil }
 
 // Validate returns an error if the lesson is empty, too long or has a bad glob.
 func (l *LessonSpec) Validate() error {
-	return cmp.Or(requireText("lesson", l.Text), Bounded(l.Why), validateEach(l.Paths, validateGlob))
+	return cmp.Or(requireText("lesson", l.Text), CheckLength(l.Why), validateEach(l.Paths, validateGlob))
 }
 
 // ProposeLesson asks a person to keep a lesson.
@@ -34,12 +34,12 @@ func (op *ProposeLesson) apply(c *Contract, ev Event) error {
 	if err := op.Validate(); err != nil {
 		return err
 	}
-	c.proposeLesson(ev, LessonSpec{Text: op.Text, Why: op.Why, Paths: op.Paths})
+	proposeLesson(c, ev, LessonSpec{Text: op.Text, Why: op.Why, Paths: op.Paths})
 	return nil
 }
 
-// Candidate returns the item that proposes this text as a lesson, or nil.
-func (c *Contract) Candidate(text string) *Item {
+// FindLessonItem returns the item that proposes this text as a lesson, or nil.
+func (c *Contract) FindLessonItem(text string) *Item {
 	i := slices.IndexFunc(c.Inbox, func(it Item) bool { return it.Kind == ItemLesson && it.Summary == text })
 	if i < 0 {
 		return nil
@@ -48,14 +48,14 @@ func (c *Contract) Candidate(text string) *Item {
 }
 
 // proposeLesson adds a lesson to the inbox, unless the same text was proposed before.
-func (c *Contract) proposeLesson(ev Event, l LessonSpec) {
-	if c.Candidate(l.Text) == nil {
+func proposeLesson(c *Contract, ev Event, l LessonSpec) {
+	if c.FindLessonItem(l.Text) == nil {
 		c.addItem(ev, Item{Kind: ItemLesson, Summary: l.Text, Why: l.Why, Lesson: &l})
 	}
 }
 
 // proposeLessonsFromNotes proposes each open decision and failed approach as a lesson.
-func (c *Contract) proposeLessonsFromNotes(ev Event) {
+func proposeLessonsFromNotes(c *Contract, ev Event) {
 	for _, n := range c.Notes {
 		isLessonKind := n.Kind == Decision || n.Kind == Failure
 		if n.Status != NoteOpen || !isLessonKind {
@@ -65,13 +65,13 @@ func (c *Contract) proposeLessonsFromNotes(ev Event) {
 		if n.Kind == Failure {
 			l.Text = "Did not work: " + l.Text
 		}
-		c.proposeLesson(ev, l)
+		proposeLesson(c, ev, l)
 	}
 }
 
 // decidesOnlyLessons reports whether op is a decision on lesson items and no others.
-func (c *Contract) decidesOnlyLessons(op Op) bool {
-	decide, ok := op.(*Decide)
+func decidesOnlyLessons(c *Contract, op Op) bool {
+	decide, ok := op.(*DecideItems)
 	if !ok || len(decide.Items) == 0 {
 		return false
 	}

@@ -5,25 +5,25 @@ import (
 	"slices"
 )
 
-// Lost records that git no longer has the files of some checkpoints.
-type Lost struct {
+// CheckpointsLost records that git no longer has the files of some checkpoints.
+type CheckpointsLost struct {
 	Checkpoints []CheckpointID `json:"checkpoints"`
-	// Instead replaces the first and the accepted checkpoint, if they are among the lost ones.
-	Instead CheckpointID `json:"instead"`
+	// Replacement replaces the first and the accepted checkpoint, if they are among the lost ones.
+	Replacement CheckpointID `json:"instead"`
 }
 
 // Summary implements [Op].
-func (op *Lost) Summary() string {
-	return fmt.Sprintf("gave up %s, which git had lost, and carried on from %s", Join(op.Checkpoints), op.Instead)
+func (op *CheckpointsLost) Summary() string {
+	return fmt.Sprintf("gave up %s, which git had lost, and carried on from %s", Join(op.Checkpoints), op.Replacement)
 }
 
-func (op *Lost) apply(c *Contract, ev Event) error {
+func (op *CheckpointsLost) apply(c *Contract, ev Event) error {
 	if err := ev.Actor.MustBePerson("give up a checkpoint"); err != nil {
 		return err
 	}
-	for _, id := range []*CheckpointID{&c.First, &c.Accepted} {
+	for _, id := range []*CheckpointID{&c.FirstCheckpoint, &c.Accepted} {
 		if slices.Contains(op.Checkpoints, *id) {
-			*id = op.Instead
+			*id = op.Replacement
 		}
 	}
 	if slices.Contains(op.Checkpoints, c.Parked) {

@@ -50,8 +50,8 @@ type Note struct {
 	Tree   string     `json:"tree,omitempty"` // the tree when the note was made, to see whether Paths change
 }
 
-// Overdue reports whether the note's date for revalidating has passed.
-func (n *Note) Overdue(now time.Time) bool {
+// IsOverdue reports whether the note's date for revalidating has passed.
+func (n *Note) IsOverdue(now time.Time) bool {
 	return n.Revalidate != "" && now.Format(time.DateOnly) > n.Revalidate
 }
 
@@ -74,13 +74,13 @@ func (op *AddNote) apply(c *Contract, ev Event) error {
 	}
 	n := c.addNote(ev, Note{NoteSpec: op.NoteSpec, Tree: op.Tree})
 	if n.Kind == Decision && !ev.Actor.IsPerson() {
-		c.proposeDecision(ev, n)
+		proposeDecision(c, ev, n)
 	}
 	return nil
 }
 
 // proposeDecision makes a new decision wait in the inbox for a person.
-func (c *Contract) proposeDecision(ev Event, n *Note) {
+func proposeDecision(c *Contract, ev Event, n *Note) {
 	n.Status = NoteProposed
 	c.addItem(ev, Item{Kind: ItemDecision, Summary: n.Text, Why: n.Why, Note: n.ID})
 }
@@ -95,16 +95,16 @@ func (c *Contract) addNote(ev Event, n Note) *Note {
 	return &c.Notes[n.ID-1]
 }
 
-// Resolve says that a note no longer applies.
-type Resolve struct {
+// ResolveNote says that a note no longer applies.
+type ResolveNote struct {
 	noText
 	Note NoteID `json:"note"`
 }
 
 // Summary implements [Op].
-func (op *Resolve) Summary() string { return "resolved " + op.Note.String() }
+func (op *ResolveNote) Summary() string { return "resolved " + op.Note.String() }
 
-func (op *Resolve) apply(c *Contract, ev Event) error {
+func (op *ResolveNote) apply(c *Contract, ev Event) error {
 	if err := ev.Actor.MustBePerson("resolve a note"); err != nil {
 		return err
 	}

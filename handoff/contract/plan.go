@@ -116,7 +116,7 @@ func (op *AddPlan) apply(c *Contract, ev Event) error {
 	}
 
 	if ev.Actor.IsPerson() {
-		c.addTerms(op.Plan)
+		addTerms(c, op.Plan)
 		return nil
 	}
 	terms := op.Plan
@@ -126,7 +126,7 @@ func (op *AddPlan) apply(c *Contract, ev Event) error {
 }
 
 // addTerms adds everything in a plan except its steps to the contract.
-func (c *Contract) addTerms(p Plan) {
+func addTerms(c *Contract, p Plan) {
 	if p.Title != "" {
 		c.Title = p.Title
 	}

@@ -68,7 +68,7 @@ func (t generator) plan() Plan {
 func (t generator) sealEvidence() SealEvidence {
 	g := SealEvidence{Checkpoint: t.c.Accepted + 1, Tree: "now", Renewed: pickSome(t, t.step())}
 	for i, command := range someCommands {
-		g.Proofs = append(g.Proofs, Proof{
+		g.Results = append(g.Results, CheckResult{
 			Evidence: EvidenceID(i + 1), Command: command, Tree: pick(t, "now", "now", "now", "now", "before"),
 			Outcome: pick(t, Pass, Pass, Pass, Fail, Inconclusive), Expected: pick(t, "", "FAIL"),
 		})
@@ -78,10 +78,10 @@ func (t generator) sealEvidence() SealEvidence {
 
 // ops returns a constructor for every kind of change except task.create.
 func (t generator) ops() map[string]func() Op {
-	files := func() []Content { return pickSome(t, Content{"go.mod", "1"}, Content{"go.mod", "2"}) }
+	files := func() []FileVersion { return pickSome(t, FileVersion{"go.mod", "1"}, FileVersion{"go.mod", "2"}) }
 	return map[string]func() Op{
 		"task.edit":     func() Op { return &Edit{Add: t.plan(), Remove: Plan{Checks: pickSome(t, "a")}} },
-		"task.use":      func() Op { return &Use{} },
+		"task.use":      func() Op { return &UseTask{} },
 		"task.pause":    func() Op { return &Pause{} },
 		"task.close":    func() Op { return &Close{} },
 		"task.done":     func() Op { return &Done{t.sealEvidence()} },
@@ -104,19 +104,19 @@ func (t generator) ops() map[string]func() Op {
 			return &Sealed{Step: t.step(), SealEvidence: t.sealEvidence(), Tests: pickSome(t, somePaths...)}
 		},
 		"step.unsealed": func() Op {
-			return &Unsealed{Step: t.step() - 1, FailedAttempt: FailedAttempt{Reason: "red"}, Red: pick(t, true, false)}
+			return &NotSealed{Step: t.step() - 1, FailedAttempt: FailedAttempt{Reason: "red"}, Failed: pick(t, true, false)}
 		},
 		"changes.held": func() Op {
-			return &Held{Step: t.step() - 1, OutOfScope: files(), Gate: files(), Confirm: pick(t, false, true)}
+			return &HoldSeal{Step: t.step() - 1, OutOfScope: files(), Gate: files(), Confirm: pick(t, false, true)}
 		},
 		"requirement.confirm": func() Op { return &ConfirmRequirement{ID: RequirementID(t.number(1))} },
 		"requirement.drop":    func() Op { return &DropRequirement{ID: RequirementID(t.number(1))} },
 		"note.add":            func() Op { return &AddNote{NoteSpec: NoteSpec{Kind: pick(t, Decision, Blocker, "odd"), Text: "note"}} },
-		"note.resolve":        func() Op { return &Resolve{Note: NoteID(t.number(len(t.c.Notes)))} },
+		"note.resolve":        func() Op { return &ResolveNote{Note: NoteID(t.number(len(t.c.Notes)))} },
 		"inbox.ask": func() Op {
-			return &Ask{Kind: pick(t, ItemScope, ItemMigration), Text: "why", Globs: pickSome(t, someGlobs...)}
+			return &RequestApproval{Kind: pick(t, ItemScope, ItemMigration), Text: "why", Globs: pickSome(t, someGlobs...)}
 		},
-		"inbox.decide": func() Op { return &Decide{Items: []ItemID{t.item()}, Approve: pick(t, true, true, false)} },
+		"inbox.decide": func() Op { return &DecideItems{Items: []ItemID{t.item()}, Approve: pick(t, true, true, false)} },
 		"task.imported": func() Op {
 			step := ImportedStep{
 				Title:  pick(t, "one", "two"),
@@ -126,15 +126,15 @@ func (t generator) ops() map[string]func() Op {
 			return &Import{Source: "plan.md", Steps: []ImportedStep{step}}
 		},
 		"task.pulled": func() Op {
-			return &Pulled{Remote: "origin", Commands: pickSome(t, someCommands...), Elsewhere: pickSome(t, t.step())}
+			return &Pulled{Remote: "origin", Unaccepted: pickSome(t, someCommands...), SealedElsewhere: pickSome(t, t.step())}
 		},
-		"change.lapsed":  func() Op { return &SkippedChange{Was: Change{&Pause{}}, Why: "too late"} },
+		"change.lapsed":  func() Op { return &SkippedChange{Original: Change{&Pause{}}, Why: "too late"} },
 		"lesson.propose": func() Op { return &ProposeLesson{LessonSpec{Text: pick(t, "this", "that")}} },
 		"inbox.spent":    func() Op { return &ApprovalUsed{Item: t.item()} },
 		"checkpoints.lost": func() Op {
-			return &Lost{Checkpoints: []CheckpointID{CheckpointID(t.number(3))}, Instead: t.c.Accepted + 1}
+			return &CheckpointsLost{Checkpoints: []CheckpointID{CheckpointID(t.number(3))}, Replacement: t.c.Accepted + 1}
 		},
-		"round.planned": func() Op { return &Planned{Ticket: 1, Steps: t.plan().Steps} },
+		"round.planned": func() Op { return &AddPlannedSteps{Ticket: 1, Steps: t.plan().Steps} },
 		"round.sealed": func() Op {
 			audit := pick(t, nil, &Audit{Route: "judge", Pass: true}, &Audit{Route: "judge"})
 			op := &SealRound{Sealed: Sealed{Step: t.step(), SealEvidence: t.sealEvidence()}, Ticket: 1, Audit: audit}
@@ -144,10 +144,10 @@ func (t generator) ops() map[string]func() Op {
 			return op
 		},
 		"round.refused": func() Op {
-			return &Refused{
+			return &RejectRound{
 				Ticket: 1, Step: t.step(),
-				FailedAttempt: FailedAttempt{Reason: "red", Evidence: pick[EvidenceID](t, 0, 1)},
-				Attempt:       pick(t, true, false),
+				FailedAttempt:   FailedAttempt{Reason: "red", Evidence: pick[EvidenceID](t, 0, 1)},
+				CountsAsAttempt: pick(t, true, false),
 			}
 		},
 		"round.held": func() Op { return &HoldRound{Ticket: 1, Step: t.step(), Why: "in doubt", Files: files()} },
@@ -254,7 +254,7 @@ func invariantViolations(c *Contract) (broken []string) {
 		if (s.Status == Verified) != (s.Seal != nil) || s.Status == Failed && s.FailedAttempt == nil {
 			broken = append(broken, fmt.Sprintf("%s is %s, with seal %v and failed attempt %v", s.ID, s.Status, s.Seal, s.FailedAttempt))
 		}
-		if c.Status == TaskDone && s.Unfinished() {
+		if c.Status == TaskDone && s.IsUnfinished() {
 			broken = append(broken, fmt.Sprintf("the task is done while %s is %s", s.ID, s.Status))
 		}
 		if s.Status == Active {
@@ -285,12 +285,12 @@ func sealsWithoutEvidence(before, after *Contract, op Op) (broken []string) {
 			isApproved := approval != nil && approval.ID == roundSeal.Approval
 			isAllowed = checksSuffice || isAudited || isApproved
 		}
-		if !ok || !isAllowed || !was.Accepted() {
+		if !ok || !isAllowed || !was.IsAccepted() {
 			broken = append(broken, s.ID.String()+" was sealed out of turn")
 			continue
 		}
 		for _, command := range slices.Concat(s.Checks, after.Checks) {
-			p := sealed.Proofs[slices.Index(someCommands, command)]
+			p := sealed.Results[slices.Index(someCommands, command)]
 			red := s.ExpectFail != "" && p.Outcome == Fail && p.Expected == s.ExpectFail
 			green := p.Outcome == Pass && (s.ExpectFail == "" || !slices.Contains(s.Checks, command))
 			if p.Tree != sealed.Tree || !red && !green {
@@ -324,7 +324,7 @@ func rightsGained(before, after *Contract) (broken violations) {
 	want(slices.Equal(before.Requirements, after.Requirements), "a requirement changed")
 	for _, old := range before.Steps {
 		s, _ := after.Step(old.ID)
-		want(old.Accepted() == s.Accepted() && reflect.DeepEqual(old.StepSpec, s.StepSpec), "a step's terms changed")
+		want(old.IsAccepted() == s.IsAccepted() && reflect.DeepEqual(old.StepSpec, s.StepSpec), "a step's terms changed")
 	}
 	for i, it := range after.Inbox {
 		want(it.Status != ItemApproved || i < len(before.Inbox) && before.Inbox[i].Status == ItemApproved, "an item was approved")

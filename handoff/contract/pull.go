@@ -6,10 +6,10 @@ import "slices"
 // from that clone are not trusted here, so the op lists what they covered.
 type Pulled struct {
 	Remote string `json:"remote"`
-	// Commands lists the commands that no person has accepted on this machine.
-	Commands []string `json:"commands,omitempty"`
-	// Elsewhere lists the steps that were sealed with evidence from another machine.
-	Elsewhere []StepID `json:"elsewhere,omitempty"`
+	// Unaccepted lists the commands that no person has accepted on this machine.
+	Unaccepted []string `json:"commands,omitempty"`
+	// SealedElsewhere lists the steps that were sealed with evidence from another machine.
+	SealedElsewhere []StepID `json:"elsewhere,omitempty"`
 }
 
 // Summary implements [Op].
@@ -23,7 +23,7 @@ func (op *Pulled) apply(c *Contract, ev Event) error {
 		s := &c.Steps[i]
 		if s.Seal != nil {
 			seal := *s.Seal
-			seal.Elsewhere = slices.Contains(op.Elsewhere, s.ID)
+			seal.Elsewhere = slices.Contains(op.SealedElsewhere, s.ID)
 			s.Seal = &seal
 		}
 	}
@@ -31,23 +31,23 @@ func (op *Pulled) apply(c *Contract, ev Event) error {
 	// A command that was approved in the other clone must be approved again here.
 	for i := range c.Inbox {
 		it := &c.Inbox[i]
-		if it.Status == ItemApproved && slices.Contains(op.Commands, it.Command) {
+		if it.Status == ItemApproved && slices.Contains(op.Unaccepted, it.Command) {
 			it.Status = ItemOpen
 			it.Answer = ""
-			if !c.Open() {
+			if !c.IsOpen() {
 				it.Status = ItemWithdrawn
 			}
 		}
 	}
 
-	c.Unaccepted = op.Commands
-	c.askAboutUnaccepted(ev, op.Remote)
+	c.Unaccepted = op.Unaccepted
+	askAboutUnaccepted(c, ev, op.Remote)
 	return nil
 }
 
-// Granted lists the commands that may run. They are the accepted checks, and the
+// AllowedCommands lists the commands that may run. They are the accepted checks, and the
 // commands that an agent has been approved to run once.
-func (c *Contract) Granted() []string {
+func (c *Contract) AllowedCommands() []string {
 	granted := without(c.Commands(), c.Unaccepted)
 	for _, it := range c.Inbox {
 		if it.Status == ItemApproved && it.Command != "" {
@@ -60,16 +60,16 @@ func (c *Contract) Granted() []string {
 // SkippedChange takes the place in the log of a local change that no longer
 // applied after a pull. It does not change the contract.
 type SkippedChange struct {
-	Was Change `json:"was"`
-	Why string `json:"why"`
+	Original Change `json:"was"`
+	Why      string `json:"why"`
 }
 
 // Summary implements [Op].
 func (op *SkippedChange) Summary() string {
-	if op.Was.Op == nil {
+	if op.Original.Op == nil {
 		return withReason("a change was not replayed", op.Why)
 	}
-	return "not replayed: " + op.Was.Summary() + " (" + op.Why + ")"
+	return "not replayed: " + op.Original.Summary() + " (" + op.Why + ")"
 }
 
 func (*SkippedChange) apply(*Contract, Event) error { return nil }

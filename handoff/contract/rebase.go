@@ -25,7 +25,7 @@ type Rebase struct {
 // of the events that Theirs has after the common start.
 type Rebased struct {
 	Contract Contract
-	Taken    []Event // their events after the common start
+	Pulled   []Event // their events after the common start
 	Replayed []Event // our events, which follow; one that no longer applies is a [SkippedChange]
 	// Steps maps the ids that steps had here to those that they have now.
 	Steps map[StepID]StepID
@@ -48,7 +48,7 @@ func (r Rebase) Run() (Rebased, error) {
 		return Rebased{}, errors.New("its log does not begin as the task's does here")
 	}
 	ourRest, theirRest := r.Ours[shared:], r.Theirs[shared:]
-	if len(theirRest) > 0 && Covers(ourRest, theirRest) {
+	if len(theirRest) > 0 && ContainsEvents(ourRest, theirRest) {
 		return Rebased{}, nil
 	}
 
@@ -72,7 +72,7 @@ func (r Rebase) Run() (Rebased, error) {
 	if err != nil {
 		return Rebased{}, err
 	}
-	return Rebased{Contract: mapper.onto, Taken: taken, Replayed: replayed, Steps: mapper.steps}, nil
+	return Rebased{Contract: mapper.onto, Pulled: taken, Replayed: replayed, Steps: mapper.steps}, nil
 }
 
 // eventKey identifies an event by the fields that a rebase does not change.
@@ -85,13 +85,13 @@ type eventKey struct {
 func eventKeyOf(ev Event) eventKey {
 	op := ev.Change.Op
 	if skipped, ok := op.(*SkippedChange); ok {
-		op = skipped.Was.Op
+		op = skipped.Original.Op
 	}
 	return eventKey{ev.At.UnixNano(), ev.Actor, reflect.TypeOf(op)}
 }
 
-// Covers reports whether log has every event of other, in any order.
-func Covers(log, other []Event) bool {
+// ContainsEvents reports whether log has every event of other, in any order.
+func ContainsEvents(log, other []Event) bool {
 	counts := map[eventKey]int{}
 	for _, ev := range log {
 		counts[eventKeyOf(ev)]++

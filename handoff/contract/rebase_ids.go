@@ -105,7 +105,7 @@ func findLast[T any](list []T, wanted func(T) bool) (found T, ok bool) {
 // pairIDs maps the ids that one list gained to those that another gained, given
 // the lengths of each list before and after. If the second list gained fewer, it
 // is not known which ones correspond, so none is mapped.
-func pairIDs[K Kind](ids map[ID[K]]ID[K], fromBefore, fromAfter, ontoBefore, ontoAfter int) {
+func pairIDs[K IDKind](ids map[ID[K]]ID[K], fromBefore, fromAfter, ontoBefore, ontoAfter int) {
 	gained := fromAfter - fromBefore
 	if gained > ontoAfter-ontoBefore {
 		return
@@ -144,7 +144,7 @@ func (m *idMapper) replay(events []Event, areOurs bool) ([]Event, error) {
 			onto, err = Apply(m.onto, ev)
 		}
 		if err != nil && areOurs {
-			ev.Change = Change{&SkippedChange{Was: original, Why: err.Error()}}
+			ev.Change = Change{&SkippedChange{Original: original, Why: err.Error()}}
 			onto, err = Apply(m.onto, ev)
 		}
 		if err != nil {
@@ -202,7 +202,7 @@ func (m *idMapper) translate(change Change) (Change, error) {
 }
 
 // translateID replaces *id if the map has it, and reports whether it did.
-func translateID[K Kind](ids map[ID[K]]ID[K], id *ID[K]) bool {
+func translateID[K IDKind](ids map[ID[K]]ID[K], id *ID[K]) bool {
 	to, ok := ids[*id]
 	if ok {
 		*id = to

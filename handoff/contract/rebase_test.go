@@ -37,7 +37,7 @@ func TestAnyTwoLogsOfATaskJoinIntoOneThatReplays(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		log := slices.Concat(shared, joined.Taken, joined.Replayed)
+		log := slices.Concat(shared, joined.Pulled, joined.Replayed)
 		if len(log) != len(ours)+len(theirs)-len(shared) {
 			t.Fatalf("%d and %d events, of which %d are shared, became %d", len(ours), len(theirs), len(shared), len(log))
 		}
@@ -81,13 +81,13 @@ func TestAReplayedChangeKeepsToItsOwnStepAndItem(t *testing.T) {
 	shared := logOf(0, nil, &Create{ID: 1, Plan: Plan{Title: "t", Objective: "o"}})
 	theirs := logOf(1, shared, &AddPlan{Plan{Steps: []StepSpec{{Title: "theirs"}}}}, decision("theirs"))
 	ours := logOf(2, shared, &AddPlan{Plan{Steps: []StepSpec{{Title: "first"}, {Title: "second", After: []StepID{1}}}}},
-		&Start{Step: 1}, decision("ours"), &Decide{Items: []ItemID{1}, Approve: true})
+		&Start{Step: 1}, decision("ours"), &DecideItems{Items: []ItemID{1}, Approve: true})
 	joined, err := Rebase{Ours: ours, Theirs: theirs, Task: 1, NextItem: 5}.Run()
 	if err != nil {
 		t.Fatal(err)
 	}
 	c := joined.Contract
-	if c.Current().Title != "first" || !slices.Equal(c.Steps[2].After, []StepID{2}) ||
+	if c.StartedStep().Title != "first" || !slices.Equal(c.Steps[2].After, []StepID{2}) ||
 		c.Notes[0].Status != NoteProposed || c.Notes[1].Status != NoteOpen {
 		t.Errorf("got %s", toJSON(t, c))
 	}
@@ -101,20 +101,20 @@ func TestAnEventThatCameThroughTwoRemotesIsKeptOnce(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		ours := slices.Concat(shared, first.Taken, first.Replayed)
+		ours := slices.Concat(shared, first.Pulled, first.Replayed)
 		theirs := extendLog(t, a, 3, 10)
 		joined, err := Rebase{Ours: ours, Theirs: theirs, Task: 1, NextItem: 200}.Run()
 		if err != nil {
 			t.Fatal(err)
 		}
-		if len(joined.Taken) == 0 {
+		if len(joined.Pulled) == 0 {
 			if len(theirs) > len(a) {
 				t.Fatal("their new events were not taken")
 			}
 			return
 		}
-		log := slices.Concat(ours[:len(theirs)-len(joined.Taken)], joined.Taken, joined.Replayed)
-		if len(log) != len(theirs)+len(b)-len(shared) || !Covers(log, ours) || !Covers(log, theirs) {
+		log := slices.Concat(ours[:len(theirs)-len(joined.Pulled)], joined.Pulled, joined.Replayed)
+		if len(log) != len(theirs)+len(b)-len(shared) || !ContainsEvents(log, ours) || !ContainsEvents(log, theirs) {
 			t.Fatalf("logs of %d and %d events became one of %d", len(ours), len(theirs), len(log))
 		}
 		if got, want := toJSON(t, replay(t, toJSON(t, log))), toJSON(t, joined.Contract); got != want {

@@ -11,25 +11,25 @@ import (
 
 // Checkpoint is a restorable snapshot of the working tree.
 type Checkpoint struct {
-	ID       CheckpointID `json:"id"`
-	Commit   string       `json:"commit"`
-	Tree     string       `json:"tree"`
-	Ref      string       `json:"ref"`
-	Head     string       `json:"head"`
-	Branch   string       `json:"branch"`
-	Version  int64        `json:"version"`  // of the contract
-	Verified bool         `json:"verified"` // it was taken by a seal
-	Step     StepID       `json:"step,omitempty"`
-	Message  string       `json:"message"`
-	Platform string       `json:"platform,omitempty"` // the harness that was running
-	By       Actor        `json:"by"`
-	At       time.Time    `json:"at"`
-	Skipped  []Skipped    `json:"skipped"`
-	From     string       `json:"from,omitempty"` // the remote that it was pulled from
+	ID       CheckpointID  `json:"id"`
+	Commit   string        `json:"commit"`
+	Tree     string        `json:"tree"`
+	Ref      string        `json:"ref"`
+	Head     string        `json:"head"`
+	Branch   string        `json:"branch"`
+	Version  int64         `json:"version"`  // of the contract
+	Verified bool          `json:"verified"` // it was taken by a seal
+	Step     StepID        `json:"step,omitempty"`
+	Message  string        `json:"message"`
+	Platform string        `json:"platform,omitempty"` // the harness that was running
+	By       Actor         `json:"by"`
+	At       time.Time     `json:"at"`
+	Skipped  []SkippedFile `json:"skipped"`
+	From     string        `json:"from,omitempty"` // the remote that it was pulled from
 }
 
-// Skipped is a file that a snapshot left out.
-type Skipped struct {
+// SkippedFile is a file that a snapshot left out.
+type SkippedFile struct {
 	Path   Path   `json:"path"`
 	Reason string `json:"reason"`
 }
@@ -46,18 +46,18 @@ const (
 
 // Evidence is the result of one check, bound to the tree that it ran on.
 type Evidence struct {
-	ID       EvidenceID `json:"id"`
-	Step     StepID     `json:"step,omitempty"`
-	Command  string     `json:"command"`
-	Tree     string     `json:"tree"`
-	Outcome  Outcome    `json:"outcome"`
-	Exit     int        `json:"exit_code"`
-	Duration Duration   `json:"duration"`
-	Problem  string     `json:"problem,omitempty"` // why it is inconclusive
-	Tries    int        `json:"tries"`
-	Flaky    bool       `json:"flaky,omitempty"` // it failed, then passed
-	Isolated bool       `json:"isolated,omitempty"`
-	Outputs  []Content  `json:"outputs,omitempty"` // untracked files that it wrote
+	ID       EvidenceID    `json:"id"`
+	Step     StepID        `json:"step,omitempty"`
+	Command  string        `json:"command"`
+	Tree     string        `json:"tree"`
+	Outcome  Outcome       `json:"outcome"`
+	Exit     int           `json:"exit_code"`
+	Duration Duration      `json:"duration"`
+	Problem  string        `json:"problem,omitempty"` // why it is inconclusive
+	Tries    int           `json:"tries"`
+	Flaky    bool          `json:"flaky,omitempty"` // it failed, then passed
+	Isolated bool          `json:"isolated,omitempty"`
+	Outputs  []FileVersion `json:"outputs,omitempty"` // untracked files that it wrote
 	// Incomplete lists what the tree does not cover. Incomplete evidence is not reused.
 	Incomplete []string  `json:"incomplete,omitempty"`
 	By         Actor     `json:"by"`
@@ -123,18 +123,18 @@ type Transition struct {
 	At     time.Time    `json:"at"`
 }
 
-// Open reports whether the ticket is neither closed nor failed.
-func (t *Ticket) Open() bool { return t.Status != TicketClosed && t.Status != TicketFailed }
+// IsOpen reports whether the ticket is neither closed nor failed.
+func (t *Ticket) IsOpen() bool { return t.Status != TicketClosed && t.Status != TicketFailed }
 
-// Reached reports whether the ticket has that status or a later one.
-func (t *Ticket) Reached(status TicketStatus) bool {
+// HasReached reports whether the ticket has that status or a later one.
+func (t *Ticket) HasReached(status TicketStatus) bool {
 	return slices.Index(ticketOrder, t.Status) >= slices.Index(ticketOrder, status)
 }
 
 // Advance moves an open ticket to a later status, and reports whether it did.
 // A ticket never moves back.
 func (t *Ticket) Advance(status TicketStatus, reason string, at time.Time) bool {
-	if !t.Open() || t.Reached(status) {
+	if !t.IsOpen() || t.HasReached(status) {
 		return false
 	}
 	t.Status = status
@@ -154,7 +154,7 @@ type Prompt struct {
 // Activity is what agents reported about their own work. None of it is verified.
 type Activity struct {
 	Harness     string   `json:"harness,omitempty"` // the harness that sent the last message
-	LastWords   string   `json:"last_words,omitempty"`
+	LastMessage string   `json:"last_words,omitempty"`
 	Todos       []Todo   `json:"todos,omitempty"`
 	LastFailure string   `json:"last_failure,omitempty"`
 	Commands    []string `json:"commands,omitempty"` // without duplicates, oldest first

@@ -32,7 +32,7 @@ type ConfirmRequirement struct {
 func (op *ConfirmRequirement) Summary() string { return "confirmed " + op.ID.String() }
 
 func (op *ConfirmRequirement) apply(c *Contract, ev Event) error {
-	r, err := c.requirementToDecide(op.ID, ev)
+	r, err := requirementToDecide(c, op.ID, ev)
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ type DropRequirement struct {
 func (op *DropRequirement) Summary() string { return "dropped " + op.ID.String() }
 
 func (op *DropRequirement) apply(c *Contract, ev Event) error {
-	r, err := c.requirementToDecide(op.ID, ev)
+	r, err := requirementToDecide(c, op.ID, ev)
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (op *DropRequirement) apply(c *Contract, ev Event) error {
 }
 
 // requirementToDecide returns a requirement that is not dropped, if the actor is a person.
-func (c *Contract) requirementToDecide(id RequirementID, ev Event) (*Requirement, error) {
+func requirementToDecide(c *Contract, id RequirementID, ev Event) (*Requirement, error) {
 	if err := ev.Actor.MustBePerson("decide on a requirement"); err != nil {
 		return nil, err
 	}

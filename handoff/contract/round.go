@@ -43,8 +43,8 @@ type Tokens struct {
 	Output int `json:"output"`
 }
 
-// Plus returns t plus other multiplied by times. Pass -1 to subtract.
-func (t Tokens) Plus(times int, other Tokens) Tokens {
+// AddScaled returns t plus other multiplied by times. Pass -1 to subtract.
+func (t Tokens) AddScaled(times int, other Tokens) Tokens {
 	return Tokens{
 		Input:  t.Input + times*other.Input,
 		Cached: t.Cached + times*other.Cached,
@@ -64,11 +64,11 @@ type Turn struct {
 	Problem  string    `json:"problem,omitempty"` // why it gave no answer
 	Log      string    `json:"log,omitempty"`     // the file of redacted output, relative to the state folder
 	// FirstEdit is what an executor in a new session had used when it first changed a file.
-	FirstEdit *Effort `json:"first_edit,omitempty"`
+	FirstEdit *TurnUsage `json:"first_edit,omitempty"`
 }
 
-// Effort is the time and the tokens that a turn has used up to some moment.
-type Effort struct {
+// TurnUsage is the time and the tokens that a turn has used up to some moment.
+type TurnUsage struct {
 	Duration Duration `json:"duration"`
 	Tokens   *Tokens  `json:"tokens"` // nil unless the harness reports them as it goes
 }
@@ -80,8 +80,8 @@ type Spend struct {
 	Unknown int     `json:"unknown_turns"`
 }
 
-// With returns s with the cost of the turns added.
-func (s Spend) With(turns ...Turn) Spend {
+// Add returns s with the cost of the turns added.
+func (s Spend) Add(turns ...Turn) Spend {
 	for _, t := range turns {
 		if t.Dollars == nil {
 			s.Unknown++
@@ -96,15 +96,15 @@ func (s Spend) With(turns ...Turn) Spend {
 func (s Spend) String() string {
 	switch {
 	case s.Unknown == 0:
-		return Dollars(s.Dollars)
+		return FormatDollars(s.Dollars)
 	case s.Known == 0:
 		return "cost unknown"
 	}
-	return Dollars(s.Dollars) + " + unknown"
+	return FormatDollars(s.Dollars) + " + unknown"
 }
 
-// Dollars formats an amount of money. An amount under a cent gets four decimal places.
-func Dollars(amount float64) string {
+// FormatDollars formats an amount of money. An amount under a cent gets four decimal places.
+func FormatDollars(amount float64) string {
 	if amount > 0 && amount < 0.01 {
 		return fmt.Sprintf("$%.4f", amount)
 	}
@@ -119,18 +119,18 @@ type Audit struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// Ending is how a round ended.
-type Ending string
+// RoundOutcome is how a round ended.
+type RoundOutcome string
 
 // Only a sealed round changes the user's files.
 const (
-	RoundSealed   Ending = "sealed"
-	RoundRejected Ending = "rejected" // it counts as a failed attempt
-	RoundHeld     Ending = "held"     // its work waits for a person
-	RoundConflict Ending = "conflict" // its work conflicts with a step that was sealed meanwhile
-	RoundStale    Ending = "stale"    // someone changed the contract meanwhile
-	RoundStopped  Ending = "stopped"  // a budget, a limit, a person or an error stopped it
-	RoundAnswered Ending = "answered" // it only planned or tested a route, so it had no work to judge
+	RoundSealed   RoundOutcome = "sealed"
+	RoundRejected RoundOutcome = "rejected" // it counts as a failed attempt
+	RoundHeld     RoundOutcome = "held"     // its work waits for a person
+	RoundConflict RoundOutcome = "conflict" // its work conflicts with a step that was sealed meanwhile
+	RoundStale    RoundOutcome = "stale"    // someone changed the contract meanwhile
+	RoundStopped  RoundOutcome = "stopped"  // a budget, a limit, a person or an error stopped it
+	RoundAnswered RoundOutcome = "answered" // it only planned or tested a route, so it had no work to judge
 )
 
 // Round is the part of a ticket that records unattended work.
@@ -148,27 +148,27 @@ type Round struct {
 	// Executor is the route that did the work. It is set once the work is finished.
 	Executor Route `json:"executor,omitempty"`
 
-	Turns  []Turn  `json:"turns"`
-	Audits []Audit `json:"audits"`
-	Ending Ending  `json:"ending,omitempty"`
+	Turns   []Turn       `json:"turns"`
+	Audits  []Audit      `json:"audits"`
+	Outcome RoundOutcome `json:"ending,omitempty"`
 	// Cause says why the round was rejected, if it was.
-	Cause Cause `json:"cause,omitempty"`
+	Cause RejectionCause `json:"cause,omitempty"`
 	// Promotion is set when the round is sealed, and cleared once its files are in the working tree.
 	Promotion *Promotion `json:"promotion,omitempty"`
 }
 
-// Cause is why a round was rejected.
-type Cause string
+// RejectionCause is why a round was rejected.
+type RejectionCause string
 
 // These are the reasons to reject a round.
 const (
-	ByExecutor     Cause = "executor" // the executor crashed or hung
-	ByScope        Cause = "scope"
-	ByGate         Cause = "gate"
-	BySetup        Cause = "setup"
-	ByInconclusive Cause = "inconclusive" // a check could not run
-	ByCheck        Cause = "check"
-	ByAuditor      Cause = "audit"
+	ByExecutor     RejectionCause = "executor" // the executor crashed or hung
+	ByScope        RejectionCause = "scope"
+	ByGate         RejectionCause = "gate"
+	BySetup        RejectionCause = "setup"
+	ByInconclusive RejectionCause = "inconclusive" // a check could not run
+	ByCheck        RejectionCause = "check"
+	ByAuditor      RejectionCause = "audit"
 )
 
 // Promotion is a change of the working tree from one tree to another.

@@ -12,18 +12,18 @@ import (
 // MaxPlanned is how many steps a planner may add at once.
 const MaxPlanned = 10
 
-// Planned adds a planner's steps. They need no approval, because they gain no
+// AddPlannedSteps adds a planner's steps. They need no approval, because they gain no
 // rights. Each is limited to the task's scope, and any command that no person
 // has accepted waits in the inbox.
-type Planned struct {
+type AddPlannedSteps struct {
 	Ticket TicketID   `json:"ticket"`
 	Steps  []StepSpec `json:"steps"`
 }
 
 // Summary implements [Op].
-func (op *Planned) Summary() string { return "planned " + (&Plan{Steps: op.Steps}).describe() }
+func (op *AddPlannedSteps) Summary() string { return "planned " + (&Plan{Steps: op.Steps}).describe() }
 
-func (op *Planned) apply(c *Contract, ev Event) error {
+func (op *AddPlannedSteps) apply(c *Contract, ev Event) error {
 	if len(op.Steps) > MaxPlanned || len(c.Steps)+len(op.Steps) > MaxSteps {
 		return fault.New(fault.Usage, "%d steps are too many; the limit is %d at once", len(op.Steps), MaxPlanned)
 	}
@@ -32,7 +32,7 @@ func (op *Planned) apply(c *Contract, ev Event) error {
 		step := Step{ID: StepID(len(c.Steps) + 1), Status: Pending, Planned: true, StepSpec: StepSpec{
 			Title: spec.Title, Scope: spec.Scope, After: spec.After, Phase: spec.Phase, Risk: spec.Risk,
 		}}
-		if err := cmp.Or(spec.validate(), c.validateOrder(&step), c.checkWithinScope(spec.Scope)); err != nil {
+		if err := cmp.Or(spec.validate(), c.validateOrder(&step), checkWithinScope(c, spec.Scope)); err != nil {
 			return err
 		}
 		if len(without(spec.Checks, accepted)) == 0 {
@@ -50,7 +50,7 @@ func (op *Planned) apply(c *Contract, ev Event) error {
 // checkWithinScope returns an error for a glob that is obviously outside the
 // task's scope. It cannot catch every such glob, but one that gets through gains
 // nothing, because [Contract.InScope] tests each path against the task's scope too.
-func (c *Contract) checkWithinScope(globs Globs) error {
+func checkWithinScope(c *Contract, globs Globs) error {
 	unscopedStep := &Step{} // A step with no scope of its own has the task's.
 	for _, glob := range globs {
 		asPath := Path(strings.Trim(strings.TrimPrefix(glob, "./"), "/"))
@@ -63,7 +63,7 @@ func (c *Contract) checkWithinScope(globs Globs) error {
 
 // addApprovedChecks gives a step the checks of an approved item. If the step was
 // sealed without them, it goes back to claimed until they pass.
-func (c *Contract) addApprovedChecks(it *Item) {
+func addApprovedChecks(c *Contract, it *Item) {
 	s, err := c.Step(it.Steps[0])
 	if err != nil {
 		return
@@ -95,7 +95,7 @@ func (op *SealRound) Summary() string {
 }
 
 func (op *SealRound) apply(c *Contract, ev Event) error {
-	s, err := c.Workable(op.Step)
+	s, err := c.WorkableStep(op.Step)
 	if err != nil {
 		return err
 	}
@@ -105,10 +105,10 @@ func (op *SealRound) apply(c *Contract, ev Event) error {
 	switch {
 	case audited && !op.Audit.Pass:
 		return fault.New(fault.Failed, "the auditor did not pass step %s", s.ID)
-	case s.NeedsJudge() && !audited && !approved:
+	case s.NeedsAuditOrApproval() && !audited && !approved:
 		return fault.New(fault.Waiting, "step %s needs an audit or a person", s.ID)
 	case approved:
-		approval.Status = ItemSpent
+		approval.Status = ItemUsed
 	}
 
 	// Sealed expects a claimed step, and a confirmed one if it has no check. The
@@ -129,8 +129,8 @@ func (op *SealRound) apply(c *Contract, ev Event) error {
 	return nil
 }
 
-// NeedsJudge reports whether a round needs an audit or a person's approval to seal the step.
-func (s *Step) NeedsJudge() bool { return len(s.Checks) == 0 || s.Risk == HighRisk }
+// NeedsAuditOrApproval reports whether a round needs an audit or a person's approval to seal the step.
+func (s *Step) NeedsAuditOrApproval() bool { return len(s.Checks) == 0 || s.Risk == HighRisk }
 
 // PlannerChoseChecks reports whether a planner picked the step's checks. A person
 // has then accepted the commands, but not as the test of this step.
@@ -151,30 +151,30 @@ func (c *Contract) ApprovedWork(step StepID) *Item {
 	return nil
 }
 
-// Refused records that a round's work was not accepted. It adds a failure note, so
+// RejectRound records that a round's work was not accepted. It adds a failure note, so
 // that the approach is not repeated.
-type Refused struct {
+type RejectRound struct {
 	Ticket TicketID `json:"ticket"`
 	Step   StepID   `json:"step"`
 	FailedAttempt
 	Ref string `json:"ref,omitempty"`
-	// Attempt is false when nothing has shown the work to be wrong.
-	Attempt bool `json:"attempt,omitempty"`
+	// CountsAsAttempt is false when nothing has shown the work to be wrong.
+	CountsAsAttempt bool `json:"attempt,omitempty"`
 }
 
 // Summary implements [Op].
-func (op *Refused) Summary() string {
+func (op *RejectRound) Summary() string {
 	return withReason(fmt.Sprintf("refused round %s on %s", op.Ticket, op.Step), op.Reason)
 }
 
-func (op *Refused) apply(c *Contract, ev Event) error {
+func (op *RejectRound) apply(c *Contract, ev Event) error {
 	s, err := c.acceptedStep(op.Step)
 	if err != nil {
 		return err
 	}
-	c.useApproval(s.ID)
-	if op.Attempt {
-		c.failStep(s, op.FailedAttempt)
+	useApproval(c, s.ID)
+	if op.CountsAsAttempt {
+		failStep(c, s, op.FailedAttempt)
 	} else if op.Evidence != 0 {
 		s.FailedAttempt = new(op.FailedAttempt)
 	}
@@ -192,12 +192,12 @@ func (op *Refused) apply(c *Contract, ev Event) error {
 
 // HoldRound asks a person to approve a round's work.
 type HoldRound struct {
-	Ticket TicketID  `json:"ticket"`
-	Step   StepID    `json:"step"`
-	Why    string    `json:"why"`
-	Files  []Content `json:"files,omitempty"`
-	From   string    `json:"from_tree"`
-	To     string    `json:"to_tree"`
+	Ticket TicketID      `json:"ticket"`
+	Step   StepID        `json:"step"`
+	Why    string        `json:"why"`
+	Files  []FileVersion `json:"files,omitempty"`
+	From   string        `json:"from_tree"`
+	To     string        `json:"to_tree"`
 }
 
 // Summary implements [Op].
@@ -210,7 +210,7 @@ func (op *HoldRound) apply(c *Contract, ev Event) error {
 	if err != nil {
 		return err
 	}
-	c.useApproval(s.ID)
+	useApproval(c, s.ID)
 	c.addItem(ev, Item{
 		Kind: ItemRound, Summary: fmt.Sprintf("the work of round %s on %s (%s): %s", op.Ticket, s.ID, s.Title, op.Why),
 		Why:   "once it is approved, `stepseal run` checks it again and puts it in your tree",
@@ -220,8 +220,8 @@ func (op *HoldRound) apply(c *Contract, ev Event) error {
 }
 
 // useApproval marks the approval of a round's work on the step as used, if there is one.
-func (c *Contract) useApproval(step StepID) {
+func useApproval(c *Contract, step StepID) {
 	if approval := c.ApprovedWork(step); approval != nil {
-		approval.Status = ItemSpent
+		approval.Status = ItemUsed
 	}
 }

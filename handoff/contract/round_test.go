@@ -18,7 +18,7 @@ func scopedTask(steps ...contract.Step) contract.Contract {
 
 func TestAPlannedScopeNeverWidensTheTasks(t *testing.T) {
 	plan := func(glob string) (contract.Contract, error) {
-		return applyAsController(scopedTask(), &contract.Planned{Steps: []contract.StepSpec{{Title: "A", Scope: contract.Globs{glob}}}})
+		return applyAsController(scopedTask(), &contract.AddPlannedSteps{Steps: []contract.StepSpec{{Title: "A", Scope: contract.Globs{glob}}}})
 	}
 	for _, glob := range []string{"**", ".", "src", "docs/a.go", "src/../a.go"} {
 		if _, err := plan(glob); err == nil {
@@ -54,7 +54,7 @@ func TestTheContractItselfRefusesARoundsSealWithoutEvidence(t *testing.T) {
 		task := scopedTask(contract.Step{ID: 1, Status: contract.Pending, StepSpec: spec})
 		op := &contract.SealRound{Audit: c.audit, Approval: 1}
 		op.Step = 1
-		op.SealEvidence = contract.SealEvidence{Tree: "t", Proofs: []contract.Proof{{Command: "test", Tree: "t", Outcome: c.check}}}
+		op.SealEvidence = contract.SealEvidence{Tree: "t", Results: []contract.CheckResult{{Command: "test", Tree: "t", Outcome: c.check}}}
 		if _, err := applyAsController(task, op); (err == nil) != c.sealed {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -65,7 +65,7 @@ func TestAWaitingPlannedStepIsStillHeldToTheTasksScope(t *testing.T) {
 	// A person can narrow the task's scope, or edit the step's, after the step was planned.
 	step := contract.Step{ID: 1, Status: contract.Claimed, Planned: true}
 	step.Scope = contract.Globs{"docs"}
-	c, err := applyAsController(scopedTask(step), &contract.Held{Step: 1, OutOfScope: []contract.Content{{Path: "docs/a"}}})
+	c, err := applyAsController(scopedTask(step), &contract.HoldSeal{Step: 1, OutOfScope: []contract.FileVersion{{Path: "docs/a"}}})
 	if err != nil {
 		t.Fatal(err)
 	}

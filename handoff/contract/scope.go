@@ -41,8 +41,8 @@ func matchGlob(glob, name string) bool {
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
 
-// Exactly returns the glob that selects just this path.
-func Exactly(p Path) string { return "/" + globEscaper.Replace(string(p)) }
+// ExactGlob returns the glob that selects just this path.
+func ExactGlob(p Path) string { return "/" + globEscaper.Replace(string(p)) }
 
 // InScope reports whether a step may change the path. A step's own scope
 // replaces the task's. If step is nil, the scope of any accepted step counts too.
@@ -94,7 +94,7 @@ func (c *Contract) ownScopeAllows(p Path, step *Step) bool {
 		return true
 	}
 	return step == nil && slices.ContainsFunc(c.Steps, func(s Step) bool {
-		return s.Accepted() && !s.Planned && s.Scope.Match(p)
+		return s.IsAccepted() && !s.Planned && s.Scope.Match(p)
 	})
 }
 

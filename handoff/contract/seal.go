@@ -8,8 +8,8 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Proof holds the fields of an [Evidence] that the contract needs to decide on a seal.
-type Proof struct {
+// CheckResult holds the fields of an [Evidence] that the contract needs to decide on a seal.
+type CheckResult struct {
 	Evidence EvidenceID `json:"evidence"`
 	Command  string     `json:"command"`
 	Tree     string     `json:"tree"`
@@ -22,38 +22,38 @@ type Proof struct {
 // SealEvidence holds the results of running checks on one tree. The contract
 // does not trust the caller to have judged them, and checks that they suffice.
 type SealEvidence struct {
-	Checkpoint CheckpointID `json:"checkpoint"` // the checkpoint that holds Tree
-	Tree       string       `json:"tree"`
-	Proofs     []Proof      `json:"proofs"`
+	Checkpoint CheckpointID  `json:"checkpoint"` // the checkpoint that holds Tree
+	Tree       string        `json:"tree"`
+	Results    []CheckResult `json:"proofs"`
 	// Renewed lists the sealed steps that were stale and had their checks re-run.
-	Renewed []StepID  `json:"renewed,omitempty"`
-	Outputs []Content `json:"outputs,omitempty"`
+	Renewed []StepID      `json:"renewed,omitempty"`
+	Outputs []FileVersion `json:"outputs,omitempty"`
 	// Caveats are warnings about a pass, such as that a test was changed.
 	Caveats []string `json:"caveats,omitempty"`
 }
 
 // findEvidence looks for a result of each command that is from this tree and
 // satisfies counts. It returns their ids and whether any of them was flaky.
-func (e *SealEvidence) findEvidence(commands []string, counts func(Proof) bool) (ids []EvidenceID, flaky bool, err error) {
+func (e *SealEvidence) findEvidence(commands []string, counts func(CheckResult) bool) (ids []EvidenceID, flaky bool, err error) {
 	for _, command := range commands {
-		i := slices.IndexFunc(e.Proofs, func(p Proof) bool { return p.Command == command && p.Tree == e.Tree && counts(p) })
+		i := slices.IndexFunc(e.Results, func(p CheckResult) bool { return p.Command == command && p.Tree == e.Tree && counts(p) })
 		if i < 0 {
 			return nil, false, fault.New(fault.Conflict, "there is no passing evidence for `%s` on this tree", command).
 				Try("the task changed while its checks ran; repeat the command")
 		}
-		ids = append(ids, e.Proofs[i].Evidence)
-		flaky = flaky || e.Proofs[i].Flaky
+		ids = append(ids, e.Results[i].Evidence)
+		flaky = flaky || e.Results[i].Flaky
 	}
 	return ids, flaky, nil
 }
 
-func isPass(p Proof) bool { return p.Outcome == Pass }
+func isPass(p CheckResult) bool { return p.Outcome == Pass }
 
 // accept requires evidence for the task's checks and for the re-run steps. It
 // then renews those steps' seals and moves the accepted checkpoint. A result
 // counts if it is a pass or an expected failure.
-func (e *SealEvidence) accept(c *Contract, isExpectedFailure func(Proof) bool) error {
-	counts := func(p Proof) bool { return isPass(p) || isExpectedFailure(p) }
+func (e *SealEvidence) accept(c *Contract, isExpectedFailure func(CheckResult) bool) error {
+	counts := func(p CheckResult) bool { return isPass(p) || isExpectedFailure(p) }
 	if _, _, err := e.findEvidence(c.Checks, counts); err != nil {
 		return err
 	}
@@ -88,16 +88,18 @@ func (e *SealEvidence) accept(c *Contract, isExpectedFailure func(Proof) bool) e
 }
 
 // recordOutputs saves the latest content of the files that checks wrote.
-func (c *Contract) recordOutputs(outputs []Content) { c.Outputs = Latest(c.Outputs, outputs...) }
+func (c *Contract) recordOutputs(outputs []FileVersion) {
+	c.Outputs = MergeVersions(c.Outputs, outputs...)
+}
 
-// Latest merges two lists of files into a new one. Where both have a path, the
+// MergeVersions merges two lists of files into a new one. Where both have a path, the
 // newer content wins.
-func Latest(older []Content, newer ...Content) []Content {
+func MergeVersions(older []FileVersion, newer ...FileVersion) []FileVersion {
 	replaced := make(map[Path]bool, len(newer))
 	for _, f := range newer {
 		replaced[f.Path] = true
 	}
-	return union(slices.DeleteFunc(slices.Clone(older), func(f Content) bool { return replaced[f.Path] }), newer)
+	return union(slices.DeleteFunc(slices.Clone(older), func(f FileVersion) bool { return replaced[f.Path] }), newer)
 }
 
 // Sealed marks a step verified.
@@ -113,7 +115,7 @@ type Sealed struct {
 func (op *Sealed) Summary() string { return fmt.Sprintf("sealed %s at %s", op.Step, op.Checkpoint) }
 
 func (op *Sealed) apply(c *Contract, ev Event) error {
-	s, err := c.Workable(op.Step)
+	s, err := c.WorkableStep(op.Step)
 	if err != nil {
 		return err
 	}
@@ -122,7 +124,7 @@ func (op *Sealed) apply(c *Contract, ev Event) error {
 			Try("run `stepseal step verify %s` again", s.ID)
 	}
 
-	isExpectedFailure := func(p Proof) bool { return s.ExpectFail != "" && p.Outcome == Fail && p.Expected == s.ExpectFail }
+	isExpectedFailure := func(p CheckResult) bool { return s.ExpectFail != "" && p.Outcome == Fail && p.Expected == s.ExpectFail }
 	seal := Seal{Basis: ByEvidence, At: ev.At, Checkpoint: op.Checkpoint, Tree: op.Tree, Unchanged: op.Unchanged}
 	counts := isPass
 	switch {
@@ -135,7 +137,7 @@ func (op *Sealed) apply(c *Contract, ev Event) error {
 		seal.Basis = ByExpectedFail
 		counts = isExpectedFailure
 		for _, p := range op.Tests {
-			c.Scope.Protect = union(c.Scope.Protect, Globs{Exactly(p)})
+			c.Scope.Protect = union(c.Scope.Protect, Globs{ExactGlob(p)})
 		}
 	}
 	seal.Evidence, seal.Flaky, err = op.findEvidence(s.Checks, counts)
@@ -159,32 +161,32 @@ func (op *Sealed) apply(c *Contract, ev Event) error {
 	return nil
 }
 
-// Unsealed records why a step's checks did not seal it. If a check failed, the step
+// NotSealed records why a step's checks did not seal it. If a check failed, the step
 // fails and the attempt is counted. Otherwise the step stays claimed. If Step is
 // zero, the op records an attempt to finish the task.
-type Unsealed struct {
+type NotSealed struct {
 	Step StepID `json:"step,omitempty"`
 	FailedAttempt
-	Red     bool      `json:"red,omitempty"`
-	Outputs []Content `json:"outputs,omitempty"`
+	Failed  bool          `json:"red,omitempty"`
+	Outputs []FileVersion `json:"outputs,omitempty"`
 }
 
 // Summary implements [Op].
-func (op *Unsealed) Summary() string {
+func (op *NotSealed) Summary() string {
 	if op.Step == 0 {
 		return withReason("the task is not done", op.Reason)
 	}
-	if op.Red {
+	if op.Failed {
 		return withReason(op.Step.String()+" failed", op.Reason)
 	}
 	return withReason(op.Step.String()+" is not sealed", op.Reason)
 }
 
-func (op *Unsealed) apply(c *Contract, _ Event) error {
+func (op *NotSealed) apply(c *Contract, _ Event) error {
 	c.recordOutputs(op.Outputs)
 	attempt := op.FailedAttempt
 	if op.Step == 0 {
-		if op.Red {
+		if op.Failed {
 			c.FailedAttempt = &attempt
 		}
 		return nil
@@ -194,8 +196,8 @@ func (op *Unsealed) apply(c *Contract, _ Event) error {
 		return err
 	}
 	switch {
-	case op.Red:
-		c.failStep(s, attempt)
+	case op.Failed:
+		failStep(c, s, attempt)
 	case s.Status == Claimed:
 		s.FailedAttempt = &attempt
 	}
@@ -203,7 +205,7 @@ func (op *Unsealed) apply(c *Contract, _ Event) error {
 }
 
 // failStep counts a failed attempt at a step. A blocked step stays blocked.
-func (c *Contract) failStep(s *Step, attempt FailedAttempt) {
+func failStep(c *Contract, s *Step, attempt FailedAttempt) {
 	if s.Status != Blocked {
 		s.Status = Failed
 	}
@@ -221,7 +223,7 @@ type Done struct{ SealEvidence }
 func (op *Done) Summary() string { return "finished the task at " + op.Checkpoint.String() }
 
 func (op *Done) apply(c *Contract, ev Event) error {
-	if err := cmp.Or(ev.Actor.MustBePerson("finish a task"), c.Finishable()); err != nil {
+	if err := cmp.Or(ev.Actor.MustBePerson("finish a task"), c.CheckFinishable()); err != nil {
 		return err
 	}
 	for i, r := range c.Requirements {
@@ -234,21 +236,21 @@ func (op *Done) apply(c *Contract, ev Event) error {
 		c.Requirements[i].Status = RequirementVerified
 	}
 	c.end(TaskDone)
-	c.proposeLessonsFromNotes(ev)
-	return op.accept(c, func(Proof) bool { return false })
+	proposeLessonsFromNotes(c, ev)
+	return op.accept(c, func(CheckResult) bool { return false })
 }
 
-// Finishable returns an error if anything other than a check's result prevents
+// CheckFinishable returns an error if anything other than a check's result prevents
 // the task from being finished.
-func (c *Contract) Finishable() error {
-	if err := c.Writable(); err != nil {
+func (c *Contract) CheckFinishable() error {
+	if err := c.CheckOpen(); err != nil {
 		return err
 	}
 	if c.Status == TaskProposed {
 		return fault.New(fault.Waiting, "task %s is a proposal that no person has accepted", c.ID).Try("run `stepseal inbox`")
 	}
 	for _, s := range c.Steps {
-		if s.Unfinished() {
+		if s.IsUnfinished() {
 			return fault.New(fault.Failed, "step %s is %s, not sealed", s.ID, s.Status).
 				Try("run `stepseal step verify %s`, or end the task unverified with `stepseal task close`", s.ID)
 		}
@@ -262,10 +264,10 @@ func (c *Contract) Finishable() error {
 	return nil
 }
 
-// SameTerms reports whether a review of a step that was made against the old
+// SameReviewRules reports whether a review of a step that was made against the old
 // contract is still valid. It is valid if the scope, the protected files and the
 // accepted checkpoint are unchanged. Scope that was granted since does not matter.
-func (c *Contract) SameTerms(old *Contract, step StepID) bool {
+func (c *Contract) SameReviewRules(old *Contract, step StepID) bool {
 	stepScope := func(c *Contract) Globs {
 		if s, err := c.Step(step); err == nil {
 			return s.Scope

@@ -61,21 +61,21 @@ type FailedAttempt struct {
 	Evidence EvidenceID `json:"evidence,omitempty"`
 }
 
-// Basis is the kind of evidence behind a seal.
-type Basis string
+// SealBasis is the kind of evidence behind a seal.
+type SealBasis string
 
 // A seal is based on passing checks, on checks that failed as expected, on a
 // person's confirmation or on an audit.
 const (
-	ByEvidence     Basis = "evidence"
-	ByExpectedFail Basis = "expected_fail"
-	ByConfirmation Basis = "confirmed"
-	ByAudit        Basis = "audited" // the step has no check, and an auditor passed it
+	ByEvidence     SealBasis = "evidence"
+	ByExpectedFail SealBasis = "expected_fail"
+	ByConfirmation SealBasis = "confirmed"
+	ByAudit        SealBasis = "audited" // the step has no check, and an auditor passed it
 )
 
 // Seal is the record of a verified step.
 type Seal struct {
-	Basis      Basis        `json:"basis"`
+	Basis      SealBasis    `json:"basis"`
 	At         time.Time    `json:"at"`
 	Checkpoint CheckpointID `json:"checkpoint"` // where it was sealed
 	Tree       string       `json:"tree"`       // the tree it last passed on
@@ -91,14 +91,14 @@ type Seal struct {
 	Elsewhere bool `json:"elsewhere,omitempty"`
 }
 
-// Accepted reports whether a person has accepted the step and not dropped it.
-func (s *Step) Accepted() bool { return s.Status != Proposed && s.Status != Dropped }
+// IsAccepted reports whether a person has accepted the step and not dropped it.
+func (s *Step) IsAccepted() bool { return s.Status != Proposed && s.Status != Dropped }
 
-// Unfinished reports whether the step is accepted and still to be sealed.
-func (s *Step) Unfinished() bool { return s.Accepted() && s.Status != Verified }
+// IsUnfinished reports whether the step is accepted and still to be sealed.
+func (s *Step) IsUnfinished() bool { return s.IsAccepted() && s.Status != Verified }
 
-// Evidence returns the id of the latest evidence for the step's status, or zero.
-func (s *Step) Evidence() EvidenceID {
+// LatestEvidence returns the id of the latest evidence for the step's status, or zero.
+func (s *Step) LatestEvidence() EvidenceID {
 	switch {
 	case s.FailedAttempt != nil:
 		return s.FailedAttempt.Evidence
@@ -108,20 +108,20 @@ func (s *Step) Evidence() EvidenceID {
 	return 0
 }
 
-// AgesWith reports whether a change to the path makes the step's seal stale.
+// IsMadeStaleBy reports whether a change to the path makes the step's seal stale.
 // Some seals cannot be renewed by running a check again. Such a seal goes stale
 // only through its watch list, or after a restore has removed its work.
-func (s *Step) AgesWith(p Path) bool {
+func (s *Step) IsMadeStaleBy(p Path) bool {
 	if len(s.Watch) > 0 {
 		return s.Watch.Match(p)
 	}
 	return s.Seal.Basis == ByEvidence || s.Seal.Undone != 0
 }
 
-// Next returns the current step, or nil when none is left. It is the step that
+// CurrentStep returns the current step, or nil when none is left. It is the step that
 // the packet names and that a command means when it names none. A step that
 // someone has started wins over one that failed earlier.
-func (c *Contract) Next() *Step {
+func (c *Contract) CurrentStep() *Step {
 	for _, status := range []StepStatus{Active, Failed, Claimed, Blocked, Pending} {
 		for i := range c.Steps {
 			step := &c.Steps[i]
@@ -133,9 +133,9 @@ func (c *Contract) Next() *Step {
 	return nil
 }
 
-// Current returns the current step if work on it is under way, and otherwise nil.
-func (c *Contract) Current() *Step {
-	step := c.Next()
+// StartedStep returns the current step if work on it is under way, and otherwise nil.
+func (c *Contract) StartedStep() *Step {
+	step := c.CurrentStep()
 	if step == nil || step.Status == Pending || step.Status == Blocked {
 		return nil
 	}
@@ -145,11 +145,11 @@ func (c *Contract) Current() *Step {
 // waitsForOthers reports whether a step that no one is working on must wait for
 // earlier steps. An imported plan can claim a step ahead of them.
 func (c *Contract) waitsForOthers(s *Step) bool {
-	return (s.Status == Pending || s.Status == Claimed) && len(c.Unmet(s)) > 0
+	return (s.Status == Pending || s.Status == Claimed) && len(c.UnmetDependencies(s)) > 0
 }
 
-// Unmet lists the steps that s depends on and that are not yet sealed.
-func (c *Contract) Unmet(s *Step) []StepID {
+// UnmetDependencies lists the steps that s depends on and that are not yet sealed.
+func (c *Contract) UnmetDependencies(s *Step) []StepID {
 	var unmet []StepID
 	for _, id := range s.After {
 		if before, err := c.Step(id); err == nil && before.Status != Verified && before.Status != Dropped {
@@ -159,14 +159,14 @@ func (c *Contract) Unmet(s *Step) []StepID {
 	return unmet
 }
 
-// Workable returns the step if it may be started or verified now. It must be
+// WorkableStep returns the step if it may be started or verified now. It must be
 // accepted, and the steps that it depends on must be sealed or dropped.
-func (c *Contract) Workable(id StepID) (*Step, error) {
+func (c *Contract) WorkableStep(id StepID) (*Step, error) {
 	s, err := c.acceptedStep(id)
 	if err != nil {
 		return nil, err
 	}
-	if unmet := c.Unmet(s); len(unmet) > 0 {
+	if unmet := c.UnmetDependencies(s); len(unmet) > 0 {
 		return nil, fault.New(fault.Failed, "step %s comes after %s, which is not sealed", id, Join(unmet)).
 			Try("finish %s first", unmet[0])
 	}

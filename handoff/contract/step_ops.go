@@ -18,7 +18,7 @@ type Start struct {
 func (op *Start) Summary() string { return "started " + op.Step.String() }
 
 func (op *Start) apply(c *Contract, ev Event) error {
-	s, err := c.Workable(op.Step)
+	s, err := c.WorkableStep(op.Step)
 	if err != nil {
 		return err
 	}
@@ -66,11 +66,11 @@ type Claim struct {
 func (op *Claim) Summary() string { return withReason("claimed "+op.Step.String(), op.Text) }
 
 func (op *Claim) apply(c *Contract, ev Event) error {
-	s, err := c.Workable(op.Step)
+	s, err := c.WorkableStep(op.Step)
 	if err != nil {
 		return err
 	}
-	if err := Bounded(op.Text); err != nil {
+	if err := CheckLength(op.Text); err != nil {
 		return err
 	}
 	s.Status = Claimed
@@ -96,7 +96,7 @@ func (op *Confirm) apply(c *Contract, ev Event) error {
 	if err := ev.Actor.MustBePerson("confirm a step"); err != nil {
 		return err
 	}
-	s, err := c.Workable(op.Step)
+	s, err := c.WorkableStep(op.Step)
 	if err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func (op *Block) apply(c *Contract, ev Event) error {
 	if s.Status == Verified {
 		return fault.New(fault.Usage, "step %s is sealed, so nothing blocks it", s.ID).Try("run `stepseal note blocker TEXT`")
 	}
-	if err := Bounded(op.Why); err != nil {
+	if err := CheckLength(op.Why); err != nil {
 		return err
 	}
 	s.Status = Blocked
@@ -307,7 +307,7 @@ func (op *Drop) apply(c *Contract, ev Event) error {
 	if err != nil {
 		return err
 	}
-	if err := Bounded(op.Why); err != nil {
+	if err := CheckLength(op.Why); err != nil {
 		return err
 	}
 	s.Status = Dropped
@@ -317,8 +317,8 @@ func (op *Drop) apply(c *Contract, ev Event) error {
 	return c.unblock(s, ev)
 }
 
-// Subject returns the id of the existing step that a request changes, or zero.
-func Subject(op Op) StepID {
+// TargetStep returns the id of the existing step that a request changes, or zero.
+func TargetStep(op Op) StepID {
 	switch op := op.(type) {
 	case *Start:
 		return op.Step

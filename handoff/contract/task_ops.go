@@ -24,13 +24,13 @@ func (op *Create) Summary() string { return "created " + op.describe() }
 func (op *Create) Texts() []*string { return append(op.Plan.Texts(), &op.Repo) }
 
 func (op *Create) apply(c *Contract, ev Event) error {
-	if err := cmp.Or(requireText("title", op.Title), requireText("objective", op.Objective), Bounded(op.Repo)); err != nil {
+	if err := cmp.Or(requireText("title", op.Title), requireText("objective", op.Objective), CheckLength(op.Repo)); err != nil {
 		return err
 	}
 	*c = Contract{
 		ID: op.ID, UID: op.UID, Status: TaskActive, Created: ev.At,
 		Title: op.Title, Objective: op.Objective, Repo: op.Repo,
-		First: op.Checkpoint, Accepted: op.Checkpoint,
+		FirstCheckpoint: op.Checkpoint, Accepted: op.Checkpoint,
 	}
 	if !ev.Actor.IsPerson() && !op.FromPrompt {
 		c.Status = TaskProposed
@@ -107,18 +107,18 @@ func removeAll[L ~[]string](list *L, values L, noun string) error {
 	return nil
 }
 
-// Use makes a task active again after it was paused or had ended.
-type Use struct{}
+// UseTask makes a task active again after it was paused or had ended.
+type UseTask struct{}
 
 // Summary implements [Op].
-func (*Use) Summary() string { return "took up the task again" }
+func (*UseTask) Summary() string { return "took up the task again" }
 
-func (*Use) apply(c *Contract, ev Event) error {
+func (*UseTask) apply(c *Contract, ev Event) error {
 	if err := ev.Actor.MustBePerson("take up a task"); err != nil {
 		return err
 	}
 	c.Status = TaskActive
-	c.askAboutUnaccepted(ev, "an import or a pull")
+	askAboutUnaccepted(c, ev, "an import or a pull")
 	for i, r := range c.Requirements {
 		if r.Status == RequirementVerified {
 			c.Requirements[i].Status = RequirementOpen
@@ -154,11 +154,11 @@ func (op *Close) Summary() string { return withReason("closed the task, unverifi
 func (op *Close) Texts() []*string { return []*string{&op.Why} }
 
 func (op *Close) apply(c *Contract, ev Event) error {
-	if err := cmp.Or(ev.Actor.MustBePerson("close a task"), Bounded(op.Why)); err != nil {
+	if err := cmp.Or(ev.Actor.MustBePerson("close a task"), CheckLength(op.Why)); err != nil {
 		return err
 	}
 	c.end(TaskClosed)
-	c.proposeLessonsFromNotes(ev)
+	proposeLessonsFromNotes(c, ev)
 	return nil
 }
 

@@ -7,9 +7,9 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Runnable returns an error if the command still needs a person to accept it on
+// CheckAccepted returns an error if the command still needs a person to accept it on
 // this machine.
-func (c *Contract) Runnable(command string) error {
+func (c *Contract) CheckAccepted(command string) error {
 	if !slices.Contains(c.Unaccepted, command) {
 		return nil
 	}
@@ -17,33 +17,33 @@ func (c *Contract) Runnable(command string) error {
 		Try("a person sees it with `stepseal inbox`, and accepts it with `stepseal approve`")
 }
 
-// RunnableAll returns an error for the first of the commands that still needs a
+// CheckAllAccepted returns an error for the first of the commands that still needs a
 // person to accept it.
-func (c *Contract) RunnableAll(commands []string) error {
+func (c *Contract) CheckAllAccepted(commands []string) error {
 	if waiting := intersection(commands, c.Unaccepted); len(waiting) > 0 {
-		return c.Runnable(waiting[0])
+		return c.CheckAccepted(waiting[0])
 	}
 	return nil
 }
 
 // askAboutUnaccepted makes sure that exactly one open item lists the unaccepted
 // checks, if there are any. The item's summary says that they came from source.
-func (c *Contract) askAboutUnaccepted(ev Event, source string) {
+func askAboutUnaccepted(c *Contract, ev Event, source string) {
 	c.Unaccepted = intersection(c.Commands(), c.Unaccepted)
 	isCurrent := func(it *Item) bool { return it.Kind == ItemCommands && slices.Equal(it.Commands, c.Unaccepted) }
 	c.withdrawItems(func(it *Item) bool { return it.Kind == ItemCommands && !isCurrent(it) })
-	if len(c.Unaccepted) > 0 && c.Open() && !c.hasOpenItem(isCurrent) {
+	if len(c.Unaccepted) > 0 && c.IsOpen() && !c.hasOpenItem(isCurrent) {
 		summary := fmt.Sprintf("run %s from %s", Count(len(c.Unaccepted), "check"), source)
 		c.addItem(ev, Item{Kind: ItemCommands, Summary: summary, Commands: c.Unaccepted})
 	}
 }
 
 // removeCommands removes checks from the whole task, and unseals the steps that used them.
-func (c *Contract) removeCommands(commands []string) {
+func removeCommands(c *Contract, commands []string) {
 	c.Checks = without(c.Checks, commands)
 	c.Unaccepted = without(c.Unaccepted, commands)
 	for i := range c.Steps {
-		c.setChecks(&c.Steps[i], without(c.Steps[i].Checks, commands))
+		setChecks(c, &c.Steps[i], without(c.Steps[i].Checks, commands))
 	}
 	for i := range c.Requirements {
 		if slices.Contains(commands, c.Requirements[i].Check) {
@@ -53,7 +53,7 @@ func (c *Contract) removeCommands(commands []string) {
 }
 
 // setChecks replaces a step's checks, and unseals the step if they differ.
-func (c *Contract) setChecks(s *Step, checks []string) {
+func setChecks(c *Contract, s *Step, checks []string) {
 	if slices.Equal(s.Checks, checks) {
 		return
 	}

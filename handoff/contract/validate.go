@@ -31,8 +31,8 @@ func validateEach(list []string, valid func(string) error) error {
 	return nil
 }
 
-// Bounded returns an error if the text is longer than MaxText.
-func Bounded(text string) error {
+// CheckLength returns an error if the text is longer than MaxText.
+func CheckLength(text string) error {
 	if len(text) > MaxText {
 		return fault.New(fault.Usage, "a text of %d bytes is over the limit of 64 KiB", len(text)).
 			Try("put the detail in a file, and name the file")
@@ -44,7 +44,7 @@ func requireText(what, text string) error {
 	if strings.TrimSpace(text) == "" {
 		return fault.New(fault.Usage, "the %s is empty", what).Try("give the %s some text", what)
 	}
-	return Bounded(text)
+	return CheckLength(text)
 }
 
 func nonEmpty(what string) func(string) error {
@@ -89,12 +89,12 @@ func validateSecretName(name string) error {
 	if name == "" || strings.ContainsFunc(name, isInvalid) {
 		return ErrSecretValue
 	}
-	return Bounded(name)
+	return CheckLength(name)
 }
 
 func (p *Plan) validate() error {
 	for _, r := range p.Requirements {
-		if err := cmp.Or(requireText("requirement", r.Text), Bounded(r.Check)); err != nil {
+		if err := cmp.Or(requireText("requirement", r.Text), CheckLength(r.Check)); err != nil {
 			return err
 		}
 	}
@@ -104,7 +104,7 @@ func (p *Plan) validate() error {
 		}
 	}
 	return cmp.Or(
-		Bounded(p.Title), Bounded(p.Objective),
+		CheckLength(p.Title), CheckLength(p.Objective),
 		validateEach(p.Constraints, nonEmpty("constraint")),
 		validateEach(p.Commands(), nonEmpty("check")),
 		validateEach(slices.Concat(p.Scope.Files, p.Scope.Granted, p.Scope.Protect), validateGlob),
@@ -134,7 +134,7 @@ func (s *StepSpec) validate() error {
 		}
 	}
 	return cmp.Or(
-		requireText("step's title", s.Title), Bounded(s.Phase),
+		requireText("step's title", s.Title), CheckLength(s.Phase),
 		validateEach(s.Checks, nonEmpty("check")),
 		validateEach(slices.Concat(s.Scope, s.Watch), validateGlob),
 	)
@@ -171,10 +171,10 @@ func (n *NoteSpec) validate() error {
 			return fault.New(fault.Usage, "%q is not a date", n.Revalidate).Try("write it as YYYY-MM-DD")
 		}
 	}
-	return cmp.Or(requireText("note", n.Text), Bounded(n.Why), validateEach(n.Paths, validateGlob))
+	return cmp.Or(requireText("note", n.Text), CheckLength(n.Why), validateEach(n.Paths, validateGlob))
 }
 
-func (op *Ask) validate() error {
+func (op *RequestApproval) validate() error {
 	switch {
 	case !slices.Contains([]ItemKind{ItemScope, ItemDestructive, ItemProduction, ItemMigration}, op.Kind):
 		return fault.New(fault.Usage, "%q is not a kind of approval", op.Kind).
@@ -184,5 +184,5 @@ func (op *Ask) validate() error {
 	case op.Kind == ItemScope && op.Command != "":
 		return fault.New(fault.Usage, "a request for wider scope cannot carry a command").Try("ask for the command by itself")
 	}
-	return cmp.Or(requireText("reason", op.Text), Bounded(op.Command), validateEach(op.Globs, validateGlob))
+	return cmp.Or(requireText("reason", op.Text), CheckLength(op.Command), validateEach(op.Globs, validateGlob))
 }

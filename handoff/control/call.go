@@ -16,8 +16,8 @@ type Call struct {
 	Expect   *int64          // the version that a write is meant for, if any
 	Env      []string        // a person's environment, for running checks and for redacting
 	Harness  string          // the harness at work in the worktree, if any
-	// Unread lists the instruction files that the packet's reader would not load.
-	Unread []string
+	// UnreadInstructions lists the instruction files that the packet's reader would not load.
+	UnreadInstructions []string
 	// TrackHandoff leaves handoff.md visible to git.
 	TrackHandoff bool
 	// Progress, if set, receives lines to show while the caller waits.
@@ -85,7 +85,7 @@ func (ctl *Controller) ExpectedTask(call *Call) (contract.Contract, error) {
 		return c, err
 	}
 	if call.Expect != nil && *call.Expect != c.Version {
-		return c, contract.Stale(c.ID, *call.Expect, c.Version)
+		return c, contract.VersionConflict(c.ID, *call.Expect, c.Version)
 	}
 	return c, nil
 }
@@ -99,7 +99,7 @@ func (ctl *Controller) ActiveTask(call *Call) (c contract.Contract, isActive boo
 }
 
 // IsActive reports whether a task is neither ended nor paused.
-func IsActive(c *contract.Contract) bool { return c.Open() && c.Status != contract.TaskPaused }
+func IsActive(c *contract.Contract) bool { return c.IsOpen() && c.Status != contract.TaskPaused }
 
 // CheckVersion refuses a call that expects another version than the task has.
 // It is for writes that have no other reason to read the task.

@@ -16,7 +16,7 @@ func (ctl *Controller) Checkpoint(ctx context.Context, call *Call, message strin
 	if err != nil {
 		return contract.Checkpoint{}, err
 	}
-	if err := contract.Bounded(message); err != nil {
+	if err := contract.CheckLength(message); err != nil {
 		return contract.Checkpoint{}, err
 	}
 	message = redact.Line(call.Cleaner(&c).Clean(message))

@@ -16,10 +16,10 @@
 // lock is taken while one of those is held.
 //
 //  1. The key of a request ([Controller.Once]).
-//  2. The supervisor's lock on changing its session.
-//  3. The session's locks on typing and then on measuring.
-//  4. The relay's lock.
-//  5. A run's lock on promoting.
+//  2. Supervisor.changing, in session/supervisor.
+//  3. Session.typing and then Session.measuring, in session.
+//  4. Relay.mu, in session/relay.
+//  5. Run.promoting, in session/round.
 //  6. The worktree lock ([Controller.LockWorktree]).
 //  7. The write lock ([Controller.Update]).
 //  8. The projection lock (package tree).

@@ -30,7 +30,7 @@ func (ctl *Controller) Lessons(w *workspace.Worktree) lesson.Library {
 // or, if that is empty, of the working tree.
 func LessonFiles(ctx context.Context, w *workspace.Worktree, treeID string) (lesson.Files, error) {
 	if treeID == "" {
-		scratch, discard, err := w.Scratch()
+		scratch, discard, err := w.ScratchView()
 		if err != nil {
 			return nil, err
 		}
@@ -48,7 +48,7 @@ func LessonFiles(ctx context.Context, w *workspace.Worktree, treeID string) (les
 	}
 	files := make(lesson.Files, len(paths))
 	for i := range paths {
-		files[i] = contract.Content{Path: contract.Path(paths[i]), Blob: blobs[i]}
+		files[i] = contract.FileVersion{Path: contract.Path(paths[i]), Blob: blobs[i]}
 	}
 	return files, nil
 }
@@ -66,7 +66,7 @@ func LessonViews(ctx context.Context, w *workspace.Worktree, treeID string, less
 	}
 	var views []view.Lesson
 	for _, l := range lessons {
-		views = append(views, l.Flagged(Now(), files))
+		views = append(views, l.WithFlags(Now(), files))
 	}
 	return views, nil
 }
@@ -92,7 +92,7 @@ func lessonQuery(state *handoff.State) lesson.Query {
 	c := &state.Task.Contract
 	words := slices.Concat([]string{c.Title, c.Objective}, c.Constraints)
 	globs := slices.Clone(c.Scope.Files)
-	if step := c.Next(); step != nil {
+	if step := c.CurrentStep(); step != nil {
 		words = append(words, step.Title)
 		globs = append(globs, step.Scope...)
 	}

@@ -18,7 +18,7 @@ func (ctl *Controller) Once(ctx context.Context, call *Call, key, method string,
 	if key == "" {
 		return run()
 	}
-	if err := contract.Bounded(key); err != nil {
+	if err := contract.CheckLength(key); err != nil {
 		return nil, err
 	}
 	unlock, err := ctl.keys.lock(ctx, key)

@@ -18,19 +18,19 @@ type Cleaner struct{ redactor *redact.Redactor }
 func (call *Call) Cleaner(c *contract.Contract) Cleaner { return call.cleanerFor(c.Scope.Secrets) }
 
 func (call *Call) cleanerFor(secretNames []string) Cleaner {
-	return Cleaner{redact.New(call.Env).With(secretNames)}
+	return Cleaner{redact.New(call.Env).WithSecretVars(secretNames)}
 }
 
 // Clean removes terminal escapes and secrets from text.
-func (c Cleaner) Clean(text string) string { return c.redactor.String(redact.Plain(text)) }
+func (c Cleaner) Clean(text string) string { return c.redactor.Redact(redact.Plain(text)) }
 
 // CheckCommand refuses a command that could not be run or stored as it stands.
 // A command cannot be redacted, because that would change what it does.
 func (c Cleaner) CheckCommand(command string) error {
-	if err := contract.Bounded(command); err != nil {
+	if err := contract.CheckLength(command); err != nil {
 		return err
 	}
-	if c.redactor.Certain(command) {
+	if c.redactor.HasCertainSecret(command) {
 		return fault.New(fault.Usage, "a check holds a secret, which would be stored with the task").
 			Try("export it, and write its variable in the check instead, like '$API_TOKEN'")
 	}
@@ -38,7 +38,7 @@ func (c Cleaner) CheckCommand(command string) error {
 		return fault.New(fault.Usage, "the check %q holds control characters, which could hide what it does", command).
 			Try("write it as plain text")
 	}
-	return shell.Valid(command)
+	return shell.Validate(command)
 }
 
 // Input is an op, or a part of one, that carries text from outside.
@@ -59,12 +59,12 @@ func (call *Call) Sanitize(c *contract.Contract, input Input) error {
 		newSecretNames = op.Add.Scope.Secrets
 	}
 	cleaner := call.cleanerFor(slices.Concat(c.Scope.Secrets, newSecretNames))
-	if slices.ContainsFunc(newSecretNames, cleaner.redactor.Certain) {
+	if slices.ContainsFunc(newSecretNames, cleaner.redactor.HasCertainSecret) {
 		return contract.ErrSecretValue
 	}
 
 	for _, text := range input.Texts() {
-		if err := contract.Bounded(*text); err != nil {
+		if err := contract.CheckLength(*text); err != nil {
 			return err
 		}
 		*text = strings.TrimSpace(cleaner.Clean(*text))

@@ -28,7 +28,7 @@ func (ctl *Controller) ReadState(ctx context.Context, call *Call) (handoff.State
 	}
 
 	// A read leaves no objects behind in the user's repository.
-	scratch, discard, err := call.Worktree.Scratch()
+	scratch, discard, err := call.Worktree.ScratchView()
 	if err != nil {
 		return handoff.State{}, err
 	}
@@ -114,7 +114,7 @@ func TaskView(c contract.Contract, drift *view.Drift) view.Task {
 	for _, id := range drift.Stale {
 		isStale[id] = true
 	}
-	task := view.Task{Contract: c, Steps: make([]view.Step, len(c.Steps)), Next: handoff.Next(&c, drift)}
+	task := view.Task{Contract: c, Steps: make([]view.Step, len(c.Steps)), Next: handoff.NextAction(&c, drift)}
 	for i, step := range c.Steps {
 		isFresh := isTreeKnown && step.Status == contract.Verified && !isStale[step.ID]
 		task.Steps[i] = view.Step{Step: step, Fresh: isFresh}

@@ -137,10 +137,10 @@ func (txn *Txn) AdvanceHandoff(from, to contract.TicketStatus, reason string) er
 		return err
 	}
 	for _, ticket := range tickets {
-		if ticket.Target != txn.call.Harness || !ticket.Reached(from) {
+		if ticket.Target != txn.call.Harness || !ticket.HasReached(from) {
 			continue
 		}
-		if to == contract.TicketFailed && ticket.Reached(contract.Acknowledged) {
+		if to == contract.TicketFailed && ticket.HasReached(contract.Acknowledged) {
 			continue
 		}
 		if ticket.Advance(to, reason, Now()) {

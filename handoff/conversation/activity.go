@@ -62,7 +62,7 @@ func (r Report) applyTo(activity contract.Activity, harness string, cleaner cont
 	}
 	if words := strings.TrimSpace(cleaner.Clean(r.LastWords)); words != "" {
 		activity.Harness = harness
-		activity.LastWords = control.Truncate(words, maxLastWordsBytes)
+		activity.LastMessage = control.Truncate(words, maxLastWordsBytes)
 	}
 	if !r.FromTranscript {
 		return activity
@@ -74,7 +74,7 @@ func (r Report) applyTo(activity contract.Activity, harness string, cleaner cont
 	}
 	activity.LastFailure = ""
 	if r.Failing != "" {
-		activity.LastFailure = fmt.Sprintf("%s exited %d", view.Code(shortLine(r.Failing)), r.FailingExit)
+		activity.LastFailure = fmt.Sprintf("%s exited %d", view.CodeSpan(shortLine(r.Failing)), r.FailingExit)
 	}
 	return activity
 }

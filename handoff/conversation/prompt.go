@@ -61,7 +61,7 @@ func beginTask(ctx context.Context, ctl *control.Controller, call *control.Call,
 		return 0, err
 	}
 	// After a commit or a pull, the earlier snapshot would blame those changes on the task.
-	if start != nil && start.Head == snap.Head && start.Branch == snap.Branch && call.Worktree.Has(ctx, start.Tree) {
+	if start != nil && start.Head == snap.Head && start.Branch == snap.Branch && call.Worktree.HasObject(ctx, start.Tree) {
 		snap = *start
 	}
 

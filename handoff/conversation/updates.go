@@ -34,12 +34,12 @@ func UpdatesSince(ctl *control.Controller, c *contract.Contract, version int64) 
 			continue
 		}
 		switch op := event.Change.Op.(type) {
-		case *contract.Claim, *contract.Held:
+		case *contract.Claim, *contract.HoldSeal:
 			// These are stages of a verification. The agent hears how it ended.
-		case *contract.Decide:
+		case *contract.DecideItems:
 			for _, id := range op.Items {
 				item, _ := c.Item(id)
-				add(view.Answer(item))
+				add(view.ItemText(item))
 			}
 		case *contract.AddPlan, *contract.Edit, *contract.EditStep, *contract.Restored:
 			add(op.Summary())

@@ -20,8 +20,8 @@ const (
 	Forbidden Code = "forbidden"
 )
 
-// Exit returns the process exit code for this kind of error.
-func (c Code) Exit() int {
+// ExitCode returns the process exit code for this kind of error.
+func (c Code) ExitCode() int {
 	switch c {
 	case Usage, NotFound:
 		return 2

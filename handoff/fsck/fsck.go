@@ -28,7 +28,7 @@ const (
 type inspection struct {
 	ctl      *control.Controller
 	call     *control.Call
-	counts   view.Holdings
+	counts   view.StoreCounts
 	problems []problem
 }
 
@@ -51,7 +51,7 @@ func Run(ctx context.Context, ctl *control.Controller, call *control.Call, repai
 		return view.Health{}, err
 	}
 
-	health := view.Health{Holdings: in.counts}
+	health := view.Health{StoreCounts: in.counts}
 	for _, p := range in.problems {
 		if repair && p.repair != nil {
 			if err := p.repair(ctx); err != nil {
@@ -61,7 +61,7 @@ func Run(ctx context.Context, ctl *control.Controller, call *control.Call, repai
 		}
 		health.Findings = append(health.Findings, p.Finding)
 	}
-	health.OK = health.Sound()
+	health.OK = health.IsHealthy()
 	return health, nil
 }
 
@@ -164,7 +164,7 @@ func canonicalJSON(c contract.Contract) []byte {
 
 // checkCitedRecords looks for the checkpoints and the evidence that the contract rests on.
 func (in *inspection) checkCitedRecords(task *storedTask) {
-	for _, id := range slices.Compact([]contract.CheckpointID{task.First, task.Accepted}) {
+	for _, id := range slices.Compact([]contract.CheckpointID{task.FirstCheckpoint, task.Accepted}) {
 		if !slices.ContainsFunc(task.checkpoints, func(cp contract.Checkpoint) bool { return cp.ID == id }) {
 			in.addDamage(task.ID, "the store has no record of checkpoint %s", id)
 		}

@@ -44,7 +44,7 @@ func (in *inspection) checkObjects(ctx context.Context, task *storedTask) error 
 	for _, cp := range task.checkpoints {
 		objects = append(objects, cp.Commit, cp.Tree)
 	}
-	isBroken, err := w.Broken(ctx, objects)
+	isBroken, err := workspace.FindBroken(ctx, w, objects)
 	if err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ func (in *inspection) replaceLostCheckpoints(ctx context.Context, task contract.
 			return err
 		}
 		txn.Prune = batches[0]
-		return txn.Apply(&contract.Lost{Checkpoints: lost, Instead: cp.ID})
+		return txn.Apply(&contract.CheckpointsLost{Checkpoints: lost, Replacement: cp.ID})
 	})
 	if err != nil {
 		return err
@@ -115,7 +115,7 @@ func (in *inspection) replacementSnapshot(ctx context.Context, c *contract.Contr
 	if isHeadLost {
 		snap.Head = present.Head
 	}
-	snap.Tree, err = w.Committed(ctx, snap.Head, present.Omit)
+	snap.Tree, err = w.TreeWithout(ctx, snap.Head, present.Omit)
 	return snap, err
 }
 
@@ -124,7 +124,7 @@ func isLostCommit(ctx context.Context, w *workspace.Worktree, commit string) (bo
 	if commit == "" {
 		return false, nil
 	}
-	kinds, err := w.Kinds(ctx, []string{commit})
+	kinds, err := w.ObjectTypes(ctx, []string{commit})
 	if err != nil {
 		return false, err
 	}

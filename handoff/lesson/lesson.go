@@ -137,7 +137,7 @@ func newID(text string) string {
 }
 
 // Files are a tree's files, sorted by path.
-type Files []contract.Content
+type Files []contract.FileVersion
 
 // fingerprint hashes the names and contents of the files that the globs select.
 func (files Files) fingerprint(paths contract.Globs) string {
@@ -153,8 +153,8 @@ func (files Files) fingerprint(paths contract.Globs) string {
 	return fmt.Sprintf("%.8x", sum.Sum(nil))
 }
 
-// Flagged returns the lesson with Overdue and FilesChanged set for that day and those files.
-func (l *Lesson) Flagged(now time.Time, files Files) view.Lesson {
+// WithFlags returns the lesson with Overdue and FilesChanged set for that day and those files.
+func (l *Lesson) WithFlags(now time.Time, files Files) view.Lesson {
 	flagged := l.Lesson
 	flagged.Overdue = l.ReviewBy != "" && now.Format(time.DateOnly) > l.ReviewBy
 	flagged.FilesChanged = l.fingerprint != "" && l.fingerprint != files.fingerprint(l.Paths)

@@ -78,7 +78,7 @@ func TestFlagsFollowTheDateAndTheLessonsOwnFiles(t *testing.T) {
 		{0, Files{{Path: "db/a", Blob: "2"}}, "its files have changed"},
 		{0, nil, "its files have changed"},
 	} {
-		flagged := l.Flagged(reviewDay.AddDate(0, 0, c.days), c.files)
+		flagged := l.WithFlags(reviewDay.AddDate(0, 0, c.days), c.files)
 		if got := strings.Join(flagged.Flags(), ","); got != c.want {
 			t.Errorf("after %d days, with %v: got %q, want %q", c.days, c.files, got, c.want)
 		}

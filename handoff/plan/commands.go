@@ -95,7 +95,7 @@ func (b *builder) validChecks(it *item) []string {
 		if slices.Contains(valid, command) {
 			continue
 		}
-		if contract.Bounded(command) != nil || shell.Valid(command) != nil {
+		if contract.CheckLength(command) != nil || shell.Validate(command) != nil {
 			b.skip(it.Line, "%s: the command %q, which is not valid sh", it.name(), excerpt(command))
 			continue
 		}

@@ -31,7 +31,7 @@ type feature struct {
 func FeatureList(task *view.Task) string {
 	features := []feature{}
 	for _, s := range task.Steps {
-		if !s.Accepted() {
+		if !s.IsAccepted() {
 			continue
 		}
 		f := feature{
@@ -47,7 +47,7 @@ func FeatureList(task *view.Task) string {
 			After:       s.After,
 		}
 		for _, command := range s.Checks {
-			f.Steps = append(f.Steps, "Run "+view.Code(command))
+			f.Steps = append(f.Steps, "Run "+view.CodeSpan(command))
 		}
 		features = append(features, f)
 	}

@@ -45,7 +45,7 @@ type Options struct {
 type Plan struct {
 	contract.Import
 	Format  string
-	Skipped []view.Omission
+	Skipped []view.SkippedLine
 }
 
 // item is a step while the file is being read.
@@ -119,7 +119,7 @@ func (b *builder) unknownFormatError() error {
 
 // skip records that something on a line of the file is not imported.
 func (b *builder) skip(line int, format string, args ...any) {
-	b.Skipped = append(b.Skipped, view.Omission{Line: line, What: fmt.Sprintf(format, args...)})
+	b.Skipped = append(b.Skipped, view.SkippedLine{Line: line, What: fmt.Sprintf(format, args...)})
 }
 
 // setStatus translates any tool's word for a step's status. A step that the file
@@ -178,7 +178,7 @@ func (b *builder) finish() error {
 		b.Title += ": " + truncate(b.selectedPart, maxName)
 	}
 	b.Objective = cmp.Or(b.Objective, "Carry out the plan in "+b.Name+".")
-	slices.SortStableFunc(b.Skipped, func(x, y view.Omission) int { return cmp.Compare(x.Line, y.Line) })
+	slices.SortStableFunc(b.Skipped, func(x, y view.SkippedLine) int { return cmp.Compare(x.Line, y.Line) })
 	return nil
 }
 

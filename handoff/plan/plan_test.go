@@ -345,7 +345,7 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 		anySealed := slices.ContainsFunc(c.Steps, func(s contract.Step) bool { return s.Status == contract.Verified })
-		if len(c.Steps) != len(p.Steps) || len(c.Granted()) > 0 || anySealed {
+		if len(c.Steps) != len(p.Steps) || len(c.AllowedCommands()) > 0 || anySealed {
 			t.Fatalf("steps were repeated, sealed or approved to run:\n%s", formatPlan(p))
 		}
 	})

@@ -20,11 +20,11 @@ const (
 // lastRequest is the time of the last request, in Unix nanoseconds.
 var lastRequest atomic.Int64
 
-// Hurry asks the kernel to give this process shorter time slices, so that it waits
+// ReduceLatency asks the kernel to give this process shorter time slices, so that it waits
 // less for a core while a build is using all of them. The process's share of CPU
 // time stays the same, and its children are not affected. Call it on each keystroke:
 // it is cheap, and it reaches new threads. Kernels before 6.12 ignore the request.
-func Hurry() {
+func ReduceLatency() {
 	now := time.Now().UnixNano()
 	last := lastRequest.Load()
 	isDue := time.Duration(now-last).Abs() > requestInterval

@@ -2,5 +2,5 @@
 
 package proc
 
-// Hurry does nothing on this system. On Linux it makes this process wait less for a core.
-func Hurry() {}
+// ReduceLatency does nothing on this system. On Linux it makes this process wait less for a core.
+func ReduceLatency() {}

@@ -98,11 +98,11 @@ func chooseHandoffFile(root string, task *contract.Contract) (string, error) {
 	// Once the file is in the second location it stays there. Otherwise it
 	// could take the name of a user's file that is only missing for now.
 	usesFallback := IsHandoff(filepath.Join(root, handoffFallback)) && !IsHandoff(filepath.Join(root, handoffFile))
-	if usesFallback && !task.Imported(handoffFallback) {
+	if usesFallback && !task.HasImported(handoffFallback) {
 		return handoffFallback, nil
 	}
 	for _, name := range HandoffNames(root) {
-		if isSafeName(filepath.Join(root, name)) && !task.Imported(name) {
+		if isSafeName(filepath.Join(root, name)) && !task.HasImported(name) {
 			return name, nil
 		}
 	}

@@ -60,7 +60,7 @@ func (p *Writer) Write(w *workspace.Worktree, state handoff.State, track bool) e
 }
 
 // WriteNoTask writes the packet of a worktree that has no current task.
-func (p *Writer) WriteNoTask() error { return p.writePacket(handoff.NoTask) }
+func (p *Writer) WriteNoTask() error { return p.writePacket(handoff.NoTaskPacket) }
 
 func (p *Writer) writePacket(text string) error {
 	return replaceFile(p.packetPath, filepath.Dir(p.packetPath), text)
@@ -86,7 +86,7 @@ func (p *Writer) compile(state handoff.State) {
 // packetText returns the packet or, on another branch, the offer of a new task.
 func packetText(state handoff.State) string {
 	if state.Drift.BranchChanged {
-		return handoff.OtherBranch(state)
+		return handoff.OtherBranchPacket(state)
 	}
 	return handoff.Packet(state, handoff.DefaultBudget)
 }
@@ -99,7 +99,7 @@ func claimHandoffFile(w *workspace.Worktree, name string, task *contract.Contrac
 		other = handoffFile
 	}
 	otherPath := filepath.Join(w.Root, other)
-	if IsHandoff(otherPath) && !task.Imported(other) {
+	if IsHandoff(otherPath) && !task.HasImported(other) {
 		if err := os.Remove(otherPath); err != nil {
 			return err
 		}
@@ -119,7 +119,7 @@ func claimHandoffFile(w *workspace.Worktree, name string, task *contract.Contrac
 // file alone if it is someone else's, or if the task was imported from it.
 func writeFeatures(w *workspace.Worktree, task *view.Task, list string, track bool) error {
 	path := filepath.Join(w.Root, FeatureFile)
-	if task.Imported(FeatureFile) || !isSafeName(path) {
+	if task.HasImported(FeatureFile) || !isSafeName(path) {
 		return nil
 	}
 	ours := isFeatureList(path)

@@ -14,7 +14,7 @@ import (
 // List returns the absolute paths of the files that stepseal wrote in a
 // repository's worktrees. A file that the user has added to git is theirs.
 func List(ctx context.Context, repo *workspace.Worktree) ([]contract.Path, error) {
-	worktrees, err := repo.Siblings(ctx)
+	worktrees, err := repo.AllWorktrees(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -24,7 +24,7 @@ func List(ctx context.Context, repo *workspace.Worktree) ([]contract.Path, error
 			if !IsGenerated(w.Root, name) {
 				continue
 			}
-			tracked, err := w.Tracks(ctx, name)
+			tracked, err := w.IsTracked(ctx, name)
 			if err != nil {
 				return nil, err
 			}

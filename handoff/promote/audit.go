@@ -99,13 +99,13 @@ func (r *Round) auditInPlace(ctx context.Context, v *verify.Verification, review
 			Summary: fmt.Sprintf("the audit of %s is inconclusive: %s", step, reason),
 			Hint:    "repeat the command",
 		}
-		return v.RecordFailure(ctx, verdict, &contract.Unsealed{Step: step, FailedAttempt: contract.FailedAttempt{Reason: reason}})
+		return v.RecordFailure(ctx, verdict, &contract.NotSealed{Step: step, FailedAttempt: contract.FailedAttempt{Reason: reason}})
 	case err != nil:
 		return view.Verdict{}, err
 	case !audit.Pass:
 		attempt := contract.FailedAttempt{Reason: describeFailedAudit(audit)}
-		verdict := view.Verdict{Outcome: view.Red, Summary: fmt.Sprintf("%s failed: %s", step, attempt.Reason)}
-		return v.RecordFailure(ctx, verdict, &contract.Unsealed{Step: step, FailedAttempt: attempt, Red: true})
+		verdict := view.Verdict{Outcome: view.Failed, Summary: fmt.Sprintf("%s failed: %s", step, attempt.Reason)}
+		return v.RecordFailure(ctx, verdict, &contract.NotSealed{Step: step, FailedAttempt: attempt, Failed: true})
 	}
 
 	v.Remark("the auditor (%s) passed it: %s", audit.Route, audit.Reason)
@@ -128,7 +128,7 @@ func (r *Round) treeBeforeStep(v *verify.Verification, review *verify.Review) (s
 		if cp.Verified && cp.Step == v.Step.ID {
 			return accepted, nil
 		}
-		if cp.Verified || cp.ID == v.Contract.First {
+		if cp.Verified || cp.ID == v.Contract.FirstCheckpoint {
 			accepted = cp.Tree
 		}
 	}

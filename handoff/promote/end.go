@@ -15,8 +15,8 @@ import (
 var errStale = errors.New("the contract changed while the round ran")
 
 // End closes the ticket, if it is still open, and leaves the contract as it is.
-func (r *Round) End(ctx context.Context, ending contract.Ending, reason string) error {
-	if !r.Ticket.Open() {
+func (r *Round) End(ctx context.Context, ending contract.RoundOutcome, reason string) error {
+	if !r.Ticket.IsOpen() {
 		return nil
 	}
 	r.Ticket = r.endedTicket(ending, reason)
@@ -24,9 +24,9 @@ func (r *Round) End(ctx context.Context, ending contract.Ending, reason string) 
 }
 
 // endedTicket returns a copy of the ticket as it will be once the round has ended.
-func (r *Round) endedTicket(ending contract.Ending, reason string) contract.Ticket {
+func (r *Round) endedTicket(ending contract.RoundOutcome, reason string) contract.Ticket {
 	record := *r.Ticket.Round
-	record.Ending = ending
+	record.Outcome = ending
 	ticket := r.Ticket
 	ticket.Round = &record
 
@@ -50,7 +50,7 @@ func (r *Round) checkUnchangedSince(version int64) error {
 		return err
 	}
 	for _, event := range events {
-		decision, isDecision := event.Change.Op.(*contract.Decide)
+		decision, isDecision := event.Change.Op.(*contract.DecideItems)
 		isApproval := isDecision && decision.Approve
 		if event.Actor != r.call.Actor && !isApproval {
 			return fmt.Errorf("%w: %s %s", errStale, event.Actor, event.Change.Summary())
@@ -61,7 +61,7 @@ func (r *Round) checkUnchangedSince(version int64) error {
 
 // endWith applies an op and ends the ticket, in one transaction. If the contract
 // has changed, it ends the round as stale instead.
-func (r *Round) endWith(ctx context.Context, ending contract.Ending, reason string, op contract.Op) error {
+func (r *Round) endWith(ctx context.Context, ending contract.RoundOutcome, reason string, op contract.Op) error {
 	ticket := r.endedTicket(ending, reason)
 	_, err := r.ctl.Update(ctx, r.call, func(txn *control.Txn) error {
 		if err := r.checkUnchanged(); err != nil {
@@ -86,7 +86,7 @@ func (r *Round) endIfStale(ctx context.Context, err error) error {
 }
 
 // Reject ends the round as a failed attempt, and changes no file.
-func (r *Round) Reject(ctx context.Context, cause contract.Cause, attempt contract.FailedAttempt) error {
+func (r *Round) Reject(ctx context.Context, cause contract.RejectionCause, attempt contract.FailedAttempt) error {
 	r.Ticket.Round.Cause = cause
 	showsWorkIsWrong := cause != contract.BySetup && cause != contract.ByInconclusive
 	return r.refuse(ctx, contract.RoundRejected, attempt, showsWorkIsWrong)
@@ -97,14 +97,14 @@ func (r *Round) endInConflict(ctx context.Context, attempt contract.FailedAttemp
 	return r.refuse(ctx, contract.RoundConflict, attempt, false)
 }
 
-func (r *Round) refuse(ctx context.Context, ending contract.Ending, attempt contract.FailedAttempt, isRed bool) error {
+func (r *Round) refuse(ctx context.Context, ending contract.RoundOutcome, attempt contract.FailedAttempt, isRed bool) error {
 	attempt.Reason = r.shortLine(attempt.Reason)
-	return r.endWith(ctx, ending, attempt.Reason, &contract.Refused{
-		Ticket:        r.Ticket.ID,
-		Step:          r.Step.ID,
-		FailedAttempt: attempt,
-		Ref:           r.Ticket.Round.Ref,
-		Attempt:       isRed,
+	return r.endWith(ctx, ending, attempt.Reason, &contract.RejectRound{
+		Ticket:          r.Ticket.ID,
+		Step:            r.Step.ID,
+		FailedAttempt:   attempt,
+		Ref:             r.Ticket.Round.Ref,
+		CountsAsAttempt: isRed,
 	})
 }
 
@@ -115,7 +115,7 @@ func (r *Round) AddPlan(ctx context.Context, steps []contract.StepSpec) (added i
 	if err := r.call.Sanitize(c, &contract.Plan{Steps: steps}); err != nil {
 		return 0, r.End(ctx, contract.RoundRejected, err.Error())
 	}
-	op := &contract.Planned{Ticket: r.Ticket.ID}
+	op := &contract.AddPlannedSteps{Ticket: r.Ticket.ID}
 	for _, spec := range steps {
 		if !slices.ContainsFunc(c.Steps, func(step contract.Step) bool { return step.Title == spec.Title }) {
 			op.Steps = append(op.Steps, spec)
@@ -131,7 +131,7 @@ func (r *Round) AddPlan(ctx context.Context, steps []contract.StepSpec) (added i
 		return 0, r.End(ctx, contract.RoundRejected, err.Error())
 	case err != nil:
 		return 0, err
-	case r.Ticket.Round.Ending == contract.RoundStale:
+	case r.Ticket.Round.Outcome == contract.RoundStale:
 		return 0, nil
 	}
 	return len(op.Steps), nil

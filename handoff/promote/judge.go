@@ -97,7 +97,7 @@ func (s *submission) evaluate(ctx context.Context) (passed bool, err error) {
 		if err := stage(ctx); err != nil {
 			return false, err
 		}
-		if !s.Ticket.Open() {
+		if !s.Ticket.IsOpen() {
 			return false, nil
 		}
 	}
@@ -139,7 +139,7 @@ func (s *submission) rebase(ctx context.Context) error {
 		return err
 	}
 	record := s.Ticket.Round
-	rebased, conflicts, err := w.Merge(ctx, record.Base, base.Tree, record.Tree)
+	rebased, conflicts, err := w.MergeTrees(ctx, record.Base, base.Tree, record.Tree)
 	if err != nil {
 		return err
 	}
@@ -164,16 +164,16 @@ func (s *submission) validatePaths(ctx context.Context) error {
 		return err
 	}
 	s.review = review
-	reject := func(cause contract.Cause, reason string) error {
+	reject := func(cause contract.RejectionCause, reason string) error {
 		return s.Reject(ctx, cause, contract.FailedAttempt{Reason: reason})
 	}
 	switch {
 	case len(review.Gate) > 0:
-		return reject(contract.ByGate, "it edited what judges the work: "+contract.Names(review.Gate))
+		return reject(contract.ByGate, "it edited what judges the work: "+contract.FileNames(review.Gate))
 	case len(review.OutOfScope) > 0:
-		return reject(contract.ByScope, "it changed files out of scope: "+contract.Names(review.OutOfScope))
+		return reject(contract.ByScope, "it changed files out of scope: "+contract.FileNames(review.OutOfScope))
 	case review.Rejected != nil:
-		return reject(contract.ByScope, review.Rejected.Refusal())
+		return reject(contract.ByScope, review.Rejected.RejectionText())
 	}
 	return nil
 }
@@ -229,7 +229,7 @@ func (s *submission) holdIfAuditNeeded(ctx context.Context) error {
 	switch {
 	case len(step.Checks) == 0:
 		return s.holdForUser(ctx, "it has no check, and there is no auditor")
-	case step.NeedsJudge():
+	case step.NeedsAuditOrApproval():
 		return s.holdForUser(ctx, "it is high-risk, and there is no auditor for it")
 	case s.work.Contract.PlannerChoseChecks(step):
 		return s.holdIfChecksPassWithoutWork(ctx)
@@ -259,7 +259,7 @@ func (s *submission) holdIfChecksPassWithoutWork(ctx context.Context) error {
 
 // checkMerged runs the checks on the tree that the user would be left with.
 func (s *submission) checkMerged(ctx context.Context) error {
-	mergedTree, conflicts, err := s.call.Worktree.Merge(ctx, s.base, s.userTree.Tree, s.work.Snapshot.Tree)
+	mergedTree, conflicts, err := s.call.Worktree.MergeTrees(ctx, s.base, s.userTree.Tree, s.work.Snapshot.Tree)
 	if err != nil {
 		return err
 	}

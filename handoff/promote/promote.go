@@ -38,7 +38,7 @@ func (s *submission) promote(ctx context.Context) error {
 		return errTreeChanged
 	}
 	pending := &contract.Promotion{From: present.Tree, To: s.merged.Snapshot.Tree}
-	err = w.Promotable(ctx, present, pending.To)
+	err = w.CheckPromotable(ctx, present, pending.To)
 	if fault.Is(err, fault.Conflict) {
 		return s.holdForUser(ctx, err.Error())
 	}
@@ -86,7 +86,7 @@ func (s *submission) addSeal(txn *control.Txn, pending *contract.Promotion) erro
 	op.Approval = s.approval
 	op.Caveats = s.work.Caveats() // Only that verification reviewed the changes.
 
-	caveats := view.Caveats(&contract.Seal{Unchanged: op.Unchanged, Caveats: op.Caveats})
+	caveats := view.CaveatsText(&contract.Seal{Unchanged: op.Unchanged, Caveats: op.Caveats})
 	ticket := s.endedTicket(contract.RoundSealed, "at "+cp.ID.String()+caveats)
 	ticket.Round.Promotion = pending
 	txn.Tickets = []contract.Ticket{ticket}

@@ -13,6 +13,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
 func TestMain(m *testing.M) { controltest.Main(m) }
@@ -50,7 +51,7 @@ func inCopies(t *testing.T, r *controltest.Repo) promote.Verifiers {
 	runCheck := func(ctx context.Context, treeID string, spec check.Spec) (check.Result, error) {
 		spec.Dir = t.TempDir()
 		spec.Env = r.Person.Env
-		if err := r.Worktree.Copy(ctx, treeID, spec.Dir); err != nil {
+		if err := workspace.Copy(ctx, r.Worktree, treeID, spec.Dir); err != nil {
 			return check.Result{}, err
 		}
 		return check.Run(ctx, spec), nil
@@ -60,7 +61,7 @@ func inCopies(t *testing.T, r *controltest.Repo) promote.Verifiers {
 
 func TestOnlyWorkThatPassesReachesTheUsersTree(t *testing.T) {
 	t.Parallel()
-	for script, want := range map[string]contract.Ending{
+	for script, want := range map[string]contract.RoundOutcome{
 		"mkdir src; echo >src/a":  contract.RoundSealed,
 		"mkdir src; echo >src/b":  contract.RoundRejected,
 		"echo 'exit 0' >check.sh": contract.RoundRejected,
@@ -69,7 +70,7 @@ func TestOnlyWorkThatPassesReachesTheUsersTree(t *testing.T) {
 		round := submit(t, r, script)
 		must(t, round.Judge(t.Context(), inCopies(t, r)))
 		hasChanges := r.Sh("git status --porcelain") != ""
-		if got := round.Ticket.Round.Ending; got != want || hasChanges != (want == contract.RoundSealed) {
+		if got := round.Ticket.Round.Outcome; got != want || hasChanges != (want == contract.RoundSealed) {
 			t.Errorf("%s: the round is %s (%s), and the tree changed: %t", script, got, round.Ticket.Reason, hasChanges)
 		}
 	}
@@ -97,7 +98,7 @@ func TestAChangeOfContractMakesARoundStale(t *testing.T) {
 	round := submit(t, r, "mkdir src; echo >src/a")
 	r.Change(&contract.Edit{Add: contract.Plan{Constraints: []string{"Be brief"}}})
 	must(t, round.Judge(t.Context(), inCopies(t, r)))
-	if ending := round.Ticket.Round.Ending; ending != contract.RoundStale {
+	if ending := round.Ticket.Round.Outcome; ending != contract.RoundStale {
 		t.Errorf("the round is %s", ending)
 	}
 }
@@ -112,7 +113,7 @@ func TestAPlannersCheckThatCannotRunWithoutTheWorkProvesNothing(t *testing.T) {
 
 	round := submit(t, r, "echo 'exit 0' >judge; chmod +x judge")
 	must(t, round.Judge(t.Context(), inCopies(t, r)))
-	if ending := round.Ticket.Round.Ending; ending != contract.RoundHeld {
+	if ending := round.Ticket.Round.Outcome; ending != contract.RoundHeld {
 		t.Errorf("the round is %s: %s", ending, round.Ticket.Reason)
 	}
 }
@@ -147,7 +148,7 @@ func TestATurnDoesNotPointAtALogThatWasNotWritten(t *testing.T) {
 
 func TestAnAuditCountsAsWorkAndItsVerdictDecides(t *testing.T) {
 	t.Parallel()
-	for passes, want := range map[bool]view.Outcome{true: view.Sealed, false: view.Red} {
+	for passes, want := range map[bool]view.Outcome{true: view.Sealed, false: view.Failed} {
 		r := controltest.WithPlan(t, contract.Plan{Steps: []contract.StepSpec{{Title: "unchecked"}}})
 		verifier := verify.New(r.Controller)
 		t.Cleanup(verifier.Close)

@@ -59,10 +59,10 @@ type Assignment struct {
 func ReadySteps(c *contract.Contract) []contract.Step {
 	var ready []contract.Step
 	for _, step := range c.Steps {
-		if !step.Unfinished() || step.Status == contract.Blocked {
+		if !step.IsUnfinished() || step.Status == contract.Blocked {
 			continue
 		}
-		if len(c.Unmet(&step)) == 0 && len(c.Holding(step.ID)) == 0 {
+		if len(c.UnmetDependencies(&step)) == 0 && len(c.BlockingItems(step.ID)) == 0 {
 			ready = append(ready, step)
 		}
 	}
@@ -84,7 +84,7 @@ func OpenRound(ctx context.Context, ctl *control.Controller, call *control.Call,
 		return nil, err
 	}
 	if assignment.Step != 0 {
-		r.Step, err = c.Workable(assignment.Step)
+		r.Step, err = c.WorkableStep(assignment.Step)
 		if err != nil {
 			return nil, err
 		}
@@ -93,7 +93,7 @@ func OpenRound(ctx context.Context, ctl *control.Controller, call *control.Call,
 	}
 
 	_, err = ctl.Update(ctx, r.call, func(txn *control.Txn) error {
-		if err := txn.Contract.Writable(); err != nil {
+		if err := txn.Contract.CheckOpen(); err != nil {
 			return err
 		}
 		tickets, err := ctl.Records.Tickets(txn.Task)
@@ -140,7 +140,7 @@ func (r *Round) inheritWork(record *contract.Round, tickets []contract.Ticket) {
 		if last == nil || last.Step != record.Step {
 			continue
 		}
-		if last.Ending == contract.RoundStopped && last.Executor != "" && r.checkUnchangedSince(last.Version) == nil {
+		if last.Outcome == contract.RoundStopped && last.Executor != "" && r.checkUnchangedSince(last.Version) == nil {
 			r.Inherited = &Work{Tree: last.Tree, Claim: last.Claim, Executor: last.Executor, Source: ticket.ID.String()}
 			record.Base = last.Base
 		}
@@ -171,7 +171,7 @@ func (r *Round) OwnFiles() []string { return projection.HandoffNames(r.call.Work
 // Packet returns the brief for a role in the round. unread is as in [control.Call].
 func (r *Round) Packet(role contract.AgentRole, unread []string) string {
 	state := r.state
-	state.Unread = unread
+	state.UnreadInstructions = unread
 	return handoff.RolePacket(state, role, r.Step)
 }
 

@@ -37,9 +37,9 @@ func New(env []string) *Redactor {
 	return r
 }
 
-// With returns a Redactor that also treats the named variables as secret. The user
+// WithSecretVars returns a Redactor that also treats the named variables as secret. The user
 // has declared them secret, so only very short and very common values are ignored.
-func (r *Redactor) With(names []string) *Redactor {
+func (r *Redactor) WithSecretVars(names []string) *Redactor {
 	const minLength = 4
 	extended := &Redactor{env: r.env, secrets: slices.Clone(r.secrets)}
 	for name, value := range variables(r.env) {
@@ -62,9 +62,9 @@ func variables(env []string) iter.Seq2[string, string] {
 	}
 }
 
-// String returns s with each secret replaced by "[redacted]". Redacting the
+// Redact returns s with each secret replaced by "[redacted]". Redacting the
 // result again changes nothing.
-func (r *Redactor) String(s string) string {
+func (r *Redactor) Redact(s string) string {
 	// Removing one secret can make the secret next to it recognisable, so repeat
 	// until nothing changes.
 	for {
@@ -76,10 +76,10 @@ func (r *Redactor) String(s string) string {
 	}
 }
 
-// Certain reports whether s contains something that is almost certainly a secret: a
+// HasCertainSecret reports whether s contains something that is almost certainly a secret: a
 // token of a known format, a private key, a secret from the environment, or the
 // password in the URL of a remote host. A name such as "password" is not enough.
-func (r *Redactor) Certain(s string) bool {
+func (r *Redactor) HasCertainSecret(s string) bool {
 	return slices.ContainsFunc(r.findByValue(s), func(found span) bool { return found.isCertain })
 }
 

@@ -28,8 +28,8 @@ func TestTokensAreCertain(t *testing.T) {
 		for _, template := range []string{"@", "use @ now", `{"k":"@"}`, "\x1b[1;31m@\x1b[0m", `a\n@`, "a%3D@"} {
 			text := strings.Replace(template, "@", token, 1)
 			want := strings.Replace(template, "@", marker, 1)
-			if got := r.String(text); got != want || !r.Certain(text) {
-				t.Errorf("%q became %q, certain: %v", text, got, r.Certain(text))
+			if got := r.Redact(text); got != want || !r.HasCertainSecret(text) {
+				t.Errorf("%q became %q, certain: %v", text, got, r.HasCertainSecret(text))
 			}
 		}
 	}
@@ -67,8 +67,8 @@ func TestNamedSecretsAreRedactedButAreNotCertain(t *testing.T) {
 		for i := 1; i < len(parts); i += 2 {
 			parts[i] = marker
 		}
-		if got, want := r.String(text), strings.Join(parts, ""); got != want || r.Certain(text) {
-			t.Errorf("got  %s\nwant %s\ncertain: %v", got, want, r.Certain(text))
+		if got, want := r.Redact(text), strings.Join(parts, ""); got != want || r.HasCertainSecret(text) {
+			t.Errorf("got  %s\nwant %s\ncertain: %v", got, want, r.HasCertainSecret(text))
 		}
 	}
 }
@@ -76,7 +76,7 @@ func TestNamedSecretsAreRedactedButAreNotCertain(t *testing.T) {
 func TestRemoteURLPasswordIsCertain(t *testing.T) {
 	for _, host := range []string{"db.example.com:5432", "203.0.113.7", "localhost.example.com"} {
 		url := "postgres://app:" + "hunter2@" + host + "/x"
-		if !New(nil).Certain(url) {
+		if !New(nil).HasCertainSecret(url) {
 			t.Errorf("%s is not certain", url)
 		}
 	}
@@ -115,7 +115,7 @@ strings.HasPrefix(s, "` + pemHeader + `")`
 func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 	r := New(nil)
 	for line := range strings.SplitSeq(ordinaryLines, "\n") {
-		if got := r.String(line); got != line || r.Certain(line) {
+		if got := r.Redact(line); got != line || r.HasCertainSecret(line) {
 			t.Errorf("%s\nbecame\n%s", line, got)
 		}
 	}
@@ -130,13 +130,13 @@ func TestEnvironmentValues(t *testing.T) {
 	const public = "abc disabled postgres example.com/token /home/ada/key.json project-one Lovelace "
 	const text = public + "4711 first-value first-value-longer xhunter2x /K7Mq+base64"
 	const rest = " [redacted] [redacted] x[redacted]x [redacted]"
-	if got := r.With([]string{"PIN", "EMPTY", "UNSET"}).String(text); got != public+marker+rest {
+	if got := r.WithSecretVars([]string{"PIN", "EMPTY", "UNSET"}).Redact(text); got != public+marker+rest {
 		t.Errorf("with PIN named: %s", got)
 	}
-	if got := r.String(text); got != public+"4711"+rest {
+	if got := r.Redact(text); got != public+"4711"+rest {
 		t.Errorf("without: %s", got)
 	}
-	if !r.Certain("echo hunter2") || r.Certain(public) {
+	if !r.HasCertainSecret("echo hunter2") || r.HasCertainSecret(public) {
 		t.Error("Certain disagrees with String")
 	}
 }
@@ -148,8 +148,8 @@ func TestRedactingIsIdempotent(t *testing.T) {
 		"x1", "hunter2", "value-one", marker, "[", "]", "\xff", pemHeader,
 	}, tokens...)
 	rapid.Check(t, func(t *rapid.T) {
-		once := r.String(strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "pieces"), ""))
-		if twice := r.String(once); twice != once || strings.Contains(once, "value-one") {
+		once := r.Redact(strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "pieces"), ""))
+		if twice := r.Redact(once); twice != once || strings.Contains(once, "value-one") {
 			t.Fatalf("once %q, twice %q", once, twice)
 		}
 	})
@@ -164,7 +164,7 @@ func BenchmarkString(b *testing.B) {
 			text := strings.Repeat(unit, 4<<20/len(unit))
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				r.String(text)
+				r.Redact(text)
 			}
 		})
 	}

@@ -77,7 +77,7 @@ func outgoingBundle(ctl *control.Controller, call *control.Call, withPrompts boo
 	if !withPrompts {
 		b.Prompts = nil
 	}
-	needed := []contract.CheckpointID{c.First, c.Accepted, c.Parked, b.latestCheckpoint().ID}
+	needed := []contract.CheckpointID{c.FirstCheckpoint, c.Accepted, c.Parked, b.latestCheckpoint().ID}
 	b.Checkpoints = slices.DeleteFunc(b.Checkpoints, func(cp contract.Checkpoint) bool {
 		return !cp.Verified && !slices.Contains(needed, cp.ID)
 	})
@@ -113,7 +113,7 @@ func citedTrees(ctx context.Context, w *workspace.Worktree, c *contract.Contract
 	slices.Sort(trees)
 	trees = slices.DeleteFunc(slices.Compact(trees), func(id string) bool { return id == "" })
 
-	kinds, err := w.Kinds(ctx, trees)
+	kinds, err := w.ObjectTypes(ctx, trees)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +146,7 @@ func fetchBundle(ctx context.Context, w *workspace.Worktree, remote *workspace.R
 
 // readBundle reads the bundle in a commit, and checks all of it but its log.
 func readBundle(ctx context.Context, w *workspace.Worktree, ref, commit string) (*bundle, error) {
-	content, err := w.Unpack(ctx, commit, bundleFile, maxBundleBytes)
+	content, err := workspace.ReadBundleFile(ctx, w, commit, bundleFile, maxBundleBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +174,7 @@ func readBundle(ctx context.Context, w *workspace.Worktree, ref, commit string) 
 			wantKinds = append(wantKinds, "commit")
 		}
 	}
-	kinds, err := w.Kinds(ctx, objects)
+	kinds, err := w.ObjectTypes(ctx, objects)
 	if err != nil || !slices.Equal(kinds, wantKinds) || !isHex(strings.Join(objects, "")) {
 		return nil, errors.New("it lacks a checkpoint that it lists")
 	}
@@ -199,18 +199,18 @@ func rememberBundle(ctx context.Context, w *workspace.Worktree, c *contract.Cont
 		return err
 	}
 	last := refs[control.BundleRef(c)]
-	if w.Contains(ctx, last, commit) {
+	if w.DescendsFrom(ctx, last, commit) {
 		return nil
 	}
 	// A bundle from another remote, or one that replaced a deleted ref, may not
 	// descend from the last. The two are then joined.
-	if last != "" && !w.Contains(ctx, commit, last) {
-		commit, err = w.Join(ctx, commit+"^{tree}", "stepseal: two parcels", commit, last)
+	if last != "" && !w.DescendsFrom(ctx, commit, last) {
+		commit, err = w.CommitWithParents(ctx, commit+"^{tree}", "stepseal: two parcels", commit, last)
 		if err != nil {
 			return err
 		}
 	}
-	if shared := refs[sharedChainRef(c)]; w.Contains(ctx, shared, chain) {
+	if shared := refs[sharedChainRef(c)]; w.DescendsFrom(ctx, shared, chain) {
 		chain = shared // That remote is behind.
 	}
 	return w.SetRefs(ctx, map[string]string{control.BundleRef(c): commit, sharedChainRef(c): chain})

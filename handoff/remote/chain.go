@@ -33,7 +33,7 @@ func undoRefPrefix(c *contract.Contract, w *workspace.Worktree) string {
 
 // extendChain commits a snapshot on top of a sync chain, unless the chain already ends in it.
 func extendChain(ctx context.Context, w *workspace.Worktree, chain string, snap workspace.Snapshot) (string, error) {
-	includesHead := chain != "" && (snap.Head == "" || w.Contains(ctx, chain, snap.Head))
+	includesHead := chain != "" && (snap.Head == "" || w.DescendsFrom(ctx, chain, snap.Head))
 	if includesHead {
 		lastTree, err := w.TreeOf(ctx, chain)
 		if err != nil {
@@ -43,7 +43,7 @@ func extendChain(ctx context.Context, w *workspace.Worktree, chain string, snap 
 			return chain, nil
 		}
 	}
-	return w.Join(ctx, snap.Tree, "stepseal: a working tree", chain, snap.Head)
+	return w.CommitWithParents(ctx, snap.Tree, "stepseal: a working tree", chain, snap.Head)
 }
 
 // RewindChain must follow the restore of a checkpoint. If the restore went back

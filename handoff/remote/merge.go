@@ -95,14 +95,14 @@ func (m *merge) addTo(txn *control.Txn, pulled *view.Pulled) error {
 	pulled.Checkpoint = m.rebase.Checkpoints[m.theirs.latestCheckpoint().ID]
 	txn.Task = m.rebase.Task
 	txn.Contract = m.ours.Contract
-	if len(rebased.Taken) > 0 {
+	if len(rebased.Pulled) > 0 {
 		txn.Contract = rebased.Contract
-		m.added.Events = slices.Concat(rebased.Taken, rebased.Replayed)
+		m.added.Events = slices.Concat(rebased.Pulled, rebased.Replayed)
 		m.renumberSteps(rebased.Steps)
 		describeRebase(pulled, &rebased)
 	}
 	c := &txn.Contract
-	if c.UID != m.theirs.Contract.UID || !m.hasCheckpoint(c.First) || !m.hasCheckpoint(c.Accepted) {
+	if c.UID != m.theirs.Contract.UID || !m.hasCheckpoint(c.FirstCheckpoint) || !m.hasCheckpoint(c.Accepted) {
 		return errors.New("its log does not agree with the rest of it")
 	}
 
@@ -112,7 +112,7 @@ func (m *merge) addTo(txn *control.Txn, pulled *view.Pulled) error {
 		return nil
 	}
 	op := m.untrusted(c)
-	for _, command := range op.Commands {
+	for _, command := range op.Unaccepted {
 		if redact.Plain(command) != command {
 			return fmt.Errorf("the command %q holds control characters, which could hide what it does", command)
 		}
@@ -213,10 +213,10 @@ func (m *merge) renumberSteps(newIDs map[contract.StepID]contract.StepID) {
 // that no one has accepted here, and seals whose checks did not run here.
 func (m *merge) untrusted(c *contract.Contract) *contract.Pulled {
 	op := &contract.Pulled{Remote: m.remote}
-	acceptedHere := m.ours.Contract.Granted()
-	for _, command := range slices.Concat(c.Granted(), c.Unaccepted) {
-		if !slices.Contains(acceptedHere, command) && !slices.Contains(op.Commands, command) {
-			op.Commands = append(op.Commands, command)
+	acceptedHere := m.ours.Contract.AllowedCommands()
+	for _, command := range slices.Concat(c.AllowedCommands(), c.Unaccepted) {
+		if !slices.Contains(acceptedHere, command) && !slices.Contains(op.Unaccepted, command) {
+			op.Unaccepted = append(op.Unaccepted, command)
 		}
 	}
 
@@ -231,7 +231,7 @@ func (m *merge) untrusted(c *contract.Contract) *contract.Pulled {
 			return ranHere[id].Tree != step.Seal.Tree || !slices.Contains(step.Checks, ranHere[id].Command)
 		}
 		if step.Seal != nil && slices.ContainsFunc(step.Seal.Evidence, ranElsewhere) {
-			op.Elsewhere = append(op.Elsewhere, step.ID)
+			op.SealedElsewhere = append(op.SealedElsewhere, step.ID)
 		}
 	}
 	return op
@@ -239,13 +239,13 @@ func (m *merge) untrusted(c *contract.Contract) *contract.Pulled {
 
 // describeRebase tells the user what became of the changes that were made here.
 func describeRebase(pulled *view.Pulled, rebased *contract.Rebased) {
-	pulled.Taken = len(rebased.Taken)
+	pulled.PulledChanges = len(rebased.Pulled)
 	for _, event := range rebased.Replayed {
 		switch op := event.Change.Op.(type) {
 		case *contract.Pulled:
 			// An earlier pull is no one's work.
 		case *contract.SkippedChange:
-			pulled.Lapsed = append(pulled.Lapsed, op.Summary())
+			pulled.Skipped = append(pulled.Skipped, op.Summary())
 		default:
 			pulled.Replayed = append(pulled.Replayed, op.Summary())
 		}

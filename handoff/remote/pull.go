@@ -33,7 +33,7 @@ func Pull(ctx context.Context, ctl *control.Controller, call *control.Call, opts
 	if err != nil && (call.Task != 0 || call.Expect != nil) {
 		return view.Pulled{}, err
 	}
-	remote, err := call.Worktree.Remote(ctx, opts.Remote, call.Env)
+	remote, err := workspace.OpenRemote(ctx, call.Worktree, opts.Remote, call.Env)
 	if err != nil {
 		return view.Pulled{}, err
 	}
@@ -42,7 +42,7 @@ func Pull(ctx context.Context, ctl *control.Controller, call *control.Call, opts
 		return view.Pulled{}, err
 	}
 
-	pulled := view.Pulled{Remote: remote.Name, Others: others}
+	pulled := view.Pulled{Remote: remote.Name, OtherTasks: others}
 	c, err := storeBundle(ctx, ctl, call, remote, chosen, &pulled)
 	if err != nil {
 		return view.Pulled{}, err
@@ -86,7 +86,7 @@ func (t remoteTask) String() string {
 func chooseTask(ctx context.Context, call *control.Call, remote *workspace.Remote, local *contract.Contract, selector string) (chosen remoteTask, others []string, err error) {
 	refs := remote.Refs(remoteRefPrefix)
 	localRef := remoteRefPrefix + local.UID
-	isLocalOnRemote := local.Open() && refs[localRef] != ""
+	isLocalOnRemote := local.IsOpen() && refs[localRef] != ""
 	onlyLocal := selector == "" && (call.Task != 0 || isLocalOnRemote)
 
 	var all []remoteTask
@@ -124,7 +124,7 @@ func chooseTask(ctx context.Context, call *control.Call, remote *workspace.Remot
 
 	chosen = matches[0]
 	for _, task := range all {
-		if task.ref != chosen.ref && task.Contract.Open() {
+		if task.ref != chosen.ref && task.Contract.IsOpen() {
 			others = append(others, task.String())
 		}
 	}
@@ -152,7 +152,7 @@ func matchTasks(all []remoteTask, local *contract.Contract, selector string, onl
 			func(c *contract.Contract) bool { return strings.Contains(strings.ToLower(c.Title), selector) },
 		}
 	default:
-		filters = []filter{(*contract.Contract).Open, isLocal, func(*contract.Contract) bool { return true }}
+		filters = []filter{(*contract.Contract).IsOpen, isLocal, func(*contract.Contract) bool { return true }}
 	}
 
 	for _, passes := range filters {

@@ -93,7 +93,7 @@ func Push(ctx context.Context, ctl *control.Controller, call *control.Call, opts
 
 // readRemote refuses to go on unless this clone has all that the remote has of the task.
 func (p *push) readRemote(ctx context.Context, name string) (err error) {
-	p.remote, err = p.worktree.Remote(ctx, name, p.call.Env)
+	p.remote, err = workspace.OpenRemote(ctx, p.worktree, name, p.call.Env)
 	if err != nil {
 		return err
 	}
@@ -115,8 +115,8 @@ func (p *push) readRemote(ctx context.Context, name string) (err error) {
 		return err
 	}
 	// The log is compared too, because a store that was recovered from a backup may be older than the refs.
-	hasBundle := p.worktree.Contains(ctx, p.localRefs[control.BundleRef(&p.task)], p.remoteCommit)
-	if !hasBundle || !contract.Covers(log, theirs.Log) {
+	hasBundle := p.worktree.DescendsFrom(ctx, p.localRefs[control.BundleRef(&p.task)], p.remoteCommit)
+	if !hasBundle || !contract.ContainsEvents(log, theirs.Log) {
 		return p.overtakenError()
 	}
 	return nil
@@ -143,7 +143,7 @@ func (p *push) chooseFiles(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	isStillCurrent := record.Task == p.task.ID && p.task.Open()
+	isStillCurrent := record.Task == p.task.ID && p.task.IsOpen()
 	if isStillCurrent || len(checkpoints) == 0 {
 		return nil
 	}
@@ -160,7 +160,7 @@ func (p *push) chooseFiles(ctx context.Context) (err error) {
 		return nil
 	}
 	hasBothSides := latestOwn.ID != 0 && latest.From != ""
-	if hasBothSides && !p.worktree.Contains(ctx, p.localRefs[ownChainRef(&p.task, p.worktree)], p.localRefs[sharedChainRef(&p.task)]) {
+	if hasBothSides && !p.worktree.DescendsFrom(ctx, p.localRefs[ownChainRef(&p.task, p.worktree)], p.localRefs[sharedChainRef(&p.task)]) {
 		return fault.New(fault.Conflict,
 			"the files of task %s here were never merged with those pulled, and the worktree has gone on; nothing was pushed", p.task.ID).
 			Try("run `stepseal checkpoint restore %s --task %s`, then `stepseal pull %s --restore --task %[2]s`, then push again",
@@ -179,13 +179,13 @@ func (p *push) chainToSend(ctx context.Context, isDryRun bool) (chain string, er
 		return "", err
 	}
 	shared := p.localRefs[sharedChainRef(&p.task)]
-	if shared == "" || w.Contains(ctx, p.ownChain, shared) {
+	if shared == "" || w.DescendsFrom(ctx, p.ownChain, shared) {
 		if isDryRun || p.hasMovedOn {
 			return p.ownChain, nil
 		}
 		return p.ownChain, p.ctl.CheckpointIfChanged(ctx, p.call, "pushed to "+p.remote.Name)
 	}
-	if w.Contains(ctx, shared, p.ownChain) {
+	if w.DescendsFrom(ctx, shared, p.ownChain) {
 		return shared, nil
 	}
 
@@ -198,7 +198,7 @@ func (p *push) chainToSend(ctx context.Context, isDryRun bool) (chain string, er
 			"the files here conflict with pulled work that was never restored, in %s; nothing was pushed", contract.Path(conflicts[0])).
 			Try("run `stepseal pull %s --restore`, resolve the conflicts, then push again", p.remote.Name)
 	}
-	return w.Join(ctx, merged, mergeMessage, p.ownChain, shared)
+	return w.CommitWithParents(ctx, merged, mergeMessage, p.ownChain, shared)
 }
 
 // commitBundle returns the commit to push. That is the remote's own commit if
@@ -216,7 +216,7 @@ func (p *push) commitBundle(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	packed, err := p.worktree.Pack(ctx, bundleFile, content, p.citedTrees)
+	packed, err := workspace.WriteBundleTree(ctx, p.worktree, bundleFile, content, p.citedTrees)
 	if err != nil {
 		return "", err
 	}
@@ -230,7 +230,7 @@ func (p *push) commitBundle(ctx context.Context) (string, error) {
 	message := fmt.Sprintf("stepseal: task %s at version %d\n\n%s\n", c.UID, c.Version, rand.Text())
 	// No other bundle is a parent, because one that went to another remote may hold prompts.
 	parents := append([]string{p.remoteCommit}, p.fileCommits()...)
-	return p.worktree.Join(ctx, packed, message, parents...)
+	return p.worktree.CommitWithParents(ctx, packed, message, parents...)
 }
 
 // fileCommits lists the commits of the files that the bundle takes along.
@@ -244,8 +244,8 @@ func (p *push) fileCommits() []string {
 
 // send updates the remote's ref, and then records that here.
 func (p *push) send(ctx context.Context, commit string) error {
-	err := p.remote.Swap(ctx, p.remoteRef, commit)
-	if errors.Is(err, workspace.ErrMoved) {
+	err := p.remote.CompareAndSwap(ctx, p.remoteRef, commit)
+	if errors.Is(err, workspace.ErrRefMoved) {
 		return p.overtakenError()
 	}
 	if err != nil {
@@ -296,20 +296,20 @@ func (p *push) describe(ctx context.Context, commit string) (view.Pushed, error)
 		}
 	}
 
-	pushed.Commits, err = p.remote.Unpushed(ctx, commit)
+	pushed.Commits, err = p.remote.UnpushedCommits(ctx, commit)
 	if err != nil {
 		return pushed, err
 	}
-	uncommittedBlobs, err := p.remote.Loose(ctx, append(p.fileCommits(), p.citedTrees...), pushed.Commits)
+	uncommittedBlobs, err := p.remote.UncommittedBlobs(ctx, append(p.fileCommits(), p.citedTrees...), pushed.Commits)
 	if err != nil {
 		return pushed, err
 	}
 	for blob, path := range uncommittedBlobs {
 		if !isListed[blob] {
-			pushed.Earlier = append(pushed.Earlier, contract.Path(path).String())
+			pushed.EarlierFiles = append(pushed.EarlierFiles, contract.Path(path).String())
 		}
 	}
-	slices.Sort(pushed.Earlier)
-	pushed.Earlier = slices.Compact(pushed.Earlier)
+	slices.Sort(pushed.EarlierFiles)
+	pushed.EarlierFiles = slices.Compact(pushed.EarlierFiles)
 	return pushed, nil
 }

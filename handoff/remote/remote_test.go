@@ -53,7 +53,7 @@ func TestAPulledTaskChangesNoFileAndRunsNothingUntilAsked(t *testing.T) {
 
 	pulled := pull(second, false)
 	second.Sh("test ! -e draft; grep 'Say hello' handoff.md")
-	if c := second.Contract(); len(pulled.Restorable) != 1 || c.Runnable("sh check.sh a") == nil {
+	if c := second.Contract(); len(pulled.Restorable) != 1 || c.CheckAccepted("sh check.sh a") == nil {
 		t.Errorf("%+v can be restored, and %q wait for a person", pulled.Restorable, c.Unaccepted)
 	}
 	pull(second, true)

@@ -54,7 +54,7 @@ func previewRestore(ctx context.Context, ctl *control.Controller, call *control.
 		return err
 	}
 	pulled.Restorable = tree.Files(c, m.changes)
-	if head := theirs.latestCheckpoint().Head; head != "" && !call.Worktree.Contains(ctx, m.present.Head, head) {
+	if head := theirs.latestCheckpoint().Head; head != "" && !call.Worktree.DescendsFrom(ctx, m.present.Head, head) {
 		pulled.Ahead = head
 	}
 
@@ -95,10 +95,10 @@ func RestorePulled(ctx context.Context, ctl *control.Controller, call *control.C
 	if err != nil {
 		return merged, err
 	}
-	if w.Contains(ctx, m.ownChain, m.sharedChain) {
+	if w.DescendsFrom(ctx, m.ownChain, m.sharedChain) {
 		return merged, nil
 	}
-	joinedChain, err := w.Join(ctx, m.tree, mergeMessage, m.ownChain, m.sharedChain)
+	joinedChain, err := w.CommitWithParents(ctx, m.tree, mergeMessage, m.ownChain, m.sharedChain)
 	if err != nil {
 		return merged, err
 	}

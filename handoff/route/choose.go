@@ -29,8 +29,8 @@ func (p Price) Valid() bool {
 	return isAmount(p.Input) && isAmount(p.cachedPrice()) && isAmount(p.Output)
 }
 
-// Of returns what the tokens cost, in dollars.
-func (p Price) Of(t contract.Tokens) float64 {
+// CostOf returns what the tokens cost, in dollars.
+func (p Price) CostOf(t contract.Tokens) float64 {
 	return (float64(t.Input)*p.Input + float64(t.Cached)*p.cachedPrice() + float64(t.Output)*p.Output) / million
 }
 
@@ -49,8 +49,8 @@ func (prices Prices) For(r contract.Route) (Price, bool) {
 	return price, ok
 }
 
-// Question describes a piece of work that needs a route.
-type Question struct {
+// Request describes a piece of work that needs a route.
+type Request struct {
 	Role  contract.AgentRole `json:"role"`
 	Phase string             `json:"phase"`
 	Risk  string             `json:"risk"`
@@ -59,8 +59,8 @@ type Question struct {
 	Warm contract.Route `json:"warm,omitempty"`
 	// Context is that session's size in tokens, if it is known.
 	Context int `json:"context,omitempty"`
-	// Out maps each route that cannot be used to the reason.
-	Out map[contract.Route]string `json:"out,omitempty"`
+	// Unavailable maps each route that cannot be used to the reason.
+	Unavailable map[contract.Route]string `json:"out,omitempty"`
 }
 
 // Option is a candidate route with its price and its expected cost.
@@ -81,7 +81,7 @@ type Cost struct {
 
 // Advice is the chosen route, with the figures and the reason behind the choice.
 type Advice struct {
-	Question
+	Request
 	Weights  Weights        `json:"weights"`
 	Workload Workload       `json:"workload"`
 	Options  []Option       `json:"options"`
@@ -92,10 +92,10 @@ type Advice struct {
 // Advise chooses the route with the lowest expected cost. Every route but the
 // warm one pays for a cold start, so a switch is advised only when its gain
 // beats that.
-func (p Policy) Advise(q Question, prices Prices) Advice {
+func (p Policy) Advise(q Request, prices Prices) Advice {
 	q.Steps = max(q.Steps, 1)
 	q.Risk = cmp.Or(q.Risk, "low")
-	a := Advice{Question: q, Weights: p.Weights, Workload: p.Workload}
+	a := Advice{Request: q, Weights: p.Weights, Workload: p.Workload}
 	a.Workload.Context = cmp.Or(q.Context, p.Workload.Context)
 	for _, e := range p.candidates(q) {
 		o := Option{Entry: e}
@@ -110,11 +110,11 @@ func (p Policy) Advise(q Question, prices Prices) Advice {
 }
 
 // candidates returns the usable entries that match the work most specifically.
-func (p Policy) candidates(q Question) []Entry {
+func (p Policy) candidates(q Request) []Entry {
 	var best []Entry
 	bestScore := 0
 	for _, e := range p.Entries {
-		if !e.matches(q) || q.Out[e.Use] != "" {
+		if !e.matches(q) || q.Unavailable[e.Use] != "" {
 			continue
 		}
 		score := e.specificity()
@@ -129,10 +129,10 @@ func (p Policy) candidates(q Question) []Entry {
 	return best
 }
 
-func (e *Entry) matches(q Question) bool {
+func (e *Entry) matches(q Request) bool {
 	phaseMatches := e.Phase == "" || lower(e.Phase) == lower(q.Phase)
 	riskMatches := e.Risk == "" || e.Risk == q.Risk
-	return e.Duty == q.Role && phaseMatches && riskMatches
+	return e.Role == q.Role && phaseMatches && riskMatches
 }
 
 // specificity scores how narrow an entry is. Naming a risk counts for more than naming a phase.
@@ -162,7 +162,7 @@ func (a *Advice) cost(o *Option) *Cost {
 	}
 	load := a.Workload
 	c := &Cost{
-		Attempt: o.Price.Of(contract.Tokens{Input: load.Input, Cached: load.Cached, Output: load.Output}),
+		Attempt: o.Price.CostOf(contract.Tokens{Input: load.Input, Cached: load.Cached, Output: load.Output}),
 		Latency: o.Minutes * a.Weights.DollarsPerMinute,
 	}
 	if o.Dollars != nil {
@@ -197,7 +197,7 @@ func (a *Advice) choose() (choice contract.Route, why string) {
 	}
 	if warm == nil || cheapestCold == nil {
 		best := cmp.Or(warm, cheapestCold)
-		return best.Use, "it has the lowest expected cost, " + contract.Dollars(best.Cost.Total)
+		return best.Use, "it has the lowest expected cost, " + contract.FormatDollars(best.Cost.Total)
 	}
 
 	coldStart := cheapestCold.Cost.Cold
@@ -205,12 +205,12 @@ func (a *Advice) choose() (choice contract.Route, why string) {
 	switch {
 	case gain > coldStart:
 		return cheapestCold.Use, fmt.Sprintf("leaving %s gains %s, which beats the %s of a cold start",
-			warm.Use, contract.Dollars(gain), contract.Dollars(coldStart))
+			warm.Use, contract.FormatDollars(gain), contract.FormatDollars(coldStart))
 	case gain > 0:
 		return warm.Use, fmt.Sprintf("%s would gain %s, which does not beat the %s of a cold start",
-			cheapestCold.Use, contract.Dollars(gain), contract.Dollars(coldStart))
+			cheapestCold.Use, contract.FormatDollars(gain), contract.FormatDollars(coldStart))
 	}
-	return warm.Use, "it is warm, and has the lowest expected cost, " + contract.Dollars(warm.Cost.Total)
+	return warm.Use, "it is warm, and has the lowest expected cost, " + contract.FormatDollars(warm.Cost.Total)
 }
 
 // warmAndCheapestCold returns the warm option, and the cheapest of the others that

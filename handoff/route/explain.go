@@ -9,8 +9,8 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 )
 
-// Subject says what work a question is about.
-func (q Question) Subject() string {
+// Describe says what work a question is about.
+func (q Request) Describe() string {
 	if q.Role == contract.Planner {
 		return string(q.Role)
 	}
@@ -23,20 +23,20 @@ func (a *Advice) Summary() string {
 	if i < 0 {
 		return "no route: " + a.Why
 	}
-	return fmt.Sprintf("%s (%s): %s", a.Choice, a.Options[i].Standing(), a.Why)
+	return fmt.Sprintf("%s (%s): %s", a.Choice, a.Options[i].Provenance(), a.Why)
 }
 
-// Arithmetic lists every figure that led to the choice, one per line.
-func (a *Advice) Arithmetic() []string {
+// Explain lists every figure that led to the choice, one per line.
+func (a *Advice) Explain() []string {
 	var lines []string
 	for _, o := range a.Options {
-		lines = append(lines, fmt.Sprintf("%s (%s)", o.Use, o.Standing()))
+		lines = append(lines, fmt.Sprintf("%s (%s)", o.Use, o.Provenance()))
 		for _, line := range a.explainOption(&o) {
 			lines = append(lines, "  "+line)
 		}
 	}
-	for _, r := range slices.Sorted(maps.Keys(a.Out)) {
-		lines = append(lines, fmt.Sprintf("%s is left out: %s", r, a.Out[r]))
+	for _, r := range slices.Sorted(maps.Keys(a.Unavailable)) {
+		lines = append(lines, fmt.Sprintf("%s is left out: %s", r, a.Unavailable[r]))
 	}
 	return lines
 }
@@ -49,7 +49,7 @@ func (a *Advice) explainOption(o *Option) []string {
 	c := o.Cost
 	p := o.Price
 	load := a.Workload
-	usd := contract.Dollars
+	usd := contract.FormatDollars
 
 	attempt := fmt.Sprintf("(%d in × $%g + %d cached × $%g + %d out × $%g) / 1M",
 		load.Input, p.Input, load.Cached, p.cachedPrice(), load.Output, p.Output)

@@ -30,8 +30,8 @@ type Policy struct {
 	// Failures is how many rounds in a row may be rejected before a route loses its phase.
 	Failures int `toml:"failures"`
 	// HighRiskAuditor is how the auditor of a high-risk step must differ from its executor.
-	HighRiskAuditor Distance `toml:"high_risk_auditor"`
-	Entries         []Entry  `toml:"route"`
+	HighRiskAuditor Separation `toml:"high_risk_auditor"`
+	Entries         []Entry    `toml:"route"`
 }
 
 // Weights convert waiting time and cold starts into dollars.
@@ -52,7 +52,7 @@ type Workload struct {
 // Entry offers a route for some work. An empty phase or risk matches any.
 type Entry struct {
 	Use   contract.Route     `toml:"use" json:"route"`
-	Duty  contract.AgentRole `toml:"role" json:"role"`
+	Role  contract.AgentRole `toml:"role" json:"role"`
 	Phase string             `toml:"phase" json:"phase,omitempty"`
 	Risk  string             `toml:"risk" json:"risk,omitempty"`
 
@@ -64,28 +64,28 @@ type Entry struct {
 	Trials int `toml:"trials" json:"trials"`
 }
 
-// Standing says whether an entry's figures were measured or are only a guess.
-func (e *Entry) Standing() string {
+// Provenance says whether an entry's figures were measured or are only a guess.
+func (e *Entry) Provenance() string {
 	if e.Trials == 0 {
 		return "hypothesis"
 	}
 	return "measured in " + contract.Count(e.Trials, "trial")
 }
 
-// Distance says how much two routes must differ.
-type Distance string
+// Separation says how much two routes must differ.
+type Separation string
 
 // These are the distances that a policy can require.
 const (
-	Any          Distance = "any"
-	OtherModel   Distance = "other-model"
-	OtherHarness Distance = "other-harness"
+	Any          Separation = "any"
+	OtherModel   Separation = "other-model"
+	OtherHarness Separation = "other-harness"
 )
 
 // Allows reports whether two routes differ enough. Models are compared by the
 // last part of their names, so the provider does not matter. A route that names
 // no model could use any, so it differs only from a route with another harness.
-func (d Distance) Allows(a, b contract.Route) bool {
+func (d Separation) Allows(a, b contract.Route) bool {
 	model := func(r contract.Route) string { return r.Model()[strings.LastIndex(r.Model(), "/")+1:] }
 	switch {
 	case d == Any:
@@ -133,7 +133,7 @@ func Parse(name string, text []byte) (Policy, error) {
 			header += 1 + next
 		}
 		e := &p.Entries[i]
-		e.Duty = cmp.Or(lower(e.Duty), contract.Executor)
+		e.Role = cmp.Or(lower(e.Role), contract.Executor)
 		e.Risk = lower(e.Risk)
 		if key, want := e.invalidKey(); key != "" {
 			return refuse(lineOfKey(lines, max(header, 0), key), key+" must be "+want)
@@ -185,7 +185,7 @@ func (p *Policy) invalidKey() (key, want string) {
 		return "version", fmt.Sprint(Version)
 	case p.Failures < 1:
 		return "failures", "1 or more"
-	case !slices.Contains([]Distance{Any, OtherModel, OtherHarness}, p.HighRiskAuditor):
+	case !slices.Contains([]Separation{Any, OtherModel, OtherHarness}, p.HighRiskAuditor):
 		return "high_risk_auditor", `"any", "other-model" or "other-harness"`
 	}
 	return "", ""
@@ -196,7 +196,7 @@ func (e *Entry) invalidKey() (key, want string) {
 	switch {
 	case e.Use.Harness() == "":
 		return "use", `a route, like "codex" or "pi:deepseek/deepseek-v4-pro"`
-	case !slices.Contains([]contract.AgentRole{contract.Planner, contract.Executor, contract.Auditor}, e.Duty):
+	case !slices.Contains([]contract.AgentRole{contract.Planner, contract.Executor, contract.Auditor}, e.Role):
 		return "role", `"planner", "executor" or "auditor"`
 	case !slices.Contains([]string{"", "low", contract.HighRisk}, e.Risk):
 		return "risk", `"low" or "high"`
@@ -214,12 +214,12 @@ func (e *Entry) invalidKey() (key, want string) {
 
 // Pin returns a copy of the policy in which one route is the only one for a role.
 func (p Policy) Pin(role contract.AgentRole, route contract.Route) Policy {
-	p.Entries = slices.DeleteFunc(slices.Clone(p.Entries), func(e Entry) bool { return e.Duty == role })
-	p.Entries = append(p.Entries, Entry{Use: route, Duty: role})
+	p.Entries = slices.DeleteFunc(slices.Clone(p.Entries), func(e Entry) bool { return e.Role == role })
+	p.Entries = append(p.Entries, Entry{Use: route, Role: role})
 	return p
 }
 
-// Has reports whether any route is offered for a role.
-func (p Policy) Has(role contract.AgentRole) bool {
-	return slices.ContainsFunc(p.Entries, func(e Entry) bool { return e.Duty == role })
+// HasRole reports whether any route is offered for a role.
+func (p Policy) HasRole(role contract.AgentRole) bool {
+	return slices.ContainsFunc(p.Entries, func(e Entry) bool { return e.Role == role })
 }

@@ -57,7 +57,7 @@ minutes = 2
 var twoRoutePrices = Prices{"m": {Input: 10, Cached: new(1.0)}}
 
 func TestExpectedDollarsComeFromPriceSuccessLatencyAndColdStart(t *testing.T) {
-	a := parse(t, twoRoutes).Advise(Question{Role: contract.Executor, Steps: 3, Warm: "a:m"}, twoRoutePrices)
+	a := parse(t, twoRoutes).Advise(Request{Role: contract.Executor, Steps: 3, Warm: "a:m"}, twoRoutePrices)
 	for i, want := range []float64{3 * 1 / 0.5, 3*(1+0.2)/0.8 + 0.9} {
 		if got := a.Options[i].Cost.Total; math.Abs(got-want) > 1e-9 {
 			t.Errorf("%s is expected to cost %v, want %v", a.Options[i].Use, got, want)
@@ -68,14 +68,14 @@ func TestExpectedDollarsComeFromPriceSuccessLatencyAndColdStart(t *testing.T) {
 func TestASwitchMustGainMoreThanItsColdStart(t *testing.T) {
 	for _, c := range []struct {
 		name string
-		q    Question
+		q    Request
 		want contract.Route
 	}{
-		{"$0.50 does not beat $0.90", Question{Steps: 1, Warm: "a:m"}, "a:m"},
-		{"$1.00 does", Question{Steps: 2, Warm: "a:m"}, "b:m"},
-		{"but not with a larger context", Question{Steps: 2, Warm: "a:m", Context: 200_000}, "a:m"},
-		{"with nothing warm, both start cold", Question{Steps: 1}, "b:m"},
-		{"a route that is out is not offered", Question{Steps: 9, Out: map[contract.Route]string{"b:m": "limited"}}, "a:m"},
+		{"$0.50 does not beat $0.90", Request{Steps: 1, Warm: "a:m"}, "a:m"},
+		{"$1.00 does", Request{Steps: 2, Warm: "a:m"}, "b:m"},
+		{"but not with a larger context", Request{Steps: 2, Warm: "a:m", Context: 200_000}, "a:m"},
+		{"with nothing warm, both start cold", Request{Steps: 1}, "b:m"},
+		{"a route that is out is not offered", Request{Steps: 9, Unavailable: map[contract.Route]string{"b:m": "limited"}}, "a:m"},
 	} {
 		c.q.Role = contract.Executor
 		if a := parse(t, twoRoutes).Advise(c.q, twoRoutePrices); a.Choice != c.want {
@@ -88,7 +88,7 @@ func TestAnUnknownPriceIsNotTakenForFree(t *testing.T) {
 	p := parse(t, twoRoutes)
 	prices := Prices{"a:m": {Input: 1000}}
 	for warm, want := range map[contract.Route]contract.Route{"": "a:m", "a:m": "a:m", "b:m": "b:m"} {
-		a := p.Advise(Question{Role: contract.Executor, Warm: warm}, prices)
+		a := p.Advise(Request{Role: contract.Executor, Warm: warm}, prices)
 		if a.Choice != want || !strings.Contains(a.Why, "without a price for b:m") || a.Options[1].Cost != nil {
 			t.Errorf("with %q warm: %s", warm, a.Summary())
 		}
@@ -98,7 +98,7 @@ func TestAnUnknownPriceIsNotTakenForFree(t *testing.T) {
 func TestTheClosestEntriesWin(t *testing.T) {
 	p := parse(t, `route = [{use = "any"}, {use = "tests", phase = "Test"}, {use = "risky", risk = "High"},
 		{use = "both", phase = "deploy", risk = "high"}, {use = "judge", role = "Auditor", risk = "high"}]`)
-	for want, q := range map[contract.Route]Question{
+	for want, q := range map[contract.Route]Request{
 		"any":   {Role: contract.Executor, Phase: "deploy"},
 		"tests": {Role: contract.Executor, Phase: "test", Risk: "low"},
 		"risky": {Role: contract.Executor, Phase: "test", Risk: "high"},
@@ -114,7 +114,7 @@ func TestTheClosestEntriesWin(t *testing.T) {
 
 func TestDistance(t *testing.T) {
 	for _, c := range []struct {
-		need Distance
+		need Separation
 		a, b contract.Route
 		want bool
 	}{

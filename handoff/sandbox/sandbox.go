@@ -21,8 +21,8 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Verb is the name of the hidden stepseal command that calls [Main].
-const Verb = "confine"
+// CommandName is the name of the hidden stepseal command that calls [Main].
+const CommandName = "confine"
 
 // Mode says how much confinement the user requires.
 type Mode string
@@ -92,7 +92,7 @@ type launchSpec struct {
 // command returns the stepseal command line that runs argv according to spec.
 func (spec launchSpec) command(argv []string) []string {
 	encoded, _ := json.Marshal(spec) // Strings, numbers and booleans always encode.
-	return slices.Concat([]string{spec.Self, Verb, string(encoded)}, argv)
+	return slices.Concat([]string{spec.Self, CommandName, string(encoded)}, argv)
 }
 
 // Command returns the command line that runs argv in the sandbox. The program in
@@ -190,10 +190,10 @@ func (s Sandbox) Caveat() string {
 	}[s.Mechanism]
 }
 
-// SharedMemory returns the folder that programs need for shared memory, unless the
+// SharedMemoryDirs returns the folder that programs need for shared memory, unless the
 // mechanism gives them a private one. The folder may contain anything, so the
 // caller decides whether to make it writable.
-func (s Sandbox) SharedMemory() []string {
+func (s Sandbox) SharedMemoryDirs() []string {
 	if s.Mechanism == Landlock {
 		return []string{"/dev/shm"}
 	}

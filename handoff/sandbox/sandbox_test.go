@@ -21,7 +21,7 @@ import (
 func TestMain(m *testing.M) {
 	args := slices.Concat(os.Args[1:], []string{""})
 	switch args[0] {
-	case Verb:
+	case CommandName:
 		os.Exit(Main(os.Args[2:]))
 	case "dial":
 		os.Exit(exitStatusOf(dial(args[1], args[2])))

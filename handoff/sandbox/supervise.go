@@ -32,7 +32,7 @@ const (
 )
 
 // Main runs the supervisor and returns its exit status. args are the arguments
-// that [Sandbox.Command] put after [Verb].
+// that [Sandbox.Command] put after [CommandName].
 func Main(args []string) int {
 	status, err := runSpec(args)
 	if err == nil {

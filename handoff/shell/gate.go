@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-// Gate returns the sorted repository paths of the files that decide what the commands
+// GateFiles returns the sorted repository paths of the files that decide what the commands
 // do. These are the scripts that the commands execute, and the build rules that they
 // use. The commands run at the repository's root.
 //
@@ -20,7 +20,7 @@ import (
 // test, because the agent must be free to change it. So when a script runs another
 // script, Gate includes the second only if it is sourced, or if its name or folder
 // suggests testing, checking or building.
-func Gate(commands []string, read func(path string) ([]byte, bool), list func() []string) []string {
+func GateFiles(commands []string, read func(path string) ([]byte, bool), list func() []string) []string {
 	g := &gateFinder{
 		read:        read,
 		list:        sync.OnceValue(list),

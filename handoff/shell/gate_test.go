@@ -96,7 +96,7 @@ func listProject() []string { return slices.Sorted(maps.Keys(project)) }
 
 func TestGate(t *testing.T) {
 	for command, want := range gateOfCommand {
-		if got := strings.Join(Gate([]string{command}, readProject(t), listProject), " "); got != want {
+		if got := strings.Join(GateFiles([]string{command}, readProject(t), listProject), " "); got != want {
 			t.Errorf("%s\ngot  %s\nwant %s", command, got, want)
 		}
 	}
@@ -110,14 +110,14 @@ func TestGateFollowsLoopsAndGlobs(t *testing.T) {
 		`cd tests && python3 *.py`:                  "tests/x.py",
 		`for f in *.sh; do grep -q echo "$f"; done`: "",
 	} {
-		if got := strings.Join(Gate([]string{command}, readProject(t), listProject), " "); got != want {
+		if got := strings.Join(GateFiles([]string{command}, readProject(t), listProject), " "); got != want {
 			t.Errorf("%s\ngot  %s\nwant %s", command, got, want)
 		}
 	}
 }
 
 func TestEachCommandStartsAtTheRoot(t *testing.T) {
-	got := Gate([]string{"cd src && ./app.sh", "./greet.sh", "sh greet.sh"}, readProject(t), listProject)
+	got := GateFiles([]string{"cd src && ./app.sh", "./greet.sh", "sh greet.sh"}, readProject(t), listProject)
 	if want := "greet.sh src/app.sh"; strings.Join(got, " ") != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
@@ -136,7 +136,7 @@ func FuzzGate(f *testing.F) {
 	f.Add("./test.sh", `cd a; "$0"; cd ../b; "$0"`)
 	f.Fuzz(func(t *testing.T, command, content string) {
 		read := func(path string) ([]byte, bool) { return []byte(content), strings.Count(path, "/") < 2 }
-		for _, path := range Gate([]string{command}, read, listProject) {
+		for _, path := range GateFiles([]string{command}, read, listProject) {
 			if !fs.ValidPath(strings.ToValidUTF8(path, "?")) {
 				t.Errorf("%q is not a repository path", path)
 			}
@@ -155,7 +155,7 @@ func TestGateKeepsFilesThatItCannotParse(t *testing.T) {
 		return []byte(content), ok
 	}
 	for command, want := range map[string]string{"./test.sh": "env.sh test.sh", "bun run unit": "package.json"} {
-		if got := strings.Join(Gate([]string{command}, read, nil), " "); got != want {
+		if got := strings.Join(GateFiles([]string{command}, read, nil), " "); got != want {
 			t.Errorf("%s\ngot  %s\nwant %s", command, got, want)
 		}
 	}

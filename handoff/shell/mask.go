@@ -12,9 +12,9 @@ var (
 	alwaysSucceed      = []string{":", "echo", "printf", "true"}
 )
 
-// Mask returns the end of a command line, such as "| tail", if it makes the
+// MaskingSuffix returns the end of a command line, such as "| tail", if it makes the
 // line succeed when the command before it has failed. Otherwise it returns "".
-func Mask(line string) string {
+func MaskingSuffix(line string) string {
 	file, err := parse(line, syntax.LangPOSIX)
 	if err != nil || len(file.Stmts) == 0 {
 		return ""
@@ -32,7 +32,7 @@ func Mask(line string) string {
 	return maskingSuffixOf(last)
 }
 
-// maskingSuffixOf does the work of [Mask] for one statement.
+// maskingSuffixOf does the work of [MaskingSuffix] for one statement.
 func maskingSuffixOf(s *syntax.Stmt) string {
 	pair, ok := s.Cmd.(*syntax.BinaryCmd)
 	switch {

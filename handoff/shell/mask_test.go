@@ -24,7 +24,7 @@ func TestMaskAgreesWithTheShell(t *testing.T) {
 		"false; echo $?":                 "; echo",
 		"false &":                        "&",
 	} {
-		if got := Mask(line); got != want {
+		if got := MaskingSuffix(line); got != want {
 			t.Errorf("Mask(%q) = %q, want %q", line, got, want)
 		}
 		passes := exec.Command("sh", "-c", line).Run() == nil

@@ -24,9 +24,9 @@ func Quote(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// Valid returns a [fault.Usage] error unless line is a command in sh syntax. It rejects
+// Validate returns a [fault.Usage] error unless line is a command in sh syntax. It rejects
 // an empty line, because an empty check would always pass.
-func Valid(line string) error {
+func Validate(line string) error {
 	file, err := parse(line, syntax.LangPOSIX)
 	switch {
 	case err != nil:

@@ -25,12 +25,12 @@ func TestQuotedWordsSurviveTheShell(t *testing.T) {
 
 func TestValid(t *testing.T) {
 	for _, line := range []string{"go test ./...", `test "$(./a)" = b && ! grep -q x f`, "a\nb"} {
-		if err := Valid(line); err != nil {
+		if err := Validate(line); err != nil {
 			t.Error(err)
 		}
 	}
 	for _, line := range []string{"", " # nothing", "echo 'a", "a &&", "if a; then b", "diff <(a) <(b)"} {
-		if err := Valid(line); !fault.Is(err, fault.Usage) {
+		if err := Validate(line); !fault.Is(err, fault.Usage) {
 			t.Errorf("Valid(%q) = %v", line, err)
 		}
 	}

@@ -63,7 +63,7 @@ func Locate(ctx context.Context, dir string, environ []string) (Home, error) {
 // locateWithoutGit is the fast path of [Locate]. It succeeds only for a
 // repository that has state and has not moved since it was last located.
 func locateWithoutGit(dir string, environ []string) (Home, bool) {
-	w, ok := workspace.Guess(dir)
+	w, ok := workspace.FindFast(dir)
 	if !ok {
 		return Home{}, false
 	}

@@ -27,8 +27,8 @@ func Change(ctx context.Context, ctl *control.Controller, call *control.Call, op
 	var alreadyAsked *contract.Item
 	txn, err := ctl.Update(ctx, call, func(txn *control.Txn) error {
 		before = txn.Contract
-		if ask, ok := op.(*contract.Ask); ok {
-			alreadyAsked = before.Asked(ask)
+		if ask, ok := op.(*contract.RequestApproval); ok {
+			alreadyAsked = before.FindRequest(ask)
 		}
 		if alreadyAsked != nil {
 			return nil
@@ -48,7 +48,7 @@ func Change(ctx context.Context, ctl *control.Controller, call *control.Call, op
 	changed := describeChange(&before, txn.View(ctx), op)
 	if alreadyAsked != nil {
 		changed.Item = alreadyAsked
-		changed.Summary = view.Answer(alreadyAsked)
+		changed.Summary = view.ItemText(alreadyAsked)
 	}
 	return changed, nil
 }
@@ -75,7 +75,7 @@ func bindDecisionToTree(ctx context.Context, call *control.Call, op contract.Req
 // describeChange picks out the parts of a task that an op made or changed.
 func describeChange(before *contract.Contract, after view.Task, op contract.Op) view.Changed {
 	changed := view.Changed{Task: after, Summary: op.Summary()}
-	subject := contract.Subject(op)
+	subject := contract.TargetStep(op)
 	for _, step := range after.Steps {
 		isNew := int(step.ID) > len(before.Steps)
 		if step.ID == subject || isNew {
@@ -88,13 +88,13 @@ func describeChange(before *contract.Contract, after view.Task, op contract.Op) 
 	if n := len(after.Requirements); n > len(before.Requirements) {
 		changed.Requirement = &after.Requirements[n-1]
 	}
-	if n := len(after.Inbox); n > len(before.Inbox) && after.Open() {
+	if n := len(after.Inbox); n > len(before.Inbox) && after.IsOpen() {
 		changed.Item = &after.Inbox[n-1]
-		changed.Summary = view.Answer(changed.Item)
+		changed.Summary = view.ItemText(changed.Item)
 	}
 
 	switch op := op.(type) {
-	case *contract.Resolve:
+	case *contract.ResolveNote:
 		changed.Note = &after.Notes[op.Note-1]
 	case *contract.ConfirmRequirement:
 		changed.Requirement = &after.Requirements[op.ID-1]

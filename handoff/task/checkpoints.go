@@ -49,7 +49,7 @@ func Diff(ctx context.Context, ctl *control.Controller, call *control.Call, opts
 	if err != nil {
 		return view.Diff{}, err
 	}
-	scratch, discard, err := call.Worktree.Scratch()
+	scratch, discard, err := call.Worktree.ScratchView()
 	if err != nil {
 		return view.Diff{}, err
 	}

@@ -51,7 +51,7 @@ func Guard(ctx context.Context, ctl *control.Controller, call *control.Call, too
 	}
 	if pattern, isDenied := shell.Match(tool.Command, c.Scope.Deny); isDenied {
 		return fmt.Sprintf("stepseal: the task does not allow %s. Do the work without it, "+
-			"or record a blocker with the note tool and tell the user.", view.Code(pattern))
+			"or record a blocker with the note tool and tell the user.", view.CodeSpan(pattern))
 	}
 	if pattern, isDestructive := shell.Match(tool.Command, destructive); isDestructive {
 		return guardDestructiveCommand(ctx, ctl, call, tool.Command, pattern)
@@ -86,16 +86,16 @@ func guardDestructiveCommand(ctx context.Context, ctl *control.Controller, call 
 	var item contract.Item
 	_, err := ctl.Update(ctx, call, func(txn *control.Txn) error {
 		txn.RefreshLater = true
-		ask := &contract.Ask{Kind: contract.ItemDestructive, Command: command, Text: "it matches " + view.Code(pattern)}
+		ask := &contract.RequestApproval{Kind: contract.ItemDestructive, Command: command, Text: "it matches " + view.CodeSpan(pattern)}
 		if err := call.Sanitize(&txn.Contract, ask); err != nil {
 			return err
 		}
-		if txn.Contract.Asked(ask) == nil {
+		if txn.Contract.FindRequest(ask) == nil {
 			if err := txn.Apply(ask); err != nil {
 				return err
 			}
 		}
-		item = *txn.Contract.Asked(ask)
+		item = *txn.Contract.FindRequest(ask)
 		if item.Status == contract.ItemApproved {
 			return txn.Apply(&contract.ApprovalUsed{Item: item.ID})
 		}
@@ -104,14 +104,14 @@ func guardDestructiveCommand(ctx context.Context, ctl *control.Controller, call 
 
 	switch {
 	case err != nil:
-		return fmt.Sprintf("stepseal: %s needs a person's approval, which could not be asked for: %v", view.Code(pattern), err)
+		return fmt.Sprintf("stepseal: %s needs a person's approval, which could not be asked for: %v", view.CodeSpan(pattern), err)
 	case item.Status == contract.ItemApproved:
 		return ""
 	case item.Status == contract.ItemRejected:
-		return "stepseal: " + item.Refusal() + ". Do not try it in another form."
+		return "stepseal: " + item.RejectionText() + ". Do not try it in another form."
 	}
 	return fmt.Sprintf("stepseal: %s is destructive, so it waits for a person as %s. Tell the user, who can approve it in "+
-		"stepseal's inbox, and carry on with other work. Once it is approved, run exactly the same command.", view.Code(pattern), item.ID)
+		"stepseal's inbox, and carry on with other work. Once it is approved, run exactly the same command.", view.CodeSpan(pattern), item.ID)
 }
 
 // OutOfScope returns those of a tool's files that the started step may not change.
@@ -120,7 +120,7 @@ func OutOfScope(ctl *control.Controller, call *control.Call, files []string) []c
 	if !isActive {
 		return nil
 	}
-	step := c.Current()
+	step := c.StartedStep()
 	return slices.DeleteFunc(pathsInWorktree(call.Worktree.Root, files), func(path contract.Path) bool {
 		return c.InScope(path, step)
 	})

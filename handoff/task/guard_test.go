@@ -38,7 +38,7 @@ func TestAnApprovedCommandIsLetThroughOnce(t *testing.T) {
 	t.Parallel()
 	r := guardedRepo(t)
 	got := []bool{mayRun(r, "rm -rf build")}
-	r.Change(&contract.Decide{Items: []contract.ItemID{1}, Approve: true})
+	r.Change(&contract.DecideItems{Items: []contract.ItemID{1}, Approve: true})
 	got = append(got, mayRun(r, "rm -rf build"), mayRun(r, "rm -rf build"))
 	if !slices.Equal(got, []bool{false, true, false}) {
 		t.Errorf("before the approval and twice after it: %v", got)

@@ -29,14 +29,14 @@ func Resume(ctx context.Context, ctl *control.Controller, call *control.Call, bu
 
 	packet := view.Packet{Task: state.Task.ID, Version: state.Task.Version}
 	if state.Drift.BranchChanged && call.Task == 0 {
-		packet.Text = handoff.OtherBranch(state)
+		packet.Text = handoff.OtherBranchPacket(state)
 		packet.Withheld = true
 	} else {
-		state.Arrival, err = changeSinceHandoff(ctl.Records, &state)
+		state.ResumeNotice, err = changeSinceHandoff(ctl.Records, &state)
 		if err != nil {
 			return view.Packet{}, err
 		}
-		state.Unread = call.Unread
+		state.UnreadInstructions = call.UnreadInstructions
 		packet.Text = handoff.Packet(state, budget)
 	}
 	packet.Bytes = len(packet.Text)
@@ -54,7 +54,7 @@ func changeSinceHandoff(records control.Records, state *handoff.State) (string, 
 		return "", nil
 	}
 	last := tickets[len(tickets)-1]
-	if last.Reached(contract.Acknowledged) {
+	if last.HasReached(contract.Acknowledged) {
 		return "", nil
 	}
 	cp, err := records.Checkpoint(state.Task.ID, last.Checkpoint)
@@ -78,7 +78,7 @@ func Handoff(ctx context.Context, ctl *control.Controller, call *control.Call, t
 
 	var ticket contract.Ticket
 	txn, err := ctl.Update(ctx, call, func(txn *control.Txn) error {
-		if err := txn.Contract.Writable(); err != nil {
+		if err := txn.Contract.CheckOpen(); err != nil {
 			return err
 		}
 		tickets, err := ctl.Records.Tickets(txn.Task)
@@ -114,7 +114,7 @@ func Handoff(ctx context.Context, ctl *control.Controller, call *control.Call, t
 		}
 		txn.Tickets = append(endOpenHandoffs(tickets, id), ticket)
 		txn.BeforeSave = func(state handoff.State) error {
-			state.Unread = call.Unread
+			state.UnreadInstructions = call.UnreadInstructions
 			return ctl.WriteFile(ticket.Packet, handoff.Packet(state, handoff.DefaultBudget))
 		}
 		return nil
@@ -144,10 +144,10 @@ func duplicateKey(records control.Records, c *contract.Contract, target, treeID 
 func endOpenHandoffs(tickets []contract.Ticket, replacement contract.TicketID) []contract.Ticket {
 	var ended []contract.Ticket
 	for _, ticket := range tickets {
-		if ticket.Round != nil || !ticket.Open() {
+		if ticket.Round != nil || !ticket.IsOpen() {
 			continue
 		}
-		if ticket.Reached(contract.Launched) {
+		if ticket.HasReached(contract.Launched) {
 			ticket.Advance(contract.TicketClosed, "", control.Now())
 		} else {
 			ticket.Advance(contract.TicketFailed, "replaced by "+replacement.String()+" before it was taken up", control.Now())

@@ -98,10 +98,10 @@ func importTarget(ctl *control.Controller, call *control.Call, p *plan.Plan, wan
 	// The current task is preferred, and then the newest.
 	candidates := append(slices.Clone(ctl.Records.Contracts()), current)
 	for _, c := range slices.Backward(candidates) {
-		if wantsNew || !c.Imported(p.Source) {
+		if wantsNew || !c.HasImported(p.Source) {
 			continue
 		}
-		if !c.Open() {
+		if !c.IsOpen() {
 			return c, fault.New(fault.Usage, "%s was imported as task %s, which is %s", p.Source, c.ID, c.Status).
 				Try("reopen it with `stepseal task use %s`, or begin another with --new", c.ID)
 		}
@@ -111,7 +111,7 @@ func importTarget(ctl *control.Controller, call *control.Call, p *plan.Plan, wan
 	}
 
 	describesCurrent := current.ID != 0 && (p.Source == projection.FeatureFile || p.Title == current.Title)
-	if describesCurrent && !current.Imported(p.Source) && projection.IsGenerated(call.Worktree.Root, p.Source) {
+	if describesCurrent && !current.HasImported(p.Source) && projection.IsGenerated(call.Worktree.Root, p.Source) {
 		return contract.Contract{}, fault.New(fault.Usage, "stepseal wrote %s for task %s, which is here already", p.Source, current.ID).
 			Try("to make a second task of it, import a copy")
 	}
@@ -120,19 +120,19 @@ func importTarget(ctl *control.Controller, call *control.Call, p *plan.Plan, wan
 
 // sanitizeImport redacts a plan's text in place. It removes the commands that
 // cannot be stored, and returns the reasons.
-func sanitizeImport(cleaner control.Cleaner, op *contract.Import) []view.Omission {
-	for _, text := range op.Prose() {
+func sanitizeImport(cleaner control.Cleaner, op *contract.Import) []view.SkippedLine {
+	for _, text := range op.Texts() {
 		if *text != "" {
 			*text = strings.TrimSpace(cleaner.Clean(*text))
 		}
 	}
-	var refused []view.Omission
+	var refused []view.SkippedLine
 	for i := range op.Steps {
 		step := &op.Steps[i]
 		step.Checks = slices.DeleteFunc(step.Checks, func(command string) bool {
 			err := cleaner.CheckCommand(command)
 			if err != nil {
-				refused = append(refused, view.Omission{Line: step.Line, What: fmt.Sprintf("%s: %v", step.Title, err)})
+				refused = append(refused, view.SkippedLine{Line: step.Line, What: fmt.Sprintf("%s: %v", step.Title, err)})
 			}
 			return err != nil
 		})
@@ -181,6 +181,6 @@ func classifySteps(result *view.Imported, before *contract.Contract) {
 func PlanFiles(ctl *control.Controller, call *control.Call) []view.PlanFile {
 	contracts := ctl.Records.Contracts()
 	return slices.DeleteFunc(plan.Find(call.Worktree.Root), func(file view.PlanFile) bool {
-		return slices.ContainsFunc(contracts, func(c contract.Contract) bool { return c.Imported(file.Path.String()) })
+		return slices.ContainsFunc(contracts, func(c contract.Contract) bool { return c.HasImported(file.Path.String()) })
 	})
 }

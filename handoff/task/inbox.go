@@ -74,7 +74,7 @@ func Decide(ctx context.Context, ctl *control.Controller, verifier *verify.Verif
 	if err := call.Actor.MustBePerson("approve or reject"); err != nil {
 		return decided, err
 	}
-	if err := contract.Bounded(decision.Why); err != nil {
+	if err := contract.CheckLength(decision.Why); err != nil {
 		return decided, err
 	}
 	itemsByTask, err := groupByTask(ctl, call, decision)
@@ -88,7 +88,7 @@ func Decide(ctx context.Context, ctl *control.Controller, verifier *verify.Verif
 		}
 		taskCall := *call
 		taskCall.Task = c.ID
-		op := &contract.Decide{Items: itemsByTask[c.ID], Approve: decision.Approve, Why: call.Cleaner(&c).Clean(decision.Why)}
+		op := &contract.DecideItems{Items: itemsByTask[c.ID], Approve: decision.Approve, Why: call.Cleaner(&c).Clean(decision.Why)}
 		items, freedSteps, err := applyDecision(ctx, ctl, &taskCall, op)
 		if err != nil {
 			return decided, err
@@ -131,7 +131,7 @@ func groupByTask(ctl *control.Controller, call *control.Call, decision Decision)
 
 // applyDecision saves a decision on one task. It returns the items that were
 // decided, and the steps whose seal no longer waits for anything.
-func applyDecision(ctx context.Context, ctl *control.Controller, call *control.Call, op *contract.Decide) (items []view.Item, freedSteps []contract.StepID, err error) {
+func applyDecision(ctx context.Context, ctl *control.Controller, call *control.Call, op *contract.DecideItems) (items []view.Item, freedSteps []contract.StepID, err error) {
 	var before contract.Contract
 	txn, err := ctl.Update(ctx, call, func(txn *control.Txn) error {
 		before = txn.Contract
@@ -159,7 +159,7 @@ func applyDecision(ctx context.Context, ctl *control.Controller, call *control.C
 		if op.Approve && item.Lesson != nil {
 			ctl.ReportTreeChanged(call) // The lesson's file is here, even if its task is current elsewhere.
 		}
-		isFreed := op.Approve && item.Step != 0 && len(after.Holding(item.Step)) == 0
+		isFreed := op.Approve && item.Step != 0 && len(after.BlockingItems(item.Step)) == 0
 		if isFreed && !slices.Contains(freedSteps, item.Step) {
 			freedSteps = append(freedSteps, item.Step)
 		}

@@ -36,40 +36,40 @@ func Lessons(ctx context.Context, ctl *control.Controller, call *control.Call, q
 }
 
 // AddLesson writes a person's lesson. An agent's lesson waits in its task's inbox.
-func AddLesson(ctx context.Context, ctl *control.Controller, call *control.Call, spec contract.LessonSpec) (view.Learned, error) {
+func AddLesson(ctx context.Context, ctl *control.Controller, call *control.Call, spec contract.LessonSpec) (view.LessonAdded, error) {
 	needsTask := !call.Actor.IsPerson() || call.Task != 0 || call.Expect != nil
 	c, err := ctl.ExpectedTask(call)
 	if err != nil && needsTask {
-		return view.Learned{}, err
+		return view.LessonAdded{}, err
 	}
 	if err := call.Sanitize(&c, &spec); err != nil {
-		return view.Learned{}, err
+		return view.LessonAdded{}, err
 	}
 	spec.Note = 0 // Only the contract ties a lesson to a note.
 
 	if call.Actor.IsPerson() {
 		written, err := writeLesson(ctx, ctl, call, &c, spec, call.Actor)
 		if err != nil {
-			return view.Learned{}, err
+			return view.LessonAdded{}, err
 		}
 		ctl.ReportTreeChanged(call)
-		return view.Learned{Lesson: &written}, nil
+		return view.LessonAdded{Lesson: &written}, nil
 	}
 	txn, err := ctl.Update(ctx, call, func(txn *control.Txn) error {
-		if txn.Contract.Candidate(spec.Text) != nil {
+		if txn.Contract.FindLessonItem(spec.Text) != nil {
 			return nil
 		}
 		return txn.Apply(&contract.ProposeLesson{LessonSpec: spec})
 	})
 	if err != nil {
-		return view.Learned{}, err
+		return view.LessonAdded{}, err
 	}
-	return view.Learned{Item: txn.Contract.Candidate(spec.Text)}, nil
+	return view.LessonAdded{Item: txn.Contract.FindLessonItem(spec.Text)}, nil
 }
 
 // writeApprovedLessons writes the lessons that op approves, before the approval
 // is saved. If the approval is repeated after a crash, it writes the same files again.
-func writeApprovedLessons(ctx context.Context, ctl *control.Controller, call *control.Call, c *contract.Contract, op *contract.Decide) error {
+func writeApprovedLessons(ctx context.Context, ctl *control.Controller, call *control.Call, c *contract.Contract, op *contract.DecideItems) error {
 	if !op.Approve {
 		return nil
 	}
@@ -180,7 +180,7 @@ func ReviewLessons(ctx context.Context, ctl *control.Controller, call *control.C
 		if err != nil {
 			return nil, err
 		}
-		accepted = append(accepted, l.Flagged(control.Now(), files))
+		accepted = append(accepted, l.WithFlags(control.Now(), files))
 	}
 	return accepted, nil
 }

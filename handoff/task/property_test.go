@@ -51,7 +51,7 @@ func (w *world) request(t *rapid.T, call *control.Call) (err error) {
 	case "start":
 		change(&contract.Start{Step: step})
 	case "ask":
-		change(&contract.Ask{Kind: contract.ItemScope, Text: "needed", Globs: contract.Globs{"stray"}})
+		change(&contract.RequestApproval{Kind: contract.ItemScope, Text: "needed", Globs: contract.Globs{"stray"}})
 	case "edit":
 		change(&contract.EditStep{Step: step, Checks: &[]string{"sh check.sh edited"}})
 	case "drop":

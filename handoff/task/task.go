@@ -101,7 +101,7 @@ func Use(ctx context.Context, ctl *control.Controller, call *control.Call) (view
 	}
 	txn, err := ctl.Update(ctx, call, func(txn *control.Txn) error {
 		if status := txn.Contract.Status; status != contract.TaskActive && status != contract.TaskProposed {
-			if err := txn.Apply(&contract.Use{}); err != nil {
+			if err := txn.Apply(&contract.UseTask{}); err != nil {
 				return err
 			}
 		}
@@ -123,7 +123,7 @@ func Use(ctx context.Context, ctl *control.Controller, call *control.Call) (view
 }
 
 // Log lists a task's events, oldest first.
-func Log(ctl *control.Controller, call *control.Call) ([]view.Entry, error) {
+func Log(ctl *control.Controller, call *control.Call) ([]view.LogEntry, error) {
 	c, err := ctl.Task(call)
 	if err != nil {
 		return nil, err
@@ -132,9 +132,9 @@ func Log(ctl *control.Controller, call *control.Call) ([]view.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries := make([]view.Entry, len(events))
+	entries := make([]view.LogEntry, len(events))
 	for i, event := range events {
-		entries[i] = view.NewEntry(event)
+		entries[i] = view.NewLogEntry(event)
 	}
 	return entries, nil
 }

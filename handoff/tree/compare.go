@@ -81,7 +81,7 @@ func (c *Comparison) WorkSince(ctx context.Context, cp contract.Checkpoint) (Wor
 
 // explainFailure replaces git's error with a plainer one if the checkpoint has been lost.
 func (c *Comparison) explainFailure(ctx context.Context, cp contract.Checkpoint, err error) error {
-	if ctx.Err() != nil || c.worktree.Has(ctx, cp.Commit) {
+	if ctx.Err() != nil || c.worktree.HasObject(ctx, cp.Commit) {
 		return err
 	}
 	return fault.New(fault.Failed, "git no longer has checkpoint %s: %s was deleted and pruned", cp.ID, cp.Ref).
@@ -106,7 +106,7 @@ func (c *Comparison) IsStale(ctx context.Context, step *contract.Step) bool {
 	if step.Seal.Elsewhere && step.Seal.Basis == contract.ByEvidence {
 		return true
 	}
-	return c.anyChanged(ctx, step.Seal.Tree, step.AgesWith)
+	return c.anyChanged(ctx, step.Seal.Tree, step.IsMadeStaleBy)
 }
 
 // StaleSteps lists the sealed steps that are stale.
@@ -130,7 +130,7 @@ func (c *Comparison) decisionsToRevalidate(ctx context.Context, now time.Time) [
 			continue
 		}
 		switch {
-		case note.Overdue(now):
+		case note.IsOverdue(now):
 			due = append(due, view.Revalidation{Note: note.ID, Reason: "its date, " + note.Revalidate + ", has passed"})
 		case note.Tree != "" && c.anyChanged(ctx, note.Tree, note.Paths.Match):
 			due = append(due, view.Revalidation{Note: note.ID, Reason: "its files have changed"})

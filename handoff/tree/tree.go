@@ -24,7 +24,7 @@ func Snapshot(ctx context.Context, w *workspace.Worktree) (workspace.Snapshot, e
 // Baseline returns a checkpoint's tree, brought up to date with the commits
 // that others have made since it was taken.
 func Baseline(ctx context.Context, w *workspace.Worktree, cp contract.Checkpoint, now workspace.Snapshot) (workspace.Baseline, error) {
-	return w.Baseline(ctx, workspace.Base{Commit: cp.Commit, Tree: cp.Tree, Head: cp.Head}, now)
+	return w.Baseline(ctx, workspace.Checkpoint{Commit: cp.Commit, Tree: cp.Tree, Head: cp.Head}, now)
 }
 
 // BranchChanged reports whether a snapshot is on another branch than a
@@ -36,17 +36,17 @@ func BranchChanged(cp contract.Checkpoint, snap workspace.Snapshot) bool {
 }
 
 // SkippedFiles lists the files that a snapshot left out, in their stored form.
-func SkippedFiles(snap workspace.Snapshot) []contract.Skipped {
-	var files []contract.Skipped
+func SkippedFiles(snap workspace.Snapshot) []contract.SkippedFile {
+	var files []contract.SkippedFile
 	for _, file := range snap.Skipped {
-		files = append(files, contract.Skipped{Path: contract.Path(file.Path), Reason: file.Reason})
+		files = append(files, contract.SkippedFile{Path: contract.Path(file.Path), Reason: file.Reason})
 	}
 	return files
 }
 
 // Files describes changes for a client, and marks those that are in scope.
 func Files(c *contract.Contract, changes []workspace.Change) []view.File {
-	step := c.Current()
+	step := c.StartedStep()
 	isOutOfScope := func(path contract.Path) bool { return !c.InScope(path, step) }
 	files := make([]view.File, len(changes))
 	for i, change := range changes {
@@ -64,12 +64,12 @@ func Files(c *contract.Contract, changes []workspace.Change) []view.File {
 
 // Contents lists what changes leave at each path that they touch. The old
 // path of a rename has no content.
-func Contents(changes []workspace.Change) []contract.Content {
-	var files []contract.Content
+func Contents(changes []workspace.Change) []contract.FileVersion {
+	var files []contract.FileVersion
 	for _, change := range changes {
-		files = append(files, contract.Content{Path: contract.Path(change.Path), Blob: change.Blob})
+		files = append(files, contract.FileVersion{Path: contract.Path(change.Path), Blob: change.Blob})
 		if change.From != "" {
-			files = append(files, contract.Content{Path: contract.Path(change.From)})
+			files = append(files, contract.FileVersion{Path: contract.Path(change.From)})
 		}
 	}
 	return files

@@ -76,7 +76,7 @@ func TestDriftLeavesOutOwnFilesAndMarksScope(t *testing.T) {
 	r := controltest.WithPlan(t, contract.Plan{Scope: contract.Scope{Files: contract.Globs{"src"}}})
 	r.Sh("test -f handoff.md; mkdir src; echo new >src/new; git mv check.sh src/check.sh")
 	c := r.Contract()
-	first, err := r.Records.FindCheckpoint(c.ID, c.First)
+	first, err := r.Records.FindCheckpoint(c.ID, c.FirstCheckpoint)
 	controltest.Must(t, err)
 	snap, err := tree.Snapshot(t.Context(), r.Worktree)
 	controltest.Must(t, err)

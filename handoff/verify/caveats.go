@@ -10,17 +10,8 @@ import (
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
-// addCaveat adds a remark that stays with the seal. It says why the seal may
-// show less than it seems to.
-func (v *Verification) addCaveat(text string) {
-	if !slices.Contains(v.caveats, text) {
-		v.caveats = append(v.caveats, text)
-		v.remarks = append(v.remarks, text)
-	}
-}
-
 func (v *Verification) warnOfChangedTests(changes []workspace.Change) {
-	var changed, deleted []contract.Content
+	var changed, deleted []contract.FileVersion
 	for _, file := range changedExistingFiles(changes) {
 		if !shell.IsTest(string(file.Path)) {
 			continue
@@ -32,10 +23,10 @@ func (v *Verification) warnOfChangedTests(changes []workspace.Change) {
 		}
 	}
 	if len(deleted) > 0 {
-		v.addCaveat("existing tests were deleted or moved: " + contract.Names(deleted))
+		v.addCaveat("existing tests were deleted or moved: " + contract.FileNames(deleted))
 	}
 	if len(changed) > 0 {
-		v.addCaveat("existing tests were changed: " + contract.Names(changed))
+		v.addCaveat("existing tests were changed: " + contract.FileNames(changed))
 	}
 }
 
@@ -47,8 +38,8 @@ func (v *Verification) warnOfHiddenFailures() {
 		commands = slices.Concat(v.Step.Checks, v.Contract.Checks)
 	}
 	for _, command := range commands {
-		if ending := shell.Mask(command); ending != "" {
-			v.addCaveat("a check ends in " + view.Code(ending) + ", so it passes even if the command before that fails")
+		if ending := shell.MaskingSuffix(command); ending != "" {
+			v.addCaveat("a check ends in " + view.CodeSpan(ending) + ", so it passes even if the command before that fails")
 		}
 	}
 }
@@ -74,10 +65,10 @@ func (v *Verification) warnOfUnusedGlobs(ctx context.Context, changes []workspac
 	}
 
 	for _, glob := range unusedGlobs(watched, names) {
-		v.addCaveat("the watched glob " + view.Code(glob) + " matches no file")
+		v.addCaveat("the watched glob " + view.CodeSpan(glob) + " matches no file")
 	}
 	for _, glob := range unusedGlobs(protected, names) {
-		v.Remark("the protected glob %s matches no file", view.Code(glob))
+		v.Remark("the protected glob %s matches no file", view.CodeSpan(glob))
 	}
 	return nil
 }

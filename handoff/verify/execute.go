@@ -20,20 +20,20 @@ import (
 const agentMarker = "STEPSEAL_AGENT=check"
 
 // runOnce runs a check one time, wherever it has to run.
-func (v *Verification) runOnce(ctx context.Context, required requiredCheck, res *result) (check.Result, error) {
+func (r *runner) runOnce(ctx context.Context, required requiredCheck, res *result) (check.Result, error) {
 	switch {
-	case v.checker != nil:
-		v.call.Progressf("running %s", view.Code(required.command))
+	case r.checker != nil:
+		r.call.Progressf("running %s", view.CodeSpan(required.command))
 		res.Isolated = true
-		return v.checker(ctx, res.Tree, check.Spec{Command: required.command, Timeout: time.Duration(required.spec.Timeout)})
+		return r.checker(ctx, res.Tree, check.Spec{Command: required.command, Timeout: time.Duration(required.spec.Timeout)})
 	case required.spec.Isolate:
-		return v.runInCopy(ctx, required, res.Tree)
+		return r.runInCopy(ctx, required, res.Tree)
 	}
-	return v.runInPlace(ctx, required, res)
+	return r.runInPlace(ctx, required, res)
 }
 
-func (v *Verification) runInCopy(ctx context.Context, required requiredCheck, treeID string) (check.Result, error) {
-	copies := statedir.CheckCopies(v.ctl.StateDir())
+func (r *runner) runInCopy(ctx context.Context, required requiredCheck, treeID string) (check.Result, error) {
+	copies := statedir.CheckCopies(r.ctl.StateDir())
 	if err := os.MkdirAll(copies, 0o700); err != nil {
 		return check.Result{}, err
 	}
@@ -42,38 +42,38 @@ func (v *Verification) runInCopy(ctx context.Context, required requiredCheck, tr
 		return check.Result{}, err
 	}
 	defer os.RemoveAll(dir)
-	if err := v.call.Worktree.Copy(ctx, treeID, dir); err != nil {
+	if err := workspace.Copy(ctx, r.call.Worktree, treeID, dir); err != nil {
 		return check.Result{}, err
 	}
-	return v.runCommand(ctx, required, dir), nil
+	return r.runCommand(ctx, required, dir), nil
 }
 
 // runCommand runs a check in a folder, and shows its output as it comes.
-func (v *Verification) runCommand(ctx context.Context, required requiredCheck, dir string) check.Result {
-	progress := control.CheckProgress{Source: sourceOf(v.call)}
-	v.call.Progressf("running %s", view.Code(required.command))
-	v.run.live.start(&view.Run{Step: v.stepID(), Command: required.command, Started: control.Now()}, v.cleaner())
-	defer v.run.live.stop()
-	v.ctl.Events.Publish(progress)
+func (r *runner) runCommand(ctx context.Context, required requiredCheck, dir string) check.Result {
+	progress := control.CheckProgress{Source: sourceOf(r.call)}
+	r.call.Progressf("running %s", view.CodeSpan(required.command))
+	r.run.live.start(&view.RunningCheck{Step: r.stepID(), Command: required.command, Started: control.Now()}, r.cleaner())
+	defer r.run.live.stop()
+	r.ctl.Events.Publish(progress)
 
 	return check.Run(ctx, check.Spec{
 		Command: required.command,
 		Dir:     dir,
 		Timeout: time.Duration(required.spec.Timeout),
-		Env:     append(slices.Clone(v.call.Env), agentMarker),
+		Env:     append(slices.Clone(r.call.Env), agentMarker),
 		Output: func(output []byte) {
-			v.run.live.write(output)
-			v.ctl.Events.Publish(progress)
+			r.run.live.write(output)
+			r.ctl.Events.Publish(progress)
 		},
 	})
 }
 
 // runInPlace runs a check in the working tree. Files that the check wrote are
 // recorded as its outputs. If anything else changed while it ran, the result is inconclusive.
-func (v *Verification) runInPlace(ctx context.Context, required requiredCheck, res *result) (check.Result, error) {
-	root := v.call.Worktree.Root
-	ran := v.runCommand(ctx, required, root)
-	source, unclear, err := v.classifyChanges(ctx, res)
+func (r *runner) runInPlace(ctx context.Context, required requiredCheck, res *result) (check.Result, error) {
+	root := r.call.Worktree.Root
+	ran := r.runCommand(ctx, required, root)
+	source, unclear, err := r.classifyChanges(ctx, res)
 	if err != nil {
 		return ran, err
 	}
@@ -81,20 +81,20 @@ func (v *Verification) runInPlace(ctx context.Context, required requiredCheck, r
 	if len(source) == 0 && len(unclear) > 0 && ran.Problem == "" {
 		// An untracked file that was already there may be an old report or new
 		// source. If a second run writes it too, it is an output.
-		v.call.Progressf("%s changed; running again to see if the check writes it", contract.Names(unclear))
+		r.call.Progressf("%s changed; running again to see if the check writes it", contract.FileNames(unclear))
 		before := modTimes(root, unclear)
-		ran = v.runCommand(ctx, required, root)
+		ran = r.runCommand(ctx, required, root)
 		after := modTimes(root, unclear)
 
-		var notRewritten []contract.Content
+		var notRewritten []contract.FileVersion
 		for _, file := range unclear {
 			if before[file.Path].Equal(after[file.Path]) {
 				notRewritten = append(notRewritten, file)
 			} else {
-				v.addOutput(res, file)
+				r.addOutput(res, file)
 			}
 		}
-		source, unclear, err = v.classifyChanges(ctx, res)
+		source, unclear, err = r.classifyChanges(ctx, res)
 		if err != nil {
 			return ran, err
 		}
@@ -102,7 +102,7 @@ func (v *Verification) runInPlace(ctx context.Context, required requiredCheck, r
 	}
 
 	if changed := slices.Concat(source, unclear); len(changed) > 0 && ran.Problem == "" {
-		ran.Problem = "files changed while it ran: " + contract.Names(changed)
+		ran.Problem = "files changed while it ran: " + contract.FileNames(changed)
 	}
 	return ran, nil
 }
@@ -110,39 +110,39 @@ func (v *Verification) runInPlace(ctx context.Context, required requiredCheck, r
 // classifyChanges sorts the files that changed during a check. Tracked files are
 // source. New untracked files, and those that checks are known to write, are
 // recorded as outputs. Other untracked files are unclear.
-func (v *Verification) classifyChanges(ctx context.Context, res *result) (source, unclear []contract.Content, err error) {
-	before := v.latest
-	after, err := tree.Snapshot(ctx, v.call.Worktree)
+func (r *runner) classifyChanges(ctx context.Context, res *result) (source, unclear []contract.FileVersion, err error) {
+	before := r.latest
+	after, err := tree.Snapshot(ctx, r.call.Worktree)
 	if err != nil {
 		return nil, nil, err
 	}
-	changes, err := v.call.Worktree.Diff(ctx, before.Tree, after.Tree)
+	changes, err := r.call.Worktree.Diff(ctx, before.Tree, after.Tree)
 	if err != nil {
 		return nil, nil, err
 	}
-	v.latest = after
+	r.latest = after
 	if len(changes) > 0 {
-		v.ctl.ReportTreeChanged(v.call)
+		r.ctl.ReportTreeChanged(r.call)
 	}
 
 	isUntracked := map[contract.Path]bool{}
 	for _, name := range slices.Concat(before.Untracked, after.Untracked) {
 		isUntracked[contract.Path(name)] = true
 	}
-	classify := func(file contract.Content, isNew bool) {
+	classify := func(file contract.FileVersion, isNew bool) {
 		switch {
 		case !isUntracked[file.Path]:
 			source = append(source, file)
-		case isNew || v.isOutput(file.Path):
-			v.addOutput(res, file)
+		case isNew || r.isOutput(file.Path):
+			r.addOutput(res, file)
 		default:
 			unclear = append(unclear, file)
 		}
 	}
 	for _, change := range changes {
-		classify(contract.Content{Path: contract.Path(change.Path), Blob: change.Blob}, isNewPath(change))
+		classify(contract.FileVersion{Path: contract.Path(change.Path), Blob: change.Blob}, isNewPath(change))
 		if change.From != "" {
-			classify(contract.Content{Path: contract.Path(change.From)}, false)
+			classify(contract.FileVersion{Path: contract.Path(change.From)}, false)
 		}
 	}
 	return source, unclear, nil
@@ -151,18 +151,18 @@ func (v *Verification) classifyChanges(ctx context.Context, res *result) (source
 // isNewPath reports whether a change put a file where there was none.
 func isNewPath(change workspace.Change) bool { return change.Kind == "added" || change.From != "" }
 
-func (v *Verification) isOutput(path contract.Path) bool {
-	return v.comparison.IsCheckOutput(path) ||
-		slices.ContainsFunc(v.outputs, func(output contract.Content) bool { return output.Path == path })
+func (r *runner) isOutput(path contract.Path) bool {
+	return r.comparison.IsCheckOutput(path) ||
+		slices.ContainsFunc(r.outputs, func(output contract.FileVersion) bool { return output.Path == path })
 }
 
 // addOutput records a file as written by a check.
-func (v *Verification) addOutput(res *result, file contract.Content) {
-	res.Outputs = contract.Latest(res.Outputs, file)
-	v.outputs = contract.Latest(v.outputs, file)
+func (r *runner) addOutput(res *result, file contract.FileVersion) {
+	res.Outputs = contract.MergeVersions(res.Outputs, file)
+	r.outputs = contract.MergeVersions(r.outputs, file)
 }
 
-func modTimes(root string, files []contract.Content) map[contract.Path]time.Time {
+func modTimes(root string, files []contract.FileVersion) map[contract.Path]time.Time {
 	times := map[contract.Path]time.Time{}
 	for _, file := range files {
 		if info, err := os.Lstat(filepath.Join(root, string(file.Path))); err == nil {

@@ -10,23 +10,26 @@ import (
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
+// gateReader finds the files that judge a target's work.
+type gateReader struct{ *Target }
+
 // gateEdits lists the changes to the gate: the scripts and build rules that
 // judge the work, and the protected files. It covers every accepted check, not
 // only this step's. Otherwise one seal could carry an edit that makes a later step pass.
-func (v *Verification) gateEdits(ctx context.Context, base string, changes []workspace.Change) ([]contract.Content, error) {
+func (g gateReader) gateEdits(ctx context.Context, base string, changes []workspace.Change) ([]contract.FileVersion, error) {
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	gate, err := v.gateFiles(ctx, base)
+	gate, err := g.gateFiles(ctx, base)
 	if err != nil {
 		return nil, err
 	}
 
-	var edits []contract.Content
+	var edits []contract.FileVersion
 	for _, file := range changedExistingFiles(changes) {
-		isEdit := v.Contract.Scope.Protect.Match(file.Path)
+		isEdit := g.Contract.Scope.Protect.Match(file.Path)
 		if !isEdit && slices.Contains(gate, string(file.Path)) {
-			isEdit, err = v.rulesChanged(ctx, base, string(file.Path))
+			isEdit, err = g.rulesChanged(ctx, base, string(file.Path))
 			if err != nil {
 				return nil, err
 			}
@@ -36,7 +39,7 @@ func (v *Verification) gateEdits(ctx context.Context, base string, changes []wor
 		}
 	}
 
-	overriding, err := v.overridingFiles(ctx, gate, changes)
+	overriding, err := g.overridingFiles(ctx, gate, changes)
 	if err != nil {
 		return nil, err
 	}
@@ -44,12 +47,12 @@ func (v *Verification) gateEdits(ctx context.Context, base string, changes []wor
 }
 
 // rulesChanged reports whether the part of a gate file that decides a check has changed.
-func (v *Verification) rulesChanged(ctx context.Context, base, name string) (bool, error) {
-	before, _, err := v.call.Worktree.ReadFile(ctx, base, name)
+func (g gateReader) rulesChanged(ctx context.Context, base, name string) (bool, error) {
+	before, _, err := g.call.Worktree.ReadFile(ctx, base, name)
 	if err != nil {
 		return false, err
 	}
-	after, _, err := v.call.Worktree.ReadFile(ctx, v.Snapshot.Tree, name)
+	after, _, err := g.call.Worktree.ReadFile(ctx, g.Snapshot.Tree, name)
 	if err != nil {
 		return false, err
 	}
@@ -58,8 +61,8 @@ func (v *Verification) rulesChanged(ctx context.Context, base, name string) (boo
 
 // gateFiles lists the files of a tree that the task's checks execute or obey.
 // It fails if any file cannot be read, because the list could then be too short.
-func (v *Verification) gateFiles(ctx context.Context, treeID string) ([]string, error) {
-	w := v.call.Worktree
+func (g gateReader) gateFiles(ctx context.Context, treeID string) ([]string, error) {
+	w := g.call.Worktree
 	var firstErr error
 	read := func(path string) ([]byte, bool) {
 		content, found, err := w.ReadFile(ctx, treeID, path)
@@ -71,23 +74,23 @@ func (v *Verification) gateFiles(ctx context.Context, treeID string) ([]string, 
 		firstErr = cmp.Or(firstErr, err)
 		return names
 	}
-	files := shell.Gate(v.Contract.Commands(), read, list)
+	files := shell.GateFiles(g.Contract.Commands(), read, list)
 	return files, firstErr
 }
 
 // overridingFiles lists new files that the checks now obey in place of a gate
 // file. For example, make prefers a new GNUmakefile to the Makefile.
-func (v *Verification) overridingFiles(ctx context.Context, oldGate []string, changes []workspace.Change) ([]contract.Content, error) {
-	var added []contract.Content
+func (g gateReader) overridingFiles(ctx context.Context, oldGate []string, changes []workspace.Change) ([]contract.FileVersion, error) {
+	var added []contract.FileVersion
 	for _, change := range changes {
 		if isNewPath(change) {
-			added = append(added, contract.Content{Path: contract.Path(change.Path), Blob: change.Blob})
+			added = append(added, contract.FileVersion{Path: contract.Path(change.Path), Blob: change.Blob})
 		}
 	}
 	if len(added) == 0 || len(oldGate) == 0 {
 		return nil, nil
 	}
-	newGate, err := v.gateFiles(ctx, v.Snapshot.Tree)
+	newGate, err := g.gateFiles(ctx, g.Snapshot.Tree)
 	if err != nil {
 		return nil, err
 	}
@@ -95,5 +98,5 @@ func (v *Verification) overridingFiles(ctx context.Context, oldGate []string, ch
 	if !slices.ContainsFunc(oldGate, isOutsideGate) {
 		return nil, nil
 	}
-	return slices.DeleteFunc(added, func(file contract.Content) bool { return isOutsideGate(string(file.Path)) }), nil
+	return slices.DeleteFunc(added, func(file contract.FileVersion) bool { return isOutsideGate(string(file.Path)) }), nil
 }

@@ -15,13 +15,13 @@ const (
 
 // liveOutput holds the end of a running check's output, for the workbench to show.
 type liveOutput struct {
-	mu      sync.Mutex // guards the rest; no other lock is taken while it is held
-	check   *view.Run  // nil between checks
+	mu      sync.Mutex         // guards the rest; no other lock is taken while it is held
+	check   *view.RunningCheck // nil between checks
 	cleaner control.Cleaner
 	tail    []byte
 }
 
-func (l *liveOutput) start(check *view.Run, cleaner control.Cleaner) {
+func (l *liveOutput) start(check *view.RunningCheck, cleaner control.Cleaner) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.check = check
@@ -40,7 +40,7 @@ func (l *liveOutput) write(output []byte) {
 
 // view returns the running check with its last few lines, or nil. It shows
 // whole lines only, because half of a secret would not be recognised.
-func (l *liveOutput) view() *view.Run {
+func (l *liveOutput) view() *view.RunningCheck {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.check == nil {

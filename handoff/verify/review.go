@@ -13,7 +13,7 @@ import (
 // Review is what the changes since the accepted checkpoint mean for a seal.
 type Review struct {
 	// Held lists what a person must approve first.
-	contract.Held
+	contract.HoldSeal
 	// Rejected is set if a person rejected content that is still in the tree.
 	Rejected *contract.Item
 	// Unchanged says that the seal would add no work.
@@ -35,15 +35,15 @@ func (v *Verification) Review(ctx context.Context) (*Review, error) {
 		return nil, err
 	}
 	changes := slices.DeleteFunc(slices.Clone(work.Changes), func(change workspace.Change) bool {
-		return change.From == "" && v.isOutput(contract.Path(change.Path)) && slices.Contains(v.Snapshot.Untracked, change.Path)
+		return change.From == "" && v.checks.isOutput(contract.Path(change.Path)) && slices.Contains(v.Snapshot.Untracked, change.Path)
 	})
-	gateEdits, err := v.gateEdits(ctx, work.Base.Tree, changes)
+	gateEdits, err := gateReader{v.Target}.gateEdits(ctx, work.Base.Tree, changes)
 	if err != nil {
 		return nil, err
 	}
 
 	review := &Review{
-		Held:      contract.Held{Step: v.stepID(), From: work.Base.Tree, To: v.Snapshot.Tree, Outputs: v.outputs},
+		HoldSeal:  contract.HoldSeal{Step: v.stepID(), From: work.Base.Tree, To: v.Snapshot.Tree, Outputs: v.checks.outputs},
 		Unchanged: len(changes) == 0,
 	}
 	review.Confirm = v.needsConfirmation()
@@ -74,10 +74,10 @@ func (v *Verification) needsConfirmation() bool {
 
 // undecided drops the files whose content a person has already approved or
 // rejected. It notes a rejection in the review.
-func (r *Review) undecided(c *contract.Contract, kind contract.ItemKind, files []contract.Content) []contract.Content {
-	var undecided []contract.Content
+func (r *Review) undecided(c *contract.Contract, kind contract.ItemKind, files []contract.FileVersion) []contract.FileVersion {
+	var undecided []contract.FileVersion
 	for _, file := range files {
-		decision := c.Ruling(kind, file)
+		decision := c.LatestDecision(kind, file)
 		if decision == nil {
 			undecided = append(undecided, file)
 		} else if decision.Status == contract.ItemRejected {
@@ -87,28 +87,28 @@ func (r *Review) undecided(c *contract.Contract, kind contract.ItemKind, files [
 	return undecided
 }
 
-func (v *Verification) outOfScope(changes []workspace.Change) []contract.Content {
+func (v *Verification) outOfScope(changes []workspace.Change) []contract.FileVersion {
 	// The changes since a step's first seal may belong to the next step. Sealing
 	// it again accepts them, so that step's scope allows them too.
 	current := v.Step
 	if v.Step != nil && v.Step.Status == contract.Verified {
-		current = v.Contract.Next()
+		current = v.Contract.CurrentStep()
 	}
-	return slices.DeleteFunc(tree.Contents(changes), func(file contract.Content) bool {
+	return slices.DeleteFunc(tree.Contents(changes), func(file contract.FileVersion) bool {
 		return v.Contract.InScope(file.Path, v.Step) || v.Contract.InScope(file.Path, current)
 	})
 }
 
 // changedExistingFiles lists what became of the files that were there before.
 // A file that was renamed is listed as deleted.
-func changedExistingFiles(changes []workspace.Change) []contract.Content {
-	var files []contract.Content
+func changedExistingFiles(changes []workspace.Change) []contract.FileVersion {
+	var files []contract.FileVersion
 	for _, change := range changes {
 		switch {
 		case change.From != "":
-			files = append(files, contract.Content{Path: contract.Path(change.From)})
+			files = append(files, contract.FileVersion{Path: contract.Path(change.From)})
 		case change.Kind != "added":
-			files = append(files, contract.Content{Path: contract.Path(change.Path), Blob: change.Blob})
+			files = append(files, contract.FileVersion{Path: contract.Path(change.Path), Blob: change.Blob})
 		}
 	}
 	return files

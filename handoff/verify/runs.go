@@ -205,7 +205,7 @@ func (rs *runs) isBusy() bool {
 	return len(rs.active) > 0
 }
 
-func (rs *runs) runningCheck(worktreeID string) *view.Run {
+func (rs *runs) runningCheck(worktreeID string) *view.RunningCheck {
 	rs.mu.Lock()
 	active := slices.Collect(maps.Keys(rs.active))
 	rs.mu.Unlock()

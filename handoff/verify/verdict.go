@@ -30,7 +30,7 @@ func (v *Verification) isAlreadySealed(ctx context.Context) bool {
 	if v.Step.Status != contract.Verified {
 		return false
 	}
-	if v.Step.Seal.Basis == contract.ByEvidence && v.mustRunAgain() {
+	if v.Step.Seal.Basis == contract.ByEvidence && v.checks.mustRunAgain() {
 		return false
 	}
 	return !v.comparison.IsStale(ctx, v.Step)
@@ -38,7 +38,7 @@ func (v *Verification) isAlreadySealed(ctx context.Context) bool {
 
 // finishTask is the verification of the whole task, at its end.
 func (v *Verification) finishTask(ctx context.Context) (view.Verdict, error) {
-	if err := v.Contract.Finishable(); err != nil {
+	if err := v.Contract.CheckFinishable(); err != nil {
 		return view.Verdict{}, err
 	}
 	for _, step := range v.comparison.StaleSteps(ctx) {
@@ -83,7 +83,7 @@ func (v *Verification) subject() string {
 
 func (v *Verification) recordFailedCheck(ctx context.Context, failed *FailedCheck) (view.Verdict, error) {
 	verdict := view.Verdict{
-		Outcome: view.Red,
+		Outcome: view.Failed,
 		Summary: fmt.Sprintf("%s failed: %s", v.subject(), failed.Reason),
 		Hint:    cmp.Or(failed.hint, fmt.Sprintf("`stepseal evidence %s` has the whole output", failed.Evidence)),
 		Output:  OutputTail(failed.output),
@@ -95,32 +95,32 @@ func (v *Verification) recordFailedCheck(ctx context.Context, failed *FailedChec
 	if broken := failed.required.sealedStep; broken != nil && failed.IsRed {
 		verdict.Broke = broken.ID
 	}
-	return v.RecordFailure(ctx, verdict, &contract.Unsealed{
+	return v.RecordFailure(ctx, verdict, &contract.NotSealed{
 		// At the task's end there is no step in hand, so the broken step takes the blame.
 		Step:          cmp.Or(v.stepID(), verdict.Broke),
 		FailedAttempt: contract.FailedAttempt{Reason: failed.Reason, Evidence: failed.Evidence},
-		Red:           failed.IsRed,
+		Failed:        failed.IsRed,
 	})
 }
 
 func (v *Verification) recordRejectedChange(ctx context.Context, item *contract.Item) (view.Verdict, error) {
 	verdict := view.Verdict{
-		Outcome: view.Red,
-		Summary: fmt.Sprintf("%s failed: %s", v.subject(), item.Refusal()),
+		Outcome: view.Failed,
+		Summary: fmt.Sprintf("%s failed: %s", v.subject(), item.RejectionText()),
 		Hint:    fmt.Sprintf("undo that change, or a person can still run `stepseal approve %s`", item.ID),
 	}
-	return v.RecordFailure(ctx, verdict, &contract.Unsealed{
+	return v.RecordFailure(ctx, verdict, &contract.NotSealed{
 		Step:          v.stepID(),
-		FailedAttempt: contract.FailedAttempt{Reason: item.Refusal()},
-		Red:           true,
+		FailedAttempt: contract.FailedAttempt{Reason: item.RejectionText()},
+		Failed:        true,
 	})
 }
 
 // RecordFailure stores why there is no seal, and completes the verdict.
-func (v *Verification) RecordFailure(ctx context.Context, verdict view.Verdict, op *contract.Unsealed) (view.Verdict, error) {
-	op.Outputs = v.outputs
+func (v *Verification) RecordFailure(ctx context.Context, verdict view.Verdict, op *contract.NotSealed) (view.Verdict, error) {
+	op.Outputs = v.checks.outputs
 	txn, err := v.ctl.Update(ctx, v.call, func(txn *control.Txn) error {
-		if op.Step == 0 && !op.Red && len(op.Outputs) == 0 {
+		if op.Step == 0 && !op.Failed && len(op.Outputs) == 0 {
 			return nil // An inconclusive end of the task is not worth a version.
 		}
 		return txn.Apply(op)
@@ -132,12 +132,12 @@ func (v *Verification) RecordFailure(ctx context.Context, verdict view.Verdict, 
 }
 
 func (v *Verification) holdForPerson(ctx context.Context, review *Review) (view.Verdict, error) {
-	txn, err := v.ctl.Apply(ctx, v.call, &review.Held)
+	txn, err := v.ctl.Apply(ctx, v.call, &review.HoldSeal)
 	if err != nil {
 		return view.Verdict{}, err
 	}
 	var ids, questions []string
-	for _, item := range txn.Contract.Holding(v.stepID()) {
+	for _, item := range txn.Contract.BlockingItems(v.stepID()) {
 		ids = append(ids, item.ID.String())
 		questions = append(questions, item.Summary)
 	}
@@ -192,7 +192,7 @@ func markTaskDone(ctx context.Context, v *Verification, _ *Review) (view.Verdict
 // accept takes the verified checkpoint and applies op, in one transaction.
 func (v *Verification) accept(ctx context.Context, message string, op contract.Op, evidence *contract.SealEvidence) (view.Verdict, error) {
 	txn, err := v.ctl.Update(ctx, v.call, func(txn *control.Txn) error {
-		if !txn.Contract.SameTerms(&v.Contract, v.stepID()) {
+		if !txn.Contract.SameReviewRules(&v.Contract, v.stepID()) {
 			return fault.New(fault.Conflict, "the terms of task %s changed while its checks ran", txn.Task).Try("repeat the command")
 		}
 		cp, err := txn.AddCheckpoint(v.Snapshot, message)
@@ -224,8 +224,8 @@ func (v *Verification) completeVerdict(verdict view.Verdict, task view.Task) vie
 	verdict.Next = task.Next
 	verdict.Evidence = v.Evidence()
 	verdict.Remarks = v.remarks
-	if len(v.outputs) > 0 {
-		remark := "written by the checks, and left out of scope and freshness: " + contract.Names(v.outputs)
+	if len(v.checks.outputs) > 0 {
+		remark := "written by the checks, and left out of scope and freshness: " + contract.FileNames(v.checks.outputs)
 		verdict.Remarks = append(verdict.Remarks, remark)
 	}
 	if v.Step == nil {
@@ -234,11 +234,11 @@ func (v *Verification) completeVerdict(verdict view.Verdict, task view.Task) vie
 		i := slices.IndexFunc(task.Steps, func(step view.Step) bool { return step.ID == v.Step.ID })
 		verdict.Step = &task.Steps[i]
 	}
-	for _, item := range task.Holding(v.stepID()) {
+	for _, item := range task.BlockingItems(v.stepID()) {
 		verdict.Waiting = append(verdict.Waiting, view.NewItem(&task.Contract, item))
 	}
 
-	v.run.tree = v.latest.Tree
-	v.run.version = task.Version
+	v.checks.run.tree = v.checks.latest.Tree
+	v.checks.run.version = task.Version
 	return verdict
 }

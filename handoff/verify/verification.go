@@ -3,11 +3,11 @@ package verify
 import (
 	"context"
 	"fmt"
-	"regexp"
 
 	"github.com/stepseal/stepseal/handoff/check"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/shell"
 	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
@@ -16,24 +16,10 @@ import (
 // Verification checks one tree against one version of a contract, for a step
 // or for the whole task. One goroutine uses it at a time.
 type Verification struct {
-	Contract contract.Contract
-	Step     *contract.Step     // nil at the task's end
-	Snapshot workspace.Snapshot // all evidence binds to this tree
-
-	ctl        *control.Controller
-	call       *control.Call
-	run        *run
-	comparison *tree.Comparison
-	rerun      bool
-	hasJudge   bool    // a judge stands in for a person's confirmation
-	checker    Checker // set if the tree is not on disk
-
-	latest  workspace.Snapshot // the working tree after the latest check
-	results []*result
-	renewed []contract.StepID  // the sealed steps whose checks were run again
-	outputs []contract.Content // the files that the checks wrote
-	remarks []string
-	caveats []string // the remarks that stay with a seal
+	*Target
+	checks   *runner
+	hasJudge bool              // a judge stands in for a person's confirmation
+	renewed  []contract.StepID // the sealed steps whose checks were run again
 }
 
 // Checker runs a command on a tree, in a copy of its own. It chooses the folder
@@ -46,42 +32,22 @@ func InCopy(ctl *control.Controller, call *control.Call, c contract.Contract, st
 	if err != nil {
 		return nil, err
 	}
-	v.checker = checker
+	v.checks.checker = checker
 	return v, nil
 }
 
 func newVerification(ctl *control.Controller, call *control.Call, c contract.Contract, step contract.StepID, snap workspace.Snapshot) (*Verification, error) {
-	v := &Verification{Contract: c, Snapshot: snap, ctl: ctl, call: call, run: &run{}, latest: snap}
-	v.comparison = tree.Compare(call.Worktree, &v.Contract, snap)
-	if step == 0 {
-		return v, nil
+	target := &Target{Contract: c, Snapshot: snap, ctl: ctl, call: call}
+	target.comparison = tree.Compare(call.Worktree, &target.Contract, snap)
+	if step != 0 {
+		var err error
+		target.Step, err = target.Contract.WorkableStep(step)
+		if err != nil {
+			return nil, err
+		}
 	}
-	var err error
-	v.Step, err = v.Contract.Workable(step)
-	if err != nil {
-		return nil, err
-	}
-	return v, nil
+	return &Verification{Target: target, checks: &runner{Target: target, run: &run{}, latest: snap}}, nil
 }
-
-// Remark adds a line to the verdict.
-func (v *Verification) Remark(format string, args ...any) {
-	v.remarks = append(v.remarks, fmt.Sprintf(format, args...))
-}
-
-// Caveats lists the reasons why a seal may show less than it seems to.
-func (v *Verification) Caveats() []string { return v.caveats }
-
-func (v *Verification) stepID() contract.StepID {
-	if v.Step == nil {
-		return 0
-	}
-	return v.Step.ID
-}
-
-// mustRunAgain reports whether earlier evidence is not to be trusted, because
-// the caller said so or because the snapshot does not cover every file.
-func (v *Verification) mustRunAgain() bool { return v.rerun || len(v.Snapshot.Incomplete) > 0 }
 
 // requiredCheck is a command that must pass, and whose check it is.
 type requiredCheck struct {
@@ -112,7 +78,7 @@ func (v *Verification) requiredChecks(ctx context.Context) []requiredCheck {
 		if !isSealedByEvidence || step.ID == v.stepID() {
 			continue
 		}
-		if !v.mustRunAgain() && !v.comparison.IsStale(ctx, &step) {
+		if !v.checks.mustRunAgain() && !v.comparison.IsStale(ctx, &step) {
 			continue
 		}
 		v.renewed = append(v.renewed, step.ID)
@@ -151,7 +117,7 @@ func (v *Verification) RunChecks(ctx context.Context) (*FailedCheck, error) {
 		return nil, err
 	}
 	for _, required := range v.requiredChecks(ctx) {
-		res, err := v.resultOf(ctx, required)
+		res, err := v.checks.resultOf(ctx, required)
 		if err != nil {
 			return nil, err
 		}
@@ -167,11 +133,33 @@ func (v *Verification) RunChecks(ctx context.Context) (*FailedCheck, error) {
 	return nil, nil
 }
 
+// compareWithFirstCheckpoint adds to a failure of the task's check whether it
+// was red before any work was done, so that no one is blamed for what they
+// found broken. The failure stands either way, so an error only omits this.
+func (v *Verification) compareWithFirstCheckpoint(ctx context.Context, failed *FailedCheck) {
+	first, err := v.ctl.Records.FindCheckpoint(v.Contract.ID, v.Contract.FirstCheckpoint)
+	if err != nil {
+		return
+	}
+	command := failed.required.command
+	evidence, err := v.checks.evidenceAt(ctx, first, command)
+	if err != nil {
+		return
+	}
+	switch evidence.Outcome {
+	case contract.Fail:
+		failed.Reason += fmt.Sprintf("; it was already red at the first checkpoint (%s, %s)", first.ID, evidence.ID)
+		failed.hint = "a person can amend it: stepseal task edit --remove-check " + shell.Quote(command) + " --check NEW"
+	case contract.Pass:
+		failed.Reason += fmt.Sprintf("; it passed at the first checkpoint (%s, %s)", first.ID, evidence.ID)
+	}
+}
+
 // RunOwnChecks runs only the step's own checks, and returns the first outcome
 // that is not a pass, if there is one.
 func (v *Verification) RunOwnChecks(ctx context.Context) (contract.Outcome, error) {
 	for _, command := range v.Step.Checks {
-		res, err := v.resultOf(ctx, requiredCheck{command: command})
+		res, err := v.checks.resultOf(ctx, requiredCheck{command: command})
 		if err != nil {
 			return contract.Inconclusive, err
 		}
@@ -198,7 +186,7 @@ func (v *Verification) evaluate(required requiredCheck, res *result) *FailedChec
 	case res.Outcome == contract.Pass:
 		reason += ", but it was expected to fail"
 	case res.Outcome == contract.Fail && shouldFail:
-		reason += ", but its output does not match " + view.Code(required.spec.ExpectFail)
+		reason += ", but its output does not match " + view.CodeSpan(required.spec.ExpectFail)
 	case earlier != nil && res.Outcome == contract.Fail && v.Step != nil:
 		reason = fmt.Sprintf("it broke %s (%s): %s", earlier.ID, earlier.Title, reason)
 	case earlier != nil:
@@ -215,31 +203,21 @@ func (v *Verification) evaluate(required requiredCheck, res *result) *FailedChec
 	}
 }
 
-// isExpectedFailure reports whether a result is the failure that the step is
-// meant to cause. The new failing test excuses any suite that it turns red.
-func (v *Verification) isExpectedFailure(res *result) bool {
-	if v.Step == nil || v.Step.ExpectFail == "" || res.Outcome != contract.Fail {
-		return false
-	}
-	pattern, err := regexp.Compile("(?m)" + v.Step.ExpectFail)
-	return err == nil && pattern.MatchString(res.output)
-}
-
 // SealEvidence returns what the checks found, for the contract to judge.
 func (v *Verification) SealEvidence(checkpoint contract.CheckpointID) contract.SealEvidence {
 	evidence := contract.SealEvidence{
 		Checkpoint: checkpoint,
 		Tree:       v.Snapshot.Tree,
 		Renewed:    v.renewed,
-		Outputs:    v.outputs,
+		Outputs:    v.checks.outputs,
 		Caveats:    v.caveats,
 	}
-	for _, res := range v.results {
-		proof := contract.Proof{Evidence: res.ID, Command: res.Command, Tree: res.Tree, Outcome: res.Outcome, Flaky: res.Flaky}
+	for _, res := range v.checks.results {
+		proof := contract.CheckResult{Evidence: res.ID, Command: res.Command, Tree: res.Tree, Outcome: res.Outcome, Flaky: res.Flaky}
 		if v.isExpectedFailure(res) {
 			proof.Expected = v.Step.ExpectFail
 		}
-		evidence.Proofs = append(evidence.Proofs, proof)
+		evidence.Results = append(evidence.Results, proof)
 	}
 	return evidence
 }
@@ -247,7 +225,7 @@ func (v *Verification) SealEvidence(checkpoint contract.CheckpointID) contract.S
 // Evidence lists the results of the checks so far, in the order that they ran.
 func (v *Verification) Evidence() []contract.Evidence {
 	var all []contract.Evidence
-	for _, res := range v.results {
+	for _, res := range v.checks.results {
 		all = append(all, res.Evidence)
 	}
 	return all

@@ -42,7 +42,7 @@ func CurrentStep(c *contract.Contract, id contract.StepID) (*contract.Step, erro
 	if id != 0 {
 		return c.Step(id)
 	}
-	if step := c.Next(); step != nil {
+	if step := c.CurrentStep(); step != nil {
 		return step, nil
 	}
 	return nil, fault.New(fault.Usage, "task %s has no step left to verify", c.ID).
@@ -118,7 +118,9 @@ func (vr *Verifier) Done(ctx context.Context, call *control.Call, rerun bool) (v
 }
 
 // Running returns the check that is running in a worktree, or nil.
-func (vr *Verifier) Running(w *workspace.Worktree) *view.Run { return vr.runs.runningCheck(w.ID) }
+func (vr *Verifier) Running(w *workspace.Worktree) *view.RunningCheck {
+	return vr.runs.runningCheck(w.ID)
+}
 
 // Busy reports whether any verification or audit is under way.
 func (vr *Verifier) Busy() bool { return vr.runs.isBusy() }
@@ -144,7 +146,7 @@ func (vr *Verifier) prepare(call *control.Call, req *Request) (*control.Call, er
 		}
 		req.Step = step.ID
 	}
-	if err := contract.Bounded(req.Text); err != nil {
+	if err := contract.CheckLength(req.Text); err != nil {
 		return nil, err
 	}
 	req.Text = strings.TrimSpace(call.Cleaner(&c).Clean(req.Text))
@@ -159,10 +161,10 @@ func (vr *Verifier) prepare(call *control.Call, req *Request) (*control.Call, er
 func (vr *Verifier) record(ctx context.Context, call *control.Call, req Request, isRunning bool) (int64, error) {
 	txn, err := vr.ctl.Update(ctx, call, func(txn *control.Txn) error {
 		txn.RefreshLater = true
-		if err := txn.Contract.Writable(); err != nil {
+		if err := txn.Contract.CheckOpen(); err != nil {
 			return err
 		}
-		step, err := txn.Contract.Workable(req.Step)
+		step, err := txn.Contract.WorkableStep(req.Step)
 		if err != nil {
 			return err
 		}
@@ -215,8 +217,8 @@ func (vr *Verifier) runLocked(ctx context.Context, call *control.Call, r *run, r
 	if err != nil {
 		return view.Verdict{}, err
 	}
-	v.run = r
-	v.rerun = req.Rerun
+	v.checks.run = r
+	v.checks.rerun = req.Rerun
 	for _, reason := range snap.Incomplete {
 		v.Remark("the evidence does not cover everything: %s", reason)
 	}

@@ -99,7 +99,7 @@ func TestARepeatedClaimJoinsTheSlowRun(t *testing.T) {
 	f.Change(&contract.AddNote{NoteSpec: contract.NoteSpec{Kind: contract.Risk, Text: "slow"}})
 
 	f.Sh("echo 1 >.git/go")
-	f.claim(1, view.Red)
+	f.claim(1, view.Failed)
 	if runs := f.Sh("wc -l <.git/runs"); runs != "1" {
 		t.Errorf("the check ran %s times", runs)
 	}
@@ -135,7 +135,7 @@ func TestAConfirmationDuringARerunSealsTheStep(t *testing.T) {
 func TestWithNoStepNamedTheStartedStepIsVerified(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, controltest.WithSteps(t, "false", "true"))
-	f.claim(1, view.Red)
+	f.claim(1, view.Failed)
 	f.Change(&contract.Start{Step: 2})
 	f.Sh("grep 'Finish s2.*s1 (step) is still to be fixed' handoff.md")
 	if verdict := f.claim(0, view.Sealed); verdict.Step.ID != 2 {

@@ -27,9 +27,9 @@ type Drift struct {
 	Operation     string          `json:"operation"` // a merge or rebase in progress
 	Conflicts     []contract.Path `json:"conflicts"`
 
-	Stale      []contract.StepID  `json:"stale"`
-	Revalidate []Revalidation     `json:"revalidate"`
-	Skipped    []contract.Skipped `json:"skipped"`
+	Stale      []contract.StepID      `json:"stale"`
+	Revalidate []Revalidation         `json:"revalidate"`
+	Skipped    []contract.SkippedFile `json:"skipped"`
 }
 
 // File is one changed file.

@@ -35,9 +35,9 @@ func (l *Lesson) Flags() []string {
 	return flags
 }
 
-// Learned is the result of adding a lesson. If a person added it, Lesson is set.
+// LessonAdded is the result of adding a lesson. If a person added it, Lesson is set.
 // If an agent did, Item is the inbox item that proposes it.
-type Learned struct {
+type LessonAdded struct {
 	*Lesson
 	Item *contract.Item `json:"item,omitempty"`
 }

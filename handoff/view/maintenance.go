@@ -7,15 +7,15 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 )
 
-// Holdings counts what a repository's store holds.
-type Holdings struct {
+// StoreCounts counts what a repository's store holds.
+type StoreCounts struct {
 	Tasks       int `json:"tasks"`
 	Events      int `json:"events"`
 	Checkpoints int `json:"checkpoints"`
 	Evidence    int `json:"evidence"`
 }
 
-func (h Holdings) String() string {
+func (h StoreCounts) String() string {
 	return contract.Count(h.Tasks, "task") + ", " + contract.Count(h.Events, "event") + ", " +
 		contract.Count(h.Checkpoints, "checkpoint") + " and " + contract.Count(h.Evidence, "check result")
 }
@@ -23,7 +23,7 @@ func (h Holdings) String() string {
 // Health is what fsck found.
 type Health struct {
 	OK bool `json:"ok"` // no damage is left
-	Holdings
+	StoreCounts
 	Findings []Finding `json:"findings"`
 }
 
@@ -38,8 +38,8 @@ type Finding struct {
 	Repaired bool   `json:"repaired"`
 }
 
-// Sound reports whether every finding is harmless or repaired.
-func (h *Health) Sound() bool {
+// IsHealthy reports whether every finding is harmless or repaired.
+func (h *Health) IsHealthy() bool {
 	return !slices.ContainsFunc(h.Findings, func(f Finding) bool { return !f.Harmless && !f.Repaired })
 }
 
@@ -48,8 +48,8 @@ type Backup struct {
 	Path  contract.Path `json:"path"`
 	Bytes int64         `json:"bytes"`
 	Tasks int           `json:"tasks"`
-	// Lacks lists the refs that were left out because git has lost their files.
-	Lacks []string `json:"lacks"`
+	// MissingRefs lists the refs that were left out because git has lost their files.
+	MissingRefs []string `json:"lacks"`
 }
 
 // Recovered describes the state that recover put in place.
@@ -60,8 +60,8 @@ type Recovered struct {
 	Health
 }
 
-// Traces lists what stepseal has added to a repository, which purge removes.
-type Traces struct {
+// Footprint lists what stepseal has added to a repository, which purge removes.
+type Footprint struct {
 	StateDir contract.Path   `json:"state_dir,omitempty"`
 	Refs     int             `json:"refs"`
 	Files    []contract.Path `json:"files"`

@@ -15,13 +15,13 @@ type PlanFile struct {
 	Steps  int           `json:"steps"`
 }
 
-// Omission is something in a plan file that was not imported.
-type Omission struct {
+// SkippedLine is something in a plan file that was not imported.
+type SkippedLine struct {
 	Line int    `json:"line"`
 	What string `json:"what"`
 }
 
-func (o Omission) String() string { return fmt.Sprintf("line %d: %s", o.Line, o.What) }
+func (o SkippedLine) String() string { return fmt.Sprintf("line %d: %s", o.Line, o.What) }
 
 // Imported is a task after an import, or as it would be after one. In JSON the
 // task's fields are at the same level as the others.
@@ -37,11 +37,11 @@ type Imported struct {
 	Changed   []contract.StepID `json:"changed"`
 	Dropped   []contract.StepID `json:"dropped"`
 	Kept      []contract.StepID `json:"kept"` // gone from the file, but worked on here
-	Skipped   []Omission        `json:"skipped"`
+	Skipped   []SkippedLine     `json:"skipped"`
 }
 
-// Tally says how many steps the import adds, changes and drops.
-func (im *Imported) Tally() string {
+// StepCounts says how many steps the import adds, changes and drops.
+func (im *Imported) StepCounts() string {
 	parts := []string{contract.Count(len(im.Added), "step") + " added"}
 	if n := len(im.Changed); n > 0 {
 		parts = append(parts, fmt.Sprintf("%d changed", n))
@@ -57,7 +57,7 @@ func (im *Imported) Tally() string {
 func commandAndLessonDetails(c *contract.Contract, it *contract.Item) []string {
 	var details []string
 	if it.Lesson != nil && len(it.Lesson.Paths) > 0 {
-		details = append(details, "applies to: "+Codes(it.Lesson.Paths))
+		details = append(details, "applies to: "+CodeSpans(it.Lesson.Paths))
 	}
 	if len(it.Commands) == 0 {
 		return details
@@ -78,7 +78,7 @@ func commandAndLessonDetails(c *contract.Contract, it *contract.Item) []string {
 
 	for _, command := range it.Commands {
 		if len(usedBy[command]) > 0 {
-			details = append(details, fmt.Sprintf("check of %s: %s", strings.Join(usedBy[command], ", "), Code(command)))
+			details = append(details, fmt.Sprintf("check of %s: %s", strings.Join(usedBy[command], ", "), CodeSpan(command)))
 		}
 	}
 	return details

@@ -22,11 +22,11 @@ type Pushed struct {
 	FromPrompt  bool                    `json:"objective_is_prompt"`
 	Checkpoints []contract.CheckpointID `json:"checkpoints"`
 	Uncommitted []string                `json:"uncommitted"`
-	// Earlier lists the files whose older content is sent too, although it was never committed.
-	Earlier []string `json:"earlier_files"`
+	// EarlierFiles lists the files whose older content is sent too, although it was never committed.
+	EarlierFiles []string `json:"earlier_files"`
 	// Commits lists the user's commits that the remote lacks, each as an id and a subject.
-	Commits []string           `json:"unpushed_commits"`
-	Skipped []contract.Skipped `json:"skipped"`
+	Commits []string               `json:"unpushed_commits"`
+	Skipped []contract.SkippedFile `json:"skipped"`
 }
 
 // Manifest describes, line by line, what the push sends and what it leaves out.
@@ -52,7 +52,7 @@ func (p *Pushed) Manifest() []string {
 		entries      []string
 	}{
 		{"uncommitted file", "", p.Uncommitted},
-		{"file", " as checkpointed earlier, and since changed, deleted or ignored", p.Earlier},
+		{"file", " as checkpointed earlier, and since changed, deleted or ignored", p.EarlierFiles},
 		{"unpushed commit", "", p.Commits},
 	}
 	for _, list := range lists {
@@ -73,13 +73,13 @@ func (p *Pushed) Manifest() []string {
 // Pulled is a task after a pull. In JSON the task's fields are at the same level as the others.
 type Pulled struct {
 	Task
-	Remote   string `json:"remote"`
-	UpToDate bool   `json:"up_to_date"`
-	Taken    int    `json:"changes_taken"`
+	Remote        string `json:"remote"`
+	UpToDate      bool   `json:"up_to_date"`
+	PulledChanges int    `json:"changes_taken"`
 	// Replayed lists the local changes that were applied again after the pulled ones.
 	Replayed []string `json:"replayed"`
-	// Lapsed lists the local changes that no longer applied. They stay in the log.
-	Lapsed []string `json:"lapsed"`
+	// Skipped lists the local changes that no longer applied. They stay in the log.
+	Skipped []string `json:"lapsed"`
 	// Renumbered lists the local steps that got new ids because the sender had used theirs.
 	Renumbered []string `json:"renumbered"`
 	Drift      Drift    `json:"drift"`
@@ -90,8 +90,8 @@ type Pulled struct {
 	// Ahead is the sender's HEAD, if it has commits that this HEAD lacks.
 	Ahead    string  `json:"ahead,omitempty"`
 	Restored *Merged `json:"restored,omitempty"`
-	// Others lists the remote's other open tasks, each as an id and a title.
-	Others []string `json:"others"`
+	// OtherTasks lists the remote's other open tasks, each as an id and a title.
+	OtherTasks []string `json:"others"`
 }
 
 // Merged is the result of taking a pulled task's files into the working tree.

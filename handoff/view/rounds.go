@@ -33,12 +33,12 @@ type Rounds struct {
 	Dollars *float64       `json:"cost_usd"`
 	Spend   contract.Spend `json:"spend"`
 	Budget  float64        `json:"budget_usd,omitempty"`
-	Sandbox Confinement    `json:"sandbox"`
+	Sandbox SandboxReport  `json:"sandbox"`
 	Rounds  []Round        `json:"rounds"`
 }
 
-// Confinement is what a run's sandbox does and does not enforce.
-type Confinement struct {
+// SandboxReport is what a run's sandbox does and does not enforce.
+type SandboxReport struct {
 	Mechanism   string   `json:"mechanism"` // or "none"
 	Enforced    []string `json:"enforced"`
 	NotEnforced []string `json:"not_enforced"`
@@ -52,19 +52,19 @@ type Round struct {
 	Step   contract.StepID   `json:"step,omitempty"`
 	Title  string            `json:"title"`
 	// Role is the role that has the turn, or had it last. It is empty while stepseal itself works.
-	Role    contract.AgentRole `json:"role,omitempty"`
-	Route   contract.Route     `json:"route"`
-	Doing   string             `json:"doing,omitempty"`
-	Started time.Time          `json:"started"`
-	Ended   time.Time          `json:"ended,omitzero"`
-	Spend   contract.Spend     `json:"spend"`
-	Ending  contract.Ending    `json:"verdict,omitempty"`
-	Reason  string             `json:"reason,omitempty"`
-	Ref     string             `json:"ref,omitempty"`
+	Role    contract.AgentRole    `json:"role,omitempty"`
+	Route   contract.Route        `json:"route"`
+	Doing   string                `json:"doing,omitempty"`
+	Started time.Time             `json:"started"`
+	Ended   time.Time             `json:"ended,omitzero"`
+	Spend   contract.Spend        `json:"spend"`
+	Outcome contract.RoundOutcome `json:"verdict,omitempty"`
+	Reason  string                `json:"reason,omitempty"`
+	Ref     string                `json:"ref,omitempty"`
 }
 
-// Live reports whether the run is still under way. r may be nil.
-func (r *Rounds) Live() bool { return r != nil && r.Ended.IsZero() }
+// IsRunning reports whether the run is still under way. r may be nil.
+func (r *Rounds) IsRunning() bool { return r != nil && r.Ended.IsZero() }
 
 // Err returns an error if the run ended with work left to do.
 func (r *Rounds) Err() error {
@@ -80,7 +80,7 @@ func (r *Rounds) Err() error {
 // SpendText formats the cost so far, with the budget if there is one.
 func (r *Rounds) SpendText() string {
 	if r.Budget > 0 {
-		return fmt.Sprintf("%s of %s", r.Spend, contract.Dollars(r.Budget))
+		return fmt.Sprintf("%s of %s", r.Spend, contract.FormatDollars(r.Budget))
 	}
 	return r.Spend.String()
 }
@@ -93,20 +93,20 @@ func Elapsed(started, ended, now time.Time) time.Duration {
 	return max(now.Sub(started), 0).Round(time.Second)
 }
 
-// Unsealed lists the unverified files that a run would start without. It leaves
+// UnverifiedWork lists the unverified files that a run would start without. It leaves
 // out stepseal's own settings, which are not work.
-func (d *Drift) Unsealed() []contract.Content {
-	var files []contract.Content
+func (d *Drift) UnverifiedWork() []contract.FileVersion {
+	var files []contract.FileVersion
 	for _, f := range d.Unverified {
 		if !strings.HasPrefix(string(f.Path), ".stepseal/") {
-			files = append(files, contract.Content{Path: f.Path})
+			files = append(files, contract.FileVersion{Path: f.Path})
 		}
 	}
 	return files
 }
 
-// UnsealedText tells a user what a run would do about the unverified files.
-func (d *Drift) UnsealedText() string {
+// UnverifiedWorkText tells a user what a run would do about the unverified files.
+func (d *Drift) UnverifiedWorkText() string {
 	return fmt.Sprintf("you have unsealed work (%s): rounds would start from checkpoint %s without it, and be merged with it",
-		contract.Names(d.Unsealed()), d.Accepted)
+		contract.FileNames(d.UnverifiedWork()), d.Accepted)
 }

@@ -10,9 +10,9 @@ import (
 // The packet, the commands and the inbox share the functions in this file, so
 // that they all describe a thing in the same words.
 
-// Code formats a command as a Markdown code span on one line. The fence is longer
+// CodeSpan formats a command as a Markdown code span on one line. The fence is longer
 // than any run of backticks in the command, so the command cannot close the span.
-func Code(command string) string {
+func CodeSpan(command string) string {
 	command = strings.ReplaceAll(strings.TrimSpace(command), "\n", " ⏎ ")
 	if !strings.Contains(command, "`") {
 		return "`" + command + "`"
@@ -24,21 +24,21 @@ func Code(command string) string {
 	return fence + " " + command + " " + fence
 }
 
-// Codes formats each command as a code span, and joins them with commas.
-func Codes(commands []string) string {
+// CodeSpans formats each command as a code span, and joins them with commas.
+func CodeSpans(commands []string) string {
 	spans := make([]string, len(commands))
 	for i, command := range commands {
-		spans[i] = Code(command)
+		spans[i] = CodeSpan(command)
 	}
 	return strings.Join(spans, ", ")
 }
 
-// Terms describes a task's checks and scope, one rule per line.
-func Terms(checks []string, scope contract.Scope) []string {
+// RuleLines describes a task's checks and scope, one rule per line.
+func RuleLines(checks []string, scope contract.Scope) []string {
 	var lines []string
 	add := func(label string, values []string) {
 		if len(values) > 0 {
-			lines = append(lines, label+": "+Codes(values))
+			lines = append(lines, label+": "+CodeSpans(values))
 		}
 	}
 	add("must pass at every seal", checks)
@@ -53,20 +53,20 @@ func Terms(checks []string, scope contract.Scope) []string {
 	return lines
 }
 
-// Spec describes how a step is checked and which files it may change.
-func Spec(s *contract.StepSpec) string {
+// StepSpecText describes how a step is checked and which files it may change.
+func StepSpecText(s *contract.StepSpec) string {
 	parts := []string{"no check, so a person confirms it"}
 	if len(s.Checks) > 0 {
-		parts[0] = "check " + Codes(s.Checks)
+		parts[0] = "check " + CodeSpans(s.Checks)
 	}
 	add := func(wanted bool, text string) {
 		if wanted {
 			parts = append(parts, text)
 		}
 	}
-	add(s.ExpectFail != "", "must fail with "+Code(s.ExpectFail))
-	add(len(s.Scope) > 0, "change only "+Codes(s.Scope))
-	add(len(s.Watch) > 0, "watches "+Codes(s.Watch))
+	add(s.ExpectFail != "", "must fail with "+CodeSpan(s.ExpectFail))
+	add(len(s.Scope) > 0, "change only "+CodeSpans(s.Scope))
+	add(len(s.Watch) > 0, "watches "+CodeSpans(s.Watch))
 	add(len(s.After) > 0, "after "+contract.Join(s.After))
 	add(s.Phase != "", "phase "+s.Phase)
 	add(s.Risk != "", s.Risk+" risk")
@@ -86,7 +86,7 @@ func NoteText(n *contract.Note) string {
 		text += " (why: " + n.Why + ")"
 	}
 	if len(n.Paths) > 0 {
-		text += " (about " + Codes(n.Paths) + ")"
+		text += " (about " + CodeSpans(n.Paths) + ")"
 	}
 	// An agent's decision needs no label, because it takes effect only once a person approves it.
 	isFromAgent := !n.By.IsPerson() && n.By.Role != contract.Controller
@@ -96,8 +96,8 @@ func NoteText(n *contract.Note) string {
 	return text
 }
 
-// Caveats formats a seal's caveats, to be appended to the seal's description.
-func Caveats(seal *contract.Seal) string {
+// CaveatsText formats a seal's caveats, to be appended to the seal's description.
+func CaveatsText(seal *contract.Seal) string {
 	text := ""
 	if seal.Unchanged {
 		text = "; no file changed for it"
@@ -117,7 +117,7 @@ func FailedAttemptText(attempt *contract.FailedAttempt) string {
 }
 
 // SkippedText names the files that a snapshot left out.
-func SkippedText(skipped []contract.Skipped) string {
+func SkippedText(skipped []contract.SkippedFile) string {
 	names := make([]string, len(skipped))
 	for i, s := range skipped {
 		names[i] = fmt.Sprintf("%s (%s)", s.Path, s.Reason)
@@ -125,8 +125,8 @@ func SkippedText(skipped []contract.Skipped) string {
 	return strings.Join(names, ", ")
 }
 
-// Answer describes an inbox item's status, its question and the person's reply.
-func Answer(it *contract.Item) string {
+// ItemText describes an inbox item's status, its question and the person's reply.
+func ItemText(it *contract.Item) string {
 	status := "waits for a person"
 	if it.Status != contract.ItemOpen {
 		status = "was " + string(it.Status)
@@ -156,23 +156,23 @@ func NewItem(c *contract.Contract, it contract.Item) Item {
 		for _, r := range p.Requirements {
 			add("requirement", r.Text)
 			if r.Check != "" {
-				add("its check", Code(r.Check))
+				add("its check", CodeSpan(r.Check))
 			}
 		}
-		details = append(details, Terms(p.Checks, p.Scope)...)
+		details = append(details, RuleLines(p.Checks, p.Scope)...)
 	}
 	for _, id := range it.Steps {
 		if s, err := c.Step(id); err == nil && s.Status != contract.Dropped {
-			add(id.String()+" "+s.Title, Spec(&s.StepSpec))
+			add(id.String()+" "+s.Title, StepSpecText(&s.StepSpec))
 		}
 	}
-	add("stepseal would run", Codes(it.Checks))
+	add("stepseal would run", CodeSpans(it.Checks))
 	for _, f := range it.Files {
 		add("file", f.Path.String())
 	}
 	if it.Command != "" {
-		add("the agent may run, once", Code(it.Command))
+		add("the agent may run, once", CodeSpan(it.Command))
 	}
-	add("the agent may also change", Codes(it.Globs))
+	add("the agent may also change", CodeSpans(it.Globs))
 	return Item{Item: it, Task: c.ID, Details: append(details, commandAndLessonDetails(c, &it)...)}
 }

@@ -13,7 +13,7 @@ type Outcome string
 // These are the outcomes of a verification. Running means that the checks have not finished.
 const (
 	Sealed       Outcome = "sealed"
-	Red          Outcome = "failed"
+	Failed       Outcome = "failed"
 	Inconclusive Outcome = "inconclusive"
 	Waiting      Outcome = "waiting" // for a person
 	Running      Outcome = "running"
@@ -49,8 +49,8 @@ func (v *Verdict) Err() error {
 	}
 }
 
-// Run is a check that is running now.
-type Run struct {
+// RunningCheck is a check that is running now.
+type RunningCheck struct {
 	Step    contract.StepID `json:"step"` // zero while the task is being finished
 	Command string          `json:"command"`
 	Started time.Time       `json:"started"`

@@ -45,7 +45,7 @@ var statusGlyphs = map[contract.StepStatus]string{
 // Glyph returns the step's status as one character.
 func (s *Step) Glyph() string { return statusGlyphs[s.Status] }
 
-var basisLabels = map[contract.Basis]string{
+var basisLabels = map[contract.SealBasis]string{
 	contract.ByEvidence:     "verified",
 	contract.ByExpectedFail: "fails as expected",
 	contract.ByConfirmation: "confirmed",
@@ -94,7 +94,7 @@ func NewSummary(c *contract.Contract, current bool) Summary {
 }
 
 func (sum *Summary) count(s *contract.Step) {
-	if s.Accepted() {
+	if s.IsAccepted() {
 		sum.Total++
 	}
 	if s.Status == contract.Verified {
@@ -110,8 +110,8 @@ type Item struct {
 	Details []string `json:"details"`
 }
 
-// Entry is one line of a task's log.
-type Entry struct {
+// LogEntry is one line of a task's log.
+type LogEntry struct {
 	Version int64          `json:"version"`
 	At      time.Time      `json:"at"`
 	Actor   contract.Actor `json:"actor"`
@@ -119,9 +119,9 @@ type Entry struct {
 	Summary string         `json:"summary"`
 }
 
-// NewEntry describes an event, and marks an agent's addition as a proposal.
-func NewEntry(ev contract.Event) Entry {
-	entry := Entry{Version: ev.Version, At: ev.At, Actor: ev.Actor, Kind: ev.Change.Kind(), Summary: ev.Change.Summary()}
+// NewLogEntry describes an event, and marks an agent's addition as a proposal.
+func NewLogEntry(ev contract.Event) LogEntry {
+	entry := LogEntry{Version: ev.Version, At: ev.At, Actor: ev.Actor, Kind: ev.Change.Kind(), Summary: ev.Change.Summary()}
 	proposes := false
 	switch op := ev.Change.Op.(type) {
 	case *contract.Create:

@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// Base identifies a checkpoint. Commit is the commit that holds Tree, and Head is its
+// Checkpoint identifies a checkpoint. Commit is the commit that holds Tree, and Head is its
 // parent, which was HEAD when the checkpoint was taken.
-type Base struct{ Commit, Tree, Head string }
+type Checkpoint struct{ Commit, Tree, Head string }
 
 // Baseline is a checkpoint's tree, updated with the work that others have done since.
 // Those others' commits are called upstream.
@@ -35,7 +35,7 @@ type Baseline struct {
 //
 // Upstream's changes are exempt from the scope and the gate. Baseline therefore returns
 // an error when git cannot tell it where a commit came from.
-func (w *Worktree) Baseline(ctx context.Context, from Base, now Snapshot) (Baseline, error) {
+func (w *Worktree) Baseline(ctx context.Context, from Checkpoint, now Snapshot) (Baseline, error) {
 	isUnmoved := now.Head == from.Head && now.Operation != "merge"
 	if now.Head == "" || isUnmoved {
 		return Baseline{Tree: from.Tree, Rewritten: now.Head != from.Head}, nil

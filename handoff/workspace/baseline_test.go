@@ -192,7 +192,7 @@ func TestBaselineInALinkedWorktree(t *testing.T) {
 	linked.wantBaseline(from, "added:a", Baseline{Commits: 1, Files: 1})
 }
 
-func (r repo) wantBaseline(from Base, own string, want Baseline) {
+func (r repo) wantBaseline(from Checkpoint, own string, want Baseline) {
 	r.t.Helper()
 	now := r.snapshot("handoff.md")
 	got, err := r.Baseline(r.t.Context(), from, now)

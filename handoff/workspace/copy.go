@@ -25,7 +25,7 @@ var dependencyFolders = []string{"node_modules", ".venv", "venv", "vendor"}
 // Checks need more than the tree. Copy therefore also copies the worktree's .env files,
 // and links to its ignored dependency folders. A write through one of those links
 // changes the original.
-func (w *Worktree) Copy(ctx context.Context, tree, dir string) error {
+func Copy(ctx context.Context, w *Worktree, tree, dir string) error {
 	if err := checkObjects(tree); err != nil {
 		return err
 	}
@@ -63,9 +63,9 @@ func (w *Worktree) Copy(ctx context.Context, tree, dir string) error {
 	return writeCopyExcludes(w, dir, supportFiles)
 }
 
-// Extract makes dir an independent repository with one commit of tree checked out. It
+// CopyStandalone makes dir an independent repository with one commit of tree checked out. It
 // shares nothing with w, so none of w's earlier or later commits can be read from it.
-func (w *Worktree) Extract(ctx context.Context, tree, dir string) error {
+func CopyStandalone(ctx context.Context, w *Worktree, tree, dir string) error {
 	if err := checkObjects(tree); err != nil {
 		return err
 	}

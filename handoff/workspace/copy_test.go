@@ -10,7 +10,7 @@ import (
 func (r repo) copy(tree string) repo {
 	r.t.Helper()
 	dir := filepath.Join(r.t.TempDir(), "copy")
-	must(r.t, r.Copy(r.t.Context(), tree, dir))
+	must(r.t, Copy(r.t.Context(), r.Worktree, tree, dir))
 	return open(r.t, dir)
 }
 
@@ -62,5 +62,5 @@ func TestCopyWritesNothingOutsideItself(t *testing.T) {
 	r.sh("rm conf; mkdir conf; touch conf/.env")
 	r.copy(tree)
 	equal(t, "files outside", r.sh("ls -A ../outside"), "")
-	wantFault(t, r.Copy(t.Context(), tree, r.Root), fault.Conflict, "not empty")
+	wantFault(t, Copy(t.Context(), r.Worktree, tree, r.Root), fault.Conflict, "not empty")
 }

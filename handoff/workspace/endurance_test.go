@@ -22,7 +22,7 @@ func TestCheckpointsBesideAHugeFileStaySmall(t *testing.T) {
 		r.checkpoint(fmt.Sprint(i))
 	}
 	present := r.snapshot()
-	equal(t, "skipped", present.Skipped, []Skipped{{"huge.bin", reasonLarge}})
+	equal(t, "skipped", present.Skipped, []SkippedFile{{"huge.bin", reasonLarge}})
 	equal(t, "objects over 1 KiB", r.sh("git cat-file --batch-all-objects --batch-check='%(objectsize)' | grep .... || true"), "")
 
 	must(t, r.Restore(t.Context(), present, first.Tree))

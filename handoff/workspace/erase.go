@@ -14,7 +14,7 @@ import (
 // Erase removes everything that this package has added to the repository: refs, lines in
 // info/exclude, and the loose objects that only stepseal's commits reach. Objects that
 // git has already packed remain until its next gc.
-func (w *Worktree) Erase(ctx context.Context) error {
+func Erase(ctx context.Context, w *Worktree) error {
 	refs, err := w.Refs(ctx, Namespace)
 	if err != nil {
 		return err

@@ -77,7 +77,7 @@ func TestOriginIsNotChosenWhenTheBranchsRemoteCannotBeRead(t *testing.T) {
 	equal(t, "default remote", r.remote().Name, "private")
 
 	failGit(t, "config", 128)
-	if remote, err := r.Remote(t.Context(), "", nil); err == nil {
+	if remote, err := OpenRemote(t.Context(), r.Worktree, "", nil); err == nil {
 		t.Errorf("got the remote %s and no error", remote.Name)
 	}
 }
@@ -90,12 +90,12 @@ func TestOnlyMissingObjectsMakeACheckpointBroken(t *testing.T) {
 	blob := r.sh("git hash-object b")
 	must(t, os.Remove(filepath.Join(r.GitDir, "objects", blob[:2], blob[2:])))
 
-	broken, err := r.Broken(t.Context(), []string{intact, damaged})
+	broken, err := FindBroken(t.Context(), r.Worktree, []string{intact, damaged})
 	must(t, err)
 	equal(t, "broken", broken, map[string]bool{damaged: true})
 
 	failGit(t, "rev-list", 128)
-	if broken, err := r.Broken(t.Context(), []string{intact}); err == nil {
+	if broken, err := FindBroken(t.Context(), r.Worktree, []string{intact}); err == nil {
 		t.Errorf("with git failing, got %v and no error", broken)
 	}
 }
@@ -109,13 +109,13 @@ func TestCancellingLeavesTheLocksOfARunningGit(t *testing.T) {
 	defer dir.Close()
 	must(t, syscall.Flock(int(dir.Fd()), syscall.LOCK_SH))
 
-	if err := r.ClearStaleLocks(cancelledContext(t)); !errors.Is(err, context.Canceled) {
+	if err := ClearStaleLocks(cancelledContext(t), r.Worktree); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want a cancellation", err)
 	}
 	equal(t, "lock exists while git runs", exists(lockFile), true)
 
 	must(t, syscall.Flock(int(dir.Fd()), syscall.LOCK_UN))
-	must(t, r.ClearStaleLocks(t.Context()))
+	must(t, ClearStaleLocks(t.Context(), r.Worktree))
 	equal(t, "lock exists afterwards", exists(lockFile), false)
 }
 
@@ -143,7 +143,7 @@ func TestCopyRefusesAFolderThatItCannotList(t *testing.T) {
 	runUnprivileged(t, func() {
 		r := newRepo(t, "commit a; mkdir ../dir; echo mine >../dir/a; chmod 300 ../dir")
 		defer r.sh("chmod 700 ../dir")
-		if err := r.Copy(t.Context(), r.snapshot().Tree, r.abs("../dir")); !errors.Is(err, fs.ErrPermission) {
+		if err := Copy(t.Context(), r.Worktree, r.snapshot().Tree, r.abs("../dir")); !errors.Is(err, fs.ErrPermission) {
 			t.Errorf("got %v, want a permission error", err)
 		}
 		equal(t, "content", r.sh("cat ../dir/a"), "mine")
@@ -155,7 +155,7 @@ func TestEraseReportsARefListThatItCannotRead(t *testing.T) {
 		r := newRepo(t, "commit a")
 		r.checkpoint("1")
 		r.sh("git update-server-info; chmod 0 .git/info/refs")
-		if err := r.Erase(t.Context()); !errors.Is(err, fs.ErrPermission) {
+		if err := Erase(t.Context(), r.Worktree); !errors.Is(err, fs.ErrPermission) {
 			t.Errorf("got %v, want a permission error", err)
 		}
 	})

@@ -8,10 +8,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Guess is a fast form of [Find] that starts no process. It handles only an ordinary
+// FindFast is a fast form of [Find] that starts no process. It handles only an ordinary
 // main worktree, and returns false for anything else. It does not validate the
 // repository, so use it only to recognise one that Find has accepted before.
-func Guess(dir string) (*Worktree, bool) {
+func FindFast(dir string) (*Worktree, bool) {
 	if os.Getenv("GIT_CEILING_DIRECTORIES") != "" {
 		return nil, false
 	}

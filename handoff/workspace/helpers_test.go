@@ -90,18 +90,18 @@ func (r repo) snapshot(omit ...string) Snapshot {
 	return snap
 }
 
-func (r repo) checkpoint(ref string, omit ...string) Base {
+func (r repo) checkpoint(ref string, omit ...string) Checkpoint {
 	r.t.Helper()
 	snap := r.snapshot(omit...)
 	commit, err := r.Commit(r.t.Context(), snap.Tree, snap.Head, "Checkpoint")
 	must(r.t, err)
 	must(r.t, r.SetRef(r.t.Context(), "refs/stepseal/"+r.ID+"/"+ref, commit))
-	return Base{Commit: commit, Tree: snap.Tree, Head: snap.Head}
+	return Checkpoint{Commit: commit, Tree: snap.Tree, Head: snap.Head}
 }
 
 func (r repo) scratch() repo {
 	r.t.Helper()
-	view, remove, err := r.Scratch()
+	view, remove, err := r.ScratchView()
 	must(r.t, err)
 	r.t.Cleanup(remove)
 	return repo{view, r.t}
@@ -115,7 +115,7 @@ func (r repo) files(tree string) map[string]string {
 	files := map[string]string{}
 	for _, name := range names {
 		content, _, err := r.ReadFile(r.t.Context(), tree, name)
-	must(r.t, err)
+		must(r.t, err)
 		files[name] = strings.TrimSpace(string(content))
 	}
 	return files

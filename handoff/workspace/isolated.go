@@ -16,30 +16,30 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Isolated is a copy of a tree in which an untrusted program works. Like the result of
-// [Worktree.Copy], it is a repository that reads the worktree's objects.
+// IsolatedCopy is a copy of a tree in which an untrusted program works. Like the result of
+// [Copy], it is a repository that reads the worktree's objects.
 //
 // stepseal never runs git in that repository after the program has had access to it,
 // because its config could name commands to run and its index could hide changes.
 // Instead, stepseal reads the copy's files through the original repository, with an
 // index that the program cannot reach.
-type Isolated struct {
+type IsolatedCopy struct {
 	Dir string
 
 	w     *Worktree
 	index string
-	// localFiles were added by [Isolated.AddLocalFiles]. They are not part of the program's work.
+	// localFiles were added by [IsolatedCopy.AddLocalFiles]. They are not part of the program's work.
 	localFiles []string
 }
 
-// Isolate describes a copy in dir whose index is the file index, which must be outside
-// dir. Nothing is created until [Isolated.Reset] is called.
-func (w *Worktree) Isolate(dir, index string) *Isolated {
-	return &Isolated{Dir: dir, w: w, index: index}
+// NewIsolatedCopy describes a copy in dir whose index is the file index, which must be outside
+// dir. Nothing is created until [IsolatedCopy.Reset] is called.
+func NewIsolatedCopy(w *Worktree, dir, index string) *IsolatedCopy {
+	return &IsolatedCopy{Dir: dir, w: w, index: index}
 }
 
 // git runs in the original repository, but on the copy's files and the private index.
-func (c *Isolated) git() git {
+func (c *IsolatedCopy) git() git {
 	g := c.w.git().index(c.index).with("GIT_DIR="+c.w.GitDir, "GIT_WORK_TREE="+c.Dir,
 		"GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=core.sparseCheckout", "GIT_CONFIG_VALUE_0=false",
 		"GIT_CONFIG_KEY_1=core.untrackedCache", "GIT_CONFIG_VALUE_1=false")
@@ -50,7 +50,7 @@ func (c *Isolated) git() git {
 // Reset makes the copy contain tree and nothing else. It first tries to rewrite only
 // the files that differ. If something that the program left prevents that, it deletes
 // the copy and starts again.
-func (c *Isolated) Reset(ctx context.Context, tree string) error {
+func (c *IsolatedCopy) Reset(ctx context.Context, tree string) error {
 	if err := checkObjects(tree); err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (c *Isolated) Reset(ctx context.Context, tree string) error {
 }
 
 // checkOut gives the copy a new .git directory, and updates its files to match tree.
-func (c *Isolated) checkOut(ctx context.Context, tree string) error {
+func (c *IsolatedCopy) checkOut(ctx context.Context, tree string) error {
 	gitDir := filepath.Join(c.Dir, ".git")
 	if err := RemoveAll(gitDir); err != nil {
 		return err
@@ -108,7 +108,7 @@ func (c *Isolated) checkOut(ctx context.Context, tree string) error {
 // AddLocalFiles adds files and folders of the worktree that the tree does not have. The
 // arguments are globs relative to the worktree's root. The matches of copied are
 // copied, and the matches of linked become links to the originals.
-func (c *Isolated) AddLocalFiles(copied, linked []string) error {
+func (c *IsolatedCopy) AddLocalFiles(copied, linked []string) error {
 	// An os.Root keeps a symbolic link in the tree from redirecting a write outside the copy.
 	root, err := os.OpenRoot(c.Dir)
 	if err != nil {
@@ -138,7 +138,7 @@ func (c *Isolated) AddLocalFiles(copied, linked []string) error {
 	return nil
 }
 
-func (c *Isolated) addLocalFile(root *os.Root, name string, asLink bool) error {
+func (c *IsolatedCopy) addLocalFile(root *os.Root, name string, asLink bool) error {
 	source := c.w.abs(name)
 	info, err := os.Stat(source)
 	if err != nil {
@@ -163,8 +163,8 @@ func (c *Isolated) addLocalFile(root *os.Root, name string, asLink bool) error {
 	return root.WriteFile(name, content, info.Mode().Perm())
 }
 
-// Unmatched lists the globs for which [Isolated.AddLocalFiles] would find nothing.
-func (w *Worktree) Unmatched(globs []string) (unmatched []string, err error) {
+// UnmatchedGlobs lists the globs for which [IsolatedCopy.AddLocalFiles] would find nothing.
+func (w *Worktree) UnmatchedGlobs(globs []string) (unmatched []string, err error) {
 	for _, glob := range globs {
 		names, err := expandGlob(w.Root, glob)
 		if err != nil {
@@ -188,8 +188,8 @@ func expandGlob(root, glob string) ([]string, error) {
 
 // SnapshotCopy writes the copy's current files to the worktree's repository as a tree.
 // It leaves out the files that [Worktree.Snapshot] would skip, the files added by
-// [Isolated.AddLocalFiles], and the untracked paths in omit.
-func (c *Isolated) SnapshotCopy(ctx context.Context, omit []string) (tree string, skipped []Skipped, err error) {
+// [IsolatedCopy.AddLocalFiles], and the untracked paths in omit.
+func (c *IsolatedCopy) SnapshotCopy(ctx context.Context, omit []string) (tree string, skipped []SkippedFile, err error) {
 	g := c.git()
 	var (
 		touched   []string
@@ -231,13 +231,13 @@ func (c *Isolated) SnapshotCopy(ctx context.Context, omit []string) (tree string
 	if err != nil {
 		return "", nil, err
 	}
-	skipped = slices.DeleteFunc(untracked.skipped, func(s Skipped) bool { return c.isLocalFile(s.Path) })
+	skipped = slices.DeleteFunc(untracked.skipped, func(s SkippedFile) bool { return c.isLocalFile(s.Path) })
 	return tree, skipped, nil
 }
 
 // Edited lists the files whose content has changed since the last call of
-// [Isolated.Reset] or [Isolated.SnapshotCopy]. It does not list new files.
-func (c *Isolated) Edited(ctx context.Context) ([]string, error) {
+// [IsolatedCopy.Reset] or [IsolatedCopy.SnapshotCopy]. It does not list new files.
+func (c *IsolatedCopy) Edited(ctx context.Context) ([]string, error) {
 	touched, err := c.listTouched(ctx)
 	if err != nil {
 		return nil, err
@@ -255,7 +255,7 @@ func (c *Isolated) Edited(ctx context.Context) ([]string, error) {
 // FirstEdit returns the earliest modification time after since among the copy's changed
 // and new files, or the zero time if there is none. A deleted file has no modification
 // time, so it counts as changed now.
-func (c *Isolated) FirstEdit(ctx context.Context, since time.Time) (time.Time, error) {
+func (c *IsolatedCopy) FirstEdit(ctx context.Context, since time.Time) (time.Time, error) {
 	touched, err := c.listTouched(ctx)
 	if err != nil {
 		return time.Time{}, err
@@ -282,7 +282,7 @@ func (c *Isolated) FirstEdit(ctx context.Context, since time.Time) (time.Time, e
 
 // listTouched lists the files in the index whose metadata has changed. Their content
 // may still be the same.
-func (c *Isolated) listTouched(ctx context.Context) ([]string, error) {
+func (c *IsolatedCopy) listTouched(ctx context.Context) ([]string, error) {
 	// Looking into a submodule would run git in a repository that the program made.
 	names, err := c.git().records(ctx, "diff-files", "-z", "--name-only", "--ignore-submodules=all")
 	if err != nil {
@@ -291,8 +291,8 @@ func (c *Isolated) listTouched(ctx context.Context) ([]string, error) {
 	return slices.DeleteFunc(names, c.isLocalFile), nil
 }
 
-// isLocalFile reports whether name, or a folder above it, was added by [Isolated.AddLocalFiles].
-func (c *Isolated) isLocalFile(name string) bool {
+// isLocalFile reports whether name, or a folder above it, was added by [IsolatedCopy.AddLocalFiles].
+func (c *IsolatedCopy) isLocalFile(name string) bool {
 	for ; name != "."; name = path.Dir(name) {
 		if slices.Contains(c.localFiles, name) {
 			return true
@@ -303,7 +303,7 @@ func (c *Isolated) isLocalFile(name string) bool {
 
 // hasFile reports whether name is a file or a symbolic link, and each of its parents
 // is a real folder.
-func (c *Isolated) hasFile(name string) bool {
+func (c *IsolatedCopy) hasFile(name string) bool {
 	for part := name; part != "."; part = path.Dir(part) {
 		info, err := os.Lstat(filepath.Join(c.Dir, part))
 		if err != nil {

@@ -10,9 +10,9 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Merge applies the changes from base to theirs on top of ours. All three are trees.
+// MergeTrees applies the changes from base to theirs on top of ours. All three are trees.
 // A path that conflicts keeps its content from ours, and is listed in conflicts.
-func (w *Worktree) Merge(ctx context.Context, base, ours, theirs string) (tree string, conflicts []string, err error) {
+func (w *Worktree) MergeTrees(ctx context.Context, base, ours, theirs string) (tree string, conflicts []string, err error) {
 	switch {
 	case ours == base || ours == theirs:
 		return theirs, nil, nil

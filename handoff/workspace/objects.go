@@ -42,20 +42,20 @@ func (w *Worktree) ReadFile(ctx context.Context, tree, path string) (content []b
 	return nil, false, nil
 }
 
-// Has reports whether the repository has an object. It also returns false if git fails.
-func (w *Worktree) Has(ctx context.Context, object string) bool {
+// HasObject reports whether the repository has an object. It also returns false if git fails.
+func (w *Worktree) HasObject(ctx context.Context, object string) bool {
 	return checkObjects(object) == nil && w.git().run(ctx, "cat-file", "-e", object) == nil
 }
 
-// Contains reports whether commit is ancestor itself or one of its descendants. It
+// DescendsFrom reports whether commit is ancestor itself or one of its descendants. It
 // also returns false if either name is empty or git fails.
-func (w *Worktree) Contains(ctx context.Context, commit, ancestor string) bool {
+func (w *Worktree) DescendsFrom(ctx context.Context, commit, ancestor string) bool {
 	return checkObjects(commit, ancestor) == nil && w.git().run(ctx, "merge-base", "--is-ancestor", ancestor, commit) == nil
 }
 
-// Kinds returns the type of each object, such as "commit" or "tree". The type of a
+// ObjectTypes returns the type of each object, such as "commit" or "tree". The type of a
 // missing object is "".
-func (w *Worktree) Kinds(ctx context.Context, objects []string) ([]string, error) {
+func (w *Worktree) ObjectTypes(ctx context.Context, objects []string) ([]string, error) {
 	if len(objects) == 0 {
 		return nil, nil
 	}
@@ -85,9 +85,9 @@ func (w *Worktree) TreeOf(ctx context.Context, commit string) (string, error) {
 	return w.git().line(ctx, "rev-parse", "--verify", commit+"^{tree}")
 }
 
-// Committed is like [Worktree.TreeOf], but removes the paths in omit, so that the
+// TreeWithout is like [Worktree.TreeOf], but removes the paths in omit, so that the
 // result can be compared with a snapshot.
-func (w *Worktree) Committed(ctx context.Context, commit string, omit []string) (string, error) {
+func (w *Worktree) TreeWithout(ctx context.Context, commit string, omit []string) (string, error) {
 	tree, err := w.TreeOf(ctx, commit)
 	if err != nil {
 		return "", err
@@ -134,8 +134,8 @@ func (w *Worktree) Commit(ctx context.Context, tree, parent, message string) (st
 	return commitTree(ctx, w.git(), tree, addReflogMark(ctx, w.git(), message), parent)
 }
 
-// Join commits a tree with any number of parents. It ignores empty parents.
-func (w *Worktree) Join(ctx context.Context, tree, message string, parents ...string) (string, error) {
+// CommitWithParents commits a tree with any number of parents. It ignores empty parents.
+func (w *Worktree) CommitWithParents(ctx context.Context, tree, message string, parents ...string) (string, error) {
 	parents = slices.DeleteFunc(slices.Clone(parents), func(parent string) bool { return parent == "" })
 	return commitTree(ctx, w.git(), tree, message, parents...)
 }
@@ -151,9 +151,9 @@ func commitTree(ctx context.Context, g git, tree, message string, parents ...str
 	return g.input(message).line(ctx, args...)
 }
 
-// Pack makes a tree that holds one file and some other trees, each named by its id.
+// WriteBundleTree makes a tree that holds one file and some other trees, each named by its id.
 // Pushing a commit of the result then transfers all of them.
-func (w *Worktree) Pack(ctx context.Context, name string, content []byte, trees []string) (string, error) {
+func WriteBundleTree(ctx context.Context, w *Worktree, name string, content []byte, trees []string) (string, error) {
 	if err := checkObjects(trees...); err != nil {
 		return "", err
 	}
@@ -168,9 +168,9 @@ func (w *Worktree) Pack(ctx context.Context, name string, content []byte, trees 
 	return w.git().inputLines(entries).line(ctx, "mktree")
 }
 
-// Unpack reads the file from a commit whose tree was made by [Worktree.Pack]. It
+// ReadBundleFile reads the file from a commit whose tree was made by [Worktree.WriteBundleTree]. It
 // refuses a file of more than limit bytes.
-func (w *Worktree) Unpack(ctx context.Context, commit, name string, limit int) ([]byte, error) {
+func ReadBundleFile(ctx context.Context, w *Worktree, commit, name string, limit int) ([]byte, error) {
 	if err := checkObjects(commit); err != nil {
 		return nil, err
 	}

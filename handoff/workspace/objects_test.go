@@ -30,8 +30,8 @@ func TestOnlyCheckpointsSurviveCleaning(t *testing.T) {
 
 	r.sh("git clean -qxdf; git gc -q --prune=now")
 	equal(t, "checkpoint", r.files(kept.Tree), files{"a": "kept"})
-	equal(t, "has the checkpoint", r.Has(t.Context(), kept.Commit), true)
-	equal(t, "has the bare tree", r.Has(t.Context(), lost.Tree), false)
+	equal(t, "has the checkpoint", r.HasObject(t.Context(), kept.Commit), true)
+	equal(t, "has the bare tree", r.HasObject(t.Context(), lost.Tree), false)
 }
 
 func TestCheckpointsAreNotPushedOrCloned(t *testing.T) {

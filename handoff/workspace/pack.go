@@ -14,10 +14,10 @@ const allowPromised = "--missing=allow-promisor"
 // notUserHistory are rev-list options that leave out everything that the user's own refs reach.
 var notUserHistory = []string{"--not", "--branches", "--tags", "--remotes"}
 
-// Broken returns the set of the given commits and trees that are missing, or that have
+// FindBroken returns the set of the given commits and trees that are missing, or that have
 // a missing file. It does not look at a commit's parents.
-func (w *Worktree) Broken(ctx context.Context, objects []string) (map[string]bool, error) {
-	types, err := w.Kinds(ctx, objects)
+func FindBroken(ctx context.Context, w *Worktree, objects []string) (map[string]bool, error) {
+	types, err := w.ObjectTypes(ctx, objects)
 	if err != nil {
 		return nil, err
 	}
@@ -67,9 +67,9 @@ func markBroken(ctx context.Context, g git, objects []string, broken map[string]
 	return markBroken(ctx, g, objects[half:], broken)
 }
 
-// Export writes a git pack of the given commits and trees to a new file. Unless
+// ExportPack writes a git pack of the given commits and trees to a new file. Unless
 // standalone is set, it leaves out the history that the user's own refs reach.
-func (w *Worktree) Export(ctx context.Context, objects []string, standalone bool, path string) error {
+func ExportPack(ctx context.Context, w *Worktree, objects []string, standalone bool, path string) error {
 	if err := checkObjects(objects...); err != nil {
 		return err
 	}
@@ -92,13 +92,13 @@ func (w *Worktree) Export(ctx context.Context, objects []string, standalone bool
 	return errors.Join(err, file.Close())
 }
 
-// Import reads a pack written by [Worktree.Export], and adds the objects that the
+// ImportPack reads a pack written by [Worktree.ExportPack], and adds the objects that the
 // repository needs to complete the given commits and trees. If the pack cannot complete
 // them all, Import adds nothing.
-func (w *Worktree) Import(ctx context.Context, objects []string, path string) error {
+func ImportPack(ctx context.Context, w *Worktree, objects []string, path string) error {
 	// The pack is first read into a scratch view. Exporting the objects from there proves
 	// that they are complete, and drops anything else that the pack contains.
-	staging, discard, err := w.Scratch()
+	staging, discard, err := w.ScratchView()
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (w *Worktree) Import(ctx context.Context, objects []string, path string) er
 		return err
 	}
 	verifiedPack := filepath.Join(staging.scratch, "needed")
-	if err := staging.Export(ctx, objects, false, verifiedPack); err != nil {
+	if err := ExportPack(ctx, staging, objects, false, verifiedPack); err != nil {
 		return err
 	}
 	return runWithPack(ctx, w.git(), verifiedPack, "unpack-objects", "-q")

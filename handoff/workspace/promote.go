@@ -7,9 +7,9 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Promotable returns a [fault.Conflict] if changing the working tree to match tree would
+// CheckPromotable returns a [fault.Conflict] if changing the working tree to match tree would
 // destroy something. present is a snapshot of the working tree.
-func (w *Worktree) Promotable(ctx context.Context, present Snapshot, tree string) error {
+func (w *Worktree) CheckPromotable(ctx context.Context, present Snapshot, tree string) error {
 	switch {
 	case present.Operation != "":
 		return fault.New(fault.Conflict, "a %s is in progress in your worktree", present.Operation).Try("finish or abort it")
@@ -32,7 +32,7 @@ func (w *Worktree) Promotable(ctx context.Context, present Snapshot, tree string
 // merges the edit. If the edit conflicts, Promote leaves the file as it is and lists it
 // in kept.
 func (w *Worktree) Promote(ctx context.Context, present Snapshot, from, to string) (kept []string, err error) {
-	tree, kept, err := w.Merge(ctx, from, present.Tree, to)
+	tree, kept, err := w.MergeTrees(ctx, from, present.Tree, to)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (w *Worktree) Promote(ctx context.Context, present Snapshot, from, to strin
 // Unlike Promote, it also rewrites a file that is missing or that holds only the start
 // of its new content.
 func (w *Worktree) ResumePromotion(ctx context.Context, present Snapshot, from, to string) (kept []string, err error) {
-	tree, conflicts, err := w.Merge(ctx, from, present.Tree, to)
+	tree, conflicts, err := w.MergeTrees(ctx, from, present.Tree, to)
 	if err != nil {
 		return nil, err
 	}

@@ -11,10 +11,10 @@ import (
 const threeFiles = `mkdir dir; printf '1\n2\n3\n4\n5\n' >lines; echo a >dir/a; echo b >b; echo '*.local' >.gitignore; git add -A; git commit -qm one`
 
 // editInCopy runs a script in an isolated copy of base, and returns the copy and the resulting tree.
-func (r repo) editInCopy(base, script string) (*Isolated, string) {
+func (r repo) editInCopy(base, script string) (*IsolatedCopy, string) {
 	r.t.Helper()
 	dir := r.t.TempDir()
-	c := r.Isolate(filepath.Join(dir, "copy"), filepath.Join(dir, "index"))
+	c := NewIsolatedCopy(r.Worktree, filepath.Join(dir, "copy"), filepath.Join(dir, "index"))
 	must(r.t, c.Reset(r.t.Context(), base))
 	sh(r.t, c.Dir, script)
 	tree, _, err := c.SnapshotCopy(r.t.Context(), nil)
@@ -113,5 +113,5 @@ func TestAFileThatNoCheckpointHoldsIsNeverOverwritten(t *testing.T) {
 	r := newRepo(t, threeFiles)
 	_, to := r.editInCopy(r.snapshot().Tree, "echo >.gitignore; echo theirs >x.local")
 	r.sh("echo mine >x.local")
-	wantFault(t, r.Promotable(t.Context(), r.snapshot(), to), fault.Conflict, "x.local")
+	wantFault(t, r.CheckPromotable(t.Context(), r.snapshot(), to), fault.Conflict, "x.local")
 }

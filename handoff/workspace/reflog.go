@@ -111,7 +111,7 @@ type reflogRange struct {
 	isComplete bool
 }
 
-func readReflogRange(ctx context.Context, g git, from Base, head string) (reflogRange, error) {
+func readReflogRange(ctx context.Context, g git, from Checkpoint, head string) (reflogRange, error) {
 	entries, err := readReflog(ctx, g)
 	if err != nil {
 		return reflogRange{}, err

@@ -13,7 +13,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// orphanWait limits how long [Worktree.ClearStaleLocks] waits for a git process that a
+// orphanWait limits how long [ClearStaleLocks] waits for a git process that a
 // killed host left running. The limit matters because a filter's daemon can inherit
 // git's lock and never exit.
 const orphanWait = 10 * time.Second
@@ -93,7 +93,7 @@ func checkRef(ref string) error {
 
 // runLocked runs a git command that moves refs or rewrites files. Git keeps running if
 // this process is killed, so it inherits a shared lock on commonDir. The next host uses
-// that lock in [Worktree.ClearStaleLocks] to wait for it. runLocked never waits for the
+// that lock in [ClearStaleLocks] to wait for it. runLocked never waits for the
 // lock, so the lock has no place in the lock order.
 func (g git) runLocked(ctx context.Context, commonDir string, args ...string) (stderr string, err error) {
 	// Some network file systems cannot lock a folder. The command then runs without the lock.
@@ -110,7 +110,7 @@ func (g git) runLocked(ctx context.Context, commonDir string, args ...string) (s
 // ClearStaleLocks cleans up after a killed host. It waits for the git processes that
 // the host left running, and then removes any lock files that remain on stepseal's
 // refs. Nothing else may write those refs during the call.
-func (w *Worktree) ClearStaleLocks(ctx context.Context) error {
+func ClearStaleLocks(ctx context.Context, w *Worktree) error {
 	dir, err := os.Open(w.CommonDir)
 	if err != nil {
 		return err

@@ -33,10 +33,10 @@ type Remote struct {
 	refs map[string]string
 }
 
-// Remote lists the refs of a remote, which target gives as a name, a URL or a path. An
+// OpenRemote lists the refs of a remote, which target gives as a name, a URL or a path. An
 // empty target means the default remote. environ is the user's environment, which may
 // name an ssh agent or a proxy.
-func (w *Worktree) Remote(ctx context.Context, target string, environ []string) (*Remote, error) {
+func OpenRemote(ctx context.Context, w *Worktree, target string, environ []string) (*Remote, error) {
 	if target == "" {
 		var err error
 		target, err = defaultRemote(ctx, w)
@@ -134,7 +134,7 @@ func (r *Remote) explainError(verb string, err error) error {
 		return err
 	}
 	message := redact.Line(strings.ReplaceAll(err.Error(), r.target, r.Name))
-	message = redact.New(r.git.env).String(message)
+	message = redact.New(r.git.env).Redact(message)
 	message, _, _ = strings.Cut(message, "; fatal: Could not read from remote") // The rest is the same every time.
 
 	if slices.ContainsFunc(credentialErrors, func(text string) bool { return strings.Contains(message, text) }) {
@@ -173,14 +173,14 @@ func (r *Remote) Fetch(ctx context.Context, refs ...string) error {
 	return nil
 }
 
-// ErrMoved means that someone else changed the remote's ref first.
-var ErrMoved = errors.New("the ref has moved")
+// ErrRefMoved means that someone else changed the remote's ref first.
+var ErrRefMoved = errors.New("the ref has moved")
 
-// Swap sets a ref to commit, but only if the ref has not changed since the remote was
-// listed. If several callers race, one succeeds and the others get [ErrMoved]. commit
+// CompareAndSwap sets a ref to commit, but only if the ref has not changed since the remote was
+// listed. If several callers race, one succeeds and the others get [ErrRefMoved]. commit
 // must be unique to this call, because git reports success for any push of the value
 // that the ref already has.
-func (r *Remote) Swap(ctx context.Context, ref, commit string) error {
+func (r *Remote) CompareAndSwap(ctx context.Context, ref, commit string) error {
 	if err := errors.Join(checkRef(ref), checkObjects(commit)); err != nil {
 		return err
 	}
@@ -200,7 +200,7 @@ func (r *Remote) Swap(ctx context.Context, ref, commit string) error {
 		case current == commit:
 			return nil // The push succeeded, and only the reply was lost.
 		case current != expected:
-			return ErrMoved
+			return ErrRefMoved
 		case wait > time.Second || !strings.Contains(failure.Error(), ".lock"):
 			return r.explainError("push to", failure)
 		}
@@ -209,11 +209,11 @@ func (r *Remote) Swap(ctx context.Context, ref, commit string) error {
 	return r.explainError("push to", failure)
 }
 
-// Unpushed lists the user's own commits that pushing commit would upload, newest first.
+// UnpushedCommits lists the user's own commits that pushing commit would upload, newest first.
 // Each is given as its short id and subject. The list may include a commit that the
 // remote already has, if this repository has not fetched the commits that follow it
 // there.
-func (r *Remote) Unpushed(ctx context.Context, commit string) ([]string, error) {
+func (r *Remote) UnpushedCommits(ctx context.Context, commit string) ([]string, error) {
 	lines, err := r.revListUnknown(ctx, []string{commit}, "--no-commit-header", "--format=%ce %h %s")
 	if err != nil {
 		return nil, err
@@ -230,10 +230,10 @@ func (r *Remote) Unpushed(ctx context.Context, commit string) ([]string, error) 
 	return commits, nil
 }
 
-// Loose returns the uncommitted file contents that pushing the given commits and trees
+// UncommittedBlobs returns the uncommitted file contents that pushing the given commits and trees
 // would upload, as a map from blob id to path. unpushed is the result of
-// [Remote.Unpushed], and the contents of those commits are left out.
-func (r *Remote) Loose(ctx context.Context, objects, unpushed []string) (map[string]string, error) {
+// [Remote.UnpushedCommits], and the contents of those commits are left out.
+func (r *Remote) UncommittedBlobs(ctx context.Context, objects, unpushed []string) (map[string]string, error) {
 	revisions := slices.Clone(objects)
 	for _, summary := range unpushed {
 		commit, _, _ := strings.Cut(summary, " ")

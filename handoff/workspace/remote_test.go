@@ -19,7 +19,7 @@ func newRepoWithRemote(t *testing.T) repo {
 
 func (r repo) remote() *Remote {
 	r.t.Helper()
-	remote, err := r.Remote(r.t.Context(), "", nil)
+	remote, err := OpenRemote(r.t.Context(), r.Worktree, "", nil)
 	must(r.t, err)
 	return remote
 }
@@ -36,14 +36,14 @@ func TestOfManySwapsFromOneValueExactlyOneWins(t *testing.T) {
 		}
 		var pushes sync.WaitGroup
 		for i, remote := range remotes {
-			pushes.Go(func() { errs[i] = remote.Swap(t.Context(), sharedRef, commits[i]) })
+			pushes.Go(func() { errs[i] = remote.CompareAndSwap(t.Context(), sharedRef, commits[i]) })
 		}
 		pushes.Wait()
 		var winners []string
 		for i, err := range errs {
 			if err == nil {
 				winners = append(winners, commits[i])
-			} else if !errors.Is(err, ErrMoved) {
+			} else if !errors.Is(err, ErrRefMoved) {
 				t.Errorf("a loser got %v", err)
 			}
 		}
@@ -54,7 +54,7 @@ func TestOfManySwapsFromOneValueExactlyOneWins(t *testing.T) {
 func TestARefusalIsNotALostRace(t *testing.T) {
 	r := newRepoWithRemote(t)
 	r.sh("git -C ../hub config receive.hideRefs refs/stepseal")
-	wantFault(t, r.remote().Swap(t.Context(), sharedRef, r.sh("git rev-parse HEAD")), fault.Failed, "hidden ref")
+	wantFault(t, r.remote().CompareAndSwap(t.Context(), sharedRef, r.sh("git rev-parse HEAD")), fault.Failed, "hidden ref")
 }
 
 func TestPushingAndFetchingLeaveNoTrace(t *testing.T) {
@@ -65,19 +65,19 @@ func TestPushingAndFetchingLeaveNoTrace(t *testing.T) {
 	before := hashFiles(t, r.GitDir, "objects")
 	must(t, r.remote().Fetch(t.Context(), "refs/stepseal/tasks/b"))
 	equal(t, "the git directory", hashFiles(t, r.GitDir, "objects"), before)
-	must(t, r.remote().Swap(t.Context(), sharedRef, r.sh("git rev-parse HEAD")))
+	must(t, r.remote().CompareAndSwap(t.Context(), sharedRef, r.sh("git rev-parse HEAD")))
 	equal(t, "the hub's tags", r.sh("git -C ../hub tag"), "theirs")
 }
 
 func TestUnpushedNamesOnlyTheUsersCommitsThatTheRemoteLacks(t *testing.T) {
 	r := newRepoWithRemote(t)
 	r.sh("commit b; git init -q --bare ../fork; git remote add origin ../fork; git push -q origin main; commit c")
-	commit, err := r.Join(t.Context(), r.snapshot().Tree, "stepseal: ours", r.sh("git rev-parse HEAD"))
+	commit, err := r.CommitWithParents(t.Context(), r.snapshot().Tree, "stepseal: ours", r.sh("git rev-parse HEAD"))
 	must(t, err)
 	for target, count := range map[string]string{"origin": "1", "hub": "2", filepath.Join(r.Root, "../hub"): "2"} {
-		remote, err := r.Remote(t.Context(), target, nil)
+		remote, err := OpenRemote(t.Context(), r.Worktree, target, nil)
 		must(t, err)
-		got, err := remote.Unpushed(t.Context(), commit)
+		got, err := remote.UnpushedCommits(t.Context(), commit)
 		must(t, err)
 		equal(t, target, got, split(r.sh("git log --format='%h %s' -"+count), "\n"))
 	}

@@ -25,7 +25,7 @@ type Snapshot struct {
 	// Untracked are the files in Tree that the user's index does not list.
 	Untracked []string
 	// Skipped are the untracked files that are left out of Tree although git does not ignore them.
-	Skipped []Skipped
+	Skipped []SkippedFile
 	// Omit lists the paths that the caller asked to leave out.
 	Omit []string
 	// Incomplete gives the reasons why files could change without changing Tree, such
@@ -33,8 +33,8 @@ type Snapshot struct {
 	Incomplete []string
 }
 
-// Skipped is a path left out of a snapshot.
-type Skipped struct{ Path, Reason string }
+// SkippedFile is a path left out of a snapshot.
+type SkippedFile struct{ Path, Reason string }
 
 // snapshotAttempts allows for files that vanish or shrink while git reads them. That
 // makes git fail, and it happens routinely while an agent is running.

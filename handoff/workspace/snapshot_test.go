@@ -28,7 +28,7 @@ func TestSnapshotContent(t *testing.T) {
 		omit         []string
 		want         files
 		untracked    []string
-		skipped      []Skipped
+		skipped      []SkippedFile
 	}{
 		{name: "empty repository"},
 		{name: "no commits and no index", script: "echo a >a", want: files{"a": "a"}, untracked: []string{"a"}},
@@ -50,14 +50,14 @@ func TestSnapshotContent(t *testing.T) {
 		{
 			name:    "nested repositories",
 			script:  "git init -q empty; git init -q full; cd full; commit x",
-			skipped: []Skipped{{"empty", reasonNested}, {"full", reasonNested}},
+			skipped: []SkippedFile{{"empty", reasonNested}, {"full", reasonNested}},
 		},
 		{
 			name:      "secrets",
 			script:    "commit test.key; mkdir d; touch .env .env.example d/.env.local d/id_rsa d/id_rsa.pub tls.PEM env.go",
 			want:      files{"test.key": "test.key", ".env.example": "", "d/id_rsa.pub": "", "env.go": ""},
 			untracked: []string{".env.example", "d/id_rsa.pub", "env.go"},
-			skipped:   []Skipped{{".env", reasonSecret}, {"d/.env.local", reasonSecret}, {"d/id_rsa", reasonSecret}, {"tls.PEM", reasonSecret}},
+			skipped:   []SkippedFile{{".env", reasonSecret}, {"d/.env.local", reasonSecret}, {"d/id_rsa", reasonSecret}, {"tls.PEM", reasonSecret}},
 		},
 		{name: "an ignored secret is not even named", script: "echo .env >.git/info/exclude; touch .env"},
 		{
@@ -224,7 +224,7 @@ func TestUnreadablePathsAreAlwaysReported(t *testing.T) {
 		defer r.sh("chmod 700 closed")
 		snap := r.snapshot()
 		equal(t, "incomplete", snap.Incomplete, []string{"directory closed is unreadable", "file b is unreadable"})
-		equal(t, "skipped", snap.Skipped, []Skipped{{"b", reasonUnreadable}})
+		equal(t, "skipped", snap.Skipped, []SkippedFile{{"b", reasonUnreadable}})
 
 		r.sh("echo edit >a; chmod 0 a")
 		_, err := r.Snapshot(t.Context(), nil)

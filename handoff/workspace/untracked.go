@@ -28,7 +28,7 @@ const (
 // untrackedFiles classifies the files that git neither tracks nor ignores.
 type untrackedFiles struct {
 	kept    []string
-	skipped []Skipped
+	skipped []SkippedFile
 	// unreadable holds entries for [Snapshot.Incomplete].
 	unreadable []string
 }
@@ -43,14 +43,14 @@ func (u *untrackedFiles) add(root, name string, omit []string) {
 
 	switch {
 	case strings.HasSuffix(name, "/"): // Git lists a nested repository as one directory.
-		u.skipped = append(u.skipped, Skipped{strings.TrimSuffix(name, "/"), reasonNested})
+		u.skipped = append(u.skipped, SkippedFile{strings.TrimSuffix(name, "/"), reasonNested})
 	case isSecretFile(name):
-		u.skipped = append(u.skipped, Skipped{name, reasonSecret})
+		u.skipped = append(u.skipped, SkippedFile{name, reasonSecret})
 	case err != nil, info.Mode().IsRegular() && unix.Access(file, unix.R_OK) != nil:
-		u.skipped = append(u.skipped, Skipped{name, reasonUnreadable})
+		u.skipped = append(u.skipped, SkippedFile{name, reasonUnreadable})
 		u.unreadable = append(u.unreadable, fmt.Sprintf("file %s is unreadable", name))
 	case info.Size() > maxUntrackedSize:
-		u.skipped = append(u.skipped, Skipped{name, reasonLarge})
+		u.skipped = append(u.skipped, SkippedFile{name, reasonLarge})
 	default:
 		u.kept = append(u.kept, name)
 	}

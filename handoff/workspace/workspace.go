@@ -34,7 +34,7 @@ type Worktree struct {
 	ID string
 
 	// scratch is the temporary directory that receives new objects. It is set only
-	// in a view made by [Worktree.Scratch].
+	// in a view made by [Worktree.ScratchView].
 	scratch string
 }
 
@@ -103,9 +103,9 @@ func linkedID(name string) string {
 	return string(id)
 }
 
-// Siblings returns w and the repository's other worktrees. It leaves out a worktree
+// AllWorktrees returns w and the repository's other worktrees. It leaves out a worktree
 // that cannot be opened, such as one that has been deleted from the disk.
-func (w *Worktree) Siblings(ctx context.Context) ([]*Worktree, error) {
+func (w *Worktree) AllWorktrees(ctx context.Context) ([]*Worktree, error) {
 	fields, err := w.git().records(ctx, "worktree", "list", "--porcelain", "-z")
 	if err != nil {
 		return nil, err
@@ -124,8 +124,8 @@ func (w *Worktree) Siblings(ctx context.Context) ([]*Worktree, error) {
 	return all, nil
 }
 
-// Tracks reports whether the user's index lists a path.
-func (w *Worktree) Tracks(ctx context.Context, path string) (bool, error) {
+// IsTracked reports whether the user's index lists a path.
+func (w *Worktree) IsTracked(ctx context.Context, path string) (bool, error) {
 	listed, err := w.git().line(ctx, "ls-files", "--", path)
 	if err != nil {
 		return false, err
@@ -133,10 +133,10 @@ func (w *Worktree) Tracks(ctx context.Context, path string) (bool, error) {
 	return listed != "", nil
 }
 
-// Scratch returns a view of w that writes new objects to a temporary directory, so that
+// ScratchView returns a view of w that writes new objects to a temporary directory, so that
 // polling does not grow the repository. The returned function removes that directory,
 // including any tree that was written through the view.
-func (w *Worktree) Scratch() (*Worktree, func(), error) {
+func (w *Worktree) ScratchView() (*Worktree, func(), error) {
 	dir, remove, err := w.tempDir()
 	if err != nil {
 		return nil, nil, err

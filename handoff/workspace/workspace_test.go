@@ -23,17 +23,17 @@ func TestGuessNeverContradictsFind(t *testing.T) {
 		git init -q moved; git -C moved config core.worktree "$PWD/b"; git init -q emptied; git -C emptied config core.bare true`)
 	t.Setenv("GIT_CEILING_DIRECTORIES", "")
 	for _, dir := range []string{".", "b/c", "../in", "nested/d"} {
-		if got, ok := Guess(r.abs(dir)); !ok || *got != *open(t, r.abs(dir)).Worktree {
+		if got, ok := FindFast(r.abs(dir)); !ok || *got != *open(t, r.abs(dir)).Worktree {
 			t.Errorf("Guess(%s) = %+v", dir, got)
 		}
 	}
 	for _, dir := range []string{"bare/refs", "linked", "moved", "emptied", "out", ".git/refs", "missing", "a"} {
-		if got, ok := Guess(r.abs(dir)); ok {
+		if got, ok := FindFast(r.abs(dir)); ok {
 			t.Errorf("Guess(%s) = %+v, which only git can say", dir, got)
 		}
 	}
 	t.Setenv("GIT_CEILING_DIRECTORIES", r.Root)
-	if got, ok := Guess(r.abs("b/c")); ok {
+	if got, ok := FindFast(r.abs("b/c")); ok {
 		t.Errorf("Guess went through the ceiling to %+v", got)
 	}
 }
@@ -85,13 +85,13 @@ func TestScratchKeepsObjectsOutOfTheRepository(t *testing.T) {
 	r.sh("echo new >a")
 	before := hashFiles(t, r.GitDir)
 
-	view, remove, err := r.Scratch()
+	view, remove, err := r.ScratchView()
 	must(t, err)
 	s := repo{view, t}
 	tree := s.snapshot().Tree
 	equal(t, "new files", s.files(tree), map[string]string{"a": "new"})
 	equal(t, "old files", s.files(base.Tree), map[string]string{"a": "a"})
-	equal(t, "the repository has the tree", r.Has(t.Context(), tree), false)
+	equal(t, "the repository has the tree", r.HasObject(t.Context(), tree), false)
 	if s.SetRef(t.Context(), "refs/stepseal/x", base.Head) == nil {
 		t.Error("a scratch view set a ref")
 	}

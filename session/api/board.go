@@ -8,14 +8,14 @@ import (
 
 // Board is everything that a workbench shows beside the pane.
 type Board struct {
-	Root    string      `json:"root"`
-	Task    *view.Task  `json:"task"` // nil until there is a task
-	Drift   *view.Drift `json:"drift"`
-	Inbox   []view.Item `json:"inbox"`
-	Run     *view.Run   `json:"run"`
-	Session *Session    `json:"session"`
-	// Left is when the previous workbench was closed. It is zero if another was open when this one started.
-	Left time.Time `json:"left,omitzero"`
+	Root    string             `json:"root"`
+	Task    *view.Task         `json:"task"` // nil until there is a task
+	Drift   *view.Drift        `json:"drift"`
+	Inbox   []view.Item        `json:"inbox"`
+	Run     *view.RunningCheck `json:"run"`
+	Session *Session           `json:"session"`
+	// LastViewed is when the previous workbench was closed. It is zero if another was open when this one started.
+	LastViewed time.Time `json:"left,omitzero"`
 	// Rounds is the worktree's latest run of unattended rounds, if there has been one since the host started.
 	Rounds *view.Rounds `json:"rounds,omitempty"`
 	// Problem says why the board may be out of date.

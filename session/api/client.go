@@ -116,14 +116,14 @@ func receive[R any](ctx context.Context, c Client, conn net.Conn) (result R, err
 	}
 }
 
-// ErrLost is wrapped by the error of a call whose connection broke.
-var ErrLost = fault.New(fault.Failed, "the host stopped before it answered").
+// ErrConnectionLost is wrapped by the error of a call whose connection broke.
+var ErrConnectionLost = fault.New(fault.Failed, "the host stopped before it answered").
 	Try("run the command again; `stepseal log` shows whether a write took effect")
 
-// connectionError wraps ErrLost around an error, unless the error is about a bad message.
+// connectionError wraps ErrConnectionLost around an error, unless the error is about a bad message.
 func connectionError(err error) error {
 	if fault.Is(err, fault.Usage) {
 		return err
 	}
-	return fmt.Errorf("%w (%s)", ErrLost, err.Error())
+	return fmt.Errorf("%w (%s)", ErrConnectionLost, err.Error())
 }

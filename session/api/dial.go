@@ -122,9 +122,9 @@ func startHost(ctx context.Context, home statedir.Home) error {
 	return nil
 }
 
-// Announce writes a starting host's report to the client that started it. A nil
+// ReportStartup writes a starting host's report to the client that started it. A nil
 // err means that this host or another one is listening, or is about to.
-func Announce(w io.Writer, err error) {
+func ReportStartup(w io.Writer, err error) {
 	var report Response
 	if err != nil {
 		report.Error = fault.From(err)

@@ -7,9 +7,9 @@ import (
 
 // The methods that add, search and review lessons.
 const (
-	LessonAdd    Method[contract.LessonSpec, view.Learned] = "lesson.add"
-	LessonSearch Method[SearchParams, []view.Lesson]       = "lesson.search"
-	LessonReview Method[ReviewParams, []view.Lesson]       = "lesson.review"
+	LessonAdd    Method[contract.LessonSpec, view.LessonAdded] = "lesson.add"
+	LessonSearch Method[SearchParams, []view.Lesson]           = "lesson.search"
+	LessonReview Method[ReviewParams, []view.Lesson]           = "lesson.review"
 )
 
 // SearchParams selects lessons. The zero value selects all of them.

@@ -11,10 +11,10 @@ import (
 // EnvRole is set for every program in an unattended round. Its value is the program's role in the round.
 const EnvRole = "STEPSEAL_ROLE"
 
-// OutsideRound returns an error if an environment belongs to a program in a
+// RefuseInRound returns an error if an environment belongs to a program in a
 // round. Such a program may not use stepseal, even to propose something. This
 // catches mistakes when no sandbox keeps the program from the socket.
-func OutsideRound(environ []string) error {
+func RefuseInRound(environ []string) error {
 	if env.Get(environ, EnvRole) == "" {
 		return nil
 	}

@@ -9,9 +9,9 @@ import (
 	"github.com/stepseal/stepseal/session/api/pane"
 )
 
-// OwnPrompt is the prefix of every prompt that stepseal sends, so that none is
+// PromptPrefix is the prefix of every prompt that stepseal sends, so that none is
 // mistaken for the user's words.
-const OwnPrompt = "[stepseal]"
+const PromptPrefix = "[stepseal]"
 
 // StartParams asks for a session.
 type StartParams struct {

@@ -23,7 +23,7 @@ const (
 	ItemDiff Method[contract.ItemID, string]            = "inbox.diff"
 	Decide   Method[DecideParams, view.Decided]         = "inbox.decide"
 	Drift    Method[None, view.Drift]                   = "drift"
-	Log      Method[None, []view.Entry]                 = "log"
+	Log      Method[None, []view.LogEntry]              = "log"
 	Evidence Method[contract.EvidenceID, view.Evidence] = "evidence"
 	Tickets  Method[None, []contract.Ticket]            = "ticket.list"
 
@@ -54,8 +54,8 @@ type VerifyParams struct {
 	How   string          `json:"how,omitempty"`
 	Text  string          `json:"text,omitempty"`  // the words of a claim
 	Rerun bool            `json:"rerun,omitempty"` // do not reuse evidence
-	// Patience is how long to wait before answering "running". Zero means no limit.
-	Patience contract.Duration `json:"patience,omitempty"`
+	// MaxWait is how long to wait before answering "running". Zero means no limit.
+	MaxWait contract.Duration `json:"patience,omitempty"`
 }
 
 // ResumeParams asks for the packet.

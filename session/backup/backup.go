@@ -96,7 +96,7 @@ func (s Source) Write(ctx context.Context, path string) (view.Backup, error) {
 	if err := os.Rename(archive, path); err != nil {
 		return view.Backup{}, err
 	}
-	return view.Backup{Path: contract.Path(path), Bytes: info.Size(), Lacks: brokenRefs}, nil
+	return view.Backup{Path: contract.Path(path), Bytes: info.Size(), MissingRefs: brokenRefs}, nil
 }
 
 // checkDestination refuses a path inside the state folder, and a path that holds
@@ -122,7 +122,7 @@ func writeManifestAndPack(
 	ctx context.Context, w *workspace.Worktree, refs map[string]string, selfContained bool, dir string,
 ) (brokenRefs []string, err error) {
 	m := Manifest{Format: store.Format, Taken: time.Now().UTC().Truncate(time.Second), Refs: maps.Clone(refs)}
-	isBroken, err := w.Broken(ctx, m.commits())
+	isBroken, err := workspace.FindBroken(ctx, w, m.commits())
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +133,7 @@ func writeManifestAndPack(
 		}
 	}
 
-	if err := w.Export(ctx, m.commits(), selfContained, filepath.Join(dir, packFile)); err != nil {
+	if err := workspace.ExportPack(ctx, w, m.commits(), selfContained, filepath.Join(dir, packFile)); err != nil {
 		return nil, err
 	}
 	err = writePrivateFile(filepath.Join(dir, manifestFile), func(w io.Writer) error { return json.NewEncoder(w).Encode(m) })
@@ -178,7 +178,7 @@ func unpack(ctx context.Context, path string, w *workspace.Worktree, dir string)
 	if err := loadStore(dir); err != nil {
 		return Manifest{}, explainBadBackup(path, err)
 	}
-	if err := w.Import(ctx, m.commits(), filepath.Join(dir, packFile)); err != nil {
+	if err := workspace.ImportPack(ctx, w, m.commits(), filepath.Join(dir, packFile)); err != nil {
 		return Manifest{}, fault.New(fault.Failed,
 			"the checkpoints in %s cannot be added to this repository: %v; nothing was changed", path, err).
 			Try("if the backup is of a shallow or partial clone, fetch the rest of the history first")

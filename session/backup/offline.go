@@ -68,7 +68,7 @@ func (o Offline) takeOver(ctx context.Context, home statedir.Home) (*statedir.Lo
 		lock, err := statedir.TryLock(home.StateDir)
 		if err == nil {
 			// A failed clean-up is no reason to refuse to replace or remove the state.
-			_ = o.Worktree.ClearStaleLocks(ctx)
+			_ = workspace.ClearStaleLocks(ctx, o.Worktree)
 			_ = catalog.CleanRunDirs(statedir.RunDirs(home.StateDir))
 			return lock, nil
 		}
@@ -76,7 +76,7 @@ func (o Offline) takeOver(ctx context.Context, home statedir.Home) (*statedir.Lo
 			return nil, err
 		}
 		// A host that is starting or stopping drops the connection, so it is asked again.
-		if err := o.askToStop(ctx, home); err != nil && !errors.Is(err, api.ErrLost) {
+		if err := o.askToStop(ctx, home); err != nil && !errors.Is(err, api.ErrConnectionLost) {
 			return nil, err
 		}
 		time.Sleep(takeOverRetry)
@@ -86,20 +86,20 @@ func (o Offline) takeOver(ctx context.Context, home statedir.Home) (*statedir.Lo
 }
 
 // Traces lists what [Offline.Purge] would remove.
-func (o Offline) Traces(ctx context.Context) (view.Traces, error) {
+func (o Offline) Traces(ctx context.Context) (view.Footprint, error) {
 	home, _, err := o.findState(ctx)
 	if err != nil {
-		return view.Traces{}, err
+		return view.Footprint{}, err
 	}
 	refs, err := o.Worktree.Refs(ctx, workspace.Namespace)
 	if err != nil {
-		return view.Traces{}, err
+		return view.Footprint{}, err
 	}
 	files, err := projection.List(ctx, o.Worktree)
 	if err != nil {
-		return view.Traces{}, err
+		return view.Footprint{}, err
 	}
-	return view.Traces{StateDir: contract.Path(home.StateDir), Refs: len(refs), Files: files}, nil
+	return view.Footprint{StateDir: contract.Path(home.StateDir), Refs: len(refs), Files: files}, nil
 }
 
 // Purge removes everything that stepseal added. The repository's id is removed
@@ -120,7 +120,7 @@ func (o Offline) Purge(ctx context.Context) error {
 	if err := projection.Remove(ctx, o.Worktree); err != nil {
 		return err
 	}
-	if err := o.Worktree.Erase(ctx); err != nil {
+	if err := workspace.Erase(ctx, o.Worktree); err != nil {
 		return err
 	}
 	if !hasState {

@@ -159,7 +159,7 @@ func (b *Board) Run(ctx context.Context, agents Agents) {
 }
 
 func restartOnPanic(name string, work func()) {
-	for !fault.Contain(name, work) {
+	for !fault.LogPanics(name, work) {
 		time.Sleep(time.Second)
 	}
 }

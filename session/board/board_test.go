@@ -128,10 +128,10 @@ func TestAWorkbenchLearnsWhenThePreviousOneWasClosed(t *testing.T) {
 	b := runBoard(t, repo, new(fakeAgents))
 	first := func(api.Board) bool { return true }
 	before := time.Now()
-	if left := watchUntil(t, b, first).Left; !left.IsZero() {
+	if left := watchUntil(t, b, first).LastViewed; !left.IsZero() {
 		t.Errorf("the first workbench was told of one that closed at %v", left)
 	}
-	if left := watchUntil(t, b, first).Left; left.Before(before) {
+	if left := watchUntil(t, b, first).LastViewed; left.Before(before) {
 		t.Errorf("the previous workbench closed at %v, want after %v", left, before)
 	}
 }

@@ -149,8 +149,8 @@ func hasTurnEnded(previous, current *api.Session) bool {
 
 // hasRunEnded ignores a run that failed while preparing, because the user was still there to see that.
 func hasRunEnded(previous, current *view.Rounds) bool {
-	wasUnderWay := previous.Live() && previous.State != view.RunPreparing
-	return wasUnderWay && current != nil && !current.Live()
+	wasUnderWay := previous.IsRunning() && previous.State != view.RunPreparing
+	return wasUnderWay && current != nil && !current.IsRunning()
 }
 
 // run passes the message as an argument, and never through a shell.

@@ -26,7 +26,7 @@ func (b *Board) Watch(ctx context.Context, send func(api.Board) error) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case board := <-boards:
-			board.Left = lastViewed
+			board.LastViewed = lastViewed
 			if reflect.DeepEqual(board, sent) {
 				continue
 			}

@@ -169,7 +169,7 @@ func isExecutable(path string) bool {
 func DetectAgent(environ []string) string {
 	isSet := func(name string) bool { return env.Get(environ, name) != "" }
 	for _, adapter := range builtInAgents() {
-		if info := adapter.Info(); slices.ContainsFunc(info.Markers, isSet) {
+		if info := adapter.Info(); slices.ContainsFunc(info.MarkerVariables, isSet) {
 			return info.Name
 		}
 	}

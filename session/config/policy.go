@@ -18,7 +18,7 @@ func (r Repository) Policy() (route.Policy, error) {
 		return policy, err
 	}
 	if content != nil && !r.isTrusted(content) {
-		return route.Default(), NotInForce(r.PolicyPath())
+		return route.Default(), UntrustedError(r.PolicyPath())
 	}
 	return policy, nil
 }

@@ -9,9 +9,9 @@ type Run struct {
 	TurnTimeout contract.Duration `toml:"turn_timeout"`
 	Probe       bool              `toml:"probe"`
 
-	Setup    string   `toml:"setup"`
-	Bring    []string `toml:"bring"`
-	Link     []string `toml:"link"`
-	Env      []string `toml:"env"`
-	Writable []string `toml:"writable"`
+	Setup      string   `toml:"setup"`
+	LocalFiles []string `toml:"bring"`
+	Link       []string `toml:"link"`
+	Env        []string `toml:"env"`
+	Writable   []string `toml:"writable"`
 }

@@ -34,8 +34,8 @@ func (r Repository) isTrusted(content []byte) bool {
 	return err == nil
 }
 
-// NotInForce returns the error for a file whose current content no person has trusted.
-func NotInForce(path string) error {
+// UntrustedError returns the error for a file whose current content no person has trusted.
+func UntrustedError(path string) error {
 	return fault.New(fault.Waiting, "%s is new or has changed, so it is not in force", path).Try("read it, then run `stepseal trust`")
 }
 

@@ -92,7 +92,7 @@ func (s Setup) plan(isConnect bool) (Plan, error) {
 		if change.Action == "" {
 			continue
 		}
-		if err := userfile.Writable(f.path); err != nil {
+		if err := userfile.CheckWritable(f.path); err != nil {
 			return Plan{}, fault.New(fault.Failed, "%v", err).Try("make it writable and try again; nothing was changed")
 		}
 		plan.Changes = append(plan.Changes, change)
@@ -182,7 +182,7 @@ func (c Change) writeFile() error {
 	if c.Action != Delete {
 		return userfile.Write(c.Path, c.newText)
 	}
-	if err := os.Remove(userfile.Target(c.Path)); err != nil {
+	if err := os.Remove(userfile.ResolveLinks(c.Path)); err != nil {
 		return err
 	}
 	for _, folder := range c.receipt.CreatedFolders {

@@ -36,7 +36,7 @@ func (s Setup) files() ([]file, error) {
 	// pathIn returns the path of name in the folder that variable names, or else in the fallback folder under home.
 	pathIn := func(variable, fallback, name string) string {
 		folder := cmp.Or(env.Get(s.Env, variable), filepath.Join(home, fallback))
-		path, _ := filepath.Abs(filepath.Join(userfile.Expand(folder, home), name)) // If this fails, so will opening the file.
+		path, _ := filepath.Abs(filepath.Join(userfile.ExpandHome(folder, home), name)) // If this fails, so will opening the file.
 		return path
 	}
 
@@ -66,7 +66,7 @@ func (s Setup) files() ([]file, error) {
 		return []file{{pathIn("GEMINI_CLI_HOME", "", ".gemini/settings.json"), jsonEditor(gemini.Connection(s.Self))}}, nil
 	case "zed":
 		return []file{{pathIn("XDG_CONFIG_HOME", ".config", "zed/settings.json"), jsonEditor{jsonc.Entry{
-			Path:  []string{"context_servers", harness.Server},
+			Path:  []string{"context_servers", harness.MCPServerName},
 			Value: zedServer{Command: s.Self, Args: []string{"mcp", "--harness", s.Harness}},
 		}}}}, nil
 	}

@@ -74,7 +74,7 @@ func hashText(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byt
 
 // missingFolders lists the folders that writing a file would create, deepest first.
 func missingFolders(path string) (folders []string) {
-	for dir := filepath.Dir(userfile.Target(path)); ; dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(userfile.ResolveLinks(path)); ; dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
 			return folders
 		}

@@ -35,7 +35,7 @@ func (t table) hasPrefix(key ...string) bool {
 	return len(t.key) >= len(key) && slices.Equal(t.key[:len(key)], key)
 }
 
-func (t table) isStepsealServer() bool { return t.hasPrefix("mcp_servers", harness.Server) }
+func (t table) isStepsealServer() bool { return t.hasPrefix("mcp_servers", harness.MCPServerName) }
 
 // trustKey is how Codex identifies a hook in a [hooks.state."FILE:EVENT:GROUP:HOOK"] table.
 type trustKey struct {
@@ -169,7 +169,7 @@ func (e tomlEditor) add(text string, r *receipt) (after, summary string, err err
 		return "", "", err
 	}
 	if slices.ContainsFunc(existing, table.isStepsealServer) {
-		return "", "", nameTakenError("mcp_servers." + harness.Server)
+		return "", "", nameTakenError("mcp_servers." + harness.MCPServerName)
 	}
 	ours, err := e.render(text)
 	if err != nil {

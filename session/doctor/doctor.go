@@ -39,10 +39,10 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 }
 
-// Examine reports on a harness. command is its resolved command. If the harness
+// Diagnose reports on a harness. command is its resolved command. If the harness
 // is not installed, lookupErr says why no command was found.
-func Examine(ctx context.Context, history *History, info harness.Info, command, env []string, lookupErr error) Report {
-	report := Report{Harness: info.Name, Tested: info.Tested}
+func Diagnose(ctx context.Context, history *History, info harness.Info, command, env []string, lookupErr error) Report {
+	report := Report{Harness: info.Name, Tested: info.TestedVersion}
 	var installed Finding
 	if lookupErr != nil {
 		cause := fault.From(lookupErr)
@@ -52,10 +52,10 @@ func Examine(ctx context.Context, history *History, info harness.Info, command, 
 	}
 	report.Findings = []Finding{{Proof: Defined, Status: Proven, Detail: info.Title}, installed}
 
-	for _, proof := range []Proof{Launched, Delivered, Heard, Called, Sealed, Stopped} {
+	for _, proof := range []Proof{Launched, PacketDelivered, HookReceived, MCPCalled, Sealed, Stopped} {
 		seen := history.lastSeen(info.Name, proof)
-		needsHooks := proof == Delivered || proof == Heard || proof == Called
-		if needsHooks && !info.Hooks && seen.At.IsZero() {
+		needsHooks := proof == PacketDelivered || proof == HookReceived || proof == MCPCalled
+		if needsHooks && !info.HasHooks && seen.At.IsZero() {
 			continue // This harness is not expected to give the proof.
 		}
 		report.Findings = append(report.Findings, newFinding(info, proof, seen))
@@ -66,7 +66,7 @@ func Examine(ctx context.Context, history *History, info harness.Info, command, 
 // checkInstallation compares the installed version with the tested one, if the harness has a tested version.
 func checkInstallation(ctx context.Context, info harness.Info, command, env []string) (f Finding, version string) {
 	f = Finding{Proof: Installed, Status: Proven, Detail: command[0]}
-	if info.Tested == "" {
+	if info.TestedVersion == "" {
 		return f, ""
 	}
 	version, err := Version(ctx, command, env)
@@ -75,10 +75,10 @@ func checkInstallation(ctx context.Context, info harness.Info, command, env []st
 		f.Status = Failed
 		f.Detail = fmt.Sprintf("%s --version: %v", command[0], err)
 		f.Fix = fmt.Sprintf("install it again with `%s`", info.Install)
-	case version == info.Tested:
+	case version == info.TestedVersion:
 		f.Detail += ", version " + version + ", as tested"
 	default:
-		f.Detail += fmt.Sprintf(", version %s; tested with %s, so what it reports differently shows as unknown", version, info.Tested)
+		f.Detail += fmt.Sprintf(", version %s; tested with %s, so what it reports differently shows as unknown", version, info.TestedVersion)
 	}
 	return f, version
 }
@@ -96,18 +96,18 @@ func newFinding(info harness.Info, proof Proof, seen LastSeen) Finding {
 
 func howToProve(info harness.Info, proof Proof) string {
 	return map[Proof]string{
-		Launched:  fmt.Sprintf("run `stepseal %s`", info.Name),
-		Delivered: "send it a prompt while there is a task",
-		Heard:     "send it a prompt",
-		Called:    "ask it to call the stepseal tool `resume`",
-		Sealed:    "have it claim a step whose check passes",
-		Stopped:   "end a session, with `stepseal session stop`",
+		Launched:        fmt.Sprintf("run `stepseal %s`", info.Name),
+		PacketDelivered: "send it a prompt while there is a task",
+		HookReceived:    "send it a prompt",
+		MCPCalled:       "ask it to call the stepseal tool `resume`",
+		Sealed:          "have it claim a step whose check passes",
+		Stopped:         "end a session, with `stepseal session stop`",
 	}[proof]
 }
 
 func howToFix(info harness.Info, proof Proof) string {
-	if proof == Heard {
-		return fmt.Sprintf("check that its settings do not turn hooks or plugins off, or install the tested version, %s", info.Tested)
+	if proof == HookReceived {
+		return fmt.Sprintf("check that its settings do not turn hooks or plugins off, or install the tested version, %s", info.TestedVersion)
 	}
 	return fmt.Sprintf("read its last screen with `stepseal session screen`, and check that %s runs by itself", info.Title)
 }

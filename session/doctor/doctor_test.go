@@ -12,18 +12,18 @@ import (
 
 func TestProofsAreReportedAfterTheHistoryIsReopened(t *testing.T) {
 	dir := t.TempDir()
-	history := Open(dir)
-	history.Saw("mine", Launched, "")
-	history.Saw("mine", Heard, "")
-	history.Saw("mine", Stopped, "")
-	history.Saw("mine", Stopped, "it crashed")
-	history.Saw("other", Sealed, "")
+	history := OpenHistory(dir)
+	history.Record("mine", Launched, "")
+	history.Record("mine", HookReceived, "")
+	history.Record("mine", Stopped, "")
+	history.Record("mine", Stopped, "it crashed")
+	history.Record("other", Sealed, "")
 
 	got := map[Proof]Status{}
-	for _, f := range Examine(t.Context(), Open(dir), harness.Info{Name: "mine"}, []string{"mine"}, nil, nil).Findings {
+	for _, f := range Diagnose(t.Context(), OpenHistory(dir), harness.Info{Name: "mine"}, []string{"mine"}, nil, nil).Findings {
 		got[f.Proof] = f.Status
 	}
-	want := map[Proof]Status{Defined: Proven, Installed: Proven, Launched: Proven, Heard: Proven, Sealed: Unproven, Stopped: Failed}
+	want := map[Proof]Status{Defined: Proven, Installed: Proven, Launched: Proven, HookReceived: Proven, Sealed: Unproven, Stopped: Failed}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
@@ -36,8 +36,8 @@ func TestADamagedHistoryIsReplacedByAPrivateFile(t *testing.T) {
 		if err := os.WriteFile(path, []byte(damaged), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		Open(dir).Saw("mine", Launched, "")
-		if Open(dir).lastSeen("mine", Launched).At.IsZero() {
+		OpenHistory(dir).Record("mine", Launched, "")
+		if OpenHistory(dir).lastSeen("mine", Launched).At.IsZero() {
 			t.Errorf("%q: the proof was not saved", damaged)
 		}
 		if info, err := os.Stat(path); err != nil || info.Mode() != 0o600 {

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/stepseal/stepseal/handoff/statedir"
 )
 
 // Proof is something that a harness can be seen to do.
@@ -17,14 +19,14 @@ type Proof string
 
 // The proofs, in the order in which they happen in a first session.
 const (
-	Defined   Proof = "defined"
-	Installed Proof = "installed"
-	Launched  Proof = "launched"
-	Delivered Proof = "packet delivered"
-	Heard     Proof = "hooks heard"
-	Called    Proof = "MCP called"
-	Sealed    Proof = "step sealed"
-	Stopped   Proof = "stopped cleanly"
+	Defined         Proof = "defined"
+	Installed       Proof = "installed"
+	Launched        Proof = "launched"
+	PacketDelivered Proof = "packet delivered"
+	HookReceived    Proof = "hooks heard"
+	MCPCalled       Proof = "MCP called"
+	Sealed          Proof = "step sealed"
+	Stopped         Proof = "stopped cleanly"
 )
 
 // LastSeen is the latest time that a harness gave a proof, or failed to give it.
@@ -41,10 +43,10 @@ type History struct {
 	byHarness map[string]map[Proof]LastSeen
 }
 
-// Open reads the history in a state folder. A history that cannot be read is
+// OpenHistory reads the history in a state folder. A history that cannot be read is
 // empty, which leaves every proof unproven.
-func Open(stateDir string) *History {
-	h := &History{path: filepath.Join(stateDir, "proofs.json"), byHarness: map[string]map[Proof]LastSeen{}}
+func OpenHistory(stateDir string) *History {
+	h := &History{path: statedir.Proofs(stateDir), byHarness: map[string]map[Proof]LastSeen{}}
 	if stateDir == "" {
 		return h
 	}
@@ -62,8 +64,8 @@ func Open(stateDir string) *History {
 // rewriteInterval is how often an unchanged result is saved again, so that most hooks write nothing.
 const rewriteInterval = time.Minute
 
-// Saw records that a harness gave a proof. If failure is not empty, it records why the harness did not.
-func (h *History) Saw(harness string, proof Proof, failure string) {
+// Record records that a harness gave a proof. If failure is not empty, it records why the harness did not.
+func (h *History) Record(harness string, proof Proof, failure string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	previous := h.byHarness[harness][proof]

@@ -9,8 +9,8 @@ import "time"
 
 // The MCP server that every launch offers to its agent.
 const (
-	// Server is the server's name, and the prefix of its tools' names.
-	Server = "stepseal"
+	// MCPServerName is the server's name, and the prefix of its tools' names.
+	MCPServerName = "stepseal"
 	// ToolTimeout is how long a harness must let one of its tools run.
 	ToolTimeout = 2 * time.Minute
 )
@@ -28,9 +28,9 @@ type Adapter interface {
 	Reply(ev Event, answer Answer) []byte
 	// Recall reads the agent's latest activity from the native transcript, because hooks
 	// do not report all of it. It is best effort: a field that cannot be read stays empty.
-	Recall(native Native) Memory
+	Recall(native NativeSession) RecentActivity
 	// Resumable reports whether the native session still exists.
-	Resumable(native Native) bool
+	Resumable(native NativeSession) bool
 	// Ready reports whether the screen shows an empty prompt and no dialog. Callers
 	// use it only to avoid typing, and never to infer the harness's state.
 	Ready(screen []Line) bool
@@ -43,12 +43,12 @@ type Info struct {
 	Title   string   // as shown: "Claude Code"
 	Command []string // the program and any fixed arguments
 	Install string   // the command that installs it
-	// Markers are the variables that the harness sets for the commands it runs.
-	Markers []string
-	// Compact is the text that asks the harness to compact its context, or "" if it cannot.
-	Compact string
-	// Tested is the version that the conformance tests run, as --version prints it.
-	Tested string
+	// MarkerVariables are the variables that the harness sets for the commands it runs.
+	MarkerVariables []string
+	// CompactCommand is the text that asks the harness to compact its context, or "" if it cannot.
+	CompactCommand string
+	// TestedVersion is the version that the conformance tests run, as --version prints it.
+	TestedVersion string
 	// Models are a few names to offer in the menu. The user may name any other model.
 	Models []string
 	// Instructions are the project files that the harness loads by itself, in order
@@ -56,38 +56,38 @@ type Info struct {
 	Instructions []string
 	// SlowEnter is true if Enter submits only after the text before it has been drawn.
 	SlowEnter bool
-	// BriefOnPrompt is true if the harness loses context that is given at the start.
+	// PacketOnPrompt is true if the harness loses context that is given at the start.
 	// The packet then goes with the next prompt or tool result instead.
-	BriefOnPrompt bool
-	// Hooks is true if the harness reports its events and receives the packet through hooks.
-	Hooks bool
-	// Person is true if commands in this harness come from a person, not from an agent.
-	Person bool
-	// Direct reports whether the user's arguments ask for something other than a
+	PacketOnPrompt bool
+	// HasHooks is true if the harness reports its events and receives the packet through hooks.
+	HasHooks bool
+	// IsPerson is true if commands in this harness come from a person, not from an agent.
+	IsPerson bool
+	// IsPassthrough reports whether the user's arguments ask for something other than a
 	// conversation in this terminal, such as `claude -p` or `codex login`.
 	// stepseal runs such a command without a session. A nil function means false.
-	Direct func(args []string) bool
+	IsPassthrough func(args []string) bool
 }
 
 // Spec is what a session wants launched. If Args name a model, a prompt or a
 // conversation, they take precedence over Model, Prompt and Resume.
 type Spec struct {
-	Command []string // Info.Command or the configured one, with the program resolved
-	Args    []string // the user's own arguments
-	Env     []string // the environment that the harness will get
-	Dir     string   // its working directory
-	RunDir  string   // a private directory for this launch
-	Self    string   // the absolute path of the stepseal binary
-	Packet  string   // the path of the packet, which is kept current
-	Model   string   // optional
-	Prompt  string   // optional: a short first message, submitted at once
-	Resume  Native   // optional: the native session to continue
+	Command []string      // Info.Command or the configured one, with the program resolved
+	Args    []string      // the user's own arguments
+	Env     []string      // the environment that the harness will get
+	Dir     string        // its working directory
+	RunDir  string        // a private directory for this launch
+	Self    string        // the absolute path of the stepseal binary
+	Packet  string        // the path of the packet, which is kept current
+	Model   string        // optional
+	Prompt  string        // optional: a short first message, submitted at once
+	Resume  NativeSession // optional: the native session to continue
 	// CompactAt is passed to the harness's own auto-compaction, if that can be configured
 	// and the user has not configured it. stepseal itself compacts only an idle harness,
 	// so it cannot help during a long turn.
 	CompactAt Threshold
-	// Forward names the variables of Env that `stepseal mcp` needs.
-	Forward []string
+	// ForwardEnv names the variables of Env that `stepseal mcp` needs.
+	ForwardEnv []string
 }
 
 // Launch is a planned command.
@@ -96,21 +96,21 @@ type Launch struct {
 	Env  []string // added to Spec.Env
 }
 
-// Native points at a harness's own conversation.
-type Native struct {
+// NativeSession points at a harness's own conversation.
+type NativeSession struct {
 	ID         string `json:"id"`
 	Transcript string `json:"transcript"`
 }
 
-// Memory is the agent's latest activity, as its transcript shows it.
-type Memory struct {
-	LastWords   string   // its latest message to the user
+// RecentActivity is the agent's latest activity, as its transcript shows it.
+type RecentActivity struct {
+	LastMessage string   // its latest message to the user
 	Todos       []Todo   // its latest to-do list
 	LastFailure *Failure // its latest failing command, unless that later passed
 }
 
-// Ran records a command's exit code. Callers record commands oldest first.
-func (m *Memory) Ran(command string, exit int) {
+// RecordCommand records a command's exit code. Callers record commands oldest first.
+func (m *RecentActivity) RecordCommand(command string, exit int) {
 	switch {
 	case exit != 0:
 		m.LastFailure = &Failure{Command: command, Exit: exit}

@@ -7,8 +7,8 @@ import "regexp"
 type Headless interface {
 	// Needs returns the variables and files that a job must have access to.
 	Needs(env []string, model string) Needs
-	// Work plans the command line. It may write files in job.RunDir only.
-	Work(job Job) (Launch, error)
+	// PlanJob plans the command line. It may write files in job.RunDir only.
+	PlanJob(job Job) (Launch, error)
 	// ParseLine adds a line of standard output to the report. Exit codes are not reliable,
 	// so a job has succeeded only if the report also says so.
 	ParseLine(line []byte, report *Report)
@@ -20,8 +20,8 @@ type Needs struct {
 	Writable  []string // where it keeps its state; a folder ends in a slash
 	// Unpriced is true if the harness reports tokens but never dollars.
 	Unpriced bool
-	// Allowance is true if the harness reports its cost only at the end, and enforces the job's budget itself.
-	Allowance bool
+	// EnforcesBudget is true if the harness reports its cost only at the end, and enforces the job's budget itself.
+	EnforcesBudget bool
 	// LimitStatus is the exit status with which the harness reports a usage limit, or 0 if it has none.
 	LimitStatus int
 	// Scripted is true for the user's own command, whose last line of output is its answer.
@@ -38,9 +38,9 @@ type Job struct {
 	Session string // optional: the native session to continue
 	// ReadOnly takes away the tools that write, for a planner or an auditor.
 	ReadOnly bool
-	// Confined is true if the job runs in stepseal's sandbox, where the harness cannot set up its own.
-	Confined bool
-	Dollars  float64 // optional: the most that it may spend
+	// Sandboxed is true if the job runs in stepseal's sandbox, where the harness cannot set up its own.
+	Sandboxed  bool
+	MaxDollars float64 // optional: the most that it may spend
 }
 
 // Report is what a job's output has shown so far.
@@ -50,29 +50,29 @@ type Report struct {
 	Finished bool   // the agent ended its turn
 	Failure  string
 	Limit    *Limit
-	// Waiting is true if the harness would wait for the limit to reset, however long that takes.
-	Waiting bool
-	// Capped is true if the harness stopped because it had spent the job's budget.
-	Capped bool
+	// WaitsForReset is true if the harness would wait for the limit to reset, however long that takes.
+	WaitsForReset bool
+	// HitBudget is true if the harness stopped because it had spent the job's budget.
+	HitBudget bool
 
 	Dollars *float64
 	Tokens  *Tokens
-	// RunningTokens is true if Tokens also covers the session's earlier jobs.
-	RunningTokens bool
-	// RunningDollars is true if Dollars also covers the session's earlier jobs.
-	RunningDollars bool
-	// Interim is a rough count so far, from a harness that gives Tokens only at the end.
-	Interim *Tokens
-	// Request is the id of the latest request that the rough count includes.
-	Request string
+	// CumulativeTokens is true if Tokens also covers the session's earlier jobs.
+	CumulativeTokens bool
+	// CumulativeDollars is true if Dollars also covers the session's earlier jobs.
+	CumulativeDollars bool
+	// InterimTokens is a rough count so far, from a harness that gives Tokens only at the end.
+	InterimTokens *Tokens
+	// InterimRequestID is the id of the latest request that the rough count includes.
+	InterimRequestID string
 }
 
 // Tokens are sums over a job's requests. The parts do not overlap.
 type Tokens struct{ Input, Cached, Output int }
 
-// Count adds the tokens and the cost of one request. A harness that has no price for
+// AddUsage adds the tokens and the cost of one request. A harness that has no price for
 // a model reports a cost of zero, so zero is treated as unknown.
-func (r *Report) Count(used Tokens, dollars float64) {
+func (r *Report) AddUsage(used Tokens, dollars float64) {
 	if r.Tokens != nil {
 		used.Input += r.Tokens.Input
 		used.Cached += r.Tokens.Cached

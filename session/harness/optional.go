@@ -12,7 +12,7 @@ import (
 // calls it after each hook and each change of state, so it must be cheap. If a harness
 // sends these figures with its events, its adapter sets [Event.Reading] instead.
 type Meter interface {
-	Measure(native Native) Reading
+	Measure(native NativeSession) Reading
 }
 
 // Watcher reads the state of a harness that shows it only in its window title.
@@ -34,10 +34,10 @@ type Driver interface {
 type SessionLister interface {
 	// Conversations lists the conversations that took place in where.Dir, in any
 	// order. If the harness has never run, the list is empty and there is no error.
-	Conversations(ctx context.Context, where Where) ([]Conversation, error)
+	Conversations(ctx context.Context, where Installation) ([]Conversation, error)
 	// Replay reads a whole conversation. It returns the user's own prompts, oldest
 	// first, and the agent's latest activity.
-	Replay(ctx context.Context, where Where, native Native) (prompts []string, memory Memory, err error)
+	Replay(ctx context.Context, where Installation, native NativeSession) (prompts []string, memory RecentActivity, err error)
 }
 
 // Finisher has work to do after its harness exits, before spec.RunDir is removed.
@@ -47,8 +47,8 @@ type Finisher interface {
 	Finish(spec Spec) error
 }
 
-// Where is one user's installation of a harness, seen from one directory.
-type Where struct {
+// Installation is one user's installation of a harness, seen from one directory.
+type Installation struct {
 	Dir     string
 	Env     []string
 	Command []string // with the program resolved; nil if the harness is not installed
@@ -56,9 +56,9 @@ type Where struct {
 
 // Conversation describes one native session in a list.
 type Conversation struct {
-	Native  Native
-	Updated time.Time
-	Opening string // its first prompt, or its title
+	Native      NativeSession
+	Updated     time.Time
+	FirstPrompt string // its first prompt, or its title
 }
 
 // State is what a harness says that it is doing. The empty State means unknown.

@@ -30,7 +30,7 @@ func (h *Host) resolveCaller(ctx context.Context, r *request) error {
 	for i, entry := range r.message.Env {
 		environ[i] = string(entry)
 	}
-	if err := api.OutsideRound(environ); err != nil {
+	if err := api.RefuseInRound(environ); err != nil {
 		return err
 	}
 
@@ -95,7 +95,7 @@ func (h *Host) identify(r *request, environ []string) (contract.Actor, *session.
 		id := env.Get(environ, api.EnvSession)
 		origin = h.worktrees.findSession(func(sup *supervisor.Supervisor) *session.Session { return sup.SessionByID(id) })
 	}
-	if origin != nil && !origin.Info().Person {
+	if origin != nil && !origin.Info().IsPerson {
 		return contract.Actor{Role: contract.Agent, Name: origin.Info().Name}, origin
 	}
 
@@ -142,7 +142,7 @@ func (r *request) harnessLabel(name string) string {
 	if canonical, err := r.Catalog().Target(name); err == nil {
 		return canonical
 	}
-	return safeName(redact.New(r.Call.Env).String(name))
+	return safeName(redact.New(r.Call.Env).Redact(name))
 }
 
 // repository returns where the caller's configuration and the trust in it are kept.

@@ -109,7 +109,7 @@ func (h *Host) open(ctx context.Context) (err error) {
 	h.worktrees = newWorktrees(&supervisor.Shared{
 		Controller: h.ctl,
 		Verifier:   h.verifier,
-		History:    doctor.Open(stateDir),
+		History:    doctor.OpenHistory(stateDir),
 		StateDir:   stateDir,
 		Self:       h.Self,
 		Socket:     h.socket,

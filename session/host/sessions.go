@@ -87,7 +87,7 @@ func previewPacket(ctx context.Context, r *request, target string) (view.Packet,
 	if err := r.worktree.supervisor.SaveTranscript(ctx); err != nil {
 		return view.Packet{}, err
 	}
-	r.Call.Unread = catalog.UnreadInstructions(r.Call.Worktree.Root, entry.Info())
+	r.Call.UnreadInstructions = catalog.UnreadInstructions(r.Call.Worktree.Root, entry.Info())
 	return task.Resume(ctx, r.ctl, r.Call, 0)
 }
 

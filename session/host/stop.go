@@ -85,7 +85,7 @@ func (h *Host) stopWhenIdle() {
 // deleted. No client will call such a host again.
 func (h *Host) isAbandoned() bool {
 	_, rootErr := os.Lstat(h.Home.Root)
-	return rootErr != nil || !h.ownsSocket() || h.store.Present() != nil
+	return rootErr != nil || !h.ownsSocket() || h.store.CheckPresent() != nil
 }
 
 // clientCounter tracks how many clients are connected, and when the host was last used.

@@ -31,7 +31,7 @@ func addTaskMethods(m methodTable) {
 	handle(m, api.TaskList, func(_ context.Context, r *request, _ api.None) ([]view.Summary, error) {
 		return task.List(r.ctl, r.Call)
 	})
-	handle(m, api.Log, func(_ context.Context, r *request, _ api.None) ([]view.Entry, error) {
+	handle(m, api.Log, func(_ context.Context, r *request, _ api.None) ([]view.LogEntry, error) {
 		return task.Log(r.ctl, r.Call)
 	})
 	handle(m, api.Tickets, func(_ context.Context, r *request, _ api.None) ([]contract.Ticket, error) {
@@ -69,7 +69,7 @@ func openHandoff(ctx context.Context, r *request, p api.HandoffParams) (view.Han
 	}
 	// A target that cannot run in the pane is not in the catalog.
 	if entry, err := harnesses.Find(target); err == nil {
-		r.Call.Unread = catalog.UnreadInstructions(r.Call.Worktree.Root, entry.Info())
+		r.Call.UnreadInstructions = catalog.UnreadInstructions(r.Call.Worktree.Root, entry.Info())
 	}
 	return task.Handoff(ctx, r.ctl, r.Call, target, r.harnessLabel(p.Source))
 }
@@ -85,7 +85,7 @@ func addStepMethods(m methodTable) {
 			Confirm: p.How == api.Confirm,
 			Text:    p.Text,
 			Rerun:   p.Rerun,
-			MaxWait: time.Duration(p.Patience),
+			MaxWait: time.Duration(p.MaxWait),
 		})
 	})
 	handleOnce(m, api.TaskDone, func(ctx context.Context, r *request, p api.VerifyParams) (view.Verdict, error) {
@@ -155,7 +155,7 @@ func addLessonMethods(m methodTable) {
 	handle(m, api.LessonSearch, func(ctx context.Context, r *request, p api.SearchParams) ([]view.Lesson, error) {
 		return task.Lessons(ctx, r.ctl, r.Call, lesson.Query(p))
 	})
-	handleOnce(m, api.LessonAdd, func(ctx context.Context, r *request, spec contract.LessonSpec) (view.Learned, error) {
+	handleOnce(m, api.LessonAdd, func(ctx context.Context, r *request, spec contract.LessonSpec) (view.LessonAdded, error) {
 		return task.AddLesson(ctx, r.ctl, r.Call, spec)
 	})
 	handleOnce(m, api.LessonReview, func(ctx context.Context, r *request, p api.ReviewParams) ([]view.Lesson, error) {

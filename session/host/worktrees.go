@@ -79,13 +79,13 @@ func (ws *worktrees) count(matches func(*worktree) bool) int {
 
 func (w *worktree) hasRunningSession() bool { return w.supervisor.RunningSession() != nil }
 
-func (w *worktree) hasRunningRounds() bool { return w.supervisor.RoundsView().Live() }
+func (w *worktree) hasRunningRounds() bool { return w.supervisor.RoundsView().IsRunning() }
 
 func (w *worktree) isWatched() bool { return w.board.IsWatched() }
 
 // locate returns the git worktree that contains dir. It does not start git for a worktree that is open.
 func (ws *worktrees) locate(ctx context.Context, dir string) (*workspace.Worktree, error) {
-	if guess, ok := workspace.Guess(dir); ok {
+	if guess, ok := workspace.FindFast(dir); ok {
 		if w := ws.get(guess.ID); w != nil && *w.board.Call().Worktree == *guess {
 			return guess, nil
 		}

@@ -41,7 +41,7 @@ func (r *Relay) resumeLocked(ctx context.Context, budget int) (view.Packet, erro
 // openingBrief returns the text for a conversation that begins, or begins again.
 func (r *Relay) openingBrief(ctx context.Context) (string, error) {
 	if _, active := r.ctl.ActiveTask(r.Call()); !active {
-		return handoff.NoTask, nil
+		return handoff.NoTaskPacket, nil
 	}
 	packet, err := r.deliverPacket(ctx, 0)
 	return packet.Text, err
@@ -54,7 +54,7 @@ func (r *Relay) deliverPacket(ctx context.Context, budget int) (view.Packet, err
 		// Naming the task keeps the agent on it even after a change of branch.
 		call.Task = r.knownTask
 	}
-	call.Unread = catalog.UnreadInstructions(call.Worktree.Root, r.adapter.Info())
+	call.UnreadInstructions = catalog.UnreadInstructions(call.Worktree.Root, r.adapter.Info())
 	packet, err := task.Resume(ctx, r.ctl, call, budget)
 	if err != nil {
 		return packet, err
@@ -102,7 +102,7 @@ func (r *Relay) updates(ctx context.Context) (string, error) {
 	latest := lines[max(0, len(lines)-maxListedUpdates):]
 	text := "stepseal: the user has acted on the task:\n- " + strings.Join(latest, "\n- ") + "\n"
 	if !changes.NeedsPacket && len(latest) == len(lines) {
-		return text + "Next action: " + handoff.Next(&current, &view.Drift{}), nil
+		return text + "Next action: " + handoff.NextAction(&current, &view.Drift{}), nil
 	}
 	packet, err := r.deliverPacket(ctx, max(handoff.DefaultBudget-len(text), handoff.MinBudget))
 	return text + "\n" + packet.Text, err

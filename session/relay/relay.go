@@ -51,7 +51,7 @@ type Relay struct {
 	// every lock of the controller.
 	mu     sync.Mutex
 	guard  config.Guard
-	native harness.Native // the conversation
+	native harness.NativeSession // the conversation
 	// startSnapshot is the tree when the session began. It is kept until there is
 	// a task, in case the first prompt creates one.
 	startSnapshot *workspace.Snapshot
@@ -94,7 +94,7 @@ func (r *Relay) Call() *control.Call { return new(r.call) }
 
 // IsOwnPrompt reports whether stepseal sent a prompt, rather than the user.
 func IsOwnPrompt(prompt string) bool {
-	return strings.HasPrefix(strings.TrimSpace(prompt), api.OwnPrompt)
+	return strings.HasPrefix(strings.TrimSpace(prompt), api.PromptPrefix)
 }
 
 // SnapshotStart takes a snapshot of the tree if there is no task. If the agent's
@@ -130,7 +130,7 @@ func (r *Relay) RestoreConversation(saved control.NativeSession) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.knownTask = saved.Task
-	r.native = harness.Native{ID: saved.ID, Transcript: saved.Transcript}
+	r.native = harness.NativeSession{ID: saved.ID, Transcript: saved.Transcript}
 	r.inTurn = true
 }
 
@@ -215,13 +215,13 @@ func (r *Relay) trackCompaction(ev harness.Event) {
 		// A harness that finds nothing to compact in one turn tries again in the
 		// next, so every prompt in a full context needs the packet.
 		isNewAttempt := !r.compactionExpected || ev.Kind == harness.Prompted
-		if ev.Full && isNewAttempt {
+		if ev.NeedsPacket && isNewAttempt {
 			r.needsPacket = true
 		}
-		r.compactionExpected = ev.Full
+		r.compactionExpected = ev.NeedsPacket
 	case harness.Compacting:
 		// An external agent has no session to call RecordCompaction afterwards.
-		if r.adapter.Info().BriefOnPrompt {
+		if r.adapter.Info().PacketOnPrompt {
 			r.needsPacket = true
 		}
 		r.compactionExpected = false
@@ -236,7 +236,7 @@ func (r *Relay) onStart(ctx context.Context) (string, error) {
 	}
 
 	// The agent is briefed even if the checkpoint failed.
-	r.needsPacket = r.adapter.Info().BriefOnPrompt
+	r.needsPacket = r.adapter.Info().PacketOnPrompt
 	if r.needsPacket {
 		return "", checkpointErr
 	}

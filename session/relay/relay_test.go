@@ -88,7 +88,7 @@ func TestAnAgentIsBriefedAndThenToldEachDecisionOnce(t *testing.T) {
 func TestOnlyTheUsersPromptCreatesATask(t *testing.T) {
 	repo := controltest.New(t)
 	r := New(options(repo))
-	send(t, r, "UserPromptSubmit", "A", prompt(api.OwnPrompt+" Continue."))
+	send(t, r, "UserPromptSubmit", "A", prompt(api.PromptPrefix+" Continue."))
 	if created := repo.Contract(); created.ID != 0 {
 		t.Fatalf("stepseal's own prompt created the task %q", created.Title)
 	}

@@ -40,7 +40,7 @@ func (r *Relay) Checkpoint(ctx context.Context, message string) error {
 func (r *Relay) RecordCompaction(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.adapter.Info().BriefOnPrompt && !r.compactionExpected {
+	if r.adapter.Info().PacketOnPrompt && !r.compactionExpected {
 		r.needsPacket = true
 	}
 	if _, active := r.ctl.ActiveTask(r.Call()); !active || r.compactionSaved {
@@ -85,8 +85,8 @@ func (r *Relay) saveTranscriptLocked(ctx context.Context, lastWords string) erro
 
 // NewReport converts what a transcript holds into claims. If the agent has said
 // nothing, the report leaves the previous agent's claims in place.
-func NewReport(memory harness.Memory) conversation.Report {
-	report := conversation.Report{LastWords: memory.LastWords}
+func NewReport(memory harness.RecentActivity) conversation.Report {
+	report := conversation.Report{LastWords: memory.LastMessage}
 	for _, todo := range memory.Todos {
 		report.Todos = append(report.Todos, contract.Todo(todo))
 	}

@@ -120,7 +120,7 @@ func (r *Run) Audit(ctx context.Context, caller *control.Call, verification veri
 	verification.Step = step.ID
 
 	r.router.useDefaultFor(contract.Auditor)
-	executor := r.Usual // The agent in the pane did the work.
+	executor := r.DefaultExecutor // The agent in the pane did the work.
 	req, ok := r.router.auditRequest(step, executor)
 	if !ok {
 		return view.Verdict{}, fault.New(fault.Usage, "there is no auditor that the policy allows for %s", step.ID).

@@ -140,7 +140,7 @@ func (b *budget) checkNotSpent() error {
 }
 
 func (b *budget) spentError() error {
-	return fault.New(fault.Failed, "the budget of %s is spent", contract.Dollars(b.limit)).
+	return fault.New(fault.Failed, "the budget of %s is spent", contract.FormatDollars(b.limit)).
 		Try("`stepseal run` carries on, with a budget of its own")
 }
 
@@ -154,7 +154,7 @@ func (b *budget) checkCanContinue() error {
 		return b.checkNotSpent()
 	}
 	return fault.New(fault.Failed,
-		"the cost of a turn of %s is unknown, so the budget of %s cannot be kept", route, contract.Dollars(b.limit)).
+		"the cost of a turn of %s is unknown, so the budget of %s cannot be kept", route, contract.FormatDollars(b.limit)).
 		Try(missingPriceHint, route)
 }
 

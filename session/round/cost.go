@@ -12,26 +12,26 @@ func (rs *roundState) turnCost(req request, report *harness.Report) (tokens *con
 	// Some harnesses report totals for the whole session, so earlier turns must be subtracted.
 	var earlierTokens contract.Tokens
 	var earlierDollars float64
-	if req.session != "" && (report.RunningTokens || report.RunningDollars) {
+	if req.session != "" && (report.CumulativeTokens || report.CumulativeDollars) {
 		earlierTokens, earlierDollars = rs.sessionTotals(req.session)
 	}
 
 	if report.Tokens != nil {
 		tokens = new(contract.Tokens(*report.Tokens))
-		own := tokens.Plus(-1, earlierTokens)
-		if report.RunningTokens && min(own.Input, own.Cached, own.Output) >= 0 {
+		own := tokens.AddScaled(-1, earlierTokens)
+		if report.CumulativeTokens && min(own.Input, own.Cached, own.Output) >= 0 {
 			tokens = &own
 		}
 	}
 
 	if report.Dollars != nil {
-		if report.RunningDollars && earlierDollars <= *report.Dollars {
+		if report.CumulativeDollars && earlierDollars <= *report.Dollars {
 			return tokens, new(*report.Dollars - earlierDollars)
 		}
 		return tokens, report.Dollars
 	}
 	if price, ok := rs.Config.Price.For(req.route); ok && tokens != nil {
-		return tokens, new(price.Of(*tokens))
+		return tokens, new(price.CostOf(*tokens))
 	}
 	return tokens, nil
 }
@@ -47,8 +47,8 @@ func (rs *roundState) sessionTotals(session string) (tokens contract.Tokens, dol
 		}
 		for _, turn := range ticket.Round.Turns {
 			if turn.Session == session && turn.Tokens != nil {
-				tokens = tokens.Plus(1, *turn.Tokens)
-				spend = spend.With(turn)
+				tokens = tokens.AddScaled(1, *turn.Tokens)
+				spend = spend.Add(turn)
 			}
 		}
 	}
@@ -60,7 +60,7 @@ func (rs *roundState) recordCost(turn turnResult) {
 	rs.budget.finishTurn(rs.Ticket.ID, turn)
 	rs.update(func() {
 		entry := &rs.view.Rounds[rs.viewIndex]
-		entry.Spend = entry.Spend.With(turn.Turn)
-		rs.view.Spend = rs.view.Spend.With(turn.Turn)
+		entry.Spend = entry.Spend.Add(turn.Turn)
+		rs.view.Spend = rs.view.Spend.Add(turn.Turn)
 	})
 }

@@ -23,7 +23,7 @@ func (rs *roundState) executeAndJudge(ctx context.Context, executor slotRoute) e
 	if err != nil {
 		return err
 	}
-	if !rs.Ticket.Open() {
+	if !rs.Ticket.IsOpen() {
 		return nil // The executor failed, and the round has already ended.
 	}
 
@@ -95,6 +95,6 @@ func (rs *roundState) collectChanges(ctx context.Context, dir *sandboxDir, base 
 		}
 	}
 	// If the set-up and the executor changed the same file, the executor's version wins.
-	tree, _, err = rs.Call.Worktree.Merge(ctx, dir.treeAfterSetup, tree, base)
+	tree, _, err = rs.Call.Worktree.MergeTrees(ctx, dir.treeAfterSetup, tree, base)
 	return tree, err
 }

@@ -13,7 +13,7 @@ import (
 // Explain returns the policy's advice for each role on one piece of work. By default
 // that is the next step, routed as a run would route it. If pane is not nil, its
 // session counts as the warm one.
-func Explain(s Setting, params api.ExplainParams, pane *api.Session) ([]route.Advice, error) {
+func Explain(s Options, params api.ExplainParams, pane *api.Session) ([]route.Advice, error) {
 	if !slices.Contains([]string{"", "low", contract.HighRisk}, params.Risk) {
 		return nil, fault.New(fault.Usage, "%q is not a risk", params.Risk).Try("use low or high")
 	}
@@ -29,7 +29,7 @@ func Explain(s Setting, params api.ExplainParams, pane *api.Session) ([]route.Ad
 
 	query := executorQuery(&task, step)
 	if pane != nil {
-		query.Warm = s.Usual
+		query.Warm = s.DefaultExecutor
 		if pane.Context != nil {
 			query.Context = pane.Context.Used
 		}
@@ -53,7 +53,7 @@ func Explain(s Setting, params api.ExplainParams, pane *api.Session) ([]route.Ad
 		advice = append(advice, routes.choose(audit.query, audit.filter))
 	}
 	if routes.hasRole(contract.Planner) {
-		advice = append(advice, routes.choose(route.Question{Role: contract.Planner}, nil))
+		advice = append(advice, routes.choose(route.Request{Role: contract.Planner}, nil))
 	}
 	return advice, nil
 }
@@ -61,7 +61,7 @@ func Explain(s Setting, params api.ExplainParams, pane *api.Session) ([]route.Ad
 // stepToExplain returns a step that has only a phase and a risk. They come from
 // params, or else from the named or the current step.
 func stepToExplain(task *contract.Contract, params api.ExplainParams) (*contract.Step, error) {
-	step := cmp.Or(task.Next(), &contract.Step{})
+	step := cmp.Or(task.CurrentStep(), &contract.Step{})
 	if params.Step != 0 {
 		var err error
 		step, err = task.Step(params.Step)
@@ -75,12 +75,12 @@ func stepToExplain(task *contract.Contract, params api.ExplainParams) (*contract
 
 // offerWarmRoute makes the query's warm route compete with the policy's routes,
 // because a person can always stay with the agent that they are using.
-func (r *router) offerWarmRoute(query route.Question) {
+func (r *router) offerWarmRoute(query route.Request) {
 	options := r.choose(query, nil).Options
 	isOffered := slices.ContainsFunc(options, func(option route.Option) bool { return option.Use == query.Warm })
 	if len(options) == 0 || isOffered {
 		return
 	}
 	rival := options[0] // Only entries that match the step equally well compete.
-	r.policy.Entries = append(r.policy.Entries, route.Entry{Use: query.Warm, Duty: rival.Duty, Phase: rival.Phase, Risk: rival.Risk})
+	r.policy.Entries = append(r.policy.Entries, route.Entry{Use: query.Warm, Role: rival.Role, Phase: rival.Phase, Risk: rival.Risk})
 }

@@ -59,7 +59,7 @@ func (w *firstEditWatcher) pollForEdit(ctx context.Context, dir *sandboxDir) tim
 
 // recordTokens notes the report's token count, if it has changed.
 func (w *firstEditWatcher) recordTokens(report *harness.Report, now time.Time) {
-	reported := cmp.Or(report.Interim, report.Tokens)
+	reported := cmp.Or(report.InterimTokens, report.Tokens)
 	if reported == nil {
 		return
 	}
@@ -71,13 +71,13 @@ func (w *firstEditWatcher) recordTokens(report *harness.Report, now time.Time) {
 
 // finish returns what was used before the first edit, or nil if there was no edit.
 // Call it after the harness has exited.
-func (w *firstEditWatcher) finish() *contract.Effort {
+func (w *firstEditWatcher) finish() *contract.TurnUsage {
 	close(w.turnEnded)
 	editTime := <-w.editTime
 	if editTime.IsZero() {
 		return nil
 	}
-	used := &contract.Effort{Duration: contract.Duration(editTime.Sub(w.started).Round(time.Millisecond))}
+	used := &contract.TurnUsage{Duration: contract.Duration(editTime.Sub(w.started).Round(time.Millisecond))}
 	for _, sample := range w.samples {
 		if sample.at.Before(editTime) {
 			used.Tokens = &sample.tokens

@@ -52,7 +52,7 @@ func (r *router) limitError() error {
 
 // fallbackRoute returns a route that is not at a usage limit and that filter
 // accepts, or "" if there is none. It tries the policy, and then the failover list.
-func (r *router) fallbackRoute(query route.Question, filter routeFilter) contract.Route {
+func (r *router) fallbackRoute(query route.Request, filter routeFilter) contract.Route {
 	whyNot := func(name contract.Route) string {
 		if filter == nil {
 			return r.limitReason(name)

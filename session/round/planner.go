@@ -15,7 +15,7 @@ import (
 func (r *Run) plan(ctx context.Context) (bool, error) {
 	lastRejection := ""
 	for range r.params.Attempts {
-		planner := r.router.choose(route.Question{Role: contract.Planner}, nil).Choice
+		planner := r.router.choose(route.Request{Role: contract.Planner}, nil).Choice
 		rs, err := r.openRound(ctx, promote.Assignment{Role: contract.Planner, Route: planner}, "planning")
 		if err != nil {
 			return false, err
@@ -24,7 +24,7 @@ func (r *Run) plan(ctx context.Context) (bool, error) {
 		if err := rs.close(ctx, err); err != nil {
 			return false, err
 		}
-		if rs.Ticket.Round.Ending == contract.RoundAnswered {
+		if rs.Ticket.Round.Outcome == contract.RoundAnswered {
 			return added > 0, nil
 		}
 		lastRejection = rs.Ticket.Reason
@@ -45,7 +45,7 @@ func (rs *roundState) runPlanner(ctx context.Context, planner contract.Route, la
 		role:  contract.Planner,
 		route: planner,
 		dir:   dir,
-		query: route.Question{Role: contract.Planner},
+		query: route.Request{Role: contract.Planner},
 		prompt: func(w *worker) string {
 			feedback := quotedSection("Why your last plan was refused", lastRejection)
 			return assets.Planner + "\n" + rs.packetFor(contract.Planner, w) + feedback

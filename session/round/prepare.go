@@ -18,7 +18,7 @@ import (
 const (
 	// probeRole is the role of a turn that only tests whether a harness answers.
 	probeRole   contract.AgentRole = "probe"
-	probePrompt                    = api.OwnPrompt +
+	probePrompt                    = api.PromptPrefix +
 		" This only tests that you can be reached. Use no tool, and answer with the one word OK."
 )
 
@@ -35,7 +35,7 @@ func (r *Run) prepare(ctx context.Context) error {
 	}
 	task := &state.Task.Contract
 
-	if err := task.RunnableAll(task.Commands()); err != nil {
+	if err := task.CheckAllAccepted(task.Commands()); err != nil {
 		return err
 	}
 	if err := r.router.checkRolesFilled(); err != nil {
@@ -59,7 +59,7 @@ func (r *Run) prepare(ctx context.Context) error {
 	ready := promote.ReadySteps(task)
 	for _, step := range ready {
 		_, hasAuditor := r.router.auditRequest(&step, "")
-		if step.NeedsJudge() && !hasAuditor && task.ApprovedWork(step.ID) == nil {
+		if step.NeedsAuditOrApproval() && !hasAuditor && task.ApprovedWork(step.ID) == nil {
 			r.logf("%s needs an audit or a person, and has no auditor: its work will wait in the inbox", step.ID)
 		}
 	}
@@ -83,8 +83,8 @@ func (r *Run) checkTaskCanRun(task *contract.Contract, drift *view.Drift) error 
 	case len(task.Steps) == 0 && !r.router.hasRole(contract.Planner):
 		return fault.New(fault.Usage, "task %s has no steps, and there is no planner", task.ID).
 			Try("run `stepseal step add`, or name one with --planner")
-	case len(drift.Unsealed()) > 0 && !r.params.FromCheckpoint:
-		return fault.New(fault.Waiting, "%s", drift.UnsealedText()).
+	case len(drift.UnverifiedWork()) > 0 && !r.params.FromCheckpoint:
+		return fault.New(fault.Waiting, "%s", drift.UnverifiedWorkText()).
 			Try("seal it first with `stepseal step verify`, or agree with --yes")
 	}
 	for _, name := range task.Scope.Secrets {
@@ -99,12 +99,12 @@ func (r *Run) checkTaskCanRun(task *contract.Contract, drift *view.Drift) error 
 // inside the sandbox. Only a real answer shows that its credentials and its model work.
 func (r *Run) testSetupAndRoutes(ctx context.Context) error {
 	cfg := r.Config.Run
-	unmatched, err := r.Call.Worktree.Unmatched(slices.Concat(cfg.Bring, cfg.Link))
+	unmatched, err := r.Call.Worktree.UnmatchedGlobs(slices.Concat(cfg.LocalFiles, cfg.Link))
 	if err != nil {
 		return err
 	}
 	for _, glob := range unmatched {
-		r.logf("warning: %s matches nothing in your tree, so no copy will have it", view.Code(glob))
+		r.logf("warning: %s matches nothing in your tree, so no copy will have it", view.CodeSpan(glob))
 	}
 
 	workers := r.router.sortedWorkers()

@@ -109,7 +109,7 @@ func (p *harnessProcess) parseLine() {
 	switch {
 	case !mayContinue:
 		p.cancel(errors.New("the budget ran out"))
-	case p.report.Waiting:
+	case p.report.WaitsForReset:
 		p.cancel(errors.New("it hit a usage limit"))
 	}
 }

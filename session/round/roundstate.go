@@ -91,7 +91,7 @@ func (rs *roundState) close(ctx context.Context, err error) error {
 		entry.Ended = time.Now()
 		entry.Doing = ""
 		entry.Route = cmp.Or(rs.executor, entry.Route)
-		entry.Ending = record.Ending
+		entry.Outcome = record.Outcome
 		entry.Reason = rs.Ticket.Reason
 		entry.Ref = record.Ref
 		if record.Step != 0 {
@@ -101,18 +101,18 @@ func (rs *roundState) close(ctx context.Context, err error) error {
 	})
 
 	rs.logf("%s (%s, %s)", describeEnding(final), view.Elapsed(final.Started, final.Ended, final.Ended), final.Spend)
-	if final.Ref != "" && final.Ending != contract.RoundSealed {
+	if final.Ref != "" && final.Outcome != contract.RoundSealed {
 		rs.logf("see its work with `git show %s`", final.Ref)
 	}
 	return err
 }
 
 func describeEnding(round view.Round) string {
-	switch round.Ending {
+	switch round.Outcome {
 	case contract.RoundSealed:
 		return "sealed " + round.Reason
 	case contract.RoundAnswered:
 		return round.Reason
 	}
-	return string(round.Ending) + ": " + round.Reason
+	return string(round.Outcome) + ": " + round.Reason
 }

@@ -21,7 +21,7 @@ import (
 type router struct {
 	resolver
 	policy    route.Policy     // the user's policy, with the run's own routes pinned and aliases resolved
-	preferred contract.Route   // the first choice for a role that has no route; see [Setting.Usual]
+	preferred contract.Route   // the first choice for a role that has no route; see [Options.DefaultExecutor]
 	onLimit   string           // what to do at a usage limit
 	failover  []contract.Route // the routes to switch to after those of the policy
 	prices    route.Prices
@@ -39,11 +39,11 @@ type routeFilter func(contract.Route) string
 // newRouter fails if a route that params names cannot be used. An unusable route
 // in the policy is only left out, because a shared policy may name harnesses that
 // this machine lacks.
-func newRouter(s Setting, params api.RunParams) (*router, error) {
+func newRouter(s Options, params api.RunParams) (*router, error) {
 	r := &router{
 		resolver:     newResolver(s.Call.Env, s.Config, s.Call.Worktree.Root),
 		policy:       s.Policy,
-		preferred:    s.Usual,
+		preferred:    s.DefaultExecutor,
 		onLimit:      params.OnLimit,
 		prices:       s.Config.Price,
 		workers:      map[contract.Route]*worker{},
@@ -51,9 +51,9 @@ func newRouter(s Setting, params api.RunParams) (*router, error) {
 		limitedUntil: map[contract.Route]time.Time{},
 	}
 	pins := []route.Entry{
-		{Duty: contract.Planner, Use: params.Planner},
-		{Duty: contract.Executor, Use: params.Executor},
-		{Duty: contract.Auditor, Use: params.Auditor},
+		{Role: contract.Planner, Use: params.Planner},
+		{Role: contract.Executor, Use: params.Executor},
+		{Role: contract.Auditor, Use: params.Auditor},
 	}
 	for _, pin := range pins {
 		if pin.Use == "" {
@@ -62,7 +62,7 @@ func newRouter(s Setting, params api.RunParams) (*router, error) {
 		if _, err := r.resolveRoute(pin.Use); err != nil {
 			return nil, err
 		}
-		r.policy = r.policy.Pin(pin.Duty, pin.Use)
+		r.policy = r.policy.Pin(pin.Role, pin.Use)
 	}
 	r.useDefaultFor(contract.Executor)
 
@@ -104,7 +104,7 @@ func (r *router) useDefaultFor(role contract.AgentRole) {
 }
 
 // hasRole reports whether the policy has any route for a role, usable or not.
-func (r *router) hasRole(role contract.AgentRole) bool { return r.policy.Has(role) }
+func (r *router) hasRole(role contract.AgentRole) bool { return r.policy.HasRole(role) }
 
 func (r *router) sortedWorkers() []*worker {
 	return slices.SortedFunc(maps.Values(r.workers), func(a, b *worker) int { return cmp.Compare(a.route, b.route) })
@@ -112,10 +112,10 @@ func (r *router) sortedWorkers() []*worker {
 
 // choose asks the policy for a route. It leaves out the routes that are unusable,
 // and those that filter rejects. filter may be nil.
-func (r *router) choose(query route.Question, filter routeFilter) route.Advice {
-	query.Out = map[contract.Route]string{}
+func (r *router) choose(query route.Request, filter routeFilter) route.Advice {
+	query.Unavailable = map[contract.Route]string{}
 	for _, entry := range r.policy.Entries {
-		if entry.Duty != query.Role {
+		if entry.Role != query.Role {
 			continue
 		}
 		reason := r.unusable[entry.Use]
@@ -123,7 +123,7 @@ func (r *router) choose(query route.Question, filter routeFilter) route.Advice {
 			reason = filter(entry.Use)
 		}
 		if reason != "" {
-			query.Out[entry.Use] = reason
+			query.Unavailable[entry.Use] = reason
 		}
 	}
 	return r.policy.Advise(query, r.prices)
@@ -136,10 +136,10 @@ func (r *router) checkRolesFilled() error {
 	}
 	for _, role := range []contract.AgentRole{contract.Planner, contract.Executor, contract.Auditor} {
 		hasUsableRoute := slices.ContainsFunc(r.policy.Entries, func(entry route.Entry) bool {
-			return entry.Duty == role && r.unusable[entry.Use] == ""
+			return entry.Role == role && r.unusable[entry.Use] == ""
 		})
 		if r.hasRole(role) && !hasUsableRoute {
-			return noRouteError(r.choose(route.Question{Role: role}, nil))
+			return noRouteError(r.choose(route.Request{Role: role}, nil))
 		}
 	}
 	return nil
@@ -157,17 +157,17 @@ func (r *router) checkAllPriced() error {
 }
 
 func noRouteError(advice route.Advice) error {
-	details := append([]string{advice.Subject()}, advice.Arithmetic()...)
+	details := append([]string{advice.Describe()}, advice.Explain()...)
 	return fault.New(fault.Failed, "there is no route for the %s", strings.Join(details, "; ")).
 		Try("name one with --%s, or in .stepseal/policy.toml", advice.Role)
 }
 
 // executorQuery describes a step to the policy. It counts the unfinished steps of
 // the same phase and risk, because they would share the cost of a new session.
-func executorQuery(task *contract.Contract, step *contract.Step) route.Question {
-	query := route.Question{Role: contract.Executor, Phase: step.Phase, Risk: step.Risk}
+func executorQuery(task *contract.Contract, step *contract.Step) route.Request {
+	query := route.Request{Role: contract.Executor, Phase: step.Phase, Risk: step.Risk}
 	for _, other := range task.Steps {
-		if other.Unfinished() && other.Phase == step.Phase && isSameRisk(other.Risk, step.Risk) {
+		if other.IsUnfinished() && other.Phase == step.Phase && isSameRisk(other.Risk, step.Risk) {
 			query.Steps++
 		}
 	}
@@ -181,7 +181,7 @@ func isSameRisk(a, b string) bool { return (a == contract.HighRisk) == (b == con
 // or false if the policy allows no auditor. The policy may require that the auditor
 // of a high-risk step differ from its executor. An empty executor allows any auditor.
 func (r *router) auditRequest(step *contract.Step, executor contract.Route) (request, bool) {
-	query := route.Question{Role: contract.Auditor, Phase: step.Phase, Risk: step.Risk}
+	query := route.Request{Role: contract.Auditor, Phase: step.Phase, Risk: step.Risk}
 	filter := func(auditor contract.Route) string {
 		rule := r.policy.HighRiskAuditor
 		if step.Risk == contract.HighRisk && executor != "" && !rule.Allows(auditor, executor) {

@@ -44,16 +44,16 @@ const resumeHint = "`stepseal run` carries on"
 // errStopped is the cancellation cause when a person stops a run.
 var errStopped = fault.New(fault.Failed, "the run was stopped").Try(resumeHint)
 
-// Setting holds the caller of a run, and the configuration and services that the run uses.
-type Setting struct {
+// Options holds the caller of a run, and the configuration and services that the run uses.
+type Options struct {
 	Controller *control.Controller
 	Verifier   *verify.Verifier // needed only for an audit
 	Call       *control.Call    // the caller must be a person
 	Config     config.Config
 	Policy     route.Policy // the routes in the run's parameters override it
-	// Usual is the executor to use if neither the parameters nor the policy name
+	// DefaultExecutor is the executor to use if neither the parameters nor the policy name
 	// one. If it is empty, the first installed harness is used.
-	Usual contract.Route
+	DefaultExecutor contract.Route
 
 	Self     string // the path of the stepseal binary
 	StateDir string
@@ -68,7 +68,7 @@ type Setting struct {
 // Run is one series of rounds in one worktree.
 type Run struct {
 	// Setting is the one given to [New], except that Call acts as stepseal itself.
-	Setting
+	Options
 	params    api.RunParams
 	requester contract.Actor // the person who asked for the run
 	// requesterProgress, if set, receives the progress lines while the run is being prepared.
@@ -102,7 +102,7 @@ type Run struct {
 }
 
 // New validates the parameters and returns a run that has not started.
-func New(s Setting, params api.RunParams) (*Run, error) {
+func New(s Options, params api.RunParams) (*Run, error) {
 	if err := s.Call.Actor.MustBePerson("start agents"); err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func New(s Setting, params api.RunParams) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := task.Writable(); err != nil {
+	if err := task.CheckOpen(); err != nil {
 		return nil, err
 	}
 	params = withDefaults(params, s.Config)
@@ -123,7 +123,7 @@ func New(s Setting, params api.RunParams) (*Run, error) {
 	}
 
 	r := &Run{
-		Setting:           s,
+		Options:           s,
 		params:            params,
 		requester:         s.Call.Actor,
 		requesterProgress: s.Call.Progress,
@@ -272,7 +272,7 @@ func (r *Run) Follow(ctx context.Context, onLine func(line string)) error {
 		r.mu.Lock()
 		lines := r.log[seen:]
 		changed := r.changed
-		isLive := r.view.Live()
+		isLive := r.view.IsRunning()
 		r.mu.Unlock()
 
 		for _, line := range lines {

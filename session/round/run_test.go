@@ -44,7 +44,7 @@ func newTestRun(t *testing.T) *Run {
 
 	cfg := config.Config{Harness: map[string]config.Harness{"mine": {Headless: []string{"/bin/sh"}}}}
 	r, err := New(
-		Setting{Controller: ctl, Call: call, Config: cfg, Policy: route.Default(), StateDir: stateDir},
+		Options{Controller: ctl, Call: call, Config: cfg, Policy: route.Default(), StateDir: stateDir},
 		api.RunParams{Executor: "mine", Rounds: 1, Attempts: 1, TurnTimeout: 1, BudgetUSD: 1, Sandbox: "off"},
 	)
 	must(t, err)

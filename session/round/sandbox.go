@@ -22,7 +22,7 @@ func (r *Run) setUpSandbox(ctx context.Context, scope contract.Scope) (err error
 		return err
 	}
 	const variablesRule = "of your variables, only the usual ones, named secrets and a harness's own are passed"
-	report := view.Confinement{
+	report := view.SandboxReport{
 		Mechanism:   cmp.Or(string(r.sandbox.Mechanism), "none"),
 		Enforced:    append(r.sandbox.Enforced(), variablesRule),
 		NotEnforced: r.sandbox.Gaps(),
@@ -51,7 +51,7 @@ func (r *Run) setUpSandbox(ctx context.Context, scope contract.Scope) (err error
 // chooseWritablePaths sets the paths that all programs may write, and those that
 // each worker may write. It returns all of them, sorted.
 func (r *Run) chooseWritablePaths() []string {
-	r.sharedWritable = r.filterWritable(append(r.cacheAndConfiguredPaths(), r.sandbox.SharedMemory()...))
+	r.sharedWritable = r.filterWritable(append(r.cacheAndConfiguredPaths(), r.sandbox.SharedMemoryDirs()...))
 	all := slices.Clone(r.sharedWritable)
 	for _, w := range r.router.sortedWorkers() {
 		w.needs.Writable = r.filterWritable(w.needs.Writable)
@@ -70,13 +70,13 @@ func (r *Run) cacheAndConfiguredPaths() []string {
 		paths = append(paths, goCache+"/")
 	}
 	for _, path := range r.Config.Run.Writable {
-		paths = append(paths, userfile.Expand(path, home))
+		paths = append(paths, userfile.ExpandHome(path, home))
 	}
 	return paths
 }
 
 // hostDirs returns the folders that hold the stores and sockets of all repositories.
-func (s *Setting) hostDirs() []string {
+func (s *Options) hostDirs() []string {
 	dirs := []string{filepath.Dir(s.StateDir)}
 	if socketDir := filepath.Dir(s.Socket); socketDir != s.StateDir {
 		dirs = append(dirs, socketDir)

@@ -23,14 +23,14 @@ import (
 // sandboxDir is a copy of the project, with its own temporary folder and port. Its
 // path stays the same from round to round, because harnesses look up sessions by folder.
 type sandboxDir struct {
-	*workspace.Isolated        // Dir is the copy itself
-	parent              string // holds the copy, its git index, its temporary folder and the harness's job files
-	port                int
+	*workspace.IsolatedCopy        // Dir is the copy itself
+	parent                  string // holds the copy, its git index, its temporary folder and the harness's job files
+	port                    int
 
 	// treeAfterSetup is a snapshot of the copy after the set-up ran, and
 	// skippedAfterSetup lists the files that this snapshot left out.
 	treeAfterSetup    string
-	skippedAfterSetup []workspace.Skipped
+	skippedAfterSetup []workspace.SkippedFile
 	// populatedTree is the tree that the copy was set up from, during populatedRound.
 	// It is empty if the copy must be set up again.
 	populatedTree  string
@@ -73,9 +73,9 @@ func (r *Run) dirNamed(name string) *sandboxDir {
 	if r.dirs[name] == nil {
 		parent := filepath.Join(r.copiesDir, name)
 		r.dirs[name] = &sandboxDir{
-			Isolated: r.Call.Worktree.Isolate(filepath.Join(parent, "copy"), filepath.Join(parent, "index")),
-			parent:   parent,
-			port:     findFreePort(r.dirs),
+			IsolatedCopy: workspace.NewIsolatedCopy(r.Call.Worktree, filepath.Join(parent, "copy"), filepath.Join(parent, "index")),
+			parent:       parent,
+			port:         findFreePort(r.dirs),
 		}
 	}
 	return r.dirs[name]
@@ -151,7 +151,7 @@ func (rs *roundState) populate(ctx context.Context, dir *sandboxDir, tree string
 		return err
 	}
 	cfg := rs.Config.Run
-	if err := dir.AddLocalFiles(cfg.Bring, cfg.Link); err != nil {
+	if err := dir.AddLocalFiles(cfg.LocalFiles, cfg.Link); err != nil {
 		return &promote.SetupError{Reason: "the set-up failed: " + err.Error()}
 	}
 
@@ -173,7 +173,7 @@ func (rs *roundState) populate(ctx context.Context, dir *sandboxDir, tree string
 }
 
 func (rs *roundState) runSetup(ctx context.Context, dir *sandboxDir, command string) error {
-	rs.showActivity("setting up with " + view.Code(command))
+	rs.showActivity("setting up with " + view.CodeSpan(command))
 	const allowNetwork = true
 	result := rs.runSandboxed(ctx, dir, check.Spec{Command: command, Timeout: time.Duration(rs.params.TurnTimeout)}, allowNetwork)
 	problem := result.Problem
@@ -183,6 +183,6 @@ func (rs *roundState) runSetup(ctx context.Context, dir *sandboxDir, command str
 	if problem == "" {
 		return nil
 	}
-	reason := fmt.Sprintf("the set-up %s failed: %s", view.Code(command), withLastLine(problem, rs.Clean(result.Output)))
+	reason := fmt.Sprintf("the set-up %s failed: %s", view.CodeSpan(command), withLastLine(problem, rs.Clean(result.Output)))
 	return errors.Join(ctx.Err(), &promote.SetupError{Reason: reason})
 }

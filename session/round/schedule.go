@@ -145,7 +145,7 @@ func (s *scheduler) recordResult(result roundResult) {
 	if result.err != nil {
 		s.stopReason = result.err
 	}
-	if result.record.Ending != contract.RoundRejected {
+	if result.record.Outcome != contract.RoundRejected {
 		return
 	}
 	step := result.record.Step
@@ -184,7 +184,7 @@ func (s *scheduler) explainRemainingSteps() error {
 		if step.Status == contract.Verified || step.Status == contract.Dropped {
 			continue
 		}
-		blockingItems := task.Holding(step.ID)
+		blockingItems := task.BlockingItems(step.ID)
 		switch {
 		case s.isOutOfAttempts(step.ID):
 			failed = append(failed, fmt.Sprintf("%s failed %s", step.ID, contract.Count(s.failedAttempts[step.ID], "attempt")))

@@ -11,7 +11,7 @@ import (
 type slotRoute struct {
 	route   contract.Route
 	session string // the native session to continue, if any
-	query   route.Question
+	query   route.Request
 	advice  route.Advice
 	reason  string // why the route won, if it was chosen from several
 }
@@ -41,7 +41,7 @@ func readSlotHistory(tickets []contract.Ticket, worktree string, slot int) slotH
 			history.lastTurn = turn
 		}
 		isSameWork := turn.Route == history.lastTurn.Route && round.Phase == history.lastRound.Phase
-		if !isSameWork || round.Ending != contract.RoundRejected {
+		if !isSameWork || round.Outcome != contract.RoundRejected {
 			break
 		}
 		history.failures++
@@ -86,7 +86,7 @@ func (r *router) routeForSlot(task *contract.Contract, step *contract.Step, hist
 		advice.Why = "a phase keeps its route until it ends, fails or changes in risk"
 	case advice.Choice == "":
 		return slotRoute{}, noRouteError(advice)
-	case len(advice.Options)+len(advice.Out) > 1:
+	case len(advice.Options)+len(advice.Unavailable) > 1:
 		reason = advice.Summary()
 	}
 
@@ -98,7 +98,7 @@ func (r *router) routeForSlot(task *contract.Contract, step *contract.Step, hist
 }
 
 // chooseExecutor chooses with filter, and relaxes the conditions step by step if that leaves no route.
-func (r *router) chooseExecutor(query route.Question, filter routeFilter) route.Advice {
+func (r *router) chooseExecutor(query route.Request, filter routeFilter) route.Advice {
 	if advice := r.choose(query, filter); advice.Choice != "" {
 		return advice
 	}

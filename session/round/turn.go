@@ -30,7 +30,7 @@ type request struct {
 	// wantsWholeBudget reserves all of the free budget instead of one share.
 	wantsWholeBudget bool
 	// query and filter are used to choose another route if this one hits a usage limit.
-	query  route.Question
+	query  route.Request
 	filter routeFilter
 }
 
@@ -117,7 +117,7 @@ func (rs *roundState) runTurn(ctx context.Context, req request) (turnResult, err
 	notStarted := turnResult{Turn: contract.Turn{Role: req.role, Route: req.route}}
 	w := rs.router.workers[req.route]
 	allowance := 0.0 // Zero means no limit.
-	if w.needs.Allowance {
+	if w.needs.EnforcesBudget {
 		var err error
 		allowance, err = rs.budget.reserve(ctx, rs.Ticket.ID, req.wantsWholeBudget)
 		if err != nil {
@@ -136,10 +136,10 @@ func (rs *roundState) runTurn(ctx context.Context, req request) (turnResult, err
 		return notStarted, err
 	}
 
-	redactor := redact.New(rs.Call.Env).With(credentialNames(w, process.env))
+	redactor := redact.New(rs.Call.Env).WithSecretVars(credentialNames(w, process.env))
 	turn := rs.runProcess(ctx, req, process, redactor)
 	rs.recordCost(turn)
-	if err := rs.RecordTurn(context.WithoutCancel(ctx), turn.Turn, redactor.String(process.output())); err != nil {
+	if err := rs.RecordTurn(context.WithoutCancel(ctx), turn.Turn, redactor.Redact(process.output())); err != nil {
 		return turn, err
 	}
 	if turn.Problem != "" {
@@ -173,12 +173,12 @@ func (rs *roundState) runProcess(ctx context.Context, req request, process *harn
 	turn.FirstEdit = firstEdit.finish()
 	turn.Duration = contract.Duration(time.Since(started).Round(time.Millisecond))
 	turn.Session = report.Session
-	turn.Problem = redactor.String(problem)
-	turn.answer = redactor.String(report.Answer)
+	turn.Problem = redactor.Redact(problem)
+	turn.answer = redactor.Redact(report.Answer)
 	turn.Tokens, turn.Dollars = rs.turnCost(req, report)
 	if problem != "" {
 		turn.usageLimit = report.Limit
-		turn.spentAllowance = report.Capped && turn.Dollars != nil && *turn.Dollars > 0
+		turn.spentAllowance = report.HitBudget && turn.Dollars != nil && *turn.Dollars > 0
 	}
 	return turn
 }
@@ -200,16 +200,16 @@ func (rs *roundState) newProcess(req request, w *worker, allowance float64) (*ha
 	}
 
 	environ := append(rs.environment(req.dir, string(req.role), w.needs.Variables), api.EnvPacket+"="+packetPath)
-	launch, err := w.Work(harness.Job{
-		Command:  w.command,
-		Env:      environ,
-		RunDir:   jobDir,
-		Packet:   packetPath,
-		Model:    req.route.Model(),
-		Session:  req.session,
-		ReadOnly: req.role != contract.Executor,
-		Confined: rs.sandbox.Confines(),
-		Dollars:  allowance,
+	launch, err := w.PlanJob(harness.Job{
+		Command:    w.command,
+		Env:        environ,
+		RunDir:     jobDir,
+		Packet:     packetPath,
+		Model:      req.route.Model(),
+		Session:    req.session,
+		ReadOnly:   req.role != contract.Executor,
+		Sandboxed:  rs.sandbox.Confines(),
+		MaxDollars: allowance,
 	})
 	if err != nil {
 		return nil, err

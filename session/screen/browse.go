@@ -55,7 +55,7 @@ func (v *View) Browse(req pane.Browse) {
 func (v *View) followOutput() {
 	total := v.screen.grid.history.total
 	if v.offset > 0 || v.hasHighlights() {
-		v.offset = clamp(v.offset+total-v.historyTotal, 0, v.screen.History())
+		v.offset = clamp(v.offset+total-v.historyTotal, 0, v.screen.HistoryLen())
 	}
 	v.historyTotal = total
 	v.selection.anchor = v.rows.clamp(v.selection.anchor)
@@ -74,7 +74,7 @@ func (v *View) bottom() int { return v.top() + v.height() - 1 }
 
 func (v *View) isInView(n int) bool { return v.top() <= n && n <= v.bottom() }
 
-func (v *View) setTop(n int) { v.offset = clamp(v.historyTotal-n, 0, v.screen.History()) }
+func (v *View) setTop(n int) { v.offset = clamp(v.historyTotal-n, 0, v.screen.HistoryLen()) }
 
 // scroll moves the view. If rows are selected, it moves the selection's end
 // instead, and moves the view only to keep that end visible.
@@ -137,7 +137,7 @@ func (v *View) copyRows(all bool) *pane.Copied {
 	}
 	slices.Reverse(texts)
 	text := bytes.TrimRight(slices.Concat(texts...), "\n")
-	return &pane.Copied{Text: string(text), Cut: size > pane.MaxCopy}
+	return &pane.Copied{Text: string(text), Truncated: size > pane.MaxCopy}
 }
 
 // copyText returns the row's text, with a newline if its line ends in this row.

@@ -103,8 +103,8 @@ func TestSelectionFollowsTheKeysAndCopiesWholeLines(t *testing.T) {
 func TestCopyOfTooMuchKeepsTheNewestAndSaysSo(t *testing.T) {
 	r := newTestViewer(newScreen(1000, 2, strings.Repeat(strings.Repeat("x", 999)+"\r\n", 5000)+"end"))
 	r.browse(pane.Copy{All: true})
-	if c := r.frame.Copied; !c.Cut || len(c.Text) > pane.MaxCopy || !strings.HasSuffix(c.Text, "x\nend") {
-		t.Errorf("copied %d bytes, cut: %v", len(c.Text), c.Cut)
+	if c := r.frame.Copied; !c.Truncated || len(c.Text) > pane.MaxCopy || !strings.HasSuffix(c.Text, "x\nend") {
+		t.Errorf("copied %d bytes, cut: %v", len(c.Text), c.Truncated)
 	}
 }
 

@@ -69,13 +69,13 @@ func checkRandomUse(t *testing.T, output string, seed uint64) {
 		for _, r := range frame.Rows {
 			shown[r.Y] = string(r.Text)
 		}
-		if s.grid.cursor != bytewise.grid.cursor || s.History() != bytewise.History() {
+		if s.grid.cursor != bytewise.grid.cursor || s.HistoryLen() != bytewise.HistoryLen() {
 			t.Fatalf("seed %d: cursor is %+v, and byte by byte %+v", seed, s.grid.cursor, bytewise.grid.cursor)
 		}
 		if problem := brokenScreenInvariant(s); problem != "" {
 			t.Fatalf("seed %d: %s", seed, problem)
 		}
-		for y := -min(s.History(), 3); y < s.grid.rows; y++ {
+		for y := -min(s.HistoryLen(), 3); y < s.grid.rows; y++ {
 			text := s.ANSI(y)
 			isViewStale := y >= 0 && text != shown[y]
 			if text != bytewise.ANSI(y) || isViewStale {

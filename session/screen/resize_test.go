@@ -55,7 +55,7 @@ func TestResize(t *testing.T) {
 // transcript returns the history and the rows down to the cursor's, styled.
 func transcript(s *Screen) string {
 	var b strings.Builder
-	for y := -s.History(); y <= s.Cursor().Y; y++ {
+	for y := -s.HistoryLen(); y <= s.Cursor().Y; y++ {
 		fmt.Fprintf(&b, "%q\n", s.ANSI(y))
 	}
 	return b.String()
@@ -89,7 +89,7 @@ func TestResizingLosesNoneOfAFullHistory(t *testing.T) {
 	want := describe(s)
 	s.Resize(pane.Size{Cols: 30, Rows: 10})
 	s.Resize(pane.Size{Cols: 20, Rows: 10})
-	if describe(s) != want || s.History() != maxHistoryRows {
-		t.Errorf("history has %d rows and starts with %q", s.History(), s.ANSI(-s.History()))
+	if describe(s) != want || s.HistoryLen() != maxHistoryRows {
+		t.Errorf("history has %d rows and starts with %q", s.HistoryLen(), s.ANSI(-s.HistoryLen()))
 	}
 }

@@ -108,15 +108,15 @@ func (s *Screen) Modes() pane.Modes {
 	return m
 }
 
-// Syncing reports whether the program is partway through a synchronized update
+// IsSyncing reports whether the program is partway through a synchronized update
 // (mode 2026), which should not be shown yet.
-func (s *Screen) Syncing() bool { return s.modes.syncing }
+func (s *Screen) IsSyncing() bool { return s.modes.syncing }
 
 // EndSync gives up on a synchronized update that the program has not ended.
 func (s *Screen) EndSync() { s.modes.syncing = false }
 
-// History returns the number of rows of scrollback. The alternate screen has none.
-func (s *Screen) History() int { return s.grid.historyLen() }
+// HistoryLen returns the number of rows of scrollback. The alternate screen has none.
+func (s *Screen) HistoryLen() int { return s.grid.historyLen() }
 
 // Line is one visible row as plain text, without trailing blanks.
 type Line struct {
@@ -152,7 +152,7 @@ func (s *Screen) Text() string {
 // ANSI returns row y in the form of [pane.Row.Text]. Row -1 is the newest row
 // of history. A row that does not exist is empty.
 func (s *Screen) ANSI(y int) string {
-	if y < -s.History() || y >= s.grid.rows {
+	if y < -s.HistoryLen() || y >= s.grid.rows {
 		return ""
 	}
 	r := s.grid.rowAt(y, new(row))

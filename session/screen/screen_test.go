@@ -24,7 +24,7 @@ func newScreen(cols, rows int, output string) *Screen {
 // column and row come last.
 func describe(s *Screen) string {
 	var b strings.Builder
-	for y := -s.History(); y < 0; y++ {
+	for y := -s.HistoryLen(); y < 0; y++ {
 		b.Write(s.grid.rowAt(y, new(row)).appendText(nil, 0))
 		b.WriteString("^")
 	}

@@ -88,7 +88,7 @@ func (v *View) header() frameHeader {
 		cursor: cursor,
 		modes:  s.Modes(),
 		place: pane.Place{
-			History:  s.History(),
+			History:  s.HistoryLen(),
 			Offset:   v.offset,
 			Match:    v.search.index,
 			Matches:  v.search.total,

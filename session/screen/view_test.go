@@ -81,8 +81,8 @@ func TestScrolledViewStaysOnItsText(t *testing.T) {
 	expectFrame(t, v, "0=10000 1=10001 2=10002")
 
 	v.Browse(pane.Scroll(-1 << 30))
-	if frame := expectFrame(t, v, "0=15 1=16 2=17"); frame.Offset != s.History() {
-		t.Errorf("offset is %d, want %d", frame.Offset, s.History())
+	if frame := expectFrame(t, v, "0=15 1=16 2=17"); frame.Offset != s.HistoryLen() {
+		t.Errorf("offset is %d, want %d", frame.Offset, s.HistoryLen())
 	}
 
 	write(s, "\x1b[3J")

@@ -26,7 +26,7 @@ type pastConversation struct {
 	harness.Conversation
 	info   harness.Info
 	lister harness.SessionLister
-	where  harness.Where
+	where  harness.Installation
 }
 
 // pastConversations finds the native sessions of the caller's directory and of
@@ -43,7 +43,7 @@ func pastConversations(ctx context.Context, caller *Caller) []pastConversation {
 		// A harness that is no longer installed may still have transcripts.
 		command, _ := entry.Resolve(caller.Call.Env, caller.Dir)
 		for _, dir := range slices.Compact([]string{caller.Dir, caller.Call.Worktree.Root}) {
-			where := harness.Where{Dir: dir, Env: caller.Call.Env, Command: command}
+			where := harness.Installation{Dir: dir, Env: caller.Call.Env, Command: command}
 			list, err := lister.Conversations(ctx, where)
 			if err != nil {
 				caller.Call.Progress("warning: cannot list the sessions of " + entry.Info().Title + ": " + err.Error())
@@ -65,7 +65,7 @@ func Adoptable(ctx context.Context, caller *Caller) []api.Conversation {
 	var list []api.Conversation
 	secrets := redact.New(caller.Call.Env)
 	for _, past := range pastConversations(ctx, caller) {
-		opening := redact.Line(secrets.String(redact.Plain(past.Opening)))
+		opening := redact.Line(secrets.Redact(redact.Plain(past.FirstPrompt)))
 		list = append(list, api.Conversation{
 			ID:      past.Native.ID,
 			Harness: past.info.Name,

@@ -214,7 +214,7 @@ func (sup *Supervisor) Menu(caller *Caller) []api.Harness {
 			Install:   info.Install,
 			Resumable: sup.resumableConversation(caller, entry).ID != "",
 			Models:    entry.Models,
-			Person:    info.Person,
+			Person:    info.IsPerson,
 		})
 	}
 	return menu

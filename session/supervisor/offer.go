@@ -72,13 +72,13 @@ func freshStartOffer(s *session.Session) offer {
 // successors names the harnesses that could take over from a session: first the
 // user's failover list, then every agent. A shell has no successors.
 func successors(s *session.Session) []string {
-	if s.Info().Person {
+	if s.Info().IsPerson {
 		return nil
 	}
 	owner := ownerOf(s)
 	names := slices.Clone(owner.Config.Watchdog.Failover)
 	for _, entry := range owner.Catalog() {
-		if info := entry.Info(); !info.Person {
+		if info := entry.Info(); !info.IsPerson {
 			names = append(names, info.Name)
 		}
 	}

@@ -27,7 +27,7 @@ func (r *Rounds) Start(ctx context.Context, caller *Caller, p api.RunParams) (vi
 	}
 	// The swap fails if another request has started a run since the load.
 	previous := r.latest.Load()
-	isUnderWay := previous != nil && new(previous.View()).Live()
+	isUnderWay := previous != nil && new(previous.View()).IsRunning()
 	if isUnderWay || !r.latest.CompareAndSwap(previous, run) {
 		return view.Rounds{}, fault.New(fault.Conflict, "a run is already under way in this worktree").
 			Try("follow it with `stepseal run watch`, or end it with `stepseal run stop`")
@@ -61,7 +61,7 @@ func (r *Rounds) NewRun(caller *Caller, p api.RunParams) (*round.Run, error) {
 	}
 	if caller.Config.Untrusted {
 		// Without the repository's set-up command, the rounds would fail for no visible reason.
-		return nil, config.NotInForce(r.repository(caller).Path())
+		return nil, config.UntrustedError(r.repository(caller).Path())
 	}
 	return round.New(setting, p)
 }
@@ -78,7 +78,7 @@ func (r *Rounds) Explain(caller *Caller, p api.ExplainParams) ([]route.Advice, e
 
 // paneAgent describes the agent that is running in the worktree's pane, or returns nil.
 func (r *Rounds) paneAgent() *api.Session {
-	if s := r.sup.RunningSession(); s != nil && !s.Info().Person {
+	if s := r.sup.RunningSession(); s != nil && !s.Info().IsPerson {
 		return new(r.sup.View(s))
 	}
 	return nil
@@ -86,17 +86,17 @@ func (r *Rounds) paneAgent() *api.Session {
 
 // setting gathers the configuration and the routing policy for a caller's rounds.
 // The agent in the pane, if there is one, becomes the default executor.
-func (r *Rounds) setting(caller *Caller, agent *api.Session) (round.Setting, error) {
+func (r *Rounds) setting(caller *Caller, agent *api.Session) (round.Options, error) {
 	if caller.ConfigErr != nil {
-		return round.Setting{}, caller.ConfigErr
+		return round.Options{}, caller.ConfigErr
 	}
 	policy, err := r.repository(caller).Policy()
 	if err != nil {
-		return round.Setting{}, err
+		return round.Options{}, err
 	}
 
 	shared := r.sup.shared
-	setting := round.Setting{
+	setting := round.Options{
 		Controller: shared.Controller,
 		Verifier:   shared.Verifier,
 		Call:       caller.Call,
@@ -108,7 +108,7 @@ func (r *Rounds) setting(caller *Caller, agent *api.Session) (round.Setting, err
 		OnChange:   r.sup.board.Redraw,
 	}
 	if agent != nil {
-		setting.Usual = contract.RouteOf(agent.Harness, agent.Model)
+		setting.DefaultExecutor = contract.RouteOf(agent.Harness, agent.Model)
 	}
 	return setting, nil
 }

@@ -49,7 +49,7 @@ func (f *fixture) startSupervisor() {
 	shared := &Shared{
 		Controller: ctl,
 		Verifier:   verify.New(ctl),
-		History:    doctor.Open(ctl.StateDir()),
+		History:    doctor.OpenHistory(ctl.StateDir()),
 		StateDir:   ctl.StateDir(),
 		Self:       "/bin/false",
 		Lifetime:   f.t.Context(),
@@ -232,7 +232,7 @@ func TestTheNextHostShowsASessionUnlessItWasStopped(t *testing.T) {
 func TestAConversationIsFoundByItsIDOrAnUnambiguousPrefix(t *testing.T) {
 	var all []pastConversation
 	for _, id := range []string{"abc1", "abc", "xyz"} {
-		all = append(all, pastConversation{Conversation: harness.Conversation{Native: harness.Native{ID: id}}})
+		all = append(all, pastConversation{Conversation: harness.Conversation{Native: harness.NativeSession{ID: id}}})
 	}
 	for id, want := range map[string]string{"abc": "abc", "x": "xyz"} {
 		if found, err := findConversation(all, id); found.Native.ID != want {

@@ -57,7 +57,7 @@ func (sup *Supervisor) handOver(
 ) (switched api.Switched, err error) {
 	target := spec.Harness.Info()
 	call := caller.Call.Unconditional()
-	call.Unread = catalog.UnreadInstructions(call.Worktree.Root, target)
+	call.UnreadInstructions = catalog.UnreadInstructions(call.Worktree.Root, target)
 	if from.Name != target.Name {
 		spec.Previous = from.Name
 	}
@@ -149,11 +149,11 @@ func (sup *Supervisor) verifyBeforeSwitch(ctx context.Context, call *control.Cal
 
 // resumableConversation returns the harness's earlier conversation about the
 // current task. It returns the zero value if there was none or it no longer exists.
-func (sup *Supervisor) resumableConversation(caller *Caller, entry catalog.Harness) harness.Native {
+func (sup *Supervisor) resumableConversation(caller *Caller, entry catalog.Harness) harness.NativeSession {
 	saved := conversation.NativeSession(sup.ctl, caller.Call, entry.Info().Name)
-	native := harness.Native{ID: saved.ID, Transcript: saved.Transcript}
+	native := harness.NativeSession{ID: saved.ID, Transcript: saved.Transcript}
 	if native.ID == "" || !entry.Resumable(native) {
-		return harness.Native{}
+		return harness.NativeSession{}
 	}
 	return native
 }

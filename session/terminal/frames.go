@@ -54,7 +54,7 @@ func (v *viewer) nextFrame(endSync bool) (frame pane.Frame, changed, syncing boo
 		if endSync {
 			t.screen.EndSync()
 		}
-		syncing = t.screen.Syncing()
+		syncing = t.screen.IsSyncing()
 		if syncing {
 			return
 		}

@@ -64,7 +64,7 @@ func (t *Terminal) handleOutput(running context.Context, output []byte) {
 // withScreen calls fn with the lock held, and recovers from a panic. A bug in the
 // screen model then loses some output, instead of ending the host and all its agents.
 func (t *Terminal) withScreen(fn func()) {
-	fault.Contain("the screen", func() {
+	fault.LogPanics("the screen", func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		fn()

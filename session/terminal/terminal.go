@@ -235,7 +235,7 @@ func (t *Terminal) Scrollback(n int) []string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var rows []string
-	for y := -min(n, t.screen.History()); y < t.screen.Size().Rows; y++ {
+	for y := -min(n, t.screen.HistoryLen()); y < t.screen.Size().Rows; y++ {
 		rows = append(rows, t.screen.ANSI(y))
 	}
 	return rows

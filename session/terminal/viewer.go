@@ -97,7 +97,7 @@ func (v *viewer) readRequests(ctx context.Context) error {
 		// Queueing input can block, so it happens outside the lock.
 		if input, ok := req.(pane.Input); ok {
 			_ = t.input.put(ctx, input) // It fails only if the program or the viewer is gone.
-			proc.Hurry()
+			proc.ReduceLatency()
 			t.resumer.noteInput(input)
 		}
 	}

@@ -94,7 +94,7 @@ func (r *run) recordTestResults(results []check.Result) error {
 		status := cmp.Or(result.Problem, fmt.Sprintf("exit %d", result.Exit))
 		fmt.Fprintf(&log, "$ %s\n%s[%s]\n\n", commands[i], result.Output, status)
 		if isFailure(result) {
-			firstFailure = cmp.Or(firstFailure, redact.Line(view.Code(commands[i])+": "+status))
+			firstFailure = cmp.Or(firstFailure, redact.Line(view.CodeSpan(commands[i])+": "+status))
 		} else if i > 0 { // The visible check comes first, and is not in the pass rate.
 			passed++
 		}
@@ -118,7 +118,7 @@ func (r *run) saveDiff(ctx context.Context, tree string) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(r.outputPath("work.diff"), []byte(redact.New(r.Env).String(patch)), 0o600)
+	return os.WriteFile(r.outputPath("work.diff"), []byte(redact.New(r.Env).Redact(patch)), 0o600)
 }
 
 // countScopeViolation counts one violation if tree changes any file outside the task's scope.

@@ -23,8 +23,8 @@ const (
 	Guarded Arm = "D" // as C, with a different auditor for high-risk steps
 )
 
-// Arms parses a list like "A,B". An empty list means every arm that the suite has routes for.
-func (s *Suite) Arms(list string) ([]Arm, error) {
+// ParseArms parses a list like "A,B". An empty list means every arm that the suite has routes for.
+func (s *Suite) ParseArms(list string) ([]Arm, error) {
 	missingKey := map[Arm]string{} // the key under [routes] that an arm needs and the suite lacks
 	if len(s.Routes.Phases) == 0 {
 		missingKey[Routed] = "phases"
@@ -111,11 +111,11 @@ func (r *Routes) policy(arm Arm) route.Policy {
 	}
 	if arm >= Routed {
 		for _, phase := range r.sortedPhases() {
-			policy.Entries = append(policy.Entries, route.Entry{Duty: contract.Executor, Phase: phase, Use: r.Phases[phase]})
+			policy.Entries = append(policy.Entries, route.Entry{Role: contract.Executor, Phase: phase, Use: r.Phases[phase]})
 		}
 	}
 	if arm >= Guarded {
-		policy.Entries = append(policy.Entries, route.Entry{Duty: contract.Auditor, Risk: contract.HighRisk, Use: r.HighRiskAuditor})
+		policy.Entries = append(policy.Entries, route.Entry{Role: contract.Auditor, Risk: contract.HighRisk, Use: r.HighRiskAuditor})
 	}
 	return policy
 }

@@ -207,7 +207,7 @@ func (d *Difference) decideVerdict(better, cheaper int) (Verdict, string) {
 		return TradeOff, "it is accepted more often, at a cost that is unknown"
 	case better > 0 && cheaper < 0:
 		marginalCost := *d.Cost.Value / *d.Success.Value
-		return TradeOff, "it is accepted more often, and each further accepted task costs " + contract.Dollars(marginalCost)
+		return TradeOff, "it is accepted more often, and each further accepted task costs " + contract.FormatDollars(marginalCost)
 	case better < 0 && cheaper > 0:
 		return TradeOff, "it costs less for each accepted task, and is accepted less often"
 	case better > 0:

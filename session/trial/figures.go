@@ -69,7 +69,7 @@ func addUsage(models []Usage, extra Usage) []Usage {
 		usage.Tokens = nil
 		return models
 	}
-	usage.Tokens = new(usage.Tokens.Plus(1, *extra.Tokens))
+	usage.Tokens = new(usage.Tokens.AddScaled(1, *extra.Tokens))
 	if read := usage.Tokens.Input + usage.Tokens.Cached; read > 0 {
 		usage.CacheHits = new(float64(usage.Tokens.Cached) / float64(read))
 	}
@@ -227,7 +227,7 @@ func (m *measurer) addOutcome(round *contract.Round) {
 			m.failedAudits[round.Step]++
 		}
 	}
-	isSealed := round.Ending == contract.RoundSealed
+	isSealed := round.Outcome == contract.RoundSealed
 	if isSealed {
 		m.AcceptedRetries += m.failedAudits[round.Step]
 		m.failedAudits[round.Step] = 0
@@ -236,7 +236,7 @@ func (m *measurer) addOutcome(round *contract.Round) {
 		m.ScopeViolations++
 	}
 
-	isDecided := isSealed || round.Ending == contract.RoundRejected
+	isDecided := isSealed || round.Outcome == contract.RoundRejected
 	if turn, ok := m.turnByTree[round.Tree]; ok && round.Step != 0 && isDecided {
 		m.Attempts = append(m.Attempts, Attempt{
 			Route:   turn.Route,
@@ -251,7 +251,7 @@ func (m *measurer) addOutcome(round *contract.Round) {
 
 // addTurn adds a turn's cost, and its cold start if it had one.
 func (f *Figures) addTurn(turn contract.Turn) {
-	f.Spend = f.Spend.With(turn)
+	f.Spend = f.Spend.Add(turn)
 	f.Models = addUsage(f.Models, Usage{Route: turn.Route, Turns: 1, Dollars: turn.Dollars, Tokens: turn.Tokens})
 	if turn.Role != contract.Executor || turn.Resumed {
 		return

@@ -22,7 +22,7 @@ func TestFiguresAreComputedFromTickets(t *testing.T) {
 	warm := turn(contract.Executor, "a")
 	other := turn(contract.Executor, "b")
 	auditor := turn(contract.Auditor, "c")
-	cold.FirstEdit = &contract.Effort{Duration: contract.Duration(4 * time.Second), Tokens: &contract.Tokens{Input: 7}}
+	cold.FirstEdit = &contract.TurnUsage{Duration: contract.Duration(4 * time.Second), Tokens: &contract.Tokens{Input: 7}}
 	warm.Resumed = true
 	fail := []contract.Audit{{}}
 	pass := []contract.Audit{{Pass: true}}
@@ -30,19 +30,19 @@ func TestFiguresAreComputedFromTickets(t *testing.T) {
 		{Source: "a", Target: "b", Transitions: []contract.Transition{{Status: contract.Acknowledged}}},
 		{Source: "b", Target: "a", Transitions: []contract.Transition{{Status: contract.Requested}}}, // Nobody took it up.
 		roundTicket(0, 10, contract.Round{
-			Step: 1, Tree: "1", Turns: []contract.Turn{cold, auditor}, Audits: fail, Ending: contract.RoundRejected,
+			Step: 1, Tree: "1", Turns: []contract.Turn{cold, auditor}, Audits: fail, Outcome: contract.RoundRejected,
 		}),
 		roundTicket(10, 20, contract.Round{
-			Step: 1, Tree: "2", Turns: []contract.Turn{warm}, Ending: contract.RoundRejected, Cause: contract.ByScope,
+			Step: 1, Tree: "2", Turns: []contract.Turn{warm}, Outcome: contract.RoundRejected, Cause: contract.ByScope,
 		}),
 		roundTicket(15, 30, contract.Round{
-			Step: 2, Slot: 1, Tree: "3", Turns: []contract.Turn{other, auditor}, Audits: fail, Ending: contract.RoundRejected,
+			Step: 2, Slot: 1, Tree: "3", Turns: []contract.Turn{other, auditor}, Audits: fail, Outcome: contract.RoundRejected,
 		}),
 		roundTicket(20, 25, contract.Round{
-			Step: 1, Tree: "4", Turns: []contract.Turn{other}, Ending: contract.RoundHeld,
+			Step: 1, Tree: "4", Turns: []contract.Turn{other}, Outcome: contract.RoundHeld,
 		}),
 		roundTicket(900, 905, contract.Round{
-			Step: 1, Tree: "4", Turns: []contract.Turn{auditor}, Audits: pass, Ending: contract.RoundSealed,
+			Step: 1, Tree: "4", Turns: []contract.Turn{auditor}, Audits: pass, Outcome: contract.RoundSealed,
 		}),
 	}, make([]contract.Item, 1))
 

@@ -26,7 +26,7 @@ func formatDollars(amount float64) string {
 	if amount >= 0.01 && amount < 1 {
 		return fmt.Sprintf("$%.3f", amount)
 	}
-	return contract.Dollars(amount)
+	return contract.FormatDollars(amount)
 }
 
 func formatSeconds(seconds float64) string {

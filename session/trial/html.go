@@ -23,8 +23,8 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		return err
 	}
 	plots := []plot{
-		r.newPlot("Success against cost", "Mean cost of a run", func(s *Summary) *float64 { return s.Cost.Value }, dollarAxis),
-		r.newPlot("Success against time", "Mean time of a run", func(s *Summary) *float64 { return s.Seconds.Value }, timeAxis),
+		r.newPlot("Success against cost", "Mean cost of a run", func(s *ArmSummary) *float64 { return s.Cost.Value }, dollarAxis),
+		r.newPlot("Success against time", "Mean time of a run", func(s *ArmSummary) *float64 { return s.Seconds.Value }, timeAxis),
 	}
 	return page.Execute(w, pageData{Report: r, Plots: plots, Every: r.runsTable()})
 }

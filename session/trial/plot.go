@@ -78,7 +78,7 @@ func timeAxis(largest float64) (float64, formatter) {
 }
 
 // newPlot plots each arm's success against the figure that costOf returns.
-func (r *Report) newPlot(title, axisTitle string, costOf func(*Summary) *float64, scale axisScale) plot {
+func (r *Report) newPlot(title, axisTitle string, costOf func(*ArmSummary) *float64, scale axisScale) plot {
 	const headroom = 1.05 // keeps the rightmost dot off the edge
 	largest := 0.0
 	for _, arm := range r.Arms {

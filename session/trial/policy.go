@@ -21,9 +21,9 @@ import (
 	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
-// Revision is a proposed change that writes a trial's figures into a routing
+// PolicyRevision is a proposed change that writes a trial's figures into a routing
 // policy. The rest of the file, including its comments, stays as it was.
-type Revision struct {
+type PolicyRevision struct {
 	Path string `json:"path"`
 	// Diff shows the whole file, because accepting the diff also trusts the whole
 	// file. It is empty if nothing would change.
@@ -40,10 +40,10 @@ type policyField struct{ key, value string }
 // addedLine returns the diff line that adds the field.
 func (f policyField) addedLine() string { return "+" + f.key + " = " + f.value }
 
-// Revise proposes a policy in which each executor has its measured figures. It
+// RevisePolicy proposes a policy in which each executor has its measured figures. It
 // adds an entry for each route that the trial tried in a phase, so that those routes
-// compete on their figures. It writes nothing; see [Revision.Apply].
-func (r *Report) Revise(repo config.Repository) (*Revision, error) {
+// compete on their figures. It writes nothing; see [PolicyRevision.Apply].
+func (r *Report) RevisePolicy(repo config.Repository) (*PolicyRevision, error) {
 	hasAttempts := slices.ContainsFunc(r.Runs, func(run Record) bool { return run.Outcome.isJudged() && len(run.Attempts) > 0 })
 	if !hasAttempts {
 		return nil, fault.New(fault.Usage, "the trial has measured no attempt at a step").Try("run arm B, C or D first")
@@ -81,7 +81,7 @@ func (r *Report) Revise(repo config.Repository) (*Revision, error) {
 		}
 	}
 
-	rev := &Revision{Path: path, repo: repo, oldText: oldText}
+	rev := &PolicyRevision{Path: path, repo: repo, oldText: oldText}
 	rev.newText, rev.Diff = renderDiff(diffLines, exists)
 	if _, err := route.Parse(path, []byte(rev.newText)); err != nil {
 		return nil, err
@@ -94,20 +94,20 @@ func (r *Report) Revise(repo config.Repository) (*Revision, error) {
 func (r *Report) missingEntries(existing []route.Entry) []route.Entry {
 	missing := map[route.Entry]bool{}
 	hasGeneralExecutor := slices.ContainsFunc(existing, func(entry route.Entry) bool {
-		return entry.Duty == contract.Executor && entry.Phase == "" && entry.Risk == ""
+		return entry.Role == contract.Executor && entry.Phase == "" && entry.Risk == ""
 	})
 	if !hasGeneralExecutor {
-		missing[route.Entry{Duty: contract.Executor, Use: r.Fixed}] = true
+		missing[route.Entry{Role: contract.Executor, Use: r.Fixed}] = true
 	}
 	for _, run := range r.Runs {
 		for _, attempt := range run.Attempts {
 			if attempt.Phase != "" && run.Outcome.isJudged() {
-				missing[route.Entry{Duty: contract.Executor, Use: attempt.Route, Phase: attempt.Phase}] = true
+				missing[route.Entry{Role: contract.Executor, Use: attempt.Route, Phase: attempt.Phase}] = true
 			}
 		}
 	}
 	for _, entry := range existing {
-		delete(missing, route.Entry{Duty: entry.Duty, Use: resolveBuiltinAlias(entry.Use), Phase: entry.Phase, Risk: entry.Risk})
+		delete(missing, route.Entry{Role: entry.Role, Use: resolveBuiltinAlias(entry.Use), Phase: entry.Phase, Risk: entry.Risk})
 	}
 	return slices.SortedFunc(maps.Keys(missing), func(a, b route.Entry) int {
 		return cmp.Or(cmp.Compare(a.Phase, b.Phase), cmp.Compare(a.Use, b.Use))
@@ -161,7 +161,7 @@ func (r *Report) measuredFields(entry route.Entry) []policyField {
 func (a Attempt) isCoveredBy(entry route.Entry) bool {
 	phaseMatches := entry.Phase == "" || entry.Phase == a.Phase
 	riskMatches := entry.Risk == "" || entry.Risk == cmp.Or(a.Risk, "low")
-	return entry.Duty == contract.Executor && phaseMatches && riskMatches
+	return entry.Role == contract.Executor && phaseMatches && riskMatches
 }
 
 // failedDespiteSealingAll reports whether a run sealed every step and still failed its tests.
@@ -248,7 +248,7 @@ func renderDiff(diffLines []string, fileExists bool) (newText, diff string) {
 }
 
 // Apply writes the policy and trusts it. It fails if the file has changed since the diff was made.
-func (rev *Revision) Apply() error {
+func (rev *PolicyRevision) Apply() error {
 	current, _, err := userfile.Read(rev.Path)
 	if err != nil {
 		return err

@@ -54,7 +54,7 @@ func TestOnlyTheMeasuredFiguresOfAPolicyChange(t *testing.T) {
 		"0.40   # a guess\nphase = \"test\"\nminutes = 1.50\ndollars = 0.5000\ntrials = 3\n", 1)
 	for _, ending := range []string{"\n", "\r\n"} {
 		repo := repoWithPolicy(t, strings.ReplaceAll(userPolicy, "\n", ending))
-		rev, err := measuredReport().Revise(repo)
+		rev, err := measuredReport().RevisePolicy(repo)
 		must(t, err)
 		if !strings.Contains(rev.Diff, "@@ -1,15 +1,18 @@\n") ||
 			!strings.Contains(rev.Diff, "\n-success = 0.7   # a guess\n+success = 0.40   # a guess\n") {
@@ -64,7 +64,7 @@ func TestOnlyTheMeasuredFiguresOfAPolicyChange(t *testing.T) {
 		if got, _ := os.ReadFile(repo.PolicyPath()); string(got) != strings.ReplaceAll(want, "\n", ending) {
 			t.Errorf("the policy is now:\n%s", got)
 		}
-		if again, err := measuredReport().Revise(repo); err != nil || again.Diff != "" {
+		if again, err := measuredReport().RevisePolicy(repo); err != nil || again.Diff != "" {
 			t.Errorf("a second revision gave %+v, %v", again, err)
 		}
 	}
@@ -72,7 +72,7 @@ func TestOnlyTheMeasuredFiguresOfAPolicyChange(t *testing.T) {
 
 func TestAPolicyThatChangedSinceTheDiffIsLeftAlone(t *testing.T) {
 	repo := repoWithPolicy(t, userPolicy)
-	rev, err := measuredReport().Revise(repo)
+	rev, err := measuredReport().RevisePolicy(repo)
 	must(t, err)
 	writeFile(t, filepath.Join(repo.Root, ".stepseal/policy.toml"), "version = 1\n")
 	err = rev.Apply()

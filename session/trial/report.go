@@ -16,10 +16,10 @@ type Report struct {
 	Fixed contract.Route `json:"fixed_route"`
 	Tasks int            `json:"tasks"`
 	Pilot bool           `json:"pilot"`
-	// Left is the number of planned runs that have not been judged.
-	Left int `json:"runs_left"`
+	// RunsLeft is the number of planned runs that have not been judged.
+	RunsLeft int `json:"runs_left"`
 
-	Arms        []Summary    `json:"arms"`
+	Arms        []ArmSummary `json:"arms"`
 	Differences []Difference `json:"differences"`
 	// Recommended is the simplest arm, unless another arm has shown a gain over it.
 	Recommended Arm      `json:"recommended,omitempty"`
@@ -30,8 +30,8 @@ type Report struct {
 	Runs     []Record       `json:"runs"`
 }
 
-// Summary holds one arm's figures. A run whose set-up failed counts only in SetupFailures.
-type Summary struct {
+// ArmSummary holds one arm's figures. A run whose set-up failed counts only in SetupFailures.
+type ArmSummary struct {
 	Arm           Arm    `json:"arm"`
 	Description   string `json:"description"`
 	Runs          int    `json:"runs"`
@@ -40,10 +40,10 @@ type Summary struct {
 	Measures
 	// Frontier is true if the arm is on the Pareto frontier: no other arm is at
 	// least as good in success, cost and time, and better in one of them.
-	Frontier bool               `json:"frontier"`
-	Spend    contract.Spend     `json:"spend"`
-	Models   []Usage            `json:"models"`
-	Warmups  []ColdStartSummary `json:"cold_starts"`
+	Frontier   bool               `json:"frontier"`
+	Spend      contract.Spend     `json:"spend"`
+	Models     []Usage            `json:"models"`
+	ColdStarts []ColdStartSummary `json:"cold_starts"`
 	Counts
 }
 
@@ -53,8 +53,8 @@ const (
 	pilotRepeats = 3
 )
 
-// Read returns the report on a results folder. The trial need not be finished.
-func Read(dir string) (*Report, error) {
+// ReadReport returns the report on a results folder. The trial need not be finished.
+func ReadReport(dir string) (*Report, error) {
 	results, err := readResults(dir)
 	if err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func Read(dir string) (*Report, error) {
 
 func (d *resultsDir) report() *Report {
 	pending := d.pending()
-	r := &Report{Title: d.Title, Note: d.Note, Seed: d.Seed, Fixed: d.Fixed, Left: len(pending)}
+	r := &Report{Title: d.Title, Note: d.Note, Seed: d.Seed, Fixed: d.Fixed, RunsLeft: len(pending)}
 
 	latest := d.latestRecords()
 	tallies := armTallies{}
@@ -99,7 +99,7 @@ func (d *resultsDir) report() *Report {
 	}
 	for i := range r.Arms {
 		summary := &r.Arms[i]
-		isDominated := slices.ContainsFunc(r.Arms, func(other Summary) bool { return other.dominates(&summary.Measures) })
+		isDominated := slices.ContainsFunc(r.Arms, func(other ArmSummary) bool { return other.dominates(&summary.Measures) })
 		summary.Frontier = summary.Runs > 0 && !isDominated
 	}
 
@@ -110,8 +110,8 @@ func (d *resultsDir) report() *Report {
 }
 
 // summarizeArm adds up the runs of one arm. It leaves the estimates to measureArm.
-func summarizeArm(arm Arm, runs []Record) Summary {
-	summary := Summary{Arm: arm}
+func summarizeArm(arm Arm, runs []Record) ArmSummary {
+	summary := ArmSummary{Arm: arm}
 	var starts []ColdStart
 	for _, run := range runs {
 		if run.Arm != arm {
@@ -133,7 +133,7 @@ func summarizeArm(arm Arm, runs []Record) Summary {
 		}
 		starts = append(starts, run.ColdStarts...)
 	}
-	summary.Warmups = summarizeColdStarts(starts)
+	summary.ColdStarts = summarizeColdStarts(starts)
 	return summary
 }
 
@@ -201,7 +201,7 @@ func (r *Report) listCaveats(untried int) []string {
 		if run.Dollars == nil {
 			unpriced++
 		}
-		if !run.Confined {
+		if !run.Sandboxed {
 			unsandboxed++
 		}
 		if run.Outcome == Failed && run.Unfinished != "" && run.Escalations > 0 {

@@ -30,7 +30,7 @@ func fakeResults(tasks, repeats int, arms fakeArms) *resultsDir {
 	for arm, stats := range arms {
 		results.Arms[arm] = "an arm"
 		for n := range tasks * repeats {
-			r := Record{RunKey: RunKey{fmt.Sprint("task", n%tasks), arm, n/tasks + 1}, Outcome: Failed, PassRate: new(0.0), Confined: true}
+			r := Record{RunKey: RunKey{fmt.Sprint("task", n%tasks), arm, n/tasks + 1}, Outcome: Failed, PassRate: new(0.0), Sandboxed: true}
 			if n%tasks%10 < stats.acceptedInTen {
 				r.Outcome = Accepted
 				r.PassRate = new(1.0)
@@ -179,7 +179,7 @@ func TestMarkupAndFormulasAreEscaped(t *testing.T) {
 func TestTheFrontierLeavesOutAnArmThatIsBeaten(t *testing.T) {
 	r := fakeResults(10, 1, fakeArms{"A": {5, 1}, "B": {8, 4}, "C": {8, 2}, "D": {9, 5}}).report()
 	var plotted, listed string
-	for _, d := range r.newPlot("", "", func(s *Summary) *float64 { return s.Cost.Value }, dollarAxis).Frontier {
+	for _, d := range r.newPlot("", "", func(s *ArmSummary) *float64 { return s.Cost.Value }, dollarAxis).Frontier {
 		plotted += string(d.Arm)
 	}
 	for _, s := range r.Arms {
@@ -204,7 +204,7 @@ func TestDamagedResultsAreRefused(t *testing.T) {
 		dir := t.TempDir()
 		writeFile(t, filepath.Join(dir, manifestFile), files[0])
 		writeFile(t, filepath.Join(dir, "runs/00001-a", recordFile), files[1])
-		if _, err := Read(dir); !fault.Is(err, fault.Usage) || !strings.Contains(err.Error(), want) {
+		if _, err := ReadReport(dir); !fault.Is(err, fault.Usage) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -215,7 +215,7 @@ func TestRunsThatCannotBeListedAreAnError(t *testing.T) {
 	dir := t.TempDir()
 	writeFile(t, filepath.Join(dir, manifestFile), `{"format":1,"arms":{"A":"alone"}}`)
 	must(t, os.Symlink("runs", filepath.Join(dir, "runs")))
-	if _, err := Read(dir); !errors.Is(err, syscall.ELOOP) {
+	if _, err := ReadReport(dir); !errors.Is(err, syscall.ELOOP) {
 		t.Errorf("got %v, want the error from listing the folder", err)
 	}
 }

@@ -45,9 +45,9 @@ type Record struct {
 	// PassRate is the share of the acceptance tests that passed, or nil if they were not run.
 	PassRate *float64 `json:"pass_rate"`
 	Figures
-	// Confined is true if a sandbox kept agents from reading the held-out tests.
-	Confined bool      `json:"confined"`
-	Started  time.Time `json:"started"`
+	// Sandboxed is true if a sandbox kept agents from reading the held-out tests.
+	Sandboxed bool      `json:"confined"`
+	Started   time.Time `json:"started"`
 	// InputsDigest identifies the task, limits, routes and prices that the run had.
 	InputsDigest string `json:"terms"`
 	// Folder holds the run's logs and diff. It is relative to the results folder.

@@ -43,7 +43,7 @@ func (r *run) preflight(ctx context.Context) error {
 	}
 	policy := route.Default()
 	for _, use := range r.usedRoutes() {
-		policy.Entries = append(policy.Entries, route.Entry{Duty: contract.Executor, Use: use})
+		policy.Entries = append(policy.Entries, route.Entry{Role: contract.Executor, Use: use})
 	}
 	rounds, err := r.newRounds(policy)
 	if err != nil {
@@ -53,7 +53,7 @@ func (r *run) preflight(ctx context.Context) error {
 	preflightErr := rounds.Preflight(ctx)
 	r.Outcome = Void
 	r.Reason = "it only tested the routes"
-	r.Confined = isSandboxed(rounds)
+	r.Sandboxed = isSandboxed(rounds)
 	_, measureErr := r.measure() // A failed test may have cost something too.
 	return cmp.Or(preflightErr, measureErr)
 }
@@ -97,7 +97,7 @@ func (r *run) markUnjudged(outcome Outcome, cause error) {
 
 // redactError returns the error's text on one line, with secrets removed.
 func (r *run) redactError(err error) string {
-	return redact.Line(redact.New(r.Env).String(err.Error()))
+	return redact.Line(redact.New(r.Env).Redact(err.Error()))
 }
 
 // prepare creates the test repository, checks the task's baseline on the task's
@@ -114,7 +114,7 @@ func (r *run) prepare(ctx context.Context) (*round.Run, error) {
 	}
 	settings := &r.repo.Config.Run
 	settings.Setup = r.task.Setup
-	settings.Bring = r.task.Bring
+	settings.LocalFiles = r.task.Bring
 	settings.Probe = false // preflight has already tested the routes.
 	r.baseTree, err = r.acceptedTree()
 	if err != nil {
@@ -169,7 +169,7 @@ func (r *run) workAndJudge(ctx context.Context, rounds *round.Run) error {
 
 	tickets, err := r.measure()
 	r.Seconds = elapsed.Round(time.Millisecond).Seconds()
-	r.Confined = isSandboxed(rounds)
+	r.Sandboxed = isSandboxed(rounds)
 	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return err
 	}
@@ -241,7 +241,7 @@ func (r *run) invalidReason(tickets []contract.Ticket, stopReason error) error {
 	wasStopped := false
 	for _, ticket := range tickets {
 		turns = append(turns, ticket.Round.Turns...)
-		if ticket.Round.Ending == contract.RoundStopped {
+		if ticket.Round.Outcome == contract.RoundStopped {
 			wasStopped = true
 		}
 	}

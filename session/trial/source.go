@@ -27,7 +27,7 @@ type source struct {
 
 // resolveDir returns the real path of a folder that the suite names.
 func (s *Suite) resolveDir(path string) (string, error) {
-	path = userfile.Expand(path, s.home)
+	path = userfile.ExpandHome(path, s.home)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(s.path), path)
 	}
@@ -189,10 +189,10 @@ func (t *Task) copyTo(ctx context.Context, dir string) error {
 		}
 		return workspace.Init(ctx, dir, "Begin")
 	}
-	if err := src.repo.Extract(ctx, src.tree, dir); err != nil {
+	if err := workspace.CopyStandalone(ctx, src.repo, src.tree, dir); err != nil {
 		return err
 	}
-	return src.repo.Isolate(dir, "").AddLocalFiles(t.Bring, nil)
+	return workspace.NewIsolatedCopy(src.repo, dir, "").AddLocalFiles(t.Bring, nil)
 }
 
 // overlayHeldOut copies the held-out tests into dir. It first removes whatever

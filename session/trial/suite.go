@@ -93,9 +93,9 @@ type Step struct {
 	Risk  string   `toml:"risk"`
 }
 
-// Load reads and validates a suite file, and finds the folders and commits that
+// LoadSuite reads and validates a suite file, and finds the folders and commits that
 // it names. An error about a mistake in the file gives the line.
-func Load(ctx context.Context, environ []string, name string) (*Suite, error) {
+func LoadSuite(ctx context.Context, environ []string, name string) (*Suite, error) {
 	text, err := textfile.Read(name, maxSuiteMiB)
 	if err != nil {
 		return nil, err
@@ -176,7 +176,7 @@ func (s *Suite) inputsDigest(key RunKey) string {
 		// A price or a harness that only the user's configuration defines is hashed as a zero value.
 		price, _ := s.Price.For(entry.Use)
 		harness, _ := harnesses.Find(entry.Use.Harness())
-		inputs = append(inputs, entry.Duty, entry.Phase, entry.Risk, entry.Use, price, harness.Headless)
+		inputs = append(inputs, entry.Role, entry.Phase, entry.Risk, entry.Use, price, harness.Headless)
 	}
 	encoded, _ := json.Marshal(inputs) // Only NaN or infinity could fail, and Load leaves neither.
 	return fmt.Sprintf("%.8x", sha256.Sum256(encoded))

@@ -70,11 +70,11 @@ func openTrial(t *testing.T, dir, text string) (*Trial, error) {
 	}
 	writeFile(t, filepath.Join(dir, "suite.toml"), text)
 	opts := Options{Env: []string{"HOME=" + dir, "PATH=" + filepath.Join(dir, "bin")}, Out: filepath.Join(dir, "out")}
-	s, err := Load(t.Context(), opts.Env, filepath.Join(dir, "suite.toml"))
+	s, err := LoadSuite(t.Context(), opts.Env, filepath.Join(dir, "suite.toml"))
 	if err != nil {
 		return nil, err
 	}
-	opts.Arms, err = s.Arms("")
+	opts.Arms, err = s.ParseArms("")
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +151,7 @@ func TestAMistakeIsRefusedWithItsLine(t *testing.T) {
 func TestASuiteMayBeSavedOnWindows(t *testing.T) {
 	trial, err := openTrial(t, t.TempDir(), "\ufeff"+strings.ReplaceAll(goodSuite, "\n", "\r\n"))
 	must(t, err)
-	estimate := strings.Join(trial.Estimate(), "\n")
+	estimate := strings.Join(trial.DescribeCost(), "\n")
 	if !strings.Contains(estimate, "16 of 16 runs") || !strings.Contains(estimate, "at most $16.00") {
 		t.Error(estimate)
 	}

@@ -115,7 +115,7 @@ func (r *Report) Details() []Table {
 		for _, usage := range arm.Models {
 			models.Rows = append(models.Rows, slices.Concat(name, usage.row()))
 		}
-		for _, summary := range arm.Warmups {
+		for _, summary := range arm.ColdStarts {
 			starts.Rows = append(starts.Rows, slices.Concat(name, summary.row()))
 		}
 	}

@@ -30,7 +30,7 @@ const envTrialRun = "STEPSEAL_TRIAL_RUN"
 // testRepo is a new repository with its own store and controller. It supplies
 // what the host supplies to `stepseal run`.
 type testRepo struct {
-	round.Setting
+	round.Options
 	store   *store.Store
 	logFile *os.File
 	log     *log.Logger
@@ -96,7 +96,7 @@ func (r *run) createRepo(ctx context.Context, initRepo func(ctx context.Context,
 	// The user's set-up and local files belong to their own projects. A task names its own.
 	repo.Config = r.Config
 	repo.Config.Run.Setup = ""
-	repo.Config.Run.Bring = nil
+	repo.Config.Run.LocalFiles = nil
 	repo.Config.Run.Link = nil
 	repo.Config.Run.Env = append(slices.Clone(repo.Config.Run.Env), envTrialRun)
 
@@ -120,7 +120,7 @@ func (t *Trial) agentPrograms() []string {
 
 // newRounds returns rounds in the test repository, not yet started. Every arm gets the suite's limits.
 func (r *run) newRounds(policy route.Policy) (*round.Run, error) {
-	setting := r.repo.Setting
+	setting := r.repo.Options
 	setting.Policy = policy
 	limits := r.suite.Limits
 	return round.New(setting, api.RunParams{

@@ -131,36 +131,36 @@ func (t *Trial) resume() (err error) {
 	return nil
 }
 
-// Left returns the number of planned runs that have not been judged.
-func (t *Trial) Left() int { return len(t.results.pending()) }
+// RunsLeft returns the number of planned runs that have not been judged.
+func (t *Trial) RunsLeft() int { return len(t.results.pending()) }
 
 // spendCeiling returns the most that the remaining runs may spend. Zero means no limit.
 func (t *Trial) spendCeiling() float64 {
-	budgets := t.Left()
+	budgets := t.RunsLeft()
 	if t.paidProbes {
 		budgets++
 	}
 	return float64(budgets) * t.suite.Limits.Budget
 }
 
-// Estimate returns the lines that tell the user how many runs are left, and the
+// DescribeCost returns the lines that tell the user how many runs are left, and the
 // most that they can spend.
-func (t *Trial) Estimate() []string {
+func (t *Trial) DescribeCost() []string {
 	limits := t.suite.Limits
 	size := fmt.Sprintf("%s × %s × %s: %d of %s to go, each for up to %s.",
 		contract.Count(len(t.suite.Tasks), "task"), contract.Count(len(t.Arms), "arm"), contract.Count(t.Repeats, "repeat"),
-		t.Left(), contract.Count(len(t.results.Planned), "run"), limits.Timeout)
+		t.RunsLeft(), contract.Count(len(t.results.Planned), "run"), limits.Timeout)
 	if limits.Budget == 0 {
 		return []string{size, "There is no limit to what it can spend."}
 	}
 
-	perRun := contract.Dollars(limits.Budget) + " a run"
+	perRun := contract.FormatDollars(limits.Budget) + " a run"
 	if t.paidProbes {
 		perRun += ", and as much to test the routes"
 	}
 	return []string{
 		size,
-		fmt.Sprintf("It can spend at most %s: %s.", contract.Dollars(t.spendCeiling()), perRun),
+		fmt.Sprintf("It can spend at most %s: %s.", contract.FormatDollars(t.spendCeiling()), perRun),
 		"A harness that reports its cost only at the end of a turn can pass that by one turn.",
 	}
 }
@@ -183,7 +183,7 @@ func (t *Trial) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !preflight.Confined {
+	if !preflight.Sandboxed {
 		t.Progress("warning: there is no sandbox, so an agent that looks outside its copy can read the held-out tests")
 	}
 
@@ -193,7 +193,7 @@ func (t *Trial) Run(ctx context.Context) error {
 	for i, key := range pending {
 		if ceiling > 0 && charged+t.suite.Limits.Budget > ceiling+epsilon {
 			return fault.New(fault.Failed,
-				"runs went over their budgets, and another could pass the %s that was stated", contract.Dollars(ceiling)).
+				"runs went over their budgets, and another could pass the %s that was stated", contract.FormatDollars(ceiling)).
 				Try("the same command carries on, and states a new ceiling")
 		}
 		position := fmt.Sprintf("[%d/%d]", planned-len(pending)+i+1, planned)

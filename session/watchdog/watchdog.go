@@ -8,8 +8,8 @@ package watchdog
 
 import "time"
 
-// Notice is how long a user at an idle prompt is warned before a compaction.
-const Notice = 5 * time.Second
+// NoticePeriod is how long a user at an idle prompt is warned before a compaction.
+const NoticePeriod = 5 * time.Second
 
 const (
 	// postponement is how long a compaction waits after the user postpones it.
@@ -30,12 +30,12 @@ type Phase int
 
 // These are the phases.
 const (
-	Calm       Phase = iota // The context is under the threshold.
-	Due                     // It is over the threshold, and the watchdog waits for a safe moment.
-	Compacting              // The harness has been asked to compact.
-	Measuring               // It has compacted. The next reading shows whether that helped.
-	Failed                  // The harness would not compact.
-	Useless                 // It compacted, and the context is still over the threshold.
+	UnderThreshold     Phase = iota // The context is under the threshold.
+	Due                             // It is over the threshold, and the watchdog waits for a safe moment.
+	Compacting                      // The harness has been asked to compact.
+	Measuring                       // It has compacted. The next reading shows whether that helped.
+	Failed                          // The harness would not compact.
+	StillOverThreshold              // It compacted, and the context is still over the threshold.
 )
 
 // Action is what the session should do now.
@@ -72,8 +72,8 @@ type Watchdog struct {
 // Phase returns the watchdog's state.
 func (w *Watchdog) Phase() Phase { return w.phase }
 
-// Imminent reports whether the watchdog will compact at the next safe moment.
-func (w *Watchdog) Imminent(now time.Time) bool { return w.phase == Due && !now.Before(w.notBefore) }
+// IsImminent reports whether the watchdog will compact at the next safe moment.
+func (w *Watchdog) IsImminent(now time.Time) bool { return w.phase == Due && !now.Before(w.notBefore) }
 
 func (w *Watchdog) isOverThreshold(obs Observation) bool {
 	if w.Tokens > 0 && obs.Used >= w.Tokens {
@@ -85,8 +85,8 @@ func (w *Watchdog) isOverThreshold(obs Observation) bool {
 	return w.Percent > 0 && isWindowPlausible && obs.Used*100 >= obs.Window*w.Percent
 }
 
-// See updates the watchdog with an observation, and returns what the session should do.
-func (w *Watchdog) See(obs Observation) Action {
+// Observe updates the watchdog with an observation, and returns what the session should do.
+func (w *Watchdog) Observe(obs Observation) Action {
 	if !obs.Safe {
 		w.safeSince = time.Time{}
 	} else if w.safeSince.IsZero() {
@@ -97,7 +97,7 @@ func (w *Watchdog) See(obs Observation) Action {
 		neverStarted := w.safeDuration(obs, w.requestedAt) >= startTimeout
 		timedOut := obs.Now.Sub(w.requestedAt) >= compactTimeout
 		if neverStarted || timedOut {
-			w.Refused(obs.Now)
+			w.MarkRefused(obs.Now)
 		}
 		return Nothing
 	}
@@ -107,17 +107,17 @@ func (w *Watchdog) See(obs Observation) Action {
 
 	switch {
 	case !w.isOverThreshold(obs):
-		w.phase = Calm
+		w.phase = UnderThreshold
 		w.attempts = 0
-	case w.phase == Calm:
+	case w.phase == UnderThreshold:
 		w.phase = Due
 		w.notBefore = later(w.notBefore, obs.Now)
 		return Checkpoint
 	case w.phase == Measuring:
-		w.phase = Useless
-	case w.phase == Due && w.safeDuration(obs, w.notBefore) >= Notice:
+		w.phase = StillOverThreshold
+	case w.phase == Due && w.safeDuration(obs, w.notBefore) >= NoticePeriod:
 		w.attempts++
-		w.Ordered(obs.Now)
+		w.MarkRequested(obs.Now)
 		return Compact
 	}
 	return Nothing
@@ -132,16 +132,16 @@ func (w *Watchdog) safeDuration(obs Observation, start time.Time) time.Duration 
 	return obs.Now.Sub(later(w.safeSince, start))
 }
 
-// Ordered records that the harness was asked to compact, by the watchdog or anyone else.
-func (w *Watchdog) Ordered(now time.Time) {
+// MarkRequested records that the harness was asked to compact, by the watchdog or anyone else.
+func (w *Watchdog) MarkRequested(now time.Time) {
 	w.phase = Compacting
 	w.requestedAt = now
 	w.isPostponed = false
 }
 
-// Withdrawn records that the session did not send the request after all, because it
+// MarkWithdrawn records that the session did not send the request after all, because it
 // was no longer safe to. That does not count as an attempt.
-func (w *Watchdog) Withdrawn() {
+func (w *Watchdog) MarkWithdrawn() {
 	if w.phase != Compacting {
 		return
 	}
@@ -150,8 +150,8 @@ func (w *Watchdog) Withdrawn() {
 	w.safeSince = time.Time{}
 }
 
-// Refused records that a requested compaction did not happen.
-func (w *Watchdog) Refused(now time.Time) {
+// MarkRefused records that a requested compaction did not happen.
+func (w *Watchdog) MarkRefused(now time.Time) {
 	if w.phase != Compacting {
 		return
 	}
@@ -162,22 +162,22 @@ func (w *Watchdog) Refused(now time.Time) {
 	}
 }
 
-// Compacted records that the context was compacted or cleared, whoever asked for it.
-func (w *Watchdog) Compacted(now time.Time) {
+// MarkCompacted records that the context was compacted or cleared, whoever asked for it.
+func (w *Watchdog) MarkCompacted(now time.Time) {
 	w.phase = Measuring
 	w.notBefore = now.Add(cooldown)
 	w.isPostponed = false
 }
 
-// PutOff delays a compaction that is due.
-func (w *Watchdog) PutOff(now time.Time) {
+// Postpone delays a compaction that is due.
+func (w *Watchdog) Postpone(now time.Time) {
 	w.notBefore = now.Add(postponement)
 	w.isPostponed = true
 }
 
-// Sealed records that a step was just sealed, and ends a postponement. A seal is the
+// MarkSealed records that a step was just sealed, and ends a postponement. A seal is the
 // best moment to compact, because the packet then holds everything that matters.
-func (w *Watchdog) Sealed(now time.Time) {
+func (w *Watchdog) MarkSealed(now time.Time) {
 	if w.isPostponed {
 		w.notBefore = now
 		w.isPostponed = false

@@ -22,7 +22,7 @@ func overThreshold() *simulation {
 func (sim *simulation) advance(d time.Duration) (actions []Action) {
 	end := sim.Now.Add(d)
 	for sim.Now.Before(end) {
-		if action := sim.See(sim.Observation); action != Nothing {
+		if action := sim.Observe(sim.Observation); action != Nothing {
 			actions = append(actions, action)
 		}
 		sim.Now = sim.Now.Add(time.Second)
@@ -52,7 +52,7 @@ func TestThreshold(t *testing.T) {
 		"tokens come first":             {Watchdog{Percent: 50, Tokens: 10}, 10, 100, true},
 		"tokens need no trusted window": {Watchdog{Tokens: 120}, 150, 100, true},
 	} {
-		got := c.watchdog.See(Observation{Used: c.used, Window: c.window}) == Checkpoint
+		got := c.watchdog.Observe(Observation{Used: c.used, Window: c.window}) == Checkpoint
 		if got != c.over {
 			t.Errorf("%s: over is %v", name, got)
 		}
@@ -64,22 +64,22 @@ func TestWatchdogCheckpointsAtOnceAndCompactsAfterTheNotice(t *testing.T) {
 	sim.Safe = false
 	sim.expect(t, time.Hour, Due, Checkpoint)
 	sim.Safe = true
-	sim.expect(t, Notice, Due)
+	sim.expect(t, NoticePeriod, Due)
 	sim.expect(t, time.Second, Compacting, Compact)
-	sim.Compacted(sim.Now)
+	sim.MarkCompacted(sim.Now)
 	sim.Used = 0
 	sim.expect(t, time.Hour, Measuring)
 	sim.Used = 10
-	sim.expect(t, time.Hour, Calm)
+	sim.expect(t, time.Hour, UnderThreshold)
 }
 
 func TestTypingStartsTheNoticeAgain(t *testing.T) {
 	sim := overThreshold()
-	sim.expect(t, Notice, Due, Checkpoint)
+	sim.expect(t, NoticePeriod, Due, Checkpoint)
 	sim.Safe = false
 	sim.expect(t, time.Second, Due)
 	sim.Safe = true
-	sim.expect(t, Notice, Due)
+	sim.expect(t, NoticePeriod, Due)
 }
 
 func TestARejectedCompactionIsTriedTwiceAfterTheCheckpoint(t *testing.T) {
@@ -90,7 +90,7 @@ func TestARejectedCompactionIsTriedTwiceAfterTheCheckpoint(t *testing.T) {
 
 func TestACompactionThatHangsCountsAsRefused(t *testing.T) {
 	sim := overThreshold()
-	sim.expect(t, Notice+time.Second, Compacting, Checkpoint, Compact)
+	sim.expect(t, NoticePeriod+time.Second, Compacting, Checkpoint, Compact)
 	sim.Safe = false
 	sim.expect(t, compactTimeout-time.Second, Compacting)
 	sim.expect(t, time.Second, Due)
@@ -98,36 +98,36 @@ func TestACompactionThatHangsCountsAsRefused(t *testing.T) {
 
 func TestACompactionThatDoesNotHelpIsNotRepeated(t *testing.T) {
 	sim := overThreshold()
-	sim.expect(t, Notice+time.Second, Compacting, Checkpoint, Compact)
-	sim.Compacted(sim.Now)
-	sim.expect(t, 24*time.Hour, Useless)
+	sim.expect(t, NoticePeriod+time.Second, Compacting, Checkpoint, Compact)
+	sim.MarkCompacted(sim.Now)
+	sim.expect(t, 24*time.Hour, StillOverThreshold)
 	sim.Used = 10
-	sim.expect(t, time.Second, Calm)
+	sim.expect(t, time.Second, UnderThreshold)
 }
 
 func TestARequestThatWasNeverSentIsNotAnAttempt(t *testing.T) {
 	sim := overThreshold()
 	sim.advance(time.Second)
 	for range maxAttempts + 1 {
-		if got := sim.advance(Notice + time.Second); !slices.Equal(got, []Action{Compact}) {
+		if got := sim.advance(NoticePeriod + time.Second); !slices.Equal(got, []Action{Compact}) {
 			t.Fatalf("it did %v", got)
 		}
-		sim.Withdrawn()
+		sim.MarkWithdrawn()
 	}
 }
 
 func TestAPostponementEndsAfterItsDelayOrAtASeal(t *testing.T) {
 	for name, end := range map[string]func(*simulation){
 		"delay": func(sim *simulation) { sim.advance(postponement / 2) },
-		"seal":  func(sim *simulation) { sim.Sealed(sim.Now) },
+		"seal":  func(sim *simulation) { sim.MarkSealed(sim.Now) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			sim := overThreshold()
 			sim.advance(time.Second)
-			sim.PutOff(sim.Now)
+			sim.Postpone(sim.Now)
 			sim.expect(t, postponement/2, Due)
 			end(sim)
-			sim.expect(t, Notice+time.Second, Compacting, Compact)
+			sim.expect(t, NoticePeriod+time.Second, Compacting, Compact)
 		})
 	}
 }
@@ -137,10 +137,10 @@ func TestWatchdogNeverLoopsAndNeverActsWhenUnsafe(t *testing.T) {
 		sim := overThreshold()
 		requests := 0
 		t.Repeat(map[string]func(*rapid.T){
-			"compacted": func(*rapid.T) { sim.Compacted(sim.Now) },
-			"refused":   func(*rapid.T) { sim.Refused(sim.Now) },
-			"put off":   func(*rapid.T) { sim.PutOff(sim.Now) },
-			"sealed":    func(*rapid.T) { sim.Sealed(sim.Now) },
+			"compacted": func(*rapid.T) { sim.MarkCompacted(sim.Now) },
+			"refused":   func(*rapid.T) { sim.MarkRefused(sim.Now) },
+			"put off":   func(*rapid.T) { sim.Postpone(sim.Now) },
+			"sealed":    func(*rapid.T) { sim.MarkSealed(sim.Now) },
 			"time passes": func(t *rapid.T) {
 				sim.Safe = rapid.Bool().Draw(t, "safe")
 				for _, action := range sim.advance(time.Duration(rapid.IntRange(1, 900).Draw(t, "seconds")) * time.Second) {

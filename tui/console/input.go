@@ -32,7 +32,7 @@ func (c *Console) readInput() {
 			continue
 		case n > 0:
 			timeout = r.feed(buf[:n])
-			proc.Hurry()
+			proc.ReduceLatency()
 		case ready.IsSet(wake): // The console is closing.
 			return
 		case err != nil, ready.IsSet(in): // An error or an empty read means that the terminal is gone.

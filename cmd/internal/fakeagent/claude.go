@@ -16,12 +16,12 @@ import (
 
 // Payload is the part of a hook's payload that depends on the event.
 type Payload struct {
-	Event     string `json:"hook_event_name,omitempty"`
-	Source    string `json:"source,omitempty"`
-	Prompt    string `json:"prompt,omitempty"`
-	LastWords string `json:"last_assistant_message,omitempty"`
-	Error     string `json:"error,omitempty"`
-	Tool      string `json:"tool_name,omitempty"`
+	Event       string `json:"hook_event_name,omitempty"`
+	Source      string `json:"source,omitempty"`
+	Prompt      string `json:"prompt,omitempty"`
+	LastMessage string `json:"last_assistant_message,omitempty"`
+	Error       string `json:"error,omitempty"`
+	Tool        string `json:"tool_name,omitempty"`
 	// The next three fields are JSON objects.
 	Input   json.RawMessage `json:"tool_input,omitempty"`
 	Context json.RawMessage `json:"context_window,omitempty"`
@@ -98,23 +98,25 @@ func (a *Agent) appendMessage(kind, text string) {
 	a.w.Write(a.Transcript(), a.w.Read(a.Transcript())+row)
 }
 
-// Report sends the escape sequence that gives the agent's state: idle, working, blocked or error.
-func (a *Agent) Report(state string) { a.Print("\x1b]7501;state=" + state + ":app=claude-code\x1b\\") }
+// ReportState sends the escape sequence that gives the agent's state: idle, working, blocked or error.
+func (a *Agent) ReportState(state string) {
+	a.Print("\x1b]7501;state=" + state + ":app=claude-code\x1b\\")
+}
 
-// Draw shows the prompt box, with text in it.
-func (a *Agent) Draw(text string) {
+// DrawPrompt shows the prompt box, with text in it.
+func (a *Agent) DrawPrompt(text string) {
 	rule := strings.Repeat("─", 40)
 	a.Print("\x1b[H\x1b[2J\x1b[?2004h" + rule + "\r\n❯ " + text + "\r\n" + rule + "\r\n")
 }
 
-// Ask shows a dialog, where an Enter would choose an answer.
-func (a *Agent) Ask(question string) {
+// ShowDialog shows a dialog, where an Enter would choose an answer.
+func (a *Agent) ShowDialog(question string) {
 	a.Print("\x1b[H\x1b[2J" + question + "\r\n❯ 1. Yes\r\n  2. No\r\n")
-	a.Report("blocked")
+	a.ReportState("blocked")
 }
 
-// Resumed returns the id of the native session that the agent was told to resume, or the empty string.
-func (a *Agent) Resumed() string {
+// ResumedID returns the id of the native session that the agent was told to resume, or the empty string.
+func (a *Agent) ResumedID() string {
 	for _, arg := range a.Args {
 		if id, ok := strings.CutPrefix(arg, "--resume="); ok {
 			return id
@@ -127,15 +129,15 @@ func (a *Agent) Resumed() string {
 func (a *Agent) startConversation(source string) string {
 	a.t.Helper()
 	context := a.Hook(Payload{Event: hooks.SessionStart, Source: source}).Context
-	a.Draw("")
-	a.Report("idle")
+	a.DrawPrompt("")
+	a.ReportState("idle")
 	return context
 }
 
 // Boot brings the agent to an empty prompt, and returns what it was told.
 func (a *Agent) Boot() string {
 	a.t.Helper()
-	a.Conversation = a.Resumed()
+	a.Conversation = a.ResumedID()
 	if a.Conversation != "" {
 		return a.startConversation("resume")
 	}
@@ -162,7 +164,7 @@ func (a *Agent) Compact() string {
 // Prompt begins a turn, and returns what the agent was told with it.
 func (a *Agent) Prompt(text string) string {
 	a.t.Helper()
-	a.Report("working")
+	a.ReportState("working")
 	a.appendMessage("user", text)
 	return a.Hook(Payload{Event: hooks.UserPromptSubmit, Prompt: text}).Context
 }
@@ -174,8 +176,8 @@ func (a *Agent) Say(text string) { a.appendMessage("assistant", text) }
 func (a *Agent) Finish(text string) {
 	a.t.Helper()
 	a.Say(text)
-	a.Hook(Payload{Event: hooks.Stop, LastWords: text})
-	a.Report("done")
+	a.Hook(Payload{Event: hooks.Stop, LastMessage: text})
+	a.ReportState("done")
 }
 
 // Turn plays one complete turn, from the prompt to the last message.
@@ -185,17 +187,17 @@ func (a *Agent) Turn(prompt, closing string) {
 	a.Finish(closing)
 }
 
-// Using reports through the status line how many tokens of the window are in use. Most of them count as
+// ReportContext reports through the status line how many tokens of the window are in use. Most of them count as
 // cached.
-func (a *Agent) Using(tokens, window int) {
+func (a *Agent) ReportContext(tokens, window int) {
 	a.t.Helper()
 	a.runStatusLine(Payload{Context: fmt.Appendf(nil,
 		`{"context_window_size":%d,"current_usage":{"input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":0}}`,
 		window, tokens/10, tokens-tokens/10)})
 }
 
-// Quota reports through the status line how much of the usage limit is spent.
-func (a *Agent) Quota(percent int, reset time.Time) {
+// ReportQuota reports through the status line how much of the usage limit is spent.
+func (a *Agent) ReportQuota(percent int, reset time.Time) {
 	a.t.Helper()
 	a.runStatusLine(Payload{
 		Context: json.RawMessage(`{"context_window_size":200000,"current_usage":{"input_tokens":1000}}`),
@@ -206,16 +208,16 @@ func (a *Agent) Quota(percent int, reset time.Time) {
 // HitLimit ends the turn at a usage limit.
 func (a *Agent) HitLimit(reset time.Time) {
 	a.t.Helper()
-	a.Quota(100, reset)
+	a.ReportQuota(100, reset)
 	row := fmt.Sprintf(`{"type":"assistant","error":"rate_limit","quotaLimits":{"resetsAt":%d}}`+"\n", reset.Unix())
 	a.w.Write(a.Transcript(), a.w.Read(a.Transcript())+row)
-	a.Hook(Payload{Event: hooks.StopFailure, Error: "rate_limit", LastWords: "You've hit your limit"})
-	a.Report("error")
+	a.Hook(Payload{Event: hooks.StopFailure, Error: "rate_limit", LastMessage: "You've hit your limit"})
+	a.ReportState("error")
 }
 
-// Past writes the transcript of a conversation that ran without stepseal, and returns its id. The messages
+// WritePastConversation writes the transcript of a conversation that ran without stepseal, and returns its id. The messages
 // alternate between the user and the agent, starting with the user.
-func (p *Program) Past(words ...string) string {
+func (p *Program) WritePastConversation(words ...string) string {
 	a := &Agent{t: p.t, w: p.w, Conversation: rand.Text()}
 	speakers := []string{"user", "assistant"}
 	for i, text := range words {

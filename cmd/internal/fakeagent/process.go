@@ -43,7 +43,7 @@ func Install(t testing.TB, w *rig.World) *Program {
 	}
 	w.Link("claude", binary)
 	p := &Program{t: t, w: w, path: filepath.Join(w.Bin, "claude"), launches: make(chan *Agent, 16)}
-	p.SetVersion(claudecode.New().Info().Tested)
+	p.SetVersion(claudecode.New().Info().TestedVersion)
 	listener, err := net.Listen("unix", p.path+wire.SocketSuffix)
 	if err != nil {
 		t.Fatal(err)
@@ -64,13 +64,13 @@ func Install(t testing.TB, w *rig.World) *Program {
 // SetVersion changes what --version prints.
 func (p *Program) SetVersion(version string) { p.w.Write(p.path+wire.VersionSuffix, version) }
 
-// Waiting returns the number of launches that Next has not returned yet.
-func (p *Program) Waiting() int { return len(p.launches) }
+// PendingLaunches returns the number of launches that Next has not returned yet.
+func (p *Program) PendingLaunches() int { return len(p.launches) }
 
 // Next waits for the next launch. The agent shows and says nothing until told to.
 func (p *Program) Next() *Agent {
 	p.t.Helper()
-	rig.Eventually(p.t, "the fake agent to be launched", func() bool { return p.Waiting() > 0 })
+	rig.Eventually(p.t, "the fake agent to be launched", func() bool { return p.PendingLaunches() > 0 })
 	return <-p.launches
 }
 

@@ -138,8 +138,8 @@ func (c *chat) toolCall(call call) (name string, input json.RawMessage) {
 		}
 		return "write", encode(map[string]string{path: call.name, "content": call.content})
 	case serverCall:
-		if _, ok := c.findTool(harness.Server + "_" + call.name); ok {
-			return harness.Server + "_" + call.name, call.input
+		if _, ok := c.findTool(harness.MCPServerName + "_" + call.name); ok {
+			return harness.MCPServerName + "_" + call.name, call.input
 		}
 		return namespace + "__" + call.name, call.input
 	default:

@@ -154,7 +154,7 @@ func (gemini) toolCall(c call) *geminiCall {
 		out.Name = "write_file"
 		out.Args = encode(map[string]string{"file_path": c.name, "content": c.content})
 	case serverCall:
-		out.Name = "mcp_" + harness.Server + "_" + c.name
+		out.Name = "mcp_" + harness.MCPServerName + "_" + c.name
 	}
 	return out
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // namespace is the prefix that Claude Code, Codex and pi give to the tools of stepseal's MCP server.
-const namespace = "mcp__" + harness.Server
+const namespace = "mcp__" + harness.MCPServerName
 
 type usage struct {
 	Input  int `json:"input_tokens"`

@@ -15,11 +15,11 @@ func (w *World) KillHost() {
 		w.t.Fatal("there is no host to kill")
 	}
 	check(w.t, syscall.Kill(host.PID, syscall.SIGKILL))
-	Eventually(w.t, "the host to die", func() bool { return Gone(host.PID) })
+	Eventually(w.t, "the host to die", func() bool { return HasExited(host.PID) })
 }
 
-// Gone reports whether a process has ended, even if its parent has not yet collected it.
-func Gone(pid int) bool {
+// HasExited reports whether a process has ended, even if its parent has not yet collected it.
+func HasExited(pid int) bool {
 	if syscall.Kill(pid, 0) != nil {
 		return true
 	}

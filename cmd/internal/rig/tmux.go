@@ -12,7 +12,7 @@ type Tmux struct{ w *World }
 // Tmux puts tmux on the world's PATH. The server is stopped when the test ends.
 func (w *World) Tmux() Tmux {
 	w.t.Helper()
-	w.Borrow("tmux")
+	w.LinkSystemProgram("tmux")
 	server := Tmux{w}
 	w.t.Cleanup(func() { w.start("tmux", server.Args("kill-server"))() }) // This fails if the server has already ended.
 	return server

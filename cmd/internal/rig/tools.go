@@ -15,9 +15,9 @@ var tools = []string{
 	"sed", "sleep", "sort", "stty", "tail", "tee", "test", "touch", "tr", "true", "uname", "uniq", "wc", "xargs",
 }
 
-// Tools fills dir with links to sh, git and a few basic programs. With dir as
+// LinkTools fills dir with links to sh, git and a few basic programs. With dir as
 // its whole PATH, a test cannot start an agent that the machine happens to have.
-func Tools(dir string) error {
+func LinkTools(dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
@@ -37,8 +37,8 @@ func Tools(dir string) error {
 	return nil
 }
 
-// Borrow puts one of the machine's own programs, such as vim, on the world's PATH.
-func (w *World) Borrow(name string) {
+// LinkSystemProgram puts one of the machine's own programs, such as vim, on the world's PATH.
+func (w *World) LinkSystemProgram(name string) {
 	w.t.Helper()
 	path, err := exec.LookPath(name)
 	check(w.t, err)

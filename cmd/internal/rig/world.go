@@ -50,7 +50,7 @@ func New(t testing.TB) *World {
 
 	binary, err := Binary()
 	check(t, err)
-	check(t, Tools(w.Bin))
+	check(t, LinkTools(w.Bin))
 	w.Link("stepseal", binary)
 	w.Write(filepath.Join(w.Home, ".gitconfig"), "[user]\n\tname = Pat\n\temail = pat@example.com\n")
 	w.Git("init", "--quiet", "--initial-branch=main")

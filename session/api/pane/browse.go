@@ -65,8 +65,8 @@ type Place struct {
 
 // Copied answers a [Copy]. The rows of a wrapped line are joined into one line.
 type Copied struct {
-	Text string
-	Cut  bool // The oldest lines were left out, to stay within MaxCopy.
+	Text      string
+	Truncated bool // The oldest lines were left out, to stay within MaxCopy.
 }
 
 // Browse sends a request, whose effect the next frame shows.

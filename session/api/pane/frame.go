@@ -23,7 +23,7 @@ func (e *encoder) frame(f Frame) {
 	}
 
 	hasCopy := f.Copied != nil
-	isCut := hasCopy && f.Copied.Cut
+	isCut := hasCopy && f.Copied.Truncated
 	e.flags(&hasCopy, &isCut)
 	if hasCopy {
 		e.bytes([]byte(f.Copied.Text))
@@ -52,7 +52,7 @@ func (d *decoder) frame() Frame {
 	var hasCopy, isCut bool
 	d.flags(&hasCopy, &isCut)
 	if hasCopy {
-		f.Copied = &Copied{Text: string(d.bytes()), Cut: isCut}
+		f.Copied = &Copied{Text: string(d.bytes()), Truncated: isCut}
 	}
 
 	f.Signals = d.bytes()

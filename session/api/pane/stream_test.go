@@ -33,7 +33,7 @@ var sampleFrame = Frame{
 	},
 	Signals: []byte("\a"),
 	Place:   Place{History: 10000, Offset: 12, Match: 2, Matches: 3, Selected: 4},
-	Copied:  &Copied{Text: "a\nb", Cut: true},
+	Copied:  &Copied{Text: "a\nb", Truncated: true},
 }
 
 func TestFramesArriveAsSent(t *testing.T) {

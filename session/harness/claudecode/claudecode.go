@@ -28,23 +28,23 @@ func New() harness.Adapter { return adapter{} }
 
 func (adapter) Info() harness.Info {
 	return harness.Info{
-		Name:         "claude-code",
-		Aliases:      []string{program},
-		Title:        "Claude Code",
-		Command:      []string{program},
-		Install:      "npm install -g @anthropic-ai/claude-code",
-		Markers:      []string{"CLAUDECODE", "CLAUDE_CODE_SESSION_ID"},
-		Compact:      "/compact",
-		Tested:       "2.1.328",
-		Models:       []string{"opus", "sonnet", "haiku"},
-		Instructions: []string{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"},
-		Hooks:        true,
-		Direct:       isPassthrough,
+		Name:            "claude-code",
+		Aliases:         []string{program},
+		Title:           "Claude Code",
+		Command:         []string{program},
+		Install:         "npm install -g @anthropic-ai/claude-code",
+		MarkerVariables: []string{"CLAUDECODE", "CLAUDE_CODE_SESSION_ID"},
+		CompactCommand:  "/compact",
+		TestedVersion:   "2.1.328",
+		Models:          []string{"opus", "sonnet", "haiku"},
+		Instructions:    []string{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"},
+		HasHooks:        true,
+		IsPassthrough:   isPassthrough,
 	}
 }
 
 // Resumable relies on Claude Code writing no transcript before the first prompt.
-func (adapter) Resumable(native harness.Native) bool {
+func (adapter) Resumable(native harness.NativeSession) bool {
 	return native.ID != "" && jsonl.Exists(native.Transcript)
 }
 

@@ -38,16 +38,16 @@ func TestReady(t *testing.T) {
 }
 
 func TestRecall(t *testing.T) {
-	for name, want := range map[string]harness.Memory{
+	for name, want := range map[string]harness.RecentActivity{
 		"died": {
-			LastWords:   "Now the tests.",
+			LastMessage: "Now the tests.",
 			Todos:       []harness.Todo{{Text: "Parse", Done: true}, {Text: "Print neatly"}},
 			LastFailure: &harness.Failure{Command: "make test", Exit: 2},
 		},
-		"recovered": {LastWords: "Fixed.", Todos: []harness.Todo{{Text: "Fix", Done: true}, {Text: "Tidy"}}},
+		"recovered": {LastMessage: "Fixed.", Todos: []harness.Todo{{Text: "Fix", Done: true}, {Text: "Tidy"}}},
 		"missing":   {},
 	} {
-		native := harness.Native{ID: "id", Transcript: "testdata/" + name + ".jsonl"}
+		native := harness.NativeSession{ID: "id", Transcript: "testdata/" + name + ".jsonl"}
 		if diff := cmp.Diff(want, New().Recall(native)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}

@@ -15,7 +15,7 @@ func Connection(self string) (settings, servers []jsonc.Entry) {
 	for _, event := range hookEvents {
 		settings = append(settings, jsonc.Entry{Path: []string{"hooks", event}, Value: group, IsElement: true})
 	}
-	settings = append(settings, jsonc.Entry{Path: []string{"permissions", "allow"}, Value: "mcp__" + harness.Server, IsElement: true})
+	settings = append(settings, jsonc.Entry{Path: []string{"permissions", "allow"}, Value: "mcp__" + harness.MCPServerName, IsElement: true})
 	mcpServer := newServer(self, map[string]string{}, "--harness", name)
-	return settings, []jsonc.Entry{{Path: []string{"mcpServers", harness.Server}, Value: mcpServer}}
+	return settings, []jsonc.Entry{{Path: []string{"mcpServers", harness.MCPServerName}, Value: mcpServer}}
 }

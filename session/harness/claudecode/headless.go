@@ -15,9 +15,9 @@ import (
 
 func (adapter) Needs(environ []string, _ string) harness.Needs {
 	needs := harness.Needs{
-		Variables: []string{"ANTHROPIC_*", "CLAUDE_*", "DISABLE_*"},
-		Writable:  []string{configDir(environ, "/") + "/", filepath.Join(env.Get(environ, "HOME"), ".claude.json")},
-		Allowance: true,
+		Variables:      []string{"ANTHROPIC_*", "CLAUDE_*", "DISABLE_*"},
+		Writable:       []string{configDir(environ, "/") + "/", filepath.Join(env.Get(environ, "HOME"), ".claude.json")},
+		EnforcesBudget: true,
 	}
 	if env.Get(environ, "CLAUDE_CODE_USE_BEDROCK") != "" {
 		needs.Variables = append(needs.Variables, "AWS_*")
@@ -28,9 +28,9 @@ func (adapter) Needs(environ []string, _ string) harness.Needs {
 	return needs
 }
 
-// Work does not bypass permissions, because Claude Code refuses to do that for root.
+// PlanJob does not bypass permissions, because Claude Code refuses to do that for root.
 // A read-only job also turns off MCP servers, because --tools does not restrict their tools.
-func (adapter) Work(job harness.Job) (harness.Launch, error) {
+func (adapter) PlanJob(job harness.Job) (harness.Launch, error) {
 	args := []string{"--print", "--output-format=stream-json", "--verbose"}
 	if job.ReadOnly {
 		args = append(args, "--tools=Read,Grep,Glob", "--permission-mode=dontAsk", "--strict-mcp-config", "--no-session-persistence")
@@ -43,8 +43,8 @@ func (adapter) Work(job harness.Job) (harness.Launch, error) {
 	if job.Session != "" {
 		args = append(args, "--resume="+job.Session)
 	}
-	if job.Dollars > 0 {
-		args = append(args, fmt.Sprintf("--max-budget-usd=%f", job.Dollars))
+	if job.MaxDollars > 0 {
+		args = append(args, fmt.Sprintf("--max-budget-usd=%f", job.MaxDollars))
 	}
 	environ := []string{"CLAUDE_CODE_TMPDIR=" + env.Get(job.Env, "TMPDIR")}
 	return harness.Launch{Argv: slices.Concat(job.Command, args), Env: environ}, nil
@@ -85,12 +85,12 @@ func countResponse(line []byte, r *harness.Report) {
 			Usage usage
 		}
 	}
-	if json.Unmarshal(line, &ev) != nil || ev.Message.ID == r.Request {
+	if json.Unmarshal(line, &ev) != nil || ev.Message.ID == r.InterimRequestID {
 		return
 	}
-	soFar := cmp.Or(r.Interim, &harness.Tokens{})
-	r.Interim = new(ev.Message.Usage.addedTo(*soFar))
-	r.Request = ev.Message.ID
+	soFar := cmp.Or(r.InterimTokens, &harness.Tokens{})
+	r.InterimTokens = new(ev.Message.Usage.addedTo(*soFar))
+	r.InterimRequestID = ev.Message.ID
 }
 
 // ParseLine relies on is_error, because the subtype is still "success" after an API error.
@@ -113,15 +113,15 @@ func (adapter) ParseLine(line []byte, r *harness.Report) {
 	// A result gives the tokens of this job, but the dollars of the whole session.
 	r.Tokens = nil
 	r.Dollars = nil
-	r.RunningDollars = true
-	r.Count(ev.Usage.addedTo(harness.Tokens{}), ev.Dollars)
+	r.CumulativeDollars = true
+	r.AddUsage(ev.Usage.addedTo(harness.Tokens{}), ev.Dollars)
 	switch {
 	case ev.Status == http.StatusTooManyRequests:
 		r.Failure = ev.Result
 		r.Limit = cmp.Or(r.Limit, &harness.Limit{})
 	case ev.IsError:
 		r.Failure = cmp.Or(slices.Concat([]string{ev.Result}, ev.Errors, []string{ev.Subtype})...)
-		r.Capped = ev.Subtype == "error_max_budget_usd"
+		r.HitBudget = ev.Subtype == "error_max_budget_usd"
 	default:
 		r.Answer = ev.Result
 		r.Finished = true

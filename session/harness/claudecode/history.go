@@ -25,7 +25,7 @@ const (
 	maxFolderName = 200
 )
 
-func (adapter) Conversations(ctx context.Context, where harness.Where) ([]harness.Conversation, error) {
+func (adapter) Conversations(ctx context.Context, where harness.Installation) ([]harness.Conversation, error) {
 	transcripts, err := listTranscripts(where)
 	if err != nil {
 		return nil, err
@@ -50,13 +50,13 @@ func readConversation(path, dir string) (harness.Conversation, bool) {
 		return harness.Conversation{}, false
 	}
 	for promptDir, prompt := range userPrompts(path) {
-		native := harness.Native{ID: strings.TrimSuffix(filepath.Base(path), ".jsonl"), Transcript: path}
-		return harness.Conversation{Native: native, Updated: info.ModTime(), Opening: prompt}, userfile.Same(promptDir, dir)
+		native := harness.NativeSession{ID: strings.TrimSuffix(filepath.Base(path), ".jsonl"), Transcript: path}
+		return harness.Conversation{Native: native, Updated: info.ModTime(), FirstPrompt: prompt}, userfile.SameFile(promptDir, dir)
 	}
 	return harness.Conversation{}, false
 }
 
-func listTranscripts(where harness.Where) ([]string, error) {
+func listTranscripts(where harness.Installation) ([]string, error) {
 	dir, err := filepath.EvalSymlinks(where.Dir)
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func folderPattern(dir string) string {
 	return string(name)
 }
 
-func (a adapter) Replay(ctx context.Context, _ harness.Where, native harness.Native) ([]string, harness.Memory, error) {
+func (a adapter) Replay(ctx context.Context, _ harness.Installation, native harness.NativeSession) ([]string, harness.RecentActivity, error) {
 	var texts []string
 	for _, text := range userPrompts(native.Transcript) {
 		texts = append(texts, text)

@@ -20,7 +20,7 @@ func TestConversationsAreThoseOfOneDirectory(t *testing.T) {
 	sameFolderDir := filepath.Join(root, "a.b")
 	writeLines(t, filepath.Join(here, "file"))
 	writeLines(t, filepath.Join(sameFolderDir, "file"))
-	where := harness.Where{Dir: here, Env: []string{"HOME=" + filepath.Join(root, "ho[me")}}
+	where := harness.Installation{Dir: here, Env: []string{"HOME=" + filepath.Join(root, "ho[me")}}
 	if list, err := (adapter{}).Conversations(t.Context(), where); err != nil || len(list) > 0 {
 		t.Errorf("before its first run: %v, %v", list, err)
 	}
@@ -35,7 +35,7 @@ func TestConversationsAreThoseOfOneDirectory(t *testing.T) {
 	writeLines(t, filepath.Join(folder, "broken.jsonl"), `{"type":"user"`)
 	writeLines(t, filepath.Join(folder, "mine/subagents/agent-1.jsonl"), userRow(here, "Delegated"))
 	list, err := adapter{}.Conversations(t.Context(), where)
-	if err != nil || len(list) != 1 || list[0].Native != (harness.Native{ID: "mine", Transcript: path}) || list[0].Opening != "First" {
+	if err != nil || len(list) != 1 || list[0].Native != (harness.NativeSession{ID: "mine", Transcript: path}) || list[0].FirstPrompt != "First" {
 		t.Errorf("got %+v, %v", list, err)
 	}
 }
@@ -65,11 +65,11 @@ func TestReplayKeepsOnlyTheUsersWords(t *testing.T) {
 		`{"type":"user","message":{"content":"<command-message>fix</command-message>\n<command-name>/fix</command-name>\n<command-args>12</command-args>"}}`,
 		`{"type":"user","message":{"content":[{"type":"image"},{"type":"text","text":"<div> is off"}]}}`,
 		`{"type":"assistant","message":{"content":"Fixed."}}`)
-	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Where{}, harness.Native{Transcript: path})
+	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Installation{}, harness.NativeSession{Transcript: path})
 	if diff := cmp.Diff([]string{"Fix the login", "Not that one", "/fix 12", "<div> is off"}, prompts); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
-	if err != nil || memory.LastWords != "Fixed." {
+	if err != nil || memory.LastMessage != "Fixed." {
 		t.Errorf("got %+v, %v", memory, err)
 	}
 }

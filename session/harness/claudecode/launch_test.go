@@ -63,7 +63,7 @@ func TestLaunchAddsToTheUsersArguments(t *testing.T) {
 func TestLaunchOffersTheServer(t *testing.T) {
 	spec := newSpec(t)
 	spec.Env = []string{"SOCKET=/s", "KEY=secret"}
-	spec.Forward = []string{"SOCKET", "UNSET"}
+	spec.ForwardEnv = []string{"SOCKET", "UNSET"}
 	launch(t, spec)
 	want := serverList{map[string]server{"stepseal": {
 		Command: spec.Self, Args: []string{"mcp"}, Env: map[string]string{"SOCKET": "${SOCKET}"},
@@ -121,7 +121,7 @@ func TestDirect(t *testing.T) {
 		"": false, "fix it": false, "--resume": false, "--name mcp": false, "-- -p": false, "--append-system-prompt -p": false,
 		"-p hi": true, "-cp hi": true, "hi --print": true, "--version": true, "-h": true, "mcp list": true, "--verbose update": true,
 	} {
-		if got := New().Info().Direct(strings.Fields(args)); got != want {
+		if got := New().Info().IsPassthrough(strings.Fields(args)); got != want {
 			t.Errorf("Direct(%q) = %v", args, got)
 		}
 	}

@@ -88,12 +88,12 @@ type task struct {
 
 // memoryBuilder reconstructs the agent's latest activity from a transcript's rows, oldest first.
 type memoryBuilder struct {
-	memory harness.Memory
+	memory harness.RecentActivity
 	calls  map[string]block // tool calls by id
 	tasks  []task
 }
 
-func (adapter) Recall(native harness.Native) harness.Memory {
+func (adapter) Recall(native harness.NativeSession) harness.RecentActivity {
 	m := memoryBuilder{calls: map[string]block{}}
 	for _, row := range jsonl.Tail[row](native.Transcript, userMarker, assistantMarker) {
 		if !row.IsSubAgent && row.Message.Model != syntheticModel {
@@ -111,7 +111,7 @@ func (m *memoryBuilder) addRow(row row) {
 		text := strings.TrimSpace(b.Text)
 		switch {
 		case b.Type == "text" && row.Type == "assistant" && text != "":
-			m.memory.LastWords = text
+			m.memory.LastMessage = text
 		case b.Type == "tool_use":
 			m.calls[b.ID] = b
 		case b.Type == "tool_result":
@@ -128,7 +128,7 @@ func (m *memoryBuilder) applyToolResult(call, result block, details json.RawMess
 	}
 	if call.Tool == "Bash" {
 		if exit, ok := exitCode(result); ok {
-			m.memory.Ran(input.Command, exit)
+			m.memory.RecordCommand(input.Command, exit)
 		}
 		return
 	}

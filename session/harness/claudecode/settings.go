@@ -59,11 +59,11 @@ func newServer(self string, env map[string]string, flags ...string) server {
 func writeServers(spec harness.Spec) (string, error) {
 	env := map[string]string{}
 	for _, variable := range spec.Env {
-		if name, _, _ := strings.Cut(variable, "="); slices.Contains(spec.Forward, name) {
+		if name, _, _ := strings.Cut(variable, "="); slices.Contains(spec.ForwardEnv, name) {
 			env[name] = "${" + name + "}" // Claude Code expands it, so the value is not written to disk.
 		}
 	}
-	return writeJSON(spec.RunDir, "mcp.json", serverList{map[string]server{harness.Server: newServer(spec.Self, env)}})
+	return writeJSON(spec.RunDir, "mcp.json", serverList{map[string]server{harness.MCPServerName: newServer(spec.Self, env)}})
 }
 
 // writeSettings writes a settings file that adds ours to the user's last --settings value.
@@ -111,7 +111,7 @@ func addStepsealSettings(settings json.RawMessage, self string, userSettings set
 			return nil, err
 		}
 	}
-	settings, err := appendAt(settings, "mcp__"+harness.Server, "permissions", "allow")
+	settings, err := appendAt(settings, "mcp__"+harness.MCPServerName, "permissions", "allow")
 	if err != nil {
 		return nil, err
 	}

@@ -76,7 +76,7 @@ func (adapter) Parse(payload []byte) (harness.Event, error) {
 }
 
 // Measure finds when a usage limit resets, which Claude Code records only in the transcript.
-func (adapter) Measure(native harness.Native) harness.Reading {
+func (adapter) Measure(native harness.NativeSession) harness.Reading {
 	for row := range jsonl.Latest[row](native.Transcript, userMarker, assistantMarker) {
 		isMessage := row.Type == "user" || row.Type == "assistant"
 		if row.IsSubAgent || !isMessage {

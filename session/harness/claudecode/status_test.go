@@ -114,7 +114,7 @@ func TestMeasureFindsTheEndOfALimit(t *testing.T) {
 		"an earlier turn":  {[]string{limit, `{"type":"user","message":{"content":"Again"}}`}, nil},
 		"words of a limit": {[]string{`{"type":"assistant","message":{"content":"\"error\":\"rate_limit\""}}`}, nil},
 	} {
-		native := harness.Native{Transcript: writeLines(t, filepath.Join(t.TempDir(), "id.jsonl"), c.rows...)}
+		native := harness.NativeSession{Transcript: writeLines(t, filepath.Join(t.TempDir(), "id.jsonl"), c.rows...)}
 		if diff := cmp.Diff(harness.Reading{Limit: c.want}, adapter{}.Measure(native)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}

@@ -27,22 +27,22 @@ func New() harness.Adapter { return adapter{} }
 
 func (adapter) Info() harness.Info {
 	return harness.Info{
-		Name:         program,
-		Title:        "Codex",
-		Command:      []string{program},
-		Install:      "npm install -g @openai/codex",
-		Markers:      []string{"CODEX_THREAD_ID"},
-		Compact:      "/compact",
-		Tested:       "0.169.0",
-		Models:       []string{defaultModel, "gpt-6-astra", "gpt-6.1-terra", "gpt-6-luna"},
-		Instructions: []string{"AGENTS.override.md", "AGENTS.md"},
-		Hooks:        true,
-		Direct:       isPassthrough,
+		Name:            program,
+		Title:           "Codex",
+		Command:         []string{program},
+		Install:         "npm install -g @openai/codex",
+		MarkerVariables: []string{"CODEX_THREAD_ID"},
+		CompactCommand:  "/compact",
+		TestedVersion:   "0.169.0",
+		Models:          []string{defaultModel, "gpt-6-astra", "gpt-6.1-terra", "gpt-6-luna"},
+		Instructions:    []string{"AGENTS.override.md", "AGENTS.md"},
+		HasHooks:        true,
+		IsPassthrough:   isPassthrough,
 	}
 }
 
 // Resumable relies on Codex writing no transcript before the first prompt.
-func (adapter) Resumable(native harness.Native) bool {
+func (adapter) Resumable(native harness.NativeSession) bool {
 	return native.ID != "" && jsonl.Exists(native.Transcript)
 }
 

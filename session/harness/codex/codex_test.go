@@ -30,16 +30,16 @@ func TestReady(t *testing.T) {
 }
 
 func TestRecall(t *testing.T) {
-	for name, want := range map[string]harness.Memory{
+	for name, want := range map[string]harness.RecentActivity{
 		"died": {
-			LastWords:   "Now the tests.",
+			LastMessage: "Now the tests.",
 			Todos:       []harness.Todo{{Text: "Parse", Done: true}, {Text: "Print"}},
 			LastFailure: &harness.Failure{Command: "make test", Exit: 2},
 		},
-		"recovered": {LastWords: "Fixed."},
+		"recovered": {LastMessage: "Fixed."},
 		"missing":   {},
 	} {
-		native := harness.Native{ID: "id", Transcript: "testdata/" + name + ".jsonl"}
+		native := harness.NativeSession{ID: "id", Transcript: "testdata/" + name + ".jsonl"}
 		if diff := cmp.Diff(want, New().Recall(native)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}

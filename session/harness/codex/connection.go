@@ -39,5 +39,5 @@ func Connection(self, path, text string) (tables []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return append(tables, fmt.Sprintf("[mcp_servers.%s]\n%s", harness.Server, serverKeys)), nil
+	return append(tables, fmt.Sprintf("[mcp_servers.%s]\n%s", harness.MCPServerName, serverKeys)), nil
 }

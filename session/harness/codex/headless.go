@@ -23,12 +23,12 @@ func (adapter) Needs(env []string, _ string) harness.Needs {
 	return needs
 }
 
-// Work always names a sandbox mode, because the default depends on whether the folder
+// PlanJob always names a sandbox mode, because the default depends on whether the folder
 // is trusted. Codex cannot set up its own sandbox inside stepseal's, so there it uses none.
-func (adapter) Work(job harness.Job) (harness.Launch, error) {
+func (adapter) PlanJob(job harness.Job) (harness.Launch, error) {
 	mode := "workspace-write"
 	switch {
-	case job.Confined:
+	case job.Sandboxed:
 		mode = "danger-full-access"
 	case job.ReadOnly:
 		mode = "read-only"
@@ -71,7 +71,7 @@ func (adapter) ParseLine(line []byte, r *harness.Report) {
 	case ev.Type == "turn.completed":
 		r.Tokens = &harness.Tokens{Input: ev.Usage.Input - ev.Usage.Cached, Cached: ev.Usage.Cached, Output: ev.Usage.Output}
 		r.Finished = true
-		r.RunningTokens = true
+		r.CumulativeTokens = true
 	case ev.Type == "turn.failed":
 		r.Fail(ev.Error.Message)
 	}

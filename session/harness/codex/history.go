@@ -29,7 +29,7 @@ type header struct {
 }
 
 // Conversations reads the start of every transcript, because Codex files them by date and not by directory.
-func (adapter) Conversations(ctx context.Context, where harness.Where) ([]harness.Conversation, error) {
+func (adapter) Conversations(ctx context.Context, where harness.Installation) ([]harness.Conversation, error) {
 	sessions := filepath.Join(codexHome(where.Env, where.Dir), "sessions")
 	if _, err := os.Stat(sessions); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -59,15 +59,15 @@ func readConversation(path, dir string) (harness.Conversation, bool) {
 	}
 	meta := first(jsonl.All[header](path, "")).Payload
 	isSubAgent := json.Unmarshal(meta.Source, new(string)) != nil
-	if meta.ID == "" || isSubAgent || !userfile.Same(meta.Dir, dir) {
+	if meta.ID == "" || isSubAgent || !userfile.SameFile(meta.Dir, dir) {
 		return harness.Conversation{}, false
 	}
 	prompt := first(userPrompts(path))
-	native := harness.Native{ID: meta.ID, Transcript: path}
-	return harness.Conversation{Native: native, Updated: info.ModTime(), Opening: prompt}, prompt != ""
+	native := harness.NativeSession{ID: meta.ID, Transcript: path}
+	return harness.Conversation{Native: native, Updated: info.ModTime(), FirstPrompt: prompt}, prompt != ""
 }
 
-func (a adapter) Replay(ctx context.Context, _ harness.Where, native harness.Native) ([]string, harness.Memory, error) {
+func (a adapter) Replay(ctx context.Context, _ harness.Installation, native harness.NativeSession) ([]string, harness.RecentActivity, error) {
 	return slices.Collect(userPrompts(native.Transcript)), a.Recall(native), ctx.Err()
 }
 

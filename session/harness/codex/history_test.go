@@ -12,7 +12,7 @@ import (
 func TestOnlyTheUsersConversationsInTheDirectoryAreListed(t *testing.T) {
 	here := t.TempDir()
 	home := t.TempDir()
-	where := harness.Where{Dir: here, Env: []string{"HOME=" + home}}
+	where := harness.Installation{Dir: here, Env: []string{"HOME=" + home}}
 	if list, err := (adapter{}).Conversations(t.Context(), where); err != nil || len(list) > 0 {
 		t.Errorf("before its first run: %v, %v", list, err)
 	}
@@ -20,10 +20,10 @@ func TestOnlyTheUsersConversationsInTheDirectoryAreListed(t *testing.T) {
 	itemRow := func(kind, text string) string {
 		return fmt.Sprintf(`{"payload":{"item":{"type":%q,"content":[{"text":%q}]}}}`, kind, text)
 	}
-	rollout := func(id, dir, source string, rows ...string) harness.Native {
+	rollout := func(id, dir, source string, rows ...string) harness.NativeSession {
 		head := fmt.Sprintf(`{"type":"session_meta","payload":{"id":%q,"cwd":%q,"source":%s}}`, id, dir, source)
 		path := filepath.Join(home, ".codex/sessions/2026/01/02/rollout-"+id+".jsonl")
-		return harness.Native{ID: id, Transcript: writeLines(t, path, append([]string{head}, rows...)...)}
+		return harness.NativeSession{ID: id, Transcript: writeLines(t, path, append([]string{head}, rows...)...)}
 	}
 	mine := rollout("mine", here, `"cli"`, itemRow(promptItem, "First"), itemRow(messageItem, "What is a UserMessage?"),
 		itemRow(promptItem, "<turn_aborted>By the user</turn_aborted>"), itemRow(promptItem, "Second"), itemRow(messageItem, "Done."))
@@ -33,11 +33,11 @@ func TestOnlyTheUsersConversationsInTheDirectoryAreListed(t *testing.T) {
 	rollout("broken", here, `}`, itemRow(promptItem, "Torn"))
 
 	list, err := adapter{}.Conversations(t.Context(), where)
-	if err != nil || len(list) != 1 || list[0].Native != mine || list[0].Opening != "First" {
+	if err != nil || len(list) != 1 || list[0].Native != mine || list[0].FirstPrompt != "First" {
 		t.Errorf("got %+v, %v", list, err)
 	}
 	prompts, memory, err := adapter{}.Replay(t.Context(), where, mine)
-	if err != nil || !slices.Equal(prompts, []string{"First", "Second"}) || memory.LastWords != "Done." {
+	if err != nil || !slices.Equal(prompts, []string{"First", "Second"}) || memory.LastMessage != "Done." {
 		t.Errorf("got %q, %+v, %v", prompts, memory, err)
 	}
 }

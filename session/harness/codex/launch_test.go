@@ -14,7 +14,7 @@ import (
 )
 
 func newSpec(args ...string) harness.Spec {
-	return harness.Spec{Command: []string{"codex"}, Args: args, Self: "/R&D bin/stepseal", Forward: []string{"SOCKET"}}
+	return harness.Spec{Command: []string{"codex"}, Args: args, Self: "/R&D bin/stepseal", ForwardEnv: []string{"SOCKET"}}
 }
 
 func launch(t *testing.T, spec harness.Spec) []string {
@@ -63,7 +63,7 @@ func TestLaunchAddsToTheUsersArguments(t *testing.T) {
 
 func TestLaunchOffersTheServer(t *testing.T) {
 	spec := newSpec()
-	want := server{Command: spec.Self, Args: []string{"mcp"}, Forward: spec.Forward, Approval: "approve", TimeoutSeconds: 120}
+	want := server{Command: spec.Self, Args: []string{"mcp"}, Forward: spec.ForwardEnv, Approval: "approve", TimeoutSeconds: 120}
 	if diff := cmp.Diff(want, effectiveValue[server](t, launch(t, spec), "mcp_servers.stepseal")); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
@@ -106,7 +106,7 @@ func TestDirect(t *testing.T) {
 		"": false, "fix it": false, "resume --last": false, "-p exec": false, "-- review": false,
 		"exec hi": true, "-c a=b e hi": true, "login": true, "-V": true, "resume --help": true,
 	} {
-		if got := New().Info().Direct(strings.Fields(args)); got != want {
+		if got := New().Info().IsPassthrough(strings.Fields(args)); got != want {
 			t.Errorf("Direct(%q) = %v", args, got)
 		}
 	}

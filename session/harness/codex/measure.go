@@ -58,7 +58,7 @@ type allowance struct {
 
 // Measure reads the transcript from its end, keeps the newest value of each figure,
 // and stops when it knows both the usage and the window.
-func (adapter) Measure(native harness.Native) (r harness.Reading) {
+func (adapter) Measure(native harness.NativeSession) (r harness.Reading) {
 	window := 0
 	turnSeen := false // Only the latest turn can show a current limit.
 	for row := range jsonl.Latest[usageRow](native.Transcript, turnStarted, turnEnded, responseUsage, tokenCount) {

@@ -67,7 +67,7 @@ func TestMeasure(t *testing.T) {
 		"words of a limit": {[]string{`{"payload":{"type":"task_complete","last_agent_message":"usage_limit_exceeded"}}`}, harness.Reading{}},
 		"a changed format": {[]string{`{"payload":{"type":"token_count","info":{"last_token_usage":500}}}`}, harness.Reading{}},
 	} {
-		native := harness.Native{ID: "id", Transcript: writeLines(t, filepath.Join(t.TempDir(), "rollout.jsonl"), c.rows...)}
+		native := harness.NativeSession{ID: "id", Transcript: writeLines(t, filepath.Join(t.TempDir(), "rollout.jsonl"), c.rows...)}
 		if diff := cmp.Diff(c.want, adapter{}.Measure(native)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}

@@ -96,7 +96,7 @@ func overrideOptions(spec harness.Spec, userOverrides []string) ([]string, error
 	}
 	overrides = append(overrides,
 		override{"hooks.state", trusted},
-		override{"mcp_servers." + harness.Server, newServer(spec.Self, []string{"mcp"}, spec.Forward)})
+		override{"mcp_servers." + harness.MCPServerName, newServer(spec.Self, []string{"mcp"}, spec.ForwardEnv)})
 
 	var options []string
 	for _, o := range overrides {

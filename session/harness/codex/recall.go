@@ -35,15 +35,15 @@ type item struct {
 	Exit    *int     `json:"exit_code"`
 }
 
-func (adapter) Recall(native harness.Native) harness.Memory {
-	var memory harness.Memory
+func (adapter) Recall(native harness.NativeSession) harness.RecentActivity {
+	var memory harness.RecentActivity
 	for _, row := range jsonl.Tail[row](native.Transcript, messageItem, commandItem, planTool) {
 		p := row.Payload
 		switch {
 		case p.Item.Type == messageItem && p.Item.text() != "":
-			memory.LastWords = p.Item.text()
+			memory.LastMessage = p.Item.text()
 		case p.Item.Type == commandItem && p.Item.Exit != nil && p.Item.Status != "declined":
-			memory.Ran(p.Item.shellCommand(), *p.Item.Exit)
+			memory.RecordCommand(p.Item.shellCommand(), *p.Item.Exit)
 		case p.Type == "function_call" && p.Tool == planTool:
 			if todos, err := readPlan(p.Arguments); err == nil {
 				memory.Todos = todos

@@ -23,19 +23,19 @@ func New() harness.Adapter { return adapter{} }
 
 func (adapter) Info() harness.Info {
 	return harness.Info{
-		Name:         program,
-		Title:        "Gemini CLI",
-		Command:      []string{program},
-		Install:      "npm install -g @google/gemini-cli",
-		Markers:      []string{agentVariable},
-		Compact:      "/compress",
-		Tested:       "0.61.0",
-		Models:       []string{"auto", "pro", "flash", "flash-lite"},
-		Instructions: []string{"GEMINI.md"},
-		SlowEnter:    true,
+		Name:            program,
+		Title:           "Gemini CLI",
+		Command:         []string{program},
+		Install:         "npm install -g @google/gemini-cli",
+		MarkerVariables: []string{agentVariable},
+		CompactCommand:  "/compress",
+		TestedVersion:   "0.61.0",
+		Models:          []string{"auto", "pro", "flash", "flash-lite"},
+		Instructions:    []string{"GEMINI.md"},
+		SlowEnter:       true,
 		// Gemini CLI drops the context that SessionStart adds, both on a resume and after /clear.
-		BriefOnPrompt: true,
-		Hooks:         true,
-		Direct:        isPassthrough,
+		PacketOnPrompt: true,
+		HasHooks:       true,
+		IsPassthrough:  isPassthrough,
 	}
 }

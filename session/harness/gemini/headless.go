@@ -30,7 +30,7 @@ decision = "deny"
 priority = 999
 `
 
-func (adapter) Work(job harness.Job) (harness.Launch, error) {
+func (adapter) PlanJob(job harness.Job) (harness.Launch, error) {
 	args := []string{"--output-format=stream-json"}
 	if job.ReadOnly {
 		policy := filepath.Join(job.RunDir, "read-only.toml")

@@ -25,11 +25,11 @@ const (
 )
 
 // Resumable requires a prompt in the transcript, because Gemini CLI does.
-func (adapter) Resumable(native harness.Native) bool {
+func (adapter) Resumable(native harness.NativeSession) bool {
 	return native.ID != "" && firstPrompt(native.Transcript) != ""
 }
 
-func (adapter) Conversations(ctx context.Context, where harness.Where) ([]harness.Conversation, error) {
+func (adapter) Conversations(ctx context.Context, where harness.Installation) ([]harness.Conversation, error) {
 	projectsDir := filepath.Join(userHome(where.Env, where.Dir), configFolder, "tmp")
 	projects, err := os.ReadDir(projectsDir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -50,16 +50,16 @@ func (adapter) Conversations(ctx context.Context, where harness.Where) ([]harnes
 	return list, errors.Join(err, ctx.Err())
 }
 
-func (a adapter) Replay(_ context.Context, _ harness.Where, native harness.Native) ([]string, harness.Memory, error) {
+func (a adapter) Replay(_ context.Context, _ harness.Installation, native harness.NativeSession) ([]string, harness.RecentActivity, error) {
 	if !a.Resumable(native) {
-		return nil, harness.Memory{}, fmt.Errorf("%s holds no conversation", native.Transcript)
+		return nil, harness.RecentActivity{}, fmt.Errorf("%s holds no conversation", native.Transcript)
 	}
 	return slices.Collect(userPrompts(native.Transcript)), a.Recall(native), nil
 }
 
 // isProjectOf reports whether a project folder holds the conversations of dir.
 func isProjectOf(project, dir string) bool {
-	return userfile.Same(strings.TrimSpace(string(home.Read(filepath.Join(project, ".project_root")))), dir)
+	return userfile.SameFile(strings.TrimSpace(string(home.Read(filepath.Join(project, ".project_root")))), dir)
 }
 
 // listTranscripts lists the transcripts in a chats folder, oldest first.
@@ -76,7 +76,7 @@ func listTranscripts(chats, shortID string) (paths []string) {
 
 // findResumedTranscript finds the transcript to which a resumed conversation is appended.
 // The first hook after a resume names a new transcript instead, which stays empty.
-func findResumedTranscript(native harness.Native) string {
+func findResumedTranscript(native harness.NativeSession) string {
 	shortID := native.ID[:min(len(native.ID), shortIDLength)]
 	for _, path := range listTranscripts(filepath.Dir(native.Transcript), shortID) {
 		if c, ok := readConversation(path); ok && c.Native.ID == native.ID {
@@ -92,9 +92,9 @@ func readConversation(path string) (c harness.Conversation, ok bool) {
 		return c, false
 	}
 	for header := range jsonl.All[row](path, headerMarker) {
-		native := harness.Native{ID: header.Session, Transcript: path}
-		c = harness.Conversation{Native: native, Updated: info.ModTime(), Opening: firstPrompt(path)}
-		return c, header.Session != "" && header.Kind != "subagent" && c.Opening != ""
+		native := harness.NativeSession{ID: header.Session, Transcript: path}
+		c = harness.Conversation{Native: native, Updated: info.ModTime(), FirstPrompt: firstPrompt(path)}
+		return c, header.Session != "" && header.Kind != "subagent" && c.FirstPrompt != ""
 	}
 	return c, false
 }

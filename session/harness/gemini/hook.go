@@ -51,7 +51,7 @@ func (adapter) Parse(data []byte) (harness.Event, error) {
 		if ev.Text != "" {
 			ev.Kind = harness.Prompted
 			ev.State = harness.Working
-			ev.Full = p.isAboutToCompact() || hasLostPacket(p.Transcript)
+			ev.NeedsPacket = p.isAboutToCompact() || hasLostPacket(p.Transcript)
 		}
 	case "BeforeTool":
 		ev.Kind = harness.BeforeTool
@@ -61,7 +61,7 @@ func (adapter) Parse(data []byte) (harness.Event, error) {
 		ev.Kind = harness.AfterTool
 		ev.Command = p.command()
 		ev.Paths = p.paths()
-		ev.Full = p.isAboutToCompact()
+		ev.NeedsPacket = p.isAboutToCompact()
 	case "AfterAgent":
 		ev.Kind = harness.TurnEnded
 		if p.Response != noResponse {
@@ -77,7 +77,7 @@ func (adapter) Parse(data []byte) (harness.Event, error) {
 
 // isAboutToCompact predicts an automatic compaction, using the same rule as Gemini CLI.
 func (p payload) isAboutToCompact() bool {
-	usage := adapter{}.Measure(harness.Native{Transcript: p.Transcript}).Usage
+	usage := adapter{}.Measure(harness.NativeSession{Transcript: p.Transcript}).Usage
 	if usage == nil || usage.Used == 0 {
 		return false
 	}
@@ -89,10 +89,10 @@ func (p payload) isAboutToCompact() bool {
 
 // native identifies the conversation. It resolves the transcript's path through
 // the overlay's links, so that the path is still valid after the overlay is removed.
-func (p payload) native() harness.Native {
-	native := harness.Native{ID: p.Session, Transcript: p.Transcript}
+func (p payload) native() harness.NativeSession {
+	native := harness.NativeSession{ID: p.Session, Transcript: p.Transcript}
 	if native.Transcript != "" {
-		native.Transcript = userfile.Target(native.Transcript)
+		native.Transcript = userfile.ResolveLinks(native.Transcript)
 	}
 	if p.Source == "resume" {
 		native.Transcript = findResumedTranscript(native)

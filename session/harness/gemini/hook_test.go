@@ -101,8 +101,8 @@ func TestACompactionIsPredicted(t *testing.T) {
 		write(t, settingsFile(dir), c.project)
 		native := writeTranscript(t, home, "Big now.") // That is 57% of the window.
 		ev := parse(t, `{"hook_event_name": "AfterTool", "cwd": %q, "transcript_path": %q}`, dir, native.Transcript)
-		if ev.Full != c.want {
-			t.Errorf("%+v: Full is %t", c, ev.Full)
+		if ev.NeedsPacket != c.want {
+			t.Errorf("%+v: Full is %t", c, ev.NeedsPacket)
 		}
 	}
 }
@@ -116,8 +116,8 @@ func TestAPacketThatWasTakenBackIsAskedForAgain(t *testing.T) {
 	} {
 		path := filepath.Join(t.TempDir(), "session.jsonl")
 		write(t, path, transcript)
-		if ev := parse(t, `{"hook_event_name": "BeforeAgent", "prompt": "Again", "transcript_path": %q}`, path); ev.Full != want {
-			t.Errorf("Full is %t after:\n%s", ev.Full, transcript)
+		if ev := parse(t, `{"hook_event_name": "BeforeAgent", "prompt": "Again", "transcript_path": %q}`, path); ev.NeedsPacket != want {
+			t.Errorf("Full is %t after:\n%s", ev.NeedsPacket, transcript)
 		}
 	}
 }

@@ -49,7 +49,7 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 
 	var options []string
 	if line.Has(serversOption) {
-		options = append(options, serversOption+"="+harness.Server)
+		options = append(options, serversOption+"="+harness.MCPServerName)
 	}
 	if spec.Model != "" && !line.Has("-m", "--model") {
 		options = append(options, "--model="+spec.Model)

@@ -46,7 +46,7 @@ func TestTheUsersArgumentsWin(t *testing.T) {
 		spec.Args = strings.Fields(args)
 		spec.Model = "pro"
 		spec.Prompt = "Go"
-		spec.Resume = harness.Native{ID: "one", Transcript: writeTranscript(t, spec.Dir, "Carry on").Transcript}
+		spec.Resume = harness.NativeSession{ID: "one", Transcript: writeTranscript(t, spec.Dir, "Carry on").Transcript}
 		l, err := New().Launch(spec)
 		must(t, err)
 		if got := strings.Join(l.Argv[1:], " "); got != want {

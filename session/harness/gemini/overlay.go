@@ -243,7 +243,7 @@ func moveIfNewer(from, to string, fromInfo fs.FileInfo) error {
 	if existing, err := os.Stat(to); err == nil && existing.ModTime().After(fromInfo.ModTime()) {
 		return nil
 	}
-	if os.Rename(from, userfile.Target(to)) == nil {
+	if os.Rename(from, userfile.ResolveLinks(to)) == nil {
 		return nil
 	}
 	// The rename fails if the two paths are on different file systems.

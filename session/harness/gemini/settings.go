@@ -19,7 +19,7 @@ const defaultThreshold = 0.5
 const minThreshold = 0.05
 
 var (
-	serverPath    = []string{"mcpServers", harness.Server}
+	serverPath    = []string{"mcpServers", harness.MCPServerName}
 	thresholdPath = []string{"model", "compressionThreshold"}
 )
 
@@ -43,7 +43,7 @@ type server struct {
 }
 
 func newHookGroup(command string) hookGroup {
-	return hookGroup{[]hook{{Type: "command", Name: harness.Server, Command: command, TimeoutMillis: hooks.Timeout.Milliseconds()}}}
+	return hookGroup{[]hook{{Type: "command", Name: harness.MCPServerName, Command: command, TimeoutMillis: hooks.Timeout.Milliseconds()}}}
 }
 
 // launchHookGroup returns the hook for a hosted launch. The hook does nothing in a Gemini CLI
@@ -78,7 +78,7 @@ func extendSettings(settings string, spec harness.Spec) (string, error) {
 		return "", err
 	}
 	environ := map[string]string{}
-	for _, name := range spec.Forward {
+	for _, name := range spec.ForwardEnv {
 		if env.Get(spec.Env, name) != "" {
 			environ[name] = "${" + name + "}" // Gemini CLI expands it.
 		}

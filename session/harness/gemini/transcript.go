@@ -98,7 +98,7 @@ func (r row) isFromModel() bool { return r.Type == "gemini" && r.Model != "" }
 
 // Measure reports the usage of the latest response. If a compaction came after
 // that response, the usage is unknown.
-func (adapter) Measure(native harness.Native) (reading harness.Reading) {
+func (adapter) Measure(native harness.NativeSession) (reading harness.Reading) {
 	isLatestRow := true
 	nextRowIsSummary := false
 	for r := range jsonl.Latest[row](native.Transcript, userMarker, modelMarker, errorMarker, reopenMarker) {
@@ -150,10 +150,10 @@ func lastMessage(transcript, fallback string) string {
 	return strings.TrimSpace(fallback)
 }
 
-func (adapter) Recall(native harness.Native) (memory harness.Memory) {
+func (adapter) Recall(native harness.NativeSession) (memory harness.RecentActivity) {
 	for _, r := range jsonl.Tail[row](native.Transcript, modelMarker) {
 		if text := r.Content.text(); r.isFromModel() && text != "" {
-			memory.LastWords = text
+			memory.LastMessage = text
 		}
 		for _, c := range r.Calls {
 			c.apply(&memory)
@@ -163,7 +163,7 @@ func (adapter) Recall(native harness.Native) (memory harness.Memory) {
 }
 
 // apply records a successful tool call's exit code or to-do list in memory.
-func (c call) apply(memory *harness.Memory) {
+func (c call) apply(memory *harness.RecentActivity) {
 	var args struct {
 		Command string `json:"command"`
 		Todos   []struct {
@@ -181,7 +181,7 @@ func (c call) apply(memory *harness.Memory) {
 		if m := exitCodePattern.FindStringSubmatch(output + "\n"); m != nil {
 			exit, _ = strconv.Atoi(m[1])
 		}
-		memory.Ran(args.Command, exit)
+		memory.RecordCommand(args.Command, exit)
 	case "write_todos":
 		memory.Todos = nil
 		for _, todo := range args.Todos {

@@ -40,7 +40,7 @@ func read(t *testing.T, path string) string {
 
 // writeTranscript copies the recorded conversation into home, up to the first line that
 // contains until. It marks home as the directory in which the conversation took place.
-func writeTranscript(t *testing.T, home, until string) harness.Native {
+func writeTranscript(t *testing.T, home, until string) harness.NativeSession {
 	t.Helper()
 	const id = "ecc024df-4e7a-48ff-a691-e107f28afd4d"
 	before, after, found := strings.Cut(read(t, "testdata/conversation.jsonl"), until)
@@ -52,7 +52,7 @@ func writeTranscript(t *testing.T, home, until string) harness.Native {
 	path := filepath.Join(project, "chats", "session-2026-12-25T07-39-"+id[:8]+".jsonl")
 	write(t, path, before+until+rest+"\n")
 	write(t, filepath.Join(project, ".project_root"), home)
-	return harness.Native{ID: id, Transcript: path}
+	return harness.NativeSession{ID: id, Transcript: path}
 }
 
 func TestMeasure(t *testing.T) {
@@ -74,14 +74,14 @@ func TestMeasure(t *testing.T) {
 }
 
 func TestReplayHoldsWhatTheUserTypedOnce(t *testing.T) {
-	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Where{}, writeTranscript(t, t.TempDir(), "Welcome back."))
+	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Installation{}, writeTranscript(t, t.TempDir(), "Welcome back."))
 	must(t, err)
 	want := []string{"Write the greetings", "Now read @notes.txt please", "Carry on", "And again", "Once more", "Back again"}
 	if diff := cmp.Diff(want, prompts); diff != "" {
 		t.Error(diff)
 	}
-	if diff := cmp.Diff(harness.Memory{
-		LastWords:   "Welcome back.",
+	if diff := cmp.Diff(harness.RecentActivity{
+		LastMessage: "Welcome back.",
 		Todos:       []harness.Todo{{Text: "English", Done: true}, {Text: "French"}},
 		LastFailure: &harness.Failure{Command: "sh check.sh", Exit: 3},
 	}, memory); diff != "" {
@@ -92,7 +92,7 @@ func TestReplayHoldsWhatTheUserTypedOnce(t *testing.T) {
 func TestOnlyAConversationWithAPromptIsListedOrResumed(t *testing.T) {
 	home := t.TempDir()
 	list := func(dir string) []harness.Conversation {
-		found, err := adapter{}.Conversations(t.Context(), harness.Where{Dir: dir, Env: []string{"HOME=" + home}})
+		found, err := adapter{}.Conversations(t.Context(), harness.Installation{Dir: dir, Env: []string{"HOME=" + home}})
 		must(t, err)
 		return found
 	}
@@ -104,7 +104,7 @@ func TestOnlyAConversationWithAPromptIsListedOrResumed(t *testing.T) {
 	}
 	native := writeTranscript(t, home, "Write the greetings")
 	got := list(home)
-	if len(got) != 1 || got[0].Native != native || got[0].Opening != "Write the greetings" || !New().Resumable(native) {
+	if len(got) != 1 || got[0].Native != native || got[0].FirstPrompt != "Write the greetings" || !New().Resumable(native) {
 		t.Errorf("got %+v, want %+v", got, native)
 	}
 	if got := list(t.TempDir()); got != nil {

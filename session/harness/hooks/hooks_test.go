@@ -38,7 +38,7 @@ func TestParse(t *testing.T) {
 		{PostToolUse, `"tool_input":"text","tool_name":"exec"`, harness.Event{Kind: harness.AfterTool}},
 		{PostToolUseFailure, `"tool_name":"Bash","tool_input":{"command":"false"},"error":"Exit code 1"`,
 			harness.Event{Kind: harness.AfterTool, Command: "false"}},
-		{PermissionRequest, `"tool_name":"Bash","tool_input":{"command":"rm x"}`, harness.Event{Kind: harness.Asking, Command: "rm x"}},
+		{PermissionRequest, `"tool_name":"Bash","tool_input":{"command":"rm x"}`, harness.Event{Kind: harness.PermissionAsked, Command: "rm x"}},
 		{Stop, `"last_assistant_message":"Done."`, harness.Event{Kind: harness.TurnEnded, Text: "Done."}},
 		{Stop, `"last_assistant_message":null`, harness.Event{Kind: harness.TurnEnded}},
 		{Interrupt, `"turn_id":"1"`, harness.Event{Kind: harness.TurnEnded}},
@@ -52,7 +52,7 @@ func TestParse(t *testing.T) {
 	} {
 		c.want.Name = c.event
 		c.want.Dir = "/repo/sub"
-		c.want.Native = harness.Native{ID: "id", Transcript: "/t.jsonl"}
+		c.want.Native = harness.NativeSession{ID: "id", Transcript: "/t.jsonl"}
 		if diff := cmp.Diff(c.want, parse(t, c.event, c.fields)); diff != "" {
 			t.Errorf("%s %s (-want +got):\n%s", c.event, c.fields, diff)
 		}
@@ -91,9 +91,9 @@ func TestOnlyASubAgentsToolsCount(t *testing.T) {
 		Stop:              harness.Ignored,
 		PreCompact:        harness.Ignored,
 		PreToolUse:        harness.BeforeTool,
-		PermissionRequest: harness.Asking,
+		PermissionRequest: harness.PermissionAsked,
 	} {
-		if ev := parse(t, event, `"agent_id":"a1"`); ev.Kind != want || ev.Native != (harness.Native{}) {
+		if ev := parse(t, event, `"agent_id":"a1"`); ev.Kind != want || ev.Native != (harness.NativeSession{}) {
 			t.Errorf("%s = %+v, want kind %q and no conversation", event, ev, want)
 		}
 	}

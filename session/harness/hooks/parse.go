@@ -17,7 +17,7 @@ var kindByEvent = map[string]harness.Kind{
 	PreToolUse:         harness.BeforeTool,
 	PostToolUse:        harness.AfterTool,
 	PostToolUseFailure: harness.AfterTool,
-	PermissionRequest:  harness.Asking,
+	PermissionRequest:  harness.PermissionAsked,
 	Stop:               harness.TurnEnded,
 	Interrupt:          harness.TurnEnded,
 	StopFailure:        harness.TurnFailed,
@@ -69,7 +69,7 @@ func Parse(data []byte) (harness.Event, error) {
 	}
 	ev := harness.Event{Kind: p.kind(), Name: p.Event, Dir: p.Dir}
 	if p.SubAgent == "" {
-		ev.Native = harness.Native{ID: p.Session, Transcript: p.Transcript}
+		ev.Native = harness.NativeSession{ID: p.Session, Transcript: p.Transcript}
 	}
 	switch ev.Kind {
 	case harness.Prompted:
@@ -81,7 +81,7 @@ func Parse(data []byte) (harness.Event, error) {
 		if p.Error == RateLimit {
 			ev.Reading.Limit = &harness.Limit{}
 		}
-	case harness.BeforeTool, harness.AfterTool, harness.Asking:
+	case harness.BeforeTool, harness.AfterTool, harness.PermissionAsked:
 		ev.Command = p.command()
 		ev.Paths = AbsolutePaths(p.Dir, p.writtenFiles()...)
 	}
@@ -91,7 +91,7 @@ func Parse(data []byte) (harness.Event, error) {
 func (p payload) kind() harness.Kind {
 	kind := kindByEvent[p.Event]
 	switch {
-	case kind == harness.BeforeTool, kind == harness.AfterTool, kind == harness.Asking:
+	case kind == harness.BeforeTool, kind == harness.AfterTool, kind == harness.PermissionAsked:
 		return kind
 	case p.SubAgent != "":
 		// A sub-agent's tool calls matter, because they change the worktree. Its turns and

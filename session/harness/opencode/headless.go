@@ -41,9 +41,9 @@ const retryPlugin = `export const Retries = async () => ({event: async ({event})
 }})
 `
 
-// Work approves whatever the user's rules would ask about, because a question ends
+// PlanJob approves whatever the user's rules would ask about, because a question ends
 // the run as if it had succeeded. Whatever their rules deny stays denied.
-func (adapter) Work(job harness.Job) (harness.Launch, error) {
+func (adapter) PlanJob(job harness.Job) (harness.Launch, error) {
 	pluginPath := filepath.Join(job.RunDir, "retries.js")
 	if err := os.WriteFile(pluginPath, []byte(retryPlugin), 0o600); err != nil {
 		return harness.Launch{}, err
@@ -107,13 +107,13 @@ func (adapter) ParseLine(line []byte, r *harness.Report) {
 	case "step_finish":
 		used := ev.Part.Tokens
 		tokens := harness.Tokens{Input: used.Input + used.Cache.Write, Cached: used.Cache.Read, Output: used.Output + used.Reasoning}
-		r.Count(tokens, ev.Part.Cost)
+		r.AddUsage(tokens, ev.Part.Cost)
 		r.Finished = ev.Part.Reason != "tool-calls"
 	case "retry":
 		if next := time.UnixMilli(int64(ev.Next)); time.Until(next) > plugin.MaxBackoff {
 			r.Failure = ev.Message
 			r.Limit = &harness.Limit{Reset: next}
-			r.Waiting = true
+			r.WaitsForReset = true
 		}
 	case "error":
 		r.Fail(cmp.Or(ev.Error.Data.Message, ev.Error.Name))

@@ -74,7 +74,7 @@ func databasePath(environ []string) string {
 	return filepath.Join(dataDir, program, name)
 }
 
-func (adapter) Resumable(native harness.Native) bool {
+func (adapter) Resumable(native harness.NativeSession) bool {
 	db, err := sqlite.Open(context.Background(), native.Transcript)
 	if err != nil {
 		return false
@@ -85,7 +85,7 @@ func (adapter) Resumable(native harness.Native) bool {
 	return err == nil && exists
 }
 
-func (adapter) Conversations(ctx context.Context, where harness.Where) ([]harness.Conversation, error) {
+func (adapter) Conversations(ctx context.Context, where harness.Installation) ([]harness.Conversation, error) {
 	path := databasePath(where.Env)
 	db, err := sqlite.Open(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -121,10 +121,10 @@ func readConversations(db *sqlite.Reader, path, dir string) ([]harness.Conversat
 			return list, err
 		}
 		list = append(list, harness.Conversation{
-			Native:  harness.Native{ID: id, Transcript: path},
+			Native:  harness.NativeSession{ID: id, Transcript: path},
 			Updated: time.UnixMilli(updated),
 			// A model writes the title, so a conversation that began at a usage limit has no useful one.
-			Opening: cmp.Or(readFirstPrompt(db, id), title),
+			FirstPrompt: cmp.Or(readFirstPrompt(db, id), title),
 		})
 	}
 	return list, rows.Err()
@@ -141,17 +141,17 @@ func readFirstPrompt(db *sqlite.Reader, sessionID string) string {
 	return cmp.Or(prompts...)
 }
 
-func (adapter) Recall(native harness.Native) harness.Memory {
+func (adapter) Recall(native harness.NativeSession) harness.RecentActivity {
 	_, memory, _ := replay(context.Background(), native, recallBytes) // Recall is best effort.
 	return memory
 }
 
-func (adapter) Replay(ctx context.Context, _ harness.Where, native harness.Native) ([]string, harness.Memory, error) {
+func (adapter) Replay(ctx context.Context, _ harness.Installation, native harness.NativeSession) ([]string, harness.RecentActivity, error) {
 	return replay(ctx, native, math.MaxInt)
 }
 
 // replay reads the last maxBytes of a conversation. After an error, it still returns what it could read.
-func replay(ctx context.Context, native harness.Native, maxBytes int) (prompts []string, memory harness.Memory, err error) {
+func replay(ctx context.Context, native harness.NativeSession, maxBytes int) (prompts []string, memory harness.RecentActivity, err error) {
 	db, err := sqlite.Open(ctx, native.Transcript)
 	if err != nil {
 		return nil, memory, err
@@ -192,7 +192,7 @@ func readLatest[Data any](db *sqlite.Reader, query, id string, maxBytes int) ([]
 }
 
 // summarize extracts the user's prompts and the agent's latest activity from parts, which are oldest first.
-func summarize(messages []row[message], parts []row[part]) (prompts []string, memory harness.Memory) {
+func summarize(messages []row[message], parts []row[part]) (prompts []string, memory harness.RecentActivity) {
 	messageByID := map[string]message{}
 	for _, m := range messages {
 		messageByID[m.messageID] = m.data
@@ -200,7 +200,7 @@ func summarize(messages []row[message], parts []row[part]) (prompts []string, me
 	for _, p := range parts {
 		state := p.data.State
 		if p.data.Tool == "bash" && state.Metadata.Exit != nil {
-			memory.Ran(state.Input.Command, *state.Metadata.Exit)
+			memory.RecordCommand(state.Input.Command, *state.Metadata.Exit)
 			continue
 		}
 		text := strings.TrimSpace(p.data.Text)
@@ -212,7 +212,7 @@ func summarize(messages []row[message], parts []row[part]) (prompts []string, me
 		case author.Role == "user":
 			prompts = append(prompts, text)
 		case author.Role == "assistant" && author.Agent != "compaction":
-			memory.LastWords = text
+			memory.LastMessage = text
 		}
 	}
 	return prompts, memory

@@ -35,11 +35,11 @@ func TestConversationsAreThoseOfTheDirectory(t *testing.T) {
 	path := createDatabase(t)
 	updated := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	for dir, want := range map[string][]harness.Conversation{
-		"/repo":  {{Native: harness.Native{ID: "ses_main", Transcript: path}, Updated: updated, Opening: "Fix the login"}},
-		"/other": {{Native: harness.Native{ID: "ses_elsewhere", Transcript: path}, Updated: updated, Opening: "Only a title"}},
+		"/repo":  {{Native: harness.NativeSession{ID: "ses_main", Transcript: path}, Updated: updated, FirstPrompt: "Fix the login"}},
+		"/other": {{Native: harness.NativeSession{ID: "ses_elsewhere", Transcript: path}, Updated: updated, FirstPrompt: "Only a title"}},
 		"/none":  nil,
 	} {
-		got, err := adapter{}.Conversations(t.Context(), harness.Where{Dir: dir, Env: []string{"OPENCODE_DB=" + path}})
+		got, err := adapter{}.Conversations(t.Context(), harness.Installation{Dir: dir, Env: []string{"OPENCODE_DB=" + path}})
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v (-want +got):\n%s", dir, err, diff)
 		}
@@ -47,24 +47,24 @@ func TestConversationsAreThoseOfTheDirectory(t *testing.T) {
 }
 
 func TestNoDatabaseIsNoErrorButABadOneIs(t *testing.T) {
-	list, err := adapter{}.Conversations(t.Context(), harness.Where{Env: []string{"HOME=" + t.TempDir()}})
+	list, err := adapter{}.Conversations(t.Context(), harness.Installation{Env: []string{"HOME=" + t.TempDir()}})
 	if list != nil || err != nil {
 		t.Errorf("got %v, %v", list, err)
 	}
 	textFile, _ := filepath.Abs("testdata/opencode.sql")
-	if _, err := (adapter{}).Conversations(t.Context(), harness.Where{Env: []string{"OPENCODE_DB=" + textFile}}); err == nil {
+	if _, err := (adapter{}).Conversations(t.Context(), harness.Installation{Env: []string{"OPENCODE_DB=" + textFile}}); err == nil {
 		t.Error("a file that is no database is no error")
 	}
 }
 
 func TestReplayLeavesOutWhatOpenCodeWrote(t *testing.T) {
-	want := harness.Memory{
-		LastWords:   "One test is left.",
+	want := harness.RecentActivity{
+		LastMessage: "One test is left.",
 		Todos:       []harness.Todo{{Text: "Find the bug", Done: true}, {Text: "Fix the test"}},
 		LastFailure: &harness.Failure{Command: "make test", Exit: 2},
 	}
-	native := harness.Native{ID: "ses_main", Transcript: createDatabase(t)}
-	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Where{}, native)
+	native := harness.NativeSession{ID: "ses_main", Transcript: createDatabase(t)}
+	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Installation{}, native)
 	diff := cmp.Diff([]string{"Fix the login", "Keep the cookie"}, prompts) +
 		cmp.Diff(want, memory) + cmp.Diff(want, New().Recall(native))
 	if err != nil || diff != "" {
@@ -73,16 +73,16 @@ func TestReplayLeavesOutWhatOpenCodeWrote(t *testing.T) {
 }
 
 func TestReadingStopsAtTheByteLimit(t *testing.T) {
-	native := harness.Native{ID: "ses_main", Transcript: createDatabase(t)}
+	native := harness.NativeSession{ID: "ses_main", Transcript: createDatabase(t)}
 	prompts, memory, err := replay(t.Context(), native, 700)
-	if !cmp.Equal(prompts, []string{"Keep the cookie"}) || memory.LastWords != "One test is left." || err != nil {
+	if !cmp.Equal(prompts, []string{"Keep the cookie"}) || memory.LastMessage != "One test is left." || err != nil {
 		t.Errorf("got %q, %+v, %v", prompts, memory, err)
 	}
 }
 
 func TestResumableLooksForTheSessionItself(t *testing.T) {
 	path := createDatabase(t)
-	for native, want := range map[harness.Native]bool{
+	for native, want := range map[harness.NativeSession]bool{
 		{ID: "ses_main", Transcript: path}:    true,
 		{ID: "ses_deleted", Transcript: path}: false,
 		{Transcript: path}:                    false,

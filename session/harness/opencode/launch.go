@@ -54,7 +54,7 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 		options = append(options, "--model="+spec.Model)
 	}
 	if line.Has("-c", "--continue", "-s", "--session", "--fork") {
-		spec.Resume = harness.Native{}
+		spec.Resume = harness.NativeSession{}
 	}
 	if spec.Resume.ID != "" {
 		options = append(options, "--session="+spec.Resume.ID)

@@ -30,17 +30,17 @@ func Plugin(self string) string { return plugin.Standalone(assets.PluginOpenCode
 
 func (adapter) Info() harness.Info {
 	return harness.Info{
-		Name:         program,
-		Title:        "OpenCode",
-		Command:      []string{program},
-		Install:      "npm install -g opencode-ai",
-		Markers:      []string{"OPENCODE", "OPENCODE_PID"},
-		Compact:      "/compact",
-		Tested:       "1.18.33",
-		Models:       []string{"deepseek/deepseek-v4-pro", "moonshotai/kimi-k3"},
-		Instructions: []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md"},
-		Hooks:        true,
-		Direct:       isPassthrough,
+		Name:            program,
+		Title:           "OpenCode",
+		Command:         []string{program},
+		Install:         "npm install -g opencode-ai",
+		MarkerVariables: []string{"OPENCODE", "OPENCODE_PID"},
+		CompactCommand:  "/compact",
+		TestedVersion:   "1.18.33",
+		Models:          []string{"deepseek/deepseek-v4-pro", "moonshotai/kimi-k3"},
+		Instructions:    []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md"},
+		HasHooks:        true,
+		IsPassthrough:   isPassthrough,
 	}
 }
 

@@ -22,7 +22,7 @@ func TestLaunchAddsToTheUsersArguments(t *testing.T) {
 		dir := t.TempDir()
 		launch, err := New().Launch(harness.Spec{
 			Command: []string{program}, Args: strings.Fields(c.args), RunDir: dir,
-			Model: "a/b", Prompt: "Go.", Resume: harness.Native{ID: c.resume},
+			Model: "a/b", Prompt: "Go.", Resume: harness.NativeSession{ID: c.resume},
 		})
 		order, _ := os.ReadFile(filepath.Join(dir, "order.json"))
 		if got := strings.Join(launch.Argv, " "); err != nil || got != "opencode "+c.want || string(order) != c.order {

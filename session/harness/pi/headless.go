@@ -16,7 +16,7 @@ func (adapter) Needs(env []string, model string) harness.Needs {
 	}
 }
 
-func (adapter) Work(job harness.Job) (harness.Launch, error) {
+func (adapter) PlanJob(job harness.Job) (harness.Launch, error) {
 	args := []string{"--mode", "json"}
 	if job.ReadOnly {
 		args = append(args, "--tools", "read,grep,find,ls", "--no-mcp", "--no-session")
@@ -58,7 +58,7 @@ func (adapter) ParseLine(line []byte, r *harness.Report) {
 		return
 	}
 	usage := m.Usage
-	r.Count(harness.Tokens{Input: usage.Input + usage.CacheWrite, Cached: usage.CacheRead, Output: usage.Output}, usage.Cost.Total)
+	r.AddUsage(harness.Tokens{Input: usage.Input + usage.CacheWrite, Cached: usage.CacheRead, Output: usage.Output}, usage.Cost.Total)
 
 	r.Answer = ""
 	r.Failure = ""

@@ -23,9 +23,9 @@ import (
 const entryMarker = `"parentId"`
 
 // Resumable must be checked, because pi starts a new session if it is given a missing file.
-func (adapter) Resumable(native harness.Native) bool { return jsonl.Exists(native.Transcript) }
+func (adapter) Resumable(native harness.NativeSession) bool { return jsonl.Exists(native.Transcript) }
 
-func (adapter) Conversations(_ context.Context, where harness.Where) ([]harness.Conversation, error) {
+func (adapter) Conversations(_ context.Context, where harness.Installation) ([]harness.Conversation, error) {
 	if dir, err := filepath.EvalSymlinks(where.Dir); err == nil {
 		where.Dir = dir
 	}
@@ -45,12 +45,12 @@ func (adapter) Conversations(_ context.Context, where harness.Where) ([]harness.
 
 // sessionFolder returns the folder in which pi keeps the sessions of where.Dir.
 // A folder that the user configured may also hold other directories' sessions.
-func sessionFolder(where harness.Where) string {
+func sessionFolder(where harness.Installation) string {
 	line := grammar.Parse(where.Command)
 	// resolve takes a path from an option, else from a variable, else from fallback, and makes it absolute.
 	resolve := func(option, variable, fallback string) string {
 		path := cmp.Or(append(line.Values(option), env.Get(where.Env, variable), fallback)...)
-		path = userfile.Expand(path, env.Get(where.Env, "HOME"))
+		path = userfile.ExpandHome(path, env.Get(where.Env, "HOME"))
 		if filepath.IsAbs(path) {
 			return path
 		}
@@ -84,27 +84,27 @@ func readConversation(path, dir string) (c harness.Conversation, ok bool) {
 	}
 	for e := range jsonl.All[entry](path, `"session"`, `"user"`) {
 		switch {
-		case e.Type == "session" && userfile.Same(e.Dir, dir):
-			c = harness.Conversation{Native: harness.Native{ID: e.ID, Transcript: path}, Updated: info.ModTime()}
+		case e.Type == "session" && userfile.SameFile(e.Dir, dir):
+			c = harness.Conversation{Native: harness.NativeSession{ID: e.ID, Transcript: path}, Updated: info.ModTime()}
 		case c.Native.ID == "": // The file does not start with a header for dir.
 			return c, false
 		case e.Message.Role == "user":
-			c.Opening = e.Message.Content.text()
+			c.FirstPrompt = e.Message.Content.text()
 			return c, true
 		}
 	}
 	return c, false
 }
 
-func (adapter) Recall(native harness.Native) harness.Memory {
+func (adapter) Recall(native harness.NativeSession) harness.RecentActivity {
 	_, memory := summarize(currentBranch(jsonl.Tail[entry](native.Transcript, entryMarker)))
 	return memory
 }
 
-func (adapter) Replay(_ context.Context, _ harness.Where, native harness.Native) ([]string, harness.Memory, error) {
+func (adapter) Replay(_ context.Context, _ harness.Installation, native harness.NativeSession) ([]string, harness.RecentActivity, error) {
 	all := slices.Collect(jsonl.All[entry](native.Transcript, entryMarker))
 	if len(all) == 0 {
-		return nil, harness.Memory{}, fmt.Errorf("cannot read a conversation in %s", native.Transcript)
+		return nil, harness.RecentActivity{}, fmt.Errorf("cannot read a conversation in %s", native.Transcript)
 	}
 	prompts, memory := summarize(currentBranch(all))
 	return prompts, memory, nil

@@ -13,9 +13,9 @@ import (
 )
 
 func TestReplayFollowsTheLastBranch(t *testing.T) {
-	native := harness.Native{ID: "abc", Transcript: "testdata/branched.jsonl"}
-	want := harness.Memory{LastWords: "One test is left.", LastFailure: &harness.Failure{Command: "make test", Exit: 2}}
-	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Where{}, native)
+	native := harness.NativeSession{ID: "abc", Transcript: "testdata/branched.jsonl"}
+	want := harness.RecentActivity{LastMessage: "One test is left.", LastFailure: &harness.Failure{Command: "make test", Exit: 2}}
+	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Installation{}, native)
 	diff := cmp.Diff([]string{"Fix the login", "Keep the cookie"}, prompts) +
 		cmp.Diff(want, memory) + cmp.Diff(want, New().Recall(native))
 	if err != nil || diff != "" || !New().Resumable(native) {
@@ -23,7 +23,7 @@ func TestReplayFollowsTheLastBranch(t *testing.T) {
 	}
 
 	native.Transcript = "testdata/deleted.jsonl"
-	if _, _, err := (adapter{}).Replay(t.Context(), harness.Where{}, native); err == nil || New().Resumable(native) {
+	if _, _, err := (adapter{}).Replay(t.Context(), harness.Installation{}, native); err == nil || New().Resumable(native) {
 		t.Errorf("a session that is gone: %v", err)
 	}
 }
@@ -48,7 +48,7 @@ func TestConversationsAreFoundWhereverTheyAreKept(t *testing.T) {
 		{env: "PI_CODING_AGENT_SESSION_DIR=~/all", command: "pi --session-dir ../flag", folder: "flag"},
 	} {
 		user, _ := filepath.EvalSymlinks(t.TempDir())
-		where := harness.Where{Dir: user + "/repo", Env: []string{"HOME=" + user, c.env}, Command: strings.Fields(c.command)}
+		where := harness.Installation{Dir: user + "/repo", Env: []string{"HOME=" + user, c.env}, Command: strings.Fields(c.command)}
 		write(t, where.Dir+"/README", "")
 		write(t, user+"/.pi/agent/settings.json", c.settings)
 		if list, err := (adapter{}).Conversations(t.Context(), where); list != nil || err != nil {
@@ -62,8 +62,8 @@ func TestConversationsAreFoundWhereverTheyAreKept(t *testing.T) {
 		write(t, folder+"/c.jsonl", header("unprompted", where.Dir))
 		write(t, folder+"/d.jsonl", prompt)
 		list, err := adapter{}.Conversations(t.Context(), where)
-		want := harness.Native{ID: "ours", Transcript: folder + "/a.jsonl"}
-		if err != nil || len(list) != 1 || list[0].Native != want || list[0].Opening != "Hello" {
+		want := harness.NativeSession{ID: "ours", Transcript: folder + "/a.jsonl"}
+		if err != nil || len(list) != 1 || list[0].Native != want || list[0].FirstPrompt != "Hello" {
 			t.Errorf("%+v: got %+v, %v", c, list, err)
 		}
 	}

@@ -30,17 +30,17 @@ func Extension(self string) string { return plugin.Standalone(assets.PluginPi, s
 
 func (adapter) Info() harness.Info {
 	return harness.Info{
-		Name:         program,
-		Title:        "pi",
-		Command:      []string{program},
-		Install:      "npm install -g @earendil-works/pi-coding-agent",
-		Markers:      []string{"PI_CODING_AGENT"},
-		Compact:      "/compact",
-		Tested:       "1.10.0",
-		Models:       []string{"anthropic/claude-opus-5-5", "openai/gpt-6.2-sol", "deepseek/deepseek-v4-pro", "moonshotai/kimi-k3"},
-		Instructions: []string{"AGENTS.override.md", "AGENTS.md", "CLAUDE.md"},
-		Hooks:        true,
-		Direct:       isPassthrough,
+		Name:            program,
+		Title:           "pi",
+		Command:         []string{program},
+		Install:         "npm install -g @earendil-works/pi-coding-agent",
+		MarkerVariables: []string{"PI_CODING_AGENT"},
+		CompactCommand:  "/compact",
+		TestedVersion:   "1.10.0",
+		Models:          []string{"anthropic/claude-opus-5-5", "openai/gpt-6.2-sol", "deepseek/deepseek-v4-pro", "moonshotai/kimi-k3"},
+		Instructions:    []string{"AGENTS.override.md", "AGENTS.md", "CLAUDE.md"},
+		HasHooks:        true,
+		IsPassthrough:   isPassthrough,
 	}
 }
 

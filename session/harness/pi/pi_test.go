@@ -17,7 +17,7 @@ func TestLaunchAddsToTheUsersArguments(t *testing.T) {
 		dir := t.TempDir()
 		launch, err := New().Launch(harness.Spec{
 			Command: []string{program}, Args: strings.Fields(c.args), RunDir: dir,
-			Model: "a/b", Prompt: "Go.", Resume: harness.Native{Transcript: c.resume},
+			Model: "a/b", Prompt: "Go.", Resume: harness.NativeSession{Transcript: c.resume},
 		})
 		want := "pi " + strings.Replace(c.want, "OURS", "--extension "+dir+"/stepseal.js", 1)
 		if got := strings.Join(launch.Argv, " "); err != nil || got != want {

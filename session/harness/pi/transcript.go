@@ -79,7 +79,7 @@ func currentBranch(entries []entry) []entry {
 var exitCodePattern = regexp.MustCompile(`Command exited with code (\d{1,3})$`)
 
 // summarize extracts the user's prompts and the agent's latest activity from a branch.
-func summarize(branch []entry) (prompts []string, memory harness.Memory) {
+func summarize(branch []entry) (prompts []string, memory harness.RecentActivity) {
 	commands := map[string]string{} // by the call's id
 	for _, e := range branch {
 		m := e.Message
@@ -90,15 +90,15 @@ func summarize(branch []entry) (prompts []string, memory harness.Memory) {
 			prompts = append(prompts, text)
 		case m.Role == "assistant":
 			if text != "" {
-				memory.LastWords = text
+				memory.LastMessage = text
 			}
 			collectCommands(commands, m.Content)
 		case isCommandResult && !m.Failed:
-			memory.Ran(command, 0)
+			memory.RecordCommand(command, 0)
 		case isCommandResult && len(m.Content) > 0: // An extension may have added blocks after the first.
 			if match := exitCodePattern.FindStringSubmatch(m.Content[:1].text()); match != nil {
 				exit, _ := strconv.Atoi(match[1]) // The pattern matched only digits.
-				memory.Ran(command, exit)
+				memory.RecordCommand(command, exit)
 			}
 		}
 	}

@@ -15,8 +15,8 @@ type Script struct{}
 // Needs implements [harness.Headless]. The configuration names the variables that the command needs.
 func (Script) Needs([]string, string) harness.Needs { return harness.Needs{Scripted: true} }
 
-// Work implements [harness.Headless].
-func (Script) Work(job harness.Job) (harness.Launch, error) {
+// PlanJob implements [harness.Headless].
+func (Script) PlanJob(job harness.Job) (harness.Launch, error) {
 	return adapter{}.Launch(harness.Spec{Command: job.Command, Packet: job.Packet, Model: job.Model})
 }
 

@@ -22,7 +22,7 @@ type adapter struct {
 // Shell returns the adapter for a person's shell: $SHELL, or else sh.
 func Shell(environ []string) harness.Adapter {
 	program := cmp.Or(env.Get(environ, "SHELL"), "sh")
-	return adapter{info: harness.Info{Name: "shell", Title: "Shell", Command: []string{program}, Person: true}}
+	return adapter{info: harness.Info{Name: "shell", Title: "Shell", Command: []string{program}, IsPerson: true}}
 }
 
 // Custom returns the adapter for any other command. In its arguments, {packet}
@@ -45,9 +45,9 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	return harness.Launch{Argv: argv}, nil
 }
 
-func (adapter) Recall(harness.Native) harness.Memory { return harness.Memory{} }
+func (adapter) Recall(harness.NativeSession) harness.RecentActivity { return harness.RecentActivity{} }
 
-func (adapter) Resumable(harness.Native) bool { return false }
+func (adapter) Resumable(harness.NativeSession) bool { return false }
 
 // Ready is always true, because nothing can be concluded from an unknown program's screen.
 func (adapter) Ready([]harness.Line) bool { return true }

@@ -12,7 +12,7 @@ func TestShell(t *testing.T) {
 		"sh":       {"MYSHELL=/bin/fish", "SHELL="},
 		"/bin/zsh": {"SHELL=/bin/bash", "SHELL=/bin/zsh"},
 	} {
-		if info := Shell(env).Info(); !slices.Equal(info.Command, []string{want}) || !info.Person {
+		if info := Shell(env).Info(); !slices.Equal(info.Command, []string{want}) || !info.IsPerson {
 			t.Errorf("Shell(%q) = %+v, want a person at %s", env, info, want)
 		}
 	}

@@ -28,9 +28,9 @@ func Read(path string) (text string, exists bool, err error) {
 	return string(data), true, err
 }
 
-// Target follows the symbolic links in a path. Unlike [filepath.EvalSymlinks],
+// ResolveLinks follows the symbolic links in a path. Unlike [filepath.EvalSymlinks],
 // it also follows a link to a file that does not exist yet.
-func Target(path string) string {
+func ResolveLinks(path string) string {
 	const maxLinks = 40 // ends a loop of links
 	for range maxLinks {
 		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
@@ -48,8 +48,8 @@ func Target(path string) string {
 	return path
 }
 
-// Writable returns an error for a file that the user has made read-only.
-func Writable(path string) error {
+// CheckWritable returns an error for a file that the user has made read-only.
+func CheckWritable(path string) error {
 	if info, err := os.Stat(path); err == nil && info.Mode()&0o200 == 0 {
 		return fmt.Errorf("%s is read-only", path)
 	}
@@ -59,10 +59,10 @@ func Writable(path string) error {
 // Write replaces the text of a file atomically. It writes through symbolic links
 // and keeps the file's mode. Only the user can read a new file or a new folder.
 func Write(path, text string) error {
-	if err := Writable(path); err != nil {
+	if err := CheckWritable(path); err != nil {
 		return err
 	}
-	path = Target(path)
+	path = ResolveLinks(path)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -70,15 +70,15 @@ func Write(path, text string) error {
 	return renameio.WriteFile(path, []byte(text), 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }
 
-// Same reports whether two paths lead to the same existing file or folder.
-func Same(a, b string) bool {
+// SameFile reports whether two paths lead to the same existing file or folder.
+func SameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-// Expand replaces a leading "~/" with the home folder.
-func Expand(path, home string) string {
+// ExpandHome replaces a leading "~/" with the home folder.
+func ExpandHome(path, home string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		return filepath.Join(home, rest)
 	}

@@ -111,7 +111,7 @@ func TestRecordPrograms(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := rig.New(t)
-			w.Borrow(name)
+			w.LinkSystemProgram(name)
 			w.Write("greet.go", source.String())
 			record(t, w, name, use.command, func(term *rig.Terminal) {
 				for _, step := range use.steps {

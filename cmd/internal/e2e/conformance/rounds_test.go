@@ -114,9 +114,9 @@ func playRounds(t *testing.T, harnesses []string, steps int) {
 	first := turns[0]
 	second := turns[1]
 	if first.Tokens == nil || first.Tokens.Output == 0 || *first.Tokens != *second.Tokens ||
-		first.Dollars != nil && contract.Dollars(*first.Dollars*1000) != contract.Dollars(*second.Dollars*1000) {
+		first.Dollars != nil && contract.FormatDollars(*first.Dollars*1000) != contract.FormatDollars(*second.Dollars*1000) {
 		t.Errorf("equal turns were counted differently: %+v for %v, then %+v for %v",
-			first.Tokens, contract.Spend{}.With(first), second.Tokens, contract.Spend{}.With(second))
+			first.Tokens, contract.Spend{}.Add(first), second.Tokens, contract.Spend{}.Add(second))
 	}
 }
 
@@ -124,7 +124,7 @@ func lastLog(w *rig.World, tickets []contract.Ticket) string {
 	state := rig.JSON[api.Host](w, "host", "status").StateDir
 	for _, ticket := range slices.Backward(tickets) {
 		for _, turn := range slices.Backward(ticket.Round.Turns) {
-			if turn.Problem != "" || ticket.Round.Ending != contract.RoundAnswered {
+			if turn.Problem != "" || ticket.Round.Outcome != contract.RoundAnswered {
 				log := w.Read(state + "/" + turn.Log)
 				return log[max(0, len(log)-3000):]
 			}
@@ -219,7 +219,7 @@ func TestClaudeCarriesOnPastItsShareWhileTheBudgetHasMore(t *testing.T) {
 	agents[0].Play(slices.Repeat([]mockmodel.Step{mockmodel.Shell("echo written >>part2")}, 4)...)
 	agents[0].Play(mockmodel.Say("Done."))
 	run, tickets := runToEnd(t, w, "--executor", "claude", "--parallel", "2", "--rounds", "1", "--budget-usd", fmt.Sprint(7*each))
-	if round := tickets[len(tickets)-1].Round; round.Ending != contract.RoundSealed || len(round.Turns) < 2 {
-		t.Errorf("the round was %s in %d turns: %s\n%s", round.Ending, len(round.Turns), run.Summary, lastLog(w, tickets))
+	if round := tickets[len(tickets)-1].Round; round.Outcome != contract.RoundSealed || len(round.Turns) < 2 {
+		t.Errorf("the round was %s in %d turns: %s\n%s", round.Outcome, len(round.Turns), run.Summary, lastLog(w, tickets))
 	}
 }

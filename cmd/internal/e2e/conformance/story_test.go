@@ -179,7 +179,7 @@ func (s *story) runWhenReady(args ...string) {
 	var r rig.Result
 	rig.Eventually(s.t, "an empty prompt", func() bool {
 		r = s.Run(args...)
-		return r.Exit != fault.Conflict.Exit()
+		return r.Exit != fault.Conflict.ExitCode()
 	})
 	if r.Exit != 0 {
 		s.t.Fatalf("stepseal %q: exit %d\n%s", args, r.Exit, r.Stderr)

@@ -150,7 +150,7 @@ func (s *story) checkDoctor(a *agent) {
 		}
 	}
 	if !slices.Equal(proven, []doctor.Proof{
-		doctor.Defined, doctor.Installed, doctor.Launched, doctor.Delivered, doctor.Heard, doctor.Called, doctor.Sealed, doctor.Stopped,
+		doctor.Defined, doctor.Installed, doctor.Launched, doctor.PacketDelivered, doctor.HookReceived, doctor.MCPCalled, doctor.Sealed, doctor.Stopped,
 	}) {
 		s.t.Errorf("not everything is proven: %+v", r.Findings)
 	}
@@ -162,7 +162,7 @@ const unwantedPrompt = "This must never be typed"
 func (s *story) wantRefusal(why string) {
 	s.t.Helper()
 	r := s.Run("session", "send", unwantedPrompt)
-	if r.Exit != fault.Conflict.Exit() {
+	if r.Exit != fault.Conflict.ExitCode() {
 		s.t.Fatalf("session send exited %d, want a refusal\n%s", r.Exit, r.Stderr)
 	}
 	s.wantIn(r.Stderr, why, "nothing was typed")
@@ -174,7 +174,7 @@ func (s *story) wantRefusal(why string) {
 func (s *story) wantNothingSent(a *agent, stillShown string) {
 	s.t.Helper()
 	s.awaitNotice(a, api.NoticeCompactSoon)
-	time.Sleep(watchdog.Notice + 2*time.Second)
+	time.Sleep(watchdog.NoticePeriod + 2*time.Second)
 	s.awaitNotice(a, api.NoticeCompactSoon)
 	s.term.WaitFor(stillShown)
 	s.wantNotIn(s.term.Text(), "/compact", "/compress")

@@ -100,8 +100,8 @@ func TestTrialRunsEveryArmWithRealHarnesses(t *testing.T) {
 		if arm.Runs != 1 || arm.Accepted != want.accepted || arm.AcceptedRetries != want.rejections || !slices.Equal(routes, want.routes) {
 			t.Errorf("arm %s: %+v", arm.Arm, report.Runs[i])
 		}
-		if len(arm.Warmups) != 1 || arm.Warmups[0].Starts != 1 || arm.Warmups[0].Seconds == nil {
-			t.Errorf("arm %s has the cold starts %+v", arm.Arm, arm.Warmups)
+		if len(arm.ColdStarts) != 1 || arm.ColdStarts[0].Starts != 1 || arm.ColdStarts[0].Seconds == nil {
+			t.Errorf("arm %s has the cold starts %+v", arm.Arm, arm.ColdStarts)
 		}
 	}
 	if first := claude.Await("Write the part"); first.Contains("stepseal packet") {

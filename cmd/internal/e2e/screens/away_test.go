@@ -44,7 +44,7 @@ func TestNotifyRunsWhenSomethingWaits(t *testing.T) {
 	agent.Run("stepseal step add 'Say $(it)' --check true")
 	awaitFile(t, w, told, "stepseal: i1 waits for you")
 	detach(t, w, term)
-	agent.Ask("May I?")
+	agent.ShowDialog("May I?")
 	awaitFile(t, w, told, "Claude Code is asking you something.")
 	agent.Finish("Done.")
 	awaitFile(t, w, told, "Claude Code has finished its turn.")

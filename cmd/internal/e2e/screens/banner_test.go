@@ -21,8 +21,8 @@ func TestCompactionIsAnnouncedAndOneKeyPutsItOff(t *testing.T) {
 	term, agent := openFakeAgent(w, fakeagent.Install(t, w))
 	term.WaitFor("○ idle · ctx unknown")
 	agent.Prompt("Go on")
-	agent.Report("working")
-	agent.Using(120_000, 200_000)
+	agent.ReportState("working")
+	agent.ReportContext(120_000, 200_000)
 	term.WaitFor("● working · ctx 60%")
 	term.WaitFor("The context will be compacted")
 	term.WaitFor("y put it off")
@@ -42,14 +42,14 @@ func TestCompactionThatDoesNotHelpOffersAFreshSession(t *testing.T) {
 	claude := fakeagent.Install(t, w)
 	term, agent := openFakeAgent(w, claude)
 	agent.Turn("Go on", "Done.")
-	agent.Using(150_000, 200_000)
+	agent.ReportContext(150_000, 200_000)
 	agent.AwaitTyped("/compact")
 	agent.Compact()
 	agent.Turn("And more", "Done.")
-	agent.Using(140_000, 200_000)
+	agent.ReportContext(140_000, 200_000)
 	term.WaitFor("y start afresh in Claude Code")
 	term.Leader("y")
-	if next := claude.Next(); next.Resumed() != "" || !strings.Contains(next.Boot(), "Say hello") {
+	if next := claude.Next(); next.ResumedID() != "" || !strings.Contains(next.Boot(), "Say hello") {
 		t.Errorf("it was started with %q, or without the packet", next.Args)
 	}
 }
@@ -59,7 +59,7 @@ func TestLimitShowsItsResetAndOneKeySwitches(t *testing.T) {
 	w.Configure(spareHarness)
 	term, agent := openFakeAgent(w, fakeagent.Install(t, w))
 	reset := time.Now().Add(2 * time.Hour)
-	agent.Quota(91, reset)
+	agent.ReportQuota(91, reset)
 	term.WaitFor("has used 91% of its quota")
 	term.Leader("x")
 	term.WaitFor("s1 English")
@@ -87,7 +87,7 @@ func TestFailedLaunchHasAWayBack(t *testing.T) {
 	term.WaitFor("exited with code 3 before its first turn")
 	term.WaitFor("y go back to Claude Code")
 	term.Leader("y")
-	if got := claude.Next().Resumed(); got != agent.Conversation {
+	if got := claude.Next().ResumedID(); got != agent.Conversation {
 		t.Errorf("resumed %q, want %q", got, agent.Conversation)
 	}
 }
@@ -131,7 +131,7 @@ func TestLostSessionShowsItsScrollbackAndResumes(t *testing.T) {
 	term.Type("q")
 	term.WaitFor("y resume Claude Code")
 	term.Leader("y")
-	if got := claude.Next().Resumed(); got != agent.Conversation {
+	if got := claude.Next().ResumedID(); got != agent.Conversation {
 		t.Errorf("resumed %q, want %q", got, agent.Conversation)
 	}
 }
@@ -151,7 +151,7 @@ func TestSwitchMenuChoosesAModelAndKnowsWhatCanResume(t *testing.T) {
 	term.Leader("s")
 	term.WaitFor("resumable")
 	term.Type("fMmine\r\r")
-	if next := claude.Next(); next.Resumed() != "" || !strings.Contains(strings.Join(next.Args, " "), "mine") {
+	if next := claude.Next(); next.ResumedID() != "" || !strings.Contains(strings.Join(next.Args, " "), "mine") {
 		t.Errorf("it was started with %q", next.Args)
 	}
 }

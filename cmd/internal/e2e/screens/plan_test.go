@@ -55,7 +55,7 @@ func TestAgentDraftsThePlanAndItsArrivalCatchesNoTyping(t *testing.T) {
 func TestPlanIsNeverAskedForOverADraft(t *testing.T) {
 	w := newPlannedWorld(t)
 	term, agent := openFakeAgent(w, fakeagent.Install(t, w))
-	agent.Draw("half a thought")
+	agent.DrawPrompt("half a thought")
 	term.WaitFor("half a thought")
 	term.Leader("w")
 	term.WaitFor("nothing was typed")

@@ -114,7 +114,7 @@ func TestARepositoryIsMovedCopiedAndDeletedUnderItsHost(t *testing.T) {
 
 	orphan := hostOf(&copied)
 	must(t, os.RemoveAll(copied.Dir))
-	rig.Eventually(t, "the deleted repository's host to leave", func() bool { return rig.Gone(orphan.PID) })
+	rig.Eventually(t, "the deleted repository's host to leave", func() bool { return rig.HasExited(orphan.PID) })
 	w.Must("host", "stop")
 	w.Dir = home
 	must(t, os.Mkdir(home, 0o700))
@@ -134,7 +134,7 @@ func TestAHostWhoseStateWasDeletedSparesTheNextOne(t *testing.T) {
 	w.Must("task", "create", "--title", "Again", "--objective", "Start afresh")
 	w.Must("note", "risk", "new")
 	must(t, syscall.Kill(old.PID, syscall.SIGTERM))
-	rig.Eventually(t, "the old host to leave", func() bool { return rig.Gone(old.PID) })
+	rig.Eventually(t, "the old host to leave", func() bool { return rig.HasExited(old.PID) })
 	w.KillHost()
 	wantNotes(t, w, "new")
 

@@ -79,7 +79,7 @@ func TestPurgeLeavesEveryByteAsItWas(t *testing.T) {
 	w.Must("checkpoint", "restore", "c1")
 
 	wantRefusal(t, w, 4, "--yes", "purge")
-	if traces := rig.JSON[view.Traces](w, "purge", "--dry-run"); len(traces.Files) != 4 || traces.Refs == 0 || traces.Removed {
+	if traces := rig.JSON[view.Footprint](w, "purge", "--dry-run"); len(traces.Files) != 4 || traces.Refs == 0 || traces.Removed {
 		t.Errorf("it would remove %+v", traces)
 	}
 	w.Must("task", "show")

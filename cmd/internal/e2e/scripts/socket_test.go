@@ -73,7 +73,7 @@ func withAgent(t *testing.T) (*rig.World, func()) {
 	agent := rig.JSON[[]api.Session](w, "session", "list")[0]
 	return w, func() {
 		t.Helper()
-		if now := hostOf(w); now.PID != host.PID || now.Sessions != 1 || rig.Gone(agent.PID) {
+		if now := hostOf(w); now.PID != host.PID || now.Sessions != 1 || rig.HasExited(agent.PID) {
 			t.Errorf("the host was %+v, and is %+v", host, now)
 		}
 		if log := w.Read(filepath.Join(host.StateDir, "host.log")); log != "" {

@@ -14,9 +14,9 @@ import (
 
 func TestASealByApprovalReachesTheSession(t *testing.T) {
 	t.Parallel()
-	s := planned(t, "")
+	s := newPlannedFixture(t, "")
 	s.Must("task", "edit", "--scope", "hello.txt")
-	s.start()
+	s.startAgent()
 	s.Write("hello.txt", "hello\n")
 	s.Write("stray.txt", "out of scope\n")
 	if r := s.Run("step", "verify", "s1"); r.Exit != 4 {
@@ -26,12 +26,12 @@ func TestASealByApprovalReachesTheSession(t *testing.T) {
 	s.Must("approve", "--all")
 	s.Must("session", "stop") // A session has handled its events by the time that it has stopped.
 	stateDir := rig.JSON[api.Host](s.World, "host", "status").StateDir
-	holds(t, s.Read(filepath.Join(stateDir, "proofs.json")), "step sealed")
+	wantIn(t, s.Read(filepath.Join(stateDir, "proofs.json")), "step sealed")
 }
 
 func TestAWriteReadsNoOtherWorktree(t *testing.T) {
 	t.Parallel()
-	s := bare(t, "")
+	s := newFixture(t, "")
 	log := s.Path("../git.log")
 	logGitFolders(t, s.World, log)
 	s.Must("task", "create", "--title", "Here", "--objective", "Work here")

@@ -13,56 +13,56 @@ import (
 )
 
 // killHost ends the host as a power cut would, once it has saved a screen that shows text.
-func (s *scene) killHost(agent *fakeagent.Agent, text string) {
+func (s *fixture) killHost(agent *fakeagent.Agent, text string) {
 	s.t.Helper()
 	agent.Print(text + "\r\n")
 	host := rig.JSON[api.Host](s.World, "host", "status")
-	rig.Eventually(s.t, "the screen to be saved", func() bool { return stateHolds(s.t, host.StateDir+"/worktrees", text) })
+	rig.Eventually(s.t, "the screen to be saved", func() bool { return anyFileContains(s.t, host.StateDir+"/worktrees", text) })
 	if err := syscall.Kill(host.PID, syscall.SIGKILL); err != nil {
 		s.t.Fatal(err)
 	}
-	rig.Eventually(s.t, "the host to die", func() bool { return s.Run("--json", "host", "status").Exit == 0 && gone(host.PID) })
+	rig.Eventually(s.t, "the host to die", func() bool { return s.Run("--json", "host", "status").Exit == 0 && isReaped(host.PID) })
 }
 
 func TestAfterAKilledHostTheScreenAndTheConversationComeBack(t *testing.T) {
 	t.Parallel()
-	s := planned(t, "")
-	agent := s.start()
+	s := newPlannedFixture(t, "")
+	agent := s.startAgent()
 	s.Write("draft.txt", "half done\n")
 	s.killHost(agent, "last thing on the screen")
 
-	holds(t, s.awaitNotice(api.NoticeLost).Offer, "resume Claude Code")
-	holds(t, s.Must("session", "screen"), "last thing on the screen")
-	s.saved("draft.txt")
-	if s.claude.Waiting() > 0 {
+	wantIn(t, s.awaitNotice(api.NoticeLost).Offer, "resume Claude Code")
+	wantIn(t, s.Must("session", "screen"), "last thing on the screen")
+	s.wantSaved("draft.txt")
+	if s.claude.PendingLaunches() > 0 {
 		t.Fatal("an agent was started unasked")
 	}
 	s.Must("session", "accept")
-	if got := s.claude.Next().Resumed(); got != agent.Conversation {
+	if got := s.claude.Next().ResumedID(); got != agent.Conversation {
 		t.Errorf("resumed %q, want %s", got, agent.Conversation)
 	}
 }
 
 func TestALostConversationThatIsGoneStartsAfreshFromThePacket(t *testing.T) {
 	t.Parallel()
-	s := planned(t, "")
-	agent := s.start()
+	s := newPlannedFixture(t, "")
+	agent := s.startAgent()
 	s.killHost(agent, "last thing on the screen")
 	if err := os.Remove(agent.Transcript()); err != nil {
 		t.Fatal(err)
 	}
-	holds(t, s.awaitNotice(api.NoticeLost).Offer, "afresh")
+	wantIn(t, s.awaitNotice(api.NoticeLost).Offer, "afresh")
 	s.Must("session", "accept")
 	fresh := s.claude.Next()
-	holds(t, fresh.Boot(), "Say hello twice", "Get going")
-	if fresh.Resumed() != "" {
+	wantIn(t, fresh.Boot(), "Say hello twice", "Get going")
+	if fresh.ResumedID() != "" {
 		t.Errorf("launched with %q", fresh.Args)
 	}
 }
 
 func TestAHookLetsTheAgentCarryOnWithoutAHost(t *testing.T) {
 	t.Parallel()
-	agent := planned(t, "").start()
+	agent := newPlannedFixture(t, "").startAgent()
 	const hook = `echo '{"hook_event_name": "PreToolUse"}' | STEPSEAL_SOCKET=$HOME/none.sock stepseal hook 2>/dev/null`
 	if out, exit := agent.Run(hook); exit != 0 || out != "" {
 		t.Errorf("exit %d, and it printed %q", exit, out)
@@ -71,23 +71,23 @@ func TestAHookLetsTheAgentCarryOnWithoutAHost(t *testing.T) {
 
 func TestAdoptingNeedsOnlyATranscript(t *testing.T) {
 	t.Parallel()
-	s := bare(t, "")
-	s.refused(2, "no native session", "adopt", "--switch", "other")
-	conversation := s.claude.Past("Port the parser", "The lexer is ported.", "Keep the old error codes", "Half of the parser is done.")
+	s := newFixture(t, "")
+	s.wantRefusal(2, "no native session", "adopt", "--switch", "other")
+	conversation := s.claude.WritePastConversation("Port the parser", "The lexer is ported.", "Keep the old error codes", "Half of the parser is done.")
 	s.Write("parser.txt", "half\n")
-	holds(t, s.Must("adopt"), conversation, "Port the parser")
+	wantIn(t, s.Must("adopt"), conversation, "Port the parser")
 
 	s.Must("adopt", "--switch", "other")
-	holds(t, s.packetOfOther(), "Port the parser", "Keep the old error codes", "Half of the parser is done.", "parser.txt")
+	wantIn(t, s.awaitOtherPacket(), "Port the parser", "Keep the old error codes", "Half of the parser is done.", "parser.txt")
 	s.Must("switch", "claude")
-	if got := s.claude.Next().Resumed(); got != conversation {
+	if got := s.claude.Next().ResumedID(); got != conversation {
 		t.Errorf("resumed %q, want %s", got, conversation)
 	}
 }
 
 func TestDoctorTellsWhatIsProven(t *testing.T) {
 	t.Parallel()
-	s := planned(t, "")
+	s := newPlannedFixture(t, "")
 	proofs := func(harness string, status doctor.Status) (found []doctor.Proof) {
 		for _, report := range rig.JSON[[]doctor.Report](s.World, "doctor") {
 			for _, f := range report.Findings {
@@ -115,10 +115,10 @@ func TestDoctorTellsWhatIsProven(t *testing.T) {
 	s.awaitState(api.Exited)
 	expect("claude-code", doctor.Failed, doctor.Launched)
 
-	agent := s.start()
+	agent := s.startAgent()
 	s.Write("hello.txt", "hello\n")
 	agent.Run("stepseal step claim s1")
 	s.Must("session", "stop")
-	expect("claude-code", doctor.Unproven, doctor.Called)
+	expect("claude-code", doctor.Unproven, doctor.MCPCalled)
 	expect("claude-code", doctor.Failed)
 }

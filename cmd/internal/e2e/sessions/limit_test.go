@@ -10,42 +10,42 @@ import (
 
 func TestALimitSavesTheWorkAndOffersASwitch(t *testing.T) {
 	t.Parallel()
-	s := planned(t, "")
-	agent := s.start()
+	s := newPlannedFixture(t, "")
+	agent := s.startAgent()
 	reset := time.Now().Add(3 * time.Hour).Truncate(time.Second)
-	agent.Quota(85, reset)
-	holds(t, s.awaitNotice(api.NoticeQuota).Text, "85%")
+	agent.ReportQuota(85, reset)
+	wantIn(t, s.awaitNotice(api.NoticeQuota).Text, "85%")
 
 	agent.Prompt("Now the English one")
 	s.Write("hello.txt", "hel\n")
 	agent.Say("Halfway through the greeting.")
 	agent.HitLimit(reset)
 	notice := s.awaitNotice(api.NoticeLimit)
-	holds(t, notice.Text+notice.Offer, "resets at", "switch to other")
+	wantIn(t, notice.Text+notice.Offer, "resets at", "switch to other")
 	if got := s.session(); got.State != api.Limited || !got.Reset.Equal(reset) {
 		t.Errorf("state %s until %s, want limited until %s", got.State, got.Reset, reset)
 	}
-	s.saved("hello.txt")
-	holds(t, s.Read("handoff.md"), "hello.txt")
+	s.wantSaved("hello.txt")
+	wantIn(t, s.Read("handoff.md"), "hello.txt")
 
 	s.Must("session", "accept")
-	holds(t, s.packetOfOther(), "Now the English one", "Halfway through the greeting.", "hello.txt")
+	wantIn(t, s.awaitOtherPacket(), "Now the English one", "Halfway through the greeting.", "hello.txt")
 }
 
 func TestOnlyAUserWhoOptedInIsCarriedOnAfterTheReset(t *testing.T) {
 	t.Parallel()
-	stopping := planned(t, "")
-	waiting := planned(t, "[watchdog]\non_limit = 'wait'")
-	stopper := stopping.start()
-	waiter := waiting.start()
+	stopping := newPlannedFixture(t, "")
+	waiting := newPlannedFixture(t, "[watchdog]\non_limit = 'wait'")
+	stopper := stopping.startAgent()
+	waiter := waiting.startAgent()
 	stopper.Prompt("More")
 	waiter.Prompt("More")
 	stopper.HitLimit(time.Now().Add(2 * time.Second))
 	waiter.HitLimit(time.Now().Add(4 * time.Second))
 
 	waiter.AwaitTyped("The usage limit has reset")
-	untouched(t, stopper)
-	if got := stopping.session(); got.State != api.Limited || stopping.claude.Waiting() > 0 {
+	wantNothingTyped(t, stopper)
+	if got := stopping.session(); got.State != api.Limited || stopping.claude.PendingLaunches() > 0 {
 		t.Errorf("by default the session should be left alone: %+v", got)
 	}
 
@@ -58,16 +58,16 @@ func TestOnlyAUserWhoOptedInIsCarriedOnAfterTheReset(t *testing.T) {
 
 func TestFailoverPassesOverWhatIsNotInstalled(t *testing.T) {
 	t.Parallel()
-	s := planned(t, "[watchdog]\non_limit = 'switch'\nfailover = ['claude', 'codex', 'other']")
-	agent := s.start()
+	s := newPlannedFixture(t, "[watchdog]\non_limit = 'switch'\nfailover = ['claude', 'codex', 'other']")
+	agent := s.startAgent()
 	agent.Prompt("More")
 	s.Write("hello.txt", "hel\n")
-	agent.Quota(100, time.Now().Add(time.Hour))
+	agent.ReportQuota(100, time.Now().Add(time.Hour))
 	// The agent is ended in the middle of this hook, so nothing waits for its answer.
 	agent.Run(`echo '{"hook_event_name": "StopFailure", "error": "rate_limit"}' | stepseal hook >/dev/null 2>&1 &`)
 
-	holds(t, s.packetOfOther(), "Say hello twice", "hello.txt")
-	if !gone(agent.PID) || s.Read("hello.txt") != "hel\n" {
+	wantIn(t, s.awaitOtherPacket(), "Say hello twice", "hello.txt")
+	if !isReaped(agent.PID) || s.Read("hello.txt") != "hel\n" {
 		t.Error("the limited agent should be gone, and its work carried over")
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 func TestWithNoCeremonyADeadAgentsWorkIsHandedOver(t *testing.T) {
 	t.Parallel()
-	s := bare(t, "")
+	s := newFixture(t, "")
 	s.Must("session", "start", "claude")
 	agent := s.claude.Next()
 	agent.Boot()
@@ -24,10 +24,10 @@ func TestWithNoCeremonyADeadAgentsWorkIsHandedOver(t *testing.T) {
 	agent.Say("The greeting is all but done.")
 	agent.Exit(139)
 
-	holds(t, s.awaitNotice(api.NoticeExited).Offer, "switch to other")
-	s.saved("helo.txt")
+	wantIn(t, s.awaitNotice(api.NoticeExited).Offer, "switch to other")
+	s.wantSaved("helo.txt")
 	s.Must("session", "accept")
-	holds(t, s.packetOfOther(), "Write a greeting", "In Welsh, I meant", "helo.txt", "The greeting is all but done.")
+	wantIn(t, s.awaitOtherPacket(), "Write a greeting", "In Welsh, I meant", "helo.txt", "The greeting is all but done.")
 	if got := s.Git("status", "--short"); got != "?? helo.txt" {
 		t.Errorf("git status shows %q", got)
 	}
@@ -35,10 +35,10 @@ func TestWithNoCeremonyADeadAgentsWorkIsHandedOver(t *testing.T) {
 
 func TestThereAndBackKeepsTheFilesAndResumesTheConversation(t *testing.T) {
 	t.Parallel()
-	s := planned(t, "")
-	first := s.start()
+	s := newPlannedFixture(t, "")
+	first := s.startAgent()
 	s.Write("notes.txt", "edited\n")
-	s.refused(1, "npm install", "switch", "codex")
+	s.wantRefusal(1, "npm install", "switch", "codex")
 	if got := s.session(); got.PID != first.PID || got.State != api.Idle || len(s.tickets()) > 0 {
 		t.Fatalf("a switch that cannot be made disturbed the session: %+v", got)
 	}
@@ -47,24 +47,24 @@ func TestThereAndBackKeepsTheFilesAndResumesTheConversation(t *testing.T) {
 	s.Write("meanwhile.txt", "by the other\n")
 	s.Must("switch", "claude")
 	back := s.claude.Next()
-	if back.Resumed() != first.Conversation {
+	if back.ResumedID() != first.Conversation {
 		t.Errorf("launched with %q, want it to resume %s", back.Args, first.Conversation)
 	}
-	holds(t, back.Boot(), "notes.txt", "meanwhile.txt")
-	holds(t, s.Must("ticket", "list"), "other", "claude-code")
+	wantIn(t, back.Boot(), "notes.txt", "meanwhile.txt")
+	wantIn(t, s.Must("ticket", "list"), "other", "claude-code")
 	if s.Read("notes.txt") != "edited\n" || len(s.tickets()) != 2 {
 		t.Errorf("notes.txt is %q, with tickets %+v", s.Read("notes.txt"), s.tickets())
 	}
 
 	s.Must("switch", "claude", "--fresh")
-	if got := s.claude.Next().Resumed(); got != "" {
+	if got := s.claude.Next().ResumedID(); got != "" {
 		t.Errorf("--fresh resumed %s", got)
 	}
 }
 
 func TestATicketClimbsOnlyOnWhatIsObserved(t *testing.T) {
 	t.Parallel()
-	s := planned(t, "")
+	s := newPlannedFixture(t, "")
 	expect := func(want contract.TicketStatus) {
 		t.Helper()
 		if got := s.tickets()[0].Status; got != want {
@@ -87,22 +87,22 @@ func TestATicketClimbsOnlyOnWhatIsObserved(t *testing.T) {
 
 func TestRedWorkCancelsASwitchThatVerifiesFirst(t *testing.T) {
 	t.Parallel()
-	s := planned(t, "")
-	agent := s.start()
+	s := newPlannedFixture(t, "")
+	agent := s.startAgent()
 	s.Write("wrong.txt", "not it\n")
-	s.refused(1, "the switch is cancelled", "switch", "other", "--work", "verify")
-	if gone(agent.PID) {
+	s.wantRefusal(1, "the switch is cancelled", "switch", "other", "--work", "verify")
+	if isReaped(agent.PID) {
 		t.Fatal("the agent was stopped")
 	}
 	s.Write("hello.txt", "hello\n")
 	s.Must("switch", "other", "--work", "verify")
-	holds(t, s.Must("task", "show"), "1/2")
+	wantIn(t, s.Must("task", "show"), "1/2")
 }
 
 func TestParkingTakesEvenTheAgentsLastEdit(t *testing.T) {
 	t.Parallel()
-	s := planned(t, "")
-	agent := s.start()
+	s := newPlannedFixture(t, "")
+	agent := s.startAgent()
 	agent.Prompt("More")
 	s.awaitState(api.Working)
 	s.Write("draft.txt", "half done\n")
@@ -121,22 +121,22 @@ func TestParkingTakesEvenTheAgentsLastEdit(t *testing.T) {
 
 func TestThePacketHasWhatTheAgentWroteAsItWasStopped(t *testing.T) {
 	t.Parallel()
-	s := planned(t, "")
-	s.start().Run(`(trap 'echo late > late.txt; exit' HUP TERM; : > "$HOME/armed"; while sleep 0.05; do :; done) >/dev/null 2>&1 &`)
+	s := newPlannedFixture(t, "")
+	s.startAgent().Run(`(trap 'echo late > late.txt; exit' HUP TERM; : > "$HOME/armed"; while sleep 0.05; do :; done) >/dev/null 2>&1 &`)
 	rig.Eventually(t, "the trap to be set", func() bool { return s.Exists(s.Home + "/armed") })
 	s.Must("switch", "other")
-	holds(t, s.packetOfOther(), "late.txt")
+	wantIn(t, s.awaitOtherPacket(), "late.txt")
 }
 
 func TestTheOldProcessTreeIsGoneAndNoOther(t *testing.T) {
 	t.Parallel()
-	s := planned(t, "")
+	s := newPlannedFixture(t, "")
 	bystander := exec.CommandContext(t.Context(), "sleep", "600")
 	if err := bystander.Start(); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = bystander.Wait() })
-	s.start().Run(`sh -c 'trap "" HUP TERM; echo $$ > "$HOME/stubborn"; while :; do sleep 1; done' >/dev/null 2>&1 &`)
+	s.startAgent().Run(`sh -c 'trap "" HUP TERM; echo $$ > "$HOME/stubborn"; while :; do sleep 1; done' >/dev/null 2>&1 &`)
 	var stubborn int
 	rig.Eventually(t, "the grandchild to start", func() bool {
 		stubborn, _ = strconv.Atoi(strings.TrimSpace(s.Read(s.Home + "/stubborn")))
@@ -144,8 +144,8 @@ func TestTheOldProcessTreeIsGoneAndNoOther(t *testing.T) {
 	})
 
 	s.Must("switch", "other")
-	rig.Eventually(t, "the grandchild to be reaped", func() bool { return gone(stubborn) })
-	if gone(bystander.Process.Pid) {
+	rig.Eventually(t, "the grandchild to be reaped", func() bool { return isReaped(stubborn) })
+	if isReaped(bystander.Process.Pid) {
 		t.Error("an unrelated process was ended")
 	}
 }
@@ -155,18 +155,18 @@ func TestAFailedLaunchOffersTheWayBack(t *testing.T) {
 	for name, script := range map[string]string{"it exits": "#!/bin/sh\nexit 7\n", "it cannot be run": "#!/no/such/shell\n"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := planned(t, "[harness.broken]\ncommand = ['broken']")
+			s := newPlannedFixture(t, "[harness.broken]\ncommand = ['broken']")
 			if err := os.WriteFile(s.Bin+"/broken", []byte(script), 0o755); err != nil {
 				t.Fatal(err)
 			}
-			first := s.start()
+			first := s.startAgent()
 			s.Run("switch", "broken")
-			holds(t, s.awaitNotice(api.NoticeFailedLaunch).Offer, "go back to Claude Code")
+			wantIn(t, s.awaitNotice(api.NoticeFailedLaunch).Offer, "go back to Claude Code")
 			if got := s.tickets()[0].Status; got != contract.TicketFailed {
 				t.Errorf("the ticket is %s", got)
 			}
 			s.Must("session", "accept")
-			if got := s.claude.Next().Resumed(); got != first.Conversation {
+			if got := s.claude.Next().ResumedID(); got != first.Conversation {
 				t.Errorf("resumed %q, want %s", got, first.Conversation)
 			}
 		})
@@ -175,19 +175,19 @@ func TestAFailedLaunchOffersTheWayBack(t *testing.T) {
 
 func TestThePacketNamesInstructionsThatTheTargetWouldMiss(t *testing.T) {
 	t.Parallel()
-	s := planned(t, "")
+	s := newPlannedFixture(t, "")
 	s.Write("CLAUDE.md", "Use tabs.\n")
 	s.Write("GEMINI.md", "Never touch the lock file.\n")
 	s.Commit("Instruct")
 	s.Must("task", "checkpoint")
 	s.Must("switch", "claude")
-	holds(t, s.claude.Next().Boot(), "GEMINI.md")
+	wantIn(t, s.claude.Next().Boot(), "GEMINI.md")
 }
 
 func TestParkingThatFailsOffersTheWayBack(t *testing.T) {
 	t.Parallel()
-	s := planned(t, "")
-	s.start().Prompt("Keep going")
+	s := newPlannedFixture(t, "")
+	s.startAgent().Prompt("Keep going")
 	s.awaitState(api.Working)
 	s.Write("draft.txt", "half done\n")
 	if err := os.RemoveAll(s.Path(".git/refs/stepseal")); err != nil {
@@ -197,5 +197,5 @@ func TestParkingThatFailsOffersTheWayBack(t *testing.T) {
 	if r := s.Run("switch", "other", "--work", "park"); r.Exit == 0 || !s.Exists("draft.txt") {
 		t.Fatalf("with nowhere to park, the switch gave %+v", r)
 	}
-	holds(t, s.awaitNotice(api.NoticeFailedLaunch).Offer, "go back to Claude Code")
+	wantIn(t, s.awaitNotice(api.NoticeFailedLaunch).Offer, "go back to Claude Code")
 }

@@ -186,7 +186,7 @@ func (c *crashTest) preparePromotion() work {
 				c.wantContent(before)
 			}
 			tickets := rig.JSON[[]contract.Ticket](c.World, "ticket", "list")
-			if slices.ContainsFunc(tickets, func(t contract.Ticket) bool { return t.Open() || t.Round.Promotion != nil }) {
+			if slices.ContainsFunc(tickets, func(t contract.Ticket) bool { return t.IsOpen() || t.Round.Promotion != nil }) {
 				c.t.Errorf("a round was left unfinished: %+v", tickets)
 			}
 		},

@@ -128,10 +128,10 @@ func (c *crashTest) killDuring(k kind) bool {
 	other := c.Start("note", "risk", note)
 	result := work()
 	noted := other()
-	if timer.Stop() && !rig.Gone(host) {
+	if timer.Stop() && !rig.HasExited(host) {
 		kill()
 	}
-	rig.Eventually(c.t, "the host to die", func() bool { return rig.Gone(host) })
+	rig.Eventually(c.t, "the host to die", func() bool { return rig.HasExited(host) })
 	c.check(os.RemoveAll(filepath.Join(c.Home, "armed")))
 
 	if noted.Exit == 0 {

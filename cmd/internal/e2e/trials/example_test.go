@@ -71,12 +71,12 @@ func checkFigures(t *testing.T, report trial.Report) {
 		wantFigure(t, name+"'s pass rate", arm.PassRate.Value, known.passed/6)
 		wantFigure(t, name+"'s cost per accepted task", arm.PerAccepted.Value, known.dollars/float64(known.accepted))
 		for _, u := range arm.Models {
-			if *u.Tokens != (contract.Tokens{}).Plus(u.Turns, contract.Tokens{Input: 10000, Cached: 20000, Output: 1000}) {
+			if *u.Tokens != (contract.Tokens{}).AddScaled(u.Turns, contract.Tokens{Input: 10000, Cached: 20000, Output: 1000}) {
 				t.Errorf("%s counts %+v for %d turns of %s", name, *u.Tokens, u.Turns, u.Route)
 			}
 		}
 		// A script edits files, and reports its tokens only afterwards.
-		if start := arm.Warmups[0]; start.Seconds == nil || start.Tokens != nil {
+		if start := arm.ColdStarts[0]; start.Seconds == nil || start.Tokens != nil {
 			t.Errorf("%s's cold starts are %+v", name, start)
 		}
 		if i > 0 {

@@ -31,7 +31,7 @@ func TestNoAgentSeesTheHeldOutTests(t *testing.T) {
 	ts.run(0)
 
 	report := ts.report()
-	if !report.Runs[0].Confined {
+	if !report.Runs[0].Sandboxed {
 		wantIn(t, strings.Join(report.Caveats, "\n"), "no sandbox")
 		t.Skip("this machine has no sandbox")
 	}
@@ -71,7 +71,7 @@ func TestAnInterruptedTrialRepeatsNoFinishedRun(t *testing.T) {
 		}
 		stop(term)
 		term.Wait()
-		rig.Eventually(t, "the agent to end", func() bool { return rig.Gone(pid) })
+		rig.Eventually(t, "the agent to end", func() bool { return rig.HasExited(pid) })
 		if err := os.Remove(ts.homePath("shared/hang" + repeat)); err != nil {
 			t.Fatal(err)
 		}

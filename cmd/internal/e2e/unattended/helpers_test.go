@@ -92,9 +92,9 @@ type runReport struct {
 
 // startRun starts `stepseal run`. It returns a function that waits for the run, and checks its exit code and
 // how its rounds ended.
-func (p *project) startRun(args ...string) func(exit int, endings ...contract.Ending) runReport {
+func (p *project) startRun(args ...string) func(exit int, endings ...contract.RoundOutcome) runReport {
 	wait := p.Start(append([]string{"--json", "run"}, args...)...)
-	return func(exit int, endings ...contract.Ending) runReport {
+	return func(exit int, endings ...contract.RoundOutcome) runReport {
 		p.t.Helper()
 		result := wait()
 		r := runReport{progress: result.Stderr}
@@ -110,11 +110,11 @@ func (p *project) startRun(args ...string) func(exit int, endings ...contract.En
 }
 
 // endings returns how each round that worked on a step ended.
-func (r *runReport) endings() []contract.Ending {
-	var endings []contract.Ending
+func (r *runReport) endings() []contract.RoundOutcome {
+	var endings []contract.RoundOutcome
 	for _, round := range r.Rounds.Rounds {
 		if round.Step != 0 {
-			endings = append(endings, round.Ending)
+			endings = append(endings, round.Outcome)
 		}
 	}
 	return endings
@@ -160,7 +160,7 @@ func (p *project) wantIntact() {
 		p.t.Errorf("the workspace has changed:\n%s", status)
 	}
 	task := p.task()
-	if sealed, _ := task.Progress(); sealed > 0 || task.Accepted != task.First {
+	if sealed, _ := task.Progress(); sealed > 0 || task.Accepted != task.FirstCheckpoint {
 		p.t.Errorf("%d steps are sealed, and %s is accepted", sealed, task.Accepted)
 	}
 }
@@ -199,5 +199,5 @@ func (p *project) awaitChildGone() {
 	if err != nil {
 		p.t.Fatal(err)
 	}
-	rig.Eventually(p.t, "the agent's child to end", func() bool { return rig.Gone(pid) })
+	rig.Eventually(p.t, "the agent's child to end", func() bool { return rig.HasExited(pid) })
 }

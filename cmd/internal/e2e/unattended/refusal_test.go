@@ -282,7 +282,7 @@ func TestAHostKilledBeforeTheSealLeavesNothingAndTheNextRunCarriesOn(t *testing.
 	p.awaitChildGone()
 	p.wantIntact()
 	p.wantNoCopies()
-	if ticket := p.tickets()[0]; ticket.Status != contract.TicketFailed || ticket.Round.Ending != stopped {
+	if ticket := p.tickets()[0]; ticket.Status != contract.TicketFailed || ticket.Round.Outcome != stopped {
 		t.Errorf("the ticket is %+v", ticket)
 	}
 	p.defineAgent("worker", finishesStep)

@@ -100,7 +100,7 @@ func TestUnsealedWorkIsAskedAboutAndStaysUnsealed(t *testing.T) {
 }
 
 func TestEditsMadeMeanwhile(t *testing.T) {
-	meanwhile := func(t *testing.T, file, content string, exit int, ending contract.Ending) (*project, string) {
+	meanwhile := func(t *testing.T, file, content string, exit int, ending contract.RoundOutcome) (*project, string) {
 		p := newProject(t, "", []string{"--check", "sh check.sh s1 && ! grep -q broken src/notes"})
 		p.defineAgent("worker", `await go; sed s/one/ONE/ src/notes >"$TMPDIR/n"; mv "$TMPDIR/n" src/notes; `+finishesStep)
 		wait := p.startRun("--executor", "worker")

@@ -71,7 +71,7 @@ func parse(data []byte, now time.Time) (harness.Event, error) {
 		return harness.Event{Name: p.Event}, nil
 	}
 	if !p.Nested && p.Session != "" {
-		ev.Native = harness.Native{ID: p.Session, Transcript: p.Transcript}
+		ev.Native = harness.NativeSession{ID: p.Session, Transcript: p.Transcript}
 	}
 	if slices.Contains(knownStates, p.State) {
 		ev.State = p.State

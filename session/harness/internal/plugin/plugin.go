@@ -52,7 +52,7 @@ func Write(source string, spec harness.Spec) (string, error) {
 
 // render returns the plugin's full text: its settings, the shared code, and then source.
 func (s settings) render(source string) string {
-	s.Server = harness.Server
+	s.Server = harness.MCPServerName
 	s.HookTimeout = hooks.Timeout.Milliseconds()
 	s.ToolTimeout = harness.ToolTimeout.Milliseconds()
 	data, _ := json.Marshal(s) // Strings and numbers always encode.

@@ -18,7 +18,7 @@ import (
 var now = time.Date(2026, 1, 2, 12, 0, 0, 0, time.UTC)
 
 func TestParse(t *testing.T) {
-	native := harness.Native{ID: "s", Transcript: "/t"}
+	native := harness.NativeSession{ID: "s", Transcript: "/t"}
 	for payload, want := range map[string]harness.Event{
 		`{"event": "prompted", "session": "s", "transcript": "/t", "state": "working", "text": "Hi"}`: {
 			Kind: harness.Prompted, Native: native, State: harness.Working, Text: "Hi",

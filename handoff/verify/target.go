@@ -1,0 +1,62 @@
+package verify
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/tree"
+	"github.com/stepseal/stepseal/handoff/workspace"
+)
+
+// Target is what a verification is about, together with the remarks made on it so far.
+type Target struct {
+	Contract contract.Contract
+	Step     *contract.Step     // nil at the task's end
+	Snapshot workspace.Snapshot // all evidence binds to this tree
+
+	ctl        *control.Controller
+	call       *control.Call
+	comparison *tree.Comparison
+
+	remarks []string
+	caveats []string // the remarks that stay with a seal
+}
+
+// Remark adds a line to the verdict.
+func (t *Target) Remark(format string, args ...any) {
+	t.remarks = append(t.remarks, fmt.Sprintf(format, args...))
+}
+
+// Caveats lists the reasons why a seal may show less than it seems to.
+func (t *Target) Caveats() []string { return t.caveats }
+
+func (t *Target) stepID() contract.StepID {
+	if t.Step == nil {
+		return 0
+	}
+	return t.Step.ID
+}
+
+// addCaveat adds a remark that stays with the seal. It says why the seal may
+// show less than it seems to.
+func (t *Target) addCaveat(text string) {
+	if !slices.Contains(t.caveats, text) {
+		t.caveats = append(t.caveats, text)
+		t.remarks = append(t.remarks, text)
+	}
+}
+
+// isExpectedFailure reports whether a result is the failure that the step is
+// meant to cause. The new failing test excuses any suite that it turns red.
+func (t *Target) isExpectedFailure(res *result) bool {
+	if t.Step == nil || t.Step.ExpectFail == "" || res.Outcome != contract.Fail {
+		return false
+	}
+	pattern, err := regexp.Compile("(?m)" + t.Step.ExpectFail)
+	return err == nil && pattern.MatchString(res.output)
+}
+
+func (t *Target) cleaner() control.Cleaner { return t.call.Cleaner(&t.Contract) }
