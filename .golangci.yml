@@ -45,6 +45,7 @@ linters:
             - github.com/stepseal/stepseal/handoff/redact
             - github.com/stepseal/stepseal/handoff/route
             - github.com/stepseal/stepseal/handoff/proc
+            - github.com/stepseal/stepseal/handoff/record
           deny:
             - { pkg: github.com/stepseal/stepseal/, desc: tui reaches the host through session/api }
         session:
@@ -84,7 +85,7 @@ linters:
         handoff-foundations:
           files:
             - "${base-path}/handoff/*.go"
-            - "${base-path}/handoff/{check,contract,env,fault,lesson,plan,proc,redact,route,sandbox,shell,textfile,view,workspace}/**"
+            - "${base-path}/handoff/{check,contract,env,fault,lesson,plan,proc,record,redact,route,sandbox,shell,testreport,textfile,view,workspace}/**"
           deny:
             - &statedir { pkg: github.com/stepseal/stepseal/handoff/statedir, desc: see the package map in docs/contributing.md }
             - &projection { pkg: github.com/stepseal/stepseal/handoff/projection, desc: see the package map in docs/contributing.md }
