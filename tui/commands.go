@@ -42,7 +42,22 @@ func (m *model) verifyCurrentStep() {
 func (m *model) verifyStep(s *view.Step) {
 	m.requestVerdict(api.StepVerify, api.VerifyParams{Step: s.ID})
 }
-func (m *model) finishTask() { m.requestVerdict(api.TaskDone, api.VerifyParams{}) }
+
+// finishTask asks before it ends the task, and says what the ending will show.
+func (m *model) finishTask() {
+	task := m.board.Task
+	question := &confirmation{
+		title:    "Finish " + task.ID.String(),
+		text:     fmt.Sprintf("Run every check again, and end “%s” if all pass?", task.Title),
+		yesLabel: "finish it",
+		onYes:    func() { m.requestVerdict(api.TaskDone, api.VerifyParams{Rerun: true}) },
+	}
+	if !task.HasAnythingToVerify() {
+		question.text = fmt.Sprintf("“%s” has no step or check, so nothing has been verified. End it anyway?", task.Title)
+		question.yesLabel = "end it unverified"
+	}
+	m.pushLayer(question)
+}
 
 func (m *model) confirmStep(s *view.Step) {
 	m.requestVerdict(api.StepVerify, api.VerifyParams{Step: s.ID, How: api.Confirm})
@@ -60,6 +75,8 @@ func (m *model) onVerdict(verdict view.Verdict) {
 	style := warning
 	nextKey := asSentence(verdict.Hint)
 	switch {
+	case verdict.Task != nil && verdict.Task.EndedUnverified():
+		nextKey = m.lessonsHint(verdict.Task)
 	case verdict.Outcome == view.Sealed:
 		style = good
 		nextKey = m.lessonsHint(verdict.Task)

@@ -44,12 +44,15 @@ func (m *model) taskStatus(cols int) string {
 	if sealed, total := task.Progress(); total > 0 {
 		progress = fmt.Sprintf("%d/%d sealed", sealed, total)
 	}
-	details := joinDots(muted.render(fmt.Sprintf("v%d", task.Version)), progress, taskState(task.Status))
+	details := joinDots(muted.render(fmt.Sprintf("v%d", task.Version)), progress, taskState(task.Status, task.EndedUnverified()))
 	return joinDots(strong.render(truncate(redact.Line(task.Title), cols-width(details)-dotCols)), details)
 }
 
 // taskState returns a label for a task's status. An active task, the usual case, gets none.
-func taskState(status contract.TaskStatus) string {
+func taskState(status contract.TaskStatus, endedUnverified bool) string {
+	if endedUnverified {
+		return muted.render("■ done, unverified")
+	}
 	switch status {
 	case contract.TaskActive:
 		return ""

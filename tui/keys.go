@@ -47,7 +47,7 @@ func keyTable() []binding {
 			bind("i", "inbox", "Approve or reject what waits for you", (*model).openInbox).urgentIf(hasInboxItems),
 			bind("o", "output", "Read the output of the check that failed", (*model).openFailure).
 				require(needFailure).hintOnlyIf(hasFailedStep),
-			bind("f", "finish", "Finish the task, re-running the checks that are stale", (*model).finishTask).
+			bind("f", "finish", "Finish the task, re-running every check", (*model).finishTask).
 				require(needOpenTask).hintOnlyIf(isEveryStepSealed),
 			bind("a", "add step", "Add a step, and a task if there is none", (*model).addStep).hintOnlyIf(hasNoPlan),
 			bind("w", "draft plan", "Let the agent draft the plan", (*model).draftPlan).

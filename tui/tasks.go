@@ -198,7 +198,7 @@ func taskLine(task *view.Summary, cols int) string {
 	if task == nil {
 		return spaces(taskIDCols) + "No task yet"
 	}
-	status := taskState(task.Status)
+	status := taskState(task.Status, task.Unverified)
 	var progress string
 	if task.Total > 0 {
 		progress = fmt.Sprintf("%d/%d sealed", task.Sealed, task.Total)

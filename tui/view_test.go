@@ -53,6 +53,7 @@ var views = map[string]func(*fixture){
 	"actions": func(f *fixture) { f.press("leader ?") },
 	"edit":    func(f *fixture) { f.press("leader tab e") },
 	"note":    func(f *fixture) { f.press("leader n") },
+	"finish":  func(f *fixture) { f.press("leader f") },
 	"drop":    func(f *fixture) { f.press("leader tab x") },
 	"menu":    func(f *fixture) { f.openLayer(newHarnessMenu(menuEntries, f.session, api.StartParams{})) },
 	"tasks": func(f *fixture) {

@@ -94,7 +94,11 @@ var outcomeGlyphs = map[view.Outcome]string{
 }
 
 func writeVerdict(p *page, v view.Verdict) {
-	p.line("%s %s", outcomeGlyphs[v.Outcome], v.Summary)
+	glyph := outcomeGlyphs[v.Outcome]
+	if v.Task != nil && v.Task.EndedUnverified() {
+		glyph = "■"
+	}
+	p.line("%s %s", glyph, v.Summary)
 	p.block("  | ", v.Output)
 	for _, remark := range v.Remarks {
 		p.line("note: %s", remark)

@@ -156,15 +156,18 @@ func taskCloseCommand(a *app) *cobra.Command {
 
 func taskDoneCommand(a *app) *cobra.Command {
 	var params api.VerifyParams
-	cmd := newCommand("done", "Re-run what is stale and the requirements, and end the task if all pass")
+	var reuse bool
+	cmd := newCommand("done", "Re-run every check and the requirements, and end the task if all pass")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		params.Rerun = params.Rerun || !reuse
 		verdict, err := call(cmd.Context(), a, api.TaskDone, params)
 		if err != nil {
 			return err
 		}
 		return printVerdict(a, verdict)
 	}
-	addRerunFlag(cmd, &params)
+	cmd.Flags().BoolVar(&params.Rerun, "rerun", false, "run every check, even with --reuse")
+	cmd.Flags().BoolVar(&reuse, "reuse", false, "trust a check that has passed on these files, though ignored files may have changed")
 	return withWriteFlags(a, cmd)
 }
 

@@ -240,6 +240,14 @@ func (op *Done) apply(c *Contract, ev Event) error {
 	return op.accept(c, func(CheckResult) bool { return false })
 }
 
+// HasAnythingToVerify reports whether the task has a check, a step or a requirement.
+// Without any, finishing it shows nothing about the work.
+func (c *Contract) HasAnythingToVerify() bool {
+	return len(c.Checks) > 0 ||
+		slices.ContainsFunc(c.Steps, func(s Step) bool { return s.IsAccepted() }) ||
+		slices.ContainsFunc(c.Requirements, func(r Requirement) bool { return r.Status != RequirementDropped })
+}
+
 // CheckFinishable returns an error if anything other than a check's result prevents
 // the task from being finished.
 func (c *Contract) CheckFinishable() error {

@@ -4,12 +4,12 @@ import (
 	"context"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
-// RefPrefix is the start of all of a task's refs. It uses the task's global
-// id, so that the refs of different clones never clash.
-func RefPrefix(c *contract.Contract) string { return workspace.Namespace + c.UID + "/" }
+// RefPrefix is the start of all of a task's refs.
+func RefPrefix(c *contract.Contract) string { return tree.RefPrefix(c) }
 
 // CheckpointRef names the ref of a checkpoint's commit.
 func CheckpointRef(c *contract.Contract, id contract.CheckpointID) string {

@@ -134,7 +134,7 @@ func (s *submission) rebase(ctx context.Context) error {
 			Try("go back to the task's branch, and run again")
 	}
 
-	base, err := tree.Baseline(ctx, w, accepted, s.userTree)
+	base, err := tree.Baseline(ctx, w, &c, accepted, s.userTree)
 	if err != nil {
 		return err
 	}

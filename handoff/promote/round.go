@@ -161,7 +161,7 @@ func (r *Round) baseTree(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	base, err := tree.Baseline(ctx, r.call.Worktree, accepted, present)
+	base, err := tree.Baseline(ctx, r.call.Worktree, &r.state.Task.Contract, accepted, present)
 	return base.Tree, err
 }
 

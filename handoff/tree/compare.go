@@ -68,7 +68,7 @@ type Work struct {
 
 // WorkSince returns the work that was done after a checkpoint.
 func (c *Comparison) WorkSince(ctx context.Context, cp contract.Checkpoint) (Work, error) {
-	base, err := Baseline(ctx, c.worktree, cp, c.snap)
+	base, err := Baseline(ctx, c.worktree, c.task, cp, c.snap)
 	if err != nil {
 		return Work{}, c.explainFailure(ctx, cp, err)
 	}
@@ -169,6 +169,7 @@ func (c *Comparison) Drift(ctx context.Context, latest, accepted contract.Checkp
 		Operation:     c.snap.Operation,
 		Revalidate:    c.decisionsToRevalidate(ctx, now),
 		Skipped:       SkippedFiles(c.snap),
+		Incomplete:    c.snap.Incomplete,
 	}
 	for _, name := range c.snap.Conflicts {
 		drift.Conflicts = append(drift.Conflicts, contract.Path(name))

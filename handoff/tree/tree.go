@@ -23,8 +23,15 @@ func Snapshot(ctx context.Context, w *workspace.Worktree) (workspace.Snapshot, e
 
 // Baseline returns a checkpoint's tree, brought up to date with the commits
 // that others have made since it was taken.
-func Baseline(ctx context.Context, w *workspace.Worktree, cp contract.Checkpoint, now workspace.Snapshot) (workspace.Baseline, error) {
-	return w.Baseline(ctx, workspace.Checkpoint{Commit: cp.Commit, Tree: cp.Tree, Head: cp.Head}, now)
+func Baseline(ctx context.Context, w *workspace.Worktree, c *contract.Contract, cp contract.Checkpoint, now workspace.Snapshot) (workspace.Baseline, error) {
+	start := workspace.TaskStart{Ref: RefPrefix(c) + c.FirstCheckpoint.String(), At: c.Created}
+	return w.Baseline(ctx, workspace.Checkpoint{Commit: cp.Commit, Tree: cp.Tree, Head: cp.Head, TaskStart: start}, now)
+}
+
+// RefPrefix is the start of all of a task's refs. It uses the task's global
+// id, so that the refs of different clones never clash.
+func RefPrefix(c *contract.Contract) string {
+	return workspace.Namespace + c.UID + "/"
 }
 
 // BranchChanged reports whether a snapshot is on another branch than a

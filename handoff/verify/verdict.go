@@ -186,6 +186,9 @@ func markTaskDone(ctx context.Context, v *Verification, _ *Review) (view.Verdict
 		return view.Verdict{}, err
 	}
 	verdict.Summary = fmt.Sprintf("task %s is done, at %s", v.Contract.ID, verdict.Checkpoint)
+	if !v.Contract.HasAnythingToVerify() {
+		verdict.Summary += ", with nothing verified"
+	}
 	return verdict, nil
 }
 

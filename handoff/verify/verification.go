@@ -89,6 +89,24 @@ func (v *Verification) requiredChecks(ctx context.Context) []requiredCheck {
 	if v.Step != nil {
 		return checks
 	}
+	return append(checks, v.finalChecks()...)
+}
+
+// finalChecks lists the checks that must pass only at the task's end. They are the
+// tests that a step was sealed for making fail, and those of the requirements.
+func (v *Verification) finalChecks() []requiredCheck {
+	var checks []requiredCheck
+	for _, step := range v.Contract.Steps {
+		if step.Status != contract.Verified || step.Seal.Basis != contract.ByExpectedFail {
+			continue
+		}
+		spec := step.StepSpec
+		spec.ExpectFail = ""
+		owner := fmt.Sprintf("the failing test of %s (%s) must pass in the end, but", step.ID, step.Title)
+		for _, command := range step.Checks {
+			checks = append(checks, requiredCheck{command: command, spec: spec, owner: owner})
+		}
+	}
 	for _, requirement := range v.Contract.Requirements {
 		if requirement.Check != "" && requirement.Status != contract.RequirementDropped {
 			owner := "the check of requirement " + requirement.ID.String()

@@ -101,7 +101,8 @@ func (vr *Verifier) VerifyAndJudge(ctx context.Context, call *control.Call, req 
 	})
 }
 
-// Done ends a task, if every stale step and every requirement passes on the tree as it is now.
+// Done ends a task, if every step and every requirement passes on the tree as it is
+// now. Unless rerun is set, it trusts evidence that is still fresh.
 func (vr *Verifier) Done(ctx context.Context, call *control.Call, rerun bool) (view.Verdict, error) {
 	if err := call.Actor.MustBePerson("finish a task"); err != nil {
 		return view.Verdict{}, err

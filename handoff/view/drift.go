@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/redact"
 )
 
 // Drift is how the workspace now differs from a task's checkpoints. Other
@@ -30,6 +31,9 @@ type Drift struct {
 	Stale      []contract.StepID      `json:"stale"`
 	Revalidate []Revalidation         `json:"revalidate"`
 	Skipped    []contract.SkippedFile `json:"skipped"`
+	// Incomplete names the places where files may have changed unseen, such as a
+	// submodule with uncommitted changes.
+	Incomplete []string `json:"incomplete"`
 }
 
 // File is one changed file.
@@ -85,6 +89,9 @@ func (d *Drift) Notices() []string {
 	if d.Upstream.Commits > 0 {
 		lines = append(lines, fmt.Sprintf("upstream: %s changed %s",
 			contract.Count(d.Upstream.Commits, "commit"), contract.Count(d.Upstream.Files, "file")))
+	}
+	for _, reason := range d.Incomplete {
+		lines = append(lines, redact.Line(reason))
 	}
 	return lines
 }

@@ -37,6 +37,17 @@ func (t *Task) Progress() (sealed, total int) {
 	return sum.Sealed, sum.Total
 }
 
+// HasAnythingToVerify is the contract's method, for a task whose steps may have come as JSON.
+func (t *Task) HasAnythingToVerify() bool {
+	_, steps := t.Progress()
+	return steps > 0 || t.Contract.HasAnythingToVerify()
+}
+
+// EndedUnverified reports whether the task is done, but had no check, step or requirement.
+func (t *Task) EndedUnverified() bool {
+	return t.Status == contract.TaskDone && !t.HasAnythingToVerify()
+}
+
 var statusGlyphs = map[contract.StepStatus]string{
 	contract.Proposed: "?", contract.Pending: "·", contract.Active: "▸", contract.Claimed: "…",
 	contract.Verified: "✓", contract.Failed: "✗", contract.Blocked: "!", contract.Dropped: "-",
@@ -82,11 +93,14 @@ type Summary struct {
 	Total   int                 `json:"total"`
 	Current bool                `json:"current"` // in this worktree
 	Updated time.Time           `json:"updated"`
+	// Unverified says that the task is done, but had no check, step or requirement.
+	Unverified bool `json:"unverified,omitempty"`
 }
 
 // NewSummary returns the summary of a contract.
 func NewSummary(c *contract.Contract, current bool) Summary {
 	sum := Summary{ID: c.ID, Title: c.Title, Status: c.Status, Version: c.Version, Current: current, Updated: c.Updated}
+	sum.Unverified = c.Status == contract.TaskDone && !c.HasAnythingToVerify()
 	for i := range c.Steps {
 		sum.count(&c.Steps[i])
 	}

@@ -7,7 +7,10 @@ import (
 
 // Checkpoint identifies a checkpoint. Commit is the commit that holds Tree, and Head is its
 // parent, which was HEAD when the checkpoint was taken.
-type Checkpoint struct{ Commit, Tree, Head string }
+type Checkpoint struct {
+	Commit, Tree, Head string
+	TaskStart          TaskStart
+}
 
 // Baseline is a checkpoint's tree, updated with the work that others have done since.
 // Those others' commits are called upstream.
@@ -25,10 +28,10 @@ type Baseline struct {
 
 // Baseline merges into a checkpoint the commits that others have made since.
 //
-// A commit that was made in this worktree after the checkpoint is the task's own work,
-// even after it has been pushed. A commit that arrived by a pull, merge, rebase or
-// checkout is upstream. The author cannot tell these apart, because one person often
-// uses several clones, so Baseline reads HEAD's reflog instead.
+// A commit that was made in any worktree of this repository since the task began is the
+// task's own work, even after it has been pushed. An older commit, or one that was
+// fetched, is upstream. The author cannot tell these apart, because one person often
+// uses several clones, so Baseline reads the reflogs instead.
 //
 // If checking out another branch left some commits behind, their changes are removed
 // from the baseline too. Discarding commits with a reset counts as the task's own work.
@@ -50,6 +53,9 @@ func (w *Worktree) Baseline(ctx context.Context, from Checkpoint, now Snapshot) 
 		return Baseline{}, err
 	}
 	if err := h.markUpstream(ctx, w.git(), moves); err != nil {
+		return Baseline{}, err
+	}
+	if err := h.unmarkLocalCommits(ctx, w, from, moves); err != nil {
 		return Baseline{}, err
 	}
 

@@ -3,6 +3,7 @@ package workspace
 import (
 	"strings"
 	"testing"
+	"time"
 )
 
 // teamSetup makes a bare origin and a teammate's clone. teamCommands defines two shell
@@ -185,11 +186,64 @@ func TestBaselineFromBeforeTheFirstCommit(t *testing.T) {
 }
 
 func TestBaselineInALinkedWorktree(t *testing.T) {
-	r := newRepo(t, "commit start; git worktree add -q ../linked")
+	r := newRepo(t, "export GIT_COMMITTER_DATE=2001-01-01T00:00Z; commit start; git worktree add -q ../linked; git switch -qc old; commit x")
 	linked := open(t, r.abs("../linked"))
 	from := linked.checkpoint("1")
-	r.sh("commit x; cd ../linked; commit a; git merge -q --no-edit main")
+	from.TaskStart = TaskStart{Ref: from.Commit, At: time.Now().Add(-time.Minute)}
+	r.sh("cd ../linked; commit a; git merge -q --no-edit old")
 	linked.wantBaseline(from, "added:a", Baseline{Commits: 1, Files: 1})
+}
+
+func TestACommitMadeInThisRepositoryIsNeverUpstream(t *testing.T) {
+	const inSibling = "git worktree add -q -b side ../side; cd ../side; commit x; cd ../repo; "
+	for name, script := range map[string]string{
+		"in another worktree":   inSibling + "git merge -q side",
+		"pulled from it":        inSibling + "git pull -q ../side side",
+		"rebased onto":          inSibling + "git rebase -q side",
+		"by way of the remote":  inSibling + "git push -q origin side:main; git pull -q origin main",
+		"with a false date":     strings.Replace(inSibling, "commit x", "GIT_COMMITTER_DATE=2001-01-01T00:00Z; export GIT_COMMITTER_DATE; commit x; unset GIT_COMMITTER_DATE", 1) + "git merge -q side",
+		"in a removed worktree": inSibling + "x=$(git rev-parse side); git worktree remove ../side; git branch -qD side; git merge -q $x",
+		"with no reflog at all": "echo x >x; git add x; x=$(git commit-tree -p HEAD -m x $(git write-tree)); git reset -q --hard $x",
+		"not yet merged whole":  inSibling + "git merge -q --no-ff --no-commit side",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRepo(t, "commit start; git clone -q --bare . ../hub.git; git remote add origin ../hub.git")
+			from := r.checkpoint("1")
+			from.TaskStart = TaskStart{Ref: from.Commit, At: time.Now().Add(-time.Second)}
+			r.sh(script)
+			r.wantBaseline(from, "added:x", Baseline{})
+		})
+	}
+}
+
+func TestACommitOnASideBranchIsStillOwnWorkAfterALaterCheckpoint(t *testing.T) {
+	r := newRepo(t, "commit start; git switch -qc older; commit old; git switch -q main")
+	start := TaskStart{Ref: r.checkpoint("1").Commit, At: time.Now().Add(-time.Second)}
+	r.sh("git switch -qc side older; commit x; git switch -q main")
+	from := r.checkpoint("2")
+	from.TaskStart = start
+	r.sh("git merge -q side")
+	r.wantBaseline(from, "added:x", Baseline{Commits: 1, Files: 1})
+}
+
+func TestAPullIsUpstreamHoweverTheRemoteBranchMoved(t *testing.T) {
+	r := newRepo(t, "commit start; git clone -q . ../theirs; git remote add theirs ../theirs")
+	from := r.checkpoint("1")
+	from.TaskStart = TaskStart{Ref: from.Commit, At: time.Now().Add(-time.Second)}
+	r.sh("(cd ../theirs; commit x); git pull -q --rebase theirs main")
+	r.wantBaseline(from, "", Baseline{Commits: 1, Files: 1})
+	r.sh("(cd ../theirs; git reset -q --hard HEAD~; commit y); git pull -q --rebase theirs main")
+	r.wantBaseline(from, "", Baseline{Commits: 1, Files: 1})
+}
+
+func TestAPullFromAURLIsUpstream(t *testing.T) {
+	r := newRepo(t, "commit start; git clone -q . ../theirs")
+	from := r.checkpoint("1")
+	from.TaskStart = TaskStart{Ref: from.Commit, At: time.Now().Add(-time.Second)}
+	r.sh(`for name in x y z; do (cd ../theirs; commit $name); git pull -q --no-rebase --no-edit ../theirs main; commit own-$name; done
+		rm .git/FETCH_HEAD`)
+	r.wantBaseline(from, "added:own-x added:own-y added:own-z", Baseline{Commits: 3, Files: 3})
 }
 
 func (r repo) wantBaseline(from Checkpoint, own string, want Baseline) {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -26,12 +27,24 @@ func (e reflogEntry) fingerprint() string {
 	return fmt.Sprintf("%x", sum[:8])
 }
 
+// verb returns the git command that made the entry, such as "pull".
+func (e reflogEntry) verb() string {
+	verb, _, _ := strings.Cut(e.action, " ")
+	return strings.ToLower(verb)
+}
+
+// unixTime returns when the entry was made. Its time field has the form "HEAD@{1700000000}".
+func (e reflogEntry) unixTime() int64 {
+	_, seconds, _ := strings.Cut(strings.TrimSuffix(e.time, "}"), "@{")
+	n, _ := strconv.ParseInt(seconds, 10, 64)
+	return n
+}
+
 // createdCommit reports whether the entry's commit was made by this move, as opposed
 // to existing already. It returns true for a message that it does not recognise, so
 // that an unknown change counts as the task's own and is reviewed.
 func (e reflogEntry) createdCommit() bool {
-	verb, _, _ := strings.Cut(e.action, " ")
-	switch strings.ToLower(verb) {
+	switch e.verb() {
 	case "checkout", "reset", "clone", "initial", "branch":
 		return false
 	case "pull", "merge", "rebase":
@@ -42,7 +55,9 @@ func (e reflogEntry) createdCommit() bool {
 		// Git 2.38 starts `rebase --apply` with "rebase: checkout ONTO".
 		isRebaseStart := strings.HasPrefix(e.detail, "checkout ") && strings.Count(e.detail, " ") == 1
 		isFastForward := strings.HasPrefix(strings.ToLower(e.detail), "fast-forward")
-		return !isRebaseStart && !isFastForward
+		// A pull also logs its fetch, in the reflog of the ref that it fetched into.
+		isFetch := strings.HasPrefix(e.detail, "storing ") || e.detail == "forced-update"
+		return !isRebaseStart && !isFastForward && !isFetch
 	default:
 		return true
 	}
@@ -62,8 +77,26 @@ func (e reflogEntry) checkoutBranches() (from, to string, ok bool) {
 // readReflog returns HEAD's reflog, oldest entry first. The result is empty if git
 // keeps no reflog. Git reports an error if HEAD has no commit yet.
 func readReflog(ctx context.Context, g git, options ...string) ([]reflogEntry, error) {
+	return walkReflogs(ctx, g, append(options, "HEAD")...)
+}
+
+// readAllReflogs returns the reflog of every ref and of every worktree's HEAD, by name.
+func readAllReflogs(ctx context.Context, g git) (map[string][]reflogEntry, error) {
+	entries, err := walkReflogs(ctx, g, "--exclude="+Namespace+"*", "--all")
+	if err != nil {
+		return nil, err
+	}
+	logs := map[string][]reflogEntry{}
+	for _, entry := range entries {
+		name, _, _ := strings.Cut(entry.time, "@{")
+		logs[name] = append(logs[name], entry)
+	}
+	return logs, nil
+}
+
+func walkReflogs(ctx context.Context, g git, args ...string) ([]reflogEntry, error) {
 	command := []string{"log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs"}
-	lines, err := g.lines(ctx, slices.Concat(command, options, []string{"HEAD", "--"})...)
+	lines, err := g.lines(ctx, slices.Concat(command, args, []string{"--"})...)
 	if err != nil {
 		return nil, err
 	}
@@ -107,6 +140,8 @@ type reflogRange struct {
 	// start is the commit that HEAD was on at the checkpoint.
 	start   string
 	entries []reflogEntry
+	// earlier holds the entries up to the checkpoint.
+	earlier []reflogEntry
 	// isComplete is false if the reflog may be missing some of HEAD's moves.
 	isComplete bool
 }
@@ -130,7 +165,7 @@ func readReflogRange(ctx context.Context, g git, from Checkpoint, head string) (
 
 	hasStart := start >= 0 || from.Head == ""
 	hasEnd := firstVisit(head) >= 0
-	return reflogRange{start: from.Head, entries: entries[start+1:], isComplete: hasStart && hasEnd}, nil
+	return reflogRange{start: from.Head, entries: entries[start+1:], earlier: entries[:start+1], isComplete: hasStart && hasEnd}, nil
 }
 
 // switchedTo returns the commit at which HEAD last switched to another branch, or "" if

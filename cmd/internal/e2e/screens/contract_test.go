@@ -20,6 +20,8 @@ func TestVerifyShowsRedThenGreen(t *testing.T) {
 	term.Leader(rig.Tab + "y")
 	term.WaitFor("2/2 sealed")
 	term.Leader("f")
+	term.WaitFor("Run every check again")
+	term.Type("y")
 	term.WaitFor("✓ done")
 }
 
