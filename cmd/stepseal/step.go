@@ -45,6 +45,7 @@ func addStepFlags(flags *pflag.FlagSet, spec *contract.StepSpec) {
 	flags.StringArrayVar(&spec.Checks, "check", nil, "a `command` that must pass, run by sh at the worktree's root")
 	flags.StringArrayVar((*[]string)(&spec.Scope), "scope", nil, "a `glob` of files that it may change (default: the task's scope)")
 	flags.StringArrayVar((*[]string)(&spec.Watch), "watch", nil, "a `glob` of files whose change makes it stale (default: all)")
+	flags.StringArrayVar((*[]string)(&spec.ChangesTests), "changes-tests", nil, "a `glob` of tests whose expectations it is meant to change")
 	flags.Func("after", "a `step` that must be sealed first", func(text string) error {
 		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == ' ' }) {
 			var id contract.StepID
@@ -84,16 +85,17 @@ func stepEditCommand(a *app) *cobra.Command {
 		op := contract.EditStep{
 			Title: ifChanged(flags, "title", spec.Title),
 			// The list must not be nil, since JSON's null would mean that it stays unchanged.
-			After:      ifChanged(flags, "after", append([]contract.StepID{}, spec.After...)),
-			Checks:     ifChanged(flags, "check", withoutEmpty(spec.Checks)),
-			Scope:      ifChanged(flags, "scope", withoutEmpty(spec.Scope)),
-			Watch:      ifChanged(flags, "watch", withoutEmpty(spec.Watch)),
-			Phase:      ifChanged(flags, "phase", spec.Phase),
-			Risk:       ifChanged(flags, "risk", spec.Risk),
-			Timeout:    ifChanged(flags, "timeout", spec.Timeout),
-			Retries:    ifChanged(flags, "retries", spec.Retries),
-			Isolate:    ifChanged(flags, "isolate", spec.Isolate),
-			ExpectFail: ifChanged(flags, "expect-fail", spec.ExpectFail),
+			After:        ifChanged(flags, "after", append([]contract.StepID{}, spec.After...)),
+			Checks:       ifChanged(flags, "check", withoutEmpty(spec.Checks)),
+			Scope:        ifChanged(flags, "scope", withoutEmpty(spec.Scope)),
+			Watch:        ifChanged(flags, "watch", withoutEmpty(spec.Watch)),
+			Phase:        ifChanged(flags, "phase", spec.Phase),
+			Risk:         ifChanged(flags, "risk", spec.Risk),
+			Timeout:      ifChanged(flags, "timeout", spec.Timeout),
+			Retries:      ifChanged(flags, "retries", spec.Retries),
+			Isolate:      ifChanged(flags, "isolate", spec.Isolate),
+			ExpectFail:   ifChanged(flags, "expect-fail", spec.ExpectFail),
+			ChangesTests: ifChanged(flags, "changes-tests", withoutEmpty(spec.ChangesTests)),
 		}
 		if err := op.Step.Set(args[0]); err != nil {
 			return err

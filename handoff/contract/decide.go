@@ -59,8 +59,7 @@ func duplicateItems(c *Contract, decided []*Item) []*Item {
 	var duplicates []*Item
 	for i := range c.Inbox {
 		it := &c.Inbox[i]
-		isAboutFiles := it.Kind == ItemOutOfScope || it.Kind == ItemGate
-		if it.Status != ItemOpen || !isAboutFiles || slices.Contains(decided, it) {
+		if it.Status != ItemOpen || !it.isAboutFiles() || slices.Contains(decided, it) {
 			continue
 		}
 		isUndecided := func(file FileVersion) bool {

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,6 +20,8 @@ const (
 	ItemOutOfScope ItemKind = "out_of_scope" // changes outside the scope, which block a seal
 	ItemGate       ItemKind = "gate"         // an edit to what a check executes
 	ItemConfirm    ItemKind = "confirm"      // a claimed step with no check
+	ItemTests      ItemKind = "tests"        // accepted tests that now fail, or no longer run
+	ItemUnchanged  ItemKind = "unchanged"    // an agent's claim with no work, on checks that passed before
 
 	// An agent creates these kinds when it requests an approval.
 	ItemScope       ItemKind = "scope" // permission to change more files
@@ -74,6 +77,9 @@ type Item struct {
 
 	Commands []string    `json:"commands,omitempty"` // checks that are not yet accepted
 	Lesson   *LessonSpec `json:"lesson,omitempty"`
+
+	Tests    []LostTest `json:"tests,omitempty"`    // the tests that a change to Files concerns
+	Evidence EvidenceID `json:"evidence,omitempty"` // the run that showed it
 }
 
 // blocksSeal reports whether the item must be approved before the step is sealed.
@@ -82,7 +88,12 @@ func (it *Item) blocksSeal(step StepID) bool {
 	if it.Kind == ItemRound {
 		return it.Steps[0] == step
 	}
-	return it.Step == step && (it.Kind == ItemOutOfScope || it.Kind == ItemGate || it.Kind == ItemConfirm)
+	return it.Step == step && (it.isAboutFiles() || it.Kind == ItemConfirm || it.Kind == ItemUnchanged)
+}
+
+// isAboutFiles reports whether the item asks a person to accept certain versions of files.
+func (it *Item) isAboutFiles() bool {
+	return it.Kind == ItemOutOfScope || it.Kind == ItemGate || it.Kind == ItemTests
 }
 
 // Item returns the inbox item with that id. The pointer points into c.
@@ -154,6 +165,8 @@ type HoldSeal struct {
 	OutOfScope []FileVersion `json:"out_of_scope,omitempty"`
 	Gate       []FileVersion `json:"gate,omitempty"`
 	Confirm    bool          `json:"confirm,omitempty"`
+	Tests      *ChangedTests `json:"tests,omitempty"`
+	NoWork     bool          `json:"no_work,omitempty"` // nothing changed, and the checks passed before
 	From       string        `json:"from_tree"`
 	To         string        `json:"to_tree"`
 	Outputs    []FileVersion `json:"outputs,omitempty"`
@@ -169,8 +182,16 @@ func (op *HoldSeal) Summary() string {
 
 func (op *HoldSeal) apply(c *Contract, ev Event) error {
 	c.recordOutputs(op.Outputs)
-	op.syncItem(c, ev, ItemOutOfScope, op.OutOfScope, len(op.OutOfScope) > 0, "changed out of scope: "+FileNames(op.OutOfScope))
-	op.syncItem(c, ev, ItemGate, op.Gate, len(op.Gate) > 0, "edited what judges the work: "+FileNames(op.Gate))
+	op.syncItem(c, ev, len(op.OutOfScope) > 0, Item{
+		Kind: ItemOutOfScope, Files: op.OutOfScope, Summary: "changed out of scope: " + FileNames(op.OutOfScope),
+	})
+	op.syncItem(c, ev, len(op.Gate) > 0, Item{
+		Kind: ItemGate, Files: op.Gate, Summary: "edited what judges the work: " + FileNames(op.Gate),
+	})
+	tests := cmp.Or(op.Tests, &ChangedTests{})
+	op.syncItem(c, ev, op.Tests != nil, Item{
+		Kind: ItemTests, Files: tests.Files, Summary: tests.Summary(), From: tests.From, Tests: tests.Tests, Evidence: tests.Evidence,
+	})
 	if op.Step == 0 {
 		return nil
 	}
@@ -182,19 +203,28 @@ func (op *HoldSeal) apply(c *Contract, ev Event) error {
 		s.Status = Claimed
 		s.Seal = nil
 	}
-	op.syncItem(c, ev, ItemConfirm, nil, op.Confirm, fmt.Sprintf("%s has no check; confirm that it is done: %s", s.ID, s.Title))
+	op.syncItem(c, ev, op.Confirm, Item{
+		Kind: ItemConfirm, Summary: fmt.Sprintf("%s has no check; confirm that it is done: %s", s.ID, s.Title),
+	})
+	op.syncItem(c, ev, op.NoWork, Item{
+		Kind:    ItemUnchanged,
+		Summary: fmt.Sprintf("nothing changed for %s, and its check passed before; confirm that it is done: %s", s.ID, s.Title),
+	})
 	return nil
 }
 
-// syncItem makes sure that the step has exactly one open item of the kind if one
-// is needed, and none otherwise. It keeps an item that is about the same files,
-// so that a person is not asked twice.
-func (op *HoldSeal) syncItem(c *Contract, ev Event, kind ItemKind, files []FileVersion, needed bool, summary string) {
-	isSameKind := func(it *Item) bool { return it.Kind == kind && it.Step == op.Step }
-	isCurrent := func(it *Item) bool { return needed && isSameKind(it) && slices.Equal(it.Files, files) }
+// syncItem makes sure that the step has exactly one open item of the question's
+// kind if one is needed, and none otherwise. It keeps an item that is about the
+// same files, so that a person is not asked twice.
+func (op *HoldSeal) syncItem(c *Contract, ev Event, needed bool, question Item) {
+	isSameKind := func(it *Item) bool { return it.Kind == question.Kind && it.Step == op.Step }
+	isCurrent := func(it *Item) bool { return needed && isSameKind(it) && slices.Equal(it.Files, question.Files) }
 	c.withdrawItems(func(it *Item) bool { return isSameKind(it) && !isCurrent(it) })
 	if needed && !c.hasOpenItem(isCurrent) {
-		c.addItem(ev, Item{Kind: kind, Summary: summary, Step: op.Step, Files: files, From: op.From, To: op.To})
+		question.Step = op.Step
+		question.From = cmp.Or(question.From, op.From)
+		question.To = op.To
+		c.addItem(ev, question)
 	}
 }
 

@@ -26,6 +26,9 @@ type Checkpoint struct {
 	At       time.Time     `json:"at"`
 	Skipped  []SkippedFile `json:"skipped"`
 	From     string        `json:"from,omitempty"` // the remote that it was pulled from
+	// Proven is set on a seal's checkpoint by a run that ended after the seal. It
+	// says how the step's check failed on the accepted code.
+	Proven string `json:"proven,omitempty"`
 }
 
 // SkippedFile is a file that a snapshot left out.

@@ -109,6 +109,9 @@ type Sealed struct {
 	Unchanged bool `json:"unchanged,omitempty"`
 	// Tests lists the test files behind an expected failure. The seal protects them.
 	Tests []Path `json:"tests,omitempty"`
+	// Proof is empty in an event that was stored before proofs existed.
+	Proof         Proof `json:"proof,omitempty"`
+	TestsAccepted bool  `json:"tests_accepted,omitempty"`
 }
 
 // Summary implements [Op].
@@ -148,10 +151,13 @@ func (op *Sealed) apply(c *Contract, ev Event) error {
 		return err
 	}
 
+	seal.Proof = op.Proof
+	seal.TestsAccepted = op.TestsAccepted
 	seal.Caveats = op.Caveats
 	if s.Seal != nil {
 		// Earlier caveats still apply. For example, a deleted test is still deleted.
 		seal.Caveats = union(s.Seal.Caveats, op.Caveats)
+		seal.TestsAccepted = seal.TestsAccepted || s.Seal.TestsAccepted
 	}
 	s.Status = Verified
 	s.Seal = &seal
@@ -276,15 +282,16 @@ func (c *Contract) CheckFinishable() error {
 // contract is still valid. It is valid if the scope, the protected files and the
 // accepted checkpoint are unchanged. Scope that was granted since does not matter.
 func (c *Contract) SameReviewRules(old *Contract, step StepID) bool {
-	stepScope := func(c *Contract) Globs {
+	spec := func(c *Contract) StepSpec {
 		if s, err := c.Step(step); err == nil {
-			return s.Scope
+			return s.StepSpec
 		}
-		return nil
+		return StepSpec{}
 	}
 	revoked := without(old.Scope.Granted, c.Scope.Granted)
 	return c.Accepted == old.Accepted &&
-		slices.Equal(stepScope(c), stepScope(old)) &&
+		slices.Equal(spec(c).Scope, spec(old).Scope) &&
+		slices.Equal(spec(c).ChangesTests, spec(old).ChangesTests) &&
 		slices.Equal(c.Scope.Files, old.Scope.Files) &&
 		slices.Equal(c.Scope.Protect, old.Scope.Protect) &&
 		len(revoked) == 0

@@ -37,6 +37,8 @@ type StepSpec struct {
 	// ExpectFail is a regular expression. The step is sealed when its checks
 	// fail with output that matches.
 	ExpectFail string `json:"expect_fail,omitempty"`
+	// ChangesTests matches the tests whose expectations the step is meant to change.
+	ChangesTests Globs `json:"changes_tests,omitempty"`
 }
 
 // Step is one unit of work with its own checks.
@@ -84,6 +86,9 @@ type Seal struct {
 	Flaky      bool         `json:"flaky,omitempty"`     // it passed on a retry
 	Auditor    Route        `json:"auditor,omitempty"`   // the auditor that passed it, if any
 	Caveats    []string     `json:"caveats,omitempty"`
+	Proof      Proof        `json:"proof,omitempty"`
+	// TestsAccepted is true when the step changed what tests expect, and that was allowed.
+	TestsAccepted bool `json:"tests_accepted,omitempty"`
 	// Undone is set when a restore goes back to before the seal. It names the
 	// last checkpoint that holds the step's work.
 	Undone CheckpointID `json:"undone,omitempty"`

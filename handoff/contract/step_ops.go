@@ -144,18 +144,19 @@ func (op *Block) apply(c *Contract, ev Event) error {
 
 // EditStep changes a step. A nil field leaves that part of the step as it is.
 type EditStep struct {
-	Step       StepID    `json:"step"`
-	Title      *string   `json:"title,omitempty"`
-	Checks     *[]string `json:"checks,omitempty"`
-	Scope      *Globs    `json:"scope,omitempty"`
-	Watch      *Globs    `json:"watch,omitempty"`
-	After      *[]StepID `json:"after,omitempty"`
-	Phase      *string   `json:"phase,omitempty"`
-	Risk       *string   `json:"risk,omitempty"`
-	Timeout    *Duration `json:"timeout,omitempty"`
-	Retries    *int      `json:"retries,omitempty"`
-	Isolate    *bool     `json:"isolate,omitempty"`
-	ExpectFail *string   `json:"expect_fail,omitempty"`
+	Step         StepID    `json:"step"`
+	Title        *string   `json:"title,omitempty"`
+	Checks       *[]string `json:"checks,omitempty"`
+	Scope        *Globs    `json:"scope,omitempty"`
+	Watch        *Globs    `json:"watch,omitempty"`
+	After        *[]StepID `json:"after,omitempty"`
+	Phase        *string   `json:"phase,omitempty"`
+	Risk         *string   `json:"risk,omitempty"`
+	Timeout      *Duration `json:"timeout,omitempty"`
+	Retries      *int      `json:"retries,omitempty"`
+	Isolate      *bool     `json:"isolate,omitempty"`
+	ExpectFail   *string   `json:"expect_fail,omitempty"`
+	ChangesTests *Globs    `json:"changes_tests,omitempty"`
 }
 
 // Summary implements [Op].
@@ -195,6 +196,7 @@ func (op *EditStep) apply(c *Contract, ev Event) error {
 	setIfGiven(&s.Retries, op.Retries)
 	setIfGiven(&s.Isolate, op.Isolate)
 	setIfGiven(&s.ExpectFail, op.ExpectFail)
+	setListIfGiven(&s.ChangesTests, op.ChangesTests)
 
 	if !slices.Equal(old.Checks, s.Checks) || old.ExpectFail != s.ExpectFail {
 		// Results of the old checks say nothing about the new ones.

@@ -136,7 +136,7 @@ func (s *StepSpec) validate() error {
 	return cmp.Or(
 		requireText("step's title", s.Title), CheckLength(s.Phase),
 		validateEach(s.Checks, nonEmpty("check")),
-		validateEach(slices.Concat(s.Scope, s.Watch), validateGlob),
+		validateEach(slices.Concat(s.Scope, s.Watch, s.ChangesTests), validateGlob),
 	)
 }
 

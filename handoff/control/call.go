@@ -20,6 +20,8 @@ type Call struct {
 	UnreadInstructions []string
 	// TrackHandoff leaves handoff.md visible to git.
 	TrackHandoff bool
+	// NoteChangedTests names changed tests on a seal, and does not hold the seal for them.
+	NoteChangedTests bool
 	// Progress, if set, receives lines to show while the caller waits.
 	Progress func(line string)
 

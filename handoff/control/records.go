@@ -24,6 +24,32 @@ func (r Records) FindCheckpoint(task contract.TaskID, id contract.CheckpointID) 
 	return cp, nil
 }
 
+// ProofOf returns what a seal shows. A run that ends after the seal can prove
+// it. That is an observation, so it is kept on the seal's checkpoint and does
+// not raise the version. If the checkpoint cannot be read, the weaker proof stands.
+func (r Records) ProofOf(task contract.TaskID, seal *contract.Seal) contract.Proof {
+	if seal.Proof != contract.Unbroken {
+		return seal.Proof
+	}
+	if cp, err := r.Checkpoint(task, seal.Checkpoint); err == nil && cp.Proven != "" {
+		return contract.Proven
+	}
+	return seal.Proof
+}
+
+// withLaterProofs returns a copy of a contract in which each seal has its [Records.ProofOf].
+func (r Records) withLaterProofs(c contract.Contract) contract.Contract {
+	c.Steps = slices.Clone(c.Steps)
+	for i, step := range c.Steps {
+		if step.Seal != nil {
+			seal := *step.Seal
+			seal.Proof = r.ProofOf(c.ID, &seal)
+			c.Steps[i].Seal = &seal
+		}
+	}
+	return c
+}
+
 // AllEvidence lists a task's evidence, oldest first.
 func (r Records) AllEvidence(task contract.TaskID) ([]contract.Evidence, error) {
 	last, err := r.LastEvidence(task)

@@ -58,7 +58,7 @@ func (ctl *Controller) buildState(ctx context.Context, w *workspace.Worktree, c 
 	if err != nil {
 		return state, err
 	}
-	state.Task = TaskView(c, &state.Drift)
+	state.Task = TaskView(ctl.Records.withLaterProofs(c), &state.Drift)
 	state.Prompts, err = ctl.store.Prompts(c.ID, RecentPrompts)
 	if err != nil {
 		return state, err
@@ -117,7 +117,7 @@ func TaskView(c contract.Contract, drift *view.Drift) view.Task {
 	task := view.Task{Contract: c, Steps: make([]view.Step, len(c.Steps)), Next: handoff.NextAction(&c, drift)}
 	for i, step := range c.Steps {
 		isFresh := isTreeKnown && step.Status == contract.Verified && !isStale[step.ID]
-		task.Steps[i] = view.Step{Step: step, Fresh: isFresh}
+		task.Steps[i] = view.NewStep(step, isFresh)
 	}
 	return task
 }

@@ -66,6 +66,7 @@ func StepSpecText(s *contract.StepSpec) string {
 	}
 	add(s.ExpectFail != "", "must fail with "+CodeSpan(s.ExpectFail))
 	add(len(s.Scope) > 0, "change only "+CodeSpans(s.Scope))
+	add(len(s.ChangesTests) > 0, "may change what the tests in "+CodeSpans(s.ChangesTests)+" expect")
 	add(len(s.Watch) > 0, "watches "+CodeSpans(s.Watch))
 	add(len(s.After) > 0, "after "+contract.Join(s.After))
 	add(s.Phase != "", "phase "+s.Phase)
@@ -169,6 +170,12 @@ func NewItem(c *contract.Contract, it contract.Item) Item {
 	add("stepseal would run", CodeSpans(it.Checks))
 	for _, f := range it.Files {
 		add("file", f.Path.String())
+	}
+	for _, test := range it.Tests {
+		add("test", test.String())
+	}
+	if it.Evidence != 0 {
+		add("output", "`stepseal evidence "+it.Evidence.String()+"`")
 	}
 	if it.Command != "" {
 		add("the agent may run, once", CodeSpan(it.Command))

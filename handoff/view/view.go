@@ -26,6 +26,19 @@ type Task struct {
 type Step struct {
 	contract.Step
 	Fresh bool `json:"fresh"`
+	// Proof and Caveats repeat those of the seal.
+	Proof   contract.Proof `json:"proof,omitempty"`
+	Caveats []string       `json:"caveats"`
+}
+
+// NewStep describes a step for a client.
+func NewStep(step contract.Step, fresh bool) Step {
+	shown := Step{Step: step, Fresh: fresh, Caveats: []string{}}
+	if step.Seal != nil {
+		shown.Proof = step.Seal.Proof
+		shown.Caveats = append(shown.Caveats, step.Seal.Caveats...)
+	}
+	return shown
 }
 
 // Progress counts the sealed steps and the accepted ones.

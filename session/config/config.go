@@ -27,6 +27,7 @@ type Config struct {
 	Notify       []string           `toml:"notify"`
 	Watchdog     Watchdog           `toml:"watchdog"`
 	TrackHandoff bool               `toml:"track_handoff"`
+	TestsChanged string             `toml:"tests_changed"`
 	Guard        Guard              `toml:"guard"`
 	Harness      map[string]Harness `toml:"harness"`
 	Run          Run                `toml:"run"`
@@ -37,6 +38,12 @@ type Config struct {
 	// Untrusted says that the repository has a file that was ignored, because no person has trusted it.
 	Untrusted bool `toml:"-"`
 }
+
+// The values of tests_changed.
+const (
+	WaitForChangedTests = "wait"
+	NoteChangedTests    = "note"
+)
 
 // Watchdog says what to do about a full context or a usage limit.
 type Watchdog struct {
@@ -132,7 +139,7 @@ func (c *Config) applyFile(path string, content []byte) error {
 
 	// The file is first decoded by itself, to validate it. The starting values
 	// are valid, so any invalid value afterwards comes from the file.
-	fileOnly := Config{Watchdog: Watchdog{OnLimit: StopOnLimit}, Run: Run{Rounds: 1, Attempts: 1, TurnTimeout: 1}}
+	fileOnly := Config{TestsChanged: WaitForChangedTests, Watchdog: Watchdog{OnLimit: StopOnLimit}, Run: Run{Rounds: 1, Attempts: 1, TurnTimeout: 1}}
 	err = toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&fileOnly)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		for _, keyErr := range unknown.Errors {
@@ -161,6 +168,8 @@ func (c *Config) findOutOfRange() (key, want string) {
 	switch {
 	case c.Watchdog.CompactAt < 0 || c.Watchdog.CompactAt > 100:
 		return "compact_at", "a percentage from 0 to 100"
+	case c.TestsChanged != WaitForChangedTests && c.TestsChanged != NoteChangedTests:
+		return "tests_changed", `"wait" or "note"`
 	case c.Watchdog.CompactAtTokens < 0:
 		return "compact_at_tokens", "0 or more"
 	case !slices.Contains(OnLimits, strings.ToLower(c.Watchdog.OnLimit)):
