@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -127,7 +128,8 @@ func newID(text string) string {
 	const maxSlug, digestChars = 32, 6
 	slug := ""
 	firstLine, _, _ := strings.Cut(text, "\n")
-	for _, word := range splitWords(firstLine) {
+	isSeparator := func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }
+	for word := range strings.FieldsFuncSeq(strings.ToLower(firstLine), isSeparator) {
 		if len(slug)+len(word) > maxSlug {
 			break
 		}
