@@ -48,7 +48,7 @@ func lessonEntry(l *view.Lesson) string {
 
 // planDetail quotes what the imported plan file says about the current step.
 func (s *State) planDetail() []string {
-	step := s.Task.Contract.CurrentStep()
+	step := s.Task.CurrentStep()
 	if step == nil || step.Origin == nil || step.Origin.Detail == "" {
 		return nil
 	}

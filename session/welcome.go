@@ -36,7 +36,7 @@ func welcomeText(state *handoff.State, leaderKey string) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Task %s  %s\n", state.Task.ID, shorten(state.Task.Title))
 
-	step := state.Task.Contract.CurrentStep()
+	step := state.Task.CurrentStep()
 	if step == nil || state.Drift.BranchChanged {
 		text.WriteString("`stepseal task resume` says where it stands.")
 		return text.String()

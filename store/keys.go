@@ -14,7 +14,7 @@ const (
 	highestKey = "~"
 
 	contractPrefix = "contract/"
-	worktreePrefix    = "place/"
+	worktreePrefix = "place/"
 
 	headKind       = "head" // the version, which every write of a contract compares
 	eventKind      = "event"

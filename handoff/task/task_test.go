@@ -66,7 +66,7 @@ func TestARepeatedHandoffFindsItsTicketUntilSomethingChanges(t *testing.T) {
 		r.Sh(script)
 		handoff, err := task.Handoff(t.Context(), r.Controller, r.Person, "codex", "")
 		must(t, err)
-		got = append(got, handoff.Ticket.ID)
+		got = append(got, handoff.ID)
 	}
 	tickets, err := task.Tickets(r.Controller, r.Person)
 	must(t, err)
