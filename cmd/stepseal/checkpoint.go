@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -75,6 +77,11 @@ func checkpointRestoreCommand(a *app) *cobra.Command {
 				textIf(r.Upstream > 0, ", and "+contract.Count(r.Upstream, "commit")+" by others kept"))
 			for _, f := range r.Files {
 				p.line("  %s %s", f.Letter(), f.Name())
+			}
+			if n := len(r.LeftAlone); n > 0 {
+				const mostNamed = 5
+				p.line("Left alone, as %s could not have recorded them: %s%s", r.To,
+					contract.Join(r.LeftAlone[:min(n, mostNamed)]), textIf(n > mostNamed, fmt.Sprintf(" and %d more", n-mostNamed)))
 			}
 			p.line("To undo: stepseal checkpoint restore %s", r.Saved)
 		})

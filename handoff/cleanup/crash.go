@@ -87,7 +87,7 @@ func failLaunchedHandoffs(ctx context.Context, ctl *control.Controller, call *co
 	return err
 }
 
-// repairWorktrees finishes each worktree's rounds, and rewrites its projections.
+// repairWorktrees undoes a restore that was cut short, finishes each worktree's rounds, and rewrites its projections.
 func repairWorktrees(ctx context.Context, ctl *control.Controller, call *control.Call) error {
 	records, err := ctl.Records.Worktrees()
 	if err != nil {
@@ -97,6 +97,10 @@ func repairWorktrees(ctx context.Context, ctl *control.Controller, call *control
 	for _, record := range records {
 		w, ok := record.Open(ctx, call.Worktree)
 		if !ok || record.Task == 0 {
+			continue
+		}
+		if err := workspace.UndoInterruptedRestore(w); err != nil {
+			errs = append(errs, err)
 			continue
 		}
 		// A run need not have been on the current task.

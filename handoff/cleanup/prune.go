@@ -2,6 +2,7 @@ package cleanup
 
 import (
 	"context"
+	"os"
 	"slices"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -39,6 +40,11 @@ func Prune(ctx context.Context, ctl *control.Controller, call *control.Call, kee
 		pruned = append(pruned, txn.Prune...)
 		if err := call.Worktree.DeleteRefs(context.WithoutCancel(ctx), refs); err != nil {
 			return pruned, err
+		}
+		for _, id := range txn.Prune {
+			if err := os.RemoveAll(ctl.OriginalsDir(txn.Task, id)); err != nil {
+				return pruned, err
+			}
 		}
 		if len(refs) < control.PruneBatch {
 			return pruned, nil

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/tree"
 )
 
@@ -51,6 +52,12 @@ func (ctl *Controller) CheckpointIfChanged(ctx context.Context, call *Call, mess
 	}
 	_, err = ctl.Checkpoint(ctx, call, message)
 	return err
+}
+
+// OriginalsDir returns the folder for the exact files that a restore or a promotion
+// overwrites. id is the checkpoint that was taken just before, or the round's ticket.
+func (ctl *Controller) OriginalsDir(task contract.TaskID, id fmt.Stringer) string {
+	return statedir.Originals(ctl.stateDir, task.String(), id.String())
 }
 
 // CheckpointMessage returns the message of a checkpoint's commit.

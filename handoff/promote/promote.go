@@ -103,18 +103,19 @@ func (r *Round) sealOp(review *verify.Review, audit *contract.Audit) *contract.S
 }
 
 // fileWriter is [workspace.Worktree.Promote] or [workspace.Worktree.ResumePromotion].
-type fileWriter func(ctx context.Context, present workspace.Snapshot, from, to string) (kept []string, err error)
+type fileWriter func(ctx context.Context, present workspace.Snapshot, from, to string, originals workspace.Originals) (kept []string, err error)
 
 // applyPending makes the change of files that is pending on the ticket, and then clears it.
 func (r *Round) applyPending(ctx context.Context, present workspace.Snapshot, writeFiles fileWriter) error {
 	record := r.Ticket.Round
 	pending := record.Promotion
-	kept, err := writeFiles(ctx, present, pending.From, pending.To)
+	originals := workspace.Originals{SaveIn: r.ctl.OriginalsDir(r.call.Task, r.Ticket.ID)}
+	kept, err := writeFiles(ctx, present, pending.From, pending.To, originals)
 	// A conflict means that the user edited a file just now, so the tree is read again.
 	for try := 1; fault.Is(err, fault.Conflict) && try < maxPromotionTries; try++ {
 		present, err = tree.Snapshot(ctx, r.call.Worktree)
 		if err == nil {
-			kept, err = writeFiles(ctx, present, pending.From, pending.To)
+			kept, err = writeFiles(ctx, present, pending.From, pending.To, originals)
 		}
 	}
 	if err != nil {
@@ -161,6 +162,9 @@ func FinishRounds(ctx context.Context, ctl *control.Controller, call *control.Ca
 // resumePromotion finishes a promotion, but not on a branch that the work was not meant for.
 func (r *Round) resumePromotion(ctx context.Context) error {
 	w := r.call.Worktree
+	if err := workspace.UndoInterruptedRestore(w); err != nil {
+		return err
+	}
 	present, err := tree.Snapshot(ctx, w)
 	if err != nil {
 		return err

@@ -115,7 +115,7 @@ func RestorePulled(ctx context.Context, ctl *control.Controller, call *control.C
 		if err := w.SetRef(ctx, undoRefPrefix(&c, w)+saved.ID.String(), m.ownChain); err != nil {
 			return merged, err
 		}
-		if err := w.Restore(ctx, m.present, m.tree); err != nil {
+		if err := w.Restore(ctx, m.present, m.tree, workspace.Originals{SaveIn: ctl.OriginalsDir(c.ID, saved.ID)}); err != nil {
 			return merged, err
 		}
 	}

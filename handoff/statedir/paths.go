@@ -68,6 +68,12 @@ func CheckCopies(stateDir string) string { return filepath.Join(stateDir, checkC
 // RoundCopies returns the folder for the copies of a worktree that rounds work in.
 func RoundCopies(stateDir string) string { return filepath.Join(stateDir, roundCopiesName) }
 
+// Originals returns the folder that keeps the exact files that were overwritten or deleted
+// for a task. name is the checkpoint that was taken just before, or the ticket of a round.
+func Originals(stateDir, task, name string) string {
+	return filepath.Join(stateDir, "originals", task, name)
+}
+
 // Replaced returns the folder that keeps the states that `stepseal recover` replaced.
 func Replaced(stateDir string) string { return filepath.Join(stateDir, replacedName) }
 

@@ -139,7 +139,11 @@ func restore(ctx context.Context, ctl *control.Controller, call *control.Call, o
 	if err != nil {
 		return view.Restored{}, err
 	}
-	base, changes, err := planRestore(ctx, w, &c, present, target)
+	plan, err := planRestore(ctx, w, &c, present, target)
+	if err != nil {
+		return view.Restored{}, err
+	}
+	reusable, err := originalsAt(ctl, c.ID, target.ID)
 	if err != nil {
 		return view.Restored{}, err
 	}
@@ -160,7 +164,7 @@ func restore(ctx context.Context, ctl *control.Controller, call *control.Call, o
 	// From here on, a caller that leaves must not leave half of the files written.
 	ctx = context.WithoutCancel(ctx)
 	call = call.ForTask(c.ID)
-	err = w.Restore(ctx, present, base.Tree)
+	err = w.Restore(ctx, present, plan.tree, workspace.Originals{SaveIn: ctl.OriginalsDir(c.ID, op.Saved), ReuseFrom: reusable})
 	ctl.ReportTreeChanged(call)
 	if err != nil {
 		return view.Restored{}, err
@@ -172,25 +176,69 @@ func restore(ctx context.Context, ctl *control.Controller, call *control.Call, o
 	if err := remote.RewindChain(ctx, w, &c, op.To); err != nil {
 		return view.Restored{}, err
 	}
-	return view.Restored{To: op.To, Saved: op.Saved, Files: tree.Files(&txn.Contract, changes), Upstream: base.Commits}, nil
+	return view.Restored{
+		To:        op.To,
+		Saved:     op.Saved,
+		Files:     tree.Files(&txn.Contract, plan.changes),
+		Upstream:  plan.upstreamCommits,
+		LeftAlone: plan.leftAlone,
+	}, nil
 }
 
-// planRestore returns the tree to restore, and the changes that lead to it from the present.
-func planRestore(ctx context.Context, w *workspace.Worktree, c *contract.Contract, present workspace.Snapshot, target contract.Checkpoint) (base workspace.Baseline, changes []workspace.Change, err error) {
+// originalsAt lists the folders that may hold the exact files of a checkpoint: that of
+// the restore which took it, and those of the rounds that were promoted over it.
+func originalsAt(ctl *control.Controller, task contract.TaskID, id contract.CheckpointID) ([]string, error) {
+	tickets, err := ctl.Records.Tickets(task)
+	if err != nil {
+		return nil, err
+	}
+	dirs := []string{ctl.OriginalsDir(task, id)}
+	for _, ticket := range tickets {
+		if ticket.Round != nil && ticket.Round.Outcome == contract.RoundSealed && ticket.Checkpoint >= id {
+			dirs = append(dirs, ctl.OriginalsDir(task, ticket.ID))
+		}
+	}
+	return dirs, nil
+}
+
+// restorePlan is what a restore will do.
+type restorePlan struct {
+	tree            string
+	changes         []workspace.Change // from the present to tree
+	upstreamCommits int
+	leftAlone       []contract.Path
+}
+
+// planRestore works out the tree to restore. It keeps others' commits, and the files
+// that the checkpoint could not have recorded.
+func planRestore(ctx context.Context, w *workspace.Worktree, c *contract.Contract, present workspace.Snapshot, target contract.Checkpoint) (plan restorePlan, err error) {
 	if present.Operation != "" {
-		return base, nil, fault.New(fault.Conflict, "a %s is in progress; nothing was restored", present.Operation).
+		return plan, fault.New(fault.Conflict, "a %s is in progress; nothing was restored", present.Operation).
 			Try("finish or abort it first")
 	}
 	work, err := tree.Compare(w, c, present).WorkSince(ctx, target)
 	if err != nil {
-		return base, nil, err
+		return plan, err
 	}
 	if conflicts := work.Base.Conflicts; len(conflicts) > 0 {
-		return base, nil, fault.New(fault.Conflict,
+		return plan, fault.New(fault.Conflict,
 			"%s does not merge with the commits that others have made since, in %s; nothing was restored",
 			target.ID, redact.Line(strings.Join(conflicts, ", "))).
 			Try("see it with `stepseal checkpoint diff %s`, and take what you need by hand", target.ID)
 	}
-	changes, err = w.Diff(ctx, present.Tree, work.Base.Tree)
-	return work.Base, changes, err
+	plan.upstreamCommits = work.Base.Commits
+
+	var skipped, kept []string
+	for _, file := range target.Skipped {
+		skipped = append(skipped, string(file.Path))
+	}
+	plan.tree, kept, err = workspace.KeepUnrecorded(ctx, w, present, work.Base.Tree, skipped)
+	if err != nil {
+		return plan, err
+	}
+	for _, name := range kept {
+		plan.leftAlone = append(plan.leftAlone, contract.Path(name))
+	}
+	plan.changes, err = w.Diff(ctx, present.Tree, plan.tree)
+	return plan, err
 }

@@ -193,6 +193,9 @@ type Restored struct {
 	Files []File                `json:"files"`
 	// Upstream counts others' commits that were kept in the tree.
 	Upstream int `json:"upstream_commits"`
+	// LeftAlone lists the files that were not deleted, because they were ignored or
+	// skipped at the checkpoint and so may have existed then.
+	LeftAlone []contract.Path `json:"left_alone"`
 }
 
 // Packet is the brief for an agent.

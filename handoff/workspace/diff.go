@@ -81,9 +81,10 @@ func diffTree(ctx context.Context, g git, from, to string, paths []string, optio
 
 // rawChange is an entry of git's raw diff format.
 type rawChange struct {
-	oldMode, newMode, blob string
-	status                 byte
-	from, path             string
+	oldMode, newMode string
+	oldBlob, blob    string
+	status           byte
+	from, path       string
 }
 
 // parseRawDiff parses the raw diff entries at the start of records, and also returns the
@@ -92,7 +93,7 @@ type rawChange struct {
 func parseRawDiff(records []string) (entries []rawChange, rest []string) {
 	for len(records) >= 2 && strings.HasPrefix(records[0], ":") {
 		fields := strings.Fields(records[0][1:])
-		entry := rawChange{oldMode: fields[0], newMode: fields[1], blob: fields[3], status: fields[4][0], path: records[1]}
+		entry := rawChange{oldMode: fields[0], newMode: fields[1], oldBlob: fields[2], blob: fields[3], status: fields[4][0], path: records[1]}
 		records = records[2:]
 		if entry.status == 'R' {
 			entry.from = entry.path

@@ -25,7 +25,7 @@ func TestCheckpointsBesideAHugeFileStaySmall(t *testing.T) {
 	equal(t, "skipped", present.Skipped, []SkippedFile{{"huge.bin", reasonLarge}})
 	equal(t, "objects over 1 KiB", r.sh("git cat-file --batch-all-objects --batch-check='%(objectsize)' | grep .... || true"), "")
 
-	must(t, r.Restore(t.Context(), present, first.Tree))
+	must(t, r.Restore(t.Context(), present, first.Tree, Originals{}))
 	info, err := os.Stat(r.abs("huge.bin"))
 	must(t, err)
 	equal(t, "size after a restore", info.Size(), size)

@@ -100,6 +100,20 @@ func (g git) inputLines(items []string) git {
 	return g.input(strings.Join(items, "\n") + "\n")
 }
 
+// inputRecords gives git NUL-terminated items as its input.
+func (g git) inputRecords(items []string) git {
+	if len(items) == 0 {
+		return g
+	}
+	return g.input(strings.Join(items, "\x00") + "\x00")
+}
+
+// in makes git treat another folder as the working tree of a repository.
+func (g git) in(gitDir, folder string) git {
+	g.dir = folder
+	return g.with("GIT_DIR="+gitDir, "GIT_WORK_TREE="+folder)
+}
+
 // call runs git. It returns the output even when git fails.
 func (g git) call(ctx context.Context, args ...string) (stdout, stderr string, err error) {
 	// Only packs are streamed. They get no timeout, because they run no filter and
@@ -179,7 +193,7 @@ func (g git) updateIndex(ctx context.Context, records []string, options ...strin
 		return nil
 	}
 	args := append([]string{"update-index", "-z"}, options...)
-	return g.input(strings.Join(records, "\x00")+"\x00").run(ctx, args...)
+	return g.inputRecords(records).run(ctx, args...)
 }
 
 // readConfig returns the value of a git setting, or "" if it is not set.

@@ -31,18 +31,18 @@ func (w *Worktree) CheckPromotable(ctx context.Context, present Snapshot, tree s
 // is a snapshot of the working tree. If the user has edited a file since from, Promote
 // merges the edit. If the edit conflicts, Promote leaves the file as it is and lists it
 // in kept.
-func (w *Worktree) Promote(ctx context.Context, present Snapshot, from, to string) (kept []string, err error) {
+func (w *Worktree) Promote(ctx context.Context, present Snapshot, from, to string, originals Originals) (kept []string, err error) {
 	tree, kept, err := w.MergeTrees(ctx, from, present.Tree, to)
 	if err != nil {
 		return nil, err
 	}
-	return kept, w.Restore(ctx, present, tree)
+	return kept, w.Restore(ctx, present, tree, originals)
 }
 
 // ResumePromotion finishes a [Worktree.Promote] that was interrupted at any point.
 // Unlike Promote, it also rewrites a file that is missing or that holds only the start
 // of its new content.
-func (w *Worktree) ResumePromotion(ctx context.Context, present Snapshot, from, to string) (kept []string, err error) {
+func (w *Worktree) ResumePromotion(ctx context.Context, present Snapshot, from, to string, originals Originals) (kept []string, err error) {
 	tree, conflicts, err := w.MergeTrees(ctx, from, present.Tree, to)
 	if err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func (w *Worktree) ResumePromotion(ctx context.Context, present Snapshot, from, 
 	if err != nil {
 		return nil, err
 	}
-	return kept, w.Restore(ctx, present, tree)
+	return kept, w.Restore(ctx, present, tree, originals)
 }
 
 func (w *Worktree) isFolder(path string) bool { return exists(w.abs(path) + "/.") }

@@ -86,7 +86,7 @@ func TestAPromotionIsResumedFromAnyPointAndKeepsLaterEdits(t *testing.T) {
 			from := r.snapshot().Tree
 			_, to := r.editInCopy(from, `printf 'one\n2\n3\n4\n5\n' >lines; echo new b >b; rm dir/a`)
 			r.sh(c.meanwhile)
-			kept, err := r.ResumePromotion(t.Context(), r.snapshot(), from, to)
+			kept, err := r.ResumePromotion(t.Context(), r.snapshot(), from, to, Originals{})
 			must(t, err)
 			equal(t, "kept", kept, c.kept)
 			for name, want := range map[string]string{"lines": c.lines, "b": c.b, "dir/a": ""} {
@@ -103,7 +103,7 @@ func TestAFileEmptiedOrRemovedDuringAPromotionIsTheUsersEdit(t *testing.T) {
 	from := r.snapshot().Tree
 	_, to := r.editInCopy(from, `echo new >b; echo new >dir/a; echo new >lines`)
 	r.sh(": >b; rm dir/a")
-	kept, err := r.Promote(t.Context(), r.snapshot(), from, to)
+	kept, err := r.Promote(t.Context(), r.snapshot(), from, to, Originals{})
 	must(t, err)
 	equal(t, "kept", kept, []string{"b", "dir/a"})
 	equal(t, "content", sh(t, r.Root, "cat b lines; ls dir"), "new")

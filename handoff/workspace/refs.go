@@ -91,7 +91,7 @@ func checkRef(ref string) error {
 	return nil
 }
 
-// runLocked runs a git command that moves refs or rewrites files. Git keeps running if
+// runLocked runs a git command that moves refs. Git keeps running if
 // this process is killed, so it inherits a shared lock on commonDir. The next host uses
 // that lock in [ClearStaleLocks] to wait for it. runLocked never waits for the
 // lock, so the lock has no place in the lock order.

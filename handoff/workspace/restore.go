@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -15,12 +14,19 @@ import (
 
 // Restore makes the working tree match targetTree. It does not change the user's index,
 // HEAD or the content of submodules. present is a snapshot of the working tree as it is
-// now. Save it first, because it is the only way to undo the restore.
+// now. Save it first, because it is the only way to undo the restore. A tree holds files
+// as git sees them, after filters, so originals says where their exact bytes are kept.
+//
+// Restore changes all of the files or none. If this process is killed,
+// [UndoInterruptedRestore] puts back what it had changed.
 //
 // Restore returns a [fault.Conflict] and changes nothing in three cases: git is in the
 // middle of an operation such as a merge, files have changed since present was taken,
 // or restoring would destroy a file that present does not include.
-func (w *Worktree) Restore(ctx context.Context, present Snapshot, targetTree string) error {
+func (w *Worktree) Restore(ctx context.Context, present Snapshot, targetTree string, originals Originals) error {
+	if err := UndoInterruptedRestore(w); err != nil {
+		return err
+	}
 	now, index, err := snapshotWithIndex(ctx, w, present.Omit)
 	if err != nil {
 		return err
@@ -34,60 +40,135 @@ func (w *Worktree) Restore(ctx context.Context, present Snapshot, targetTree str
 	if err != nil {
 		return err
 	}
-	if len(changes) == 0 {
-		return nil
+	changes, err = dropFilesAlreadyThere(ctx, index.staged, w.Root, changes)
+	if err != nil {
+		return err
 	}
 	if file := findUnsavedFile(w.Root, changes); file != "" {
 		return fault.New(fault.Conflict,
 			"restoring would overwrite %s, which no checkpoint holds because it is ignored or skipped", file).
 			Try("move it out of the way and restore again")
 	}
-
-	restoreModes := savePrivateModes(w.Root, changes)
-	defer restoreModes()
-	// This cannot be cancelled, because stopping halfway would leave a mixture of the two trees.
-	warnings, err := index.staged.runLocked(context.WithoutCancel(ctx), w.CommonDir,
-		"read-tree", "-m", "-u", "--no-sparse-checkout", "--no-recurse-submodules", now.Tree, targetTree)
-	switch {
-	case strings.Contains(warnings, "not uptodate"):
-		return changedDuringRestore("a file")
-	case err == nil && strings.Contains(warnings, "unable to unlink"):
-		// Git reports success even when it could not remove a file.
-		return fmt.Errorf("restored only in part: %s", strings.TrimSpace(warnings))
-	default:
+	reusable, err := originals.load()
+	if err != nil {
 		return err
 	}
+	changes, err = reusable.addUnchangedFiles(ctx, w, targetTree, changes)
+	if err != nil {
+		return err
+	}
+	if len(changes) == 0 {
+		return nil
+	}
+
+	swap, err := newFileSwap(w, changes)
+	if err != nil {
+		return err
+	}
+	err = swap.prepare(ctx, index.staged, targetTree, reusable)
+	if err == nil {
+		err = originals.save(w.Root, changes)
+	}
+	if err != nil {
+		swap.discard()
+		return fmt.Errorf("no file was changed: %w", err)
+	}
+	return swap.apply()
 }
 
-// savePrivateModes records which of the modified files deny all access to their group
-// or to others. The returned function denies that access again. This is needed because
-// git recreates each file that it writes, with the mode that the umask gives.
-func savePrivateModes(root string, changes []rawChange) (restore func()) {
-	const groupBits, otherBits fs.FileMode = 0o070, 0o007
-	denied := map[string]fs.FileMode{}
+// KeepUnrecorded returns targetTree with the present files added that a snapshot of
+// targetTree would have left out: those that its own ignore rules match, and those
+// in skipped. The tree's lack of them does not show that they did not exist then,
+// so a restore must not delete them.
+func KeepUnrecorded(ctx context.Context, w *Worktree, present Snapshot, targetTree string, skipped []string) (tree string, kept []string, err error) {
+	changes, err := rawDiff(ctx, w.git(), present.Tree, targetTree)
+	if err != nil {
+		return "", nil, err
+	}
+	var deleted []string
 	for _, change := range changes {
-		if change.status != 'M' {
-			continue
+		if change.status == 'D' && change.oldMode != modeSubmodule {
+			deleted = append(deleted, change.path)
 		}
-		file := filepath.Join(root, change.path)
-		info, err := os.Lstat(file)
-		if err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		for _, bits := range []fs.FileMode{groupBits, otherBits} {
-			if info.Mode()&bits == 0 {
-				denied[file] |= bits
-			}
-		}
+	}
+	if len(deleted) == 0 {
+		return targetTree, nil, nil
+	}
+	names, err := w.Files(ctx, targetTree)
+	if err != nil {
+		return "", nil, err
+	}
+	isIgnored, err := ignoredByTree(ctx, w, targetTree, names, deleted)
+	if err != nil {
+		return "", nil, err
 	}
 
-	return func() {
-		for file, bits := range denied {
-			if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() {
-				_ = os.Chmod(file, info.Mode()&^bits) // Some file systems have no modes.
-			}
+	isFile := map[string]bool{}
+	isDir := map[string]bool{}
+	for _, name := range names {
+		isFile[name] = true
+		for _, dir := range parentDirs(name) {
+			isDir[dir] = true
 		}
 	}
+	for _, name := range deleted {
+		// A file that is in the way of one of the target's own cannot have existed beside it.
+		isInTheWay := isDir[name] || slices.ContainsFunc(parentDirs(name), func(dir string) bool { return isFile[dir] })
+		wasSkipped := slices.ContainsFunc(append(parentDirs(name), name), func(path string) bool { return slices.Contains(skipped, path) })
+		if (isIgnored[name] || wasSkipped) && !isInTheWay {
+			kept = append(kept, name)
+		}
+	}
+	tree, err = replacePaths(ctx, w, targetTree, present.Tree, kept)
+	return tree, kept, err
+}
+
+// ignoredByTree returns those of paths that git would ignore under the .gitignore files of a tree.
+func ignoredByTree(ctx context.Context, w *Worktree, tree string, treeFiles, paths []string) (map[string]bool, error) {
+	dir, remove, err := w.tempDir()
+	if err != nil {
+		return nil, err
+	}
+	defer remove()
+	root := filepath.Join(dir, "files")
+	if err := os.Mkdir(root, 0o700); err != nil {
+		return nil, err
+	}
+	g := w.git().index(filepath.Join(dir, "index")).in(w.GitDir, root)
+
+	ruleFiles := slices.DeleteFunc(slices.Clone(treeFiles), func(name string) bool { return path.Base(name) != ".gitignore" })
+	if err := g.run(ctx, "read-tree", "--no-sparse-checkout", tree); err != nil {
+		return nil, err
+	}
+	if err := g.inputRecords(ruleFiles).run(ctx, "checkout-index", "-z", "--stdin"); err != nil {
+		return nil, err
+	}
+
+	// check-ignore refuses literal pathspecs, so "./" keeps a leading colon from being special.
+	queries := make([]string, len(paths))
+	for i, name := range paths {
+		queries[i] = "./" + name
+	}
+	matches, err := g.with("GIT_LITERAL_PATHSPECS=0").inputRecords(queries).records(ctx, "check-ignore", "--no-index", "-z", "--stdin")
+	if err != nil && !isNegativeAnswer(err) {
+		return nil, err
+	}
+	isIgnored := map[string]bool{}
+	for _, match := range matches {
+		isIgnored[strings.TrimPrefix(match, "./")] = true
+	}
+	return isIgnored, nil
+}
+
+// parentDirs lists the folders above a path in a tree, outermost first.
+func parentDirs(name string) []string {
+	var dirs []string
+	for i := range len(name) {
+		if name[i] == '/' {
+			dirs = append(dirs, name[:i])
+		}
+	}
+	return dirs
 }
 
 // checkRestorable returns a [fault.Conflict] if git is in the middle of an operation,
@@ -115,88 +196,4 @@ func checkRestorable(ctx context.Context, g git, present, now Snapshot) error {
 func changedDuringRestore(what string) error {
 	return fault.New(fault.Conflict, "%s changed while the restore was being prepared", what).
 		Try("stop whatever is editing files and restore again")
-}
-
-// findUnsavedFile returns a file that applying changes would overwrite although the
-// snapshot does not include it, or "" if there is none. Git itself would overwrite an
-// ignored file without a warning.
-func findUnsavedFile(root string, changes []rawChange) string {
-	finder := unsavedFinder{root: root, deleted: map[string][]fs.FileInfo{}}
-	for _, change := range changes {
-		if change.status != 'D' {
-			continue
-		}
-		if info, err := os.Lstat(filepath.Join(root, change.path)); err == nil {
-			key := strings.ToLower(change.path)
-			finder.deleted[key] = append(finder.deleted[key], info)
-		}
-	}
-
-	for _, change := range changes {
-		// A snapshot does not include the files inside a submodule either.
-		replacesSubmodule := change.status == 'T' && change.oldMode == modeSubmodule
-		if change.status != 'A' && !replacesSubmodule {
-			continue
-		}
-		if file := finder.findAt(change); file != "" {
-			return file
-		}
-	}
-	return ""
-}
-
-// unsavedFinder looks for files on disk that are in the way of a restore.
-type unsavedFinder struct {
-	root string
-	// deleted holds the files that the restore deletes, which are saved and so are never
-	// in the way. The key is the path in lower case, because some file systems ignore case.
-	deleted map[string][]fs.FileInfo
-}
-
-func (f unsavedFinder) isDeleted(name string, info fs.FileInfo) bool {
-	return slices.ContainsFunc(f.deleted[strings.ToLower(name)], func(deleted fs.FileInfo) bool {
-		return os.SameFile(deleted, info)
-	})
-}
-
-// findAt returns a file that is in the way of a new entry. The file may be at the
-// entry's path, below that path, or in the place of one of the entry's directories.
-func (f unsavedFinder) findAt(change rawChange) string {
-	var name string
-	for part := range strings.SplitSeq(change.path, "/") {
-		name = path.Join(name, part)
-		info, err := os.Lstat(filepath.Join(f.root, name))
-		if err != nil {
-			return "" // Either nothing is there, or git cannot reach the path to overwrite it.
-		}
-		if info.IsDir() {
-			continue
-		}
-		if f.isDeleted(name, info) {
-			return ""
-		}
-		return name
-	}
-
-	if change.newMode == modeSubmodule {
-		return "" // Git leaves an existing directory alone when it adds a submodule.
-	}
-	return f.findUnder(name)
-}
-
-// findUnder returns a file under dir that the restore does not delete, or "". A path
-// that cannot be read counts as such a file.
-func (f unsavedFinder) findUnder(dir string) string {
-	var found string
-	absDir := filepath.Join(f.root, dir)
-	// Walk cannot fail, because the callback returns no error.
-	_ = filepath.Walk(absDir, func(file string, info fs.FileInfo, err error) error {
-		name := path.Join(dir, strings.TrimPrefix(file, absDir))
-		if err == nil && (info.IsDir() || f.isDeleted(name, info)) {
-			return nil
-		}
-		found = name
-		return fs.SkipAll
-	})
-	return found
 }

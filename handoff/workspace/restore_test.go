@@ -35,12 +35,12 @@ func TestRestore(t *testing.T) {
 			present := r.snapshot("handoff.md")
 			now := hashFiles(t, r.Root, ".git/objects")
 
-			must(t, r.Restore(t.Context(), present, target.Tree))
+			must(t, r.Restore(t.Context(), present, target.Tree, Originals{}))
 			equal(t, "files", hashFiles(t, r.Root, ".git"), then)
 			restored := r.snapshot("handoff.md")
 			equal(t, "tree", restored.Tree, target.Tree)
 
-			must(t, r.Restore(t.Context(), restored, present.Tree))
+			must(t, r.Restore(t.Context(), restored, present.Tree, Originals{}))
 			equal(t, "files and git directory once undone", hashFiles(t, r.Root, ".git/objects"), now)
 		})
 	}
@@ -70,7 +70,7 @@ func TestRestoreRefusesWithoutChangingAnything(t *testing.T) {
 			present := r.snapshot()
 			r.sh(tt.late)
 			before := hashFiles(t, r.Root, ".git/objects")
-			wantFault(t, r.Restore(t.Context(), present, target.Tree), fault.Conflict, tt.reason)
+			wantFault(t, r.Restore(t.Context(), present, target.Tree, Originals{}), fault.Conflict, tt.reason)
 			equal(t, "repository", hashFiles(t, r.Root, ".git/objects"), before)
 		})
 	}
@@ -82,7 +82,7 @@ func TestRestoreReportsAFileThatItCannotRemove(t *testing.T) {
 		target := r.snapshot()
 		r.sh("touch d/x; chmod 500 d")
 		defer r.sh("chmod 700 d")
-		if err := r.Restore(t.Context(), r.snapshot(), target.Tree); err == nil || !strings.Contains(err.Error(), "d/x") {
+		if err := r.Restore(t.Context(), r.snapshot(), target.Tree, Originals{}); err == nil || !strings.Contains(err.Error(), "d/x") {
 			t.Errorf("got %v, want an error that names d/x", err)
 		}
 	})
@@ -92,7 +92,7 @@ func TestRestoreKeepsAPrivateFilePrivate(t *testing.T) {
 	r := newRepo(t, "commit key; commit run; chmod +x run")
 	target := r.snapshot()
 	r.sh("echo edited >>key; echo edited >>run; chmod 600 key run")
-	must(t, r.Restore(t.Context(), r.snapshot(), target.Tree))
+	must(t, r.Restore(t.Context(), r.snapshot(), target.Tree, Originals{}))
 	for name, want := range map[string]fs.FileMode{"key": 0o600, "run": 0o700} {
 		info, err := os.Stat(r.abs(name))
 		must(t, err)
