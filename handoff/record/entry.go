@@ -40,6 +40,14 @@ const (
 	Notes Kind = "notes"
 )
 
+// Injected is text in the user's role that the user did not type, such as a prompt
+// that the model scheduled for itself. It is never stored. A transcript gives it so
+// that the same text, when a hook reports it as a prompt, is not taken for the user's.
+const Injected Kind = "injected"
+
+// StoredKinds lists the kinds that a record can hold.
+var StoredKinds = []Kind{Prompt, Refusal, Answer, Plan, Message, Reply, Todos, Summary, Command, Edit, Notes}
+
 // IsUsers reports whether entries of this kind carry the user's authority.
 func (k Kind) IsUsers() bool {
 	return k == Prompt || k == Refusal || k == Answer || k == Plan || k == Message

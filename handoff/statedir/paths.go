@@ -77,6 +77,9 @@ func Originals(stateDir, task, name string) string {
 // Replaced returns the folder that keeps the states that `stepseal recover` replaced.
 func Replaced(stateDir string) string { return filepath.Join(stateDir, replacedName) }
 
+// Record returns the file that holds what was said and done in a task's conversations.
+func Record(stateDir, task string) string { return filepath.Join(stateDir, "record", task+".jsonl") }
+
 // TrustedConfigs returns the folder that records which configuration files a person has trusted.
 func TrustedConfigs(stateDir string) string { return filepath.Join(stateDir, "trusted") }
 
