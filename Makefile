@@ -18,6 +18,21 @@ GEMINI := $(CACHE)/gemini-$(GEMINI_VERSION)/gemini
 NODE_VERSION := 22.22.3
 NODE := $(CACHE)/node-$(NODE_VERSION)/bin/node
 
+# The test runners whose reports stepseal reads.
+PYTEST_VERSION := 9.1.1
+PYTEST := $(CACHE)/pytest-$(PYTEST_VERSION)/bin/pytest
+JEST_VERSION := 30.5.2
+JEST := $(CACHE)/jest-$(JEST_VERSION)/node_modules/.bin/jest
+VITEST_VERSION := 5.1.2
+VITEST := $(CACHE)/vitest-$(VITEST_VERSION)/node_modules/.bin/vitest
+RUST_VERSION := 1.96.0
+CARGO := $(CACHE)/rust-$(RUST_VERSION)/bin/cargo
+
+RUNNERS := $(PYTEST) $(NODE) $(JEST) $(VITEST) $(CARGO)
+RUNNER_PATH := $(dir $(PYTEST)):$(dir $(NODE)):$(dir $(JEST)):$(dir $(VITEST)):$(dir $(CARGO))
+# The packages with tests that need the runners.
+RUNNER_PACKAGES := ./handoff/testreport ./handoff/verify
+
 HARNESSES := $(CLAUDE) $(CODEX) $(OPENCODE) $(PI) $(GEMINI) $(NODE)
 # go test, with the pinned harnesses in reach.
 REAL_TEST := STEPSEAL_TEST_CLAUDE=$(CLAUDE) STEPSEAL_TEST_CODEX=$(CODEX) STEPSEAL_TEST_OPENCODE=$(OPENCODE) \
@@ -33,7 +48,7 @@ export CGO_ENABLED := 0
 # Property tests draw the same cases on every run. Another seed draws others.
 export RAPID_SEED ?= 1
 
-.PHONY: build run install dist docs test lint conformance conformance-matrix torture race bench recordings screenshot
+.PHONY: build run install dist docs test lint runners conformance conformance-runners conformance-matrix torture race bench recordings screenshot
 
 build:
 	go build $(RELEASE) -o bin/stepseal ./cmd/stepseal
@@ -75,9 +90,15 @@ lint: $(GOLANGCI)
 
 # Real harnesses against a mock model, the screen model against tmux, and the workbench inside tmux.
 # TESTFLAGS='-run TestThereAndBack -v' picks some.
-conformance: $(HARNESSES)
+conformance: $(HARNESSES) conformance-runners
 	$(REAL_TEST) -timeout 45m -skip TestMatrix ./cmd/internal/e2e/conformance ./session/screen $(TESTFLAGS)
 	$(REAL_TEST) -run InsideTmux ./cmd/internal/e2e/screens $(TESTFLAGS)
+
+runners: $(RUNNERS)
+
+# Checks that run the real test runners.
+conformance-runners: $(RUNNERS)
+	STEPSEAL_TEST_RUNNERS=$(RUNNER_PATH) go test -tags conformance -count 1 -timeout 30m $(RUNNER_PACKAGES) $(TESTFLAGS)
 
 # A switch between every ordered pair of harnesses.
 conformance-matrix: $(HARNESSES)
@@ -130,3 +151,15 @@ $(GEMINI):
 $(NODE):
 	@command -v micromamba >/dev/null || { echo 'Install micromamba, or pass NODE=/path/to/node for Node 22 or newer.' >&2; exit 1; }
 	micromamba create --quiet --yes --prefix $(CACHE)/node-$(NODE_VERSION) --channel conda-forge nodejs=$(NODE_VERSION)
+
+$(JEST):
+	$(NPM_INSTALL) --prefix $(CACHE)/jest-$(JEST_VERSION) jest@$(JEST_VERSION)
+
+$(VITEST):
+	$(NPM_INSTALL) --prefix $(CACHE)/vitest-$(VITEST_VERSION) vitest@$(VITEST_VERSION)
+
+$(PYTEST):
+	micromamba create --quiet --yes --prefix $(CACHE)/pytest-$(PYTEST_VERSION) --channel conda-forge python=3.13 pytest=$(PYTEST_VERSION)
+
+$(CARGO):
+	micromamba create --quiet --yes --prefix $(CACHE)/rust-$(RUST_VERSION) --channel conda-forge rust=$(RUST_VERSION)

@@ -8,8 +8,8 @@ import (
 
 // These commands succeed even when the command before them has failed.
 var (
-	passThroughFilters = []string{"cat", "head", "tail", "tee"}
-	alwaysSucceed      = []string{":", "echo", "printf", "true"}
+	passThroughFilters = []string{"cat", "cut", "head", "sed", "sort", "tail", "tee", "tr", "uniq", "wc"}
+	alwaysSucceed      = []string{":", "date", "echo", "printf", "pwd", "sleep", "true"}
 )
 
 // MaskingSuffix returns the end of a command line, such as "| tail", if it makes the
@@ -25,8 +25,7 @@ func MaskingSuffix(line string) string {
 	if slices.ContainsFunc(before, controlsExitStatus) {
 		return ""
 	}
-	name := programName(last)
-	if len(before) > 0 && slices.Contains(alwaysSucceed, name) {
+	if name := succeedingName(last); len(before) > 0 && name != "" {
 		return "; " + name
 	}
 	return maskingSuffixOf(last)
@@ -43,18 +42,30 @@ func maskingSuffixOf(s *syntax.Stmt) string {
 	}
 
 	name := programName(pair.Y)
-	succeeds := slices.Contains(alwaysSucceed, name)
+	succeeding := succeedingName(pair.Y)
 	switch {
 	case pair.Op == syntax.Pipe && slices.Contains(passThroughFilters, name):
 		return "| " + name
-	case pair.Op == syntax.OrStmt && succeeds:
-		return "|| " + name
-	case pair.Op == syntax.AndStmt && succeeds:
+	case pair.Op == syntax.OrStmt && succeeding != "":
+		return "|| " + succeeding
+	case pair.Op == syntax.AndStmt && succeeding != "":
 		return maskingSuffixOf(pair.X)
 	case pair.Op == syntax.AndStmt:
 		return maskingSuffixOf(pair.Y)
 	}
 	return ""
+}
+
+// succeedingName names a statement that always succeeds. It returns "" for any other.
+func succeedingName(s *syntax.Stmt) string {
+	words := wordsOf(s.Cmd)
+	switch {
+	case s.Negated || !succeeds(words):
+		return ""
+	case words[0] == "exit":
+		return "exit 0"
+	}
+	return words[0]
 }
 
 // controlsExitStatus reports whether a statement runs set or exit anywhere.
