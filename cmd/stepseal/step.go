@@ -61,6 +61,7 @@ func addStepFlags(flags *pflag.FlagSet, spec *contract.StepSpec) {
 	flags.DurationVar((*time.Duration)(&spec.Timeout), "timeout", 0, "the limit for each check (default 10m)")
 	flags.IntVar(&spec.Retries, "retries", 0, "how often to run a red check again; a late pass is recorded as flaky")
 	flags.BoolVar(&spec.Isolate, "isolate", false, "run the checks in a disposable copy")
+	flags.StringVar(&spec.Report, "report", "", "a JUnit XML `file` that the checks write, or a glob of them")
 	flags.StringVar(&spec.ExpectFail, "expect-fail", "", "seal when the checks fail with output that matches this `regex`")
 }
 
@@ -94,6 +95,7 @@ func stepEditCommand(a *app) *cobra.Command {
 			Timeout:      ifChanged(flags, "timeout", spec.Timeout),
 			Retries:      ifChanged(flags, "retries", spec.Retries),
 			Isolate:      ifChanged(flags, "isolate", spec.Isolate),
+			Report:       ifChanged(flags, "report", spec.Report),
 			ExpectFail:   ifChanged(flags, "expect-fail", spec.ExpectFail),
 			ChangesTests: ifChanged(flags, "changes-tests", withoutEmpty(spec.ChangesTests)),
 		}

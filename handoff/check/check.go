@@ -17,6 +17,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/proc"
+	"github.com/stepseal/stepseal/handoff/testreport"
 )
 
 // DefaultTimeout limits a check whose [Spec] sets no limit.
@@ -46,6 +47,10 @@ type Spec struct {
 	// Output, if set, receives the output as it arrives, unredacted. Calls never
 	// overlap, and no call is made after [Run] returns.
 	Output func([]byte)
+	// ReadTests asks for [Result.Tests].
+	ReadTests bool
+	// Report is a glob, relative to Dir, of JUnit files. Only those that the run writes are read.
+	Report string
 }
 
 // Result is the outcome of a check.
@@ -60,6 +65,10 @@ type Result struct {
 	// Problem says why the check could not run. If it is set, the result is
 	// neither a pass nor a failure.
 	Problem string
+	// Tests is what the test runners reported, unredacted.
+	Tests testreport.Report
+	// ReportProblem says why a JUnit file that the run wrote could not be read.
+	ReportProblem string
 }
 
 // Run runs a check with no input and no terminal. By the time it returns, the
@@ -70,11 +79,20 @@ func Run(ctx context.Context, spec Spec) Result {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errTimeout)
 	defer cancel()
 
+	var tests *testReader
+	if spec.ReadTests {
+		tests = newTestReader(spec)
+		spec.Env = tests.request.Env
+	}
+
 	started := time.Now()
 	output := &recorder{onOutput: spec.Output}
 	state, err := runShell(ctx, spec, output)
 
 	result := Result{Exit: -1, Duration: time.Since(started), Output: output.String()}
+	if tests != nil {
+		tests.read(&result)
+	}
 	switch {
 	case err == nil:
 		result.Exit = exitStatus(state)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"strconv"
 	"strings"
 	"syscall"
@@ -47,7 +48,7 @@ func TestRun(t *testing.T) {
 			var live strings.Builder
 			got := Run(t.Context(), Spec{Command: tt.command, Dir: t.TempDir(), Output: func(p []byte) { live.Write(p) }})
 			want := Result{Exit: tt.exit, Duration: got.Duration, Output: tt.output, Problem: tt.problem}
-			if got != want || live.String() != tt.output {
+			if !reflect.DeepEqual(got, want) || live.String() != tt.output {
 				t.Errorf("got %+v and live output %q, want %+v", got, &live, want)
 			}
 		})

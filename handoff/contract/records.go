@@ -57,6 +57,8 @@ type Evidence struct {
 	Exit     int           `json:"exit_code"`
 	Duration Duration      `json:"duration"`
 	Problem  string        `json:"problem,omitempty"` // why it is inconclusive
+	Tests    *TestCounts   `json:"tests,omitempty"`
+	Report   string        `json:"report,omitempty"` // the JUnit files that it was to write
 	Tries    int           `json:"tries"`
 	Flaky    bool          `json:"flaky,omitempty"` // it failed, then passed
 	Isolated bool          `json:"isolated,omitempty"`
@@ -78,6 +80,11 @@ func (e *Evidence) Describe() string {
 		text = fmt.Sprintf("`%s` passed", e.Command)
 	case Fail:
 		text = fmt.Sprintf("`%s` exited %d", e.Command, e.Exit)
+		if e.Tests.IsRed() && e.Exit == 0 {
+			text += ", but reported " + e.Tests.failureText()
+		} else if e.Tests.IsRed() {
+			text += " with " + e.Tests.failureText()
+		}
 	default:
 		text = fmt.Sprintf("`%s` is inconclusive: %s", e.Command, e.Problem)
 	}

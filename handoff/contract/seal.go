@@ -15,8 +15,9 @@ type CheckResult struct {
 	Tree     string     `json:"tree"`
 	Outcome  Outcome    `json:"outcome"`
 	// Expected is the step's ExpectFail pattern, if the check failed with output that matches it.
-	Expected string `json:"expected,omitempty"`
-	Flaky    bool   `json:"flaky,omitempty"`
+	Expected string      `json:"expected,omitempty"`
+	Flaky    bool        `json:"flaky,omitempty"`
+	Tests    *TestCounts `json:"tests,omitempty"`
 }
 
 // SealEvidence holds the results of running checks on one tree. The contract
@@ -76,6 +77,7 @@ func (e *SealEvidence) accept(c *Contract, isExpectedFailure func(CheckResult) b
 		seal := *s.Seal
 		seal.Tree = e.Tree
 		seal.Evidence = ids
+		seal.Tests = e.testsOf(ids)
 		seal.Flaky = seal.Flaky || flaky
 		seal.Elsewhere = false
 		s.Seal = &seal
@@ -153,6 +155,7 @@ func (op *Sealed) apply(c *Contract, ev Event) error {
 
 	seal.Proof = op.Proof
 	seal.TestsAccepted = op.TestsAccepted
+	seal.Tests = op.testsOf(seal.Evidence)
 	seal.Caveats = op.Caveats
 	if s.Seal != nil {
 		// Earlier caveats still apply. For example, a deleted test is still deleted.

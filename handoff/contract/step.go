@@ -34,6 +34,8 @@ type StepSpec struct {
 	Timeout Duration `json:"timeout,omitempty"`
 	Retries int      `json:"retries,omitempty"`
 	Isolate bool     `json:"isolate,omitempty"`
+	// Report is a glob of the JUnit files that the checks write.
+	Report string `json:"report,omitempty"`
 	// ExpectFail is a regular expression. The step is sealed when its checks
 	// fail with output that matches.
 	ExpectFail string `json:"expect_fail,omitempty"`
@@ -59,8 +61,9 @@ type Step struct {
 
 // FailedAttempt says why the latest claim did not lead to a seal.
 type FailedAttempt struct {
-	Reason   string     `json:"reason"`
-	Evidence EvidenceID `json:"evidence,omitempty"`
+	Reason   string      `json:"reason"`
+	Evidence EvidenceID  `json:"evidence,omitempty"`
+	Tests    *TestCounts `json:"tests,omitempty"`
 }
 
 // SealBasis is the kind of evidence behind a seal.
@@ -82,6 +85,7 @@ type Seal struct {
 	Checkpoint CheckpointID `json:"checkpoint"` // where it was sealed
 	Tree       string       `json:"tree"`       // the tree it last passed on
 	Evidence   []EvidenceID `json:"evidence"`
+	Tests      *TestCounts  `json:"tests,omitempty"`     // what that evidence counted
 	Unchanged  bool         `json:"unchanged,omitempty"` // the step changed no file
 	Flaky      bool         `json:"flaky,omitempty"`     // it passed on a retry
 	Auditor    Route        `json:"auditor,omitempty"`   // the auditor that passed it, if any

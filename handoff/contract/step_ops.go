@@ -155,6 +155,7 @@ type EditStep struct {
 	Timeout      *Duration `json:"timeout,omitempty"`
 	Retries      *int      `json:"retries,omitempty"`
 	Isolate      *bool     `json:"isolate,omitempty"`
+	Report       *string   `json:"report,omitempty"`
 	ExpectFail   *string   `json:"expect_fail,omitempty"`
 	ChangesTests *Globs    `json:"changes_tests,omitempty"`
 }
@@ -195,10 +196,11 @@ func (op *EditStep) apply(c *Contract, ev Event) error {
 	setIfGiven(&s.Timeout, op.Timeout)
 	setIfGiven(&s.Retries, op.Retries)
 	setIfGiven(&s.Isolate, op.Isolate)
+	setIfGiven(&s.Report, op.Report)
 	setIfGiven(&s.ExpectFail, op.ExpectFail)
 	setListIfGiven(&s.ChangesTests, op.ChangesTests)
 
-	if !slices.Equal(old.Checks, s.Checks) || old.ExpectFail != s.ExpectFail {
+	if !slices.Equal(old.Checks, s.Checks) || old.ExpectFail != s.ExpectFail || old.Report != s.Report {
 		// Results of the old checks say nothing about the new ones.
 		s.Seal = nil
 		s.FailedAttempt = nil

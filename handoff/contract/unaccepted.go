@@ -60,6 +60,7 @@ func setChecks(c *Contract, s *Step, checks []string) {
 	s.Checks = checks
 	if len(checks) == 0 {
 		s.ExpectFail = ""
+		s.Report = ""
 	}
 	c.unseal(s)
 }

@@ -123,6 +123,16 @@ func (s *StepSpec) validate() error {
 		return fault.New(fault.Usage, "%d retries is out of range", s.Retries).Try("choose from 0 to %d", MaxRetries)
 	case s.ExpectFail != "" && len(s.Checks) == 0:
 		return fault.New(fault.Usage, "a step with no check cannot be expected to fail").Try("add --check")
+	case s.Report != "" && len(s.Checks) == 0:
+		return fault.New(fault.Usage, "a step with no check writes no report").Try("add --check, or give --report ''")
+	}
+	if path.IsAbs(s.Report) {
+		return fault.New(fault.Usage, "the report %q is outside the worktree", s.Report).Try("write it from the repository's root, like build/junit.xml")
+	}
+	if s.Report != "" {
+		if err := validateGlob(s.Report); err != nil {
+			return err
+		}
 	}
 	if s.ExpectFail != "" {
 		if err := noControlChars("expected failure")(s.ExpectFail); err != nil {

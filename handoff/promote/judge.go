@@ -190,7 +190,7 @@ func (s *submission) checkWork(ctx context.Context) error {
 		return nil
 	}
 
-	attempt := contract.FailedAttempt{Reason: failed.Reason, Evidence: failed.Evidence}
+	attempt := contract.FailedAttempt{Reason: failed.Reason, Evidence: failed.Evidence, Tests: failed.Tests}
 	switch {
 	case !failed.IsRed:
 		return s.Reject(ctx, contract.ByInconclusive, attempt)

@@ -22,6 +22,10 @@ func TestMaskAgreesWithTheShell(t *testing.T) {
 		"false || true":                  "|| true",
 		"false && echo ok || echo wrong": "|| echo",
 		"false; echo $?":                 "; echo",
+		"false; exit 0":                  "; exit 0",
+		"false || exit 0":                "|| exit 0",
+		"false || /bin/true":             "|| /bin/true",
+		"false | wc -l":                  "| wc",
 		"false &":                        "&",
 	} {
 		if got := MaskingSuffix(line); got != want {

@@ -26,7 +26,7 @@ var runnerCases = map[string][]runnerCase{
 		{"go test -cover ./good ./none", goGood},
 		{"cd good && go test", goGood},
 		{"GOFLAGS= go test ./good", "go test:  (uncounted)"},
-		{"make test", "go test: 3 passed, 2 skipped | TestAdd TestTable TestTable/one TestTable/zero"},
+		{"make test", "go test: 3 passed, 2 skipped | TestAdd TestAll TestTable TestTable/one TestTable/zero"},
 		{"go test ./bad", goBad},
 		{"go test -json ./bad", goBad},
 		{"go test ./bad || true", goBad},
@@ -105,7 +105,7 @@ var runnerCases = map[string][]runnerCase{
 		{"vitest run --globals broken", "vitest: tests failed to build or load"},
 		{"vitest run --globals good -t nothing", "vitest: 3 skipped (ran nothing)"},
 		{"vitest run --passWithNoTests nothing", "vitest: no test ran (ran nothing)"},
-		{"vitest run --globals --reporter=junit bad 2>/dev/null >report.xml; cat report.xml", "JUnit: 1 failed, 1 passed | fine | failing: calc > subtracts"},
+		{"vitest run --globals --reporter=junit --outputFile=report.xml bad >/dev/null 2>&1; cat report.xml", "JUnit: 1 failed, 1 passed | fine | failing: calc > subtracts"},
 	},
 	"node": {
 		{"node --test good.test.js", nodeGood},

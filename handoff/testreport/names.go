@@ -63,7 +63,7 @@ func (req Request) Read(text string) (report Report, usualOutput string) {
 	report = out.read()
 
 	lines := out.lines
-	if addedGo && slices.ContainsFunc(lines, goFraming.matches) {
+	if addedGo && (slices.ContainsFunc(lines, goFraming.matches) || slices.Contains(lines, goNoTests)) {
 		lines = out.withoutGoVerbosity()
 	}
 	if req.askedPytest && !isLaunchedWith(pytestReportFlag) {
@@ -78,6 +78,8 @@ func (req Request) Read(text string) (report Report, usualOutput string) {
 // environmentReset matches the commands that may keep a variable from reaching the runner.
 var environmentReset = newPattern(`\b(?:env|sudo|doas|unset)\s`)
 
+const goNoTests = "testing: warning: no tests to run"
+
 // withoutGoVerbosity rewrites the output of `go test -v` as plain go test prints it.
 func (out *output) withoutGoVerbosity() []string {
 	parts, isQuoted := out.goParts()
@@ -90,7 +92,7 @@ func (out *output) withoutGoVerbosity() []string {
 		hasFailure := slices.ContainsFunc(tests, func(test Test) bool { return test.Outcome == Failed })
 		hasBenchmark := slices.ContainsFunc(out.lines[part.first:next], goBenchmark.matches)
 		if part.summary != nil && part.summary[1] != "FAIL" && !hasFailure && !hasBenchmark && !stopped {
-			if n := len(lines); n > 1 && lines[n-2] == "testing: warning: no tests to run" {
+			if n := len(lines); n > 1 && lines[n-2] == goNoTests {
 				lines = lines[:n-2]
 			}
 			lines = append(lines, out.lines[part.last])

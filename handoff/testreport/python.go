@@ -130,6 +130,9 @@ func (out *output) unittestRuns() []run {
 			r.Counted = true
 			r.Passed = max(number(count[1])-r.Failed-r.Skipped, 0)
 		}
+		if len(out.command.runners) == 1 {
+			b.body = out.lines[:b.last] // An earlier summary was only a test's output.
+		}
 		r.readUnittestLines(b.body)
 		r.Broken = r.Broken && verdict[1] == "FAILED"
 		runs = append(runs, r)

@@ -83,7 +83,10 @@ func (out *output) tapStreams() []*tapStream {
 		current.last = i
 		current.bailedOut = current.bailedOut || isBailOut
 		if plan != nil {
-			current.planned = number(plan[1])
+			// A plan that follows the results was counted from them, so another number is no plan.
+			if planned := number(plan[1]); current.results == 0 || planned == current.results || current.isNumbered {
+				current.planned = planned
+			}
 		} else if isResult {
 			current.results++
 			current.isNumbered = result[3] != ""

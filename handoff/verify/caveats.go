@@ -31,14 +31,20 @@ func (v *Verification) warnOfChangedTests(changes []workspace.Change) {
 }
 
 // warnOfHiddenFailures names the endings, such as `|| true`, that let a check
-// pass although its tests failed.
+// pass although its tests failed. It leaves out a check whose test runner was
+// heard to the end, because a failure there would have been seen.
 func (v *Verification) warnOfHiddenFailures() {
 	commands := v.Contract.Commands()
 	if v.Step != nil {
 		commands = slices.Concat(v.Step.Checks, v.Contract.Checks)
 	}
+	wasHeard := func(command string) bool {
+		return slices.ContainsFunc(v.checks.results, func(res *result) bool {
+			return res.Command == command && res.report.Found() && !res.report.Cut
+		})
+	}
 	for _, command := range commands {
-		if ending := shell.MaskingSuffix(command); ending != "" {
+		if ending := shell.MaskingSuffix(command); ending != "" && !wasHeard(command) {
 			v.addCaveat("a check ends in " + view.CodeSpan(ending) + ", so it passes even if the command before that fails")
 		}
 	}

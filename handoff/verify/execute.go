@@ -25,7 +25,7 @@ func (r *runner) runOnce(ctx context.Context, required requiredCheck, res *resul
 	case r.checker != nil:
 		r.call.Progressf("running %s", view.CodeSpan(required.command))
 		res.Isolated = true
-		return r.checker(ctx, res.Tree, check.Spec{Command: required.command, Timeout: time.Duration(required.spec.Timeout)})
+		return r.checker(ctx, res.Tree, required.checkSpec())
 	case required.spec.Isolate:
 		return r.runInCopy(ctx, required, res.Tree)
 	}
@@ -56,16 +56,14 @@ func (r *runner) runCommand(ctx context.Context, required requiredCheck, dir str
 	defer r.run.live.stop()
 	r.ctl.Events.Publish(progress)
 
-	return check.Run(ctx, check.Spec{
-		Command: required.command,
-		Dir:     dir,
-		Timeout: time.Duration(required.spec.Timeout),
-		Env:     append(slices.Clone(r.call.Env), agentMarker),
-		Output: func(output []byte) {
-			r.run.live.write(output)
-			r.ctl.Events.Publish(progress)
-		},
-	})
+	spec := required.checkSpec()
+	spec.Dir = dir
+	spec.Env = append(slices.Clone(r.call.Env), agentMarker)
+	spec.Output = func(output []byte) {
+		r.run.live.write(output)
+		r.ctl.Events.Publish(progress)
+	}
+	return check.Run(ctx, spec)
 }
 
 // runInPlace runs a check in the working tree. Files that the check wrote are

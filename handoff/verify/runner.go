@@ -2,15 +2,15 @@ package verify
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/stepseal/stepseal/handoff/check"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/testreport"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
@@ -31,10 +31,11 @@ type runner struct {
 // the caller said so or because the snapshot does not cover every file.
 func (r *runner) mustRunAgain() bool { return r.rerun || len(r.Snapshot.Incomplete) > 0 }
 
-// result is evidence together with its redacted output.
+// result is evidence together with its redacted output, and all that its test runners reported.
 type result struct {
 	contract.Evidence
 	output string
+	report testreport.Report
 }
 
 // resultOf returns a check's result on the verification's tree. It comes from
@@ -70,7 +71,8 @@ func (r *runner) resultOf(ctx context.Context, required requiredCheck) (*result,
 }
 
 func (c requiredCheck) isAnsweredBy(evidence *contract.Evidence) bool {
-	return evidence.Command == c.command && (evidence.Isolated || !c.spec.Isolate)
+	return evidence.Command == c.command && (evidence.Isolated || !c.spec.Isolate) &&
+		(evidence.Report == c.spec.Report || c.spec.Report == "")
 }
 
 // reusableResult returns a check's latest result on this tree if that was a
@@ -89,7 +91,7 @@ func (r *runner) reusableResult(required requiredCheck) (*result, error) {
 			continue
 		}
 		if evidence.Outcome == contract.Pass && len(evidence.Incomplete) == 0 {
-			return &result{Evidence: evidence}, nil
+			return &result{Evidence: evidence, report: r.reportOf(evidence)}, nil
 		}
 		break
 	}
@@ -104,6 +106,7 @@ func (r *runner) execute(ctx context.Context, required requiredCheck, treeID str
 		Command:    required.command,
 		Tree:       treeID,
 		Isolated:   required.spec.Isolate,
+		Report:     required.spec.Report,
 		Incomplete: r.Snapshot.Incomplete,
 		By:         r.call.Actor,
 		At:         control.Now(),
@@ -120,7 +123,7 @@ func (r *runner) execute(ctx context.Context, required requiredCheck, treeID str
 		} else if err != nil {
 			return nil, err
 		}
-		res.setOutcome(ran, r.cleaner())
+		r.setOutcome(res, required, ran)
 		log.WriteString(res.output)
 
 		shouldRetry := res.Outcome == contract.Fail && res.Tries <= required.spec.Retries && !r.isExpectedFailure(res)
@@ -136,21 +139,6 @@ func (r *runner) execute(ctx context.Context, required requiredCheck, treeID str
 	return res, nil
 }
 
-func (res *result) setOutcome(ran check.Result, cleaner control.Cleaner) {
-	res.Exit = ran.Exit
-	res.Problem = ran.Problem
-	res.output = cleaner.Clean(ran.Output)
-	res.Duration = contract.Duration(ran.Duration.Round(time.Millisecond))
-	switch {
-	case ran.Problem != "":
-		res.Outcome = contract.Inconclusive
-	case ran.Exit == 0:
-		res.Outcome = contract.Pass
-	default:
-		res.Outcome = contract.Fail
-	}
-}
-
 // saveEvidence writes the log first, and then the record that points to it.
 func (r *runner) saveEvidence(ctx context.Context, res *result, log string) error {
 	_, err := r.ctl.Update(ctx, r.call, func(txn *control.Txn) error {
@@ -161,7 +149,7 @@ func (r *runner) saveEvidence(ctx context.Context, res *result, log string) erro
 		res.ID = last.ID + 1
 		res.Log = filepath.Join("evidence", txn.Task.String(), res.ID.String()+".log")
 		txn.Evidence = &res.Evidence
-		return r.ctl.WriteFile(res.Log, log)
+		return errors.Join(r.ctl.WriteFile(res.Log, log), r.saveReport(res))
 	})
 	return err
 }

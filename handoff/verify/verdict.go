@@ -98,7 +98,7 @@ func (v *Verification) recordFailedCheck(ctx context.Context, failed *FailedChec
 	return v.RecordFailure(ctx, verdict, &contract.NotSealed{
 		// At the task's end there is no step in hand, so the broken step takes the blame.
 		Step:          cmp.Or(v.stepID(), verdict.Broke),
-		FailedAttempt: contract.FailedAttempt{Reason: failed.Reason, Evidence: failed.Evidence},
+		FailedAttempt: contract.FailedAttempt{Reason: failed.Reason, Evidence: failed.Evidence, Tests: failed.Tests},
 		Failed:        failed.IsRed,
 	})
 }

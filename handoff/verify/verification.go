@@ -122,6 +122,7 @@ type FailedCheck struct {
 	Evidence contract.EvidenceID
 	// IsRed is false if the check could not run, and so says nothing about the work.
 	IsRed bool
+	Tests *contract.TestCounts
 
 	required requiredCheck
 	output   string
@@ -216,6 +217,7 @@ func (v *Verification) evaluate(required requiredCheck, res *result) *FailedChec
 		Reason:   reason,
 		Evidence: res.ID,
 		IsRed:    res.Outcome != contract.Inconclusive,
+		Tests:    res.Tests,
 		required: required,
 		output:   res.output,
 	}
@@ -231,7 +233,7 @@ func (v *Verification) SealEvidence(checkpoint contract.CheckpointID) contract.S
 		Caveats:    v.caveats,
 	}
 	for _, res := range v.checks.results {
-		proof := contract.CheckResult{Evidence: res.ID, Command: res.Command, Tree: res.Tree, Outcome: res.Outcome, Flaky: res.Flaky}
+		proof := contract.CheckResult{Evidence: res.ID, Command: res.Command, Tree: res.Tree, Outcome: res.Outcome, Flaky: res.Flaky, Tests: res.Tests}
 		if v.isExpectedFailure(res) {
 			proof.Expected = v.Step.ExpectFail
 		}

@@ -73,6 +73,7 @@ func StepSpecText(s *contract.StepSpec) string {
 	add(s.Risk != "", s.Risk+" risk")
 	add(s.Timeout > 0, "timeout "+s.Timeout.String())
 	add(s.Retries > 0, fmt.Sprintf("retries %d", s.Retries))
+	add(s.Report != "", "report "+CodeSpan(s.Report))
 	add(s.Isolate, "run in a copy")
 	return strings.Join(parts, "; ")
 }

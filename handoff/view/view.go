@@ -29,11 +29,13 @@ type Step struct {
 	// Proof and Caveats repeat those of the seal.
 	Proof   contract.Proof `json:"proof,omitempty"`
 	Caveats []string       `json:"caveats"`
+	// Tests is what the runners reported for its failure or its seal. It is null if they counted nothing.
+	Tests *contract.TestCounts `json:"tests"`
 }
 
 // NewStep describes a step for a client.
 func NewStep(step contract.Step, fresh bool) Step {
-	shown := Step{Step: step, Fresh: fresh, Caveats: []string{}}
+	shown := Step{Step: step, Fresh: fresh, Caveats: []string{}, Tests: step.LatestTests()}
 	if step.Seal != nil {
 		shown.Proof = step.Seal.Proof
 		shown.Caveats = append(shown.Caveats, step.Seal.Caveats...)
