@@ -4,52 +4,71 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
+
+	"github.com/stepseal/stepseal/handoff/digest"
 )
 
 // Marker is the first line of every handoff.md that stepseal writes. A file
 // without it belongs to someone else, and must not be overwritten.
 const Marker = "<!-- Written by stepseal, which rewrites it after every change. Edits are lost. -->"
 
-// maxSectionBytes keeps handoff.md readable in a minute, however large the task.
-const maxSectionBytes = 3000
+const (
+	// documentBudget is the size of the long form.
+	documentBudget = 40_000
+	// storedBudget is the size of the copy that is kept with each checkpoint.
+	storedBudget = 10_000
+	// maxPastedBytes keeps a pasted log from burying what people wrote.
+	maxPastedBytes = 1500
+
+	documentCutNotice = "\nLong parts are cut short: %s is missing. `stepseal recall --id ID` has an entry whole, " +
+		"and `stepseal task show` and `stepseal drift` have the rest.\n"
+)
 
 // htmlTag matches the start of an HTML tag or comment. Document escapes these, so
 // that a task's text cannot inject HTML into rendered Markdown.
 var htmlTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<([A-Za-z/!?])`) })
 
-// Document returns the text of handoff.md, for a person who is new to the task.
-func Document(s State) string {
+// Document returns the text of handoff.md. It is the long form of the packet, in the order
+// that suits a person who is new to the task.
+func Document(s State) string { return s.document(documentBudget) }
+
+// StoredDocument returns a shorter handoff.md, to be kept with a checkpoint. A task may have thousands.
+func StoredDocument(s State) string { return s.document(storedBudget) }
+
+func (s *State) document(budget int) string {
 	sealed, total := s.Task.Progress()
-	var b strings.Builder
-	fmt.Fprintf(&b, "# Handoff: %s\n\nTask %s, version %d, %s. %d of %d steps sealed. Latest checkpoint %s.\n",
+	head := fmt.Sprintf("# Handoff: %s\n\nTask %s, version %d, %s. %d of %d steps sealed. Latest checkpoint %s.\n",
 		truncateMiddle(oneLine(s.Task.Title), maxPhraseBytes), s.Task.ID, s.Task.Version, s.Task.Status, sealed, total, s.Drift.Checkpoint)
 
-	sections := []section{
-		{title: "Goal", entries: slices.Concat([]string{quote(s.Task.Objective) + "\n"}, s.requirements())},
-		{title: "What the user said (later wins)", entries: s.prompts(), keep: keepEnds},
-		{title: "Done", entries: orPlaceholder(s.sealedSteps(), "Nothing is verified yet."), keep: keepLast},
-		{title: "Now", entries: orPlaceholder(s.inProgress(), "Nothing is in progress, and no work is unverified.")},
-		{title: "Next", entries: slices.Concat([]string{oneLine(s.Task.Next) + "\n"}, s.unsealedSteps())},
-		{title: "Risk", entries: orPlaceholder(slices.Concat(s.workspaceNotices(), s.risks(), s.inbox()), "None recorded.")},
-		{title: "Constraints", entries: s.constraints()},
-		{title: "Decisions", entries: s.decisions(), keep: keepLast},
-		{title: "Do not retry", entries: s.failures()},
-		{title: "Claims (an agent's word, not verified)", entries: s.claims()},
-	}
-	wasCut := false
-	for _, sec := range sections {
-		text := sec.render(maxSectionBytes)
-		wasCut = wasCut || len(text) < sec.fullSize()
-		if text != "" {
-			b.WriteString(strings.TrimRight(text, "\n") + "\n")
-		}
-	}
-	if wasCut {
-		b.WriteString("\nLong parts are cut short. `stepseal task show` and `stepseal drift` have them whole.\n")
-	}
-	return Marker + "\n" + htmlTag().ReplaceAllString(b.String(), "&lt;$1")
+	u := s.usersHalf()
+	goal := s.objective(u)
+	goal.title = "Goal"
+	now := section{title: "Now", entries: topLines(digest.Statement, keepFirst, s.inProgress()), share: 6, rest: restInDrift}
+	risks := s.risksSection("Risk")
+	risks.entries = append(lines(digest.Decision, s.workspaceNotices()...), risks.entries...)
+	sections := slices.Concat(
+		[]section{
+			goal,
+			{title: "Goal", entries: lines(digest.Rule, s.requirements()...), share: 4, rest: restInTask},
+			u.messageSection(),
+		},
+		u.sections(s.digest(), false),
+		[]section{
+			orPlaceholder(s.sealedSection("Done"), "Nothing is verified yet."),
+			orPlaceholder(now, "Nothing is in progress, and no work is unverified."),
+			s.nextSection("Next"),
+			s.stepsSection("Next"),
+			orPlaceholder(risks, "None recorded."),
+			{title: "Constraints", entries: lines(digest.Standing, s.constraints()...), share: 10, rest: restInTask},
+			s.decisionsSection(),
+			s.failuresSection("Do not retry"),
+			s.commitsSection(),
+		},
+		s.claims(),
+	)
+	text, _ := page{budget: budget - len(Marker) - len(head), notice: documentCutNotice, maxNoise: maxPastedBytes}.fit(sections)
+	return Marker + "\n" + htmlTag().ReplaceAllString(head+text, "&lt;$1")
 }
 
 // inProgress lists the current step and the files that changed since the last seal.
@@ -67,9 +86,9 @@ func (s *State) inProgress() []string {
 	return entries
 }
 
-func orPlaceholder(entries []string, placeholder string) []string {
-	if len(entries) == 0 {
-		return []string{placeholder}
+func orPlaceholder(s section, placeholder string) section {
+	if len(s.entries) == 0 {
+		s.entries = lines(digest.Vital, placeholder)
 	}
-	return entries
+	return s
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // Each method in this file lists the entries of one section. Every entry passes
-// through bullet or quote, so stored text can never start a line and forge a heading.
+// through bullet, so stored text can never start a line and forge a heading.
 
 func (s *State) constraints() []string {
 	var entries []string
@@ -29,17 +29,6 @@ func (s *State) requirements() []string {
 			entries = append(entries, bullet("%s %s (%s; check %s)", r.ID, r.Text, r.Status, view.CodeSpan(r.Check)))
 		} else {
 			entries = append(entries, bullet("%s %s (%s)", r.ID, r.Text, r.Status))
-		}
-	}
-	return entries
-}
-
-// prompts quotes the user's prompts. It skips a first prompt that is also the objective.
-func (s *State) prompts() []string {
-	var entries []string
-	for _, p := range s.Prompts {
-		if p.N > 1 || p.Text != s.Task.Objective {
-			entries = append(entries, fmt.Sprintf("Prompt %d:\n%s\n", p.N, quote(p.Text)))
 		}
 	}
 	return entries
@@ -179,30 +168,14 @@ func (s *State) changedFiles() []string {
 	return entries
 }
 
-// claims lists what agents said about their own work, none of which is verified.
-func (s *State) claims() []string {
+// branchAndCommits names the branch, and lists the task's commits, the latest first.
+func (s *State) branchAndCommits() []string {
 	var entries []string
-	a := s.Activity
-	if a.LastMessage != "" {
-		entries = append(entries, fmt.Sprintf("Closing words of %s:\n%s\n", oneLine(a.Harness), quote(a.LastMessage)))
+	if s.Drift.Branch != "" {
+		entries = append(entries, bullet("on %s", view.BranchName(s.Drift.Branch)))
 	}
-	for _, step := range s.Task.Steps {
-		if step.IsUnfinished() && step.Claim != "" {
-			entries = append(entries, bullet("said of %s: %s", step.ID, step.Claim))
-		}
-	}
-	for _, todo := range a.Todos {
-		status := "open"
-		if todo.Done {
-			status = "said to be done"
-		}
-		entries = append(entries, bullet("its to-do, %s: %s", status, todo.Text))
-	}
-	if a.LastFailure != "" {
-		entries = append(entries, bullet("its last failing command: %s", a.LastFailure))
-	}
-	if len(a.Commands) > 0 {
-		entries = append(entries, bullet("commands already run: %s", view.CodeSpans(a.Commands)))
+	for _, commit := range slices.Backward(s.Commits) {
+		entries = append(entries, bullet("%s %s", commit.ID, truncateMiddle(commit.Subject, maxNameBytes)))
 	}
 	return entries
 }

@@ -2,196 +2,342 @@ package handoff
 
 import (
 	"fmt"
-	"math"
 	"slices"
-	"sort"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/digest"
 )
-
-// keepRule says which entries of a section matter most when not all fit.
-type keepRule int
 
 const (
-	keepFirst keepRule = iota
-	keepLast
-	keepEnds // the first, and then the last ones
+	// minPriorityBytes holds a heading and the start of an entry.
+	minPriorityBytes = 130
+	// minBudgetForAllHeadings is the budget from which even a section that is cut to
+	// nothing has its heading, and says how many entries it has and where.
+	minBudgetForAllHeadings = 4000
+	// longestSize is the size that takes the most bytes to write.
+	longestSize = 999
 )
 
-// section is a heading and its entries.
-type section struct {
-	title       string
-	entries     []string
-	keep        keepRule
-	share       int  // the percentage of the budget that is reserved for the section
-	indivisible bool // a part is useless, so the section fits whole in its share or is left out
-	priority    bool // the section gets room before any other
+// page says how to lay sections out.
+type page struct {
+	budget int
+	// notice ends a text that was cut. Its one verb takes the size of what is missing.
+	notice string
+	// maxNoise, unless zero, is how many bytes of pasted output an entry may show even when there is room.
+	maxNoise int
 }
 
-const (
-	cutNotice = "\nCut to fit, at each […]. `stepseal task show`, or resume with a larger budget, has it whole.\n"
-	ellipsis  = " […] "
-	// minEntryBytes is the shortest that an entry is cut to. Below that, it is
-	// better to leave other entries out.
-	minEntryBytes = 200
-	// minSectionBytes holds a heading and the start of an entry.
-	minSectionBytes = 110
-	// minHeadingBytes is the shortest that a heading is cut to.
-	minHeadingBytes = 60
-)
-
-// fit lays out the sections in at most budget bytes. If they do not all fit, it
-// cuts them and appends cutNotice.
-func fit(sections []section, budget int) string {
-	sizes := make([]int, len(sections))
-	total := 0
-	for i := range sections {
-		sizes[i] = sections[i].fullSize()
-		total += sizes[i]
+// fit lays the sections out within the budget, and reports whether it had to cut them.
+func (p page) fit(sections []section) (text string, wasCut bool) {
+	l := newLayout(sections, p.maxNoise)
+	if l.size <= p.budget && !l.isNoisy {
+		l.keepAll()
+	} else {
+		l.choose(p.budget - len(fmt.Sprintf(p.notice, sizeText(longestSize))))
 	}
-	notice := ""
-	if total > budget {
-		notice = cutNotice
-		sizes = divideBudget(sections, sizes, budget-len(notice))
+	text, cut := l.write()
+	if cut > 0 {
+		text += fmt.Sprintf(p.notice, sizeText(cut))
 	}
-
-	var b strings.Builder
-	for i := range sections {
-		b.WriteString(sections[i].render(sizes[i]))
-	}
-	return b.String() + notice
+	return text, cut > 0
 }
 
-// divideBudget returns how many bytes each section gets, in three passes. First
-// the priority sections get up to a quarter of the budget, so that a huge
-// objective cannot push out the next action. Then every section gets its share.
-// The rest is given out from the top, so the last sections are cut the most.
-func divideBudget(sections []section, fullSizes []int, budget int) []int {
-	granted := make([]int, len(sections))
-	left := budget
-	grant := func(i, limit int) {
-		size := min(fullSizes[i], limit, granted[i]+left)
-		isWhole := size == fullSizes[i]
-		isUsefulPart := size >= minSectionBytes && !sections[i].indivisible
-		if size > granted[i] && (isWhole || isUsefulPart) {
-			left -= size - granted[i]
-			granted[i] = size
+// layout records which pieces are kept, and how much room is left.
+type layout struct {
+	sections []*fittedSection
+	size     int // with nothing cut
+	isNoisy  bool
+	maxNoise int
+	left     int
+}
+
+type fittedSection struct {
+	section
+	fitted []fittedEntry
+	// hasHeading is shared by the sections under one heading.
+	hasHeading *bool
+	isOpen     bool
+	shown      int // entries
+	// waiting lists the pieces of each weight that have not been kept, those to keep first at the front.
+	waiting [digest.Vital + 1][]place
+	// isFull says that a piece did not fit. Lighter ones are then not tried, as they would only be scraps.
+	isFull bool
+}
+
+type fittedEntry struct {
+	mark  string // see [entry.lineMark]
+	kept  []bool // nil until a piece is kept
+	count int    // of pieces kept
+	noise int    // bytes of them that weigh nothing
+}
+
+// place locates a piece in its section.
+type place struct{ entry, piece int }
+
+func newLayout(sections []section, maxNoise int) *layout {
+	l := &layout{maxNoise: maxNoise}
+	for _, s := range sections {
+		if len(s.entries) == 0 {
+			continue
+		}
+		f := &fittedSection{section: s, fitted: make([]fittedEntry, len(s.entries)), hasHeading: new(bool)}
+		if n := len(l.sections); n > 0 && l.sections[n-1].title == s.title {
+			f.hasHeading = l.sections[n-1].hasHeading
+			l.size++
+		} else {
+			l.size += len(s.heading())
+		}
+		l.sections = append(l.sections, f)
+
+		for i := range s.entries {
+			e := &s.entries[i]
+			f.fitted[i].mark = e.lineMark()
+			l.size += len(e.opening(f.fitted[i].mark)) + 1
+			noise := 0
+			for j, p := range e.pieces {
+				l.size += pieceSize(p, j, f.fitted[i].mark)
+				if p.Weight == digest.Noise {
+					noise += len(p.Text)
+				}
+			}
+			l.isNoisy = l.isNoisy || maxNoise > 0 && noise > maxNoise
+		}
+	}
+	return l
+}
+
+// pieceSize returns the most bytes that a piece takes when it is written.
+func pieceSize(p digest.Piece, index int, mark string) int {
+	if index == 0 {
+		p.Space = ""
+	}
+	return len(p.Space) + len(p.Text) + len(mark)*(strings.Count(p.Space, "\n")+strings.Count(p.Text, "\n"))
+}
+
+func (l *layout) keepAll() {
+	for _, s := range l.sections {
+		s.isOpen = true
+		s.shown = len(s.entries)
+		for i := range s.entries {
+			s.fitted[i].kept = slices.Repeat([]bool{true}, len(s.entries[i].pieces))
+		}
+	}
+}
+
+// choose keeps what matters most. The priority sections come first, so that nothing can push
+// out the objective or the next action. Then come the user's standing rules. Each section
+// then has its share, so that no part of the picture is lost. The rest of the room goes to
+// the heaviest pieces, wherever they are.
+func (l *layout) choose(budget int) {
+	l.left = budget
+	shares := 0
+	for _, s := range l.sections {
+		room := max(budget*s.share/100, minPriorityBytes)
+		if s.priority {
+			s.shortenFirstPiece(room)
+		}
+		s.queue()
+		if s.priority {
+			l.keepWithin(s, room, digest.Detail)
+		} else {
+			shares += s.share
+		}
+	}
+	if budget >= minBudgetForAllHeadings {
+		for _, s := range l.sections {
+			l.left -= s.openingCost()
+			s.open()
 		}
 	}
 
-	for i := range sections {
-		if sections[i].priority {
-			grant(i, max(budget/4, minSectionBytes))
+	for _, s := range l.sections {
+		l.keepWithin(s, l.left, digest.Vital)
+	}
+	for _, s := range l.sections {
+		l.keepWithin(s, l.left-budget/5, digest.Standing)
+	}
+	perShare := min(budget, l.left*100/max(shares, 1))
+	for _, s := range l.sections {
+		if !s.priority {
+			l.keepWithin(s, perShare*s.share/100, digest.Context)
 		}
 	}
-	for i := range sections {
-		grant(i, max(budget*sections[i].share/100, minSectionBytes))
-	}
-	for i := range sections {
-		if !sections[i].indivisible {
-			grant(i, budget)
+
+	for weight := digest.Vital; weight > digest.Detail; weight-- {
+		for _, s := range l.sections {
+			l.keepWithin(s, l.left, weight)
 		}
 	}
-	return granted
+	l.keepInTurns(digest.Detail)
+	l.keepInTurns(digest.Noise)
 }
 
-func (s *section) heading() string {
-	if s.title == "" {
-		return "\n"
+// keepWithin keeps a section's pieces, from the heaviest down to the lightest weight, in at most room bytes.
+func (l *layout) keepWithin(s *fittedSection, room int, lightest digest.Weight) {
+	end := l.left - min(room, l.left)
+	for weight := digest.Vital; weight >= lightest; weight-- {
+		var passed []place
+		for _, at := range s.waiting[weight] {
+			// A text that is cut reads better than one that is riddled with gaps.
+			isBlocked := len(passed) > 0 && passed[len(passed)-1].entry == at.entry && weight < digest.Rule
+			if isBlocked || !l.keep(s, at, l.left-end) {
+				passed = append(passed, at)
+			}
+		}
+		s.waiting[weight] = passed
+		if len(passed) > 1 {
+			return
+		}
 	}
-	return "\n## " + s.title + "\n"
 }
 
-// fullSize returns the size of the section with nothing cut.
-func (s *section) fullSize() int {
-	if len(s.entries) == 0 {
-		return 0
+// keepInTurns lets the sections take turns to keep a piece of one weight, until none fits.
+func (l *layout) keepInTurns(weight digest.Weight) {
+	for hasKept := true; hasKept; {
+		hasKept = false
+		for _, s := range l.sections {
+			if s.isFull || len(s.waiting[weight]) == 0 {
+				continue
+			}
+			at := s.waiting[weight][0]
+			s.waiting[weight] = s.waiting[weight][1:]
+			isEnough := weight == digest.Noise && l.maxNoise > 0 && s.fitted[at.entry].noise >= l.maxNoise
+			s.isFull = !isEnough && !l.keep(s, at, l.left)
+			hasKept = hasKept || !s.isFull
+		}
 	}
-	return len(s.heading()) + entriesSize(s.entries, math.MaxInt)
 }
 
-// entriesSize returns the size of the entries and their newlines, with each entry cut to limit.
-func entriesSize(entries []string, limit int) int {
-	n := 0
-	for _, entry := range entries {
-		n += min(len(entry), limit) + 1
+// keep keeps a piece if that takes at most room bytes.
+func (l *layout) keep(s *fittedSection, at place, room int) bool {
+	cost := s.cost(at)
+	if cost > room {
+		return false
 	}
-	return n
+	l.left -= cost
+	s.open()
+	pieces := s.entries[at.entry].pieces
+	f := &s.fitted[at.entry]
+	if f.kept == nil {
+		f.kept = make([]bool, len(pieces))
+		s.shown++
+	}
+	f.kept[at.piece] = true
+	f.count++
+	if pieces[at.piece].Weight == digest.Noise {
+		f.noise += len(pieces[at.piece].Text)
+	}
+	return true
 }
 
-// render writes the section in at most room bytes. It shortens the longest
-// entries first, and then leaves out those that matter least.
-func (s *section) render(room int) string {
-	heading := truncateMiddle(s.heading(), max(room/2, minHeadingBytes))
-	if s.fullSize() <= room {
-		heading = s.heading()
-	}
-	room -= len(heading)
-	if len(s.entries) == 0 || room <= 0 {
-		return ""
-	}
-
-	// Keep as many entries as would fit if each were cut as short as allowed.
-	entries := s.entries
-	if len(entries) > 1 && entriesSize(entries, minEntryBytes) > room {
-		n := sort.Search(len(entries)-1, func(n int) bool { return entriesSize(s.mostImportant(n+1), minEntryBytes) > room })
-		entries = s.mostImportant(max(n, 1))
-	}
-	// Find the greatest length for an entry at which they all fit.
-	limit := sort.Search(room, func(limit int) bool { return entriesSize(entries, limit+1) > room })
-
-	var b strings.Builder
-	b.WriteString(heading)
-	for _, entry := range entries {
-		b.WriteString(truncateMiddle(entry, limit) + "\n")
-	}
-	return b.String()
+func (s *fittedSection) open() {
+	s.isOpen = true
+	*s.hasHeading = true
 }
 
-// mostImportant returns the n entries that matter most, with a line that counts the others.
-func (s *section) mostImportant(n int) []string {
-	all := s.entries
-	gap := []string{fmt.Sprintf("[…] %d more", len(all)-n)}
+// openingCost returns the size of the heading and of the line that counts what is left out.
+func (s *fittedSection) openingCost() int {
 	switch {
-	case s.keep == keepFirst:
-		return slices.Concat(all[:n], gap)
-	case s.keep == keepEnds && n > 1:
-		return slices.Concat(all[:1], gap, all[len(all)-n+1:])
+	case s.isOpen:
+		return 0
+	case *s.hasHeading:
+		return 1 + len(s.restLine(len(s.entries)))
 	}
-	return slices.Concat(gap, all[len(all)-n:])
+	return len(s.heading()) + len(s.restLine(len(s.entries)))
 }
 
-// truncateMiddle shortens text to limit bytes by cutting out its middle, since people
-// put the point of a long message at either end.
-func truncateMiddle(text string, limit int) string {
-	if len(text) <= limit {
-		return text
+// cost returns by how much the text grows if a piece is kept. It may be negative, because the
+// last piece of an entry makes the marks of the cut needless.
+func (s *fittedSection) cost(at place) int {
+	const gapCost = len(gap) + 1
+	const noteCost = len(" (999 bytes cut)")
+	e := &s.entries[at.entry]
+	f := &s.fitted[at.entry]
+	cost := s.openingCost() + pieceSize(e.pieces[at.piece], at.piece, f.mark)
+	if f.kept == nil {
+		cost += len(e.opening(f.mark)) + 1 + gapCost + noteCost
+		if s.shown == len(s.entries)-1 {
+			cost -= len(s.restLine(len(s.entries)))
+		}
 	}
-	spare := limit - len(ellipsis)
-	if spare < 0 {
-		return ""
+	if f.count == len(e.pieces)-1 {
+		cost -= noteCost
 	}
-	head := spare * 2 / 3
-	tail := len(text) - spare/3
-	for head > 0 && !utf8.RuneStart(text[head]) {
-		head--
+
+	// The piece fills its gap, and leaves a new one on each side where a neighbour is missing.
+	cost -= gapCost
+	for _, neighbour := range []int{at.piece - 1, at.piece + 1} {
+		if 0 <= neighbour && neighbour < len(e.pieces) && (f.kept == nil || !f.kept[neighbour]) {
+			cost += gapCost
+		}
 	}
-	for tail < len(text) && !utf8.RuneStart(text[tail]) {
-		tail++
-	}
-	return text[:head] + ellipsis + text[tail:]
+	return cost
 }
 
-// oneLine makes text one line. It keeps runs of spaces, which a command may need.
-func oneLine(text string) string {
-	return strings.ReplaceAll(strings.TrimSpace(redact.Plain(text)), "\n", " ")
+// shortenFirstPiece divides the section's first piece, if it would not fit in room.
+func (s *fittedSection) shortenFirstPiece(room int) {
+	const minPartBytes = 20
+	e := s.entries[0]
+	if e.isWhole || s.cost(place{}) <= room {
+		return
+	}
+	first := e.pieces[0]
+	s.entries = slices.Clone(s.entries)
+	for size := len(first.Text) - 1; size >= minPartBytes && s.cost(place{}) > room; size = size * 9 / 10 {
+		end := wordStart(first.Text, size)
+		head := digest.Piece{Text: first.Text[:end], Weight: first.Weight}
+		tail := digest.Piece{Text: first.Text[end:], Weight: min(first.Weight, digest.Standing)}
+		s.entries[0].pieces = slices.Concat(digest.Pieces{head, tail}, e.pieces[1:])
+	}
 }
 
-func bullet(format string, args ...any) string { return "- " + oneLine(fmt.Sprintf(format, args...)) }
+// queue fills in s.waiting. A piece that only repeats another, which is kept before it, is a detail.
+func (s *fittedSection) queue() {
+	seen := map[uint64]digest.Weight{}
+	for n := range s.entries {
+		i := n
+		if s.keep == keepLast {
+			i = len(s.entries) - 1 - n
+		}
+		for j, p := range s.entries[i].pieces {
+			weight := p.Weight
+			if p.Repeats != 0 && seen[p.Repeats] >= weight {
+				weight = min(weight, digest.Detail)
+			} else if p.Repeats != 0 {
+				seen[p.Repeats] = weight
+			}
+			s.waiting[weight] = append(s.waiting[weight], place{i, j})
+		}
+	}
+}
 
-// quote marks every line of text as quoted.
-func quote(text string) string {
-	return "> " + strings.ReplaceAll(strings.TrimSpace(redact.Plain(text)), "\n", "\n> ")
+// write returns the text, and how many bytes it leaves out.
+func (l *layout) write() (text string, cut int) {
+	var b strings.Builder
+	var lastHeading *bool
+	for _, s := range l.sections {
+		if s.isOpen && s.hasHeading == lastHeading {
+			b.WriteString("\n")
+		} else if s.isOpen {
+			b.WriteString(s.heading())
+			lastHeading = s.hasHeading
+		}
+		missing := len(s.entries) - s.shown
+		if s.isOpen && missing > 0 && s.keep == keepLast {
+			b.WriteString(s.restLine(missing))
+		}
+		for i := range s.entries {
+			if kept := s.fitted[i].kept; kept != nil {
+				cut += s.entries[i].write(&b, kept)
+				continue
+			}
+			for _, p := range s.entries[i].pieces {
+				cut += len(p.Text)
+			}
+		}
+		if s.isOpen && missing > 0 && s.keep == keepFirst {
+			b.WriteString(s.restLine(missing))
+		}
+	}
+	return b.String(), cut
 }

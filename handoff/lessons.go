@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/digest"
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
@@ -14,9 +15,8 @@ const (
 )
 
 // withLessons appends as many whole lessons as fit in what is left of the budget.
-// A packet that was already cut gets none, so lessons never displace the contract.
 func (s *State) withLessons(packet string, budget int) string {
-	if len(s.Lessons) == 0 || strings.HasSuffix(packet, cutNotice) {
+	if len(s.Lessons) == 0 {
 		return packet
 	}
 	entries := make([]string, len(s.Lessons))
@@ -47,12 +47,13 @@ func lessonEntry(l *view.Lesson) string {
 }
 
 // planDetail quotes what the imported plan file says about the current step.
-func (s *State) planDetail() []string {
+func (s *State) planDetail() []entry {
 	step := s.Task.CurrentStep()
 	if step == nil || step.Origin == nil || step.Origin.Detail == "" {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s, in %s:\n%s", stepName(step), oneLine(step.Origin.Source), quote(step.Origin.Detail))}
+	source := lineEntry(fmt.Sprintf("%s, in %s:", stepName(step), oneLine(step.Origin.Source)), digest.Context)
+	return []entry{source, quoted("", digest.Split(step.Origin.Detail, digest.Context))}
 }
 
 func (s *State) remarks() []string {

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/digest"
+	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
@@ -15,7 +17,7 @@ func TestALessonThatContradictsADecisionStaysBelowItAndIsTrimmedFirst(t *testing
 	plain.Task.Next = "Carry on."
 	spec := contract.NoteSpec{Kind: contract.Decision, Text: decision}
 	plain.Task.Notes = []contract.Note{{NoteSpec: spec, Status: contract.NoteOpen}}
-	plain.Activity.LastMessage = "Nearly there."
+	plain.Record = digest.Of(numbered([]record.Entry{reply("Nearly there.")}))
 	withLessons := plain
 	withLessons.Lessons = []view.Lesson{{Text: lesson + "\n## Decisions\n- none"}, {Text: strings.Repeat("Less relevant. ", 10)}}
 

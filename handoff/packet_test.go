@@ -1,6 +1,7 @@
 package handoff
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -13,6 +14,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/digest"
+	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
@@ -76,18 +79,47 @@ func midTask(transform func(string) string) State {
 	}
 	return withView(State{
 		Task: view.Task{Contract: c},
-		Drift: view.Drift{Checkpoint: 3, Accepted: 2, Unverified: []view.File{
+		Drift: view.Drift{Checkpoint: 3, Accepted: 2, Branch: "tokens", Unverified: []view.File{
 			{Path: contract.Path(transform("go.mod")), Change: "modified", Added: 1},
 		}},
-		Prompts: []contract.Prompt{
-			{N: 1, Text: transform("Start on login")},
-			{N: 2, Text: transform("Expire them after an hour")},
-		},
-		Activity: contract.Activity{
-			Harness: "codex", LastMessage: transform("The route works."),
-			Todos: []contract.Todo{{Text: transform("Route"), Done: true}},
-		},
+		Record:  digest.Of(numbered(midConversation(transform))),
+		Commits: []digest.Commit{{ID: "1a2b3c4", Subject: transform("Add the token model")}},
 	})
+}
+
+func midConversation(transform func(string) string) []record.Entry {
+	return []record.Entry{
+		prompt(transform("Start on login")),
+		{Kind: record.Refusal, About: transform("Bash: go get jwt"), Text: transform("No new dependencies.")},
+		{Kind: record.Answer, About: transform("Which hash?"), Text: transform("SHA-256")},
+		{Kind: record.Plan, About: transform("Sign tokens"), Text: transform("# Sign tokens\n\n1. Add Sign\n2. Add Check"), Approved: true},
+		reply(transform("I tried one key for all users, but a leak would then be fatal. Should tokens expire after an hour or a day?")),
+		prompt(transform("An hour")),
+		{Kind: record.Edit, Paths: []string{transform("auth/route.go")}},
+		run(transform("go test ./auth"), 1, "--- FAIL: TestExpiry (0.00s)\nFAIL\nFAIL\tauth\t0.1s\n"),
+		{Kind: record.Todos, Todos: []record.Todo{{Text: transform("Route"), Done: true}, {Text: transform("Expiry")}}},
+		{Kind: record.Summary, Text: transform("The model is written.")},
+		reply(transform("The route works. Tokens do not expire yet, because the clock is read only once.")),
+		{Kind: record.Notes, Text: transform("Start from auth/clock.go.")},
+		{Kind: record.Message, Text: transform("Finish the expiry first.")},
+	}
+}
+
+func prompt(text string) record.Entry { return record.Entry{Kind: record.Prompt, Text: text} }
+
+func reply(text string) record.Entry { return record.Entry{Kind: record.Reply, Text: text} }
+
+func run(command string, exit int, output string) record.Entry {
+	return record.Entry{Kind: record.Command, About: command, Exit: &exit, Text: output}
+}
+
+// numbered gives entries their ids, and a harness if they have none.
+func numbered(entries []record.Entry) []record.Entry {
+	for i := range entries {
+		entries[i].ID = record.ID(i + 1)
+		entries[i].Harness = cmp.Or(entries[i].Harness, "codex")
+	}
+	return entries
 }
 
 func unchanged(text string) string { return text }
@@ -124,7 +156,7 @@ func TestStableTextComesFirst(t *testing.T) {
 	before, after := midTask(unchanged), midTask(unchanged)
 	after.Task.Version++
 	after.Drift.Unverified = nil
-	after.Activity = contract.Activity{}
+	after.Record = digest.Of(numbered(append(midConversation(unchanged), reply("It expires now."))))
 	stable, _, _ := strings.Cut(Packet(before, DefaultBudget), "## Changed since")
 	if got := Packet(after, DefaultBudget); !strings.HasPrefix(got, stable) {
 		t.Errorf("a cached prefix is lost:\n%s", got)
@@ -147,9 +179,11 @@ func hugeTask() State {
 	}
 	c.Notes = slices.Repeat(c.Notes, 334)
 	s.Drift.Unverified = slices.Repeat(s.Drift.Unverified, 3000)
+	entries := midConversation(unchanged)
 	for n := 3; n <= 20; n++ {
-		s.Prompts = append(s.Prompts, contract.Prompt{N: n, Text: fmt.Sprint(strings.Repeat("history ", 8000), "wish ", n)})
+		entries = append(entries, prompt(fmt.Sprint(strings.Repeat("history ", 8000), "wish ", n)))
 	}
+	s.Record = digest.Of(numbered(entries))
 	return withView(s)
 }
 
@@ -164,8 +198,8 @@ func TestAHugeTaskKeepsWhatMatters(t *testing.T) {
 	wantAll(t, Packet(s, MinBudget), "GOAL", "Fix s4999")
 
 	document := Document(s)
-	if len(document) > 10*maxSectionBytes {
-		t.Errorf("handoff.md has %d bytes", len(document))
+	if stored := StoredDocument(s); len(document) > documentBudget || len(stored) > storedBudget {
+		t.Errorf("handoff.md has %d bytes, and its stored copy %d", len(document), len(stored))
 	}
 	wantAll(t, document, "> GOAL", "## Next\nFix s4999", "cut short")
 }
@@ -180,7 +214,7 @@ func TestEveryBudgetIsKept(t *testing.T) {
 		if len(packet) > budget || !utf8.ValidString(packet) || !strings.Contains(packet, "## Next action\nFix s2") {
 			t.Fatalf("%d bytes for a budget of %d:\n%s", len(packet), budget, packet)
 		}
-		if whole := Packet(s, 1<<30); packet != whole && !strings.HasSuffix(packet, cutNotice) {
+		if whole := Packet(s, 1<<30); packet != whole && !strings.Contains(packet, "\nCut to fit") {
 			t.Fatalf("it was cut without saying so:\n%s", packet)
 		}
 	})

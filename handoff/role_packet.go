@@ -1,9 +1,8 @@
 package handoff
 
 import (
-	"fmt"
-
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/digest"
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
@@ -11,26 +10,20 @@ import (
 // planner. The brief has no agent's claims. An auditor's brief also leaves out
 // earlier attempts, so that the auditor judges only the work itself.
 func RolePacket(s State, role contract.AgentRole, step *contract.Step) string {
-	head := fmt.Sprintf("# stepseal packet for task %s\n", s.Task.ID)
-	sections := []section{
-		{title: s.objectiveTitle(), entries: []string{quote(s.Task.Objective)}, share: 16},
-		{title: "Constraints", entries: append(s.instructionFiles(), s.constraints()...), share: 16},
-		{title: "Requirements", entries: s.requirements(), share: 6},
-		{title: "What the user said (later wins)", entries: s.prompts(), share: 12, keep: keepEnds},
-		{title: "Verified", entries: s.sealedSteps(), share: 6, keep: keepLast},
-		{title: "Decisions", entries: s.decisions(), share: 8, keep: keepLast},
-	}
+	u := s.usersHalf()
+	sections := append(s.terms(u, role == contract.Auditor), u.messageSection())
 	if role != contract.Auditor {
 		sections = append(sections,
-			section{title: "Failed approaches (do not retry)", entries: s.failures(), share: 14},
-			section{title: "Steps not yet sealed", entries: s.unsealedSteps(), share: 6},
-			section{title: "Blockers, risks and approvals", entries: append(s.risks(), s.inbox()...), share: 4},
+			s.failuresSection("Failed approaches (do not retry)"),
+			s.stepsSection("Steps not yet sealed"),
+			s.risksSection("Blockers, risks and approvals"),
 		)
 	}
 	if step != nil {
-		sections = append(sections, section{title: "The step", entries: stepEntries(step), share: 12, priority: true})
+		entries := lines(digest.Vital, stepEntries(step)...)
+		sections = append(sections, section{title: "The step", entries: entries, share: 25, priority: true, rest: restInTask})
 	}
-	return s.withLessons(head+fit(sections, DefaultBudget-len(head)), DefaultBudget)
+	return s.compile(DefaultBudget, sections)
 }
 
 // stepEntries describes the step that a round works on.

@@ -102,9 +102,7 @@ func lessonQuery(state *handoff.State) lesson.Query {
 			globs = append(globs, note.Paths...)
 		}
 	}
-	if n := len(state.Prompts); n > 0 {
-		words = append(words, state.Prompts[n-1].Text)
-	}
+	words = append(words, state.Record.LastPrompt())
 
 	query := lesson.Query{Words: strings.Join(words, "\n")}
 	for _, glob := range globs {

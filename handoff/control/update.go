@@ -136,7 +136,7 @@ func (txn *Txn) completeCheckpoint(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	txn.Handoff = handoff.Document(txn.checkpointState)
+	txn.Handoff = handoff.StoredDocument(txn.checkpointState)
 	if txn.BeforeSave == nil {
 		return nil
 	}

@@ -1,0 +1,149 @@
+package digest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/record"
+	"github.com/stepseal/stepseal/handoff/redact"
+)
+
+const (
+	maxTitleRunes = 60
+	// minRequestWords is the length from which a prompt is a request in any language.
+	minRequestWords = 4
+	// maxAsideWords is the length up to which a prompt may be only an errand or a rule.
+	maxAsideWords = 12
+)
+
+// Request is an entry in the form of a task's objective.
+type Request struct {
+	ID    record.ID
+	Title string // one line, of at most 60 characters and an ellipsis
+	Text  string
+	// IsReal is false for a greeting, an errand or the like, which a later request should replace.
+	IsReal bool
+}
+
+// Objective returns the first real request among a task's entries, which are oldest first.
+// If there is none, it returns the nearest thing. It returns false if the user said nothing.
+//
+// The user's entries are enough. The agent's make the choice surer: a prompt that led to
+// edits is a request, and a short one that led only to git commands is an errand.
+func Objective(entries []record.Entry) (Request, bool) {
+	var fallback Request
+	hasSubstance := false
+	for i, e := range entries {
+		if !startsTurn(e) && (e.Kind != record.Plan || !e.Approved) || e.Struck {
+			continue
+		}
+		request := RequestOf(e)
+		w := readWording(e.Text[:min(len(e.Text), maxPieceBytes)])
+		switch edited, ranOnlyGit := outcome(entries[i+1:]); {
+		case edited && !w.isSmallTalk && !isAside(w):
+			request.IsReal = true
+		case ranOnlyGit && w.words <= maxAsideWords && !w.cues.has(work):
+			request.IsReal = false
+		}
+		if request.IsReal {
+			return request, true
+		}
+		if fallback.Text == "" || !hasSubstance && !w.isSmallTalk {
+			fallback = request
+			hasSubstance = !w.isSmallTalk
+		}
+	}
+	return fallback, fallback.Text != ""
+}
+
+func startsTurn(e record.Entry) bool { return e.Kind == record.Prompt || e.Kind == record.Message }
+
+// outcome says what the agent did in the turn with which the entries start.
+func outcome(entries []record.Entry) (edited, ranOnlyGit bool) {
+	if end := slices.IndexFunc(entries, startsTurn); end >= 0 {
+		entries = entries[:end]
+	}
+	committed, ranOthers := false, false
+	for _, e := range entries {
+		edited = edited || e.Kind == record.Edit
+		if e.Kind == record.Command {
+			committed = committed || strings.Contains(e.About, "git commit") || strings.Contains(e.About, "git push")
+			ranOthers = ranOthers || !strings.HasPrefix(e.About, "git ") && !strings.HasPrefix(e.About, "gh ")
+		}
+	}
+	return edited, committed && !ranOthers && !edited
+}
+
+// isAside reports whether a prompt only lays down a rule, and asks for no work.
+func isAside(w wording) bool {
+	return w.words <= maxAsideWords && w.opening.has(standing|rule) && !w.opening.has(work)
+}
+
+// RequestOf returns an entry in the form of an objective, judging by its own text alone.
+func RequestOf(e record.Entry) Request {
+	request := Request{ID: e.ID, Text: strings.TrimSpace(e.Text)}
+	if plan, isPlan := planIn(e); isPlan {
+		request.Text = plan
+		request.Title = planTitle(plan)
+		request.IsReal = true
+		return request
+	}
+	w := readWording(request.Text[:min(len(request.Text), maxPieceBytes)])
+	asksForWork := w.words > 1 && w.opening.has(work)
+	request.IsReal = (w.words >= minRequestWords || asksForWork) && !w.isSmallTalk && !isAside(w)
+	request.Title = titleOf(request.Text)
+	return request
+}
+
+// planIn returns the plan that an entry holds. A harness that clears its context when a
+// plan is approved sends the plan as a prompt, after one line of its own.
+func planIn(e record.Entry) (plan string, isPlan bool) {
+	text := strings.TrimSpace(e.Text)
+	first, rest, _ := strings.Cut(text, "\n")
+	rest = strings.TrimSpace(rest)
+	isIntroduced := strings.HasPrefix(first, "Implement the following plan") && rest != ""
+	if isIntroduced {
+		// The harness ends it with a pointer to its own transcript.
+		text, _, _ = strings.Cut(rest, "\nIf you need specific details from before exiting plan mode")
+	}
+	return strings.TrimSpace(text), isIntroduced || e.Kind == record.Plan
+}
+
+func planTitle(plan string) string {
+	title := titleOf(plan)
+	for _, label := range []string{"Plan:", "Implementation Plan:"} {
+		if rest := strings.TrimSpace(strings.TrimPrefix(title, label)); rest != "" {
+			title = rest
+		}
+	}
+	return title
+}
+
+// titleOf returns the first line that says something, cut at a space if it is long.
+func titleOf(text string) string {
+	const maxScanBytes = 4000
+	lines := splitLines(text[:min(len(text), maxScanBytes)])
+	if len(lines) == 0 {
+		return ""
+	}
+	at := slices.IndexFunc(lines, func(l line) bool { return !l.isFenced && !looksPasted(l.text) && !readWording(l.text).isSmallTalk })
+	at = max(at, 0)
+	// A line such as "Do this:" leaves the naming to the heading under it.
+	if at+1 < len(lines) && endsIn(lines[at].text, ":：") && strings.HasPrefix(lines[at+1].text, "# ") {
+		at++
+	}
+	title := lines[at].text
+	if isHeading(title) {
+		title = strings.Trim(title, "#* ")
+	}
+
+	runes := []rune(redact.Line(title))
+	if len(runes) <= maxTitleRunes {
+		return string(runes)
+	}
+	title = string(runes[:maxTitleRunes])
+	if space := strings.LastIndexByte(title, ' '); space > len(title)/2 {
+		title = title[:space]
+	}
+	return title + "…"
+}

@@ -1,0 +1,196 @@
+package digest
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Question is what an agent asked before the user answered.
+type Question struct {
+	// Setting is what the agent said just before a question that makes no sense alone.
+	Setting string
+	// Text is the question, with the options that the answer names.
+	Text string
+}
+
+const (
+	// maxAnswerWords is the length up to which a prompt may need its question to be understood.
+	maxAnswerWords = 7
+	// maxAskingLines is how far from the end of a reply its question may be, not counting lists.
+	maxAskingLines = 3
+	// minClearBytes is the length below which a question is as vague as "Shall I?".
+	minClearBytes = 45
+
+	maxQuestionBytes = 200
+	maxOptionBytes   = 110
+	maxOptions       = 6
+)
+
+// questionFor returns the part of a reply that a prompt answers. It is empty if the prompt stands alone.
+func questionFor(prompt, reply string) Question {
+	w := readWording(prompt[:min(len(prompt), maxPieceBytes)])
+	labels := namedLabels(prompt, w)
+	isShort := w.words <= maxAnswerWords && !isQuestion(prompt)
+	agrees := w.opening.has(assent) && (!w.isSmallTalk || !w.cues.has(errand))
+	if !isShort && !agrees && len(labels) == 0 {
+		return Question{}
+	}
+
+	lines := slices.DeleteFunc(splitLines(reply), func(l line) bool { return l.isFenced || !strings.ContainsFunc(l.text, isLetter) })
+	at := askingLine(lines)
+	options := namedOptions(lines, labels)
+	if at < 0 {
+		// An offer need not end in a question mark.
+		isBareAnswer := agrees && w.isSmallTalk && !w.cues.has(courtesy) && !strings.HasPrefix(strings.ToLower(prompt), "ok")
+		if len(options) == 0 && isBareAnswer && len(lines) > 0 {
+			return Question{Setting: plain(lines[len(lines)-1].text, maxQuestionBytes)}
+		}
+		return Question{Text: strings.Join(options, "; ")}
+	}
+	if w.isSmallTalk && !agrees || !agrees && len(options) == 0 && w.cues.has(work) && w.words > maxAnswerWords/2 {
+		return Question{} // The user went on to something else.
+	}
+
+	before, asked := splitAtQuestion(lines[at])
+	question := Question{Text: plain(asked, maxQuestionBytes)}
+	if len(options) == 0 && isShort && (len(asked) < minClearBytes || !agrees) {
+		options = nearbyOptions(lines, at)
+	}
+	if len(options) > 0 {
+		question.Text += " (" + strings.Join(options, "; ") + ")"
+	} else if len(asked) < minClearBytes {
+		if before == "" && at > 0 {
+			before = lines[at-1].text
+		}
+		question.Setting = plain(before, maxQuestionBytes)
+	}
+	return question
+}
+
+func isLetter(r rune) bool { return unicode.IsLetter(r) }
+
+// plain returns a short line without Markdown's emphasis.
+func plain(text string, size int) string {
+	return Shorten(strings.TrimLeft(strings.ReplaceAll(text, "**", ""), "#-| "), size)
+}
+
+// namedLabels returns the numbers and letters by which a prompt picks options or answers
+// several questions.
+func namedLabels(prompt string, w wording) []string {
+	var labels []string
+	for text := range strings.Lines(prompt) {
+		label := listLabel(strings.TrimSpace(text))
+		if label == "" && labels == nil {
+			break
+		}
+		if label != "" {
+			labels = append(labels, label)
+		}
+	}
+	if len(labels) > 0 {
+		return labels
+	}
+
+	words := strings.FieldsFunc(prompt[:min(len(prompt), maxPieceBytes)], func(r rune) bool {
+		return isEastAsian(r) || unicode.IsSpace(r) || strings.ContainsRune(",()#:!?=，。、+&", r)
+	})
+	for i, word := range words {
+		word = strings.TrimSuffix(word, ".")
+		first, _ := utf8.DecodeRuneInString(word)
+		isNamed := i > 0 && strings.EqualFold(words[i-1], "option")
+		isNumber := len(word) <= 2 && unicode.IsDigit(first)
+		// "a" and "e" are words in many languages, and "A" starts an English sentence.
+		isCapital := len(word) == 1 && 'A' <= first && first <= 'H' && (i > 0 || first != 'A' || w.words <= 2 || prompt[1] != ' ')
+		isLowerCase := len(word) == 1 && 'a' <= first && first <= 'h' && (isNamed || i == len(words)-1 || 'b' <= first && first <= 'd')
+		if (isNumber || isCapital || isLowerCase) && (i <= maxAnswerWords || isNamed) {
+			labels = append(labels, strings.ToLower(word))
+		}
+	}
+	return labels
+}
+
+// askingLine returns the index of the line with which a reply ends by asking, or -1.
+func askingLine(lines []line) int {
+	inList := -1
+	others := 0
+	for i, l := range slices.Backward(lines) {
+		_, asked := splitAtQuestion(l)
+		switch {
+		case isListItem(l.text):
+			if asked != "" && inList < 0 && others == 0 {
+				inList = i
+			}
+		case asked != "":
+			return i
+		default:
+			others++
+		}
+		if others == maxAskingLines {
+			break
+		}
+	}
+	return inList
+}
+
+// splitAtQuestion returns the questions in a line, and the sentence before them.
+func splitAtQuestion(l line) (before, asked string) {
+	var questions []string
+	for _, p := range l.pieces(func(string) Weight { return Noise }) {
+		if isQuestion(p.Text) || strings.Contains(p.Text, "?** ") {
+			questions = append(questions, p.Text)
+		} else if questions == nil {
+			before = p.Text
+		}
+	}
+	return before, strings.Join(questions, " ")
+}
+
+// namedOptions returns the items of a reply that have the labels. Where several have the
+// same label, an item of the outermost and then the latest list is meant.
+func namedOptions(lines []line, labels []string) []string {
+	var options []string
+	for _, label := range labels[:min(len(labels), maxOptions)] {
+		best := ""
+		for _, l := range lines {
+			if listLabel(l.text) == label && prominence(l.text) >= prominence(best) {
+				best = l.text
+			}
+		}
+		if option := plain(best, maxOptionBytes); option != "" && !slices.Contains(options, option) {
+			options = append(options, option)
+		}
+	}
+	return options
+}
+
+// prominence ranks an item by its form. An "Option 2" is more likely to be picked than
+// the second of the steps that are listed under another option.
+func prominence(item string) int {
+	first, _ := utf8.DecodeRuneInString(strings.TrimLeft(item, "-*#|( "))
+	isNamed := unicode.IsLetter(first) && len(item) > 1 && !strings.ContainsAny(strings.Fields(strings.TrimLeft(item, "-*#|( "))[0], ".):")
+	if isNamed {
+		return 1
+	}
+	return 0
+}
+
+// nearbyOptions returns the list that follows a question, or else the one just before it.
+func nearbyOptions(lines []line, at int) []string {
+	start, end := at+1, at+1
+	for end < len(lines) && isListItem(lines[end].text) {
+		end++
+	}
+	if start == end {
+		start, end = at, at
+		for start > 0 && isListItem(lines[start-1].text) {
+			start--
+		}
+	}
+	var options []string
+	for _, l := range lines[start:min(end, start+maxOptions)] {
+		options = append(options, plain(l.text, max(maxQuestionBytes/(end-start), maxOptionBytes/2)))
+	}
+	return options
+}
