@@ -32,8 +32,9 @@ type Driver interface {
 
 // SessionLister finds the conversations that a harness had without stepseal.
 type SessionLister interface {
-	// Conversations lists the conversations that took place in where.Dir, in any
-	// order. If the harness has never run, the list is empty and there is no error.
+	// Conversations lists the conversations that took place in where.Dir or below it (see
+	// [Installation.Covers]), in any order.
+	// If the harness has never run, the list is empty and there is no error.
 	Conversations(ctx context.Context, where Installation) ([]Conversation, error)
 	// Replay reads a whole conversation. It returns the user's own prompts, oldest
 	// first, and the agent's latest activity.
@@ -57,6 +58,7 @@ type Installation struct {
 // Conversation describes one native session in a list.
 type Conversation struct {
 	Native      NativeSession
+	Dir         string // where it ran; the folder may no longer exist
 	Updated     time.Time
 	FirstPrompt string // its first prompt, or its title
 }

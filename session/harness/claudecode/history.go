@@ -1,29 +1,24 @@
 package claudecode
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
 
 	"github.com/stepseal/stepseal/session/harness"
-	"github.com/stepseal/stepseal/session/harness/hooks"
+	"github.com/stepseal/stepseal/session/harness/internal/entry"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
-	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
-const (
-	// queuedAttachment is the type of attachment that holds a prompt typed during a turn.
-	queuedAttachment = "queued_command"
-	// maxFolderName is the length at which Claude Code cuts a project folder's name and appends a hash.
-	maxFolderName = 200
-)
+// maxFolderName is the length at which Claude Code cuts a project folder's name and appends a hash.
+const maxFolderName = 200
 
 func (adapter) Conversations(ctx context.Context, where harness.Installation) ([]harness.Conversation, error) {
 	transcripts, err := listTranscripts(where)
@@ -35,27 +30,45 @@ func (adapter) Conversations(ctx context.Context, where harness.Installation) ([
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if c, ok := readConversation(path, where.Dir); ok {
+		if c, ok := readConversation(path); ok && where.Covers(c.Dir) {
 			list = append(list, c)
 		}
 	}
 	return list, nil
 }
 
-// readConversation describes a transcript if its first prompt was typed in dir.
-// The check is needed because two directories can map to the same project folder.
-func readConversation(path, dir string) (harness.Conversation, bool) {
+// readConversation describes a transcript. It returns false if the user said nothing in it.
+func readConversation(path string) (harness.Conversation, bool) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return harness.Conversation{}, false
 	}
-	for promptDir, prompt := range userPrompts(path) {
-		native := harness.NativeSession{ID: strings.TrimSuffix(filepath.Base(path), ".jsonl"), Transcript: path}
-		return harness.Conversation{Native: native, Updated: info.ModTime(), FirstPrompt: prompt}, userfile.SameFile(promptDir, dir)
+	native := harness.NativeSession{ID: strings.TrimSuffix(filepath.Base(path), ".jsonl"), Transcript: path}
+	opening := entry.Opening(adapter{}, native)
+	if opening == "" {
+		return harness.Conversation{}, false
 	}
-	return harness.Conversation{}, false
+	return harness.Conversation{Native: native, Dir: sessionDir(path), Updated: info.ModTime(), FirstPrompt: opening}, true
 }
 
+// sessionDir returns the directory from which a session can be resumed. The name of its
+// project folder is not enough, because two directories can have the same one. Nor is its
+// first directory, because Claude Code moves the transcript when it enters a worktree.
+func sessionDir(path string) string {
+	folder := filepath.Base(filepath.Dir(path))
+	first := ""
+	for row := range jsonl.All[struct {
+		Dir string `json:"cwd"`
+	}](path, `"cwd"`) {
+		if isMatch, _ := filepath.Match(folderPattern(row.Dir), folder); isMatch {
+			return row.Dir
+		}
+		first = cmp.Or(first, row.Dir)
+	}
+	return first
+}
+
+// listTranscripts lists the transcripts of every project folder that may belong to where.Dir or to a directory in it.
 func listTranscripts(where harness.Installation) ([]string, error) {
 	dir, err := filepath.EvalSymlinks(where.Dir)
 	if err != nil {
@@ -65,7 +78,9 @@ func listTranscripts(where harness.Installation) ([]string, error) {
 	if _, err := os.Stat(projects); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	paths, err := fs.Glob(os.DirFS(projects), folderPattern(dir)+"/*.jsonl")
+	paths, err := fs.Glob(os.DirFS(projects), folderPattern(dir)+"*/*.jsonl")
+	// Older versions keep their sub-agents' transcripts in the same folder.
+	paths = slices.DeleteFunc(paths, func(path string) bool { return strings.HasPrefix(filepath.Base(path), "agent-") })
 	for i, path := range paths {
 		paths[i] = filepath.Join(projects, path)
 	}
@@ -88,55 +103,4 @@ func folderPattern(dir string) string {
 		return string(name[:maxFolderName]) + "-*"
 	}
 	return string(name)
-}
-
-func (a adapter) Replay(ctx context.Context, _ harness.Installation, native harness.NativeSession) ([]string, harness.RecentActivity, error) {
-	var texts []string
-	for _, text := range userPrompts(native.Transcript) {
-		texts = append(texts, text)
-	}
-	return texts, a.Recall(native), ctx.Err()
-}
-
-// userPrompts yields each prompt that the user typed, with the directory that it was typed in.
-func userPrompts(transcript string) iter.Seq2[string, string] {
-	return func(yield func(dir, text string) bool) {
-		for row := range jsonl.All[row](transcript, userMarker, queuedAttachment) {
-			if text := row.prompt(); text != "" && !yield(row.Dir, text) {
-				return
-			}
-		}
-	}
-}
-
-// expandedCommand matches the record of a slash command that prompts the model. It does
-// not match a command that Claude Code runs by itself, whose record has the name first.
-var expandedCommand = regexp.MustCompile(
-	`(?s)^<command-message>.*?</command-message>\s*<command-name>(.*?)</command-name>(?:\s*<command-args>(.*)</command-args>)?`)
-
-// prompt returns what the user typed in this row. It returns "" for the many
-// rows that have the user's role but were written by Claude Code or a tool.
-func (r row) prompt() string {
-	blocks := r.Message.Content
-	author := r.authorship
-	if r.Attachment.Type == queuedAttachment {
-		blocks = r.Attachment.Prompt
-		author = r.Attachment.authorship
-	} else if r.Type != "user" {
-		return ""
-	}
-	isHuman := author.Origin.Kind == "" || author.Origin.Kind == "human"
-	if r.IsSubAgent || r.IsSummary || author.IsMeta || !isHuman {
-		return ""
-	}
-
-	var texts []string
-	for _, b := range blocks {
-		if m := expandedCommand.FindStringSubmatch(b.Text); m != nil {
-			texts = append(texts, m[1]+" "+m[2])
-		} else if b.Type == "text" && !hooks.IsSynthetic(b.Text) && !strings.HasPrefix(b.Text, "[Request interrupted") {
-			texts = append(texts, b.Text)
-		}
-	}
-	return strings.TrimSpace(strings.Join(texts, "\n"))
 }

@@ -77,7 +77,7 @@ func (adapter) Parse(payload []byte) (harness.Event, error) {
 
 // Measure finds when a usage limit resets, which Claude Code records only in the transcript.
 func (adapter) Measure(native harness.NativeSession) harness.Reading {
-	for row := range jsonl.Latest[row](native.Transcript, userMarker, assistantMarker) {
+	for row := range jsonl.Latest[row](native.Transcript, `"type":"user"`, `"type":"assistant"`) {
 		isMessage := row.Type == "user" || row.Type == "assistant"
 		if row.IsSubAgent || !isMessage {
 			continue

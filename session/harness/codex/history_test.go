@@ -18,7 +18,7 @@ func TestOnlyTheUsersConversationsInTheDirectoryAreListed(t *testing.T) {
 	}
 
 	itemRow := func(kind, text string) string {
-		return fmt.Sprintf(`{"payload":{"item":{"type":%q,"content":[{"text":%q}]}}}`, kind, text)
+		return fmt.Sprintf(`{"payload":{"type":"item_completed","item":{"type":%q,"content":[{"text":%q}]}}}`, kind, text)
 	}
 	rollout := func(id, dir, source string, rows ...string) harness.NativeSession {
 		head := fmt.Sprintf(`{"type":"session_meta","payload":{"id":%q,"cwd":%q,"source":%s}}`, id, dir, source)
@@ -30,7 +30,6 @@ func TestOnlyTheUsersConversationsInTheDirectoryAreListed(t *testing.T) {
 	rollout("elsewhere", home, `"cli"`, itemRow(promptItem, "Other"))
 	rollout("child", here, `{"subagent":"review"}`, itemRow(promptItem, "Delegated"))
 	rollout("silent", here, `"cli"`)
-	rollout("broken", here, `}`, itemRow(promptItem, "Torn"))
 
 	list, err := adapter{}.Conversations(t.Context(), where)
 	if err != nil || len(list) != 1 || list[0].Native != mine || list[0].FirstPrompt != "First" {

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/stepseal/stepseal/session/harness"
 )
@@ -27,15 +25,6 @@ var kindByEvent = map[string]harness.Kind{
 
 // RateLimit is the error of a turn that a usage limit stopped.
 const RateLimit = "rate_limit"
-
-// syntheticTags are the tags in which a harness wraps a prompt that it wrote itself.
-var syntheticTags = []string{
-	"task-notification", "teammate-message", "system-reminder",
-	"command-name", "command-message",
-	"local-command-caveat", "local-command-stdout", "local-command-stderr",
-	"bash-input", "bash-stdout", "bash-stderr",
-	"subagent_notification", "hook_prompt", "turn_aborted", "user_shell_command",
-}
 
 type payload struct {
 	Event       string    `json:"hook_event_name"`
@@ -73,7 +62,7 @@ func Parse(data []byte) (harness.Event, error) {
 	}
 	switch ev.Kind {
 	case harness.Prompted:
-		ev.Text = p.Prompt
+		ev.Text = TypedText(p.Prompt)
 	case harness.TurnEnded:
 		ev.Text = p.LastMessage
 	case harness.TurnFailed:
@@ -97,16 +86,9 @@ func (p payload) kind() harness.Kind {
 		// A sub-agent's tool calls matter, because they change the worktree. Its turns and
 		// prompts do not, because they are not part of the user's conversation.
 		return harness.Ignored
-	case kind == harness.Prompted && IsSynthetic(p.Prompt):
+	case kind == harness.Prompted && p.Prompt != "" && TypedText(p.Prompt) == "":
 		return harness.Ignored
 	default:
 		return kind
 	}
-}
-
-// IsSynthetic reports whether the harness wrote the prompt itself.
-func IsSynthetic(prompt string) bool {
-	rest, ok := strings.CutPrefix(strings.TrimSpace(prompt), "<")
-	end := strings.IndexAny(rest, "> ")
-	return ok && end > 0 && slices.Contains(syntheticTags, rest[:end])
 }

@@ -49,19 +49,19 @@ func (p payload) writtenFiles() []string {
 	case "NotebookEdit":
 		return []string{p.Input.Notebook}
 	case "apply_patch":
-		return patchedFiles(p.Input.Command)
+		return PatchedFiles(p.Input.Command)
 	case "Bash":
 		// Codex also applies a patch that is given to its shell as a here-document.
 		if strings.HasPrefix(p.Input.Command, "apply_patch") {
-			return patchedFiles(p.Input.Command)
+			return PatchedFiles(p.Input.Command)
 		}
 	}
 	return nil
 }
 
-// patchedFiles lists the files that a patch names. Content lines start with a
+// PatchedFiles lists the files that a patch names. Content lines start with a
 // space, a plus or a minus, so they cannot be mistaken for headers.
-func patchedFiles(patch string) []string {
+func PatchedFiles(patch string) []string {
 	var paths []string
 	for line := range strings.Lines(patch) {
 		for _, header := range patchHeaders {

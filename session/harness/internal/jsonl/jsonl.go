@@ -3,28 +3,26 @@
 package jsonl
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
-	"errors"
 	"io"
+	"io/fs"
 	"iter"
-	"os"
 	"slices"
 )
 
 // These bounds keep the cost of a read the same however long a session runs.
 const (
 	blockSize = 256 << 10
-	maxLine   = 4 << 20  // a longer line is skipped
+	maxLine   = 4 << 20  // Latest skips a longer line, and the other reads shorten it
 	maxDecode = 8 << 20  // the most bytes of matching lines that Latest decodes
 	maxScan   = 64 << 20 // the most bytes of the file that Latest scans
 )
 
-// Exists reports whether path is a regular file that is not empty.
+// Exists reports whether path is a regular file that is not empty. It may have been compressed.
 func Exists(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Size() > 0
+	_, info, err := locate(path)
+	return err == nil && info.Size() > 0
 }
 
 // Tail returns the rows of [Latest], oldest first.
@@ -39,17 +37,17 @@ func Tail[Row any](path string, markers ...string) []Row {
 // irrelevant. Lines that cannot be read or decoded are skipped.
 func Latest[Row any](path string, markers ...string) iter.Seq[Row] {
 	return func(yield func(Row) bool) {
-		f, ok := open(path)
-		if !ok {
-			return
-		}
-		defer f.Close()
-		size, err := f.Seek(0, io.SeekEnd)
+		f, err := openFile(path)
 		if err != nil {
 			return
 		}
+		defer f.close()
+		size, err := f.raw.Seek(0, io.SeekEnd)
+		if err != nil || f.decoder != nil { // A compressed file cannot be read backward.
+			return
+		}
 		budget := maxDecode
-		for line := range linesBackward(f, size) {
+		for line := range linesBackward(f.raw, size) {
 			if !containsAny(line, markers) {
 				continue
 			}
@@ -68,71 +66,18 @@ func Latest[Row any](path string, markers ...string) iter.Seq[Row] {
 // All is like [Latest], but reads the whole file from its start.
 func All[Row any](path string, markers ...string) iter.Seq[Row] {
 	return func(yield func(Row) bool) {
-		f, ok := open(path)
-		if !ok {
-			return
-		}
-		defer f.Close()
-		for line := range linesForward(f) {
-			if !containsAny(line, markers) {
-				continue
-			}
+		_ = Between(path, 0, End, func(line *Line) error { // A file that cannot be read has no rows.
 			var row Row
-			if json.Unmarshal(line, &row) == nil && !yield(row) {
-				return
+			if line.Contains(markers...) && line.Decode(&row) && !yield(row) {
+				return fs.SkipAll
 			}
-		}
+			return nil
+		})
 	}
-}
-
-// DecodeContent decodes a message's content. Transcripts write it either as a list of
-// blocks or as a plain string, which textBlock turns into a single block.
-func DecodeContent[Block any](data []byte, textBlock func(text string) Block) (blocks []Block, err error) {
-	if !bytes.HasPrefix(data, []byte(`"`)) {
-		err = json.Unmarshal(data, &blocks)
-		return blocks, err
-	}
-	var text string
-	if err := json.Unmarshal(data, &text); err != nil {
-		return nil, err
-	}
-	return []Block{textBlock(text)}, nil
-}
-
-func open(path string) (*os.File, bool) {
-	if !Exists(path) { // Opening a named pipe would block.
-		return nil, false
-	}
-	f, err := os.Open(path)
-	return f, err == nil
 }
 
 func containsAny(line []byte, markers []string) bool {
 	return slices.ContainsFunc(markers, func(marker string) bool { return bytes.Contains(line, []byte(marker)) })
-}
-
-// linesForward yields the lines of r. A line is valid only until the next one is yielded.
-func linesForward(r io.Reader) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		var line []byte
-		reader := bufio.NewReader(r)
-		for {
-			part, err := reader.ReadSlice('\n')
-			if len(line) <= maxLine {
-				line = append(line, part...)
-			}
-			if errors.Is(err, bufio.ErrBufferFull) {
-				continue
-			}
-			if len(line) <= maxLine && !yield(line) {
-				return
-			}
-			if err != nil {
-				return
-			}
-			line = line[:0]
-		}
-	}
 }
 
 // linesBackward yields the lines of the first size bytes of r, last first. A line is

@@ -45,8 +45,8 @@ func TestTail(t *testing.T) {
 }
 
 func TestAllReadsPastTheBudget(t *testing.T) {
-	text := line(1, 0) + `{"N":9}` + "\n" + line(9, maxLine) + strings.Repeat(line(2, maxDecode/4), 4) + line(3, 0) + line(9, 9)[:20]
-	want := []row{{1}, {2}, {2}, {2}, {2}, {3}}
+	text := line(1, 0) + `{"N":9}` + "\n" + line(4, maxLine) + strings.Repeat(line(2, maxDecode/4), 4) + line(3, 0) + line(9, 9)[:20]
+	want := []row{{1}, {4}, {2}, {2}, {2}, {2}, {3}}
 	if got := slices.Collect(All[row](write(t, text), "wanted")); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -1,0 +1,64 @@
+package codex
+
+import (
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/record"
+	"github.com/stepseal/stepseal/session/harness/internal/entry"
+)
+
+// Codex sends these prompts when the user approves a plan. The second begins a new
+// conversation, and the plan follows it after an empty line.
+const (
+	approvalPrompt     = "Implement the plan."
+	freshStartOpening  = "A previous agent produced the plan below"
+	desktopPlanOpening = "PLEASE IMPLEMENT THIS PLAN:\n"
+)
+
+// answerPlan adds the plan that a prompt approves or refuses. It reports whether Codex wrote the prompt.
+func (r *reader) answerPlan(row *row, prompt string) (isCodexs bool) {
+	approved, isCodexs := strings.CutPrefix(prompt, desktopPlanOpening)
+	if strings.HasPrefix(prompt, freshStartOpening) {
+		_, approved, isCodexs = strings.Cut(prompt, "\n\n")
+	}
+	switch {
+	case isCodexs:
+		r.addPlan(row, approved, true)
+	case r.Plan == nil:
+		return false
+	case prompt == approvalPrompt, r.IsPlanning:
+		isCodexs = prompt == approvalPrompt
+		r.addPlan(row, r.Plan.row().Payload.Item.Text, isCodexs)
+	default:
+		// The user left plan mode and typed something else, so the plan stays the agent's word.
+		r.addProposal()
+		r.Plan = nil
+	}
+	if isCodexs {
+		r.emit(row, "", record.Entry{Kind: record.Injected, Text: prompt})
+	}
+	return isCodexs
+}
+
+func (r *reader) addPlan(row *row, plan string, approved bool) {
+	if r.Plan != nil && r.Plan != r.proposed {
+		r.rewound = append(r.rewound, proposalKey(r.Plan.row()))
+	}
+	r.Plan = nil
+	if plan = strings.TrimSpace(plan); plan != "" {
+		r.emit(row, "", record.Entry{Kind: record.Plan, About: entry.PlanTitle(plan), Text: plan, Approved: approved})
+	}
+}
+
+// addProposal adds a plan that still waits for the user as a reply, because they may
+// switch to another agent without answering. An answer takes that reply back.
+func (r *reader) addProposal() {
+	row := r.Plan.row()
+	if plan := strings.TrimSpace(row.Payload.Item.Text); plan != "" {
+		r.emit(row, "", record.Entry{Kind: record.Reply, Key: proposalKey(row), Text: plan, Final: true})
+	}
+}
+
+func proposalKey(row *row) string {
+	return entry.Key("proposal", row.Payload.Item.ID, row.Payload.Item.Text)
+}
