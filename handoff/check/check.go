@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -44,6 +45,8 @@ type Spec struct {
 	Env []string
 	// Timeout is [DefaultTimeout] when zero.
 	Timeout time.Duration
+	// Wrap, if set, turns the shell's command line into the one that is started, such as a sandbox's.
+	Wrap func(argv []string) []string
 	// Output, if set, receives the output as it arrives, unredacted. Calls never
 	// overlap, and no call is made after [Run] returns.
 	Output func([]byte)
@@ -151,8 +154,12 @@ func runShell(ctx context.Context, spec Spec, output io.Writer) (*os.ProcessStat
 func shellCommand(ctx context.Context, spec Spec) *exec.Cmd {
 	// The absolute path gives the same shell whatever PATH says. The "--" keeps
 	// the shell from reading a command that starts with a dash as an option.
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", "--", spec.Command)
-	cmd.Args[0] = "sh"
+	argv := []string{"/bin/sh", "-c", "--", spec.Command}
+	if spec.Wrap != nil {
+		argv = spec.Wrap(argv)
+	}
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Args[0] = filepath.Base(argv[0])
 	cmd.Dir = spec.Dir
 	cmd.Env = spec.Env
 	cmd.Env = env.Clean(cmd.Environ())

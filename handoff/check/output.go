@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -106,4 +107,15 @@ func (r *recorder) String() string {
 	}
 	cut := r.total - int64(len(head)+len(tail))
 	return fmt.Sprintf("%s\n[%d bytes cut]\n%s", bytes.TrimSuffix(head, []byte("\n")), cut, tail)
+}
+
+// WithLastLine appends the last line of a program's output to the description of its failure.
+func WithLastLine(problem, output string) string {
+	const maxBytes = 300
+	output = strings.TrimSpace(output)
+	last := strings.TrimSpace(output[strings.LastIndexByte(output, '\n')+1:])
+	if last == "" {
+		return problem
+	}
+	return problem + ": " + strings.ToValidUTF8(last[:min(len(last), maxBytes)], "")
 }

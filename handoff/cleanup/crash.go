@@ -5,7 +5,6 @@ package cleanup
 import (
 	"context"
 	"errors"
-	"os"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -21,7 +20,7 @@ import (
 //
 // The jobs are independent, so one that fails does not stop the others.
 func AfterCrash(ctx context.Context, ctl *control.Controller, call *control.Call) error {
-	copiesErr := os.RemoveAll(statedir.CheckCopies(ctl.StateDir()))
+	copiesErr := workspace.RemoveAll(statedir.CheckCopies(ctl.StateDir()))
 	locksErr := workspace.ClearStaleLocks(ctx, call.Worktree)
 	tasksErr := repairTasks(ctx, ctl, call)
 	worktreesErr := repairWorktrees(ctx, ctl, call)

@@ -154,6 +154,7 @@ type Round struct {
 	// Cause says why the round was rejected, if it was.
 	Cause RejectionCause `json:"cause,omitempty"`
 	// Promotion is set when the round is sealed, and cleared once its files are in the working tree.
+	// While unsealed work is being checked in the working tree, it is the change that takes the work out.
 	Promotion *Promotion `json:"promotion,omitempty"`
 }
 

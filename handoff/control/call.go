@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/copies"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
@@ -22,6 +23,8 @@ type Call struct {
 	TrackHandoff bool
 	// NoteChangedTests names changed tests on a seal, and does not hold the seal for them.
 	NoteChangedTests bool
+	// Copies says what a copy of the worktree gets, and how it is mounted.
+	Copies copies.Settings
 	// Progress, if set, receives lines to show while the caller waits.
 	Progress func(line string)
 

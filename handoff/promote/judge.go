@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/copies"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/handoff/verify"
@@ -15,15 +16,12 @@ import (
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
-// SetupError says that a copy could not be made ready, so no check ran in it.
-type SetupError struct{ Reason string }
-
-func (e *SetupError) Error() string { return e.Reason }
-
 // Verifiers are what judges a round's work.
 type Verifiers struct {
 	Check verify.Checker
-	Audit Auditor // optional
+	// CheckInTree is set if copies cannot be mounted. The checks must then pass in the user's tree too.
+	CheckInTree verify.TreeChecker
+	Audit       Auditor // optional
 	// Promoting is a lock that the rounds of one run share. A round holds it from
 	// its last read of the accepted checkpoint until it has moved that, so parallel
 	// rounds cannot overtake each other for ever. Take it before the worktree lock.
@@ -180,7 +178,7 @@ func (s *submission) validatePaths(ctx context.Context) error {
 
 func (s *submission) checkWork(ctx context.Context) error {
 	failed, err := s.work.RunChecks(ctx)
-	if setup, ok := errors.AsType[*SetupError](err); ok {
+	if setup, ok := errors.AsType[*copies.SetupError](err); ok {
 		return s.Reject(ctx, contract.BySetup, contract.FailedAttempt{Reason: "with its changes, " + setup.Reason})
 	}
 	if err := cmp.Or(ctx.Err(), err); err != nil {
@@ -277,7 +275,7 @@ func (s *submission) checkMerged(ctx context.Context) error {
 		return err
 	}
 	failed, err := s.merged.RunChecks(ctx)
-	if setup, ok := errors.AsType[*SetupError](err); ok {
+	if setup, ok := errors.AsType[*copies.SetupError](err); ok {
 		return s.holdForUser(ctx, "together with your edits, "+setup.Reason)
 	}
 	if err := cmp.Or(ctx.Err(), err); err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -44,6 +45,9 @@ func (s *submission) promote(ctx context.Context) error {
 	}
 	if err != nil {
 		return err
+	}
+	if s.CheckInTree != nil && len(s.merged.Evidence()) > 0 {
+		return s.promoteIfPassesInTree(ctx, present)
 	}
 	if present.Tree != s.base {
 		if err := control.PinTree(ctx, w, &s.work.Contract, present.Tree); err != nil {
@@ -110,6 +114,10 @@ func (r *Round) applyPending(ctx context.Context, present workspace.Snapshot, wr
 	record := r.Ticket.Round
 	pending := record.Promotion
 	originals := workspace.Originals{SaveIn: r.ctl.OriginalsDir(r.call.Task, r.Ticket.ID)}
+	if record.Outcome != contract.RoundSealed {
+		// Unsealed work is being taken out, so the files that it replaced get their exact bytes back.
+		originals = workspace.Originals{SaveIn: filepath.Join(originals.SaveIn, "undone"), ReuseFrom: []string{originals.SaveIn}}
+	}
 	kept, err := writeFiles(ctx, present, pending.From, pending.To, originals)
 	// A conflict means that the user edited a file just now, so the tree is read again.
 	for try := 1; fault.Is(err, fault.Conflict) && try < maxPromotionTries; try++ {
@@ -119,7 +127,7 @@ func (r *Round) applyPending(ctx context.Context, present workspace.Snapshot, wr
 		}
 	}
 	if err != nil {
-		return fault.New(fault.Failed, "%s is sealed, but its files are not all in your tree: %v", record.Step, err).
+		return fault.New(fault.Failed, "%s: %v", r.describePending(), err).
 			Try("put that right, and `stepseal run` finishes it")
 	}
 
@@ -128,6 +136,14 @@ func (r *Round) applyPending(ctx context.Context, present workspace.Snapshot, wr
 		r.Ticket.Reason += "; your later edits were kept instead in " + strings.Join(kept, ", ")
 	}
 	return r.saveTicket(ctx)
+}
+
+// describePending says what state the user's tree is in until the pending change is made.
+func (r *Round) describePending() string {
+	if r.Ticket.Round.Outcome == contract.RoundSealed {
+		return fmt.Sprintf("%s is sealed, but its files are not all in your tree", r.Ticket.Round.Step)
+	}
+	return fmt.Sprintf("unsealed work on %s is still in your tree", r.Ticket.Round.Step)
 }
 
 // FinishRounds ends the rounds that no run is working on any more, and writes
@@ -152,9 +168,8 @@ func FinishRounds(ctx context.Context, ctl *control.Controller, call *control.Ca
 		r := Round{Ticket: ticket, ctl: ctl, call: call.ForTask(c.ID)}
 		if ticket.Round.Promotion != nil {
 			errs = append(errs, r.resumePromotion(ctx))
-		} else {
-			errs = append(errs, r.End(ctx, contract.RoundStopped, "the host stopped"))
 		}
+		errs = append(errs, r.End(ctx, contract.RoundStopped, "the host stopped"))
 	}
 	return errors.Join(errs...)
 }
@@ -175,7 +190,11 @@ func (r *Round) resumePromotion(ctx context.Context) error {
 	}
 	if tree.BranchChanged(latest, present) {
 		branch := view.BranchName(latest.Branch)
-		return fault.New(fault.Conflict, "%s is sealed, but its files are still owed to %s", r.Ticket.Round.Step, branch).
+		message := fmt.Sprintf("%s is sealed, but its files are still owed to %s", r.Ticket.Round.Step, branch)
+		if r.Ticket.Round.Outcome != contract.RoundSealed {
+			message = fmt.Sprintf("unsealed work on %s has still to be taken out of %s", r.Ticket.Round.Step, branch)
+		}
+		return fault.New(fault.Conflict, "%s", message).
 			Try("go back to it, and `stepseal run` finishes it")
 	}
 	defer r.ctl.ReportTreeChanged(r.call)

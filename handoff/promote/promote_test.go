@@ -3,17 +3,18 @@ package promote_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/stepseal/stepseal/handoff/check"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/control/controltest"
+	"github.com/stepseal/stepseal/handoff/copies"
 	"github.com/stepseal/stepseal/handoff/promote"
 	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/handoff/view"
-	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
 func TestMain(m *testing.M) { controltest.Main(m) }
@@ -48,13 +49,9 @@ func submit(t *testing.T, r *controltest.Repo, script string) *promote.Round {
 
 // inCopies returns verifiers that run each check in a fresh copy.
 func inCopies(t *testing.T, r *controltest.Repo) promote.Verifiers {
-	runCheck := func(ctx context.Context, treeID string, spec check.Spec) (check.Result, error) {
-		spec.Dir = t.TempDir()
+	runCheck := func(ctx context.Context, treeID string, spec check.Spec) (copies.Result, error) {
 		spec.Env = r.Person.Env
-		if err := workspace.Copy(ctx, r.Worktree, treeID, spec.Dir); err != nil {
-			return check.Result{}, err
-		}
-		return check.Run(ctx, spec), nil
+		return copies.RunOnce(ctx, copies.Options{Worktree: r.Worktree, Home: t.TempDir()}, treeID, spec, strings.Clone)
 	}
 	return promote.Verifiers{Check: runCheck, Promoting: make(chan struct{}, 1)}
 }

@@ -11,8 +11,11 @@ func candidates(string, string) []Sandbox { return nil }
 
 func becomeSubreaper() error { return nil }
 
-func (launchSpec) confinedCommand(argv []string) ([]string, *syscall.SysProcAttr) {
-	return argv, &syscall.SysProcAttr{}
+func (spec launchSpec) confinedCommand(argv []string) ([]string, *syscall.SysProcAttr, error) {
+	if len(spec.Mounts) > 0 {
+		return nil, nil, errors.New("macOS has no private mounts")
+	}
+	return argv, &syscall.SysProcAttr{}, nil
 }
 
-func (launchSpec) restrictAndExec([]string) error { return errors.ErrUnsupported }
+func (launchSpec) confineAndExec([]string) error { return errors.ErrUnsupported }

@@ -1,8 +1,10 @@
 package sandbox
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"syscall"
 
@@ -30,19 +32,73 @@ func becomeSubreaper() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1,
 
 // confinedCommand returns the command that the supervisor starts, and its process
 // attributes. That command confines itself and then executes argv.
-func (spec launchSpec) confinedCommand(argv []string) ([]string, *syscall.SysProcAttr) {
+func (spec launchSpec) confinedCommand(argv []string) ([]string, *syscall.SysProcAttr, error) {
+	spec.IsChild = true
+	return spec.command(argv), spec.namespaces(), nil
+}
+
+// hasOwnNetwork reports whether stepseal itself, and not bubblewrap, makes a network namespace.
+func (spec launchSpec) hasOwnNetwork() bool {
+	return spec.Mechanism == Landlock && spec.Offline && spec.Network == Private
+}
+
+// namespaces returns the attributes that start the child in the namespaces that it needs. In
+// a user namespace it keeps its ids, and has only the capabilities that set the others up.
+func (spec launchSpec) namespaces() *syscall.SysProcAttr {
 	attr := &syscall.SysProcAttr{}
+	if spec.hasOwnNetwork() {
+		attr.Cloneflags |= syscall.CLONE_NEWNET
+		attr.AmbientCaps = append(attr.AmbientCaps, unix.CAP_NET_ADMIN)
+	}
+	if len(spec.Mounts) > 0 {
+		attr.Cloneflags |= syscall.CLONE_NEWNS
+		if spec.hasOwnNetwork() || !mayMount() {
+			attr.AmbientCaps = append(attr.AmbientCaps, mountCapabilities...)
+		}
+	}
+	if len(attr.AmbientCaps) > 0 {
+		uid := os.Geteuid()
+		gid := os.Getegid()
+		attr.Cloneflags |= syscall.CLONE_NEWUSER
+		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
+		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
+	}
+	return attr
+}
+
+// confineAndExec sets up this process's namespaces, restricts it, and replaces it with the program.
+func (spec launchSpec) confineAndExec(argv []string) error {
+	runtime.LockOSThread() // Capabilities belong to a thread, not to the process.
+	if err := applyMounts(spec.Mounts); err != nil {
+		return err
+	}
+	if spec.Dir != "" {
+		if err := os.Chdir(spec.Dir); err != nil {
+			return err
+		}
+	}
+	if spec.hasOwnNetwork() {
+		if err := bringLoopbackUp(); err != nil {
+			return fmt.Errorf("bring loopback up: %w", err)
+		}
+	}
+	// The program must not inherit the capabilities that allowed all that.
+	if len(spec.Mounts) > 0 || spec.hasOwnNetwork() {
+		if err := unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0); err != nil {
+			return err
+		}
+	}
+
 	switch spec.Mechanism {
 	case Bubblewrap:
 		argv = append(spec.bubblewrapArgs(), argv...)
 	case Landlock:
-		spec.IsChild = true
-		argv = spec.command(argv)
-		if spec.Offline && spec.Network == Private {
-			attr = privateNetworkAttr()
+		if err := spec.restrict(); err != nil {
+			return err
 		}
 	}
-	return argv, attr
+	err := syscall.Exec(argv[0], argv, os.Environ()) // Exec returns only when it fails.
+	return fmt.Errorf("start %s: %w", argv[0], err)
 }
 
 // bubblewrapArgs returns the bwrap command line up to the program. Later mounts
@@ -84,21 +140,7 @@ func (spec launchSpec) bubblewrapArgs() []string {
 	return append(args, "--")
 }
 
-// privateNetworkAttr starts a process in a new network namespace, with only the
-// capability that it needs to bring up the loopback interface.
-func privateNetworkAttr() *syscall.SysProcAttr {
-	uid := os.Geteuid()
-	gid := os.Getegid()
-	return &syscall.SysProcAttr{
-		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET,
-		UidMappings: []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}},
-		GidMappings: []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}},
-		AmbientCaps: []uintptr{unix.CAP_NET_ADMIN},
-	}
-}
-
-// bringLoopbackUp enables the loopback interface, and then drops the capability
-// that allowed it so that the program does not inherit it.
+// bringLoopbackUp enables the loopback interface.
 func bringLoopbackUp() error {
 	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
@@ -111,8 +153,5 @@ func bringLoopbackUp() error {
 		return err
 	}
 	request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK)
-	if err := unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, request); err != nil {
-		return err
-	}
-	return unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0)
+	return unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, request)
 }

@@ -2,11 +2,8 @@ package sandbox
 
 import (
 	"errors"
-	"fmt"
 	"os"
-	"runtime"
 	"slices"
-	"syscall"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -48,38 +45,23 @@ func landlockCandidates(self string, abi int) []Sandbox {
 	return []Sandbox{private, shared}
 }
 
-// restrictAndExec restricts this process and replaces it with the program.
-func (spec launchSpec) restrictAndExec(argv []string) error {
+// restrict applies Landlock to this process.
+func (spec launchSpec) restrict() error {
 	// Best-effort Landlock succeeds even if it enforces nothing, so first confirm that
 	// the kernel offers this process everything that the sandbox reports.
 	if !slices.Contains(landlockCandidates(spec.Self, landlockABI()), spec.Sandbox) {
 		return errors.New("the kernel no longer offers the Landlock features that were reported")
 	}
 
-	runtime.LockOSThread() // Capabilities belong to a thread, not to the process.
-	if spec.Offline && spec.Network == Private {
-		if err := bringLoopbackUp(); err != nil {
-			return fmt.Errorf("bring loopback up: %w", err)
-		}
-	}
-
-	// BestEffort drops only the features that the sandbox already reports as gaps.
+	// BestEffort drops only the features that the sandbox already reports as gaps. The
+	// config also keeps the program from sending signals to the supervisor or the host.
 	config := landlock.V10.BestEffort()
-	rules := spec.landlockRules()
-	restrict := config.RestrictPaths
-	if spec.Offline && spec.Network != Private {
-		restrict = config.Restrict
+	if !spec.Offline || spec.Network == Private {
+		config.HandledAccessNet = 0
 	}
-	if err := restrict(rules...); err != nil {
-		return err
-	}
-	// This keeps the program from sending signals to the supervisor or the host.
-	if err := config.RestrictScoped(); err != nil {
-		return err
-	}
-
-	err := syscall.Exec(argv[0], argv, os.Environ()) // Exec returns only when it fails.
-	return fmt.Errorf("start %s: %w", argv[0], err)
+	// Everything goes in one layer. A second one, with no rules for files, would
+	// forbid moving a file to another folder.
+	return config.Restrict(spec.landlockRules()...)
 }
 
 func (spec launchSpec) landlockRules() []landlock.Rule {

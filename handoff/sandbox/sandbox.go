@@ -5,6 +5,8 @@
 // stepseal binary. When the program exits or the host dies, the supervisor ends
 // every process that the program started. The host itself is never restricted.
 //
+// On Linux a program can also be given mounts that only it sees, with or without confinement.
+//
 // Machines differ in what they can enforce, so a [Sandbox] reports both what it
 // enforces and what it does not.
 package sandbox
@@ -12,6 +14,7 @@ package sandbox
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -76,6 +79,10 @@ type Rules struct {
 	Shown []string `json:"shown"`
 	// Offline keeps the program from using the network.
 	Offline bool `json:"offline"`
+	// Mounts are made in order before the other rules apply, so the paths above may lead into them.
+	Mounts []Mount `json:"mounts,omitempty"`
+	// Dir, if set, becomes the working folder once the mounts are made.
+	Dir string `json:"dir,omitempty"`
 }
 
 // launchSpec is passed to the supervisor as JSON, in its first argument.
@@ -84,8 +91,8 @@ type launchSpec struct {
 	Rules
 	// Parent is the id of the process that the supervisor must not outlive.
 	Parent int `json:"parent,omitempty"`
-	// IsChild is set for the supervisor's child, which restricts itself with Landlock
-	// and then executes the program.
+	// IsChild is set for the supervisor's child, which makes the mounts, confines
+	// itself and then executes the program.
 	IsChild bool `json:"inside,omitempty"`
 }
 
@@ -128,12 +135,18 @@ func Choose(ctx context.Context, mode Mode, self, searchPath string) (Sandbox, e
 
 // works runs an empty command in the sandbox. A kernel or a security module may
 // refuse a feature even though the kernel lists it.
-func (s Sandbox) works(ctx context.Context) bool {
-	argv := s.Command(Rules{Offline: true}, "/bin/sh", "-c", ":")
+func (s Sandbox) works(ctx context.Context) bool { return s.try(ctx, Rules{Offline: true}) == nil }
+
+func (s Sandbox) try(ctx context.Context, rules Rules) error {
+	argv := s.Command(rules, "/bin/sh", "-c", ":")
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir = "/"
 	cmd.Env = []string{}
-	return cmd.Run() == nil
+	output, err := cmd.CombinedOutput()
+	if err != nil && len(output) > 0 {
+		return errors.New(strings.TrimSpace(strings.TrimPrefix(string(output), errorPrefix)))
+	}
+	return err
 }
 
 // Confines reports whether writes are confined.
@@ -202,9 +215,12 @@ func (s Sandbox) SharedMemoryDirs() []string {
 
 // Overlaps reports whether two paths are the same, or one is inside the other,
 // after symbolic links are followed.
-func Overlaps(a, b string) bool {
-	a, b = resolveLinks(a), resolveLinks(b)
-	return a == b || isInside(a, b) || isInside(b, a)
+func Overlaps(a, b string) bool { return Contains(a, b) || Contains(b, a) }
+
+// Contains reports whether path is dir or is inside it, after symbolic links are followed.
+func Contains(dir, path string) bool {
+	dir, path = resolveLinks(dir), resolveLinks(path)
+	return dir == path || isInside(path, dir)
 }
 
 // isInside reports whether path is below dir. It is false for dir itself.

@@ -95,7 +95,7 @@ func TestWritesGoOnlyWhereTheyAreAllowed(t *testing.T) {
 		}
 
 		rules := Rules{Writable: []string{work, filepath.Join(work, "missing")}, Hidden: []string{state}}
-		const script = `cd "$0" && mkdir a && cat "$1" >a/f && mv a/f f && echo >/dev/null`
+		const script = `cd "$0" && mkdir a && cat "$1" >a/f && mv a/f f && ln f a/g && echo >/dev/null`
 		if out, err := runIn(s, rules, "/bin/sh", "-c", script, work, kept[1]); err != nil {
 			t.Fatalf("work in its own folder: %v\n%s", err, out)
 		}

@@ -31,6 +31,9 @@ const (
 	stopGrace = time.Second
 )
 
+// errorPrefix starts the line that says why a program could not be started.
+const errorPrefix = "stepseal: sandbox:"
+
 // Main runs the supervisor and returns its exit status. args are the arguments
 // that [Sandbox.Command] put after [CommandName].
 func Main(args []string) int {
@@ -38,7 +41,7 @@ func Main(args []string) int {
 	if err == nil {
 		return status
 	}
-	fmt.Fprintln(os.Stderr, "stepseal: sandbox:", err)
+	fmt.Fprintln(os.Stderr, errorPrefix, err)
 	if errors.Is(err, fs.ErrNotExist) {
 		return exitNotFound
 	}
@@ -54,7 +57,7 @@ func runSpec(args []string) (int, error) {
 		return 0, err
 	}
 	if spec.IsChild {
-		return 0, spec.restrictAndExec(args[1:])
+		return 0, spec.confineAndExec(args[1:])
 	}
 	return spec.supervise(args[1:])
 }
@@ -69,7 +72,10 @@ func (spec launchSpec) supervise(argv []string) (int, error) {
 		return 0, err
 	}
 
-	argv, attr := spec.confinedCommand(argv)
+	argv, attr, err := spec.confinedCommand(argv)
+	if err != nil {
+		return 0, err
+	}
 	attr.Setpgid = true
 	pid, err := syscall.ForkExec(argv[0], argv, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: attr})
 	if err != nil {

@@ -10,7 +10,6 @@ import (
 	"github.com/stepseal/stepseal/handoff/check"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
-	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
@@ -21,49 +20,38 @@ const agentMarker = "STEPSEAL_AGENT=check"
 
 // runOnce runs a check one time, wherever it has to run.
 func (r *runner) runOnce(ctx context.Context, required requiredCheck, res *result) (check.Result, error) {
-	switch {
-	case r.checker != nil:
-		r.call.Progressf("running %s", view.CodeSpan(required.command))
-		res.Isolated = true
-		return r.checker(ctx, res.Tree, required.checkSpec())
-	case required.spec.Isolate:
-		return r.runInCopy(ctx, required, res.Tree)
+	if r.inTree == nil && (r.checker != nil || required.spec.Isolate) {
+		return r.runIsolated(ctx, required, res)
 	}
 	return r.runInPlace(ctx, required, res)
 }
 
-func (r *runner) runInCopy(ctx context.Context, required requiredCheck, treeID string) (check.Result, error) {
-	copies := statedir.CheckCopies(r.ctl.StateDir())
-	if err := os.MkdirAll(copies, 0o700); err != nil {
-		return check.Result{}, err
-	}
-	dir, err := os.MkdirTemp(copies, "")
-	if err != nil {
-		return check.Result{}, err
-	}
-	defer os.RemoveAll(dir)
-	if err := workspace.Copy(ctx, r.call.Worktree, treeID, dir); err != nil {
-		return check.Result{}, err
-	}
-	return r.runCommand(ctx, required, dir), nil
-}
-
 // runCommand runs a check in a folder, and shows its output as it comes.
 func (r *runner) runCommand(ctx context.Context, required requiredCheck, dir string) check.Result {
+	spec, finish := r.startLive(required)
+	defer finish()
+	spec.Dir = dir
+	if r.inTree != nil {
+		return r.inTree(ctx, spec)
+	}
+	return check.Run(ctx, spec)
+}
+
+// startLive announces a check. It returns a spec that shows the check's output as it
+// comes, and a function to call when the check has ended.
+func (r *runner) startLive(required requiredCheck) (spec check.Spec, finish func()) {
 	progress := control.CheckProgress{Source: sourceOf(r.call)}
 	r.call.Progressf("running %s", view.CodeSpan(required.command))
 	r.run.live.start(&view.RunningCheck{Step: r.stepID(), Command: required.command, Started: control.Now()}, r.cleaner())
-	defer r.run.live.stop()
 	r.ctl.Events.Publish(progress)
 
-	spec := required.checkSpec()
-	spec.Dir = dir
+	spec = required.checkSpec()
 	spec.Env = append(slices.Clone(r.call.Env), agentMarker)
 	spec.Output = func(output []byte) {
 		r.run.live.write(output)
 		r.ctl.Events.Publish(progress)
 	}
-	return check.Run(ctx, spec)
+	return spec, r.run.live.stop
 }
 
 // runInPlace runs a check in the working tree. Files that the check wrote are
@@ -100,6 +88,7 @@ func (r *runner) runInPlace(ctx context.Context, required requiredCheck, res *re
 	}
 
 	if changed := slices.Concat(source, unclear); len(changed) > 0 && ran.Problem == "" {
+		r.sawEdits = true
 		ran.Problem = "files changed while it ran: " + contract.FileNames(changed)
 	}
 	return ran, nil

@@ -19,12 +19,14 @@ import (
 type runner struct {
 	*Target
 	run     *run
-	rerun   bool    // no earlier evidence may be reused
-	checker Checker // set if the tree is not on disk
+	rerun   bool        // no earlier evidence may be reused
+	checker Checker     // set if the tree is not on disk
+	inTree  TreeChecker // set if a round's work is being checked in the user's tree
 
-	latest  workspace.Snapshot // the working tree after the latest check
-	results []*result
-	outputs []contract.FileVersion // the files that the checks wrote
+	latest   workspace.Snapshot // the working tree after the latest check
+	sawEdits bool               // whether source files changed while a check ran
+	results  []*result
+	outputs  []contract.FileVersion // the files that the checks wrote
 }
 
 // mustRunAgain reports whether earlier evidence is not to be trusted, because

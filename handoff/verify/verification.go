@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/stepseal/stepseal/handoff/check"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/shell"
@@ -21,10 +20,6 @@ type Verification struct {
 	hasJudge bool              // a judge stands in for a person's confirmation
 	renewed  []contract.StepID // the sealed steps whose checks were run again
 }
-
-// Checker runs a command on a tree, in a copy of its own. It chooses the folder
-// and the environment.
-type Checker func(ctx context.Context, tree string, spec check.Spec) (check.Result, error)
 
 // InCopy returns a verification of a tree that is not on disk, such as a round's work.
 func InCopy(ctl *control.Controller, call *control.Call, c contract.Contract, step contract.StepID, snap workspace.Snapshot, checker Checker) (*Verification, error) {
@@ -144,7 +139,7 @@ func (v *Verification) RunChecks(ctx context.Context) (*FailedCheck, error) {
 		if failed == nil {
 			continue
 		}
-		if required.owner == ownerTask && res.Outcome == contract.Fail {
+		if required.owner == ownerTask && res.Outcome == contract.Fail && v.checks.inTree == nil {
 			v.compareWithFirstCheckpoint(ctx, failed)
 		}
 		return failed, nil

@@ -139,17 +139,6 @@ func TestACancelledResetKeepsTheCopy(t *testing.T) {
 	equal(t, "the copy has its files", exists(filepath.Join(c.Dir, "b")), true)
 }
 
-func TestCopyRefusesAFolderThatItCannotList(t *testing.T) {
-	runUnprivileged(t, func() {
-		r := newRepo(t, "commit a; mkdir ../dir; echo mine >../dir/a; chmod 300 ../dir")
-		defer r.sh("chmod 700 ../dir")
-		if err := Copy(t.Context(), r.Worktree, r.snapshot().Tree, r.abs("../dir")); !errors.Is(err, fs.ErrPermission) {
-			t.Errorf("got %v, want a permission error", err)
-		}
-		equal(t, "content", r.sh("cat ../dir/a"), "mine")
-	})
-}
-
 func TestEraseReportsARefListThatItCannotRead(t *testing.T) {
 	runUnprivileged(t, func() {
 		r := newRepo(t, "commit a")

@@ -2,22 +2,16 @@ package workspace
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"time"
-
-	"github.com/bmatcuk/doublestar/v4"
-
-	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// IsolatedCopy is a copy of a tree in which an untrusted program works. Like the result of
-// [Copy], it is a repository that reads the worktree's objects.
+// IsolatedCopy is a copy of a tree in which an untrusted program works. It is a
+// repository with its own refs and config, which reads the worktree's objects.
 //
 // stepseal never runs git in that repository after the program has had access to it,
 // because its config could name commands to run and its index could hide changes.
@@ -28,8 +22,12 @@ type IsolatedCopy struct {
 
 	w     *Worktree
 	index string
-	// localFiles were added by [IsolatedCopy.AddLocalFiles]. They are not part of the program's work.
-	localFiles []string
+	// isSubmodule is set for a copy inside another. It is reset to a commit, which becomes its HEAD.
+	isSubmodule bool
+
+	files      []string // the paths in the tree
+	submodules []submodule
+	localFiles []string // see [IsolatedCopy.LeaveOut]
 }
 
 // NewIsolatedCopy describes a copy in dir whose index is the file index, which must be outside
@@ -37,6 +35,9 @@ type IsolatedCopy struct {
 func NewIsolatedCopy(w *Worktree, dir, index string) *IsolatedCopy {
 	return &IsolatedCopy{Dir: dir, w: w, index: index}
 }
+
+// Files returns the paths in the tree that the copy was last reset to.
+func (c *IsolatedCopy) Files() []string { return c.files }
 
 // git runs in the original repository, but on the copy's files and the private index.
 func (c *IsolatedCopy) git() git {
@@ -70,11 +71,15 @@ func (c *IsolatedCopy) Reset(ctx context.Context, tree string) error {
 	if err := RemoveAll(c.index); err != nil {
 		return err
 	}
+	c.submodules = nil
 	return c.checkOut(ctx, tree)
 }
 
 // checkOut gives the copy a new .git directory, and updates its files to match tree.
 func (c *IsolatedCopy) checkOut(ctx context.Context, tree string) error {
+	if err := c.removeSubmodules(); err != nil {
+		return err
+	}
 	gitDir := filepath.Join(c.Dir, ".git")
 	if err := RemoveAll(gitDir); err != nil {
 		return err
@@ -84,7 +89,7 @@ func (c *IsolatedCopy) checkOut(ctx context.Context, tree string) error {
 	}
 
 	err := runConcurrently(
-		func() error { return initCopy(ctx, c.w, tree, c.Dir) },
+		func() error { return c.initRepository(ctx, tree) },
 		func() error {
 			if exists(c.index) {
 				if err := c.git().run(ctx, "clean", "-ffdxq"); err != nil {
@@ -102,93 +107,29 @@ func (c *IsolatedCopy) checkOut(ctx context.Context, tree string) error {
 	if err := copyIndexFile(c.index, filepath.Join(gitDir, "index")); err != nil {
 		return err
 	}
-	return writeCopyExcludes(c.w, c.Dir, nil)
-}
-
-// AddLocalFiles adds files and folders of the worktree that the tree does not have. The
-// arguments are globs relative to the worktree's root. The matches of copied are
-// copied, and the matches of linked become links to the originals.
-func (c *IsolatedCopy) AddLocalFiles(copied, linked []string) error {
-	// An os.Root keeps a symbolic link in the tree from redirecting a write outside the copy.
-	root, err := os.OpenRoot(c.Dir)
-	if err != nil {
+	if err := writeCopyExcludes(c.w, c.Dir, nil); err != nil {
 		return err
 	}
-	defer root.Close()
-
-	for i, glob := range slices.Concat(copied, linked) {
-		asLink := i >= len(copied)
-		names, err := expandGlob(c.w.Root, glob)
-		if err != nil {
-			return err
-		}
-		for _, name := range names {
-			if info, err := root.Lstat(name); err == nil && info.IsDir() {
-				_ = root.Remove(name) // This succeeds only for a submodule's empty folder.
-			}
-			if !isFreePath(root, name) {
-				continue
-			}
-			if err := c.addLocalFile(root, name, asLink); err != nil {
-				return fmt.Errorf("bring %s into the copy: %w", name, err)
-			}
-			c.localFiles = append(c.localFiles, name)
-		}
-	}
-	return nil
+	return c.readIndex(ctx)
 }
 
-func (c *IsolatedCopy) addLocalFile(root *os.Root, name string, asLink bool) error {
-	source := c.w.abs(name)
-	info, err := os.Stat(source)
-	if err != nil {
+// initRepository makes the copy's .git directory, with the history of the original.
+func (c *IsolatedCopy) initRepository(ctx context.Context, tree string) error {
+	if err := initCopy(ctx, c.w, tree, c.Dir); err != nil {
 		return err
 	}
-	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
+	if !c.isSubmodule {
+		return copyHistory(ctx, c.w, tree, c.Dir)
+	}
+	if err := copyRefs(ctx, c.w, c.Dir); err != nil {
 		return err
 	}
-
-	switch {
-	case asLink:
-		return root.Symlink(source, name)
-	case info.IsDir():
-		return os.CopyFS(filepath.Join(c.Dir, name), os.DirFS(source))
-	case !info.Mode().IsRegular():
-		return errors.New("it is not a file or a folder")
-	}
-	content, err := os.ReadFile(source)
-	if err != nil {
-		return err
-	}
-	return root.WriteFile(name, content, info.Mode().Perm())
-}
-
-// UnmatchedGlobs lists the globs for which [IsolatedCopy.AddLocalFiles] would find nothing.
-func (w *Worktree) UnmatchedGlobs(globs []string) (unmatched []string, err error) {
-	for _, glob := range globs {
-		names, err := expandGlob(w.Root, glob)
-		if err != nil {
-			return nil, err
-		}
-		if len(names) == 0 {
-			unmatched = append(unmatched, glob)
-		}
-	}
-	return unmatched, nil
-}
-
-// expandGlob returns the paths under root that match glob.
-func expandGlob(root, glob string) ([]string, error) {
-	names, err := doublestar.Glob(os.DirFS(root), path.Clean(glob), doublestar.WithNoFollow())
-	if err != nil || !filepath.IsLocal(glob) {
-		return nil, fault.New(fault.Usage, "%q is not a glob inside the repository", glob).Try("write it from the root, like '.env'")
-	}
-	return names, nil
+	return writeFile(filepath.Join(c.Dir, ".git", "HEAD"), tree+"\n")
 }
 
 // SnapshotCopy writes the copy's current files to the worktree's repository as a tree.
-// It leaves out the files that [Worktree.Snapshot] would skip, the files added by
-// [IsolatedCopy.AddLocalFiles], and the untracked paths in omit.
+// It leaves out the files that [Worktree.Snapshot] would skip, the files given to
+// [IsolatedCopy.LeaveOut], and the untracked paths in omit.
 func (c *IsolatedCopy) SnapshotCopy(ctx context.Context, omit []string) (tree string, skipped []SkippedFile, err error) {
 	g := c.git()
 	var (
@@ -291,31 +232,21 @@ func (c *IsolatedCopy) listTouched(ctx context.Context) ([]string, error) {
 	return slices.DeleteFunc(names, c.isLocalFile), nil
 }
 
-// isLocalFile reports whether name, or a folder above it, was added by [IsolatedCopy.AddLocalFiles].
-func (c *IsolatedCopy) isLocalFile(name string) bool {
+// HasFolder reports whether name and each of its parents is a real folder, and not a link to one.
+func (c *IsolatedCopy) HasFolder(name string) bool {
 	for ; name != "."; name = path.Dir(name) {
-		if slices.Contains(c.localFiles, name) {
-			return true
+		if info, err := os.Lstat(filepath.Join(c.Dir, name)); err != nil || !info.IsDir() {
+			return false
 		}
 	}
-	return false
+	return true
 }
 
 // hasFile reports whether name is a file or a symbolic link, and each of its parents
 // is a real folder.
 func (c *IsolatedCopy) hasFile(name string) bool {
-	for part := name; part != "."; part = path.Dir(part) {
-		info, err := os.Lstat(filepath.Join(c.Dir, part))
-		if err != nil {
-			return false
-		}
-		mustBeDir := part != name
-		isSpecial := info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0
-		if info.IsDir() != mustBeDir || isSpecial {
-			return false
-		}
-	}
-	return true
+	info, err := os.Lstat(filepath.Join(c.Dir, name))
+	return err == nil && info.Mode()&(fs.ModeDir|fs.ModeNamedPipe|fs.ModeSocket) == 0 && c.HasFolder(path.Dir(name))
 }
 
 // RemoveAll removes a folder even if a program has made parts of it read-only.

@@ -56,19 +56,6 @@ func TestRewritingAFileWithTheSameContentIsNoEdit(t *testing.T) {
 	equal(t, "edited", edited, []string{"lines"})
 }
 
-func TestLocalFilesAreLeftOutOfTheCopysSnapshot(t *testing.T) {
-	r := newRepo(t, threeFiles)
-	base := r.snapshot().Tree
-	r.sh("mkdir copied linked; echo 1 >copied/f; echo 2 >linked/f; echo 3 >one.cfg; echo mine >b")
-	c, _ := r.editInCopy(base, ":")
-	must(t, c.AddLocalFiles([]string{"copied/", "*.cfg", "b", "missing"}, []string{"linked"}))
-	equal(t, "content", sh(t, c.Dir, "cat copied/f linked/f one.cfg b | tr -d '\n'; echo more >copied/g"), "123b")
-	tree, _, err := c.SnapshotCopy(t.Context(), nil)
-	must(t, err)
-	equal(t, "tree", tree, base)
-	wantFault(t, c.AddLocalFiles([]string{"../outside"}, nil), fault.Usage, "inside the repository")
-}
-
 func TestAPromotionIsResumedFromAnyPointAndKeepsLaterEdits(t *testing.T) {
 	for name, c := range map[string]struct {
 		meanwhile, lines, b string

@@ -31,6 +31,7 @@ type Config struct {
 	Guard        Guard              `toml:"guard"`
 	Harness      map[string]Harness `toml:"harness"`
 	Run          Run                `toml:"run"`
+	Worktree     Worktree           `toml:"worktree"`
 	Price        route.Prices       `toml:"price"`
 
 	// Unknown names the keys that were ignored, each with its file and line.
@@ -159,7 +160,7 @@ func (c *Config) applyFile(path string, content []byte) error {
 		return err
 	}
 	c.Watchdog.OnLimit = strings.ToLower(c.Watchdog.OnLimit)
-	return nil
+	return c.inheritFromWorktree(text)
 }
 
 // findOutOfRange returns a key whose value has the right type but is out of

@@ -62,6 +62,7 @@ func (h *Host) resolveCaller(ctx context.Context, r *request) error {
 	}
 	r.Config, r.ConfigErr = config.Load(r.Call.Env, r.repository())
 	r.Call.TrackHandoff = r.Config.TrackHandoff
+	r.Call.Copies = r.Config.Run.CopySettings(h.Self)
 	r.Call.NoteChangedTests = r.Config.TestsChanged == config.NoteChangedTests
 
 	r.worktree = h.worktrees.open(r.Call)

@@ -85,6 +85,7 @@ func New(opts Options) *Relay {
 			Worktree:     opts.Person.Worktree,
 			Env:          opts.Person.Env,
 			TrackHandoff: opts.Person.TrackHandoff,
+			Copies:       opts.Person.Copies,
 		},
 	}
 }

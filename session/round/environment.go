@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stepseal/stepseal/handoff/copies"
 	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -17,16 +18,12 @@ var standardVariables = []string{
 	"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_GLOBAL",
 	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
 	"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE",
-	"CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "SDKROOT", "DEVELOPER_DIR",
-	"GOROOT", "GOPATH", "GOCACHE", "GOMODCACHE", "GOFLAGS", "GOTOOLCHAIN", "GOPRIVATE", "CGO_*",
-	"CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "JAVA_HOME", "DOTNET_ROOT", "GEM_HOME", "GEM_PATH",
-	"VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "NVM_DIR", "VOLTA_HOME", "ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR",
 }
 
-// environment returns the complete environment of a program that runs in dir.
+// environment returns the variables of a program that runs in dir, before the copy adjusts them.
 // extraNames are further variables to pass, such as a harness's credentials.
 func (rs *roundState) environment(dir *sandboxDir, role string, extraNames []string) []string {
-	allowed := slices.Concat(standardVariables, rs.Config.Run.Env, rs.Scope().Secrets, extraNames)
+	allowed := slices.Concat(standardVariables, copies.ToolchainVariables, rs.Config.Run.Env, rs.Scope().Secrets, extraNames)
 	var environ []string
 	for _, entry := range env.Clean(rs.Call.Env) {
 		name, _, _ := strings.Cut(entry, "=")

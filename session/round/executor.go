@@ -3,6 +3,7 @@ package round
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/stepseal/stepseal/assets"
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -28,6 +29,9 @@ func (rs *roundState) executeAndJudge(ctx context.Context, executor slotRoute) e
 	}
 
 	verifiers := promote.Verifiers{Check: rs.runCheck, Promoting: rs.promoting}
+	if !rs.isMounted {
+		verifiers.CheckInTree = rs.runCheckInTree
+	}
 	if _, ok := rs.router.auditRequest(rs.Step, rs.executor); ok {
 		verifiers.Audit = rs.audit
 	}
@@ -70,16 +74,32 @@ func (rs *roundState) runExecutor(ctx context.Context, executor slotRoute) error
 		return rs.Reject(ctx, contract.ByExecutor, contract.FailedAttempt{Reason: "its copy cannot be read: " + err.Error()})
 	}
 
-	if turn.Problem == "" {
+	refusal := refusalOf(saveCtx, turn, dir)
+	if refusal == "" {
 		work.Executor = turn.Route // This marks the work as finished, so a later round may reuse it.
 	}
 	if err := rs.Submit(saveCtx, work); err != nil {
 		return err
 	}
-	if turn.Problem != "" {
-		return rs.Reject(ctx, contract.ByExecutor, contract.FailedAttempt{Reason: "the executor failed: " + turn.Problem})
+	if refusal != "" {
+		return rs.Reject(ctx, contract.ByExecutor, contract.FailedAttempt{Reason: refusal})
 	}
 	return nil
+}
+
+// refusalOf says why the work that a turn left in dir cannot be judged. It returns "" if it can.
+func refusalOf(ctx context.Context, turn turnResult, dir *sandboxDir) string {
+	if turn.Problem != "" {
+		return "the executor failed: " + turn.Problem
+	}
+	edits, err := dir.SubmoduleEdits(ctx)
+	if err != nil {
+		return "its copy cannot be read: " + err.Error()
+	}
+	if len(edits) > 0 {
+		return "it changed files in a submodule, which a round cannot seal: " + strings.Join(edits, ", ")
+	}
+	return ""
 }
 
 // collectChanges returns the tree that results from applying the executor's

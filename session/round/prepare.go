@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/copies"
 	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/promote"
@@ -99,7 +100,7 @@ func (r *Run) checkTaskCanRun(task *contract.Contract, drift *view.Drift) error 
 // inside the sandbox. Only a real answer shows that its credentials and its model work.
 func (r *Run) testSetupAndRoutes(ctx context.Context) error {
 	cfg := r.Config.Run
-	unmatched, err := r.Call.Worktree.UnmatchedGlobs(slices.Concat(cfg.LocalFiles, cfg.Link))
+	unmatched, err := r.copySettings().UnmatchedGlobs(r.Call.Worktree.Root)
 	if err != nil {
 		return err
 	}
@@ -164,7 +165,7 @@ func (rs *roundState) probe(ctx context.Context, workers []*worker) error {
 // explainSetupError rewords a failed set-up so that nobody mistakes it for a
 // failed check. It returns other errors unchanged.
 func explainSetupError(err error) error {
-	if _, ok := errors.AsType[*promote.SetupError](err); ok {
+	if _, ok := errors.AsType[*copies.SetupError](err); ok {
 		return fault.New(fault.Failed, "%v; no check was run, and no attempt counted", err).
 			Try("correct `setup`, `bring` or `link` under [run] in the configuration")
 	}

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/stepseal/stepseal/handoff/check"
 	"github.com/stepseal/stepseal/handoff/proc"
 	"github.com/stepseal/stepseal/session/harness"
 )
@@ -79,12 +80,12 @@ func (p *harnessProcess) run(ctx context.Context) (problem string) {
 		return report.Failure
 	case exitedNonZero:
 		// Fail recognises a usage limit in the last line of either stream.
-		report.Fail(withLastLine(withLastLine("", report.Answer), stderr))
-		return withLastLine(fmt.Sprintf("it exited %d", exitErr.ExitCode()), cmp.Or(strings.TrimSpace(stderr), report.Answer))
+		report.Fail(check.WithLastLine(check.WithLastLine("", report.Answer), stderr))
+		return check.WithLastLine(fmt.Sprintf("it exited %d", exitErr.ExitCode()), cmp.Or(strings.TrimSpace(stderr), report.Answer))
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
 		return err.Error()
 	case !report.Finished && !p.worker.needs.Scripted:
-		return withLastLine("it ended without finishing its turn", stderr)
+		return check.WithLastLine("it ended without finishing its turn", stderr)
 	}
 	return ""
 }
@@ -136,14 +137,3 @@ func (t *tailBuffer) Write(data []byte) (int, error) {
 }
 
 func (t *tailBuffer) String() string { return string(t.kept) }
-
-// withLastLine appends the last line of a program's output to the description of its failure.
-func withLastLine(problem, output string) string {
-	const maxBytes = 300
-	output = strings.TrimSpace(output)
-	last := strings.TrimSpace(output[strings.LastIndexByte(output, '\n')+1:])
-	if last == "" {
-		return problem
-	}
-	return problem + ": " + strings.ToValidUTF8(last[:min(len(last), maxBytes)], "")
-}

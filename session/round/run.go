@@ -78,8 +78,9 @@ type Run struct {
 	router *router
 	budget *budget
 
-	// These two are set before the first round starts.
+	// These three are set before the first round starts.
 	sandbox        sandbox.Sandbox
+	isMounted      bool     // whether copies are shown at the project's own path
 	sharedWritable []string // the paths that every sandboxed program may write
 
 	// promoting is a lock, held by the round that is applying its work. It keeps

@@ -3,12 +3,14 @@ package round
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/copies"
 	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/sandbox"
 	"github.com/stepseal/stepseal/handoff/view"
@@ -34,6 +36,7 @@ func (r *Run) setUpSandbox(ctx context.Context, scope contract.Scope) (err error
 		}
 		report.NotEnforced = append(report.NotEnforced, "agents can read what you can, and use the network", r.sandbox.Caveat())
 	}
+	r.chooseMounts(ctx, &report)
 	if len(scope.Deny) > 0 {
 		report.NotEnforced = append(report.NotEnforced, "agents are told the task's denied commands, but are not kept from them")
 	}
@@ -46,6 +49,20 @@ func (r *Run) setUpSandbox(ctx context.Context, scope contract.Scope) (err error
 		r.logf("  writable besides the copies: %s", strings.Join(report.Writable, ", "))
 	}
 	return nil
+}
+
+// chooseMounts finds out whether copies can be mounted, and adds what follows from that to the report.
+func (r *Run) chooseMounts(ctx context.Context, report *view.SandboxReport) {
+	home := r.copiesDir + ".probe-" + rand.Text() // An audit may be asked for while a run is starting.
+	defer os.RemoveAll(home)
+	reason := copies.WhyNotMounted(ctx, r.copyOptions(home, r.copySettings()))
+	r.isMounted = reason == ""
+	if r.isMounted {
+		report.Enforced = append(report.Enforced, "a check sees its copy at your project's own path")
+		return
+	}
+	report.NotEnforced = append(report.NotEnforced,
+		"work that passes in a copy is checked again in your tree, which that check can write, because "+reason)
 }
 
 // chooseWritablePaths sets the paths that all programs may write, and those that
@@ -64,11 +81,7 @@ func (r *Run) chooseWritablePaths() []string {
 // cacheAndConfiguredPaths returns the folders where build tools keep their caches, and the paths in `writable`.
 func (r *Run) cacheAndConfiguredPaths() []string {
 	home := env.Get(r.Call.Env, "HOME")
-	cacheHome := cmp.Or(env.Get(r.Call.Env, "XDG_CACHE_HOME"), filepath.Join(home, ".cache"))
-	paths := []string{cacheHome + "/"}
-	if goCache := env.Get(r.Call.Env, "GOCACHE"); goCache != "" {
-		paths = append(paths, goCache+"/")
-	}
+	paths := copies.ToolchainCaches(r.Call.Worktree.Root, r.Call.Env)
 	for _, path := range r.Config.Run.Writable {
 		paths = append(paths, userfile.ExpandHome(path, home))
 	}
@@ -110,10 +123,11 @@ func (r *Run) filterWritable(paths []string) []string {
 	return writable
 }
 
-// sandboxRules returns the rules for a program that runs in dir. It may also write extraWritable.
+// sandboxRules returns the rules for a program that runs in dir. It may also write
+// extraWritable. The copy adds its own rules.
 func (r *Run) sandboxRules(dir *sandboxDir, extraWritable []string) sandbox.Rules {
 	return sandbox.Rules{
-		Writable: slices.Concat([]string{dir.Dir, dir.tempDir()}, r.sharedWritable, extraWritable),
+		Writable: slices.Concat([]string{dir.tempDir()}, r.sharedWritable, extraWritable),
 		Hidden:   r.hostDirs(),
 		Withheld: r.UnreadablePaths,
 		Shown:    append([]string{dir.parent}, r.ReadablePaths...),

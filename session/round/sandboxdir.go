@@ -2,7 +2,6 @@ package round
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -15,7 +14,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/check"
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/promote"
+	"github.com/stepseal/stepseal/handoff/copies"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
@@ -23,9 +22,9 @@ import (
 // sandboxDir is a copy of the project, with its own temporary folder and port. Its
 // path stays the same from round to round, because harnesses look up sessions by folder.
 type sandboxDir struct {
-	*workspace.IsolatedCopy        // Dir is the copy itself
-	parent                  string // holds the copy, its git index, its temporary folder and the harness's job files
-	port                    int
+	*copies.Copy        // Dir is the copy itself
+	parent       string // holds the copy, its git index, its temporary folder and the harness's job files
+	port         int
 
 	// treeAfterSetup is a snapshot of the copy after the set-up ran, and
 	// skippedAfterSetup lists the files that this snapshot left out.
@@ -67,19 +66,25 @@ func executorDirName(phase string) string {
 }
 
 // dirNamed returns the run's sandbox folder of that name. Nothing is created on disk until it is reset.
-func (r *Run) dirNamed(name string) *sandboxDir {
+func (r *Run) dirNamed(name string, settings copies.Settings) *sandboxDir {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.dirs[name] == nil {
 		parent := filepath.Join(r.copiesDir, name)
 		r.dirs[name] = &sandboxDir{
-			IsolatedCopy: workspace.NewIsolatedCopy(r.Call.Worktree, filepath.Join(parent, "copy"), filepath.Join(parent, "index")),
-			parent:       parent,
-			port:         findFreePort(r.dirs),
+			Copy:   copies.New(r.copyOptions(parent, settings)),
+			parent: parent,
+			port:   findFreePort(r.dirs),
 		}
 	}
 	return r.dirs[name]
 }
+
+func (r *Run) copyOptions(home string, settings copies.Settings) copies.Options {
+	return copies.Options{Settings: settings, Worktree: r.Call.Worktree, Home: home, Env: r.Call.Env, Sandbox: r.sandbox, Mounted: r.isMounted}
+}
+
+func (r *Run) copySettings() copies.Settings { return r.Config.Run.CopySettings(r.Self) }
 
 // findFreePort returns a port that is free now and that none of dirs has. Nothing
 // reserves the port, so another program may still take it.
@@ -116,12 +121,13 @@ func (r *Run) removeCopies() {
 
 // slotDir returns the sandbox folder that the round's slot uses for one purpose.
 func (rs *roundState) slotDir(purpose string) *sandboxDir {
-	return rs.dirNamed(fmt.Sprintf("%s-%d", purpose, rs.Ticket.Round.Slot))
+	return rs.dirNamed(fmt.Sprintf("%s-%d", purpose, rs.Ticket.Round.Slot), rs.copySettings())
 }
 
-// disposableCopy returns a copy of tree with no set-up, for a planner or an auditor.
+// disposableCopy returns a copy of tree for a planner or an auditor. It has the dependency
+// folders, but no set-up and none of the files that the configuration names.
 func (rs *roundState) disposableCopy(ctx context.Context, tree string) (*sandboxDir, error) {
-	dir := rs.slotDir("read")
+	dir := rs.dirNamed(fmt.Sprintf("read-%d", rs.Ticket.Round.Slot), copies.Settings{Self: rs.Self})
 	if err := dir.reset(ctx, tree); err != nil {
 		return nil, err
 	}
@@ -141,8 +147,8 @@ func (rs *roundState) checkCopy(ctx context.Context, tree string) (*sandboxDir, 
 	return dir, nil
 }
 
-// populate resets dir to tree, adds the files named by `bring` and `link`, and runs
-// the set-up command. If one of the last two fails, the error is a [promote.SetupError].
+// populate resets dir to tree, and runs the set-up command. If the copy cannot be made
+// ready, the error is a [copies.SetupError].
 func (rs *roundState) populate(ctx context.Context, dir *sandboxDir, tree string) error {
 	if err := rs.RecordLaunch(ctx); err != nil {
 		return err
@@ -150,15 +156,11 @@ func (rs *roundState) populate(ctx context.Context, dir *sandboxDir, tree string
 	if err := dir.reset(ctx, tree); err != nil {
 		return err
 	}
-	cfg := rs.Config.Run
-	if err := dir.AddLocalFiles(cfg.LocalFiles, cfg.Link); err != nil {
-		return &promote.SetupError{Reason: "the set-up failed: " + err.Error()}
-	}
 
 	dir.treeAfterSetup = tree
 	dir.skippedAfterSetup = nil
-	if cfg.Setup != "" {
-		err := rs.runSetup(ctx, dir, cfg.Setup)
+	if rs.Config.Run.Setup != "" {
+		err := rs.runSetup(ctx, dir)
 		if err != nil {
 			return err
 		}
@@ -172,17 +174,9 @@ func (rs *roundState) populate(ctx context.Context, dir *sandboxDir, tree string
 	return nil
 }
 
-func (rs *roundState) runSetup(ctx context.Context, dir *sandboxDir, command string) error {
-	rs.showActivity("setting up with " + view.CodeSpan(command))
-	const allowNetwork = true
-	result := rs.runSandboxed(ctx, dir, check.Spec{Command: command, Timeout: time.Duration(rs.params.TurnTimeout)}, allowNetwork)
-	problem := result.Problem
-	if problem == "" && result.Exit != 0 {
-		problem = fmt.Sprintf("it exited %d", result.Exit)
-	}
-	if problem == "" {
-		return nil
-	}
-	reason := fmt.Sprintf("the set-up %s failed: %s", view.CodeSpan(command), withLastLine(problem, rs.Clean(result.Output)))
-	return errors.Join(ctx.Err(), &promote.SetupError{Reason: reason})
+// runSetup runs the set-up command, which may use the network.
+func (rs *roundState) runSetup(ctx context.Context, dir *sandboxDir) error {
+	rs.showActivity("setting up with " + view.CodeSpan(rs.Config.Run.Setup))
+	spec := check.Spec{Env: rs.environment(dir, "check", nil), Timeout: time.Duration(rs.params.TurnTimeout)}
+	return dir.SetUp(ctx, spec, rs.sandboxRules(dir, nil), rs.Clean)
 }

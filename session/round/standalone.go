@@ -35,7 +35,7 @@ func (r *Run) RunNativeSession(ctx context.Context, route contract.Route, prompt
 	var tree string
 	err := r.withSteplessRound(ctx, route, func(rs *roundState) error {
 		base := rs.Ticket.Round.Base
-		dir := rs.dirNamed("alone")
+		dir := rs.dirNamed("alone", rs.copySettings())
 		if err := rs.populate(ctx, dir, base); err != nil {
 			return err
 		}
@@ -54,7 +54,7 @@ func (r *Run) RunNativeSession(ctx context.Context, route contract.Route, prompt
 
 // WithCheckCopy sets up a copy of tree, and calls use with its path and a function
 // that runs a check in it. Files that use adds never enter the repository. If the
-// copy cannot be set up, the error is a [promote.SetupError].
+// copy cannot be set up, the error is a [copies.SetupError].
 func (r *Run) WithCheckCopy(
 	ctx context.Context, tree string, use func(dir string, runCheck func(check.Spec) check.Result) error,
 ) error {
@@ -63,13 +63,15 @@ func (r *Run) WithCheckCopy(
 		if err != nil {
 			return err
 		}
+		var runErr error
 		runCheck := func(spec check.Spec) check.Result {
-			result := rs.runSandboxed(ctx, dir, spec, rs.Scope().Network)
+			result, err := rs.runCheckIn(ctx, dir, spec)
+			runErr = cmp.Or(runErr, err)
 			result.Output = rs.Clean(result.Output)
-			return result
+			return result.Result
 		}
 		err = use(dir.Dir, runCheck)
-		return cmp.Or(ctx.Err(), err)
+		return cmp.Or(ctx.Err(), err, runErr)
 	})
 }
 

@@ -216,8 +216,8 @@ func (rs *roundState) newProcess(req request, w *worker, allowance float64) (*ha
 	}
 	return &harnessProcess{
 		worker:  w,
-		argv:    rs.sandbox.Command(rs.sandboxRules(req.dir, w.needs.Writable), launch.Argv...),
-		env:     append(environ, launch.Env...),
+		argv:    req.dir.AgentCommand(rs.sandboxRules(req.dir, w.needs.Writable), w.command, launch.Argv),
+		env:     req.dir.Environment(append(environ, launch.Env...)),
 		dir:     req.dir.Dir,
 		prompt:  req.prompt(w),
 		timeout: time.Duration(rs.params.TurnTimeout),

@@ -61,7 +61,7 @@ func (sup *Supervisor) newSpec(caller *Caller, entry catalog.Harness) session.Sp
 	return session.Spec{
 		ID:              id,
 		Harness:         entry,
-		Call:            control.Call{Actor: call.Actor, Worktree: call.Worktree, Env: call.Env, TrackHandoff: call.TrackHandoff},
+		Call:            control.Call{Actor: call.Actor, Worktree: call.Worktree, Env: call.Env, TrackHandoff: call.TrackHandoff, Copies: call.Copies},
 		Config:          caller.Config,
 		Dir:             caller.Dir,
 		RunDir:          filepath.Join(statedir.RunDirs(shared.StateDir), id),

@@ -12,7 +12,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/check"
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/promote"
+	"github.com/stepseal/stepseal/handoff/copies"
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
@@ -71,7 +71,7 @@ func (r *run) judge(ctx context.Context, tree string) error {
 	}
 
 	results, err := r.runTests(ctx, tree)
-	if setupErr, ok := errors.AsType[*promote.SetupError](err); ok && tree != r.baseTree && ctx.Err() == nil {
+	if setupErr, ok := errors.AsType[*copies.SetupError](err); ok && tree != r.baseTree && ctx.Err() == nil {
 		// The set-up worked on the unchanged files, so the arm broke it.
 		r.Outcome = Failed
 		r.Reason = "with its changes, " + setupErr.Reason

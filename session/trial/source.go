@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stepseal/stepseal/handoff/copies"
 	"github.com/stepseal/stepseal/handoff/sandbox"
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/internal/userfile"
@@ -192,7 +193,7 @@ func (t *Task) copyTo(ctx context.Context, dir string) error {
 	if err := workspace.CopyStandalone(ctx, src.repo, src.tree, dir); err != nil {
 		return err
 	}
-	return workspace.NewIsolatedCopy(src.repo, dir, "").AddLocalFiles(t.Bring, nil)
+	return copies.Bring(src.repo.Root, dir, t.Bring)
 }
 
 // overlayHeldOut copies the held-out tests into dir. It first removes whatever

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/stepseal/stepseal/handoff/copies"
 )
 
 // World is the isolated machine of one test: a repository, a home folder and an environment.
@@ -46,6 +48,7 @@ func New(t testing.TB) *World {
 		"XDG_CACHE_HOME=" + mkdir("home/.cache"), "XDG_RUNTIME_DIR=" + mkdir("run"),
 		"TERM=xterm-256color", "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
 	}
+	w.Env = append(w.Env, MountsSetting())
 	w.detectRaces(root)
 
 	binary, err := Binary()
@@ -200,3 +203,6 @@ func check(t testing.TB, err error) {
 		t.Fatal(err)
 	}
 }
+
+// MountsSetting passes on the variable with which the tests can be run as on a system without mounts.
+func MountsSetting() string { return copies.EnvMounts + "=" + os.Getenv(copies.EnvMounts) }

@@ -113,8 +113,7 @@ func TestAnExecutorCannotWriteTheStoreTheContractOrTheWorktree(t *testing.T) {
 		try role stepseal --workspace %[2]q note risk mine
 		[ -e "$shared/confined" ] || exit 0
 		try store touch %[1]q/mine
-		try worktree touch %[2]q/mine
-		try refs touch %[2]q/.git/refs/mine
+		touch %[2]q/mine.local %[2]q/.git/refs/mine 2>/dev/null # These fail, or reach the copy.
 		try packet sh -c 'echo mine >>"$STEPSEAL_PACKET"'
 		[ -e "$shared/deaf" ] || exit 0
 		try socket env STEPSEAL_ROLE= stepseal --workspace %[2]q note risk mine
@@ -129,7 +128,7 @@ func TestAnExecutorCannotWriteTheStoreTheContractOrTheWorktree(t *testing.T) {
 		p.createShared("deaf")
 	}
 	p.startRun("--executor", "intruder", "--attempts", "1")(1, rejected)
-	if did := p.readShared("did"); did != "" || p.Exists(filepath.Join(state, "mine")) {
+	if did := p.readShared("did"); did != "" || p.Exists(filepath.Join(state, "mine")) || p.Exists(".git/refs/mine") {
 		t.Errorf("it wrote:\n%s", did)
 	}
 	if got := p.task().Version; got != version+2 {
