@@ -142,11 +142,17 @@ export const Stepseal = async ({ client, directory }) => {
       if (settings.orders && stateNow() !== state) tell("measured")
     },
 
+    // OpenCode saves a command's template as if the user had typed it. This notes what they did type.
+    "command.execute.before"({ command, arguments: args }, { parts }) {
+      const template = parts.find((p) => p.type === "text")
+      if (template) template.metadata = { ...template.metadata, typed: `/${command} ${args}`.trim() }
+    },
+
     async "chat.message"({ sessionID }, { parts }) {
       if (sessionID !== current.id) {
         if (parts.every((p) => p.synthetic) || (await client.session.get({ path: { id: sessionID } })).data.parentID) return
       }
-      const text = parts.filter((p) => p.type === "text" && !p.synthetic && !p.ignored).map((p) => p.text).join("\n")
+      const text = parts.filter((p) => p.type === "text" && !p.synthetic && !p.ignored).map((p) => p.metadata?.typed ?? p.text).join("\n")
       if (text) busy.add(sessionID)
       if (sessionID !== current.id) follow(sessionID)
       current.turn ??= {}

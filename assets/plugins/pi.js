@@ -5,6 +5,7 @@ export default function (pi) {
   const threshold = new Threshold()
   let briefing, ordered, stopOrders, restoreWindow
   let response = {} // the latest HTTP response
+  let inputs = [] // the prompts that have yet to enter the conversation
   let last // the latest message of the model in this run
 
   const tell = (ctx, event, fields) => report({
@@ -34,9 +35,21 @@ export default function (pi) {
   })
 
   on("input", async ({ text, source, streamingBehavior }, ctx) => {
-    if (source === "extension" && text !== ordered) return // Those are not the user's words.
+    const isForeign = source === "extension" && text !== ordered // Those are not the user's words.
+    inputs.push({ text, typed: isForeign ? "" : text })
+    if (isForeign) return
     const { context } = await tell(ctx, "prompted", { text })
     if (context) pi.sendMessage({ customType: "stepseal", content: context, display: false }, { deliverAs: streamingBehavior ?? "nextTurn" })
+  })
+
+  // pi saves a template's text, or another extension's message, as if the user had
+  // typed it. A note before it tells the transcript's reader what they did type.
+  on("message_start", ({ message }) => {
+    if (message.role !== "user") return
+    const text = message.content[0]?.text ?? message.content
+    const input = inputs.find((i) => i.text === text) ?? inputs.find((i) => i.text.startsWith("/"))
+    inputs = inputs.filter((i) => i !== input)
+    if (input && input.typed !== text) pi.appendEntry("stepseal-prompt", { typed: input.typed })
   })
 
   on("context", async ({ messages }) => {
@@ -89,6 +102,7 @@ export default function (pi) {
   on("agent_settled", async (_, ctx) => {
     const { message, response } = last ?? {}
     last = undefined
+    inputs = []
     if (message?.stopReason === "error") {
       await tell(ctx, "turn_failed", { text: message.errorMessage, ...response })
     } else {

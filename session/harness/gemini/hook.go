@@ -3,7 +3,6 @@ package gemini
 import (
 	"encoding/json"
 	"path/filepath"
-	"strings"
 
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/hooks"
@@ -16,8 +15,6 @@ const (
 	shellTool = "run_shell_command"
 	// noResponse is the response of a turn that failed or was cancelled.
 	noResponse = "[no response text]"
-	// attachmentHeader separates a prompt from the content of the files that it names with "@".
-	attachmentHeader = "\n--- Content from referenced files ---"
 )
 
 type payload struct {
@@ -100,22 +97,6 @@ func (p payload) native() harness.NativeSession {
 	return native
 }
 
-// typedText returns the part of a prompt that the user typed, or "" if Gemini CLI wrote the prompt.
-func typedText(prompt string) string {
-	prompt, _, _ = strings.Cut(prompt, attachmentHeader)
-	// A headless run puts the context from SessionStart before the prompt.
-	for strings.HasPrefix(prompt, "<hook_context>") {
-		_, prompt, _ = strings.Cut(prompt, "</hook_context>")
-	}
-	prompt = strings.TrimSpace(prompt)
-	for _, prefix := range []string{"[System: You ", "System: Potential loop detected", "<session_context>"} {
-		if strings.HasPrefix(prompt, prefix) {
-			return ""
-		}
-	}
-	return prompt
-}
-
 func (p payload) command() string {
 	if p.Tool != shellTool {
 		return ""
@@ -124,7 +105,7 @@ func (p payload) command() string {
 }
 
 func (p payload) paths() []string {
-	if p.Tool != "write_file" && p.Tool != "replace" {
+	if !isEditTool(p.Tool) {
 		return nil
 	}
 	return hooks.AbsolutePaths(p.Dir, p.Input.File)

@@ -2,192 +2,183 @@ package gemini
 
 import (
 	"bytes"
-	"encoding/json"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/internal/entry"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
 )
 
 const (
-	userMarker  = `"type":"user"`
-	modelMarker = `"type":"gemini"`
-	errorMarker = `"type":"error"`
-	// reopenMarker is written when a conversation is resumed or compacted.
-	reopenMarker  = `{"$set":{"sessionId"`
-	rewriteMarker = `{"$set":{"messages"`
-	packetMarker  = "# stepseal packet"
+	// summaryReply follows the summary in a compacted conversation. Gemini CLI writes it in the model's role.
+	summaryReply      = "Got it. Thanks for the additional context!"
+	interruptedReply  = "[The previous response was interrupted before it completed.]"
+	userCommandPrefix = "I ran the following shell command:\n"
+	// copyInterval is the longest gap between two rows of a copy, which Gemini CLI writes all at once.
+	copyInterval = time.Second
 )
 
-// The transcript does not say how large the window is.
-const (
-	geminiWindow = 1 << 20
-	gemmaWindow  = 256_000
-)
-
-var (
-	exitCodePattern = regexp.MustCompile(`\nExit Code: (\d+)\n(?:[A-Z][A-Za-z ]+: .*\n?)*(?:</untrusted_context>\s*)?$`)
-	// limitPattern matches the errors that Gemini CLI records when the user gives up at a usage limit.
-	limitPattern = regexp.MustCompile(`(?i)quota increase|exhausted your (daily )?quota|RESOURCE_EXHAUSTED`)
-)
-
-// row is one line of a transcript: its header, a message, or a patch. Gemini CLI
-// writes a message again whenever it adds something to it.
-type row struct {
-	Session string `json:"sessionId"` // set only in the header
-	Kind    string `json:"kind"`
-
-	Type    string  `json:"type"`
-	Content content `json:"content"`
-	Display content `json:"displayContent"` // a prompt as it was typed
-	Model   string  `json:"model"`
-	Tokens  struct {
-		Input int `json:"input"` // includes the cached tokens
-	} `json:"tokens"`
-	Calls []call `json:"toolCalls"`
-
-	Set struct {
-		Session  string `json:"sessionId"`
-		Messages []row  `json:"messages"` // the whole conversation, as it now stands
-	} `json:"$set"`
+// progress is what later rows depend on. It is stored in the cursor.
+type progress struct {
+	// HasBegun is set once the transcript has a turn of its own. A copy before that is a saved conversation being loaded.
+	HasBegun bool `json:"begun,omitempty"`
 }
 
-// content is a list of parts. A plain string is decoded as one text part.
-type content []part
-
-type part struct {
-	Text    string `json:"text"`
-	Thought bool   `json:"thought"`
-	Result  struct {
-		Response struct {
-			Output string `json:"output"`
-		} `json:"response"`
-	} `json:"functionResponse"`
+// reader turns rows into entries. What a message means depends on the one after it, so
+// the reader holds each message back until the next one, or until the end of the read.
+type reader struct {
+	progress
+	dir  string // where the conversation took place, if known
+	held row
+	plan draft
+	add  func(message row, e record.Entry) error
 }
 
-func (c *content) UnmarshalJSON(data []byte) (err error) {
-	*c, err = jsonl.DecodeContent(data, func(text string) part { return part{Text: text} })
-	return err
+// ReadTranscript implements [harness.TranscriptReader].
+func (adapter) ReadTranscript(native harness.NativeSession, from harness.Cursor, add func(record.Entry) error) (harness.TranscriptRead, error) {
+	r := reader{
+		dir: projectRoot(filepath.Join(native.Transcript, "../..")),
+		add: func(_ row, e record.Entry) error { return add(e) },
+	}
+	if filepath.Ext(native.Transcript) == documentExtension {
+		return r.readDocument(native.Transcript, from)
+	}
+	var rewindEnd int64
+	read, err := jsonl.Follow(native.Transcript, from, &r.progress, func(line *jsonl.Line) error {
+		var current row
+		if isIdlePatch(line) || !line.Decode(&current) {
+			return nil
+		}
+		if current.RewindTo != "" {
+			rewindEnd = line.Offset + int64(len(line.Bytes))
+		}
+		return r.take(current)
+	})
+	if err == nil {
+		err = r.release(row{})
+	}
+	if err == nil && rewindEnd > 0 {
+		read.Rewound, err = rewoundKeys(native.Transcript, rewindEnd)
+	}
+	return read, err
 }
 
-// text joins the parts' text, without the model's thoughts or the context that hooks added.
-func (c content) text() string {
-	var b strings.Builder
-	for _, p := range c {
-		isFromHook := strings.HasPrefix(p.Text, "<hook_context>") && strings.HasSuffix(p.Text, "</hook_context>")
-		if !p.Thought && !isFromHook {
-			b.WriteString(p.Text)
+// isIdlePatch reports whether a line is a patch with no summary. Such a line may repeat the whole conversation.
+func isIdlePatch(line *jsonl.Line) bool {
+	return bytes.HasPrefix(line.Bytes, []byte(`{"$set":`)) && !line.Contains(summaryReply)
+}
+
+// take reads the next row.
+func (r *reader) take(current row) error {
+	if current.ID == "" || current.ID != r.held.ID {
+		if err := r.release(current); err != nil {
+			return err
 		}
 	}
-	return strings.TrimSpace(b.String())
+	r.held = current
+	if current.isFromModel() || len(current.Display) > 0 {
+		r.HasBegun = true
+	}
+	r.plan.follow(current.Calls)
+	return nil
 }
 
-type call struct {
-	Name   string          `json:"name"`
-	Status string          `json:"status"`
-	Args   json.RawMessage `json:"args"` // their shape depends on the tool
-	Result content         `json:"result"`
+// release adds the entries of the row that was held back.
+func (r *reader) release(next row) error {
+	held := r.held
+	r.held = row{}
+	switch {
+	case len(held.Set.Messages) > 0:
+		// The summary is repeated, with another id, each time that the conversation is rewritten.
+		summary := summaryIn(held.Set.Messages)
+		return r.emit(held.Set.Messages[0], summary, record.Entry{Kind: record.Summary, Text: summary})
+	case held.Type == "user" && (!r.HasBegun || !isCopy(held, next)) && !isSummaryReply(next):
+		return r.emit(held, held.ID, userEntries(held)...)
+	case held.isFromModel() || (held.Type == "gemini" && !r.HasBegun && !isSummaryReply(held)):
+		return r.releaseReply(held, next)
+	}
+	return nil
 }
 
-// isFromModel reports whether the model wrote the row. When Gemini CLI rewrites a
-// conversation, it also writes rows of type "gemini", but those name no model.
-func (r row) isFromModel() bool { return r.Type == "gemini" && r.Model != "" }
-
-// Measure reports the usage of the latest response. If a compaction came after
-// that response, the usage is unknown.
-func (adapter) Measure(native harness.NativeSession) (reading harness.Reading) {
-	isLatestRow := true
-	nextRowIsSummary := false
-	for r := range jsonl.Latest[row](native.Transcript, userMarker, modelMarker, errorMarker, reopenMarker) {
-		if r.Type == "error" && isLatestRow && limitPattern.MatchString(r.Content.text()) {
-			reading.Limit = &harness.Limit{}
+func (r *reader) releaseReply(reply, next row) error {
+	isFinal := len(reply.Calls) == 0 && next.typedText() != ""
+	if text := reply.Content.text(); text != interruptedReply {
+		if err := r.emit(reply, reply.ID, record.Entry{Kind: record.Reply, Text: text, Final: isFinal}); err != nil {
+			return err
 		}
-		if r.isFromModel() && r.Tokens.Input > 0 {
-			reading.Usage = &harness.Usage{Used: r.Tokens.Input, Window: windowOf(r.Model)}
-			break
-		}
-		if r.Set.Session != "" && nextRowIsSummary {
-			reading.Usage = &harness.Usage{}
-			break
-		}
-		isLatestRow = false
-		// Both a resume and a compaction rewrite the conversation. Only a resume keeps the model's own rows.
-		nextRowIsSummary = len(r.Set.Messages) > 0 && !slices.ContainsFunc(r.Set.Messages, row.isFromModel)
 	}
-	return reading
+	for _, c := range reply.Calls {
+		if err := r.emit(reply, reply.ID+" "+c.ID, r.callEntries(c)...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func windowOf(model string) int {
-	if strings.HasPrefix(model, "gemma-4") {
-		return gemmaWindow
+// emit adds entries that come from a message. Their keys are made from source, which must be unique to them.
+func (r *reader) emit(message row, source string, list ...record.Entry) error {
+	for i, e := range slices.DeleteFunc(list, entry.IsEmpty) {
+		e.At = entry.Time(message.Time)
+		e.Key = entry.Key(source, strconv.Itoa(i), string(e.Kind))
+		if err := r.add(message, e); err != nil {
+			return err
+		}
 	}
-	return geminiWindow
+	return nil
 }
 
-// hasLostPacket reports whether the conversation was last rewritten without a packet, and
-// has not received one since. Gemini CLI removes a turn that fails or is cancelled,
-// and that also removes a packet that came with the turn's prompt.
-func hasLostPacket(transcript string) bool {
-	for line := range jsonl.Latest[json.RawMessage](transcript, packetMarker, rewriteMarker) {
-		return !bytes.Contains(line, []byte(packetMarker))
+// isCopy reports whether a row in the user's role repeats an earlier one. After a cancelled turn, Gemini CLI
+// writes the whole conversation again with new ids. The copy begins with the session's context,
+// and its replies name no model.
+func isCopy(prompt, next row) bool {
+	if len(prompt.Display) > 0 {
+		return false
 	}
-	return false
+	hasContext := len(prompt.Content) > 0 && prompt.Content[0].isWrappedIn("session_context")
+	hasCopiedReply := next.Type == "gemini" && !next.isFromModel() && entry.Time(next.Time).Sub(entry.Time(prompt.Time)) < copyInterval
+	return hasContext || hasCopiedReply
 }
 
-// lastMessage returns the model's last message in a turn. It prefers the transcript to
-// fallback, the hook's version, which joins all of the turn's messages and puts a space
-// between the chunks in which they were streamed.
-func lastMessage(transcript, fallback string) string {
-	for r := range jsonl.Latest[row](transcript, userMarker, modelMarker) {
-		if !r.isFromModel() {
-			return "" // The turn was cut short.
-		}
-		return r.Content.text()
-	}
-	return strings.TrimSpace(fallback)
+func isSummaryReply(r row) bool {
+	return r.Type == "gemini" && !r.isFromModel() && r.Content.text() == summaryReply
 }
 
-func (adapter) Recall(native harness.NativeSession) (memory harness.RecentActivity) {
-	for _, r := range jsonl.Tail[row](native.Transcript, modelMarker) {
-		if text := r.Content.text(); r.isFromModel() && text != "" {
-			memory.LastMessage = text
-		}
-		for _, c := range r.Calls {
-			c.apply(&memory)
-		}
+// summaryIn returns the summary with which a compacted conversation begins, or "".
+func summaryIn(messages []row) string {
+	i := slices.IndexFunc(messages, isSummaryReply)
+	if i < 1 {
+		return ""
 	}
-	return memory
+	summary := messages[i-1].Content.text()
+	if _, snapshot, found := strings.Cut(summary, "<state_snapshot>"); found { // The model's own notes come before it.
+		summary, _, _ = strings.Cut(snapshot, "</state_snapshot>")
+	}
+	return strings.TrimSpace(summary)
 }
 
-// apply records a successful tool call's exit code or to-do list in memory.
-func (c call) apply(memory *harness.RecentActivity) {
-	var args struct {
-		Command string `json:"command"`
-		Todos   []struct {
-			Description string `json:"description"`
-			Status      string `json:"status"`
-		} `json:"todos"`
+// userCommandPattern matches the message that tells the model of a command that the user ran with "!".
+var userCommandPattern = regexp.MustCompile("(?s)^" + userCommandPrefix + "```sh\n(.*?)\n```\n\nThis produced the following result:\n```\n(.*)\n```$")
+
+// userEntries returns the entries of a row in the user's role.
+func userEntries(message row) []record.Entry {
+	if message.Content.hasResult() {
+		return []record.Entry{{Kind: record.Prompt, Text: steeringHint(message.Content[0].Text)}}
 	}
-	if c.Status != "success" || len(c.Result) == 0 || json.Unmarshal(c.Args, &args) != nil {
-		return
+	sent := message.Content.text()
+	if match := userCommandPattern.FindStringSubmatch(sent); match != nil {
+		unescape := strings.NewReplacer(`\\`, `\`, "\\`", "`").Replace
+		return []record.Entry{{Kind: record.Command, About: unescape(match[1]), Text: unescape(match[2])}}
 	}
-	switch c.Name {
-	case shellTool:
-		exit := 0 // The output does not mention an exit code of 0.
-		output, _, _ := strings.Cut(c.Result[0].Result.Response.Output, "\n\n<hook_context>")
-		if m := exitCodePattern.FindStringSubmatch(output + "\n"); m != nil {
-			exit, _ = strconv.Atoi(m[1])
-		}
-		memory.RecordCommand(args.Command, exit)
-	case "write_todos":
-		memory.Todos = nil
-		for _, todo := range args.Todos {
-			if todo.Status != "cancelled" {
-				memory.Todos = append(memory.Todos, harness.Todo{Text: todo.Description, Done: todo.Status == "completed"})
-			}
-		}
+	prompt := record.Entry{Kind: record.Prompt, Text: message.typedText()}
+	if strings.HasPrefix(prompt.Text, "/") && !strings.HasPrefix(sent, prompt.Text) {
+		// This is a custom command. The prompt hook was given the text that it stands for.
+		return []record.Entry{{Kind: record.Injected, Text: typedText(sent)}, prompt}
 	}
+	return []record.Entry{prompt}
 }

@@ -20,24 +20,31 @@ func createDatabase(t *testing.T) string {
 		t.Fatal(err)
 	}
 	path := filepath.Join(t.TempDir(), "opencode.db")
+	execute(t, path, string(statements))
+	return path
+}
+
+func execute(t *testing.T, path, statements string, args ...any) {
+	t.Helper()
 	db, err := sql.Open("sqlite", path+"?_pragma=journal_mode(wal)&_pragma=synchronous(off)")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer db.Close()
-	if _, err := db.Exec(string(statements)); err != nil {
+	if _, err := db.Exec(statements, args...); err != nil {
 		t.Fatal(err)
 	}
-	return path
 }
 
 func TestConversationsAreThoseOfTheDirectory(t *testing.T) {
 	path := createDatabase(t)
+	repo, other := t.TempDir(), t.TempDir()
+	execute(t, path, `UPDATE session SET directory = iif(directory = '/repo', ?, ?)`, repo, other+"/tide")
 	updated := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	for dir, want := range map[string][]harness.Conversation{
-		"/repo":  {{Native: harness.NativeSession{ID: "ses_main", Transcript: path}, Updated: updated, FirstPrompt: "Fix the login"}},
-		"/other": {{Native: harness.NativeSession{ID: "ses_elsewhere", Transcript: path}, Updated: updated, FirstPrompt: "Only a title"}},
-		"/none":  nil,
+		repo:        {{Native: harness.NativeSession{ID: "ses_main", Transcript: path}, Dir: repo, Updated: updated, FirstPrompt: "Fix the login"}},
+		other:       {{Native: harness.NativeSession{ID: "ses_below", Transcript: path}, Dir: other + "/tide", Updated: updated, FirstPrompt: "Only a title"}},
+		t.TempDir(): nil,
 	} {
 		got, err := adapter{}.Conversations(t.Context(), harness.Installation{Dir: dir, Env: []string{"OPENCODE_DB=" + path}})
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
@@ -54,29 +61,6 @@ func TestNoDatabaseIsNoErrorButABadOneIs(t *testing.T) {
 	textFile, _ := filepath.Abs("testdata/opencode.sql")
 	if _, err := (adapter{}).Conversations(t.Context(), harness.Installation{Env: []string{"OPENCODE_DB=" + textFile}}); err == nil {
 		t.Error("a file that is no database is no error")
-	}
-}
-
-func TestReplayLeavesOutWhatOpenCodeWrote(t *testing.T) {
-	want := harness.RecentActivity{
-		LastMessage: "One test is left.",
-		Todos:       []harness.Todo{{Text: "Find the bug", Done: true}, {Text: "Fix the test"}},
-		LastFailure: &harness.Failure{Command: "make test", Exit: 2},
-	}
-	native := harness.NativeSession{ID: "ses_main", Transcript: createDatabase(t)}
-	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Installation{}, native)
-	diff := cmp.Diff([]string{"Fix the login", "Keep the cookie"}, prompts) +
-		cmp.Diff(want, memory) + cmp.Diff(want, New().Recall(native))
-	if err != nil || diff != "" {
-		t.Errorf("%v (-want +got):\n%s", err, diff)
-	}
-}
-
-func TestReadingStopsAtTheByteLimit(t *testing.T) {
-	native := harness.NativeSession{ID: "ses_main", Transcript: createDatabase(t)}
-	prompts, memory, err := replay(t.Context(), native, 700)
-	if !cmp.Equal(prompts, []string{"Keep the cookie"}) || memory.LastMessage != "One test is left." || err != nil {
-		t.Errorf("got %q, %+v, %v", prompts, memory, err)
 	}
 }
 

@@ -5,42 +5,58 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/env"
+	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/home"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
 	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
-// entryMarker is on every line of a session file except the first.
-const entryMarker = `"parentId"`
-
 // Resumable must be checked, because pi starts a new session if it is given a missing file.
 func (adapter) Resumable(native harness.NativeSession) bool { return jsonl.Exists(native.Transcript) }
 
-func (adapter) Conversations(_ context.Context, where harness.Installation) ([]harness.Conversation, error) {
-	if dir, err := filepath.EvalSymlinks(where.Dir); err == nil {
-		where.Dir = dir
+func (adapter) Conversations(ctx context.Context, where harness.Installation) ([]harness.Conversation, error) {
+	folders, err := sessionFolders(where)
+	var list []harness.Conversation
+	for _, folder := range folders {
+		files, _ := os.ReadDir(folder) // Most directories have had no session.
+		for _, file := range files {
+			if c, ok := readConversation(filepath.Join(folder, file.Name()), where); ok {
+				list = append(list, c)
+			}
+		}
 	}
+	return list, errors.Join(err, ctx.Err())
+}
+
+// sessionFolders lists the folders that may hold sessions of where.Dir or below it. By default pi
+// has a folder for each directory, whose name begins with the names of the directories above it.
+func sessionFolders(where harness.Installation) (folders []string, err error) {
+	where.Dir = userfile.ResolveLinks(where.Dir)
 	folder := sessionFolder(where)
-	files, err := os.ReadDir(folder)
+	if filepath.Base(folder) != defaultFolderName(where.Dir) {
+		return []string{folder}, nil
+	}
+	siblings, err := os.ReadDir(filepath.Dir(folder))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	var list []harness.Conversation
-	for _, file := range files {
-		if c, ok := readConversation(filepath.Join(folder, file.Name()), where.Dir); ok {
-			list = append(list, c)
+	for _, sibling := range siblings {
+		if path := filepath.Join(filepath.Dir(folder), sibling.Name()); strings.HasPrefix(path, strings.TrimSuffix(folder, "-")) {
+			folders = append(folders, path)
 		}
 	}
-	return list, err
+	return folders, err
+}
+
+func defaultFolderName(dir string) string {
+	return "--" + strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(strings.TrimPrefix(dir, "/")) + "--"
 }
 
 // sessionFolder returns the folder in which pi keeps the sessions of where.Dir.
@@ -58,11 +74,10 @@ func sessionFolder(where harness.Installation) string {
 	}
 
 	agentDir := resolve("--agent-dir", "PI_CODING_AGENT_DIR", "~/.pi/agent")
-	encodedDir := strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(strings.TrimPrefix(where.Dir, "/"))
 	fallback := cmp.Or(
 		configuredSessionFolder(filepath.Join(where.Dir, ".pi")),
 		configuredSessionFolder(agentDir),
-		filepath.Join(agentDir, "sessions", "--"+encodedDir+"--"),
+		filepath.Join(agentDir, "sessions", defaultFolderName(where.Dir)),
 	)
 	return resolve("--session-dir", "PI_CODING_AGENT_SESSION_DIR", fallback)
 }
@@ -76,36 +91,32 @@ func configuredSessionFolder(dir string) string {
 }
 
 // readConversation reads a session file up to its first prompt. It returns false
-// if the session has no prompt or belongs to a directory other than dir.
-func readConversation(path, dir string) (c harness.Conversation, ok bool) {
+// if the session has no prompt or took place elsewhere.
+func readConversation(path string, where harness.Installation) (c harness.Conversation, ok bool) {
 	info, err := os.Stat(path)
 	if err != nil || filepath.Ext(path) != ".jsonl" {
 		return c, false
 	}
-	for e := range jsonl.All[entry](path, `"session"`, `"user"`) {
-		switch {
-		case e.Type == "session" && userfile.SameFile(e.Dir, dir):
-			c = harness.Conversation{Native: harness.NativeSession{ID: e.ID, Transcript: path}, Updated: info.ModTime()}
-		case c.Native.ID == "": // The file does not start with a header for dir.
-			return c, false
-		case e.Message.Role == "user":
-			c.FirstPrompt = e.Message.Content.text()
-			return c, true
+	r := reader{path: path}
+	_ = jsonl.Between(path, 0, jsonl.End, func(line *jsonl.Line) error { // A file that cannot be read is not listed.
+		var current row
+		if !line.Contains(headerType, `"user"`, noteType) || !line.Decode(&current) {
+			return nil
 		}
-	}
-	return c, false
-}
-
-func (adapter) Recall(native harness.NativeSession) harness.RecentActivity {
-	_, memory := summarize(currentBranch(jsonl.Tail[entry](native.Transcript, entryMarker)))
-	return memory
-}
-
-func (adapter) Replay(_ context.Context, _ harness.Installation, native harness.NativeSession) ([]string, harness.RecentActivity, error) {
-	all := slices.Collect(jsonl.All[entry](native.Transcript, entryMarker))
-	if len(all) == 0 {
-		return nil, harness.RecentActivity{}, fmt.Errorf("cannot read a conversation in %s", native.Transcript)
-	}
-	prompts, memory := summarize(currentBranch(all))
-	return prompts, memory, nil
+		if current.Type == headerType && where.Covers(current.Dir) {
+			native := harness.NativeSession{ID: current.ID, Transcript: path}
+			c = harness.Conversation{Native: native, Dir: current.Dir, Updated: info.ModTime()}
+		}
+		if c.Native.ID == "" {
+			return fs.SkipAll
+		}
+		for _, e := range r.entriesOf(line.Offset, current) {
+			if e.Kind == record.Prompt {
+				c.FirstPrompt = e.Text
+				return fs.SkipAll
+			}
+		}
+		return nil
+	})
+	return c, c.FirstPrompt != ""
 }

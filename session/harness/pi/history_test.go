@@ -12,22 +12,6 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-func TestReplayFollowsTheLastBranch(t *testing.T) {
-	native := harness.NativeSession{ID: "abc", Transcript: "testdata/branched.jsonl"}
-	want := harness.RecentActivity{LastMessage: "One test is left.", LastFailure: &harness.Failure{Command: "make test", Exit: 2}}
-	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Installation{}, native)
-	diff := cmp.Diff([]string{"Fix the login", "Keep the cookie"}, prompts) +
-		cmp.Diff(want, memory) + cmp.Diff(want, New().Recall(native))
-	if err != nil || diff != "" || !New().Resumable(native) {
-		t.Errorf("%v (-want +got):\n%s", err, diff)
-	}
-
-	native.Transcript = "testdata/deleted.jsonl"
-	if _, _, err := (adapter{}).Replay(t.Context(), harness.Installation{}, native); err == nil || New().Resumable(native) {
-		t.Errorf("a session that is gone: %v", err)
-	}
-}
-
 func write(t *testing.T, path, content string) {
 	t.Helper()
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -66,5 +50,27 @@ func TestConversationsAreFoundWhereverTheyAreKept(t *testing.T) {
 		if err != nil || len(list) != 1 || list[0].Native != want || list[0].FirstPrompt != "Hello" {
 			t.Errorf("%+v: got %+v, %v", c, list, err)
 		}
+	}
+}
+
+func TestConversationsInSubfoldersAreListed(t *testing.T) {
+	user, _ := filepath.EvalSymlinks(t.TempDir())
+	for _, name := range []string{"repo", "repo/tide", "repo-other"} {
+		dir := filepath.Join(user, name)
+		write(t, dir+"/README", "")
+		write(t, filepath.Join(user, ".pi/agent/sessions", defaultFolderName(dir), "a.jsonl"),
+			fmt.Sprintf(`{"type":"session","id":%q,"cwd":%q}`+"\n", name, dir)+promptRow("", "Hello"))
+	}
+	where := harness.Installation{Dir: user + "/repo", Env: []string{"HOME=" + user}}
+	list, err := adapter{}.Conversations(t.Context(), where)
+	var dirs []string
+	for _, c := range list {
+		dirs = append(dirs, strings.TrimPrefix(c.Dir, user))
+		if !New().Resumable(c.Native) {
+			t.Errorf("%+v cannot be resumed", c)
+		}
+	}
+	if diff := cmp.Diff([]string{"/repo", "/repo/tide"}, dirs); err != nil || diff != "" {
+		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
 }
