@@ -46,7 +46,8 @@ func (c *chat) read(header http.Header, body []byte) (Request, error) {
 		return Request{}, err
 	}
 	c.offered = in.Tools
-	r := Request{Model: in.Model, IsSide: len(in.Tools) == 0 || header.Get("X-Parent-Session-Id") != ""}
+	r := Request{Model: in.Model, isSubagent: header.Get("X-Parent-Session-Id") != ""}
+	r.IsSide = len(in.Tools) == 0 || r.isSubagent
 	for _, m := range in.Messages {
 		if m.Role == Tool {
 			r.addResult(m.Call, m.Content)

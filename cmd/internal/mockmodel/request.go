@@ -33,6 +33,8 @@ type Request struct {
 	IsCompaction bool
 	Messages     []Message
 	Results      map[string]string // the text of each tool result, by the call's id
+
+	isSubagent bool // only OpenCode's requests say so
 }
 
 // Text joins the texts of the given roles, or of every role if none is given.

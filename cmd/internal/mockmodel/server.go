@@ -33,6 +33,7 @@ type Server struct {
 
 	mu       sync.Mutex
 	script   []Step
+	asides   []Step // for sub-agents
 	requests []Request
 	changed  chan struct{} // closed and replaced at every change
 }
@@ -61,6 +62,11 @@ func New(t testing.TB) *Server {
 // Play adds steps to the script.
 func (s *Server) Play(steps ...Step) {
 	s.update(func() { s.script = append(s.script, steps...) })
+}
+
+// PlayAside adds steps for a sub-agent, whose requests otherwise get the fixed answer.
+func (s *Server) PlayAside(steps ...Step) {
+	s.update(func() { s.asides = append(s.asides, steps...) })
 }
 
 // Requests returns every request so far, side requests included.
@@ -130,6 +136,8 @@ func (s *Server) handler(f format) http.HandlerFunc {
 		switch {
 		case !request.IsSide:
 			step, ok = s.nextStep(ctx)
+		case request.isSubagent:
+			step = s.nextAside()
 		case request.IsCompaction && request.Contains("<summary>"): // Claude Code asks again if the tags are missing.
 			step = Say("<summary>" + Summary + "</summary>")
 		}
@@ -161,6 +169,17 @@ func (s *Server) nextStep(ctx context.Context) (step Step, ok bool) {
 		}
 	}
 	return Step{}, false
+}
+
+func (s *Server) nextAside() Step {
+	step := Say(Summary)
+	s.update(func() {
+		if len(s.asides) > 0 {
+			step = s.asides[0]
+			s.asides = s.asides[1:]
+		}
+	})
+	return step
 }
 
 // update calls change under the lock, and then wakes everything that waits.

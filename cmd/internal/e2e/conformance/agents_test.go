@@ -32,6 +32,9 @@ type agent struct {
 	// Escape refuses the call and ends the turn.
 	risky    mockmodel.Step
 	question string
+	// refuse has it ask for the risky call during a turn, and says no with refusalWords.
+	// answerQuestion has it ask toneQuestion in a dialog, and chooses toneAnswer.
+	refuse, answerQuestion func(*story)
 
 	clear      string // the command that begins a new conversation
 	summaries  int    // the most requests that one compaction makes

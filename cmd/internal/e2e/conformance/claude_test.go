@@ -49,6 +49,14 @@ command = ["claude", "--permission-mode", "manual", "--allowedTools", "Write", "
 		return []string{"my own hook", "my own instructions"}
 	}
 	a.awaitTools = func() { awaitTools(a, "stepseal") }
+	a.refuse = func(s *story) {
+		a.Play(a.risky)
+		s.term.WaitFor(a.question)
+		s.term.Type(rig.Up)
+		s.pressUntil(rig.Tab, "tell Claude what to do differently")
+		s.submit(refusalWords)
+	}
+	a.answerQuestion = func(s *story) { s.answerWithKey(a, "AskUserQuestion", `"multiSelect": false`) }
 	return a
 }
 

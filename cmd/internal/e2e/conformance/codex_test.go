@@ -24,6 +24,7 @@ sandbox_mode = "workspace-write"
 check_for_update_on_startup = false
 analytics.enabled = false
 tools.update_plan.enabled = true
+features.default_mode_request_user_input = true
 # It would otherwise keep its own notes on these in this file.
 tui.show_tooltips = false
 tui.screen_reader_detection_done = true
@@ -40,7 +41,7 @@ wire_api = "responses"
 [projects.%q]
 trust_level = "trusted"
 `, model.URL, w.Dir))
-	return &agent{
+	a := &agent{
 		Server: model, name: "codex", menuKey: "2", settings: []string{settings},
 		standaloneCommand: func(prompt string) []string { return []string{"codex", "--no-daemon", prompt} },
 		personalise:       func() []string { return personaliseCodex(w) },
@@ -49,6 +50,9 @@ trust_level = "trusted"
 		question: "May I?",
 		clear:    "/clear", summaries: 1, limitShown: "hit your usage limit", knowsReset: true,
 	}
+	a.refuse = func(s *story) { s.refuseAndExplain(a) }
+	a.answerQuestion = func(s *story) { s.answerWithKey(a, "request_user_input", `"id": "tone"`) }
+	return a
 }
 
 func codexConfig(w *rig.World) string { return filepath.Join(w.Home, ".codex/config.toml") }

@@ -48,7 +48,7 @@ decision = "allow"
 priority = 100
 `)
 	w.Write(geminiFile(w, "trustedFolders.json"), `{"`+w.Dir+`": "TRUST_FOLDER"}`)
-	return &agent{
+	a := &agent{
 		Server: model, name: "gemini", menuKey: "5",
 		standaloneCommand: func(prompt string) []string { return []string{"gemini", "-i", prompt} },
 		personalise: func() []string {
@@ -64,6 +64,9 @@ priority = 100
 		risky:    mockmodel.Shell("touch " + riskyFile), question: "Allow execution of",
 		clear: "/clear", summaries: 1, limitShown: "Usage limit reached", knowsReset: true,
 	}
+	a.refuse = func(s *story) { s.refuseAndExplain(a) }
+	a.answerQuestion = func(s *story) { s.answerWithKey(a, "ask_user", `"type": "choice"`) }
+	return a
 }
 
 func geminiFile(w *rig.World, name string) string { return filepath.Join(w.Home, ".gemini", name) }

@@ -29,7 +29,7 @@ func installOpenCode(t *testing.T, w *rig.World) *agent {
 		"permission": {"bash": {"*": "allow", "touch %s": "ask"}},
 		"provider": {"mock": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "%s/v1", "apiKey": "dummy"},
 			"models": {"m1": %[3]s, "m2": %[3]s}}}}`, riskyFile, model.URL, `{"limit": {"context": 200000, "output": 8000}}`))
-	return &agent{
+	a := &agent{
 		Server: model, name: "opencode", menuKey: "3",
 		standaloneCommand: func(prompt string) []string { return []string{"opencode", "--prompt", prompt} },
 		personalise: func() []string {
@@ -42,6 +42,18 @@ func installOpenCode(t *testing.T, w *rig.World) *agent {
 		risky:    mockmodel.Shell("touch " + riskyFile), question: "Permission required",
 		clear: "/new", summaries: 1, limitShown: mockmodel.LimitText, knowsReset: true,
 	}
+	a.refuse = func(s *story) { s.refuseOpenCodesSubagent(a) }
+	a.answerQuestion = func(s *story) { s.answerWithKey(a, "question", `"multiple": false`) }
+	return a
+}
+
+// refuseOpenCodesSubagent refuses with words, which OpenCode asks for only in a sub-agent's dialog.
+func (s *story) refuseOpenCodesSubagent(a *agent) {
+	a.PlayAside(a.risky)
+	a.Play(mockmodel.CallNative("task", `{"description": "Mark", "prompt": "Asked of a sub-agent", "subagent_type": "general"}`))
+	s.term.WaitFor(a.question)
+	s.pressUntil(rig.Escape, "Tell OpenCode what to do differently")
+	s.submit(refusalWords)
 }
 
 // speedUpOpenCode halves the work that OpenCode does at start-up, and stops its spinner, which would otherwise

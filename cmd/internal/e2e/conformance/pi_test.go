@@ -5,6 +5,7 @@ package conformance
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stepseal/stepseal/cmd/internal/mockmodel"
@@ -28,9 +29,16 @@ func installPi(t *testing.T, w *rig.World) *agent {
 	w.Write(piFile(w, "settings.json"), `{"defaultProvider": "mock", "defaultModel": "m1", "compaction": {"keepRecentTokens": 1}}`)
 	// pi never asks for permission unless an extension does.
 	w.Write(piFile(w, "extensions/ask.js"), fmt.Sprintf(`export default (pi) => pi.on("tool_call", async (event, ctx) => {
-		if (event.input.command === %q && !(await ctx.ui.confirm(%q, ""))) return {block: true, reason: "Refused.", terminate: true}
+		if (event.input.command === %q && !(await ctx.ui.confirm(%q, ""))) return {block: true, reason: "Blocked by user", terminate: true}
 	})`, "touch "+riskyFile, question))
-	return &agent{
+	// It asks questions only through an extension too. This is the one among its examples.
+	program, err := filepath.EvalSymlinks(pinnedPath(t, "STEPSEAL_TEST_PI"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	packageDir, _, _ := strings.Cut(program, "/dist/")
+	w.Write(piFile(w, "extensions/question.ts"), w.Read(filepath.Join(packageDir, "examples/extensions/question.ts")))
+	a := &agent{
 		Server: model, name: "pi", menuKey: "4",
 		standaloneCommand: func(prompt string) []string { return []string{"pi", prompt} },
 		personalise: func() []string {
@@ -43,6 +51,14 @@ func installPi(t *testing.T, w *rig.World) *agent {
 		risky:    mockmodel.Shell("touch " + riskyFile), question: question,
 		clear: "/new", summaries: 2, limitShown: mockmodel.LimitText, knowsReset: true,
 	}
+	a.refuse = func(s *story) { s.refuseAndExplain(a) }
+	a.answerQuestion = func(s *story) {
+		a.Play(mockmodel.CallNative("question", fmt.Sprintf(`{"question": %q, "options": %s}`, toneQuestion, toneOptions)))
+		s.term.WaitFor("As to a judge")
+		s.term.Type(rig.Down + rig.Enter)
+		s.awaitAnswer(a)
+	}
+	return a
 }
 
 func piFile(w *rig.World, name string) string { return filepath.Join(w.Home, ".pi/agent", name) }

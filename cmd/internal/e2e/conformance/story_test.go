@@ -242,10 +242,9 @@ func section(document, title string) string {
 
 func (s *story) wantSection(document, title string, texts ...string) {
 	s.t.Helper()
-	for _, text := range texts {
-		if !strings.Contains(section(document, title), text) {
-			s.t.Errorf("no %q under %q in:\n%s", text, title, document)
-		}
+	missing := slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return strings.Contains(section(document, title), text) })
+	if len(missing) > 0 {
+		s.t.Errorf("no %q under %q in:\n%s", missing, title, document)
 	}
 }
 
