@@ -46,8 +46,8 @@ func (c *chat) read(header http.Header, body []byte) (Request, error) {
 		return Request{}, err
 	}
 	c.offered = in.Tools
-	r := Request{Model: in.Model, isSubagent: header.Get("X-Parent-Session-Id") != ""}
-	r.IsSide = len(in.Tools) == 0 || r.isSubagent
+	r := Request{Model: in.Model, IsSubagent: header.Get("X-Parent-Session-Id") != ""}
+	r.IsSide = len(in.Tools) == 0 || r.IsSubagent
 	for _, m := range in.Messages {
 		if m.Role == Tool {
 			r.addResult(m.Call, m.Content)

@@ -36,8 +36,8 @@ func (messages) read(header http.Header, body []byte) (Request, error) {
 	last := lastMessage(r)
 	r.IsCompaction = strings.Contains(last, "summary of the conversation")
 	isSuggestion := strings.HasPrefix(last, "[SUGGESTION MODE")
-	isSubagent := header.Get("X-Claude-Code-Agent-Id") != ""
-	r.IsSide = r.IsCompaction || isSuggestion || isSubagent || len(in.Tools) == 0
+	IsSubagent := header.Get("X-Claude-Code-Agent-Id") != ""
+	r.IsSide = r.IsCompaction || isSuggestion || IsSubagent || len(in.Tools) == 0
 	return r, nil
 }
 

@@ -31,10 +31,10 @@ type Request struct {
 	IsSide bool
 	// IsCompaction is set if this side request asks for the summary that compacts the conversation.
 	IsCompaction bool
-	Messages     []Message
-	Results      map[string]string // the text of each tool result, by the call's id
-
-	isSubagent bool // only OpenCode's requests say so
+	// IsSubagent is set if this side request is a turn of one of OpenCode's sub-agents.
+	IsSubagent bool
+	Messages   []Message
+	Results    map[string]string // the text of each tool result, by the call's id
 }
 
 // Text joins the texts of the given roles, or of every role if none is given.

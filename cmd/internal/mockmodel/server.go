@@ -136,7 +136,7 @@ func (s *Server) handler(f format) http.HandlerFunc {
 		switch {
 		case !request.IsSide:
 			step, ok = s.nextStep(ctx)
-		case request.isSubagent:
+		case request.IsSubagent:
 			step = s.nextAside()
 		case request.IsCompaction && request.Contains("<summary>"): // Claude Code asks again if the tags are missing.
 			step = Say("<summary>" + Summary + "</summary>")

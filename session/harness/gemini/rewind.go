@@ -28,7 +28,7 @@ func rewoundKeys(path string, end int64) (keys []string, err error) {
 	}}
 	err = jsonl.Between(path, 0, end, func(line *jsonl.Line) error {
 		var current row
-		if !line.Decode(&current) {
+		if isRepeatedResult(line) || !line.Decode(&current) {
 			return nil
 		}
 		if err := r.take(current); err != nil {

@@ -52,7 +52,7 @@ func (adapter) ReadTranscript(native harness.NativeSession, from harness.Cursor,
 	var rewindEnd int64
 	read, err := jsonl.Follow(native.Transcript, from, &r.progress, func(line *jsonl.Line) error {
 		var current row
-		if isIdlePatch(line) || !line.Decode(&current) {
+		if isIdlePatch(line) || isRepeatedResult(line) || !line.Decode(&current) {
 			return nil
 		}
 		if current.RewindTo != "" {
@@ -72,6 +72,12 @@ func (adapter) ReadTranscript(native harness.NativeSession, from harness.Cursor,
 // isIdlePatch reports whether a line is a patch with no summary. Such a line may repeat the whole conversation.
 func isIdlePatch(line *jsonl.Line) bool {
 	return bytes.HasPrefix(line.Bytes, []byte(`{"$set":`)) && !line.Contains(summaryReply)
+}
+
+// isRepeatedResult reports whether a line only passes the results of tool calls to the model. The calls hold them too.
+func isRepeatedResult(line *jsonl.Line) bool {
+	start := line.Bytes[:min(len(line.Bytes), 200)]
+	return bytes.HasPrefix(start, []byte(`{"id":`)) && bytes.Contains(start, []byte(`"type":"user","content":[{"functionResponse":`))
 }
 
 // take reads the next row.
