@@ -145,7 +145,7 @@ func (s *State) workspaceNotices() []string {
 	for _, notice := range s.Drift.Notices() {
 		entries = append(entries, bullet("%s", notice))
 	}
-	if parked := s.Task.Parked; parked != 0 {
+	for _, parked := range s.Task.AllParked() {
 		entries = append(entries, bullet(
 			"unverified work is parked in %s, not in the tree; `stepseal checkpoint diff %s %[1]s` shows it",
 			parked, s.Drift.Accepted))

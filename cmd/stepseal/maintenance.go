@@ -81,6 +81,7 @@ it as private as the repository. Agents may carry on while it is written.`
 }
 
 func recoverCommand(a *app) *cobra.Command {
+	var force bool
 	cmd := newCommand("recover FILE", "Put a backup in place of this repository's state")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
@@ -88,6 +89,7 @@ func recoverCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		offline.AllowForeign = force
 		recovered, err := offline.Recover(ctx, args[0])
 		if err != nil {
 			return err
@@ -108,6 +110,7 @@ func recoverCommand(a *app) *cobra.Command {
 
 It works in a fresh clone too. The state that it replaces is kept, and a damaged
 backup changes nothing. A backup's checks count as accepted, so recover only your own.`
+	cmd.Flags().BoolVar(&force, "force", false, "take a backup that shares no history with this repository")
 	return cmd
 }
 
@@ -123,6 +126,13 @@ func purgeCommand(a *app) *cobra.Command {
 		traces, err := offline.Traces(ctx)
 		if err != nil {
 			return err
+		}
+		if traces.StateDir != "" && traces.Refs > 0 {
+			// A purge must also work when no host can start.
+			traces.OnlyCopy, err = call(ctx, a, api.UnsavedWork, api.None{})
+			if err != nil {
+				traces.OnlyCopy = []string{"any parked work, which cannot be listed: " + err.Error()}
+			}
 		}
 		switch {
 		case traces.StateDir == "" && traces.Refs == 0 && len(traces.Files) == 0:
@@ -174,6 +184,12 @@ func writePurgeList(p *page, heading string, traces view.Footprint) {
 	}
 	for _, file := range traces.Files {
 		p.line("  %s", file)
+	}
+	if len(traces.OnlyCopy) > 0 {
+		p.line("That includes work that exists nowhere else:")
+	}
+	for _, work := range traces.OnlyCopy {
+		p.line("  %s", work)
 	}
 }
 

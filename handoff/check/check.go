@@ -135,6 +135,11 @@ func runShell(ctx context.Context, spec Spec, output io.Writer) (*os.ProcessStat
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 
+	// A check can still run without its lifeline. It would only outlive a killed host.
+	if stopLifeline, err := startLifeline(cmd.Process.Pid); err == nil {
+		defer stopLifeline()
+	}
+
 	finishCopy := copyInBackground(reader, output)
 	err = cmd.Wait()
 	proc.Stop(cmd.Process.Pid, stopGrace)

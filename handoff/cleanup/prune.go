@@ -85,7 +85,7 @@ func nextBatch(records control.Records, c *contract.Contract, keep int) ([]contr
 }
 
 func citedCheckpoints(records control.Records, c *contract.Contract) ([]contract.CheckpointID, error) {
-	cited, err := parkedCheckpoints(records, c.ID)
+	cited, err := records.ParkedCheckpoints(c.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -98,26 +98,4 @@ func citedCheckpoints(records control.Records, c *contract.Contract) ([]contract
 		cited = append(cited, ticket.Checkpoint)
 	}
 	return cited, nil
-}
-
-// parkedCheckpoints lists all work that was parked and never brought back. The
-// contract names only the latest, so this reads the log.
-func parkedCheckpoints(records control.Records, task contract.TaskID) ([]contract.CheckpointID, error) {
-	events, err := records.Events(task, 0)
-	if err != nil {
-		return nil, err
-	}
-	var parked []contract.CheckpointID
-	for _, event := range events {
-		op, isRestore := event.Change.Op.(*contract.Restored)
-		if !isRestore {
-			continue
-		}
-		if op.Park {
-			parked = append(parked, op.Saved)
-		} else {
-			parked = slices.DeleteFunc(parked, func(id contract.CheckpointID) bool { return id == op.To })
-		}
-	}
-	return parked, nil
 }

@@ -57,12 +57,16 @@ type Contract struct {
 	Accepted        CheckpointID `json:"accepted_checkpoint"`
 	// Parked is the checkpoint that holds unverified work taken out of the tree.
 	Parked CheckpointID `json:"parked_checkpoint,omitempty"`
+	// ParkedEarlier lists the older ones that have not been brought back either.
+	ParkedEarlier []CheckpointID `json:"parked_earlier,omitempty"`
 	// Outputs are the untracked files that checks wrote, at their latest content.
 	Outputs []FileVersion `json:"check_outputs,omitempty"`
 
 	Sources []Source `json:"sources,omitempty"`
 	// Unaccepted lists the imported or pulled checks, which may not run until a person accepts them.
 	Unaccepted []string `json:"unaccepted_checks,omitempty"`
+	// UnacceptedPermissions is what a pull allowed, until a person accepts it.
+	UnacceptedPermissions *Permissions `json:"unaccepted_permissions,omitempty"`
 }
 
 // FileVersion identifies one version of a file by its path and its git blob.

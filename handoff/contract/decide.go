@@ -78,7 +78,7 @@ func duplicateItems(c *Contract, decided []*Item) []*Item {
 // Rejecting a proposal discards it, so a proposal has to be made again.
 func (it *Item) canReconsider() bool {
 	switch it.Kind {
-	case ItemPlan, ItemDecision, ItemConfirm, ItemCommands:
+	case ItemPlan, ItemDecision, ItemConfirm, ItemCommands, ItemPermissions:
 		return false
 	}
 	return it.Status == ItemRejected
@@ -105,6 +105,8 @@ func approve(c *Contract, it *Item) {
 		addApprovedChecks(c, it)
 	case ItemCommands:
 		c.Unaccepted = without(c.Unaccepted, it.Commands)
+	case ItemPermissions:
+		c.UnacceptedPermissions = nil
 	case ItemScope:
 		c.Scope.Granted = union(c.Scope.Granted, it.Globs)
 	case ItemConfirm:
@@ -121,6 +123,7 @@ func reject(c *Contract, it *Item) {
 	if it.Kind == ItemCommands {
 		removeCommands(c, it.Commands)
 	}
+	revokePermissions(c, it.Permissions)
 	if isTaskProposal(c, it) {
 		c.end(TaskClosed)
 	}

@@ -36,6 +36,8 @@ const (
 	// ItemCommands asks about imported or pulled checks. They are already in the
 	// contract, but are listed in Unaccepted and cannot run until it is approved.
 	ItemCommands ItemKind = "commands"
+	// ItemPermissions asks about what a pulled task allows. See [Permissions].
+	ItemPermissions ItemKind = "permissions"
 	// ItemLesson proposes a lesson. A person can decide it even after the task has ended.
 	ItemLesson ItemKind = "lesson"
 )
@@ -63,6 +65,8 @@ type Item struct {
 	At      time.Time  `json:"at"`
 	Status  ItemStatus `json:"status"`
 	Answer  string     `json:"answer,omitempty"`
+
+	Permissions *Permissions `json:"permissions,omitempty"`
 
 	Plan    *Plan         `json:"plan,omitempty"`
 	Steps   []StepID      `json:"steps,omitempty"` // the steps that it proposes

@@ -26,8 +26,6 @@ func (op *CheckpointsLost) apply(c *Contract, ev Event) error {
 			*id = op.Replacement
 		}
 	}
-	if slices.Contains(op.Checkpoints, c.Parked) {
-		c.Parked = 0
-	}
+	unpark(c, op.Checkpoints...)
 	return nil
 }

@@ -10,6 +10,8 @@ type Pulled struct {
 	Unaccepted []string `json:"commands,omitempty"`
 	// SealedElsewhere lists the steps that were sealed with evidence from another machine.
 	SealedElsewhere []StepID `json:"elsewhere,omitempty"`
+	// Permissions is what the task allows and no person has accepted on this machine.
+	Permissions *Permissions `json:"permissions,omitempty"`
 }
 
 // Summary implements [Op].
@@ -42,6 +44,8 @@ func (op *Pulled) apply(c *Contract, ev Event) error {
 
 	c.Unaccepted = op.Unaccepted
 	askAboutUnaccepted(c, ev, op.Remote)
+	c.UnacceptedPermissions = op.Permissions
+	askAboutPermissions(c, ev, op.Remote)
 	return nil
 }
 

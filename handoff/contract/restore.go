@@ -3,6 +3,7 @@ package contract
 import (
 	"cmp"
 	"fmt"
+	"slices"
 )
 
 // Restored records that the working tree was put back to a checkpoint.
@@ -10,6 +11,8 @@ type Restored struct {
 	To    CheckpointID `json:"to"`
 	Saved CheckpointID `json:"saved"` // the tree before the restore, so that it can be undone
 	Park  bool         `json:"park,omitempty"`
+	// ListsEarlier is false in the events of releases that kept only the latest parked checkpoint.
+	ListsEarlier bool `json:"lists_earlier,omitempty"`
 }
 
 // Summary implements [Op].
@@ -25,10 +28,12 @@ func (op *Restored) apply(c *Contract, ev Event) error {
 		return err
 	}
 	switch {
+	case op.Park && op.ListsEarlier:
+		setParked(c, append(c.AllParked(), op.Saved))
 	case op.Park:
 		c.Parked = op.Saved
-	case op.To == c.Parked:
-		c.Parked = 0
+	default:
+		unpark(c, op.To)
 	}
 	for i := range c.Steps {
 		s := &c.Steps[i]
@@ -37,6 +42,27 @@ func (op *Restored) apply(c *Contract, ev Event) error {
 		}
 	}
 	return nil
+}
+
+// AllParked lists the checkpoints of the work that is parked, oldest first.
+func (c *Contract) AllParked() []CheckpointID {
+	if c.Parked == 0 {
+		return nil
+	}
+	return append(slices.Clone(c.ParkedEarlier), c.Parked)
+}
+
+func unpark(c *Contract, ids ...CheckpointID) {
+	setParked(c, slices.DeleteFunc(c.AllParked(), func(id CheckpointID) bool { return slices.Contains(ids, id) }))
+}
+
+func setParked(c *Contract, all []CheckpointID) {
+	c.Parked = 0
+	c.ParkedEarlier = nil
+	if n := len(all); n > 0 {
+		c.Parked = all[n-1]
+		c.ParkedEarlier = append(c.ParkedEarlier, all[:n-1]...)
+	}
 }
 
 // updateSeal returns a copy of the seal that records whether the restore removed

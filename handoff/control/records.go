@@ -117,3 +117,25 @@ func OpenItems(c *contract.Contract) []view.Item {
 func PacketName(task contract.TaskID, ticket contract.TicketID) string {
 	return filepath.Join("packets", task.String(), ticket.String()+".md")
 }
+
+// ParkedCheckpoints lists all work that was parked and never brought back. The
+// contract of an older release names only the latest, so this reads the log.
+func (r Records) ParkedCheckpoints(task contract.TaskID) ([]contract.CheckpointID, error) {
+	events, err := r.Events(task, 0)
+	if err != nil {
+		return nil, err
+	}
+	var parked []contract.CheckpointID
+	for _, event := range events {
+		op, isRestore := event.Change.Op.(*contract.Restored)
+		if !isRestore {
+			continue
+		}
+		if op.Park {
+			parked = append(parked, op.Saved)
+		} else {
+			parked = slices.DeleteFunc(parked, func(id contract.CheckpointID) bool { return id == op.To })
+		}
+	}
+	return parked, nil
+}

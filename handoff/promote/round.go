@@ -77,6 +77,9 @@ func OpenRound(ctx context.Context, ctl *control.Controller, call *control.Call,
 		return nil, err
 	}
 	c := &state.Task.Contract
+	if err := c.CheckPermissionsAccepted(); err != nil {
+		return nil, err
+	}
 	r := &Round{ctl: ctl, call: call.ForTask(c.ID), state: state}
 	record := &contract.Round{Worktree: call.Worktree.ID, Step: assignment.Step, Slot: assignment.Slot, Version: c.Version}
 	record.Base, err = r.baseTree(ctx)

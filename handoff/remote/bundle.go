@@ -77,7 +77,11 @@ func outgoingBundle(ctl *control.Controller, call *control.Call, withPrompts boo
 	if !withPrompts {
 		b.Prompts = nil
 	}
-	needed := []contract.CheckpointID{c.FirstCheckpoint, c.Accepted, c.Parked, b.latestCheckpoint().ID}
+	needed, err := ctl.Records.ParkedCheckpoints(c.ID)
+	if err != nil {
+		return bundle{}, err
+	}
+	needed = append(needed, c.FirstCheckpoint, c.Accepted, b.latestCheckpoint().ID)
 	b.Checkpoints = slices.DeleteFunc(b.Checkpoints, func(cp contract.Checkpoint) bool {
 		return !cp.Verified && !slices.Contains(needed, cp.ID)
 	})

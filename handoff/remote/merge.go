@@ -212,7 +212,7 @@ func (m *merge) renumberSteps(newIDs map[contract.StepID]contract.StepID) {
 // untrusted returns the op that marks what this machine cannot rely on: commands
 // that no one has accepted here, and seals whose checks did not run here.
 func (m *merge) untrusted(c *contract.Contract) *contract.Pulled {
-	op := &contract.Pulled{Remote: m.remote}
+	op := &contract.Pulled{Remote: m.remote, Permissions: contract.PermissionsGained(&m.ours.Contract, c)}
 	acceptedHere := m.ours.Contract.AllowedCommands()
 	for _, command := range slices.Concat(c.AllowedCommands(), c.Unaccepted) {
 		if !slices.Contains(acceptedHere, command) && !slices.Contains(op.Unaccepted, command) {

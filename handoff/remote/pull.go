@@ -41,6 +41,15 @@ func Pull(ctx context.Context, ctl *control.Controller, call *control.Call, opts
 	if err != nil {
 		return view.Pulled{}, err
 	}
+	isTooShallow, err := workspace.NeedsDeepening(ctx, call.Worktree, chosen.Chain)
+	if err != nil {
+		return view.Pulled{}, err
+	}
+	if isTooShallow {
+		return view.Pulled{}, fault.New(fault.Conflict,
+			"this clone is shallow, and lacks the history that it shares with task %s; nothing was pulled", chosen).
+			Try("deepen it with `git fetch --unshallow`, and pull again")
+	}
 
 	pulled := view.Pulled{Remote: remote.Name, OtherTasks: others}
 	c, err := storeBundle(ctx, ctl, call, remote, chosen, &pulled)

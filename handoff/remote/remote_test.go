@@ -10,6 +10,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/control/controltest"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/remote"
+	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
@@ -94,4 +95,19 @@ func TestPromptsStayHomeAndARepeatedPushSendsNothing(t *testing.T) {
 	if prompts, err := second.Records.Prompts(1, 10); err != nil || len(prompts) > 0 {
 		t.Errorf("the other clone has %+v (%v)", prompts, err)
 	}
+}
+
+func TestAllParkedWorkIsSent(t *testing.T) {
+	first, second := clones(t)
+	for _, name := range []string{"first", "second"} {
+		first.Sh("echo draft >" + name)
+		_, err := task.Park(t.Context(), first.Controller, first.Person)
+		must(t, err)
+	}
+	mustPush(first)
+	pull(second, false)
+	c := second.Contract()
+	_, err := task.Restore(t.Context(), second.Controller, second.Person, c.AllParked()[0])
+	must(t, err)
+	second.Sh("grep draft first")
 }

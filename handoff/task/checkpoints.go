@@ -112,7 +112,7 @@ func Park(ctx context.Context, ctl *control.Controller, call *control.Call) (con
 	if len(state.Drift.Unverified) == 0 {
 		return 0, nil
 	}
-	restored, err := restore(ctx, ctl, call, &contract.Restored{To: state.Task.Accepted, Park: true})
+	restored, err := restore(ctx, ctl, call, &contract.Restored{To: state.Task.Accepted, Park: true, ListsEarlier: true})
 	return restored.Saved, err
 }
 

@@ -40,6 +40,7 @@ func Guard(ctx context.Context, ctl *control.Controller, call *control.Call, too
 	if !control.IsActive(&c) {
 		return ""
 	}
+	c.Scope = c.GuardedScope()
 
 	for _, path := range paths {
 		if reason := guardFile(ctx, ctl, call, &c, path); reason != "" {

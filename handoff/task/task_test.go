@@ -3,6 +3,7 @@ package task_test
 import (
 	"flag"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -72,5 +73,23 @@ func TestARepeatedHandoffFindsItsTicketUntilSomethingChanges(t *testing.T) {
 	must(t, err)
 	if !slices.Equal(got, []contract.TicketID{1, 1, 2}) || tickets[0].Status != contract.TicketFailed {
 		t.Errorf("the tickets are %v, and the first is %s", got, tickets[0].Status)
+	}
+}
+
+func TestWorkThatIsParkedTwiceIsNamedUntilEachPartIsBack(t *testing.T) {
+	t.Parallel()
+	r := controltest.WithSteps(t)
+	for _, name := range []string{"first", "second"} {
+		r.Sh("echo draft >" + name)
+		_, err := task.Park(t.Context(), r.Controller, r.Person)
+		must(t, err)
+	}
+	r.Sh("grep 'parked in c2' handoff.md; grep 'parked in c3' handoff.md")
+
+	_, err := task.Restore(t.Context(), r.Controller, r.Person, 3)
+	must(t, err)
+	r.Sh(`grep 'parked in c2' handoff.md; test -z "$(grep 'parked in c3' handoff.md)"`)
+	if work, err := task.UnsavedWork(r.Controller); err != nil || len(work) != 1 || !strings.Contains(work[0], "parked in c2 of task t1") {
+		t.Errorf("a purge would name %q (%v)", work, err)
 	}
 }

@@ -210,6 +210,9 @@ func (vr *Verifier) runLocked(ctx context.Context, call *control.Call, r *run, r
 	if err != nil {
 		return view.Verdict{}, err
 	}
+	if err := c.CheckPermissionsAccepted(); err != nil {
+		return view.Verdict{}, err
+	}
 	snap, err := tree.Snapshot(ctx, call.Worktree)
 	if err != nil {
 		return view.Verdict{}, err

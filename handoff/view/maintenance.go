@@ -66,4 +66,6 @@ type Footprint struct {
 	Refs     int             `json:"refs"`
 	Files    []contract.Path `json:"files"`
 	Removed  bool            `json:"removed"`
+	// OnlyCopy describes the work that exists nowhere else.
+	OnlyCopy []string `json:"only_copy"`
 }

@@ -10,6 +10,8 @@ const (
 	Fsck Method[FsckParams, view.Health] = "fsck"
 	// Backup has the host write a backup at an absolute path.
 	Backup Method[contract.Path, view.Backup] = "backup"
+	// UnsavedWork describes the work that a purge would lose for good.
+	UnsavedWork Method[None, []string] = "unsaved"
 	// HostYield stops a host that nothing is using, for a person who is about to
 	// replace or remove its state.
 	HostYield Method[None, Host] = "host.yield"

@@ -156,7 +156,7 @@ func freeze(ctx context.Context, w *workspace.Worktree, refs map[string]string, 
 
 // unpack fills the new state folder dir from the backup or frozen folder at path.
 // Only if that succeeds does it add the objects to the repository. It moves no ref.
-func unpack(ctx context.Context, path string, w *workspace.Worktree, dir string) (Manifest, error) {
+func unpack(ctx context.Context, path string, w *workspace.Worktree, dir string, allowForeign bool) (Manifest, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return Manifest{}, fault.New(fault.NotFound, "cannot read %s: %v", path, errors.Unwrap(err)).
@@ -178,13 +178,25 @@ func unpack(ctx context.Context, path string, w *workspace.Worktree, dir string)
 	if err := loadStore(dir); err != nil {
 		return Manifest{}, explainBadBackup(path, err)
 	}
-	if err := workspace.ImportPack(ctx, w, m.commits(), filepath.Join(dir, packFile)); err != nil {
+	pack := filepath.Join(dir, packFile)
+	isForeign := false
+	if !allowForeign {
+		isForeign, err = workspace.IsPackForeign(ctx, w, m.commits(), pack)
+	}
+	if isForeign {
+		return Manifest{}, fault.New(fault.Conflict, "%s is the backup of another repository: it shares no commit with this one; nothing was changed", path).
+			Try("name this repository's own backup, or add --force")
+	}
+	if err == nil {
+		err = workspace.ImportPack(ctx, w, m.commits(), pack)
+	}
+	if err != nil {
 		return Manifest{}, fault.New(fault.Failed,
 			"the checkpoints in %s cannot be added to this repository: %v; nothing was changed", path, err).
 			Try("if the backup is of a shallow or partial clone, fetch the rest of the history first")
 	}
 
-	if err := os.Remove(filepath.Join(dir, packFile)); err != nil {
+	if err := os.Remove(pack); err != nil {
 		return Manifest{}, err
 	}
 	return m, os.Remove(filepath.Join(dir, manifestFile))

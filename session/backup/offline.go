@@ -32,6 +32,8 @@ const (
 type Offline struct {
 	Worktree *workspace.Worktree
 	Env      []string
+	// AllowForeign lets [Offline.Recover] take the backup of another repository.
+	AllowForeign bool
 }
 
 // findState finds the repository's state without creating one. It refuses a
@@ -70,6 +72,7 @@ func (o Offline) takeOver(ctx context.Context, home statedir.Home) (*statedir.Lo
 			// A failed clean-up is no reason to refuse to replace or remove the state.
 			_ = workspace.ClearStaleLocks(ctx, o.Worktree)
 			_ = catalog.CleanRunDirs(statedir.RunDirs(home.StateDir))
+			o.undoInterruptedRestores(ctx)
 			return lock, nil
 		}
 		if !errors.Is(err, statedir.ErrLocked) {
@@ -83,6 +86,13 @@ func (o Offline) takeOver(ctx context.Context, home statedir.Home) (*statedir.Lo
 	}
 	return nil, fault.New(fault.Conflict, "the host does not let go of %s; nothing was changed", home.StateDir).
 		Try("run `stepseal host stop`")
+}
+
+func (o Offline) undoInterruptedRestores(ctx context.Context) {
+	worktrees, _ := o.Worktree.AllWorktrees(ctx)
+	for _, w := range worktrees {
+		_ = workspace.UndoInterruptedRestore(w) // If this fails, the old files stay in the git directory.
+	}
 }
 
 // Traces lists what [Offline.Purge] would remove.
@@ -163,7 +173,7 @@ func (o Offline) Recover(ctx context.Context, path string) (view.Recovered, erro
 		}
 		defer oldLock.Close()
 	}
-	manifest, err := unpack(ctx, path, o.Worktree, next.StateDir)
+	manifest, err := unpack(ctx, path, o.Worktree, next.StateDir, o.AllowForeign)
 	if err != nil {
 		return view.Recovered{}, err
 	}

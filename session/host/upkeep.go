@@ -8,6 +8,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/fsck"
 	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/backup"
@@ -19,6 +20,9 @@ func addUpkeepMethods(m methodTable) {
 		return fsck.Run(ctx, r.ctl, r.Call, p.Repair)
 	})
 	handle(m, api.Backup, writeBackup)
+	handle(m, api.UnsavedWork, func(_ context.Context, r *request, _ api.None) ([]string, error) {
+		return task.UnsavedWork(r.ctl)
+	})
 	handleOnce(m, api.Init, checkVersion(initConfig))
 	handleOnce(m, api.Trust, checkVersion(trustConfig))
 }

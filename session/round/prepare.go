@@ -88,6 +88,9 @@ func (r *Run) checkTaskCanRun(task *contract.Contract, drift *view.Drift) error 
 		return fault.New(fault.Waiting, "%s", drift.UnverifiedWorkText()).
 			Try("seal it first with `stepseal step verify`, or agree with --yes")
 	}
+	if err := task.CheckPermissionsAccepted(); err != nil {
+		return err
+	}
 	for _, name := range task.Scope.Secrets {
 		if env.Get(r.Call.Env, name) == "" {
 			return fault.New(fault.Failed, "the task names the secret %s, which is not set", name).Try("export it, and run again")
