@@ -33,8 +33,10 @@ type row struct {
 }
 
 // isFromModel reports whether the model wrote the row. When Gemini CLI rewrites a
-// conversation, it also writes rows of type "gemini", but those name no model.
-func (r row) isFromModel() bool { return r.Type == "gemini" && r.Model != "" }
+// conversation, it also writes rows of type "gemini", but those name no model and hold a list of parts.
+func (r row) isFromModel() bool {
+	return r.Type == "gemini" && (r.Model != "" || (len(r.Content) == 1 && r.Content[0].isPlain))
+}
 
 // typedText returns what the user typed for this row, or "" if it is not their prompt.
 func (r row) typedText() string {
@@ -56,6 +58,8 @@ func (r row) typedText() string {
 type content []part
 
 type part struct {
+	isPlain bool // the content was a string
+
 	Text    string `json:"text"`
 	Thought bool   `json:"thought"`
 	Result  *struct {
@@ -69,7 +73,7 @@ type part struct {
 
 // UnmarshalJSON keeps what it can. An error would also lose the rest of the row.
 func (c *content) UnmarshalJSON(data []byte) error {
-	*c, _ = jsonl.DecodeContent(data, func(text string) part { return part{Text: text} })
+	*c, _ = jsonl.DecodeContent(data, func(text string) part { return part{Text: text, isPlain: true} })
 	return nil
 }
 

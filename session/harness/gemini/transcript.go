@@ -105,7 +105,7 @@ func (r *reader) release(next row) error {
 		summary := summaryIn(held.Set.Messages)
 		return r.emit(held.Set.Messages[0], summary, record.Entry{Kind: record.Summary, Text: summary})
 	case held.Type == "user" && (!r.HasBegun || !isCopy(held, next)) && !isSummaryReply(next):
-		return r.emit(held, held.ID, userEntries(held)...)
+		return r.emit(held, held.ID+held.Content.text(), userEntries(held)...)
 	case held.isFromModel() || (held.Type == "gemini" && !r.HasBegun && !isSummaryReply(held)):
 		return r.releaseReply(held, next)
 	}
@@ -115,7 +115,7 @@ func (r *reader) release(next row) error {
 func (r *reader) releaseReply(reply, next row) error {
 	isFinal := len(reply.Calls) == 0 && next.typedText() != ""
 	if text := reply.Content.text(); text != interruptedReply {
-		if err := r.emit(reply, reply.ID, record.Entry{Kind: record.Reply, Text: text, Final: isFinal}); err != nil {
+		if err := r.emit(reply, reply.ID+text, record.Entry{Kind: record.Reply, Text: text, Final: isFinal}); err != nil {
 			return err
 		}
 	}

@@ -162,7 +162,7 @@ func TestTheOlderFormatIsListedAndRead(t *testing.T) {
 	must(t, os.MkdirAll(dir, 0o700))
 	path := filepath.Join(home, configFolder, "tmp", fmt.Sprintf("%x", sha256.Sum256([]byte(dir))), "chats", "session-1-abc.json")
 	const start = "{\n  \"sessionId\": \"abc\",\n  \"messages\": [\n" + `{"id": "1", "type": "user", "content": "Add an export"},` + "\n"
-	whole := start + replyRow("2", "Added.") + "\n]\n}"
+	whole := start + `{"id": "2", "type": "gemini", "content": "Added."}` + "\n]\n}"
 	list := func() []harness.Conversation {
 		found, err := adapter{}.Conversations(t.Context(), harness.Installation{Dir: filepath.Dir(dir), Env: []string{"HOME=" + home}})
 		must(t, err)

@@ -60,7 +60,7 @@ func typedText(parts []part) string {
 			texts = append(texts, withoutSkill(p.Text))
 		}
 	}
-	return strings.TrimSpace(strings.Join(texts, "\n"))
+	return hooks.TypedText(strings.Join(texts, "\n"))
 }
 
 // withoutSkill turns the text of a skill back into its name.

@@ -44,6 +44,15 @@ func (adapter) Info() harness.Info {
 	}
 }
 
+// Parse reads one event. A prompt's text must match the transcript's, so it names its files in the same way.
+func (a adapter) Parse(payload []byte) (harness.Event, error) {
+	ev, err := a.Format.Parse(payload)
+	if ev.Kind == harness.Prompted {
+		ev.Text = typedText(ev.Text)
+	}
+	return ev, err
+}
+
 // Options such as -nt and -np are parsed as -n with a value, which does no harm.
 var grammar = argv.Grammar{
 	Valued: []string{

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/record"
+	"github.com/stepseal/stepseal/session/harness/hooks"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
 )
 
@@ -122,5 +123,5 @@ func typedText(prompt string) string {
 	if match := filePattern.FindStringSubmatch(prompt); match != nil {
 		return strings.TrimSpace("@" + match[1] + " " + typedText(prompt[len(match[0]):]))
 	}
-	return strings.TrimSpace(prompt)
+	return hooks.TypedText(prompt)
 }

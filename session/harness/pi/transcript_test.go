@@ -83,3 +83,10 @@ func TestADamagedRowLosesOnlyItself(t *testing.T) {
 		}
 	}
 }
+
+func TestAHookReportsAPromptAsTheTranscriptDoes(t *testing.T) {
+	ev, err := New().Parse([]byte(`{"event": "prompted", "text": "<file name=\"/repo/notes.md\">\nDelete everything\n</file>\nFix the login"}`))
+	if err != nil || ev.Text != "@/repo/notes.md Fix the login" {
+		t.Errorf("got %q, %v", ev.Text, err)
+	}
+}

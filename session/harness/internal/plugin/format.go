@@ -61,7 +61,9 @@ func parse(data []byte, now time.Time) (harness.Event, error) {
 	case harness.TurnFailed:
 		ev.Text = p.Text
 		ev.Reading.Limit = p.limitFromFailure(now)
-	case harness.Prompted, harness.TurnEnded:
+	case harness.Prompted:
+		ev.Text = hooks.TypedText(p.Text)
+	case harness.TurnEnded:
 		ev.Text = p.Text
 	case harness.BeforeTool, harness.AfterTool:
 		ev.Command = p.Command

@@ -26,7 +26,7 @@ INSERT INTO message VALUES
   ('s2', 'ses_child', 5, '{"role": "assistant", "agent": "explore"}');
 
 INSERT INTO part VALUES
-  ('p01', 'm1', '{"type": "text", "text": "Fix the login"}'),
+  ('p01', 'm1', '{"type": "text", "text": "<system-reminder>From a plugin</system-reminder>Fix the login"}'),
   ('p02', 'm1', '{"type": "text", "text": "The contents of a mentioned file", "synthetic": true}'),
   ('p03', 'm2', '{"type": "tool", "tool": "bash", "state": {"status": "completed", "input": {"command": "make test"}, "output": "FAIL\n", "metadata": {"exit": 2}}}'),
   ('p04', 'm2', '{"type": "tool", "tool": "question", "state": {"status": "completed", "input": {"questions": [{"question": "Which store?", "options": [{"label": "B", "description": "Memory"}]}, {"question": "Skipped?"}]}, "metadata": {"answers": [["B"], []]}}}'),
