@@ -17,6 +17,7 @@ const (
 	// These many bytes of each text weigh as much as the user's ordinary words.
 	accountBytes        = 900
 	earlierAccountBytes = 400
+	laterWordsBytes     = 200
 	notesBytes          = 2000
 
 	// leadingFindings is how many of each harness's latest findings come before all others.
@@ -80,7 +81,8 @@ func (s *State) accounts() []entry {
 	var entries []entry
 	for i, c := range d.Accounts {
 		size := earlierAccountBytes
-		if i == len(d.Accounts)-1 {
+		// Work that went on for long after an account has overtaken it.
+		if i == len(d.Accounts)-1 && (len(d.Since) < 2 || c.Prompt == d.Prompts) {
 			size = accountBytes
 		}
 		pieces := c.Words.Raised(digest.Statement, size)
@@ -88,15 +90,12 @@ func (s *State) accounts() []entry {
 		pieces[len(pieces)-1].Weight = max(pieces[len(pieces)-1].Weight, digest.Context)
 		entries = append(entries, s.claimEntry("Closing words of", c, pieces))
 	}
-	for i, c := range d.Since {
-		what, weight := "Later words of", digest.Context
-		if i == len(d.Since)-1 {
-			weight = digest.Statement
-		}
+	for _, c := range d.Since {
+		what := "Later words of"
 		if len(d.Accounts) == 0 {
 			what = "Closing words of"
 		}
-		entries = append(entries, s.claimEntry(what, c, c.Words.Raised(weight, earlierAccountBytes)))
+		entries = append(entries, s.claimEntry(what, c, c.Words.Raised(digest.Statement, laterWordsBytes)))
 	}
 	return entries
 }
@@ -163,6 +162,8 @@ func todos(d *digest.Digest) []entry {
 		switch {
 		case todo.Done:
 			done = append(done, bullet("its to-do, said to be done: %s", todo.Text))
+		case todo.ID == latest && len(d.Said) > 0 && todo.ID < d.Said[len(d.Said)-1].ID:
+			open = append(open, bullet("its to-do, open: %s (as of %s)", todo.Text, todo.ID))
 		case todo.ID == latest:
 			open = append(open, bullet("its to-do, open: %s", todo.Text))
 		default:

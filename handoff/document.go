@@ -37,11 +37,15 @@ func Document(s State) string { return s.document(documentBudget) }
 func StoredDocument(s State) string { return s.document(storedBudget) }
 
 func (s *State) document(budget int) string {
+	u := s.usersHalf()
+	title := truncateMiddle(oneLine(s.Task.Title), maxPhraseBytes)
+	if u.isObjectiveStruck {
+		title = "task " + s.Task.ID.String()
+	}
 	sealed, total := s.Task.Progress()
 	head := fmt.Sprintf("# Handoff: %s\n\nTask %s, version %d, %s. %d of %d steps sealed. Latest checkpoint %s.\n",
-		truncateMiddle(oneLine(s.Task.Title), maxPhraseBytes), s.Task.ID, s.Task.Version, s.Task.Status, sealed, total, s.Drift.Checkpoint)
+		title, s.Task.ID, s.Task.Version, s.Task.Status, sealed, total, s.Drift.Checkpoint)
 
-	u := s.usersHalf()
 	goal := s.objective(u)
 	goal.title = "Goal"
 	now := section{title: "Now", entries: topLines(digest.Statement, keepFirst, s.inProgress()), share: 6, rest: restInDrift}

@@ -27,6 +27,8 @@ type usersHalf struct {
 	message *digest.Saying // from the last switch, until the user says something more
 	plan    *digest.Saying // the latest that was approved
 	latest  *digest.Saying // the last that asks for anything
+	// isObjectiveStruck says that the objective is a prompt which the user has struck.
+	isObjectiveStruck bool
 }
 
 // digest returns the state's digest, which may be empty.
@@ -57,6 +59,7 @@ func (s *State) usersHalf() usersHalf {
 			u.message = saying
 		}
 	}
+	u.isObjectiveStruck = u.source == nil && s.Task.FromPrompt && slices.Contains(s.digest().Struck, s.Task.Objective)
 	return u
 }
 
@@ -76,7 +79,7 @@ func (s *State) objective(u usersHalf) section {
 
 	var pieces digest.Pieces
 	switch {
-	case u.source == nil && s.Task.FromPrompt && slices.Contains(s.digest().Struck, s.Task.Objective):
+	case u.isObjectiveStruck:
 		pieces = digest.Split("The user has struck the prompt that began this task.", digest.Vital)
 	case u.source == nil:
 		pieces = digest.WeighPrompt(s.Task.Objective).Raised(digest.Rule, objectiveBytes)
@@ -96,7 +99,12 @@ func (s *State) objective(u usersHalf) section {
 
 // pinned weighs a pinned entry. Each gets its start before any gets more.
 func pinned(pieces digest.Pieces) digest.Pieces {
-	return pieces.Raised(digest.Standing, len(pieces.String())).Raised(digest.Vital, 1)
+	pieces = pieces.Raised(digest.Vital, 1)
+	for i := range pieces {
+		pieces[i].Weight = max(pieces[i].Weight, digest.Standing)
+		pieces[i].Repeats = 0
+	}
+	return pieces
 }
 
 // sections returns the sections that hold the user's words. For an auditor, a short answer

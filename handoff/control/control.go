@@ -50,6 +50,7 @@ type Controller struct {
 	stateDir string
 	trees    *tree.Caches
 	keys     keyLocks
+	commits  commitCache
 
 	// writeMu is the write lock. It is held for one transaction, and never
 	// while a check runs. It comes after the worktree lock, and before the

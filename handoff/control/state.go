@@ -45,6 +45,7 @@ func (ctl *Controller) ReadState(ctx context.Context, call *Call) (handoff.State
 	if err != nil {
 		return state, err
 	}
+	state.Commits = ctl.taskCommits(ctx, call, &c, snap.Head)
 	ctl.saveRead(call, state, began)
 	return state, nil
 }

@@ -136,6 +136,7 @@ func (txn *Txn) completeCheckpoint(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	txn.checkpointState.Commits = txn.ctl.taskCommits(ctx, txn.call, &txn.Contract, cp.Head)
 	txn.Handoff = handoff.StoredDocument(txn.checkpointState)
 	if txn.BeforeSave == nil {
 		return nil

@@ -67,8 +67,21 @@ func (a *agentHalf) add(e record.Entry) {
 	case record.Notes:
 		a.notes = replaceLatest(a.notes, a.claim(e, weighDocument(e.Text)))
 	case record.Summary:
-		a.summaries = replaceLatest(a.summaries, a.claim(e, weighDocument(e.Text)))
+		a.summaries = replaceLatest(a.summaries, a.claim(e, weighSummary(e.Text)))
 	}
+}
+
+// weighSummary weighs a harness's summary. Most of one retells what the user said, which the
+// packet has at first hand. So only its findings stand out, and its end, which says where the work stood.
+func weighSummary(text string) Pieces {
+	const endBytes = 500
+	pieces := readReply(text).pieces.AtMost(Context)
+	size := 0
+	for i := len(pieces) - 1; i >= 0 && size < endBytes; i-- {
+		pieces[i].Weight = min(pieces[i].Weight+1, Context)
+		size += len(pieces[i].Text)
+	}
+	return pieces
 }
 
 // wholeText returns all that an entry of any kind holds.
@@ -118,34 +131,29 @@ func (a *agentHalf) settle(endedTurn bool) {
 		a.accounts = replaceLatest(a.accounts, claim)
 		a.since = nil
 	case !a.isAside || len(a.accounts)+len(a.since) == 0 || reply.pieces.Heaviest() > Detail:
-		a.addSince(claim, reply.words)
+		a.addSince(claim)
 	}
 }
 
-// addSince keeps a reply that is no account. A later reply that says less, such as
-// "Done.", replaces only others like it.
-func (a *agentHalf) addSince(c Claim, words int) {
-	since := a.since
+// addSince keeps a reply that is no account. One that says as little as "Done." stays only until the next.
+func (a *agentHalf) addSince(c Claim) {
+	since := slices.Clone(a.since)
 	if n := len(since); n > 0 && readWording(since[n-1].Words.String()).words < minFindingWords {
 		since = since[:n-1]
 	}
-	if words < minFindingWords || len(since) < maxSince {
-		a.since = append(slices.Clip(since), c)
-		return
-	}
-	a.since = append(slices.Clone(since[1:]), c)
+	a.since = append(since[max(0, len(since)-maxSince+1):], c)
 }
 
-// reply is an agent's reply, in which findings weigh [Context], and failed approaches [Statement].
-type reply struct {
+// weighedReply is an agent's reply, in which findings weigh [Context], and failed approaches [Statement].
+type weighedReply struct {
 	pieces Pieces
 	words  int // apart from announcements
 	// isStub says that it only announces an action, or is the harness's report of an error.
 	isStub bool
 }
 
-func readReply(text string) reply {
-	var r reply
+func readReply(text string) weighedReply {
+	var r weighedReply
 	carried := Noise // from a line such as "Root cause:" to the line after it
 	for _, l := range splitLines(text) {
 		inherited := carried
@@ -160,10 +168,11 @@ func readReply(text string) reply {
 				r.words += w.words
 			}
 			if weight > Detail && w.words < minFindingWords {
+				// It is a label, and the finding itself comes next.
 				carried, inherited = weight, weight
 				return Detail
 			}
-			if inherited > Noise && weight > Noise {
+			if inherited > Noise && weight > Noise && w.words >= minFindingWords {
 				weight = max(weight, inherited)
 				carried, inherited = Noise, Noise
 			}
@@ -202,8 +211,7 @@ func (a *agentHalf) addFindings(c Claim, isAccount bool) {
 	size := 0
 	last := -1
 	for i, p := range c.Words {
-		// The sentence after a failed approach usually says why it failed.
-		explains := last >= 0 && i == last+1 && c.Words[last].Weight == Statement && p.Weight > Noise && !strings.Contains(p.Space, "\n")
+		explains := last >= 0 && i == last+1 && p.Weight > Noise && continues(c.Words[last], p)
 		if (p.Weight >= min(weight, Context) || explains) && !isHeading(p.Text) && size < maxBytes {
 			if last >= 0 && i > last+1 {
 				kept = append(kept, "…")
@@ -233,6 +241,12 @@ func (a *agentHalf) addFindings(c Claim, isAccount bool) {
 		findings = slices.Delete(findings, alike[firstFindings], alike[firstFindings]+1)
 	}
 	a.findings = append(findings, c)
+}
+
+// continues reports whether a sentence is needed to understand the one before it. The
+// sentence after a failed approach usually says why it failed.
+func continues(before, p Piece) bool {
+	return endsIn(before.Text, ":：") || before.Weight == Statement && !strings.Contains(p.Space, "\n") && !isQuestion(p.Text)
 }
 
 // fill puts the agents' words in a digest. fixed holds the tests that failed, and when each then passed.

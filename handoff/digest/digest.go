@@ -82,6 +82,8 @@ type Failure struct {
 	Tests []string
 	// IsEditedSince says that files were edited after the run.
 	IsEditedSince bool
+
+	check check
 }
 
 // Commit is a commit, by its short id.

@@ -45,6 +45,10 @@ func Objective(entries []record.Entry) (Request, bool) {
 		case ranOnlyGit && w.words <= maxAsideWords && !w.cues.has(work):
 			request.IsReal = false
 		}
+		// An answer to the agent's question makes no sense as an objective.
+		if i > 0 && entries[i-1].Kind == record.Reply && w.words <= maxAsideWords && isAnswer(e.Text, w) {
+			request.IsReal = false
+		}
 		if request.IsReal {
 			return request, true
 		}
@@ -57,6 +61,10 @@ func Objective(entries []record.Entry) (Request, bool) {
 }
 
 func startsTurn(e record.Entry) bool { return e.Kind == record.Prompt || e.Kind == record.Message }
+
+func isAnswer(prompt string, w wording) bool {
+	return listLabel(prompt+" ") != "" || w.words <= 2 && len(namedLabels(prompt, w)) > 0
+}
 
 // outcome says what the agent did in the turn with which the entries start.
 func outcome(entries []record.Entry) (edited, ranOnlyGit bool) {

@@ -60,12 +60,13 @@ func (ps Pieces) Heaviest() Weight {
 }
 
 // Raised returns a copy in which the heaviest pieces, up to about size bytes of them,
-// weigh at least weight.
+// weigh at least weight. Noise is raised only if there is nothing else.
 func (ps Pieces) Raised(weight Weight, size int) Pieces {
 	raised := slices.Clone(ps)
+	isAllNoise := ps.Heaviest() == Noise
 	for lighter := range Vital + 1 {
 		for i, p := range ps {
-			if p.Weight == Vital-lighter && size > 0 {
+			if p.Weight == Vital-lighter && size > 0 && (p.Weight > Noise || isAllNoise) {
 				raised[i].Weight = max(p.Weight, weight)
 				raised[i].Repeats = 0
 				size -= len(p.Text)

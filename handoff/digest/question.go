@@ -18,6 +18,8 @@ type Question struct {
 const (
 	// maxAnswerWords is the length up to which a prompt may need its question to be understood.
 	maxAnswerWords = 7
+	// maxBareWords is the length up to which a prompt is taken for an answer with no other sign.
+	maxBareWords = 4
 	// maxAskingLines is how far from the end of a reply its question may be, not counting lists.
 	maxAskingLines = 3
 	// minClearBytes is the length below which a question is as vague as "Shall I?".
@@ -32,8 +34,11 @@ const (
 func questionFor(prompt, reply string) Question {
 	w := readWording(prompt[:min(len(prompt), maxPieceBytes)])
 	labels := namedLabels(prompt, w)
-	isShort := w.words <= maxAnswerWords && !isQuestion(prompt)
-	agrees := w.opening.has(assent) && (!w.isSmallTalk || !w.cues.has(errand))
+	isShort := w.words <= maxAnswerWords && !strings.ContainsAny(prompt, "?？") && !strings.HasPrefix(prompt, "/")
+	// "OK" often only begins a sentence.
+	isOK := strings.EqualFold(prompt[:min(len(prompt), len("ok"))], "ok")
+	agrees := w.opening.has(assent) && (!w.isSmallTalk || !w.cues.has(errand)) && (isShort || !isOK) ||
+		w.cues.has(assent) && w.cues.has(choice) && w.words <= 2*maxAnswerWords && !isOK
 	if !isShort && !agrees && len(labels) == 0 {
 		return Question{}
 	}
@@ -43,20 +48,27 @@ func questionFor(prompt, reply string) Question {
 	options := namedOptions(lines, labels)
 	if at < 0 {
 		// An offer need not end in a question mark.
-		isBareAnswer := agrees && w.isSmallTalk && !w.cues.has(courtesy) && !strings.HasPrefix(strings.ToLower(prompt), "ok")
+		isBareAnswer := agrees && w.isSmallTalk && !w.cues.has(courtesy) && !isOK
 		if len(options) == 0 && isBareAnswer && len(lines) > 0 {
 			return Question{Setting: plain(lines[len(lines)-1].text, maxQuestionBytes)}
 		}
 		return Question{Text: strings.Join(options, "; ")}
 	}
-	if w.isSmallTalk && !agrees || !agrees && len(options) == 0 && w.cues.has(work) && w.words > maxAnswerWords/2 {
-		return Question{} // The user went on to something else.
+	before, asked := splitAtQuestion(lines[at])
+	if !agrees && len(options) == 0 {
+		options = nearbyOptions(lines, at)
+		isRelated := w.words <= maxBareWords || w.cues.has(choice) || sharesWord(prompt, asked+" "+strings.Join(options, " "))
+		if w.isSmallTalk || !isShort || !isRelated {
+			return Question{} // The user went on to something else.
+		}
+	}
+	if len(options) == 0 && isShort && len(asked) < minClearBytes {
+		options = nearbyOptions(lines, at)
 	}
 
-	before, asked := splitAtQuestion(lines[at])
 	question := Question{Text: plain(asked, maxQuestionBytes)}
-	if len(options) == 0 && isShort && (len(asked) < minClearBytes || !agrees) {
-		options = nearbyOptions(lines, at)
+	if slices.ContainsFunc(options, func(option string) bool { return strings.HasPrefix(question.Text, strings.TrimSuffix(option, "…")) }) {
+		return Question{Text: strings.Join(options, "; ")} // The items are the questions.
 	}
 	if len(options) > 0 {
 		question.Text += " (" + strings.Join(options, "; ") + ")"
@@ -69,11 +81,23 @@ func questionFor(prompt, reply string) Question {
 	return question
 }
 
+// sharesWord reports whether an answer takes up a word of its question. Short words are too common to count.
+func sharesWord(answer, question string) bool {
+	const minBytes = 5
+	words := strings.Fields(string(normalize(question)))
+	return slices.ContainsFunc(strings.Fields(string(normalize(answer))), func(word string) bool {
+		return len(word) >= minBytes && slices.Contains(words, word)
+	})
+}
+
 func isLetter(r rune) bool { return unicode.IsLetter(r) }
 
 // plain returns a short line without Markdown's emphasis.
 func plain(text string, size int) string {
-	return Shorten(strings.TrimLeft(strings.ReplaceAll(text, "**", ""), "#-| "), size)
+	if isHeading(text) {
+		text = strings.TrimLeft(text, "#")
+	}
+	return Shorten(strings.TrimLeft(strings.ReplaceAll(text, "**", ""), "-| "), size)
 }
 
 // namedLabels returns the numbers and letters by which a prompt picks options or answers

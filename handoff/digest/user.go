@@ -11,7 +11,7 @@ import (
 const (
 	// openingSayings is how many of the first entries are taken to set out the job.
 	openingSayings = 4
-	maxAboutBytes  = 100
+	maxAboutBytes  = 90
 )
 
 // userHalf collects what the user said. Digests share its lists, so it only appends to

@@ -27,6 +27,17 @@ var (
 	requirementRE = lazyRegexp(`^r\d+ (.*) \((?:open|verified|confirmed)(; check .*)?\)$`)
 )
 
+// quotationShield starts each quoted line while a handoff is parsed. It is a private-use character.
+const quotationShield = "\uE000"
+
+var quotedLineRE = lazyRegexp(`(?m)^( *> )(.)`)
+
+// shieldQuotations makes plain text of what a handoff quotes. A heading or a checkbox
+// in a prompt, a plan or a reply is then not taken for a section or a step.
+func shieldQuotations(source string) string {
+	return quotedLineRE().ReplaceAllString(source, "${1}"+quotationShield+"${2}")
+}
+
 // readHandoff reads the sections of stepseal's own handoff.md.
 func (r markdownReader) readHandoff(sections []*section) {
 	r.Format = handoffFormat
@@ -47,7 +58,7 @@ func (r markdownReader) readHandoff(sections []*section) {
 func (r markdownReader) cleanHandoffSection(s *section) {
 	for _, b := range s.blocks {
 		for i, line := range b.lines {
-			b.lines[i] = strings.ReplaceAll(line, "&lt;", "<")
+			b.lines[i] = strings.ReplaceAll(strings.TrimPrefix(line, quotationShield), "&lt;", "<")
 			if strings.Contains(line, cutMarker) {
 				r.skip(b.line+i, "what was cut from the handoff at […]; "+
 					"`stepseal export --format json` or `stepseal push` carries a whole task")

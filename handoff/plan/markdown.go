@@ -43,6 +43,9 @@ func (r markdownReader) read(source string) error {
 	if strings.Contains(source, "\x1b") { // The text was copied from a terminal.
 		source = redact.Plain(source)
 	}
+	if fromStepseal {
+		source = shieldQuotations(source)
+	}
 	source, err := r.normalizeSource(source)
 	if err != nil {
 		return err

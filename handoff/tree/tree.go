@@ -24,8 +24,17 @@ func Snapshot(ctx context.Context, w *workspace.Worktree) (workspace.Snapshot, e
 // Baseline returns a checkpoint's tree, brought up to date with the commits
 // that others have made since it was taken.
 func Baseline(ctx context.Context, w *workspace.Worktree, c *contract.Contract, cp contract.Checkpoint, now workspace.Snapshot) (workspace.Baseline, error) {
+	return w.Baseline(ctx, measuredFrom(c, cp), now)
+}
+
+// OwnCommits lists the commits that are the task's own work since a checkpoint, oldest first.
+func OwnCommits(ctx context.Context, w *workspace.Worktree, c *contract.Contract, cp contract.Checkpoint, head string) ([]workspace.Commit, error) {
+	return w.OwnCommits(ctx, measuredFrom(c, cp), head)
+}
+
+func measuredFrom(c *contract.Contract, cp contract.Checkpoint) workspace.Checkpoint {
 	start := workspace.TaskStart{Ref: RefPrefix(c) + c.FirstCheckpoint.String(), At: c.Created}
-	return w.Baseline(ctx, workspace.Checkpoint{Commit: cp.Commit, Tree: cp.Tree, Head: cp.Head, TaskStart: start}, now)
+	return workspace.Checkpoint{Commit: cp.Commit, Tree: cp.Tree, Head: cp.Head, TaskStart: start}
 }
 
 // RefPrefix is the start of all of a task's refs. It uses the task's global

@@ -44,18 +44,8 @@ func (w *Worktree) Baseline(ctx context.Context, from Checkpoint, now Snapshot) 
 		return Baseline{Tree: from.Tree, Rewritten: now.Head != from.Head}, nil
 	}
 
-	h, err := readHistory(ctx, w.git(), from.Head, currentHeads(w.GitDir, now))
+	h, moves, err := w.historySince(ctx, from, currentHeads(w.GitDir, now))
 	if err != nil {
-		return Baseline{}, err
-	}
-	moves, err := readReflogRange(ctx, w.git(), from, now.Head)
-	if err != nil {
-		return Baseline{}, err
-	}
-	if err := h.markUpstream(ctx, w.git(), moves); err != nil {
-		return Baseline{}, err
-	}
-	if err := h.unmarkLocalCommits(ctx, w, from, moves); err != nil {
 		return Baseline{}, err
 	}
 
@@ -79,6 +69,25 @@ func (w *Worktree) Baseline(ctx context.Context, from Checkpoint, now Snapshot) 
 		return Baseline{}, err
 	}
 	return b.Baseline, nil
+}
+
+// historySince reads the commits that the heads have gained since a checkpoint, and marks those that are upstream.
+func (w *Worktree) historySince(ctx context.Context, from Checkpoint, heads []string) (*history, reflogRange, error) {
+	h, err := readHistory(ctx, w.git(), from.Head, heads)
+	if err != nil {
+		return nil, reflogRange{}, err
+	}
+	moves, err := readReflogRange(ctx, w.git(), from, heads[0])
+	if err != nil {
+		return nil, reflogRange{}, err
+	}
+	if err := h.markUpstream(ctx, w.git(), moves); err != nil {
+		return nil, reflogRange{}, err
+	}
+	if err := h.unmarkLocalCommits(ctx, w, from, moves); err != nil {
+		return nil, reflogRange{}, err
+	}
+	return h, moves, nil
 }
 
 // baselineBuilder updates a [Baseline] one range of commits at a time.
