@@ -133,12 +133,6 @@ func (tw *txnWriter) putRecords(w *control.Write) {
 	for _, ticket := range w.Tickets {
 		tw.put(recordKey(w.Task, ticketKind, ticket.ID), ticket)
 	}
-	if w.Prompt != nil {
-		tw.put(recordKey(w.Task, promptKind, w.Prompt.N), w.Prompt)
-	}
-	if w.Activity != nil {
-		tw.put(kindPrefix(w.Task, activityKind), w.Activity)
-	}
 	if w.Worktree != nil {
 		tw.put(worktreePrefix+w.Worktree.ID, w.Worktree)
 	}

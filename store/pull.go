@@ -65,9 +65,6 @@ func encodePulledRecords(w *control.Write) (records, error) {
 	for _, e := range w.Pulled.Evidence {
 		add(recordKey(w.Task, evidenceKind, e.ID), e)
 	}
-	for _, p := range w.Pulled.Prompts {
-		add(recordKey(w.Task, promptKind, p.N), p)
-	}
 	return all, errors.Join(errs...)
 }
 

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/dgraph-io/badger/v4"
 
@@ -85,25 +84,8 @@ func (s *Store) Tickets(task contract.TaskID) ([]contract.Ticket, error) {
 }
 
 // Prompts implements [control.Store].
-func (s *Store) Prompts(task contract.TaskID, n int) ([]contract.Prompt, error) {
-	prefix := kindPrefix(task, promptKind)
-	newest, err := getLast[contract.Prompt](s, prefix)
-	if err != nil {
-		return nil, err
-	}
-	from := max(newest.N-n+1, 1)
-	prompts, err := scan[contract.Prompt](s, prefix, padded(from))
-	if err != nil {
-		return nil, err
-	}
-	if from == 1 {
-		return prompts, nil
-	}
-	first, err := get[contract.Prompt](s, prefix+padded(1))
-	if err != nil {
-		return nil, err
-	}
-	return slices.Insert(prompts, 0, first), nil
+func (s *Store) Prompts(task contract.TaskID) ([]contract.Prompt, error) {
+	return scan[contract.Prompt](s, kindPrefix(task, promptKind), "")
 }
 
 // Activity implements [control.Store].

@@ -69,7 +69,6 @@ func TestRecordsOutliveTheProcessInOrder(t *testing.T) {
 			w.Checkpoint = &contract.Checkpoint{ID: contract.CheckpointID(n)}
 			w.Handoff = fmt.Sprint("handoff ", n)
 			w.Evidence = &contract.Evidence{ID: contract.EvidenceID(n), Tree: fmt.Sprint("tree", n%11)}
-			w.Prompt = &contract.Prompt{N: n}
 			must(t, s.Commit(w))
 		}
 	})
@@ -79,10 +78,9 @@ func TestRecordsOutliveTheProcessInOrder(t *testing.T) {
 		last, _ := s.LastCheckpoint(1)
 		text, _ := s.Handoff(1, 10)
 		evidence, _ := s.EvidenceOn(1, "tree1")
-		prompts, _ := s.Prompts(1, 2)
 		none, _ := s.LastCheckpoint(2)
-		got := fmt.Sprintln(c.Version, len(events), last.ID, text, len(evidence), len(prompts), prompts[0].N, prompts[1].N, int(none.ID))
-		if want := "12 3 c12 handoff 10 2 3 1 11 0\n"; got != want {
+		got := fmt.Sprintln(c.Version, len(events), last.ID, text, len(evidence), int(none.ID))
+		if want := "12 3 c12 handoff 10 2 0\n"; got != want {
 			t.Errorf("got %swant %s", got, want)
 		}
 	})
@@ -169,7 +167,9 @@ func TestTheStoreOpensAfterAKillDuringItsOwnStart(t *testing.T) {
 func TestRestartsDoNotPileUpTables(t *testing.T) {
 	dir := t.TempDir()
 	for n := range 12 {
-		withStore(t, dir, func(s *Store) { must(t, s.Commit(control.Write{Task: 1, Prompt: &contract.Prompt{N: n + 1}})) })
+		withStore(t, dir, func(s *Store) {
+			must(t, s.Commit(control.Write{Task: 1, Tickets: []contract.Ticket{{ID: contract.TicketID(n + 1)}}}))
+		})
 	}
 	tables := slices.DeleteFunc(slices.Collect(maps.Keys(readFiles(t, dir))), func(path string) bool {
 		return filepath.Ext(path) != ".sst"

@@ -4,14 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
+	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/api"
 )
 
@@ -40,18 +44,30 @@ func adoptCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		here, _ := workspace.Find(ctx, cmp.Or(a.workspace, ".")) // The host has just found it.
+		isElsewhere := here != nil && here.Root != adopted.Session.Worktree
 		if checkWorkbenchUsable(a) == nil {
+			if isElsewhere {
+				a.workspace = adopted.Session.Worktree
+				a.repo = nil
+			}
 			return openWorkbench(ctx, a, nil)
 		}
 		return a.print(adopted, func(p *page) {
+			if isElsewhere {
+				p.line("Task %s carries on in %s, in the worktree %s. `stepseal` shows it there.",
+					adopted.Task, adopted.Session.Title, adopted.Session.Worktree)
+				return
+			}
 			p.line("Task %s carries on in %s. `stepseal` shows it.", adopted.Task, adopted.Session.Title)
 		})
 	}
 	cmd.Long = `Take over a native session that was started without stepseal.
 
-It makes a task of the session's transcript: your prompts, and as claims the
-agent's last words and to-dos. It needs no set-up, and works after a usage limit
-has been hit. Quit the agent first. With no SESSION, it lists this directory's.`
+It makes a task of the session's transcript: what you said and decided, and as
+claims what the agent found. It needs no set-up, and works after a usage limit
+has been hit. Quit the agent first. With no SESSION, it lists the sessions of
+this repository's folders and worktrees. Each is adopted where it ran.`
 	cmd.Example = "  stepseal adopt --switch codex"
 	cmd.Flags().StringVar(&params.Harness, "switch", "", "hand the task to this `harness`, instead of resuming the session")
 	addModelFlag(cmd, &params.StartParams)
@@ -67,17 +83,19 @@ func chooseConversation(ctx context.Context, a *app, isSwitch bool) (string, err
 		return "", err
 	}
 	hasTerminal := checkWorkbenchUsable(a) == nil
+	// A session of another worktree is never taken without being named.
+	here := slices.DeleteFunc(slices.Clone(list), func(c api.Conversation) bool { return c.Elsewhere })
 	switch {
 	case isSwitch && len(list) == 0:
-		return "", fault.New(fault.NotFound, "this directory has no native session to adopt").Try("run it where the agent ran")
-	case isSwitch && len(list) == 1:
-		return list[0].ID, nil
+		return "", fault.New(fault.NotFound, "this repository has no native session to adopt").Try("run it where the agent ran")
+	case isSwitch && len(here) == 1:
+		return here[0].ID, nil
 	case isSwitch && !hasTerminal:
-		return "", fault.New(fault.Usage, "this directory has %d native sessions", len(list)).
+		return "", fault.New(fault.Usage, "this repository has %s", contract.Count(len(list), "native session")).
 			Try("name one; `stepseal adopt` lists them")
 	case !hasTerminal || len(list) == 0:
 		return "", a.print(list, func(p *page) {
-			p.table(conversationRows(list, func(i int) string { return list[i].ID }), "This directory has no native sessions.")
+			p.table(conversationRows(list, func(i int) string { return list[i].ID }), "This repository has no native sessions.")
 		})
 	}
 	return askForConversation(ctx, a, list[:min(len(list), maxSessionChoices)])
@@ -102,10 +120,15 @@ func askForConversation(ctx context.Context, a *app, list []api.Conversation) (s
 
 func conversationRows(list []api.Conversation, label func(int) string) [][]string {
 	const openingWidth = 48
+	hasFolders := slices.ContainsFunc(list, func(c api.Conversation) bool { return c.Folder != "." })
 	var rows [][]string
 	for i, c := range list {
 		opening := ansi.Truncate(c.Opening, openingWidth, "…")
-		rows = append(rows, []string{label(i), c.Title, view.Ago(c.Updated, time.Now()), opening})
+		row := []string{label(i), c.Title, view.Ago(c.Updated, time.Now())}
+		if hasFolders {
+			row = append(row, redact.Line(c.Folder))
+		}
+		rows = append(rows, append(row, opening))
 	}
 	return rows
 }

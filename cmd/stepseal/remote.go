@@ -50,7 +50,7 @@ func pushCommand(a *app) *cobra.Command {
 	}
 	cmd.Example = "  stepseal push --dry-run    see what would leave the machine"
 	cmd.Flags().BoolVar(&params.DryRun, "dry-run", false, "say what would leave the machine, and send nothing")
-	cmd.Flags().BoolVar(&params.Prompts, "prompts", false, "also send what you said to the agents")
+	cmd.Flags().BoolVar(&params.Prompts, "prompts", false, "also send the record of what you and the agents said")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask before sending unpushed commits")
 	return withWriteFlags(a, cmd)
 }

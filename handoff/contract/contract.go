@@ -40,7 +40,7 @@ type Contract struct {
 	Title     string `json:"title"`
 	Objective string `json:"objective"`
 	Repo      string `json:"repo,omitempty"`
-	// FromPrompt is true when the objective is just the user's first prompt.
+	// FromPrompt is true when the objective was taken from the user's prompts, and may be again.
 	FromPrompt   bool          `json:"from_prompt,omitempty"`
 	Constraints  []string      `json:"constraints"`
 	Requirements []Requirement `json:"requirements"`

@@ -143,6 +143,7 @@ type Change struct{ Op }
 var opsByKind = map[string]Op{
 	"task.create":         (*Create)(nil),
 	"task.edit":           (*Edit)(nil),
+	"task.objective":      (*TakeObjective)(nil),
 	"task.use":            (*UseTask)(nil),
 	"task.pause":          (*Pause)(nil),
 	"task.close":          (*Close)(nil),

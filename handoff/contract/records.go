@@ -153,7 +153,8 @@ func (t *Ticket) Advance(status TicketStatus, reason string, at time.Time) bool 
 	return true
 }
 
-// Prompt is something that the user said to an agent.
+// Prompt is something that the user said to an agent, as releases without a record
+// stored it. It is still read, and still pushed for those releases.
 type Prompt struct {
 	N       int       `json:"n"` // from 1
 	Text    string    `json:"text"`
@@ -161,7 +162,7 @@ type Prompt struct {
 	At      time.Time `json:"at"`
 }
 
-// Activity is what agents reported about their own work. None of it is verified.
+// Activity is what agents reported about their own work, as releases without a record stored it.
 type Activity struct {
 	Harness     string   `json:"harness,omitempty"` // the harness that sent the last message
 	LastMessage string   `json:"last_words,omitempty"`

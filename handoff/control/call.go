@@ -25,6 +25,8 @@ type Call struct {
 	NoteChangedTests bool
 	// Copies says what a copy of the worktree gets, and how it is mounted.
 	Copies copies.Settings
+	// PromptsOnly keeps everything but the user's prompts out of the record.
+	PromptsOnly bool
 	// Progress, if set, receives lines to show while the caller waits.
 	Progress func(line string)
 

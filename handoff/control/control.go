@@ -18,7 +18,7 @@
 //  1. The key of a request ([Controller.Once]).
 //  2. Supervisor.changing, in session/supervisor.
 //  3. Session.typing and then Session.measuring, in session.
-//  4. Relay.mu, in session/relay.
+//  4. Relay.mu, in session/relay, and then a record's writing lock.
 //  5. Run.promoting, in session/round.
 //  6. The worktree lock ([Controller.LockWorktree]).
 //  7. The write lock ([Controller.Update]).
@@ -51,6 +51,7 @@ type Controller struct {
 	trees    *tree.Caches
 	keys     keyLocks
 	commits  commitCache
+	logs     logs
 
 	// writeMu is the write lock. It is held for one transaction, and never
 	// while a check runs. It comes after the worktree lock, and before the

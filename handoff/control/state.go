@@ -3,20 +3,13 @@ package control
 import (
 	"context"
 	"errors"
-	"strconv"
-	"strings"
 
 	"github.com/stepseal/stepseal/handoff"
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/digest"
-	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
-
-// RecentPrompts is how many of the user's latest prompts a state holds.
-const RecentPrompts = 30
 
 // ReadState compares a task with the working tree as it is now. If the task is
 // the worktree's current one, it also brings the projections up to date.
@@ -70,40 +63,6 @@ func (ctl *Controller) buildState(ctx context.Context, w *workspace.Worktree, c 
 	}
 	state.Lessons, err = relevantLessons(ctx, ctl.Lessons(w), w, &state)
 	return state, err
-}
-
-// digestOf makes a digest of a task's stored prompts and activity.
-func (ctl *Controller) digestOf(task contract.TaskID) (*digest.Digest, error) {
-	prompts, err := ctl.store.Prompts(task, RecentPrompts)
-	if err != nil {
-		return nil, err
-	}
-	activity, err := ctl.store.Activity(task)
-	var b digest.Builder
-	var id record.ID
-	add := func(e record.Entry) {
-		id++
-		e.ID = id
-		e.Harness = activity.Harness
-		b.Add(e)
-	}
-	for _, prompt := range prompts {
-		add(record.Entry{Kind: record.Prompt, Text: prompt.Text})
-	}
-	for _, command := range activity.Commands {
-		add(record.Entry{Kind: record.Command, About: command})
-	}
-	if command, exit, ok := strings.Cut(activity.LastFailure, "` exited "); ok {
-		code, _ := strconv.Atoi(exit)
-		add(record.Entry{Kind: record.Command, About: strings.TrimPrefix(command, "`"), Exit: &code})
-	}
-	list := record.Entry{Kind: record.Todos}
-	for _, todo := range activity.Todos {
-		list.Todos = append(list.Todos, record.Todo(todo))
-	}
-	add(list)
-	add(record.Entry{Kind: record.Reply, Text: activity.LastMessage, Final: true})
-	return b.Digest(), err
 }
 
 // saveRead caches a state and rewrites the projections from it, if its task is current.

@@ -3,8 +3,6 @@ package control_test
 import (
 	"testing"
 
-	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/control/controltest"
 )
 
@@ -17,11 +15,7 @@ func TestAReadIsSharedOnlyUntilSomethingChanges(t *testing.T) {
 		t.Errorf("the writer's read is shared: %t, at version %d", isFresh, state.Task.Version)
 	}
 
-	_, err := r.Update(t.Context(), r.Agent, func(txn *control.Txn) error {
-		txn.Activity = &contract.Activity{Commands: []string{"make"}}
-		return nil
-	})
-	must(t, err)
+	must(t, r.ReportRecordChanged(1))
 	if _, isFresh := r.CachedState(r.Worktree, before); isFresh {
 		t.Error("a read is shared after a write that it did not see")
 	}

@@ -36,8 +36,9 @@ type Reader interface {
 	LastEvidence(contract.TaskID) (contract.Evidence, error)
 
 	Tickets(contract.TaskID) ([]contract.Ticket, error)
-	// Prompts returns the first prompt and the latest n.
-	Prompts(task contract.TaskID, n int) ([]contract.Prompt, error)
+	// Prompts and Activity return what a release without records kept of a task's
+	// conversations. [Controller.Record] converts them, and nothing writes them now.
+	Prompts(contract.TaskID) ([]contract.Prompt, error)
 	Activity(contract.TaskID) (contract.Activity, error)
 
 	Worktree(id string) (WorktreeRecord, error)
@@ -64,8 +65,6 @@ type Write struct {
 
 	Evidence *contract.Evidence
 	Tickets  []contract.Ticket
-	Prompt   *contract.Prompt
-	Activity *contract.Activity
 	Worktree *WorktreeRecord
 	Receipt  *Receipt
 	Pulled   *PulledRecords // only together with Events
@@ -74,8 +73,7 @@ type Write struct {
 // Empty reports whether there is nothing to save.
 func (w *Write) Empty() bool {
 	hasLists := len(w.Events) > 0 || len(w.Prune) > 0 || len(w.Tickets) > 0
-	hasObservations := w.Evidence != nil || w.Prompt != nil || w.Activity != nil
-	return !hasLists && !hasObservations && w.Checkpoint == nil && w.Worktree == nil && w.Receipt == nil
+	return !hasLists && w.Evidence == nil && w.Checkpoint == nil && w.Worktree == nil && w.Receipt == nil
 }
 
 // PulledRecords is the part of a write that a pull brings. Its records replace
@@ -85,7 +83,6 @@ type PulledRecords struct {
 	Events        []contract.Event
 	Checkpoints   []contract.Checkpoint
 	Evidence      []contract.Evidence
-	Prompts       []contract.Prompt
 }
 
 // WorktreeRecord is what is stored about a worktree.
@@ -108,6 +105,14 @@ func (r WorktreeRecord) Open(ctx context.Context, sibling *workspace.Worktree) (
 		return nil, false
 	}
 	return w, w.ID == r.ID && w.CommonDir == sibling.CommonDir
+}
+
+// SetNativeSession records a harness's latest conversation.
+func (r *WorktreeRecord) SetNativeSession(harness string, native NativeSession) {
+	if r.NativeSessions == nil {
+		r.NativeSessions = map[string]NativeSession{}
+	}
+	r.NativeSessions[harness] = native
 }
 
 // NativeSession points at a harness's own conversation, which may no longer exist.

@@ -13,7 +13,7 @@ import (
 )
 
 // Txn collects the parts of one change. Nothing happens until
-// [Controller.Update] saves it. Observations, such as a prompt or evidence, are
+// [Controller.Update] saves it. Observations, such as evidence, are
 // set directly on the embedded [Write].
 type Txn struct {
 	Write

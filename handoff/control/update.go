@@ -77,7 +77,7 @@ func (ctl *Controller) decideAndSave(ctx context.Context, txn *Txn, decide func(
 // findAffectedWorktrees lists the worktrees whose projections the transaction
 // changes. They are those where its task is, or is about to be, current.
 func (txn *Txn) findAffectedWorktrees() error {
-	if !txn.changesTask() && txn.Prompt == nil && txn.Activity == nil {
+	if !txn.changesTask() {
 		return nil
 	}
 	records, err := txn.ctl.Records.WorktreesOn(txn.Task)
@@ -93,7 +93,7 @@ func (txn *Txn) findAffectedWorktrees() error {
 }
 
 // changesTask reports whether the transaction holds more than observations,
-// such as prompts, evidence and tickets.
+// such as evidence and tickets.
 func (txn *Txn) changesTask() bool {
 	return len(txn.Events) > 0 || txn.Checkpoint != nil || txn.makesCurrent
 }
@@ -146,9 +146,6 @@ func (txn *Txn) completeCheckpoint(ctx context.Context) error {
 
 // runEffects brings files up to date with what was saved. The change stands
 // even if an effect fails, so a failure is only a warning.
-//
-// Observations arrive in hooks, which must be fast. They only invalidate the
-// cached state, and the worktree's board then reads it again.
 func (txn *Txn) runEffects(ctx context.Context) {
 	if txn.AfterSave != nil {
 		txn.AfterSave(ctx)

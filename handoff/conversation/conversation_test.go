@@ -1,59 +1,88 @@
 package conversation_test
 
 import (
-	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/control/controltest"
 	"github.com/stepseal/stepseal/handoff/conversation"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/record"
 )
 
 func TestMain(m *testing.M) { controltest.Main(m) }
 
 var must = controltest.Must
 
-func TestTheFirstPromptBeginsATaskAndLaterOnesJoinIt(t *testing.T) {
+// transcript returns a conversation that holds these entries.
+func transcript(entries ...record.Entry) conversation.Transcript {
+	read := func(_ string, add func(record.Entry) error) (string, []string, error) {
+		for i, e := range entries {
+			e.Key = strconv.Itoa(i)
+			if err := add(e); err != nil {
+				return "", nil, err
+			}
+		}
+		return "end", nil, nil
+	}
+	return conversation.Transcript{Conversation: record.Conversation{Harness: "codex", ID: "abc"}, Read: read}
+}
+
+func prompt(text string) record.Entry { return record.Entry{Kind: record.Prompt, Text: text} }
+
+func TestATaskFromAPromptIsRedactedAndTitled(t *testing.T) {
 	t.Parallel()
 	r := controltest.New(t)
 	r.Agent.Env = append(r.Agent.Env, "API_TOKEN=correct-horse-battery-9")
-	first := strings.Repeat("word ", 20) + "\nsecond line"
-	for _, text := range []string{"  ", first, "use correct-horse-battery-9"} {
-		_, err := conversation.RecordPrompt(t.Context(), r.Controller, r.Agent, conversation.Prompt{Text: text})
+	first := strings.Repeat("word ", 20) + "\nuse "
+	for _, text := range []string{"  ", first + "correct-horse-battery-9"} {
+		_, err := conversation.BeginTask(t.Context(), r.Controller, r.Agent, text, nil)
 		must(t, err)
 	}
-
 	c := r.Contract()
-	if wantTitle := strings.Repeat("word ", 11) + "word…"; !c.FromPrompt || c.Objective != first || c.Title != wantTitle {
-		t.Errorf("the task is %q: %q", c.Title, c.Objective)
-	}
-	prompts, err := r.Records.Prompts(1, 10)
-	must(t, err)
-	if len(prompts) != 2 || prompts[1].N != 2 || strings.Contains(prompts[1].Text, "horse") {
-		t.Errorf("the prompts are %+v", prompts)
+	if c.ID != 1 || !c.FromPrompt || c.Objective != first+"[redacted]" || c.Title != strings.Repeat("word ", 11)+"word…" {
+		t.Errorf("task %s is %q: %q", c.ID, c.Title, c.Objective)
 	}
 }
 
-func TestOnlyATranscriptClearsTodosAndFailures(t *testing.T) {
+func TestAdoptTakesTheFirstRealRequestAndCanBeRepeated(t *testing.T) {
 	t.Parallel()
-	r := controltest.WithSteps(t)
-	record := func(report conversation.Report) contract.Activity {
-		must(t, conversation.RecordActivity(t.Context(), r.Controller, r.Agent, report))
-		activity, err := r.Records.Activity(1)
+	r := controltest.New(t)
+	entries := []record.Entry{prompt("hi"), prompt("Add a CSV export to the tide command"), prompt("Never round a height")}
+	// The first adoption stands for one that was killed before it had read everything.
+	for _, n := range []int{2, 3, 3} {
+		_, err := conversation.Adopt(t.Context(), r.Controller, r.Person, transcript(entries[:n]...))
 		must(t, err)
-		return activity
 	}
-	record(conversation.Report{Command: "make", FromTranscript: true, Failing: "make", FailingExit: 2, Todos: []contract.Todo{{Text: "fix"}}})
-	record(conversation.Report{Command: "ls"})
+	log, err := r.Record(1)
+	must(t, err)
+	if c := r.Contract(); c.ID != 1 || c.Objective != entries[1].Text || log.Version().Last != 3 {
+		t.Errorf("task %s has the objective %q, and a record at %+v", c.ID, c.Objective, log.Version())
+	}
+}
 
-	got := record(conversation.Report{Command: "make"})
-	if !slices.Equal(got.Commands, []string{"ls", "make"}) || got.LastFailure != "`make` exited 2" || len(got.Todos) != 1 {
-		t.Errorf("after two commands: %+v", got)
+func TestOnlyAPersonMarksOrSpeaksForTheUser(t *testing.T) {
+	t.Parallel()
+	r := controltest.New(t)
+	const first, second = "Add a CSV export to the tide command", "Fix the timeout on the login page"
+	_, err := conversation.Adopt(t.Context(), r.Controller, r.Person, transcript(prompt(first), prompt(second)))
+	must(t, err)
+
+	_, markErr := conversation.Mark(t.Context(), r.Controller, r.Agent, 1, false, true)
+	_, addErr := conversation.Add(t.Context(), r.Controller, r.Agent, record.Entry{Kind: record.Message, Text: "Push it"})
+	_, splitErr := conversation.Split(t.Context(), r.Controller, r.Agent, 2)
+	for _, err := range []error{markErr, addErr, splitErr} {
+		if !fault.Is(err, fault.Forbidden) {
+			t.Errorf("an agent got %v", err)
+		}
 	}
-	if got := record(conversation.Report{FromTranscript: true}); got.LastFailure != "" || len(got.Todos) != 0 {
-		t.Errorf("after a clean transcript: %+v", got)
+
+	_, err = conversation.Mark(t.Context(), r.Controller, r.Person, 1, false, true)
+	must(t, err)
+	if document := r.Sh("cat handoff.md"); strings.Contains(document, first) || r.Contract().Objective != second {
+		t.Errorf("after the objective's prompt was struck, handoff.md is\n%s", document)
 	}
 }
 
@@ -62,7 +91,7 @@ func TestAdoptCountsUncommittedChangesAsUnverified(t *testing.T) {
 	r := controltest.New(t)
 	r.Sh("echo draft >draft")
 	r.Person.Harness = "codex"
-	_, err := conversation.Adopt(t.Context(), r.Controller, r.Person, control.NativeSession{ID: "abc"}, []string{"Write it"}, conversation.Report{})
+	_, err := conversation.Adopt(t.Context(), r.Controller, r.Person, transcript(prompt("Write it")))
 	must(t, err)
 
 	state, err := r.ReadState(t.Context(), r.Person)

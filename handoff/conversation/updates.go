@@ -7,6 +7,9 @@ import (
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
+// maxUpdateBytes bounds one line of an update.
+const maxUpdateBytes = 400
+
 // Updates is what people have done to a task, which its agent would not otherwise hear of.
 type Updates struct {
 	Lines []string
@@ -27,7 +30,7 @@ func UpdatesSince(ctl *control.Controller, c *contract.Contract, version int64) 
 	}
 
 	add := func(line string) {
-		updates.Lines = append(updates.Lines, control.Truncate(redact.Line(line), 2*maxLineBytes))
+		updates.Lines = append(updates.Lines, control.Truncate(redact.Line(line), maxUpdateBytes))
 	}
 	for _, event := range events {
 		if !event.Actor.IsPerson() || event.Version > c.Version {

@@ -96,6 +96,7 @@ func (in *inspection) checkAll(ctx context.Context) error {
 		in.checkLog(&c)
 		in.checkCitedRecords(task)
 		in.checkFiles(task)
+		in.checkRecord(c.ID)
 		if err := in.checkObjects(ctx, task); err != nil {
 			return err
 		}

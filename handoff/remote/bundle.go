@@ -17,6 +17,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
@@ -35,8 +36,10 @@ type bundle struct {
 	Log         []contract.Event      `json:"log"`
 	Checkpoints []contract.Checkpoint `json:"checkpoints"`
 	Evidence    []contract.Evidence   `json:"evidence"`
-	Prompts     []contract.Prompt     `json:"prompts,omitempty"`
-	Chain       string                `json:"line"` // the commit of the sender's files
+	Record      []record.Entry        `json:"record,omitempty"`
+	// Prompts repeats the record's prompts, for the releases that have no record.
+	Prompts []contract.Prompt `json:"prompts,omitempty"`
+	Chain   string            `json:"line"` // the commit of the sender's files
 }
 
 func (b *bundle) latestCheckpoint() contract.Checkpoint { return b.Checkpoints[len(b.Checkpoints)-1] }
@@ -54,10 +57,6 @@ func storedBundle(records control.Records, c contract.Contract) (b bundle, err e
 		return b, err
 	}
 	b.Evidence, err = records.AllEvidence(c.ID)
-	if err != nil {
-		return b, err
-	}
-	b.Prompts, err = records.Prompts(c.ID, control.RecentPrompts)
 	return b, err
 }
 
@@ -74,8 +73,10 @@ func outgoingBundle(ctl *control.Controller, call *control.Call, withPrompts boo
 		return bundle{}, err
 	}
 
-	if !withPrompts {
-		b.Prompts = nil
+	if withPrompts {
+		if err := b.addRecord(ctl, c.ID); err != nil {
+			return bundle{}, err
+		}
 	}
 	needed, err := ctl.Records.ParkedCheckpoints(c.ID)
 	if err != nil {

@@ -56,6 +56,11 @@ func storeBundle(ctx context.Context, ctl *control.Controller, call *control.Cal
 	if err != nil {
 		return contract.Contract{}, err
 	}
+	hasAdded, err := storeRecord(ctl, call, &txn.Contract, task.bundle)
+	if err != nil {
+		return contract.Contract{}, err
+	}
+	pulled.UpToDate = pulled.UpToDate && !hasAdded
 	return txn.Contract, rememberBundle(context.WithoutCancel(ctx), w, &txn.Contract, task.commit, task.Chain)
 }
 
@@ -86,7 +91,6 @@ func newMerge(records control.Records, theirs *bundle, remote string) (*merge, e
 func (m *merge) addTo(txn *control.Txn, pulled *view.Pulled) error {
 	m.numberCheckpoints()
 	m.numberEvidence()
-	m.numberPrompts()
 	rebased, err := m.rebase.Run()
 	if err != nil {
 		return fmt.Errorf("its log does not replay: %w", err)
@@ -107,7 +111,7 @@ func (m *merge) addTo(txn *control.Txn, pulled *view.Pulled) error {
 	}
 
 	added := &m.added
-	pulled.UpToDate = len(added.Events)+len(added.Checkpoints)+len(added.Evidence)+len(added.Prompts) == 0
+	pulled.UpToDate = len(added.Events)+len(added.Checkpoints)+len(added.Evidence) == 0
 	if pulled.UpToDate {
 		return nil
 	}
@@ -176,20 +180,6 @@ func (m *merge) numberEvidence() {
 			m.added.Evidence = append(m.added.Evidence, evidence)
 		}
 		m.rebase.Evidence[theirID] = idByIdentity[key]
-	}
-}
-
-// numberPrompts takes only the prompts that are later than those here, because later ones win.
-func (m *merge) numberPrompts() {
-	var last contract.Prompt
-	if n := len(m.ours.Prompts); n > 0 {
-		last = m.ours.Prompts[n-1]
-	}
-	for _, prompt := range m.theirs.Prompts {
-		if prompt.At.After(last.At) {
-			prompt.N = last.N + len(m.added.Prompts) + 1
-			m.added.Prompts = append(m.added.Prompts, prompt)
-		}
 	}
 }
 

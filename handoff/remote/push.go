@@ -265,16 +265,17 @@ func (p *push) describe(ctx context.Context, commit string) (view.Pushed, error)
 	c := &p.bundle.Contract
 	creation, isCreation := p.bundle.Log[0].Change.Op.(*contract.Create)
 	pushed := view.Pushed{
-		Task:       c.ID,
-		UID:        c.UID,
-		Title:      c.Title,
-		Version:    c.Version,
-		Remote:     p.remote.Name,
-		Ref:        p.remoteRef,
-		Evidence:   len(p.bundle.Evidence),
-		Prompts:    len(p.bundle.Prompts),
-		FromPrompt: isCreation && creation.FromPrompt,
-		Skipped:    tree.SkippedFiles(p.files),
+		Task:         c.ID,
+		UID:          c.UID,
+		Title:        c.Title,
+		Version:      c.Version,
+		Remote:       p.remote.Name,
+		Ref:          p.remoteRef,
+		Evidence:     len(p.bundle.Evidence),
+		Prompts:      len(p.bundle.Prompts),
+		OtherEntries: len(p.bundle.Record) - len(p.bundle.Prompts),
+		FromPrompt:   isCreation && creation.FromPrompt,
+		Skipped:      tree.SkippedFiles(p.files),
 	}
 	for _, cp := range p.bundle.Checkpoints {
 		pushed.Checkpoints = append(pushed.Checkpoints, cp.ID)

@@ -9,6 +9,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/control/controltest"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/handoff/remote"
 	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/handoff/view"
@@ -80,20 +81,45 @@ func TestAPushNeverOverwritesWhatWasNotPulled(t *testing.T) {
 	}
 }
 
-func TestPromptsStayHomeAndARepeatedPushSendsNothing(t *testing.T) {
+func TestTheRecordTravelsOnlyOnRequestAndOnce(t *testing.T) {
 	first, second := clones(t)
-	_, err := first.Update(t.Context(), first.Agent, func(txn *control.Txn) error {
-		txn.Prompt = &contract.Prompt{N: 1, Text: "private", At: control.Now()}
-		return nil
-	})
+	log, err := first.Record(1)
 	must(t, err)
+	for _, e := range []record.Entry{
+		{Kind: record.Prompt, Text: "wish"},
+		{Kind: record.Prompt, Text: "regret", Struck: true},
+		{Kind: record.Command, About: "make", Text: "output"},
+		{Kind: record.Refusal, Text: "no"},
+	} {
+		e.At = control.Now()
+		_, err := log.Append(e)
+		must(t, err)
+	}
+	pulledRecord := func() (texts []string) {
+		pull(second, false)
+		log, err := second.Record(1)
+		must(t, err)
+		must(t, log.Scan(0, func(e record.Entry) error {
+			texts = append(texts, e.About+e.Text)
+			return nil
+		}))
+		return texts
+	}
+
 	mustPush(first)
 	if !mustPush(first).UpToDate {
 		t.Error("the second push sent something")
 	}
-	pull(second, false)
-	if prompts, err := second.Records.Prompts(1, 10); err != nil || len(prompts) > 0 {
-		t.Errorf("the other clone has %+v (%v)", prompts, err)
+	if got := pulledRecord(); len(got) > 0 {
+		t.Errorf("the other clone has %q", got)
+	}
+
+	_, err = remote.Push(t.Context(), first.Controller, first.Person, remote.PushOptions{Prompts: true})
+	must(t, err)
+	for range 2 {
+		if got := pulledRecord(); !slices.Equal(got, []string{"wish", "make", "no"}) {
+			t.Errorf("after a push with the prompts, the other clone has %q", got)
+		}
 	}
 }
 

@@ -85,7 +85,7 @@ func Handoff(ctx context.Context, ctl *control.Controller, call *control.Call, t
 		if err != nil {
 			return err
 		}
-		key, err := duplicateKey(ctl.Records, &txn.Contract, target, snap.Tree)
+		key, err := duplicateKey(ctl, &txn.Contract, target, snap.Tree)
 		if err != nil {
 			return err
 		}
@@ -126,16 +126,12 @@ func Handoff(ctx context.Context, ctl *control.Controller, call *control.Call, t
 }
 
 // duplicateKey is a hash of all that a handoff's packet is made from.
-func duplicateKey(records control.Records, c *contract.Contract, target, treeID string) (string, error) {
-	prompts, err := records.Prompts(c.ID, 1)
+func duplicateKey(ctl *control.Controller, c *contract.Contract, target, treeID string) (string, error) {
+	log, err := ctl.Record(c.ID)
 	if err != nil {
 		return "", err
 	}
-	activity, err := records.Activity(c.ID)
-	if err != nil {
-		return "", err
-	}
-	sum := sha256.Sum256(fmt.Append(nil, c.UID, c.Version, target, treeID, prompts, activity))
+	sum := sha256.Sum256(fmt.Append(nil, c.UID, c.Version, target, treeID, log.Version()))
 	return fmt.Sprintf("%x", sum[:8]), nil
 }
 

@@ -162,7 +162,7 @@ func (c *Comparison) Drift(ctx context.Context, latest, accepted contract.Checkp
 		Unverified:    Files(c.task, unverified.Changes),
 		Branch:        c.snap.Branch,
 		WasBranch:     latest.Branch,
-		BranchChanged: BranchChanged(latest, c.snap),
+		BranchChanged: LeftBranch(ctx, c.worktree, latest, c.snap),
 		HeadChanged:   c.snap.Head != latest.Head,
 		HeadRewritten: recent.Base.Rewritten,
 		Upstream:      view.Upstream{Commits: unverified.Base.Commits, Files: unverified.Base.Files},

@@ -51,6 +51,12 @@ func BranchChanged(cp contract.Checkpoint, snap workspace.Snapshot) bool {
 	return cp.Branch != snap.Branch && !wasDetached && !isMidOperation
 }
 
+// LeftBranch is [BranchChanged], except that a task follows its branch when that is
+// renamed, and when a new branch is made from it, as by `git switch -c`.
+func LeftBranch(ctx context.Context, w *workspace.Worktree, cp contract.Checkpoint, snap workspace.Snapshot) bool {
+	return BranchChanged(cp, snap) && !w.ContinuesBranch(ctx, snap.Branch, cp.Branch, cp.At)
+}
+
 // SkippedFiles lists the files that a snapshot left out, in their stored form.
 func SkippedFiles(snap workspace.Snapshot) []contract.SkippedFile {
 	var files []contract.SkippedFile

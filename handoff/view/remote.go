@@ -17,11 +17,12 @@ type Pushed struct {
 	DryRun   bool            `json:"dry_run"`
 	UpToDate bool            `json:"up_to_date"` // the remote has all of it already
 
-	Evidence    int                     `json:"evidence"`
-	Prompts     int                     `json:"prompts"`
-	FromPrompt  bool                    `json:"objective_is_prompt"`
-	Checkpoints []contract.CheckpointID `json:"checkpoints"`
-	Uncommitted []string                `json:"uncommitted"`
+	Evidence     int                     `json:"evidence"`
+	Prompts      int                     `json:"prompts"`
+	OtherEntries int                     `json:"other_entries"` // of the record, besides the prompts
+	FromPrompt   bool                    `json:"objective_is_prompt"`
+	Checkpoints  []contract.CheckpointID `json:"checkpoints"`
+	Uncommitted  []string                `json:"uncommitted"`
 	// EarlierFiles lists the files whose older content is sent too, although it was never committed.
 	EarlierFiles []string `json:"earlier_files"`
 	// Commits lists the user's commits that the remote lacks, each as an id and a subject.
@@ -44,6 +45,7 @@ func (p *Pushed) Manifest() []string {
 
 	add(p.FromPrompt, "  your first prompt, which is the task's objective")
 	add(p.Prompts > 0, "  %s of yours", contract.Count(p.Prompts, "prompt"))
+	add(p.OtherEntries > 0, "  %d more of the record's entries: answers, plans, replies, and commands with no output", p.OtherEntries)
 	add(p.Evidence > 0, "  %s: commands and results, with no output", contract.Count(p.Evidence, "evidence record"))
 	add(true, "  every file in checkpoints %s, and in the working tree", contract.Join(p.Checkpoints))
 
@@ -65,8 +67,8 @@ func (p *Pushed) Manifest() []string {
 	}
 
 	add(len(p.Skipped) > 0, "Left out: %s.", SkippedText(p.Skipped))
-	add(p.Prompts == 0, "Your prompts stay here, as do check output, native sessions and credentials.")
-	add(p.Prompts > 0, "Check output, native sessions and credentials stay here.")
+	add(p.Prompts+p.OtherEntries == 0, "Your prompts stay here, as do check output, native sessions and credentials.")
+	add(p.Prompts+p.OtherEntries > 0, "Check output, native sessions and credentials stay here.")
 	return lines
 }
 

@@ -150,6 +150,11 @@ type Conversation struct {
 	Title   string    `json:"title"` // the harness's title
 	Updated time.Time `json:"updated"`
 	Opening string    `json:"opening"`
+	// Folder is where it ran, relative to the root of the caller's worktree.
+	Folder string `json:"folder"`
+	// Worktree is the root of the worktree in which it would be adopted.
+	Worktree  string `json:"worktree"`
+	Elsewhere bool   `json:"elsewhere"` // that is not the caller's worktree
 }
 
 // Adopted is the task that was created from a conversation, and the session that continues it.

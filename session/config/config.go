@@ -28,6 +28,7 @@ type Config struct {
 	Watchdog     Watchdog           `toml:"watchdog"`
 	TrackHandoff bool               `toml:"track_handoff"`
 	TestsChanged string             `toml:"tests_changed"`
+	Record       bool               `toml:"record"`
 	Guard        Guard              `toml:"guard"`
 	Harness      map[string]Harness `toml:"harness"`
 	Run          Run                `toml:"run"`

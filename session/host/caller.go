@@ -60,16 +60,7 @@ func (h *Host) resolveCaller(ctx context.Context, r *request) error {
 		// The agent's own environment is ignored, so that it cannot choose the PATH of its checks.
 		r.Call.Env = r.origin.Relay.Call().Env
 	}
-	r.Config, r.ConfigErr = config.Load(r.Call.Env, r.repository())
-	r.Call.TrackHandoff = r.Config.TrackHandoff
-	r.Call.Copies = r.Config.Run.CopySettings(h.Self)
-	r.Call.NoteChangedTests = r.Config.TestsChanged == config.NoteChangedTests
-
-	r.worktree = h.worktrees.open(r.Call)
-	r.worktree.board.Notifier.Configure(r.Call, r.Config.Notify, r.ConfigErr == nil)
-	if isPerson {
-		r.worktree.supervisor.LoadCrashed(ctx, &r.Caller)
-	}
+	r.enterWorktree(ctx)
 	if isHookOrTool && r.message.Method != string(api.Hook) {
 		r.origin.RecordToolCall()
 	}
@@ -81,6 +72,21 @@ func (h *Host) resolveCaller(ctx context.Context, r *request) error {
 		r.Call.Harness = s.Info().Name
 	}
 	return nil
+}
+
+// enterWorktree gives the request the configuration and the services of its call's worktree.
+func (r *request) enterWorktree(ctx context.Context) {
+	r.Config, r.ConfigErr = config.Load(r.Call.Env, r.repository())
+	r.Call.TrackHandoff = r.Config.TrackHandoff
+	r.Call.Copies = r.Config.Run.CopySettings(r.host.Self)
+	r.Call.NoteChangedTests = r.Config.TestsChanged == config.NoteChangedTests
+	r.Call.PromptsOnly = !r.Config.Record
+
+	r.worktree = r.host.worktrees.open(r.Call)
+	r.worktree.board.Notifier.Configure(r.Call, r.Config.Notify, r.ConfigErr == nil)
+	if r.Call.Actor.IsPerson() {
+		r.worktree.supervisor.LoadCrashed(ctx, &r.Caller)
+	}
 }
 
 // identify tells a person from an agent, and returns the session that the

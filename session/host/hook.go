@@ -54,9 +54,21 @@ func (r *request) hasNoActiveTask() bool {
 	return !control.IsActive(&current)
 }
 
+// readTranscripts brings the record up to date with the task's conversations. Call it
+// before anything that shows the record, since no hook may have followed the last entries.
+func (r *request) readTranscripts(ctx context.Context) {
+	// The relays come first, because each redacts with its own agent's environment.
+	r.worktree.supervisor.SaveTranscript(ctx)
+	r.worktree.relays.SaveTranscripts(ctx)
+	if r.ConfigErr == nil { // A file that cannot be read may be the one that turns the record off.
+		relay.CatchUp(ctx, r.ctl, r.Call.Unconditional(), r.Catalog())
+	}
+}
+
 // resume returns the packet. An agent's request goes through its relay, which
 // records that the packet was delivered.
 func resume(ctx context.Context, r *request, p api.ResumeParams) (view.Packet, error) {
+	r.readTranscripts(ctx)
 	switch {
 	case r.Call.Actor.IsPerson() || r.message.Task != 0:
 		return task.Resume(ctx, r.ctl, r.Call, p.Budget)

@@ -22,7 +22,7 @@ func addSessionMethods(m methodTable) {
 		return r.worktree.supervisor.Menu(&r.Caller), nil
 	})
 	handle(m, api.Conversations, func(ctx context.Context, r *request, _ api.None) ([]api.Conversation, error) {
-		return supervisor.Adoptable(ctx, &r.Caller), nil
+		return supervisor.Adoptable(ctx, &r.Caller)
 	})
 	handle(m, api.SessionList, listSessions)
 	handle(m, api.SessionScreen, readScreen)
@@ -32,11 +32,10 @@ func addSessionMethods(m methodTable) {
 		return r.worktree.supervisor.Start(ctx, &r.Caller, p)
 	})
 	handleOnce(m, api.SessionSwitch, func(ctx context.Context, r *request, p api.SwitchParams) (api.Switched, error) {
+		r.readTranscripts(ctx)
 		return r.worktree.supervisor.Switch(ctx, &r.Caller, p)
 	})
-	handleOnce(m, api.Adopt, func(ctx context.Context, r *request, p api.AdoptParams) (api.Adopted, error) {
-		return r.worktree.supervisor.Adopt(ctx, &r.Caller, p)
-	})
+	handleOnce(m, api.Adopt, adopt)
 	handleOnce(m, api.SessionStop, checkVersion(func(_ context.Context, r *request, _ api.None) (api.Session, error) {
 		return r.worktree.supervisor.Stop(&r.Caller)
 	}))
@@ -78,15 +77,26 @@ func readScreen(_ context.Context, r *request, _ api.None) (api.Screen, error) {
 	return api.Screen{Session: r.worktree.supervisor.View(s), Text: s.Terminal.Text()}, nil
 }
 
+// adopt takes over a native session in the worktree where it ran, which may not be the caller's.
+func adopt(ctx context.Context, r *request, p api.AdoptParams) (api.Adopted, error) {
+	past, err := supervisor.FindConversation(ctx, &r.Caller, p.ID)
+	if err != nil {
+		return api.Adopted{}, err
+	}
+	if past.Worktree.ID != r.Call.Worktree.ID {
+		r.Call.Worktree = past.Worktree
+		r.enterWorktree(ctx)
+	}
+	return r.worktree.supervisor.Adopt(ctx, &r.Caller, past, p.StartParams)
+}
+
 // previewPacket compiles the packet that a switch to target would deliver if it carried the work.
 func previewPacket(ctx context.Context, r *request, target string) (view.Packet, error) {
 	entry, err := r.Catalog().Find(target)
 	if err != nil {
 		return view.Packet{}, err
 	}
-	if err := r.worktree.supervisor.SaveTranscript(ctx); err != nil {
-		return view.Packet{}, err
-	}
+	r.readTranscripts(ctx)
 	r.Call.UnreadInstructions = catalog.UnreadInstructions(r.Call.Worktree.Root, entry.Info())
 	return task.Resume(ctx, r.ctl, r.Call, 0)
 }

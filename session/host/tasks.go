@@ -64,9 +64,7 @@ func openHandoff(ctx context.Context, r *request, p api.HandoffParams) (view.Han
 	if err != nil {
 		return view.Handoff{}, err
 	}
-	if err := r.worktree.supervisor.SaveTranscript(ctx); err != nil {
-		return view.Handoff{}, err
-	}
+	r.readTranscripts(ctx)
 	// A target that cannot run in the pane is not in the catalog.
 	if entry, err := harnesses.Find(target); err == nil {
 		r.Call.UnreadInstructions = catalog.UnreadInstructions(r.Call.Worktree.Root, entry.Info())
@@ -133,6 +131,7 @@ func addPlanMethods(m methodTable) {
 		return task.PlanFiles(r.ctl, r.Call), nil
 	})
 	handle(m, api.TaskDocument, func(ctx context.Context, r *request, _ api.None) (string, error) {
+		r.readTranscripts(ctx)
 		return task.Document(ctx, r.ctl, r.Call)
 	})
 	handleOnce(m, api.Import, importPlan)

@@ -108,6 +108,16 @@ func (r *Relay) updates(ctx context.Context) (string, error) {
 	return text + "\n" + packet.Text, err
 }
 
+// withTaskNotice adds to an update that the agent has left an earlier task, if it has.
+// That task's packet is still in the agent's context.
+func (r *Relay) withTaskNotice(earlier contract.TaskID, update string) string {
+	if earlier == 0 || earlier == r.knownTask {
+		return update
+	}
+	notice := fmt.Sprintf("stepseal: the work is now task %s. The brief of task %s no longer applies.", r.knownTask, earlier)
+	return strings.TrimSpace(notice + "\n\n" + update)
+}
+
 // scopeWarning returns text that tells the agent which of the files it wrote
 // are out of scope. A conversation is warned once about each file.
 func (r *Relay) scopeWarning(files []string) string {

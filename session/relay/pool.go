@@ -55,6 +55,7 @@ func (p *Pool) Handle(ctx context.Context, opts Options, payload []byte) ([]byte
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.guard = guard
+	r.feed.call.PromptsOnly = opts.Person.PromptsOnly
 	reply, err := r.handleLocked(ctx, ev)
 	p.setKnownTask(entry, r.knownTask)
 	return reply, err
@@ -80,6 +81,16 @@ func (p *Pool) Resume(ctx context.Context, opts Options, budget int) (view.Packe
 	packet, err := r.resumeLocked(ctx, budget)
 	p.setKnownTask(entry, r.knownTask)
 	return packet, err
+}
+
+// SaveTranscripts is [Relay.SaveTranscript] for every conversation.
+func (p *Pool) SaveTranscripts(ctx context.Context) {
+	p.mu.Lock()
+	entries := slices.Clone(p.entries)
+	p.mu.Unlock()
+	for _, entry := range entries {
+		entry.relay.SaveTranscript(ctx)
+	}
 }
 
 // use finds or creates a conversation's entry, and marks it as the most recently

@@ -17,10 +17,10 @@ import (
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/conversation"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/handoff/workspace"
-	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/harness"
 )
@@ -49,9 +49,9 @@ type Relay struct {
 	// mu guards the fields below, and is held while an event is handled.
 	// Lock order: after the session's measuring lock, and before promoting and
 	// every lock of the controller.
-	mu     sync.Mutex
-	guard  config.Guard
-	native harness.NativeSession // the conversation
+	mu    sync.Mutex
+	guard config.Guard
+	feed  feed // the conversation, and the task whose record it goes to
 	// startSnapshot is the tree when the session began. It is kept until there is
 	// a task, in case the first prompt creates one.
 	startSnapshot *workspace.Snapshot
@@ -62,7 +62,6 @@ type Relay struct {
 
 	needsPacket  bool // the agent's context has lost the packet, so the next update includes it
 	acknowledged bool // the agent has responded since it was last briefed
-	inTurn       bool // a turn is unfinished, so the transcript may hold later words than any hook did
 
 	hasPredecessor     bool // the same harness had an earlier conversation here, which this one may replace
 	wasCleared         bool // the context shrank because the user began another conversation
@@ -73,7 +72,7 @@ type Relay struct {
 // New returns a relay for an agent that stepseal starts.
 func New(opts Options) *Relay {
 	name := opts.Adapter.Info().Name
-	return &Relay{
+	r := &Relay{
 		ctl:         opts.Controller,
 		adapter:     opts.Adapter,
 		guard:       opts.Guard,
@@ -86,17 +85,15 @@ func New(opts Options) *Relay {
 			Env:          opts.Person.Env,
 			TrackHandoff: opts.Person.TrackHandoff,
 			Copies:       opts.Person.Copies,
+			PromptsOnly:  opts.Person.PromptsOnly,
 		},
 	}
+	r.feed = feed{ctl: r.ctl, call: r.Call(), adapter: r.adapter}
+	return r
 }
 
 // Call returns a new call on the agent's behalf.
 func (r *Relay) Call() *control.Call { return new(r.call) }
-
-// IsOwnPrompt reports whether stepseal sent a prompt, rather than the user.
-func IsOwnPrompt(prompt string) bool {
-	return strings.HasPrefix(strings.TrimSpace(prompt), api.PromptPrefix)
-}
 
 // SnapshotStart takes a snapshot of the tree if there is no task. If the agent's
 // first prompt then creates a task, the snapshot becomes its first checkpoint.
@@ -122,17 +119,17 @@ func (r *Relay) Conversation() control.NativeSession {
 }
 
 func (r *Relay) conversationLocked() control.NativeSession {
-	return control.NativeSession{Task: r.knownTask, ID: r.native.ID, Transcript: r.native.Transcript}
+	return control.NativeSession{Task: r.knownTask, ID: r.feed.native.ID, Transcript: r.feed.native.Transcript}
 }
 
 // RestoreConversation points the relay at a conversation that a crash
-// interrupted, so that [Relay.SaveTranscript] can read its last words.
+// interrupted, so that [Relay.SaveTranscript] can read the rest of it.
 func (r *Relay) RestoreConversation(saved control.NativeSession) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.knownTask = saved.Task
-	r.native = harness.NativeSession{ID: saved.ID, Transcript: saved.Transcript}
-	r.inTurn = true
+	r.feed.native = harness.NativeSession{ID: saved.ID, Transcript: saved.Transcript}
+	r.feed.task = saved.Task
 }
 
 // Handle acts on one hook payload. It returns the parsed event and the reply
@@ -157,8 +154,11 @@ func parse(adapter harness.Adapter, payload []byte) (harness.Event, error) {
 }
 
 func (r *Relay) handleLocked(ctx context.Context, ev harness.Event) ([]byte, error) {
-	r.trackConversation(ev)
+	r.trackConversation(ctx, ev)
 	r.trackCompaction(ev)
+	if feedsRecord(ev) {
+		r.feed.read(ctx)
+	}
 
 	var answer harness.Answer
 	var err error
@@ -166,7 +166,7 @@ func (r *Relay) handleLocked(ctx context.Context, ev harness.Event) ([]byte, err
 	case harness.Started:
 		answer.Context, err = r.onStart(ctx)
 	case harness.Prompted:
-		answer.Context, err = r.onPrompt(ctx, ev.Text)
+		answer.Context, err = r.onPrompt(ctx, ev)
 	case harness.BeforeTool:
 		tool := task.ToolUse{Command: ev.Command, Paths: ev.Paths}
 		answer.Deny = task.Guard(ctx, r.ctl, r.Call(), tool, r.guard.Destructive)
@@ -174,11 +174,11 @@ func (r *Relay) handleLocked(ctx context.Context, ev harness.Event) ([]byte, err
 	case harness.AfterTool:
 		answer.Context, err = r.afterTool(ctx, ev)
 	case harness.TurnEnded:
-		err = r.onTurnEnd(ctx, ev.Text)
+		err = r.onTurnEnd(ctx, ev)
 	case harness.TurnFailed:
-		err = r.saveWorkLocked(ctx, "a turn failed")
+		err = cmp.Or(r.joinTask(ctx), r.ctl.CheckpointIfChanged(ctx, r.Call(), "a turn failed"))
 	case harness.Compacting:
-		err = r.saveWorkLocked(ctx, "before compacting")
+		err = cmp.Or(r.joinTask(ctx), r.ctl.CheckpointIfChanged(ctx, r.Call(), "before compacting"))
 	}
 
 	// A hook that gets an error prints no reply, and the harness carries on. A
@@ -191,17 +191,36 @@ func (r *Relay) handleLocked(ctx context.Context, ev harness.Event) ([]byte, err
 	return r.adapter.Reply(ev, answer), err
 }
 
+// feedsRecord reports whether the transcript is read at an event. The others are
+// too frequent or too urgent, and one of these soon follows them.
+func feedsRecord(ev harness.Event) bool {
+	return ev.Native.ID != "" && ev.Kind != harness.Ignored && ev.Kind != harness.Measured && ev.Kind != harness.BeforeTool
+}
+
 // trackConversation notes which conversation an event belongs to.
-func (r *Relay) trackConversation(ev harness.Event) {
+func (r *Relay) trackConversation(ctx context.Context, ev harness.Event) {
 	if ev.Native.ID == "" {
 		return // The event is a sub-agent's.
 	}
-	isAnother := r.native.ID != "" && ev.Native.ID != r.native.ID
-	if isAnother && ev.Kind == harness.Started {
-		r.wasCleared = true
-		clear(r.warnedPaths)
+	if r.feed.native.ID == "" || r.feed.native.ID == ev.Native.ID {
+		r.feed.native = ev.Native
+		return
 	}
-	r.native = ev.Native
+
+	r.feed.read(ctx)
+	r.feed.native = ev.Native
+	r.feed.task = 0
+	if ev.Kind != harness.Started {
+		return
+	}
+	r.wasCleared = true
+	clear(r.warnedPaths)
+	// A conversation that was resumed or forked is no sign of another job.
+	if _, active := r.ctl.ActiveTask(r.Call()); active && r.feed.isNew() {
+		if err := conversation.MarkCleared(ctx, r.ctl, r.Call()); err != nil {
+			log.Printf("record that %s was cleared: %v", r.call.Harness, err)
+		}
+	}
 }
 
 // trackCompaction works out from an event whether the agent needs the packet again.
@@ -246,33 +265,50 @@ func (r *Relay) onStart(ctx context.Context) (string, error) {
 }
 
 // onPrompt records the user's prompt, and returns the agent's updates.
-func (r *Relay) onPrompt(ctx context.Context, text string) (string, error) {
-	r.inTurn = true
-	if !IsOwnPrompt(text) {
-		if err := r.recordPrompt(ctx, text); err != nil {
-			return "", err
-		}
+func (r *Relay) onPrompt(ctx context.Context, ev harness.Event) (string, error) {
+	earlier := r.knownTask
+	var recordErr error
+	if r.feed.isUsers(ev.Text) {
+		recordErr = r.recordPrompt(ctx, ev)
 	}
 	updates, updatesErr := r.updates(ctx)
+	joinErr := r.feed.join(ctx, r.knownTask, "")
 	saveErr := r.saveConversation(ctx)
-	return updates, cmp.Or(updatesErr, saveErr)
+	return r.withTaskNotice(earlier, updates), cmp.Or(recordErr, updatesErr, joinErr, saveErr)
 }
 
 // recordPrompt adds a prompt to the active task, or creates a task from it.
-func (r *Relay) recordPrompt(ctx context.Context, text string) error {
-	before, _ := r.ctl.ActiveTask(r.Call())
-	prompt := conversation.Prompt{Text: text, Start: r.startSnapshot, NewTask: r.isTaskOnOtherBranch(ctx)}
-	taskID, err := conversation.RecordPrompt(ctx, r.ctl, r.Call(), prompt)
-	if err != nil {
-		return err
-	}
-	if taskID != 0 && taskID != before.ID {
-		// The new task holds only this prompt, so the agent already knows all of it.
+func (r *Relay) recordPrompt(ctx context.Context, ev harness.Event) error {
+	current, active := r.ctl.ActiveTask(r.Call())
+	taskID := current.ID
+	if !active || r.isTaskOnOtherBranch(ctx) {
+		var err error
+		taskID, err = conversation.BeginTask(ctx, r.ctl, r.Call(), ev.Text, r.startSnapshot)
+		if err != nil || taskID == 0 {
+			return err
+		}
+		// The new task holds only this conversation, so the agent already knows all of it.
 		r.knownTask = taskID
 		r.knownVersion = 1
 	}
 	r.startSnapshot = nil
-	return nil
+	joinErr := r.feed.join(ctx, taskID, ev.Text)
+	if !r.feed.isUsers(ev.Text) {
+		return joinErr // The transcript has only just been read.
+	}
+	return cmp.Or(r.feed.hear(ctx, ev, record.Entry{Kind: record.Prompt, Text: ev.Text}), joinErr)
+}
+
+// joinTask makes a conversation that feeds no task yet feed the active one.
+func (r *Relay) joinTask(ctx context.Context) error {
+	if r.feed.task != 0 {
+		return nil
+	}
+	current, active := r.ctl.ActiveTask(r.Call())
+	if !active {
+		return nil
+	}
+	return r.feed.join(ctx, current.ID, "")
 }
 
 // isTaskOnOtherBranch reports whether the agent was not briefed on the active
@@ -287,27 +323,29 @@ func (r *Relay) isTaskOnOtherBranch(ctx context.Context) bool {
 	return err == nil && state.Drift.BranchChanged
 }
 
-// afterTool records a tool's command, and returns any scope warning and the agent's updates.
+// afterTool records what a tool did, and returns any scope warning and the agent's updates.
 func (r *Relay) afterTool(ctx context.Context, ev harness.Event) (string, error) {
-	r.inTurn = true
-	reportErr := conversation.RecordActivity(ctx, r.ctl, r.Call(), conversation.Report{Command: ev.Command})
+	recordErr := cmp.Or(
+		r.joinTask(ctx),
+		r.feed.hear(ctx, ev, record.Entry{Kind: record.Command, About: ev.Command}),
+		r.feed.hear(ctx, ev, record.Entry{Kind: record.Edit, Paths: ev.Paths}),
+	)
 	if ev.Native.ID == "" {
-		return "", reportErr // Text that is given to a sub-agent never reaches the main agent.
+		return "", recordErr // Text that is given to a sub-agent never reaches the main agent.
 	}
+	earlier := r.knownTask
 	updates, updatesErr := r.updates(ctx)
-	text := strings.TrimSpace(r.scopeWarning(ev.Paths) + "\n" + updates)
-	return text, cmp.Or(reportErr, updatesErr)
+	joinErr := r.feed.join(ctx, r.knownTask, "")
+	text := strings.TrimSpace(r.scopeWarning(ev.Paths) + "\n" + r.withTaskNotice(earlier, updates))
+	return text, cmp.Or(recordErr, updatesErr, joinErr)
 }
 
-// onTurnEnd saves three independent records. Each is saved even if another fails.
-func (r *Relay) onTurnEnd(ctx context.Context, lastWords string) error {
-	if lastWords != "" {
-		r.inTurn = false
-	}
+// onTurnEnd saves three independent things. Each is saved even if another fails.
+func (r *Relay) onTurnEnd(ctx context.Context, ev harness.Event) error {
 	ticketErr := r.acknowledge(ctx)
-	transcriptErr := r.saveTranscriptLocked(ctx, lastWords)
+	replyErr := cmp.Or(r.joinTask(ctx), r.feed.hear(ctx, ev, record.Entry{Kind: record.Reply, Text: ev.Text, Final: true}))
 	conversationErr := r.saveConversation(ctx)
-	return cmp.Or(ticketErr, transcriptErr, conversationErr)
+	return cmp.Or(ticketErr, replyErr, conversationErr)
 }
 
 // acknowledge records the agent's first response on the ticket of the handoff that briefed it.

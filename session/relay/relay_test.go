@@ -226,7 +226,7 @@ func TestAnExternalAgentKeepsItsTaskAfterChangingBranch(t *testing.T) {
 	repo := controltest.WithSteps(t, "true")
 	var pool Pool
 	poolSender(t, &pool, options(repo))("SessionStart", "A")
-	repo.Sh("git checkout --quiet -b other")
+	repo.Sh("git checkout --quiet --detach")
 
 	packet, err := pool.Resume(t.Context(), options(repo), 0)
 	controltest.Must(t, err)

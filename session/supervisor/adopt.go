@@ -3,17 +3,19 @@ package supervisor
 import (
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/conversation"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/relay"
 )
@@ -21,65 +23,111 @@ import (
 // maxOpeningWidth bounds the opening prompt that is shown for a conversation, in cells.
 const maxOpeningWidth = 200
 
-// pastConversation is a harness's native session, with what is needed to read it.
-type pastConversation struct {
+// PastConversation is a native session that ran in one of the repository's worktrees.
+type PastConversation struct {
 	harness.Conversation
-	info   harness.Info
-	lister harness.SessionLister
-	where  harness.Installation
+	// Worktree is the innermost worktree that holds the session's folder.
+	Worktree *workspace.Worktree
+	adapter  harness.Adapter
 }
 
-// pastConversations finds the native sessions of the caller's directory and of
-// the worktree's root, newest first. If one harness's sessions cannot be listed,
-// it warns and lists the others.
-func pastConversations(ctx context.Context, caller *Caller) []pastConversation {
-	var all []pastConversation
-	seen := map[string]bool{}
+// pastConversations finds the native sessions of all the repository's worktrees,
+// newest first.
+func pastConversations(ctx context.Context, caller *Caller) ([]PastConversation, error) {
+	worktrees, err := caller.Call.Worktree.AllWorktrees(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	var all []PastConversation
 	for _, entry := range caller.Catalog() {
-		lister, ok := entry.Adapter.(harness.SessionLister)
-		if !ok {
-			continue
-		}
-		// A harness that is no longer installed may still have transcripts.
-		command, _ := entry.Resolve(caller.Call.Env, caller.Dir)
-		for _, dir := range slices.Compact([]string{caller.Dir, caller.Call.Worktree.Root}) {
-			where := harness.Installation{Dir: dir, Env: caller.Call.Env, Command: command}
-			list, err := lister.Conversations(ctx, where)
-			if err != nil {
-				caller.Call.Progress("warning: cannot list the sessions of " + entry.Info().Title + ": " + err.Error())
-			}
-			for _, c := range list {
-				if !seen[c.Native.ID] {
-					seen[c.Native.ID] = true
-					all = append(all, pastConversation{Conversation: c, info: entry.Info(), lister: lister, where: where})
-				}
+		for _, w := range worktrees {
+			for _, c := range conversationsIn(ctx, caller, entry, w.Root) {
+				all = append(all, PastConversation{Conversation: c, Worktree: worktreeOf(c.Dir, worktrees), adapter: entry.Adapter})
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b pastConversation) int { return b.Updated.Compare(a.Updated) })
-	return all
+	slices.SortStableFunc(all, func(a, b PastConversation) int { return b.Updated.Compare(a.Updated) })
+
+	// A session is found twice if one worktree is inside another, or if it was resumed in another folder.
+	seen := map[string]bool{}
+	return slices.DeleteFunc(all, func(past PastConversation) bool {
+		isRepeat := seen[past.Native.ID]
+		seen[past.Native.ID] = true
+		return isRepeat
+	}), nil
 }
 
-// Adoptable lists the native sessions that a caller could adopt, newest first.
-func Adoptable(ctx context.Context, caller *Caller) []api.Conversation {
-	var list []api.Conversation
-	secrets := redact.New(caller.Call.Env)
-	for _, past := range pastConversations(ctx, caller) {
-		opening := redact.Line(secrets.Redact(redact.Plain(past.FirstPrompt)))
-		list = append(list, api.Conversation{
-			ID:      past.Native.ID,
-			Harness: past.info.Name,
-			Title:   past.info.Title,
-			Updated: past.Updated,
-			Opening: ansi.Truncate(opening, maxOpeningWidth, "…"),
-		})
+// conversationsIn lists a harness's sessions in a folder and below it. If they
+// cannot be listed, it warns, so that the other harnesses' sessions still are.
+func conversationsIn(ctx context.Context, caller *Caller, entry catalog.Harness, dir string) []harness.Conversation {
+	lister, ok := entry.Adapter.(harness.SessionLister)
+	if !ok {
+		return nil
+	}
+	// A harness that is no longer installed may still have transcripts.
+	command, _ := entry.Resolve(caller.Call.Env, caller.Dir)
+	list, err := lister.Conversations(ctx, harness.Installation{Dir: dir, Env: caller.Call.Env, Command: command})
+	if err != nil {
+		caller.Call.Progressf("warning: cannot list the sessions of %s: %v", entry.Info().Title, err)
+	}
+	for i, c := range list {
+		list[i].Dir = cmp.Or(c.Dir, dir)
+		if resolved, err := filepath.EvalSymlinks(list[i].Dir); err == nil {
+			list[i].Dir = resolved
+		}
 	}
 	return list
 }
 
-// findConversation returns the conversation that has this id, or the only one whose id starts with it.
-func findConversation(all []pastConversation, id string) (pastConversation, error) {
-	var matches []pastConversation
+// worktreeOf returns the innermost of worktrees that holds dir, or else the first.
+func worktreeOf(dir string, worktrees []*workspace.Worktree) *workspace.Worktree {
+	var innermost *workspace.Worktree
+	for _, w := range worktrees {
+		if strings.HasPrefix(dir+"/", w.Root+"/") && (innermost == nil || len(w.Root) > len(innermost.Root)) {
+			innermost = w
+		}
+	}
+	return cmp.Or(innermost, worktrees[0])
+}
+
+// Adoptable lists the native sessions that a caller could adopt, newest first.
+func Adoptable(ctx context.Context, caller *Caller) ([]api.Conversation, error) {
+	all, err := pastConversations(ctx, caller)
+	var list []api.Conversation
+	secrets := redact.New(caller.Call.Env)
+	for _, past := range all {
+		info := past.adapter.Info()
+		opening := redact.Line(secrets.Redact(redact.Plain(past.FirstPrompt)))
+		folder, _ := filepath.Rel(caller.Call.Worktree.Root, past.Dir) // Both paths are absolute.
+		list = append(list, api.Conversation{
+			ID:        past.Native.ID,
+			Harness:   info.Name,
+			Title:     info.Title,
+			Updated:   past.Updated,
+			Opening:   ansi.Truncate(opening, maxOpeningWidth, "…"),
+			Folder:    folder,
+			Worktree:  past.Worktree.Root,
+			Elsewhere: past.Worktree.ID != caller.Call.Worktree.ID,
+		})
+	}
+	return list, err
+}
+
+// FindConversation returns the native session that has this id, or the only one whose id starts with it.
+func FindConversation(ctx context.Context, caller *Caller, id string) (PastConversation, error) {
+	if err := caller.Call.Actor.MustBePerson("adopt a session"); err != nil {
+		return PastConversation{}, err
+	}
+	all, err := pastConversations(ctx, caller)
+	if err != nil {
+		return PastConversation{}, err
+	}
+	return matchConversation(all, id)
+}
+
+func matchConversation(all []PastConversation, id string) (PastConversation, error) {
+	var matches []PastConversation
 	for _, past := range all {
 		if id == "" || !strings.HasPrefix(past.Native.ID, id) {
 			continue
@@ -91,28 +139,28 @@ func findConversation(all []pastConversation, id string) (pastConversation, erro
 	}
 	switch len(matches) {
 	case 0:
-		return pastConversation{}, fault.New(fault.NotFound, "this directory has no native session %q", id).
+		return PastConversation{}, fault.New(fault.NotFound, "this repository has no native session %q", id).
 			Try("`stepseal adopt` lists them")
 	case 1:
 		return matches[0], nil
 	}
-	return pastConversation{}, fault.New(fault.Usage, "%d sessions begin with %q", len(matches), id).Try("give more of the id")
+	return PastConversation{}, fault.New(fault.Usage, "%d sessions begin with %q", len(matches), id).Try("give more of the id")
 }
 
-// Adopt creates a task from a native session. It then resumes that session, or
-// hands the task to another harness. It reads only the transcript, so it works
-// even when the original harness is at its usage limit.
-func (sup *Supervisor) Adopt(ctx context.Context, caller *Caller, p api.AdoptParams) (adopted api.Adopted, err error) {
-	if err := caller.Call.Actor.MustBePerson("adopt a session"); err != nil {
-		return adopted, err
+// Adopt creates a task from a native session of the supervisor's worktree. It then
+// resumes that session, or hands the task to another harness. It reads only the
+// transcript, so it works even when the original harness is at its usage limit.
+func (sup *Supervisor) Adopt(ctx context.Context, caller *Caller, past PastConversation, p api.StartParams) (adopted api.Adopted, err error) {
+	info := past.adapter.Info()
+	p.Harness = cmp.Or(p.Harness, info.Name)
+	canResume := past.adapter.Resumable(past.Native)
+	caller.Dir = past.Dir
+	if _, err := os.Stat(past.Dir); err != nil {
+		// A harness looks for its session under the folder that it runs in.
+		caller.Dir = past.Worktree.Root
+		canResume = false
 	}
-	past, err := findConversation(pastConversations(ctx, caller), p.ID)
-	if err != nil {
-		return adopted, err
-	}
-	p.Harness = cmp.Or(p.Harness, past.info.Name)
-	caller.Dir = past.where.Dir
-	spec, err := sup.planLaunch(caller, p.StartParams)
+	spec, err := sup.planLaunch(caller, p)
 	if err != nil {
 		return adopted, err
 	}
@@ -122,33 +170,23 @@ func (sup *Supervisor) Adopt(ctx context.Context, caller *Caller, p api.AdoptPar
 	if err := sup.checkNoneRunning(); err != nil {
 		return adopted, err
 	}
-	caller.Call.Harness = past.info.Name
-	adopted.Task, err = sup.taskFromConversation(ctx, caller.Call, past)
+	caller.Call.Harness = info.Name
+	transcript, ok := relay.NewTranscript(past.adapter, past.Native, func(warning string) { caller.Call.Progressf("warning: %s", warning) })
+	if !ok {
+		return adopted, fault.New(fault.Failed, "%s has no transcript of session %s", info.Title, past.Native.ID)
+	}
+	adopted.Task, err = conversation.Adopt(ctx, sup.ctl, caller.Call, transcript)
 	if err != nil {
 		return adopted, err
 	}
 
-	if spec.Harness.Info().Name != past.info.Name {
-		adopted.Switched, err = sup.handOver(ctx, caller, spec, api.SwitchParams{}, past.info)
+	isSameHarness := spec.Harness.Info().Name == info.Name
+	if !isSameHarness || !canResume {
+		adopted.Switched, err = sup.handOver(ctx, caller, spec, api.SwitchParams{Fresh: isSameHarness}, info)
 		return adopted, err
 	}
 	spec.Resume = past.Native
 	adopted.Resumed = true
 	adopted.Session, err = sup.launch(context.WithoutCancel(ctx), spec)
 	return adopted, err
-}
-
-// taskFromConversation creates a task from a conversation's transcript. If the
-// conversation already belongs to the current task, it returns that task instead.
-func (sup *Supervisor) taskFromConversation(ctx context.Context, call *control.Call, past pastConversation) (contract.TaskID, error) {
-	prompts, memory, err := past.lister.Replay(ctx, past.where, past.Native)
-	if err != nil {
-		return 0, err
-	}
-	if saved := conversation.NativeSession(sup.ctl, call, past.info.Name); saved.ID == past.Native.ID {
-		return saved.Task, nil
-	}
-	native := control.NativeSession{ID: past.Native.ID, Transcript: past.Native.Transcript}
-	userPrompts := slices.DeleteFunc(prompts, relay.IsOwnPrompt)
-	return conversation.Adopt(ctx, sup.ctl, call, native, userPrompts, relay.NewReport(memory))
 }

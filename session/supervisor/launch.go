@@ -57,11 +57,19 @@ func (sup *Supervisor) planLaunch(caller *Caller, p api.StartParams) (session.Sp
 func (sup *Supervisor) newSpec(caller *Caller, entry catalog.Harness) session.Spec {
 	shared := sup.shared
 	call := caller.Call
+	owner := control.Call{
+		Actor:        call.Actor,
+		Worktree:     call.Worktree,
+		Env:          call.Env,
+		TrackHandoff: call.TrackHandoff,
+		Copies:       call.Copies,
+		PromptsOnly:  call.PromptsOnly,
+	}
 	id := fmt.Sprintf("p%d", shared.sessionCount.Add(1))
 	return session.Spec{
 		ID:              id,
 		Harness:         entry,
-		Call:            control.Call{Actor: call.Actor, Worktree: call.Worktree, Env: call.Env, TrackHandoff: call.TrackHandoff, Copies: call.Copies},
+		Call:            owner,
 		Config:          caller.Config,
 		Dir:             caller.Dir,
 		RunDir:          filepath.Join(statedir.RunDirs(shared.StateDir), id),

@@ -125,13 +125,12 @@ func (sup *Supervisor) OnEvent(event control.Event) {
 	}
 }
 
-// SaveTranscript saves the last words and to-dos of the session's agent, if
-// there is one. Call it before compiling a packet for another agent.
-func (sup *Supervisor) SaveTranscript(ctx context.Context) error {
+// SaveTranscript adds to the record what the session's transcript has gained, if
+// there is a session. Call it before compiling a packet for another agent.
+func (sup *Supervisor) SaveTranscript(ctx context.Context) {
 	if s := sup.Session(); s != nil {
-		return s.Relay.SaveTranscript(ctx)
+		s.Relay.SaveTranscript(ctx)
 	}
-	return nil
 }
 
 // Stop ends the worktree's session at a person's request, and returns its last view.

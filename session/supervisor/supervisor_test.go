@@ -230,17 +230,17 @@ func TestTheNextHostShowsASessionUnlessItWasStopped(t *testing.T) {
 }
 
 func TestAConversationIsFoundByItsIDOrAnUnambiguousPrefix(t *testing.T) {
-	var all []pastConversation
+	var all []PastConversation
 	for _, id := range []string{"abc1", "abc", "xyz"} {
-		all = append(all, pastConversation{Conversation: harness.Conversation{Native: harness.NativeSession{ID: id}}})
+		all = append(all, PastConversation{Conversation: harness.Conversation{Native: harness.NativeSession{ID: id}}})
 	}
 	for id, want := range map[string]string{"abc": "abc", "x": "xyz"} {
-		if found, err := findConversation(all, id); found.Native.ID != want {
+		if found, err := matchConversation(all, id); found.Native.ID != want {
 			t.Errorf("%q found %q (%v), want %q", id, found.Native.ID, err, want)
 		}
 	}
 	for id, want := range map[string]fault.Code{"ab": fault.Usage, "q": fault.NotFound, "": fault.NotFound} {
-		if _, err := findConversation(all, id); !fault.Is(err, want) {
+		if _, err := matchConversation(all, id); !fault.Is(err, want) {
 			t.Errorf("%q gave %v, want %s", id, err, want)
 		}
 	}

@@ -116,9 +116,7 @@ func (sup *Supervisor) openTicket(ctx context.Context, call *control.Call, targe
 		return switched, err
 	}
 
-	if err := sup.SaveTranscript(ctx); err != nil {
-		return switched, err
-	}
+	sup.SaveTranscript(ctx)
 	ticket, err := task.Handoff(ctx, sup.ctl, call, target, "")
 	if err != nil {
 		return switched, err

@@ -24,7 +24,7 @@ func TestCrossingTheThresholdCompactsOnceAndBriefsAgain(t *testing.T) {
 		t.Errorf("after compacting: context %+v and notice %+v, want neither", got.Context, got.Notice)
 	}
 
-	agent.Turn("Go on", "Going on.")
+	agent.Turn("Go on", "The French greeting needs an accent.")
 	agent.ReportContext(contextWindow/10, contextWindow)
 	awaitWatchdogPass(t)
 	if n := strings.Count(agent.Typed(), "/compact"); n != 1 {
@@ -57,7 +57,7 @@ func TestACompactionThatDoesNotHelpOffersAFreshSession(t *testing.T) {
 	agent.ReportContext(35_000, contextWindow)
 	agent.AwaitTyped("/compact")
 	agent.Compact()
-	agent.Turn("Go on", "Going on.")
+	agent.Turn("Go on", "The French greeting needs an accent.")
 	agent.ReportContext(33_000, contextWindow)
 
 	wantIn(t, s.awaitNotice(api.NoticeFull).Offer, "afresh")
@@ -66,7 +66,7 @@ func TestACompactionThatDoesNotHelpOffersAFreshSession(t *testing.T) {
 	if fresh.ResumedID() != "" {
 		t.Errorf("the full conversation was resumed: %q", fresh.Args)
 	}
-	wantIn(t, fresh.Boot(), "Say hello twice", "Going on.")
+	wantIn(t, fresh.Boot(), "Say hello twice", "The French greeting needs an accent.")
 }
 
 func TestAWindowSmallerThanItsContentsIsUncertain(t *testing.T) {
