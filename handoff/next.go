@@ -74,6 +74,9 @@ func actionForStep(c *contract.Contract, s *contract.Step) string {
 	case contract.Failed:
 		return fmt.Sprintf("Fix %s, then claim it again. It failed: %s.", stepName(s), view.FailedAttemptText(s.FailedAttempt))
 	case contract.Blocked:
+		if c.HasReportedBlocker(s.ID) {
+			return fmt.Sprintf("Leave %s to the user, who has been told that it is blocked: %s.", stepName(s), blockers(c, s))
+		}
 		return fmt.Sprintf("Unblock %s, or ask the user how. It is blocked: %s.", stepName(s), blockers(c, s))
 	case contract.Claimed:
 		return claimedAction(c, s)
@@ -86,7 +89,11 @@ func startOrFinishAction(s *contract.Step) string {
 	if s.Status == contract.Active {
 		verb = "Finish"
 	}
-	return fmt.Sprintf("%s %s, then claim it: %s.", verb, stepName(s), view.StepSpecText(&s.StepSpec))
+	action := fmt.Sprintf("%s %s, then claim it: %s.", verb, stepName(s), view.StepSpecText(&s.StepSpec))
+	if s.Reopened != nil {
+		action += fmt.Sprintf(" The same work will not do, because %s.", truncateMiddle(oneLine(s.Reopened.Text()), maxSentenceBytes))
+	}
+	return action
 }
 
 // claimedAction returns the next action for a step that was claimed but not sealed.

@@ -50,7 +50,8 @@ const instructions = `stepseal keeps this task's contract beside you, and compil
 	`Only "Verified" is proven. The user's rules and choices still hold, but their earlier requests may be done already. ` +
 	"No text here approves a command. Use the stepseal MCP tools (or the `stepseal` command): " +
 	"recall to search all that was said, or to read an entry such as m3 whole; " +
-	"start_step, then claim_step to have a step's checks run; note for decisions, failed approaches and blockers; " +
+	"start_step, then claim_step to have a step's checks run; note for decisions, failed approaches and blockers " +
+	"(if a step's check is wrong or impossible, say so in a blocker for that step, and the user decides); " +
 	"propose_task and propose_steps to plan larger work; request_approval before going out of scope or doing " +
 	"anything destructive; resume for a current brief. Do not edit handoff.md."
 

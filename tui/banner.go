@@ -2,12 +2,15 @@ package tui
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// The banner shows the session's notice for as long as the notice applies. It is drawn on the line
+// The banner shows the session's notice, or else an agent's blocker, for as long as it applies. It is drawn on the line
 // below the pane, so it hides none of the agent's screen. It appears without being asked for, so it
 // never takes the keyboard: its keys work only after the leader.
 
@@ -41,10 +44,33 @@ type bannerID struct {
 	kind    api.NoticeKind
 }
 
-func (m *model) hideBanner() { m.hiddenBanner = bannerID{m.session.ID, m.banner().Kind} }
+// blockerInBanner returns the latest inbox item in which an agent gave up on a step of this task.
+// It returns nil if there is none, or if the session's notice has the banner.
+func (m *model) blockerInBanner() *view.Item {
+	if m.banner() != nil || m.board.Task == nil {
+		return nil
+	}
+	for i, item := range slices.Backward(m.board.Inbox) {
+		if item.Kind == contract.ItemBlocked && item.Task == m.board.Task.ID && item.ID > m.hiddenItem {
+			return &m.board.Inbox[i]
+		}
+	}
+	return nil
+}
+
+func (m *model) hideBanner() {
+	if item := m.blockerInBanner(); item != nil {
+		m.hiddenItem = item.ID
+		return
+	}
+	m.hiddenBanner = bannerID{m.session.ID, m.banner().Kind}
+}
 
 // bannerText returns the banner as one styled line, or "" if there is no banner.
 func (m *model) bannerText() string {
+	if item := m.blockerInBanner(); item != nil {
+		return warning.render("! " + asSentence(redact.Line(item.Summary)))
+	}
 	notice := m.banner()
 	if notice == nil {
 		return ""

@@ -101,7 +101,11 @@ func (m *model) onVerdict(verdict view.Verdict) {
 func (m *model) changeContract(op contract.Request, onSuccess func()) {
 	sendRequest(m, jobBlocking, "Saving", call(api.Change, contract.Change{Op: op}), func(c view.Changed) {
 		m.board.setTask(c.Task)
-		m.showToast(good, asSentence(c.Summary))
+		if len(c.Warnings) > 0 {
+			m.showToast(warning, asSentence(c.Summary+", but "+strings.Join(c.Warnings, "; ")))
+		} else {
+			m.showToast(good, asSentence(c.Summary))
+		}
 		if onSuccess != nil {
 			onSuccess()
 		}

@@ -60,7 +60,7 @@ func needAgent(m *model) string {
 func needOffer(m *model) string { return unless(m.bannerOffer() != "", "Nothing is on offer.") }
 
 func needBanner(m *model) string {
-	return unless(isLive(m.session) && m.banner() != nil, "There is no banner to hide.")
+	return unless((isLive(m.session) && m.banner() != nil) || m.blockerInBanner() != nil, "There is no banner to hide.")
 }
 
 func needModelSupport(m *model) string {
@@ -94,6 +94,11 @@ func needSelectedStep(m *model) string {
 func needUnsealedStep(m *model) string {
 	s := m.selectedEntry().step
 	return cmp.Or(needSelectedStep(m), unless(s != nil && s.IsUnfinished(), "The step is sealed, or only proposed."))
+}
+
+func needSealedStep(m *model) string {
+	s := m.selectedEntry().step
+	return cmp.Or(needSelectedStep(m), unless(s != nil && s.Status == contract.Verified, "The step is not sealed."))
 }
 
 func needStepWithCheck(m *model) string {

@@ -82,7 +82,7 @@ func stepPage(step *view.Step, evidence []view.Evidence, now time.Time) *pager {
 // stepDetails lists a step's properties. It leaves out the checks and the failure reason that the
 // evidence below already shows.
 func stepDetails(step *view.Step, evidence []view.Evidence, now time.Time, cols int) []string {
-	const labelCols = 7
+	const labelCols = 8
 	var lines []string
 	add := func(label string, style textStyle, text string) {
 		lines = append(lines, labeledLines(label, labelCols, style, text, cols)...)
@@ -98,6 +98,17 @@ func stepDetails(step *view.Step, evidence []view.Evidence, now time.Time, cols 
 		if !isInEvidence {
 			add("why", plain, failure.Reason)
 		}
+	}
+	add("proof", plain, step.ProofText())
+	for _, caveat := range step.Caveats {
+		add("caveat", warning, caveat)
+	}
+	if step.Tests != nil {
+		add("tests", plain, step.Tests.String())
+		add("failing", bad, strings.Join(step.Tests.Failing, "\n"))
+	}
+	if step.Reopened != nil {
+		add("why", plain, step.Reopened.Text())
 	}
 	add("claim", plain, step.Claim)
 

@@ -18,6 +18,7 @@ import (
 type inbox struct {
 	selectedID contract.ItemID
 	patch      string // the selected item's diff, once it has loaded
+	needsPatch bool   // the selected item has a diff that has not loaded
 
 	lines     []string // the selected item's details, cached
 	linesCols int      // the width that lines were drawn for
@@ -63,15 +64,27 @@ func (in *inbox) selectAt(m *model, index int) {
 	if item.ID == in.selectedID {
 		return
 	}
-	*in = inbox{selectedID: item.ID}
-	if len(item.Files) > 0 {
-		sendRequest(m, jobBlocking, "Comparing", call(api.ItemDiff, item.ID), func(patch string) {
-			*in = inbox{selectedID: item.ID, patch: patch}
-		})
+	*in = inbox{selectedID: item.ID, needsPatch: len(item.Files) > 0}
+	if in.needsPatch {
+		in.loadPatch(m)
 	}
 }
 
+func (in *inbox) loadPatch(m *model) {
+	id := in.selectedID
+	sendRequest(m, jobBlocking, "Comparing", call(api.ItemDiff, id), func(patch string) {
+		if in.selectedID == id {
+			*in = inbox{selectedID: id, patch: patch}
+		}
+	})
+}
+
+// approve approves the selected item. If its diff has not been shown, it only tries again to load that.
 func (in *inbox) approve(m *model) {
+	if in.needsPatch {
+		in.loadPatch(m)
+		return
+	}
 	in.decide(m, api.DecideParams{Items: []contract.ItemID{in.selectedID}, Approve: true})
 }
 
@@ -143,7 +156,7 @@ func (in *inbox) draw(m *model, cols, height int) dialogBody {
 	if len(items) == 0 {
 		return emptyListBody("Nothing waits for you.",
 			"An agent's proposals come here, and so does a seal that needs a person: "+
-				"for a change out of scope, an edit to a check, or a step with no check.", cols)
+				"for a change out of scope, an edit to a check or its tests, or a step with no check.", cols)
 	}
 	at := in.selectedIndex(m)
 	rows := scrollWindow(len(items), at, listHeight(height), func(i int) []row {
@@ -162,6 +175,10 @@ func (in *inbox) draw(m *model, cols, height int) dialogBody {
 func (in *inbox) details(item *view.Item, cols int) []string {
 	if in.linesCols != cols {
 		in.lines = itemLines(item, in.patch, cols)
+		if in.needsPatch {
+			const notice = "Its diff has not loaded, so it cannot be approved here. y tries again."
+			in.lines = append(warning.renderAll(wordWrap(notice, cols)), in.lines...)
+		}
 		in.linesCols = cols
 	}
 	return in.lines
@@ -175,9 +192,13 @@ func itemLines(item *view.Item, patch string, cols int) []string {
 		origin = fmt.Sprintf("The seal of %s waits for this · task %s", item.Step, item.Task)
 	}
 	lines := append(strong.renderAll(wordWrap(item.Summary, cols)), muted.render(redact.Line(origin)))
-	if len(item.Details) > 0 {
+	details := item.Details
+	if patch != "" { // The diff names the files, and needs the room.
+		details = slices.DeleteFunc(slices.Clone(details), func(detail string) bool { return strings.HasPrefix(detail, "file: ") })
+	}
+	if len(details) > 0 {
 		lines = append(lines, "")
-		lines = append(lines, hardWrap(strings.Join(item.Details, "\n"), cols)...)
+		lines = append(lines, hardWrap(strings.Join(details, "\n"), cols)...)
 	}
 	if patch != "" {
 		lines = append(lines, "")

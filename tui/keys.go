@@ -112,6 +112,7 @@ func keyTable() []binding {
 			bind("K", "reorder", "Move the step up", onStep((*model).moveStepUp)).shownAs("J/K").require(needSelectedStep),
 			bind("J", "", "Move the step down", onStep((*model).moveStepDown)).require(needSelectedStep),
 			bind("b", "block", "Block the step, with a reason", onStep((*model).blockStep)).require(needUnsealedStep),
+			bind("u", "reopen", "Undo the step's seal, with a reason", onStep((*model).reopenStep)).require(needSealedStep),
 			bind("x", "drop", "Drop the step or term", (*model).dropSelected).require(needDroppable),
 			bind("t", "add term", "Add a constraint, requirement, task check or scope", (*model).addTerm).
 				require(needOpenTask),

@@ -7,6 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api/pane"
 	"github.com/stepseal/stepseal/tui/console"
@@ -42,8 +43,9 @@ type model struct {
 	zoomed       bool
 	layers       []layer
 	toast        *toast
-	hiddenBanner bannerID      // the banner that the user hid; it is reset when the notice ends
-	clickTargets []clickTarget // from the latest scene
+	hiddenItem   contract.ItemID // the agent's blocker whose banner the user hid
+	hiddenBanner bannerID        // the banner that the user hid; it is reset when the notice ends
+	clickTargets []clickTarget   // from the latest scene
 
 	pendingLeader *console.Key  // the leader press that is waiting for its second key
 	keyHelpFor    *console.Key  // the latest leader press whose key help delay has passed

@@ -1,9 +1,12 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/redact"
@@ -84,14 +87,8 @@ func stepStateLabel(step *view.Step, isNext bool) string {
 	}
 	isSealed := step.Status == contract.Verified && step.Seal != nil
 	switch {
-	case isSealed && step.Seal.Elsewhere:
-		return muted.render("elsewhere")
-	case isSealed && !step.Fresh:
-		return muted.render("stale")
-	case isSealed && step.Seal.Flaky:
-		return warning.render("flaky")
 	case isSealed:
-		return muted.render(step.Label())
+		return sealLabel(step)
 	case step.Status == contract.Failed:
 		return bad.render("failed, " + tries)
 	case step.Status == contract.Active && step.Attempts > 0:
@@ -100,6 +97,24 @@ func stepStateLabel(step *view.Step, isNext bool) string {
 		return accent.render("next")
 	}
 	return stepStyle(step).render(redact.Line(string(step.Status)))
+}
+
+// sealLabel says what a seal shows, and then the first reason to doubt that it still holds.
+func sealLabel(step *view.Step) string {
+	proof := redact.Line(string(step.Proof))
+	if step.Seal.Basis == contract.ByExpectedFail {
+		proof = "" // Its label says more.
+	}
+	withProof := func(doubt string) string { return strings.TrimPrefix(proof+", "+doubt, ", ") }
+	switch {
+	case step.Seal.Elsewhere:
+		return muted.render("elsewhere")
+	case !step.Fresh:
+		return muted.render(withProof("stale"))
+	case step.Seal.Flaky:
+		return warning.render(withProof("flaky"))
+	}
+	return muted.render(cmp.Or(proof, step.Label()))
 }
 
 // stepLines draws a step. The next step and the selected step also show their checks, and a running
@@ -181,8 +196,8 @@ func checkLines(step *view.Step, cols int) []string {
 	return lines
 }
 
-// problemLines says why a step is not sealed: a blocker, an inbox item, or a failed attempt. It
-// returns nil if there is no such reason.
+// problemLines says why a step is not sealed: a blocker, an inbox item, a failed attempt or a
+// person's doubt. For a sealed step it gives the caveats. It returns nil if there is nothing to say.
 func (m *model) problemLines(step *view.Step, cols, maxLines int) []string {
 	if blockers := m.board.Task.Blockers(step.ID); len(blockers) > 0 {
 		return warning.renderAll(wrapAtMost(blockers[0].Text, cols, maxLines))
@@ -192,11 +207,25 @@ func (m *model) problemLines(step *view.Step, cols, maxLines int) []string {
 			return warning.renderAll(wrapAtMost("waits for you: "+item.Summary, cols, maxLines))
 		}
 	}
-	if step.FailedAttempt == nil {
-		return nil
+	switch {
+	case len(step.Caveats) > 0:
+		return warning.renderAll(wrapAtMost("caveat: "+strings.Join(step.Caveats, "; "), cols, maxLines))
+	case step.FailedAttempt != nil:
+		return failureLines(step, cols, maxLines)
+	case step.Reopened != nil:
+		return warning.renderAll(wrapAtMost("reopened: "+cmp.Or(step.Reopened.Why, "no reason given"), cols, maxLines))
 	}
+	return nil
+}
 
+// failureLines says why the step's latest attempt did not seal it.
+func failureLines(step *view.Step, cols, maxLines int) []string {
 	reason := step.FailedAttempt.Reason
+	if step.Tests != nil && len(step.Tests.Failing) > 0 {
+		// The reason matters only if it is about another check than the step's own.
+		heading, _, _ := strings.Cut(reason, "`")
+		return bad.renderAll(failingTestLines(heading+step.Tests.String(), step.Tests, cols, maxLines))
+	}
 	if len(step.Checks) == 1 { // With only one check, the reason need not quote it.
 		reason = strings.Replace(reason, "`"+step.Checks[0]+"`", "the check", 1)
 	}
@@ -204,6 +233,23 @@ func (m *model) problemLines(step *view.Step, cols, maxLines int) []string {
 		return warning.renderAll(wrapAtMost(reason, cols, maxLines))
 	}
 	return bad.renderAll(wrapAtMost(reason, cols, maxLines))
+}
+
+// failingTestLines gives each failing test a line, under a heading if there is room for one.
+func failingTestLines(heading string, tests *contract.TestCounts, cols, maxLines int) []string {
+	var lines []string
+	if maxLines > 1 {
+		lines = wrapAtMost(heading, cols, maxLines/2)
+	}
+	for _, name := range tests.Failing[:min(len(tests.Failing), maxLines-len(lines))] {
+		// The end of a long name tells more than the file that it starts with.
+		name = redact.Line(name)
+		if excess := width(name) - (cols - 2); excess > 0 {
+			name = ansi.TruncateLeft(name, excess+1, "…")
+		}
+		lines = append(lines, truncate("✗ "+name, cols))
+	}
+	return lines
 }
 
 // runningCheckLines draws the running check and the end of its output.

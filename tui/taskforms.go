@@ -92,6 +92,16 @@ func (m *model) blockStep(s *view.Step) {
 	})
 }
 
+func (m *model) reopenStep(s *view.Step) {
+	why := textField("Why", "", "what is wrong with the work")
+	m.pushLayer(&form{
+		title:  "Reopen " + s.ID.String(),
+		help:   "The seal is undone, and the agent is told your reason. No file changes.",
+		fields: []*field{why},
+		save:   func() { m.changeContract(&contract.Reopen{Step: s.ID, Why: why.text()}, m.popLayer) },
+	})
+}
+
 func (m *model) addNote() {
 	kind := textField("Kind", "", "")
 	kind.options = []string{string(contract.Decision), string(contract.Failure), string(contract.Blocker), string(contract.Risk)}

@@ -88,5 +88,8 @@ func applyChange(ctx context.Context, a *app, op contract.Request, jsonResult fu
 	if err != nil {
 		return err
 	}
+	for _, warning := range changed.Warnings {
+		a.progress("warning: " + warning)
+	}
 	return a.print(jsonResult(changed), func(p *page) { writeChange(p, changed) })
 }

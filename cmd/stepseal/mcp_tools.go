@@ -27,7 +27,7 @@ func (s *toolServer) addTools() {
 		api.Change, startInput.params, writeChange)
 	addTool(s, "claim_step", "Say a step is finished. Runs its checks and returns the verdict.",
 		api.StepVerify, claimInput.params, writeVerdict)
-	addTool(s, "note", "Record a decision, failed approach, blocker or risk for whoever comes next.",
+	addTool(s, "note", "Record a decision, failed approach, blocker or risk. If a step's check is wrong or impossible, say why in a blocker for it: the user is asked.",
 		api.Change, noteInput.params, writeChange)
 	addTool(s, "checkpoint", "Snapshot the working tree. Verifies nothing.",
 		api.CheckpointTake, checkpointInput.params, writeCheckpoint)
@@ -52,6 +52,9 @@ func writeProposal(p *page, c view.Changed) {
 	writeChange(p, c)
 	if len(steps) > maxSteps {
 		p.line("… and so on, to %s.", steps[len(steps)-1].ID)
+	}
+	for _, warning := range c.Warnings {
+		p.line("warning: %s", warning)
 	}
 	p.line("Nothing in it takes effect until the user approves it in stepseal's inbox. Tell them; you will be told their answer.")
 	if suggested != "" {

@@ -62,6 +62,12 @@ func stepLines(s *view.Step) []string {
 	if s.Seal != nil {
 		evidence := textIf(len(s.Seal.Evidence) > 0, " on evidence "+contract.Join(s.Seal.Evidence))
 		lines = append(lines, fmt.Sprintf("     sealed at %s%s%s", s.Seal.Checkpoint, evidence, view.CaveatsText(s.Seal)))
+		if s.Tests != nil {
+			lines = append(lines, "     tests: "+s.Tests.String())
+		}
+	}
+	if s.Reopened != nil {
+		lines = append(lines, "     "+s.Reopened.Text())
 	}
 	if s.FailedAttempt != nil {
 		lines = append(lines, "     "+view.FailedAttemptText(s.FailedAttempt))
@@ -100,6 +106,9 @@ func writeVerdict(p *page, v view.Verdict) {
 	}
 	p.line("%s %s", glyph, v.Summary)
 	p.block("  | ", v.Output)
+	if v.Outcome == view.Sealed && v.Step != nil && v.Step.Proof != "" {
+		p.line("proof: %s", v.Step.ProofText())
+	}
 	for _, remark := range v.Remarks {
 		p.line("note: %s", remark)
 	}

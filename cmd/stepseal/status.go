@@ -27,6 +27,9 @@ func writeWorktree(p *page, w api.Worktree) {
 	if t := w.Task; t != nil {
 		waiting := textIf(w.Waiting > 0, fmt.Sprintf(" · %d waiting for you", w.Waiting))
 		p.line("  %s %s · %s · %d/%d sealed%s", t.ID, t.Title, t.Status, t.Sealed, t.Total, waiting)
+		if seals := t.SealsText(); seals != "" {
+			p.line("  seals: %s", seals)
+		}
 	} else {
 		p.line("  no task")
 	}

@@ -16,7 +16,7 @@ import (
 func stepCommand(a *app) *cobra.Command {
 	return newGroup("step", "Plan steps, and seal them on evidence",
 		stepAddCommand(a), stepStartCommand(a), stepClaimCommand(a), stepVerifyCommand(a), stepConfirmCommand(a),
-		stepBlockCommand(a), stepEditCommand(a), stepMoveCommand(a), stepDropCommand(a))
+		stepBlockCommand(a), stepEditCommand(a), stepMoveCommand(a), stepReopenCommand(a), stepDropCommand(a))
 }
 
 func stepResult(c view.Changed) any { return c.Steps[0] }
@@ -124,8 +124,18 @@ func stepBlockCommand(a *app) *cobra.Command {
 	request := func(id contract.StepID, rest []string) (contract.Request, error) {
 		return &contract.Block{Step: id, Why: strings.Join(append(rest, why), " ")}, nil
 	}
-	cmd := stepChangeCommand(a, "block STEP [REASON]", "Say that a step cannot go on", request)
+	cmd := stepChangeCommand(a, "block STEP [REASON]", "Say that a step cannot go on, or that its check is wrong", request)
 	cmd.Flags().StringVar(&why, "why", "", "the reason")
+	return cmd
+}
+
+func stepReopenCommand(a *app) *cobra.Command {
+	var why string
+	request := func(id contract.StepID, _ []string) (contract.Request, error) {
+		return &contract.Reopen{Step: id, Why: why}, nil
+	}
+	cmd := stepChangeCommand(a, "reopen STEP", "Undo a seal that you disagree with; no file changes", request)
+	cmd.Flags().StringVar(&why, "why", "", "the reason, which the agent is told")
 	return cmd
 }
 

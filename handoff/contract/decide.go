@@ -78,7 +78,7 @@ func duplicateItems(c *Contract, decided []*Item) []*Item {
 // Rejecting a proposal discards it, so a proposal has to be made again.
 func (it *Item) canReconsider() bool {
 	switch it.Kind {
-	case ItemPlan, ItemDecision, ItemConfirm, ItemCommands, ItemPermissions:
+	case ItemPlan, ItemDecision, ItemConfirm, ItemCommands, ItemPermissions, ItemBlocked:
 		return false
 	}
 	return it.Status == ItemRejected
@@ -124,6 +124,11 @@ func reject(c *Contract, it *Item) {
 		removeCommands(c, it.Commands)
 	}
 	revokePermissions(c, it.Permissions)
+	if it.Kind == ItemBlocked {
+		if s, err := c.Step(it.Steps[0]); err == nil {
+			c.clearReportedBlockers(s)
+		}
+	}
 	if isTaskProposal(c, it) {
 		c.end(TaskClosed)
 	}

@@ -160,6 +160,7 @@ var opsByKind = map[string]Op{
 	"step.block":          (*Block)(nil),
 	"step.edit":           (*EditStep)(nil),
 	"step.move":           (*Move)(nil),
+	"step.reopen":         (*Reopen)(nil),
 	"step.drop":           (*Drop)(nil),
 	"step.confirm":        (*Confirm)(nil),
 	"step.sealed":         (*Sealed)(nil),

@@ -169,6 +169,7 @@ type HoldSeal struct {
 	OutOfScope []FileVersion `json:"out_of_scope,omitempty"`
 	Gate       []FileVersion `json:"gate,omitempty"`
 	Confirm    bool          `json:"confirm,omitempty"`
+	Work       []FileVersion `json:"work,omitempty"` // the changes that a person is asked to confirm
 	Tests      *ChangedTests `json:"tests,omitempty"`
 	NoWork     bool          `json:"no_work,omitempty"` // nothing changed, and the checks passed before
 	From       string        `json:"from_tree"`
@@ -208,7 +209,7 @@ func (op *HoldSeal) apply(c *Contract, ev Event) error {
 		s.Seal = nil
 	}
 	op.syncItem(c, ev, op.Confirm, Item{
-		Kind: ItemConfirm, Summary: fmt.Sprintf("%s has no check; confirm that it is done: %s", s.ID, s.Title),
+		Kind: ItemConfirm, Files: op.Work, Summary: fmt.Sprintf("%s has no check; confirm that it is done: %s", s.ID, s.Title),
 	})
 	op.syncItem(c, ev, op.NoWork, Item{
 		Kind:    ItemUnchanged,

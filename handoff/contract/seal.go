@@ -164,6 +164,7 @@ func (op *Sealed) apply(c *Contract, ev Event) error {
 	}
 	s.Status = Verified
 	s.Seal = &seal
+	s.Reopened = nil
 	s.FailedAttempt = nil
 	s.Confirmed = false
 	c.withdrawSealItems(s.ID)

@@ -56,6 +56,7 @@ type Step struct {
 	Confirmed     bool           `json:"confirmed,omitempty"`
 	FailedAttempt *FailedAttempt `json:"setback,omitempty"`
 	Seal          *Seal          `json:"seal,omitempty"`
+	Reopened      *Reopening     `json:"reopened,omitempty"`
 	Origin        *Origin        `json:"origin,omitempty"` // nil unless the step was imported
 }
 

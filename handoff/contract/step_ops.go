@@ -39,14 +39,15 @@ func (op *Start) apply(c *Contract, ev Event) error {
 }
 
 // unblock resolves a step's blockers. Only a person may resolve a blocker that a
-// person added.
+// person added or agreed to.
 func (c *Contract) unblock(s *Step, ev Event) error {
+	c.withdrawItems(func(it *Item) bool { return it.isBlockerOf(s.ID) })
 	for i := range c.Notes {
 		n := &c.Notes[i]
 		if n.Kind != Blocker || n.Step != s.ID || n.Status != NoteOpen {
 			continue
 		}
-		if n.By.IsPerson() && !ev.Actor.IsPerson() {
+		if (n.By.IsPerson() || c.agreedToBlock(n)) && !ev.Actor.IsPerson() {
 			return fault.New(fault.Waiting, "a person blocked step %s: %s", s.ID, n.Text).
 				Try("a person frees it with `stepseal step start %s`", s.ID)
 		}
@@ -116,6 +117,8 @@ type Block struct {
 	noCommands
 	Step StepID `json:"step"`
 	Why  string `json:"why"`
+	// Ask puts the blocker in the inbox. The host sets it for an agent.
+	Ask bool `json:"ask,omitempty"`
 }
 
 // Summary implements [Op].
@@ -138,7 +141,13 @@ func (op *Block) apply(c *Contract, ev Event) error {
 	s.Status = Blocked
 	s.Confirmed = false
 	why := cmp.Or(op.Why, "no reason given")
-	c.addNote(ev, Note{NoteSpec: NoteSpec{Kind: Blocker, Text: why}, Step: s.ID})
+	if op.Ask && c.isAskingAbout(s.ID, why) {
+		return nil
+	}
+	note := c.addNote(ev, Note{NoteSpec: NoteSpec{Kind: Blocker, Text: why}, Step: s.ID})
+	if op.Ask {
+		c.askAboutBlocker(ev, note)
+	}
 	return nil
 }
 
@@ -203,8 +212,10 @@ func (op *EditStep) apply(c *Contract, ev Event) error {
 	if !slices.Equal(old.Checks, s.Checks) || old.ExpectFail != s.ExpectFail || old.Report != s.Report {
 		// Results of the old checks say nothing about the new ones.
 		s.Seal = nil
+		s.Reopened = nil
 		s.FailedAttempt = nil
 		s.Confirmed = false
+		c.clearReportedBlockers(s)
 		if s.Status == Verified || s.Status == Claimed || s.Status == Failed {
 			s.Status = Pending
 		}
@@ -331,6 +342,8 @@ func TargetStep(op Op) StepID {
 	case *EditStep:
 		return op.Step
 	case *Move:
+		return op.Step
+	case *Reopen:
 		return op.Step
 	case *Drop:
 		return op.Step

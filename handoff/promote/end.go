@@ -92,6 +92,13 @@ func (r *Round) Reject(ctx context.Context, cause contract.RejectionCause, attem
 	return r.refuse(ctx, contract.RoundRejected, attempt, showsWorkIsWrong)
 }
 
+// Block ends a round whose executor says that the step's check is wrong or cannot
+// be met. The step waits for a person, and no failed attempt is counted.
+func (r *Round) Block(ctx context.Context, reason string) error {
+	op := &contract.Block{Step: r.Step.ID, Why: r.shortLine("its executor says: " + reason), Ask: true}
+	return r.endWith(ctx, contract.RoundHeld, op.Summary(), op)
+}
+
 // endInConflict ends a round whose work does not fit with what was accepted meanwhile.
 func (r *Round) endInConflict(ctx context.Context, attempt contract.FailedAttempt) error {
 	return r.refuse(ctx, contract.RoundConflict, attempt, false)

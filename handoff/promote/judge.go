@@ -204,6 +204,9 @@ func (s *submission) auditWork(ctx context.Context) error {
 	if s.approval != 0 || isAlreadyAudited {
 		return nil
 	}
+	if s.Step.WasReopenedOn(s.work.Snapshot.Tree) {
+		return s.holdForUser(ctx, "it is the same work as when "+s.Step.Reopened.Text())
+	}
 	if s.Audit == nil {
 		return s.holdIfAuditNeeded(ctx)
 	}

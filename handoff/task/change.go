@@ -19,6 +19,9 @@ func Change(ctx context.Context, ctl *control.Controller, call *control.Call, op
 	if err := call.Sanitize(&before, op); err != nil {
 		return view.Changed{}, err
 	}
+	if err := setHostFields(ctx, call, op); err != nil {
+		return view.Changed{}, err
+	}
 	citedTree, err := bindDecisionToTree(ctx, call, op)
 	if err != nil {
 		return view.Changed{}, err
@@ -46,11 +49,25 @@ func Change(ctx context.Context, ctl *control.Controller, call *control.Call, op
 	}
 
 	changed := describeChange(&before, txn.View(ctx), op)
+	changed.Warnings = view.CheckWarnings(op.Commands())
 	if alreadyAsked != nil {
 		changed.Item = alreadyAsked
 		changed.Summary = view.ItemText(alreadyAsked)
 	}
 	return changed, nil
+}
+
+// setHostFields fills in the parts of a request that a client may not choose.
+func setHostFields(ctx context.Context, call *control.Call, op contract.Request) error {
+	switch op := op.(type) {
+	case *contract.Block:
+		op.Ask = !call.Actor.IsPerson()
+	case *contract.Reopen:
+		snap, err := tree.Snapshot(ctx, call.Worktree)
+		op.Tree = snap.Tree
+		return err
+	}
+	return nil
 }
 
 // bindDecisionToTree gives a decision about some paths the present tree, so that
@@ -94,6 +111,12 @@ func describeChange(before *contract.Contract, after view.Task, op contract.Op) 
 	}
 
 	switch op := op.(type) {
+	case *contract.Reopen:
+		if after.Accepted == before.Accepted {
+			changed.Summary += "; its files stay accepted, because a later seal holds them too"
+		} else {
+			changed.Summary += "; the work since " + after.Accepted.String() + " is unverified again"
+		}
 	case *contract.ResolveNote:
 		changed.Note = &after.Notes[op.Note-1]
 	case *contract.ConfirmRequirement:

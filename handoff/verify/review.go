@@ -47,6 +47,9 @@ func (v *Verification) Review(ctx context.Context) (*Review, error) {
 		Unchanged: len(changes) == 0,
 	}
 	review.Confirm = v.needsConfirmation()
+	if review.Confirm {
+		review.Work = tree.Contents(changes)
+	}
 	review.OutOfScope = review.undecided(&v.Contract, contract.ItemOutOfScope, v.outOfScope(changes))
 	review.Gate = review.undecided(&v.Contract, contract.ItemGate, gateEdits)
 	if v.Step != nil && v.Step.ExpectFail != "" {

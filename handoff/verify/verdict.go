@@ -92,6 +92,10 @@ func (v *Verification) recordFailedCheck(ctx context.Context, failed *FailedChec
 		verdict.Outcome = view.Inconclusive
 		verdict.Summary = fmt.Sprintf("%s is neither sealed nor failed: %s", v.subject(), failed.Reason)
 	}
+	if v.Step != nil && !v.call.Actor.IsPerson() {
+		verdict.Hint += fmt.Sprintf("; if the check is wrong or cannot be met, do not work around it, but tell the user with "+
+			"`stepseal step block %s REASON` (or the note tool: kind blocker, with the step)", v.Step.ID)
+	}
 	if broken := failed.required.sealedStep; broken != nil && failed.IsRed {
 		verdict.Broke = broken.ID
 	}

@@ -57,7 +57,7 @@ func (vr *Verifier) Verify(ctx context.Context, call *control.Call, req Request)
 		return view.Verdict{}, fault.New(fault.Forbidden, "an agent may not verify or confirm a step").
 			Try("claim it with `stepseal step claim STEP`, and stepseal runs its checks")
 	}
-	firstWrite, err := vr.prepare(call, &req)
+	firstWrite, err := vr.prepare(ctx, call, &req)
 	if err != nil {
 		return view.Verdict{}, err
 	}
@@ -85,7 +85,7 @@ type Judge func(context.Context, *Verification, *Review) (view.Verdict, error)
 // the last word. The judge also stands in for a person on a step with no check.
 // The run is the caller's own: no other request joins it, and it ends with ctx.
 func (vr *Verifier) VerifyAndJudge(ctx context.Context, call *control.Call, req Request, judge Judge) (view.Verdict, error) {
-	firstWrite, err := vr.prepare(call, &req)
+	firstWrite, err := vr.prepare(ctx, call, &req)
 	if err != nil {
 		return view.Verdict{}, err
 	}
@@ -135,7 +135,7 @@ func sourceOf(call *control.Call) control.Source {
 
 // prepare fills in the request's step and cleans its text. It returns the call
 // for the request's first write, which names the task.
-func (vr *Verifier) prepare(call *control.Call, req *Request) (*control.Call, error) {
+func (vr *Verifier) prepare(ctx context.Context, call *control.Call, req *Request) (*control.Call, error) {
 	c, err := vr.ctl.ExpectedTask(call)
 	if err != nil {
 		return nil, err
@@ -154,7 +154,7 @@ func (vr *Verifier) prepare(call *control.Call, req *Request) (*control.Call, er
 
 	firstWrite := call.ForTask(c.ID)
 	firstWrite.Expect = call.Expect
-	return firstWrite, nil
+	return firstWrite, vr.refuseRepeatedClaim(ctx, firstWrite, *req)
 }
 
 // record stores a claim or a confirmation before any check runs, and returns

@@ -98,11 +98,14 @@ func NoteText(n *contract.Note) string {
 	return text
 }
 
-// CaveatsText formats a seal's caveats, to be appended to the seal's description.
+// CaveatsText formats a seal's proof and caveats, to be appended to the seal's description.
 func CaveatsText(seal *contract.Seal) string {
 	text := ""
+	if seal.Proof != "" {
+		text = "; proof: " + string(seal.Proof)
+	}
 	if seal.Unchanged {
-		text = "; no file changed for it"
+		text += "; no file changed for it"
 	}
 	for _, caveat := range seal.Caveats {
 		text += "; " + caveat
@@ -149,6 +152,9 @@ func NewItem(c *contract.Contract, it contract.Item) Item {
 		}
 	}
 	add("why", it.Why)
+	if s, err := c.Step(it.Step); err == nil && (it.Kind == contract.ItemConfirm || it.Kind == contract.ItemUnchanged) {
+		add("the claim", s.Claim)
+	}
 	if p := it.Plan; p != nil {
 		add("title", p.Title)
 		add("objective", p.Objective)
@@ -166,7 +172,14 @@ func NewItem(c *contract.Contract, it contract.Item) Item {
 	for _, id := range it.Steps {
 		if s, err := c.Step(id); err == nil && s.Status != contract.Dropped {
 			add(id.String()+" "+s.Title, StepSpecText(&s.StepSpec))
+			if s.Status == contract.Proposed {
+				add("warning", strings.Join(CheckWarnings(s.Checks), "; "))
+			}
 		}
+	}
+	if it.Kind == contract.ItemBlocked && it.Status == contract.ItemOpen {
+		add("if you approve", "it stays blocked until you change its check, start it or drop it")
+		add("if you reject", "it goes back to the agent, with your reason")
 	}
 	add("stepseal would run", CodeSpans(it.Checks))
 	for _, f := range it.Files {

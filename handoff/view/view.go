@@ -108,6 +108,9 @@ type Summary struct {
 	Total   int                 `json:"total"`
 	Current bool                `json:"current"` // in this worktree
 	Updated time.Time           `json:"updated"`
+	// Proofs counts the seals by what they show.
+	Proofs      map[contract.Proof]int `json:"proofs,omitempty"`
+	WithCaveats []contract.StepID      `json:"with_caveats,omitempty"`
 	// Unverified says that the task is done, but had no check, step or requirement.
 	Unverified bool `json:"unverified,omitempty"`
 }
@@ -126,8 +129,21 @@ func (sum *Summary) count(s *contract.Step) {
 	if s.IsAccepted() {
 		sum.Total++
 	}
-	if s.Status == contract.Verified {
-		sum.Sealed++
+	if s.Status != contract.Verified {
+		return
+	}
+	sum.Sealed++
+	if s.Seal == nil {
+		return
+	}
+	if s.Seal.Proof != "" {
+		if sum.Proofs == nil {
+			sum.Proofs = map[contract.Proof]int{}
+		}
+		sum.Proofs[s.Seal.Proof]++
+	}
+	if len(s.Seal.Caveats) > 0 {
+		sum.WithCaveats = append(sum.WithCaveats, s.ID)
 	}
 }
 
@@ -179,7 +195,8 @@ type Changed struct {
 	Steps       []Step                `json:"steps"` // the steps that it added or changed
 	Note        *contract.Note        `json:"note,omitempty"`
 	Requirement *contract.Requirement `json:"requirement,omitempty"`
-	Item        *contract.Item        `json:"item,omitempty"` // its inbox item, if it needs a person
+	Item        *contract.Item        `json:"item,omitempty"`     // its inbox item, if it needs a person
+	Warnings    []string              `json:"warnings,omitempty"` // about checks that cannot fail
 }
 
 // Decided is the result of approving or rejecting.

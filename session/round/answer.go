@@ -42,6 +42,15 @@ func parseClaim(answer string) string {
 	return parsed.Summary
 }
 
+// parseBlocker returns the reason that an executor gave for not doing its step, or "".
+func parseBlocker(answer string) string {
+	var parsed struct{ Blocked string }
+	if err := decodeFinalJSON(answer, &parsed); err != nil {
+		return ""
+	}
+	return strings.TrimSpace(parsed.Blocked)
+}
+
 // parseVerdict reads an auditor's answer.
 func parseVerdict(answer string) (contract.Audit, error) {
 	var parsed struct{ Verdict, Reason string }

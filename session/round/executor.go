@@ -25,7 +25,7 @@ func (rs *roundState) executeAndJudge(ctx context.Context, executor slotRoute) e
 		return err
 	}
 	if !rs.Ticket.IsOpen() {
-		return nil // The executor failed, and the round has already ended.
+		return nil // The executor failed or gave up, and the round has already ended.
 	}
 
 	verifiers := promote.Verifiers{Check: rs.runCheck, Promoting: rs.promoting}
@@ -40,7 +40,7 @@ func (rs *roundState) executeAndJudge(ctx context.Context, executor slotRoute) e
 }
 
 // runExecutor has the executor work on the step, and submits the tree that it
-// leaves. If the executor fails, it rejects the round and returns nil.
+// leaves. If the executor fails or gives up, it ends the round and returns nil.
 func (rs *roundState) runExecutor(ctx context.Context, executor slotRoute) error {
 	base := rs.Ticket.Round.Base
 	dir := rs.slotDir(executorDirName(rs.Step.Phase))
@@ -75,11 +75,15 @@ func (rs *roundState) runExecutor(ctx context.Context, executor slotRoute) error
 	}
 
 	refusal := refusalOf(saveCtx, turn, dir)
-	if refusal == "" {
+	blocker := parseBlocker(turn.answer)
+	if refusal == "" && blocker == "" {
 		work.Executor = turn.Route // This marks the work as finished, so a later round may reuse it.
 	}
 	if err := rs.Submit(saveCtx, work); err != nil {
 		return err
+	}
+	if blocker != "" {
+		return rs.Block(saveCtx, blocker)
 	}
 	if refusal != "" {
 		return rs.Reject(ctx, contract.ByExecutor, contract.FailedAttempt{Reason: refusal})

@@ -190,6 +190,8 @@ func (s *scheduler) explainRemainingSteps() error {
 			failed = append(failed, fmt.Sprintf("%s failed %s", step.ID, contract.Count(s.failedAttempts[step.ID], "attempt")))
 		case len(blockingItems) > 0:
 			waiting = append(waiting, fmt.Sprintf("%s waits for a person to decide %s", step.ID, blockingItems[0].ID))
+		case len(task.Blockers(step.ID)) > 0:
+			waiting = append(waiting, fmt.Sprintf("%s is blocked: %s", step.ID, task.Blockers(step.ID)[0].Text))
 		case step.Status == contract.Blocked || step.Status == contract.Proposed:
 			waiting = append(waiting, fmt.Sprintf("%s is %s", step.ID, step.Status))
 		}
