@@ -39,6 +39,9 @@ func stepEntries(step *contract.Step) []string {
 	if step.ExpectFail != "" {
 		add("the check must fail, with output that matches", []string{step.ExpectFail})
 	}
+	if step.Reopened != nil {
+		entries = append(entries, bullet("the same work will not do, because %s", step.Reopened.Text()))
+	}
 	if step.Risk == contract.HighRisk {
 		entries = append(entries, bullet("high risk"))
 	}

@@ -91,7 +91,7 @@ var jsonResults = map[string][]any{
 	"step block":          {view.Step{}},
 	"step claim":          {stepVerdictResult{}},
 	"step confirm":        {stepVerdictResult{}},
-	"step drop":           {view.Step{}},
+	"step reopen", "step drop":           {view.Step{}},
 	"step edit":           {view.Step{}},
 	"step move":           {view.Step{}},
 	"step start":          {view.Step{}},

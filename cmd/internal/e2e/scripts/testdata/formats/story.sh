@@ -99,6 +99,14 @@ git gc --quiet --prune=now
 stepseal fsck --repair
 stepseal task pause
 
+# The next task has a test report, a reopened step and an agent's blocker.
+stepseal task create --title Sums --objective 'Add up'
+stepseal step add Add --check 'echo "<testsuite><testcase name=\"adds\"/></testsuite>" | tee junit.xml | grep -q adds' --report junit.xml
+stepseal step verify s1
+stepseal step reopen s1 --why 'It adds nothing'
+agent step block s1 'The check tests nothing'
+stepseal task pause
+
 stepseal task use t2
 stepseal step add Wave --check true
 agent step add Bow
