@@ -27,7 +27,7 @@ func (s *toolServer) addTools() {
 		api.Change, startInput.params, writeChange)
 	addTool(s, "claim_step", "Say a step is finished. Runs its checks and returns the verdict.",
 		api.StepVerify, claimInput.params, writeVerdict)
-	addTool(s, "note", "Record a decision, failed approach, blocker or risk. If a step's check is wrong or impossible, say why in a blocker for it: the user is asked.",
+	addTool(s, "note", "Record a decision, failed approach, blocker or risk. If a check is wrong or impossible, block its step and say why.",
 		api.Change, noteInput.params, writeChange)
 	addTool(s, "checkpoint", "Snapshot the working tree. Verifies nothing.",
 		api.CheckpointTake, checkpointInput.params, writeCheckpoint)

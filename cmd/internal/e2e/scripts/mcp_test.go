@@ -68,22 +68,22 @@ func TestAnAgentWorksThroughMCP(t *testing.T) {
 	a.call("start_step", `{"step": "1"}`, "(active)")
 	a.call("claim_step", `{"step": "s1", "summary": "All tests pass"}`, "| grep: words.txt")
 	a.call("note", `{"kind": "failure", "text": "Guessing"}`, "noted a failure")
-	a.call("note", `{"kind": "blocker", "text": "Which language?", "step": "s1"}`, "(blocked)")
+	a.call("note", `{"kind": "blocker", "text": "Which language?", "step": "s1"}`, "i2 waits for a person: the agent blocked s1")
 	a.call("note", `{"kind": "wish", "text": "More"}`, `error: "wish" is not a kind of note`)
 
 	const wider = `{"kind": "scope", "reason": "It needs a dependency", "paths": ["Cargo.toml"]}`
 	w.Write("words.txt", "hello\n")
 	w.Write("Cargo.toml", "[package]\n[dependencies]\n")
 	a.call("drift", `{}`, "out of scope")
-	a.call("request_approval", wider, "i2 waits for a person")
-	a.call("request_approval", wider, "i2 waits for a person")
-	w.Must("approve", "i2")
-	a.call("request_approval", wider, "i2 was approved")
+	a.call("request_approval", wider, "i3 waits for a person")
+	a.call("request_approval", wider, "i3 waits for a person")
+	w.Must("approve", "i3")
+	a.call("request_approval", wider, "i3 was approved")
 	a.call("claim_step", `{"step": "s1"}`, "✓ s1 is sealed")
 
 	const deploy = `{"kind": "production", "reason": "To try it", "command": "make deploy"}`
 	a.call("request_approval", deploy, "Do not do it yet")
-	w.Must("reject", "i3", "--why", "not on a Friday")
+	w.Must("reject", "i4", "--why", "not on a Friday")
 	a.call("request_approval", deploy, "not on a Friday")
 
 	a.call("propose_steps", `{}`, "error: the proposal is empty")
