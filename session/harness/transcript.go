@@ -22,7 +22,8 @@ type TranscriptRead struct {
 	Next Cursor
 	// Rewound lists the keys of entries that the user has since taken back, by
 	// rewinding or branching the conversation. They may be from this read or an earlier one.
-	// It also lists the reply that stood for a proposed plan, once the user has answered the plan.
+	// It also lists entries that stood for something undecided, such as a proposed plan or a
+	// queued prompt, once that is decided. A key may be one that was never given.
 	Rewound []string
 	// Warnings describe the parts that could not be read.
 	Warnings []string

@@ -15,7 +15,9 @@ import (
 const (
 	// planPromptOpening begins the prompt that Claude Code writes when a plan is approved with a cleared context.
 	planPromptOpening = "Implement the following plan:\n"
-	maxPlanFile       = 1 << 20
+	// noPlanOpening begins the result when the agent left plan mode without writing a plan.
+	noPlanOpening = "User has approved exiting plan mode"
+	maxPlanFile   = 1 << 20
 )
 
 func (r *reader) addPlan(row *row, plan string, approved bool) {
@@ -49,7 +51,7 @@ func (r *reader) addApprovedPlan(row *row, c *call, output string) {
 	if plan == "" {
 		plan = r.planText(c, result.File)
 	}
-	if plan == "" && result.File != "" {
+	if plan == "" && result.File != "" && !strings.HasPrefix(output, noPlanOpening) {
 		plan = "The plan in " + result.File
 	}
 	r.addPlan(row, plan, true)

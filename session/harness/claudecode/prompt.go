@@ -7,15 +7,9 @@ import (
 	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/session/harness/hooks"
 	"github.com/stepseal/stepseal/session/harness/internal/entry"
-	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
 )
 
-const (
-	summaryOpening = "This session is being continued from a previous conversation"
-	// attachesQueuedPromptsSince is the earliest release of 2.1 that was seen to give a queued prompt a row of its own.
-	attachesQueuedPromptsSince = 98
-	maxQueued                  = 50
-)
+const summaryOpening = "This session is being continued from a previous conversation"
 
 // speakingCommands are the built-in commands whose argument is something that the user says about the work.
 var speakingCommands = []string{"/plan", "/goal", "/loop", "/compact"}
@@ -28,8 +22,10 @@ func (r *reader) readPrompt(row *row) {
 		return
 	}
 	text := typedText(row.Message.Content)
+	if text != "" && (!row.IsMeta || row.isAutomatic()) {
+		r.beginTurnWith(text)
+	}
 	if !row.IsMeta && (text != "" || strings.HasPrefix(whole, "<command-name>") || strings.HasPrefix(whole, "<bash-input>")) {
-		r.Queue.beginTurn()
 		if from, isRewind := r.Branches.beginTurn(row); isRewind {
 			r.rewoundRanges = append(r.rewoundRanges, [2]int64{from, row.offset})
 		}
@@ -110,54 +106,4 @@ func cutAtAny(text string, phrases ...string) string {
 		text, _, _ = strings.Cut(text, phrase)
 	}
 	return strings.TrimSpace(text)
-}
-
-// queue follows the prompts that were typed during a turn. In older versions, the row
-// that queued such a prompt is the only trace of it. The lists hold those rows' offsets.
-type queue struct {
-	Waiting []int64 `json:"waiting,omitempty"`
-	Taken   []int64 `json:"taken,omitempty"` // given to the model in the middle of its turn
-	// IsDequeued says that the next prompt comes from the queue.
-	IsDequeued bool `json:"dequeued,omitempty"`
-}
-
-func (q *queue) apply(row *row) {
-	switch row.Operation {
-	case "enqueue":
-		q.Waiting = entry.AppendBounded(q.Waiting, row.offset, maxQueued)
-	case "dequeue":
-		q.Waiting = q.Waiting[min(1, len(q.Waiting)):]
-		q.IsDequeued = true
-	case "remove":
-		if len(q.Waiting) > 0 {
-			q.Taken = entry.AppendBounded(q.Taken, q.Waiting[0], maxQueued)
-			q.Waiting = q.Waiting[1:]
-		}
-	case "popAll": // The user took the prompts back to edit them.
-		q.Waiting = nil
-	}
-}
-
-// beginTurn forgets what an earlier process left in the queue.
-func (q *queue) beginTurn() {
-	if !q.IsDequeued {
-		q.Waiting = nil
-	}
-	q.IsDequeued = false
-}
-
-// addTakenPrompts adds the queued prompts that the model has seen before this reply.
-func (r *reader) addTakenPrompts(reply *row) {
-	taken := r.Queue.Taken
-	r.Queue.Taken = nil
-	if reply.isSince(attachesQueuedPromptsSince) {
-		return
-	}
-	for _, offset := range taken {
-		queued := jsonl.RowAt[row](r.path, offset)
-		text := typedText(queued.Queued)
-		if isBareCommand := strings.HasPrefix(text, "/") && !strings.ContainsAny(text, " \n"); !isBareCommand {
-			r.addPrompt(&queued, authorship{}, text)
-		}
-	}
 }

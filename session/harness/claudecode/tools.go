@@ -100,7 +100,7 @@ func (r *reader) takeCall(id string) *call {
 	}
 	c := r.Calls[i]
 	r.Calls = slices.Delete(r.Calls, i, i+1)
-	if wasProposed := c.IsPlan && c.Offset < r.start; wasProposed {
+	if c.IsPlan {
 		r.rewound = append(r.rewound, proposalKey(c))
 	}
 	return r.load(c)

@@ -29,10 +29,9 @@ type state struct {
 // reader turns the rows of one transcript into entries.
 type reader struct {
 	state
-	path  string
-	start int64 // the offset at which this read began
-	add   func(record.Entry) error
-	err   error // the first error from add
+	path string
+	add  func(record.Entry) error
+	err  error // the first error from add
 
 	// rewoundRanges are the parts of the file that the user took back.
 	rewoundRanges [][2]int64
@@ -40,20 +39,21 @@ type reader struct {
 }
 
 func (adapter) ReadTranscript(native harness.NativeSession, from harness.Cursor, add func(record.Entry) error) (harness.TranscriptRead, error) {
-	r := &reader{path: native.Transcript, start: jsonl.End, add: add}
+	r := &reader{path: native.Transcript, add: add}
 	read, err := jsonl.Follow(r.path, from, &r.state, r.readLine)
 	if err != nil {
 		return read, err
 	}
 	if read.Next != from {
 		r.addProposedPlans()
+		r.addQueued(r.Queue.Waiting)
+		r.addQueued(r.Queue.Taken)
 	}
 	read.Rewound = r.rewoundKeys()
 	return read, r.err
 }
 
 func (r *reader) readLine(line *jsonl.Line) error {
-	r.start = min(r.start, line.Offset)
 	row := &row{offset: line.Offset}
 	if !line.Contains(rowMarkers...) || !line.Decode(row) || row.IsSubAgent {
 		return nil
@@ -70,11 +70,12 @@ func (r *reader) readLine(line *jsonl.Line) error {
 		}
 	case "attachment":
 		if row.Attachment.Type == "queued_command" {
-			r.Queue.Taken = nil
-			r.addPrompt(row, row.Attachment.authorship, typedText(row.Attachment.Prompt))
+			text := typedText(row.Attachment.Prompt)
+			r.unqueue(text)
+			r.addPrompt(row, row.Attachment.authorship, text)
 		}
 	case "queue-operation":
-		r.Queue.apply(row)
+		r.readQueueChange(row)
 	}
 	return r.err
 }
@@ -83,7 +84,7 @@ func (r *reader) readAssistant(row *row) {
 	if row.Message.Model == syntheticModel {
 		return
 	}
-	r.addTakenPrompts(row)
+	r.settleTaken(row)
 	if text := strings.TrimSpace(row.Message.Content.text()); text != "" {
 		r.emit(row, "", record.Entry{Kind: record.Reply, Text: text, Final: row.Message.StopReason == "end_turn"})
 	}
@@ -95,16 +96,22 @@ func (r *reader) readAssistant(row *row) {
 }
 
 // emit adds an entry that comes from a row, and from one of its tool calls if callID is not empty.
-// The key uses the row's id, which a fork of the conversation keeps.
-func (r *reader) emit(row *row, callID string, e record.Entry) {
-	if e.Key == "" {
-		id := cmp.Or(row.ID, row.Timestamp, row.Session+strconv.FormatInt(row.offset, 10))
-		e.Key = entry.Key(id, callID, string(e.Kind), e.About, e.Text)
-	}
-	e.At = entry.Time(row.Timestamp)
+func (r *reader) emit(row *row, callID string, e record.Entry) { r.pass(row.stamp(callID, e)) }
+
+func (r *reader) pass(e record.Entry) {
 	if r.err == nil {
 		r.err = r.add(e)
 	}
+}
+
+// stamp gives an entry its time, and a key if it has none. The key uses the row's id, which a fork of the conversation keeps.
+func (r *row) stamp(callID string, e record.Entry) record.Entry {
+	if e.Key == "" {
+		id := cmp.Or(r.ID, r.Timestamp, r.Session+strconv.FormatInt(r.offset, 10))
+		e.Key = entry.Key(id, callID, string(e.Kind), e.About, e.Text)
+	}
+	e.At = entry.Time(r.Timestamp)
+	return e
 }
 
 // rewoundKeys reads the parts that were taken back once more, so that the cursor need not list every key.

@@ -1,26 +1,36 @@
 package codex
 
 import (
+	"cmp"
+	"path/filepath"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/session/harness/internal/entry"
+	"github.com/stepseal/stepseal/session/harness/internal/home"
 )
 
-// Codex sends these prompts when the user approves a plan. The second begins a new
-// conversation, and the plan follows it after an empty line.
-const (
-	approvalPrompt     = "Implement the plan."
-	freshStartOpening  = "A previous agent produced the plan below"
-	desktopPlanOpening = "PLEASE IMPLEMENT THIS PLAN:\n"
-)
+// approvalPrompt is what Codex sends when the user approves the plan that it has just proposed.
+const approvalPrompt = "Implement the plan."
+
+// planInPrompt returns the plan in a prompt that Codex sends to begin work on an approved
+// plan, usually with a cleared context. Each version words that prompt in its own way.
+func planInPrompt(prompt string) (plan string, ok bool) {
+	if strings.HasPrefix(prompt, "A previous agent produced the plan below") {
+		_, plan, ok = strings.Cut(prompt, "\n\n")
+		return plan, ok
+	}
+	rest, hasOpening := strings.CutPrefix(prompt, "Read the approved plan at ")
+	file, hasClosing := strings.CutSuffix(rest, " and implement it.")
+	if hasOpening && hasClosing && filepath.Base(file) == "approved-plan.md" {
+		return cmp.Or(string(home.Read(file)), "The plan in "+file), true
+	}
+	return strings.CutPrefix(prompt, "PLEASE IMPLEMENT THIS PLAN:\n")
+}
 
 // answerPlan adds the plan that a prompt approves or refuses. It reports whether Codex wrote the prompt.
 func (r *reader) answerPlan(row *row, prompt string) (isCodexs bool) {
-	approved, isCodexs := strings.CutPrefix(prompt, desktopPlanOpening)
-	if strings.HasPrefix(prompt, freshStartOpening) {
-		_, approved, isCodexs = strings.Cut(prompt, "\n\n")
-	}
+	approved, isCodexs := planInPrompt(prompt)
 	switch {
 	case isCodexs:
 		r.addPlan(row, approved, true)
@@ -41,7 +51,7 @@ func (r *reader) answerPlan(row *row, prompt string) (isCodexs bool) {
 }
 
 func (r *reader) addPlan(row *row, plan string, approved bool) {
-	if r.Plan != nil && r.Plan != r.proposed {
+	if r.Plan != nil {
 		r.rewound = append(r.rewound, proposalKey(r.Plan.row()))
 	}
 	r.Plan = nil

@@ -2,6 +2,7 @@ package codex
 
 import (
 	"encoding/json"
+	"io/fs"
 	"strings"
 
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
@@ -116,7 +117,10 @@ type place struct {
 func (p place) row() *row {
 	found := &row{}
 	_ = jsonl.Between(p.Path, p.Offset, p.Offset+1, func(line *jsonl.Line) error { // A lost row is empty.
-		found, _ = decodeRow(p.Path, line)
+		var ok bool
+		if found, ok = decodeRow(p.Path, line); ok {
+			return fs.SkipAll
+		}
 		return nil
 	})
 	return found

@@ -49,8 +49,6 @@ type reader struct {
 	warnings []string
 	// isRereading is set while keys are being collected from rows that were taken back.
 	isRereading bool
-	// proposed is the plan that this read has found, if any.
-	proposed *place
 }
 
 func (adapter) ReadTranscript(native harness.NativeSession, from harness.Cursor, add func(record.Entry) error) (harness.TranscriptRead, error) {
@@ -68,7 +66,7 @@ func (adapter) ReadTranscript(native harness.NativeSession, from harness.Cursor,
 	if err != nil {
 		return read, err
 	}
-	if r.Plan != nil && r.Plan == r.proposed {
+	if r.Plan != nil && read.Next != from {
 		r.addProposal()
 	}
 	read.Rewound = r.rewound
@@ -124,7 +122,6 @@ func (r *reader) readItem(row *row) {
 		r.addEdit(row, item.ID, item.outcome)
 	case "Plan":
 		r.Plan = &row.place
-		r.proposed = r.Plan
 	}
 }
 

@@ -120,14 +120,33 @@ func (f *file) scan(start, end int64, visit func(*Line) error) (scanResult, erro
 		if len(line.Bytes) == 0 {
 			continue
 		}
-		if err := visit(&line); errors.Is(err, fs.SkipAll) {
+		isWhole, err := visitRows(&line, visit)
+		if errors.Is(err, fs.SkipAll) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return result, err
 		}
-		if line.isDamaged || line.Bytes[0] != '{' || !bytes.HasSuffix(line.Bytes, []byte("}")) {
+		if !isWhole {
 			result.damaged++
 		}
 	}
 	return result, nil
+}
+
+// visitRows visits a line, and then whatever can be saved of it if it was damaged.
+func visitRows(line *Line, visit func(*Line) error) (isWhole bool, err error) {
+	if err := visit(line); err != nil {
+		return false, err
+	}
+	if !line.isDamaged { // The visitor may not have decoded it.
+		return line.Bytes[0] == '{' && bytes.HasSuffix(line.Bytes, []byte("}")), nil
+	}
+	rows, isWhole := line.salvage()
+	for _, row := range rows {
+		if err := visit(&row); err != nil {
+			return false, err
+		}
+	}
+	return isWhole, nil
 }

@@ -69,7 +69,9 @@ func Between(path string, start, end int64, visit func(*Line) error) error {
 // RowAt decodes the line at an offset. The row is empty if it cannot be read.
 func RowAt[Row any](path string, offset int64) (row Row) {
 	_ = Between(path, offset, offset+1, func(line *Line) error {
-		line.Decode(&row)
+		if line.Decode(&row) {
+			return fs.SkipAll
+		}
 		return nil
 	})
 	return row
@@ -86,18 +88,33 @@ type Line struct {
 // Contains reports whether the line holds any of the markers. It is far cheaper than decoding.
 func (l *Line) Contains(markers ...string) bool { return containsAny(l.Bytes, markers) }
 
-// Decode reads the line as [Unmarshal] does. If the line is damaged, it returns false
-// and the read ends with a warning.
+// Decode reads the line as [Unmarshal] does. If the line is damaged, it returns false. Any
+// whole rows in it are then visited as lines of their own, and the rest becomes a warning.
 func (l *Line) Decode(into any) bool {
-	if Unmarshal(l.Bytes, into) {
-		return true
+	l.isDamaged = !Unmarshal(l.Bytes, into)
+	return !l.isDamaged
+}
+
+// salvage finds the whole rows in a damaged line. A harness that was killed before
+// it ended a row writes its next row on the same line.
+func (l *Line) salvage() (rows []Line, isComplete bool) {
+	keep := func(start, end int) {
+		rows = append(rows, Line{Bytes: l.Bytes[start:end], Offset: l.Offset + int64(start)})
 	}
-	l.isDamaged = true
-	// A harness that was killed in the middle of a row writes its next row on the same
-	// line. The rows of a transcript mostly begin alike, which shows where that one starts.
+	start := 0
+	for decoder := json.NewDecoder(bytes.NewReader(l.Bytes)); start < len(l.Bytes) && l.Bytes[start] == '{'; {
+		if decoder.Decode(&struct{}{}) != nil {
+			break
+		}
+		keep(start, int(decoder.InputOffset()))
+		start = int(decoder.InputOffset())
+	}
+	// The rows of a transcript mostly begin alike, which shows where a row starts after a torn one.
 	opening, _, _ := bytes.Cut(l.Bytes, []byte(":"))
-	start := bytes.LastIndex(l.Bytes, opening)
-	return start > 0 && Unmarshal(l.Bytes[start:], into)
+	if last := bytes.LastIndex(l.Bytes, opening); last > start && json.Valid(l.Bytes[last:]) {
+		keep(last, len(l.Bytes))
+	}
+	return rows, start == len(l.Bytes)
 }
 
 // scanResult says how far a scan got, and what it could not read.
