@@ -51,25 +51,38 @@ func TestFolderPattern(t *testing.T) {
 	}
 }
 
-func TestReplayKeepsOnlyTheUsersWords(t *testing.T) {
-	path := writeLines(t, filepath.Join(t.TempDir(), "id.jsonl"),
-		`{"type":"user","origin":{"kind":"human"},"message":{"content":"Fix the login"}}`,
-		`{"type":"user","message":{"content":[{"type":"tool_result","content":"output"}]}}`,
-		`{"type":"attachment","attachment":{"type":"queued_command","prompt":"Not that one"}}`,
-		`{"type":"attachment","attachment":{"type":"queued_command","prompt":"Done","origin":{"kind":"task-notification"}}}`,
-		`{"type":"user","message":{"content":[{"type":"text","text":"[Request interrupted by user]"}]}}`,
-		`{"type":"user","isCompactSummary":true,"message":{"content":"A summary"}}`,
-		`{"type":"user","isMeta":true,"message":{"content":"A skill's text"}}`,
-		`{"type":"user","isSidechain":true,"message":{"content":"A sub-agent's brief"}}`,
-		`{"type":"user","message":{"content":"<command-name>/model</command-name>\n<command-message>model</command-message>"}}`,
-		`{"type":"user","message":{"content":"<command-message>fix</command-message>\n<command-name>/fix</command-name>\n<command-args>12</command-args>"}}`,
-		`{"type":"user","message":{"content":[{"type":"image"},{"type":"text","text":"<div> is off"}]}}`,
-		`{"type":"assistant","message":{"content":"Fixed."}}`)
-	prompts, memory, err := adapter{}.Replay(t.Context(), harness.Installation{}, harness.NativeSession{Transcript: path})
-	if diff := cmp.Diff([]string{"Fix the login", "Not that one", "/fix 12", "<div> is off"}, prompts); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
+func TestConversationsBelowTheDirectoryAreListedWithTheirFolders(t *testing.T) {
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
 	}
-	if err != nil || memory.LastMessage != "Fixed." {
-		t.Errorf("got %+v, %v", memory, err)
+	repo := filepath.Join(root, "repo")
+	worktree := filepath.Join(repo, ".claude/worktrees/export")
+	writeLines(t, filepath.Join(worktree, ".git"))
+	// Each session is filed under its last directory.
+	save := func(id, text string, dirs ...string) {
+		var lines []string
+		for _, dir := range dirs {
+			lines = append(lines, fmt.Sprintf(`{"type":"user","cwd":%q,"message":{"content":%q}}`, dir, text))
+		}
+		folder := strings.Replace(folderPattern(dirs[len(dirs)-1]), "*", "hash", 1)
+		writeLines(t, filepath.Join(root, ".claude/projects", folder, id+".jsonl"), lines...)
+	}
+	save("below", planPromptOpening+plan, filepath.Join(repo, "tide"))
+	save("beside", "Elsewhere", repo+"-other")
+	save("moved", request, repo, worktree)
+
+	for dir, want := range map[string][]string{
+		repo:     {"below", filepath.Join(repo, "tide"), "Stream readings straight to CSV"},
+		worktree: {"moved", worktree, request},
+	} {
+		list, err := adapter{}.Conversations(t.Context(), harness.Installation{Dir: dir, Env: []string{"HOME=" + root}})
+		var got []string
+		for _, c := range list {
+			got = append(got, c.Native.ID, c.Dir, c.FirstPrompt)
+		}
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("in %s: %v (-want +got):\n%s", dir, err, diff)
+		}
 	}
 }

@@ -28,6 +28,7 @@ func (r *reader) readPrompt(row *row) {
 	if !row.IsMeta && (text != "" || strings.HasPrefix(whole, "<command-name>") || strings.HasPrefix(whole, "<bash-input>")) {
 		if from, isRewind := r.Branches.beginTurn(row); isRewind {
 			r.rewoundRanges = append(r.rewoundRanges, [2]int64{from, row.offset})
+			r.Calls = slices.DeleteFunc(r.Calls, func(c *call) bool { return c.Offset >= from })
 		}
 	}
 	if row.Plan != "" || (strings.HasPrefix(text, planPromptOpening) && !row.isHuman() && !row.IsMeta) {

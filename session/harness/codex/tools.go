@@ -14,12 +14,7 @@ import (
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
 )
 
-const (
-	maxOpenCalls = 50
-	// shellName and patchName describe a refused call, with the names that Codex gives those tools in hooks.
-	shellName = "Bash"
-	patchName = "apply_patch"
-)
+const maxOpenCalls = 50
 
 // call is a call of a tool. Its result comes from an event if Codex wrote one, and
 // otherwise from the output that the model was sent.
@@ -136,6 +131,12 @@ func (r *reader) readOutput(row *row) {
 		}
 	case "exec_command", "shell", "shell_command", "container.exec", patchName, "":
 		r.readRun(row, c, output)
+	case "exec":
+		// Only the versions that number their rows report each command that a script runs.
+		if commands := commandsInScript(request.Input); len(commands) > 0 && row.Ordinal == nil {
+			_, printed, _ := strings.Cut(output, "\nOutput:\n")
+			r.addCommand(row, c.ID, outcome{Command: command(strings.Join(commands, "\n")), Printed: printed})
+		}
 	}
 }
 
@@ -183,49 +184,15 @@ func parseOutput(output string) (result outcome, process int) {
 	return result, process
 }
 
-// refusedCall describes a call if its output says that the user refused it. What they type
-// next is an ordinary prompt. Codex reports a command that was interrupted in the same
-// words as one that was refused with Esc, so those count only if it had to ask.
-func refusedCall(request *payload, in arguments, output string) (about string, isRefused bool) {
-	const maxNotice = 200
-	if len(output) > maxNotice || strings.Contains(output, "\nOutput:\n") || strings.HasPrefix(output, "{") {
-		return "", false
-	}
-	hadToAsk := in.Patch != "" || strings.Contains(request.Arguments+request.Input, "require_escalated")
-	if !strings.Contains(output, "rejected by user") && (!hadToAsk || !strings.Contains(output, "aborted by user")) {
-		return "", false
-	}
-	if in.Patch != "" {
-		return entry.Tool(patchName, strings.Join(hooks.PatchedFiles(in.Patch), ", ")), true
-	}
-	shellCommand := cmp.Or(string(in.Command), commandInScript(request.Input))
-	return entry.Tool(shellName, shellCommand), shellCommand != ""
-}
-
-// commandInScript returns the first command in the JavaScript with which some models call their tools.
-func commandInScript(script string) string {
-	_, rest, _ := strings.Cut(script, "cmd")
-	quoted, _ := strconv.QuotedPrefix(strings.TrimLeft(strings.TrimPrefix(rest, `"`), ": "))
-	if text, err := strconv.Unquote(quoted); err == nil {
-		return text
-	}
-	return script
-}
-
-func (r *reader) addAnswers(row *row, questions []entry.Question, output string) {
-	var result struct {
-		Answers map[string]struct {
-			Choices []string `json:"answers"`
-		} `json:"answers"`
-	}
-	jsonl.Unmarshal([]byte(output), &result)
-	for _, q := range questions {
-		choices := result.Answers[q.ID].Choices
-		for i, choice := range choices {
-			choices[i] = strings.TrimPrefix(choice, "user_note: ")
-		}
-		if text := q.Answer(choices...); text != "" {
-			r.emit(row, row.Payload.CallID, record.Entry{Kind: record.Answer, About: q.Text, Text: text})
+// commandsInScript returns the shell commands that are written out in the JavaScript with which some models call their tools.
+func commandsInScript(script string) []string {
+	var commands []string
+	for _, arguments := range strings.Split(script, "exec_command(")[1:] {
+		_, value, _ := strings.Cut(arguments, "cmd")
+		quoted, _ := strconv.QuotedPrefix(strings.TrimLeft(strings.TrimPrefix(value, `"`), ": "))
+		if text, err := strconv.Unquote(quoted); err == nil {
+			commands = append(commands, text)
 		}
 	}
+	return commands
 }

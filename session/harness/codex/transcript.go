@@ -130,6 +130,7 @@ func (r *reader) readItem(row *row) {
 func (r *reader) readBareMessage(row *row) {
 	switch p := &row.Payload; {
 	case row.isBare && p.Role == "user":
+		r.Dir = cmp.Or(dirInContext(p.Content.text()), r.Dir)
 		r.addPrompt(row, p.Content.text())
 	case row.isBare && p.Role == "assistant":
 		r.addReply(row, p.Content.text(), "")
@@ -149,7 +150,9 @@ func (r *reader) addPrompt(row *row, prompt string) {
 		r.Prompts = nil // This version begins a new file at a rewind.
 	}
 	r.Messages++
-	if text := hooks.TypedText(prompt); text != "" && !r.answerPlan(row, text) {
+	if text := hooks.TypedText(prompt); text == "" {
+		r.addAnswersInPrompt(row, prompt)
+	} else if !r.answerPlan(row, text) {
 		r.emit(row, "", record.Entry{Kind: record.Prompt, Text: text})
 	}
 }

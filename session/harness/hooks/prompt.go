@@ -5,13 +5,16 @@ import (
 	"strings"
 )
 
+// AnswersTag encloses the JSON in which Codex sends the user's answers to questions that did not stop its turn.
+const AnswersTag = "send_user_message_question_reply"
+
 // harnessTags begin a message that a harness wrote itself, from start to end.
 var harnessTags = []string{
 	"task-notification", "teammate-message", "cross-session-message", "agent-message", "channel", "tick",
 	"command-name", "command-message", "user-prompt-submit-hook",
 	"local-command-stdout", "local-command-stderr", "bash-input", "bash-stdout", "bash-stderr",
 	"subagent_notification", "hook_prompt", "turn_aborted", "user_shell_command", "user_action",
-	"skill", "goal_context", "codex_internal_context", "heartbeat",
+	"skill", "goal_context", "codex_internal_context", "heartbeat", AnswersTag,
 }
 
 // harnessPhrases also begin such a message.
@@ -26,13 +29,14 @@ var harnessPhrases = []string{
 	"Another Claude session sent a message",
 	"<<autonomous-loop",
 	"# AGENTS.md instructions for ",
+	"# AGENTS.md instructions\n",
 }
 
 // contextTags enclose text that a harness or an editor adds beside the user's words.
 var contextTags = []string{
 	"system-reminder", "local-command-caveat",
 	"ide_opened_file", "ide_selection", "ide_diagnostics",
-	"environment_context", "user_instructions", "in-app-browser-context",
+	"environment_context", "user_instructions", "recommended_plugins", "in-app-browser-context",
 }
 
 // Codex's editor extension and its desktop app put their context under headings, and the user's words under the last.
@@ -47,12 +51,14 @@ func TypedText(prompt string) string {
 			text = strings.TrimSpace(withoutElements(text, tag))
 		}
 	}
-	isHarnesses := slices.ContainsFunc(harnessTags, func(tag string) bool { return startsWithTag(text, tag) }) ||
+	text = strings.TrimSpace(afterRequestHeading(text))
+	startsWith := func(tag string) bool { return startsWithTag(text, tag) }
+	isHarnesses := slices.ContainsFunc(harnessTags, startsWith) || slices.ContainsFunc(contextTags, startsWith) ||
 		slices.ContainsFunc(harnessPhrases, func(phrase string) bool { return strings.HasPrefix(text, phrase) })
 	if isHarnesses {
 		return ""
 	}
-	return strings.TrimSpace(withoutPasteMarks(afterRequestHeading(text)))
+	return strings.TrimSpace(withoutPasteMarks(text))
 }
 
 func startsWithTag(text, tag string) bool {
@@ -102,17 +108,19 @@ func isContextHeading(text string) bool {
 	return strings.HasPrefix(text, "# Context from my IDE") || strings.HasPrefix(text, "# Files mentioned by the user")
 }
 
-// withoutPasteMarks removes the lines that Claude Code puts around pasted text.
+// withoutPasteMarks removes the tags that Claude Code puts around pasted text, and keeps the text.
 func withoutPasteMarks(text string) string {
-	if !strings.Contains(text, "<pasted_content") {
-		return text
-	}
-	var kept strings.Builder
-	for line := range strings.Lines(text) {
-		mark := strings.Replace(strings.TrimSpace(line), "</", "<", 1)
-		if !startsWithTag(mark, "pasted_content") || strings.Index(mark, ">") != len(mark)-1 {
-			kept.WriteString(line)
+	for _, opening := range []string{"<pasted_content", "</pasted_content"} {
+		pieces := strings.Split(text, opening)
+		for i, piece := range pieces[1:] {
+			attributes, after, isClosed := strings.Cut(piece, ">")
+			if isClosed && (attributes == "" || strings.HasPrefix(attributes, ` id="`)) {
+				pieces[i+1] = strings.TrimPrefix(after, "\n")
+			} else {
+				pieces[i+1] = opening + piece
+			}
 		}
+		text = strings.Join(pieces, "")
 	}
-	return kept.String()
+	return text
 }
