@@ -188,23 +188,18 @@ func (s *State) stepClaims() []string {
 // that a long run by the second does not push out all that the first one found.
 func findings(d *digest.Digest) []entry {
 	entries := make([]entry, len(d.Findings))
-	leading := map[string]int{}
+	type group struct {
+		harness string
+		weight  digest.Weight
+	}
+	leading := map[group]int{}
 	for i, c := range slices.Backward(d.Findings) {
-		what := "said"
-		pieces := c.Words
-		switch pieces.Heaviest() {
-		case digest.Statement:
-			what = "tried"
-		case digest.Context:
-			what = "found"
-		}
-		if what != "said" && leading[c.Harness+what] < leadingFindings {
-			leading[c.Harness+what]++
+		pieces := c.Words.AtMost(digest.Context)
+		if g := (group{c.Harness, c.Words.Heaviest()}); g.weight > digest.Detail && leading[g] < leadingFindings {
+			leading[g]++
 			pieces = pieces.Raised(digest.Statement, 1)
-		} else {
-			pieces = pieces.AtMost(digest.Context)
 		}
-		entries[i] = quoted(fmt.Sprintf("- earlier, %s %s (%s):", cmp.Or(c.Harness, "the agent"), what, c.ID), pieces)
+		entries[i] = quoted(fmt.Sprintf("- earlier, %s said (%s):", cmp.Or(c.Harness, "the agent"), c.ID), pieces)
 	}
 	return entries
 }

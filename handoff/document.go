@@ -61,7 +61,7 @@ func (s *State) document(budget int) string {
 		[]section{
 			orPlaceholder(s.sealedSection("Done"), "Nothing is verified yet."),
 			orPlaceholder(now, "Nothing is in progress, and no work is unverified."),
-			s.nextSection("Next"),
+			s.nextSection("Next", u),
 			s.stepsSection("Next"),
 			orPlaceholder(risks, "None recorded."),
 			{title: "Constraints", entries: lines(digest.Standing, s.constraints()...), share: 10, rest: restInTask},

@@ -58,6 +58,7 @@ type fittedSection struct {
 	hasHeading *bool
 	isOpen     bool
 	shown      int // entries
+	used       int // bytes
 	// waiting lists the pieces of each weight that have not been kept, those to keep first at the front.
 	waiting [digest.Vital + 1][]place
 	// isFull says that a piece did not fit. Lighter ones are then not tried, as they would only be scraps.
@@ -125,12 +126,11 @@ func (l *layout) keepAll() {
 }
 
 // choose keeps what matters most. The priority sections come first, so that nothing can push
-// out the objective or the next action. Then come the user's standing rules. Each section
-// then has its share, so that no part of the picture is lost. The rest of the room goes to
+// out the objective or the next action. Then come standing rules and the user's other decisions.
+// Each section then has its share, so that no part of the picture is lost. The rest of the room goes to
 // the heaviest pieces, wherever they are.
 func (l *layout) choose(budget int) {
 	l.left = budget
-	shares := 0
 	for _, s := range l.sections {
 		room := max(budget*s.share/100, minPriorityBytes)
 		if s.priority {
@@ -139,8 +139,6 @@ func (l *layout) choose(budget int) {
 		s.queue()
 		if s.priority {
 			l.keepWithin(s, room, digest.Detail)
-		} else {
-			shares += s.share
 		}
 	}
 	if budget >= minBudgetForAllHeadings {
@@ -153,15 +151,16 @@ func (l *layout) choose(budget int) {
 	for _, s := range l.sections {
 		l.keepWithin(s, l.left, digest.Vital)
 	}
+	spared := budget / 5
 	for _, s := range l.sections {
-		l.keepWithin(s, l.left-budget/5, digest.Standing)
+		l.keepWithin(s, l.left-spared, digest.Standing)
 	}
-	perShare := min(budget, l.left*100/max(shares, 1))
 	for _, s := range l.sections {
-		if !s.priority {
-			l.keepWithin(s, perShare*s.share/100, digest.Context)
+		if s.isUsers {
+			l.keepWithin(s, l.left-spared, digest.Decision)
 		}
 	}
+	l.keepShares(budget)
 
 	for weight := digest.Vital; weight > digest.Detail; weight-- {
 		for _, s := range l.sections {
@@ -170,6 +169,38 @@ func (l *layout) choose(budget int) {
 	}
 	l.keepInTurns(digest.Detail)
 	l.keepInTurns(digest.Noise)
+}
+
+// keepShares gives each section what it still lacks of its share, or as much of that as the room allows.
+func (l *layout) keepShares(budget int) {
+	lacks := make([]int, len(l.sections))
+	total := 0
+	for i, s := range l.sections {
+		if !s.priority {
+			lacks[i] = s.waitingSize(max(0, budget*s.share/100-s.used))
+			total += lacks[i]
+		}
+	}
+	room := min(l.left, total)
+	for i, s := range l.sections {
+		if lacks[i] > 0 {
+			l.keepWithin(s, lacks[i]*room/total, digest.Context)
+		}
+	}
+}
+
+// waitingSize returns about how much room the section's waiting pieces would take, apart from details, up to limit.
+func (s *fittedSection) waitingSize(limit int) int {
+	size := 0
+	for _, places := range s.waiting[digest.Context:] {
+		for _, at := range places {
+			size += max(0, s.cost(at)) + len(s.restLine(0))
+			if size >= limit {
+				return limit
+			}
+		}
+	}
+	return size
 }
 
 // keepWithin keeps a section's pieces, from the heaviest down to the lightest weight, in at most room bytes.
@@ -215,6 +246,7 @@ func (l *layout) keep(s *fittedSection, at place, room int) bool {
 		return false
 	}
 	l.left -= cost
+	s.used += cost
 	s.open()
 	pieces := s.entries[at.entry].pieces
 	f := &s.fitted[at.entry]

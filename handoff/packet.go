@@ -81,7 +81,7 @@ func Packet(s State, budget int) string {
 			{title: s.changesTitle(), entries: lines(digest.Decision, s.workspaceNotices()...), share: 2, rest: restInDrift},
 			{title: s.changesTitle(), entries: topLines(digest.Context, keepFirst, s.changedFiles()), share: 4, rest: restInDrift},
 			u.messageSection(),
-			s.nextSection("Next action"),
+			s.nextSection("Next action", u),
 		},
 		s.claims(),
 	))
@@ -136,8 +136,9 @@ func (s *State) commitsSection() section {
 	return section{title: "Branch and commits", entries: entries, share: 3, rest: ": `git log`"}
 }
 
-func (s *State) nextSection(title string) section {
-	return section{title: title, entries: lines(digest.Vital, oneLine(s.Task.Next)), share: 25, priority: true, rest: restInTask}
+func (s *State) nextSection(title string, u usersHalf) section {
+	entries := append(lines(digest.Vital, oneLine(s.Task.Next)), u.unanswered(s.digest())...)
+	return section{title: title, entries: entries, share: 25, priority: true, rest: restInTask}
 }
 
 // OtherBranchPacket returns the brief that replaces the packet when the worktree is on a

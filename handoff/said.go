@@ -113,14 +113,14 @@ func (u usersHalf) sections(d *digest.Digest, forAuditor bool) []section {
 	pins := section{title: "Pinned by the user", share: 40, rest: restInPrompts}
 	said := section{
 		title: "What the user said (later wins)", entries: make([]entry, 0, len(d.Said)),
-		share: 20, keep: keepLast, rest: restInPrompts,
+		share: 20, keep: keepLast, isUsers: true, rest: restInPrompts,
 	}
 	for i := range d.Said {
 		saying := &d.Said[i]
 		if saying == u.source || saying == u.message {
 			continue
 		}
-		e := sayingEntry(saying, forAuditor)
+		e := u.sayingEntry(saying, forAuditor)
 		if saying.Pinned {
 			e.pieces = pinned(e.pieces)
 			if len(saying.Plan) > 0 {
@@ -147,6 +147,18 @@ func (u usersHalf) sections(d *digest.Digest, forAuditor bool) []section {
 
 func recallID(id record.ID) string { return fmt.Sprintf(": `stepseal recall --id %s`", id) }
 
+// unanswered points to the user's latest request, if the agent stopped before it replied.
+func (u usersHalf) unanswered(d *digest.Digest) []entry {
+	if u.latest == nil || u.latest == u.source || u.latest == u.message || u.latest.Kind != record.Prompt {
+		return nil
+	}
+	replies := slices.Concat(d.Accounts, d.Since, d.Notes, d.Pinned)
+	if len(replies) == 0 || slices.ContainsFunc(replies, func(c digest.Claim) bool { return c.ID > u.latest.ID }) {
+		return nil
+	}
+	return lines(digest.Statement, fmt.Sprintf("The user's latest request is %s, and no answer to it is recorded.", u.latest.ID))
+}
+
 // messageSection returns what the user said to the agent that takes over.
 func (u usersHalf) messageSection() section {
 	if u.message == nil {
@@ -160,7 +172,7 @@ func (u usersHalf) messageSection() section {
 	return section{title: title, entries: []entry{quoted("", pieces)}, share: 10, rest: recallID(u.message.ID)}
 }
 
-func sayingEntry(s *digest.Saying, forAuditor bool) entry {
+func (u usersHalf) sayingEntry(s *digest.Saying, forAuditor bool) entry {
 	// There may be thousands, so the common case avoids formatting.
 	lead := "- " + s.ID.String()
 	question := s.Question.Text
@@ -174,6 +186,8 @@ func sayingEntry(s *digest.Saying, forAuditor bool) entry {
 		return lineEntry(bullet("%s refused the plan “%s”", s.ID, s.About), digest.Statement)
 	case len(s.Words) == 0:
 		return lineEntry(bullet("%s refused %s", s.ID, s.About), digest.Statement)
+	case s.Kind == record.Refusal && u.plan != nil && s.ID < u.plan.ID && strings.HasSuffix(s.About, ": "+u.plan.About):
+		lead += " refused a draft of the plan, and said"
 	case s.Kind == record.Refusal:
 		lead += " refused " + s.About + ", and said"
 	case s.Kind == record.Message:

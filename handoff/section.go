@@ -20,6 +20,8 @@ type section struct {
 	share int
 	// priority says that the section gets its share before any other.
 	priority bool
+	// isUsers says that it holds the user's decisions, which come before other sections' shares.
+	isUsers bool
 	// rest finishes the line that counts the entries left out, and says where they are.
 	rest string
 }

@@ -69,7 +69,9 @@ func (a *activity) addTodos(e record.Entry) {
 }
 
 func (a *activity) addCommits(e record.Entry) {
-	if !strings.Contains(e.About, "git ") || !strings.Contains(e.About, " commit") {
+	// Agents also commit in repositories that they make for a test.
+	isElsewhere := strings.Contains(e.About, "git init") || strings.Contains(e.About, "cd /tmp")
+	if !strings.Contains(e.About, "git ") || !strings.Contains(e.About, " commit") || isElsewhere {
 		return
 	}
 	for _, match := range commitRE().FindAllStringSubmatch(e.Text, -1) {

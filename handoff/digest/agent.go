@@ -76,6 +76,7 @@ func (a *agentHalf) add(e record.Entry) {
 func weighSummary(text string) Pieces {
 	const endBytes = 500
 	pieces := readReply(text).pieces.AtMost(Context)
+	pieces.ration(Context, endBytes)
 	size := 0
 	for i := len(pieces) - 1; i >= 0 && size < endBytes; i-- {
 		pieces[i].Weight = min(pieces[i].Weight+1, Context)
@@ -168,8 +169,9 @@ func readReply(text string) weighedReply {
 				r.words += w.words
 			}
 			if weight > Detail && w.words < minFindingWords {
-				// It is a label, and the finding itself comes next.
-				carried, inherited = weight, weight
+				if w.opening.has(finding|abandoned) || !isListItem(l.text) && !isHeading(l.text) {
+					carried, inherited = weight, weight // It is a label, and the finding itself comes next.
+				}
 				return Detail
 			}
 			if inherited > Noise && weight > Noise && w.words >= minFindingWords {

@@ -107,7 +107,7 @@ func (f *failures) current() []Failure {
 		}
 		list = append(list, run.Failure)
 	}
-	if f.other != nil {
+	if f.other != nil && f.other.ID > f.lastEdit {
 		list = append(list, *f.other)
 	}
 	for i := range list {

@@ -29,7 +29,7 @@ type Request struct {
 // If there is none, it returns the nearest thing. It returns false if the user said nothing.
 //
 // The user's entries are enough. The agent's make the choice surer: a prompt that led to
-// edits is a request, and a short one that led only to git commands is an errand.
+// work is a request, and a short one that led only to git commands is an errand.
 func Objective(entries []record.Entry) (Request, bool) {
 	var fallback Request
 	hasSubstance := false
@@ -39,8 +39,8 @@ func Objective(entries []record.Entry) (Request, bool) {
 		}
 		request := RequestOf(e)
 		w := readWording(e.Text[:min(len(e.Text), maxPieceBytes)])
-		switch edited, ranOnlyGit := outcome(entries[i+1:]); {
-		case edited && !w.isSmallTalk && !isAside(w):
+		switch worked, ranOnlyGit := outcome(entries[i+1:]); {
+		case worked && !w.isSmallTalk && !isAside(w):
 			request.IsReal = true
 		case ranOnlyGit && w.words <= maxAsideWords && !w.cues.has(work):
 			request.IsReal = false
@@ -67,19 +67,22 @@ func isAnswer(prompt string, w wording) bool {
 }
 
 // outcome says what the agent did in the turn with which the entries start.
-func outcome(entries []record.Entry) (edited, ranOnlyGit bool) {
+func outcome(entries []record.Entry) (worked, ranOnlyGit bool) {
+	const minCommands = 3
 	if end := slices.IndexFunc(entries, startsTurn); end >= 0 {
 		entries = entries[:end]
 	}
-	committed, ranOthers := false, false
+	edited, committed, ranOthers := false, false, false
+	commands := 0
 	for _, e := range entries {
 		edited = edited || e.Kind == record.Edit
 		if e.Kind == record.Command {
+			commands++
 			committed = committed || strings.Contains(e.About, "git commit") || strings.Contains(e.About, "git push")
 			ranOthers = ranOthers || !strings.HasPrefix(e.About, "git ") && !strings.HasPrefix(e.About, "gh ")
 		}
 	}
-	return edited, committed && !ranOthers && !edited
+	return edited || commands >= minCommands && !committed, committed && !ranOthers && !edited
 }
 
 // isAside reports whether a prompt only lays down a rule, and asks for no work.

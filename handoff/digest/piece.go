@@ -138,10 +138,14 @@ func splitLines(text string) []line {
 		}
 		indent := len(raw) - len(strings.TrimLeft(raw, " \t"))
 		isFence := strings.HasPrefix(trimmed, "```") && strings.Count(trimmed, "```") == 1
-		if !inFence && isWrapped(previous, trimmed) && len(lines[len(lines)-1].text) < 2*maxPieceBytes {
+		space := breaks + raw[:min(indent, maxIndent)]
+		switch {
+		case inFence && (isFence || strings.HasPrefix(previous, "```")):
+			lines[len(lines)-1].text += space + trimmed // A fence is no use without its code.
+		case !inFence && isWrapped(previous, trimmed) && len(lines[len(lines)-1].text) < 2*maxPieceBytes:
 			lines[len(lines)-1].text += "\n" + trimmed
-		} else {
-			lines = append(lines, line{space: breaks + raw[:min(indent, maxIndent)], text: trimmed, isFenced: inFence || isFence})
+		default:
+			lines = append(lines, line{space: space, text: trimmed, isFenced: inFence || isFence})
 		}
 		inFence = inFence != isFence
 		breaks = "\n"

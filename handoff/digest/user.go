@@ -46,11 +46,14 @@ func (u *userHalf) add(e record.Entry, reply string) {
 		}
 	case e.Kind == record.Answer:
 		s.Question.Text = Shorten(e.About, maxQuestionBytes)
-		s.Words = weighTyped(text, Decision)
+		s.Words = weighAnswer(text)
 	default:
 		s.Question, s.Words = u.weighPrompt(text, reply)
+		if reply == "" {
+			u.dropDraft(text)
+		}
 	}
-	if len(s.Words) == 0 && s.About == "" {
+	if len(s.Words) == 0 && (s.About == "" || s.About == "a tool") {
 		return
 	}
 
@@ -61,6 +64,21 @@ func (u *userHalf) add(e record.Entry, reply string) {
 		}
 	}
 	u.said = append(u.said, s)
+}
+
+// weighAnswer weighs an answer from a dialog. If it is an option's name and then its
+// description, the name is the decision.
+func weighAnswer(text string) Pieces {
+	const maxNameBytes = 80
+	name, description, isOption := strings.Cut(text, ": ")
+	if !isOption || len(name) > maxNameBytes || len(description) < maxNameBytes || strings.Contains(text, "\n") {
+		return weighTyped(text, Decision)
+	}
+	pieces := append(Split(name+":", Decision), WeighPrompt(description)...)
+	for i := range pieces[1:] {
+		pieces[i+1].Space = " "
+	}
+	return pieces
 }
 
 func (u *userHalf) weighPrompt(text, reply string) (Question, Pieces) {
@@ -77,6 +95,19 @@ func (u *userHalf) weighPrompt(text, reply string) (Question, Pieces) {
 		}
 	}
 	return question, words
+}
+
+// dropDraft forgets the latest prompt, if the user has sent it again with more at its end.
+// The first prompt stays, because it may be the objective.
+func (u *userHalf) dropDraft(text string) {
+	if len(u.said) < 2 {
+		return
+	}
+	last := u.said[len(u.said)-1]
+	isDraft := len(text) > len(last.Text) && strings.HasPrefix(text, last.Text) && len(last.Text) > minClearBytes
+	if isDraft && last.Kind == record.Prompt && !last.Pinned && last.Question == (Question{}) {
+		u.said = slices.Clip(u.said[:len(u.said)-1])
+	}
 }
 
 // dropRefusalOfPlan forgets that the latest entry refused a plan without a word, if the

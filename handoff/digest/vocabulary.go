@@ -32,7 +32,7 @@ var vocabulary = map[cue]string{
 
 	choice: `instead, rather, prefer, should, lets, let us, go with, i want, we want, id like, i would like, need to, needs to,
 		we need, dont need, no need, ^ use, ^ actually, ^ no, ^ not, ^ just, decided, switch to, go back, revert, remove, drop,
-		rename, skip, for now, is fine, its fine, thats fine, we can, option,
+		rename, skip, for now, is fine, its fine, thats fine, we can, option, i think, sounds better, will do, get rid, getting rid,
 		en lugar de, en vez de, prefiero, usa, quiero, mejor, em vez de, prefiro, quero, plutôt, au lieu de, préfère, utilise,
 		je veux, statt, stattdessen, lieber, soll, sollte, verwende, nimm, invece, preferisco, liever, zamiast, yerine,
 		вместо, лучше, используй, давай, нужно, надо, замість, thay vì,
@@ -82,7 +82,7 @@ var vocabulary = map[cue]string{
 		因为, 因為, 原因, 发现, 發現, 问题在于, 问题是, 导致, 判明, 分かりました, わかりました, 때문, 원인, 발견`,
 
 	abandoned: `i tried, ive tried, we tried, ^ tried, didnt work, did not work, wont work, will not work, didnt help, did not help,
-		doesnt help, does not help, dead end, reverted, rolled back, backed out, gave up, abandoned, ruled out, made it worse, no luck,
+		doesnt help, does not help, dead end, reverted, rolled back, backed out, gave up, i abandoned, ^ abandoned, ruled out, made it worse, no luck,
 		not viable, had no effect, made no difference,
 		intenté, probé, no funcionó, descarté, tentei, não funcionou, jai essayé, na pas marché, na pas fonctionné, abandonné,
 		versucht, verworfen, nicht funktioniert, ho provato, пробовал, попробовал, не сработало, не помогло, откатил,

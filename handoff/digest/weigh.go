@@ -48,7 +48,9 @@ func weighTyped(text string, floor Weight) Pieces {
 		})...)
 	}
 
-	if len(text) <= maxWholeBytes && len(pieces) > 1 {
+	// A longer prompt stays whole too, if it has no rule to single out and no paste to shed.
+	isEven := pieces.Heaviest() < Rule && !slices.Contains(pasted, true)
+	if len(pieces) > 1 && (len(text) <= maxWholeBytes || len(text) <= 2*maxWholeBytes && isEven) {
 		pieces = Pieces{{Text: pieces.String(), Weight: pieces.Heaviest()}}
 	}
 	if len(text) >= minLongBytes {
@@ -179,14 +181,19 @@ func rationTyped(pieces Pieces) {
 // outline weighs most: the first paragraph or item under each heading, and what it says
 // of rules and of failed approaches. Its code weighs least.
 func weighDocument(text string) Pieces {
+	const maxCriteriaBytes = 800
 	var pieces Pieces
 	inCriteria := false
+	criteriaBytes := 0
 	isFirst := true
 	for _, l := range splitLines(text) {
 		startsSection := isHeading(l.text) && !l.isFenced
 		if startsSection {
 			inCriteria = weightOfList(l.text) == Standing
+			criteriaBytes = 0
 		}
+		criteriaBytes += len(l.text)
+		inCriteria = inCriteria && criteriaBytes < maxCriteriaBytes
 		pieces = append(pieces, l.pieces(func(sentence string) Weight {
 			switch cues := readWording(sentence).cues; {
 			case l.isFenced && inCriteria:
@@ -199,6 +206,12 @@ func weighDocument(text string) Pieces {
 			return Detail
 		})...)
 		isFirst = startsSection || isFirst && introduces(l.text)
+	}
+	// A heading is no use without the start of what it introduces.
+	for i := len(pieces) - 2; i > 0; i-- {
+		if introduces(pieces[i].Text) {
+			pieces[i].Weight = pieces[i+1].Weight
+		}
 	}
 	pieces.ration(Context, 3000)
 	return pieces
