@@ -27,11 +27,16 @@ VITEST_VERSION := 5.1.2
 VITEST := $(CACHE)/vitest-$(VITEST_VERSION)/node_modules/.bin/vitest
 RUST_VERSION := 1.96.0
 CARGO := $(CACHE)/rust-$(RUST_VERSION)/bin/cargo
+# What else the tests of copies need to install a project.
+PNPM_VERSION := 12.30.1
+PNPM := $(CACHE)/pnpm-$(PNPM_VERSION)/pnpm
+SETUPTOOLS_VERSION := 84.0.0
+SETUPTOOLS := $(CACHE)/setuptools-$(SETUPTOOLS_VERSION)/tools/python-with-setuptools
 
-RUNNERS := $(PYTEST) $(NODE) $(JEST) $(VITEST) $(CARGO)
-RUNNER_PATH := $(dir $(PYTEST)):$(dir $(NODE)):$(dir $(JEST)):$(dir $(VITEST)):$(dir $(CARGO))
+RUNNERS := $(PYTEST) $(NODE) $(JEST) $(VITEST) $(CARGO) $(PNPM) $(SETUPTOOLS)
+RUNNER_PATH := $(dir $(PYTEST)):$(dir $(NODE)):$(dir $(JEST)):$(dir $(VITEST)):$(dir $(CARGO)):$(dir $(PNPM)):$(dir $(SETUPTOOLS))
 # The packages with tests that need the runners.
-RUNNER_PACKAGES := ./handoff/testreport ./handoff/verify
+RUNNER_PACKAGES := ./handoff/testreport ./handoff/verify ./cmd/internal/e2e/toolchains
 
 HARNESSES := $(CLAUDE) $(CODEX) $(OPENCODE) $(PI) $(GEMINI) $(NODE)
 # go test, with the pinned harnesses in reach.
@@ -163,3 +168,13 @@ $(PYTEST):
 
 $(CARGO):
 	micromamba create --quiet --yes --prefix $(CACHE)/rust-$(RUST_VERSION) --channel conda-forge rust=$(RUST_VERSION)
+
+$(PNPM):
+	$(NPM_INSTALL) --prefix $(@D) pnpm@$(PNPM_VERSION)
+	ln -sf "$$(ls $(@D)/node_modules/@pnpm/exe.*/pnpm | grep -v musl | head -n 1)" $@
+
+$(SETUPTOOLS):
+	micromamba create --quiet --yes --prefix $(dir $(@D)) --channel conda-forge \
+		python=3.13 pip pytest=$(PYTEST_VERSION) setuptools=$(SETUPTOOLS_VERSION)
+	mkdir -p $(@D)
+	ln -sf ../bin/python3 $@

@@ -58,7 +58,8 @@ type Copy struct {
 
 	mounts []sandbox.Mount // what the copy's programs are shown
 	// doubt says how a program could still reach the user's files, in a copy that is not mounted.
-	doubt   string
+	doubt string
+	// missing lists the worktree's ignored files and folders that the copy does not have.
 	missing []string
 }
 
@@ -101,9 +102,6 @@ func (c *Copy) layersDir() string { return filepath.Join(c.options.Home, "layers
 
 // cacheDir holds the build products that the user's tools would otherwise keep in a shared place.
 func (c *Copy) cacheDir() string { return filepath.Join(c.options.Home, "cache") }
-
-// Missing lists the worktree's ignored files and folders that the copy does not have.
-func (c *Copy) Missing() []string { return c.missing }
 
 // Result is the outcome of a command in a copy.
 type Result struct {

@@ -106,8 +106,8 @@ func TestOnlyNamedIgnoredFilesReachACopy(t *testing.T) {
 		p.sh("echo mine >kept")
 		c := p.copyOf(tree)
 		p.want(c, "ls -A | sort", ".git .gitignore kept")
-		if !slices.Contains(c.Missing(), "gen") {
-			t.Errorf("the missing files are %q", c.Missing())
+		if !slices.Contains(c.missing, "gen") {
+			t.Errorf("the missing files are %q", c.missing)
 		}
 
 		p.Bring = []string{"gen/", "kept", "absent"}
@@ -118,8 +118,8 @@ func TestOnlyNamedIgnoredFilesReachACopy(t *testing.T) {
 		if after, _, err := c.SnapshotCopy(t.Context(), nil); err != nil || after != tree {
 			t.Errorf("the named files count as work (%v)", err)
 		}
-		if want := []string{"__pycache__", "dist", "target"}; !slices.Equal(c.Missing(), want) {
-			t.Errorf("the missing files are %q, want %q", c.Missing(), want)
+		if want := []string{"__pycache__", "dist", "target"}; !slices.Equal(c.missing, want) {
+			t.Errorf("the missing files are %q, want %q", c.missing, want)
 		}
 	})
 }

@@ -25,11 +25,14 @@ var dependencyNames = []string{
 
 // isDependency reports whether an ignored path holds installed packages, and no product of the project's own code.
 func isDependency(root, name string) bool {
-	isNamed := slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
+	isProduct := path.Base(name) == "__pycache__"
+	return (hasDependencyName(name) && !isProduct) || isPythonEnvironment(filepath.Join(root, name))
+}
+
+func hasDependencyName(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
 		return slices.Contains(dependencyNames, part) || strings.HasSuffix(part, ".egg-info")
 	})
-	isStale := path.Base(name) == "__pycache__"
-	return (isNamed && !isStale) || isPythonEnvironment(filepath.Join(root, name))
 }
 
 // localFile is a file or folder that a copy gets from the user's worktree, because no tree has it.

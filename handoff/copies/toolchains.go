@@ -49,8 +49,6 @@ func ToolchainCaches(root string, environ []string) []string {
 		env.XDGDir(environ, "XDG_CACHE_HOME", ".cache") + "/",
 		variable("GOCACHE") + "/",
 		variable("PIP_CACHE_DIR"), variable("UV_CACHE_DIR"), variable("YARN_CACHE_FOLDER"), variable("npm_config_store_dir"),
-		// Cargo's own folder also holds programs and credentials, so only its locks and its index of the caches are named.
-		cargo + "/.package-cache", cargo + "/.package-cache-mutate", cargo + "/.global-cache",
 	}
 	addFor := func(manifest string, dirs ...string) {
 		for _, dir := range dirs {
@@ -64,5 +62,9 @@ func ToolchainCaches(root string, environ []string) []string {
 	addFor("package.json", cmp.Or(variable("npm_config_cache"), variable("NPM_CONFIG_CACHE"), home+"/.npm"))
 	addFor("pnpm-lock.yaml", cmp.Or(variable("PNPM_HOME"), env.XDGDir(environ, "XDG_DATA_HOME", ".local/share")+"/pnpm")+"/store")
 	addFor("Cargo.toml", cargo+"/registry", cargo+"/git")
+	if exists(filepath.Join(root, "Cargo.toml")) {
+		// Cargo's own folder also holds programs and credentials, so only its locks and its index of the caches are named.
+		paths = append(paths, cargo+"/.package-cache", cargo+"/.package-cache-mutate", cargo+"/.global-cache")
+	}
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" || path == "/" })
 }

@@ -82,7 +82,7 @@ func OpenRound(ctx context.Context, ctl *control.Controller, call *control.Call,
 	}
 	r := &Round{ctl: ctl, call: call.ForTask(c.ID), state: state}
 	record := &contract.Round{Worktree: call.Worktree.ID, Step: assignment.Step, Slot: assignment.Slot, Version: c.Version}
-	record.Base, err = r.baseTree(ctx)
+	record.Base, err = BaseTree(ctx, ctl, r.call, &state)
 	if err != nil {
 		return nil, err
 	}
@@ -151,20 +151,21 @@ func (r *Round) inheritWork(record *contract.Round, tickets []contract.Ticket) {
 	}
 }
 
-// baseTree returns the accepted checkpoint's tree, brought up to date with others' commits.
-func (r *Round) baseTree(ctx context.Context) (string, error) {
-	accepted, err := r.ctl.Records.FindCheckpoint(r.call.Task, r.state.Task.Accepted)
+// BaseTree returns the tree that a round starts from: the accepted
+// checkpoint's tree, brought up to date with others' commits.
+func BaseTree(ctx context.Context, ctl *control.Controller, call *control.Call, state *handoff.State) (string, error) {
+	accepted, err := ctl.Records.FindCheckpoint(call.Task, state.Task.Accepted)
 	if err != nil {
 		return "", err
 	}
-	if r.state.Drift.Upstream.Files == 0 {
+	if state.Drift.Upstream.Files == 0 {
 		return accepted.Tree, nil
 	}
-	present, err := tree.Snapshot(ctx, r.call.Worktree)
+	present, err := tree.Snapshot(ctx, call.Worktree)
 	if err != nil {
 		return "", err
 	}
-	base, err := tree.Baseline(ctx, r.call.Worktree, &r.state.Task.Contract, accepted, present)
+	base, err := tree.Baseline(ctx, call.Worktree, &state.Task.Contract, accepted, present)
 	return base.Tree, err
 }
 

@@ -15,6 +15,7 @@ type Run struct {
 	Attempts    int               `toml:"attempts"`
 	TurnTimeout contract.Duration `toml:"turn_timeout"`
 	Probe       bool              `toml:"probe"`
+	Rehearse    bool              `toml:"rehearse"`
 
 	Setup      string   `toml:"setup"`
 	LocalFiles []string `toml:"bring"`

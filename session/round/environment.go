@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/copies"
 	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/session/api"
@@ -23,9 +24,14 @@ var standardVariables = []string{
 // environment returns the variables of a program that runs in dir, before the copy adjusts them.
 // extraNames are further variables to pass, such as a harness's credentials.
 func (rs *roundState) environment(dir *sandboxDir, role string, extraNames []string) []string {
-	allowed := slices.Concat(standardVariables, copies.ToolchainVariables, rs.Config.Run.Env, rs.Scope().Secrets, extraNames)
+	return rs.variables(dir, rs.Scope(), rs.Ticket.Round.Step, role, extraNames)
+}
+
+// variables is [roundState.environment] for a program that may belong to no round.
+func (r *Run) variables(dir *sandboxDir, scope contract.Scope, step contract.StepID, role string, extraNames []string) []string {
+	allowed := slices.Concat(standardVariables, copies.ToolchainVariables, r.Config.Run.Env, scope.Secrets, extraNames)
 	var environ []string
-	for _, entry := range env.Clean(rs.Call.Env) {
+	for _, entry := range env.Clean(r.Call.Env) {
 		name, _, _ := strings.Cut(entry, "=")
 		if name != api.EnvSocket && matchesAny(allowed, name) {
 			environ = append(environ, entry)
@@ -38,7 +44,7 @@ func (rs *roundState) environment(dir *sandboxDir, role string, extraNames []str
 		"TMPDIR="+dir.tempDir(),
 		"PORT="+port,
 		"STEPSEAL_PORT="+port,
-		"STEPSEAL_STEP="+rs.Ticket.Round.Step.String(),
+		"STEPSEAL_STEP="+step.String(),
 		api.EnvRole+"="+role,
 		api.EnvAgent+"="+role,
 	)

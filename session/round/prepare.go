@@ -67,7 +67,13 @@ func (r *Run) prepare(ctx context.Context) error {
 	if len(ready) == 0 && !r.router.hasRole(contract.Planner) {
 		return nil // No agent will start, so there is nothing to test.
 	}
-	return r.testSetupAndRoutes(ctx)
+	if err := r.warnOfUnmatchedGlobs(); err != nil {
+		return err
+	}
+	if err := r.rehearse(ctx, &state); err != nil {
+		return err
+	}
+	return r.testRoutes(ctx)
 }
 
 // checkTaskCanRun fails if the task or the working tree is in no state for rounds.
@@ -99,10 +105,7 @@ func (r *Run) checkTaskCanRun(task *contract.Contract, drift *view.Drift) error 
 	return nil
 }
 
-// testSetupAndRoutes runs the set-up, and has each built-in harness answer once from
-// inside the sandbox. Only a real answer shows that its credentials and its model work.
-func (r *Run) testSetupAndRoutes(ctx context.Context) error {
-	cfg := r.Config.Run
+func (r *Run) warnOfUnmatchedGlobs() error {
 	unmatched, err := r.copySettings().UnmatchedGlobs(r.Call.Worktree.Root)
 	if err != nil {
 		return err
@@ -110,15 +113,20 @@ func (r *Run) testSetupAndRoutes(ctx context.Context) error {
 	for _, glob := range unmatched {
 		r.logf("warning: %s matches nothing in your tree, so no copy will have it", view.CodeSpan(glob))
 	}
+	return nil
+}
 
+// testRoutes has each built-in harness answer once from inside the sandbox. Only a real
+// answer shows that its credentials and its model work.
+func (r *Run) testRoutes(ctx context.Context) error {
 	workers := r.router.sortedWorkers()
 	var toProbe []*worker
 	for _, w := range workers {
-		if cfg.Probe && !w.needs.Scripted {
+		if r.Config.Run.Probe && !w.needs.Scripted {
 			toProbe = append(toProbe, w)
 		}
 	}
-	if len(toProbe) == 0 && cfg.Setup == "" {
+	if len(toProbe) == 0 {
 		return nil
 	}
 
@@ -133,15 +141,9 @@ func (r *Run) testSetupAndRoutes(ctx context.Context) error {
 	return r.budget.checkCanContinue()
 }
 
-// probe is the body of the round that tests the set-up and the workers.
+// probe is the body of the round that tests the workers.
 func (rs *roundState) probe(ctx context.Context, workers []*worker) error {
 	base := rs.Ticket.Round.Base
-	if rs.Config.Run.Setup != "" {
-		if _, err := rs.checkCopy(ctx, base); err != nil {
-			return explainSetupError(err)
-		}
-	}
-
 	for _, w := range workers {
 		dir, err := rs.disposableCopy(ctx, base)
 		if err != nil {

@@ -119,15 +119,17 @@ func (r *Run) removeCopies() {
 	}
 }
 
+func slotDirName(purpose string, slot int) string { return fmt.Sprintf("%s-%d", purpose, slot) }
+
 // slotDir returns the sandbox folder that the round's slot uses for one purpose.
 func (rs *roundState) slotDir(purpose string) *sandboxDir {
-	return rs.dirNamed(fmt.Sprintf("%s-%d", purpose, rs.Ticket.Round.Slot), rs.copySettings())
+	return rs.dirNamed(slotDirName(purpose, rs.Ticket.Round.Slot), rs.copySettings())
 }
 
 // disposableCopy returns a copy of tree for a planner or an auditor. It has the dependency
 // folders, but no set-up and none of the files that the configuration names.
 func (rs *roundState) disposableCopy(ctx context.Context, tree string) (*sandboxDir, error) {
-	dir := rs.dirNamed(fmt.Sprintf("read-%d", rs.Ticket.Round.Slot), copies.Settings{Self: rs.Self})
+	dir := rs.dirNamed(slotDirName("read", rs.Ticket.Round.Slot), copies.Settings{Self: rs.Self})
 	if err := dir.reset(ctx, tree); err != nil {
 		return nil, err
 	}

@@ -98,6 +98,7 @@ func (r *run) createRepo(ctx context.Context, initRepo func(ctx context.Context,
 	repo.Config.Run.Setup = ""
 	repo.Config.Run.LocalFiles = nil
 	repo.Config.Run.Link = nil
+	repo.Config.Run.Rehearse = false // A task's tests are tried once, for all of its runs.
 	repo.Config.Run.Env = append(slices.Clone(repo.Config.Run.Env), envTrialRun)
 
 	_, err = task.Create(ctx, repo.Controller, repo.Call, plan, "")

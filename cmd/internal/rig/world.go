@@ -124,6 +124,12 @@ func (w *World) Git(args ...string) string {
 	return strings.TrimSuffix(w.must("git", args), "\n")
 }
 
+// Sh runs a shell script in the repository. The script must succeed.
+func (w *World) Sh(script string) string {
+	w.t.Helper()
+	return w.must("sh", []string{"-ec", script})
+}
+
 // Commit commits everything in the working tree.
 func (w *World) Commit(message string) {
 	w.t.Helper()

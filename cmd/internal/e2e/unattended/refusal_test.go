@@ -28,7 +28,7 @@ func TestAFalseClaimIsRefusedAndTheRetryIsToldWhy(t *testing.T) {
 }
 
 func TestACheckThatCannotRunSealsNothingAndIsNotRed(t *testing.T) {
-	p := newProject(t, "", []string{"--check", "no-such-program"}, []string{"--check", "echo more >>README"})
+	p := newProject(t, "rehearse = false", []string{"--check", "no-such-program"}, []string{"--check", "echo more >>README"})
 	p.defineAgent("worker", finishesStep)
 	r := p.startRun("--executor", "worker", "--attempts", "1")(1, rejected, rejected)
 	p.wantIn(r.progress, "is inconclusive: command not found", "is inconclusive: files changed while it ran: README")
