@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -150,5 +151,23 @@ func TestInitChangesNoSettingAndNoExistingFile(t *testing.T) {
 	created, err := u.repo.Init()
 	if content, _ := os.ReadFile(u.repo.Path()); created || err != nil || string(content) != "# mine\n" {
 		t.Errorf("created %v, error %v, and the file is %q", created, err, content)
+	}
+}
+
+func TestCopiesFollowTheWorktreeTableUnlessTheRunTableSaysOtherwise(t *testing.T) {
+	const worktree = "[worktree]\ncopy = ['.env']\nsetup = 'npm ci'\n"
+	for _, c := range []struct{ user, repo, want string }{
+		{worktree, "", "[.env] npm ci"},
+		{worktree, "[run]\nsetup = ''", "[.env] "},
+		{"[run]\nbring = []", worktree, "[] npm ci"},
+		{worktree, "[worktree]\ncopy = ['other']", "[other] npm ci"},
+	} {
+		u := newUser(t, c.user)
+		u.write(u.repo.Path(), c.repo+"\n")
+		u.trust()
+		settings := u.load().Run.CopySettings("")
+		if got := fmt.Sprintf("%v %s", settings.Bring, settings.Setup); got != c.want {
+			t.Errorf("%q and then %q give %q, want %q", c.user, c.repo, got, c.want)
+		}
 	}
 }

@@ -11,6 +11,7 @@ type project struct {
 	// dependencies is the ignored folder that a run must leave as it is.
 	dependencies string
 	env          []string
+	config       string
 }
 
 const (
@@ -109,6 +110,13 @@ var projects = map[string]project{
 		install: "cargo build --quiet",
 		check:   "cargo test",
 		source:  "src/lib.rs",
+	},
+	"cargo with its target brought": {
+		files:   cargoFiles,
+		install: "cargo build --quiet",
+		check:   "cargo test",
+		source:  "src/lib.rs",
+		config:  "[run]\nbring = ['target']",
 	},
 	"cargo with a shared target": {
 		files:   cargoFiles,

@@ -47,7 +47,7 @@ func TestGoodWorkIsSealedAndBrokenWorkIsNot(t *testing.T) {
 	}
 }
 
-// create installs the project in a new world. The configuration only defines two agents.
+// create installs the project in a new world. It defines two agents, and for most projects configures nothing else.
 func (p project) create(t *testing.T, mounts string) *rig.World {
 	w := rig.New(t)
 	runners := runnertest.Env(t)
@@ -68,6 +68,7 @@ func (p project) create(t *testing.T, mounts string) *rig.World {
 	}
 	w.Sh(p.install)
 	w.Commit("Begin")
+	w.Configure(p.config)
 
 	// Each agent runs the check in its own copy, and fails unless the result is that of its own work.
 	const edit = `sed 's/a [-+] b/a %s b/' %s >"$TMPDIR/new" && cat "$TMPDIR/new" >%[2]s`

@@ -225,10 +225,11 @@ func TestAnUnknownCostIsNeverZero(t *testing.T) {
 }
 
 // killedDuringPromotion returns a project whose host was killed while it applied a round's work. A git
-// filter on src/m kills the host while git writes the files around it. The filter then fails, which stops
-// git half way too.
+// filter on src/m kills the host while git prepares the files. The step has an auditor and no check, so
+// it is sealed before its files are written whether or not copies can be mounted.
 func killedDuringPromotion(t *testing.T) *project {
-	p := newProject(t, "", withCheck("s1"))
+	p := newProject(t, "", nil)
+	p.defineAgent("judge", passesAudit)
 	p.defineAgent("worker", `for f in a m notes z; do echo new >src/$f; done; `+finishesStep)
 	armed := filepath.Join(p.shared, "armed")
 	p.Write(armed, fmt.Sprint(p.host().PID))
@@ -238,8 +239,8 @@ func killedDuringPromotion(t *testing.T) *project {
 	p.Git("config", "filter.trap.smudge", fmt.Sprintf(
 		`if [ "$(pwd -P)" = %q ] && [ -e %[2]q ]; then kill -KILL "$(cat %[2]q)"; rm %[2]q; exit 1; fi; cat`, p.Dir, armed))
 
-	if r := p.Run("run", "--executor", "worker"); r.Exit == 0 || p.Read("src/a") != "new\n" || p.Exists("src/z") {
-		t.Fatalf("the promotion was not cut in two: exit %d\n%s", r.Exit, r.Stderr)
+	if r := p.Run("run", "--executor", "worker", "--auditor", "judge"); r.Exit == 0 || p.Exists(armed) || p.Exists("src/z") {
+		t.Fatalf("the promotion was not cut short: exit %d\n%s", r.Exit, r.Stderr)
 	}
 	return p
 }
@@ -248,7 +249,7 @@ func TestAHostKilledDuringPromotionLeavesAllOfItOrNone(t *testing.T) {
 	p := killedDuringPromotion(t)
 	p.Write("README", "Edited after the crash.\n")
 
-	p.wantSteps("verified, stale")
+	p.wantSteps("audited")
 	for _, name := range []string{"a", "m", "notes", "z"} {
 		p.wantIn(p.Read("src/"+name), "new")
 	}
