@@ -29,6 +29,7 @@ func Unmarshal(data []byte, into any) bool {
 // blocks or as a plain string, which textBlock turns into a single block.
 func DecodeContent[Block any](data []byte, textBlock func(text string) Block) (blocks []Block, err error) {
 	var text string
+	blocks = make([]Block, 0, 1) // Most messages have one block, and the decoder would make room for ten.
 	switch {
 	case !bytes.HasPrefix(data, []byte(`"`)) && Unmarshal(data, &blocks):
 		return blocks, nil
