@@ -29,6 +29,8 @@ type Checkpoint struct {
 	// Proven is set on a seal's checkpoint by a run that ended after the seal. It
 	// says how the step's check failed on the accepted code.
 	Proven string `json:"proven,omitempty"`
+	// Unproven is set instead if that run could not be trusted. It is a caveat of the seal.
+	Unproven string `json:"unproven,omitempty"`
 }
 
 // SkippedFile is a file that a snapshot left out.

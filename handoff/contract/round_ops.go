@@ -126,6 +126,9 @@ func (op *SealRound) apply(c *Contract, ev Event) error {
 	if s.Seal.Basis == ByConfirmation {
 		s.Seal.Basis = ByAudit
 	}
+	if s.Seal.Proof == ProofConfirmed {
+		s.Seal.Proof = ProofAudited
+	}
 	return nil
 }
 

@@ -79,6 +79,12 @@ func (ctl *Controller) LockWorktree(ctx context.Context, call *Call) (unlock fun
 	})
 }
 
+// BorrowWorktree takes the worktree lock for work that can wait. The context that it
+// returns ends as soon as anyone else asks for the lock.
+func (ctl *Controller) BorrowWorktree(ctx context.Context, call *Call) (turn context.Context, release func(), err error) {
+	return ctl.trees.For(call.Worktree.ID).BorrowWorktree(ctx)
+}
+
 // StateDir returns the repository's state folder.
 func (ctl *Controller) StateDir() string { return ctl.stateDir }
 

@@ -24,27 +24,29 @@ func (r Records) FindCheckpoint(task contract.TaskID, id contract.CheckpointID) 
 	return cp, nil
 }
 
-// ProofOf returns what a seal shows. A run that ends after the seal can prove
-// it. That is an observation, so it is kept on the seal's checkpoint and does
-// not raise the version. If the checkpoint cannot be read, the weaker proof stands.
-func (r Records) ProofOf(task contract.TaskID, seal *contract.Seal) contract.Proof {
+// WithLaterProof returns a seal together with what a later run found out about it.
+// That is an observation, so it is kept on the seal's checkpoint and does not
+// raise the version. If the checkpoint cannot be read, the weaker proof stands.
+func (r Records) WithLaterProof(task contract.TaskID, seal contract.Seal) contract.Seal {
 	if seal.Proof != contract.Unbroken {
-		return seal.Proof
+		return seal
 	}
-	if cp, err := r.Checkpoint(task, seal.Checkpoint); err == nil && cp.Proven != "" {
-		return contract.Proven
+	cp, _ := r.Checkpoint(task, seal.Checkpoint)
+	if cp.Proven != "" {
+		seal.Proof = contract.Proven
 	}
-	return seal.Proof
+	if cp.Unproven != "" {
+		seal.Caveats = append(slices.Clone(seal.Caveats), cp.Unproven)
+	}
+	return seal
 }
 
-// withLaterProofs returns a copy of a contract in which each seal has its [Records.ProofOf].
+// withLaterProofs returns a copy of a contract in which each seal has its [Records.WithLaterProof].
 func (r Records) withLaterProofs(c contract.Contract) contract.Contract {
 	c.Steps = slices.Clone(c.Steps)
 	for i, step := range c.Steps {
 		if step.Seal != nil {
-			seal := *step.Seal
-			seal.Proof = r.ProofOf(c.ID, &seal)
-			c.Steps[i].Seal = &seal
+			c.Steps[i].Seal = new(r.WithLaterProof(c.ID, *step.Seal))
 		}
 	}
 	return c

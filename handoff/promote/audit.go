@@ -16,6 +16,8 @@ type AuditInput struct {
 	Tree   string
 	Patch  string // redacted
 	Checks []view.Evidence
+	// Tests is set if accepted tests fail or no longer run. The auditor decides whether the step called for that.
+	Tests *contract.ChangedTests
 }
 
 // Auditor asks an agent with a fresh context for its verdict on a round's work.
@@ -25,12 +27,12 @@ type Auditor func(ctx context.Context, r *Round, input AuditInput) (contract.Aud
 var ErrNoVerdict = errors.New("the auditor gave no verdict")
 
 // runAudit has the changes since base audited, once their checks have passed.
-func (r *Round) runAudit(ctx context.Context, auditor Auditor, v *verify.Verification, base string) (*contract.Audit, error) {
+func (r *Round) runAudit(ctx context.Context, auditor Auditor, v *verify.Verification, base string, tests *contract.ChangedTests) (*contract.Audit, error) {
 	patch, err := r.call.Worktree.Patch(ctx, base, v.Snapshot.Tree, nil)
 	if err != nil {
 		return nil, err
 	}
-	input := AuditInput{Tree: v.Snapshot.Tree, Patch: r.Clean(patch)}
+	input := AuditInput{Tree: v.Snapshot.Tree, Patch: r.Clean(patch), Tests: tests}
 	for _, result := range v.Evidence() {
 		evidence, err := verify.ReadEvidence(r.ctl, r.call, result.ID)
 		if err != nil {
@@ -90,7 +92,7 @@ func (r *Round) auditInPlace(ctx context.Context, v *verify.Verification, review
 		return view.Verdict{}, err
 	}
 	step := v.Step.ID
-	audit, err := r.runAudit(ctx, auditor, v, base)
+	audit, err := r.runAudit(ctx, auditor, v, base, nil)
 	switch {
 	case errors.Is(err, ErrNoVerdict):
 		reason := r.shortLine(err.Error())

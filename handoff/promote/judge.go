@@ -36,9 +36,10 @@ type submission struct {
 	base     string // the tree of the accepted checkpoint
 
 	// work verifies the accepted checkpoint with the round's changes.
-	work   *verify.Verification
-	review *verify.Review
-	audit  *contract.Audit
+	work     *verify.Verification
+	review   *verify.Review
+	audit    *contract.Audit
+	sealedAt contract.CheckpointID
 	// merged verifies that together with the user's edits. It is work itself if there are none.
 	merged *verify.Verification
 }
@@ -56,7 +57,15 @@ const maxPromotionTries = 4
 // promotes the work if nothing stands in the way. The ticket says how it ended.
 func (r *Round) Judge(ctx context.Context, verifiers Verifiers) error {
 	s := &submission{Round: r, Verifiers: verifiers}
-	return r.endIfStale(ctx, s.evaluateAndPromote(ctx))
+	if err := r.endIfStale(ctx, s.evaluateAndPromote(ctx)); err != nil || s.sealedAt == 0 {
+		return err
+	}
+	// The step is sealed and its files are in place. This only improves the seal's
+	// label, but it needs the round's sandbox, so it cannot be left for later.
+	if err := s.work.Prove(ctx, s.sealedAt); err != nil {
+		r.call.Progressf("the seal stays unbroken: %v", err)
+	}
+	return nil
 }
 
 func (s *submission) evaluateAndPromote(ctx context.Context) error {
@@ -90,7 +99,7 @@ func (s *submission) evaluateAndPromote(ctx context.Context) error {
 
 // evaluate takes the work through each stage. A stage that does not pass it ends the round.
 func (s *submission) evaluate(ctx context.Context) (passed bool, err error) {
-	stages := []func(context.Context) error{s.rebase, s.validatePaths, s.checkWork, s.auditWork, s.checkMerged}
+	stages := []func(context.Context) error{s.rebase, s.validatePaths, s.checkWork, s.reviewPass, s.auditWork, s.acceptChangedTests, s.checkMerged}
 	for _, stage := range stages {
 		if err := stage(ctx); err != nil {
 			return false, err
@@ -199,6 +208,37 @@ func (s *submission) checkWork(ctx context.Context) error {
 	return s.Reject(ctx, contract.ByCheck, attempt)
 }
 
+// reviewPass holds work that did not earn its pass, unless an auditor is there to judge the tests.
+func (s *submission) reviewPass(ctx context.Context) error {
+	if err := s.work.ReviewPass(ctx, s.review); err != nil {
+		return err
+	}
+	switch {
+	case s.approval != 0:
+		return nil
+	case s.review.Rejected != nil:
+		return s.Reject(ctx, contract.ByGate, contract.FailedAttempt{Reason: s.review.Rejected.RejectionText()})
+	case s.review.NoWork:
+		return s.holdForUser(ctx, "it changed nothing, and its checks passed before")
+	case s.review.Tests != nil && s.Audit == nil:
+		return s.holdForUser(ctx, "it "+s.review.Tests.Summary()+", and there is no auditor")
+	}
+	return nil
+}
+
+// acceptChangedTests keeps on the seal that the auditor or a person let changed tests through.
+func (s *submission) acceptChangedTests(context.Context) error {
+	if s.review.Tests == nil {
+		return nil
+	}
+	who := "the auditor"
+	if s.approval != 0 {
+		who = "a person"
+	}
+	s.work.AcceptChangedTests(s.review, who, s.review.Tests.Summary())
+	return nil
+}
+
 func (s *submission) auditWork(ctx context.Context) error {
 	isAlreadyAudited := s.audit != nil && s.audit.Tree == s.work.Snapshot.Tree
 	if s.approval != 0 || isAlreadyAudited {
@@ -212,7 +252,7 @@ func (s *submission) auditWork(ctx context.Context) error {
 	}
 
 	var err error
-	s.audit, err = s.runAudit(ctx, s.Audit, s.work, s.base)
+	s.audit, err = s.runAudit(ctx, s.Audit, s.work, s.base, s.review.Tests)
 	switch {
 	case errors.Is(err, ErrNoVerdict):
 		return s.holdForUser(ctx, err.Error())

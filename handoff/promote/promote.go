@@ -85,6 +85,7 @@ func (s *submission) addSeal(txn *control.Txn, pending *contract.Promotion) erro
 	cp.Step = s.Step.ID
 	cp.Platform = executor.Harness()
 
+	s.sealedAt = cp.ID
 	op := s.sealOp(s.review, s.audit)
 	op.SealEvidence = s.merged.SealEvidence(cp.ID)
 	op.Approval = s.approval
@@ -99,11 +100,7 @@ func (s *submission) addSeal(txn *control.Txn, pending *contract.Promotion) erro
 
 // sealOp returns the op that seals the round's step, without its evidence.
 func (r *Round) sealOp(review *verify.Review, audit *contract.Audit) *contract.SealRound {
-	op := &contract.SealRound{Ticket: r.Ticket.ID, Claim: r.Ticket.Round.Claim, Audit: audit}
-	op.Step = r.Step.ID
-	op.Unchanged = review.Unchanged
-	op.Tests = review.TestsToProtect
-	return op
+	return &contract.SealRound{Sealed: review.SealOp(), Ticket: r.Ticket.ID, Claim: r.Ticket.Round.Claim, Audit: audit}
 }
 
 // fileWriter is [workspace.Worktree.Promote] or [workspace.Worktree.ResumePromotion].

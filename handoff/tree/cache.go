@@ -49,6 +49,10 @@ type Cache struct {
 	// either would spoil the other. Take it before control's write lock.
 	worktreeLock chan struct{}
 
+	borrowMu sync.Mutex         // guards the next two; no other lock is taken while it is held
+	wanted   int                // how many callers wait in LockWorktree
+	recall   context.CancelFunc // ends the turn of a borrower that holds the lock
+
 	generationMu sync.Mutex // no other lock is taken while it is held
 	latest       Generation
 	changedAt    Generation // reads that began before this are out of date
@@ -64,9 +68,51 @@ type Cache struct {
 // LockWorktree waits until no check or restore is running in the worktree. It
 // calls onWait first if it has to wait.
 func (c *Cache) LockWorktree(ctx context.Context, onWait func()) (unlock func(), err error) {
-	if len(c.worktreeLock) > 0 {
+	isBorrowed := c.addWaiters(1)
+	defer c.addWaiters(-1)
+	if len(c.worktreeLock) > 0 && !isBorrowed {
 		onWait()
 	}
+	return c.takeWorktreeLock(ctx)
+}
+
+// addWaiters changes the number of callers who want the lock. It recalls the
+// lock for them if it is borrowed, and reports whether it was.
+func (c *Cache) addWaiters(n int) bool {
+	c.borrowMu.Lock()
+	defer c.borrowMu.Unlock()
+	c.wanted += n
+	if c.recall == nil || c.wanted == 0 {
+		return false
+	}
+	c.recall()
+	return true
+}
+
+// BorrowWorktree takes the worktree lock until release is called. The borrower's
+// turn ends as soon as anyone waits in [Cache.LockWorktree].
+func (c *Cache) BorrowWorktree(ctx context.Context) (turn context.Context, release func(), err error) {
+	unlock, err := c.takeWorktreeLock(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	turn, cancel := context.WithCancel(ctx)
+	c.setRecall(cancel)
+	c.addWaiters(0)
+	return turn, func() {
+		cancel()
+		c.setRecall(nil)
+		unlock()
+	}, nil
+}
+
+func (c *Cache) setRecall(recall context.CancelFunc) {
+	c.borrowMu.Lock()
+	defer c.borrowMu.Unlock()
+	c.recall = recall
+}
+
+func (c *Cache) takeWorktreeLock(ctx context.Context) (unlock func(), err error) {
 	select {
 	case c.worktreeLock <- struct{}{}:
 		return func() { <-c.worktreeLock }, nil

@@ -10,10 +10,11 @@ import (
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
-func (v *Verification) warnOfChangedTests(changes []workspace.Change) {
+// warnOfChangedTests names the edits to existing tests, where no runner has said what became of them.
+func (v *Verification) warnOfChangedTests(work *split) {
 	var changed, deleted []contract.FileVersion
-	for _, file := range changedExistingFiles(changes) {
-		if !shell.IsTest(string(file.Path)) {
+	for _, file := range changedExistingFiles(work.changes) {
+		if !shell.IsTest(string(file.Path)) || v.isMeantToChange(string(file.Path)) {
 			continue
 		}
 		if file.Blob == "" {

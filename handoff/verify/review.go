@@ -20,9 +20,25 @@ type Review struct {
 	Unchanged bool
 	// TestsToProtect are the tests that a step with an expected failure wrote.
 	TestsToProtect []contract.Path
+
+	// These are set by [Verification.ReviewPass].
+	Proof         contract.Proof
+	TestsAccepted bool // the work changed what tests expect, and that was allowed
 }
 
-func (r *Review) needsPerson() bool { return len(r.OutOfScope) > 0 || len(r.Gate) > 0 || r.Confirm }
+// SealOp returns the op that seals a step after this review, without its evidence.
+func (r *Review) SealOp() contract.Sealed {
+	return contract.Sealed{Step: r.Step, Unchanged: r.Unchanged, Tests: r.TestsToProtect, Proof: r.Proof, TestsAccepted: r.TestsAccepted}
+}
+
+func (r *Review) needsPerson() bool {
+	return len(r.OutOfScope) > 0 || len(r.Gate) > 0 || r.Confirm || r.Tests != nil || r.NoWork
+}
+
+// isCheckOutput reports whether a change is to an untracked file that the checks write.
+func (v *Verification) isCheckOutput(change workspace.Change) bool {
+	return change.From == "" && v.checks.isOutput(contract.Path(change.Path)) && slices.Contains(v.Snapshot.Untracked, change.Path)
+}
 
 // Review judges the changes in the tree itself, whatever the hooks allowed on the way.
 func (v *Verification) Review(ctx context.Context) (*Review, error) {
@@ -34,10 +50,8 @@ func (v *Verification) Review(ctx context.Context) (*Review, error) {
 	if err != nil {
 		return nil, err
 	}
-	changes := slices.DeleteFunc(slices.Clone(work.Changes), func(change workspace.Change) bool {
-		return change.From == "" && v.checks.isOutput(contract.Path(change.Path)) && slices.Contains(v.Snapshot.Untracked, change.Path)
-	})
-	gateEdits, err := gateReader{v.Target}.gateEdits(ctx, work.Base.Tree, changes)
+	changes := slices.DeleteFunc(slices.Clone(work.Changes), v.isCheckOutput)
+	v.gateEdits, err = gateReader{v.Target}.gateEdits(ctx, work.Base.Tree, changes)
 	if err != nil {
 		return nil, err
 	}
@@ -51,12 +65,11 @@ func (v *Verification) Review(ctx context.Context) (*Review, error) {
 		review.Work = tree.Contents(changes)
 	}
 	review.OutOfScope = review.undecided(&v.Contract, contract.ItemOutOfScope, v.outOfScope(changes))
-	review.Gate = review.undecided(&v.Contract, contract.ItemGate, gateEdits)
+	review.Gate = review.undecided(&v.Contract, contract.ItemGate, v.gateEdits)
 	if v.Step != nil && v.Step.ExpectFail != "" {
 		review.TestsToProtect = testsAmong(changes)
 	}
 
-	v.warnOfChangedTests(changes)
 	v.warnOfHiddenFailures()
 	if err := v.warnOfUnusedGlobs(ctx, changes); err != nil {
 		return nil, err

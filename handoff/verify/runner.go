@@ -36,8 +36,9 @@ func (r *runner) mustRunAgain() bool { return r.rerun || len(r.Snapshot.Incomple
 // result is evidence together with its redacted output, and all that its test runners reported.
 type result struct {
 	contract.Evidence
-	output string
-	report testreport.Report
+	required requiredCheck
+	output   string
+	report   testreport.Report
 }
 
 // resultOf returns a check's result on the verification's tree. It comes from
@@ -68,6 +69,7 @@ func (r *runner) resultOf(ctx context.Context, required requiredCheck) (*result,
 	if res.Flaky {
 		r.Remark("%s is flaky: it passed on try %d", view.CodeSpan(res.Command), res.Tries)
 	}
+	res.required = required
 	r.results = append(r.results, res)
 	return res, nil
 }

@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -61,6 +62,8 @@ type runs struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	group  sync.WaitGroup
+	// background counts the work that no one waits for.
+	background atomic.Int32
 
 	mu       sync.Mutex // guards the rest; no other lock is taken while it is held
 	active   map[*run]bool
@@ -137,6 +140,17 @@ func (rs *runs) startLocked(source control.Source, work runFunc) *run {
 		r.verdict, r.err = work(ctx, r)
 	})
 	return r
+}
+
+// startInBackground does work that no one waits for, until it ends or the runs are closed.
+func (rs *runs) startInBackground(source control.Source, work func(context.Context)) {
+	rs.background.Add(1)
+	rs.group.Go(func() {
+		defer rs.events.Publish(control.CheckProgress{Source: source})
+		defer rs.background.Add(-1)
+		defer new(run).recoverPanic()
+		work(rs.ctx)
+	})
 }
 
 func (rs *runs) finish(r *run) {

@@ -62,6 +62,9 @@ func (v *Verification) conclude(ctx context.Context, judge Judge) (view.Verdict,
 	}
 
 	review, err := v.Review(ctx)
+	if err == nil && review.Rejected == nil {
+		err = v.ReviewPass(ctx, review)
+	}
 	switch {
 	case err != nil:
 		return view.Verdict{}, err
@@ -165,8 +168,8 @@ func sealStep(ctx context.Context, v *Verification, review *Review) (view.Verdic
 	if review.Unchanged {
 		v.Remark("no file has changed since %s, so this seal adds no work", v.Contract.Accepted)
 	}
-	op := &contract.Sealed{Step: v.Step.ID, Unchanged: review.Unchanged, Tests: review.TestsToProtect}
-	return v.Seal(ctx, op, &op.SealEvidence)
+	op := review.SealOp()
+	return v.Seal(ctx, &op, &op.SealEvidence)
 }
 
 // Seal applies an op that seals the step. evidence points into op, and is filled in here.

@@ -17,8 +17,15 @@ import (
 type Verification struct {
 	*Target
 	checks   *runner
-	hasJudge bool              // a judge stands in for a person's confirmation
-	renewed  []contract.StepID // the sealed steps whose checks were run again
+	hasJudge bool // a judge stands in for a person's confirmation
+	// isAgentsClaim is set if only an agent says that the step is done.
+	isAgentsClaim bool
+	trials        *trials
+	gateEdits     []contract.FileVersion
+	splits        map[string]*split // by the tree that they begin from
+	copyFails     map[string]bool   // the commands that a copy cannot run
+	pendingProof  *pendingProof
+	renewed       []contract.StepID // the sealed steps whose checks were run again
 }
 
 // InCopy returns a verification of a tree that is not on disk, such as a round's work.
@@ -28,6 +35,7 @@ func InCopy(ctl *control.Controller, call *control.Call, c contract.Contract, st
 		return nil, err
 	}
 	v.checks.checker = checker
+	v.isAgentsClaim = true
 	return v, nil
 }
 
@@ -41,7 +49,14 @@ func newVerification(ctl *control.Controller, call *control.Call, c contract.Con
 			return nil, err
 		}
 	}
-	return &Verification{Target: target, checks: &runner{Target: target, run: &run{}, latest: snap}}, nil
+	checks := &runner{Target: target, run: &run{}, latest: snap}
+	return &Verification{
+		Target:    target,
+		checks:    checks,
+		trials:    &trials{runner: checks, counts: map[string]int{}, worksInCopy: map[string]bool{}},
+		splits:    map[string]*split{},
+		copyFails: map[string]bool{},
+	}, nil
 }
 
 // requiredCheck is a command that must pass, and whose check it is.
@@ -61,9 +76,7 @@ const ownerTask = "the task's check"
 func (v *Verification) requiredChecks(ctx context.Context) []requiredCheck {
 	var checks []requiredCheck
 	if v.Step != nil {
-		for _, command := range v.Step.Checks {
-			checks = append(checks, requiredCheck{command: command, spec: v.Step.StepSpec})
-		}
+		checks = v.ownChecks()
 	}
 	for _, command := range v.Contract.Checks {
 		checks = append(checks, requiredCheck{command: command, owner: ownerTask})

@@ -126,6 +126,9 @@ func (vr *Verifier) Running(w *workspace.Worktree) *view.RunningCheck {
 // Busy reports whether any verification or audit is under way.
 func (vr *Verifier) Busy() bool { return vr.runs.isBusy() }
 
+// Proving reports whether a run is under way, or is to come, that can only improve the proof of a seal.
+func (vr *Verifier) Proving() bool { return vr.runs.background.Load() > 0 }
+
 // Close ends the checks that are running, and waits until that is recorded.
 func (vr *Verifier) Close() { vr.runs.close() }
 
@@ -226,5 +229,10 @@ func (vr *Verifier) runLocked(ctx context.Context, call *control.Call, r *run, r
 	for _, reason := range snap.Incomplete {
 		v.Remark("the evidence does not cover everything: %s", reason)
 	}
-	return verify(v, ctx)
+	v.isAgentsClaim = !call.Actor.IsPerson()
+	verdict, err := verify(v, ctx)
+	if err == nil && verdict.Outcome == view.Sealed {
+		vr.proveLater(v, verdict.Checkpoint)
+	}
+	return verdict, err
 }

@@ -57,7 +57,9 @@ func (f *fixture) startSlowCheck() {
 	f.Sh("cat .git/begun")
 }
 
-func (f *fixture) awaitIdle() {
+func (f *fixture) awaitIdle() { f.awaitNone(f.Busy) }
+
+func (f *fixture) awaitNone(isAtWork func() bool) {
 	ended := make(chan struct{}, 1)
 	cancel := f.Events.Subscribe(func(control.Event) {
 		select {
@@ -66,7 +68,7 @@ func (f *fixture) awaitIdle() {
 		}
 	})
 	defer cancel()
-	for f.Busy() {
+	for isAtWork() {
 		<-ended
 	}
 }

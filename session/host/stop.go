@@ -71,7 +71,7 @@ func (h *Host) stopWhenIdle() {
 		case <-ticker.C:
 		}
 
-		if h.isBusy() {
+		if h.isBusy() || (h.verifier.Proving() && !h.isAbandoned()) {
 			h.clients.markUsed()
 			continue
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/promote"
+	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/config"
@@ -81,6 +82,13 @@ func formatAuditInput(input promote.AuditInput) string {
 	}
 	if len(input.Checks) == 0 {
 		b.WriteString("\nNo check was run, so the step rests on your verdict alone.\n")
+	}
+	if tests := input.Tests; tests != nil {
+		b.WriteString("\n## Changed tests\nThe checks pass, but the work " + redact.Line(tests.Summary()) + ".\n")
+		for _, test := range tests.Tests {
+			b.WriteString("- " + redact.Line(test.String()) + "\n")
+		}
+		b.WriteString("Pass the work only if the step calls for exactly these changes.\n")
 	}
 	b.WriteString(formatPatch(input.Patch))
 	return b.String()

@@ -1,0 +1,174 @@
+package testedit
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+var (
+	token      = pattern(`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + "`[^`]*`" + `|\w+|[=!<>]=+|&&|\|\||//|\S`)
+	word       = pattern(`\w+`)
+	importLine = pattern(`^\s*(import\b|from \S+ import\b|(pub )?use \w|package \w|extern crate|#include|(\w+ )?"[\w./-]+"\s*$)|\brequire\(`)
+	// directive matches a comment that a tool obeys, or that holds an example.
+	directive = pattern(`^\s*(//go:|// ?\+build|// (Unordered o|O)utput:|//[/!]|#!)`)
+
+	// switchesOff matches a line of a test or of settings that can keep tests from running or from failing.
+	switchesOff = pattern(`(?i)skip|xfail|expectedFailure|ignore|deselect|exclude|\.(only|todo|failing|fails)\b|\b(only|todo):|\bx(it|test|describe)\(|` +
+		`exit\b|TestMain|go:build|\+build|func init\(|__test__|should_panic|cfg\(any|if false|^\s*return;?\s*$|^\s*/\*\s*$|` +
+		`addopts|testpaths|python_(files|functions|classes)|def pytest_|autouse|test(Match|Regex|NamePattern)|moduleNameMapper|\b(harness|runner|test|doctest|autotests) *=`)
+	// endsTests matches a line of code that could end the runner, or keep it from tests.
+	endsTests = pattern(`(?i)exit|skip|xfail|pytest|unittest|\babort\b|\bkill\b|syscall|\bexec[lv]\w*\(|\beval\(|__import__|getattr\((os|sys)\b|` +
+		`process\[|func init\(|"test\.|os\.Args|go:build|\+build|#!?\[cfg|__test__|node:test`)
+	dropsTests = pattern("(?m)\\bmod \\w+;|^\\s*>>> |```|#\\[.*test")
+)
+
+// lineTokens splits a line into words, strings and signs, without its comment.
+func lineTokens(file, line string) []string {
+	tokens := token().FindAllString(line, -1)
+	if !isSource(file) || directive().MatchString(line) {
+		return tokens
+	}
+	comment := "//"
+	if slices.Contains([]string{".py", ".rb", ".sh", ".bash", ".bats", ".pl", ".ex", ".exs"}, path.Ext(file)) {
+		comment = "#"
+	}
+	if i := slices.Index(tokens, comment); i >= 0 {
+		return tokens[:i]
+	}
+	return tokens
+}
+
+func tokensOf(file, text string) []string {
+	var tokens []string
+	for line := range strings.Lines(text) {
+		if !hasPrefix(line, "///", "//!") {
+			tokens = append(tokens, lineTokens(file, line)...)
+		}
+	}
+	return tokens
+}
+
+// line is a line that says something, in a form that layout and comments do not change.
+type line struct {
+	file, text string
+	tokens     []string
+}
+
+func (l line) key() string { return strings.Join(l.tokens, " ") }
+
+func linesOf(file, text string) []line {
+	var lines []line
+	isOutput := false // The comments that end a Go example are what it expects.
+	for text := range strings.Lines(text) {
+		isOutput = hasPrefix(text, "// Output:", "// Unordered output:") || (isOutput && hasPrefix(text, "//"))
+		tokens := lineTokens(file, text)
+		if isOutput {
+			tokens = strings.Fields(text)
+		}
+		if len(tokens) > 0 {
+			lines = append(lines, line{file: file, text: text, tokens: tokens})
+		}
+	}
+	return lines
+}
+
+// minus returns the lines that others lack. Each of the others accounts for one line.
+func minus(lines, others []line) []line {
+	counts := map[string]int{}
+	for _, other := range others {
+		counts[other.key()]++
+	}
+	return slices.DeleteFunc(slices.Clone(lines), func(l line) bool {
+		counts[l.key()]--
+		return counts[l.key()] >= 0
+	})
+}
+
+func (e edit) addedLines() []line   { return minus(linesOf(e.Path, e.New), linesOf(e.Path, e.Old)) }
+func (e edit) removedLines() []line { return minus(linesOf(e.Path, e.Old), linesOf(e.Path, e.New)) }
+
+func anyLine(lines []line, matches func(string) bool) bool {
+	return slices.ContainsFunc(lines, func(l line) bool { return matches(l.text) })
+}
+
+var takesOver = pattern(`TestMain|func init\(|(?i)exit\(`)
+
+// maySwitchOff reports whether an edit adds something that could keep accepted tests from judging the code.
+func (e edit) maySwitchOff() bool {
+	if e.role == dataRole {
+		return false
+	}
+	if e.Added && e.role == testRole {
+		return takesOver().MatchString(e.New) || patchesRunner().MatchString(e.New)
+	}
+	return anyLine(e.addedLines(), switchesOff().MatchString)
+}
+
+// changedLines returns the lines that left and joined the tests' source. A
+// line that only moved, or that only follows a rename in the code, is neither.
+func (w *Work) changedLines() (removed, added []line) {
+	var before, after []line
+	for _, test := range w.tests {
+		if test.role == testRole {
+			before = append(before, linesOf(test.Path, w.oldText(test))...)
+			after = append(after, linesOf(test.Path, test.New)...)
+		}
+	}
+	isNeutral := func(l line) bool { return importLine().MatchString(l.text) || !word().MatchString(l.text) }
+	return slices.DeleteFunc(minus(before, after), isNeutral), slices.DeleteFunc(minus(after, before), isNeutral)
+}
+
+// RewrittenPaths lists the tests that may expect less or something else than
+// they did, to judge by their text alone. It stands in for a run that cannot be made.
+func (w *Work) RewrittenPaths() []string {
+	removed, _ := w.changedLines()
+	return w.rewritten(removed)
+}
+
+// RewrittenBodyPaths is like [Work.RewrittenPaths], but lets tests be renamed.
+func (w *Work) RewrittenBodyPaths() []string {
+	removed, _ := w.changedLines()
+	return w.rewritten(slices.DeleteFunc(removed, func(l line) bool { return definedName(l.text) != "" && len(l.tokens) < maxHeadingTokens }))
+}
+
+// maxHeadingTokens tells the first line of a test from a whole test on one line.
+const maxHeadingTokens = 14
+
+func (w *Work) rewritten(removed []line) []string {
+	return pathsOf(w.tests, func(test edit) bool {
+		switch {
+		case test.maySwitchOff():
+			return true
+		case test.Added:
+			return test.role == settingsRole && !strings.HasSuffix(test.Path, "conftest.py") && isSource(test.Path)
+		case test.role == dataRole:
+			return !w.isMoved(test)
+		case test.role == settingsRole:
+			return len(test.removedLines()) > 0
+		}
+		isReformatted := slices.Equal(tokensOf(test.Path, test.Old), tokensOf(test.Path, test.New)) && !strings.Contains(test.Old, "utput:") && test.whole == nil
+		return !isReformatted && slices.ContainsFunc(removed, func(l line) bool { return l.file == test.Path })
+	})
+}
+
+func (w *Work) isMoved(test edit) bool {
+	return test.Deleted && slices.ContainsFunc(w.tests, func(other edit) bool { return other.Added && other.New == test.Old })
+}
+
+// SuspectPaths lists the code whose change could keep tests from running. A
+// run of the accepted code then has to show whether it did.
+func (w *Work) SuspectPaths() []string {
+	return pathsOf(w.code, func(code edit) bool {
+		switch path.Base(code.Path) {
+		case "go.mod":
+			return code.Added || code.Deleted || anyLine(code.addedLines(), func(text string) bool { return !hasPrefix(text, "require") && !strings.Contains(text, " v") })
+		case "Cargo.toml":
+			return true
+		}
+		if !isSource(code.Path) || slices.Contains([]string{".sh", ".bash"}, path.Ext(code.Path)) {
+			return false
+		}
+		return anyLine(code.addedLines(), endsTests().MatchString) || anyLine(code.removedLines(), dropsTests().MatchString)
+	})
+}
