@@ -75,7 +75,8 @@ func (f *fixture) awaitNone(isAtWork func() bool) {
 
 func TestASealIsAnnouncedOnce(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, controltest.WithSteps(t, "true"))
+	f := newFixture(t, controltest.WithSteps(t, "sh check.sh a"))
+	f.Sh("mkdir src; touch src/a")
 	f.claim(1, view.Sealed)
 	f.claim(1, view.Sealed)
 	seals := slices.DeleteFunc(f.TakeEvents(), func(event control.Event) bool {
@@ -136,7 +137,8 @@ func TestAConfirmationDuringARerunSealsTheStep(t *testing.T) {
 
 func TestWithNoStepNamedTheStartedStepIsVerified(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, controltest.WithSteps(t, "false", "true"))
+	f := newFixture(t, controltest.WithSteps(t, "false", "sh check.sh a"))
+	f.Sh("mkdir src; touch src/a")
 	f.claim(1, view.Failed)
 	f.Change(&contract.Start{Step: 2})
 	f.Sh("grep 'Finish s2.*s1 (step) is still to be fixed' handoff.md")
@@ -199,7 +201,8 @@ func TestASealThatBreaksOffCanBeRepeated(t *testing.T) {
 		"the disk is full":  func() error { return errors.New("the disk is full") },
 	} {
 		t.Run(want, func(t *testing.T) {
-			f := newFixture(t, controltest.WithSteps(t, "true"))
+			f := newFixture(t, controltest.WithSteps(t, "sh check.sh a"))
+			f.Sh("mkdir src; touch src/a")
 			f.Store.BeforeCommit = func(w control.Write) error {
 				if w.Checkpoint == nil {
 					return nil
