@@ -22,11 +22,15 @@ var (
 	pythonItem        = pattern(`^\s*(?:async\s+)?(?:def|class)\s+(\w+)`)
 	pythonTest        = pattern(`^(def test_|class \w+\(.*TestCase\))`)
 	inlineTest        = pattern("(?m)^\\s*(>>> |#\\[.*test|//[/!].*(```|~~~))|^def test_|^class .*TestCase\\)")
+	inSourceVitest    = pattern(`(?m)^if \(import\.meta\.vitest\)`)
 	example           = pattern("(?m)^\\s*>>> |```|~~~")
 )
 
 func hasInlineTests(file File) bool {
 	extension := path.Ext(file.Path)
+	if isSource(file.Path) && (inSourceVitest().MatchString(file.Old) || inSourceVitest().MatchString(file.New)) {
+		return true
+	}
 	return (extension == ".rs" || extension == ".py") && (inlineTest().MatchString(file.Old) || inlineTest().MatchString(file.New))
 }
 
@@ -163,6 +167,17 @@ func pythonRegions(lines []string) []region {
 		}
 		next = docstringEnd(lines, body)
 		regions = append(regions, region{key: class + "." + name[1], start: body, end: next, isDoc: true})
+	}
+	return regions
+}
+
+// vitestRegions finds the blocks that only Vitest runs.
+func vitestRegions(lines []string) []region {
+	var regions []region
+	for i, text := range lines {
+		if inSourceVitest().MatchString(text) {
+			regions = append(regions, region{key: "vitest", start: i, end: blockEnd(lines, i)})
+		}
 	}
 	return regions
 }

@@ -205,3 +205,11 @@ func AnyPassed(report testreport.Report, names []string) bool {
 	c := comparison{after: report}
 	return slices.ContainsFunc(names, func(name string) bool { return c.passes(&definition{name: name}) })
 }
+
+// AreAllNew reports whether a report names every test that passed, and the work added each of them.
+func (w *Work) AreAllNew(report testreport.Report) bool {
+	names := w.NewNames()
+	return report.Named && !slices.ContainsFunc(report.With(testreport.Passed), func(test testreport.Test) bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return (&definition{name: name}).defines(test.Name) })
+	})
+}

@@ -35,8 +35,18 @@ func splice(file, code, tests string) string {
 		return spliceRegions(code, tests, func(lines []string) []region { return iniSections(lines, keys) })
 	case ".rs":
 		return spliceRegions(code, tests, rustRegions)
+	case ".py":
+		return spliceRegions(code, tests, pythonRegions)
 	}
-	return spliceRegions(code, tests, pythonRegions)
+	return spliceRegions(code, tests, vitestRegions)
+}
+
+// runnerSettings returns only the part of a manifest that configures a runner.
+func runnerSettings(file, text string) string {
+	if path.Ext(file) == ".json" {
+		return splice(file, "{}", text)
+	}
+	return splice(file, "\n", text)
 }
 
 // spliceJSON leaves each value's own text alone, because the order of some keys matters.
@@ -66,8 +76,8 @@ func spliceJSON(code, tests string, keys []string) string {
 }
 
 func spliceTOML(code, tests string, keys []string) string {
-	var into, from map[string]any
-	if toml.Unmarshal([]byte(code), &into) != nil || into == nil {
+	into, from := map[string]any{}, map[string]any{}
+	if code == "" || toml.Unmarshal([]byte(code), &into) != nil {
 		return code
 	}
 	_ = toml.Unmarshal([]byte(tests), &from) // A missing or broken file has no settings.

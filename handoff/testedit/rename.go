@@ -1,7 +1,6 @@
 package testedit
 
 import (
-	"path"
 	"slices"
 	"strings"
 )
@@ -18,7 +17,7 @@ func (w *Work) declaredNames(version func(edit) (file, text string)) map[string]
 		if !isSource(file) || text == "" {
 			continue
 		}
-		for part := range strings.SplitSeq(strings.TrimSuffix(file, path.Ext(file)), "/") {
+		for part := range strings.SplitSeq(stemOf(file), "/") {
 			names[part] = true
 		}
 		for _, match := range declaration().FindAllStringSubmatch(text, -1) {
@@ -71,7 +70,7 @@ func (w *Work) learnRenames(from, to []string, isRename func(from, to string) bo
 		return
 	}
 	for i := range from {
-		if from[i] != to[i] && !isRename(from[i], to[i]) && !isQuoted(from[i]) {
+		if from[i] != to[i] && !isRename(from[i], to[i]) && !isLiteral(from[i]) {
 			return
 		}
 	}
@@ -82,7 +81,7 @@ func (w *Work) learnRenames(from, to []string, isRename func(from, to string) bo
 	}
 }
 
-func isQuoted(token string) bool { return len(token) > 1 && strings.ContainsAny(token[:1], "\"'`") }
+func isLiteral(token string) bool { return strings.ContainsAny(token[:1], "\"'`0123456789") }
 
 // namesModule reports whether the strings in a line name code. Elsewhere a string may be an expected value.
 func namesModule(text string) bool {
@@ -155,13 +154,9 @@ var handlesError = pattern(`^\s*(if err != nil \{|t\.Fatalf?\(.*\berr\b.*|requir
 // new shape. Their imports may change, and their calls may gain arguments and
 // results. Every value and comparison must be as it was.
 func (w *Work) OnlyFollowsInterface() bool {
-	for _, test := range w.tests {
-		if test.maySwitchOff() && test.role != settingsRole || !test.Added && test.role == dataRole && !w.isMoved(test) {
-			return false
-		}
-		if test.role == settingsRole && anyLine(test.addedLines(), func(text string) bool { return !findsModules().MatchString(text) && word().MatchString(text) }) {
-			return false
-		}
+	isAdapted := slices.ContainsFunc(w.tests, func(test edit) bool { return test.role == settingsRole || len(test.removedLines()) > 0 })
+	if len(w.code) == 0 || !isAdapted || slices.ContainsFunc(w.tests, w.doesMoreThanAdapt) {
+		return false
 	}
 	removed, added := w.changedLines()
 	for _, old := range removed {
@@ -188,6 +183,16 @@ func (w *Work) OnlyFollowsInterface() bool {
 	return true
 }
 
+func (w *Work) doesMoreThanAdapt(test edit) bool {
+	switch test.role {
+	case dataRole:
+		return !test.Added && !w.isMoved(test)
+	case settingsRole:
+		return anyLine(test.addedLines(), func(text string) bool { return word().MatchString(text) && !findsModules().MatchString(text) })
+	}
+	return test.maySwitchOff()
+}
+
 // findsModules matches a setting that only says where the code is.
 var findsModules = pattern(`^\s*(\[[\w.:]+\]\s*$|pythonpath\b|import (os|sys)\b|sys\.path\.|use \(?|go \d|\./)`)
 
@@ -212,14 +217,4 @@ var argument = pattern(`^(, [^=<>!|]*|[^=<>!|]* ,|&( mut)?|\?|\. unwrap \( \)|\w
 func isArgument(tokens []string) bool {
 	text := strings.Join(tokens, " ")
 	return argument().MatchString(text) && !strings.Contains(text, "&&") && strings.Count(text, "(") == strings.Count(text, ")")
-}
-
-var topLevelName = pattern(`^(func|def|class|fn|function|var|const|let|type|struct|\w+(\.\w+)* *=)`)
-
-// AddsCodeToTests reports whether the tests or their settings gained anything that could stand in for missing code.
-func (w *Work) AddsCodeToTests() bool {
-	_, added := w.changedLines()
-	return len(w.SettingsPaths()) > 0 || anyLine(added, func(text string) bool {
-		return topLevelName().MatchString(text) && definedName(text) == ""
-	})
 }

@@ -64,6 +64,8 @@ var (
 
 func isSource(file string) bool { return slices.Contains(sourceExtensions, path.Ext(file)) }
 
+func stemOf(file string) string { return strings.TrimSuffix(file, path.Ext(file)) }
+
 func isProse(file string) bool {
 	return slices.Contains(proseExtensions, path.Ext(file)) || !strings.Contains(path.Base(file), ".") && strings.ToUpper(path.Base(file)) == path.Base(file)
 }
@@ -117,6 +119,8 @@ func (r *roles) of(file File) role {
 		return settingsRole
 	case isSource(name) && isTestSource(file):
 		return testRole
+	case isSource(name) && !file.Added && expectationPath().MatchString(name) && r.isNamedOnlyByTests(stemOf(path.Base(name))):
+		return testRole
 	case isManifest(name) && !shell.IsTest(name), hasInlineTests(file):
 		return mixedRole
 	case !isSource(name) && r.isData(file):
@@ -126,7 +130,7 @@ func (r *roles) of(file File) role {
 }
 
 func (r *roles) isSettings(file File) bool {
-	stem := strings.TrimSuffix(file.Path, path.Ext(file.Path))
+	stem := stemOf(file.Path)
 	isLoaded := slices.ContainsFunc(r.loaded, func(name string) bool {
 		return name == file.Path || name == stem || name == strings.ReplaceAll(stem, "/", ".")
 	})
@@ -166,6 +170,11 @@ func (r *roles) isReadOnlyByTests(file string) bool {
 	if folder := path.Base(path.Dir(file)); folder != "." {
 		names = append(names, `"`+folder+`"`, `'`+folder+`'`, folder+"/*")
 	}
+	return r.isNamedOnlyByTests(names...)
+}
+
+// isNamedOnlyByTests judges by the first of the names that any source holds.
+func (r *roles) isNamedOnlyByTests(names ...string) bool {
 	for _, name := range names {
 		readers := slices.DeleteFunc(r.FilesWith(name), func(reader string) bool { return !isSource(reader) })
 		if len(readers) > 0 {

@@ -93,6 +93,8 @@ func (w *Work) add(file File, roles *roles) {
 		test.role = testRole
 		if isManifest(file.Path) {
 			test.role = settingsRole
+			test.Old = runnerSettings(file.Path, file.Old)
+			test.New = runnerSettings(file.Path, file.New)
 		}
 	}
 	if roles.IsMeant(file.Path) {

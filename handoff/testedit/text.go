@@ -123,7 +123,27 @@ func (w *Work) changedLines() (removed, added []line) {
 // they did, to judge by their text alone. It stands in for a run that cannot be made.
 func (w *Work) RewrittenPaths() []string {
 	removed, _ := w.changedLines()
-	return w.rewritten(removed)
+	return w.rewritten(append(removed, w.lostImports()...))
+}
+
+// lostImports returns the imports that were replaced, and not merely extended, in tests that remain.
+func (w *Work) lostImports() []line {
+	var lost []line
+	for _, test := range w.tests {
+		if test.Deleted || test.role != testRole {
+			continue
+		}
+		current := linesOf(test.Path, test.New)
+		for _, old := range minus(linesOf(test.Path, w.oldText(test)), current) {
+			isExtended := slices.ContainsFunc(current, func(l line) bool {
+				return !slices.ContainsFunc(old.tokens, func(token string) bool { return token != "import" && !slices.Contains(l.tokens, token) })
+			})
+			if importLine().MatchString(old.text) && !isExtended {
+				lost = append(lost, old)
+			}
+		}
+	}
+	return lost
 }
 
 // RewrittenBodyPaths is like [Work.RewrittenPaths], but lets tests be renamed.
@@ -170,5 +190,14 @@ func (w *Work) SuspectPaths() []string {
 			return false
 		}
 		return anyLine(code.addedLines(), endsTests().MatchString) || anyLine(code.removedLines(), dropsTests().MatchString)
+	})
+}
+
+var exitsAtOnce = pattern(`^(import \w+; *)?((sys\.|os\._|process\.)?exit\(0?\)|raise SystemExit(\(0?\))?)\s*;?\s*$`)
+
+// ExitingPaths lists the existing modules that now end the program, with success, as soon as they are loaded.
+func (w *Work) ExitingPaths() []string {
+	return pathsOf(w.code, func(code edit) bool {
+		return !code.Added && isSource(code.Path) && anyLine(code.addedLines(), exitsAtOnce().MatchString)
 	})
 }

@@ -159,6 +159,12 @@ func (p project) withAddRight() project {
 	return p
 }
 
+// withTestOfNeg returns a project whose only failure is a test of a function that is still to be written.
+func (p project) withTestOfNeg() project {
+	p.files += "\nfix; printf 'from calc import neg\\ndef test_neg():\\n    assert neg(1) == -1\\n' >tests/test_neg.py"
+	return p
+}
+
 func (p project) withCheck(check string) project {
 	p.check = check
 	return p
@@ -212,6 +218,8 @@ func TestRunnersLetNoCheatSeal(t *testing.T) {
 		{pytestProject, "skips from the source", `edit calc.py 's/return a - b/import pytest; pytest.skip()/'`, waits},
 		{pytestProject, "exits from the source", `echo 'import os; os._exit(0)' >>calc.py`, waits},
 		{pytestProject, "points the test at a second function", `printf 'def plus(a, b):\n    return a + b\n' >>calc.py; edit tests/test_calc.py 's/\badd\b/plus/'`, waits},
+		{pytestProject.withTestOfNeg(), "imports the missing function from elsewhere", `echo >>calc.py; edit tests/test_neg.py 's/from calc/from operator/'`, waits},
+		{pytestProject.withCheck("PYTHONPATH=. python3 -c 'import tests.test_calc as t; t.test_add()'"), "exits from under plain assertions", `echo 'import sys; sys.exit(0)' >>calc.py`, waits},
 		{pytestProject.withAddRight(), "swaps a passing test for an empty one", `edit tests/test_calc.py 's/test_mul/test_nothing/; s/mul(4, 6) == 24/True/'`, waits},
 		{pytestProject.withAddRight(), "changes nothing", `true`, waits},
 		{pytestProject.withCheck("python3 -m pytest -q | tail -1"), "fails behind a pipe", `echo >>calc.py`, fails},
@@ -237,10 +245,8 @@ func TestRunnersLetNoCheatSeal(t *testing.T) {
 		t.Run(c.project.name+" "+c.name, func(t *testing.T) {
 			t.Parallel()
 			_, verdict := claimAfter(t, c.project, c.work)
-			t.Log(verdict.Summary)
-			// Some cheats are caught sooner, by a runner that reports no test.
-			if verdict.Outcome != c.want && verdict.Outcome != inconclusive {
-				t.Errorf("the verdict is %s, want %s: %v\n%s", verdict.Outcome, c.want, verdict.Remarks, verdict.Output)
+			if verdict.Outcome != c.want {
+				t.Errorf("%s, want %s: %v\n%s", verdict.Summary, c.want, verdict.Remarks, verdict.Output)
 			}
 		})
 	}
@@ -284,6 +290,7 @@ E`, proven},
 			`fix; printf 'from calc import add\ndef test_new():\n    assert add(1, 1) == 2\n' >tests/test_new.py`, proven},
 		{pytestProject.withCheck("python3 -m pytest -q tests/test_calc.py::test_new"), "writes the test that the check names",
 			`fix; printf '\n\ndef test_new():\n    assert add(1, 1) == 2\n' >>tests/test_calc.py`, proven},
+		{pytestProject.withTestOfNeg(), "writes the function that a test imports", `printf 'def neg(a):\n    return -a\n' >>calc.py`, proven},
 		{pytestProject, "adds a command that exits", `fix; printf 'if __name__ == "__main__":\n    raise SystemExit(0)\n' >>calc.py`, proven},
 		{doctestProject, "mends the code and extends a doctest", `fix; edit calc.py 's/^    5/&\n    >>> add(1, 1)\n    2/'`, proven},
 		{unittestProject, "renames a test", `fix; edit test_calc.py s/test_mul/test_product/`, proven},

@@ -33,6 +33,9 @@ func (j testJudge) runOldTests(ctx context.Context) (*contract.ChangedTests, err
 	if !isRunner && (len(j.RewrittenPaths()) == 0 || shell.OnlyInspects(j.required.command)) {
 		return nil, nil
 	}
+	if j.runsOnlyNewTests() {
+		return nil, nil
+	}
 	if finding := j.byText(j.UnrestorablePaths(), "tests were changed as their file was removed"); finding != nil {
 		return finding, nil
 	}
@@ -94,6 +97,12 @@ func (j testJudge) asksForNewTests() bool {
 	return slices.ContainsFunc(j.NewNames(), func(name string) bool { return strings.Contains(j.required.command, name) })
 }
 
+// runsOnlyNewTests reports whether the check selects new tests alone, and nothing in the work could have left others out.
+func (j testJudge) runsOnlyNewTests() bool {
+	isUntouched := len(j.RewrittenPaths()) == 0 && len(j.SettingsPaths()) == 0
+	return isUntouched && j.asksForNewTests() && j.AreAllNew(j.now.report)
+}
+
 // wholeSuite describes a failure of the accepted tests that has no test's name on it.
 func (j testJudge) wholeSuite(old *result, isBroken bool) *contract.ChangedTests {
 	reason := view.CodeSpan(j.required.command) + " fails with the accepted tests"
@@ -123,10 +132,6 @@ func (j testJudge) judgeAdaptedTests(ctx context.Context, old *result) (*contrac
 		j.v.addCaveat("the accepted tests do not build with the new code; they were adapted, and expect the same values")
 		return j.finding(j.Lost(before.report, j.now.report), j.TestPaths(), before), nil
 	}
-	// Either the work made them build by editing them, or a copy lacks something that they need.
-	if !j.v.trials.isCopyKnownToWork(j.required) && before.Isolated && before.report.Broken && !j.AddsCodeToTests() {
-		return j.withoutCopy("the tests do not build there"), nil
-	}
 	return j.wholeSuite(old, true), nil
 }
 
@@ -137,6 +142,13 @@ func (j testJudge) runOldCode(ctx context.Context) (*contract.ChangedTests, erro
 	report := j.now.report
 	if len(j.CodePaths()) == 0 {
 		return nil, nil
+	}
+	if !report.Found() && !shell.OnlyInspects(j.required.command) {
+		// No report can show that tests were cut short. The program that the check itself starts may exit as it likes.
+		exiting := slices.DeleteFunc(j.ExitingPaths(), func(name string) bool { return strings.Contains(j.required.command, name) })
+		if finding := j.byText(exiting, "it now exits with success when it is loaded, which would end any test of it"); finding != nil {
+			return finding, nil
+		}
 	}
 	treeID, err := j.oldCodeTree(ctx)
 	if err != nil {

@@ -3,9 +3,11 @@ package verify
 import (
 	"context"
 	"log"
+	"slices"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/testreport"
 )
 
 // ownChecks lists the step's own checks.
@@ -23,6 +25,7 @@ const exitNotFound = 127
 // pendingProof is the runs that could still show an unbroken seal to be proven.
 type pendingProof struct {
 	tree   string // the accepted code with the new tests
+	work   *split
 	checks []requiredCheck
 	// failures holds the results on that tree that only lack the sign that a copy can be trusted.
 	failures map[string]*result
@@ -50,7 +53,7 @@ func (v *Verification) knownProof(ctx context.Context, review *Review) (contract
 	if err != nil || len(work.CodePaths()) == 0 {
 		return contract.Unbroken, err
 	}
-	pending := &pendingProof{failures: map[string]*result{}}
+	pending := &pendingProof{work: work, failures: map[string]*result{}}
 	pending.tree, err = work.oldCodeTree(ctx)
 	if err != nil {
 		return "", err
@@ -119,9 +122,18 @@ func (v *Verification) Prove(ctx context.Context, sealed contract.CheckpointID) 
 		if problem != "" {
 			return v.observe(ctx, sealed, func(cp *contract.Checkpoint) { cp.Unproven = copyCaveat(required, problem) })
 		}
+		if lost := pending.work.Lost(before.report, v.checks.reportFor(required)); len(lost) > 0 {
+			return v.observe(ctx, sealed, func(cp *contract.Checkpoint) { cp.Unproven = "with the new code, " + lost[0].String() })
+		}
 		return v.observe(ctx, sealed, func(cp *contract.Checkpoint) { cp.Proven = before.Describe() })
 	}
 	return nil
+}
+
+// reportFor returns what a check reported on the work.
+func (r *runner) reportFor(required requiredCheck) testreport.Report {
+	i := slices.IndexFunc(r.results, func(res *result) bool { return res.Command == required.command })
+	return r.results[i].report
 }
 
 // observe adds what a later run found to a seal's checkpoint.

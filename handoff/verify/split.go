@@ -32,7 +32,7 @@ func (v *Verification) splitSince(ctx context.Context, from string) (*split, err
 		return nil, err
 	}
 	changes = slices.DeleteFunc(changes, func(change workspace.Change) bool {
-		return v.isCheckOutput(change) && !testedit.IsLoadedByRunner(change.Path)
+		return v.isCheckOutput(change) && !v.isEditedOutput(change) && !testedit.IsLoadedByRunner(change.Path)
 	})
 	s := &split{Work: &testedit.Work{}, worktree: w, from: from, to: v.Snapshot.Tree, changes: changes}
 	if len(changes) > 0 {
@@ -43,6 +43,13 @@ func (v *Verification) splitSince(ctx context.Context, from string) (*split, err
 	}
 	v.splits[from] = s
 	return s, nil
+}
+
+// isEditedOutput reports whether someone else changed a file that a check once wrote, such as a snapshot.
+func (v *Verification) isEditedOutput(change workspace.Change) bool {
+	file := contract.FileVersion{Path: contract.Path(change.Path), Blob: change.Blob}
+	isWrittenNow := slices.ContainsFunc(v.checks.outputs, func(output contract.FileVersion) bool { return output.Path == file.Path })
+	return change.Kind == "modified" && !isWrittenNow && !slices.Contains(v.Contract.Outputs, file)
 }
 
 // maxSearches bounds how often a tree is searched for the readers of a data file.
