@@ -57,7 +57,7 @@ const maxPromotionTries = 4
 // promotes the work if nothing stands in the way. The ticket says how it ended.
 func (r *Round) Judge(ctx context.Context, verifiers Verifiers) error {
 	s := &submission{Round: r, Verifiers: verifiers}
-	if err := r.endIfStale(ctx, s.evaluateAndPromote(ctx)); err != nil || s.sealedAt == 0 {
+	if err := r.endIfStale(ctx, s.evaluateAndPromote(ctx)); err != nil || r.Ticket.Round.Outcome != contract.RoundSealed {
 		return err
 	}
 	// The step is sealed and its files are in place. This only improves the seal's

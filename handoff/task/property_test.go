@@ -111,6 +111,7 @@ func play(t *rapid.T, actors []contract.Role, after func(w *world, before contra
 				t.Fatalf("the check of %q ran, and no person has accepted it", name)
 			}
 		}
+		w.AwaitProofs()
 		after(w, before)
 	}
 	w.wantReplay()

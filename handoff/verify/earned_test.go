@@ -46,7 +46,7 @@ func checkedBy(check string) contract.StepSpec {
 // settledStep returns a step once no run is left that could improve its proof.
 func (f *fixture) settledStep(id contract.StepID) view.Step {
 	f.t.Helper()
-	f.awaitNone(f.Proving)
+	f.AwaitProofs()
 	state, err := f.ReadState(f.t.Context(), f.Person)
 	must(f.t, err)
 	return state.Task.Steps[id-1]

@@ -63,7 +63,8 @@ type runs struct {
 	cancel context.CancelFunc
 	group  sync.WaitGroup
 	// background counts the work that no one waits for.
-	background atomic.Int32
+	background      atomic.Int32
+	backgroundGroup sync.WaitGroup
 
 	mu       sync.Mutex // guards the rest; no other lock is taken while it is held
 	active   map[*run]bool
@@ -145,7 +146,7 @@ func (rs *runs) startLocked(source control.Source, work runFunc) *run {
 // startInBackground does work that no one waits for, until it ends or the runs are closed.
 func (rs *runs) startInBackground(source control.Source, work func(context.Context)) {
 	rs.background.Add(1)
-	rs.group.Go(func() {
+	rs.backgroundGroup.Go(func() {
 		defer rs.events.Publish(control.CheckProgress{Source: source})
 		defer rs.background.Add(-1)
 		defer new(run).recoverPanic()
@@ -237,4 +238,5 @@ func (rs *runs) runningCheck(worktreeID string) *view.RunningCheck {
 func (rs *runs) close() {
 	rs.cancel()
 	rs.group.Wait()
+	rs.backgroundGroup.Wait()
 }

@@ -129,6 +129,9 @@ func (vr *Verifier) Busy() bool { return vr.runs.isBusy() }
 // Proving reports whether a run is under way, or is to come, that can only improve the proof of a seal.
 func (vr *Verifier) Proving() bool { return vr.runs.background.Load() > 0 }
 
+// AwaitProofs waits until the seals so far have their final proofs. No verification may be under way.
+func (vr *Verifier) AwaitProofs() { vr.runs.backgroundGroup.Wait() }
+
 // Close ends the checks that are running, and waits until that is recorded.
 func (vr *Verifier) Close() { vr.runs.close() }
 

@@ -57,9 +57,7 @@ func (f *fixture) startSlowCheck() {
 	f.Sh("cat .git/begun")
 }
 
-func (f *fixture) awaitIdle() { f.awaitNone(f.Busy) }
-
-func (f *fixture) awaitNone(isAtWork func() bool) {
+func (f *fixture) awaitIdle() {
 	ended := make(chan struct{}, 1)
 	cancel := f.Events.Subscribe(func(control.Event) {
 		select {
@@ -68,7 +66,7 @@ func (f *fixture) awaitNone(isAtWork func() bool) {
 		}
 	})
 	defer cancel()
-	for isAtWork() {
+	for f.Busy() {
 		<-ended
 	}
 }
