@@ -21,6 +21,8 @@ type Permissions struct {
 	// Unprotected and Undenied are the rules that the pull removed.
 	Unprotected Globs    `json:"unprotected,omitempty"`
 	Undenied    []string `json:"undenied,omitempty"`
+	// ChangesTests are the tests whose expectations a step may now change.
+	ChangesTests Globs `json:"changes_tests,omitempty"`
 }
 
 // PermissionsGained returns what after allows and no person had accepted in before,
@@ -32,11 +34,12 @@ func PermissionsGained(before, after *Contract) *Permissions {
 	now := after.Scope
 
 	p := &Permissions{
-		Network:     now.Network && !was.Network,
-		Secrets:     without(now.Secrets, was.Secrets),
-		Files:       without(after.scopeGlobs(), accepted.scopeGlobs()),
-		Unprotected: without(was.Protect, now.Protect),
-		Undenied:    without(was.Deny, now.Deny),
+		Network:      now.Network && !was.Network,
+		Secrets:      without(now.Secrets, was.Secrets),
+		Files:        without(after.scopeGlobs(), accepted.scopeGlobs()),
+		Unprotected:  without(was.Protect, now.Protect),
+		Undenied:     without(was.Deny, now.Deny),
+		ChangesTests: without(after.changeableTests(), accepted.changeableTests()),
 	}
 	if len(was.Files) == 0 {
 		// A first scope narrows the task, unless it takes in everything or overrides a step's scope.
@@ -63,6 +66,17 @@ func (c *Contract) scopeGlobs() Globs {
 	return globs
 }
 
+// changeableTests lists every glob of tests whose expectations some step may change.
+func (c *Contract) changeableTests() Globs {
+	var globs Globs
+	for _, step := range c.Steps {
+		if step.IsAccepted() {
+			globs = union(globs, step.ChangesTests)
+		}
+	}
+	return globs
+}
+
 // Lines describes the permissions, one to a line.
 func (p *Permissions) Lines() []string {
 	var lines []string
@@ -79,6 +93,7 @@ func (p *Permissions) Lines() []string {
 	add("change any file, and not only", p.FormerFiles)
 	add("edit the protected", p.Unprotected)
 	add("run the denied", p.Undenied)
+	add("change the expectations of", p.ChangesTests)
 	return lines
 }
 
@@ -124,6 +139,7 @@ func revokePermissions(c *Contract, p *Permissions) {
 	c.Scope.Granted = without(c.Scope.Granted, p.Files)
 	for i := range c.Steps {
 		c.Steps[i].Scope = without(c.Steps[i].Scope, p.Files)
+		c.Steps[i].ChangesTests = without(c.Steps[i].ChangesTests, p.ChangesTests)
 	}
 	c.UnacceptedPermissions = nil
 }

@@ -78,7 +78,9 @@ func numbered(regions []region) []region {
 
 // rustRegions finds the items that exist only in tests, and each other item's documentation.
 func rustRegions(lines []string) []region {
-	start := max(slices.IndexFunc(lines, func(line string) bool { return hasPrefix(line, "//!") }), 0)
+	start := max(slices.IndexFunc(lines, func(line string) bool {
+		return hasPrefix(line, "//!", "///") || (strings.TrimSpace(line) != "" && !hasPrefix(line, "//", "#!["))
+	}), 0)
 	next := skipLines(lines, start, "//!")
 	regions := []region{{key: "crate", start: start, end: next, isDoc: true}}
 	for next < len(lines) {
@@ -97,8 +99,7 @@ func rustRegions(lines []string) []region {
 			continue
 		}
 		r := region{key: name[1] + " " + name[2], start: start, end: docEnd, isDoc: true}
-		// A nested item cannot be put back where it was, so it stays with the code.
-		if indentOf(lines[item]) == 0 && slices.ContainsFunc(lines[docEnd:next], rustTestAttribute().MatchString) {
+		if slices.ContainsFunc(lines[docEnd:next], rustTestAttribute().MatchString) {
 			next = rustItemEnd(lines, item)
 			r = region{key: "test " + r.key, start: start, end: next}
 		}
@@ -153,7 +154,8 @@ func pythonRegions(lines []string) []region {
 		if indentOf(lines[start]) == 0 {
 			class = name[1]
 		}
-		if pythonTest().MatchString(lines[start]) {
+		// A function such as test_connection is no test unless it asserts something.
+		if pythonTest().MatchString(lines[start]) && strings.Contains(strings.Join(lines[start:blockEnd(lines, start)], ""), "assert") {
 			next = blockEnd(lines, start)
 			for start > regions[len(regions)-1].end && hasPrefix(lines[start-1], "@") {
 				start--

@@ -16,7 +16,7 @@ func (w *Work) Lost(before, after testreport.Report) []contract.LostTest {
 		return nil
 	}
 	if !before.Cut && !before.RanNothing() && (after.Cut || !after.Found()) {
-		return []contract.LostTest{{Name: "the suite, which ends before its runner reports,", Fate: contract.TestGone}}
+		return []contract.LostTest{{Name: "the end of the suite", Fate: contract.TestGone}}
 	}
 	c := &comparison{work: w, before: before, after: after, old: w.oldDefinitions(), current: w.newDefinitions()}
 	c.findHeirs()

@@ -110,3 +110,16 @@ stepseal task pause
 stepseal task use t2
 stepseal step add Wave --check true
 agent step add Bow
+
+# This task has the questions about changed tests and about a claim with no work.
+mkdir tests
+echo right | tee tests/expected >answer
+stepseal task create --title Answer --objective 'Change the answer'
+stepseal step add Same --check 'test -f answer' --changes-tests tests/other
+stepseal step add Other --check 'cmp answer tests/expected'
+agent step claim s1 || true
+stepseal approve --all
+echo other | tee tests/expected >answer
+agent step claim s2 || true
+stepseal approve --all
+stepseal task pause
