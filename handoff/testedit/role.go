@@ -45,7 +45,7 @@ var (
 	expectationPath = pattern(`(?i)(^|[/._-])(golden|goldens|expected|snap|fixtures?|test[-_]?(data|cases|files|vectors))($|[/._-])|` +
 		`(^|/)(snapshots|want)[/.]|\.(approved|ambr|stdout|stderr)($|\.)`)
 	checkScriptName = pattern(`(?i)check|test|verify`)
-	doctestPrompt   = pattern(`(?m)^\s*>>> `)
+	doctest         = pattern(`(?m)^[ \t]*>>> .*(\n.*\S.*)*`)
 
 	// takesRunner matches a helper that is handed the runner's own objects.
 	takesRunner = pattern(`\*testing\.[TM]\b|\btesting\.TB\b|(?m)^@pytest\.fixture|^def pytest_\w+\(`)
@@ -158,10 +158,15 @@ func (r *roles) isData(file File) bool {
 		return true
 	case file.Added:
 		return false
-	case slices.Contains(r.compared, file.Path), isProse(file.Path) && doctestPrompt().MatchString(file.Old):
+	case slices.Contains(r.compared, file.Path), isProse(file.Path) && changesExamples(file):
 		return true
 	}
 	return slices.Contains(dataExtensions, path.Ext(file.Path)) && r.isReadOnlyByTests(file.Path)
+}
+
+// changesExamples reports whether a document lost or changed an example that doctest could run.
+func changesExamples(file File) bool {
+	return slices.ContainsFunc(doctest().FindAllString(file.Old, -1), func(example string) bool { return !strings.Contains(file.New, example) })
 }
 
 // isReadOnlyByTests reports whether tests name a file or its folder, and no other source does.

@@ -151,9 +151,12 @@ func (w *Work) NewTests() Graft {
 func (w *Work) ChangesTests() bool { return len(w.tests) > 0 }
 
 // TestPaths lists the files that a person should see if the accepted tests are
-// lost. New test files are listed only if nothing else can be the cause.
+// lost. New test files, and code that only gained tests, are listed only if nothing else can be the cause.
 func (w *Work) TestPaths() []string {
-	paths := pathsOf(w.tests, func(test edit) bool { return !test.Added || test.role == settingsRole || test.maySwitchOff() })
+	paths := pathsOf(w.tests, func(test edit) bool {
+		isAddition := test.Added || (test.whole != nil && len(test.removedLines()) == 0)
+		return !isAddition || test.role == settingsRole || test.maySwitchOff()
+	})
 	if len(paths) > 0 {
 		return paths
 	}
