@@ -206,8 +206,14 @@ func (w *Work) SettingsPaths() []string {
 // UnrestorablePaths lists the deleted files of code whose tests live on elsewhere
 // in another form. The accepted version of those has no place in the new tree.
 func (w *Work) UnrestorablePaths() []string {
-	rewritten := w.RewrittenBodyPaths()
+	current := w.newDefinitions()
 	return pathsOf(w.tests, func(test edit) bool {
-		return test.whole != nil && test.Deleted && test.role == testRole && slices.Contains(rewritten, test.Path)
+		if test.whole == nil || !test.Deleted {
+			return false
+		}
+		return slices.ContainsFunc(definitionsIn(w.oldText(test)), func(old definition) bool {
+			moved := findDefinition(current, old.name)
+			return moved != nil && !slices.Equal(tokensOf(test.Path, old.body), tokensOf(test.Path, moved.body))
+		})
 	})
 }
