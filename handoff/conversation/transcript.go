@@ -33,7 +33,16 @@ func Follow(ctx context.Context, ctl *control.Controller, call *control.Call, t 
 // read adds a transcript's new entries, except those that skip, if set, accepts.
 func (r taskRecord) read(t Transcript, skip func(record.Entry) bool) error {
 	return r.log.ReadTranscript(t.Conversation, func(cursor string, add func(record.Entry) error) (string, []string, error) {
+		var plan record.Entry
 		return t.Read(cursor, func(e record.Entry) error {
+			if e.Kind == record.Plan {
+				plan = e
+			}
+			// With the record off, plans are left out, but not one that came as a prompt.
+			if r.call.PromptsOnly && e.CarriesPlan(plan) {
+				e.Kind = record.Prompt
+				e.Key = plan.Key
+			}
 			// The key is looked up first, because redacting is the slow part.
 			if r.log.HasKey(t.Harness, e.Key) || (skip != nil && skip(e)) {
 				return nil

@@ -3,7 +3,10 @@
 // from it, but it is never truth: nothing in it approves a command or seals a step.
 package record
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Kind says what an entry is.
 type Kind string
@@ -79,6 +82,12 @@ type Entry struct {
 	// Pinned says that the user wants the entry in every packet, and Struck in none.
 	Pinned bool `json:"pinned,omitempty"`
 	Struck bool `json:"struck,omitempty"`
+}
+
+// CarriesPlan reports whether e is the message in which a harness gave an approved plan
+// to a cleared context. Hooks report that message as a prompt, and it does speak for the user.
+func (e Entry) CarriesPlan(plan Entry) bool {
+	return e.Kind == Injected && plan.Approved && plan.Text != "" && strings.Contains(e.Text, plan.Text)
 }
 
 // Todo is one item of an agent's to-do list.

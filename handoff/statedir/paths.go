@@ -78,7 +78,10 @@ func Originals(stateDir, task, name string) string {
 func Replaced(stateDir string) string { return filepath.Join(stateDir, replacedName) }
 
 // Record returns the file that holds what was said and done in a task's conversations.
-func Record(stateDir, task string) string { return filepath.Join(stateDir, "record", task+".jsonl") }
+func Record(stateDir, task string) string { return filepath.Join(Records(stateDir), task+".jsonl") }
+
+// Records returns the folder that holds every task's record.
+func Records(stateDir string) string { return filepath.Join(stateDir, "record") }
 
 // TrustedConfigs returns the folder that records which configuration files a person has trusted.
 func TrustedConfigs(stateDir string) string { return filepath.Join(stateDir, "trusted") }

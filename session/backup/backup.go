@@ -250,8 +250,23 @@ func loadStore(dir string) error {
 	if err != nil {
 		return err
 	}
-	err = db.Dump(io.Discard)
+	err = errors.Join(db.Dump(io.Discard), removeStrayRecords(dir, len(db.Contracts())))
 	return errors.Join(err, db.Close())
+}
+
+// removeStrayRecords removes the record of any task that began after the store was
+// dumped. A later task would otherwise inherit it along with its id.
+func removeStrayRecords(dir string, tasks int) error {
+	files, _ := os.ReadDir(statedir.Records(dir)) // The folder exists only once something has been said.
+	for _, file := range files {
+		var task contract.TaskID
+		if task.UnmarshalText([]byte(strings.TrimSuffix(file.Name(), filepath.Ext(file.Name())))) == nil && int(task) > tasks {
+			if err := os.Remove(filepath.Join(statedir.Records(dir), file.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func loadDump(dir string) error {

@@ -32,6 +32,8 @@ type Event struct {
 	// Reading and State are set if the harness sends them with its events.
 	Reading Reading
 	State   State
+	// WasCleared is set on Started if the harness says that the user cleared the conversation.
+	WasCleared bool
 	// NeedsPacket asks for the packet to be sent with this prompt or tool result. It is set
 	// when the harness is about to compact without announcing it, because a packet sent now
 	// survives that compaction. It is also set on a prompt if the harness dropped its packet.

@@ -26,9 +26,6 @@ type Adapter interface {
 	Parse(payload []byte) (Event, error)
 	// Reply returns what the hook prints for an answer, or nil for an empty answer.
 	Reply(ev Event, answer Answer) []byte
-	// Recall reads the agent's latest activity from the native transcript, because hooks
-	// do not report all of it. It is best effort: a field that cannot be read stays empty.
-	Recall(native NativeSession) RecentActivity
 	// Resumable reports whether the native session still exists.
 	Resumable(native NativeSession) bool
 	// Ready reports whether the screen shows an empty prompt and no dialog. Callers
@@ -100,35 +97,6 @@ type Launch struct {
 type NativeSession struct {
 	ID         string `json:"id"`
 	Transcript string `json:"transcript"`
-}
-
-// RecentActivity is the agent's latest activity, as its transcript shows it.
-type RecentActivity struct {
-	LastMessage string   // its latest message to the user
-	Todos       []Todo   // its latest to-do list
-	LastFailure *Failure // its latest failing command, unless that later passed
-}
-
-// RecordCommand records a command's exit code. Callers record commands oldest first.
-func (m *RecentActivity) RecordCommand(command string, exit int) {
-	switch {
-	case exit != 0:
-		m.LastFailure = &Failure{Command: command, Exit: exit}
-	case m.LastFailure != nil && m.LastFailure.Command == command:
-		m.LastFailure = nil
-	}
-}
-
-// Todo is one entry of an agent's own to-do list.
-type Todo struct {
-	Text string
-	Done bool
-}
-
-// Failure is a command that an agent saw fail.
-type Failure struct {
-	Command string
-	Exit    int
 }
 
 // Line is one row of a harness's screen.

@@ -36,9 +36,6 @@ type SessionLister interface {
 	// [Installation.Covers]), in any order.
 	// If the harness has never run, the list is empty and there is no error.
 	Conversations(ctx context.Context, where Installation) ([]Conversation, error)
-	// Replay reads a whole conversation. It returns the user's own prompts, oldest
-	// first, and the agent's latest activity.
-	Replay(ctx context.Context, where Installation, native NativeSession) (prompts []string, memory RecentActivity, err error)
 }
 
 // Finisher has work to do after its harness exits, before spec.RunDir is removed.

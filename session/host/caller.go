@@ -80,7 +80,8 @@ func (r *request) enterWorktree(ctx context.Context) {
 	r.Call.TrackHandoff = r.Config.TrackHandoff
 	r.Call.Copies = r.Config.Run.CopySettings(r.host.Self)
 	r.Call.NoteChangedTests = r.Config.TestsChanged == config.NoteChangedTests
-	r.Call.PromptsOnly = !r.Config.Record
+	// A file that cannot be read may be the one that turns the record off.
+	r.Call.PromptsOnly = !r.Config.Record || r.ConfigErr != nil
 
 	r.worktree = r.host.worktrees.open(r.Call)
 	r.worktree.board.Notifier.Configure(r.Call, r.Config.Notify, r.ConfigErr == nil)

@@ -60,7 +60,7 @@ func (r *request) readTranscripts(ctx context.Context) {
 	// The relays come first, because each redacts with its own agent's environment.
 	r.worktree.supervisor.SaveTranscript(ctx)
 	r.worktree.relays.SaveTranscripts(ctx)
-	if r.ConfigErr == nil { // A file that cannot be read may be the one that turns the record off.
+	if r.ConfigErr == nil { // Otherwise the read would pass over all but the prompts.
 		relay.CatchUp(ctx, r.ctl, r.Call.Unconditional(), r.Catalog())
 	}
 }

@@ -100,22 +100,30 @@ func (f *feed) isUsers(prompt string) bool {
 	if isOwnPrompt(prompt) {
 		return false
 	}
-	if f.task != 0 {
-		stored, err := f.ctl.Record(f.task)
-		return err != nil || !stored.IsInjected(prompt)
+	if f.task == 0 {
+		return true
 	}
+	stored, err := f.ctl.Record(f.task)
+	return err != nil || !stored.IsInjected(prompt)
+}
 
-	// No record has read this transcript, and the prompt may be about to begin a task.
-	isUsers := true
+// showsInjected reads the whole transcript to see whether a prompt is not the user's.
+// It is for a prompt that is about to begin a task, when no record has read the transcript.
+func (f *feed) showsInjected(prompt string) bool {
+	isInjected := false
+	var plan record.Entry
 	if t, ok := f.transcript(); ok {
 		_, _, _ = t.Read("", func(e record.Entry) error { // What cannot be read shows nothing.
+			if e.Kind == record.Plan {
+				plan = e
+			}
 			if (e.Kind == record.Injected || e.Kind == record.Prompt) && strings.TrimSpace(e.Text) == strings.TrimSpace(prompt) {
-				isUsers = e.Kind == record.Prompt
+				isInjected = e.Kind == record.Injected && !e.CarriesPlan(plan)
 			}
 			return nil
 		})
 	}
-	return isUsers
+	return isInjected
 }
 
 // isNew reports whether the conversation has nothing in its transcript yet.

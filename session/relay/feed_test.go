@@ -332,3 +332,18 @@ func TestAnAgentWithOnlyHooksIsRecorded(t *testing.T) {
 	}
 	c.wantRecord(1, exportRequest, "make", "Added", exportRequest, "make", "Added")
 }
+
+func TestAPlanThatComesAsAPromptIsKeptOnce(t *testing.T) {
+	const plan = "# Stream readings\nAdd the writer"
+	const message = "Implement the following plan:\n\n" + plan
+	for isRecordOff, want := range map[bool]string{false: plan, true: message} {
+		repo := controltest.New(t)
+		repo.Person.PromptsOnly = isRecordOff
+		c := newChat(t, repo)
+		c.rows["A"] = []record.Entry{{Kind: record.Plan, Text: plan, Approved: true, Key: "plan"}}
+		c.write(record.Injected, message)
+		c.hook("UserPromptSubmit", prompt(message))
+		c.wantTask(1, "Stream readings", plan)
+		c.wantRecord(1, want)
+	}
+}

@@ -202,21 +202,20 @@ func (r *Relay) trackConversation(ctx context.Context, ev harness.Event) {
 	if ev.Native.ID == "" {
 		return // The event is a sub-agent's.
 	}
-	if r.feed.native.ID == "" || r.feed.native.ID == ev.Native.ID {
-		r.feed.native = ev.Native
+	isAnother := r.feed.native.ID != "" && r.feed.native.ID != ev.Native.ID
+	if isAnother {
+		r.feed.read(ctx)
+		r.feed.task = 0
+	}
+	r.feed.native = ev.Native
+	if ev.Kind != harness.Started || (!isAnother && !ev.WasCleared) {
 		return
 	}
 
-	r.feed.read(ctx)
-	r.feed.native = ev.Native
-	r.feed.task = 0
-	if ev.Kind != harness.Started {
-		return
-	}
 	r.wasCleared = true
 	clear(r.warnedPaths)
 	// A conversation that was resumed or forked is no sign of another job.
-	if _, active := r.ctl.ActiveTask(r.Call()); active && r.feed.isNew() {
+	if _, active := r.ctl.ActiveTask(r.Call()); active && (ev.WasCleared || r.feed.isNew()) {
 		if err := conversation.MarkCleared(ctx, r.ctl, r.Call()); err != nil {
 			log.Printf("record that %s was cleared: %v", r.call.Harness, err)
 		}
@@ -282,6 +281,9 @@ func (r *Relay) recordPrompt(ctx context.Context, ev harness.Event) error {
 	current, active := r.ctl.ActiveTask(r.Call())
 	taskID := current.ID
 	if !active || r.isTaskOnOtherBranch(ctx) {
+		if r.feed.task == 0 && r.feed.showsInjected(ev.Text) {
+			return nil
+		}
 		var err error
 		taskID, err = conversation.BeginTask(ctx, r.ctl, r.Call(), ev.Text, r.startSnapshot)
 		if err != nil || taskID == 0 {

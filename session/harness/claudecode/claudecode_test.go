@@ -3,8 +3,6 @@ package claudecode
 import (
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/stepseal/stepseal/session/harness"
 )
 
@@ -37,21 +35,9 @@ func TestReady(t *testing.T) {
 	}
 }
 
-func TestRecall(t *testing.T) {
-	for name, want := range map[string]harness.RecentActivity{
-		"died": {
-			LastMessage: "Now the tests.",
-			Todos:       []harness.Todo{{Text: "Parse", Done: true}, {Text: "Print neatly"}},
-			LastFailure: &harness.Failure{Command: "make test", Exit: 2},
-		},
-		"recovered": {LastMessage: "Fixed.", Todos: []harness.Todo{{Text: "Fix", Done: true}, {Text: "Tidy"}}},
-		"missing":   {},
-	} {
-		native := harness.NativeSession{ID: "id", Transcript: "testdata/" + name + ".jsonl"}
-		if diff := cmp.Diff(want, New().Recall(native)); diff != "" {
-			t.Errorf("%s (-want +got):\n%s", name, diff)
-		}
-		if got := New().Resumable(native); got != (name != "missing") {
+func TestOnlyAConversationWithATranscriptIsResumable(t *testing.T) {
+	for name, want := range map[string]bool{"died": true, "missing": false} {
+		if got := New().Resumable(harness.NativeSession{ID: "id", Transcript: "testdata/" + name + ".jsonl"}); got != want {
 			t.Errorf("%s: Resumable = %v", name, got)
 		}
 	}

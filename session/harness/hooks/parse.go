@@ -32,6 +32,7 @@ type payload struct {
 	Transcript  string    `json:"transcript_path"`
 	Dir         string    `json:"cwd"`
 	SubAgent    string    `json:"agent_id"`
+	Source      string    `json:"source"`
 	Prompt      string    `json:"prompt"`
 	LastMessage string    `json:"last_assistant_message"`
 	Error       string    `json:"error"`
@@ -61,6 +62,8 @@ func Parse(data []byte) (harness.Event, error) {
 		ev.Native = harness.NativeSession{ID: p.Session, Transcript: p.Transcript}
 	}
 	switch ev.Kind {
+	case harness.Started:
+		ev.WasCleared = p.Source == "clear"
 	case harness.Prompted:
 		ev.Text = TypedText(p.Prompt)
 	case harness.TurnEnded:

@@ -45,8 +45,6 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	return harness.Launch{Argv: argv}, nil
 }
 
-func (adapter) Recall(harness.NativeSession) harness.RecentActivity { return harness.RecentActivity{} }
-
 func (adapter) Resumable(harness.NativeSession) bool { return false }
 
 // Ready is always true, because nothing can be concluded from an unknown program's screen.

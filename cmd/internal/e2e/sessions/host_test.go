@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
 	"testing"
@@ -83,6 +84,27 @@ func TestAdoptingNeedsOnlyATranscript(t *testing.T) {
 	if got := s.claude.Next().ResumedID(); got != conversation {
 		t.Errorf("resumed %q, want %s", got, conversation)
 	}
+}
+
+func TestASessionIsAdoptedInItsOwnWorktreeDespiteDamage(t *testing.T) {
+	t.Parallel()
+	s := newFixture(t, "")
+	root := s.Dir
+	linked := filepath.Join(filepath.Dir(root), "linked")
+	s.Git("worktree", "add", "--quiet", "-b", "parser", linked)
+	s.Dir = linked
+	conversation := s.claude.WritePastConversation("Port the parser", "The lexer is ported.")
+	s.Dir = root
+	transcripts, _ := filepath.Glob(filepath.Join(s.Home, ".claude", "projects", "*", conversation+".jsonl"))
+	s.Write(transcripts[0], s.Read(transcripts[0])+`{"type":"user","message":{"con`+"\n")
+
+	wantIn(t, s.Must("adopt"), conversation, "../linked")
+	s.wantRefusal(2, "name one", "adopt", "--switch", "other")
+	adopted := s.Run("adopt", conversation)
+	wantIn(t, adopted.Stdout, linked)
+	wantIn(t, adopted.Stderr, "warning: ")
+	wantIn(t, s.Must("task", "resume", "--workspace", linked), "Port the parser", "The lexer is ported.")
+	s.wantRefusal(2, "no task here", "task", "show")
 }
 
 func TestDoctorTellsWhatIsProven(t *testing.T) {
