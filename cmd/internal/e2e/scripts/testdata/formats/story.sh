@@ -105,6 +105,8 @@ stepseal step add Add --check 'echo "<testsuite><testcase name=\"adds\"/></tests
 stepseal step verify s1
 stepseal step reopen s1 --why 'It adds nothing'
 agent step block s1 'The check tests nothing'
+stepseal task pause
+
 # This task was made from prompts, and took the second as its objective. Its conversation was then cleared.
 hook '"hook_event_name":"UserPromptSubmit","prompt":"hi"'
 hook '"hook_event_name":"UserPromptSubmit","prompt":"Add a greeting in Welsh"'
