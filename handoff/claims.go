@@ -22,7 +22,10 @@ const (
 
 	// leadingFindings is how many of each harness's latest findings come before all others.
 	leadingFindings = 3
-	maxListedFiles  = 12
+	// leadingNames is how many tests or files of a list come before details.
+	leadingNames = 12
+	// lastCommands is how many of the latest commands come before pasted logs.
+	lastCommands = 4
 )
 
 // claims returns the agents' half: what they said of their own work, and what they did.
@@ -144,7 +147,7 @@ func nameList(names []string, weight digest.Weight) digest.Pieces {
 		if i < len(names)-1 {
 			pieces[i].Text += ","
 		}
-		if i >= maxListedFiles {
+		if i >= leadingNames {
 			pieces[i].Weight = digest.Detail
 		}
 	}
@@ -204,12 +207,29 @@ func findings(d *digest.Digest) []entry {
 	return entries
 }
 
+// summaries lists the harnesses' own summaries. The end of one says where the work stood, which
+// matters until an agent gives a later account, and misleads after that.
 func (s *State) summaries() []entry {
+	d := s.digest()
 	var entries []entry
-	for _, c := range s.digest().Summaries {
-		if len(c.Words) > 0 {
-			entries = append(entries, s.claimEntry("Summary at a compaction, by", c, c.Words))
+	for _, c := range d.Summaries {
+		if len(c.Words) == 0 {
+			continue
 		}
+		pieces := slices.Clone(c.Words)
+		if !slices.ContainsFunc(d.Accounts, func(account digest.Claim) bool { return account.ID > c.ID }) {
+			size := 0
+			for i := len(pieces) - 1; i >= 0 && size < accountBytes; i-- {
+				pieces[i].Weight = digest.Context
+				if size < laterWordsBytes {
+					pieces[i].Weight = digest.Statement
+				}
+				size += len(pieces[i].Text)
+			}
+		} else if pieces.Heaviest() < digest.Context {
+			pieces = pieces.Raised(digest.Context, laterWordsBytes)
+		}
+		entries = append(entries, s.claimEntry("Summary at a compaction, by", c, pieces))
 	}
 	return entries
 }
@@ -240,5 +260,9 @@ func (s *State) doings() []entry {
 	add("- files edited, the latest first:", files, digest.Context)
 	add("- commits made, the latest first:", commits, digest.Context)
 	add("- commands already run:", commands, digest.Detail)
+	if len(commands) > lastCommands {
+		older := entries[len(entries)-1].pieces[:len(commands)-lastCommands]
+		copy(older, older.AtMost(digest.Noise))
+	}
 	return entries
 }

@@ -167,6 +167,18 @@ func TestASecondSwitchKeepsTheFirstAgentsHalf(t *testing.T) {
 	}
 }
 
+func TestWhatIsOutOfDateDoesNotPassForThePresent(t *testing.T) {
+	summary := "The hang happens because the pipe is never closed.\n" + strings.Repeat("The user asked for one more column.\n", 400) + "Next, close the pipe."
+	entries := append(busyTurns("codex", 200), record.Entry{Kind: record.Summary, Text: summary})
+	wantAll(t, Packet(stateOf(entries...), DefaultBudget), "never closed", "Next, close the pipe.")
+
+	entries = append(entries, prompt("Carry that out, please."), reply("The pipe is closed now, and the export ends as soon as the last row is written."),
+		prompt("Sort the rows by harbour."))
+	packet := Packet(stateOf(entries...), DefaultBudget)
+	wantAll(t, packet, "never closed", "(m803, before the last prompt)", "latest word on it is m804, which no account under Claims answers.")
+	wantNone(t, packet, "Next, close the pipe.")
+}
+
 func TestASealClearsTheFailuresThatItsCheckCovers(t *testing.T) {
 	s := midTask(unchanged)
 	wantAll(t, Packet(s, DefaultBudget), "1 test failing in `go test ./auth` (m8): TestExpiry")
@@ -179,7 +191,7 @@ func TestAnAuditorSeesWhatTheUserDecidedAndNoClaims(t *testing.T) {
 	s := stateOf(prompt(request), reply("Everything passes, and I checked it twice. Shall I use feet?"), prompt("yes"),
 		record.Entry{Kind: record.Notes, Text: "Trust me."})
 	packet := RolePacket(s, contract.Auditor, nil)
-	wantAll(t, packet, request, "“Shall I use feet?” and said: yes")
+	wantAll(t, packet, request, "“Shall I use feet?” (m2) and said: yes")
 	wantNone(t, packet, "Everything passes", "Trust me")
 }
 

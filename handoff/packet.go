@@ -137,7 +137,10 @@ func (s *State) commitsSection() section {
 }
 
 func (s *State) nextSection(title string, u usersHalf) section {
-	entries := append(lines(digest.Vital, oneLine(s.Task.Next)), u.unanswered(s.digest())...)
+	entries := lines(digest.Vital, oneLine(s.Task.Next))
+	if s.Task.IsOpen() && len(s.Task.Steps) == 0 {
+		entries = append(entries, u.latestRequest(s.digest())...)
+	}
 	return section{title: title, entries: entries, share: 25, priority: true, rest: restInTask}
 }
 

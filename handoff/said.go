@@ -147,16 +147,17 @@ func (u usersHalf) sections(d *digest.Digest, forAuditor bool) []section {
 
 func recallID(id record.ID) string { return fmt.Sprintf(": `stepseal recall --id %s`", id) }
 
-// unanswered points to the user's latest request, if the agent stopped before it replied.
-func (u usersHalf) unanswered(d *digest.Digest) []entry {
-	if u.latest == nil || u.latest == u.source || u.latest == u.message || u.latest.Kind != record.Prompt {
+// latestRequest points to what the user said last, since the objective itself may be long done.
+func (u usersHalf) latestRequest(d *digest.Digest) []entry {
+	if u.latest == nil || u.latest == u.source {
 		return nil
 	}
+	text := fmt.Sprintf("The user's latest word on it is %s", u.latest.ID)
 	replies := slices.Concat(d.Accounts, d.Since, d.Notes, d.Pinned)
-	if len(replies) == 0 || slices.ContainsFunc(replies, func(c digest.Claim) bool { return c.ID > u.latest.ID }) {
-		return nil
+	if len(replies) > 0 && !slices.ContainsFunc(replies, func(c digest.Claim) bool { return c.ID > u.latest.ID }) {
+		text += ", which no account under Claims answers"
 	}
-	return lines(digest.Statement, fmt.Sprintf("The user's latest request is %s, and no answer to it is recorded.", u.latest.ID))
+	return lines(digest.Statement, text+".")
 }
 
 // messageSection returns what the user said to the agent that takes over.
@@ -183,7 +184,7 @@ func (u usersHalf) sayingEntry(s *digest.Saying, forAuditor bool) entry {
 	case len(s.Plan) > 0:
 		return lineEntry(bullet("%s approved the plan “%s”", s.ID, s.About), digest.Rule)
 	case s.Kind == record.Plan:
-		return lineEntry(bullet("%s refused the plan “%s”", s.ID, s.About), digest.Statement)
+		return lineEntry(bullet("%s did not approve the plan “%s”", s.ID, s.About), digest.Statement)
 	case len(s.Words) == 0:
 		return lineEntry(bullet("%s refused %s", s.ID, s.About), digest.Statement)
 	case s.Kind == record.Refusal && u.plan != nil && s.ID < u.plan.ID && strings.HasSuffix(s.About, ": "+u.plan.About):
@@ -192,6 +193,8 @@ func (u usersHalf) sayingEntry(s *digest.Saying, forAuditor bool) entry {
 		lead += " refused " + s.About + ", and said"
 	case s.Kind == record.Message:
 		lead += ", at a switch"
+	case s.Question.Reply != 0 && question != "":
+		lead += " was asked “" + question + "” (" + s.Question.Reply.String() + ") and said"
 	case question != "":
 		lead += " was asked “" + question + "” and said"
 	}

@@ -33,11 +33,11 @@ type agentHalf struct {
 }
 
 // lastReply returns the reply with which the agent stopped, if the latest entry is one.
-func (a *agentHalf) lastReply() string {
+func (a *agentHalf) lastReply() record.Entry {
 	if a.pending == nil {
-		return ""
+		return record.Entry{}
 	}
-	return a.pending.Text
+	return *a.pending
 }
 
 func (a *agentHalf) add(e record.Entry) {
@@ -72,16 +72,11 @@ func (a *agentHalf) add(e record.Entry) {
 }
 
 // weighSummary weighs a harness's summary. Most of one retells what the user said, which the
-// packet has at first hand. So only its findings stand out, and its end, which says where the work stood.
+// packet has at first hand. So only some of its findings stand out.
 func weighSummary(text string) Pieces {
-	const endBytes = 500
+	const findingBytes = 500
 	pieces := readReply(text).pieces.AtMost(Context)
-	pieces.ration(Context, endBytes)
-	size := 0
-	for i := len(pieces) - 1; i >= 0 && size < endBytes; i-- {
-		pieces[i].Weight = min(pieces[i].Weight+1, Context)
-		size += len(pieces[i].Text)
-	}
+	pieces.ration(Context, findingBytes)
 	return pieces
 }
 
@@ -118,7 +113,7 @@ func (a *agentHalf) settle(endedTurn bool) {
 		return
 	}
 	claim := a.claim(e, reply.pieces)
-	endedTurn = endedTurn || e.Final
+	endedTurn = e.Final || endedTurn && !reply.goesOn
 	// What an agent says to "thanks" or "commit this" is short. After "go on" it may be a full account.
 	minWords := minAccountWords
 	if a.isAside {
@@ -151,6 +146,8 @@ type weighedReply struct {
 	words  int // apart from announcements
 	// isStub says that it only announces an action, or is the harness's report of an error.
 	isStub bool
+	// goesOn says that it is short and ends by announcing an action, so the agent had not finished.
+	goesOn bool
 }
 
 func readReply(text string) weighedReply {
@@ -184,6 +181,10 @@ func readReply(text string) weighedReply {
 	isError := strings.HasPrefix(text, "API Error") || text == "No response requested."
 	isAnnouncement := r.words <= maxStubWords && endsIn(text, ":：") && r.pieces.Heaviest() <= Detail
 	r.isStub = r.words == 0 || isError || isAnnouncement
+	if !r.isStub && r.words <= maxStubWords {
+		last := r.pieces[len(r.pieces)-1].Text
+		r.goesOn = readWording(last).opening.has(intent) && !strings.Contains(last, "me know")
+	}
 	return r
 }
 
@@ -227,6 +228,9 @@ func (a *agentHalf) addFindings(c Claim, isAccount bool) {
 		return
 	}
 	text := strings.Join(kept, " ")
+	if endsIn(text, ":：") {
+		text += " …"
+	}
 	c.Words = Pieces{{Text: text, Weight: weight, Repeats: fingerprint(text, false)}}
 
 	// Drop an earlier finding that says the same, or else one from the middle of the task.

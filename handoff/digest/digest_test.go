@@ -64,6 +64,8 @@ func TestAShortAnswerComesWithItsQuestion(t *testing.T) {
 		{options, "the second one", "Which do you prefer? (A) Round to centimetres; B) Keep every digit)"},
 		{options, "Add a flag that prints the moon's phase", ""},
 		{options, "thanks", ""},
+		{"1. It is slow.\n2. It is big.", "Two more things:\n1. add a flag\n2. add a test", ""},
+		{"Option 2: Rewrite it\n\nShall I\n1. Stop?\n2. Go on?", "2", "2. Go on?"},
 		{"Option 1: a file\n1. Open it\n2. Write it\n\nOption 2: a pipe\n1. Fork\n2. Wait\n\nWhich?", "2", "Which? (Option 2: a pipe)"},
 		{"The old parser has no callers. Shall I remove it?", "yes", "The old parser has no callers. Shall I remove it?"},
 		{"I can also drop the old parser if you like.", "yes", "I can also drop the old parser if you like."},

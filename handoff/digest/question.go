@@ -5,10 +5,14 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/stepseal/stepseal/handoff/record"
 )
 
 // Question is what an agent asked before the user answered.
 type Question struct {
+	// Reply is the entry that asked it. It is zero for a question in a dialog.
+	Reply record.ID
 	// Setting is what the agent said just before a question that makes no sense alone.
 	Setting string
 	// Text is the question, with the options that the answer names.
@@ -45,7 +49,13 @@ func questionFor(prompt, reply string) Question {
 
 	lines := slices.DeleteFunc(splitLines(reply), func(l line) bool { return l.isFenced || !strings.ContainsFunc(l.text, isLetter) })
 	at := askingLine(lines)
-	options := namedOptions(lines, labels)
+	var options []string
+	if at >= 0 && (isListItem(lines[at].text) || at+1 < len(lines) && isListItem(lines[at+1].text)) {
+		options = namedOptions(nearbyList(lines, at), labels) // The question has a list of its own.
+	}
+	if len(options) == 0 && (at >= 0 || w.words <= 3*maxAnswerWords) {
+		options = namedOptions(lines, labels)
+	}
 	if at < 0 {
 		// An offer need not end in a question mark.
 		isBareAnswer := agrees && w.isSmallTalk && !w.cues.has(courtesy) && !isOK
@@ -117,7 +127,9 @@ func namedLabels(prompt string, w wording) []string {
 		return labels
 	}
 
-	words := strings.FieldsFunc(prompt[:min(len(prompt), maxPieceBytes)], func(r rune) bool {
+	// The numbers of a list further down are the user's own.
+	opening, _, _ := strings.Cut(prompt[:min(len(prompt), maxPieceBytes)], "\n")
+	words := strings.FieldsFunc(opening, func(r rune) bool {
 		return isEastAsian(r) || unicode.IsSpace(r) || strings.ContainsRune(",()#:!?=，。、+&", r)
 	})
 	for i, word := range words {
@@ -200,21 +212,34 @@ func prominence(item string) int {
 	return 0
 }
 
-// nearbyOptions returns the list that follows a question, or else the one just before it.
-func nearbyOptions(lines []line, at int) []string {
+// nearbyList returns the list that a question is in or is followed by, or else the one just before it.
+func nearbyList(lines []line, at int) []line {
 	start, end := at+1, at+1
 	for end < len(lines) && isListItem(lines[end].text) {
 		end++
 	}
-	if start == end {
-		start, end = at, at
-		for start > 0 && isListItem(lines[start-1].text) {
-			start--
+	if !isListItem(lines[at].text) {
+		if start < end {
+			return lines[start:end]
 		}
+		start, end = at, at
+	}
+	for start > 0 && isListItem(lines[start-1].text) {
+		start--
+	}
+	return lines[start:end]
+}
+
+// nearbyOptions returns the items of the list at a question. If some have labels, the others are their details.
+func nearbyOptions(lines []line, at int) []string {
+	list := nearbyList(lines, at)
+	labelled := slices.DeleteFunc(slices.Clone(list), func(l line) bool { return listLabel(l.text) == "" })
+	if len(labelled) > 0 {
+		list = labelled
 	}
 	var options []string
-	for _, l := range lines[start:min(end, start+maxOptions)] {
-		options = append(options, plain(l.text, max(maxQuestionBytes/(end-start), maxOptionBytes/2)))
+	for _, l := range list[:min(len(list), maxOptions)] {
+		options = append(options, plain(l.text, max(maxQuestionBytes/len(list), maxOptionBytes/2)))
 	}
 	return options
 }

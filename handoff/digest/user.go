@@ -22,7 +22,7 @@ type userHalf struct {
 }
 
 // add takes in one of the user's entries. reply is what an agent said just before it, if anything.
-func (u *userHalf) add(e record.Entry, reply string) {
+func (u *userHalf) add(e, reply record.Entry) {
 	text, isPlan := planIn(e)
 	if e.Struck {
 		u.struck = append(u.struck, text)
@@ -49,7 +49,7 @@ func (u *userHalf) add(e record.Entry, reply string) {
 		s.Words = weighAnswer(text)
 	default:
 		s.Question, s.Words = u.weighPrompt(text, reply)
-		if reply == "" {
+		if reply.Text == "" {
 			u.dropDraft(text)
 		}
 	}
@@ -81,9 +81,10 @@ func weighAnswer(text string) Pieces {
 	return pieces
 }
 
-func (u *userHalf) weighPrompt(text, reply string) (Question, Pieces) {
-	question := questionFor(text, reply)
+func (u *userHalf) weighPrompt(text string, reply record.Entry) (Question, Pieces) {
+	question := questionFor(text, reply.Text)
 	if question != (Question{}) {
+		question.Reply = reply.ID
 		return question, weighTyped(text, Decision)
 	}
 	words := WeighPrompt(text)
@@ -97,14 +98,14 @@ func (u *userHalf) weighPrompt(text, reply string) (Question, Pieces) {
 	return question, words
 }
 
-// dropDraft forgets the latest prompt, if the user has sent it again with more at its end.
+// dropDraft forgets the latest prompt, if the user has sent it again, perhaps with more at its end.
 // The first prompt stays, because it may be the objective.
 func (u *userHalf) dropDraft(text string) {
 	if len(u.said) < 2 {
 		return
 	}
 	last := u.said[len(u.said)-1]
-	isDraft := len(text) > len(last.Text) && strings.HasPrefix(text, last.Text) && len(last.Text) > minClearBytes
+	isDraft := text == last.Text || strings.HasPrefix(text, last.Text) && len(last.Text) > minClearBytes
 	if isDraft && last.Kind == record.Prompt && !last.Pinned && last.Question == (Question{}) {
 		u.said = slices.Clip(u.said[:len(u.said)-1])
 	}
