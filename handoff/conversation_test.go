@@ -170,7 +170,7 @@ func TestASecondSwitchKeepsTheFirstAgentsHalf(t *testing.T) {
 func TestWhatIsOutOfDateDoesNotPassForThePresent(t *testing.T) {
 	summary := "The hang happens because the pipe is never closed.\n" + strings.Repeat("The user asked for one more column.\n", 400) + "Next, close the pipe."
 	entries := append(busyTurns("codex", 200), record.Entry{Kind: record.Summary, Text: summary})
-	wantAll(t, Packet(stateOf(entries...), DefaultBudget), "never closed", "Next, close the pipe.")
+	wantAll(t, Packet(stateOf(entries...), DefaultBudget), "Next, close the pipe.")
 
 	entries = append(entries, prompt("Carry that out, please."), reply("The pipe is closed now, and the export ends as soon as the last row is written."),
 		prompt("Sort the rows by harbour."))

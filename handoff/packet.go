@@ -70,7 +70,7 @@ func Packet(s State, budget int) string {
 	u := s.usersHalf()
 	howTo := entry{pieces: digest.Pieces{{Text: instructions, Weight: digest.Context}}, isWhole: true}
 	return s.compile(budget, slices.Concat(
-		[]section{{entries: []entry{howTo}, share: 10, priority: true, rest: ": `stepseal help`"}},
+		[]section{{entries: []entry{howTo}, share: 12, priority: true, rest: ": `stepseal help`"}},
 		s.terms(u, false),
 		[]section{
 			s.failuresSection("Failed approaches (do not retry)"),
