@@ -46,6 +46,7 @@ linters:
             - github.com/stepseal/stepseal/handoff/route
             - github.com/stepseal/stepseal/handoff/proc
             - github.com/stepseal/stepseal/handoff/record
+            - github.com/stepseal/stepseal/handoff/search
           deny:
             - { pkg: github.com/stepseal/stepseal/, desc: tui reaches the host through session/api }
         session:
@@ -85,7 +86,7 @@ linters:
         handoff-foundations:
           files:
             - "${base-path}/handoff/*.go"
-            - "${base-path}/handoff/{check,contract,copies,digest,env,fault,lesson,plan,proc,record,redact,route,sandbox,search,shell,testedit,testreport,textfile,view,workspace}/**"
+            - "${base-path}/handoff/{check,contract,copies,digest,env,fault,lesson,plan,proc,recall,record,redact,route,sandbox,search,shell,testedit,testreport,textfile,view,workspace}/**"
           deny:
             - &statedir { pkg: github.com/stepseal/stepseal/handoff/statedir, desc: see the package map in docs/contributing.md }
             - &projection { pkg: github.com/stepseal/stepseal/handoff/projection, desc: see the package map in docs/contributing.md }

@@ -33,6 +33,8 @@ type Spec struct {
 	// TakeOverFrom, if set, is the title of the harness whose work the agent is
 	// told to continue at once.
 	TakeOverFrom string
+	// Message, if set, is what the user tells the agent as it starts. It is already in the record.
+	Message string
 	// Previous names the harness that this one replaces. The user is offered to
 	// go back to it if the launch fails.
 	Previous string
@@ -158,6 +160,7 @@ func (spec *Spec) forAdapter(environ []string, packetPath string) harness.Spec {
 		Packet:     packetPath,
 		Model:      spec.Model,
 		Resume:     spec.Resume,
+		Prompt:     spec.firstPrompt(),
 		ForwardEnv: []string{api.EnvSocket, api.EnvSession, api.EnvAgent},
 		CompactAt:  harness.Threshold{Percent: spec.Config.Watchdog.CompactAt, Tokens: spec.Config.Watchdog.CompactAtTokens},
 	}
@@ -166,11 +169,23 @@ func (spec *Spec) forAdapter(environ []string, packetPath string) harness.Spec {
 		// the percentage to its own, wrong size.
 		out.CompactAt.Percent = 0
 	}
-	if spec.TakeOverFrom != "" {
-		out.Prompt = fmt.Sprintf("%s You are taking over this task from %s. Continue now, from the next action in your "+
-			"stepseal packet. If you have no packet, call the stepseal tool `resume`.", api.PromptPrefix, spec.TakeOverFrom)
-	}
 	return out
+}
+
+// firstPrompt returns what the agent is told as it starts, or "" if it is to wait for the user.
+func (spec *Spec) firstPrompt() string {
+	const ifNoPacket = "If you have no packet, call the stepseal tool `resume`."
+	takeOver := fmt.Sprintf("%s You are taking over this task from %s.", api.PromptPrefix, spec.TakeOverFrom)
+	switch {
+	case spec.TakeOverFrom != "" && spec.Message != "":
+		return takeOver + " Your stepseal packet says where it stands. " + ifNoPacket +
+			" Continue now, with this message from the user first:\n\n" + spec.Message
+	case spec.TakeOverFrom != "":
+		return takeOver + " Continue now, from the next action in your stepseal packet. " + ifNoPacket
+	case spec.Message != "":
+		return api.PromptPrefix + " The user's request:\n\n" + spec.Message
+	}
+	return ""
 }
 
 // outerTerminalVariables describe the user's real terminal. They are removed,

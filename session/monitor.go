@@ -62,6 +62,7 @@ func (m *monitor) run(ctx context.Context) {
 			m.readTitle(ctx)
 			s.measure(ctx)
 		}
+		m.offerNewTask(ctx)
 		m.runWatchdog(ctx)
 		m.resumeAfterLimit(ctx)
 		m.checkHooks()
@@ -87,6 +88,15 @@ func (m *monitor) saveCrashRecordIfDue() {
 	m.recordSavedAt = time.Now()
 	m.recordSavedState = state
 	s.logError("save the screen", saveCrashRecord(s))
+}
+
+// offerNewTask keeps the offer of a new task up to date, while there is activity or the offer is open.
+func (m *monitor) offerNewTask(ctx context.Context) {
+	s := m.session
+	current := s.currentStatus()
+	if time.Since(s.Terminal.LastActive()) < transcriptDelay || current.newTask.isOpen(time.Now()) {
+		s.UpdateNewTaskOffer(ctx)
+	}
 }
 
 // readTitle reads the state of a harness that shows it only in its window title.

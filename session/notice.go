@@ -56,6 +56,8 @@ func (f *noticeFacts) notice(v *api.Session, now time.Time) *api.Notice {
 		return newNotice(api.NoticeCompactSoon, "The context will be compacted when %s is idle.", v.Title)
 	case f.isQuotaLow(now):
 		return newNotice(api.NoticeQuota, "%s has used %.0f%% of its quota%s.", v.Title, f.quota.Percent, resetClause(f.quota.Reset))
+	case f.newTask.isOpen(now):
+		return f.newTask.notice()
 	case isUntested && now.Sub(v.Started) < versionNoticeTime:
 		return newNotice(api.NoticeVersion, "%s %s is not the tested %s; some state may show as unknown.",
 			v.Title, f.version, f.testedVersion)

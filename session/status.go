@@ -19,6 +19,10 @@ type status struct {
 	hasStarted   bool // a conversation has begun, so a further start means a cleared or compacted context
 	version      string
 
+	hasTurnEnded bool   // the latest prompt's turn is over
+	closingWords string // the last message of that turn
+	newTask      newTaskOffer
+
 	usage harness.Usage
 	// staleUsed is the token count from before a compaction. A transcript keeps
 	// showing that count until the next response.
@@ -85,9 +89,12 @@ func (st *status) applyEvent(ev harness.Event, compactsSilently bool) {
 	case harness.Prompted:
 		st.beginTurn()
 		st.hasStarted = true
+		st.hasTurnEnded = false
 	case harness.BeforeTool:
 		st.markResponded()
 	case harness.TurnEnded:
+		st.hasTurnEnded = true
+		st.closingWords = ev.Text
 		if ev.Text != "" {
 			st.markResponded()
 		}

@@ -26,8 +26,12 @@ func (s *Session) withWelcome(ctx context.Context, argv []string) ([]string, err
 	if err != nil {
 		return nil, err
 	}
+	text := welcomeText(&state, s.spec.Config.Leader)
+	if s.spec.Message != "" {
+		text += "\n\n" + redact.Plain(s.spec.Message)
+	}
 	// The text is passed as an argument, so the shell never interprets it.
-	wrapper := []string{"/bin/sh", "-c", `printf '%s\n\n' "$0"; exec "$@"`, welcomeText(&state, s.spec.Config.Leader)}
+	wrapper := []string{"/bin/sh", "-c", `printf '%s\n\n' "$0"; exec "$@"`, text}
 	return append(wrapper, argv...), nil
 }
 

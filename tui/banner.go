@@ -88,6 +88,9 @@ func (m *model) bannerText() string {
 	case api.NoticeCompacting, api.NoticeCompactSoon:
 		style = accent
 		glyph = "↻"
+	case api.NoticeNewTask:
+		style = plain
+		glyph = "·"
 	}
 	return style.render(glyph + " " + redact.Line(notice.Text))
 }
@@ -106,6 +109,10 @@ func (m *model) bannerOffer() string {
 func (m *model) acceptOffer() {
 	previous := *m.session
 	kind := m.banner().Kind
+	if kind == api.NoticeNewTask {
+		m.splitTask(0)
+		return
+	}
 	sendRequest(m, jobBlocking, "Asking the host to "+m.bannerOffer(), call(api.SessionAccept, kind), func(s api.Session) {
 		if s.ID == previous.ID {
 			m.showToast(good, "Compaction is put off. "+m.leaderKey("k")+" compacts when you choose.")

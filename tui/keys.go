@@ -18,6 +18,8 @@ const (
 	inHistory      keyScope = "History"
 	inTasks        keyScope = "Tasks"
 	inLessons      keyScope = "Lessons"
+	inRecall       keyScope = "Recall"
+	inPrompts      keyScope = "What you said"
 	inRounds       keyScope = "Rounds"
 	inPlans        keyScope = "Plans to import"
 	inScrollback   keyScope = "Scrollback"
@@ -37,7 +39,7 @@ const maxMove = math.MaxInt32
 func keyTable() []binding {
 	return slices.Concat(
 		inScope(afterLeader,
-			bind("y", "accept", "Take the banner's offer: switch, resume, or put off a compaction", (*model).acceptOffer).
+			bind("y", "accept", "Take the banner's offer: switch, resume, begin a new task, or put off a compaction", (*model).acceptOffer).
 				hintFrom((*model).bannerOffer).require(needOffer).urgentIf(always),
 			bind("c", "checkpoint", "Take a checkpoint", (*model).takeCheckpoint).requireForHint(needTask),
 			bind("v", "verify", "Run the current step's checks, and seal it if they pass", (*model).verifyCurrentStep).
@@ -64,6 +66,9 @@ func keyTable() []binding {
 			bind("t", "tasks", "List the tasks and worktrees; attach to one", (*model).openTasks).minor(),
 			bind("l", "lessons", "Read, keep and review the lessons of earlier tasks", (*model).openLessons).minor(),
 			bind("p", "packet", "Preview what the next agent will be told", (*model).openPacket).require(needTask).minor(),
+			bind("/", "recall", "Search what was said and done", (*model).openRecall).minor(),
+			bind("u", "prompts", "List what you said; pin, strike or split the task", (*model).openPrompts).require(needTask).minor(),
+			bind("g", "goal", "Replace the objective, and the title with it", (*model).replaceObjective).require(needOpenTask).minor(),
 			bind("z", "zoom", "Give the agent the whole window, or take it back", (*model).toggleZoom).hintOnlyIf(isZoomed),
 			bind("[", "scroll", "Scroll back through the agent's output; search and copy it", (*model).openScrollback).
 				require(needSession).minor(),
@@ -98,6 +103,9 @@ func keyTable() []binding {
 				require(needModelSupport),
 			bind("f", "fresh", "Start afresh instead of resuming", onLayer((*harnessMenu).toggleFresh)).
 				require(needResumable),
+			bind("t", "", "Type a message for the next agent", onLayer((*harnessMenu).enterMessage)).require(needNextAgent),
+			bind("a", "", "First ask the running agent for its notes, or do not", onLayer((*harnessMenu).toggleAsk)).
+				require(needAgentToAsk),
 			bind("p", "", "Preview what this harness will be told", onLayer((*harnessMenu).previewPacket)).require(needTask),
 		})...),
 		inScope(inSidebar,
@@ -149,6 +157,24 @@ func keyTable() []binding {
 				require(needLesson),
 			bind("a", "add", "Keep a lesson", (*model).addLesson),
 		),
+		inScope(inRecall,
+			bind("enter", "read", "Read the entry in full", onLayer((*recallView).openSelected)).require(needRecalled),
+			bind("up ctrl+p", "move", "Up", moveBy(-1)).shownAs("↑↓"),
+			bind("down ctrl+n", "", "Down", moveBy(1)),
+			bind("tab", "kind", "Search only one kind of entry", onLayer((*recallView).nextFilter)),
+			bind("ctrl+t", "all tasks", "Search all tasks, or only this one", onLayer((*recallView).toggleAllTasks)).
+				hintFrom(layerHint((*recallView).tasksHint)).require(needTask),
+			bind("esc ctrl+c", "back", "Back", (*model).popLayer),
+		),
+		inScope(inPrompts,
+			bind("p", "pin", "Carry it in every packet, or undo that", onLayer((*promptList).togglePin)).
+				hintFrom(layerHint((*promptList).pinHint)).require(needEntry),
+			bind("x", "strike", "Keep it from every agent, or undo that", onLayer((*promptList).toggleStrike)).
+				hintFrom(layerHint((*promptList).strikeHint)).require(needEntry),
+			bind("g", "goal", "Make it the objective", onLayer((*promptList).makeObjective)).require(needRequest),
+			bind("s", "split", "Make a new task of it and all that follows", onLayer((*promptList).split)).require(needRequest),
+			bind("enter", "read", "Read it in full", onLayer((*promptList).openSelected)).require(needEntry),
+		),
 		inScope(inRounds,
 			bind("x", "stop", "Stop the run", (*model).stopRun).require(needRun),
 			bind("r", "run again", "Start another run", (*model).pushRunForm).require(needNoRun),
@@ -179,6 +205,8 @@ func keyTable() []binding {
 		),
 		inScope(inPager,
 			bind("y", "copy", "Copy the whole text", onLayer((*pager).copy)),
+			bind("u", "pin or strike", "In the packet: list what you said, to pin or strike it", (*model).pushPrompts).
+				require(needPacket),
 		),
 		inScope(inForm,
 			bind("enter", "save", "Go to the next field; on the last, save", onLayer((*form).onEnter)).

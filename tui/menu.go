@@ -31,6 +31,8 @@ type harnessMenu struct {
 	workChoice  int               // an index into workChoices
 	fresh       bool              // start a new native session even if one could be resumed
 	models      map[string]string // the chosen model by harness name; "" is the harness's default
+	message     string            // what the user tells the next agent
+	ask         bool              // first ask the running agent for its notes
 	packetBytes int               // the packet's size; 0 until it has loaded
 	advice      string            // the routing policy's advice; "" until it has loaded
 }
@@ -170,7 +172,7 @@ func (menu *harnessMenu) launch(m *model) {
 	}
 
 	params.Size = m.layout().pane.Size()
-	switchParams := api.SwitchParams{StartParams: params, Fresh: menu.fresh && harness.Resumable}
+	switchParams := api.SwitchParams{StartParams: params, Fresh: menu.fresh && harness.Resumable, Message: menu.message, Ask: menu.ask}
 	if menu.unverifiedFiles(m) > 0 {
 		switchParams.Work = workChoices[menu.workChoice].name
 	}
@@ -193,6 +195,13 @@ func (m *model) onSwitched(s api.Switched) {
 	}
 	if s.Parked != 0 {
 		text += ". The unverified work is parked in " + s.Parked.String()
+	}
+	if s.NoNotes != "" {
+		m.showToast(warning, text+". There are no notes: "+s.NoNotes+".")
+		return
+	}
+	if s.Notes != 0 {
+		text += ", with the last agent's notes"
 	}
 	m.showToast(good, text+".")
 }
@@ -235,6 +244,7 @@ func (menu *harnessMenu) draw(m *model, cols, height int) dialogBody {
 		menu.descriptionLines(m, cols),
 		menu.modelLines(cols),
 		menu.workChoiceLines(m, cols),
+		menu.handoverLines(cols),
 		menu.adviceLines(cols),
 	)
 	list := scrollWindow(len(menu.harnesses), menu.selected, max(height-len(below), 1), func(i int) []row {
@@ -245,8 +255,8 @@ func (menu *harnessMenu) draw(m *model, cols, height int) dialogBody {
 	if menu.current == nil {
 		key := strings.TrimPrefix(m.leader.String(), "^")
 		body.footer = muted.render(fmt.Sprintf("Every key goes to it except Ctrl+%s, written %s here", key, m.leader))
-	} else if menu.packetBytes > 0 {
-		body.footer = muted.render(fmt.Sprintf("packet %.1f kB · p shows it", float64(menu.packetBytes)/1000))
+	} else {
+		body.footer = menu.handoverFooter(m)
 	}
 	return body
 }

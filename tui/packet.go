@@ -29,20 +29,38 @@ func (menu *harnessMenu) previewPacket(m *model) {
 	if menu.hasModels() {
 		reader = harnessName(h)
 	}
-	sendRequest(m, jobBlocking, "Compiling the packet", call(api.SessionPreview, h.Name), func(p view.Packet) {
-		title := fmt.Sprintf("What %s will be told · %d bytes", reader, p.Bytes)
-		m.pushLayer(&pager{title: title, text: p.Text, render: func(cols int) []string { return packetLines(p.Text, cols) }})
-	})
+	preview := &pager{}
+	load := func(then func()) {
+		sendRequest(m, jobBlocking, "Compiling the packet", call(api.SessionPreview, h.Name), func(p view.Packet) {
+			preview.title = fmt.Sprintf("What %s will be told · %d bytes", reader, p.Bytes)
+			preview.text = p.Text
+			preview.linesCols = 0
+			menu.packetBytes = p.Bytes
+			then()
+		})
+	}
+	preview.render = func(cols int) []string { return packetLines(preview.text, cols) }
+	preview.reload = func() { load(func() {}) }
+	load(func() { m.pushLayer(preview) })
+}
+
+func needPacket(m *model) string {
+	p, ok := findLayer[*pager](m)
+	return unless(ok && p.reload != nil, "That key acts in the packet.")
+}
+
+// reloadPacket compiles the previewed packet again, if one is open.
+func (m *model) reloadPacket() {
+	if p, ok := findLayer[*pager](m); ok && p.reload != nil {
+		p.reload()
+	}
 }
 
 // packetLines wraps each line of the packet under its own indent, and highlights the headings.
 func packetLines(text string, cols int) []string {
 	var lines []string
 	for _, line := range plainLines(text) {
-		body := strings.TrimLeft(line, " ")
-		body = strings.TrimPrefix(body, "- ")
-		indent := truncate(line[:len(line)-len(body)], cols/2)
-		wrapped := hangIndent(indent, wordWrap(body, cols-width(indent)))
+		wrapped := wrapIndented(line, cols)
 		if strings.HasPrefix(line, "#") {
 			wrapped = focused.renderAll(wrapped)
 		}

@@ -13,6 +13,8 @@ type pager struct {
 	text   string                  // the text that "y" copies
 	render func(cols int) []string // returns lines that are safe to draw
 	top    int                     // the first visible line; a value past the last line shows the end
+	// reload, if set, loads the text again. Only the packet has it, since a layer above can change that.
+	reload func()
 
 	lines     []string // the cached result of render
 	linesCols int      // the width that lines were rendered for

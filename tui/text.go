@@ -86,6 +86,18 @@ func wordWrap(text string, cols int) []string {
 	return lines
 }
 
+// wrapIndented is like [wordWrap], but wraps each line under its own indent or bullet.
+func wrapIndented(text string, cols int) []string {
+	var lines []string
+	for _, line := range plainLines(text) {
+		body := strings.TrimLeft(line, " ")
+		body = strings.TrimPrefix(body, "- ")
+		indent := truncate(line[:len(line)-len(body)], cols/2)
+		lines = append(lines, hangIndent(indent, wordWrap(body, cols-width(indent)))...)
+	}
+	return lines
+}
+
 // hardWrap makes untrusted text safe to draw, and breaks it into lines of at most cols cells.
 // Unlike [wordWrap], it keeps every space, because a person must see exactly what they approve.
 func hardWrap(text string, cols int) []string {

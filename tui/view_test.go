@@ -121,6 +121,22 @@ var views = map[string]func(*fixture){
 		}
 		f.openLayer(&roundsView{})
 	},
+	"recall": func(f *fixture) {
+		entries := sampleEntries(f)
+		found := view.Recalled{Entries: []view.Entry{entries[1], entries[5], entries[3], entries[4]}, More: 12}
+		f.openLayer(&recallView{query: newInput("migrat"), found: found, selected: 1})
+	},
+	"prompts":   func(f *fixture) { f.openLayer(&promptList{all: sampleEntries(f)[:5], selected: 2}) },
+	"objective": func(f *fixture) { f.openLayer(f.objectiveForm(sampleEntries(f)[:2])) },
+	"handover": func(f *fixture) {
+		f.openLayer(newHarnessMenu(menuEntries, f.session, api.StartParams{}))
+		f.press("t Hurry enter a")
+	},
+	"newtask": func(f *fixture) {
+		f.session.Notice = &api.Notice{
+			Kind: api.NoticeNewTask, Text: "Cleared, but the task and its orders carry on. Another job?", Offer: "new task",
+		}
+	},
 	"term": func(f *fixture) { f.press("leader tab t right") },
 	"limit": func(f *fixture) {
 		f.session.State = api.Limited

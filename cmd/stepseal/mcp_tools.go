@@ -19,6 +19,8 @@ const claimMaxWait = 30 * time.Second
 func (s *toolServer) addTools() {
 	addTool(s, "resume", "Get the current brief: objective, what is verified, next action.",
 		api.TaskResume, resumeInput.params, func(p *page, packet view.Packet) { p.block("", packet.Text) })
+	addTool(s, "recall", "Search what the user and earlier agents said and ran in this task.",
+		api.Recall, recallInput.params, writeRecalledForAgent)
 	addTool(s, "propose_task", "Propose a task, with its steps, for the user to accept.",
 		api.TaskCreate, taskInput.params, writeProposal)
 	addTool(s, "propose_steps", "Propose steps or constraints for the current task.",

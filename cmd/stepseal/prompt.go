@@ -1,45 +1,94 @@
 package main
 
 import (
-	"bufio"
-	"context"
-	"fmt"
-	"os"
-	"strings"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/cobra"
 
-	"github.com/charmbracelet/x/term"
-
-	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/record"
+	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/session/api"
 )
 
-// canAsk reports whether a person is at a terminal to answer a question.
-func (a *app) canAsk() bool {
-	in, ok := a.stdin.(*os.File)
-	return ok && !a.json && term.IsTerminal(in.Fd())
+func promptCommand(a *app) *cobra.Command {
+	return newGroup("prompt", "List what you told the agents, and correct what the next one is told",
+		promptListCommand(a),
+		promptMarkCommand(a, "pin ID", "Carry an entry in every packet", api.Pinned),
+		promptMarkCommand(a, "strike ID", "Keep an entry from every agent", api.Struck),
+		promptObjectiveCommand(a))
 }
 
-// confirm asks a yes-or-no question. Anything but a yes counts as no.
-func (a *app) confirm(ctx context.Context, question string) bool {
-	fmt.Fprintf(a.stderr, "%s [y/N] ", question)
-	answer, _ := a.readLine(ctx) // A cancelled question counts as no.
-	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
-}
-
-// readLine reads a person's answer. Ctrl+C and Ctrl+D both cancel it.
-func (a *app) readLine(ctx context.Context) (string, error) {
-	lines := make(chan string, 1)
-	go func() {
-		defer close(lines)
-		if line, err := bufio.NewReader(a.stdin).ReadString('\n'); err == nil {
-			lines <- strings.TrimSpace(line)
-		}
-	}()
-	select {
-	case line, ok := <-lines:
-		if ok {
-			return line, nil
-		}
-	case <-ctx.Done():
+func promptListCommand(a *app) *cobra.Command {
+	cmd := newCommand("list", "List your prompts, refusals, answers, plans and messages")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return callAndPrint(cmd.Context(), a, api.PromptList, api.None{}, func(p *page, entries []view.Entry) {
+			var rows [][]string
+			for _, e := range entries {
+				rows = append(rows, []string{e.ID.String(), entryTime(&e), e.ShortLabel(), e.Mark(), entryGist(&e)})
+			}
+			p.table(rows, "You have said nothing in this task yet.")
+			if len(rows) > 0 {
+				p.line("`stepseal recall --id ID` prints one whole.")
+			}
+		})
 	}
-	return "", fault.New(fault.Failed, "cancelled; nothing was changed")
+	return cmd
+}
+
+// entryGist returns the start of an entry, on one line.
+func entryGist(e *view.Entry) string {
+	const maxWidth = 100
+	return ansi.Truncate(redact.Line(e.Gist()), maxWidth, "…")
+}
+
+func promptMarkCommand(a *app, use, short string, mark api.Mark) *cobra.Command {
+	params := api.MarkParams{Mark: mark}
+	cmd := newCommand(use, short)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if params.ID, err = parseEntryID(args[0]); err != nil {
+			return err
+		}
+		return callAndPrint(cmd.Context(), a, api.EntryMark, params, func(p *page, e view.Entry) {
+			p.line("%s  %s", e.ID, entryGist(&e))
+			p.line("%s%s", e.MarkEffect(), textIf(!params.Undo, " To undo: "+cmd.CommandPath()+" "+e.ID.String()+" --undo"))
+		})
+	}
+	cmd.Flags().BoolVar(&params.Undo, "undo", false, "take the mark off again")
+	return withWriteFlags(a, cmd)
+}
+
+func promptObjectiveCommand(a *app) *cobra.Command {
+	cmd := newCommand("objective ID", "Make an entry the task's objective; the title follows")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		id, err := parseEntryID(args[0])
+		if err != nil {
+			return err
+		}
+		return callAndPrint(cmd.Context(), a, api.TaskObjective, api.ObjectiveParams{Entry: id}, func(p *page, t view.Task) {
+			p.line("%s is now the objective of %s %s", id, t.ID, t.Title)
+		})
+	}
+	return withWriteFlags(a, cmd)
+}
+
+func taskSplitCommand(a *app) *cobra.Command {
+	var from record.ID
+	cmd := newCommand("split", "Make a new task of a prompt and all that follows it, free of the earlier orders")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return callAndPrint(cmd.Context(), a, api.TaskSplit, from, func(p *page, split api.Split) {
+			if split.Task == nil {
+				p.line("Your next prompt begins a new task.")
+			} else {
+				p.line("Now on %s %s", split.ID, split.Title)
+			}
+			p.line("%s keeps what came before. To go back to it: stepseal task use %s", split.From.ID, split.From.ID)
+		})
+	}
+	const usage = "the new task's first `prompt`, as `stepseal prompt list` names it " +
+		"(default: the first since a recent /clear or long pause, or else the latest)"
+	cmd.Flags().Func("from", usage, func(text string) (err error) {
+		from, err = parseEntryID(text)
+		return err
+	})
+	return withWriteFlags(a, cmd)
 }

@@ -61,7 +61,7 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 	addSection("Bring and carry",
 		importCommand(a), exportCommand(a), lessonCommand(a), pushCommand(a), pullCommand(a))
 	addSection("Look back",
-		driftCommand(a), logCommand(a), evidenceCommand(a), checkpointCommand(a), ticketCommand(a))
+		recallCommand(a), promptCommand(a), driftCommand(a), logCommand(a), evidenceCommand(a), checkpointCommand(a), ticketCommand(a))
 	addSection("Set up",
 		doctorCommand(a), connectCommand(a), disconnectCommand(a), initCommand(a), trustCommand(a),
 		hostCommand(a), mcpCommand(a), hookCommand(a))

@@ -1,6 +1,10 @@
 package main
 
 import (
+	"fmt"
+	"strings"
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"github.com/stepseal/stepseal/handoff/fault"
@@ -17,11 +21,21 @@ func switchCommand(a *app) *cobra.Command {
 		if err := parseStartArgs(cmd, &params.StartParams, args); err != nil {
 			return err
 		}
+		if cmd.Flags().Changed("message") && strings.TrimSpace(params.Message) == "" {
+			return fault.New(fault.Usage, "the message is empty").Try("give it some text, or leave out --message")
+		}
+		params.Ask = params.Ask || params.AskTimeout != 0
 		defer a.warnUntrusted()
 		return callAndPrint(cmd.Context(), a, api.SessionSwitch, params, func(p *page, s api.Switched) {
 			p.line("Switched to %s%s. `stepseal` shows it.", s.Session.Title, textIf(s.Resumed, ", in its earlier conversation"))
 			if s.Ticket != nil {
 				p.line("Ticket %s, at checkpoint %s.", s.Ticket.ID, s.Ticket.Checkpoint)
+			}
+			if s.Notes != 0 {
+				p.line("It has the last agent's notes. To read them: stepseal recall --id %s", s.Notes)
+			}
+			if s.NoNotes != "" {
+				p.line("There are no notes: %s.", s.NoNotes)
 			}
 			if s.Parked != 0 {
 				p.line("Unverified work is parked. To bring it back: stepseal checkpoint restore %s", s.Parked)
@@ -31,5 +45,9 @@ func switchCommand(a *app) *cobra.Command {
 	addModelFlag(cmd, &params.StartParams)
 	cmd.Flags().StringVar(&params.Work, "work", api.Carry, "unverified work: carry it over, verify it first, or park it")
 	cmd.Flags().BoolVar(&params.Fresh, "fresh", false, "do not resume the harness's earlier conversation")
+	cmd.Flags().StringVarP(&params.Message, "message", "m", "", "`text` to tell the next agent")
+	cmd.Flags().BoolVar(&params.Ask, "ask", false, "first have the running agent, if it is idle, write its notes for the next one")
+	addPositiveFlag(cmd.Flags(), (*time.Duration)(&params.AskTimeout), time.ParseDuration, "ask-timeout",
+		fmt.Sprintf("ask, and wait at most this `duration` for the notes (default %s)", api.DefaultAskTimeout))
 	return withWriteFlags(a, cmd)
 }

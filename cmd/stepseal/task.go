@@ -19,7 +19,7 @@ import (
 func taskCommand(a *app) *cobra.Command {
 	return newGroup("task", "Create, show, hand off and end tasks",
 		taskCreateCommand(a), taskListCommand(a), taskShowCommand(a), taskUseCommand(a), taskEditCommand(a),
-		taskPauseCommand(a), taskDoneCommand(a), taskCloseCommand(a),
+		taskSplitCommand(a), taskPauseCommand(a), taskDoneCommand(a), taskCloseCommand(a),
 		taskCheckpointCommand(a), taskResumeCommand(a), taskHandoffCommand(a))
 }
 

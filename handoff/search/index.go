@@ -99,9 +99,9 @@ func (x *Index) eachWithTerm(term string, visit func(text, count int)) {
 // eachWithFragment is like eachWithTerm for all terms that contain a fragment, so
 // it may pass a text more than once. A newline in the fragment matches a term's start.
 func (x *Index) eachWithFragment(fragment string, visit func(text, count int)) {
-	wanted := []byte(fragment)
+	needle := []byte(fragment)
 	for from := 0; ; {
-		at := bytes.Index(x.vocabulary[from:], wanted)
+		at := bytes.Index(x.vocabulary[from:], needle)
 		if at < 0 {
 			return
 		}

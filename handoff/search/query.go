@@ -17,13 +17,33 @@ type word struct {
 	pieces []piece
 	// joined are the terms of neighbouring pieces, such as "store.go". They rank a
 	// text that has the name itself above one that only has its pieces.
-	joined []string
+	joined []wanted
 }
 
 // piece is one run of a word. A text has it if it has the whole term, or else all of its parts.
 type piece struct {
-	whole string
-	parts []string
+	whole wanted
+	parts []wanted
+}
+
+// wanted is a term to look for.
+type wanted struct {
+	term string
+	// fragment is what to look for in longer terms. It is empty if the word is too short for that.
+	fragment string
+}
+
+func newWanted(word string) wanted {
+	const minFragmentBytes = 3
+	plain := appendPlain(nil, word)
+	w := wanted{term: string(stem(plain))}
+	switch {
+	case len(w.term) > minFragmentBytes:
+		w.fragment = w.term
+	case len(plain) >= minFragmentBytes:
+		w.fragment = string(plain) // With so short a stem, "tabs" would find "table".
+	}
+	return w
 }
 
 // Parse reads a search. It leaves out the commonest English words, unless there are no others.
@@ -49,7 +69,7 @@ func wordsOf(field string) []word {
 	var words []word
 	var name word
 	var previous run
-	termAt := func(at span) string { return termOf(field[at.start:at.end]) }
+	termAt := func(at span) wanted { return newWanted(field[at.start:at.end]) }
 
 	eachRun(field, func(r run) {
 		if r.isUnspaced {
@@ -61,7 +81,7 @@ func wordsOf(field string) []word {
 			return
 		}
 		p := piece{whole: termAt(r.span)}
-		if p.whole == "" || len(name.pieces) == maxQueryWords {
+		if p.whole.term == "" || len(name.pieces) == maxQueryWords {
 			return
 		}
 		eachPart(field, r.span, func(part span) { p.parts = append(p.parts, termAt(part)) })
@@ -79,8 +99,8 @@ func wordsOf(field string) []word {
 }
 
 // terms returns every term that the search looks for.
-func (q Query) terms() []string {
-	var terms []string
+func (q Query) terms() []wanted {
+	var terms []wanted
 	for _, w := range q.words {
 		terms = append(terms, w.joined...)
 		for _, p := range w.pieces {
@@ -88,6 +108,5 @@ func (q Query) terms() []string {
 			terms = append(terms, p.parts...)
 		}
 	}
-	slices.Sort(terms)
-	return slices.Compact(terms)
+	return terms
 }

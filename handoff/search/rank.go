@@ -9,12 +9,8 @@ const (
 	bm25B = 0.75
 )
 
-const (
-	// minFragmentBytes is the shortest term that also matches a longer one.
-	minFragmentBytes = 3
-	// fragmentWeight is what a match of part of a term is worth, beside one of the whole.
-	fragmentWeight = 0.4
-)
+// fragmentWeight is what a match of part of a term is worth, beside one of the whole.
+const fragmentWeight = 0.4
 
 // BM25 scores one term in one text. The text has the term count times, and is
 // relativeLength times as long as the average. withTerm of all the texts have the term.
@@ -80,8 +76,8 @@ func (c collection) scoreWord(w word) Scores {
 	for _, p := range w.pieces {
 		scores = scores.and(c.scorePiece(p))
 	}
-	for _, term := range w.joined {
-		joined, _ := c.scoreMatches((*Index).eachWithTerm, term)
+	for _, name := range w.joined {
+		joined, _ := c.scoreMatches((*Index).eachWithTerm, name.term)
 		for text, score := range joined {
 			// "dry-run" is also the whole of "dryrun", which has neither piece.
 			if scores[text] > 0 || len(w.joined) == 1 {
@@ -106,14 +102,14 @@ func (c collection) scorePiece(p piece) Scores {
 
 // scoreTerm scores the texts that have a term, and for less those with a term that
 // starts with it. Only if there are none does it look inside other terms.
-func (c collection) scoreTerm(term string) Scores {
-	scores, _ := c.scoreMatches((*Index).eachWithTerm, term)
-	if len(term) < minFragmentBytes {
+func (c collection) scoreTerm(w wanted) Scores {
+	scores, _ := c.scoreMatches((*Index).eachWithTerm, w.term)
+	if w.fragment == "" {
 		return scores
 	}
-	longer, found := c.scoreMatches((*Index).eachWithFragment, "\n"+term)
+	longer, found := c.scoreMatches((*Index).eachWithFragment, "\n"+w.fragment)
 	if found == 0 {
-		longer, _ = c.scoreMatches((*Index).eachWithFragment, term)
+		longer, _ = c.scoreMatches((*Index).eachWithFragment, w.fragment)
 	}
 	for text, score := range longer {
 		scores[text] = max(scores[text], fragmentWeight*score)

@@ -72,6 +72,9 @@ func TestWhatIsOnlyAlikeIsNotFound(t *testing.T) {
 	if got := ranked("tide/store.go", "go to the store", "go test"); len(got) != 0 {
 		t.Errorf("some pieces of a path matched: %q", got)
 	}
+	if got := ranked("tabs", "a table", "a tab"); len(got) != 1 {
+		t.Errorf("a plural matched a longer word: %q", got)
+	}
 	if got := ranked("the deadlock", "the end"); len(got) != 0 {
 		t.Errorf("a common word matched: %q", got)
 	}

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -16,18 +15,15 @@ type match struct {
 // matches returns the places where a text has the search's terms, in order. As
 // in ranking, the inside of a word counts only if nothing else matches.
 func (q Query) matches(text string) []match {
-	var terms [][]byte
-	for _, term := range q.terms() {
-		terms = append(terms, []byte(term))
-	}
+	terms := q.terms()
 	var atStart, inside []match
-	eachTerm(text, func(term []byte, at span) {
-		for i, wanted := range terms {
-			isFragment := len(wanted) >= minFragmentBytes
+	eachTerm(text, func(found []byte, at span) {
+		term := string(found)
+		for i, w := range terms {
 			switch {
-			case bytes.Equal(term, wanted), isFragment && bytes.HasPrefix(term, wanted):
+			case term == w.term, w.fragment != "" && strings.HasPrefix(term, w.fragment):
 				atStart = append(atStart, match{at, i})
-			case isFragment && len(atStart) == 0 && bytes.Contains(term, wanted):
+			case w.fragment != "" && len(atStart) == 0 && strings.Contains(term, w.fragment):
 				inside = append(inside, match{at, i})
 			}
 		}
@@ -64,7 +60,8 @@ func (q Query) Snippet(text string, size int) string {
 	lead := size / 4 // how much is shown before the first match
 	start := 0
 	if !q.IsEmpty() {
-		start = max(densest(q.matches(text), size-lead)-lead, 0)
+		start = densest(q.matches(text), size-lead) - lead
+		start = max(min(start, len(text)-size), 0)
 	}
 	end := min(start+size, len(text))
 

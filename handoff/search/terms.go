@@ -117,7 +117,7 @@ func areJoined(text string, first, second run) bool {
 func eachTerm(text string, visit func(term []byte, at span)) {
 	var term []byte
 	emit := func(at span) {
-		term = appendTerm(term[:0], text[at.start:at.end])
+		term = stem(appendPlain(term[:0], text[at.start:at.end]))
 		if len(term) > 0 {
 			visit(term, at)
 		}
@@ -143,11 +143,8 @@ func eachTerm(text string, visit func(term []byte, at span)) {
 	})
 }
 
-// termOf returns the form in which a word is indexed.
-func termOf(word string) string { return string(appendTerm(nil, word)) }
-
-// appendTerm appends a word in lower case, without accents, punctuation or the usual English endings.
-func appendTerm(term []byte, word string) []byte {
+// appendPlain appends a word in lower case, without accents or punctuation.
+func appendPlain(term []byte, word string) []byte {
 	for i, r := range word {
 		switch {
 		case len(term) >= maxTermBytes:
@@ -160,7 +157,7 @@ func appendTerm(term []byte, word string) []byte {
 			term = appendFolded(term, r, norm.NFKD.PropertiesString(word[i:]).Decomposition())
 		}
 	}
-	return stem(term)
+	return term
 }
 
 // appendFolded appends a character in lower case and without its accents.

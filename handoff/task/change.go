@@ -5,6 +5,8 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/digest"
+	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/handoff/view"
 )
@@ -22,6 +24,7 @@ func Change(ctx context.Context, ctl *control.Controller, call *control.Call, op
 	if err := setHostFields(ctx, call, op); err != nil {
 		return view.Changed{}, err
 	}
+	makeTitleFollow(&before, op)
 	citedTree, err := bindDecisionToTree(ctx, call, op)
 	if err != nil {
 		return view.Changed{}, err
@@ -125,4 +128,21 @@ func describeChange(before *contract.Contract, after view.Task, op contract.Op) 
 		changed.Requirement = &after.Requirements[op.ID-1]
 	}
 	return changed
+}
+
+// makeTitleFollow adds a title to an edit that replaces only the objective, if the
+// task's title was made from its objective. A title that the user chose stays.
+func makeTitleFollow(c *contract.Contract, op contract.Request) {
+	edit, isEdit := op.(*contract.Edit)
+	if !isEdit || edit.Add.Objective == "" || edit.Add.Title != "" {
+		return
+	}
+	if c.Title == titleFor(c.Objective) {
+		edit.Add.Title = titleFor(edit.Add.Objective)
+	}
+}
+
+// titleFor makes a task's title from its objective.
+func titleFor(objective string) string {
+	return digest.RequestOf(record.Entry{Kind: record.Prompt, Text: objective}).Title
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api/pane"
 )
@@ -36,7 +37,16 @@ type SwitchParams struct {
 	StartParams
 	Work  string `json:"work,omitempty"`  // the default is Carry
 	Fresh bool   `json:"fresh,omitempty"` // do not resume the target's native session
+	// Message is what the user tells the next agent.
+	Message string `json:"message,omitempty"`
+	// Ask first has the running agent write its notes for the next one, if it is idle.
+	Ask bool `json:"ask,omitempty"`
+	// AskTimeout is how long it may take over them. Zero means [DefaultAskTimeout].
+	AskTimeout contract.Duration `json:"ask_timeout,omitempty"`
 }
+
+// DefaultAskTimeout is how long a switch waits for the outgoing agent's notes.
+const DefaultAskTimeout = 90 * time.Second
 
 // AdoptParams asks to adopt a conversation. If it names no harness, the
 // conversation's own harness resumes it.
@@ -96,7 +106,7 @@ type Notice struct {
 // NoticeKind is what a notice is about.
 type NoticeKind string
 
-// The kinds of notice. The last three need no action from the user.
+// The kinds of notice. The last four need no action from the user.
 const (
 	NoticeLost         NoticeKind = "lost"
 	NoticeFailedLaunch NoticeKind = "failed_launch"
@@ -104,6 +114,7 @@ const (
 	NoticeLimit        NoticeKind = "limit"
 	NoticeFull         NoticeKind = "full" // compaction failed, or did not help
 	NoticeCompactSoon  NoticeKind = "compact_soon"
+	NoticeNewTask      NoticeKind = "new_task" // the user may be starting on another job
 	NoticeCompacting   NoticeKind = "compacting"
 	NoticeQuota        NoticeKind = "quota"
 	NoticeVersion      NoticeKind = "version"
@@ -141,6 +152,10 @@ type Switched struct {
 	Ticket  *view.Handoff         `json:"ticket"`
 	Resumed bool                  `json:"resumed"`
 	Parked  contract.CheckpointID `json:"parked,omitempty"`
+	// Notes is the entry that holds the outgoing agent's notes, if it was asked for them.
+	Notes record.ID `json:"notes,omitempty"`
+	// NoNotes says why there are none, although they were asked for.
+	NoNotes string `json:"no_notes,omitempty"`
 }
 
 // Conversation is a native session that could be adopted.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/cleanup"
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/recall"
 	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/handoff/workspace"
@@ -55,6 +56,7 @@ type Host struct {
 	store     *store.Store
 	ctl       *control.Controller
 	verifier  *verify.Verifier
+	finder    recall.Finder
 	worktrees *worktrees
 	clients   clientCounter
 

@@ -26,6 +26,7 @@ func newMethodTable() methodTable {
 	addCheckpointMethods(m)
 	addPlanMethods(m)
 	addLessonMethods(m)
+	addRecordMethods(m)
 	addRemoteMethods(m)
 	addSessionMethods(m)
 	addRoundMethods(m)

@@ -6,7 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/conversation"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/record"
+	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/config"
@@ -18,7 +22,8 @@ const defaultLimitTime = time.Hour
 // offer is the action that one key takes in answer to a notice. The zero value offers nothing.
 type offer struct {
 	label    string            // completes "press the key to ..."
-	switchTo *api.SwitchParams // nil for the offer to delay a compaction
+	switchTo *api.SwitchParams // nil for the offers that keep the session
+	isSplit  bool              // it begins a new task; with neither, it delays a compaction
 }
 
 // offerFor returns the offer that goes with a session's notice.
@@ -27,6 +32,8 @@ func (sup *Supervisor) offerFor(s *session.Session, kind api.NoticeKind) offer {
 	switch kind {
 	case api.NoticeCompactSoon:
 		return offer{label: "put it off"}
+	case api.NoticeNewTask:
+		return offer{label: "new task", isSplit: true}
 	case api.NoticeFull:
 		return freshStartOffer(s)
 	case api.NoticeFailedLaunch:
@@ -126,6 +133,9 @@ func (sup *Supervisor) Accept(ctx context.Context, caller *Caller, kind api.Noti
 	switch {
 	case accepted.label == "":
 		return api.Session{}, fault.New(fault.Conflict, "nothing is on offer now").Try("run `stepseal session list`")
+	case accepted.isSplit:
+		_, err := sup.SplitTask(ctx, caller.Call, 0)
+		return sup.View(s), err
 	case accepted.switchTo == nil:
 		s.DelayCompaction()
 		return sup.View(s), nil
@@ -133,6 +143,16 @@ func (sup *Supervisor) Accept(ctx context.Context, caller *Caller, kind api.Noti
 	// Only s may be replaced, because another window may have taken the same offer.
 	switched, err := sup.switchFrom(ctx, caller, *accepted.switchTo, s)
 	return switched.Session, err
+}
+
+// SplitTask is [conversation.Split] for the worktree's task. It also withdraws the
+// session's offer of a new task.
+func (sup *Supervisor) SplitTask(ctx context.Context, call *control.Call, from record.ID) (view.Task, error) {
+	created, err := conversation.Split(ctx, sup.ctl, call, from)
+	if s := sup.RunningSession(); s != nil {
+		s.UpdateNewTaskOffer(ctx)
+	}
+	return created, err
 }
 
 // onLimit notes that a session's harness is at its usage limit, and fails over if

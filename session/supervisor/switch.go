@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/conversation"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/session"
@@ -36,6 +39,18 @@ func (sup *Supervisor) switchFrom(
 		return api.Switched{}, fault.New(fault.Usage, "%q is not a way to treat unverified work", p.Work).
 			Try("use carry, verify or park")
 	}
+	if err := contract.CheckLength(p.Message); err != nil {
+		return api.Switched{}, err
+	}
+
+	var notes record.ID
+	var whyNoNotes error
+	if p.Ask {
+		notes, whyNoNotes = sup.collectNotes(ctx, caller.Call, time.Duration(p.AskTimeout))
+		if ctx.Err() != nil {
+			return api.Switched{}, ctx.Err() // The user called off the switch while they waited.
+		}
+	}
 
 	sup.changing.Lock()
 	defer sup.changing.Unlock()
@@ -47,7 +62,12 @@ func (sup *Supervisor) switchFrom(
 	if old != nil {
 		from = old.Info()
 	}
-	return sup.handOver(ctx, caller, spec, p, from)
+	switched, err := sup.handOver(ctx, caller, spec, p, from)
+	switched.Notes = notes
+	if whyNoNotes != nil {
+		switched.NoNotes = whyNoNotes.Error()
+	}
+	return switched, err
 }
 
 // handOver opens a handoff ticket, if there is a task, and launches the new
@@ -74,7 +94,7 @@ func (sup *Supervisor) handOver(
 				}
 			}()
 		}
-		switched, err = sup.openTicket(ctx, call, target.Name, p.Work)
+		switched, err = sup.openTicket(ctx, call, &spec, p)
 		if err != nil {
 			return switched, err
 		}
@@ -82,6 +102,8 @@ func (sup *Supervisor) handOver(
 		if !p.Fresh {
 			spec.Resume = sup.resumableConversation(caller, spec.Harness)
 		}
+	} else if err := sup.recordMessage(ctx, call, &spec, p.Message); err != nil {
+		return switched, err
 	}
 
 	// The client may be running inside the session that is about to end, so
@@ -104,9 +126,12 @@ func (sup *Supervisor) handOver(
 	return switched, nil
 }
 
-// openTicket deals with the unverified work, and opens a handoff ticket for the target.
-func (sup *Supervisor) openTicket(ctx context.Context, call *control.Call, target, work string) (switched api.Switched, err error) {
-	switch work {
+// openTicket deals with the unverified work, records the user's message, and opens a
+// handoff ticket for the spec's harness.
+func (sup *Supervisor) openTicket(
+	ctx context.Context, call *control.Call, spec *session.Spec, p api.SwitchParams,
+) (switched api.Switched, err error) {
+	switch p.Work {
 	case api.Park:
 		switched.Parked, err = task.Park(ctx, sup.ctl, call)
 	case api.VerifyFirst:
@@ -117,12 +142,27 @@ func (sup *Supervisor) openTicket(ctx context.Context, call *control.Call, targe
 	}
 
 	sup.SaveTranscript(ctx)
-	ticket, err := task.Handoff(ctx, sup.ctl, call, target, "")
+	if err := sup.recordMessage(ctx, call, spec, p.Message); err != nil {
+		return switched, err
+	}
+	ticket, err := task.Handoff(ctx, sup.ctl, call, spec.Harness.Info().Name, "")
 	if err != nil {
 		return switched, err
 	}
 	switched.Ticket = &ticket
 	return switched, nil
+}
+
+// recordMessage stores the user's message, if there is one, and puts it in the spec
+// without its secrets. With no active task, the message begins one.
+func (sup *Supervisor) recordMessage(ctx context.Context, call *control.Call, spec *session.Spec, text string) error {
+	if strings.TrimSpace(text) == "" {
+		return nil
+	}
+	message := record.Entry{Kind: record.Message, Harness: spec.Harness.Info().Name, Text: text}
+	message, err := conversation.Add(ctx, sup.ctl, call, message)
+	spec.Message = message.Text
+	return err
 }
 
 // verifyBeforeSwitch verifies the current step if there is unverified work. It

@@ -40,8 +40,8 @@ func (a *Agent) Transcript() string {
 	return filepath.Join(a.w.Home, ".claude/projects", folder, a.Conversation+".jsonl")
 }
 
-// runHookCommand runs a hook command with the payload on its standard input, and returns its output.
-func (a *Agent) runHookCommand(command string, p Payload) string {
+// hookRequest returns the request to run a hook command with the payload on its standard input.
+func (a *Agent) hookRequest(command string, p Payload) wire.Request {
 	a.t.Helper()
 	input, err := json.Marshal(struct {
 		Payload
@@ -52,7 +52,21 @@ func (a *Agent) runHookCommand(command string, p Payload) string {
 	if err != nil {
 		a.t.Fatal(err)
 	}
-	r := a.send(wire.Request{Run: command, Stdin: string(input)})
+	return wire.Request{Run: command, Stdin: string(input)}
+}
+
+// LastHook starts `stepseal hook` for an event that makes stepseal end the agent, and so does not wait for it.
+func (a *Agent) LastHook(p Payload) {
+	a.t.Helper()
+	if err := json.NewEncoder(a.conn).Encode(a.hookRequest("stepseal hook", p)); err != nil {
+		a.t.Fatal(err)
+	}
+}
+
+// runHookCommand runs a hook command, and returns its output.
+func (a *Agent) runHookCommand(command string, p Payload) string {
+	a.t.Helper()
+	r := a.send(a.hookRequest(command, p))
 	if r.Code != 0 {
 		a.t.Fatalf("%s: exit %d\n%s", command, r.Code, r.Output)
 	}
