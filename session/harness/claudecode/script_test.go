@@ -35,8 +35,8 @@ func (s *script) row(kind string, members ...string) string {
 	return id
 }
 
-func (s *script) user(text string, members ...string) string {
-	return s.row("user", append(members, fmt.Sprintf(`"message":{"content":%q}`, text))...)
+func (s *script) user(text string, members ...string) {
+	s.row("user", append(members, fmt.Sprintf(`"message":{"content":%q}`, text))...)
 }
 
 func (s *script) say(text string) string {
