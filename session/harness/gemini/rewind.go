@@ -61,7 +61,7 @@ func matchCopies(traces []trace, messages []row) {
 			isKnown := slices.Contains(t.ids, message.ID)
 			if isKnown || (t.prompt != "" && strings.HasSuffix(text, t.prompt)) { // A copy may join two prompts.
 				if !isKnown {
-					traces[i].ids = append(t.ids, message.ID)
+					traces[i].ids = append(traces[i].ids, message.ID)
 				}
 				traces = traces[:i]
 				break
