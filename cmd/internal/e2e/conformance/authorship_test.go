@@ -73,7 +73,7 @@ func TestTemplatesAndUndoneTurnsAreNotTheUsersWords(t *testing.T) {
 		editingHarnesses[a.name].takeBack(s)
 		s.term.WaitGone("It is dropped.")
 		s.term.WaitFor(takenBack) // It is back in the editor.
-		s.term.Type(strings.Repeat("\x7f", len(takenBack)))
+		s.term.Type(strings.Repeat(backspace, len(takenBack)))
 		s.term.WaitGone(takenBack)
 		s.send(a, "Keep it short")
 		s.endTurn(a, "It is short.")

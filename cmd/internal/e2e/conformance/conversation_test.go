@@ -4,6 +4,7 @@ package conformance
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,6 +25,8 @@ const (
 
 	usersHalf  = "What the user"
 	agentsHalf = "Claims"
+
+	backspace = "\x7f"
 )
 
 // TestWhatWasSaidReachesTheNextModel uses each harness's own dialogs, and then switches.
@@ -128,12 +131,19 @@ func (s *story) answerWithKey(a *agent, tool, members string) {
 	a.Play(mockmodel.CallNative(tool, fmt.Sprintf(`{"questions": [{"question": %q, "header": "Tone", "options": %s, %s}]}`,
 		toneQuestion, toneOptions, members)))
 	s.term.WaitFor("As to a judge")
-	s.term.Type("2")
-	s.awaitAnswer(a)
+
+	// Codex may drop a key that comes just as its dialog opens, and shows no sign of being ready.
+	// So the key is repeated now and then, and any that reach the prompt instead are deleted.
+	const pollsPerPress = 40
+	polls := 0
+	rig.Eventually(s.t, "the answer to reach the model", func() bool {
+		if polls%pollsPerPress == 0 {
+			s.term.Type("2")
+		}
+		polls++
+		return slices.ContainsFunc(a.Requests(), hasAnswer)
+	})
+	s.term.Type(strings.Repeat(backspace, polls/pollsPerPress))
 }
 
-// awaitAnswer waits until the model has been told the user's answer.
-func (s *story) awaitAnswer(a *agent) {
-	s.t.Helper()
-	a.AwaitFunc("with the answer", func(r mockmodel.Request) bool { return strings.Contains(r.Text(mockmodel.Tool), toneAnswer) })
-}
+func hasAnswer(r mockmodel.Request) bool { return strings.Contains(r.Text(mockmodel.Tool), toneAnswer) }

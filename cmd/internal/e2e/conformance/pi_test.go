@@ -56,7 +56,7 @@ func installPi(t *testing.T, w *rig.World) *agent {
 		a.Play(mockmodel.CallNative("question", fmt.Sprintf(`{"question": %q, "options": %s}`, toneQuestion, toneOptions)))
 		s.term.WaitFor("As to a judge")
 		s.term.Type(rig.Down + rig.Enter)
-		s.awaitAnswer(a)
+		a.AwaitFunc("with the answer", hasAnswer)
 	}
 	return a
 }

@@ -101,7 +101,6 @@ func (s *story) checkDraftDelaysCompaction(a *agent) {
 }
 
 func (s *story) checkPacketAfterCompaction(a *agent) {
-	const backspace = "\x7f"
 	s.term.Type(strings.Repeat(backspace, len(draft)))
 	a.AwaitFunc("for a summary", func(r mockmodel.Request) bool { return r.IsCompaction })
 	s.await(a, "compacted", func(v api.Session) bool {
