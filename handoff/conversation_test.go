@@ -134,6 +134,13 @@ func TestPinnedEntriesStayAndStruckOnesGo(t *testing.T) {
 	wantNone(t, Packet(s, DefaultBudget)+Document(s), request)
 }
 
+func TestAnAgentThatGaveNoAccountKeepsItsLastAnnouncement(t *testing.T) {
+	const words = "Both are written; checking them next."
+	packet := Packet(stateOf(prompt(request), reply("Let me look."), reply(words), run("ls", 0, ""), reply("API Error: 429")), DefaultBudget)
+	wantAll(t, packet, words)
+	wantNone(t, packet, "Let me look", "429")
+}
+
 func TestTheLastRealAccountIsNotAStubOrAReplyToThanks(t *testing.T) {
 	const account = "The writer and the flag are in. Readings after midnight land on the day before, and the fix belongs in day.go."
 	packet := Packet(stateOf(

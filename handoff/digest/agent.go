@@ -28,6 +28,8 @@ type agentHalf struct {
 	isAside bool
 	// pending is the latest reply, until the next entry shows whether it ended its turn.
 	pending *record.Entry
+	// announcement is the latest reply, if it only said what the agent was about to do.
+	announcement []Claim
 
 	pinned, accounts, since, findings, notes, summaries []Claim
 }
@@ -110,8 +112,12 @@ func (a *agentHalf) settle(endedTurn bool) {
 	a.pending = nil
 	reply := readReply(e.Text)
 	if reply.isStub {
+		if len(reply.pieces) > 0 && !isErrorReport(e.Text) {
+			a.announcement = []Claim{a.claim(e, reply.pieces)}
+		}
 		return
 	}
+	a.announcement = nil
 	claim := a.claim(e, reply.pieces)
 	endedTurn = e.Final || endedTurn && !reply.goesOn
 	// What an agent says to "thanks" or "commit this" is short. After "go on" it may be a full account.
@@ -178,14 +184,17 @@ func readReply(text string) weighedReply {
 			return weight
 		})...)
 	}
-	isError := strings.HasPrefix(text, "API Error") || text == "No response requested."
 	isAnnouncement := r.words <= maxStubWords && endsIn(text, ":：") && r.pieces.Heaviest() <= Detail
-	r.isStub = r.words == 0 || isError || isAnnouncement
+	r.isStub = r.words == 0 || isErrorReport(text) || isAnnouncement
 	if !r.isStub && r.words <= maxStubWords {
 		last := r.pieces[len(r.pieces)-1].Text
 		r.goesOn = readWording(last).opening.has(intent) && !strings.Contains(last, "me know")
 	}
 	return r
+}
+
+func isErrorReport(text string) bool {
+	return strings.HasPrefix(text, "API Error") || text == "No response requested."
 }
 
 func weighClaim(sentence string, w wording) Weight {
@@ -257,7 +266,10 @@ func continues(before, p Piece) bool {
 
 // fill puts the agents' words in a digest. fixed holds the tests that failed, and when each then passed.
 func (a agentHalf) fill(d *Digest, fixed map[string]record.ID) {
-	a.settle(true) // This changes only the copy, because the agent may yet go on.
+	a.settle(true)            // This changes only the copy, because the agent may yet go on.
+	if len(a.accounts) == 0 { // An agent that was cut off before any account has left nothing better.
+		a.since = slices.Concat(a.since, a.announcement)
+	}
 	d.Prompts = a.prompts
 	d.Pinned = slices.Clip(a.pinned)
 	d.Notes = a.notes

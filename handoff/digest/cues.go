@@ -14,18 +14,19 @@ import (
 type cue uint16
 
 const (
-	standing  cue = 1 << iota // it sets a rule for all later work
-	rule                      // it demands or forbids something
-	choice                    // it picks one way over another
-	criteria                  // as a heading, it opens a list of conditions
-	work                      // it asks for work
-	courtesy                  // it greets, thanks, or says to go on
-	assent                    // it says yes or no
-	errand                    // it asks for a chore in git
-	padding                   // it adds nothing to a courtesy or an errand
-	finding                   // it explains why something happens
-	abandoned                 // it tells of an approach that failed
-	intent                    // it announces what the agent is about to do
+	standing   cue = 1 << iota // it sets a rule for all later work
+	rule                       // it demands or forbids something
+	choice                     // it picks one way over another
+	criteria                   // as a heading, it opens a list of conditions
+	work                       // it asks for work
+	courtesy                   // it greets, thanks, or says to go on
+	assent                     // it says yes or no
+	errand                     // it asks for a chore in git
+	padding                    // it adds nothing to a courtesy or an errand
+	finding                    // it explains why something happens
+	abandoned                  // it tells of an approach that failed
+	intent                     // it announces what the agent is about to do
+	correction                 // it corrects an earlier prompt
 )
 
 // smallTalk holds the cues of words that say nothing about the work itself.

@@ -42,13 +42,14 @@ func TestTheObjectiveIsTheFirstRealRequest(t *testing.T) {
 	}
 
 	for title, entries := range map[string][]record.Entry{
-		"fix tests":      {prompt("fix tests")},
-		"给潮汐表加一个导出功能":    {prompt("给潮汐表加一个导出功能")},
-		"korjaa testit":  {prompt("korjaa testit"), edit},
-		request:          {prompt("tallenna nämä muutokset nyt versionhallintaan"), run("git commit -am x", 0, "")},
-		"Stream the CSV": {prompt("Implement the following plan:\n\n# Plan: Stream the CSV\n\n1. Write it")},
-		"Sort the rows.": {prompt("Hi!\nSort the rows.")},
-		"Use semicolons": {{Kind: record.Prompt, Text: "Drop the JSON output now", Struck: true}, {Kind: record.Plan, Text: "# Use semicolons", Approved: true}},
+		"Greet in German": {prompt("Greet in German"), prompt("Sorry, I meant French")},
+		"fix tests":       {prompt("fix tests")},
+		"给潮汐表加一个导出功能":     {prompt("给潮汐表加一个导出功能")},
+		"korjaa testit":   {prompt("korjaa testit"), edit},
+		request:           {prompt("tallenna nämä muutokset nyt versionhallintaan"), run("git commit -am x", 0, "")},
+		"Stream the CSV":  {prompt("Implement the following plan:\n\n# Plan: Stream the CSV\n\n1. Write it")},
+		"Sort the rows.":  {prompt("Hi!\nSort the rows.")},
+		"Use semicolons":  {{Kind: record.Prompt, Text: "Drop the JSON output now", Struck: true}, {Kind: record.Plan, Text: "# Use semicolons", Approved: true}},
 	} {
 		if got, _ := Objective(numbered(append(entries, prompt(request))...)); got.Title != title {
 			t.Errorf("want %q, got %+v", title, got)
@@ -101,6 +102,8 @@ func TestAFailureStaysUntilARunThatCoversItPasses(t *testing.T) {
 		{[]record.Entry{red, {Kind: record.Command, About: "go test ./..."}}, "m1 [TestDay TestUnits]"},
 		{[]record.Entry{run("go test ./tide -run TestExport", 1, "FAIL"), edit, run("go test ./...", 0, "ok")}, ""},
 		{[]record.Entry{run("make lint", 2, ""), run("make test", 0, passes)}, "m1 []"},
+		{[]record.Entry{run("sh ci.sh", 1, oneFails), edit, run("sh other.sh", 0, passes)}, "m1 [TestDay] edited"},
+		{[]record.Entry{run("sh ci.sh", 1, oneFails), run("sh ci.sh", 0, "")}, ""},
 		{[]record.Entry{run("./deploy.sh", 2, ""), run("ls", 0, "")}, "m1 []"},
 		{[]record.Entry{run("./deploy.sh", 2, ""), run("./deploy.sh", 0, "")}, ""},
 		{[]record.Entry{run("cat old.log", 0, bothFail), run("grep test tide.go", 1, "")}, ""},

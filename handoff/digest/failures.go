@@ -35,6 +35,12 @@ func (f *failures) addRun(e record.Entry) {
 		return
 	}
 	f.other = nil
+	report := testreport.Read(e.About, e.Text)
+	// A script of any name runs tests if its output says so. What else it covers is unknown.
+	script := check{job: runsTests, targets: []string{failure.Command}}
+	if len(checks) == 0 && (report.Found() || slices.ContainsFunc(f.open, func(old failedRun) bool { return old.check.equals(script) })) {
+		checks = []check{script}
+	}
 	if len(checks) == 0 {
 		if failure.Exit != 0 {
 			f.other = &failure
@@ -42,7 +48,6 @@ func (f *failures) addRun(e record.Entry) {
 		return
 	}
 
-	report := testreport.Read(e.About, e.Text)
 	failed := report.With(testreport.Failed)
 	isRed := report.IsRed() || failure.Exit != 0
 	// With no exit code and no report, or with no test run, nothing is known to pass.

@@ -49,6 +49,11 @@ func Objective(entries []record.Entry) (Request, bool) {
 		if i > 0 && entries[i-1].Kind == record.Reply && w.words <= maxAsideWords && isAnswer(e.Text, w) {
 			request.IsReal = false
 		}
+		// Neither does a correction, which shows that the prompt before it was a request.
+		if hasSubstance && w.words <= maxAsideWords && w.cues.has(correction) {
+			fallback.IsReal = true
+			return fallback, true
+		}
 		if request.IsReal {
 			return request, true
 		}

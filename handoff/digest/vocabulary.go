@@ -38,6 +38,8 @@ var vocabulary = map[cue]string{
 		вместо, лучше, используй, давай, нужно, надо, замість, thay vì,
 		改用, 改成, 改为, 而不是, 应该, 應該, 采用, 使用, 还是用, 代わりに, ではなく, にして, にしよう, を使, 대신, 말고, 사용, 하자`,
 
+	correction: `i meant, i mean, ^ oops, ^ correction, quise decir, quis dizer, je voulais dire, ich meinte, intendevo`,
+
 	criteria: `acceptance, criteria, done when, definition of done, requirements, constraints, rules, verification,
 		non goals, out of scope, decisions, criterios, requisitos, reglas, critérios, regras, critères, exigences, règles,
 		akzeptanzkriterien, abnahmekriterien, anforderungen, regeln, criteri, requisiti, wymagania, критерии, требования, правила,

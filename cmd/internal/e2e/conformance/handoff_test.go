@@ -156,7 +156,8 @@ func TestThereAndBack(t *testing.T) {
 	s.wantSteps(contract.Verified, contract.Pending, contract.Pending)
 	s.codex.Do(mockmodel.CallNative("update_plan", `{"plan": [{"step": "Look up the French", "status": "pending"}]}`))
 	s.write(s.codex, "french.txt", "Hola\n")
-	s.codex.Do(mockmodel.Shell("grep -q Bonjour french.txt"))
+	s.Write(filepath.Join(s.Home, "french.sh"), "grep -q Bonjour french.txt\n")
+	s.codex.Do(mockmodel.Shell("sh ~/french.sh"))
 	s.endTurn(s.codex, "English is sealed.")
 
 	// Claude Code is back in its own conversation, and told what changed meanwhile.
@@ -164,7 +165,7 @@ func TestThereAndBack(t *testing.T) {
 	s.wantIn(s.claude.Await(takeOver).Text(mockmodel.Assistant), aside)
 	s.wantSection(brief, "Verified", "s1 English")
 	s.wantSection(brief, "Changed since", "french.txt")
-	s.wantSection(brief, "Claims", "English is sealed.", "open: Look up the French", "failing command: `grep -q Bonjour french.txt`")
+	s.wantSection(brief, "Claims", "English is sealed.", "open: Look up the French", "failing command: `sh ~/french.sh`")
 	s.endTurn(s.claude, "Back to you, Codex.")
 
 	// And so is Codex.
