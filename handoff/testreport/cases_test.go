@@ -117,6 +117,7 @@ var runnerCases = map[string][]runnerCase{
 		{"node --test bad.test.js | tail -5", "node --test: 1 failed (uncounted)"},
 		{"node --test bad.test.js | tail -2", "node --test:  (uncounted) (cut)"},
 		{"node --test --test-reporter=spec bad.test.js | tail -3", noRunner + " (cut)"},
+		{"node --test --test-reporter=spec good.test.js | tail -2", "node --test:  (uncounted)"},
 		{"node --test broken.test.js", "node --test: tests failed to build or load, 1 failed | failing: broken.test.js"},
 		{"node --test --test-name-pattern=nothing good.test.js", "node --test: no test ran (ran nothing)"},
 		{"node --test --test-reporter=spec --test-name-pattern=nothing good.test.js", "node --test: no test ran (ran nothing)"},

@@ -35,6 +35,8 @@ func (out *output) nodeRuns() []run {
 			r.Tests = tapTests(b.body)
 		} else {
 			r.readNodeSpec(b.body)
+			// The spec reporter lists its failures after the summary, so an output that ends here had none.
+			r.Cut = r.Cut && b.last < len(out.lines)-1
 		}
 		out.discountNodeFiles(&r.Report)
 		runs = append(runs, r)

@@ -178,7 +178,7 @@ func NewItem(c *contract.Contract, it contract.Item) Item {
 		}
 	}
 	if it.Kind == contract.ItemBlocked && it.Status == contract.ItemOpen {
-		add("if you approve", "it stays blocked until you change its check, start it or drop it")
+		add("if you approve", "it stays blocked until you edit, start or drop it")
 		add("if you reject", "it goes back to the agent, with your reason")
 	}
 	add("stepseal would run", CodeSpans(it.Checks))
