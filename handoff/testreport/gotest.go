@@ -9,6 +9,7 @@ import (
 var (
 	goFraming   = newPattern(`^=== (RUN|PAUSE|CONT|NAME) +(\S*)$`)
 	goResult    = newPattern(`--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$`)
+	goLog       = newPattern(`^\s+\S+\.go:\d+: `)
 	goBenchmark = newPattern(`^(Benchmark\S*?)(?:-\d+)?\s+\d+\s+[\d.]+ `)
 	goPackage   = newPattern(`^(ok |FAIL|\?  |)\s+(\S+)\s+(\(cached\)|[\d.]+s|\[(?:no test files|build failed|setup failed)\]|coverage: 0\.0% of)(.*)$`)
 
@@ -50,7 +51,7 @@ func (out *output) goParts() (parts []goPart, isQuoted []bool) {
 
 // goResultOf matches a test's result. It need not start its line, because a test's last output may lack a newline.
 func goResultOf(line string) []string {
-	if !strings.Contains(line, "--- ") {
+	if !strings.Contains(line, "--- ") || goLog.matches(line) {
 		return nil
 	}
 	return goResult.groups(line)
@@ -119,6 +120,9 @@ func (out *output) goTestsOf(part goPart, isQuoted []bool) (tests []Test, stoppe
 		}
 	}
 
+	// In verbose output every real result follows its test's start.
+	showsStarts := !out.isFiltered && slices.ContainsFunc(out.lines[part.first:part.last+1], goFraming.matches) &&
+		!slices.ContainsFunc(out.lines[part.first:part.last+1], cutMarker.matches)
 	running := map[string]bool{}
 	for i := part.first; i <= part.last; i++ {
 		line := out.lines[i]
@@ -129,7 +133,7 @@ func (out *output) goTestsOf(part goPart, isQuoted []bool) (tests []Test, stoppe
 		} else if match := goResultOf(line); match != nil {
 			test := Test{Suite: suite, Name: match[2], Outcome: goOutcomes[match[1]]}
 			isReal := !isOK || lastWord == "FAIL" || (running[test.Name] && !isQuoted[i])
-			if test.Outcome != Failed || isReal {
+			if (test.Outcome != Failed || isReal) && (running[test.Name] || !showsStarts) {
 				tests = append(tests, test)
 			}
 			delete(running, test.Name)
