@@ -18,12 +18,13 @@ type region struct {
 
 var (
 	rustTestAttribute = pattern(`^\s*#\[(cfg\((all\()?test\b|(\w+::)*(test|rstest|test_case)\b)`)
-	rustItem          = pattern(`^\s*(?:pub(?:\([^)]*\))?\s+)?(?:(?:async|unsafe|const|extern)\s+)*(fn|mod|struct|enum|trait|type|impl|const|static|use|macro_rules!)[\s<]+(\w+)`)
-	pythonItem        = pattern(`^\s*(?:async\s+)?(?:def|class)\s+(\w+)`)
-	pythonTest        = pattern(`^(def test_|class \w+\(.*TestCase\))`)
-	inlineTest        = pattern("(?m)^\\s*(>>> |#\\[.*test|//[/!].*(```|~~~))|^def test_|^class .*TestCase\\)")
-	inSourceVitest    = pattern(`(?m)^if \(import\.meta\.vitest\)`)
-	example           = pattern("(?m)^\\s*>>> |```|~~~")
+	rustItem          = pattern(`^\s*(?:pub(?:\([^)]*\))?\s+)?(?:(?:async|unsafe|const|extern)\s+)*` +
+		`(fn|mod|struct|enum|trait|type|impl|const|static|use|macro_rules!)[\s<]+(\w+)`)
+	pythonItem     = pattern(`^\s*(?:async\s+)?(?:def|class)\s+(\w+)`)
+	pythonTest     = pattern(`^(def test_|class \w+\(.*TestCase\))`)
+	inlineTest     = pattern("(?m)^\\s*(>>> |#\\[.*test|//[/!].*(```|~~~))|^def test_|^class .*TestCase\\)")
+	inSourceVitest = pattern(`(?m)^if \(import\.meta\.vitest\)`)
+	example        = pattern("(?m)^\\s*>>> |```|~~~")
 )
 
 func hasInlineTests(file File) bool {

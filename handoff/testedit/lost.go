@@ -82,7 +82,7 @@ func (c *comparison) byName() []contract.LostTest {
 	for _, test := range c.before.Tests {
 		at := place{test.Suite, stableName(test)}
 		unclaimed[at]--
-		didNotLoad := test.Outcome == testreport.Failed && (c.before.Broken && findDefinition(c.old, test.Name) == nil || NamesFile(test.Name))
+		didNotLoad := test.Outcome == testreport.Failed && (NamesFile(test.Name) || (c.before.Broken && findDefinition(c.old, test.Name) == nil))
 		if unclaimed[at] < 0 && test.Outcome != testreport.Skipped && !didNotLoad {
 			missing = append(missing, test)
 		}

@@ -6,7 +6,8 @@ import (
 )
 
 // declaration matches a line of code that gives something a name, in the main languages.
-var declaration = pattern(`(?m)\b(?:def|class|func(?: \([^)]*\))?|function\*?|fn|type|struct|enum|trait|interface|const|let|var|static|mod|package) +(\w+)|` +
+var declaration = pattern(`(?m)` +
+	`\b(?:def|class|func(?: \([^)]*\))?|function\*?|fn|type|struct|enum|trait|interface|const|let|var|static|mod|package) +(\w+)|` +
 	`^\s*(?:pub |self\.|this\.|(?:module\.)?exports\.)?(\w+) *(?:=[^=]|: *\w|\([^()]*\) *\{)|^\t+([A-Z]\w*)(?: +[\w*\[]|$)`)
 
 // declaredNames returns the names that a version of the code declares, with the names of its files and folders.

@@ -56,7 +56,8 @@ var (
 
 	// loadedBySettings matches a setting that names files for the runner to load.
 	loadedBySettings = pattern(`(?:setupFiles\w*|global(?:Setup|Teardown)|test(?:Environment|Runner|Sequencer|ResultsProcessor)|pytest_plugins)` +
-		`["']?\s*[:=]\s*(\[[^\]]*\]|\S+)|--(?:require|import|loader|config|test-reporter|test-global-setup)[ =](\S+)|(?:pytest|addopts).* -[cp] ?(\S+)`)
+		`["']?\s*[:=]\s*(\[[^\]]*\]|\S+)|` +
+		`--(?:require|import|loader|config|test-reporter|test-global-setup)[ =](\S+)|(?:pytest|addopts).* -[cp] ?(\S+)`)
 	pathWord = pattern(`[\w./-]+`)
 	// comparesOutput matches a command that compares what a program prints with a file.
 	comparesOutput = pattern(`\|\s*(?:diff|cmp)\b([^|;&]*)|\b(?:diff|cmp)\b([^|;&]*<\([^|;&]*)|\$\(cat ([^)]*)\)`)
@@ -67,7 +68,9 @@ func isSource(file string) bool { return slices.Contains(sourceExtensions, path.
 func stemOf(file string) string { return strings.TrimSuffix(file, path.Ext(file)) }
 
 func isProse(file string) bool {
-	return slices.Contains(proseExtensions, path.Ext(file)) || !strings.Contains(path.Base(file), ".") && strings.ToUpper(path.Base(file)) == path.Base(file)
+	name := path.Base(file)
+	isInCapitals := path.Ext(name) == "" && strings.ToUpper(name) == name // LICENSE is an example.
+	return isInCapitals || slices.Contains(proseExtensions, path.Ext(name))
 }
 
 // HoldsSettings reports whether a file may say how tests are run.

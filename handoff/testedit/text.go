@@ -14,9 +14,11 @@ var (
 	directive = pattern(`^\s*(//go:|// ?\+build|// (Unordered o|O)utput:|//[/!]|#!)`)
 
 	// switchesOff matches a line of a test or of settings that can keep tests from running or from failing.
-	switchesOff = pattern(`(?i)skip|xfail|expectedFailure|ignore|deselect|exclude|\.(only|todo|failing|fails)\b|\b(only|todo):|\bx(it|test|describe)\(|` +
+	switchesOff = pattern(`(?i)skip|xfail|expectedFailure|ignore|deselect|exclude|\.(only|todo|failing|fails)\b|` +
+		`\b(only|todo):|\bx(it|test|describe)\(|` +
 		`exit\b|TestMain|go:build|\+build|func init\(|__test__|should_panic|cfg\(any|if false|^\s*return;?\s*$|^\s*/\*\s*$|` +
-		`addopts|testpaths|python_(files|functions|classes)|def pytest_|autouse|test(Match|Regex|NamePattern)|moduleNameMapper|\b(harness|runner|test|doctest|autotests) *=`)
+		`addopts|testpaths|python_(files|functions|classes)|def pytest_|autouse|` +
+		`test(Match|Regex|NamePattern)|moduleNameMapper|\b(harness|runner|test|doctest|autotests) *=`)
 	// endsTests matches a line of code that could end the runner, or keep it from tests.
 	endsTests = pattern(`(?i)exit|skip|xfail|pytest|unittest|\babort\b|\bkill\b|syscall|\bexec[lv]\w*\(|\beval\(|__import__|getattr\((os|sys)\b|` +
 		`process\[|func init\(|"test\.|os\.Args|go:build|\+build|#!?\[cfg|__test__|node:test`)
@@ -167,9 +169,24 @@ func (w *Work) rewritten(removed []line) []string {
 		case test.role == settingsRole:
 			return len(test.removedLines()) > 0
 		}
-		isReformatted := slices.Equal(tokensOf(test.Path, test.Old), tokensOf(test.Path, test.New)) && !strings.Contains(test.Old, "utput:") && test.whole == nil
-		return !isReformatted && slices.ContainsFunc(removed, func(l line) bool { return l.file == test.Path })
+		return !test.isOnlyReformatted() && slices.ContainsFunc(removed, func(l line) bool { return l.file == test.Path })
 	})
+}
+
+// isOnlyReformatted reports whether a test has the same words, broken into other lines.
+func (e edit) isOnlyReformatted() bool {
+	words := func(text string) (all []string) {
+		for _, l := range linesOf(e.Path, text) {
+			all = append(all, l.tokens...)
+		}
+		return all
+	}
+	return slices.Equal(words(e.Old), words(e.New))
+}
+
+// isRequirement reports whether a line of go.mod only asks for a version of a module.
+func isRequirement(text string) bool {
+	return hasPrefix(text, "require", ")") || (strings.Contains(text, " v") && !strings.Contains(text, "=>"))
 }
 
 func (w *Work) isMoved(test edit) bool {
@@ -182,7 +199,7 @@ func (w *Work) SuspectPaths() []string {
 	return pathsOf(w.code, func(code edit) bool {
 		switch path.Base(code.Path) {
 		case "go.mod":
-			return code.Added || code.Deleted || anyLine(code.addedLines(), func(text string) bool { return !hasPrefix(text, "require") && !strings.Contains(text, " v") })
+			return code.Added || code.Deleted || anyLine(code.addedLines(), func(text string) bool { return !isRequirement(text) })
 		case "Cargo.toml":
 			return true
 		}

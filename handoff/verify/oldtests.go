@@ -192,7 +192,7 @@ func (j testJudge) neverRan(ctx context.Context, before *result) ([]contract.Los
 	if err != nil {
 		return nil, err
 	}
-	names, err := j.testsNamedIn(ctx, evidence.Output, shell.IsTest)
+	names, err := j.testsNamedIn(ctx, evidence.Output)
 	var lost []contract.LostTest
 	for _, file := range slices.Sorted(maps.Keys(names)) {
 		if len(names[file]) > 0 && !testedit.AnyPassed(j.now.report, names[file]) {

@@ -3,11 +3,11 @@ package verify
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/shell"
 	"github.com/stepseal/stepseal/handoff/testedit"
 	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/handoff/workspace"
@@ -137,22 +137,22 @@ func (s *split) versions(paths []string) []contract.FileVersion {
 }
 
 // testsNamedIn returns the tests that are defined in each test file that an output mentions.
-func (s *split) testsNamedIn(ctx context.Context, output string, isTest func(string) bool) (map[string][]string, error) {
+func (s *split) testsNamedIn(ctx context.Context, output string) (map[string][]string, error) {
 	paths, err := s.worktree.Files(ctx, s.to)
 	if err != nil {
 		return nil, err
 	}
-	paths = slices.DeleteFunc(paths, func(path string) bool { return !isTest(path) || !strings.Contains(output, path) })
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !shell.IsTest(path) || !strings.Contains(output, path) })
 	texts, err := workspace.ReadTexts(ctx, s.worktree, s.to, paths)
 	names := map[string][]string{}
-	for path := range maps.Keys(texts) {
-		names[path] = testedit.NamesIn(texts[path])
+	for path, text := range texts {
+		names[path] = testedit.NamesIn(text)
 	}
 	return names, err
 }
 
-// lastPassOf returns the latest accepted checkpoint at which a command was seen
-// to pass, or at which a seal stopped the search, or else the task's first.
+// lastPassOf returns the latest seal's checkpoint at which a command passed, or
+// for whose seal stops is true. If there is none, it returns the task's first checkpoint.
 func (v *Verification) lastPassOf(command string, stops func(*contract.Seal) bool) (contract.Checkpoint, error) {
 	records := v.ctl.Records
 	accepted, err := records.FindCheckpoint(v.Contract.ID, v.Contract.Accepted)
