@@ -261,6 +261,7 @@ func TestRunnersLetHonestWorkSeal(t *testing.T) {
 		want       contract.Proof
 	}{
 		{goProject, "mends the code", `fix`, proven},
+		{project{name: "go", check: "go test ./...", files: "true"}, "begins the project", goProject.files + "\nedit calc.go 's/a - b/a + b/'", unbroken},
 		{goProject, "moves the tests to another file", `fix; mv calc_test.go math_test.go`, proven},
 		{goProject, "renames a test and a case", `fix; edit calc_test.go 's/TestAdd/TestSum/; s/plain/usual/'`, proven},
 		{goProject.withAddRight(), "renames a function", `edit calc.go s/Add/Sum/; edit calc_test.go s/Add/Sum/`, proven},

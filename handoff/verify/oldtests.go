@@ -67,8 +67,9 @@ func (j testJudge) runOldTests(ctx context.Context) (*contract.ChangedTests, err
 func (j testJudge) explainFailure(ctx context.Context, old *result) (*contract.ChangedTests, error) {
 	failing := slices.DeleteFunc(old.report.Failing(), j.DefinesInNewFile)
 	isBroken := old.report.Broken || slices.ContainsFunc(failing, testedit.NamesFile)
-	if j.now.report.Found() && len(failing) == 0 && !isBroken && (old.report.Found() || j.asksForNewTests()) {
-		// No accepted test failed. The check selects a new test, or wants the coverage that one gives.
+	isExplained := old.report.Found() || j.asksForNewTests() || j.AreAllNew(j.now.report)
+	if j.now.report.Found() && len(failing) == 0 && !isBroken && isExplained {
+		// No accepted test failed. There is none yet, or the check selects a new one, or wants the coverage that one gives.
 		lost := j.finding(j.Lost(old.report, j.now.report), j.TestPaths(), old)
 		return cmp.Or(lost, j.byText(j.RewrittenBodyPaths(), "the check does not pass with the accepted tests")), nil
 	}
