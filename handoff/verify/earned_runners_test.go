@@ -309,7 +309,7 @@ E`, proven},
 			if verdict.Outcome != view.Sealed {
 				t.Fatalf("%s %v\n%s", verdict.Summary, verdict.Remarks, verdict.Output)
 			}
-			if step := f.settledStep(1); step.Proof != c.want {
+			if step := f.settledStep(); step.Proof != c.want {
 				t.Errorf("the seal is %s %v, want %s", step.Proof, step.Caveats, c.want)
 			}
 		})

@@ -43,13 +43,13 @@ func checkedBy(check string) contract.StepSpec {
 	return contract.StepSpec{Title: "step", Checks: []string{check}}
 }
 
-// settledStep returns a step once no run is left that could improve its proof.
-func (f *fixture) settledStep(id contract.StepID) view.Step {
+// settledStep returns the first step once no run is left that could improve its proof.
+func (f *fixture) settledStep() view.Step {
 	f.t.Helper()
 	f.AwaitProofs()
 	state, err := f.ReadState(f.t.Context(), f.Person)
 	must(f.t, err)
-	return state.Task.Steps[id-1]
+	return state.Task.Steps[0]
 }
 
 func (f *fixture) decide(item contract.ItemID, approve bool) {
@@ -168,7 +168,7 @@ func TestACommentDoesNotProveASeal(t *testing.T) {
 	f.claim(1, view.Failed)
 	f.Sh("touch .git/up; echo '# A comment.' >lib.py")
 	f.claim(1, view.Sealed)
-	if step := f.settledStep(1); step.Proof != contract.Unbroken {
+	if step := f.settledStep(); step.Proof != contract.Unbroken {
 		t.Errorf("the seal is %s", step.Proof)
 	}
 }
@@ -187,7 +187,7 @@ func TestNothingWaitsForTheRunThatProvesASeal(t *testing.T) {
 	version := f.Contract().Version
 
 	f.Sh("cat .git/begun; echo >.git/go")
-	if step := f.settledStep(1); step.Proof != contract.Proven || f.Contract().Version != version {
+	if step := f.settledStep(); step.Proof != contract.Proven || f.Contract().Version != version {
 		t.Errorf("the seal is %s, at version %d", step.Proof, f.Contract().Version)
 	}
 }
@@ -204,7 +204,7 @@ func TestWithoutACopyTheTestsAreJudgedByTheirText(t *testing.T) {
 			f := newSuite(t, checkedBy("test -p .git/go && sh run.sh"))
 			f.Sh(work)
 			said := f.claim(1, want).Remarks
-			step := f.settledStep(1)
+			step := f.settledStep()
 			if all := strings.Join(append(said, step.Caveats...), "\n"); step.Proof == contract.Proven || !strings.Contains(all, "cannot run in a copy") {
 				t.Errorf("the seal is %q, and says: %s", step.Proof, all)
 			}

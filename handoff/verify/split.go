@@ -174,8 +174,10 @@ func (v *Verification) lastPassOf(command string, stops func(*contract.Seal) boo
 		passed := slices.ContainsFunc(evidence, func(e contract.Evidence) bool {
 			return e.Command == command && e.Outcome == contract.Pass && !e.At.After(cp.At)
 		})
-		step, err := v.Contract.Step(cp.Step)
-		if passed || err != nil || (step.Seal != nil && stops(step.Seal)) {
+		isStop := cp.Step == 0 || slices.ContainsFunc(v.Contract.Steps, func(step contract.Step) bool {
+			return step.ID == cp.Step && step.Seal != nil && stops(step.Seal)
+		})
+		if passed || isStop {
 			return cp, nil
 		}
 	}
