@@ -150,6 +150,7 @@ func TestTheLastRealAccountIsNotAStubOrAReplyToThanks(t *testing.T) {
 	), DefaultBudget)
 	wantAll(t, packet, "Closing words of codex (m2, before the last 2 prompts): "+account)
 	wantNone(t, packet, "Let me check", "welcome", "429")
+	wantNone(t, Packet(stateOf(prompt("commit this"), reply("Committed."), prompt(request)), DefaultBudget), "Committed")
 }
 
 func TestASecondSwitchKeepsTheFirstAgentsHalf(t *testing.T) {

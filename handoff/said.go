@@ -149,12 +149,16 @@ func recallID(id record.ID) string { return fmt.Sprintf(": `stepseal recall --id
 
 // latestRequest points to what the user said last, since the objective itself may be long done.
 func (u usersHalf) latestRequest(d *digest.Digest) []entry {
-	if u.latest == nil || u.latest == u.source {
+	latest := u.latest
+	if u.plan != nil && (latest == nil || u.plan.ID > latest.ID) {
+		latest = u.plan
+	}
+	if latest == nil || latest == u.source {
 		return nil
 	}
-	text := fmt.Sprintf("The user's latest word on it is %s", u.latest.ID)
+	text := fmt.Sprintf("The user's latest word on it is %s", latest.ID)
 	replies := slices.Concat(d.Accounts, d.Since, d.Notes, d.Pinned)
-	if len(replies) > 0 && !slices.ContainsFunc(replies, func(c digest.Claim) bool { return c.ID > u.latest.ID }) {
+	if len(replies) > 0 && !slices.ContainsFunc(replies, func(c digest.Claim) bool { return c.ID > latest.ID }) {
 		text += ", which no account under Claims answers"
 	}
 	return lines(digest.Statement, text+".")

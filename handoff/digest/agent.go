@@ -50,6 +50,9 @@ func (a *agentHalf) add(e record.Entry) {
 		a.prompts++
 	}
 	if startsTurn(e) {
+		if a.isAside && len(a.accounts) == 0 && a.prompts == 2 {
+			a.since = nil // The reply to an opening "hi" is not about the task.
+		}
 		w := readWording(e.Text[:min(len(e.Text), maxPieceBytes)])
 		a.isAside = w.isSmallTalk && !w.opening.has(assent)
 	}

@@ -32,7 +32,7 @@ const (
 // smallTalk holds the cues of words that say nothing about the work itself.
 const smallTalk = courtesy | assent | errand | padding
 
-func (c cue) has(any cue) bool { return c&any != 0 }
+func (c cue) has(anyOf cue) bool { return c&anyOf != 0 }
 
 type phrase struct {
 	text []byte

@@ -101,6 +101,7 @@ func TestAFailureStaysUntilARunThatCoversItPasses(t *testing.T) {
 		{[]record.Entry{red, run("go test ./moon", 0, "ok  \tmoon\t0.1s\n"), run("go vet ./...", 0, "")}, "m1 [TestDay TestUnits]"},
 		{[]record.Entry{red, {Kind: record.Command, About: "go test ./..."}}, "m1 [TestDay TestUnits]"},
 		{[]record.Entry{run("go test ./tide -run TestExport", 1, "FAIL"), edit, run("go test ./...", 0, "ok")}, ""},
+		{[]record.Entry{run("make lint", 2, ""), run("make lint | tail -1", 0, "make: *** [lint] Error 1")}, "m1 []"},
 		{[]record.Entry{run("make lint", 2, ""), run("make test", 0, passes)}, "m1 []"},
 		{[]record.Entry{run("sh ci.sh", 1, oneFails), edit, run("sh other.sh", 0, passes)}, "m1 [TestDay] edited"},
 		{[]record.Entry{run("sh ci.sh", 1, oneFails), run("sh ci.sh", 0, "")}, ""},

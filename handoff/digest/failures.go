@@ -2,6 +2,7 @@ package digest
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/handoff/testreport"
@@ -22,7 +23,8 @@ type failures struct {
 
 type failedRun struct {
 	Failure
-	tests []testreport.Test
+	tests     []testreport.Test
+	isCleared bool
 }
 
 func (f *failures) addRun(e record.Entry) {
@@ -35,6 +37,9 @@ func (f *failures) addRun(e record.Entry) {
 		return
 	}
 	f.other = nil
+	if len(f.open) == 0 && failure.Exit == 0 && !mentionsFailure(e.Text) {
+		return // Most runs end here, and are spared the parsers.
+	}
 	report := testreport.Read(e.About, e.Text)
 	// A script of any name runs tests if its output says so. What else it covers is unknown.
 	script := check{job: runsTests, targets: []string{failure.Command}}
@@ -50,10 +55,26 @@ func (f *failures) addRun(e record.Entry) {
 
 	failed := report.With(testreport.Failed)
 	isRed := report.IsRed() || failure.Exit != 0
+	f.clear(e, checks, report, isRed)
+	if isRed {
+		for _, test := range failed {
+			delete(f.fixed, test.Name)
+		}
+		failure.check = likeliestToFail(checks, report)
+		f.open = append(f.open[max(0, len(f.open)-maxFailures+1):], failedRun{Failure: failure, tests: failed})
+	}
+}
+
+// clear forgets the earlier failures that a run has passed, or has reported again.
+func (f *failures) clear(e record.Entry, checks []check, report testreport.Report, isRed bool) {
+	failed := report.With(testreport.Failed)
+	// A pipe hides the exit code, and may hide some of the failures.
+	isPiped := strings.Contains(e.About, "| ")
+	exitedWell := e.Exit != nil && (!isPiped || !mentionsFailure(e.Text))
 	// With no exit code and no report, or with no test run, nothing is known to pass.
-	isGreen := !isRed && (report.Found() && !report.RanNothing() || !report.Found() && e.Exit != nil)
-	// A run that names its failures has passed the other tests that it covers.
-	isComplete := isGreen || len(failed) > 0 && !report.Broken && !report.Stopped
+	isGreen := !isRed && (report.Found() && !report.RanNothing() || !report.Found() && exitedWell)
+	// A run that names all its failures has passed the other tests that it covers.
+	isComplete := isGreen || len(failed) > 0 && !report.Broken && !report.Stopped && !isPiped
 	passed := report.With(testreport.Passed)
 
 	f.open = slices.DeleteFunc(f.open, func(old failedRun) bool {
@@ -74,19 +95,15 @@ func (f *failures) addRun(e record.Entry) {
 			}
 			return isFixed
 		})
-		if hadTests && len(old.tests) == 0 {
-			old.Command = ""
-		}
+		old.isCleared = hadTests && len(old.tests) == 0
 	}
-	f.open = slices.DeleteFunc(f.open, func(old failedRun) bool { return old.Command == "" })
+	f.open = slices.DeleteFunc(f.open, func(old failedRun) bool { return old.isCleared })
+}
 
-	if isRed {
-		for _, test := range failed {
-			delete(f.fixed, test.Name)
-		}
-		failure.check = likeliestToFail(checks, report)
-		f.open = append(f.open[max(0, len(f.open)-maxFailures+1):], failedRun{Failure: failure, tests: failed})
-	}
+func mentionsFailure(output string) bool {
+	output = strings.ToLower(output)
+	signs := []string{"fail", "error", "panic", "not ok", "bail out", "✖", "✕", "×", "●"}
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(output, sign) })
 }
 
 func (f *failures) markFixed(test string, run record.ID) {
