@@ -47,11 +47,13 @@ func (a *activity) add(e record.Entry) {
 	case record.Command:
 		command := Shorten(e.About, maxCommandBytes)
 		others := slices.DeleteFunc(a.commands, func(old string) bool { return old == command })
-		a.commands = append(others[max(0, len(others)-maxCommands+1):], command)
+		a.commands = keepLast(append(others, command), maxCommands)
 		a.addCommits(e)
 		a.addRun(e)
 	}
 }
+
+func keepLast[T any](list []T, count int) []T { return list[max(0, len(list)-count):] }
 
 // addTodos replaces a harness's list. What another harness left open stays, unless the new list has it too.
 func (a *activity) addTodos(e record.Entry) {
@@ -65,7 +67,7 @@ func (a *activity) addTodos(e record.Entry) {
 	others := slices.DeleteFunc(a.todos, func(old Todo) bool {
 		return old.Harness == e.Harness || old.Done || listed[strings.ToLower(old.Text)]
 	})
-	a.todos = append(others, list...)
+	a.todos = slices.Concat(others, list)
 }
 
 func (a *activity) addCommits(e record.Entry) {

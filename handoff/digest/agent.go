@@ -146,7 +146,7 @@ func (a *agentHalf) addSince(c Claim) {
 	if n := len(since); n > 0 && readWording(since[n-1].Words.String()).words < minFindingWords {
 		since = since[:n-1]
 	}
-	a.since = append(since[max(0, len(since)-maxSince+1):], c)
+	a.since = keepLast(append(since, c), maxSince)
 }
 
 // weighedReply is an agent's reply, in which findings weigh [Context], and failed approaches [Statement].
@@ -258,7 +258,8 @@ func (a *agentHalf) addFindings(c Claim, isAccount bool) {
 	} else if len(alike) >= firstFindings+lastFindings {
 		findings = slices.Delete(findings, alike[firstFindings], alike[firstFindings]+1)
 	}
-	a.findings = append(findings, c)
+	findings = append(findings, c)
+	a.findings = findings
 }
 
 // continues reports whether a sentence is needed to understand the one before it. The

@@ -61,7 +61,7 @@ func (f *failures) addRun(e record.Entry) {
 			delete(f.fixed, test.Name)
 		}
 		failure.check = likeliestToFail(checks, report)
-		f.open = append(f.open[max(0, len(f.open)-maxFailures+1):], failedRun{Failure: failure, tests: failed})
+		f.open = keepLast(append(f.open, failedRun{Failure: failure, tests: failed}), maxFailures)
 	}
 }
 

@@ -34,55 +34,82 @@ const (
 	maxOptions       = 6
 )
 
+// answer is what the form of a prompt says about whether it answers a question.
+type answer struct {
+	wording
+	labels  []string // of the options that it names
+	isShort bool
+	agrees  bool // it says yes or no
+	isOK    bool // it starts with "OK", which often only begins a sentence
+}
+
+func readAnswer(prompt string) answer {
+	a := answer{wording: readWording(prompt[:min(len(prompt), maxPieceBytes)])}
+	a.labels = namedLabels(prompt, a.wording)
+	a.isShort = a.words <= maxAnswerWords && !strings.ContainsAny(prompt, "?？") && !strings.HasPrefix(prompt, "/")
+	a.isOK = strings.EqualFold(prompt[:min(len(prompt), len("ok"))], "ok")
+	isErrand := a.isSmallTalk && a.cues.has(errand)
+	opensByAgreeing := a.opening.has(assent) && !isErrand && (a.isShort || !a.isOK)
+	agreesLater := a.cues.has(assent) && a.cues.has(choice) && a.words <= 2*maxAnswerWords && !a.isOK
+	a.agrees = opensByAgreeing || agreesLater
+	return a
+}
+
+// options returns the items of a reply that the answer names. at is the line of the reply's question, or -1.
+func (a answer) options(lines []line, at int) []string {
+	if at < 0 && a.words > 3*maxAnswerWords {
+		return nil
+	}
+	hasOwnList := at >= 0 && (isListItem(lines[at].text) || at+1 < len(lines) && isListItem(lines[at+1].text))
+	if hasOwnList {
+		if options := namedOptions(nearbyList(lines, at), a.labels); len(options) > 0 {
+			return options
+		}
+	}
+	return namedOptions(lines, a.labels)
+}
+
 // questionFor returns the part of a reply that a prompt answers. It is empty if the prompt stands alone.
 func questionFor(prompt, reply string) Question {
-	w := readWording(prompt[:min(len(prompt), maxPieceBytes)])
-	labels := namedLabels(prompt, w)
-	isShort := w.words <= maxAnswerWords && !strings.ContainsAny(prompt, "?？") && !strings.HasPrefix(prompt, "/")
-	// "OK" often only begins a sentence.
-	isOK := strings.EqualFold(prompt[:min(len(prompt), len("ok"))], "ok")
-	agrees := w.opening.has(assent) && (!w.isSmallTalk || !w.cues.has(errand)) && (isShort || !isOK) ||
-		w.cues.has(assent) && w.cues.has(choice) && w.words <= 2*maxAnswerWords && !isOK
-	if !isShort && !agrees && len(labels) == 0 {
+	a := readAnswer(prompt)
+	if !a.isShort && !a.agrees && len(a.labels) == 0 {
 		return Question{}
 	}
 
 	lines := slices.DeleteFunc(splitLines(reply), func(l line) bool { return l.isFenced || !strings.ContainsFunc(l.text, isLetter) })
 	at := askingLine(lines)
-	var options []string
-	if at >= 0 && (isListItem(lines[at].text) || at+1 < len(lines) && isListItem(lines[at+1].text)) {
-		options = namedOptions(nearbyList(lines, at), labels) // The question has a list of its own.
-	}
-	if len(options) == 0 && (at >= 0 || w.words <= 3*maxAnswerWords) {
-		options = namedOptions(lines, labels)
-	}
+	options := a.options(lines, at)
 	if at < 0 {
 		// An offer need not end in a question mark.
-		isBareAnswer := agrees && w.isSmallTalk && !w.cues.has(courtesy) && !isOK
+		isBareAnswer := a.agrees && a.isSmallTalk && !a.cues.has(courtesy) && !a.isOK
 		if len(options) == 0 && isBareAnswer && len(lines) > 0 {
 			return Question{Setting: plain(lines[len(lines)-1].text, maxQuestionBytes)}
 		}
 		return Question{Text: strings.Join(options, "; ")}
 	}
-	before, asked := splitAtQuestion(lines[at])
-	if !agrees && len(options) == 0 {
+
+	_, asked := splitAtQuestion(lines[at])
+	if len(options) == 0 && (!a.agrees || a.isShort && len(asked) < minClearBytes) {
 		options = nearbyOptions(lines, at)
-		isRelated := w.words <= maxBareWords || w.cues.has(choice) || sharesWord(prompt, asked+" "+strings.Join(options, " "))
-		if w.isSmallTalk || !isShort || !isRelated {
+		isRelated := a.words <= maxBareWords || a.cues.has(choice) || sharesWord(prompt, asked+" "+strings.Join(options, " "))
+		if !a.agrees && (a.isSmallTalk || !a.isShort || !isRelated) {
 			return Question{} // The user went on to something else.
 		}
 	}
-	if len(options) == 0 && isShort && len(asked) < minClearBytes {
-		options = nearbyOptions(lines, at)
-	}
+	return questionAt(lines, at, options)
+}
 
+// questionAt returns the question in a line, with its options, or else with its setting if it is vague.
+func questionAt(lines []line, at int, options []string) Question {
+	before, asked := splitAtQuestion(lines[at])
 	question := Question{Text: plain(asked, maxQuestionBytes)}
-	if slices.ContainsFunc(options, func(option string) bool { return strings.HasPrefix(question.Text, strings.TrimSuffix(option, "…")) }) {
-		return Question{Text: strings.Join(options, "; ")} // The items are the questions.
-	}
-	if len(options) > 0 {
+	isTheQuestion := func(option string) bool { return strings.HasPrefix(question.Text, strings.TrimSuffix(option, "…")) }
+	switch {
+	case slices.ContainsFunc(options, isTheQuestion):
+		question.Text = strings.Join(options, "; ")
+	case len(options) > 0:
 		question.Text += " (" + strings.Join(options, "; ") + ")"
-	} else if len(asked) < minClearBytes {
+	case len(asked) < minClearBytes:
 		if before == "" && at > 0 {
 			before = lines[at-1].text
 		}

@@ -67,7 +67,7 @@ var vocabulary = map[cue]string{
 		vâng, không, ya, tidak, हाँ, नहीं, نعم, لا,
 		是的, 好的, 可以, 不用, 不是, 好, 是, 对, 行, はい, いいえ, うん, 네, 예, 응, 아니요, 아니`,
 
-	errand: `commit, push, pull, rebase, stash, amend, pr, pull request, git, status, committe, commite, закоммить, запушь, коммит,
+	errand: `commit, push, pull, rebase, stash, amend, pr, pull request, git, status, commite, закоммить, запушь, коммит,
 		提交, 推送, コミット, プッシュ, 커밋, 푸시`,
 
 	padding: `a, an, the, this, that, these, those, it, its, and, then, now, all, everything, please, pls, can you, could you, lets, just,
