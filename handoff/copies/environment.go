@@ -20,7 +20,21 @@ func (c *Copy) Environment(environ []string) []string {
 	} else if temp := env.Get(environ, "TMPDIR"); temp != "" && sandbox.Contains(c.root(), temp) {
 		environ = append(environ, "TMPDIR="+c.cacheDir()) // The mount hides the user's own.
 	}
+	// pnpm would choose a new store for a folder that it cannot make hard links in, and then refuse to install.
+	if store := pnpmStore(c.root()); store != "" {
+		environ = append(environ, "pnpm_config_store_dir="+store, "npm_config_store_dir="+store)
+	}
 	return append(environ, c.privateCaches()...)
+}
+
+// pnpmStore returns the store from which pnpm installed the project at root, or "" if it did not.
+func pnpmStore(root string) string {
+	record, _ := os.ReadFile(filepath.Join(root, "node_modules", ".modules.yaml")) // Other installers write no such file.
+	match := regexp.MustCompile(`(?m)^\s*"?storeDir"?: ["']?(/.*)/v\d+["']?,?$`).FindSubmatch(record)
+	if match == nil {
+		return ""
+	}
+	return string(match[1])
 }
 
 // repointVariables makes the variables that name folders of the project, such as PATH

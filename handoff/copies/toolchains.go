@@ -48,7 +48,7 @@ func ToolchainCaches(root string, environ []string) []string {
 	paths := []string{
 		env.XDGDir(environ, "XDG_CACHE_HOME", ".cache") + "/",
 		variable("GOCACHE") + "/",
-		variable("PIP_CACHE_DIR"), variable("UV_CACHE_DIR"), variable("YARN_CACHE_FOLDER"), variable("npm_config_store_dir"),
+		variable("PIP_CACHE_DIR"), variable("UV_CACHE_DIR"), variable("YARN_CACHE_FOLDER"),
 	}
 	addFor := func(manifest string, dirs ...string) {
 		for _, dir := range dirs {
@@ -60,7 +60,8 @@ func ToolchainCaches(root string, environ []string) []string {
 	}
 	addFor("go.mod", cmp.Or(variable("GOMODCACHE"), goPath+"/pkg/mod"), goPath+"/pkg/sumdb")
 	addFor("package.json", cmp.Or(variable("npm_config_cache"), variable("NPM_CONFIG_CACHE"), home+"/.npm"))
-	addFor("pnpm-lock.yaml", cmp.Or(variable("PNPM_HOME"), env.XDGDir(environ, "XDG_DATA_HOME", ".local/share")+"/pnpm")+"/store")
+	defaultStore := cmp.Or(variable("PNPM_HOME"), env.XDGDir(environ, "XDG_DATA_HOME", ".local/share")+"/pnpm") + "/store"
+	addFor("pnpm-lock.yaml", cmp.Or(pnpmStore(root), variable("npm_config_store_dir"), defaultStore))
 	addFor("Cargo.toml", cargo+"/registry", cargo+"/git")
 	if exists(filepath.Join(root, "Cargo.toml")) {
 		// Cargo's own folder also holds programs and credentials, so only its locks and its index of the caches are named.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
@@ -13,6 +14,20 @@ import (
 	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
+
+// treeLacksSetup starts the reason for holding work whose checks may have failed in the
+// user's tree only because the set-up, which could destroy their files, is never run there.
+const treeLacksSetup = "it passed in a copy, but not in your tree, where the set-up is never run"
+
+// mustCheckInTree reports whether the work has yet to pass in the user's own tree.
+func (s *submission) mustCheckInTree() bool {
+	if s.CheckInTree == nil || len(s.merged.Evidence()) == 0 {
+		return false
+	}
+	approved := s.work.Contract.ApprovedWork(s.Step.ID)
+	isWaived := approved != nil && approved.ID == s.approval && strings.Contains(approved.Summary, treeLacksSetup)
+	return !isWaived
+}
 
 // promoteIfPassesInTree is the promotion for a system whose copies cannot be mounted. A pass
 // in such a copy may have tested the user's files. So the work is put in the user's tree
@@ -43,6 +58,9 @@ func (s *submission) promoteIfPassesInTree(ctx context.Context, present workspac
 		return err
 	}
 
+	if s.HasSetup {
+		return s.holdForUser(ctx, fmt.Sprintf("%s: %s (%s)", treeLacksSetup, failed.Reason, failed.Evidence))
+	}
 	cause := contract.ByCheck
 	if !failed.IsRed {
 		cause = contract.ByInconclusive

@@ -21,6 +21,7 @@ type Verifiers struct {
 	Check verify.Checker
 	// CheckInTree is set if copies cannot be mounted. The checks must then pass in the user's tree too.
 	CheckInTree verify.TreeChecker
+	HasSetup    bool    // whether copies run a set-up command
 	Audit       Auditor // optional
 	// Promoting is a lock that the rounds of one run share. A round holds it from
 	// its last read of the accepted checkpoint until it has moved that, so parallel

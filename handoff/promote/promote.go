@@ -46,7 +46,7 @@ func (s *submission) promote(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.CheckInTree != nil && len(s.merged.Evidence()) > 0 {
+	if s.mustCheckInTree() {
 		return s.promoteIfPassesInTree(ctx, present)
 	}
 	if present.Tree != s.base {

@@ -74,7 +74,7 @@ func (r *runner) runIsolated(ctx context.Context, required requiredCheck, res *r
 	}
 
 	isWorkingTree := r.checker == nil && res.Tree == r.Snapshot.Tree
-	mustRepeat := isWorkingTree && !ran.Mounted && ran.Exit == 0 && ran.Problem == ""
+	mustRepeat := isWorkingTree && !ran.Mounted && ran.Exit == 0 && ran.Problem == "" && !ran.Tests.IsRed()
 	switch {
 	case mustRepeat && len(ran.Edited) == 0:
 		r.call.Progressf("its copy could not be mounted, so it runs in your tree too")

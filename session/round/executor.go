@@ -28,7 +28,7 @@ func (rs *roundState) executeAndJudge(ctx context.Context, executor slotRoute) e
 		return nil // The executor failed or gave up, and the round has already ended.
 	}
 
-	verifiers := promote.Verifiers{Check: rs.runCheck, Promoting: rs.promoting}
+	verifiers := promote.Verifiers{Check: rs.runCheck, HasSetup: rs.Config.Run.Setup != "", Promoting: rs.promoting}
 	if !rs.isMounted {
 		verifiers.CheckInTree = rs.runCheckInTree
 	}

@@ -8,6 +8,8 @@ type project struct {
 	install string // what its user runs after cloning it
 	check   string
 	source  string // the file with the function
+	// tryPackage, if set, installs a package. An agent does that in its own copy, and then thinks better of it.
+	tryPackage string
 	// dependencies is the ignored folder that a run must leave as it is.
 	dependencies string
 	env          []string
@@ -72,6 +74,7 @@ var projects = map[string]project{
 			"packages/app/app.test.js":   testsCalcInJS,
 		},
 		install:      packsOne + "npm install --offline --no-audit --no-fund",
+		tryPackage:   "npm install --no-audit two@file:one-1.0.0.tgz",
 		check:        "npm test --workspace app",
 		source:       "packages/calc/index.js",
 		dependencies: "node_modules",
@@ -87,6 +90,7 @@ var projects = map[string]project{
 			"packages/app/app.test.js":   testsCalcInJS,
 		},
 		install:      packsOne + "pnpm install --offline",
+		tryPackage:   "pnpm add --workspace-root --offline ./one-1.0.0.tgz",
 		check:        "pnpm --recursive test",
 		source:       "packages/calc/index.js",
 		dependencies: "node_modules",

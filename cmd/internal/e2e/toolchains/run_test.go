@@ -3,6 +3,7 @@
 package toolchains
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -73,7 +74,7 @@ func (p project) create(t *testing.T, mounts string) *rig.World {
 	// Each agent runs the check in its own copy, and fails unless the result is that of its own work.
 	const edit = `sed 's/a [-+] b/a %s b/' %s >"$TMPDIR/new" && cat "$TMPDIR/new" >%[2]s`
 	for name, script := range map[string]string{
-		"corrects": fmt.Sprintf(edit, "+", p.source) + " && " + p.check,
+		"corrects": cmp.Or(p.tryPackage, "true") + " && git checkout --quiet . && " + fmt.Sprintf(edit, "+", p.source) + " && " + p.check,
 		"breaks":   fmt.Sprintf(edit, "*", p.source) + " && ! " + p.check,
 	} {
 		w.Configure(fmt.Sprintf("[harness.%s]\nheadless = [\"sh\", \"-c\", %q]", name, script))

@@ -87,6 +87,16 @@ func TestARollbackKeepsWhatTheUserEditedMeanwhile(t *testing.T) {
 	}
 }
 
+func TestWorkThatNeedsTheSetUpWaitsForAPersonWhereThereAreNoMounts(t *testing.T) {
+	p := newProject(t, `setup = "cp src/s1 made.local || true"`, []string{"--check", "grep -q done made.local"})
+	p.Env = append(p.Env, withoutMounts)
+	p.defineAgent("worker", finishesStep)
+	p.wantIn(p.startRun("--executor", "worker")(4, held).progress, "where the set-up is never run")
+	p.wantIntact()
+	p.Must("approve", "i1")
+	p.startRun("--executor", "worker")(0, sealed)
+}
+
 func TestAnIsolatedCheckMustAlsoPassInTheUsersTreeWhereThereAreNoMounts(t *testing.T) {
 	p := newProject(t, "", []string{"--check", "test ! -e only.local", "--isolate"})
 	p.Env = append(p.Env, withoutMounts)

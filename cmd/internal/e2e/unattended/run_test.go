@@ -226,7 +226,11 @@ func TestDeclaredFilesAndTheSetUpReachEveryCopy(t *testing.T) {
 	p.Write(".env", "NAME=x\n")
 	p.Write("deps/lib", "library\n")
 	p.defineAgent("worker", "grep -q NAME built && "+finishesStep)
-	p.startRun("--executor", "worker")(0, sealed)
+	if r := p.Run("run", "--executor", "worker"); r.Exit != 0 {
+		p.wantIn(r.Stderr, "where the set-up is never run") // This machine has no mounts.
+		p.Must("approve", "i1")
+		p.startRun("--executor", "worker")(0, sealed)
+	}
 	if status := p.Git("status", "--porcelain"); status != "?? src/s1" {
 		t.Errorf("more than the work was promoted:\n%s", status)
 	}
