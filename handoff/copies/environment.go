@@ -24,6 +24,10 @@ func (c *Copy) Environment(environ []string) []string {
 	if store := pnpmStore(c.root()); store != "" {
 		environ = append(environ, "pnpm_config_store_dir="+store, "npm_config_store_dir="+store)
 	}
+	// Without this, pnpm takes its locks in /tmp, which a sandbox does not let it write.
+	if exists(filepath.Join(c.Dir, "pnpm-lock.yaml")) && env.Get(environ, "XDG_RUNTIME_DIR") == "" {
+		environ = append(environ, "XDG_RUNTIME_DIR="+c.cacheDir())
+	}
 	return append(environ, c.privateCaches()...)
 }
 
