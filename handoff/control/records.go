@@ -41,6 +41,11 @@ func (r Records) WithLaterProof(task contract.TaskID, seal contract.Seal) contra
 	return seal
 }
 
+// Summary describes a task for a list, with the same proofs as its full view.
+func (r Records) Summary(c contract.Contract, isCurrent bool) view.Summary {
+	return view.NewSummary(new(r.withLaterProofs(c)), isCurrent)
+}
+
 // withLaterProofs returns a copy of a contract in which each seal has its [Records.WithLaterProof].
 func (r Records) withLaterProofs(c contract.Contract) contract.Contract {
 	c.Steps = slices.Clone(c.Steps)

@@ -84,7 +84,7 @@ func List(ctl *control.Controller, call *control.Call) ([]view.Summary, error) {
 	}
 	var summaries []view.Summary
 	for _, c := range ctl.Records.Contracts() {
-		summaries = append(summaries, view.NewSummary(&c, c.ID == record.Task))
+		summaries = append(summaries, ctl.Records.Summary(c, c.ID == record.Task))
 	}
 	return summaries, nil
 }

@@ -190,6 +190,9 @@ func TestNothingWaitsForTheRunThatProvesASeal(t *testing.T) {
 	if step := f.settledStep(); step.Proof != contract.Proven || f.Contract().Version != version {
 		t.Errorf("the seal is %s, at version %d", step.Proof, f.Contract().Version)
 	}
+	if summary := f.Records.Summary(f.Contract(), true); summary.Proofs[contract.Proven] != 1 {
+		t.Errorf("a list of tasks counts %v", summary.Proofs)
+	}
 }
 
 func TestWithoutACopyTheTestsAreJudgedByTheirText(t *testing.T) {

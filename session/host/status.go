@@ -9,7 +9,6 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/task"
-	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -67,7 +66,7 @@ func describeWorktree(r *request, w *workspace.Worktree) api.Worktree {
 	if current, _ := r.ctl.ActiveTask(call); current.ID != 0 {
 		call.Task = current.ID
 		waiting, _ := task.Inbox(r.ctl, call) // Inbox fails only for a task that does not exist.
-		description.Task = new(view.NewSummary(&current, true))
+		description.Task = new(r.ctl.Records.Summary(current, true))
 		description.Waiting = len(waiting)
 	}
 	if open := r.host.worktrees.get(w.ID); open != nil {
