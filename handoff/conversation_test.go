@@ -134,6 +134,11 @@ func TestPinnedEntriesStayAndStruckOnesGo(t *testing.T) {
 	wantNone(t, Packet(s, DefaultBudget)+Document(s), request)
 }
 
+func TestAShortReplyToGoOnIsNews(t *testing.T) {
+	packet := Packet(stateOf(prompt(request), reply("The check fails."), prompt("Please go on"), reply("It passes.")), DefaultBudget)
+	wantAll(t, packet, "It passes.")
+}
+
 func TestAnAgentThatGaveNoAccountKeepsItsLastAnnouncement(t *testing.T) {
 	const words = "Both are written; checking them next."
 	packet := Packet(stateOf(prompt(request), reply("Let me look."), reply(words), run("ls", 0, ""), reply("API Error: 429")), DefaultBudget)

@@ -54,7 +54,7 @@ func (a *agentHalf) add(e record.Entry) {
 			a.since = nil // The reply to an opening "hi" is not about the task.
 		}
 		w := readWording(e.Text[:min(len(e.Text), maxPieceBytes)])
-		a.isAside = w.isSmallTalk && !w.opening.has(assent)
+		a.isAside = w.isSmallTalk && !w.opening.has(assent) && !w.cues.has(resumption)
 	}
 	if e.Struck || e.Kind.IsUsers() {
 		return

@@ -27,6 +27,7 @@ const (
 	abandoned                  // it tells of an approach that failed
 	intent                     // it announces what the agent is about to do
 	correction                 // it corrects an earlier prompt
+	resumption                 // it is a courtesy that asks for more work
 )
 
 // smallTalk holds the cues of words that say nothing about the work itself.

@@ -67,6 +67,9 @@ var vocabulary = map[cue]string{
 		vâng, không, ya, tidak, हाँ, नहीं, نعم, لا,
 		是的, 好的, 可以, 不用, 不是, 好, 是, 对, 行, はい, いいえ, うん, 네, 예, 응, 아니요, 아니`,
 
+	resumption: `continue, go on, carry on, keep going, proceed, resume, try again, retry, continúa, continua, sigue, weiter, devam,
+		продолжай, дальше, 继续, 続けて`,
+
 	errand: `commit, push, pull, rebase, stash, amend, pr, pull request, git, status, commite, закоммить, запушь, коммит,
 		提交, 推送, コミット, プッシュ, 커밋, 푸시`,
 
