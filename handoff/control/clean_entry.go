@@ -47,9 +47,12 @@ func (c Cleaner) CleanEntry(e record.Entry, root string) record.Entry {
 // cleanUpTo redacts only the two ends of a huge text. It takes a margin beyond
 // what is kept, so that a secret is still whole when it is looked for.
 func (c Cleaner) cleanUpTo(text string, limit int) string {
-	const margin = 4 << 10
 	if text == "" {
 		return ""
+	}
+	margin := 1 << 10
+	if strings.Contains(text, "PRIVATE KEY") {
+		margin = 16 << 10 // A key is recognised by its first line, which may be far from its last.
 	}
 	return Truncate(strings.TrimSpace(c.Clean(Truncate(text, limit+2*margin))), limit)
 }

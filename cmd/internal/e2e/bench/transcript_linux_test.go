@@ -100,9 +100,11 @@ func BenchmarkAdoptTwoHundredMegabytes(b *testing.B) {
 	if packet := w.Must("task", "resume"); !strings.Contains(packet, "now returns the same codes") {
 		b.Fatalf("the packet lacks the last reply:\n%s", packet)
 	}
+	host := rig.JSON[api.Host](w, "host", "status").PID
+	report(b, "cpu-s", totalUsage(b, []process{process(host)}).cpu.Seconds())
 	report(b, "rows", float64(transcript.rows))
 	atMost(b, "adopt, s", took.Seconds(), 10)
-	atMost(b, "the host's peak memory, MB", peakMegabytes(b, rig.JSON[api.Host](w, "host", "status").PID), 150)
+	atMost(b, "the host's peak memory, MB", peakMegabytes(b, host), 150)
 }
 
 // Before each hook the transcript gains a turn, which the hook has to read.
