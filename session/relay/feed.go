@@ -26,6 +26,8 @@ type feed struct {
 	task contract.TaskID
 	// lastBeforeRead is the task's last entry as it was before the latest read.
 	lastBeforeRead record.ID
+	// closingWords is the last message of the turn that has just ended, if the hook gave one.
+	closingWords string
 }
 
 func (f *feed) transcript() (conversation.Transcript, bool) {
@@ -55,7 +57,19 @@ func (f *feed) tryRead(ctx context.Context) (err error) {
 		return err
 	}
 	f.lastBeforeRead = stored.Version().Last
+	t.Read = markingFinal(t.Read, f.closingWords)
 	return follow(ctx, f.ctl, f.call.ForTask(f.task), t)
+}
+
+// markingFinal marks the reply that a hook says ended its turn. Not every transcript says so.
+func markingFinal(read record.Reader, closingWords string) record.Reader {
+	closingWords = strings.TrimSpace(closingWords)
+	return func(cursor string, add func(record.Entry) error) (string, []string, error) {
+		return read(cursor, func(e record.Entry) error {
+			e.Final = e.Final || (e.Kind == record.Reply && strings.TrimSpace(e.Text) == closingWords)
+			return add(e)
+		})
+	}
 }
 
 // join makes the conversation feed a task from now on. If a prompt is the cause,

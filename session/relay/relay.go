@@ -156,6 +156,10 @@ func parse(adapter harness.Adapter, payload []byte) (harness.Event, error) {
 func (r *Relay) handleLocked(ctx context.Context, ev harness.Event) ([]byte, error) {
 	r.trackConversation(ctx, ev)
 	r.trackCompaction(ev)
+	r.feed.closingWords = ""
+	if ev.Kind == harness.TurnEnded {
+		r.feed.closingWords = ev.Text
+	}
 	if feedsRecord(ev) {
 		r.feed.read(ctx)
 	}
