@@ -104,12 +104,15 @@ func (a *Agent) runStatusLine(p Payload) {
 
 // appendMessage appends a message to the transcript. kind is "user" or "assistant".
 func (a *Agent) appendMessage(kind, text string) {
+	a.w.Write(a.Transcript(), a.w.Read(a.Transcript())+a.messageRow(kind, text))
+}
+
+func (a *Agent) messageRow(kind, text string) string {
 	message := `{"role":"user","content":%q}`
 	if kind == "assistant" {
 		message = `{"role":"assistant","content":[{"type":"text","text":%q}]}`
 	}
-	row := fmt.Sprintf(`{"type":%q,"cwd":%q,"sessionId":%q,"message":`+message+"}\n", kind, a.w.Dir, a.Conversation, text)
-	a.w.Write(a.Transcript(), a.w.Read(a.Transcript())+row)
+	return fmt.Sprintf(`{"type":%q,"cwd":%q,"sessionId":%q,"message":`+message+"}\n", kind, a.w.Dir, a.Conversation, text)
 }
 
 // ReportState sends the escape sequence that gives the agent's state: idle, working, blocked or error.
@@ -234,8 +237,10 @@ func (a *Agent) HitLimit(reset time.Time) {
 func (p *Program) WritePastConversation(words ...string) string {
 	a := &Agent{t: p.t, w: p.w, Conversation: rand.Text()}
 	speakers := []string{"user", "assistant"}
+	var rows strings.Builder
 	for i, text := range words {
-		a.appendMessage(speakers[i%2], text)
+		rows.WriteString(a.messageRow(speakers[i%2], text))
 	}
+	p.w.Write(a.Transcript(), rows.String())
 	return a.Conversation
 }
