@@ -13,8 +13,9 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 )
 
-// Format is the version of the stored format.
-const Format = 1
+// Format is the version of the stored format. Format 2 adds kinds of event and fields
+// that format 1 lacks, and changes none, so an older folder needs no conversion.
+const Format = 2
 
 // minFree is the disk space below which nothing is written. Badger maps its
 // files, so on a full disk it dies of SIGBUS instead of failing.
@@ -53,13 +54,15 @@ func CheckFormat(dir string) error {
 	return nil
 }
 
-// writeFormatFile records the format, unless the folder already has one.
+// writeFormatFile marks the folder with this build's format. An older build then
+// refuses the folder, instead of failing on an event that it does not know.
 func writeFormatFile(dir string) error {
 	path := filepath.Join(dir, FormatFile)
-	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
+	text := fmt.Sprintln(Format)
+	if old, err := os.ReadFile(path); err == nil && string(old) == text {
 		return nil
 	}
-	return os.WriteFile(path, fmt.Appendln(nil, Format), 0o600)
+	return os.WriteFile(path, []byte(text), 0o600)
 }
 
 // CheckPresent returns an error once the store's folder has been deleted or replaced.

@@ -24,7 +24,7 @@ import (
 const (
 	remoteRefPrefix = "refs/stepseal/tasks/"
 	bundleFile      = "task.json"
-	bundleFormat    = 1
+	bundleFormat    = 2
 	maxBundleBytes  = 128 << 20
 )
 
