@@ -169,6 +169,8 @@ func recordFixture(t *testing.T, path string) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 
+	// This ends any run in the background, which could still change a seal's proof.
+	w.Must("host", "stop")
 	answers := map[string]any{}
 	for _, query := range queries {
 		answers[query] = runQuery(t, w, query)
