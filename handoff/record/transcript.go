@@ -2,6 +2,7 @@ package record
 
 import (
 	"slices"
+	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 )
@@ -118,6 +119,9 @@ func (w *writer) addFromTranscript(e Entry) error {
 	}
 	if heard, ok := w.index.pairing.heardCopyOf(e); ok {
 		return w.confirm(heard, e)
+	}
+	if e.At.IsZero() {
+		e.At = time.Now().UTC().Truncate(time.Millisecond)
 	}
 	_, err := w.append(e)
 	return err
