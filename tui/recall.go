@@ -35,10 +35,11 @@ type recallView struct {
 func (*recallView) scope() keyScope { return inRecall }
 
 func (v *recallView) heading() (string, bool) {
+	title := "Recall"
 	if v.allTasks {
-		return "Recall from all tasks", true
+		title += " from all tasks"
 	}
-	return "Recall", true
+	return title, true
 }
 
 func (m *model) openRecall() {
