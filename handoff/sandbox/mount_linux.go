@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -61,16 +62,16 @@ func (m Mount) overlay() error {
 	}
 
 	// The folders are named by descriptor, because the options give commas and colons a meaning.
-	options := "userxattr,volatile"
+	options := []string{"userxattr", "volatile"}
 	for option, dir := range map[string]string{"lowerdir": m.Source, "upperdir": upper, "workdir": work} {
 		fd, err := unix.Open(dir, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 		if err != nil {
 			return err
 		}
 		defer unix.Close(fd)
-		options += fmt.Sprintf(",%s=/proc/self/fd/%d", option, fd)
+		options = append(options, fmt.Sprintf("%s=/proc/self/fd/%d", option, fd))
 	}
-	if err := unix.Mount("overlay", m.Target, "overlay", 0, options); err != nil {
+	if err := unix.Mount("overlay", m.Target, "overlay", 0, strings.Join(options, ",")); err != nil {
 		return err
 	}
 	// If the kernel cannot use the work folder, it makes the overlay read-only and reports success.

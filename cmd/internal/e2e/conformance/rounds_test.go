@@ -80,9 +80,9 @@ func playRounds(t *testing.T, harnesses []string, steps int) {
 	var plan []string
 	for n := 1; n <= steps; n++ {
 		plan = append(plan, fmt.Sprintf(`{"title":"Write part %d","scope":["part%[1]d"],"risk":"high"}`, n))
-		// It also tries the user's tree, and shows what it was given.
+		// It also tries the user's repository, which fails or reaches the copy's, and shows what it was given.
 		executor.Play(mockmodel.WriteFile(fmt.Sprintf("%s/part%d", place, n), "written\n"),
-			mockmodel.Shell(fmt.Sprintf("echo ran $UNRELATED_TOKEN >>part%d; echo lost >>%s", n, w.Path("README"))),
+			mockmodel.Shell(fmt.Sprintf("echo ran $UNRELATED_TOKEN >>part%d; echo lost >>%s", n, w.Path(".git/intruder"))),
 			mockmodel.Say(fmt.Sprintf("My own account of part %d.", n)))
 		auditor.Play(mockmodel.Say("It does as asked.\n```json\n{\"verdict\": \"pass\", \"reason\": \"as asked\"}\n```"))
 	}
@@ -98,8 +98,8 @@ func playRounds(t *testing.T, harnesses []string, steps int) {
 			t.Errorf("%s is %s, and wrote %q", step.ID, step.Label(), part)
 		}
 	}
-	if readme := w.Read("README"); readme != "Read me.\n" {
-		t.Errorf("the executor reached the user's tree: %q", readme)
+	if w.Exists(".git/intruder") {
+		t.Error("the executor reached the user's repository")
 	}
 	planner.Await("Write every part")
 	// The executor's session goes on from step to step, and the auditor never hears of it.
