@@ -45,7 +45,8 @@ func promptMarkCommand(a *app, use, short string, mark api.Mark) *cobra.Command 
 	params := api.MarkParams{Mark: mark}
 	cmd := newCommand(use, short)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if params.ID, err = parseEntryID(args[0]); err != nil {
+		params.ID, err = parseEntryID(args[0])
+		if err != nil {
 			return err
 		}
 		return callAndPrint(cmd.Context(), a, api.EntryMark, params, func(p *page, e view.Entry) {

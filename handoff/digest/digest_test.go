@@ -162,7 +162,8 @@ func TestADigestIsSharedUntilAnEntryComesAndIsNeverChanged(t *testing.T) {
 func TestEveryPhraseOfTheVocabularyCanMatch(t *testing.T) {
 	for c, list := range vocabulary {
 		for text := range strings.SplitSeq(list, ",") {
-			if text = strings.TrimSpace(text); !readWording(strings.TrimPrefix(text, "^ ")).cues.has(c) {
+			text = strings.TrimSpace(text)
+			if !readWording(strings.TrimPrefix(text, "^ ")).cues.has(c) {
 				t.Errorf("%q is not found in itself", text)
 			}
 		}

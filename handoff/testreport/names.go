@@ -37,11 +37,13 @@ func AskForNames(command string, environ []string, savedGoFlags string) Request 
 		goFlags = savedGoFlags
 	}
 	// Unlike -v, the flag -test.v means nothing to go build and go vet.
-	if req.askedGo = !goVerboseFlag.matches(goFlags) && !strings.Contains(command, "GOFLAGS="); req.askedGo {
+	req.askedGo = !goVerboseFlag.matches(goFlags) && !strings.Contains(command, "GOFLAGS=")
+	if req.askedGo {
 		req.Env = append(req.Env, "GOFLAGS="+strings.TrimSpace(goFlags+" -test.v=true"))
 	}
 	options := env.Get(environ, "PYTEST_ADDOPTS")
-	if req.askedPytest = !pytestReportFlag.matches(options); req.askedPytest {
+	req.askedPytest = !pytestReportFlag.matches(options)
+	if req.askedPytest {
 		req.Env = append(req.Env, "PYTEST_ADDOPTS="+strings.TrimSpace(options+" -rpfE"))
 	}
 	return req

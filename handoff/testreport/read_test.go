@@ -40,7 +40,8 @@ func (c runnerCase) check(t *testing.T, output string) {
 	report, _ := AskForNames(c.command, nil, "").Read(output)
 	if strings.HasSuffix(c.command, "cat report.xml") {
 		var err error
-		if report, err = ReadJUnit([]byte(output)); err != nil {
+		report, err = ReadJUnit([]byte(output))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

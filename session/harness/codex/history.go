@@ -108,7 +108,8 @@ func readHeader(path string) (id, dir string, isSubAgent bool) {
 			id = p.ID
 			isSubAgent = strings.Contains(string(p.Source), `"subagent"`) || strings.Contains(string(p.Source), `"internal"`)
 		}
-		if dir = cmp.Or(p.Dir, dirInContext(p.Content.text())); dir != "" {
+		dir = cmp.Or(p.Dir, dirInContext(p.Content.text()))
+		if dir != "" {
 			return fs.SkipAll
 		}
 		return nil

@@ -128,7 +128,8 @@ func TestAForkBeginsWithItsParentsHistory(t *testing.T) {
 	u.compress(u.save("archived_sessions", parent))
 	got.Read(t, adapter{}, native)
 	got.Want(t, "prompt "+request, "prompt Try it with semicolons")
-	if got.Read(t, adapter{}, native); got.Passed > 0 {
+	got.Read(t, adapter{}, native)
+	if got.Passed > 0 {
 		t.Errorf("a read with nothing new passed %d entries", got.Passed)
 	}
 }

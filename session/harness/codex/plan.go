@@ -55,7 +55,8 @@ func (r *reader) addPlan(row *row, plan string, approved bool) {
 		r.rewound = append(r.rewound, proposalKey(r.Plan.row()))
 	}
 	r.Plan = nil
-	if plan = strings.TrimSpace(plan); plan != "" {
+	plan = strings.TrimSpace(plan)
+	if plan != "" {
 		r.emit(row, "", record.Entry{Kind: record.Plan, About: entry.PlanTitle(plan), Text: plan, Approved: approved})
 	}
 }

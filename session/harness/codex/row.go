@@ -118,7 +118,8 @@ func (p place) row() *row {
 	found := &row{}
 	_ = jsonl.Between(p.Path, p.Offset, p.Offset+1, func(line *jsonl.Line) error { // A lost row is empty.
 		var ok bool
-		if found, ok = decodeRow(p.Path, line); ok {
+		found, ok = decodeRow(p.Path, line)
+		if ok {
 			return fs.SkipAll
 		}
 		return nil

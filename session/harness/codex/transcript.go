@@ -159,7 +159,8 @@ func (r *reader) addPrompt(row *row, prompt string) {
 
 func (r *reader) addReply(row *row, text, phase string) {
 	r.Messages++
-	if text = strings.TrimSpace(text); text != "" {
+	text = strings.TrimSpace(text)
+	if text != "" {
 		r.emit(row, "", record.Entry{Kind: record.Reply, Text: text, Final: phase == "final_answer"})
 	}
 }
@@ -170,7 +171,8 @@ func (r *reader) addSummary(row *row) {
 	if strings.HasPrefix(text, summaryOpening) {
 		_, text, _ = strings.Cut(text, "\n")
 	}
-	if text = strings.TrimSpace(text); text != "" {
+	text = strings.TrimSpace(text)
+	if text != "" {
 		r.emit(row, "", record.Entry{Kind: record.Summary, Text: text})
 	}
 }

@@ -181,7 +181,8 @@ func TestTheOlderFormatIsListedAndRead(t *testing.T) {
 	write(t, path, whole)
 	r.Read(t, adapter{}, native)
 	r.Want(t, "prompt Add an export", "reply Added.")
-	if r.Read(t, adapter{}, native); r.Passed > 0 || r.Warnings != nil {
+	r.Read(t, adapter{}, native)
+	if r.Passed > 0 || r.Warnings != nil {
 		t.Errorf("an unchanged file gave %d entries and the warnings %q", r.Passed, r.Warnings)
 	}
 

@@ -37,7 +37,8 @@ func TestEveryKindOfEntryIsRead(t *testing.T) {
 	if len(r.Warnings) != 1 || !r.Entries[len(r.Entries)-1].Final || strings.Contains(string(r.Cursor), "cookie") {
 		t.Errorf("the warnings are %q, the cursor is %s and the entries are %+v", r.Warnings, r.Cursor, r.Entries)
 	}
-	if r.Read(t, adapter{}, native); r.Passed > 0 {
+	r.Read(t, adapter{}, native)
+	if r.Passed > 0 {
 		t.Errorf("a read with nothing new passed %d entries", r.Passed)
 	}
 }
@@ -136,14 +137,16 @@ func TestAForkAddsNothingTwice(t *testing.T) {
 	s := newLiveSession(t)
 	s.prompt(1, "Begin")
 	s.want("prompt Begin")
-	s.native.ID, s.Cursor = "ses_archived", ""
+	s.native.ID = "ses_archived"
+	s.Cursor = ""
 	s.prompt(1, "Begin")
 	s.prompt(2, "Begin")
 	s.want("prompt Begin", "prompt Begin")
 }
 
 func TestTheOlderFolderIsListedAndRead(t *testing.T) {
-	dataHome, repo := t.TempDir(), t.TempDir()
+	dataHome := t.TempDir()
+	repo := t.TempDir()
 	for name, content := range map[string]string{
 		"session/p/ses_1.json":     `{"id": "ses_1", "directory": "` + repo + `/tide", "title": "Export", "time": {"updated": 5}}`,
 		"session/p/ses_2.json":     `{"id": "ses_2", "directory": "` + repo + `", "parentID": "ses_1"}`,

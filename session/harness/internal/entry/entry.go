@@ -31,7 +31,8 @@ func Time(timestamp string) time.Time {
 
 // Tool describes a call of a tool on one short line, such as "Bash: go test".
 func Tool(name, subject string) string {
-	if subject = shortLine(subject); subject == "" {
+	subject = shortLine(subject)
+	if subject == "" {
 		return name
 	}
 	return name + ": " + subject
@@ -86,7 +87,8 @@ func (q Question) Answer(choices ...string) string {
 				break
 			}
 		}
-		if choice = strings.TrimSpace(choice); choice != "" {
+		choice = strings.TrimSpace(choice)
+		if choice != "" {
 			lines = append(lines, choice)
 		}
 	}

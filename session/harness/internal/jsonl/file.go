@@ -53,7 +53,8 @@ func openFile(path string) (*file, error) {
 		return nil, err
 	}
 	f := &file{}
-	if f.raw, err = os.Open(path); err != nil {
+	f.raw, err = os.Open(path)
+	if err != nil {
 		return nil, err
 	}
 	if strings.HasSuffix(path, CompressedSuffix) {

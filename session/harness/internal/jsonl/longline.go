@@ -33,7 +33,8 @@ func (r *lineReader) next() (line []byte, size int64, err error) {
 		}
 		if len(r.line) > maxLine {
 			r.line = shortenStrings(r.line)
-			if isSkipped = len(r.line) > maxLine/2; isSkipped {
+			isSkipped = len(r.line) > maxLine/2
+			if isSkipped {
 				r.line = r.line[:1] // What is left counts as a damaged row.
 			}
 		}
