@@ -49,7 +49,7 @@ func (s *State) sealedSteps() []string {
 		case contract.ByExpectedFail:
 			how = fmt.Sprintf("%s failed as expected (%s)", view.CodeSpans(step.Checks), contract.Join(step.Seal.Evidence))
 		}
-		how += ", sealed at " + step.Seal.Checkpoint.String() + view.CaveatsText(step.Seal)
+		how += ", sealed at " + step.Seal.Checkpoint.String() + view.ProofAndCaveatsText(step.Seal)
 		if step.Seal.Flaky {
 			how += "; flaky"
 		}

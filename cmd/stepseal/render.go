@@ -61,7 +61,7 @@ func stepLines(s *view.Step) []string {
 	lines = append(lines, "     "+view.StepSpecText(&s.StepSpec))
 	if s.Seal != nil {
 		evidence := textIf(len(s.Seal.Evidence) > 0, " on evidence "+contract.Join(s.Seal.Evidence))
-		lines = append(lines, fmt.Sprintf("     sealed at %s%s%s", s.Seal.Checkpoint, evidence, view.CaveatsText(s.Seal)))
+		lines = append(lines, fmt.Sprintf("     sealed at %s%s%s", s.Seal.Checkpoint, evidence, view.ProofAndCaveatsText(s.Seal)))
 		if s.Tests != nil {
 			lines = append(lines, "     tests: "+s.Tests.String())
 		}

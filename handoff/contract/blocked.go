@@ -12,7 +12,7 @@ import (
 const ItemBlocked ItemKind = "blocked"
 
 // askAboutBlocker puts an agent's blocker in the inbox, in place of any earlier one for the step.
-func (c *Contract) askAboutBlocker(ev Event, n *Note) {
+func askAboutBlocker(c *Contract, ev Event, n *Note) {
 	const maxSummaryRunes = 200
 	c.withdrawItems(func(it *Item) bool { return it.isBlockerOf(n.Step) })
 	item := Item{Kind: ItemBlocked, Steps: []StepID{n.Step}, Note: n.ID}
@@ -33,19 +33,19 @@ func (c *Contract) HasReportedBlocker(step StepID) bool {
 }
 
 // isAskingAbout reports whether the same blocker of the step already waits in the inbox.
-func (c *Contract) isAskingAbout(step StepID, reason string) bool {
+func isAskingAbout(c *Contract, step StepID, reason string) bool {
 	return c.hasOpenItem(func(it *Item) bool { return it.isBlockerOf(step) && c.Notes[it.Note-1].Text == reason })
 }
 
 // agreedToBlock reports whether a person has approved an agent's blocker.
-func (c *Contract) agreedToBlock(n *Note) bool {
+func agreedToBlock(c *Contract, n *Note) bool {
 	return slices.ContainsFunc(c.Inbox, func(it Item) bool {
 		return it.Kind == ItemBlocked && it.Note == n.ID && it.Status == ItemApproved
 	})
 }
 
 // clearReportedBlockers resolves the blockers of a step that agents reported to a person.
-func (c *Contract) clearReportedBlockers(s *Step) {
+func clearReportedBlockers(c *Contract, s *Step) {
 	c.withdrawItems(func(it *Item) bool { return it.isBlockerOf(s.ID) })
 	wasReported := false
 	for _, it := range c.Inbox {

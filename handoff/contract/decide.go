@@ -126,7 +126,7 @@ func reject(c *Contract, it *Item) {
 	revokePermissions(c, it.Permissions)
 	if it.Kind == ItemBlocked {
 		if s, err := c.Step(it.Steps[0]); err == nil {
-			c.clearReportedBlockers(s)
+			clearReportedBlockers(c, s)
 		}
 	}
 	if isTaskProposal(c, it) {

@@ -91,7 +91,7 @@ func Apply(c Contract, ev Event) (Contract, error) {
 	if ev.Version != c.Version+1 {
 		return c, VersionConflict(c.ID, ev.Version-1, c.Version)
 	}
-	if err := c.checkAllowed(ev.Change.Op); err != nil {
+	if err := checkAllowed(&c, ev.Change.Op); err != nil {
 		return c, err
 	}
 	next := c.clone()
@@ -111,7 +111,7 @@ func VersionConflict(task TaskID, expected, actual int64) error {
 
 // checkAllowed refuses an op that does not fit the stage of the task's life.
 // A log starts with its only Create, and a task that has ended takes few ops.
-func (c *Contract) checkAllowed(op Op) error {
+func checkAllowed(c *Contract, op Op) error {
 	_, isCreate := op.(*Create)
 	isFirst := c.Version == 0
 	if op == nil || isCreate != isFirst {

@@ -106,7 +106,7 @@ func updateFromOrigin(c *Contract, s *Step, latest *Origin, ev Event) {
 	s.Origin = latest
 	if latest.Title != old.Title {
 		s.Title = latest.Title
-		c.unseal(s) // The same key may now stand for different work.
+		unseal(c, s) // The same key may now stand for different work.
 	}
 	if latest.Phase != old.Phase {
 		s.Phase = latest.Phase
@@ -130,7 +130,7 @@ func updateFromOrigin(c *Contract, s *Step, latest *Origin, ev Event) {
 // takeOriginStatus gives a step the status that it has in the file.
 func takeOriginStatus(c *Contract, s *Step, origin *Origin, ev Event) {
 	if s.Status == Blocked {
-		if err := c.unblock(s, ev); err != nil {
+		if err := unblock(c, s, ev); err != nil {
 			return // A person also blocked the step, and the file cannot undo that.
 		}
 	}
@@ -150,7 +150,7 @@ func takeOriginStatus(c *Contract, s *Step, origin *Origin, ev Event) {
 			}
 		}
 	}
-	c.unseal(s)
+	unseal(c, s)
 }
 
 // insertNewSteps moves each new step to just before the old step that follows it

@@ -186,7 +186,7 @@ func (op *HoldSeal) Summary() string {
 }
 
 func (op *HoldSeal) apply(c *Contract, ev Event) error {
-	c.recordOutputs(op.Outputs)
+	recordOutputs(c, op.Outputs)
 	op.syncItem(c, ev, len(op.OutOfScope) > 0, Item{
 		Kind: ItemOutOfScope, Files: op.OutOfScope, Summary: "changed out of scope: " + FileNames(op.OutOfScope),
 	})

@@ -108,7 +108,7 @@ func (op *AddPlan) apply(c *Contract, ev Event) error {
 	var added []StepID
 	for _, spec := range op.Steps {
 		step := Step{ID: StepID(len(c.Steps) + 1), StepSpec: spec, Status: status}
-		if err := c.validateOrder(&step); err != nil {
+		if err := validateOrder(c, &step); err != nil {
 			return err
 		}
 		c.Steps = append(c.Steps, step)

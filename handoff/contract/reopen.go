@@ -55,14 +55,14 @@ func (op *Reopen) apply(c *Contract, ev Event) error {
 	s.Reopened = &Reopening{Why: op.Why, Trees: unique([]string{undone.Tree, cmp.Or(op.Tree, undone.Tree)})}
 
 	// A later seal has accepted this step's files together with its own, and that seal stands.
-	if latest := c.latestSealedCheckpoint(); latest < undone.Checkpoint {
+	if latest := latestSealedCheckpoint(c); latest < undone.Checkpoint {
 		c.Accepted = latest
 	}
 	return nil
 }
 
 // latestSealedCheckpoint returns the checkpoint of the latest seal, or else the task's first.
-func (c *Contract) latestSealedCheckpoint() CheckpointID {
+func latestSealedCheckpoint(c *Contract) CheckpointID {
 	latest := c.FirstCheckpoint
 	for _, s := range c.Steps {
 		if s.Status == Verified {

@@ -32,7 +32,7 @@ func (op *AddPlannedSteps) apply(c *Contract, ev Event) error {
 		step := Step{ID: StepID(len(c.Steps) + 1), Status: Pending, Planned: true, StepSpec: StepSpec{
 			Title: spec.Title, Scope: spec.Scope, After: spec.After, Phase: spec.Phase, Risk: spec.Risk,
 		}}
-		if err := cmp.Or(spec.validate(), c.validateOrder(&step), checkWithinScope(c, spec.Scope)); err != nil {
+		if err := cmp.Or(spec.validate(), validateOrder(c, &step), checkWithinScope(c, spec.Scope)); err != nil {
 			return err
 		}
 		if len(without(spec.Checks, accepted)) == 0 {

@@ -47,7 +47,7 @@ func ExactGlob(p Path) string { return "/" + globEscaper.Replace(string(p)) }
 // InScope reports whether a step may change the path. A step's own scope
 // replaces the task's. If step is nil, the scope of any accepted step counts too.
 func (c *Contract) InScope(p Path, step *Step) bool {
-	if c.ownScopeAllows(p, step) {
+	if ownScopeAllows(c, p, step) {
 		return true
 	}
 	if step == nil {
@@ -55,7 +55,7 @@ func (c *Contract) InScope(p Path, step *Step) bool {
 	}
 	for i := range c.Steps {
 		other := &c.Steps[i]
-		if other.ID != step.ID && c.sharesTree(step, other) && c.ownScopeAllows(p, other) {
+		if other.ID != step.ID && sharesTree(c, step, other) && ownScopeAllows(c, p, other) {
 			return true
 		}
 	}
@@ -64,7 +64,7 @@ func (c *Contract) InScope(p Path, step *Step) bool {
 
 // sharesTree reports whether the tree may hold other's work when step is sealed.
 // That happens when the agent carried on while one of the two waited for a person.
-func (c *Contract) sharesTree(step, other *Step) bool {
+func sharesTree(c *Contract, step, other *Step) bool {
 	if other.Status != Active && other.Status != Claimed && other.Status != Failed {
 		return false
 	}
@@ -81,7 +81,7 @@ func (c *Contract) sharesTree(step, other *Step) bool {
 }
 
 // ownScopeAllows is InScope without the files of other steps.
-func (c *Contract) ownScopeAllows(p Path, step *Step) bool {
+func ownScopeAllows(c *Contract, p Path, step *Step) bool {
 	if c.Scope.Granted.Match(p) {
 		return true
 	}

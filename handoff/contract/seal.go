@@ -85,12 +85,12 @@ func (e *SealEvidence) accept(c *Contract, isExpectedFailure func(CheckResult) b
 
 	c.Accepted = e.Checkpoint
 	c.FailedAttempt = nil
-	c.recordOutputs(e.Outputs)
+	recordOutputs(c, e.Outputs)
 	return nil
 }
 
 // recordOutputs saves the latest content of the files that checks wrote.
-func (c *Contract) recordOutputs(outputs []FileVersion) {
+func recordOutputs(c *Contract, outputs []FileVersion) {
 	c.Outputs = MergeVersions(c.Outputs, outputs...)
 }
 
@@ -193,7 +193,7 @@ func (op *NotSealed) Summary() string {
 }
 
 func (op *NotSealed) apply(c *Contract, _ Event) error {
-	c.recordOutputs(op.Outputs)
+	recordOutputs(c, op.Outputs)
 	attempt := op.FailedAttempt
 	if op.Step == 0 {
 		if op.Failed {

@@ -135,7 +135,7 @@ func (c *Contract) CurrentStep() *Step {
 	for _, status := range []StepStatus{Active, Failed, Claimed, Blocked, Pending} {
 		for i := range c.Steps {
 			step := &c.Steps[i]
-			if step.Status == status && !c.waitsForOthers(step) {
+			if step.Status == status && !waitsForOthers(c, step) {
 				return step
 			}
 		}
@@ -154,7 +154,7 @@ func (c *Contract) StartedStep() *Step {
 
 // waitsForOthers reports whether a step that no one is working on must wait for
 // earlier steps. An imported plan can claim a step ahead of them.
-func (c *Contract) waitsForOthers(s *Step) bool {
+func waitsForOthers(c *Contract, s *Step) bool {
 	return (s.Status == Pending || s.Status == Claimed) && len(c.UnmetDependencies(s)) > 0
 }
 

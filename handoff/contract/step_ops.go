@@ -25,7 +25,7 @@ func (op *Start) apply(c *Contract, ev Event) error {
 	if s.Status == Verified {
 		return fault.New(fault.Usage, "step %s is already sealed", s.ID).Try("run `stepseal task show` for the next one")
 	}
-	if err := c.unblock(s, ev); err != nil {
+	if err := unblock(c, s, ev); err != nil {
 		return err
 	}
 	for i := range c.Steps {
@@ -40,14 +40,14 @@ func (op *Start) apply(c *Contract, ev Event) error {
 
 // unblock resolves a step's blockers. Only a person may resolve a blocker that a
 // person added or agreed to.
-func (c *Contract) unblock(s *Step, ev Event) error {
+func unblock(c *Contract, s *Step, ev Event) error {
 	c.withdrawItems(func(it *Item) bool { return it.isBlockerOf(s.ID) })
 	for i := range c.Notes {
 		n := &c.Notes[i]
 		if n.Kind != Blocker || n.Step != s.ID || n.Status != NoteOpen {
 			continue
 		}
-		if (n.By.IsPerson() || c.agreedToBlock(n)) && !ev.Actor.IsPerson() {
+		if (n.By.IsPerson() || agreedToBlock(c, n)) && !ev.Actor.IsPerson() {
 			return fault.New(fault.Waiting, "a person blocked step %s: %s", s.ID, n.Text).
 				Try("a person frees it with `stepseal step start %s`", s.ID)
 		}
@@ -81,7 +81,7 @@ func (op *Claim) apply(c *Contract, ev Event) error {
 	if !ev.Actor.IsPerson() {
 		s.Confirmed = false // The agent may have changed the work since it was confirmed.
 	}
-	return c.unblock(s, ev)
+	return unblock(c, s, ev)
 }
 
 // Confirm records that a person accepts a step that has no check. The task's
@@ -109,7 +109,7 @@ func (op *Confirm) apply(c *Contract, ev Event) error {
 	s.Confirmed = true
 	s.Seal = nil
 	s.FailedAttempt = nil
-	return c.unblock(s, ev)
+	return unblock(c, s, ev)
 }
 
 // Block says that a step cannot go on, and why.
@@ -141,12 +141,12 @@ func (op *Block) apply(c *Contract, ev Event) error {
 	s.Status = Blocked
 	s.Confirmed = false
 	why := cmp.Or(op.Why, "no reason given")
-	if op.Ask && c.isAskingAbout(s.ID, why) {
+	if op.Ask && isAskingAbout(c, s.ID, why) {
 		return nil
 	}
 	note := c.addNote(ev, Note{NoteSpec: NoteSpec{Kind: Blocker, Text: why}, Step: s.ID})
 	if op.Ask {
-		c.askAboutBlocker(ev, note)
+		askAboutBlocker(c, ev, note)
 	}
 	return nil
 }
@@ -215,13 +215,13 @@ func (op *EditStep) apply(c *Contract, ev Event) error {
 		s.Reopened = nil
 		s.FailedAttempt = nil
 		s.Confirmed = false
-		c.clearReportedBlockers(s)
+		clearReportedBlockers(c, s)
 		if s.Status == Verified || s.Status == Claimed || s.Status == Failed {
 			s.Status = Pending
 		}
 		c.withdrawSealItems(s.ID)
 	}
-	return cmp.Or(s.validate(), c.validateOrder(s))
+	return cmp.Or(s.validate(), validateOrder(c, s))
 }
 
 func setIfGiven[T any](field, value *T) {
@@ -329,7 +329,7 @@ func (op *Drop) apply(c *Contract, ev Event) error {
 	s.Seal = nil
 	s.FailedAttempt = nil
 	c.withdrawSealItems(s.ID)
-	return c.unblock(s, ev)
+	return unblock(c, s, ev)
 }
 
 // TargetStep returns the id of the existing step that a request changes, or zero.

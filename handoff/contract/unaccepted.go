@@ -62,11 +62,11 @@ func setChecks(c *Contract, s *Step, checks []string) {
 		s.ExpectFail = ""
 		s.Report = ""
 	}
-	c.unseal(s)
+	unseal(c, s)
 }
 
 // unseal removes a step's seal and confirmation. A sealed step goes back to claimed.
-func (c *Contract) unseal(s *Step) {
+func unseal(c *Contract, s *Step) {
 	if s.Status == Verified {
 		s.Status = Claimed
 	}

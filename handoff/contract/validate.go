@@ -152,7 +152,7 @@ func (s *StepSpec) validate() error {
 
 // validateOrder returns an error if s depends on an unknown step, or on itself
 // through any chain of steps.
-func (c *Contract) validateOrder(s *Step) error {
+func validateOrder(c *Contract, s *Step) error {
 	seen := map[StepID]bool{}
 	existing := int(s.ID) <= len(c.Steps) // Nothing can lead back to a new step.
 	for queue := slices.Clone(s.After); len(queue) > 0; queue = queue[1:] {

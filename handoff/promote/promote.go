@@ -91,7 +91,7 @@ func (s *submission) addSeal(txn *control.Txn, pending *contract.Promotion) erro
 	op.Approval = s.approval
 	op.Caveats = s.work.Caveats() // Only that verification reviewed the changes.
 
-	caveats := view.CaveatsText(&contract.Seal{Unchanged: op.Unchanged, Caveats: op.Caveats})
+	caveats := view.ProofAndCaveatsText(&contract.Seal{Unchanged: op.Unchanged, Caveats: op.Caveats})
 	ticket := s.endedTicket(contract.RoundSealed, "at "+cp.ID.String()+caveats)
 	ticket.Round.Promotion = pending
 	txn.Tickets = []contract.Ticket{ticket}

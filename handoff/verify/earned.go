@@ -12,25 +12,29 @@ import (
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
+// passReviewer finds out whether the work of a verification earned its pass.
+type passReviewer struct{ *Verification }
+
 // ReviewPass asks whether the work earned the pass of its checks, and adds the
 // answer to the review. It runs each check at most twice more.
 func (v *Verification) ReviewPass(ctx context.Context, review *Review) error {
+	reviewer := passReviewer{v}
 	accepted, err := v.ctl.Records.FindCheckpoint(v.Contract.ID, v.Contract.Accepted)
 	if err != nil {
 		return err
 	}
-	finding, err := v.findChangedTests(ctx, accepted, review)
+	finding, err := reviewer.findChangedTests(ctx, accepted, review)
 	if err != nil {
 		return err
 	}
 	if finding != nil {
-		v.weighChangedTests(finding, review)
+		reviewer.weighChangedTests(finding, review)
 	}
 	if v.Step == nil {
 		return nil
 	}
 	if review.Unchanged && v.isAgentsClaim && finding == nil {
-		review.NoWork, err = v.passedWithoutWork(ctx)
+		review.NoWork, err = reviewer.passedWithoutWork(ctx)
 		if err != nil {
 			return err
 		}
@@ -40,7 +44,7 @@ func (v *Verification) ReviewPass(ctx context.Context, review *Review) error {
 }
 
 // weighChangedTests puts a finding to a person, unless one has already decided on that content.
-func (v *Verification) weighChangedTests(finding *contract.ChangedTests, review *Review) {
+func (v passReviewer) weighChangedTests(finding *contract.ChangedTests, review *Review) {
 	rejectedBefore := review.Rejected
 	undecided := review.undecided(&v.Contract, contract.ItemTests, finding.Files)
 	switch {
@@ -60,7 +64,7 @@ func (v *Verification) AcceptChangedTests(review *Review, who, summary string) {
 }
 
 // findChangedTests judges each check that passed. It merges what it finds, so that a person is asked once.
-func (v *Verification) findChangedTests(ctx context.Context, accepted contract.Checkpoint, review *Review) (*contract.ChangedTests, error) {
+func (v passReviewer) findChangedTests(ctx context.Context, accepted contract.Checkpoint, review *Review) (*contract.ChangedTests, error) {
 	from := review.From
 	approval := v.approvedTests(accepted, review)
 	if approval != nil && v.call.Worktree.HasObject(ctx, approval.To) {
@@ -84,7 +88,7 @@ func (v *Verification) findChangedTests(ctx context.Context, accepted contract.C
 		if now.Outcome != contract.Pass {
 			continue
 		}
-		judge := testJudge{split: work, v: v, required: now.required, now: now}
+		judge := testJudge{split: work, v: v.Verification, required: now.required, now: now}
 		stages := []func(context.Context) (*contract.ChangedTests, error){judge.runOldTests, judge.runOldCode}
 		if approval == nil {
 			stages = append(stages, judge.runOlderTests)
@@ -106,7 +110,7 @@ func (v *Verification) findChangedTests(ctx context.Context, accepted contract.C
 	return merged, nil
 }
 
-func (v *Verification) ranTests() bool {
+func (v passReviewer) ranTests() bool {
 	return slices.ContainsFunc(v.checks.results, func(res *result) bool { return res.report.Found() && res.Outcome == contract.Pass })
 }
 
@@ -125,7 +129,7 @@ func mergeFindings(first, next *contract.ChangedTests) *contract.ChangedTests {
 
 // approvedTests returns the latest item in which a person accepted changed tests
 // since the accepted checkpoint. The tests that they saw are then the accepted ones.
-func (v *Verification) approvedTests(accepted contract.Checkpoint, review *Review) *contract.Item {
+func (v passReviewer) approvedTests(accepted contract.Checkpoint, review *Review) *contract.Item {
 	for i, item := range slices.Backward(v.Contract.Inbox) {
 		isCurrent := item.From == review.From || (item.At.After(accepted.At) && review.From == accepted.Tree)
 		if item.Kind == contract.ItemTests && item.Status == contract.ItemApproved && isCurrent {
@@ -172,7 +176,7 @@ func (j testJudge) runOlderTests(ctx context.Context) (*contract.ChangedTests, e
 
 // findIgnoredSettings looks for files that a runner loads, that git ignores, and
 // that were written since the accepted checkpoint. No tree holds them, so no run can leave them out.
-func (v *Verification) findIgnoredSettings(ctx context.Context, accepted contract.Checkpoint, work *split) (*contract.ChangedTests, error) {
+func (v passReviewer) findIgnoredSettings(ctx context.Context, accepted contract.Checkpoint, work *split) (*contract.ChangedTests, error) {
 	if v.checks.checker != nil || v.call.NoteChangedTests || !v.ranTests() {
 		return nil, nil
 	}
@@ -203,7 +207,7 @@ func (v *Verification) findIgnoredSettings(ctx context.Context, accepted contrac
 }
 
 // passedWithoutWork reports whether a step with no changes has checks that were green all along.
-func (v *Verification) passedWithoutWork(ctx context.Context) (bool, error) {
+func (v passReviewer) passedWithoutWork(ctx context.Context) (bool, error) {
 	if len(v.Step.Checks) == 0 || v.Step.Status == contract.Verified {
 		return false, nil
 	}
@@ -224,7 +228,7 @@ func (v *Verification) passedWithoutWork(ctx context.Context) (bool, error) {
 }
 
 // whyItWasRed says where the work was done that made a check pass, or returns "" if the check never failed.
-func (v *Verification) whyItWasRed(ctx context.Context, required requiredCheck) (string, error) {
+func (v passReviewer) whyItWasRed(ctx context.Context, required requiredCheck) (string, error) {
 	evidence, err := v.ctl.Records.EvidenceOn(v.Contract.ID, v.Snapshot.Tree)
 	if err != nil {
 		return "", err

@@ -32,11 +32,11 @@ func (v *Verification) splitSince(ctx context.Context, from string) (*split, err
 		return nil, err
 	}
 	changes = slices.DeleteFunc(changes, func(change workspace.Change) bool {
-		return v.isCheckOutput(change) && !v.isEditedOutput(change) && !testedit.IsLoadedByRunner(change.Path)
+		return v.isCheckOutput(change) && !isEditedOutput(v, change) && !testedit.IsLoadedByRunner(change.Path)
 	})
 	s := &split{Work: &testedit.Work{}, worktree: w, from: from, to: v.Snapshot.Tree, changes: changes}
 	if len(changes) > 0 {
-		s.Work, err = v.sortChanges(ctx, s)
+		s.Work, err = sortChanges(ctx, v, s)
 		if err != nil {
 			return nil, err
 		}
@@ -46,7 +46,7 @@ func (v *Verification) splitSince(ctx context.Context, from string) (*split, err
 }
 
 // isEditedOutput reports whether someone else changed a file that a check once wrote, such as a snapshot.
-func (v *Verification) isEditedOutput(change workspace.Change) bool {
+func isEditedOutput(v *Verification, change workspace.Change) bool {
 	file := contract.FileVersion{Path: contract.Path(change.Path), Blob: change.Blob}
 	isWrittenNow := slices.ContainsFunc(v.checks.outputs, func(output contract.FileVersion) bool { return output.Path == file.Path })
 	return change.Kind == "modified" && !isWrittenNow && !slices.Contains(v.Contract.Outputs, file)
@@ -55,7 +55,7 @@ func (v *Verification) isEditedOutput(change workspace.Change) bool {
 // maxSearches bounds how often a tree is searched for the readers of a data file.
 const maxSearches = 200
 
-func (v *Verification) sortChanges(ctx context.Context, s *split) (*testedit.Work, error) {
+func sortChanges(ctx context.Context, v *Verification, s *split) (*testedit.Work, error) {
 	oldPaths, err := s.worktree.Files(ctx, s.from)
 	if err != nil {
 		return nil, err

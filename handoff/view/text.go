@@ -98,8 +98,8 @@ func NoteText(n *contract.Note) string {
 	return text
 }
 
-// CaveatsText formats a seal's proof and caveats, to be appended to the seal's description.
-func CaveatsText(seal *contract.Seal) string {
+// ProofAndCaveatsText formats a seal's proof and caveats, to be appended to the seal's description.
+func ProofAndCaveatsText(seal *contract.Seal) string {
 	text := ""
 	if seal.Proof != "" {
 		text = "; proof: " + string(seal.Proof)
