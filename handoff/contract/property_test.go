@@ -80,16 +80,20 @@ func (t generator) sealEvidence() SealEvidence {
 func (t generator) ops() map[string]func() Op {
 	files := func() []FileVersion { return pickSome(t, FileVersion{"go.mod", "1"}, FileVersion{"go.mod", "2"}) }
 	return map[string]func() Op{
-		"task.edit":     func() Op { return &Edit{Add: t.plan(), Remove: Plan{Checks: pickSome(t, "a")}} },
-		"task.use":      func() Op { return &UseTask{} },
-		"task.pause":    func() Op { return &Pause{} },
-		"task.close":    func() Op { return &Close{} },
-		"task.done":     func() Op { return &Done{t.sealEvidence()} },
-		"task.restored": func() Op { return &Restored{To: CheckpointID(t.number(3)), Saved: 9, Park: pick(t, false, true)} },
-		"plan.add":      func() Op { return &AddPlan{t.plan()} },
-		"step.start":    func() Op { return &Start{Step: t.step()} },
-		"step.claim":    func() Op { return &Claim{Step: t.step()} },
-		"step.block":    func() Op { return &Block{Step: t.step()} },
+		"task.edit":      func() Op { return &Edit{Add: t.plan(), Remove: Plan{Checks: pickSome(t, "a")}} },
+		"task.use":       func() Op { return &UseTask{} },
+		"task.pause":     func() Op { return &Pause{} },
+		"task.objective": func() Op { return &TakeObjective{Title: pick(t, "", "Other"), Objective: "Another request"} },
+		"step.reopen":    func() Op { return &Reopen{Step: t.step(), Tree: "tree"} },
+		"task.close":     func() Op { return &Close{} },
+		"task.done":      func() Op { return &Done{t.sealEvidence()} },
+		"task.restored": func() Op {
+			return &Restored{To: CheckpointID(t.number(3)), Saved: 9, Park: pick(t, false, true), ListsEarlier: pick(t, false, true)}
+		},
+		"plan.add":   func() Op { return &AddPlan{t.plan()} },
+		"step.start": func() Op { return &Start{Step: t.step()} },
+		"step.claim": func() Op { return &Claim{Step: t.step()} },
+		"step.block": func() Op { return &Block{Step: t.step()} },
 		"step.edit": func() Op {
 			return &EditStep{
 				Step:   t.step(),
@@ -126,7 +130,10 @@ func (t generator) ops() map[string]func() Op {
 			return &Import{Source: "plan.md", Steps: []ImportedStep{step}}
 		},
 		"task.pulled": func() Op {
-			return &Pulled{Remote: "origin", Unaccepted: pickSome(t, someCommands...), SealedElsewhere: pickSome(t, t.step())}
+			return &Pulled{
+				Remote: "origin", Unaccepted: pickSome(t, someCommands...), SealedElsewhere: pickSome(t, t.step()),
+				Permissions: pick(t, nil, &Permissions{Network: true, Files: Globs{"**"}}),
+			}
 		},
 		"change.lapsed":  func() Op { return &SkippedChange{Original: Change{&Pause{}}, Why: "too late"} },
 		"lesson.propose": func() Op { return &ProposeLesson{LessonSpec{Text: pick(t, "this", "that")}} },
