@@ -54,7 +54,17 @@ func (c Cleaner) cleanUpTo(text string, limit int) string {
 	if strings.Contains(text, "PRIVATE KEY") {
 		margin = 16 << 10 // A key is recognised by its first line, which may be far from its last.
 	}
-	return Truncate(strings.TrimSpace(c.Clean(Truncate(text, limit+2*margin))), limit)
+	side := limit/2 + margin
+	if len(text) <= 2*side {
+		return Truncate(strings.TrimSpace(c.Clean(text)), limit)
+	}
+
+	// The margins go after the cleaning, which may have made the text much shorter.
+	head := c.Clean(text[:side])
+	tail := c.Clean(text[len(text)-side:])
+	head = strings.ToValidUTF8(head[:max(0, len(head)-margin)], "")
+	tail = strings.ToValidUTF8(tail[min(margin, len(tail)):], "")
+	return Truncate(strings.TrimSpace(head+gap+tail), limit)
 }
 
 // fewestTodos cuts a list that is too long, and drops finished items before open ones.

@@ -77,13 +77,15 @@ func (call *Call) Sanitize(c *contract.Contract, input Input) error {
 	return nil
 }
 
+// gap marks where the middle of a text was cut out.
+const gap = " […] "
+
 // Truncate keeps the two ends of a text that is longer than limit bytes. It is
 // for text that cannot be refused, such as what a user typed to an agent.
 func Truncate(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	const gap = " […] "
 	half := (limit - len(gap)) / 2
 	head := strings.ToValidUTF8(text[:half], "")
 	tail := strings.ToValidUTF8(text[len(text)-half:], "")
