@@ -40,7 +40,7 @@ func saveCrashRecord(s *Session) error {
 		Model:   s.spec.Model,
 		Native:  s.Relay.Conversation(),
 		Started: s.started,
-		Screen:  redact.New(call.Env).WithSecretVars(current.Scope.Secrets).Redact(screen),
+		Screen:  call.Cleaner(&current).Clean(screen),
 	})
 	if err != nil {
 		return err

@@ -13,12 +13,16 @@ import (
 // Cleaner makes text safe to store and to show.
 type Cleaner struct{ redactor *redact.Redactor }
 
-// Cleaner returns a cleaner that knows the caller's environment, and the
-// variables that a task names as secrets.
+// Cleaner returns a cleaner that knows the caller's environment, the worktree's
+// .env files, and the variables that a task names as secrets.
 func (call *Call) Cleaner(c *contract.Contract) Cleaner { return call.cleanerFor(c.Scope.Secrets) }
 
 func (call *Call) cleanerFor(secretNames []string) Cleaner {
-	return Cleaner{redact.New(call.Env).WithSecretVars(secretNames)}
+	redactor := redact.New(call.Env)
+	if call.Worktree != nil {
+		redactor = redactor.WithEnvFiles(call.Worktree.Root)
+	}
+	return Cleaner{redactor.WithSecretVars(secretNames)}
 }
 
 // Clean removes terminal escapes and secrets from text.

@@ -1,8 +1,10 @@
 package redact
 
 import (
+	"encoding/base64"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // These limit how far the scan looks before and after each separator.
@@ -19,6 +21,10 @@ func findByName(s string) []span {
 		var found span
 		switch {
 		case s[i] == '=' || s[i] == ':':
+			name, _ := nameBefore(s, i)
+			if isCookieName(name) {
+				spans = append(spans, secretsInCookies(s, i+1)...)
+			}
 			found = secretAfterSeparator(s, i)
 		case s[i] == '-' && startsLongFlag(s, i):
 			found = secretAfterFlag(s, i)
@@ -29,6 +35,11 @@ func findByName(s string) []span {
 		}
 	}
 	return spans
+}
+
+func isCookieName(name string) bool {
+	const suffix = "cookie"
+	return len(name) >= len(suffix) && strings.EqualFold(name[len(name)-len(suffix):], suffix)
 }
 
 func startsLongFlag(s string, i int) bool {
@@ -79,9 +90,18 @@ func untilQuote(body, quote string) (text string, isClosed bool) {
 	return upTo(body, " \t\r\n,;)"), false
 }
 
-// isHarmless reports whether the value is a placeholder, a common word or a path.
+// isHarmless reports whether the value is a placeholder, a common word, a technical term or a path.
 func (v value) isHarmless() bool {
-	return isPlaceholder(v.text) || isCommon(v.text) || isPath(v.text)
+	return isPlaceholder(v.text) || isCommon(v.text) || isPath(v.text) || isStandIn(v.text) || isJargon(v.text)
+}
+
+// withoutPunctuation returns a bare value without the marks that end a sentence or a command.
+func (v value) withoutPunctuation() value {
+	if !v.isQuoted {
+		v.text = strings.TrimRight(v.text, ".,;:?&|)")
+		v.end = v.start + len(v.text)
+	}
+	return v
 }
 
 // looksRandom reports whether the value looks generated, not written by a person.
@@ -95,7 +115,11 @@ func (v value) looksRandom() bool {
 
 // looksLikeName reports whether the value is itself the name of a secret, as in
 // token=auth_token.
-func (v value) looksLikeName() bool { return kindOfName(v.text) != notSecret && !hasDigit(v.text) }
+func (v value) looksLikeName() bool {
+	// A variable such as oauth2Token or password2 has one digit. A password tends to have more.
+	hasOneDigitAtMost := strings.IndexAny(v.text, digits) == strings.LastIndexAny(v.text, digits)
+	return kindOfName(v.text) != notSecret && (!hasDigit(v.text) || hasOneDigitAtMost && !v.isQuoted && isLower(v.text[0]))
+}
 
 // looksLikeCode reports whether a bare value reads as an expression in source code.
 func (v value) looksLikeCode() bool {
@@ -129,10 +153,10 @@ func nameBefore(s string, separator int) (name string, previous byte) {
 // secretAfterSeparator returns the secret after the "=" or ":" at s[i], if there is one.
 func secretAfterSeparator(s string, i int) span {
 	name, previous := nameBefore(s, i)
-	kind := kindOfName(name)
-	isAuthHeader := strings.HasSuffix(strings.ToLower(name), "authorization")
+	kind := kindAt(s, i-len(name), name)
+	isAuthHeader := len(name) >= len(authHeader) && strings.EqualFold(name[len(name)-len(authHeader):], authHeader)
 	if kind == notSecret && !isAuthHeader {
-		return span{}
+		return secretAfterWeakName(s, i, name)
 	}
 	// $TOKEN and ${TOKEN:-x} refer to a variable, and "/etc/passwd:" names a file.
 	isReference := previous == '$' || (s[i] == ':' && strings.HasSuffix(s[:i], "${"+name))
@@ -163,20 +187,61 @@ func secretAfterSeparator(s string, i int) span {
 	case isUnspaced && (isUpperCase(name) || name[0] == '-'): // This is a shell variable or a flag.
 		return secretInLiteral(valueAt(s, start, ""))
 	}
-	if v := valueAt(s, start, ",;)}"); isLikelySecret(v, name, kind, isUnspaced) {
+	v := valueAt(s, start, ",;)}")
+	if kind == password && !v.isQuoted && (v.text == "str" || v.text == "string") && strings.HasPrefix(s[v.end:], " = ") {
+		v = valueAt(s, v.end+len(" = "), ",;)}") // The name has a type.
+	}
+	if isLikelySecret(v, name, kind, isUnspaced) || kind == password && isPlainPassword(s, i, v) {
+		return v.withoutPunctuation().span
+	}
+	return span{}
+}
+
+// isWeakName knows the names that often stand for something other than a secret.
+var isWeakName = wordSet("auth pass pwd pw psk sig x-amz-signature x-goog-signature client-key-data")
+
+// secretAfterWeakName returns the value after a name such as "auth" or API_KEY_PROD,
+// if the value itself looks like a secret.
+func secretAfterWeakName(s string, i int, name string) span {
+	isVariable := s[i] == '=' && strings.Contains(name, "_") && isUpperCase(name) && isSecretVariable(name)
+	if !isVariable && !isWeakName(name) {
+		return span{}
+	}
+	start := len(s) - len(strings.TrimLeft(s[i+1:], " "))
+	v := valueAt(s, start, `,;)}\`)
+	if _, previous := nameBefore(s, i); previous == '&' || previous == '?' {
+		v = valueAt(s, start, `&#)\`)
+	}
+	isPassword := name[0] == 'p' || strings.HasPrefix(name, "Pw") || name == "Pass"
+	if v.isHarmless() || strings.ContainsAny(v.text, " ([{") {
+		return span{}
+	}
+	if looksGenerated(v.text) || isPassword && looksChosen(v.text) {
 		return v.span
 	}
 	return span{}
+}
+
+// isPlainPassword reports whether a bare word after "password:" at s[i] is a password.
+// It is in "password: swordfish", but not in a sentence, in "password: hashed",
+// or in "password: SecretString", which declares a type.
+func isPlainPassword(s string, i int, v value) bool {
+	const minLength = 4
+	if v.isQuoted || len(v.text) < minLength || !v.endsLine() || v.isHarmless() || v.looksLikeCode() {
+		return false
+	}
+	isIdentifier := isUpper(v.text[0]) || strings.ContainsAny(v.text, "_.")
+	before := strings.ToLower(strings.Trim(lineBefore(s, i), " \t-"))
+	isSetting := !strings.Contains(before, " ") || strings.Contains(before, "user:") || strings.Contains(before, "username:")
+	isDescription := !slices.ContainsFunc(parts(v.text), func(word string) bool { return !isOrdinaryWord(word) })
+	return isSetting && !isIdentifier && !isDescription
 }
 
 // secretInLiteral returns the secret in a value that is unlikely to be source code,
 // because it belongs to a shell variable, a flag or a query string.
 func secretInLiteral(v value) span {
 	const minLength = 3
-	if !v.isQuoted {
-		v.text = strings.TrimRight(v.text, ".,;&|)")
-		v.end = v.start + len(v.text)
-	}
+	v = v.withoutPunctuation()
 	isCall := !v.isQuoted && strings.HasSuffix(v.text, "(")
 	if v.isHarmless() || len(v.text) < minLength || isCall {
 		return span{}
@@ -187,7 +252,7 @@ func secretInLiteral(v value) span {
 // isLikelySecret judges a value that could also be source code or prose, and so
 // needs stronger signs than [secretInLiteral] does.
 func isLikelySecret(v value, name string, kind secretKind, isUnspaced bool) bool {
-	const minLength, minConstantLength = 4, 8
+	const minLength, minConstantLength, minGeneratedLength = 4, 8, 16
 	switch {
 	case len(v.text) < minLength || v.isHarmless():
 		return false
@@ -198,19 +263,23 @@ func isLikelySecret(v value, name string, kind secretKind, isUnspaced bool) bool
 		}
 		isLongConstant := isUpperCase(name) && len(v.text) >= minConstantLength
 		return kind == password || v.looksRandom() || isLongConstant
-	case v.looksLikeCode():
+	case looksGenerated(v.text) && !strings.ContainsAny(v.text, "([{<"):
+		return true
+	case v.looksLikeCode(), !isUnspaced && kind == credential && isPhrase(v.text):
 		return false
 	case v.looksRandom():
-		return true
+		// In "token: user42 not found", a name starts a sentence.
+		isName := isLetters(strings.TrimRight(v.text, digits)) && len(v.text) < minGeneratedLength
+		return isUnspaced || kind == password || !isName || v.next != ' '
 	case isUnspaced:
 		isKeywordArgument := v.next == ',' || v.next == ')'
-		return !isKeywordArgument
+		return !isKeywordArgument && !isOrdinaryWord(v.withoutPunctuation().text)
 	default:
-		// "password: swordfish" is configuration, but "password: SecretString" declares a type.
-		isIdentifier := isUpper(v.text[0]) || strings.ContainsAny(v.text, "_.")
-		return kind == password && v.endsLine() && !isIdentifier
+		return false
 	}
 }
+
+const authHeader = "authorization"
 
 var authSchemes = []string{"basic", "bearer", "token", "digest", "negotiate", "apikey", "bot"}
 
@@ -227,9 +296,8 @@ func secretInAuthHeader(s string, start int) span {
 		return v.span
 	}
 
-	const maxProseLength = 11
 	v = valueAt(s, v.end+1, ",;)")
-	isProse := len(v.text) <= maxProseLength && isSlug(strings.TrimRight(v.text, "."))
+	isProse := !v.looksRandom() && !looksGenerated(v.text) && !isBasicCredentials(v.text) || strings.ContainsAny(v.text, "([{<")
 	// A quote right after the scheme closes a string in source code, as in "Bearer " + token.
 	followsQuote := s[v.start-1] != ' '
 	if v.isHarmless() || isProse || followsQuote {
@@ -238,8 +306,11 @@ func secretInAuthHeader(s string, start int) span {
 	return v.span
 }
 
-// proseAfterFlag are the longer words that follow a flag in a sentence about that flag.
-var proseAfterFlag = []string{"option", "options", "argument", "parameter", "instead", "should", "cannot", "requires", "accepts"}
+// isBasicCredentials reports whether text is USER:PASSWORD in base64.
+func isBasicCredentials(text string) bool {
+	decoded, err := base64.StdEncoding.DecodeString(text)
+	return err == nil && utf8.Valid(decoded) && slices.Contains(decoded, ':')
+}
 
 // secretAfterFlag returns the secret in "--password VALUE" at s[i], if there is one.
 func secretAfterFlag(s string, i int) span {
@@ -247,7 +318,8 @@ func secretAfterFlag(s string, i int) span {
 	for end < len(s) && end < i+maxNameLength && isNameByte(s[end]) {
 		end++
 	}
-	if kindOfName(s[i:end]) == notSecret || !strings.HasPrefix(s[end:], " ") || strings.HasPrefix(s[i:], "--no-") {
+	kind := kindOfName(s[i:end])
+	if kind == notSecret || !strings.HasPrefix(s[end:], " ") || strings.HasPrefix(s[i:], "--no-") {
 		return span{}
 	}
 
@@ -255,11 +327,26 @@ func secretAfterFlag(s string, i int) span {
 	if strings.HasPrefix(v.text, "-") {
 		return span{} // The next word is another flag.
 	}
-	const minWordLength = 6
-	word := strings.TrimRight(v.text, ".:")
-	isProse := len(word) < minWordLength || isUpperCase(word) || slices.Contains(proseAfterFlag, word)
-	if isProse && !v.isQuoted && !v.looksRandom() {
-		return span{}
+	word := v.withoutPunctuation().text
+	isRandom := v.looksRandom() && (kind == password || !isPhrase(word) && !isUpperCase(word)) || looksGenerated(word)
+	if v.isQuoted || isRandom || kind == password && isPlainArgument(s, i, v) {
+		return secretInLiteral(v)
 	}
-	return secretInLiteral(v)
+	return span{}
+}
+
+// isPlainArgument reports whether a word after the flag at s[i] is its argument in a
+// command line, and not the next word of a sentence.
+func isPlainArgument(s string, i int, v value) bool {
+	before := strings.Fields(lineBefore(s, i))
+	if len(before) == 0 || isProseAt(s, v) {
+		return false
+	}
+	followsFlag := slices.ContainsFunc(before[max(0, len(before)-2):], func(word string) bool { return len(word) > 1 && word[0] == '-' })
+	isSentence := isUpper(before[0][0]) && isLetters(before[0]) || slices.ContainsFunc(before, isFunctionWord)
+	endsCommand := v.next != ' ' || strings.HasPrefix(s[v.end:], " -")
+	if isFunctionWord(before[len(before)-1]) {
+		return false
+	}
+	return followsFlag || !isSentence && endsCommand
 }

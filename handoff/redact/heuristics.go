@@ -18,7 +18,7 @@ const (
 
 var (
 	// secretKeyWords are the words before "key" that make any name a secret, as in apiKey.
-	secretKeyWords = []string{"api", "secret", "private", "access", "signing", "encryption", "master", "license", "auth", "account"}
+	secretKeyWords = []string{"api", "secret", "private", "access", "signing", "encryption", "master", "license", "auth", "account", "subscription", "app"}
 	// publicKeyWords are the words before "key" that keep an environment variable
 	// from being a secret, as in PRIMARY_KEY.
 	publicKeyWords = []string{
@@ -66,7 +66,32 @@ func isUpperCase(name string) bool { return name == strings.ToUpper(name) }
 
 // kindOfName judges a name by its last word: api_token is a secret, and token_count
 // is not.
-func kindOfName(name string) secretKind { return kindOfWords(splitName(name), isUpperCase(name)) }
+func kindOfName(name string) secretKind {
+	if !hasSecretEnding(name) {
+		return notSecret
+	}
+	return kindOfWords(splitName(name), isUpperCase(name))
+}
+
+// hasSecretEnding is a quick test, which spares [kindOfName] from splitting most names.
+// It knows the last three letters of each word that [kindOfWords] looks for.
+func hasSecretEnding(name string) bool {
+	end := len(name)
+	for end > 0 && !isLower(name[end-1]) && !isUpper(name[end-1]) {
+		end--
+	}
+	if end < 3 {
+		return false
+	}
+	const lowerCaseBit = 0x20
+	ending := [3]byte{name[end-3] | lowerCaseBit, name[end-2] | lowerCaseBit, name[end-1] | lowerCaseBit}
+	switch string(ending[:]) {
+	case "ord", "swd", "ase", "ass", "pwd", "ret", "ken", "key", "ial", "als", "pat", "uth":
+		return true
+	default:
+		return false
+	}
+}
 
 func kindOfWords(words []string, isEnvStyle bool) secretKind {
 	if len(words) == 0 {

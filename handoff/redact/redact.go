@@ -4,7 +4,7 @@
 // Call Plain first, because an escape sequence can split a secret in two.
 //
 // Secrets are recognised by heuristics. A secret is missed if it has no known format,
-// does not follow a name such as "password", and is not in the environment.
+// does not follow a name such as "password", and is not in the environment or a .env file.
 package redact
 
 import (
@@ -21,7 +21,13 @@ const marker = "[redacted]"
 type Redactor struct {
 	env []string
 	// secrets are the values from env that are redacted wherever they occur.
-	secrets []string
+	secrets []knownSecret
+}
+
+// knownSecret is the value of a variable.
+type knownSecret struct {
+	text      string
+	isCertain bool
 }
 
 // New returns a Redactor that also removes the values of the variables in env whose
@@ -31,7 +37,7 @@ func New(env []string) *Redactor {
 	r := &Redactor{env: slices.Clone(env)}
 	for name, value := range variables(env) {
 		if isSecretVariable(name) && isDistinctive(value) {
-			r.secrets = append(r.secrets, value)
+			r.secrets = append(r.secrets, knownSecret{text: value, isCertain: true})
 		}
 	}
 	return r
@@ -44,7 +50,7 @@ func (r *Redactor) WithSecretVars(names []string) *Redactor {
 	extended := &Redactor{env: r.env, secrets: slices.Clone(r.secrets)}
 	for name, value := range variables(r.env) {
 		if slices.Contains(names, name) && len(value) >= minLength && !isCommon(value) {
-			extended.secrets = append(extended.secrets, value)
+			extended.secrets = append(extended.secrets, knownSecret{text: value, isCertain: true})
 		}
 	}
 	return extended
@@ -68,7 +74,7 @@ func (r *Redactor) Redact(s string) string {
 	// Removing one secret can make the secret next to it recognisable, so repeat
 	// until nothing changes.
 	for {
-		next := replaceSpans(s, append(r.findByValue(s), findByName(s)...))
+		next := replaceSpans(s, slices.Concat(r.findByValue(s), findByName(s), findByWord(s)))
 		if next == s {
 			return s
 		}
@@ -91,14 +97,14 @@ type span struct {
 
 // findByValue finds the secrets that can be recognised without a name before them.
 func (r *Redactor) findByValue(s string) []span {
-	return slices.Concat(r.findEnvSecrets(s), findTokens(s), findPrivateKeys(s), findURLPasswords(s))
+	return slices.Concat(r.findEnvSecrets(s), findTokens(s), findPrivateKeys(s), findURLPasswords(s), findDSNPasswords(s))
 }
 
 func (r *Redactor) findEnvSecrets(s string) []span {
 	var spans []span
 	for _, secret := range r.secrets {
-		for i := range occurrences(s, secret) {
-			spans = append(spans, span{start: i, end: i + len(secret), isCertain: true})
+		for i := range occurrences(s, secret.text) {
+			spans = append(spans, span{start: i, end: i + len(secret.text), isCertain: secret.isCertain})
 		}
 	}
 	return spans
@@ -154,4 +160,4 @@ func isUpper(c byte) bool    { return 'A' <= c && c <= 'Z' }
 func isLower(c byte) bool    { return 'a' <= c && c <= 'z' }
 func isDigit(c byte) bool    { return '0' <= c && c <= '9' }
 func isAlnum(c byte) bool    { return isUpper(c) || isLower(c) || isDigit(c) }
-func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }
+func hasDigit(s string) bool { return strings.ContainsAny(s, digits) }

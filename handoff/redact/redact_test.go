@@ -82,7 +82,11 @@ func TestRemoteURLPasswordIsCertain(t *testing.T) {
 	}
 }
 
-const ordinaryLines = `token := next()
+const ordinaryLines = `Add the --password prompt to the CLI
+api_key: sha256 hashed
+password: bcrypt
+Authorization: Bearer authentication is broken
+token := next()
 token = lexer.Next()
 if token == nil || password != confirm2 {
 Token: token, Password: cfg.Password,
@@ -146,6 +150,7 @@ func TestRedactingIsIdempotent(t *testing.T) {
 	pieces := append([]string{
 		"TOKEN", "password", "--token", "Authorization", "Bearer", "=", ":", " ", "\n", `"`, "'", `\`, "$", "?", "@", "://",
 		"x1", "hunter2", "value-one", marker, "[", "]", "\xff", pemHeader,
+		"mysql ", "curl ", "sshpass ", "echo ", "| sudo -S", "-p", "-u", "-b", "Cookie", ";", "key", " is ", "`", "<", ">", "@tcp(", "pwd",
 	}, tokens...)
 	rapid.Check(t, func(t *rapid.T) {
 		once := r.Redact(strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "pieces"), ""))
