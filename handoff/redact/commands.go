@@ -41,7 +41,7 @@ func programNamed(name string) *program {
 		return &program{subcommand: "login", flags: []string{"-p"}}
 	case "redis-cli", "valkey-cli":
 		return &program{flags: []string{"-a", "--pass"}}
-	case "sqlcmd", "bcp", "zip", "unzip", "mosquitto_pub", "mosquitto_sub", "ipmitool":
+	case "sqlcmd", "bcp", "zip", "unzip", "mosquitto_pub", "mosquitto_sub", "ipmitool": //nolint:misspell // The broker is spelled this way.
 		return &program{flags: []string{"-P"}}
 	case "ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldapwhoami":
 		return &program{flags: []string{"-w"}}

@@ -118,7 +118,7 @@ func searchEnvFiles(root string) []string {
 	}
 	var paths []string
 	queue := []folder{{path: root}}
-	for i := 0; i < min(len(queue), maxEnvFolders); i++ {
+	for i := 0; i < len(queue) && i < maxEnvFolders; i++ {
 		entries, _ := os.ReadDir(queue[i].path) // A folder that cannot be read has nothing to offer.
 		for _, entry := range entries {
 			name := entry.Name()
