@@ -74,7 +74,8 @@ func (o branchOrigin) parent(moves []reflogEntry, since time.Time) (string, bool
 		from, to, ok := move.checkoutBranches()
 		if ok && i > 0 && move.unixTime() >= createdAt && slices.Contains(o.names, to) {
 			// A branch that starts at another commit does not carry on this work.
-			return from, move.commit == o.created.commit && move.commit == moves[i-1].commit
+			staysInPlace := move.commit == moves[i-1].commit
+			return from, staysInPlace && move.commit == o.created.commit
 		}
 	}
 	return "", false

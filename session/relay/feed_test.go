@@ -62,11 +62,10 @@ func (c *chat) ReadTranscript(native harness.NativeSession, from harness.Cursor,
 	return harness.TranscriptRead{Next: harness.Cursor(strconv.Itoa(len(rows))), Rewound: c.rewound}, nil
 }
 
-// write adds a row to the transcript, and returns its key.
-func (c *chat) write(kind record.Kind, text string) string {
+// write adds a row to the transcript.
+func (c *chat) write(kind record.Kind, text string) {
 	key := fmt.Sprint(c.id, len(c.rows[c.id]))
 	c.rows[c.id] = append(c.rows[c.id], record.Entry{Kind: kind, Text: text, Key: key, At: control.Now()})
-	return key
 }
 
 func (c *chat) hook(event string, fields ...string) string {

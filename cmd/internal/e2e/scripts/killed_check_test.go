@@ -20,7 +20,7 @@ func TestACheckEndsWhenItsHostIsKilled(t *testing.T) {
 
 	must(t, syscall.Kill(rig.JSON[api.Host](w, "host", "status").PID, syscall.SIGKILL))
 	wait()
-	for _, field := range strings.Fields(w.Read("../pids")) {
+	for field := range strings.FieldsSeq(w.Read("../pids")) {
 		pid, err := strconv.Atoi(field)
 		must(t, err)
 		rig.Eventually(t, "the check to end", func() bool { return rig.HasExited(pid) })
