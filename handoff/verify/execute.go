@@ -72,14 +72,15 @@ func (r *runner) runInPlace(ctx context.Context, required requiredCheck, res *re
 		ran = r.runCommand(ctx, required, root)
 		after := modTimes(root, unclear)
 
-		var notRewritten []contract.FileVersion
+		var rewritten, notRewritten []contract.FileVersion
 		for _, file := range unclear {
 			if before[file.Path].Equal(after[file.Path]) {
 				notRewritten = append(notRewritten, file)
 			} else {
-				r.addOutput(res, file)
+				rewritten = append(rewritten, file)
 			}
 		}
+		r.addOutputs(res, rewritten)
 		source, unclear, err = r.classifyChanges(ctx, res)
 		if err != nil {
 			return ran, err
@@ -116,12 +117,13 @@ func (r *runner) classifyChanges(ctx context.Context, res *result) (source, uncl
 	for _, name := range slices.Concat(before.Untracked, after.Untracked) {
 		isUntracked[contract.Path(name)] = true
 	}
+	var outputs []contract.FileVersion
 	classify := func(file contract.FileVersion, isNew bool) {
 		switch {
 		case !isUntracked[file.Path]:
 			source = append(source, file)
 		case isNew || r.isOutput(file.Path):
-			r.addOutput(res, file)
+			outputs = append(outputs, file)
 		default:
 			unclear = append(unclear, file)
 		}
@@ -132,6 +134,7 @@ func (r *runner) classifyChanges(ctx context.Context, res *result) (source, uncl
 			classify(contract.FileVersion{Path: contract.Path(change.From)}, false)
 		}
 	}
+	r.addOutputs(res, outputs)
 	return source, unclear, nil
 }
 
@@ -143,10 +146,10 @@ func (r *runner) isOutput(path contract.Path) bool {
 		slices.ContainsFunc(r.outputs, func(output contract.FileVersion) bool { return output.Path == path })
 }
 
-// addOutput records a file as written by a check.
-func (r *runner) addOutput(res *result, file contract.FileVersion) {
-	res.Outputs = contract.MergeVersions(res.Outputs, file)
-	r.outputs = contract.MergeVersions(r.outputs, file)
+// addOutputs records files as written by a check. Each call copies the lists, so pass many at once.
+func (r *runner) addOutputs(res *result, files []contract.FileVersion) {
+	res.Outputs = contract.MergeVersions(res.Outputs, files...)
+	r.outputs = contract.MergeVersions(r.outputs, files...)
 }
 
 func modTimes(root string, files []contract.FileVersion) map[contract.Path]time.Time {

@@ -95,7 +95,7 @@ func worktreeOf(dir string, worktrees []*workspace.Worktree) *workspace.Worktree
 func Adoptable(ctx context.Context, caller *Caller) ([]api.Conversation, error) {
 	all, err := pastConversations(ctx, caller)
 	var list []api.Conversation
-	secrets := redact.New(caller.Call.Env)
+	secrets := redact.New(caller.Call.Env).WithEnvFiles(caller.Call.Worktree.Root)
 	for _, past := range all {
 		info := past.adapter.Info()
 		opening := redact.Line(secrets.Redact(redact.Plain(past.FirstPrompt)))
