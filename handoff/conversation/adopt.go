@@ -71,6 +71,19 @@ func beginAdoptedTask(ctx context.Context, ctl *control.Controller, call *contro
 	return txn.Task, err
 }
 
+// Opening returns what a conversation is about, given its first prompt. The transcript is
+// read only if that prompt is a greeting or the like. The result may hold secrets.
+func Opening(call *control.Call, t Transcript, firstPrompt string) string {
+	if requestIn(firstPrompt).IsReal {
+		return firstPrompt
+	}
+	request, err := firstRequest(t, call.Cleaner(&contract.Contract{}))
+	if err != nil || !request.IsReal {
+		return firstPrompt
+	}
+	return request.Text
+}
+
 // firstRequest reads a transcript only as far as its first real request.
 func firstRequest(t Transcript, cleaner control.Cleaner) (digest.Request, error) {
 	var entries []record.Entry

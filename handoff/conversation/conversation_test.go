@@ -129,3 +129,29 @@ func TestUpdatesAreOnlyWhatPeopleDid(t *testing.T) {
 		t.Errorf("after a change of terms: %+v", got)
 	}
 }
+
+func TestAMessageThatIsSentAgainAtOnceIsStoredOnce(t *testing.T) {
+	t.Parallel()
+	r := controltest.New(t)
+	for i, text := range []string{"Finish the export", "Finish the export", "Start on the import", "Finish the export"} {
+		stored, err := conversation.Add(t.Context(), r.Controller, r.Person, record.Entry{Kind: record.Message, Text: text})
+		must(t, err)
+		if want := record.ID(max(i, 1)); stored.ID != want || stored.Text != text {
+			t.Errorf("message %d is stored as %+v, want %s", i, stored, want)
+		}
+	}
+}
+
+func TestAConversationIsListedByItsFirstRealRequest(t *testing.T) {
+	t.Parallel()
+	r := controltest.New(t)
+	const request = "Add a CSV export to the tide command"
+	for want, entries := range map[string][]record.Entry{
+		request: {prompt("hi"), prompt("commit this"), prompt(request), prompt("Sort the rows by time")},
+		"hi":    {prompt("hi"), prompt("thanks")},
+	} {
+		if got := conversation.Opening(r.Person, transcript(entries...), "hi"); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -74,10 +74,18 @@ func Add(ctx context.Context, ctl *control.Controller, call *control.Call, entry
 	}
 
 	var stored record.Entry
-	err := change(ctx, ctl, call, func(r taskRecord) (err error) {
-		if entry, ok := r.prepare(stamped(entry, call)); ok {
-			stored, err = r.log.Append(entry)
+	err := change(ctx, ctl, call, func(r taskRecord) error {
+		entry, ok := r.prepare(stamped(entry, call))
+		if !ok {
+			return nil
 		}
+		// A switch that failed is tried again with the same message.
+		last, err := r.log.Entry(r.log.Version().Last)
+		if err == nil && last.Kind == record.Message && entry.Kind == record.Message && last.Text == entry.Text && !last.Struck {
+			stored = last
+			return nil
+		}
+		stored, err = r.log.Append(entry)
 		return err
 	})
 	return stored, err

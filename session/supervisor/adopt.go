@@ -98,7 +98,12 @@ func Adoptable(ctx context.Context, caller *Caller) ([]api.Conversation, error) 
 	secrets := redact.New(caller.Call.Env).WithEnvFiles(caller.Call.Worktree.Root)
 	for _, past := range all {
 		info := past.adapter.Info()
-		opening := redact.Line(secrets.Redact(redact.Plain(past.FirstPrompt)))
+		opening := past.FirstPrompt
+		// Warnings are left for the session that is adopted.
+		if transcript, ok := relay.NewTranscript(past.adapter, past.Native, func(string) {}); ok {
+			opening = conversation.Opening(caller.Call, transcript, opening)
+		}
+		opening = redact.Line(secrets.Redact(redact.Plain(opening)))
 		folder, _ := filepath.Rel(caller.Call.Worktree.Root, past.Dir) // Both paths are absolute.
 		list = append(list, api.Conversation{
 			ID:        past.Native.ID,
