@@ -27,6 +27,7 @@ var harnessPhrases = []string{
 	"Base directory for this skill: ",
 	"Stop hook feedback:\n",
 	"Operation stopped by hook",
+	"UserPromptSubmit operation blocked by hook",
 	"Unknown slash command: ",
 	"Another Claude session sent a message",
 	"<<autonomous-loop",

@@ -25,6 +25,7 @@ func TestOnlyTypedTextIsAPrompt(t *testing.T) {
 		"a skill":               {"<skill>\n<name>review</name>\n</skill>", ""},
 		"a limit's end":         {"Your claude.ai usage limit has reset. Continue the task you were working on.", ""},
 		"an interruption":       {"[Request interrupted by user for tool use]", ""},
+		"a blocked prompt":      {"UserPromptSubmit operation blocked by hook:\nNot now", ""},
 		"a hook's refusal":      {"Operation stopped by hook: Another session is active", ""},
 		"the user's own tags":   {"<task>Review this diff</task>", unchanged},
 		"the user's own title":  {"# Export\n\n## My request:\nIn feet", unchanged},
