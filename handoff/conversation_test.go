@@ -78,6 +78,23 @@ func TestAnEarlyRuleOutlastsHundredsOfPrompts(t *testing.T) {
 	}
 }
 
+func TestGroundRulesOutlastHundredsOfLaterDemands(t *testing.T) {
+	rules := []string{"amounts are in cents everywhere", "Rör aldrig filen schema.sql.", "Don't touch the vendor folder."}
+	entries := []record.Entry{prompt(request), reply("Shall I use A) commas or B) semicolons?"), prompt("B"), reply("It has semicolons.")}
+	for _, rule := range rules {
+		entries = append(entries, prompt(rule), reply("Understood."))
+	}
+	for n := range 300 {
+		entries = append(entries,
+			prompt(fmt.Sprintf("Widen the %s column, and make sure that the table still fits.", word(n))),
+			record.Entry{Kind: record.Edit, Paths: []string{"table.go"}},
+		)
+	}
+	packet := Packet(stateOf(entries...), DefaultBudget)
+	wantAll(t, packet, rules...)
+	wantAll(t, packet, "B) semicolons?", word(298))
+}
+
 func TestARuleInAnUnknownLanguageOutlastsRepeatedPrompts(t *testing.T) {
 	const rule = "Migraatioihin ei saa koskea."
 	entries := slices.Concat([]record.Entry{prompt(request)}, busyTurns("pi", 6), []record.Entry{prompt(rule)})

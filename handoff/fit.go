@@ -341,6 +341,17 @@ func (s *fittedSection) queue() {
 			s.waiting[weight] = append(s.waiting[weight], place{i, j})
 		}
 	}
+
+	// Ground rules are kept before the demands that came after them.
+	var ground, later []place
+	for _, at := range s.waiting[digest.Rule] {
+		if s.entries[at.entry].isGround {
+			ground = append(ground, at)
+		} else {
+			later = append(later, at)
+		}
+	}
+	s.waiting[digest.Rule] = append(ground, later...)
 }
 
 // write returns the text, and how many bytes it leaves out.

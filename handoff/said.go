@@ -132,6 +132,7 @@ func (u usersHalf) sections(d *digest.Digest, forAuditor bool) []section {
 		if saying == u.latest {
 			e.pieces = e.pieces.Raised(digest.Rule, latestPromptBytes).Raised(digest.Vital, 1)
 		}
+		e.isGround = i < digest.GroundSayings && saying.IsShort()
 		said.entries = append(said.entries, e)
 	}
 

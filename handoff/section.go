@@ -35,6 +35,8 @@ const (
 
 // entry is one item of a section.
 type entry struct {
+	// isGround marks an entry from the start of the job. If it is a rule, it outlasts later ones.
+	isGround bool
 	// lead is stepseal's own introduction, on one line. It is shown if any piece is.
 	lead   string
 	pieces digest.Pieces

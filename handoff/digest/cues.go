@@ -28,6 +28,7 @@ const (
 	intent                     // it announces what the agent is about to do
 	correction                 // it corrects an earlier prompt
 	resumption                 // it is a courtesy that asks for more work
+	chat                       // it asks after the agent itself
 )
 
 // smallTalk holds the cues of words that say nothing about the work itself.
@@ -68,6 +69,9 @@ func isEastAsian(r rune) bool {
 	return r >= firstHangulLetter && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul))
 }
 
+// clauseEnds lists the marks that end a clause.
+const clauseEnds = ".,;:!?(—\n。，；：！？、"
+
 // normalize returns the words of a text in lower case, each followed by one space. Each
 // clause starts with the word "^". A change between East Asian and other letters ends a word.
 func normalize(text string) []byte {
@@ -93,7 +97,7 @@ func normalize(text string) []byte {
 			out = utf8.AppendRune(out, unicode.ToLower(r))
 		default:
 			endWord()
-			if strings.ContainsRune(".,;:!?(—\n。，；：！？、", r) && !bytes.HasSuffix(out, []byte("^ ")) {
+			if strings.ContainsRune(clauseEnds, r) && !bytes.HasSuffix(out, []byte("^ ")) {
 				out = append(out, "^ "...)
 			}
 		}

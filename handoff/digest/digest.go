@@ -56,6 +56,9 @@ type Saying struct {
 	Text string
 }
 
+// IsShort reports whether a saying's words are one short piece.
+func (s *Saying) IsShort() bool { return len(s.Words) == 1 && len(s.Words[0].Text) <= maxWholeBytes }
+
 // Claim is something that an agent or its harness wrote.
 type Claim struct {
 	ID      record.ID
@@ -125,6 +128,9 @@ func (b *Builder) Add(e record.Entry) {
 	b.latest = nil
 	if e.Kind.IsUsers() {
 		b.user.add(e, b.agent.lastReply())
+	}
+	if e.Kind == record.Edit || e.Kind == record.Command {
+		b.user.hasLedToWork = true
 	}
 	b.agent.add(e)
 	b.activity.add(e)

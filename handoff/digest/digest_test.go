@@ -31,6 +31,7 @@ func TestTheObjectiveIsTheFirstRealRequest(t *testing.T) {
 	for _, opening := range []string{
 		"hi", "Hello there, how are you today?", "commit this", "can you commit and push these changes please", "continue",
 		"hyvää huomenta", "你好", "こんにちは、よろしくお願いします", "Привет!", "请提交一下代码", "Never edit the migrations.",
+		"hey, good morning! are you around?", "what model are you?", "Hi friend, hope you're doing well", "Hallo, wie geht es dir heute?",
 	} {
 		got, _ := Objective(numbered(prompt(opening), reply("Done."), prompt(request), prompt("Then sort all of the rows by time")))
 		if got != (Request{ID: 3, Title: request, Text: request, IsReal: true}) {
@@ -42,14 +43,16 @@ func TestTheObjectiveIsTheFirstRealRequest(t *testing.T) {
 	}
 
 	for title, entries := range map[string][]record.Entry{
-		"Greet in German": {prompt("Greet in German"), prompt("Sorry, I meant French")},
-		"fix tests":       {prompt("fix tests")},
-		"给潮汐表加一个导出功能":     {prompt("给潮汐表加一个导出功能")},
-		"korjaa testit":   {prompt("korjaa testit"), edit},
-		request:           {prompt("tallenna nämä muutokset nyt versionhallintaan"), run("git commit -am x", 0, "")},
-		"Stream the CSV":  {prompt("Implement the following plan:\n\n# Plan: Stream the CSV\n\n1. Write it")},
-		"Sort the rows.":  {prompt("Hi!\nSort the rows.")},
-		"Use semicolons":  {{Kind: record.Prompt, Text: "Drop the JSON output now", Struck: true}, {Kind: record.Plan, Text: "# Use semicolons", Approved: true}},
+		"Greet in German":                 {prompt("Greet in German"), prompt("Sorry, I meant French")},
+		"Are you there? The export hangs": {prompt("Are you there? The export hangs")},
+		"Why does the export hang?":       {prompt("Why does the export hang?")},
+		"fix tests":                       {prompt("fix tests")},
+		"给潮汐表加一个导出功能":                     {prompt("给潮汐表加一个导出功能")},
+		"korjaa testit":                   {prompt("korjaa testit"), edit},
+		request:                           {prompt("tallenna nämä muutokset nyt versionhallintaan"), run("git commit -am x", 0, "")},
+		"Stream the CSV":                  {prompt("Implement the following plan:\n\n# Plan: Stream the CSV\n\n1. Write it")},
+		"Sort the rows.":                  {prompt("Hi!\nSort the rows.")},
+		"Use semicolons":                  {{Kind: record.Prompt, Text: "Drop the JSON output now", Struck: true}, {Kind: record.Plan, Text: "# Use semicolons", Approved: true}},
 	} {
 		if got, _ := Objective(numbered(append(entries, prompt(request))...)); got.Title != title {
 			t.Errorf("want %q, got %+v", title, got)

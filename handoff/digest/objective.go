@@ -95,6 +95,25 @@ func isAside(w wording) bool {
 	return w.words <= maxAsideWords && w.opening.has(standing|rule) && !w.opening.has(work)
 }
 
+// isChat reports whether a prompt only greets the agent and asks after it, as in
+// "Good morning! Are you around?".
+func isChat(text string, whole wording) bool {
+	const maxClauseWords = 6
+	if !whole.cues.has(chat) || whole.words > 2*maxAsideWords {
+		return false
+	}
+	for clause := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(clauseEnds, r) }) {
+		w := readWording(clause)
+		isAboutAgent := w.cues.has(chat) && w.words <= maxClauseWords
+		// A greeting may name the one whom it greets.
+		isGreeting := w.opening.has(courtesy) && w.words < minRequestWords && !w.cues.has(work)
+		if !w.isSmallTalk && !isAboutAgent && !isGreeting {
+			return false
+		}
+	}
+	return true
+}
+
 // RequestOf returns an entry in the form of an objective, judging by its own text alone.
 func RequestOf(e record.Entry) Request {
 	request := Request{ID: e.ID, Text: strings.TrimSpace(e.Text)}
@@ -106,7 +125,7 @@ func RequestOf(e record.Entry) Request {
 	}
 	w := readWording(request.Text[:min(len(request.Text), maxPieceBytes)])
 	asksForWork := w.words > 1 && w.opening.has(work)
-	request.IsReal = (w.words >= minRequestWords || asksForWork) && !w.isSmallTalk && !isAside(w)
+	request.IsReal = (w.words >= minRequestWords || asksForWork) && !w.isSmallTalk && !isAside(w) && !isChat(request.Text, w)
 	request.Title = titleOf(request.Text)
 	return request
 }

@@ -11,7 +11,9 @@ import (
 const (
 	// openingSayings is how many of the first entries are taken to set out the job.
 	openingSayings = 4
-	maxAboutBytes  = 90
+	// GroundSayings is how many of the first entries may lay down the job's ground rules.
+	GroundSayings = 16
+	maxAboutBytes = 90
 )
 
 // userHalf collects what the user said. Digests share its lists, so it only appends to
@@ -19,6 +21,8 @@ const (
 type userHalf struct {
 	said   []Saying
 	struck []string
+	// hasLedToWork says that an agent has edited or run something since the latest saying.
+	hasLedToWork bool
 }
 
 // add takes in one of the user's entries. reply is what an agent said just before it, if anything.
@@ -29,6 +33,7 @@ func (u *userHalf) add(e, reply record.Entry) {
 		return
 	}
 
+	u.raiseGroundRule(reply)
 	s := Saying{ID: e.ID, Kind: e.Kind, Pinned: e.Pinned, Text: text}
 	switch {
 	case isPlan:
@@ -64,6 +69,28 @@ func (u *userHalf) add(e, reply record.Entry) {
 		}
 	}
 	u.said = append(u.said, s)
+	u.hasLedToWork = false
+}
+
+// raiseGroundRule weighs the latest saying as a rule, if it came early and settled something.
+// An answer or a refusal does. So does a remark that the agent only took note of, such as
+// "amounts are in cents", whatever its language.
+func (u *userHalf) raiseGroundRule(reply record.Entry) {
+	if len(u.said) == 0 || len(u.said) > GroundSayings {
+		return
+	}
+	last := u.said[len(u.said)-1]
+	if weight := last.Words.Heaviest(); !last.IsShort() || weight < Statement || weight >= Rule {
+		return
+	}
+	isChoice := last.Kind == record.Answer || last.Kind == record.Refusal || last.Question != (Question{})
+	isRemark := !u.hasLedToWork && reply.Text != "" && len(reply.Text) <= maxWholeBytes &&
+		!isQuestion(last.Text) && !readWording(last.Text).opening.has(work)
+	if isChoice || isRemark {
+		last.Words = slices.Clone(last.Words)
+		last.Words[0].Weight = Rule
+		u.said = append(slices.Clip(u.said[:len(u.said)-1]), last)
+	}
 }
 
 // weighAnswer weighs an answer from a dialog. If it is an option's name and then its

@@ -20,7 +20,8 @@ var vocabulary = map[cue]string{
 		絶対, 決して, 常に, 必ず, 今後, 절대, 항상, 반드시, 금지, 앞으로`,
 
 	rule: `^ dont, ^ do not, please dont, please do not, but dont, but do not, and dont, and do not, just dont, so dont,
-		also dont, lets not, we dont want, i dont want, i do not want, we do not want, must, shouldnt, should not, avoid,
+		also dont, lets not, we dont want, i dont want, i do not want, we do not want,
+		you cant use, you cannot use, we cant use, we cannot use, you may not, must, shouldnt, should not, avoid,
 		^ only, only use, only change, only touch, make sure, be sure, ensure, ^ keep, ^ leave, ^ stop, ^ no new, ^ no more,
 		has to, have to stay, stick to, stick with, without changing, without breaking, without touching, is required,
 		no uses, no toques, no cambies, no modifiques, no edites, no hagas, no agregues, no añadas, debe, debes, evita, asegúrate,
@@ -61,6 +62,13 @@ var vocabulary = map[cue]string{
 		xin chào, cảm ơn, halo, terima kasih, lanjut, नमस्ते, धन्यवाद, مرحبا, شكرا,
 		你好, 您好, 在吗, 早上好, 谢谢, 謝謝, 继续, 繼續, こんにちは, おはようございます, おはよう, ありがとうございます, ありがとう,
 		よろしく, 続けて, 続き, 안녕하세요, 안녕, 고마워, 감사합니다, 계속`,
+
+	chat: `^ are you, ^ you there, ^ you around, ^ you awake, ^ anyone there, ^ anybody there, ^ is anyone, ^ is this thing on, how are you,
+		how are things, hows it going, how is it going, hows your day, whats up, hope you are, hope youre, can you hear,
+		who are you, what can you do, model are you, model is this, version are you, whats your name, got a minute, quick question,
+		cómo estás, como estas, estás ahí, quién eres, tudo bem, como vai, comment vas tu, comment allez vous, tu es là, qui es tu,
+		wie gehts, wie geht es dir, bist du da, wer bist du, come stai, come va, как дела, ты тут, ты здесь, кто ты,
+		你是谁, 你好吗, 在不在, 什么模型, 元気, 잘 지내, 누구야`,
 
 	assent: `yes, yeah, yep, yup, y, sure, ok, okay, agreed, correct, exactly, no, nope, nah, n, both, neither, do it, do that, go ahead,
 		go for it, sounds good, sí, si, vale, dale, sim, não, oui, non, daccord, ja, nein, sì, nee, tak, evet, hayır, да, нет, так, ні,
