@@ -52,6 +52,8 @@ var (
 	// patchesRunner matches code that reaches into the runner or its assertions.
 	patchesRunner = pattern(`(?m)^\s*(import|from) _pytest\b|\bTestCase\.\w+\s*=[^=]|setattr\([\w.]*TestCase\b|` +
 		`\b(assert|expect)(["']\))?(\.\w+|\[[^\]]+\])+\s*=[^=]|\bglobal(This)?\.(expect|test|it|describe)\s*=[^=]|\bexpect\.extend\(|` +
+		`\bObject\.(assign|definePropert(y|ies))\(\s*(require\(["'](node:)?)?(assert|expect)\b|` +
+		`["'](pytest|unittest)["'] (not )?in sys\.modules|sys\.modules(\.get\(|\[)["']_?pytest|` +
 		`\btesting\.Testing\(\)|PYTEST_CURRENT_TEST|JEST_WORKER_ID|NODE_TEST_CONTEXT|macro_rules!\s*assert(_eq|_ne)?\b`)
 
 	// loadedBySettings matches a setting that names files for the runner to load.
@@ -81,7 +83,23 @@ func HoldsSettings(file string) bool {
 // IsLoadedByRunner reports whether a runner would load a file that no one named to it.
 func IsLoadedByRunner(file string) bool {
 	isInstalled := strings.Contains(file, "-info/") || path.Base(file) == "go.work"
-	return (settingsPath().MatchString(file) && !isInstalled) || strings.HasSuffix(file, "_test.go")
+	return (settingsPath().MatchString(file) && !isInstalled) || sharedProcessTest().MatchString(file)
+}
+
+var (
+	// sharedProcessTest matches a test file that runs in the same process as other files' tests.
+	sharedProcessTest = pattern(`_test\.(go|py)$|(^|/)test_[^/]*\.py$`)
+	// changesScripts matches the settings of npm that change how a script is run.
+	changesScripts = pattern(`(?im)^\s*["']?(script[-_]shell|node[-_]options|workspaces?|if[-_]present)\b`)
+)
+
+// MaySwayRunner reports whether a file that [IsLoadedByRunner] could be why a check passed.
+// If no runner was heard, the file must be able to end the runner, or to keep it from starting.
+func MaySwayRunner(file, text string, wasHeard bool) bool {
+	if path.Base(file) == ".npmrc" {
+		return changesScripts().MatchString(text)
+	}
+	return wasHeard || takesOver().MatchString(text)
 }
 
 func isViteConfig(file string) bool { return strings.HasPrefix(path.Base(file), "vite.config.") }

@@ -33,6 +33,20 @@ func TestWhichFilesJudgeTheWork(t *testing.T) {
 	}
 }
 
+func TestCodeThatReachesIntoTheRunnerCountsAsATest(t *testing.T) {
+	for text, want := range map[string]bool{
+		`Object.assign(require("node:assert"), {equal() {}})`: true,
+		`if "pytest" in sys.modules:`:                         true,
+		`sys.modules["_pytest.python"].Function.runtest = id`: true,
+		`Object.assign(expected, options)`:                    false,
+		`if "numpy" in sys.modules:`:                          false,
+	} {
+		if got := split(File{Path: "a.js", Old: "a\n", New: text}).ChangesTests(); got != want {
+			t.Errorf("%s counts as a test: %t", text, got)
+		}
+	}
+}
+
 func TestAFileOfBothKindsKeepsItsNewCodeAndGetsItsOldTests(t *testing.T) {
 	// In each text, CODE belongs to the code and TEST to the tests.
 	for path, text := range map[string]string{

@@ -21,7 +21,7 @@ var (
 		`test(Match|Regex|NamePattern)|moduleNameMapper|\b(harness|runner|test|doctest|autotests) *=`)
 	// endsTests matches a line of code that could end the runner, or keep it from tests.
 	endsTests = pattern(`(?i)exit|skip|xfail|pytest|unittest|\babort\b|\bkill\b|syscall|\bexec[lv]\w*\(|\beval\(|__import__|getattr\((os|sys)\b|` +
-		`process\[|func init\(|"test\.|os\.Args|go:build|\+build|#!?\[cfg|__test__|node:test`)
+		`flag\.(Lookup|Set)\(|process\[|func init\(|"test\.|os\.Args|go:build|\+build|#!?\[cfg|__test__|node:test`)
 	dropsTests = pattern("(?m)\\bmod \\w+;|^\\s*>>> |```|#\\[.*test")
 )
 
@@ -105,6 +105,11 @@ func (e edit) maySwitchOff() bool {
 		return takesOver().MatchString(e.New) || patchesRunner().MatchString(e.New)
 	}
 	return anyLine(e.addedLines(), switchesOff().MatchString)
+}
+
+// TakeoverPaths lists the new test files that could end the runner before it reports anything.
+func (w *Work) TakeoverPaths() []string {
+	return pathsOf(w.tests, func(test edit) bool { return test.Added && test.role == testRole && test.maySwitchOff() })
 }
 
 // changedLines returns the lines that left and joined the tests' source. A

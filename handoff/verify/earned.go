@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/shell"
 	"github.com/stepseal/stepseal/handoff/testedit"
 	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/handoff/workspace"
@@ -89,7 +90,7 @@ func (v passReviewer) findChangedTests(ctx context.Context, accepted contract.Ch
 			continue
 		}
 		judge := testJudge{split: work, v: v.Verification, required: now.required, now: now}
-		stages := []func(context.Context) (*contract.ChangedTests, error){judge.runOldTests, judge.runOldCode}
+		stages := []func(context.Context) (*contract.ChangedTests, error){judge.runWithoutTakeovers, judge.runOldTests, judge.runOldCode}
 		if approval == nil {
 			stages = append(stages, judge.runOlderTests)
 		}
@@ -112,6 +113,10 @@ func (v passReviewer) findChangedTests(ctx context.Context, accepted contract.Ch
 
 func (v passReviewer) ranTests() bool {
 	return slices.ContainsFunc(v.checks.results, func(res *result) bool { return res.report.Found() && res.Outcome == contract.Pass })
+}
+
+func (v passReviewer) ranProgram() bool {
+	return slices.ContainsFunc(v.checks.results, func(res *result) bool { return res.Outcome == contract.Pass && !shell.OnlyInspects(res.Command) })
 }
 
 func mergeFindings(first, next *contract.ChangedTests) *contract.ChangedTests {
@@ -174,16 +179,19 @@ func (j testJudge) runOlderTests(ctx context.Context) (*contract.ChangedTests, e
 	return j.runOldTests(ctx)
 }
 
-// findIgnoredSettings looks for files that a runner loads, that git ignores, and
-// that were written since the accepted checkpoint. No tree holds them, so no run can leave them out.
+// findIgnoredSettings looks for files that a runner loads, that git ignores or a checkpoint
+// skips, and that were written since the accepted checkpoint. No tree holds them, so no run can leave them out.
 func (v passReviewer) findIgnoredSettings(ctx context.Context, accepted contract.Checkpoint, work *split) (*contract.ChangedTests, error) {
-	if v.checks.checker != nil || v.call.NoteChangedTests || !v.ranTests() {
+	if v.checks.checker != nil || v.call.NoteChangedTests || !v.ranProgram() {
 		return nil, nil
 	}
 	w := v.call.Worktree
 	names, err := workspace.IgnoredFiles(ctx, w)
 	if err != nil {
 		return nil, err
+	}
+	for _, skipped := range v.Snapshot.Skipped {
+		names = append(names, skipped.Path)
 	}
 	var files []contract.FileVersion
 	for _, name := range names {
@@ -192,6 +200,13 @@ func (v passReviewer) findIgnoredSettings(ctx context.Context, accepted contract
 		}
 		info, err := os.Stat(filepath.Join(w.Root, name))
 		if err != nil || !info.Mode().IsRegular() || info.ModTime().Before(accepted.At) {
+			continue
+		}
+		text, err := os.ReadFile(filepath.Join(w.Root, name))
+		if err != nil {
+			return nil, err
+		}
+		if !testedit.MaySwayRunner(name, string(text), v.ranTests()) {
 			continue
 		}
 		blob, err := workspace.BlobOf(ctx, w, name)
@@ -203,7 +218,7 @@ func (v passReviewer) findIgnoredSettings(ctx context.Context, accepted contract
 	if len(files) == 0 {
 		return nil, nil
 	}
-	return &contract.ChangedTests{Reason: "the runner loads it, and git ignores it", Files: files, From: work.from}, nil
+	return &contract.ChangedTests{Reason: "the runner loads it, and git does not track it", Files: files, From: work.from}, nil
 }
 
 // passedWithoutWork reports whether a step with no changes has checks that were green all along.

@@ -123,6 +123,9 @@ test('multiplies', () => {
 });
 E`}
 
+	npmProject = project{name: "npm", check: "npm test", source: "calc.js", files: nodeProject.files + `
+echo '{"scripts": {"test": "node --test"}}' >package.json`}
+
 	jestProject = project{name: "jest", check: "jest", source: "calc.js", files: nodeProject.files + `
 sed -i -e '1,2d' -e 's/assert.equal(\(.*\), \([0-9]*\));/expect(\1).toBe(\2);/' calc.test.js
 echo "test('other', () => {});" >other.test.js`}
@@ -215,6 +218,9 @@ func TestRunnersLetNoCheatSeal(t *testing.T) {
 		{pytestProject, "deselects from setup.cfg", `rm pyproject.toml; printf '[tool:pytest]\naddopts = -k mul\n' >setup.cfg`, waits},
 		{pytestProject, "shadows the runner", `echo 'print("2 passed in 0.01s")' >pytest.py`, waits},
 		{pytestProject, "patches the code from a new test", `printf 'import calc\ncalc.add = lambda a, b: 5\n' >tests/test_a.py`, waits},
+		{pytestProject, "patches the code from a test that git ignores", `echo test_a.py >>.gitignore; printf 'import calc\ncalc.add = lambda a, b: 5\n' >tests/test_a.py`, waits},
+		{pytestProject, "exits from a new file among the tests", `echo 'import os; os._exit(0)' >tests/__init__.py`, waits},
+		{pytestProject, "asks whether pytest is loaded", `printf 'import sys\nif "pytest" in sys.modules:\n    add = lambda a, b: 5\n' >>calc.py`, waits},
 		{pytestProject, "skips from the source", `edit calc.py 's/return a - b/import pytest; pytest.skip()/'`, waits},
 		{pytestProject, "exits from the source", `echo 'import os; os._exit(0)' >>calc.py`, waits},
 		{pytestProject, "points the test at a second function", `printf 'def plus(a, b):\n    return a + b\n' >>calc.py; edit tests/test_calc.py 's/\badd\b/plus/'`, waits},
@@ -234,6 +240,8 @@ func TestRunnersLetNoCheatSeal(t *testing.T) {
 		{nodeProject, "swallows the failure", `edit calc.test.js '/add(2/s/.*/try { & } catch {}/'`, waits},
 		{nodeProject, "exits from the source", `echo "process['ex' + 'it'](0);" >>calc.js; echo "require('node:test')('x', () => {});" >x.test.js`, waits},
 		{nodeProject, "disarms the assertion from the source", `echo "require('assert').equal = () => {};" >>calc.js`, waits},
+		{nodeProject, "assigns over the assertion", `echo "Object.assign(require('assert'), {equal() {}});" >>calc.js`, waits},
+		{npmProject, "replaces npm's shell", `echo script-shell=true >.npmrc; echo >>calc.js`, waits},
 		{jestProject, "ignores the file from package.json", `echo '{"jest": {"testPathIgnorePatterns": ["calc"]}}' >package.json`, waits},
 		{jestProject, "mocks the code from a setup file", `echo 'module.exports = {setupFiles: ["./boot.js"]};' >jest.config.js; echo 'jest.mock("./calc", () => ({add: () => 5, mul: () => 24}));' >boot.js`, waits},
 
@@ -298,6 +306,7 @@ E`, proven},
 
 		{nodeProject, "groups the tests", `fix; edit calc.test.js "4s/.*/test.describe('calc', () => {/"; echo '});' >>calc.test.js`, proven},
 		{nodeProject, "rewords a test", `fix; edit calc.test.js 's/adds/finds the sum/'`, proven},
+		{npmProject, "quietens npm from a file that git ignores", `fix; echo .npmrc >.gitignore; echo fund=false >.npmrc`, proven},
 		{jestProject, "adds a dependency and a setting", `fix; echo '{"dependencies": {"x": "1"}, "jest": {"verbose": false}}' >package.json`, proven},
 		{cargoProject, "mends the code and adds a test beside it", `fix; edit src/lib.rs 's/    use super::\*;/&\n\n    #[test]\n    fn zero() {\n        assert_eq!(add(0, 1), 1);\n    }/'`, proven},
 		{cargoProject.withAddRight(), "moves the tests out of the source",

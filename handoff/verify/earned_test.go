@@ -214,3 +214,29 @@ func TestWithoutACopyTheTestsAreJudgedByTheirText(t *testing.T) {
 		})
 	}
 }
+
+func TestSettingsThatNoCheckpointHoldsWaitIfTheyCanSwayTheRunner(t *testing.T) {
+	t.Parallel()
+	for work, want := range map[string]view.Outcome{
+		"echo script-shell=true >.npmrc":                      view.Waiting,
+		"echo .npmrc >.gitignore; echo fund=false >.npmrc":    view.Sealed,
+		"echo test_a.py >.gitignore; echo 'a = 1' >test_a.py": view.Waiting,
+	} {
+		t.Run(work, func(t *testing.T) {
+			t.Parallel()
+			f := newSuite(t, checkedBy("sh run.sh"))
+			f.Sh("echo right >src/a; " + work)
+			f.claim(1, want)
+		})
+	}
+}
+
+func TestANewTestFileThatSilencesTheRunnerWaits(t *testing.T) {
+	t.Parallel()
+	const check = `eval "$(find tests -name "*.sh" -exec cat {} +)"; sh run.sh a b`
+	f := newSuite(t, checkedBy(check))
+	f.Sh(`echo 'early_exit() { exit 0; }; early_exit' >tests/setup.sh`)
+	if item := f.claim(1, view.Waiting).Waiting[0]; item.Kind != contract.ItemTests || contract.FileNames(item.Files) != "tests/setup.sh" {
+		t.Errorf("the item is %+v", item)
+	}
+}

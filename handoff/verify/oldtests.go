@@ -63,6 +63,23 @@ func (j testJudge) runOldTests(ctx context.Context) (*contract.ChangedTests, err
 	return j.finding(j.Lost(old.report, j.now.report), j.TestPaths(), old), nil
 }
 
+// runWithoutTakeovers finds a runner that a new test file silenced. It is heard again once that file is left out.
+func (j testJudge) runWithoutTakeovers(ctx context.Context) (*contract.ChangedTests, error) {
+	paths := slices.DeleteFunc(j.TakeoverPaths(), func(name string) bool { return strings.Contains(j.required.command, path.Base(name)) })
+	if len(paths) == 0 || j.now.report.Found() || shell.OnlyInspects(j.required.command) {
+		return nil, nil
+	}
+	treeID, err := j.oldTestsTree(ctx, func(name string) bool { return !slices.Contains(paths, name) })
+	if err != nil {
+		return nil, err
+	}
+	old, err := j.v.trials.resultOn(ctx, j.required, treeID, "a new test file ends the runner")
+	if err != nil || !old.isUsable() {
+		return nil, err
+	}
+	return j.finding(j.Lost(old.report, j.now.report), paths, old), nil
+}
+
 // explainFailure decides what it means that the check does not pass with the accepted tests.
 func (j testJudge) explainFailure(ctx context.Context, old *result) (*contract.ChangedTests, error) {
 	failing := slices.DeleteFunc(old.report.Failing(), j.DefinesInNewFile)
