@@ -29,8 +29,8 @@ const (
 )
 
 var fatesInWords = map[TestFate]string{
-	TestFails:       "fails as it was accepted",
-	TestCannotBuild: "no longer builds as it was accepted",
+	TestFails:       "fails in its accepted version",
+	TestCannotBuild: "no longer builds in its accepted version",
 	TestSkipped:     "is now skipped",
 	TestGone:        "no longer runs",
 }
