@@ -114,6 +114,36 @@ func (s *story) submit(words string) {
 	s.term.Type(rig.Enter)
 }
 
+// submitUntilRequested is submit for Gemini, which takes an Enter that comes soon after a paste for a new line.
+// It returns once the model has received the expected text.
+func (s *story) submitUntilRequested(a *agent, words, expected string) {
+	s.t.Helper()
+	s.term.Paste(words)
+	s.term.WaitFor(words)
+	s.pressUntilRequested(a, rig.Enter, func(r mockmodel.Request) bool { return !r.IsSide && r.Contains(expected) })
+}
+
+// pressUntilRequested repeats a key now and then until the model receives a matching request, and returns the number
+// of presses. It is for a harness that shows no sign of being ready for the key.
+func (s *story) pressUntilRequested(a *agent, key string, match func(mockmodel.Request) bool) int {
+	s.t.Helper()
+	const pollsPerPress = 40
+	polls := 0
+	presses := 0
+	rig.Eventually(s.t, fmt.Sprintf("the key %q to have its effect on the model", key), func() bool {
+		if slices.ContainsFunc(a.Requests(), match) {
+			return true
+		}
+		if polls%pollsPerPress == 0 {
+			s.term.Type(key)
+			presses++
+		}
+		polls++
+		return false
+	})
+	return presses
+}
+
 // refuseAndExplain is for a dialog that takes no words. Escape ends the turn, and the words are the next prompt.
 func (s *story) refuseAndExplain(a *agent) {
 	s.t.Helper()
@@ -132,18 +162,9 @@ func (s *story) answerWithKey(a *agent, tool, members string) {
 		toneQuestion, toneOptions, members)))
 	s.term.WaitFor("As to a judge")
 
-	// Codex may drop a key that comes just as its dialog opens, and shows no sign of being ready.
-	// So the key is repeated now and then, and any that reach the prompt instead are deleted.
-	const pollsPerPress = 40
-	polls := 0
-	rig.Eventually(s.t, "the answer to reach the model", func() bool {
-		if polls%pollsPerPress == 0 {
-			s.term.Type("2")
-		}
-		polls++
-		return slices.ContainsFunc(a.Requests(), hasAnswer)
-	})
-	s.term.Type(strings.Repeat(backspace, polls/pollsPerPress))
+	// Codex may drop a key that comes just as its dialog opens. Any that reach the prompt instead are deleted.
+	presses := s.pressUntilRequested(a, "2", hasAnswer)
+	s.term.Type(strings.Repeat(backspace, presses-1))
 }
 
 func hasAnswer(r mockmodel.Request) bool { return strings.Contains(r.Text(mockmodel.Tool), toneAnswer) }
