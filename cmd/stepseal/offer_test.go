@@ -80,6 +80,7 @@ var jsonResults = map[string][]any{
 	"requirement add":     {view.Changed{}.Requirement, view.Changed{}.Item},
 	"requirement confirm": {view.Changed{}.Requirement},
 	"requirement drop":    {view.Changed{}.Requirement},
+	"route learn":         {trial.PolicyRevision{}},
 	"route explain":       {resultOf(api.RouteExplain)},
 	"run":                 {resultOf(api.RunStart), resultOf(api.RunWatch)},
 	"run stop":            {resultOf(api.RunStop)},

@@ -1,14 +1,20 @@
 package main
 
 import (
+	"fmt"
+	"strconv"
+
 	"github.com/spf13/cobra"
 
+	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/config"
+	"github.com/stepseal/stepseal/session/trial"
 )
 
 func routeCommand(a *app) *cobra.Command {
-	return newGroup("route", "See how work is given to harnesses and models", routeExplainCommand(a))
+	return newGroup("route", "See how work is given to harnesses and models", routeExplainCommand(a), routeLearnCommand(a))
 }
 
 func routeExplainCommand(a *app) *cobra.Command {
@@ -38,4 +44,40 @@ func writeRouteAdvice(p *page, all []route.Advice) {
 		}
 		p.line("  → %s", advice.Summary())
 	}
+	if len(all) > 0 && all[0].HasObserved() {
+		p.line("")
+		p.line("The choice uses the policy's figures. `stepseal route learn` updates them.")
+	}
+}
+
+func routeLearnCommand(a *app) *cobra.Command {
+	var yes bool
+	minRounds := trial.DefaultMinRounds
+	cmd := newCommand("learn", "Write the success rates and costs of past rounds to the policy, if you accept the diff")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		repo, err := a.locate(ctx)
+		if err != nil {
+			return err
+		}
+		attempts, err := call(ctx, a, api.RouteAttempts, api.None{})
+		if err != nil {
+			return err
+		}
+		rev, err := trial.LearnPolicy(config.Repository(repo.Home), attempts, minRounds)
+		if err != nil {
+			return err
+		}
+		if rev.Diff != "" {
+			return offerPolicy(ctx, a, rev, yes)
+		}
+		return a.print(rev, func(p *page) {
+			p.line("There is nothing new to write. An entry needs at least %s,", contract.Count(minRounds, "round"))
+			p.line("and no fewer than its present figures were measured in.")
+		})
+	}
+	addPositiveFlag(cmd.Flags(), &minRounds, strconv.Atoi, "min-rounds",
+		fmt.Sprintf("leave out an entry with fewer than `N` rounds (default %d)", trial.DefaultMinRounds))
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "accept the diff, and trust the policy as it then is")
+	return cmd
 }

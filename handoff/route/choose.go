@@ -67,7 +67,9 @@ type Request struct {
 type Option struct {
 	Entry
 	Price *Price `json:"price"`
-	Cost  *Cost  `json:"cost"` // nil if the price is unknown
+	Cost  *Cost  `json:"cost"` // nil if there is neither a price nor a measured cost
+	// Observed is what the entry's route did in past rounds, or nil if it had none.
+	Observed *Observed `json:"observed"`
 }
 
 // Cost is the expected cost of a route. Every figure is in dollars.
@@ -87,6 +89,8 @@ type Advice struct {
 	Options  []Option       `json:"options"`
 	Choice   contract.Route `json:"choice"` // empty if the policy offers no route
 	Why      string         `json:"why"`
+	// AlsoTried has the past rounds of the routes that are not among the options.
+	AlsoTried []Observed `json:"also_tried"`
 }
 
 // Advise chooses the route with the lowest expected cost. Every route but the
@@ -102,8 +106,10 @@ func (p Policy) Advise(q Request, prices Prices) Advice {
 		if price, ok := prices.For(e.Use); ok {
 			o.Price = &price
 		}
-		o.Cost = a.cost(&o)
 		a.Options = append(a.Options, o)
+	}
+	for i := range a.Options {
+		a.Options[i].Cost = a.cost(&a.Options[i])
 	}
 	a.Choice, a.Why = a.choose()
 	return a
@@ -154,28 +160,37 @@ func (e *Entry) successRate() float64 {
 	return *e.Success
 }
 
-// cost returns the option's expected cost, or nil if its price is unknown. Even
-// an entry with a measured cost needs a price, to work out the cold start.
+// cost returns the option's expected cost, or nil if it has neither a measured cost nor a price.
 func (a *Advice) cost(o *Option) *Cost {
-	if o.Price == nil {
-		return nil
-	}
+	c := &Cost{Latency: o.Minutes * a.Weights.DollarsPerMinute}
 	load := a.Workload
-	c := &Cost{
-		Attempt: o.Price.CostOf(contract.Tokens{Input: load.Input, Cached: load.Cached, Output: load.Output}),
-		Latency: o.Minutes * a.Weights.DollarsPerMinute,
-	}
-	if o.Dollars != nil {
+	switch {
+	case o.Dollars != nil:
 		c.Attempt = *o.Dollars
+	case o.Price != nil:
+		c.Attempt = o.Price.CostOf(contract.Tokens{Input: load.Input, Cached: load.Cached, Output: load.Output})
+	default:
+		return nil
 	}
 	c.PerSeal = (c.Attempt + c.Latency) / o.successRate()
 	if o.Use != a.Warm {
-		// A cold start reads the context at the input price instead of the cached price.
-		surcharge := max(o.Price.Input-o.Price.cachedPrice(), 0)
-		c.Cold = a.Weights.ColdStart * float64(load.Context) * surcharge / million
+		c.Cold = a.Weights.ColdStart * float64(load.Context) * a.coldSurcharge(o) / million
 	}
 	c.Total = c.PerSeal*float64(a.Steps) + c.Cold
 	return c
+}
+
+// coldSurcharge returns how much more a million tokens cost at the input price than at
+// the cached price, which is what a cold start pays. An option with no price gets the
+// highest surcharge of the others, so that the lack of a price is no advantage.
+func (a *Advice) coldSurcharge(o *Option) float64 {
+	surcharge := 0.0
+	for _, other := range a.Options {
+		if other.Price != nil && (o.Price == nil || other.Use == o.Use) {
+			surcharge = max(surcharge, other.Price.Input-other.Price.cachedPrice())
+		}
+	}
+	return surcharge
 }
 
 // choose picks one of the options, and gives the reason.
@@ -187,14 +202,28 @@ func (a *Advice) choose() (choice contract.Route, why string) {
 		return a.Options[0].Use, "it is the only route for this"
 	}
 
-	warm, cheapestCold := a.warmAndCheapestCold()
-	if i := slices.IndexFunc(a.Options, func(o Option) bool { return o.Cost == nil }); i >= 0 {
-		unpriced := a.Options[i].Use
-		if warm != nil {
-			return warm.Use, fmt.Sprintf("it is warm, and no gain can be shown without a price for %s", unpriced)
-		}
-		return a.Options[0].Use, fmt.Sprintf("it is listed first, and nothing can be compared without a price for %s", unpriced)
+	unknown := slices.DeleteFunc(slices.Clone(a.Options), func(o Option) bool { return o.Cost != nil })
+	if len(unknown) == 0 {
+		return a.compare()
 	}
+
+	// The route that would be used anyway gives way only to one that is shown to cost less.
+	warm, _ := a.warmAndCheapestCold()
+	usual := cmp.Or(warm, &a.Options[0])
+	unpriced := unknown[0].Use
+	switch {
+	case usual.Cost != nil && len(a.Options)-len(unknown) > 1:
+		choice, why = a.compare()
+		return choice, fmt.Sprintf("%s; without a price, %s is not compared", why, unpriced)
+	case warm != nil:
+		return warm.Use, fmt.Sprintf("it is warm, and no gain can be shown without a price for %s", unpriced)
+	}
+	return usual.Use, fmt.Sprintf("it is listed first, and nothing can be compared without a price for %s", unpriced)
+}
+
+// compare picks one of the options whose cost is known, and gives the reason.
+func (a *Advice) compare() (choice contract.Route, why string) {
+	warm, cheapestCold := a.warmAndCheapestCold()
 	if warm == nil || cheapestCold == nil {
 		best := cmp.Or(warm, cheapestCold)
 		return best.Use, "it has the lowest expected cost, " + contract.FormatDollars(best.Cost.Total)
@@ -214,7 +243,7 @@ func (a *Advice) choose() (choice contract.Route, why string) {
 }
 
 // warmAndCheapestCold returns the warm option, and the cheapest of the others that
-// has a price. Either may be nil.
+// has a cost. Either may be nil.
 func (a *Advice) warmAndCheapestCold() (warm, cheapest *Option) {
 	for i := range a.Options {
 		o := &a.Options[i]

@@ -34,9 +34,15 @@ func (a *Advice) Explain() []string {
 		for _, line := range a.explainOption(&o) {
 			lines = append(lines, "  "+line)
 		}
+		if o.Observed != nil {
+			lines = append(lines, "  so far: "+o.Observed.String())
+		}
 	}
 	for _, r := range slices.Sorted(maps.Keys(a.Unavailable)) {
 		lines = append(lines, fmt.Sprintf("%s is left out: %s", r, a.Unavailable[r]))
+	}
+	for _, observed := range a.AlsoTried {
+		lines = append(lines, fmt.Sprintf("%s is not offered for this", observed.Route), "  so far: "+observed.String())
 	}
 	return lines
 }
@@ -44,25 +50,32 @@ func (a *Advice) Explain() []string {
 // explainOption shows how each part of an option's cost was calculated.
 func (a *Advice) explainOption(o *Option) []string {
 	if o.Cost == nil {
-		return []string{fmt.Sprintf("cost unknown: the configuration has no [price.%q]", o.Use)}
+		return []string{fmt.Sprintf("cost unknown: the configuration has no [price.%q], and the policy no dollars", o.Use)}
 	}
 	c := o.Cost
 	p := o.Price
 	load := a.Workload
 	usd := contract.FormatDollars
 
-	attempt := fmt.Sprintf("(%d in × $%g + %d cached × $%g + %d out × $%g) / 1M",
-		load.Input, p.Input, load.Cached, p.cachedPrice(), load.Output, p.Output)
-	if o.Dollars != nil {
-		attempt = "from the policy"
+	attempt := "from the policy"
+	if o.Dollars == nil {
+		attempt = fmt.Sprintf("(%d in × $%g + %d cached × $%g + %d out × $%g) / 1M",
+			load.Input, p.Input, load.Cached, p.cachedPrice(), load.Output, p.Output)
 	}
 	success := fmt.Sprintf("%g success", o.successRate())
 	if o.Success == nil {
 		success += ", assumed"
 	}
-	cold := fmt.Sprintf("%g × %d context × ($%g − $%g) / 1M", a.Weights.ColdStart, load.Context, p.Input, p.cachedPrice())
-	if o.Use == a.Warm {
+	var cold string
+	switch {
+	case o.Use == a.Warm:
 		cold = "its session is warm"
+	case p != nil:
+		cold = fmt.Sprintf("%g × %d context × ($%g − $%g) / 1M", a.Weights.ColdStart, load.Context, p.Input, p.cachedPrice())
+	case c.Cold > 0:
+		cold = "it has no price, so the dearest of the others' is assumed"
+	default:
+		cold = "left out, because it has no price"
 	}
 
 	row := func(label string, dollars float64, how string, args ...any) string {

@@ -62,14 +62,19 @@ type Entry struct {
 	Dollars *float64 `toml:"dollars" json:"dollars,omitempty"`
 	// Trials is the number of trial runs in which the figures were measured.
 	Trials int `toml:"trials" json:"trials"`
+	// Rounds is the number of ordinary rounds in which the figures were measured.
+	Rounds int `toml:"rounds" json:"rounds"`
 }
 
 // Provenance says whether an entry's figures were measured or are only a guess.
 func (e *Entry) Provenance() string {
-	if e.Trials == 0 {
-		return "hypothesis"
+	switch {
+	case e.Rounds > 0:
+		return "measured in " + contract.Count(e.Rounds, "round")
+	case e.Trials > 0:
+		return "measured in " + contract.Count(e.Trials, "trial")
 	}
-	return "measured in " + contract.Count(e.Trials, "trial")
+	return "hypothesis"
 }
 
 // Separation says how much two routes must differ.
@@ -208,6 +213,8 @@ func (e *Entry) invalidKey() (key, want string) {
 		return "dollars", "0 or more"
 	case e.Trials < 0:
 		return "trials", "0 or more"
+	case e.Rounds < 0:
+		return "rounds", "0 or more"
 	}
 	return "", ""
 }

@@ -130,3 +130,26 @@ func TestDistance(t *testing.T) {
 		}
 	}
 }
+
+func TestMeasuredDollarsNeedNoPrice(t *testing.T) {
+	const dear = "[[route]]\nuse = 'dear'\nsuccess = 0.1\ndollars = 5.0\n"
+	const cheap = "[[route]]\nuse = 'cheap'\nsuccess = 0.9\ndollars = 0.05\n"
+	const unknown = "[[route]]\nuse = 'unknown'\n"
+	const rival = "[[route]]\nuse = 'rival'\nsuccess = 0.9\ndollars = 0.04\n"
+	prices := Prices{"rival": {Input: 10, Cached: new(1.0)}}
+	for _, c := range []struct {
+		name, policy string
+		warm, want   contract.Route
+	}{
+		{"both are measured", dear + cheap, "", "cheap"},
+		{"the dear one is warm", dear + cheap, "dear", "cheap"},
+		{"a third has no figures", dear + unknown + cheap, "", "cheap"},
+		{"the one with no figures is warm", dear + unknown + cheap, "unknown", "unknown"},
+		{"having no price does not save a cold start", cheap + rival, "", "rival"},
+	} {
+		a := parse(t, c.policy).Advise(Request{Role: contract.Executor, Warm: c.warm}, prices)
+		if explained := a.Explain(); a.Choice != c.want {
+			t.Errorf("%s: %s\n%s", c.name, a.Summary(), strings.Join(explained, "\n"))
+		}
+	}
+}

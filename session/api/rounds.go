@@ -33,6 +33,8 @@ const (
 	StepAudit Method[AuditParams, view.Verdict] = "step.audit"
 	// RouteExplain gives the advice for the executor, then for any other role that the policy routes.
 	RouteExplain Method[ExplainParams, []route.Advice] = "route.explain"
+	// RouteAttempts lists the attempts in the rounds of every task.
+	RouteAttempts Method[None, []route.Attempt] = "route.attempts"
 )
 
 // RunParams asks for a run. Fields that are not set come from the configuration and the policy.

@@ -7,12 +7,16 @@ import (
 	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/round"
 )
 
 func addRoundMethods(m methodTable) {
 	handle(m, api.RunWatch, watchRun)
 	handle(m, api.RouteExplain, func(_ context.Context, r *request, p api.ExplainParams) ([]route.Advice, error) {
 		return r.worktree.supervisor.Rounds.Explain(&r.Caller, p)
+	})
+	handle(m, api.RouteAttempts, func(_ context.Context, r *request, _ api.None) ([]route.Attempt, error) {
+		return round.PastAttempts(r.ctl.Records)
 	})
 	handleOnce(m, api.RunStart, func(ctx context.Context, r *request, p api.RunParams) (view.Rounds, error) {
 		return r.worktree.supervisor.Rounds.Start(ctx, &r.Caller, p)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/session/api"
@@ -47,6 +48,12 @@ func Explain(s Options, params api.ExplainParams, pane *api.Session) ([]route.Ad
 		}
 	}
 
+	attempts, err := PastAttempts(s.Controller.Records)
+	if err != nil {
+		return nil, err
+	}
+	executor.AddObserved(attempts)
+
 	advice := []route.Advice{executor}
 	if routes.hasRole(contract.Auditor) {
 		audit, _ := routes.auditRequest(step, executor.Choice)
@@ -56,6 +63,19 @@ func Explain(s Options, params api.ExplainParams, pane *api.Session) ([]route.Ad
 		advice = append(advice, routes.choose(route.Request{Role: contract.Planner}, nil))
 	}
 	return advice, nil
+}
+
+// PastAttempts lists the attempts in the rounds of all of a repository's tasks.
+func PastAttempts(records control.Records) ([]route.Attempt, error) {
+	var attempts []route.Attempt
+	for _, task := range records.Contracts() {
+		tickets, err := records.Tickets(task.ID)
+		if err != nil {
+			return nil, err
+		}
+		attempts = append(attempts, route.AttemptsIn(tickets)...)
+	}
+	return attempts, nil
 }
 
 // stepToExplain returns a step that has only a phase and a risk. They come from

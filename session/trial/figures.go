@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/route"
 )
 
 // Figures are the costs and events that a task's tickets show. The task may be a
@@ -18,8 +19,8 @@ type Figures struct {
 	Spend   contract.Spend `json:"spend"`
 	Models  []Usage        `json:"models"`
 
-	Attempts   []Attempt   `json:"attempts"`
-	ColdStarts []ColdStart `json:"cold_starts"`
+	Attempts   []route.Attempt `json:"attempts"`
+	ColdStarts []ColdStart     `json:"cold_starts"`
 	Counts
 }
 
@@ -88,16 +89,6 @@ func addSpend(a, b contract.Spend) contract.Spend {
 	return contract.Spend{Dollars: a.Dollars + b.Dollars, Known: a.Known + b.Known, Unknown: a.Unknown + b.Unknown}
 }
 
-// Attempt is an executor's work on a step that was then sealed or rejected.
-type Attempt struct {
-	Route   contract.Route `json:"route"`
-	Phase   string         `json:"phase,omitempty"`
-	Risk    string         `json:"risk,omitempty"`
-	Sealed  bool           `json:"sealed"`
-	Seconds float64        `json:"seconds"`
-	Dollars *float64       `json:"cost_usd"`
-}
-
 // ColdStart is what an executor in a new native session spent before its first
 // edit. Both figures are nil if it edited nothing.
 type ColdStart struct {
@@ -159,10 +150,9 @@ func knownSeconds(starts []ColdStart) []float64 {
 // Measure computes a task's figures from its tickets, oldest first, and its inbox.
 func Measure(tickets []contract.Ticket, inbox []contract.Item) Figures {
 	m := measurer{
-		Figures:      Figures{Counts: Counts{Escalations: len(inbox)}},
+		Figures:      Figures{Attempts: route.AttemptsIn(tickets), Counts: Counts{Escalations: len(inbox)}},
 		slotRoutes:   map[int]contract.Route{},
 		failedAudits: map[contract.StepID]int{},
-		turnByTree:   map[string]contract.Turn{},
 	}
 	for _, ticket := range tickets {
 		if ticket.Round != nil {
@@ -193,8 +183,6 @@ type measurer struct {
 	countedUntil time.Time               // the end of the time that is already in Seconds
 	slotRoutes   map[int]contract.Route  // the latest executor in each parallel slot
 	failedAudits map[contract.StepID]int // since each step was last sealed
-	// turnByTree has the executor's turn that produced each tree. A later round may judge that tree.
-	turnByTree map[string]contract.Turn
 }
 
 // addTime adds the part of a round's time that no earlier round overlaps.
@@ -215,7 +203,6 @@ func (m *measurer) addTurns(round *contract.Round) {
 			m.Switches++
 		}
 		m.slotRoutes[round.Slot] = turn.Route
-		m.turnByTree[round.Tree] = turn
 	}
 }
 
@@ -227,25 +214,12 @@ func (m *measurer) addOutcome(round *contract.Round) {
 			m.failedAudits[round.Step]++
 		}
 	}
-	isSealed := round.Outcome == contract.RoundSealed
-	if isSealed {
+	if round.Outcome == contract.RoundSealed {
 		m.AcceptedRetries += m.failedAudits[round.Step]
 		m.failedAudits[round.Step] = 0
 	}
 	if round.Cause == contract.ByScope {
 		m.ScopeViolations++
-	}
-
-	isDecided := isSealed || round.Outcome == contract.RoundRejected
-	if turn, ok := m.turnByTree[round.Tree]; ok && round.Step != 0 && isDecided {
-		m.Attempts = append(m.Attempts, Attempt{
-			Route:   turn.Route,
-			Phase:   round.Phase,
-			Risk:    round.Risk,
-			Sealed:  isSealed,
-			Seconds: time.Duration(turn.Duration).Seconds(),
-			Dollars: turn.Dollars,
-		})
 	}
 }
 

@@ -21,7 +21,7 @@ import (
 	"github.com/stepseal/stepseal/session/internal/userfile"
 )
 
-// PolicyRevision is a proposed change that writes a trial's figures into a routing
+// PolicyRevision is a proposed change that writes measured figures into a routing
 // policy. The rest of the file, including its comments, stays as it was.
 type PolicyRevision struct {
 	Path string `json:"path"`
@@ -40,6 +40,14 @@ type policyField struct{ key, value string }
 // addedLine returns the diff line that adds the field.
 func (f policyField) addedLine() string { return "+" + f.key + " = " + f.value }
 
+// measurements is a source of figures for a policy.
+type measurements interface {
+	// missingEntries returns the entries to add to those that a policy has.
+	missingEntries(existing []route.Entry) []route.Entry
+	// measuredFields returns the keys to write in an entry, or nil to leave it alone.
+	measuredFields(entry route.Entry) []policyField
+}
+
 // RevisePolicy proposes a policy in which each executor has its measured figures. It
 // adds an entry for each route that the trial tried in a phase, so that those routes
 // compete on their figures. It writes nothing; see [PolicyRevision.Apply].
@@ -48,6 +56,10 @@ func (r *Report) RevisePolicy(repo config.Repository) (*PolicyRevision, error) {
 	if !hasAttempts {
 		return nil, fault.New(fault.Usage, "the trial has measured no attempt at a step").Try("run arm B, C or D first")
 	}
+	return revisePolicy(repo, r)
+}
+
+func revisePolicy(repo config.Repository, measured measurements) (*PolicyRevision, error) {
 	path := repo.PolicyPath()
 	oldText, exists, err := userfile.Read(path)
 	if err != nil {
@@ -60,29 +72,36 @@ func (r *Report) RevisePolicy(repo config.Repository) (*PolicyRevision, error) {
 
 	// The new policy is built as the lines of a diff, each starting with "+", "-" or a space.
 	policy := route.Default()
-	diffLines := []string{fmt.Sprintf("+version = %d", route.Version)}
+	var diffLines []string
 	if exists {
 		policy, err = route.Parse(path, []byte(text))
 		if err != nil {
 			return nil, err
 		}
-		diffLines, err = r.updateEntries(text, policy.Entries)
+		diffLines, err = updateEntries(text, policy.Entries, measured)
 		if err != nil {
 			return nil, err
 		}
 	}
-	for _, entry := range r.missingEntries(policy.Entries) {
+	missing := measured.missingEntries(policy.Entries)
+	if !exists && len(missing) > 0 {
+		diffLines = []string{fmt.Sprintf("+version = %d", route.Version)}
+	}
+	for _, entry := range missing {
 		diffLines = append(diffLines, "+", "+[[route]]", "+use = "+quoteTOML(string(entry.Use)))
 		if entry.Phase != "" {
 			diffLines = append(diffLines, "+phase = "+quoteTOML(entry.Phase))
 		}
-		for _, field := range r.measuredFields(entry) {
+		for _, field := range measured.measuredFields(entry) {
 			diffLines = append(diffLines, field.addedLine())
 		}
 	}
 
 	rev := &PolicyRevision{Path: path, repo: repo, oldText: oldText}
 	rev.newText, rev.Diff = renderDiff(diffLines, exists)
+	if rev.Diff == "" {
+		return rev, nil
+	}
 	if _, err := route.Parse(path, []byte(rev.newText)); err != nil {
 		return nil, err
 	}
@@ -120,48 +139,46 @@ const minSuccessRate = 0.01
 // measuredFields returns the trial's figures for the attempts that an entry
 // applies to, or nil if there were no such attempts.
 func (r *Report) measuredFields(entry route.Entry) []policyField {
-	var attempts, successes, seconds float64
-	dollars := new(0.0)
+	entry.Use = resolveBuiltinAlias(entry.Use)
+	var attempts []route.Attempt
 	runs := map[RunKey]bool{}
-	use := resolveBuiltinAlias(entry.Use)
 	for _, run := range r.Runs {
-		if !run.Outcome.isJudged() {
-			continue
-		}
 		for _, attempt := range run.Attempts {
-			if attempt.Route != use || !attempt.isCoveredBy(entry) {
+			if !run.Outcome.isJudged() || !entry.Covers(attempt) {
 				continue
 			}
-			attempts++
-			seconds += attempt.Seconds
-			dollars = addIfKnown(dollars, attempt.Dollars)
-			runs[run.RunKey] = true
 			// Nobody knows which seal of such a run was wrong. Counting its seals would
 			// favour the routes that fool the checks.
-			if attempt.Sealed && !run.failedDespiteSealingAll() {
-				successes++
-			}
+			attempt.Sealed = attempt.Sealed && !run.failedDespiteSealingAll()
+			attempts = append(attempts, attempt)
+			runs[run.RunKey] = true
 		}
 	}
-	if attempts == 0 {
+	observed := entry.Observe(attempts)
+	if observed == nil {
 		return nil
 	}
-
-	fields := []policyField{
-		{"success", fmt.Sprintf("%.2f", max(successes/attempts, minSuccessRate))},
-		{"minutes", fmt.Sprintf("%.2f", seconds/attempts/60)},
+	if observed.Costed < observed.Attempts {
+		observed.Dollars = nil
 	}
-	if dollars != nil {
-		fields = append(fields, policyField{"dollars", fmt.Sprintf("%.4f", *dollars/attempts)})
+	fields := append(figureFields(observed), policyField{"trials", strconv.Itoa(len(runs))})
+	if entry.Rounds > 0 {
+		fields = append(fields, policyField{"rounds", "0"})
 	}
-	return append(fields, policyField{"trials", strconv.Itoa(len(runs))})
+	return fields
 }
 
-// isCoveredBy reports whether entry offers an executor for the attempt's phase and risk.
-func (a Attempt) isCoveredBy(entry route.Entry) bool {
-	phaseMatches := entry.Phase == "" || entry.Phase == a.Phase
-	riskMatches := entry.Risk == "" || entry.Risk == cmp.Or(a.Risk, "low")
-	return entry.Role == contract.Executor && phaseMatches && riskMatches
+// figureFields returns the keys that hold a route's success, time and cost.
+func figureFields(observed *route.Observed) []policyField {
+	success := float64(observed.Sealed) / float64(observed.Attempts)
+	fields := []policyField{
+		{"success", fmt.Sprintf("%.2f", max(success, minSuccessRate))},
+		{"minutes", fmt.Sprintf("%.2f", observed.Minutes)},
+	}
+	if observed.Dollars != nil {
+		fields = append(fields, policyField{"dollars", fmt.Sprintf("%.4f", *observed.Dollars)})
+	}
+	return fields
 }
 
 // failedDespiteSealingAll reports whether a run sealed every step and still failed its tests.
@@ -172,7 +189,7 @@ var numberAssignment = regexp.MustCompile(`^([^=]*=\s*)[^\s#]+(.*)$`)
 
 // updateEntries returns every line of a policy's text as diff lines, with the
 // measured figures written into its entries.
-func (r *Report) updateEntries(text string, entries []route.Entry) ([]string, error) {
+func updateEntries(text string, entries []route.Entry, measured measurements) ([]string, error) {
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	lineOf := findKeyLines(text)
 	if line := lineOf["route"]; line > 0 {
@@ -189,7 +206,7 @@ func (r *Report) updateEntries(text string, entries []route.Entry) ([]string, er
 				lastLine = max(lastLine, line)
 			}
 		}
-		for _, field := range r.measuredFields(entry) {
+		for _, field := range measured.measuredFields(entry) {
 			if line := lineOf[prefix+field.key]; line > 0 {
 				replacements[line] = numberAssignment.ReplaceAllString(lines[line-1], "${1}"+field.value+"${2}")
 			} else {

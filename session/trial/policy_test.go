@@ -6,7 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/session/config"
 )
 
@@ -14,7 +16,7 @@ func measuredReport() *Report {
 	run := func(repeat int, outcome Outcome, unfinished string, sealed ...bool) Record {
 		r := Record{RunKey: RunKey{"task", Routed, repeat}, Outcome: outcome, Unfinished: unfinished}
 		for _, s := range sealed {
-			r.Attempts = append(r.Attempts, Attempt{Route: "claude-code:opus", Phase: "test", Sealed: s, Seconds: 90, Dollars: new(0.5)})
+			r.Attempts = append(r.Attempts, route.Attempt{Route: "claude-code:opus", Phase: "test", Sealed: s, Seconds: 90, Dollars: new(0.5)})
 		}
 		return r
 	}
@@ -78,5 +80,33 @@ func TestAPolicyThatChangedSinceTheDiffIsLeftAlone(t *testing.T) {
 	err = rev.Apply()
 	if got, _ := os.ReadFile(repo.PolicyPath()); !fault.Is(err, fault.Conflict) || string(got) != "version = 1\n" {
 		t.Errorf("got %v, and the policy is now:\n%s", err, got)
+	}
+}
+
+func TestOrdinaryRoundsReplaceOnlyASmallerSample(t *testing.T) {
+	var attempts []route.Attempt
+	for name, count := range map[contract.Route]int{"claude-code": 5, "codex": 5, "pi": 5, "gemini": 4} {
+		for i := range count {
+			attempt := route.Attempt{Route: name, Sealed: i > 0, Seconds: 30}
+			if name == "claude-code" || i == 0 {
+				attempt.Dollars = new(0.25)
+			}
+			attempts = append(attempts, attempt)
+		}
+	}
+	const wellMeasured = "version = 1\n[[route]]\nuse = 'codex'\ntrials = 60\n[[route]]\nuse = 'claude'\n"
+	repo := repoWithPolicy(t, wellMeasured+"trials = 2\n")
+	rev, err := LearnPolicy(repo, attempts, DefaultMinRounds)
+	must(t, err)
+	must(t, rev.Apply())
+	want := wellMeasured + "trials = 0\nsuccess = 0.80\nminutes = 0.50\ndollars = 0.2500\nrounds = 5\n" +
+		"\n[[route]]\nuse = \"pi\"\nsuccess = 0.80\nminutes = 0.50\nrounds = 5\n"
+	if got, _ := os.ReadFile(repo.PolicyPath()); string(got) != want {
+		t.Errorf("the policy is now:\n%s", got)
+	}
+
+	rev, err = LearnPolicy(config.Repository{Root: t.TempDir()}, attempts, 6)
+	if err != nil || rev.Diff != "" {
+		t.Errorf("with too few rounds and no policy, got %+v, %v", rev, err)
 	}
 }

@@ -247,7 +247,7 @@ func (r *run) invalidReason(tickets []contract.Ticket, stopReason error) error {
 	}
 	for _, turn := range turns {
 		routeWorked := slices.ContainsFunc(turns, func(other contract.Turn) bool {
-			return other.Route == turn.Route && reachedModel(other)
+			return other.Route == turn.Route && route.ReachedModel(other)
 		})
 		if !routeWorked {
 			return fmt.Errorf("%s never got to work: %s", turn.Route, turn.Problem)
@@ -260,11 +260,4 @@ func (r *run) invalidReason(tickets []contract.Ticket, stopReason error) error {
 		return stopReason
 	}
 	return nil
-}
-
-// reachedModel reports whether a turn succeeded, or at least did something before it failed.
-func reachedModel(turn contract.Turn) bool {
-	spentMoney := turn.Dollars != nil && *turn.Dollars > 0
-	wroteOutput := turn.Tokens != nil && turn.Tokens.Output > 0
-	return turn.Problem == "" || turn.FirstEdit != nil || spentMoney || wroteOutput
 }

@@ -67,3 +67,19 @@ func TestRouteExplainShowsTheArithmeticOfATrustedPolicy(t *testing.T) {
 	out := p.Must("route", "explain")
 	p.wantIn(out, "dear (hypothesis)", "($0.11 + $0.20) / 0.5 success", "2 × $0.62 + $0.05", "→ cheap (measured in 40 trials)")
 }
+
+func TestOrdinaryRoundsAreShownAndThenLearnedOnRequest(t *testing.T) {
+	p := newProject(t, "", withCheck("s1"), withCheck("s2"))
+	p.defineAgent("dear", `echo '{"cost_usd":2}'; echo wrong >src/$STEPSEAL_STEP`)
+	p.defineAgent("cheap", `echo done >src/$STEPSEAL_STEP; echo '{"cost_usd":0.05}'`)
+	p.writePolicy("failures = 1\n[[route]]\nuse = 'dear'\n[[route]]\nuse = 'cheap'\n")
+	p.wantRefusal(2, "no round", "route", "learn")
+	p.startRun()(0, rejected, sealed, sealed)
+
+	p.Must("task", "create", "--title", "Next", "--objective", "More work")
+	p.wantIn(p.Must("route", "explain"), "0 of 1 round sealed", "2 of 2 rounds sealed", "$0.05 each", "→ dear (hypothesis)")
+	p.wantIn(p.Must("route", "learn"), "nothing new")
+	p.wantRefusal(4, "not changed", "route", "learn", "--min-rounds", "1")
+	p.Must("route", "learn", "--min-rounds", "1", "--yes")
+	p.wantIn(p.Must("route", "explain"), "→ cheap (measured in 2 rounds)")
+}
