@@ -51,6 +51,8 @@ func (u *untrackedFiles) add(root, name string, omit []string) {
 		u.unreadable = append(u.unreadable, fmt.Sprintf("file %s is unreadable", name))
 	case info.Size() > maxUntrackedSize:
 		u.skipped = append(u.skipped, SkippedFile{name, reasonLarge})
+	case holdsCredentials(name, file, info):
+		u.skipped = append(u.skipped, SkippedFile{name, reasonSecret})
 	default:
 		u.kept = append(u.kept, name)
 	}
@@ -84,8 +86,7 @@ var (
 	envTemplateWords = []string{"example", "sample", "template", "tmpl", "dist", "defaults", "schema"}
 )
 
-// isSecretFile decides by the file's name only. Looking at the content would drop source
-// files that contain dummy keys, and evidence would then not cover those files.
+// isSecretFile decides by the file's name. [holdsCredentials] looks at the content.
 func isSecretFile(file string) bool {
 	name := strings.ToLower(path.Base(file))
 	return isEnvFile(name) || slices.Contains(secretNames, name) || slices.Contains(secretExtensions, path.Ext(name))
