@@ -136,7 +136,8 @@ func unique[T comparable](list []T) []T { return union(list, nil) }
 
 // without returns a new list of the distinct values that are not in removed.
 func without[L ~[]string](list, removed L) L {
-	return unique(slices.DeleteFunc(slices.Clone(list), func(v string) bool { return slices.Contains(removed, v) }))
+	isRemoved := setOf(removed)
+	return unique(slices.DeleteFunc(slices.Clone(list), func(v string) bool { return isRemoved[v] }))
 }
 
 // intersection returns a new list of the distinct values that are also in others.
@@ -145,8 +146,8 @@ func intersection(list, others []string) []string {
 	return unique(slices.DeleteFunc(slices.Clone(list), func(v string) bool { return !inOthers[v] }))
 }
 
-func setOf(list []string) map[string]bool {
-	set := make(map[string]bool, len(list))
+func setOf[T comparable](list []T) map[T]bool {
+	set := make(map[T]bool, len(list))
 	for _, v := range list {
 		set[v] = true
 	}

@@ -56,17 +56,25 @@ func (op *DecideItems) apply(c *Contract, ev Event) error {
 // the decided items. Two seals can wait for the same change, and a person should
 // have to decide it only once.
 func duplicateItems(c *Contract, decided []*Item) []*Item {
+	type question struct {
+		kind ItemKind
+		file FileVersion
+	}
+	isAnswered := map[question]bool{}
+	for _, it := range decided {
+		for _, file := range it.Files {
+			isAnswered[question{it.Kind, file}] = true
+		}
+	}
+
 	var duplicates []*Item
+	isDecided := setOf(decided)
 	for i := range c.Inbox {
 		it := &c.Inbox[i]
-		if it.Status != ItemOpen || !it.isAboutFiles() || slices.Contains(decided, it) {
+		if it.Status != ItemOpen || !it.isAboutFiles() || isDecided[it] {
 			continue
 		}
-		isUndecided := func(file FileVersion) bool {
-			return !slices.ContainsFunc(decided, func(other *Item) bool {
-				return other.Kind == it.Kind && slices.Contains(other.Files, file)
-			})
-		}
+		isUndecided := func(file FileVersion) bool { return !isAnswered[question{it.Kind, file}] }
 		if !slices.ContainsFunc(it.Files, isUndecided) {
 			duplicates = append(duplicates, it)
 		}

@@ -116,16 +116,20 @@ func (c *Contract) BlockingItems(step StepID) []Item {
 	})
 }
 
-// LatestDecision returns the latest item in which a person approved or rejected this
-// version of a file, or nil.
-func (c *Contract) LatestDecision(kind ItemKind, file FileVersion) *Item {
-	for i, it := range slices.Backward(c.Inbox) {
-		isDecided := it.Status == ItemApproved || it.Status == ItemRejected
-		if it.Kind == kind && isDecided && slices.Contains(it.Files, file) {
-			return &c.Inbox[i]
+// LatestDecisions maps each version of a file to the latest item of a kind in which a
+// person approved or rejected it.
+func (c *Contract) LatestDecisions(kind ItemKind) map[FileVersion]*Item {
+	decisions := map[FileVersion]*Item{}
+	for i := range c.Inbox {
+		it := &c.Inbox[i]
+		if it.Kind != kind || (it.Status != ItemApproved && it.Status != ItemRejected) {
+			continue
+		}
+		for _, file := range it.Files {
+			decisions[file] = it
 		}
 	}
-	return nil
+	return decisions
 }
 
 // addItem appends an open item to the inbox, with the next free id.

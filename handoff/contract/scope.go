@@ -46,20 +46,26 @@ func ExactGlob(p Path) string { return "/" + globEscaper.Replace(string(p)) }
 
 // InScope reports whether a step may change the path. A step's own scope
 // replaces the task's. If step is nil, the scope of any accepted step counts too.
-func (c *Contract) InScope(p Path, step *Step) bool {
-	if ownScopeAllows(c, p, step) {
-		return true
-	}
-	if step == nil {
-		return false
-	}
+func (c *Contract) InScope(p Path, step *Step) bool { return c.ScopeOf(step)(p) }
+
+// ScopeOf returns [Contract.InScope] for one step. It looks at the other steps only
+// once, so use it for many paths.
+func (c *Contract) ScopeOf(step *Step) func(Path) bool {
+	steps := []*Step{step}
+	var ofAnyStep Globs
 	for i := range c.Steps {
 		other := &c.Steps[i]
-		if other.ID != step.ID && sharesTree(c, step, other) && ownScopeAllows(c, p, other) {
-			return true
+		switch {
+		case step == nil && other.IsAccepted() && !other.Planned:
+			ofAnyStep = append(ofAnyStep, other.Scope...)
+		case step != nil && other.ID != step.ID && sharesTree(c, step, other):
+			steps = append(steps, other)
 		}
 	}
-	return false
+	ofAnyStep = unique(ofAnyStep)
+	return func(p Path) bool {
+		return slices.ContainsFunc(steps, func(s *Step) bool { return ownScopeAllows(c, p, s) }) || ofAnyStep.Match(p)
+	}
 }
 
 // sharesTree reports whether the tree may hold other's work when step is sealed.
@@ -90,12 +96,7 @@ func ownScopeAllows(c *Contract, p Path, step *Step) bool {
 		// A planner's step can narrow the task's scope, but cannot widen it.
 		return step.Scope.Match(p) && (inTaskScope || !step.Planned)
 	}
-	if inTaskScope {
-		return true
-	}
-	return step == nil && slices.ContainsFunc(c.Steps, func(s Step) bool {
-		return s.IsAccepted() && !s.Planned && s.Scope.Match(p)
-	})
+	return inTaskScope
 }
 
 // merge returns a scope with the rules of both s and other.

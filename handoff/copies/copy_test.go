@@ -252,3 +252,14 @@ func TestAGlobMustStayInsideTheRepository(t *testing.T) {
 		t.Errorf("the error is %v", err)
 	}
 }
+
+func TestACopyGetsDependenciesThatAreTooManyForASnapshot(t *testing.T) {
+	const script = `touch a; commit; for n in 0 1 2 3 4 5 6 7 8 9; do many node_modules/$n; done; echo installed >node_modules/lib`
+	eachWay(t, script, func(_ *testing.T, p *project) {
+		c := p.copyOf(p.snapshot())
+		p.want(c, "git ls-files; cat node_modules/lib; echo spoilt >node_modules/lib; git status --porcelain", "a installed")
+		if got := p.sh("cat node_modules/lib"); got != "installed" {
+			p.t.Errorf("the user's file holds %q", got)
+		}
+	})
+}

@@ -88,6 +88,12 @@ func (c *Copy) listLocalFiles(ctx context.Context) ([]localFile, error) {
 	if err != nil {
 		return nil, err
 	}
+	// No tree has a huge folder either, so a copy treats it as an ignored one.
+	huge, err := c.ListHugeFolders(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ignored = append(ignored, huge...)
 	c.missing = ignored
 	toBring, err := expandGlobs(c.root(), c.options.Bring)
 	if err != nil {

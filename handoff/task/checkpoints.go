@@ -236,9 +236,14 @@ func planRestore(ctx context.Context, w *workspace.Worktree, c *contract.Contrac
 	if err != nil {
 		return plan, err
 	}
-	for _, name := range kept {
+	huge := present.HugeFolders()
+	for _, name := range slices.Concat(huge, kept) {
 		plan.leftAlone = append(plan.leftAlone, contract.Path(name))
 	}
 	plan.changes, err = w.Diff(ctx, present.Tree, plan.tree)
+	// The restore either finds such a file as the checkpoint has it, or refuses to overwrite it.
+	plan.changes = slices.DeleteFunc(plan.changes, func(change workspace.Change) bool {
+		return change.Kind == "added" && workspace.IsLeftOut(w, huge, change.Path)
+	})
 	return plan, err
 }

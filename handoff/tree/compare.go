@@ -42,6 +42,12 @@ func (c *Comparison) IsCheckOutput(path contract.Path) bool {
 	return known
 }
 
+// IsAsCheckLeftIt reports whether a file has the content that one of the task's checks last gave it.
+func (c *Comparison) IsAsCheckLeftIt(file contract.FileVersion) bool {
+	written, known := c.outputs[file.Path]
+	return known && written == file.Blob
+}
+
 // changesSince lists the changes from a tree to the snapshot. It leaves out a
 // file that is just as a check left it. Once anyone else edits that file, it counts.
 func (c *Comparison) changesSince(ctx context.Context, tree string) ([]workspace.Change, error) {
@@ -52,6 +58,7 @@ func (c *Comparison) changesSince(ctx context.Context, tree string) ([]workspace
 	if err != nil {
 		return nil, err
 	}
+	changes = workspace.WithoutLeftOut(c.worktree, c.snap.HugeFolders(), changes)
 	changes = slices.DeleteFunc(changes, func(change workspace.Change) bool {
 		written, isOutput := c.outputs[contract.Path(change.Path)]
 		return isOutput && change.From == "" && (change.Blob == written || change.Blob == "")

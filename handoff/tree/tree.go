@@ -68,8 +68,8 @@ func SkippedFiles(snap workspace.Snapshot) []contract.SkippedFile {
 
 // Files describes changes for a client, and marks those that are in scope.
 func Files(c *contract.Contract, changes []workspace.Change) []view.File {
-	step := c.StartedStep()
-	isOutOfScope := func(path contract.Path) bool { return !c.InScope(path, step) }
+	isInScope := c.ScopeOf(c.StartedStep())
+	isOutOfScope := func(path contract.Path) bool { return !isInScope(path) }
 	files := make([]view.File, len(changes))
 	for i, change := range changes {
 		files[i] = view.File{

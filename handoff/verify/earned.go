@@ -124,8 +124,10 @@ func mergeFindings(first, next *contract.ChangedTests) *contract.ChangedTests {
 		return next
 	}
 	first.Files = contract.MergeVersions(first.Files, next.Files...)
+	isListed := setOf(first.Tests)
 	for _, test := range next.Tests {
-		if !slices.Contains(first.Tests, test) {
+		if !isListed[test] {
+			isListed[test] = true
 			first.Tests = append(first.Tests, test)
 		}
 	}
@@ -169,9 +171,9 @@ func (j testJudge) runOlderTests(ctx context.Context) (*contract.ChangedTests, e
 	if err != nil {
 		return nil, err
 	}
-	rewritten := slices.Concat(older.RewrittenPaths(), older.SettingsPaths())
+	isRewritten := setOf(slices.Concat(older.RewrittenPaths(), older.SettingsPaths()))
 	if !slices.ContainsFunc(earlier, func(change workspace.Change) bool {
-		return slices.Contains(rewritten, change.Path) || slices.Contains(rewritten, change.From)
+		return isRewritten[change.Path] || isRewritten[change.From]
 	}) {
 		return nil, nil
 	}
@@ -193,6 +195,7 @@ func (v passReviewer) findIgnoredSettings(ctx context.Context, accepted contract
 	for _, skipped := range v.Snapshot.Skipped {
 		names = append(names, skipped.Path)
 	}
+	names = append(names, v.changedProjectFilesInHugeFolders()...)
 	var files []contract.FileVersion
 	for _, name := range names {
 		if !testedit.IsLoadedByRunner(name) || v.isMeantToChange(name) {

@@ -108,6 +108,7 @@ func (r *runner) classifyChanges(ctx context.Context, res *result) (source, uncl
 	if err != nil {
 		return nil, nil, err
 	}
+	changes = workspace.WithoutLeftOut(r.call.Worktree, after.HugeFolders(), changes)
 	r.latest = after
 	if len(changes) > 0 {
 		r.ctl.ReportTreeChanged(r.call)
@@ -117,7 +118,10 @@ func (r *runner) classifyChanges(ctx context.Context, res *result) (source, uncl
 	for _, name := range slices.Concat(before.Untracked, after.Untracked) {
 		isUntracked[contract.Path(name)] = true
 	}
-	var outputs []contract.FileVersion
+	outputs, err := r.writtenHugeFolders(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
 	classify := func(file contract.FileVersion, isNew bool) {
 		switch {
 		case !isUntracked[file.Path]:
@@ -142,14 +146,21 @@ func (r *runner) classifyChanges(ctx context.Context, res *result) (source, uncl
 func isNewPath(change workspace.Change) bool { return change.Kind == "added" || change.From != "" }
 
 func (r *runner) isOutput(path contract.Path) bool {
-	return r.comparison.IsCheckOutput(path) ||
-		slices.ContainsFunc(r.outputs, func(output contract.FileVersion) bool { return output.Path == path })
+	return r.comparison.IsCheckOutput(path) || r.isWritten[path]
 }
 
 // addOutputs records files as written by a check. Each call copies the lists, so pass many at once.
 func (r *runner) addOutputs(res *result, files []contract.FileVersion) {
 	res.Outputs = contract.MergeVersions(res.Outputs, files...)
+	r.noteOutputs(files)
+}
+
+// noteOutputs adds files to those that this verification's checks wrote.
+func (r *runner) noteOutputs(files []contract.FileVersion) {
 	r.outputs = contract.MergeVersions(r.outputs, files...)
+	for _, file := range files {
+		r.isWritten[file.Path] = true
+	}
 }
 
 func modTimes(root string, files []contract.FileVersion) map[contract.Path]time.Time {

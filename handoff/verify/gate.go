@@ -64,8 +64,12 @@ func (g gateReader) rulesChanged(ctx context.Context, base, name string) (bool, 
 func (g gateReader) gateFiles(ctx context.Context, treeID string) ([]string, error) {
 	w := g.call.Worktree
 	var firstErr error
+	huge := g.Snapshot.HugeFolders()
 	read := func(path string) ([]byte, bool) {
 		content, found, err := w.ReadFile(ctx, treeID, path)
+		if err == nil && !found && workspace.IsLeftOut(w, huge, path) {
+			content, found, err = workspace.ReadLeftOut(w, path)
+		}
 		firstErr = cmp.Or(firstErr, err)
 		return content, found
 	}

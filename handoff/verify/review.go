@@ -37,7 +37,7 @@ func (r *Review) needsPerson() bool {
 
 // isCheckOutput reports whether a change is to an untracked file that the checks write.
 func (v *Verification) isCheckOutput(change workspace.Change) bool {
-	return change.From == "" && v.checks.isOutput(contract.Path(change.Path)) && slices.Contains(v.Snapshot.Untracked, change.Path)
+	return change.From == "" && v.checks.isOutput(contract.Path(change.Path)) && v.isUntracked[change.Path]
 }
 
 // Review judges the changes in the tree itself, whatever the hooks allowed on the way.
@@ -51,21 +51,26 @@ func (v *Verification) Review(ctx context.Context) (*Review, error) {
 		return nil, err
 	}
 	changes := slices.DeleteFunc(slices.Clone(work.Changes), v.isCheckOutput)
-	v.gateEdits, err = gateReader{v.Target}.gateEdits(ctx, work.Base.Tree, changes)
+	gateEdits, err := gateReader{v.Target}.gateEdits(ctx, work.Base.Tree, changes)
 	if err != nil {
 		return nil, err
 	}
+	v.isGateEdit = map[contract.Path]bool{}
+	for _, file := range gateEdits {
+		v.isGateEdit[file.Path] = true
+	}
 
+	hasUnseenWork := v.warnOfWorkInHugeFolders()
 	review := &Review{
 		HoldSeal:  contract.HoldSeal{Step: v.stepID(), From: work.Base.Tree, To: v.Snapshot.Tree, Outputs: v.checks.outputs},
-		Unchanged: len(changes) == 0,
+		Unchanged: len(changes) == 0 && !hasUnseenWork,
 	}
 	review.Confirm = v.needsConfirmation()
 	if review.Confirm {
 		review.Work = tree.Contents(changes)
 	}
 	review.OutOfScope = review.undecided(&v.Contract, contract.ItemOutOfScope, v.outOfScope(changes))
-	review.Gate = review.undecided(&v.Contract, contract.ItemGate, v.gateEdits)
+	review.Gate = review.undecided(&v.Contract, contract.ItemGate, slices.Concat(gateEdits, v.hugeFoldersToAskAbout(contract.ItemGate)))
 	if v.Step != nil && v.Step.ExpectFail != "" {
 		review.TestsToProtect = testsAmong(changes)
 	}
@@ -92,8 +97,9 @@ func (v *Verification) needsConfirmation() bool {
 // rejected. It notes a rejection in the review.
 func (r *Review) undecided(c *contract.Contract, kind contract.ItemKind, files []contract.FileVersion) []contract.FileVersion {
 	var undecided []contract.FileVersion
+	decisions := c.LatestDecisions(kind)
 	for _, file := range files {
-		decision := c.LatestDecision(kind, file)
+		decision := decisions[file]
 		if decision == nil {
 			undecided = append(undecided, file)
 		} else if decision.Status == contract.ItemRejected {
@@ -104,15 +110,9 @@ func (r *Review) undecided(c *contract.Contract, kind contract.ItemKind, files [
 }
 
 func (v *Verification) outOfScope(changes []workspace.Change) []contract.FileVersion {
-	// The changes since a step's first seal may belong to the next step. Sealing
-	// it again accepts them, so that step's scope allows them too.
-	current := v.Step
-	if v.Step != nil && v.Step.Status == contract.Verified {
-		current = v.Contract.CurrentStep()
-	}
-	return slices.DeleteFunc(tree.Contents(changes), func(file contract.FileVersion) bool {
-		return v.Contract.InScope(file.Path, v.Step) || v.Contract.InScope(file.Path, current)
-	})
+	isInScope := v.scopeOfWork()
+	files := slices.DeleteFunc(tree.Contents(changes), func(file contract.FileVersion) bool { return isInScope(file.Path) })
+	return append(files, v.hugeFoldersToAskAbout(contract.ItemOutOfScope)...)
 }
 
 // changedExistingFiles lists what became of the files that were there before.

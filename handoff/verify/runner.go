@@ -23,10 +23,11 @@ type runner struct {
 	checker Checker     // set if the tree is not on disk
 	inTree  TreeChecker // set if a round's work is being checked in the user's tree
 
-	latest   workspace.Snapshot // the working tree after the latest check
-	sawEdits bool               // whether source files changed while a check ran
-	results  []*result
-	outputs  []contract.FileVersion // the files that the checks wrote
+	latest    workspace.Snapshot // the working tree after the latest check
+	sawEdits  bool               // whether source files changed while a check ran
+	results   []*result
+	outputs   []contract.FileVersion // the files that the checks wrote
+	isWritten map[contract.Path]bool // the set of their paths
 }
 
 // mustRunAgain reports whether earlier evidence is not to be trusted, because
@@ -59,7 +60,7 @@ func (r *runner) resultOf(ctx context.Context, required requiredCheck) (*result,
 	}
 	if res != nil {
 		r.call.Progressf("reusing %s: %s on this same tree", res.ID, res.Describe())
-		r.outputs = contract.MergeVersions(r.outputs, res.Outputs...)
+		r.noteOutputs(res.Outputs)
 	} else {
 		res, err = r.execute(ctx, required, r.Snapshot.Tree)
 		if err != nil {

@@ -31,6 +31,7 @@ func (v *Verification) splitSince(ctx context.Context, from string) (*split, err
 	if err != nil {
 		return nil, err
 	}
+	changes = workspace.WithoutLeftOut(w, v.Snapshot.HugeFolders(), changes)
 	changes = slices.DeleteFunc(changes, func(change workspace.Change) bool {
 		return v.isCheckOutput(change) && !isEditedOutput(v, change) && !testedit.IsLoadedByRunner(change.Path)
 	})
@@ -48,8 +49,7 @@ func (v *Verification) splitSince(ctx context.Context, from string) (*split, err
 // isEditedOutput reports whether someone else changed a file that a check once wrote, such as a snapshot.
 func isEditedOutput(v *Verification, change workspace.Change) bool {
 	file := contract.FileVersion{Path: contract.Path(change.Path), Blob: change.Blob}
-	isWrittenNow := slices.ContainsFunc(v.checks.outputs, func(output contract.FileVersion) bool { return output.Path == file.Path })
-	return change.Kind == "modified" && !isWrittenNow && !slices.Contains(v.Contract.Outputs, file)
+	return change.Kind == "modified" && !v.checks.isWritten[file.Path] && !v.comparison.IsAsCheckLeftIt(file)
 }
 
 // maxSearches bounds how often a tree is searched for the readers of a data file.
@@ -110,9 +110,7 @@ func sortChanges(ctx context.Context, v *Verification, s *split) (*testedit.Work
 // isMeantToChange reports whether a person has allowed a test to change, or is asked about it as part of the gate.
 func (v *Verification) isMeantToChange(name string) bool {
 	path := contract.Path(name)
-	isGateEdit := slices.ContainsFunc(v.gateEdits, func(file contract.FileVersion) bool {
-		return file.Path == path && v.Contract.Scope.Protect.Match(path)
-	})
+	isGateEdit := v.isGateEdit[path] && v.Contract.Scope.Protect.Match(path)
 	return v.call.NoteChangedTests || isGateEdit || (v.Step != nil && v.Step.ChangesTests.Match(path))
 }
 
@@ -131,8 +129,9 @@ func (s *split) oldCodeTree(ctx context.Context) (string, error) {
 // versions returns the present content of some of the changed files. It
 // includes both names of a renamed file, so that a diff shows the rename.
 func (s *split) versions(paths []string) []contract.FileVersion {
+	isWanted := setOf(paths)
 	return tree.Contents(slices.DeleteFunc(slices.Clone(s.changes), func(change workspace.Change) bool {
-		return !slices.Contains(paths, change.Path) && !slices.Contains(paths, change.From)
+		return !isWanted[change.Path] && !isWanted[change.From]
 	}))
 }
 

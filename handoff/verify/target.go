@@ -21,6 +21,9 @@ type Target struct {
 	call       *control.Call
 	comparison *tree.Comparison
 
+	isUntracked map[string]bool // the set of Snapshot.Untracked
+	hugeFolders []*hugeFolder   // none if the tree is not on disk
+
 	remarks []string
 	caveats []string // the remarks that stay with a seal
 }
@@ -57,6 +60,27 @@ func (t *Target) isExpectedFailure(res *result) bool {
 	}
 	pattern, err := regexp.Compile("(?m)" + t.Step.ExpectFail)
 	return err == nil && pattern.MatchString(res.output)
+}
+
+// scopeOfWork returns a function that reports whether the work may change a path.
+func (t *Target) scopeOfWork() func(contract.Path) bool {
+	isInOwnScope := t.Contract.ScopeOf(t.Step)
+	if t.Step == nil || t.Step.Status != contract.Verified {
+		return isInOwnScope
+	}
+	// The changes since a step's first seal may belong to the next step. Sealing
+	// it again accepts them, so that step's scope allows them too.
+	isInNextScope := t.Contract.ScopeOf(t.Contract.CurrentStep())
+	return func(path contract.Path) bool { return isInOwnScope(path) || isInNextScope(path) }
+}
+
+// setOf returns the set of a list's values, so that looking up many of them stays fast.
+func setOf[T comparable](list []T) map[T]bool {
+	set := make(map[T]bool, len(list))
+	for _, value := range list {
+		set[value] = true
+	}
+	return set
 }
 
 func (t *Target) cleaner() control.Cleaner { return t.call.Cleaner(&t.Contract) }

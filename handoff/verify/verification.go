@@ -21,9 +21,9 @@ type Verification struct {
 	// isAgentsClaim is set if only an agent says that the step is done.
 	isAgentsClaim bool
 	trials        *trials
-	gateEdits     []contract.FileVersion
-	splits        map[string]*split // by the tree that they begin from
-	copyFails     map[string]bool   // the commands that a copy cannot run
+	isGateEdit    map[contract.Path]bool // set by [Verification.Review]
+	splits        map[string]*split      // by the tree that they begin from
+	copyFails     map[string]bool        // the commands that a copy cannot run
 	pendingProof  *pendingProof
 	renewed       []contract.StepID // the sealed steps whose checks were run again
 }
@@ -40,7 +40,7 @@ func InCopy(ctl *control.Controller, call *control.Call, c contract.Contract, st
 }
 
 func newVerification(ctl *control.Controller, call *control.Call, c contract.Contract, step contract.StepID, snap workspace.Snapshot) (*Verification, error) {
-	target := &Target{Contract: c, Snapshot: snap, ctl: ctl, call: call}
+	target := &Target{Contract: c, Snapshot: snap, ctl: ctl, call: call, isUntracked: setOf(snap.Untracked)}
 	target.comparison = tree.Compare(call.Worktree, &target.Contract, snap)
 	if step != 0 {
 		var err error
@@ -49,7 +49,7 @@ func newVerification(ctl *control.Controller, call *control.Call, c contract.Con
 			return nil, err
 		}
 	}
-	checks := &runner{Target: target, run: &run{}, latest: snap}
+	checks := &runner{Target: target, run: &run{}, latest: snap, isWritten: map[contract.Path]bool{}}
 	return &Verification{
 		Target:    target,
 		checks:    checks,

@@ -2,6 +2,9 @@ package workspace
 
 import (
 	"context"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 )
 
@@ -44,7 +47,43 @@ func (w *Worktree) Baseline(ctx context.Context, from Checkpoint, now Snapshot) 
 		return Baseline{Tree: from.Tree, Rewritten: now.Head != from.Head}, nil
 	}
 
-	h, moves, err := w.historySince(ctx, from, currentHeads(w.GitDir, now))
+	heads := currentHeads(w.GitDir, now)
+	question := fmt.Sprint(w.GitDir, from, heads, now.Omit, w.historyStamp())
+	// A seal rests on the answer, so only a read that stores nothing takes a remembered one.
+	known, isKnown := knownBaselines.get(question)
+	if isKnown && w.scratch != "" && w.HasObject(ctx, known.Tree) {
+		return known, nil
+	}
+
+	// The merged trees go to the repository even from a scratch view, or they would have to be made for every read.
+	stored := *w
+	stored.scratch = ""
+	baseline, err := stored.buildBaseline(ctx, from, heads, now.Omit)
+	if err == nil {
+		knownBaselines.put(question, baseline)
+	}
+	return baseline, err
+}
+
+// No ref reaches the trees in these memos, so git may have pruned them.
+var (
+	knownBaselines memo[Baseline]
+	knownMerges    memo[mergeResult] // by [baselineBuilder.mergeKey]
+)
+
+// historyStamp returns a text that changes when HEAD moves or commits are fetched.
+func (w *Worktree) historyStamp() string {
+	var stamp []int64
+	for _, name := range []string{"logs/HEAD", "reftable/tables.list", "FETCH_HEAD"} {
+		if info, err := os.Stat(filepath.Join(w.GitDir, name)); err == nil {
+			stamp = append(stamp, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return fmt.Sprint(stamp)
+}
+
+func (w *Worktree) buildBaseline(ctx context.Context, from Checkpoint, heads, omit []string) (Baseline, error) {
+	h, moves, err := w.historySince(ctx, from, heads)
 	if err != nil {
 		return Baseline{}, err
 	}
@@ -60,12 +99,10 @@ func (w *Worktree) Baseline(ctx context.Context, from Checkpoint, now Snapshot) 
 			return Baseline{}, err
 		}
 	}
-	for _, commits := range h.upstreamRanges() {
-		if err := b.apply(ctx, commits); err != nil {
-			return Baseline{}, err
-		}
+	if err := b.applyAll(ctx, h.upstreamRanges()); err != nil {
+		return Baseline{}, err
 	}
-	if err := b.finish(ctx, from.Tree, now.Omit); err != nil {
+	if err := b.finish(ctx, from.Tree, omit); err != nil {
 		return Baseline{}, err
 	}
 	return b.Baseline, nil
@@ -96,14 +133,56 @@ type baselineBuilder struct {
 	w *Worktree
 }
 
+// mergeResult is the result of applying one range of commits to a tree.
+type mergeResult struct {
+	tree      string
+	conflicts []string
+}
+
+func (b *baselineBuilder) mergeKey(commits commitRange) string {
+	return fmt.Sprint([]string{b.w.GitDir, b.Tree, commits.tip}, commits.bases)
+}
+
+func (b *baselineBuilder) advance(merge mergeResult) {
+	b.Tree = merge.tree
+	b.Conflicts = slices.Concat(b.Conflicts, merge.conflicts)
+}
+
+// applyAll applies ranges in order. It begins after those that an earlier baseline
+// applied, so that each pull costs one merge however many came before it.
+func (b *baselineBuilder) applyAll(ctx context.Context, ranges []commitRange) error {
+	ahead := *b
+	done := 0
+	for _, commits := range ranges {
+		merge, isKnown := knownMerges.get(ahead.mergeKey(commits))
+		if !isKnown {
+			break
+		}
+		ahead.advance(merge)
+		done++
+	}
+	if done > 0 && b.w.HasObject(ctx, ahead.Tree) {
+		*b = ahead
+		ranges = ranges[done:]
+	}
+
+	for _, commits := range ranges {
+		if err := b.apply(ctx, commits); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // apply adds the changes of a range of commits to the baseline.
 func (b *baselineBuilder) apply(ctx context.Context, commits commitRange) error {
 	tree, conflicts, err := applyRange(ctx, b.w, b.Tree, commits)
 	if err != nil {
 		return err
 	}
-	b.Tree = tree
-	b.Conflicts = append(b.Conflicts, conflicts...)
+	merge := mergeResult{tree: tree, conflicts: conflicts}
+	knownMerges.put(b.mergeKey(commits), merge)
+	b.advance(merge)
 	return nil
 }
 

@@ -246,6 +246,31 @@ func TestAPullFromAURLIsUpstream(t *testing.T) {
 	r.wantBaseline(from, "added:own-x added:own-y added:own-z", Baseline{Commits: 3, Files: 3})
 }
 
+func TestPullsThatMergeOneBranchAreOneRange(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t, teamSetup)
+	from := r.checkpoint("1")
+	r.sh(teamCommands + `for n in 1 2 3; do commit own$n; mate "line $n theirs; git commit -qam $n"; git pull -q; done`)
+	h, _, err := r.historySince(t.Context(), from, []string{r.snapshot().Head})
+	must(t, err)
+	equal(t, "ranges", len(h.upstreamRanges()), 1)
+	r.wantBaseline(from, "added:own1 added:own2 added:own3", Baseline{Commits: 3, Files: 1})
+}
+
+func TestARememberedBaselineFollowsPullsAndSurvivesPruning(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t, teamSetup+"echo draft >draft")
+	from := r.checkpoint("1")
+	pull := teamCommands + `pull() { commit own$1; mate "commit theirs$1"; git pull -q; git push -q; }; pull `
+	r.sh(pull + "1")
+	r.scratch().wantBaseline(from, "added:own1", Baseline{Commits: 1, Files: 1})
+	r.scratch().wantBaseline(from, "added:own1", Baseline{Commits: 1, Files: 1})
+	r.sh(pull + "2")
+	r.scratch().wantBaseline(from, "added:own1 added:own2", Baseline{Commits: 2, Files: 2})
+	r.sh("git prune --expire=now")
+	r.scratch().wantBaseline(from, "added:own1 added:own2", Baseline{Commits: 2, Files: 2})
+}
+
 func (r repo) wantBaseline(from Checkpoint, own string, want Baseline) {
 	r.t.Helper()
 	now := r.snapshot("handoff.md")

@@ -29,10 +29,7 @@ func ReadTexts(ctx context.Context, w *Worktree, tree string, paths []string) (m
 	if err != nil {
 		return nil, err
 	}
-	isWanted := map[string]bool{}
-	for _, path := range paths {
-		isWanted[path] = true
-	}
+	isWanted := setOf(paths)
 	var small, blobs []string
 	var sizes []int
 	for _, entry := range entries {
@@ -93,7 +90,7 @@ func Graft(ctx context.Context, w *Worktree, tree, source string, paths []string
 		return tree, err
 	}
 
-	entries, err := w.git().records(ctx, append([]string{"ls-tree", "-r", "-z", tree, "--"}, slices.Sorted(maps.Keys(contents))...)...)
+	entries, err := treeEntries(ctx, w.git(), tree, slices.Sorted(maps.Keys(contents)))
 	if err != nil {
 		return "", err
 	}

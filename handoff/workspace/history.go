@@ -140,8 +140,15 @@ func (h *history) upstreamRanges() []commitRange {
 	var ranges []commitRange
 	tipOf := map[string]string{}
 	for _, commit := range h.commits {
-		if isTip[commit] && h.upstream[commit] {
-			ranges = append(ranges, h.collectRange(commit, tipOf))
+		if !isTip[commit] || !h.upstream[commit] {
+			continue
+		}
+		next := h.collectRange(commit, tipOf)
+		// Pulls that merge the same branch bring ranges that follow one another. One merge applies them all.
+		if last := len(ranges) - 1; last >= 0 && slices.Equal(next.bases, []string{ranges[last].tip}) {
+			ranges[last].tip = next.tip
+		} else {
+			ranges = append(ranges, next)
 		}
 	}
 	return ranges

@@ -27,7 +27,8 @@ type IsolatedCopy struct {
 
 	files      []string // the paths in the tree
 	submodules []submodule
-	localFiles []string // see [IsolatedCopy.LeaveOut]
+	localFiles []string        // see [IsolatedCopy.LeaveOut]
+	isLocal    map[string]bool // the set of localFiles
 }
 
 // NewIsolatedCopy describes a copy in dir whose index is the file index, which must be outside
@@ -56,6 +57,7 @@ func (c *IsolatedCopy) Reset(ctx context.Context, tree string) error {
 		return err
 	}
 	c.localFiles = nil
+	c.isLocal = nil
 	if exists(c.index) {
 		if err := c.checkOut(ctx, tree); err == nil {
 			return nil

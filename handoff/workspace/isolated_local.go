@@ -30,6 +30,16 @@ func (c *IsolatedCopy) ListIgnored(ctx context.Context) ([]string, error) {
 	return ignored, nil
 }
 
+// ListHugeFolders returns the folders of the user's worktree that snapshots leave out for their size.
+func (c *IsolatedCopy) ListHugeFolders(ctx context.Context) ([]string, error) {
+	list, err := readListing(ctx, c.w.git(), c.w.Root)
+	var folders []string
+	for _, folder := range list.huge {
+		folders = append(folders, folder.path)
+	}
+	return folders, err
+}
+
 // ListEnvFiles returns the worktree's .env files that are neither ignored nor in the copy's tree.
 func (c *IsolatedCopy) ListEnvFiles(ctx context.Context) ([]string, error) {
 	untracked, err := c.w.git().index(c.index).records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
@@ -43,18 +53,12 @@ func IsEnvFile(name string) bool { return isEnvFile(path.Base(name)) }
 // worktree, and are no part of the program's work. It holds until the next reset.
 func (c *IsolatedCopy) LeaveOut(names []string) error {
 	c.localFiles = append(c.localFiles, names...)
+	c.isLocal = setOf(c.localFiles)
 	return writeCopyExcludes(c.w, c.Dir, c.localFiles)
 }
 
 // isLocalFile reports whether name, or a folder above it, was given to [IsolatedCopy.LeaveOut].
-func (c *IsolatedCopy) isLocalFile(name string) bool {
-	for ; name != "."; name = path.Dir(name) {
-		if slices.Contains(c.localFiles, name) {
-			return true
-		}
-	}
-	return false
-}
+func (c *IsolatedCopy) isLocalFile(name string) bool { return isAtOrUnder(c.isLocal, name) }
 
 // AliasObjects prepares the copy for being mounted over the user's worktree, which hides
 // the objects that it borrows. It makes an empty folder under dir for each object

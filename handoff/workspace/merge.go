@@ -126,7 +126,7 @@ func replacePaths(ctx context.Context, w *Worktree, tree, source string, paths [
 	defer remove()
 	g := w.git().index(filepath.Join(dir, "index"))
 
-	sourceEntries, err := g.records(ctx, append([]string{"ls-tree", "-r", "-z", source, "--"}, paths...)...)
+	sourceEntries, err := treeEntries(ctx, g, source, paths)
 	if err != nil {
 		return "", err
 	}
@@ -144,6 +144,24 @@ func replacePaths(ctx context.Context, w *Worktree, tree, source string, paths [
 		return "", err
 	}
 	return g.line(ctx, "write-tree")
+}
+
+// maxPathArguments is how many paths git is given as arguments. Git compares each file
+// with every one of them, and the system limits the length of a command line.
+const maxPathArguments = 100
+
+// treeEntries returns the entries of a tree that are at or under some paths, in the form "MODE TYPE ID\tPATH".
+func treeEntries(ctx context.Context, g git, tree string, paths []string) ([]string, error) {
+	command := []string{"ls-tree", "-r", "-z", tree, "--"}
+	if len(paths) <= maxPathArguments {
+		return g.records(ctx, append(command, paths...)...)
+	}
+	entries, err := g.records(ctx, command...)
+	isWanted := setOf(paths)
+	return slices.DeleteFunc(entries, func(entry string) bool {
+		_, name, _ := strings.Cut(entry, "\t")
+		return !isAtOrUnder(isWanted, name)
+	}), err
 }
 
 // withoutPaths removes the paths in omit from paths, in place.

@@ -111,10 +111,11 @@ func KeepUnrecorded(ctx context.Context, w *Worktree, present Snapshot, targetTr
 			isDir[dir] = true
 		}
 	}
+	isSkipped := setOf(skipped)
 	for _, name := range deleted {
 		// A file that is in the way of one of the target's own cannot have existed beside it.
 		isInTheWay := isDir[name] || slices.ContainsFunc(parentDirs(name), func(dir string) bool { return isFile[dir] })
-		wasSkipped := slices.ContainsFunc(append(parentDirs(name), name), func(path string) bool { return slices.Contains(skipped, path) })
+		wasSkipped := isAtOrUnder(isSkipped, name)
 		if (isIgnored[name] || wasSkipped) && !isInTheWay {
 			kept = append(kept, name)
 		}
@@ -169,6 +170,19 @@ func parentDirs(name string) []string {
 		}
 	}
 	return dirs
+}
+
+// isAtOrUnder reports whether a path, or a folder above it, is in a set.
+func isAtOrUnder(set map[string]bool, name string) bool {
+	return set[name] || slices.ContainsFunc(parentDirs(name), func(dir string) bool { return set[dir] })
+}
+
+func setOf(paths []string) map[string]bool {
+	set := make(map[string]bool, len(paths))
+	for _, name := range paths {
+		set[name] = true
+	}
+	return set
 }
 
 // checkRestorable returns a [fault.Conflict] if git is in the middle of an operation,

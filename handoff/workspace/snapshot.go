@@ -24,7 +24,7 @@ type Snapshot struct {
 	Conflicts []string
 	// Untracked are the files in Tree that the user's index does not list.
 	Untracked []string
-	// Skipped are the untracked files that are left out of Tree although git does not ignore them.
+	// Skipped are the untracked files and folders that are left out of Tree although git does not ignore them.
 	Skipped []SkippedFile
 	// Omit lists the paths that the caller asked to leave out.
 	Omit []string
@@ -106,6 +106,9 @@ func (s *Snapshot) readFiles(ctx context.Context, root string, index *privateInd
 	s.Untracked = untracked.kept
 	s.Skipped = untracked.skipped
 	s.Incomplete = slices.Concat(dirtySubmodules, untracked.unreadable)
+	for _, folder := range s.HugeFolders() {
+		s.Incomplete = append(s.Incomplete, folder+"/ has too many files to follow; add it to .gitignore or to git")
+	}
 	s.Tree, err = index.writeTree(ctx, tracked, untracked.kept)
 	return err
 }
@@ -113,20 +116,22 @@ func (s *Snapshot) readFiles(ctx context.Context, root string, index *privateInd
 // listFiles classifies the entries of g's index, and the files under root that are
 // neither in that index nor ignored.
 func listFiles(ctx context.Context, g git, root string, omit []string) (trackedFiles, untrackedFiles, error) {
-	out, warnings, err := g.call(ctx, "ls-files", "-z", "-v", "--stage", "--others", "--exclude-standard")
+	list, err := readListing(ctx, g, root)
 	if err != nil {
 		return trackedFiles{}, untrackedFiles{}, err
 	}
 
+	untracked := untrackedFiles{unreadable: describeUnreadableDirs(list.warnings)}
+	for _, folder := range list.huge {
+		untracked.skipped = append(untracked.skipped, folder.skipped())
+	}
+	for _, name := range list.untracked {
+		// Without the clone, the snapshot would keep all of git's output in memory.
+		untracked.add(root, strings.Clone(name), omit)
+	}
 	var tracked trackedFiles
-	untracked := untrackedFiles{unreadable: describeUnreadableDirs(warnings)}
-	for entry := range strings.SplitSeq(out, "\x00") {
-		if name, ok := strings.CutPrefix(entry, "? "); ok {
-			// Without the clone, the snapshot would keep all of git's output in memory.
-			untracked.add(root, strings.Clone(name), omit)
-		} else if entry != "" {
-			tracked.add(root, entry, omit)
-		}
+	for _, entry := range list.tracked {
+		tracked.add(root, entry, omit)
 	}
 	tracked.conflicts = slices.Compact(tracked.conflicts) // Each side of a conflict has its own entry.
 	return tracked, untracked, nil

@@ -268,13 +268,14 @@ func (s *fileSwap) moveFiles() error {
 
 // removeEmptyDirs removes the folders that the deleted files have left empty, as git does.
 func (s *fileSwap) removeEmptyDirs() {
+	isNew := setOf(s.journal.NewDirs)
 	for _, change := range s.changes {
 		if change.status != 'D' {
 			continue
 		}
 		// The path itself is a folder if it was a submodule.
 		for _, dir := range slices.Backward(append(parentDirs(change.path), change.path)) {
-			if hasRealParents(s.root, dir) && !slices.Contains(s.journal.NewDirs, dir) {
+			if hasRealParents(s.root, dir) && !isNew[dir] {
 				_ = syscall.Rmdir(filepath.Join(s.root, dir)) // This fails unless it is an empty folder.
 			}
 		}

@@ -135,7 +135,8 @@ func (w *Worktree) IsTracked(ctx context.Context, path string) (bool, error) {
 
 // ScratchView returns a view of w that writes new objects to a temporary directory, so that
 // polling does not grow the repository. The returned function removes that directory,
-// including any tree that was written through the view.
+// including any tree that was written through the view. Only the few merged trees of a
+// [Worktree.Baseline] go to the repository itself.
 func (w *Worktree) ScratchView() (*Worktree, func(), error) {
 	dir, remove, err := w.tempDir()
 	if err != nil {
