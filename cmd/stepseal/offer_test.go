@@ -117,6 +117,8 @@ var jsonResults = map[string][]any{
 	"task split":          {resultOf(api.TaskSplit)},
 	"task use":            {resultOf(api.TaskUse)},
 	"ticket list":         {resultOf(api.Tickets)},
+	"trial check":         {[]trial.Soundness{}},
+	"trial init":          {trial.Draft{}},
 	"trial example":       {trialExampleResult{}},
 	"trial policy":        {trial.PolicyRevision{}},
 	"trial report":        {trial.Report{}},

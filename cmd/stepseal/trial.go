@@ -23,8 +23,9 @@ import (
 
 func trialCommand(a *app) *cobra.Command {
 	cmd := newGroup("trial", "Measure whether rounds and routing pay for themselves on your tasks",
-		trialRunCommand(a), trialReportCommand(a), trialPolicyCommand(a), trialExampleCommand(a))
+		trialInitCommand(a), trialCheckCommand(a), trialRunCommand(a), trialReportCommand(a), trialPolicyCommand(a), trialExampleCommand(a))
 	cmd.Example = `  stepseal trial example demo    a suite with scripted agents, which costs nothing
+  stepseal trial init ../suite   a suite from this repository's own commits
   stepseal trial run demo/suite.toml --out results
   stepseal trial report results`
 	return cmd
@@ -69,19 +70,15 @@ A suite names commands to run, so read one before you run it.`
 	return cmd
 }
 
-func runTrial(ctx context.Context, a *app, suite *trial.Suite, opts trial.Options, yes bool) (err error) {
+func runTrial(ctx context.Context, a *app, suite *trial.Suite, opts trial.Options, yes bool) error {
 	if err := a.refuseMarkedAgent("start agents"); err != nil {
 		return err
 	}
-	opts.Env = a.env
-	opts.Progress = a.progress
-	opts.Config, err = config.Load(a.env, config.Repository{})
-	if err != nil {
+	if err := completeTrialOptions(a, &opts); err != nil {
 		return err
 	}
-	opts.Self, err = os.Executable()
-	if err != nil {
-		return err
+	if !yes && a.canAsk() {
+		opts.Confirm = func(question string) bool { return a.confirm(ctx, question) }
 	}
 
 	t, err := trial.Open(ctx, suite, opts)
@@ -91,7 +88,7 @@ func runTrial(ctx context.Context, a *app, suite *trial.Suite, opts trial.Option
 	defer t.Close()
 	if t.RunsLeft() > 0 {
 		a.progress(strings.Join(t.DescribeCost(), "\n"))
-		if !yes && a.canAsk() && !a.confirm(ctx, "Start?") {
+		if opts.Confirm != nil && !opts.Confirm("Start?") {
 			return fault.New(fault.Waiting, "nothing was started").Try("lower budget_usd, --repeats or --arms for a smaller trial")
 		}
 	}

@@ -157,21 +157,41 @@ func makeRoom(dir, name string) bool {
 	return errors.Is(err, fs.ErrNotExist) && root.MkdirAll(path.Dir(name), 0o777) == nil
 }
 
-// Bring copies the files and folders under root that match the globs into dir, unless dir has them.
-func Bring(root, dir string, globs []string) error {
-	names, err := expandGlobs(root, globs)
+// Dependencies lists the worktree's ignored folders and files that hold installed packages.
+func Dependencies(ctx context.Context, w *workspace.Worktree) ([]string, error) {
+	ignored, err := workspace.IgnoredPaths(ctx, w)
+	var names []string
+	for _, name := range ignored {
+		name = strings.TrimSuffix(name, "/")
+		if isDependency(w.Root, name) && !isWithin(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+// Bring copies the worktree's files and folders that match the globs into the repository in dir,
+// unless dir has them. Links, launchers and editable installs among them then lead to dir.
+func Bring(w *workspace.Worktree, dir string, globs []string) error {
+	names, err := expandGlobs(w.Root, globs)
 	if err != nil {
 		return err
 	}
+	c := &Copy{IsolatedCopy: workspace.NewIsolatedCopy(w, dir, ""), options: Options{Worktree: w, Home: dir}}
+	var brought []string
 	for _, name := range names {
 		if !makeRoom(dir, name) {
 			continue
 		}
-		if err := copyPath(filepath.Join(root, name), filepath.Join(dir, name)); err != nil {
-			return fmt.Errorf("bring %s into the copy: %w", name, err)
+		if err := c.copyIn(name); err != nil {
+			return err
 		}
+		brought = append(brought, name)
 	}
-	return nil
+	if err := c.repoint(brought); err != nil {
+		return err
+	}
+	return c.LeaveOut(brought)
 }
 
 // UnmatchedGlobs lists the globs of Bring and Link that match nothing under root.

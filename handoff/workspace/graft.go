@@ -117,8 +117,13 @@ func Graft(ctx context.Context, w *Worktree, tree, source string, paths []string
 
 // IgnoredFiles lists the files that git ignores, but not those in a folder that it ignores whole.
 func IgnoredFiles(ctx context.Context, w *Worktree) ([]string, error) {
-	names, err := w.git().records(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--ignored", "--directory")
+	names, err := IgnoredPaths(ctx, w)
 	return slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "/") }), err
+}
+
+// IgnoredPaths lists what git ignores. A folder that it ignores whole is one entry, which ends in a slash.
+func IgnoredPaths(ctx context.Context, w *Worktree) ([]string, error) {
+	return w.git().records(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--ignored", "--directory")
 }
 
 // BlobOf returns the id that a file of the worktree would have in git. It stores nothing.

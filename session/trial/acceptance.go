@@ -14,24 +14,16 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/copies"
 	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
-// checkBaseline runs the task's tests on its unchanged files. It fails if the
-// task cannot be set up, or if an arm that does nothing would be accepted.
-func (r *run) checkBaseline(ctx context.Context) error {
-	results, err := r.runTests(ctx, r.baseTree)
-	if err != nil {
-		return err
-	}
-	if !slices.ContainsFunc(results, isFailure) {
-		return errors.New("its check and its acceptance tests pass before any work is done")
-	}
-	return nil
-}
-
 func isFailure(result check.Result) bool { return result.Exit != 0 || result.Problem != "" }
+
+func statusOf(result check.Result) string {
+	return cmp.Or(result.Problem, fmt.Sprintf("exit %d", result.Exit))
+}
 
 // commands returns the visible check followed by the acceptance tests.
 func (t *Task) commands() []string { return append([]string{t.Check}, t.Accept...) }
@@ -40,7 +32,7 @@ func (t *Task) commands() []string { return append([]string{t.Check}, t.Accept..
 // each. The held-out tests are added after the visible check, so that the check
 // runs on the same files as it did for the agents.
 func (r *run) runTests(ctx context.Context, tree string) ([]check.Result, error) {
-	rounds, err := r.newRounds(r.suite.Routes.policy(Native))
+	rounds, err := r.newRounds(route.Default())
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +83,7 @@ func (r *run) recordTestResults(results []check.Result) error {
 	passed := 0
 	commands := r.task.commands()
 	for i, result := range results {
-		status := cmp.Or(result.Problem, fmt.Sprintf("exit %d", result.Exit))
+		status := statusOf(result)
 		fmt.Fprintf(&log, "$ %s\n%s[%s]\n\n", commands[i], result.Output, status)
 		if isFailure(result) {
 			firstFailure = cmp.Or(firstFailure, redact.Line(view.CodeSpan(commands[i])+": "+status))

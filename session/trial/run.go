@@ -96,39 +96,30 @@ func (r *run) markUnjudged(outcome Outcome, cause error) {
 }
 
 // redactError returns the error's text on one line, with secrets removed.
-func (r *run) redactError(err error) string {
-	return redact.Line(redact.New(r.Env).Redact(err.Error()))
+func (t *Trial) redactError(err error) string {
+	return redact.Line(redact.New(t.Env).Redact(err.Error()))
 }
 
-// prepare creates the test repository, checks the task's baseline on the task's
-// first run, and returns the arm's rounds, not yet started.
+// prepare creates the test repository, and returns the arm's rounds, not yet started.
 func (r *run) prepare(ctx context.Context) (*round.Run, error) {
-	baselineErr, baselineChecked := r.baselineErrs[r.Task]
-	if baselineErr != nil {
-		return nil, baselineErr
+	if err := r.createTaskRepo(ctx); err != nil {
+		return nil, err
 	}
+	return r.newRounds(r.suite.Routes.policy(r.Arm))
+}
 
+// createTaskRepo creates a test repository with the task's files and settings.
+func (r *run) createTaskRepo(ctx context.Context) error {
 	err := r.createRepo(ctx, r.task.copyTo, r.task.plan())
 	if err != nil {
-		return nil, err
+		return err
 	}
 	settings := &r.repo.Config.Run
 	settings.Setup = r.task.Setup
 	settings.LocalFiles = r.task.Bring
-	settings.Probe = false // preflight has already tested the routes.
+	settings.Probe = false // preflight tests the routes.
 	r.baseTree, err = r.acceptedTree()
-	if err != nil {
-		return nil, err
-	}
-
-	if !baselineChecked {
-		err := r.checkBaseline(ctx)
-		r.baselineErrs[r.Task] = err
-		if err != nil {
-			return nil, err
-		}
-	}
-	return r.newRounds(r.suite.Routes.policy(r.Arm))
+	return err
 }
 
 // acceptedTree returns the tree of the accepted checkpoint, which holds all the sealed work.

@@ -24,6 +24,10 @@ type source struct {
 	tree    string              // the git tree of the task's commit, if there is a repo
 	heldOut string              // the folder of held-out tests, if there is one
 	digest  string              // a digest of the task's files and its held-out tests
+
+	// A known solution is a tree of repo, or else a folder to copy over dir.
+	solutionTree, solutionDir string
+	isSolved                  bool // whether a copy gets the solution
 }
 
 // resolveDir returns the real path of a folder that the suite names.
@@ -73,10 +77,39 @@ func (s *Suite) resolveSource(ctx context.Context, index int) (err error) {
 				"the suite itself is among the files of task %s, where agents would read it", task.Name)
 		}
 	}
+	if err := s.resolveSolution(ctx, task); err != nil {
+		return cmp.Or(ctx.Err(), s.keyError(taskKey(index, "solution"), "%v", err))
+	}
 	if task.HeldOut == "" {
 		return nil
 	}
 	return s.resolveHeldOut(ctx, task, taskKey(index, "held_out"))
+}
+
+func (s *Suite) resolveSolution(ctx context.Context, task *Task) (err error) {
+	src := &task.source
+	if task.Solution == "" {
+		return nil
+	}
+	if src.repo != nil {
+		src.solutionTree, err = src.repo.TreeOf(ctx, task.Solution)
+		if err != nil {
+			return fmt.Errorf("%s has no commit %q", src.dir, task.Solution)
+		}
+		return nil
+	}
+	src.solutionDir, err = s.resolveDir(task.Solution)
+	if err == nil && sandbox.Contains(src.dir, src.solutionDir) {
+		return fmt.Errorf("%s is among the files of task %s, where agents would read it", task.Solution, task.Name)
+	}
+	return err
+}
+
+// solved returns a task like t whose files are those of its known solution.
+func (t *Task) solved() *Task {
+	solved := *t
+	solved.source.isSolved = true
+	return &solved
 }
 
 func (s *Suite) resolveHeldOut(ctx context.Context, task *Task, key string) (err error) {
@@ -188,23 +221,37 @@ func (t *Task) copyTo(ctx context.Context, dir string) error {
 		if err := os.CopyFS(dir, os.DirFS(src.dir)); err != nil {
 			return err
 		}
+		if src.isSolved {
+			if err := overlay(src.solutionDir, dir); err != nil {
+				return err
+			}
+		}
 		return workspace.Init(ctx, dir, "Begin")
 	}
-	if err := workspace.CopyStandalone(ctx, src.repo, src.tree, dir); err != nil {
+	tree := src.tree
+	if src.isSolved {
+		tree = src.solutionTree
+	}
+	if err := workspace.CopyStandalone(ctx, src.repo, tree, dir); err != nil {
 		return err
 	}
-	return copies.Bring(src.repo.Root, dir, t.Bring)
+	return copies.Bring(src.repo, dir, t.Bring)
 }
 
-// overlayHeldOut copies the held-out tests into dir. It first removes whatever
-// an agent left at their paths. Parents are visited before their children, so no
-// symbolic link remains that could send a test outside dir.
+// overlayHeldOut copies the held-out tests, if there are any, into dir.
 func (src *source) overlayHeldOut(dir string) error {
 	if src.heldOut == "" {
 		return nil
 	}
-	tests := os.DirFS(src.heldOut)
-	err := fs.WalkDir(tests, ".", func(name string, entry fs.DirEntry, err error) error {
+	return overlay(src.heldOut, dir)
+}
+
+// overlay copies the files of one folder into dir. It first removes whatever is at
+// their paths. Parents are visited before their children, so no symbolic link
+// remains that could send a file outside dir.
+func overlay(from, dir string) error {
+	files := os.DirFS(from)
+	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
@@ -217,11 +264,11 @@ func (src *source) overlayHeldOut(dir string) error {
 	if err != nil {
 		return err
 	}
-	return os.CopyFS(dir, tests)
+	return os.CopyFS(dir, files)
 }
 
 // pathsToHide returns the paths that could give an answer away: the suite, the
-// held-out tests, the git history of both, and each task's original repository,
+// held-out tests and solutions, their git history, and each task's original repository,
 // which may have later commits.
 func (s *Suite) pathsToHide(ctx context.Context) []string {
 	paths := append(gitDirsOf(ctx, filepath.Dir(s.path)), s.path)
@@ -231,9 +278,11 @@ func (s *Suite) pathsToHide(ctx context.Context) []string {
 		if src.repo != nil {
 			paths = append(paths, src.repo.CommonDir)
 		}
-		if src.heldOut != "" {
-			paths = append(paths, src.heldOut)
-			paths = append(paths, gitDirsOf(ctx, src.heldOut)...)
+		for _, dir := range []string{src.heldOut, src.solutionDir} {
+			if dir != "" {
+				paths = append(paths, dir)
+				paths = append(paths, gitDirsOf(ctx, dir)...)
+			}
 		}
 	}
 	slices.Sort(paths)

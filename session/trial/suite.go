@@ -68,18 +68,21 @@ type Task struct {
 	Name      string `toml:"name"`
 	Repo      string `toml:"repo"`
 	Commit    string `toml:"commit"`
-	Objective string `toml:"objective"`
+	Objective string `toml:"objective,multiline"`
 	Check     string `toml:"check"` // the visible check, which agents are told about
-	Steps     []Step `toml:"step"`
+	Steps     []Step `toml:"step,omitempty"`
 
-	Scope   []string `toml:"scope"`
-	Protect []string `toml:"protect"`
-	Network bool     `toml:"network"`
-	Setup   string   `toml:"setup"`
-	Bring   []string `toml:"bring"`
+	Scope   []string `toml:"scope,omitempty"`
+	Protect []string `toml:"protect,omitempty"`
+	Network bool     `toml:"network,omitempty"`
+	Setup   string   `toml:"setup,omitempty"`
+	Bring   []string `toml:"bring,omitempty"`
 
 	HeldOut string   `toml:"held_out"` // a folder of tests that is copied over the arm's result
 	Accept  []string `toml:"accept"`   // the acceptance tests, which agents are not told about
+	// Solution is known to do the work. It is a commit of a git repository, or a folder to
+	// copy over a plain one. No run depends on it, so it is left out of the digest.
+	Solution string `toml:"solution" json:"-"`
 
 	source source
 }
@@ -87,10 +90,10 @@ type Task struct {
 // Step is a part of a task. Steps are done in order.
 type Step struct {
 	Title string   `toml:"title"`
-	Check string   `toml:"check"`
-	Scope []string `toml:"scope"`
-	Phase string   `toml:"phase"`
-	Risk  string   `toml:"risk"`
+	Check string   `toml:"check,omitempty"`
+	Scope []string `toml:"scope,omitempty"`
+	Phase string   `toml:"phase,omitempty"`
+	Risk  string   `toml:"risk,omitempty"`
 }
 
 // LoadSuite reads and validates a suite file, and finds the folders and commits that
@@ -100,19 +103,11 @@ func LoadSuite(ctx context.Context, environ []string, name string) (*Suite, erro
 	if err != nil {
 		return nil, err
 	}
-	path, err := filepath.Abs(name)
+	s, err := newSuite(environ, name)
 	if err != nil {
 		return nil, err
 	}
-	s := &Suite{
-		Seed:     1,
-		Repeats:  3,
-		Limits:   Limits{Timeout: contract.Duration(30 * time.Minute), Rounds: 20, Attempts: 3, Sandbox: sandbox.Auto},
-		home:     env.Get(environ, "HOME"),
-		name:     name,
-		path:     path,
-		keyLines: findKeyLines(text),
-	}
+	s.keyLines = findKeyLines(text)
 	if err := s.decode(text); err != nil {
 		return nil, err
 	}
@@ -129,14 +124,35 @@ func LoadSuite(ctx context.Context, environ []string, name string) (*Suite, erro
 	}
 
 	for i := range s.Tasks {
-		if err := s.validateTask(i); err != nil {
-			return nil, err
-		}
-		if err := s.resolveSource(ctx, i); err != nil {
+		if err := s.loadTask(ctx, i); err != nil {
 			return nil, err
 		}
 	}
 	return s, nil
+}
+
+// newSuite returns a suite that has only the default settings.
+func newSuite(environ []string, name string) (*Suite, error) {
+	path, err := filepath.Abs(name)
+	if err != nil {
+		return nil, err
+	}
+	return &Suite{
+		Seed:    1,
+		Repeats: 3,
+		Limits:  Limits{Timeout: contract.Duration(30 * time.Minute), Rounds: 20, Attempts: 3, Sandbox: sandbox.Auto},
+		home:    env.Get(environ, "HOME"),
+		name:    name,
+		path:    path,
+	}, nil
+}
+
+// loadTask validates the task at index, and finds its files.
+func (s *Suite) loadTask(ctx context.Context, index int) error {
+	if err := s.validateTask(index); err != nil {
+		return err
+	}
+	return s.resolveSource(ctx, index)
 }
 
 func (s *Suite) decode(text string) error {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"path/filepath"
@@ -66,11 +67,14 @@ func (r *run) createRepo(ctx context.Context, initRepo func(ctx context.Context,
 	if err != nil {
 		return err
 	}
-	repo.logFile, err = os.Create(r.outputPath("progress.log"))
-	if err != nil {
-		return err
+	repo.log = log.New(io.Discard, "", log.Ltime)
+	if r.Folder != "" { // Trying a task's tests leaves nothing in the results.
+		repo.logFile, err = os.Create(r.outputPath("progress.log"))
+		if err != nil {
+			return err
+		}
+		repo.log.SetOutput(repo.logFile)
 	}
-	repo.log = log.New(repo.logFile, "", log.Ltime)
 
 	root := filepath.Join(repo.StateDir, "repo")
 	if err := initRepo(ctx, root); err != nil {

@@ -35,6 +35,8 @@ type Options struct {
 	Config   config.Config // the user's configuration
 	Self     string        // the path of the stepseal binary
 	Progress func(line string)
+	// Confirm asks the user a question. If it is nil, the answer is yes.
+	Confirm func(question string) bool
 }
 
 // Trial is a suite together with its results folder.
@@ -46,15 +48,12 @@ type Trial struct {
 	stateHome   string   // the folder in which each run's test repository is made
 	hiddenPaths []string // the paths that no agent may read
 	paidProbes  bool     // whether testing the routes will call a model
-	// baselineErrs has an entry for each task whose tests have been run on its
-	// unchanged files. The entry is nil if the task is usable.
-	baselineErrs map[string]error
 }
 
 // Open validates the options, locks the results folder and works out which runs
 // are left. It starts no run. The caller must close the trial.
 func Open(ctx context.Context, suite *Suite, opts Options) (*Trial, error) {
-	t := &Trial{Options: opts, suite: suite, baselineErrs: map[string]error{}}
+	t := &Trial{Options: opts, suite: suite}
 	t.Config = suite.extendConfig(opts.Config)
 	t.Repeats = cmp.Or(opts.Repeats, suite.Repeats)
 	var err error
@@ -165,7 +164,8 @@ func (t *Trial) DescribeCost() []string {
 	}
 }
 
-// Run performs the remaining runs, and saves each one as it ends.
+// Run tries every task's tests before it spends anything. It then performs the remaining runs,
+// and saves each one as it ends.
 func (t *Trial) Run(ctx context.Context) error {
 	if err := writeJSON(filepath.Join(t.Out, manifestFile), t.results.manifest); err != nil {
 		return err
@@ -178,6 +178,10 @@ func (t *Trial) Run(ctx context.Context) error {
 		return nil
 	}
 	ceiling := t.spendCeiling()
+	pending, err := t.leaveOutUnsound(ctx, pending)
+	if err != nil || len(pending) == 0 {
+		return err
+	}
 
 	preflight, err := t.runAndRecord(ctx, Record{}, "routes", (*run).preflight)
 	if err != nil {
@@ -199,8 +203,7 @@ func (t *Trial) Run(ctx context.Context) error {
 		position := fmt.Sprintf("[%d/%d]", planned-len(pending)+i+1, planned)
 		t.Progress(fmt.Sprintf("%s %s", position, key))
 
-		name := fmt.Sprintf("%s-%s%d", key.Task, key.Arm, key.Repeat)
-		record, err := t.runAndRecord(ctx, Record{RunKey: key, InputsDigest: t.suite.inputsDigest(key)}, name, (*run).runTask)
+		record, err := t.runAndRecord(ctx, t.newRecord(key), key.folderName(), (*run).runTask)
 		if err != nil {
 			return err
 		}
@@ -213,6 +216,12 @@ func (t *Trial) Run(ctx context.Context) error {
 	}
 	return nil
 }
+
+func (t *Trial) newRecord(key RunKey) Record {
+	return Record{RunKey: key, InputsDigest: t.suite.inputsDigest(key)}
+}
+
+func (k RunKey) folderName() string { return fmt.Sprintf("%s-%s%d", k.Task, k.Arm, k.Repeat) }
 
 // worstCaseCost returns what a run counts for against the ceiling. A run whose
 // cost is unknown may have used its whole budget.
