@@ -27,6 +27,7 @@ func TestScripts(t *testing.T) {
 			"json":     notNegatable(wantJSON),
 			"keep":     notNegatable(keepVariable),
 			"hook":     notNegatable(hook),
+			"await":    notNegatable(awaitText),
 		},
 	})
 }
@@ -36,6 +37,7 @@ func setUp(env *testscript.Env) error {
 	if !ok {
 		return errors.New("the script has no test to clean up after it")
 	}
+	env.Values[testKey{}] = t
 	w := rig.New(t)
 	if err := os.CopyFS(w.Dir, os.DirFS(env.WorkDir)); err != nil {
 		return err
@@ -48,6 +50,20 @@ func setUp(env *testscript.Env) error {
 	env.Vars = append([]string{"WORK=" + outside, "REPO=" + w.Dir, "USER=pat"}, w.Env...)
 	return os.Mkdir(outside, 0o700)
 }
+
+// awaitText waits until a file holds a text, for what the host finishes in the background: await TEXT FILE.
+func awaitText(ts *testscript.TestScript, args []string) {
+	t, ok := ts.Value(testKey{}).(testing.TB)
+	if !ok || len(args) != 2 {
+		ts.Fatalf("usage: await TEXT FILE")
+	}
+	rig.Eventually(t, args[1]+" to hold "+args[0], func() bool {
+		return strings.Contains(ts.ReadFile(args[1]), args[0])
+	})
+}
+
+// testKey finds a script's test among its values.
+type testKey struct{}
 
 // notNegatable wraps a script command that needs arguments and cannot be negated with !.
 func notNegatable(command func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
