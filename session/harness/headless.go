@@ -1,7 +1,5 @@
 package harness
 
-import "regexp"
-
 // Headless is a harness that can do one job with nobody at its terminal. The
 // prompt arrives on its standard input.
 type Headless interface {
@@ -22,8 +20,8 @@ type Needs struct {
 	Unpriced bool
 	// EnforcesBudget is true if the harness reports its cost only at the end, and enforces the job's budget itself.
 	EnforcesBudget bool
-	// LimitStatus is the exit status with which the harness reports a usage limit, or 0 if it has none.
-	LimitStatus int
+	// ExitsWithStatus is true if the harness exits with the HTTP status of the request that failed.
+	ExitsWithStatus bool
 	// Scripted is true for the user's own command, whose last line of output is its answer.
 	Scripted bool
 }
@@ -50,6 +48,11 @@ type Report struct {
 	Finished bool   // the agent ended its turn
 	Failure  string
 	Limit    *Limit
+	// Outage is the provider's latest error, if that was an overload, a server error or a network
+	// error, and no response has come since. It is also set while the harness retries by itself.
+	Outage string
+	// Responded is true once the model has answered a request, so that the job has cost something.
+	Responded bool
 	// WaitsForReset is true if the harness would wait for the limit to reset, however long that takes.
 	WaitsForReset bool
 	// HitBudget is true if the harness stopped because it had spent the job's budget.
@@ -84,16 +87,5 @@ func (r *Report) AddUsage(used Tokens, dollars float64) {
 	r.Tokens = &used
 	if dollars > 0 {
 		r.Dollars = &dollars
-	}
-}
-
-var limitPattern = regexp.MustCompile(
-	`(?i)\b429\b|(usage|rate)[ _-]limit|insufficient_quota|quota exceeded|exhausted your .*(quota|capacity)`)
-
-// Fail records why a job failed. If the reason looks like a usage limit, it also sets Limit.
-func (r *Report) Fail(reason string) {
-	r.Failure = reason
-	if r.Limit == nil && limitPattern.MatchString(reason) {
-		r.Limit = &Limit{}
 	}
 }

@@ -69,8 +69,12 @@ func (p *harnessProcess) run(ctx context.Context) (problem string) {
 
 	report := &p.report
 	exitErr, exitedNonZero := errors.AsType[*exec.ExitError](err)
-	if exitedNonZero && exitErr.ExitCode() == p.worker.needs.LimitStatus {
-		report.Limit = cmp.Or(report.Limit, &harness.Limit{})
+	status := 0
+	if exitedNonZero && p.worker.needs.ExitsWithStatus {
+		status = harness.StatusOfExit(exitErr.ExitCode())
+	}
+	if status != 0 {
+		report.FailWithStatus(status, cmp.Or(report.Failure, fmt.Sprintf("its request failed with status %d", status)))
 	}
 	stderr := p.stderr.String()
 	switch {
@@ -79,8 +83,9 @@ func (p *harnessProcess) run(ctx context.Context) (problem string) {
 	case report.Failure != "":
 		return report.Failure
 	case exitedNonZero:
-		// Fail recognises a usage limit in the last line of either stream.
-		report.Fail(check.WithLastLine(check.WithLastLine("", report.Answer), stderr))
+		// Fail recognises a usage limit or an outage in the last line of either stream.
+		lastLines := check.WithLastLine(check.WithLastLine("", report.Answer), stderr)
+		report.Fail(strings.TrimPrefix(lastLines, ": "))
 		return check.WithLastLine(fmt.Sprintf("it exited %d", exitErr.ExitCode()), cmp.Or(strings.TrimSpace(stderr), report.Answer))
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
 		return err.Error()
@@ -111,7 +116,7 @@ func (p *harnessProcess) parseLine() {
 	case !mayContinue:
 		p.cancel(errors.New("the budget ran out"))
 	case p.report.WaitsForReset:
-		p.cancel(errors.New("it hit a usage limit"))
+		p.cancel(errors.New(cmp.Or(p.report.Failure, "it hit a usage limit")))
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"path/filepath"
 	"slices"
 	"time"
@@ -59,7 +58,10 @@ type streamEvent struct {
 	Status                int     `json:"api_error_status"`
 	Dollars               float64 `json:"total_cost_usd"`
 	Usage                 usage
-	RateLimit             struct {
+	// Error is the kind of API error, on a retry and on the message that stands in for a response.
+	Error       string
+	RetryStatus int `json:"error_status"` // null after a network error
+	RateLimit   struct {
 		Status   string
 		ResetsAt int64
 	} `json:"rate_limit_info"`
@@ -103,28 +105,42 @@ func (adapter) ParseLine(line []byte, r *harness.Report) {
 	if ev.RateLimit.Status == "rejected" && ev.RateLimit.ResetsAt > 0 {
 		r.Limit = &harness.Limit{Reset: time.Unix(ev.RateLimit.ResetsAt, 0)}
 	}
-	if ev.Type == "assistant" {
+	switch {
+	case ev.Subtype == "api_retry" && ev.RetryStatus == 0:
+		r.Outage = "its requests do not reach the API"
+	case ev.Subtype == "api_retry":
+		r.NoteError(ev.RetryStatus, fmt.Sprintf("API Error: %d %s", ev.RetryStatus, ev.Error))
+	case ev.Type == "assistant" && ev.Error == "":
+		r.NoteResponse()
 		countResponse(line, r)
+	case ev.Type == "assistant":
+		r.Outage = ""
+		if ev.Error == "server_error" {
+			r.Outage = ev.Error
+		}
+	case ev.Type == "result":
+		readResult(&ev, r)
 	}
-	if ev.Type != "result" {
-		return
-	}
+}
 
+func readResult(ev *streamEvent, r *harness.Report) {
 	// A result gives the tokens of this job, but the dollars of the whole session.
 	r.Tokens = nil
 	r.Dollars = nil
 	r.CumulativeDollars = true
 	r.AddUsage(ev.Usage.addedTo(harness.Tokens{}), ev.Dollars)
-	switch {
-	case ev.Status == http.StatusTooManyRequests:
-		r.Failure = ev.Result
-		r.Limit = cmp.Or(r.Limit, &harness.Limit{})
-	case ev.IsError:
-		r.Failure = cmp.Or(slices.Concat([]string{ev.Result}, ev.Errors, []string{ev.Subtype})...)
-		r.HitBudget = ev.Subtype == "error_max_budget_usd"
-	default:
+	if !ev.IsError && ev.Status == 0 {
 		r.Answer = ev.Result
 		r.Finished = true
 		r.Limit = nil
+		return
 	}
+
+	// A network error has many wordings and no status, but the message before the result gave its kind.
+	wasOutage := r.Outage != "" && ev.Status == 0 && ev.Subtype == "success"
+	r.FailWithStatus(ev.Status, cmp.Or(slices.Concat([]string{ev.Result}, ev.Errors, []string{ev.Subtype})...))
+	if wasOutage {
+		r.Outage = r.Failure
+	}
+	r.HitBudget = ev.Subtype == "error_max_budget_usd"
 }

@@ -48,11 +48,11 @@ func (adapter) PlanJob(job harness.Job) (harness.Launch, error) {
 
 // streamEvent is one line of a headless job's output.
 type streamEvent struct {
-	Type   string
-	Thread string `json:"thread_id"`
-	Item   struct{ Type, Text string }
-	Error  struct{ Message string }
-	Usage  struct {
+	Type, Message string
+	Thread        string `json:"thread_id"`
+	Item          struct{ Type, Text string }
+	Error         struct{ Message string }
+	Usage         struct {
 		Input  int `json:"input_tokens"` // includes the cached tokens
 		Cached int `json:"cached_input_tokens"`
 		Output int `json:"output_tokens"`
@@ -65,7 +65,13 @@ func (adapter) ParseLine(line []byte, r *harness.Report) {
 		return
 	}
 	r.Session = cmp.Or(ev.Thread, r.Session)
+	// An item of the type "error" is only a warning of Codex's own.
+	if ev.Item.Type != "" && ev.Item.Type != "error" {
+		r.NoteResponse()
+	}
 	switch {
+	case ev.Type == "error":
+		r.NoteError(0, ev.Message)
 	case ev.Type == "item.completed" && ev.Item.Type == "agent_message":
 		r.Answer = ev.Item.Text
 	case ev.Type == "turn.completed":

@@ -3,7 +3,6 @@ package gemini
 import (
 	"cmp"
 	"encoding/json"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +17,7 @@ func stateFolder(env []string) string {
 func (adapter) Needs(env []string, _ string) harness.Needs {
 	return harness.Needs{
 		Variables: []string{"GEMINI_*", "GOOGLE_*"}, Writable: []string{stateFolder(env) + "/"}, Unpriced: true,
-		LimitStatus: http.StatusTooManyRequests % 256, // It exits with the HTTP status, and an exit code has 8 bits.
+		ExitsWithStatus: true,
 	}
 }
 
@@ -71,8 +70,10 @@ func (adapter) ParseLine(line []byte, r *harness.Report) {
 	r.Session = cmp.Or(ev.Session, r.Session)
 	switch {
 	case ev.Type == "tool_use":
+		r.NoteResponse()
 		r.Answer = ""
 	case ev.Type == "message" && ev.Role == "assistant":
+		r.NoteResponse()
 		r.Answer += ev.Content
 	case ev.Type == "result":
 		stats := ev.Stats

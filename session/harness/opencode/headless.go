@@ -3,7 +3,6 @@ package opencode
 import (
 	"cmp"
 	"encoding/json"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -102,6 +101,8 @@ func (adapter) ParseLine(line []byte, r *harness.Report) {
 	}
 	r.Session = cmp.Or(ev.SessionID, r.Session)
 	switch ev.Type {
+	case "step_start":
+		r.NoteResponse()
 	case "text":
 		r.Answer = ev.Part.Text
 	case "step_finish":
@@ -110,15 +111,15 @@ func (adapter) ParseLine(line []byte, r *harness.Report) {
 		r.AddUsage(tokens, ev.Part.Cost)
 		r.Finished = ev.Part.Reason != "tool-calls"
 	case "retry":
+		r.NoteError(0, ev.Message)
 		if next := time.UnixMilli(int64(ev.Next)); time.Until(next) > plugin.MaxBackoff {
 			r.Failure = ev.Message
-			r.Limit = &harness.Limit{Reset: next}
 			r.WaitsForReset = true
+			if r.Outage == "" {
+				r.Limit = &harness.Limit{Reset: next}
+			}
 		}
 	case "error":
-		r.Fail(cmp.Or(ev.Error.Data.Message, ev.Error.Name))
-		if ev.Error.Data.StatusCode == http.StatusTooManyRequests {
-			r.Limit = &harness.Limit{}
-		}
+		r.FailWithStatus(ev.Error.Data.StatusCode, cmp.Or(ev.Error.Data.Message, ev.Error.Name))
 	}
 }

@@ -69,5 +69,7 @@ func (adapter) ParseLine(line []byte, r *harness.Report) {
 	}
 	if m.StopReason == "error" || m.StopReason == "aborted" {
 		r.Fail(cmp.Or(m.ErrorMessage, m.StopReason))
+		return
 	}
+	r.NoteResponse()
 }

@@ -31,6 +31,7 @@ func (Script) ParseLine(line []byte, r *harness.Report) {
 		Dollars *float64 `json:"cost_usd"`
 		Tokens  *harness.Tokens
 		Limit   bool
+		Outage  bool
 		Reset   time.Time
 	}
 	if json.Unmarshal(line, &result) != nil {
@@ -41,6 +42,10 @@ func (Script) ParseLine(line []byte, r *harness.Report) {
 	}
 	if t := result.Tokens; t != nil && min(t.Input, t.Cached, t.Output) >= 0 {
 		r.Tokens = t
+	}
+	if result.Outage {
+		r.Failure = "it reported an outage"
+		r.Outage = r.Failure
 	}
 	if result.Limit {
 		r.Failure = "it hit a usage limit"
