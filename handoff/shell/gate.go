@@ -21,17 +21,28 @@ import (
 // script, Gate includes the second only if it is sourced, or if its name or folder
 // suggests testing, checking or building.
 func GateFiles(commands []string, read func(path string) ([]byte, bool), list func() []string) []string {
+	return slices.Sorted(maps.Keys(findGate(commands, read, list).files))
+}
+
+// Programs returns those of the [GateFiles] that could be the program under test. They are the scripts
+// that the commands run, unless a script's name or folder suggests testing, checking or building.
+func Programs(commands []string, read func(path string) ([]byte, bool), list func() []string) []string {
+	return slices.Sorted(maps.Keys(findGate(commands, read, list).programs))
+}
+
+func findGate(commands []string, read func(path string) ([]byte, bool), list func() []string) *gateFinder {
 	g := &gateFinder{
 		read:        read,
 		list:        sync.OnceValue(list),
 		contents:    map[string]*string{},
 		files:       map[string]bool{},
+		programs:    map[string]bool{},
 		visitedFrom: map[ruleKey][]string{},
 	}
 	for _, command := range commands {
 		g.newWalker(repoRoot, inCheck).walkScript(command)
 	}
-	return slices.Sorted(maps.Keys(g.files))
+	return g
 }
 
 // origin says where a command was found. The deeper that is, the more likely it is that
@@ -55,6 +66,7 @@ type gateFinder struct {
 	// contents caches read, with nil for a missing file.
 	contents map[string]*string
 	files    map[string]bool
+	programs map[string]bool // the files that [Programs] returns
 	// visitedFrom lists the directories from which each file or rule was followed.
 	visitedFrom map[ruleKey][]string
 }
@@ -164,6 +176,10 @@ func (g *gateFinder) followExecuted(c call, name string, from origin) {
 	for _, file := range g.glob(resolvePath(c.dir, name)) {
 		if isPartOfCheck || hasCheckLikeName(file) {
 			g.followScript(file, c.dir, byShell)
+		}
+		name := strings.TrimPrefix(file, repoRoot+"/")
+		if g.files[name] && !hasCheckLikeName(name) && !IsTest(name) {
+			g.programs[name] = true
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/shell"
@@ -59,8 +60,8 @@ func (g gateReader) rulesChanged(ctx context.Context, base, name string) (bool, 
 	return shell.RulesChanged(name, before, after), nil
 }
 
-// gateFiles lists the files of a tree that the task's checks execute or obey.
-// It fails if any file cannot be read, because the list could then be too short.
+// gateFiles lists the files of a tree that the task's checks execute or obey, but for the
+// step's program under test. It fails if any file cannot be read, because the list could then be too short.
 func (g gateReader) gateFiles(ctx context.Context, treeID string) ([]string, error) {
 	w := g.call.Worktree
 	var firstErr error
@@ -79,7 +80,21 @@ func (g gateReader) gateFiles(ctx context.Context, treeID string) ([]string, err
 		return names
 	}
 	files := shell.GateFiles(g.Contract.Commands(), read, list)
+	if step := g.Step; step != nil && !step.Planned && len(step.Scope) > 0 {
+		// A person who puts the program that a step's check runs in that step's scope wants it changed.
+		programs := shell.Programs(step.Checks, read, list)
+		files = slices.DeleteFunc(files, func(name string) bool {
+			return slices.Contains(programs, name) && singlesOut(step.Scope, name)
+		})
+	}
 	return files, firstErr
+}
+
+// singlesOut reports whether a glob selects a file, other than by selecting everything.
+func singlesOut(scope contract.Globs, name string) bool {
+	return slices.ContainsFunc(scope, func(glob string) bool {
+		return strings.Trim(glob, "*./") != "" && contract.Globs{glob}.Match(contract.Path(name))
+	})
 }
 
 // overridingFiles lists new files that the checks now obey in place of a gate
