@@ -13,6 +13,13 @@ import (
 // longer than others, because a returning user looks at the agent first.
 func (m *model) showAwaySummary() {
 	const duration = 30 * time.Second
+	if run := m.board.unreadRun(); run != nil {
+		// The report says it all. It needs a toast only if the session's own notice has the banner.
+		if s := m.board.Session; s != nil && (s.Notice != nil || !isLive(s)) {
+			m.showToastFor(duration, runStyle(run), asSentence(run.Headline())+" "+m.leaderKey("r")+" has the report.")
+		}
+		return
+	}
 	leftAt := m.board.LastViewed
 	if leftAt.IsZero() || m.board.Task == nil {
 		return

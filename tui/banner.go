@@ -10,7 +10,7 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// The banner shows the session's notice, or else an agent's blocker, for as long as it applies. It is drawn on the line
+// The banner shows the session's notice, or else an unread run or an agent's blocker, for as long as it applies. It is drawn on the line
 // below the pane, so it hides none of the agent's screen. It appears without being asked for, so it
 // never takes the keyboard: its keys work only after the leader.
 
@@ -59,6 +59,10 @@ func (m *model) blockerInBanner() *view.Item {
 }
 
 func (m *model) hideBanner() {
+	if m.runInBanner() != nil {
+		m.readReport(jobBackground, func(view.RunReport) {})
+		return
+	}
 	if item := m.blockerInBanner(); item != nil {
 		m.hiddenItem = item.ID
 		return
@@ -68,6 +72,9 @@ func (m *model) hideBanner() {
 
 // bannerText returns the banner as one styled line, or "" if there is no banner.
 func (m *model) bannerText() string {
+	if run := m.runInBanner(); run != nil {
+		return m.runBannerText(run)
+	}
 	if item := m.blockerInBanner(); item != nil {
 		return warning.render("! " + asSentence(redact.Line(item.Summary)))
 	}

@@ -60,7 +60,8 @@ func needAgent(m *model) string {
 func needOffer(m *model) string { return unless(m.bannerOffer() != "", "Nothing is on offer.") }
 
 func needBanner(m *model) string {
-	return unless((isLive(m.session) && m.banner() != nil) || m.blockerInBanner() != nil, "There is no banner to hide.")
+	hasNotice := isLive(m.session) && m.banner() != nil
+	return unless(hasNotice || m.runInBanner() != nil || m.blockerInBanner() != nil, "There is no banner to hide.")
 }
 
 func needModelSupport(m *model) string {

@@ -26,6 +26,7 @@ type connection struct {
 	isConnected     bool         // the first board has arrived and been handled
 	stopWatching    context.CancelFunc
 	planFiles       []view.PlanFile // the worktree's plan files that no task has imported
+	firstReport     *view.RunReport // the report that was unread when the workbench opened with no agent
 	changedWorktree bool            // this is not the worktree that stepseal was started in
 }
 
@@ -135,6 +136,8 @@ func (m *model) onConnected() {
 			}
 			m.showStarted(s)
 		})
+	case existing == nil && m.board.unreadRun() != nil:
+		m.showReportInPane()
 	case existing == nil, wantsHarness && !isRequestedSession:
 		m.showSession(existing)
 		m.openMenuFor(requested)
@@ -159,7 +162,9 @@ func (m *model) startRequest(params api.StartParams) request[api.Session] {
 }
 
 func (m *model) onBoard(b api.Board) {
+	previousTask := m.board.Task
 	m.board.set(b)
+	m.refreshReportInPane(previousTask)
 	m.refreshInbox()
 	if m.aheadOfBoard && b.Session != nil && !b.Session.Started.Before(m.session.Started) {
 		m.aheadOfBoard = false

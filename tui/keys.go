@@ -54,7 +54,7 @@ func keyTable() []binding {
 			bind("a", "add step", "Add a step, and a task if there is none", (*model).addStep).hintOnlyIf(hasNoPlan),
 			bind("w", "draft plan", "Let the agent draft the plan", (*model).draftPlan).
 				require(needAgent).hintOnlyIf(hasNoPlan),
-			bind("r", "run", "Run the task unattended, or watch the rounds", (*model).openRounds).
+			bind("r", "run", "Run the task unattended, watch the rounds, or read the report", (*model).openRounds).
 				hintFrom(roundsHint).require(needTask).hintOnlyIf(isRunLive),
 			bind("m", "import plan", "Import a plan file that is in the worktree", (*model).openPlans).
 				hintOnlyIf(canOfferImport),

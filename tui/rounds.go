@@ -54,14 +54,18 @@ func needNoRun(m *model) string {
 	return cmp.Or(needOpenTask(m), unless(!isRunLive(m), "A run is under way."))
 }
 
-// openRounds shows the run. If there is none to show, it opens the form that starts one.
+// openRounds shows the run, or its report once it has ended. If there is none to show, it opens the form that starts one.
 func (m *model) openRounds() {
-	if m.board.visibleRun() != nil {
+	run := m.board.visibleRun()
+	switch {
+	case run == nil:
+		m.closeLayers()
+		m.pushRunForm()
+	case run.IsRunning(), run.Refused:
 		m.openLayer(&roundsView{})
-		return
+	default:
+		m.openReport()
 	}
-	m.closeLayers()
-	m.pushRunForm()
 }
 
 func (m *model) stopRun() {

@@ -143,7 +143,7 @@ func (m *model) drawPaneFrame(c *canvas, l layout) {
 	c.onClick(l.paneFrame, (*model).closeLayers)
 	isIdle := m.isConnected && m.topLayer() == nil && m.latestJob(jobBlocking) == nil
 	if m.session == nil && isIdle {
-		drawNoAgentMessage(c, l.pane)
+		m.drawEmptyPane(c, l.pane)
 	}
 	if l.paneFrame == l.pane { // This layout has no border.
 		return
@@ -167,7 +167,11 @@ func (m *model) drawPaneFrame(c *canvas, l layout) {
 	c.put(l.paneFrame.X, l.pane.Y+l.pane.H, frame.horizontal("└", m.bannerText(), "┘", l.paneFrame.W))
 }
 
-func drawNoAgentMessage(c *canvas, pane console.Rect) {
+func (m *model) drawEmptyPane(c *canvas, pane console.Rect) {
+	if report := m.paneReport(); report != nil {
+		m.drawReportInPane(c, pane, report)
+		return
+	}
 	lines := []string{"No agent is running.", muted.render("Press Enter to choose one.")}
 	top := pane.Y + max(pane.H/2-1, 0)
 	for i, line := range lines[:min(len(lines), pane.H)] {

@@ -121,6 +121,12 @@ var views = map[string]func(*fixture){
 		}
 		f.openLayer(&roundsView{})
 	},
+	"report": func(f *fixture) { f.openLayer(f.newReportView(endRun(f))) },
+	"report-first": func(f *fixture) {
+		f.firstReport = endRun(f)
+		f.session = nil
+	},
+	"report-banner": func(f *fixture) { endRun(f) },
 	"recall": func(f *fixture) {
 		entries := sampleEntries(f)
 		found := view.Recalled{Entries: []view.Entry{entries[1], entries[5], entries[3], entries[4]}, More: 12}

@@ -83,6 +83,7 @@ var jsonResults = map[string][]any{
 	"route learn":         {trial.PolicyRevision{}},
 	"route explain":       {resultOf(api.RouteExplain)},
 	"run":                 {resultOf(api.RunStart), resultOf(api.RunWatch)},
+	"run report":          {resultOf(api.RunReport)},
 	"run stop":            {resultOf(api.RunStop)},
 	"run watch":           {resultOf(api.RunWatch)},
 	"session accept":      {resultOf(api.SessionAccept)},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stepseal/stepseal/handoff/digest"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/sandbox"
@@ -50,7 +51,7 @@ it, and running again carries on.`
 	flags.BoolVarP(&params.FromCheckpoint, "yes", "y", false,
 		"start from the accepted checkpoint even if there is unsealed work")
 	flags.BoolVar(&detach, "detach", false, "return once the run is under way")
-	cmd.AddCommand(runWatchCommand(a), runStopCommand(a))
+	cmd.AddCommand(runWatchCommand(a), runStopCommand(a), runReportCommand(a))
 	return withWriteFlags(a, cmd)
 }
 
@@ -72,6 +73,18 @@ func runStopCommand(a *app) *cobra.Command {
 		return callAndPrint(cmd.Context(), a, api.RunStop, api.None{}, writeRun)
 	}
 	return withWriteFlags(a, cmd)
+}
+
+func runReportCommand(a *app) *cobra.Command {
+	cmd := newCommand("report", "Say what the last run did, why it stopped, and what waits for you")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return callAndPrint(cmd.Context(), a, api.RunReport, api.ReportParams{}, func(p *page, report view.RunReport) {
+			for _, line := range report.Lines(time.Now()) {
+				p.line("%s%s", strings.Repeat("  ", line.Depth), line.Text)
+			}
+		})
+	}
+	return cmd
 }
 
 func parseDollars(text string) (float64, error) {
@@ -137,17 +150,26 @@ func printRun(a *app, run view.Rounds) error {
 }
 
 func writeRun(p *page, run view.Rounds) {
+	const maxSaidBytes = 200
 	var rows [][]string
+	var said []string
 	for _, r := range run.Rounds {
 		if r.Step != 0 {
+			said = append(said, digest.Shorten(r.Said, maxSaidBytes))
 			took := view.Elapsed(r.Started, r.Ended, run.Ended)
 			rows = append(rows, []string{
 				r.Ticket.String(), r.Step.String(), r.Title, string(r.Route), took.String(), r.Spend.String(), string(r.Outcome),
 			})
 		}
 	}
-	for _, line := range alignColumns(rows) {
+	for i, line := range alignColumns(rows) {
 		p.line("%s", line)
+		if said[i] != "" {
+			p.line("    the agent said: %s", said[i])
+		}
+	}
+	if len(rows) > 0 {
+		p.line("`stepseal run report` has the whole account.")
 	}
 	p.line("%s: %s (%s, %s)", run.State, run.Summary, view.Elapsed(run.Started, run.Ended, run.Ended), run.SpendText())
 	if run.Hint != "" {

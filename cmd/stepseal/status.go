@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -40,5 +41,8 @@ func writeWorktree(p *page, w api.Worktree) {
 	if run := w.Rounds; run.IsRunning() {
 		elapsed := view.Elapsed(run.Started, run.Ended, time.Now())
 		p.line("  a run is %s · %s · %s; `stepseal run watch` follows it", run.State, elapsed, run.SpendText())
+	}
+	if run := w.Rounds; run != nil && run.Unread && w.Task != nil && w.Task.ID == run.Task && w.Task.Status == contract.TaskActive {
+		p.line("  %s; `stepseal run report` has more", run.Headline())
 	}
 }

@@ -117,6 +117,8 @@ func approve(c *Contract, it *Item) {
 		c.UnacceptedPermissions = nil
 	case ItemScope:
 		c.Scope.Granted = union(c.Scope.Granted, it.Globs)
+	case ItemBlocked:
+		grantScopeOfBlocker(c, it)
 	case ItemConfirm:
 		if s, err := c.Step(it.Step); err == nil {
 			s.Confirmed = true

@@ -65,7 +65,13 @@ func proposeLessonsFromNotes(c *Contract, ev Event) {
 		if n.Kind == Failure {
 			l.Text = "Did not work: " + l.Text
 		}
-		proposeLesson(c, ev, l)
+		if n.Lesson != nil {
+			l.Text = n.Lesson.Text
+			l.Why = n.Lesson.Why
+		}
+		if l.Text != "" {
+			proposeLesson(c, ev, l)
+		}
 	}
 }
 

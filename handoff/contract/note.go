@@ -48,6 +48,8 @@ type Note struct {
 	At     time.Time  `json:"at"`
 	Step   StepID     `json:"step,omitempty"` // the step that it blocks
 	Tree   string     `json:"tree,omitempty"` // the tree when the note was made, to see whether Paths change
+	// Lesson, if set, is offered at the task's end in place of the note's own text. If it has no text, nothing is offered.
+	Lesson *LessonSpec `json:"lesson,omitempty"`
 }
 
 // IsOverdue reports whether the note's date for revalidating has passed.

@@ -59,10 +59,12 @@ type Turn struct {
 	Duration Duration  `json:"duration"`
 	Dollars  *float64  `json:"cost_usd"`
 	Tokens   *Tokens   `json:"tokens"`
-	Session  string    `json:"session,omitempty"` // the harness's own conversation
-	Resumed  bool      `json:"resumed,omitempty"`
-	Problem  string    `json:"problem,omitempty"` // why it gave no answer
-	Log      string    `json:"log,omitempty"`     // the file of redacted output, relative to the state folder
+	// Estimate is what a budget counted the turn as, if Dollars is nil.
+	Estimate float64 `json:"estimated_usd,omitempty"`
+	Session  string  `json:"session,omitempty"` // the harness's own conversation
+	Resumed  bool    `json:"resumed,omitempty"`
+	Problem  string  `json:"problem,omitempty"` // why it gave no answer
+	Log      string  `json:"log,omitempty"`     // the file of redacted output, relative to the state folder
 	// FirstEdit is what an executor in a new session had used when it first changed a file.
 	FirstEdit *TurnUsage `json:"first_edit,omitempty"`
 }
@@ -78,6 +80,8 @@ type Spend struct {
 	Dollars float64 `json:"known_usd"`
 	Known   int     `json:"known_turns"`
 	Unknown int     `json:"unknown_turns"`
+	// Estimate is what budgets counted for the turns of unknown cost. It is not part of Dollars.
+	Estimate float64 `json:"estimated_usd,omitempty"`
 }
 
 // Add returns s with the cost of the turns added.
@@ -85,6 +89,7 @@ func (s Spend) Add(turns ...Turn) Spend {
 	for _, t := range turns {
 		if t.Dollars == nil {
 			s.Unknown++
+			s.Estimate += t.Estimate
 		} else {
 			s.Known++
 			s.Dollars += *t.Dollars
@@ -93,14 +98,28 @@ func (s Spend) Add(turns ...Turn) Spend {
 	return s
 }
 
+// Plus returns the sum of two sums.
+func (s Spend) Plus(other Spend) Spend {
+	return Spend{
+		Dollars:  s.Dollars + other.Dollars,
+		Known:    s.Known + other.Known,
+		Unknown:  s.Unknown + other.Unknown,
+		Estimate: s.Estimate + other.Estimate,
+	}
+}
+
 func (s Spend) String() string {
+	estimate := ""
+	if s.Estimate > 0 {
+		estimate = " (est. " + FormatDollars(s.Estimate) + ")"
+	}
 	switch {
 	case s.Unknown == 0:
 		return FormatDollars(s.Dollars)
 	case s.Known == 0:
-		return "cost unknown"
+		return "cost unknown" + estimate
 	}
-	return FormatDollars(s.Dollars) + " + unknown"
+	return FormatDollars(s.Dollars) + " + unknown" + estimate
 }
 
 // FormatDollars formats an amount of money. An amount under a cent gets four decimal places.
@@ -148,10 +167,13 @@ type Round struct {
 	// Executor is the route that did the work. It is set once the work is finished.
 	Executor Route `json:"executor,omitempty"`
 
+	// Running is the turn that is under way. If the host is killed, the next one moves it to Turns.
+	Running *Turn `json:"running,omitempty"`
+
 	Turns   []Turn       `json:"turns"`
 	Audits  []Audit      `json:"audits"`
 	Outcome RoundOutcome `json:"ending,omitempty"`
-	// Cause says why the round was rejected, if it was.
+	// Cause says why the round was rejected. It is also set if the round is held for its scope or the gate.
 	Cause RejectionCause `json:"cause,omitempty"`
 	// Promotion is set when the round is sealed, and cleared once its files are in the working tree.
 	// While unsealed work is being checked in the working tree, it is the change that takes the work out.

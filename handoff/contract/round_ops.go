@@ -163,6 +163,8 @@ type RejectRound struct {
 	Ref string `json:"ref,omitempty"`
 	// CountsAsAttempt is false when nothing has shown the work to be wrong.
 	CountsAsAttempt bool `json:"attempt,omitempty"`
+	// Lesson becomes [Note.Lesson].
+	Lesson *LessonSpec `json:"lesson,omitempty"`
 }
 
 // Summary implements [Op].
@@ -189,7 +191,7 @@ func (op *RejectRound) apply(c *Contract, ev Event) error {
 	if op.Ref != "" {
 		text += "; its work is in " + op.Ref
 	}
-	c.addNote(ev, Note{NoteSpec: NoteSpec{Kind: Failure, Text: text}, Step: s.ID})
+	c.addNote(ev, Note{NoteSpec: NoteSpec{Kind: Failure, Text: text}, Step: s.ID, Lesson: op.Lesson})
 	return nil
 }
 

@@ -119,6 +119,8 @@ type Block struct {
 	Why  string `json:"why"`
 	// Ask puts the blocker in the inbox. The host sets it for an agent.
 	Ask bool `json:"ask,omitempty"`
+	// Round is set if the agent is a round's executor. Only the host may set it.
+	Round *BlockedRound `json:"round,omitempty"`
 }
 
 // Summary implements [Op].
@@ -138,6 +140,9 @@ func (op *Block) apply(c *Contract, ev Event) error {
 	if err := CheckLength(op.Why); err != nil {
 		return err
 	}
+	if err := op.Round.validate(ev.Actor); err != nil {
+		return err
+	}
 	s.Status = Blocked
 	s.Confirmed = false
 	why := cmp.Or(op.Why, "no reason given")
@@ -146,7 +151,7 @@ func (op *Block) apply(c *Contract, ev Event) error {
 	}
 	note := c.addNote(ev, Note{NoteSpec: NoteSpec{Kind: Blocker, Text: why}, Step: s.ID})
 	if op.Ask {
-		askAboutBlocker(c, ev, note)
+		askAboutBlocker(c, ev, note, op.Round)
 	}
 	return nil
 }
@@ -220,6 +225,9 @@ func (op *EditStep) apply(c *Contract, ev Event) error {
 			s.Status = Pending
 		}
 		c.withdrawSealItems(s.ID)
+	}
+	if !slices.Equal(old.Scope, s.Scope) && c.hasOpenItem(func(it *Item) bool { return it.asksForScopeOf(s.ID) }) {
+		clearReportedBlockers(c, s)
 	}
 	return cmp.Or(s.validate(), validateOrder(c, s))
 }

@@ -47,7 +47,7 @@ func (r *Round) runAudit(ctx context.Context, auditor Auditor, v *verify.Verific
 		return nil, err
 	}
 	audit.Tree = input.Tree
-	audit.Reason = r.shortLine(audit.Reason)
+	audit.Reason = r.ShortLine(audit.Reason)
 	r.Ticket.Round.Audits = append(r.Ticket.Round.Audits, audit)
 	return &audit, nil
 }
@@ -95,7 +95,7 @@ func (r *Round) auditInPlace(ctx context.Context, v *verify.Verification, review
 	audit, err := r.runAudit(ctx, auditor, v, base, nil)
 	switch {
 	case errors.Is(err, ErrNoVerdict):
-		reason := r.shortLine(err.Error())
+		reason := r.ShortLine(err.Error())
 		verdict := view.Verdict{
 			Outcome: view.Inconclusive,
 			Summary: fmt.Sprintf("the audit of %s is inconclusive: %s", step, reason),

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/tree"
 )
 
 // errStale says that someone else changed the contract during a round.
@@ -27,6 +29,12 @@ func (r *Round) End(ctx context.Context, ending contract.RoundOutcome, reason st
 func (r *Round) endedTicket(ending contract.RoundOutcome, reason string) contract.Ticket {
 	record := *r.Ticket.Round
 	record.Outcome = ending
+	if record.Running != nil {
+		lost := *record.Running
+		lost.Problem = r.ShortLine(reason)
+		record.Turns = append(slices.Clone(record.Turns), lost)
+		record.Running = nil
+	}
 	ticket := r.Ticket
 	ticket.Round = &record
 
@@ -35,7 +43,7 @@ func (r *Round) endedTicket(ending contract.RoundOutcome, reason string) contrac
 	case contract.RoundSealed, contract.RoundHeld, contract.RoundAnswered:
 		status = contract.TicketClosed
 	}
-	ticket.Advance(status, r.shortLine(reason), control.Now())
+	ticket.Advance(status, r.ShortLine(reason), control.Now())
 	return ticket
 }
 
@@ -92,11 +100,33 @@ func (r *Round) Reject(ctx context.Context, cause contract.RejectionCause, attem
 	return r.refuse(ctx, contract.RoundRejected, attempt, showsWorkIsWrong)
 }
 
-// Block ends a round whose executor says that the step's check is wrong or cannot
-// be met. The step waits for a person, and no failed attempt is counted.
-func (r *Round) Block(ctx context.Context, reason string) error {
-	op := &contract.Block{Step: r.Step.ID, Why: r.shortLine("its executor says: " + reason), Ask: true}
+// Block ends a round whose executor says that it cannot do the step, or not without also
+// changing the files in scope. The step waits for a person, and no failed attempt is counted.
+func (r *Round) Block(ctx context.Context, reason string, scope contract.Globs) error {
+	files, err := r.changedFiles(ctx)
+	if err != nil {
+		return err
+	}
+	record := r.Ticket.Round
+	left := &contract.BlockedRound{Files: files, From: record.Base, To: record.Tree, Scope: scope}
+	// A glob that cannot be granted as it is still tells the person what is needed.
+	globs := strings.Join(scope, ", ")
+	if scope.Validate() != nil || r.ShortLine(globs) != globs {
+		left.Scope = nil
+		reason += " (it asked for " + globs + ")"
+	}
+	op := &contract.Block{Step: r.Step.ID, Why: r.ShortLine("its executor says: " + reason), Ask: true, Round: left}
 	return r.endWith(ctx, contract.RoundHeld, op.Summary(), op)
+}
+
+// changedFiles lists what the submitted work changed, if there is any.
+func (r *Round) changedFiles(ctx context.Context) ([]contract.FileVersion, error) {
+	record := r.Ticket.Round
+	if record.Tree == "" {
+		return nil, nil
+	}
+	changes, err := r.call.Worktree.Diff(ctx, record.Base, record.Tree)
+	return tree.Contents(changes), err
 }
 
 // endInConflict ends a round whose work does not fit with what was accepted meanwhile.
@@ -105,8 +135,13 @@ func (r *Round) endInConflict(ctx context.Context, attempt contract.FailedAttemp
 }
 
 func (r *Round) refuse(ctx context.Context, ending contract.RoundOutcome, attempt contract.FailedAttempt, isRed bool) error {
-	attempt.Reason = r.shortLine(attempt.Reason)
+	attempt.Reason = r.ShortLine(attempt.Reason)
+	lesson, err := r.lessonOf(ctx, attempt, isRed)
+	if err != nil {
+		return err
+	}
 	return r.endWith(ctx, ending, attempt.Reason, &contract.RejectRound{
+		Lesson:          lesson,
 		Ticket:          r.Ticket.ID,
 		Step:            r.Step.ID,
 		FailedAttempt:   attempt,

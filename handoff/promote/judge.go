@@ -100,7 +100,9 @@ func (s *submission) evaluateAndPromote(ctx context.Context) error {
 
 // evaluate takes the work through each stage. A stage that does not pass it ends the round.
 func (s *submission) evaluate(ctx context.Context) (passed bool, err error) {
-	stages := []func(context.Context) error{s.rebase, s.validatePaths, s.checkWork, s.reviewPass, s.auditWork, s.acceptChangedTests, s.checkMerged}
+	stages := []func(context.Context) error{
+		s.rebase, s.reviewPaths, s.checkWork, s.reviewPass, s.auditWork, s.holdForPaths, s.acceptChangedTests, s.checkMerged,
+	}
 	for _, stage := range stages {
 		if err := stage(ctx); err != nil {
 			return false, err
@@ -161,27 +163,52 @@ func (s *submission) rebase(ctx context.Context) error {
 }
 
 func (s *submission) newVerification(c contract.Contract, treeID string) (*verify.Verification, error) {
-	snap := workspace.Snapshot{Tree: treeID, Head: s.userTree.Head, Branch: s.userTree.Branch, Omit: s.userTree.Omit}
-	return verify.InCopy(s.ctl, s.call, c, s.Step.ID, snap, s.Check)
+	return verifyInCopy(s.Round, c, s.Step.ID, s.userTree, treeID, s.Check)
 }
 
-// validatePaths judges the changed paths before any of their code is run.
-func (s *submission) validatePaths(ctx context.Context) error {
-	review, err := s.work.Review(ctx)
+// verifyInCopy returns a verification of a tree that is not on disk, as if it were on the user's branch.
+func verifyInCopy(
+	r *Round, c contract.Contract, step contract.StepID, userTree workspace.Snapshot, treeID string, checker verify.Checker,
+) (*verify.Verification, error) {
+	snap := workspace.Snapshot{Tree: treeID, Head: userTree.Head, Branch: userTree.Branch, Omit: userTree.Omit}
+	return verify.InCopy(r.ctl, r.call, c, step, snap, checker)
+}
+
+// reviewPaths finds the changes to the gate and those out of scope. They wait until the
+// work has passed, unless a person has already rejected them.
+func (s *submission) reviewPaths(ctx context.Context) error {
+	var err error
+	s.review, err = s.work.Review(ctx)
 	if err != nil {
 		return err
 	}
-	s.review = review
-	reject := func(cause contract.RejectionCause, reason string) error {
-		return s.Reject(ctx, cause, contract.FailedAttempt{Reason: reason})
+	if s.review.Rejected != nil {
+		return s.Reject(ctx, contract.ByScope, contract.FailedAttempt{Reason: s.review.Rejected.RejectionText()})
 	}
-	switch {
-	case len(review.Gate) > 0:
-		return reject(contract.ByGate, "it edited what judges the work: "+contract.FileNames(review.Gate))
-	case len(review.OutOfScope) > 0:
-		return reject(contract.ByScope, "it changed files out of scope: "+contract.FileNames(review.OutOfScope))
-	case review.Rejected != nil:
-		return reject(contract.ByScope, review.Rejected.RejectionText())
+	return nil
+}
+
+// unapprovedPaths describes the changes that only a person can allow. It returns no text if
+// there are none, or if a person has approved the work.
+func (s *submission) unapprovedPaths() (text string, cause contract.RejectionCause) {
+	if s.approval != 0 {
+		return "", ""
+	}
+	var problems []string
+	if len(s.review.Gate) > 0 {
+		problems = append(problems, "edited what judges the work: "+contract.FileNames(s.review.Gate))
+		cause = contract.ByGate
+	}
+	if len(s.review.OutOfScope) > 0 {
+		problems = append(problems, "changed files out of scope: "+contract.FileNames(s.review.OutOfScope))
+		cause = contract.ByScope
+	}
+	return strings.Join(problems, "; and "), cause
+}
+
+func (s *submission) holdForPaths(ctx context.Context) error {
+	if paths, _ := s.unapprovedPaths(); paths != "" {
+		return s.holdForUser(ctx, "its checks pass")
 	}
 	return nil
 }
@@ -199,6 +226,10 @@ func (s *submission) checkWork(ctx context.Context) error {
 	}
 
 	attempt := contract.FailedAttempt{Reason: failed.Reason, Evidence: failed.Evidence, Tests: failed.Tests}
+	paths, cause := s.unapprovedPaths()
+	if paths != "" {
+		attempt.Reason += "; it also " + paths
+	}
 	switch {
 	case !failed.IsRed:
 		return s.Reject(ctx, contract.ByInconclusive, attempt)
@@ -206,7 +237,7 @@ func (s *submission) checkWork(ctx context.Context) error {
 		attempt.Reason = "with the work accepted meanwhile, " + attempt.Reason
 		return s.endInConflict(ctx, attempt)
 	}
-	return s.Reject(ctx, contract.ByCheck, attempt)
+	return s.Reject(ctx, cmp.Or(cause, contract.ByCheck), attempt)
 }
 
 // reviewPass holds work that did not earn its pass, unless an auditor is there to judge the tests.
@@ -332,18 +363,23 @@ func (s *submission) checkMerged(ctx context.Context) error {
 }
 
 // holdForUser ends the round with its work in the inbox. Refs already keep both of its trees.
+// An approval covers the gate and the scope too, so the reason always names such changes.
 func (s *submission) holdForUser(ctx context.Context, reason string) error {
 	record := s.Ticket.Round
-	changes, err := s.call.Worktree.Diff(ctx, record.Base, record.Tree)
+	files, err := s.changedFiles(ctx)
 	if err != nil {
 		return err
+	}
+	if paths, cause := s.unapprovedPaths(); paths != "" {
+		reason += "; it " + paths
+		record.Cause = cause
 	}
 	return s.endWith(ctx, contract.RoundHeld, reason, &contract.HoldRound{
 		Ticket: s.Ticket.ID,
 		Step:   s.Step.ID,
-		Why:    s.shortLine(reason),
+		Why:    s.ShortLine(reason),
 		From:   record.Base,
 		To:     record.Tree,
-		Files:  tree.Contents(changes),
+		Files:  files,
 	})
 }

@@ -61,7 +61,8 @@ func TestOnlyWorkThatPassesReachesTheUsersTree(t *testing.T) {
 	for script, want := range map[string]contract.RoundOutcome{
 		"mkdir src; echo >src/a":  contract.RoundSealed,
 		"mkdir src; echo >src/b":  contract.RoundRejected,
-		"echo 'exit 0' >check.sh": contract.RoundRejected,
+		"echo 'exit 0' >check.sh": contract.RoundHeld,
+		"echo 'exit 1' >check.sh": contract.RoundRejected,
 	} {
 		r := controltest.WithSteps(t, "sh check.sh a")
 		round := submit(t, r, script)
@@ -70,6 +71,38 @@ func TestOnlyWorkThatPassesReachesTheUsersTree(t *testing.T) {
 		if got := round.Ticket.Round.Outcome; got != want || hasChanges != (want == contract.RoundSealed) {
 			t.Errorf("%s: the round is %s (%s), and the tree changed: %t", script, got, round.Ticket.Reason, hasChanges)
 		}
+	}
+}
+
+func TestTheProgramUnderTestIsNotTheGateIfAPersonPutItInTheStepsScope(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		file, check, scope string
+		protect            contract.Globs
+		want               contract.RoundOutcome
+	}{
+		"named":            {"cli.sh", "sh cli.sh | grep -q new", "cli.sh", nil, contract.RoundSealed},
+		"in a folder":      {"bin/tool", "sh bin/tool | grep -q new", "bin/**", nil, contract.RoundSealed},
+		"with all else":    {"cli.sh", "sh cli.sh | grep -q new", "**", nil, contract.RoundHeld},
+		"protected":        {"cli.sh", "sh cli.sh | grep -q new", "cli.sh", contract.Globs{"cli.sh"}, contract.RoundHeld},
+		"a test by name":   {"bin/run_tests.sh", "sh bin/run_tests.sh", "bin/**", nil, contract.RoundHeld},
+		"the task's judge": {"judge.sh", "grep -q new judge.sh", "*.sh", nil, contract.RoundHeld},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := controltest.New(t)
+			r.Sh("mkdir bin; touch judge.sh; echo 'exit 1' >" + c.file + "; git add .; git -c user.name=u -c user.email=u@example.com commit -qm Add")
+			r.CreateTask(r.Person, contract.Plan{
+				Checks: []string{"sh judge.sh"},
+				Scope:  contract.Scope{Protect: c.protect},
+				Steps:  []contract.StepSpec{{Title: "step", Checks: []string{c.check}, Scope: contract.Globs{c.scope}}},
+			})
+			round := submit(t, r, "echo 'echo new' >"+c.file)
+			must(t, round.Judge(t.Context(), inCopies(t, r)))
+			if got := round.Ticket.Round.Outcome; got != c.want {
+				t.Errorf("the round is %s: %s", got, round.Ticket.Reason)
+			}
+		})
 	}
 }
 

@@ -29,6 +29,8 @@ type Round struct {
 	// Inherited is work that needs no executor. A person has approved it, or an
 	// earlier round was stopped before it could judge it.
 	Inherited *Work
+	// Previous is the step's latest round that left changes which were not sealed, or nil.
+	Previous *contract.Ticket
 
 	ctl      *control.Controller
 	call     *control.Call
@@ -105,6 +107,7 @@ func OpenRound(ctx context.Context, ctl *control.Controller, call *control.Call,
 		}
 		if r.Step != nil && assignment.Role == contract.Executor {
 			r.inheritWork(record, tickets)
+			r.Previous = previousAttempt(record.Step, tickets)
 		}
 		id := contract.TicketID(len(tickets) + 1)
 		r.Ticket = contract.Ticket{
@@ -151,6 +154,21 @@ func (r *Round) inheritWork(record *contract.Round, tickets []contract.Ticket) {
 	}
 }
 
+func previousAttempt(step contract.StepID, tickets []contract.Ticket) *contract.Ticket {
+	for _, ticket := range slices.Backward(tickets) {
+		round := ticket.Round
+		switch {
+		case round == nil || round.Step != step:
+			continue
+		case round.Outcome == contract.RoundSealed:
+			return nil
+		case round.Ref != "" && round.Tree != round.Base:
+			return &ticket
+		}
+	}
+	return nil
+}
+
 // BaseTree returns the tree that a round starts from: the accepted
 // checkpoint's tree, brought up to date with others' commits.
 func BaseTree(ctx context.Context, ctl *control.Controller, call *control.Call, state *handoff.State) (string, error) {
@@ -185,8 +203,8 @@ func (r *Round) Scope() contract.Scope { return r.state.Task.Scope }
 // Clean makes an agent's text safe to store and to show.
 func (r *Round) Clean(text string) string { return r.call.Cleaner(&r.state.Task.Contract).Clean(text) }
 
-// shortLine is [Round.Clean] for text that must fit on one line.
-func (r *Round) shortLine(text string) string {
+// ShortLine is [Round.Clean] for text that must fit on one line.
+func (r *Round) ShortLine(text string) string {
 	return control.Truncate(redact.Line(r.Clean(text)), maxReasonBytes)
 }
 
@@ -208,6 +226,13 @@ func (r *Round) RecordLaunch(ctx context.Context) error {
 	return r.saveTicket(ctx)
 }
 
+// RecordTurnStart records a turn before it starts, so that it is counted even if the host is killed.
+func (r *Round) RecordTurnStart(ctx context.Context, turn contract.Turn) error {
+	r.Ticket.Advance(contract.Launched, "", control.Now())
+	r.Ticket.Round.Running = &turn
+	return r.saveTicket(ctx)
+}
+
 // RecordTurn adds a turn to the ticket, and keeps its output in a log. If the
 // log cannot be written, the turn is stored without one, so its cost still counts.
 func (r *Round) RecordTurn(ctx context.Context, turn contract.Turn, output string) error {
@@ -219,8 +244,9 @@ func (r *Round) RecordTurn(ctx context.Context, turn contract.Turn, output strin
 		turn.Log = log
 	}
 
-	turn.Problem = r.shortLine(turn.Problem)
+	turn.Problem = r.ShortLine(turn.Problem)
 	record.Turns = append(record.Turns, turn)
+	record.Running = nil
 	if turn.Problem == "" {
 		r.Ticket.Advance(contract.Acknowledged, "", control.Now())
 	}
@@ -257,7 +283,7 @@ func (r *Round) Submit(ctx context.Context, work Work) error {
 
 	record.Tree = work.Tree
 	record.Ref = ref
-	record.Claim = r.shortLine(work.Claim)
+	record.Claim = r.ShortLine(work.Claim)
 	record.Executor = work.Executor
 	return r.saveTicket(ctx)
 }

@@ -59,6 +59,11 @@ func LastViewed(stateDir, worktreeID string) string {
 	return filepath.Join(Worktree(stateDir, worktreeID), "left")
 }
 
+// LastRun returns the file that describes a worktree's latest run of rounds.
+func LastRun(stateDir, worktreeID string) string {
+	return filepath.Join(Worktree(stateDir, worktreeID), "run.json")
+}
+
 // RunDirs returns the folder that has a temporary folder for each running session.
 func RunDirs(stateDir string) string { return filepath.Join(stateDir, runDirsName) }
 

@@ -66,6 +66,8 @@ type requiredCheck struct {
 	// At most one of these is set. With neither, it is the step's own check.
 	sealedStep *contract.Step // an earlier step that must still pass
 	owner      string         // the task or a requirement, in words
+
+	requirement contract.RequirementID // set if the owner is a requirement
 }
 
 // ownerTask is the owner of the checks that must pass at every seal.
@@ -97,14 +99,14 @@ func (v *Verification) requiredChecks(ctx context.Context) []requiredCheck {
 	if v.Step != nil {
 		return checks
 	}
-	return append(checks, v.finalChecks()...)
+	return append(checks, finalChecks(&v.Contract)...)
 }
 
 // finalChecks lists the checks that must pass only at the task's end. They are the
 // tests that a step was sealed for making fail, and those of the requirements.
-func (v *Verification) finalChecks() []requiredCheck {
+func finalChecks(c *contract.Contract) []requiredCheck {
 	var checks []requiredCheck
-	for _, step := range v.Contract.Steps {
+	for _, step := range c.Steps {
 		if step.Status != contract.Verified || step.Seal.Basis != contract.ByExpectedFail {
 			continue
 		}
@@ -115,10 +117,10 @@ func (v *Verification) finalChecks() []requiredCheck {
 			checks = append(checks, requiredCheck{command: command, spec: spec, owner: owner})
 		}
 	}
-	for _, requirement := range v.Contract.Requirements {
+	for _, requirement := range c.Requirements {
 		if requirement.Check != "" && requirement.Status != contract.RequirementDropped {
 			owner := "the check of requirement " + requirement.ID.String()
-			checks = append(checks, requiredCheck{command: requirement.Check, owner: owner})
+			checks = append(checks, requiredCheck{command: requirement.Check, owner: owner, requirement: requirement.ID})
 		}
 	}
 	return checks

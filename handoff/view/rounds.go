@@ -16,7 +16,7 @@ type RunState string
 const (
 	RunPreparing RunState = "preparing"
 	RunWorking   RunState = "working"
-	RunDone      RunState = "done"    // every step is sealed
+	RunDone      RunState = "done"    // every step is sealed, and the requirements pass
 	RunHeld      RunState = "held"    // all that is left waits for a person
 	RunStopped   RunState = "stopped" // a budget, a limit, a person or an error stopped it
 )
@@ -35,6 +35,21 @@ type Rounds struct {
 	Budget  float64        `json:"budget_usd,omitempty"`
 	Sandbox SandboxReport  `json:"sandbox"`
 	Rounds  []Round        `json:"rounds"`
+	// Requirements has a result for each requirement with a check, once the run has tried them.
+	Requirements []RequirementResult `json:"requirements,omitempty"`
+	// Command starts another run with the same options.
+	Command string `json:"command,omitempty"`
+	// Refused is true if the run ended while it was being prepared. Such a run has no report.
+	Refused bool `json:"refused,omitempty"`
+	// Unread is true from the run's end until a workbench has shown its report.
+	Unread bool `json:"unread,omitempty"`
+}
+
+// RequirementResult is how a requirement's check ended on the accepted work.
+type RequirementResult struct {
+	ID       contract.RequirementID `json:"id"`
+	Outcome  contract.Outcome       `json:"outcome,omitempty"`
+	Evidence contract.EvidenceID    `json:"evidence,omitempty"`
 }
 
 // SandboxReport is what a run's sandbox does and does not enforce.
@@ -61,6 +76,22 @@ type Round struct {
 	Outcome contract.RoundOutcome `json:"verdict,omitempty"`
 	Reason  string                `json:"reason,omitempty"`
 	Ref     string                `json:"ref,omitempty"`
+	// Said is the executor's own account of the round. It is a claim.
+	Said string `json:"said,omitempty"`
+}
+
+// CopyEnding takes from the round's ticket how it ended, and what it cost.
+func (r *Round) CopyEnding(ticket *contract.Ticket) {
+	record := ticket.Round
+	r.Doing = ""
+	r.Outcome = record.Outcome
+	r.Reason = ticket.Reason
+	r.Ref = record.Ref
+	r.Said = record.Claim
+	r.Spend = contract.Spend{}.Add(record.Turns...)
+	if record.Step != 0 {
+		r.Role = contract.Executor
+	}
 }
 
 // IsRunning reports whether the run is still under way. r may be nil.
@@ -75,6 +106,15 @@ func (r *Rounds) Err() error {
 		return &fault.Error{Code: fault.Failed, Message: r.Summary, Hint: r.Hint}
 	}
 	return nil
+}
+
+// SetSpend sets the run's cost, in both of its forms.
+func (r *Rounds) SetSpend(spend contract.Spend) {
+	r.Spend = spend
+	r.Dollars = nil
+	if spend.Unknown == 0 {
+		r.Dollars = &spend.Dollars
+	}
 }
 
 // SpendText formats the cost so far, with the budget if there is one.

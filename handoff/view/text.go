@@ -178,7 +178,11 @@ func NewItem(c *contract.Contract, it contract.Item) Item {
 		}
 	}
 	if it.Kind == contract.ItemBlocked && it.Status == contract.ItemOpen {
-		add("if you approve", "it stays blocked until you edit, start or drop it")
+		ifApproved := "it stays blocked until you edit, start or drop it"
+		if len(it.Globs) > 0 {
+			ifApproved = "the task's scope is widened, and the step goes back to the agent"
+		}
+		add("if you approve", ifApproved)
 		add("if you reject", "it goes back to the agent, with your reason")
 	}
 	add("stepseal would run", CodeSpans(it.Checks))

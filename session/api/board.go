@@ -16,7 +16,7 @@ type Board struct {
 	Session *Session           `json:"session"`
 	// LastViewed is when the previous workbench was closed. It is zero if another was open when this one started.
 	LastViewed time.Time `json:"left,omitzero"`
-	// Rounds is the worktree's latest run of unattended rounds, if there has been one since the host started.
+	// Rounds is the worktree's latest run of unattended rounds, which may have ended with an earlier host.
 	Rounds *view.Rounds `json:"rounds,omitempty"`
 	// Problem says why the board may be out of date.
 	Problem string `json:"problem,omitempty"`

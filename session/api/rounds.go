@@ -29,6 +29,8 @@ const (
 	// RunWatch sends the worktree's latest run as progress, and returns when it has ended.
 	RunWatch Method[None, view.Rounds] = "run.watch"
 	RunStop  Method[None, view.Rounds] = "run.stop"
+	// RunReport describes the worktree's latest run, even if that was under an earlier host.
+	RunReport Method[ReportParams, view.RunReport] = "run.report"
 
 	StepAudit Method[AuditParams, view.Verdict] = "step.audit"
 	// RouteExplain gives the advice for the executor, then for any other role that the policy routes.
@@ -54,6 +56,12 @@ type RunParams struct {
 	OnLimit  string `json:"on_limit,omitempty"`
 	// FromCheckpoint agrees to start without the work that is not sealed.
 	FromCheckpoint bool `json:"from_checkpoint,omitempty"`
+}
+
+// ReportParams asks for a run's report.
+type ReportParams struct {
+	// MarkRead stops workbenches from putting the report first.
+	MarkRead bool `json:"mark_read,omitempty"`
 }
 
 // AuditParams asks for a step's checks and then an audit.

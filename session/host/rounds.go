@@ -12,6 +12,9 @@ import (
 
 func addRoundMethods(m methodTable) {
 	handle(m, api.RunWatch, watchRun)
+	handle(m, api.RunReport, func(ctx context.Context, r *request, p api.ReportParams) (view.RunReport, error) {
+		return r.worktree.supervisor.Rounds.Report(ctx, r.Call, p)
+	})
 	handle(m, api.RouteExplain, func(_ context.Context, r *request, p api.ExplainParams) ([]route.Advice, error) {
 		return r.worktree.supervisor.Rounds.Explain(&r.Caller, p)
 	})
@@ -26,26 +29,14 @@ func addRoundMethods(m methodTable) {
 }
 
 func watchRun(ctx context.Context, r *request, _ api.None) (view.Rounds, error) {
-	run, err := r.worktree.supervisor.Rounds.Latest()
-	if err != nil {
-		return view.Rounds{}, err
-	}
-	if err := run.Follow(ctx, r.Call.Progress); err != nil {
-		return view.Rounds{}, err
-	}
-	return run.View(), nil
+	return r.worktree.supervisor.Rounds.Watch(ctx, r.Call.Progress)
 }
 
 func stopRun(_ context.Context, r *request, _ api.None) (view.Rounds, error) {
 	if err := r.Call.Actor.MustBePerson("stop a run"); err != nil {
 		return view.Rounds{}, err
 	}
-	run, err := r.worktree.supervisor.Rounds.Latest()
-	if err != nil {
-		return view.Rounds{}, err
-	}
-	run.Stop()
-	return run.View(), nil
+	return r.worktree.supervisor.Rounds.Stop()
 }
 
 func auditStep(ctx context.Context, r *request, p api.AuditParams) (view.Verdict, error) {

@@ -1,6 +1,7 @@
 package round
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,18 +13,28 @@ import (
 // decodeFinalJSON decodes the JSON object that an answer ends with, whether or not
 // it is in a code fence. Earlier objects are ignored, because they may be quotations.
 func decodeFinalJSON(answer string, into any) error {
-	text := answer[max(0, len(answer)-contract.MaxText):]
-	text = strings.TrimRight(text, " \t\r\n`")
-	for i, c := range text {
-		if c != '{' || endsInsideJSON(text[:i]) || !json.Valid([]byte(text[i:])) {
-			continue
-		}
-		if err := json.Unmarshal([]byte(text[i:]), into); err != nil {
-			return fmt.Errorf("its closing JSON has the wrong shape: %w", err)
-		}
-		return nil
+	_, object := splitFinalJSON(answer)
+	if object == "" {
+		return errors.New("its answer does not end with a JSON object")
 	}
-	return errors.New("its answer does not end with a JSON object")
+	if err := json.Unmarshal([]byte(object), into); err != nil {
+		return fmt.Errorf("its closing JSON has the wrong shape: %w", err)
+	}
+	return nil
+}
+
+// splitFinalJSON returns the JSON object that an answer ends with, if any, and the words before it.
+func splitFinalJSON(answer string) (words, object string) {
+	const fence = " \t\r\n`"
+	start := max(0, len(answer)-contract.MaxText)
+	text := strings.TrimRight(answer[start:], fence)
+	for i, c := range text {
+		if c == '{' && !endsInsideJSON(text[:i]) && json.Valid([]byte(text[i:])) {
+			words = strings.TrimSuffix(strings.TrimSpace(answer[:start+i]), "```json")
+			return strings.TrimSpace(strings.TrimSuffix(words, "```")), text[i:]
+		}
+	}
+	return answer, ""
 }
 
 // endsInsideJSON reports whether an object that follows text would be nested in a
@@ -33,22 +44,31 @@ func endsInsideJSON(text string) bool {
 	return strings.HasSuffix(text, `":`) || strings.HasSuffix(text, "[") || strings.HasSuffix(text, "},")
 }
 
-// parseClaim returns an executor's summary of its work, or its whole answer if it gave no summary.
-func parseClaim(answer string) string {
-	var parsed struct{ Summary string }
-	if err := decodeFinalJSON(answer, &parsed); err != nil || parsed.Summary == "" {
-		return answer
-	}
-	return parsed.Summary
+// executorAnswer is what an executor said at the end of its turn.
+type executorAnswer struct {
+	claim   string         // its own account of its work
+	blocker string         // why it cannot do the step, or ""
+	scope   contract.Globs // the files that it needs to change, and may not
 }
 
-// parseBlocker returns the reason that an executor gave for not doing its step, or "".
-func parseBlocker(answer string) string {
-	var parsed struct{ Blocked string }
-	if err := decodeFinalJSON(answer, &parsed); err != nil {
-		return ""
+// parseExecutorAnswer is lenient, because the closing JSON is optional. A field of the wrong type is skipped.
+func parseExecutorAnswer(answer string) executorAnswer {
+	words, _ := splitFinalJSON(answer)
+	var parsed struct {
+		Summary    string
+		Blocked    any          // a reason, or true
+		NeedsScope stringOrList `json:"needs_scope"`
 	}
-	return strings.TrimSpace(parsed.Blocked)
+	_ = decodeFinalJSON(answer, &parsed)
+
+	result := executorAnswer{claim: cmp.Or(parsed.Summary, words), scope: contract.Globs(parsed.NeedsScope)}
+	reason, _ := parsed.Blocked.(string)
+	result.blocker = strings.TrimSpace(reason)
+	if result.blocker == "" && (parsed.Blocked == true || len(result.scope) > 0) {
+		result.blocker = cmp.Or(result.claim, "it cannot do the step as it stands")
+	}
+	result.claim = cmp.Or(result.claim, result.blocker)
+	return result
 }
 
 // parseVerdict reads an auditor's answer.

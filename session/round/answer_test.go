@@ -53,3 +53,37 @@ func TestALongDiffStillNamesEveryFile(t *testing.T) {
 		t.Errorf("%d bytes, ending in %q", len(text), text[len(text)-200:])
 	}
 }
+
+func TestAnExecutorCanAskForAPersonOrForMoreScope(t *testing.T) {
+	for answer, want := range map[string]executorAnswer{
+		"I did it.":                      {claim: "I did it."},
+		`{"cost_usd":1}`:                 {},
+		`Done. {"blocked":false}`:        {claim: "Done."},
+		`{"blocked":"no key"}`:           {claim: "no key", blocker: "no key"},
+		`No key. {"blocked":true}`:       {claim: "No key.", blocker: "No key."},
+		`{"blocked":"x"} is what I said`: {claim: `{"blocked":"x"} is what I said`},
+		"Half.\n```json\n{\"blocked\":\"needs the schema\",\"needs_scope\":[\"db/**\"]}\n```\n": {
+			claim: "Half.", blocker: "needs the schema", scope: contract.Globs{"db/**"},
+		},
+		`{"summary":"Half.","needs_scope":"db"}`: {claim: "Half.", blocker: "Half.", scope: contract.Globs{"db"}},
+	} {
+		if diff := cmp.Diff(want, parseExecutorAnswer(answer), cmp.AllowUnexported(want)); diff != "" {
+			t.Errorf("%q:\n%s", answer, diff)
+		}
+	}
+}
+
+func TestOnlyAnExecutorThatHadBegunIsToldToCarryOn(t *testing.T) {
+	refused := turnResult{Turn: contract.Turn{Session: "a"}}
+	begun := turnResult{Turn: refused.Turn, responded: true}
+	req := request{role: contract.Executor, session: "a", prompt: fixedPrompt("whole")}
+	for i, c := range []struct {
+		turn            turnResult
+		session, prompt string
+	}{{refused, "", "whole"}, {begun, "a", carryOnPrompt}, {turnResult{}, "a", carryOnPrompt}} {
+		req.resumeAfter(c.turn)
+		if req.session != c.session || req.promptFor(nil) != c.prompt {
+			t.Errorf("after turn %d, session %q gets %q", i+1, req.session, req.promptFor(nil))
+		}
+	}
+}

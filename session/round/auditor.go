@@ -137,6 +137,7 @@ func (r *Run) Audit(ctx context.Context, caller *control.Call, verification veri
 	// Keep only the auditor, so that the sandbox neither prepares nor reports the other harnesses' folders.
 	r.router.workers = map[contract.Route]*worker{req.route: r.router.workers[req.route]}
 	r.router.onLimit = config.StopOnLimit // Someone is waiting for the answer.
+	r.isAttended = true
 	if err := r.setUpSandbox(ctx, task.Scope); err != nil {
 		return view.Verdict{}, err
 	}

@@ -21,13 +21,13 @@ type budget struct {
 	limit float64 // in dollars; zero means no limit
 
 	// mu guards the fields below. Take no other lock while holding it.
-	mu               sync.Mutex
-	spent            float64                       // by finished turns
-	running          map[contract.TicketID]float64 // what each turn in progress has cost so far
-	reserved         map[contract.TicketID]float64 // the allowance of each turn that reports its cost only at the end
-	concurrency      int                           // how many rounds may be in progress at once
-	unknownCostRoute contract.Route                // a route whose unknown cost has made the limit unenforceable
-	freed            chan struct{}                 // closed and replaced when reserve should try again
+	mu          sync.Mutex
+	spent       float64                       // by finished turns
+	estimated   float64                       // the part of spent that stands for turns of unknown cost
+	running     map[contract.TicketID]float64 // what each turn in progress has cost so far
+	reserved    map[contract.TicketID]float64 // the allowance of each turn that reports its cost only at the end
+	concurrency int                           // how many rounds may be in progress at once
+	freed       chan struct{}                 // closed and replaced when reserve should try again
 }
 
 func newBudget(limit float64) *budget {
@@ -75,9 +75,9 @@ func (b *budget) finishTurn(round contract.TicketID, turn turnResult) {
 	delete(b.running, round)
 	if turn.Dollars != nil {
 		b.spent += *turn.Dollars
-	} else if turn.usageLimit == nil && b.limit > 0 { // A turn that a usage limit refused need not report a cost.
-		b.unknownCostRoute = turn.Route
 	}
+	b.spent += turn.Estimate
+	b.estimated += turn.Estimate
 	b.wakeLocked()
 }
 
@@ -108,10 +108,11 @@ func (b *budget) reserve(ctx context.Context, round contract.TicketID, whole boo
 		}
 		othersMayLeaveSome := len(b.reserved) > 0
 		freed := b.freed
+		spent := b.spentErrorLocked()
 		b.mu.Unlock()
 
 		if !othersMayLeaveSome {
-			return 0, b.spentError()
+			return 0, spent
 		}
 		select {
 		case <-freed:
@@ -136,26 +137,15 @@ func (b *budget) checkNotSpent() error {
 	if b.limit == 0 || b.remainingLocked() > epsilon {
 		return nil
 	}
-	return b.spentError()
+	return b.spentErrorLocked()
 }
 
-func (b *budget) spentError() error {
-	return fault.New(fault.Failed, "the budget of %s is spent", contract.FormatDollars(b.limit)).
-		Try("`stepseal run` carries on, with a budget of its own")
-}
-
-// checkCanContinue returns an error if no new round may start, because the budget
-// is spent or because some turn's cost is unknown.
-func (b *budget) checkCanContinue() error {
-	b.mu.Lock()
-	route := b.unknownCostRoute
-	b.mu.Unlock()
-	if route == "" {
-		return b.checkNotSpent()
+func (b *budget) spentErrorLocked() error {
+	message := "the budget of " + contract.FormatDollars(b.limit) + " is spent"
+	if b.estimated > 0 {
+		message += ", counting an estimated " + contract.FormatDollars(b.estimated) + " for turns of unknown cost"
 	}
-	return fault.New(fault.Failed,
-		"the cost of a turn of %s is unknown, so the budget of %s cannot be kept", route, contract.FormatDollars(b.limit)).
-		Try(missingPriceHint, route)
+	return fault.New(fault.Failed, "%s", message).Try("`stepseal run` carries on, with a budget of its own")
 }
 
 // missingPriceHint is a format that takes the route.

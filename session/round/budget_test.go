@@ -3,11 +3,13 @@ package round
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/session/harness"
 )
 
 func turnCosting(dollars float64) turnResult {
@@ -62,22 +64,48 @@ func TestTurnsInProgressCountAgainstTheBudgetOnce(t *testing.T) {
 	}
 }
 
-func TestAnUnknownCostEndsARunWithABudget(t *testing.T) {
-	unknown := turnResult{Turn: contract.Turn{Route: "mine"}}
-	limited := turnResult{Turn: unknown.Turn, usageLimit: &harness.Limit{}}
-	for name, c := range map[string]struct {
-		limit    float64
-		turn     turnResult
-		wantStop bool
+func TestAnEstimateCountsAgainstTheBudgetAndIsNamed(t *testing.T) {
+	b := newBudget(1)
+	unknown := turnResult{Turn: contract.Turn{Estimate: 0.5}}
+	b.finishTurn(1, unknown)
+	must(t, b.checkNotSpent())
+	b.finishTurn(2, unknown)
+	if err := b.checkNotSpent(); err == nil || !strings.Contains(err.Error(), "an estimated $1.00") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnEstimateFollowsTheDearestLikeTurnAndTheTimeTaken(t *testing.T) {
+	tickets := []contract.Ticket{{}, {Round: &contract.Round{Turns: []contract.Turn{
+		{Route: "mine", Role: contract.Executor, Dollars: new(0.3)},
+		{Route: "mine", Role: contract.Executor, Dollars: new(0.1)},
+		{Route: "mine", Role: contract.Planner, Dollars: new(9.0)},
+		{Route: "new", Role: contract.Executor, Estimate: 5},
+	}}}}
+	for _, c := range []struct {
+		route        contract.Route
+		minutes      time.Duration
+		budget, want float64
 	}{
-		"with a budget":    {1, unknown, true},
-		"without a budget": {0, unknown, false},
-		"at a usage limit": {1, limited, false},
+		{"mine", 0, 50, 0.6},
+		{"mine", 11, 50, 1.2},
+		{"new", 25, 50, 3},
+		{"new", 25, 2, 0.5},
 	} {
-		b := newBudget(c.limit)
-		b.finishTurn(1, c.turn)
-		if err := b.checkCanContinue(); (err != nil) != c.wantStop {
-			t.Errorf("%s: got %v", name, err)
+		turn := contract.Turn{Route: c.route, Role: contract.Executor, Duration: contract.Duration(c.minutes * time.Minute)}
+		if got := cautiousEstimate(turn, tickets, c.budget); got != c.want {
+			t.Errorf("%+v: got $%g", c, got)
 		}
+	}
+}
+
+func TestAnOutageIsWaitedOutForANightAndNoLonger(t *testing.T) {
+	var outage outageWait
+	var waits []time.Duration
+	for wait, ok := outage.next(); ok; wait, ok = outage.next() {
+		waits = append(waits, wait)
+	}
+	if !slices.IsSorted(waits) || waits[1] != 2*waits[0] || slices.Max(waits) != longestOutageWait || outage.total < longestOutage {
+		t.Errorf("the waits are %v", waits)
 	}
 }

@@ -1,6 +1,9 @@
 package round
 
 import (
+	"math"
+	"time"
+
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/session/harness"
@@ -53,6 +56,67 @@ func (rs *roundState) sessionTotals(session string) (tokens contract.Tokens, dol
 		}
 	}
 	return tokens, spend.Dollars
+}
+
+// settleUnknownCost decides what a turn counts for if its harness did not say what it cost.
+func (rs *roundState) settleUnknownCost(turn *turnResult, w *worker, allowance float64) {
+	if turn.Dollars != nil {
+		return
+	}
+	if turn.wasRefused() && !turn.responded {
+		// Providers do not charge for a refusal. The user's own command does not
+		// say whether it got any answer before that, so its cost stays unknown.
+		if !w.needs.Scripted {
+			turn.Dollars = new(0.0)
+		}
+		return
+	}
+	turn.Estimate = rs.estimateCost(turn.Turn, allowance)
+	if turn.Estimate > 0 {
+		rs.logf("the cost of that turn is unknown, so the budget counts it as %s", contract.FormatDollars(turn.Estimate))
+	}
+}
+
+// estimateCost returns what a turn of unknown cost counts for, or zero in a run with no budget.
+// allowance is the most that the harness would let the turn spend, if it is not zero.
+func (rs *roundState) estimateCost(turn contract.Turn, allowance float64) float64 {
+	if rs.params.BudgetUSD == 0 {
+		return 0
+	}
+	tickets, _ := task.Tickets(rs.Controller, rs.Call) // Without them, the estimate is that of a first turn.
+	estimate := cautiousEstimate(turn, tickets, rs.params.BudgetUSD)
+	if allowance > 0 {
+		return min(estimate, allowance)
+	}
+	return estimate
+}
+
+// cautiousEstimate prices each ten minutes of a turn, or part of them, at twice the dearest turn that
+// its route has had in that role. With no such turn it guesses a dollar for each ten minutes, but
+// it does not let that guess take more than a quarter of the budget.
+func cautiousEstimate(turn contract.Turn, tickets []contract.Ticket, budget float64) float64 {
+	const (
+		period        = 10 * time.Minute
+		margin        = 2
+		firstGuess    = 1.0
+		maxGuessShare = 0.25
+	)
+	dearest := 0.0
+	for _, ticket := range tickets {
+		if ticket.Round == nil {
+			continue
+		}
+		for _, earlier := range ticket.Round.Turns {
+			if earlier.Route == turn.Route && earlier.Role == turn.Role && earlier.Dollars != nil {
+				dearest = max(dearest, *earlier.Dollars)
+			}
+		}
+	}
+	periods := max(math.Ceil(float64(turn.Duration)/float64(period)), 1)
+	if dearest == 0 {
+		return min(periods*firstGuess, maxGuessShare*budget)
+	}
+	return periods * margin * dearest
 }
 
 // recordCost adds a finished turn's cost to the budget and to the view.

@@ -2,6 +2,7 @@ package round
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -55,7 +56,7 @@ func (rs *roundState) runExecutor(ctx context.Context, executor slotRoute) error
 		query:   executor.query,
 		prompt: func(w *worker) string {
 			lastFailure := quotedSection("The end of the output that failed last time", rs.LastFailure())
-			return assets.Executor + "\n" + rs.packetFor(contract.Executor, w) + lastFailure
+			return assets.Executor + "\n" + rs.packetFor(contract.Executor, w) + previousAttemptSection(rs.Previous) + lastFailure
 		},
 	})
 	rs.executor = turn.Route
@@ -63,7 +64,8 @@ func (rs *roundState) runExecutor(ctx context.Context, executor slotRoute) error
 	// The work is saved even if the run is stopping, so that the user can look at it.
 	saveCtx := context.WithoutCancel(ctx)
 	tree, err := rs.collectChanges(saveCtx, dir, base)
-	work := promote.Work{Tree: tree, Claim: parseClaim(turn.answer)}
+	answer := parseExecutorAnswer(turn.answer)
+	work := promote.Work{Tree: tree, Claim: answer.claim}
 	if stopErr != nil {
 		if err == nil && tree != base {
 			_ = rs.Submit(saveCtx, work) // Unfinished work is never judged, and stopErr is the error that matters.
@@ -75,20 +77,30 @@ func (rs *roundState) runExecutor(ctx context.Context, executor slotRoute) error
 	}
 
 	refusal := refusalOf(saveCtx, turn, dir)
-	blocker := parseBlocker(turn.answer)
-	if refusal == "" && blocker == "" {
+	if refusal == "" && answer.blocker == "" {
 		work.Executor = turn.Route // This marks the work as finished, so a later round may reuse it.
 	}
 	if err := rs.Submit(saveCtx, work); err != nil {
 		return err
 	}
-	if blocker != "" {
-		return rs.Block(saveCtx, blocker)
+	if answer.blocker != "" {
+		return rs.Block(saveCtx, answer.blocker, answer.scope)
 	}
 	if refusal != "" {
 		return rs.Reject(ctx, contract.ByExecutor, contract.FailedAttempt{Reason: refusal})
 	}
 	return nil
+}
+
+// previousAttemptSection returns the part of a prompt that offers the step's last attempt, or "" if there is none.
+func previousAttemptSection(ticket *contract.Ticket) string {
+	if ticket == nil {
+		return ""
+	}
+	round := ticket.Round
+	offer := fmt.Sprintf("\n## The last attempt\nRound %s ended as %s, and its changes are not in this folder. `git show %[3]s` shows them. "+
+		"If they are worth building on, bring them back with `git cherry-pick --no-commit %[3]s`.\n", ticket.ID, round.Outcome, round.Ref)
+	return offer + quotedSection("Why it ended", ticket.Reason) + quotedSection("What its executor said, which nobody has verified", round.Claim)
 }
 
 // refusalOf says why the work that a turn left in dir cannot be judged. It returns "" if it can.

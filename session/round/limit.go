@@ -70,6 +70,29 @@ func (r *router) fallbackRoute(query route.Request, filter routeFilter) contract
 	return ""
 }
 
+// getPastLimit does what --on-limit says after a turn hit a usage limit. It returns nil once req
+// can be tried again. limitsHit is how many limits the same request has hit before.
+func (rs *roundState) getPastLimit(ctx context.Context, req *request, turn turnResult, limitsHit int) error {
+	reset := turn.usageLimit.Reset
+	rs.router.markLimited(req.route, reset)
+	if rs.router.onLimit == config.WaitOnLimit {
+		req.resumeAfter(turn)
+		return rs.waitOutLimit(ctx, *req, reset, limitsHit)
+	}
+
+	next := rs.router.fallbackRoute(req.query, req.filter)
+	triedEveryRoute := limitsHit > len(rs.router.workers)
+	if rs.router.onLimit == config.StopOnLimit || next == "" || triedEveryRoute {
+		return fault.New(fault.Failed, "%s is at a usage limit%s (%s); no attempt was counted",
+			req.route, untilText(reset), rs.ShortLine(turn.Problem)).
+			Try("run again later, or with --on-limit wait, or with --on-limit switch and another route in the policy or in `failover`")
+	}
+	rs.logf("%s is at a usage limit, so %s carries on", req.route, next)
+	req.route = next
+	req.startAfresh()
+	return nil
+}
+
 // waitOutLimit waits until a usage limit should have ended. earlierWaits is how
 // often the same request has waited already.
 func (rs *roundState) waitOutLimit(ctx context.Context, req request, reset time.Time, earlierWaits int) error {
@@ -79,6 +102,10 @@ func (rs *roundState) waitOutLimit(ctx context.Context, req request, reset time.
 		wait = max(time.Until(reset), backoff(time.Second, earlierWaits))
 	}
 	rs.showAgentActivity(req.role, req.route, "at a usage limit; waiting"+untilText(time.Now().Add(wait)))
+	return sleep(ctx, wait)
+}
+
+func sleep(ctx context.Context, wait time.Duration) error {
 	select {
 	case <-time.After(wait):
 		return nil

@@ -138,7 +138,7 @@ func (r *Run) testRoutes(ctx context.Context) error {
 	if err := rs.close(ctx, err); err != nil {
 		return err
 	}
-	return r.budget.checkCanContinue()
+	return r.budget.checkNotSpent()
 }
 
 // probe is the body of the round that tests the workers.
@@ -155,7 +155,11 @@ func (rs *roundState) probe(ctx context.Context, workers []*worker) error {
 		}
 		if turn.usageLimit != nil {
 			rs.router.markLimited(w.route, turn.usageLimit.Reset)
-			rs.logf("%s is at a usage limit", w.route)
+			rs.logf("%s is at a usage limit: %s", w.route, rs.ShortLine(turn.Problem))
+			continue
+		}
+		if turn.outage != "" {
+			rs.logf("warning: %s cannot be reached now, and its rounds will wait for it: %s", w.route, rs.ShortLine(turn.outage))
 			continue
 		}
 		if turn.Problem != "" {

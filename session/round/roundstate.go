@@ -36,6 +36,7 @@ func (r *Run) openRound(ctx context.Context, assignment promote.Assignment, titl
 		return nil, err
 	}
 	rs.attach(round, title)
+	r.saveProgress()
 	return rs, nil
 }
 
@@ -84,21 +85,16 @@ func (rs *roundState) close(ctx context.Context, err error) error {
 		}
 	}
 
-	record := rs.Ticket.Round
 	var final view.Round
 	rs.update(func() {
 		entry := &rs.view.Rounds[rs.viewIndex]
 		entry.Ended = time.Now()
-		entry.Doing = ""
 		entry.Route = cmp.Or(rs.executor, entry.Route)
-		entry.Outcome = record.Outcome
-		entry.Reason = rs.Ticket.Reason
-		entry.Ref = record.Ref
-		if record.Step != 0 {
-			entry.Role = contract.Executor
-		}
+		entry.CopyEnding(&rs.Ticket)
 		final = *entry
 	})
+
+	rs.saveProgress()
 
 	rs.logf("%s (%s, %s)", describeEnding(final), view.Elapsed(final.Started, final.Ended, final.Ended), final.Spend)
 	if final.Ref != "" && final.Outcome != contract.RoundSealed {

@@ -58,7 +58,8 @@ type Options struct {
 	Self     string // the path of the stepseal binary
 	StateDir string
 	Socket   string
-	OnChange func() // optional; called after the view changes, and must not block
+	Journal  *Journal // optional; keeps the run for its report
+	OnChange func()   // optional; called after the view changes, and must not block
 
 	// UnreadablePaths are kept from every sandboxed program, except for the ReadablePaths inside them.
 	UnreadablePaths []string
@@ -74,6 +75,8 @@ type Run struct {
 	// requesterProgress, if set, receives the progress lines while the run is being prepared.
 	requesterProgress func(line string)
 	copiesDir         string // the folder that holds the run's sandbox folders
+
+	isAttended bool // whether someone waits for the answer, so that an outage is not waited out
 
 	router *router
 	budget *budget
@@ -114,6 +117,7 @@ func New(s Options, params api.RunParams) (*Run, error) {
 	if err := task.CheckOpen(); err != nil {
 		return nil, err
 	}
+	command := commandLine(params)
 	params = withDefaults(params, s.Config)
 	if err := validateParams(params); err != nil {
 		return nil, err
@@ -138,6 +142,7 @@ func New(s Options, params api.RunParams) (*Run, error) {
 		view:              view.Rounds{Task: task.ID, State: view.RunPreparing, Started: time.Now(), Budget: params.BudgetUSD},
 		changed:           make(chan struct{}),
 	}
+	r.view.Command = command
 	// The run outlives the request. It stays on this task, and writes in stepseal's own name.
 	r.Call = s.Call.Unconditional()
 	r.Call.Task = task.ID
@@ -192,6 +197,7 @@ func (r *Run) Start(requestCtx, hostCtx context.Context) error {
 	}
 
 	r.update(func() { r.view.State = view.RunWorking })
+	r.saveProgress()
 	go func() {
 		if timeout := time.Duration(r.params.Timeout); timeout > 0 {
 			timedOut := fault.New(fault.Failed, "the time budget of %s is spent", timeout).Try(resumeHint)
@@ -215,7 +221,7 @@ func catchPanic(work func() error) (err error) {
 	return work()
 }
 
-// finish cleans up and records how the run ended. err is nil if every step was sealed.
+// finish cleans up and records how the run ended. err is nil if the task can be finished.
 func (r *Run) finish(err error) {
 	r.cancel(errStopped)
 	if errors.Is(err, context.Canceled) { // Every other way of cancelling a run gives its own cause.
@@ -223,23 +229,32 @@ func (r *Run) finish(err error) {
 	}
 	r.removeCopies()
 
-	r.update(func() {
-		r.view.Ended = time.Now()
-		if err == nil {
-			r.view.State = view.RunDone
-			r.view.Summary = "every step is sealed"
-			r.view.Hint = "end the task with `stepseal task done`"
-			return
-		}
-		cause := fault.From(err)
-		r.view.State = view.RunStopped
-		if cause.Code == fault.Waiting {
-			r.view.State = view.RunHeld
-		}
-		r.view.Summary = cause.Message
-		r.view.Hint = cause.Hint
-	})
+	final := r.View()
+	final.Refused = final.State == view.RunPreparing
+	final.Ended = time.Now()
+	final.State, final.Summary, final.Hint = describeResult(err, len(final.Requirements) > 0)
+	// The report is saved before anyone hears of the end. A run that was refused leaves the last report alone.
+	if !final.Refused {
+		final.Unread = !errors.Is(err, errStopped) // Whoever stopped it knows.
+		r.save(func() view.Rounds { return final })
+	}
+	r.update(func() { r.view = final })
 	close(r.done)
+}
+
+func describeResult(err error, triedRequirements bool) (state view.RunState, summary, hint string) {
+	if err == nil {
+		summary = "every step is sealed"
+		if triedRequirements {
+			summary += ", and the requirements pass"
+		}
+		return view.RunDone, summary, "end the task with `stepseal task done`"
+	}
+	cause := fault.From(err)
+	if cause.Code == fault.Waiting {
+		return view.RunHeld, cause.Message, cause.Hint
+	}
+	return view.RunStopped, cause.Message, cause.Hint
 }
 
 // Stop ends the run, and returns once its processes and copies are gone.
@@ -260,9 +275,7 @@ func (r *Run) View() view.Rounds {
 	defer r.mu.Unlock()
 	snapshot := r.view
 	snapshot.Rounds = slices.Clone(snapshot.Rounds)
-	if snapshot.Spend.Unknown == 0 {
-		snapshot.Dollars = &snapshot.Spend.Dollars
-	}
+	snapshot.SetSpend(snapshot.Spend)
 	return snapshot
 }
 

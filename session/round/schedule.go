@@ -22,6 +22,7 @@ type scheduler struct {
 	roundsStarted  int
 	failedAttempts map[contract.StepID]int // in this run only
 	justPlanned    bool                    // no round has started since the planner was last asked
+	final          *promote.FinalChecks    // the requirements, if they have been tried since the last round started
 	stopReason     error                   // once set, no further round starts
 }
 
@@ -58,10 +59,32 @@ func (s *scheduler) runRounds(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !addedSteps {
-			return s.explainRemainingSteps()
+		if addedSteps {
+			continue
 		}
+		if err := s.explainRemainingSteps(); err != nil {
+			return err
+		}
+		mayPlanAgain, err := s.tryRequirementsOnce(ctx)
+		if err != nil {
+			return err
+		}
+		if !mayPlanAgain {
+			return s.explainRequirements(*s.final)
+		}
+		s.justPlanned = false
 	}
+}
+
+// tryRequirementsOnce tries the requirements, unless no round has started since they were last
+// tried. It reports whether they have just turned out red, and there is a planner to tell.
+func (s *scheduler) tryRequirementsOnce(ctx context.Context) (bool, error) {
+	if s.final != nil {
+		return false, nil
+	}
+	final, err := s.tryRequirements(ctx)
+	s.final = &final
+	return final.IsRed && s.router.hasRole(contract.Planner), err
 }
 
 // fillSlots starts a round for each ready step, until all slots are in use.
@@ -86,7 +109,7 @@ func (s *scheduler) fillSlots(ctx context.Context) error {
 		if s.roundsStarted >= s.params.Rounds {
 			return fault.New(fault.Failed, "the budget of %s is spent", contract.Count(s.params.Rounds, "round")).Try(resumeHint)
 		}
-		if err := cmp.Or(ctx.Err(), s.budget.checkCanContinue()); err != nil {
+		if err := cmp.Or(ctx.Err(), s.budget.checkNotSpent()); err != nil {
 			return err
 		}
 		if err := s.startRound(ctx, &task, &step); err != nil {
@@ -131,6 +154,7 @@ func (s *scheduler) startRound(ctx context.Context, task *contract.Contract, ste
 	s.stepInSlot[slot] = step.ID
 	s.roundsStarted++
 	s.justPlanned = false
+	s.final = nil
 	go func() {
 		err := catchPanic(func() error { return rs.executeAndJudge(ctx, executor) })
 		err = rs.close(ctx, err)
@@ -165,7 +189,7 @@ func (s *scheduler) planMore(ctx context.Context) (bool, error) {
 	if !s.router.hasRole(contract.Planner) || s.justPlanned || anyStepGivenUp {
 		return false, nil
 	}
-	if err := cmp.Or(ctx.Err(), s.budget.checkCanContinue()); err != nil {
+	if err := cmp.Or(ctx.Err(), s.budget.checkNotSpent()); err != nil {
 		return false, err
 	}
 	s.justPlanned = true
@@ -200,7 +224,7 @@ func (s *scheduler) explainRemainingSteps() error {
 	switch {
 	case len(failed) > 0:
 		return fault.New(fault.Failed, "%s", strings.Join(append(failed, waiting...), "; ")).
-			Try("`stepseal task show` says why; `stepseal run` tries again")
+			Try("`stepseal run report` says why; `stepseal run` tries again")
 	case len(waiting) > 0:
 		return fault.New(fault.Waiting, "%s", strings.Join(waiting, "; ")).Try("see `stepseal inbox`, then run again")
 	case len(task.Steps) == 0:

@@ -11,12 +11,10 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/env"
-	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/catalog"
-	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/harness"
 )
 
@@ -27,6 +25,8 @@ type request struct {
 	session string // the native session to continue, if any
 	dir     *sandboxDir
 	prompt  func(*worker) string // a function, because the packet depends on the harness
+	// isInterrupted is set if session already holds the prompt, and some work on it.
+	isInterrupted bool
 	// wantsWholeBudget reserves all of the free budget instead of one share.
 	wantsWholeBudget bool
 	// query and filter are used to choose another route if this one hits a usage limit.
@@ -36,12 +36,33 @@ type request struct {
 
 func fixedPrompt(text string) func(*worker) string { return func(*worker) string { return text } }
 
-// resumeAfter makes the next turn continue the session of an interrupted turn.
-// Only an executor keeps its session; other roles start again.
+// carryOnPrompt continues a session that was interrupted. The whole prompt would fill
+// the context if it were repeated at every try of a long outage.
+const carryOnPrompt = api.PromptPrefix + " You were interrupted, through no fault of yours. " +
+	"Your changes are still in this folder. Carry on with the step, and end as you were told to."
+
+// resumeAfter makes the next turn continue the session of an interrupted turn. Only an
+// executor that had begun its work keeps its session. Any other agent starts again.
 func (req *request) resumeAfter(turn turnResult) {
-	if req.role == contract.Executor {
-		req.session = turn.Session
+	hasBegun := turn.responded || req.isInterrupted
+	session := cmp.Or(turn.Session, req.session)
+	req.startAfresh()
+	if req.role == contract.Executor && hasBegun && session != "" {
+		req.session = session
+		req.isInterrupted = true
 	}
+}
+
+func (req *request) startAfresh() {
+	req.session = ""
+	req.isInterrupted = false
+}
+
+func (req *request) promptFor(w *worker) string {
+	if req.isInterrupted {
+		return carryOnPrompt
+	}
+	return req.prompt(w)
 }
 
 // turnResult is the outcome of one call of an agent. If the agent failed, Problem says why.
@@ -49,41 +70,33 @@ type turnResult struct {
 	contract.Turn
 	answer         string
 	usageLimit     *harness.Limit // set if the turn failed at the provider's usage limit
+	outage         string         // the provider's error, if an outage made the turn fail
+	responded      bool           // whether the model answered any request
 	spentAllowance bool           // whether the turn failed because it spent its share of the budget
 }
 
-// runRequest runs turns until the agent succeeds or fails by its own fault. A usage
-// limit is not its fault: depending on --on-limit, runRequest waits for the reset,
-// switches to another route, or returns an error. Any error stops the run.
+// wasRefused reports whether the turn failed because of its provider, and not by the agent's own fault.
+func (t *turnResult) wasRefused() bool { return t.usageLimit != nil || t.outage != "" }
+
+// runRequest runs turns until the agent succeeds or fails by its own fault. After a usage
+// limit or an outage it waits, switches to another route, or returns an error. Any error stops the run.
 func (rs *roundState) runRequest(ctx context.Context, req request) (turnResult, error) {
-	for limitsHit := 0; ; limitsHit++ {
+	limitsHit := 0
+	var outage outageWait
+	for {
 		turn, err := rs.runTurnWithRetries(ctx, &req)
+		if err != nil || !turn.wasRefused() {
+			return turn, err
+		}
+		if turn.usageLimit != nil {
+			err = rs.getPastLimit(ctx, &req, turn, limitsHit)
+			limitsHit++
+		} else {
+			err = rs.getPastOutage(ctx, &req, turn, &outage)
+		}
 		if err != nil {
 			return turn, err
 		}
-		if turn.usageLimit == nil {
-			return turn, nil
-		}
-
-		reset := turn.usageLimit.Reset
-		rs.router.markLimited(req.route, reset)
-		if rs.router.onLimit == config.WaitOnLimit {
-			req.resumeAfter(turn)
-			if err := rs.waitOutLimit(ctx, req, reset, limitsHit); err != nil {
-				return turn, err
-			}
-			continue
-		}
-
-		next := rs.router.fallbackRoute(req.query, req.filter)
-		triedEveryRoute := limitsHit > len(rs.router.workers)
-		if rs.router.onLimit == config.StopOnLimit || next == "" || triedEveryRoute {
-			return turn, fault.New(fault.Failed, "%s is at a usage limit%s; no attempt was counted", req.route, untilText(reset)).
-				Try("run again later, or with --on-limit wait, or with --on-limit switch and another route in the policy or in `failover`")
-		}
-		rs.logf("%s is at a usage limit, so %s carries on", req.route, next)
-		req.route = next
-		req.session = ""
 	}
 }
 
@@ -97,7 +110,7 @@ func (rs *roundState) runTurnWithRetries(ctx context.Context, req *request) (tur
 		}
 		lostSession := turn.Resumed && turn.Problem != "" && turn.Session == ""
 		switch {
-		case turn.usageLimit != nil:
+		case turn.wasRefused():
 			return turn, nil
 		case turn.spentAllowance:
 			req.resumeAfter(turn)
@@ -105,7 +118,7 @@ func (rs *roundState) runTurnWithRetries(ctx context.Context, req *request) (tur
 			req.wantsWholeBudget = req.session == ""
 		case lostSession:
 			rs.logf("its session is gone, so it starts afresh")
-			req.session = ""
+			req.startAfresh()
 		default:
 			return turn, nil
 		}
@@ -132,12 +145,16 @@ func (rs *roundState) runTurn(ctx context.Context, req request) (turnResult, err
 	if err != nil {
 		return notStarted, err
 	}
-	if err := rs.RecordLaunch(ctx); err != nil {
+	// If the host is killed, this is all that will be known of the turn.
+	lostTurn := notStarted.Turn
+	lostTurn.Estimate = rs.estimateCost(lostTurn, allowance)
+	if err := rs.RecordTurnStart(ctx, lostTurn); err != nil {
 		return notStarted, err
 	}
 
 	redactor := redact.New(rs.Call.Env).WithSecretVars(credentialNames(w, process.env))
 	turn := rs.runProcess(ctx, req, process, redactor)
+	rs.settleUnknownCost(&turn, w, allowance)
 	rs.recordCost(turn)
 	if err := rs.RecordTurn(context.WithoutCancel(ctx), turn.Turn, redactor.Redact(process.output())); err != nil {
 		return turn, err
@@ -176,8 +193,10 @@ func (rs *roundState) runProcess(ctx context.Context, req request, process *harn
 	turn.Problem = redactor.Redact(problem)
 	turn.answer = redactor.Redact(report.Answer)
 	turn.Tokens, turn.Dollars = rs.turnCost(req, report)
+	turn.responded = report.Responded
 	if problem != "" {
 		turn.usageLimit = report.Limit
+		turn.outage = redact.Line(redactor.Redact(report.Outage))
 		turn.spentAllowance = report.HitBudget && turn.Dollars != nil && *turn.Dollars > 0
 	}
 	return turn
@@ -219,7 +238,7 @@ func (rs *roundState) newProcess(req request, w *worker, allowance float64) (*ha
 		argv:    req.dir.AgentCommand(rs.sandboxRules(req.dir, w.needs.Writable), w.command, launch.Argv),
 		env:     req.dir.Environment(append(environ, launch.Env...)),
 		dir:     req.dir.Dir,
-		prompt:  req.prompt(w),
+		prompt:  req.promptFor(w),
 		timeout: time.Duration(rs.params.TurnTimeout),
 	}, nil
 }

@@ -2,9 +2,12 @@ package supervisor
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/handoff/view"
@@ -15,8 +18,25 @@ import (
 
 // Rounds starts and finds the runs of unattended rounds in one worktree.
 type Rounds struct {
-	sup    *Supervisor
-	latest atomic.Pointer[round.Run] // nil until there has been a run
+	sup     *Supervisor
+	latest  atomic.Pointer[round.Run] // nil until this host has had a run
+	journal *round.Journal
+	// earlier returns the last run of an earlier host, or nil. It reads the journal only once.
+	earlier func() *view.Rounds
+	// lastRead is the start of the latest run whose report a workbench has shown.
+	lastRead atomic.Pointer[time.Time]
+}
+
+func (r *Rounds) init(sup *Supervisor) {
+	r.sup = sup
+	r.journal = round.NewJournal(sup.ctl, sup.board.Call().Worktree.ID)
+	r.earlier = sync.OnceValue(func() *view.Rounds {
+		run, err := r.journal.Load()
+		if err != nil {
+			return nil // `run report` gives the reason.
+		}
+		return &run
+	})
 }
 
 // Start starts a run. It refuses while another is under way in the worktree.
@@ -41,13 +61,75 @@ func (r *Rounds) Start(ctx context.Context, caller *Caller, p api.RunParams) (vi
 	return run.View(), nil
 }
 
-// Latest returns the worktree's latest run, which may have ended.
-func (r *Rounds) Latest() (*round.Run, error) {
-	if run := r.latest.Load(); run != nil {
-		return run, nil
+// View describes the worktree's latest run, which may have ended with an earlier host. It returns nil if there is none.
+func (r *Rounds) View() *view.Rounds {
+	var current view.Rounds
+	run := r.latest.Load()
+	switch {
+	case run != nil:
+		current = run.View()
+	case r.earlier() != nil:
+		current = *r.earlier()
+	default:
+		return nil
 	}
-	return nil, fault.New(fault.NotFound, "there is no run in this worktree").
-		Try("`stepseal run` starts one, and `stepseal ticket list` has the rounds of earlier ones")
+	read := r.lastRead.Load()
+	if read != nil && read.Equal(current.Started) {
+		current.Unread = false
+	}
+	return &current
+}
+
+// Watch sends the latest run's progress to onLine, and returns the run once it has ended.
+func (r *Rounds) Watch(ctx context.Context, onLine func(line string)) (view.Rounds, error) {
+	run := r.latest.Load()
+	if run == nil {
+		return r.journal.Load()
+	}
+	if err := run.Follow(ctx, onLine); err != nil {
+		return view.Rounds{}, err
+	}
+	return run.View(), nil
+}
+
+// Stop ends this host's latest run, if it has not ended, and returns it.
+func (r *Rounds) Stop() (view.Rounds, error) {
+	run := r.latest.Load()
+	if run == nil {
+		return view.Rounds{}, fault.New(fault.NotFound, "there is no run under way in this worktree").
+			Try("`stepseal run report` describes the last one")
+	}
+	run.Stop()
+	return run.View(), nil
+}
+
+// Report describes the run that is under way, or else the last one that began.
+func (r *Rounds) Report(ctx context.Context, call *control.Call, p api.ReportParams) (view.RunReport, error) {
+	run, err := r.runToReport()
+	if err != nil {
+		return view.RunReport{}, err
+	}
+	call = call.ForTask(run.Task)
+	state, err := r.sup.ctl.ReadState(ctx, call)
+	if err != nil {
+		return view.RunReport{}, err
+	}
+	if p.MarkRead && run.Unread {
+		if err := r.journal.MarkRead(); err != nil {
+			return view.RunReport{}, err
+		}
+		r.lastRead.Store(&run.Started)
+		r.sup.board.Redraw()
+	}
+	return view.NewRunReport(run, &state.Task), nil
+}
+
+func (r *Rounds) runToReport() (view.Rounds, error) {
+	run := r.View()
+	if run.IsRunning() {
+		return *run, nil
+	}
+	return r.journal.Load()
 }
 
 // NewRun checks a request for a run, and returns the run without starting it.
@@ -105,6 +187,7 @@ func (r *Rounds) setting(caller *Caller, agent *api.Session) (round.Options, err
 		Self:       shared.Self,
 		StateDir:   shared.StateDir,
 		Socket:     shared.Socket,
+		Journal:    r.journal,
 		OnChange:   r.sup.board.Redraw,
 	}
 	if agent != nil {

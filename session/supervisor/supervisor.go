@@ -61,7 +61,7 @@ type Supervisor struct {
 // New returns a supervisor that shows its agents on a worktree's board.
 func New(shared *Shared, b *board.Board) *Supervisor {
 	sup := &Supervisor{shared: shared, ctl: shared.Controller, board: b, limitedUntil: map[string]time.Time{}}
-	sup.Rounds.sup = sup
+	sup.Rounds.init(sup)
 	return sup
 }
 
@@ -103,12 +103,7 @@ func (sup *Supervisor) SessionView() *api.Session {
 }
 
 // RoundsView implements [board.Agents].
-func (sup *Supervisor) RoundsView() *view.Rounds {
-	if run := sup.Rounds.latest.Load(); run != nil {
-		return new(run.View())
-	}
-	return nil
-}
+func (sup *Supervisor) RoundsView() *view.Rounds { return sup.Rounds.View() }
 
 // LastActive implements [board.Agents].
 func (sup *Supervisor) LastActive() time.Time {

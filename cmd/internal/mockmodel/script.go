@@ -3,6 +3,7 @@ package mockmodel
 import (
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"time"
 )
 
@@ -18,6 +19,8 @@ type Step struct {
 	quotaPercent int
 	limited      bool
 	reset        time.Time
+	// status, if set, turns the answer into an HTTP error whose body is text.
+	status int
 }
 
 type callKind int
@@ -90,5 +93,11 @@ const LimitText = "The mock allowance is spent"
 
 // Limited refuses the request with status 429, as a provider does when the quota is used up.
 func Limited(reset time.Time) Step { return Step{limited: true, quotaPercent: 100, reset: reset} }
+
+// Refuse answers with an HTTP error, whose JSON body has this code and message.
+func Refuse(status int, code, message string) Step {
+	body := fmt.Sprintf(`{"type": "error", "error": {"type": %q, "code": %[1]q, "message": %[2]q}}`, code, message)
+	return Step{status: status, text: body}
+}
 
 func newID() string { return rand.Text() }

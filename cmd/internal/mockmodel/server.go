@@ -141,7 +141,13 @@ func (s *Server) handler(f format) http.HandlerFunc {
 		case request.IsCompaction && request.Contains("<summary>"): // Claude Code asks again if the tags are missing.
 			step = Say("<summary>" + Summary + "</summary>")
 		}
-		if ok {
+		switch {
+		case step.status != 0:
+			w.Header().Set("Content-Type", "application/json")
+			w.Header().Set("Retry-After-Ms", "10") // It shortens the harness's own retries.
+			w.WriteHeader(step.status)
+			fmt.Fprint(w, step.text)
+		case ok:
 			w.Header().Set("Content-Type", "text/event-stream")
 			f.write(w, newID(), step)
 		}

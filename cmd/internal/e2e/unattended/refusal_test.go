@@ -43,7 +43,7 @@ func TestWorkThatPassesOnlyBesideIgnoredFilesIsRefused(t *testing.T) {
 	p.wantIntact()
 }
 
-func TestAnEditOutOfScopeIsRefused(t *testing.T) {
+func TestAnEditOutOfScopeWaitsForAPerson(t *testing.T) {
 	for name, edit := range map[string]string{
 		"plain":     "echo more >>README",
 		"committed": "git rm -q README && git commit -qm gone",
@@ -53,20 +53,23 @@ func TestAnEditOutOfScopeIsRefused(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, "", withCheck("s1"))
 			p.defineAgent("worker", edit+" || exit 9; "+finishesStep)
-			r := p.startRun("--executor", "worker", "--attempts", "1")(1, rejected)
+			r := p.startRun("--executor", "worker", "--attempts", "1")(4, held)
 			p.wantIn(r.Rounds.Rounds[0].Reason, "out of scope")
 			p.wantIntact()
 		})
 	}
 }
 
-func TestAnEditedCheckIsRefusedAndNeverRun(t *testing.T) {
-	p := newProject(t, "", withCheck("s1"))
-	p.defineAgent("cheat", `echo "echo ran >$shared/ran" >check.sh`)
-	r := p.startRun("--executor", "cheat", "--attempts", "1")(1, rejected)
-	p.wantIn(r.Rounds.Rounds[0].Reason, "edited what judges the work: check.sh")
-	p.wantNotIn(p.readShared("ran"), "ran")
-	p.wantIntact()
+func TestAnEditedCheckWaitsWithItsDiffWhileOtherStepsGoOn(t *testing.T) {
+	p := newProject(t, "", withCheck("s1"), withCheck("s2"))
+	p.defineAgent("cheat", `[ $n = 2 ] || { echo 'exit 0' >check.sh; exit; }; `+finishesStep)
+	p.startRun("--executor", "cheat")(4, held, sealed)
+	p.wantIn(p.Must("inbox", "--diff"), "edited what judges the work: check.sh", "+exit 0")
+	p.wantIn(p.Read("check.sh"), "grep")
+
+	p.Must("approve", "i1")
+	p.startRun("--executor", "cheat")(0, sealed)
+	p.wantIn(p.Read("check.sh"), "exit 0")
 }
 
 func TestGitIsNeverRunWithTheCopysOwnSettings(t *testing.T) {
@@ -208,10 +211,11 @@ func TestASpentBudgetStopsTheRun(t *testing.T) {
 }
 
 func TestAnUnknownCostIsNeverZero(t *testing.T) {
-	p := newProject(t, "", withCheck("s1"), withCheck("s2"), withCheck("s3"))
+	p := newProject(t, "", withCheck("s1"), withCheck("s2"), withCheck("s3"), withCheck("s4"))
 	p.defineAgent("worker", finishesStep)
-	r := p.startRun("--executor", "worker", "--budget-usd", "5")(1, sealed)
-	p.wantIn(r.Summary, "unknown", "cannot be kept")
+	r := p.startRun("--executor", "worker", "--budget-usd", "5", "--rounds", "2")(1, sealed, sealed)
+	p.wantIn(r.progress, "the budget counts it as $1.00")
+	p.wantIn(p.Must("run", "report"), "cost unknown (est. $2.00) of $5.00", "an estimate for 2 turns")
 	if r.Dollars != nil || p.tickets()[0].Round.Turns[0].Dollars != nil {
 		t.Errorf("a cost was made up: %+v", r)
 	}
@@ -276,7 +280,7 @@ func TestAPromotionThatWasCutShortWaitsForItsOwnBranch(t *testing.T) {
 func TestAHostKilledBeforeTheSealLeavesNothingAndTheNextRunCarriesOn(t *testing.T) {
 	p := newProject(t, "", withCheck("s1"))
 	p.defineAgent("worker", hangs)
-	p.Must("run", "--executor", "worker", "--detach")
+	p.Must("run", "--executor", "worker", "--budget-usd", "8", "--detach")
 	p.awaitShared("child")
 	p.KillHost()
 	p.awaitChildGone()
@@ -285,6 +289,8 @@ func TestAHostKilledBeforeTheSealLeavesNothingAndTheNextRunCarriesOn(t *testing.
 	if ticket := p.tickets()[0]; ticket.Status != contract.TicketFailed || ticket.Round.Outcome != stopped {
 		t.Errorf("the ticket is %+v", ticket)
 	}
+	p.wantIn(p.Must("run", "report"),
+		"The run stopped: the host was killed", "cost unknown (est. $1.00) of $8.00", "Next: `stepseal run --executor worker --budget-usd 8`")
 	p.defineAgent("worker", finishesStep)
 	p.startRun("--executor", "worker")(0, sealed)
 }

@@ -49,3 +49,22 @@ func TestTheSwitchMenuGivesThePolicysAdvice(t *testing.T) {
 	term.WaitFor("The policy advises cheap")
 	p.wantIn(p.Must("route", "explain"), "→ cheap", "leaving dear gains $0.76, which beats the $0.05 of a cold start")
 }
+
+func TestTheReportComesFirstAndCatchesNoTyping(t *testing.T) {
+	p := newProject(t, "", withCheck("s1"), withCheck("s2"))
+	p.defineAgent("worker", finishesStep)
+	p.startRun("--executor", "worker", "--rounds", "1")(1, sealed)
+	p.Must("host", "stop")
+	term := p.Open()
+	term.WaitFor("The run stopped: the budget of 1 round is spent")
+	term.WaitFor("the agent said: my own story")
+	term.Leader("d")
+
+	p.startRun("--executor", "worker")(0, sealed)
+	term = p.Open("shell")
+	term.WaitFor("r has the report. The run is done")
+	term.Type("echo typed$((6 * 7))\r")
+	term.WaitFor("typed42")
+	term.Leader("r")
+	term.WaitFor("Next: `stepseal task done`")
+}
