@@ -86,7 +86,7 @@ linters:
         handoff-foundations:
           files:
             - "${base-path}/handoff/*.go"
-            - "${base-path}/handoff/{check,contract,copies,digest,env,fault,lesson,plan,proc,recall,record,redact,route,sandbox,search,shell,testedit,testreport,textfile,view,workspace}/**"
+            - "${base-path}/handoff/{check,contract,copies,digest,env,fault,forgotten,lesson,plan,proc,recall,record,redact,route,sandbox,search,shell,testedit,testreport,textfile,view,workspace}/**"
           deny:
             - &statedir { pkg: github.com/stepseal/stepseal/handoff/statedir, desc: see the package map in docs/contributing.md }
             - &projection { pkg: github.com/stepseal/stepseal/handoff/projection, desc: see the package map in docs/contributing.md }
@@ -99,6 +99,7 @@ linters:
             - &task { pkg: github.com/stepseal/stepseal/handoff/task, desc: see the package map in docs/contributing.md }
             - &fsck { pkg: github.com/stepseal/stepseal/handoff/fsck, desc: see the package map in docs/contributing.md }
             - &cleanup { pkg: github.com/stepseal/stepseal/handoff/cleanup, desc: see the package map in docs/contributing.md }
+            - &forget { pkg: github.com/stepseal/stepseal/handoff/forget$, desc: see the package map in docs/contributing.md }
         session-foundations:
           files: ["${base-path}/session/{api,config,doctor,harness,internal,screen,terminal,watchdog}/**"]
           deny:
@@ -111,55 +112,58 @@ linters:
             - &host { pkg: github.com/stepseal/stepseal/session/host, desc: see the package map in docs/contributing.md }
         statedir:
           files: ["${base-path}/handoff/statedir/*.go", "!$test"]
-          deny: [*projection, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup]
+          deny: [*projection, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget]
         projection:
           files: ["${base-path}/handoff/projection/*.go", "!$test"]
-          deny: [*tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup]
+          deny: [*tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget]
         tree:
           files: ["${base-path}/handoff/tree/*.go", "!$test"]
-          deny: [*control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup]
+          deny: [*control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget]
         control:
           files: ["${base-path}/handoff/control/*.go", "!$test"]
-          deny: [*conversation, *verify, *promote, *remote, *task, *fsck, *cleanup]
+          deny: [*conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget]
         conversation:
           files: ["${base-path}/handoff/conversation/*.go", "!$test"]
-          deny: [*verify, *promote, *remote, *task, *fsck, *cleanup]
+          deny: [*verify, *promote, *remote, *task, *fsck, *cleanup, *forget]
         verify:
           files: ["${base-path}/handoff/verify/*.go", "!$test"]
-          deny: [*conversation, *promote, *remote, *task, *fsck, *cleanup]
+          deny: [*conversation, *promote, *remote, *task, *fsck, *cleanup, *forget]
         promote:
           files: ["${base-path}/handoff/promote/*.go", "!$test"]
-          deny: [*conversation, *remote, *task, *fsck, *cleanup]
+          deny: [*conversation, *remote, *task, *fsck, *cleanup, *forget]
         remote:
           files: ["${base-path}/handoff/remote/*.go", "!$test"]
-          deny: [*conversation, *verify, *promote, *task, *fsck, *cleanup]
+          deny: [*conversation, *verify, *promote, *task, *fsck, *cleanup, *forget]
         task:
           files: ["${base-path}/handoff/task/*.go", "!$test"]
-          deny: [*conversation, *promote, *fsck, *cleanup]
+          deny: [*conversation, *promote, *fsck, *cleanup, *forget]
         fsck:
           files: ["${base-path}/handoff/fsck/*.go", "!$test"]
-          deny: [*conversation, *verify, *promote, *remote, *task, *cleanup]
+          deny: [*conversation, *verify, *promote, *remote, *task, *cleanup, *forget]
         cleanup:
           files: ["${base-path}/handoff/cleanup/*.go", "!$test"]
-          deny: [*conversation, *remote, *task, *fsck]
+          deny: [*conversation, *remote, *task, *fsck, *forget]
+        forget:
+          files: ["${base-path}/handoff/forget/*.go", "!$test"]
+          deny: [*conversation, *task]
         catalog:
           files: ["${base-path}/session/catalog/*.go", "!$test"]
-          deny: [*statedir, *projection, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *relay, *session, *board, *supervisor, *backup, *host]
+          deny: [*statedir, *projection, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *relay, *session, *board, *supervisor, *backup, *host]
         relay:
           files: ["${base-path}/session/relay/*.go", "!$test"]
-          deny: [*promote, *fsck, *cleanup, *session, *board, *supervisor, *backup, *host]
+          deny: [*promote, *fsck, *cleanup, *forget, *session, *board, *supervisor, *backup, *host]
         session-root:
           files: ["${base-path}/session/*.go", "!$test"]
-          deny: [*promote, *fsck, *cleanup, *board, *supervisor, *backup, *host]
+          deny: [*promote, *fsck, *cleanup, *forget, *board, *supervisor, *backup, *host]
         board:
           files: ["${base-path}/session/board/*.go", "!$test"]
-          deny: [*conversation, *promote, *fsck, *cleanup, *relay, *session, *supervisor, *backup, *host]
+          deny: [*conversation, *promote, *fsck, *cleanup, *forget, *relay, *session, *supervisor, *backup, *host]
         supervisor:
           files: ["${base-path}/session/supervisor/*.go", "!$test"]
-          deny: [*fsck, *cleanup, *backup, *host]
+          deny: [*fsck, *cleanup, *forget, *backup, *host]
         backup:
           files: ["${base-path}/session/backup/*.go", "!$test"]
-          deny: [*tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *relay, *session, *board, *supervisor, *host]
+          deny: [*tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *relay, *session, *board, *supervisor, *host]
   exclusions:
     presets: [std-error-handling]
 

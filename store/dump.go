@@ -19,16 +19,22 @@ type dumpEntry struct {
 
 // Dump writes a consistent snapshot of all records, as one line of JSON each.
 func (s *Store) Dump(w io.Writer) error {
+	// A pull takes several transactions. The lock keeps the snapshot from falling between them.
+	s.mu.RLock()
+	s.files.RLock()
+	defer s.files.RUnlock()
+	txn := s.db.NewTransaction(false)
+	s.mu.RUnlock()
+	defer txn.Discard()
+	return s.dump(txn, w, func(value []byte) []byte { return value })
+}
+
+// dump writes the records that a transaction sees, each as edit returns it.
+func (s *Store) dump(txn *badger.Txn, w io.Writer, edit func(value []byte) []byte) error {
 	// Verify first, because an iterator mistakes a damaged block for the end of its table.
 	if err := s.db.VerifyChecksum(); err != nil {
 		return fmt.Errorf("read the store: %w", err)
 	}
-
-	// A pull takes several transactions. The lock keeps the snapshot from falling between them.
-	s.mu.RLock()
-	txn := s.db.NewTransaction(false)
-	s.mu.RUnlock()
-	defer txn.Discard()
 	it := txn.NewIterator(badger.IteratorOptions{})
 	defer it.Close()
 
@@ -42,6 +48,7 @@ func (s *Store) Dump(w io.Writer) error {
 		if err := decode(it.Item(), &e.Value); err != nil {
 			return err
 		}
+		e.Value = edit(e.Value)
 		if err := encoder.Encode(e); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/statedir"
 )
 
 // Format is the version of the stored format. Format 2 adds kinds of event and fields
@@ -24,7 +25,7 @@ const minFree = 64 << 20
 // These are the names that a store uses in its folder.
 const (
 	FormatFile = "format"
-	DataDir    = "badger"
+	DataDir    = statedir.StoreName
 )
 
 // CheckFormat returns an error if this build cannot read the folder. It changes
@@ -68,6 +69,8 @@ func writeFormatFile(dir string) error {
 // CheckPresent returns an error once the store's folder has been deleted or replaced.
 // Badger would not notice: it would go on writing to files that no one can open.
 func (s *Store) CheckPresent() error {
+	s.files.RLock()
+	defer s.files.RUnlock()
 	if now, err := os.Stat(s.db.Opts().Dir); err != nil || !os.SameFile(now, s.dataDirInfo) {
 		return fault.New(fault.Failed, "the state folder %s was deleted while the host had it open", s.dir).
 			Try("run `stepseal host stop`; `stepseal recover FILE` then brings back a backup")
@@ -80,7 +83,7 @@ func (s *Store) checkUsable() error {
 	if err := s.CheckPresent(); err != nil {
 		return err
 	}
-	return checkWritable(s.db.Opts().Dir, s.minFreeBytes)
+	return checkWritable(filepath.Join(s.dir, DataDir), s.minFreeBytes)
 }
 
 // checkWritable returns an error unless dir can be written and its disk has that many bytes free.

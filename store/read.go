@@ -108,9 +108,16 @@ func (s *Store) Receipt(key string) (control.Receipt, error) {
 	return get[control.Receipt](s, receiptKey(key))
 }
 
+// view runs a read-only transaction.
+func (s *Store) view(read func(*badger.Txn) error) error {
+	s.files.RLock()
+	defer s.files.RUnlock()
+	return s.db.View(read)
+}
+
 // get reads one value. A key that does not exist gives the zero value.
 func get[T any](s *Store, key string) (value T, err error) {
-	err = s.db.View(func(txn *badger.Txn) error { return getIn(txn, key, &value) })
+	err = s.view(func(txn *badger.Txn) error { return getIn(txn, key, &value) })
 	return value, err
 }
 
@@ -128,7 +135,7 @@ func getIn[T any](txn *badger.Txn, key string, value *T) error {
 
 // scan reads the values under a prefix in key order, starting at the key prefix+from.
 func scan[T any](s *Store, prefix, from string) (values []T, err error) {
-	err = s.db.View(func(txn *badger.Txn) error {
+	err = s.view(func(txn *badger.Txn) error {
 		it := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(prefix)})
 		defer it.Close()
 		for it.Seek([]byte(prefix + from)); it.Valid(); it.Next() {
@@ -145,7 +152,7 @@ func scan[T any](s *Store, prefix, from string) (values []T, err error) {
 
 // getLast reads the value of the highest key under a prefix, or the zero value if there is none.
 func getLast[T any](s *Store, prefix string) (value T, err error) {
-	err = s.db.View(func(txn *badger.Txn) error {
+	err = s.view(func(txn *badger.Txn) error {
 		it := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(prefix), Reverse: true})
 		defer it.Close()
 		it.Seek([]byte(prefix + "\xff"))

@@ -21,13 +21,17 @@ import (
 
 // Store is an open store. It is safe for concurrent use.
 type Store struct {
-	db           *badger.DB
 	dir          string
-	dataDirInfo  os.FileInfo // Badger's folder when it was opened, to notice if it is replaced
-	minFreeBytes uint64      // the free space that a write needs
+	minFreeBytes uint64 // the free space that a write needs
+
+	// files guards the next two fields, which only a rewrite changes. That holds mu as
+	// well, so either lock is enough to use them. No other lock is taken under files.
+	files       sync.RWMutex
+	db          *badger.DB
+	dataDirInfo os.FileInfo // Badger's folder when it was opened, to notice if it is replaced
 
 	// mu guards contracts. It is also held for a whole commit, so that the cache
-	// changes in the same order as the store. No other lock is taken under it.
+	// changes in the same order as the store. Only files is taken under it.
 	mu sync.RWMutex
 	// contracts caches every contract, at the index of its id minus one. Readers
 	// share the slice, so a commit replaces it and never changes it in place.
@@ -41,19 +45,30 @@ func Open(dir string) (*Store, error) {
 	if err := prepareFolders(dir, dataDir); err != nil {
 		return nil, err
 	}
+	s := &Store{dir: dir, minFreeBytes: minFree}
+	if err := s.openFiles(); err != nil {
+		return nil, err
+	}
+	if err := s.prepare(); err != nil {
+		return nil, openError(dir, errors.Join(err, s.db.Close()))
+	}
+	return s, nil
+}
+
+// openFiles opens Badger on the store's files.
+func (s *Store) openFiles() error {
+	dataDir := filepath.Join(s.dir, DataDir)
 	info, err := os.Stat(dataDir)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	db, err := badger.Open(badgerOptions(dataDir))
 	if err != nil {
-		return nil, openError(dir, err)
+		return openError(s.dir, err)
 	}
-	s := &Store{db: db, dir: dir, dataDirInfo: info, minFreeBytes: minFree}
-	if err := s.prepare(); err != nil {
-		return nil, openError(dir, errors.Join(err, db.Close()))
-	}
-	return s, nil
+	s.db = db
+	s.dataDirInfo = info
+	return nil
 }
 
 // prepareFolders creates and checks the state folder and Badger's folder in it.
@@ -68,6 +83,9 @@ func prepareFolders(dir, dataDir string) error {
 		return err
 	}
 	if err := writeFormatFile(dir); err != nil {
+		return err
+	}
+	if err := discardRewrite(dir); err != nil {
 		return err
 	}
 

@@ -13,7 +13,7 @@ func doctorCommand(a *app) *cobra.Command {
 	cmd := newCommand("doctor", "Say what is proven to work with each harness here, and how to mend the rest")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
-		repo, _ := a.locateOptional(ctx)
+		repo, isInRepository := a.locateOptional(ctx)
 		if repo.configErr != nil {
 			return repo.configErr
 		}
@@ -35,6 +35,9 @@ func doctorCommand(a *app) *cobra.Command {
 		return a.print(reports, func(p *page) {
 			for _, r := range reports {
 				writeDoctorReport(p, r)
+			}
+			if isInRepository {
+				writeDiskUse(ctx, p, repo)
 			}
 		})
 	}

@@ -47,6 +47,8 @@ var jsonResults = map[string][]any{
 	"drift":               {resultOf(api.Drift)},
 	"evidence":            {resultOf(api.Evidence)},
 	"export":              {exportResult{}, resultOf(api.TaskShow)},
+	"forget":              {resultOf(api.Forget)},
+	"gc":                  {resultOf(api.GC)},
 	"fsck":                {resultOf(api.Fsck)},
 	"hook":                {},
 	"host status":         {resultOf(api.HostStatus)},

@@ -66,7 +66,7 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 		doctorCommand(a), connectCommand(a), disconnectCommand(a), initCommand(a), trustCommand(a),
 		hostCommand(a), mcpCommand(a), hookCommand(a))
 	addSection("Look after the state",
-		fsckCommand(a), backupCommand(a), recoverCommand(a), purgeCommand(a))
+		fsckCommand(a), backupCommand(a), recoverCommand(a), gcCommand(a), forgetCommand(a), purgeCommand(a))
 	root.AddCommand(confineCommand())
 	return root
 }

@@ -1,5 +1,5 @@
 // Package cleanup removes leftovers: what a host that crashed left unfinished,
-// and checkpoints that nothing needs any more.
+// and the checkpoints, refs and files that nothing needs any more.
 package cleanup
 
 import (

@@ -20,24 +20,42 @@ func Prune(ctx context.Context, ctl *control.Controller, call *control.Call, kee
 		return nil, fault.New(fault.Usage, "cannot keep %d checkpoints", keep).Try("give --keep a number from 0")
 	}
 
-	var pruned []contract.CheckpointID
+	return prune(ctx, ctl, call, keep, func(contract.CheckpointID) bool { return true })
+}
+
+// Drop deletes those of a task's given checkpoints that are still [Prunable].
+func Drop(ctx context.Context, ctl *control.Controller, call *control.Call, ids []contract.CheckpointID) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	sorted := slices.Sorted(slices.Values(ids))
+	_, err := prune(ctx, ctl, call, 0, func(id contract.CheckpointID) bool {
+		_, isGiven := slices.BinarySearch(sorted, id)
+		return isGiven
+	})
+	return err
+}
+
+// prune deletes the prunable checkpoints that isChosen accepts, as many at a time as one write holds.
+func prune(
+	ctx context.Context, ctl *control.Controller, call *control.Call, keep int, isChosen func(contract.CheckpointID) bool,
+) (pruned []contract.CheckpointID, err error) {
 	for {
-		var refs []string
 		txn, err := ctl.Update(ctx, call, func(txn *control.Txn) error {
-			batch, err := nextBatch(ctl.Records, &txn.Contract, keep)
-			if err != nil {
-				return err
-			}
-			for _, cp := range batch {
-				txn.Prune = append(txn.Prune, cp.ID)
-				refs = append(refs, cp.Ref)
-			}
-			return nil
+			ids, err := Prunable(ctl.Records, &txn.Contract, keep)
+			ids = slices.DeleteFunc(ids, func(id contract.CheckpointID) bool { return !isChosen(id) })
+			txn.Prune = ids[:min(len(ids), control.PruneBatch)]
+			return err
 		})
 		if err != nil {
 			return pruned, err
 		}
 		pruned = append(pruned, txn.Prune...)
+
+		var refs []string
+		for _, id := range txn.Prune {
+			refs = append(refs, control.CheckpointRef(&txn.Contract, id))
+		}
 		if err := call.Worktree.DeleteRefs(context.WithoutCancel(ctx), refs); err != nil {
 			return pruned, err
 		}
@@ -53,8 +71,8 @@ func Prune(ctx context.Context, ctl *control.Controller, call *control.Call, kee
 	}
 }
 
-// nextBatch lists the oldest checkpoints that may be deleted, as many as one write holds.
-func nextBatch(records control.Records, c *contract.Contract, keep int) ([]contract.Checkpoint, error) {
+// Prunable lists the checkpoints that a task can do without, oldest first. It leaves out the latest keep.
+func Prunable(records control.Records, c *contract.Contract, keep int) ([]contract.CheckpointID, error) {
 	all, err := records.Checkpoints(c.ID)
 	if err != nil {
 		return nil, err
@@ -65,11 +83,8 @@ func nextBatch(records control.Records, c *contract.Contract, keep int) ([]contr
 	}
 
 	keep = max(keep, 1) // Drift is measured from the latest checkpoint.
-	var batch []contract.Checkpoint
+	var prunable []contract.CheckpointID
 	for _, cp := range all[:max(0, len(all)-keep)] {
-		if len(batch) == control.PruneBatch {
-			break
-		}
 		if cp.Verified || slices.Contains(cited, cp.ID) {
 			continue
 		}
@@ -78,10 +93,10 @@ func nextBatch(records control.Records, c *contract.Contract, keep int) ([]contr
 			return nil, err
 		}
 		if len(evidence) == 0 {
-			batch = append(batch, cp)
+			prunable = append(prunable, cp.ID)
 		}
 	}
-	return batch, nil
+	return prunable, nil
 }
 
 func citedCheckpoints(records control.Records, c *contract.Contract) ([]contract.CheckpointID, error) {
@@ -89,7 +104,8 @@ func citedCheckpoints(records control.Records, c *contract.Contract) ([]contract
 	if err != nil {
 		return nil, err
 	}
-	cited = append(cited, c.FirstCheckpoint, c.Accepted, c.Parked)
+	citedByContract, _ := c.Cited()
+	cited = append(cited, citedByContract...)
 	tickets, err := records.Tickets(c.ID)
 	if err != nil {
 		return nil, err

@@ -86,6 +86,11 @@ type Item struct {
 	Evidence EvidenceID `json:"evidence,omitempty"` // the run that showed it
 }
 
+// HoldsWork reports whether the item is for a round's work that is not in the tree yet, and so exists only under its ref.
+func (it *Item) HoldsWork() bool {
+	return it.Kind == ItemRound && (it.Status == ItemOpen || it.Status == ItemApproved)
+}
+
 // blocksSeal reports whether the item must be approved before the step is sealed.
 // If step is zero, it reports whether the item blocks finishing the task.
 func (it *Item) blocksSeal(step StepID) bool {

@@ -114,8 +114,18 @@ func sameEvent(a, b Event) bool {
 	}
 	textA, errA := encodeWithoutLocalIDs(a.Change)
 	textB, errB := encodeWithoutLocalIDs(b.Change)
-	return errA == nil && errB == nil && bytes.Equal(textA, textB)
+	if errA != nil || errB != nil {
+		return false
+	}
+	// One clone may have been told to forget a text that the other still has.
+	if bytes.Contains(textA, []byte(ForgottenMark)) || bytes.Contains(textB, []byte(ForgottenMark)) {
+		return eventKeyOf(a) == eventKeyOf(b)
+	}
+	return bytes.Equal(textA, textB)
 }
+
+// ForgottenMark begins the marker that stands in the place of a forgotten text.
+const ForgottenMark = "[forgotten"
 
 func encodeWithoutLocalIDs(change Change) ([]byte, error) {
 	change, err := copyAndVisitIDs(change, func(id any) {

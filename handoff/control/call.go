@@ -6,6 +6,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/copies"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/forgotten"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
@@ -27,6 +28,8 @@ type Call struct {
 	Copies copies.Settings
 	// PromptsOnly keeps everything but the user's prompts out of the record.
 	PromptsOnly bool
+	// Forgotten is the controller's list of the texts that are removed along with secrets.
+	Forgotten *forgotten.List
 	// Progress, if set, receives lines to show while the caller waits.
 	Progress func(line string)
 

@@ -35,6 +35,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/stepseal/stepseal/handoff/forgotten"
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
@@ -45,6 +47,8 @@ type Controller struct {
 	Records Records
 	// Events tells subscribers what has changed.
 	Events Bus
+	// Forgotten lists the texts that must never be stored again. Every [Call] points to it.
+	Forgotten *forgotten.List
 
 	store    Store
 	stateDir string
@@ -62,10 +66,11 @@ type Controller struct {
 // New returns a controller that keeps its files in stateDir.
 func New(store Store, stateDir string) *Controller {
 	return &Controller{
-		Records:  Records{store},
-		store:    store,
-		stateDir: stateDir,
-		trees:    tree.NewCaches(stateDir),
+		Records:   Records{store},
+		Forgotten: forgotten.NewList(statedir.Forgotten(stateDir)),
+		store:     store,
+		stateDir:  stateDir,
+		trees:     tree.NewCaches(stateDir),
 	}
 }
 

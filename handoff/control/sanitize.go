@@ -6,12 +6,16 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/forgotten"
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/shell"
 )
 
 // Cleaner makes text safe to store and to show.
-type Cleaner struct{ redactor *redact.Redactor }
+type Cleaner struct {
+	redactor  *redact.Redactor
+	forgotten *forgotten.List
+}
 
 // Cleaner returns a cleaner that knows the caller's environment, the worktree's
 // .env files, and the variables that a task names as secrets.
@@ -22,11 +26,13 @@ func (call *Call) cleanerFor(secretNames []string) Cleaner {
 	if call.Worktree != nil {
 		redactor = redactor.WithEnvFiles(call.Worktree.Root)
 	}
-	return Cleaner{redactor.WithSecretVars(secretNames)}
+	return Cleaner{redactor.WithSecretVars(secretNames), call.Forgotten}
 }
 
-// Clean removes terminal escapes and secrets from text.
-func (c Cleaner) Clean(text string) string { return c.redactor.Redact(redact.Plain(text)) }
+// Clean removes terminal escapes, forgotten texts and secrets from text.
+func (c Cleaner) Clean(text string) string {
+	return c.redactor.Redact(c.forgotten.Matcher().MaskText(redact.Plain(text)))
+}
 
 // CheckCommand refuses a command that could not be run or stored as it stands.
 // A command cannot be redacted, because that would change what it does.
@@ -34,7 +40,7 @@ func (c Cleaner) CheckCommand(command string) error {
 	if err := contract.CheckLength(command); err != nil {
 		return err
 	}
-	if c.redactor.HasCertainSecret(command) {
+	if c.redactor.HasCertainSecret(command) || c.forgotten.Matcher().Holds([]byte(command)) {
 		return fault.New(fault.Usage, "a check holds a secret, which would be stored with the task").
 			Try("export it, and write its variable in the check instead, like '$API_TOKEN'")
 	}

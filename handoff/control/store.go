@@ -15,6 +15,9 @@ type Store interface {
 	// Commit saves all of a write or none of it. It refuses events that do not
 	// follow the stored version.
 	Commit(Write) error
+	// Rewrite replaces the JSON of every record with what edit returns for it, and leaves
+	// no earlier version of any record on disk. It changes all of them or none.
+	Rewrite(edit func(value []byte) []byte) error
 }
 
 // Reader reads stored records. Lists come oldest first. A single record that

@@ -145,16 +145,28 @@ func (in *inspection) checkLog(c *contract.Contract) {
 	events = slices.DeleteFunc(events, func(event contract.Event) bool { return event.Version > c.Version })
 	in.counts.Events += len(events)
 
+	if err != nil {
+		events = nil
+	}
+	if err := CheckReplay(c, events); err != nil {
+		in.addDamage(c.ID, "%v", err)
+	}
+}
+
+// CheckReplay returns an error unless replaying the events gives the contract.
+func CheckReplay(c *contract.Contract, events []contract.Event) error {
 	var replayed contract.Contract
+	var err error
 	for i := 0; i < len(events) && err == nil; i++ {
 		replayed, err = contract.Apply(replayed, events[i])
 	}
 	switch {
 	case err != nil || replayed.Version != c.Version:
-		in.addDamage(c.ID, "the log cannot be replayed past version %d of %d", replayed.Version, c.Version)
+		return fmt.Errorf("the log cannot be replayed past version %d of %d", replayed.Version, c.Version)
 	case !bytes.Equal(canonicalJSON(replayed), canonicalJSON(*c)):
-		in.addDamage(c.ID, "the contract is not what its log gives")
+		return errors.New("the contract is not what its log gives")
 	}
+	return nil
 }
 
 // canonicalJSON encodes a contract so that an empty list and no list are the same.

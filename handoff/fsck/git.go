@@ -115,6 +115,9 @@ func (in *inspection) checkOtherRef(task *storedTask, ref string, isBroken bool)
 // checkPinnedTrees finds the cited trees that git's next pruning would delete. A
 // tree that has already gone is no finding: a step that was sealed on it is only stale.
 func (in *inspection) checkPinnedTrees(task *storedTask, refs map[string]string, isBroken map[string]bool) {
+	if !task.IsOpen() {
+		return // `stepseal gc` lets go of the trees that an ended task's contract does not cite.
+	}
 	if refs[control.BundleRef(&task.Contract)] != "" {
 		return // A pulled task's cited trees are kept by its bundle.
 	}

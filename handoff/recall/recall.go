@@ -44,6 +44,13 @@ type Finder struct {
 	seed    maphash.Seed
 }
 
+// Reset drops every index, and with them the words of the texts that they were made from.
+func (f *Finder) Reset() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.indexes = nil
+}
+
 // Find returns the entries that match best, each cut to a snippet around the
 // match. With no words it returns the latest entries, the newest first.
 func (f *Finder) Find(q Query, sources ...Source) (view.Recalled, error) {

@@ -62,16 +62,16 @@ func (l *Log) HasKey(harness, key string) bool {
 
 // Entry returns one entry.
 func (l *Log) Entry(id ID) (Entry, error) {
-	l.mu.Lock()
-	i, found := l.index.find(id)
-	var wanted []slot
-	if found {
-		wanted = []slot{l.index.slots[i]}
+	choose := func() []slot {
+		i, found := l.index.find(id)
+		if !found {
+			return nil
+		}
+		return []slot{l.index.slots[i]}
 	}
-	l.mu.Unlock()
 
 	var entry Entry
-	err := l.readSlots(wanted, func(e Entry) error {
+	err := l.readSlots(choose, func(e Entry) error {
 		entry = e
 		return nil
 	})
@@ -85,15 +85,15 @@ func (l *Log) Entry(id ID) (Entry, error) {
 // reads only entries of those kinds. It stops at the first error from visit, and
 // returns that error unless it is [ErrStop].
 func (l *Log) Scan(after ID, visit func(Entry) error, kinds ...Kind) error {
-	l.mu.Lock()
-	first, _ := l.index.find(after + 1)
-	wanted := slices.Clone(l.index.slots[first:])
-	l.mu.Unlock()
-
-	if len(kinds) > 0 {
-		wanted = slices.DeleteFunc(wanted, func(s slot) bool { return !slices.Contains(kinds, s.kind) })
+	choose := func() []slot {
+		first, _ := l.index.find(after + 1)
+		wanted := slices.Clone(l.index.slots[first:])
+		if len(kinds) == 0 {
+			return wanted
+		}
+		return slices.DeleteFunc(wanted, func(s slot) bool { return !slices.Contains(kinds, s.kind) })
 	}
-	if err := l.readSlots(wanted, visit); !errors.Is(err, ErrStop) {
+	if err := l.readSlots(choose, visit); !errors.Is(err, ErrStop) {
 		return err
 	}
 	return nil
@@ -112,13 +112,18 @@ func (l *Log) Entries(after ID, kinds ...Kind) ([]Entry, error) {
 	return entries, err
 }
 
-// readSlots needs no lock, because a line never changes once it is in the index.
+// readSlots reads the entries that choose picks from the index. It holds the lock only
+// until the file is open, because a line of an open file never changes once it is in the index.
 // It skips a line that has been damaged since, as the next [Open] will.
-func (l *Log) readSlots(slots []slot, visit func(Entry) error) error {
+func (l *Log) readSlots(choose func() []slot, visit func(Entry) error) error {
+	l.mu.Lock()
+	slots := choose()
 	if len(slots) == 0 {
+		l.mu.Unlock()
 		return nil
 	}
 	file, err := os.Open(l.path)
+	l.mu.Unlock()
 	if err != nil {
 		return unreadable(err)
 	}

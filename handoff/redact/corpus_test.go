@@ -72,7 +72,7 @@ func examples(t *testing.T, file string, isHeldOut bool) []string {
 func isCaught(line string) bool {
 	const run = 4
 	pieces := strings.Split(strings.ReplaceAll(fillIn(line), "»", "«"), "«")
-	got := strings.ReplaceAll(New(nil).Redact(strings.Join(pieces, "")), marker, "\x00")
+	got := strings.ReplaceAll(New(nil).Redact(strings.Join(pieces, "")), Marker, "\x00")
 	context := ""
 	for i := 0; i < len(pieces); i += 2 {
 		context += pieces[i] + "\x00"

@@ -37,7 +37,7 @@ func TestValuesInEnvFiles(t *testing.T) {
 	}
 	declared := r.WithSecretVars([]string{"DOOR", "NOTE"})
 	for _, secret := range []string{"sesame", "two\nlines", `maple "leaf 7`, "otter42x", randomText} {
-		if got := declared.Redact(secret); got != marker {
+		if got := declared.Redact(secret); got != Marker {
 			t.Errorf("%q became %q", secret, got)
 		}
 	}
@@ -48,7 +48,7 @@ func TestValuesInEnvFiles(t *testing.T) {
 
 func TestEnvFileIsReadAgainOnlyWhenItChanges(t *testing.T) {
 	root := t.TempDir()
-	knows := func(value string) bool { return New(nil).WithEnvFiles(root).Redact(value) == marker }
+	knows := func(value string) bool { return New(nil).WithEnvFiles(root).Redact(value) == Marker }
 	writeFile(t, root, ".env", "A_TOKEN=value-1")
 	info, err := os.Stat(filepath.Join(root, ".env"))
 	if err != nil || !knows("value-1") {

@@ -176,7 +176,7 @@ func isPath(value string) bool {
 // {{ token }}, <token>, %s or ****.
 func isPlaceholder(value string) bool {
 	value = strings.TrimPrefix(value, `\`)
-	if strings.Trim(value, "*.…") == "" || strings.HasPrefix(marker, value) {
+	if strings.Trim(value, "*.…") == "" || strings.HasPrefix(Marker, value) {
 		return true
 	}
 	switch value[0] {

@@ -14,8 +14,8 @@ import (
 	"strings"
 )
 
-// marker replaces a secret.
-const marker = "[redacted]"
+// Marker replaces a secret.
+const Marker = "[redacted]"
 
 // Redactor finds secrets in text. It is immutable, and safe for concurrent use.
 type Redactor struct {
@@ -117,8 +117,8 @@ func replaceSpans(s string, spans []span) string {
 	}
 	// Existing markers count as spans, so a span that overlaps a marker absorbs all of
 	// it. Every pass then leaves less to redact, and the caller's loop ends.
-	for i := range occurrences(s, marker) {
-		spans = append(spans, span{start: i, end: i + len(marker)})
+	for i := range occurrences(s, Marker) {
+		spans = append(spans, span{start: i, end: i + len(Marker)})
 	}
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 
@@ -127,7 +127,7 @@ func replaceSpans(s string, spans []span) string {
 	for _, found := range spans {
 		if found.start >= consumed {
 			out.WriteString(s[consumed:found.start])
-			out.WriteString(marker)
+			out.WriteString(Marker)
 		}
 		consumed = max(consumed, found.end)
 	}

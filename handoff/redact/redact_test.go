@@ -27,7 +27,7 @@ func TestTokensAreCertain(t *testing.T) {
 	for _, token := range tokens {
 		for _, template := range []string{"@", "use @ now", `{"k":"@"}`, "\x1b[1;31m@\x1b[0m", `a\n@`, "a%3D@"} {
 			text := strings.Replace(template, "@", token, 1)
-			want := strings.Replace(template, "@", marker, 1)
+			want := strings.Replace(template, "@", Marker, 1)
 			if got := r.Redact(text); got != want || !r.HasCertainSecret(text) {
 				t.Errorf("%q became %q, certain: %v", text, got, r.HasCertainSecret(text))
 			}
@@ -65,7 +65,7 @@ func TestNamedSecretsAreRedactedButAreNotCertain(t *testing.T) {
 		text := strings.NewReplacer("«", "", "»", "").Replace(line)
 		parts := strings.Split(strings.ReplaceAll(line, "»", "«"), "«")
 		for i := 1; i < len(parts); i += 2 {
-			parts[i] = marker
+			parts[i] = Marker
 		}
 		if got, want := r.Redact(text), strings.Join(parts, ""); got != want || r.HasCertainSecret(text) {
 			t.Errorf("got  %s\nwant %s\ncertain: %v", got, want, r.HasCertainSecret(text))
@@ -134,7 +134,7 @@ func TestEnvironmentValues(t *testing.T) {
 	const public = "abc disabled postgres example.com/token /home/ada/key.json project-one Lovelace "
 	const text = public + "4711 first-value first-value-longer xhunter2x /K7Mq+base64"
 	const rest = " [redacted] [redacted] x[redacted]x [redacted]"
-	if got := r.WithSecretVars([]string{"PIN", "EMPTY", "UNSET"}).Redact(text); got != public+marker+rest {
+	if got := r.WithSecretVars([]string{"PIN", "EMPTY", "UNSET"}).Redact(text); got != public+Marker+rest {
 		t.Errorf("with PIN named: %s", got)
 	}
 	if got := r.Redact(text); got != public+"4711"+rest {
@@ -149,7 +149,7 @@ func TestRedactingIsIdempotent(t *testing.T) {
 	r := New([]string{"A_TOKEN=value-one", "B_TOKEN=acted]x1"})
 	pieces := append([]string{
 		"TOKEN", "password", "--token", "Authorization", "Bearer", "=", ":", " ", "\n", `"`, "'", `\`, "$", "?", "@", "://",
-		"x1", "hunter2", "value-one", marker, "[", "]", "\xff", pemHeader,
+		"x1", "hunter2", "value-one", Marker, "[", "]", "\xff", pemHeader,
 		"mysql ", "curl ", "sshpass ", "echo ", "| sudo -S", "-p", "-u", "-b", "Cookie", ";", "key", " is ", "`", "<", ">", "@tcp(", "pwd",
 	}, tokens...)
 	rapid.Check(t, func(t *rapid.T) {

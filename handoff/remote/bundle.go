@@ -28,6 +28,9 @@ const (
 	maxBundleBytes  = 128 << 20
 )
 
+// Ref names the ref that holds a task on a remote.
+func Ref(c *contract.Contract) string { return remoteRefPrefix + c.UID }
+
 // bundle is a task as it leaves a machine. The receiver believes only the log,
 // which it replays by its own rules.
 type bundle struct {
@@ -132,8 +135,8 @@ func citedTrees(ctx context.Context, w *workspace.Worktree, c *contract.Contract
 }
 
 // fetchBundle returns the bundle at a remote's ref. It fetches only if this repository lacks it.
-func fetchBundle(ctx context.Context, w *workspace.Worktree, remote *workspace.Remote, ref, commit string) (*bundle, error) {
-	if b, err := readBundle(ctx, w, ref, commit); err == nil {
+func fetchBundle(ctx context.Context, call *control.Call, remote *workspace.Remote, ref, commit string) (*bundle, error) {
+	if b, err := readBundle(ctx, call, ref, commit); err == nil {
 		return b, nil
 	}
 	if !isHex(commit) {
@@ -142,7 +145,7 @@ func fetchBundle(ctx context.Context, w *workspace.Worktree, remote *workspace.R
 	if err := remote.Fetch(ctx, ref); err != nil {
 		return nil, err
 	}
-	b, err := readBundle(ctx, w, ref, commit)
+	b, err := readBundle(ctx, call, ref, commit)
 	if err != nil {
 		return nil, damagedError(remote, ref, err)
 	}
@@ -150,7 +153,9 @@ func fetchBundle(ctx context.Context, w *workspace.Worktree, remote *workspace.R
 }
 
 // readBundle reads the bundle in a commit, and checks all of it but its log.
-func readBundle(ctx context.Context, w *workspace.Worktree, ref, commit string) (*bundle, error) {
+// It takes out the texts that this clone has forgotten.
+func readBundle(ctx context.Context, call *control.Call, ref, commit string) (*bundle, error) {
+	w := call.Worktree
 	content, err := workspace.ReadBundleFile(ctx, w, commit, bundleFile, maxBundleBytes)
 	if err != nil {
 		return nil, err
@@ -161,7 +166,7 @@ func readBundle(ctx context.Context, w *workspace.Worktree, ref, commit string) 
 			Try("upgrade stepseal")
 	}
 	b := &bundle{}
-	if err := json.Unmarshal(content, b); err != nil {
+	if err := json.Unmarshal(call.Forgotten.Matcher().MaskJSON(content), b); err != nil {
 		return nil, fmt.Errorf("its %s cannot be read: %w", bundleFile, err)
 	}
 	uid := b.Contract.UID

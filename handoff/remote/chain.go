@@ -31,6 +31,11 @@ func undoRefPrefix(c *contract.Contract, w *workspace.Worktree) string {
 	return control.RefPrefix(c) + "undo/" + w.ID + "/"
 }
 
+// IsSyncRef reports whether the last part of a task's ref, after [control.RefPrefix], names a sync chain.
+func IsSyncRef(name string) bool {
+	return name == "shared" || strings.HasPrefix(name, "lines/") || strings.HasPrefix(name, "undo/")
+}
+
 // extendChain commits a snapshot on top of a sync chain, unless the chain already ends in it.
 func extendChain(ctx context.Context, w *workspace.Worktree, chain string, snap workspace.Snapshot) (string, error) {
 	includesHead := chain != "" && (snap.Head == "" || w.DescendsFrom(ctx, chain, snap.Head))

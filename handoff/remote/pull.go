@@ -101,7 +101,7 @@ func chooseTask(ctx context.Context, call *control.Call, remote *workspace.Remot
 	var all []remoteTask
 	var damaged []error
 	for _, ref := range slices.Sorted(maps.Keys(refs)) {
-		b, err := fetchBundle(ctx, call.Worktree, remote, ref, refs[ref])
+		b, err := fetchBundle(ctx, call, remote, ref, refs[ref])
 		switch {
 		case err == nil:
 			all = append(all, remoteTask{bundle: b, ref: ref, commit: refs[ref]})

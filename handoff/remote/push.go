@@ -55,7 +55,7 @@ func Push(ctx context.Context, ctl *control.Controller, call *control.Call, opts
 	if err != nil {
 		return view.Pushed{}, err
 	}
-	p := &push{ctl: ctl, call: call.ForTask(c.ID), worktree: call.Worktree, task: c, remoteRef: remoteRefPrefix + c.UID}
+	p := &push{ctl: ctl, call: call.ForTask(c.ID), worktree: call.Worktree, task: c, remoteRef: Ref(&c)}
 	if err := p.readRemote(ctx, opts.Remote); err != nil {
 		return view.Pushed{}, err
 	}
@@ -106,7 +106,7 @@ func (p *push) readRemote(ctx context.Context, name string) (err error) {
 		return nil
 	}
 
-	theirs, err := fetchBundle(ctx, p.worktree, p.remote, p.remoteRef, p.remoteCommit)
+	theirs, err := fetchBundle(ctx, p.call, p.remote, p.remoteRef, p.remoteCommit)
 	if err != nil {
 		return err
 	}

@@ -121,12 +121,12 @@ func create(stateDir, gitDir string) error {
 		return err
 	}
 	// The owner is written last, because it marks the folder as ready for use.
-	return writeLine(filepath.Join(stateDir, ownerFile), gitDir)
+	return writeLine(Owner(stateDir), gitDir)
 }
 
 // readOwner returns the git directory that a state folder belongs to, or "" for a new folder.
 func readOwner(stateDir string) string {
-	recorded, _ := os.ReadFile(filepath.Join(stateDir, ownerFile))
+	recorded, _ := os.ReadFile(Owner(stateDir))
 	return strings.TrimSuffix(string(recorded), "\n")
 }
 

@@ -38,9 +38,21 @@ func IsLocal(name string) bool {
 	return slices.Contains(local, name) || strings.HasPrefix(name, hostPrefix) || strings.HasPrefix(name, ".")
 }
 
+// Owner returns the file that names the git directory which a state folder belongs to.
+func Owner(stateDir string) string { return filepath.Join(stateDir, ownerFile) }
+
+// StoreName is the name of the folder that holds Badger's files.
+const StoreName = "badger"
+
+// Store returns the folder that holds Badger's files.
+func Store(stateDir string) string { return filepath.Join(stateDir, StoreName) }
+
+// Worktrees returns the folder that holds the folder of each [Worktree].
+func Worktrees(stateDir string) string { return filepath.Join(stateDir, worktreesName) }
+
 // Worktree returns the folder for the files that belong to one worktree.
 func Worktree(stateDir, worktreeID string) string {
-	return filepath.Join(stateDir, worktreesName, worktreeID)
+	return filepath.Join(Worktrees(stateDir), worktreeID)
 }
 
 // Packet returns the file that holds a worktree's current packet.
@@ -76,8 +88,14 @@ func RoundCopies(stateDir string) string { return filepath.Join(stateDir, roundC
 // Originals returns the folder that keeps the exact files that were overwritten or deleted
 // for a task. name is the checkpoint that was taken just before, or the ticket of a round.
 func Originals(stateDir, task, name string) string {
-	return filepath.Join(stateDir, "originals", task, name)
+	return filepath.Join(AllOriginals(stateDir), task, name)
 }
+
+// AllOriginals returns the folder that holds the [Originals] of every task.
+func AllOriginals(stateDir string) string { return filepath.Join(stateDir, "originals") }
+
+// Forgotten returns the file that holds the fingerprints of the texts that the user had stepseal forget.
+func Forgotten(stateDir string) string { return filepath.Join(stateDir, "forgotten.json") }
 
 // Replaced returns the folder that keeps the states that `stepseal recover` replaced.
 func Replaced(stateDir string) string { return filepath.Join(stateDir, replacedName) }

@@ -49,6 +49,13 @@ func ItemDiff(ctx context.Context, ctl *control.Controller, call *control.Call, 
 	if len(item.Files) == 0 {
 		return "", nil
 	}
+	types, err := call.Worktree.ObjectTypes(ctx, []string{item.From, item.To})
+	if err != nil {
+		return "", err
+	}
+	if slices.Contains(types, "") {
+		return "Git no longer has these versions of the files, as after `stepseal forget`. Verify again to see the present ones.\n", nil
+	}
 	names := make([]string, len(item.Files))
 	for i, file := range item.Files {
 		names[i] = string(file.Path)

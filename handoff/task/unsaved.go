@@ -3,7 +3,6 @@ package task
 import (
 	"fmt"
 
-	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 )
 
@@ -20,7 +19,7 @@ func UnsavedWork(ctl *control.Controller) ([]string, error) {
 			work = append(work, fmt.Sprintf("the work parked in %s of task %s (%s): stepseal checkpoint restore %[1]s --task %[2]s", id, c.ID, c.Title))
 		}
 		for _, item := range c.Inbox {
-			if item.Kind == contract.ItemRound && (item.Status == contract.ItemOpen || item.Status == contract.ItemApproved) {
+			if item.HoldsWork() {
 				work = append(work, fmt.Sprintf("a round's work for task %s (%s), which waits as %s", c.ID, c.Title, item.ID))
 			}
 		}

@@ -78,12 +78,19 @@ func eraseObjects(ctx context.Context, g git, commonDir string) error {
 		if prunable[object] == "" {
 			continue
 		}
-		folder := filepath.Join(commonDir, "objects", object[:2])
-		if err := os.Remove(filepath.Join(folder, object[2:])); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := removeLooseObject(commonDir, object); err != nil {
 			return err
 		}
-		_ = os.Remove(folder) // This fails if the folder still has other objects.
 	}
+	return nil
+}
+
+func removeLooseObject(commonDir, object string) error {
+	folder := filepath.Join(commonDir, "objects", object[:2])
+	if err := os.Remove(filepath.Join(folder, object[2:])); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	_ = os.Remove(folder) // This fails if the folder still has other objects.
 	return nil
 }
 

@@ -35,6 +35,12 @@ const (
 	originalsFilesName = "files"
 )
 
+// IsOriginalsIndex reports whether a file among saved originals is the index of a folder of
+// them, which is binary, and not one of the user's files.
+func IsOriginalsIndex(path string) bool {
+	return filepath.Base(path) == originalsIndexName && exists(filepath.Join(filepath.Dir(path), originalsFilesName))
+}
+
 // originalsIndex describes one folder of originals.
 type originalsIndex struct {
 	Files map[string]original

@@ -12,6 +12,10 @@ const (
 	Backup Method[contract.Path, view.Backup] = "backup"
 	// UnsavedWork describes the work that a purge would lose for good.
 	UnsavedWork Method[None, []string] = "unsaved"
+	// Forget removes a text from everything that is stored.
+	Forget Method[ForgetParams, view.Forgotten] = "forget"
+	// GC removes what nothing needs any more.
+	GC Method[GCParams, view.Collected] = "gc"
 	// HostYield stops a host that nothing is using, for a person who is about to
 	// replace or remove its state.
 	HostYield Method[None, Host] = "host.yield"
@@ -20,6 +24,21 @@ const (
 // FsckParams asks for a check of the state.
 type FsckParams struct {
 	Repair bool `json:"repair,omitempty"`
+}
+
+// ForgetParams names a text to forget.
+type ForgetParams struct {
+	Text string `json:"text"`
+	Drop bool   `json:"drop,omitempty"` // also the checkpoints that hold it in a file
+}
+
+// DefaultKeepDays is how long an ended task keeps everything, unless a person asks otherwise.
+const DefaultKeepDays = 14
+
+// GCParams asks for a clean-up.
+type GCParams struct {
+	DryRun   bool `json:"dry_run,omitempty"`
+	KeepDays int  `json:"keep_days"`
 }
 
 // Trusted is the repository's configuration as a person accepted it.

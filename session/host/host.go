@@ -125,17 +125,28 @@ func (h *Host) open(ctx context.Context) (err error) {
 			log.Printf("recover: %v", err) // The undamaged state is still worth serving.
 		}
 	}
+	if err := h.finishForgetting(ctx); err != nil {
+		log.Printf("forget: %v", err)
+	}
 	return h.listen()
 }
 
-func (h *Host) recoverFromCrash(ctx context.Context) error {
+// ownCall returns a call for the work that the host does with no client.
+func (h *Host) ownCall(ctx context.Context) (*control.Call, error) {
 	w, err := workspace.Find(ctx, h.Home.Root)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	environ := os.Environ()
 	cfg, _ := config.Load(environ, config.Repository(h.Home)) // Clients report a bad configuration.
-	call := &control.Call{Worktree: w, Env: environ, TrackHandoff: cfg.TrackHandoff}
+	return &control.Call{Worktree: w, Env: environ, TrackHandoff: cfg.TrackHandoff, Forgotten: h.ctl.Forgotten}, nil
+}
+
+func (h *Host) recoverFromCrash(ctx context.Context) error {
+	call, err := h.ownCall(ctx)
+	if err != nil {
+		return err
+	}
 
 	// These jobs are independent, so each runs even if another fails.
 	sessionsErr := catalog.CleanRunDirs(statedir.RunDirs(h.Home.StateDir))

@@ -74,7 +74,7 @@ func readScreen(_ context.Context, r *request, _ api.None) (api.Screen, error) {
 	if s == nil {
 		return api.Screen{}, supervisor.ErrNoSession
 	}
-	return api.Screen{Session: r.worktree.supervisor.View(s), Text: s.Terminal.Text()}, nil
+	return api.Screen{Session: r.worktree.supervisor.View(s), Text: r.ctl.Forgotten.Matcher().MaskText(s.Terminal.Text())}, nil
 }
 
 // adopt takes over a native session in the worktree where it ran, which may not be the caller's.

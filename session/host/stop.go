@@ -60,7 +60,7 @@ func (h *Host) isBusy() bool {
 		h.worktrees.count((*worktree).hasRunningRounds) > 0
 }
 
-// stopWhenIdle stops the host once it has had nothing to do for h.Idle.
+// stopWhenIdle cleans up and stops the host once it has had nothing to do for h.Idle.
 func (h *Host) stopWhenIdle() {
 	ticker := time.NewTicker(min(h.Idle/4, maxIdleCheckInterval))
 	defer ticker.Stop()
@@ -75,10 +75,23 @@ func (h *Host) stopWhenIdle() {
 			h.clients.markUsed()
 			continue
 		}
-		if idleFor, isIdle := h.clients.idleTime(); isIdle && (idleFor >= h.Idle || h.isAbandoned()) {
+		if !h.mayStop() {
+			continue
+		}
+		if !h.isAbandoned() {
+			h.collectWhileIdle()
+		}
+		// A client may have come during the clean-up.
+		if h.mayStop() {
 			h.stop()
 		}
 	}
+}
+
+// mayStop reports whether no client is connected, and none is expected.
+func (h *Host) mayStop() bool {
+	idleFor, isIdle := h.clients.idleTime()
+	return isIdle && (idleFor >= h.Idle || h.isAbandoned())
 }
 
 // isAbandoned reports whether the host's socket, worktree or store has been

@@ -20,6 +20,8 @@ func addUpkeepMethods(m methodTable) {
 		return fsck.Run(ctx, r.ctl, r.Call, p.Repair)
 	})
 	handle(m, api.Backup, writeBackup)
+	handle(m, api.Forget, forgetText)
+	handle(m, api.GC, collectGarbage)
 	handle(m, api.UnsavedWork, func(_ context.Context, r *request, _ api.None) ([]string, error) {
 		return task.UnsavedWork(r.ctl)
 	})

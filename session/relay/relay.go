@@ -85,6 +85,7 @@ func New(opts Options) *Relay {
 			Env:          opts.Person.Env,
 			TrackHandoff: opts.Person.TrackHandoff,
 			Copies:       opts.Person.Copies,
+			Forgotten:    opts.Controller.Forgotten,
 			PromptsOnly:  opts.Person.PromptsOnly,
 		},
 	}

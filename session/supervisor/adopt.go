@@ -10,6 +10,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/conversation"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/redact"
@@ -95,7 +96,7 @@ func worktreeOf(dir string, worktrees []*workspace.Worktree) *workspace.Worktree
 func Adoptable(ctx context.Context, caller *Caller) ([]api.Conversation, error) {
 	all, err := pastConversations(ctx, caller)
 	var list []api.Conversation
-	secrets := redact.New(caller.Call.Env).WithEnvFiles(caller.Call.Worktree.Root)
+	cleaner := caller.Call.Cleaner(&contract.Contract{})
 	for _, past := range all {
 		info := past.adapter.Info()
 		opening := past.FirstPrompt
@@ -103,7 +104,7 @@ func Adoptable(ctx context.Context, caller *Caller) ([]api.Conversation, error) 
 		if transcript, ok := relay.NewTranscript(past.adapter, past.Native, func(string) {}); ok {
 			opening = conversation.Opening(caller.Call, transcript, opening)
 		}
-		opening = redact.Line(secrets.Redact(redact.Plain(opening)))
+		opening = redact.Line(cleaner.Clean(opening))
 		folder, _ := filepath.Rel(caller.Call.Worktree.Root, past.Dir) // Both paths are absolute.
 		list = append(list, api.Conversation{
 			ID:        past.Native.ID,

@@ -63,6 +63,7 @@ func (sup *Supervisor) newSpec(caller *Caller, entry catalog.Harness) session.Sp
 		Env:          call.Env,
 		TrackHandoff: call.TrackHandoff,
 		Copies:       call.Copies,
+		Forgotten:    call.Forgotten,
 		PromptsOnly:  call.PromptsOnly,
 	}
 	id := fmt.Sprintf("p%d", shared.sessionCount.Add(1))

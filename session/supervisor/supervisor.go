@@ -144,6 +144,19 @@ func (sup *Supervisor) Stop(caller *Caller) (api.Session, error) {
 	return s.View(), nil
 }
 
+// CloseIfEnded lets go of a session's screen, unless the session is running. It reports whether the screen is gone.
+func (sup *Supervisor) CloseIfEnded(s *session.Session) bool {
+	sup.changing.Lock()
+	defer sup.changing.Unlock()
+	if s.IsRunning() {
+		return false
+	}
+	if sup.Session() == s {
+		sup.replaceSession(nil)
+	}
+	return true
+}
+
 // Close ends the session because the host is stopping. The crash record stays,
 // so that the next host offers to resume the session.
 func (sup *Supervisor) Close() {

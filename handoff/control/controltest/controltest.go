@@ -80,6 +80,8 @@ func New(t T) *Repo {
 		Agent:    &control.Call{Actor: contract.Actor{Role: contract.Agent}, Worktree: w, Env: environ},
 	}
 	r.Controller = control.New(r.Store, stateDir)
+	r.Person.Forgotten = r.Forgotten
+	r.Agent.Forgotten = r.Forgotten
 	r.Events.Subscribe(func(event control.Event) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
