@@ -80,11 +80,15 @@ func (c *Contract) IsOpen() bool { return c.Status != TaskDone && c.Status != Ta
 
 // Step returns the step with that id. The pointer points into c.
 func (c *Contract) Step(id StepID) (*Step, error) {
-	i := slices.IndexFunc(c.Steps, func(s Step) bool { return s.ID == id })
-	if i < 0 {
-		return nil, c.notFound("step", id.String())
+	// A step is at the place of its number unless steps were moved, so the search begins there.
+	start := min(max(int(id)-1, 0), len(c.Steps))
+	for offset := range c.Steps {
+		step := &c.Steps[(start+offset)%len(c.Steps)]
+		if step.ID == id {
+			return step, nil
+		}
 	}
-	return &c.Steps[i], nil
+	return nil, c.notFound("step", id.String())
 }
 
 // Commands lists the checks of the task, of its accepted steps and of its

@@ -90,7 +90,11 @@ func treesToCompare(ctx context.Context, records control.Records, w *workspace.W
 	}
 	if opts.To == 0 {
 		snap, err := tree.Snapshot(ctx, w)
-		return start.Tree, snap.Tree, err
+		if err != nil {
+			return "", "", err
+		}
+		to, err = workspace.TreeToShow(ctx, w, start.Tree, snap)
+		return start.Tree, to, err
 	}
 	end, err := records.FindCheckpoint(task, opts.To)
 	return start.Tree, end.Tree, err

@@ -3,6 +3,8 @@ package testedit
 import (
 	"slices"
 	"strings"
+
+	"github.com/stepseal/stepseal/handoff/testreport"
 )
 
 // definition is a test as its source has it.
@@ -63,7 +65,7 @@ func decoratorsStart(lines []string, heading int) int {
 	return start
 }
 
-func (w *Work) definitions(version func(edit) string) []definition {
+func (w *Work) definitions(version func(edit) string) definitionSet {
 	var all []definition
 	for _, test := range w.tests {
 		if test.role != testRole {
@@ -74,12 +76,12 @@ func (w *Work) definitions(version func(edit) string) []definition {
 			all = append(all, d)
 		}
 	}
-	return all
+	return newDefinitionSet(all)
 }
 
-func (w *Work) oldDefinitions() []definition { return w.definitions(w.oldText) }
+func (w *Work) oldDefinitions() definitionSet { return w.definitions(w.oldText) }
 
-func (w *Work) newDefinitions() []definition {
+func (w *Work) newDefinitions() definitionSet {
 	return w.definitions(func(test edit) string { return test.New })
 }
 
@@ -88,18 +90,59 @@ func nameParts(name string) []string {
 	return nameSeparator().Split(nameSuffix().ReplaceAllString(name, ""), -1)
 }
 
-// defines reports whether a reported test is this one, or one of its cases.
-func (d *definition) defines(name string) bool {
-	return name == d.name || strings.HasSuffix(name, " > "+d.name) || strings.HasSuffix(name, "."+d.name) || slices.Contains(nameParts(name), d.name)
-}
-
-func findDefinition(definitions []definition, name string) *definition {
-	for i := range definitions {
-		if definitions[i].defines(name) {
-			return &definitions[i]
+// definingNames lists the names that the definition of a reported test could have.
+func definingNames(reported string) []string {
+	names := append(nameParts(reported), reported)
+	for i := range len(reported) {
+		for _, separator := range []string{" > ", "."} {
+			if name, ok := strings.CutPrefix(reported[i:], separator); ok {
+				names = append(names, name)
+			}
 		}
 	}
-	return nil
+	return names
+}
+
+// defines reports whether a reported test is this one, or one of its cases.
+func (d *definition) defines(name string) bool { return slices.Contains(definingNames(name), d.name) }
+
+// definitionSet holds definitions in the order of their source, and finds them by name.
+type definitionSet struct {
+	all   []definition
+	first map[string]int // the index of the first with each name
+}
+
+func newDefinitionSet(all []definition) definitionSet {
+	set := definitionSet{all: all, first: map[string]int{}}
+	for i, d := range slices.Backward(all) {
+		set.first[d.name] = i
+	}
+	return set
+}
+
+// find returns the first definition that defines a reported test, or nil.
+func (s definitionSet) find(reported string) *definition {
+	var matches []int
+	for _, name := range definingNames(reported) {
+		if i, ok := s.first[name]; ok {
+			matches = append(matches, i)
+		}
+	}
+	if len(matches) == 0 {
+		return nil
+	}
+	return &s.all[slices.Min(matches)]
+}
+
+// passedDefinitions returns the names of the definitions that a report shows as passed.
+func passedDefinitions(report testreport.Report) map[string]bool {
+	passed := map[string]bool{}
+	for _, test := range report.With(testreport.Passed) {
+		for _, name := range definingNames(test.Name) {
+			passed[name] = true
+		}
+	}
+	return passed
 }
 
 // NamesIn lists the tests that a file defines.
@@ -147,8 +190,8 @@ func (d *definition) livesOnIn(words map[string]bool) bool {
 func (w *Work) NewNames() []string {
 	var names []string
 	accepted := w.oldDefinitions()
-	for _, d := range w.newDefinitions() {
-		if findDefinition(accepted, d.name) == nil {
+	for _, d := range w.newDefinitions().all {
+		if accepted.find(d.name) == nil {
 			names = append(names, d.name)
 		}
 	}
@@ -158,9 +201,12 @@ func (w *Work) NewNames() []string {
 // EditedNames lists the accepted tests that the work edited or removed.
 func (w *Work) EditedNames() []string {
 	var names []string
-	current := w.newDefinitions()
-	for _, d := range w.oldDefinitions() {
-		if !slices.ContainsFunc(current, func(other definition) bool { return other.body == d.body }) {
+	isKept := map[string]bool{}
+	for _, d := range w.newDefinitions().all {
+		isKept[d.body] = true
+	}
+	for _, d := range w.oldDefinitions().all {
+		if !isKept[d.body] {
 			names = append(names, d.name)
 		}
 	}

@@ -19,6 +19,7 @@ func (w *Work) Lost(before, after testreport.Report) []contract.LostTest {
 		return []contract.LostTest{{Name: "the end of the suite", Fate: contract.TestGone}}
 	}
 	c := &comparison{work: w, before: before, after: after, old: w.oldDefinitions(), current: w.newDefinitions()}
+	c.passed = passedDefinitions(after)
 	c.findHeirs()
 	if before.Named && after.Named {
 		return c.byName()
@@ -30,7 +31,10 @@ func (w *Work) Lost(before, after testreport.Report) []contract.LostTest {
 type comparison struct {
 	work          *Work
 	before, after testreport.Report
-	old, current  []definition
+	old, current  definitionSet
+	passed        map[string]bool   // the names of the definitions that passed in the later run
+	skipped       map[string]bool   // the stable names of the tests that it skipped
+	leaves        map[string]string // the last part of each fresh name
 	// heirs holds the words of the tests that the work wrote or rewrote, and that ran.
 	heirs map[string]bool
 	// fresh lists the names that only the later run has, and that no earlier test has claimed yet.
@@ -44,10 +48,10 @@ func (c *comparison) findHeirs() {
 			c.heirs[w] = true
 		}
 	}
-	for _, d := range c.current {
-		i := slices.IndexFunc(c.old, func(old definition) bool { return old.name == d.name })
-		isSame := i >= 0 && c.old[i].body == d.body && c.old[i].file == d.file
-		if !isSame && (!c.after.Named || c.passes(&d)) {
+	for _, d := range c.current.all {
+		i, isOld := c.old.first[d.name]
+		isSame := isOld && c.old.all[i].body == d.body && c.old.all[i].file == d.file
+		if !isSame && (!c.after.Named || c.passed[d.name]) {
 			inherit(d.file, d.body)
 		}
 	}
@@ -59,12 +63,6 @@ func (c *comparison) findHeirs() {
 	for _, l := range added {
 		inherit(l.file, l.text)
 	}
-}
-
-func (c *comparison) passes(d *definition) bool {
-	return slices.ContainsFunc(c.after.Tests, func(test testreport.Test) bool {
-		return test.Outcome == testreport.Passed && d.defines(test.Name)
-	})
 }
 
 var exampleLine = pattern(` \(line \d+\)`)
@@ -82,41 +80,49 @@ func (c *comparison) byName() []contract.LostTest {
 	for _, test := range c.before.Tests {
 		at := place{test.Suite, stableName(test)}
 		unclaimed[at]--
-		didNotLoad := test.Outcome == testreport.Failed && (NamesFile(test.Name) || (c.before.Broken && findDefinition(c.old, test.Name) == nil))
+		didNotLoad := test.Outcome == testreport.Failed && (NamesFile(test.Name) || (c.before.Broken && c.old.find(test.Name) == nil))
 		if unclaimed[at] < 0 && test.Outcome != testreport.Skipped && !didNotLoad {
 			missing = append(missing, test)
 		}
 	}
+	c.leaves = map[string]string{}
 	for _, test := range c.after.With(testreport.Passed) {
 		if at := (place{test.Suite, stableName(test)}); unclaimed[at] > 0 {
 			unclaimed[at]--
-			c.fresh = append(c.fresh, stableName(test))
+			c.fresh = append(c.fresh, at.name)
+			c.leaves[at.name] = lastPart(at.name)
 		}
 	}
 	// Tests that kept their names take those first, so that no other can.
 	missing = slices.DeleteFunc(missing, func(test testreport.Test) bool {
-		return c.claim(func(name string) bool { return name == stableName(test) })
+		own := stableName(test)
+		return c.claim(func(name string) bool { return name == own })
 	})
 
+	c.skipped = map[string]bool{}
+	for _, test := range c.after.With(testreport.Skipped) {
+		c.skipped[stableName(test)] = true
+	}
 	var lost []contract.LostTest
 	for _, test := range missing {
-		isCase := slices.ContainsFunc(lost, func(parent contract.LostTest) bool { return strings.HasPrefix(test.String(), parent.Name+"/") })
+		name := test.String()
+		isCase := slices.ContainsFunc(lost, func(parent contract.LostTest) bool {
+			rest, ok := strings.CutPrefix(name, parent.Name)
+			return ok && strings.HasPrefix(rest, "/")
+		})
 		switch {
 		case isCase:
 		case c.isSkipped(test):
-			lost = append(lost, contract.LostTest{Name: test.String(), Fate: contract.TestSkipped})
+			lost = append(lost, contract.LostTest{Name: name, Fate: contract.TestSkipped})
 		case !c.livesOn(stableName(test)):
-			lost = append(lost, contract.LostTest{Name: test.String(), Fate: contract.TestGone})
+			lost = append(lost, contract.LostTest{Name: name, Fate: contract.TestGone})
 		}
 	}
 	return lost
 }
 
 func (c *comparison) isSkipped(test testreport.Test) bool {
-	isNamed := slices.ContainsFunc(c.after.Tests, func(other testreport.Test) bool {
-		return other.Outcome == testreport.Skipped && stableName(other) == stableName(test)
-	})
-	return isNamed || (c.after.Skipped > c.before.Skipped && c.gainedSkip(findDefinition(c.old, test.Name)))
+	return c.skipped[stableName(test)] || (c.after.Skipped > c.before.Skipped && c.gainedSkip(c.old.find(test.Name)))
 }
 
 var skipMark = pattern(`(?i)skip|xfail|expectedFailure|#\[ignore|\.todo\b|\bx(it|test)\(`)
@@ -125,7 +131,7 @@ func (c *comparison) gainedSkip(old *definition) bool {
 	if old == nil || skipMark().MatchString(old.body) {
 		return false
 	}
-	current := findDefinition(c.current, old.name)
+	current := c.current.find(old.name)
 	return current != nil && skipMark().MatchString(current.body)
 }
 
@@ -144,18 +150,18 @@ var hasCases = pattern(`\.Run\(|parametrize|\.each\b|\bt\.test\(`)
 func (c *comparison) livesOn(name string) bool {
 	parts := nameParts(name)
 	leaf := c.work.newName(parts[len(parts)-1])
-	if c.claim(func(other string) bool { return lastPart(other) == leaf }) {
+	if c.claim(func(other string) bool { return c.leaves[other] == leaf }) {
 		return true // It moved to another group, or its parameters are written differently.
 	}
 
-	old := findDefinition(c.old, name)
+	old := c.old.find(name)
 	if old == nil {
 		// Its name is made at run time, so any new name beside it may be its own.
 		isGroup := slices.ContainsFunc(c.before.Tests, func(test testreport.Test) bool { return strings.HasPrefix(test.Name, name+" > ") })
 		return isGroup || c.claim(func(other string) bool { return c.work.ChangesTests() || nameParts(other)[0] == parts[0] })
 	}
-	current := findDefinition(c.current, name)
-	if current == nil || !c.passes(current) {
+	current := c.current.find(name)
+	if current == nil || !c.passed[current.name] {
 		return old.livesOnIn(c.heirs) && len(c.heirs) > 0
 	}
 	// One case of a test that still runs has gone.
@@ -175,18 +181,18 @@ func lastPart(name string) string {
 func (c *comparison) byCount() []contract.LostTest {
 	ranBefore := c.before.Passed + c.before.Failed
 	isCounted := c.before.Counted && c.after.Counted
-	hasNewTests := slices.ContainsFunc(c.current, func(d definition) bool { return findDefinition(c.old, d.name) == nil })
+	hasNewTests := slices.ContainsFunc(c.current.all, func(d definition) bool { return c.old.find(d.name) == nil })
 	if isCounted && c.after.Passed >= ranBefore && !hasNewTests {
 		return nil
 	}
 
 	var lost []contract.LostTest
 	merged := 0
-	for _, old := range c.old {
+	for _, old := range c.old.all {
 		switch {
 		case c.gainedSkip(&old) && (!isCounted || c.after.Skipped > c.before.Skipped):
 			lost = append(lost, contract.LostTest{Name: old.name, Fate: contract.TestSkipped})
-		case findDefinition(c.current, old.name) != nil:
+		case c.current.find(old.name) != nil:
 		case old.livesOnIn(c.heirs) && len(c.heirs) > 0:
 			merged++
 		default:
@@ -202,14 +208,17 @@ func (c *comparison) byCount() []contract.LostTest {
 
 // AnyPassed reports whether a report shows one of the named definitions as passed.
 func AnyPassed(report testreport.Report, names []string) bool {
-	c := comparison{after: report}
-	return slices.ContainsFunc(names, func(name string) bool { return c.passes(&definition{name: name}) })
+	passed := passedDefinitions(report)
+	return slices.ContainsFunc(names, func(name string) bool { return passed[name] })
 }
 
 // AreAllNew reports whether a report names every test that passed, and the work added each of them.
 func (w *Work) AreAllNew(report testreport.Report) bool {
-	names := w.NewNames()
+	isNew := map[string]bool{}
+	for _, name := range w.NewNames() {
+		isNew[name] = true
+	}
 	return report.Named && !slices.ContainsFunc(report.With(testreport.Passed), func(test testreport.Test) bool {
-		return !slices.ContainsFunc(names, func(name string) bool { return (&definition{name: name}).defines(test.Name) })
+		return !slices.ContainsFunc(definingNames(test.Name), func(name string) bool { return isNew[name] })
 	})
 }

@@ -169,14 +169,18 @@ func (w *Work) OnlyFollowsInterface() bool {
 	}
 
 	// What remains is new. It may be anywhere but in an accepted test, where it could overwrite a result.
+	isAdded := map[string]bool{}
+	for _, l := range added {
+		isAdded[l.key()] = true
+	}
 	accepted := w.oldDefinitions()
-	for _, current := range w.newDefinitions() {
-		old := findDefinition(accepted, current.name)
+	for _, current := range w.newDefinitions().all {
+		old := accepted.find(current.name)
 		if old == nil {
 			continue
 		}
 		for _, l := range minus(linesOf(current.file, current.body), linesOf(old.file, old.body)) {
-			if !handlesError().MatchString(l.text) && slices.ContainsFunc(added, func(other line) bool { return other.key() == l.key() }) {
+			if !handlesError().MatchString(l.text) && isAdded[l.key()] {
 				return false
 			}
 		}

@@ -179,12 +179,17 @@ func (w *Work) ChangesBehaviour() bool {
 	})
 }
 
-// DefinesInNewFile reports whether a reported test is defined in a file that the work added.
-func (w *Work) DefinesInNewFile(name string) bool {
-	isAdded := slices.ContainsFunc(w.tests, func(test edit) bool {
-		return test.Added && findDefinition(definitionsIn(test.New), name) != nil
-	})
-	return isAdded && findDefinition(w.oldDefinitions(), name) == nil
+// WithoutTestsOfNewFiles removes, in place, the reported tests that only files added by the work define.
+func (w *Work) WithoutTestsOfNewFiles(names []string) []string {
+	var inNewFiles []definition
+	for _, test := range w.tests {
+		if test.Added {
+			inNewFiles = append(inNewFiles, definitionsIn(test.New)...)
+		}
+	}
+	added := newDefinitionSet(inNewFiles)
+	accepted := w.oldDefinitions()
+	return slices.DeleteFunc(names, func(name string) bool { return added.find(name) != nil && accepted.find(name) == nil })
 }
 
 func pathsOf(edits []edit, matches func(edit) bool) []string {
@@ -212,7 +217,7 @@ func (w *Work) UnrestorablePaths() []string {
 			return false
 		}
 		return slices.ContainsFunc(definitionsIn(w.oldText(test)), func(old definition) bool {
-			moved := findDefinition(current, old.name)
+			moved := current.find(old.name)
 			return moved != nil && !slices.Equal(tokensOf(test.Path, old.body), tokensOf(test.Path, moved.body))
 		})
 	})

@@ -142,10 +142,13 @@ func (w *Work) lostImports() []line {
 		}
 		current := linesOf(test.Path, test.New)
 		for _, old := range minus(linesOf(test.Path, w.oldText(test)), current) {
+			if !importLine().MatchString(old.text) {
+				continue
+			}
 			isExtended := slices.ContainsFunc(current, func(l line) bool {
 				return !slices.ContainsFunc(old.tokens, func(token string) bool { return token != "import" && !slices.Contains(l.tokens, token) })
 			})
-			if importLine().MatchString(old.text) && !isExtended {
+			if !isExtended {
 				lost = append(lost, old)
 			}
 		}
@@ -163,6 +166,10 @@ func (w *Work) RewrittenBodyPaths() []string {
 const maxHeadingTokens = 14
 
 func (w *Work) rewritten(removed []line) []string {
+	hasLostLines := map[string]bool{}
+	for _, l := range removed {
+		hasLostLines[l.file] = true
+	}
 	return pathsOf(w.tests, func(test edit) bool {
 		switch {
 		case test.maySwitchOff():
@@ -174,7 +181,7 @@ func (w *Work) rewritten(removed []line) []string {
 		case test.role == settingsRole:
 			return len(test.removedLines()) > 0
 		}
-		return !test.isOnlyReformatted() && slices.ContainsFunc(removed, func(l line) bool { return l.file == test.Path })
+		return hasLostLines[test.Path] && !test.isOnlyReformatted()
 	})
 }
 

@@ -18,7 +18,9 @@ type Comparison struct {
 	task     *contract.Contract
 	snap     workspace.Snapshot
 	diffs    map[string][]workspace.Change // by the earlier tree
-	outputs  map[contract.Path]string      // the blob that a check last wrote at each path
+	// cited holds the changes since the trees of seals and decisions, without renames or line counts.
+	cited   map[string][]workspace.Change
+	outputs map[contract.Path]string // the blob that a check last wrote at each path
 }
 
 // Compare begins a comparison of snap with the trees that task cites.
@@ -48,8 +50,7 @@ func (c *Comparison) IsAsCheckLeftIt(file contract.FileVersion) bool {
 	return known && written == file.Blob
 }
 
-// changesSince lists the changes from a tree to the snapshot. It leaves out a
-// file that is just as a check left it. Once anyone else edits that file, it counts.
+// changesSince lists the changes from a tree to the snapshot.
 func (c *Comparison) changesSince(ctx context.Context, tree string) ([]workspace.Change, error) {
 	if changes, ok := c.diffs[tree]; ok {
 		return changes, nil
@@ -58,13 +59,48 @@ func (c *Comparison) changesSince(ctx context.Context, tree string) ([]workspace
 	if err != nil {
 		return nil, err
 	}
+	c.diffs[tree] = c.onlyWork(changes)
+	return c.diffs[tree], nil
+}
+
+// onlyWork drops the changes that are no one's work, such as a file that is just as a
+// check left it. Once anyone else edits that file, it counts.
+func (c *Comparison) onlyWork(changes []workspace.Change) []workspace.Change {
 	changes = workspace.WithoutLeftOut(c.worktree, c.snap.HugeFolders(), changes)
-	changes = slices.DeleteFunc(changes, func(change workspace.Change) bool {
+	return slices.DeleteFunc(changes, func(change workspace.Change) bool {
 		written, isOutput := c.outputs[contract.Path(change.Path)]
 		return isOutput && change.From == "" && (change.Blob == written || change.Blob == "")
 	})
-	c.diffs[tree] = changes
-	return changes, nil
+}
+
+// compareCitedTrees fills in c.cited. Each seal and decision may have a tree of its own, so git
+// is asked about them all at once. A tree that cannot be read this way is left out.
+func (c *Comparison) compareCitedTrees(ctx context.Context) {
+	var trees []string
+	for i := range c.task.Steps {
+		if seal := c.task.Steps[i].Seal; seal != nil {
+			trees = append(trees, seal.Tree)
+		}
+	}
+	for i := range c.task.Notes {
+		if note := &c.task.Notes[i]; note.Status == contract.NoteOpen {
+			trees = append(trees, note.Tree)
+		}
+	}
+	slices.Sort(trees)
+	trees = slices.DeleteFunc(slices.Compact(trees), func(tree string) bool {
+		_, isKnown := c.diffs[tree]
+		return isKnown || tree == "" || tree == c.snap.Tree
+	})
+
+	c.cited = map[string][]workspace.Change{}
+	if len(trees) == 0 {
+		return
+	}
+	diffs, _ := workspace.DiffEach(ctx, c.worktree, trees, c.snap.Tree)
+	for tree, changes := range diffs {
+		c.cited[tree] = c.onlyWork(changes)
+	}
 }
 
 // Work is the task's own changes since a checkpoint. Others' commits are in Base.
@@ -98,9 +134,16 @@ func (c *Comparison) explainFailure(ctx context.Context, cp contract.Checkpoint,
 // anyChanged reports whether a path that matches differs from a tree. A tree
 // that cannot be read counts as changed, so an error never keeps evidence fresh.
 func (c *Comparison) anyChanged(ctx context.Context, tree string, matches func(contract.Path) bool) bool {
-	changes, err := c.changesSince(ctx, tree)
-	if err != nil {
-		return true
+	if c.cited == nil {
+		c.compareCitedTrees(ctx)
+	}
+	changes, isCompared := c.cited[tree]
+	if !isCompared {
+		var err error
+		changes, err = c.changesSince(ctx, tree)
+		if err != nil {
+			return true
+		}
 	}
 	return slices.ContainsFunc(changes, func(change workspace.Change) bool {
 		return slices.ContainsFunc(changedPaths(change), matches)

@@ -82,7 +82,7 @@ func (j testJudge) runWithoutTakeovers(ctx context.Context) (*contract.ChangedTe
 
 // explainFailure decides what it means that the check does not pass with the accepted tests.
 func (j testJudge) explainFailure(ctx context.Context, old *result) (*contract.ChangedTests, error) {
-	failing := slices.DeleteFunc(old.report.Failing(), j.DefinesInNewFile)
+	failing := j.WithoutTestsOfNewFiles(old.report.Failing())
 	isBroken := old.report.Broken || slices.ContainsFunc(failing, testedit.NamesFile)
 	isExplained := old.report.Found() || j.asksForNewTests() || j.AreAllNew(j.now.report)
 	if j.now.report.Found() && len(failing) == 0 && !isBroken && isExplained {

@@ -47,9 +47,50 @@ func (w *Worktree) Diff(ctx context.Context, fromTree, toTree string) ([]Change,
 	return changes, nil
 }
 
+// DiffEach lists the changes from each of several trees to one, with one git process. It does
+// not detect renames or count lines. A tree that git does not have is missing from the result.
+func DiffEach(ctx context.Context, w *Worktree, fromTrees []string, toTree string) (map[string][]Change, error) {
+	if err := errors.Join(checkObjects(fromTrees...), checkObjects(toTree)); err != nil {
+		return nil, err
+	}
+	var pairs []string
+	for _, from := range fromTrees {
+		pairs = append(pairs, from+" "+toTree)
+	}
+	records, err := w.git().inputLines(pairs).records(ctx, "diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
+	if err != nil {
+		return nil, err
+	}
+
+	diffs := map[string][]Change{}
+	for len(records) > 0 {
+		// Git repeats each pair on a line of its own, which thus runs into the first record of its changes.
+		pair, rest, _ := strings.Cut(records[0], "\n")
+		records[0] = rest
+		if rest == "" {
+			records = records[1:]
+		}
+		var entries []rawChange
+		entries, records = parseRawDiff(records)
+		changes := make([]Change, len(entries))
+		for i, entry := range entries {
+			changes[i] = entry.toChange("")
+		}
+		diffs[strings.TrimSuffix(pair, " "+toTree)] = changes
+	}
+	return diffs, nil
+}
+
 // Patch returns the unified diff from one tree to another, limited to the
 // given files and directories if there are any.
 func (w *Worktree) Patch(ctx context.Context, fromTree, toTree string, paths []string) (string, error) {
+	if len(paths) > maxPathArguments {
+		narrowed, err := Graft(ctx, w, fromTree, toTree, paths, nil)
+		if err != nil {
+			return "", err
+		}
+		return w.Patch(ctx, fromTree, narrowed, nil)
+	}
 	return diffTree(ctx, w.git(), fromTree, toTree, paths, "--patch", "--find-renames", "--no-color")
 }
 

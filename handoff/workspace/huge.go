@@ -254,6 +254,26 @@ func WithoutLeftOut(w *Worktree, hugeFolders []string, changes []Change) []Chang
 	})
 }
 
+// TreeToShow returns a snapshot's tree with the left-out files as an earlier tree has
+// them, so that a patch between the two does not show them as deleted.
+func TreeToShow(ctx context.Context, w *Worktree, earlier string, snap Snapshot) (string, error) {
+	folders := snap.HugeFolders()
+	if len(folders) == 0 {
+		return snap.Tree, nil
+	}
+	changes, err := rawDiff(ctx, w.git(), earlier, snap.Tree)
+	if err != nil {
+		return "", err
+	}
+	var leftOut []string
+	for _, change := range changes {
+		if change.status == 'D' && IsLeftOut(w, folders, change.path) {
+			leftOut = append(leftOut, change.path)
+		}
+	}
+	return replacePaths(ctx, w, snap.Tree, earlier, leftOut)
+}
+
 // ChangeTimes returns when a folder, and each file and folder in it, last changed. It uses the
 // time of the last change of status, which a program cannot set back. What cannot be read is left out.
 func ChangeTimes(ctx context.Context, w *Worktree, folder string) (map[string]time.Time, error) {

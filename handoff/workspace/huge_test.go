@@ -102,6 +102,9 @@ func TestARestoreNeitherDeletesNorOverwritesAHugeFolder(t *testing.T) {
 	changes, err := r.Diff(t.Context(), small.Tree, present.Tree)
 	must(t, err)
 	equal(t, "changes", len(WithoutLeftOut(r.Worktree, present.HugeFolders(), changes)), 1)
+	shown, err := TreeToShow(t.Context(), r.Worktree, small.Tree, present)
+	must(t, err)
+	equal(t, "shown", r.sh("git diff --name-only "+small.Tree+" "+shown), "a")
 
 	wantFault(t, r.Restore(t.Context(), present, small.Tree, Originals{}), fault.Conflict, "would overwrite node_modules/2")
 	must(t, r.Restore(t.Context(), present, without.Tree, Originals{}))
@@ -115,7 +118,7 @@ func TestARestoreNeitherDeletesNorOverwritesAHugeFolder(t *testing.T) {
 	equal(t, "files kept", len(kept), 9)
 }
 
-func TestAGraftTakesMorePathsThanACommandLineHolds(t *testing.T) {
+func TestAGraftAndAPatchTakeMorePathsThanACommandLineHolds(t *testing.T) {
 	t.Parallel()
 	r := newRepo(t, "commit a")
 	old := r.snapshot()
@@ -127,4 +130,10 @@ func TestAGraftTakesMorePathsThanACommandLineHolds(t *testing.T) {
 	tree, err := Graft(t.Context(), r.Worktree, old.Tree, r.snapshot().Tree, paths, nil)
 	must(t, err)
 	equal(t, "files", r.files(tree), map[string]string{"a": "a", "c": "c", "dir/b": "dir/b"})
+
+	patch, err := r.Patch(t.Context(), old.Tree, r.snapshot().Tree, paths)
+	must(t, err)
+	want, err := r.Patch(t.Context(), old.Tree, r.snapshot().Tree, paths[:3])
+	must(t, err)
+	equal(t, "patch", patch, want)
 }
