@@ -85,10 +85,6 @@ func addIfKnown(a, b *float64) *float64 {
 	return new(*a + *b)
 }
 
-func addSpend(a, b contract.Spend) contract.Spend {
-	return contract.Spend{Dollars: a.Dollars + b.Dollars, Known: a.Known + b.Known, Unknown: a.Unknown + b.Unknown, Estimate: a.Estimate + b.Estimate}
-}
-
 // ColdStart is what an executor in a new native session spent before its first
 // edit. Both figures are nil if it edited nothing.
 type ColdStart struct {

@@ -76,7 +76,7 @@ func (d *resultsDir) report() *Report {
 			r.Runs = append(r.Runs, *run)
 		}
 		if !isLatest || !run.Outcome.isJudged() {
-			r.Overhead = addSpend(r.Overhead, run.Spend)
+			r.Overhead = r.Overhead.Plus(run.Spend)
 			continue
 		}
 		if tallies[run.Arm] == nil {
@@ -126,7 +126,7 @@ func summarizeArm(arm Arm, runs []Record) ArmSummary {
 		if run.Outcome == Accepted {
 			summary.Accepted++
 		}
-		summary.Spend = addSpend(summary.Spend, run.Spend)
+		summary.Spend = summary.Spend.Plus(run.Spend)
 		summary.add(run.Counts)
 		for _, usage := range run.Models {
 			summary.Models = addUsage(summary.Models, usage)

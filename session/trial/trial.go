@@ -207,7 +207,7 @@ func (t *Trial) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		spent = addSpend(spent, record.Spend)
+		spent = spent.Plus(record.Spend)
 		charged += t.worstCaseCost(record.Spend)
 
 		outcome := strings.TrimSuffix(record.Outcome.String()+": "+record.Reason, ": ")
