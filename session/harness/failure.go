@@ -21,7 +21,9 @@ func statusPattern(status string) string {
 var limitPattern = anyOf(
 	`\b429\b`, `(usage|rate)[ _-]limit`, `hit your (\w+ )?limit`,
 	`insufficient_quota`, `quota exceeded`, `exceeded your current quota`, `exhausted your .*(quota|capacity)`,
-	// The rest are about credit, and about caps on spending.
+)
+
+var creditPattern = anyOf(
 	statusPattern("402"), `payment required`, `credit balance`, `out of (credits|extra usage)`,
 	`credits?[ _](are |is )?(depleted|exhausted)`, `insufficient[ _](balance|credits?|funds)`,
 	`(spend|spending|billing)[ _](hard[ _])?(limit|cap)`,
@@ -65,7 +67,12 @@ func (r *Report) NoteResponse() {
 }
 
 func isLimit(status int, reason string) bool {
-	return status == http.StatusTooManyRequests || status == http.StatusPaymentRequired || limitPattern.MatchString(reason)
+	return status == http.StatusTooManyRequests || limitPattern.MatchString(reason) || IsOutOfCredit(status, reason)
+}
+
+// IsOutOfCredit reports whether a provider's error says that the credit is spent, or that a cap on spending is reached.
+func IsOutOfCredit(status int, reason string) bool {
+	return status == http.StatusPaymentRequired || creditPattern.MatchString(reason)
 }
 
 func isOutage(status int, reason string) bool {

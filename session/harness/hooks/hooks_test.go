@@ -45,6 +45,8 @@ func TestParse(t *testing.T) {
 		{StopFailure, `"error":"rate_limit","last_assistant_message":"API Error: 429"`,
 			harness.Event{Kind: harness.TurnFailed, Text: "API Error: 429", Reading: limited}},
 		{StopFailure, `"error":"server_error"`, harness.Event{Kind: harness.TurnFailed, Text: "server_error"}},
+		{StopFailure, `"error":"billing_error","last_assistant_message":"Credit balance is too low"`,
+			harness.Event{Kind: harness.TurnFailed, Text: "Credit balance is too low", Reading: harness.Reading{Limit: &harness.Limit{}}}},
 		{Stop, `"last_assistant_message":"rate_limit"`, harness.Event{Kind: harness.TurnEnded, Text: "rate_limit"}},
 		{PostCompact, `"trigger":"auto"`, harness.Event{Kind: harness.Compacted}},
 		{PreCompact, `"trigger":"auto"`, harness.Event{Kind: harness.Compacting}},

@@ -26,6 +26,9 @@ var kindByEvent = map[string]harness.Kind{
 // RateLimit is the error of a turn that a usage limit stopped.
 const RateLimit = "rate_limit"
 
+// billingError is the error of a turn that stopped because the credit is spent.
+const billingError = "billing_error"
+
 type payload struct {
 	Event       string    `json:"hook_event_name"`
 	Session     string    `json:"session_id"`
@@ -70,7 +73,7 @@ func Parse(data []byte) (harness.Event, error) {
 		ev.Text = p.LastMessage
 	case harness.TurnFailed:
 		ev.Text = cmp.Or(p.LastMessage, p.Error)
-		if p.Error == RateLimit {
+		if p.Error == RateLimit || p.Error == billingError {
 			ev.Reading.Limit = &harness.Limit{}
 		}
 	case harness.BeforeTool, harness.AfterTool, harness.PermissionAsked:

@@ -32,7 +32,7 @@ func (p payload) limitFromRetry(now time.Time) *harness.Limit {
 
 // limitFromFailure returns the usage limit that made a turn fail, or nil for any other failure.
 func (p payload) limitFromFailure(now time.Time) *harness.Limit {
-	if p.Status != http.StatusTooManyRequests && !limitPattern.MatchString(p.Text) {
+	if p.Status != http.StatusTooManyRequests && !limitPattern.MatchString(p.Text) && !harness.IsOutOfCredit(p.Status, p.Text) {
 		return nil
 	}
 	if seconds, err := strconv.ParseUint(p.RetryAfter, 10, 32); err == nil {
