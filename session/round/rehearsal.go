@@ -34,7 +34,7 @@ func (r *Run) rehearse(ctx context.Context, state *handoff.State) error {
 	task := &state.Task.Contract
 	var commands []string
 	if r.Config.Run.Rehearse {
-		commands = checksOfRounds(task)
+		commands = task.Commands()
 	}
 	if len(commands) == 0 && r.Config.Run.Setup == "" {
 		return nil
@@ -68,13 +68,6 @@ func (r *Run) rehearse(ctx context.Context, state *handoff.State) error {
 		return h.setUp(ctx, dir)
 	}
 	return nil
-}
-
-// checksOfRounds lists the commands that rounds will run, which are all but the requirements'.
-func checksOfRounds(task *contract.Contract) []string {
-	withoutRequirements := *task
-	withoutRequirements.Requirements = nil
-	return withoutRequirements.Commands()
 }
 
 func (h rehearsal) setUp(ctx context.Context, dir *sandboxDir) error {

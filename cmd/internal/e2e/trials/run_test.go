@@ -203,7 +203,7 @@ func TestNothingIsSpentOnARequestThatIsRefused(t *testing.T) {
 }
 
 func TestAnOrdinaryTaskShowsTheSameFigures(t *testing.T) {
-	ts := newTestSuite(t, "", `[ -e "$shared/tried" ] || touch stray "$shared/tried"; `+finishesWork)
+	ts := newTestSuite(t, "", `[ -e "$shared/tried" ] || { touch stray "$shared/tried"; cost 0.25; exit; }; `+finishesWork)
 	ts.Configure(fmt.Sprintf("[harness.mine]\nheadless = ['sh', %q]", ts.homePath("suite/agent.sh")))
 	ts.Must("task", "create", "--title", "Finish", "--objective", "Finish the work", "--scope", "work")
 	ts.Must("step", "add", "Finish it", "--check", "grep -q done work")

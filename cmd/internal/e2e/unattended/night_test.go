@@ -20,6 +20,15 @@ func TestAnOutageIsWaitedOutAndIsNoAttempt(t *testing.T) {
 	}
 }
 
+func TestAnotherRouteTakesOverFromOneThatStaysUnreachable(t *testing.T) {
+	p := newProject(t, "", withCheck("s1"))
+	p.defineAgent("worker", `echo '{"outage":true}'`)
+	p.defineAgent("spare", finishesStep)
+	p.Configure("[watchdog]\nfailover = [\"spare\"]")
+	r := p.startRun("--executor", "worker", "--on-limit", "switch", "--attempts", "1")(0, sealed)
+	p.wantIn(r.progress, "so spare carries on")
+}
+
 func TestAnExecutorThatIsGivenMoreScopeBuildsOnItsLastAttempt(t *testing.T) {
 	p := newProject(t, "", withCheck("s1"))
 	p.defineAgent("worker", `if [ $n = 1 ]; then
