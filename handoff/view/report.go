@@ -27,6 +27,8 @@ type StepReport struct {
 	Spend  contract.Spend `json:"spend"`
 	// WaitsFor lists the unsealed steps that it comes after.
 	WaitsFor []contract.StepID `json:"waits_for,omitempty"`
+	// HeldBy lists the inbox items that a person must decide before it can be sealed.
+	HeldBy []contract.ItemID `json:"held_by,omitempty"`
 }
 
 // RequirementReport is a requirement, with its result if the run tried it.
@@ -75,6 +77,9 @@ func newStepReport(run *Rounds, task *Task, step Step) StepReport {
 	}
 	if step.IsUnfinished() {
 		entry.WaitsFor = task.UnmetDependencies(&step.Step)
+	}
+	for _, item := range task.BlockingItems(step.ID) {
+		entry.HeldBy = append(entry.HeldBy, item.ID)
 	}
 	return entry
 }

@@ -101,7 +101,11 @@ func (r *RunReport) stepLines(now time.Time) []ReportLine {
 }
 
 func (s *StepReport) heading() string {
-	parts := []string{fmt.Sprintf("%s %s %s", s.Glyph(), s.ID, s.Title), s.Label()}
+	state := s.Label()
+	if len(s.HeldBy) > 0 {
+		state = "waits for you in " + contract.Join(s.HeldBy)
+	}
+	parts := []string{fmt.Sprintf("%s %s %s", s.Glyph(), s.ID, s.Title), state}
 	failed := 0
 	for _, round := range s.Rounds {
 		if round.Outcome == contract.RoundRejected {
