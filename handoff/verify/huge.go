@@ -5,8 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -49,7 +47,8 @@ func (t *Target) readHugeFolders(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, path := range slices.Concat(t.Snapshot.HugeFolders(), removedHugeFolders(t.call.Worktree, accepted)) {
+	// A folder that was huge may since have been emptied, ignored or removed, and no diff shows that either.
+	for _, path := range sortedUnion(t.Snapshot.HugeFolders(), hugeFoldersAt(accepted)) {
 		times, err := workspace.ChangeTimes(ctx, t.call.Worktree, path)
 		if err != nil {
 			return err
@@ -74,19 +73,20 @@ func (t *Target) readHugeFolders(ctx context.Context) error {
 	return nil
 }
 
-// removedHugeFolders lists the folders that were huge at a checkpoint, and are gone.
-func removedHugeFolders(w *workspace.Worktree, cp contract.Checkpoint) []string {
-	var removed []string
+// hugeFoldersAt lists the folders that were huge at a checkpoint.
+func hugeFoldersAt(cp contract.Checkpoint) []string {
+	var folders []string
 	for _, file := range cp.Skipped {
 		skipped := workspace.SkippedFile{Path: string(file.Path), Reason: file.Reason}
-		if !skipped.IsHugeFolder() {
-			continue
-		}
-		if _, err := os.Lstat(filepath.Join(w.Root, skipped.Path)); err != nil {
-			removed = append(removed, skipped.Path)
+		if skipped.IsHugeFolder() {
+			folders = append(folders, skipped.Path)
 		}
 	}
-	return removed
+	return folders
+}
+
+func sortedUnion(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
 
 // isEditedIn reports whether a protected file, or a script that a check executes, has changed in a huge folder.
@@ -109,8 +109,12 @@ func (g gateReader) isEditedIn(ctx context.Context, folder *hugeFolder) (bool, e
 // writtenHugeFolders returns the huge folders that the latest check wrote in. It leaves out a folder
 // in which a person has yet to accept other work, because an output is exempt from review.
 func (r *runner) writtenHugeFolders(ctx context.Context) ([]contract.FileVersion, error) {
+	var known []string
+	for _, folder := range r.hugeFolders {
+		known = append(known, folder.path)
+	}
 	var written []contract.FileVersion
-	for _, path := range r.latest.HugeFolders() {
+	for _, path := range sortedUnion(known, r.latest.HugeFolders()) {
 		times, err := workspace.ChangeTimes(ctx, r.call.Worktree, path)
 		if err != nil {
 			return nil, err

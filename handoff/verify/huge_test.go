@@ -43,6 +43,12 @@ func TestAHugeFolderHidesNoWorkFromASeal(t *testing.T) {
 		{name: "rewritten by the check", before: install, work: install, check: install + "; " + check},
 		{name: "made", work: install, check: check, asks: []contract.ItemKind{contract.ItemOutOfScope}},
 		{name: "removed", before: install, work: "rm -r node_modules", check: check, asks: []contract.ItemKind{contract.ItemOutOfScope}},
+		{name: "emptied", before: install, work: "rm node_modules/*", check: check, asks: []contract.ItemKind{contract.ItemOutOfScope}},
+		{
+			name: "edited and then ignored", before: install, check: check,
+			work: "echo patch >node_modules/7; mkdir -p .git/info; echo node_modules >>.git/info/exclude",
+			asks: []contract.ItemKind{contract.ItemOutOfScope},
+		},
 		{name: "a file removed", before: install + "; : >node_modules/x", work: "rm node_modules/x", check: check, asks: []contract.ItemKind{contract.ItemOutOfScope}},
 		{
 			name: "edited with a false date, where the check also writes", before: install,

@@ -231,3 +231,22 @@ func TestAnEditedGateNeverSealsWhenGitFails(t *testing.T) {
 		})
 	}
 }
+
+func TestEachSealAgesFromItsOwnTree(t *testing.T) {
+	t.Parallel()
+	var plan contract.Plan
+	for _, name := range []string{"a", "b", "c"} {
+		plan.Steps = append(plan.Steps, contract.StepSpec{Title: name, Checks: []string{"test -f " + name}, Watch: contract.Globs{name}})
+	}
+	f := newFixture(t, controltest.WithPlan(t, plan))
+	for i, step := range plan.Steps {
+		f.Sh("echo first >" + step.Title)
+		f.claim(contract.StepID(i+1), view.Sealed)
+	}
+	f.Sh("mv b renamed")
+	state, err := f.ReadState(t.Context(), f.Person)
+	must(t, err)
+	if !slices.Equal(state.Drift.Stale, []contract.StepID{2}) {
+		t.Errorf("the stale steps are %v, want only s2", state.Drift.Stale)
+	}
+}
