@@ -125,7 +125,7 @@ func writeRemoved(p *page, f view.Forgotten) {
 	} else {
 		p.line("Replaced the text with %s in %s and %s.", f.Marker, contract.Count(f.Records, "stored record"), contract.Count(f.Files, "file"))
 	}
-	p.section("These checks held it, so edit them before they run again:", f.ChangedChecks)
+	p.section("These checks held it, and do not run until you edit them:", f.ChangedChecks)
 }
 
 func writeHolders(p *page, f view.Forgotten) {

@@ -13,9 +13,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
+	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/proc"
 	"github.com/stepseal/stepseal/handoff/testreport"
@@ -77,6 +79,10 @@ type Result struct {
 // Run runs a check with no input and no terminal. By the time it returns, the
 // processes that the check started have been ended, as by [proc.Stop].
 func Run(ctx context.Context, spec Spec) Result {
+	// To a shell or to grep the marker is a pattern, so such a check could pass for no reason.
+	if strings.Contains(spec.Command, contract.ForgottenMark) {
+		return Result{Exit: -1, Problem: "a part of it was forgotten, so it has to be edited"}
+	}
 	timeout := cmp.Or(spec.Timeout, DefaultTimeout)
 	errTimeout := fmt.Errorf("timed out after %s", timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errTimeout)

@@ -187,3 +187,11 @@ func TestSuggest(t *testing.T) {
 		}
 	}
 }
+
+func TestACheckWithAForgottenPartIsNotRun(t *testing.T) {
+	t.Parallel()
+	result := Run(t.Context(), Spec{Command: "echo go | grep [forgotten]", Dir: t.TempDir()})
+	if result.Problem == "" || result.Output != "" {
+		t.Errorf("got %+v", result)
+	}
+}

@@ -170,6 +170,9 @@ func (s *gitSearch) searchOtherRefs(ctx context.Context, c *contract.Contract, o
 			continue
 		}
 
+		for _, file := range s.holders.Files(commit) {
+			s.paths[file.Path] = true
+		}
 		isBundle := ref == control.BundleRef(c)
 		if isBundle {
 			s.result.Pushed = append(s.result.Pushed, view.PushedText{Task: c.ID, Ref: remote.Ref(c)})
@@ -195,7 +198,7 @@ func (s *gitSearch) searchOtherRefs(ctx context.Context, c *contract.Contract, o
 }
 
 // searchOwnFiles names the user's files that still hold the text, among the lessons and
-// the files that held it in a checkpoint. It reports whether there are any.
+// the files that held it in a snapshot. It reports whether there are any.
 func (s *gitSearch) searchOwnFiles() (isFound bool) {
 	for _, w := range s.worktrees {
 		for _, name := range slices.Concat(slices.Sorted(maps.Keys(s.paths)), lesson.Paths(w.Root)) {

@@ -30,12 +30,7 @@ func (r *removal) scrubState(ctx context.Context) error {
 		r.result.Files += min(lines, 1)
 	}
 
-	// Reading a worktree's state replaces the cached one, which could otherwise be written out again.
-	for _, w := range r.worktrees {
-		r.ctl.ReportTreeChanged(r.call.In(w))
-		_, _ = r.ctl.ReadState(ctx, r.call.In(w)) // If there is no task or git fails, the files are still masked below.
-	}
-	if err := errors.Join(r.scrubFolder(), r.scrubProjections(ctx)); err != nil {
+	if err := errors.Join(r.renewProjections(ctx), r.scrubFolder()); err != nil {
 		return err
 	}
 	for _, c := range r.ctl.Records.Contracts() {
@@ -71,12 +66,15 @@ func (r *removal) maskJSON(content []byte) []byte {
 // scrubFolder goes through every file of the state folder, so that it misses no kind of file.
 func (r *removal) scrubFolder() error {
 	dir := r.ctl.StateDir()
-	// Nothing is using the copies of checks and rounds, so any that exist were left behind.
-	err := errors.Join(workspace.RemoveAll(statedir.CheckCopies(dir)), workspace.RemoveAll(statedir.RoundCopies(dir)))
-	if err != nil {
-		return err
-	}
+	// A copy is as large as the project, and is deleted when its work ends or after a crash.
 	isHandledApart := map[string]bool{statedir.Store(dir): true, statedir.Replaced(dir): true, statedir.Forgotten(dir): true}
+	for _, copies := range []string{statedir.CheckCopies(dir), statedir.RoundCopies(dir)} {
+		isHandledApart[copies] = true
+		entries, _ := os.ReadDir(copies) // The folder exists only once a copy has been made.
+		if len(entries) > 0 {
+			r.noteRemaining("perhaps the copies of your files in " + copies + ", until the work in them ends")
+		}
+	}
 	for _, c := range r.ctl.Records.Contracts() {
 		isHandledApart[statedir.Record(dir, c.ID.String())] = true
 	}
@@ -116,16 +114,30 @@ func (r *removal) scrubStateFile(path string) error {
 	}
 }
 
-// scrubProjections covers the projections that no task rewrote, such as those of a worktree whose task cannot be read.
-func (r *removal) scrubProjections(ctx context.Context) error {
+// renewProjections deletes the projections that hold the text, and has them written again.
+// That also replaces each worktree's cached state, which could otherwise be written out later.
+func (r *removal) renewProjections(ctx context.Context) error {
 	paths, err := projection.List(ctx, r.call.Worktree)
 	if err != nil {
 		return err
 	}
 	for _, path := range paths {
-		if err := r.scrubFile(string(path), r.inRecords.MaskJSON); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		content, err := os.ReadFile(string(path))
+		if err == nil && r.inRecords.Holds(content) {
+			r.result.Files++
+			err = os.Remove(string(path))
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
+	}
+	for _, w := range r.worktrees {
+		r.ctl.ReportTreeChanged(r.call.In(w))
+		_, _ = r.ctl.ReadState(ctx, r.call.In(w)) // If this fails, the worktree catches up at its next read.
+	}
+	for _, path := range paths {
+		// A file that is missing now holds nothing.
+		_ = r.noteIfHeld(string(path), string(path)+", as part of a name or of stepseal's own wording")
 	}
 	return nil
 }

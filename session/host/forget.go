@@ -29,6 +29,9 @@ func forgetText(ctx context.Context, r *request, p api.ForgetParams) (view.Forgo
 	if err != nil {
 		return result, err
 	}
+	for _, w := range h.worktrees.all() {
+		w.supervisor.Rounds.Reload()
+	}
 	result.Remaining = append(result.Remaining, h.forgetScreens()...)
 	return result, nil
 }

@@ -22,7 +22,7 @@ type Rounds struct {
 	latest  atomic.Pointer[round.Run] // nil until this host has had a run
 	journal *round.Journal
 	// earlier returns the last run of an earlier host, or nil. It reads the journal only once.
-	earlier func() *view.Rounds
+	earlier atomic.Pointer[func() *view.Rounds]
 	// lastRead is the start of the latest run whose report a workbench has shown.
 	lastRead atomic.Pointer[time.Time]
 }
@@ -30,13 +30,24 @@ type Rounds struct {
 func (r *Rounds) init(sup *Supervisor) {
 	r.sup = sup
 	r.journal = round.NewJournal(sup.ctl, sup.board.Call().Worktree.ID)
-	r.earlier = sync.OnceValue(func() *view.Rounds {
+	r.Reload()
+}
+
+// Reload lets go of the run that has ended, so that it is next read from the journal.
+func (r *Rounds) Reload() {
+	load := sync.OnceValue(func() *view.Rounds {
 		run, err := r.journal.Load()
 		if err != nil {
 			return nil // `run report` gives the reason.
 		}
 		return &run
 	})
+	r.earlier.Store(&load)
+
+	run := r.latest.Load()
+	if run != nil && !new(run.View()).IsRunning() {
+		r.latest.CompareAndSwap(run, nil)
+	}
 }
 
 // Start starts a run. It refuses while another is under way in the worktree.
@@ -65,11 +76,12 @@ func (r *Rounds) Start(ctx context.Context, caller *Caller, p api.RunParams) (vi
 func (r *Rounds) View() *view.Rounds {
 	var current view.Rounds
 	run := r.latest.Load()
+	earlier := *r.earlier.Load()
 	switch {
 	case run != nil:
 		current = run.View()
-	case r.earlier() != nil:
-		current = *r.earlier()
+	case earlier() != nil:
+		current = *earlier()
 	default:
 		return nil
 	}
