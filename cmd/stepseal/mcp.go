@@ -40,6 +40,7 @@ func newToolServer(a *app) *toolServer {
 	identity := &mcp.Implementation{Name: "stepseal", Version: buildVersion()}
 	s := &toolServer{Server: mcp.NewServer(identity, &mcp.ServerOptions{Instructions: mcpInstructions}), app: a}
 	s.addTools()
+	s.AddReceivingMiddleware(listPlainSchemas)
 	return s
 }
 

@@ -304,8 +304,8 @@ type schema struct {
 	Items      *schema           `json:"items"`
 }
 
-// addTools adds the tools and parameters that the MCP server lists to a client.
-func (o offer) addTools(t *testing.T) {
+// listedSchemas returns the input schema of each tool that the MCP server lists to a client.
+func listedSchemas(t *testing.T) map[string][]byte {
 	serverEnd, clientEnd := mcp.NewInMemoryTransports()
 	_, err := newToolServer(new(app)).Connect(t.Context(), serverEnd, nil)
 	must(t, err)
@@ -313,14 +313,22 @@ func (o offer) addTools(t *testing.T) {
 	must(t, err)
 	defer client.Close()
 
+	schemas := map[string][]byte{}
 	for tool, err := range client.Tools(t.Context(), nil) {
 		must(t, err)
-		encoded, err := json.Marshal(tool.InputSchema)
+		schemas[tool.Name], err = json.Marshal(tool.InputSchema)
 		must(t, err)
+	}
+	return schemas
+}
+
+// addTools adds the MCP server's tools and their parameters.
+func (o offer) addTools(t *testing.T) {
+	for name, encoded := range listedSchemas(t) {
 		var input schema
 		must(t, json.Unmarshal(encoded, &input))
-		o.add("mcp tools", tool.Name)
-		o.addParameters("mcp "+tool.Name, "", input)
+		o.add("mcp tools", name)
+		o.addParameters("mcp "+name, "", input)
 	}
 }
 
