@@ -34,20 +34,23 @@ func XDGDir(environ []string, name, fallback string) string {
 	return ""
 }
 
-// gitLocalVariables tie git to one repository, whatever directory it runs in.
-// They are the names that `git rev-parse --local-env-vars` prints.
+// gitLocalVariables tie git to one repository, whatever directory it runs in. They are the names that
+// `git rev-parse --local-env-vars` prints, less the two that carry the user's settings.
 var gitLocalVariables = []string{
-	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_CONFIG_COUNT",
-	"GIT_CONFIG_PARAMETERS", "GIT_DIR", "GIT_GRAFT_FILE", "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE",
-	"GIT_INTERNAL_SUPER_PREFIX", "GIT_NO_REPLACE_OBJECTS", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
-	"GIT_REPLACE_REF_BASE", "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
+	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_DIR", "GIT_GRAFT_FILE",
+	"GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_INTERNAL_SUPER_PREFIX", "GIT_NO_REPLACE_OBJECTS",
+	"GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_REPLACE_REF_BASE", "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
 }
 
-// Clean returns a copy of environ without the variables that git exports to its
-// hooks: the repository-local ones, and the author of the commit being made.
+// Clean returns a copy of environ without the variables that tie git to one repository.
+//
+// It keeps the user's own identity and settings. But in the hooks of a commit, which git marks by naming
+// the index, the author and the -c options are that one commit's, so there they are dropped too.
 func Clean(environ []string) []string {
+	isCommitHook := Get(environ, "GIT_INDEX_FILE") != ""
 	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(gitLocalVariables, name) || strings.HasPrefix(name, "GIT_AUTHOR_")
+		describesCommit := strings.HasPrefix(name, "GIT_AUTHOR_") || name == "GIT_CONFIG_PARAMETERS"
+		return slices.Contains(gitLocalVariables, name) || isCommitHook && describesCommit
 	})
 }

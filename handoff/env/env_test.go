@@ -28,13 +28,20 @@ func TestXDGDirIgnoresRelativePaths(t *testing.T) {
 	}
 }
 
-func TestCleanDropsEveryVariableThatGitCallsLocal(t *testing.T) {
+func TestCleanKeepsTheUsersIdentityAndSettings(t *testing.T) {
+	environ := []string{"GIT_AUTHOR_NAME=Pat", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_PARAMETERS='a.b=c'"}
+	if got := Clean(environ); !slices.Equal(got, environ) {
+		t.Errorf("got %q, want %q", got, environ)
+	}
+}
+
+func TestCleanDropsWhatGitGivesItsHooks(t *testing.T) {
 	local, err := exec.Command("git", "rev-parse", "--local-env-vars").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	keep := []string{"PATH=/bin", "GIT_SSH_COMMAND=ssh", "NOTE=GIT_DIR=x"}
-	environ := append([]string{"GIT_AUTHOR_DATE=now"}, keep...)
+	keep := []string{"PATH=/bin", "GIT_SSH_COMMAND=ssh", "NOTE=GIT_DIR=x", "GIT_CONFIG_COUNT=x"}
+	environ := append([]string{"GIT_AUTHOR_DATE=now"}, keep[:3]...)
 	for name := range strings.FieldsSeq(string(local)) {
 		environ = append(environ, name+"=x")
 	}

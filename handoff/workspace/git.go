@@ -63,6 +63,8 @@ type git struct {
 	dir   string
 	env   []string
 	stdin string
+	// options go before the verb.
+	options []string
 	// source, if set, is streamed to git's input. sink, if set, receives git's output,
 	// which is then not returned.
 	source     io.Reader
@@ -125,7 +127,7 @@ func (g git) call(ctx context.Context, args ...string) (stdout, stderr string, e
 	}
 
 	var out, errOut strings.Builder
-	cmd := exec.CommandContext(ctx, "git", slices.Concat(configOverrides, args)...)
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(configOverrides, g.options, args)...)
 	cmd.Dir = g.dir
 	cmd.Env = slices.Concat(env.Clean(os.Environ()), envOverrides, g.env)
 	cmd.Stdin = g.source

@@ -42,9 +42,8 @@ func (c *IsolatedCopy) Files() []string { return c.files }
 
 // git runs in the original repository, but on the copy's files and the private index.
 func (c *IsolatedCopy) git() git {
-	g := c.w.git().index(c.index).with("GIT_DIR="+c.w.GitDir, "GIT_WORK_TREE="+c.Dir,
-		"GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=core.sparseCheckout", "GIT_CONFIG_VALUE_0=false",
-		"GIT_CONFIG_KEY_1=core.untrackedCache", "GIT_CONFIG_VALUE_1=false")
+	g := c.w.git().index(c.index).with("GIT_DIR="+c.w.GitDir, "GIT_WORK_TREE="+c.Dir)
+	g.options = []string{"-c", "core.sparseCheckout=false", "-c", "core.untrackedCache=false"}
 	g.dir = c.Dir
 	return g
 }
