@@ -27,10 +27,8 @@ type payload struct {
 	Prompt     string `json:"prompt"`
 	Response   string `json:"prompt_response"`
 	Tool       string `json:"tool_name"`
-	Input      struct {
-		Command string `json:"command"`
-		File    string `json:"file_path"`
-	} `json:"tool_input"`
+
+	Input hooks.ToolInput `json:"tool_input"`
 }
 
 // Parse fails only on text that is not JSON.
@@ -54,6 +52,7 @@ func (adapter) Parse(data []byte) (harness.Event, error) {
 		ev.Kind = harness.BeforeTool
 		ev.Command = p.command()
 		ev.Paths = p.paths()
+		hooks.GuardUnknownTool(&ev, p.Tool, p.Input)
 	case "AfterTool":
 		ev.Kind = harness.AfterTool
 		ev.Command = p.command()
@@ -101,7 +100,7 @@ func (p payload) command() string {
 	if p.Tool != shellTool {
 		return ""
 	}
-	return p.Input.Command
+	return string(p.Input.Command)
 }
 
 func (p payload) paths() []string {

@@ -30,7 +30,7 @@ func TestParse(t *testing.T) {
 		`"BeforeAgent", "prompt": "[System: You returned an empty response.]"`:           {},
 		`"BeforeTool", "tool_name": "replace", "tool_input": {"file_path": "a/../b"}`:    {Kind: harness.BeforeTool, Paths: []string{"/repo/b"}},
 		`"BeforeTool", "tool_name": "read_file", "tool_input": {"file_path": "b"}`:       {Kind: harness.BeforeTool},
-		`"BeforeTool", "tool_name": "mcp_x_y", "tool_input": {"command": ["ls"]}`:        {Kind: harness.BeforeTool},
+		`"BeforeTool", "tool_name": "mcp_x_y", "tool_input": {"command": ["ls"]}`:        {Kind: harness.BeforeTool, Command: "ls"},
 		`"AfterTool", "tool_name": "run_shell_command", "tool_input": {"command": "ls"}`: {Kind: harness.AfterTool, Command: "ls"},
 		`"AfterAgent", "prompt_response": "Done."`:                                       {Kind: harness.TurnEnded, Text: "Done."},
 		`"AfterAgent", "prompt_response": "[no response text]"`:                          {Kind: harness.TurnEnded},

@@ -34,7 +34,7 @@ func TestParse(t *testing.T) {
 		{UserPromptSubmit, `"prompt":"<teammate-message teammate_id=\"a\">hi"`, harness.Event{}},
 		{UserPromptSubmit, `"prompt":"\n<command-name>/init</command-name>"`, harness.Event{}},
 		{PreToolUse, `"tool_name":"Bash","tool_input":{"command":"ls"}`, harness.Event{Kind: harness.BeforeTool, Command: "ls"}},
-		{PreToolUse, `"tool_name":"mcp__x__y","tool_input":{"command":["ls"]}`, harness.Event{Kind: harness.BeforeTool}},
+		{PreToolUse, `"tool_name":"mcp__x__y","tool_input":{"command":7}`, harness.Event{Kind: harness.BeforeTool}},
 		{PostToolUse, `"tool_input":"text","tool_name":"exec"`, harness.Event{Kind: harness.AfterTool}},
 		{PostToolUseFailure, `"tool_name":"Bash","tool_input":{"command":"false"},"error":"Exit code 1"`,
 			harness.Event{Kind: harness.AfterTool, Command: "false"}},

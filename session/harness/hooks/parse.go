@@ -40,7 +40,7 @@ type payload struct {
 	LastMessage string    `json:"last_assistant_message"`
 	Error       string    `json:"error"`
 	Tool        string    `json:"tool_name"`
-	Input       toolInput `json:"tool_input"`
+	Input       ToolInput `json:"tool_input"`
 }
 
 // Decode reads a payload, and fails only on text that is not JSON. Tools define
@@ -79,6 +79,7 @@ func Parse(data []byte) (harness.Event, error) {
 	case harness.BeforeTool, harness.AfterTool, harness.PermissionAsked:
 		ev.Command = p.command()
 		ev.Paths = AbsolutePaths(p.Dir, p.writtenFiles()...)
+		GuardUnknownTool(&ev, p.Tool, p.Input)
 	}
 	return ev, nil
 }

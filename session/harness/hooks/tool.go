@@ -6,12 +6,6 @@ import (
 	"strings"
 )
 
-type toolInput struct {
-	Command  string `json:"command"` // a shell command, or the text of a patch
-	File     string `json:"file_path"`
-	Notebook string `json:"notebook_path"`
-}
-
 // patchHeaders start the lines of an apply_patch text that name a file.
 var patchHeaders = []string{"*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "}
 
@@ -20,7 +14,7 @@ func (p payload) command() string {
 	if p.Tool != "Bash" {
 		return ""
 	}
-	return p.Input.Command
+	return string(p.Input.Command)
 }
 
 // AbsolutePaths resolves files against dir, and drops empty names and duplicates.
@@ -49,11 +43,11 @@ func (p payload) writtenFiles() []string {
 	case "NotebookEdit":
 		return []string{p.Input.Notebook}
 	case "apply_patch":
-		return PatchedFiles(p.Input.Command)
+		return PatchedFiles(string(p.Input.Command))
 	case "Bash":
 		// Codex also applies a patch that is given to its shell as a here-document.
-		if strings.HasPrefix(p.Input.Command, "apply_patch") {
-			return PatchedFiles(p.Input.Command)
+		if strings.HasPrefix(p.command(), "apply_patch") {
+			return PatchedFiles(p.command())
 		}
 	}
 	return nil

@@ -32,6 +32,9 @@ type payload struct {
 
 	Command string   `json:"command"`
 	Paths   []string `json:"paths"`
+	// Tool and Input are sent for a tool that the plugin does not know.
+	Tool  string          `json:"tool"`
+	Input hooks.ToolInput `json:"input"`
 
 	Used   int `json:"used"`
 	Window int `json:"window"`
@@ -68,6 +71,7 @@ func parse(data []byte, now time.Time) (harness.Event, error) {
 	case harness.BeforeTool, harness.AfterTool:
 		ev.Command = p.Command
 		ev.Paths = hooks.AbsolutePaths(p.Dir, p.Paths...)
+		hooks.GuardUnknownTool(&ev, p.Tool, p.Input)
 	}
 	if !slices.Contains(knownKinds, ev.Kind) {
 		return harness.Event{Name: p.Event}, nil

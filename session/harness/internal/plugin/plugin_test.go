@@ -30,6 +30,7 @@ func TestParse(t *testing.T) {
 			Kind: harness.BeforeTool, Dir: "/r", Paths: []string{"/r/a", "/b"},
 		},
 		`{"event": "after_tool", "session": "s", "nested": true, "command": "make"}`: {Kind: harness.AfterTool, Command: "make"},
+		`{"event": "before_tool", "tool": "term_run", "input": {"cmd": "make"}}`:     {Kind: harness.BeforeTool, Command: "make"},
 		// Zero would read as a context that has shrunk.
 		`{"event": "measured", "used": 0, "window": 100}`:               {Kind: harness.Measured},
 		`{"event": "measured", "used": "many", "state": "daydreaming"}`: {Kind: harness.Measured},
