@@ -11,11 +11,19 @@ import (
 )
 
 func exportCommand(a *app) *cobra.Command {
-	var format string
-	cmd := newCommand("export", "Print the handoff, a feature_list.json or the whole contract")
+	var (
+		format      string
+		withPrompts bool
+	)
+	cmd := newCommand("export", "Print the handoff, a feature_list.json, a pull request's description or the whole contract")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
+		if withPrompts && format != "pr" {
+			return fault.New(fault.Usage, "--prompts goes only with --format pr").Try("`stepseal prompt list` prints them")
+		}
 		switch format {
+		case "pr":
+			return exportPullRequest(ctx, a, withPrompts)
 		case "handoff":
 			text, err := call(ctx, a, api.TaskDocument, api.None{})
 			if err != nil {
@@ -33,9 +41,10 @@ func exportCommand(a *app) *cobra.Command {
 			_, err = io.WriteString(a.stdout, plan.FeatureList(&task))
 			return err
 		}
-		return fault.New(fault.Usage, "%q is not a format", format).Try("give --format handoff, feature-list or json")
+		return fault.New(fault.Usage, "%q is not a format", format).Try("give --format handoff, feature-list, pr or json")
 	}
 	cmd.Example = "  stepseal export --format feature-list > feature_list.json"
-	cmd.Flags().StringVar(&format, "format", "handoff", "handoff, feature-list or json")
+	cmd.Flags().StringVar(&format, "format", "handoff", "handoff, feature-list, pr or json")
+	cmd.Flags().BoolVar(&withPrompts, "prompts", false, "add your prompts to the description of a pull request")
 	return cmd
 }

@@ -49,6 +49,7 @@ var jsonResults = map[string][]any{
 	"export":              {exportResult{}, resultOf(api.TaskShow)},
 	"forget":              {resultOf(api.Forget)},
 	"gc":                  {resultOf(api.GC)},
+	"export":              {exportResult{}, resultOf(api.TaskShow), resultOf(api.TaskDescribe)},
 	"fsck":                {resultOf(api.Fsck)},
 	"hook":                {},
 	"host status":         {resultOf(api.HostStatus)},
@@ -109,6 +110,9 @@ var jsonResults = map[string][]any{
 	"switch":              {resultOf(api.SessionSwitch)},
 	"task checkpoint":     {resultOf(api.CheckpointTake)},
 	"task close":          {view.Task{}},
+	"task commit":         {resultOf(api.TaskCommit)},
+	"task land":           {resultOf(api.TaskLand)},
+	"task pr":             {resultOf(api.TaskPropose)},
 	"task create":         {view.Task{}},
 	"task done":           {taskVerdictResult{}},
 	"task edit":           {view.Task{}},
@@ -127,6 +131,9 @@ var jsonResults = map[string][]any{
 	"trial report":        {trial.Report{}},
 	"trial run":           {trial.Report{}},
 	"trust":               {resultOf(api.Trust)},
+	"worktree add":        {resultOf(api.WorktreeAdd)},
+	"worktree list":       {resultOf(api.WorktreeList)},
+	"worktree remove":     {resultOf(api.WorktreeRemove)},
 }
 
 func resultOf[P, R any](api.Method[P, R]) (zero R) { return zero }

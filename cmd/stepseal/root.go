@@ -52,7 +52,7 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 		}
 	}
 	addSection("Work with an agent",
-		openCommand(a), demoCommand(a), switchCommand(a), adoptCommand(a), sessionCommand(a), statusCommand(a))
+		openCommand(a), demoCommand(a), switchCommand(a), adoptCommand(a), sessionCommand(a), worktreeCommand(a), statusCommand(a))
 	addSection("Plan and verify",
 		taskCommand(a), stepCommand(a), requirementCommand(a), noteCommand(a),
 		inboxCommand(a), approveCommand(a), rejectCommand(a))

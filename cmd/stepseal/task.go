@@ -17,10 +17,11 @@ import (
 )
 
 func taskCommand(a *app) *cobra.Command {
-	return newGroup("task", "Create, show, hand off and end tasks",
+	return newGroup("task", "Create, show, hand off, end and land tasks",
 		taskCreateCommand(a), taskListCommand(a), taskShowCommand(a), taskUseCommand(a), taskEditCommand(a),
 		taskSplitCommand(a), taskPauseCommand(a), taskDoneCommand(a), taskCloseCommand(a),
-		taskCheckpointCommand(a), taskResumeCommand(a), taskHandoffCommand(a))
+		taskCheckpointCommand(a), taskResumeCommand(a), taskHandoffCommand(a),
+		taskCommitCommand(a), taskLandCommand(a), taskPRCommand(a))
 }
 
 func taskResult(c view.Changed) any { return c.Task }

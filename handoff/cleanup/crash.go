@@ -23,8 +23,9 @@ func AfterCrash(ctx context.Context, ctl *control.Controller, call *control.Call
 	copiesErr := workspace.RemoveAll(statedir.CheckCopies(ctl.StateDir()))
 	locksErr := workspace.ClearStaleLocks(ctx, call.Worktree)
 	tasksErr := repairTasks(ctx, ctl, call)
+	movesErr := workspace.FinishInterruptedMoves(ctx, call.Worktree)
 	worktreesErr := repairWorktrees(ctx, ctl, call)
-	return errors.Join(copiesErr, locksErr, tasksErr, worktreesErr)
+	return errors.Join(copiesErr, locksErr, tasksErr, movesErr, worktreesErr)
 }
 
 func repairTasks(ctx context.Context, ctl *control.Controller, call *control.Call) error {

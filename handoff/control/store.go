@@ -95,6 +95,15 @@ type WorktreeRecord struct {
 	Task contract.TaskID `json:"task,omitempty"` // its current task
 	// NativeSessions holds each harness's latest conversation here.
 	NativeSessions map[string]NativeSession `json:"natives,omitempty"`
+
+	// The remaining fields are set only for a worktree that stepseal made.
+
+	// Branch is the branch that was made with it.
+	Branch string `json:"branch,omitempty"`
+	// Target is the branch that its work lands in by default.
+	Target string `json:"target,omitempty"`
+	// Port is the value of PORT for its agents and checks.
+	Port int `json:"port,omitempty"`
 }
 
 // Open returns the recorded worktree, if it is still where it was and still

@@ -45,15 +45,10 @@ func (r *runner) runInCopy(ctx context.Context, required requiredCheck, treeID s
 		return r.checker(ctx, treeID, required.checkSpec())
 	}
 
-	parent := statedir.CheckCopies(r.ctl.StateDir())
-	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return copies.Result{}, err
-	}
-	home, err := os.MkdirTemp(parent, "")
+	options, err := newCopyOptions(r.ctl, r.call)
 	if err != nil {
 		return copies.Result{}, err
 	}
-	options := copies.Options{Settings: r.call.Copies, Worktree: r.call.Worktree, Home: home, Env: r.call.Env, WithEnvFiles: true}
 
 	spec, finish := r.startLive(required)
 	defer finish()
@@ -62,6 +57,16 @@ func (r *runner) runInCopy(ctx context.Context, required requiredCheck, treeID s
 		return copies.Result{Result: check.Result{Exit: -1, Problem: setup.Reason}}, nil
 	}
 	return result, err
+}
+
+// newCopyOptions makes the folder for a copy of the call's worktree, and describes that copy.
+func newCopyOptions(ctl *control.Controller, call *control.Call) (copies.Options, error) {
+	parent := statedir.CheckCopies(ctl.StateDir())
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return copies.Options{}, err
+	}
+	home, err := os.MkdirTemp(parent, "")
+	return copies.Options{Settings: call.Copies, Worktree: call.Worktree, Home: home, Env: call.Env, WithEnvFiles: true}, err
 }
 
 // runIsolated gets a check's result from a copy. If the copy could not be mounted, a

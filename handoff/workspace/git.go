@@ -70,6 +70,8 @@ type git struct {
 	source     io.Reader
 	sink       io.Writer
 	extraFiles []*os.File
+	// isUsers makes git run as the user would run it: with their hooks and identity, and with env alone.
+	isUsers bool
 }
 
 func (w *Worktree) git() git {
@@ -119,8 +121,8 @@ func (g git) in(gitDir, folder string) git {
 // call runs git. It returns the output even when git fails.
 func (g git) call(ctx context.Context, args ...string) (stdout, stderr string, err error) {
 	// Only packs are streamed. They get no timeout, because they run no filter and
-	// a large pack can take any length of time.
-	if g.source == nil && g.sink == nil {
+	// a large pack can take any length of time. So can the user's hooks.
+	if g.source == nil && g.sink == nil && !g.isUsers {
 		var cancel func()
 		ctx, cancel = context.WithTimeoutCause(ctx, gitTimeout, fmt.Errorf("timed out after %s", gitTimeout))
 		defer cancel()
@@ -130,6 +132,10 @@ func (g git) call(ctx context.Context, args ...string) (stdout, stderr string, e
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(configOverrides, g.options, args)...)
 	cmd.Dir = g.dir
 	cmd.Env = slices.Concat(env.Clean(os.Environ()), envOverrides, g.env)
+	if g.isUsers {
+		cmd.Args = append([]string{"git"}, args...)
+		cmd.Env = g.env
+	}
 	cmd.Stdin = g.source
 	cmd.Stdout = cmp.Or[io.Writer](g.sink, &out)
 	cmd.Stderr = &errOut

@@ -39,7 +39,7 @@ type Remote struct {
 func OpenRemote(ctx context.Context, w *Worktree, target string, environ []string) (*Remote, error) {
 	if target == "" {
 		var err error
-		target, err = defaultRemote(ctx, w)
+		target, err = DefaultRemote(ctx, w)
 		if err != nil {
 			return nil, err
 		}
@@ -59,9 +59,9 @@ func OpenRemote(ctx context.Context, w *Worktree, target string, environ []strin
 	return r, nil
 }
 
-// defaultRemote returns the current branch's remote. If the branch has none, it returns
+// DefaultRemote returns the current branch's remote. If the branch has none, it returns
 // origin, or else the repository's only remote.
-func defaultRemote(ctx context.Context, w *Worktree) (string, error) {
+func DefaultRemote(ctx context.Context, w *Worktree) (string, error) {
 	names, err := w.git().lines(ctx, "remote")
 	if err != nil {
 		return "", err

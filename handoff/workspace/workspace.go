@@ -4,7 +4,8 @@
 // The package adds only three things to a repository: objects, refs under
 // refs/stepseal/ and, on request, lines in info/exclude. It never writes or locks the
 // user's index, HEAD, branches, stash, hooks or config, so it can run while the user
-// commits.
+// commits. The exceptions are the methods of [User], which do what a person has asked
+// for by name, and [FinishInterruptedMoves].
 //
 // Paths are relative to the worktree's root and use "/". They need not be valid UTF-8.
 // A tree id identifies content as git stores it, which is after line-ending
@@ -106,18 +107,13 @@ func linkedID(name string) string {
 // AllWorktrees returns w and the repository's other worktrees. It leaves out a worktree
 // that cannot be opened, such as one that has been deleted from the disk.
 func (w *Worktree) AllWorktrees(ctx context.Context) ([]*Worktree, error) {
-	fields, err := w.git().records(ctx, "worktree", "list", "--porcelain", "-z")
+	checkouts, err := Checkouts(ctx, w)
 	if err != nil {
 		return nil, err
 	}
 	all := []*Worktree{w}
-	for _, field := range fields {
-		root, ok := strings.CutPrefix(field, "worktree ")
-		if !ok {
-			continue
-		}
-		other, err := Find(ctx, root)
-		if err == nil && other.CommonDir == w.CommonDir && other.ID != w.ID {
+	for _, checkout := range checkouts {
+		if other := checkout.Worktree; other != nil && other.ID != w.ID {
 			all = append(all, other)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 
+	"github.com/stepseal/stepseal/handoff/checkout"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/env"
@@ -77,6 +78,7 @@ func (h *Host) resolveCaller(ctx context.Context, r *request) error {
 
 // enterWorktree gives the request the configuration and the services of its call's worktree.
 func (r *request) enterWorktree(ctx context.Context) {
+	r.Call.Env = checkout.Environment(r.ctl, r.Call.Worktree, r.Call.Env)
 	r.Config, r.ConfigErr = config.Load(r.Call.Env, r.repository())
 	r.Call.TrackHandoff = r.Config.TrackHandoff
 	r.Call.Copies = r.Config.Run.CopySettings(r.host.Self)

@@ -18,6 +18,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/cleanup"
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/land"
 	"github.com/stepseal/stepseal/handoff/recall"
 	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/verify"
@@ -56,6 +57,7 @@ type Host struct {
 	store     *store.Store
 	ctl       *control.Controller
 	verifier  *verify.Verifier
+	lander    *land.Lander
 	finder    recall.Finder
 	worktrees *worktrees
 	clients   clientCounter
@@ -108,6 +110,7 @@ func (h *Host) open(ctx context.Context) (err error) {
 
 	h.ctl = control.New(h.store, stateDir)
 	h.verifier = verify.New(h.ctl)
+	h.lander = land.New(h.ctl)
 	h.worktrees = newWorktrees(&supervisor.Shared{
 		Controller: h.ctl,
 		Verifier:   h.verifier,

@@ -28,6 +28,7 @@ func newMethodTable() methodTable {
 	addLessonMethods(m)
 	addRecordMethods(m)
 	addRemoteMethods(m)
+	addLandingMethods(m)
 	addSessionMethods(m)
 	addRoundMethods(m)
 	addUpkeepMethods(m)

@@ -1,8 +1,10 @@
 package supervisor
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
@@ -51,6 +53,12 @@ func (c *Caller) resolve(entry catalog.Harness) (catalog.Harness, error) {
 func (c *Caller) isInstalled(entry catalog.Harness) bool {
 	_, err := c.resolve(entry)
 	return err == nil
+}
+
+// CheckStart returns the error that a switch would give for its harness or its message.
+func (c *Caller) CheckStart(p api.SwitchParams) error {
+	_, err := c.chooseHarness(p.StartParams)
+	return cmp.Or(err, contract.CheckLength(p.Message))
 }
 
 // chooseHarness returns the installed harness that a request asks for. If the

@@ -169,7 +169,8 @@ func (sup *Supervisor) Close() {
 func (sup *Supervisor) checkNoneRunning() error {
 	if s := sup.RunningSession(); s != nil {
 		return fault.New(fault.Conflict, "%s is already running in this worktree", s.Info().Title).
-			Try("return to it with `stepseal`, hand over with `stepseal switch HARNESS`, or end it with `stepseal session stop`")
+			Try("return to it with `stepseal`, hand over with `stepseal switch HARNESS`, end it with `stepseal session stop`, " +
+				"or start another beside it with `stepseal worktree add NAME --harness HARNESS`")
 	}
 	return nil
 }

@@ -1,0 +1,294 @@
+package checkout
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/copies"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/projection"
+	"github.com/stepseal/stepseal/handoff/statedir"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/handoff/workspace"
+)
+
+// maxIgnoredSize is the size of the largest ignored file or folder that a removal keeps a copy of.
+const maxIgnoredSize = 10 << 20
+
+// RemoveOptions say which worktree to remove, and how.
+type RemoveOptions struct {
+	Name   string // its name, its branch or its absolute path
+	Force  bool
+	DryRun bool
+	// Copy is the setting under [worktree]. The ignored files that it names count as work.
+	Copy []string
+	// StopAgents ends what runs in the worktree, or refuses. It is called once nothing else stands in the way.
+	StopAgents func(*workspace.Worktree) error
+}
+
+// Remove deletes a worktree, and the branch that was made with it if that has landed. It
+// refuses while there is work that exists nowhere else. With Force, it keeps the branch
+// and a copy of the files instead.
+func Remove(ctx context.Context, ctl *control.Controller, call *control.Call, opts RemoveOptions) (view.RemovedCheckout, error) {
+	if err := call.Actor.MustBePerson("remove a worktree"); err != nil {
+		return view.RemovedCheckout{}, err
+	}
+	r, err := findRemoval(ctx, ctl, call, opts)
+	if err != nil {
+		return view.RemovedCheckout{}, err
+	}
+	if r.w == nil { // The folder is gone, and only git's entry is left.
+		r.result.KeptBranch = r.result.Branch
+		if opts.DryRun {
+			return r.result, nil
+		}
+		return r.result, r.user.RemoveWorktree(ctx, r.result.Path)
+	}
+	if err := r.inspect(ctx); err != nil || opts.DryRun {
+		return r.result, err
+	}
+	if err := opts.StopAgents(r.w); err != nil {
+		return r.result, err
+	}
+
+	there := call.In(r.w).ForTask(0)
+	unlock, err := ctl.LockWorktree(ctx, there)
+	if err != nil {
+		return r.result, err
+	}
+	defer unlock()
+	// An agent or a check may have written more before it ended.
+	if err := r.inspect(ctx); err != nil {
+		return r.result, err
+	}
+	err = r.carryOut(context.WithoutCancel(ctx), there)
+	return r.result, err
+}
+
+// removal is a worktree that is to be removed, and what it holds.
+type removal struct {
+	ctl    *control.Controller
+	opts   RemoveOptions
+	w      *workspace.Worktree // nil if its folder is gone
+	main   string              // the root of the main worktree
+	user   workspace.User      // in a worktree that stays
+	result view.RemovedCheckout
+
+	head          string
+	hasOwnCommits bool
+	files         []string // the files and folders to keep a copy of
+	stagedPatch   string
+}
+
+func findRemoval(ctx context.Context, ctl *control.Controller, call *control.Call, opts RemoveOptions) (*removal, error) {
+	checkouts, err := workspace.Checkouts(ctx, call.Worktree)
+	if err != nil {
+		return nil, err
+	}
+	for i, checkout := range slices.Backward(checkouts) {
+		described := describe(ctl, checkout, i == 0)
+		if opts.Name == "" || !slices.Contains([]string{described.Name, described.Branch, described.Path, filepath.Base(described.Path)}, opts.Name) {
+			continue
+		}
+		if described.Main {
+			return nil, fault.New(fault.Usage, "%s is the main worktree, which cannot be removed", described.Path).Try("run `stepseal worktree list`")
+		}
+		staying := call.Worktree
+		if checkouts[0].Worktree != nil {
+			staying = checkouts[0].Worktree
+		}
+		return &removal{
+			ctl: ctl, opts: opts, w: checkout.Worktree, main: checkouts[0].Root, user: workspace.AsUser(staying, call.Env),
+			result: view.RemovedCheckout{Checkout: described, MainPath: checkouts[0].Root},
+		}, nil
+	}
+	return nil, fault.New(fault.NotFound, "there is no worktree %q", opts.Name).Try("run `stepseal worktree list`")
+}
+
+// inspect finds what the worktree holds that nothing else does, and refuses the removal for it unless that is forced.
+func (r *removal) inspect(ctx context.Context) error {
+	r.result.Unique = nil
+	r.result.Unsaved = nil
+	r.files = nil
+	snap, err := r.w.Snapshot(ctx, nil)
+	if err != nil {
+		return err
+	}
+	r.head = snap.Head
+	if snap.Operation != "" {
+		r.result.Unique = append(r.result.Unique, "a "+snap.Operation+" in progress")
+	}
+	r.result.Unique = append(r.result.Unique, snap.Incomplete...)
+	if _, err := os.Stat(filepath.Join(r.w.GitDir, "modules")); err == nil {
+		r.result.Unique = append(r.result.Unique, "its own clones of submodules, whose unpushed commits would be lost")
+	}
+	if err := errors.Join(r.inspectFiles(ctx, snap), r.inspectCommits(ctx)); err != nil {
+		return err
+	}
+	if len(r.result.Unique) == 0 || r.opts.Force {
+		return nil
+	}
+	return fault.New(fault.Conflict, "%s has work that exists nowhere else: %s", r.result.Name, strings.Join(r.result.Unique, "; ")).
+		Try("land it with `stepseal task land` there, or add --force, which keeps the branch and a copy of the files")
+}
+
+// inspectFiles lists the files that git does not have. One that the main worktree has too is no loss.
+func (r *removal) inspectFiles(ctx context.Context, snap workspace.Snapshot) error {
+	headTree, err := r.w.TreeOf(ctx, snap.Head)
+	if err != nil {
+		return err
+	}
+	changed, changedErr := workspace.ChangedPaths(ctx, r.w, headTree, snap.Tree)
+	ignored, ignoredErr := workspace.IgnoredEntries(ctx, r.w)
+	included, includedErr := workspace.UntrackedMatching(ctx, r.w, includeFile)
+	if err := errors.Join(changedErr, ignoredErr, includedErr); err != nil {
+		return err
+	}
+	for _, file := range snap.Skipped {
+		changed = append(changed, file.Path)
+	}
+
+	isElsewhere := func(name string) bool {
+		return projection.IsGenerated(r.w.Root, name) || isSameFile(filepath.Join(r.w.Root, name), filepath.Join(r.main, name))
+	}
+	work := slices.DeleteFunc(changed, isElsewhere)
+	for _, name := range slices.DeleteFunc(ignored, isElsewhere) {
+		isNamed := func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) }
+		isFile := !strings.HasSuffix(name, "/")
+		switch {
+		case isFile && (workspace.IsEnvFile(name) || slices.ContainsFunc(r.opts.Copy, isNamed) || slices.Contains(included, name)):
+			work = append(work, name)
+		case isLarge(filepath.Join(r.w.Root, name)):
+			r.result.Unsaved = append(r.result.Unsaved, name)
+		case isFile || !slices.ContainsFunc(ignored, func(other string) bool { return other != name && strings.HasPrefix(other, name) }):
+			r.files = append(r.files, name)
+		}
+	}
+	r.files = append(r.files, work...)
+	if len(work) > 0 {
+		r.result.Unique = append(r.result.Unique, "uncommitted changes in "+view.PathList(work))
+	}
+
+	if len(snap.Conflicts) > 0 {
+		return nil // An index with conflicts has no tree.
+	}
+	r.stagedPatch, err = workspace.StagedPatch(ctx, r.w)
+	if r.stagedPatch != "" {
+		r.result.Unique = append(r.result.Unique, "staged changes")
+	}
+	return err
+}
+
+// inspectCommits counts the commits that no other branch, tag or remote has, and that were not landed by squashing them.
+func (r *removal) inspectCommits(ctx context.Context) error {
+	others := []string{"--tags", "--remotes", "--branches"}
+	if r.result.Branch != "" {
+		others = []string{"--tags", "--remotes", "--exclude=" + r.result.Branch, "--branches"}
+	}
+	landings, err := Landings(ctx, r.w)
+	if err != nil {
+		return err
+	}
+	var landed []string
+	for _, landing := range landings {
+		if !r.w.DescendsFrom(ctx, r.head, landing.Tip) {
+			continue
+		}
+		// This fails if the landing never happened and git has pruned its commit.
+		if unlanded, err := workspace.CommitsOnlyIn(ctx, r.w, landing.Commit, others...); err == nil && len(unlanded) == 0 {
+			landed = append(landed, landing.Tip)
+		}
+	}
+	own, err := workspace.CommitsOnlyIn(ctx, r.w, r.head, slices.Concat(others, landed)...)
+	r.hasOwnCommits = len(own) > 0
+	if r.hasOwnCommits {
+		r.result.Unique = append(r.result.Unique, contract.Count(len(own), "commit")+" that no other branch has")
+	}
+
+	record, recordErr := r.ctl.Records.Worktree(r.w.ID)
+	unmerged, unmergedErr := workspace.CommitsOnlyIn(ctx, r.w, r.head, slices.Concat(others[2:], landed)...)
+	r.result.KeptBranch = r.result.Branch
+	if record.Branch == r.result.Branch && len(unmerged) == 0 {
+		r.result.KeptBranch = ""
+	}
+	return errors.Join(err, recordErr, unmergedErr)
+}
+
+// carryOut saves what git does not have, and then deletes the worktree.
+func (r *removal) carryOut(ctx context.Context, call *control.Call) error {
+	if err := r.saveFiles(); err != nil {
+		return err
+	}
+	if r.hasOwnCommits && r.result.Branch == "" {
+		r.result.KeptBranch = "removed-" + r.head[:12]
+		if err := r.user.CreateBranch(ctx, r.result.KeptBranch, r.head); err != nil {
+			return err
+		}
+	}
+	if err := r.user.RemoveWorktree(ctx, r.w.Root); err != nil {
+		return err
+	}
+	if parent := filepath.Dir(r.w.Root); parent == r.main+".worktrees" {
+		_ = os.Remove(parent) // This succeeds only for the last worktree.
+	}
+	err := saveRecord(ctx, r.ctl, call, control.WorktreeRecord{})
+	if r.result.Branch != "" && r.result.KeptBranch == "" {
+		err = errors.Join(err, r.user.DeleteBranch(ctx, r.result.Branch))
+	}
+	return err
+}
+
+func (r *removal) saveFiles() error {
+	if len(r.files) == 0 && r.stagedPatch == "" {
+		return nil
+	}
+	name := filepath.Base(r.w.Root) + "-" + strconv.FormatInt(control.Now().UnixMilli(), 10)
+	dir := statedir.Originals(r.ctl.StateDir(), "worktrees", name)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	r.result.SavedIn = dir
+	if err := copies.Bring(r.w.Root, dir, copies.LiteralGlobs(r.files)); err != nil || r.stagedPatch == "" {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, "stepseal-staged.patch"), []byte(r.stagedPatch), 0o600)
+}
+
+// isSameFile reports whether two regular files have the same content.
+func isSameFile(a, b string) bool {
+	infoA, errA := os.Lstat(a)
+	infoB, errB := os.Lstat(b)
+	if errA != nil || errB != nil || !infoA.Mode().IsRegular() || !infoB.Mode().IsRegular() || infoA.Size() != infoB.Size() {
+		return false
+	}
+	contentA, errA := os.ReadFile(a)
+	contentB, errB := os.ReadFile(b)
+	return errA == nil && errB == nil && bytes.Equal(contentA, contentB)
+}
+
+// isLarge reports whether a file or a folder is over [maxIgnoredSize]. So is one that cannot be read.
+func isLarge(path string) bool {
+	var size int64
+	err := filepath.Walk(path, func(_ string, info fs.FileInfo, err error) error {
+		if err != nil {
+			return err
+		}
+		size += info.Size()
+		if size > maxIgnoredSize {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return err != nil || size > maxIgnoredSize
+}
