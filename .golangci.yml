@@ -95,6 +95,8 @@ linters:
             - &conversation { pkg: github.com/stepseal/stepseal/handoff/conversation, desc: see the package map in docs/contributing.md }
             - &verify { pkg: github.com/stepseal/stepseal/handoff/verify, desc: see the package map in docs/contributing.md }
             - &promote { pkg: github.com/stepseal/stepseal/handoff/promote, desc: see the package map in docs/contributing.md }
+            - &checkout { pkg: github.com/stepseal/stepseal/handoff/checkout, desc: see the package map in docs/contributing.md }
+            - &land { pkg: github.com/stepseal/stepseal/handoff/land, desc: see the package map in docs/contributing.md }
             - &remote { pkg: github.com/stepseal/stepseal/handoff/remote, desc: see the package map in docs/contributing.md }
             - &task { pkg: github.com/stepseal/stepseal/handoff/task, desc: see the package map in docs/contributing.md }
             - &fsck { pkg: github.com/stepseal/stepseal/handoff/fsck, desc: see the package map in docs/contributing.md }
@@ -112,58 +114,64 @@ linters:
             - &host { pkg: github.com/stepseal/stepseal/session/host, desc: see the package map in docs/contributing.md }
         statedir:
           files: ["${base-path}/handoff/statedir/*.go", "!$test"]
-          deny: [*projection, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget]
+          deny: [*projection, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
         projection:
           files: ["${base-path}/handoff/projection/*.go", "!$test"]
-          deny: [*tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget]
+          deny: [*tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
         tree:
           files: ["${base-path}/handoff/tree/*.go", "!$test"]
-          deny: [*control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget]
+          deny: [*control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
         control:
           files: ["${base-path}/handoff/control/*.go", "!$test"]
-          deny: [*conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget]
+          deny: [*conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
         conversation:
           files: ["${base-path}/handoff/conversation/*.go", "!$test"]
-          deny: [*verify, *promote, *remote, *task, *fsck, *cleanup, *forget]
+          deny: [*verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
         verify:
           files: ["${base-path}/handoff/verify/*.go", "!$test"]
-          deny: [*conversation, *promote, *remote, *task, *fsck, *cleanup, *forget]
+          deny: [*conversation, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
         promote:
           files: ["${base-path}/handoff/promote/*.go", "!$test"]
-          deny: [*conversation, *remote, *task, *fsck, *cleanup, *forget]
+          deny: [*conversation, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
+        checkout:
+          files: ["${base-path}/handoff/checkout/*.go", "!$test"]
+          deny: [*conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *land]
+        land:
+          files: ["${base-path}/handoff/land/*.go", "!$test"]
+          deny: [*conversation, *promote, *remote, *task, *fsck, *cleanup, *forget]
         remote:
           files: ["${base-path}/handoff/remote/*.go", "!$test"]
-          deny: [*conversation, *verify, *promote, *task, *fsck, *cleanup, *forget]
+          deny: [*conversation, *verify, *promote, *task, *fsck, *cleanup, *forget, *checkout, *land]
         task:
           files: ["${base-path}/handoff/task/*.go", "!$test"]
-          deny: [*conversation, *promote, *fsck, *cleanup, *forget]
+          deny: [*conversation, *promote, *fsck, *cleanup, *forget, *checkout, *land]
         fsck:
           files: ["${base-path}/handoff/fsck/*.go", "!$test"]
-          deny: [*conversation, *verify, *promote, *remote, *task, *cleanup, *forget]
+          deny: [*conversation, *verify, *promote, *remote, *task, *cleanup, *forget, *checkout, *land]
         cleanup:
           files: ["${base-path}/handoff/cleanup/*.go", "!$test"]
-          deny: [*conversation, *remote, *task, *fsck, *forget]
+          deny: [*conversation, *remote, *task, *fsck, *forget, *checkout, *land]
         forget:
           files: ["${base-path}/handoff/forget/*.go", "!$test"]
-          deny: [*conversation, *task]
+          deny: [*conversation, *task, *checkout, *land]
         catalog:
           files: ["${base-path}/session/catalog/*.go", "!$test"]
-          deny: [*statedir, *projection, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *relay, *session, *board, *supervisor, *backup, *host]
+          deny: [*statedir, *projection, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *relay, *session, *board, *supervisor, *backup, *host, *checkout, *land]
         relay:
           files: ["${base-path}/session/relay/*.go", "!$test"]
-          deny: [*promote, *fsck, *cleanup, *forget, *session, *board, *supervisor, *backup, *host]
+          deny: [*promote, *fsck, *cleanup, *forget, *session, *board, *supervisor, *backup, *host, *checkout, *land]
         session-root:
           files: ["${base-path}/session/*.go", "!$test"]
-          deny: [*promote, *fsck, *cleanup, *forget, *board, *supervisor, *backup, *host]
+          deny: [*promote, *fsck, *cleanup, *forget, *board, *supervisor, *backup, *host, *checkout, *land]
         board:
           files: ["${base-path}/session/board/*.go", "!$test"]
-          deny: [*conversation, *promote, *fsck, *cleanup, *forget, *relay, *session, *supervisor, *backup, *host]
+          deny: [*conversation, *promote, *fsck, *cleanup, *forget, *relay, *session, *supervisor, *backup, *host, *checkout, *land]
         supervisor:
           files: ["${base-path}/session/supervisor/*.go", "!$test"]
-          deny: [*fsck, *cleanup, *forget, *backup, *host]
+          deny: [*fsck, *cleanup, *forget, *backup, *host, *checkout, *land]
         backup:
           files: ["${base-path}/session/backup/*.go", "!$test"]
-          deny: [*tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *relay, *session, *board, *supervisor, *host]
+          deny: [*tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *relay, *session, *board, *supervisor, *host, *checkout, *land]
   exclusions:
     presets: [std-error-handling]
 

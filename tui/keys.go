@@ -17,6 +17,7 @@ const (
 	inInbox        keyScope = "Inbox"
 	inHistory      keyScope = "History"
 	inTasks        keyScope = "Tasks"
+	inLanding      keyScope = "Landing"
 	inLessons      keyScope = "Lessons"
 	inRecall       keyScope = "Recall"
 	inPrompts      keyScope = "What you said"
@@ -51,6 +52,8 @@ func keyTable() []binding {
 				require(needFailure).hintOnlyIf(hasFailedStep),
 			bind("f", "finish", "Finish the task, re-running every check", (*model).finishTask).
 				require(needOpenTask).hintOnlyIf(isEveryStepSealed),
+			bind("L", "land", "Commit the seals, land them in the target, or open a pull request", (*model).openLanding).
+				require(needTask).hintOnlyIf(isReadyToLand),
 			bind("a", "add step", "Add a step, and a task if there is none", (*model).addStep).hintOnlyIf(hasNoPlan),
 			bind("w", "draft plan", "Let the agent draft the plan", (*model).draftPlan).
 				require(needAgent).hintOnlyIf(hasNoPlan),
@@ -64,6 +67,7 @@ func keyTable() []binding {
 			bind("h", "history", "Browse the history; diff and restore checkpoints", (*model).openHistory).
 				require(needTask).minor(),
 			bind("t", "tasks", "List the tasks and worktrees; attach to one", (*model).openTasks).minor(),
+			bind("b", "new worktree", "Start another job, on a branch and in a worktree of its own", (*model).addWorktree).minor(),
 			bind("l", "lessons", "Read, keep and review the lessons of earlier tasks", (*model).openLessons).minor(),
 			bind("p", "packet", "Preview what the next agent will be told", (*model).openPacket).require(needTask).minor(),
 			bind("/", "recall", "Search what was said and done", (*model).openRecall).minor(),
@@ -106,6 +110,7 @@ func keyTable() []binding {
 			bind("t", "", "Type a message for the next agent", onLayer((*harnessMenu).enterMessage)).require(needNextAgent),
 			bind("a", "", "First ask the running agent for its notes, or do not", onLayer((*harnessMenu).toggleAsk)).
 				require(needAgentToAsk),
+			bind("w", "", "Start it in a new worktree instead, for another job", onLayer((*harnessMenu).startBeside)),
 			bind("p", "", "Preview what this harness will be told", onLayer((*harnessMenu).previewPacket)).require(needTask),
 		})...),
 		inScope(inSidebar,
@@ -148,6 +153,23 @@ func keyTable() []binding {
 			bind("p", "pause", "Pause the task, so that no agent is briefed with it", onLayer((*taskList).pause)).
 				require(needActiveTaskRow),
 			bind("x", "close", "Close the task without verifying it", onLayer((*taskList).close)).require(needOpenTaskRow),
+			bind("b", "", "Start another job in a new worktree", (*model).addWorktree),
+			bind("D", "remove", "Remove the worktree", onLayer((*taskList).removeWorktree)).require(needWorktreeRow),
+		),
+		inScope(inLanding,
+			bind("a", "to agent", "Hand the failed check or the conflict to the agent", onLayer((*landingView).handToAgent)).
+				require(needStoppedLanding),
+			bind("y", "land", "Commit, merge, run the checks, and move the target if they pass", onLayer((*landingView).land)).
+				require(needSomethingToLand),
+			bind("R", "replace", "Land without the checks of the landed task that it breaks", onLayer((*landingView).landAnyway)).
+				require(needBrokenTask),
+			bind("c", "commit", "Only commit the seals, on the current branch", onLayer((*landingView).commit)).require(needIdleLanding),
+			bind("p", "PR", "See what would leave, then push and open a pull request", onLayer((*landingView).propose)).
+				require(needIdleLanding),
+			bind("s", "squash", "Make one commit of it all, or do not", onLayer((*landingView).toggleSquash)).
+				hintFrom(layerHint((*landingView).squashHint)).require(needIdleLanding),
+			bind("t", "target", "Name another target branch", onLayer((*landingView).chooseTarget)).require(needIdleLanding),
+			bind("e", "text", "Read or copy the description for a pull request", onLayer((*landingView).readDescription)),
 		),
 		inScope(inLessons,
 			bind("enter", "read", "Read the lesson in full", onLayer((*lessonList).openSelected)).require(needLesson),

@@ -246,6 +246,7 @@ func (menu *harnessMenu) draw(m *model, cols, height int) dialogBody {
 		menu.workChoiceLines(m, cols),
 		menu.handoverLines(cols),
 		menu.adviceLines(cols),
+		menu.besideLines(cols),
 	)
 	list := scrollWindow(len(menu.harnesses), menu.selected, max(height-len(below), 1), func(i int) []row {
 		return itemRows(i == menu.selected, selectOrOpen(i-menu.selected, menu.launch), menu.harnessLine(i, cols))

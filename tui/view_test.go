@@ -143,6 +143,17 @@ var views = map[string]func(*fixture){
 			Kind: api.NoticeNewTask, Text: "Cleared, but the task and its orders carry on. Another job?", Offer: "new task",
 		}
 	},
+	"worktree": func(f *fixture) { f.openLayer(f.worktreeForm(menuEntries, api.StartParams{Harness: "codex"})) },
+	"land": func(f *fixture) {
+		commits := []view.Commit{{ID: "3f9a1c2e", Subject: "Token model"}, {Subject: f.board.next.Title}}
+		committed := view.Committed{Commits: commits, LeftOut: []contract.Path{f.board.Drift.Files[0].Path}, DryRun: true}
+		f.openLayer(&landingView{landed: view.Landed{Committed: committed, Into: "main", Checks: f.board.next.Checks}})
+	},
+	"landstopped": func(f *fixture) {
+		stopped := fault.New(fault.Failed, "main was not moved: on the merged tree, it breaks %s (t2), which has landed", f.board.next.Title)
+		committed := view.Committed{Commits: []view.Commit{{Subject: "Token model"}}}
+		f.openLayer(&landingView{landed: view.Landed{Committed: committed, Stopped: stopped, Broke: 2, Output: "--- FAIL: " + f.board.next.Title}})
+	},
 	"term": func(f *fixture) { f.press("leader tab t right") },
 	"limit": func(f *fixture) {
 		f.session.State = api.Limited

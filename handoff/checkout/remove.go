@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -151,8 +152,8 @@ func (r *removal) inspectFiles(ctx context.Context, snap workspace.Snapshot) err
 	}
 	changed, changedErr := workspace.ChangedPaths(ctx, r.w, headTree, snap.Tree)
 	ignored, ignoredErr := workspace.IgnoredEntries(ctx, r.w)
-	included, includedErr := workspace.UntrackedMatching(ctx, r.w, includeFile)
-	if err := errors.Join(changedErr, ignoredErr, includedErr); err != nil {
+	named, namedErr := r.namedFiles(ctx)
+	if err := errors.Join(changedErr, ignoredErr, namedErr); err != nil {
 		return err
 	}
 	for _, file := range snap.Skipped {
@@ -162,19 +163,19 @@ func (r *removal) inspectFiles(ctx context.Context, snap workspace.Snapshot) err
 	isElsewhere := func(name string) bool {
 		return projection.IsGenerated(r.w.Root, name) || isSameFile(filepath.Join(r.w.Root, name), filepath.Join(r.main, name))
 	}
-	work := slices.DeleteFunc(changed, isElsewhere)
+	work := slices.Concat(changed, named)
 	for _, name := range slices.DeleteFunc(ignored, isElsewhere) {
-		isNamed := func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) }
-		isFile := !strings.HasSuffix(name, "/")
 		switch {
-		case isFile && (workspace.IsEnvFile(name) || slices.ContainsFunc(r.opts.Copy, isNamed) || slices.Contains(included, name)):
+		case !strings.HasSuffix(name, "/") && workspace.IsEnvFile(name):
 			work = append(work, name)
 		case isLarge(filepath.Join(r.w.Root, name)):
 			r.result.Unsaved = append(r.result.Unsaved, name)
-		case isFile || !slices.ContainsFunc(ignored, func(other string) bool { return other != name && strings.HasPrefix(other, name) }):
+		default:
 			r.files = append(r.files, name)
 		}
 	}
+	slices.Sort(work)
+	work = slices.DeleteFunc(slices.Compact(work), isElsewhere)
 	r.files = append(r.files, work...)
 	if len(work) > 0 {
 		r.result.Unique = append(r.result.Unique, "uncommitted changes in "+view.PathList(work))
@@ -190,12 +191,27 @@ func (r *removal) inspectFiles(ctx context.Context, snap workspace.Snapshot) err
 	return err
 }
 
+// namedFiles lists the untracked files that a new worktree would be given. They are the user's own, such as
+// local settings. Installed packages are left out, and so are the files in a folder that `copy` names whole.
+func (r *removal) namedFiles(ctx context.Context) ([]string, error) {
+	names, err := workspace.UntrackedMatching(ctx, r.w, includeFile)
+	for _, glob := range r.opts.Copy {
+		matches, _ := doublestar.Glob(os.DirFS(r.w.Root), path.Clean(glob), doublestar.WithFilesOnly(), doublestar.WithNoFollow()) // A bad glob names nothing.
+		for _, name := range matches {
+			isTracked, trackedErr := r.w.IsTracked(ctx, name)
+			err = errors.Join(err, trackedErr)
+			if !isTracked {
+				names = append(names, name)
+			}
+		}
+	}
+	return slices.DeleteFunc(names, copies.HasDependencyName), err
+}
+
 // inspectCommits counts the commits that no other branch, tag or remote has, and that were not landed by squashing them.
 func (r *removal) inspectCommits(ctx context.Context) error {
-	others := []string{"--tags", "--remotes", "--branches"}
-	if r.result.Branch != "" {
-		others = []string{"--tags", "--remotes", "--exclude=" + r.result.Branch, "--branches"}
-	}
+	otherBranches := []string{"--exclude=" + r.result.Branch, "--branches"}
+	others := append([]string{"--tags", "--remotes"}, otherBranches...)
 	landings, err := Landings(ctx, r.w)
 	if err != nil {
 		return err
@@ -216,8 +232,9 @@ func (r *removal) inspectCommits(ctx context.Context) error {
 		r.result.Unique = append(r.result.Unique, contract.Count(len(own), "commit")+" that no other branch has")
 	}
 
+	// A branch that is only pushed may still be under review, so it stays.
 	record, recordErr := r.ctl.Records.Worktree(r.w.ID)
-	unmerged, unmergedErr := workspace.CommitsOnlyIn(ctx, r.w, r.head, slices.Concat(others[2:], landed)...)
+	unmerged, unmergedErr := workspace.CommitsOnlyIn(ctx, r.w, r.head, slices.Concat(otherBranches, landed)...)
 	r.result.KeptBranch = r.result.Branch
 	if record.Branch == r.result.Branch && len(unmerged) == 0 {
 		r.result.KeptBranch = ""

@@ -26,10 +26,11 @@ var dependencyNames = []string{
 // isDependency reports whether an ignored path holds installed packages, and no product of the project's own code.
 func isDependency(root, name string) bool {
 	isProduct := path.Base(name) == "__pycache__"
-	return (hasDependencyName(name) && !isProduct) || isPythonEnvironment(filepath.Join(root, name))
+	return (HasDependencyName(name) && !isProduct) || isPythonEnvironment(filepath.Join(root, name))
 }
 
-func hasDependencyName(name string) bool {
+// HasDependencyName reports whether a path is one where package managers keep what they install, or is inside one.
+func HasDependencyName(name string) bool {
 	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
 		return slices.Contains(dependencyNames, part) || strings.HasSuffix(part, ".egg-info")
 	})

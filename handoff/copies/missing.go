@@ -32,7 +32,7 @@ func (c *Copy) MissingIn(text string) []string {
 
 // CouldBeInTree reports whether a program's path is one that work on the project could add.
 func CouldBeInTree(program string) bool {
-	return strings.Contains(program, "/") && !filepath.IsAbs(program) && !hasDependencyName(program)
+	return strings.Contains(program, "/") && !filepath.IsAbs(program) && !HasDependencyName(program)
 }
 
 // LiteralGlobs returns a glob for each path that matches only that path.
