@@ -151,7 +151,7 @@ func (r *removal) inspectFiles(ctx context.Context, snap workspace.Snapshot) err
 		return err
 	}
 	changed, changedErr := workspace.ChangedPaths(ctx, r.w, headTree, snap.Tree)
-	ignored, ignoredErr := workspace.IgnoredEntries(ctx, r.w)
+	ignored, ignoredErr := workspace.IgnoredPaths(ctx, r.w)
 	named, namedErr := r.namedFiles(ctx)
 	if err := errors.Join(changedErr, ignoredErr, namedErr); err != nil {
 		return err

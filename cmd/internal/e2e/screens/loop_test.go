@@ -98,7 +98,7 @@ func startJob(t *testing.T, term *rig.Terminal, claude *fakeagent.Program, promp
 // sealStep adds a step by keys, and has the agent do its work and claim it.
 func sealStep(t *testing.T, term *rig.Terminal, agent *fakeagent.Agent, title, work, check string) {
 	t.Helper()
-	term.Leader("a" + title + rig.Enter + check + strings.Repeat(rig.Enter, 2))
+	term.Leader("a" + title + rig.Enter + check + rig.Enter)
 	term.WaitFor("0/1 sealed")
 	mustRun(t, agent, work+" && stepseal step claim s1")
 	term.WaitFor("1/1 sealed")
