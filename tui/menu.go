@@ -242,11 +242,11 @@ func (menu *harnessMenu) draw(m *model, cols, height int) dialogBody {
 	below := slices.Concat(
 		[]string{""},
 		menu.descriptionLines(m, cols),
+		menu.besideLines(cols),
 		menu.modelLines(cols),
 		menu.workChoiceLines(m, cols),
 		menu.handoverLines(cols),
 		menu.adviceLines(cols),
-		menu.besideLines(cols),
 	)
 	list := scrollWindow(len(menu.harnesses), menu.selected, max(height-len(below), 1), func(i int) []row {
 		return itemRows(i == menu.selected, selectOrOpen(i-menu.selected, menu.launch), menu.harnessLine(i, cols))

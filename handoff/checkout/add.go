@@ -74,7 +74,7 @@ func Add(ctx context.Context, ctl *control.Controller, call *control.Call, opts 
 	there := call.In(w).ForTask(0)
 	err = saveRecord(ctx, ctl, there, control.WorktreeRecord{Branch: opts.Name, Target: target})
 	if err == nil {
-		err = copies.Bring(source.Root, w.Root, globs)
+		_, err = copies.Install(source, w.Root, globs)
 	}
 	if err == nil {
 		err = setUp(ctx, ctl, there, opts.Setup, cleaner)

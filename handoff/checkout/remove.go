@@ -168,6 +168,7 @@ func (r *removal) inspectFiles(ctx context.Context, snap workspace.Snapshot) err
 		switch {
 		case !strings.HasSuffix(name, "/") && workspace.IsEnvFile(name):
 			work = append(work, name)
+		case copies.HasDependencyName(name): // A package manager can install these again.
 		case isLarge(filepath.Join(r.w.Root, name)):
 			r.result.Unsaved = append(r.result.Unsaved, name)
 		default:
@@ -276,7 +277,7 @@ func (r *removal) saveFiles() error {
 		return err
 	}
 	r.result.SavedIn = dir
-	if err := copies.Bring(r.w.Root, dir, copies.LiteralGlobs(r.files)); err != nil || r.stagedPatch == "" {
+	if _, err := copies.Duplicate(r.w.Root, dir, copies.LiteralGlobs(r.files)); err != nil || r.stagedPatch == "" {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, "stepseal-staged.patch"), []byte(r.stagedPatch), 0o600)

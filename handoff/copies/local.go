@@ -171,28 +171,44 @@ func Dependencies(ctx context.Context, w *workspace.Worktree) ([]string, error) 
 	return names, err
 }
 
-// Bring copies the worktree's files and folders that match the globs into the repository in dir,
-// unless dir has them. Links, launchers and editable installs among them then lead to dir.
-func Bring(w *workspace.Worktree, dir string, globs []string) error {
-	names, err := expandGlobs(w.Root, globs)
+// Duplicate copies the files and folders under root that match the globs into dir, unless
+// dir has them. It changes no byte of them, and returns the names of those that it copied.
+func Duplicate(root, dir string, globs []string) ([]string, error) {
+	names, err := expandGlobs(root, globs)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	c := &Copy{IsolatedCopy: workspace.NewIsolatedCopy(w, dir, ""), options: Options{Worktree: w, Home: dir}}
-	var brought []string
+	var copied []string
 	for _, name := range names {
 		if !makeRoom(dir, name) {
 			continue
 		}
-		if err := c.copyIn(name); err != nil {
-			return err
+		if err := copyPath(filepath.Join(root, name), filepath.Join(dir, name)); err != nil {
+			return nil, fmt.Errorf("bring %s into the copy: %w", name, err)
 		}
-		brought = append(brought, name)
+		copied = append(copied, name)
 	}
-	if err := c.repoint(brought); err != nil {
+	return copied, nil
+}
+
+// Install is [Duplicate] for another checkout of the worktree's project. Links, launchers
+// and editable installs among the files then lead to dir.
+func Install(w *workspace.Worktree, dir string, globs []string) ([]string, error) {
+	names, err := Duplicate(w.Root, dir, globs)
+	if err != nil {
+		return nil, err
+	}
+	c := &Copy{IsolatedCopy: workspace.NewIsolatedCopy(w, dir, ""), options: Options{Worktree: w, Home: dir}}
+	return names, c.repoint(names)
+}
+
+// Bring is [Install] for a separate repository, which is then made to ignore the files.
+func Bring(w *workspace.Worktree, dir string, globs []string) error {
+	names, err := Install(w, dir, globs)
+	if err != nil {
 		return err
 	}
-	return c.LeaveOut(brought)
+	return workspace.NewIsolatedCopy(w, dir, "").LeaveOut(names)
 }
 
 // UnmatchedGlobs lists the globs of Bring and Link that match nothing under root.

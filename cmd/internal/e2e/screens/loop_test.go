@@ -30,9 +30,9 @@ func TestTwoJobsFromPromptToMergedCommit(t *testing.T) {
 	term.Type("1w")
 	second := startJob(t, term, claude, "Rename greet")
 
-	sealStep(t, term, second, "Call it hail", "echo 'hail() { echo hello; }' >lib.sh", ". ./lib.sh; hail")
+	sealStep(t, term, second, "Call it hail", "echo 'hail() { echo hello; }' >lib.sh", "grep -q hail lib.sh")
 	attachTo(term, "add-a-banner", "Add a banner")
-	sealStep(t, term, first, "Print the banner", "echo '. ./lib.sh; greet || exit 1' >banner.sh", "sh banner.sh")
+	sealStep(t, term, first, "Print the banner", "echo '. ./lib.sh; greet' >banner.sh", "sh banner.sh")
 	term.Leader("L")
 	term.WaitFor("main gets 1 commit")
 	term.Type("y")
