@@ -63,7 +63,7 @@ func TestTwoJobsFromPromptToMergedCommit(t *testing.T) {
 		t.Errorf("the main worktree gives %q", got)
 	}
 
-	for _, name := range []string{"add-a-banner", "rename-greet"} {
+	for _, name := range []string{"rename-greet", "add-a-banner"} {
 		selectWorktree(term, name)
 		term.Type("D")
 		term.WaitFor("All of its work exists elsewhere.")
