@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
@@ -120,10 +121,17 @@ func readHiddenLine(ctx context.Context, in *os.File) (string, error) {
 }
 
 func writeRemoved(p *page, f view.Forgotten) {
-	if f.Records+f.Files == 0 {
+	var places []string
+	if f.Records > 0 {
+		places = append(places, contract.Count(f.Records, "stored record"))
+	}
+	if f.Files > 0 {
+		places = append(places, contract.Count(f.Files, "file"))
+	}
+	if len(places) == 0 {
 		p.line("No record or log holds the text. If it turns up, %s is stored in its place.", f.Marker)
 	} else {
-		p.line("Replaced the text with %s in %s and %s.", f.Marker, contract.Count(f.Records, "stored record"), contract.Count(f.Files, "file"))
+		p.line("Replaced the text with %s in %s.", f.Marker, strings.Join(places, " and "))
 	}
 	p.section("These checks held it, and do not run until you edit them:", f.ChangedChecks)
 }

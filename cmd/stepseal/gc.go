@@ -38,7 +38,7 @@ func writeCollected(p *page, c view.Collected) {
 		}
 	}
 	add(c.Checkpoints, "checkpoint", "")
-	add(c.Refs, "ref", " of trees that checks ran on")
+	add(c.Refs, "ref", " of turns, or of trees that checks ran on")
 	add(c.Logs, "long log", ", all but the end")
 	add(c.Originals, "folder", " of saved originals")
 	add(c.Folders, "temporary folder", "")
@@ -58,7 +58,7 @@ func writeCollected(p *page, c view.Collected) {
 		p.line("The files come to %s.", formatBytes(c.Bytes))
 	}
 	if c.Checkpoints+c.Refs > 0 {
-		p.line("Git frees the space of checkpoints and trees at a later `git gc`.")
+		p.line("Git frees the space of checkpoints and refs at a later `git gc`.")
 	}
 	if c.RecentTasks > 0 {
 		p.line("Left alone: %s that ended in the last %s. --keep-days 0 includes them.",

@@ -1,6 +1,7 @@
 package cleanup
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -76,7 +77,7 @@ func (gc *collector) collectTask(ctx context.Context, c *contract.Contract, sort
 		return err
 	}
 	// The originals are counted first, because dropping a checkpoint deletes them too.
-	if err := errors.Join(gc.removeOriginals(c), gc.shortenLogs(c), gc.unpinTrees(ctx, c, sortedRefs)); err != nil {
+	if err := errors.Join(gc.removeOriginals(c), gc.shortenLogs(c), gc.deleteSpareRefs(ctx, c, sortedRefs)); err != nil {
 		return err
 	}
 	gc.result.Checkpoints += len(prunable)
@@ -149,22 +150,30 @@ func (gc *collector) shortenLogs(c *contract.Contract) error {
 	return errors.Join(errs...)
 }
 
-// unpinTrees deletes the refs of the trees that only earlier runs of checks were bound to.
-func (gc *collector) unpinTrees(ctx context.Context, c *contract.Contract, sortedRefs []string) error {
+// IsSpareRef reports whether the last part of a task's ref, after [control.RefPrefix], names
+// a snapshot that the task can do without: an agent's turn, or a tree that a record refers to.
+func IsSpareRef(name string) bool {
+	return strings.HasPrefix(name, "turns/") || strings.HasPrefix(name, "trees/")
+}
+
+// deleteSpareRefs deletes the refs of a task's turns, and of the trees that its contract does not cite.
+func (gc *collector) deleteSpareRefs(ctx context.Context, c *contract.Contract, sortedRefs []string) error {
 	// Searching the whole contract finds a tree's id in whichever field cites it.
 	content, err := json.Marshal(c)
 	if err != nil {
 		return err
 	}
-	prefix := control.TreeRef(c, "")
+	prefix := control.RefPrefix(c)
 	first, _ := slices.BinarySearch(sortedRefs, prefix)
 	var unneeded []string
 	for _, ref := range sortedRefs[first:] {
-		tree, isPin := strings.CutPrefix(ref, prefix)
-		if !isPin {
+		name, isTasks := strings.CutPrefix(ref, prefix)
+		if !isTasks {
 			break
 		}
-		if !strings.Contains(string(content), tree) {
+		tree, isPin := strings.CutPrefix(ref, control.TreeRef(c, ""))
+		isCited := isPin && bytes.Contains(content, []byte(tree))
+		if IsSpareRef(name) && !isCited {
 			unneeded = append(unneeded, ref)
 		}
 	}

@@ -19,7 +19,7 @@ import (
 
 var longLog = strings.Repeat("a line of output\n", 1000)
 
-// work gives the current task checkpoints, each with saved originals and a failed check on a tree of its own.
+// work gives the current task checkpoints, each with a turn, saved originals and a failed check on a tree of its own.
 func work(t *testing.T, r *controltest.Repo, turns int) {
 	t.Helper()
 	c, err := r.Task(r.Person)
@@ -31,6 +31,7 @@ func work(t *testing.T, r *controltest.Repo, turns int) {
 		must(t, os.MkdirAll(r.OriginalsDir(c.ID, cp.ID), 0o700))
 		evidence := contract.Evidence{ID: contract.EvidenceID(i + 1), Tree: tree, Log: fmt.Sprintf("evidence/%s/e%d.log", c.ID, i+1)}
 		must(t, control.PinTree(t.Context(), r.Worktree, &c, tree))
+		must(t, r.Worktree.SetRef(t.Context(), fmt.Sprintf("%sturns/main/%d", control.RefPrefix(&c), i), cp.Commit))
 		must(t, r.WriteFile(evidence.Log, longLog+"the end\n"))
 		must(t, r.Store.Commit(control.Write{Task: c.ID, Evidence: &evidence}))
 	}
@@ -71,7 +72,7 @@ func TestAnEndedTaskKeepsTheSameHoweverLongItRan(t *testing.T) {
 		t.Errorf("%d tasks count as recent", got.RecentTasks)
 	}
 	foretold := collect(t, r, cleanup.Collection{DryRun: true})
-	if got := footprint(t, r, 2); got != [2]int{21, 10} {
+	if got := footprint(t, r, 2); got != [2]int{31, 10} {
 		t.Fatalf("before the real run, the long task has %v", got)
 	}
 	collected := collect(t, r, cleanup.Collection{})
@@ -80,7 +81,7 @@ func TestAnEndedTaskKeepsTheSameHoweverLongItRan(t *testing.T) {
 		t.Errorf("the dry run said %+v, and the real one %+v", foretold, collected)
 	}
 
-	for task, want := range map[contract.TaskID][2]int{1: {2, 1}, 2: {2, 1}, 3: {5, 2}} {
+	for task, want := range map[contract.TaskID][2]int{1: {2, 1}, 2: {2, 1}, 3: {7, 2}} {
 		if got := footprint(t, r, task); got != want {
 			t.Errorf("%s has %v refs and originals, want %v", task, got, want)
 		}

@@ -182,15 +182,17 @@ func (s *gitSearch) searchOtherRefs(ctx context.Context, c *contract.Contract, o
 			s.noteRemaining(fmt.Sprintf("this clone's copy of what was pushed or pulled of task %s, which later pushes and pulls build on", c.ID))
 		case strings.HasPrefix(name, "rounds/") && hasWaitingWork:
 			s.noteRemaining(fmt.Sprintf("the work of task %s's rounds, until you approve or reject the one in the inbox", c.ID))
-		default:
+		case strings.HasPrefix(name, "rounds/"), cleanup.IsSpareRef(name):
 			toDelete = append(toDelete, ref)
+		default:
+			s.noteRemaining("the commits under " + ref)
 		}
 	}
 	if len(toDelete) == 0 {
 		return nil
 	}
 	s.result.OtherCopies = append(s.result.OtherCopies,
-		fmt.Sprintf("%s that task %s kept for its checks, decisions or rounds", contract.Count(len(toDelete), "snapshot"), c.ID))
+		fmt.Sprintf("%s that task %s kept for its turns, checks, decisions or rounds", contract.Count(len(toDelete), "snapshot"), c.ID))
 	if !s.drop {
 		return nil
 	}

@@ -120,7 +120,7 @@ func (m Matcher) MaskText(text string) string {
 // format or the name of something on disk. A record would be unusable if one of them changed.
 var structuralFields = strings.Fields(`id uid kind status role outcome ending cause basis proof fate method
 	at created updated converted_up_to duration timeout harness platform conversation cursor key transcript
-	commit tree trees head line blob from to base_tree from_tree to_tree ref branch root worktree log packet`)
+	commit tree trees head line blob from to base_tree from_tree to_tree ref branch target root worktree log packet`)
 
 // MaskJSON is [Matcher.Mask] for one JSON value. It changes only strings, and no
 // structural field. Content that is not JSON, such as a torn line, is masked as text.
