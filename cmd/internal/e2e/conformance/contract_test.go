@@ -55,6 +55,16 @@ func TestAnAgentProposesAndAPersonDecides(t *testing.T) {
 	}
 }
 
+func TestClaudesMonitorIsRefusedADeniedCommand(t *testing.T) {
+	s := newStory(t)
+	s.Must("task", "create", "--title", "Greeting", "--objective", objective, "--deny", "touch")
+	s.open(s.claude)
+	s.prompt(s.claude, "Watch the build")
+	monitor := mockmodel.CallNative("Monitor", `{"command": "touch watched", "description": "Watch", "timeout_ms": 5000}`)
+	s.wantIn(s.claude.Do(monitor), "the task does not allow `touch`")
+	s.wantStatus()
+}
+
 func TestCodexIsRefusedAProtectedFile(t *testing.T) {
 	s := newStory(t)
 	s.Must("task", "create", "--title", "Greeting", "--objective", objective, "--protect", "check.sh")
