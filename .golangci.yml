@@ -98,6 +98,7 @@ linters:
             - &checkout { pkg: github.com/stepseal/stepseal/handoff/checkout, desc: see the package map in docs/contributing.md }
             - &land { pkg: github.com/stepseal/stepseal/handoff/land, desc: see the package map in docs/contributing.md }
             - &remote { pkg: github.com/stepseal/stepseal/handoff/remote, desc: see the package map in docs/contributing.md }
+            - &offer { pkg: github.com/stepseal/stepseal/handoff/offer, desc: see the package map in docs/contributing.md }
             - &task { pkg: github.com/stepseal/stepseal/handoff/task, desc: see the package map in docs/contributing.md }
             - &fsck { pkg: github.com/stepseal/stepseal/handoff/fsck, desc: see the package map in docs/contributing.md }
             - &cleanup { pkg: github.com/stepseal/stepseal/handoff/cleanup, desc: see the package map in docs/contributing.md }
@@ -114,49 +115,52 @@ linters:
             - &host { pkg: github.com/stepseal/stepseal/session/host, desc: see the package map in docs/contributing.md }
         statedir:
           files: ["${base-path}/handoff/statedir/*.go", "!$test"]
-          deny: [*projection, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
+          deny: [*offer, *projection, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
         projection:
           files: ["${base-path}/handoff/projection/*.go", "!$test"]
-          deny: [*tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
+          deny: [*offer, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
         tree:
           files: ["${base-path}/handoff/tree/*.go", "!$test"]
-          deny: [*control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
+          deny: [*offer, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
         control:
           files: ["${base-path}/handoff/control/*.go", "!$test"]
-          deny: [*conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
+          deny: [*offer, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
         conversation:
           files: ["${base-path}/handoff/conversation/*.go", "!$test"]
-          deny: [*verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
+          deny: [*offer, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
         verify:
           files: ["${base-path}/handoff/verify/*.go", "!$test"]
-          deny: [*conversation, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
+          deny: [*offer, *conversation, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
         promote:
           files: ["${base-path}/handoff/promote/*.go", "!$test"]
-          deny: [*conversation, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
+          deny: [*offer, *conversation, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
         checkout:
           files: ["${base-path}/handoff/checkout/*.go", "!$test"]
-          deny: [*conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *land]
+          deny: [*offer, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *land]
         land:
           files: ["${base-path}/handoff/land/*.go", "!$test"]
-          deny: [*conversation, *promote, *remote, *task, *fsck, *cleanup, *forget]
+          deny: [*offer, *conversation, *promote, *remote, *task, *fsck, *cleanup, *forget]
+        offer:
+          files: ["${base-path}/handoff/offer/*.go", "!$test"]
+          deny: [*conversation, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
         remote:
           files: ["${base-path}/handoff/remote/*.go", "!$test"]
-          deny: [*conversation, *verify, *promote, *task, *fsck, *cleanup, *forget, *checkout, *land]
+          deny: [*offer, *conversation, *verify, *promote, *task, *fsck, *cleanup, *forget, *checkout, *land]
         task:
           files: ["${base-path}/handoff/task/*.go", "!$test"]
-          deny: [*conversation, *promote, *fsck, *cleanup, *forget, *checkout, *land]
+          deny: [*offer, *conversation, *promote, *fsck, *cleanup, *forget, *checkout, *land]
         fsck:
           files: ["${base-path}/handoff/fsck/*.go", "!$test"]
-          deny: [*conversation, *verify, *promote, *remote, *task, *cleanup, *forget, *checkout, *land]
+          deny: [*offer, *conversation, *verify, *promote, *remote, *task, *cleanup, *forget, *checkout, *land]
         cleanup:
           files: ["${base-path}/handoff/cleanup/*.go", "!$test"]
-          deny: [*conversation, *remote, *task, *fsck, *forget, *checkout, *land]
+          deny: [*offer, *conversation, *remote, *task, *fsck, *forget, *checkout, *land]
         forget:
           files: ["${base-path}/handoff/forget/*.go", "!$test"]
           deny: [*conversation, *task, *checkout, *land]
         catalog:
           files: ["${base-path}/session/catalog/*.go", "!$test"]
-          deny: [*statedir, *projection, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *relay, *session, *board, *supervisor, *backup, *host, *checkout, *land]
+          deny: [*offer, *statedir, *projection, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *relay, *session, *board, *supervisor, *backup, *host, *checkout, *land]
         relay:
           files: ["${base-path}/session/relay/*.go", "!$test"]
           deny: [*promote, *fsck, *cleanup, *forget, *session, *board, *supervisor, *backup, *host, *checkout, *land]
@@ -171,7 +175,7 @@ linters:
           deny: [*fsck, *cleanup, *forget, *backup, *host, *checkout, *land]
         backup:
           files: ["${base-path}/session/backup/*.go", "!$test"]
-          deny: [*tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *relay, *session, *board, *supervisor, *host, *checkout, *land]
+          deny: [*offer, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *relay, *session, *board, *supervisor, *host, *checkout, *land]
   exclusions:
     presets: [std-error-handling]
 

@@ -136,6 +136,9 @@ func noStepAction(c *contract.Contract) string {
 		return "Wait for a person to accept the proposed steps, with `stepseal inbox`."
 	case c.FailedAttempt != nil:
 		return fmt.Sprintf("Fix what keeps the task from being done: %s.", view.FailedAttemptText(c.FailedAttempt))
+	case has(contract.Verified) && c.Steps[len(c.Steps)-1].SharesChecks:
+		// Such steps follow the conversation, and were never a plan for the whole task.
+		return "The steps so far are sealed. Carry on with whatever the user has asked for since, and read any changed files first."
 	case has(contract.Verified):
 		return "Every step is sealed. The user ends the task with `stepseal task done`."
 	}

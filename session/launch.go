@@ -14,6 +14,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/handoff/tree"
+	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/api/pane"
 	"github.com/stepseal/stepseal/session/catalog"
@@ -53,6 +54,7 @@ type Spec struct {
 	Socket          string
 	CrashRecordPath string
 	History         *doctor.History
+	Verifier        *verify.Verifier
 
 	// OnChange is called when the session's view has changed. It must not block.
 	OnChange func()

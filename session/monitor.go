@@ -62,6 +62,7 @@ func (m *monitor) run(ctx context.Context) {
 			m.readTitle(ctx)
 			s.measure(ctx)
 		}
+		s.Claims.poll(ctx)
 		m.offerNewTask(ctx)
 		m.runWatchdog(ctx)
 		m.resumeAfterLimit(ctx)

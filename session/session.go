@@ -32,6 +32,7 @@ const stopGrace = 3 * time.Second
 type Session struct {
 	Relay    *relay.Relay
 	Terminal *terminal.Terminal
+	Claims   *Claims
 
 	ctl          *control.Controller
 	spec         Spec
@@ -81,6 +82,7 @@ func newSession(ctl *control.Controller, spec Spec) *Session {
 		Guard:      spec.Config.Guard,
 		OnBriefed:  func() { s.recordProof(doctor.PacketDelivered, "") },
 	})
+	s.Claims = newClaims(s)
 	return s
 }
 
@@ -164,6 +166,7 @@ func (s *Session) HandleHook(ctx context.Context, payload []byte) (harness.Kind,
 		}
 	})
 	s.measure(ctx)
+	s.Claims.onHook(ctx, ev)
 	return ev.Kind, reply, err
 }
 
@@ -276,6 +279,7 @@ func (s *Session) awaitExit(ctx context.Context) {
 
 	s.Terminal.Stop(stopGrace) // This ends any process that the harness left behind.
 	<-s.monitorDone
+	s.Claims.stop()
 	s.saveExit(ctx)
 }
 

@@ -10,9 +10,9 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// The banner shows the session's notice, or else an unread run or an agent's blocker, for as long as it applies. It is drawn on the line
-// below the pane, so it hides none of the agent's screen. It appears without being asked for, so it
-// never takes the keyboard: its keys work only after the leader.
+// The banner shows the session's notice, an unread run, an agent's blocker, or else an offer of steps or a check.
+// It is drawn on the line below the pane, so it hides none of the agent's screen. It appears without
+// being asked for, so it never takes the keyboard: its keys work only after the leader.
 
 // banner returns the notice to show in the banner, or nil if there is none.
 func (m *model) banner() *api.Notice {
@@ -63,6 +63,10 @@ func (m *model) hideBanner() {
 		m.readReport(jobBackground, func(view.RunReport) {})
 		return
 	}
+	if offer := m.offerInBanner(); offer != nil {
+		m.declineOffer(offer)
+		return
+	}
 	if item := m.blockerInBanner(); item != nil {
 		m.hiddenItem = item.ID
 		return
@@ -74,6 +78,9 @@ func (m *model) hideBanner() {
 func (m *model) bannerText() string {
 	if run := m.runInBanner(); run != nil {
 		return m.runBannerText(run)
+	}
+	if offer := m.offerInBanner(); offer != nil {
+		return "· " + redact.Line(offer.Question())
 	}
 	if item := m.blockerInBanner(); item != nil {
 		return warning.render("! " + asSentence(redact.Line(item.Summary)))
@@ -108,12 +115,19 @@ func (m *model) bannerOffer() string {
 	if notice := m.banner(); notice != nil {
 		return redact.Line(notice.Offer)
 	}
+	if offer := m.offerInBanner(); offer != nil {
+		return offerLabel(offer)
+	}
 	return ""
 }
 
 // acceptOffer asks the host to carry out the banner's offer. It sends the kind of the notice that
 // was on the screen, so that the host refuses if another notice has replaced it.
 func (m *model) acceptOffer() {
+	if offer := m.offerInBanner(); offer != nil {
+		m.takeOffer(*offer)
+		return
+	}
 	previous := *m.session
 	kind := m.banner().Kind
 	if kind == api.NoticeNewTask {

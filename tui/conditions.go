@@ -35,7 +35,7 @@ func needOpenTask(m *model) string {
 func needStep(m *model) string {
 	return cmp.Or(
 		needOpenTask(m),
-		unless(m.board.next != nil, "No step is left to verify. "+m.leaderKey("a")+" adds one."),
+		unless(m.board.next != nil || m.board.hasTurnToVerify(), "No step is left to verify. "+m.leaderKey("a")+" adds one."),
 	)
 }
 
@@ -61,7 +61,7 @@ func needOffer(m *model) string { return unless(m.bannerOffer() != "", "Nothing 
 
 func needBanner(m *model) string {
 	hasNotice := isLive(m.session) && m.banner() != nil
-	return unless(hasNotice || m.runInBanner() != nil || m.blockerInBanner() != nil, "There is no banner to hide.")
+	return unless(hasNotice || m.runInBanner() != nil || m.blockerInBanner() != nil || m.offerInBanner() != nil, "There is no banner to hide.")
 }
 
 func needModelSupport(m *model) string {

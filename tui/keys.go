@@ -40,10 +40,10 @@ const maxMove = math.MaxInt32
 func keyTable() []binding {
 	return slices.Concat(
 		inScope(afterLeader,
-			bind("y", "accept", "Take the banner's offer: switch, resume, begin a new task, or put off a compaction", (*model).acceptOffer).
+			bind("y", "accept", "Take the banner's offer: adopt steps or a check, switch, resume, begin a new task, or put off a compaction", (*model).acceptOffer).
 				hintFrom((*model).bannerOffer).require(needOffer).urgentIf(always),
 			bind("c", "checkpoint", "Take a checkpoint", (*model).takeCheckpoint).requireForHint(needTask),
-			bind("v", "verify", "Run the current step's checks, and seal it if they pass", (*model).verifyCurrentStep).
+			bind("v", "verify", "Run the current step's checks, or else the task's, and seal the work if they pass", (*model).verifyCurrentStep).
 				requireForHint(needStep),
 			bind("s", "switch", "Switch to another harness, or start one", (*model).openMenu).
 				hintFrom(switchHint).urgentIf(isAgentStuck),
@@ -55,6 +55,8 @@ func keyTable() []binding {
 			bind("L", "land", "Commit the seals, land them in the target, or open a pull request", (*model).openLanding).
 				require(needTask).hintOnlyIf(isReadyToLand),
 			bind("a", "add step", "Add a step, and a task if there is none", (*model).addStep).hintOnlyIf(hasNoPlan),
+			bind("A", "adopt", "Adopt the agent's list or the approved plan as steps, or the tests as the check", (*model).takeBestOffer).
+				require(needStepsOrCheckOffer).hintOnlyIf(hasQuietStepsOffer),
 			bind("w", "draft plan", "Let the agent draft the plan", (*model).draftPlan).
 				require(needAgent).hintOnlyIf(hasNoPlan),
 			bind("r", "run", "Run the task unattended, watch the rounds, or read the report", (*model).openRounds).
@@ -77,7 +79,8 @@ func keyTable() []binding {
 			bind("[", "scroll", "Scroll back through the agent's output; search and copy it", (*model).openScrollback).
 				require(needSession).minor(),
 			bind("k", "compact", "Compact the agent's context", (*model).compact).require(needAgent).minor(),
-			bind("x", "hide", "Hide the banner", (*model).hideBanner).require(needBanner).urgentIf(always),
+			bind("V", "auto-verify", "Verify each turn's work without a key, or stop that", (*model).toggleAutoVerify).minor(),
+			bind("x", "hide", "Hide the banner, and decline its offer", (*model).hideBanner).require(needBanner).urgentIf(always),
 			bind("q", "quit", "Stop the agent and quit", (*model).quit).minor(),
 			bind("?", "all keys", "Search all actions", (*model).openActionList),
 		),

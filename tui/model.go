@@ -45,6 +45,7 @@ type model struct {
 	toast        *toast
 	hiddenItem   contract.ItemID // the agent's blocker whose banner the user hid
 	hiddenBanner bannerID        // the banner that the user hid; it is reset when the notice ends
+	shownOffer   offerID         // the latest offer that the host was told a banner has shown
 	clickTargets []clickTarget   // from the latest scene
 
 	pendingLeader *console.Key  // the leader press that is waiting for its second key
@@ -124,6 +125,7 @@ func (m *model) finishUpdate() tea.Cmd {
 	if m.isExiting && m.latestJob(jobMustFinish) == nil {
 		return tea.Quit
 	}
+	m.reportShownOffer()
 	m.scheduleTick()
 	m.terminal.Show(m.scene())
 	cmds := m.cmds

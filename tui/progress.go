@@ -38,6 +38,8 @@ func (m *model) stepSummary(cols int) string {
 		return m.roundsSummary(cols)
 	case !m.isConnected:
 		return ""
+	case b.next == nil && m.stepsOffer() != nil:
+		return offeredStepsSummary(m.stepsOffer(), cols)
 	case len(b.steps) == 0:
 		return muted.render("No steps yet")
 	case b.next != nil:

@@ -191,6 +191,7 @@ func (m *model) sidebarSections(cols int) []section {
 	if m.board.Task == nil {
 		return sections
 	}
+	sections = m.withOfferedSteps(sections[0], cols)
 	sections = append(sections, m.roundsSections(cols)...)
 	return append(sections, m.driftSection(cols), m.contractSection(cols))
 }

@@ -25,7 +25,7 @@ func (m *model) stepsSection(cols int) section {
 		s.focusIndex = b.stepIndex(b.Run.Step)
 	case b.Run != nil:
 		s.head = append(s.head, m.runningCheckLines(cols)...)
-	case len(b.steps) == 0 && m.isConnected:
+	case len(b.steps) == 0 && m.isConnected && m.stepsOffer() == nil:
 		s.head = append(s.head, m.noStepsLines(cols)...)
 	}
 	return s
@@ -50,6 +50,12 @@ func (m *model) noStepsLines(cols int) []string {
 		key = m.leaderKey(key) + " "
 		lines = append(lines, "")
 		lines = append(lines, hangIndent(focused.render(key), wordWrap(text, cols-width(key)))...)
+	}
+	if offer := m.board.Offers.Find(view.OfferCheck); offer != nil && offer.State != view.OfferDeclined {
+		suggest("A", "makes "+view.CodeSpans(offer.Commands)+" the task's check.")
+	}
+	if m.board.hasTurnToVerify() {
+		suggest("v", "verifies the work so far, and seals it as a step.")
 	}
 	if canOfferImport(m) {
 		suggest("m", m.importOfferText())

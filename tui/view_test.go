@@ -154,7 +154,8 @@ var views = map[string]func(*fixture){
 		committed := view.Committed{Commits: []view.Commit{{Subject: "Token model"}}}
 		f.openLayer(&landingView{landed: view.Landed{Committed: committed, Stopped: stopped, Broke: 2, Output: "--- FAIL: " + f.board.next.Title}})
 	},
-	"term": func(f *fixture) { f.press("leader tab t right") },
+	"offer": func(f *fixture) { f.board.set(withListOffer(f.board.Board)) },
+	"term":  func(f *fixture) { f.press("leader tab t right") },
 	"limit": func(f *fixture) {
 		f.session.State = api.Limited
 		f.session.Reset = noon.Add(3 * time.Hour)

@@ -54,7 +54,7 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 	addSection("Work with an agent",
 		openCommand(a), demoCommand(a), switchCommand(a), adoptCommand(a), sessionCommand(a), worktreeCommand(a), statusCommand(a))
 	addSection("Plan and verify",
-		taskCommand(a), stepCommand(a), requirementCommand(a), noteCommand(a),
+		taskCommand(a), stepCommand(a), offerCommand(a), requirementCommand(a), noteCommand(a),
 		inboxCommand(a), approveCommand(a), rejectCommand(a))
 	addSection("Work unattended",
 		runCommand(a), routeCommand(a), trialCommand(a))

@@ -15,7 +15,7 @@ import (
 
 func stepCommand(a *app) *cobra.Command {
 	return newGroup("step", "Plan steps, and seal them on evidence",
-		stepAddCommand(a), stepStartCommand(a), stepClaimCommand(a), stepVerifyCommand(a), stepConfirmCommand(a),
+		stepAddCommand(a), stepStartCommand(a), stepClaimCommand(a), stepVerifyCommand(a), stepConfirmCommand(a), stepAutoCommand(a),
 		stepBlockCommand(a), stepEditCommand(a), stepMoveCommand(a), stepReopenCommand(a), stepDropCommand(a))
 }
 

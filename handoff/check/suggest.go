@@ -21,10 +21,22 @@ func Suggest(root string) string {
 		return nodeCommand
 	case p.has("Cargo.toml"):
 		return "cargo test"
-	case p.has("pyproject.toml"):
+	case p.has("pyproject.toml", "pytest.ini", "conftest.py", "tests/conftest.py"):
 		return p.pythonTestCommand()
 	case p.hasMakeTestTarget():
 		return "make test"
+	case p.has("gradlew"):
+		return "./gradlew test"
+	case p.has("mvnw"):
+		return "./mvnw test"
+	case p.has("pom.xml"):
+		return "mvn test"
+	case p.has("mix.exs"):
+		return "mix test"
+	case p.has(".rspec"):
+		return "bundle exec rspec"
+	case p.has("Package.swift"):
+		return "swift test"
 	default:
 		return ""
 	}

@@ -98,6 +98,7 @@ func Apply(c Contract, ev Event) (Contract, error) {
 	if err := ev.Change.apply(&next, ev); err != nil {
 		return c, err
 	}
+	shareChecks(&next)
 	next.Version = ev.Version
 	next.Updated = ev.At
 	return next, nil

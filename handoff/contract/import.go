@@ -20,6 +20,9 @@ type Import struct {
 	Requirements []string       `json:"requirements,omitempty"`
 	Steps        []ImportedStep `json:"steps,omitempty"`
 	Notes        []NoteSpec     `json:"notes,omitempty"`
+	// Adopted says that the plan is an agent's, and that a person took it up after seeing its
+	// commands. Those then wait for no one, and a step that has none shares the task's checks.
+	Adopted bool `json:"adopted,omitempty"`
 }
 
 // ImportedStep is a step as it appears in a plan file.
@@ -88,6 +91,10 @@ func (op *Import) apply(c *Contract, ev Event) error {
 	}
 	op.mergeTerms(c)
 	op.mergeNotes(c, ev)
+	if op.Adopted {
+		markSharedChecks(c, op.Source)
+		return nil
+	}
 	newCommands := slices.DeleteFunc(c.Commands(), func(command string) bool { return known[command] })
 	c.Unaccepted = union(c.Unaccepted, newCommands)
 	askAboutUnaccepted(c, ev, op.Source)

@@ -41,6 +41,8 @@ type StepSpec struct {
 	ExpectFail string `json:"expect_fail,omitempty"`
 	// ChangesTests matches the tests whose expectations the step is meant to change.
 	ChangesTests Globs `json:"changes_tests,omitempty"`
+	// SharesChecks says that the step's checks are the task's. They follow the task's until it is sealed.
+	SharesChecks bool `json:"shares_checks,omitempty"`
 }
 
 // Step is one unit of work with its own checks.

@@ -215,6 +215,7 @@ func (op *EditStep) apply(c *Contract, ev Event) error {
 	setListIfGiven(&s.ChangesTests, op.ChangesTests)
 
 	if !slices.Equal(old.Checks, s.Checks) || old.ExpectFail != s.ExpectFail || old.Report != s.Report {
+		s.SharesChecks = false
 		// Results of the old checks say nothing about the new ones.
 		s.Seal = nil
 		s.Reopened = nil

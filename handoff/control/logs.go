@@ -76,9 +76,9 @@ func (ctl *Controller) ReportRecordChanged(task contract.TaskID) error {
 	return err
 }
 
-// digestOf returns the digest of a task's record. It reads only the entries that
+// Digest returns the digest of a task's record. It reads only the entries that
 // are new since the last call, unless an older one has changed.
-func (ctl *Controller) digestOf(task contract.TaskID) (*digest.Digest, error) {
+func (ctl *Controller) Digest(task contract.TaskID) (*digest.Digest, error) {
 	log, err := ctl.Record(task)
 	if err != nil {
 		return nil, err

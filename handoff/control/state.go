@@ -57,7 +57,7 @@ func (ctl *Controller) buildState(ctx context.Context, w *workspace.Worktree, c 
 		return state, err
 	}
 	state.Task = TaskView(ctl.Records.withLaterProofs(c), &state.Drift)
-	state.Record, err = ctl.digestOf(c.ID)
+	state.Record, err = ctl.Digest(c.ID)
 	if err != nil {
 		return state, err
 	}

@@ -44,7 +44,11 @@ func UpdatesSince(ctl *control.Controller, c *contract.Contract, version int64) 
 				item, _ := c.Item(id)
 				add(view.ItemText(item))
 			}
-		case *contract.AddPlan, *contract.Edit, *contract.EditStep, *contract.Restored:
+		case *contract.AddPlan:
+			add(op.Summary())
+			// A step for a turn's work changes no terms, and there may be one for every turn.
+			updates.NeedsPacket = updates.NeedsPacket || len(op.Steps) != 1 || !op.Steps[0].SharesChecks
+		case *contract.Edit, *contract.EditStep, *contract.Restored:
 			add(op.Summary())
 			updates.NeedsPacket = true
 		default:

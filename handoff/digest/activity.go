@@ -25,6 +25,7 @@ type activity struct {
 	edits    map[string]int // for each file, the number of its latest edit
 	edited   int
 	commands []string
+	testRuns []TestRun
 	commits  []Commit
 }
 
@@ -50,6 +51,7 @@ func (a *activity) add(e record.Entry) {
 		a.commands = keepLast(append(others, command), maxCommands)
 		a.addCommits(e)
 		a.addRun(e)
+		a.addTestRun(e)
 	}
 }
 
@@ -87,6 +89,7 @@ func (a *activity) addCommits(e record.Entry) {
 func (a *activity) fill(d *Digest) {
 	d.Todos = slices.Clone(a.todos)
 	d.Commands = slices.Clone(a.commands)
+	d.TestRuns = slices.Clone(a.testRuns)
 	d.Commits = slices.Clip(a.commits)
 	d.Files = slices.SortedFunc(maps.Keys(a.edits), func(x, y string) int { return cmp.Compare(a.edits[x], a.edits[y]) })
 	d.Failures = a.current()

@@ -36,6 +36,8 @@ type Digest struct {
 	Failures         []Failure
 	// Files lists the files that agents edited, and Commands the last commands that they ran.
 	Files, Commands []string
+	// TestRuns lists the last few ways in which agents ran tests.
+	TestRuns []TestRun
 	// Commits lists the commits that the agents' commands reported.
 	Commits []Commit
 }
@@ -103,6 +105,15 @@ func (d *Digest) LastPrompt() string {
 		}
 	}
 	return ""
+}
+
+// LatestTodos returns the newest list, without what other harnesses left open.
+func (d *Digest) LatestTodos() []Todo {
+	if len(d.Todos) == 0 {
+		return nil
+	}
+	latest := d.Todos[len(d.Todos)-1].ID
+	return d.Todos[slices.IndexFunc(d.Todos, func(todo Todo) bool { return todo.ID == latest }):]
 }
 
 // Builder makes the digest of a record that grows. Each entry is read once. The zero value

@@ -115,6 +115,9 @@ func TrustedLessons(stateDir string) string { return filepath.Join(stateDir, "le
 // Proofs returns the file that records what each harness has been seen to do.
 func Proofs(stateDir string) string { return filepath.Join(stateDir, "proofs.json") }
 
+// Choices returns the file that records how a person has answered stepseal's offers.
+func Choices(stateDir string) string { return filepath.Join(stateDir, "choices.json") }
+
 // HostLog returns the host's log file.
 func HostLog(stateDir string) string { return filepath.Join(stateDir, hostPrefix+"log") }
 

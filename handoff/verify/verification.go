@@ -154,7 +154,8 @@ func (v *Verification) RunChecks(ctx context.Context) (*FailedCheck, error) {
 		if failed == nil {
 			continue
 		}
-		if required.owner == ownerTask && res.Outcome == contract.Fail && v.checks.inTree == nil {
+		isTasks := required.owner == ownerTask || required.spec.SharesChecks && required.sealedStep == nil
+		if isTasks && res.Outcome == contract.Fail && v.checks.inTree == nil {
 			v.compareWithFirstCheckpoint(ctx, failed)
 		}
 		return failed, nil

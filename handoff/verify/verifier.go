@@ -146,6 +146,12 @@ func (vr *Verifier) prepare(ctx context.Context, call *control.Call, req *Reques
 	if err != nil {
 		return nil, err
 	}
+	if req.Step == 0 && !req.Confirm && call.Actor.IsPerson() {
+		call, c, err = vr.withTurnStep(ctx, call, c)
+		if err != nil {
+			return nil, err
+		}
+	}
 	if req.Step == 0 {
 		step, err := CurrentStep(&c, 0)
 		if err != nil {

@@ -18,6 +18,8 @@ type Board struct {
 	LastViewed time.Time `json:"left,omitzero"`
 	// Rounds is the worktree's latest run of unattended rounds, which may have ended with an earlier host.
 	Rounds *view.Rounds `json:"rounds,omitempty"`
+	// Offers is what one key would add to the task.
+	Offers view.Offers `json:"offers"`
 	// Problem says why the board may be out of date.
 	Problem string `json:"problem,omitempty"`
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/stepseal/stepseal/handoff"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/offer"
 	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/handoff/tree"
@@ -225,9 +226,11 @@ func (b *Board) readTree(ctx context.Context, previous api.Board, pace *pacer, m
 	case err == nil:
 		board.Task = &state.Task
 		board.Drift = &state.Drift
+		board.Offers = offer.List(b.ctl, call, &state)
 	case !errors.Is(err, control.ErrNoTask):
 		board.Task = previous.Task
 		board.Drift = previous.Drift
+		board.Offers = previous.Offers
 		board.Problem = err.Error()
 	}
 	pace.recordRead(began, !reflect.DeepEqual(previous.Drift, board.Drift))

@@ -25,6 +25,7 @@ func newMethodTable() methodTable {
 	addInboxMethods(m)
 	addCheckpointMethods(m)
 	addPlanMethods(m)
+	addOfferMethods(m)
 	addLessonMethods(m)
 	addRecordMethods(m)
 	addRemoteMethods(m)

@@ -77,7 +77,7 @@ func addStepMethods(m methodTable) {
 		return verify.ReadEvidence(r.ctl, r.Call, id)
 	})
 	handleOnce(m, api.StepVerify, func(ctx context.Context, r *request, p api.VerifyParams) (view.Verdict, error) {
-		return r.host.verifier.Verify(ctx, r.Call, verify.Request{
+		verdict, err := r.host.verifier.Verify(ctx, r.Call, verify.Request{
 			Step:    p.Step,
 			Claim:   p.How == api.Claim,
 			Confirm: p.How == api.Confirm,
@@ -85,6 +85,8 @@ func addStepMethods(m methodTable) {
 			Rerun:   p.Rerun,
 			MaxWait: time.Duration(p.MaxWait),
 		})
+		r.sendBackIfRed(&verdict)
+		return verdict, err
 	})
 	handleOnce(m, api.TaskDone, func(ctx context.Context, r *request, p api.VerifyParams) (view.Verdict, error) {
 		return r.host.verifier.Done(ctx, r.Call, p.Rerun)

@@ -60,6 +60,8 @@ type Relay struct {
 	knownVersion int64                  // the version of that task that the agent was last told of
 	warnedPaths  map[contract.Path]bool // the files that the agent was told are out of scope
 
+	untold *failure // a red verdict that the agent has not been given yet
+
 	needsPacket  bool // the agent's context has lost the packet, so the next update includes it
 	acknowledged bool // the agent has responded since it was last briefed
 
@@ -278,7 +280,7 @@ func (r *Relay) onPrompt(ctx context.Context, ev harness.Event) (string, error) 
 	updates, updatesErr := r.updates(ctx)
 	joinErr := r.feed.join(ctx, r.knownTask, "")
 	saveErr := r.saveConversation(ctx)
-	return r.withTaskNotice(earlier, updates), cmp.Or(recordErr, updatesErr, joinErr, saveErr)
+	return r.withFailure(r.withTaskNotice(earlier, updates)), cmp.Or(recordErr, updatesErr, joinErr, saveErr)
 }
 
 // recordPrompt adds a prompt to the active task, or creates a task from it.
@@ -344,7 +346,7 @@ func (r *Relay) afterTool(ctx context.Context, ev harness.Event) (string, error)
 	updates, updatesErr := r.updates(ctx)
 	joinErr := r.feed.join(ctx, r.knownTask, "")
 	text := strings.TrimSpace(r.scopeWarning(ev.Paths) + "\n" + r.withTaskNotice(earlier, updates))
-	return text, cmp.Or(recordErr, updatesErr, joinErr)
+	return r.withFailure(text), cmp.Or(recordErr, updatesErr, joinErr)
 }
 
 // onTurnEnd saves three independent things. Each is saved even if another fails.

@@ -78,6 +78,7 @@ func (sup *Supervisor) newSpec(caller *Caller, entry catalog.Harness) session.Sp
 		Socket:          shared.Socket,
 		CrashRecordPath: statedir.CrashRecord(shared.StateDir, call.Worktree.ID),
 		History:         shared.History,
+		Verifier:        shared.Verifier,
 		OnChange:        sup.board.Redraw,
 		OnLimit:         sup.onLimit,
 	}

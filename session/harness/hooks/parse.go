@@ -78,6 +78,7 @@ func Parse(data []byte) (harness.Event, error) {
 		}
 	case harness.BeforeTool, harness.AfterTool, harness.PermissionAsked:
 		ev.Command = p.command()
+		ev.MayTick = p.Event == PostToolUse && p.mayTick()
 		ev.Paths = AbsolutePaths(p.Dir, p.writtenFiles()...)
 		GuardUnknownTool(&ev, p.Tool, p.Input)
 	}

@@ -17,6 +17,11 @@ func (p payload) command() string {
 	return string(p.Input.Command)
 }
 
+// mayTick reports whether the tool is one with which Claude Code ticks off a to-do.
+func (p payload) mayTick() bool {
+	return p.SubAgent == "" && (p.Tool == "TodoWrite" || p.Tool == "TaskUpdate" && p.Input.Status == "completed")
+}
+
 // AbsolutePaths resolves files against dir, and drops empty names and duplicates.
 func AbsolutePaths(dir string, files ...string) []string {
 	var paths []string

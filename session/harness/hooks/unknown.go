@@ -22,6 +22,7 @@ type ToolInput struct {
 	Path        string      `json:"path"`
 	Source      string      `json:"source"`
 	Destination string      `json:"destination"`
+	Status      string      `json:"status"` // of a to-do
 }
 
 // commandLine is a command that a tool takes either as one text or as a list of words.
