@@ -25,9 +25,10 @@ func (w *Worktree) Refs(ctx context.Context, prefix string) (map[string]string, 
 	if err := checkRef(prefix); err != nil {
 		return nil, err
 	}
-	// The prefix is matched here, because git would read it as a glob and would match
-	// only complete path components.
-	lines, err := w.git().lines(ctx, "for-each-ref", "--format=%(refname) %(objectname)", Namespace)
+	// Git is given only the folder, which spares it the other tasks' refs. The rest of the
+	// prefix is matched here, because git would match only complete path components.
+	folder := prefix[:strings.LastIndex(prefix, "/")+1]
+	lines, err := w.git().lines(ctx, "for-each-ref", "--format=%(refname) %(objectname)", folder)
 	if err != nil {
 		return nil, err
 	}
