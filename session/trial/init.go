@@ -89,12 +89,14 @@ func Init(ctx context.Context, opts InitOptions) (Draft, error) {
 
 	d := &drafter{Trial: t, Draft: Draft{Suite: suite.name, Route: opts.defaultRoute()}, repo: opts.Repo, template: template}
 	err = d.addTasks(ctx, commits, cmp.Or(opts.Tasks, DefaultTasks))
-	if len(d.Tasks) == 0 {
-		_ = os.Remove(filepath.Join(t.Out, heldOutFolder)) // This leaves the folder empty, for another try.
-		return d.Draft, cmp.Or(err, d.noTasksError(len(commits)))
-	}
-	if ctx.Err() != nil {
-		return d.Draft, fault.New(fault.Failed, "it was interrupted").Try("%s has the %s found so far", d.Suite, contract.Count(len(d.Tasks), "task"))
+	_ = os.Remove(filepath.Join(t.Out, heldOutFolder)) // If there is no task, this leaves the folder empty for another try.
+	switch {
+	case ctx.Err() != nil && len(d.Tasks) > 0:
+		err = fault.New(fault.Failed, "it was interrupted").Try("%s has the %s found so far", d.Suite, contract.Count(len(d.Tasks), "task"))
+	case ctx.Err() != nil:
+		err = fault.New(fault.Failed, "it was interrupted before it found a task").Try("run the same command again")
+	case err == nil && len(d.Tasks) == 0:
+		err = d.noTasksError(len(commits))
 	}
 	return d.Draft, err
 }

@@ -133,6 +133,10 @@ func (t *Task) requireFailure(results []check.Result) error {
 	if !slices.ContainsFunc(results, isFailure) {
 		return errors.New("its check and its acceptance tests pass before any work is done")
 	}
+	// The visible check comes first. It may fail for a reason that has nothing to do with the solution.
+	if t.Solution != "" && t.HeldOut != "" && !slices.ContainsFunc(results[1:], isFailure) {
+		return errors.New("its held-out tests pass before any work is done")
+	}
 	for i, command := range t.commands() {
 		program := check.MissingProgram(command, results[i])
 		// The work may add a script to the project, or a package that the set-up then installs.

@@ -24,15 +24,16 @@ func TestASuiteIsMadeFromCommitsWhoseTestsShowTheirWork(t *testing.T) {
 	commit("Add \"shouting\"\n\nIt is loud.\n\nSigned-off-by: A <a@example.com>", "shout_it() { echo HI; }", "loud.sh", `test "$(shout_it)" = HI`)
 	commit("Tidy", "unused=1", "tidy.sh", "greet")
 	commit("Break it", "unused=2", "broken.sh", "echo not yet; false")
+	commit("Mend the test", "unused=3", "broken.sh", "true")
 
 	dir := ts.homePath("drafted")
 	const check = `for t in tests/*; do sh "$t" || exit 1; done`
 	draft := rig.JSON[trial.Draft](ts.World, "trial", "init", dir, "--check", check)
-	if len(draft.Tasks) != 1 || !strings.HasSuffix(draft.Tasks[0], "-add-shouting") || len(draft.Skipped) != 2 {
+	if len(draft.Tasks) != 1 || !strings.HasSuffix(draft.Tasks[0], "-add-shouting") || len(draft.Skipped) != 3 {
 		t.Fatalf("%+v", draft)
 	}
-	wantIn(t, fmt.Sprint(draft.Skipped), "fails even with its solution", "pass before any work")
-	wantIn(t, draft.Skipped[0].Output, "not yet")
+	wantIn(t, fmt.Sprint(draft.Skipped), "fails even with its solution", "acceptance tests pass before", "held-out tests pass before")
+	wantIn(t, draft.Skipped[1].Output, "not yet")
 	if r := ts.Run("trial", "init", dir, "--check", check); r.Exit != 2 {
 		t.Errorf("a second suite in the same folder: exit %d", r.Exit)
 	}
