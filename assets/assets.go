@@ -36,6 +36,8 @@ var (
 	Executor string
 	//go:embed roles/auditor.md
 	Auditor string
+	//go:embed roles/reviewer.md
+	Reviewer string
 )
 
 // TrialPage is the template of a trial's report.

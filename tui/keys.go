@@ -21,6 +21,8 @@ const (
 	inLessons      keyScope = "Lessons"
 	inRecall       keyScope = "Recall"
 	inPrompts      keyScope = "What you said"
+	inFindings     keyScope = "Second opinion"
+	inUsage        keyScope = "Usage"
 	inRounds       keyScope = "Rounds"
 	inPlans        keyScope = "Plans to import"
 	inScrollback   keyScope = "Scrollback"
@@ -74,6 +76,9 @@ func keyTable() []binding {
 			bind("p", "packet", "Preview what the next agent will be told", (*model).openPacket).require(needTask).minor(),
 			bind("/", "recall", "Search what was said and done", (*model).openRecall).minor(),
 			bind("u", "prompts", "List what you said; pin, strike or split the task", (*model).openPrompts).require(needTask).minor(),
+			bind("O", "second opinion", "Have another agent review the work, or choose which of its findings to send", (*model).openOpinion).
+				require(needTask).minor(),
+			bind("$", "usage", "Show the tokens, time and cost, by harness and step", (*model).openUsage).minor(),
 			bind("g", "goal", "Replace the objective, and the title with it", (*model).replaceObjective).require(needOpenTask).minor(),
 			bind("z", "zoom", "Give the agent the whole window, or take it back", (*model).toggleZoom).hintOnlyIf(isZoomed),
 			bind("[", "scroll", "Scroll back through the agent's output; search and copy it", (*model).openScrollback).
@@ -199,6 +204,18 @@ func keyTable() []binding {
 			bind("g", "goal", "Make it the objective", onLayer((*promptList).makeObjective)).require(needRequest),
 			bind("s", "split", "Make a new task of it and all that follows", onLayer((*promptList).split)).require(needRequest),
 			bind("enter", "read", "Read it in full", onLayer((*promptList).openSelected)).require(needEntry),
+		),
+		inScope(inFindings,
+			bind("x space", "choose", "Choose the finding, or undo that", onLayer((*findingList).toggle)).require(needFinding),
+			bind("a", "all", "Choose all that have not been sent, or none", onLayer((*findingList).toggleAll)).require(needFinding),
+			bind("s", "send", "Send the chosen findings to the agent", onLayer((*findingList).send)).require(needChosenFinding),
+			bind("r", "ask again", "Ask for a new review", (*model).pushOpinionForm).require(needOpenTask),
+			bind("enter", "read", "Read the finding in full", onLayer((*findingList).openSelected)).require(needFinding),
+		),
+		inScope(inUsage,
+			bind("t", "all tasks", "Show all tasks, or only this one", onLayer((*usagePage).toggleAllTasks)).
+				hintFrom(layerHint((*usagePage).tasksHint)).require(needTask),
+			bind("y", "copy", "Copy the tables", onLayer((*usagePage).copy)),
 		),
 		inScope(inRounds,
 			bind("x", "stop", "Stop the run", (*model).stopRun).require(needRun),

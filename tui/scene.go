@@ -116,7 +116,7 @@ func (m *model) focus() console.Focus {
 		if m.activeScopes() == nil && m.latestJob(jobBlocking) == nil && !m.isExiting {
 			return console.FocusPane
 		}
-	case *sidebar, *harnessMenu, *history, *taskList, *lessonList, *recallView, *promptList, *planList, *actionList:
+	case *sidebar, *harnessMenu, *history, *taskList, *lessonList, *recallView, *promptList, *planList, *findingList, *actionList:
 		return console.FocusList
 	}
 	return console.FocusText

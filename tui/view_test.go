@@ -132,6 +132,20 @@ var views = map[string]func(*fixture){
 		found := view.Recalled{Entries: []view.Entry{entries[1], entries[5], entries[3], entries[4]}, More: 12}
 		f.openLayer(&recallView{query: newInput("migrat"), found: found, selected: 1})
 	},
+	"opinion": func(f *fixture) {
+		f.openLayer(newFindingList(sampleOpinion(f)))
+		f.press("x")
+	},
+	"askopinion": func(f *fixture) { f.pushOpinionForm() },
+	"usage": func(f *fixture) {
+		row := view.UsageRow{Harness: "claude-code", Tokens: &contract.Tokens{Input: 41_200, Cached: 1_900_000, Output: 840}, Seconds: 872, Dollars: new(1.87)}
+		other := view.UsageRow{Harness: f.session.Harness, Unattended: true, Seconds: 4000}
+		used := view.Usage{ByHarness: []view.UsageRow{row, other}, Total: view.UsageRow{Seconds: 4872, Dollars: row.Dollars, CostIsPartial: true}}
+		other.Step = 3
+		other.Title = f.board.next.Title
+		used.ByStep = []view.UsageRow{row, other}
+		f.openLayer(newUsagePage(used, false))
+	},
 	"prompts":   func(f *fixture) { f.openLayer(&promptList{all: sampleEntries(f)[:5], selected: 2}) },
 	"objective": func(f *fixture) { f.openLayer(f.objectiveForm(sampleEntries(f)[:2])) },
 	"handover": func(f *fixture) {

@@ -22,6 +22,7 @@ type versionResult struct {
 type taskShowResult struct {
 	view.Task
 	Figures trial.Figures `json:"figures"`
+	Usage   view.Usage    `json:"usage"`
 }
 
 type stepVerdictResult struct {

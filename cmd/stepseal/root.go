@@ -54,14 +54,14 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 	addSection("Work with an agent",
 		openCommand(a), demoCommand(a), switchCommand(a), adoptCommand(a), sessionCommand(a), worktreeCommand(a), statusCommand(a))
 	addSection("Plan and verify",
-		taskCommand(a), stepCommand(a), offerCommand(a), requirementCommand(a), noteCommand(a),
+		taskCommand(a), stepCommand(a), offerCommand(a), requirementCommand(a), noteCommand(a), opinionCommand(a),
 		inboxCommand(a), approveCommand(a), rejectCommand(a))
 	addSection("Work unattended",
 		runCommand(a), routeCommand(a), trialCommand(a))
 	addSection("Bring and carry",
 		importCommand(a), exportCommand(a), lessonCommand(a), pushCommand(a), pullCommand(a))
 	addSection("Look back",
-		recallCommand(a), promptCommand(a), driftCommand(a), logCommand(a), evidenceCommand(a), checkpointCommand(a), ticketCommand(a))
+		recallCommand(a), promptCommand(a), usageCommand(a), driftCommand(a), logCommand(a), evidenceCommand(a), checkpointCommand(a), ticketCommand(a))
 	addSection("Set up",
 		doctorCommand(a), connectCommand(a), disconnectCommand(a), initCommand(a), trustCommand(a),
 		hostCommand(a), mcpCommand(a), hookCommand(a))

@@ -223,9 +223,16 @@ func showTask(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
+	used, err := call(ctx, a, api.Usage, api.UsageParams{})
+	if err != nil {
+		return err
+	}
 	figures := trial.Measure(tickets, task.Inbox)
-	return a.print(taskShowResult{task, figures}, func(p *page) {
+	return a.print(taskShowResult{task, figures, used}, func(p *page) {
 		writeTask(p, task)
 		writeTables(p, figures.Tables())
+		if len(used.ByHarness) > 0 {
+			p.section("Usage", used.Lines(false))
+		}
 	})
 }

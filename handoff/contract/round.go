@@ -175,6 +175,8 @@ type Round struct {
 	Outcome RoundOutcome `json:"ending,omitempty"`
 	// Cause says why the round was rejected. It is also set if the round is held for its scope or the gate.
 	Cause RejectionCause `json:"cause,omitempty"`
+	// Opinion is set if the round only gave a second opinion.
+	Opinion *Opinion `json:"opinion,omitempty"`
 	// Promotion is set when the round is sealed, and cleared once its files are in the working tree.
 	// While unsealed work is being checked in the working tree, it is the change that takes the work out.
 	Promotion *Promotion `json:"promotion,omitempty"`

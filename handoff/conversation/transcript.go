@@ -17,21 +17,49 @@ type Transcript struct {
 	record.Conversation
 	// Read gives entries as the harness wrote them. They are redacted here.
 	Read record.Reader
+	// ReadUsage is nil if the transcript does not say what was used.
+	ReadUsage record.UsageReader
 }
 
 // Follow adds to the record of the call's task what a transcript has gained.
 func Follow(ctx context.Context, ctl *control.Controller, call *control.Call, t Transcript) error {
 	return change(ctx, ctl, call, func(r taskRecord) error {
 		position, _ := r.log.Position(t.Conversation)
-		if position.Cursor != "" {
+		if position.Cursor != "" && (position.UsageCursor != "" || t.ReadUsage == nil) {
 			return r.read(t, nil)
 		}
 		return r.read(t, belongsElsewhere(ctl, r.task.ID, t.Harness))
 	})
 }
 
-// read adds a transcript's new entries, except those that skip, if set, accepts.
+// read adds a transcript's new entries and usage, except those that skip, if set, accepts.
 func (r taskRecord) read(t Transcript, skip func(record.Entry) bool) error {
+	if err := r.readEntries(t, skip); err != nil || t.ReadUsage == nil {
+		return err
+	}
+	return r.log.ReadUsage(t.Conversation, func(cursor string, add func(record.Usage)) (string, error) {
+		return t.ReadUsage(cursor, func(u record.Usage) {
+			if skip == nil || !skip(record.Entry{Key: u.Key, At: u.At}) {
+				add(u)
+			}
+		})
+	})
+}
+
+// AddUsage stores usage that a hook reported, in the task that its conversation feeds now.
+func AddUsage(ctl *control.Controller, task contract.TaskID, u record.Usage) error {
+	task, err := TaskOf(ctl, record.Conversation{Harness: u.Harness, ID: u.Conversation}, task)
+	if err != nil {
+		return err
+	}
+	log, err := ctl.Record(task)
+	if err != nil {
+		return err
+	}
+	return log.AddUsage(u)
+}
+
+func (r taskRecord) readEntries(t Transcript, skip func(record.Entry) bool) error {
 	return r.log.ReadTranscript(t.Conversation, func(cursor string, add func(record.Entry) error) (string, []string, error) {
 		var plan record.Entry
 		return t.Read(cursor, func(e record.Entry) error {

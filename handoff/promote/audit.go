@@ -20,6 +20,17 @@ type AuditInput struct {
 	Tests *contract.ChangedTests
 }
 
+// addCheck adds a check's result, with the end of its output.
+func (input *AuditInput) addCheck(ctl *control.Controller, call *control.Call, id contract.EvidenceID) error {
+	evidence, err := verify.ReadEvidence(ctl, call, id)
+	if err != nil {
+		return err
+	}
+	evidence.Output = verify.OutputTail(evidence.Output)
+	input.Checks = append(input.Checks, evidence)
+	return nil
+}
+
 // Auditor asks an agent with a fresh context for its verdict on a round's work.
 type Auditor func(ctx context.Context, r *Round, input AuditInput) (contract.Audit, error)
 
@@ -34,12 +45,9 @@ func (r *Round) runAudit(ctx context.Context, auditor Auditor, v *verify.Verific
 	}
 	input := AuditInput{Tree: v.Snapshot.Tree, Patch: r.Clean(patch), Tests: tests}
 	for _, result := range v.Evidence() {
-		evidence, err := verify.ReadEvidence(r.ctl, r.call, result.ID)
-		if err != nil {
+		if err := input.addCheck(r.ctl, r.call, result.ID); err != nil {
 			return nil, err
 		}
-		evidence.Output = verify.OutputTail(evidence.Output)
-		input.Checks = append(input.Checks, evidence)
 	}
 
 	audit, err := auditor(ctx, r, input)

@@ -28,6 +28,10 @@ type change struct {
 	// IsConfirmation says that Entry only adds a key to what a hook reported,
 	// so that it does not begin a new edition.
 	IsConfirmation bool `json:"confirms,omitempty"`
+	// Usage is added, or replaces the figures that have the same keys.
+	Usage []Usage `json:"usage,omitempty"`
+	// DropUsageSince says that the usage from that time on has moved to another task.
+	DropUsageSince time.Time `json:"drop_usage_since,omitzero"`
 }
 
 // slot says where an entry's latest line is.
@@ -60,10 +64,11 @@ type index struct {
 	convertedUpTo time.Time
 	pairing       pairing
 	breaks        breaks
+	usage         map[keyHash]Usage
 }
 
 func newIndex() index {
-	return index{idByKey: map[keyHash]ID{}, pairing: newPairing()}
+	return index{idByKey: map[keyHash]ID{}, pairing: newPairing(), usage: map[keyHash]Usage{}}
 }
 
 // load applies every whole line of a file, and returns how many of them are damaged.
@@ -115,6 +120,7 @@ func (x *index) apply(c change, length int) {
 	if !c.ConvertedUpTo.IsZero() {
 		x.convertedUpTo = c.ConvertedUpTo
 	}
+	x.applyUsage(c)
 	x.size += int64(length)
 }
 

@@ -53,11 +53,13 @@ func (l *Log) Version() Version {
 	return l.index.version
 }
 
-// HasKey reports whether the log holds the entry that a harness's transcript knows by key.
+// HasKey reports whether the log holds the entry or the usage that a harness's transcript knows by key.
 func (l *Log) HasKey(harness, key string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.index.idByKey[hashKey(harness, key)] != 0
+	hash := hashKey(harness, key)
+	_, isUsage := l.index.usage[hash]
+	return isUsage || l.index.idByKey[hash] != 0
 }
 
 // Entry returns one entry.

@@ -48,6 +48,7 @@ func (l *Log) Repair() error {
 
 		for _, p := range positions {
 			p.Cursor = ""
+			p.UsageCursor = ""
 			if err := w.add(change{Position: &p}); err != nil {
 				return err
 			}

@@ -22,6 +22,7 @@ func (c Conversation) is(other Conversation) bool {
 type Position struct {
 	Conversation Conversation `json:"conversation"`
 	Cursor       string       `json:"cursor,omitempty"`
+	UsageCursor  string       `json:"usage_cursor,omitempty"`
 	// MovedTo is the task in which the conversation went on, if it has left this one.
 	MovedTo contract.TaskID `json:"moved_to,omitempty"`
 }
@@ -78,7 +79,7 @@ func (l *Log) ReadTranscript(c Conversation, read Reader) error {
 			return err
 		}
 
-		last := change{Position: &Position{Conversation: c, Cursor: next}}
+		last := change{Position: &Position{Conversation: c, Cursor: next, UsageCursor: before.UsageCursor}}
 		for _, key := range rewound {
 			if id := w.index.idByKey[hashKey(c.Harness, key)]; id != 0 {
 				last.Drop = append(last.Drop, id)

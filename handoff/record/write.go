@@ -122,8 +122,8 @@ func (l *Log) Mark(id ID, pinned, struck bool) (marked Entry, err error) {
 	return marked, err
 }
 
-// MoveTo moves the entries from an id onwards to the end of another log. They
-// leave this log only once the other has them all.
+// MoveTo moves the entries from an id onwards, and the usage since then, to the end of
+// another log. They leave this log only once the other has them all.
 func (l *Log) MoveTo(other *Log, from ID) error {
 	entries, err := l.Entries(from - 1)
 	if err != nil || len(entries) == 0 {
@@ -144,6 +144,9 @@ func (l *Log) MoveTo(other *Log, from ID) error {
 		return nil
 	})
 	if err != nil {
+		return err
+	}
+	if err := l.moveUsageTo(other, entries[0].At); err != nil {
 		return err
 	}
 	return l.write(func(w *writer) error { return w.add(change{Drop: moved}) })

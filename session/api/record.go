@@ -55,3 +55,11 @@ type Split struct {
 	*view.Task
 	From view.Summary `json:"split_from"`
 }
+
+// Usage adds up what the agents have used, in sessions and unattended.
+const Usage Method[UsageParams, view.Usage] = "usage"
+
+// UsageParams chooses between the current task and all tasks.
+type UsageParams struct {
+	AllTasks bool `json:"all_tasks,omitempty"`
+}

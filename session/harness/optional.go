@@ -75,6 +75,13 @@ type Reading struct {
 	Usage *Usage
 	Quota *Quota
 	Limit *Limit
+	Cost  *RunningCost
+}
+
+// RunningCost is what a conversation has cost so far, from a harness whose transcript does not say.
+type RunningCost struct {
+	Conversation string
+	Dollars      float64
 }
 
 // Usage is the size of the context, in tokens. Used comes from the latest response and

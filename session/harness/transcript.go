@@ -28,3 +28,11 @@ type TranscriptRead struct {
 	// Warnings describe the parts that could not be read.
 	Warnings []string
 }
+
+// UsageReader is an adapter whose transcripts say what each response used.
+type UsageReader interface {
+	// ReadUsage passes add each response after a cursor, and returns the next cursor. It may pass
+	// a response again under the same key, and the last figures count. A response that the
+	// user has taken back was still paid for, so it counts too.
+	ReadUsage(native NativeSession, from Cursor, add func(record.Usage)) (Cursor, error)
+}

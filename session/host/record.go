@@ -15,6 +15,7 @@ import (
 
 func addRecordMethods(m methodTable) {
 	handle(m, api.Recall, recallEntries)
+	handle(m, api.Usage, sumUsage)
 	handle(m, api.PromptList, listPrompts)
 	handleOnce(m, api.EntryMark, checkVersion(markEntry))
 	handleOnce(m, api.TaskObjective, replaceObjective)
@@ -28,13 +29,9 @@ func recallEntries(ctx context.Context, r *request, p api.RecallParams) (view.Re
 		return view.Recalled{Entries: []view.Entry{entry}}, err
 	}
 
-	tasks := r.ctl.Records.Contracts()
-	if !p.AllTasks {
-		current, err := r.ctl.Task(r.Call)
-		if err != nil {
-			return view.Recalled{}, err
-		}
-		tasks = []contract.Contract{current}
+	tasks, err := r.currentOrAllTasks(p.AllTasks)
+	if err != nil {
+		return view.Recalled{}, err
 	}
 	var sources []recall.Source
 	for i := range tasks {
@@ -46,6 +43,14 @@ func recallEntries(ctx context.Context, r *request, p api.RecallParams) (view.Re
 	}
 	query := recall.Query{Words: p.Words, Kind: p.Kind, Limit: p.Limit, WithStruck: r.Call.Actor.IsPerson()}
 	return r.host.finder.Find(query, sources...)
+}
+
+func (r *request) currentOrAllTasks(all bool) ([]contract.Contract, error) {
+	if all {
+		return r.ctl.Records.Contracts(), nil
+	}
+	current, err := r.ctl.Task(r.Call)
+	return []contract.Contract{current}, err
 }
 
 // taskRecord returns the record of the task that a request is about.

@@ -26,6 +26,9 @@ func addRoundMethods(m methodTable) {
 	})
 	handleOnce(m, api.RunStop, checkVersion(stopRun))
 	handleOnce(m, api.StepAudit, auditStep)
+	handleOnce(m, api.OpinionAsk, askOpinion)
+	handle(m, api.OpinionShow, showOpinion)
+	handleOnce(m, api.OpinionSend, checkVersion(sendFindings))
 }
 
 func watchRun(ctx context.Context, r *request, _ api.None) (view.Rounds, error) {

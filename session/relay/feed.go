@@ -28,6 +28,7 @@ type feed struct {
 	lastBeforeRead record.ID
 	// closingWords is the last message of the turn that has just ended, if the hook gave one.
 	closingWords string
+	cost         costMark
 }
 
 func (f *feed) transcript() (conversation.Transcript, bool) {

@@ -167,6 +167,10 @@ func (r *Relay) handleLocked(ctx context.Context, ev harness.Event) ([]byte, err
 		r.feed.read(ctx)
 	}
 
+	if ev.Reading.Cost != nil {
+		r.feed.hearCost(*ev.Reading.Cost)
+	}
+
 	var answer harness.Answer
 	var err error
 	switch ev.Kind {

@@ -33,6 +33,12 @@ func NewTranscript(adapter harness.Adapter, native harness.NativeSession, warn f
 		return t, false
 	}
 
+	if meter, ok := adapter.(harness.UsageReader); ok {
+		t.ReadUsage = func(cursor string, add func(record.Usage)) (string, error) {
+			next, err := meter.ReadUsage(native, harness.Cursor(cursor), add)
+			return string(next), err
+		}
+	}
 	var warned []string
 	t.Read = func(cursor string, add func(record.Entry) error) (string, []string, error) {
 		read, err := reader.ReadTranscript(native, harness.Cursor(cursor), func(e record.Entry) error {

@@ -33,53 +33,62 @@ func (rs *roundState) audit(ctx context.Context, _ *promote.Round, input promote
 	req.prompt = func(w *worker) string {
 		return assets.Auditor + "\n" + rs.packetFor(contract.Auditor, w) + formatAuditInput(input)
 	}
+	audit, auditor, err := askAuditor(ctx, rs, req, input.Tree, parseVerdict)
+	audit.Route = auditor
+	return audit, err
+}
 
+// askAuditor gives an auditor a disposable copy of tree. It returns the answer as parse reads it, and the route that gave it.
+func askAuditor[Answer any](
+	ctx context.Context, rs *roundState, req request, tree string, parse func(string) (Answer, error),
+) (answer Answer, auditor contract.Route, err error) {
 	var problem error
 	for range auditTries {
-		var err error
-		req.dir, err = rs.disposableCopy(ctx, input.Tree)
+		req.dir, err = rs.disposableCopy(ctx, tree)
 		if err != nil {
-			return contract.Audit{}, err
+			return answer, "", err
 		}
 		turn, err := rs.runRequest(ctx, req)
 		if err != nil {
-			return contract.Audit{}, err
+			return answer, "", err
 		}
 
-		var audit contract.Audit
-		audit, problem = validVerdict(ctx, turn, req.dir, input.Tree)
+		problem = whyVoid(ctx, turn, req.dir, tree)
 		if problem == nil {
-			return audit, nil
+			answer, problem = parse(turn.answer)
+		}
+		if problem == nil {
+			return answer, turn.Route, nil
 		}
 		rs.logf("the audit is void: %s", problem)
 	}
-	return contract.Audit{}, fmt.Errorf("%w: %s", promote.ErrNoVerdict, problem.Error())
+	return answer, "", fmt.Errorf("%w: %s", promote.ErrNoVerdict, problem.Error())
 }
 
-// validVerdict returns the verdict of an auditor that was given tree in dir, or
-// the reason why its turn does not count.
-func validVerdict(ctx context.Context, turn turnResult, dir *sandboxDir, tree string) (contract.Audit, error) {
+// whyVoid returns the reason why the turn of an auditor that was given tree in dir does not count, or nil if it does.
+func whyVoid(ctx context.Context, turn turnResult, dir *sandboxDir, tree string) error {
 	if turn.Problem != "" {
-		return contract.Audit{}, errors.New(turn.Problem)
+		return errors.New(turn.Problem)
 	}
 	// A copy that cannot be read is treated as changed.
 	if treeAfter, _, err := dir.SnapshotCopy(ctx, nil); err != nil || treeAfter != tree {
-		return contract.Audit{}, errors.New("it changed the files that it was to judge")
+		return errors.New("it changed the files that it was to judge")
 	}
-	audit, err := parseVerdict(turn.answer)
-	if err != nil {
-		return contract.Audit{}, err
+	return nil
+}
+
+func formatChecks(input promote.AuditInput) string {
+	var b strings.Builder
+	for _, evidence := range input.Checks {
+		b.WriteString(quotedSection("Check "+evidence.ID.String(), evidence.Describe()+"\n"+evidence.Output))
 	}
-	audit.Route = turn.Route
-	return audit, nil
+	return b.String()
 }
 
 // formatAuditInput returns the sections of an auditor's prompt that show the checks and the diff.
 func formatAuditInput(input promote.AuditInput) string {
 	var b strings.Builder
-	for _, evidence := range input.Checks {
-		b.WriteString(quotedSection("Check "+evidence.ID.String(), evidence.Describe()+"\n"+evidence.Output))
-	}
+	b.WriteString(formatChecks(input))
 	if len(input.Checks) == 0 {
 		b.WriteString("\nNo check was run, so the step rests on your verdict alone.\n")
 	}
@@ -134,11 +143,7 @@ func (r *Run) Audit(ctx context.Context, caller *control.Call, verification veri
 		return view.Verdict{}, fault.New(fault.Usage, "there is no auditor that the policy allows for %s", step.ID).
 			Try("name one with --auditor HARNESS[:MODEL], or in .stepseal/policy.toml")
 	}
-	// Keep only the auditor, so that the sandbox neither prepares nor reports the other harnesses' folders.
-	r.router.workers = map[contract.Route]*worker{req.route: r.router.workers[req.route]}
-	r.router.onLimit = config.StopOnLimit // Someone is waiting for the answer.
-	r.isAttended = true
-	if err := r.setUpSandbox(ctx, task.Scope); err != nil {
+	if err := r.prepareLoneAuditor(ctx, r.router.workers[req.route], task.Scope); err != nil {
 		return view.Verdict{}, err
 	}
 
@@ -151,4 +156,13 @@ func (r *Run) Audit(ctx context.Context, caller *control.Call, verification veri
 		return rs.audit(ctx, round, input)
 	}
 	return promote.VerifyAudited(ctx, r.Controller, r.Verifier, caller, promote.AuditRequest{Request: verification, Route: req.route, Auditor: auditor})
+}
+
+// prepareLoneAuditor sets a run up for one auditor, whose answer someone is waiting for.
+func (r *Run) prepareLoneAuditor(ctx context.Context, auditor *worker, scope contract.Scope) error {
+	// The sandbox then neither prepares nor reports the other harnesses' folders.
+	r.router.workers = map[contract.Route]*worker{auditor.route: auditor}
+	r.router.onLimit = config.StopOnLimit
+	r.isAttended = true
+	return r.setUpSandbox(ctx, scope)
 }

@@ -166,11 +166,11 @@ func (f *Figures) Tables() []Table {
 	models := Table{Title: usageTitle, Head: usageHead}
 	starts := Table{Title: coldStartTitle, Head: coldStartHead}
 
-	hasRounds := len(f.Models) > 0
+	hasRounds := len(f.Attempts) > 0 || len(f.ColdStarts) > 0 // A lone audit or review has neither.
 	if hasRounds {
 		rounds.Rows = append(rounds.Rows, f.roundsRow())
 	}
-	if hasRounds || f.Switches > 0 {
+	if hasRounds || f.Switches > 0 || f.AuditRejections > 0 {
 		counts.Rows = append(counts.Rows, textCells(f.countTexts()...))
 	}
 	for _, usage := range f.Models {

@@ -38,6 +38,10 @@ func statusLine(self string, userSettings settingsLayers) rawObject {
 
 // statusInput is what Claude Code sends to the status line command.
 type statusInput struct {
+	Session string `json:"session_id"`
+	Cost    struct {
+		Dollars *float64 `json:"total_cost_usd"`
+	} `json:"cost"`
 	Context *struct {
 		Window int `json:"context_window_size"`
 		// Latest is null before the first response, and zeros after a compaction.
@@ -69,6 +73,9 @@ func (adapter) Parse(payload []byte) (harness.Event, error) {
 	latest := s.Context.Latest
 	used := latest.Input + latest.CacheWrite + latest.Cached
 	reading := harness.Reading{Usage: &harness.Usage{Used: used, Window: s.Context.Window}}
+	if s.Cost.Dollars != nil && s.Session != "" {
+		reading.Cost = &harness.RunningCost{Conversation: s.Session, Dollars: *s.Cost.Dollars}
+	}
 	for _, a := range s.Allowances {
 		reading.Quota = quota.Tighter(reading.Quota, a.Percent, a.Reset)
 	}

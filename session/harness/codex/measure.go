@@ -20,14 +20,19 @@ const (
 )
 
 type usageRow struct {
-	Type    string `json:"type"`
-	Payload struct {
-		Type   string `json:"type"`
-		Thread string `json:"thread_id"`
-		Usage  tokens `json:"usage"`
-		Window int    `json:"model_context_window"`
-		Info   *struct {
+	Timestamp string `json:"timestamp"`
+	Type      string `json:"type"`
+	Payload   struct {
+		Type     string `json:"type"`
+		Thread   string `json:"thread_id"`
+		Turn     string `json:"turn_id"`
+		Response string `json:"response_id"`
+		Model    string `json:"model"`
+		Usage    tokens `json:"usage"`
+		Window   int    `json:"model_context_window"`
+		Info     *struct {
 			Latest tokens `json:"last_token_usage"`
+			Total  tokens `json:"total_token_usage"`
 			Window int    `json:"model_context_window"`
 		} `json:"info"`
 		Allowances struct{ Primary, Secondary *allowance } `json:"rate_limits"`
@@ -39,8 +44,10 @@ type usageRow struct {
 
 // tokens is the usage of one response. Input includes the cached tokens.
 type tokens struct {
-	Input int `json:"input_tokens"`
-	Total int `json:"total_tokens"`
+	Input  int `json:"input_tokens"`
+	Cached int `json:"cached_input_tokens"`
+	Output int `json:"output_tokens"`
+	Total  int `json:"total_tokens"`
 }
 
 // contextUsage returns an unknown usage after a compaction, when the total is only an estimate.

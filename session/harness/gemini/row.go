@@ -21,7 +21,10 @@ type row struct {
 	Display content `json:"displayContent"` // a prompt as it was typed, if Gemini CLI changed it
 	Model   string  `json:"model"`
 	Tokens  struct {
-		Input int `json:"input"` // includes the cached tokens
+		Input    int `json:"input"` // includes the cached tokens
+		Cached   int `json:"cached"`
+		Output   int `json:"output"`
+		Thoughts int `json:"thoughts"`
 	} `json:"tokens"`
 	Calls []call `json:"toolCalls"`
 

@@ -78,11 +78,7 @@ type streamEvent struct {
 	Next            float64 // in Unix milliseconds
 	Part            struct {
 		Text, Reason string
-		Cost         float64
-		Tokens       struct {
-			Input, Output, Reasoning int
-			Cache                    struct{ Read, Write int }
-		}
+		usage
 	}
 	Error struct {
 		Name string
@@ -106,9 +102,7 @@ func (adapter) ParseLine(line []byte, r *harness.Report) {
 	case "text":
 		r.Answer = ev.Part.Text
 	case "step_finish":
-		used := ev.Part.Tokens
-		tokens := harness.Tokens{Input: used.Input + used.Cache.Write, Cached: used.Cache.Read, Output: used.Output + used.Reasoning}
-		r.AddUsage(tokens, ev.Part.Cost)
+		r.AddUsage(ev.Part.tokens(), ev.Part.Cost)
 		r.Finished = ev.Part.Reason != "tool-calls"
 	case "retry":
 		r.NoteError(0, ev.Message)

@@ -91,6 +91,8 @@ type message struct {
 
 	Role  string `json:"role"`
 	Agent string `json:"agent"`
+	Model string `json:"modelID"`
+	usage
 	// Summary is true on the reply that compacts the conversation. On a prompt it is an object.
 	Summary any    `json:"summary"`
 	Finish  string `json:"finish"`

@@ -36,10 +36,7 @@ type streamEvent struct {
 	Message  struct {
 		Role, StopReason, ErrorMessage string
 		Content                        []struct{ Type, Text string }
-		Usage                          struct {
-			Input, Output, CacheRead, CacheWrite int
-			Cost                                 struct{ Total float64 }
-		}
+		Usage                          usage
 	}
 }
 
@@ -57,8 +54,7 @@ func (adapter) ParseLine(line []byte, r *harness.Report) {
 	if ev.Type != "message_end" || m.Role != "assistant" {
 		return
 	}
-	usage := m.Usage
-	r.AddUsage(harness.Tokens{Input: usage.Input + usage.CacheWrite, Cached: usage.CacheRead, Output: usage.Output}, usage.Cost.Total)
+	r.AddUsage(m.Usage.tokens(), m.Usage.Cost.Total)
 
 	r.Answer = ""
 	r.Failure = ""
