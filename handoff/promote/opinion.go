@@ -97,7 +97,7 @@ func wholeWork(ctx context.Context, ctl *control.Controller, call *control.Call,
 
 // cleanOpinion makes an agent's opinion safe to store, to show and to type, and numbers its findings.
 func (r *Round) cleanOpinion(opinion contract.Opinion) *contract.Opinion {
-	opinion.Summary = r.shortLine(opinion.Summary)
+	opinion.Summary = r.ShortLine(opinion.Summary)
 	if extra := len(opinion.Findings) - maxFindings; extra > 0 {
 		opinion.Findings = opinion.Findings[:maxFindings]
 		opinion.Summary += " (The turn's log has " + contract.Count(extra, "more finding") + ".)"

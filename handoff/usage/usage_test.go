@@ -49,20 +49,20 @@ func TestSessionsAndRoundsAddUpByHarnessAndStep(t *testing.T) {
 	}}}}
 
 	used := Sum([]Task{task}, route.Prices{"priced": {Input: 1}})
-	want := `Harness                Input  Cached  Output      Time     Cost
-lumpy                   2.0k    4.0M      20      1m1s   $0.50+
-priced                  1.0k    2.0M      10     10m0s    $2.00
-priced, unattended     1.0k+   2.0M+     10+      2m0s   $0.25+
-Total                                            13m1s   $2.75+
+	want := `Harness                Input  Cached  Output      Time      Cost
+lumpy                   2.0k    4.0M      20      1m1s    $0.50+
+priced                  1.0k    2.0M      10     10m0s     $2.00
+priced, unattended     1.0k+   2.0M+     10+      2m0s    $0.25+
+Total                                            13m1s    $2.75+
 
-Step                   Input  Cached  Output      Time     Cost
+Step                   Input  Cached  Output      Time      Cost
 No step
-  lumpy                 1.0k    2.0M      10        1s        ?
+  lumpy                 1.0k    2.0M      10        1s         ?
 s1 Read
-  lumpy                 1.0k    2.0M      10      1m0s    $0.50
+  lumpy                 1.0k    2.0M      10      1m0s     $0.50
 s2 Write
-  priced                1.0k    2.0M      10     10m0s    $2.00
-  priced, unattended   1.0k+   2.0M+     10+      2m0s   $0.25+
+  priced                1.0k    2.0M      10     10m0s     $2.00
+  priced, unattended   1.0k+   2.0M+     10+      2m0s    $0.25+
 
 ? is unknown, and + leaves that out. A [price] turns tokens into a cost.`
 	if diff := cmp.Diff(strings.Split(want, "\n"), used.Lines(false)); diff != "" {

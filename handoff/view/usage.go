@@ -64,7 +64,7 @@ func (u *Usage) Lines(byTask bool) []string {
 	for _, row := range rows {
 		line := row[0]
 		if len(row) > 1 {
-			line = fmt.Sprintf("%-*s %7s %7s %7s %9s %8s", labelWidth, row[0], row[1], row[2], row[3], row[4], row[5])
+			line = fmt.Sprintf("%-*s %7s %7s %7s %9s %9s", labelWidth, row[0], row[1], row[2], row[3], row[4], row[5])
 		}
 		lines = append(lines, line)
 	}

@@ -43,6 +43,7 @@ func (rs *roundState) getPastOutage(ctx context.Context, req *request, turn turn
 			Try("check your network and the provider's status, and run again")
 	}
 
+	rs.metOutage.Store(true)
 	req.resumeAfter(turn)
 	if next := rs.routeAroundOutage(req, outage); next != "" {
 		rs.logf("%s cannot be reached (%s), so %s carries on", req.route, cause, next)

@@ -21,6 +21,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -76,7 +77,8 @@ type Run struct {
 	requesterProgress func(line string)
 	copiesDir         string // the folder that holds the run's sandbox folders
 
-	isAttended bool // whether someone waits for the answer, so that an outage is not waited out
+	isAttended bool        // whether someone waits for the answer, so that an outage is not waited out
+	metOutage  atomic.Bool // whether a request has had to wait for its provider
 
 	router *router
 	budget *budget

@@ -28,6 +28,9 @@ func (r *Run) Preflight(ctx context.Context) error {
 // LimitError returns an error if any route has hit a usage limit during this run.
 func (r *Run) LimitError() error { return r.router.limitError() }
 
+// MetOutage reports whether some of the run's time went on waiting out an outage.
+func (r *Run) MetOutage() bool { return r.metOutage.Load() }
+
 // RunNativeSession gives a prompt to one agent, and returns the tree that the agent
 // leaves, without judging it. If the agent was stopped, it returns both the tree and an error.
 func (r *Run) RunNativeSession(ctx context.Context, route contract.Route, prompt string) (string, error) {

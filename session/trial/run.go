@@ -166,6 +166,9 @@ func (r *run) workAndJudge(ctx context.Context, rounds *round.Run) error {
 	}
 
 	if errors.Is(context.Cause(armCtx), errTimeout) {
+		if rounds.MetOutage() {
+			return errors.New("its time ran out, but its provider had an outage")
+		}
 		stopReason = errTimeout
 		tree = cmp.Or(tree, r.baseTree)
 	} else if err := r.invalidReason(tickets, stopReason); err != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/readertest"
 )
@@ -170,5 +171,26 @@ func TestTheOlderFolderIsListedAndRead(t *testing.T) {
 	r.Want(t, "prompt Add an export", "reply Added.")
 	if len(r.Warnings) != 1 {
 		t.Errorf("the warnings are %q", r.Warnings)
+	}
+}
+
+func TestAResponsesUsageIsReadWhenItEnds(t *testing.T) {
+	s := newLiveSession(t)
+	var cursor harness.Cursor
+	read := func() (got []string) {
+		var err error
+		cursor, err = adapter{}.ReadUsage(s.native, cursor, func(u record.Usage) { got = append(got, fmt.Sprint(u.Tokens, u.Dollars, u.Duration)) })
+		if err != nil {
+			t.Fatal(err)
+		}
+		return got
+	}
+	s.put(1, `{"role": "assistant", "time": {"created": 1000}}`, `{}`)
+	s.prompt(2, "This one is queued")
+	read()
+	s.put(1, `{"role": "assistant", "time": {"created": 1000, "completed": 4000}, "cost": 0.5,
+		"tokens": {"input": 8, "output": 4, "reasoning": 1, "cache": {"write": 2, "read": 6}}}`, `{}`)
+	if got := read(); len(got) != 1 || got[0] != "{10 6 5} 0.5 3s" {
+		t.Errorf("got %q", got)
 	}
 }

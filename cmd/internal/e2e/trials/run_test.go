@@ -145,6 +145,15 @@ func TestARunThatTimesOutFailsItsTask(t *testing.T) {
 	}
 }
 
+func TestAnOutageThatUsesUpTheTimeIsNoFailure(t *testing.T) {
+	ts := newTestSuite(t, "budget_usd = 1\ntimeout = '15s'", `echo '{"outage":true}'`)
+	ts.addTask("cut-off")
+	wantIn(t, ts.run(1, "--arms", "A"), "its provider had an outage")
+	if arm := ts.report().Arms[0]; arm.Runs != 0 || arm.SetupFailures != 1 {
+		t.Errorf("%+v", arm)
+	}
+}
+
 func TestAQuestionForAPersonIsCountedAndNotAnswered(t *testing.T) {
 	ts := newTestSuite(t, "budget_usd = 1", "")
 	ts.writeAgent(`[ $STEPSEAL_ROLE != auditor ] || { cost 0; exit; }`, finishesWork)
