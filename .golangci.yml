@@ -93,6 +93,7 @@ linters:
             - &tree { pkg: github.com/stepseal/stepseal/handoff/tree, desc: see the package map in docs/contributing.md }
             - &control { pkg: github.com/stepseal/stepseal/handoff/control, desc: see the package map in docs/contributing.md }
             - &conversation { pkg: github.com/stepseal/stepseal/handoff/conversation, desc: see the package map in docs/contributing.md }
+            - &changes { pkg: github.com/stepseal/stepseal/handoff/changes, desc: see the package map in docs/contributing.md }
             - &verify { pkg: github.com/stepseal/stepseal/handoff/verify, desc: see the package map in docs/contributing.md }
             - &promote { pkg: github.com/stepseal/stepseal/handoff/promote, desc: see the package map in docs/contributing.md }
             - &checkout { pkg: github.com/stepseal/stepseal/handoff/checkout, desc: see the package map in docs/contributing.md }
@@ -115,16 +116,16 @@ linters:
             - &host { pkg: github.com/stepseal/stepseal/session/host, desc: see the package map in docs/contributing.md }
         statedir:
           files: ["${base-path}/handoff/statedir/*.go", "!$test"]
-          deny: [*offer, *projection, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
+          deny: [*offer, *projection, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land, *changes]
         projection:
           files: ["${base-path}/handoff/projection/*.go", "!$test"]
-          deny: [*offer, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
+          deny: [*offer, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land, *changes]
         tree:
           files: ["${base-path}/handoff/tree/*.go", "!$test"]
-          deny: [*offer, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
+          deny: [*offer, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land, *changes]
         control:
           files: ["${base-path}/handoff/control/*.go", "!$test"]
-          deny: [*offer, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
+          deny: [*offer, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land, *changes]
         conversation:
           files: ["${base-path}/handoff/conversation/*.go", "!$test"]
           deny: [*offer, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
@@ -146,6 +147,9 @@ linters:
         remote:
           files: ["${base-path}/handoff/remote/*.go", "!$test"]
           deny: [*offer, *conversation, *verify, *promote, *task, *fsck, *cleanup, *forget, *checkout, *land]
+        changes:
+          files: ["${base-path}/handoff/changes/*.go", "!$test"]
+          deny: [*offer, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *checkout, *land]
         task:
           files: ["${base-path}/handoff/task/*.go", "!$test"]
           deny: [*offer, *conversation, *promote, *fsck, *cleanup, *forget, *checkout, *land]
@@ -160,7 +164,7 @@ linters:
           deny: [*conversation, *task, *checkout, *land]
         catalog:
           files: ["${base-path}/session/catalog/*.go", "!$test"]
-          deny: [*offer, *statedir, *projection, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *relay, *session, *board, *supervisor, *backup, *host, *checkout, *land]
+          deny: [*offer, *statedir, *projection, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *relay, *session, *board, *supervisor, *backup, *host, *checkout, *land, *changes]
         relay:
           files: ["${base-path}/session/relay/*.go", "!$test"]
           deny: [*promote, *fsck, *cleanup, *forget, *session, *board, *supervisor, *backup, *host, *checkout, *land]
@@ -175,7 +179,7 @@ linters:
           deny: [*fsck, *cleanup, *forget, *backup, *host, *checkout, *land]
         backup:
           files: ["${base-path}/session/backup/*.go", "!$test"]
-          deny: [*offer, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *relay, *session, *board, *supervisor, *host, *checkout, *land]
+          deny: [*offer, *tree, *control, *conversation, *verify, *promote, *remote, *task, *fsck, *cleanup, *forget, *relay, *session, *board, *supervisor, *host, *checkout, *land, *changes]
   exclusions:
     presets: [std-error-handling]
 

@@ -34,6 +34,7 @@ type monitor struct {
 	resumedAt        time.Time // when the agent was last told to continue after a limit
 	askedVersion     bool
 	hadNotice        bool
+	lastActivity     api.Activity
 }
 
 // run monitors the session until its harness exits.
@@ -63,12 +64,14 @@ func (m *monitor) run(ctx context.Context) {
 			s.measure(ctx)
 		}
 		s.Claims.poll(ctx)
+		s.SettleTurn(ctx)
+		m.wakeForAnswers(ctx)
 		m.offerNewTask(ctx)
 		m.runWatchdog(ctx)
 		m.resumeAfterLimit(ctx)
 		m.checkHooks()
 		m.fetchVersion(ctx)
-		m.checkNotice()
+		m.reportTimedChanges()
 	}
 }
 
@@ -205,11 +208,13 @@ func (m *monitor) fetchVersion(ctx context.Context) {
 	}()
 }
 
-// checkNotice reports a change when a notice appears or ends just because time has passed.
-func (m *monitor) checkNotice() {
+// reportTimedChanges reports a change in the notice or the activity that came just because time has passed.
+func (m *monitor) reportTimedChanges() {
 	hasNotice := m.session.View().Notice != nil
-	if hasNotice != m.hadNotice {
+	activity := m.session.Attention().Activity
+	if hasNotice != m.hadNotice || activity != m.lastActivity {
 		m.hadNotice = hasNotice
+		m.lastActivity = activity
 		m.session.spec.OnChange()
 	}
 }

@@ -57,6 +57,7 @@ type Session struct {
 	mu            sync.Mutex
 	status        status
 	stopRequested bool
+	answers       []answer                       // oldest first; only the monitor removes any
 	switchFailure string                         // why the session that was to replace this one did not start
 	eventWaiters  map[harness.Kind]chan struct{} // each is closed by the next event of its kind
 }
@@ -74,6 +75,9 @@ func newSession(ctl *control.Controller, spec Spec) *Session {
 			state:    api.Unknown,
 			watchdog: watchdog.Watchdog{Percent: spec.Config.Watchdog.CompactAt, Tokens: spec.Config.Watchdog.CompactAtTokens},
 		},
+	}
+	if spec.firstPrompt() != "" {
+		s.status.turnDueAt = s.started
 	}
 	s.Relay = relay.New(relay.Options{
 		Controller: ctl,
@@ -247,7 +251,10 @@ func (s *Session) OnEvent(event control.Event) {
 }
 
 func (s *Session) recordSeal(ctx context.Context) {
-	s.updateStatus(ctx, func(st *status) { st.watchdog.MarkSealed(time.Now()) })
+	s.updateStatus(ctx, func(st *status) {
+		st.sealedAt = time.Now()
+		st.watchdog.MarkSealed(st.sealedAt)
+	})
 	s.recordProof(doctor.Sealed, "")
 }
 
@@ -290,6 +297,7 @@ func (s *Session) saveExit(ctx context.Context) {
 	s.mu.Lock()
 	requested := s.stopRequested
 	sawHook := s.status.sawHook
+	s.status.stateSince = time.Now()
 	s.mu.Unlock()
 
 	if finisher, ok := s.spec.Harness.Adapter.(harness.Finisher); ok {

@@ -19,6 +19,11 @@ type status struct {
 	hasStarted   bool // a conversation has begun, so a further start means a cleared or compacted context
 	version      string
 
+	stateSince time.Time // when the state last changed, or the harness exited
+	promptedAt time.Time // when the latest prompt arrived
+	sealedAt   time.Time // when a step was last sealed in the worktree
+	turnDueAt  time.Time // when a prompt became due whose turn the state does not show yet
+
 	hasTurnEnded bool   // the latest prompt's turn is over
 	closingWords string // the last message of that turn
 	newTask      newTaskOffer
@@ -65,8 +70,18 @@ var impliedStates = map[harness.Kind]api.State{
 }
 
 func (st *status) setReportedState(state string) {
-	st.state = cmp.Or(reportedStates[state], api.Unknown)
+	st.setState(cmp.Or(reportedStates[state], api.Unknown))
 	st.reportsState = true
+}
+
+func (st *status) setState(state api.State) {
+	if state != st.state {
+		st.stateSince = time.Now()
+	}
+	if state == api.Working {
+		st.turnDueAt = time.Time{}
+	}
+	st.state = state
 }
 
 // applyEvent updates the status from a hook. compactsSilently is true for a
@@ -77,7 +92,7 @@ func (st *status) applyEvent(ev harness.Event, compactsSilently bool) {
 		st.setReportedState(string(ev.State))
 	}
 	if state, ok := impliedStates[ev.Kind]; ok && !st.reportsState {
-		st.state = state
+		st.setState(state)
 	}
 
 	switch ev.Kind {
@@ -90,10 +105,15 @@ func (st *status) applyEvent(ev harness.Event, compactsSilently bool) {
 		st.beginTurn()
 		st.hasStarted = true
 		st.hasTurnEnded = false
+		st.promptedAt = time.Now()
+		if st.state != api.Working {
+			st.turnDueAt = st.promptedAt
+		}
 	case harness.BeforeTool:
 		st.markResponded()
 	case harness.TurnEnded:
 		st.hasTurnEnded = true
+		st.turnDueAt = time.Time{}
 		st.closingWords = ev.Text
 		if ev.Text != "" {
 			st.markResponded()

@@ -10,7 +10,8 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// The banner shows the session's notice, an unread run, an agent's blocker, or else an offer of steps or a check.
+// The banner shows the session's notice, an unread run, an agent's blocker, an overlap with another
+// task, or else an offer of steps or a check.
 // It is drawn on the line below the pane, so it hides none of the agent's screen. It appears without
 // being asked for, so it never takes the keyboard: its keys work only after the leader.
 
@@ -71,6 +72,10 @@ func (m *model) hideBanner() {
 		m.hiddenItem = item.ID
 		return
 	}
+	if overlap := m.overlapInBanner(); overlap != nil {
+		m.hiddenOverlaps = append(m.hiddenOverlaps, pairOf(m.board.Task.ID, overlap.Task))
+		return
+	}
 	m.hiddenBanner = bannerID{m.session.ID, m.banner().Kind}
 }
 
@@ -84,6 +89,9 @@ func (m *model) bannerText() string {
 	}
 	if item := m.blockerInBanner(); item != nil {
 		return warning.render("! " + asSentence(redact.Line(item.Summary)))
+	}
+	if overlap := m.overlapInBanner(); overlap != nil {
+		return warning.render("! " + overlapText(overlap))
 	}
 	notice := m.banner()
 	if notice == nil {

@@ -47,7 +47,7 @@ func (m *model) verifyStep(s *view.Step) {
 func (m *model) finishTask() {
 	task := m.board.Task
 	question := &confirmation{
-		title:    "Finish " + task.ID.String(),
+		title:    "Finish the task",
 		text:     fmt.Sprintf("Run every check again, and end “%s” if all pass?", task.Title),
 		yesLabel: "finish it",
 		onYes:    func() { m.requestVerdict(api.TaskDone, api.VerifyParams{Rerun: true}) },
@@ -101,15 +101,20 @@ func (m *model) onVerdict(verdict view.Verdict) {
 func (m *model) changeContract(op contract.Request, onSuccess func()) {
 	sendRequest(m, jobBlocking, "Saving", call(api.Change, contract.Change{Op: op}), func(c view.Changed) {
 		m.board.setTask(c.Task)
-		if len(c.Warnings) > 0 {
-			m.showToast(warning, asSentence(c.Summary+", but "+strings.Join(c.Warnings, "; ")))
-		} else {
-			m.showToast(good, asSentence(c.Summary))
-		}
+		m.showChanged(c)
 		if onSuccess != nil {
 			onSuccess()
 		}
 	})
+}
+
+// showChanged says what a change did, with any warnings about it.
+func (m *model) showChanged(c view.Changed) {
+	if len(c.Warnings) > 0 {
+		m.showToast(warning, asSentence(c.Summary+", but "+strings.Join(c.Warnings, "; ")))
+		return
+	}
+	m.showToast(good, asSentence(c.Summary))
 }
 
 func (m *model) startStep(s *view.Step)    { m.changeContract(&contract.Start{Step: s.ID}, nil) }
@@ -129,7 +134,7 @@ func (m *model) moveStep(s *view.Step, by int) {
 
 func (m *model) dropStep(s *view.Step) {
 	m.pushLayer(&confirmation{
-		title:    "Drop " + s.ID.String(),
+		title:    "Drop the step",
 		text:     fmt.Sprintf("Take “%s” out of the task? A dropped step cannot be brought back, only added again.", s.Title),
 		yesLabel: "drop it",
 		onYes:    func() { m.changeContract(&contract.Drop{Step: s.ID}, nil) },

@@ -61,7 +61,8 @@ func needOffer(m *model) string { return unless(m.bannerOffer() != "", "Nothing 
 
 func needBanner(m *model) string {
 	hasNotice := isLive(m.session) && m.banner() != nil
-	return unless(hasNotice || m.runInBanner() != nil || m.blockerInBanner() != nil || m.offerInBanner() != nil, "There is no banner to hide.")
+	hasOther := m.runInBanner() != nil || m.blockerInBanner() != nil || m.overlapInBanner() != nil || m.offerInBanner() != nil
+	return unless(hasNotice || hasOther, "There is no banner to hide.")
 }
 
 func needModelSupport(m *model) string {

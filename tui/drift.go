@@ -18,7 +18,7 @@ func (m *model) driftSection(cols int) section {
 		return section{title: "Drift", head: []string{muted.render("Not measured yet.")}}
 	}
 	s := section{
-		title: fmt.Sprintf("Drift since %s · %s", drift.Checkpoint, formatTime(drift.CheckpointAt, m.now())),
+		title: "Drift since " + formatTime(drift.CheckpointAt, m.now()),
 		count: len(m.board.files),
 		item:  func(i int, _ bool) []string { return []string{fileLine(&m.board.files[i], cols)} },
 	}
@@ -32,16 +32,19 @@ func (m *model) driftSection(cols int) section {
 	for _, r := range drift.Revalidate {
 		warn(fmt.Sprintf("revisit %s: %s", r.Note, r.Reason))
 	}
-	if len(drift.Files) == 0 {
+	for i := range m.board.Overlaps {
+		warn(overlapText(&m.board.Overlaps[i]))
+	}
+	if s.count == 0 {
 		s.head = append(s.head, muted.render("No changes."))
 	}
 
 	if s.count > len(drift.Files) {
-		s.divider = muted.render("Earlier, unverified since " + drift.Accepted.String() + ":")
+		s.divider = muted.render("Earlier, and still unverified:")
 		s.dividerIndex = len(drift.Files)
 	} else if len(drift.Unverified) > 0 {
 		files := contract.Count(len(drift.Unverified), "file")
-		s.head = append(s.head, muted.render(fmt.Sprintf("%s unverified since %s", files, drift.Accepted)))
+		s.head = append(s.head, muted.render(files+" unverified"))
 	}
 	return s
 }
@@ -78,66 +81,13 @@ func lineCounts(f *view.File) string {
 func (m *model) openFileDiff(file *view.File) {
 	drift := m.board.Drift
 	params := api.DiffParams{From: drift.Checkpoint, Paths: []contract.Path{file.Path}}
+	title := fmt.Sprintf("%s since %s", file.Path, formatTime(drift.CheckpointAt, m.now()))
 	if !slices.Contains(drift.Files, *file) {
+		title = file.Path.String() + ", unverified"
 		params.From = drift.Accepted
 	}
 	if file.From != "" {
 		params.Paths = append(params.Paths, file.From)
 	}
-	m.openDiff(fmt.Sprintf("%s since %s", file.Path, params.From), params)
-}
-
-func (m *model) openDiff(title string, params api.DiffParams) {
-	sendRequest(m, jobBlocking, "Comparing", call(api.CheckpointDiff, params), func(d view.Diff) {
-		m.pushLayer(&pager{title: title, text: d.Patch, render: func(cols int) []string {
-			if d.Patch == "" {
-				return []string{muted.render("No file differs.")}
-			}
-			return patchLines(d.Patch, cols)
-		}})
-	})
-}
-
-// patchLines colours a patch, and replaces each file's header with a heading.
-func patchLines(patch string, cols int) []string {
-	var lines []string
-	inHunk := false
-	for _, line := range plainLines(patch) {
-		var style textStyle
-		switch {
-		case strings.HasPrefix(line, "diff --git "):
-			inHunk = false
-			style = strong
-			line = patchHeading(line)
-			if len(lines) > 0 {
-				lines = append(lines, "")
-			}
-		case strings.HasPrefix(line, "@@"):
-			inHunk = true
-			style = accent
-		case inHunk && strings.HasPrefix(line, "+"):
-			style = good
-		case inHunk && strings.HasPrefix(line, "-"):
-			style = bad
-		case inHunk:
-			style = plain
-		case strings.HasPrefix(line, "index "), strings.HasPrefix(line, "--- "), strings.HasPrefix(line, "+++ "):
-			continue
-		default:
-			style = muted
-		}
-		lines = append(lines, style.renderAll(hardWrap(line, cols))...)
-	}
-	return lines
-}
-
-// patchHeading returns the file's name from a "diff --git" header. For a renamed file, it returns
-// both names.
-func patchHeading(header string) string {
-	names := strings.TrimPrefix(header, "diff --git ")
-	half := len(names) / 2
-	if name, ok := strings.CutPrefix(names[:half], "a/"); ok && names[half:] == " b/"+name {
-		return name
-	}
-	return names
+	m.openDiff(title, params)
 }

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -11,7 +12,14 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// header draws the top row, with the task on the left and the agent on the right. Above a pane that
+const (
+	// minTaskCols is the room that the other worktrees' agents leave for the task.
+	minTaskCols = 26
+	// minTitleCols is the room that the task's details leave for its title.
+	minTitleCols = 12
+)
+
+// header draws the top row, with the task on the left and the agents on the right. Above a pane that
 // has no frame, asRule draws it as a line, to separate it from the agent's text.
 func (m *model) header(cols int, asRule bool) string {
 	agent := m.agentStatus(cols)
@@ -23,6 +31,10 @@ func (m *model) header(cols int, asRule bool) string {
 		} else {
 			agent = joinDots(accent.render(spinner+truncate(j.status(), cols/4)), agent)
 		}
+	}
+
+	if peers := m.peersStatus(cols - width(agent) - ruleCols - minTaskCols); peers != "" {
+		agent = strings.TrimSuffix(peers+muted.render(" │ ")+agent, muted.render(" │ "))
 	}
 
 	task := m.taskStatus(cols - width(agent) - ruleCols)
@@ -44,8 +56,25 @@ func (m *model) taskStatus(cols int) string {
 	if sealed, total := task.Progress(); total > 0 {
 		progress = fmt.Sprintf("%d/%d sealed", sealed, total)
 	}
-	details := joinDots(muted.render(fmt.Sprintf("v%d", task.Version)), progress, taskState(task.Status, task.EndedUnverified()))
-	return joinDots(strong.render(truncate(redact.Line(task.Title), cols-width(details)-dotCols)), details)
+	var branch string
+	if m.board.Drift != nil {
+		branch = muted.render(truncateLeft(cmp.Or(redact.Line(m.board.Drift.Branch), "detached"), max(cols/3, minTitleCols)))
+	}
+	state := taskState(task.Status, task.EndedUnverified())
+	title := redact.Line(task.Title)
+
+	// The details give way to the title, one after another.
+	details := state
+	for _, version := range []string{joinDots(branch, progress, state), joinDots(branch, state)} {
+		if min(width(title), minTitleCols)+dotCols+width(version) <= cols {
+			details = version
+			break
+		}
+	}
+	if details != "" {
+		cols -= width(details) + dotCols
+	}
+	return joinDots(strong.render(truncate(title, cols)), details)
 }
 
 // taskState returns a label for a task's status. An active task, the usual case, gets none.
@@ -80,6 +109,14 @@ func (m *model) agentStatus(cols int) string {
 		modelName = muted.render(truncate(redact.Line(session.Model), cols/6))
 	}
 	harness := truncate(redact.Line(session.Harness), cols/4)
+	if len(m.board.Peers) > 0 && cols < 2*agentCols {
+		// The other agents need the room. The gauge comes back when it is about to matter.
+		var gauge string
+		if c := session.Context; c != nil && c.Window > 0 && 100*c.Used >= warningPercent*c.Window {
+			gauge = contextStatus(session, min(cols, agentCols))
+		}
+		return joinDots(harness, sessionState(session, m.now()), gauge)
+	}
 	return joinDots(harness, modelName, sessionState(session, m.now()), contextStatus(session, cols))
 }
 
@@ -126,13 +163,15 @@ func sessionState(s *api.Session, now time.Time) string {
 	return muted.render("? unknown")
 }
 
+// warningPercent is how full a context must be for its gauge to change colour.
+const warningPercent = 70
+
 // contextGauge shows how full the context window is, with a bar if there is room. If the window's
 // size is unknown or doubtful, it shows a token count, because a percentage would be a guess.
 func contextGauge(c *api.Context, cols int) string {
 	const (
-		barCells       = 10
-		warningPercent = 70
-		badPercent     = 90
+		barCells   = 10
+		badPercent = 90
 	)
 	switch {
 	case c.Window <= 0:

@@ -118,7 +118,18 @@ func (f *fixture) press(names string) {
 
 // answerCall answers the model's next call to the host, and fails if that call is to another
 // method. It waits until the model has handled the answer, and returns the call's parameters.
-func answerCall[P, R any](f *fixture, method api.Method[P, R], result R, refusal *fault.Error) (params P) {
+func answerCall[P, R any](f *fixture, method api.Method[P, R], result R, refusal *fault.Error) P {
+	f.t.Helper()
+	params := replyToCall(f, method, result, refusal)
+	answered := f.jobs[0]
+	for len(f.jobs) > 0 && f.jobs[0] == answered {
+		f.update(<-f.results)
+	}
+	return params
+}
+
+// replyToCall is like [answerCall], but does not wait. It is for a job that makes another call next.
+func replyToCall[P, R any](f *fixture, method api.Method[P, R], result R, refusal *fault.Error) (params P) {
 	f.t.Helper()
 	c := <-f.calls
 	if c.Method != string(method) {
@@ -133,10 +144,6 @@ func answerCall[P, R any](f *fixture, method api.Method[P, R], result R, refusal
 		f.t.Fatal(err)
 	}
 	_ = api.WriteResponse(c.conn, response) // If the write fails, the model receives that error instead.
-	answered := f.jobs[0]
-	for len(f.jobs) > 0 && f.jobs[0] == answered {
-		f.update(<-f.results)
-	}
 	return params
 }
 
@@ -207,11 +214,11 @@ func busyBoard() api.Board {
 			}},
 		}},
 		Drift: &view.Drift{
-			Checkpoint: 5, Accepted: 4, CheckpointAt: noon.Add(-4 * time.Minute),
+			Branch: "auth", Checkpoint: 5, Accepted: 4, CheckpointAt: noon.Add(-4 * time.Minute),
 			Files: files, Unverified: files, Operation: "rebase",
 		},
 		Inbox: []view.Item{{
-			Task: 1, Details: []string{"run: make  migrate"},
+			Task: 1, TaskTitle: "Finish auth migration", Details: []string{"run: make  migrate"},
 			Item: contract.Item{ID: 1, Kind: contract.ItemMigration, Summary: "run the migration", By: agent, At: noon},
 		}},
 		Session: &api.Session{

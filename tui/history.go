@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -16,7 +17,6 @@ import (
 // historyRow is one line of the history: a checkpoint, or a change to the contract.
 type historyRow struct {
 	at        time.Time
-	id        string
 	text      string
 	by        contract.Actor
 	isFailure bool // the row records a verification that did not seal
@@ -90,7 +90,6 @@ func logRows(log []view.LogEntry, checkpoints []contract.Checkpoint) []historyRo
 		}
 		rows = append(rows, historyRow{
 			at:        entry.At,
-			id:        fmt.Sprintf("v%d", entry.Version),
 			text:      entry.Summary,
 			by:        entry.Actor,
 			isFailure: recordsOp(entry, &contract.NotSealed{}),
@@ -116,7 +115,7 @@ func checkpointRows(checkpoints []contract.Checkpoint, tickets []contract.Ticket
 			text = handoffText(ticket)
 		}
 		rows = append(rows, historyRow{
-			at: c.At, id: c.ID.String(), text: text, by: c.By,
+			at: c.At, text: text, by: c.By,
 			checkpoint: &c, previous: previous, ticket: ticket,
 		})
 		previous = c.ID
@@ -179,15 +178,14 @@ func (h *history) selectedRow() historyRow {
 func (h *history) openSelected(m *model) {
 	entry := h.selectedRow()
 	if entry.previous != 0 {
-		title := fmt.Sprintf("%s to %s", entry.previous, entry.id)
-		m.openDiff(title, api.DiffParams{From: entry.previous, To: entry.checkpoint.ID})
+		m.openDiff(quoted(entry.text), api.DiffParams{From: entry.previous, To: entry.checkpoint.ID})
 		return
 	}
 	render := func(cols int) []string {
 		author := fmt.Sprintf("%s, %s", entry.by, formatTime(entry.at, m.now()))
 		return append(wordWrap(entry.text, cols), "", muted.render(redact.Line(author)))
 	}
-	m.pushLayer(&pager{title: entry.id, text: entry.text, render: render})
+	m.pushLayer(&pager{title: formatTime(entry.at, m.now()), text: entry.text, render: render})
 }
 
 func (h *history) diffToNow(m *model) {
@@ -253,13 +251,10 @@ func (h *history) draw(m *model, cols, height int) dialogBody {
 }
 
 func (e *historyRow) line(now time.Time, timeCols, cols int) string {
-	const minIDCols = 5
-	idStyle := strong
-	if e.checkpoint == nil {
-		idStyle = muted
-	}
 	when := muted.render(fitWidth(formatTime(e.at, now), timeCols))
-	id := idStyle.render(fitWidth(e.id, max(minIDCols, len(e.id)+1)))
-	author := muted.render(truncate(redact.Line(e.by.String()), cols/5))
-	return justify(when+e.glyph()+" "+id+redact.Line(e.text), author, cols)
+	origin := truncate(redact.Line(e.by.String()), cols/5)
+	if e.checkpoint != nil { // Messages and commands name a checkpoint by its id.
+		origin = strings.TrimSpace(e.checkpoint.ID.String() + " " + origin)
+	}
+	return justify(when+e.glyph()+" "+redact.Line(e.text), muted.render(origin), cols)
 }

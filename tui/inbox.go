@@ -22,6 +22,7 @@ type inbox struct {
 
 	lines     []string // the selected item's details, cached
 	linesCols int      // the width that lines were drawn for
+	linesFrom []string // the details that they were drawn from, which change when a proposed step is edited
 }
 
 func (*inbox) scope() keyScope { return inInbox }
@@ -92,7 +93,7 @@ func (in *inbox) reject(m *model) {
 	id := in.selectedID
 	why := textField("Why", "", "optional")
 	m.pushLayer(&form{
-		title:  "Reject " + id.String(),
+		title:  "Reject " + quoted(in.selectedItem(m).Summary),
 		help:   "The agent is told your reason.",
 		fields: []*field{why},
 		save:   func() { in.decide(m, api.DecideParams{Items: []contract.ItemID{id}, Why: why.text()}) },
@@ -106,7 +107,7 @@ func (in *inbox) approveAll(m *model) {
 	var list []string
 	for _, item := range m.board.Inbox {
 		params.Items = append(params.Items, item.ID)
-		list = append(list, muted.render(item.ID.String())+" "+strong.render(redact.Line(item.Summary)))
+		list = append(list, strong.render(redact.Line(item.Summary)))
 		list = append(list, hangIndent("   ", plainLines(strings.Join(item.Details, "\n")))...)
 	}
 	m.pushLayer(&confirmation{
@@ -122,6 +123,13 @@ func (in *inbox) approveAll(m *model) {
 // if none is left.
 func (in *inbox) decide(m *model, params api.DecideParams) {
 	at := in.selectedIndex(m)
+	subject := contract.Count(len(params.Items), "item")
+	switch {
+	case len(params.Steps) > 0:
+		subject = contract.Count(len(params.Steps), "step")
+	case len(params.Items) == 1 && at >= 0 && params.Items[0] == in.selectedID:
+		subject = quoted(m.board.Inbox[at].Summary)
+	}
 	sendRequest(m, jobBlocking, "Deciding", call(api.Decide, params), func(d view.Decided) {
 		m.board.Inbox = slices.DeleteFunc(slices.Clone(m.board.Inbox), func(item view.Item) bool {
 			return slices.Contains(params.Items, item.ID)
@@ -136,9 +144,9 @@ func (in *inbox) decide(m *model, params api.DecideParams) {
 		case len(d.Verdicts) > 0:
 			m.onVerdict(d.Verdicts[len(d.Verdicts)-1])
 		case params.Approve:
-			m.showToast(good, "Approved "+contract.Join(params.Items)+".")
+			m.showToast(good, "Approved "+subject+".")
 		default:
-			m.showToast(good, "Rejected "+contract.Join(params.Items)+".")
+			m.showToast(good, "Rejected "+subject+".")
 		}
 	})
 }
@@ -148,7 +156,7 @@ func (in *inbox) openSelected(m *model) {
 	patch := in.patch
 	text := strings.Join(append(slices.Clone(item.Details), patch), "\n")
 	render := func(cols int) []string { return itemLines(item, patch, cols) }
-	m.pushLayer(&pager{title: item.ID.String(), text: text, render: render})
+	m.pushLayer(&pager{title: quoted(item.Summary), text: text, render: render})
 }
 
 func (in *inbox) draw(m *model, cols, height int) dialogBody {
@@ -161,8 +169,7 @@ func (in *inbox) draw(m *model, cols, height int) dialogBody {
 	at := in.selectedIndex(m)
 	rows := scrollWindow(len(items), at, listHeight(height), func(i int) []row {
 		item := &items[i]
-		summary := muted.render(item.ID.String()) + " " + redact.Line(item.Summary)
-		line := justify(summary, muted.render(formatTime(item.At, m.now())), cols)
+		line := justify(redact.Line(item.Summary), muted.render(formatTime(item.At, m.now())+" "+item.ID.String()), cols)
 		return itemRows(i == at, nil, line)
 	})
 	if at < 0 {
@@ -171,9 +178,10 @@ func (in *inbox) draw(m *model, cols, height int) dialogBody {
 	return listAboveDetails(rows, in.details(&items[at], cols), cols, height)
 }
 
-// details returns the selected item's details, and draws them again only if the width changed.
+// details returns the selected item's details, and draws them again only if they or the width changed.
 func (in *inbox) details(item *view.Item, cols int) []string {
-	if in.linesCols != cols {
+	if in.linesCols != cols || !slices.Equal(in.linesFrom, item.Details) {
+		in.linesFrom = item.Details
 		in.lines = itemLines(item, in.patch, cols)
 		if in.needsPatch {
 			const notice = "Its diff has not loaded, so it cannot be approved here. y tries again."
@@ -185,11 +193,11 @@ func (in *inbox) details(item *view.Item, cols int) []string {
 }
 
 func itemLines(item *view.Item, patch string, cols int) []string {
-	origin := fmt.Sprintf("%s from %s · task %s", item.Kind, item.By, item.Task)
+	origin := fmt.Sprintf("%s from %s · for %s", item.Kind, item.By, quoted(item.TaskTitle))
 	if item.Kind == contract.ItemLesson {
 		origin += " · approving keeps it for later tasks"
 	} else if item.Step != 0 {
-		origin = fmt.Sprintf("The seal of %s waits for this · task %s", item.Step, item.Task)
+		origin = fmt.Sprintf("The seal of %s waits for this · for %s", item.Step, quoted(item.TaskTitle))
 	}
 	lines := append(strong.renderAll(wordWrap(item.Summary, cols)), muted.render(redact.Line(origin)))
 	details := item.Details

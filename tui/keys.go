@@ -15,6 +15,10 @@ const (
 	inMenu         keyScope = "Harness menu"
 	inSidebar      keyScope = "Sidebar"
 	inInbox        keyScope = "Inbox"
+	inProposal     keyScope = "Choosing proposed steps"
+	inDiff         keyScope = "Changes"
+	inFiles        keyScope = "Files of a diff"
+	inComments     keyScope = "Comments to send"
 	inHistory      keyScope = "History"
 	inTasks        keyScope = "Tasks"
 	inLanding      keyScope = "Landing"
@@ -44,6 +48,11 @@ func keyTable() []binding {
 		inScope(afterLeader,
 			bind("y", "accept", "Take the banner's offer: adopt steps or a check, switch, resume, begin a new task, or put off a compaction", (*model).acceptOffer).
 				hintFrom((*model).bannerOffer).require(needOffer).urgentIf(always),
+			bind("j", "jump", "Go to the agent that has waited longest for you", (*model).jumpToWaiting).
+				hintFrom(jumpHint).require(needWaitingPeer).urgentIf(always),
+			bind("e", "changes", "Look over the last turn, the step or the task, and comment on lines", (*model).openChanges).
+				require(needTask).urgentIf(isTurnOver),
+			bind("U", "undo turn", "Undo the changes of the agent's last turn", (*model).undoLastTurn).require(needTask).minor(),
 			bind("c", "checkpoint", "Take a checkpoint", (*model).takeCheckpoint).requireForHint(needTask),
 			bind("v", "verify", "Run the current step's checks, or else the task's, and seal the work if they pass", (*model).verifyCurrentStep).
 				requireForHint(needStep),
@@ -129,6 +138,7 @@ func keyTable() []binding {
 			bind("y", "confirm", "Confirm a step or requirement that has no check", (*model).confirmSelected).
 				require(needConfirmable),
 			bind("e", "edit", "Edit the step, the goal or a term", (*model).editSelected).require(needEditable),
+			bind("d", "changes", "Show the step's changes", onStep((*model).pushStepChanges)).require(needStepChanges),
 			bind("a", "add", "Add a step", (*model).pushStepForm),
 			bind("K", "reorder", "Move the step up", onStep((*model).moveStepUp)).shownAs("J/K").require(needSelectedStep),
 			bind("J", "", "Move the step down", onStep((*model).moveStepDown)).require(needSelectedStep),
@@ -144,9 +154,43 @@ func keyTable() []binding {
 		inScope(inInbox,
 			bind("y", "approve", "Approve the item", onLayer((*inbox).approve)).require(needSelectedItem),
 			bind("x", "reject", "Reject the item, with a reason", onLayer((*inbox).reject)).require(needSelectedItem),
+			bind("e", "choose steps", "Edit a proposal's steps, and approve only some", onLayer((*inbox).chooseSteps)).
+				require(needProposedSteps),
 			bind("enter", "read", "Read the item and its diff in full", onLayer((*inbox).openSelected)).
 				require(needSelectedItem),
 			bind("A", "approve all", "Approve every item listed", onLayer((*inbox).approveAll)).require(needInboxItems),
+		),
+		inScope(inProposal,
+			bind("y", "approve", "Approve the chosen steps, and drop the others", onLayer((*stepChooser).approve)).
+				hintFrom(layerHint((*stepChooser).approveHint)).require(needChosenStep),
+			bind("space x", "leave out", "Leave the step out, or keep it after all", onLayer((*stepChooser).toggle)).
+				hintFrom(layerHint((*stepChooser).toggleHint)),
+			bind("e enter", "edit", "Edit the step's title and checks", onLayer((*stepChooser).edit)),
+		),
+		inScope(inDiff,
+			bind("c enter", "comment", "Comment on the line, or edit the comment", onLayer((*diffView).comment)).require(needDiffFiles),
+			bind("s", "send", "Read the comments, and send them to the agent", onLayer((*diffView).listComments)).require(needComments),
+			bind("x", "drop", "Drop the comment", onLayer((*diffView).dropSelectedComment)).require(needCommentRow),
+			bind("tab", "next", "Show the next of the turn, the step and the task", onLayer((*diffView).nextSpan)).
+				hintFrom(layerHint((*diffView).nextSpanHint)).require(needSpans),
+			bind("shift+tab", "", "The same, backwards", onLayer((*diffView).previousSpan)).require(needSpans),
+			bind("right n", "file", "Go to the next file", onLayer((*diffView).nextFile)).shownAs("←→").require(needSeveralFiles),
+			bind("left p", "", "Go to the previous file", onLayer((*diffView).previousFile)).require(needSeveralFiles),
+			bind("u", "undo", "Undo the turn, or put it back", onLayer((*diffView).undoShownTurn)).
+				hintFrom(layerHint((*diffView).undoHint)).require(needTurn),
+			bind("f", "files", "List the files", onLayer((*diffView).listFiles)).require(needSeveralFiles),
+			bind("[", "other turns", "Show the turn before", onLayer((*diffView).olderTurn)).shownAs("[ ]").require(needTurn),
+			bind("]", "", "Show the turn after", onLayer((*diffView).newerTurn)).require(needTurn),
+			bind("y", "copy", "Copy the whole patch", onLayer((*diffView).copy)).require(needDiffFiles),
+		),
+		inScope(inFiles,
+			bind("enter", "open", "Go to the file", onLayer((*fileList).openSelected)),
+		),
+		inScope(inComments,
+			bind("enter s", "send all", "Send them as one message, if the agent is at an empty prompt", onLayer((*commentList).send)).
+				require(needAgent),
+			bind("e", "edit", "Edit the comment", onLayer((*commentList).edit)),
+			bind("x", "drop", "Drop the comment", onLayer((*commentList).drop)),
 		),
 		inScope(inHistory,
 			bind("enter", "open", "Show what a checkpoint changed, or an entry in full", onLayer((*history).openSelected)),

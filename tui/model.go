@@ -39,14 +39,15 @@ type model struct {
 	verdict *view.Verdict // the result of the latest verification that this workbench asked for
 	connection
 
-	size         pane.Size
-	zoomed       bool
-	layers       []layer
-	toast        *toast
-	hiddenItem   contract.ItemID // the agent's blocker whose banner the user hid
-	hiddenBanner bannerID        // the banner that the user hid; it is reset when the notice ends
-	shownOffer   offerID         // the latest offer that the host was told a banner has shown
-	clickTargets []clickTarget   // from the latest scene
+	size           pane.Size
+	zoomed         bool
+	layers         []layer
+	toast          *toast
+	hiddenItem     contract.ItemID // the agent's blocker whose banner the user hid
+	hiddenBanner   bannerID        // the banner that the user hid; it is reset when the notice ends
+	hiddenOverlaps []taskPair      // the overlaps whose banner the user hid
+	clickTargets   []clickTarget   // from the latest scene
+	shownOffer     offerID         // the latest offer that the host was told a banner has shown
 
 	pendingLeader *console.Key  // the leader press that is waiting for its second key
 	keyHelpFor    *console.Key  // the latest leader press whose key help delay has passed

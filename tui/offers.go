@@ -21,7 +21,7 @@ type offerID struct {
 // offerInBanner returns the offer of steps or a check that the banner shows, or nil. Anything
 // else that wants the banner comes first.
 func (m *model) offerInBanner() *view.Offer {
-	if needAgent(m) != "" || m.banner() != nil || m.runInBanner() != nil || m.blockerInBanner() != nil {
+	if needAgent(m) != "" || m.banner() != nil || m.runInBanner() != nil || m.blockerInBanner() != nil || m.overlapInBanner() != nil {
 		return nil
 	}
 	offers := &m.board.Offers

@@ -77,7 +77,6 @@ func (b *board) stepGlyphs() string {
 
 // nextStepSummary describes the next step in as much detail as fits.
 func (b *board) nextStepSummary(cols int) string {
-	const minTitleCols = 12
 	step := b.next
 	var state, check string
 	if step.Status != contract.Pending {

@@ -139,7 +139,7 @@ func (m *model) splitTask(from record.ID) {
 		text := "Your next prompt begins a new task."
 		if split.Task != nil {
 			m.board.setTask(*split.Task)
-			text = fmt.Sprintf("Began %s, “%s”.", split.ID, split.Title)
+			text = "Began " + quoted(split.Title) + "."
 		}
 		m.showToast(good, fmt.Sprintf("%s %s goes back to %s.", text, m.leaderKey("t"), split.From.ID))
 	})

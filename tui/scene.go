@@ -116,7 +116,8 @@ func (m *model) focus() console.Focus {
 		if m.activeScopes() == nil && m.latestJob(jobBlocking) == nil && !m.isExiting {
 			return console.FocusPane
 		}
-	case *sidebar, *harnessMenu, *history, *taskList, *lessonList, *recallView, *promptList, *planList, *findingList, *actionList:
+	case *sidebar, *harnessMenu, *history, *taskList, *lessonList, *recallView, *promptList, *planList, *findingList, *actionList,
+		*fileList, *commentList, *stepChooser:
 		return console.FocusList
 	}
 	return console.FocusText

@@ -45,7 +45,7 @@ func TestInboxDoesNotApproveADiffThatFailedToLoad(t *testing.T) {
 	answerCall(f, api.ItemDiff, "", fault.New(fault.Failed, "git broke"))
 	f.wantText("Its diff has not loaded")
 	f.press("y")
-	answerCall(f, api.ItemDiff, "+want 5\n", nil)
+	answerCall(f, api.ItemDiff, "diff --git a/a_test.go b/a_test.go\n@@ -0,0 +1 @@\n+want 5\n", nil)
 	f.wantText("+want 5")
 	f.wantNoText("Its diff has not loaded")
 	f.press("y")

@@ -24,6 +24,9 @@ const (
 	warning
 	bad
 	selection
+	keyword
+	addedWords
+	removedWords
 	styleCount
 )
 
@@ -42,7 +45,7 @@ func newPalette(colour bool) [styleCount]lipgloss.Style {
 		}
 		return base.Foreground(named)
 	}
-	const red, green, yellow, cyan = "1", "2", "3", "6"
+	const red, green, yellow, magenta, cyan = "1", "2", "3", "5", "6"
 	return [styleCount]lipgloss.Style{
 		plain:     base,
 		strong:    base.Bold(true),
@@ -53,6 +56,10 @@ func newPalette(colour bool) [styleCount]lipgloss.Style {
 		warning:   coloured(yellow),
 		bad:       coloured(red),
 		selection: base.Reverse(true),
+
+		keyword:      coloured(magenta),
+		addedWords:   coloured(green).Reverse(true),
+		removedWords: coloured(red).Reverse(true),
 	}
 }
 

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/view"
@@ -63,6 +62,11 @@ func (m *model) taskForm(onCreated func()) *form {
 }
 
 func (m *model) editStep(step *view.Step) {
+	m.pushLayer(stepEditForm(step, func(op *contract.EditStep) { m.changeContract(op, m.popLayer) }))
+}
+
+// stepEditForm returns the form that edits a step. It passes the edit to save, which must close it.
+func stepEditForm(step *view.Step, save func(*contract.EditStep)) *form {
 	title := textField("Title", step.Title, "").require()
 	fields := []*field{title}
 	for _, check := range step.Checks {
@@ -71,22 +75,22 @@ func (m *model) editStep(step *view.Step) {
 	if len(step.Checks) == 0 {
 		fields = append(fields, textField("Check", "", "none: you confirm the step"))
 	}
-	m.pushLayer(&form{
-		title:  "Edit " + step.ID.String(),
+	return &form{
+		title:  "Edit " + quoted(step.Title),
 		help:   "Changing a sealed step's check makes it pending again.",
 		fields: fields,
 		save: func() {
 			checks := nonEmptyTexts(fields[1:]...)
-			m.changeContract(&contract.EditStep{Step: step.ID, Title: new(title.exactText()), Checks: &checks}, m.popLayer)
+			save(&contract.EditStep{Step: step.ID, Title: new(title.exactText()), Checks: &checks})
 		},
-	})
+	}
 }
 
 func (m *model) blockStep(s *view.Step) {
 	why := textField("Why", "", "what it waits for")
 	m.pushLayer(&form{
-		title:  "Block " + s.ID.String(),
-		help:   fmt.Sprintf("No agent can take up %s until you start it again.", s.ID),
+		title:  "Block " + quoted(s.Title),
+		help:   "No agent can take up the step until you start it again.",
 		fields: []*field{why},
 		save:   func() { m.changeContract(&contract.Block{Step: s.ID, Why: why.text()}, m.popLayer) },
 	})
@@ -95,7 +99,7 @@ func (m *model) blockStep(s *view.Step) {
 func (m *model) reopenStep(s *view.Step) {
 	why := textField("Why", "", "what is wrong with the work")
 	m.pushLayer(&form{
-		title:  "Reopen " + s.ID.String(),
+		title:  "Reopen " + quoted(s.Title),
 		help:   "The seal is undone, and the agent is told your reason. No file changes.",
 		fields: []*field{why},
 		save:   func() { m.changeContract(&contract.Reopen{Step: s.ID, Why: why.text()}, m.popLayer) },

@@ -138,7 +138,7 @@ func (m *model) useTask(chosen *view.Summary) {
 		sendRequest(m, jobBlocking, "Taking up the task", call(api.TaskUse, chosen.ID), func(task view.Task) {
 			m.closeLayers()
 			m.board.setTask(task)
-			m.showToast(good, fmt.Sprintf("Now on %s, %s.", task.ID, task.Title))
+			m.showToast(good, "Now on "+quoted(task.Title)+".")
 		})
 	}
 	if !hasEnded(chosen) {
@@ -146,7 +146,7 @@ func (m *model) useTask(chosen *view.Summary) {
 		return
 	}
 	m.pushLayer(&confirmation{
-		title:    "Reopen " + chosen.ID.String(),
+		title:    "Reopen the task",
 		text:     fmt.Sprintf("“%s” is %s. Taking it up makes it active again.", chosen.Title, chosen.Status),
 		yesLabel: "reopen it",
 		onYes:    use,
@@ -158,7 +158,7 @@ func (t *taskList) pause(m *model) { m.changeTask(t.selectedRow().task.ID, &cont
 func (t *taskList) close(m *model) {
 	task := t.selectedRow().task
 	m.pushLayer(&confirmation{
-		title:    "Close " + task.ID.String(),
+		title:    "Close the task",
 		text:     fmt.Sprintf("End “%s” without verifying it? Its files and checkpoints stay.", task.Title),
 		yesLabel: "close it",
 		onYes:    func() { m.changeTask(task.ID, &contract.Close{}) },
@@ -167,10 +167,7 @@ func (t *taskList) close(m *model) {
 
 // changeTask applies a change to the task with the given id, and then reloads the task list.
 func (m *model) changeTask(id contract.TaskID, op contract.Request) {
-	change := func(ctx context.Context, c api.Client) (view.Changed, error) {
-		c.Task = id
-		return api.Call(ctx, c, api.Change, contract.Change{Op: op})
-	}
+	change := callForTask(id, api.Change, contract.Change{Op: op})
 	sendRequest(m, jobBlocking, "Saving", change, func(c view.Changed) {
 		m.showToast(good, asSentence(c.Summary)+" "+m.lessonsHint(&c.Task))
 		m.openTasks()
@@ -192,11 +189,9 @@ func (t *taskList) draw(m *model, cols, height int) dialogBody {
 	})}
 }
 
-const taskIDCols = 4
-
 func taskLine(task *view.Summary, cols int) string {
 	if task == nil {
-		return spaces(taskIDCols) + "No task yet"
+		return "No task yet"
 	}
 	status := taskState(task.Status, task.Unverified)
 	var progress string
@@ -205,9 +200,7 @@ func taskLine(task *view.Summary, cols int) string {
 	} else if status == "" {
 		progress = muted.render("no steps")
 	}
-	idCols := max(taskIDCols, width(task.ID.String())+1)
-	id := muted.render(fitWidth(task.ID.String(), idCols))
-	return justify(id+redact.Line(task.Title), joinDots(progress, status), cols)
+	return justify(redact.Line(task.Title), joinDots(progress, status, muted.render(task.ID.String())), cols)
 }
 
 // worktreeLine names the worktree that a task is worked on in, and its agent.
@@ -223,5 +216,5 @@ func (m *model) worktreeLine(worktree *api.Worktree, cols int) string {
 	if worktree.Waiting > 0 {
 		agent = joinDots(warning.render(fmt.Sprintf("%d waiting", worktree.Waiting)), agent)
 	}
-	return justify(spaces(taskIDCols)+muted.render("in "+name), agent, cols)
+	return justify(muted.render("  in "+name), agent, cols)
 }

@@ -165,6 +165,12 @@ func asSentence(text string) string {
 
 func lastWord(text string) string { return text[strings.LastIndexByte(text, ' ')+1:] }
 
+// quoted puts a title in quotation marks, and shortens it so that it can stand in a heading.
+func quoted(title string) string {
+	const maxTitleCols = 40
+	return "“" + truncate(redact.Line(title), maxTitleCols) + "”"
+}
+
 // formatTime returns the time of day, with the date if that is not today. Unlike "4 min ago", the
 // result stays correct without a timer to redraw it.
 func formatTime(at, now time.Time) string {

@@ -169,7 +169,26 @@ var views = map[string]func(*fixture){
 		f.openLayer(&landingView{landed: view.Landed{Committed: committed, Stopped: stopped, Broke: 2, Output: "--- FAIL: " + f.board.next.Title}})
 	},
 	"offer": func(f *fixture) { f.board.set(withListOffer(f.board.Board)) },
-	"term":  func(f *fixture) { f.press("leader tab t right") },
+	"changes": func(f *fixture) {
+		f.openLayer(newDiffView(sampleTurn(f.board.next.Title)))
+		f.press("down down down down")
+	},
+	"files": func(f *fixture) {
+		f.openLayer(newDiffView(sampleTurn(f.board.next.Title)))
+		f.press("f")
+	},
+	"comments": func(f *fixture) {
+		f.openLayer(&commentList{diff: newDiffView(sampleTurn(f.board.next.Title))})
+	},
+	"proposal": func(f *fixture) {
+		f.openLayer(&inbox{selectedID: 1})
+		f.pushLayer(&stepChooser{steps: f.board.steps[2:], leftOut: map[contract.StepID]bool{5: true}})
+	},
+	"peers": func(f *fixture) {
+		f.board.Peers = samplePeers()
+		f.board.Overlaps = []view.Overlap{{Task: 2, Title: f.board.next.Title, Paths: []contract.Path{f.board.files[0].Path}}}
+	},
+	"term": func(f *fixture) { f.press("leader tab t right") },
 	"limit": func(f *fixture) {
 		f.session.State = api.Limited
 		f.session.Reset = noon.Add(3 * time.Hour)
@@ -259,6 +278,7 @@ func hostileBoard() api.Board {
 	b.Session.Title = text
 	b.Session.Harness = text
 	b.Drift.Operation = text
+	b.Drift.Branch = text
 	b.Task.Title = text
 	b.Task.Objective = text
 	b.Task.Notes[0].Text = text
@@ -336,7 +356,7 @@ func TestPatchLines(t *testing.T) {
 	const patch = "diff --git a/a b.sql b/a b.sql\nindex 1..2\n--- a/a b.sql\n+++ b/a b.sql\n" +
 		"@@ -1 +1 @@\n--- a comment\n+\tlong enough to fold\n"
 	lines := patchLines(patch, 16)
-	want := []string{"a b.sql", "@@ -1 +1 @@", "--- a comment", "+    long enough", " to fold"}
+	want := []string{"a b.sql    +1 −1", "1 --- a comment", "1 +    long enou", "  ↳gh to fold"}
 	if got := strings.Split(ansi.Strip(strings.Join(lines, "\n")), "\n"); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -48,6 +50,16 @@ func approveCommand(a *app) *cobra.Command {
 	params := api.DecideParams{Approve: true}
 	cmd := decideCommand(a, "approve [ID...]", "Accept what waits, and seal any step that waited for it", &params)
 	cmd.Flags().BoolVar(&params.All, "all", false, "everything that waits in this task")
+	cmd.Flags().Func("steps", "approve only these `steps` of a proposal, such as s1,s3, and drop the others", func(list string) error {
+		for name := range strings.SplitSeq(list, ",") {
+			var id contract.StepID
+			if err := id.Set(strings.TrimSpace(name)); err != nil {
+				return err
+			}
+			params.Steps = append(params.Steps, id)
+		}
+		return nil
+	})
 	return cmd
 }
 

@@ -56,6 +56,8 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 	addSection("Plan and verify",
 		taskCommand(a), stepCommand(a), offerCommand(a), requirementCommand(a), noteCommand(a), opinionCommand(a),
 		inboxCommand(a), approveCommand(a), rejectCommand(a))
+	addSection("Look over the changes",
+		diffCommand(a), turnCommand(a), commentCommand(a))
 	addSection("Work unattended",
 		runCommand(a), routeCommand(a), trialCommand(a))
 	addSection("Bring and carry",

@@ -3,17 +3,19 @@ package main
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 )
 
 func sessionCommand(a *app) *cobra.Command {
 	return newGroup("session", "Drive a harness without the workbench",
 		sessionStartCommand(a), sessionListCommand(a), sessionScreenCommand(a), sessionSendCommand(a),
-		sessionCompactCommand(a), sessionAcceptCommand(a), sessionStopCommand(a))
+		sessionWaitCommand(a), sessionCompactCommand(a), sessionAcceptCommand(a), sessionStopCommand(a))
 }
 
 func sessionStartCommand(a *app) *cobra.Command {
@@ -54,6 +56,43 @@ func sessionSendCommand(a *app) *cobra.Command {
 		return callAndPrint(cmd.Context(), a, api.SessionSend, args[0], sessionMessage("Sent to %s."))
 	}
 	return withWriteFlags(a, cmd)
+}
+
+func sessionWaitCommand(a *app) *cobra.Command {
+	var params api.WaitParams
+	cmd := newCommand("wait", "Wait until the agent has finished, asks something or has stopped")
+	cmd.Example = `  stepseal session send "Fix the tests" && stepseal session wait --timeout 20m
+  stepseal session wait --any --for asks`
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return callAndPrint(cmd.Context(), a, api.SessionWait, params, func(p *page, waited api.Waited) {
+			p.line("%s in %s: %s", waited.Title, waited.Worktree, describeActivity(waited.Session, waited.Activity))
+			writeNotice(p, waited.Session)
+			writeOverlaps(p, waited.Overlaps)
+		})
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&params.For, "for", "", "wait for one `condition`: idle, asks, sealed or exited")
+	flags.BoolVar(&params.Any, "any", false, "wait for the agent of any worktree, and name the one that has waited longest")
+	addPositiveFlag(flags, (*time.Duration)(&params.Timeout), time.ParseDuration, "timeout", "fail after this `duration`, such as 10m")
+	return cmd
+}
+
+// describeActivity adds to a session's state what an idle agent waits for.
+func describeActivity(s api.Session, activity api.Activity) string {
+	switch {
+	case s.State == api.Idle && activity == api.ActivityFinished:
+		return "idle, its turn is finished"
+	case s.State == api.Idle && activity == api.ActivityAsks:
+		return "idle, and asks you; see `stepseal inbox`"
+	}
+	return sessionState(s)
+}
+
+func writeOverlaps(p *page, overlaps []view.Overlap) {
+	const maxPaths = 5
+	for _, overlap := range overlaps {
+		p.line("  %q, in %s, has also changed %s", overlap.Title, overlap.Root, overlap.PathsText(maxPaths))
+	}
 }
 
 func sessionCompactCommand(a *app) *cobra.Command {

@@ -35,9 +35,10 @@ func writeWorktree(p *page, w api.Worktree) {
 		p.line("  no task")
 	}
 	if s := w.Session; s != nil {
-		p.line("  %s · %s", s.Title, sessionState(*s)+textIf(s.Context != nil, " · "+describeContext(s.Context)))
+		p.line("  %s · %s", s.Title, describeActivity(*s, w.Attention.Activity)+textIf(s.Context != nil, " · "+describeContext(s.Context)))
 		writeNotice(p, *s)
 	}
+	writeOverlaps(p, w.Overlaps)
 	if run := w.Rounds; run.IsRunning() {
 		elapsed := view.Elapsed(run.Started, run.Ended, time.Now())
 		p.line("  a run is %s · %s · %s; `stepseal run watch` follows it", run.State, elapsed, run.SpendText())

@@ -49,6 +49,8 @@ type Controller struct {
 	Events Bus
 	// Forgotten lists the texts that must never be stored again. Every [Call] points to it.
 	Forgotten *forgotten.List
+	// Bulletins holds what agents are to be told besides the contract.
+	Bulletins Bulletins
 
 	store    Store
 	stateDir string

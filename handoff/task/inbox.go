@@ -73,6 +73,8 @@ type Decision struct {
 	All     bool // also answer every open item of the call's task
 	Approve bool
 	Why     string
+	// Steps, if there are any, are the only steps of one proposal to approve. Its other steps are dropped.
+	Steps []contract.StepID
 }
 
 // Decide answers inbox items. A step whose seal waited only for those is then verified again.
@@ -88,6 +90,10 @@ func Decide(ctx context.Context, ctl *control.Controller, verifier *verify.Verif
 	if err != nil {
 		return decided, err
 	}
+	if len(decision.Steps) > 0 && (!decision.Approve || decision.All || len(decision.Items) != 1) {
+		return decided, fault.New(fault.Usage, "steps can be chosen only when approving one proposal").
+			Try("run `stepseal approve ID --steps s1,s2`")
+	}
 
 	for _, c := range ctl.Records.Contracts() {
 		if len(itemsByTask[c.ID]) == 0 {
@@ -96,7 +102,7 @@ func Decide(ctx context.Context, ctl *control.Controller, verifier *verify.Verif
 		taskCall := *call
 		taskCall.Task = c.ID
 		op := &contract.DecideItems{Items: itemsByTask[c.ID], Approve: decision.Approve, Why: call.Cleaner(&c).Clean(decision.Why)}
-		items, freedSteps, err := applyDecision(ctx, ctl, &taskCall, op)
+		items, freedSteps, err := applyDecision(ctx, ctl, &taskCall, op, decision.Steps)
 		if err != nil {
 			return decided, err
 		}
@@ -138,10 +144,13 @@ func groupByTask(ctl *control.Controller, call *control.Call, decision Decision)
 
 // applyDecision saves a decision on one task. It returns the items that were
 // decided, and the steps whose seal no longer waits for anything.
-func applyDecision(ctx context.Context, ctl *control.Controller, call *control.Call, op *contract.DecideItems) (items []view.Item, freedSteps []contract.StepID, err error) {
+func applyDecision(ctx context.Context, ctl *control.Controller, call *control.Call, op *contract.DecideItems, chosen []contract.StepID) (items []view.Item, freedSteps []contract.StepID, err error) {
 	var before contract.Contract
 	txn, err := ctl.Update(ctx, call, func(txn *control.Txn) error {
 		before = txn.Contract
+		if err := dropUnchosenSteps(txn, op.Items[0], chosen); err != nil {
+			return err
+		}
 		if err := txn.Apply(op); err != nil {
 			return err
 		}
@@ -172,6 +181,35 @@ func applyDecision(ctx context.Context, ctl *control.Controller, call *control.C
 		}
 	}
 	return items, freedSteps, nil
+}
+
+// dropUnchosenSteps drops the steps of a proposal that a person did not choose, if they chose any.
+func dropUnchosenSteps(txn *control.Txn, id contract.ItemID, chosen []contract.StepID) error {
+	if len(chosen) == 0 {
+		return nil
+	}
+	item, _ := txn.Contract.Item(id)
+	proposed := slices.DeleteFunc(slices.Clone(item.Steps), func(id contract.StepID) bool {
+		step, err := txn.Contract.Step(id)
+		return err != nil || step.Status != contract.Proposed
+	})
+	if len(proposed) == 0 {
+		return fault.New(fault.Usage, "%s proposes no steps to choose from", id).Try("run `stepseal inbox`")
+	}
+	for _, step := range chosen {
+		if !slices.Contains(proposed, step) {
+			return fault.New(fault.Usage, "%s does not propose step %s", id, step).Try("choose among %s", contract.Join(proposed))
+		}
+	}
+	for _, step := range proposed {
+		if slices.Contains(chosen, step) {
+			continue
+		}
+		if err := txn.Apply(&contract.Drop{Step: step, Why: "not chosen from the proposal"}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // verifyAgain verifies steps in the worktree that holds their work. The approval

@@ -199,5 +199,5 @@ func NewItem(c *contract.Contract, it contract.Item) Item {
 		add("the agent may run, once", CodeSpan(it.Command))
 	}
 	add("the agent may also change", CodeSpans(it.Globs))
-	return Item{Item: it, Task: c.ID, Details: append(details, commandAndLessonDetails(c, &it)...)}
+	return Item{Item: it, Task: c.ID, TaskTitle: c.Title, Details: append(details, commandAndLessonDetails(c, &it)...)}
 }

@@ -150,7 +150,8 @@ func (sum *Summary) count(s *contract.Step) {
 // Item is an open inbox item with everything that a person needs to decide it.
 type Item struct {
 	contract.Item
-	Task contract.TaskID `json:"task"`
+	Task      contract.TaskID `json:"task"`
+	TaskTitle string          `json:"task_title"`
 	// Details lists exactly what an approval would accept, one entry per line.
 	Details []string `json:"details"`
 }

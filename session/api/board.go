@@ -20,6 +20,10 @@ type Board struct {
 	Rounds *view.Rounds `json:"rounds,omitempty"`
 	// Offers is what one key would add to the task.
 	Offers view.Offers `json:"offers"`
+	// Peers are the agents of the other worktrees.
+	Peers []Peer `json:"peers,omitempty"`
+	// Overlaps are the tasks of other worktrees that have changed the same files.
+	Overlaps []view.Overlap `json:"overlaps,omitempty"`
 	// Problem says why the board may be out of date.
 	Problem string `json:"problem,omitempty"`
 }
@@ -31,4 +35,7 @@ type Worktree struct {
 	Session *Session      `json:"session"`
 	Waiting int           `json:"waiting"`
 	Rounds  *view.Rounds  `json:"rounds,omitempty"` // the same as [Board.Rounds]
+	// Attention is zero unless the worktree has an agent that reports its state.
+	Attention Attention      `json:"attention,omitzero"`
+	Overlaps  []view.Overlap `json:"overlaps"`
 }

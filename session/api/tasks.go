@@ -75,6 +75,8 @@ type DecideParams struct {
 	All     bool              `json:"all,omitempty"` // every open item of the task
 	Approve bool              `json:"approve"`
 	Why     string            `json:"why,omitempty"`
+	// Steps, if there are any, are the only proposed steps to approve. The others are dropped.
+	Steps []contract.StepID `json:"steps,omitempty"`
 }
 
 // CheckpointParams describes a checkpoint.

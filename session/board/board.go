@@ -34,6 +34,8 @@ const minInterval = 60 * time.Millisecond
 type Agents interface {
 	// SessionView describes the worktree's session, or returns nil if there is none.
 	SessionView() *api.Session
+	// Attention sums up what the session's agent is doing. It is zero if there is none.
+	Attention() api.Attention
 	// RoundsView describes the latest run of rounds, or returns nil if there has been none.
 	RoundsView() *view.Rounds
 	// LastActive returns the time of the session's latest input or output, or the zero time.
@@ -44,6 +46,8 @@ type Agents interface {
 // concurrent use. Only [Board.Run] and [Board.Watch] block.
 type Board struct {
 	Notifier *Notifier
+	// Roster may be replaced, before the board runs, by one that other boards share.
+	Roster *Roster
 
 	ctl        *control.Controller
 	verifier   *verify.Verifier
@@ -60,6 +64,7 @@ type Board struct {
 	call     control.Call    // the latest client's call, which is used for background reads
 	editedAt tree.Generation // when the tree last may have changed
 	lastRead api.Board       // the reader's latest result; its Root is empty until the tree has been read
+	lastWork taskWork        // the files that the task had changed at that read
 }
 
 // flag wakes a goroutine. Raising it never blocks, and raising it twice is the
@@ -91,6 +96,7 @@ func New(ctl *control.Controller, verifier *verify.Verifier, call *control.Call,
 		verifier:   verifier,
 		worktreeID: call.Worktree.ID,
 		watchers:   watchers{lastViewedPath: statedir.LastViewed(ctl.StateDir(), call.Worktree.ID)},
+		Roster:     new(Roster),
 		treeStale:  make(flag, 1),
 		inboxStale: make(flag, 1),
 		redrawSoon: make(flag, 1),
@@ -153,6 +159,8 @@ func (b *Board) RedrawNow() { b.redrawNow.raise() }
 
 // Run keeps the board and handoff.md up to date until ctx ends.
 func (b *Board) Run(ctx context.Context, agents Agents) {
+	b.Roster.add(b)
+	defer b.Roster.remove(b)
 	var running sync.WaitGroup
 	running.Go(func() { restartOnPanic("the board's reader", func() { b.runReader(ctx, agents) }) })
 	running.Go(func() { restartOnPanic("the board's publisher", func() { b.runPublisher(ctx, agents) }) })
@@ -169,6 +177,7 @@ func restartOnPanic(name string, work func()) {
 // watching, it also polls the tree for edits that nothing reports.
 func (b *Board) runReader(ctx context.Context, agents Agents) {
 	var board api.Board
+	var sealed sealedFiles
 	pace := pacer{idleWait: minPoll}
 	for {
 		var poll <-chan time.Time
@@ -193,8 +202,10 @@ func (b *Board) runReader(ctx context.Context, agents Agents) {
 		}
 
 		board.Inbox, _ = task.Inbox(b.ctl, b.Call()) // Inbox fails only for a call that names a task.
+		work := b.readWork(ctx, &board, &sealed)
 		b.mu.Lock()
 		b.lastRead = board
+		b.lastWork = work
 		b.mu.Unlock()
 		b.RedrawNow()
 		time.Sleep(minInterval)
@@ -243,11 +254,19 @@ func (b *Board) runPublisher(ctx context.Context, agents Agents) {
 	for b.awaitRedraw(ctx) {
 		b.mu.Lock()
 		board := b.lastRead
+		work := b.lastWork
 		b.mu.Unlock()
 
 		board.Run = b.verifier.Running(b.Call().Worktree)
 		board.Rounds = agents.RoundsView()
 		board.Session = agents.SessionView()
+
+		agent := api.Peer{Root: b.Call().Worktree.Root, Attention: agents.Attention(), Seen: b.IsWatched()}
+		b.Roster.post(b, rosterEntry{agent: agent, work: work})
+		board.Peers = b.peers()
+		board.Overlaps = b.Overlaps()
+		b.tellAgentsOfOverlaps(previous.Overlaps, board.Overlaps)
+
 		// Until the tree has been read there is nothing to show, but there may be an inbox item to announce.
 		if board.Root != "" {
 			b.watchers.send(board)

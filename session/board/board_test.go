@@ -1,6 +1,7 @@
 package board
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -19,8 +20,11 @@ import (
 func TestMain(m *testing.M) { controltest.Main(m) }
 
 type fakeAgents struct {
-	session atomic.Pointer[api.Session]
+	session   atomic.Pointer[api.Session]
+	attention atomic.Pointer[api.Attention]
 }
+
+func (a *fakeAgents) Attention() api.Attention { return *cmp.Or(a.attention.Load(), &api.Attention{}) }
 
 func (a *fakeAgents) SessionView() *api.Session { return a.session.Load() }
 func (*fakeAgents) RoundsView() *view.Rounds    { return nil }

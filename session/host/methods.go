@@ -24,6 +24,7 @@ func newMethodTable() methodTable {
 	addStepMethods(m)
 	addInboxMethods(m)
 	addCheckpointMethods(m)
+	addChangesMethods(m)
 	addPlanMethods(m)
 	addOfferMethods(m)
 	addLessonMethods(m)

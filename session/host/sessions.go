@@ -27,6 +27,7 @@ func addSessionMethods(m methodTable) {
 	handle(m, api.SessionList, listSessions)
 	handle(m, api.SessionScreen, readScreen)
 	handle(m, api.SessionPreview, previewPacket)
+	handle(m, api.SessionWait, waitForSession)
 
 	handleOnce(m, api.SessionStart, func(ctx context.Context, r *request, p api.StartParams) (api.Session, error) {
 		return r.worktree.supervisor.Start(ctx, &r.Caller, p)

@@ -72,6 +72,8 @@ func describeWorktree(r *request, w *workspace.Worktree) api.Worktree {
 	if open := r.host.worktrees.get(w.ID); open != nil {
 		description.Rounds = open.supervisor.RoundsView()
 		description.Session = open.supervisor.SessionView()
+		description.Attention = open.supervisor.Attention()
+		description.Overlaps = open.board.Overlaps()
 	}
 	return description
 }

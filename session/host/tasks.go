@@ -100,10 +100,20 @@ func addInboxMethods(m methodTable) {
 	handle(m, api.ItemDiff, func(ctx context.Context, r *request, id contract.ItemID) (string, error) {
 		return task.ItemDiff(ctx, r.ctl, r.Call, id)
 	})
-	handleOnce(m, api.Decide, func(ctx context.Context, r *request, p api.DecideParams) (view.Decided, error) {
-		decision := task.Decision{Items: p.Items, All: p.All, Approve: p.Approve, Why: p.Why}
-		return task.Decide(ctx, r.ctl, r.host.verifier, r.Call, decision)
-	})
+	handleOnce(m, api.Decide, decide)
+}
+
+// decide answers inbox items, and passes the answers to the sessions that may be waiting for them.
+// They hear only after any seal that the answers freed has been tried, so that they can act on its result.
+func decide(ctx context.Context, r *request, p api.DecideParams) (view.Decided, error) {
+	decision := task.Decision{Items: p.Items, All: p.All, Approve: p.Approve, Why: p.Why, Steps: p.Steps}
+	decided, err := task.Decide(ctx, r.ctl, r.host.verifier, r.Call, decision)
+	for _, w := range r.host.worktrees.all() {
+		if s := w.supervisor.RunningSession(); s != nil {
+			s.OnAnswers(decided.Items, r.Call.Worktree.ID)
+		}
+	}
+	return decided, err
 }
 
 func addCheckpointMethods(m methodTable) {

@@ -25,6 +25,7 @@ type worktree struct {
 type worktrees struct {
 	shared    *supervisor.Shared
 	announced board.Announced
+	roster    board.Roster
 
 	// mu guards byID. No lock is taken while it is held.
 	mu   sync.Mutex
@@ -43,6 +44,7 @@ func (ws *worktrees) open(call *control.Call) *worktree {
 	}
 
 	b := board.New(ws.shared.Controller, ws.shared.Verifier, call, &ws.announced)
+	b.Roster = &ws.roster
 	w := &worktree{board: b, supervisor: supervisor.New(ws.shared, b)}
 	ws.mu.Lock()
 	defer ws.mu.Unlock()

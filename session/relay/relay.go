@@ -60,7 +60,9 @@ type Relay struct {
 	knownVersion int64                  // the version of that task that the agent was last told of
 	warnedPaths  map[contract.Path]bool // the files that the agent was told are out of scope
 
-	untold *failure // a red verdict that the agent has not been given yet
+	untold         *failure          // a red verdict that the agent has not been given yet
+	heardBulletins map[string]string // the bulletins that the agent was told, by topic
+	turn           turnTracker
 
 	needsPacket  bool // the agent's context has lost the packet, so the next update includes it
 	acknowledged bool // the agent has responded since it was last briefed
@@ -191,6 +193,7 @@ func (r *Relay) handleLocked(ctx context.Context, ev harness.Event) ([]byte, err
 	case harness.Compacting:
 		err = cmp.Or(r.joinTask(ctx), r.ctl.CheckpointIfChanged(ctx, r.Call(), "before compacting"))
 	}
+	r.trackTurn(ctx, ev)
 
 	// A hook that gets an error prints no reply, and the harness carries on. A
 	// failure to record the event must therefore not replace an answer, or a
@@ -225,6 +228,7 @@ func (r *Relay) trackConversation(ctx context.Context, ev harness.Event) {
 
 	r.wasCleared = true
 	clear(r.warnedPaths)
+	r.heardBulletins = nil
 	// A conversation that was resumed or forked is no sign of another job.
 	if _, active := r.ctl.ActiveTask(r.Call()); active && (ev.WasCleared || r.feed.isNew()) {
 		if err := conversation.MarkCleared(ctx, r.ctl, r.Call()); err != nil {
@@ -284,7 +288,7 @@ func (r *Relay) onPrompt(ctx context.Context, ev harness.Event) (string, error) 
 	updates, updatesErr := r.updates(ctx)
 	joinErr := r.feed.join(ctx, r.knownTask, "")
 	saveErr := r.saveConversation(ctx)
-	return r.withFailure(r.withTaskNotice(earlier, updates)), cmp.Or(recordErr, updatesErr, joinErr, saveErr)
+	return r.withBulletins(r.withFailure(r.withTaskNotice(earlier, updates))), cmp.Or(recordErr, updatesErr, joinErr, saveErr)
 }
 
 // recordPrompt adds a prompt to the active task, or creates a task from it.
@@ -350,7 +354,7 @@ func (r *Relay) afterTool(ctx context.Context, ev harness.Event) (string, error)
 	updates, updatesErr := r.updates(ctx)
 	joinErr := r.feed.join(ctx, r.knownTask, "")
 	text := strings.TrimSpace(r.scopeWarning(ev.Paths) + "\n" + r.withTaskNotice(earlier, updates))
-	return r.withFailure(text), cmp.Or(recordErr, updatesErr, joinErr)
+	return r.withBulletins(r.withFailure(text)), cmp.Or(recordErr, updatesErr, joinErr)
 }
 
 // onTurnEnd saves three independent things. Each is saved even if another fails.

@@ -12,6 +12,7 @@ func (r *Relay) SaveWork(ctx context.Context, message string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.feed.read(ctx)
+	r.endTurnLocked(ctx)
 	return r.ctl.CheckpointIfChanged(ctx, r.Call(), message)
 }
 

@@ -81,6 +81,15 @@ func (sup *Supervisor) RunningSession() *session.Session {
 	return nil
 }
 
+// SettledSession is like [Supervisor.Session], and also reports whether the session is being started, replaced or stopped.
+func (sup *Supervisor) SettledSession() (s *session.Session, isChanging bool) {
+	if !sup.changing.TryLock() {
+		return sup.Session(), true
+	}
+	defer sup.changing.Unlock()
+	return sup.Session(), false
+}
+
 // ErrNoSession is the error for a request that needs a session when the worktree has none.
 var ErrNoSession = fault.New(fault.NotFound, "there is no session in this worktree").
 	Try("start one with `stepseal` or `stepseal session start HARNESS`")
@@ -100,6 +109,14 @@ func (sup *Supervisor) SessionView() *api.Session {
 		return new(sup.View(s))
 	}
 	return nil
+}
+
+// Attention implements [board.Agents].
+func (sup *Supervisor) Attention() api.Attention {
+	if s := sup.Session(); s != nil {
+		return s.Attention()
+	}
+	return api.Attention{}
 }
 
 // RoundsView implements [board.Agents].

@@ -34,9 +34,9 @@ func TestAnAgentProposesAndAPersonDecides(t *testing.T) {
 	s.term.WaitFor("from claude-code")
 	s.term.WaitFor(check)
 	s.term.Type("y")
-	s.term.WaitFor("Approved i1")
+	s.term.WaitFor("Approved “")
 	s.wantSteps(contract.Pending)
-	s.wantIn(s.prompt(s.claude, "Go ahead").Latest("the user has acted"), "i1")
+	s.wantIn(s.claude.Await("The user has answered").Latest("the user has acted"), "i1")
 
 	// The agent may not make the check pass by changing it.
 	gate := s.Read("check.sh")

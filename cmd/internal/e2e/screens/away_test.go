@@ -65,7 +65,7 @@ func TestEnterAttachesToAnotherWorktree(t *testing.T) {
 	term.WaitFor("sh · ? unknown")
 	click(t, term, "in search")
 	term.Type(rig.Enter)
-	term.WaitFor("Search · v1")
+	term.WaitFor("Search · ")
 	term.WaitFor("over there")
 	term.Leader("aIndex\r\r")
 	term.WaitFor("0/1 sealed")

@@ -75,9 +75,9 @@ func TestDriftOpensADiff(t *testing.T) {
 	term.WaitFor("+second line")
 
 	term.Leader("c")
-	term.WaitFor("Earlier, unverified since c1:")
+	term.WaitFor("Earlier, and still unverified:")
 	term.Leader(rig.Tab + rig.Down + rig.Down + rig.Enter)
-	term.WaitFor("notes.txt since c1")
+	term.WaitFor("notes.txt, unverified")
 	term.WaitFor("+second line")
 }
 
@@ -137,11 +137,11 @@ func TestHistoryRestoresACheckpoint(t *testing.T) {
 func TestTasks(t *testing.T) {
 	term := openShell(newPlannedWorld(t))
 	term.Leader("taTidy up\r\r")
-	term.WaitFor("Tidy up · v1")
+	term.WaitFor("Tidy up · main")
 	term.Leader("t")
-	term.WaitFor("t1  Greet")
+	term.WaitFor("sealed · t1")
 	term.Type("G" + rig.Enter)
-	term.WaitFor("Greet · v")
+	term.WaitFor("Greet · main")
 	term.Leader("tGp")
 	term.WaitFor("○ paused")
 	term.Type("Gxy")

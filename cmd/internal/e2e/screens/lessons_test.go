@@ -18,7 +18,7 @@ func TestLessonsAreKeptAndTrustedByKeys(t *testing.T) {
 	term.Leader("i")
 	term.WaitFor("approving keeps it")
 	term.Type("y")
-	term.WaitFor("Approved i1")
+	term.WaitFor("Approved “")
 
 	w.Write(".stepseal/lessons/a-colleague.md", "Greet before noon\n")
 	term.Leader("l")

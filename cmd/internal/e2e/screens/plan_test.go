@@ -24,7 +24,7 @@ func TestFirstRunIsOneKeyFromTyping(t *testing.T) {
 	agent.Boot()
 	term.WaitFor("lets the agent draft the plan")
 	agent.Turn("Fix the login", "Done.")
-	term.WaitFor("Fix the login · v1")
+	term.WaitFor("Fix the login · main")
 }
 
 func TestAgentDraftsThePlanAndItsArrivalCatchesNoTyping(t *testing.T) {

@@ -67,7 +67,7 @@ func TestTheBannerBeginsANewTask(t *testing.T) {
 	term.WaitFor("y new task")
 	agent.Prompt("Write a changelog for the release")
 	term.Leader("y")
-	term.WaitFor("Began t2")
+	term.WaitFor("Began “")
 	term.WaitGone("Another job?")
 	if packet := w.Must("task", "resume"); strings.Contains(packet, "tabs") {
 		t.Errorf("an old order is in:\n%s", packet)

@@ -1,0 +1,123 @@
+package tui
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/session/api"
+)
+
+// peerLook is how the header shows the agents that are in one state.
+type peerLook struct {
+	glyph, word string
+	style       textStyle
+}
+
+// peerLooks is in the order of urgency.
+var peerLooks = [...]peerLook{
+	{"!", "asks", warning},
+	{"✗", "stopped", bad},
+	{"✓", "finished", good},
+	{"●", "working", accent},
+	{"○", "idle", muted},
+}
+
+// lookOf returns a peer's index in [peerLooks]. An agent that the user has seen since it finished counts as idle.
+func lookOf(peer *api.Peer) int {
+	isNews := peer.IsWaiting() || peer.Activity == api.ActivityWorking
+	if !isNews {
+		return len(peerLooks) - 1
+	}
+	return slices.IndexFunc(peerLooks[:], func(look peerLook) bool { return look.word == string(peer.Activity) })
+}
+
+func peerName(peer *api.Peer) string {
+	const maxNameCols = 18
+	return truncateLeft(redact.Line(filepath.Base(peer.Root)), maxNameCols)
+}
+
+// peersStatus shows the other worktrees' agents in as much detail as fits, the most urgent first.
+func (m *model) peersStatus(cols int) string {
+	var names [len(peerLooks)][]string
+	for _, peer := range m.peersByWait() {
+		look := clampIndex(lookOf(&peer), len(peerLooks))
+		names[look] = append(names[look], peerName(&peer))
+	}
+
+	var inWords, byName, firstByName, byCount []string
+	for i, look := range peerLooks {
+		if len(names[i]) == 0 {
+			continue
+		}
+		named := look.glyph + " " + strings.Join(names[i], ", ")
+		counted := fmt.Sprint(look.glyph, len(names[i]))
+		inWords = append(inWords, look.style.render(named+" "+look.word))
+		byName = append(byName, look.style.render(named))
+		byCount = append(byCount, look.style.render(counted))
+		if len(firstByName) > 0 {
+			firstByName = append(firstByName, look.style.render(counted))
+		} else if len(names[i]) > 1 {
+			firstByName = append(firstByName, look.style.render(fmt.Sprintf("%s %s +%d", look.glyph, names[i][0], len(names[i])-1)))
+		} else {
+			firstByName = append(firstByName, look.style.render(named))
+		}
+	}
+	for _, version := range [][]string{inWords, byName, firstByName, byCount} {
+		if text := strings.Join(version, "  "); width(text) <= cols {
+			return text
+		}
+	}
+	return truncate(strings.Join(byCount, " "), cols)
+}
+
+// peersByWait returns the other agents, the one that has been in its state longest first.
+func (m *model) peersByWait() []api.Peer {
+	return slices.SortedStableFunc(slices.Values(m.board.Peers), func(a, b api.Peer) int { return a.Since.Compare(b.Since) })
+}
+
+// longestWaiting returns the other agent that has waited longest for the user, or nil.
+func (m *model) longestWaiting() *api.Peer {
+	for _, peer := range m.peersByWait() {
+		if peer.IsWaiting() {
+			return &peer
+		}
+	}
+	return nil
+}
+
+func (m *model) jumpToWaiting() { m.switchWorktree(m.longestWaiting().Root) }
+
+func jumpHint(m *model) string { return "go to " + peerName(m.longestWaiting()) }
+
+func needWaitingPeer(m *model) string {
+	return unless(m.longestWaiting() != nil, "No other agent waits for you. "+m.leaderKey("t")+" lists them all.")
+}
+
+// overlapInBanner returns an overlap with a task that the user has not dismissed. It returns
+// nil if there is none, or if something more urgent has the banner.
+func (m *model) overlapInBanner() *view.Overlap {
+	if m.banner() != nil || m.runInBanner() != nil || m.blockerInBanner() != nil || m.board.Task == nil {
+		return nil
+	}
+	for i, overlap := range m.board.Overlaps {
+		if !slices.Contains(m.hiddenOverlaps, pairOf(m.board.Task.ID, overlap.Task)) {
+			return &m.board.Overlaps[i]
+		}
+	}
+	return nil
+}
+
+func overlapText(overlap *view.Overlap) string {
+	const maxTitleCols, maxPaths = 24, 3
+	return fmt.Sprintf("“%s” has also changed %s", truncate(redact.Line(overlap.Title), maxTitleCols), overlap.PathsText(maxPaths))
+}
+
+// taskPair is two tasks in order, so that a banner that was hidden in one worktree stays hidden in the other.
+type taskPair [2]contract.TaskID
+
+func pairOf(a, b contract.TaskID) taskPair { return taskPair{min(a, b), max(a, b)} }
