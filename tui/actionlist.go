@@ -51,7 +51,7 @@ func (a *actionList) matches() []binding {
 	words := strings.Fields(strings.ToLower(query))
 	var byKey, byHint, others []binding
 	for _, b := range a.all {
-		text := strings.ToLower(b.hint + " " + b.help)
+		text := strings.ToLower(b.group + " " + b.hint + " " + b.help)
 		lacksAWord := slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 		switch {
 		case b.keys[0] == query:

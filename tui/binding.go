@@ -9,6 +9,7 @@ import (
 // binding connects one action to the keys that run it.
 type binding struct {
 	scope keyScope
+	group string // the heading that a key after the leader is listed under
 	keys  []string
 	hint  string // a word or two for the hints row; "" leaves the action out of that row
 	help  string // a sentence for the action list and the docs
@@ -20,7 +21,7 @@ type binding struct {
 	requires   precondition
 	runsAnyway bool              // the action runs even when requires fails
 	isUrgent   func(*model) bool // while it reports true, the hint comes first
-	isMinor    bool              // the hint shows only while urgent, or after the leader
+	isMinor    bool              // the hint shows only while urgent
 }
 
 // bind makes a binding. The key names are separated by spaces.
@@ -34,6 +35,14 @@ func inScope(s keyScope, group ...binding) []binding {
 		group[i].scope = s
 	}
 	return group
+}
+
+// inGroup makes bindings follow the leader, and gives them a heading in the key help and the docs.
+func inGroup(heading string, group ...binding) []binding {
+	for i := range group {
+		group[i].group = heading
+	}
+	return inScope(afterLeader, group...)
 }
 
 // bindingsFor returns the bindings of the given scopes, in the order of the scopes.
@@ -82,14 +91,14 @@ func (b binding) requireForHint(condition precondition) binding {
 	return b
 }
 
-// hintOnlyIf keeps the action out of the hints row until it is urgent or the leader is pressed.
+// hintOnlyIf keeps the action out of the hints row unless it is urgent.
 func (b binding) hintOnlyIf(isUrgent func(*model) bool) binding {
 	b.isUrgent = isUrgent
 	b.isMinor = true
 	return b
 }
 
-// minor keeps the action out of the hints row until the leader is pressed.
+// minor keeps the action out of the hints row. The key help lists it.
 func (b binding) minor() binding { return b.hintOnlyIf(nil) }
 
 // whyDisabled returns the reason that the action cannot run now, or "" if it can.

@@ -151,16 +151,20 @@ func (m *model) hintsFor(scopes ...keyScope) []hint {
 		}
 
 		isQuitWithNoAgent := b.scope == afterLeader && h.key == "q" && hasNoAgent(m)
-		isSidebarKeyWithRoom := h.key == "tab" && m.size.Cols > agentCols
 		h.isPinned = h.key == "?" || h.key == "esc" || isQuitWithNoAgent
 		switch {
 		case h.isPinned:
 			pinned = append(pinned, h)
 		case b.isUrgent != nil && b.isUrgent(m):
 			urgent = append(urgent, h)
-		case !b.isMinor || m.pendingLeader != nil || isSidebarKeyWithRoom:
+		case !b.isMinor:
 			ordinary = append(ordinary, h)
 		}
+	}
+	if scopes[0] == afterLeader {
+		// The leader has too many keys for one row. The key help shows the rest.
+		const fewHints = 4
+		ordinary = ordinary[:min(len(ordinary), max(fewHints-len(urgent), 0))]
 	}
 	return slices.Concat(urgent, ordinary, pinned)
 }

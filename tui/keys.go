@@ -45,57 +45,65 @@ const maxMove = math.MaxInt32
 // tables in docs/workbench.md are all built from it.
 func keyTable() []binding {
 	return slices.Concat(
-		inScope(afterLeader,
+		inGroup("Needs you",
 			bind("y", "accept", "Take the banner's offer: adopt steps or a check, switch, resume, begin a new task, or put off a compaction", (*model).acceptOffer).
 				hintFrom((*model).bannerOffer).require(needOffer).urgentIf(always),
 			bind("j", "jump", "Go to the agent that has waited longest for you", (*model).jumpToWaiting).
 				hintFrom(jumpHint).require(needWaitingPeer).urgentIf(always),
-			bind("e", "changes", "Look over the last turn, the step or the task, and comment on lines", (*model).openChanges).
-				require(needTask).urgentIf(isTurnOver),
-			bind("U", "undo turn", "Undo the changes of the agent's last turn", (*model).undoLastTurn).require(needTask).minor(),
-			bind("c", "checkpoint", "Take a checkpoint", (*model).takeCheckpoint).requireForHint(needTask),
-			bind("v", "verify", "Run the current step's checks, or else the task's, and seal the work if they pass", (*model).verifyCurrentStep).
-				requireForHint(needStep),
-			bind("s", "switch", "Switch to another harness, or start one", (*model).openMenu).
-				hintFrom(switchHint).urgentIf(isAgentStuck),
-			bind("i", "inbox", "Approve or reject what waits for you", (*model).openInbox).urgentIf(hasInboxItems),
+			bind("i", "inbox", "Approve or reject what waits for you", (*model).openInbox).hintOnlyIf(hasInboxItems),
 			bind("o", "output", "Read the output of the check that failed", (*model).openFailure).
 				require(needFailure).hintOnlyIf(hasFailedStep),
+			bind("x", "hide", "Hide the banner, and decline its offer", (*model).hideBanner).require(needBanner).urgentIf(always),
+		),
+		inGroup("Check and land",
+			bind("e", "changes", "Look over the last turn, the step or the task, and comment on lines", (*model).openChanges).
+				require(needTask).hintOnlyIf(isTurnOver),
+			bind("U", "undo turn", "Undo the changes of the agent's last turn", (*model).undoLastTurn).require(needTask).minor(),
+			bind("O", "second opinion", "Have another agent review the work, or choose which of its findings to send", (*model).openOpinion).
+				require(needTask).minor(),
+			bind("v", "verify", "Run the current step's checks, or else the task's, and seal the work if they pass", (*model).verifyCurrentStep).
+				requireForHint(needStep),
+			bind("V", "auto-verify", "Verify each turn's work without a key, or stop that", (*model).toggleAutoVerify).minor(),
+			bind("c", "checkpoint", "Take a checkpoint", (*model).takeCheckpoint).requireForHint(needTask).minor(),
 			bind("f", "finish", "Finish the task, re-running every check", (*model).finishTask).
 				require(needOpenTask).hintOnlyIf(isEveryStepSealed),
 			bind("L", "land", "Commit the seals, land them in the target, or open a pull request", (*model).openLanding).
 				require(needTask).hintOnlyIf(isReadyToLand),
+		),
+		inGroup("Plan",
 			bind("a", "add step", "Add a step, and a task if there is none", (*model).addStep).hintOnlyIf(hasNoPlan),
-			bind("A", "adopt", "Adopt the agent's list or the approved plan as steps, or the tests as the check", (*model).takeBestOffer).
-				require(needStepsOrCheckOffer).hintOnlyIf(hasQuietStepsOffer),
 			bind("w", "draft plan", "Let the agent draft the plan", (*model).draftPlan).
 				require(needAgent).hintOnlyIf(hasNoPlan),
-			bind("r", "run", "Run the task unattended, watch the rounds, or read the report", (*model).openRounds).
-				hintFrom(roundsHint).require(needTask).hintOnlyIf(isRunLive),
+			bind("A", "adopt", "Adopt the agent's list or the approved plan as steps, or the tests as the check", (*model).takeBestOffer).
+				require(needStepsOrCheckOffer).hintOnlyIf(hasQuietStepsOffer),
 			bind("m", "import plan", "Import a plan file that is in the worktree", (*model).openPlans).
 				hintOnlyIf(canOfferImport),
-			bind("d", "detach", "Detach, and leave the agent running", (*model).detach),
-			bind("tab", "sidebar", "Focus the sidebar, or go back to the agent", (*model).toggleSidebar).minor(),
-			bind("n", "note", "Note a decision, failure, blocker or risk", (*model).addNote).require(needOpenTask).minor(),
-			bind("h", "history", "Browse the history; diff and restore checkpoints", (*model).openHistory).
-				require(needTask).minor(),
-			bind("t", "tasks", "List the tasks and worktrees; attach to one", (*model).openTasks).minor(),
-			bind("b", "new worktree", "Start another job, on a branch and in a worktree of its own", (*model).addWorktree).minor(),
-			bind("l", "lessons", "Read, keep and review the lessons of earlier tasks", (*model).openLessons).minor(),
-			bind("p", "packet", "Preview what the next agent will be told", (*model).openPacket).require(needTask).minor(),
-			bind("/", "recall", "Search what was said and done", (*model).openRecall).minor(),
-			bind("u", "prompts", "List what you said; pin, strike or split the task", (*model).openPrompts).require(needTask).minor(),
-			bind("O", "second opinion", "Have another agent review the work, or choose which of its findings to send", (*model).openOpinion).
-				require(needTask).minor(),
-			bind("$", "usage", "Show the tokens, time and cost, by harness and step", (*model).openUsage).minor(),
 			bind("g", "goal", "Replace the objective, and the title with it", (*model).replaceObjective).require(needOpenTask).minor(),
+			bind("n", "note", "Note a decision, failure, blocker or risk", (*model).addNote).require(needOpenTask).minor(),
+			bind("r", "run", "Run the task unattended, watch the rounds, or read the report", (*model).openRounds).
+				hintFrom(roundsHint).require(needTask).hintOnlyIf(isRunLive),
+		),
+		inGroup("Agents",
+			bind("s", "switch", "Switch to another harness, or start one", (*model).openMenu).
+				hintFrom(switchHint).urgentIf(isAgentStuck),
+			bind("b", "new worktree", "Start another job, on a branch and in a worktree of its own", (*model).addWorktree).minor(),
+			bind("t", "tasks", "List the tasks and worktrees; attach to one", (*model).openTasks).minor(),
+			bind("k", "compact", "Compact the agent's context", (*model).compact).require(needAgent).minor(),
+			bind("d", "detach", "Detach, and leave the agent running", (*model).detach),
+			bind("q", "quit", "Stop the agent and quit", (*model).quit).minor(),
+		),
+		inGroup("Look around",
+			bind("tab", "sidebar", "Focus the sidebar, or go back to the agent", (*model).toggleSidebar),
 			bind("z", "zoom", "Give the agent the whole window, or take it back", (*model).toggleZoom).hintOnlyIf(isZoomed),
 			bind("[", "scroll", "Scroll back through the agent's output; search and copy it", (*model).openScrollback).
 				require(needSession).minor(),
-			bind("k", "compact", "Compact the agent's context", (*model).compact).require(needAgent).minor(),
-			bind("V", "auto-verify", "Verify each turn's work without a key, or stop that", (*model).toggleAutoVerify).minor(),
-			bind("x", "hide", "Hide the banner, and decline its offer", (*model).hideBanner).require(needBanner).urgentIf(always),
-			bind("q", "quit", "Stop the agent and quit", (*model).quit).minor(),
+			bind("h", "history", "Browse the history; diff and restore checkpoints", (*model).openHistory).
+				require(needTask).minor(),
+			bind("/", "recall", "Search what was said and done", (*model).openRecall).minor(),
+			bind("u", "prompts", "List what you said; pin, strike or split the task", (*model).openPrompts).require(needTask).minor(),
+			bind("p", "packet", "Preview what the next agent will be told", (*model).openPacket).require(needTask).minor(),
+			bind("l", "lessons", "Read, keep and review the lessons of earlier tasks", (*model).openLessons).minor(),
+			bind("$", "usage", "Show the tokens, time and cost, by harness and step", (*model).openUsage).minor(),
 			bind("?", "all keys", "Search all actions", (*model).openActionList),
 		),
 		inScope(withNoAgent,

@@ -19,10 +19,15 @@ func TestDocsListTheKeys(t *testing.T) {
 	const path, begin, end = "../docs/workbench.md", "<!-- keys: written by `go test ./tui -update` -->\n", "<!-- end of keys -->"
 	var tables strings.Builder
 	var current keyScope
+	var group string
 	for _, b := range keyTable() {
 		if b.scope != current {
 			current = b.scope
 			fmt.Fprintf(&tables, "\n### %s\n\n| Key | Action |\n|---|---|\n", current)
+		}
+		if b.group != group && b.group != "" {
+			group = b.group
+			fmt.Fprintf(&tables, "| **%s** | |\n", group)
 		}
 		keys := b.keys
 		if b.hint == "" && b.keyLabel != "" {
@@ -43,6 +48,15 @@ func TestDocsListTheKeys(t *testing.T) {
 		t.Fatalf("%s has no place for the keys", path)
 	}
 	matchFile(t, path, before+begin+tables.String()+"\n"+end+after)
+}
+
+func TestTheKeyHelpShowsEveryKeyAt80Columns(t *testing.T) {
+	f := openView(t, "keyhelp", 80, 24, busyBoard())
+	for _, b := range bindingsFor(afterLeader) {
+		if b.hasHint(f.model) {
+			f.wantText(b.group, fitWidth(b.keys[0], 4)+b.hint)
+		}
+	}
 }
 
 func TestNoKeyIsBoundTwice(t *testing.T) {
