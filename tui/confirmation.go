@@ -42,23 +42,25 @@ func (c *confirmation) draw(_ *model, cols, height int) dialogBody {
 	lines := wordWrap(c.text, cols)
 	if len(c.list) > 0 {
 		lines = append(lines, "")
-		lines = append(lines, c.listLines(cols, height-len(lines))...)
+		var list []string
+		list, c.overflows = scrolledLines(c.list, &c.top, cols, height-len(lines))
+		lines = append(lines, list...)
 	}
 	yes := hint{key: "y", text: c.yesLabel}
 	no := hint{key: "esc", text: "cancel"}
 	return dialogBody{rows: rowsOf(lines...), footer: joinDots(yes.String(), no.String())}
 }
 
-// listLines returns the visible part of the list. Long lines are wrapped and never truncated,
-// because the user must be able to read everything that they agree to.
-func (c *confirmation) listLines(cols, height int) []string {
-	lines := strings.Split(ansi.Hardwrap(strings.Join(c.list, "\n"), cols, true), "\n")
-	c.overflows = len(lines) > height
-	if !c.overflows {
-		return lines
+// scrolledLines returns the visible part of a list, and whether some of it is hidden. It keeps top
+// within the list. Long lines are wrapped and never truncated, because the user must be able to
+// read everything that they agree to.
+func scrolledLines(list []string, top *int, cols, height int) (lines []string, overflows bool) {
+	lines = strings.Split(ansi.Hardwrap(strings.Join(list, "\n"), cols, true), "\n")
+	if len(lines) <= height {
+		return lines, false
 	}
 	visible := max(height-1, 1) // The last row says how many more there are.
-	c.top = clampIndex(c.top, len(lines)-visible+1)
-	end := min(c.top+visible, len(lines))
-	return append(lines[c.top:end], moreIndicator(c.top, len(lines)-end))
+	*top = clampIndex(*top, len(lines)-visible+1)
+	end := min(*top+visible, len(lines))
+	return append(lines[*top:end], moreIndicator(*top, len(lines)-end)), true
 }

@@ -29,6 +29,7 @@ const (
 	inUsage        keyScope = "Usage"
 	inRounds       keyScope = "Rounds"
 	inPlans        keyScope = "Plans to import"
+	inImport       keyScope = "Previewing an import"
 	inScrollback   keyScope = "Scrollback"
 	inSearch       keyScope = "Searching the scrollback"
 	inSelection    keyScope = "Selecting in the scrollback"
@@ -275,6 +276,14 @@ func keyTable() []binding {
 		),
 		inScope(inPlans,
 			bind("enter", "preview", "See what importing it would make", onLayer((*planList).previewSelected)),
+		),
+		inScope(inImport,
+			bind("y enter", "import it", "Import the plan as it is shown", onLayer((*importPreview).accept)),
+			bind("tab", "other reading", "Take the steps from another part of the file", onLayer((*importPreview).nextReading)).
+				require(needOtherReading),
+			bind("w", "ask the agent", "Let the agent propose steps from the file instead", onLayer((*importPreview).askAgent)).
+				require(needAgent),
+			bind("n", "", "Cancel", (*model).popLayer),
 		),
 		inScope(inScrollback,
 			bind("/", "search", "Search, from here back; a capital makes case count", onLayer((*scrollback).openSearch)),

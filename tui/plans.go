@@ -2,9 +2,9 @@ package tui
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/stepseal/stepseal/handoff/contract"
-	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -17,15 +17,21 @@ func (m *model) loadPlanFiles() {
 	})
 }
 
-func canOfferImport(m *model) bool { return len(m.planFiles) > 0 && hasNoPlan(m) }
+// importablePlans returns the plan files in which steps were found.
+func (m *model) importablePlans() []view.PlanFile {
+	return slices.DeleteFunc(slices.Clone(m.planFiles), func(file view.PlanFile) bool { return file.Steps == 0 })
+}
+
+func canOfferImport(m *model) bool { return len(m.importablePlans()) > 0 && hasNoPlan(m) }
 
 // importOfferText returns the sidebar's description of the import key.
 func (m *model) importOfferText() string {
-	if len(m.planFiles) == 1 {
-		file := m.planFiles[0]
+	plans := m.importablePlans()
+	if len(plans) == 1 {
+		file := plans[0]
 		return fmt.Sprintf("imports %s, with %s.", file.Path, contract.Count(file.Steps, "step"))
 	}
-	return fmt.Sprintf("imports one of the %d plans here.", len(m.planFiles))
+	return fmt.Sprintf("imports one of the %d plans here.", len(plans))
 }
 
 // planList is the dialog that lists the plan files in the worktree.
@@ -46,7 +52,7 @@ func (m *model) openPlans() {
 		case 0:
 			m.showToast(warning, "There is no new plan in the usual places. `stepseal import FILE` takes any.")
 		case 1:
-			m.previewImport(found[0].Path)
+			m.openPlan(found[0])
 		default:
 			m.pushLayer(&planList{all: found})
 		}
@@ -55,47 +61,35 @@ func (m *model) openPlans() {
 
 func (p *planList) move(_ *model, rows int) { p.selected = clampIndex(p.selected+rows, len(p.all)) }
 
-func (p *planList) previewSelected(m *model) { m.previewImport(p.all[p.selected].Path) }
+func (p *planList) previewSelected(m *model) { m.openPlan(p.all[p.selected]) }
 
 func (p *planList) draw(_ *model, cols, height int) dialogBody {
 	return dialogBody{rows: scrollWindow(len(p.all), p.selected, height, func(i int) []row {
 		file := p.all[i]
-		details := muted.render(file.Format + ", " + contract.Count(file.Steps, "step"))
-		line := justify(file.Path.String(), details, cols)
+		details := file.Format + ", " + contract.Count(file.Steps, "step")
+		if file.Steps == 0 {
+			details = "no steps found"
+		}
+		line := justify(file.Path.String(), muted.render(details), cols)
 		return itemRows(i == p.selected, selectOrOpen(i-p.selected, p.previewSelected), line)
 	})}
 }
 
-// previewImport shows what importing a plan file would create, and imports it if the user confirms.
-func (m *model) previewImport(file contract.Path) {
-	dryRun := call(api.Import, api.ImportParams{File: file, DryRun: true})
-	sendRequest(m, jobBlocking, "Reading the plan", dryRun, func(imported view.Imported) {
-		var list []string
-		for _, step := range imported.Steps {
-			list = append(list, stepStyle(&step).render(step.Glyph())+" "+redact.Line(step.Title))
-		}
-		text := fmt.Sprintf("This makes the task “%s”, with %s. The file stays as it is. "+
-			"What it marks as done is only claimed, and its commands wait in the inbox.",
-			imported.Title, contract.Count(len(imported.Steps), "step"))
-		if n := len(imported.Skipped); n > 0 {
-			text += fmt.Sprintf(" It skips %s, which `stepseal import --dry-run` names.", contract.Count(n, "part"))
-		}
-		m.pushLayer(&confirmation{
-			title:    "Import " + file.String(),
-			text:     text,
-			list:     list,
-			yesLabel: "import it",
-			onYes:    func() { m.importPlan(file) },
-		})
-	})
-}
-
-func (m *model) importPlan(file contract.Path) {
-	req := call(api.Import, api.ImportParams{File: file})
-	sendRequest(m, jobBlocking, "Importing the plan", req, func(imported view.Imported) {
-		m.closeLayers()
-		m.board.setTask(imported.Task)
-		m.showToast(good, fmt.Sprintf("Imported %s as %s: %s.", imported.Source, imported.ID, imported.StepCounts()))
-		m.loadPlanFiles()
+// openPlan previews the import of a plan file. If the file has no steps that stepseal can find,
+// it offers to have the agent propose some.
+func (m *model) openPlan(file view.PlanFile) {
+	if file.Steps > 0 {
+		m.previewImport(api.ImportParams{File: file.Path}, m.pushLayer)
+		return
+	}
+	if needAgent(m) != "" {
+		m.showToast(warning, "No steps were found in "+file.Path.String()+". Start an agent, and it can propose some from the file.")
+		return
+	}
+	m.pushLayer(&confirmation{
+		title:    "No steps found in " + file.Path.String(),
+		text:     sessionName(m.session) + " can read the file and propose steps from it. They wait in the inbox until you accept them.",
+		yesLabel: "ask for steps",
+		onYes:    func() { m.draftPlanFrom(file.Path) },
 	})
 }

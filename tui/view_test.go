@@ -92,6 +92,14 @@ var views = map[string]func(*fixture){
 			Step: 3, Command: f.board.next.Checks[0], Started: noon.Add(-75 * time.Second), Tail: []string{f.board.next.Title},
 		}
 	},
+	"import": func(f *fixture) {
+		f.openLayer(newImportPreview(api.ImportParams{File: "PLAN.md"}, view.Imported{
+			Task:     *f.board.Task,
+			Warnings: []string{"Most of the file is not imported: 70% of its text is outside the steps and the task's terms."},
+			Reading:  "by-headings",
+			Readings: []view.Reading{{Name: "by-headings", What: "headings", Line: 9}, {Name: "by-list", What: "list", Line: 80}},
+		}))
+	},
 	"lessons": func(f *fixture) {
 		f.openLayer(&lessonList{all: []view.Lesson{
 			{

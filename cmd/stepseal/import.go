@@ -3,6 +3,7 @@ package main
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,13 +28,18 @@ func importCommand(a *app) *cobra.Command {
 	}
 	cmd.Long = `Make a task of a plan that you already have, or bring it up to date.
 
-FILE is a Markdown checklist (spec-kit, OpenSpec or plain), a handoff note, a
-feature_list.json, a prd.json, Task Master's tasks.json or beads' issues.jsonl.
-It is never changed. What it marks as done becomes a claim, and its commands
-wait in the inbox. With --task the steps go into that task.`
+FILE is a plan in Markdown, a handoff note, a feature_list.json, a prd.json,
+Task Master's tasks.json or beads' issues.jsonl. It is never changed. What it
+marks as done becomes a claim, and its commands wait in the inbox. With --task
+the steps go into that task.
+
+In Markdown the steps may be checkboxes, headings, a list, a table, to-dos in
+the front matter or <task> tags. If a file can be read in several ways, the
+output names the others, and --select chooses one.`
 	cmd.Example = `  stepseal import specs/001-login/tasks.md --dry-run
-  stepseal import .taskmaster/tasks/tasks.json --select feature-auth`
-	cmd.Flags().StringVar(&params.Select, "select", "", "import only the tag, epic or phase of this `name`")
+  stepseal import .taskmaster/tasks/tasks.json --select feature-auth
+  stepseal import PLAN.md --select by-headings`
+	cmd.Flags().StringVar(&params.Select, "select", "", "import only the tag, epic or phase of this `name`, or use the reading of this name")
 	cmd.Flags().BoolVar(&params.SkipDone, "skip-done", false, "leave out what the file marks as done")
 	cmd.Flags().BoolVar(&params.New, "new", false, "begin a task even if one has imported this file")
 	cmd.Flags().BoolVar(&params.DryRun, "dry-run", false, "show what would be imported, and change nothing")
@@ -48,6 +54,9 @@ func writeImportResult(p *page, im view.Imported) {
 	}
 	if im.DryRun && im.New {
 		into = "a new task"
+	}
+	for _, warning := range im.Warnings {
+		p.line("Warning: %s", warning)
 	}
 	if im.Unchanged {
 		p.line("Task %s is up to date with %s.", im.ID, im.Source)
@@ -71,10 +80,12 @@ func writeImportResult(p *page, im view.Imported) {
 		}
 	}
 	if im.DryRun {
+		p.section("Requirements", requirementLines(im.Requirements))
 		p.section("Constraints", im.Constraints)
 	}
 	p.section("Notes", notes)
 	p.section("Skipped", skipped)
+	p.section("Other ways to read it", otherReadingLines(&im))
 	p.section("Waiting for you, in `stepseal inbox`", waiting)
 
 	p.line("")
@@ -90,6 +101,26 @@ func writeImportResult(p *page, im view.Imported) {
 	} else {
 		p.line("Next: %s", im.Next)
 	}
+}
+
+func requirementLines(requirements []contract.Requirement) []string {
+	var lines []string
+	for _, r := range requirements {
+		if r.Status != contract.RequirementDropped {
+			lines = append(lines, r.ID.String()+" "+r.Text+textIf(!strings.Contains(r.Text, r.Check), "; check "+view.CodeSpan(r.Check)))
+		}
+	}
+	return lines
+}
+
+func otherReadingLines(im *view.Imported) []string {
+	var lines []string
+	for _, reading := range im.Readings {
+		if reading.Name != im.Reading {
+			lines = append(lines, "--select "+reading.Name+": "+reading.String())
+		}
+	}
+	return lines
 }
 
 // writeImportedSteps lists the steps that the import added, changed or dropped, and returns how many of

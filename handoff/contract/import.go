@@ -23,6 +23,10 @@ type Import struct {
 	// Adopted says that the plan is an agent's, and that a person took it up after seeing its
 	// commands. Those then wait for no one, and a step that has none shares the task's checks.
 	Adopted bool `json:"adopted,omitempty"`
+	// Criteria are requirements that follow the file: they change and go when it does.
+	Criteria []RequirementSpec `json:"criteria,omitempty"`
+	// Reading names the structure of the file that the steps were taken from, if it has several.
+	Reading string `json:"reading,omitempty"`
 }
 
 // ImportedStep is a step as it appears in a plan file.
@@ -35,6 +39,8 @@ type ImportedStep struct {
 	Checks []string   `json:"checks,omitempty"`
 	After  []int      `json:"after,omitempty"` // indexes into the plan's steps
 	Line   int        `json:"-"`               // its line in the file, for messages
+	// FormerTitle is the title with its markup and numbering, as earlier releases imported it.
+	FormerTitle string `json:"former_title,omitempty"`
 }
 
 // Origin is what a plan file said about a step at the latest import.
@@ -55,7 +61,8 @@ type Source struct {
 	// Seen holds a digest of each title, objective, constraint and requirement
 	// imported from the file. If a person edits or removes one, the next import
 	// does not bring it back.
-	Seen []string `json:"said"`
+	Seen    []string `json:"said"`
+	Reading string   `json:"reading,omitempty"` // the [Import.Reading] of the latest import
 }
 
 // HasImported reports whether the task has imported that source.
@@ -73,7 +80,10 @@ func (op *Import) Texts() []*string {
 	texts := slices.Concat(pointersTo(op.Constraints), pointersTo(op.Requirements), []*string{&op.Title, &op.Objective})
 	for i := range op.Steps {
 		s := &op.Steps[i]
-		texts = append(texts, &s.Key, &s.Title, &s.Detail, &s.Phase)
+		texts = append(texts, &s.Key, &s.Title, &s.Detail, &s.Phase, &s.FormerTitle)
+	}
+	for i := range op.Criteria {
+		texts = append(texts, &op.Criteria[i].Text)
 	}
 	for i := range op.Notes {
 		texts = append(texts, &op.Notes[i].Text, &op.Notes[i].Why)
@@ -90,6 +100,7 @@ func (op *Import) apply(c *Contract, ev Event) error {
 		return err
 	}
 	op.mergeTerms(c)
+	op.mergeCriteria(c)
 	op.mergeNotes(c, ev)
 	if op.Adopted {
 		markSharedChecks(c, op.Source)
@@ -112,6 +123,11 @@ func (op *Import) validate() error {
 			return err
 		}
 	}
+	for _, criterion := range op.Criteria {
+		if err := cmp.Or(requireText("requirement", criterion.Text), CheckLength(criterion.Check)); err != nil {
+			return err
+		}
+	}
 	for _, text := range op.Texts() {
 		if err := CheckLength(*text); err != nil {
 			return err
@@ -128,6 +144,7 @@ func (op *Import) mergeTerms(c *Contract) {
 		c.Sources = append(c.Sources, Source{Name: op.Source})
 	}
 	source := &c.Sources[slices.IndexFunc(c.Sources, func(s Source) bool { return s.Name == op.Source })]
+	source.Reading = op.Reading
 
 	digest := func(kind, text string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(kind+text))) }
 	seen := setOf(source.Seen)
@@ -162,6 +179,43 @@ func (op *Import) mergeTerms(c *Contract) {
 		}
 	}
 	addTerms(c, terms)
+}
+
+// mergeCriteria adds the file's new requirements, gives the others any check that has changed
+// in the file, and drops the open ones that the file no longer has.
+func (op *Import) mergeCriteria(c *Contract) {
+	inFile := map[string]RequirementSpec{}
+	for _, criterion := range op.Criteria {
+		inFile[criterion.Text] = criterion
+	}
+	inTask := map[string]bool{}
+	for i := range c.Requirements {
+		r := &c.Requirements[i]
+		latest, isInFile := inFile[r.Text]
+		switch {
+		case r.Origin == nil || r.Origin.Source != op.Source:
+			inTask[r.Text] = inTask[r.Text] || r.Status != RequirementDropped
+		case isInFile:
+			inTask[r.Text] = true
+			if latest.Check != r.Origin.Check && r.Status != RequirementDropped {
+				r.Check = latest.Check
+				r.Status = RequirementOpen
+				r.Origin = &RequirementOrigin{Source: op.Source, Check: latest.Check}
+			}
+		case r.Status == RequirementOpen:
+			r.Status = RequirementDropped
+			r.Origin = nil // If the file has it again later, it is new.
+		}
+	}
+
+	for _, criterion := range op.Criteria {
+		if inTask[criterion.Text] {
+			continue
+		}
+		inTask[criterion.Text] = true
+		addTerms(c, Plan{Requirements: []RequirementSpec{criterion}})
+		c.Requirements[len(c.Requirements)-1].Origin = &RequirementOrigin{Source: op.Source, Check: criterion.Check}
+	}
 }
 
 // asFileAuthor returns the event with the file as its actor. The file gets only

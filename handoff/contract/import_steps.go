@@ -33,7 +33,11 @@ func (op *Import) mergeSteps(c *Contract, ev Event) error {
 			origin.After = append(origin.After, c.Steps[indexes[before]].ID)
 		}
 		inFile[indexes[i]] = true
-		updateFromOrigin(c, &c.Steps[indexes[i]], origin, ev)
+		s := &c.Steps[indexes[i]]
+		if imported.FormerTitle != "" && s.Origin.Title == imported.FormerTitle {
+			retitle(s, imported.Title)
+		}
+		updateFromOrigin(c, s, origin, ev)
 	}
 
 	for i := range c.Steps {
@@ -47,6 +51,17 @@ func (op *Import) mergeSteps(c *Contract, ev Event) error {
 
 	c.Steps = insertNewSteps(c.Steps, oldCount, indexes)
 	return checkNoCycles(c)
+}
+
+// retitle gives an imported step a tidier form of the same title. Its seal stays, and so does
+// a title that a person gave it.
+func retitle(s *Step, title string) {
+	if s.Title == s.Origin.Title {
+		s.Title = title
+	}
+	origin := *s.Origin
+	origin.Title = title
+	s.Origin = &origin
 }
 
 // stepIdentities are the ways to recognize a step that was imported before, from
@@ -81,6 +96,9 @@ func (op *Import) matchSteps(c *Contract) []int {
 
 		for i, s := range op.Steps {
 			id := identity(s.Key, s.Phase, s.Title)
+			if len(candidates[id]) == 0 && s.FormerTitle != "" {
+				id = identity(s.Key, s.Phase, s.FormerTitle)
+			}
 			if indexes[i] < 0 && id != "" && len(candidates[id]) > 0 {
 				indexes[i] = candidates[id][0]
 				candidates[id] = candidates[id][1:]

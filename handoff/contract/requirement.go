@@ -8,6 +8,14 @@ type Requirement struct {
 	Text   string            `json:"text"`
 	Check  string            `json:"check,omitempty"`
 	Status RequirementStatus `json:"status"`
+	// Origin is nil unless the requirement follows a plan file.
+	Origin *RequirementOrigin `json:"origin,omitempty"`
+}
+
+// RequirementOrigin is what a plan file said about a requirement at the latest import.
+type RequirementOrigin struct {
+	Source string `json:"source"`
+	Check  string `json:"check,omitempty"`
 }
 
 // RequirementStatus is the state of a requirement.

@@ -193,6 +193,19 @@ func TestAnApprovedPlanIsOfferedWithItsCommands(t *testing.T) {
 	}
 }
 
+func TestThePlansOwnVerificationIsShownAsTheLastStepsCheck(t *testing.T) {
+	const text = "# Greet\n## Changes\n### 1. English\n### 2. French\n## Verification\n- `make lint` passes\n"
+	f := newFixture(t)
+	f.add(record.Entry{Kind: record.Plan, Text: text, About: "Greet", Approved: true})
+	if seen := f.offer(view.OfferPlan); seen == nil || !slices.Contains(seen.Commands, "make lint") {
+		t.Fatalf("the offer is %+v", seen)
+	}
+	f.accept(view.OfferPlan)
+	if c := f.Contract(); len(c.Requirements) > 0 || !slices.Equal(c.Steps[1].Checks, []string{"make lint"}) {
+		t.Errorf("the task is %+v", c)
+	}
+}
+
 func TestAnOfferIsMadeOnceAndADeclinedOneNeverAgain(t *testing.T) {
 	f := newFixture(t)
 	wantState := func(want view.OfferState) {

@@ -40,6 +40,7 @@ func (f *finder) planSteps() *contract.Import {
 		steps.Objective = ""
 		steps.Constraints = nil
 		steps.Notes = nil
+		moveCriteriaToLastStep(&steps)
 
 		known := stepKeys(&f.task)
 		isNew := func(step contract.ImportedStep) bool { return !known[matchKey(step.Title)] }
@@ -49,6 +50,22 @@ func (f *finder) planSteps() *contract.Import {
 		return &steps
 	}
 	return nil
+}
+
+// moveCriteriaToLastStep makes the commands that verify the whole plan checks of its last step.
+// The offer shows only the steps' checks, and a command that it does not show must not be accepted.
+func moveCriteriaToLastStep(steps *contract.Import) {
+	criteria := steps.Criteria
+	steps.Criteria = nil
+	if len(steps.Steps) == 0 {
+		return
+	}
+	last := &steps.Steps[len(steps.Steps)-1]
+	for _, criterion := range criteria {
+		if criterion.Check != "" && !slices.Contains(last.Checks, criterion.Check) {
+			last.Checks = append(last.Checks, criterion.Check)
+		}
+	}
 }
 
 // listSteps returns the items of the agent's latest list that are not steps yet, or nil.

@@ -16,8 +16,14 @@ type block struct {
 	headingLevel int    // zero unless the block is a heading
 	isListItem   bool   // The block is the first paragraph of a list item.
 	checkbox     string // the mark in its checkbox: " " for an empty box, "" for no box
+	isDrawn      bool   // The checkbox is a symbol, and has no brackets.
+	isTick       bool   // That symbol is a tick.
+	list         int    // for a list item, a number that the items of its list share
+	ordinal      int    // for an item of a numbered list, its number
 	isCode       bool
+	language     string // the language that a code fence names
 	phase        string // the subheading above it, within its section of a note
+	entry        *block // the subheading above it, if that is an entry of a note
 	parent       *block // the list item that it is nested in
 }
 
@@ -28,7 +34,7 @@ func (b *block) lastLine() int { return b.line + len(b.lines) - 1 }
 // parseBlocks lists a document's blocks in order, and tells plan about checkboxes
 // that cannot be steps. It parses no inline markup, so titles stay as they were typed.
 func parseBlocks(source []byte, plan *builder) []*block {
-	c := &blockCollector{plan: plan, source: source}
+	c := &blockCollector{plan: plan, source: source, lists: map[ast.Node]*listState{}}
 	for i, char := range source {
 		if char == '\n' {
 			c.lineEnds = append(c.lineEnds, i)
@@ -45,7 +51,11 @@ type blockCollector struct {
 	source   []byte
 	lineEnds []int // the offset of each newline
 	blocks   []*block
+	lists    map[ast.Node]*listState
 }
+
+// listState numbers a list, and counts its items.
+type listState struct{ id, items int }
 
 // walk collects the blocks in container. listItem is the list item around them, or nil.
 func (c *blockCollector) walk(container ast.Node, listItem *block) {
@@ -53,6 +63,9 @@ func (c *blockCollector) walk(container ast.Node, listItem *block) {
 		b := c.newBlock(n, listItem)
 		switch n.Kind() {
 		case ast.KindFencedCodeBlock, ast.KindCodeBlock:
+			if fenced, ok := n.(*ast.FencedCodeBlock); ok {
+				b.language = strings.ToLower(string(fenced.Language(c.source)))
+			}
 			c.addCode(b)
 		case ast.KindHTMLBlock:
 			c.skipHTML(b)
@@ -62,6 +75,7 @@ func (c *blockCollector) walk(container ast.Node, listItem *block) {
 			}
 			if container.Kind() == ast.KindListItem && n.PreviousSibling() == nil {
 				b.markAsListItem()
+				c.placeInList(b, container.Parent())
 				listItem = b
 			} else if heading, ok := n.(*ast.Heading); ok {
 				// Markdown reads a paragraph above a horizontal rule as a heading.
@@ -90,6 +104,18 @@ func (c *blockCollector) newBlock(n ast.Node, listItem *block) *block {
 	return b
 }
 
+func (c *blockCollector) placeInList(item *block, n ast.Node) {
+	if c.lists[n] == nil {
+		c.lists[n] = &listState{id: len(c.lists) + 1}
+	}
+	state := c.lists[n]
+	item.list = state.id
+	if list, ok := n.(*ast.List); ok && list.IsOrdered() {
+		item.ordinal = max(list.Start, 1) + state.items
+	}
+	state.items++
+}
+
 var leadingCheckboxRE = lazyRegexp(`^\[(\S*| )\] `)
 
 // markAsListItem also moves the item's checkbox, if it has one, out of its text.
@@ -103,6 +129,8 @@ func (b *block) markAsListItem() {
 	if strings.HasPrefix(rest, checkboxSentinel) {
 		b.checkbox = match[1]
 		b.lines[0] = rest
+		b.isDrawn = strings.HasPrefix(rest, checkboxSentinel+checkboxSentinel)
+		b.isTick = b.isDrawn && b.checkbox == "x"
 	}
 }
 

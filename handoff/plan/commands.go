@@ -16,18 +16,37 @@ var (
 	checkIntroRE = lazyRegexp(`(?i)\b(?:(?:check|verify|verification|test|validate)s?[*_]*:[*_]*|` +
 		`(?:check|verif(?:y|ied)|test|validate|confirm)\w* (?:it )?(?:with|by|via|using)(?: running)?:?)\s*$`)
 	// runIntroRE matches words that introduce any command.
-	runIntroRE = lazyRegexp(`(?i)\b(?:run|running|execute):?\s*$`)
+	runIntroRE = lazyRegexp(`(?i)\b(?:run|running|execute)[:*_]*\s*$`)
 	// checkCommandRE matches a command that tests, lints or builds.
-	checkCommandRE = lazyRegexp(`^(?:\w+=\S* )*(?:cd \S+ && )?(?:` +
-		`(?:pytest|tox|jest|vitest|mocha|rspec|phpunit|ctest|tsc|eslint|mypy|ruff|shellcheck|golangci-lint)(?: |$)|` +
-		`(?:grep|test|diff|cmp|sh|bash) \S|\./\S*(?:test|check|verify)|` +
-		`(?:go|cargo|npm|pnpm|yarn|bun|deno|npx|make|just|mvn|gradle|\./gradlew|dotnet|` +
-		`mix|rake|bundle|swift|zig|uv|poetry|python3?|node|flutter)\b` +
-		`.*\b(?:(?:py|unit|vi|t)?tests?|jest|check|typecheck|tsc|lint|vet|clippy|build|verify|rspec)\b)`)
+	checkCommandRE = lazyRegexp(`^(?:\w+=\S* )*(?:cd \S+ && )?(?:\w+=\S* )*(?:\S*/bin/)?(?:` +
+		`(?:pytest|tox|nox|jest|vitest|mocha|rspec|rubocop|phpunit|ctest|tsc|eslint|mypy|pyright|ruff|flake8|pylint|shellcheck|` +
+		`golangci-lint|staticcheck|bats)(?: |$)|` +
+		`(?:! )?(?:grep|rg|test|diff|cmp) \S|(?:ba)?sh (?:-n |\S*(?:test|check|verify|validate|lint))|(?:python3? -c|node -e) .*assert|git diff --(?:check|exit-code)|` +
+		`(?:\./|scripts/|bin/)\S*(?:test|check|verify|validate|lint|rspec)|make(?: all)?$|` +
+		`(?:go|cargo|npm|pnpm|yarn|bun|bunx|deno|npx|make|just|mvn|\./mvnw|gradle|\./gradlew|dotnet|turbo|nx|composer|php|rails|cmake|` +
+		`mix|rake|bundle|swift|xcodebuild|zig|uv|poetry|python3?|node|flutter|dart|terraform|biome)\b` +
+		`.*(?:\b|_|:)(?:(?:py|unit|vi|t)?tests?|jest|check|type-?check|tsc|(?:es)?lint|vet|clippy|build|verify|validate|rspec|` +
+		`rubocop|mypy|ruff|pyright|analyze|compile|compileall|assemble\w*|test[A-Z]\w*)(?:\b|_))`)
 	// setupCommandRE matches a command that never ends, changes the project, or has a
 	// placeholder to fill in.
-	setupCommandRE = lazyRegexp(`\b(?:install|init|add|new|create|dev|start|serve|watch|deploy|publish)(?: |$)|<[\w -]+>`)
+	setupCommandRE = lazyRegexp(`(?:^|[ :]|--)(?:install|uninstall|init|add|new|create|dev|start|serve|watch|deploy|publish|` +
+		`migrate|generate|preview|mkdir|fix|write|ui)(?: |$)|<[\w -]+>|\.\.\.$|…|^(?:npm|pnpm) i |&$|ruff(?: format(?: [^-]\S*)*)?$`)
+	// sourceFileRE matches the path of a file that is named, and not run.
+	sourceFileRE = lazyRegexp(`^\w\S*\.\w+$|^\S*\.(?:[jt]sx?|md|json|ya?ml)$`)
+	// serverCommandRE matches a command that starts something for a person to look at.
+	serverCommandRE = lazyRegexp(`[ :](?:dev|start|serve|watch|up)(?: -\S+)*$`)
+	// choreCommandRE matches a command that only shows or moves things, and so proves nothing.
+	choreCommandRE = lazyRegexp(`^(?:git|gh|cat|ls|echo|head|tail|wc|find|tree|open|mv|cp|rm|touch|chmod|sed|curl|docker|docker-compose|/[\w:-]+) `)
 )
+
+// isCheckCommand reports whether a command is one that tests, lints or builds, and then ends.
+func isCheckCommand(command string) bool {
+	return checkCommandRE().MatchString(command) && !isSetup(command) && !sourceFileRE().MatchString(command)
+}
+
+func isSetup(command string) bool {
+	return setupCommandRE().MatchString(strings.ReplaceAll(maskQuotes(command), "/...", ""))
+}
 
 // findChecks returns the commands in prose that look like checks.
 func findChecks(texts ...string) []string {
@@ -44,14 +63,19 @@ func findChecks(texts ...string) []string {
 
 // looksLikeCheck judges a code span by its content and by the words before it.
 func looksLikeCheck(before, code string) bool {
-	const maxIntroBytes = 40
-	before = before[max(0, len(before)-maxIntroBytes):]
-	if checkIntroRE().MatchString(before) && !looksLikeFile(code) {
-		return true
+	if isIntroducedAsCheck(before) && !looksLikeFile(code) {
+		return !serverCommandRE().MatchString(code)
 	}
-	isToldToRun := strings.Contains(code, " ") && runIntroRE().MatchString(before)
-	isCandidate := isToldToRun || checkCommandRE().MatchString(code)
-	return isCandidate && !setupCommandRE().MatchString(code)
+	isToldToRun := strings.Contains(code, " ") && runIntroRE().MatchString(introOf(before))
+	return isCheckCommand(code) || (isToldToRun && !isSetup(code) && !choreCommandRE().MatchString(code))
+}
+
+func isIntroducedAsCheck(before string) bool { return checkIntroRE().MatchString(introOf(before)) }
+
+// introOf returns the last few words of the text before a code span.
+func introOf(before string) string {
+	const maxIntroBytes = 40
+	return before[max(0, len(before)-maxIntroBytes):]
 }
 
 // looksLikeFile reports whether code is probably a file's name or an identifier.

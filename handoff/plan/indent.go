@@ -49,6 +49,37 @@ func outdentCheckboxes(lines []string) {
 	}
 }
 
+// lengthenOuterFences repairs a fenced block that quotes other fenced blocks with a fence of
+// the same length. Markdown would end it at the first inner block, and read the quoted headings
+// as the document's own.
+func lengthenOuterFences(lines []string) {
+	const fence = "```"
+	start, depth := 0, 0
+	quotesFences := false
+	for i, line := range lines {
+		text := strings.TrimSpace(line)
+		if !strings.HasPrefix(text, fence) || !opensFence(text) {
+			continue
+		}
+		ticks := leadingRun(text, "`")
+		switch {
+		case depth == 0:
+			start, depth, quotesFences = i, 1, false
+		case len(ticks) < len(leadingRun(strings.TrimSpace(lines[start]), "`")):
+			// A shorter fence is quoted correctly.
+		case text != ticks:
+			depth++
+			quotesFences = true
+		default:
+			depth--
+			if depth == 0 && quotesFences {
+				lines[start] = strings.Replace(lines[start], fence, fence+fence, 1)
+				lines[i] = strings.Replace(line, fence, fence+fence, 1)
+			}
+		}
+	}
+}
+
 // opensFence reports whether text opens a fenced code block. Backticks that close on
 // the same line are a code span instead.
 func opensFence(text string) bool {

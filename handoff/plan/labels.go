@@ -18,6 +18,7 @@ const (
 	kindFailure
 	kindGoal
 	kindConstraint
+	kindFinding
 	kindGroup // only a heading over other sections
 )
 
@@ -52,27 +53,43 @@ func parseLabel(label string) (kind sectionKind, known bool) {
 	return kindOther, false
 }
 
+// The labels of steps are put in many ways. These patterns match them once they are normalized.
+var (
+	doneLabelRE = lazyRegexp(`^(?:verified now|(?:what(?:s| is| was| has been| we| i| got)? |work |recently |already )?` +
+		`(?:done|did|completed|finished|accomplished|built|shipped)(?: (?:work|tasks|so far|today|(?:in )?(?:this|last) session))?)$`)
+	nextLabelRE = lazyRegexp(`^(?:to ?dos?|up next|not (?:yet )?done(?: yet)?|what (?:remains|to do next)|whats (?:next|left|remaining|not done)|` +
+		`what is (?:next|left)|(?:(?:immediate|suggested|recommended|exact) )?next(?: (?:best step|steps?|actions?|tasks?|up))?|` +
+		`(?:remaining|pending|outstanding)(?: (?:work|tasks|steps|items))?|open (?:tasks|items|work)|` +
+		`(?:what )?(?:still )?needs? to be done(?: next)?|(?:whats )?(?:left|still) to do|next immediate (?:steps?|tasks?)|` +
+		`(?:next steps|to ?dos?) for (?:the )?next \w+)$`)
+)
+
 func lookupLabel(label string) (kind sectionKind, known bool) {
-	switch strings.TrimLeft(normalize(label), digits+" ") {
-	case "done", "completed", "finished", "what was accomplished", "accomplished", "verified now", "what was done":
+	name := strings.TrimLeft(normalize(label), digits+" ")
+	switch {
+	case doneLabelRE().MatchString(name):
 		return kindDone, true
-	case "now", "in progress", "current state", "doing":
-		return kindNow, true
-	case "next", "next step", "next steps", "remaining", "what remains", "next best step", "todo", "to do", "up next":
+	case nextLabelRE().MatchString(name):
 		return kindNext, true
+	}
+	switch name {
+	case "now", "in progress", "doing", "work in progress", "current task":
+		return kindNow, true
+	case "surprises", "discoveries", "surprises discoveries", "surprises and discoveries":
+		return kindFinding, true
 	case "risk", "risks", "blocker", "blockers", "watch out for", "open questions", "uncertain", "broken or unverified":
 		return kindRisk, true
-	case "decision", "decisions", "key decisions", "decisions made":
+	case "decision", "decisions", "key decisions", "decisions made", "key decisions made", "decision log":
 		return kindDecision, true
 	case "failed", "failed approaches", "what didnt work", "what did not work", "do not retry":
 		return kindFailure, true
-	case "goal", "objective":
+	case "goal", "objective", "purpose", "purpose big picture":
 		return kindGoal, true
 	case "constraints", "constraints assumptions":
 		return kindConstraint, true
 	case "state", "snapshot":
 		return kindGroup, true
-	case "working set":
+	case "working set", "current state":
 		return kindOther, true
 	}
 	return kindOther, false
@@ -92,6 +109,9 @@ func cutLabel(line string) (label, rest string, ok bool) {
 		return strings.Trim(line, "*_ "), "", isBold
 	}
 	label = line[:colon]
+	if strings.Count(label, "(") > strings.Count(label, ")") {
+		return line, "", false // The colon is inside a remark.
+	}
 	rest = strings.TrimLeft(line[colon:], ":：")
 	// In "**Label:** text", the emphasis closes after the colon.
 	emphasis := leadingRun(label, "*_")

@@ -5,15 +5,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/stepseal/stepseal/handoff"
-	"github.com/stepseal/stepseal/handoff/redact"
 )
 
 const (
 	// checkboxPattern matches brackets around at most one character. That character
 	// is no digit and no letter but an x, because [P] is a tag and [1] a footnote.
 	checkboxPattern = `[\[［【]\s*([xXхХｘＸ]|[^\pL\pN\s\]］】]\x{FE0F}?|)\s*[\]］】]`
-	// checkboxSentinel marks the end of a checkbox that normalizeListItem found. It
-	// cannot come from the file, because decoded text never holds a NUL.
+	// checkboxSentinel marks the end of a checkbox that normalizeListItem found. It is
+	// doubled after a drawn one. It cannot come from the file, because decoded text never holds a NUL.
 	checkboxSentinel = "\x00"
 
 	// People also draw checkboxes with these characters.
@@ -34,35 +33,49 @@ func hasCheckbox(text string) bool {
 	return strings.Contains(text, "[") && anyCheckboxRE().MatchString(text)
 }
 
-// markdownReader reads a checklist (checklist.go), a handoff note (note.go) or
-// stepseal's own handoff.md (handoff.go).
+// markdownReader reads a Markdown file. It lists the structures that could hold the steps
+// (structures.go, checklist.go, note.go, tags.go and frontmatter.go), chooses one (readings.go),
+// makes steps of it (steps.go), and takes the task's terms from what is left (terms.go).
 type markdownReader struct{ *builder }
 
-func (r markdownReader) read(source string) error {
+func (r markdownReader) read(source string, todos []*item) error {
 	fromStepseal := strings.HasPrefix(strings.TrimSpace(source), handoff.Marker)
-	if strings.Contains(source, "\x1b") { // The text was copied from a terminal.
-		source = redact.Plain(source)
-	}
+	var tagged []*item
 	if fromStepseal {
 		source = shieldQuotations(source)
+	} else {
+		source, tagged = r.cutTaskTags(source)
 	}
 	source, err := r.normalizeSource(source)
 	if err != nil {
 		return err
 	}
 	blocks := parseBlocks([]byte(source), r.builder)
-	if !isHandoffNote(blocks) {
-		return r.readChecklist(blocks)
+	if fromStepseal {
+		r.readNote(blocks, true)
+		return nil
 	}
-	r.readNote(blocks, fromStepseal)
+
+	d := newDocument(blocks)
+	chosen, err := r.chooseReading(rankReadings(append(preferNote(d.readings(), noteReading(d, blocks)),
+		&reading{structure: byFrontMatter, likelihood: declared, items: todos},
+		&reading{structure: byTags, likelihood: declared, items: tagged},
+	)))
+	if err != nil {
+		return err
+	}
+	if chosen.format == byLabels.format {
+		r.readNote(blocks, false)
+		return nil
+	}
+	r.readDocument(d, chosen)
 	return nil
 }
 
 // normalizeSource rewrites the bullets, checkboxes and spaces that people and word
 // processors produce as standard Markdown. Every line keeps its number.
 func (r markdownReader) normalizeSource(source string) (string, error) {
-	source = strings.NewReplacer("\u00a0", " ", "\u3000", "  ", "\u200b", "").Replace(source)
-	lines := strings.Split(source, "\n")
+	lines := strings.Split(plainSpaces(source), "\n")
 	indent := commonIndent(lines)
 	for i, line := range lines {
 		line = strings.TrimPrefix(line, indent)
@@ -75,6 +88,7 @@ func (r markdownReader) normalizeSource(source string) (string, error) {
 			lines[i] = normalizeListItem(line)
 		}
 	}
+	lengthenOuterFences(lines)
 	outdentCheckboxes(lines)
 	return strings.Join(lines, "\n"), nil
 }
@@ -131,6 +145,10 @@ func normalizeListItem(line string) string {
 
 	bullet := prefix.bullet
 	number := leadingRun(bullet, digits)
+	if number != "" && prefix.symbol != "" && mark == "x" {
+		// A tick in a numbered list only marks one of its items, which keeps its number.
+		return prefix.indent + bullet + " [x] " + checkboxSentinel + checkboxSentinel + strings.TrimLeft(rest, " \t")
+	}
 	if number != "" {
 		// Only a list that starts at 1 may follow a line of text. The zeros keep the
 		// number's width, on which nesting depends.
@@ -138,5 +156,9 @@ func normalizeListItem(line string) string {
 	} else if isTypographic || bullet == "" {
 		bullet = "-"
 	}
-	return prefix.indent + bullet + " [" + mark + "] " + checkboxSentinel + strings.TrimLeft(rest, " \t")
+	sentinel := checkboxSentinel
+	if prefix.symbol != "" {
+		sentinel += checkboxSentinel
+	}
+	return prefix.indent + bullet + " [" + mark + "] " + sentinel + strings.TrimLeft(rest, " \t")
 }

@@ -20,36 +20,72 @@ var noteKinds = map[sectionKind]contract.NoteKind{
 	kindRisk:     contract.Risk,
 	kindDecision: contract.Decision,
 	kindFailure:  contract.Failure,
+	kindFinding:  contract.Remark,
 }
 
-// isHandoffNote tells a handoff note from a checklist. A checklist may have a heading
-// like "Next steps" too, but it also has checkboxes under other headings. The more
-// of Done, Now and Next a document has, the less its checkboxes count against it.
-func isHandoffNote(blocks []*block) bool {
+// noteReading reads the document as a handoff note. A plan may have a heading like "Next steps"
+// too, but it has its steps elsewhere. The more of Done, Now and Next a document has, the less
+// its other checkboxes count against this reading.
+func noteReading(d *document, blocks []*block) *reading {
+	trial := markdownReader{&builder{}}
 	stepKinds := map[sectionKind]bool{}
 	hasCheckboxes := false
 	hasStrayCheckboxes := false
 	for _, s := range newOutline(blocks, false).sections {
-		if s.kind.holdsSteps() {
+		_, holdsNotes := noteKinds[s.kind]
+		if s.kind.holdsSteps() && !d.isAside(s.line) {
 			stepKinds[s.kind] = true
+			trial.readSteps(s)
 		}
-		if slices.ContainsFunc(s.blocks, func(b *block) bool { return b.checkbox != "" }) {
+		if slices.ContainsFunc(s.blocks, func(b *block) bool { return b.checkbox != "" && !b.isTick }) {
 			hasCheckboxes = true
-			_, holdsNotes := noteKinds[s.kind]
-			if !s.kind.holdsSteps() && !holdsNotes {
-				hasStrayCheckboxes = true
-			}
+			hasStrayCheckboxes = hasStrayCheckboxes || (!s.kind.holdsSteps() && !holdsNotes)
 		}
 	}
-	switch len(stepKinds) {
-	case 0:
-		return false
-	case 1:
-		return !hasCheckboxes
-	case 2:
-		return !hasStrayCheckboxes
+
+	r := &reading{structure: byLabels}
+	for _, it := range trial.items {
+		if p := d.passageAt(it.Line); p != nil {
+			r.anchors = append(r.anchors, p)
+		}
 	}
-	return true
+	switch {
+	case len(stepKinds) == 3, len(stepKinds) == 2 && !hasStrayCheckboxes:
+		r.likelihood = labelled
+	case len(stepKinds) == 1 && hasCheckboxes && !hasStrayCheckboxes:
+		return nil // Reading it by its checkboxes gives the same steps.
+	case len(stepKinds) == 1 && (stepKinds[kindDone] || planTitleRE().MatchString(d.title)):
+		r.likelihood = possible
+	default:
+		r.likelihood = likely
+	}
+	return r
+}
+
+// planTitleRE matches the title of a plan. There, "Next steps" is often what comes after the plan.
+var planTitleRE = lazyRegexp(`(?i)\bplan\b`)
+
+// preferNote adds the note's reading to the others. It leaves out a list that is only the
+// note's own entries, because reading those as a note keeps more.
+func preferNote(readings []*reading, note *reading) []*reading {
+	if note == nil {
+		return readings
+	}
+	isEntries := func(r *reading) bool { return r != nil && r.structure == byList && r.isInside(note) }
+	return append(slices.DeleteFunc(readings, isEntries), note)
+}
+
+// isAside reports whether the label on a line is about something smaller than the whole document.
+// That is so inside a section such as "Task 2", and in the text of a subsection on another subject.
+func (d *document) isAside(line int) bool {
+	const subsectionLevel = 3
+	p := d.passageAt(line)
+	if p == nil || p.heading == nil {
+		return false
+	}
+	_, isKnownSection := parseLabel(p.heading.text())
+	isInSubsection := !p.isHeading() && p.heading.headingLevel >= subsectionLevel && !isKnownSection
+	return isInSubsection || p.headingWhere(func(h *passage) bool { return h.number.namesWork() }) != nil
 }
 
 // readNote reads a handoff note. fromStepseal says that it is stepseal's own handoff.md.
@@ -72,6 +108,14 @@ func (r markdownReader) readNote(blocks []*block, fromStepseal bool) {
 	for _, s := range o.sections {
 		r.readSection(s)
 	}
+	for _, it := range r.items {
+		it.FormerTitle = it.Title
+		if isNumberedEntry(it.Title) {
+			_, title := cutNumbering(it.Title)
+			it.Title = cmp.Or(title, it.Title)
+		}
+		it.tidyTitle(it.Status == contract.Pending)
+	}
 }
 
 func (r markdownReader) readSection(s *section) {
@@ -82,13 +126,24 @@ func (r markdownReader) readSection(s *section) {
 		r.Objective = strings.TrimSpace(r.Objective + "\n" + s.text())
 	case kindConstraint:
 		r.Constraints = append(r.Constraints, s.entries()...)
-	case kindRisk, kindDecision, kindFailure:
+	case kindRisk, kindDecision, kindFailure, kindFinding:
 		for _, text := range s.entries() {
-			r.Notes = append(r.Notes, contract.NoteSpec{Kind: noteKinds[s.kind], Text: text})
+			r.Notes = append(r.Notes, newNote(noteKinds[s.kind], text))
 		}
 	default:
 		r.readRemark(s)
 	}
+}
+
+var reasonedDecisionRE = lazyRegexp(`^(?:Decision: )?(.+?);? (?:Rationale|Reason|Why): (.+?)(?:;? Date(?:/Author)?: .*)?$`)
+
+// newNote makes a note of an entry. It moves a decision's stated reason to the note's Why.
+func newNote(kind contract.NoteKind, entry string) contract.NoteSpec {
+	entry = truncate(entry, maxDetail)
+	if match := reasonedDecisionRE().FindStringSubmatch(entry); match != nil && kind == contract.Decision {
+		return contract.NoteSpec{Kind: kind, Text: match[1], Why: match[2]}
+	}
+	return contract.NoteSpec{Kind: kind, Text: entry}
 }
 
 // readRemark keeps a section of no known kind as a remark. Its checkboxes still
@@ -96,14 +151,17 @@ func (r markdownReader) readSection(s *section) {
 func (r markdownReader) readRemark(s *section) {
 	var prose []*block
 	for _, b := range s.blocks {
-		if b.checkbox != "" {
+		if b.checkbox != "" && !b.isTick {
 			r.addCheckboxItem(b)
 		} else {
 			prose = append(prose, b)
 		}
 	}
 	s.blocks = prose
+	r.addRemark(s)
+}
 
+func (r markdownReader) addRemark(s *section) {
 	text := s.text()
 	if isPlaceholder(text) {
 		return
@@ -117,19 +175,22 @@ func (r markdownReader) readRemark(s *section) {
 	r.Notes = append(r.Notes, contract.NoteSpec{Kind: contract.Remark, Text: truncate(text, maxDetail)})
 }
 
+// onlyLinkRE matches an entry that only points to another document, as "Next" may in a header.
+var onlyLinkRE = lazyRegexp(`^[^\pL\pN]*\[[^\]]*\]\([^)]*\)[^\pL\pN]*$`)
+
 // readSteps reads a Done, Now or Next section, whose steps may be a list or prose.
 func (r markdownReader) readSteps(s *section) {
 	status := stepStatuses[s.kind]
 	hasList := slices.ContainsFunc(s.blocks, func(b *block) bool { return b.isListItem })
 	items := map[*block]*item{}
 	for _, b := range s.blocks {
-		if isPlaceholder(b.text()) {
+		if isPlaceholder(b.text()) || onlyLinkRE().MatchString(b.text()) {
 			continue
 		}
-		enclosing := items[b.parent]
+		enclosing := cmp.Or(items[b.parent], items[b.entry])
 		isBesideList := hasList && !s.isOnLabelLine(b)
 		switch {
-		case b.checkbox != "":
+		case b.checkbox != "" && (!b.isTick || enclosing == nil):
 			it := r.addCheckboxItem(b)
 			it.parent = enclosing
 			if b.checkbox == " " && s.kind == kindNow {
@@ -138,6 +199,9 @@ func (r markdownReader) readSteps(s *section) {
 			items[b] = it
 		case enclosing != nil:
 			enclosing.addDetail(b)
+			if !b.isCode {
+				enclosing.Checks = append(enclosing.Checks, findChecks(b.text())...)
+			}
 			items[b] = enclosing
 		case b.isListItem:
 			items[b] = r.addItem(b, status)
@@ -160,4 +224,20 @@ func stepTitlesInProse(s *section, b *block) []string {
 	// Commas separate steps only on the label's own line. In a paragraph they are prose.
 	useCommas := s.isOnLabelLine(b) && s.kind != kindNow
 	return slices.DeleteFunc(splitList(oneLine(b.text()), useCommas), isPlaceholder)
+}
+
+// addCheckboxItem adds an item whose status comes from the mark in b's checkbox.
+func (r markdownReader) addCheckboxItem(b *block) *item {
+	it := r.addItem(b, contract.Pending)
+	r.readCheckbox(it, b.checkbox)
+	return it
+}
+
+// addItem adds an item whose title is b's text.
+func (r markdownReader) addItem(b *block, status contract.StepStatus) *item {
+	it := r.startItem(b.line, b.text())
+	it.Phase = b.phase
+	it.Status = status
+	it.Checks = findChecks(b.text())
+	return it
 }

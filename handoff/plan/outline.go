@@ -12,6 +12,7 @@ type section struct {
 	line   int
 	blocks []*block
 	phase  string // the latest subheading inside the section
+	entry  *block // the latest subheading that is itself an entry, or nil
 }
 
 // outline is a document cut into sections at its headings and labels. The first
@@ -34,7 +35,7 @@ func newOutline(blocks []*block, headingsOnly bool) *outline {
 			}
 			continue
 		}
-		isInOrdinaryItem := b.parent != nil && !o.isLabel[b.parent]
+		isInOrdinaryItem := o.current().entry != nil || (b.parent != nil && !o.isLabel[b.parent])
 		if headingsOnly || b.checkbox != "" || b.isCode || isInOrdinaryItem {
 			o.add(b)
 		} else {
@@ -50,7 +51,8 @@ func (o *outline) addHeading(b *block, sectionLevel int) (opensSection bool) {
 	kind, known := parseLabel(b.text())
 	current := o.current()
 	isTitle := b.headingLevel == 1 && len(o.sections) == 1 && o.title == ""
-	isSubheading := sectionLevel > 0 && b.headingLevel > sectionLevel
+	isOneLine := len(current.blocks) > 0 && current.isOnLabelLine(current.blocks[0]) && current.blocks[0].text() != ""
+	isSubheading := sectionLevel > 0 && b.headingLevel > sectionLevel && !isOneLine
 	if !known {
 		switch {
 		case hasStepLabel(b.text()): // as in "# Done: a. Next: b"
@@ -59,7 +61,14 @@ func (o *outline) addHeading(b *block, sectionLevel int) (opensSection bool) {
 		case isTitle:
 			o.title = b.text()
 			return false
+		case isSubheading && current.kind.holdsSteps() && isNumberedEntry(b.text()):
+			current.entry = nil
+			entry := &block{line: b.line, lines: b.lines, isListItem: true}
+			o.add(entry)
+			current.entry = entry
+			return false
 		case isSubheading && current.kind != kindOther && current.kind != kindGroup:
+			current.entry = nil
 			current.phase = oneLine(b.text())
 			return false
 		}
@@ -68,12 +77,19 @@ func (o *outline) addHeading(b *block, sectionLevel int) (opensSection bool) {
 	return true
 }
 
+// isNumberedEntry reports whether a heading is like "2. Add it" or "Task 2", and not like "Phase 2".
+func isNumberedEntry(heading string) bool {
+	number, _ := cutNumbering(heading)
+	return number.isUnit() || (number.id != "" && number.word == "")
+}
+
 func (o *outline) current() *section { return o.sections[len(o.sections)-1] }
 
 func (o *outline) add(b *block) {
 	s := o.current()
-	s.blocks = append(s.blocks, b)
 	b.phase = s.phase
+	b.entry = s.entry
+	s.blocks = append(s.blocks, b)
 }
 
 // splitAtLabels adds the lines of b, and opens a new section at each label in them.

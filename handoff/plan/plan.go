@@ -1,5 +1,5 @@
-// Package plan reads the plans that people already have: Markdown checklists,
-// handoff notes, feature lists, Task Master's tasks and beads' issues.
+// Package plan reads the plans that people already have: plans in Markdown, handoff
+// notes, feature lists, Task Master's tasks and beads' issues.
 //
 // The format is recognized from the content, because several formats use the same
 // file name. A broken or ambiguous file gives an error with the line, and no plan.
@@ -18,6 +18,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
@@ -34,8 +35,11 @@ const (
 // Options say how to read a file.
 type Options struct {
 	Name     string // the file's path, relative to the repository's root if it is inside
-	Select   string // the one tag, epic or phase to import
+	Select   string // the one tag, epic or phase to import, or the name of a reading
 	SkipDone bool
+	// LastReading returns the name of the reading by which a file was last imported, or "".
+	// It may be nil.
+	LastReading func(source string) string
 	// ReadSibling reads another file in the plan's folder. It returns a
 	// [fault.NotFound] error if there is no such file. It may be nil.
 	ReadSibling func(name string) (string, error)
@@ -46,6 +50,10 @@ type Plan struct {
 	contract.Import
 	Format  string
 	Skipped []view.SkippedLine
+	// Warnings say why the steps may not be those that the file's author meant.
+	Warnings []string
+	// Readings are the plausible ways to find the steps, including the one that was used.
+	Readings []view.Reading
 }
 
 // item is a step while the file is being read.
@@ -59,13 +67,16 @@ type item struct {
 	// omitReason says why the item does not become a step. Other items may still
 	// refer to it.
 	omitReason string
+	isOptional bool // The plan can be finished without it.
 }
 
 // notSelected is the omitReason of items outside the selected part. They are
 // reported together, not one by one.
 const notSelected = "not selected"
 
-func newItem(line int) *item { return &item{ImportedStep: contract.ImportedStep{Line: line}} }
+func newItem(line int) *item {
+	return &item{ImportedStep: contract.ImportedStep{Line: line, Status: contract.Pending}}
+}
 
 // name identifies the item in a message.
 func (it *item) name() string { return strings.TrimSpace(it.Key + " " + excerpt(it.Title)) }
@@ -77,6 +88,8 @@ type builder struct {
 	items []*item
 	// selectApplied is true if the format's reader has already applied Select.
 	selectApplied bool
+	// readingWasGiven is true if Select or the last import settled how the file is read.
+	readingWasGiven bool
 	// selectedPart is the full name of the part that Select chose. It is empty if
 	// that part is the file's default.
 	selectedPart string
@@ -85,16 +98,23 @@ type builder struct {
 // Parse reads a plan from text that [textfile] has decoded.
 func Parse(text string, opts Options) (Plan, error) {
 	b := &builder{Options: opts}
-	text, b.Title = stripFrontMatter(stripOuterFence(text))
+	if strings.Contains(text, "\x1b") { // The text was copied from a terminal.
+		text = redact.Plain(text)
+	}
+	text = stripOuterFence(text)
 	if line, found := findMergeConflict(text); found {
 		return Plan{}, b.errorAt(line, "the file has a merge conflict")
 	}
 
-	var err error
+	text, fields := cutFrontMatter(text)
+	todos, err := b.readFrontMatter(fields)
+	if err != nil {
+		return Plan{}, err
+	}
 	if start := indexJSON(text); start >= 0 {
 		err = jsonReader{b}.read(text, start)
 	} else {
-		err = markdownReader{b}.read(text)
+		err = markdownReader{b}.read(text, todos)
 	}
 	if err != nil {
 		return Plan{}, err
@@ -113,13 +133,17 @@ func (b *builder) errorAt(line int, format string, args ...any) *fault.Error {
 
 func (b *builder) unknownFormatError() error {
 	return fault.New(fault.Usage, "%s:1: this is not a plan that stepseal knows; nothing was imported", b.Name).
-		Try("import a Markdown checklist, a note with Done, Now and Next, a feature_list.json, a prd.json, " +
+		Try("import a plan in Markdown, a note with Done, Now and Next, a feature_list.json, a prd.json, " +
 			"Task Master's tasks.json or beads' issues.jsonl")
 }
 
 // skip records that something on a line of the file is not imported.
 func (b *builder) skip(line int, format string, args ...any) {
 	b.Skipped = append(b.Skipped, view.SkippedLine{Line: line, What: fmt.Sprintf(format, args...)})
+}
+
+func (b *builder) warn(format string, args ...any) {
+	b.Warnings = append(b.Warnings, fmt.Sprintf(format, args...))
 }
 
 // setStatus translates any tool's word for a step's status. A step that the file
@@ -154,7 +178,7 @@ func (b *builder) finish() error {
 		return b.errorAt(kept[contract.MaxSteps].Line, "the plan is over the limit of 5,000 steps").
 			Try("import a part of it, with --select or --skip-done")
 	}
-	if len(kept)+len(b.Notes)+len(b.Requirements) == 0 && b.Objective == "" {
+	if len(kept)+len(b.Notes)+len(b.Requirements)+len(b.Criteria) == 0 && b.Objective == "" {
 		return b.errorAt(1, "the plan has no step left to import").Try("add one to the file")
 	}
 
@@ -184,8 +208,13 @@ func (b *builder) finish() error {
 
 // keptItems returns the items that become steps, and records the others as skipped.
 func (b *builder) keptItems() []*item {
+	// Optional steps are left out so that they hold up nothing, unless they are all that was asked for.
+	hasRequired := slices.ContainsFunc(b.items, func(it *item) bool { return it.omitReason == "" && !it.isOptional })
 	var kept []*item
 	for _, it := range b.items {
+		if it.isOptional && hasRequired && it.Status != contract.Claimed {
+			it.omitReason = cmp.Or(it.omitReason, "it is optional, and `--select optional` imports it")
+		}
 		if b.SkipDone && it.Status == contract.Claimed {
 			it.omitReason = cmp.Or(it.omitReason, "it is marked as done")
 		}
@@ -206,6 +235,9 @@ func (b *builder) addStep(it *item) error {
 	if len(it.Detail) > maxDetail {
 		it.Detail = truncate(it.Detail, maxDetail) + "\nThe rest is in " + b.Name + "."
 		b.skip(it.Line, "%s: its description after 4,000 bytes", it.name())
+	}
+	if it.FormerTitle == it.Title {
+		it.FormerTitle = ""
 	}
 	it.Phase = truncate(it.Phase, maxName)
 	it.Checks = b.validChecks(it)

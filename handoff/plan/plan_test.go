@@ -76,6 +76,12 @@ func formatPlan(p Plan) string {
 			fmt.Fprintf(&b, "    %q\n", s.Detail)
 		}
 	}
+	for _, c := range p.Criteria {
+		fmt.Fprintf(&b, "requirement: %s $(%s)\n", c.Text, c.Check)
+	}
+	for _, warning := range p.Warnings {
+		fmt.Fprintf(&b, "warning: %s\n", warning)
+	}
 	for _, n := range p.Notes {
 		fmt.Fprintf(&b, "%s: %q\n", n.Kind, n.Text)
 	}
@@ -120,7 +126,7 @@ func TestFilesAsPeopleTypeThemGiveTheSameSteps(t *testing.T) {
 	}
 	prepend := func(lines string) func(string) string {
 		return func(text string) string {
-			body, _ := stripFrontMatter(text)
+			body, _ := cutFrontMatter(text)
 			return lines + body
 		}
 	}
@@ -139,7 +145,7 @@ func TestFilesAsPeopleTypeThemGiveTheSameSteps(t *testing.T) {
 		"no last newline": strings.TrimSpace,
 		"indented":        func(s string) string { return replace(`(?m)^`, "    ")(prepend("")(s)) },
 		"capital keys":    toUpper(`"\w+":|"(?:done|pending|open|closed|blocks)"`),
-		"capital labels":  toUpper(`Done:|Now:|Next:|## What \w+|## Current State|\[x\]`),
+		"capital labels":  toUpper(`Done:|Now:|Next:|## What \w+|## In Progress|\[x\]`),
 		"bold labels":     replace(`(Done|Now|Next|Risk):`, "**$1:**"),
 		"a heading above": prepend("# Our plan\n\n"),
 		"a line above":    prepend("Exported on Monday\n\n\n"),
@@ -320,6 +326,9 @@ func TestStepsealReadsItsOwnExports(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	for _, text := range samples(f) {
 		f.Add([]byte(text))
+	}
+	for name := range structureSamples {
+		f.Add([]byte(structureSample(f, name)))
 	}
 	f.Add([]byte(handoff.Marker + "\n# Handoff: a\n## Done\n- s1 a: `b` passed (e1), sealed at c2\n" +
 		"## Next\n- s2 b (pending): check `c`; after s1\n"))

@@ -18,6 +18,9 @@ func (b *builder) applySelect() error {
 	seen := map[string]bool{"": true}
 	for _, it := range b.items {
 		it.groups = append(it.groups, it.Phase)
+		if it.isOptional {
+			it.groups = append(it.groups, "optional")
+		}
 		for _, name := range it.groups {
 			if !seen[normalize(name)] {
 				seen[normalize(name)] = true

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -20,6 +21,11 @@ func normalize(text string) string {
 	text = strings.ReplaceAll(text, "’", "")
 	isSeparator := func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.Mc) }
 	return strings.Join(strings.FieldsFunc(text, isSeparator), " ")
+}
+
+// plainSpaces replaces the spaces that word processors insert with ordinary ones.
+func plainSpaces(text string) string {
+	return strings.NewReplacer("\u00a0", " ", "\u3000", "  ", "\u200b", "").Replace(text)
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
@@ -44,6 +50,11 @@ const digits = "0123456789"
 
 func isDigits(text string) bool { return strings.Trim(text, digits) == "" }
 
+// filter returns a new slice of the values that match.
+func filter[T any](values []T, matches func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(values), func(v T) bool { return !matches(v) })
+}
+
 // findMergeConflict returns the line on which git's conflict markers begin.
 func findMergeConflict(text string) (line int, found bool) {
 	start := strings.Index("\n"+text, "\n<<<<<<< ")
@@ -64,31 +75,4 @@ func stripOuterFence(text string) string {
 	}
 	above, _, _ := strings.Cut(text, first)
 	return above + "\n" + inside + "\n"
-}
-
-var (
-	// frontMatterRE matches a block between --- or +++ lines. The block's first line,
-	// apart from comments, must set a key.
-	frontMatterRE = lazyRegexp(`(?s)\A\s*(?:---|\+\+\+)[ \t]*\n` +
-		`(\s*(?:#[^\n]*\n\s*)*[\w"-]+[ \t]*[:=].*?\n)` +
-		`(?:---|\+\+\+|\.\.\.)[ \t]*(?:\n|\z)`)
-	frontMatterTitleRE = lazyRegexp(`(?mi)^title[ \t]*[:=](.*)$`)
-)
-
-// stripFrontMatter removes YAML or TOML front matter, and returns its title. Every
-// line keeps its number. A block that holds steps is not front matter.
-func stripFrontMatter(text string) (rest, title string) {
-	match := frontMatterRE().FindStringSubmatch(text)
-	if match == nil {
-		return text, ""
-	}
-	frontMatter, fields := match[0], match[1]
-	if hasCheckbox(frontMatter) || hasStepLabel(fields) {
-		return text, ""
-	}
-	if match := frontMatterTitleRE().FindStringSubmatch(fields); match != nil {
-		title = strings.Trim(match[1], `"' `)
-	}
-	blankLines := strings.Repeat("\n", strings.Count(frontMatter, "\n"))
-	return blankLines + text[len(frontMatter):], title
 }

@@ -39,7 +39,10 @@ func Import(ctx context.Context, ctl *control.Controller, call *control.Call, p 
 		return view.Imported{}, err
 	}
 
-	result := view.Imported{Source: p.Source, Format: p.Format, DryRun: opts.DryRun}
+	result := view.Imported{
+		Source: p.Source, Format: p.Format, DryRun: opts.DryRun,
+		Warnings: p.Warnings, Reading: p.Reading, Readings: p.Readings,
+	}
 	var before contract.Contract
 	txn, err := ctl.UpdateAny(ctx, call, func(txn *control.Txn) (err error) {
 		before, err = importTarget(ctl, call, &p, opts.New)
@@ -86,6 +89,20 @@ func Import(ctx context.Context, ctl *control.Controller, call *control.Call, p 
 	}
 	classifySteps(&result, &before)
 	return result, nil
+}
+
+// LastReading returns the name of the reading by which the newest task that has imported a file
+// read it, or "". The current task is preferred. Keeping to it lets that task keep its steps.
+func LastReading(ctl *control.Controller, call *control.Call, source string) string {
+	current, _ := ctl.Task(call) // With no current task, this is the zero contract.
+	for _, c := range slices.Backward(append(slices.Clone(ctl.Records.Contracts()), current)) {
+		for _, imported := range c.Sources {
+			if imported.Name == source {
+				return imported.Reading
+			}
+		}
+	}
+	return ""
 }
 
 // importTarget returns the task that a plan goes into, or the zero contract if the plan begins a task.
@@ -137,6 +154,16 @@ func sanitizeImport(cleaner control.Cleaner, op *contract.Import) []view.Skipped
 			return err != nil
 		})
 	}
+	op.Criteria = slices.DeleteFunc(op.Criteria, func(criterion contract.RequirementSpec) bool {
+		if criterion.Check == "" {
+			return false
+		}
+		err := cleaner.CheckCommand(criterion.Check)
+		if err != nil {
+			refused = append(refused, view.SkippedLine{Line: 1, What: fmt.Sprintf("a requirement: %v", err)})
+		}
+		return err != nil
+	})
 	return refused
 }
 

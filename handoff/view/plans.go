@@ -12,7 +12,19 @@ type PlanFile struct {
 	Path   contract.Path `json:"path"`
 	Format string        `json:"format"`
 	Title  string        `json:"title"`
-	Steps  int           `json:"steps"`
+	Steps  int           `json:"steps"` // zero if no steps can be found in it
+}
+
+// Reading is one way to find the steps in a plan file.
+type Reading struct {
+	Name  string `json:"name"` // what `import --select` takes
+	What  string `json:"what"` // the structure that holds the steps, such as "headings"
+	Line  int    `json:"line"` // the line of the first step
+	Steps int    `json:"steps"`
+}
+
+func (r Reading) String() string {
+	return fmt.Sprintf("%s in the %s from line %d", contract.Count(r.Steps, "step"), r.What, r.Line)
 }
 
 // SkippedLine is something in a plan file that was not imported.
@@ -38,6 +50,11 @@ type Imported struct {
 	Dropped   []contract.StepID `json:"dropped"`
 	Kept      []contract.StepID `json:"kept"` // gone from the file, but worked on here
 	Skipped   []SkippedLine     `json:"skipped"`
+	// Warnings say why the steps may not be those that the file's author meant.
+	Warnings []string `json:"warnings"`
+	// Reading is the name of the one of Readings that was used. Only Markdown has readings.
+	Reading  string    `json:"reading,omitempty"`
+	Readings []Reading `json:"readings"`
 }
 
 // StepCounts says how many steps the import adds, changes and drops.

@@ -155,7 +155,11 @@ func importPlan(ctx context.Context, r *request, p api.ImportParams) (view.Impor
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(root, path)
 	}
-	parsed, err := plan.Read(root, path, plan.Options{Select: p.Select, SkipDone: p.SkipDone})
+	opts := plan.Options{Select: p.Select, SkipDone: p.SkipDone}
+	if !p.New {
+		opts.LastReading = func(source string) string { return task.LastReading(r.ctl, r.Call, source) }
+	}
+	parsed, err := plan.Read(root, path, opts)
 	if err != nil {
 		return view.Imported{}, err
 	}

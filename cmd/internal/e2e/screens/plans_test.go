@@ -3,6 +3,7 @@ package screens
 import (
 	"testing"
 
+	"github.com/stepseal/stepseal/cmd/internal/fakeagent"
 	"github.com/stepseal/stepseal/cmd/internal/rig"
 )
 
@@ -30,6 +31,28 @@ func TestTheWorkbenchOffersAPlanThatItFinds(t *testing.T) {
 	term.Type("y")
 	awaitSteps(t, w, "Beta pending")
 	wantShellResponds(term, 200)
+}
+
+func TestThePreviewOffersOtherReadingsAndTheAgentWhenNoneFits(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.Write("PLAN.md", "## Progress\n- [ ] Read\n- [ ] Write\n## Work\n### Milestone 1: Authors\n### Milestone 2: Titles\n")
+	w.Write("TODO.md", "We should lend books one day.\n")
+	term, agent := openFakeAgent(w, fakeagent.Install(t, w))
+
+	term.Leader("m")
+	term.WaitFor("no steps found")
+	term.Type("\r")
+	term.WaitFor("can be read in two ways")
+	term.Type(rig.Tab)
+	term.WaitFor("Reading 2 of 2")
+	term.Type("y")
+	awaitSteps(t, w, "Authors pending", "Titles pending")
+
+	term.Leader("m")
+	term.WaitFor("No steps found in TODO.md")
+	term.Type("y")
+	agent.AwaitTyped("turn the plan in TODO.md into steps")
 }
 
 func TestPushAsksBeforeUnpushedCommitsLeaveAndPullOffersTheFiles(t *testing.T) {

@@ -1,0 +1,288 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// boldHeadingLevel is the level of a line such as "**Step 2: Add it**", which serves as a
+// heading below all the real ones.
+const boldHeadingLevel = 7
+
+// passage is a block together with its place in the document.
+type passage struct {
+	*block
+	index int // its position in the document
+	// end is the index after the last passage that belongs to this one: a heading's
+	// section, or whatever is nested in a list item.
+	end     int
+	heading *passage // the heading of the section that it is in, or nil
+	outer   *passage // the list item that it is nested in, or nil
+	// label is the nearest label that introduces it, as "Verify:" does a list or a line.
+	label string
+	// role is the role of the nearest label or heading that has one. A heading's own name counts.
+	role    role
+	ownRole role      // for a heading, the role of its name
+	number  numbering // for a heading
+	columns []string  // for a row of a table, the normalized names of the columns
+	cells   []string
+}
+
+func (p *passage) isHeading() bool { return p.headingLevel > 0 }
+
+func (p *passage) contains(other *passage) bool { return p.index <= other.index && other.index < p.end }
+
+// headingWhere returns the innermost heading above p that matches, or nil.
+func (p *passage) headingWhere(matches func(*passage) bool) *passage {
+	for h := p.heading; h != nil; h = h.heading {
+		if matches(h) {
+			return h
+		}
+	}
+	return nil
+}
+
+// document is a Markdown file as a tree of sections, laid out flat.
+type document struct {
+	title    string
+	passages []*passage
+	// tableProgress holds the result of doneInTables, once that has been called.
+	tableProgress map[numbering]bool
+}
+
+func (d *document) inside(p *passage) []*passage { return d.passages[p.index+1 : p.end] }
+
+// passageAt returns the last passage that starts on or before a line, or nil.
+func (d *document) passageAt(line int) *passage {
+	after, _ := slices.BinarySearchFunc(d.passages, line+1, func(p *passage, line int) int { return cmp.Compare(p.line, line) })
+	if after == 0 {
+		return nil
+	}
+	return d.passages[after-1]
+}
+
+func newDocument(blocks []*block) *document {
+	d := &document{}
+	byBlock := map[*block]*passage{}
+	var lastTopHeading *block
+	for _, b := range blocks {
+		if b.headingLevel == 1 {
+			lastTopHeading = b
+		}
+	}
+	for _, b := range blocks {
+		// A second title may follow the first, if it is the last heading of its level.
+		isTitle := b.headingLevel == 1 && (d.title == "" || b == lastTopHeading) && !slices.ContainsFunc(d.passages, startsBody)
+		if isTitle && !opensSeries(b, blocks) {
+			d.title = b.text()
+			if !hasStepLabel(d.title) { // A whole note may be in its title.
+				continue
+			}
+		}
+		for i, p := range splitBlock(b) {
+			p.index = len(d.passages)
+			p.outer = byBlock[b.parent]
+			d.passages = append(d.passages, p)
+			if i == 0 {
+				byBlock[b] = p
+			}
+		}
+	}
+	d.nestSections()
+	d.spreadLabels()
+	return d
+}
+
+func startsBody(p *passage) bool { return p.isHeading() || p.checkbox != "" }
+
+// opensSeries reports whether a heading is the first of several like "# Step 1" and "# Step 2".
+func opensSeries(heading *block, blocks []*block) bool {
+	first, _ := cutNumbering(heading.text())
+	return first.id != "" && slices.ContainsFunc(blocks, func(b *block) bool {
+		if b == heading || b.headingLevel != heading.headingLevel {
+			return false
+		}
+		other, _ := cutNumbering(b.text())
+		return other.id != "" && other.word == first.word
+	})
+}
+
+var (
+	tableRuleRE = lazyRegexp(`^\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?\s*)?$`)
+	boldLeadRE  = lazyRegexp(`^(?:\*\*(.+?)\*\*|__(.+?)__)(:?)\s*(.*)`)
+)
+
+// splitBlock cuts a paragraph where one of its lines is a label, a heading in all but
+// form, or a row of a table. Any other block stays whole.
+func splitBlock(b *block) []*passage {
+	if b.isCode || b.isListItem || b.headingLevel > 0 {
+		return []*passage{{block: b}}
+	}
+	var (
+		passages []*passage
+		columns  []string
+		isOpen   bool // The next line may continue the last passage.
+	)
+	for i, line := range b.lines {
+		p := &passage{block: &block{line: b.line + i, lines: []string{line}, parent: b.parent}}
+		switch {
+		case i+1 < len(b.lines) && tableRuleRE().MatchString(b.lines[i+1]):
+			columns = splitCells(line)
+			for n, name := range columns {
+				columns[n] = normalize(name)
+			}
+			continue
+		case tableRuleRE().MatchString(line):
+			continue
+		case columns != nil && strings.Contains(line, "|"):
+			p.columns = columns
+			p.cells = splitCells(line)
+		case b.parent == nil && isStepLine(line):
+			p.headingLevel = boldHeadingLevel
+		default:
+			p.label, _ = cutLeadingLabel(line)
+			if isOpen && p.label == "" {
+				last := passages[len(passages)-1]
+				last.lines = append(last.lines, line)
+				continue
+			}
+		}
+		isOpen = p.cells == nil && !p.isHeading()
+		passages = append(passages, p)
+	}
+	return passages
+}
+
+func splitCells(row string) []string {
+	cells := splitTopLevel(strings.Trim(row, "| "), "|")
+	for i, cell := range cells {
+		cells[i] = strings.TrimSpace(cell)
+	}
+	return cells
+}
+
+var stepLineRE = lazyRegexp(`^(?:\*\*|__)|^\S+[ -]\d[\d.]*(?::| [—–-]) \S|^\d+\.\d+ \p{Lu}.{0,100}$`)
+
+// isStepLine reports whether a line of a paragraph begins like "**Step 2**" or "Task 3: ".
+func isStepLine(line string) bool {
+	if !stepLineRE().MatchString(line) {
+		return false
+	}
+	number, _ := cutNumbering(line)
+	return number.namesWork() || (number.id != "" && number.word == "")
+}
+
+// cutLeadingLabel splits a line such as "**Verify:** it runs", "**Verify**" or "Verify:".
+// The label is empty if the line has none.
+func cutLeadingLabel(line string) (label, rest string) {
+	const maxLabelBytes = 40
+	if match := boldLeadRE().FindStringSubmatch(line); match != nil {
+		label, rest = match[1]+match[2]+match[3], match[4]
+		if strings.HasSuffix(label, ":") || strings.HasSuffix(label, "：") || rest == "" {
+			return strings.TrimRight(label, ":："), rest
+		}
+		return "", line
+	}
+	label, rest, hasColon := strings.Cut(line, ":")
+	isShort := len(label) <= maxLabelBytes && !strings.ContainsAny(label, "`.,") && (rest == "" || rest[0] == ' ')
+	if !hasColon || !isShort || !sentenceRE().MatchString(label+" ") {
+		return "", line
+	}
+	return label, strings.TrimSpace(rest)
+}
+
+// nestSections gives each passage its heading, its extent and the role of its section.
+func (d *document) nestSections() {
+	var current *passage
+	for _, p := range d.passages {
+		for p.isHeading() && current != nil && current.headingLevel >= p.headingLevel {
+			current = current.heading
+		}
+		p.heading = current
+		if current != nil {
+			p.role = current.role
+		}
+		if p.isHeading() {
+			p.readHeading()
+			current = p
+		}
+
+		p.end = p.index + 1
+		for h := p.heading; h != nil; h = h.heading {
+			h.end = p.end
+		}
+		for item := p.outer; item != nil; item = item.outer {
+			item.end = p.end
+		}
+	}
+}
+
+func (p *passage) readHeading() {
+	p.number, _ = cutNumbering(p.text())
+	p.ownRole = roleOfName(p.text())
+	switch {
+	case p.role == roleLater:
+		// Everything under such a heading is for later.
+	case p.number.namesWork() && p.ownRole != roleLater:
+		p.ownRole = roleUnknown // "Phase 4: Verification" is work like any other phase.
+		if p.role != roleCriteria {
+			p.role = roleWork
+		}
+	case p.ownRole == roleTesting && p.role == roleCriteria:
+	case p.ownRole != roleUnknown:
+		p.role = p.ownRole
+	}
+}
+
+// spreadLabels extends each label that stands alone on its line to the list, the code or
+// the paragraph below it. A list item that is a label covers what is nested in it.
+func (d *document) spreadLabels() {
+	var label, first *passage // the open label, and the first passage under it
+	for _, p := range d.passages {
+		switch {
+		case p.outer != nil:
+			p.role = p.outer.role
+			p.takeLabel(p.outer.label)
+		case p.isHeading() || p.label != "":
+			label, first = nil, nil
+			if _, rest := cutLeadingLabel(p.text()); p.label != "" && rest == "" {
+				label = p
+			}
+			p.takeLabel("")
+		case label != nil && (first == nil || p.continues(first)):
+			if first == nil {
+				first = p
+			}
+			p.takeLabel(label.label)
+		default:
+			label = nil
+			p.takeLabel("")
+		}
+	}
+}
+
+// continues reports whether p is part of the same list, table or run of code as first.
+func (p *passage) continues(first *passage) bool {
+	return p.isCode || (p.isListItem && p.list == first.list) || (p.cells != nil && first.cells != nil)
+}
+
+// takeLabel gives p the label that is over it, unless p has its own, and the role of that label.
+func (p *passage) takeLabel(inherited string) {
+	if p.isListItem && p.checkbox == "" {
+		own, _ := cutLeadingLabel(p.lines[0])
+		if roleOfName(own).judgesWork() {
+			p.label = own
+		}
+	}
+	if p.label == "" {
+		p.label = inherited
+	}
+	// A label inside a section of criteria or of later work only divides it up.
+	if p.label == "" || p.role == roleLater || p.role == roleCriteria {
+		return
+	}
+	if labelRole := roleOfName(p.label); labelRole != roleUnknown {
+		p.role = labelRole
+	}
+}

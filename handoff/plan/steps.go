@@ -1,0 +1,293 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+)
+
+// stepReader makes items of the anchors of a reading.
+type stepReader struct {
+	markdownReader
+	doc     *document
+	anchors []*passage
+	itemAt  map[*passage]*item // the item of each anchor
+	// owner is the anchor that each passage belongs to, by the passage's index, or nil.
+	owner []*passage
+}
+
+// readDocument adds the steps of the chosen reading, and then the terms around them.
+func (r markdownReader) readDocument(d *document, chosen *reading) {
+	s := &stepReader{
+		markdownReader: r, doc: d, anchors: chosen.anchors,
+		itemAt: map[*passage]*item{}, owner: make([]*passage, len(d.passages)),
+	}
+	if len(chosen.items) == 0 || r.Title == "" {
+		r.Title = cmp.Or(cleanTitle(d.title), r.Title)
+	}
+	r.items = chosen.items
+	s.assignOwners()
+	s.addItems()
+	s.warnOfGaps()
+
+	unread := r.readTerms(filter(d.passages, func(p *passage) bool { return s.owner[p.index] == nil }))
+	if len(chosen.items) > 0 && r.Title == "" {
+		r.Title, _, _ = strings.Cut(r.Objective, "\n")
+	}
+	r.skipProse(unread)
+	r.warnOfUnread(d, chosen, unread)
+}
+
+// assignOwners gives each passage to the innermost anchor around it. What a phase says about
+// judging its work goes to the last step of that phase.
+func (s *stepReader) assignOwners() {
+	lastIn := map[*passage]*passage{}
+	for _, anchor := range s.anchors {
+		for i := anchor.index; i < anchor.end; i++ {
+			s.owner[i] = anchor
+		}
+		for h := anchor.heading; h != nil; h = h.heading {
+			if anchor.outer == nil {
+				lastIn[h] = anchor
+			}
+		}
+	}
+	for _, p := range s.doc.passages {
+		if s.owner[p.index] == nil && p.role.judgesWork() && !p.isHeading() {
+			s.owner[p.index] = lastIn[p.headingWhere(func(h *passage) bool { return h.number.id != "" && h.ownRole == roleUnknown })]
+		}
+	}
+}
+
+func (s *stepReader) addItems() {
+	bodies := map[*passage][]*passage{}
+	for i, anchor := range s.owner {
+		if anchor != nil && anchor.index != i {
+			bodies[anchor] = append(bodies[anchor], s.doc.passages[i])
+		}
+	}
+
+	var listed []*item // the items that are checkboxes, whose text may have ids and tags
+	for _, anchor := range s.anchors {
+		it := s.addAnchor(anchor)
+		for _, p := range bodies[anchor] {
+			it.addDetail(p.block)
+		}
+		if anchor.checkbox != "" {
+			listed = append(listed, it)
+		}
+	}
+	extractIDs(listed)
+	extractTags(listed)
+	findDependencies(listed)
+	nestByID(listed)
+
+	for _, anchor := range s.anchors {
+		it := s.itemAt[anchor]
+		s.readTitle(it, anchor)
+		if anchor.checkbox == "" && it.Status == contract.Pending {
+			s.readStatus(it, anchor, bodies[anchor])
+		}
+		it.isOptional = it.isOptional || (it.parent != nil && it.parent.isOptional)
+		it.Checks = s.checksIn(it.name(), append([]*passage{anchor}, bodies[anchor]...))
+	}
+}
+
+// startItem adds an item with a title, which may be empty.
+func (b *builder) startItem(line int, title string) *item {
+	it := newItem(line)
+	it.Title = oneLine(title)
+	if it.Title == "" {
+		it.Title = "a checkbox"
+		it.omitReason = "it has no text"
+	}
+	b.items = append(b.items, it)
+	return it
+}
+
+// addAnchor adds an anchor's item, with its place in the document. Its phase is the outermost
+// heading above it. If the step is not a checkbox, a heading such as "Tasks" does not count.
+func (s *stepReader) addAnchor(anchor *passage) *item {
+	title := anchor.text()
+	if anchor.cells != nil {
+		title = anchor.rowTitle()
+	}
+	title, isStarred := strings.CutPrefix(title, "* ") // "- [ ]* Title" is an optional task.
+	it := s.startItem(anchor.line, title)
+	it.isOptional = isStarred || anchor.role == roleLater
+	s.itemAt[anchor] = it
+	if anchor.checkbox != "" {
+		s.readCheckbox(it, anchor.checkbox)
+	}
+	if anchor.cells != nil {
+		it.Detail = strings.Join(anchor.cells, " | ")
+	}
+
+	for outer := anchor.outer; outer != nil && it.parent == nil; outer = outer.outer {
+		it.parent = s.itemAt[outer]
+	}
+	for h := anchor.heading; h != nil; h = h.heading {
+		name, _ := cutStatusMark(oneLine(h.text()))
+		it.groups = append(it.groups, name)
+		it.isOptional = it.isOptional || optionalRE().MatchString(name)
+		if h.headingLevel < boldHeadingLevel && (anchor.checkbox != "" || !h.ownRole.holdsWork()) {
+			it.Phase = name
+		}
+	}
+	slices.Reverse(it.groups)
+	return it
+}
+
+// addDetail adds a block that belongs to the item to its description.
+func (it *item) addDetail(b *block) {
+	if len(it.Detail) > maxDetail {
+		return
+	}
+	separator := "\n"
+	if b.isListItem {
+		separator = "\n- "
+	}
+	it.Detail += separator + b.text()
+}
+
+// nestByID makes 1.1 a part of 1, as it would be if it were indented.
+func nestByID(items []*item) {
+	latest := map[string]*item{}
+	for _, it := range items {
+		if dot := strings.LastIndex(it.Key, "."); dot > 0 && it.parent == nil {
+			it.parent = latest[it.Key[:dot]]
+		}
+		latest[it.Key] = it
+	}
+}
+
+// readTitle moves numbering such as "Task 2:" from the title to the key, and tidies the title.
+func (s *stepReader) readTitle(it *item, anchor *passage) {
+	if anchor.checkbox != "" {
+		it.FormerTitle = it.Title
+	}
+	if anchor.headingLevel == boldHeadingLevel || (anchor.isListItem && anchor.checkbox == "") {
+		it.moveExplanationToDetail()
+	}
+	title, mark := cutStatusMark(withoutEmphasis(it.Title))
+	if anchor.checkbox == "" {
+		it.takeStatus(mark)
+	}
+
+	number, rest := cutNumbering(title)
+	if it.Key == "" && (anchor.isHeading() || number.isUnit()) && number.id != "" {
+		it.Key = number.id
+		// Numbers may start again in each task, so the key has the task's number too.
+		section := anchor.headingWhere(func(h *passage) bool { return h.number.id != "" && h.ownRole == roleUnknown })
+		if section != nil && !strings.HasPrefix(number.id, section.number.id+".") && !anchor.isHeading() {
+			it.Key = section.number.id + "." + number.id
+		}
+		title = cmp.Or(rest, title)
+	}
+	it.Title = title
+	it.tidyTitle(anchor.checkbox == "")
+}
+
+// moveExplanationToDetail keeps only the bold start of a title like "**Step 2: Add it** — because…".
+func (it *item) moveExplanationToDetail() {
+	const maxTitleBytes = 120
+	match := boldLeadRE().FindStringSubmatch(it.Title)
+	if match == nil || len(it.Title) <= maxTitleBytes {
+		return
+	}
+	lead := match[1] + match[2]
+	if _, words := cutNumbering(lead + " "); strings.Contains(strings.TrimSpace(words), " ") {
+		it.Detail = it.Title + it.Detail
+		it.Title = strings.TrimRight(lead, ":.")
+	}
+}
+
+// readStatus finds the status of a step that has no checkbox and no mark in its title. It may be
+// in a "Status:" line, in the step's own checkboxes, in a table of progress or in a heading above.
+func (s *stepReader) readStatus(it *item, anchor *passage, body []*passage) {
+	if anchor.cells != nil {
+		it.takeStatus(anchor.cell(statusColumns...))
+		return
+	}
+	if status := statusIn(body); status != "" {
+		it.takeStatus(status)
+		return
+	}
+	boxes := filter(body, func(p *passage) bool { return p.checkbox != "" })
+	items := filter(body, func(p *passage) bool { return p.isListItem && p.outer == nil })
+	hasRealBox := slices.ContainsFunc(boxes, func(p *passage) bool { return !p.isTick })
+	areAllTicks := len(boxes) > 0 && len(boxes) >= len(items) && !slices.ContainsFunc(boxes, isCriterion)
+	if hasRealBox || areAllTicks {
+		if !slices.ContainsFunc(boxes, func(p *passage) bool { return !isTicked(p.checkbox) }) {
+			it.Status = contract.Claimed
+		}
+		return
+	}
+	for h := anchor; h != nil && it.Status == contract.Pending; h = h.heading {
+		if h.isHeading() && s.isMarkedDone(h) {
+			it.Status = contract.Claimed
+		}
+	}
+}
+
+// statusIn returns the value of the first "Status:" line in the passages.
+func statusIn(passages []*passage) string {
+	for _, p := range passages {
+		if match := statusLineRE().FindStringSubmatch(p.lines[0]); match != nil && !p.isCode {
+			return match[1]
+		}
+	}
+	return ""
+}
+
+// isMarkedDone reports whether a heading's name, its introduction or a row of a table says that
+// its whole section is done.
+func (s *stepReader) isMarkedDone(h *passage) bool {
+	_, mark := cutStatusMark(withoutEmphasis(h.text()))
+	kind, _ := parseLabel(h.text())
+	if kind == kindDone || doneRE().MatchString(mark) {
+		return true
+	}
+	if h.number.id == "" {
+		return false
+	}
+	introduction := s.doc.inside(h)
+	if first := slices.IndexFunc(introduction, (*passage).isHeading); first >= 0 {
+		introduction = introduction[:first]
+	}
+	return doneRE().MatchString(statusIn(introduction)) || s.doc.doneInTables()[h.number]
+}
+
+// doneInTables returns the numbered phases and tasks that a table of progress calls done.
+func (d *document) doneInTables() map[numbering]bool {
+	if d.tableProgress != nil {
+		return d.tableProgress
+	}
+	d.tableProgress = map[numbering]bool{}
+	for _, row := range d.passages {
+		if !doneRE().MatchString(row.cell(statusColumns...)) {
+			continue
+		}
+		number, _ := cutNumbering(withoutEmphasis(row.cells[0]) + ". ")
+		number.word = cmp.Or(number.word, row.columns[0])
+		d.tableProgress[number] = true
+	}
+	return d.tableProgress
+}
+
+// warnOfGaps warns if numbered headings pass over a number, since that step was probably missed.
+func (s *stepReader) warnOfGaps() {
+	for i := 1; i < len(s.anchors); i++ {
+		previous, next := s.anchors[i-1], s.anchors[i]
+		from, errFrom := strconv.Atoi(previous.number.id)
+		to, errTo := strconv.Atoi(next.number.id)
+		isGap := errFrom == nil && errTo == nil && to > from+1 && to%10 != 0 // Some plans start each phase at a round number.
+		if isGap && previous.number.word == next.number.word {
+			s.warn("The numbers jump from %d on line %d to %d on line %d, so a step may be missing.", from, previous.line, to, next.line)
+			return
+		}
+	}
+}

@@ -1,0 +1,169 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Some plans mark their parts with tags. They are seldom valid XML, because the text between
+// the tags is Markdown and code, so the tags are found by pattern.
+var (
+	taskOpeningRE = lazyRegexp(`(?i)^\s*<(?:task|feature)(\s[^>]*)?>`)
+	taskClosingRE = lazyRegexp(`(?i)</(?:task|feature)>`)
+	tagLineRE     = lazyRegexp(`^\s*<(/?)([a-z][\w-]*)(?:\s[^>]*)?>(.*)`)
+	openingTagRE  = lazyRegexp(`(?m)(?:^|>)\s*<([a-z][\w-]*)(?:\s[^>]*)?>`)
+	attributeRE   = lazyRegexp(`([\w-]+)="([^"]*)"`)
+
+	unescapeEntities = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">", "&quot;", `"`, "&apos;", "'",
+		"<![CDATA[", "", "]]>", "").Replace
+)
+
+// cutTaskTags returns an item for each <task> or <feature> element, and the text without those elements. In
+// that text the other tags have become headings, and every line keeps its number.
+func (r markdownReader) cutTaskTags(source string) (rest string, tasks []*item) {
+	if !strings.Contains(source, "</") || !taskClosingRE().MatchString(source) {
+		return source, nil
+	}
+	lines := strings.Split(source, "\n")
+	inFence := false
+	for i := 0; i < len(lines); i++ {
+		if opensFence(strings.TrimSpace(lines[i])) {
+			inFence = !inFence
+		}
+		if inFence {
+			continue
+		}
+		if !taskOpeningRE().MatchString(lines[i]) {
+			lines[i] = tagAsMarkdown(lines[i])
+			continue
+		}
+		end := i + 1
+		for end < len(lines) && !taskClosingRE().MatchString(lines[end-1]) && !taskOpeningRE().MatchString(lines[end]) {
+			end++
+		}
+		tasks = append(tasks, r.readTaskTag(i+1, strings.Join(lines[i:end], "\n")))
+		clear(lines[i:end])
+		i = end - 1
+	}
+	if len(tasks) == 0 {
+		return source, nil
+	}
+	return strings.Join(lines, "\n"), tasks
+}
+
+// tagAsMarkdown turns a line that opens an element into a heading or a label, and removes a
+// closing tag.
+func tagAsMarkdown(line string) string {
+	match := tagLineRE().FindStringSubmatch(line)
+	if match == nil {
+		return unescapeEntities(line)
+	}
+	if match[2] == "automated" && strings.Contains(line, "</automated>") {
+		return "Check: `` " + unescapeEntities(strings.Replace(match[3], "</automated>", "", 1)) + " ``"
+	}
+	isClosing, name := match[1] != "", match[2]
+	text := strings.TrimSpace(strings.Replace(match[3], "</"+name+">", "", 1))
+	name = strings.ReplaceAll(name, "_", " ")
+	switch {
+	case isClosing:
+		return ""
+	case text != "":
+		return "**" + name + ":** " + unescapeEntities(text)
+	}
+	return "## " + name
+}
+
+// element is a tag's name and the text inside it.
+type element struct{ name, text string }
+
+// childElements lists the outermost elements in text that are closed.
+func childElements(text string) []element {
+	var found []element
+	for {
+		at := openingTagRE().FindStringSubmatchIndex(text)
+		if at == nil {
+			return found
+		}
+		name := text[at[2]:at[3]]
+		text = text[at[1]:]
+		if inside, after, isClosed := strings.Cut(text, "</"+name+">"); isClosed {
+			found = append(found, element{name, inside})
+			text = after
+		}
+	}
+}
+
+// readTaskTag makes an item of a <task> element that begins on the given line.
+func (r markdownReader) readTaskTag(line int, text string) *item {
+	opening := taskOpeningRE().FindStringSubmatch(text)
+	body := taskClosingRE().Split(text[len(opening[0]):], 2)[0]
+	fields := map[string]string{}
+	for _, attribute := range attributeRE().FindAllStringSubmatch(opening[1], -1) {
+		fields[attribute[1]] = attribute[2]
+	}
+	var criteria, details []string
+	children := childElements(body)
+	for _, child := range children {
+		fields[child.name] = child.text
+		entry := child.name + ": " + strings.TrimSpace(unescapeEntities(child.text))
+		switch {
+		case slices.Contains([]string{"name", "title", "verify"}, child.name):
+		case child.name == "done" || roleOfName(child.name) == roleCriteria:
+			criteria = append(criteria, entry) // These go first, so that a shortened packet keeps them.
+		default:
+			details = append(details, entry)
+		}
+	}
+	if len(children) == 0 {
+		details = []string{strings.TrimSpace(body)}
+	}
+
+	it := newItem(line)
+	title := cmp.Or(fields["name"], fields["title"], fields["what-built"], fields["decision"], fields["action"], body)
+	title, _, _ = strings.Cut(strings.TrimSpace(unescapeEntities(title)), "\n")
+	number, title := cutNumbering(title)
+	it.Key = truncate(cmp.Or(fields["id"], number.id), maxName)
+	it.Title = cmp.Or(oneLine(title), "Task "+it.Key)
+	r.setStatus(it, fields["status"])
+	it.tidyTitle(true)
+
+	verify := cmp.Or(fields["verify"], fields["verification"])
+	if verify != "" {
+		criteria = append(criteria, "verify: "+strings.TrimSpace(unescapeEntities(verify)))
+	}
+	it.Detail = strings.Join(append(criteria, details...), "\n")
+	it.Checks = r.taggedChecks(it, verify)
+	return it
+}
+
+// taggedChecks returns the commands in a <verify> element. They are what an <automated> element
+// inside it holds, or else whatever its text gives as checks.
+func (r markdownReader) taggedChecks(it *item, verify string) []string {
+	var commands []string
+	for _, child := range childElements(verify) {
+		text := strings.TrimSpace(unescapeEntities(child.text))
+		if child.name != "automated" {
+			continue
+		}
+		isProse := sentenceRE().MatchString(text) || strings.HasPrefix(text, "`") || strings.HasPrefix(text, "MISSING")
+		if isProse {
+			verify = child.text
+		} else if text != "" {
+			commands = append(commands, text)
+		}
+	}
+	if len(commands) > 0 {
+		return commands
+	}
+
+	lines := strings.Split(unescapeEntities(verify), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimSpace(line)
+	}
+	d := newDocument(parseBlocks([]byte("## Verification\n"+strings.Join(lines, "\n")), &builder{}))
+	for _, p := range d.passages {
+		p.line = it.Line
+	}
+	return r.checksIn(it.name(), d.passages)
+}

@@ -1,0 +1,134 @@
+package plan
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+)
+
+const (
+	doneWords   = `done|completed|complete|finished|implemented|shipped|merged|fixed|resolved|已完成|完成|完了`
+	activeWords = `in[ _-]progress|wip|started|ongoing|进行中`
+	openWords   = `pending|todo|to do|not started|planned|open`
+	statusWords = doneWords + `|` + activeWords + `|` + openWords + `|cancell?ed|skipped|dropped|blocked`
+)
+
+var (
+	// A title may carry its status as a symbol, perhaps with a word, or as a word that is set
+	// apart at either end. In each pattern the first group that matches is the status.
+	statusMarkREs = []func(string) []int{
+		submatchFinder(`(?i)(?:\s+[(\[—–-]?\s*(?:` + statusWords + `))?\s*[—–:-]?\s*[(\[]?([✅✔✓☑🚧🔄⏳⬜])\x{FE0F}?\s*` +
+			`(?:` + statusWords + `)?\s*(?:\([^)]*\)|[\d-]{8,})?[)\]]?$`),
+		submatchFinder(`(?i)^([✅✔✓☑🚧🔄⏳⬜])\x{FE0F}?\s*(?:(?:` + statusWords + `)\s*[:—–-]\s*)?`),
+		submatchFinder(`(?i)\s*[(\[（](` + statusWords + `)(?:[,:]? [\d—–-][^)\]]*)?[)\]）]$`),
+		submatchFinder(`(?i)\s+[—–-]+\s+(` + statusWords + `)(?: \([^)]*\))?\.?$`),
+		submatchFinder(`\s+(DONE|COMPLETED?)$`),
+		submatchFinder(`(?i)^\[(x| |` + statusWords + `)\]\s*|^(DONE|COMPLETED?)\s*[:—–-]\s*`),
+		submatchFinder(`(?i)\s*\[(x| )\]$`),
+	}
+	doneRE      = lazyRegexp(`(?i)^[^\pL\pN]*?(?:[✅✔✓☑]|(?:x|yes|` + doneWords + `)(?:$|[^\pL]))`)
+	activeRE    = lazyRegexp(`(?i)^[^\pL\pN]*?(?:[🚧🔄]|` + activeWords + `)`)
+	cancelledRE = lazyRegexp(`(?i)^[^\pL\pN]*(?:cancell?ed|skipped|dropped)`)
+
+	optionalRE   = lazyRegexp(`(?i)[(\[](?:optional|stretch(?: goal)?|nice[ -]to[ -]have|deferred|future|可选)(?:[,;:/ ]*[)\]]|[,;:]| [—–/-])|^optional(?::| [—–-])`)
+	timestampRE  = lazyRegexp(`^(?:\(\d{4}-\d\d-\d\d[^)]{0,30}\)|\d{4}-\d\d-\d\d[ T]\d\d:\d\d\S*)[:\s—–-]*`)
+	emphasisRE   = lazyRegexp("`[^`]*`|\\*\\*")
+	struckOutRE  = lazyRegexp(`^~~(.+?)~~`)
+	statusLineRE = lazyRegexp(`(?i)^[*_]*status[*_]*\s*[:：][*_\s]*(.+)`)
+)
+
+func submatchFinder(expr string) func(string) []int {
+	re := lazyRegexp(expr)
+	return func(text string) []int { return re().FindStringSubmatchIndex(text) }
+}
+
+// cutStatusMark removes a mark such as "✅" or "(done)" from a title. The mark is empty if the
+// title has none.
+func cutStatusMark(title string) (rest, mark string) {
+	const maxTitleBytes = 1000
+	if len(title) > maxTitleBytes {
+		return title, ""
+	}
+	for _, find := range statusMarkREs {
+		at := find(title)
+		if at == nil || at[1]-at[0] == len(title) {
+			continue
+		}
+		group := at[2:]
+		for group[0] < 0 {
+			group = group[2:]
+		}
+		mark = cmp.Or(mark, title[group[0]:group[1]])
+		title = title[:at[0]] + title[at[1]:]
+	}
+	if match := struckOutRE().FindStringSubmatch(title); match != nil {
+		return match[1] + title[len(match[0]):], cmp.Or(mark, "done")
+	}
+	return title, mark
+}
+
+// withoutEmphasis removes the stars of bold text, but not those in code or in a glob.
+func withoutEmphasis(text string) string {
+	if strings.Count(text, "**") == 0 || strings.Contains(text, "**/") && !strings.Contains(text, "`") {
+		return text
+	}
+	return emphasisRE().ReplaceAllStringFunc(text, func(found string) string { return strings.TrimPrefix(found, "**") })
+}
+
+// tidyTitle removes from the title whatever changes as work goes on, such as a tick or a time,
+// so that the step is recognized at the next import. If useMark is true, a mark in the title
+// gives the step its status.
+func (it *item) tidyTitle(useMark bool) {
+	title, mark := cutStatusMark(withoutEmphasis(it.Title))
+	title = timestampRE().ReplaceAllString(title, "")
+	it.Title = cmp.Or(strings.TrimSpace(title), it.Title)
+	it.isOptional = it.isOptional || optionalRE().MatchString(excerptEnds(it.Title))
+	if useMark {
+		it.takeStatus(mark)
+	}
+}
+
+// excerptEnds returns the start and the end of a title. A remark in the middle of a long title
+// is about something that the title mentions, and not about the step.
+func excerptEnds(title string) string {
+	const margin = 24
+	if len(title) <= 2*margin {
+		return title
+	}
+	end := min(len(title)-margin, max(strings.LastIndex(title, "("), margin))
+	if !strings.HasSuffix(title, ")") {
+		end = len(title) - margin
+	}
+	return title[:margin] + "\n" + title[end:]
+}
+
+// takeStatus sets the item's status from a mark or from the value of a "Status:" line. Words
+// that it does not know change nothing.
+func (it *item) takeStatus(mark string) {
+	switch {
+	case mark == "":
+	case cancelledRE().MatchString(mark):
+		it.omitReason = "it is marked as " + normalize(excerpt(mark))
+	case doneRE().MatchString(mark):
+		it.Status = contract.Claimed
+	case activeRE().MatchString(mark):
+		it.Status = contract.Active
+	}
+}
+
+// readCheckbox sets the item's status from the mark in its checkbox.
+func (b *builder) readCheckbox(it *item, mark string) {
+	const emojiSelector = "\ufe0f"
+	mark = strings.TrimSuffix(mark, emojiSelector)
+	switch {
+	case isTicked(mark):
+		it.Status = contract.Claimed
+	case strings.ContainsAny(mark, "/>~"):
+		it.Status = contract.Active
+	case mark != " ":
+		b.skip(it.Line, "%s: its unknown mark [%s]; it is imported as pending", it.name(), mark)
+	}
+}
+
+func isTicked(mark string) bool { return strings.ContainsAny(mark, "xXхХｘＸ×✓✔✅☑") }

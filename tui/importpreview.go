@@ -1,0 +1,113 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/redact"
+	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/session/api"
+)
+
+// importPreview is the dialog that shows what importing a plan file would make. If the file can
+// be read in several ways, the user chooses one here.
+type importPreview struct {
+	params   api.ImportParams // what importing it as shown takes
+	imported view.Imported    // the result of a dry run
+	list     []string         // the steps and the requirements, with their checks
+	top      int              // the first visible row of the list
+}
+
+func (*importPreview) scope() keyScope { return inImport }
+
+func (p *importPreview) heading() (string, bool) { return "Import " + p.params.File.String(), false }
+
+// previewImport does a dry run, and passes its preview to show.
+func (m *model) previewImport(params api.ImportParams, show func(layer)) {
+	dryRun := params
+	dryRun.DryRun = true
+	sendRequest(m, jobBlocking, "Reading the plan", call(api.Import, dryRun), func(imported view.Imported) {
+		show(newImportPreview(params, imported))
+	})
+}
+
+func newImportPreview(params api.ImportParams, imported view.Imported) *importPreview {
+	p := &importPreview{params: params, imported: imported}
+	add := func(glyph, text string, checks ...string) {
+		p.list = append(p.list, glyph+" "+redact.Line(text))
+		for _, check := range checks {
+			if check != "" {
+				p.list = append(p.list, muted.render("  $ "+redact.Line(check)))
+			}
+		}
+	}
+	for _, step := range imported.Steps {
+		add(stepStyle(&step).render(step.Glyph()), step.Title, step.Checks...)
+	}
+	for _, r := range imported.Requirements {
+		add(muted.render("Requires:"), r.Text, r.Check)
+	}
+	return p
+}
+
+func (p *importPreview) move(_ *model, rows int) { p.top += rows }
+
+// readingIndex returns the position of the reading that is shown.
+func (p *importPreview) readingIndex() int {
+	return slices.IndexFunc(p.imported.Readings, func(r view.Reading) bool { return r.Name == p.imported.Reading })
+}
+
+func needOtherReading(m *model) string {
+	p, ok := findLayer[*importPreview](m)
+	return unless(ok && len(p.imported.Readings) > 1, "The file can be read in only one way.")
+}
+
+func (p *importPreview) nextReading(m *model) {
+	params := p.params
+	params.Select = p.imported.Readings[(p.readingIndex()+1)%len(p.imported.Readings)].Name
+	m.previewImport(params, func(next layer) {
+		m.popLayer()
+		m.pushLayer(next)
+	})
+}
+
+func (p *importPreview) askAgent(m *model) { m.draftPlanFrom(p.params.File) }
+
+func (p *importPreview) accept(m *model) {
+	sendRequest(m, jobBlocking, "Importing the plan", call(api.Import, p.params), func(imported view.Imported) {
+		m.closeLayers()
+		m.board.setTask(imported.Task)
+		m.showToast(good, fmt.Sprintf("Imported %s as %s: %s.", imported.Source, imported.ID, imported.StepCounts()))
+		m.loadPlanFiles()
+	})
+}
+
+func (p *importPreview) draw(m *model, cols, height int) dialogBody {
+	var lines []string
+	for _, text := range p.imported.Warnings {
+		lines = append(lines, warning.renderAll(wordWrap("! "+text, cols))...)
+	}
+	text := fmt.Sprintf("This makes the task “%s”, with %s. The file stays as it is. "+
+		"What it marks as done is only claimed, and its commands wait in the inbox.",
+		p.imported.Title, contract.Count(len(p.imported.Steps), "step"))
+	if n := len(p.imported.Skipped); n > 0 {
+		text += fmt.Sprintf(" It skips %s, which `stepseal import --dry-run` names.", contract.Count(n, "part"))
+	}
+	lines = append(lines, wordWrap(text, cols)...)
+	lines = append(lines, "")
+
+	hints := []string{hint{key: "y", text: "import it"}.String()}
+	if readings := p.imported.Readings; len(readings) > 1 {
+		shown := max(p.readingIndex(), 0)
+		title := fmt.Sprintf("Reading %d of %d: the %s from line %d", shown+1, len(readings), readings[shown].What, readings[shown].Line)
+		lines = append(lines, strong.renderAll(wordWrap(title, cols))...)
+		hints = append(hints, hint{key: "tab", text: "other reading"}.String())
+	}
+	if needAgent(m) == "" {
+		hints = append(hints, hint{key: "w", text: "ask the agent"}.String())
+	}
+	list, _ := scrolledLines(p.list, &p.top, cols, height-len(lines))
+	lines = append(lines, list...)
+	return dialogBody{rows: rowsOf(lines...), footer: joinDots(append(hints, hint{key: "esc", text: "cancel"}.String())...)}
+}
