@@ -61,7 +61,7 @@ func TestEnvironment(t *testing.T) {
 	for want, env := range map[string][]string{
 		"host":   nil,
 		"":       {"GIT_DIR=x"},
-		"client": {"GIVEN=client", "GIT_DIR=x", "GIT_AUTHOR_NAME=x"},
+		"client": {"GIVEN=client", "GIT_INDEX_FILE=x", "GIT_AUTHOR_NAME=x"},
 	} {
 		got := Run(t.Context(), Spec{Command: `printf %s "$INHERITED$GIVEN$GIT_DIR$GIT_INDEX_FILE$GIT_AUTHOR_NAME"`, Env: env})
 		if got.Output != want {

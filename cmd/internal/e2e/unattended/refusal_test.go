@@ -241,7 +241,7 @@ func killedDuringPromotion(t *testing.T) *project {
 	p.Git("config", "filter.trap.required", "true")
 	p.Git("config", "filter.trap.clean", "cat")
 	p.Git("config", "filter.trap.smudge", fmt.Sprintf(
-		`if [ "$(pwd -P)" = %q ] && [ -e %[2]q ]; then kill -KILL "$(cat %[2]q)"; rm %[2]q; exit 1; fi; cat`, p.Dir, armed))
+		`if [ "$(pwd -P)" = %q ] && [ -e %[2]q ]; then pid=$(cat %[2]q); rm %[2]q; kill -KILL "$pid"; exit 1; fi; cat`, p.Dir, armed))
 
 	if r := p.Run("run", "--executor", "worker", "--auditor", "judge"); r.Exit == 0 || p.Exists(armed) || p.Exists("src/z") {
 		t.Fatalf("the promotion was not cut short: exit %d\n%s", r.Exit, r.Stderr)
