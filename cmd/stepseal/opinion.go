@@ -42,7 +42,7 @@ func opinionSendCommand(a *app) *cobra.Command {
 	var params api.SendFindingsParams
 	cmd := newCommand("send [FINDING...]", "Send findings to the running agent, if it is at an empty prompt")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		for _, word := range strings.Fields(strings.ReplaceAll(strings.Join(args, " "), ",", " ")) {
+		for word := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(args, " "), ",", " ")) {
 			number, err := strconv.Atoi(word)
 			if err != nil {
 				return usageError(cmd, fmt.Errorf("%q is not the number of a finding", word))

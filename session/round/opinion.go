@@ -115,7 +115,8 @@ func parseOpinion(answer string) (contract.Opinion, error) {
 		Verdict, Reason string
 		Findings        []looseFinding
 	}
-	if decodeFinalJSON(answer, &parsed) != nil || (parsed.Verdict == "" && parsed.Findings == nil) {
+	isInForm := decodeFinalJSON(answer, &parsed) == nil && (parsed.Verdict != "" || parsed.Findings != nil)
+	if !isInForm {
 		return contract.Opinion{Summary: "It did not answer with a list.", Findings: []contract.Finding{{Text: answer}}}, nil
 	}
 

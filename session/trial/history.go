@@ -164,11 +164,11 @@ func (c *pastChange) acceptCommand(check string) string {
 	if len(c.removedTests) == 0 {
 		return check
 	}
-	command := "rm -f --"
+	var paths []string
 	for _, path := range c.removedTests {
-		command += " " + shell.Quote(path)
+		paths = append(paths, shell.Quote(path))
 	}
-	return command + "; " + check
+	return "rm -f -- " + strings.Join(paths, " ") + "; " + check
 }
 
 // writeTests puts the commit's version of its tests in dir, which must not exist.
