@@ -169,6 +169,12 @@ func (c *Claims) setBusySince(since time.Time) {
 
 func (c *Claims) follow(hasTurnEnded bool) {
 	s := c.session
+	if s.CheckPlace() != nil {
+		return
+	}
+	w := s.Spec().Call.Worktree
+	c.follower.Agent = c.follower.Agent.In(w)
+	c.follower.Person = c.follower.Person.In(w)
 	if hasTurnEnded && c.awaitsTicks() {
 		c.readTicks(c.ctx)
 	}

@@ -46,16 +46,18 @@ func saveCrashRecord(s *Session) error {
 		return err
 	}
 
-	dir := filepath.Dir(s.spec.CrashRecordPath)
+	s.savingRecord.Lock()
+	defer s.savingRecord.Unlock()
+	dir := filepath.Dir(s.Spec().CrashRecordPath)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(s.spec.CrashRecordPath, data, 0o600, renameio.WithTempDir(dir))
+	return renameio.WriteFile(s.Spec().CrashRecordPath, data, 0o600, renameio.WithTempDir(dir))
 }
 
 // RemoveCrashRecord deletes the session's crash record, so that no later host shows the session.
 func (s *Session) RemoveCrashRecord() {
-	if err := os.Remove(s.spec.CrashRecordPath); !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(s.Spec().CrashRecordPath); !errors.Is(err, fs.ErrNotExist) {
 		s.logError("remove the crash record", err)
 	}
 }

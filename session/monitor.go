@@ -215,6 +215,6 @@ func (m *monitor) reportTimedChanges() {
 	if hasNotice != m.hadNotice || activity != m.lastActivity {
 		m.hadNotice = hasNotice
 		m.lastActivity = activity
-		m.session.spec.OnChange()
+		m.session.Spec().OnChange()
 	}
 }

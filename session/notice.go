@@ -39,6 +39,8 @@ func (f *noticeFacts) notice(v *api.Session, now time.Time) *api.Notice {
 		return f.exitNotice(v)
 	case v.State == api.Limited:
 		return f.limitNotice(v)
+	case f.whereabouts.problem != "":
+		return newNotice(api.NoticeUnwatched, "%s cannot claim steps, because %s.", v.Title, f.whereabouts.problem)
 	}
 
 	switch f.watchdog.Phase() {

@@ -11,6 +11,7 @@ import (
 	"log"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -35,7 +36,8 @@ type Session struct {
 	Claims   *Claims
 
 	ctl          *control.Controller
-	spec         Spec
+	spec         Spec // as it was at the start; [Session.Spec] has the fields of a [Place] as they are now
+	movedTo      atomic.Pointer[Place]
 	started      time.Time
 	harnessSpec  harness.Spec     // what the adapter was asked to launch
 	terminalOpts terminal.Options // the command that the adapter planned
@@ -52,6 +54,9 @@ type Session struct {
 	// so that an old reading cannot overwrite a newer one.
 	// Lock order: after typing, and before Relay.mu.
 	measuring sync.Mutex
+	// savingRecord is held while the crash record is written, or is given another path.
+	// No lock is taken while it is held.
+	savingRecord sync.Mutex
 
 	// mu guards the fields below. No lock is taken while it is held.
 	mu            sync.Mutex
@@ -89,9 +94,6 @@ func newSession(ctl *control.Controller, spec Spec) *Session {
 	s.Claims = newClaims(s)
 	return s
 }
-
-// Spec returns what the session was started with.
-func (s *Session) Spec() Spec { return s.spec }
 
 // ID returns the session's id.
 func (s *Session) ID() string { return s.spec.ID }
@@ -132,7 +134,7 @@ func (s *Session) View() api.Session {
 		State:    current.state,
 		PID:      s.Terminal.PID(),
 		Person:   info.IsPerson,
-		Worktree: s.spec.Call.Worktree.Root,
+		Worktree: s.Spec().Call.Worktree.Root,
 		Started:  s.started,
 		Context:  current.contextUsage(s.spec.Harness.Window),
 	}
@@ -190,10 +192,10 @@ func (s *Session) updateStatus(ctx context.Context, change func(*status)) {
 	}
 	if pending.limitHit {
 		s.logError("checkpoint at the limit", s.Relay.Checkpoint(ctx, s.Info().Title+" hit its usage limit"))
-		s.spec.OnLimit(s)
+		s.Spec().OnLimit(s)
 	}
 	if changed {
-		s.spec.OnChange()
+		s.Spec().OnChange()
 	}
 }
 
@@ -238,7 +240,7 @@ func (s *Session) RecordToolCall() { s.recordProof(doctor.MCPCalled, "") }
 // OnEvent queues a seal in the session's worktree for recording. It never blocks.
 func (s *Session) OnEvent(event control.Event) {
 	seal, isSeal := event.(control.StepSealed)
-	if !isSeal || seal.Worktree != s.spec.Call.Worktree.ID {
+	if !isSeal || seal.Worktree != s.Spec().Call.Worktree.ID {
 		return
 	}
 	if seal.By.Role == contract.Controller {
@@ -270,7 +272,7 @@ func (s *Session) Stop() {
 
 // awaitExit records seals until the harness exits, and then saves its work.
 func (s *Session) awaitExit(ctx context.Context) {
-	defer s.spec.OnChange()
+	defer func() { s.Spec().OnChange() }()
 	defer close(s.exitSaved)
 	for running := true; running; {
 		select {
@@ -335,7 +337,7 @@ func (s *Session) MarkSwitchFailed(err error) {
 	s.mu.Lock()
 	s.switchFailure = err.Error()
 	s.mu.Unlock()
-	s.spec.OnChange()
+	s.Spec().OnChange()
 }
 
 // Fallback returns the name of the harness to go back to after a failed launch.

@@ -18,6 +18,7 @@ type status struct {
 	hasResponded bool // the model has called a tool or finished a turn
 	hasStarted   bool // a conversation has begun, so a further start means a cleared or compacted context
 	version      string
+	whereabouts  whereabouts
 
 	stateSince time.Time // when the state last changed, or the harness exited
 	promptedAt time.Time // when the latest prompt arrived

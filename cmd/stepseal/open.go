@@ -122,7 +122,7 @@ func openWorkbench(ctx context.Context, a *app, start *api.StartParams) error {
 		notices = append(notices, untrustedWarning)
 	}
 	exit, err := tui.Run(ctx, tui.Options{
-		Client: api.Client{Dial: api.StartingDialer(repo.Home), Dir: repo.dir, Env: a.env},
+		Client: api.Client{Dial: api.StartingDialer(repo.Home), Dir: repo.dir, Env: a.env, Options: api.Options{FollowsAgent: true}},
 		Leader: repo.config.Leader, Start: start, Notice: strings.Join(notices, "; "),
 	})
 	if err != nil {

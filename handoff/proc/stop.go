@@ -22,11 +22,13 @@ const (
 // Each member gets SIGHUP and SIGTERM, and then SIGKILL after the grace period. A
 // daemon survives if it left the session and lost its parent before the call,
 // because nothing links it to the leader any more.
-func Stop(leader int, grace time.Duration) {
+//
+// Stop returns the members that even SIGKILL did not end.
+func Stop(leader int, grace time.Duration) (survivors []int) {
 	t := newTree(leader)
 	members := t.scan()
 	if len(members) == 0 {
-		return
+		return nil
 	}
 
 	// Only the members found by the first scan are asked to exit, because a process
@@ -36,9 +38,15 @@ func Stop(leader int, grace time.Duration) {
 		t.signal(members, sig)
 	}
 	if t.waitUntilEmpty(grace, func([]process) {}) {
-		return
+		return nil
 	}
-	t.waitUntilEmpty(killWait, func(survivors []process) { t.signal(survivors, syscall.SIGKILL) })
+	if t.waitUntilEmpty(killWait, func(left []process) { t.signal(left, syscall.SIGKILL) }) {
+		return nil
+	}
+	for _, p := range t.scan() {
+		survivors = append(survivors, p.pid)
+	}
+	return survivors
 }
 
 // tree tracks a process tree from one scan to the next. A member stays known even

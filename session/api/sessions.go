@@ -106,7 +106,7 @@ type Notice struct {
 // NoticeKind is what a notice is about.
 type NoticeKind string
 
-// The kinds of notice. The last four need no action from the user.
+// The kinds of notice. Those from NoticeCompacting on need no action from the user.
 const (
 	NoticeLost         NoticeKind = "lost"
 	NoticeFailedLaunch NoticeKind = "failed_launch"
@@ -114,7 +114,8 @@ const (
 	NoticeLimit        NoticeKind = "limit"
 	NoticeFull         NoticeKind = "full" // compaction failed, or did not help
 	NoticeCompactSoon  NoticeKind = "compact_soon"
-	NoticeNewTask      NoticeKind = "new_task" // the user may be starting on another job
+	NoticeNewTask      NoticeKind = "new_task"  // the user may be starting on another job
+	NoticeUnwatched    NoticeKind = "unwatched" // the agent works where stepseal cannot follow it
 	NoticeCompacting   NoticeKind = "compacting"
 	NoticeQuota        NoticeKind = "quota"
 	NoticeVersion      NoticeKind = "version"

@@ -44,6 +44,8 @@ type Options struct {
 	Relayed bool `json:"relayed,omitempty"`
 	// Harness names the agent of a relayed call that comes from no session.
 	Harness string `json:"harness,omitempty"`
+	// FollowsAgent makes the call apply to the worktree that the caller's agent has moved to, if it has moved.
+	FollowsAgent bool `json:"follows_agent,omitempty"`
 }
 
 // Request is one call.

@@ -29,6 +29,8 @@ type Event struct {
 	Text    string
 	Command string   // the shell command of a tool event
 	Paths   []string // the absolute paths that a tool event writes
+	// IsClaim is set on BeforeTool if the tool is stepseal's own, with which a step is claimed.
+	IsClaim bool
 	// MayTick is set on AfterTool if the tool may have ticked off a to-do, and the transcript will say so only later.
 	MayTick bool
 	// Reading and State are set if the harness sends them with its events.

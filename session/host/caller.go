@@ -58,6 +58,11 @@ func (h *Host) resolveCaller(ctx context.Context, r *request) error {
 		}
 		r.Call.Worktree = w
 	}
+	r.callersWorktree = r.Call.Worktree
+	if followed := r.followedWorktree(); followed != r.callersWorktree {
+		r.Call.Worktree = followed
+		r.Dir = followed.Root
+	}
 	if isHostedAgent {
 		// The agent's own environment is ignored, so that it cannot choose the PATH of its checks.
 		r.Call.Env = r.origin.Relay.Call().Env
@@ -65,6 +70,9 @@ func (h *Host) resolveCaller(ctx context.Context, r *request) error {
 	r.enterWorktree(ctx)
 	if isHookOrTool && r.message.Method != string(api.Hook) {
 		r.origin.RecordToolCall()
+		if r.origin.AgentDir() == "" && r.Dir != "" {
+			r.followAgent(ctx, r.Dir) // With its hooks off, only the folder of its MCP server says where it works.
+		}
 	}
 
 	// An external agent names its own harness. Everyone else works beside the session.

@@ -18,6 +18,11 @@ import (
 func hook(ctx context.Context, r *request, p api.HookParams) (string, error) {
 	// The event is recorded even if the harness dies before the reply.
 	ctx = context.WithoutCancel(ctx)
+	if r.origin != nil && !r.origin.Info().IsPerson {
+		if denial := r.followHook(ctx, p.Payload); denial != nil {
+			return string(denial), nil
+		}
+	}
 	// Whatever a hook reports has already happened, so any later read of the tree includes it.
 	mark := r.ctl.NextGeneration(r.Call.Worktree)
 

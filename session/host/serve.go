@@ -14,6 +14,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/proc"
+	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/supervisor"
@@ -32,8 +33,9 @@ type request struct {
 
 	// resolveCaller fills in these fields.
 	supervisor.Caller
-	worktree *worktree
-	origin   *session.Session // the session that the request came from, if any
+	callersWorktree *workspace.Worktree // where the caller is; the call may apply to another
+	worktree        *worktree
+	origin          *session.Session // the session that the request came from, if any
 
 	// sending keeps concurrent messages apart. No lock is taken while it is held.
 	sending sync.Mutex

@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"github.com/stepseal/stepseal/handoff/fault"
@@ -124,9 +125,25 @@ func compact(ctx context.Context, r *request, _ api.None) (api.Session, error) {
 	return r.worktree.supervisor.View(s), nil
 }
 
+// errBoardMoved ends the watch of one worktree's board, so that another's can be watched.
+var errBoardMoved = errors.New("the agent has moved")
+
 // watchBoard sends the worktree's board after every change, until the client leaves.
+// If the client follows its agent, it gets the board of whichever worktree that is in.
 func watchBoard(ctx context.Context, r *request) (json.RawMessage, error) {
-	return nil, r.worktree.board.Watch(ctx, func(board api.Board) error { return r.sendResult(board) })
+	for {
+		err := r.worktree.board.Watch(ctx, func(board api.Board) error {
+			if r.followedWorktree().ID != r.Call.Worktree.ID {
+				return errBoardMoved
+			}
+			return r.sendResult(board)
+		})
+		if !errors.Is(err, errBoardMoved) {
+			return nil, err
+		}
+		r.Call = r.Call.In(r.followedWorktree())
+		r.enterWorktree(ctx)
+	}
 }
 
 // attach turns the connection into the pane stream of a session.

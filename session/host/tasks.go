@@ -77,6 +77,11 @@ func addStepMethods(m methodTable) {
 		return verify.ReadEvidence(r.ctl, r.Call, id)
 	})
 	handleOnce(m, api.StepVerify, func(ctx context.Context, r *request, p api.VerifyParams) (view.Verdict, error) {
+		if r.origin != nil {
+			if err := r.origin.CheckPlace(); err != nil {
+				return view.Verdict{}, err
+			}
+		}
 		verdict, err := r.host.verifier.Verify(ctx, r.Call, verify.Request{
 			Step:    p.Step,
 			Claim:   p.How == api.Claim,

@@ -12,6 +12,7 @@ import (
 	"log"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
@@ -41,7 +42,8 @@ type Options struct {
 // handles one event at a time.
 type Relay struct {
 	ctl        *control.Controller
-	call       control.Call
+	call       control.Call // without its worktree
+	worktree   atomic.Pointer[workspace.Worktree]
 	adapter    harness.Adapter
 	onBriefed  func()
 	isExternal bool // stepseal did not start this agent
@@ -59,6 +61,8 @@ type Relay struct {
 	knownTask    contract.TaskID        // the task that the agent was briefed on
 	knownVersion int64                  // the version of that task that the agent was last told of
 	warnedPaths  map[contract.Path]bool // the files that the agent was told are out of scope
+
+	away string // why the agent works outside the worktree, if it does
 
 	untold         *failure          // a red verdict that the agent has not been given yet
 	heardBulletins map[string]string // the bulletins that the agent was told, by topic
@@ -85,7 +89,6 @@ func New(opts Options) *Relay {
 		call: control.Call{
 			Actor:        contract.Actor{Role: contract.Agent, Name: name},
 			Harness:      name,
-			Worktree:     opts.Person.Worktree,
 			Env:          opts.Person.Env,
 			TrackHandoff: opts.Person.TrackHandoff,
 			Copies:       opts.Person.Copies,
@@ -93,12 +96,13 @@ func New(opts Options) *Relay {
 			PromptsOnly:  opts.Person.PromptsOnly,
 		},
 	}
+	r.worktree.Store(opts.Person.Worktree)
 	r.feed = feed{ctl: r.ctl, call: r.Call(), adapter: r.adapter}
 	return r
 }
 
 // Call returns a new call on the agent's behalf.
-func (r *Relay) Call() *control.Call { return new(r.call) }
+func (r *Relay) Call() *control.Call { return r.call.In(r.worktree.Load()) }
 
 // SnapshotStart takes a snapshot of the tree if there is no task. If the agent's
 // first prompt then creates a task, the snapshot becomes its first checkpoint.
@@ -108,7 +112,7 @@ func (r *Relay) SnapshotStart(ctx context.Context) error {
 	if _, active := r.ctl.ActiveTask(r.Call()); active {
 		return nil
 	}
-	snapshot, err := tree.Snapshot(ctx, r.call.Worktree)
+	snapshot, err := tree.Snapshot(ctx, r.worktree.Load())
 	if err != nil {
 		return err
 	}
@@ -159,6 +163,9 @@ func parse(adapter harness.Adapter, payload []byte) (harness.Event, error) {
 }
 
 func (r *Relay) handleLocked(ctx context.Context, ev harness.Event) ([]byte, error) {
+	if r.isStranger() {
+		return r.answerStranger(ev), nil
+	}
 	r.trackConversation(ctx, ev)
 	r.trackCompaction(ev)
 	r.feed.closingWords = ""

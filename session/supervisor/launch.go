@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
@@ -93,6 +94,10 @@ func (sup *Supervisor) launch(ctx context.Context, spec session.Spec) (api.Sessi
 	if old != nil {
 		old.Stop()
 		old.RemoveCrashRecord()
+		if pids := old.Terminal.Survivors(); len(pids) > 0 {
+			return api.Session{}, fault.New(fault.Conflict, "%s left processes that could not be ended: %v", old.Info().Title, pids).
+				Try("end them and try again, or run `stepseal session stop` first to go on beside them")
+		}
 		spec.Size = cmp.Or(spec.Size, old.Terminal.Size())
 		spec.Outer = cmp.Or(spec.Outer, old.Terminal.Outer())
 	}

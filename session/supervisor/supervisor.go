@@ -49,12 +49,14 @@ type Supervisor struct {
 
 	// changing is held while the session is started, replaced or stopped.
 	// Lock order: after the request key, and before the session's typing lock.
+	// A session that moves takes two, in the order of their worktrees' ids.
 	changing sync.Mutex
 
 	// mu guards the fields below. No lock is taken while it is held.
 	mu           sync.Mutex
 	session      *session.Session
 	starting     *startingSession
+	cameFrom     []string             // the ids of the worktrees that the session was moved from
 	limitedUntil map[string]time.Time // when each harness's usage limit ends, by name
 }
 
@@ -201,6 +203,9 @@ func (sup *Supervisor) replaceSession(next *session.Session) {
 	}
 	sup.mu.Lock()
 	sup.session = next
+	if next == nil {
+		sup.cameFrom = nil
+	}
 	sup.mu.Unlock()
 	if old != nil {
 		old.Terminal.Close()

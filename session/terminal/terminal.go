@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -66,6 +67,7 @@ type Terminal struct {
 	done        chan struct{}
 	exitCode    int // set before done is closed
 	stopOnce    sync.Once
+	survivors   []int           // set by the first Stop
 	lifetime    context.Context // ends when Close is called
 	endLifetime context.CancelFunc
 
@@ -246,9 +248,17 @@ func (t *Terminal) Scrollback(n int) []string {
 // and returns when the processes are gone. Later calls only wait for the first.
 func (t *Terminal) Stop(grace time.Duration) {
 	t.stopOnce.Do(func() {
-		proc.Stop(t.PID(), grace)
+		t.survivors = proc.Stop(t.PID(), grace)
 		// The limit is for a process that even SIGKILL could not end.
 		waitAtMost(t.done, 5*t.timing.linger)
+	})
+}
+
+// Survivors returns the processes that [Terminal.Stop] could not end, and that still exist. Call it only after Stop.
+func (t *Terminal) Survivors() []int {
+	return slices.DeleteFunc(slices.Clone(t.survivors), func(pid int) bool {
+		_, err := proc.Parent(pid)
+		return err != nil
 	})
 }
 

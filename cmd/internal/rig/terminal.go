@@ -23,6 +23,7 @@ const (
 	Escape = "\x1b"
 	Tab    = "\t"
 	Up     = "\x1b[A"
+	Left   = "\x1b[D"
 	Down   = "\x1b[B"
 
 	leader = "\x1c"

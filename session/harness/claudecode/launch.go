@@ -40,6 +40,10 @@ var (
 	conversationOptions = []string{"-c", "--continue", "-r", "--resume", "--session-id", "--from-pr", "--teleport"}
 )
 
+// stayInTerminalEnv turns off the view that moves a conversation to a daemon, which all of the user's
+// sessions share. There a switch could not stop this agent, and could stop another.
+const stayInTerminalEnv = "CLAUDE_CODE_DISABLE_AGENT_VIEW=1"
+
 // isPassthrough reports whether args ask for something other than a conversation in this terminal.
 func isPassthrough(args []string) bool {
 	line := grammar.Parse(args)
@@ -73,9 +77,9 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	if len(line.Operands) > 0 {
 		prompt = ""
 	}
-	launch := harness.Launch{Argv: slices.Concat(launcher, line.With(options, prompt))}
+	launch := harness.Launch{Argv: slices.Concat(launcher, line.With(options, prompt)), Env: []string{stayInTerminalEnv}}
 	if !line.Has("--autocompact") && !userSetsCompaction(spec.Env, userSettings) {
-		launch.Env = compactionEnv(spec.CompactAt)
+		launch.Env = append(launch.Env, compactionEnv(spec.CompactAt)...)
 	}
 	return launch, nil
 }

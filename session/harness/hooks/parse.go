@@ -29,6 +29,9 @@ const RateLimit = "rate_limit"
 // billingError is the error of a turn that stopped because the credit is spent.
 const billingError = "billing_error"
 
+// claimTool is the name that the harnesses give the MCP tool that claims a step.
+const claimTool = "mcp__" + harness.MCPServerName + "__claim_step"
+
 type payload struct {
 	Event       string    `json:"hook_event_name"`
 	Session     string    `json:"session_id"`
@@ -78,6 +81,7 @@ func Parse(data []byte) (harness.Event, error) {
 		}
 	case harness.BeforeTool, harness.AfterTool, harness.PermissionAsked:
 		ev.Command = p.command()
+		ev.IsClaim = ev.Kind == harness.BeforeTool && p.Tool == claimTool
 		ev.MayTick = p.Event == PostToolUse && p.mayTick()
 		ev.Paths = AbsolutePaths(p.Dir, p.writtenFiles()...)
 		GuardUnknownTool(&ev, p.Tool, p.Input)

@@ -1,0 +1,102 @@
+//go:build conformance
+
+package conformance
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/stepseal/stepseal/cmd/internal/mockmodel"
+	"github.com/stepseal/stepseal/cmd/internal/rig"
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/session/api"
+)
+
+// planWithEnglishDone creates a task whose first check passes in the main worktree, and in any new one.
+func (s *story) planWithEnglishDone() {
+	s.Write("english.txt", "Hello\n")
+	s.Commit("Greet")
+	s.plan()
+}
+
+// awaitMove waits until the session is in another worktree than the main one, and returns its root.
+func (s *story) awaitMove(a *agent) string {
+	s.t.Helper()
+	return s.await(a, "in another worktree", func(v api.Session) bool { return v.Worktree != s.Dir }).Worktree
+}
+
+// checkClaimIsJudgedIn breaks the code in another worktree only, and wants the agent's claim to fail.
+func (s *story) checkClaimIsJudgedIn(a *agent, root string) {
+	s.t.Helper()
+	s.Write(filepath.Join(root, "english.txt"), "Broken\n")
+	s.wantIn(s.claim(a, "s1"), "sh check.sh")
+	if status := s.task().Steps[0].Status; status == contract.Verified {
+		s.t.Fatal("a check in the main worktree sealed the step")
+	}
+}
+
+func TestAnAgentStartedInAWorktreeOfItsOwnIsFollowed(t *testing.T) {
+	options := map[string][]string{"claude-code": {"-w", "feat"}, "codex": {"--worktree"}}
+	forAgents(t, hookHarnesses, func(s *story, a *agent) {
+		s.planWithEnglishDone()
+		s.open(a, options[a.name]...)
+		s.wantSection(packet(s.t, s.send(a, "Please begin")), "Objective", objective)
+		root := s.awaitMove(a)
+		s.checkClaimIsJudgedIn(a, root)
+		s.endTurn(a, "It is broken.")
+
+		// The next agent goes there too, and so does the first one when it comes back.
+		s.Must("switch", "shell")
+		s.Must("session", "send", "echo Hello there >english.txt")
+		s.awaitFile(filepath.Join(root, "english.txt"), "Hello there")
+		s.Must("switch", a.name)
+		s.wantIn(a.Await(takeOver).Text(mockmodel.Assistant), "It is broken.")
+		s.wantIn(s.claim(a, "s1"), "sealed")
+		s.endTurn(a, "It is mended.")
+		if now := s.awaitMove(a); now != root {
+			s.t.Errorf("it came back in %s, and its work is in %s", now, root)
+		}
+	})
+}
+
+func TestClaudeIsFollowedIntoAWorktreeAndBack(t *testing.T) {
+	s := newStory(t)
+	s.planWithEnglishDone()
+	s.open(s.claude, "--allowedTools", "EnterWorktree", "ExitWorktree")
+	s.send(s.claude, "Please begin")
+	s.claude.Do(mockmodel.CallNative("EnterWorktree", `{"name": "feat"}`))
+	s.checkClaimIsJudgedIn(s.claude, s.awaitMove(s.claude))
+
+	s.claude.Do(mockmodel.CallNative("ExitWorktree", `{"action": "remove", "discard_changes": true}`))
+	s.await(s.claude, "back", func(v api.Session) bool { return v.Worktree == s.Dir })
+	s.wantIn(s.claim(s.claude, "s1"), "sealed")
+	s.endTurn(s.claude, "I am back.")
+}
+
+func TestCodexInAnotherRepositoryGetsNoPacketAndSealsNothing(t *testing.T) {
+	s := newStory(t)
+	s.planWithEnglishDone()
+	other := filepath.Join(s.Home, "other")
+	s.Git("init", "--quiet", other)
+	s.Write(codexConfig(s.World), s.Read(codexConfig(s.World))+fmt.Sprintf("[projects.%q]\ntrust_level = \"trusted\"\n", other))
+
+	s.open(s.codex, "--cd", other)
+	s.wantNotIn(s.send(s.codex, "Please begin").Text(), objective)
+	s.wantIn(s.claim(s.codex, "s1"), "outside this repository")
+	s.wantIn(s.awaitNotice(s.codex, api.NoticeUnwatched).Notice.Text, other)
+}
+
+// At an empty prompt, the left arrow would move the conversation to a daemon that a switch cannot stop.
+func TestClaudeStaysInItsTerminal(t *testing.T) {
+	s := newStory(t)
+	s.plan()
+	s.open(s.claude)
+	s.send(s.claude, "Please begin")
+	s.endTurn(s.claude, "Begun.")
+	s.term.Type(rig.Left + rig.Left)
+	s.wantIn(s.prompt(s.claude, "Are you still here").Text(mockmodel.Assistant), "Begun.")
+	if daemon := filepath.Join(s.Home, ".claude/daemon"); s.Exists(daemon) {
+		t.Errorf("a daemon was started in %s", daemon)
+	}
+}
