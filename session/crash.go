@@ -25,6 +25,7 @@ const crashRecordRows = 2000
 type CrashRecord struct {
 	Harness string                `json:"harness"`
 	Model   string                `json:"model,omitempty"`
+	Options TypedOptions          `json:"options,omitempty"`
 	Native  control.NativeSession `json:"native"`
 	Started time.Time             `json:"started"`
 	Screen  string                `json:"screen"` // the scrollback as plain text, with secrets redacted
@@ -35,12 +36,14 @@ func saveCrashRecord(s *Session) error {
 	current, _ := s.ctl.ActiveTask(call)
 	scrollback := strings.Join(s.Terminal.Scrollback(crashRecordRows), "\n")
 	screen := strings.TrimRight(redact.Plain(scrollback), "\n")
+	cleaner := call.Cleaner(&current)
 	data, err := json.Marshal(CrashRecord{
 		Harness: s.Info().Name,
 		Model:   s.spec.Model,
+		Options: s.spec.Options.withoutSecrets(cleaner),
 		Native:  s.Relay.Conversation(),
 		Started: s.started,
-		Screen:  call.Cleaner(&current).Clean(screen),
+		Screen:  cleaner.Clean(screen),
 	})
 	if err != nil {
 		return err

@@ -29,6 +29,7 @@ type Spec struct {
 	ID      string
 	Harness catalog.Harness // with its command resolved
 	Args    []string
+	Options TypedOptions // for later launches, of this harness and of others
 	Model   string
 	Resume  harness.NativeSession // the native conversation to continue, if any
 	// TakeOverFrom, if set, is the title of the harness whose work the agent is
@@ -126,10 +127,12 @@ func (s *Session) planLaunch(ctx context.Context) error {
 
 	environ := spec.environment(bin, packetPath)
 	s.harnessSpec = spec.forAdapter(environ, packetPath)
+	s.harnessSpec.Ask = func(args ...string) ([]byte, error) { return spec.Harness.CLI(spec.Call.Env).Ask(ctx, args...) }
 	launch, err := spec.Harness.Launch(s.harnessSpec)
 	if err != nil {
 		return err
 	}
+	s.status.hooksOff = launch.HooksOff
 	if s.Info().IsPerson {
 		launch.Argv, err = s.withWelcome(ctx, launch.Argv)
 		if err != nil {
@@ -153,18 +156,19 @@ func (s *Session) planLaunch(ctx context.Context) error {
 // forAdapter returns the part of the spec that the harness's adapter needs.
 func (spec *Spec) forAdapter(environ []string, packetPath string) harness.Spec {
 	out := harness.Spec{
-		Command:    spec.Harness.Command,
-		Args:       spec.Args,
-		Env:        environ,
-		Dir:        spec.Dir,
-		RunDir:     spec.RunDir,
-		Self:       spec.Self,
-		Packet:     packetPath,
-		Model:      spec.Model,
-		Resume:     spec.Resume,
-		Prompt:     spec.firstPrompt(),
-		ForwardEnv: []string{api.EnvSocket, api.EnvSession, api.EnvAgent},
-		CompactAt:  harness.Threshold{Percent: spec.Config.Watchdog.CompactAt, Tokens: spec.Config.Watchdog.CompactAtTokens},
+		Command:     spec.Harness.Command,
+		Args:        spec.Args,
+		Env:         environ,
+		Dir:         spec.Dir,
+		RunDir:      spec.RunDir,
+		Self:        spec.Self,
+		Packet:      packetPath,
+		Model:       spec.Model,
+		Resume:      spec.Resume,
+		Prompt:      spec.firstPrompt(),
+		StopAtLimit: spec.Config.Watchdog.OnLimit != config.WaitOnLimit,
+		ForwardEnv:  []string{api.EnvSocket, api.EnvSession, api.EnvAgent},
+		CompactAt:   harness.Threshold{Percent: spec.Config.Watchdog.CompactAt, Tokens: spec.Config.Watchdog.CompactAtTokens},
 	}
 	if spec.Harness.Window != 0 {
 		// The user has corrected the window's size, and the harness would apply

@@ -204,7 +204,10 @@ func (m *monitor) fetchVersion(ctx context.Context) {
 	go func() {
 		// On failure the version stays unknown, and `stepseal doctor` explains why.
 		version, _ := doctor.Version(ctx, s.spec.Harness.Command, s.spec.Call.Env)
-		s.updateStatus(ctx, func(st *status) { st.version = version })
+		s.updateStatus(ctx, func(st *status) {
+			st.version = version
+			st.versionSeen = time.Now()
+		})
 	}()
 }
 

@@ -2,6 +2,7 @@ package session
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/stepseal/stepseal/session/api"
@@ -12,7 +13,7 @@ import (
 const (
 	// quotaWarningPercent is the share of the quota from which the user is warned.
 	quotaWarningPercent = 80
-	// versionNoticeTime is how long after the start an untested version is mentioned.
+	// versionNoticeTime is how long an untested version is mentioned, once it is known.
 	versionNoticeTime = 30 * time.Second
 	// showDateAfter is how far away a time must be to be shown with its date.
 	showDateAfter = 20 * time.Hour
@@ -23,7 +24,8 @@ type noticeFacts struct {
 	status
 	stopRequested bool
 	switchFailure string
-	isSwitch      bool // the session replaced another harness
+	isSwitch      bool     // the session replaced another harness
+	unstored      []string // the typed options that a crash has lost
 	testedVersion string
 	onLimit       string
 }
@@ -33,6 +35,9 @@ func (f *noticeFacts) notice(v *api.Session, now time.Time) *api.Notice {
 	switch {
 	case f.switchFailure != "":
 		return newNotice(api.NoticeFailedLaunch, "Could not %s.", f.switchFailure)
+	case v.Lost && len(f.unstored) > 0:
+		return newNotice(api.NoticeLost, "%s ended when its host stopped, and %s held a secret and was not kept.",
+			v.Title, strings.Join(f.unstored, " and "))
 	case v.Lost:
 		return newNotice(api.NoticeLost, "%s ended when its host stopped.", v.Title)
 	case v.ExitCode != nil:
@@ -60,7 +65,9 @@ func (f *noticeFacts) notice(v *api.Session, now time.Time) *api.Notice {
 		return newNotice(api.NoticeQuota, "%s has used %.0f%% of its quota%s.", v.Title, f.quota.Percent, resetClause(f.quota.Reset))
 	case f.newTask.isOpen(now):
 		return f.newTask.notice()
-	case isUntested && now.Sub(v.Started) < versionNoticeTime:
+	case f.hooksOff != "":
+		return newNotice(api.NoticeUnwatched, "%s turns off stepseal's hooks, so nothing is guarded or recorded.", f.hooksOff)
+	case isUntested && now.Sub(f.versionSeen) < versionNoticeTime:
 		return newNotice(api.NoticeVersion, "%s %s is not the tested %s; some state may show as unknown.",
 			v.Title, f.version, f.testedVersion)
 	}

@@ -121,6 +121,7 @@ func (s *Session) View() api.Session {
 		stopRequested: s.stopRequested,
 		switchFailure: s.switchFailure,
 		isSwitch:      s.spec.Previous != "",
+		unstored:      s.spec.Options.unstored(),
 		testedVersion: info.TestedVersion,
 		onLimit:       s.spec.Config.Watchdog.OnLimit,
 	}

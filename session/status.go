@@ -18,6 +18,8 @@ type status struct {
 	hasResponded bool // the model has called a tool or finished a turn
 	hasStarted   bool // a conversation has begun, so a further start means a cleared or compacted context
 	version      string
+	versionSeen  time.Time
+	hooksOff     string // the user's option or setting that turns the hooks off, if there is one
 	whereabouts  whereabouts
 
 	stateSince time.Time // when the state last changed, or the harness exited

@@ -72,7 +72,8 @@ func TestNotices(t *testing.T) {
 	now := time.Now()
 	reset := now.Add(time.Hour)
 	exited := api.Session{ExitCode: new(1)}
-	untested := noticeFacts{status: status{version: "2"}, testedVersion: "1"}
+	untested := noticeFacts{status: status{version: "2", versionSeen: now}, testedVersion: "1"}
+	seenEarlier := noticeFacts{status: status{version: "2", versionSeen: now.Add(-time.Minute)}, testedVersion: "1"}
 	quota := func(percent float64, reset time.Time) noticeFacts {
 		return noticeFacts{status: status{quota: &harness.Quota{Percent: percent, Reset: reset}}}
 	}
@@ -93,8 +94,8 @@ func TestNotices(t *testing.T) {
 		"enough quota":           {quota(79, reset), api.Session{}, ""},
 		"a low quota":            {quota(80, time.Time{}), api.Session{}, "Pi has used 80% of its quota."},
 		"a quota that has reset": {quota(99, now.Add(-time.Second)), api.Session{}, ""},
-		"an untested version":    {untested, api.Session{Started: now}, "Pi 2 is not the tested 1; some state may show as unknown."},
-		"that version, later":    {untested, api.Session{Started: now.Add(-time.Minute)}, ""},
+		"an untested version":    {untested, api.Session{Started: now.Add(-time.Hour)}, "Pi 2 is not the tested 1; some state may show as unknown."},
+		"that version, later":    {seenEarlier, api.Session{}, ""},
 	} {
 		test.view.Title = "Pi"
 		var got string

@@ -83,6 +83,16 @@ export const Stepseal = async ({ client, directory }) => {
     else if (turn) tell("turn_ended", { text: turn.words, ...usage })
   }
 
+  // At a usage limit OpenCode would wait for the reset and go on, so the turn is ended if the user wants it to stop.
+  async function retrying({ message, next }) {
+    const { id, turn } = current
+    const wait = next - Date.now()
+    const stops = turn && wait > settings.maxRetryWait
+    if (stops) turn.failure = { text: message, status: 429, retryAfter: new Date(next).toUTCString() }
+    await tell("retrying", { text: message, next: Math.ceil(next) })
+    if (stops) await client.session.abort({ path: { id } })
+  }
+
   const ask = ({ id, sessionID }) => dialogs.set(id, sessionID)
   const answer = ({ requestID }) => dialogs.delete(requestID)
   const anyEvents = {
@@ -102,7 +112,7 @@ export const Stepseal = async ({ client, directory }) => {
     },
     "session.status": ({ status }) => {
       if (status.type === "idle") rested()
-      if (status.type === "retry") tell("retrying", { text: status.message, next: Math.ceil(status.next) })
+      if (status.type === "retry") guarded(retrying)(status)
     },
     "session.error": ({ error }) => {
       if (!current.turn || error.name === "MessageAbortedError") return

@@ -53,32 +53,42 @@ func openHarness(a *app, cmd *cobra.Command, args []string) error {
 		a.warnUntrusted()
 		return cmp.Or(repo.configErr, unknownCommand(cmd, args[0]))
 	}
-	info := entry.Info()
-	runsDirectly := info.IsPassthrough != nil && info.IsPassthrough(args[1:]) // For example, --version needs no session.
-	if !inRepository || checkWorkbenchUsable(a) != nil || runsDirectly {
-		return execHarness(a, entry, args[1:])
-	}
-	return openWorkbench(ctx, a, &api.StartParams{Harness: info.Name, Args: args[1:]})
-}
-
-// execHarness replaces this process with the harness.
-func execHarness(a *app, entry catalog.Harness, args []string) error {
 	dir, err := filepath.Abs(a.workspace)
 	if err != nil {
 		return err
 	}
-	argv, err := entry.Resolve(a.env, dir)
+	start := &api.StartParams{Harness: entry.Info().Name, Args: args[1:]}
+	hasWorkbench := inRepository && checkWorkbenchUsable(a) == nil
+	entry.Command, err = entry.Resolve(a.env, dir)
+	if err != nil && hasWorkbench {
+		return openWorkbench(ctx, a, start) // A session of this harness may be running all the same.
+	}
 	if err != nil {
 		return err
 	}
+
+	placeholders := strings.NewReplacer("{packet}", cmp.Or(a.getenv(api.EnvPacket), os.DevNull), "{model}", "")
+	for i := range entry.Command {
+		entry.Command[i] = placeholders.Replace(entry.Command[i])
+	}
+	// Without a workbench the harness runs directly anyway, and only configured arguments could get in a command's way.
+	if hasWorkbench || len(entry.Command) > 1 {
+		if argv := entry.CLI(a.env).Direct(ctx, start.Args); argv != nil { // For example, --version needs no session.
+			return execIn(dir, argv, a.env)
+		}
+	}
+	if !hasWorkbench {
+		return execIn(dir, slices.Concat(entry.Command, start.Args), a.env)
+	}
+	return openWorkbench(ctx, a, start)
+}
+
+// execIn replaces this process with a command.
+func execIn(dir string, argv, environ []string) error {
 	if err := os.Chdir(dir); err != nil {
 		return err
 	}
-	placeholders := strings.NewReplacer("{packet}", cmp.Or(a.getenv(api.EnvPacket), os.DevNull), "{model}", "")
-	for i := range argv {
-		argv[i] = placeholders.Replace(argv[i])
-	}
-	err = syscall.Exec(argv[0], append(argv, args...), a.env) // Exec returns only if it fails.
+	err := syscall.Exec(argv[0], argv, environ) // Exec returns only if it fails.
 	return fmt.Errorf("run %s: %w", argv[0], err)
 }
 

@@ -115,7 +115,7 @@ const (
 	NoticeFull         NoticeKind = "full" // compaction failed, or did not help
 	NoticeCompactSoon  NoticeKind = "compact_soon"
 	NoticeNewTask      NoticeKind = "new_task"  // the user may be starting on another job
-	NoticeUnwatched    NoticeKind = "unwatched" // the agent works where stepseal cannot follow it
+	NoticeUnwatched    NoticeKind = "unwatched" // the agent works where stepseal cannot follow it, or without hooks
 	NoticeCompacting   NoticeKind = "compacting"
 	NoticeQuota        NoticeKind = "quota"
 	NoticeVersion      NoticeKind = "version"

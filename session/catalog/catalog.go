@@ -14,6 +14,7 @@ import (
 	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/claudecode"
+	"github.com/stepseal/stepseal/session/harness/cmdline"
 	"github.com/stepseal/stepseal/session/harness/codex"
 	"github.com/stepseal/stepseal/session/harness/gemini"
 	"github.com/stepseal/stepseal/session/harness/opencode"
@@ -135,6 +136,11 @@ func (h Harness) Resolve(environ []string, dir string) ([]string, error) {
 		return nil, err.Try("install it with `%s`", info.Install)
 	}
 	return nil, err.Try("install it, or correct its command")
+}
+
+// CLI returns the installation of a harness whose command has been resolved.
+func (h Harness) CLI(environ []string) cmdline.CLI {
+	return cmdline.CLI{Info: h.Info(), Command: h.Command, Env: environ}
 }
 
 // findProgram is like exec.LookPath, but for a client's PATH and directory.

@@ -5,7 +5,11 @@
 // Adapters keep no state and start no process; a session does both.
 package harness
 
-import "time"
+import (
+	"time"
+
+	"github.com/stepseal/stepseal/session/harness/internal/argv"
+)
 
 // The MCP server that every launch offers to its agent.
 const (
@@ -63,7 +67,12 @@ type Info struct {
 	// IsPassthrough reports whether the user's arguments ask for something other than a
 	// conversation in this terminal, such as `claude -p` or `codex login`.
 	// stepseal runs such a command without a session. A nil function means false.
+	// It need know only what the harness's --help does not tell.
 	IsPassthrough func(args []string) bool
+	// Grammar lists the options that the adapter knows to take values.
+	Grammar argv.Grammar
+	// ConversationCommands are the commands in the harness's --help that do open a conversation.
+	ConversationCommands []string
 }
 
 // Spec is what a session wants launched. If Args name a model, a prompt or a
@@ -85,12 +94,18 @@ type Spec struct {
 	CompactAt Threshold
 	// ForwardEnv names the variables of Env that `stepseal mcp` needs.
 	ForwardEnv []string
+	// StopAtLimit is true if the harness must not continue by itself once a usage limit has reset.
+	StopAtLimit bool
+	// Ask, if set, runs the harness with arguments that only make it print, once for each version.
+	Ask func(args ...string) ([]byte, error)
 }
 
 // Launch is a planned command.
 type Launch struct {
 	Argv []string
 	Env  []string // added to Spec.Env
+	// HooksOff names the user's option or setting that turns stepseal's hooks off, if there is one.
+	HooksOff string
 }
 
 // NativeSession points at a harness's own conversation.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -76,7 +77,7 @@ func (p *harnessProcess) run(ctx context.Context) (problem string) {
 	if status != 0 {
 		report.FailWithStatus(status, cmp.Or(report.Failure, fmt.Sprintf("its request failed with status %d", status)))
 	}
-	stderr := p.stderr.String()
+	stderr := withoutHelp(p.stderr.String())
 	switch {
 	case stopCause != nil:
 		return stopCause.Error()
@@ -93,6 +94,17 @@ func (p *harnessProcess) run(ctx context.Context) (problem string) {
 		return check.WithLastLine("it ended without finishing its turn", stderr)
 	}
 	return ""
+}
+
+// helpStart matches the first line of the help that a program prints after it has refused its arguments.
+var helpStart = regexp.MustCompile(`(?im)^usage:`)
+
+// withoutHelp cuts such help from an error, so that the last line is the reason.
+func withoutHelp(stderr string) string {
+	if at := helpStart.FindStringIndex(stderr); at != nil && strings.TrimSpace(stderr[:at[0]]) != "" {
+		return stderr[:at[0]]
+	}
+	return stderr
 }
 
 // Write receives the harness's standard output, and parses each complete line.

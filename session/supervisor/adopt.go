@@ -166,7 +166,7 @@ func (sup *Supervisor) Adopt(ctx context.Context, caller *Caller, past PastConve
 		caller.Dir = past.Worktree.Root
 		canResume = false
 	}
-	spec, err := sup.planLaunch(caller, p)
+	spec, err := sup.planLaunch(ctx, caller, p)
 	if err != nil {
 		return adopted, err
 	}

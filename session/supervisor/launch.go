@@ -17,7 +17,7 @@ import (
 
 // Start starts a session. It refuses while another is running.
 func (sup *Supervisor) Start(ctx context.Context, caller *Caller, p api.StartParams) (api.Session, error) {
-	spec, err := sup.planLaunch(caller, p)
+	spec, err := sup.planLaunch(ctx, caller, p)
 	if err != nil {
 		return api.Session{}, err
 	}
@@ -26,12 +26,17 @@ func (sup *Supervisor) Start(ctx context.Context, caller *Caller, p api.StartPar
 	if err := sup.checkNoneRunning(); err != nil {
 		return api.Session{}, err
 	}
+	if old := sup.Session(); old != nil && old.View().Lost {
+		// The user has passed over the offer to resume, so only the other harnesses keep their options.
+		name := spec.Harness.Info().Name
+		spec.Options = old.Spec().Options.With(name, spec.Options[name])
+	}
 	return sup.launch(context.WithoutCancel(ctx), spec)
 }
 
 // planLaunch returns the spec of the session that a request asks for. It makes
 // every check that is possible before the current session is touched.
-func (sup *Supervisor) planLaunch(caller *Caller, p api.StartParams) (session.Spec, error) {
+func (sup *Supervisor) planLaunch(ctx context.Context, caller *Caller, p api.StartParams) (session.Spec, error) {
 	if err := caller.Call.Actor.MustBePerson("start or switch a session"); err != nil {
 		return session.Spec{}, err
 	}
@@ -51,6 +56,7 @@ func (sup *Supervisor) planLaunch(caller *Caller, p api.StartParams) (session.Sp
 	spec.Model = p.Model
 	spec.Size = p.Size
 	spec.Outer = p.Outer
+	readOptions(ctx, &spec)
 	return spec, nil
 }
 
@@ -205,6 +211,7 @@ func (sup *Supervisor) LoadCrashed(ctx context.Context, caller *Caller) {
 		}
 		spec := sup.newSpec(caller, entry)
 		spec.Model = record.Model
+		spec.Options = record.Options
 
 		sup.changing.Lock()
 		defer sup.changing.Unlock()

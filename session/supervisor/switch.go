@@ -31,7 +31,7 @@ func (sup *Supervisor) Switch(ctx context.Context, caller *Caller, p api.SwitchP
 func (sup *Supervisor) switchFrom(
 	ctx context.Context, caller *Caller, p api.SwitchParams, expected *session.Session,
 ) (api.Switched, error) {
-	spec, err := sup.planLaunch(caller, p.StartParams)
+	spec, err := sup.planLaunch(ctx, caller, p.StartParams)
 	if err != nil {
 		return api.Switched{}, err
 	}
@@ -61,6 +61,7 @@ func (sup *Supervisor) switchFrom(
 	from := harness.Info{Title: "an earlier session"}
 	if old != nil {
 		from = old.Info()
+		inheritOptions(&spec, old)
 	}
 	switched, err := sup.handOver(ctx, caller, spec, p, from)
 	switched.Notes = notes

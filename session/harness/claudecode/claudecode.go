@@ -40,6 +40,7 @@ func (adapter) Info() harness.Info {
 		Instructions:    []string{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"},
 		HasHooks:        true,
 		IsPassthrough:   isPassthrough,
+		Grammar:         grammar,
 	}
 }
 

@@ -1,8 +1,10 @@
 package claudecode
 
 import (
+	"encoding/json"
 	"slices"
 
+	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/argv"
 )
@@ -73,13 +75,38 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	if spec.Resume.ID != "" && !line.Has(conversationOptions...) {
 		options = append(options, "--resume="+spec.Resume.ID)
 	}
+	hooksOff := whatTurnsHooksOff(spec.Env, line, userSettings)
+	if hooksOff != "" && !line.Has("--append-system-prompt", "--append-system-prompt-file") {
+		options = append(options, "--append-system-prompt-file="+spec.Packet)
+	}
 	prompt := spec.Prompt
 	if len(line.Operands) > 0 {
 		prompt = ""
 	}
-	launch := harness.Launch{Argv: slices.Concat(launcher, line.With(options, prompt)), Env: []string{stayInTerminalEnv}}
+	launch := harness.Launch{Argv: slices.Concat(launcher, line.With(options, prompt)), Env: []string{stayInTerminalEnv}, HooksOff: hooksOff}
 	if !line.Has("--autocompact") && !userSetsCompaction(spec.Env, userSettings) {
 		launch.Env = append(launch.Env, compactionEnv(spec.CompactAt)...)
 	}
 	return launch, nil
+}
+
+// whatTurnsHooksOff names the option, variable or setting that keeps Claude Code from running our hooks, or returns "".
+func whatTurnsHooksOff(environ []string, line argv.Line, userSettings settingsLayers) string {
+	var merged struct {
+		IsDisabled bool `json:"disableAllHooks"`
+	}
+	for _, layer := range userSettings {
+		_ = json.Unmarshal(layer, &merged) // Claude Code also ignores a broken file.
+	}
+	switch {
+	case line.Has("--bare"):
+		return "--bare"
+	case line.Has("--safe-mode"):
+		return "--safe-mode"
+	case env.Get(environ, "CLAUDE_CODE_SIMPLE") == "1":
+		return "CLAUDE_CODE_SIMPLE"
+	case merged.IsDisabled:
+		return "disableAllHooks"
+	}
+	return ""
 }

@@ -77,7 +77,7 @@ func writeSettings(spec harness.Spec, line argv.Line) (path string, userSettings
 		}
 	}
 	userSettings = append(readSettingsLayers(spec, line), settings)
-	settings, err = addStepsealSettings(settings, spec.Self, userSettings)
+	settings, err = addStepsealSettings(settings, spec, userSettings)
 	if err != nil {
 		return "", nil, badSettingsError(err)
 	}
@@ -102,8 +102,8 @@ func readSettings(dir, value string) ([]byte, error) {
 }
 
 // addStepsealSettings adds our hooks, the permission for our MCP tools, and our status line.
-func addStepsealSettings(settings json.RawMessage, self string, userSettings settingsLayers) (json.RawMessage, error) {
-	group := newHookGroup(hooks.Command(self))
+func addStepsealSettings(settings json.RawMessage, spec harness.Spec, userSettings settingsLayers) (json.RawMessage, error) {
+	group := newHookGroup(hooks.Command(spec.Self))
 	for _, event := range hookEvents {
 		var err error
 		settings, err = appendAt(settings, group, "hooks", event)
@@ -120,7 +120,10 @@ func addStepsealSettings(settings json.RawMessage, self string, userSettings set
 	if err := json.Unmarshal(settings, &members); err != nil {
 		return nil, err
 	}
-	members["statusLine"], err = json.Marshal(statusLine(self, userSettings))
+	if spec.StopAtLimit {
+		members["autoContinueAtUsageLimit"] = json.RawMessage("false")
+	}
+	members["statusLine"], err = json.Marshal(statusLine(spec.Self, userSettings))
 	if err != nil {
 		return nil, err
 	}

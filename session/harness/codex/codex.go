@@ -27,17 +27,19 @@ func New() harness.Adapter { return adapter{} }
 
 func (adapter) Info() harness.Info {
 	return harness.Info{
-		Name:            program,
-		Title:           "Codex",
-		Command:         []string{program},
-		Install:         "npm install -g @openai/codex",
-		MarkerVariables: []string{"CODEX_THREAD_ID"},
-		CompactCommand:  "/compact",
-		TestedVersion:   "0.169.0",
-		Models:          []string{defaultModel, "gpt-6-astra", "gpt-6.1-terra", "gpt-6-luna"},
-		Instructions:    []string{"AGENTS.override.md", "AGENTS.md"},
-		HasHooks:        true,
-		IsPassthrough:   isPassthrough,
+		Name:                 program,
+		Title:                "Codex",
+		Command:              []string{program},
+		Install:              "npm install -g @openai/codex",
+		MarkerVariables:      []string{"CODEX_THREAD_ID"},
+		CompactCommand:       "/compact",
+		TestedVersion:        "0.169.0",
+		Models:               []string{"gpt-6.1-sol", "gpt-6-astra", "gpt-6.1-terra", "gpt-6-luna"},
+		Instructions:         []string{"AGENTS.override.md", "AGENTS.md"},
+		HasHooks:             true,
+		IsPassthrough:        isPassthrough,
+		Grammar:              grammar,
+		ConversationCommands: conversationCommands,
 	}
 }
 

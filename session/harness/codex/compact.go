@@ -2,7 +2,9 @@ package codex
 
 import (
 	"cmp"
+	"encoding/json"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -12,17 +14,35 @@ import (
 	"github.com/stepseal/stepseal/session/harness/internal/home"
 )
 
-const (
-	defaultModel = "gpt-6.1-sol"
-	// usablePercent is the percentage of a model's window that Codex reports as its size.
-	usablePercent = 95
-)
+// model is an entry in the list of models that Codex comes with.
+type model struct {
+	Name     string `json:"slug"`
+	Priority int    `json:"priority"` // the model with the lowest is the default
+	Window   int    `json:"context_window"`
+	// UsablePercent is the percentage of the window that Codex reports as its size.
+	UsablePercent int `json:"effective_context_window_percent"`
+}
 
-// windowByModel has the context window of each model in the tested version. We need it
-// because Codex takes its threshold in tokens at launch, before it has reported its window.
-var windowByModel = map[string]int{
-	defaultModel: 272_000, "gpt-6.1-terra": 500_000, "gpt-6-astra": 272_000, "gpt-6-sol": 272_000, "gpt-6-luna": 272_000,
-	"gpt-5.6-sol": 272_000, "gpt-5.6-terra": 272_000, "gpt-5.6-luna": 272_000, "gpt-5.5": 272_000,
+// defaultUsablePercent applies to a model that Codex does not list.
+const defaultUsablePercent = 95
+
+// findModel asks the installed Codex about a model, or about its default one if name is empty. We must know the
+// window because Codex takes its threshold in tokens at launch, before it has reported any. An unknown model is the zero value.
+func findModel(spec harness.Spec, name string) model {
+	if spec.Ask == nil {
+		return model{}
+	}
+	var list struct{ Models []model }
+	answer, err := spec.Ask("debug", "models", "--bundled")
+	if err != nil || json.Unmarshal(answer, &list) != nil {
+		return model{}
+	}
+	slices.SortStableFunc(list.Models, func(a, b model) int { return a.Priority - b.Priority })
+	i := slices.IndexFunc(list.Models, func(m model) bool { return name == "" || m.Name == name })
+	if i < 0 {
+		return model{}
+	}
+	return list.Models[i]
 }
 
 // contextSettings is what the user's configuration says about the context.
@@ -39,7 +59,8 @@ func compactionLimit(spec harness.Spec, line argv.Line) int {
 	if settings.Limit != 0 {
 		return 0
 	}
-	window := cmp.Or(settings.Window, windowByModel[cmp.Or(settings.Model, defaultModel)]) * usablePercent / 100
+	listed := findModel(spec, settings.Model)
+	window := cmp.Or(settings.Window, listed.Window) * cmp.Or(listed.UsablePercent, defaultUsablePercent) / 100
 	byPercent := window * spec.CompactAt.Percent / 100
 	byTokens := spec.CompactAt.Tokens
 	if byPercent > 0 && byTokens > 0 {

@@ -32,6 +32,10 @@ func TestLaunchPassesTheThresholdOn(t *testing.T) {
 		root := t.TempDir()
 		spec := newSpec(strings.Fields(c.args)...)
 		spec.CompactAt = c.at
+		spec.Ask = func(...string) ([]byte, error) {
+			return []byte(`{"models": [{"slug": "gpt-6.1-terra", "priority": 7, "context_window": 500000},
+				{"slug": "first", "priority": 1, "context_window": 258400, "effective_context_window_percent": 100}]}`), nil
+		}
 		spec.Dir = filepath.Join(root, "repo/sub")
 		spec.Env = []string{"CODEX_HOME=" + filepath.Join(root, "home")}
 		writeLines(t, filepath.Join(root, "repo/.git"))

@@ -43,7 +43,8 @@ func (adapter) PlanJob(job harness.Job) (harness.Launch, error) {
 	if job.Session != "" {
 		args = append(args, "resume", job.Session)
 	}
-	return harness.Launch{Argv: slices.Concat(job.Command, args, []string{"-"})}, nil
+	command := grammar.Without(job.Command, program, "--yolo", "--dangerously-bypass-approvals-and-sandbox", "-s", "--sandbox")
+	return harness.Launch{Argv: slices.Concat(command, args, []string{"-"})}, nil
 }
 
 // streamEvent is one line of a headless job's output.

@@ -19,8 +19,9 @@ var grammar = argv.Grammar{
 
 var (
 	// passthroughOptions make the harness print and exit, or move the conversation out of this terminal.
-	passthroughOptions = []string{"-h", "--help", "-V", "--version", "--remote"}
-	// subcommands lists every subcommand that does not open a conversation.
+	passthroughOptions   = []string{"-h", "--help", "-V", "--version", "--remote", "--cloud"}
+	conversationCommands = []string{"resume", "fork"}
+	// subcommands open no conversation. Those of other versions are learnt from the help.
 	subcommands = []string{
 		"a", "agents", "app", "app-server", "apply", "archive", "cloud", "completion", "debug", "delete", "doctor",
 		"e", "exec", "exec-server", "execpolicy", "features", "help", "login", "logout", "mcp", "mcp-server",
@@ -62,11 +63,17 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	if !takesPrompt(line) {
 		prompt = ""
 	}
-	return harness.Launch{Argv: slices.Concat(launcher, line.With(options, prompt))}, nil
+	launch := harness.Launch{Argv: slices.Concat(launcher, line.With(options, prompt))}
+	if slices.Contains(line.Values("--disable"), "hooks") {
+		launch.HooksOff = "--disable hooks"
+	}
+	return launch, nil
 }
 
 // resumesConversation reports whether the line continues an earlier conversation.
-func resumesConversation(line argv.Line) bool { return line.Verb == "resume" || line.Verb == "fork" }
+func resumesConversation(line argv.Line) bool {
+	return slices.Contains(conversationCommands, line.Verb)
+}
 
 // takesPrompt reports whether one more operand would be read as the prompt.
 func takesPrompt(line argv.Line) bool {

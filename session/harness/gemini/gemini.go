@@ -37,5 +37,6 @@ func (adapter) Info() harness.Info {
 		PacketOnPrompt: true,
 		HasHooks:       true,
 		IsPassthrough:  isPassthrough,
+		Grammar:        grammar,
 	}
 }

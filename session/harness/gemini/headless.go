@@ -31,6 +31,7 @@ priority = 999
 
 func (adapter) PlanJob(job harness.Job) (harness.Launch, error) {
 	args := []string{"--output-format=stream-json"}
+	replaced := []string{"-y", "--yolo", "--approval-mode", "-o", "--output-format"}
 	if job.ReadOnly {
 		policy := filepath.Join(job.RunDir, "read-only.toml")
 		if err := os.WriteFile(policy, []byte(readOnlyPolicy), 0o600); err != nil {
@@ -43,11 +44,13 @@ func (adapter) PlanJob(job harness.Job) (harness.Launch, error) {
 	}
 	if job.Model != "" {
 		args = append(args, "--model="+job.Model)
+		replaced = append(replaced, "-m", "--model")
 	}
 	if job.Session != "" {
 		args = append(args, "--resume="+job.Session)
 	}
-	return harness.Launch{Argv: slices.Concat(job.Command, args), Env: []string{"GEMINI_CLI_TRUST_WORKSPACE=true"}}, nil
+	command := grammar.Without(job.Command, program, replaced...)
+	return harness.Launch{Argv: slices.Concat(command, args), Env: []string{"GEMINI_CLI_TRUST_WORKSPACE=true"}}, nil
 }
 
 // streamEvent is one line of a headless job's output.

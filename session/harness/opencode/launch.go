@@ -79,7 +79,11 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	if err != nil {
 		return harness.Launch{}, err
 	}
-	return harness.Launch{Argv: slices.Concat(launcher, line.With(options, "")), Env: []string{variable, plugin.ResetOwnerEnv}}, nil
+	launch := harness.Launch{Argv: slices.Concat(launcher, line.With(options, "")), Env: []string{variable, plugin.ResetOwnerEnv}}
+	if line.Has("--pure") {
+		launch.HooksOff = "--pure"
+	}
+	return launch, nil
 }
 
 // pluginEnv returns a NAME=VALUE pair that makes OpenCode load the plugin at pluginPath as well as the user's own.

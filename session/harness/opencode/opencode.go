@@ -41,6 +41,7 @@ func (adapter) Info() harness.Info {
 		Instructions:    []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md"},
 		HasHooks:        true,
 		IsPassthrough:   isPassthrough,
+		Grammar:         grammar,
 	}
 }
 

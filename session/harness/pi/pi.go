@@ -41,6 +41,7 @@ func (adapter) Info() harness.Info {
 		Instructions:    []string{"AGENTS.override.md", "AGENTS.md", "CLAUDE.md"},
 		HasHooks:        true,
 		IsPassthrough:   isPassthrough,
+		Grammar:         grammar,
 	}
 }
 

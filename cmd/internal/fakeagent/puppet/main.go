@@ -26,6 +26,11 @@ func main() {
 		return
 	}
 
+	if slices.Contains(os.Args, "--help") {
+		fmt.Println("Options:\n  -c, --continue  Continues a conversation\n  --verbose       Says more")
+		return
+	}
+
 	conn, err := net.Dial("unix", os.Args[0]+wire.SocketSuffix)
 	check(err)
 	var sending sync.Mutex

@@ -139,3 +139,22 @@ func (l Line) With(options []string, prompt string) []string {
 	}
 	return slices.Concat(l.beforeDashes, options, []string{"--"}, afterDashes)
 }
+
+// Without returns a configured command without the options of these names and their values.
+// A program may refuse an option that is repeated, or that contradicts one that we add.
+func (g Grammar) Without(command []string, program string, names ...string) []string {
+	launcher, args := Split(command, program)
+	kept := slices.Clone(launcher)
+	for i := 0; i < len(args); i++ {
+		name, _, hasValue := strings.Cut(args[i], "=")
+		words := args[i : i+1]
+		if !hasValue {
+			words = args[i : i+1+g.countValues(name, args[i+1:])]
+		}
+		if !slices.Contains(names, name) {
+			kept = append(kept, words...)
+		}
+		i += len(words) - 1
+	}
+	return kept
+}

@@ -30,7 +30,9 @@ type settings struct {
 	ToolTimeout int64    `json:"toolTimeout"` // in milliseconds
 	Orders      string   `json:"orders,omitempty"`
 	Session     string   `json:"session,omitempty"`
-	CompactAt   struct {
+	// MaxRetryWait, if set, is the longest wait for a retry that does not end the turn. It is in milliseconds.
+	MaxRetryWait int64 `json:"maxRetryWait,omitempty"`
+	CompactAt    struct {
 		Percent int `json:"percent"`
 		Tokens  int `json:"tokens"`
 	} `json:"compactAt"`
@@ -46,6 +48,9 @@ func Write(source string, spec harness.Spec) (string, error) {
 	s := settings{Self: spec.Self, Flags: []string{}, Orders: ordersFile(spec.RunDir), Session: spec.Resume.ID}
 	s.CompactAt.Percent = spec.CompactAt.Percent
 	s.CompactAt.Tokens = spec.CompactAt.Tokens
+	if spec.StopAtLimit {
+		s.MaxRetryWait = MaxBackoff.Milliseconds()
+	}
 	path := filepath.Join(spec.RunDir, "stepseal.js")
 	return path, os.WriteFile(path, []byte(s.render(source)), 0o600)
 }
