@@ -40,3 +40,16 @@ func TestCopyChecksOutThroughTheUsersFilters(t *testing.T) {
 		echo 'a filter=x' >.gitattributes; echo plain >a`).scratch()
 	equal(t, "content", r.copy(r.snapshot().Tree).sh("cat a"), "plain")
 }
+
+func TestCopyOfAPartialCloneNeedsNoRemote(t *testing.T) {
+	origin := newRepo(t, "git config uploadpack.allowFilter true; mkdir in out; commit in/a kept; commit out/b unfetched")
+	dir := t.TempDir()
+	sh(t, dir, "git clone -q --filter=blob:none --sparse file://"+origin.Root+" .; git sparse-checkout set in; git remote set-url origin /gone")
+	r := open(t, dir)
+	base := r.snapshot().Tree
+
+	c, edited := r.editInCopy(base, "test ! -e out/b; echo more >>in/a")
+	equal(t, "changes", r.sh("git diff-tree -r --name-only "+base+" "+edited), "in/a")
+	must(t, c.Reset(t.Context(), base))
+	equal(t, "status after a reset", sh(t, c.Dir, "git status --porcelain; cat in/a"), "kept")
+}

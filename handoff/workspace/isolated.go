@@ -96,8 +96,12 @@ func (c *IsolatedCopy) checkOut(ctx context.Context, tree string) error {
 				if err := c.git().run(ctx, "clean", "-ffdxq"); err != nil {
 					return err
 				}
+				return checkOutTree(ctx, c.git(), tree)
 			}
-			return checkOutTree(ctx, c.git(), tree)
+			if err := checkOutTree(ctx, c.git(), tree); err != nil {
+				return c.checkOutPresent(ctx, tree, err)
+			}
+			return nil
 		},
 	)
 	if err != nil {
