@@ -53,7 +53,7 @@ export CGO_ENABLED := 0
 # Property tests draw the same cases on every run. Another seed draws others.
 export RAPID_SEED ?= 1
 
-.PHONY: build run install dist docs test lint runners conformance conformance-runners conformance-matrix torture race bench recordings screenshot
+.PHONY: build run install dist docs test lint runners conformance conformance-runners conformance-matrix conformance-latest conformance-unpinned torture race bench recordings screenshot
 
 build:
 	go build $(RELEASE) -o bin/stepseal ./cmd/stepseal
@@ -108,6 +108,21 @@ conformance-runners: $(RUNNERS)
 # A switch between every ordered pair of harnesses.
 conformance-matrix: $(HARNESSES)
 	$(REAL_TEST) -timeout 30m -run TestMatrix ./cmd/internal/e2e/conformance $(TESTFLAGS)
+
+# Each harness's variable, and its package.
+HARNESS_PACKAGES := CLAUDE=@anthropic-ai/claude-code CODEX=@openai/codex OPENCODE=opencode-ai \
+	PI=@earendil-works/pi-coding-agent GEMINI=@google/gemini-cli
+
+# The harnesses' tests against their newest releases, after a list of what has changed since each pin.
+conformance-latest: $(NODE)
+	MAKE='$(MAKE)' NODE=$(NODE) cmd/internal/e2e/conformance/latest.sh $(HARNESS_PACKAGES)
+
+conformance-unpinned: $(HARNESSES)
+	STEPSEAL_TEST_UNPINNED=1 $(REAL_TEST) -timeout 45m -skip TestMatrix ./cmd/internal/e2e/conformance $(TESTFLAGS)
+
+# `make print-CLAUDE` prints that variable.
+print-%:
+	@echo '$($*)'
 
 # 500 SIGKILLs of the host in the middle of its work. TESTFLAGS='-seed 7' makes other choices.
 torture:

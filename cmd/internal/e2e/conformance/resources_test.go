@@ -43,7 +43,7 @@ func (s *story) checkLongTurnCompacts(a *agent, threshold func(window int) int) 
 	s.wantSection(packet(s.t, next), "Next action", "s2")
 	s.endTurnUsing(a, "That was a long one.", 9_000)
 	s.awaitContextUsed(a, 9_000)
-	s.await(a, "without a notice", func(v api.Session) bool { return v.Notice == nil })
+	s.await(a, "without a notice", func(v api.Session) bool { return v.Notice == nil || v.Notice.Kind == api.NoticeVersion })
 	if n := a.compactions(); n != 1 {
 		s.t.Errorf("it compacted %d times", n)
 	}

@@ -4,6 +4,7 @@ package conformance
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -139,7 +140,8 @@ func (s *story) checkUsageLimit(a *agent) {
 func (s *story) checkDoctor(a *agent) {
 	reports := rig.JSON[[]doctor.Report](s.World, "doctor")
 	r := reports[slices.IndexFunc(reports, func(r doctor.Report) bool { return r.Harness == a.name })]
-	if r.Version == "" || r.Version != r.Tested {
+	isPinned := os.Getenv("STEPSEAL_TEST_UNPINNED") == ""
+	if r.Version == "" || isPinned && r.Version != r.Tested {
 		s.t.Errorf("version %q is pinned, and the adapter says that %q is tested", r.Version, r.Tested)
 	}
 	var proven []doctor.Proof
