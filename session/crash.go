@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,6 +37,7 @@ func saveCrashRecord(s *Session) error {
 	current, _ := s.ctl.ActiveTask(call)
 	scrollback := strings.Join(s.Terminal.Scrollback(crashRecordRows), "\n")
 	screen := strings.TrimRight(redact.Plain(scrollback), "\n")
+	call.Env = slices.Concat(call.Env, s.spec.Harness.SetEnv)
 	cleaner := call.Cleaner(&current)
 	data, err := json.Marshal(CrashRecord{
 		Harness: s.Info().Name,

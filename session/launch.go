@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,6 +33,10 @@ type Spec struct {
 	Options TypedOptions // for later launches, of this harness and of others
 	Model   string
 	Resume  harness.NativeSession // the native conversation to continue, if any
+	// Borrow, if set, brings over another login's conversation, to be continued instead.
+	// OnBorrowFailed is called if the harness then fails before its first response. It must not block.
+	Borrow         func() (harness.NativeSession, error)
+	OnBorrowFailed func(*Session)
 	// TakeOverFrom, if set, is the title of the harness whose work the agent is
 	// told to continue at once.
 	TakeOverFrom string
@@ -71,6 +76,15 @@ type Spec struct {
 // The launch has three stages so that the caller can learn the harness's pid
 // without waiting for any slow work.
 func Prepare(ctx context.Context, ctl *control.Controller, spec Spec) (*Session, error) {
+	if spec.Borrow != nil {
+		var err error
+		spec.Resume, err = spec.Borrow()
+		if err != nil {
+			log.Printf("bring a conversation over to %s: %v", spec.Harness.Info().Title, err)
+			spec.Resume = harness.NativeSession{}
+			spec.OnBorrowFailed = nil
+		}
+	}
 	s := newSession(ctl, spec)
 	if err := s.planLaunch(ctx); err != nil {
 		return nil, s.failLaunch(err)
@@ -97,6 +111,15 @@ func (s *Session) Run(ctx context.Context) {
 	m := &monitor{session: s}
 	go fault.LogPanics("the monitor of "+s.ID(), func() { m.run(ctx) })
 	go fault.LogPanics("the exit of "+s.ID(), func() { s.awaitExit(ctx) })
+}
+
+// checkBorrowed reports a failure that comes before the first response in another login's conversation.
+// A usage limit is no such failure, because a new conversation would meet it too.
+func (s *Session) checkBorrowed() {
+	current := s.currentStatus()
+	if s.spec.OnBorrowFailed != nil && !current.hasResponded && current.limit == nil {
+		s.spec.OnBorrowFailed(s)
+	}
 }
 
 func (s *Session) failLaunch(err error) error {
@@ -200,10 +223,11 @@ var outerTerminalVariables = []string{"TMUX", "TMUX_PANE", "STY", "COLUMNS", "LI
 
 // environment returns the user's environment with the session's own variables added.
 func (spec *Spec) environment(bin, packetPath string) []string {
+	environ := spec.Harness.Environment(spec.Call.Env)
 	added := []string{
 		"TERM=xterm-256color",
 		"PWD=" + spec.Dir,
-		"PATH=" + strings.TrimSuffix(bin+":"+env.Get(spec.Call.Env, "PATH"), ":"),
+		"PATH=" + strings.TrimSuffix(bin+":"+env.Get(environ, "PATH"), ":"),
 		api.EnvSocket + "=" + spec.Socket,
 		api.EnvSession + "=" + spec.ID,
 		api.EnvPacket + "=" + packetPath,
@@ -211,7 +235,7 @@ func (spec *Spec) environment(bin, packetPath string) []string {
 	if info := spec.Harness.Info(); !info.IsPerson {
 		added = append(added, api.EnvAgent+"="+info.Name)
 	}
-	inherited := slices.DeleteFunc(env.Clean(spec.Call.Env), func(entry string) bool {
+	inherited := slices.DeleteFunc(env.Clean(environ), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(outerTerminalVariables, name) || env.Get(added, name) != ""
 	})

@@ -88,6 +88,8 @@ func newSession(ctl *control.Controller, spec Spec) *Session {
 		Controller: ctl,
 		Person:     spec.Call,
 		Adapter:    spec.Harness.Adapter,
+		Name:       spec.Harness.Info().Name,
+		OwnEnv:     spec.Harness.SetEnv,
 		Guard:      spec.Config.Guard,
 		OnBriefed:  func() { s.recordProof(doctor.PacketDelivered, "") },
 	})
@@ -174,6 +176,9 @@ func (s *Session) HandleHook(ctx context.Context, payload []byte) (harness.Kind,
 	})
 	s.measure(ctx)
 	s.Claims.onHook(ctx, ev)
+	if ev.Kind == harness.TurnFailed {
+		s.checkBorrowed()
+	}
 	return ev.Kind, reply, err
 }
 
@@ -326,6 +331,9 @@ func (s *Session) saveExit(ctx context.Context) {
 		s.recordProof(doctor.Stopped, fmt.Sprintf("it ended with code %d", code))
 	}
 
+	if !requested && code != 0 {
+		s.checkBorrowed()
+	}
 	// Whoever asked for the stop decides whether the session should be offered again.
 	if !requested {
 		s.RemoveCrashRecord()

@@ -74,11 +74,11 @@ func openHarness(a *app, cmd *cobra.Command, args []string) error {
 	// Without a workbench the harness runs directly anyway, and only configured arguments could get in a command's way.
 	if hasWorkbench || len(entry.Command) > 1 {
 		if argv := entry.CLI(a.env).Direct(ctx, start.Args); argv != nil { // For example, --version needs no session.
-			return execIn(dir, argv, a.env)
+			return execIn(dir, argv, entry.Environment(a.env))
 		}
 	}
 	if !hasWorkbench {
-		return execIn(dir, slices.Concat(entry.Command, start.Args), a.env)
+		return execIn(dir, slices.Concat(entry.Command, start.Args), entry.Environment(a.env))
 	}
 	return openWorkbench(ctx, a, start)
 }

@@ -3,6 +3,7 @@
 package catalog
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -30,6 +31,10 @@ type Harness struct {
 	Window   int      // the size of the context window, if the user has set it
 	Headless []string // the command for rounds, if the user has set one
 	Env      []string // the variables that the harness keeps in a round
+	SetEnv   []string // its own variables, as NAME=VALUE; see [Harness.Environment]
+
+	login   string // its name, if it extends the adapter's harness
+	problem error  // why its configuration cannot be used
 }
 
 // Catalog lists the harnesses that one user can choose from, in menu order.
@@ -50,19 +55,25 @@ func New(environ []string, cfg config.Config) Catalog {
 
 	for _, name := range slices.Sorted(maps.Keys(cfg.Harness)) {
 		settings := cfg.Harness[name]
+		if settings.Extends != "" {
+			continue
+		}
 		i := c.index(name)
 		if i < 0 {
 			i = len(c) - 1 // The shell stays last.
 			c = slices.Insert(c, i, Harness{Adapter: plain.Custom(name, settings.Command)})
 		}
-		c[i].apply(settings)
+		c[i].apply(environ, settings)
 	}
-	return c
+	return c.withLogins(environ, cfg.Harness)
 }
 
 // apply overrides the harness's defaults with whatever the user has set.
-func (h *Harness) apply(settings config.Harness) {
-	h.Window = settings.ContextWindow
+func (h *Harness) apply(environ []string, settings config.Harness) {
+	h.Window = cmp.Or(settings.ContextWindow, h.Window)
+	if len(settings.SetEnv) > 0 {
+		h.SetEnv = expandVariables(environ, settings.SetEnv)
+	}
 	if len(settings.Command) > 0 {
 		h.Command = settings.Command
 	}
@@ -122,6 +133,9 @@ func (c Catalog) Target(name string) (string, error) {
 // It finds the program as a shell with this environment would in dir.
 func (h Harness) Resolve(environ []string, dir string) ([]string, error) {
 	info := h.Info()
+	if h.problem != nil {
+		return nil, h.problem
+	}
 	if len(h.Command) == 0 {
 		return nil, fault.New(fault.Usage, "the harness %s has no command", info.Name).
 			Try(`give it one in the configuration, like command = ["my-agent"]`)
@@ -140,7 +154,7 @@ func (h Harness) Resolve(environ []string, dir string) ([]string, error) {
 
 // CLI returns the installation of a harness whose command has been resolved.
 func (h Harness) CLI(environ []string) cmdline.CLI {
-	return cmdline.CLI{Info: h.Info(), Command: h.Command, Env: environ}
+	return cmdline.CLI{Info: h.Info(), Command: h.Command, Env: h.Environment(environ)}
 }
 
 // findProgram is like exec.LookPath, but for a client's PATH and directory.

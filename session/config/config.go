@@ -77,6 +77,9 @@ type Harness struct {
 	ContextWindow int      `toml:"context_window"`
 	Headless      []string `toml:"headless"`
 	Env           []string `toml:"env"` // the variables that the harness keeps in a round
+	// Extends names the harness of which this one is a second login.
+	Extends string            `toml:"extends"`
+	SetEnv  map[string]string `toml:"set_env"` // variables for this harness alone
 }
 
 // Load reads the settings of the user who has this environment. Outside a
@@ -180,6 +183,11 @@ func (c *Config) findOutOfRange() (key, want string) {
 	for _, h := range c.Harness {
 		if h.ContextWindow < 0 {
 			return "context_window", "a number of tokens"
+		}
+		for name := range h.SetEnv {
+			if name == "" || strings.ContainsAny(name, "= ") {
+				return "set_env", `a table of variables, like { NAME = "value" }`
+			}
 		}
 	}
 

@@ -70,3 +70,16 @@ func TestARouteGetsOnlyItsOwnProvidersKey(t *testing.T) {
 		}
 	}
 }
+
+func TestAJobReplacesTheConfiguredOptionsThatContradictIt(t *testing.T) {
+	for adapter, command := range map[harness.Adapter]string{
+		gemini.New(): "gemini --yolo -m configured --debug",
+		codex.New():  "codex --yolo -s configured --search",
+	} {
+		words := strings.Fields(command)
+		launch, err := adapter.(harness.Headless).PlanJob(harness.Job{Command: words, Model: "chosen"})
+		if err != nil || launch.Argv[1] != words[4] || slices.Contains(launch.Argv, "--yolo") || slices.Contains(launch.Argv, "configured") {
+			t.Errorf("%s runs %q: %v", command, launch.Argv, err)
+		}
+	}
+}

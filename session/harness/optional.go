@@ -38,6 +38,12 @@ type SessionLister interface {
 	Conversations(ctx context.Context, where Installation) ([]Conversation, error)
 }
 
+// Sharer can continue under one login a conversation that took place under another.
+type Sharer interface {
+	// Share copies a conversation, and nothing else, to where an installation will find it. It returns the copy.
+	Share(native NativeSession, to Installation) (NativeSession, error)
+}
+
 // Finisher has work to do after its harness exits, before spec.RunDir is removed.
 // If the host was killed, the next host calls every Finisher for each leftover launch.
 // Then only spec.RunDir is set, and the launch may belong to another harness.

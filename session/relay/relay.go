@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"log"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -33,7 +34,11 @@ type Options struct {
 	// worktree and the environment.
 	Person  control.Call
 	Adapter harness.Adapter
-	Guard   config.Guard
+	// Name is the harness's name, if that is not the adapter's.
+	Name string
+	// OwnEnv holds the variables that only this harness has. Their secrets are kept out of the record.
+	OwnEnv []string
+	Guard  config.Guard
 	// OnBriefed, if set, is called each time the agent is given a packet.
 	OnBriefed func()
 }
@@ -79,7 +84,7 @@ type Relay struct {
 
 // New returns a relay for an agent that stepseal starts.
 func New(opts Options) *Relay {
-	name := opts.Adapter.Info().Name
+	name := cmp.Or(opts.Name, opts.Adapter.Info().Name)
 	r := &Relay{
 		ctl:         opts.Controller,
 		adapter:     opts.Adapter,
@@ -98,6 +103,7 @@ func New(opts Options) *Relay {
 	}
 	r.worktree.Store(opts.Person.Worktree)
 	r.feed = feed{ctl: r.ctl, call: r.Call(), adapter: r.adapter}
+	r.feed.call.Env = slices.Concat(r.call.Env, opts.OwnEnv)
 	return r
 }
 

@@ -152,7 +152,7 @@ func (rs *roundState) runTurn(ctx context.Context, req request) (turnResult, err
 		return notStarted, err
 	}
 
-	redactor := redact.New(rs.Call.Env).WithSecretVars(credentialNames(w, process.env))
+	redactor := redact.New(slices.Concat(rs.Call.Env, w.entry.SetEnv)).WithSecretVars(credentialNames(w, process.env))
 	turn := rs.runProcess(ctx, req, process, redactor)
 	rs.settleUnknownCost(&turn, w, allowance)
 	rs.recordCost(turn)
@@ -218,7 +218,7 @@ func (rs *roundState) newProcess(req request, w *worker, allowance float64) (*ha
 		return nil, err
 	}
 
-	environ := append(rs.environment(req.dir, string(req.role), w.needs.Variables), api.EnvPacket+"="+packetPath)
+	environ := append(w.entry.Environment(rs.environment(req.dir, string(req.role), w.needs.Variables)), api.EnvPacket+"="+packetPath)
 	launch, err := w.PlanJob(harness.Job{
 		Command:    w.command,
 		Env:        environ,

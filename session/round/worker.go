@@ -16,6 +16,7 @@ type worker struct {
 	info    harness.Info
 	command []string
 	needs   harness.Needs
+	entry   catalog.Harness
 }
 
 // resolver finds the harnesses that routes name.
@@ -35,7 +36,7 @@ func (r resolver) resolveRoute(name contract.Route) (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &worker{route: r.canonicalRoute(name), info: entry.Info()}
+	w := &worker{route: r.canonicalRoute(name), info: entry.Info(), entry: entry}
 	if len(entry.Headless) > 0 { // The user's own headless command replaces the adapter's.
 		w.Headless = plain.Script{}
 		entry.Command = entry.Headless
@@ -46,7 +47,7 @@ func (r resolver) resolveRoute(name contract.Route) (*worker, error) {
 			Try(`give it one under [harness.%s] in the configuration, like headless = ["my-agent", "--print"]`, w.info.Name)
 	}
 
-	w.needs = w.Needs(r.environ, name.Model())
+	w.needs = w.Needs(entry.Environment(r.environ), name.Model())
 	w.needs.Variables = append(w.needs.Variables, entry.Env...)
 	w.command, err = entry.Resolve(r.environ, r.root)
 	if err != nil {

@@ -30,6 +30,7 @@ type PastConversation struct {
 	// Worktree is the innermost worktree that holds the session's folder.
 	Worktree *workspace.Worktree
 	adapter  harness.Adapter
+	info     harness.Info // of the login that it belongs to
 }
 
 // pastConversations finds the native sessions of all the repository's worktrees,
@@ -44,7 +45,8 @@ func pastConversations(ctx context.Context, caller *Caller) ([]PastConversation,
 	for _, entry := range caller.Catalog() {
 		for _, w := range worktrees {
 			for _, c := range conversationsIn(ctx, caller, entry, w.Root) {
-				all = append(all, PastConversation{Conversation: c, Worktree: worktreeOf(c.Dir, worktrees), adapter: entry.Adapter})
+				past := PastConversation{Conversation: c, Worktree: worktreeOf(c.Dir, worktrees), adapter: entry.Adapter, info: entry.Info()}
+				all = append(all, past)
 			}
 		}
 	}
@@ -68,7 +70,7 @@ func conversationsIn(ctx context.Context, caller *Caller, entry catalog.Harness,
 	}
 	// A harness that is no longer installed may still have transcripts.
 	command, _ := entry.Resolve(caller.Call.Env, caller.Dir)
-	list, err := lister.Conversations(ctx, harness.Installation{Dir: dir, Env: caller.Call.Env, Command: command})
+	list, err := lister.Conversations(ctx, harness.Installation{Dir: dir, Env: entry.Environment(caller.Call.Env), Command: command})
 	if err != nil {
 		caller.Call.Progressf("warning: cannot list the sessions of %s: %v", entry.Info().Title, err)
 	}
@@ -98,7 +100,7 @@ func Adoptable(ctx context.Context, caller *Caller) ([]api.Conversation, error) 
 	var list []api.Conversation
 	cleaner := caller.Call.Cleaner(&contract.Contract{})
 	for _, past := range all {
-		info := past.adapter.Info()
+		info := past.info
 		opening := past.FirstPrompt
 		// Warnings are left for the session that is adopted.
 		if transcript, ok := relay.NewTranscript(past.adapter, past.Native, func(string) {}); ok {
@@ -157,7 +159,7 @@ func matchConversation(all []PastConversation, id string) (PastConversation, err
 // resumes that session, or hands the task to another harness. It reads only the
 // transcript, so it works even when the original harness is at its usage limit.
 func (sup *Supervisor) Adopt(ctx context.Context, caller *Caller, past PastConversation, p api.StartParams) (adopted api.Adopted, err error) {
-	info := past.adapter.Info()
+	info := past.info
 	p.Harness = cmp.Or(p.Harness, info.Name)
 	canResume := past.adapter.Resumable(past.Native)
 	caller.Dir = past.Dir

@@ -101,7 +101,7 @@ func (sup *Supervisor) handOver(
 		}
 		spec.TakeOverFrom = from.Title
 		if !p.Fresh {
-			spec.Resume = sup.resumableConversation(caller, spec.Harness)
+			sup.chooseConversation(caller, &spec)
 		}
 	} else if err := sup.recordMessage(ctx, call, &spec, p.Message); err != nil {
 		return switched, err
@@ -116,7 +116,7 @@ func (sup *Supervisor) handOver(
 		ticketErr := task.AdvanceHandoff(ctx, sup.ctl, call, contract.TicketFailed, err.Error())
 		return switched, errors.Join(err, ticketErr)
 	}
-	switched.Resumed = spec.Resume.ID != ""
+	switched.Resumed = sup.Session().Spec().Resume.ID != ""
 
 	// The launch has advanced the ticket. If it cannot be read again, the older copy will do.
 	if switched.Ticket != nil {

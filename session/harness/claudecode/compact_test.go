@@ -31,7 +31,7 @@ func TestLaunchPassesTheThresholdOn(t *testing.T) {
 		spec.Env = []string{"HOME=" + spec.RunDir, c.env}
 		writeLines(t, filepath.Join(spec.RunDir, ".claude/settings.json"), c.settings)
 		l, err := New().Launch(spec)
-		got := strings.NewReplacer(percentVariable, "PERCENT", windowVariable, "WINDOW").Replace(strings.Join(l.Env, " "))
+		got := strings.NewReplacer(percentVariable, "PERCENT", windowVariable, "WINDOW").Replace(strings.Join(l.Env[1:], " "))
 		if err != nil || got != c.want {
 			t.Errorf("%s: got %q (%v), want %q", name, got, err, c.want)
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/entry"
+	"github.com/stepseal/stepseal/session/harness/internal/home"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
 )
 
@@ -103,4 +104,11 @@ func folderPattern(dir string) string {
 		return string(name[:maxFolderName]) + "-*"
 	}
 	return string(name)
+}
+
+// Share copies the transcript, which is at projects/FOLDER/ID.jsonl.
+func (adapter) Share(native harness.NativeSession, to harness.Installation) (harness.NativeSession, error) {
+	from := filepath.Dir(filepath.Dir(filepath.Dir(native.Transcript)))
+	path, err := home.CopyTranscript(native.Transcript, from, configDir(to.Env, to.Dir))
+	return harness.NativeSession{ID: native.ID, Transcript: path}, err
 }

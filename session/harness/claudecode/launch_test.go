@@ -126,3 +126,14 @@ func TestDirect(t *testing.T) {
 		}
 	}
 }
+
+func TestLaunchSaysWhetherToGoOnAfterALimit(t *testing.T) {
+	for stops, want := range map[bool]string{true: "false", false: ""} {
+		spec := newSpec(t)
+		spec.StopAtLimit = stops
+		launch(t, spec)
+		if got := string(readJSON[rawObject](t, spec.RunDir, "settings.json")["autoContinueAtUsageLimit"]); got != want {
+			t.Errorf("with StopAtLimit %v, autoContinueAtUsageLimit is %q", stops, got)
+		}
+	}
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/entry"
+	"github.com/stepseal/stepseal/session/harness/internal/home"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
 )
 
@@ -36,10 +37,10 @@ func parseName(path string) rollout {
 }
 
 // listRollouts lists the transcripts in Codex's home, newest first.
-func listRollouts(home string) []rollout {
+func listRollouts(base string) []rollout {
 	var files []rollout
 	for _, folder := range transcriptFolders {
-		root := filepath.Join(home, folder)
+		root := filepath.Join(base, folder)
 		// A folder that cannot be read is left out.
 		_ = fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, _ error) error {
 			name := strings.TrimSuffix(filepath.Base(path), jsonl.CompressedSuffix)
@@ -64,13 +65,13 @@ func homeOf(transcript string) string {
 
 // Conversations reads the start of every transcript, because Codex files them by date and not by directory.
 func (adapter) Conversations(ctx context.Context, where harness.Installation) ([]harness.Conversation, error) {
-	home := codexHome(where.Env, where.Dir)
-	if _, err := os.Stat(filepath.Join(home, transcriptFolders[0])); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	base := codexHome(where.Env, where.Dir)
+	if _, err := os.Stat(filepath.Join(base, transcriptFolders[0])); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	var list []harness.Conversation
 	isListed := map[string]bool{}
-	for _, file := range listRollouts(home) {
+	for _, file := range listRollouts(base) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
@@ -126,4 +127,20 @@ func dirInContext(message string) string {
 	line, _, _ := strings.Cut(rest, "\n")
 	dir, _, _ := strings.Cut(line, "</cwd>")
 	return dir
+}
+
+// Share copies every file of the conversation, since it gains one with each rewind.
+func (adapter) Share(native harness.NativeSession, to harness.Installation) (harness.NativeSession, error) {
+	from := homeOf(native.Transcript)
+	target := codexHome(to.Env, to.Dir)
+	for _, file := range listRollouts(from) {
+		if file.thread != native.ID || file.path == native.Transcript {
+			continue
+		}
+		if _, err := home.CopyTranscript(file.path, from, target); err != nil {
+			return harness.NativeSession{}, err
+		}
+	}
+	path, err := home.CopyTranscript(native.Transcript, from, target)
+	return harness.NativeSession{ID: native.ID, Transcript: path}, err
 }

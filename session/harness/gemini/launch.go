@@ -6,6 +6,8 @@ import (
 
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/argv"
+	"github.com/stepseal/stepseal/session/harness/internal/home"
+	"github.com/stepseal/stepseal/session/internal/jsonc"
 )
 
 const serversOption = "--allowed-mcp-server-names"
@@ -62,5 +64,22 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	if spec.Prompt != "" && len(line.Operands) == 0 && !line.Has("-i", "--prompt-interactive") {
 		options = append(options, "--prompt-interactive="+spec.Prompt)
 	}
-	return harness.Launch{Argv: slices.Concat(launcher, line.With(options, "")), Env: env}, nil
+	return harness.Launch{Argv: slices.Concat(launcher, line.With(options, "")), Env: env, HooksOff: whatTurnsHooksOff(spec)}, nil
+}
+
+// whatTurnsHooksOff names the user's setting that keeps Gemini CLI from running our hooks, or returns "".
+func whatTurnsHooksOff(spec harness.Spec) string {
+	for _, folder := range []string{spec.Dir, userHome(spec.Env, spec.Dir)} { // The project's settings override the user's.
+		doc, err := jsonc.Parse(string(home.Read(settingsFile(folder))))
+		if err != nil {
+			continue
+		}
+		switch string(doc.Get("hooksConfig", "enabled")) {
+		case "false":
+			return "hooksConfig.enabled"
+		case "true":
+			return ""
+		}
+	}
+	return ""
 }

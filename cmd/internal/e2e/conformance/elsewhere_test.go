@@ -45,6 +45,7 @@ func TestAnAgentStartedInAWorktreeOfItsOwnIsFollowed(t *testing.T) {
 		root := s.awaitMove(a)
 		s.checkClaimIsJudgedIn(a, root)
 		s.endTurn(a, "It is broken.")
+		s.term.WaitFor("M english.txt") // The workbench shows that worktree's drift.
 
 		// The next agent goes there too, and so does the first one when it comes back.
 		s.Must("switch", "shell")
@@ -70,6 +71,7 @@ func TestClaudeIsFollowedIntoAWorktreeAndBack(t *testing.T) {
 
 	s.claude.Do(mockmodel.CallNative("ExitWorktree", `{"action": "remove", "discard_changes": true}`))
 	s.await(s.claude, "back", func(v api.Session) bool { return v.Worktree == s.Dir })
+	s.write(s.claude, "english.txt", "Hello again\n")
 	s.wantIn(s.claim(s.claude, "s1"), "sealed")
 	s.endTurn(s.claude, "I am back.")
 }

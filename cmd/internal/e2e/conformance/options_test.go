@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stepseal/stepseal/cmd/internal/mockmodel"
 	"github.com/stepseal/stepseal/session/api"
@@ -92,4 +93,16 @@ func TestClaudeWithoutHooksGetsThePacketAndTheUserIsTold(t *testing.T) {
 	s.term = s.Open("claude", "--bare", "my own prompt")
 	s.wantIn(s.claude.Await("my own prompt").Text(), objective)
 	s.wantIn(s.awaitNotice(s.claude, api.NoticeUnwatched).Notice.Text, "--bare")
+}
+
+// Left alone, OpenCode would wait for the reset and then go on.
+func TestOpenCodeStopsAtALimit(t *testing.T) {
+	s := newStory(t, "opencode")
+	a := s.agents["opencode"]
+	s.open(a)
+	s.send(a, "Please begin")
+	a.Play(mockmodel.Limited(time.Now().Add(2 * time.Hour)))
+	s.awaitState(a, api.Limited)
+	s.send(a, "Try again now") // stepseal sends nothing while a turn goes on.
+	s.endTurn(a, "That worked.")
 }
