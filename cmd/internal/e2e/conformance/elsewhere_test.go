@@ -45,7 +45,7 @@ func TestAnAgentStartedInAWorktreeOfItsOwnIsFollowed(t *testing.T) {
 		root := s.awaitMove(a)
 		s.checkClaimIsJudgedIn(a, root)
 		s.endTurn(a, "It is broken.")
-		s.term.WaitFor("M english.txt") // The workbench shows that worktree's drift.
+		s.term.WaitFor("+1 −1") // The workbench shows that worktree's drift.
 
 		// The next agent goes there too, and so does the first one when it comes back.
 		s.Must("switch", "shell")
