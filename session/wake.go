@@ -65,7 +65,7 @@ func (s *Session) waitsFor(c *contract.Contract, item *contract.Item, from strin
 	}
 	isRejectedTask := c.Status == contract.TaskClosed && item.Kind == contract.ItemPlan
 	if isRejectedTask {
-		return from == s.spec.Call.Worktree.ID && item.By.Name == s.Info().Name
+		return from == s.Spec().Call.Worktree.ID && item.By.Name == s.Info().Name
 	}
 
 	current, isActive := s.ctl.ActiveTask(s.Relay.Call())

@@ -13,12 +13,17 @@ import (
 func (r *Relay) MoveTo(ctx context.Context, w *workspace.Worktree) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.worktree.Store(w)
+	isInTurn := !r.turn.began.IsZero()
+	r.endTurnLocked(ctx) // A turn's checkpoint compares two trees of one worktree.
+	r.call.Store(r.Call().In(w))
+	if isInTurn {
+		r.beginTurn(ctx)
+	}
 	r.feed.call = r.feed.call.In(w)
 	r.needsPacket = true
 	r.startSnapshot = nil
 	if err := r.saveConversation(ctx); err != nil {
-		log.Printf("record the conversation of %s: %v", r.call.Harness, err)
+		log.Printf("record the conversation of %s: %v", r.Call().Harness, err)
 	}
 }
 

@@ -47,8 +47,7 @@ type Options struct {
 // handles one event at a time.
 type Relay struct {
 	ctl        *control.Controller
-	call       control.Call // without its worktree
-	worktree   atomic.Pointer[workspace.Worktree]
+	call       atomic.Pointer[control.Call] // replaced when the agent moves to another worktree
 	adapter    harness.Adapter
 	onBriefed  func()
 	isExternal bool // stepseal did not start this agent
@@ -91,24 +90,24 @@ func New(opts Options) *Relay {
 		guard:       opts.Guard,
 		onBriefed:   opts.OnBriefed,
 		warnedPaths: map[contract.Path]bool{},
-		call: control.Call{
-			Actor:        contract.Actor{Role: contract.Agent, Name: name},
-			Harness:      name,
-			Env:          opts.Person.Env,
-			TrackHandoff: opts.Person.TrackHandoff,
-			Copies:       opts.Person.Copies,
-			Forgotten:    opts.Controller.Forgotten,
-			PromptsOnly:  opts.Person.PromptsOnly,
-		},
 	}
-	r.worktree.Store(opts.Person.Worktree)
+	r.call.Store(&control.Call{
+		Actor:        contract.Actor{Role: contract.Agent, Name: name},
+		Harness:      name,
+		Worktree:     opts.Person.Worktree,
+		Env:          opts.Person.Env,
+		TrackHandoff: opts.Person.TrackHandoff,
+		Copies:       opts.Person.Copies,
+		Forgotten:    opts.Controller.Forgotten,
+		PromptsOnly:  opts.Person.PromptsOnly,
+	})
 	r.feed = feed{ctl: r.ctl, call: r.Call(), adapter: r.adapter}
-	r.feed.call.Env = slices.Concat(r.call.Env, opts.OwnEnv)
+	r.feed.call.Env = slices.Concat(r.Call().Env, opts.OwnEnv)
 	return r
 }
 
 // Call returns a new call on the agent's behalf.
-func (r *Relay) Call() *control.Call { return r.call.In(r.worktree.Load()) }
+func (r *Relay) Call() *control.Call { return new(*r.call.Load()) }
 
 // SnapshotStart takes a snapshot of the tree if there is no task. If the agent's
 // first prompt then creates a task, the snapshot becomes its first checkpoint.
@@ -118,7 +117,7 @@ func (r *Relay) SnapshotStart(ctx context.Context) error {
 	if _, active := r.ctl.ActiveTask(r.Call()); active {
 		return nil
 	}
-	snapshot, err := tree.Snapshot(ctx, r.worktree.Load())
+	snapshot, err := tree.Snapshot(ctx, r.Call().Worktree)
 	if err != nil {
 		return err
 	}
@@ -212,7 +211,7 @@ func (r *Relay) handleLocked(ctx context.Context, ev harness.Event) ([]byte, err
 	// failure to record the event must therefore not replace an answer, or a
 	// denied tool would run.
 	if err != nil && answer != (harness.Answer{}) {
-		log.Printf("record a hook of %s: %v", r.call.Harness, err)
+		log.Printf("record a hook of %s: %v", r.Call().Harness, err)
 		err = nil
 	}
 	return r.adapter.Reply(ev, answer), err
@@ -245,7 +244,7 @@ func (r *Relay) trackConversation(ctx context.Context, ev harness.Event) {
 	// A conversation that was resumed or forked is no sign of another job.
 	if _, active := r.ctl.ActiveTask(r.Call()); active && (ev.WasCleared || r.feed.isNew()) {
 		if err := conversation.MarkCleared(ctx, r.ctl, r.Call()); err != nil {
-			log.Printf("record that %s was cleared: %v", r.call.Harness, err)
+			log.Printf("record that %s was cleared: %v", r.Call().Harness, err)
 		}
 	}
 }

@@ -64,7 +64,7 @@ func (r *Relay) saveConversation(ctx context.Context) error {
 	if r.knownTask == 0 || r.feed.native.ID == "" {
 		return nil
 	}
-	if r.isExternal && conversation.NativeSession(r.ctl, r.Call(), r.call.Harness).ID != "" {
+	if r.isExternal && conversation.NativeSession(r.ctl, r.Call(), r.Call().Harness).ID != "" {
 		return nil
 	}
 	return conversation.SetNativeSession(ctx, r.ctl, r.Call(), r.conversationLocked())

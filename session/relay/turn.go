@@ -45,7 +45,7 @@ func (r *Relay) beginTurn(ctx context.Context) {
 	defer cancel()
 	open, err := changes.BeginTurn(ctx, r.ctl, r.Call())
 	if err != nil {
-		log.Printf("begin a turn of %s: %v", r.call.Harness, err)
+		log.Printf("begin a turn of %s: %v", r.Call().Harness, err)
 	}
 	r.turn = turnTracker{began: time.Now(), open: open}
 }
@@ -69,13 +69,13 @@ func (r *Relay) endTurnLocked(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, turnSnapshotTimeout)
 	defer cancel()
 	if err := open.End(ctx, r.ctl, r.Call()); err != nil {
-		log.Printf("checkpoint a turn of %s: %v", r.call.Harness, err)
+		log.Printf("checkpoint a turn of %s: %v", r.Call().Harness, err)
 	}
 }
 
 // withBulletins adds to an answer the worktree's bulletins that the agent has not heard yet.
 func (r *Relay) withBulletins(answer string) string {
-	posted := r.ctl.Bulletins.For(r.call.Worktree.ID)
+	posted := r.ctl.Bulletins.For(r.Call().Worktree.ID)
 	for _, topic := range slices.Sorted(maps.Keys(posted)) {
 		if r.heardBulletins[topic] != posted[topic] {
 			answer += "\n" + posted[topic]
