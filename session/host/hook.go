@@ -78,6 +78,9 @@ func resume(ctx context.Context, r *request, p api.ResumeParams) (view.Packet, e
 	case r.Call.Actor.IsPerson() || r.message.Task != 0:
 		return task.Resume(ctx, r.ctl, r.Call, p.Budget)
 	case r.origin != nil && r.origin == r.worktree.supervisor.Session():
+		if err := r.origin.CheckPlace(); err != nil {
+			return view.Packet{}, err
+		}
 		return r.origin.Relay.Resume(ctx, p.Budget)
 	}
 	return r.worktree.relays.Resume(ctx, r.externalAgent(), p.Budget)
