@@ -77,6 +77,9 @@ func (m *model) onVerdict(verdict view.Verdict) {
 	switch {
 	case verdict.Task != nil && verdict.Task.EndedUnverified():
 		nextKey = m.lessonsHint(verdict.Task)
+	case verdict.Outcome == view.Sealed && verdict.Step != nil && verdict.Step.IsTurn() && !m.board.Offers.AutoVerify:
+		style = good
+		nextKey = m.leaderKey("V") + " does this after every turn."
 	case verdict.Outcome == view.Sealed:
 		style = good
 		nextKey = m.lessonsHint(verdict.Task)

@@ -40,6 +40,8 @@ func (m *model) stepSummary(cols int) string {
 		return ""
 	case b.next == nil && m.stepsOffer() != nil:
 		return offeredStepsSummary(m.stepsOffer(), cols)
+	case b.hasTurnToVerify():
+		return b.stepGlyphs() + "Unverified work: " + focused.render(m.leaderKey("v")) + " checks it"
 	case len(b.steps) == 0:
 		return muted.render("No steps yet")
 	case b.next != nil:
@@ -61,11 +63,11 @@ func (m *model) runningCheckSummary(cols int) string {
 	return truncate(joinDots(elapsed, command, lastOutput), cols)
 }
 
-// stepGlyphs returns one glyph for each step, followed by a space. It returns "" if there are too
+// stepGlyphs returns one glyph for each step, followed by a space. It returns "" if there are none, or too
 // many steps.
 func (b *board) stepGlyphs() string {
 	const maxGlyphs = 12
-	if len(b.steps) > maxGlyphs {
+	if len(b.steps) == 0 || len(b.steps) > maxGlyphs {
 		return ""
 	}
 	var strip strings.Builder

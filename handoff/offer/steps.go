@@ -39,6 +39,7 @@ func (f *finder) planSteps() *contract.Import {
 		steps.Title = ""
 		steps.Objective = ""
 		steps.Constraints = nil
+		steps.Requirements = nil
 		steps.Notes = nil
 		moveCriteriaToLastStep(&steps)
 

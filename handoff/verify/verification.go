@@ -154,8 +154,9 @@ func (v *Verification) RunChecks(ctx context.Context) (*FailedCheck, error) {
 		if failed == nil {
 			continue
 		}
-		isTasks := required.owner == ownerTask || required.spec.SharesChecks && required.sealedStep == nil
-		if isTasks && res.Outcome == contract.Fail && v.checks.inTree == nil {
+		// After a seal, a shared check is known to have passed since the first checkpoint.
+		isFirstShared := required.spec.SharesChecks && v.Contract.Accepted == v.Contract.FirstCheckpoint
+		if (required.owner == ownerTask || isFirstShared) && res.Outcome == contract.Fail && v.checks.inTree == nil {
 			v.compareWithFirstCheckpoint(ctx, failed)
 		}
 		return failed, nil

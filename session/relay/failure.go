@@ -24,8 +24,12 @@ func (r *Relay) QueueFailure(verdict *view.Verdict) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	current, _ := r.ctl.ActiveTask(r.Call())
-	text := fmt.Sprintf("stepseal: %s\nFix the cause, and then claim %s again. Hint: %s\n",
-		control.Truncate(verdict.Summary, maxFailureBytes/3), verdict.Step.ID, control.Truncate(verdict.Hint, maxFailureBytes/4))
+	text := fmt.Sprintf("stepseal: %s\nFix the cause, and then claim %s again. If the check is wrong or cannot be met, "+
+		"do not work around it, but tell the user with `stepseal step block %[2]s REASON`.\n",
+		control.Truncate(verdict.Summary, maxFailureBytes/3), verdict.Step.ID)
+	if evidence := verdict.Step.LatestEvidence(); evidence != 0 {
+		text += fmt.Sprintf("`stepseal evidence %s` has the whole output.\n", evidence)
+	}
 	var output strings.Builder
 	for line := range strings.Lines(verdict.Output) {
 		output.WriteString("> " + line)
