@@ -19,8 +19,8 @@ const (
 var (
 	// suiteRE matches the commands that run tests, apart from the runners that testreport knows.
 	suiteRE = lazyRegexp(`^(?:` +
-		`(?:make|just|task|mvnw?|gradlew?|dotnet|mix|(?:bundle exec )?rake|swift|deno|zig build|npm|pnpm|yarn|bun|composer)` +
-		`(?: -\S+)*(?: run)? tests?|make check|(?:bundle exec )?rspec|phpunit|tox|ctest|cargo nextest run|` +
+		`(?:make|just|task|mise|pdm|hatch|mvnw?|gradlew?|dotnet|mix|(?:bundle exec )?rake|swift|deno|zig build|npm|pnpm|yarn|bun|composer)` +
+		`(?: -\S+)*(?: run)? tests?(?::(?:ci|unit|all))?|make check|(?:bundle exec )?rspec|phpunit|tox|ctest|cargo nextest run|` +
 		`(?:(?:ba)?sh (?:\S*/)?)?(?:run[-_])?(?:test|check)s?\.sh)(?: |$)`)
 	// unfitFlagRE matches the flags of a run that never ends, or that rewrites what the tests expect.
 	unfitFlagRE = lazyRegexp(`(?i) (?:-u|--?(?:watch|update|snapshot-update|lf|last-failed|pdb)[\w-]*(?:=true)?)(?: |$)`)

@@ -206,6 +206,20 @@ func TestThePlansOwnVerificationIsShownAsTheLastStepsCheck(t *testing.T) {
 	}
 }
 
+func TestAPlanOfHeadingsIsOfferedWithItsClosingCommand(t *testing.T) {
+	const text = "# Plan: Greet\n\n## Changes\n\n### 1. Write English\n\nIn `src`.\n\n### 2. Write French\n\nLikewise.\n\n" +
+		"## Verification\n\n```bash\ngo test ./...\n```\n"
+	f := newFixture(t)
+	f.add(record.Entry{Kind: record.Plan, Text: text, Approved: true})
+	if got := f.offer(view.OfferPlan).Question(); !strings.Contains(got, "2 steps") || !strings.Contains(got, "`go test ./...`") {
+		t.Errorf("the offer is %q", got)
+	}
+	f.accept(view.OfferPlan)
+	f.Sh("mkdir src; touch src/ok")
+	f.list("x Write English", "Write French")
+	f.follow(false, contract.Verified, contract.Pending)
+}
+
 func TestAnOfferIsMadeOnceAndADeclinedOneNeverAgain(t *testing.T) {
 	f := newFixture(t)
 	wantState := func(want view.OfferState) {
@@ -322,6 +336,7 @@ func TestTheCommandThatIsOffered(t *testing.T) {
 		"uv run pytest -x || true":               "uv run pytest -x",
 		"timeout 60 npx vitest run":              "timeout 60 npx vitest run",
 		"./gradlew test":                         "./gradlew test",
+		"mise run fmt && mise run test:ci 2>&1":  "mise run test:ci",
 		"bash scripts/run_tests.sh":              "bash scripts/run_tests.sh",
 		"cargo test --workspace\ncargo test one": "cargo test --workspace",
 		"make test\npytest a.py\npytest b.py":    "make test",

@@ -41,6 +41,8 @@ func (f *finder) planSteps() *contract.Import {
 		steps.Constraints = nil
 		steps.Requirements = nil
 		steps.Notes = nil
+		// A requirement with no check would only be one more thing to confirm.
+		steps.Criteria = slices.DeleteFunc(steps.Criteria, func(r contract.RequirementSpec) bool { return r.Check == "" })
 		moveCriteriaToLastStep(&steps)
 
 		known := stepKeys(&f.task)
