@@ -19,7 +19,7 @@ func (s *Session) Attention() api.Attention {
 		return api.Attention{}
 	}
 	current := s.currentStatus()
-	attention := api.Attention{Since: current.stateSince}
+	attention := api.Attention{Activity: api.ActivityUnknown, Since: current.stateSince}
 	switch s.View().State {
 	case api.Working:
 		attention.Activity = api.ActivityWorking
@@ -56,7 +56,8 @@ func (s *Session) hasOpenQuestion() bool {
 // isAgentsQuestion reports whether an item came from an agent at work, which then needs its answer.
 func isAgentsQuestion(item *contract.Item) bool {
 	isFromRun := item.Kind == contract.ItemCheck || item.Kind == contract.ItemRound
-	return item.By.Role == contract.Agent && item.Kind != contract.ItemLesson && !isFromRun
+	isOnlyForTheRecord := item.Kind == contract.ItemLesson || item.Kind == contract.ItemDecision
+	return item.By.Role == contract.Agent && !isFromRun && !isOnlyForTheRecord
 }
 
 // HasSealed reports whether a step was sealed here since the agent's latest prompt, or else since its start.

@@ -60,7 +60,10 @@ func (s *Session) OnAnswers(items []view.Item, from string) {
 func (s *Session) waitsFor(c *contract.Contract, item *contract.Item, from string) bool {
 	// An agent that the user has only opened is waiting for its first prompt.
 	isUnused := s.currentStatus().promptedAt.IsZero() && item.At.Before(s.started)
-	if !isAgentsQuestion(item) || isUnused {
+	// An agent does not wait to hear that its decision stands, but must hear that it does not.
+	isOverruled := item.Kind == contract.ItemDecision && item.Status == contract.ItemRejected
+	needsAnswer := isAgentsQuestion(item) || isOverruled
+	if !needsAnswer || isUnused {
 		return false
 	}
 	isRejectedTask := c.Status == contract.TaskClosed && item.Kind == contract.ItemPlan

@@ -52,7 +52,7 @@ func (d *diffView) setComments(all []view.Comment) {
 func (d *diffView) dropComment(m *model, comment *view.Comment) {
 	sendRequest(m, jobBlocking, "Saving", call(api.CommentDrop, comment.ID), func(left []view.Comment) {
 		d.setComments(left)
-		if _, isListing := m.topLayer().(*commentList); isListing && len(left) == 0 {
+		if _, ok := m.topLayer().(*commentList); ok && len(left) == 0 {
 			m.popLayer()
 		}
 	})

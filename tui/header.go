@@ -33,7 +33,8 @@ func (m *model) header(cols int, asRule bool) string {
 		}
 	}
 
-	if peers := m.peersStatus(cols - width(agent) - ruleCols - minTaskCols); peers != "" {
+	peers := m.peersStatus(cols - width(agent) - ruleCols - minTaskCols)
+	if peers != "" {
 		agent = strings.TrimSuffix(peers+muted.render(" │ ")+agent, muted.render(" │ "))
 	}
 

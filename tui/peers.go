@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -12,28 +13,29 @@ import (
 	"github.com/stepseal/stepseal/session/api"
 )
 
-// peerLook is how the header shows the agents that are in one state.
+// peerLook is how the header shows the agents that have one activity.
 type peerLook struct {
-	glyph, word string
-	style       textStyle
+	activity api.Activity
+	glyph    string
+	style    textStyle
 }
 
 // peerLooks is in the order of urgency.
-var peerLooks = [...]peerLook{
-	{"!", "asks", warning},
-	{"✗", "stopped", bad},
-	{"✓", "finished", good},
-	{"●", "working", accent},
-	{"○", "idle", muted},
+var peerLooks = []peerLook{
+	{api.ActivityAsks, "!", warning},
+	{api.ActivityStopped, "✗", bad},
+	{api.ActivityFinished, "✓", good},
+	{api.ActivityWorking, "●", accent},
+	{api.ActivityUnknown, "?", muted},
+	{api.ActivityIdle, "○", muted},
 }
 
-// lookOf returns a peer's index in [peerLooks]. An agent that the user has seen since it finished counts as idle.
-func lookOf(peer *api.Peer) int {
-	isNews := peer.IsWaiting() || peer.Activity == api.ActivityWorking
-	if !isNews {
-		return len(peerLooks) - 1
+// shownActivity returns a peer's activity, except that one whose end the user has seen counts as idle.
+func shownActivity(peer *api.Peer) api.Activity {
+	if peer.Activity.NeedsUser() && !peer.IsWaiting() {
+		return api.ActivityIdle
 	}
-	return slices.IndexFunc(peerLooks[:], func(look peerLook) bool { return look.word == string(peer.Activity) })
+	return peer.Activity
 }
 
 func peerName(peer *api.Peer) string {
@@ -43,32 +45,36 @@ func peerName(peer *api.Peer) string {
 
 // peersStatus shows the other worktrees' agents in as much detail as fits, the most urgent first.
 func (m *model) peersStatus(cols int) string {
-	var names [len(peerLooks)][]string
+	namesByActivity := map[api.Activity][]string{}
 	for _, peer := range m.peersByWait() {
-		look := clampIndex(lookOf(&peer), len(peerLooks))
-		names[look] = append(names[look], peerName(&peer))
+		activity := shownActivity(&peer)
+		namesByActivity[activity] = append(namesByActivity[activity], peerName(&peer))
 	}
 
-	var inWords, byName, firstByName, byCount []string
-	for i, look := range peerLooks {
-		if len(names[i]) == 0 {
+	var inWords, byName, byCount []string
+	var mostUrgent string
+	for _, look := range peerLooks {
+		names := namesByActivity[look.activity]
+		if len(names) == 0 {
 			continue
 		}
-		named := look.glyph + " " + strings.Join(names[i], ", ")
-		counted := fmt.Sprint(look.glyph, len(names[i]))
-		inWords = append(inWords, look.style.render(named+" "+look.word))
+		named := look.glyph + " " + strings.Join(names, ", ")
+		inWords = append(inWords, look.style.render(named+" "+string(look.activity)))
 		byName = append(byName, look.style.render(named))
-		byCount = append(byCount, look.style.render(counted))
-		if len(firstByName) > 0 {
-			firstByName = append(firstByName, look.style.render(counted))
-		} else if len(names[i]) > 1 {
-			firstByName = append(firstByName, look.style.render(fmt.Sprintf("%s %s +%d", look.glyph, names[i][0], len(names[i])-1)))
-		} else {
-			firstByName = append(firstByName, look.style.render(named))
+		byCount = append(byCount, look.style.render(fmt.Sprint(look.glyph, len(names))))
+		if len(names) > 1 {
+			named = fmt.Sprintf("%s %s +%d", look.glyph, names[0], len(names)-1)
 		}
+		mostUrgent = cmp.Or(mostUrgent, look.style.render(named))
 	}
-	for _, version := range [][]string{inWords, byName, firstByName, byCount} {
-		if text := strings.Join(version, "  "); width(text) <= cols {
+	if mostUrgent == "" {
+		return ""
+	}
+
+	oneByName := append([]string{mostUrgent}, byCount[1:]...)
+	for _, version := range [][]string{inWords, byName, oneByName, byCount} {
+		text := strings.Join(version, "  ")
+		if width(text) <= cols {
 			return text
 		}
 	}

@@ -121,7 +121,8 @@ func (c *stepChooser) draw(_ *model, cols, height int) dialogBody {
 
 func needProposedSteps(m *model) string {
 	in, ok := findLayer[*inbox](m)
-	if why := needSelectedItem(m); why != "" || !ok {
+	why := needSelectedItem(m)
+	if why != "" || !ok {
 		return why
 	}
 	item := in.selectedItem(m)

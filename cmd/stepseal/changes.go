@@ -24,7 +24,9 @@ func diffCommand(a *app) *cobra.Command {
 		}
 		return callAndPrint(cmd.Context(), a, api.Changes, params, func(p *page, shown view.Changes) {
 			// Standard output holds only the patch, so that it can be piped.
-			a.progress(oneLine(shown.Title) + textIf(shown.Span != view.SpanTurn || shown.Turn != nil, ": "+contract.Count(len(shown.Files), "file")+" changed"))
+			isMissingTurn := shown.Span == view.SpanTurn && shown.Turn == nil
+			size := ": " + contract.Count(len(shown.Files), "file") + " changed"
+			a.progress(oneLine(shown.Title) + textIf(!isMissingTurn, size))
 			p.block("", shown.Patch)
 		})
 	}

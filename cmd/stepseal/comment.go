@@ -43,11 +43,11 @@ func locateComment(ctx context.Context, a *app, place string) (view.Comment, err
 	}
 	name := place
 	var comment view.Comment
-	if colon := strings.LastIndexByte(place, ':'); colon >= 0 {
-		if line, err := strconv.Atoi(place[colon+1:]); err == nil {
-			name = place[:colon]
-			comment.Line = line
-		}
+	colon := strings.LastIndexByte(place, ':')
+	line, err := strconv.Atoi(place[colon+1:])
+	if colon >= 0 && err == nil {
+		name = place[:colon]
+		comment.Line = line
 	}
 
 	path := name

@@ -45,14 +45,12 @@ func turnsFile(ctl *control.Controller, call *control.Call) listFile[storedTurn]
 
 // OpenTurn is a turn that has begun. Nothing is stored until it ends.
 type OpenTurn struct {
-	task  contract.TaskID
 	start contract.Checkpoint
 }
 
 // BeginTurn notes the working tree as an agent begins a turn. It returns nil if there is no active task.
 func BeginTurn(ctx context.Context, ctl *control.Controller, call *control.Call) (*OpenTurn, error) {
-	c, isActive := ctl.ActiveTask(call)
-	if !isActive {
+	if _, ok := ctl.ActiveTask(call); !ok {
 		return nil, nil
 	}
 	start := contract.Checkpoint{At: control.Now()}
@@ -68,16 +66,13 @@ func BeginTurn(ctx context.Context, ctl *control.Controller, call *control.Call)
 	if err != nil {
 		return nil, err
 	}
-	return &OpenTurn{task: c.ID, start: start}, nil
+	return &OpenTurn{start: start}, nil
 }
 
 // End stores the turn's checkpoint, if the turn changed files, and deletes the checkpoints of old turns.
 func (open *OpenTurn) End(ctx context.Context, ctl *control.Controller, call *control.Call) error {
 	// The turn belongs to the task that is current now, since a split may have moved it.
 	c, err := ctl.Task(call)
-	if errors.Is(err, control.ErrNoTask) {
-		c, err = ctl.Task(call.ForTask(open.task))
-	}
 	if err != nil {
 		return err
 	}

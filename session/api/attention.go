@@ -13,8 +13,9 @@ const SessionWait Method[WaitParams, Waited] = "session.wait"
 // Activity sums up an agent for someone who runs several.
 type Activity string
 
-// These are the activities. A harness that reports no state has none.
+// These are the activities. A shell has none.
 const (
+	ActivityUnknown  Activity = "unknown" // it is starting, or does not report its state
 	ActivityWorking  Activity = "working"
 	ActivityIdle     Activity = "idle"     // it has not had a turn yet
 	ActivityFinished Activity = "finished" // its turn has ended

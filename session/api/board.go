@@ -35,7 +35,7 @@ type Worktree struct {
 	Session *Session      `json:"session"`
 	Waiting int           `json:"waiting"`
 	Rounds  *view.Rounds  `json:"rounds,omitempty"` // the same as [Board.Rounds]
-	// Attention is zero unless the worktree has an agent that reports its state.
+	// Attention is zero unless the worktree has an agent.
 	Attention Attention      `json:"attention,omitzero"`
 	Overlaps  []view.Overlap `json:"overlaps"`
 }

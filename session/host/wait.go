@@ -79,7 +79,7 @@ func waitForSession(ctx context.Context, r *request, p api.WaitParams) (api.Wait
 		case <-timeout:
 			now := unmet[running]
 			return api.Waited{}, fault.New(fault.Failed, "timed out after %s; the state of %s is %q",
-				p.Timeout, now.Title, cmp.Or(string(now.Activity), string(now.State))).Try("look with `stepseal session screen`")
+				p.Timeout, now.Title, cmp.Or(now.Activity, api.ActivityUnknown)).Try("look with `stepseal session screen`")
 		case <-poll.C:
 		}
 	}

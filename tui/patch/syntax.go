@@ -79,7 +79,8 @@ func (l *lexer) codeWord(line string, at int) Span {
 		return word
 	}
 	for i := range l.language.enclosures {
-		if e := &l.language.enclosures[i]; e.opensAt(line, at) {
+		e := &l.language.enclosures[i]
+		if e.opensAt(line, at) {
 			l.inside = e
 			return Span{Text: e.open, Kind: e.kind}
 		}
