@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// minTaskCols is the room that the other worktrees' agents leave for the task.
-	minTaskCols = 26
+	// minTaskCols is the room that the other worktrees' agents leave for a short title, the
+	// count of seals and the bar that follows those agents.
+	minTaskCols = 28
 	// minTitleCols is the room that the task's details leave for its title.
 	minTitleCols = 12
 )
@@ -66,7 +67,7 @@ func (m *model) taskStatus(cols int) string {
 
 	// The details give way to the title, one after another.
 	details := state
-	for _, version := range []string{joinDots(branch, progress, state), joinDots(branch, state)} {
+	for _, version := range []string{joinDots(branch, progress, state), joinDots(progress, state)} {
 		if min(width(title), minTitleCols)+dotCols+width(version) <= cols {
 			details = version
 			break
