@@ -27,7 +27,6 @@ type connection struct {
 	stopWatching    context.CancelFunc
 	planFiles       []view.PlanFile // the worktree's plan files that no task has imported
 	firstReport     *view.RunReport // the report that was unread when the workbench opened with no agent
-	landing         *landingView    // a landing that is running, or that stopped after its dialog was closed
 	changedWorktree bool            // this is not the worktree that stepseal was started in
 }
 

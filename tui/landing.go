@@ -37,13 +37,13 @@ func (v *landingView) move(_ *model, rows int) { v.top = max(v.top+rows, 0) }
 
 // openLanding shows the landing that went on after its dialog was closed, or else previews a new one.
 func (m *model) openLanding() {
-	v := m.landing
+	v := m.landings[m.board.Root]
 	if v == nil {
 		v = &landingView{}
 		v.preview(m)
 	}
 	if v.running == "" {
-		m.landing = nil
+		delete(m.landings, m.board.Root)
 	}
 	m.openLayer(v)
 }
@@ -88,13 +88,14 @@ func (v *landingView) chooseTarget(m *model) {
 // has left the dialog by the time that it fails, a toast says which key shows why.
 func runLanding[R any](v *landingView, m *model, label string, req request[R], onDone func(R, error) (success string)) {
 	v.running = label
-	m.landing = v
+	root := m.board.Root
+	m.landings[root] = v
 	tryRequest(m, jobMustFinish, strings.ToLower(label), req, func(result R, err error) {
 		v.running = ""
 		success := onDone(result, err)
 		open, _ := findLayer[*landingView](m)
-		if m.landing == v && (open == v || success != "") {
-			m.landing = nil
+		if open == v || success != "" {
+			delete(m.landings, root)
 		}
 		switch {
 		case success != "" && open == v:
@@ -180,13 +181,14 @@ func (*landingView) readDescription(m *model) {
 }
 
 func (v *landingView) handToAgent(m *model) {
+	root := m.board.Root
 	send := call(api.SessionSend, api.PromptPrefix+" "+v.landed.ForAgent)
 	tryRequest(m, jobMustFinish, "handing it over", send, func(s api.Session, err error) {
 		switch {
 		case err == nil:
 			m.showToast(good, "Handed it to "+sessionName(&s)+". "+m.leaderKey("L")+" lands again once it has sealed the fix.")
 		case !errors.Is(err, context.Canceled):
-			m.landing = v // The user can try again when the agent is idle.
+			m.landings[root] = v // The user can try again when the agent is idle.
 			m.showError(err)
 		}
 	})
@@ -222,7 +224,7 @@ func needBrokenTask(m *model) string {
 // isReadyToLand reports whether landing is the likely next thing to do.
 func isReadyToLand(m *model) bool {
 	isDone := m.board.Task != nil && m.board.Task.Status == contract.TaskDone
-	return m.landing != nil || isDone || isEveryStepSealed(m)
+	return m.landings[m.board.Root] != nil || isDone || isEveryStepSealed(m)
 }
 
 func (v *landingView) draw(m *model, cols, height int) dialogBody {
@@ -262,6 +264,11 @@ func (v *landingView) lines(m *model, cols int) []string {
 		return lines
 	case len(landed.Commits) == 0:
 		lines = wordWrap(fmt.Sprintf("There is nothing to land: %s has all that is committed or sealed.", landed.Into), cols)
+		if len(landed.LeftOut) > 0 && m.board.hasOpenTask() {
+			next := fmt.Sprintf("Not sealed: %s. %s verifies the work, and %s finishes a task that has no steps.",
+				view.PathList(landed.LeftOut), m.leaderKey("v"), m.leaderKey("f"))
+			return append(lines, paragraph(next)...)
+		}
 	default:
 		lines = wordWrap(fmt.Sprintf("%s gets %s:", landed.Into, contract.Count(len(landed.Commits), "commit")), cols)
 		for _, commit := range landed.Commits {

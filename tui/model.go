@@ -37,6 +37,8 @@ type model struct {
 
 	board   board
 	verdict *view.Verdict // the result of the latest verification that this workbench asked for
+	// landings holds each landing that is running, or that stopped after its dialog was closed, by its worktree's root.
+	landings map[string]*landingView
 	connection
 
 	size           pane.Size
@@ -72,7 +74,7 @@ type eventMsg struct {
 type callbackMsg func()
 
 func newModel(ctx context.Context, opts Options, term terminal, leader console.Leader) *model {
-	return &model{ctx: ctx, opts: opts, terminal: term, leader: leader, now: time.Now, size: term.Size()}
+	return &model{ctx: ctx, opts: opts, terminal: term, leader: leader, now: time.Now, landings: map[string]*landingView{}, size: term.Size()}
 }
 
 // Init implements [tea.Model].

@@ -19,7 +19,7 @@ import (
 func (m *model) addWorktree() {
 	m.loadHarnesses(func(harnesses []api.Harness) {
 		var chosen api.StartParams
-		if m.session != nil {
+		if m.session != nil && !m.session.Person {
 			chosen.Harness = m.session.Harness
 		}
 		m.pushLayer(m.worktreeForm(harnesses, chosen))
@@ -131,7 +131,7 @@ func (m *model) removalQuestion(found view.RemovedCheckout, session *api.Session
 		question.yesLabel = "remove it anyway"
 	}
 	if isLive(session) {
-		question.text += " " + sessionName(session) + " is stopped."
+		question.text += " " + sessionName(session) + " will be stopped."
 	}
 	for _, work := range found.Unique {
 		question.list = append(question.list, redact.Line(work))

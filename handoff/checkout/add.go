@@ -78,6 +78,7 @@ func Add(ctx context.Context, ctl *control.Controller, call *control.Call, opts 
 	}
 	if err == nil {
 		err = setUp(ctx, ctl, there, opts.Setup, cleaner)
+		err = errors.Join(err, saveSetUpFiles(ctx, ctl, w, opts.Copy))
 	}
 	if err != nil {
 		return nil, view.Checkout{}, fault.New(fault.Failed, "the worktree %s was made, but %v", w.Root, err).

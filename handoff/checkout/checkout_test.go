@@ -103,14 +103,14 @@ func TestRemovalLosesNoWork(t *testing.T) {
 	}
 }
 
-func TestANameCanBeUsedAgain(t *testing.T) {
+func TestWhatTheSetUpWroteIsNoWorkAndTheNameCanBeUsedAgain(t *testing.T) {
 	r := newRepo(t)
-	w, _ := add(t, r, checkout.AddOptions{Name: "job", Setup: "echo built >build.log"})
+	w, _ := add(t, r, checkout.AddOptions{Name: "job", Setup: "echo built >build.log; echo PORT=$PORT >>.env; echo locked >lockfile"})
 	r.CreateTask(r.Person.In(w), contract.Plan{})
 	removed, err := remove(r, "job", false)
 	controltest.Must(t, err)
-	if got := r.Sh("cat " + removed.SavedIn + "/build.log"); got != "built" {
-		t.Errorf("the ignored file was kept as %q", got)
+	if got := r.Sh("ls -A " + removed.SavedIn + " | LC_ALL=C sort"); got != ".env\nbuild.log\nlocal\nlockfile" {
+		t.Errorf("the files that were kept are %q", got)
 	}
 	if _, made := add(t, r, checkout.AddOptions{Name: "job"}); made.Task != nil {
 		t.Errorf("the new worktree has the old one's task %s", made.Task)

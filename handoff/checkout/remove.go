@@ -1,24 +1,19 @@
 package checkout
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/copies"
 	"github.com/stepseal/stepseal/handoff/fault"
-	"github.com/stepseal/stepseal/handoff/projection"
 	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
@@ -134,7 +129,10 @@ func (r *removal) inspect(ctx context.Context) error {
 	if _, err := os.Stat(filepath.Join(r.w.GitDir, "modules")); err == nil {
 		r.result.Unique = append(r.result.Unique, "its own clones of submodules, whose unpushed commits would be lost")
 	}
-	if err := errors.Join(r.inspectFiles(ctx, snap), r.inspectCommits(ctx)); err != nil {
+	if err := r.inspectFiles(ctx, snap); err != nil {
+		return err
+	}
+	if err := r.inspectCommits(ctx); err != nil {
 		return err
 	}
 	if len(r.result.Unique) == 0 || r.opts.Force {
@@ -144,40 +142,29 @@ func (r *removal) inspect(ctx context.Context) error {
 		Try("land it with `stepseal task land` there, or add --force, which keeps the branch and a copy of the files")
 }
 
-// inspectFiles lists the files that git does not have. One that the main worktree has too is no loss.
+// inspectFiles lists the files that git does not have.
 func (r *removal) inspectFiles(ctx context.Context, snap workspace.Snapshot) error {
-	headTree, err := r.w.TreeOf(ctx, snap.Head)
+	local, err := listLocalFiles(ctx, r.w, snap, r.opts.Copy)
 	if err != nil {
 		return err
 	}
-	changed, changedErr := workspace.ChangedPaths(ctx, r.w, headTree, snap.Tree)
-	ignored, ignoredErr := workspace.IgnoredPaths(ctx, r.w)
-	named, namedErr := r.namedFiles(ctx)
-	if err := errors.Join(changedErr, ignoredErr, namedErr); err != nil {
-		return err
+	isInMain := func(name string) bool {
+		sum := fingerprint(filepath.Join(r.w.Root, name))
+		return sum != "" && sum == fingerprint(filepath.Join(r.main, name))
 	}
-	for _, file := range snap.Skipped {
-		changed = append(changed, file.Path)
-	}
-
-	isElsewhere := func(name string) bool {
-		return projection.IsGenerated(r.w.Root, name) || isSameFile(filepath.Join(r.w.Root, name), filepath.Join(r.main, name))
-	}
-	work := slices.Concat(changed, named)
-	for _, name := range slices.DeleteFunc(ignored, isElsewhere) {
-		switch {
-		case !strings.HasSuffix(name, "/") && workspace.IsEnvFile(name):
-			work = append(work, name)
-		case copies.HasDependencyName(name): // A package manager can install these again.
-		case isLarge(filepath.Join(r.w.Root, name)):
+	work := slices.DeleteFunc(local.own, isInMain)
+	r.files = slices.Clone(work)
+	for _, name := range local.ignored {
+		if isLarge(filepath.Join(r.w.Root, name)) {
 			r.result.Unsaved = append(r.result.Unsaved, name)
-		default:
+		} else if !isInMain(name) {
 			r.files = append(r.files, name)
 		}
 	}
-	slices.Sort(work)
-	work = slices.DeleteFunc(slices.Compact(work), isElsewhere)
-	r.files = append(r.files, work...)
+	asSetUp := readSetUpFiles(r.ctl, r.w)
+	work = slices.DeleteFunc(work, func(name string) bool {
+		return asSetUp[name] != "" && asSetUp[name] == fingerprint(filepath.Join(r.w.Root, name))
+	})
 	if len(work) > 0 {
 		r.result.Unique = append(r.result.Unique, "uncommitted changes in "+view.PathList(work))
 	}
@@ -190,23 +177,6 @@ func (r *removal) inspectFiles(ctx context.Context, snap workspace.Snapshot) err
 		r.result.Unique = append(r.result.Unique, "staged changes")
 	}
 	return err
-}
-
-// namedFiles lists the untracked files that a new worktree would be given. They are the user's own, such as
-// local settings. Installed packages are left out, and so are the files in a folder that `copy` names whole.
-func (r *removal) namedFiles(ctx context.Context) ([]string, error) {
-	names, err := workspace.UntrackedMatching(ctx, r.w, includeFile)
-	for _, glob := range r.opts.Copy {
-		matches, _ := doublestar.Glob(os.DirFS(r.w.Root), path.Clean(glob), doublestar.WithFilesOnly(), doublestar.WithNoFollow()) // A bad glob names nothing.
-		for _, name := range matches {
-			isTracked, trackedErr := r.w.IsTracked(ctx, name)
-			err = errors.Join(err, trackedErr)
-			if !isTracked {
-				names = append(names, name)
-			}
-		}
-	}
-	return slices.DeleteFunc(names, copies.HasDependencyName), err
 }
 
 // inspectCommits counts the commits that no other branch, tag or remote has, and that were not landed by squashing them.
@@ -237,7 +207,7 @@ func (r *removal) inspectCommits(ctx context.Context) error {
 	record, recordErr := r.ctl.Records.Worktree(r.w.ID)
 	unmerged, unmergedErr := workspace.CommitsOnlyIn(ctx, r.w, r.head, slices.Concat(otherBranches, landed)...)
 	r.result.KeptBranch = r.result.Branch
-	if record.Branch == r.result.Branch && len(unmerged) == 0 {
+	if record.Branch == r.result.Branch && len(unmerged) == 0 && len(r.result.Unique) == 0 {
 		r.result.KeptBranch = ""
 	}
 	return errors.Join(err, recordErr, unmergedErr)
@@ -260,7 +230,7 @@ func (r *removal) carryOut(ctx context.Context, call *control.Call) error {
 	if parent := filepath.Dir(r.w.Root); parent == r.main+".worktrees" {
 		_ = os.Remove(parent) // This succeeds only for the last worktree.
 	}
-	err := saveRecord(ctx, r.ctl, call, control.WorktreeRecord{})
+	err := errors.Join(saveRecord(ctx, r.ctl, call, control.WorktreeRecord{}), os.RemoveAll(setUpFilesPath(r.ctl, r.w)))
 	if r.result.Branch != "" && r.result.KeptBranch == "" {
 		err = errors.Join(err, r.user.DeleteBranch(ctx, r.result.Branch))
 	}
@@ -281,18 +251,6 @@ func (r *removal) saveFiles() error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, "stepseal-staged.patch"), []byte(r.stagedPatch), 0o600)
-}
-
-// isSameFile reports whether two regular files have the same content.
-func isSameFile(a, b string) bool {
-	infoA, errA := os.Lstat(a)
-	infoB, errB := os.Lstat(b)
-	if errA != nil || errB != nil || !infoA.Mode().IsRegular() || !infoB.Mode().IsRegular() || infoA.Size() != infoB.Size() {
-		return false
-	}
-	contentA, errA := os.ReadFile(a)
-	contentB, errB := os.ReadFile(b)
-	return errA == nil && errB == nil && bytes.Equal(contentA, contentB)
 }
 
 // isLarge reports whether a file or a folder is over [maxIgnoredSize]. So is one that cannot be read.

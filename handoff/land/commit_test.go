@@ -49,6 +49,22 @@ func TestEarlierCommitsStayAsTheyAre(t *testing.T) {
 	j.want("git rev-parse HEAD^; git status --porcelain", before)
 }
 
+func TestOthersCommitsBetweenSealsAreNotCommittedAgain(t *testing.T) {
+	main := newProject(t)
+	j := main.beside("job")
+	j.seal("One", "put 1 one", "true")
+	main.sh("put 9 nine; touch theirs; git add .; git commit -qm Theirs")
+	j.seal("Five", "git rebase -q --autostash main; put 5 five", "true")
+	main.sh("put 7 seven; git commit -qam Later")
+	j.sh("git rebase -q --autostash main")
+	j.commit()
+	j.want("git log -2 --format=%s --numstat; git status --porcelain", "Five 1 1 list.txt One 1 1 list.txt")
+
+	j.sh("git reset -q HEAD^")
+	j.commit()
+	j.want(subjects+"; git status --porcelain", "Five One Later Theirs List Begin")
+}
+
 func TestSquashMakesOneCommit(t *testing.T) {
 	j := newProject(t)
 	j.begin("Count")

@@ -84,7 +84,7 @@ func (l *landing) knownToTarget(ctx context.Context, target string) ([]string, e
 // listCommits lists the branch's commits that the target lacks, and remarks on those that no seal covers.
 func (l *landing) listCommits(ctx context.Context, known []string) error {
 	commits, commitsErr := workspace.CommitsOnlyIn(ctx, l.w, l.head, known...)
-	_, seals, sealsErr := sealsIn(ctx, l.w, l.head)
+	_, seals, sealsErr := sealsIn(ctx, l.ctl.Records, l.w, l.head)
 	accepted, acceptedErr := l.ctl.Records.FindCheckpoint(l.task.ID, l.task.Accepted)
 	if err := errors.Join(commitsErr, sealsErr, acceptedErr); err != nil {
 		return err
@@ -143,7 +143,7 @@ func (l *landing) mergeMessage(ctx context.Context, target string) (string, erro
 	case !l.opts.Squash:
 		return fmt.Sprintf("Merge %s: %s\n", l.result.Branch, redact.Line(l.task.Title)), nil
 	}
-	landed, _, err := sealsIn(ctx, l.w, target)
+	landed, _, err := sealsIn(ctx, l.ctl.Records, l.w, target)
 	if err != nil {
 		return "", err
 	}

@@ -64,7 +64,7 @@ func makePlan(ctx context.Context, ctl *control.Controller, call *control.Call, 
 	if err := p.read(ctx); err != nil {
 		return nil, err
 	}
-	committed, _, err := sealsIn(ctx, p.w, p.present.Head)
+	committed, _, err := sealsIn(ctx, ctl.Records, p.w, p.present.Head)
 	if err != nil {
 		return nil, err
 	}

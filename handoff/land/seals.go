@@ -76,8 +76,8 @@ func wasUndone(cp contract.Checkpoint, events []contract.Event) bool {
 
 // describeSeal returns false if the checkpoint's step is no longer sealed.
 func describeSeal(records control.Records, c *contract.Contract, cp contract.Checkpoint, events []contract.Event) (seal, bool) {
-	if cp.Step == 0 { // `task done` took this checkpoint.
-		return seal{Checkpoint: cp, title: c.Title, checks: c.Commands()}, true
+	if cp.Step == 0 {
+		return describeTaskSeal(records, c, cp), true
 	}
 	step, err := c.Step(cp.Step)
 	if err != nil || step.Status != contract.Verified {
@@ -99,10 +99,31 @@ func describeSeal(records control.Records, c *contract.Contract, cp contract.Che
 	return seal{Checkpoint: cp, title: step.Title, checks: slices.Concat(step.Checks, c.Checks), proof: sealed.Proof, caveats: sealed.Caveats}, true
 }
 
+// describeTaskSeal describes a seal of the whole task, such as that of `task done`.
+func describeTaskSeal(records control.Records, c *contract.Contract, cp contract.Checkpoint) seal {
+	s := seal{Checkpoint: cp, title: c.Title}
+	own := c.Commands()
+	evidence, _ := records.EvidenceOn(c.ID, cp.Tree) // Without it, the commit names no check.
+	for _, e := range evidence {
+		if e.Outcome == contract.Pass && slices.Contains(own, e.Command) {
+			s.checks = append(s.checks, e.Command)
+		}
+	}
+	return s
+}
+
 // sealsIn reads the history of a commit. It maps the global id of each task to the latest
 // of its seals that was committed there, and also returns the commits that hold seals.
-func sealsIn(ctx context.Context, w *workspace.Worktree, commit string) (latest map[string]contract.CheckpointID, byCommit map[string]sealName, err error) {
-	trailers, err := workspace.Trailers(ctx, w, commit, sealTrailer)
+func sealsIn(
+	ctx context.Context, records control.Records, w *workspace.Worktree, commit string,
+) (latest map[string]contract.CheckpointID, byCommit map[string]sealName, err error) {
+	// No seal is older than the oldest task, so a long history is not read whole.
+	oldest := slices.MinFunc(records.Contracts(), func(a, b contract.Contract) int { return a.Created.Compare(b.Created) })
+	start, err := records.Checkpoint(oldest.ID, oldest.FirstCheckpoint)
+	if err != nil {
+		return nil, nil, err
+	}
+	trailers, err := workspace.Trailers(ctx, w, start.Head, commit, sealTrailer)
 	latest = map[string]contract.CheckpointID{}
 	byCommit = map[string]sealName{}
 	for _, trailer := range trailers {

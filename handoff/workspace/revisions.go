@@ -155,14 +155,19 @@ func CommitsOnlyIn(ctx context.Context, w *Worktree, tip string, others ...strin
 // Trailer is a line at the end of a commit's message.
 type Trailer struct{ Commit, Value string }
 
-// Trailers lists the trailers with a key in the history of a commit, newest first. It
-// finds them anywhere in a message, because a hosting service indents them when it squashes commits.
-func Trailers(ctx context.Context, w *Worktree, commit, key string) ([]Trailer, error) {
+// Trailers lists the trailers with a key in the commits that commit has and since does not,
+// newest first. since may be empty. It finds them anywhere in a message, because a hosting
+// service moves and indents them when it squashes commits.
+func Trailers(ctx context.Context, w *Worktree, since, commit, key string) ([]Trailer, error) {
 	if commit == "" {
 		return nil, nil
 	}
 	prefix := key + ": "
-	messages, err := w.git().records(ctx, "log", "-z", "--no-show-signature", "--fixed-strings", "--grep="+prefix, "--format=%H%n%B", commit, "--")
+	args := []string{"log", "-z", "--no-show-signature", "--ignore-missing", "--fixed-strings", "--grep=" + prefix, "--format=%H%n%B", commit}
+	if since != "" {
+		args = append(args, "^"+since)
+	}
+	messages, err := w.git().records(ctx, append(args, "--")...)
 	var trailers []Trailer
 	for _, message := range messages {
 		id, body, _ := strings.Cut(message, "\n")

@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/stepseal/stepseal/handoff/checkout"
 	"github.com/stepseal/stepseal/handoff/control"
@@ -25,16 +26,38 @@ func addLandingMethods(m methodTable) {
 
 	handleOnce(m, api.TaskCommit, func(ctx context.Context, r *request, p api.CommitParams) (view.Committed, error) {
 		r.enterTasksWorktree(ctx)
+		if !p.DryRun {
+			r.awaitProofs(ctx)
+		}
 		return land.Commit(ctx, r.ctl, r.Call, land.CommitOptions(p))
 	})
 	handleOnce(m, api.TaskLand, func(ctx context.Context, r *request, p api.LandParams) (view.Landed, error) {
 		r.enterTasksWorktree(ctx)
+		if !p.DryRun {
+			r.awaitProofs(ctx)
+		}
 		return r.host.lander.Land(ctx, r.Call, land.Options(p))
 	})
 	handleOnce(m, api.TaskPropose, func(ctx context.Context, r *request, p api.ProposeParams) (view.Proposed, error) {
 		r.enterTasksWorktree(ctx)
+		r.awaitProofs(ctx)
 		return land.Propose(ctx, r.ctl, r.Call, land.ProposeOptions(p))
 	})
+}
+
+// awaitProofs gives a run that may still show a seal to be proven a short time to end,
+// because a commit records the proof for good. After that, the weaker proof stands.
+func (r *request) awaitProofs(ctx context.Context) {
+	const maxWait, interval = 10 * time.Second, 20 * time.Millisecond
+	if !r.Call.Actor.IsPerson() || !r.host.verifier.Proving() {
+		return
+	}
+	r.Call.Progressf("waiting for the proof of a seal")
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
+	defer cancel()
+	for ctx.Err() == nil && r.host.verifier.Proving() {
+		time.Sleep(interval)
+	}
 }
 
 // enterTasksWorktree moves a request that names another worktree's task to that worktree, where the task's branch is.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/catalog"
@@ -55,9 +56,13 @@ func (c *Caller) isInstalled(entry catalog.Harness) bool {
 	return err == nil
 }
 
-// CheckStart returns the error that a switch would give for its harness or its message.
+// CheckStart returns an error unless the harness could be started, with the message as its first prompt.
 func (c *Caller) CheckStart(p api.SwitchParams) error {
-	_, err := c.chooseHarness(p.StartParams)
+	entry, err := c.chooseHarness(p.StartParams)
+	if err == nil && entry.Info().IsPerson && p.Message != "" {
+		return fault.New(fault.Usage, "a prompt needs an agent, and only the shell was chosen or found").
+			Try("name an agent's harness; `stepseal doctor` lists those that are installed")
+	}
 	return cmp.Or(err, contract.CheckLength(p.Message))
 }
 
