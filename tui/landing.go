@@ -27,10 +27,11 @@ type landingView struct {
 func (*landingView) scope() keyScope { return inLanding }
 
 func (v *landingView) heading() (string, bool) {
+	title := "Land"
 	if v.landed.Stopped != nil && !v.landed.DryRun {
-		return "Landing stopped", false
+		title = "Landing stopped"
 	}
-	return "Land", false
+	return title, false
 }
 
 func (v *landingView) move(_ *model, rows int) { v.top = max(v.top+rows, 0) }

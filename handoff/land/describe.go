@@ -63,13 +63,14 @@ func stepItems(records control.Records, c *contract.Contract) (items, caveats []
 		if proof := shown.ProofText(); proof != "" {
 			item += ": " + proof
 		}
+		lines := []string{item}
 		for _, command := range step.Checks {
-			item += "\n  - " + view.CodeSpan(command)
+			lines = append(lines, view.CodeSpan(command))
 		}
 		if shown.Tests != nil {
-			item += "\n  - Tests: " + shown.Tests.String()
+			lines = append(lines, "Tests: "+shown.Tests.String())
 		}
-		items = append(items, item)
+		items = append(items, strings.Join(lines, "\n  - "))
 
 		for _, caveat := range shown.Caveats {
 			caveats = append(caveats, title+": "+markdownLine(caveat))

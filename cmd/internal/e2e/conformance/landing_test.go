@@ -45,13 +45,13 @@ func TestTwoHarnessesLandSideBySide(t *testing.T) {
 
 	startJob(s.claude, "", "Add a banner")
 	s.term.Leader("aPrint the banner\rsh banner.sh\r")
-	s.term.WaitFor("0/1 sealed")
+	s.term.WaitFor("Added step")
 	seal(s.claude, inWorktree("add-a-banner/banner.sh"), ". ./lib.sh; greet\n")
 	s.term.Leader("s")
 	s.term.WaitFor("Another job?")
 	startJob(s.codex, " ", "Rename greet")
 	s.term.Leader("aCall it hail\rgrep -q hail lib.sh\r")
-	s.term.WaitFor("0/1 sealed")
+	s.term.WaitFor("Added step")
 	seal(s.codex, inWorktree("rename-greet/lib.sh"), "hail() { echo hello; }\n")
 	s.Must("task", "land", "--task", "t1")
 

@@ -99,9 +99,9 @@ func startJob(t *testing.T, term *rig.Terminal, claude *fakeagent.Program, promp
 func sealStep(t *testing.T, term *rig.Terminal, agent *fakeagent.Agent, title, work, check string) {
 	t.Helper()
 	term.Leader("a" + title + rig.Enter + check + rig.Enter)
-	term.WaitFor("0/1 sealed")
+	term.WaitFor("Added step")
 	mustRun(t, agent, work+" && stepseal step claim s1")
-	term.WaitFor("1/1 sealed")
+	term.WaitFor("Every step is sealed")
 	if out, exit := agent.Run("stepseal task land"); exit != 5 {
 		t.Errorf("an agent's landing exited %d: %s", exit, out)
 	}
