@@ -1,6 +1,7 @@
 package fakeagent
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -48,7 +49,7 @@ func (a *Agent) hookRequest(command string, p Payload) wire.Request {
 		Session    string `json:"session_id"`
 		Transcript string `json:"transcript_path"`
 		Dir        string `json:"cwd"`
-	}{p, a.Conversation, a.Transcript(), a.w.Dir})
+	}{p, a.Conversation, a.Transcript(), cmp.Or(a.Dir, a.w.Dir)})
 	if err != nil {
 		a.t.Fatal(err)
 	}

@@ -80,6 +80,8 @@ type Agent struct {
 	PID  int
 	// Conversation is the id of its native session, which Boot sets.
 	Conversation string
+	// Dir is the folder that its hooks report. The default is the world's repository.
+	Dir string
 
 	t       testing.TB
 	w       *rig.World

@@ -19,6 +19,7 @@ func TestGoToTheAgentThatFinishedThenCommentOnItsTurnAndUndoIt(t *testing.T) {
 	w.Git("worktree", "add", "--quiet", "../search")
 	w.Must("--workspace", "../search", "session", "start", "claude")
 	second := claude.Next()
+	second.Dir = w.Path("../search")
 	second.Boot()
 	second.Prompt("Speed up the search")
 	term.WaitFor("● search")

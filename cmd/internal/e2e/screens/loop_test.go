@@ -85,6 +85,7 @@ func startJob(t *testing.T, term *rig.Terminal, claude *fakeagent.Program, promp
 	if i < 0 {
 		t.Fatalf("the agent was started with %q", agent.Args)
 	}
+	agent.Dir = strings.TrimSpace(mustRun(t, agent, "pwd"))
 	agent.Boot()
 	agent.Turn(agent.Args[i], "On it.")
 	port := strings.TrimSpace(mustRun(t, agent, "echo $PORT"))
