@@ -88,6 +88,9 @@ type Item struct {
 
 // HoldsWork reports whether the item is for a round's work that is not in the tree yet, and so exists only under its ref.
 func (it *Item) HoldsWork() bool {
+	if it.Kind == ItemBlocked {
+		return it.Status == ItemOpen && len(it.Files) > 0 // An executor stopped in the middle of its work to ask.
+	}
 	return it.Kind == ItemRound && (it.Status == ItemOpen || it.Status == ItemApproved)
 }
 
@@ -184,6 +187,8 @@ type HoldSeal struct {
 	From       string        `json:"from_tree"`
 	To         string        `json:"to_tree"`
 	Outputs    []FileVersion `json:"outputs,omitempty"`
+	// GoneOutputs is as in [SealEvidence].
+	GoneOutputs []Path `json:"gone_outputs,omitempty"`
 }
 
 // Summary implements [Op].
@@ -195,7 +200,7 @@ func (op *HoldSeal) Summary() string {
 }
 
 func (op *HoldSeal) apply(c *Contract, ev Event) error {
-	recordOutputs(c, op.Outputs)
+	recordOutputs(c, op.Outputs, op.GoneOutputs)
 	op.syncItem(c, ev, len(op.OutOfScope) > 0, Item{
 		Kind: ItemOutOfScope, Files: op.OutOfScope, Summary: "changed out of scope: " + FileNames(op.OutOfScope),
 	})

@@ -29,6 +29,8 @@ type SealEvidence struct {
 	// Renewed lists the sealed steps that were stale and had their checks re-run.
 	Renewed []StepID      `json:"renewed,omitempty"`
 	Outputs []FileVersion `json:"outputs,omitempty"`
+	// GoneOutputs lists the earlier outputs that the contract no longer needs to know.
+	GoneOutputs []Path `json:"gone_outputs,omitempty"`
 	// Caveats are warnings about a pass, such as that a test was changed.
 	Caveats []string `json:"caveats,omitempty"`
 }
@@ -85,13 +87,18 @@ func (e *SealEvidence) accept(c *Contract, isExpectedFailure func(CheckResult) b
 
 	c.Accepted = e.Checkpoint
 	c.FailedAttempt = nil
-	recordOutputs(c, e.Outputs)
+	recordOutputs(c, e.Outputs, e.GoneOutputs)
 	return nil
 }
 
-// recordOutputs saves the latest content of the files that checks wrote.
-func recordOutputs(c *Contract, outputs []FileVersion) {
-	c.Outputs = MergeVersions(c.Outputs, outputs...)
+// recordOutputs saves the latest content of the files that checks wrote, and drops the names that are gone.
+func recordOutputs(c *Contract, outputs []FileVersion, gone []Path) {
+	isGone := make(map[Path]bool, len(gone))
+	for _, path := range gone {
+		isGone[path] = true
+	}
+	kept := slices.DeleteFunc(slices.Clone(c.Outputs), func(f FileVersion) bool { return isGone[f.Path] })
+	c.Outputs = MergeVersions(kept, outputs...)
 }
 
 // MergeVersions merges two lists of files into a new one. Where both have a path, the
@@ -179,6 +186,8 @@ type NotSealed struct {
 	FailedAttempt
 	Failed  bool          `json:"red,omitempty"`
 	Outputs []FileVersion `json:"outputs,omitempty"`
+	// GoneOutputs is as in [SealEvidence].
+	GoneOutputs []Path `json:"gone_outputs,omitempty"`
 }
 
 // Summary implements [Op].
@@ -193,7 +202,7 @@ func (op *NotSealed) Summary() string {
 }
 
 func (op *NotSealed) apply(c *Contract, _ Event) error {
-	recordOutputs(c, op.Outputs)
+	recordOutputs(c, op.Outputs, op.GoneOutputs)
 	attempt := op.FailedAttempt
 	if op.Step == 0 {
 		if op.Failed {

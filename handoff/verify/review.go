@@ -62,7 +62,9 @@ func (v *Verification) Review(ctx context.Context) (*Review, error) {
 
 	hasUnseenWork := v.warnOfWorkInHugeFolders()
 	review := &Review{
-		HoldSeal:  contract.HoldSeal{Step: v.stepID(), From: work.Base.Tree, To: v.Snapshot.Tree, Outputs: v.checks.outputs},
+		HoldSeal: contract.HoldSeal{
+			Step: v.stepID(), From: work.Base.Tree, To: v.Snapshot.Tree, Outputs: v.checks.outputs, GoneOutputs: v.goneOutputs,
+		},
 		Unchanged: len(changes) == 0 && !hasUnseenWork,
 	}
 	review.Confirm = v.needsConfirmation()

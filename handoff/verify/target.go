@@ -1,6 +1,8 @@
 package verify
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -23,6 +25,7 @@ type Target struct {
 
 	isUntracked map[string]bool // the set of Snapshot.Untracked
 	hugeFolders []*hugeFolder   // none if the tree is not on disk
+	goneOutputs []contract.Path // the outputs that the contract can drop
 
 	remarks []string
 	caveats []string // the remarks that stay with a seal
@@ -84,3 +87,18 @@ func setOf[T comparable](list []T) map[T]bool {
 }
 
 func (t *Target) cleaner() control.Cleaner { return t.call.Cleaner(&t.Contract) }
+
+// findGoneOutputs finds the outputs that the contract can drop. Call it only for the tree that is on disk.
+func (t *Target) findGoneOutputs(ctx context.Context) error {
+	if len(t.Contract.Outputs) == 0 {
+		return nil
+	}
+	first, firstErr := t.ctl.Records.Checkpoint(t.Contract.ID, t.Contract.FirstCheckpoint)
+	accepted, acceptedErr := t.ctl.Records.Checkpoint(t.Contract.ID, t.Contract.Accepted)
+	latest, latestErr := t.ctl.Records.LastCheckpoint(t.Contract.ID)
+	if err := errors.Join(firstErr, acceptedErr, latestErr); err != nil {
+		return err
+	}
+	t.goneOutputs = t.comparison.GoneOutputs(ctx, first, accepted, latest)
+	return nil
+}

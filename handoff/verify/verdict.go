@@ -126,6 +126,7 @@ func (v *Verification) recordRejectedChange(ctx context.Context, item *contract.
 // RecordFailure stores why there is no seal, and completes the verdict.
 func (v *Verification) RecordFailure(ctx context.Context, verdict view.Verdict, op *contract.NotSealed) (view.Verdict, error) {
 	op.Outputs = v.checks.outputs
+	op.GoneOutputs = v.goneOutputs
 	txn, err := v.ctl.Update(ctx, v.call, func(txn *control.Txn) error {
 		if op.Step == 0 && !op.Failed && len(op.Outputs) == 0 {
 			return nil // An inconclusive end of the task is not worth a version.

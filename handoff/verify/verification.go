@@ -238,11 +238,12 @@ func (v *Verification) evaluate(required requiredCheck, res *result) *FailedChec
 // SealEvidence returns what the checks found, for the contract to judge.
 func (v *Verification) SealEvidence(checkpoint contract.CheckpointID) contract.SealEvidence {
 	evidence := contract.SealEvidence{
-		Checkpoint: checkpoint,
-		Tree:       v.Snapshot.Tree,
-		Renewed:    v.renewed,
-		Outputs:    v.checks.outputs,
-		Caveats:    v.caveats,
+		Checkpoint:  checkpoint,
+		Tree:        v.Snapshot.Tree,
+		Renewed:     v.renewed,
+		Outputs:     v.checks.outputs,
+		GoneOutputs: v.goneOutputs,
+		Caveats:     v.caveats,
 	}
 	for _, res := range v.checks.results {
 		proof := contract.CheckResult{Evidence: res.ID, Command: res.Command, Tree: res.Tree, Outcome: res.Outcome, Flaky: res.Flaky, Tests: res.Tests}

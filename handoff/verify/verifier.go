@@ -236,6 +236,9 @@ func (vr *Verifier) runLocked(ctx context.Context, call *control.Call, r *run, r
 	if err := v.readHugeFolders(ctx); err != nil {
 		return view.Verdict{}, err
 	}
+	if err := v.findGoneOutputs(ctx); err != nil {
+		return view.Verdict{}, err
+	}
 	v.checks.run = r
 	v.checks.rerun = req.Rerun
 	for _, reason := range snap.Incomplete {
