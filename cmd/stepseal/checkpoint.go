@@ -2,11 +2,13 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/api"
 )
 
@@ -22,14 +24,31 @@ func checkpointListCommand(a *app) *cobra.Command {
 		return callAndPrint(cmd.Context(), a, api.CheckpointList, api.None{}, func(p *page, all []contract.Checkpoint) {
 			var rows [][]string
 			for _, cp := range all {
-				skipped := textIf(len(cp.Skipped) > 0, contract.Count(len(cp.Skipped), "file")+" left out")
 				verified := textIf(cp.Verified, "✓ verified")
-				rows = append(rows, []string{cp.ID.String(), formatTime(cp.At), verified, cp.Platform, cp.Message, skipped})
+				rows = append(rows, []string{cp.ID.String(), formatTime(cp.At), verified, cp.Platform, cp.Message, countLeftOut(cp)})
 			}
 			p.table(rows, "No checkpoints yet.")
 		})
 	}
 	return cmd
+}
+
+// countLeftOut says how many files and folders a checkpoint leaves out, or nothing if it has them all.
+func countLeftOut(cp contract.Checkpoint) string {
+	folders := 0
+	for _, skipped := range cp.Skipped {
+		if (workspace.SkippedFile{Reason: skipped.Reason}).IsHugeFolder() {
+			folders++
+		}
+	}
+	var counts []string
+	if len(cp.Skipped) > folders {
+		counts = append(counts, contract.Count(len(cp.Skipped)-folders, "file"))
+	}
+	if folders > 0 {
+		counts = append(counts, contract.Count(folders, "huge folder"))
+	}
+	return textIf(len(counts) > 0, strings.Join(counts, " and ")+" left out")
 }
 
 func checkpointShowCommand(a *app) *cobra.Command {

@@ -85,6 +85,15 @@ func TestUndoKeepsLaterEditsAndRedoBringsBackTheExactFiles(t *testing.T) {
 	wantOutput(t, repo, "head -n 1 list; tail -n 1 list; test ! -e gone; ls -l made.txt | cut -c 1-10; tr '\\r' R <made.txt", "one\nten\n-rw-r-----\naR")
 }
 
+func TestATurnThatMakesAFolderHugeDeletesNothing(t *testing.T) {
+	repo := controltest.WithSteps(t, "true")
+	repo.Sh("mkdir node_modules; echo early >node_modules/early")
+	playTurn(t, repo, "echo 1 >file; i=0; while [ $i -le 1000 ]; do : >node_modules/$i; i=$((i + 1)); done")
+	wantShown(t, repo, Selection{}, "file")
+	undo(t, repo, UndoOptions{})
+	wantOutput(t, repo, "test ! -e file && cat node_modules/early", "early")
+}
+
 func TestUndoGoesBackTurnByTurn(t *testing.T) {
 	repo := controltest.WithSteps(t, "true")
 	playTurn(t, repo, "echo 1 >file")

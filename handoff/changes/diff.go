@@ -137,15 +137,11 @@ func (c *comparison) sealedStep(ctx context.Context, step *contract.Step) (view.
 			start = cp
 		}
 	}
-	base, err := tree.Baseline(ctx, c.scratch, &c.task, start, snapshotAt(end))
+	base, err := tree.Baseline(ctx, c.scratch, &c.task, start, tree.SnapshotAt(end))
 	if err != nil {
 		return view.Changes{}, err
 	}
-	return c.between(ctx, base.Tree, end.Tree, view.Changes{Span: view.SpanStep, Title: step.Title + " (sealed)"})
-}
-
-func snapshotAt(cp contract.Checkpoint) workspace.Snapshot {
-	return workspace.Snapshot{Tree: cp.Tree, Head: cp.Head, Branch: cp.Branch}
+	return c.upTo(ctx, base.Tree, tree.SnapshotAt(end), view.Changes{Span: view.SpanStep, Title: step.Title + " (sealed)"})
 }
 
 // since completes shown with the task's own changes from a checkpoint to the working tree.
@@ -162,7 +158,16 @@ func (c *comparison) since(ctx context.Context, id contract.CheckpointID, shown 
 	if err != nil {
 		return shown, err
 	}
-	return c.between(ctx, base.Tree, present.Tree, shown)
+	return c.upTo(ctx, base.Tree, present, shown)
+}
+
+// upTo completes shown with the diff from a tree to a snapshot.
+func (c *comparison) upTo(ctx context.Context, from string, snap workspace.Snapshot, shown view.Changes) (view.Changes, error) {
+	to, err := workspace.TreeWithLeftOut(ctx, c.scratch, from, snap)
+	if err != nil {
+		return shown, err
+	}
+	return c.between(ctx, from, to, shown)
 }
 
 // between completes shown with the diff of two trees.
@@ -197,7 +202,7 @@ func SealedPaths(ctx context.Context, ctl *control.Controller, w *workspace.Work
 		return nil, err
 	}
 	defer discard()
-	work, err := tree.Compare(scratch, c, snapshotAt(accepted)).WorkSince(ctx, first)
+	work, err := tree.Compare(scratch, c, tree.SnapshotAt(accepted)).WorkSince(ctx, first)
 	if err != nil {
 		return nil, err
 	}

@@ -85,7 +85,11 @@ func (open *OpenTurn) End(ctx context.Context, ctl *control.Controller, call *co
 	if err != nil {
 		return err
 	}
-	changed, err := w.Diff(ctx, base.Tree, snap.Tree)
+	after, err := workspace.TreeWithLeftOut(ctx, w, base.Tree, snap)
+	if err != nil {
+		return err
+	}
+	changed, err := w.Diff(ctx, base.Tree, after)
 	if err != nil || len(changed) == 0 {
 		return err
 	}
@@ -93,7 +97,7 @@ func (open *OpenTurn) End(ctx context.Context, ctl *control.Controller, call *co
 	turn := storedTurn{
 		Turn:    view.Turn{Task: c.ID, Harness: call.Harness, Began: open.start.At, Ended: control.Now(), FileCount: len(changed)},
 		Before:  base.Tree,
-		After:   snap.Tree,
+		After:   after,
 		Skipped: open.start.Skipped,
 	}
 	for _, change := range changed {
@@ -144,6 +148,31 @@ func deleteTurns(ctx context.Context, ctl *control.Controller, w *workspace.Work
 		errs = append(errs, os.RemoveAll(turn.originalsDir(ctl, w)))
 	}
 	return errors.Join(append(errs, w.DeleteRefs(ctx, refs))...)
+}
+
+// DropTurns deletes the turns that have one of these refs, in every worktree.
+func DropTurns(ctx context.Context, ctl *control.Controller, call *control.Call, refs []string) error {
+	worktrees, err := call.Worktree.AllWorktrees(ctx)
+	if err != nil {
+		return err
+	}
+	isDropped := func(turn storedTurn) bool { return slices.Contains(refs, turn.Ref) }
+	for _, w := range worktrees {
+		file := turnsFile(ctl, call.In(w))
+		turns, _ := file.read() // A damaged list offers no turn to anyone.
+		dropped := slices.DeleteFunc(turns, func(turn storedTurn) bool { return !isDropped(turn) })
+		if len(dropped) == 0 {
+			continue
+		}
+		err := file.update(func(turns []storedTurn) ([]storedTurn, error) { return slices.DeleteFunc(turns, isDropped), nil })
+		if err != nil {
+			return err
+		}
+		if err := deleteTurns(ctx, ctl, w, dropped); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Turns lists the kept turns of the call's task in its worktree, oldest first.

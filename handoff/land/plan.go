@@ -196,7 +196,12 @@ func (p *plan) applySeal(ctx context.Context, previous contract.Checkpoint, s se
 		return "", err
 	}
 
-	var leftOut, whole, mixed []string
+	// A folder that has since grown huge is left out whole, and not committed in part.
+	leftOut, err := workspace.LeftOutSince(ctx, p.w, s.Tree, p.present)
+	if err != nil {
+		return "", err
+	}
+	var whole, mixed []string
 	for path, blob := range work {
 		_, isUncommitted := p.uncommitted[path]
 		isSettledByHand := sealHead != p.headTree && !isUncommitted

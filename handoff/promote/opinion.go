@@ -11,6 +11,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
 // These bounds keep all of an opinion's findings within the size of one prompt.
@@ -70,7 +71,11 @@ func wholeWork(ctx context.Context, ctl *control.Controller, call *control.Call,
 	if err != nil {
 		return AuditInput{}, err
 	}
-	patch, err := call.Worktree.Patch(ctx, base.Tree, present.Tree, nil)
+	shown, err := workspace.TreeWithLeftOut(ctx, call.Worktree, base.Tree, present)
+	if err != nil {
+		return AuditInput{}, err
+	}
+	patch, err := call.Worktree.Patch(ctx, base.Tree, shown, nil)
 	if err != nil {
 		return AuditInput{}, err
 	}

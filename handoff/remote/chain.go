@@ -36,19 +36,25 @@ func IsSyncRef(name string) bool {
 	return name == "shared" || strings.HasPrefix(name, "lines/") || strings.HasPrefix(name, "undo/")
 }
 
-// extendChain commits a snapshot on top of a sync chain, unless the chain already ends in it.
+// extendChain commits a snapshot on top of a sync chain, unless the chain already ends in it. The
+// chain keeps its files in a folder that has grown huge, or other clones would delete theirs.
 func extendChain(ctx context.Context, w *workspace.Worktree, chain string, snap workspace.Snapshot) (string, error) {
-	includesHead := chain != "" && (snap.Head == "" || w.DescendsFrom(ctx, chain, snap.Head))
-	if includesHead {
-		lastTree, err := w.TreeOf(ctx, chain)
-		if err != nil {
-			return "", err
-		}
-		if lastTree == snap.Tree {
-			return chain, nil
-		}
+	const message = "stepseal: a working tree"
+	if chain == "" {
+		return w.CommitWithParents(ctx, snap.Tree, message, snap.Head)
 	}
-	return w.CommitWithParents(ctx, snap.Tree, "stepseal: a working tree", chain, snap.Head)
+	lastTree, err := w.TreeOf(ctx, chain)
+	if err != nil {
+		return "", err
+	}
+	nextTree, err := workspace.TreeWithLeftOut(ctx, w, lastTree, snap)
+	if err != nil {
+		return "", err
+	}
+	if nextTree == lastTree && (snap.Head == "" || w.DescendsFrom(ctx, chain, snap.Head)) {
+		return chain, nil
+	}
+	return w.CommitWithParents(ctx, nextTree, message, chain, snap.Head)
 }
 
 // RewindChain must follow the restore of a checkpoint. If the restore went back

@@ -166,7 +166,7 @@ func (p *push) chooseFiles(ctx context.Context) (err error) {
 			Try("run `stepseal checkpoint restore %s --task %s`, then `stepseal pull %s --restore --task %[2]s`, then push again",
 				latestOwn.ID, p.task.ID, p.remote.Name)
 	}
-	p.files = workspace.Snapshot{Tree: latest.Tree, Head: latest.Head}
+	p.files = tree.SnapshotAt(latest)
 	return nil
 }
 
@@ -301,7 +301,9 @@ func (p *push) describe(ctx context.Context, commit string) (view.Pushed, error)
 	if err != nil {
 		return pushed, err
 	}
-	uncommittedBlobs, err := p.remote.UncommittedBlobs(ctx, append(p.fileCommits(), p.citedTrees...), pushed.Commits)
+	// Git would list the committed files in a cited tree too, unless it is told to leave out those of HEAD.
+	sent := slices.Concat(p.fileCommits(), p.citedTrees, []string{"^" + headTree})
+	uncommittedBlobs, err := p.remote.UncommittedBlobs(ctx, sent, pushed.Commits)
 	if err != nil {
 		return pushed, err
 	}

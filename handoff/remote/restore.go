@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"slices"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
@@ -15,7 +16,8 @@ import (
 type fileMerge struct {
 	present               workspace.Snapshot
 	ownChain, sharedChain string
-	tree                  string
+	chainTree             string // the merge of the two chains
+	tree                  string // the same, without the files in huge folders that stay as they are
 	conflicts             []string
 	changes               []workspace.Change // from present to tree
 }
@@ -38,12 +40,29 @@ func planFileMerge(ctx context.Context, w *workspace.Worktree, c *contract.Contr
 	if err != nil {
 		return m, err
 	}
-	m.tree, m.conflicts, err = w.MergeCommits(ctx, m.ownChain, m.sharedChain, m.present.Omit)
+	m.chainTree, m.conflicts, err = w.MergeCommits(ctx, m.ownChain, m.sharedChain, m.present.Omit)
+	if err != nil {
+		return m, err
+	}
+	m.tree, err = m.withoutLeftOut(ctx, w)
 	if err != nil {
 		return m, err
 	}
 	m.changes, err = w.Diff(ctx, m.present.Tree, m.tree)
 	return m, err
+}
+
+// withoutLeftOut returns the merged tree without the files that only the chain holds, unless the other side changed them.
+func (m *fileMerge) withoutLeftOut(ctx context.Context, w *workspace.Worktree) (string, error) {
+	leftOut, err := workspace.LeftOutSince(ctx, w, m.chainTree, m.present)
+	if err != nil || len(leftOut) == 0 {
+		return m.chainTree, err
+	}
+	incoming, err := workspace.ChangedPaths(ctx, w, m.ownChain, m.chainTree)
+	if err != nil {
+		return "", err
+	}
+	return workspace.Graft(ctx, w, m.chainTree, m.present.Tree, slices.DeleteFunc(leftOut, incoming.Has), nil)
 }
 
 // previewRestore adds to pulled what a restore would change. If that is nothing,
@@ -98,7 +117,7 @@ func RestorePulled(ctx context.Context, ctl *control.Controller, call *control.C
 	if w.DescendsFrom(ctx, m.ownChain, m.sharedChain) {
 		return merged, nil
 	}
-	joinedChain, err := w.CommitWithParents(ctx, m.tree, mergeMessage, m.ownChain, m.sharedChain)
+	joinedChain, err := w.CommitWithParents(ctx, m.chainTree, mergeMessage, m.ownChain, m.sharedChain)
 	if err != nil {
 		return merged, err
 	}

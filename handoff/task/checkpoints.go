@@ -93,11 +93,15 @@ func treesToCompare(ctx context.Context, records control.Records, w *workspace.W
 		if err != nil {
 			return "", "", err
 		}
-		to, err = workspace.TreeToShow(ctx, w, start.Tree, snap)
+		to, err = workspace.TreeWithLeftOut(ctx, w, start.Tree, snap)
 		return start.Tree, to, err
 	}
 	end, err := records.FindCheckpoint(task, opts.To)
-	return start.Tree, end.Tree, err
+	if err != nil {
+		return "", "", err
+	}
+	to, err = workspace.TreeWithLeftOut(ctx, w, start.Tree, tree.SnapshotAt(end))
+	return start.Tree, to, err
 }
 
 // Restore puts the working tree back to a checkpoint, after taking a checkpoint

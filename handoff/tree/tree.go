@@ -66,6 +66,15 @@ func SkippedFiles(snap workspace.Snapshot) []contract.SkippedFile {
 	return files
 }
 
+// SnapshotAt returns the snapshot that a checkpoint was made from, as far as its record tells.
+func SnapshotAt(cp contract.Checkpoint) workspace.Snapshot {
+	snap := workspace.Snapshot{Tree: cp.Tree, Head: cp.Head, Branch: cp.Branch, IsPast: true}
+	for _, file := range cp.Skipped {
+		snap.Skipped = append(snap.Skipped, workspace.SkippedFile{Path: string(file.Path), Reason: file.Reason})
+	}
+	return snap
+}
+
 // Files describes changes for a client, and marks those that are in scope.
 func Files(c *contract.Contract, changes []workspace.Change) []view.File {
 	isInScope := c.ScopeOf(c.StartedStep())

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/shell"
+	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
@@ -47,8 +48,9 @@ func (t *Target) readHugeFolders(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	whenAccepted := tree.SnapshotAt(accepted)
 	// A folder that was huge may since have been emptied, ignored or removed, and no diff shows that either.
-	for _, path := range sortedUnion(t.Snapshot.HugeFolders(), hugeFoldersAt(accepted)) {
+	for _, path := range sortedUnion(t.Snapshot.HugeFolders(), whenAccepted.HugeFolders()) {
 		times, err := workspace.ChangeTimes(ctx, t.call.Worktree, path)
 		if err != nil {
 			return err
@@ -71,18 +73,6 @@ func (t *Target) readHugeFolders(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// hugeFoldersAt lists the folders that were huge at a checkpoint.
-func hugeFoldersAt(cp contract.Checkpoint) []string {
-	var folders []string
-	for _, file := range cp.Skipped {
-		skipped := workspace.SkippedFile{Path: string(file.Path), Reason: file.Reason}
-		if skipped.IsHugeFolder() {
-			folders = append(folders, skipped.Path)
-		}
-	}
-	return folders
 }
 
 func sortedUnion(a, b []string) []string {

@@ -217,11 +217,14 @@ func isInside(name, folder string) bool {
 	return ok && strings.HasPrefix(rest, "/")
 }
 
+func isInsideAny(name string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return isInside(name, folder) })
+}
+
 // IsLeftOut reports whether a path is in one of the huge folders, and on disk. A tree's lack
 // of such a file does not mean that it was deleted.
 func IsLeftOut(w *Worktree, hugeFolders []string, name string) bool {
-	isInHugeFolder := slices.ContainsFunc(hugeFolders, func(folder string) bool { return isInside(name, folder) })
-	return isInHugeFolder && exists(w.abs(name))
+	return isInsideAny(name, hugeFolders) && exists(w.abs(name))
 }
 
 // ReadLeftOut is like [Worktree.ReadFile] for a path that only the disk has. A file that no
@@ -254,22 +257,42 @@ func WithoutLeftOut(w *Worktree, hugeFolders []string, changes []Change) []Chang
 	})
 }
 
-// TreeToShow returns a snapshot's tree with the left-out files as an earlier tree has
-// them, so that a patch between the two does not show them as deleted.
-func TreeToShow(ctx context.Context, w *Worktree, earlier string, snap Snapshot) (string, error) {
+// LeftOutSince lists the files of an earlier tree that a snapshot lacks only because their folder is huge.
+func LeftOutSince(ctx context.Context, w *Worktree, earlier string, snap Snapshot) ([]string, error) {
 	folders := snap.HugeFolders()
 	if len(folders) == 0 {
-		return snap.Tree, nil
+		return nil, nil
 	}
+	isLeftOut := func(name string) bool { return IsLeftOut(w, folders, name) }
+	if snap.IsPast {
+		// Only a committed file is known to have been deleted, because a snapshot would have held it.
+		headTree, err := w.TreeOf(ctx, snap.Head)
+		if err != nil {
+			return nil, err
+		}
+		uncommitted, err := ChangedPaths(ctx, w, headTree, snap.Tree)
+		if err != nil {
+			return nil, err
+		}
+		isLeftOut = func(name string) bool { return isInsideAny(name, folders) && !uncommitted.Has(name) }
+	}
+
 	changes, err := rawDiff(ctx, w.git(), earlier, snap.Tree)
-	if err != nil {
-		return "", err
-	}
 	var leftOut []string
 	for _, change := range changes {
-		if change.status == 'D' && IsLeftOut(w, folders, change.path) {
+		if change.status == 'D' && isLeftOut(change.path) {
 			leftOut = append(leftOut, change.path)
 		}
+	}
+	return leftOut, err
+}
+
+// TreeWithLeftOut returns a snapshot's tree with the left-out files as an earlier tree has
+// them, so that no diff or merge between the two takes them for deleted.
+func TreeWithLeftOut(ctx context.Context, w *Worktree, earlier string, snap Snapshot) (string, error) {
+	leftOut, err := LeftOutSince(ctx, w, earlier, snap)
+	if err != nil {
+		return "", err
 	}
 	return replacePaths(ctx, w, snap.Tree, earlier, leftOut)
 }

@@ -31,6 +31,8 @@ type Snapshot struct {
 	// Incomplete gives the reasons why files could change without changing Tree, such
 	// as an unreadable directory. It is empty if there are none.
 	Incomplete []string
+	// IsPast is set if the snapshot is that of a checkpoint, so that the disk says nothing about it.
+	IsPast bool
 }
 
 // SkippedFile is a path left out of a snapshot.
