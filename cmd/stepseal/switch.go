@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -39,6 +40,9 @@ func switchCommand(a *app) *cobra.Command {
 			}
 			if s.Parked != 0 {
 				p.line("Unverified work is parked. To bring it back: stepseal checkpoint restore %s", s.Parked)
+			}
+			if len(s.ParkedEarlier) > 0 {
+				p.line("Earlier work is still parked in %s.", contract.Join(s.ParkedEarlier))
 			}
 		})
 	}

@@ -153,6 +153,8 @@ type Switched struct {
 	Ticket  *view.Handoff         `json:"ticket"`
 	Resumed bool                  `json:"resumed"`
 	Parked  contract.CheckpointID `json:"parked,omitempty"`
+	// ParkedEarlier lists the work that was parked before, and has not been brought back either.
+	ParkedEarlier []contract.CheckpointID `json:"parked_earlier,omitempty"`
 	// Notes is the entry that holds the outgoing agent's notes, if it was asked for them.
 	Notes record.ID `json:"notes,omitempty"`
 	// NoNotes says why there are none, although they were asked for.

@@ -151,6 +151,9 @@ func (sup *Supervisor) openTicket(
 		return switched, err
 	}
 	switched.Ticket = &ticket
+	if c, isActive := sup.ctl.ActiveTask(call); isActive && switched.Parked != 0 {
+		switched.ParkedEarlier = c.ParkedEarlier
+	}
 	return switched, nil
 }
 
