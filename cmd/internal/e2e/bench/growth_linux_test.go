@@ -1,8 +1,10 @@
 package bench
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -95,12 +97,26 @@ func BenchmarkSixtyPulls(b *testing.B) {
 	}
 }
 
+// installPackages fills node_modules with 1,000 packages of 100 files. The packages are
+// hard links to the first, as pnpm would make them, which is quicker than writing each file.
+func installPackages(b *testing.B, w *rig.World) {
+	name := func(i int) string { return fmt.Sprintf("node_modules/package-%d/lib/%d/%d.js", i/100, i/10%10, i) }
+	for i := range 100_000 {
+		if i < 100 {
+			w.Write(name(i), fmt.Sprintln("module", i))
+			continue
+		}
+		path := w.Path(name(i))
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.Link(w.Path(name(i%100)), path)); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
 func BenchmarkHugeUntrackedFolder(b *testing.B) {
 	small := newProject(b, 100)
 	large := newProject(b, 50_000)
-	for i := range 100_000 {
-		small.Write(fmt.Sprintf("node_modules/package-%d/lib/%d/%d.js", i/100, i/10%10, i), fmt.Sprintln("module", i))
-	}
+	installPackages(b, small)
 	status := func(w *rig.World, untracked string) timedAction {
 		return timedAction{act: func() { w.Git("status", "--porcelain", "--untracked-files="+untracked) }}
 	}

@@ -32,6 +32,8 @@ func newProject(b *testing.B, files int) *rig.World {
 		w.Write(fileName(i), fmt.Sprintln("file", i))
 	}
 	time.Sleep(time.Second) // Git rereads every file that is as new as the index.
+	// With this setting git writes one pack, and not a file for each object.
+	w.Git("-c", "core.bigFileThreshold=1", "add", "--all")
 	w.Commit("Begin")
 	w.Git("gc", "--quiet")
 	w.Must("task", "create", "--title", "Measure", "--objective", "Be quick")
