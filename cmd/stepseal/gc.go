@@ -10,6 +10,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/cleanup"
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/api"
@@ -17,16 +18,17 @@ import (
 
 func gcCommand(a *app) *cobra.Command {
 	var params api.GCParams
-	cmd := newCommand("gc", "Remove what ended tasks no longer need, and what killed processes left")
+	cmd := newCommand("gc", "Remove what tasks no longer need, and what killed processes left")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return callAndPrint(cmd.Context(), a, api.GC, params, writeCollected)
 	}
 	cmd.Long = cmd.Short + `.
 
-The host does the same by itself before it exits for being idle. Open tasks,
-seals, parked work and whatever a contract cites are never removed.`
+The host does the same by itself before it exits for being idle. It never
+removes an open task's checkpoints, a seal, parked work or anything that a
+contract cites.`
 	cmd.Flags().BoolVar(&params.DryRun, "dry-run", false, "show what would go, and remove nothing")
-	cmd.Flags().IntVar(&params.KeepDays, "keep-days", api.DefaultKeepDays, "leave alone the tasks that ended in the last `N` days")
+	cmd.Flags().IntVar(&params.KeepDays, "keep-days", api.DefaultKeepDays, "leave alone the tasks, checks and rounds that ended in the last `N` days")
 	return cmd
 }
 
@@ -38,8 +40,9 @@ func writeCollected(p *page, c view.Collected) {
 		}
 	}
 	add(c.Checkpoints, "checkpoint", "")
-	add(c.Refs, "ref", " of turns, or of trees that checks ran on")
+	add(c.Refs, "ref", " of turns, checks or rounds")
 	add(c.Logs, "long log", ", all but the end")
+	add(c.Reports, "test report", "")
 	add(c.Originals, "folder", " of saved originals")
 	add(c.Folders, "temporary folder", "")
 
@@ -63,6 +66,12 @@ func writeCollected(p *page, c view.Collected) {
 	if c.RecentTasks > 0 {
 		p.line("Left alone: %s that ended in the last %s. --keep-days 0 includes them.",
 			contract.Count(c.RecentTasks, "task"), contract.Count(c.KeepDays, "day"))
+	}
+	for _, part := range c.Disk.Parts {
+		if part.Name == statedir.Replaced("") && part.Bytes > 0 {
+			p.line("Left alone: %s of states that `stepseal recover` replaced. They are in replaced/ in the state folder, for you to delete.",
+				formatBytes(part.Bytes))
+		}
 	}
 	p.line("%s", describeDisk(c.Disk))
 }

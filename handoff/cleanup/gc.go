@@ -1,15 +1,12 @@
 package cleanup
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -25,7 +22,7 @@ const day = 24 * time.Hour
 // Collection says what [Collect] may remove.
 type Collection struct {
 	DryRun bool
-	// KeepDays is how long an ended task keeps everything.
+	// KeepDays is how long an ended task keeps everything, and an open one all that a check or a round left.
 	KeepDays int
 	// IsBusy reports whether a session, a check or a run may be using its temporary folders.
 	IsBusy func() bool
@@ -41,9 +38,9 @@ type collector struct {
 	result view.Collected
 }
 
-// Collect removes what the tasks that ended long enough ago no longer need, and what killed
-// processes left behind. It changes nothing of an open task, and keeps every seal, parked
-// work and whatever a contract cites. Its jobs are independent, so each runs even if another fails.
+// Collect removes what old checks, old rounds and tasks that ended long ago no longer need, and what
+// killed processes left behind. It keeps an open task's checkpoints, every seal, parked work and
+// whatever a contract cites. Its jobs are independent, so each runs even if another fails.
 func Collect(ctx context.Context, ctl *control.Controller, call *control.Call, collection Collection) (view.Collected, error) {
 	if collection.KeepDays < 0 {
 		return view.Collected{}, fault.New(fault.Usage, "cannot keep tasks for %d days", collection.KeepDays).
@@ -61,23 +58,27 @@ func Collect(ctx context.Context, ctl *control.Controller, call *control.Call, c
 	for _, c := range ctl.Records.Contracts() {
 		switch {
 		case c.IsOpen():
-		case int(time.Since(c.Updated)/day) < gc.KeepDays:
-			gc.result.RecentTasks++
+			errs = append(errs, gc.thinOut(ctx, &c, sortedRefs))
+		case gc.isOld(c.Updated):
+			errs = append(errs, gc.thinOut(ctx, &c, sortedRefs), gc.dropCheckpoints(ctx, &c))
 		default:
-			errs = append(errs, gc.collectTask(ctx, &c, sortedRefs))
+			gc.result.RecentTasks++
 		}
 	}
 	errs = append(errs, gc.shortenHostLog(), gc.removeLeftovers(ctx))
 	return gc.result, errors.Join(errs...)
 }
 
-func (gc *collector) collectTask(ctx context.Context, c *contract.Contract, sortedRefs []string) error {
+func (gc *collector) isOld(at time.Time) bool { return int(time.Since(at)/day) >= gc.KeepDays }
+
+// dropCheckpoints removes the checkpoints and the originals that an ended task can do without.
+func (gc *collector) dropCheckpoints(ctx context.Context, c *contract.Contract) error {
 	prunable, err := Prunable(gc.ctl.Records, c, 0)
 	if err != nil {
 		return err
 	}
 	// The originals are counted first, because dropping a checkpoint deletes them too.
-	if err := errors.Join(gc.removeOriginals(c), gc.shortenLogs(c), gc.deleteSpareRefs(ctx, c, sortedRefs)); err != nil {
+	if err := gc.removeOriginals(c); err != nil {
 		return err
 	}
 	gc.result.Checkpoints += len(prunable)
@@ -119,67 +120,4 @@ func (gc *collector) removeOriginals(c *contract.Contract) error {
 		}
 	}
 	return nil
-}
-
-// shortenLogs cuts the output of the rounds, and of the checks that the contract does not cite.
-func (gc *collector) shortenLogs(c *contract.Contract) error {
-	allEvidence, err := gc.ctl.Records.AllEvidence(c.ID)
-	if err != nil {
-		return err
-	}
-	tickets, err := gc.ctl.Records.Tickets(c.ID)
-	if err != nil {
-		return err
-	}
-
-	var errs []error
-	_, cited := c.Cited()
-	for _, evidence := range allEvidence {
-		if !slices.Contains(cited, evidence.ID) {
-			errs = append(errs, gc.shortenLog(evidence.Log))
-		}
-	}
-	for _, ticket := range tickets {
-		if ticket.Round == nil {
-			continue
-		}
-		for _, turn := range ticket.Round.Turns {
-			errs = append(errs, gc.shortenLog(turn.Log))
-		}
-	}
-	return errors.Join(errs...)
-}
-
-// IsSpareRef reports whether the last part of a task's ref, after [control.RefPrefix], names
-// a snapshot that the task can do without: an agent's turn, or a tree that a record refers to.
-func IsSpareRef(name string) bool {
-	return strings.HasPrefix(name, "turns/") || strings.HasPrefix(name, "trees/")
-}
-
-// deleteSpareRefs deletes the refs of a task's turns, and of the trees that its contract does not cite.
-func (gc *collector) deleteSpareRefs(ctx context.Context, c *contract.Contract, sortedRefs []string) error {
-	// Searching the whole contract finds a tree's id in whichever field cites it.
-	content, err := json.Marshal(c)
-	if err != nil {
-		return err
-	}
-	prefix := control.RefPrefix(c)
-	first, _ := slices.BinarySearch(sortedRefs, prefix)
-	var unneeded []string
-	for _, ref := range sortedRefs[first:] {
-		name, isTasks := strings.CutPrefix(ref, prefix)
-		if !isTasks {
-			break
-		}
-		tree, isPin := strings.CutPrefix(ref, control.TreeRef(c, ""))
-		isCited := isPin && bytes.Contains(content, []byte(tree))
-		if IsSpareRef(name) && !isCited {
-			unneeded = append(unneeded, ref)
-		}
-	}
-	gc.result.Refs += len(unneeded)
-	if gc.DryRun {
-		return nil
-	}
-	return gc.call.Worktree.DeleteRefs(ctx, unneeded)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/control/controltest"
 	"github.com/stepseal/stepseal/handoff/statedir"
+	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
@@ -29,10 +30,11 @@ func work(t *testing.T, r *controltest.Repo, turns int) {
 		cp, err := r.Checkpoint(t.Context(), r.Person, "")
 		must(t, err)
 		must(t, os.MkdirAll(r.OriginalsDir(c.ID, cp.ID), 0o700))
-		evidence := contract.Evidence{ID: contract.EvidenceID(i + 1), Tree: tree, Log: fmt.Sprintf("evidence/%s/e%d.log", c.ID, i+1)}
+		evidence := contract.Evidence{ID: contract.EvidenceID(i + 1), Tree: tree, At: control.Now(), Log: fmt.Sprintf("evidence/%s/e%d.log", c.ID, i+1)}
 		must(t, control.PinTree(t.Context(), r.Worktree, &c, tree))
 		must(t, r.Worktree.SetRef(t.Context(), fmt.Sprintf("%sturns/main/%d", control.RefPrefix(&c), i), cp.Commit))
 		must(t, r.WriteFile(evidence.Log, longLog+"the end\n"))
+		must(t, r.WriteFile(verify.ReportFile(evidence), "{}"))
 		must(t, r.Store.Commit(control.Write{Task: c.ID, Evidence: &evidence}))
 	}
 }
@@ -68,8 +70,8 @@ func TestAnEndedTaskKeepsTheSameHoweverLongItRan(t *testing.T) {
 	r.CreateTask(r.Person, contract.Plan{})
 	work(t, r, 2)
 
-	if got := collect(t, r, cleanup.Collection{KeepDays: 1}); got.RecentTasks != 2 {
-		t.Errorf("%d tasks count as recent", got.RecentTasks)
+	if got := collect(t, r, cleanup.Collection{KeepDays: 1}); got.RecentTasks != 2 || got.Refs+got.Logs+got.Reports != 0 {
+		t.Errorf("with everything recent, the result is %+v", got)
 	}
 	foretold := collect(t, r, cleanup.Collection{DryRun: true})
 	if got := footprint(t, r, 2); got != [2]int{31, 10} {
@@ -81,21 +83,60 @@ func TestAnEndedTaskKeepsTheSameHoweverLongItRan(t *testing.T) {
 		t.Errorf("the dry run said %+v, and the real one %+v", foretold, collected)
 	}
 
-	for task, want := range map[contract.TaskID][2]int{1: {2, 1}, 2: {2, 1}, 3: {7, 2}} {
+	// The open task keeps its three checkpoints and its two turns.
+	for task, want := range map[contract.TaskID][2]int{1: {2, 1}, 2: {2, 1}, 3: {5, 2}} {
 		if got := footprint(t, r, task); got != want {
 			t.Errorf("%s has %v refs and originals, want %v", task, got, want)
 		}
 	}
-	for name, isCut := range map[string]bool{"evidence/t2/e1.log": true, "evidence/t3/e1.log": false} {
+	if collected.Reports != 13 {
+		t.Errorf("%d test reports were removed", collected.Reports)
+	}
+	for _, name := range []string{"evidence/t2/e1.log", "evidence/t3/e1.log"} {
 		log, err := os.ReadFile(r.Path(name))
 		must(t, err)
-		if len(log) <= 4<<10 != isCut || !strings.HasSuffix(string(log), "the end\n") {
+		if len(log) > 4<<10 || !strings.HasSuffix(string(log), "the end\n") {
 			t.Errorf("%s has %d bytes", name, len(log))
 		}
 	}
 	if again := collect(t, r, cleanup.Collection{}); again.Checkpoints+again.Refs+again.Logs+again.Originals != 0 {
 		t.Errorf("a second run found %+v", again)
 	}
+}
+
+func TestARoundsWorkIsKeptWhileItIsCitedOrMayBeBuiltOn(t *testing.T) {
+	t.Parallel()
+	r := controltest.WithSteps(t, "true")
+	c, err := r.Task(r.Person)
+	must(t, err)
+	// Only the first round is of a step that is still to do. The third is under way, and the fourth is cited.
+	for i, status := range []contract.TicketStatus{contract.TicketFailed, contract.TicketFailed, contract.Launched, contract.TicketFailed} {
+		id := contract.TicketID(i + 1)
+		round := &contract.Round{Step: contract.StepID(id), Ref: control.RoundRef(&c, id)}
+		must(t, r.Worktree.SetRef(t.Context(), round.Ref, r.Sh("git rev-parse HEAD")))
+		must(t, r.Store.Commit(control.Write{Task: c.ID, Tickets: []contract.Ticket{{ID: id, Status: status, Round: round}}}))
+	}
+	r.Change(&contract.AddNote{NoteSpec: contract.NoteSpec{Kind: contract.Failure, Text: "its work is in " + control.RoundRef(&c, 4)}})
+
+	wantKept := func(want string) {
+		t.Helper()
+		collect(t, r, cleanup.Collection{})
+		tickets, err := r.Records.Tickets(c.ID)
+		must(t, err)
+		var named []string
+		for _, ticket := range tickets {
+			if ticket.Round.Ref != "" {
+				named = append(named, ticket.ID.String())
+			}
+		}
+		kept := strings.Fields(r.Sh("git for-each-ref --format='%(refname:lstrip=-1)' " + control.RefPrefix(&c) + "rounds"))
+		if strings.Join(kept, " ") != want || !slices.Equal(named, kept) {
+			t.Errorf("git has the work of %v, and the tickets name that of %v; want %s", kept, named, want)
+		}
+	}
+	wantKept("k1 k3 k4")
+	r.Change(&contract.Close{})
+	wantKept("k3 k4")
 }
 
 func TestOnlyAbandonedFoldersAreRemoved(t *testing.T) {

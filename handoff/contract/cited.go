@@ -1,6 +1,10 @@
 package contract
 
-import "reflect"
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+)
 
 // Cited lists the checkpoints and the evidence that a contract names anywhere.
 func (c *Contract) Cited() (checkpoints []CheckpointID, evidence []EvidenceID) {
@@ -13,4 +17,10 @@ func (c *Contract) Cited() (checkpoints []CheckpointID, evidence []EvidenceID) {
 		}
 	})
 	return checkpoints, evidence
+}
+
+// Mentions returns a test of whether a tree's id or a ref's name occurs anywhere in a contract.
+func (c *Contract) Mentions() func(name string) bool {
+	content, _ := json.Marshal(c) // It cannot fail, because the contract was stored as JSON.
+	return func(name string) bool { return name != "" && bytes.Contains(content, []byte(name)) }
 }

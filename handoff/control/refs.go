@@ -19,6 +19,11 @@ func CheckpointRef(c *contract.Contract, id contract.CheckpointID) string {
 // TreeRef names the ref that [PinTree] sets.
 func TreeRef(c *contract.Contract, tree string) string { return RefPrefix(c) + "trees/" + tree }
 
+// RoundRef names the ref that keeps a round's work.
+func RoundRef(c *contract.Contract, id contract.TicketID) string {
+	return RefPrefix(c) + "rounds/" + id.String()
+}
+
 // BundleRef names the ref that descends from every bundle of a task that this
 // clone has pushed or pulled.
 func BundleRef(c *contract.Contract) string { return RefPrefix(c) + "parcel" }

@@ -13,6 +13,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/lesson"
 	"github.com/stepseal/stepseal/handoff/remote"
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
@@ -152,12 +153,19 @@ func (s *gitSearch) rewrite(ctx context.Context, task contract.TaskID, old contr
 		}
 		return w.SetRef(ctx, cp.Ref, cp.Commit)
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	// Without this, a restore would no longer give those files their modes and exact bytes.
+	return workspace.RelinkOriginals(ctx, w, statedir.Originals(s.ctl.StateDir(), task.String(), ""), old.Tree, tree)
 }
 
 // searchOtherRefs deals with a task's refs that are no checkpoints, and takes them out of otherRefs.
 func (s *gitSearch) searchOtherRefs(ctx context.Context, c *contract.Contract, otherRefs map[string]string) error {
-	hasWaitingWork := slices.ContainsFunc(c.Inbox, func(item contract.Item) bool { return item.HoldsWork() })
+	waiting, err := s.waitingRounds(c)
+	if err != nil {
+		return err
+	}
 	var toDelete []string
 	for _, ref := range slices.Sorted(maps.Keys(otherRefs)) {
 		name, isTasks := strings.CutPrefix(ref, control.RefPrefix(c))
@@ -180,9 +188,10 @@ func (s *gitSearch) searchOtherRefs(ctx context.Context, c *contract.Contract, o
 		switch {
 		case isBundle, remote.IsSyncRef(name):
 			s.noteRemaining(fmt.Sprintf("this clone's copy of what was pushed or pulled of task %s, which later pushes and pulls build on", c.ID))
-		case strings.HasPrefix(name, "rounds/") && hasWaitingWork:
-			s.noteRemaining(fmt.Sprintf("the work of task %s's rounds, until you approve or reject the one in the inbox", c.ID))
-		case strings.HasPrefix(name, "rounds/"), cleanup.IsSpareRef(name):
+		case waiting[ref] != 0:
+			s.noteRemaining(fmt.Sprintf("the work of a round of task %s, which waits in the inbox as %s; "+
+				"forget it again once you have dealt with that work", c.ID, waiting[ref]))
+		case cleanup.IsSpareRef(name):
 			toDelete = append(toDelete, ref)
 		default:
 			s.noteRemaining("the commits under " + ref)
@@ -196,7 +205,24 @@ func (s *gitSearch) searchOtherRefs(ctx context.Context, c *contract.Contract, o
 	if !s.drop {
 		return nil
 	}
-	return s.call.Worktree.DeleteRefs(ctx, toDelete)
+	return cleanup.DeleteSpareRefs(ctx, s.ctl, s.call.ForTask(c.ID), toDelete)
+}
+
+// waitingRounds maps the ref of each round whose work waits in the inbox to its item.
+func (s *gitSearch) waitingRounds(c *contract.Contract) (map[string]contract.ItemID, error) {
+	tickets, err := s.ctl.Records.Tickets(c.ID)
+	waiting := map[string]contract.ItemID{}
+	for _, item := range c.Inbox {
+		if !item.HoldsWork() {
+			continue
+		}
+		for _, ticket := range tickets {
+			if ticket.Round != nil && ticket.Round.Tree == item.To {
+				waiting[ticket.Round.Ref] = item.ID
+			}
+		}
+	}
+	return waiting, err
 }
 
 // searchOwnFiles names the user's files that still hold the text, among the lessons and

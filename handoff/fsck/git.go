@@ -115,9 +115,6 @@ func (in *inspection) checkOtherRef(task *storedTask, ref string, isBroken bool)
 // checkPinnedTrees finds the cited trees that git's next pruning would delete. A
 // tree that has already gone is no finding: a step that was sealed on it is only stale.
 func (in *inspection) checkPinnedTrees(task *storedTask, refs map[string]string, isBroken map[string]bool) {
-	if !task.IsOpen() {
-		return // `stepseal gc` lets go of the trees that an ended task's contract does not cite.
-	}
 	if refs[control.BundleRef(&task.Contract)] != "" {
 		return // A pulled task's cited trees are kept by its bundle.
 	}
@@ -128,10 +125,13 @@ func (in *inspection) checkPinnedTrees(task *storedTask, refs map[string]string,
 	for _, ticket := range task.tickets {
 		if round := ticket.Round; round != nil && refs[round.Ref] != "" {
 			isKept[round.Tree] = true
+			isKept[round.Base] = true
 		}
 	}
+	// `stepseal gc` lets go of the trees that only old evidence refers to.
+	isMentioned := task.Mentions()
 	for _, id := range task.citedTrees() {
-		if isKept[id] || isBroken[id] || refs[control.TreeRef(&task.Contract, id)] != "" {
+		if !isMentioned(id) || isKept[id] || isBroken[id] || refs[control.TreeRef(&task.Contract, id)] != "" {
 			continue
 		}
 		in.addRepairable(view.Finding{

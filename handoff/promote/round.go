@@ -146,7 +146,8 @@ func (r *Round) inheritWork(record *contract.Round, tickets []contract.Ticket) {
 		if last == nil || last.Step != record.Step {
 			continue
 		}
-		if last.Outcome == contract.RoundStopped && last.Executor != "" && r.checkUnchangedSince(last.Version) == nil {
+		hasFinishedWork := last.Executor != "" && last.Ref != "" // `forget` may have dropped the work.
+		if last.Outcome == contract.RoundStopped && hasFinishedWork && r.checkUnchangedSince(last.Version) == nil {
 			r.Inherited = &Work{Tree: last.Tree, Claim: last.Claim, Executor: last.Executor, Source: ticket.ID.String()}
 			record.Base = last.Base
 		}
@@ -276,7 +277,7 @@ func (r *Round) Submit(ctx context.Context, work Work) error {
 	if err != nil {
 		return err
 	}
-	ref := control.RefPrefix(&r.state.Task.Contract) + "rounds/" + r.Ticket.ID.String()
+	ref := control.RoundRef(&r.state.Task.Contract, r.Ticket.ID)
 	if err := w.SetRef(ctx, ref, commit); err != nil {
 		return err
 	}

@@ -110,8 +110,8 @@ func testCounts(report testreport.Report) *contract.TestCounts {
 	return counts
 }
 
-// reportFile names the file beside a check's log that has the name of every test.
-func reportFile(evidence contract.Evidence) string {
+// ReportFile names the file beside a check's log that has the name of every test.
+func ReportFile(evidence contract.Evidence) string {
 	return strings.TrimSuffix(evidence.Log, ".log") + ".tests.json"
 }
 
@@ -123,15 +123,19 @@ func (r *runner) saveReport(res *result) error {
 	if err != nil {
 		return err
 	}
-	return r.ctl.WriteFile(reportFile(res.Evidence), string(text))
+	return r.ctl.WriteFile(ReportFile(res.Evidence), string(text))
 }
 
-// reportOf returns the report that was saved with evidence. It is empty if there is none.
-func (r *runner) reportOf(evidence contract.Evidence) testreport.Report {
-	var report testreport.Report
-	text, err := os.ReadFile(r.ctl.Path(reportFile(evidence)))
-	if evidence.Log == "" || err != nil || json.Unmarshal(text, &report) != nil {
-		return testreport.Report{}
+// storedResult returns evidence with the report that was saved with it. It returns nil if
+// that report is gone, as after `stepseal gc`, because no lost test could be noticed without it.
+func (r *runner) storedResult(evidence contract.Evidence) *result {
+	res := &result{Evidence: evidence}
+	text, err := os.ReadFile(r.ctl.Path(ReportFile(evidence)))
+	if evidence.Log != "" && err == nil && json.Unmarshal(text, &res.report) == nil {
+		return res
 	}
-	return report
+	if evidence.Tests != nil {
+		return nil
+	}
+	return &result{Evidence: evidence}
 }

@@ -96,7 +96,7 @@ func (r *runner) reusableResult(required requiredCheck) (*result, error) {
 			continue
 		}
 		if evidence.Outcome == contract.Pass && len(evidence.Incomplete) == 0 {
-			return &result{Evidence: evidence, report: r.reportOf(evidence)}, nil
+			return r.storedResult(evidence), nil
 		}
 		break
 	}

@@ -49,7 +49,8 @@ func (t *trials) known(required requiredCheck, treeID string, mustBeInCopy bool)
 		if !required.isAnsweredBy(&evidence) || !isComplete || (mustBeInCopy && !evidence.Isolated) {
 			continue
 		}
-		if res := (&result{Evidence: evidence, report: t.reportOf(evidence)}); res.isUsable() {
+		res := t.storedResult(evidence)
+		if res != nil && res.isUsable() {
 			return res, nil
 		}
 	}

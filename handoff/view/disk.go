@@ -8,8 +8,9 @@ type Collected struct {
 	RecentTasks int `json:"recent_tasks"`
 
 	Checkpoints int `json:"checkpoints"`
-	Refs        int `json:"refs"` // other than those of the checkpoints
-	Logs        int `json:"logs"` // that were shortened
+	Refs        int `json:"refs"`    // other than those of the checkpoints
+	Logs        int `json:"logs"`    // that were shortened
+	Reports     int `json:"reports"` // the lists of tests that checks reported
 	Originals   int `json:"originals"`
 	Folders     int `json:"folders"` // temporary folders and copies
 	// Bytes leaves out git's objects, which git frees at its own next gc.

@@ -102,7 +102,7 @@ func TestARestoreNeitherDeletesNorOverwritesAHugeFolder(t *testing.T) {
 	changes, err := r.Diff(t.Context(), small.Tree, present.Tree)
 	must(t, err)
 	equal(t, "changes", len(WithoutLeftOut(r.Worktree, present.HugeFolders(), changes)), 1)
-	shown, err := TreeToShow(t.Context(), r.Worktree, small.Tree, present)
+	shown, err := TreeWithLeftOut(t.Context(), r.Worktree, small.Tree, present)
 	must(t, err)
 	equal(t, "shown", r.sh("git diff --name-only "+small.Tree+" "+shown), "a")
 

@@ -121,6 +121,39 @@ func (o Originals) load() (originalsIndex, error) {
 	return merged, nil
 }
 
+// RelinkOriginals makes the originals of a tree's files stand for those of its rewritten version.
+// The caller has edited the originals in the same way. parent holds one task's folders of them.
+func RelinkOriginals(ctx context.Context, w *Worktree, parent, oldTree, newTree string) error {
+	changes, err := rawDiff(ctx, w.git(), oldTree, newTree)
+	if err != nil {
+		return err
+	}
+	folders, _ := os.ReadDir(parent) // Most tasks have no originals.
+	for _, folder := range folders {
+		path := filepath.Join(parent, folder.Name(), originalsIndexName)
+		var index originalsIndex
+		if readGob(path, &index) != nil {
+			continue // No restore can use these originals either.
+		}
+		isChanged := false
+		for _, change := range changes {
+			file := index.Files[change.path]
+			if file.Blob == change.oldBlob {
+				file.Blob = change.blob
+				index.Files[change.path] = file
+				isChanged = true
+			}
+		}
+		if !isChanged {
+			continue
+		}
+		if err := writeGob(path, index); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // find returns the original of the file that a change writes, if there is one.
 func (index originalsIndex) find(change rawChange) (original, bool) {
 	file, ok := index.Files[change.path]
