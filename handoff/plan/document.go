@@ -31,6 +31,9 @@ type passage struct {
 
 func (p *passage) isHeading() bool { return p.headingLevel > 0 }
 
+// isNumberedWork reports whether p is a heading like "Phase 2" or "3. Routes", and not like "4. Risks".
+func (p *passage) isNumberedWork() bool { return p.number.id != "" && p.ownRole == roleUnknown }
+
 func (p *passage) contains(other *passage) bool { return p.index <= other.index && other.index < p.end }
 
 // headingWhere returns the innermost heading above p that matches, or nil.

@@ -212,6 +212,7 @@ func TestIrregularPlansLoseNoStepAndGainNone(t *testing.T) {
 		"# Plan\n## Backend\n\n    - [ ] a\n    - [x] b\n":                        "pending a\nclaimed b\n",
 		"- [ ] 1. a\n      - [ ] 2. b\n\t\t\t\t- [ ] 3. c\n      - [ ] 4. d\n":    "pending a <2 <4\npending b <3\npending c\npending d\n",
 		"Notes:\n\t- [ ] a\n\t  Check: `make`\n":                                  "pending a Check: `make` $(make)\n",
+		"- [ ] **\n":                                                              "pending **\n",
 		"**Later**\n12. [ ] a\n13) [x] b\n":                                       "pending a\nclaimed b\n",
 		"- [ ] a\n  ```\n        - [ ] an example\n  ```\n- [ ] b\n":              "pending a\npending b\n",
 		"DONE - a\nNOW – b\n**Next** — c: d\n":                                    "claimed a\nactive b\npending c: d\n",

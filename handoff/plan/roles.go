@@ -105,8 +105,8 @@ var (
 
 	// unitWords name one piece of work, and groupWords a group of such pieces.
 	unitWords  = strings.Fields("task step todo paso passo tarea tarefa étape tâche schritt aufgabe шаг задача 任务 步骤 ステップ タスク")
-	groupWords = strings.Fields("phase milestone stage part sprint wave week day chunk batch slice iteration tier priority pr checkpoint " +
-		"fase etapa этап фаза 阶段 フェーズ")
+	groupWords = strings.Fields("phase milestone stage part sprint wave week day chunk batch slice iteration tier priority pr " +
+		"checkpoint fase etapa этап фаза 阶段 フェーズ")
 	// choiceWords number things that are not all to be done.
 	choiceWords = strings.Fields("option alternative approach example scenario case risk question decision appendix version " +
 		"test property requirement session attempt 方案")

@@ -57,7 +57,7 @@ func (s *stepReader) assignOwners() {
 	}
 	for _, p := range s.doc.passages {
 		if s.owner[p.index] == nil && p.role.judgesWork() && !p.isHeading() {
-			s.owner[p.index] = lastIn[p.headingWhere(func(h *passage) bool { return h.number.id != "" && h.ownRole == roleUnknown })]
+			s.owner[p.index] = lastIn[p.headingWhere((*passage).isNumberedWork)]
 		}
 	}
 }
@@ -181,13 +181,13 @@ func (s *stepReader) readTitle(it *item, anchor *passage) {
 	if it.Key == "" && (anchor.isHeading() || number.isUnit()) && number.id != "" {
 		it.Key = number.id
 		// Numbers may start again in each task, so the key has the task's number too.
-		section := anchor.headingWhere(func(h *passage) bool { return h.number.id != "" && h.ownRole == roleUnknown })
+		section := anchor.headingWhere((*passage).isNumberedWork)
 		if section != nil && !strings.HasPrefix(number.id, section.number.id+".") && !anchor.isHeading() {
 			it.Key = section.number.id + "." + number.id
 		}
 		title = cmp.Or(rest, title)
 	}
-	it.Title = title
+	it.Title = cmp.Or(strings.TrimSpace(title), it.Title)
 	it.tidyTitle(anchor.checkbox == "")
 }
 

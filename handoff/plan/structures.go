@@ -320,7 +320,7 @@ func listLikelihood(s *series) likelihood {
 		ownRole = first.heading.ownRole
 	}
 	spansSections := first.heading != s.last().heading
-	isInStep := first.headingWhere(func(h *passage) bool { return h.number.namesWork() || h.number.id != "" && h.ownRole == roleUnknown }) != nil
+	isInStep := first.headingWhere((*passage).isNumberedWork) != nil
 	switch {
 	case isInStep && !spansSections, first.role != roleUnknown && !first.role.holdsWork():
 		return unlikely
