@@ -11,7 +11,11 @@ import (
 var (
 	// checkCueRE matches words that show a command to be run for its result, and not just mentioned.
 	checkCueRE = lazyRegexp(`(?i)\b(?:re-?run|runs?|running|verif\w+|validat\w+|confirm\w*|ensure|pass(?:es|ed|ing)?|succe\w+|green|` +
-		`clean(?:ly)?|exits?|checks?|typecheck|tests?|expect\w*|no errors)\b|验证|运行|通过`)
+		`clean(?:ly)?|exits?|checks?|typecheck|tests?|expect\w*|no errors)\b|` +
+		`验证|运行|通过|実行|確認|실행|통과|ejecut|execut[ae]r|rodar|ausführen|запус|проход`)
+	// asideRE matches the words before a command that is spoken of, and is not to be run.
+	asideRE = lazyRegexp(`(?i)\b(?:before|during|instead of|than|(?:not|never|n.t|without) (?:run|running|use)|` +
+		`(?:add|create|define|install|configure|set up)(?: an?| the)?)\s*$`)
 	expectationRE = lazyRegexp(`(?i)^[^\pL]*(?:expect|should|(?:it|this|they|the tests?) (?:should|must|will)|result\b|预期|期望)`)
 	// failureRE matches an expected result with which a command does not exit 0.
 	failureRE = lazyRegexp(`(?i)\bfail(?:s|ing|ures?)?\b|\b(?-i:RED)\b|失败|\bnon-?zero\b|\bwill error\b|\bexits? (?:with )?(?:code |status )?[1-9]|` +
@@ -29,9 +33,10 @@ var (
 	// resultRE matches the words after a command that is not in backticks, as in "make test passes".
 	resultRE = lazyRegexp(`(?i)(?:\s+(?:[—–→]|-\s|\(|(?:still |all )?(?:pass(?:es)?|succeeds|completes|compiles|builds|runs|works|returns|` +
 		`shows|exits|outputs|prints|produces|reports|finds|lists|has|is|should|must|to|and|with|without)\b)|[:,.]\s).*|\.$`)
-	programRE  = lazyRegexp(`^(?:\./\S|(?:python3?|node|npx|uv|poetry|bun|deno|ruby|php|cargo|go|npm|pnpm|yarn|make) )`)
-	worksRE    = lazyRegexp(`(?i)^[^\pL]*(?:works|passes|succeeds|exits (?:with )?0|(?:runs|completes) (?:without|with no|clean))`)
-	bareLeadRE = lazyRegexp(`^(?:[Rr]un:? +|\$ )`)
+	programRE        = lazyRegexp(`^(?:\./\S|(?:python3?|node|npx|uv|poetry|bun|deno|ruby|php|cargo|go|npm|pnpm|yarn|make) |docker(?:[ -]compose)? build)`)
+	worksRE          = lazyRegexp(`(?i)^[^\pL]*(?:works|passes|succeeds|exits (?:with )?0|(?:runs|completes) (?:without|with no|clean))`)
+	absoluteChangeRE = lazyRegexp(`^cd "?(?:[/~]|[A-Za-z]:[\\/])`)
+	bareLeadRE       = lazyRegexp(`^(?:[Rr]un:? +|\$ )`)
 )
 
 var shellLanguages = []string{"", "bash", "sh", "shell", "zsh", "console", "terminal", "text", "powershell"}
@@ -40,6 +45,7 @@ var shellLanguages = []string{"", "bash", "sh", "shell", "zsh", "console", "term
 type mention struct {
 	command string
 	result  string // what the text after it says will happen
+	isGuess bool   // It is not known to test anything, and the text does not say what it should do.
 }
 
 // checksIn returns the checks in a step's passages. The first passage is the step's own title.
@@ -72,8 +78,12 @@ func (r markdownReader) checksAt(step string, passages []*passage, i int) []stri
 	for _, m := range mentions {
 		if expectsFailure(m, expectation, lead) {
 			r.skip(p.line, "%s: the command %q, which is expected to fail", excerpt(step), excerpt(m.command))
-		} else {
-			checks = append(checks, m.command)
+			r.doubts.failing = append(r.doubts.failing, m.command)
+			continue
+		}
+		checks = append(checks, m.command)
+		if m.isGuess {
+			r.doubts.guessed = append(r.doubts.guessed, sighting{m.command, p.line})
 		}
 	}
 	return checks
@@ -138,7 +148,7 @@ func mentionsInText(p *passage, hasExpectation bool) []mention {
 		}
 		// In the criteria, any program of the project counts if it is said to work.
 		isSaidToWork := p.role.judgesWork() && programRE().MatchString(code) && !isSetup(code) && worksRE().MatchString(result)
-		if !isSaidToWork && !looksLikeCheck(before, code) {
+		if (!isSaidToWork && !looksLikeCheck(before, code)) || asideRE().MatchString(introOf(before)) {
 			continue
 		}
 
@@ -146,7 +156,8 @@ func mentionsInText(p *passage, hasExpectation bool) []mention {
 		hasCue := isChecklist || isAlone || hasExpectation || p.role.judgesWork() || checkCueRE().MatchString(sentenceEnd(before)+" "+result)
 		isKnown := checkCommandRE().MatchString(code) || isIntroducedAsCheck(before)
 		if (isKnown && hasCue) || isChecklist || hasExpectation || isSaidToWork {
-			found = append(found, mention{command: code, result: result})
+			isGuess := !isKnown && !hasExpectation && !isSaidToWork
+			found = append(found, mention{command: code, result: result, isGuess: isGuess})
 		}
 	}
 	if len(found) == 0 && (p.role.judgesWork() || p.checkbox != "") && !strings.Contains(text, "`") {
@@ -197,8 +208,7 @@ func maskQuotes(line string) string {
 // anything, they count only if the block has nothing else.
 func mentionsInCode(p *passage, hasCue bool) []mention {
 	code := p.text()
-	isScript := strings.HasPrefix(code, "#!") || strings.Contains(code, "<<")
-	if !slices.Contains(shellLanguages, p.language) || isScript {
+	if !isShellBlock(p) || strings.Contains(code, "<<") {
 		return nil
 	}
 	var found []mention
@@ -215,7 +225,7 @@ func mentionsInCode(p *passage, hasCue bool) []mention {
 			continue
 		case strings.HasPrefix(command, "cd ") && !strings.ContainsAny(command, "&;"):
 			// A path from the root of the author's machine stands for the project's own root.
-			if !strings.HasPrefix(command, "cd /") && !strings.HasPrefix(command, "cd ~") {
+			if !absoluteChangeRE().MatchString(command) {
 				directory += command + " && "
 			}
 		case isCheckCommand(command) && !proseCommandRE().MatchString(command):
@@ -231,6 +241,11 @@ func mentionsInCode(p *passage, hasCue bool) []mention {
 		return nil
 	}
 	return found
+}
+
+// isShellBlock reports whether a block of code may hold commands to type, and is not a script to save.
+func isShellBlock(p *passage) bool {
+	return slices.Contains(shellLanguages, p.language) && !strings.HasPrefix(p.lines[0], "#!")
 }
 
 // commandLines splits code into lines, and joins a line that ends in a backslash or an open

@@ -20,7 +20,9 @@ var (
 	// checkCommandRE matches a command that tests, lints or builds.
 	checkCommandRE = lazyRegexp(`^(?:\w+=\S* )*(?:cd \S+ && )?(?:\w+=\S* )*(?:\S*/bin/)?(?:` +
 		`(?:pytest|tox|nox|jest|vitest|mocha|rspec|rubocop|phpunit|ctest|tsc|eslint|mypy|pyright|ruff|flake8|pylint|shellcheck|` +
-		`golangci-lint|staticcheck|bats)(?: |$)|` +
+		`golangci-lint|staticcheck|bats|vue-tsc|svelte-check|phpstan|swiftlint)(?: |$)|` +
+		`(?:playwright|next|vite|astro|forge|bazel|sbt|meson|cabal|stack|helm) (?:test|build|lint|check)(?: |$)|` +
+		`(?:black|prettier|isort) .*--check|php -l |docker[ -]compose (?:exec|run) .*\b(?:py)?test\b|` +
 		`(?:! )?(?:grep|rg|test|diff|cmp) \S|(?:ba)?sh (?:-n |\S*(?:test|check|verify|validate|lint))|(?:python3? -c|node -e) .*assert|git diff --(?:check|exit-code)|` +
 		`(?:\./|scripts/|bin/)\S*(?:test|check|verify|validate|lint|rspec)|make(?: all)?$|` +
 		`(?:go|cargo|npm|pnpm|yarn|bun|bunx|deno|npx|make|just|mvn|\./mvnw|gradle|\./gradlew|dotnet|turbo|nx|composer|php|rails|cmake|` +

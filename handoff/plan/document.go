@@ -50,8 +50,8 @@ func (p *passage) headingWhere(matches func(*passage) bool) *passage {
 type document struct {
 	title    string
 	passages []*passage
-	// tableProgress holds the result of doneInTables, once that has been called.
-	tableProgress map[numbering]bool
+	// summaryProgress holds the result of doneInSummaries, once that has been called.
+	summaryProgress map[numbering]bool
 }
 
 func (d *document) inside(p *passage) []*passage { return d.passages[p.index+1 : p.end] }

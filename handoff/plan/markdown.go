@@ -57,18 +57,23 @@ func (r markdownReader) read(source string, todos []*item) error {
 	}
 
 	d := newDocument(blocks)
-	chosen, err := r.chooseReading(rankReadings(append(preferNote(d.readings(), noteReading(d, blocks)),
+	ranked := rankReadings(append(preferNote(d.readings(), noteReading(d, blocks)),
 		&reading{structure: byFrontMatter, likelihood: declared, items: todos},
 		&reading{structure: byTags, likelihood: declared, items: tagged},
-	)))
+	))
+	for _, candidate := range ranked {
+		candidate.steps = d.countSteps(candidate)
+	}
+	chosen, err := r.chooseReading(ranked)
 	if err != nil {
 		return err
 	}
 	if chosen.format == byLabels.format {
 		r.readNote(blocks, false)
-		return nil
+	} else {
+		r.readDocument(d, chosen)
 	}
-	r.readDocument(d, chosen)
+	r.reportDoubtfulCommands(d)
 	return nil
 }
 

@@ -85,7 +85,8 @@ func (it *item) name() string { return strings.TrimSpace(it.Key + " " + excerpt(
 type builder struct {
 	Options
 	Plan
-	items []*item
+	items  []*item
+	doubts commandDoubts
 	// selectApplied is true if the format's reader has already applied Select.
 	selectApplied bool
 	// readingWasGiven is true if Select or the last import settled how the file is read.
@@ -206,13 +207,19 @@ func (b *builder) finish() error {
 	return nil
 }
 
+// spareAmong returns a test for the optional items that are left out so that they hold up nothing.
+// None is left out if optional items are all that there is.
+func spareAmong(items []*item) func(*item) bool {
+	hasRequired := slices.ContainsFunc(items, func(it *item) bool { return it.omitReason == "" && !it.isOptional })
+	return func(it *item) bool { return it.isOptional && hasRequired && it.Status != contract.Claimed }
+}
+
 // keptItems returns the items that become steps, and records the others as skipped.
 func (b *builder) keptItems() []*item {
-	// Optional steps are left out so that they hold up nothing, unless they are all that was asked for.
-	hasRequired := slices.ContainsFunc(b.items, func(it *item) bool { return it.omitReason == "" && !it.isOptional })
+	isSpare := spareAmong(b.items)
 	var kept []*item
 	for _, it := range b.items {
-		if it.isOptional && hasRequired && it.Status != contract.Claimed {
+		if isSpare(it) {
 			it.omitReason = cmp.Or(it.omitReason, "it is optional, and `--select optional` imports it")
 		}
 		if b.SkipDone && it.Status == contract.Claimed {

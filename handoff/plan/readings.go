@@ -46,6 +46,7 @@ type reading struct {
 	likelihood likelihood
 	anchors    []*passage // the passages that open the steps
 	items      []*item    // the steps of a structure that is outside the Markdown, and has no anchors
+	steps      int        // how many steps it imports, which leaves out optional and cancelled ones
 }
 
 func (r *reading) count() int { return len(r.anchors) + len(r.items) }
@@ -58,7 +59,7 @@ func (r *reading) line() int {
 }
 
 func (r *reading) summary() view.Reading {
-	return view.Reading{Name: r.name, What: r.what, Line: r.line(), Steps: r.count()}
+	return view.Reading{Name: r.name, What: r.what, Line: r.line(), Steps: r.steps}
 }
 
 // isInside reports whether most of r's steps are parts of the steps of outer.
@@ -159,7 +160,9 @@ func (b *builder) warnOfDoubt(best *reading, others []*reading) {
 		// Almost any list is possible, but headings that may be steps take up much of a document.
 		isClose := other.likelihood >= max(likely, min(best.likelihood-1, named)) ||
 			(best.likelihood == likely && other.likelihood == possible && other.anchors[0].number.id != "")
-		if best.likelihood == declared || !isClose || other.isInside(best) || other.groups(best) {
+		// A plan often sums up its steps in a list of the same length, such as "Order of work".
+		isSummary := best.likelihood >= named && other.format == byList.format && other.count() == best.count()
+		if best.likelihood == declared || !isClose || isSummary || other.isInside(best) || other.groups(best) {
 			continue
 		}
 		b.warn("The file can be read in two ways: as %s, or with `--select %s` as %s.", best.summary(), other.name, other.summary())

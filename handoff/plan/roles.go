@@ -28,24 +28,24 @@ var rolePatterns = []struct {
 	matches func(string) bool
 }{
 	{roleLater, nameMatcher(`\b(?:optional|out of scope|not in scope|non goals?|nice to haves?|stretch goals?|deferred|not planned)\b|` +
-		`^(?:future|post mvp|someday)\b|可选|不做`)},
+		`^(?:future|post mvp|someday)\b|` + foreignLater)},
 	{roleCriteria, nameMatcher(`\b(?:criteria|definition of done|done when|success metrics|before merging|must haves)\b|` +
 		`\b(?:verification|acceptance)(?: (?:steps?|plan|checklist|commands?|tests?|strategy))?$|` +
-		`^(?:verification|acceptance|verify$|how to (?:verify|test))|验证|验收|驗收|検証|verificaci|проверка`)},
+		`^(?:verification|acceptance|verify$|how to (?:verify|test))|` + foreignCriteria)},
 	{roleTesting, nameMatcher(`^(?:(?:manual|automated|final|unit|integration) )?(?:test|tests|testing|validation|validate|checks?|qa)` +
-		`(?: (?:and )?(?:plan|strategy|checklist|steps|approach|commands?|validation|testing|gates?))?$|^quality gates?$|测试|` +
-		`^(?:release|integration|review|launch|deployment|(?:pre|post) \w+) checklist$`)},
+		`(?: (?:and )?(?:plan|strategy|checklist|steps|approach|commands?|validation|testing|gates?))?$|^quality gates?$|` +
+		`^(?:release|integration|review|launch|deployment|(?:pre|post) \w+) checklist$|` + foreignTesting)},
 	{roleAside, nameMatcher(`\b(?:context|background|risks?|decisions?|notes?|references?|alternatives?|options|questions|` +
 		`assumptions|principles|prerequisites|constraints|considerations|trade ?offs|edge cases|problems?|root causes?|` +
 		`findings|discoveries|retrospective|rollback|reproduce|architecture|structure|stack|dependencies|requirements|` +
 		`goals?|purpose|objectives?|examples?|usage|getting started|rules|guardrails|legend|appendix|contents|` +
-		`current (?:state|behaviou?r)|how it works|flow|not to do|why)\b|背景|风险|目标`)},
+		`current (?:state|behaviou?r)|how it works|flow|not to do|why)\b|` + foreignAside)},
 	{roleSteps, nameMatcher(`\b(?:steps|tasks|to ?dos?|phases|milestones|progress|checklist|action items|work items|roadmap|` +
-		`(?:implementation|build|execution) (?:order|sequence)|order of \w+|step by step|task (?:list|breakdown|details)|` +
-		`pasos|tareas|etapas|étapes|schritte|aufgaben)\b|^(?:the )?plan$|步骤|任务|手順|шаги|задачи|этапы|кроки|kroki|단계|待完成|步驟`)},
+		`(?:implementation|build|execution) (?:order|sequence)|order of \w+|step by step|task (?:list|breakdown|details))\b|` +
+		`^(?:the )?plan$|` + foreignSteps)},
 	{roleAside, nameMatcher(`\b(?:overview|summary)$`)},
 	{roleWork, nameMatcher(`\b(?:changes?|updates|modifications|implementation|plan|approach|solution|fix|fixes|work|execution|` +
-		`files? to \w+|(?:new|modified) files|what to \w+|cambios)\b|实现|实施|方案|改动|修改`)},
+		`files? to \w+|(?:new|modified) files|what to \w+)\b|` + foreignWork)},
 }
 
 func nameMatcher(expr string) func(string) bool {
@@ -104,9 +104,10 @@ var (
 	trailingWordRE = lazyRegexp(`^[^\pL\pN\x60]*第? ?(\d{1,3}|[一二三四五六七八九十]) ?(步|阶段|階段|단계)[*_]*[\s:：.、—–-]*`)
 
 	// unitWords name one piece of work, and groupWords a group of such pieces.
-	unitWords  = strings.Fields("task step todo paso passo tarea tarefa étape tâche schritt aufgabe шаг задача 任务 步骤 ステップ タスク")
+	unitWords = strings.Fields("task step todo paso passo tarea tarefa étape tâche schritt aufgabe krok zadanie bước " +
+		"шаг задача крок 任务 任務 步骤 步驟 ステップ タスク 작업")
 	groupWords = strings.Fields("phase milestone stage part sprint wave week day chunk batch slice iteration tier priority pr " +
-		"checkpoint fase etapa этап фаза 阶段 フェーズ")
+		"checkpoint fase etapa etap faza hito этап етап фаза 阶段 階段 里程碑 フェーズ 단계")
 	// choiceWords number things that are not all to be done.
 	choiceWords = strings.Fields("option alternative approach example scenario case risk question decision appendix version " +
 		"test property requirement session attempt 方案")

@@ -16,21 +16,42 @@ type stepReader struct {
 	anchors []*passage
 	itemAt  map[*passage]*item // the item of each anchor
 	// owner is the anchor that each passage belongs to, by the passage's index, or nil.
-	owner []*passage
+	owner  []*passage
+	bodies map[*passage][]*passage // the other passages that belong to each anchor
+}
+
+// readAnchors adds an item for each anchor of a reading.
+func (r markdownReader) readAnchors(d *document, anchors []*passage) *stepReader {
+	s := &stepReader{
+		markdownReader: r, doc: d, anchors: anchors,
+		itemAt: map[*passage]*item{}, owner: make([]*passage, len(d.passages)), bodies: map[*passage][]*passage{},
+	}
+	s.assignOwners()
+	s.addItems()
+	return s
+}
+
+// countSteps returns how many steps a reading would import.
+func (d *document) countSteps(r *reading) int {
+	if r.format == byLabels.format {
+		return r.count()
+	}
+	items := slices.Concat(r.items, markdownReader{&builder{}}.readAnchors(d, r.anchors).items)
+	isSpare := spareAmong(items)
+	return len(filter(items, func(it *item) bool { return it.omitReason == "" && !isSpare(it) }))
 }
 
 // readDocument adds the steps of the chosen reading, and then the terms around them.
 func (r markdownReader) readDocument(d *document, chosen *reading) {
-	s := &stepReader{
-		markdownReader: r, doc: d, anchors: chosen.anchors,
-		itemAt: map[*passage]*item{}, owner: make([]*passage, len(d.passages)),
-	}
 	if len(chosen.items) == 0 || r.Title == "" {
 		r.Title = cmp.Or(cleanTitle(d.title), r.Title)
 	}
 	r.items = chosen.items
-	s.assignOwners()
-	s.addItems()
+	s := r.readAnchors(d, chosen.anchors)
+	for _, anchor := range s.anchors {
+		it := s.itemAt[anchor]
+		it.Checks = s.checksIn(it.name(), append([]*passage{anchor}, s.bodies[anchor]...))
+	}
 	s.warnOfGaps()
 
 	unread := r.readTerms(filter(d.passages, func(p *passage) bool { return s.owner[p.index] == nil }))
@@ -63,17 +84,16 @@ func (s *stepReader) assignOwners() {
 }
 
 func (s *stepReader) addItems() {
-	bodies := map[*passage][]*passage{}
 	for i, anchor := range s.owner {
 		if anchor != nil && anchor.index != i {
-			bodies[anchor] = append(bodies[anchor], s.doc.passages[i])
+			s.bodies[anchor] = append(s.bodies[anchor], s.doc.passages[i])
 		}
 	}
 
 	var listed []*item // the items that are checkboxes, whose text may have ids and tags
 	for _, anchor := range s.anchors {
 		it := s.addAnchor(anchor)
-		for _, p := range bodies[anchor] {
+		for _, p := range s.bodies[anchor] {
 			it.addDetail(p.block)
 		}
 		if anchor.checkbox != "" {
@@ -89,10 +109,9 @@ func (s *stepReader) addItems() {
 		it := s.itemAt[anchor]
 		s.readTitle(it, anchor)
 		if anchor.checkbox == "" && it.Status == contract.Pending {
-			s.readStatus(it, anchor, bodies[anchor])
+			s.readStatus(it, anchor, s.bodies[anchor])
 		}
 		it.isOptional = it.isOptional || (it.parent != nil && it.parent.isOptional)
-		it.Checks = s.checksIn(it.name(), append([]*passage{anchor}, bodies[anchor]...))
 	}
 }
 
@@ -258,24 +277,31 @@ func (s *stepReader) isMarkedDone(h *passage) bool {
 	if first := slices.IndexFunc(introduction, (*passage).isHeading); first >= 0 {
 		introduction = introduction[:first]
 	}
-	return doneRE().MatchString(statusIn(introduction)) || s.doc.doneInTables()[h.number]
+	return doneRE().MatchString(statusIn(introduction)) || s.doc.doneInSummaries()[h.number]
 }
 
-// doneInTables returns the numbered phases and tasks that a table of progress calls done.
-func (d *document) doneInTables() map[numbering]bool {
-	if d.tableProgress != nil {
-		return d.tableProgress
+// doneInSummaries returns the numbered phases and tasks that a table or a list of progress calls done.
+func (d *document) doneInSummaries() map[numbering]bool {
+	if d.summaryProgress != nil {
+		return d.summaryProgress
 	}
-	d.tableProgress = map[numbering]bool{}
+	d.summaryProgress = map[numbering]bool{}
 	for _, row := range d.passages {
+		if row.isListItem && row.outer == nil {
+			title, mark := cutStatusMark(withoutEmphasis(row.lines[0]))
+			number, _ := cutNumbering(title)
+			if number.namesWork() && row.role == roleSteps && doneRE().MatchString(mark) {
+				d.summaryProgress[number] = true
+			}
+		}
 		if !doneRE().MatchString(row.cell(statusColumns...)) {
 			continue
 		}
 		number, _ := cutNumbering(withoutEmphasis(row.cells[0]) + ". ")
 		number.word = cmp.Or(number.word, row.columns[0])
-		d.tableProgress[number] = true
+		d.summaryProgress[number] = true
 	}
-	return d.tableProgress
+	return d.summaryProgress
 }
 
 // warnOfGaps warns if numbered headings pass over a number, since that step was probably missed.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 // readings returns every structure of the document that could hold its steps. Where two are
@@ -338,53 +337,4 @@ func listLikelihood(s *series) likelihood {
 		return possible
 	}
 	return unlikely
-}
-
-var (
-	titleColumns  = []string{"task", "step", "todo", "action", "work item", "milestone", "phase", "deliverable", "任务"}
-	detailColumns = []string{"title", "name", "description", "what", "change", "item", "feature", "work", "scope", "goal"}
-	statusColumns = []string{"status", "state", "done", "progress", "状态"}
-)
-
-// cell returns the row's text in the first of the named columns that has any.
-func (p *passage) cell(names ...string) string {
-	for _, name := range names {
-		i := slices.Index(p.columns, name)
-		if i >= 0 && i < len(p.cells) && p.cells[i] != "" {
-			return p.cells[i]
-		}
-	}
-	return ""
-}
-
-// rowTitle returns the cell that says what a row's work is. A cell with only an id does not.
-func (p *passage) rowTitle() string {
-	for _, name := range slices.Concat(titleColumns, detailColumns) {
-		_, text := cutNumbering(p.cell(name) + ". ")
-		if strings.ContainsFunc(text, unicode.IsLetter) {
-			return p.cell(name)
-		}
-	}
-	return ""
-}
-
-// tableReadings returns a reading for the tables that have the same columns, if one names work.
-func (d *document) tableReadings() []*reading {
-	var readings []*reading
-	for _, s := range collectSeries(d, func(p *passage) (string, bool) { return strings.Join(p.columns, "|"), p.rowTitle() != "" }) {
-		first := s.first()
-		namesWork := first.cell(titleColumns...) != ""
-		hasStatus := first.cell(statusColumns...) != ""
-		r := &reading{structure: byTable, anchors: s.members}
-		switch {
-		case first.role != roleUnknown && !first.role.holdsWork():
-			continue
-		case namesWork && (hasStatus || first.role == roleSteps), hasStatus && first.role == roleSteps:
-			r.likelihood = likely
-		case namesWork, first.role.holdsWork():
-			r.likelihood = possible
-		}
-		readings = append(readings, r)
-	}
-	return readings
 }

@@ -165,5 +165,6 @@ func (r markdownReader) taggedChecks(it *item, verify string) []string {
 	for _, p := range d.passages {
 		p.line = it.Line
 	}
+	r.doubts.embedded = append(r.doubts.embedded, d.passages...)
 	return r.checksIn(it.name(), d.passages)
 }

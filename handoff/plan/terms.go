@@ -173,6 +173,12 @@ func (r markdownReader) warnOfUnread(d *document, chosen *reading, unread []*pas
 	isDoneMark := func(p *passage) bool {
 		_, mark := cutStatusMark(withoutEmphasis(p.lines[0]))
 		kind, _ := parseLabel(partName(p))
+		if p.heading != nil && p.heading.heading != nil {
+			_, headingMark := cutStatusMark(withoutEmphasis(p.heading.text()))
+			if doneRE().MatchString(headingMark) && p.role != roleAside {
+				return true
+			}
+		}
 		return p.isListItem && p.checkbox == "" && (kind == kindDone || (p.role.holdsWork() && doneRE().MatchString(mark)))
 	}
 	if at := slices.IndexFunc(unread, isDoneMark); at >= 0 && !slices.ContainsFunc(r.items, isClaimed) {
@@ -190,7 +196,13 @@ func (r markdownReader) warnOfUnread(d *document, chosen *reading, unread []*pas
 		total += len(it.Title) + len(it.Detail)
 	}
 	const minUnreadBytes = 500
-	if left := size(unread); 2*left > total && left >= minUnreadBytes {
+	left := size(unread)
+	unexplained := left
+	if chosen.likelihood >= named {
+		// Where the document names its steps, its background and its samples of code hide no others.
+		unexplained = size(filter(unread, func(p *passage) bool { return p.role != roleAside && p.role != roleLater && !p.isCode }))
+	}
+	if 2*unexplained > total && left >= minUnreadBytes {
 		r.Warnings = slices.Insert(r.Warnings, 0,
 			"Most of the file is not imported: "+strconv.Itoa(100*left/total)+"% of its text is outside the steps and the task's terms.")
 	}

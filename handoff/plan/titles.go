@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	doneWords   = `done|completed|complete|finished|implemented|shipped|merged|fixed|resolved|已完成|完成|完了`
+	doneWords = `done|completed|complete|finished|implemented|shipped|merged|fixed|resolved|` +
+		`hecho|completad[oa]|conclu[ií]d[oa]|feito|terminée?|fatto|completato|erledigt|umgesetzt|готово|выполнено|已完成|完成|完了|완료`
 	activeWords = `in[ _-]progress|wip|started|ongoing|进行中`
 	openWords   = `pending|todo|to do|not started|planned|open`
 	statusWords = doneWords + `|` + activeWords + `|` + openWords + `|cancell?ed|skipped|dropped|blocked`

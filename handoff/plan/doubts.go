@@ -1,0 +1,124 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+)
+
+// This file reports the commands about which the rules of checks.go may be wrong: those that
+// look like checks and were not taken, and those that were taken on thin evidence.
+
+// commandDoubts collects what is needed for that report while a file is read.
+type commandDoubts struct {
+	failing  []string   // the commands that are already reported as expected to fail
+	guessed  []sighting // the checks that are not known to test, lint or build
+	embedded []*passage // the text of <verify> elements, which is not in the document
+}
+
+// sighting is a command and the line that has it.
+type sighting struct {
+	command string
+	line    int
+}
+
+// reportDoubtfulCommands lists each command that looks like a check and is nobody's check.
+// It also warns of those that the text may be asking to run.
+func (r markdownReader) reportDoubtfulCommands(d *document) {
+	settled := map[string]bool{}
+	settle := func(commands ...string) {
+		for _, command := range commands {
+			settled[command] = true
+			for part := range strings.SplitSeq(command, " && ") {
+				settled[part] = true
+			}
+		}
+	}
+	settle(r.doubts.failing...)
+	for _, it := range r.items {
+		settle(it.Checks...)
+	}
+	for _, criterion := range r.Criteria {
+		settle(criterion.Check)
+	}
+
+	var passedOver []sighting
+	listed := map[string]bool{}
+	for _, p := range slices.Concat(r.doubts.embedded, d.passages) {
+		for _, command := range testLikeCommands(p) {
+			if settled[command] {
+				continue
+			}
+			if !listed[command] {
+				listed[command] = true
+				r.skip(p.line, "the command %q, which is not taken for a check", excerpt(command))
+			}
+			if mayAskToRun(p, command) {
+				settled[command] = true
+				passedOver = append(passedOver, sighting{command, p.line})
+			}
+		}
+	}
+	r.warnOfCommands(passedOver, "may be a check, but is not imported as one")
+	r.warnOfCommands(r.doubts.guessed, "is imported as a check, but may not be one")
+}
+
+// mayAskToRun reports whether a passage may mean a command to be run. Background and work for
+// later do not. Nor does a sentence that only says what a build does.
+func mayAskToRun(p *passage, command string) bool {
+	if p.role == roleAside || p.role == roleLater {
+		return false
+	}
+	isSentence := !p.isCode && !p.isListItem && p.cells == nil && !p.role.judgesWork()
+	return !isSentence || !strings.Contains(command, "build") || checkCueRE().MatchString(withoutCode(p.text()))
+}
+
+// warnOfCommands gives one warning for all the commands, and names the first.
+func (b *builder) warnOfCommands(commands []sighting, doubt string) {
+	if len(commands) == 0 {
+		return
+	}
+	others := ""
+	if len(commands) > 1 {
+		others = " The same goes for " + contract.Count(len(commands)-1, "other command") + "."
+	}
+	b.warn("The command %q on line %d %s.%s", excerpt(commands[0].command), commands[0].line, doubt, others)
+}
+
+// testLikeCommands returns the commands in a passage that test, lint or build. Where the passage
+// says how work is judged, a search or any program that ends counts too.
+func testLikeCommands(p *passage) []string {
+	var candidates []string
+	switch {
+	case p.isCode && isShellBlock(p):
+		for _, line := range commandLines(p.text()) {
+			command, _ := cutComment(strings.TrimPrefix(line, "$ "))
+			candidates = append(candidates, command)
+		}
+	case !p.isCode:
+		for _, code := range codeSpans(strings.Join(p.lines, " ")) {
+			// A single word, such as "pytest", usually names a tool and does not run it.
+			if strings.Contains(code, " ") || strings.HasPrefix(code, "./") || p.role.judgesWork() {
+				candidates = append(candidates, code)
+			}
+		}
+		candidates = append(candidates, unquotedTestRE().FindAllString(withoutCode(p.text()), -1)...)
+	}
+	return filter(candidates, func(command string) bool {
+		if p.role.judgesWork() && programRE().MatchString(command) {
+			return !isSetup(command)
+		}
+		return isCheckCommand(command) && !proseCommandRE().MatchString(command) &&
+			(p.role.judgesWork() || !searchRE().MatchString(command))
+	})
+}
+
+var (
+	codeSpanRE = lazyRegexp("`[^`]*`")
+	// unquotedTestRE matches the commands that can be told from prose without backticks.
+	unquotedTestRE = lazyRegexp(`\b(?:(?:npm|pnpm|yarn|bun) (?:run )?|(?:cargo|dotnet|flutter|mvn|swift) )` +
+		`(?:test|build|lint|check|typecheck|clippy|analyze)\b|\bgo (?:test|vet|build) \./\S*`)
+)
+
+func withoutCode(text string) string { return codeSpanRE().ReplaceAllString(text, "") }

@@ -1,0 +1,81 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+var (
+	titleColumns = strings.Split("task,tasks,step,todo,action,work item,milestone,phase,stage,deliverable,"+
+		"tarea,tarefa,tâche,aufgabe,zadanie,paso,passo,schritt,fase,etapa,étape,etap,задача,шаг,этап,"+
+		"任务,步骤,阶段,タスク,フェーズ,작업,단계", ",")
+	detailColumns = strings.Split("title,name,description,what,change,item,feature,work,scope,goal", ",")
+	statusColumns = strings.Split("status,state,done,progress,estado,stato,statut,état,статус,状态,狀態,状態,상태", ",")
+)
+
+// cell returns the row's text in the first of the named columns that has any.
+func (p *passage) cell(names ...string) string {
+	for _, name := range names {
+		i := slices.Index(p.columns, name)
+		if i >= 0 && i < len(p.cells) && p.cells[i] != "" {
+			return p.cells[i]
+		}
+	}
+	return ""
+}
+
+// isNumberedRow reports whether a row's first cell is only a number or an id.
+func (p *passage) isNumberedRow() bool {
+	if len(p.cells) == 0 {
+		return false
+	}
+	number, rest := cutNumbering(withoutEmphasis(p.cells[0]) + ". ")
+	return number.id != "" && strings.Trim(rest, ". ") == ""
+}
+
+// rowTitle returns the cell that says what a row's work is. A cell with only an id does not.
+// A row with a number and a status needs no known name for that column.
+func (p *passage) rowTitle() string {
+	if p.cells == nil {
+		return ""
+	}
+	for _, name := range slices.Concat(titleColumns, detailColumns) {
+		_, text := cutNumbering(p.cell(name) + ". ")
+		if strings.ContainsFunc(text, unicode.IsLetter) {
+			return p.cell(name)
+		}
+	}
+	if status := p.cell(statusColumns...); status != "" && p.isNumberedRow() && len(p.cells) > 1 && p.cells[1] != status {
+		return p.cells[1]
+	}
+	return ""
+}
+
+// tableReadings returns a reading for the tables that have the same columns, if one names work.
+// Tables with other columns are one reading too, if the numbers of their rows run on.
+func (d *document) tableReadings() []*reading {
+	all := collectSeries(d, func(p *passage) (string, bool) { return strings.Join(p.columns, "|"), p.rowTitle() != "" })
+	all = joinSeries(all, func(earlier, later *series) bool {
+		a, b := earlier.last(), later.first()
+		return a.isNumberedRow() && b.isNumberedRow() && follows(a.cells[0], b.cells[0])
+	})
+
+	var readings []*reading
+	for _, s := range all {
+		first := s.first()
+		namesWork := first.cell(titleColumns...) != ""
+		hasStatus := first.cell(statusColumns...) != ""
+		r := &reading{structure: byTable, anchors: s.members}
+		switch {
+		case first.role != roleUnknown && !first.role.holdsWork():
+			continue
+		case namesWork && (hasStatus || first.role == roleSteps), hasStatus && (first.role == roleSteps || first.isNumberedRow()):
+			r.likelihood = likely
+		case namesWork, first.role.holdsWork():
+			r.likelihood = possible
+		}
+		readings = append(readings, r)
+	}
+	return readings
+}
