@@ -14,7 +14,7 @@ var (
 		`clean(?:ly)?|exits?|checks?|typecheck|tests?|expect\w*|no errors)\b|` +
 		`验证|运行|通过|実行|確認|실행|통과|ejecut|execut[ae]r|rodar|ausführen|запус|проход`)
 	// asideRE matches the words before a command that is spoken of, and is not to be run.
-	asideRE = lazyRegexp(`(?i)\b(?:before|during|instead of|than|(?:not|never|n.t|without) (?:run|running|use)|` +
+	asideRE = lazyRegexp(`(?i)\b(?:before|during|(?:that|which) runs|instead of|than|(?:not|never|n.t|without) (?:run|running|use)|` +
 		`(?:add|create|define|install|configure|set up)(?: an?| the)?)\s*$`)
 	expectationRE = lazyRegexp(`(?i)^[^\pL]*(?:expect|should|(?:it|this|they|the tests?) (?:should|must|will)|result\b|预期|期望)`)
 	// failureRE matches an expected result with which a command does not exit 0.
@@ -36,7 +36,10 @@ var (
 	programRE        = lazyRegexp(`^(?:\./\S|(?:python3?|node|npx|uv|poetry|bun|deno|ruby|php|cargo|go|npm|pnpm|yarn|make) |docker(?:[ -]compose)? build)`)
 	worksRE          = lazyRegexp(`(?i)^[^\pL]*(?:works|passes|succeeds|exits (?:with )?0|(?:runs|completes) (?:without|with no|clean))`)
 	absoluteChangeRE = lazyRegexp(`^cd "?(?:[/~]|[A-Za-z]:[\\/])`)
-	bareLeadRE       = lazyRegexp(`^(?:[Rr]un:? +|\$ )`)
+	passesRE         = lazyRegexp(`(?i)^[^\pL]*(?:passes|exits (?:with )?0)`)
+	// commandShapeRE matches any lower-case name with arguments, which is not an assignment or a call.
+	commandShapeRE = lazyRegexp(`^[a-z][\w-]* [\w./-][^=(){}]*$`)
+	bareLeadRE     = lazyRegexp(`^(?:[Rr]un:? +|\$ )`)
 )
 
 var shellLanguages = []string{"", "bash", "sh", "shell", "zsh", "console", "terminal", "text", "powershell"}
@@ -146,8 +149,9 @@ func mentionsInText(p *passage, hasExpectation bool) []mention {
 		if after := strings.TrimLeft(rest, "`. "); expectationRE().MatchString(after) {
 			result = after
 		}
-		// In the criteria, any program of the project counts if it is said to work.
-		isSaidToWork := p.role.judgesWork() && programRE().MatchString(code) && !isSetup(code) && worksRE().MatchString(result)
+		// In the criteria, a program of the project counts if it is said to work, and any other if it is said to pass.
+		isProgram := programRE().MatchString(code) || (commandShapeRE().MatchString(code) && passesRE().MatchString(result))
+		isSaidToWork := p.role.judgesWork() && isProgram && !isSetup(code) && worksRE().MatchString(result)
 		if (!isSaidToWork && !looksLikeCheck(before, code)) || asideRE().MatchString(introOf(before)) {
 			continue
 		}
@@ -156,7 +160,8 @@ func mentionsInText(p *passage, hasExpectation bool) []mention {
 		hasCue := isChecklist || isAlone || hasExpectation || p.role.judgesWork() || checkCueRE().MatchString(sentenceEnd(before)+" "+result)
 		isKnown := checkCommandRE().MatchString(code) || isIntroducedAsCheck(before)
 		if (isKnown && hasCue) || isChecklist || hasExpectation || isSaidToWork {
-			isGuess := !isKnown && !hasExpectation && !isSaidToWork
+			isNamedInFull := isKnown && (strings.Contains(code, " ") || strings.HasPrefix(code, "./") || isCheckCommand(code))
+			isGuess := !isNamedInFull && !hasExpectation && !isSaidToWork
 			found = append(found, mention{command: code, result: result, isGuess: isGuess})
 		}
 	}

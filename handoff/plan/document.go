@@ -198,6 +198,7 @@ func cutLeadingLabel(line string) (label, rest string) {
 // nestSections gives each passage its heading, its extent and the role of its section.
 func (d *document) nestSections() {
 	var current *passage
+	hasWork := false // There has been a heading like "Phase 1" or "Task 1".
 	for _, p := range d.passages {
 		for p.isHeading() && current != nil && current.headingLevel >= p.headingLevel {
 			current = current.heading
@@ -207,7 +208,8 @@ func (d *document) nestSections() {
 			p.role = current.role
 		}
 		if p.isHeading() {
-			p.readHeading()
+			p.readHeading(hasWork)
+			hasWork = hasWork || (p.number.namesWork() && p.number.word != "checkpoint")
 			current = p
 		}
 
@@ -221,9 +223,15 @@ func (d *document) nestSections() {
 	}
 }
 
-func (p *passage) readHeading() {
+// readHeading finds a heading's number and role. followsWork says whether a phase or a task came before it.
+func (p *passage) readHeading(followsWork bool) {
 	p.number, _ = cutNumbering(p.text())
 	p.ownRole = roleOfName(p.text())
+	if followsWork && strings.HasPrefix(normalize(p.text()), "checkpoint") {
+		// A checkpoint between tasks judges them, and is no work of its own.
+		p.number = numbering{}
+		p.ownRole = roleCriteria
+	}
 	switch {
 	case p.role == roleLater:
 		// Everything under such a heading is for later.
@@ -232,7 +240,8 @@ func (p *passage) readHeading() {
 		if p.role != roleCriteria {
 			p.role = roleWork
 		}
-	case p.ownRole == roleTesting && p.role == roleCriteria:
+	case (p.ownRole == roleTesting || p.ownRole == roleWork) && p.role == roleCriteria:
+		// A heading like "After the changes" only divides the criteria.
 	case p.ownRole != roleUnknown:
 		p.role = p.ownRole
 	}

@@ -17,6 +17,7 @@ func TestADoubtAboutACommandIsSaid(t *testing.T) {
 		"Do not run `make lint` yet.":               `The command "make lint" on line 2` + missed,
 		"Verify:\n```sh\npython tide.py\n```":       `The command "python tide.py" on line 4` + missed,
 		"- [ ] Run `tide sync`":                     `The command "tide sync" on line 2` + added,
+		"Verify with `pbpaste`.":                    `The command "pbpaste" on line 2` + added,
 		"Run `make lint`.\n\n- `make lint` is new":  "",
 		"Run `go test ./a` and see it fail.":        "",
 		"- Add `pytest` to the tests' requirements": "",
@@ -59,4 +60,23 @@ func TestTablesAndHeadingsAreReadInOtherLanguages(t *testing.T) {
 	} {
 		expectEqual(t, excerpt(text), formatWork(parse(t, text, Options{})), want)
 	}
+}
+
+func TestCriteriaAreNotTakenForSteps(t *testing.T) {
+	const tasks = "## Task 1: Model\n## Task 2: Routes\n"
+	const steps = "pending Model\npending Routes\n"
+	for text, want := range map[string]string{
+		tasks + "## Checkpoint A: Lending\n- [ ] A book is lent\n":           steps + "requires A book is lent $()\n",
+		"## Checkpoint 1: Model\n## Checkpoint 2: Routes\n":                  steps,
+		tasks + "## Verification\n### After implementation\n- `make test`\n": steps + "requires `make test` passes $(make test)\n",
+		tasks + "## Verification\n- `selene src/` passes\n- `a = b` works\n": steps + "requires `selene src/` passes $(selene src/)\n",
+	} {
+		expectEqual(t, text, formatWork(parse(t, text, Options{})), want)
+	}
+}
+
+func TestAFileThatIsOneListIsReadAsAGuess(t *testing.T) {
+	p := parse(t, "- First the model\n- Then the routes\n", Options{})
+	expectEqual(t, "steps", formatWork(p), "pending First the model\npending Then the routes\n"+
+		"warning: Nothing in the file says where its steps are. Reading it as 2 steps in the list from line 1 is a guess.\n")
 }

@@ -15,10 +15,10 @@ const (
 	foreignAside   = nameStart + `contexto|contexte|contesto|kontext|kontekst|hintergrund|контекст|objetivos?|objectifs?|obiettiv[oi]|` +
 		`ziele?|цел[ьи]|riesgos|riscos|risques|rischi|risiken|ryzyka|риски|decisiones|decisões|décisions|entscheidungen|notas|uwagi|` +
 		`arquite(?:c)?tura|architettura|architektur|архитектура|resumen|resumo|résumé|überblick|przegląd|обзор|fragen|zasoby|` +
-		`배경|목표|개요|리스크` + nameEnd + `|背景|风险|風險|目标|目標|目的|概述|概要|现状|現状|リスク|注意事[项項]`
+		`배경|목표|개요|리스크` + nameEnd + `|背景|风险|風險|目标|目標|目的|概述|概要|现状|現状|リスク|前提|要件|注意事[项項]`
 	foreignSteps = nameStart + `pasos|passos|passi|tareas|tarefas|tâches|attività|etapas|étapes|etapy|fases|fasi|phasen|zadania|kroki|` +
 		`\pL*schritte|aufgaben\pL*|plan wykonania|шаги|задачи|этапы|фазы|кроки|завдання` + nameEnd +
-		`|步骤|步驟|任务|任務|待完成|待办|(?:实施|实现|执行|开发)顺序|手順|タスク|ステップ|実装順|단계|(?:구현|작업) 순서|작업 목록|할 일`
+		`|步骤|步驟|任务|任務|待完成|待办|(?:实施|实现|执行|开发)顺序|手順|タスク|ステップ|マイルストーン|里程碑|実装順|단계|(?:구현|작업) 순서|작업 목록|할 일`
 	foreignWork = nameStart + `cambios|mudanças|alterações|modifications|modifiche|änderungen|zmiany|изменения|implementación|` +
 		`implementação|implémentation|implementazione|implementierung|umsetzung|implementacja|реализаци[яи]|plano|piano|план` + nameEnd +
 		`|实现|实施|實作|方案|改动|修改|変更|実装|구현|변경`

@@ -281,7 +281,12 @@ func (d *document) listReadings() []*reading {
 	var readings []*reading
 	for _, s := range all {
 		d.extendItems(s.members)
-		readings = append(readings, &reading{structure: byList, likelihood: listLikelihood(s), anchors: s.members})
+		r := &reading{structure: byList, likelihood: listLikelihood(s), anchors: s.members}
+		isWholeFile := s.first().index == 0 && s.last().end == len(d.passages)
+		if isWholeFile && len(s.members) > 1 {
+			r.likelihood = max(r.likelihood, possible)
+		}
+		readings = append(readings, r)
 	}
 	// Of two lists that are equally likely, the longer is the fuller account.
 	slices.SortStableFunc(readings, func(a, b *reading) int { return cmp.Compare(b.count(), a.count()) })
