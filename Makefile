@@ -14,6 +14,12 @@ PI_VERSION := 1.10.0
 PI := $(CACHE)/pi-$(PI_VERSION)/pi
 GEMINI_VERSION := 0.61.0
 GEMINI := $(CACHE)/gemini-$(GEMINI_VERSION)/gemini
+KILO_VERSION := 7.7.9
+KILO := $(CACHE)/kilo-$(KILO_VERSION)/kilo
+COPILOT_VERSION := 1.0.102
+COPILOT := $(CACHE)/copilot-$(COPILOT_VERSION)/copilot
+QWEN_VERSION := 0.24.4
+QWEN := $(CACHE)/qwen-$(QWEN_VERSION)/qwen
 # pi needs Node 22, which is newer than Debian's.
 NODE_VERSION := 22.22.3
 NODE := $(CACHE)/node-$(NODE_VERSION)/bin/node
@@ -38,10 +44,11 @@ RUNNER_PATH := $(dir $(PYTEST)):$(dir $(NODE)):$(dir $(JEST)):$(dir $(VITEST)):$
 # The packages with tests that need the runners.
 RUNNER_PACKAGES := ./handoff/testreport ./handoff/verify ./cmd/internal/e2e/toolchains
 
-HARNESSES := $(CLAUDE) $(CODEX) $(OPENCODE) $(PI) $(GEMINI) $(NODE)
+HARNESSES := $(CLAUDE) $(CODEX) $(OPENCODE) $(PI) $(GEMINI) $(KILO) $(COPILOT) $(QWEN) $(NODE)
 # go test, with the pinned harnesses in reach.
 REAL_TEST := STEPSEAL_TEST_CLAUDE=$(CLAUDE) STEPSEAL_TEST_CODEX=$(CODEX) STEPSEAL_TEST_OPENCODE=$(OPENCODE) \
 	STEPSEAL_TEST_PI=$(PI) STEPSEAL_TEST_GEMINI=$(GEMINI) STEPSEAL_TEST_NODE=$(NODE) \
+	STEPSEAL_TEST_KILO=$(KILO) STEPSEAL_TEST_COPILOT=$(COPILOT) STEPSEAL_TEST_QWEN=$(QWEN) \
 	go test -tags conformance -count 1
 
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null)
@@ -111,7 +118,8 @@ conformance-matrix: $(HARNESSES)
 
 # Each harness's variable, and its package.
 HARNESS_PACKAGES := CLAUDE=@anthropic-ai/claude-code CODEX=@openai/codex OPENCODE=opencode-ai \
-	PI=@earendil-works/pi-coding-agent GEMINI=@google/gemini-cli
+	PI=@earendil-works/pi-coding-agent GEMINI=@google/gemini-cli \
+	KILO=@kilocode/cli-linux-x64 COPILOT=@github/copilot QWEN=@qwen-code/qwen-code
 
 # The harnesses' tests against their newest releases, after a list of what has changed since each pin.
 conformance-latest: $(NODE)
@@ -167,6 +175,18 @@ $(PI):
 $(GEMINI):
 	$(NPM_INSTALL) --prefix $(@D) @google/gemini-cli@$(GEMINI_VERSION)
 	ln -sf node_modules/.bin/gemini $@
+
+$(KILO):
+	$(NPM_INSTALL) --prefix $(@D) @kilocode/cli-linux-$$(node -p process.arch)@$(KILO_VERSION)
+	ln -sf $(@D)/node_modules/@kilocode/cli-*/bin/kilo $@
+
+$(COPILOT):
+	$(NPM_INSTALL) --prefix $(@D) @github/copilot@$(COPILOT_VERSION)
+	ln -sf "$$(ls $(@D)/node_modules/@github/copilot-*/copilot | grep -v musl | head -n 1)" $@
+
+$(QWEN):
+	$(NPM_INSTALL) --prefix $(@D) @qwen-code/qwen-code@$(QWEN_VERSION)
+	ln -sf node_modules/.bin/qwen $@
 
 $(NODE):
 	@command -v micromamba >/dev/null || { echo 'Install micromamba, or pass NODE=/path/to/node for Node 22 or newer.' >&2; exit 1; }

@@ -28,6 +28,14 @@ var (
 	PluginPi string
 )
 
+// The profiles of the built-in harnesses that need no code of their own.
+var (
+	//go:embed profiles/copilot.toml
+	ProfileCopilot []byte
+	//go:embed profiles/qwen.toml
+	ProfileQwen []byte
+)
+
 // The prompts that open a model's turn in an unattended round.
 var (
 	//go:embed roles/planner.md

@@ -228,7 +228,7 @@ func (s *Session) measure(ctx context.Context) {
 	defer s.measuring.Unlock()
 	reading := meter.Measure(harness.NativeSession{ID: native.ID, Transcript: native.Transcript})
 	s.updateStatus(ctx, func(st *status) {
-		if st.state == api.Working {
+		if reading.Limit != nil && st.mayBeEarlier(reading.Limit) {
 			reading.Limit = nil // The transcript may still end with the previous turn's limit.
 		}
 		st.applyReading(reading)

@@ -181,6 +181,14 @@ func (st *status) applyUsage(usage harness.Usage) {
 	st.usage.Used = usage.Used
 }
 
+// mayBeEarlier reports whether a limit in the transcript may belong to an earlier turn than the latest.
+func (st *status) mayBeEarlier(limit *harness.Limit) bool {
+	if limit.At.IsZero() {
+		return st.state == api.Working
+	}
+	return limit.At.Before(st.promptedAt)
+}
+
 func (st *status) applyLimit(limit *harness.Limit) {
 	if !st.hasNewTurn {
 		// This is a limit that is already known, but it may add the reset time.

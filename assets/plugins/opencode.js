@@ -3,9 +3,10 @@ import { join, resolve } from "node:path"
 // RESERVED is what OpenCode keeps free below a model's input limit, at most.
 const RESERVED = 20000
 
+// PROGRAM is "opencode", or the name of a fork. stepseal puts it above this part.
 function database() {
-  const data = join(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "opencode")
-  return resolve(data, process.env.OPENCODE_DB || "opencode.db")
+  const data = join(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), PROGRAM)
+  return resolve(data, process.env[`${PROGRAM.toUpperCase()}_DB`] || `${PROGRAM}.db`)
 }
 
 // The plugin. It runs in OpenCode's server, which cannot see which conversation

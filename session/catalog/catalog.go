@@ -21,6 +21,7 @@ import (
 	"github.com/stepseal/stepseal/session/harness/opencode"
 	"github.com/stepseal/stepseal/session/harness/pi"
 	"github.com/stepseal/stepseal/session/harness/plain"
+	"github.com/stepseal/stepseal/session/harness/profile"
 )
 
 // Harness is an adapter together with the user's settings for it.
@@ -40,15 +41,17 @@ type Harness struct {
 // Catalog lists the harnesses that one user can choose from, in menu order.
 type Catalog []Harness
 
-func builtInAgents() []harness.Adapter {
-	return []harness.Adapter{claudecode.New(), codex.New(), opencode.New(), pi.New(), gemini.New()}
+func builtInAgents(environ []string) []harness.Adapter {
+	adapters := []harness.Adapter{claudecode.New(), codex.New(), opencode.New(), pi.New(), gemini.New(), opencode.NewKilo()}
+	return withProfiles(adapters, environ, builtInProfiles())
 }
 
 // New lists the built-in agents, then the harnesses that the configuration
 // defines, and then the shell.
 func New(environ []string, cfg config.Config) Catalog {
 	var c Catalog
-	for _, adapter := range append(builtInAgents(), plain.Shell(environ)) {
+	agents := withProfiles(builtInAgents(environ), environ, cfg.Profiles)
+	for _, adapter := range append(agents, plain.Shell(environ)) {
 		info := adapter.Info()
 		c = append(c, Harness{Adapter: adapter, Command: info.Command, Models: info.Models})
 	}
@@ -73,6 +76,7 @@ func (h *Harness) apply(environ []string, settings config.Harness) {
 	h.Window = cmp.Or(settings.ContextWindow, h.Window)
 	if len(settings.SetEnv) > 0 {
 		h.SetEnv = expandVariables(environ, settings.SetEnv)
+		h.Adapter = profile.Relocate(h.Adapter, h.Environment(environ))
 	}
 	if len(settings.Command) > 0 {
 		h.Command = settings.Command
@@ -188,7 +192,7 @@ func isExecutable(path string) bool {
 // commands that its agent runs.
 func DetectAgent(environ []string) string {
 	isSet := func(name string) bool { return env.Get(environ, name) != "" }
-	for _, adapter := range builtInAgents() {
+	for _, adapter := range builtInAgents(environ) {
 		if info := adapter.Info(); slices.ContainsFunc(info.MarkerVariables, isSet) {
 			return info.Name
 		}

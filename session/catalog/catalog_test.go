@@ -30,7 +30,7 @@ func TestTheConfigurationAdjustsAndAddsHarnesses(t *testing.T) {
 	for _, h := range c {
 		names = append(names, h.Info().Name)
 	}
-	if got := names[len(names)-2:]; len(c) != len(builtInAgents())+2 || !slices.Equal(got, []string{"extra", "shell"}) {
+	if got := names[len(names)-2:]; len(c) != len(builtInAgents(nil))+2 || !slices.Equal(got, []string{"extra", "shell"}) {
 		t.Errorf("the catalog is %q", names)
 	}
 

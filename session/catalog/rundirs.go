@@ -16,7 +16,7 @@ func CleanRunDirs(runDirs string) error {
 	var errs []error
 	for _, entry := range entries {
 		spec := harness.Spec{RunDir: filepath.Join(runDirs, entry.Name())}
-		for _, adapter := range builtInAgents() {
+		for _, adapter := range builtInAgents(nil) {
 			if finisher, ok := adapter.(harness.Finisher); ok {
 				errs = append(errs, finisher.Finish(spec))
 			}

@@ -19,6 +19,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/handoff/textfile"
+	"github.com/stepseal/stepseal/session/harness/profile"
 )
 
 // Config is the settings in force.
@@ -35,6 +36,8 @@ type Config struct {
 	Worktree     Worktree           `toml:"worktree"`
 	Price        route.Prices       `toml:"price"`
 
+	// Profiles describe the harnesses that the user has added.
+	Profiles []*profile.Profile `toml:"-"`
 	// Unknown names the keys that were ignored, each with its file and line.
 	Unknown []string `toml:"-"`
 	// Untrusted says that the repository has a file that was ignored, because no person has trusted it.
@@ -98,6 +101,9 @@ func Load(environ []string, repo Repository) (Config, error) {
 			return c, err
 		}
 		if err := c.applyFile(path, content); err != nil {
+			return c, err
+		}
+		if err := c.readProfiles(filepath.Join(dir, "stepseal", "harnesses")); err != nil {
 			return c, err
 		}
 	}

@@ -41,7 +41,7 @@ func Version(ctx context.Context, command, env []string) (string, error) {
 		return "", err
 	}
 
-	version := regexp.MustCompile(`\d+\.\d+\.\d+[0-9A-Za-z.+-]*`).Find(out)
+	version := regexp.MustCompile(`\d+\.\d+\.\d+(?:[0-9A-Za-z.+-]*[0-9A-Za-z])?`).Find(out)
 	if version == nil {
 		return "", errors.New("it printed no version")
 	}

@@ -107,6 +107,8 @@ type Quota struct {
 // Limit says that the latest turn was stopped by a usage limit.
 type Limit struct {
 	Reset time.Time // zero if unknown
+	// At is when the request was refused, if a transcript says so. Such a limit counts even while the harness retries.
+	At time.Time
 }
 
 // Threshold says when the context should be compacted: at a percentage of the

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,8 +15,8 @@ import (
 	"github.com/stepseal/stepseal/session/harness"
 )
 
-// chat is one exchange in OpenAI's Chat Completions format. OpenCode and pi
-// both use it but name their tools differently, so the answer uses the names of
+// chat is one exchange in OpenAI's Chat Completions format. Several harnesses
+// use it but name their tools differently, so the answer uses the names of
 // the tools that the request offered.
 type chat struct{ offered []chatTool }
 
@@ -31,6 +32,8 @@ type chatTool struct {
 func (s *Server) mountChat(mux *http.ServeMux) {
 	mux.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) { s.handler(&chat{})(w, r) })
 }
+
+var asksForSummary = regexp.MustCompile(`produce the <state_snapshot>|^Please create a detailed summary of the conversation`)
 
 func (c *chat) read(header http.Header, body []byte) (Request, error) {
 	var in struct {
@@ -57,6 +60,11 @@ func (c *chat) read(header http.Header, body []byte) (Request, error) {
 	}
 	// The only other request without tools is OpenCode's for a title.
 	r.IsCompaction = len(in.Tools) == 0 && !strings.Contains(r.Text(System), "title generator")
+	// Qwen Code and Copilot CLI offer their tools even then, and ask in the last message.
+	if len(r.Messages) > 0 && asksForSummary.MatchString(r.Messages[len(r.Messages)-1].Text) {
+		r.IsSide = true
+		r.IsCompaction = true
+	}
 	return r, nil
 }
 
@@ -130,22 +138,38 @@ func (*chat) writeLimitError(w http.ResponseWriter, reset time.Time) {
 func (c *chat) toolCall(call call) (name string, input json.RawMessage) {
 	switch call.kind {
 	case shellCall:
-		return "bash", encode(map[string]string{"command": call.name, "description": "Run a command"})
+		return c.firstOffered("run_shell_command", "bash"), encode(map[string]string{"command": call.name, "description": "Run a command"})
 	case writeCall:
-		path := "path"
-		writeTool, _ := c.findTool("write")
-		if slices.Contains(writeTool.Function.Parameters.Required, "filePath") {
-			path = "filePath"
-		}
-		return "write", encode(map[string]string{path: call.name, "content": call.content})
+		name = c.firstOffered("write_file", "create", "write")
+		tool, _ := c.findTool(name)
+		path := tool.firstRequired("filePath", "file_path", "path")
+		return name, encode(map[string]string{path: call.name, tool.firstRequired("file_text", "content"): call.content})
 	case serverCall:
-		if _, ok := c.findTool(harness.MCPServerName + "_" + call.name); ok {
-			return harness.MCPServerName + "_" + call.name, call.input
-		}
-		return namespace + "__" + call.name, call.input
+		const server = harness.MCPServerName
+		return c.firstOffered(server+"_"+call.name, server+"-"+call.name, namespace+"__"+call.name), call.input
 	default:
 		return call.name, call.input
 	}
+}
+
+// firstOffered returns the first of the tools that the request offered, or else the last.
+func (c *chat) firstOffered(names ...string) string {
+	for _, name := range names {
+		if _, ok := c.findTool(name); ok {
+			return name
+		}
+	}
+	return names[len(names)-1]
+}
+
+// firstRequired returns the first of the parameters that the tool requires, or else the last.
+func (t chatTool) firstRequired(names ...string) string {
+	for _, name := range names {
+		if slices.Contains(t.Function.Parameters.Required, name) {
+			return name
+		}
+	}
+	return names[len(names)-1]
 }
 
 func (c *chat) findTool(name string) (chatTool, bool) {

@@ -22,6 +22,9 @@ import (
 // Summary is the answer to every side request.
 const Summary = "Mock summary."
 
+// summarisedTokens is the size of a conversation that Qwen Code compacts. It gives up if the request for the summary seems small.
+const summarisedTokens = 30_000
+
 // maxWait is long enough that it only ends a wait that would never end.
 const maxWait = 3 * time.Minute
 
@@ -138,6 +141,8 @@ func (s *Server) handler(f format) http.HandlerFunc {
 			step, ok = s.nextStep(ctx)
 		case request.IsSubagent:
 			step = s.nextAside()
+		case request.IsCompaction && request.Contains("produce the <state_snapshot>"): // Qwen Code keeps only what is in these tags.
+			step = Say("<state_snapshot>" + Summary + "</state_snapshot>").WithContext(summarisedTokens)
 		case request.IsCompaction && request.Contains("<summary>"): // Claude Code asks again if the tags are missing.
 			step = Say("<summary>" + Summary + "</summary>")
 		}

@@ -14,23 +14,22 @@ import (
 	"github.com/stepseal/stepseal/session/harness/internal/plugin"
 )
 
-func (adapter) Needs(env []string, model string) harness.Needs {
-	needs := harness.Needs{Variables: append(harness.ProviderVariables(model), "OPENCODE_*")}
+func (a adapter) Needs(env []string, model string) harness.Needs {
+	needs := harness.Needs{Variables: append(harness.ProviderVariables(model), a.variable("*"))}
 	for _, base := range []struct{ variable, fallback string }{
 		{"XDG_DATA_HOME", ".local/share"},
 		{"XDG_STATE_HOME", ".local/state"},
 		{"XDG_CACHE_HOME", ".cache"},
 		{"XDG_CONFIG_HOME", ".config"},
 	} {
-		needs.Writable = append(needs.Writable, filepath.Join(home.Dir(env, "/", base.variable, base.fallback), program)+"/")
+		needs.Writable = append(needs.Writable, filepath.Join(home.Dir(env, "/", base.variable, base.fallback), a.program())+"/")
 	}
 	return needs
 }
 
-// readOnlyEnv overrides the user's permissions. OpenCode's built-in plan agent is not
+// readOnlyPermissions override the user's. OpenCode's built-in plan agent is not
 // enough, because it still runs commands.
-const readOnlyEnv = `OPENCODE_PERMISSION=` +
-	`{"*":"deny","bash":"deny","edit":"deny","task":"deny","read":"allow","grep":"allow","glob":"allow"}`
+const readOnlyPermissions = `{"*":"deny","bash":"deny","edit":"deny","task":"deny","read":"allow","grep":"allow","glob":"allow"}`
 
 // retryPlugin prints the time at which OpenCode will next retry a request. OpenCode
 // obeys any Retry-After header, and could otherwise wait for hours without any output.
@@ -42,23 +41,23 @@ const retryPlugin = `export const Retries = async () => ({event: async ({event})
 
 // PlanJob approves whatever the user's rules would ask about, because a question ends
 // the run as if it had succeeded. Whatever their rules deny stays denied.
-func (adapter) PlanJob(job harness.Job) (harness.Launch, error) {
+func (a adapter) PlanJob(job harness.Job) (harness.Launch, error) {
 	pluginPath := filepath.Join(job.RunDir, "retries.js")
 	if err := os.WriteFile(pluginPath, []byte(retryPlugin), 0o600); err != nil {
 		return harness.Launch{}, err
 	}
-	variable, err := pluginEnv(job.Env, job.RunDir, pluginPath)
+	variable, err := a.pluginEnv(job.Env, job.RunDir, pluginPath)
 	if err != nil {
 		return harness.Launch{}, err
 	}
 
-	launcher, configuredArgs := argv.Split(job.Command, program)
+	launcher, configuredArgs := argv.Split(job.Command, a.program())
 	launch := harness.Launch{
 		Argv: slices.Concat(launcher, []string{"run", "--format=json", "--title=stepseal"}, configuredArgs),
 		Env:  []string{variable},
 	}
 	if job.ReadOnly {
-		launch.Env = append(launch.Env, readOnlyEnv)
+		launch.Env = append(launch.Env, a.variable("PERMISSION")+"="+readOnlyPermissions)
 	} else {
 		launch.Argv = append(launch.Argv, "--auto")
 	}

@@ -24,8 +24,8 @@ func (adapter) Resumable(native harness.NativeSession) bool {
 	return err == nil
 }
 
-func (adapter) Conversations(ctx context.Context, where harness.Installation) ([]harness.Conversation, error) {
-	path := storagePath(where.Env)
+func (a adapter) Conversations(ctx context.Context, where harness.Installation) ([]harness.Conversation, error) {
+	path := a.storagePath(where.Env)
 	store, err := openStorage(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

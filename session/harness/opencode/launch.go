@@ -8,18 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/stepseal/stepseal/assets"
 	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/argv"
 	"github.com/stepseal/stepseal/session/harness/internal/plugin"
-)
-
-// OpenCode merges the configuration in each of these variables with its configuration files.
-const (
-	inlineConfigVariable = "OPENCODE_CONFIG_CONTENT"
-	configFileVariable   = "OPENCODE_CONFIG"
 )
 
 var grammar = argv.Grammar{
@@ -42,8 +35,8 @@ func isPassthrough(args []string) bool {
 
 // Launch adds to the user's arguments. OpenCode reads a repeated option as a
 // list, so no option is given twice.
-func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
-	launcher, configuredArgs := argv.Split(spec.Command, program)
+func (a adapter) Launch(spec harness.Spec) (harness.Launch, error) {
+	launcher, configuredArgs := argv.Split(spec.Command, a.program())
 	line := grammar.Parse(slices.Concat(configuredArgs, spec.Args))
 
 	var options []string
@@ -71,11 +64,11 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 		}
 	}
 
-	path, err := plugin.Write(assets.PluginOpenCode, spec)
+	path, err := plugin.Write(a.pluginSource(), spec)
 	if err != nil {
 		return harness.Launch{}, err
 	}
-	variable, err := pluginEnv(spec.Env, spec.RunDir, path)
+	variable, err := a.pluginEnv(spec.Env, spec.RunDir, path)
 	if err != nil {
 		return harness.Launch{}, err
 	}
@@ -87,7 +80,11 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 }
 
 // pluginEnv returns a NAME=VALUE pair that makes OpenCode load the plugin at pluginPath as well as the user's own.
-func pluginEnv(environ []string, runDir, pluginPath string) (string, error) {
+func (a adapter) pluginEnv(environ []string, runDir, pluginPath string) (string, error) {
+	// OpenCode merges the configuration in each of these variables with its configuration files.
+	inlineConfigVariable := a.variable("CONFIG_CONTENT")
+	configFileVariable := a.variable("CONFIG")
+
 	pluginURL := (&url.URL{Scheme: "file", Path: pluginPath}).String()
 	merged, err := withPlugin(cmp.Or(env.Get(environ, inlineConfigVariable), "{}"), pluginURL)
 	if err == nil {
@@ -100,7 +97,7 @@ func pluginEnv(environ []string, runDir, pluginPath string) (string, error) {
 		return "", fault.New(fault.Usage, "add a plugin to %s: %v", inlineConfigVariable, err).
 			Try("make it plain JSON, or unset %s", configFileVariable)
 	}
-	path := filepath.Join(runDir, "opencode.json")
+	path := filepath.Join(runDir, a.program()+".json")
 	ours, _ := withPlugin("{}", pluginURL) // An empty object always decodes.
 	if err := os.WriteFile(path, ours, 0o600); err != nil {
 		return "", err

@@ -1,10 +1,12 @@
-// Package opencode adapts OpenCode.
+// Package opencode adapts OpenCode, and its fork Kilo CLI.
 //
 // A plugin, named in the environment for one launch, reports its events and
 // adds the MCP server. Conversations are read from OpenCode's own database.
 package opencode
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,6 +21,18 @@ const program = "opencode"
 type adapter struct {
 	plugin.Format
 	plugin.Driver
+	fork string // the program's name, if it is a fork of OpenCode
+}
+
+// program is also the name of the harness's folders and of its database.
+func (a adapter) program() string { return cmp.Or(a.fork, program) }
+
+// variable returns the full name of one of the harness's variables, such as OPENCODE_DB for "DB".
+func (a adapter) variable(name string) string { return strings.ToUpper(a.program()) + "_" + name }
+
+// pluginSource returns the harness's own part of the plugin.
+func (a adapter) pluginSource() string {
+	return fmt.Sprintf("const PROGRAM = %q\n", a.program()) + assets.PluginOpenCode
 }
 
 // New returns the adapter for OpenCode.
@@ -26,7 +40,7 @@ func New() harness.Adapter { return adapter{} }
 
 // Plugin returns the text of a file for OpenCode's plugins folder. The file connects an
 // OpenCode that stepseal did not start to the stepseal binary at self.
-func Plugin(self string) string { return plugin.Standalone(assets.PluginOpenCode, self, program) }
+func Plugin(self string) string { return plugin.Standalone(adapter{}.pluginSource(), self, program) }
 
 func (adapter) Info() harness.Info {
 	return harness.Info{
@@ -49,10 +63,12 @@ func (adapter) Info() harness.Info {
 const (
 	leftBorder   = '┃'
 	bottomCorner = "╹"
-	placeholder  = "Ask anything"
 	// emptyBoxHeight counts one line of input, two margins, and the row with the model's name.
 	emptyBoxHeight = 4
 )
+
+// placeholder is shown in an empty box on the home screen.
+var placeholder = regexp.MustCompile(`^Ask anything(…|\.\.\.) "`)
 
 // dialogTitle matches the end of a dialog's first row. The prompt box stays visible
 // under a dialog, so the box alone does not show that OpenCode is ready.
@@ -96,5 +112,5 @@ func isEmptyBox(box []string) bool {
 		return false
 	}
 	input := box[1]
-	return input == "" || strings.HasPrefix(input, placeholder+"… \"")
+	return input == "" || placeholder.MatchString(input)
 }

@@ -46,18 +46,18 @@ func TestLaunchKeepsTheUsersInlineConfiguration(t *testing.T) {
 		"null": `{"plugin":[` + ours + `]}`,
 		`{"permission": {"z": "deny", "*": "ask"}, "plugin": ["a", ["b", {"c": 1}]]}`: `{"permission":{"z":"deny","*":"ask"},"plugin":["a",["b",{"c":1}],` + ours + `]}`,
 	} {
-		if environ, err := launch(inlineConfigVariable + "=" + theirs); err != nil || env.Get(environ, inlineConfigVariable) != want {
+		if environ, err := launch("OPENCODE_CONFIG_CONTENT=" + theirs); err != nil || env.Get(environ, "OPENCODE_CONFIG_CONTENT") != want {
 			t.Errorf("%s: got %q, %v", theirs, environ, err)
 		}
 	}
 
-	const commented = inlineConfigVariable + "={/* mine */}"
+	const commented = "OPENCODE_CONFIG_CONTENT={/* mine */}"
 	environ, err := launch(commented)
-	file, _ := os.ReadFile(env.Get(environ, configFileVariable))
-	if err != nil || env.Get(environ, inlineConfigVariable) != "" || !strings.Contains(string(file), ours) {
+	file, _ := os.ReadFile(env.Get(environ, "OPENCODE_CONFIG"))
+	if err != nil || env.Get(environ, "OPENCODE_CONFIG_CONTENT") != "" || !strings.Contains(string(file), ours) {
 		t.Errorf("got %q and a file of %s, %v", environ, file, err)
 	}
-	if _, err := launch(commented, configFileVariable+"=mine.json"); !fault.Is(err, fault.Usage) {
+	if _, err := launch(commented, "OPENCODE_CONFIG=mine.json"); !fault.Is(err, fault.Usage) {
 		t.Errorf("with both variables taken: %v", err)
 	}
 }

@@ -25,9 +25,9 @@ type storage interface {
 }
 
 // storagePath returns where an OpenCode with this environment keeps its sessions.
-func storagePath(environ []string) string {
-	database := databasePath(environ)
-	folder := filepath.Join(dataDir(environ), "storage")
+func (a adapter) storagePath(environ []string) string {
+	database := a.databasePath(environ)
+	folder := filepath.Join(a.dataDir(environ), "storage")
 	if _, err := os.Stat(database); err != nil && isFolder(folder) {
 		return folder
 	}
@@ -35,16 +35,16 @@ func storagePath(environ []string) string {
 }
 
 // databasePath returns the file in which the current version keeps its sessions.
-func databasePath(environ []string) string {
-	name := cmp.Or(env.Get(environ, "OPENCODE_DB"), "opencode.db")
+func (a adapter) databasePath(environ []string) string {
+	name := cmp.Or(env.Get(environ, a.variable("DB")), a.program()+".db")
 	if filepath.IsAbs(name) {
 		return name
 	}
-	return filepath.Join(dataDir(environ), name)
+	return filepath.Join(a.dataDir(environ), name)
 }
 
-func dataDir(environ []string) string {
-	return filepath.Join(cmp.Or(env.Get(environ, "XDG_DATA_HOME"), filepath.Join(env.Get(environ, "HOME"), ".local/share")), program)
+func (a adapter) dataDir(environ []string) string {
+	return filepath.Join(cmp.Or(env.Get(environ, "XDG_DATA_HOME"), filepath.Join(env.Get(environ, "HOME"), ".local/share")), a.program())
 }
 
 func isFolder(path string) bool {

@@ -32,6 +32,8 @@ type agent struct {
 	// Escape refuses the call and ends the turn.
 	risky    mockmodel.Step
 	question string
+	// asksWhy, if set, is what it shows after that Escape. Enter then refuses the call.
+	asksWhy string
 	// refuse has it ask for the risky call during a turn, and says no with refusalWords.
 	// answerQuestion has it ask toneQuestion in a dialog, and chooses toneAnswer.
 	refuse, answerQuestion func(*story)
@@ -39,13 +41,22 @@ type agent struct {
 	clear      string // the command that begins a new conversation
 	summaries  int    // the most requests that one compaction makes
 	limitShown string // what it shows at a usage limit
-	knowsReset bool   // it reports when the limit ends
+	// awaitLimit, if set, waits for the limit of a harness that shows nothing.
+	awaitLimit func(*story)
+	knowsReset bool // it reports when the limit ends
 }
 
 // installers holds the function that installs each harness in a world. Each harness's file adds its own.
 var installers = map[string]func(*testing.T, *rig.World) *agent{}
 
 func allAgents() []string { return slices.Sorted(maps.Keys(installers)) }
+
+// Every test that is about all harnesses runs with coreAgents. To save time, furtherAgents
+// run only the tests behind the table in docs/harnesses.md, and a few of rounds.
+var (
+	coreAgents    = []string{"claude-code", "codex", "gemini", "opencode", "pi"}
+	furtherAgents = []string{"copilot", "kilo", "qwen"}
+)
 
 // hookHarnesses are the two harnesses that share a hook format. Every story installs them.
 var hookHarnesses = []string{"claude-code", "codex"}
@@ -67,6 +78,13 @@ func pinnedPath(t *testing.T, variable string) string {
 func linkNode(t *testing.T, w *rig.World) {
 	if !w.Exists(filepath.Join(w.Bin, "node")) {
 		w.Link("node", pinnedPath(t, "STEPSEAL_TEST_NODE"))
+	}
+}
+
+// linkBash is for the harnesses that run hooks and commands with bash.
+func linkBash(w *rig.World) {
+	if !w.Exists(filepath.Join(w.Bin, "bash")) {
+		w.LinkSystemProgram("bash")
 	}
 }
 

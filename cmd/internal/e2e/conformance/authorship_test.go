@@ -42,9 +42,11 @@ var editingHarnesses = map[string]editing{
 		},
 	},
 	"opencode": {
-		compacted:     mockmodel.Summary,
-		defineCommand: func(s *story) { s.Write(openCodeFile(s.World, "commands/tidy.md"), template+": $ARGUMENTS\n") },
-		takeBack:      func(s *story) { s.pressUntil("\x18u", "1 message reverted") },
+		compacted: mockmodel.Summary,
+		defineCommand: func(s *story) {
+			s.Write(configFile(s.World, "opencode", "commands/tidy.md"), template+": $ARGUMENTS\n")
+		},
+		takeBack: func(s *story) { s.pressUntil("\x18u", "1 message reverted") },
 	},
 	"pi": {
 		compacted:     "Compacted from",

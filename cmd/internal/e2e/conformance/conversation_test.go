@@ -31,7 +31,7 @@ const (
 
 // TestWhatWasSaidReachesTheNextModel uses each harness's own dialogs, and then switches.
 func TestWhatWasSaidReachesTheNextModel(t *testing.T) {
-	forEachAgent(t, func(s *story, a *agent) {
+	forAgents(t, allAgents(), func(s *story, a *agent) {
 		next := s.codex
 		if a == next {
 			next = s.claude

@@ -3,7 +3,6 @@
 package conformance
 
 import (
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,13 +17,7 @@ func installGemini(t *testing.T, w *rig.World) *agent {
 	model := mockmodel.New(t)
 	w.Link("gemini", pinnedPath(t, "STEPSEAL_TEST_GEMINI"))
 	linkNode(t, w)
-	if !w.Exists(filepath.Join(w.Bin, "bash")) {
-		bash, err := exec.LookPath("bash")
-		if err != nil {
-			t.Fatalf("Gemini CLI runs hooks and commands with bash: %v", err)
-		}
-		w.Link("bash", bash)
-	}
+	linkBash(w)
 	// Without the relaunch, which only enlarges Node's heap, it starts in half the time.
 	w.Env = append(w.Env, "GOOGLE_GEMINI_BASE_URL="+model.URL, "GEMINI_API_KEY=dummy", "GEMINI_CLI_NO_RELAUNCH=true")
 	settings := geminiFile(w, "settings.json")

@@ -14,35 +14,42 @@ import (
 
 func init() { installers["opencode"] = installOpenCode }
 
-// installOpenCode offers the models mock/m1, the default, and mock/m2. Each has
-// a window of 200,000 tokens.
 func installOpenCode(t *testing.T, w *rig.World) *agent {
+	a := installLikeOpenCode(t, w, "opencode", "@opencode-ai/plugin")
+	a.menuKey = "3"
+	a.refuse = func(s *story) { s.refuseOpenCodesSubagent(a) }
+	return a
+}
+
+// installLikeOpenCode installs OpenCode or a fork of it. It offers the models mock/m1, the default,
+// and mock/m2. Each has a window of 200,000 tokens.
+func installLikeOpenCode(t *testing.T, w *rig.World, program, pluginPackage string) *agent {
+	prefix := strings.ToUpper(program)
 	model := mockmodel.New(t)
-	w.Link("opencode", pinnedPath(t, "STEPSEAL_TEST_OPENCODE"))
+	w.Link(program, pinnedPath(t, "STEPSEAL_TEST_"+prefix))
 	w.Env = append(w.Env,
-		"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1", "OPENCODE_DISABLE_SHARE=1",
+		prefix+"_DISABLE_AUTOUPDATE=1", prefix+"_DISABLE_MODELS_FETCH=1", prefix+"_DISABLE_LSP_DOWNLOAD=1", prefix+"_DISABLE_SHARE=1",
 		"npm_config_offline=true",
 	)
-	speedUpOpenCode(w)
+	speedUpOpenCode(w, program, pluginPackage)
 	// OpenCode would add the schema to a file that had none.
-	w.Write(openCodeFile(w, "opencode.json"), fmt.Sprintf(`{"$schema": "https://opencode.ai/config.json", "model": "mock/m1", "snapshot": false,
+	w.Write(configFile(w, program, program+".json"), fmt.Sprintf(`{"$schema": "https://opencode.ai/config.json", "model": "mock/m1", "snapshot": false,
 		"permission": {"bash": {"*": "allow", "touch %s": "ask"}},
 		"provider": {"mock": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "%s/v1", "apiKey": "dummy"},
 			"models": {"m1": %[3]s, "m2": %[3]s}}}}`, riskyFile, model.URL, `{"limit": {"context": 200000, "output": 8000}}`))
 	a := &agent{
-		Server: model, name: "opencode", menuKey: "3",
-		standaloneCommand: func(prompt string) []string { return []string{"opencode", "--prompt", prompt} },
+		Server: model, name: program,
+		standaloneCommand: func(prompt string) []string { return []string{program, "--prompt", prompt} },
 		personalise: func() []string {
-			w.Write(openCodeFile(w, "AGENTS.md"), "my own instructions\n")
-			w.Write(openCodeFile(w, "plugins/mine.js"), `export const Mine = async () => ({
+			w.Write(configFile(w, program, "AGENTS.md"), "my own instructions\n")
+			w.Write(configFile(w, program, "plugins/mine.js"), `export const Mine = async () => ({
 				"experimental.chat.system.transform": async (_, output) => { output.system.push("my own plugin") }})`)
 			return []string{"my own instructions", "my own plugin"}
 		},
-		settings: []string{openCodeFile(w, "opencode.json")},
+		settings: []string{configFile(w, program, program+".json")},
 		risky:    mockmodel.Shell("touch " + riskyFile), question: "Permission required",
 		clear: "/new", summaries: 1, limitShown: mockmodel.LimitText, knowsReset: true,
 	}
-	a.refuse = func(s *story) { s.refuseOpenCodesSubagent(a) }
 	a.answerQuestion = func(s *story) { s.answerWithKey(a, "question", `"multiple": false`) }
 	return a
 }
@@ -58,19 +65,20 @@ func (s *story) refuseOpenCodesSubagent(a *agent) {
 
 // speedUpOpenCode halves the work that OpenCode does at start-up, and stops its spinner, which would otherwise
 // starve it on a busy machine.
-func speedUpOpenCode(w *rig.World) {
+func speedUpOpenCode(w *rig.World, program, pluginPackage string) {
+	prefix := strings.ToUpper(program)
 	catalog := filepath.Join(w.Home, "models.json")
 	w.Write(catalog, "{}")
-	w.Env = append(w.Env, "OPENCODE_MODELS_PATH="+catalog, "OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER=1",
+	w.Env = append(w.Env, prefix+"_MODELS_PATH="+catalog, prefix+"_DISABLE_DEFAULT_PLUGINS=1", prefix+"_EXPERIMENTAL_DISABLE_FILEWATCHER=1",
 		"BUN_JSC_useDFGJIT=0", "BUN_JSC_numberOfGCMarkers=1")
-	w.Write(filepath.Join(w.Home, ".local/state/opencode/kv.json"), `{"animations_enabled": false}`)
+	w.Write(filepath.Join(w.Home, ".local/state", program, "kv.json"), `{"animations_enabled": false}`)
 	// OpenCode installs a package for plugins to import, unless the package seems to be there already.
-	w.Write(openCodeFile(w, "node_modules/.keep"), "")
-	w.Write(openCodeFile(w, "package-lock.json"), `{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}`)
+	w.Write(configFile(w, program, "node_modules/.keep"), "")
+	w.Write(configFile(w, program, "package-lock.json"), `{"packages": {"": {"dependencies": {"`+pluginPackage+`": "*"}}}}`)
 }
 
-func openCodeFile(w *rig.World, name string) string {
-	return filepath.Join(w.Home, ".config/opencode", name)
+func configFile(w *rig.World, program, name string) string {
+	return filepath.Join(w.Home, ".config", program, name)
 }
 
 func TestOpenCodeBesideItsOwnKind(t *testing.T) {

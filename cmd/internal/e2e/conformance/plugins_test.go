@@ -89,7 +89,7 @@ func TestAPluginWithoutStepsealDoesNoHarm(t *testing.T) {
 		if err := os.Symlink(filepath.Join(s.Bin, "stepseal"), self); err != nil {
 			s.t.Fatal(err)
 		}
-		s.Write(openCodeFile(s.World, "plugins/stepseal.js"), opencode.Plugin(self))
+		s.Write(configFile(s.World, "opencode", "plugins/stepseal.js"), opencode.Plugin(self))
 		s.Write(piFile(s.World, "extensions/stepseal.js"), pi.Extension(self))
 		s.plan()
 		s.term = s.openStandalone(a, "Please begin")

@@ -51,8 +51,8 @@ func newStory(t *testing.T, others ...string) *story {
 	return s
 }
 
-// forEachAgent runs a test once with each harness.
-func forEachAgent(t *testing.T, test func(s *story, a *agent)) { forAgents(t, allAgents(), test) }
+// forEachAgent runs a test once with each of the core harnesses.
+func forEachAgent(t *testing.T, test func(s *story, a *agent)) { forAgents(t, coreAgents, test) }
 
 func forAgents(t *testing.T, names []string, test func(s *story, a *agent)) {
 	t.Parallel()

@@ -15,13 +15,16 @@ import (
 // TestNativeSessions follows one conversation, begun without stepseal, through
 // every way of returning to it.
 func TestNativeSessions(t *testing.T) {
-	forEachAgent(t, func(s *story, a *agent) {
+	forAgents(t, allAgents(), func(s *story, a *agent) {
 		const opening, lastWords = "Write an English greeting", "Checking the greeting now."
 		a.personalise()
 
 		// The agent runs alone, until its allowance is spent.
 		a.Play(mockmodel.Shell("sh check.sh").WithText(lastWords), mockmodel.Limited(time.Now().Add(2*time.Hour)))
 		alone := s.openStandalone(a, opening)
+		if a.awaitLimit != nil {
+			a.awaitLimit(s)
+		}
 		alone.WaitFor(a.limitShown)
 		alone.Hangup()
 		settings := map[string]string{}
@@ -73,7 +76,7 @@ func TestNativeSessions(t *testing.T) {
 }
 
 func TestTwoAgentsInOneDirectory(t *testing.T) {
-	forEachAgent(t, func(s *story, a *agent) {
+	forAgents(t, allAgents(), func(s *story, a *agent) {
 		s.plan()
 		s.open(a)
 		s.send(a, "Please begin")

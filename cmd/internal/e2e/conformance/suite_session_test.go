@@ -24,7 +24,7 @@ const smallWindow, overThreshold = 50_000, 30_000
 // TestOneSession follows one launch from its first prompt to a usage limit.
 // A real harness is slow to start, so each part begins where the last ended.
 func TestOneSession(t *testing.T) {
-	forEachAgent(t, func(s *story, a *agent) {
+	forAgents(t, allAgents(), func(s *story, a *agent) {
 		own := a.personalise()
 		// So small a window puts the watchdog's threshold below the harness's own.
 		s.Configure(fmt.Sprintf("[harness.%s]\ncontext_window = %d", a.name, smallWindow))
@@ -86,6 +86,10 @@ func (s *story) checkDialogDelaysCompaction(a *agent) {
 
 	s.Must("session", "accept") // That puts it off until the next seal.
 	s.term.Type(rig.Escape)
+	if a.asksWhy != "" {
+		s.term.WaitFor(a.asksWhy)
+		s.term.Type(rig.Enter)
+	}
 	s.awaitState(a, api.Idle)
 	s.term.WaitGone(a.question)
 }

@@ -1,0 +1,37 @@
+package opencode
+
+import (
+	"slices"
+
+	"github.com/stepseal/stepseal/session/harness"
+)
+
+const kiloProgram = "kilo"
+
+// kilo adapts Kilo CLI. It is a fork of OpenCode, with its own names for its program, its variables and its files.
+type kilo struct{ adapter }
+
+// NewKilo returns the adapter for Kilo CLI.
+func NewKilo() harness.Adapter { return kilo{adapter{fork: kiloProgram}} }
+
+// kiloSubcommands are those that Kilo adds to OpenCode's.
+var kiloSubcommands = []string{"cloud", "config", "daemon", "help", "profile", "remote", "roll-call", "worktree"}
+
+func (kilo) Info() harness.Info {
+	return harness.Info{
+		Name:            kiloProgram,
+		Aliases:         []string{"kilocode"},
+		Title:           "Kilo CLI",
+		Command:         []string{kiloProgram},
+		Install:         "npm install -g @kilocode/cli",
+		MarkerVariables: []string{"KILO", "KILO_PID"},
+		CompactCommand:  "/compact",
+		TestedVersion:   "7.7.9",
+		Instructions:    []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md"},
+		Grammar:         grammar,
+		HasHooks:        true,
+		IsPassthrough: func(args []string) bool {
+			return isPassthrough(args) || slices.Contains(kiloSubcommands, grammar.Parse(args).Verb)
+		},
+	}
+}
