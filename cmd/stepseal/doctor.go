@@ -11,6 +11,8 @@ import (
 
 func doctorCommand(a *app) *cobra.Command {
 	cmd := newCommand("doctor", "Say what is proven to work with each harness here, and how to mend the rest")
+	tryName := cmd.Flags().String("try", "", "take the harness of this `name` through one short real turn, and say which parts work")
+	isConfirmed := cmd.Flags().Bool("yes", false, "with --try, do not ask first")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
 		repo, isInRepository := a.locateOptional(ctx)
@@ -19,6 +21,9 @@ func doctorCommand(a *app) *cobra.Command {
 		}
 		a.warnAboutConfig(repo)
 		a.warnUntrusted()
+		if cmd.Flags().Changed("try") {
+			return tryHarness(ctx, a, repo, *tryName, *isConfirmed)
+		}
 
 		// The harnesses are examined in parallel, because each is started to get its version.
 		history := doctor.OpenHistory(repo.StateDir)

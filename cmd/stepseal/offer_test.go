@@ -21,6 +21,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/handoff/view"
+	"github.com/stepseal/stepseal/session"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/session/config"
@@ -48,7 +49,7 @@ var jsonResults = map[string][]any{
 	"demo":                {demoResult{}},
 	"diff":                {resultOf(api.Changes)},
 	"disconnect":          {connectResult{}},
-	"doctor":              {[]doctor.Report{}},
+	"doctor":              {[]doctor.Report{}, session.TryReport{}},
 	"drift":               {resultOf(api.Drift)},
 	"evidence":            {resultOf(api.Evidence)},
 	"export":              {exportResult{}, resultOf(api.TaskShow), resultOf(api.TaskDescribe)},
