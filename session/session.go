@@ -26,8 +26,13 @@ import (
 	"github.com/stepseal/stepseal/session/watchdog"
 )
 
-// stopGrace is how long a harness has to save its conversation before it is killed.
-const stopGrace = 3 * time.Second
+// stopGrace returns how long a harness has to save its conversation before it is killed.
+func stopGrace(info harness.Info) time.Duration {
+	if info.SlowExit {
+		return 20 * time.Second
+	}
+	return 3 * time.Second
+}
 
 // Session is one harness in a pty. It is safe for concurrent use.
 type Session struct {
@@ -272,7 +277,7 @@ func (s *Session) Stop() {
 	s.mu.Lock()
 	s.stopRequested = true
 	s.mu.Unlock()
-	s.Terminal.Stop(stopGrace)
+	s.Terminal.Stop(stopGrace(s.Info()))
 	<-s.exitSaved
 }
 
@@ -292,7 +297,7 @@ func (s *Session) awaitExit(ctx context.Context) {
 		s.recordSeal(ctx)
 	}
 
-	s.Terminal.Stop(stopGrace) // This ends any process that the harness left behind.
+	s.Terminal.Stop(stopGrace(s.Info())) // This ends any process that the harness left behind.
 	<-s.monitorDone
 	s.Claims.stop()
 	s.saveExit(ctx)

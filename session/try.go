@@ -87,7 +87,7 @@ func Try(ctx context.Context, spec Spec) (TryReport, error) {
 	if report.Worked() {
 		report.Screen = ""
 	}
-	term.Stop(stopGrace)
+	term.Stop(stopGrace(t.adapter.Info()))
 	if finisher, ok := t.adapter.(harness.Finisher); ok {
 		err = finisher.Finish(adapterSpec)
 	}

@@ -57,6 +57,8 @@ type Info struct {
 	Instructions []string
 	// SlowEnter is true if Enter submits only after the text before it has been drawn.
 	SlowEnter bool
+	// SlowExit is true if the harness may need more than a few seconds to end once it is asked to.
+	SlowExit bool
 	// PacketOnPrompt is true if the harness loses context that is given at the start.
 	// The packet then goes with the next prompt or tool result instead.
 	PacketOnPrompt bool

@@ -29,6 +29,7 @@ func (kilo) Info() harness.Info {
 		TestedVersion:   "7.7.9",
 		Instructions:    []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md"},
 		Grammar:         grammar,
+		SlowExit:        true,
 		HasHooks:        true,
 		IsPassthrough: func(args []string) bool {
 			return isPassthrough(args) || slices.Contains(kiloSubcommands, grammar.Parse(args).Verb)

@@ -31,6 +31,7 @@ type Profile struct {
 	MarkerVariables []string `toml:"marker_variables"`
 	Compact         string   `toml:"compact"`
 	SlowEnter       bool     `toml:"slow_enter"`
+	SlowExit        bool     `toml:"slow_exit"`
 
 	Launch     launch     `toml:"launch"`
 	Hooks      hookFormat `toml:"hooks"`
@@ -125,6 +126,7 @@ func (a adapter) Info() harness.Info {
 		Models:          p.Models,
 		Instructions:    p.Instructions,
 		SlowEnter:       p.SlowEnter,
+		SlowExit:        p.SlowExit,
 		PacketOnPrompt:  p.Hooks.PacketOnPrompt,
 		HasHooks:        len(p.Hooks.Events) > 0,
 		IsPassthrough:   p.Launch.isPassthrough,

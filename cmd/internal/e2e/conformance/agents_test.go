@@ -52,7 +52,7 @@ var installers = map[string]func(*testing.T, *rig.World) *agent{}
 func allAgents() []string { return slices.Sorted(maps.Keys(installers)) }
 
 // Every test that is about all harnesses runs with coreAgents. To save time, furtherAgents
-// run only the tests behind the table in docs/harnesses.md, and a few of rounds.
+// run only the tests behind the table in docs/harnesses.md.
 var (
 	coreAgents    = []string{"claude-code", "codex", "gemini", "opencode", "pi"}
 	furtherAgents = []string{"copilot", "kilo", "qwen"}

@@ -33,7 +33,7 @@ func limitRetries(w *rig.World, name string) int {
 }
 
 // The first outage comes before any work, and the second in the middle of it.
-func TestRoundsWaitOutAnOutage(t *testing.T) {
+func TestRoundsWaitOutAnOutageOfEveryHarness(t *testing.T) {
 	const statusOverloaded = 529
 	for _, name := range coreAgents {
 		t.Run(name, func(t *testing.T) {
@@ -62,7 +62,7 @@ func TestRoundsWaitOutAnOutage(t *testing.T) {
 }
 
 func TestRoundsKnowExhaustedCreditOfEveryHarness(t *testing.T) {
-	for _, name := range allAgents() {
+	for _, name := range coreAgents {
 		t.Run(name, func(t *testing.T) {
 			w, agents := newUnattendedWorld(t, false, name)
 			w.Must("step", "add", "Write part 1", "--check", "test -e part1")

@@ -60,15 +60,14 @@ func turnsOf(tickets []contract.Ticket, role contract.AgentRole) []contract.Turn
 // Each harness takes each role once, beside two others. One combination does a task of
 // three steps. The rest do two, which is enough to show that a session is continued.
 func TestRoundsWithEveryHarnessInEveryRole(t *testing.T) {
-	for _, names := range [][]string{coreAgents, furtherAgents} {
-		for i := range names {
-			cast := []string{names[i], names[(i+1)%len(names)], names[(i+2)%len(names)]}
-			steps := 2
-			if cast[1] == "claude-code" {
-				steps = 3
-			}
-			t.Run(strings.Join(cast, ","), func(t *testing.T) { playRounds(t, cast, steps) })
+	names := coreAgents
+	for i := range names {
+		cast := []string{names[i], names[(i+1)%len(names)], names[(i+2)%len(names)]}
+		steps := 2
+		if cast[1] == "claude-code" {
+			steps = 3
 		}
+		t.Run(strings.Join(cast, ","), func(t *testing.T) { playRounds(t, cast, steps) })
 	}
 }
 
@@ -110,9 +109,6 @@ func playRounds(t *testing.T, harnesses []string, steps int) {
 	if r := auditor.Await("+++ b/part2"); r.Contains("My own account") || r.Contains("+++ b/part1") {
 		t.Errorf("the auditor's context is not fresh:\n%s", r.Text())
 	}
-	if executor.name == "copilot" {
-		return // Its output has no token counts.
-	}
 	// The mock reports the same for every request, so equal turns must be counted alike.
 	turns := turnsOf(tickets, contract.Executor)
 	first := turns[0]
@@ -138,7 +134,7 @@ func lastLog(w *rig.World, tickets []contract.Ticket) string {
 }
 
 // Claude Code is probed first, which shows that a good answer lets a run begin.
-func TestRoundsKnowAUsageLimit(t *testing.T) {
+func TestRoundsKnowAUsageLimitOfEveryHarness(t *testing.T) {
 	for _, name := range coreAgents {
 		t.Run(name, func(t *testing.T) {
 			w, agents := newUnattendedWorld(t, name == "claude-code", name)
