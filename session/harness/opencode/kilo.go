@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/internal/home"
 )
 
 const kiloProgram = "kilo"
@@ -16,6 +17,13 @@ func NewKilo() harness.Adapter { return kilo{adapter{fork: kiloProgram}} }
 
 // kiloSubcommands are those that Kilo adds to OpenCode's.
 var kiloSubcommands = []string{"cloud", "config", "daemon", "help", "profile", "remote", "roll-call", "worktree"}
+
+// Needs adds a folder beside Kilo's others, which it writes at every prompt.
+func (k kilo) Needs(environ []string, model string) harness.Needs {
+	needs := k.adapter.Needs(environ, model)
+	needs.Writable = append(needs.Writable, home.Dir(environ, "/", "XDG_STATE_HOME", ".local/state")+"/kilo-sandbox-policy/")
+	return needs
+}
 
 func (kilo) Info() harness.Info {
 	return harness.Info{
