@@ -3,6 +3,7 @@
 package conformance
 
 import (
+	"strings"
 	"fmt"
 	"path/filepath"
 	"testing"
@@ -58,6 +59,23 @@ func TestAnAgentStartedInAWorktreeOfItsOwnIsFollowed(t *testing.T) {
 		if now := s.awaitMove(a); now != root {
 			s.t.Errorf("it came back in %s, and its work is in %s", now, root)
 		}
+	})
+}
+
+func TestOpenCodeAndGeminiAreFollowedIntoAWorktree(t *testing.T) {
+	forAgents(t, []string{"gemini", "opencode"}, func(s *story, a *agent) {
+		s.planWithEnglishDone()
+		if a.name == "gemini" {
+			settings := geminiFile(s.World, "settings.json")
+			s.Write(settings, strings.Replace(s.Read(settings), `"model"`, `"experimental": {"worktrees": true}, "model"`, 1))
+			s.open(a, "--worktree", "feat")
+		} else {
+			other := filepath.Join(s.Home, "feat")
+			s.Git("worktree", "add", "--quiet", other)
+			s.open(a, other)
+		}
+		s.wantSection(packet(s.t, s.send(a, "Please begin")), "Objective", objective)
+		s.checkClaimIsJudgedIn(a, s.awaitMove(a))
 	})
 }
 

@@ -106,3 +106,14 @@ func TestOpenCodeStopsAtALimit(t *testing.T) {
 	s.send(a, "Try again now") // stepseal sends nothing while a turn goes on.
 	s.endTurn(a, "That worked.")
 }
+
+// Gemini CLI refuses --yolo beside the --approval-mode that a round gives it.
+func TestAGeminiRoundRunsWithYoloInItsCommand(t *testing.T) {
+	w, agents := newUnattendedWorld(t, false, "gemini")
+	w.Configure("[harness.gemini]\ncommand = [\"gemini\", \"--yolo\"]")
+	w.Must("step", "add", "Write part 1", "--check", "grep -q written part1")
+	agents[0].Play(mockmodel.Shell("echo written >part1"), mockmodel.Say("Written."))
+	if _, tickets := runToEnd(t, w, "--executor", "gemini"); !w.Exists("part1") {
+		t.Errorf("the round left no work:\n%s\n%s", w.Must("ticket", "list"), lastLog(w, tickets))
+	}
+}
