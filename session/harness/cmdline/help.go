@@ -104,14 +104,15 @@ func (e helpEntry) commandNames(program string) []string {
 // option reads "-m, --model <name>". yargs gives the value's type in the description instead.
 func (e helpEntry) option() declared {
 	d := declared{description: e.description}
-	var placeholder string
+	var rest strings.Builder
 	for word := range strings.FieldsSeq(e.term) {
 		name := optionName.FindString(word)
 		if name != "" {
 			d.names = append(d.names, name)
 		}
-		placeholder += strings.Trim(word[len(name):], ",=")
+		rest.WriteString(strings.Trim(word[len(name):], ",="))
 	}
+	placeholder := rest.String()
 	switch {
 	case strings.Contains(placeholder, "..."), strings.Contains(e.description, "[array]"):
 		d.takes = manyValues

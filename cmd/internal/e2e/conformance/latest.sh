@@ -40,4 +40,4 @@ done
 
 # shellcheck disable=SC2086 # Each version is a word of its own.
 $MAKE --no-print-directory conformance-unpinned $versions
-echo "The tests pass with the newest releases.${versions:+ The pins can move to:$versions}"
+echo "The tests that ran pass with the newest releases${versions:+:$versions}"
