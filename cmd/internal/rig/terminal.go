@@ -23,7 +23,6 @@ const (
 	Escape = "\x1b"
 	Tab    = "\t"
 	Up     = "\x1b[A"
-	Left   = "\x1b[D"
 	Down   = "\x1b[B"
 
 	leader = "\x1c"

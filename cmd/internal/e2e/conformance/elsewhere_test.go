@@ -3,13 +3,12 @@
 package conformance
 
 import (
-	"strings"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stepseal/stepseal/cmd/internal/mockmodel"
-	"github.com/stepseal/stepseal/cmd/internal/rig"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -107,16 +106,10 @@ func TestCodexInAnotherRepositoryGetsNoPacketAndSealsNothing(t *testing.T) {
 	s.wantIn(s.awaitNotice(s.codex, api.NoticeUnwatched).Notice.Text, other)
 }
 
-// At an empty prompt, the left arrow would move the conversation to a daemon that a switch cannot stop.
-func TestClaudeStaysInItsTerminal(t *testing.T) {
+// The agent view moves a conversation to a daemon that a switch cannot stop. Claude Code itself says that it is off.
+func TestClaudesAgentViewIsOffInASession(t *testing.T) {
 	s := newStory(t)
-	s.plan()
-	s.open(s.claude)
+	s.open(s.claude, "--allowedTools", "Bash(claude agents --json)")
 	s.send(s.claude, "Please begin")
-	s.endTurn(s.claude, "Begun.")
-	s.term.Type(rig.Left + rig.Left)
-	s.wantIn(s.prompt(s.claude, "Are you still here").Text(mockmodel.Assistant), "Begun.")
-	if daemon := filepath.Join(s.Home, ".claude/daemon"); s.Exists(daemon) {
-		t.Errorf("a daemon was started in %s", daemon)
-	}
+	s.wantIn(s.claude.Do(mockmodel.Shell("claude agents --json")), "disabled by CLAUDE_CODE_DISABLE_AGENT_VIEW")
 }
