@@ -217,7 +217,7 @@ func mentionsInCode(p *passage, hasCue bool) []mention {
 		return nil
 	}
 	var found []mention
-	directory := "" // a "cd" that the later lines depend on
+	var moves []string // each "cd" that the later lines depend on
 	hasOthers := false
 	wasCheck := false
 	for _, line := range commandLines(code) {
@@ -231,10 +231,11 @@ func mentionsInCode(p *passage, hasCue bool) []mention {
 		case strings.HasPrefix(command, "cd ") && !strings.ContainsAny(command, "&;"):
 			// A path from the root of the author's machine stands for the project's own root.
 			if !absoluteChangeRE().MatchString(command) {
-				directory += command + " && "
+				moves = append(moves, command)
 			}
 		case isCheckCommand(command) && !proseCommandRE().MatchString(command):
-			found = append(found, mention{command: directory + command, result: comment})
+			whole := strings.Join(slices.Concat(moves, []string{command}), " && ")
+			found = append(found, mention{command: whole, result: comment})
 			wasCheck = true
 			continue
 		default:

@@ -13,7 +13,7 @@ const (
 		`|验证|驗證|验收|驗收|完成标准|検証|完了条件|受け入れ|動作確認|검증|완료 (?:기준|조건)`
 	foreignTesting = `^(?:pruebas|testes|testen|testy|тесты|тестирование|テスト(?:計画|方針)?|테스트(?: 계획)?|kiểm thử)$|测试|測試`
 	foreignAside   = nameStart + `contexto|contexte|contesto|kontext|kontekst|hintergrund|контекст|objetivos?|objectifs?|obiettiv[oi]|` +
-		`ziele?|цел[ьи]|riesgos|riscos|risques|rischi|risiken|ryzyka|риски|decisiones|decisões|décisions|entscheidungen|notas|uwagi|` +
+		`ziele?|цел[ьи]|riesgos|riscos|risques|rischi|risiken|ryzyka|риски|decisi[oó]n(?:es)?|decisões|décisions|entscheidungen|notas|uwagi|` +
 		`arquite(?:c)?tura|architettura|architektur|архитектура|resumen|resumo|résumé|überblick|przegląd|обзор|fragen|zasoby|` +
 		`배경|목표|개요|리스크` + nameEnd + `|背景|风险|風險|目标|目標|目的|概述|概要|现状|現状|リスク|前提|要件|注意事[项項]`
 	foreignSteps = nameStart + `pasos|passos|passi|tareas|tarefas|tâches|attività|etapas|étapes|etapy|fases|fasi|phasen|zadania|kroki|` +
