@@ -13,9 +13,15 @@ var checkWords = []string{
 	"check", "checks", "typecheck", "lint", "linter", "verify", "ci", "build",
 }
 
+// judgingWords are weaker signs than [checkWords]. They put no script in the gate,
+// but a script that is there already is not taken for the program under test.
+var judgingWords = []string{"smoke", "smoketest", "sanity", "accept", "acceptance", "regress", "regression", "grade", "grader", "judge"}
+
 // hasCheckLikeName reports whether a path contains one of [checkWords] as a whole word.
 // So runTests.py matches, but latest.sh and checkout.py do not.
-func hasCheckLikeName(file string) bool {
+func hasCheckLikeName(file string) bool { return hasWord(file, checkWords) }
+
+func hasWord(file string, words []string) bool {
 	var spaced strings.Builder
 	previous := ' '
 	for _, r := range file {
@@ -29,7 +35,7 @@ func hasCheckLikeName(file string) bool {
 		spaced.WriteRune(unicode.ToLower(r))
 	}
 	return slices.ContainsFunc(strings.Fields(spaced.String()), func(word string) bool {
-		return slices.Contains(checkWords, strings.TrimRight(word, "0123456789"))
+		return slices.Contains(words, strings.TrimRight(word, "0123456789"))
 	})
 }
 

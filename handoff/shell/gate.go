@@ -25,9 +25,16 @@ func GateFiles(commands []string, read func(path string) ([]byte, bool), list fu
 }
 
 // Programs returns those of the [GateFiles] that could be the program under test. They are the scripts
-// that the commands run, unless a script's name or folder suggests testing, checking or building.
+// that the commands run, unless a script's name or folder suggests testing, checking or building,
+// or another kind of judging.
 func Programs(commands []string, read func(path string) ([]byte, bool), list func() []string) []string {
 	return slices.Sorted(maps.Keys(findGate(commands, read, list).programs))
+}
+
+// Judges returns the scripts that the commands run without looking at their output. Such a
+// script's exit status is the verdict, so it could be made to pass by emptying it.
+func Judges(commands []string, read func(path string) ([]byte, bool), list func() []string) []string {
+	return slices.Sorted(maps.Keys(findGate(commands, read, list).judges))
 }
 
 func findGate(commands []string, read func(path string) ([]byte, bool), list func() []string) *gateFinder {
@@ -37,6 +44,7 @@ func findGate(commands []string, read func(path string) ([]byte, bool), list fun
 		contents:    map[string]*string{},
 		files:       map[string]bool{},
 		programs:    map[string]bool{},
+		judges:      map[string]bool{},
 		visitedFrom: map[ruleKey][]string{},
 	}
 	for _, command := range commands {
@@ -67,6 +75,7 @@ type gateFinder struct {
 	contents map[string]*string
 	files    map[string]bool
 	programs map[string]bool // the files that [Programs] returns
+	judges   map[string]bool // the files that [Judges] returns
 	// visitedFrom lists the directories from which each file or rule was followed.
 	visitedFrom map[ruleKey][]string
 }
@@ -178,8 +187,11 @@ func (g *gateFinder) followExecuted(c call, name string, from origin) {
 			g.followScript(file, c.dir, byShell)
 		}
 		name := strings.TrimPrefix(file, repoRoot+"/")
-		if g.files[name] && !hasCheckLikeName(name) && !IsTest(name) {
+		if g.files[name] && !hasCheckLikeName(name) && !hasWord(name, judgingWords) && !IsTest(name) {
 			g.programs[name] = true
+		}
+		if g.files[name] && isPartOfCheck && !c.isOutputChecked {
+			g.judges[name] = true
 		}
 	}
 }

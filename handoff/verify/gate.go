@@ -3,6 +3,7 @@ package verify
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
 	"strings"
 
@@ -66,10 +67,10 @@ func (g gateReader) gateFiles(ctx context.Context, treeID string) ([]string, err
 	w := g.call.Worktree
 	var firstErr error
 	huge := g.Snapshot.HugeFolders()
-	read := func(path string) ([]byte, bool) {
-		content, found, err := w.ReadFile(ctx, treeID, path)
-		if err == nil && !found && workspace.IsLeftOut(w, huge, path) {
-			content, found, err = workspace.ReadLeftOut(w, path)
+	read := func(name string) ([]byte, bool) {
+		content, found, err := w.ReadFile(ctx, treeID, name)
+		if err == nil && !found && workspace.IsLeftOut(w, huge, name) {
+			content, found, err = workspace.ReadLeftOut(w, name)
 		}
 		firstErr = cmp.Or(firstErr, err)
 		return content, found
@@ -82,12 +83,24 @@ func (g gateReader) gateFiles(ctx context.Context, treeID string) ([]string, err
 	files := shell.GateFiles(g.Contract.Commands(), read, list)
 	if step := g.Step; step != nil && !step.Planned && len(step.Scope) > 0 {
 		// A person who puts the program that a step's check runs in that step's scope wants it changed.
+		// But a folder or a wildcard may take in a check's own script by chance.
 		programs := shell.Programs(step.Checks, read, list)
+		judges := shell.Judges(g.Contract.Commands(), read, list)
 		files = slices.DeleteFunc(files, func(name string) bool {
+			if slices.Contains(judges, name) && !spellsOut(step.Scope, name) {
+				return false
+			}
 			return slices.Contains(programs, name) && singlesOut(step.Scope, name)
 		})
 	}
 	return files, firstErr
+}
+
+// spellsOut reports whether a glob selects a file by the file's own name.
+func spellsOut(scope contract.Globs, name string) bool {
+	return slices.ContainsFunc(scope, func(glob string) bool {
+		return path.Base(glob) == path.Base(name) && contract.Globs{glob}.Match(contract.Path(name))
+	})
 }
 
 // singlesOut reports whether a glob selects a file, other than by selecting everything.
