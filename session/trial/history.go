@@ -72,6 +72,21 @@ func readChange(ctx context.Context, repo *workspace.Worktree, commit workspace.
 	return c, nil
 }
 
+// hasOnlyInlineTests reports whether a commit changed Rust code together with the tests inside
+// that code's files, and no test file. Held-out tests are whole files, so it cannot become a task.
+func hasOnlyInlineTests(ctx context.Context, repo *workspace.Worktree, commit workspace.LoggedCommit) (bool, error) {
+	isRust := func(path string) bool { return strings.HasSuffix(path, ".rs") }
+	if !slices.ContainsFunc(commit.Paths, isRust) || slices.ContainsFunc(commit.Paths, shell.IsTest) || len(commit.Paths) > maxCommitFiles {
+		return false, nil
+	}
+	c := &pastChange{LoggedCommit: commit, repo: repo}
+	work, err := c.split(ctx)
+	if err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(work.TestPaths(), isRust) && work.ChangesBehaviour(), nil
+}
+
 func (c *pastChange) split(ctx context.Context) (work *testedit.Work, err error) {
 	c.old, err = workspace.ReadTexts(ctx, c.repo, c.Parent, c.Paths)
 	if err != nil {

@@ -51,6 +51,8 @@ type Draft struct {
 	Route   contract.Route `json:"route"`
 	Tasks   []string       `json:"tasks"`
 	Skipped []Soundness    `json:"skipped"`
+	// InlineOnly counts the commits that were passed over because their only tests are inside the code's files.
+	InlineOnly int `json:"inline_only,omitempty"`
 }
 
 // drafter adds one task after another to a new suite.
@@ -89,6 +91,10 @@ func Init(ctx context.Context, opts InitOptions) (Draft, error) {
 
 	d := &drafter{Trial: t, Draft: Draft{Suite: suite.name, Route: opts.defaultRoute()}, repo: opts.Repo, template: template}
 	err = d.addTasks(ctx, commits, cmp.Or(opts.Tasks, DefaultTasks))
+	if d.InlineOnly > 0 {
+		d.Progress("Passed over " + contract.Count(d.InlineOnly, "commit") + " whose only tests are inside the code's own files. " +
+			"Only test files, such as those in tests/, can be held out.")
+	}
 	_ = os.Remove(filepath.Join(t.Out, heldOutFolder)) // If there is no task, this leaves the folder empty for another try.
 	switch {
 	case ctx.Err() != nil && len(d.Tasks) > 0:
@@ -160,6 +166,13 @@ func (d *drafter) addTasks(ctx context.Context, commits []workspace.LoggedCommit
 			return err
 		}
 		if change == nil {
+			isInline, err := hasOnlyInlineTests(ctx, d.repo, commit)
+			if err != nil {
+				return err
+			}
+			if isInline {
+				d.InlineOnly++
+			}
 			continue
 		}
 		result, err := d.addTask(ctx, change)

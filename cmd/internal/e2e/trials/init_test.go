@@ -25,11 +25,15 @@ func TestASuiteIsMadeFromCommitsWhoseTestsShowTheirWork(t *testing.T) {
 	commit("Tidy", "unused=1", "tidy.sh", "greet")
 	commit("Break it", "unused=2", "broken.sh", "echo not yet; false")
 	commit("Mend the test", "unused=3", "broken.sh", "true")
+	ts.Write("lib.rs", "fn one() -> i32 { 1 }\n")
+	ts.Commit("Add code with no test")
+	ts.Write("lib.rs", ts.Read("lib.rs")+"fn two() -> i32 { 2 }\n#[test]\nfn is_two() { assert_eq!(two(), 2); }\n")
+	ts.Commit("Add code with an inline test")
 
 	dir := ts.homePath("drafted")
 	const check = `for t in tests/*; do sh "$t" || exit 1; done`
 	draft := rig.JSON[trial.Draft](ts.World, "trial", "init", dir, "--check", check)
-	if len(draft.Tasks) != 1 || !strings.HasSuffix(draft.Tasks[0], "-add-shouting") || len(draft.Skipped) != 3 {
+	if len(draft.Tasks) != 1 || !strings.HasSuffix(draft.Tasks[0], "-add-shouting") || len(draft.Skipped) != 3 || draft.InlineOnly != 1 {
 		t.Fatalf("%+v", draft)
 	}
 	wantIn(t, fmt.Sprint(draft.Skipped), "fails even with its solution", "acceptance tests pass before", "held-out tests pass before")
