@@ -81,6 +81,14 @@ func (b *budget) finishTurn(round contract.TicketID, turn turnResult) {
 	b.wakeLocked()
 }
 
+// dropEstimate takes back an estimate, once the real cost is part of a later turn's.
+func (b *budget) dropEstimate(dollars float64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.spent -= dollars
+	b.estimated -= dollars
+}
+
 // reserve returns an allowance for a harness that reports its cost only at the end
 // of a turn. Without allowances, several such turns at once could each spend the
 // whole budget. The allowance is an equal share of what is free, or all of it if
@@ -142,7 +150,7 @@ func (b *budget) checkNotSpent() error {
 
 func (b *budget) spentErrorLocked() error {
 	message := "the budget of " + contract.FormatDollars(b.limit) + " is spent"
-	if b.estimated > 0 {
+	if b.estimated > epsilon {
 		message += ", counting an estimated " + contract.FormatDollars(b.estimated) + " for turns of unknown cost"
 	}
 	return fault.New(fault.Failed, "%s", message).Try("`stepseal run` carries on, with a budget of its own")

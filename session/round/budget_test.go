@@ -75,6 +75,27 @@ func TestAnEstimateCountsAgainstTheBudgetAndIsNamed(t *testing.T) {
 	}
 }
 
+func TestASessionsTotalReplacesTheEstimatesOfItsInterruptedTurns(t *testing.T) {
+	before := []contract.Turn{
+		{Session: "other", Estimate: 0.25},
+		{Session: "resumed", Dollars: new(2.0)},
+		{Session: "resumed", Estimate: 1},
+	}
+	after, change := coverInterruptedTurns(before, "resumed")
+	want := contract.Spend{Dollars: 2, Known: 2, Unknown: 1, Estimate: 0.25}
+	if got := (contract.Spend{}).Add(after...); got != want {
+		t.Errorf("the turns add up to %+v", got)
+	}
+	if got := change.Add(before...); got != want {
+		t.Errorf("the changed sum is %+v", got)
+	}
+
+	b := newBudget(1)
+	b.finishTurn(1, turnResult{Turn: before[2]})
+	b.dropEstimate(-change.Estimate)
+	must(t, b.checkNotSpent())
+}
+
 func TestAnEstimateFollowsTheDearestLikeTurnAndTheTimeTaken(t *testing.T) {
 	tickets := []contract.Ticket{{}, {Round: &contract.Round{Turns: []contract.Turn{
 		{Route: "mine", Role: contract.Executor, Dollars: new(0.3)},

@@ -2,6 +2,7 @@ package round
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -121,10 +122,34 @@ func cautiousEstimate(turn contract.Turn, tickets []contract.Ticket, budget floa
 
 // recordCost adds a finished turn's cost to the budget and to the view.
 func (rs *roundState) recordCost(turn turnResult) {
+	change := contract.Spend{}
+	if turn.coversSession {
+		record := rs.Ticket.Round
+		record.Turns, change = coverInterruptedTurns(record.Turns, turn.Session)
+		rs.budget.dropEstimate(-change.Estimate)
+	}
 	rs.budget.finishTurn(rs.Ticket.ID, turn)
+	change = change.Add(turn.Turn)
 	rs.update(func() {
 		entry := &rs.view.Rounds[rs.viewIndex]
-		entry.Spend = entry.Spend.Add(turn.Turn)
-		rs.view.Spend = rs.view.Spend.Add(turn.Turn)
+		entry.Spend = entry.Spend.Plus(change)
+		rs.view.Spend = rs.view.Spend.Plus(change)
 	})
+}
+
+// coverInterruptedTurns makes a session's turns of unknown cost count for nothing, because a later
+// turn has reported the session's total. It also returns what that changes in a sum of the turns.
+func coverInterruptedTurns(turns []contract.Turn, session string) (covered []contract.Turn, change contract.Spend) {
+	covered = slices.Clone(turns)
+	for i := range covered {
+		turn := &covered[i]
+		if turn.Session != session || turn.Dollars != nil {
+			continue
+		}
+		change = change.Plus(contract.Spend{Known: 1, Unknown: -1, Estimate: -turn.Estimate})
+		turn.Dollars = new(0.0)
+		turn.Tokens = &contract.Tokens{}
+		turn.Estimate = 0
+	}
+	return covered, change
 }

@@ -73,6 +73,8 @@ type turnResult struct {
 	outage         string         // the provider's error, if an outage made the turn fail
 	responded      bool           // whether the model answered any request
 	spentAllowance bool           // whether the turn failed because it spent its share of the budget
+	// coversSession is set if the turn's cost includes that of its session's earlier turns of unknown cost.
+	coversSession bool
 }
 
 // wasRefused reports whether the turn failed because of its provider, and not by the agent's own fault.
@@ -193,7 +195,9 @@ func (rs *roundState) runProcess(ctx context.Context, req request, process *harn
 	turn.Problem = redactor.Redact(problem)
 	turn.answer = redactor.Redact(report.Answer)
 	turn.Tokens, turn.Dollars = rs.turnCost(req, report)
-	turn.responded = report.Responded
+	turn.coversSession = turn.Resumed && report.CumulativeTokens && turn.Dollars != nil
+	// The user's own command does not say when its model has answered, but an edit shows it.
+	turn.responded = report.Responded || turn.FirstEdit != nil
 	if problem != "" {
 		turn.usageLimit = report.Limit
 		turn.outage = redact.Line(redactor.Redact(report.Outage))

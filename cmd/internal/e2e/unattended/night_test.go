@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stepseal/stepseal/cmd/internal/rig"
+	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
@@ -17,6 +18,16 @@ func TestAnOutageIsWaitedOutAndIsNoAttempt(t *testing.T) {
 	p.wantNotIn(r.progress, "void")
 	if task := p.task(); task.Steps[0].Attempts != 0 || len(task.Notes) != 0 {
 		t.Errorf("there are %d attempts, and the notes %+v", task.Steps[0].Attempts, task.Notes)
+	}
+}
+
+func TestWorkThatAnOutageCutsShortCountsAgainstTheBudget(t *testing.T) {
+	p := newProject(t, "", withCheck("s1"))
+	p.defineAgent("worker", `if [ $n = 1 ]; then echo half >src/s1; echo '{"outage":true}'; else `+finishesStep+"\nfi")
+	r := p.startRun("--executor", "worker", "--budget-usd", "8")(0, sealed)
+	p.wantIn(r.progress, "waiting 2s")
+	if turn := rig.JSON[[]contract.Ticket](p.World, "ticket", "list")[0].Round.Turns[0]; turn.Estimate != 1 {
+		t.Errorf("the interrupted turn is %+v", turn)
 	}
 }
 
