@@ -101,7 +101,8 @@ func (s *submission) evaluateAndPromote(ctx context.Context) error {
 // evaluate takes the work through each stage. A stage that does not pass it ends the round.
 func (s *submission) evaluate(ctx context.Context) (passed bool, err error) {
 	stages := []func(context.Context) error{
-		s.rebase, s.reviewPaths, s.checkWork, s.reviewPass, s.auditWork, s.holdForPaths, s.acceptChangedTests, s.checkMerged,
+		s.rebase, s.reviewPaths, s.checkWork, s.reviewPass, s.auditWork, s.holdForPaths,
+		s.acceptChangedTests, s.warnOfLeftOut, s.checkMerged,
 	}
 	for _, stage := range stages {
 		if err := stage(ctx); err != nil {
@@ -268,6 +269,11 @@ func (s *submission) acceptChangedTests(context.Context) error {
 		who = "a person"
 	}
 	s.work.AcceptChangedTests(s.review, who, s.review.Tests.Summary())
+	return nil
+}
+
+func (s *submission) warnOfLeftOut(context.Context) error {
+	s.work.WarnOfLeftOut(s.leftOut)
 	return nil
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/tree"
 	"github.com/stepseal/stepseal/handoff/verify"
+	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
 // maxReasonBytes bounds an agent's text where a ticket quotes it.
@@ -34,8 +35,9 @@ type Round struct {
 
 	ctl      *control.Controller
 	call     *control.Call
-	state    handoff.State   // when the round opened
-	approval contract.ItemID // of the inherited work, if a person approved it
+	state    handoff.State           // when the round opened
+	approval contract.ItemID         // of the inherited work, if a person approved it
+	leftOut  []workspace.SkippedFile // of the submitted work
 }
 
 // Work is what an executor left.
@@ -46,6 +48,8 @@ type Work struct {
 	Executor contract.Route
 	// Source is the ticket or inbox item that the work is inherited from.
 	Source string
+	// LeftOut is what the executor made that a checkpoint cannot hold.
+	LeftOut []workspace.SkippedFile
 }
 
 // Assignment is what a round is opened for.
@@ -282,6 +286,7 @@ func (r *Round) Submit(ctx context.Context, work Work) error {
 		return err
 	}
 
+	r.leftOut = work.LeftOut
 	record.Tree = work.Tree
 	record.Ref = ref
 	record.Claim = r.ShortLine(work.Claim)

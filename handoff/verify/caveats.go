@@ -31,6 +31,18 @@ func (v *Verification) warnOfChangedTests(work *split) {
 	}
 }
 
+// WarnOfLeftOut names what an executor made in its copy that the seal does not bring to the user's tree.
+func (v *Verification) WarnOfLeftOut(files []workspace.SkippedFile) {
+	if len(files) == 0 {
+		return
+	}
+	var named []contract.FileVersion
+	for _, file := range files {
+		named = append(named, contract.FileVersion{Path: contract.Path(file.Path)})
+	}
+	v.addCaveat("the executor made files that a checkpoint cannot hold, and they were not kept: " + contract.FileNames(named))
+}
+
 // warnOfHiddenFailures names the endings, such as `|| true`, that let a check
 // pass although its tests failed. It leaves out a check whose test runner was
 // heard to the end, because a failure there would have been seen.

@@ -48,12 +48,19 @@ func (rs *roundState) runExecutor(ctx context.Context, executor slotRoute) error
 	if err := rs.populate(ctx, dir, base); err != nil {
 		return explainSetupError(err)
 	}
+	// The work is saved even if the run is stopping, so that the user can look at it.
+	saveCtx := context.WithoutCancel(ctx)
 	turn, stopErr := rs.runRequest(ctx, request{
 		role:    contract.Executor,
 		route:   executor.route,
 		session: executor.session,
 		dir:     dir,
 		query:   executor.query,
+		keepWork: func() {
+			if work, err := rs.collectChanges(saveCtx, dir, base); err == nil && work.Tree != base {
+				_ = rs.Submit(saveCtx, work) // The round goes on without it, and submits again at its end.
+			}
+		},
 		prompt: func(w *worker) string {
 			lastFailure := quotedSection("The end of the output that failed last time", rs.LastFailure())
 			return assets.Executor + "\n" + rs.packetFor(contract.Executor, w) + previousAttemptSection(rs.Previous) + lastFailure
@@ -61,13 +68,11 @@ func (rs *roundState) runExecutor(ctx context.Context, executor slotRoute) error
 	})
 	rs.executor = turn.Route
 
-	// The work is saved even if the run is stopping, so that the user can look at it.
-	saveCtx := context.WithoutCancel(ctx)
-	tree, err := rs.collectChanges(saveCtx, dir, base)
+	work, err := rs.collectChanges(saveCtx, dir, base)
 	answer := parseExecutorAnswer(turn.answer)
-	work := promote.Work{Tree: tree, Claim: answer.claim}
+	work.Claim = answer.claim
 	if stopErr != nil {
-		if err == nil && tree != base {
+		if err == nil && work.Tree != base {
 			_ = rs.Submit(saveCtx, work) // Unfinished work is never judged, and stopErr is the error that matters.
 		}
 		return stopErr
@@ -118,19 +123,21 @@ func refusalOf(ctx context.Context, turn turnResult, dir *sandboxDir) string {
 	return ""
 }
 
-// collectChanges returns the tree that results from applying the executor's
+// collectChanges returns the work that results from applying the executor's
 // changes to base. It leaves out the changes that the set-up made.
-func (rs *roundState) collectChanges(ctx context.Context, dir *sandboxDir, base string) (string, error) {
+func (rs *roundState) collectChanges(ctx context.Context, dir *sandboxDir, base string) (promote.Work, error) {
 	tree, skipped, err := dir.SnapshotCopy(ctx, rs.OwnFiles())
 	if err != nil {
-		return "", err
+		return promote.Work{}, err
 	}
+	var work promote.Work
 	for _, file := range skipped {
 		if !slices.Contains(dir.skippedAfterSetup, file) {
 			rs.logf("%s is left out of its work: %s", contract.Path(file.Path), file.Reason)
+			work.LeftOut = append(work.LeftOut, file)
 		}
 	}
 	// If the set-up and the executor changed the same file, the executor's version wins.
-	tree, _, err = rs.Call.Worktree.MergeTrees(ctx, dir.treeAfterSetup, tree, base)
-	return tree, err
+	work.Tree, _, err = rs.Call.Worktree.MergeTrees(ctx, dir.treeAfterSetup, tree, base)
+	return work, err
 }

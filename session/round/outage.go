@@ -11,7 +11,7 @@ import (
 )
 
 // An outage is an overload, a server error or a network error. The waits between tries double
-// from firstOutageWait to longestOutageWait, until they add up to a whole night.
+// from firstOutageWait to longestOutageWait, until they and the failed tries add up to a whole night.
 const (
 	firstOutageWait   = 2 * time.Second
 	longestOutageWait = 5 * time.Minute
@@ -37,6 +37,7 @@ func (o *outageWait) next() (time.Duration, bool) {
 // getPastOutage waits after a turn that an outage ended. It returns nil once req can be tried again.
 func (rs *roundState) getPastOutage(ctx context.Context, req *request, turn turnResult, outage *outageWait) error {
 	cause := rs.ShortLine(turn.outage)
+	outage.total += time.Duration(turn.Duration) // A harness that retries by itself spends the outage inside its turns.
 	wait, mayWait := outage.next()
 	if !mayWait || rs.isAttended {
 		return fault.New(fault.Failed, "%s could not be reached (%s); no attempt was counted", req.route, cause).

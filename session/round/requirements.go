@@ -25,6 +25,16 @@ func (r *Run) tryRequirements(ctx context.Context) (promote.FinalChecks, error) 
 	return final, rs.close(ctx, explainSetupError(err))
 }
 
+// describeStaleSeals returns what the summary of a finished run must add if the user's tree
+// no longer holds what was sealed. The run has judged only the accepted checkpoint.
+func (r *Run) describeStaleSeals() string {
+	state, err := r.Controller.ReadState(context.Background(), r.Call)
+	if err != nil || len(state.Drift.Stale) == 0 {
+		return ""
+	}
+	return ", but your tree differs from what was sealed for " + contract.Join(state.Drift.Stale)
+}
+
 // explainRequirements returns an error that says why a task whose steps are all sealed
 // could not be finished, or nil if it could.
 func (r *Run) explainRequirements(final promote.FinalChecks) error {

@@ -235,6 +235,9 @@ func (r *Run) finish(err error) {
 	final.Refused = final.State == view.RunPreparing
 	final.Ended = time.Now()
 	final.State, final.Summary, final.Hint = describeResult(err, len(final.Requirements) > 0)
+	if err == nil {
+		final.Summary += r.describeStaleSeals()
+	}
 	// The report is saved before anyone hears of the end. A run that was refused leaves the last report alone.
 	if !final.Refused {
 		final.Unread = !errors.Is(err, errStopped) // Whoever stopped it knows.

@@ -229,6 +229,8 @@ func (s *scheduler) explainRemainingSteps() error {
 		return fault.New(fault.Waiting, "%s", strings.Join(waiting, "; ")).Try("see `stepseal inbox`, then run again")
 	case len(task.Steps) == 0:
 		return fault.New(fault.Failed, "the planner proposed no step").Try("add one with `stepseal step add`")
+	case !slices.ContainsFunc(task.Steps, func(step contract.Step) bool { return step.Status != contract.Dropped }):
+		return fault.New(fault.Failed, "every step has been dropped, so nothing is sealed").Try("add one with `stepseal step add`")
 	}
 	for _, item := range task.Inbox {
 		if item.Kind == contract.ItemCheck && item.Status == contract.ItemOpen {

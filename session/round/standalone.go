@@ -44,8 +44,8 @@ func (r *Run) RunNativeSession(ctx context.Context, route contract.Route, prompt
 		}
 		_, stopErr := rs.runRequest(ctx, request{role: contract.Executor, route: route, dir: dir, prompt: fixedPrompt(prompt)})
 
-		var err error
-		tree, err = rs.collectChanges(context.WithoutCancel(ctx), dir, base)
+		work, err := rs.collectChanges(context.WithoutCancel(ctx), dir, base)
+		tree = work.Tree
 		if err != nil { // An agent that ruins its copy is treated as having changed nothing.
 			rs.logf("its copy cannot be read: %v", err)
 			tree = base

@@ -25,6 +25,8 @@ type request struct {
 	session string // the native session to continue, if any
 	dir     *sandboxDir
 	prompt  func(*worker) string // a function, because the packet depends on the harness
+	// keepWork, if it is set, saves what the agent has done so far. A wait can last for hours, and the host may not.
+	keepWork func()
 	// isInterrupted is set if session already holds the prompt, and some work on it.
 	isInterrupted bool
 	// wantsWholeBudget reserves all of the free budget instead of one share.
@@ -89,6 +91,9 @@ func (rs *roundState) runRequest(ctx context.Context, req request) (turnResult, 
 		turn, err := rs.runTurnWithRetries(ctx, &req)
 		if err != nil || !turn.wasRefused() {
 			return turn, err
+		}
+		if req.keepWork != nil {
+			req.keepWork()
 		}
 		if turn.usageLimit != nil {
 			err = rs.getPastLimit(ctx, &req, turn, limitsHit)

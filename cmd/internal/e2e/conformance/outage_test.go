@@ -39,6 +39,9 @@ func TestRoundsWaitOutAnOutageOfEveryHarness(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w, agents := newUnattendedWorld(t, false, name)
 			w.Must("step", "add", "Write part 1", "--check", "test -e part1")
+			if name == "codex" {
+				w.Configure("[price.codex]\ninput = 1\ncached = 1\noutput = 1")
+			}
 			model := agents[0]
 			refusals := limitRetries(w, name)
 			model.Play(slices.Repeat([]mockmodel.Step{mockmodel.Refuse(statusOverloaded, "overloaded_error", "Overloaded")}, refusals)...)
@@ -53,6 +56,9 @@ func TestRoundsWaitOutAnOutageOfEveryHarness(t *testing.T) {
 			}
 			if first := turns[0]; first.Dollars == nil || *first.Dollars != 0 {
 				t.Errorf("a refusal was not free: %+v", first)
+			}
+			if cut := turns[1]; name == "codex" && cut.Dollars == nil {
+				t.Errorf("the session's total did not cover the interrupted turn: %+v", cut)
 			}
 			if r := model.Await("You were interrupted"); !r.Contains("Write part 1") {
 				t.Errorf("the session was not continued:\n%s", r.Text())

@@ -31,6 +31,31 @@ func TestWorkThatAnOutageCutsShortCountsAgainstTheBudget(t *testing.T) {
 	}
 }
 
+func TestWorkOutlivesAHostThatIsKilledWhileItWaits(t *testing.T) {
+	p := newProject(t, "", withCheck("s1"))
+	p.defineAgent("worker", `case $n in
+		1) echo done >src/s1; echo '{"outage":true}';;
+		2) echo yes >"$shared/retried"; await never;;
+		*) eval "$(grep -o 'git cherry-pick[^`+"`"+`]*' "$shared/executor.$n")";;
+		esac`)
+	p.Must("run", "--executor", "worker", "--detach")
+	p.awaitShared("retried")
+	p.KillHost()
+	p.startRun("--executor", "worker", "--attempts", "1")(0, sealed)
+}
+
+func TestARunSaysWhatIsMissingFromYourTree(t *testing.T) {
+	p := newProject(t, "", withCheck("s1"))
+	p.defineAgent("worker", `git init -q src/lib; git -C src/lib -c user.name=a -c user.email=a@b commit -q --allow-empty -m a; `+finishesStep)
+	p.wantNotIn(p.startRun("--executor", "worker")(0, sealed).Summary, "differs")
+	p.wantIn(p.Must("run", "report"), "were not kept: src/lib")
+
+	p.Write("src/s1", "undone\n")
+	p.wantIn(p.startRun("--executor", "worker", "--yes")(0).Summary, "your tree differs from what was sealed for s1")
+	p.Must("step", "drop", "s1")
+	p.wantIn(p.startRun("--executor", "worker", "--yes")(1).Summary, "nothing is sealed")
+}
+
 func TestAnotherRouteTakesOverFromOneThatStaysUnreachable(t *testing.T) {
 	p := newProject(t, "", withCheck("s1"))
 	p.defineAgent("worker", `echo '{"outage":true}'`)
