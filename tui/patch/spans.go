@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -100,11 +101,11 @@ func matchWords(before, after []Span) match {
 	for i := range shared {
 		shared[i] = make([]int, len(after)+1)
 	}
-	for i := len(before) - 1; i >= 0; i-- {
-		for j := len(after) - 1; j >= 0; j-- {
+	for i, oldWord := range slices.Backward(before) {
+		for j, newWord := range slices.Backward(after) {
 			shared[i][j] = max(shared[i+1][j], shared[i][j+1])
-			if before[i].Text == after[j].Text {
-				shared[i][j] = shared[i+1][j+1] + len(before[i].Text)
+			if oldWord.Text == newWord.Text {
+				shared[i][j] = shared[i+1][j+1] + len(oldWord.Text)
 			}
 		}
 	}
