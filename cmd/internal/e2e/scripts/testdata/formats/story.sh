@@ -37,6 +37,7 @@ echo aside >stray.txt
 stepseal step verify s1 || true
 stepseal approve --all
 stepseal step confirm s2
+stepseal requirement confirm r1
 TOKEN=not-a-secret stepseal run --executor worker --auditor judge --sandbox off
 stepseal note decision 'Keep it short' --why 'People skim' --path words.txt
 agent note failure 'Shouting did not help'
@@ -48,7 +49,6 @@ stepseal lesson add 'Greetings go one to a line' --path words.txt
 stepseal task handoff --target codex
 stepseal checkpoint restore c2
 stepseal checkpoint restore c4
-stepseal requirement confirm r1
 stepseal task done
 
 stepseal task create --title Part --objective 'Say goodbye'
