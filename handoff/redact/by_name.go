@@ -213,13 +213,12 @@ func secretAfterWeakName(s string, i int, name string) span {
 		v = valueAt(s, start, `&#)\`)
 	}
 	isPassword := name[0] == 'p' || strings.HasPrefix(name, "Pw") || name == "Pass"
-	if v.isHarmless() || strings.ContainsAny(v.text, " ([{") {
+	looksSecret := looksGenerated(v.text) || isPassword && looksChosen(v.text)
+	// The slowest test comes last, because test output has a "PASS:" on every other line.
+	if !looksSecret || strings.ContainsAny(v.text, " ([{") || v.isHarmless() {
 		return span{}
 	}
-	if looksGenerated(v.text) || isPassword && looksChosen(v.text) {
-		return v.span
-	}
-	return span{}
+	return v.span
 }
 
 // isPlainPassword reports whether a bare word after "password:" at s[i] is a password.

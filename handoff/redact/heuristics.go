@@ -67,7 +67,8 @@ func isUpperCase(name string) bool { return name == strings.ToUpper(name) }
 // kindOfName judges a name by its last word: api_token is a secret, and token_count
 // is not.
 func kindOfName(name string) secretKind {
-	if !hasSecretEnding(name) {
+	// A test's PASS is common enough to be worth passing over before the name is split.
+	if name == "PASS" || !hasSecretEnding(name) {
 		return notSecret
 	}
 	return kindOfWords(splitName(name), isUpperCase(name))

@@ -93,7 +93,7 @@ type block struct {
 
 func (b block) outputText() string {
 	var output content
-	jsonl.Unmarshal(b.Output, &output)
+	_ = output.UnmarshalJSON(b.Output) // An output that cannot be read has no text.
 	return output.text()
 }
 
