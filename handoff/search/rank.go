@@ -12,6 +12,10 @@ const (
 // fragmentWeight is what a match of part of a term is worth, beside one of the whole.
 const fragmentWeight = 0.4
 
+// plentyOfTexts is how many texts must have a whole term for longer terms to be passed over.
+// They would add only weak matches, and a short, common word starts thousands of them.
+const plentyOfTexts = 1000
+
 // BM25 scores one term in one text. The text has the term count times, and is
 // relativeLength times as long as the average. withTerm of all the texts have the term.
 func BM25(count, relativeLength float64, withTerm, texts int) float64 {
@@ -103,8 +107,8 @@ func (c collection) scorePiece(p piece) Scores {
 // scoreTerm scores the texts that have a term, and for less those with a term that
 // starts with it. Only if there are none does it look inside other terms.
 func (c collection) scoreTerm(w wanted) Scores {
-	scores, _ := c.scoreMatches((*Index).eachWithTerm, w.term)
-	if w.fragment == "" {
+	scores, found := c.scoreMatches((*Index).eachWithTerm, w.term)
+	if w.fragment == "" || found >= plentyOfTexts {
 		return scores
 	}
 	longer, found := c.scoreMatches((*Index).eachWithFragment, "\n"+w.fragment)

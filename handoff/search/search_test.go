@@ -128,3 +128,16 @@ func TestAnyTextIsFoundByItselfAndCutCleanly(t *testing.T) {
 		}
 	})
 }
+
+func TestLongerWordsMatchUnlessPlentyOfTextsHaveTheWordItself(t *testing.T) {
+	for count, want := range map[int]bool{plentyOfTexts - 1: true, plentyOfTexts: false} {
+		var index Index
+		index.Add("the login")
+		for range count {
+			index.Add("the log")
+		}
+		if got := Parse("log").Score(&index)[0] > 0; got != want {
+			t.Errorf("beside %d texts with the word, the longer word matches: %v", count, got)
+		}
+	}
+}
