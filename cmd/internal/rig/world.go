@@ -118,6 +118,12 @@ func JSON[T any](w *World, args ...string) (value T) {
 	return value
 }
 
+// HasTask reports whether the repository has a task yet. Until it has, `task show` fails.
+func (w *World) HasTask() bool {
+	w.t.Helper()
+	return len(JSON[[]json.RawMessage](w, "task", "list")) > 0
+}
+
 // Git runs git, which must succeed, and returns its output without the last newline.
 func (w *World) Git(args ...string) string {
 	w.t.Helper()

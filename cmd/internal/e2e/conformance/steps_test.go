@@ -58,6 +58,9 @@ func (s *story) begin(a *agent) {
 func (s *story) awaitSteps(want ...contract.StepStatus) {
 	s.t.Helper()
 	rig.Eventually(s.t, fmt.Sprintf("the steps to be %v", want), func() bool {
+		if !s.HasTask() {
+			return false
+		}
 		var got []contract.StepStatus
 		for _, step := range s.task().Steps {
 			got = append(got, step.Status)

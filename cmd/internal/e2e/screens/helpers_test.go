@@ -78,10 +78,13 @@ func wantShellResponds(term *rig.Terminal, n int) {
 
 func sessions(w *rig.World) []api.Session { return rig.JSON[[]api.Session](w, "session", "list") }
 
-// awaitSteps waits until the contract lists these steps, each as "title status".
+// awaitSteps waits until there is a task, and it lists these steps, each as "title status".
 func awaitSteps(t *testing.T, w *rig.World, want ...string) {
 	t.Helper()
 	rig.Eventually(t, fmt.Sprintf("the steps to be %q", want), func() bool {
+		if !w.HasTask() {
+			return false
+		}
 		var got []string
 		for _, s := range rig.JSON[view.Task](w, "task", "show").Steps {
 			got = append(got, s.Title+" "+string(s.Status))
