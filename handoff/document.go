@@ -2,11 +2,10 @@ package handoff
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/stepseal/stepseal/handoff/digest"
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // Marker is the first line of every handoff.md that stepseal writes. A file
@@ -27,7 +26,7 @@ const (
 
 // htmlTag matches the start of an HTML tag or comment. Document escapes these, so
 // that a task's text cannot inject HTML into rendered Markdown.
-var htmlTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<([A-Za-z/!?])`) })
+var htmlTag = lazy.Regexp(`<([A-Za-z/!?])`)
 
 // Document returns the text of handoff.md. It is the long form of the packet, in the order
 // that suits a person who is new to the task.

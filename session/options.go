@@ -2,11 +2,11 @@ package session
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/session/harness/cmdline"
 )
@@ -33,7 +33,7 @@ func (t TypedOptions) Args(harness string) []string {
 }
 
 // secretOption matches the name of an option whose value is a secret, whatever it looks like.
-var secretOption = regexp.MustCompile(`(?i)(key|token|secret|password)$`)
+var secretOption = lazy.Regexp(`(?i)(key|token|secret|password)$`)
 
 // withoutSecrets returns a copy that may be stored. An option that holds a secret keeps only its name.
 func (t TypedOptions) withoutSecrets(cleaner control.Cleaner) TypedOptions {
@@ -41,7 +41,7 @@ func (t TypedOptions) withoutSecrets(cleaner control.Cleaner) TypedOptions {
 	for harness, options := range t {
 		for _, option := range options {
 			text := strings.Join(option.Words, " ")
-			if secretOption.MatchString(option.Name) || cleaner.Clean(text) != redact.Plain(text) {
+			if secretOption().MatchString(option.Name) || cleaner.Clean(text) != redact.Plain(text) {
 				option.Words = nil
 			}
 			safe[harness] = append(safe[harness], option)

@@ -2,12 +2,12 @@ package land
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/view"
@@ -136,11 +136,11 @@ func promptItems(ctl *control.Controller, task contract.TaskID) ([]string, error
 
 // markup matches a code span, which is kept, and anything else that could begin HTML, a
 // link, an image, a block of code or a heading.
-var markup = regexp.MustCompile("(?m)`[^`\n<]+`|[`\\\\<\\[]|^ *(#|~~~|[-=]+ *$)")
+var markup = lazy.Regexp("(?m)`[^`\n<]+`|[`\\\\<\\[]|^ *(#|~~~|[-=]+ *$)")
 
 // markdownText escapes text so that it adds no markup of its own but code spans, emphasis and lists.
 func markdownText(text string) string {
-	return markup.ReplaceAllStringFunc(strings.TrimSpace(redact.Plain(text)), func(match string) string {
+	return markup().ReplaceAllStringFunc(strings.TrimSpace(redact.Plain(text)), func(match string) string {
 		switch {
 		case match == "<":
 			return "&lt;"

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/checkout"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/shell"
 	"github.com/stepseal/stepseal/handoff/view"
@@ -119,7 +119,7 @@ func (p *plan) previewProposal(ctx context.Context, opts ProposeOptions) (propos
 	return proposed, nil
 }
 
-var webAddress = regexp.MustCompile(`https?://\S+`)
+var webAddress = lazy.Regexp(`https?://\S+`)
 
 // openPullRequest runs gh, and fills in what it answers.
 func (p *plan) openPullRequest(ctx context.Context, proposed *view.Proposed) error {
@@ -144,7 +144,7 @@ func (p *plan) openPullRequest(ctx context.Context, proposed *view.Proposed) err
 			Try("put that right and repeat the command")
 	}
 	// gh may also print the address of its own next release.
-	for _, address := range webAddress.FindAllString(output, -1) {
+	for _, address := range webAddress().FindAllString(output, -1) {
 		if proposed.URL == "" || strings.Contains(address, "/pull/") {
 			proposed.URL = address
 		}

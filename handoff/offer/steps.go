@@ -1,13 +1,13 @@
 package offer
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/digest"
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/plan"
 )
 
@@ -127,12 +127,12 @@ func ticksIn(record *digest.Digest) map[string]bool {
 }
 
 // numberingRE matches the number that an agent may put before an item, such as "2. " or "s2: ".
-var numberingRE = regexp.MustCompile(`^(?:(?:step |task |phase |s)\d+(?:\.\d+)*[.:)]?|\d+(?:\.\d+)*[.:)]) +`)
+var numberingRE = lazy.Regexp(`^(?:(?:step |task |phase |s)\d+(?:\.\d+)*[.:)]?|\d+(?:\.\d+)*[.:)]) +`)
 
 // matchKey returns the words by which an item and a step are known to be the same. It leaves
 // out case, punctuation and numbering, which change when an agent copies a plan into its list.
 func matchKey(title string) string {
-	title = numberingRE.ReplaceAllString(strings.ToLower(strings.TrimSpace(title)), "")
+	title = numberingRE().ReplaceAllString(strings.ToLower(strings.TrimSpace(title)), "")
 	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) || r == '`' }
 	return strings.Join(strings.FieldsFunc(title, isSeparator), " ")
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/textfile"
 )
 
@@ -134,7 +135,7 @@ func Parse(name string, text []byte) (Policy, error) {
 	header := -1 // the index in lines of the entry's [[route]] header
 	for i := range p.Entries {
 		// An entry in an inline table has no header, and leaves the index as it is.
-		if next := slices.IndexFunc(lines[header+1:], entryHeader.MatchString); next >= 0 {
+		if next := slices.IndexFunc(lines[header+1:], entryHeader().MatchString); next >= 0 {
 			header += 1 + next
 		}
 		e := &p.Entries[i]
@@ -149,7 +150,7 @@ func Parse(name string, text []byte) (Policy, error) {
 
 func lower[S ~string](word S) S { return S(strings.ToLower(string(word))) }
 
-var entryHeader = regexp.MustCompile(`^\s*\[\[\s*route\s*]]`)
+var entryHeader = lazy.Regexp(`^\s*\[\[\s*route\s*]]`)
 
 // lineOfKey returns the number of the line that sets a key. It searches from the
 // index start to the next entry's header, or the whole file if start is 0. If no
@@ -157,7 +158,7 @@ var entryHeader = regexp.MustCompile(`^\s*\[\[\s*route\s*]]`)
 func lineOfKey(lines []string, start int, key string) int {
 	setsKey := regexp.MustCompile(`^[^#]*\b` + key + `\s*=`)
 	for i := start; i < len(lines); i++ {
-		if start > 0 && i > start && entryHeader.MatchString(lines[i]) {
+		if start > 0 && i > start && entryHeader().MatchString(lines[i]) {
 			break
 		}
 		if setsKey.MatchString(lines[i]) {

@@ -3,7 +3,6 @@ package connect
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/session/harness"
 )
 
@@ -44,7 +44,7 @@ type trustKey struct {
 	hook         string // the position of the hook in its group
 }
 
-var trustKeyPattern = regexp.MustCompile(`^(.*):(\d+):(\d+)$`)
+var trustKeyPattern = lazy.Regexp(`^(.*):(\d+):(\d+)$`)
 
 func (k trustKey) String() string { return fmt.Sprintf("%s:%d:%s", k.fileAndEvent, k.group, k.hook) }
 
@@ -53,7 +53,7 @@ func (t table) trustKey() (trustKey, bool) {
 	if len(t.key) != 3 || !t.hasPrefix("hooks", "state") {
 		return trustKey{}, false
 	}
-	match := trustKeyPattern.FindStringSubmatch(t.key[2])
+	match := trustKeyPattern().FindStringSubmatch(t.key[2])
 	if match == nil {
 		return trustKey{}, false
 	}

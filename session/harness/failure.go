@@ -4,13 +4,15 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // This file tells a provider's refusals from an agent's own failures. Its patterns are
 // matched against errors, never against what an agent says in a turn that succeeded.
 
-func anyOf(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile("(?i)" + strings.Join(patterns, "|"))
+func anyOf(patterns ...string) func() *regexp.Regexp {
+	return lazy.Regexp("(?i)" + strings.Join(patterns, "|"))
 }
 
 // statusPattern matches an HTTP status where an error quotes one. A bare number could be a line number.
@@ -67,19 +69,19 @@ func (r *Report) NoteResponse() {
 }
 
 func isLimit(status int, reason string) bool {
-	return status == http.StatusTooManyRequests || limitPattern.MatchString(reason) || IsOutOfCredit(status, reason)
+	return status == http.StatusTooManyRequests || limitPattern().MatchString(reason) || IsOutOfCredit(status, reason)
 }
 
 // IsOutOfCredit reports whether a provider's error says that the credit is spent, or that a cap on spending is reached.
 func IsOutOfCredit(status int, reason string) bool {
-	return status == http.StatusPaymentRequired || creditPattern.MatchString(reason)
+	return status == http.StatusPaymentRequired || creditPattern().MatchString(reason)
 }
 
 func isOutage(status int, reason string) bool {
 	if status >= http.StatusBadRequest {
 		return status >= http.StatusInternalServerError || status == http.StatusRequestTimeout
 	}
-	return outagePattern.MatchString(reason)
+	return outagePattern().MatchString(reason)
 }
 
 // StatusOfExit returns the HTTP status of a limit or an outage that an exit code stands for,

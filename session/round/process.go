@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"regexp"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/check"
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/proc"
 	"github.com/stepseal/stepseal/session/harness"
 )
@@ -97,11 +97,11 @@ func (p *harnessProcess) run(ctx context.Context) (problem string) {
 }
 
 // helpStart matches the first line of the help that a program prints after it has refused its arguments.
-var helpStart = regexp.MustCompile(`(?im)^usage:`)
+var helpStart = lazy.Regexp(`(?im)^usage:`)
 
 // withoutHelp cuts such help from an error, so that the last line is the reason.
 func withoutHelp(stderr string) string {
-	if at := helpStart.FindStringIndex(stderr); at != nil && strings.TrimSpace(stderr[:at[0]]) != "" {
+	if at := helpStart().FindStringIndex(stderr); at != nil && strings.TrimSpace(stderr[:at[0]]) != "" {
 		return stderr[:at[0]]
 	}
 	return stderr

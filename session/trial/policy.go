@@ -7,13 +7,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/route"
 	"github.com/stepseal/stepseal/handoff/textfile"
 	"github.com/stepseal/stepseal/session/catalog"
@@ -185,7 +185,7 @@ func figureFields(observed *route.Observed) []policyField {
 func (r *Record) failedDespiteSealingAll() bool { return r.Outcome == Failed && r.Unfinished == "" }
 
 // numberAssignment matches a line like "success = 0.7 # note", and captures the text on each side of the number.
-var numberAssignment = regexp.MustCompile(`^([^=]*=\s*)[^\s#]+(.*)$`)
+var numberAssignment = lazy.Regexp(`^([^=]*=\s*)[^\s#]+(.*)$`)
 
 // updateEntries returns every line of a policy's text as diff lines, with the
 // measured figures written into its entries.
@@ -208,7 +208,7 @@ func updateEntries(text string, entries []route.Entry, measured measurements) ([
 		}
 		for _, field := range measured.measuredFields(entry) {
 			if line := lineOf[prefix+field.key]; line > 0 {
-				replacements[line] = numberAssignment.ReplaceAllString(lines[line-1], "${1}"+field.value+"${2}")
+				replacements[line] = numberAssignment().ReplaceAllString(lines[line-1], "${1}"+field.value+"${2}")
 			} else {
 				addedAfter[lastLine] = append(addedAfter[lastLine], field.addedLine())
 			}

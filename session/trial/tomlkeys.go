@@ -1,11 +1,12 @@
 package trial
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // keyLines maps each key and table of a TOML text to its line number. Keys are
@@ -64,7 +65,7 @@ func (k keyLines) nearest(path string) int {
 }
 
 // typeMismatch matches the decoder's error for a value of the wrong type, and captures the Go type that it wanted.
-var typeMismatch = regexp.MustCompile(`^cannot (?:decode|store) .* (\S+)$`)
+var typeMismatch = lazy.Regexp(`^cannot (?:decode|store) .* (\S+)$`)
 
 // explainDecodeError rewords a decoder's error in terms of TOML values instead of Go types.
 func explainDecodeError(err error) string {
@@ -72,7 +73,7 @@ func explainDecodeError(err error) string {
 	if strings.HasPrefix(text, "time: ") {
 		return `this must be a duration, like "30m" or "1h30m"`
 	}
-	if match := typeMismatch.FindStringSubmatch(text); match != nil {
+	if match := typeMismatch().FindStringSubmatch(text); match != nil {
 		return "this must be " + describeGoType(match[1])
 	}
 	return text

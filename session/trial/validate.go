@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/sandbox"
 )
 
@@ -65,7 +64,7 @@ func (s *Suite) validateSettings() error {
 
 // taskNamePattern matches the names that are safe to use in a folder's name. It is
 // compiled on first use, to keep it out of every command's start-up time.
-var taskNamePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,47}$`) })
+var taskNamePattern = lazy.Regexp(`^[\pL\pN][\pL\pN._-]{0,47}$`)
 
 func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
 

@@ -2,13 +2,14 @@ package cmdline
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // printsAndExits matches the description of an option that opens no conversation.
-var printsAndExits = regexp.MustCompile(`\b(and|then) exits?\b`)
+var printsAndExits = lazy.Regexp(`\b(and|then) exits?\b`)
 
 // Direct returns the whole command to run if args ask for something other than a conversation
 // in this terminal, such as `claude daemon status`. Otherwise it returns nil.
@@ -19,7 +20,7 @@ func (c CLI) Direct(ctx context.Context, args []string) []string {
 	if c.Info.IsPassthrough(args) {
 		return c.withArgs(help{}.with(c.Info.Grammar), args)
 	}
-	mayBeCommand := func(word string) bool { return isOption(word) || commandName.MatchString(word) }
+	mayBeCommand := func(word string) bool { return isOption(word) || commandName().MatchString(word) }
 	if !slices.ContainsFunc(args, mayBeCommand) {
 		return nil // A prompt alone is not worth the wait for the help.
 	}
@@ -30,7 +31,7 @@ func (c CLI) Direct(ctx context.Context, args []string) []string {
 	switch {
 	case slices.ContainsFunc(options, typedOption.opensNoConversation):
 		return c.withArgs(h, args)
-	case !hasHelp || !commandName.MatchString(verb) || slices.Contains(c.Info.ConversationCommands, verb):
+	case !hasHelp || !commandName().MatchString(verb) || slices.Contains(c.Info.ConversationCommands, verb):
 		return nil
 	case slices.Contains(h.commands, verb):
 		return c.withArgs(h, args)
@@ -46,7 +47,7 @@ func (c CLI) Direct(ctx context.Context, args []string) []string {
 }
 
 func (o typedOption) opensNoConversation() bool {
-	return strings.HasPrefix(o.name, "--list-") || printsAndExits.MatchString(o.description)
+	return strings.HasPrefix(o.name, "--list-") || printsAndExits().MatchString(o.description)
 }
 
 // withArgs adds args to the configured command. It leaves out configured arguments

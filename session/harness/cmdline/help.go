@@ -2,10 +2,10 @@ package cmdline
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/session/harness/internal/argv"
 )
@@ -37,10 +37,10 @@ const (
 const maxEntryIndent = 6
 
 var (
-	columnGap   = regexp.MustCompile(` {2,}`)
-	optionName  = regexp.MustCompile(`^--?[A-Za-z][\w-]*`)
-	commandName = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
-	aliasList   = regexp.MustCompile(`\[alias(?:es)?: ([^\]]*)\]`)
+	columnGap   = lazy.Regexp(` {2,}`)
+	optionName  = lazy.Regexp(`^--?[A-Za-z][\w-]*`)
+	commandName = lazy.Regexp(`^[a-z][a-z0-9-]*$`)
+	aliasList   = lazy.Regexp(`\[alias(?:es)?: ([^\]]*)\]`)
 )
 
 // readHelp asks the harness for its help, or for that of a command. It is empty if the harness does not answer.
@@ -60,7 +60,7 @@ func parseHelp(text, program string) help {
 		switch {
 		case strings.Contains(strings.ToLower(e.heading), "commands"):
 			h.commands = append(h.commands, e.commandNames(program)...)
-		case optionName.MatchString(e.term):
+		case optionName().MatchString(e.term):
 			h.options = append(h.options, e.option())
 		}
 	}
@@ -76,13 +76,13 @@ func helpEntries(text string) []helpEntry {
 	for line := range strings.Lines(text) {
 		content := strings.TrimSpace(line)
 		indent := len(line) - len(strings.TrimLeft(line, " "))
-		isEntry := indent < maxEntryIndent || indent == maxEntryIndent && optionName.MatchString(content)
+		isEntry := indent < maxEntryIndent || indent == maxEntryIndent && optionName().MatchString(content)
 		switch {
 		case content == "":
 		case indent == 0:
 			heading = content
 		case isEntry:
-			term := columnGap.Split(content, 2)[0]
+			term := columnGap().Split(content, 2)[0]
 			entries = append(entries, helpEntry{heading: heading, term: term, description: content[len(term):]})
 		case len(entries) > 0:
 			entries[len(entries)-1].description += " " + content
@@ -95,10 +95,10 @@ func helpEntries(text string) []helpEntry {
 func (e helpEntry) commandNames(program string) []string {
 	first, _, _ := strings.Cut(strings.TrimPrefix(e.term, program+" "), " ")
 	names := strings.Split(first, "|")
-	if aliases := aliasList.FindStringSubmatch(e.description); aliases != nil {
+	if aliases := aliasList().FindStringSubmatch(e.description); aliases != nil {
 		names = append(names, strings.Split(aliases[1], ", ")...)
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return !commandName.MatchString(name) })
+	return slices.DeleteFunc(names, func(name string) bool { return !commandName().MatchString(name) })
 }
 
 // option reads "-m, --model <name>". yargs gives the value's type in the description instead.
@@ -106,7 +106,7 @@ func (e helpEntry) option() declared {
 	d := declared{description: e.description}
 	var rest strings.Builder
 	for word := range strings.FieldsSeq(e.term) {
-		name := optionName.FindString(word)
+		name := optionName().FindString(word)
 		if name != "" {
 			d.names = append(d.names, name)
 		}

@@ -4,20 +4,20 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
-	"regexp"
 	"slices"
 
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/home"
 )
 
 // providerKey matches the setting with which a custom provider names its credential's variable.
-var providerKey = regexp.MustCompile(`(?m)^\s*env_key\s*=\s*["'](\w+)["']`)
+var providerKey = lazy.Regexp(`(?m)^\s*env_key\s*=\s*["'](\w+)["']`)
 
 func (adapter) Needs(env []string, _ string) harness.Needs {
 	dir := codexHome(env, "/")
 	needs := harness.Needs{Variables: []string{"OPENAI_*", "CODEX_*"}, Writable: []string{dir + "/"}, Unpriced: true}
-	for _, match := range providerKey.FindAllSubmatch(home.Read(filepath.Join(dir, "config.toml")), -1) {
+	for _, match := range providerKey().FindAllSubmatch(home.Read(filepath.Join(dir, "config.toml")), -1) {
 		needs.Variables = append(needs.Variables, string(match[1]))
 	}
 	return needs

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/session/harness/hooks"
 	"github.com/stepseal/stepseal/session/harness/internal/entry"
@@ -20,13 +20,13 @@ const (
 )
 
 // refusalPattern matches the result of a call that the user refused, in the current words and in older ones.
-var refusalPattern = regexp.MustCompile(`^\[Operation Cancelled\] Reason: User (denied execution|did not allow tool call)`)
+var refusalPattern = lazy.Regexp(`^\[Operation Cancelled\] Reason: User (denied execution|did not allow tool call)`)
 
 // callEntries returns the entries of a finished tool call.
 func (r *reader) callEntries(c call) []record.Entry {
 	output := c.output()
 	switch {
-	case c.Status == "cancelled" && c.Name != askTool && refusalPattern.MatchString(output):
+	case c.Status == "cancelled" && c.Name != askTool && refusalPattern().MatchString(output):
 		return []record.Entry{entry.Refusal(c.Name, cmp.Or(c.Args.Command, c.Args.File), "")}
 	case c.Status != "success":
 		return nil
@@ -63,7 +63,7 @@ func (c call) writtenFile() string {
 }
 
 // statusPattern matches one of the lines that follow a command's output.
-var statusPattern = regexp.MustCompile(`^(Error|Exit Code|Signal|Background PIDs|Process Group PGID): (.*)$`)
+var statusPattern = lazy.Regexp(`^(Error|Exit Code|Signal|Background PIDs|Process Group PGID): (.*)$`)
 
 // commandEntry separates a command's output from the lines that say how it ended.
 func commandEntry(command, result string) record.Entry {
@@ -78,7 +78,7 @@ func commandEntry(command, result string) record.Entry {
 	e.Exit = new(0) // The current version does not mention an exit code of 0.
 	for {
 		lineStart := strings.LastIndexByte(output, '\n')
-		status := statusPattern.FindStringSubmatch(output[lineStart+1:])
+		status := statusPattern().FindStringSubmatch(output[lineStart+1:])
 		if lineStart < 0 || status == nil || (status[1] == "Error" && status[2] != "(none)") {
 			break
 		}
@@ -141,14 +141,14 @@ func (d *draft) follow(calls []call) {
 	}
 }
 
-var verdictPattern = regexp.MustCompile(`(?s)^Plan (approved|rejected)\. (.*)\n\nThe (?:approved implementation )?plan is stored at: ([^\n]+\.md)\n`)
+var verdictPattern = lazy.Regexp(`(?s)^Plan (approved|rejected)\. (.*)\n\nThe (?:approved implementation )?plan is stored at: ([^\n]+\.md)\n`)
 
 // editedFeedback is what Gemini CLI says for the user after they edited a plan.
 const editedFeedback = "I have edited the plan or annotated it with feedback."
 
 // verdictEntries returns the plan with the user's verdict, and their words if they refused it.
 func (d *draft) verdictEntries(result string) []record.Entry {
-	match := verdictPattern.FindStringSubmatch(result)
+	match := verdictPattern().FindStringSubmatch(result)
 	// Only a headless run, which has nobody to ask, approves a plan into YOLO mode.
 	if match == nil || strings.HasPrefix(match[2], "Switching to YOLO") {
 		return nil

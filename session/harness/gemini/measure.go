@@ -3,10 +3,10 @@ package gemini
 import (
 	"bytes"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
 )
@@ -28,7 +28,7 @@ const (
 )
 
 // limitPattern matches the errors that Gemini CLI records when the user gives up at a usage limit.
-var limitPattern = regexp.MustCompile(`(?i)quota increase|exhausted your (daily )?quota|RESOURCE_EXHAUSTED`)
+var limitPattern = lazy.Regexp(`(?i)quota increase|exhausted your (daily )?quota|RESOURCE_EXHAUSTED`)
 
 // Measure reports the usage of the latest response. If a compaction came after
 // that response, the usage is unknown.
@@ -36,7 +36,7 @@ func (adapter) Measure(native harness.NativeSession) (reading harness.Reading) {
 	isLatestRow := true
 	nextRowIsSummary := false
 	for r := range jsonl.Latest[row](native.Transcript, userMarker, modelMarker, errorMarker, reopenMarker) {
-		if r.Type == "error" && isLatestRow && limitPattern.MatchString(r.Content.text()) {
+		if r.Type == "error" && isLatestRow && limitPattern().MatchString(r.Content.text()) {
 			reading.Limit = &harness.Limit{}
 		}
 		if r.isFromModel() && r.Tokens.Input > 0 {

@@ -1,12 +1,12 @@
 package gemini
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/session/harness"
 )
 
@@ -15,10 +15,10 @@ const placeholder = "  Type your message or @path/to/file"
 
 var (
 	// promptPattern matches the first row of the prompt: the mode's glyph, and then the text.
-	promptPattern         = regexp.MustCompile(`^ [>*!](?: (.*))?$`)
-	compressingPattern    = regexp.MustCompile(`^[⠀-⣿] Compressing chat history`)
-	selectedChoicePattern = regexp.MustCompile(`^● +\d+\. `)
-	resetPattern          = regexp.MustCompile(`^Access resets at (\d+:\d\d)\PL([AP]M) (UTC|GMT)?(?:([+-]\d+)(?::(\d\d))?)?`)
+	promptPattern         = lazy.Regexp(`^ [>*!](?: (.*))?$`)
+	compressingPattern    = lazy.Regexp(`^[⠀-⣿] Compressing chat history`)
+	selectedChoicePattern = lazy.Regexp(`^● +\d+\. `)
+	resetPattern          = lazy.Regexp(`^Access resets at (\d+:\d\d)\PL([AP]M) (UTC|GMT)?(?:([+-]\d+)(?::(\d\d))?)?`)
 )
 
 var stateByGlyph = map[string]harness.State{"◇": harness.Idle, "✦": harness.Working, "⏲": harness.Working, "✋": harness.Blocked}
@@ -29,7 +29,7 @@ func (adapter) Watch(title string, screen []harness.Line) (harness.State, *harne
 	glyph, _, _ := strings.Cut(title, " ")
 	state := stateByGlyph[glyph]
 	rows := dialogRows(screen)
-	if state == "" || !slices.ContainsFunc(rows, selectedChoicePattern.MatchString) {
+	if state == "" || !slices.ContainsFunc(rows, selectedChoicePattern().MatchString) {
 		return state, nil
 	}
 	if state == harness.Working && strings.HasPrefix(rows[0], "Usage limit reached") {
@@ -43,7 +43,7 @@ func (adapter) Watch(title string, screen []harness.Line) (harness.State, *harne
 func dialogRows(screen []harness.Line) (rows []string) {
 	for _, line := range slices.Backward(screen) {
 		text := strings.TrimSpace(line.Text)
-		if promptPattern.MatchString(line.Text) {
+		if promptPattern().MatchString(line.Text) {
 			return nil
 		}
 		if strings.HasPrefix(text, "╭") {
@@ -61,7 +61,7 @@ func dialogRows(screen []harness.Line) (rows []string) {
 // or zero if it shows none. Any zone other than UTC or GMT is taken to be the local one.
 func parseResetTime(rows []string, now time.Time) time.Time {
 	for _, row := range rows {
-		m := resetPattern.FindStringSubmatch(row)
+		m := resetPattern().FindStringSubmatch(row)
 		if m == nil {
 			continue
 		}
@@ -92,11 +92,11 @@ func parseResetTime(rows []string, now time.Time) time.Time {
 // Ready looks for the placeholder in the lowest prompt. It rules out a compaction
 // separately, because the placeholder and the idle title are both shown during one.
 func (adapter) Ready(screen []harness.Line) bool {
-	if slices.ContainsFunc(screen, func(line harness.Line) bool { return compressingPattern.MatchString(line.Text) }) {
+	if slices.ContainsFunc(screen, func(line harness.Line) bool { return compressingPattern().MatchString(line.Text) }) {
 		return false
 	}
 	for _, line := range slices.Backward(screen) {
-		if m := promptPattern.FindStringSubmatch(line.Text); m != nil {
+		if m := promptPattern().FindStringSubmatch(line.Text); m != nil {
 			return strings.TrimRight(m[1], " ") == placeholder
 		}
 		if strings.HasPrefix(strings.TrimSpace(line.Text), "╰") {

@@ -3,12 +3,12 @@ package gemini
 import (
 	"bytes"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/entry"
@@ -169,7 +169,7 @@ func summaryIn(messages []row) string {
 }
 
 // userCommandPattern matches the message that tells the model of a command that the user ran with "!".
-var userCommandPattern = regexp.MustCompile("(?s)^" + userCommandPrefix + "```sh\n(.*?)\n```\n\nThis produced the following result:\n```\n(.*)\n```$")
+var userCommandPattern = lazy.Regexp("(?s)^" + userCommandPrefix + "```sh\n(.*?)\n```\n\nThis produced the following result:\n```\n(.*)\n```$")
 
 // userEntries returns the entries of a row in the user's role.
 func userEntries(message row) []record.Entry {
@@ -177,7 +177,7 @@ func userEntries(message row) []record.Entry {
 		return []record.Entry{{Kind: record.Prompt, Text: steeringHint(message.Content[0].Text)}}
 	}
 	sent := message.Content.text()
-	if match := userCommandPattern.FindStringSubmatch(sent); match != nil {
+	if match := userCommandPattern().FindStringSubmatch(sent); match != nil {
 		unescape := strings.NewReplacer(`\\`, `\`, "\\`", "`").Replace
 		return []record.Entry{{Kind: record.Command, About: unescape(match[1]), Text: unescape(match[2])}}
 	}

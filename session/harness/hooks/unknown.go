@@ -3,10 +3,10 @@ package hooks
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/shell"
 	"github.com/stepseal/stepseal/session/harness"
 )
@@ -52,7 +52,7 @@ var (
 )
 
 // nameWord matches each word of a name such as read_file, ReadFile or LS.
-var nameWord = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
+var nameWord = lazy.Regexp(`[A-Z]?[a-z]+|[A-Z]+`)
 
 // GuardUnknownTool gives the guard something to judge when the adapter does not know the tool that is about to run,
 // such as a new one or one from an MCP server. It takes the command or the file that the tool's input carries.
@@ -66,7 +66,7 @@ func GuardUnknownTool(ev *harness.Event, tool string, input ToolInput) {
 	ev.Command = string(cmp.Or(input.Command, input.Cmd))
 
 	// Some editors take the action as their command, as in "view".
-	words := nameWord.FindAllString(tool, -1)
+	words := nameWord().FindAllString(tool, -1)
 	if slices.Contains(readingWords, ev.Command) || hasAny(words, readingWords) && !hasAny(words, writingWords) {
 		return
 	}

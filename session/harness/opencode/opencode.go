@@ -7,11 +7,11 @@ package opencode
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/assets"
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/plugin"
 )
@@ -68,15 +68,15 @@ const (
 )
 
 // placeholder is shown in an empty box on the home screen.
-var placeholder = regexp.MustCompile(`^Ask anything(…|\.\.\.) "`)
+var placeholder = lazy.Regexp(`^Ask anything(…|\.\.\.) "`)
 
 // dialogTitle matches the end of a dialog's first row. The prompt box stays visible
 // under a dialog, so the box alone does not show that OpenCode is ready.
-var dialogTitle = regexp.MustCompile(`\S {4,}esc( {2,}|$)`)
+var dialogTitle = lazy.Regexp(`\S {4,}esc( {2,}|$)`)
 
 // Ready looks for the prompt box, with nothing typed in it.
 func (adapter) Ready(screen []harness.Line) bool {
-	if slices.ContainsFunc(screen, func(line harness.Line) bool { return dialogTitle.MatchString(line.Text) }) {
+	if slices.ContainsFunc(screen, func(line harness.Line) bool { return dialogTitle().MatchString(line.Text) }) {
 		return false
 	}
 	for y, line := range slices.Backward(screen) {
@@ -112,5 +112,5 @@ func isEmptyBox(box []string) bool {
 		return false
 	}
 	input := box[1]
-	return input == "" || placeholder.MatchString(input)
+	return input == "" || placeholder().MatchString(input)
 }

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"math"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/session/harness/hooks"
 	"github.com/stepseal/stepseal/session/harness/internal/entry"
@@ -44,7 +44,7 @@ func (r *reader) translate(m message, parts []part, i int, isSettled bool) []rec
 }
 
 // skillPattern matches the end of the text that replaces "/SKILL" in a prompt. The user's own words follow it.
-var skillPattern = regexp.MustCompile(`\n\nBase directory for this skill: (.+)\nRelative paths in this skill .*`)
+var skillPattern = lazy.Regexp(`\n\nBase directory for this skill: (.+)\nRelative paths in this skill .*`)
 
 // typedText returns what the user typed for a prompt.
 func typedText(parts []part) string {
@@ -65,7 +65,7 @@ func typedText(parts []part) string {
 
 // withoutSkill turns the text of a skill back into its name.
 func withoutSkill(prompt string) string {
-	match := skillPattern.FindStringSubmatchIndex(prompt)
+	match := skillPattern().FindStringSubmatchIndex(prompt)
 	if match == nil {
 		return prompt
 	}

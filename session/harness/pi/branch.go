@@ -1,8 +1,7 @@
 package pi
 
 import (
-	"regexp"
-
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
 )
@@ -99,11 +98,11 @@ func (t tree) pathTo(leaf string) map[string]bool {
 }
 
 // linkPattern matches the usual start of a row, which spares decoding the whole of it.
-var linkPattern = regexp.MustCompile(`^\{"type":"\w+","id":"([\w-]+)","parentId":(?:null|"([\w-]+)")`)
+var linkPattern = lazy.Regexp(`^\{"type":"\w+","id":"([\w-]+)","parentId":(?:null|"([\w-]+)")`)
 
 // linkOf returns a row's id and its parent's. The id is empty for the header.
 func linkOf(line *jsonl.Line) (id, parent string) {
-	if match := linkPattern.FindSubmatch(line.Bytes); match != nil {
+	if match := linkPattern().FindSubmatch(line.Bytes); match != nil {
 		return string(match[1]), string(match[2])
 	}
 	var r row

@@ -1,9 +1,9 @@
 package pi
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/session/harness/hooks"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
@@ -110,17 +110,17 @@ func (c content) text() string {
 
 var (
 	// skillPattern matches the text that replaces "/skill:NAME" at the start of a prompt.
-	skillPattern = regexp.MustCompile(`(?s)^<skill name="([^"]+)" location="[^"]+">\n.*?\n</skill>(?:\n\n|$)`)
+	skillPattern = lazy.Regexp(`(?s)^<skill name="([^"]+)" location="[^"]+">\n.*?\n</skill>(?:\n\n|$)`)
 	// filePattern matches the text that an "@FILE" argument puts at the start of a prompt.
-	filePattern = regexp.MustCompile(`(?s)^<file name="([^"]+)">.*?</file>(?:\n|$)`)
+	filePattern = lazy.Regexp(`(?s)^<file name="([^"]+)">.*?</file>(?:\n|$)`)
 )
 
 // typedText turns the skill and the files that pi put into a prompt back into their names.
 func typedText(prompt string) string {
-	if match := skillPattern.FindStringSubmatch(prompt); match != nil {
+	if match := skillPattern().FindStringSubmatch(prompt); match != nil {
 		return strings.TrimSpace("/skill:" + match[1] + " " + prompt[len(match[0]):])
 	}
-	if match := filePattern.FindStringSubmatch(prompt); match != nil {
+	if match := filePattern().FindStringSubmatch(prompt); match != nil {
 		return strings.TrimSpace("@" + match[1] + " " + typedText(prompt[len(match[0]):]))
 	}
 	return hooks.TypedText(prompt)

@@ -2,11 +2,11 @@ package pi
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/hooks"
@@ -137,16 +137,16 @@ func (r *reader) translateCustom(current row) []record.Entry {
 
 var (
 	// exitCodePattern matches the last line of a failed command's result.
-	exitCodePattern = regexp.MustCompile(`^Command exited with code (\d{1,3})$`)
+	exitCodePattern = lazy.Regexp(`^Command exited with code (\d{1,3})$`)
 	// refusalPattern matches the reason that an extension gives when the user says no. pi itself never asks.
-	refusalPattern = regexp.MustCompile(`(?i)^(blocked|denied|refused|rejected) by (the )?user\.?$`)
+	refusalPattern = lazy.Regexp(`(?i)^(blocked|denied|refused|rejected) by (the )?user\.?$`)
 )
 
 func (r *reader) translateResult(m message) []record.Entry {
 	args := r.argumentsOf(m.CallID)
 	output := m.Content[:min(1, len(m.Content))].text() // An extension, such as stepseal's, may have added blocks.
 	switch {
-	case m.Failed && refusalPattern.MatchString(output):
+	case m.Failed && refusalPattern().MatchString(output):
 		return []record.Entry{entry.Refusal(m.Tool, cmp.Or(args.Command, args.Path), "")}
 	case m.Tool == "bash":
 		return []record.Entry{commandEntry(args.Command, output, m.Failed)}
@@ -181,7 +181,7 @@ func commandEntry(command, output string, failed bool) record.Entry {
 	lastLineStart := strings.LastIndexByte(output, '\n') + 1
 	if !failed {
 		e.Exit = new(0)
-	} else if match := exitCodePattern.FindStringSubmatch(output[lastLineStart:]); match != nil {
+	} else if match := exitCodePattern().FindStringSubmatch(output[lastLineStart:]); match != nil {
 		exit, _ := strconv.Atoi(match[1]) // The pattern matched only digits.
 		e.Exit = &exit
 		e.Text = strings.TrimSpace(output[:lastLineStart])

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/hooks"
 	"github.com/stepseal/stepseal/session/harness/internal/argv"
@@ -73,7 +73,7 @@ func (f file) isJSON() bool { return filepath.Ext(f.Path) == ".json" }
 var (
 	textPlaceholders = []string{"{run}", "{packet}", "{self}", "{hook}", "{model}", "{session}", "{prompt}"}
 	jsonPlaceholders = []string{"{hooks}", "{mcp_env}"}
-	anyPlaceholder   = regexp.MustCompile(`\$?\{[a-z_]+\}`)
+	anyPlaceholder   = lazy.Regexp(`\$?\{[a-z_]+\}`)
 )
 
 func (l launch) validate() error {
@@ -88,7 +88,7 @@ func (l launch) validate() error {
 		templates = append(templates, f.Content)
 	}
 	known := slices.Concat(textPlaceholders, jsonPlaceholders)
-	for _, placeholder := range anyPlaceholder.FindAllString(strings.Join(templates, "\n"), -1) {
+	for _, placeholder := range anyPlaceholder().FindAllString(strings.Join(templates, "\n"), -1) {
 		if placeholder[0] == '$' {
 			continue // It is a shell's variable.
 		}

@@ -7,12 +7,12 @@ package profile
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/textfile"
 	"github.com/stepseal/stepseal/session/harness"
 )
@@ -41,13 +41,13 @@ type Profile struct {
 	Headless   headless   `toml:"headless"`
 }
 
-var validName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*$`)
+var validName = lazy.Regexp(`^[a-z0-9][a-z0-9._-]*$`)
 
 // Parse reads the profile of the named harness. Its errors name the file at path.
 //
 // An unknown key is an error and not a warning, because a rule that has lost a condition matches too much.
 func Parse(name, path string, content []byte) (*Profile, error) {
-	if !validName.MatchString(name) {
+	if !validName().MatchString(name) {
 		return nil, fault.New(fault.Usage, "%s: %q cannot be the name of a harness", path, name).
 			Try("name the file with small letters, digits and dashes")
 	}

@@ -2,10 +2,10 @@ package plugin
 
 import (
 	"net/http"
-	"regexp"
 	"strconv"
 	"time"
 
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/session/harness"
 )
 
@@ -15,10 +15,10 @@ const MaxBackoff = 45 * time.Second
 var (
 	// limitPattern is matched against a provider's error, never against what an agent says.
 	// It is needed because not every transport reports an HTTP status.
-	limitPattern = regexp.MustCompile(
+	limitPattern = lazy.Regexp(
 		`(?i)^429\b|usage.?limit|usage exceeded|insufficient_quota|quota exceeded|exceeded your current quota`)
 	// tryAgainPattern matches pi's message about when a ChatGPT plan resets.
-	tryAgainPattern = regexp.MustCompile(`Try again in ~(\d{1,6}) min`)
+	tryAgainPattern = lazy.Regexp(`Try again in ~(\d{1,6}) min`)
 )
 
 // limitFromRetry returns a limit if the harness waits so long to retry that the
@@ -32,13 +32,13 @@ func (p payload) limitFromRetry(now time.Time) *harness.Limit {
 
 // limitFromFailure returns the usage limit that made a turn fail, or nil for any other failure.
 func (p payload) limitFromFailure(now time.Time) *harness.Limit {
-	if p.Status != http.StatusTooManyRequests && !limitPattern.MatchString(p.Text) && !harness.IsOutOfCredit(p.Status, p.Text) {
+	if p.Status != http.StatusTooManyRequests && !limitPattern().MatchString(p.Text) && !harness.IsOutOfCredit(p.Status, p.Text) {
 		return nil
 	}
 	if seconds, err := strconv.ParseUint(p.RetryAfter, 10, 32); err == nil {
 		return &harness.Limit{Reset: now.Add(time.Duration(seconds) * time.Second)}
 	}
-	if match := tryAgainPattern.FindStringSubmatch(p.Text); match != nil {
+	if match := tryAgainPattern().FindStringSubmatch(p.Text); match != nil {
 		minutes, _ := strconv.Atoi(match[1]) // The pattern matched only digits.
 		return &harness.Limit{Reset: now.Add(time.Duration(minutes) * time.Minute)}
 	}

@@ -1,0 +1,16 @@
+// Package lazy puts off work that would otherwise be done whenever the program starts.
+//
+// Go initialises every package-level variable before main, and an agent starts
+// the program for each hook. A hook uses almost none of those variables.
+package lazy
+
+import (
+	"regexp"
+	"sync"
+)
+
+// Regexp returns a function that compiles a regular expression at its first call.
+// That call panics if the expression is malformed.
+func Regexp(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
