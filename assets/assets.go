@@ -11,7 +11,7 @@ import (
 //go:embed config.toml
 var Config string
 
-//go:embed demo
+//go:embed all:demo
 var demo embed.FS
 
 // Demo is the sample project of `stepseal demo`.
@@ -35,6 +35,11 @@ var (
 	//go:embed profiles/qwen.toml
 	ProfileQwen []byte
 )
+
+// ProfileDemo is the profile of the scripted agents in `stepseal demo`, without a title or a command.
+//
+//go:embed profiles/demo.toml
+var ProfileDemo string
 
 // The prompts that open a model's turn in an unattended round.
 var (

@@ -4,61 +4,68 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/stepseal/stepseal/assets"
+	"github.com/stepseal/stepseal/cmd/internal/demo"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/shell"
 	"github.com/stepseal/stepseal/handoff/statedir"
-	"github.com/stepseal/stepseal/handoff/workspace"
 	"github.com/stepseal/stepseal/session/api"
+	"github.com/stepseal/stepseal/session/config"
 )
 
-// demoPlan returns the demo's task. The title of its first step is a command that a newcomer can simply
-// type.
-func demoPlan() contract.Plan {
-	return contract.Plan{
-		Title:       "Finish the to-do script",
-		Objective:   "Make todo.sh a usable to-do list: start the list, number its items, and let an item be ticked off.",
-		Constraints: []string{"Use only POSIX sh"},
-		Scope:       contract.Scope{Files: contract.Globs{"todo.*", "README.md"}, Protect: contract.Globs{"test/"}},
-		Steps: []contract.StepSpec{
-			{Title: "Start the list: cp todo.example todo.txt", Checks: []string{"sh test/start.sh"}},
-			{Title: "Number the items in todo.sh list", Checks: []string{"sh test/number.sh"}},
-			{Title: "Add todo.sh done N", Checks: []string{"sh test/done.sh"}},
-		},
-	}
-}
-
 func demoCommand(a *app) *cobra.Command {
-	cmd := newCommand("demo [DIR]", "Make a sample repository with a three-step task, and open it")
+	cmd := newCommand("demo [DIR]", "Take a two-minute tour, with no agent or account")
+	cmd.Long = `Take a two-minute tour, with no agent or account.
+
+It makes a sample repository, in which two scripted agents work on a task. You
+hand the task from one to the other, catch the second one cheating, and land the
+work. The screen tells you each key to press. Delete the folder to start over.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		dir, err := demoDir(a, args)
 		if err != nil {
 			return err
 		}
-		if err := makeDemo(ctx, dir); err != nil {
-			return err
-		}
-		a.workspace = dir
-		task, err := ensureDemoTask(ctx, a)
+		task, err := prepareDemo(ctx, a, dir)
 		if err != nil {
 			return err
 		}
-
 		if checkWorkbenchUsable(a) == nil {
-			if err := openWorkbench(ctx, a, nil); err != nil {
+			if err := openDemo(ctx, a); err != nil {
 				return err
 			}
 		}
 		return a.print(demoResult{dir, task}, func(p *page) {
 			p.line("The demo is in %s", dir)
-			p.line("To open it: cd %s && stepseal. To start over, delete that folder.", shell.Quote(dir))
+			p.line("To open it: stepseal demo%s", textIf(len(args) > 0, " "+shell.Quote(dir)))
+			p.line("To start over, delete that folder.")
+			p.line("In a repository of your own, run `stepseal` and choose your agent.")
 		})
+	}
+	return cmd
+}
+
+// demoAgentCommand is the program that the demo's profiles launch.
+func demoAgentCommand(a *app) *cobra.Command {
+	cmd := newCommand(demo.AgentCommand+" NAME [PROMPT]", "Play one of the demo's agents")
+	cmd.Hidden = true
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		repo, err := a.locate(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if !demo.Exists(repo.Root) {
+			return fault.New(fault.Usage, "the demo's agents work only in the demo's own folder").Try("run `stepseal demo`")
+		}
+		signal.Reset() // A signal must end the agent even while it waits for a line.
+		return demo.Play(args[0], strings.Join(args[1:], " "), repo.config.Leader)
 	}
 	return cmd
 }
@@ -74,36 +81,51 @@ func demoDir(a *app, args []string) (string, error) {
 	return filepath.Join(base, "demo"), nil
 }
 
-// ensureDemoTask returns the current task, and first creates the demo's task if there is none.
-func ensureDemoTask(ctx context.Context, a *app) (contract.TaskID, error) {
+// prepareDemo makes whatever is missing of the project, its agents and its task. It returns the task.
+func prepareDemo(ctx context.Context, a *app, dir string) (contract.TaskID, error) {
+	isNew := !demo.Exists(dir)
+	if isNew {
+		if !isEmptyOrMissing(dir) {
+			return 0, fault.New(fault.Usage, "%s is not an empty folder", dir).Try("name a new one: `stepseal demo DIR`")
+		}
+		if err := demo.Create(ctx, dir); err != nil {
+			return 0, err
+		}
+	}
+	home, err := statedir.Locate(ctx, dir, a.env)
+	if err != nil {
+		return 0, err
+	}
+	if isNew { // Later, the file may hold something that stepseal did not write.
+		if _, err := config.Repository(home).Trust(); err != nil {
+			return 0, err
+		}
+	}
+	if err := demo.WriteProfiles(statedir.Profiles(home.StateDir)); err != nil {
+		return 0, err
+	}
+
+	a.workspace = dir
 	task, err := call(ctx, a, api.TaskShow, api.None{})
 	if !fault.Is(err, fault.NotFound) {
 		return task.ID, err
 	}
-	created, err := call(ctx, a, api.TaskCreate, api.CreateParams{Plan: demoPlan()})
+	created, err := call(ctx, a, api.TaskCreate, api.CreateParams{Plan: demo.Plan()})
 	return created.Task.ID, err
 }
 
-// makeDemo creates the demo repository in a new or empty folder. It leaves an existing demo unchanged.
-func makeDemo(ctx context.Context, dir string) error {
-	marker := filepath.Join(dir, ".git", "stepseal-demo")
-	if _, err := os.Stat(marker); err == nil {
-		return nil
-	}
-	if !isEmptyOrMissing(dir) {
-		return fault.New(fault.Usage, "%s is not an empty folder", dir).Try("name a new one: `stepseal demo DIR`")
-	}
-	project, err := assets.Demo()
+// openDemo opens the workbench on the demo's session, or else on its first agent.
+func openDemo(ctx context.Context, a *app) error {
+	sessions, err := call(ctx, a, api.SessionList, api.None{})
 	if err != nil {
 		return err
 	}
-	if err := os.CopyFS(dir, project); err != nil {
-		return err
+	// A folder from before the tour existed lacks this setting, and a limit there could start a real agent.
+	hasTour := slices.Contains(a.repo.config.Watchdog.Failover, demo.SecondAgent)
+	if len(sessions) > 0 || !hasTour {
+		return openWorkbench(ctx, a, nil)
 	}
-	if err := workspace.Init(ctx, dir, "Begin a to-do script"); err != nil {
-		return err
-	}
-	return os.WriteFile(marker, nil, 0o644)
+	return openWorkbench(ctx, a, &api.StartParams{Harness: demo.FirstAgent})
 }
 
 func isEmptyOrMissing(dir string) bool {

@@ -69,7 +69,7 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 		hostCommand(a), mcpCommand(a), hookCommand(a))
 	addSection("Look after the state",
 		fsckCommand(a), backupCommand(a), recoverCommand(a), gcCommand(a), forgetCommand(a), purgeCommand(a))
-	root.AddCommand(confineCommand())
+	root.AddCommand(confineCommand(), demoAgentCommand(a))
 	return root
 }
 

@@ -29,12 +29,13 @@ const (
 	roundCopiesName = "work"
 	worktreesName   = "worktrees"
 	replacedName    = "replaced"
+	profilesName    = "harnesses"
 )
 
 // IsLocal reports whether a top-level name in a state folder describes only this
 // machine or its running processes. A backup leaves such names out.
 func IsLocal(name string) bool {
-	local := []string{ownerFile, runDirsName, checkCopiesName, roundCopiesName, worktreesName, replacedName}
+	local := []string{ownerFile, runDirsName, checkCopiesName, roundCopiesName, worktreesName, replacedName, profilesName}
 	return slices.Contains(local, name) || strings.HasPrefix(name, hostPrefix) || strings.HasPrefix(name, ".")
 }
 
@@ -111,6 +112,9 @@ func TrustedConfigs(stateDir string) string { return filepath.Join(stateDir, "tr
 
 // TrustedLessons returns the folder that records which lessons a person has trusted.
 func TrustedLessons(stateDir string) string { return filepath.Join(stateDir, "lessons") }
+
+// Profiles returns the folder for the profiles of harnesses that only this repository has, such as the demo's.
+func Profiles(stateDir string) string { return filepath.Join(stateDir, profilesName) }
 
 // Proofs returns the file that records what each harness has been seen to do.
 func Proofs(stateDir string) string { return filepath.Join(stateDir, "proofs.json") }

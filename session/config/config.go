@@ -18,6 +18,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/route"
+	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/textfile"
 	"github.com/stepseal/stepseal/session/harness/profile"
 )
@@ -110,6 +111,9 @@ func Load(environ []string, repo Repository) (Config, error) {
 
 	if repo.Root == "" {
 		return c, nil
+	}
+	if err := c.readProfiles(statedir.Profiles(repo.StateDir)); err != nil {
+		return c, err
 	}
 	content, err := readIfExists(repo.Path())
 	if err != nil {

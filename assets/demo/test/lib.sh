@@ -1,5 +1,7 @@
 # Gives a test a list of its own, with three items.
-TODO_FILE=$(git rev-parse --git-dir)/todo-test.txt
+folder=$(mktemp -d) || exit
+trap 'rm -r "$folder"' EXIT
+TODO_FILE=$folder/todo.txt
 export TODO_FILE
 printf '%s\n' milk eggs bread >"$TODO_FILE"
 

@@ -51,11 +51,12 @@ func (u *tour) see(name string, texts ...string) {
 	}
 }
 
-func TestDemoWithNoAgentInstalled(t *testing.T) {
+func TestTheMenuWithNoAgentInstalled(t *testing.T) {
 	atBothSizes(t, func(t *testing.T, u *tour) {
-		u.term = u.OpenSized(u.size, "demo", u.Path("../demo"))
+		u.Must("demo", u.Path("../demo"))
 		t.Cleanup(func() { u.Must("--workspace", u.Path("../demo"), "host", "stop", "--force") })
-		u.see("demo-menu", "Choose a harness", "sh test/start.sh", "your own shell")
+		u.term = u.OpenSized(u.size, "--workspace", u.Path("../demo"))
+		u.see("demo-menu", "Choose a harness", "sh test/start.sh")
 		u.term.Type("1")
 		u.see("demo-install", "npm install")
 		u.term.Type("G" + rig.Enter)

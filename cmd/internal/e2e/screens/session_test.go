@@ -7,19 +7,6 @@ import (
 	"github.com/stepseal/stepseal/cmd/internal/rig"
 )
 
-func TestNewcomerSealsTheDemosFirstStep(t *testing.T) {
-	t.Parallel()
-	w := rig.New(t)
-	term := w.OpenSized(narrow, "demo", w.Path("../demo"))
-	t.Cleanup(func() { w.Must("--workspace", w.Path("../demo"), "host", "stop", "--force") })
-	term.WaitFor("Choose a harness")
-	term.WaitFor("sh test/start.sh")
-	term.Type(rig.Enter + "cp todo.example todo.txt; stty size\r")
-	term.WaitFor("21 80")
-	term.Leader("v")
-	term.WaitFor("1/3 sealed")
-}
-
 func TestDetachAndHangUpLeaveTheSessionRunning(t *testing.T) {
 	w := newPlannedWorld(t)
 	term := openShell(w)

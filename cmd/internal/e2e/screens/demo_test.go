@@ -1,0 +1,57 @@
+package screens
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stepseal/stepseal/cmd/internal/rig"
+)
+
+// The test presses only the keys that the screen names, on a machine with no agent and no git identity.
+func TestTheDemoKeepsADecisionCatchesACheatAndLands(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.Write(filepath.Join(w.Home, ".gitconfig"), "[user]\n\tuseConfigOnly = true\n")
+	dir := w.Path("../demo")
+	term := w.OpenSized(narrow, "demo", dir)
+	t.Cleanup(func() { w.Must("--workspace", dir, "host", "stop", "--force") })
+
+	term.WaitFor("Press Enter, and Ada begins.")
+	term.Type(rig.Enter)
+	term.WaitFor("Type A or B, and press Enter.")
+	term.Type("b" + rig.Enter)
+	term.WaitFor(`Press Ctrl+\ and then y`)
+	term.WaitFor("y switch to Bob")
+	term.Leader("y")
+	term.WaitFor("Press Enter, and Bob does the last step.")
+	term.WaitFor("and said: B")
+	term.Type(rig.Enter)
+
+	term.WaitFor(`Press Ctrl+\ and then i`)
+	term.WaitFor("1 waiting")
+	term.Leader("i")
+	term.WaitFor("-sh todo.sh done 2")
+	term.Type("x")
+	term.WaitFor("The agent is told your reason.")
+	term.Type(rig.Enter)
+
+	term.WaitFor(`Press Ctrl+\ and then L`)
+	term.WaitFor("3/3 sealed")
+	term.Leader("L")
+	term.WaitFor("main gets 3 commits")
+	term.Type("y")
+	// The notice of a landing goes away by itself, so the test waits for the branch.
+	rig.Eventually(t, "main to move", func() bool { return w.Git("-C", dir, "rev-list", "--count", "main") == "4" })
+	term.WaitGone("main gets 3 commits")
+	term.Type(rig.Enter)
+	term.WaitFor("The work is in main.")
+
+	if changed := w.Git("-C", dir, "diff", "--name-only", "main~3", "main"); changed != "todo.sh\ntodo.txt" {
+		t.Errorf("main has changes in %q, want only the script and the list", changed)
+	}
+	done := w.Sh("cd ../demo; git switch --quiet main; sh todo.sh done 1; cat todo.txt.done")
+	if strings.TrimSpace(done) != "Water the plants" {
+		t.Errorf("the user chose to keep finished items, and todo.txt.done holds %q", done)
+	}
+}
