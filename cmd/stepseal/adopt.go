@@ -55,11 +55,11 @@ func adoptCommand(a *app) *cobra.Command {
 		}
 		return a.print(adopted, func(p *page) {
 			if isElsewhere {
-				p.line("Task %s carries on in %s, in the worktree %s. `stepseal` shows it there.",
+				p.line("Task %s carries on in %s, in the worktree %s. Run `stepseal` there to see it.",
 					adopted.Task, adopted.Session.Title, adopted.Session.Worktree)
 				return
 			}
-			p.line("Task %s carries on in %s. `stepseal` shows it.", adopted.Task, adopted.Session.Title)
+			p.line("Task %s carries on in %s. Run `stepseal` to see it.", adopted.Task, adopted.Session.Title)
 		})
 	}
 	cmd.Long = `Take over a native session that was started without stepseal.

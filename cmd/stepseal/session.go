@@ -26,7 +26,7 @@ func sessionStartCommand(a *app) *cobra.Command {
 			return err
 		}
 		defer a.warnUntrusted()
-		return callAndPrint(cmd.Context(), a, api.SessionStart, params, sessionMessage("Started %s. `stepseal` shows it."))
+		return callAndPrint(cmd.Context(), a, api.SessionStart, params, sessionMessage("Started %s. Run `stepseal` to see it."))
 	}
 	addModelFlag(cmd, &params)
 	return withWriteFlags(a, cmd)

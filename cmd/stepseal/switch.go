@@ -28,9 +28,9 @@ func switchCommand(a *app) *cobra.Command {
 		params.Ask = params.Ask || params.AskTimeout != 0
 		defer a.warnUntrusted()
 		return callAndPrint(cmd.Context(), a, api.SessionSwitch, params, func(p *page, s api.Switched) {
-			p.line("Switched to %s%s. `stepseal` shows it.", s.Session.Title, textIf(s.Resumed, ", in its earlier conversation"))
+			p.line("Switched to %s%s. Run `stepseal` to see it.", s.Session.Title, textIf(s.Resumed, ", in its earlier conversation"))
 			if s.Ticket != nil {
-				p.line("Ticket %s, at checkpoint %s.", s.Ticket.ID, s.Ticket.Checkpoint)
+				p.line("Your files are saved in checkpoint %s (ticket %s).", s.Ticket.Checkpoint, s.Ticket.ID)
 			}
 			if s.Notes != 0 {
 				p.line("It has the last agent's notes. To read them: stepseal recall --id %s", s.Notes)

@@ -119,7 +119,7 @@ func (t *trials) whyCopyFails(ctx context.Context, required requiredCheck) (stri
 	}
 	res, err := t.known(required, t.Snapshot.Tree, true)
 	if res == nil && err == nil {
-		res, err = t.runOn(ctx, required, t.Snapshot.Tree, "the check can run away from your tree")
+		res, err = t.runOn(ctx, required, t.Snapshot.Tree, "the check passes on the new code")
 	}
 	switch {
 	case err != nil:
