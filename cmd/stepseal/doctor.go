@@ -42,6 +42,7 @@ func doctorCommand(a *app) *cobra.Command {
 				writeDoctorReport(p, r)
 			}
 			if isInRepository {
+				writeWatching(ctx, a, p, repo)
 				writeDiskUse(ctx, p, repo)
 			}
 		})

@@ -78,8 +78,12 @@ func (open *OpenTurn) End(ctx context.Context, ctl *control.Controller, call *co
 	}
 	w := call.Worktree
 	snap, err := tree.Snapshot(ctx, w)
-	if err != nil || snap.Tree == open.start.Tree {
+	if err != nil {
 		return err
+	}
+	ctl.Tracker(w).Confirm(snap)
+	if snap.Tree == open.start.Tree {
+		return nil
 	}
 	base, err := tree.Baseline(ctx, w, &c, open.start, snap)
 	if err != nil {

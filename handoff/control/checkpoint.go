@@ -7,7 +7,6 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/redact"
 	"github.com/stepseal/stepseal/handoff/statedir"
-	"github.com/stepseal/stepseal/handoff/tree"
 )
 
 // Checkpoint snapshots the working tree. It verifies nothing, so it does not
@@ -23,7 +22,7 @@ func (ctl *Controller) Checkpoint(ctx context.Context, call *Call, message strin
 	message = redact.Line(call.Cleaner(&c).Clean(message))
 
 	began := ctl.NextGeneration(call.Worktree)
-	snap, err := tree.Snapshot(ctx, call.Worktree)
+	snap, err := ctl.trees.For(call.Worktree.ID).Snapshot(ctx, call.Worktree)
 	if err != nil {
 		return contract.Checkpoint{}, err
 	}

@@ -122,6 +122,9 @@ func Proofs(stateDir string) string { return filepath.Join(stateDir, "proofs.jso
 // Choices returns the file that records how a person has answered stepseal's offers.
 func Choices(stateDir string) string { return filepath.Join(stateDir, "choices.json") }
 
+// Views returns the folder for the git objects that the host needs only to show drift.
+func Views(stateDir string) string { return filepath.Join(stateDir, hostPrefix+"views") }
+
 // HostLog returns the host's log file.
 func HostLog(stateDir string) string { return filepath.Join(stateDir, hostPrefix+"log") }
 

@@ -15,10 +15,14 @@ import (
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
-// Snapshot reads a working tree, leaving out stepseal's own files.
+// Snapshot scans a working tree, leaving out stepseal's own files. Whatever seals or overwrites
+// work uses this. [Cache.Snapshot] and [Cache.View] are quicker, because they trust the file watcher.
 func Snapshot(ctx context.Context, w *workspace.Worktree) (workspace.Snapshot, error) {
-	omit := append(lesson.Paths(w.Root), projection.Names(w.Root)...)
-	return w.Snapshot(ctx, omit)
+	return w.Snapshot(ctx, ownFiles(w))
+}
+
+func ownFiles(w *workspace.Worktree) []string {
+	return append(lesson.Paths(w.Root), projection.Names(w.Root)...)
 }
 
 // Baseline returns a checkpoint's tree, brought up to date with the commits

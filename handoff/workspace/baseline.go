@@ -58,6 +58,7 @@ func (w *Worktree) Baseline(ctx context.Context, from Checkpoint, now Snapshot) 
 	// The merged trees go to the repository even from a scratch view, or they would have to be made for every read.
 	stored := *w
 	stored.scratch = ""
+	stored.answers = nil
 	baseline, err := stored.buildBaseline(ctx, from, heads, now.Omit)
 	if err == nil {
 		knownBaselines.put(question, baseline)

@@ -156,11 +156,7 @@ var randomEdits = []string{
 
 // This test replaces rename, so it must not be parallel.
 func TestEveryByteCanBeHadBack(t *testing.T) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "12", "rapid.nofailfile": "true"} {
-		if setting := flag.Lookup(name); setting.Value.String() == setting.DefValue {
-			must(t, flag.Set(name, value))
-		}
-	}
+	useRapidDefaults(t)
 	faults := 0
 	rapid.Check(t, func(rt *rapid.T) {
 		r := newRepo(t, filterSetup)
@@ -214,4 +210,14 @@ func checkRestoreAndUndo(rt *rapid.T, r repo, target, saved string) int {
 		rt.Fatalf("a restore and its undo changed\n%s\nto\n%s", before, after)
 	}
 	return 0
+}
+
+// useRapidDefaults makes a property test short and repeatable, unless the command line says otherwise.
+func useRapidDefaults(t *testing.T) {
+	t.Helper()
+	defaults := map[string]string{"rapid.seed": "1", "rapid.checks": "12", "rapid.nofailfile": "true"}
+	flag.Visit(func(given *flag.Flag) { delete(defaults, given.Name) })
+	for name, value := range defaults {
+		must(t, flag.Set(name, value))
+	}
 }

@@ -72,10 +72,12 @@ type git struct {
 	extraFiles []*os.File
 	// isUsers makes git run as the user would run it: with their hooks and identity, and with env alone.
 	isUsers bool
+	// answers, if set, remembers the output of the calls for which [isQuery] is true.
+	answers *memo[string]
 }
 
 func (w *Worktree) git() git {
-	g := git{dir: w.Root}
+	g := git{dir: w.Root, answers: w.answers}
 	if w.scratch != "" {
 		return g.with("GIT_OBJECT_DIRECTORY=" + w.scratch)
 	}
@@ -120,6 +122,26 @@ func (g git) in(gitDir, folder string) git {
 
 // call runs git. It returns the output even when git fails.
 func (g git) call(ctx context.Context, args ...string) (stdout, stderr string, err error) {
+	if g.answers == nil || g.source != nil || g.sink != nil || !isQuery(args) {
+		return g.execute(ctx, args...)
+	}
+	question := fmt.Sprintf("%q %q", args, g.stdin)
+	if answer, isKnown := g.answers.get(question); isKnown {
+		return answer, "", nil
+	}
+	stdout, stderr, err = g.execute(ctx, args...)
+	if err == nil {
+		g.answers.put(question, stdout)
+	}
+	return stdout, stderr, err
+}
+
+// isQuery reports whether a call only reads objects or history.
+func isQuery(args []string) bool {
+	return slices.Contains([]string{"diff-tree", "ls-tree", "cat-file", "log", "for-each-ref"}, args[0])
+}
+
+func (g git) execute(ctx context.Context, args ...string) (stdout, stderr string, err error) {
 	// Only packs are streamed. They get no timeout, because they run no filter and
 	// a large pack can take any length of time. So can the user's hooks.
 	if g.source == nil && g.sink == nil && !g.isUsers {

@@ -80,13 +80,18 @@ func (index *privateIndex) addTracked(ctx context.Context) error {
 	return index.staged.run(ctx, "add", "--update", "--sparse", "--no-ignore-errors")
 }
 
+// addUntracked stages some files, unless they have gone meanwhile.
+func (index *privateIndex) addUntracked(ctx context.Context, files []string) error {
+	return index.staged.updateIndex(ctx, files, "--add", "--remove", "--replace", "--stdin")
+}
+
 // writeTree stages what [privateIndex.addTracked] does not, and returns the tree's id. A
 // step that has nothing to do starts no process, which is the usual case.
 func (index *privateIndex) writeTree(ctx context.Context, tracked trackedFiles, untracked []string) (string, error) {
 	if err := index.addHiddenEdits(ctx, tracked); err != nil {
 		return "", err
 	}
-	if err := index.staged.updateIndex(ctx, untracked, "--add", "--remove", "--replace", "--stdin"); err != nil {
+	if err := index.addUntracked(ctx, untracked); err != nil {
 		return "", err
 	}
 	if err := index.staged.updateIndex(ctx, tracked.omitted, "--force-remove", "--stdin"); err != nil {

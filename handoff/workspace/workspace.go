@@ -37,6 +37,9 @@ type Worktree struct {
 	// scratch is the temporary directory that receives new objects. It is set only
 	// in a view made by [Worktree.ScratchView].
 	scratch string
+	// answers holds what git has said since the snapshot was taken. It is set only in a
+	// view made by [Tracker.View], so that reading a tree that has not changed starts no process.
+	answers *memo[string]
 }
 
 // Find returns the worktree that contains dir.

@@ -35,6 +35,9 @@ const (
 	Caller     Method[None, contract.Actor] = "caller" // returns who the host thinks the caller is
 	HostStatus Method[None, Host]           = "host.status"
 	HostStop   Method[StopParams, Host]     = "host.stop"
+
+	// WatchedFolders counts the folders that the host watches in the caller's worktree. Its error says why there are none.
+	WatchedFolders Method[None, int] = "host.watched"
 )
 
 // The methods that keep their connection open.

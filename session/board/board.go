@@ -174,15 +174,21 @@ func restartOnPanic(name string, work func()) {
 }
 
 // runReader reads the tree whenever it is marked stale. While a workbench is
-// watching, it also polls the tree for edits that nothing reports.
+// watching, it also reads it after each edit that the file watcher reports, and
+// polls for everything else. If the files are watched, a poll that finds nothing starts no git.
 func (b *Board) runReader(ctx context.Context, agents Agents) {
 	var board api.Board
 	var sealed sealedFiles
 	pace := pacer{idleWait: minPoll}
 	for {
 		var poll <-chan time.Time
+		var edits <-chan struct{}
 		if b.IsWatched() {
-			poll = time.After(minPoll / 2)
+			poll = time.After(pace.nextLook(time.Now()))
+			edits = b.ctl.Edits(b.worktreeID)
+		}
+		if pace.isEdited {
+			edits = nil
 		}
 		select {
 		case <-ctx.Done():
@@ -194,6 +200,9 @@ func (b *Board) runReader(ctx context.Context, agents Agents) {
 			if b.treeStale.take() {
 				board = b.readTree(ctx, board, &pace, true)
 			}
+		case <-edits:
+			pace.isEdited = true
+			continue
 		case <-poll:
 			// Every poll redraws, because time alone can change the session's offer.
 			if pace.isDue(time.Now(), agents.LastActive()) {
@@ -228,6 +237,7 @@ func (b *Board) readTree(ctx context.Context, previous api.Board, pace *pacer, m
 		state, reused = b.ctl.CachedState(call.Worktree, editedAt)
 	}
 	if !reused {
+		pace.isEdited = false
 		state, err = b.ctl.ReadState(ctx, call)
 		pace.readTime = time.Since(began)
 	}

@@ -29,6 +29,7 @@ type Config struct {
 	Notify       []string           `toml:"notify"`
 	Watchdog     Watchdog           `toml:"watchdog"`
 	TrackHandoff bool               `toml:"track_handoff"`
+	WatchFiles   bool               `toml:"watch_files"`
 	TestsChanged string             `toml:"tests_changed"`
 	Record       bool               `toml:"record"`
 	Guard        Guard              `toml:"guard"`

@@ -108,6 +108,7 @@ func (h *Host) open(ctx context.Context) (err error) {
 		return err
 	}
 
+	_ = os.RemoveAll(statedir.Views(stateDir)) // A killed host leaves these behind. They only take room.
 	h.ctl = control.New(h.store, stateDir)
 	h.verifier = verify.New(h.ctl)
 	h.lander = land.New(h.ctl)
@@ -202,6 +203,8 @@ func (h *Host) shutDown() error {
 	for _, w := range h.worktrees.all() {
 		w.supervisor.Close()
 	}
+	h.ctl.ResetTrackers()
+	_ = os.Remove(statedir.Views(h.Home.StateDir)) // It is there only if files were watched.
 	if err := h.store.Close(); err != nil {
 		// Badger may still hold its own lock, so ours is also kept until the process exits.
 		return err

@@ -21,6 +21,9 @@ func addHostMethods(m methodTable) {
 	handle(m, api.HostStatus, func(_ context.Context, r *request, _ api.None) (api.Host, error) {
 		return r.host.view(), nil
 	})
+	handle(m, api.WatchedFolders, func(ctx context.Context, r *request, _ api.None) (int, error) {
+		return r.ctl.Tracker(r.Call.Worktree).Status(ctx, r.Call.Worktree)
+	})
 	handle(m, api.HostStop, stopHost)
 	handle(m, api.HostYield, yieldState)
 }
