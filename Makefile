@@ -39,6 +39,10 @@ PNPM := $(CACHE)/pnpm-$(PNPM_VERSION)/pnpm
 SETUPTOOLS_VERSION := 84.0.0
 SETUPTOOLS := $(CACHE)/setuptools-$(SETUPTOOLS_VERSION)/tools/python-with-setuptools
 
+# The benchmarks compare the workbench with it.
+ZELLIJ_VERSION := 0.43.1
+ZELLIJ := $(CACHE)/zellij-$(ZELLIJ_VERSION)/bin/zellij
+
 RUNNERS := $(PYTEST) $(NODE) $(JEST) $(VITEST) $(CARGO) $(PNPM) $(SETUPTOOLS)
 RUNNER_PATH := $(dir $(PYTEST)):$(dir $(NODE)):$(dir $(JEST)):$(dir $(VITEST)):$(dir $(CARGO)):$(dir $(PNPM)):$(dir $(SETUPTOOLS))
 # The packages with tests that need the runners.
@@ -140,8 +144,8 @@ torture:
 race:
 	CGO_ENABLED=1 go test -race -count 1 -parallel 4 -timeout 1h ./... $(TESTFLAGS)
 
-bench:
-	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./cmd/internal/e2e/bench $(TESTFLAGS)
+bench: $(ZELLIJ)
+	STEPSEAL_TEST_ZELLIJ=$(ZELLIJ) go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./cmd/internal/e2e/bench $(TESTFLAGS)
 
 # What real programs print, for session/screen/testdata. It needs vim, less and top too.
 recordings: $(HARNESSES)
@@ -203,6 +207,9 @@ $(PYTEST):
 
 $(CARGO):
 	micromamba create --quiet --yes --prefix $(CACHE)/rust-$(RUST_VERSION) --channel conda-forge rust=$(RUST_VERSION)
+
+$(ZELLIJ):
+	micromamba create --quiet --yes --prefix $(CACHE)/zellij-$(ZELLIJ_VERSION) --channel conda-forge zellij=$(ZELLIJ_VERSION)
 
 $(PNPM):
 	$(NPM_INSTALL) --prefix $(@D) pnpm@$(PNPM_VERSION)

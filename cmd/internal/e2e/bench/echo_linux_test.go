@@ -13,26 +13,49 @@ const echoScript = `stty raw -echo
 awk 'BEGIN { while (i++ < 30) printf "\033[38;5;%dmtool call %2d\033[m lorem ipsum dolor sit amet\r\n", 30 + i, i }'
 printf '` + ready + `\r\n'; exec cat`
 
-// measureEcho types into both windows in random order, so that the machine's load affects both equally.
-func measureEcho(b *testing.B, ours, theirs *window) {
-	const keys, firstLetter = 300, 'Ā'
-	samples := map[*window][]time.Duration{}
-	for i := range rune(keys) {
-		for _, turn := range rand.Perm(2) {
-			win := []*window{ours, theirs}[turn]
+const echoKeys = 300
+
+// measureEcho types into each window in random order, so that the machine's load affects all equally.
+// It returns each window's samples.
+func measureEcho(windows ...*window) [][]time.Duration {
+	const firstLetter = 'Ā'
+	samples := make([][]time.Duration, len(windows))
+	for i := range rune(echoKeys) {
+		for _, turn := range rand.Perm(len(windows)) {
+			win := windows[turn]
 			key := string(firstLetter + i)
 			time.Sleep(time.Millisecond + rand.N(20*time.Millisecond)) // so that each key finds it asleep
-			samples[win] = append(samples[win], win.time(key, func() { win.Type(key) }))
+			samples[turn] = append(samples[turn], win.time(key, func() { win.Type(key) }))
 		}
 	}
-	compare(b, "p99-ms", percentile(samples[ours], 99), percentile(samples[theirs], 99))
-	ratio := compare(b, "ms", percentile(samples[ours], 50), percentile(samples[theirs], 50))
+	return samples
+}
+
+func compareEcho(b *testing.B, ours, tmux []time.Duration, target float64) {
+	compare(b, "p99-ms", percentile(ours, 99), percentile(tmux, 99))
+	ratio := compare(b, "ms", percentile(ours, 50), percentile(tmux, 50))
 	b.ReportMetric(ratio, "x-tmux")
-	atMost(b, "the median as a multiple of tmux's", ratio, 2)
+	atMost(b, "the median as a multiple of tmux's", ratio, target)
 }
 
 func BenchmarkEcho(b *testing.B) {
-	measureEcho(b, newStepseal(b).run(echoScript), newTmux(b).run(echoScript))
+	stepseal := newStepseal(b)
+	tmux := newTmux(b)
+	ours := stepseal.run(echoScript)
+	theirs := tmux.run(echoScript)
+	zellij := newZellij(b).run(echoScript)
+	ourProcesses := stepseal.processes(ours)
+	theirProcesses := tmux.processes(theirs)
+
+	ourStart := totalUsage(b, ourProcesses)
+	theirStart := totalUsage(b, theirProcesses)
+	samples := measureEcho(ours, theirs, zellij)
+	ourCPU := totalUsage(b, ourProcesses).cpu - ourStart.cpu
+	theirCPU := totalUsage(b, theirProcesses).cpu - theirStart.cpu
+
+	compareEcho(b, samples[0], samples[1], 1.2)
+	report(b, "zellij-ms", percentile(samples[2], 50))
+	compare(b, "cpu-ms/key", 1000*ourCPU.Seconds()/echoKeys, 1000*theirCPU.Seconds()/echoKeys)
 }
 
 // A check prints without end, while checkpoints are taken one after another.
@@ -48,7 +71,8 @@ func BenchmarkEchoDuringChecksAndSnapshots(b *testing.B) {
 	ours.WaitFor("chatter")
 	snapshots := w.OpenProgram("sh", "../snapshots.sh")
 
-	measureEcho(b, ours, theirs)
+	samples := measureEcho(ours, theirs)
+	compareEcho(b, samples[0], samples[1], 2)
 	w.Write("../stop", "")
 	verified()
 	if code := snapshots.Wait(); code != 0 {

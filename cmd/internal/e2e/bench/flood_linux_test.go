@@ -57,16 +57,18 @@ func flood(w *wrapper, output string) (*window, float64) {
 
 func BenchmarkFlood(b *testing.B) {
 	for _, kind := range []struct {
-		name string
-		load outputGenerator
-	}{{"plain", plainLine}, {"sgr", colouredLine}, {"redraw", redrawnScreen}} {
+		name   string
+		load   outputGenerator
+		target float64
+	}{{"plain", plainLine, 0.5}, {"sgr", colouredLine, 0.75}, {"redraw", redrawnScreen, 0.75}} {
 		b.Run(kind.name, func(b *testing.B) {
 			output := kind.load.generate(20e6)
-			_, theirs := flood(newTmux(b), output)
+			_, tmux := flood(newTmux(b), output)
+			_, zellij := flood(newZellij(b), output)
 			_, ours := flood(newStepseal(b), output)
-			ratio := compare(b, "s", ours, theirs)
-			b.ReportMetric(ratio, "x-tmux")
-			atMost(b, "the time as a multiple of tmux's", ratio, 0.75)
+			compare(b, "s", ours, tmux)
+			report(b, "zellij-s", zellij)
+			atMost(b, "the time as a multiple of the faster peer's", ours/min(tmux, zellij), kind.target)
 		})
 	}
 }

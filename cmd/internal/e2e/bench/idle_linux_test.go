@@ -17,7 +17,7 @@ func BenchmarkIdle(b *testing.B) {
 	var ours, theirs []process
 	for pair, w := range map[*[]process]*wrapper{&ours: newStepseal(b), &theirs: newTmux(b)} {
 		win, _ := flood(w, fullHistory())
-		*pair = []process{process(win.Process().Pid), process(w.server())}
+		*pair = w.processes(win)
 	}
 	time.Sleep(settle)
 	ourStart := totalUsage(b, ours)
@@ -29,9 +29,10 @@ func BenchmarkIdle(b *testing.B) {
 	percent := func(spent time.Duration) float64 { return 100 * spent.Seconds() / period.Seconds() }
 	compare(b, "%core", percent(our.cpu-ourStart.cpu), percent(their.cpu-theirStart.cpu))
 	compare(b, "MB", our.megabytes, their.megabytes)
+	compare(b, "proportional-MB", proportionalMegabytes(b, ours), proportionalMegabytes(b, theirs))
 	b.ReportMetric(percent(our.children-ourStart.children), "git-%core")
 	atMost(b, "the percentage of a core", percent(our.cpu-ourStart.cpu), 1)
-	atMost(b, "the memory in MB", our.megabytes, 80)
+	atMost(b, "the memory in MB", our.megabytes, 55)
 }
 
 func BenchmarkReattach(b *testing.B) {
@@ -55,6 +56,11 @@ func BenchmarkReattach(b *testing.B) {
 
 type process int
 
+// processes returns the client in a window, and its server.
+func (w *wrapper) processes(win *window) []process {
+	return []process{process(win.Process().Pid), process(w.server())}
+}
+
 type usage struct {
 	cpu       time.Duration
 	children  time.Duration // the CPU time of those that have ended
@@ -72,6 +78,19 @@ func totalUsage(b *testing.B, processes []process) (sum usage) {
 		const childUser, childSystem, resident = 13, 14, 21
 		sum.children += time.Duration(procField(b, stat, childUser)+procField(b, stat, childSystem)) * tick
 		sum.megabytes += float64(procField(b, stat, resident)*os.Getpagesize()) / 1e6
+	}
+	return sum
+}
+
+// proportionalMegabytes adds up proportional set sizes, in which processes that share a page each count a part of it.
+func proportionalMegabytes(b *testing.B, processes []process) (sum float64) {
+	for _, p := range processes {
+		data, err := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", p))
+		if err != nil {
+			b.Fatal(err)
+		}
+		_, size, _ := strings.Cut(string(data), "\nPss:")
+		sum += float64(parseInt(b, strings.Fields(size)[0])<<10) / 1e6
 	}
 	return sum
 }

@@ -37,7 +37,7 @@ func BenchmarkHook(b *testing.B) {
 	b.ReportMetric(percentile(hooks, 50), "ms")
 	b.ReportMetric(percentile(hooks, 99), "p99-ms")
 	b.ReportMetric(percentile(bare, 50), "true-ms")
-	atMost(b, "the median in ms", percentile(hooks, 50), 15)
+	atMost(b, "the median as a multiple of true's", percentile(hooks, 50)/percentile(bare, 50), 2)
 }
 
 // Each switch carries a fresh edit, between harnesses that stop and start at

@@ -16,7 +16,7 @@ import (
 // These markers are letters that appear in no escape sequence and that nothing else draws.
 const ready, done = "Ѫ", "Ѭ"
 
-// wrapper is the program under measurement, stepseal or tmux, in its own world.
+// wrapper is the program under measurement, stepseal or a peer, in its own world.
 type wrapper struct {
 	*rig.World
 	b       *testing.B
@@ -55,6 +55,9 @@ func newTmux(b *testing.B) *wrapper {
 
 // run opens a terminal on a script, and waits until that has printed ready.
 func (w *wrapper) run(script string) *window {
+	if w.program == "zellij" {
+		return w.runInZellij(script)
+	}
 	return w.open(slices.Concat(w.start, []string{"sh", "-c", script})...)
 }
 
