@@ -53,10 +53,10 @@ var (
 	Reviewer string
 )
 
-// TrialPage is the template of a trial's report.
+// TrialStyle is the style sheet of a trial's report.
 //
-//go:embed trial.html
-var TrialPage string
+//go:embed trial.css
+var TrialStyle string
 
 //go:embed trial
 var trial embed.FS

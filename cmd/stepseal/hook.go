@@ -15,29 +15,30 @@ import (
 
 func hookCommand(a *app) *cobra.Command {
 	cmd := newCommand("hook", "Relay a harness's hook from standard input; harnesses run this")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		ctx := cmd.Context()
-		isConnected := a.options.Harness != "" // Only the hooks that `stepseal connect` installs pass --harness.
-		if isConnected && a.getenv(api.EnvSession) != "" {
-			return nil // The session's own hook reports this event too.
-		}
-		payload, err := io.ReadAll(io.LimitReader(a.stdin, api.MaxMessage+1))
-		if len(payload) > api.MaxMessage {
-			return api.TooLarge()
-		}
-		if isConnected && !statedir.Exists(ctx, cmp.Or(a.workspace, ".")) {
-			return nil // A connected harness runs its hooks in every folder, and this one has no task.
-		}
-		if err == nil {
-			err = relayHook(ctx, a, payload)
-		}
-		// A hook that fails can stop the agent, so an error in stepseal is only reported.
-		if err != nil {
-			a.progress("stepseal: " + err.Error())
-		}
-		return nil
-	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return runHook(cmd.Context(), a) }
 	return withHarnessFlag(a, cmd)
+}
+
+func runHook(ctx context.Context, a *app) error {
+	isConnected := a.options.Harness != "" // Only the hooks that `stepseal connect` installs pass --harness.
+	if isConnected && a.getenv(api.EnvSession) != "" {
+		return nil // The session's own hook reports this event too.
+	}
+	payload, err := io.ReadAll(io.LimitReader(a.stdin, api.MaxMessage+1))
+	if len(payload) > api.MaxMessage {
+		return api.TooLarge()
+	}
+	if isConnected && !statedir.Exists(ctx, cmp.Or(a.workspace, ".")) {
+		return nil // A connected harness runs its hooks in every folder, and this one has no task.
+	}
+	if err == nil {
+		err = relayHook(ctx, a, payload)
+	}
+	// A hook that fails can stop the agent, so an error in stepseal is only reported.
+	if err != nil {
+		a.progress("stepseal: " + err.Error())
+	}
+	return nil
 }
 
 // withHarnessFlag adds --harness, which a connected harness passes to identify itself.

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/stepseal/stepseal/tui/console/termguard"
@@ -25,10 +26,16 @@ func main() { os.Exit(run()) }
 
 func run() int {
 	termguard.Restore()
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: os.Environ()}
+	args := os.Args[1:]
+	// An agent waits for this command twice for each tool call. It has no flags to parse and nothing
+	// to clean up after a signal, so it does without the other commands and the signal handlers.
+	if slices.Equal(args, []string{"hook"}) {
+		return reportError(a, args, runHook(context.Background(), a))
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: os.Environ()}
-	return execute(ctx, a, os.Args[1:])
+	return execute(ctx, a, args)
 }
 
 func buildVersion() string {

@@ -107,15 +107,18 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// execute runs a command line and returns the exit code. It is the only place that turns errors into exit
-// codes.
+// execute runs a command line and returns the exit code.
 func execute(ctx context.Context, a *app, args []string) int {
 	root := rootCommand(a)
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	addBuiltins(root)
-	err := root.ExecuteContext(ctx)
+	return reportError(a, args, root.ExecuteContext(ctx))
+}
+
+// reportError prints a command's error, if there is one. It is the only place that turns errors into exit codes.
+func reportError(a *app, args []string, err error) int {
 	if err == nil {
 		return 0
 	}

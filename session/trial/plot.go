@@ -7,8 +7,7 @@ import (
 	"strconv"
 )
 
-// These are the edges of a plot's area, in the units of the SVG's viewBox. The
-// template draws its grid at the same positions. Y grows downwards.
+// These are the edges of a plot's area, in the units of the SVG's viewBox. Y grows downwards.
 const (
 	plotLeft   = 44.0
 	plotRight  = 376.0
