@@ -24,7 +24,7 @@ const maxSessionChoices = 15
 
 func adoptCommand(a *app) *cobra.Command {
 	var params api.AdoptParams
-	cmd := newCommand("adopt [SESSION]", "Take over a native session that was started without stepseal")
+	cmd := newCommand("adopt [SESSION]", "Take over an agent's session that began without stepseal")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		if len(args) > 0 {
@@ -62,10 +62,10 @@ func adoptCommand(a *app) *cobra.Command {
 			p.line("Task %s carries on in %s. Run `stepseal` to see it.", adopted.Task, adopted.Session.Title)
 		})
 	}
-	cmd.Long = `Take over a native session that was started without stepseal.
+	cmd.Long = cmd.Short + `.
 
-It makes a task of the session's transcript: what you said and decided, and as
-claims what the agent found. It needs no set-up, and works after a usage limit
+It makes a task from the session's transcript, with what you decided and what
+the agent says it found. It needs no set-up, and works after a usage limit
 has been hit. Quit the agent first. With no SESSION, it lists the sessions of
 this repository's folders and worktrees. Each is adopted where it ran.`
 	cmd.Example = "  stepseal adopt --switch codex"

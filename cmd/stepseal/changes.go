@@ -14,7 +14,10 @@ import (
 )
 
 func diffCommand(a *app) *cobra.Command {
-	cmd := newCommand("diff [turn|step|task [ID]]", "Show the changes of the last turn, a step or the whole task (default: the task)")
+	cmd := newCommand("diff [turn|step|task [ID]]", "Show what the task, a step or the last turn changed")
+	cmd.Long = cmd.Short + `.
+
+With no argument, it shows the whole task.`
 	cmd.Example = "  stepseal diff turn\n  stepseal diff step s2"
 	cmd.ValidArgs = []string{string(view.SpanTurn), string(view.SpanStep), string(view.SpanTask)}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -65,7 +68,7 @@ func parseNumber(noun, text string) (int, error) {
 func turnCommand(a *app) *cobra.Command {
 	return newGroup("turn", "List, undo and redo the agent's turns",
 		turnListCommand(a),
-		turnUndoCommand(a, "undo [N]", "Take the last turn's changes out of the working tree, keeping later edits", api.UndoParams{}),
+		turnUndoCommand(a, "undo [N]", "Take back the last turn's changes, and keep later edits", api.UndoParams{}),
 		turnUndoCommand(a, "redo [N]", "Put back the changes of a turn that was undone", api.UndoParams{Redo: true}))
 }
 

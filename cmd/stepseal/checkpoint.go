@@ -13,9 +13,14 @@ import (
 )
 
 func checkpointCommand(a *app) *cobra.Command {
-	return newGroup("checkpoint", "List, compare, restore and prune checkpoints",
+	cmd := newGroup("checkpoint", "List, compare and restore the snapshots of your files",
 		checkpointListCommand(a), checkpointShowCommand(a), checkpointDiffCommand(a),
 		checkpointRestoreCommand(a), checkpointPruneCommand(a))
+	cmd.Long = cmd.Short + `.
+
+A checkpoint is a snapshot of your files. stepseal takes one at each seal and
+each switch, and "stepseal task checkpoint" takes one now.`
+	return cmd
 }
 
 func checkpointListCommand(a *app) *cobra.Command {
@@ -68,7 +73,10 @@ func checkpointShowCommand(a *app) *cobra.Command {
 }
 
 func checkpointDiffCommand(a *app) *cobra.Command {
-	cmd := newCommand("diff [A [B]]", "Show the changes from A (default: the latest) to B (default: the working tree)")
+	cmd := newCommand("diff [A [B]]", "Show the changes between two checkpoints")
+	cmd.Long = cmd.Short + `.
+
+A defaults to the latest checkpoint, and B to your files as they are now.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var ids [2]contract.CheckpointID
 		for i, arg := range args {
@@ -85,7 +93,10 @@ func checkpointDiffCommand(a *app) *cobra.Command {
 }
 
 func checkpointRestoreCommand(a *app) *cobra.Command {
-	cmd := newCommand("restore ID", "Put the working tree back to a checkpoint, after taking one of the present")
+	cmd := newCommand("restore ID", "Put your files back as they were at a checkpoint")
+	cmd.Long = cmd.Short + `.
+
+It first takes a checkpoint of your present files, so you can undo it.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var id contract.CheckpointID
 		if err := id.Set(args[0]); err != nil {
@@ -110,7 +121,10 @@ func checkpointRestoreCommand(a *app) *cobra.Command {
 
 func checkpointPruneCommand(a *app) *cobra.Command {
 	var params api.PruneParams
-	cmd := newCommand("prune", "Forget old checkpoints that no seal, evidence or ticket cites")
+	cmd := newCommand("prune", "Delete old checkpoints that the task no longer needs")
+	cmd.Long = cmd.Short + `.
+
+It keeps those that a seal, a check's result or a handoff refers to.`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return callAndPrint(cmd.Context(), a, api.CheckpointPrune, params, func(p *page, pruned []contract.CheckpointID) {
 			if len(pruned) == 0 {

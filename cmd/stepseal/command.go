@@ -53,7 +53,7 @@ func runGroup(cmd *cobra.Command, args []string) error {
 
 // withWriteFlags adds --expect-version and --key, which every command that writes accepts.
 func withWriteFlags(a *app, cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().Func("expect-version", "refuse unless the task is at `version` N", func(text string) error {
+	cmd.Flags().Func("expect-version", "refuse unless the task is at this `version`", func(text string) error {
 		version, err := strconv.ParseUint(text, 10, 63) // 63 bits always fit in an int64.
 		if err != nil {
 			return fmt.Errorf("%q is not a version", text)

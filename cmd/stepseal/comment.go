@@ -16,7 +16,7 @@ import (
 )
 
 func commentCommand(a *app) *cobra.Command {
-	return newGroup("comment", "Collect comments on lines, and send them to the agent as one message",
+	return newGroup("comment", "Comment on lines, and send the comments to the agent",
 		commentAddCommand(a), commentListCommand(a), commentDropCommand(a), commentSendCommand(a))
 }
 
@@ -100,7 +100,10 @@ func commentDropCommand(a *app) *cobra.Command {
 }
 
 func commentSendCommand(a *app) *cobra.Command {
-	cmd := newCommand("send", "Send the comments as one prompt, if the agent is at an empty one")
+	cmd := newCommand("send", "Send the comments to the agent as one message")
+	cmd.Long = cmd.Short + `.
+
+The agent must be waiting at an empty prompt.`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return callAndPrint(cmd.Context(), a, api.CommentSend, api.None{}, func(p *page, sent []view.Comment) {
 			p.line("Sent %s.", contract.Count(len(sent), "comment"))

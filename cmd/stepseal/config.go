@@ -7,7 +7,10 @@ import (
 )
 
 func initCommand(a *app) *cobra.Command {
-	cmd := newCommand("init", "Write .stepseal/config.toml with every setting shown; optional")
+	cmd := newCommand("init", "Write a configuration file that lists every setting")
+	cmd.Long = cmd.Short + `.
+
+The file is .stepseal/config.toml. You do not need one to use stepseal.`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return callAndPrint(cmd.Context(), a, api.Init, api.None{}, func(p *page, t api.Trusted) {
 			if t.Created {
@@ -21,7 +24,12 @@ func initCommand(a *app) *cobra.Command {
 }
 
 func trustCommand(a *app) *cobra.Command {
-	cmd := newCommand("trust", "Put the repository's configuration and routing policy in force, as they are now")
+	cmd := newCommand("trust", "Allow the repository's own settings to take effect")
+	cmd.Long = cmd.Short + `.
+
+This covers .stepseal/config.toml and the routing policy, as they are now. They
+can name commands, so read them first. After any change they need your trust
+again.`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return callAndPrint(cmd.Context(), a, api.Trust, api.None{}, func(p *page, t api.Trusted) {
 			writeTrustedFile(p, t.Path, t.Content)

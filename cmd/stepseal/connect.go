@@ -19,8 +19,8 @@ import (
 
 func connectCommand(a *app) *cobra.Command {
 	cmd := connectActionCommand(a, connectAction{verb: "connect", sign: "+", plan: connect.Setup.Connect},
-		"Set up a harness that you start on your own")
-	cmd.Long = `Set up a harness that you start on your own.
+		"Set up an agent that you start without stepseal")
+	cmd.Long = cmd.Short + `.
 
 It adds stepseal's MCP server, and hooks where there are any, to the harness's
 settings for your user, and first shows what it will write. A harness that runs

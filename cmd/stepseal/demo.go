@@ -22,7 +22,7 @@ import (
 
 func demoCommand(a *app) *cobra.Command {
 	cmd := newCommand("demo [DIR]", "Take a two-minute tour, with no agent or account")
-	cmd.Long = `Take a two-minute tour, with no agent or account.
+	cmd.Long = cmd.Short + `.
 
 It makes a sample repository, in which two scripted agents work on a task. You
 hand the task from one to the other, catch the second one cheating, and land the

@@ -10,7 +10,7 @@ import (
 )
 
 func doctorCommand(a *app) *cobra.Command {
-	cmd := newCommand("doctor", "Say what is proven to work with each harness here, and how to mend the rest")
+	cmd := newCommand("doctor", "Show which agents work here, and how to fix the others")
 	tryName := cmd.Flags().String("try", "", "take the harness of this `name` through one short real turn, and say which parts work")
 	isConfirmed := cmd.Flags().Bool("yes", false, "with --try, do not ask first")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

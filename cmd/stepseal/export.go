@@ -15,7 +15,11 @@ func exportCommand(a *app) *cobra.Command {
 		format      string
 		withPrompts bool
 	)
-	cmd := newCommand("export", "Print the handoff, a feature_list.json, a pull request's description or the whole contract")
+	cmd := newCommand("export", "Print the task as a handoff note, or in another format")
+	cmd.Long = cmd.Short + `.
+
+The other formats are a feature_list.json, the description of a pull request,
+and the whole contract as JSON.`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
 		if withPrompts && format != "pr" {

@@ -21,7 +21,7 @@ import (
 
 func forgetCommand(a *app) *cobra.Command {
 	var params api.ForgetParams
-	cmd := newCommand("forget", "Remove the text on standard input from everything stored")
+	cmd := newCommand("forget", "Remove a secret from everything that stepseal has stored")
 	// The usual error for an unexpected argument would print the secret.
 	cmd.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 {
@@ -43,10 +43,12 @@ func forgetCommand(a *app) *cobra.Command {
 	}
 	cmd.Long = cmd.Short + `.
 
-Use it for a secret that was not redacted. The text is replaced in the store, the
-record, logs, packets and handoff.md, and whenever it turns up again. This cannot
-be undone. Checkpoints that hold it in a file are listed, and --yes drops them. One
-that its task needs, such as a seal, is kept with the text replaced.`
+It reads the text from standard input. The text is replaced in tasks, recorded
+conversations, logs and handoff.md, and whenever it turns up again. This cannot
+be undone.
+
+Checkpoints that hold it in a file are listed, and --yes drops them. One that
+its task needs, such as a seal, is kept with the text replaced.`
 	cmd.Example = `  stepseal forget                    paste one line, which is not shown
   stepseal forget --yes < token.txt`
 	cmd.Flags().BoolVarP(&params.Drop, "yes", "y", false, "also drop the checkpoints that hold it, without asking")

@@ -18,15 +18,15 @@ import (
 
 func gcCommand(a *app) *cobra.Command {
 	var params api.GCParams
-	cmd := newCommand("gc", "Remove what tasks no longer need, and what killed processes left")
+	cmd := newCommand("gc", "Free the disk space that old tasks no longer need")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return callAndPrint(cmd.Context(), a, api.GC, params, writeCollected)
 	}
 	cmd.Long = cmd.Short + `.
 
-The host does the same by itself before it exits for being idle. It never
-removes an open task's checkpoints, a seal, parked work or anything that a
-contract cites.`
+It also removes what killed processes left. stepseal does all this by itself
+when it is idle. It never removes an open task's checkpoints, a seal, parked
+work or anything that a task refers to.`
 	cmd.Flags().BoolVar(&params.DryRun, "dry-run", false, "show what would go, and remove nothing")
 	cmd.Flags().IntVar(&params.KeepDays, "keep-days", api.DefaultKeepDays, "leave alone the tasks, checks and rounds that ended in the last `N` days")
 	return cmd

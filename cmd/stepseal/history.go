@@ -15,7 +15,7 @@ import (
 )
 
 func driftCommand(a *app) *cobra.Command {
-	cmd := newCommand("drift", "Show how the workspace differs from the latest checkpoint")
+	cmd := newCommand("drift", "Show how your files differ from the latest checkpoint")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return callAndPrint(cmd.Context(), a, api.Drift, api.None{}, writeDrift)
 	}
@@ -23,7 +23,10 @@ func driftCommand(a *app) *cobra.Command {
 }
 
 func logCommand(a *app) *cobra.Command {
-	cmd := newCommand("log", "List every change to the contract, and every handoff: who, what, when and why")
+	cmd := newCommand("log", "List every change to the task, with who made it and why")
+	cmd.Long = cmd.Short + `.
+
+Handoffs are listed too.`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
 		entries, err := call(ctx, a, api.Log, api.None{})
@@ -77,7 +80,10 @@ func describeTicket(t contract.Ticket) string {
 }
 
 func evidenceCommand(a *app) *cobra.Command {
-	cmd := newCommand("evidence ID", "Show a check's result and output; a step's id gives its latest")
+	cmd := newCommand("evidence ID", "Show a check's result and output")
+	cmd.Long = cmd.Short + `.
+
+ID names a result, such as e3, or a step, such as s1, for its latest result.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		id, err := parseEvidenceID(ctx, a, args[0])
@@ -132,7 +138,11 @@ func ticketCommand(a *app) *cobra.Command {
 	list.RunE = func(cmd *cobra.Command, _ []string) error {
 		return callAndPrint(cmd.Context(), a, api.Tickets, api.None{}, writeTickets)
 	}
-	return newGroup("ticket", "Follow handoffs", list)
+	cmd := newGroup("ticket", "See whether each handoff reached its agent", list)
+	cmd.Long = cmd.Short + `.
+
+A ticket is the record of one handoff.`
+	return cmd
 }
 
 func writeTickets(p *page, tickets []contract.Ticket) {

@@ -14,7 +14,7 @@ import (
 )
 
 func hookCommand(a *app) *cobra.Command {
-	cmd := newCommand("hook", "Relay a harness's hook from standard input; harnesses run this")
+	cmd := newCommand("hook", "Receive an agent's hook on standard input (agents run this)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return runHook(cmd.Context(), a) }
 	return withHarnessFlag(a, cmd)
 }

@@ -18,8 +18,13 @@ func hostCommand(a *app) *cobra.Command {
 	serve := newCommand("serve", "Be the host; any command starts one on demand")
 	serve.RunE = func(cmd *cobra.Command, _ []string) error { return serveHost(cmd.Context(), a) }
 	serve.Hidden = true
-	return newGroup("host", "Look at or stop the repository's background process",
+	cmd := newGroup("host", "Look at or stop stepseal's background process",
 		hostStatusCommand(a), hostStopCommand(a), serve)
+	cmd.Long = cmd.Short + `.
+
+Each repository has one such process, the host. It runs the agents and keeps the
+tasks. Any command starts it, and it exits when it is idle.`
+	return cmd
 }
 
 func serveHost(ctx context.Context, a *app) error {
@@ -96,6 +101,6 @@ func hostStopCommand(a *app) *cobra.Command {
 		}
 		return a.print(api.Host{StateDir: before.StateDir}, func(p *page) { p.line("%s", message) })
 	}
-	cmd.Flags().BoolVar(&params.Force, "force", false, "even if that ends running sessions")
+	cmd.Flags().BoolVar(&params.Force, "force", false, "stop it even if that ends running agents")
 	return cmd
 }

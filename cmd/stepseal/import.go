@@ -14,7 +14,7 @@ import (
 
 func importCommand(a *app) *cobra.Command {
 	var params api.ImportParams
-	cmd := newCommand("import FILE", "Make a task of a plan that you already have, or bring it up to date")
+	cmd := newCommand("import FILE", "Make a task from a plan file, or bring one up to date")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		file, err := filepath.Abs(args[0])
 		if err != nil {
@@ -26,7 +26,7 @@ func importCommand(a *app) *cobra.Command {
 		}
 		return callAndPrint(cmd.Context(), a, api.Import, params, writeImportResult)
 	}
-	cmd.Long = `Make a task of a plan that you already have, or bring it up to date.
+	cmd.Long = cmd.Short + `.
 
 FILE is a plan in Markdown, a handoff note, a feature_list.json, a prd.json,
 Task Master's tasks.json or beads' issues.jsonl. It is never changed. What it

@@ -13,7 +13,11 @@ import (
 
 func inboxCommand(a *app) *cobra.Command {
 	var withDiff bool
-	cmd := newCommand("inbox", "List what waits for you, with the exact commands")
+	cmd := newCommand("inbox", "List the requests and changes that wait for your decision")
+	cmd.Long = cmd.Short + `.
+
+Each item shows the exact commands that it would run. Answer it with "stepseal
+approve" or "stepseal reject".`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
 		items, err := call(ctx, a, api.Inbox, api.None{})
@@ -48,8 +52,12 @@ func inboxCommand(a *app) *cobra.Command {
 
 func approveCommand(a *app) *cobra.Command {
 	params := api.DecideParams{Approve: true}
-	cmd := decideCommand(a, "approve [ID...]", "Accept what waits, and seal any step that waited for it", &params)
-	cmd.Flags().BoolVar(&params.All, "all", false, "everything that waits in this task")
+	cmd := decideCommand(a, "approve [ID...]", "Say yes to items in the inbox", &params)
+	cmd.Long = cmd.Short + `.
+
+"stepseal inbox" gives the ids. If a step's seal waited for an item, the step is
+then sealed.`
+	cmd.Flags().BoolVar(&params.All, "all", false, "approve everything that waits in this task")
 	cmd.Flags().Func("steps", "approve only these `steps` of a proposal, such as s1,s3, and drop the others", func(list string) error {
 		for name := range strings.SplitSeq(list, ",") {
 			var id contract.StepID
@@ -64,7 +72,7 @@ func approveCommand(a *app) *cobra.Command {
 }
 
 func rejectCommand(a *app) *cobra.Command {
-	return decideCommand(a, "reject ID...", "Refuse what waits; the agent is told why", &api.DecideParams{})
+	return decideCommand(a, "reject ID...", "Say no to items in the inbox, and tell the agent why", &api.DecideParams{})
 }
 
 // decideCommand builds approve or reject, depending on params.Approve.

@@ -51,7 +51,11 @@ func taskLandCommand(a *app) *cobra.Command {
 		params    api.LandParams
 		tellAgent bool
 	)
-	cmd := newCommand("land", "Commit, merge with the target, check the merged tree, and only then move the target")
+	cmd := newCommand("land", "Merge the sealed work into your branch, if its checks pass")
+	cmd.Long = cmd.Short + `.
+
+It makes a commit for each seal, merges them with the target branch, and runs
+the checks on the result. The target moves only if they pass.`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
 		if params.DryRun {
@@ -141,7 +145,10 @@ func taskPRCommand(a *app) *cobra.Command {
 		params api.ProposeParams
 		yes    bool
 	)
-	cmd := newCommand("pr", "Show what will leave, then commit, push and open a pull request with your gh")
+	cmd := newCommand("pr", "Commit and push the sealed work, and open a pull request")
+	cmd.Long = cmd.Short + `.
+
+It first shows all that will leave your machine. It needs GitHub's gh command.`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
 		preview, err := previewPullRequest(ctx, a, params)

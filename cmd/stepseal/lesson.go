@@ -11,15 +11,18 @@ import (
 )
 
 func lessonCommand(a *app) *cobra.Command {
-	return newGroup("lesson", "Keep what tasks have taught, as background for later ones",
+	return newGroup("lesson", "Keep what one task taught, for the agents of later tasks",
 		lessonAddCommand(a), lessonListCommand(a), lessonSearchCommand(a),
-		lessonReviewCommand(a, "review ID...", "Say that a lesson still holds: renew its dates, and trust it", false),
-		lessonReviewCommand(a, "trust ID...", "Accept on this machine a lesson that came through git, as it is", true))
+		lessonReviewCommand(a, "review ID...", "Say that a lesson still holds, which renews and trusts it", false),
+		lessonReviewCommand(a, "trust ID...", "Let agents on this machine read a lesson that came through git", true))
 }
 
 func lessonAddCommand(a *app) *cobra.Command {
 	var spec contract.LessonSpec
-	cmd := newCommand("add TEXT", "Keep a lesson; an agent's is a proposal")
+	cmd := newCommand("add TEXT", "Keep a lesson")
+	cmd.Long = cmd.Short + `.
+
+If an agent adds one, it waits in the inbox for your approval.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		spec.Text = args[0]
 		return callAndPrint(cmd.Context(), a, api.LessonAdd, spec, writeAddedLesson)
@@ -42,7 +45,7 @@ func lessonListCommand(a *app) *cobra.Command {
 
 func lessonSearchCommand(a *app) *cobra.Command {
 	var in searchInput
-	cmd := newCommand("search [WORDS...]", "Rank the lessons by words and paths")
+	cmd := newCommand("search [WORDS...]", "Find the lessons that best match some words or files")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		in.Query = strings.Join(args, " ")
 		params, err := in.params()

@@ -17,7 +17,7 @@ import (
 
 func fsckCommand(a *app) *cobra.Command {
 	var params api.FsckParams
-	cmd := newCommand("fsck", "Check the store, the logs, the refs and the evidence, and print the repair")
+	cmd := newCommand("fsck", "Look for damage in stepseal's data, and say how to repair it")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		health, err := call(cmd.Context(), a, api.Fsck, params)
 		if err != nil {
@@ -61,7 +61,7 @@ func printHealth(a *app, result any, health *view.Health, writeHeading func(*pag
 }
 
 func backupCommand(a *app) *cobra.Command {
-	cmd := newCommand("backup FILE", "Save every task, checkpoint and piece of evidence in one file")
+	cmd := newCommand("backup FILE", "Save every task, checkpoint and check result in one file")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		path, err := filepath.Abs(args[0])
 		if err != nil {
@@ -82,7 +82,7 @@ it as private as the repository. Agents may carry on while it is written.`
 
 func recoverCommand(a *app) *cobra.Command {
 	var force bool
-	cmd := newCommand("recover FILE", "Put a backup in place of this repository's state")
+	cmd := newCommand("recover FILE", "Replace stepseal's data for this repository with a backup")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		offline, err := openOffline(ctx, a, "recover a backup")
@@ -109,7 +109,8 @@ func recoverCommand(a *app) *cobra.Command {
 	cmd.Long = cmd.Short + `.
 
 It works in a fresh clone too. The state that it replaces is kept, and a damaged
-backup changes nothing. A backup's checks count as accepted, so recover only your own.`
+backup changes nothing. A backup's checks count as accepted, so recover only
+your own.`
 	cmd.Flags().BoolVar(&force, "force", false, "take a backup that shares no history with this repository")
 	return cmd
 }

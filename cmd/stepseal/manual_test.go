@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,9 +29,9 @@ With ` + "`--key K`" + `, a repeat returns the first result and changes nothing.
 | Code | Meaning |
 |---|---|
 | 0 | Done |
-| 1 | Failed, a red or inconclusive check included |
+| 1 | Failed, which includes a check that failed or could not run |
 | 2 | Bad usage or input |
-| 3 | Stale version, or a conflict |
+| 3 | A conflict, or the task is not at the expected version |
 | 4 | Waits for a person |
 | 5 | Not permitted to an agent |
 
@@ -41,7 +42,7 @@ func writeManualEntry(b *strings.Builder, cmd *cobra.Command) {
 	if cmd.Hidden {
 		return
 	}
-	if !cmd.HasSubCommands() || !cmd.HasParent() {
+	if !cmd.HasSubCommands() || cmd.Long != "" {
 		cmd.DisableFlagsInUseLine = true
 		text := cmd.Long
 		if text == "" {
@@ -49,6 +50,9 @@ func writeManualEntry(b *strings.Builder, cmd *cobra.Command) {
 		}
 		// The header explains these two flags once. MarkHidden fails for a command that lacks them.
 		isWrite := cmd.Flags().MarkHidden("expect-version") == nil && cmd.Flags().MarkHidden("key") == nil
+		if !cmd.HasParent() {
+			text = strings.Replace(text, firstCommands, "\n```\n"+firstCommands+"\n```", 1)
+		}
 		if isWrite {
 			text += " (A write.)"
 		}
@@ -59,7 +63,8 @@ func writeManualEntry(b *strings.Builder, cmd *cobra.Command) {
 			}
 		}
 	}
-	for _, sub := range cmd.Commands() {
+	byName := func(a, b *cobra.Command) int { return strings.Compare(a.Name(), b.Name()) }
+	for _, sub := range slices.SortedFunc(slices.Values(cmd.Commands()), byName) {
 		writeManualEntry(b, sub)
 	}
 }

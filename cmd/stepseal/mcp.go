@@ -18,7 +18,10 @@ const mcpInstructions = "stepseal keeps the task's contract. resume gives the br
 	"A step is done only when claim_step says that it is sealed."
 
 func mcpCommand(a *app) *cobra.Command {
-	cmd := newCommand("mcp", "Serve the agent's tools over MCP on standard input and output")
+	cmd := newCommand("mcp", "Serve stepseal's tools over MCP (agents run this)")
+	cmd.Long = cmd.Short + `.
+
+It uses standard input and output.`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		err := newToolServer(a).Run(cmd.Context(), &mcp.StdioTransport{})
 		if errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) {

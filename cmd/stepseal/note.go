@@ -10,8 +10,8 @@ import (
 func noteCommand(a *app) *cobra.Command {
 	return newGroup("note", "Record what the next agent should know",
 		noteAddCommand(a, contract.Decision, "Record a decision"),
-		noteAddCommand(a, contract.Failure, "Record an approach that is not to be retried"),
-		noteAddCommand(a, contract.Blocker, "Record what stands in the way"),
+		noteAddCommand(a, contract.Failure, "Record an approach that failed, so that no agent tries it again"),
+		noteAddCommand(a, contract.Blocker, "Record something that keeps the work from going on"),
 		noteAddCommand(a, contract.Risk, "Record a risk"),
 		noteResolveCommand(a))
 }

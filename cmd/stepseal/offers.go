@@ -10,8 +10,14 @@ import (
 )
 
 func offerCommand(a *app) *cobra.Command {
-	return newGroup("offer", "Make steps of the agent's list or an approved plan, and a check of the project's tests",
+	cmd := newGroup("offer", "Take or decline the steps and checks that stepseal suggests",
 		offerListCommand(a), offerAcceptCommand(a), offerDeclineCommand(a))
+	cmd.Long = cmd.Short + `.
+
+stepseal offers to make steps of a plan that you approved or of the agent's
+to-do list, and to use the project's tests as a check. The KIND of an offer is
+plan, list or check.`
+	return cmd
 }
 
 func offerListCommand(a *app) *cobra.Command {
@@ -42,7 +48,10 @@ func writeOfferedSteps(p *page, steps []view.OfferedStep) {
 }
 
 func offerAcceptCommand(a *app) *cobra.Command {
-	cmd := newCommand("accept KIND", "Take the offer of a plan, a list or a check, and accept its commands")
+	cmd := newCommand("accept KIND", "Take an offer, and allow its commands to run")
+	cmd.Long = cmd.Short + `.
+
+KIND is plan, list or check.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		params := api.AcceptParams{Kind: view.OfferKind(args[0])}
 		return callAndPrint(cmd.Context(), a, api.OfferAccept, params, func(p *page, accepted view.Accepted) {
@@ -54,7 +63,10 @@ func offerAcceptCommand(a *app) *cobra.Command {
 }
 
 func offerDeclineCommand(a *app) *cobra.Command {
-	cmd := newCommand("decline KIND", "Keep the offer of a plan, a list or a check out of the banner from now on")
+	cmd := newCommand("decline KIND", "Stop showing an offer in the workbench")
+	cmd.Long = cmd.Short + `.
+
+KIND is plan, list or check.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return callAndPrint(cmd.Context(), a, api.OfferDecline, view.OfferKind(args[0]), func(p *page, offer view.Offer) {
 			p.line("%s To take it after all: stepseal offer accept %s", offer.DeclinedText(), offer.Kind)
@@ -64,7 +76,10 @@ func offerDeclineCommand(a *app) *cobra.Command {
 }
 
 func stepAutoCommand(a *app) *cobra.Command {
-	cmd := newCommand("auto [on|off]", "Verify the work of each turn without being asked, while the task has a check and no step to do")
+	cmd := newCommand("auto [on|off]", "Run the task's checks after each of the agent's turns")
+	cmd.Long = cmd.Short + `.
+
+This applies while the task has a check, and no step is left to do.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var on *bool
 		if len(args) > 0 {

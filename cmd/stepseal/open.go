@@ -21,7 +21,10 @@ import (
 
 func openCommand(a *app) *cobra.Command {
 	var params api.StartParams
-	cmd := newCommand("open [-- COMMAND...]", "Open the workbench, on a harness or on any command")
+	cmd := newCommand("open [-- COMMAND...]", "Open the workbench, on an agent or on any command")
+	cmd.Long = cmd.Short + `.
+
+The workbench shows the agent's own screen, with the task beside it.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		if err := parseStartArgs(cmd, &params, args); err != nil {

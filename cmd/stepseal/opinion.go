@@ -16,8 +16,11 @@ import (
 
 func opinionCommand(a *app) *cobra.Command {
 	var reviewer string
-	cmd := newGroup("review", "Get a second opinion on the task's work, from an agent that cannot write",
+	cmd := newGroup("review", "Have another agent review the task's work",
 		opinionShowCommand(a), opinionSendCommand(a))
+	cmd.Long = cmd.Short + `.
+
+The reviewer can read your files, but cannot change them.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 {
 			return unknownCommand(cmd, args[0])
@@ -25,7 +28,7 @@ func opinionCommand(a *app) *cobra.Command {
 		return callAndPrint(cmd.Context(), a, api.OpinionAsk, contract.Route(reviewer), writeOpinion)
 	}
 	cmd.Example = `  stepseal review --harness codex
-  stepseal review send 1 3       pass two of its findings to the agent that is running`
+  stepseal review send 1 3    pass two of its findings to the running agent`
 	cmd.Flags().StringVar(&reviewer, "harness", "", "the reviewer, as `HARNESS[:MODEL]` (default: the policy's auditor, or one that did not do the work)")
 	return withWriteFlags(a, cmd)
 }
@@ -40,7 +43,10 @@ func opinionShowCommand(a *app) *cobra.Command {
 
 func opinionSendCommand(a *app) *cobra.Command {
 	var params api.SendFindingsParams
-	cmd := newCommand("send [FINDING...]", "Send findings to the running agent, if it is at an empty prompt")
+	cmd := newCommand("send [FINDING...]", "Send the reviewer's findings to the running agent")
+	cmd.Long = cmd.Short + `.
+
+The agent must be waiting at an empty prompt.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		for word := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(args, " "), ",", " ")) {
 			number, err := strconv.Atoi(word)

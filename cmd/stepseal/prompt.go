@@ -11,10 +11,10 @@ import (
 )
 
 func promptCommand(a *app) *cobra.Command {
-	return newGroup("prompt", "List what you told the agents, and correct what the next one is told",
+	return newGroup("prompt", "List what you said, and choose what the next agent is told",
 		promptListCommand(a),
-		promptMarkCommand(a, "pin ID", "Carry an entry in every packet", api.Pinned),
-		promptMarkCommand(a, "strike ID", "Keep an entry from every agent", api.Struck),
+		promptMarkCommand(a, "pin ID", "Tell every later agent something that you said", api.Pinned),
+		promptMarkCommand(a, "strike ID", "Hide something that you said from every later agent", api.Struck),
 		promptObjectiveCommand(a))
 }
 
@@ -54,12 +54,15 @@ func promptMarkCommand(a *app, use, short string, mark api.Mark) *cobra.Command 
 			p.line("%s%s", e.MarkEffect(), textIf(!params.Undo, " To undo: "+cmd.CommandPath()+" "+e.ID.String()+" --undo"))
 		})
 	}
-	cmd.Flags().BoolVar(&params.Undo, "undo", false, "take the mark off again")
+	cmd.Flags().BoolVar(&params.Undo, "undo", false, "undo this for the entry")
 	return withWriteFlags(a, cmd)
 }
 
 func promptObjectiveCommand(a *app) *cobra.Command {
-	cmd := newCommand("objective ID", "Make an entry the task's objective; the title follows")
+	cmd := newCommand("objective ID", "Make something that you said the task's objective")
+	cmd.Long = cmd.Short + `.
+
+The task's title changes with it. "stepseal prompt list" gives the ids.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		id, err := parseEntryID(args[0])
 		if err != nil {
@@ -74,7 +77,10 @@ func promptObjectiveCommand(a *app) *cobra.Command {
 
 func taskSplitCommand(a *app) *cobra.Command {
 	var from record.ID
-	cmd := newCommand("split", "Make a new task of a prompt and all that follows it, free of the earlier orders")
+	cmd := newCommand("split", "Move a prompt and all that follows it to a new task")
+	cmd.Long = cmd.Short + `.
+
+Agents on the new task are not told your earlier instructions.`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return callAndPrint(cmd.Context(), a, api.TaskSplit, from, func(p *page, split api.Split) {
 			if split.Task == nil {

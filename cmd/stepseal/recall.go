@@ -16,7 +16,10 @@ import (
 
 func recallCommand(a *app) *cobra.Command {
 	var params api.RecallParams
-	cmd := newCommand("recall [WORDS...]", "Search what was said and done in the task; with no words, list the latest")
+	cmd := newCommand("recall [WORDS...]", "Search what was said and done in the task")
+	cmd.Long = cmd.Short + `.
+
+With no words, it lists the latest entries.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		params.Words = strings.Join(args, " ")
 		if params.ID != nil && params != (api.RecallParams{ID: params.ID}) {

@@ -98,7 +98,10 @@ func writePushResult(p *page, pushed view.Pushed) {
 
 func pullCommand(a *app) *cobra.Command {
 	var params api.PullParams
-	cmd := newCommand("pull [REMOTE]", "Take over a task that was pushed, and replay your changes on top")
+	cmd := newCommand("pull [REMOTE]", "Take over a task that another clone pushed")
+	cmd.Long = cmd.Short + `.
+
+Any changes that you made to the task here are applied on top.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		remote, err := parseRemoteArg(args)

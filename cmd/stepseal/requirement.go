@@ -10,7 +10,7 @@ import (
 func requirementCommand(a *app) *cobra.Command {
 	return newGroup("requirement", "Say what must hold for the task to be done",
 		requirementAddCommand(a),
-		requirementChangeCommand(a, "confirm ID", "Vouch for a requirement that has no check",
+		requirementChangeCommand(a, "confirm ID", "Say that a requirement with no check is met",
 			func(id contract.RequirementID) contract.Request { return &contract.ConfirmRequirement{ID: id} }),
 		requirementChangeCommand(a, "drop ID", "Take a requirement out of the task",
 			func(id contract.RequirementID) contract.Request { return &contract.DropRequirement{ID: id} }))
@@ -26,7 +26,7 @@ func requirementResult(c view.Changed) any {
 
 func requirementAddCommand(a *app) *cobra.Command {
 	var spec contract.RequirementSpec
-	cmd := newCommand("add TEXT", "Add a requirement")
+	cmd := newCommand("add TEXT", "Add something that must hold before the task is done")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		spec.Text = args[0]
 		op := &contract.AddPlan{Plan: contract.Plan{Requirements: []contract.RequirementSpec{spec}}}

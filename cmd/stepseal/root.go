@@ -16,15 +16,9 @@ func rootCommand(a *app) *cobra.Command {
 	var showVersion bool
 	root := &cobra.Command{
 		Use:   "stepseal [HARNESS [ARGS...]]",
-		Short: "Run a coding agent beside a task contract that only evidence can change",
-		Long: `Run a coding agent beside a task contract that only evidence can change.
-
-With no arguments, stepseal opens the workbench: it returns to the running
-agent, or offers the harness menu. With a harness's name it starts that one.`,
-		Example: `  stepseal demo           try it on a sample project
-  stepseal claude         work as usual; Ctrl+\ s hands over to another agent
-  stepseal task resume    print what the next agent will be told`,
-		Args: cobra.ArbitraryArgs,
+		Short: "Run a coding agent, check its work, and hand that work to another agent",
+		Long:  introduction,
+		Args:  cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if showVersion {
 				return printVersion(a)
@@ -38,12 +32,15 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 	root.Flags().BoolVarP(&showVersion, "version", "v", false, "print stepseal's version")
 	root.SuggestionsMinimumDistance = 2
 	root.SetFlagErrorFunc(usageError)
+	root.SetHelpFunc(printHelp)
 
 	flags := root.PersistentFlags()
-	flags.BoolVar(&a.json, "json", false, "print one JSON value")
-	flags.StringVar(&a.workspace, "workspace", "", "a `folder` in the repository (default: the working directory)")
-	flags.Var(&a.options.Task, "task", "the task (default: the worktree's current one)")
+	flags.BoolVar(&a.json, "json", false, "print the result as JSON")
+	flags.StringVar(&a.workspace, "workspace", "", "act as if run in this `folder`")
+	flags.Var(&a.options.Task, "task", "the task to act on (default: the worktree's current one)")
 
+	// The introduction describes these, so they are in no section.
+	root.AddCommand(demoCommand(a), switchCommand(a), adoptCommand(a), statusCommand(a))
 	addSection := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, cmd := range commands {
@@ -51,24 +48,26 @@ agent, or offers the harness menu. With a harness's name it starts that one.`,
 			root.AddCommand(cmd)
 		}
 	}
-	addSection("Work with an agent",
-		openCommand(a), demoCommand(a), switchCommand(a), adoptCommand(a), sessionCommand(a), worktreeCommand(a), statusCommand(a))
-	addSection("Plan and verify",
-		taskCommand(a), stepCommand(a), offerCommand(a), requirementCommand(a), noteCommand(a), opinionCommand(a),
+	addSection("Plan the work, and get it verified",
+		taskCommand(a), stepCommand(a), importCommand(a), offerCommand(a), requirementCommand(a), evidenceCommand(a))
+	addSection("Answer the agent",
 		inboxCommand(a), approveCommand(a), rejectCommand(a))
-	addSection("Look over the changes",
-		diffCommand(a), turnCommand(a), commentCommand(a))
-	addSection("Work unattended",
+	addSection("Review and undo changes",
+		diffCommand(a), driftCommand(a), commentCommand(a), opinionCommand(a), turnCommand(a), checkpointCommand(a))
+	addSection("Choose what the next agent knows",
+		recallCommand(a), promptCommand(a), noteCommand(a), lessonCommand(a), exportCommand(a))
+	addSection("Run several agents, or other programs",
+		worktreeCommand(a), sessionCommand(a), openCommand(a))
+	addSection("Leave the work running",
 		runCommand(a), routeCommand(a), trialCommand(a))
-	addSection("Bring and carry",
-		importCommand(a), exportCommand(a), lessonCommand(a), pushCommand(a), pullCommand(a))
-	addSection("Look back",
-		recallCommand(a), promptCommand(a), usageCommand(a), driftCommand(a), logCommand(a), evidenceCommand(a), checkpointCommand(a), ticketCommand(a))
-	addSection("Set up",
-		doctorCommand(a), connectCommand(a), disconnectCommand(a), initCommand(a), trustCommand(a),
-		hostCommand(a), mcpCommand(a), hookCommand(a))
-	addSection("Look after the state",
-		fsckCommand(a), backupCommand(a), recoverCommand(a), gcCommand(a), forgetCommand(a), purgeCommand(a))
+	addSection("See what happened",
+		logCommand(a), usageCommand(a), ticketCommand(a))
+	addSection("Move a task to another machine",
+		pushCommand(a), pullCommand(a))
+	addSection(setUpSection,
+		doctorCommand(a), initCommand(a), trustCommand(a), connectCommand(a), disconnectCommand(a), mcpCommand(a), hookCommand(a))
+	addSection("Look after stepseal's data",
+		forgetCommand(a), backupCommand(a), recoverCommand(a), fsckCommand(a), gcCommand(a), hostCommand(a), purgeCommand(a))
 	root.AddCommand(confineCommand(), demoAgentCommand(a))
 	return root
 }
@@ -87,6 +86,8 @@ func addBuiltins(root *cobra.Command) {
 		case "completion":
 			cmd.Args = cobra.ArbitraryArgs
 			cmd.RunE = runGroup
+			cmd.Short = "Print a script that completes these commands in your shell"
+			cmd.GroupID = setUpSection
 		case "help":
 			cmd.Args = checkHelpTopic
 		}

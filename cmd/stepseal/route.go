@@ -14,12 +14,17 @@ import (
 )
 
 func routeCommand(a *app) *cobra.Command {
-	return newGroup("route", "See how work is given to harnesses and models", routeExplainCommand(a), routeLearnCommand(a))
+	cmd := newGroup("route", "See which agent and model a run would give each step to", routeExplainCommand(a), routeLearnCommand(a))
+	cmd.Long = cmd.Short + `.
+
+A route is an agent and a model, written as HARNESS[:MODEL]. The routing policy
+chooses one for each step of an unattended run.`
+	return cmd
 }
 
 func routeExplainCommand(a *app) *cobra.Command {
 	var params api.ExplainParams
-	cmd := newCommand("explain [STEP]", "Show which route the policy chooses for a step, and the arithmetic")
+	cmd := newCommand("explain [STEP]", "Show which agent and model a step would get, and why")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 {
 			if err := params.Step.Set(args[0]); err != nil {
@@ -53,7 +58,11 @@ func writeRouteAdvice(p *page, all []route.Advice) {
 func routeLearnCommand(a *app) *cobra.Command {
 	var yes bool
 	minRounds := trial.DefaultMinRounds
-	cmd := newCommand("learn", "Write the success rates and costs of past rounds to the policy, if you accept the diff")
+	cmd := newCommand("learn", "Update the routing policy from the results of past runs")
+	cmd.Long = cmd.Short + `.
+
+It shows the new success rates and costs as a diff, and asks before it writes
+them.`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
 		repo, err := a.locate(ctx)

@@ -21,24 +21,24 @@ func runCommand(a *app) *cobra.Command {
 		params api.RunParams
 		detach bool
 	)
-	cmd := newCommand("run", "Work through the task unattended: plan, execute, check, audit, seal")
+	cmd := newCommand("run", "Have agents work through the steps while you are away")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return runRounds(cmd.Context(), a, params, detach)
 	}
 	cmd.Long = cmd.Short + `.
 
 Agents work in sandboxed copies. Only work that passes is put in your tree.
-The run lives in the host: closing the terminal leaves it going, Ctrl+C stops
-it, and running again carries on.`
+The run goes on if you close the terminal. Ctrl+C stops it, and the same
+command carries on from there.`
 	cmd.Example = `  stepseal run --executor claude:sonnet --auditor claude:opus --budget-usd 5
-  stepseal run --planner claude --executor pi:deepseek/deepseek-v4-pro --auditor codex --detach`
+  stepseal run --planner claude --executor pi --auditor codex --detach`
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&params.Executor), "executor", "",
-		"the `route` that does the steps, as HARNESS[:MODEL] (default: by the policy, else the agent in use)")
+		"the `agent` that does the steps, as HARNESS[:MODEL] (default: by the routing policy, else the agent in use)")
 	flags.StringVar((*string)(&params.Auditor), "auditor", "",
-		"the `route` that judges them (default: by the policy, else none)")
+		"the `agent` that reviews each step (default: by the policy, else none)")
 	flags.StringVar((*string)(&params.Planner), "planner", "",
-		"the `route` that proposes steps when none is ready (default: by the policy, else none)")
+		"the `agent` that proposes steps when none is ready (default: by the policy, else none)")
 	addPositiveFlag(flags, &params.Rounds, strconv.Atoi, "rounds", "stop after `N` rounds (default 20)")
 	addPositiveFlag(flags, &params.Attempts, strconv.Atoi, "attempts", "set a step aside after `N` failed attempts (default 3)")
 	addPositiveFlag(flags, &params.Parallel, strconv.Atoi, "parallel", "work on up to `N` independent steps at once (default 1)")
@@ -46,7 +46,7 @@ it, and running again carries on.`
 	addPositiveFlag(flags, (*time.Duration)(&params.Timeout), time.ParseDuration, "timeout", "stop after this `duration`")
 	addPositiveFlag(flags, (*time.Duration)(&params.TurnTimeout), time.ParseDuration, "turn-timeout",
 		"end an agent that takes longer than this `duration` (default 30m)")
-	flags.StringVar(&params.Sandbox, "sandbox", "", "the `mode`: required, auto or off (default auto)")
+	flags.StringVar(&params.Sandbox, "sandbox", "", "the sandbox's `mode`: required, auto or off (default auto)")
 	flags.StringVar(&params.OnLimit, "on-limit", "", "the `action` at a usage limit: stop, wait or switch (default: as configured)")
 	flags.BoolVarP(&params.FromCheckpoint, "yes", "y", false,
 		"start from the accepted checkpoint even if there is unsealed work")
@@ -56,7 +56,10 @@ it, and running again carries on.`
 }
 
 func runWatchCommand(a *app) *cobra.Command {
-	cmd := newCommand("watch", "Follow the run; Ctrl+C leaves it going")
+	cmd := newCommand("watch", "Show the run's progress as it happens")
+	cmd.Long = cmd.Short + `.
+
+Ctrl+C stops watching, and leaves the run going.`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		run, err := call(cmd.Context(), a, api.RunWatch, api.None{})
 		if err != nil {
@@ -76,7 +79,10 @@ func runStopCommand(a *app) *cobra.Command {
 }
 
 func runReportCommand(a *app) *cobra.Command {
-	cmd := newCommand("report", "Say what the last run did, why it stopped, and what waits for you")
+	cmd := newCommand("report", "Say what the last run did, and what waits for you")
+	cmd.Long = cmd.Short + `.
+
+It also says why the run stopped.`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return callAndPrint(cmd.Context(), a, api.RunReport, api.ReportParams{}, func(p *page, report view.RunReport) {
 			for _, line := range report.Lines(time.Now()) {

@@ -13,14 +13,17 @@ import (
 )
 
 func sessionCommand(a *app) *cobra.Command {
-	return newGroup("session", "Drive a harness without the workbench",
+	return newGroup("session", "Start, prompt and stop an agent from a script",
 		sessionStartCommand(a), sessionListCommand(a), sessionScreenCommand(a), sessionSendCommand(a),
 		sessionWaitCommand(a), sessionCompactCommand(a), sessionAcceptCommand(a), sessionStopCommand(a))
 }
 
 func sessionStartCommand(a *app) *cobra.Command {
 	var params api.StartParams
-	cmd := newCommand("start [HARNESS] [-- COMMAND...]", "Start a harness in the background (default: the first installed)")
+	cmd := newCommand("start [HARNESS] [-- COMMAND...]", "Start an agent in the background")
+	cmd.Long = cmd.Short + `.
+
+With no name, it starts the first one that is installed.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := parseStartArgs(cmd, &params, args); err != nil {
 			return err
@@ -51,7 +54,10 @@ func sessionScreenCommand(a *app) *cobra.Command {
 }
 
 func sessionSendCommand(a *app) *cobra.Command {
-	cmd := newCommand("send TEXT", "Submit a prompt, if the harness is at an empty one")
+	cmd := newCommand("send TEXT", "Send a prompt to the agent")
+	cmd.Long = cmd.Short + `.
+
+The agent must be waiting at an empty prompt.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return callAndPrint(cmd.Context(), a, api.SessionSend, args[0], sessionMessage("Sent to %s."))
 	}
@@ -96,7 +102,7 @@ func writeOverlaps(p *page, overlaps []view.Overlap) {
 }
 
 func sessionCompactCommand(a *app) *cobra.Command {
-	cmd := newCommand("compact", "Have the harness compact its context, and brief it again")
+	cmd := newCommand("compact", "Have the agent compact its context, and brief it again")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return callAndPrint(cmd.Context(), a, api.SessionCompact, api.None{}, sessionMessage("%s is compacting."))
 	}
@@ -104,7 +110,7 @@ func sessionCompactCommand(a *app) *cobra.Command {
 }
 
 func sessionAcceptCommand(a *app) *cobra.Command {
-	cmd := newCommand("accept", "Take the offer of the session's notice, such as a switch at a limit")
+	cmd := newCommand("accept", "Accept what the banner offers, such as a switch at a limit")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return callAndPrint(cmd.Context(), a, api.SessionAccept, "", sessionMessage("Done. The session is %s."))
 	}
@@ -112,7 +118,7 @@ func sessionAcceptCommand(a *app) *cobra.Command {
 }
 
 func sessionStopCommand(a *app) *cobra.Command {
-	cmd := newCommand("stop", "End the session, and checkpoint its work")
+	cmd := newCommand("stop", "Stop the agent, and take a checkpoint of its work")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return callAndPrint(cmd.Context(), a, api.SessionStop, api.None{}, sessionMessage("Stopped %s."))
 	}

@@ -12,7 +12,10 @@ import (
 )
 
 func statusCommand(a *app) *cobra.Command {
-	cmd := newCommand("status", "Show every worktree: its task, progress, agent and what waits")
+	cmd := newCommand("status", "Show each task, its agent and what waits for you")
+	cmd.Long = cmd.Short + `.
+
+It covers every worktree of the repository.`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return callAndPrint(cmd.Context(), a, api.Status, api.None{}, func(p *page, worktrees []api.Worktree) {
 			for _, worktree := range worktrees {

@@ -14,9 +14,15 @@ import (
 )
 
 func stepCommand(a *app) *cobra.Command {
-	return newGroup("step", "Plan steps, and seal them on evidence",
+	cmd := newGroup("step", "Divide the task into steps, each with a check",
 		stepAddCommand(a), stepStartCommand(a), stepClaimCommand(a), stepVerifyCommand(a), stepConfirmCommand(a), stepAutoCommand(a),
 		stepBlockCommand(a), stepEditCommand(a), stepMoveCommand(a), stepReopenCommand(a), stepDropCommand(a))
+	cmd.Long = cmd.Short + `.
+
+A check is a command that passes when the step is done. When it passes, stepseal
+seals the step: it marks the step as verified, and saves a checkpoint of your
+files.`
+	return cmd
 }
 
 func stepResult(c view.Changed) any { return c.Steps[0] }
@@ -44,7 +50,7 @@ func stepChangeCommand(a *app, use, short string, request stepRequest) *cobra.Co
 func addStepFlags(flags *pflag.FlagSet, spec *contract.StepSpec) {
 	flags.StringArrayVar(&spec.Checks, "check", nil, "a `command` that must pass, run by sh at the worktree's root")
 	flags.StringArrayVar((*[]string)(&spec.Scope), "scope", nil, "a `glob` of files that it may change (default: the task's scope)")
-	flags.StringArrayVar((*[]string)(&spec.Watch), "watch", nil, "a `glob` of files whose change makes it stale (default: all)")
+	flags.StringArrayVar((*[]string)(&spec.Watch), "watch", nil, "a `glob` of files whose change puts its seal out of date (default: all)")
 	flags.StringArrayVar((*[]string)(&spec.ChangesTests), "changes-tests", nil, "a `glob` of tests whose expectations it is meant to change")
 	flags.Func("after", "a `step` that must be sealed first", func(text string) error {
 		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == ' ' }) {
@@ -56,8 +62,8 @@ func addStepFlags(flags *pflag.FlagSet, spec *contract.StepSpec) {
 		}
 		return nil
 	})
-	flags.StringVar(&spec.Phase, "phase", "", "the phase of work that it belongs to")
-	flags.StringVar(&spec.Risk, "risk", "", "low or high")
+	flags.StringVar(&spec.Phase, "phase", "", "the phase of work that it belongs to, for routing")
+	flags.StringVar(&spec.Risk, "risk", "", "how risky it is, for routing: low or high")
 	flags.DurationVar((*time.Duration)(&spec.Timeout), "timeout", 0, "the limit for each check (default 10m)")
 	flags.IntVar(&spec.Retries, "retries", 0, "how often to run a red check again; a late pass is recorded as flaky")
 	flags.BoolVar(&spec.Isolate, "isolate", false, "run the checks in a disposable copy")
@@ -80,7 +86,10 @@ func stepAddCommand(a *app) *cobra.Command {
 
 func stepEditCommand(a *app) *cobra.Command {
 	var spec contract.StepSpec
-	cmd := newCommand("edit STEP", "Replace the parts of a step that are given; '' empties a list")
+	cmd := newCommand("edit STEP", "Change a step")
+	cmd.Long = cmd.Short + `.
+
+Each flag replaces that part of the step. To empty a list, give '' as its value.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		flags := cmd.Flags()
 		op := contract.EditStep{
@@ -116,7 +125,7 @@ func stepStartCommand(a *app) *cobra.Command {
 	request := func(id contract.StepID, _ []string) (contract.Request, error) {
 		return &contract.Start{Step: id}, nil
 	}
-	return stepChangeCommand(a, "start STEP", "Make a step the active one", request)
+	return stepChangeCommand(a, "start STEP", "Mark a step as the one being worked on", request)
 }
 
 func stepBlockCommand(a *app) *cobra.Command {
@@ -134,7 +143,7 @@ func stepReopenCommand(a *app) *cobra.Command {
 	request := func(id contract.StepID, _ []string) (contract.Request, error) {
 		return &contract.Reopen{Step: id, Why: why}, nil
 	}
-	cmd := stepChangeCommand(a, "reopen STEP", "Undo a seal that you disagree with; no file changes", request)
+	cmd := stepChangeCommand(a, "reopen STEP", "Undo a seal that you disagree with, and keep the files", request)
 	cmd.Flags().StringVar(&why, "why", "", "the reason, which the agent is told")
 	return cmd
 }

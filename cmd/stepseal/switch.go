@@ -14,7 +14,11 @@ import (
 
 func switchCommand(a *app) *cobra.Command {
 	var params api.SwitchParams
-	cmd := newCommand("switch [HARNESS] [-- COMMAND...]", "Checkpoint, and hand the task to another harness")
+	cmd := newCommand("switch [HARNESS] [-- COMMAND...]", "Hand the task to another agent")
+	cmd.Long = cmd.Short + `.
+
+stepseal takes a checkpoint and stops the running agent. It tells the next one
+what you asked for, what is verified and what to do first.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return fault.New(fault.Usage, "HARNESS is missing").Try("name one, like `stepseal switch codex`")
@@ -47,8 +51,8 @@ func switchCommand(a *app) *cobra.Command {
 		})
 	}
 	addModelFlag(cmd, &params.StartParams)
-	cmd.Flags().StringVar(&params.Work, "work", api.Carry, "unverified work: carry it over, verify it first, or park it")
-	cmd.Flags().BoolVar(&params.Fresh, "fresh", false, "do not resume the harness's earlier conversation")
+	cmd.Flags().StringVar(&params.Work, "work", api.Carry, "what to do with unverified work: carry it over, verify it first, or park it in a checkpoint")
+	cmd.Flags().BoolVar(&params.Fresh, "fresh", false, "start a new conversation, even if that agent's earlier one could be resumed")
 	cmd.Flags().StringVarP(&params.Message, "message", "m", "", "`text` to tell the next agent")
 	cmd.Flags().BoolVar(&params.Ask, "ask", false, "first have the running agent, if it is idle, write its notes for the next one")
 	addPositiveFlag(cmd.Flags(), (*time.Duration)(&params.AskTimeout), time.ParseDuration, "ask-timeout",

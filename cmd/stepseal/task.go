@@ -17,7 +17,7 @@ import (
 )
 
 func taskCommand(a *app) *cobra.Command {
-	return newGroup("task", "Create, show, hand off, end and land tasks",
+	return newGroup("task", "Create, show, finish and land tasks",
 		taskCreateCommand(a), taskListCommand(a), taskShowCommand(a), taskUseCommand(a), taskEditCommand(a),
 		taskSplitCommand(a), taskPauseCommand(a), taskDoneCommand(a), taskCloseCommand(a),
 		taskCheckpointCommand(a), taskResumeCommand(a), taskHandoffCommand(a),
@@ -64,8 +64,10 @@ func taskCreateCommand(a *app) *cobra.Command {
 		}
 		return a.print(changed.Task, func(p *page) { writeChange(p, changed) })
 	}
-	cmd.Example = `  stepseal task create --title 'Token login' --objective 'Replace cookies with tokens' \
-    --constraint 'Keep the Session interface' --scope 'auth/**' --check 'go vet ./...'`
+	cmd.Example = `  stepseal task create --title 'Token login' \
+    --objective 'Replace cookies with tokens' \
+    --constraint 'Keep the Session interface' \
+    --scope 'auth/**' --check 'go vet ./...'`
 	addPlanFlags(cmd.Flags(), &params.Plan)
 	cmd.Flags().StringVar(&params.Repo, "repo", "", "a `label` for the repository")
 	return withWriteFlags(a, cmd)
@@ -73,7 +75,7 @@ func taskCreateCommand(a *app) *cobra.Command {
 
 func taskEditCommand(a *app) *cobra.Command {
 	var op contract.Edit
-	cmd := newCommand("edit", "Change the task's title or objective, and add or remove terms")
+	cmd := newCommand("edit", "Change the task's title, objective, checks or rules")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := requireEditFlag(cmd); err != nil {
 			return err
@@ -110,7 +112,7 @@ func taskListCommand(a *app) *cobra.Command {
 }
 
 func taskShowCommand(a *app) *cobra.Command {
-	cmd := newCommand("show [ID]", "Show the contract")
+	cmd := newCommand("show [ID]", "Show a task's objective, rules, steps and notes")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 {
 			if err := a.options.Task.Set(args[0]); err != nil {
@@ -123,7 +125,10 @@ func taskShowCommand(a *app) *cobra.Command {
 }
 
 func taskUseCommand(a *app) *cobra.Command {
-	cmd := newCommand("use ID", "Make a task this worktree's current one, reopening it if need be")
+	cmd := newCommand("use ID", "Make a task the current one in this worktree")
+	cmd.Long = cmd.Short + `.
+
+A task that was paused or ended is reopened.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var id contract.TaskID
 		if err := id.Set(args[0]); err != nil {
@@ -138,7 +143,7 @@ func taskUseCommand(a *app) *cobra.Command {
 }
 
 func taskPauseCommand(a *app) *cobra.Command {
-	cmd := newCommand("pause", "Set the task aside, so that no agent is briefed with it")
+	cmd := newCommand("pause", "Set the task aside, so that no agent is told about it")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return applyChange(cmd.Context(), a, &contract.Pause{}, taskResult)
 	}
@@ -158,7 +163,10 @@ func taskCloseCommand(a *app) *cobra.Command {
 func taskDoneCommand(a *app) *cobra.Command {
 	var params api.VerifyParams
 	var reuse bool
-	cmd := newCommand("done", "Re-run every check and the requirements, and end the task if all pass")
+	cmd := newCommand("done", "Run every check again, and finish the task if all pass")
+	cmd.Long = cmd.Short + `.
+
+The checks of the requirements run too.`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		params.Rerun = params.Rerun || !reuse
 		verdict, err := call(cmd.Context(), a, api.TaskDone, params)
@@ -174,7 +182,7 @@ func taskDoneCommand(a *app) *cobra.Command {
 
 func taskCheckpointCommand(a *app) *cobra.Command {
 	var params api.CheckpointParams
-	cmd := newCommand("checkpoint", "Snapshot the working tree, without verifying it")
+	cmd := newCommand("checkpoint", "Save a snapshot of your files, without running any check")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return callAndPrint(cmd.Context(), a, api.CheckpointTake, params, writeCheckpoint)
 	}
@@ -185,7 +193,11 @@ func taskCheckpointCommand(a *app) *cobra.Command {
 
 func taskResumeCommand(a *app) *cobra.Command {
 	var params api.ResumeParams
-	cmd := newCommand("resume", "Print the packet, with drift as of now")
+	cmd := newCommand("resume", "Print what the next agent would be told")
+	cmd.Long = cmd.Short + `.
+
+This brief is called the packet. It includes the changes to your files up to
+now.`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if params.Budget < handoff.MinBudget {
 			return fault.New(fault.Usage, "a packet needs at least %d bytes", handoff.MinBudget).Try("raise --budget")
@@ -200,7 +212,11 @@ func taskResumeCommand(a *app) *cobra.Command {
 
 func taskHandoffCommand(a *app) *cobra.Command {
 	var params api.HandoffParams
-	cmd := newCommand("handoff", "Checkpoint, freeze a packet and open a ticket; start nothing")
+	cmd := newCommand("handoff", "Prepare a handoff to an agent that you will start yourself")
+	cmd.Long = cmd.Short + `.
+
+It takes a checkpoint, saves the brief for the next agent, and opens a ticket
+that tracks the handoff. To start that agent too, use "stepseal switch".`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if params.Target == "" {
 			return fault.New(fault.Usage, "a handoff needs a target").Try("give --target HARNESS")

@@ -22,9 +22,9 @@ import (
 )
 
 func trialCommand(a *app) *cobra.Command {
-	cmd := newGroup("trial", "Measure whether rounds and routing pay for themselves on your tasks",
+	cmd := newGroup("trial", "Measure whether unattended runs pay off on your tasks",
 		trialInitCommand(a), trialCheckCommand(a), trialRunCommand(a), trialReportCommand(a), trialPolicyCommand(a), trialExampleCommand(a))
-	cmd.Example = `  stepseal trial example demo    a suite with scripted agents, which costs nothing
+	cmd.Example = `  stepseal trial example demo    a free suite, with scripted agents
   stepseal trial init ../suite   a suite from this repository's own commits
   stepseal trial run demo/suite.toml --out results
   stepseal trial report results`
@@ -37,7 +37,7 @@ func trialRunCommand(a *app) *cobra.Command {
 		arms string
 		yes  bool
 	)
-	cmd := newCommand("run SUITE", "Run a suite's tasks in each arm, or carry on doing so")
+	cmd := newCommand("run SUITE", "Run a suite's tasks in up to four set-ups, called arms")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		if opts.Out == "" {
@@ -55,9 +55,9 @@ func trialRunCommand(a *app) *cobra.Command {
 	}
 	cmd.Long = cmd.Short + `.
 
-  A  one route in its native session
-  B  the same route behind planner, controller and auditor
-  C  as B, with the executor routed by phase
+  A  one agent, working alone in its own session
+  B  the same agent in an unattended run, with a planner and an auditor
+  C  as B, with the agent for each step chosen by the step's phase
   D  as C, with another auditor for high-risk steps
 
 A suite names commands to run, so read one before you run it.`
@@ -137,7 +137,7 @@ func saveFile(path string, write func(io.Writer) error) error {
 
 func trialReportCommand(a *app) *cobra.Command {
 	var format string
-	cmd := newCommand("report DIR", "Compare the arms of a trial, finished or not")
+	cmd := newCommand("report DIR", "Compare the results of a trial, finished or not")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		isKnown := slices.Contains([]string{"table", "csv", "html"}, format)
 		conflictsWithJSON := a.json && format != "table"
@@ -215,7 +215,11 @@ func writeTables(p *page, tables []trial.Table) {
 
 func trialPolicyCommand(a *app) *cobra.Command {
 	var yes bool
-	cmd := newCommand("policy DIR", "Write a trial's success rates and costs to the routing policy, if you accept the diff")
+	cmd := newCommand("policy DIR", "Update the routing policy from a trial's results")
+	cmd.Long = cmd.Short + `.
+
+It shows the new success rates and costs as a diff, and asks before it writes
+them.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		report, err := trial.ReadReport(args[0])
@@ -269,7 +273,7 @@ func offerPolicy(ctx context.Context, a *app, rev *trial.PolicyRevision, yes boo
 }
 
 func trialExampleCommand(a *app) *cobra.Command {
-	cmd := newCommand("example DIR", "Write a small suite whose agents are scripts, to try and to adapt")
+	cmd := newCommand("example DIR", "Write a small suite with scripted agents, to try and adapt")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		dir := args[0]
 		if !isEmptyOrMissing(dir) {

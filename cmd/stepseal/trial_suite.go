@@ -32,7 +32,10 @@ func completeTrialOptions(a *app, opts *trial.Options) (err error) {
 
 func trialInitCommand(a *app) *cobra.Command {
 	var opts trial.InitOptions
-	cmd := newCommand("init DIR", "Make a suite from this repository's commits that changed both code and tests")
+	cmd := newCommand("init DIR", "Make a suite of tasks from this repository's history")
+	cmd.Long = cmd.Short + `.
+
+Each task comes from a commit that changed both code and tests.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		opts.Dir = args[0]
@@ -76,7 +79,10 @@ func trialInitCommand(a *app) *cobra.Command {
 }
 
 func trialCheckCommand(a *app) *cobra.Command {
-	cmd := newCommand("check SUITE", "See that each task's tests fail at the start and pass with its solution; start no agent")
+	cmd := newCommand("check SUITE", "Check that a suite is sound, without starting an agent")
+	cmd.Long = cmd.Short + `.
+
+Each task's tests must fail at the start, and pass with its solution.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		suite, err := trial.LoadSuite(cmd.Context(), a.env, args[0])
 		if err != nil {

@@ -9,7 +9,7 @@ import (
 
 func usageCommand(a *app) *cobra.Command {
 	var params api.UsageParams
-	cmd := newCommand("usage", "Show the tokens, time and cost of the task, by harness and step")
+	cmd := newCommand("usage", "Show the task's tokens, time and cost, by agent and step")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return callAndPrint(cmd.Context(), a, api.Usage, params, func(p *page, used view.Usage) {
 			for _, line := range used.Lines(params.AllTasks) {

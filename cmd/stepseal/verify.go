@@ -13,7 +13,10 @@ import (
 
 func stepClaimCommand(a *app) *cobra.Command {
 	params := api.VerifyParams{How: api.Claim}
-	cmd := newCommand("claim [STEP] [TEXT]", "Say that a step is finished; stepseal runs its checks")
+	cmd := newCommand("claim [STEP] [TEXT]", "Say that a step is finished, and have its checks run")
+	cmd.Long = cmd.Short + `.
+
+This is how an agent asks for a seal. A person can use "stepseal step verify".`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return verifyStep(cmd.Context(), a, params, args) }
 	cmd.Flags().StringVarP(&params.Text, "message", "m", "", "what was done")
 	addRerunFlag(cmd, &params)
@@ -33,23 +36,23 @@ func stepVerifyCommand(a *app) *cobra.Command {
 		}
 		return verifyStep(cmd.Context(), a, params, args)
 	}
-	cmd.Flags().BoolVar(&audit, "audit", false, "once the checks pass, have an auditor judge the changes too")
+	cmd.Flags().BoolVar(&audit, "audit", false, "once the checks pass, have an agent review the changes too")
 	cmd.Flags().StringVar((*string)(&auditor), "auditor", "",
-		"the auditor's `route`, as HARNESS[:MODEL] (default: by the policy, else the agent in use)")
+		"the `agent` that audits, as HARNESS[:MODEL] (default: by the routing policy, else the agent in use)")
 	addRerunFlag(cmd, &params)
 	return withWriteFlags(a, cmd)
 }
 
 func stepConfirmCommand(a *app) *cobra.Command {
 	params := api.VerifyParams{How: api.Confirm}
-	cmd := newCommand("confirm STEP", "Vouch for a step that has no check")
+	cmd := newCommand("confirm STEP", "Say that a step with no check is done")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return verifyStep(cmd.Context(), a, params, args) }
 	addRerunFlag(cmd, &params)
 	return withWriteFlags(a, cmd)
 }
 
 func addRerunFlag(cmd *cobra.Command, params *api.VerifyParams) {
-	cmd.Flags().BoolVar(&params.Rerun, "rerun", false, "run every check, even one that has passed on this tree")
+	cmd.Flags().BoolVar(&params.Rerun, "rerun", false, "run every check, even one that has passed on these files")
 }
 
 // verifyStep has the host run a step's checks, and prints the verdict. args is `[STEP [TEXT]]`.

@@ -20,7 +20,11 @@ func worktreeCommand(a *app) *cobra.Command {
 
 func worktreeAddCommand(a *app) *cobra.Command {
 	var params api.WorktreeParams
-	cmd := newCommand("add NAME", "Make a branch and a worktree, set it up, and optionally start an agent there")
+	cmd := newCommand("add NAME", "Make a branch and a folder for a new job")
+	cmd.Long = cmd.Short + `.
+
+It runs your set-up command there. With --harness or -m, it also starts an
+agent.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		params.Name = args[0]
 		if cmd.Flags().Changed("message") && strings.TrimSpace(params.Prompt) == "" {
