@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,6 +30,12 @@ func candidates(self, searchPath string) []Sandbox {
 
 // becomeSubreaper makes this process the parent of any descendant that loses its own.
 func becomeSubreaper() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// mayHaveDescendants reports whether this process has a child. A subreaper with no child has no descendants.
+func mayHaveDescendants() bool {
+	err := unix.Waitid(unix.P_ALL, 0, &unix.Siginfo{}, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil)
+	return !errors.Is(err, unix.ECHILD)
+}
 
 // confinedCommand returns the command that the supervisor starts, and its process
 // attributes. That command confines itself and then executes argv.

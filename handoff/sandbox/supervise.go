@@ -81,8 +81,7 @@ func (spec launchSpec) supervise(argv []string) (int, error) {
 	if err != nil {
 		return 0, fmt.Errorf("start %s: %w", argv[0], err)
 	}
-	defer proc.KillDescendants()
-	defer proc.Stop(pid, stopGrace)
+	defer endLeftovers(pid)
 
 	ended := make(chan int, 1)
 	go reapChildren(pid, ended)
@@ -95,6 +94,15 @@ func (spec launchSpec) supervise(argv []string) (int, error) {
 		}
 	}
 	return exitSignalBase + int(syscall.SIGHUP), nil
+}
+
+// endLeftovers ends the program with the given pid, and whatever it started. Most programs leave nothing,
+// and then the process table is not read, which is slow on a busy machine.
+func endLeftovers(pid int) {
+	if mayHaveDescendants() {
+		proc.Stop(pid, stopGrace)
+		proc.KillDescendants()
+	}
 }
 
 // reapChildren waits for all children, including adopted ones. It sends the exit
