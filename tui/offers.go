@@ -92,6 +92,9 @@ func offerLabel(offer *view.Offer) string {
 	if offer.Kind == view.OfferCheck {
 		return "verify"
 	}
+	if len(offer.Warnings) > 0 {
+		return "review"
+	}
 	return "make steps"
 }
 
@@ -111,19 +114,27 @@ func (m *model) reportShownOffer() {
 
 func (m *model) takeBestOffer() { m.takeOffer(*m.bestOffer()) }
 
-// takeOffer accepts an offer. It first shows the offer's commands, unless the banner has room for all of them.
+// takeOffer accepts an offer. It first shows any doubt about the steps, and the offer's commands unless
+// the banner has room for all of them.
 func (m *model) takeOffer(offer view.Offer) {
 	inBanner := m.offerInBanner()
 	fits := width(m.bannerText())+ruleCols <= m.layout().paneFrame.W
 	isOnScreen := inBanner != nil && inBanner.Kind == offer.Kind && fits
-	if len(offer.Commands) == 0 || isOnScreen {
+	if len(offer.Warnings) == 0 && (len(offer.Commands) == 0 || isOnScreen) {
 		m.sendAcceptance(offer)
 		return
 	}
 
+	var sentences []string
+	for _, doubt := range offer.Warnings {
+		sentences = append(sentences, redact.Line(doubt))
+	}
+	if len(offer.Commands) > 0 {
+		sentences = append(sentences, "stepseal will run these commands to check the work:")
+	}
 	question := &confirmation{
 		title:    "Adopt the " + string(offer.Kind),
-		text:     "stepseal will run these commands to check the work:",
+		text:     strings.Join(sentences, " "),
 		yesLabel: "accept",
 		onYes:    func() { m.sendAcceptance(offer) },
 	}

@@ -55,6 +55,15 @@ func TestNoCommandIsAcceptedUnseen(t *testing.T) {
 	f.wantText("stepseal will run these commands", "tail-end")
 }
 
+func TestADoubtIsShownBeforeAPlanIsAdopted(t *testing.T) {
+	shown := withListOffer(busyBoard())
+	shown.Offers.Offers[0].Kind = view.OfferPlan
+	shown.Offers.Offers[0].Warnings = []string{"The plan can be read in two ways."}
+	f := newFixture(t, 80, 24, shown)
+	f.press("leader y")
+	f.wantText("can be read in two ways", "$ go test ./...", "Read the session code")
+}
+
 func TestACheckIsOfferedOnlyBetweenTurnsWithWork(t *testing.T) {
 	shown := withListOffer(busyBoard())
 	shown.Offers.Offers = shown.Offers.Offers[1:]

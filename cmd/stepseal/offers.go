@@ -31,6 +31,9 @@ func offerListCommand(a *app) *cobra.Command {
 func writeOffers(p *page, offers view.Offers) {
 	for _, offer := range offers.Offers {
 		p.line("%s%s: %s", offer.Kind, textIf(offer.State == view.OfferDeclined, " (declined)"), offer.Question())
+		for _, warning := range offer.Warnings {
+			p.line("  Warning: %s", warning)
+		}
 		writeOfferedSteps(p, offer.Steps)
 	}
 	if len(offers.Offers) == 0 {

@@ -79,7 +79,7 @@ func (f *Follower) tickedSteps(task *contract.Contract) ([]contract.StepID, erro
 	if err != nil {
 		return nil, err
 	}
-	ticks := ticksIn(record)
+	ticks := ticksIn(record, task)
 	var ticked []contract.StepID
 	for _, step := range task.Steps {
 		if step.Origin != nil && step.IsUnfinished() && (ticks[matchKey(step.Origin.Title)] || ticks[matchKey(step.Title)]) {

@@ -57,9 +57,10 @@ func (f *finder) find(kind view.OfferKind) *candidate {
 		return nil
 	}
 	var steps *contract.Import
+	var warnings []string
 	switch kind {
 	case view.OfferPlan:
-		steps = f.planSteps()
+		steps, warnings = f.planSteps()
 	case view.OfferList:
 		steps = f.listSteps()
 	case view.OfferCheck:
@@ -74,7 +75,7 @@ func (f *finder) find(kind view.OfferKind) *candidate {
 	if slices.ContainsFunc(steps.Steps, lacksCheck) && !f.choices.isDeclined(view.OfferCheck) {
 		ops = f.checkOps()
 	}
-	return f.describe(view.Offer{Kind: kind, Source: steps.Source}, append(ops, steps))
+	return f.describe(view.Offer{Kind: kind, Source: steps.Source, Warnings: warnings}, append(ops, steps))
 }
 
 // checkOffer offers a check to a task that nothing checks yet.
@@ -118,7 +119,7 @@ func (f *finder) describe(offer view.Offer, ops []contract.Op) *candidate {
 
 	known := f.task.Commands()
 	offer.Commands = slices.DeleteFunc(after.Commands(), func(command string) bool { return slices.Contains(known, command) })
-	ticks := ticksIn(f.record)
+	ticks := ticksIn(f.record, &after)
 	for _, step := range after.Steps {
 		if int(step.ID) > len(f.task.Steps) {
 			offer.Steps = append(offer.Steps, view.OfferedStep{Title: step.Title, Checks: step.Checks, Ticked: ticks[matchKey(step.Title)]})

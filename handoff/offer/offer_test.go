@@ -365,3 +365,52 @@ func TestTheCommandThatIsOffered(t *testing.T) {
 		}
 	}
 }
+
+func TestARewordedItemClaimsItsStepAndIsNotOfferedAgain(t *testing.T) {
+	f := newFixture(t)
+	f.list("Write the English greeting", "Write the French greeting")
+	f.accept(view.OfferList)
+	f.Sh("mkdir src; touch src/ok")
+	f.list("x Added an English greeting to src/hello.txt", "Write the French greeting")
+	f.follow(false, contract.Verified, contract.Pending)
+	if offer := f.offer(view.OfferList); offer != nil {
+		t.Errorf("the offer is %+v", offer)
+	}
+}
+
+func TestOnlyAnItemThatSaysTheSameRewordsAStep(t *testing.T) {
+	task := &contract.Contract{}
+	for _, title := range []string{"Add tests for the parser", "Add a cache layer", "Parse the dates", "Parse the dates of loans"} {
+		step := contract.Step{Status: contract.Pending, Origin: &contract.Origin{Title: title}}
+		step.Title = title
+		task.Steps = append(task.Steps, step)
+	}
+	for items, want := range map[string]string{
+		"Write parser tests":                             "add tests for the parser",
+		"Implementing the cache layer (LRU)":             "add a cache layer",
+		"Add tests for the lexer":                        "",
+		"Remove the cache layer":                         "",
+		"Test the cache layer":                           "",
+		"Tests":                                          "",
+		"Parsing dates":                                  "", // It could be either of two steps.
+		"Cache layer: reads|Cache layer: writes to disk": "", // The step was split, so one tick does not finish it.
+		"Cache layer for covers|Add a cache layer":       "", // The step still has its own item.
+	} {
+		var todos []digest.Todo
+		for text := range strings.SplitSeq(items, "|") {
+			todos = append(todos, digest.Todo{Todo: record.Todo{Text: text}})
+		}
+		if got := rewordings(todos, task)[matchKey(todos[0].Text)]; got != want {
+			t.Errorf("%q rewords %q, want %q", items, got, want)
+		}
+	}
+}
+
+func TestTheOfferOfAPlanCarriesTheDoubtsAboutIt(t *testing.T) {
+	f := newFixture(t)
+	f.add(record.Entry{Kind: record.Plan, Text: "# Greet\n## 1. English\n## 2. French\n", About: "Greet", Approved: true})
+	got := f.offer(view.OfferPlan).Warnings
+	if len(got) != 1 || !strings.HasPrefix(got[0], "Nothing in the plan says where its steps are") {
+		t.Errorf("the warnings are %q", got)
+	}
+}

@@ -40,6 +40,8 @@ type Offer struct {
 	Steps  []OfferedStep `json:"steps"`
 	// Commands lists every command that stepseal would run from then on, and does not run now.
 	Commands []string `json:"commands"`
+	// Warnings say why the steps may not be those that the plan's author meant.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // OfferedStep is a step that an offer would add.
