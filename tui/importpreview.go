@@ -85,6 +85,9 @@ func (p *importPreview) accept(m *model) {
 
 func (p *importPreview) draw(m *model, cols, height int) dialogBody {
 	var lines []string
+	if p.imported.Unread != "" {
+		lines = muted.renderAll(wordWrap(p.imported.Unread, cols))
+	}
 	for _, text := range p.imported.Warnings {
 		lines = append(lines, warning.renderAll(wordWrap("! "+text, cols))...)
 	}

@@ -55,6 +55,9 @@ func writeImportResult(p *page, im view.Imported) {
 	if im.DryRun && im.New {
 		into = "a new task"
 	}
+	if im.Unread != "" {
+		p.line("%s", im.Unread)
+	}
 	for _, warning := range im.Warnings {
 		p.line("Warning: %s", warning)
 	}

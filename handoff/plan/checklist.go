@@ -30,15 +30,7 @@ func (d *document) checkboxReading(byHeading []*reading) *reading {
 		}
 		switch {
 		case headings.groups(&reading{anchors: clearWork}):
-			isWork := map[*passage]bool{}
-			for _, box := range work {
-				isWork[box] = true
-			}
-			// A task or a phase that has no checkbox is still to be done.
-			hasNoBox := func(h *passage) bool {
-				return h.number.namesWork() && !slices.ContainsFunc(d.inside(h), func(p *passage) bool { return isWork[p] })
-			}
-			r.anchors = append(r.anchors, filter(headings.anchors, hasNoBox)...)
+			r.anchors = append(r.anchors, withoutCheckboxes(headings.anchors, work)...)
 			slices.SortFunc(r.anchors, func(a, b *passage) int { return cmp.Compare(a.index, b.index) })
 			r.likelihood = tracked
 			d.extendCheckboxes(work)
@@ -53,6 +45,24 @@ func (d *document) checkboxReading(byHeading []*reading) *reading {
 	}
 	d.extendCheckboxes(work)
 	return r
+}
+
+// withoutCheckboxes returns the tasks and phases that no checkbox tracks. They are still work.
+func withoutCheckboxes(headings, boxes []*passage) []*passage {
+	isTracked := map[*passage]bool{}
+	for _, box := range boxes {
+		for h := box.heading; h != nil; h = h.heading {
+			isTracked[h] = true
+		}
+	}
+	namesWork := func(h *passage) bool { return h.number.namesWork() }
+	return filter(headings, func(h *passage) bool {
+		work := h
+		if !namesWork(h) {
+			work = h.headingWhere(namesWork)
+		}
+		return work != nil && !isTracked[work]
+	})
 }
 
 func isTrackedWork(p *passage) bool { return p.role == roleSteps || p.heading == nil || hasStepID(p) }
@@ -80,20 +90,32 @@ func (d *document) checkboxes() []*passage {
 		if len(sectionsWithBoxes) == 0 {
 			return p.heading == nil || p.role.holdsWork()
 		}
-		return !p.isTick || (sectionsWithBoxes[p.heading] && p.outer == nil)
+		return !p.isTick || (p.outer == nil && (sectionsWithBoxes[p.heading] || hasStepID(p)))
 	})
 }
 
 // isCriterion reports whether a checkbox says how work is judged. One that is numbered like the
 // steps, or is under a numbered heading of its own, is work whatever the heading says.
 func isCriterion(box *passage) bool {
-	if box.role != roleCriteria || hasStepID(box) {
+	if !box.role.judgesWork() || hasStepID(box) {
 		return false
 	}
+	if box.role == roleTesting {
+		// "Tests" may be a part of the work. A "Test plan" or "Manual testing" beside the work is not.
+		isTestPlan := func(h *passage) bool {
+			return h.ownRole == roleTesting && testPlanRE().MatchString(normalize(h.text()))
+		}
+		return box.headingWhere(isTestPlan) != nil && box.headingWhere(func(h *passage) bool { return h.number.id != "" }) == nil
+	}
 	isOwnHeading := box.heading != nil && box.heading.ownRole == roleCriteria
-	isNumberedPhase := isOwnHeading && box.heading.number.id != "" && !strings.Contains(normalize(box.heading.text()), "criteria")
+	isNumberedPhase := isOwnHeading && box.heading.number.id != "" && !criteriaNameRE().MatchString(normalize(box.heading.text()))
 	return !isNumberedPhase
 }
+
+var (
+	testPlanRE     = lazyRegexp(`\b(?:plan|strategy|manual)\b`)
+	criteriaNameRE = lazyRegexp(`\b(?:criteria|checklist|done|metrics)\b|标准|標準|条件|기준`)
+)
 
 func hasStepID(p *passage) bool {
 	id, _ := cutLeadingID(p.lines[0])

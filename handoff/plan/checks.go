@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -15,7 +14,7 @@ var (
 		`验证|运行|通过|実行|確認|실행|통과|ejecut|execut[ae]r|rodar|ausführen|запус|проход`)
 	// asideRE matches the words before a command that is spoken of, and is not to be run.
 	asideRE = lazyRegexp(`(?i)\b(?:before|during|(?:that|which) runs|instead of|than|(?:not|never|n.t|without) (?:run|running|use)|` +
-		`(?:add|create|define|install|configure|set up)(?: an?| the)?)\s*$`)
+		`(?:add|create|define|install|configure|set up|implement|extend|enhance|update|document|remove)(?: an?| the)?)\s*$`)
 	expectationRE = lazyRegexp(`(?i)^[^\pL]*(?:expect|should|(?:it|this|they|the tests?) (?:should|must|will)|result\b|预期|期望)`)
 	// failureRE matches an expected result with which a command does not exit 0.
 	failureRE = lazyRegexp(`(?i)\bfail(?:s|ing|ures?)?\b|\b(?-i:RED)\b|失败|\bnon-?zero\b|\bwill error\b|\bexits? (?:with )?(?:code |status )?[1-9]|` +
@@ -32,17 +31,14 @@ var (
 		`\b(?:write|add|create)\b[^.;]{0,20}\bfailing\b|\b(?-i:RED)\b|确认.*失败|失败的?测试`)
 	// resultRE matches the words after a command that is not in backticks, as in "make test passes".
 	resultRE = lazyRegexp(`(?i)(?:\s+(?:[—–→]|-\s|\(|(?:still |all )?(?:pass(?:es)?|succeeds|completes|compiles|builds|runs|works|returns|` +
-		`shows|exits|outputs|prints|produces|reports|finds|lists|has|is|should|must|to|and|with|without)\b)|[:,.]\s).*|\.$`)
-	programRE        = lazyRegexp(`^(?:\./\S|(?:python3?|node|npx|uv|poetry|bun|deno|ruby|php|cargo|go|npm|pnpm|yarn|make) |docker(?:[ -]compose)? build)`)
-	worksRE          = lazyRegexp(`(?i)^[^\pL]*(?:works|passes|succeeds|exits (?:with )?0|(?:runs|completes) (?:without|with no|clean))`)
-	absoluteChangeRE = lazyRegexp(`^cd "?(?:[/~]|[A-Za-z]:[\\/])`)
-	passesRE         = lazyRegexp(`(?i)^[^\pL]*(?:passes|exits (?:with )?0)`)
+		`shows|exits|outputs|prints|produces|reports|finds|lists|has|is|should|must|to|and|with|without|for|in|after|before|from|clean|green|ok)\b|[^\x00-\x7f])|[:,.;]\s).*|[.)]$`)
+	programRE = lazyRegexp(`^(?:\./\S|(?:python3?|node|npx|uv|poetry|bun|deno|ruby|php|cargo|go|npm|pnpm|yarn|make) |docker(?:[ -]compose)? build)`)
+	worksRE   = lazyRegexp(`(?i)^[^\pL]*(?:works|passes|succeeds|exits (?:with )?(?:code )?0|(?:runs|completes|imports) (?:without|with no|clean|success))`)
+	passesRE  = lazyRegexp(`(?i)^[^\pL]*(?:passes|exits (?:with )?0)`)
 	// commandShapeRE matches any lower-case name with arguments, which is not an assignment or a call.
 	commandShapeRE = lazyRegexp(`^[a-z][\w-]* [\w./-][^=(){}]*$`)
 	bareLeadRE     = lazyRegexp(`^(?:[Rr]un:? +|\$ )`)
 )
-
-var shellLanguages = []string{"", "bash", "sh", "shell", "zsh", "console", "terminal", "text", "powershell"}
 
 // mention is a command as a document gives it.
 type mention struct {
@@ -135,40 +131,74 @@ func expectsFailure(m mention, expectation, lead string) bool {
 
 // mentionsInText returns the commands in a paragraph or a list item that look like checks.
 func mentionsInText(p *passage, hasExpectation bool) []mention {
-	isChecklist := p.checkbox != "" || (p.outer != nil && p.outer.checkbox != "")
 	text := strings.Join(p.lines, " ")
+	if !strings.Contains(text, "`") && (p.role.judgesWork() || p.checkbox != "") {
+		return bareMentions(p)
+	}
+	_, title := cutNumbering(text)
 	var found []mention
 	rest := text
 	for before, code := range codeSpans(text) {
 		_, rest, _ = strings.Cut(rest[strings.Index(rest, before)+len(before):], code)
-		result := strings.TrimLeft(rest, "` ")
-		if next := strings.Index(result, "`"); next >= 0 && !strings.HasPrefix(strings.TrimLeft(result, ",and "), "`") {
-			result = result[:next]
+		span := codeSpan{before: before, code: code, result: resultIn(rest), isAlone: strings.Trim(title, "`.") == code}
+		if m, isCheck := span.asMention(p, hasExpectation); isCheck {
+			found = append(found, m)
 		}
-		result, _, _ = strings.Cut(result, ". ")
-		if after := strings.TrimLeft(rest, "`. "); expectationRE().MatchString(after) {
-			result = after
-		}
-		// In the criteria, a program of the project counts if it is said to work, and any other if it is said to pass.
-		isProgram := programRE().MatchString(code) || (commandShapeRE().MatchString(code) && passesRE().MatchString(result))
-		isSaidToWork := p.role.judgesWork() && isProgram && !isSetup(code) && worksRE().MatchString(result)
-		if (!isSaidToWork && !looksLikeCheck(before, code)) || asideRE().MatchString(introOf(before)) {
-			continue
-		}
-
-		isAlone := strings.Trim(text, "`.") == code
-		hasCue := isChecklist || isAlone || hasExpectation || p.role.judgesWork() || checkCueRE().MatchString(sentenceEnd(before)+" "+result)
-		isKnown := checkCommandRE().MatchString(code) || isIntroducedAsCheck(before)
-		if (isKnown && hasCue) || isChecklist || hasExpectation || isSaidToWork {
-			isNamedInFull := isKnown && (strings.Contains(code, " ") || strings.HasPrefix(code, "./") || isCheckCommand(code))
-			isGuess := !isNamedInFull && !hasExpectation && !isSaidToWork
-			found = append(found, mention{command: code, result: result, isGuess: isGuess})
-		}
-	}
-	if len(found) == 0 && (p.role.judgesWork() || p.checkbox != "") && !strings.Contains(text, "`") {
-		return bareMentions(p)
 	}
 	return found
+}
+
+// resultIn returns what the text after a code span says will happen.
+func resultIn(after string) string {
+	if sentence := strings.TrimLeft(after, "`. "); expectationRE().MatchString(sentence) {
+		return sentence
+	}
+	result := strings.TrimLeft(after, "` ")
+	if next := strings.Index(result, "`"); next >= 0 && !strings.HasPrefix(strings.TrimLeft(result, ",and "), "`") {
+		result = result[:next]
+	}
+	result, _, _ = strings.Cut(result, ". ")
+	return result
+}
+
+// codeSpan is a piece of text in backticks, with the words around it.
+type codeSpan struct {
+	before, code, result string
+	isAlone              bool // It is all that its passage says.
+}
+
+// asMention reports whether the span, which is in p, is a check.
+func (s codeSpan) asMention(p *passage, hasExpectation bool) (m mention, isCheck bool) {
+	m = mention{command: s.code, result: s.result}
+	if asideRE().MatchString(introOf(s.before)) {
+		return m, false
+	}
+	// In the criteria, a script counts, a program if it is said to work, and anything else if it is said to pass.
+	isProgram := programRE().MatchString(s.code) || (commandShapeRE().MatchString(s.code) && passesRE().MatchString(s.result))
+	if p.role.judgesWork() && (isScript(s.code) || (isProgram && !isSetup(s.code) && worksRE().MatchString(s.result))) {
+		return m, true
+	}
+	if !looksLikeCheck(s.before, s.code) {
+		return m, false
+	}
+
+	isKnown := checkCommandRE().MatchString(s.code) || isIntroducedAsCheck(s.before)
+	isNamedInFull := isKnown && (strings.ContainsAny(s.code, " /") || isCheckCommand(s.code))
+	m.isGuess = !isNamedInFull && !hasExpectation && !isScript(s.code)
+	isChecklist := p.checkbox != "" || (p.outer != nil && p.outer.checkbox != "")
+	return m, isChecklist || hasExpectation || (isKnown && (p.role.judgesWork() || s.isToBeRun()))
+}
+
+// isToBeRun reports whether the words around a command say to run it for its result.
+func (s codeSpan) isToBeRun() bool {
+	switch {
+	case s.isAlone || isIntroducedAsCheck(s.before):
+		return true
+	case !strings.ContainsAny(s.code, " /"):
+		// One word, such as "pytest", usually names a tool and does not run it.
+		return runIntroRE().MatchString(introOf(s.before)) || worksRE().MatchString(s.result)
+	}
+	return checkCueRE().MatchString(sentenceEnd(s.before) + " " + s.result)
 }
 
 // sentenceEnd returns the last sentence of text, which may be unfinished.
@@ -182,6 +212,12 @@ func bareMentions(p *passage) []mention {
 			line = rest
 		}
 		line = bareLeadRE().ReplaceAllString(line, "")
+		if at := unquotedTestRE().FindStringIndex(line); at != nil && p.role.judgesWork() && !checkCommandRE().MatchString(line) {
+			if asideRE().MatchString(introOf(line[:at[0]])) {
+				continue
+			}
+			line = line[at[0]:]
+		}
 		if !checkCommandRE().MatchString(line) {
 			continue
 		}
@@ -207,76 +243,4 @@ var (
 // maskQuotes hides quoted text from patterns, and keeps every offset.
 func maskQuotes(line string) string {
 	return quotedRE().ReplaceAllStringFunc(line, func(quoted string) string { return strings.Repeat("_", len(quoted)) })
-}
-
-// mentionsInCode returns the checks in a block of shell commands. Without a cue that they verify
-// anything, they count only if the block has nothing else.
-func mentionsInCode(p *passage, hasCue bool) []mention {
-	code := p.text()
-	if !isShellBlock(p) || strings.Contains(code, "<<") {
-		return nil
-	}
-	var found []mention
-	var moves []string // each "cd" that the later lines depend on
-	hasOthers := false
-	wasCheck := false
-	for _, line := range commandLines(code) {
-		command, comment := cutComment(strings.TrimPrefix(line, "$ "))
-		switch {
-		case command == "":
-			if wasCheck && expectationRE().MatchString(comment) {
-				found[len(found)-1].result += comment
-			}
-			continue
-		case strings.HasPrefix(command, "cd ") && !strings.ContainsAny(command, "&;"):
-			// A path from the root of the author's machine stands for the project's own root.
-			if !absoluteChangeRE().MatchString(command) {
-				moves = append(moves, command)
-			}
-		case isCheckCommand(command) && !proseCommandRE().MatchString(command):
-			whole := strings.Join(slices.Concat(moves, []string{command}), " && ")
-			found = append(found, mention{command: whole, result: comment})
-			wasCheck = true
-			continue
-		default:
-			hasOthers = true
-		}
-		wasCheck = false
-	}
-	if hasOthers && !hasCue {
-		return nil
-	}
-	return found
-}
-
-// isShellBlock reports whether a block of code may hold commands to type, and is not a script to save.
-func isShellBlock(p *passage) bool {
-	return slices.Contains(shellLanguages, p.language) && !strings.HasPrefix(p.lines[0], "#!")
-}
-
-// commandLines splits code into lines, and joins a line that ends in a backslash or an open
-// quotation to the next.
-func commandLines(code string) []string {
-	const maxJoinedBytes = 2000
-	var lines []string
-	isOpen := false
-	for line := range strings.SplitSeq(strings.ReplaceAll(code, " \\\n", " "), "\n") {
-		if isOpen {
-			lines[len(lines)-1] += "\n" + line
-		} else {
-			lines = append(lines, line)
-		}
-		last := lines[len(lines)-1]
-		command, _ := cutComment(last)
-		isOpen = strings.Contains(maskQuotes(command), `"`) && len(last) < maxJoinedBytes
-	}
-	return lines
-}
-
-func cutComment(line string) (command, comment string) {
-	at := strings.Index(" "+maskQuotes(line), " #")
-	if at < 0 {
-		return strings.TrimSpace(line), ""
-	}
-	return strings.TrimSpace(line[:at]), line[at:]
 }

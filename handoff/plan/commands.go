@@ -9,34 +9,45 @@ import (
 	"github.com/stepseal/stepseal/handoff/shell"
 )
 
+// commandPrefix matches what may come before a program's name: a change of folder, variables and a path.
+const commandPrefix = `^(?:\w+=\S* )*(?:\(?cd (?:"[^"]*"|\S+) && )?(?:(?:source|\.) \S+ && )?(?:env (?:-u \w+ )*|timeout \d+s? )?` +
+	`(?:\w+=\S* )*(?:\S*/(?:\.?bin|Scripts)/)?`
+
 // No format has a field that is reliably a command. These patterns tell a check from
 // the file names, identifiers and set-up commands that plans also put in backticks.
 var (
 	// checkIntroRE matches words that introduce a check, such as "Check:" or "verify with".
 	checkIntroRE = lazyRegexp(`(?i)\b(?:(?:check|verify|verification|test|validate)s?[*_]*:[*_]*|` +
-		`(?:check|verif(?:y|ied)|test|validate|confirm)\w* (?:it )?(?:with|by|via|using)(?: running)?:?)\s*$`)
+		`(?:check|verif(?:y|ied)|test|validate|confirm)(?:e?d)? (?:it )?(?:with|by|via|using)(?: running)?:?)\s*$`)
 	// runIntroRE matches words that introduce any command.
 	runIntroRE = lazyRegexp(`(?i)\b(?:run|running|execute)[:*_]*\s*$`)
 	// checkCommandRE matches a command that tests, lints or builds.
-	checkCommandRE = lazyRegexp(`^(?:\w+=\S* )*(?:cd \S+ && )?(?:\w+=\S* )*(?:\S*/bin/)?(?:` +
+	checkCommandRE = lazyRegexp(commandPrefix + `(?:` +
 		`(?:pytest|tox|nox|jest|vitest|mocha|rspec|rubocop|phpunit|ctest|tsc|eslint|mypy|pyright|ruff|flake8|pylint|shellcheck|` +
 		`golangci-lint|staticcheck|bats|vue-tsc|svelte-check|phpstan|swiftlint)(?: |$)|` +
-		`(?:playwright|next|vite|astro|forge|bazel|sbt|meson|cabal|stack|helm) (?:test|build|lint|check)(?: |$)|` +
-		`(?:black|prettier|isort) .*--check|php -l |docker[ -]compose (?:exec|run) .*\b(?:py)?test\b|` +
+		`(?:playwright|next|vite|astro|forge|bazel|sbt|meson|cabal|stack|helm|ng|tofu|pio|hugo|mkdocs) (?:test|build|lint|check|validate)(?: |$)|` +
+		`(?:black|prettier|isort) .*--check|php -l |openspec validate (?:\w|--strict|--all)|docker[ -]compose (?:exec|run) .*\b(?:py)?test\b|` +
 		`(?:! )?(?:grep|rg|test|diff|cmp) \S|(?:ba)?sh (?:-n |\S*(?:test|check|verify|validate|lint))|(?:python3? -c|node -e) .*assert|git diff --(?:check|exit-code)|` +
 		`(?:\./|scripts/|bin/)\S*(?:test|check|verify|validate|lint|rspec)|make(?: all)?$|` +
 		`(?:go|cargo|npm|pnpm|yarn|bun|bunx|deno|npx|make|just|mvn|\./mvnw|gradle|\./gradlew|dotnet|turbo|nx|composer|php|rails|cmake|` +
-		`mix|rake|bundle|swift|xcodebuild|zig|uv|poetry|python3?|node|flutter|dart|terraform|biome)\b` +
-		`.*(?:\b|_|:)(?:(?:py|unit|vi|t)?tests?|jest|check|type-?check|tsc|(?:es)?lint|vet|clippy|build|verify|validate|rspec|` +
-		`rubocop|mypy|ruff|pyright|analyze|compile|compileall|assemble\w*|test[A-Z]\w*)(?:\b|_))`)
+		`mix|rake|bundle|swift|xcodebuild|zig|uv|poetry|python3?|node|flutter|dart|terraform|biome|mise|uvx|pipenv|pdm|hatch|ruby|gradlew)\b` +
+		`.*(?:\b|_|:)(?:(?:py|unit|vi|t)?tests?|jest|e2e|smoke|check|type-?check|tsc|(?:es)?lint|vet|clippy|build|verify|validate|rspec|` +
+		`rubocop|mypy|ruff|pyright|analyze|compile|compileall|py_compile|assemble\w*|test[A-Z]\w*)(?:\b|_))`)
 	// setupCommandRE matches a command that never ends, changes the project, or has a
 	// placeholder to fill in.
 	setupCommandRE = lazyRegexp(`(?:^|[ :]|--)(?:install|uninstall|init|add|new|create|dev|start|serve|watch|deploy|publish|` +
-		`migrate|generate|preview|mkdir|fix|write|ui)(?: |$)|<[\w -]+>|\.\.\.$|…|^(?:npm|pnpm) i |&$|ruff(?: format(?: [^-]\S*)*)?$`)
+		`migrate|generate|preview|mkdir|fix|write|ui)(?: |$)| create-|<[\w -]+>|\.\.\.$|…|^(?:npm|pnpm) i |&$|ruff(?: format(?: [^-]\S*)*)?$`)
+	// scriptRE matches a script of the project, or a one-line program. Where the text says how work
+	// is judged, that is a check whatever its name.
+	scriptRE = lazyRegexp(commandPrefix + `(?:(?:(?:npm|pnpm|yarn|bun) run|make|just) [a-z][\w:-]*(?: --? ?\S.*)?$|` +
+		`(?:(?:ba)?sh |\./)\S+\.sh(?: |$)|(?:(?:uv run )?python3? -c|node -e) ["'])`)
+	// choreScriptRE matches the names of scripts that change or start something.
+	choreScriptRE = lazyRegexp(`(?:run|make|just|sh) \S*\b(?:run|up|down|db|seed|reset|clean|format|fmt|setup|release|dev|start|serve)\b|` +
+		`^\S*\b(?:run|setup|start|install|deploy|release|dev)[^/ ]*\.sh`)
 	// sourceFileRE matches the path of a file that is named, and not run.
 	sourceFileRE = lazyRegexp(`^\w\S*\.\w+$|^\S*\.(?:[jt]sx?|md|json|ya?ml)$`)
 	// serverCommandRE matches a command that starts something for a person to look at.
-	serverCommandRE = lazyRegexp(`[ :](?:dev|start|serve|watch|up)(?: -\S+)*$`)
+	serverCommandRE = lazyRegexp(`[ :](?:dev|start|serve|preview|watch|up)(?: -\S+)*$`)
 	// choreCommandRE matches a command that only shows or moves things, and so proves nothing.
 	choreCommandRE = lazyRegexp(`^(?:git|gh|cat|ls|echo|head|tail|wc|find|tree|open|mv|cp|rm|touch|chmod|sed|curl|docker|docker-compose|/[\w:-]+) `)
 )
@@ -44,6 +55,11 @@ var (
 // isCheckCommand reports whether a command is one that tests, lints or builds, and then ends.
 func isCheckCommand(command string) bool {
 	return checkCommandRE().MatchString(command) && !isSetup(command) && !sourceFileRE().MatchString(command)
+}
+
+// isScript reports whether a command is a script of the project that ends, and is not there to change anything.
+func isScript(command string) bool {
+	return scriptRE().MatchString(command) && !isSetup(command) && !choreScriptRE().MatchString(maskQuotes(command))
 }
 
 func isSetup(command string) bool {
@@ -82,7 +98,7 @@ func introOf(before string) string {
 
 // looksLikeFile reports whether code is probably a file's name or an identifier.
 func looksLikeFile(code string) bool {
-	return !strings.Contains(code, " ") && !strings.HasPrefix(code, "./") && strings.ContainsAny(code, "./(_")
+	return !strings.Contains(code, " ") && !strings.HasPrefix(code, "./") && (strings.ContainsAny(code, "./(_") || code != strings.ToLower(code))
 }
 
 // codeSpans yields each span between backticks that is on one line. With each span

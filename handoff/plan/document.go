@@ -13,7 +13,8 @@ const boldHeadingLevel = 7
 // passage is a block together with its place in the document.
 type passage struct {
 	*block
-	index int // its position in the document
+	index  int // its position in the document
+	offset int // how many bytes of text come before it
 	// end is the index after the last passage that belongs to this one: a heading's
 	// section, or whatever is nested in a list item.
 	end     int
@@ -50,11 +51,26 @@ func (p *passage) headingWhere(matches func(*passage) bool) *passage {
 type document struct {
 	title    string
 	passages []*passage
+	size     int // the bytes of text in the passages
 	// summaryProgress holds the result of doneInSummaries, once that has been called.
 	summaryProgress map[numbering]bool
 }
 
 func (d *document) inside(p *passage) []*passage { return d.passages[p.index+1 : p.end] }
+
+// share returns the part of the document's text that belongs to the anchors, from 0 to 1.
+func (d *document) share(anchors []*passage) float64 {
+	bytes, next := 0, 0
+	for _, p := range anchors {
+		if p.index < next {
+			continue // It is nested in the anchor before it.
+		}
+		last := d.passages[p.end-1]
+		bytes += last.offset + len(last.text()) - p.offset
+		next = p.end
+	}
+	return float64(bytes) / float64(max(d.size, 1))
+}
 
 // passageAt returns the last passage that starts on or before a line, or nil.
 func (d *document) passageAt(line int) *passage {
@@ -85,6 +101,8 @@ func newDocument(blocks []*block) *document {
 		}
 		for i, p := range splitBlock(b) {
 			p.index = len(d.passages)
+			p.offset = d.size
+			d.size += len(p.text())
 			p.outer = byBlock[b.parent]
 			d.passages = append(d.passages, p)
 			if i == 0 {
@@ -235,16 +253,23 @@ func (p *passage) readHeading(followsWork bool) {
 	switch {
 	case p.role == roleLater:
 		// Everything under such a heading is for later.
-	case p.number.namesWork() && p.ownRole != roleLater:
+	case p.number.namesWork() && p.ownRole != roleLater && !p.isChapter():
 		p.ownRole = roleUnknown // "Phase 4: Verification" is work like any other phase.
 		if p.role != roleCriteria {
 			p.role = roleWork
 		}
-	case (p.ownRole == roleTesting || p.ownRole == roleWork) && p.role == roleCriteria:
-		// A heading like "After the changes" only divides the criteria.
+	case (p.ownRole == roleTesting || p.ownRole.holdsWork()) && p.role.judgesWork():
+		// A heading like "After the changes" or "Checklist" only divides up the section.
+		p.ownRole = roleUnknown
 	case p.ownRole != roleUnknown:
 		p.role = p.ownRole
 	}
+}
+
+// isChapter reports whether a heading is like "Part 5: Tasks" or "2. Context", which divide a
+// document and not the work.
+func (p *passage) isChapter() bool {
+	return p.number.mayNumberChapters() && (p.ownRole == roleAside || p.ownRole == roleSteps)
 }
 
 // spreadLabels extends each label that stands alone on its line to the list, the code or

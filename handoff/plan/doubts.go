@@ -15,6 +15,8 @@ type commandDoubts struct {
 	failing  []string   // the commands that are already reported as expected to fail
 	guessed  []sighting // the checks that are not known to test, lint or build
 	embedded []*passage // the text of <verify> elements, which is not in the document
+	// isChecked reports whether a passage of the document belongs to a step that has a check. It may be nil.
+	isChecked func(*passage) bool
 }
 
 // sighting is a command and the line that has it.
@@ -26,26 +28,27 @@ type sighting struct {
 // reportDoubtfulCommands lists each command that looks like a check and is nobody's check.
 // It also warns of those that the text may be asking to run.
 func (r markdownReader) reportDoubtfulCommands(d *document) {
-	settled := map[string]bool{}
-	settle := func(commands ...string) {
-		for _, command := range commands {
-			settled[command] = true
-			for part := range strings.SplitSeq(command, " && ") {
-				settled[part] = true
-			}
-		}
-	}
-	settle(r.doubts.failing...)
+	var checks []string
 	for _, it := range r.items {
-		settle(it.Checks...)
+		checks = append(checks, it.Checks...)
 	}
 	for _, criterion := range r.Criteria {
-		settle(criterion.Check)
+		if criterion.Check != "" {
+			checks = append(checks, criterion.Check)
+		}
+	}
+	settled := map[string]bool{}
+	for _, command := range slices.Concat(checks, r.doubts.failing) {
+		settled[command] = true
+		for part := range strings.SplitSeq(command, " && ") {
+			settled[part] = true
+		}
 	}
 
 	var passedOver []sighting
 	listed := map[string]bool{}
-	for _, p := range slices.Concat(r.doubts.embedded, d.passages) {
+	for i, p := range slices.Concat(r.doubts.embedded, d.passages) {
+		isChecked := i >= len(r.doubts.embedded) && r.doubts.isChecked != nil && r.doubts.isChecked(p)
 		for _, command := range testLikeCommands(p) {
 			if settled[command] {
 				continue
@@ -54,7 +57,10 @@ func (r markdownReader) reportDoubtfulCommands(d *document) {
 				listed[command] = true
 				r.skip(p.line, "the command %q, which is not taken for a check", excerpt(command))
 			}
-			if mayAskToRun(p, command) {
+			// Once the work has checks, only a known test that is missing where they belong is worth a warning.
+			isMissed := isCheckCommand(command) && (p.role.judgesWork() || (p.role.holdsWork() && !isChecked && !buildRE().MatchString(command)))
+			isRepeat := func(check string) bool { return strings.Contains(check, command) }
+			if mayAskToRun(p, command) && (len(checks) == 0 || (isMissed && !slices.ContainsFunc(checks, isRepeat))) {
 				settled[command] = true
 				passedOver = append(passedOver, sighting{command, p.line})
 			}
@@ -64,14 +70,15 @@ func (r markdownReader) reportDoubtfulCommands(d *document) {
 	r.warnOfCommands(r.doubts.guessed, "is imported as a check, but may not be one")
 }
 
-// mayAskToRun reports whether a passage may mean a command to be run. Background and work for
-// later do not. Nor does a sentence that only says what a build does.
+// mayAskToRun reports whether a passage may mean a command to be run for its result. Background
+// and work for later do not. Nor does text that only speaks of the command, or that only builds.
 func mayAskToRun(p *passage, command string) bool {
-	if p.role == roleAside || p.role == roleLater {
+	before, _, _ := strings.Cut(p.text(), "`"+command)
+	if p.role == roleAside || p.role == roleLater || asideRE().MatchString(introOf(before)) {
 		return false
 	}
-	isSentence := !p.isCode && !p.isListItem && p.cells == nil && !p.role.judgesWork()
-	return !isSentence || !strings.Contains(command, "build") || checkCueRE().MatchString(withoutCode(p.text()))
+	hasCue := p.role.judgesWork() || (!p.isCode && checkCueRE().MatchString(withoutCode(p.text())))
+	return hasCue || !buildRE().MatchString(command)
 }
 
 // warnOfCommands gives one warning for all the commands, and names the first.
@@ -115,10 +122,11 @@ func testLikeCommands(p *passage) []string {
 }
 
 var (
+	buildRE    = lazyRegexp(`\bbuild\b|^make(?: all)?$`)
 	codeSpanRE = lazyRegexp("`[^`]*`")
 	// unquotedTestRE matches the commands that can be told from prose without backticks.
 	unquotedTestRE = lazyRegexp(`\b(?:(?:npm|pnpm|yarn|bun) (?:run )?|(?:cargo|dotnet|flutter|mvn|swift) )` +
-		`(?:test|build|lint|check|typecheck|clippy|analyze)\b|\bgo (?:test|vet|build) \./\S*`)
+		`(?:test|build|lint|check|typecheck|clippy|analyze)\b|\bgo (?:test|vet|build) \./\S*|\bnpx (?:tsc|vitest|jest|eslint|playwright test)\b`)
 )
 
 func withoutCode(text string) string { return codeSpanRE().ReplaceAllString(text, "") }

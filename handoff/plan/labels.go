@@ -25,13 +25,13 @@ const (
 func (k sectionKind) holdsSteps() bool { return k == kindDone || k == kindNow || k == kindNext }
 
 // parseLabel returns the kind of section that a label opens. It ignores letter case
-// and a remark in brackets.
+// and a remark in brackets or after a dash.
 func parseLabel(label string) (kind sectionKind, known bool) {
 	const maxLabelBytes = 120
 	if len(label) > maxLabelBytes {
 		return kindOther, false
 	}
-	if i := strings.IndexAny(label, "(["); i > 0 {
+	if i := strings.IndexAny(label, "([—"); i > 0 {
 		label = label[:i]
 	}
 	if kind, known := lookupLabel(label); known {

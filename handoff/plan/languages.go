@@ -21,5 +21,5 @@ const (
 		`|步骤|步驟|任务|任務|待完成|待办|(?:实施|实现|执行|开发)顺序|手順|タスク|ステップ|マイルストーン|里程碑|実装順|단계|(?:구현|작업) 순서|작업 목록|할 일`
 	foreignWork = nameStart + `cambios|mudanças|alterações|modifications|modifiche|änderungen|zmiany|изменения|implementación|` +
 		`implementação|implémentation|implementazione|implementierung|umsetzung|implementacja|реализаци[яи]|plano|piano|план` + nameEnd +
-		`|实现|实施|實作|方案|改动|修改|変更|実装|구현|변경`
+		`|计划|計劃|計画|계획|实现|实施|實作|方案|改动|修改|変更|実装|구현|변경`
 )

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -61,8 +62,12 @@ func (r markdownReader) read(source string, todos []*item) error {
 		&reading{structure: byFrontMatter, likelihood: declared, items: todos},
 		&reading{structure: byTags, likelihood: declared, items: tagged},
 	))
+	if whole := d.wholeReading(); whole != nil && (len(ranked) == 0 || ranked[0].likelihood == unlikely) {
+		ranked = slices.Insert(ranked, 0, whole)
+	}
 	for _, candidate := range ranked {
 		candidate.steps = d.countSteps(candidate)
+		candidate.share = d.share(candidate.anchors)
 	}
 	chosen, err := r.chooseReading(ranked)
 	if err != nil {

@@ -52,6 +52,8 @@ type Plan struct {
 	Skipped []view.SkippedLine
 	// Warnings say why the steps may not be those that the file's author meant.
 	Warnings []string
+	// Unread says that most of the file is left out, where that casts no doubt on the steps.
+	Unread string
 	// Readings are the plausible ways to find the steps, including the one that was used.
 	Readings []view.Reading
 }

@@ -35,6 +35,7 @@ var (
 	byPhases      = structure{"by-phases", "plan in headings", "outer headings"}
 	byList        = structure{"by-list", "plan in a list", "list"}
 	byTable       = structure{"by-table", "plan in a table", "table"}
+	byTitle       = structure{"by-title", "plan of one step", "section"}
 	byLabels      = structure{"by-labels", "handoff note", "entries under Done, Now and Next"}
 	byFrontMatter = structure{"by-front-matter", "plan with to-dos", "to-dos in the front matter"}
 	byTags        = structure{"by-tags", "plan with task tags", "<task> tags"}
@@ -46,6 +47,7 @@ type reading struct {
 	likelihood likelihood
 	anchors    []*passage // the passages that open the steps
 	items      []*item    // the steps of a structure that is outside the Markdown, and has no anchors
+	share      float64    // the part of the document's text that its steps take up
 	steps      int        // how many steps it imports, which leaves out optional and cancelled ones
 }
 
@@ -150,24 +152,47 @@ func (b *builder) chooseReading(ranked []*reading) (*reading, error) {
 	return ranked[chosen], nil
 }
 
-// warnOfDoubt warns if the best reading is a guess, or if another part of the document is
-// almost as likely to hold the steps. A finer or coarser cut of the same part is no rival.
+// warnOfDoubt warns if the best reading is a guess, or if it has a rival.
 func (b *builder) warnOfDoubt(best *reading, others []*reading) {
 	if best.likelihood == possible {
 		b.warn("Nothing in the file says where its steps are. Reading it as %s is a guess.", best.summary())
 	}
-	for _, other := range others {
-		// Almost any list is possible, but headings that may be steps take up much of a document.
-		isClose := other.likelihood >= max(likely, min(best.likelihood-1, named)) ||
-			(best.likelihood == likely && other.likelihood == possible && other.anchors[0].number.id != "")
-		// A plan often sums up its steps in a list of the same length, such as "Order of work".
-		isSummary := best.likelihood >= named && other.format == byList.format && other.count() == best.count()
-		if best.likelihood == declared || !isClose || isSummary || other.isInside(best) || other.groups(best) {
-			continue
-		}
-		b.warn("The file can be read in two ways: as %s, or with `--select %s` as %s.", best.summary(), other.name, other.summary())
-		return
+	if i := slices.IndexFunc(others, best.hasRival); i >= 0 {
+		b.warn("The file can be read in two ways: as %s, or as %s.", best.summary(), others[i].summary())
 	}
+}
+
+// hasRival reports whether a reader could as well take the steps from another part of the
+// document. A finer or coarser cut of the same part is no rival, and nor is a summary of it.
+func (r *reading) hasRival(other *reading) bool {
+	const summaryRatio = 3 // A summary has a third of the text, or less.
+	switch {
+	case r.likelihood == declared, other.likelihood == unlikely, other.isInside(r), other.groups(r), r.restates(other), other.restates(r):
+		return false
+	case r.likelihood == tracked:
+		// The checkboxes are what the author keeps up to date, unless they are too few to cover the
+		// rest, or are only a checklist at the end.
+		isAppendix := r.anchors[0].headingWhere(namesChecklist) != nil && other.share > r.share
+		return other.likelihood >= named && (other.count() >= r.count() || isAppendix)
+	case other.likelihood == r.likelihood:
+		return other.share*summaryRatio > r.share || (other.count() > r.count() && other.format != byList.format)
+	case other.likelihood == possible:
+		// Almost any list is possible, but numbered headings that outweigh the steps may be the real ones.
+		return r.likelihood == likely && other.anchors[0].number.id != "" && other.share > r.share
+	}
+	return other.likelihood >= min(r.likelihood-1, named) && other.share > r.share
+}
+
+func namesChecklist(h *passage) bool { return strings.HasSuffix(normalize(h.text()), "checklist") }
+
+// restates reports whether most of r's steps have the numbering of a step of other, as the
+// checkbox "Milestone 2" has that of its heading.
+func (r *reading) restates(other *reading) bool {
+	numbers := map[numbering]bool{}
+	for _, p := range other.anchors {
+		numbers[p.number] = true
+	}
+	return mostly(r.anchors, func(p *passage) bool { return !p.isHeading() && p.namedWork().id != "" && numbers[p.namedWork()] })
 }
 
 // noStepsError explains that no reading fits, and says what can be done about it.

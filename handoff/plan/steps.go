@@ -48,16 +48,21 @@ func (r markdownReader) readDocument(d *document, chosen *reading) {
 	}
 	r.items = chosen.items
 	s := r.readAnchors(d, chosen.anchors)
+	if chosen.structure == byTitle {
+		r.items[0].Title = r.Title
+	}
 	for _, anchor := range s.anchors {
 		it := s.itemAt[anchor]
 		it.Checks = s.checksIn(it.name(), append([]*passage{anchor}, s.bodies[anchor]...))
 	}
+	r.doubts.isChecked = func(p *passage) bool { return s.owner[p.index] != nil && len(s.itemAt[s.owner[p.index]].Checks) > 0 }
 	s.warnOfGaps()
 
 	unread := r.readTerms(filter(d.passages, func(p *passage) bool { return s.owner[p.index] == nil }))
 	if len(chosen.items) > 0 && r.Title == "" {
 		r.Title, _, _ = strings.Cut(r.Objective, "\n")
 	}
+	r.readStrayChecks(unread)
 	r.skipProse(unread)
 	r.warnOfUnread(d, chosen, unread)
 }
@@ -79,6 +84,28 @@ func (s *stepReader) assignOwners() {
 	for _, p := range s.doc.passages {
 		if s.owner[p.index] == nil && p.role.judgesWork() && !p.isHeading() {
 			s.owner[p.index] = lastIn[p.headingWhere((*passage).isNumberedWork)]
+		}
+	}
+	s.assignDescriptions(lastIn)
+}
+
+// assignDescriptions gives a section like "Milestone 2" to the checkbox or row that tracks it
+// from elsewhere. A section that has steps of its own is in hasSteps.
+func (s *stepReader) assignDescriptions(hasSteps map[*passage]*passage) {
+	trackers := map[numbering]*passage{}
+	for _, anchor := range s.anchors {
+		if !anchor.isHeading() {
+			trackers[anchor.namedWork()] = anchor
+		}
+	}
+	delete(trackers, numbering{})
+	for _, h := range s.doc.passages {
+		tracker := trackers[h.number]
+		if tracker == nil || hasSteps[h] != nil || s.owner[h.index] != nil {
+			continue
+		}
+		for i := h.index; i < h.end; i++ {
+			s.owner[i] = cmp.Or(s.owner[i], tracker)
 		}
 	}
 }
@@ -287,19 +314,14 @@ func (d *document) doneInSummaries() map[numbering]bool {
 	}
 	d.summaryProgress = map[numbering]bool{}
 	for _, row := range d.passages {
-		if row.isListItem && row.outer == nil {
-			title, mark := cutStatusMark(withoutEmphasis(row.lines[0]))
-			number, _ := cutNumbering(title)
-			if number.namesWork() && row.role == roleSteps && doneRE().MatchString(mark) {
-				d.summaryProgress[number] = true
-			}
+		status := row.cell(statusColumns...)
+		if row.isListItem && row.outer == nil && row.role == roleSteps {
+			_, mark := cutStatusMark(withoutEmphasis(row.lines[0]))
+			status = cmp.Or(mark, row.checkbox)
 		}
-		if !doneRE().MatchString(row.cell(statusColumns...)) {
-			continue
+		if doneRE().MatchString(status) {
+			d.summaryProgress[row.namedWork()] = true
 		}
-		number, _ := cutNumbering(withoutEmphasis(row.cells[0]) + ". ")
-		number.word = cmp.Or(number.word, row.columns[0])
-		d.summaryProgress[number] = true
 	}
 	return d.summaryProgress
 }

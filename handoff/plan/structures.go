@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -11,7 +10,19 @@ import (
 // equally likely, the one that is usually right comes first.
 func (d *document) readings() []*reading {
 	headings := d.headingReadings()
-	return slices.Concat([]*reading{d.checkboxReading(headings)}, headings, d.listReadings(), d.tableReadings())
+	return slices.Concat([]*reading{d.boxedHeadingReading(), d.checkboxReading(headings)}, headings, d.listReadings(), d.tableReadings())
+}
+
+// wholeReading makes one step of a small plan that says what to change and how to verify it,
+// and does not divide the work. It returns nil for any other document.
+func (d *document) wholeReading() *reading {
+	sections := filter(d.passages, func(p *passage) bool { return p.isHeading() && p.heading == nil })
+	work := filter(sections, func(h *passage) bool { return h.ownRole.holdsWork() && !strings.HasPrefix(normalize(h.text()), "file") })
+	isJudged := slices.ContainsFunc(sections, func(h *passage) bool { return h.ownRole.judgesWork() })
+	if d.title == "" || len(work) != 1 || !isJudged {
+		return nil
+	}
+	return &reading{structure: byTitle, likelihood: likely, anchors: work}
 }
 
 // series is a run of like passages: sibling headings, the items of a list or the rows of a table.
@@ -105,16 +116,15 @@ func (d *document) headingReadings() []*reading {
 	}
 	all := collectSeries(d, func(p *passage) (kind, bool) {
 		isNumbered := p.number.id != ""
-		isPartOfWork := p.ownRole == roleUnknown && p.heading != nil && p.heading.ownRole.holdsWork()
-		return kind{p.heading, p.number.word, isNumbered}, p.isHeading() && (isNumbered || isPartOfWork || isInstruction(p))
+		return kind{p.heading, p.number.word, isNumbered}, p.isHeading() && (isNumbered || p.isPartOfWork() || isInstruction(p))
 	})
 	for _, s := range all {
-		s.dropChapters()
+		d.dropChapters(s)
 		s.likelihood = d.headingLikelihood(s)
 	}
 
-	// Headings like "Task 1" come first, then those in a section on some other subject, then the rest.
-	var worded, elsewhere, others []*reading
+	// Of two series that are equally likely, one with headings like "Task 1" comes first.
+	var worded, others []*reading
 	var claimed []*reading // the likely series; a series inside one of them is only its parts
 	for _, s := range joinSeries(all, continuesHeadings) {
 		if len(s.members) == 1 {
@@ -131,37 +141,66 @@ func (d *document) headingReadings() []*reading {
 		if s.likelihood >= likely {
 			claimed = append(claimed, whole)
 		}
-		switch {
-		case !s.first().number.namesWork():
-			others = append(others, parts, whole)
-		case sectionRole(s.first()) == roleUnknown && s.first().heading != nil, s.first().number.word == "priority":
-			elsewhere = append(elsewhere, parts, whole)
-		default:
+		if s.first().number.namesWork() {
 			worded = append(worded, parts, whole)
+		} else {
+			others = append(others, parts, whole)
 		}
 	}
-	return slices.Concat(worded, elsewhere, others)
+	return append(worded, others...)
 }
+
+// isPartOfWork reports whether a heading divides a section such as "Changes". One with a role of
+// its own does so only if it is like "API changes" or "Tests".
+func (p *passage) isPartOfWork() bool {
+	if p.heading == nil || !p.heading.ownRole.holdsWork() {
+		return false
+	}
+	return p.ownRole == roleUnknown || (p.ownRole != roleSteps && p.ownRole != roleLater && areaNameRE().MatchString(normalize(p.text())))
+}
+
+var areaNameRE = lazyRegexp(`\w (?:changes|updates|fixes)\b|^(?:unit )?tests$`)
+
+// boxedHeadingReading makes a step of each heading like "[x] M1: Search".
+func (d *document) boxedHeadingReading() *reading {
+	var boxed []*passage
+	for _, p := range d.passages {
+		isNested := len(boxed) > 0 && boxed[len(boxed)-1].contains(p)
+		if p.isHeading() && !isNested && boxedHeadingRE().MatchString(p.text()) {
+			boxed = append(boxed, p)
+		}
+	}
+	if len(boxed) < 2 {
+		return nil
+	}
+	return &reading{structure: byHeadings, likelihood: tracked, anchors: boxed}
+}
+
+var boxedHeadingRE = lazyRegexp(`^(?:\d+\. |- )?\[[ xX~/>]\] `)
 
 // dropChapters removes headings like "1. Context" and "5. Risks" from a document's outermost
 // numbered headings, if they are few and the rest may be steps.
-func (s *series) dropChapters() {
+func (d *document) dropChapters(s *series) {
 	const maxShare = 3 // A third or fewer are chapters.
-	if s.first().heading != nil || s.first().number.word != "" {
+	if s.first().heading != nil || !s.first().number.mayNumberChapters() {
 		return
 	}
-	rest := filter(s.members, func(p *passage) bool { return !namesChapter(p) })
+	rest := filter(s.members, func(p *passage) bool { return !p.isChapter() })
 	chapters := len(s.members) - len(rest)
+	hasOwnSteps := func(p *passage) bool {
+		return p.ownRole == roleSteps && slices.ContainsFunc(d.inside(p), func(h *passage) bool { return h.number.namesWork() || h.checkbox == " " })
+	}
+	if slices.ContainsFunc(s.members, hasOwnSteps) && !mostly(rest, isInstruction) {
+		return
+	}
 	if chapters*maxShare <= len(s.members) || (len(rest) > 1 && mostly(rest, isInstruction)) {
 		s.members = rest
 	}
 }
 
-func namesChapter(h *passage) bool { return h.ownRole == roleAside || h.ownRole == roleSteps }
-
 func loneHeadingLikelihood(h *passage) likelihood {
 	switch {
-	case h.number.isUnit():
+	case h.number.isUnit(), h.number.id == "1" && sectionRole(h).holdsWork():
 		return likely
 	case h.number.namesWork(), sectionRole(h).holdsWork():
 		return possible
@@ -170,30 +209,30 @@ func loneHeadingLikelihood(h *passage) likelihood {
 }
 
 func (d *document) headingLikelihood(s *series) likelihood {
-	number := s.first().number
-	around := sectionRole(s.first())
+	first := s.first()
+	around := sectionRole(first)
+	isNumbered := first.number.id != ""
+	// fillsPlan says that the headings are most of a document which calls itself a plan.
+	fillsPlan := planTitleRE().MatchString(d.title) && d.share(s.members) > 0.5
 	switch {
-	case around == roleLater || around.judgesWork() || slices.Contains(choiceWords, number.word):
+	case around == roleLater || around.judgesWork() || slices.Contains(choiceWords, first.number.word):
 		return unlikely
-	case number.namesWork() && around == roleAside:
+	case first.heading == nil && slices.ContainsFunc(s.members, (*passage).isChapter):
+		return unlikely
+	case first.number.namesWork() && around == roleAside:
 		return possible
-	case number.namesWork():
-		return named
 	case around == roleAside:
 		return unlikely
-	case s.first().heading == nil && slices.ContainsFunc(s.members, namesChapter):
-		return unlikely // These are the numbered chapters of a document.
-	case number.id != "" && around.holdsWork():
+	case first.number.namesWork() && first.heading != nil && around == roleUnknown && !fillsPlan:
+		return likely // Their section is on some other subject, which may have stages of its own.
+	case first.number.namesWork(), isNumbered && around.holdsWork():
 		return named
-	case around.holdsWork() && len(d.numberedParts(s.first())) == 0:
-		if around == roleSteps || mostly(s.members, isInstruction) || mostly(s.members, namesCode) {
-			return likely
-		}
-		return possible
-	case number.id != "" && mostly(s.members, isInstruction):
-		return likely
-	case around.holdsWork():
+	case around.holdsWork() && mostly(s.members, func(h *passage) bool { return len(d.numberedParts(h)) > 0 }):
 		return unlikely // They only group numbered headings, which are a series of their own.
+	case around == roleSteps, around == roleWork && mostly(s.members, namesCode):
+		return likely
+	case (isNumbered || around == roleWork) && mostly(s.members, isInstruction), first.number.word != "" && fillsPlan:
+		return likely
 	}
 	return possible
 }
@@ -212,19 +251,6 @@ func continuesHeadings(earlier, later *series) bool {
 	// Numbers may start again in a second section of changes, but a second list of phases is a summary.
 	areSiblings := a.heading.heading == b.heading.heading && a.heading.ownRole == b.heading.ownRole
 	return areSiblings && !a.number.namesWork() && earlier.likelihood == later.likelihood
-}
-
-// follows reports whether the id next comes later than the id previous, as 2.1 does after 1.3.
-func follows(previous, next string) bool {
-	numbers := func(id string) []int {
-		var found []int
-		for field := range strings.FieldsFuncSeq(id, func(r rune) bool { return r < '0' || r > '9' }) {
-			n, _ := strconv.Atoi(field) // The field is all digits.
-			found = append(found, n)
-		}
-		return found
-	}
-	return previous != "" && slices.Compare(numbers(next), numbers(previous)) > 0
 }
 
 // smallestParts replaces each heading that only groups numbered headings with those headings.
@@ -332,8 +358,8 @@ func listLikelihood(s *series) likelihood {
 		return unlikely
 	case ownRole == roleWork && mostly(s.members, startsWithCode):
 		return possible // It may only list the files that the work touches.
-	case isNumbered && spansSections && first.role.holdsWork():
-		return named
+	case spansSections && s.last().ordinal >= len(s.members) && first.role.holdsWork():
+		return named // Its numbers run on through the sections.
 	case ownRole == roleSteps, ownRole == roleWork && (isNumbered || areInstructions):
 		return likely
 	case first.heading == nil && isNumbered && areInstructions:

@@ -135,7 +135,7 @@ func TestWhatIsLeftOutIsNamed(t *testing.T) {
 func TestADoubtfulReadingIsWarnedOf(t *testing.T) {
 	prose := "\n## Design\n\n" + strings.Repeat("It is a long story. ", 50)
 	for text, want := range map[string]string{
-		structureSample(t, "two_readings.md"):                        "The file can be read in two ways: as 2 steps in the checkboxes from line 5, or with `--select by-headings` as 3",
+		structureSample(t, "two_readings.md"):                        "The file can be read in two ways: as 2 steps in the checkboxes from line 5, or as 3",
 		structureSample(t, "two_readings.md") + "\n# More\n" + prose: "Most of the file is not imported: 88%",
 		"# Shelf\n## 1. Oak\n## 2. Pine\n":                           "Nothing in the file says where its steps are",
 		"## Task 1: a\n## Task 2: b\n## Task 4: d\n":                 "The numbers jump from 2 on line 2 to 4 on line 3",

@@ -102,9 +102,7 @@ func asSection(kind sectionKind, name string, passages []*passage) *section {
 func (r markdownReader) readCriteria(name string, passages []*passage) {
 	var prose []*passage
 	for i, p := range passages {
-		commands := filter(r.checksAt(name, passages, i), func(command string) bool {
-			return contract.CheckLength(command) == nil && shell.Validate(command) == nil
-		})
+		commands := r.validChecksAt(name, passages, i)
 		text := truncate(withoutEmphasis(oneLine(p.text())), maxDetail)
 		isBox := p.checkbox != "" && !p.isTick && text != ""
 		switch {
@@ -123,13 +121,57 @@ func (r markdownReader) readCriteria(name string, passages []*passage) {
 	r.addRemark(remark)
 }
 
+func (r markdownReader) validChecksAt(name string, passages []*passage, i int) []string {
+	return filter(r.checksAt(name, passages, i), func(command string) bool {
+		return contract.CheckLength(command) == nil && shell.Validate(command) == nil
+	})
+}
+
+// readStrayChecks makes a requirement of each test that the text between the steps says to run,
+// and that no step has. Builds with nothing else may be only a part of the work.
+func (r markdownReader) readStrayChecks(passages []*passage) {
+	trial := markdownReader{&builder{}} // A doubt about these commands is not worth a warning.
+	var commands []string
+	verifies := false
+	for i, p := range passages {
+		words := withoutCode(p.text())
+		if p.isCode && i > 0 {
+			words = passages[i-1].text()
+		}
+		hasCue := checkCueRE().MatchString(words)
+		if p.checkbox != "" || p.cells != nil || (!p.role.holdsWork() && (p.role != roleUnknown || !hasCue)) {
+			continue
+		}
+		for _, command := range trial.validChecksAt("", passages, i) {
+			hasIt := func(it *item) bool { return slices.Contains(it.Checks, command) }
+			if isCheckCommand(command) && !searchRE().MatchString(command) && !slices.ContainsFunc(r.items, hasIt) {
+				commands = append(commands, command)
+				verifies = verifies || hasCue || !buildRE().MatchString(command)
+			}
+		}
+	}
+	r.doubts.failing = append(r.doubts.failing, trial.doubts.failing...)
+	if verifies {
+		for _, command := range commands {
+			r.addCriterion("`"+command+"` passes", command)
+		}
+	}
+}
+
 func (r markdownReader) addCriterion(text, check string) {
 	isRepeat := func(other contract.RequirementSpec) bool {
-		return other.Text == text || (check != "" && other.Check == check)
+		return other.Text == text || (check != "" && isShortFor(check, other.Check))
 	}
 	if !slices.ContainsFunc(r.Criteria, isRepeat) {
 		r.Criteria = append(r.Criteria, contract.RequirementSpec{Text: text, Check: check})
 	}
+}
+
+// isShortFor reports whether a command is the same as another, or is the way in which a later
+// sentence refers to it, as "tsc" does to "npx tsc --noEmit".
+func isShortFor(short, full string) bool {
+	_, afterRunner, hasRunner := strings.Cut(full, " "+short)
+	return short == full || (hasRunner && (afterRunner == "" || afterRunner[0] == ' ') && !strings.Contains(full, "&&"))
 }
 
 // skipProse reports the text that is not imported. All the passages between two steps are
@@ -185,25 +227,32 @@ func (r markdownReader) warnOfUnread(d *document, chosen *reading, unread []*pas
 		r.warn("Line %d says that something is done, but no step is marked as done.", unread[at].line)
 	}
 
-	size := func(passages []*passage) (bytes int) {
-		for _, p := range passages {
-			bytes += len(p.text())
-		}
-		return bytes
-	}
-	total := size(d.passages)
+	r.reportUnreadShare(d, chosen, unread)
+}
+
+// reportUnreadShare says so if most of the text is not imported. That is a warning only if the
+// rest could hide steps. The surer the reading, the more text that takes.
+func (r markdownReader) reportUnreadShare(d *document, chosen *reading, unread []*passage) {
+	const minUnreadBytes = 500
+	total := d.size
 	for _, it := range chosen.items {
 		total += len(it.Title) + len(it.Detail)
 	}
-	const minUnreadBytes = 500
-	left := size(unread)
-	unexplained := left
-	if chosen.likelihood >= named {
-		// Where the document names its steps, its background and its samples of code hide no others.
-		unexplained = size(filter(unread, func(p *passage) bool { return p.role != roleAside && p.role != roleLater && !p.isCode }))
+	left, unexplained := 0, 0
+	for _, p := range unread {
+		left += len(p.text())
+		if chosen.likelihood < likely || (p.role != roleAside && p.role != roleLater && !p.isCode) {
+			unexplained += len(p.text())
+		}
 	}
-	if 2*unexplained > total && left >= minUnreadBytes {
-		r.Warnings = slices.Insert(r.Warnings, 0,
-			"Most of the file is not imported: "+strconv.Itoa(100*left/total)+"% of its text is outside the steps and the task's terms.")
+	if 2*left <= total || left < minUnreadBytes {
+		return
+	}
+	text := "Most of the file is not imported: " + strconv.Itoa(100*left/total) + "% of its text is outside the steps and the task's terms."
+	mayHideSteps := (chosen.likelihood < named && 2*unexplained > total) || (chosen.likelihood == named && 4*unexplained > 3*total)
+	if mayHideSteps || len(r.Warnings) > 0 {
+		r.Warnings = slices.Insert(r.Warnings, 0, text)
+	} else {
+		r.Unread = text
 	}
 }

@@ -21,22 +21,23 @@ var (
 	statusMarkREs = []func(string) []int{
 		submatchFinder(`(?i)(?:\s+[(\[—–-]?\s*(?:` + statusWords + `))?\s*[—–:-]?\s*[(\[]?([✅✔✓☑🚧🔄⏳⬜])\x{FE0F}?\s*` +
 			`(?:` + statusWords + `)?\s*(?:\([^)]*\)|[\d-]{8,})?[)\]]?$`),
+		submatchFinder(`(?i)\s+[—–:-]?\s*([✅✔✓☑🚧🔄])\x{FE0F}?\s*(?:` + statusWords + `)[^✅✔✓☑]{0,40}$`),
 		submatchFinder(`(?i)^([✅✔✓☑🚧🔄⏳⬜])\x{FE0F}?\s*(?:(?:` + statusWords + `)\s*[:—–-]\s*)?`),
-		submatchFinder(`(?i)\s*[(\[（](` + statusWords + `)(?:[,:]? [\d—–-][^)\]]*)?[)\]）]$`),
+		submatchFinder(`(?i)\s*[(\[（](` + statusWords + `)(?:(?:[,:;]| [\d—–-])[^)\]]*)?[)\]）]$`),
 		submatchFinder(`(?i)\s+[—–-]+\s+(` + statusWords + `)(?: \([^)]*\))?\.?$`),
 		submatchFinder(`\s+(DONE|COMPLETED?)$`),
-		submatchFinder(`(?i)^\[(x| |` + statusWords + `)\]\s*|^(DONE|COMPLETED?)\s*[:—–-]\s*`),
+		submatchFinder(`(?i)^\[([x ~/>]|` + statusWords + `)\]\s*|^(DONE|COMPLETED?)\s*(?:[:—–]|- )\s*`),
 		submatchFinder(`(?i)\s*\[(x| )\]$`),
 	}
 	doneRE      = lazyRegexp(`(?i)^[^\pL\pN]*?(?:[✅✔✓☑]|(?:x|yes|` + doneWords + `)(?:$|[^\pL]))`)
-	activeRE    = lazyRegexp(`(?i)^[^\pL\pN]*?(?:[🚧🔄]|` + activeWords + `)`)
+	activeRE    = lazyRegexp(`(?i)^[~/>]$|^[^\pL\pN]*?(?:[🚧🔄]|` + activeWords + `)`)
 	cancelledRE = lazyRegexp(`(?i)^[^\pL\pN]*(?:cancell?ed|skipped|dropped)`)
 
 	optionalRE   = lazyRegexp(`(?i)[(\[](?:optional|stretch(?: goal)?|nice[ -]to[ -]have|deferred|future|可选)(?:[,;:/ ]*[)\]]|[,;:]| [—–/-])|^optional(?::| [—–-])`)
 	timestampRE  = lazyRegexp(`^(?:\(\d{4}-\d\d-\d\d[^)]{0,30}\)|\d{4}-\d\d-\d\d[ T]\d\d:\d\d\S*)[:\s—–-]*`)
 	emphasisRE   = lazyRegexp("`[^`]*`|\\*\\*")
 	struckOutRE  = lazyRegexp(`^~~(.+?)~~`)
-	statusLineRE = lazyRegexp(`(?i)^[*_]*status[*_]*\s*[:：][*_\s]*(.+)`)
+	statusLineRE = lazyRegexp(`(?i)^[^\pL\pN]*(?:status|estado|stato|statut|статус|状态|狀態|状態|ステータス|상태)(?:\s*[(（][^)）]*[)）])?[*_]*\s*[:：][*_\s]*(.+)`)
 )
 
 func submatchFinder(expr string) func(string) []int {

@@ -41,7 +41,7 @@ func Import(ctx context.Context, ctl *control.Controller, call *control.Call, p 
 
 	result := view.Imported{
 		Source: p.Source, Format: p.Format, DryRun: opts.DryRun,
-		Warnings: p.Warnings, Reading: p.Reading, Readings: p.Readings,
+		Unread: p.Unread, Reading: p.Reading, Readings: p.Readings,
 	}
 	var before contract.Contract
 	txn, err := ctl.UpdateAny(ctx, call, func(txn *control.Txn) (err error) {
@@ -84,6 +84,9 @@ func Import(ctx context.Context, ctl *control.Controller, call *control.Call, p 
 		result.Task = txn.View(ctx)
 	}
 	cleaner := call.Cleaner(&txn.Contract)
+	for _, warning := range p.Warnings {
+		result.Warnings = append(result.Warnings, cleaner.Clean(warning))
+	}
 	for i := range result.Skipped {
 		result.Skipped[i].What = cleaner.Clean(result.Skipped[i].What)
 	}

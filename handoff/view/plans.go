@@ -52,6 +52,8 @@ type Imported struct {
 	Skipped   []SkippedLine     `json:"skipped"`
 	// Warnings say why the steps may not be those that the file's author meant.
 	Warnings []string `json:"warnings"`
+	// Unread says that most of the file is left out, where that casts no doubt on the steps.
+	Unread string `json:"unread,omitempty"`
 	// Reading is the name of the one of Readings that was used. Only Markdown has readings.
 	Reading  string    `json:"reading,omitempty"`
 	Readings []Reading `json:"readings"`
