@@ -95,6 +95,14 @@ func (w *World) Start(args ...string) func() Result {
 	return w.start("stepseal", args)
 }
 
+// StartWithInput is like Start, with a text on standard input.
+func (w *World) StartWithInput(input string, args ...string) func() Result {
+	w.t.Helper()
+	cmd := w.command("stepseal", args)
+	cmd.Stdin = strings.NewReader(input)
+	return w.startCommand(cmd)
+}
+
 // Configure adds to the user's configuration of stepseal.
 func (w *World) Configure(toml string) {
 	w.t.Helper()
@@ -184,8 +192,12 @@ func (w *World) command(program string, args []string) *exec.Cmd {
 
 func (w *World) start(program string, args []string) func() Result {
 	w.t.Helper()
+	return w.startCommand(w.command(program, args))
+}
+
+func (w *World) startCommand(cmd *exec.Cmd) func() Result {
+	w.t.Helper()
 	var stdout, stderr bytes.Buffer
-	cmd := w.command(program, args)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	check(w.t, cmd.Start())
 	killer := time.AfterFunc(maxWait, func() { _ = cmd.Process.Kill() })
@@ -194,7 +206,7 @@ func (w *World) start(program string, args []string) func() Result {
 		defer killer.Stop()
 		// A positive exit code is a result. Anything else that Wait reports, such as a signal, fails the test.
 		if err := cmd.Wait(); err != nil && cmd.ProcessState.ExitCode() <= 0 {
-			w.t.Fatalf("%s %q: %v\n%s", program, args, err, &stderr)
+			w.t.Fatalf("%q: %v\n%s", cmd.Args, err, &stderr)
 		}
 		return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 	}

@@ -3,6 +3,7 @@ package torture
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -20,10 +21,22 @@ type kind struct {
 
 // work is one command, which is safe to repeat if it is cut short.
 type work struct {
-	args []string
+	args  []string
+	input string
+	// stages are the states on disk that exist only while the work is half done. If there are any, a
+	// kill counts only when it leaves one of them behind.
+	stages []stage
+	// hasTranscript says that the next host may have more to read than the killed one had stored.
+	hasTranscript bool
 	// acknowledged records the command's output. wantAtomic fails the test if the work is half done.
 	acknowledged func(output string)
 	wantAtomic   func(*view.Task)
+}
+
+// stage is a part of a piece of work. isUnderWay only reads files, and is quick, since a kill waits on it.
+type stage struct {
+	name       string
+	isUnderWay func() bool
 }
 
 var kinds = []kind{
@@ -32,6 +45,9 @@ var kinds = []kind{
 	{"restores", []string{"update-ref 1", "read-tree 1"}, (*crashTest).prepareRestore},
 	{"switches", []string{"commit-tree 1", "update-ref 1", "diff-tree 2"}, (*crashTest).prepareSwitch},
 	{"promotions", []string{"update-ref 2", "update-ref 3", "update-ref 4", "--no-recurse-submodules 1", "--no-recurse-submodules 2"}, (*crashTest).preparePromotion},
+	{"landings", []string{"commit 1", "--index-info 1", "--index-info 2", "merge-tree 3", "Fast-forward 1"}, (*crashTest).prepareLanding},
+	{"forgetting", []string{"update-ref 1", "update-ref 2", "update-ref 3", "prune 1"}, (*crashTest).prepareForget},
+	{"records", nil, (*crashTest).prepareRecord},
 }
 
 // fileCount is the number of files that change together, so that a partial change would show.
@@ -62,14 +78,57 @@ func (c *crashTest) writeFiles(word string) string {
 }
 
 // content returns the files' text, and fails the test if the files differ.
-func (c *crashTest) content() string {
-	first := c.Read("src/0")
+func (c *crashTest) content() string { return c.contentIn(c.Dir) }
+
+func (c *crashTest) contentIn(dir string) string {
+	first := c.Read(dir + "/src/0")
 	for i := range fileCount {
-		if text := c.Read(fmt.Sprint("src/", i)); text != first {
-			c.t.Errorf("the tree is a mixture of %q and %q", first, text)
+		if text := c.Read(fmt.Sprint(dir, "/src/", i)); text != first {
+			c.t.Errorf("%s has a mixture of %q and %q", dir, first, text)
 		}
 	}
 	return strings.TrimSpace(first)
+}
+
+// peek returns what a file holds at this moment, or "" if it cannot be read.
+func peek(path string) string {
+	content, _ := os.ReadFile(path)
+	return string(content)
+}
+
+// whileExists returns the stage during which a file exists.
+func (c *crashTest) whileExists(name, path string) stage {
+	return stage{name, func() bool { return c.Exists(path) }}
+}
+
+// swapStages are the stages in which the files of the main worktree are replaced.
+func (c *crashTest) swapStages() []stage {
+	swap := c.mainDir + "/.git/stepseal-restore"
+	return []stage{
+		{"staging the new files", func() bool { return c.Exists(swap+"/new") && !c.Exists(swap+"/journal") }},
+		c.whileExists("swapping the files", swap+"/journal"),
+	}
+}
+
+// holdUsersEdits gives the main worktree a file with a staged edit and a further edit that is not staged.
+// It returns a function that fails the test if either has changed.
+func (c *crashTest) holdUsersEdits() (wantKept func()) {
+	path := c.mainDir + "/mine.txt"
+	staged := fmt.Sprint("staged", c.turn)
+	c.Write(path, staged)
+	c.Git("-C", c.mainDir, "add", "mine.txt")
+	c.Write(path, "unstaged")
+	return func() {
+		if got := c.Read(path); got != "unstaged" {
+			c.t.Errorf("the user's edit has become %q", got)
+		}
+		if got := c.Git("-C", c.mainDir, "show", ":mine.txt"); got != staged {
+			c.t.Errorf("the user's staged edit has become %q", got)
+		}
+		if got := c.Git("-C", c.mainDir, "diff", "--cached", "--name-only"); got != "mine.txt" {
+			c.t.Errorf("the index differs from HEAD in %q, and the user staged only mine.txt", got)
+		}
+	}
 }
 
 func (c *crashTest) wantContent(want string) {
@@ -139,14 +198,21 @@ func (c *crashTest) prepareSeal() work {
 }
 
 func (c *crashTest) prepareRestore() work {
+	wantEditsKept := c.holdUsersEdits()
+	head := c.Git("rev-parse", "HEAD")
 	then := c.writeFiles("then")
 	cp := rig.JSON[contract.Checkpoint](c.World, "task", "checkpoint")
 	c.checkpoints[cp.ID] = cp.Commit
 	now := c.writeFiles("now")
 	return work{
 		args:         []string{"checkpoint", "restore", cp.ID.String()},
+		stages:       c.swapStages(),
 		acknowledged: func(string) { c.wantContent(then) },
 		wantAtomic: func(*view.Task) {
+			wantEditsKept()
+			if got := c.Git("rev-parse", "HEAD"); got != head {
+				c.t.Errorf("a restore moved HEAD from %s to %s", head, got)
+			}
 			if c.content() != now { // The restore happened, so it must be possible to undo it.
 				c.wantContent(then)
 				c.wantSaved(c.checkpoint(0).Commit, now)
