@@ -64,7 +64,7 @@ export CGO_ENABLED := 0
 # Property tests draw the same cases on every run. Another seed draws others.
 export RAPID_SEED ?= 1
 
-.PHONY: build run install dist docs test lint runners conformance conformance-runners conformance-matrix conformance-latest conformance-unpinned torture race bench recordings screenshot
+.PHONY: build run install dist check-install docs test lint runners conformance conformance-runners conformance-matrix conformance-latest conformance-unpinned torture race bench recordings screenshot
 
 build:
 	go build $(RELEASE) -o bin/stepseal ./cmd/stepseal
@@ -90,6 +90,10 @@ dist: build
 	done
 	rm -r dist/stepseal
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz >SHA256SUMS
+
+# Installs the committed HEAD from its archive and from a clone, and tries each with that clone deleted.
+check-install:
+	cmd/internal/e2e/install/check.sh
 
 # The pages that are generated from code.
 docs:
@@ -136,9 +140,9 @@ conformance-unpinned: $(HARNESSES)
 print-%:
 	@echo '$($*)'
 
-# 500 SIGKILLs of the host in the middle of its work. TESTFLAGS='-seed 7' makes other choices.
+# 100 SIGKILLs of the host inside each of eight kinds of work. TESTFLAGS='-seed 7' makes other choices.
 torture:
-	go test -count 1 -parallel 8 -timeout 2h -v ./cmd/internal/e2e/torture -kills 500 $(TESTFLAGS)
+	go test -count 1 -parallel 8 -timeout 2h -v ./cmd/internal/e2e/torture -kills 800 $(TESTFLAGS)
 
 # The tests, and the binary that they run, under the race detector. It needs a C compiler.
 race:
