@@ -9,7 +9,9 @@ import (
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/control/controltest"
 	"github.com/stepseal/stepseal/handoff/forget"
+	"github.com/stepseal/stepseal/handoff/fsck"
 	"github.com/stepseal/stepseal/handoff/task"
+	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
@@ -84,5 +86,29 @@ func TestOnlyTheRoundThatWaitsKeepsItsWork(t *testing.T) {
 	refs := r.Sh("git for-each-ref --format='%(refname)' " + control.RefPrefix(&c) + "rounds")
 	if refs != round.Ref || tickets[0].Round.Ref != "" || tickets[1].Round.Ref != round.Ref {
 		t.Errorf("git has %q, and the tickets name %q and %q", refs, tickets[0].Round.Ref, tickets[1].Round.Ref)
+	}
+}
+
+// A seal's old tree outlives `forget` if git has packed it, or if the host is killed before it is erased.
+func TestARepairDoesNotKeepAForgottenTree(t *testing.T) {
+	t.Parallel()
+	r := controltest.WithSteps(t, "true")
+	r.Sh("echo " + secret + " >key")
+	verifier := verify.New(r.Controller)
+	defer verifier.Close()
+	verdict, err := verifier.Verify(t.Context(), r.Person, verify.Request{})
+	controltest.Must(t, err)
+	controltest.Must(t, verdict.Err())
+	verifier.AwaitProofs()
+	r.Sh("rm key; git repack -adq")
+
+	forgetSecret(t, r)
+	health, err := fsck.Run(t.Context(), r.Controller, r.Person, true)
+	controltest.Must(t, err)
+	if len(health.Findings) > 0 {
+		t.Errorf("fsck found %+v", health.Findings)
+	}
+	if objects := r.Sh("git gc --quiet --prune=now; git cat-file --batch-all-objects --batch"); strings.Contains(objects, secret) {
+		t.Error("git still has the text after pruning")
 	}
 }

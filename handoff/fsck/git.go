@@ -56,8 +56,7 @@ func (in *inspection) checkObjects(ctx context.Context, task *storedTask) error 
 	for _, ref := range slices.Sorted(maps.Keys(refs)) {
 		in.checkOtherRef(task, ref, isBroken[refs[ref]])
 	}
-	in.checkPinnedTrees(task, refs, isBroken)
-	return nil
+	return in.checkPinnedTrees(ctx, task, refs, isBroken)
 }
 
 func (in *inspection) checkCheckpoints(task *storedTask, refs map[string]string, isBroken map[string]bool) {
@@ -114,9 +113,9 @@ func (in *inspection) checkOtherRef(task *storedTask, ref string, isBroken bool)
 
 // checkPinnedTrees finds the cited trees that git's next pruning would delete. A
 // tree that has already gone is no finding: a step that was sealed on it is only stale.
-func (in *inspection) checkPinnedTrees(task *storedTask, refs map[string]string, isBroken map[string]bool) {
+func (in *inspection) checkPinnedTrees(ctx context.Context, task *storedTask, refs map[string]string, isBroken map[string]bool) error {
 	if refs[control.BundleRef(&task.Contract)] != "" {
-		return // A pulled task's cited trees are kept by its bundle.
+		return nil // A pulled task's cited trees are kept by its bundle.
 	}
 	isKept := map[string]bool{}
 	for _, cp := range task.checkpoints {
@@ -134,6 +133,14 @@ func (in *inspection) checkPinnedTrees(task *storedTask, refs map[string]string,
 		if !isMentioned(id) || isKept[id] || isBroken[id] || refs[control.TreeRef(&task.Contract, id)] != "" {
 			continue
 		}
+		// `stepseal forget` lets go of the trees that hold its text. A ref would keep that text for good.
+		isForgotten, err := workspace.TreeHolds(ctx, in.call.Worktree, id, in.ctl.Forgotten.Matcher().StreamHolds)
+		if err != nil {
+			return err
+		}
+		if isForgotten {
+			continue
+		}
 		in.addRepairable(view.Finding{
 			Task:     task.ID,
 			Problem:  fmt.Sprintf("no ref keeps the tree %.12s, which a record cites", id),
@@ -141,6 +148,7 @@ func (in *inspection) checkPinnedTrees(task *storedTask, refs map[string]string,
 			Effect:   "gives it one",
 		}, func(ctx context.Context) error { return control.PinTree(ctx, in.call.Worktree, &task.Contract, id) })
 	}
+	return nil
 }
 
 // checkUnknownRefs names the refs of tasks that the store does not have. They come

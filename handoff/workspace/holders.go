@@ -54,19 +54,39 @@ func FindHolders(ctx context.Context, w *Worktree, holds ContentTest) (*Holders,
 	if err != nil {
 		return nil, err
 	}
-	h := &Holders{
-		w: w, Refs: refs,
-		isOwn: map[string]bool{}, holding: map[string]bool{}, trees: map[string][]byte{}, commits: map[string]commitLinks{},
-		filesOf: map[string][]HeldFile{}, reaches: map[string]bool{},
-	}
+	h := newHolders(w)
+	h.Refs = refs
 	objects, err := h.listObjects(ctx)
 	if err != nil {
 		return nil, err
 	}
-	err = streamOutput(ctx, w.git().inputLines(objects), func(out io.Reader) error {
+	return h, h.readObjects(ctx, objects, holds)
+}
+
+// TreeHolds reports whether a tree has the content in a file that the user's history does not have.
+func TreeHolds(ctx context.Context, w *Worktree, tree string, holds ContentTest) (bool, error) {
+	args := []string{"rev-list", "--objects", "--no-object-names", "--stdin"}
+	objects, err := w.git().inputLines([]string{tree}).lines(ctx, slices.Concat(args, notUserHistory)...)
+	if err != nil {
+		return false, err
+	}
+	h := newHolders(w)
+	err = h.readObjects(ctx, objects, holds)
+	return len(h.holding) > 0, err
+}
+
+func newHolders(w *Worktree) *Holders {
+	return &Holders{
+		w:     w,
+		isOwn: map[string]bool{}, holding: map[string]bool{}, trees: map[string][]byte{}, commits: map[string]commitLinks{},
+		filesOf: map[string][]HeldFile{}, reaches: map[string]bool{},
+	}
+}
+
+func (h *Holders) readObjects(ctx context.Context, objects []string, holds ContentTest) error {
+	return streamOutput(ctx, h.w.git().inputLines(objects), func(out io.Reader) error {
 		return h.readBatch(bufio.NewReader(out), holds)
 	}, "cat-file", "--batch", "--buffer")
-	return h, err
 }
 
 // listObjects lists the objects to read, and notes which of them are stepseal's own.
