@@ -11,7 +11,6 @@ import (
 	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
-	"github.com/stepseal/stepseal/session/config"
 	"github.com/stepseal/stepseal/session/harness"
 )
 
@@ -52,11 +51,9 @@ type Claims struct {
 }
 
 func newClaims(s *Session) *Claims {
-	agent := s.Relay.Call()
-	agent.NoteChangedTests = s.spec.Config.TestsChanged == config.NoteChangedTests
 	c := &Claims{
 		session:  s,
-		follower: offer.Follower{Controller: s.ctl, Verifier: s.spec.Verifier, Agent: agent, Person: new(s.spec.Call)},
+		follower: offer.Follower{Controller: s.ctl, Verifier: s.spec.Verifier, Agent: s.Relay.Call(), Person: new(s.spec.Call)},
 	}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	return c

@@ -12,6 +12,8 @@ import (
 
 // Call says who is asking, from which worktree, and about which task.
 type Call struct {
+	Settings
+
 	Actor    contract.Actor
 	Worktree *workspace.Worktree
 	Task     contract.TaskID // zero means the worktree's current task
@@ -20,6 +22,15 @@ type Call struct {
 	Harness  string          // the harness at work in the worktree, if any
 	// UnreadInstructions lists the instruction files that the packet's reader would not load.
 	UnreadInstructions []string
+	// Progress, if set, receives lines to show while the caller waits.
+	Progress func(line string)
+
+	receipt *Receipt // saved with the call's first write; see [Controller.Once]
+}
+
+// Settings are the parts of a call that do not depend on who asks. A call that is made on behalf of
+// another takes them whole.
+type Settings struct {
 	// TrackHandoff leaves handoff.md visible to git.
 	TrackHandoff bool
 	// NoteChangedTests names changed tests on a seal, and does not hold the seal for them.
@@ -30,10 +41,6 @@ type Call struct {
 	PromptsOnly bool
 	// Forgotten is the controller's list of the texts that are removed along with secrets.
 	Forgotten *forgotten.List
-	// Progress, if set, receives lines to show while the caller waits.
-	Progress func(line string)
-
-	receipt *Receipt // saved with the call's first write; see [Controller.Once]
 }
 
 // Progressf shows the caller a line of progress or a warning.

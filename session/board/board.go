@@ -111,7 +111,7 @@ func New(ctl *control.Controller, verifier *verify.Verifier, call *control.Call,
 func (b *Board) SetCall(call *control.Call) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.call = control.Call{Worktree: call.Worktree, Env: call.Env, TrackHandoff: call.TrackHandoff, Forgotten: call.Forgotten}
+	b.call = control.Call{Settings: call.Settings, Worktree: call.Worktree, Env: call.Env}
 }
 
 // Call returns a call for the board's worktree, as its latest client saw it.

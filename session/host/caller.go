@@ -37,11 +37,11 @@ func (h *Host) resolveCaller(ctx context.Context, r *request) error {
 
 	r.Dir = string(r.message.Dir)
 	r.Call = &control.Call{
-		Task:      r.message.Task,
-		Expect:    r.message.ExpectVersion,
-		Env:       environ,
-		Forgotten: h.ctl.Forgotten,
-		Progress:  func(line string) { _ = r.send(api.Response{Progress: line}) },
+		Task:     r.message.Task,
+		Expect:   r.message.ExpectVersion,
+		Env:      environ,
+		Settings: control.Settings{Forgotten: h.ctl.Forgotten},
+		Progress: func(line string) { _ = r.send(api.Response{Progress: line}) },
 	}
 	r.Call.Actor, r.origin = h.identify(r, environ)
 	isPerson := r.Call.Actor.IsPerson()

@@ -143,7 +143,8 @@ func (h *Host) ownCall(ctx context.Context) (*control.Call, error) {
 	}
 	environ := os.Environ()
 	cfg, _ := config.Load(environ, config.Repository(h.Home)) // Clients report a bad configuration.
-	return &control.Call{Worktree: w, Env: environ, TrackHandoff: cfg.TrackHandoff, Forgotten: h.ctl.Forgotten}, nil
+	settings := control.Settings{TrackHandoff: cfg.TrackHandoff, Forgotten: h.ctl.Forgotten}
+	return &control.Call{Settings: settings, Worktree: w, Env: environ}, nil
 }
 
 func (h *Host) recoverFromCrash(ctx context.Context) error {

@@ -92,14 +92,11 @@ func New(opts Options) *Relay {
 		warnedPaths: map[contract.Path]bool{},
 	}
 	r.call.Store(&control.Call{
-		Actor:        contract.Actor{Role: contract.Agent, Name: name},
-		Harness:      name,
-		Worktree:     opts.Person.Worktree,
-		Env:          opts.Person.Env,
-		TrackHandoff: opts.Person.TrackHandoff,
-		Copies:       opts.Person.Copies,
-		Forgotten:    opts.Controller.Forgotten,
-		PromptsOnly:  opts.Person.PromptsOnly,
+		Actor:    contract.Actor{Role: contract.Agent, Name: name},
+		Harness:  name,
+		Worktree: opts.Person.Worktree,
+		Env:      opts.Person.Env,
+		Settings: opts.Person.Settings,
 	})
 	r.feed = feed{ctl: r.ctl, call: r.Call(), adapter: r.adapter}
 	r.feed.call.Env = slices.Concat(r.Call().Env, opts.OwnEnv)

@@ -64,15 +64,7 @@ func (sup *Supervisor) planLaunch(ctx context.Context, caller *Caller, p api.Sta
 func (sup *Supervisor) newSpec(caller *Caller, entry catalog.Harness) session.Spec {
 	shared := sup.shared
 	call := caller.Call
-	owner := control.Call{
-		Actor:        call.Actor,
-		Worktree:     call.Worktree,
-		Env:          call.Env,
-		TrackHandoff: call.TrackHandoff,
-		Copies:       call.Copies,
-		Forgotten:    call.Forgotten,
-		PromptsOnly:  call.PromptsOnly,
-	}
+	owner := control.Call{Settings: call.Settings, Actor: call.Actor, Worktree: call.Worktree, Env: call.Env}
 	id := fmt.Sprintf("p%d", shared.sessionCount.Add(1))
 	return session.Spec{
 		ID:              id,
