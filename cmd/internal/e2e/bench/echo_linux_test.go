@@ -43,19 +43,21 @@ func BenchmarkEcho(b *testing.B) {
 	tmux := newTmux(b)
 	ours := stepseal.run(echoScript)
 	theirs := tmux.run(echoScript)
-	zellij := newZellij(b).run(echoScript)
 	ourProcesses := stepseal.processes(ours)
 	theirProcesses := tmux.processes(theirs)
 
 	ourStart := totalUsage(b, ourProcesses)
 	theirStart := totalUsage(b, theirProcesses)
-	samples := measureEcho(ours, theirs, zellij)
+	samples := measureEcho(ours, theirs)
 	ourCPU := totalUsage(b, ourProcesses).cpu - ourStart.cpu
 	theirCPU := totalUsage(b, theirProcesses).cpu - theirStart.cpu
 
 	compareEcho(b, samples[0], samples[1], 1.2)
-	report(b, "zellij-ms", percentile(samples[2], 50))
 	compare(b, "cpu-ms/key", 1000*ourCPU.Seconds()/echoKeys, 1000*theirCPU.Seconds()/echoKeys)
+
+	// Zellij takes no turns with the others. It is still busy when the next key is due, which would slow them.
+	zellij := measureEcho(newZellij(b).run(echoScript))[0]
+	report(b, "zellij-ms", percentile(zellij, 50))
 }
 
 // A check prints without end, while checkpoints are taken one after another.

@@ -64,8 +64,8 @@ func BenchmarkFlood(b *testing.B) {
 		b.Run(kind.name, func(b *testing.B) {
 			output := kind.load.generate(20e6)
 			_, tmux := flood(newTmux(b), output)
-			_, zellij := flood(newZellij(b), output)
 			_, ours := flood(newStepseal(b), output)
+			_, zellij := flood(newZellij(b), output)
 			compare(b, "s", ours, tmux)
 			report(b, "zellij-s", zellij)
 			atMost(b, "the time as a multiple of the faster peer's", ours/min(tmux, zellij), kind.target)
