@@ -30,8 +30,8 @@ type Console struct {
 
 	signals chan os.Signal
 	running sync.WaitGroup
-	// Closing wakeWriter makes wakeReader readable, which stops the goroutine that reads input.
-	wakeReader, wakeWriter *os.File
+	waiter  *inputWaiter
+	closing atomic.Bool // tells the goroutine that reads input why its wait has failed
 
 	// The input goroutine reads these without mu, which a write to a slow terminal may be holding.
 	routing atomic.Pointer[routing]
@@ -54,7 +54,7 @@ func Open(in, out *os.File, leader Leader) (*Console, error) {
 	c.painter.terminalInfo = c.probe.snapshot
 	c.routing.Store(&routing{})
 	var err error
-	c.wakeReader, c.wakeWriter, err = os.Pipe()
+	c.waiter, err = newInputWaiter(int(in.Fd()))
 	if err != nil {
 		return nil, fmt.Errorf("open the terminal: %w", err)
 	}
@@ -165,9 +165,10 @@ func (c *Console) restoreLocked() {
 // release stops the console's goroutines, and waits for them.
 func (c *Console) release() {
 	c.releaseSignals()
-	_ = c.wakeWriter.Close()
+	c.closing.Store(true)
+	c.waiter.interrupt()
 	c.running.Wait()
-	_ = c.wakeReader.Close()
+	c.waiter.close()
 }
 
 // paint runs update on the painter, publishes the routing that results, and sends update's output

@@ -17,47 +17,30 @@ func (c *Console) readInput() {
 	defer c.RestoreOnPanic()
 	r := router{destinations: c, leader: c.leader}
 	in := int(c.in.Fd())
-	wake := int(c.wakeReader.Fd())
 	buf := make([]byte, 32<<10)
 	var timeout time.Duration
 	for {
-		ready, err := waitReadable(timeout, in, wake)
 		n := 0
-		if err == nil && ready.IsSet(in) && !ready.IsSet(wake) {
+		err := c.waiter.wait(timeout)
+		if err == nil {
 			n, err = unix.Read(in, buf)
 		}
 
 		switch {
-		case errors.Is(err, unix.EINTR), errors.Is(err, unix.EAGAIN):
-			continue
 		case n > 0:
 			timeout = r.feed(buf[:n])
 			proc.ReduceLatency()
-		case ready.IsSet(wake): // The console is closing.
+		case c.closing.Load():
 			return
-		case err != nil, ready.IsSet(in): // An error or an empty read means that the terminal is gone.
+		case errors.Is(err, unix.EINTR), errors.Is(err, unix.EAGAIN):
+			continue
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			timeout = r.expire()
+		default: // Another error or an empty read means that the terminal is gone.
 			c.handle(Ended{syscall.SIGHUP})
 			return
-		default: // The wait timed out.
-			timeout = r.expire()
 		}
 	}
-}
-
-// waitReadable waits until one of two file descriptors can be read. A timeout of 0 waits for ever.
-// It uses select, because on macOS neither poll nor kqueue works on /dev/tty.
-func waitReadable(timeout time.Duration, a, b int) (unix.FdSet, error) {
-	var ready unix.FdSet
-	ready.Set(a)
-	ready.Set(b)
-	var limit *unix.Timeval
-	if timeout > 0 {
-		limit = new(unix.NsecToTimeval(timeout.Nanoseconds()))
-	}
-	if _, err := unix.Select(max(a, b)+1, &ready, nil, nil, limit); err != nil {
-		return unix.FdSet{}, err
-	}
-	return ready, nil
 }
 
 func (c *Console) currentRouting() routing        { return *c.routing.Load() }
