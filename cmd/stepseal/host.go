@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stepseal/stepseal/handoff/proc"
 	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/host"
@@ -40,6 +41,7 @@ func serveHost(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
+	go proc.ReleaseMemoryWhenIdle(ctx)
 	return h.Serve()
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/proc"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/session/catalog"
 	"github.com/stepseal/stepseal/tui"
@@ -134,6 +135,7 @@ func openWorkbench(ctx context.Context, a *app, start *api.StartParams) error {
 	if repo.config.Untrusted {
 		notices = append(notices, untrustedWarning)
 	}
+	go proc.ReleaseMemoryWhenIdle(ctx)
 	exit, err := tui.Run(ctx, tui.Options{
 		Client: api.Client{Dial: api.StartingDialer(repo.Home), Dir: repo.dir, Env: a.env, Options: api.Options{FollowsAgent: true}},
 		Leader: repo.config.Leader, Start: start, Notice: strings.Join(notices, "; "),

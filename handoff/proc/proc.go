@@ -1,5 +1,5 @@
-// Package proc answers questions about local processes, and ends the process
-// trees that stepseal started.
+// Package proc answers questions about local processes, ends the process trees that
+// stepseal started, and tunes how this process uses the scheduler and memory.
 package proc
 
 import (

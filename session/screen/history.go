@@ -90,9 +90,7 @@ type packedRow struct {
 // The markers are control characters, so they cannot be mistaken for glyphs.
 const (
 	plainMarker = 2 // The default style applies from here.
-	styleMarker = 3 // A style of styleSize bytes follows.
-
-	styleSize = 16
+	styleMarker = 3 // A style follows, as a uvarint for each of its fields.
 )
 
 func (p *packedRow) size() int { return cap(p.data) + p.strings.bytes }
@@ -115,22 +113,20 @@ func packStyle(dst []byte, st style) []byte {
 		return append(dst, plainMarker)
 	}
 	dst = append(dst, styleMarker)
-	colors := uint64(st.fg) | uint64(st.bg)<<32
-	rest := uint64(st.underline) | uint64(st.attrs)<<32 | uint64(st.link)<<48
-	dst = binary.LittleEndian.AppendUint64(dst, colors)
-	return binary.LittleEndian.AppendUint64(dst, rest)
+	for _, field := range [...]uint64{uint64(st.fg), uint64(st.bg), uint64(st.underline), uint64(st.attrs), uint64(st.link)} {
+		dst = binary.AppendUvarint(dst, field)
+	}
+	return dst
 }
 
-func unpackStyle(data []byte) style {
-	colors := binary.LittleEndian.Uint64(data)
-	rest := binary.LittleEndian.Uint64(data[8:])
-	return style{
-		fg:        color(colors),
-		bg:        color(colors >> 32),
-		underline: color(rest),
-		attrs:     attrs(rest >> 32),
-		link:      stringID(rest >> 48),
+func unpackStyle(data []byte) (st style, rest []byte) {
+	next := func() uint64 {
+		field, n := binary.Uvarint(data)
+		data = data[n:]
+		return field
 	}
+	st = style{fg: color(next()), bg: color(next()), underline: color(next()), attrs: attrs(next()), link: stringID(next())}
+	return st, data
 }
 
 // unpack replaces r with the packed row, cols wide.
@@ -151,8 +147,7 @@ func (p *packedRow) unpack(r *row, cols int) {
 		case plainMarker:
 			current = style{}
 		case styleMarker:
-			current = unpackStyle(data)
-			data = data[styleSize:]
+			current, data = unpackStyle(data)
 		default:
 			r.cells[r.used] = cell{glyph(value), current}
 			r.used++
