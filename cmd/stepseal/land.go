@@ -71,7 +71,7 @@ the checks on the result. The target moves only if they pass.`
 		if !a.json {
 			a.progress("stepseal: " + landed.Stopped.Message)
 		}
-		isHandedOver := !params.DryRun && handToAgent(ctx, a, landed, tellAgent)
+		isHandedOver := !params.DryRun && landed.ForAgent != "" && handToAgent(ctx, a, landed, tellAgent)
 		if !a.json && !isHandedOver {
 			a.progress("hint: " + landed.Stopped.Hint)
 		}
@@ -81,6 +81,7 @@ the checks on the result. The target moves only if they pass.`
 	cmd.Flags().StringVar(&params.Into, "into", "", "the target `branch` (default: the one that the worktree was made from, else the default branch)")
 	cmd.Flags().BoolVar(&params.Squash, "squash", false, "give the target one commit")
 	cmd.Flags().BoolVar(&params.DryRun, "dry-run", false, "say what would land; commit nothing and run no check")
+	cmd.Flags().BoolVar(&params.Finish, "done", false, "then finish the task, if every step is sealed and no work is left")
 	cmd.Flags().BoolVar(&tellAgent, "tell-agent", false, "hand a failed check or a conflict to the task's agent, without asking")
 	cmd.Flags().Func("replaces", "a landed `task` whose checks this one is meant to break", func(text string) error {
 		var id contract.TaskID
@@ -107,8 +108,13 @@ func writeLanding(p *page, landed view.Landed) {
 		p.line("Landed %s in %s, after %s on the merged tree:", count, landed.Into, contract.Count(len(landed.Checks), "check"))
 	}
 	writeCommits(p, landed.Committed)
-	if landed.DryRun {
+	switch {
+	case landed.DryRun:
 		p.section("These checks would run on the merged tree first:", landed.Checks)
+	case landed.Finished:
+		p.line("The task is done.")
+	case landed.Complete && landed.Stopped == nil:
+		p.line("The task is still open, with nothing left to do. `stepseal task done --reuse` finishes it.")
 	}
 }
 
@@ -177,6 +183,9 @@ It first shows all that will leave your machine. It needs GitHub's gh command.`
 		case preview.FromPrompt && !params.Prompts:
 			return fault.New(fault.Waiting, "the objective is your own prompt, so nothing was sent").
 				Try("add --yes to send it as shown, or reword it with `stepseal task edit --title TITLE --objective TEXT`")
+		case preview.StepsFromPrompts && !params.Prompts:
+			return fault.New(fault.Waiting, "the titles of steps are your own prompts, so nothing was sent").
+				Try("add --yes to send them as shown, or reword them with `stepseal step edit STEP --title TITLE`")
 		}
 		params.Shown = preview.Fingerprint
 		return callAndPrint(ctx, a, api.TaskPropose, params, func(p *page, proposed view.Proposed) { p.line("%s", proposed.Outcome()) })
@@ -207,6 +216,9 @@ func exportPullRequest(ctx context.Context, a *app, withPrompts bool) error {
 	}
 	if request.FromPrompt && !withPrompts {
 		a.progress("note: the objective, which comes first, is your own prompt; `stepseal task edit --objective TEXT` rewords it")
+	}
+	if request.StepsFromPrompts && !withPrompts {
+		a.progress("note: the titles of steps are your own prompts; `stepseal step edit STEP --title TITLE` rewords one")
 	}
 	return a.print(request, func(p *page) { p.block("", request.Body) })
 }

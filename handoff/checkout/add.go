@@ -71,6 +71,10 @@ func Add(ctx context.Context, ctl *control.Controller, call *control.Call, opts 
 		return nil, view.Checkout{}, err
 	}
 
+	if _, err := os.Stat(filepath.Join(w.Root, ".gitmodules")); err == nil && opts.Setup == "" {
+		call.Progressf("warning: its submodules are empty; `git submodule update --init` there, or as `setup` under [worktree], fetches them")
+	}
+
 	there := call.In(w).ForTask(0)
 	err = saveRecord(ctx, ctl, there, control.WorktreeRecord{Branch: opts.Name, Target: target})
 	if err == nil {

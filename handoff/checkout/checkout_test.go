@@ -124,3 +124,33 @@ func TestAFailedSetUpIsNamed(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTheIncludeFileMayBeUTF16(t *testing.T) {
+	r := newRepo(t)
+	r.Sh(`printf '\377\376*\000.\000t\000x\000t\000\r\000\n\000' >.worktreeinclude`)
+	add(t, r, checkout.AddOptions{Name: "job"})
+	if got := r.Sh("ls ../repo.worktrees/job/local"); got != "other.txt" {
+		t.Errorf("the worktree has %q", got)
+	}
+}
+
+func TestASubmoduleStopsARemovalOnlyIfItHasWork(t *testing.T) {
+	r := newRepo(t)
+	const git = "git -c protocol.file.allow=always -c user.name=Pat -c user.email=pat@example.com "
+	r.Sh("git clone -q --bare . ../lib; " + git + `submodule -q add "$PWD/../lib" lib; git commit -qm Lib`)
+	add(t, r, checkout.AddOptions{Name: "job"})
+	r.Sh("cd ../repo.worktrees/job; " + git + "submodule -q update --init")
+	for _, work := range []struct{ make, undo string }{
+		{"touch draft", "rm draft"},
+		{"git switch -qc mine; " + git + "commit -q --allow-empty -m Mine; git checkout -q -", "git branch -qD mine"},
+		{"echo >>check.sh; " + git + "stash -q", "git stash clear"},
+	} {
+		r.Sh("cd ../repo.worktrees/job/lib; " + work.make)
+		if _, err := remove(r, "job", false); !fault.Is(err, fault.Conflict) {
+			t.Fatalf("after `%s`, the removal gave %v", work.make, err)
+		}
+		r.Sh("cd ../repo.worktrees/job/lib; " + work.undo)
+	}
+	_, err := remove(r, "job", false)
+	controltest.Must(t, err)
+}

@@ -126,8 +126,12 @@ func (r *removal) inspect(ctx context.Context) error {
 		r.result.Unique = append(r.result.Unique, "a "+snap.Operation+" in progress")
 	}
 	r.result.Unique = append(r.result.Unique, snap.Incomplete...)
-	if _, err := os.Stat(filepath.Join(r.w.GitDir, "modules")); err == nil {
-		r.result.Unique = append(r.result.Unique, "its own clones of submodules, whose unpushed commits would be lost")
+	submodules, err := workspace.SubmodulesWithOwnCommits(ctx, r.w)
+	if err != nil {
+		return err
+	}
+	if len(submodules) > 0 {
+		r.result.Unique = append(r.result.Unique, "unpushed commits, which even --force does not keep, in the submodule "+view.PathList(submodules))
 	}
 	if err := r.inspectFiles(ctx, snap); err != nil {
 		return err
@@ -242,7 +246,7 @@ func (r *removal) saveFiles() error {
 		return nil
 	}
 	name := filepath.Base(r.w.Root) + "-" + strconv.FormatInt(control.Now().UnixMilli(), 10)
-	dir := statedir.Originals(r.ctl.StateDir(), "worktrees", name)
+	dir := filepath.Join(statedir.RemovedWorktrees(r.ctl.StateDir()), name)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}

@@ -65,11 +65,25 @@ func Collect(ctx context.Context, ctl *control.Controller, call *control.Call, c
 			gc.result.RecentTasks++
 		}
 	}
-	errs = append(errs, gc.shortenHostLog(), gc.removeLeftovers(ctx))
+	errs = append(errs, gc.shortenHostLog(), gc.removeWorktreeFiles(), gc.removeLeftovers(ctx))
 	return gc.result, errors.Join(errs...)
 }
 
 func (gc *collector) isOld(at time.Time) bool { return int(time.Since(at)/day) >= gc.KeepDays }
+
+// removeWorktreeFiles removes the files that were saved from worktrees which were removed long ago.
+func (gc *collector) removeWorktreeFiles() error {
+	dir := statedir.RemovedWorktrees(gc.ctl.StateDir())
+	entries, _ := os.ReadDir(dir) // Most repositories have no such folder.
+	var errs []error
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && gc.isOld(info.ModTime()) {
+			gc.result.Originals++
+			errs = append(errs, gc.remove(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return errors.Join(errs...)
+}
 
 // dropCheckpoints removes the checkpoints and the originals that an ended task can do without.
 func (gc *collector) dropCheckpoints(ctx context.Context, c *contract.Contract) error {

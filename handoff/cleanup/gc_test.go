@@ -177,3 +177,17 @@ func TestOnlyAbandonedFoldersAreRemoved(t *testing.T) {
 		t.Errorf("the host's log has %d bytes", info.Size())
 	}
 }
+
+func TestFilesOfRemovedWorktreesAreKeptUntilTheyAreOld(t *testing.T) {
+	r := controltest.New(t)
+	dir := statedir.RemovedWorktrees(r.StateDir())
+	for name, days := range map[string]int{"old": 31, "recent": 29} {
+		must(t, os.MkdirAll(filepath.Join(dir, name, "src"), 0o700))
+		must(t, os.Chtimes(filepath.Join(dir, name), time.Time{}, time.Now().AddDate(0, 0, -days)))
+	}
+	collected := collect(t, r, cleanup.Collection{KeepDays: 30})
+	left, err := os.ReadDir(dir)
+	if err != nil || len(left) != 1 || left[0].Name() != "recent" || collected.Originals != 1 {
+		t.Errorf("%v is left after %+v: %v", left, collected, err)
+	}
+}

@@ -5,6 +5,7 @@ package land
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/control"
@@ -72,15 +73,13 @@ func (p *plan) carryOut(ctx context.Context) (view.Committed, error) {
 
 	result.Commits = nil
 	head := p.present.Head
-	plannedSoFar := p.headTree
-	for _, commit := range p.commits {
-		call.Progressf("committing “%s”", commit.view("").Subject)
-		head, err = p.commitOne(ctx, head, plannedSoFar, commit)
+	for i := range p.commits {
+		call.Progressf("committing “%s”", p.commits[i].view("").Subject)
+		head, err = p.commitOne(ctx, head, i)
 		if err != nil {
-			return result, p.explainFailure(err, commit, len(result.Commits))
+			return result, p.explainFailure(ctx, err, i)
 		}
-		plannedSoFar = commit.tree
-		result.Commits = append(result.Commits, commit.view(head))
+		result.Commits = append(result.Commits, p.commits[i].view(head))
 	}
 
 	after, err := tree.Snapshot(ctx, p.w)
@@ -91,8 +90,13 @@ func (p *plan) carryOut(ctx context.Context) (view.Committed, error) {
 	return result, err
 }
 
-// commitOne makes a commit on top of head. planned is the tree that the plan expected head to have.
-func (p *plan) commitOne(ctx context.Context, head, planned string, commit plannedCommit) (string, error) {
+// commitOne makes the planned commit with an index, on top of head.
+func (p *plan) commitOne(ctx context.Context, head string, index int) (string, error) {
+	commit := p.commits[index]
+	planned := p.headTree // what the plan expected head to hold
+	if index > 0 {
+		planned = p.commits[index-1].tree
+	}
 	actual, err := p.w.TreeOf(ctx, head)
 	if err != nil {
 		return "", err
@@ -109,41 +113,98 @@ func (p *plan) commitOne(ctx context.Context, head, planned string, commit plann
 	}
 
 	ctx = context.WithoutCancel(ctx)
-	swept, err := p.sweptIn(ctx, content, made)
-	if err != nil || len(swept) == 0 {
-		return made, err
-	}
-	if err := user.TakeBack(ctx, made, head); err != nil {
+	unsealed, sealedLater, err := p.sweptIn(ctx, commit.tree, content, made)
+	switch {
+	case err != nil:
 		return "", err
+	case len(unsealed) > 0:
+		if err := user.TakeBack(ctx, made, head); err != nil {
+			return "", err
+		}
+		return "", fault.New(fault.Failed, "a hook added unsealed changes in %s", view.PathList(unsealed)).
+			Try("seal or stash those changes, and repeat the command")
+	case len(sealedLater) > 0:
+		return p.keepForLater(ctx, index, made, content, sealedLater)
 	}
-	return "", fault.New(fault.Failed, "a hook added unsealed changes in %s", view.PathList(swept)).
-		Try("seal or stash those changes, and repeat the command")
+	return made, nil
 }
 
-// sweptIn lists the files with unsealed changes that a hook added to a commit whole, as `git add` does.
-func (p *plan) sweptIn(ctx context.Context, meant, commit string) (workspace.Paths, error) {
+// sweptIn lists the files that a hook added to a commit whole, as `git add` does, although
+// they have unsealed changes or those of a later seal. meant is what the commit was to hold.
+func (p *plan) sweptIn(ctx context.Context, planned, meant, commit string) (unsealed, sealedLater workspace.Paths, err error) {
 	byHook, err := workspace.ChangedPaths(ctx, p.w, meant, commit)
 	if err != nil || len(byHook) == 0 {
-		return nil, err
+		return nil, nil, err
 	}
 	now, err := tree.Snapshot(ctx, p.w)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	unsealed, unsealedErr := workspace.ChangedPaths(ctx, p.w, p.finalTree(), p.present.Tree)
+	sealedLater, laterErr := workspace.ChangedPaths(ctx, p.w, planned, p.finalTree())
 	stillUncommitted, err := workspace.ChangedPaths(ctx, p.w, commit, now.Tree)
-	swept := byHook.Filter(func(path string) bool { return unsealed.Has(path) && !stillUncommitted.Has(path) })
-	return swept, errors.Join(unsealedErr, err)
+	whole := byHook.Filter(func(path string) bool { return !stillUncommitted.Has(path) })
+	return whole.Filter(unsealed.Has), whole.Filter(sealedLater.Has), errors.Join(unsealedErr, laterErr, err)
 }
 
-// explainFailure says which commit failed, and how many were made before it.
-func (p *plan) explainFailure(err error, commit plannedCommit, made int) error {
+// keepForLater takes a later seal's work back out of the commit that was just made. Each file
+// then gets the hook's version in the last commit that changes it.
+func (p *plan) keepForLater(ctx context.Context, index int, made, meant string, paths workspace.Paths) (string, error) {
+	withHooks, err := p.w.TreeOf(ctx, made)
+	if err != nil {
+		return "", err
+	}
+	final := p.finalTree()
+	for i := index + 1; i < len(p.commits); i++ {
+		later := &p.commits[i]
+		notFinal, err := workspace.ChangedPaths(ctx, p.w, later.tree, final)
+		if err != nil {
+			return "", err
+		}
+		later.tree, err = workspace.Graft(ctx, p.w, later.tree, withHooks, paths.Filter(func(path string) bool { return !notFinal.Has(path) }), nil)
+		if err != nil {
+			return "", err
+		}
+	}
+	// The later commits are compared with the files as the hook has left them.
+	p.present.Tree, err = workspace.Graft(ctx, p.w, p.present.Tree, withHooks, paths, nil)
+	if err != nil {
+		return "", err
+	}
+
+	own, err := workspace.Graft(ctx, p.w, withHooks, meant, paths, nil)
+	if err != nil {
+		return "", err
+	}
+	return workspace.AsUser(p.w, p.call.Env).Amend(ctx, made, own)
+}
+
+// explainFailure says that the commit with an index failed, and how many were made before it.
+func (p *plan) explainFailure(ctx context.Context, err error, index int) error {
 	if errors.Is(err, context.Canceled) {
 		return err
 	}
-	failure := explainRefusal(p.call.Cleaner(&p.task), err, "put that right and repeat the command, which carries on from here")
-	return fault.New(failure.Code, "“%s” was not committed (%d of %d were): %s", commit.view("").Subject, made, len(p.commits), failure.Message).
+	failure := explainRefusal(p.call.Cleaner(&p.task), err, p.hintAfterRefusal(ctx, p.commits[index]))
+	return fault.New(failure.Code, "“%s” was not committed (%d of %d were): %s", p.commits[index].view("").Subject, index, len(p.commits), failure.Message).
 		Try("%s", failure.Hint)
+}
+
+// hintAfterRefusal says what to do about a commit that git refused. Editing a file is not
+// enough, because what is committed is the seal.
+func (p *plan) hintAfterRefusal(ctx context.Context, commit plannedCommit) string {
+	reseal, retitle := "stepseal task done", "stepseal task edit --title TEXT"
+	if commit.step != 0 {
+		reseal = "stepseal step verify " + commit.step.String()
+		retitle = "stepseal step edit " + commit.step.String() + " --title TEXT"
+	}
+	var rewritten workspace.Paths
+	if now, err := tree.Snapshot(ctx, p.w); err == nil {
+		rewritten, _ = workspace.ChangedPaths(ctx, p.w, p.present.Tree, now.Tree) // Without them, the hint is the general one.
+	}
+	if len(rewritten) > 0 {
+		return fmt.Sprintf("a hook rewrote %s; seal that with `%s`, and repeat the command with --squash", view.PathList(rewritten), reseal)
+	}
+	return fmt.Sprintf("put that right and repeat the command; `%s` changes the subject, and a fix to the files needs `%s` and then --squash", retitle, reseal)
 }
 
 // explainRefusal makes an error fit to show. If git or a hook refused, it gives the end of their output and the hint.

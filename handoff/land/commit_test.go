@@ -2,6 +2,7 @@ package land_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -9,6 +10,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/land"
 	"github.com/stepseal/stepseal/handoff/task"
+	"github.com/stepseal/stepseal/handoff/verify"
 )
 
 func TestOnlySealedWorkIsCommitted(t *testing.T) {
@@ -166,4 +168,32 @@ func TestAgentsAreRefused(t *testing.T) {
 	wantFault(t, err, fault.Forbidden, "land")
 	_, err = land.Propose(t.Context(), j.repo.Controller, j.call, land.ProposeOptions{})
 	wantFault(t, err, fault.Forbidden, "pull request")
+}
+
+func TestAFormattingHookKeepsEachSealInItsOwnCommit(t *testing.T) {
+	j := newProject(t)
+	j.begin("Count")
+	j.seal("One", "put 1 one", "true")
+	j.seal("Five", "put 5 five", "true")
+	j.seal("Nine", "put 9 nine", "true")
+	j.hook("pre-commit", "if grep -q '[a-z]' list.txt; then tr a-z A-Z <list.txt >new; mv new list.txt; git add list.txt; fi")
+	j.commit()
+	j.want("for c in HEAD~2 HEAD~1 HEAD; do git show $c:list.txt | grep -i '[a-z]'; git log -1 --format=%s $c; done; git status --porcelain",
+		"one One one five Five ONE FIVE NINE Nine")
+}
+
+func TestAHookThatRewritesAndFailsSaysHowToGoOn(t *testing.T) {
+	j := newProject(t)
+	j.begin("Count")
+	j.seal("One", "put 1 one", "true")
+	j.hook("pre-commit", "tr a-z A-Z <list.txt >new; mv new list.txt; git diff --quiet")
+	_, err := j.tryCommit(land.CommitOptions{})
+	if hint := fault.From(err).Hint; !strings.Contains(hint, "rewrote list.txt; seal that with `stepseal step verify s1`") {
+		t.Fatalf("the hint is %q", hint)
+	}
+	_, err = j.verifier.Verify(t.Context(), j.call, verify.Request{Step: 1})
+	controltest.Must(t, err)
+	_, err = j.tryCommit(land.CommitOptions{Squash: true})
+	controltest.Must(t, err)
+	j.want("git show HEAD:list.txt | head -1; git status --porcelain", "ONE")
 }

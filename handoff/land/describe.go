@@ -43,7 +43,12 @@ func Describe(ctl *control.Controller, call *control.Call, withPrompts bool) (vi
 	section("Prompts", prompts)
 
 	cleaner := call.Cleaner(&c)
-	return view.PullRequest{Title: redact.Line(cleaner.Clean(c.Title)), Body: cleaner.Clean(body.String()), FromPrompt: c.FromPrompt}, nil
+	return view.PullRequest{
+		Title:            redact.Line(cleaner.Clean(c.Title)),
+		Body:             cleaner.Clean(body.String()),
+		FromPrompt:       c.FromPrompt,
+		StepsFromPrompts: slices.ContainsFunc(c.Steps, func(step contract.Step) bool { return step.IsAccepted() && step.IsTurn() }),
+	}, nil
 }
 
 // stepItems describes the accepted steps, and lists what their seals do not show.

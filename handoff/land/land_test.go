@@ -32,7 +32,7 @@ func TestATaskThatBreaksALandedOneIsStopped(t *testing.T) {
 	}
 
 	second.land(land.Options{Replaces: []contract.TaskID{1}})
-	main.want(subjects+"; git status --porcelain; tail -1 list.txt", "Merge second: second Use List Begin nine")
+	main.want(subjects+"; git status --porcelain; tail -1 list.txt", "Merge branch 'second' Use List Begin nine")
 	third := main.beside("third")
 	third.seal("One", "put 1 one", "true")
 	if notes := third.land(land.Options{}).Remarks; !strings.Contains(fmt.Sprint(notes), "does not pass without this task either") {
@@ -119,7 +119,7 @@ func TestACommitOnTheTargetDuringTheChecksIsMergedToo(t *testing.T) {
 	j.seal("One", "put 1 one", "cd "+root+"; if test -f .git/go; then rm .git/go; git commit -q --allow-empty -m Meanwhile; fi")
 	main.sh("touch .git/go")
 	j.land(land.Options{})
-	main.want(subjects+"; git status --porcelain", "Merge job: job Meanwhile List Begin")
+	main.want(subjects+"; git status --porcelain", "Merge branch 'job' Meanwhile List Begin")
 }
 
 func TestASquashedTaskCanLandAgainAndBeRemoved(t *testing.T) {
@@ -161,4 +161,44 @@ func TestAHookThatRefusesTheMovePutsTheFilesBack(t *testing.T) {
 	_, err := j.tryLand(land.Options{})
 	wantFault(t, err, fault.Failed, "frozen")
 	main.want(subjects+"; git status --porcelain", "List Begin")
+}
+
+func TestHooksRunForAMergeAndASquash(t *testing.T) {
+	for hook, opts := range map[string]land.Options{"pre-merge-commit": {}, "pre-commit": {Squash: true}} {
+		t.Run(hook, func(t *testing.T) {
+			main := newProject(t)
+			j := main.beside("job")
+			j.seal("One", "put 1 one", "true")
+			j.commit()
+			j.sh("echo tools >>" + shell.Quote(j.call.Worktree.CommonDir+"/info/exclude") + "; mkdir tools; echo linter >tools/name")
+			main.sh("touch theirs; git add .; git commit -qm Theirs")
+
+			main.hook(hook, "echo $(cat tools/name) $(git diff --cached --name-only) $(head -1 list.txt) $(ls theirs); rm list.txt; exit 1")
+			_, err := j.tryLand(opts)
+			wantFault(t, err, fault.Failed, "linter list.txt one theirs")
+			main.want(subjects+"; git status --porcelain", "Theirs List Begin")
+			j.want("git status --porcelain; cat tools/name", "linter")
+
+			main.hook(hook, "true")
+			main.hook("commit-msg", `echo "Change-Id: I1" >>"$1"`)
+			main.hook("post-merge", "head -1 list.txt >merged")
+			j.land(opts)
+			main.want("git log -1 --format=%B | grep Change-Id; cat merged", "Change-Id: I1 one")
+		})
+	}
+}
+
+func TestATaskIsCompleteOnlyWithNoWorkLeft(t *testing.T) {
+	j := newProject(t)
+	j.sh("put 5 mine")
+	j.begin("Count")
+	j.seal("One", "put 1 one", "echo ran >output")
+	isComplete := func() bool { return j.land(land.Options{DryRun: true}).Complete }
+	if !isComplete() {
+		t.Error("an earlier edit or a check's output counts as work")
+	}
+	j.sh("put 9 unsealed")
+	if isComplete() {
+		t.Error("unsealed work does not count")
+	}
 }

@@ -19,6 +19,8 @@ import (
 type merge struct {
 	target string // the target's commit when the merge was made
 	tree   string
+	// sealedOnly is tree without the work that no seal covers.
+	sealedOnly string
 	// message is that of the commit that the target needs. It is empty for a fast-forward.
 	message string
 }
@@ -58,6 +60,11 @@ func (l *landing) merge(ctx context.Context) (m merge, err error) {
 		return m, nil
 	}
 
+	m.sealedOnly, err = l.unsealed.takeOutOf(ctx, l.w, m.tree, standIn)
+	if err != nil {
+		return m, err
+	}
+
 	m.message, err = l.mergeMessage(ctx, m.target)
 	if m.message != "" && l.opts.Squash {
 		l.result.Commits = nil
@@ -81,48 +88,24 @@ func (l *landing) knownToTarget(ctx context.Context, target string) ([]string, e
 	return known, err
 }
 
-// listCommits lists the branch's commits that the target lacks, and remarks on those that no seal covers.
+// listCommits lists the branch's commits that the target lacks.
 func (l *landing) listCommits(ctx context.Context, known []string) error {
 	commits, commitsErr := workspace.CommitsOnlyIn(ctx, l.w, l.head, known...)
 	_, seals, sealsErr := sealsIn(ctx, l.ctl.Records, l.w, l.head)
-	accepted, acceptedErr := l.ctl.Records.FindCheckpoint(l.task.ID, l.task.Accepted)
-	if err := errors.Join(commitsErr, sealsErr, acceptedErr); err != nil {
+	if err := errors.Join(commitsErr, sealsErr); err != nil {
 		return err
 	}
 	l.result.Commits = nil
-	hasLaterCommit := false
 	for _, commit := range commits {
 		described := view.Commit{ID: commit.ID, Subject: redact.Line(commit.Subject)}
-		name, isSeal := seals[commit.ID]
-		if name.task == l.task.UID {
+		if name := seals[commit.ID]; name.task == l.task.UID {
 			cp, _ := l.ctl.Records.Checkpoint(l.task.ID, name.checkpoint) // Without it, the commit names no step.
 			described.Step = plannedCommit{step: cp.Step}.view("").Step
 		}
-		hasLaterCommit = hasLaterCommit || (!isSeal && !l.w.DescendsFrom(ctx, accepted.Head, commit.ID))
 		l.result.Commits = append(l.result.Commits, described)
 	}
 	l.result.Commits = append(l.result.Commits, l.planned...)
-	if !hasLaterCommit {
-		return nil
-	}
-	return l.remarkOnUnsealed(ctx, accepted, known[0])
-}
-
-// remarkOnUnsealed names the files that were committed after the latest seal, with content that it did not see.
-func (l *landing) remarkOnUnsealed(ctx context.Context, accepted contract.Checkpoint, target string) error {
-	sealedOn, err := l.w.TreeOf(ctx, accepted.Head)
-	if err != nil {
-		return err
-	}
-	committed, committedErr := workspace.ChangedPaths(ctx, l.w, sealedOn, l.tip)
-	unsealed, unsealedErr := workspace.ChangedPaths(ctx, l.w, accepted.Tree, l.tip)
-	notInTarget, targetErr := workspace.ChangedPaths(ctx, l.w, target, l.tip)
-	paths := committed.Filter(func(path string) bool { return unsealed.Has(path) && notInTarget.Has(path) })
-	if len(paths) > 0 {
-		remark := "The branch has commits that no seal covers, so neither scope nor gate was checked for " + view.PathList(paths) + "."
-		l.result.Remarks = append(slices.Clone(l.result.Remarks), remark)
-	}
-	return errors.Join(committedErr, unsealedErr, targetErr)
+	return nil
 }
 
 func (l *landing) stopForConflicts(conflicts []string) {
@@ -141,7 +124,8 @@ func (l *landing) mergeMessage(ctx context.Context, target string) (string, erro
 	case canFastForward && (!l.opts.Squash || len(l.result.Commits) == 1):
 		return "", nil
 	case !l.opts.Squash:
-		return fmt.Sprintf("Merge %s: %s\n", l.result.Branch, redact.Line(l.task.Title)), nil
+		// Hooks that check messages know git's own subject for a merge, and let it pass.
+		return fmt.Sprintf("Merge branch '%s'\n\n%s\n", l.result.Branch, redact.Line(l.task.Title)), nil
 	}
 	landed, _, err := sealsIn(ctx, l.ctl.Records, l.w, target)
 	if err != nil {
@@ -161,6 +145,13 @@ func (l *landing) commitMerge(ctx context.Context, m merge) (string, error) {
 		parents = parents[:1]
 	}
 	commit, err := workspace.AsUser(l.w, l.call.Env).CommitApart(ctx, m.tree, m.message, parents...)
-	l.result.Commits[len(l.result.Commits)-1].ID = commit
-	return commit, err
+	if err != nil {
+		return "", explainRefusal(l.call.Cleaner(&l.task), err, l.result.Into+" was not moved; put that right, and land again")
+	}
+	made, err := workspace.CommitsOnlyIn(ctx, l.w, commit, parents...)
+	if err != nil {
+		return "", err
+	}
+	l.result.Commits[len(l.result.Commits)-1] = view.Commit{ID: commit, Subject: redact.Line(made[0].Subject)}
+	return commit, nil
 }

@@ -23,6 +23,7 @@ type plan struct {
 	w    *workspace.Worktree
 	task contract.Contract
 
+	first    contract.Checkpoint
 	present  workspace.Snapshot
 	headTree string
 	commits  []plannedCommit
@@ -69,11 +70,11 @@ func makePlan(ctx context.Context, ctl *control.Controller, call *control.Call, 
 		return nil, err
 	}
 	previous, err := ctl.Records.Checkpoint(p.task.ID, committed[p.task.UID])
-	if err == nil && !previous.Verified {
-		previous, err = ctl.Records.FindCheckpoint(p.task.ID, p.task.FirstCheckpoint)
-	}
 	if err != nil {
 		return nil, err
+	}
+	if !previous.Verified {
+		previous = p.first
 	}
 	seals, err := standingSeals(ctl.Records, &p.task, previous.ID)
 	if err != nil {
@@ -113,15 +114,15 @@ func (p *plan) read(ctx context.Context) (err error) {
 		return err
 	}
 
-	first, err := p.ctl.Records.FindCheckpoint(p.task.ID, p.task.FirstCheckpoint)
+	p.first, err = p.ctl.Records.FindCheckpoint(p.task.ID, p.task.FirstCheckpoint)
 	if err != nil {
 		return err
 	}
-	firstHead, err := p.w.TreeOf(ctx, first.Head)
+	firstHead, err := p.w.TreeOf(ctx, p.first.Head)
 	if err != nil {
 		return err
 	}
-	p.editedBefore, err = workspace.ChangedPaths(ctx, p.w, firstHead, first.Tree)
+	p.editedBefore, err = workspace.ChangedPaths(ctx, p.w, firstHead, p.first.Tree)
 	if err != nil {
 		return err
 	}
@@ -266,4 +267,22 @@ func (p *plan) leftOut(ctx context.Context, snap workspace.Snapshot, committed s
 		paths = append(paths, contract.Path(file.Path))
 	}
 	return paths, err
+}
+
+// isComplete reports whether the task is open with nothing left to do. leftOut lists its uncommitted files.
+func (p *plan) isComplete(ctx context.Context, leftOut []contract.Path) (bool, error) {
+	isFinishable := p.task.CheckFinishable() == nil
+	if !isFinishable || p.task.Accepted == p.first.ID {
+		return false, nil
+	}
+	accepted, err := p.ctl.Records.FindCheckpoint(p.task.ID, p.task.Accepted)
+	if err != nil {
+		return false, err
+	}
+	sinceSeal, err := p.contents(ctx, accepted.Tree, p.present.Tree)
+	isNewWork := func(path contract.Path) bool {
+		blob, isChanged := sinceSeal[string(path)]
+		return isChanged && !p.isNoWork(string(path), blob)
+	}
+	return !slices.ContainsFunc(leftOut, isNewWork), err
 }

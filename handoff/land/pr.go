@@ -78,7 +78,7 @@ func Propose(ctx context.Context, ctl *control.Controller, call *control.Call, o
 // previewProposal returns all that would leave the machine.
 func (p *plan) previewProposal(ctx context.Context, opts ProposeOptions) (proposed view.Proposed, err error) {
 	branch := p.present.Branch
-	proposed.Remote, err = workspace.DefaultRemote(ctx, p.w)
+	proposed.Remote, err = workspace.PushRemote(ctx, p.w, branch)
 	if fault.Is(err, fault.Usage) {
 		return proposed, fault.From(err).Try("add one with `git remote add origin URL`")
 	}
@@ -88,6 +88,15 @@ func (p *plan) previewProposal(ctx context.Context, opts ProposeOptions) (propos
 	proposed.Into, err = checkout.Target(ctx, p.ctl, p.w, branch, opts.Into)
 	if err != nil {
 		return proposed, err
+	}
+	fork, err := workspace.FindFork(ctx, p.w, proposed.Remote)
+	if err != nil {
+		return proposed, err
+	}
+	proposed.Head = branch
+	if fork.Owner != "" {
+		proposed.Head = fork.Owner + ":" + branch
+		proposed.Upstream = fork.Base
 	}
 	if proposed.Into == branch {
 		return proposed, fault.New(fault.Usage, "the task is on %s itself, and a pull request needs a branch of its own", branch).
@@ -101,7 +110,11 @@ func (p *plan) previewProposal(ctx context.Context, opts ProposeOptions) (propos
 	if err := errors.Join(describeErr, err, unpushedErr); err != nil {
 		return proposed, err
 	}
-	if base, _ := p.w.Resolve(ctx, workspace.BranchRef(proposed.Into)); len(p.commits) == 0 && p.w.DescendsFrom(ctx, base, p.present.Head) {
+	base, err := p.w.Resolve(ctx, workspace.BranchRef(proposed.Into))
+	if err != nil {
+		return proposed, err
+	}
+	if len(p.commits) == 0 && p.w.DescendsFrom(ctx, base, p.present.Head) {
 		return proposed, fault.New(fault.Failed, "%s has no commit or seal that %s lacks, so there is nothing to propose", branch, proposed.Into).
 			Try("seal the work with `stepseal step verify` or `stepseal task done`")
 	}
@@ -111,7 +124,16 @@ func (p *plan) previewProposal(ctx context.Context, opts ProposeOptions) (propos
 	}
 	proposed.Commits = append(earlier, proposed.Commits...)
 
-	leaving := []string{proposed.Remote, proposed.Into, branch, p.present.Head, proposed.Title, proposed.Body}
+	unsealed, unsealedErr := p.findUnsealed(ctx, p.present.Head, p.finalTree())
+	notInBase, baseErr := workspace.ChangedPaths(ctx, p.w, base, p.finalTree())
+	if err := errors.Join(unsealedErr, baseErr); err != nil {
+		return proposed, err
+	}
+	if paths := notInBase.Filter(unsealed.paths.Has); len(paths) > 0 {
+		proposed.Remarks = append(proposed.Remarks, unsealedRemark(paths))
+	}
+
+	leaving := []string{proposed.Remote, proposed.Upstream, proposed.Into, proposed.Head, p.present.Head, proposed.Title, proposed.Body}
 	for _, commit := range p.commits {
 		leaving = append(leaving, commit.tree, commit.message)
 	}
@@ -135,7 +157,7 @@ func (p *plan) openPullRequest(ctx context.Context, proposed *view.Proposed) err
 	}
 
 	command := fmt.Sprintf("gh pr create --head %s --base %s --title %s --body-file - <%s",
-		shell.Quote(proposed.Branch), shell.Quote(proposed.Into), shell.Quote(proposed.Title), shell.Quote(body.Name()))
+		shell.Quote(proposed.Head), shell.Quote(proposed.Into), shell.Quote(proposed.Title), shell.Quote(body.Name()))
 	ran := check.Run(ctx, check.Spec{Command: command, Dir: p.w.Root, Env: p.call.Env, Timeout: timeout})
 	output := strings.TrimSpace(p.call.Cleaner(&p.task).Clean(ran.Output))
 	proposed.Existed = ran.Exit != 0 && strings.Contains(output, "already exists")

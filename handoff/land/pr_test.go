@@ -84,3 +84,22 @@ func TestPullRequestThroughAStandInForGh(t *testing.T) {
 	main.want(remoteRefs, "job Two main List")
 	main.want("cat .git/hooks/log", "pr create --head job --base main --title job --body-file - Say hello")
 }
+
+func TestAPullRequestFromAForkNamesItsOwner(t *testing.T) {
+	main := newProject(t)
+	j := main.beside("job")
+	j.seal("One", "put 1 one", "true")
+	main.sh("git remote add origin git@example.com:pat/shop.git")
+	for _, step := range []struct{ setUp, want string }{
+		{"true", "origin job "},
+		{"git remote add upstream https://example.com/acme/shop", "origin pat:job acme/shop"},
+		{"git remote add team ssh://git@example.com:22/team/shop.git; git config remote.pushDefault team", "team team:job acme/shop"},
+		{"git config remote.team.gh-resolved base", "team job "},
+	} {
+		main.sh(step.setUp)
+		shown, err := land.Propose(t.Context(), j.repo.Controller, j.call, land.ProposeOptions{DryRun: true})
+		if got := shown.Remote + " " + shown.Head + " " + shown.Upstream; err != nil || got != step.want {
+			t.Errorf("after `%s`, got %q and %v, want %q", step.setUp, got, err, step.want)
+		}
+	}
+}

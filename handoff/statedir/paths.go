@@ -92,6 +92,11 @@ func Originals(stateDir, task, name string) string {
 	return filepath.Join(AllOriginals(stateDir), task, name)
 }
 
+// RemovedWorktrees returns the folder that keeps, for each worktree that was removed, the files that git did not have.
+func RemovedWorktrees(stateDir string) string {
+	return filepath.Join(AllOriginals(stateDir), "worktrees")
+}
+
 // AllOriginals returns the folder that holds the [Originals] of every task.
 func AllOriginals(stateDir string) string { return filepath.Join(stateDir, "originals") }
 

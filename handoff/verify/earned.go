@@ -91,7 +91,7 @@ func (v passReviewer) findChangedTests(ctx context.Context, accepted contract.Ch
 		}
 		judge := testJudge{split: work, v: v.Verification, required: now.required, now: now}
 		stages := []func(context.Context) (*contract.ChangedTests, error){judge.runWithoutTakeovers, judge.runOldTests, judge.runOldCode}
-		if approval == nil {
+		if approval == nil && !v.isLanding {
 			stages = append(stages, judge.runOlderTests)
 		}
 		for _, stage := range stages {

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,9 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/copies"
+	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/sandbox"
+	"github.com/stepseal/stepseal/handoff/shell"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
@@ -29,6 +32,17 @@ type LandingResult struct {
 	Broke   contract.TaskID
 	Output  string // the end of the failed check's output
 	Remarks []string
+	// Waiting lists what a person must approve in the work that no seal covers.
+	Waiting []contract.Item
+	// Rejected is set if a person has rejected some of that work.
+	Rejected *contract.Item
+}
+
+// LandingTrees are the trees that a landing is judged on.
+type LandingTrees struct {
+	Target, Merged string
+	// SealedOnly is Merged without the work that was committed and never sealed.
+	SealedOnly string
 }
 
 // landingCheck is a check that a landing requires, and the task that it belongs to.
@@ -97,20 +111,22 @@ func (l *Landing) Commands() []string {
 
 // Check runs the landing's checks on the merged tree, in a copy of the call's worktree, and
 // stores them as the task's evidence. An earlier task's check that does not pass on the
-// target's own tree either is only remarked on, since this landing did not break it.
-func (l *Landing) Check(ctx context.Context, ctl *control.Controller, call *control.Call, merged, target string) (LandingResult, error) {
+// target's own tree either is only remarked on, since this landing did not break it. If the
+// checks pass, work that was never sealed is judged as a seal would judge it.
+func (l *Landing) Check(ctx context.Context, ctl *control.Controller, call *control.Call, trees LandingTrees) (LandingResult, error) {
 	c := l.Task
 	for _, earlier := range l.Earlier {
 		c.Scope.Secrets = slices.Concat(c.Scope.Secrets, earlier.Scope.Secrets)
 	}
 	place := &sharedCopy{ctl: ctl, call: call, cleaner: call.Cleaner(&c)}
 	defer place.remove()
-	v, err := InCopy(ctl, call, c, 0, workspace.Snapshot{Tree: merged}, place.run)
+	v, err := InCopy(ctl, call, c, 0, workspace.Snapshot{Tree: trees.Merged}, place.run)
 	if err != nil {
 		return LandingResult{}, err
 	}
 	v.checks.rerun = true
-	if err := control.PinTree(ctx, call.Worktree, &c, merged); err != nil {
+	v.isLanding = true
+	if err := control.PinTree(ctx, call.Worktree, &c, trees.Merged); err != nil {
 		return LandingResult{}, err
 	}
 
@@ -132,8 +148,8 @@ func (l *Landing) Check(ctx context.Context, ctl *control.Controller, call *cont
 		}
 
 		call.Progressf("checking whether it passes without this task")
-		before, err := v.checks.execute(ctx, required.requiredCheck, target)
-		if err := errors.Join(err, ctx.Err(), control.PinTree(ctx, call.Worktree, &c, target)); err != nil {
+		before, err := v.checks.execute(ctx, required.requiredCheck, trees.Target)
+		if err := errors.Join(err, ctx.Err(), control.PinTree(ctx, call.Worktree, &c, trees.Target)); err != nil {
 			return LandingResult{}, err
 		}
 		if before.Outcome == contract.Pass {
@@ -144,7 +160,74 @@ func (l *Landing) Check(ctx context.Context, ctl *control.Controller, call *cont
 		v.Remark("%s of %s (%s) does not pass without this task either, so it does not count",
 			view.CodeSpan(res.Command), required.task.Title, required.task.ID)
 	}
-	return LandingResult{Remarks: v.remarks}, nil
+	if trees.SealedOnly == trees.Merged {
+		return LandingResult{Remarks: v.remarks}, nil
+	}
+	return judgeUnsealed(ctx, v, trees.SealedOnly)
+}
+
+// judgeUnsealed judges the changes since a tree by the scope, the gate and the accepted
+// tests. It puts whatever needs a person in the inbox.
+func judgeUnsealed(ctx context.Context, v *Verification, from string) (LandingResult, error) {
+	changes, err := v.call.Worktree.Diff(ctx, from, v.Snapshot.Tree)
+	if err != nil {
+		return LandingResult{}, err
+	}
+	review, err := v.reviewChanges(ctx, from, changes)
+	if err == nil && review.Rejected == nil {
+		err = v.ReviewPass(ctx, review)
+	}
+	if err := errors.Join(err, ctx.Err()); err != nil {
+		return LandingResult{}, err
+	}
+	result := LandingResult{Remarks: v.remarks, Rejected: review.Rejected}
+	if review.Rejected != nil || !review.needsPerson() {
+		return result, nil
+	}
+
+	if !v.Contract.IsOpen() {
+		return result, fault.New(fault.Waiting, "commits that no seal covers need your approval, but task %s is %s", v.Contract.ID, v.Contract.Status).
+			Try("reopen it with `stepseal task use %s`, and land again", v.Contract.ID)
+	}
+	if err := control.PinTree(ctx, v.call.Worktree, &v.Contract, from); err != nil {
+		return result, err
+	}
+	review.Outputs = nil // They were written in the copy.
+	txn, err := v.ctl.Apply(ctx, v.call.Unconditional(), &review.HoldSeal)
+	if err != nil {
+		return result, err
+	}
+	result.Waiting = txn.Contract.BlockingItems(0)
+	return result, nil
+}
+
+// EditedJudges lists the scripts that the earlier tasks' checks execute, and that the merge changes.
+func (l *Landing) EditedJudges(ctx context.Context, w *workspace.Worktree, trees LandingTrees) ([]string, error) {
+	earlier := Landing{Earlier: l.Earlier}
+	own := l.Task.Commands()
+	// The task's own gate has covered the commands that it shares with them.
+	commands := slices.DeleteFunc(earlier.Commands(), func(command string) bool { return slices.Contains(own, command) })
+	if len(commands) == 0 {
+		return nil, nil
+	}
+	var errs []error
+	readFrom := func(tree, name string) ([]byte, bool) {
+		content, found, err := w.ReadFile(ctx, tree, name)
+		errs = append(errs, err)
+		return content, found
+	}
+	read := func(name string) ([]byte, bool) { return readFrom(trees.Target, name) }
+	list := func() []string {
+		names, err := w.Files(ctx, trees.Target)
+		errs = append(errs, err)
+		return names
+	}
+	edited := slices.DeleteFunc(shell.GateFiles(commands, read, list), func(name string) bool {
+		before, _ := read(name)
+		after, _ := readFrom(trees.Merged, name)
+		return bytes.Equal(before, after) || !shell.RulesChanged(name, before, after)
+	})
+	return edited, errors.Join(errs...)
 }
 
 // sharedCopy runs checks in one copy. It sets the copy up again only for another tree,

@@ -51,7 +51,20 @@ func (v *Verification) Review(ctx context.Context) (*Review, error) {
 		return nil, err
 	}
 	changes := slices.DeleteFunc(slices.Clone(work.Changes), v.isCheckOutput)
-	gateEdits, err := gateReader{v.Target}.gateEdits(ctx, work.Base.Tree, changes)
+	review, err := v.reviewChanges(ctx, work.Base.Tree, changes)
+	if err != nil {
+		return nil, err
+	}
+	v.warnOfHiddenFailures()
+	if err := v.warnOfUnusedGlobs(ctx, changes); err != nil {
+		return nil, err
+	}
+	return review, ctx.Err()
+}
+
+// reviewChanges judges the changes since a tree by the scope and the gate.
+func (v *Verification) reviewChanges(ctx context.Context, from string, changes []workspace.Change) (*Review, error) {
+	gateEdits, err := gateReader{v.Target}.gateEdits(ctx, from, changes)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +76,7 @@ func (v *Verification) Review(ctx context.Context) (*Review, error) {
 	hasUnseenWork := v.warnOfWorkInHugeFolders()
 	review := &Review{
 		HoldSeal: contract.HoldSeal{
-			Step: v.stepID(), From: work.Base.Tree, To: v.Snapshot.Tree, Outputs: v.checks.outputs, GoneOutputs: v.goneOutputs,
+			Step: v.stepID(), From: from, To: v.Snapshot.Tree, Outputs: v.checks.outputs, GoneOutputs: v.goneOutputs,
 		},
 		Unchanged: len(changes) == 0 && !hasUnseenWork,
 	}
@@ -76,12 +89,7 @@ func (v *Verification) Review(ctx context.Context) (*Review, error) {
 	if v.Step != nil && v.Step.ExpectFail != "" {
 		review.TestsToProtect = testsAmong(changes)
 	}
-
-	v.warnOfHiddenFailures()
-	if err := v.warnOfUnusedGlobs(ctx, changes); err != nil {
-		return nil, err
-	}
-	return review, ctx.Err()
+	return review, nil
 }
 
 // needsConfirmation reports whether the step has no check, and no one to say that it is done.

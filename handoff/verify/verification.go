@@ -20,12 +20,14 @@ type Verification struct {
 	hasJudge bool // a judge stands in for a person's confirmation
 	// isAgentsClaim is set if only an agent says that the step is done.
 	isAgentsClaim bool
-	trials        *trials
-	isGateEdit    map[contract.Path]bool // set by [Verification.Review]
-	splits        map[string]*split      // by the tree that they begin from
-	copyFails     map[string]bool        // the commands that a copy cannot run
-	pendingProof  *pendingProof
-	renewed       []contract.StepID // the sealed steps whose checks were run again
+	// isLanding is set for a merged tree, which no earlier checkpoint can be compared with.
+	isLanding    bool
+	trials       *trials
+	isGateEdit   map[contract.Path]bool // set by [Verification.Review]
+	splits       map[string]*split      // by the tree that they begin from
+	copyFails    map[string]bool        // the commands that a copy cannot run
+	pendingProof *pendingProof
+	renewed      []contract.StepID // the sealed steps whose checks were run again
 }
 
 // InCopy returns a verification of a tree that is not on disk, such as a round's work.

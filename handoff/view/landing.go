@@ -44,7 +44,7 @@ func (r *RemovedCheckout) Notes() []string {
 		notes = append(notes, "The branch "+r.KeptBranch+" stays.")
 	}
 	if r.SavedIn != "" {
-		notes = append(notes, "The files that git did not have are kept in "+r.SavedIn+".")
+		notes = append(notes, "The files that git did not have are kept in "+r.SavedIn+", until `stepseal gc` finds them old.")
 	}
 	if len(r.Unsaved) > 0 {
 		notes = append(notes, "Ignored, and too large to keep: "+PathList(r.Unsaved)+".")
@@ -103,10 +103,13 @@ type Landed struct {
 	Worktree string `json:"worktree"` // the root of the task's worktree
 	// Moved says that the target was moved.
 	Moved bool `json:"moved"`
+	// Complete says that the task was open with every step sealed and no work left, and Finished that the landing ended it.
+	Complete bool `json:"complete"`
+	Finished bool `json:"finished"`
 	// Checks lists the commands that must pass on the merged tree.
 	Checks []string `json:"checks"`
 
-	// Stopped says why the landing stopped, for a failed check or a conflict. The fields below give the details.
+	// Stopped says why the landing stopped, for a failed check, a conflict or work that waits for a person. The fields below give the details.
 	Stopped   *fault.Error    `json:"error,omitempty"`
 	Conflicts []contract.Path `json:"conflicts"`
 	// Broke is the task that had landed before, and whose check no longer passes.
@@ -122,6 +125,21 @@ type PullRequest struct {
 	Body  string `json:"body"`
 	// FromPrompt says that the title and the objective are words of the user's prompt.
 	FromPrompt bool `json:"objective_is_prompt"`
+	// StepsFromPrompts says that a turn was sealed as a step, which is named after its prompt.
+	StepsFromPrompts bool `json:"steps_are_prompts"`
+}
+
+// Warning says which parts are the user's own prompts. It returns "" if none is.
+func (p *PullRequest) Warning() string {
+	switch {
+	case p.FromPrompt && p.StepsFromPrompts:
+		return "The title, the objective and the titles of steps below are your own prompts."
+	case p.FromPrompt:
+		return "The title and the objective below are your own prompt."
+	case p.StepsFromPrompts:
+		return "The titles of steps below are your own prompts."
+	}
+	return ""
 }
 
 // Proposed is a pull request that was opened, or all that would leave the machine for one.
@@ -131,6 +149,9 @@ type Proposed struct {
 	PullRequest
 	Remote string `json:"remote"`
 	Into   string `json:"into"`
+	// Head is the branch as gh names it. Upstream is the repository that gets the pull request, if Remote is a fork of it.
+	Head     string `json:"head"`
+	Upstream string `json:"upstream,omitempty"`
 	// Fingerprint identifies what would leave, so that a request can insist on what the user was shown.
 	Fingerprint string `json:"fingerprint"`
 	URL         string `json:"url,omitempty"`
@@ -141,15 +162,19 @@ type Proposed struct {
 // Manifest lists what would leave the machine, line by line.
 func (p *Proposed) Manifest() []string {
 	var lines []string
-	if p.FromPrompt {
-		lines = append(lines, "The title and the objective below are your own prompt.", "")
+	if warning := p.Warning(); warning != "" {
+		lines = append(lines, warning, "")
 	}
 	lines = append(lines, fmt.Sprintf("Push %s to %s, with %s:", p.Branch, p.Remote, contract.Count(len(p.Commits), "commit")))
 	for _, commit := range p.Commits {
 		lines = append(lines, "  "+commit.String())
 	}
 	lines = append(lines, p.Notes()...)
-	lines = append(lines, "", fmt.Sprintf("Open a pull request into %s: %s", p.Into, p.Title), "")
+	into := p.Into
+	if p.Upstream != "" {
+		into += " of " + p.Upstream
+	}
+	lines = append(lines, "", fmt.Sprintf("Open a pull request into %s: %s", into, p.Title), "")
 	for line := range strings.Lines(p.Body) {
 		lines = append(lines, strings.TrimRight("  "+line, " \n"))
 	}

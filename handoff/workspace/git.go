@@ -155,7 +155,7 @@ func (g git) execute(ctx context.Context, args ...string) (stdout, stderr string
 	cmd.Dir = g.dir
 	cmd.Env = slices.Concat(env.Clean(os.Environ()), envOverrides, g.env)
 	if g.isUsers {
-		cmd.Args = append([]string{"git"}, args...)
+		cmd.Args = slices.Concat([]string{"git"}, g.options, args)
 		cmd.Env = g.env
 	}
 	cmd.Stdin = g.source

@@ -2,10 +2,13 @@ package workspace
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/stepseal/stepseal/handoff/textfile"
 )
 
 // This file reads the user's branches, commits and index. It changes none of them.
@@ -191,5 +194,40 @@ func UntrackedMatching(ctx context.Context, w *Worktree, patternFile string) ([]
 	if !exists(w.abs(patternFile)) {
 		return nil, nil
 	}
-	return w.git().records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+w.abs(patternFile))
+	const maxMiB = 1
+	patterns, err := textfile.Read(w.abs(patternFile), maxMiB)
+	if err != nil {
+		return nil, err
+	}
+	dir, remove, err := w.tempDir()
+	if err != nil {
+		return nil, err
+	}
+	defer remove()
+	decoded := filepath.Join(dir, "patterns")
+	if err := writeFile(decoded, patterns); err != nil {
+		return nil, err
+	}
+	return w.git().records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+decoded)
+}
+
+// SubmodulesWithOwnCommits names the clones of submodules, at any depth, that belong to this
+// worktree and have a commit or a stash that none of their remotes is known to have.
+func SubmodulesWithOwnCommits(ctx context.Context, w *Worktree) ([]string, error) {
+	modules := filepath.Join(w.GitDir, "modules")
+	if !exists(modules) {
+		return nil, nil
+	}
+	var names []string
+	err := filepath.WalkDir(modules, func(dir string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() || !exists(filepath.Join(dir, "HEAD")) || !exists(filepath.Join(dir, "objects")) {
+			return err
+		}
+		own, err := w.git().in(dir, dir).line(ctx, "rev-list", "--max-count=1", "--ignore-missing", "HEAD", "refs/stash", "--branches", "--not", "--remotes")
+		if own != "" {
+			names = append(names, strings.TrimPrefix(dir, modules+"/"))
+		}
+		return err
+	})
+	return names, err
 }

@@ -104,34 +104,19 @@ func fillIndex(ctx context.Context, w *Worktree, index, tree string) error {
 
 // TakeBack undoes a [User.Commit] that made commit on top of parent.
 func (u User) TakeBack(ctx context.Context, commit, parent string) error {
-	move := branchMove{Ref: "HEAD", From: commit}
+	if parent == "" {
+		return u.moveHead(ctx, commit, "update-ref", "-d", "HEAD", commit)
+	}
+	return u.moveHead(ctx, commit, "update-ref", "-m", "reset: moving to HEAD^", "HEAD", parent, commit)
+}
+
+// moveHead runs a command that moves HEAD from a commit, and has the index follow.
+func (u User) moveHead(ctx context.Context, from string, args ...string) error {
+	move := branchMove{Ref: "HEAD", From: from}
 	if err := move.begin(ctx, u.w); err != nil {
 		return err
 	}
-	args := []string{"update-ref", "-m", "reset: moving to HEAD^", "HEAD", parent, commit}
-	if parent == "" {
-		args = []string{"update-ref", "-d", "HEAD", commit}
-	}
 	return errors.Join(u.runWithHooks(ctx, u.git, args...), move.finish(ctx, u.w))
-}
-
-// CommitApart makes a commit that is on no branch yet. It is signed if the user signs their commits.
-func (u User) CommitApart(ctx context.Context, tree, message string, parents ...string) (string, error) {
-	if err := errors.Join(checkObjects(tree), checkObjects(parents...)); err != nil {
-		return "", err
-	}
-	signs, err := u.git.line(ctx, "config", "--type=bool", "--default=false", "commit.gpgSign")
-	if err != nil {
-		return "", err
-	}
-	args := []string{"commit-tree", tree}
-	if signs == "true" {
-		args = append(args, "--gpg-sign")
-	}
-	for _, parent := range parents {
-		args = append(args, "-p", parent)
-	}
-	return u.git.input(message).line(ctx, args...)
 }
 
 // AddWorktree makes a branch at a commit, and checks it out in a new worktree at path.

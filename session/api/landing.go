@@ -54,6 +54,8 @@ type LandParams struct {
 	DryRun bool   `json:"dry_run,omitempty"`
 	// Replaces lists the landed tasks whose checks this task is meant to break.
 	Replaces []contract.TaskID `json:"replaces,omitempty"`
+	// Finish asks to end the task once it has landed, if nothing is left to do.
+	Finish bool `json:"finish,omitempty"`
 }
 
 // ProposeParams asks to open a pull request.

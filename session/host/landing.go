@@ -31,18 +31,34 @@ func addLandingMethods(m methodTable) {
 		}
 		return land.Commit(ctx, r.ctl, r.Call, land.CommitOptions(p))
 	})
-	handleOnce(m, api.TaskLand, func(ctx context.Context, r *request, p api.LandParams) (view.Landed, error) {
-		r.enterTasksWorktree(ctx)
-		if !p.DryRun {
-			r.awaitProofs(ctx)
-		}
-		return r.host.lander.Land(ctx, r.Call, land.Options(p))
-	})
+	handleOnce(m, api.TaskLand, landTask)
 	handleOnce(m, api.TaskPropose, func(ctx context.Context, r *request, p api.ProposeParams) (view.Proposed, error) {
 		r.enterTasksWorktree(ctx)
 		r.awaitProofs(ctx)
 		return land.Propose(ctx, r.ctl, r.Call, land.ProposeOptions(p))
 	})
+}
+
+func landTask(ctx context.Context, r *request, p api.LandParams) (view.Landed, error) {
+	r.enterTasksWorktree(ctx)
+	if !p.DryRun {
+		r.awaitProofs(ctx)
+	}
+	landed, err := r.host.lander.Land(ctx, r.Call, land.Options{Into: p.Into, Squash: p.Squash, DryRun: p.DryRun, Replaces: p.Replaces})
+	if err != nil || !p.Finish || p.DryRun || landed.Stopped != nil || !landed.Complete {
+		return landed, err
+	}
+
+	// The work has landed whatever happens now, so a task that cannot be finished is only remarked on.
+	verdict, err := r.host.verifier.Done(ctx, r.Call.ForTask(landed.Task), false)
+	if err == nil {
+		err = verdict.Err()
+	}
+	landed.Finished = err == nil
+	if err != nil {
+		landed.Remarks = append(landed.Remarks, "The task stays open: "+fault.From(err).Message+".")
+	}
+	return landed, nil
 }
 
 // awaitProofs gives a run that may still show a seal to be proven a short time to end,
