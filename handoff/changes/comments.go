@@ -121,7 +121,7 @@ func Message(comments []view.Comment) string {
 	})
 
 	var message strings.Builder
-	message.WriteString("I have read the changes. Please address these comments:")
+	message.WriteString("Address these review comments.")
 	for i, comment := range comments {
 		fmt.Fprintf(&message, "\n\n%d. %s", i+1, comment.Place())
 		if comment.Code != "" {

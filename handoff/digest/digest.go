@@ -46,6 +46,7 @@ type Digest struct {
 type Saying struct {
 	ID   record.ID
 	Kind record.Kind
+	At   time.Time
 	// About is what was refused, or a plan's title.
 	About    string
 	Question Question

@@ -34,7 +34,7 @@ func (u *userHalf) add(e, reply record.Entry) {
 	}
 
 	u.raiseGroundRule(reply)
-	s := Saying{ID: e.ID, Kind: e.Kind, Pinned: e.Pinned, Text: text}
+	s := Saying{ID: e.ID, Kind: e.Kind, At: e.At, Pinned: e.Pinned, Text: text}
 	switch {
 	case isPlan:
 		s.Kind = record.Plan

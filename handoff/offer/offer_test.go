@@ -311,6 +311,7 @@ func TestVerifyingWithNoStepSealsTheWorkAsOne(t *testing.T) {
 	if _, err := f.follower.Verifier.Verify(t.Context(), f.Agent, verify.Request{Claim: true}); !fault.Is(err, fault.Usage) {
 		t.Errorf("an agent's claim of no step gave %v", err)
 	}
+	f.prompt("Make the second one shorter")
 	verdict, err := f.follower.Verifier.Verify(t.Context(), f.Person, verify.Request{})
 	if err != nil || verdict.Outcome != view.Sealed || !strings.Contains(verdict.Next, "Carry on") {
 		t.Fatalf("the verdict is %+v, %v", verdict, err)

@@ -3,7 +3,7 @@ package verify
 import (
 	"cmp"
 	"context"
-	"slices"
+	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
@@ -24,7 +24,15 @@ func AddTurnStep(ctx context.Context, ctl *control.Controller, call *control.Cal
 		return 0, fault.New(fault.Usage, "task %s has no step left to verify, and no file has changed since %s", state.Task.ID, state.Drift.Accepted).
 			Try("add a step with `stepseal step add`, or end the task with `stepseal task done`")
 	}
-	spec := contract.StepSpec{Title: cmp.Or(latestRequest(state.Record), state.Task.Title), SharesChecks: true}
+	accepted, err := ctl.Records.FindCheckpoint(state.Task.ID, state.Task.Accepted)
+	if err != nil {
+		return 0, err
+	}
+	since := accepted.At
+	if !accepted.Verified {
+		since = time.Time{} // The prompt that made the task may be older than its first checkpoint.
+	}
+	spec := contract.StepSpec{Title: cmp.Or(requestSince(state.Record, since), state.Task.Title), SharesChecks: true}
 	txn, err := ctl.Update(ctx, call, func(txn *control.Txn) error {
 		txn.RefreshLater = true
 		if txn.Contract.CurrentStep() != nil {
@@ -52,14 +60,20 @@ func (vr *Verifier) withTurnStep(ctx context.Context, call *control.Call, c cont
 	return call, c, err
 }
 
-// latestRequest returns a title for what the user last asked for. It passes over "yes" and "go on".
-func latestRequest(d *digest.Digest) string {
-	for _, said := range slices.Backward(d.Said) {
+// requestSince returns a title for the first thing that the user asked for after a time, since
+// later requests only refine it. With none, it takes the last one before. It passes over "yes" and "go on".
+func requestSince(d *digest.Digest, since time.Time) string {
+	var title string
+	for _, said := range d.Said {
 		isRequest := said.Kind == record.Prompt || said.Kind == record.Message || len(said.Plan) > 0
 		request := digest.RequestOf(record.Entry{Kind: said.Kind, Text: said.Text})
-		if isRequest && request.IsReal {
-			return request.Title
+		if !isRequest || !request.IsReal {
+			continue
+		}
+		title = request.Title
+		if said.At.After(since) {
+			break
 		}
 	}
-	return ""
+	return title
 }
