@@ -35,8 +35,16 @@ func needOpenTask(m *model) string {
 func needStep(m *model) string {
 	return cmp.Or(
 		needOpenTask(m),
-		unless(m.board.next != nil || m.board.hasTurnToVerify(), "No step is left to verify. "+m.leaderKey("a")+" adds one."),
+		unless(m.board.next != nil || m.board.hasTurnToVerify(), "No step is left to verify. "+m.howToGetACheck()),
 	)
+}
+
+// howToGetACheck names the key that gives the work something to be verified by.
+func (m *model) howToGetACheck() string {
+	if offer := m.board.Offers.Find(view.OfferCheck); offer != nil && m.stepsOffer() == nil {
+		return m.leaderKey("A") + " checks the work with " + view.CodeSpans(offer.Commands) + "."
+	}
+	return m.leaderKey("a") + " adds a step."
 }
 
 func needFailure(m *model) string {

@@ -13,9 +13,8 @@ import (
 )
 
 const (
-	// minTaskCols is the room that the other worktrees' agents leave for a short title, the
-	// count of seals and the bar that follows those agents.
-	minTaskCols = 28
+	// maxBranchCols is the room that a crowded header keeps for the branch.
+	maxBranchCols = 18
 	// minTitleCols is the room that the task's details leave for its title.
 	minTitleCols = 12
 )
@@ -25,7 +24,7 @@ const (
 func (m *model) header(cols int, asRule bool) string {
 	agent := m.agentStatus(cols)
 	// A running check is left out here, because it is shown beside its step.
-	if j := m.latestJob(jobBackground, jobMustFinish); j != nil && m.board.Run == nil {
+	if j := m.latestJobHere(jobBackground, jobMustFinish); j != nil && m.board.Run == nil {
 		spinner := m.spinner.String() + " "
 		if cols < wideHeaderCols {
 			agent = accent.render(spinner + truncate(j.status(), cols/3))
@@ -34,9 +33,15 @@ func (m *model) header(cols int, asRule bool) string {
 		}
 	}
 
-	peers := m.peersStatus(cols - width(agent) - ruleCols - minTaskCols)
+	// The other worktrees' agents leave room for a short title, the branch and the task's state.
+	bar := muted.render(" │ ")
+	minTaskCols := minTitleCols + dotCols + min(width(m.branchName()), maxBranchCols)
+	if task := m.board.Task; task != nil && task.Status != contract.TaskActive {
+		minTaskCols += dotCols + width(taskState(task.Status, task.EndedUnverified()))
+	}
+	peers := m.peersStatus(cols - width(agent) - width(bar) - ruleCols - minTaskCols)
 	if peers != "" {
-		agent = strings.TrimSuffix(peers+muted.render(" │ ")+agent, muted.render(" │ "))
+		agent = strings.TrimSuffix(peers+bar+agent, bar)
 	}
 
 	task := m.taskStatus(cols - width(agent) - ruleCols)
@@ -58,16 +63,14 @@ func (m *model) taskStatus(cols int) string {
 	if sealed, total := task.Progress(); total > 0 {
 		progress = fmt.Sprintf("%d/%d sealed", sealed, total)
 	}
-	var branch string
-	if m.board.Drift != nil {
-		branch = muted.render(truncateLeft(cmp.Or(redact.Line(m.board.Drift.Branch), "detached"), max(cols/3, minTitleCols)))
-	}
+	branch := muted.render(truncateLeft(m.branchName(), max(cols/3, maxBranchCols)))
 	state := taskState(task.Status, task.EndedUnverified())
 	title := redact.Line(task.Title)
 
-	// The details give way to the title, one after another.
+	// The details give way to the title, one after another. The count of seals goes first,
+	// because the steps show it too.
 	details := state
-	for _, version := range []string{joinDots(branch, progress, state), joinDots(progress, state)} {
+	for _, version := range []string{joinDots(branch, progress, state), joinDots(branch, state)} {
 		if min(width(title), minTitleCols)+dotCols+width(version) <= cols {
 			details = version
 			break
@@ -77,6 +80,14 @@ func (m *model) taskStatus(cols int) string {
 		cols -= width(details) + dotCols
 	}
 	return joinDots(strong.render(truncate(title, cols)), details)
+}
+
+// branchName returns the worktree's branch, or "" if that is not known yet.
+func (m *model) branchName() string {
+	if m.board.Drift == nil {
+		return ""
+	}
+	return cmp.Or(redact.Line(m.board.Drift.Branch), "detached")
 }
 
 // taskState returns a label for a task's status. An active task, the usual case, gets none.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -31,6 +32,7 @@ const (
 type job struct {
 	mode     jobMode
 	label    string
+	root     string // the worktree that was shown when it began; empty while connecting
 	progress string
 	ticks    int
 	cancel   context.CancelFunc
@@ -56,7 +58,7 @@ func call[P, R any](method api.Method[P, R], params P) request[R] {
 // to onDone, on the UI's goroutine.
 func tryRequest[R any](m *model, mode jobMode, label string, req request[R], onDone func(R, error)) {
 	ctx, cancel := context.WithCancel(m.ctx)
-	j := &job{mode: mode, label: label, cancel: cancel}
+	j := &job{mode: mode, label: label, root: m.board.Root, cancel: cancel}
 	m.jobs = append(m.jobs, j)
 
 	client := m.opts.Client
@@ -69,9 +71,28 @@ func tryRequest[R any](m *model, mode jobMode, label string, req request[R], onD
 			if err != nil && mode == jobBlocking {
 				m.queuedKeys = nil // The user typed these keys expecting the request to succeed.
 			}
-			onDone(result, err)
+			m.deliver(j, func() { onDone(result, err) })
 		}
 	})
+}
+
+// isHere reports whether a job belongs to the worktree that is shown.
+func (m *model) isHere(j *job) bool { return j.root == "" || j.root == m.board.Root }
+
+// deliver runs a job's callback. If the user has gone to another worktree meanwhile, its
+// toast names the one that it is about, and its verdict is not taken for this one's.
+func (m *model) deliver(j *job, callback func()) {
+	if m.isHere(j) {
+		callback()
+		return
+	}
+	earlierToast := m.toast
+	verdict := m.verdict
+	callback()
+	m.verdict = verdict
+	if m.toast != nil && m.toast != earlierToast {
+		m.toast.text = "In " + redact.Line(filepath.Base(j.root)) + ": " + m.toast.text
+	}
 }
 
 // sendRequest is like [tryRequest], but shows any error as a toast, and calls onSuccess only if
@@ -102,6 +123,16 @@ func showErrorOr[R any](m *model, condition precondition, onSuccess func(R)) fun
 func (m *model) latestJob(modes ...jobMode) *job {
 	for _, j := range slices.Backward(m.jobs) {
 		if slices.Contains(modes, j.mode) {
+			return j
+		}
+	}
+	return nil
+}
+
+// latestJobHere is [model.latestJob] among the jobs of the worktree that is shown.
+func (m *model) latestJobHere(modes ...jobMode) *job {
+	for _, j := range slices.Backward(m.jobs) {
+		if slices.Contains(modes, j.mode) && m.isHere(j) {
 			return j
 		}
 	}

@@ -229,6 +229,8 @@ func keyTable() []binding {
 				require(needIdleLanding),
 			bind("s", "squash", "Make one commit of it all, or do not", onLayer((*landingView).toggleSquash)).
 				hintFrom(layerHint((*landingView).squashHint)).require(needIdleLanding),
+			bind("f", "finish", "Finish the task once it has landed, or keep it open", onLayer((*landingView).toggleFinish)).
+				hintFrom(layerHint((*landingView).finishHint)).require(needCompleteTask),
 			bind("t", "target", "Name another target branch", onLayer((*landingView).chooseTarget)).require(needIdleLanding),
 			bind("e", "text", "Read or copy the description for a pull request", onLayer((*landingView).readDescription)),
 		),

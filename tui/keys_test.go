@@ -280,5 +280,5 @@ func TestParseBudget(t *testing.T) {
 func TestStepTitlesLineUp(t *testing.T) {
 	shown := busyBoard()
 	shown.Task.Steps[4].ID = 100
-	newFixture(t, 160, 45, shown).wantText("s1   Token model", "s100 Rotate")
+	newFixture(t, 160, 45, shown).wantText("✓ Token model ", "stale   s1 │", "pending s100 │")
 }

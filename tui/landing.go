@@ -40,7 +40,7 @@ func (v *landingView) move(_ *model, rows int) { v.top = max(v.top+rows, 0) }
 func (m *model) openLanding() {
 	v := m.landings[m.board.Root]
 	if v == nil {
-		v = &landingView{}
+		v = &landingView{params: api.LandParams{Finish: true}}
 		v.preview(m)
 	}
 	if v.running == "" {
@@ -76,6 +76,15 @@ func (v *landingView) squashHint() string {
 	return "squash"
 }
 
+func (v *landingView) toggleFinish(*model) { v.params.Finish = !v.params.Finish }
+
+func (v *landingView) finishHint() string {
+	if v.params.Finish {
+		return "keep open"
+	}
+	return "finish"
+}
+
 func (v *landingView) chooseTarget(m *model) {
 	into := textField("Branch", v.params.Into, "the default target")
 	m.pushLayer(&form{title: "Target", help: "The branch to land in, or the base of the pull request.", fields: []*field{into}, save: func() {
@@ -105,7 +114,7 @@ func runLanding[R any](v *landingView, m *model, label string, req request[R], o
 		case success != "":
 			m.showToast(good, success)
 		case open != v:
-			m.showToast(bad, label+" was stopped. "+m.leaderKey("L")+" in its worktree shows why.")
+			m.showToast(bad, label+" was stopped. "+m.leaderKey("L")+" shows why.")
 		}
 	})
 }
@@ -117,6 +126,9 @@ func (v *landingView) land(m *model) {
 			return ""
 		}
 		text := fmt.Sprintf("Landed %s in %s.", contract.Count(len(landed.Commits), "commit"), landed.Into)
+		if landed.Finished {
+			text += " The task is done."
+		}
 		return strings.Join(append([]string{text}, landed.Notes()...), " ")
 	})
 }
@@ -211,10 +223,15 @@ func needSomethingToLand(m *model) string {
 
 func needStoppedLanding(m *model) string {
 	v, ok := findLayer[*landingView](m)
-	if !ok || v.running != "" || v.landed.Stopped == nil || v.landed.DryRun {
-		return "No landing was stopped."
+	if !ok || v.running != "" || v.landed.Stopped == nil || v.landed.Stopped.Code == fault.Waiting || v.landed.DryRun {
+		return "There is nothing to hand over."
 	}
 	return needAgent(m)
+}
+
+func needCompleteTask(m *model) string {
+	v, ok := findLayer[*landingView](m)
+	return unless(ok && v.running == "" && v.landed.Complete, "Landing does not finish this task.")
 }
 
 func needBrokenTask(m *model) string {
@@ -246,7 +263,7 @@ func (v *landingView) lines(m *model, cols int) []string {
 	switch {
 	case v.running != "":
 		status := v.running + "…"
-		if j := m.latestJob(jobMustFinish); j != nil && j.progress != "" {
+		if j := m.latestJobHere(jobMustFinish); j != nil && j.progress != "" {
 			status = v.running + ": " + j.progress
 		}
 		return slices.Concat(wrapAtMost(m.spinner.String()+" "+status, cols, 3), muted.renderAll(paragraph("Esc goes back to the agent, and this carries on.")))
@@ -266,9 +283,11 @@ func (v *landingView) lines(m *model, cols int) []string {
 	case len(landed.Commits) == 0:
 		lines = wordWrap(fmt.Sprintf("There is nothing to land: %s has all that is committed or sealed.", landed.Into), cols)
 		if len(landed.LeftOut) > 0 && m.board.hasOpenTask() {
-			next := fmt.Sprintf("Not sealed: %s. %s verifies the work, and %s finishes a task that has no steps.",
-				view.PathList(landed.LeftOut), m.leaderKey("v"), m.leaderKey("f"))
-			return append(lines, paragraph(next)...)
+			next := m.leaderKey("v") + " verifies the work."
+			if needStep(m) != "" {
+				next = m.howToGetACheck() + " " + m.leaderKey("f") + " finishes the task as it is."
+			}
+			return append(lines, paragraph("Not sealed: "+view.PathList(landed.LeftOut)+". "+next)...)
 		}
 	default:
 		lines = wordWrap(fmt.Sprintf("%s gets %s:", landed.Into, contract.Count(len(landed.Commits), "commit")), cols)
@@ -282,6 +301,13 @@ func (v *landingView) lines(m *model, cols int) []string {
 	for _, command := range landed.Checks {
 		lines = append(lines, hangIndent("  $ ", hardWrap(command, cols-4))...)
 	}
+	if landed.Complete && len(landed.Commits) > 0 {
+		ending := "The task stays open."
+		if v.params.Finish {
+			ending = "Then the task is done, since every step is sealed. f keeps it open."
+		}
+		lines = append(lines, paragraph(ending)...)
+	}
 	for _, note := range landed.Notes() {
 		lines = append(lines, warning.renderAll(paragraph(note))...)
 	}
@@ -293,6 +319,8 @@ func (v *landingView) advice(m *model) string {
 	switch {
 	case v.landed.DryRun:
 		return "y commits the seals and stops at the conflict. You can then hand it to the agent."
+	case v.landed.Stopped.Code == fault.Waiting:
+		return m.leaderKey("i") + " shows the changes. Approve them there, and land again."
 	case needAgent(m) == "":
 		return "a hands it to " + sessionName(m.session) + ". y tries again."
 	}

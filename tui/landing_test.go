@@ -37,9 +37,30 @@ func TestAPullRequestIsShownBeforeItIsSent(t *testing.T) {
 }
 
 func TestBranchName(t *testing.T) {
-	for prompt, want := range map[string]string{"Fix the login: it loops, badly": "fix-the-login-it", "../Ünï -x": "ünï-x", "?!": ""} {
+	for prompt, want := range map[string]string{"Fix the login: it loops, badly": "fix-the-login", "../Ünï -x": "ünï-x", "?!": ""} {
 		if got := branchName(prompt); got != want {
 			t.Errorf("%q gives %q, want %q", prompt, got, want)
 		}
+	}
+}
+
+func TestWorkInAnotherWorktreeIsNotTakenForThisOnes(t *testing.T) {
+	f := newFixture(t, 80, 24, busyBoard())
+	f.press("leader v")
+	other := busyBoard()
+	other.Root = "/work/other"
+	f.update(callbackMsg(func() { f.board.set(other) }))
+	f.wantText("codex · ● working")
+	answerCall(f, api.StepVerify, view.Verdict{Outcome: view.Failed, Summary: "it is red", Output: "boom"}, nil)
+	f.wantText("In shop: It is red.")
+	if f.verdict != nil {
+		t.Errorf("this worktree has the verdict %+v", f.verdict)
+	}
+}
+
+func TestTheListHasWorktreesThatStepsealHasNotBeenUsedIn(t *testing.T) {
+	checkouts := []view.Checkout{{Path: "/bare", Main: true}, {Path: "/used"}, {Path: "/plain"}, {Path: "/gone", Missing: true}}
+	if got := withUnused([]api.Worktree{{Root: "/used"}}, checkouts); len(got) != 2 || got[1].Root != "/plain" {
+		t.Errorf("the list is %+v", got)
 	}
 }

@@ -36,7 +36,7 @@ func (*findingList) heading() (string, bool) { return "Second opinion", true }
 
 func (m *model) jobLabelled(label string) *job {
 	for _, j := range m.jobs {
-		if j.label == label {
+		if j.label == label && m.isHere(j) {
 			return j
 		}
 	}

@@ -52,7 +52,7 @@ func (m *model) peersStatus(cols int) string {
 	}
 
 	var inWords, byName, byCount []string
-	var mostUrgent string
+	var mostUrgent, shortened string
 	for _, look := range peerLooks {
 		names := namesByActivity[look.activity]
 		if len(names) == 0 {
@@ -62,17 +62,21 @@ func (m *model) peersStatus(cols int) string {
 		inWords = append(inWords, look.style.render(named+" "+string(look.activity)))
 		byName = append(byName, look.style.render(named))
 		byCount = append(byCount, look.style.render(fmt.Sprint(look.glyph, len(names))))
+		var others string
 		if len(names) > 1 {
-			named = fmt.Sprintf("%s %s +%d", look.glyph, names[0], len(names)-1)
+			others = fmt.Sprintf(" +%d", len(names)-1)
 		}
-		mostUrgent = cmp.Or(mostUrgent, look.style.render(named))
+		const shortNameCols = 9
+		mostUrgent = cmp.Or(mostUrgent, look.style.render(look.glyph+" "+names[0]+others))
+		shortened = cmp.Or(shortened, look.style.render(look.glyph+" "+truncate(names[0], shortNameCols)+others))
 	}
 	if mostUrgent == "" {
 		return ""
 	}
 
 	oneByName := append([]string{mostUrgent}, byCount[1:]...)
-	for _, version := range [][]string{inWords, byName, oneByName, byCount} {
+	oneByShortName := append([]string{shortened}, byCount[1:]...)
+	for _, version := range [][]string{inWords, byName, oneByName, oneByShortName, byCount} {
 		text := strings.Join(version, "  ")
 		if width(text) <= cols {
 			return text

@@ -46,6 +46,8 @@ func (m *model) stepSummary(cols int) string {
 		return muted.render("No steps yet")
 	case b.next != nil:
 		return b.nextStepSummary(cols)
+	case b.Task.Status == contract.TaskDone:
+		return b.stepGlyphs() + "The task is done"
 	case isEveryStepSealed(m):
 		return b.stepGlyphs() + "Every step is sealed"
 	}
@@ -87,14 +89,14 @@ func (b *board) nextStepSummary(cols int) string {
 	if len(step.Checks) > 0 {
 		check = muted.render("$ " + redact.Line(step.Checks[0]))
 	}
-	id := muted.render(step.ID.String()) + " "
+	id := " " + muted.render("("+step.ID.String()+")")
 	title := redact.Line(step.Title)
 
 	// Use the first of these versions that fits.
 	versions := []string{
-		b.stepGlyphs() + joinDots(id+title, state, check),
-		joinDots(id+title, state, check),
-		b.stepGlyphs() + joinDots(id+title, state),
+		b.stepGlyphs() + joinDots(title+id, state, check),
+		joinDots(title+id, state, check),
+		b.stepGlyphs() + joinDots(title+id, state),
 	}
 	for _, text := range versions {
 		if width(text) <= cols {
@@ -105,7 +107,7 @@ func (b *board) nextStepSummary(cols int) string {
 	if state != "" {
 		title = truncate(title, max(cols-width(id)-width(state)-dotCols, minTitleCols))
 	}
-	return joinDots(id+title, state)
+	return joinDots(title+id, state)
 }
 
 func (m *model) driftCount() string {

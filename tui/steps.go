@@ -146,8 +146,10 @@ func (m *model) stepLines(step *view.Step, isSelected bool, cols int) []string {
 		glyph = accent.render(m.spinner.String())
 		state = accent.render("checking")
 	}
-	prefix := glyph + " " + muted.render(fitWidth(step.ID.String(), m.board.idCols)) + " "
-	titleCols := cols - width(prefix)
+	prefix := glyph + " "
+	// The id comes last. It is only there because agents and commands name steps by it.
+	id := " " + muted.render(fmt.Sprintf("%*s", m.board.idCols, step.ID.String()))
+	titleCols := cols - width(prefix) - width(id)
 	if step.Status == contract.Pending && maxLines == 1 && width(step.Title)+1+width(state) > titleCols {
 		state = "" // The rest of the title is more useful than the word "pending".
 	}
@@ -156,11 +158,11 @@ func (m *model) stepLines(step *view.Step, isSelected bool, cols int) []string {
 	if state != "" {
 		firstLineCols -= width(state) + 1
 	}
-	title := titleLines(step.Title, firstLineCols, titleCols, maxLines)
+	title := titleLines(step.Title, firstLineCols, cols-width(prefix), maxLines)
 	if isNext {
 		title = strong.renderAll(title)
 	}
-	title[0] = justify(title[0], state, titleCols)
+	title[0] = fitWidth(justify(title[0], state, titleCols), titleCols) + id
 
 	const indent = "  "
 	detailCols := cols - len(indent)

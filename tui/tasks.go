@@ -42,11 +42,27 @@ func readTaskRows(ctx context.Context, c api.Client) ([]taskRow, error) {
 	if err != nil {
 		return nil, err
 	}
+	checkouts, err := api.Call(ctx, c, api.WorktreeList, api.None{})
+	if err != nil {
+		return nil, err
+	}
 	summaries, err := api.Call(ctx, c, api.TaskList, api.None{})
 	if err != nil {
 		return nil, err
 	}
-	return taskRows(worktrees, summaries), nil
+	return taskRows(withUnused(worktrees, checkouts), summaries), nil
+}
+
+// withUnused adds the worktrees that stepseal has not been used in, which the host's status leaves out.
+func withUnused(worktrees []api.Worktree, checkouts []view.Checkout) []api.Worktree {
+	for _, checkout := range checkouts {
+		isListed := slices.ContainsFunc(worktrees, func(w api.Worktree) bool { return w.Root == checkout.Path })
+		isBare := checkout.Main && checkout.Branch == ""
+		if !isListed && !isBare && !checkout.Missing {
+			worktrees = append(worktrees, api.Worktree{Root: checkout.Path})
+		}
+	}
+	return worktrees
 }
 
 func taskRows(worktrees []api.Worktree, summaries []view.Summary) []taskRow {

@@ -329,7 +329,7 @@ func TestLongListKeepsTheNextStepInSight(t *testing.T) {
 		}})
 	}
 	shown.Task.Steps[2499].Status = contract.Active
-	newFixture(t, 120, 24, shown).wantText("▸ s2500 part 2500", "↑ 249", "auth/claim.go", "keep Session interface")
+	newFixture(t, 120, 24, shown).wantText("▸ part 2500", "↑ 249", "auth/claim.go", "keep Session interface")
 }
 
 func TestErrorsAreShownInFullAt80Columns(t *testing.T) {

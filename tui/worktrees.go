@@ -82,11 +82,20 @@ func (m *model) worktreeForm(harnesses []api.Harness, chosen api.StartParams) *f
 	}
 }
 
+// danglingWords read badly at the end of a name that was cut from a longer prompt.
+var danglingWords = strings.Fields("a an and as at by for from in it of on or so that the to when which with")
+
 // branchName joins the first few words of a prompt with dashes.
 func branchName(prompt string) string {
 	const maxWords, maxRunes = 4, 40
 	words := strings.FieldsFunc(strings.ToLower(prompt), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	name := []rune(strings.Join(words[:min(len(words), maxWords)], "-"))
+	if len(words) > maxWords {
+		words = words[:maxWords]
+		for len(words) > 1 && slices.Contains(danglingWords, words[len(words)-1]) {
+			words = words[:len(words)-1]
+		}
+	}
+	name := []rune(strings.Join(words, "-"))
 	return string(name[:min(len(name), maxRunes)])
 }
 

@@ -30,7 +30,7 @@ func writeWorktree(p *page, w api.Worktree) {
 	p.line("%s", w.Root)
 	if t := w.Task; t != nil {
 		waiting := textIf(w.Waiting > 0, fmt.Sprintf(" · %d waiting for you", w.Waiting))
-		p.line("  %s %s · %s · %d/%d sealed%s", t.ID, t.Title, t.Status, t.Sealed, t.Total, waiting)
+		p.line("  %s (%s) · %s · %d/%d sealed%s", t.Title, t.ID, t.Status, t.Sealed, t.Total, waiting)
 		if seals := t.SealsText(); seals != "" {
 			p.line("  seals: %s", seals)
 		}

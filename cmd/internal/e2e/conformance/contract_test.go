@@ -48,7 +48,7 @@ func TestAnAgentProposesAndAPersonDecides(t *testing.T) {
 
 	s.write(s.claude, "english.txt", "Hello\n")
 	s.wantIn(s.claim(s.claude, "s1"), "✓")
-	s.term.WaitFor("✓ s1 English")
+	s.term.WaitFor("✓ English")
 	s.wantSteps(contract.Verified)
 	if !s.Exists(".git/ran") {
 		t.Error("the step was sealed without its check")

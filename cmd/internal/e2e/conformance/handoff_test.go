@@ -71,7 +71,7 @@ func TestWithAPlan(t *testing.T) {
 	s.term = s.Open()
 	s.pick("Choose a harness", s.claude)
 	s.awaitState(s.claude, api.Idle)
-	for _, text := range []string{"Claude Code v", "0/3 sealed", "s3 Welsh", constraint, "No changes."} {
+	for _, text := range []string{"Claude Code v", "0/3 sealed", "Welsh", constraint, "No changes."} {
 		s.term.WaitFor(text)
 	}
 	brief := packet(t, s.prompt(s.claude, "Please begin"))
@@ -85,7 +85,7 @@ func TestWithAPlan(t *testing.T) {
 	// It claims step 1, which goes green with a checkpoint and a new handoff.md.
 	awaitTools(s.claude, "stepseal")
 	s.wantIn(s.claim(s.claude, "s1"), "✓")
-	s.term.WaitFor("✓ s1 English")
+	s.term.WaitFor("✓ English")
 	s.wantSteps(contract.Verified, contract.Pending, contract.Pending)
 	seal := s.checkpoints()[1]
 	if !seal.Verified || s.task().Accepted != seal.ID {
@@ -97,7 +97,7 @@ func TestWithAPlan(t *testing.T) {
 	// It claims step 2 falsely, which goes red, and it is shown why.
 	s.write(s.claude, "french.txt", "Hola\n")
 	s.wantIn(s.claim(s.claude, "s2"), "✗", "Not French: Hola")
-	s.term.WaitFor("✗ s2 French")
+	s.term.WaitFor("✗ French")
 	s.wantSteps(contract.Verified, contract.Failed, contract.Pending)
 	s.endTurn(s.claude, "French defeats me.")
 

@@ -56,7 +56,7 @@ func TestScreenshot(t *testing.T) {
 	claude.Play(mockmodel.Say("s3 is still red: `test/claim.sh` got 409, want 200. I compared the whole token with the user, " +
 		"where I should compare its owner. I will fix that and claim the step again.").WithContext(410_000))
 	s.awaitState(claude, api.Idle)
-	for _, text := range []string{"s3 is still red", "2/4 sealed", "✗ s3", "out of scope", "○ idle", "41%"} {
+	for _, text := range []string{"s3 is still red", "2/4 sealed", "✗ Fix 409", "out of scope", "○ idle", "41%"} {
 		s.term.WaitFor(text)
 	}
 	s.term.WaitGone("esc to interrupt")

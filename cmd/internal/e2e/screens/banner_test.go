@@ -62,7 +62,7 @@ func TestLimitShowsItsResetAndOneKeySwitches(t *testing.T) {
 	agent.ReportQuota(91, reset)
 	term.WaitFor("has used 91% of its quota")
 	term.Leader("x")
-	term.WaitFor("s1 English")
+	term.WaitFor("English (s1)")
 
 	agent.Prompt("Go on")
 	agent.HitLimit(reset)

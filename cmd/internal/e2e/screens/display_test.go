@@ -157,7 +157,7 @@ func TestNoColorLeavesOnlyTheAgentsColours(t *testing.T) {
 	term := w.Open("open", "--", "sh", "-c", `printf '\033[35mits own'; cat`)
 	term.WaitFor("its own")
 	term.Leader("v")
-	term.WaitFor("✗ s1 English")
+	term.WaitFor("✗ English")
 	drawn := term.Picture(picture.Dark)
 	for n, colour := range picture.Dark.Named {
 		if strings.Contains(drawn, colour) != (n == 5) {
@@ -188,7 +188,7 @@ func TestSidebarAndHintsAnswerClicksWhileTheAgentHasTheMouse(t *testing.T) {
 	click(t, term, "v verify")
 	term.WaitFor("s1 failed")
 	click(t, term, "Proofread")
-	term.WaitFor("›· s2 Proofread")
+	term.WaitFor("›· Proofread")
 	click(t, term, "y confirm")
 	term.WaitFor("1/2 sealed")
 }

@@ -36,7 +36,7 @@ func TestTwoJobsFromPromptToMergedCommit(t *testing.T) {
 	term.Leader("L")
 	term.WaitFor("main gets 1 commit")
 	term.Type("y")
-	term.WaitFor("Landed 1 commit in main.")
+	term.WaitFor("Landed 1 commit in main. The task is done.")
 	afterFirst := w.Git("rev-parse", "main")
 
 	attachTo(term, "rename-greet", "Rename greet")
