@@ -71,7 +71,7 @@ func requestSince(d *digest.Digest, since time.Time) string {
 			continue
 		}
 		title = request.Title
-		if said.At.After(since) {
+		if !said.At.Before(since) {
 			break
 		}
 	}
