@@ -20,6 +20,17 @@ func Commands(line string) [][]string {
 	return commands
 }
 
+// Folders returns the folder in which a line that begins in dir would run each call of these programs.
+func Folders(line, dir string, programs ...string) []string {
+	var folders []string
+	newWalker(dir, func(c call) {
+		if slices.Contains(programs, c.program()) {
+			folders = append(folders, strings.Replace(c.dir, repoRoot, dir, 1))
+		}
+	}).walkScript(line)
+	return folders
+}
+
 func (c call) onlyRunsAnother() bool {
 	_, isWrapper := wrappers[c.program()]
 	if !isWrapper && len(c.args()) > 0 {

@@ -64,6 +64,7 @@ func TestParse(t *testing.T) {
 func TestParsePaths(t *testing.T) {
 	const patch = `*** Begin Patch\n*** Add File: a b.txt\n+*** Add File: content\n*** Update File: ../old.go\r\n` +
 		`*** Move to: /repo/new.go\n@@\n *** Delete File: context\n*** Delete File: ./a b.txt\n*** End Patch\n`
+	const addFile = `apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: new\n+x\n*** End Patch\nEOF\n`
 	patched := []string{"/repo/sub/a b.txt", "/repo/old.go", "/repo/new.go"}
 	for _, c := range []struct {
 		tool, input string
@@ -77,6 +78,9 @@ func TestParsePaths(t *testing.T) {
 		{"Read", `{"file_path":"/a.go"}`, nil},
 		{"apply_patch", `{"command":"` + patch + `"}`, patched},
 		{"Bash", `{"command":"apply_patch <<'EOF'\n` + patch + `EOF"}`, patched},
+		{"Bash", `{"command":"cd /repo/x && cd ../sub && applypatch <<'EOF'\n` + patch + `EOF"}`, patched},
+		{"Bash", `{"command":"cat <<'EOF' | apply_patch\n` + patch + `EOF"}`, patched},
+		{"Bash", `{"command":"cd .. && ` + addFile + `cd 'a b'; ` + addFile + `"}`, []string{"/repo/new", "/repo/a b/new"}},
 		{"Bash", `{"command":"cat <<'EOF'\n` + patch + `EOF"}`, nil},
 	} {
 		got := parse(t, PreToolUse, `"tool_name":"`+c.tool+`","tool_input":`+c.input).Paths

@@ -4,7 +4,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/stepseal/stepseal/handoff/shell"
 )
+
+// patchOpening is the first line of an apply_patch text.
+const patchOpening = "*** Begin Patch\n"
 
 // patchHeaders start the lines of an apply_patch text that name a file.
 var patchHeaders = []string{"*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "}
@@ -50,12 +55,28 @@ func (p payload) writtenFiles() []string {
 	case "apply_patch":
 		return PatchedFiles(string(p.Input.Command))
 	case "Bash":
-		// Codex also applies a patch that is given to its shell as a here-document.
-		if strings.HasPrefix(p.command(), "apply_patch") {
-			return PatchedFiles(p.command())
-		}
+		return filesPatchedByCommand(p.command(), p.Dir)
 	}
 	return nil
+}
+
+// filesPatchedByCommand lists the files of the patches that a command gives to apply_patch, which Codex
+// offers in its shell too. Each patch is relative to the folder of its call, as in `cd src && apply_patch`.
+func filesPatchedByCommand(command, dir string) []string {
+	patches := strings.Split(command, patchOpening)[1:]
+	if len(patches) == 0 {
+		return nil
+	}
+	folders := shell.Folders(command, dir, "apply_patch", "applypatch")
+	if len(folders) == 0 {
+		return nil
+	}
+	var files []string
+	for i, patch := range patches {
+		folder := folders[min(i, len(folders)-1)]
+		files = append(files, AbsolutePaths(folder, PatchedFiles(patch)...)...)
+	}
+	return files
 }
 
 // PatchedFiles lists the files that a patch names. Content lines start with a

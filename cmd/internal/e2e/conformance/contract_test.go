@@ -71,5 +71,8 @@ func TestCodexIsRefusedAProtectedFile(t *testing.T) {
 	s.open(s.codex)
 	s.prompt(s.codex, "Make the check pass")
 	s.wantIn(s.codex.Do(mockmodel.WriteFile(s.Path("check.sh"), "true\n")), "check.sh is protected")
+	const patch = "*** Begin Patch\n*** Delete File: ../check.sh\n*** End Patch\n"
+	s.Sh("mkdir sub")
+	s.wantIn(s.codex.Do(mockmodel.Shell("cd sub && apply_patch <<'EOF'\n"+patch+"EOF")), "check.sh is protected")
 	s.wantStatus()
 }
