@@ -58,9 +58,6 @@ function runHook(event) {
 
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)$/gm
 
-// These fields of any other tool's input may hold a command or a file.
-const JUDGED_FIELDS = ["command", "cmd", "file_path", "filePath", "notebook_path", "path", "source", "destination"]
-
 // touches says what a tool call runs or writes. A file's content could be too
 // large to relay.
 function touches(tool, args) {
@@ -73,7 +70,7 @@ function touches(tool, args) {
     case "apply_patch":
       return { paths: Array.from(args.patchText.matchAll(PATCHED_FILE), (match) => match[1].trim()) }
     default:
-      return { tool, input: Object.fromEntries(JUDGED_FIELDS.map((name) => [name, args?.[name]])) }
+      return { tool, input: Object.fromEntries(settings.inputFields.map((name) => [name, args?.[name]])) }
   }
 }
 

@@ -3,6 +3,7 @@ package hooks
 import (
 	"cmp"
 	"encoding/json"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -12,7 +13,6 @@ import (
 )
 
 // ToolInput holds the parts of a tool's input that may be a command or a file, under their usual names.
-// The plugins pass on the same fields (assets/plugins/relay.js).
 type ToolInput struct {
 	Command     commandLine `json:"command"` // a shell command, or the text of a patch
 	Cmd         commandLine `json:"cmd"`
@@ -23,6 +23,15 @@ type ToolInput struct {
 	Source      string      `json:"source"`
 	Destination string      `json:"destination"`
 	Status      string      `json:"status"` // of a to-do
+}
+
+// InputFields returns the names of the fields of a [ToolInput], so that a plugin can pass on only those.
+func InputFields() []string {
+	var names []string
+	for field := range reflect.TypeFor[ToolInput]().Fields() {
+		names = append(names, field.Tag.Get("json"))
+	}
+	return names
 }
 
 // commandLine is a command that a tool takes either as one text or as a list of words.

@@ -28,6 +28,7 @@ type settings struct {
 	Server      string   `json:"server"`
 	HookTimeout int64    `json:"hookTimeout"` // in milliseconds
 	ToolTimeout int64    `json:"toolTimeout"` // in milliseconds
+	InputFields []string `json:"inputFields"` // of an unknown tool, which the guard judges
 	Orders      string   `json:"orders,omitempty"`
 	Session     string   `json:"session,omitempty"`
 	// MaxRetryWait, if set, is the longest wait for a retry that does not end the turn. It is in milliseconds.
@@ -58,6 +59,7 @@ func Write(source string, spec harness.Spec) (string, error) {
 // render returns the plugin's full text: its settings, the shared code, and then source.
 func (s settings) render(source string) string {
 	s.Server = harness.MCPServerName
+	s.InputFields = hooks.InputFields()
 	s.HookTimeout = hooks.Timeout.Milliseconds()
 	s.ToolTimeout = harness.ToolTimeout.Milliseconds()
 	data, _ := json.Marshal(s) // Strings and numbers always encode.
