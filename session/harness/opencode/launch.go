@@ -27,9 +27,8 @@ var subcommands = []string{
 	"models", "plug", "plugin", "pr", "providers", "run", "serve", "session", "stats", "uninstall", "upgrade", "web",
 }
 
-// isPassthrough reports whether args ask for something other than a conversation in this terminal.
-func isPassthrough(args []string) bool {
-	line := grammar.Parse(args)
+// isPassthrough reports whether a line asks for something other than a conversation in this terminal.
+func isPassthrough(line argv.Line) bool {
 	return line.Has("-h", "--help", "-v", "--version") || slices.Contains(subcommands, line.Verb)
 }
 

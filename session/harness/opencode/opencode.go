@@ -54,7 +54,7 @@ func (adapter) Info() harness.Info {
 		Models:          []string{"deepseek/deepseek-v4-pro", "moonshotai/kimi-k3"},
 		Instructions:    []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md"},
 		HasHooks:        true,
-		IsPassthrough:   isPassthrough,
+		IsPassthrough:   func(args []string) bool { return isPassthrough(grammar.Parse(args)) },
 		Grammar:         grammar,
 	}
 }

@@ -67,7 +67,7 @@ func TestDirect(t *testing.T) {
 		"": false, "src": false, "--prompt run": false, "-c": false,
 		"run hello": true, "--pure models": true, "-v": true,
 	} {
-		if got := isPassthrough(strings.Fields(args)); got != want {
+		if got := New().Info().IsPassthrough(strings.Fields(args)); got != want {
 			t.Errorf("%q: got %t", args, got)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 func init() { installers["kilo"] = installKilo }
 
 func installKilo(t *testing.T, w *rig.World) *agent {
-	w.Env = append(w.Env, "KILO_TELEMETRY_LEVEL=off", "KILO_NO_DAEMON=1")
+	w.Env = append(w.Env, "KILO_TELEMETRY_LEVEL=off")
 	a := installLikeOpenCode(t, w, "kilo", "@kilocode/plugin")
 	a.menuKey = "6"
 	a.asksWhy = "Tell Kilo what to do differently"
