@@ -35,7 +35,7 @@ func hook(ctx context.Context, r *request, p api.HookParams) (string, error) {
 	}
 
 	if env.Get(r.Call.Env, api.EnvAgent) != "" {
-		return "", nil // The hook comes from a check, or from a session that has ended.
+		return r.answerOutsider(p.Payload), nil
 	}
 	if r.message.Harness != "" && r.hasNoActiveTask() {
 		return "", nil // A user who connects a harness does not want a task for every conversation.
@@ -46,6 +46,25 @@ func hook(ctx context.Context, r *request, p api.HookParams) (string, error) {
 	reply, err := r.worktree.relays.Handle(ctx, r.externalAgent(), p.Payload)
 	r.worktree.board.RefreshSince(mark)
 	return string(reply), err
+}
+
+// answerOutsider answers a hook that comes from a check, or from a session that has ended. Neither is recorded.
+// An agent that has become a daemon outlives its session, because nothing shows that the process is ours
+// to end. It is refused its tools instead, so that it cannot work beside the agent that replaced it.
+func (r *request) answerOutsider(payload []byte) string {
+	if env.Get(r.Call.Env, api.EnvSession) == "" {
+		return ""
+	}
+	entry, err := r.Catalog().Find(env.Get(r.Call.Env, api.EnvAgent))
+	if err != nil {
+		return ""
+	}
+	ev, err := entry.Parse(payload)
+	if err != nil || ev.Kind != harness.BeforeTool {
+		return ""
+	}
+	const reason = "stepseal: your session has ended, and another agent may have taken over. Do nothing more, and end your turn."
+	return string(entry.Reply(ev, harness.Answer{Deny: reason}))
 }
 
 // hasNoActiveTask reports whether the worktree is known to have no active task.

@@ -36,6 +36,20 @@ func TestNothingIsInherited(t *testing.T) {
 	}
 }
 
+// No test can start a process that outlives SIGKILL, so this one stands in for it.
+func TestASurvivorIsReportedForAsLongAsItExists(t *testing.T) {
+	term := startScript(t, "read line")
+	term.Stop(0)
+	receive(t, "the exit", term.Done())
+	if got := term.Survivors(); len(got) > 0 {
+		t.Errorf("%v survived", got)
+	}
+	term.survivors = []int{term.PID(), os.Getpid()}
+	if got := term.Survivors(); !slices.Equal(got, []int{os.Getpid()}) {
+		t.Errorf("got %v, want only %d", got, os.Getpid())
+	}
+}
+
 func TestExitCode(t *testing.T) {
 	for script, want := range map[string]int{"exit 0": 0, "exit 7": 7, "kill -9 $$": 137} {
 		term := startScript(t, "read line; "+script)

@@ -23,6 +23,7 @@ type Payload struct {
 	LastMessage string `json:"last_assistant_message,omitempty"`
 	Error       string `json:"error,omitempty"`
 	Tool        string `json:"tool_name,omitempty"`
+	SubAgent    string `json:"agent_id,omitempty"`
 	// The next three fields are JSON objects.
 	Input   json.RawMessage `json:"tool_input,omitempty"`
 	Context json.RawMessage `json:"context_window,omitempty"`
