@@ -15,12 +15,12 @@ type Option struct {
 }
 
 // oneTimeOptions say what to do first, or choose a conversation or a folder, so they apply to one launch.
-// Harnesses agree on these long names, and the help of each says which short ones stand for them.
+// Harnesses agree on these names, and the help of each says which short ones stand for the long ones.
 var oneTimeOptions = []string{
 	"--prompt", "--prompt-interactive", "--interactive", "--image", "--file",
 	"--continue", "--resume", "--last", "--all", "--include-non-interactive", "--session", "--session-id", "--session-file",
-	"--fork", "--fork-session", "--from-pr", "--teleport", "--name",
-	"--worktree", "--cd",
+	"--fork", "--fork-session", "--from-pr", "--teleport", "--name", "--connect", "--cloud-fork",
+	"--worktree", "--cd", "-C",
 }
 
 // Lasting returns the options in args that should apply to later launches too. dir is where they were typed.

@@ -104,7 +104,7 @@ func TestLaunchRefusesBrokenHooks(t *testing.T) {
 func TestDirect(t *testing.T) {
 	for args, want := range map[string]bool{
 		"": false, "fix it": false, "resume --last": false, "-p exec": false, "-- review": false,
-		"exec hi": true, "-c a=b e hi": true, "login": true, "-V": true, "resume --help": true,
+		"exec hi": true, "-c a=b e hi": true, "login": true, "-V": true, "resume --help": true, "--cloud": true, "-m big --cloud fix": true,
 	} {
 		if got := New().Info().IsPassthrough(strings.Fields(args)); got != want {
 			t.Errorf("Direct(%q) = %v", args, got)

@@ -49,7 +49,7 @@ func newHookGroup(command string) hookGroup {
 // launchHookGroup returns the hook for a hosted launch. The hook does nothing in a Gemini CLI
 // that the agent starts, which inherits the overlay but has a conversation of its own.
 func launchHookGroup(self string) hookGroup {
-	return newHookGroup(`[ -n "$` + agentVariable + `" ] || ` + hooks.Command(self))
+	return newHookGroup(hooks.OutermostCommand(self, agentVariable))
 }
 
 func settingsEntries(g hookGroup, s server) []jsonc.Entry {

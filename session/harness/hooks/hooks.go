@@ -34,6 +34,13 @@ func Command(self string) string {
 	return shell.Quote(self) + " hook"
 }
 
+// OutermostCommand is like [Command], for a harness whose hooks are inherited by another that its agent starts. That
+// one has a conversation of its own, so the command does nothing there. The harness sets the variable for its agent's
+// commands, but not for its hooks.
+func OutermostCommand(self, variable string) string {
+	return `[ -n "$` + variable + `" ] || ` + Command(self)
+}
+
 // ConnectedCommand is like [Command], but for a harness that stepseal did not start.
 // No session identifies such a harness, so the command names it.
 func ConnectedCommand(self, name string) string { return Command(self) + " --harness " + name }

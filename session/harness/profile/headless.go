@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/session/harness"
+	"github.com/stepseal/stepseal/session/harness/internal/argv"
 	"github.com/stepseal/stepseal/session/harness/internal/jsonl"
 )
 
@@ -17,10 +18,16 @@ type headless struct {
 	ReadOnly []string `toml:"read_only"`
 	Model    []string `toml:"model"`
 	Resume   []string `toml:"resume"`
+	// Without lists the options of the user's configured command that would contradict a job's own.
+	Without []string `toml:"without"`
 
 	Variables []string   `toml:"variables"`
 	Writable  []string   `toml:"writable"`
 	Lines     []lineRule `toml:"lines"`
+
+	// These come from other parts of the profile.
+	program      string
+	modelOptions []string
 }
 
 // lineRule says what a line of output tells. Every rule that matches applies.
@@ -32,11 +39,8 @@ type lineRule struct {
 	Failure  field     `toml:"failure"`
 	Status   field     `toml:"status"`
 
-	// These are added up over the lines. Input includes Cached.
-	Input   field `toml:"input"`
-	Cached  field `toml:"cached"`
-	Output  field `toml:"output"`
-	Dollars field `toml:"dollars"`
+	// These are added up over the lines.
+	spentFields
 }
 
 // Needs implements [harness.Headless].
@@ -60,14 +64,17 @@ func (h headless) PlanJob(job harness.Job) (harness.Launch, error) {
 	if job.ReadOnly {
 		args = slices.Concat(h.Args, h.ReadOnly)
 	}
+	replaced := h.Without
 	if job.Model != "" {
 		args = append(args, h.Model...)
+		replaced = slices.Concat(replaced, h.modelOptions)
 	}
 	if job.Session != "" {
 		args = append(args, h.Resume...)
 	}
 	placeholders := strings.NewReplacer("{run}", job.RunDir, "{packet}", job.Packet, "{model}", job.Model, "{session}", job.Session)
-	return harness.Launch{Argv: slices.Concat(job.Command, replaceAll(placeholders, args))}, nil
+	command := argv.Grammar{Optional: replaced}.Without(job.Command, h.program, replaced...)
+	return harness.Launch{Argv: slices.Concat(command, replaceAll(placeholders, args))}, nil
 }
 
 // ParseLine implements [harness.Headless].
@@ -91,8 +98,7 @@ func (rule lineRule) apply(line object, r *harness.Report) {
 		r.NoteResponse()
 	}
 
-	cached := rule.Cached.count(line)
-	used := harness.Tokens{Input: max(rule.Input.count(line)-cached, 0), Cached: cached, Output: rule.Output.count(line)}
+	used := rule.tokens(line)
 	dollars := rule.Dollars.amount(line)
 	if used != (harness.Tokens{}) || dollars > 0 {
 		r.AddUsage(used, dollars)

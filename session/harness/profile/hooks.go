@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/hooks"
 )
@@ -17,6 +19,8 @@ type hookFormat struct {
 	Register       []string    `toml:"register"`
 	Events         []eventRule `toml:"events"`
 	PacketOnPrompt bool        `toml:"packet_on_prompt"`
+	// NestedVariable is set for the agent's commands but not for hooks, so a hook that sees it is another agent's.
+	NestedVariable string `toml:"nested_variable"`
 
 	Name       field `toml:"name"`
 	Session    field `toml:"session"`
@@ -66,12 +70,23 @@ func (f hookFormat) validate() error {
 			return err
 		}
 	}
+	if f.NestedVariable != "" && !syntax.ValidName(f.NestedVariable) {
+		return fmt.Errorf("hooks.nested_variable is %q, and must be the name of a variable, with no $", f.NestedVariable)
+	}
 	for key, reply := range map[string]string{"context_reply": f.ContextReply, "deny_reply": f.DenyReply} {
 		if !json.Valid([]byte(reply)) || !strings.Contains(reply, "{text}") {
 			return fmt.Errorf("hooks.%s must be JSON with {text} inside one of its strings", key)
 		}
 	}
 	return nil
+}
+
+// command returns the shell command that relays a hook to the stepseal binary at self.
+func (f hookFormat) command(self string) string {
+	if f.NestedVariable != "" {
+		return hooks.OutermostCommand(self, f.NestedVariable)
+	}
+	return hooks.Command(self)
 }
 
 // Parse reads one payload. It fails only on text that is not JSON.
@@ -139,6 +154,8 @@ type tools struct {
 	Commands map[string]field `toml:"commands"`
 	Writes   map[string]field `toml:"writes"`
 	Patches  map[string]field `toml:"patches"`
+	// Todos lists the tools that write the agent's to-do list.
+	Todos []string `toml:"todos"`
 }
 
 type toolCall struct {
@@ -173,6 +190,7 @@ func (t tools) describe(ev *harness.Event, call toolCall) {
 	ev.Paths = hooks.AbsolutePaths(ev.Dir, t.files(call)...)
 	isOurs := strings.Contains(call.tool, harness.MCPServerName)
 	ev.IsClaim = ev.Kind == harness.BeforeTool && isOurs && strings.HasSuffix(call.tool, "claim_step")
+	ev.MayTick = ev.Kind == harness.AfterTool && ev.Native.ID != "" && slices.Contains(t.Todos, call.tool)
 	var input hooks.ToolInput
 	if hooks.Decode([]byte(encode(call.input)), &input) == nil {
 		hooks.GuardUnknownTool(ev, call.tool, input)

@@ -96,7 +96,7 @@ func (l launch) validate() error {
 			return err
 		}
 	}
-	sample := newPlaceholders(harness.Spec{}, nil, escapeForJSON)
+	sample := newPlaceholders(harness.Spec{}, hookFormat{}, escapeForJSON)
 	for _, f := range l.Files {
 		if err := json.Unmarshal([]byte(sample.Replace(f.Content)), new(any)); err != nil && f.isJSON() {
 			return fmt.Errorf("the content of %s in launch.files is not JSON: %w", f.Path, err)
@@ -123,16 +123,15 @@ func (l launch) isPassthrough(args []string) bool {
 // Launch writes the profile's files, and adds its arguments after the user's own.
 func (a adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	l := a.profile.Launch
-	events := a.profile.Hooks.Register
 	for _, f := range l.Files {
-		if err := f.write(spec, events); err != nil {
+		if err := f.write(spec, a.profile.Hooks); err != nil {
 			return harness.Launch{}, err
 		}
 	}
 
 	launcher, configuredArgs := argv.Split(spec.Command, filepath.Base(a.profile.Command[0]))
 	line := l.parse(slices.Concat(configuredArgs, spec.Args))
-	placeholders := newPlaceholders(spec, events, verbatim)
+	placeholders := newPlaceholders(spec, a.profile.Hooks, verbatim)
 	added := slices.Concat(l.Args,
 		l.Model.forValue(spec.Model, line), l.Resume.forValue(spec.Resume.ID, line), l.Prompt.forValue(spec.Prompt, line))
 	planned := harness.Launch{Argv: slices.Concat(launcher, line.With(replaceAll(placeholders, added), ""))}
@@ -153,7 +152,7 @@ func replaceAll(placeholders *strings.Replacer, templates []string) (words []str
 }
 
 // newPlaceholders returns the values of a launch's placeholders. Each text is passed through escape.
-func newPlaceholders(spec harness.Spec, events []string, escape func(string) string) *strings.Replacer {
+func newPlaceholders(spec harness.Spec, format hookFormat, escape func(string) string) *strings.Replacer {
 	forwarded := map[string]string{}
 	for _, name := range spec.ForwardEnv {
 		forwarded[name] = env.Get(spec.Env, name)
@@ -162,11 +161,11 @@ func newPlaceholders(spec harness.Spec, events []string, escape func(string) str
 		"{run}", escape(spec.RunDir),
 		"{packet}", escape(spec.Packet),
 		"{self}", escape(spec.Self),
-		"{hook}", escape(hooks.Command(spec.Self)),
+		"{hook}", escape(format.command(spec.Self)),
 		"{model}", escape(spec.Model),
 		"{session}", escape(spec.Resume.ID),
 		"{prompt}", escape(spec.Prompt),
-		"{hooks}", encode(hookTable(spec.Self, events)),
+		"{hooks}", encode(format.table(spec.Self)),
 		"{mcp_env}", encode(forwarded),
 	)
 }
@@ -181,11 +180,11 @@ type hookCommand struct {
 	Timeout int    `json:"timeout"` // in seconds
 }
 
-// hookTable runs `stepseal hook` at each event, in the shape of Claude Code's settings.
-func hookTable(self string, events []string) map[string][]hookGroup {
-	command := hookCommand{Type: "command", Command: hooks.Command(self), Timeout: int(hooks.Timeout.Seconds())}
+// table runs `stepseal hook` at each event, in the shape of Claude Code's settings.
+func (f hookFormat) table(self string) map[string][]hookGroup {
+	command := hookCommand{Type: "command", Command: f.command(self), Timeout: int(hooks.Timeout.Seconds())}
 	table := map[string][]hookGroup{}
-	for _, event := range events {
+	for _, event := range f.Register {
 		table[event] = []hookGroup{{Hooks: []hookCommand{command}}}
 	}
 	return table
@@ -205,12 +204,12 @@ func escapeForJSON(text string) string {
 	return quoted[1 : len(quoted)-1]
 }
 
-func (f file) write(spec harness.Spec, events []string) error {
+func (f file) write(spec harness.Spec, format hookFormat) error {
 	escape := verbatim
 	if f.isJSON() {
 		escape = escapeForJSON
 	}
-	content, err := f.extend(newPlaceholders(spec, events, escape).Replace(f.Content), spec.Env)
+	content, err := f.extend(newPlaceholders(spec, format, escape).Replace(f.Content), spec.Env)
 	if err != nil {
 		return err
 	}

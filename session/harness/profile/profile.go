@@ -7,6 +7,7 @@ package profile
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -63,6 +64,8 @@ func Parse(name, path string, content []byte) (*Profile, error) {
 	if len(p.Command) == 0 {
 		p.Command = []string{name}
 	}
+	p.Headless.program = filepath.Base(p.Command[0])
+	p.Headless.modelOptions = p.Launch.Model.Unless
 	if err := cmp.Or(p.Launch.validate(), p.Hooks.validate(), p.Screen.validate(), p.Transcript.validate()); err != nil {
 		return nil, fault.New(fault.Usage, "%s: %v", path, err).Try("correct the profile")
 	}

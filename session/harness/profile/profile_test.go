@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/stepseal/stepseal/assets"
 	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/harness/internal/readertest"
 )
@@ -49,6 +51,8 @@ func TestAMistakeInAProfileIsNamed(t *testing.T) {
 		"[[launch.files]]\npath = '../x'":                              "must be relative",
 		"[[launch.files]]\npath = 'x.json'\ncontent = '{\"a\":{run}}'": "is not JSON",
 		"[[transcript.entries]]\nkind = 'edit'":                        "needs call",
+		"[[transcript.entries]]\nkind = 'todos'":                       "needs list, text and done",
+		"[hooks]\nnested_variable = '$MINE'":                           "the name of a variable",
 		"[transcript]\nfiles = ['~/x']":                                "must contain {session}",
 	} {
 		_, err := Parse("mine", "mine.toml", []byte(content))
@@ -179,6 +183,62 @@ func TestATranscriptFeedsTheRecordAndAdopt(t *testing.T) {
 	list, err := a.(harness.SessionLister).Conversations(t.Context(), harness.Installation{Dir: dir, Env: []string{"HOME=" + home}})
 	if err != nil || len(list) != 1 || list[0].Native.ID != "7" || list[0].FirstPrompt != "Greet" || !a.Resumable(list[0].Native) {
 		t.Errorf("the conversations are %+v (%v)", list, err)
+	}
+}
+
+func TestPlansAndListsAreRecorded(t *testing.T) {
+	result := func(display string) string { return `{"toolCallResult":{"resultDisplay":{` + display + `}}}` }
+	qwen := writeFile(t, filepath.Join(t.TempDir(), "qwen"),
+		result(`"message":"Plan was rejected. Remaining in plan mode.","plan":"First"`),
+		result(`"message":"Leader approved.","plan":"Another agent's choice"`),
+		result(`"message":"User approved.","plan":"Second"`),
+		result(`"type":"todo_list","todos":[{"content":"One","status":"completed"},{"content":"Two","status":"pending"}]`),
+		result(`"type":"todo_list"`),
+		result(`"type":"todo_list","todos":[]`))
+	readertest.WantFile(t, newAdapter(t, assets.ProfileQwen).(harness.TranscriptReader), qwen,
+		"plan [First] First", "plan [Second] Second (approved)", "todos {One true} {Two false}", "todos")
+
+	response := func(id, actor, members string) string {
+		return `{"id":"` + id + `","type":"human_response.recorded","data":{"toolCallId":"a","actor":"` + actor + `","response":{` + members + `}}}`
+	}
+	copilot := writeFile(t, filepath.Join(t.TempDir(), "copilot"),
+		`{"type":"tool.execution_start","data":{"toolCallId":"a","toolName":"exit_plan_mode"}}`,
+		response("1", "human_response", `"planContent":"First","approved":false,"feedback":"Shorter"`),
+		response("2", "host_automation", `"planContent":"Nobody's choice","approved":true`),
+		response("3", "host_automation", `"question":"Which?","answer":"Any"`),
+		response("4", "human_response", `"planContent":"Second","approved":true`))
+	readertest.WantFile(t, newAdapter(t, assets.ProfileCopilot).(harness.TranscriptReader), copilot,
+		"plan [First] First", "refusal [exit_plan_mode] Shorter", "plan [Second] Second (approved)")
+}
+
+func TestEachResponseIsCountedOnce(t *testing.T) {
+	const spent = `"type":"session.usage_record","data":{"usage":{"model":"m","inputTokens":100,"cacheReadTokens":30,"outputTokens":5}}}`
+	native := harness.NativeSession{Transcript: writeFile(t, filepath.Join(t.TempDir(), "t"),
+		`{"timestamp":"2026-01-01T00:00:00Z","type":"user.message","data":{"content":"Greet"}}`,
+		`{"timestamp":"2026-01-01T00:00:02Z",`+spent, `{"timestamp":"2026-01-01T00:00:05Z",`+spent)}
+	var got []string
+	var cursor harness.Cursor
+	for range 2 {
+		var err error
+		cursor, err = newAdapter(t, assets.ProfileCopilot).(harness.UsageReader).ReadUsage(native, cursor, func(u record.Usage) {
+			got = append(got, fmt.Sprint(u.Model, " ", u.Tokens.Input, u.Tokens.Cached, u.Tokens.Output, time.Duration(u.Duration)))
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if want := []string{"m 70 30 5 2s", "m 70 30 5 3s"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAJobDropsTheConfiguredOptionsThatContradictIt(t *testing.T) {
+	launch, err := newAdapter(t, assets.ProfileQwen).(harness.Headless).PlanJob(harness.Job{
+		Command: strings.Fields("npx -y mine --yolo -m theirs --proxy p --approval-mode=auto"), Model: "ours", ReadOnly: true,
+	})
+	want := "npx -y mine --proxy p --output-format=stream-json --approval-mode=plan --model=ours"
+	if got := strings.Join(launch.Argv, " "); got != want || err != nil {
+		t.Errorf("got %q (%v), want %q", got, err, want)
 	}
 }
 

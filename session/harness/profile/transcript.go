@@ -28,6 +28,7 @@ type transcript struct {
 	Calls   callRule    `toml:"calls"`
 	Entries []entryRule `toml:"entries"`
 	Usage   usageRule   `toml:"usage"`
+	Spent   spentRule   `toml:"spent"`
 	Limit   limitRule   `toml:"limit"`
 }
 
@@ -48,18 +49,27 @@ type entryRule struct {
 	Exit  field       `toml:"exit"`
 	// Call is the id of the tool call that a command, an edit or a refusal is about.
 	Call field `toml:"call"`
+	// Approved says that the plans which the rule finds were approved, and not refused.
+	Approved bool `toml:"approved"`
+	// List names a to-do list. Text and Done then apply to each of its members, which they see as "item".
+	List field     `toml:"list"`
+	Done condition `toml:"done"`
 }
 
 func (t transcript) validate() error {
 	for _, rule := range t.Entries {
 		err := checkChoice("a kind in transcript.entries", rule.Kind,
-			record.Prompt, record.Injected, record.Reply, record.Summary, record.Answer, record.Command, record.Edit, record.Refusal)
+			record.Prompt, record.Injected, record.Reply, record.Summary, record.Answer, record.Plan, record.Todos,
+			record.Command, record.Edit, record.Refusal)
 		if err != nil {
 			return err
 		}
 		needsCall := rule.Kind == record.Command || rule.Kind == record.Edit || rule.Kind == record.Refusal
 		if needsCall && (rule.Call == "" || t.Calls.ID == "") {
 			return errors.New("a command, an edit or a refusal in transcript.entries needs call, and transcript.calls needs id")
+		}
+		if rule.Kind == record.Todos && (rule.List == "" || rule.Text == "" || len(rule.Done) == 0) {
+			return errors.New("a to-do list in transcript.entries needs list, text and done")
 		}
 	}
 	for _, path := range t.Files {
@@ -111,10 +121,7 @@ func (r *reader) readRow(row object, offset int64) (entries []record.Entry) {
 		}
 	}
 
-	rowID := t.ID.text(row)
-	if rowID == "" {
-		rowID = r.path + ":" + strconv.FormatInt(offset, 10)
-	}
+	rowID := t.rowID(row, r.path, offset)
 	for _, rule := range t.Entries {
 		for _, match := range rule.matches(row) {
 			e := r.newEntry(rule, match)
@@ -129,6 +136,11 @@ func (r *reader) readRow(row object, offset int64) (entries []record.Entry) {
 	return entries
 }
 
+// rowID identifies a row by its place if it has no id.
+func (t transcript) rowID(row object, path string, offset int64) string {
+	return cmp.Or(t.ID.text(row), path+":"+strconv.FormatInt(offset, 10))
+}
+
 func (r *reader) newEntry(rule entryRule, row object) record.Entry {
 	tools := r.profile.Tools
 	e := record.Entry{Kind: rule.Kind, Text: strings.TrimSpace(rule.Text.text(row)), About: rule.About.text(row)}
@@ -136,6 +148,10 @@ func (r *reader) newEntry(rule entryRule, row object) record.Entry {
 	switch rule.Kind {
 	case record.Prompt:
 		e.Text = hooks.TypedText(e.Text)
+	case record.Plan:
+		e = entry.Plan(e.Text, rule.Approved)
+	case record.Todos:
+		e = rule.todos(row)
 	case record.Command:
 		e.About = tools.command(call)
 		if code, ok := rule.Exit.value(row).(float64); ok {
@@ -146,6 +162,18 @@ func (r *reader) newEntry(rule entryRule, row object) record.Entry {
 	case record.Refusal:
 		subject := cmp.Or(tools.command(call), strings.Join(tools.files(call), " "))
 		e = entry.Refusal(call.tool, subject, e.Text)
+	}
+	return e
+}
+
+// todos returns an empty entry if the row has no list, because an entry with no items says that the list was emptied.
+func (rule entryRule) todos(row object) record.Entry {
+	if _, isList := rule.List.value(row).([]any); !isList {
+		return record.Entry{}
+	}
+	e := record.Entry{Kind: record.Todos}
+	for _, item := range (selector{Each: rule.List}).matches(row) {
+		e.Todos = append(e.Todos, record.Todo{Text: strings.TrimSpace(rule.Text.text(item)), Done: rule.Done.holds(item)})
 	}
 	return e
 }

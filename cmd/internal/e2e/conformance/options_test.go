@@ -3,6 +3,7 @@
 package conformance
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -57,9 +58,12 @@ func TestEachHarnessSaysWhatItOffers(t *testing.T) {
 		"codex":    {[]string{"e hello", "login"}, []string{"hello", "resume"}, "resume --last -s read-only --search", "--sandbox read-only --search"},
 		"gemini":   {[]string{"skill list", "-l"}, []string{"-y"}, "-y hello -r latest -e one", "--yolo --extensions one"},
 		"opencode": {[]string{"auth list"}, []string{"--auto"}, "-c --agent plan --prompt hello", "--agent plan"},
+		"kilo":     {[]string{"roll-call m", "providers"}, []string{"--worktree debug"}, "-s 7 --cloud-fork --agent plan", "--agent plan"},
+		"copilot":  {[]string{"--banner mcp list"}, []string{"--agent login"}, "-i hello -C sub --deny-tool a b", "--deny-tool=a --deny-tool=b"},
+		"qwen":     {[]string{"--screen-reader mcp list", "-l"}, []string{"-m review"}, "-i hello -c -y -e one", "--yolo --extensions=one"},
 		"pi":       {[]string{"list"}, []string{"-nt"}, "-nt hello -c -xt bash", "--no-tools --exclude-tools bash"},
 	}
-	forAgents(t, []string{"claude-code", "codex", "gemini", "opencode", "pi"}, func(s *story, a *agent) {
+	forAgents(t, allAgents(), func(s *story, a *agent) {
 		want := cases[a.name]
 		cli := s.installedCLI(a)
 		for _, args := range slices.Concat(want.direct, want.conversations) {
@@ -107,13 +111,14 @@ func TestOpenCodeStopsAtALimit(t *testing.T) {
 	s.endTurn(a, "That worked.")
 }
 
-// Gemini CLI refuses --yolo beside the --approval-mode that a round gives it.
-func TestAGeminiRoundRunsWithYoloInItsCommand(t *testing.T) {
-	w, agents := newUnattendedWorld(t, false, "gemini")
-	w.Configure("[harness.gemini]\ncommand = [\"gemini\", \"--yolo\"]")
-	w.Must("step", "add", "Write part 1", "--check", "grep -q written part1")
-	agents[0].Play(mockmodel.Shell("echo written >part1"), mockmodel.Say("Written."))
-	if _, tickets := runToEnd(t, w, "--executor", "gemini"); !w.Exists("part1") {
-		t.Errorf("the round left no work:\n%s\n%s", w.Must("ticket", "list"), lastLog(w, tickets))
+// These harnesses refuse --yolo beside the --approval-mode that a round gives them.
+func TestARoundRunsWithYoloInItsCommand(t *testing.T) {
+	for _, name := range []string{"gemini", "qwen"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w, agents := newUnattendedWorld(t, false, name)
+			w.Configure(fmt.Sprintf("[harness.%s]\ncommand = [%[1]q, '--yolo']", name))
+			writePartInARound(t, w, agents[0], name)
+		})
 	}
 }

@@ -4,6 +4,7 @@ package conformance
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stepseal/stepseal/cmd/internal/mockmodel"
@@ -26,7 +27,7 @@ func installQwen(t *testing.T, w *rig.World) *agent {
 			"general": {"enableAutoUpdate": false},
 			"privacy": {"usageStatisticsEnabled": false},
 			"memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false},
-			"tools": {"approvalMode": "auto-edit", "useRipgrep": false},
+			"tools": {"approvalMode": "auto-edit", "useRipgrep": false, "todoWrite": {"enabled": true}},
 			"permissions": {"allow": ["Bash(sh check.sh)"]},
 			"model": {"generationConfig": {"contextWindowSize": 200000, "maxRetries": 0}}}`
 	}
@@ -49,4 +50,22 @@ func installQwen(t *testing.T, w *rig.World) *agent {
 	a.refuse = func(s *story) { s.refuseAndExplain(a) }
 	a.answerQuestion = func(s *story) { s.answerWithKey(a, "ask_user_question", `"multiSelect": false`) }
 	return a
+}
+
+func TestAQwenThatTheAgentStartsIsNotTheSession(t *testing.T) {
+	s := newStory(t, "qwen")
+	a := s.agents["qwen"]
+	s.plan()
+	s.open(a, "--yolo")
+	s.send(a, "Please begin")
+	a.Play(mockmodel.Shell("qwen -p 'Asked of another process' </dev/null"))
+	s.wantNotIn(a.AwaitFunc("from the other process", func(r mockmodel.Request) bool {
+		return !r.IsSide && strings.Contains(r.Text(mockmodel.User), "Asked of another process")
+	}).Text(), objective)
+	a.Play(mockmodel.Say("Answered by the other."))
+	s.endTurn(a, "Both have answered.")
+
+	brief := s.Must("task", "resume")
+	s.wantSection(brief, agentsHalf, "Both have answered.")
+	s.wantNotIn(section(brief, usersHalf), "Asked of")
 }

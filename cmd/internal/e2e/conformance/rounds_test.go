@@ -49,6 +49,16 @@ func runToEnd(t *testing.T, w *rig.World, args ...string) (view.Rounds, []contra
 	return run, rig.JSON[[]contract.Ticket](w, "ticket", "list")
 }
 
+// writePartInARound has a harness do one step as the executor.
+func writePartInARound(t *testing.T, w *rig.World, model *agent, harness string) {
+	t.Helper()
+	w.Must("step", "add", "Write part 1", "--check", "grep -q written part1")
+	model.Play(mockmodel.Shell("echo written >part1"), mockmodel.Say("Written."))
+	if _, tickets := runToEnd(t, w, "--executor", harness); !w.Exists("part1") {
+		t.Fatalf("the round left no work:\n%s\n%s", w.Must("ticket", "list"), lastLog(w, tickets))
+	}
+}
+
 func turnsOf(tickets []contract.Ticket, role contract.AgentRole) []contract.Turn {
 	var turns []contract.Turn
 	for _, ticket := range tickets {
@@ -60,7 +70,7 @@ func turnsOf(tickets []contract.Ticket, role contract.AgentRole) []contract.Turn
 // Each harness takes each role once, beside two others. One combination does a task of
 // three steps. The rest do two, which is enough to show that a session is continued.
 func TestRoundsWithEveryHarnessInEveryRole(t *testing.T) {
-	names := coreAgents
+	names := allAgents()
 	for i := range names {
 		cast := []string{names[i], names[(i+1)%len(names)], names[(i+2)%len(names)]}
 		steps := 2
@@ -109,6 +119,9 @@ func playRounds(t *testing.T, harnesses []string, steps int) {
 	if r := auditor.Await("+++ b/part2"); r.Contains("My own account") || r.Contains("+++ b/part1") {
 		t.Errorf("the auditor's context is not fresh:\n%s", r.Text())
 	}
+	if executor.name == "copilot" {
+		return // Its output has no tokens.
+	}
 	// The mock reports the same for every request, so equal turns must be counted alike.
 	turns := turnsOf(tickets, contract.Executor)
 	first := turns[0]
@@ -135,7 +148,8 @@ func lastLog(w *rig.World, tickets []contract.Ticket) string {
 
 // Claude Code is probed first, which shows that a good answer lets a run begin.
 func TestRoundsKnowAUsageLimitOfEveryHarness(t *testing.T) {
-	for _, name := range coreAgents {
+	// Qwen Code waits out a limit without a word.
+	for _, name := range append([]string{"copilot", "kilo"}, coreAgents...) {
 		t.Run(name, func(t *testing.T) {
 			w, agents := newUnattendedWorld(t, name == "claude-code", name)
 			w.Must("step", "add", "Write part 1", "--check", "test -e part1")

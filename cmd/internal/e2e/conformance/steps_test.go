@@ -32,6 +32,8 @@ func (s *story) tick(a *agent, count int) {
 	tool := map[string]struct{ name, list, item string }{
 		"codex":    {"update_plan", "plan", `{"step": %q, "status": %q}`},
 		"opencode": {"todowrite", "todos", `{"content": %q, "status": %q, "priority": "high"}`},
+		"kilo":     {"todowrite", "todos", `{"content": %q, "status": %q, "priority": "high"}`},
+		"qwen":     {"todo_write", "todos", `{"id": %[1]q, "content": %[1]q, "status": %q}`},
 		"gemini":   {"write_todos", "todos", `{"description": %q, "status": %q}`},
 	}[a.name]
 	var items []string
@@ -49,7 +51,7 @@ func (s *story) tick(a *agent, count int) {
 func (s *story) begin(a *agent) {
 	s.t.Helper()
 	s.open(a)
-	if a.name == "opencode" {
+	if a.name == "opencode" || a.name == "kilo" {
 		s.term.WaitFor("Ask anything") // It reports that it is idle before it takes keys.
 	}
 	s.submitUntilRequested(a, request, request)
@@ -71,7 +73,7 @@ func (s *story) awaitSteps(want ...contract.StepStatus) {
 
 // The user gives stepseal no command, and presses only the leader and y. pi has no list of its own.
 func TestTwoKeysTakeTheAgentsListToASeal(t *testing.T) {
-	forAgents(t, []string{"claude-code", "codex", "opencode", "gemini"}, func(s *story, a *agent) {
+	forAgents(t, []string{"claude-code", "codex", "opencode", "gemini", "kilo"}, func(s *story, a *agent) {
 		s.begin(a)
 		a.Do(mockmodel.Shell("sh check.sh"))
 		s.tick(a, 0)
@@ -144,29 +146,54 @@ func TestAutomaticVerifyingSendsRedBackAndGivesUp(t *testing.T) {
 	})
 }
 
+// approvePlan has the agent put a plan to the user, who accepts it. first is the request that began the turn.
+func (s *story) approvePlan(a *agent, first mockmodel.Request, plan string) {
+	s.t.Helper()
+	var dialog, approval string
+	key := rig.Enter
+	switch a.name {
+	case "claude-code":
+		a.Do(mockmodel.WriteFile(regexp.MustCompile(`/\S+/plans/[\w-]+\.md`).FindString(first.Text()), plan))
+		a.Play(mockmodel.CallNative("ExitPlanMode", "{}"))
+		dialog, approval = "❯ 1. Yes", "approved your plan"
+	case "codex":
+		a.Play(mockmodel.Say("<proposed_plan>\n" + plan + "</proposed_plan>"))
+		dialog, approval = "Implement this plan?", "Implement the plan."
+	case "copilot":
+		a.Do(mockmodel.WriteFile(regexp.MustCompile(`/\S+/session-state/[\w-]+/plan\.md`).FindString(first.Text()), plan))
+		a.Play(mockmodel.CallNative("exit_plan_mode", `{"summary": "Greet", "actions": ["interactive"], "recommendedAction": "interactive"}`))
+		dialog, approval = "❯ 1. Accept plan", "Plan approved!"
+	case "qwen":
+		a.Play(mockmodel.CallNative("exit_plan_mode", fmt.Sprintf(`{"plan": %q}`, plan)))
+		dialog, approval = "2. Yes, and auto-accept edits", "User approved."
+		key = "2"
+	}
+	s.term.WaitFor(dialog)
+	s.pressUntilRequested(a, key, func(r mockmodel.Request) bool { return r.Contains(approval) })
+}
+
 func TestAnApprovedPlanIsOfferedAsSteps(t *testing.T) {
 	const plan = "# Greet\n\n- [ ] Write the English greeting\n  - Verify: `sh check.sh`\n- [ ] Write the French greeting\n"
-	forAgents(t, hookHarnesses, func(s *story, a *agent) {
-		s.open(a)
-		s.runWhenReady("session", "send", "/plan")
-		s.term.WaitFor("lan mode")
-		first := s.send(a, request)
-		if a == s.claude {
-			file := regexp.MustCompile(`/\S+/plans/[\w-]+\.md`).FindString(first.Text())
-			a.Do(mockmodel.WriteFile(file, plan))
-			a.Play(mockmodel.CallNative("ExitPlanMode", "{}"))
-			s.term.WaitFor("❯ 1. Yes")
-			s.pressUntilRequested(a, rig.Enter, func(r mockmodel.Request) bool { return r.Contains("approved your plan") })
-		} else {
-			a.Play(mockmodel.Say("<proposed_plan>\n" + plan + "</proposed_plan>"))
-			s.term.WaitFor("Implement this plan?")
-			s.pressUntilRequested(a, rig.Enter, func(r mockmodel.Request) bool { return r.Contains("Implement the plan.") })
+	forAgents(t, []string{"claude-code", "codex", "copilot", "qwen"}, func(s *story, a *agent) {
+		switch a.name {
+		case "copilot":
+			s.open(a, "--plan")
+		case "qwen":
+			s.open(a, "--approval-mode", "plan")
+		default:
+			s.open(a)
+			s.runWhenReady("session", "send", "/plan")
+			s.term.WaitFor("lan mode")
 		}
+		s.approvePlan(a, s.send(a, request), plan)
 
 		s.term.WaitFor("Make 2 steps of the approved plan, checked by `sh check.sh`?")
 		s.wantSteps()
 		s.term.Leader("y")
 		s.awaitSteps(contract.Pending, contract.Pending)
+		if a.name == "copilot" {
+			return // It keeps its to-do list in a database, and not in its transcript.
+		}
 		s.write(a, "english.txt", "Hello\n")
 		s.tick(a, 0)
 		s.tick(a, 1)

@@ -10,7 +10,7 @@ import (
 )
 
 func TestASessionsUsageIsCounted(t *testing.T) {
-	forEachAgent(t, func(s *story, a *agent) {
+	forAgents(t, allAgents(), func(s *story, a *agent) {
 		s.plan()
 		s.open(a)
 		s.send(a, "Begin the work")
