@@ -145,8 +145,12 @@ func (t *tryout) report(term *terminal.Terminal, problem string) TryReport {
 	if seen.heardCommand {
 		guardProblem = "the command ran although it was refused"
 	}
+	hookProblem := "none came"
+	if len(t.hooks) > 0 {
+		hookProblem = fmt.Sprintf("%d came, and none was understood", len(t.hooks))
+	}
 	add(doctor.HookReceived, len(t.events) > 0, fmt.Sprintf("%d of %d were understood", len(t.events), len(t.hooks)),
-		fmt.Sprintf("%d came, and none was understood", len(t.hooks)), "see [launch] and hooks.events")
+		hookProblem, "see [launch] and hooks.events")
 	add("prompt heard", seen.heardPrompt, "a hook gave its text", "no hook gave its text", "see launch.prompt and hooks.events")
 	add(doctor.PacketDelivered, seen.knowsCodeWord, "the model gave the packet's code word",
 		"the model did not give the packet's code word", "see hooks.context_reply")

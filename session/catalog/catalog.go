@@ -114,7 +114,7 @@ func (c Catalog) Find(name string) (Harness, error) {
 		names[i] = h.Info().Name
 	}
 	return Harness{}, fault.New(fault.NotFound, "there is no harness %q", name).
-		Try("use one of %s, or define it under [harness.NAME] in the configuration", strings.Join(names, ", "))
+		Try("use one of %s, or define it under [harness.NAME] in the configuration, or in a profile beside it at harnesses/NAME.toml", strings.Join(names, ", "))
 }
 
 // handoffOnly names the harnesses that can be handed a task but cannot run in the pane.
