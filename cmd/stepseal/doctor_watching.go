@@ -29,7 +29,7 @@ func tryWatching(ctx context.Context, repo *repository) (folders int, err error)
 	if err != nil {
 		return 0, err
 	}
-	tracker := workspace.NewTracker("", func() {})
+	tracker := workspace.NewTracker("")
 	defer tracker.Reset()
 	tracker.SetOn(repo.config.WatchFiles)
 	return tracker.Status(ctx, w)

@@ -150,10 +150,12 @@ func (c *comparison) since(ctx context.Context, id contract.CheckpointID, shown 
 	if err != nil {
 		return shown, err
 	}
-	present, err := tree.Snapshot(ctx, c.scratch)
+	scratch, present, release, err := c.ctl.Trackers.View(ctx, c.call.Worktree)
 	if err != nil {
 		return shown, err
 	}
+	defer release()
+	c = &comparison{ctl: c.ctl, call: c.call, task: c.task, scratch: scratch} // Only this view has the present tree.
 	base, err := tree.Baseline(ctx, c.scratch, &c.task, start, present)
 	if err != nil {
 		return shown, err

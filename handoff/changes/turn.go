@@ -81,7 +81,7 @@ func (open *OpenTurn) End(ctx context.Context, ctl *control.Controller, call *co
 	if err != nil {
 		return err
 	}
-	ctl.Tracker(w).Confirm(snap)
+	ctl.Trackers.For(w).Confirm(snap)
 	if snap.Tree == open.start.Tree {
 		return nil
 	}

@@ -22,7 +22,7 @@ func (ctl *Controller) Checkpoint(ctx context.Context, call *Call, message strin
 	message = redact.Line(call.Cleaner(&c).Clean(message))
 
 	began := ctl.NextGeneration(call.Worktree)
-	snap, err := ctl.trees.For(call.Worktree.ID).Snapshot(ctx, call.Worktree)
+	snap, err := ctl.Trackers.Snapshot(ctx, call.Worktree)
 	if err != nil {
 		return contract.Checkpoint{}, err
 	}

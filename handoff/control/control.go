@@ -51,6 +51,9 @@ type Controller struct {
 	Forgotten *forgotten.List
 	// Bulletins holds what agents are to be told besides the contract.
 	Bulletins Bulletins
+	// Trackers follow the files for [Controller.ReadState] and [Controller.Checkpoint]. Call a tracker's
+	// Doubt method before either, if the result decides whether work is sealed or overwritten.
+	Trackers *tree.Trackers
 
 	store    Store
 	stateDir string
@@ -70,6 +73,7 @@ func New(store Store, stateDir string) *Controller {
 	return &Controller{
 		Records:   Records{store},
 		Forgotten: forgotten.NewList(statedir.Forgotten(stateDir)),
+		Trackers:  tree.NewTrackers(stateDir),
 		store:     store,
 		stateDir:  stateDir,
 		trees:     tree.NewCaches(stateDir),

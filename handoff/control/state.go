@@ -24,8 +24,7 @@ func (ctl *Controller) ReadState(ctx context.Context, call *Call) (handoff.State
 		return handoff.State{}, err
 	}
 
-	// A read leaves no objects behind in the user's repository.
-	scratch, snap, release, err := ctl.trees.For(call.Worktree.ID).View(ctx, call.Worktree)
+	scratch, snap, release, err := ctl.Trackers.View(ctx, call.Worktree)
 	if err != nil {
 		return handoff.State{}, err
 	}
@@ -33,7 +32,7 @@ func (ctl *Controller) ReadState(ctx context.Context, call *Call) (handoff.State
 	state, err := ctl.buildState(ctx, scratch, c, snap, latest)
 	if err != nil {
 		if ctx.Err() == nil {
-			ctl.Tracker(call.Worktree).Doubt() // Git may have pruned an object that the snapshot needs.
+			ctl.Trackers.For(call.Worktree).Doubt() // Git may have pruned an object that the snapshot needs.
 		}
 		return state, err
 	}
@@ -125,20 +124,6 @@ func (ctl *Controller) NextGeneration(w *workspace.Worktree) tree.Generation {
 func (ctl *Controller) CachedState(w *workspace.Worktree, since tree.Generation) (state handoff.State, isFresh bool) {
 	return ctl.trees.For(w.ID).State(since)
 }
-
-// Tracker returns what follows a worktree's files for [Controller.ReadState] and [Controller.Checkpoint].
-// Call its Doubt method before either, if their result decides whether work is sealed or overwritten.
-func (ctl *Controller) Tracker(w *workspace.Worktree) *workspace.Tracker {
-	return ctl.trees.For(w.ID).Tracker
-}
-
-// Edits returns a channel, for one receiver, that is ready when a watched file of a worktree has changed.
-func (ctl *Controller) Edits(worktreeID string) <-chan struct{} {
-	return ctl.trees.For(worktreeID).Edits()
-}
-
-// ResetTrackers stops watching files until they are next read, and removes the objects that were kept for that.
-func (ctl *Controller) ResetTrackers() { ctl.trees.ResetTrackers() }
 
 // ReportTreeChanged says that stepseal has changed the files of the call's
 // worktree, or has run something that may have.

@@ -109,7 +109,7 @@ func (txn *Txn) save(ctx context.Context) error {
 		return err
 	}
 	w := txn.call.Worktree
-	txn.ctl.Tracker(w).Confirm(*txn.snapshot)
+	txn.ctl.Trackers.For(w).Confirm(*txn.snapshot)
 	if err := w.SetRef(ctx, txn.Checkpoint.Ref, txn.Checkpoint.Commit); err != nil {
 		return err
 	}

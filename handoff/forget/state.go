@@ -68,7 +68,7 @@ func (r *removal) scrubFolder() error {
 	dir := r.ctl.StateDir()
 	// A copy is as large as the project, and is deleted when its work ends or after a crash.
 	isHandledApart := map[string]bool{statedir.Store(dir): true, statedir.Replaced(dir): true, statedir.Forgotten(dir): true}
-	r.ctl.ResetTrackers()
+	r.ctl.Trackers.Reset()
 	isHandledApart[statedir.Views(dir)] = true
 	for _, copies := range []string{statedir.CheckCopies(dir), statedir.RoundCopies(dir)} {
 		isHandledApart[copies] = true

@@ -65,7 +65,7 @@ func (p *plan) carryOut(ctx context.Context) (view.Committed, error) {
 	}
 	call := p.call.ForTask(p.task.ID)
 	// A hook may rewrite any file, so work that no checkpoint has yet gets one.
-	p.ctl.Tracker(call.Worktree).Doubt()
+	p.ctl.Trackers.For(call.Worktree).Doubt()
 	if err := p.ctl.CheckpointIfChanged(ctx, call, "before committing"); err != nil {
 		return result, err
 	}

@@ -123,7 +123,7 @@ func RestorePulled(ctx context.Context, ctl *control.Controller, call *control.C
 	}
 
 	if len(m.changes) > 0 {
-		ctl.Tracker(call.Worktree).Doubt()
+		ctl.Trackers.For(call.Worktree).Doubt()
 		saved, err := ctl.Checkpoint(ctx, call, "before restoring pulled work")
 		if err != nil {
 			return merged, err

@@ -113,7 +113,7 @@ func Restore(ctx context.Context, ctl *control.Controller, call *control.Call, i
 // Park moves unverified work out of the tree and into a checkpoint. It returns
 // that checkpoint, or zero if there was no such work.
 func Park(ctx context.Context, ctl *control.Controller, call *control.Call) (contract.CheckpointID, error) {
-	ctl.Tracker(call.Worktree).Doubt()
+	ctl.Trackers.For(call.Worktree).Doubt()
 	state, err := ctl.ReadState(ctx, call)
 	if err != nil {
 		return 0, err

@@ -2,13 +2,10 @@ package tree
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"sync"
 
 	"github.com/stepseal/stepseal/handoff"
 	"github.com/stepseal/stepseal/handoff/projection"
-	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
@@ -39,31 +36,15 @@ func (c *Caches) For(worktreeID string) *Cache {
 		cache = &Cache{
 			worktreeLock: make(chan struct{}, 1),
 			projections:  projection.NewWriter(c.stateDir, worktreeID),
-			edits:        make(chan struct{}, 1),
 		}
-		cache.Tracker = workspace.NewTracker(statedir.Views(c.stateDir), cache.noteEdit)
 		c.byID[worktreeID] = cache
 	}
 	return cache
 }
 
-// ResetTrackers stops watching files until they are next read, and removes the objects that were kept for that.
-func (c *Caches) ResetTrackers() {
-	c.mu.Lock()
-	caches := slices.Collect(maps.Values(c.byID))
-	c.mu.Unlock()
-	for _, cache := range caches {
-		cache.Tracker.Reset()
-	}
-}
-
 // Cache is what the host keeps in memory about one worktree: the latest read
 // of its current task, and its locks. Package control has the whole lock order.
 type Cache struct {
-	// Tracker follows the worktree's files.
-	Tracker *workspace.Tracker
-	edits   chan struct{}
-
 	// worktreeLock is held while checks run or files are restored, because
 	// either would spoil the other. Take it before control's write lock.
 	worktreeLock chan struct{}
@@ -82,26 +63,6 @@ type Cache struct {
 	projections  *projection.Writer
 	state        handoff.State
 	readAt       Generation // when the read of state began
-}
-
-// Snapshot is like the function [Snapshot], but reads only what has changed if the files are watched.
-func (c *Cache) Snapshot(ctx context.Context, w *workspace.Worktree) (workspace.Snapshot, error) {
-	return c.Tracker.Snapshot(ctx, w, ownFiles(w))
-}
-
-// View is like [Cache.Snapshot], but adds nothing to the repository; see [workspace.Tracker.View].
-func (c *Cache) View(ctx context.Context, w *workspace.Worktree) (view *workspace.Worktree, snap workspace.Snapshot, release func(), err error) {
-	return c.Tracker.View(ctx, w, ownFiles(w))
-}
-
-// Edits returns a channel, for one receiver, that is ready when the watcher has seen a file change.
-func (c *Cache) Edits() <-chan struct{} { return c.edits }
-
-func (c *Cache) noteEdit() {
-	select {
-	case c.edits <- struct{}{}:
-	default:
-	}
 }
 
 // LockWorktree waits until no check or restore is running in the worktree. It

@@ -16,7 +16,7 @@ import (
 )
 
 // Snapshot scans a working tree, leaving out stepseal's own files. Whatever seals or overwrites
-// work uses this. [Cache.Snapshot] and [Cache.View] are quicker, because they trust the file watcher.
+// work uses this. [Trackers] are quicker, because they trust the file watcher.
 func Snapshot(ctx context.Context, w *workspace.Worktree) (workspace.Snapshot, error) {
 	return w.Snapshot(ctx, ownFiles(w))
 }

@@ -203,7 +203,7 @@ func (vr *Verifier) missedVerdict(ctx context.Context, call *control.Call, key r
 	if r == nil || r.err != nil {
 		return view.Verdict{}, false
 	}
-	vr.ctl.Tracker(call.Worktree).Doubt()
+	vr.ctl.Trackers.For(call.Worktree).Doubt()
 	state, err := vr.ctl.ReadState(ctx, call)
 	if err != nil {
 		return view.Verdict{}, false

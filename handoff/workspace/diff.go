@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,7 +24,7 @@ type Change struct {
 
 // Diff lists the changes from one tree to another, sorted by path.
 func (w *Worktree) Diff(ctx context.Context, fromTree, toTree string) ([]Change, error) {
-	out, err := diffTree(ctx, w.git(), fromTree, toTree, nil, "-z", "--raw", "--numstat", "--find-renames")
+	out, err := diffTree(ctx, w.gitWithoutIndex(), fromTree, toTree, nil, "-z", "--raw", "--numstat", "--find-renames")
 	if err != nil {
 		return nil, err
 	}
@@ -47,6 +48,12 @@ func (w *Worktree) Diff(ctx context.Context, fromTree, toTree string) ([]Change,
 	return changes, nil
 }
 
+// gitWithoutIndex spares `git diff-tree` from loading the index, which in a large repository takes most of
+// its time. It would look there only for a .gitattributes that is missing on disk.
+func (w *Worktree) gitWithoutIndex() git {
+	return w.git().index(filepath.Join(w.GitDir, "stepseal-no-index"))
+}
+
 // DiffEach lists the changes from each of several trees to one, with one git process. It does
 // not detect renames or count lines. A tree that git does not have is missing from the result.
 func DiffEach(ctx context.Context, w *Worktree, fromTrees []string, toTree string) (map[string][]Change, error) {
@@ -57,7 +64,7 @@ func DiffEach(ctx context.Context, w *Worktree, fromTrees []string, toTree strin
 	for _, from := range fromTrees {
 		pairs = append(pairs, from+" "+toTree)
 	}
-	records, err := w.git().inputLines(pairs).records(ctx, "diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
+	records, err := w.gitWithoutIndex().inputLines(pairs).records(ctx, "diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
 	if err != nil {
 		return nil, err
 	}

@@ -3,12 +3,12 @@ package workspace
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"time"
 
+	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/watch"
 )
 
@@ -28,10 +28,13 @@ var errWatchingOff = errors.New("watch_files is false")
 // another answer than a scan, it scans. It is safe for concurrent use.
 type Tracker struct {
 	dir        string // holds the scratch folders
-	onChange   func()
+	edits      chan struct{}
 	isOn       atomic.Bool
 	isDoubted  atomic.Bool
 	latestTree atomic.Value // a string
+	// Watching begins in the background, after the first snapshot. Ending warmUp stops that.
+	warmUp     context.Context
+	stopWarmUp context.CancelFunc
 
 	// turn is held for one snapshot, and guards the fields below. No lock of the lock order is taken under it.
 	turn       chan struct{}
@@ -55,16 +58,27 @@ type trackedSnapshot struct {
 	answers   *memo[string]
 }
 
-// NewTracker returns a tracker that scans until it is turned on. It keeps temporary files in dir,
-// and calls onChange, which must not block, when files may have changed.
-func NewTracker(dir string, onChange func()) *Tracker {
-	return &Tracker{dir: dir, onChange: onChange, turn: make(chan struct{}, 1)}
+// NewTracker returns a tracker that scans until it is turned on. It keeps temporary files in dir.
+func NewTracker(dir string) *Tracker {
+	t := &Tracker{dir: dir, edits: make(chan struct{}, 1), turn: make(chan struct{}, 1)}
+	t.warmUp, t.stopWarmUp = context.WithCancel(context.Background())
+	return t
+}
+
+// Edits returns a channel, for one receiver, that is ready when a watched file may have changed.
+func (t *Tracker) Edits() <-chan struct{} { return t.edits }
+
+func (t *Tracker) noteEdit() {
+	select {
+	case t.edits <- struct{}{}:
+	default:
+	}
 }
 
 // SetOn turns watching on or off, from the next snapshot.
 func (t *Tracker) SetOn(isOn bool) { t.isOn.Store(isOn) }
 
-// Doubt makes the next snapshot a scan.
+// Doubt makes the next snapshot a scan, so that no later one rests on what the watcher has said so far.
 func (t *Tracker) Doubt() { t.isDoubted.Store(true) }
 
 // Confirm tells the tracker what a scan has found. If it had another answer, it doubts that.
@@ -76,6 +90,7 @@ func (t *Tracker) Confirm(scanned Snapshot) {
 
 // Reset gives back the watches, and removes the temporary files. Any later snapshot starts afresh.
 func (t *Tracker) Reset() {
+	t.stopWarmUp()
 	t.turn <- struct{}{}
 	defer t.endTurn()
 	t.stopWatching()
@@ -220,7 +235,7 @@ func (t *Tracker) catchUp(ctx context.Context, w *Worktree, omit []string) {
 	if !t.hasScanned || time.Now().Before(t.retryAt) {
 		return
 	}
-	t.tree, t.problem = startWatching(ctx, w, t.leftOut, t.onChange)
+	t.tree, t.problem = startWatching(ctx, w, t.leftOut, t.noteEdit)
 	if t.problem != nil && ctx.Err() == nil && !errors.Is(t.problem, watch.ErrLost) {
 		t.retryAt = time.Now().Add(retryPause)
 	}
@@ -294,12 +309,39 @@ func (t *Tracker) isWorthKeeping(w *Worktree, next *trackedSnapshot) bool {
 // scanUnwatched scans without holding the turn, so that callers need not wait for each other.
 func (t *Tracker) scanUnwatched(ctx context.Context, w *Worktree, omit []string) (Snapshot, error) {
 	snap, err := w.Snapshot(ctx, omit)
-	if err == nil && t.takeTurn(ctx) == nil {
-		defer t.endTurn()
-		t.scans++
-		t.noteScan(w, snap)
+	if err != nil {
+		return Snapshot{}, err
 	}
-	return snap, err
+	if err := t.takeTurn(ctx); err != nil {
+		return Snapshot{}, err
+	}
+	isFirst := !t.hasScanned
+	t.scans++
+	t.noteScan(w, snap)
+	if !isFirst || !t.isOn.Load() {
+		t.endTurn()
+		return snap, nil
+	}
+
+	repository := *w
+	repository.scratch = ""
+	omit = slices.Clone(omit)
+	go func() {
+		defer t.endTurn()
+		fault.LogPanics("starting to watch files", func() { t.prepareNextView(&repository, omit) })
+	}()
+	return snap, nil
+}
+
+// prepareNextView starts watching, so that the second look at a tree is already quick. If it fails, that look does the work.
+func (t *Tracker) prepareNextView(w *Worktree, omit []string) {
+	t.catchUp(t.warmUp, w, omit)
+	if t.tree == nil || t.prepareScratch(w) != nil {
+		return
+	}
+	if _, _, release, err := t.viewWatched(t.warmUp, w, omit); err == nil {
+		release()
+	}
 }
 
 func (t *Tracker) noteScan(w *Worktree, snap Snapshot) {
@@ -336,32 +378,4 @@ func (s *trackedSnapshot) clone() Snapshot {
 	snap.Omit = slices.Clone(snap.Omit)
 	snap.Incomplete = slices.Clone(snap.Incomplete)
 	return snap
-}
-
-// scratchFolder holds the objects of a series of views. It is removed when its last user releases it.
-type scratchFolder struct {
-	dir   string
-	bytes int64
-	users atomic.Int32
-}
-
-func newScratchFolder(w *Worktree, parent string) (*scratchFolder, error) {
-	_ = os.Mkdir(parent, 0o700) // It is usually there, and the next line reports any other failure.
-	dir, err := os.MkdirTemp(parent, "objects-")
-	if err != nil {
-		return nil, err
-	}
-	folder := &scratchFolder{dir: dir}
-	folder.users.Add(1)
-	if err := w.shareObjectsWith(dir); err != nil {
-		folder.release()
-		return nil, err
-	}
-	return folder, nil
-}
-
-func (f *scratchFolder) release() {
-	if f.users.Add(-1) == 0 {
-		_ = os.RemoveAll(f.dir)
-	}
 }

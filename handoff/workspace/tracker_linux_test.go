@@ -24,11 +24,11 @@ var trackedOmit = []string{"handoff.md"}
 
 func track(t *testing.T, r repo) tracked {
 	t.Helper()
-	tracker := NewTracker(filepath.Join(t.TempDir(), "views"), func() {})
+	tracker := NewTracker(filepath.Join(t.TempDir(), "views"))
 	t.Cleanup(tracker.Reset)
 	tracker.SetOn(true)
 	tr := tracked{r, tracker}
-	tr.agree(t, false) // The first snapshot only finds the huge folders.
+	tr.agree(t, false) // Watching begins after the first snapshot.
 	if _, err := tracker.Status(t.Context(), r.Worktree); err != nil {
 		t.Skipf("files cannot be watched here: %v", err)
 	}
@@ -209,6 +209,33 @@ func TestTrackerFollows(t *testing.T) {
 	}
 }
 
+func TestTrackerMissesNothingThatChangesWhileItReads(t *testing.T) {
+	t.Parallel()
+	tr := track(t, newLargeRepo(t, trackedProject))
+	const churn = `for i in 1 2 3 4 5 6; do
+		mkdir -p n/$i/deep; echo $$ >n/$i/deep/x; mv n/$i a/$$-$i; echo $i >>a/$$-$i/deep/x; echo $i >>a/b/x
+		mv c moved; echo $i >moved/x; mv moved c; git add a; rm -rf a/$$-2
+	done`
+	for range 3 {
+		writer := exec.Command("sh", "-ec", churn)
+		writer.Dir = tr.Root
+		must(t, writer.Start())
+		done := make(chan error, 1)
+		go func() { done <- writer.Wait() }()
+		for len(done) == 0 {
+			// Even a scan fails if files keep vanishing under it, so only the answers afterwards are judged.
+			if _, _, release, err := tr.tracker.View(t.Context(), tr.Worktree, trackedOmit); err == nil {
+				release()
+			}
+			_, _ = tr.tracker.Snapshot(t.Context(), tr.Worktree, trackedOmit)
+		}
+		must(t, <-done)
+		tr.agree(t, false)
+		tr.sh("for f in a/*/deep/x c/x; do echo later >>$f; done")
+		tr.agree(t, true)
+	}
+}
+
 func TestTrackerFollowsALinkedWorktreeWithSHA256(t *testing.T) {
 	parent := t.TempDir()
 	sh(t, parent, "git init -q --object-format=sha256 -b main repo; cd repo\n"+trackedProject+"git worktree add -q ../linked other")
@@ -237,10 +264,25 @@ func TestAViewOfAnUnchangedTreeStartsNoGit(t *testing.T) {
 		}
 	}
 	tr.sh("echo 1 >x; echo 1 >server.log")
+	<-tr.tracker.Edits()
 	look()
 	tr.sh("echo 2 >>server.log; echo 2 >handoff.md; mkdir -p ../out; echo 2 >../out/x")
 	t.Setenv("PATH", "")
 	look()
+}
+
+func TestAScanThatDisagreesOverrulesTheTracker(t *testing.T) {
+	// What a clean filter prints may depend on anything, so no watcher could know that it has changed.
+	tr := track(t, newRepo(t, trackedProject+`echo 'new filter=outside' >.gitattributes; echo 1 >../outside; : >new
+		git config filter.outside.clean 'cat >/dev/null; cat ../outside'`))
+	scans := tr.tracker.scans
+	tr.tracker.Confirm(tr.snapshot(trackedOmit...))
+	tr.agree(t, false)
+	equal(t, "scans after one that agreed", tr.tracker.scans, scans)
+
+	tr.sh("echo 2 >../outside")
+	tr.tracker.Confirm(tr.snapshot(trackedOmit...))
+	tr.agree(t, false)
 }
 
 func TestTrackerSaysWhyItScans(t *testing.T) {

@@ -185,7 +185,7 @@ func (b *Board) runReader(ctx context.Context, agents Agents) {
 		var edits <-chan struct{}
 		if b.IsWatched() {
 			poll = time.After(pace.nextLook(time.Now()))
-			edits = b.ctl.Edits(b.worktreeID)
+			edits = b.ctl.Trackers.For(b.Call().Worktree).Edits()
 		}
 		if pace.isEdited {
 			edits = nil

@@ -158,4 +158,11 @@ func TestPollingSlowsDownWhileNothingHappens(t *testing.T) {
 	if pace.isDue(start.Add(restFactor*time.Second-1), start) {
 		t.Error("a slow tree is read for more than its share of the time")
 	}
+
+	pace.readTime = 10 * time.Millisecond
+	pace.isEdited = true
+	wait := pace.nextLook(start)
+	if wait != editRestFactor*pace.readTime || pace.isDue(start.Add(wait-1), never) || !pace.isDue(start.Add(wait), never) {
+		t.Errorf("an edit is read after %v, want a rest of %d times the last read", wait, editRestFactor)
+	}
 }

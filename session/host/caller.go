@@ -94,7 +94,7 @@ func (r *request) enterWorktree(ctx context.Context) {
 	// A file that cannot be read may be the one that turns the record off.
 	r.Call.PromptsOnly = !r.Config.Record || r.ConfigErr != nil
 
-	r.ctl.Tracker(r.Call.Worktree).SetOn(r.Config.WatchFiles)
+	r.ctl.Trackers.For(r.Call.Worktree).SetOn(r.Config.WatchFiles)
 
 	r.worktree = r.host.worktrees.open(r.Call)
 	r.worktree.board.Notifier.Configure(r.Call, r.Config.Notify, r.ConfigErr == nil)

@@ -204,7 +204,7 @@ func (h *Host) shutDown() error {
 	for _, w := range h.worktrees.all() {
 		w.supervisor.Close()
 	}
-	h.ctl.ResetTrackers()
+	h.ctl.Trackers.Reset()
 	_ = os.Remove(statedir.Views(h.Home.StateDir)) // It is there only if files were watched.
 	if err := h.store.Close(); err != nil {
 		// Badger may still hold its own lock, so ours is also kept until the process exits.

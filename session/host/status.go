@@ -22,7 +22,7 @@ func addHostMethods(m methodTable) {
 		return r.host.view(), nil
 	})
 	handle(m, api.WatchedFolders, func(ctx context.Context, r *request, _ api.None) (int, error) {
-		return r.ctl.Tracker(r.Call.Worktree).Status(ctx, r.Call.Worktree)
+		return r.ctl.Trackers.For(r.Call.Worktree).Status(ctx, r.Call.Worktree)
 	})
 	handle(m, api.HostStop, stopHost)
 	handle(m, api.HostYield, yieldState)

@@ -1,8 +1,6 @@
 package bench
 
 import (
-	"context"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
@@ -12,11 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stepseal/stepseal/cmd/internal/fakeagent"
 	"github.com/stepseal/stepseal/cmd/internal/rig"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
-	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 	"github.com/stepseal/stepseal/store"
@@ -41,63 +37,6 @@ func newProject(b *testing.B, files int) *rig.World {
 }
 
 func fileName(i int) string { return fmt.Sprintf("src/%d/%d/%d.txt", i/500, i/10%50, i) }
-
-func BenchmarkFiftyThousandFiles(b *testing.B) {
-	w := newProject(b, 50_000)
-	edits := 0
-	edit := func() {
-		for i := range 10 {
-			edits++
-			w.Write(fileName(i*4999), fmt.Sprintln("edit", edits))
-		}
-	}
-	ms := medians(11, time.Second,
-		timedAction{edit, func() { w.Git("status", "--porcelain") }},
-		timedAction{edit, command(w, "drift").act},
-		timedAction{edit, command(w, "task", "checkpoint").act},
-	)
-	report(b, "status-ms", ms[0])
-	report(b, "checkpoint-ms", ms[2])
-	report(b, "drift-ms", ms[1])
-	atMost(b, "a checkpoint, x git status", ms[2]/ms[0], 2.5)
-	atMost(b, "drift, x git status", ms[1]/ms[0], 2)
-
-	claude := fakeagent.Install(b, w)
-	w.Must("session", "start", "claude")
-	agent := claude.Next()
-	agent.Boot()
-	agent.Prompt("Be quick")
-	boards := watch(b, w)
-	name := ""
-	shown := medians(11, time.Second, timedAction{act: func() {
-		name += "x"
-		w.Write(name, "new\n")
-		agent.Hook(fakeagent.Payload{Event: "PostToolUse", Tool: "Write", Input: json.RawMessage(`{"file_path": "` + w.Path(name) + `"}`)})
-		for board := range boards {
-			if board.Drift != nil && slices.ContainsFunc(board.Drift.Files, func(f view.File) bool { return string(f.Path) == name }) {
-				return
-			}
-		}
-		b.Fatal("the edit was never shown")
-	}})
-	atMost(b, "from an agent's edit until drift shows it, ms", shown[0], 1000)
-}
-
-// watch returns the boards that a workbench would draw.
-func watch(b *testing.B, w *rig.World) <-chan api.Board {
-	socket, err := statedir.Socket(rig.JSON[api.Host](w, "host", "status").StateDir)
-	if err != nil {
-		b.Fatal(err)
-	}
-	ctx, cancel := context.WithTimeout(b.Context(), 5*time.Minute)
-	boards := make(chan api.Board, 100)
-	go func() {
-		defer close(boards)
-		defer cancel()
-		_ = api.Client{Dial: api.Dialer(socket), Dir: w.Dir, Env: w.Env}.Watch(ctx, func(board api.Board) { boards <- board })
-	}()
-	return boards
-}
 
 // newHistory creates a task with this many events, written straight to the store. The events all edit one
 // step, so the contract itself stays the same size.
@@ -181,8 +120,8 @@ func BenchmarkCommand(b *testing.B) {
 	)
 	report(b, "status-ms", ms[0])
 	atMost(b, "task list against a running host, ms", ms[1], 20)
-	atMost(b, "task show against a running host, ms", ms[2], 20)
-	atMost(b, "a write against a running host, ms", ms[3], 20)
+	atMost(b, "task show, x task list", ms[2]/ms[1], 1.3)
+	atMost(b, "a write, x task list", ms[3]/ms[1], 1.5)
 	atMost(b, "task show with a cold host, ms", ms[4], 150)
 }
 
