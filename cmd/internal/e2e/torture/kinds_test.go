@@ -53,6 +53,9 @@ var kinds = []kind{
 // fileCount is the number of files that change together, so that a partial change would show.
 const fileCount = 12
 
+// restoredFileCount is larger, because twelve files are swapped before a kill can arrive.
+const restoredFileCount = 200
+
 var harnesses = fmt.Sprintf(`[harness.a]
 command = ["cat"]
 [harness.b]
@@ -71,7 +74,7 @@ func decode[T any](c *crashTest, output string) (value T) {
 // writeFiles writes the same text in every file, and returns it.
 func (c *crashTest) writeFiles(word string) string {
 	text := fmt.Sprint(word, c.Uint32())
-	for i := range fileCount {
+	for i := range c.fileCount {
 		c.Write(fmt.Sprint("src/", i), text+"\n")
 	}
 	return text
@@ -82,9 +85,10 @@ func (c *crashTest) content() string { return c.contentIn(c.Dir) }
 
 func (c *crashTest) contentIn(dir string) string {
 	first := c.Read(dir + "/src/0")
-	for i := range fileCount {
+	for i := range c.fileCount {
 		if text := c.Read(fmt.Sprint(dir, "/src/", i)); text != first {
 			c.t.Errorf("%s has a mixture of %q and %q", dir, first, text)
+			break
 		}
 	}
 	return strings.TrimSpace(first)
@@ -198,6 +202,7 @@ func (c *crashTest) prepareSeal() work {
 }
 
 func (c *crashTest) prepareRestore() work {
+	c.fileCount = restoredFileCount
 	wantEditsKept := c.holdUsersEdits()
 	head := c.Git("rev-parse", "HEAD")
 	then := c.writeFiles("then")

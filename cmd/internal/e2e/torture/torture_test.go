@@ -50,11 +50,12 @@ exec real-git "$@"
 type crashTest struct {
 	*rig.World
 	*rand.Rand
-	t        *testing.T
-	mainDir  string // the main worktree; landings run in another
-	stateDir string
-	turn     int
-	duration time.Duration // how long the work takes when it is left alone
+	t         *testing.T
+	mainDir   string // the main worktree; landings run in another
+	stateDir  string
+	fileCount int
+	turn      int
+	duration  time.Duration // how long the work takes when it is left alone
 
 	notes       []string
 	checkpoints map[contract.CheckpointID]string
@@ -89,7 +90,7 @@ func TestNothingAcknowledgedIsLost(t *testing.T) {
 }
 
 func newCrashTest(t *testing.T, random *rand.Rand) *crashTest {
-	c := &crashTest{World: rig.New(t), Rand: random, t: t}
+	c := &crashTest{World: rig.New(t), Rand: random, t: t, fileCount: fileCount}
 	git := filepath.Join(c.Bin, "git")
 	c.check(os.Rename(git, filepath.Join(c.Bin, "real-git")))
 	syscall.ForkLock.RLock() // Another test's child must not inherit the script while it is open for writing.
@@ -194,7 +195,7 @@ func killWhen(pid int, isDue func() bool) (killNow func()) {
 	go func() {
 		defer close(killed)
 		for !stopWaiting.Load() && !isDue() {
-			time.Sleep(50 * time.Microsecond) // A swap of files is over in a millisecond.
+			time.Sleep(50 * time.Microsecond) // Some stages last only a millisecond.
 		}
 		if !rig.HasExited(pid) { // The git wrapper may have killed it.
 			_ = syscall.Kill(pid, syscall.SIGKILL)
