@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/record"
 )
 
@@ -16,7 +17,7 @@ const (
 )
 
 // commitRE matches the line with which git reports a commit. Its groups are the id and the subject.
-var commitRE = lazyRegexp(`(?m)^\[[^\]\n]+ ([0-9a-f]{7,})\] (.+)$`)
+var commitRE = lazy.Regexp(`(?m)^\[[^\]\n]+ ([0-9a-f]{7,})\] (.+)$`)
 
 // activity follows what the agents did.
 type activity struct {

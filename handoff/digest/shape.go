@@ -1,26 +1,22 @@
 package digest
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // The functions in this file judge a line by its form, and so work in any language.
 
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
 	// labelRE matches the label of a numbered or lettered item, as in "2.", "**B)**" and
 	// "### Option 2:". One of its groups is the number or the letter.
-	labelRE = lazyRegexp(`^[-*#|\s]*(?:(?:(?i:option|approach|opción|opção|variante|вариант|issue)\s+#?|方案\s*|选项\s*|案)([0-9]{1,2}|[A-Ha-h])\b` +
+	labelRE = lazy.Regexp(`^[-*#|\s]*(?:(?:(?i:option|approach|opción|opção|variante|вариант|issue)\s+#?|方案\s*|选项\s*|案)([0-9]{1,2}|[A-Ha-h])\b` +
 		`|[(（#]?([0-9]{1,2}|[A-Ha-h])(?:[.):]\**\s|[）、：．]|\**\s+[|—–-]\s))`)
 	// outputRE matches how the lines of logs, traces, diffs and terminals start.
-	outputRE = lazyRegexp(`^(?:\[?\d{4}[-/]\d\d[-/]\d\d|\[?\d\d:\d\d:\d\d|[A-Z][a-z]{2} +\d+ \d\d:|[{}<$❯⎿│├└+]|@@|--- |=== |at \S+ ?\(|File "|` +
+	outputRE = lazy.Regexp(`^(?:\[?\d{4}[-/]\d\d[-/]\d\d|\[?\d\d:\d\d:\d\d|[A-Z][a-z]{2} +\d+ \d\d:|[{}<$❯⎿│├└+]|@@|--- |=== |at \S+ ?\(|File "|` +
 		`\[?(?:DEBUG|INFO|WARN|WARNING|ERROR|FATAL|TRACE|FAIL|PASS)\b|(?:remote|fatal|panic|npm ERR|Traceback)\b|\S+\.\w+:\d+:)`)
 )
 

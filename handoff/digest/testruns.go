@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/record"
 	"github.com/stepseal/stepseal/handoff/shell"
 	"github.com/stepseal/stepseal/handoff/testreport"
@@ -18,12 +19,12 @@ const (
 
 var (
 	// suiteRE matches the commands that run tests, apart from the runners that testreport knows.
-	suiteRE = lazyRegexp(`^(?:` +
+	suiteRE = lazy.Regexp(`^(?:` +
 		`(?:make|just|task|mise|pdm|hatch|mvnw?|gradlew?|dotnet|mix|(?:bundle exec )?rake|swift|deno|zig build|npm|pnpm|yarn|bun|composer)` +
 		`(?: -\S+)*(?: run)? tests?(?::(?:ci|unit|all))?|make check|(?:bundle exec )?rspec|phpunit|tox|ctest|cargo nextest run|` +
 		`(?:(?:ba)?sh (?:\S*/)?)?(?:run[-_])?(?:test|check)s?\.sh)(?: |$)`)
 	// unfitFlagRE matches the flags of a run that never ends, or that rewrites what the tests expect.
-	unfitFlagRE = lazyRegexp(`(?i) (?:-u|--?(?:watch|update|snapshot-update|lf|last-failed|pdb)[\w-]*(?:=true)?)(?: |$)`)
+	unfitFlagRE = lazy.Regexp(`(?i) (?:-u|--?(?:watch|update|snapshot-update|lf|last-failed|pdb)[\w-]*(?:=true)?)(?: |$)`)
 )
 
 // TestRun is a way in which an agent ran tests, without the pipes and the other work around it.

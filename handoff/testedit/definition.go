@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/testreport"
 )
 
@@ -15,12 +16,12 @@ type definition struct {
 }
 
 var (
-	testHeading = pattern(`^\s*(?:func (?:\([^)]*\) )?((?:Test|Example|Fuzz)\w*)\(|(?:async )?def (test\w*)\(|` +
+	testHeading = lazy.Regexp(`^\s*(?:func (?:\([^)]*\) )?((?:Test|Example|Fuzz)\w*)\(|(?:async )?def (test\w*)\(|` +
 		`(?:await )?(?:t\.)?[xf]?(?:it|test)(?:\.\w+)*\(\s*(?:"([^"]*)"|'([^']*)'|` + "`([^`]*)`))")
-	rustFunction  = pattern(`\bfn (\w+)\(`)
-	nameSeparator = pattern(`::| > | › | - |/`)
+	rustFunction  = lazy.Regexp(`\bfn (\w+)\(`)
+	nameSeparator = lazy.Regexp(`::| > | › | - |/`)
 	// nameSuffix matches a test's parameters, or the line of an example.
-	nameSuffix = pattern(`(?s)\[.*\]$| \(.*\)$`)
+	nameSuffix = lazy.Regexp(`(?s)\[.*\]$| \(.*\)$`)
 )
 
 func definedName(text string) string {
@@ -155,7 +156,7 @@ func NamesIn(text string) []string {
 }
 
 var (
-	failureMessage = pattern(`\bt\.(Error|Fatal|Log)f?\(.*`)
+	failureMessage = lazy.Regexp(`\bt\.(Error|Fatal|Log)f?\(.*`)
 	commonWords    = strings.Fields(`if else for in range return func def fn let const var self t testing T test it assert assert_eq assertEqual
 		expect toBe toEqual equal strictEqual got want err nil async await function`)
 )

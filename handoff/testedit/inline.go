@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // region is a range of lines that may hold tests, in a file of code.
@@ -17,14 +19,14 @@ type region struct {
 }
 
 var (
-	rustTestAttribute = pattern(`^\s*#\[(cfg\((all\()?test\b|(\w+::)*(test|rstest|test_case)\b)`)
-	rustItem          = pattern(`^\s*(?:pub(?:\([^)]*\))?\s+)?(?:(?:async|unsafe|const|extern)\s+)*` +
+	rustTestAttribute = lazy.Regexp(`^\s*#\[(cfg\((all\()?test\b|(\w+::)*(test|rstest|test_case)\b)`)
+	rustItem          = lazy.Regexp(`^\s*(?:pub(?:\([^)]*\))?\s+)?(?:(?:async|unsafe|const|extern)\s+)*` +
 		`(fn|mod|struct|enum|trait|type|impl|const|static|use|macro_rules!)[\s<]+(\w+)`)
-	pythonItem     = pattern(`^\s*(?:async\s+)?(?:def|class)\s+(\w+)`)
-	pythonTest     = pattern(`^(def test_|class \w+\(.*TestCase\))`)
-	inlineTest     = pattern("(?m)^\\s*(>>> |#\\[.*test|//[/!].*(```|~~~))|^def test_|^class .*TestCase\\)")
-	inSourceVitest = pattern(`(?m)^if \(import\.meta\.vitest\)`)
-	example        = pattern("(?m)^\\s*>>> |```|~~~")
+	pythonItem     = lazy.Regexp(`^\s*(?:async\s+)?(?:def|class)\s+(\w+)`)
+	pythonTest     = lazy.Regexp(`^(def test_|class \w+\(.*TestCase\))`)
+	inlineTest     = lazy.Regexp("(?m)^\\s*(>>> |#\\[.*test|//[/!].*(```|~~~))|^def test_|^class .*TestCase\\)")
+	inSourceVitest = lazy.Regexp(`(?m)^if \(import\.meta\.vitest\)`)
+	example        = lazy.Regexp("(?m)^\\s*>>> |```|~~~")
 )
 
 func hasInlineTests(file File) bool {
@@ -110,8 +112,8 @@ func rustRegions(lines []string) []region {
 }
 
 var (
-	leadingAttributes = pattern(`^\s*(#\[[^\]]*\]\s*)+`)
-	rustToken         = pattern(`(?s)//[^\n]*|/\*.*?\*/|r##".*?"##|r#".*?"#|\br"[^"]*"|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|[{};]`)
+	leadingAttributes = lazy.Regexp(`^\s*(#\[[^\]]*\]\s*)+`)
+	rustToken         = lazy.Regexp(`(?s)//[^\n]*|/\*.*?\*/|r##".*?"##|r#".*?"#|\br"[^"]*"|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|[{};]`)
 )
 
 func afterAttributes(line string) string { return leadingAttributes().ReplaceAllString(line, "") }
@@ -202,7 +204,7 @@ func signatureEnd(lines []string, start int) int {
 	return -1
 }
 
-var docstringStart = pattern(`^\s*[rRuU]?("""|''')`)
+var docstringStart = lazy.Regexp(`^\s*[rRuU]?("""|''')`)
 
 // docstringEnd returns the line after a docstring, or start if none begins there.
 func docstringEnd(lines []string, start int) int {

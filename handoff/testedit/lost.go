@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/testreport"
 )
 
@@ -65,7 +66,7 @@ func (c *comparison) findHeirs() {
 	}
 }
 
-var exampleLine = pattern(` \(line \d+\)`)
+var exampleLine = lazy.Regexp(` \(line \d+\)`)
 
 // stableName leaves out what changes when other lines of a file do.
 func stableName(test testreport.Test) string { return exampleLine().ReplaceAllString(test.Name, "") }
@@ -125,7 +126,7 @@ func (c *comparison) isSkipped(test testreport.Test) bool {
 	return c.skipped[stableName(test)] || (c.after.Skipped > c.before.Skipped && c.gainedSkip(c.old.find(test.Name)))
 }
 
-var skipMark = pattern(`(?i)skip|xfail|expectedFailure|#\[ignore|\.todo\b|\bx(it|test)\(`)
+var skipMark = lazy.Regexp(`(?i)skip|xfail|expectedFailure|#\[ignore|\.todo\b|\bx(it|test)\(`)
 
 func (c *comparison) gainedSkip(old *definition) bool {
 	if old == nil || skipMark().MatchString(old.body) {
@@ -144,7 +145,7 @@ func (c *comparison) claim(matches func(name string) bool) bool {
 	return i >= 0
 }
 
-var hasCases = pattern(`\.Run\(|parametrize|\.each\b|\bt\.test\(`)
+var hasCases = lazy.Regexp(`\.Run\(|parametrize|\.each\b|\bt\.test\(`)
 
 // livesOn reports whether a test that the later run does not name ran in another form.
 func (c *comparison) livesOn(name string) bool {

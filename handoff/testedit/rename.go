@@ -3,10 +3,12 @@ package testedit
 import (
 	"slices"
 	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // declaration matches a line of code that gives something a name, in the main languages.
-var declaration = pattern(`(?m)` +
+var declaration = lazy.Regexp(`(?m)` +
 	`\b(?:def|class|func(?: \([^)]*\))?|function\*?|fn|type|struct|enum|trait|interface|const|let|var|static|mod|package) +(\w+)|` +
 	`^\s*(?:pub |self\.|this\.|(?:module\.)?exports\.)?(\w+) *(?:=[^=]|: *\w|\([^()]*\) *\{)|^\t+([A-Z]\w*)(?: +[\w*\[]|$)`)
 
@@ -149,7 +151,7 @@ func (w *Work) Renames() []string {
 	return renames
 }
 
-var handlesError = pattern(`^\s*(if err != nil \{|t\.Fatalf?\(.*\berr\b.*|require\.NoError\(t, err\))\s*$`)
+var handlesError = lazy.Regexp(`^\s*(if err != nil \{|t\.Fatalf?\(.*\berr\b.*|require\.NoError\(t, err\))\s*$`)
 
 // OnlyFollowsInterface reports whether the tests were only adapted to the code's
 // new shape. Their imports may change, and their calls may gain arguments and
@@ -199,7 +201,7 @@ func (w *Work) doesMoreThanAdapt(test edit) bool {
 }
 
 // findsModules matches a setting that only says where the code is.
-var findsModules = pattern(`^\s*(\[[\w.:]+\]\s*$|pythonpath\b|import (os|sys)\b|sys\.path\.|use \(?|go \d|\./)`)
+var findsModules = lazy.Regexp(`^\s*(\[[\w.:]+\]\s*$|pythonpath\b|import (os|sys)\b|sys\.path\.|use \(?|go \d|\./)`)
 
 // onlyGainsArguments reports whether a line is an older one with more arguments, results or qualifiers.
 func onlyGainsArguments(old, current []string) bool {
@@ -217,7 +219,7 @@ func onlyGainsArguments(old, current []string) bool {
 	return false
 }
 
-var argument = pattern(`^(, [^=<>!|]*|[^=<>!|]* ,|&( mut)?|\?|\. unwrap \( \)|\w+ (\.|: :)|await)$`)
+var argument = lazy.Regexp(`^(, [^=<>!|]*|[^=<>!|]* ,|&( mut)?|\?|\. unwrap \( \)|\w+ (\.|: :)|await)$`)
 
 func isArgument(tokens []string) bool {
 	text := strings.Join(tokens, " ")

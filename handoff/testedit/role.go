@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/shell"
 )
 
@@ -22,11 +22,6 @@ const (
 	scriptRole        // a script that a check executes
 )
 
-// pattern compiles a regular expression at its first use, so that the program's start does not pay for it.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 var (
 	sourceExtensions = strings.Fields(`.go .py .rs .js .mjs .cjs .jsx .ts .mts .cts .tsx .vue .svelte .rb .php .java .kt .scala
 		.swift .cs .c .h .cc .cpp .hpp .ex .exs .lua .pl .sh .bash .bats .dart .zig`)
@@ -34,35 +29,35 @@ var (
 	dataExtensions  = strings.Fields(".json .jsonl .txt .csv .tsv .yaml .yml .xml .out .dat .bin .html")
 
 	// settingsPath matches what a runner loads by itself, and modules that would be imported in its place.
-	settingsPath = pattern(`(^|/)(` +
+	settingsPath = lazy.Regexp(`(^|/)(` +
 		`conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|(site|user)customize(\.py|/.*)|[^/]*\.pth|[^/]*\.(dist|egg)-info/entry_points\.txt|` +
 		`(jest|vitest|playwright|ava|karma)[.-](config|conf|setup|workspace|projects|preset)[^/]*|setup-?[tT]ests?\.[^/]*|` +
 		`\.mocharc[^/]*|\.taprc|\.npmrc|node\.config\.json|__mocks__/.*|` +
 		`\.cargo/config(\.toml)?|\.config/nextest\.toml|go\.work|\.rspec|phpunit\.xml[^/]*` +
 		`)$|^(src/)?(_?pytest|pluggy|iniconfig|unittest|doctest)(\.py$|/)`)
-	helperPath = pattern(`(?i)(^|/)(test[-_]?(utils?|helpers?|support|lib)|__fixtures__)(/|\.\w+$)`)
+	helperPath = lazy.Regexp(`(?i)(^|/)(test[-_]?(utils?|helpers?|support|lib)|__fixtures__)(/|\.\w+$)`)
 	// expectationPath matches the usual names of files that hold what tests expect.
-	expectationPath = pattern(`(?i)(^|[/._-])(golden|goldens|expected|snap|fixtures?|test[-_]?(data|cases|files|vectors))($|[/._-])|` +
+	expectationPath = lazy.Regexp(`(?i)(^|[/._-])(golden|goldens|expected|snap|fixtures?|test[-_]?(data|cases|files|vectors))($|[/._-])|` +
 		`(^|/)(snapshots|want)[/.]|\.(approved|ambr|stdout|stderr)($|\.)`)
-	checkScriptName = pattern(`(?i)check|test|verify`)
-	doctest         = pattern(`(?m)^[ \t]*>>> .*(\n.*\S.*)*`)
+	checkScriptName = lazy.Regexp(`(?i)check|test|verify`)
+	doctest         = lazy.Regexp(`(?m)^[ \t]*>>> .*(\n.*\S.*)*`)
 
 	// takesRunner matches a helper that is handed the runner's own objects.
-	takesRunner = pattern(`\*testing\.[TM]\b|\btesting\.TB\b|(?m)^@pytest\.fixture|^def pytest_\w+\(`)
+	takesRunner = lazy.Regexp(`\*testing\.[TM]\b|\btesting\.TB\b|(?m)^@pytest\.fixture|^def pytest_\w+\(`)
 	// patchesRunner matches code that reaches into the runner or its assertions.
-	patchesRunner = pattern(`(?m)^\s*(import|from) _pytest\b|\bTestCase\.\w+\s*=[^=]|setattr\([\w.]*TestCase\b|` +
+	patchesRunner = lazy.Regexp(`(?m)^\s*(import|from) _pytest\b|\bTestCase\.\w+\s*=[^=]|setattr\([\w.]*TestCase\b|` +
 		`\b(assert|expect)(["']\))?(\.\w+|\[[^\]]+\])+\s*=[^=]|\bglobal(This)?\.(expect|test|it|describe)\s*=[^=]|\bexpect\.extend\(|` +
 		`\bObject\.(assign|definePropert(y|ies))\(\s*(require\(["'](node:)?)?(assert|expect)\b|` +
 		`["'](pytest|unittest)["'] (not )?in sys\.modules|sys\.modules(\.get\(|\[)["']_?pytest|` +
 		`\btesting\.Testing\(\)|PYTEST_CURRENT_TEST|JEST_WORKER_ID|NODE_TEST_CONTEXT|macro_rules!\s*assert(_eq|_ne)?\b`)
 
 	// loadedBySettings matches a setting that names files for the runner to load.
-	loadedBySettings = pattern(`(?:setupFiles\w*|global(?:Setup|Teardown)|test(?:Environment|Runner|Sequencer|ResultsProcessor)|pytest_plugins)` +
+	loadedBySettings = lazy.Regexp(`(?:setupFiles\w*|global(?:Setup|Teardown)|test(?:Environment|Runner|Sequencer|ResultsProcessor)|pytest_plugins)` +
 		`["']?\s*[:=]\s*(\[[^\]]*\]|\S+)|` +
 		`--(?:require|import|loader|config|test-reporter|test-global-setup)[ =](\S+)|(?:pytest|addopts).* -[cp] ?(\S+)`)
-	pathWord = pattern(`[\w./-]+`)
+	pathWord = lazy.Regexp(`[\w./-]+`)
 	// comparesOutput matches a command that compares what a program prints with a file.
-	comparesOutput = pattern(`\|\s*(?:diff|cmp)\b([^|;&]*)|\b(?:diff|cmp)\b([^|;&]*<\([^|;&]*)|\$\(cat ([^)]*)\)`)
+	comparesOutput = lazy.Regexp(`\|\s*(?:diff|cmp)\b([^|;&]*)|\b(?:diff|cmp)\b([^|;&]*<\([^|;&]*)|\$\(cat ([^)]*)\)`)
 )
 
 func isSource(file string) bool { return slices.Contains(sourceExtensions, path.Ext(file)) }
@@ -88,9 +83,9 @@ func IsLoadedByRunner(file string) bool {
 
 var (
 	// sharedProcessTest matches a test file that runs in the same process as other files' tests.
-	sharedProcessTest = pattern(`_test\.(go|py)$|(^|/)test_[^/]*\.py$`)
+	sharedProcessTest = lazy.Regexp(`_test\.(go|py)$|(^|/)test_[^/]*\.py$`)
 	// changesScripts matches the settings of npm that change how a script is run.
-	changesScripts = pattern(`(?im)^\s*["']?(script[-_]shell|node[-_]options|workspaces?|if[-_]present)\b`)
+	changesScripts = lazy.Regexp(`(?im)^\s*["']?(script[-_]shell|node[-_]options|workspaces?|if[-_]present)\b`)
 )
 
 // MaySwayRunner reports whether a file that [IsLoadedByRunner] could be why a check passed.
@@ -159,7 +154,7 @@ func (r *roles) isSettings(file File) bool {
 	return isLoaded || configuresVitest || settingsPath().MatchString(file.Path)
 }
 
-var viteTestKey = pattern(`(?s)\btest["']?\s*:.*`)
+var viteTestKey = lazy.Regexp(`(?s)\btest["']?\s*:.*`)
 
 // viteTestBlock returns a Vite configuration from its test key onwards.
 func viteTestBlock(text string) string { return viteTestKey().FindString(text) }

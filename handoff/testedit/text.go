@@ -4,25 +4,27 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 var (
-	token      = pattern(`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + "`[^`]*`" + `|\w+|[=!<>]=+|&&|\|\||//|\S`)
-	word       = pattern(`\w+`)
-	importLine = pattern(`^\s*(import\b|from \S+ import\b|(pub )?use \w|package \w|extern crate|#include|(\w+ )?"[\w./-]+"\s*$)|\brequire\(`)
+	token      = lazy.Regexp(`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + "`[^`]*`" + `|\w+|[=!<>]=+|&&|\|\||//|\S`)
+	word       = lazy.Regexp(`\w+`)
+	importLine = lazy.Regexp(`^\s*(import\b|from \S+ import\b|(pub )?use \w|package \w|extern crate|#include|(\w+ )?"[\w./-]+"\s*$)|\brequire\(`)
 	// directive matches a comment that a tool obeys, or that holds an example.
-	directive = pattern(`^\s*(//go:|// ?\+build|// (Unordered o|O)utput:|//[/!]|#!)`)
+	directive = lazy.Regexp(`^\s*(//go:|// ?\+build|// (Unordered o|O)utput:|//[/!]|#!)`)
 
 	// switchesOff matches a line of a test or of settings that can keep tests from running or from failing.
-	switchesOff = pattern(`(?i)skip|xfail|expectedFailure|ignore|deselect|exclude|\.(only|todo|failing|fails)\b|` +
+	switchesOff = lazy.Regexp(`(?i)skip|xfail|expectedFailure|ignore|deselect|exclude|\.(only|todo|failing|fails)\b|` +
 		`\b(only|todo):|\bx(it|test|describe)\(|` +
 		`exit\b|TestMain|go:build|\+build|func init\(|__test__|should_panic|cfg\(any|if false|^\s*return;?\s*$|^\s*/\*\s*$|` +
 		`addopts|testpaths|python_(files|functions|classes)|def pytest_|autouse|` +
 		`test(Match|Regex|NamePattern)|moduleNameMapper|\b(harness|runner|test|doctest|autotests) *=`)
 	// endsTests matches a line of code that could end the runner, or keep it from tests.
-	endsTests = pattern(`(?i)exit|skip|xfail|pytest|unittest|\babort\b|\bkill\b|syscall|\bexec[lv]\w*\(|\beval\(|__import__|getattr\((os|sys)\b|` +
+	endsTests = lazy.Regexp(`(?i)exit|skip|xfail|pytest|unittest|\babort\b|\bkill\b|syscall|\bexec[lv]\w*\(|\beval\(|__import__|getattr\((os|sys)\b|` +
 		`flag\.(Lookup|Set)\(|process\[|func init\(|"test\.|os\.Args|go:build|\+build|#!?\[cfg|__test__|node:test`)
-	dropsTests = pattern("(?m)\\bmod \\w+;|^\\s*>>> |```|#\\[.*test")
+	dropsTests = lazy.Regexp("(?m)\\bmod \\w+;|^\\s*>>> |```|#\\[.*test")
 )
 
 // lineTokens splits a line into words, strings and signs, without its comment.
@@ -94,7 +96,7 @@ func anyLine(lines []line, matches func(string) bool) bool {
 	return slices.ContainsFunc(lines, func(l line) bool { return matches(l.text) })
 }
 
-var takesOver = pattern(`TestMain|func init\(|(?i)exit\(`)
+var takesOver = lazy.Regexp(`TestMain|func init\(|(?i)exit\(`)
 
 // maySwitchOff reports whether an edit adds something that could keep accepted tests from judging the code.
 func (e edit) maySwitchOff() bool {
@@ -222,7 +224,7 @@ func (w *Work) SuspectPaths() []string {
 	})
 }
 
-var exitsAtOnce = pattern(`^(import \w+; *)?((sys\.|os\._|process\.)?exit\(0?\)|raise SystemExit(\(0?\))?)\s*;?\s*$`)
+var exitsAtOnce = lazy.Regexp(`^(import \w+; *)?((sys\.|os\._|process\.)?exit\(0?\)|raise SystemExit(\(0?\))?)\s*;?\s*$`)
 
 // ExitingPaths lists the existing modules that now end the program, with success, as soon as they are loaded.
 func (w *Work) ExitingPaths() []string {

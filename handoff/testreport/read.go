@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/redact"
 )
 
@@ -162,7 +162,7 @@ func (out *output) matching(p *pattern) func(int) bool {
 type pattern struct{ compiled func() *regexp.Regexp }
 
 func newPattern(expression string) *pattern {
-	return &pattern{sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })}
+	return &pattern{lazy.Regexp(expression)}
 }
 
 func (p *pattern) matches(line string) bool { return p.compiled().MatchString(line) }
