@@ -56,6 +56,7 @@ func landTask(ctx context.Context, r *request, p api.LandParams) (view.Landed, e
 	}
 	landed.Finished = err == nil
 	if err != nil {
+		landed.Complete = false
 		landed.Remarks = append(landed.Remarks, "The task stays open: "+fault.From(err).Message+".")
 	}
 	return landed, nil
