@@ -100,11 +100,6 @@ func (m *model) scene() console.Scene {
 	if d, ok := m.topLayer().(dialog); ok {
 		c.clickTargets = nil // Nothing behind a dialog can be clicked.
 		c.Dimmed = true
-		// A comment is written over the code that it is about, and not over the agent.
-		if diff, hasDiff := findLayer[*diffView](m); hasDiff && dialog(diff) != d {
-			m.drawDialog(c, diff, l)
-			c.clickTargets = nil
-		}
 		m.drawDialog(c, d, l)
 	}
 	m.drawKeyHelp(c, l.paneFrame)
