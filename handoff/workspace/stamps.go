@@ -73,12 +73,12 @@ func indexStamp(w *Worktree) string {
 
 // headStamp covers what [Snapshot.readHead] reads, and the history that led there.
 func headStamp(w *Worktree) string {
-	stamp := w.historyStamp() + versionStamp(filepath.Join(w.CommonDir, "packed-refs"))
+	stamps := []string{w.historyStamp(), versionStamp(filepath.Join(w.CommonDir, "packed-refs"))}
 	// A branch may itself be a symbolic ref. Git follows at most five.
 	ref := filepath.Join(w.GitDir, "HEAD")
 	for range 5 {
 		content, _ := os.ReadFile(ref)
-		stamp += string(content)
+		stamps = append(stamps, string(content))
 		target, isSymbolic := strings.CutPrefix(strings.TrimSpace(string(content)), "ref: ")
 		if !isSymbolic {
 			break
@@ -91,7 +91,8 @@ func headStamp(w *Worktree) string {
 		operations = append(operations, filepath.Join(w.GitDir, name))
 	}
 	const tables = "reftable/tables.list"
-	return stamp + existenceStamp(operations...) + contentStamp(filepath.Join(w.GitDir, tables), filepath.Join(w.CommonDir, tables))
+	stamps = append(stamps, existenceStamp(operations...), contentStamp(filepath.Join(w.GitDir, tables), filepath.Join(w.CommonDir, tables)))
+	return strings.Join(stamps, "\x00")
 }
 
 // findRuleFiles lists the files, apart from .gitignore and .gitattributes, that decide which files
