@@ -25,7 +25,9 @@ var (
 	// noMatchRE matches the result of a search that is meant to find nothing, and so exits 1.
 	noMatchRE = lazyRegexp(`(?i)\b(?:no|zero|0) (?:\w+ )?(?:match|result|hit|output|line|occurrence|reference|importer)|` +
 		`\b(?:nothing|empty|not found)\b|(?:returns?|prints?|outputs?|is|→|=) *0\b`)
-	searchRE = lazyRegexp(`(?:^|\| *|&& *)(?:git )?(?:grep|rg) [^|&;]*$|^(?:grep|rg) `)
+	// absenceRE matches the words before a search that is meant to find nothing.
+	absenceRE = lazyRegexp(`(?i)\b(?:no|zero|none|removed|gone|absent)\b`)
+	searchRE  = lazyRegexp(`(?:^|\| *|&& *)(?:git )?(?:grep|rg) [^|&;]*$|^(?:grep|rg) `)
 	// redStepRE matches the title of a step whose test is meant to fail.
 	redStepRE = lazyRegexp(`(?i)\b(?:verify|confirm|watch|see|ensure|sure|expect|should|must)\b[^.;]{0,40}\bfail(?:s|ure)?\b[^\pL]*(?:$|as |with|for )|` +
 		`\b(?:write|add|create)\b[^.;]{0,20}\bfailing\b|\b(?-i:RED)\b|确认.*失败|失败的?测试`)
@@ -34,7 +36,7 @@ var (
 		`shows|exits|outputs|prints|produces|reports|finds|lists|has|is|should|must|to|and|with|without|for|in|after|before|from|clean|green|ok)\b|[^\x00-\x7f])|[:,.;]\s).*|[.)]$`)
 	programRE = lazyRegexp(`^(?:\./\S|(?:python3?|node|npx|uv|poetry|bun|deno|ruby|php|cargo|go|npm|pnpm|yarn|make) |docker(?:[ -]compose)? build)`)
 	worksRE   = lazyRegexp(`(?i)^[^\pL]*(?:works|passes|succeeds|exits (?:with )?(?:code )?0|(?:runs|completes|imports) (?:without|with no|clean|success))`)
-	passesRE  = lazyRegexp(`(?i)^[^\pL]*(?:passes|exits (?:with )?0)`)
+	passesRE  = lazyRegexp(`(?i)^[^\pL]*(?:passes|succeeds|exits (?:with )?0)`)
 	// commandShapeRE matches any lower-case name with arguments, which is not an assignment or a call.
 	commandShapeRE = lazyRegexp(`^[a-z][\w-]* [\w./-][^=(){}]*$`)
 	bareLeadRE     = lazyRegexp(`^(?:[Rr]un:? +|\$ )`)
@@ -170,12 +172,18 @@ type codeSpan struct {
 // asMention reports whether the span, which is in p, is a check.
 func (s codeSpan) asMention(p *passage, hasExpectation bool) (m mention, isCheck bool) {
 	m = mention{command: s.code, result: s.result}
+	if searchRE().MatchString(s.code) && absenceRE().MatchString(sentenceEnd(s.before)) && strings.Trim(s.result, " .)") == "" {
+		m.result = "nothing"
+	}
 	if asideRE().MatchString(introOf(s.before)) {
 		return m, false
 	}
 	// In the criteria, a script counts, a program if it is said to work, and anything else if it is said to pass.
-	isProgram := programRE().MatchString(s.code) || (commandShapeRE().MatchString(s.code) && passesRE().MatchString(s.result))
-	if p.role.judgesWork() && (isScript(s.code) || (isProgram && !isSetup(s.code) && worksRE().MatchString(s.result))) {
+	isProgram := programRE().MatchString(s.code) || (commandShapeRE().MatchString(s.code) && !strings.Contains(" "+s.code, " import ") &&
+		passesRE().MatchString(s.result))
+	isSaidToExist := strings.HasPrefix(s.code, "ls ") && strings.Contains(s.result, "exist") && !strings.Contains(s.result, "no")
+	isSaidToWork := isProgram && !isSetup(s.code) && worksRE().MatchString(s.result)
+	if p.role.judgesWork() && (isScript(s.code) || isSaidToExist || isSaidToWork || (s.isAlone && isToolCheck(s.code))) {
 		return m, true
 	}
 	if !looksLikeCheck(s.before, s.code) {

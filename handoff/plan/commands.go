@@ -24,7 +24,7 @@ var (
 	// checkCommandRE matches a command that tests, lints or builds.
 	checkCommandRE = lazyRegexp(commandPrefix + `(?:` +
 		`(?:pytest|tox|nox|jest|vitest|mocha|rspec|rubocop|phpunit|ctest|tsc|eslint|mypy|pyright|ruff|flake8|pylint|shellcheck|` +
-		`golangci-lint|staticcheck|bats|vue-tsc|svelte-check|phpstan|swiftlint)(?: |$)|` +
+		`golangci-lint|staticcheck|actionlint|luacheck|basedpyright|bats|vue-tsc|svelte-check|phpstan|swiftlint)(?: |$)|` +
 		`(?:playwright|next|vite|astro|forge|bazel|sbt|meson|cabal|stack|helm|ng|tofu|pio|hugo|mkdocs) (?:test|build|lint|check|validate)(?: |$)|` +
 		`(?:black|prettier|isort) .*--check|php -l |openspec validate (?:\w|--strict|--all)|docker[ -]compose (?:exec|run) .*\b(?:py)?test\b|` +
 		`(?:! )?(?:grep|rg|test|diff|cmp) \S|(?:ba)?sh (?:-n |\S*(?:test|check|verify|validate|lint))|(?:python3? -c|node -e) .*assert|git diff --(?:check|exit-code)|` +
@@ -40,7 +40,10 @@ var (
 	// scriptRE matches a script of the project, or a one-line program. Where the text says how work
 	// is judged, that is a check whatever its name.
 	scriptRE = lazyRegexp(commandPrefix + `(?:(?:(?:npm|pnpm|yarn|bun) run|make|just) [a-z][\w:-]*(?: --? ?\S.*)?$|` +
-		`(?:(?:ba)?sh |\./)\S+\.sh(?: |$)|(?:(?:uv run )?python3? -c|node -e) ["'])`)
+		`(?:(?:ba)?sh |\./)\S+\.sh(?: |$)|(?:(?:uv run )?python3? -c|node -e) ["']|jq (?:\.|-e|empty) |pre-commit run)`)
+	// toolCheckRE matches any tool that is told to test. The same words may name a feature, so this
+	// counts only for a command that stands by itself.
+	toolCheckRE = lazyRegexp(`^[a-z][\w.-]{2,} (?:\S+ ){0,2}(?:--)?(?:test|check|lint|build|verify|validate|typecheck)(?: -|$)`)
 	// choreScriptRE matches the names of scripts that change or start something.
 	choreScriptRE = lazyRegexp(`(?:run|make|just|sh) \S*\b(?:run|up|down|db|seed|reset|clean|format|fmt|setup|release|dev|start|serve)\b|` +
 		`^\S*\b(?:run|setup|start|install|deploy|release|dev)[^/ ]*\.sh`)
@@ -60,6 +63,10 @@ func isCheckCommand(command string) bool {
 // isScript reports whether a command is a script of the project that ends, and is not there to change anything.
 func isScript(command string) bool {
 	return scriptRE().MatchString(command) && !isSetup(command) && !choreScriptRE().MatchString(maskQuotes(command))
+}
+
+func isToolCheck(command string) bool {
+	return toolCheckRE().MatchString(command) && !isSetup(command) && !choreCommandRE().MatchString(command)
 }
 
 func isSetup(command string) bool {

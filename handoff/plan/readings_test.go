@@ -39,7 +39,8 @@ func TestTheStepsAreToldFromWhatSurroundsThem(t *testing.T) {
 		// A checklist that judges the work is not a part of it.
 		"## Work\n- [ ] Lend\n## Test plan\n### Checklist\n- [ ] It lends\n## Self-review checklist\n- [x] It is short\n": "pending Lend\n" +
 			"requires It lends $()\nrequires It is short $()\n",
-		"## Work\n- [ ] Lend\n## Tests\n- [ ] Cover loans\n": "pending Lend\npending Cover loans\n",
+		"## Work\n- [ ] Lend\n## Tests\n- [ ] Cover loans\n":                           "pending Lend\npending Cover loans\n",
+		"## Changes\n### 1. An optional flag\n### 2. Colour (optional)\n### 3. Help\n": "pending An optional flag\npending Help\n",
 		// A small plan is one step.
 		"# Round the fines\n## Problem\nThey have fractions.\n## Fix\nRound them.\n## Verification\n`make test`\n": "pending Round the fines\n" +
 			"requires `make test` passes $(make test)\n",
@@ -58,12 +59,14 @@ func TestACheckGoesToTheWorkThatItVerifies(t *testing.T) {
 			"\nrequires `npx tsc --noEmit` passes $(npx tsc --noEmit)\n",
 	})
 	for body, want := range map[string]string{
-		"Verify:\n```sh\ncd web\nnpm test\ncd api\ngo vet .\n```":         "cd web && npm test, cd api && go vet .",
-		"Verify: `npm run biome`, `npm run db:seed` and `./check-all.sh`": "npm run biome, ./check-all.sh",
-		"Verify: the types compile with npx tsc --noEmit":                 "npx tsc --noEmit",
-		"Run `.venv/Scripts/python -m pytest -q`.":                        ".venv/Scripts/python -m pytest -q",
-		"- Write the tests with `vitest`":                                 "",
-		"- [ ] Validate via `LoanRequest`":                                "",
+		"Verify:\n```sh\ncd web\nnpm test\ncd api\ngo vet .\n```":               "cd web && npm test, cd api && go vet .",
+		"Verify: `npm run biome`, `npm run db:seed` and `./check-all.sh`":       "npm run biome, ./check-all.sh",
+		"Verify: the types compile with npx tsc --noEmit":                       "npx tsc --noEmit",
+		"Run `.venv/Scripts/python -m pytest -q`.":                              ".venv/Scripts/python -m pytest -q",
+		"Verify:\n- No old names: `grep -r Old .`\n- New ones: `grep -r New .`": "grep -r New .",
+		"Verify:\n- `nix flake check`\n- `cd test`\n- `ls a.txt` exists":        "nix flake check, ls a.txt",
+		"- Write the tests with `vitest`":                                       "",
+		"- [ ] Validate via `LoanRequest`":                                      "",
 	} {
 		p := parse(t, "## Step 1: Do it\n\n"+body+"\n\n## Step 2: Go on\n", Options{})
 		expectEqual(t, body, strings.Join(p.Steps[0].Checks, ", "), want)

@@ -27,7 +27,7 @@ var rolePatterns = []struct {
 	role    role
 	matches func(string) bool
 }{
-	{roleLater, nameMatcher(`\b(?:optional|out of scope|not in scope|non goals?|nice to haves?|stretch goals?|deferred|not planned|` +
+	{roleLater, nameMatcher(`^optional\b|\boptional$|\b(?:out of scope|not in scope|non goals?|nice to haves?|stretch goals?|deferred|not planned|` +
 		`not included|exclusions|excluded)\b|^(?:future|post mvp|post launch|someday)\b|` + foreignLater)},
 	{roleCriteria, nameMatcher(`\b(?:criteria|definition of done|done when|success metrics|before merging|must haves|exit conditions?|` +
 		`quality gates?|self review)\b|\b(?:verification|acceptance)(?: (?:steps?|plan|checklist|commands?|tests?|strategy))?$|` +
@@ -40,7 +40,7 @@ var rolePatterns = []struct {
 		`assumptions|principles|prerequisites|constraints|considerations|trade ?offs|edge cases|problems?|root causes?|` +
 		`findings|discoveries|retrospective|rollback|idempotence|reproduce|architecture|structure|stack|dependencies|requirements|` +
 		`goals?|purpose|objectives?|examples?|usage|getting started|quick start|setup guide|troubleshooting|rules|guardrails|legend|` +
-		`appendix|contents|changelog|resources|limitations|conventions|current (?:state|behaviou?r)|how it works|flow|not to do|why)\b|` +
+		`appendix|contents|changelog|constitution|results|deviations|lessons|resources|limitations|conventions|current (?:state|behaviou?r)|how it works|flow|not to do|why)\b|` +
 		`^(?:useful|common|key|run|dev|development|build) commands$|` + foreignAside)},
 	{roleSteps, nameMatcher(`\b(?:steps|tasks|to ?dos?|phases|milestones|progress|checklist|action items|work items|workstreams|roadmap|` +
 		`(?:implementation|build|execution) (?:order|sequence)|order of \w+|step by step|(?:task|work) (?:list|breakdown|details))\b|` +

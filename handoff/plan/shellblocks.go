@@ -31,7 +31,7 @@ func mentionsInCode(p *passage, hasCue bool) []mention {
 			continue
 		case strings.HasPrefix(command, "cd ") && !strings.ContainsAny(command, "&;"):
 			moves = movesAfter(moves, command)
-		case (isCheckCommand(command) || p.role.judgesWork() && isScript(command)) && !proseCommandRE().MatchString(command):
+		case (isCheckCommand(command) || p.role.judgesWork() && (isScript(command) || isToolCheck(command))) && !proseCommandRE().MatchString(command):
 			whole := command
 			if !strings.HasPrefix(command, "cd ") || strings.HasPrefix(command, "cd ..") {
 				whole = strings.Join(slices.Concat(moves, []string{command}), " && ")

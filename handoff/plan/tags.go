@@ -133,7 +133,7 @@ func (r markdownReader) readTaskTag(line int, text string) *item {
 		criteria = append(criteria, "verify: "+strings.TrimSpace(unescapeEntities(verify)))
 	}
 	it.Detail = strings.Join(append(criteria, details...), "\n")
-	it.Checks = r.taggedChecks(it, verify)
+	it.Checks = r.taggedChecks(it, cmp.Or(verify, fields["acceptance_criteria"]))
 	return it
 }
 

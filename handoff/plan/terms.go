@@ -128,18 +128,21 @@ func (r markdownReader) validChecksAt(name string, passages []*passage, i int) [
 }
 
 // readStrayChecks makes a requirement of each test that the text between the steps says to run,
-// and that no step has. Builds with nothing else may be only a part of the work.
+// and that no step has. A section on some other subject counts only in a plan with no other
+// checks. Builds with nothing else may be only a part of the work.
 func (r markdownReader) readStrayChecks(passages []*passage) {
 	trial := markdownReader{&builder{}} // A doubt about these commands is not worth a warning.
 	var commands []string
 	verifies := false
+	hasChecks := slices.ContainsFunc(r.Criteria, func(c contract.RequirementSpec) bool { return c.Check != "" }) ||
+		slices.ContainsFunc(r.items, func(it *item) bool { return len(it.Checks) > 0 })
 	for i, p := range passages {
 		words := withoutCode(p.text())
 		if p.isCode && i > 0 {
 			words = passages[i-1].text()
 		}
 		hasCue := checkCueRE().MatchString(words)
-		if p.checkbox != "" || p.cells != nil || (!p.role.holdsWork() && (p.role != roleUnknown || !hasCue)) {
+		if p.checkbox != "" || p.cells != nil || (!p.role.holdsWork() && (p.role != roleUnknown || !hasCue || hasChecks)) {
 			continue
 		}
 		for _, command := range trial.validChecksAt("", passages, i) {
