@@ -83,6 +83,9 @@ func (c *blockCollector) walk(container ast.Node, listItem *block) {
 				if !isParagraph {
 					b.headingLevel = heading.Level
 				}
+				if strings.HasPrefix(b.lines[0], checkboxSentinel) {
+					b.headingLevel = boldHeadingLevel
+				}
 			}
 			c.addText(b)
 		default:

@@ -35,6 +35,8 @@ func (d *document) checkboxReading(byHeading []*reading) *reading {
 			r.likelihood = tracked
 			d.extendCheckboxes(work)
 			return r
+		case len(clearWork) < headings.count() && (&reading{anchors: clearWork}).isInside(headings):
+			r.likelihood = possible // They track only a few of the headings.
 		case mostly(clearWork, isTrackedWork):
 			// The checkboxes track the work that the headings describe.
 		case len(clearWork) < headings.count():
@@ -50,9 +52,11 @@ func (d *document) checkboxReading(byHeading []*reading) *reading {
 // withoutCheckboxes returns the tasks and phases that no checkbox tracks. They are still work.
 func withoutCheckboxes(headings, boxes []*passage) []*passage {
 	isTracked := map[*passage]bool{}
+	hasTrackedNumber := map[numbering]bool{} // "Phase 1 findings" is no second phase 1.
 	for _, box := range boxes {
 		for h := box.heading; h != nil; h = h.heading {
 			isTracked[h] = true
+			hasTrackedNumber[h.number] = true
 		}
 	}
 	namesWork := func(h *passage) bool { return h.number.namesWork() }
@@ -61,7 +65,7 @@ func withoutCheckboxes(headings, boxes []*passage) []*passage {
 		if !namesWork(h) {
 			work = h.headingWhere(namesWork)
 		}
-		return work != nil && !isTracked[work]
+		return work != nil && !isTracked[work] && (work.number.isUnit() || !hasTrackedNumber[work.number])
 	})
 }
 

@@ -12,9 +12,14 @@ var (
 	checkCueRE = lazyRegexp(`(?i)\b(?:re-?run|runs?|running|verif\w+|validat\w+|confirm\w*|ensure|pass(?:es|ed|ing)?|succe\w+|green|` +
 		`clean(?:ly)?|exits?|checks?|typecheck|tests?|expect\w*|no errors)\b|` +
 		`验证|运行|通过|実行|確認|실행|통과|ejecut|execut[ae]r|rodar|ausführen|запус|проход`)
+	// outcomeRE matches the words after a command that say how it should end, and not what it is.
+	outcomeRE = lazyRegexp(`(?i)\b(?:pass(?:es|ed)?|succe\w+|green|clean(?:ly)?|exits?|expect\w*|no errors|to (?:verify|confirm|ensure|check))\b|` +
+		`验证|通过|確認|通る|통과|проход`)
 	// asideRE matches the words before a command that is spoken of, and is not to be run.
 	asideRE = lazyRegexp(`(?i)\b(?:before|during|(?:that|which) runs|instead of|than|(?:not|never|n.t|without) (?:run|running|use)|` +
 		`(?:add|create|define|install|configure|set up|implement|extend|enhance|update|document|remove)(?: an?| the)?)\s*$`)
+	// placedRE matches the words after a command that is to be put somewhere, and not to be run.
+	placedRE      = lazyRegexp(`(?i)^\)? ?(?:to|into) (?:the )?(?:CI\b|workflow|pipeline|package\.json|Makefile|README|pre-commit)`)
 	expectationRE = lazyRegexp(`(?i)^[^\pL]*(?:expect|should|(?:it|this|they|the tests?) (?:should|must|will)|result\b|预期|期望)`)
 	// failureRE matches an expected result with which a command does not exit 0.
 	failureRE = lazyRegexp(`(?i)\bfail(?:s|ing|ures?)?\b|\b(?-i:RED)\b|失败|\bnon-?zero\b|\bwill error\b|\bexits? (?:with )?(?:code |status )?[1-9]|` +
@@ -175,7 +180,7 @@ func (s codeSpan) asMention(p *passage, hasExpectation bool) (m mention, isCheck
 	if searchRE().MatchString(s.code) && absenceRE().MatchString(sentenceEnd(s.before)) && strings.Trim(s.result, " .)") == "" {
 		m.result = "nothing"
 	}
-	if asideRE().MatchString(introOf(s.before)) {
+	if asideRE().MatchString(introOf(s.before)) || placedRE().MatchString(s.result) {
 		return m, false
 	}
 	// In the criteria, a script counts, a program if it is said to work, and anything else if it is said to pass.
@@ -194,7 +199,7 @@ func (s codeSpan) asMention(p *passage, hasExpectation bool) (m mention, isCheck
 	isNamedInFull := isKnown && (strings.ContainsAny(s.code, " /") || isCheckCommand(s.code))
 	m.isGuess = !isNamedInFull && !hasExpectation && !isScript(s.code)
 	isChecklist := p.checkbox != "" || (p.outer != nil && p.outer.checkbox != "")
-	return m, isChecklist || hasExpectation || (isKnown && (p.role.judgesWork() || s.isToBeRun()))
+	return m, (isChecklist && strings.ContainsAny(s.code, " /")) || hasExpectation || (isKnown && (p.role.judgesWork() || s.isToBeRun()))
 }
 
 // isToBeRun reports whether the words around a command say to run it for its result.
@@ -206,7 +211,7 @@ func (s codeSpan) isToBeRun() bool {
 		// One word, such as "pytest", usually names a tool and does not run it.
 		return runIntroRE().MatchString(introOf(s.before)) || worksRE().MatchString(s.result)
 	}
-	return checkCueRE().MatchString(sentenceEnd(s.before) + " " + s.result)
+	return checkCueRE().MatchString(sentenceEnd(s.before)) || outcomeRE().MatchString(s.result)
 }
 
 // sentenceEnd returns the last sentence of text, which may be unfinished.

@@ -45,7 +45,7 @@ var (
 	// counts only for a command that stands by itself.
 	toolCheckRE = lazyRegexp(`^[a-z][\w.-]{2,} (?:\S+ ){0,2}(?:--)?(?:test|check|lint|build|verify|validate|typecheck)(?: -|$)`)
 	// choreScriptRE matches the names of scripts that change or start something.
-	choreScriptRE = lazyRegexp(`(?:run|make|just|sh) \S*\b(?:run|up|down|db|seed|reset|clean|format|fmt|setup|release|dev|start|serve)\b|` +
+	choreScriptRE = lazyRegexp(`(?:run|make|just|sh) \S*\b(?:run|up|down|db|seed|prepare|reset|clean|format|fmt|setup|release|dev|start|serve)\b|` +
 		`^\S*\b(?:run|setup|start|install|deploy|release|dev)[^/ ]*\.sh`)
 	// sourceFileRE matches the path of a file that is named, and not run.
 	sourceFileRE = lazyRegexp(`^\w\S*\.\w+$|^\S*\.(?:[jt]sx?|md|json|ya?ml)$`)

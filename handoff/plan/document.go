@@ -319,7 +319,9 @@ func (p *passage) takeLabel(inherited string) {
 	if p.label == "" || p.role == roleLater || p.role == roleCriteria {
 		return
 	}
-	if labelRole := roleOfName(p.label); labelRole != roleUnknown {
+	// In the background, a label like "Before the change:" does not announce work.
+	labelRole := roleOfName(p.label)
+	if labelRole != roleUnknown && (labelRole != roleWork || p.role != roleAside) {
 		p.role = labelRole
 	}
 }

@@ -13,7 +13,8 @@ const (
 	// is no digit and no letter but an x, because [P] is a tag and [1] a footnote.
 	checkboxPattern = `[\[［【]\s*([xXхХｘＸ]|[^\pL\pN\s\]］】]\x{FE0F}?|)\s*[\]］】]`
 	// checkboxSentinel marks the end of a checkbox that normalizeListItem found. It is
-	// doubled after a drawn one. It cannot come from the file, because decoded text never holds a NUL.
+	// doubled after a drawn one, and also starts a heading that was a bold line. It cannot
+	// come from the file, because decoded text never holds a NUL.
 	checkboxSentinel = "\x00"
 
 	// People also draw checkboxes with these characters.
@@ -98,9 +99,22 @@ func (r markdownReader) normalizeSource(source string) (string, error) {
 			lines[i] = normalizeListItem(line)
 		}
 	}
+	separateBoldHeadings(lines)
 	lengthenOuterFences(lines)
 	outdentCheckboxes(lines)
 	return strings.Join(lines, "\n"), nil
+}
+
+// separateBoldHeadings makes a heading of a line like "**Phase 2**" if a list goes on below it, from
+// "5." for example. Markdown would otherwise take that list for more of the same paragraph.
+func separateBoldHeadings(lines []string) {
+	for i := 1; i < len(lines); i++ {
+		number := leadingRun(lines[i], digits)
+		goesOn := number != "" && strings.TrimLeft(number, "0") != "1" && strings.HasPrefix(lines[i][len(number):], ". ")
+		if goesOn && strings.HasPrefix(lines[i-1], "**") && isStepLine(lines[i-1]) {
+			lines[i-1] = "# " + checkboxSentinel + lines[i-1]
+		}
+	}
 }
 
 // isNestedTooDeeply protects the Markdown parser, whose time grows with the square

@@ -41,6 +41,13 @@ func TestTheStepsAreToldFromWhatSurroundsThem(t *testing.T) {
 			"requires It lends $()\nrequires It is short $()\n",
 		"## Work\n- [ ] Lend\n## Tests\n- [ ] Cover loans\n":                           "pending Lend\npending Cover loans\n",
 		"## Changes\n### 1. An optional flag\n### 2. Colour (optional)\n### 3. Help\n": "pending An optional flag\npending Help\n",
+		// Items that are numbered on through the phases are the steps.
+		"## Phase 1: Loans\n1. Lend (DONE)\n2. Renew\n## Phase 2: Fines\n3. Charge\n": "claimed Lend\npending Renew\npending Charge\n",
+		"**Phase 1: Loans**\n1. Lend\n\n**Phase 2: Fines**\n2. Charge\n":              "pending Lend\npending Charge\n",
+		// Checkboxes in one phase of three do not stand for the plan.
+		"## Phase 1: Loans\nTasks:\n- [x] Lend\n## Phase 2: Fines\n## Phase 3: Mail\n": "claimed Loans\npending Fines\npending Mail\n",
+		"## Phase 1: Loans\n- [x] Lend\n## Phase 1 findings\nIt is slow.\n":            "claimed Lend\n",
+		"## Milestones\n1. Loans\n2. Fines\n## Progress log\n- Read\n- Wrote\n- Ran\n": "pending Loans\npending Fines\n",
 		// A small plan is one step.
 		"# Round the fines\n## Problem\nThey have fractions.\n## Fix\nRound them.\n## Verification\n`make test`\n": "pending Round the fines\n" +
 			"requires `make test` passes $(make test)\n",
@@ -65,6 +72,9 @@ func TestACheckGoesToTheWorkThatItVerifies(t *testing.T) {
 		"Run `.venv/Scripts/python -m pytest -q`.":                              ".venv/Scripts/python -m pytest -q",
 		"Verify:\n- No old names: `grep -r Old .`\n- New ones: `grep -r New .`": "grep -r New .",
 		"Verify:\n- `nix flake check`\n- `cd test`\n- `ls a.txt` exists":        "nix flake check, ls a.txt",
+		"**Checkpoint**: `make test` runs":                                      "make test",
+		"- [ ] Add `jest` and its presets":                                      "",
+		"- [ ] Add a job (`make test`) to the CI workflow":                      "",
 		"- Write the tests with `vitest`":                                       "",
 		"- [ ] Validate via `LoanRequest`":                                      "",
 	} {

@@ -31,8 +31,8 @@ var rolePatterns = []struct {
 		`not included|exclusions|excluded)\b|^(?:future|post mvp|post launch|someday)\b|` + foreignLater)},
 	{roleCriteria, nameMatcher(`\b(?:criteria|definition of done|done when|success metrics|before merging|must haves|exit conditions?|` +
 		`quality gates?|self review)\b|\b(?:verification|acceptance)(?: (?:steps?|plan|checklist|commands?|tests?|strategy))?$|` +
-		`^(?:verification|acceptance|verify$|gate$|how to (?:verify|test|validate))|` +
-		`\b(?:tests?|testing|qa|validation|review|visual|quality|deliverables?|completion) checklist$|` + foreignCriteria)},
+		`^(?:verification|acceptance|verify$|gate$|checkpoint$|independent test$|post ?conditions$|how to (?:verify|test|validate))|` +
+		`\b(?:tests?|testing|qa|validation|review|safety|readiness|visual|quality|deliverables?|completion) checklist$|` + foreignCriteria)},
 	{roleTesting, nameMatcher(`^(?:(?:manual|automated|final|unit|integration) )?(?:test|tests|testing|validation|validate|checks?|qa)` +
 		`(?: (?:and )?(?:plan|strategy|steps|approach|commands?|validation|testing|gates?|cases|scenarios|instructions))*$|` +
 		`\btest(?:ing)? (?:strategy|plan)$|^(?:release|integration|launch|deployment|(?:pre|post) \w+) checklist$|` + foreignTesting)},
@@ -41,7 +41,7 @@ var rolePatterns = []struct {
 		`findings|discoveries|retrospective|rollback|idempotence|reproduce|architecture|structure|stack|dependencies|requirements|` +
 		`goals?|purpose|objectives?|examples?|usage|getting started|quick start|setup guide|troubleshooting|rules|guardrails|legend|` +
 		`appendix|contents|changelog|constitution|results|deviations|lessons|resources|limitations|conventions|current (?:state|behaviou?r)|how it works|flow|not to do|why)\b|` +
-		`^(?:useful|common|key|run|dev|development|build) commands$|` + foreignAside)},
+		`\b(?:progress|work|session|implementation) log$|^pre ?conditions$|^(?:useful|common|key|run|dev|development|build) commands$|` + foreignAside)},
 	{roleSteps, nameMatcher(`\b(?:steps|tasks|to ?dos?|phases|milestones|progress|checklist|action items|work items|workstreams|roadmap|` +
 		`(?:implementation|build|execution) (?:order|sequence)|order of \w+|step by step|(?:task|work) (?:list|breakdown|details))\b|` +
 		`^(?:(?:the|proposed|key|planned|required|detailed|implementation|execution|action|code) )*(?:plan|changes)(?: required| needed)?$|` +

@@ -6,7 +6,9 @@ import (
 )
 
 var (
-	shellLanguages   = []string{"", "bash", "sh", "shell", "zsh", "console", "terminal", "text", "powershell"}
+	shellLanguages = []string{"", "bash", "sh", "shell", "zsh", "console", "terminal", "text", "powershell"}
+	// recordedRunRE matches a line that reports a run, and so is more than its command.
+	recordedRunRE    = lazyRegexp(`(?i): (?:pass|ok\b|exit|all |success)| exited \d`)
 	absoluteChangeRE = lazyRegexp(`^cd "?(?:[/~]|[A-Za-z]:[\\/])`)
 )
 
@@ -29,6 +31,8 @@ func mentionsInCode(p *passage, hasCue bool) []mention {
 				found[len(found)-1].result += comment
 			}
 			continue
+		case recordedRunRE().MatchString(maskQuotes(command)):
+			hasOthers = true
 		case strings.HasPrefix(command, "cd ") && !strings.ContainsAny(command, "&;"):
 			moves = movesAfter(moves, command)
 		case (isCheckCommand(command) || p.role.judgesWork() && (isScript(command) || isToolCheck(command))) && !proseCommandRE().MatchString(command):

@@ -215,12 +215,13 @@ func (s *stepReader) readTitle(it *item, anchor *passage) {
 	if anchor.checkbox != "" {
 		it.FormerTitle = it.Title
 	}
+	_, markAtEnd := cutStatusMark(withoutEmphasis(it.Title)) // It may be about to move to the detail.
 	if anchor.headingLevel == boldHeadingLevel || (anchor.isListItem && anchor.checkbox == "") {
 		it.moveExplanationToDetail()
 	}
 	title, mark := cutStatusMark(withoutEmphasis(it.Title))
 	if anchor.checkbox == "" {
-		it.takeStatus(mark)
+		it.takeStatus(cmp.Or(mark, markAtEnd))
 	}
 
 	number, rest := cutNumbering(title)
@@ -255,7 +256,7 @@ func (it *item) moveExplanationToDetail() {
 // in a "Status:" line, in the step's own checkboxes, in a table of progress or in a heading above.
 func (s *stepReader) readStatus(it *item, anchor *passage, body []*passage) {
 	if anchor.cells != nil {
-		it.takeStatus(anchor.cell(statusColumns...))
+		it.takeStatus(anchor.rowStatus())
 		return
 	}
 	if status := statusIn(body); status != "" {

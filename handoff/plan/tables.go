@@ -25,6 +25,20 @@ func (p *passage) cell(names ...string) string {
 	return ""
 }
 
+// rowStatus returns the row's status. With no column for that, it may be a tick that starts a cell.
+func (p *passage) rowStatus() string {
+	if i := slices.IndexFunc(p.cells, cancelledRE().MatchString); i > 0 && strings.Contains(p.text(), "~~") {
+		return p.cells[i] // A struck-out row would otherwise count as done.
+	}
+	if status := p.cell(statusColumns...); status != "" {
+		return status
+	}
+	if slices.ContainsFunc(p.cells, func(cell string) bool { return strings.HasPrefix(cell, "✅") }) {
+		return "✅"
+	}
+	return ""
+}
+
 // isNumberedRow reports whether a row's first cell is only a number or an id.
 func (p *passage) isNumberedRow() bool {
 	if len(p.cells) == 0 {
@@ -52,10 +66,16 @@ func (p *passage) rowTitle() string {
 	return ""
 }
 
-// tableReadings returns a reading for the tables that have the same columns, if one names work.
+// tableReadings returns a reading for the tables that have the same column of work, or the same columns.
 // Tables with other columns are one reading too, if the numbers of their rows run on.
 func (d *document) tableReadings() []*reading {
-	all := collectSeries(d, func(p *passage) (string, bool) { return strings.Join(p.columns, "|"), p.rowTitle() != "" })
+	all := collectSeries(d, func(p *passage) (string, bool) {
+		kind := strings.Join(p.columns, "|")
+		if i := slices.IndexFunc(p.columns, func(name string) bool { return slices.Contains(titleColumns, name) }); i >= 0 {
+			kind = p.columns[i]
+		}
+		return kind, p.rowTitle() != ""
+	})
 	all = joinSeries(all, func(earlier, later *series) bool {
 		a, b := earlier.last(), later.first()
 		return a.isNumberedRow() && b.isNumberedRow() && follows(a.cells[0], b.cells[0])

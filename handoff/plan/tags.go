@@ -22,7 +22,8 @@ var (
 // cutTaskTags returns an item for each <task> or <feature> element, and the text without those elements. In
 // that text the other tags have become headings, and every line keeps its number.
 func (r markdownReader) cutTaskTags(source string) (rest string, tasks []*item) {
-	if !strings.Contains(source, "</") || !taskClosingRE().MatchString(source) {
+	hasList := strings.Contains(source, "\n</tasks>") // It may hold a plain list.
+	if !hasList && (!strings.Contains(source, "</") || !taskClosingRE().MatchString(source)) {
 		return source, nil
 	}
 	lines := strings.Split(source, "\n")
@@ -46,7 +47,7 @@ func (r markdownReader) cutTaskTags(source string) (rest string, tasks []*item) 
 		clear(lines[i:end])
 		i = end - 1
 	}
-	if len(tasks) == 0 {
+	if len(tasks) == 0 && !hasList {
 		return source, nil
 	}
 	return strings.Join(lines, "\n"), tasks

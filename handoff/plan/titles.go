@@ -31,7 +31,7 @@ var (
 	}
 	doneRE      = lazyRegexp(`(?i)^[^\pL\pN]*?(?:[✅✔✓☑]|(?:x|yes|` + doneWords + `)(?:$|[^\pL]))`)
 	activeRE    = lazyRegexp(`(?i)^[~/>]$|^[^\pL\pN]*?(?:[🚧🔄]|` + activeWords + `)`)
-	cancelledRE = lazyRegexp(`(?i)^[^\pL\pN]*(?:cancell?ed|skipped|dropped)`)
+	cancelledRE = lazyRegexp(`(?i)^[^\pL\pN]*(?:cancell?ed|cancelad[oa]|skipped|dropped)`)
 
 	optionalRE   = lazyRegexp(`(?i)[(\[](?:optional|stretch(?: goal)?|nice[ -]to[ -]have|deferred|future|可选)(?:[,;:/ ]*[)\]]|[,;:]| [—–/-])|^optional(?::| [—–-])`)
 	timestampRE  = lazyRegexp(`^(?:\(\d{4}-\d\d-\d\d[^)]{0,30}\)|\d{4}-\d\d-\d\d[ T]\d\d:\d\d\S*)[:\s—–-]*`)
@@ -99,6 +99,9 @@ func excerptEnds(title string) string {
 		return title
 	}
 	end := min(len(title)-margin, max(strings.LastIndex(title, "("), margin))
+	if strings.Count(title, ", ") > 1 {
+		return title[:margin] // A remark after a list is about the last thing in it.
+	}
 	if !strings.HasSuffix(title, ")") {
 		end = len(title) - margin
 	}
