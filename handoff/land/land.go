@@ -296,7 +296,7 @@ func (l *landing) moveTarget(ctx context.Context, from, to string) error {
 		return err
 	}
 	if there == nil {
-		err = workspace.AsUser(l.w, l.call.Env).MoveBranch(ctx, l.result.Into, from, to)
+		err = workspace.AsUser(l.w, l.call.Env).MoveBranch(ctx, l.task.UID, l.result.Into, from, to)
 	} else {
 		err = l.moveCheckout(ctx, l.call.In(there).ForTask(0), from, to)
 	}
@@ -315,7 +315,7 @@ func (l *landing) moveCheckout(ctx context.Context, there *control.Call, from, t
 	defer l.ctl.ReportTreeChanged(there)
 	originals := statedir.Originals(l.ctl.StateDir(), l.task.ID.String(), "landing-"+strconv.FormatInt(control.Now().UnixMilli(), 10))
 	user := workspace.AsUser(there.Worktree, there.Env)
-	if err := user.MoveCheckout(ctx, l.result.Into, from, to, originals); err != nil {
+	if err := user.MoveCheckout(ctx, l.task.UID, l.result.Into, from, to, originals); err != nil {
 		return err
 	}
 	// As in git, this hook cannot undo the merge. Its argument says that nothing is left to commit.

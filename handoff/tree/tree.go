@@ -37,7 +37,7 @@ func OwnCommits(ctx context.Context, w *workspace.Worktree, c *contract.Contract
 }
 
 func measuredFrom(c *contract.Contract, cp contract.Checkpoint) workspace.Checkpoint {
-	start := workspace.TaskStart{Ref: RefPrefix(c) + c.FirstCheckpoint.String(), At: c.Created}
+	start := workspace.TaskStart{Task: c.UID, Ref: RefPrefix(c) + c.FirstCheckpoint.String(), At: c.Created}
 	return workspace.Checkpoint{Commit: cp.Commit, Tree: cp.Tree, Head: cp.Head, TaskStart: start}
 }
 

@@ -33,8 +33,8 @@ type Baseline struct {
 //
 // A commit that was made in any worktree of this repository since the task began is the
 // task's own work, even after it has been pushed. An older commit, or one that was
-// fetched, is upstream. The author cannot tell these apart, because one person often
-// uses several clones, so Baseline reads the reflogs instead.
+// fetched or landed for another task, is upstream. The author cannot tell these apart,
+// because one person often uses several clones, so Baseline reads the reflogs instead.
 //
 // If checking out another branch left some commits behind, their changes are removed
 // from the baseline too. Discarding commits with a reset counts as the task's own work.

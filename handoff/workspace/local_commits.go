@@ -13,6 +13,8 @@ import (
 // TaskStart says when a task began. With the zero value, only this worktree's
 // reflog can show that a commit is older than the task.
 type TaskStart struct {
+	// Task is the task's global id.
+	Task string
 	// Ref names the task's first checkpoint, whose commit marks its place in HEAD's reflog.
 	Ref string
 	At  time.Time
@@ -21,6 +23,7 @@ type TaskStart struct {
 // unmarkLocalCommits removes from h.upstream the commits that were made anywhere
 // in this repository since the task began. Otherwise an edit to the gate could be
 // committed in another worktree or on another branch, and then be merged unreviewed.
+// What a person has landed for another task was judged there, and stays upstream.
 func (h *history) unmarkLocalCommits(ctx context.Context, w *Worktree, from Checkpoint, moves reflogRange) error {
 	if len(h.upstream) == 0 {
 		return nil
@@ -45,8 +48,12 @@ func (h *history) unmarkLocalCommits(ctx context.Context, w *Worktree, from Chec
 	for _, entries := range logs {
 		local = append(local, createdCommits(entriesSince(entries, from.TaskStart.At))...)
 	}
+	isLanded, err := h.landedByOtherTasks(ctx, g, from.TaskStart.Task, logs)
+	if err != nil {
+		return err
+	}
 	for _, commit := range local {
-		if !isOlder[commit] {
+		if !isOlder[commit] && !isLanded[commit] {
 			delete(h.upstream, commit)
 		}
 	}

@@ -152,11 +152,11 @@ func finishInterruptedMove(ctx context.Context, w *Worktree) error {
 // ErrBranchMoved says that a branch was no longer where a move expected it.
 var ErrBranchMoved = errors.New("the branch has moved")
 
-// MoveBranch moves a branch from one commit to another. It must not be checked out, or
-// else the caller sees to its files. If it is no longer at from, the error is [ErrBranchMoved].
-func (u User) MoveBranch(ctx context.Context, branch, from, to string) error {
-	// The reflog's entry reads as a fast-forward, since this move creates no commit.
-	err := u.runWithHooks(ctx, u.git, "update-ref", "-m", "merge by stepseal: Fast-forward", BranchRef(branch), to, from)
+// MoveBranch moves a branch from one commit to another, to land the task with this global id.
+// The branch must not be checked out, or else the caller sees to its files.
+// If it is no longer at from, the error is [ErrBranchMoved].
+func (u User) MoveBranch(ctx context.Context, task, branch, from, to string) error {
+	err := u.runWithHooks(ctx, u.git, "update-ref", "-m", landingMessage(task, from), BranchRef(branch), to, from)
 	if err == nil {
 		return nil
 	}
@@ -170,7 +170,7 @@ func (u User) MoveBranch(ctx context.Context, branch, from, to string) error {
 // worktree. It changes the files and the index with the branch, all of them or none, and
 // keeps the exact files that it replaces in the folder originals. It refuses as
 // [CheckMovable] does.
-func (u User) MoveCheckout(ctx context.Context, branch, from, to, originals string) error {
+func (u User) MoveCheckout(ctx context.Context, task, branch, from, to, originals string) error {
 	w := u.w
 	if err := finishInterruptedMove(ctx, w); err != nil {
 		return err
@@ -191,7 +191,7 @@ func (u User) MoveCheckout(ctx context.Context, branch, from, to, originals stri
 	if err := w.Restore(ctx, present, files, Originals{SaveIn: originals}); err != nil {
 		return errors.Join(err, os.Remove(moveJournal(w))) // A restore that fails has changed nothing.
 	}
-	err = u.MoveBranch(ctx, branch, from, to)
+	err = u.MoveBranch(ctx, task, branch, from, to)
 	return errors.Join(err, move.finish(ctx, w))
 }
 
