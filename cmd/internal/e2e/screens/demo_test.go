@@ -39,11 +39,10 @@ func TestTheDemoKeepsADecisionCatchesACheatAndLands(t *testing.T) {
 	term.WaitFor(`Press Ctrl+\ and then L`)
 	term.WaitFor("3/3 sealed")
 	term.Leader("L")
+	term.WaitFor("┌ Land")
 	term.WaitFor("main gets 3 commits")
 	term.Type("y")
-	// The notice of a landing goes away by itself, so the test waits for the branch.
-	rig.Eventually(t, "main to move", func() bool { return w.Git("-C", dir, "rev-list", "--count", "main") == "4" })
-	term.WaitGone("main gets 3 commits")
+	term.WaitGone("┌ Land") // The dialog takes the keys until the landing is over, which is after main has moved.
 	term.Type(rig.Enter)
 	term.WaitFor("The work is in main.")
 
