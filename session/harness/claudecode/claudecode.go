@@ -35,7 +35,7 @@ func (adapter) Info() harness.Info {
 		Install:         "npm install -g @anthropic-ai/claude-code",
 		MarkerVariables: []string{"CLAUDECODE", "CLAUDE_CODE_SESSION_ID"},
 		CompactCommand:  "/compact",
-		TestedVersion:   "2.1.328",
+		TestedVersion:   "2.1.358",
 		Models:          []string{"opus", "sonnet", "haiku"},
 		Instructions:    []string{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"},
 		HasHooks:        true,

@@ -33,7 +33,7 @@ func (adapter) Info() harness.Info {
 		Install:              "npm install -g @openai/codex",
 		MarkerVariables:      []string{"CODEX_THREAD_ID"},
 		CompactCommand:       "/compact",
-		TestedVersion:        "0.169.0",
+		TestedVersion:        "0.177.4",
 		Models:               []string{"gpt-6.1-sol", "gpt-6-astra", "gpt-6.1-terra", "gpt-6-luna"},
 		Instructions:         []string{"AGENTS.override.md", "AGENTS.md"},
 		HasHooks:             true,

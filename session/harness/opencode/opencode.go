@@ -50,7 +50,7 @@ func (adapter) Info() harness.Info {
 		Install:         "npm install -g opencode-ai",
 		MarkerVariables: []string{"OPENCODE", "OPENCODE_PID"},
 		CompactCommand:  "/compact",
-		TestedVersion:   "1.18.33",
+		TestedVersion:   "1.19.5",
 		Models:          []string{"deepseek/deepseek-v4-pro", "moonshotai/kimi-k3"},
 		Instructions:    []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md"},
 		HasHooks:        true,

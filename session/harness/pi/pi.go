@@ -36,7 +36,7 @@ func (adapter) Info() harness.Info {
 		Install:         "npm install -g @earendil-works/pi-coding-agent",
 		MarkerVariables: []string{"PI_CODING_AGENT"},
 		CompactCommand:  "/compact",
-		TestedVersion:   "1.10.0",
+		TestedVersion:   "1.11.0",
 		Models:          []string{"anthropic/claude-opus-5-5", "openai/gpt-6.2-sol", "deepseek/deepseek-v4-pro", "moonshotai/kimi-k3"},
 		Instructions:    []string{"AGENTS.override.md", "AGENTS.md", "CLAUDE.md"},
 		HasHooks:        true,

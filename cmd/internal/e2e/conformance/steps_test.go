@@ -181,7 +181,10 @@ func TestAnApprovedPlanIsOfferedAsSteps(t *testing.T) {
 		case "qwen":
 			s.open(a, "--approval-mode", "plan")
 		default:
+			// Codex takes keys while it starts, and then forgets the mode. A whole turn shows that it has started.
 			s.open(a)
+			s.send(a, "hello")
+			s.endTurn(a, "What shall we do?")
 			s.runWhenReady("session", "send", "/plan")
 			s.term.WaitFor("lan mode")
 		}
