@@ -35,6 +35,7 @@ var limitPattern = lazy.Regexp(`(?i)quota increase|exhausted your (daily )?quota
 func (adapter) Measure(native harness.NativeSession) (reading harness.Reading) {
 	isLatestRow := true
 	nextRowIsSummary := false
+	summaryFollows := false // Newer versions write the summary as rows of its own.
 	for r := range jsonl.Latest[row](native.Transcript, userMarker, modelMarker, errorMarker, reopenMarker) {
 		if r.Type == "error" && isLatestRow && limitPattern().MatchString(r.Content.text()) {
 			reading.Limit = &harness.Limit{}
@@ -43,11 +44,12 @@ func (adapter) Measure(native harness.NativeSession) (reading harness.Reading) {
 			reading.Usage = &harness.Usage{Used: r.Tokens.Input, Window: windowOf(r.Model)}
 			break
 		}
-		if r.Set.Session != "" && nextRowIsSummary {
+		if r.Set.Session != "" && (nextRowIsSummary || summaryFollows) {
 			reading.Usage = &harness.Usage{}
 			break
 		}
 		isLatestRow = false
+		summaryFollows = summaryFollows || isSummaryReply(r)
 		// Both a resume and a compaction rewrite the conversation. Only a resume keeps the model's own rows.
 		nextRowIsSummary = len(r.Set.Messages) > 0 && !slices.ContainsFunc(r.Set.Messages, row.isFromModel)
 	}

@@ -18,6 +18,7 @@ type trace struct {
 // rewoundKeys reads a transcript again, up to an offset, and returns the keys of all that the user took back.
 func rewoundKeys(path string, end int64) (keys []string, err error) {
 	var traces []trace
+	var sinceResponse []row // A rewritten conversation is among these rows.
 	r := reader{add: func(message row, e record.Entry) error {
 		t := trace{key: e.Key, ids: []string{message.ID}}
 		if e.Kind == record.Prompt {
@@ -35,6 +36,15 @@ func rewoundKeys(path string, end int64) (keys []string, err error) {
 			return err
 		}
 		matchCopies(traces, current.Set.Messages)
+		switch {
+		case len(current.Patch.Removed) > 0:
+			matchCopies(traces, sinceResponse)
+			sinceResponse = nil
+		case current.isFromModel():
+			sinceResponse = nil
+		case current.Type == "user":
+			sinceResponse = append(sinceResponse, current)
+		}
 		if current.RewindTo == "" {
 			return nil
 		}

@@ -32,6 +32,10 @@ type row struct {
 		Session  string `json:"sessionId"`
 		Messages []row  `json:"messages"` // the whole conversation, as it now stands
 	} `json:"$set"`
+	// Patch follows the rows of a rewritten conversation, in the versions that do not set Messages.
+	Patch struct {
+		Removed []string `json:"removeIds"`
+	} `json:"$patch"`
 	RewindTo string `json:"$rewindTo"` // the id of the first message that the user took back
 }
 

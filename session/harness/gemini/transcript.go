@@ -101,15 +101,21 @@ func (r *reader) release(next row) error {
 	r.held = row{}
 	switch {
 	case len(held.Set.Messages) > 0:
-		// The summary is repeated, with another id, each time that the conversation is rewritten.
-		summary := summaryIn(held.Set.Messages)
-		return r.emit(held.Set.Messages[0], summary, record.Entry{Kind: record.Summary, Text: summary})
-	case held.Type == "user" && (!r.HasBegun || !isCopy(held, next)) && !isSummaryReply(next):
+		return r.emitSummary(held.Set.Messages)
+	case held.Type == "user" && isSummaryReply(next):
+		return r.emitSummary([]row{held, next})
+	case held.Type == "user" && (!r.HasBegun || !isCopy(held, next)):
 		return r.emit(held, held.ID+held.Content.text(), userEntries(held)...)
 	case held.isFromModel() || (held.Type == "gemini" && !r.HasBegun && !isSummaryReply(held)):
 		return r.releaseReply(held, next)
 	}
 	return nil
+}
+
+// emitSummary makes its key from the text, because a summary gets another id each time that the conversation is rewritten.
+func (r *reader) emitSummary(messages []row) error {
+	summary := summaryIn(messages)
+	return r.emit(messages[0], summary, record.Entry{Kind: record.Summary, Text: summary})
 }
 
 func (r *reader) releaseReply(reply, next row) error {
