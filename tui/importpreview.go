@@ -83,6 +83,22 @@ func (p *importPreview) accept(m *model) {
 	})
 }
 
+// summary says what importing does. It leaves out what does not apply, to keep room for the steps.
+func (p *importPreview) summary() string {
+	im := &p.imported
+	text := fmt.Sprintf("This makes the task “%s”, with %s.", im.Title, contract.Count(len(im.Steps), "step"))
+	if slices.ContainsFunc(im.Steps, func(step view.Step) bool { return step.Status == contract.Claimed }) {
+		text += " What the file marks as done is only claimed."
+	}
+	if len(im.Commands()) > 0 {
+		text += " Its commands wait in the inbox."
+	}
+	if n := len(im.Skipped); n > 0 {
+		text += fmt.Sprintf(" It skips %s, which `stepseal import --dry-run` names.", contract.Count(n, "part"))
+	}
+	return text
+}
+
 func (p *importPreview) draw(m *model, cols, height int) dialogBody {
 	var lines []string
 	if p.imported.Unread != "" {
@@ -91,13 +107,7 @@ func (p *importPreview) draw(m *model, cols, height int) dialogBody {
 	for _, text := range p.imported.Warnings {
 		lines = append(lines, warning.renderAll(wordWrap("! "+text, cols))...)
 	}
-	text := fmt.Sprintf("This makes the task “%s”, with %s. The file stays as it is. "+
-		"What it marks as done is only claimed, and its commands wait in the inbox.",
-		p.imported.Title, contract.Count(len(p.imported.Steps), "step"))
-	if n := len(p.imported.Skipped); n > 0 {
-		text += fmt.Sprintf(" It skips %s, which `stepseal import --dry-run` names.", contract.Count(n, "part"))
-	}
-	lines = append(lines, wordWrap(text, cols)...)
+	lines = append(lines, wordWrap(p.summary(), cols)...)
 	lines = append(lines, "")
 
 	hints := []string{hint{key: "y", text: "import it"}.String()}

@@ -89,3 +89,10 @@ func TestBackgroundThatIsMostOfTheFileIsNotedWithoutAWarning(t *testing.T) {
 		t.Errorf("the warnings are %q, and the note is %q", p.Warnings, p.Unread)
 	}
 }
+
+func TestAnUnknownReadingIsCalledOne(t *testing.T) {
+	_, err := Parse("## Tasks\n- [ ] Lend\n", Options{Name: "plan", Select: "by-table"})
+	if err == nil || !strings.Contains(err.Error(), `has no reading named "by-table"`) {
+		t.Errorf("the error is %v", err)
+	}
+}

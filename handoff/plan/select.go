@@ -67,6 +67,13 @@ func (b *builder) matchSelect(names []string) (string, error) {
 	case len(partial) > 1:
 		return "", fault.New(fault.Usage, "%q names several parts of %s; nothing was imported", b.Select, b.Name).
 			Try("--select one of %s", quoteList(partial))
+	case strings.HasPrefix(wanted, "by ") && len(b.Readings) > 0:
+		var readings []string
+		for _, reading := range b.Readings {
+			readings = append(readings, reading.Name)
+		}
+		return "", fault.New(fault.NotFound, "%s has no reading named %q; nothing was imported", b.Name, b.Select).
+			Try("--select one of %s", quoteList(readings))
 	case len(names) == 0:
 		return "", fault.New(fault.Usage, "%s has no tags, epics or phases; nothing was imported", b.Name).
 			Try("leave out --select")
