@@ -150,17 +150,16 @@ func (c *comparison) since(ctx context.Context, id contract.CheckpointID, shown 
 	if err != nil {
 		return shown, err
 	}
-	scratch, present, release, err := c.ctl.Trackers.View(ctx, c.call.Worktree)
-	if err != nil {
-		return shown, err
-	}
-	defer release()
-	c = &comparison{ctl: c.ctl, call: c.call, task: c.task, scratch: scratch} // Only this view has the present tree.
-	base, err := tree.Baseline(ctx, c.scratch, &c.task, start, present)
-	if err != nil {
-		return shown, err
-	}
-	return c.upTo(ctx, base.Tree, present, shown)
+	err = c.ctl.Trackers.View(ctx, c.call.Worktree, func(scratch *workspace.Worktree, present workspace.Snapshot) error {
+		inView := &comparison{ctl: c.ctl, call: c.call, task: c.task, scratch: scratch} // Only this view has the present tree.
+		base, err := tree.Baseline(ctx, scratch, &c.task, start, present)
+		if err != nil {
+			return err
+		}
+		shown, err = inView.upTo(ctx, base.Tree, present, shown)
+		return err
+	})
+	return shown, err
 }
 
 // upTo completes shown with the diff from a tree to a snapshot.

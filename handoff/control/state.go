@@ -24,19 +24,17 @@ func (ctl *Controller) ReadState(ctx context.Context, call *Call) (handoff.State
 		return handoff.State{}, err
 	}
 
-	scratch, snap, release, err := ctl.Trackers.View(ctx, call.Worktree)
+	var state handoff.State
+	var head string
+	err = ctl.Trackers.View(ctx, call.Worktree, func(scratch *workspace.Worktree, snap workspace.Snapshot) (err error) {
+		head = snap.Head
+		state, err = ctl.buildState(ctx, scratch, c, snap, latest)
+		return err
+	})
 	if err != nil {
-		return handoff.State{}, err
-	}
-	defer release()
-	state, err := ctl.buildState(ctx, scratch, c, snap, latest)
-	if err != nil {
-		if ctx.Err() == nil {
-			ctl.Trackers.For(call.Worktree).Doubt() // Git may have pruned an object that the snapshot needs.
-		}
 		return state, err
 	}
-	state.Commits = ctl.taskCommits(ctx, call, &c, snap.Head)
+	state.Commits = ctl.taskCommits(ctx, call, &c, head)
 	ctl.saveRead(call, state, began)
 	return state, nil
 }

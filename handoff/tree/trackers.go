@@ -39,9 +39,27 @@ func (t *Trackers) Snapshot(ctx context.Context, w *workspace.Worktree) (workspa
 }
 
 // View is like [Trackers.Snapshot], but leaves no objects behind in the user's repository. The
-// snapshot's tree can be read only through scratch, and only until release is called.
-func (t *Trackers) View(ctx context.Context, w *workspace.Worktree) (scratch *workspace.Worktree, snap workspace.Snapshot, release func(), err error) {
-	return t.For(w).View(ctx, w, ownFiles(w))
+// snapshot's tree can be read only through scratch, and only until read returns.
+//
+// A watched snapshot may rest on objects that have since been pruned or forgotten. So if read
+// fails, it is called once more, with a scan.
+func (t *Trackers) View(ctx context.Context, w *workspace.Worktree, read func(scratch *workspace.Worktree, snap workspace.Snapshot) error) error {
+	tracker := t.For(w)
+	attempt := func() (mayRetry bool, err error) {
+		scratch, snap, release, err := tracker.View(ctx, w, ownFiles(w))
+		if err != nil {
+			return false, err
+		}
+		defer release()
+		err = read(scratch, snap)
+		return err != nil && ctx.Err() == nil, err
+	}
+	mayRetry, err := attempt()
+	if mayRetry {
+		tracker.Doubt()
+		_, err = attempt()
+	}
+	return err
 }
 
 // Reset stops watching files until they are next read, and removes the objects that were kept for that.
