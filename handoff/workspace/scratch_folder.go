@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"os"
+	"path/filepath"
 	"sync/atomic"
 )
 
@@ -25,6 +26,11 @@ func newScratchFolder(w *Worktree, parent string) (*scratchFolder, error) {
 		return nil, err
 	}
 	return folder, nil
+}
+
+// isUsable returns false if the folder is full, or someone has deleted it.
+func (f *scratchFolder) isUsable() bool {
+	return f.bytes <= maxScratchBytes && exists(filepath.Join(f.dir, "info", "alternates"))
 }
 
 func (f *scratchFolder) release() {

@@ -3,10 +3,15 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/stepseal/stepseal/handoff/watch"
 )
@@ -183,12 +188,44 @@ func (u *snapshotUpdate) writeTree(ctx context.Context, g git) (string, error) {
 		if slices.Contains(u.earlier.Omit, entry.path()) {
 			continue
 		}
+		if u.isChangedOnlyByConversion(entry) {
+			return "", errNeedsScan
+		}
 		patch.add(entry)
 		if info, err := os.Lstat(u.w.abs(entry.path())); err == nil {
 			u.bytes += info.Size()
 		}
 	}
 	return patch.write(ctx, u.w.git())
+}
+
+// isChangedOnlyByConversion reports whether a staged file differs from the user's entry although the
+// disk has that entry's very bytes. That happens to a file that was committed before a rule for its line
+// endings or a filter was added. Git then goes by the times in the user's index, which an update lacks.
+func (u *snapshotUpdate) isChangedOnlyByConversion(staged indexEntry) bool {
+	own := u.index.at(staged.path())
+	if len(own) == 0 || own[0].item().id == staged.item().id {
+		return false
+	}
+	return hasBytesOfBlob(u.w.abs(staged.path()), own[0].item().id)
+}
+
+// hasBytesOfBlob reports whether a path is a regular file that holds exactly what a blob does.
+func hasBytesOfBlob(path, blob string) bool {
+	// The file may have been replaced by a pipe since git read it, and opening that must not wait.
+	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	digest := newObjectDigest(len(blob))
+	fmt.Fprintf(digest, "blob %d\x00", info.Size())
+	_, err = io.CopyN(digest, file, info.Size())
+	return err == nil && hex.EncodeToString(digest.Sum(nil)) == blob
 }
 
 // stage brings g's index up to date with the disk, and returns its entries.

@@ -68,12 +68,28 @@ func NewTracker(dir string) *Tracker {
 // Edits returns a channel, for one receiver, that is ready when a watched file may have changed.
 func (t *Tracker) Edits() <-chan struct{} { return t.edits }
 
-func (t *Tracker) noteEdit() {
+// noteEdit is called by the watcher of the worktree at root, and does not block.
+func (t *Tracker) noteEdit(root string) {
 	select {
 	case t.edits <- struct{}{}:
 	default:
 	}
+	if isRemoved(root) {
+		go t.releaseIfRemoved()
+	}
 }
+
+// releaseIfRemoved gives back the watches and temporary files of a worktree that has been
+// removed. Nobody will ask for its snapshot again, so nothing else would.
+func (t *Tracker) releaseIfRemoved() {
+	t.turn <- struct{}{}
+	defer t.endTurn()
+	if t.tree != nil && isRemoved(t.tree.w.Root) {
+		t.stopWatching()
+	}
+}
+
+func isRemoved(root string) bool { return !exists(filepath.Join(root, ".git")) }
 
 // SetOn turns watching on or off, from the next snapshot.
 func (t *Tracker) SetOn(isOn bool) { t.isOn.Store(isOn) }
@@ -171,9 +187,9 @@ func (t *Tracker) View(ctx context.Context, w *Worktree, omit []string) (view *W
 	return view, snap, release, nil
 }
 
-// prepareScratch makes a new scratch folder if there is none, or the old one is full or needless.
+// prepareScratch makes a new scratch folder if there is none, or the old one is unusable or needless.
 func (t *Tracker) prepareScratch(w *Worktree) (err error) {
-	if t.scratch != nil && (t.viewed == nil || t.scratch.bytes > maxScratchBytes) {
+	if t.scratch != nil && (t.viewed == nil || !t.scratch.isUsable()) {
 		t.scratch.release()
 		t.scratch = nil
 		t.viewed = t.stored
@@ -235,7 +251,8 @@ func (t *Tracker) catchUp(ctx context.Context, w *Worktree, omit []string) {
 	if !t.hasScanned || time.Now().Before(t.retryAt) {
 		return
 	}
-	t.tree, t.problem = startWatching(ctx, w, t.leftOut, t.noteEdit)
+	root := w.Root
+	t.tree, t.problem = startWatching(ctx, w, t.leftOut, func() { t.noteEdit(root) })
 	if t.problem != nil && ctx.Err() == nil && !errors.Is(t.problem, watch.ErrLost) {
 		t.retryAt = time.Now().Add(retryPause)
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -171,6 +172,10 @@ func TestTrackerFollows(t *testing.T) {
 			`printf '1\r\n' >crlf; chmod +x x; git add -A; git commit -qm crlf; git config core.autocrlf input; git config core.fileMode false`,
 			[]string{`printf '2\r\n' | tee crlf new >a/x; chmod -x x; chmod +x new`, "scan: echo 'new -text' >.gitattributes", `printf '3\r\n' >new`},
 		},
+		"a file that was committed before its rule": {
+			`printf '1\r\n' >a/crlf; touch -t 200101010000 a/crlf; git add -A; git commit -qm crlf; echo 'crlf text' >.gitattributes`,
+			[]string{"scan: touch a", "scan: : >>a/crlf", `printf '2\r\n' >a/crlf`},
+		},
 		"included config": {"git config include.path more; echo 1 >new", []string{
 			"scan: git config -f .git/more core.excludesFile ../ignore", "scan: echo new >../ignore", "scan: rm .git/more",
 		}},
@@ -283,6 +288,41 @@ func TestAScanThatDisagreesOverrulesTheTracker(t *testing.T) {
 	tr.sh("echo 2 >../outside")
 	tr.tracker.Confirm(tr.snapshot(trackedOmit...))
 	tr.agree(t, false)
+}
+
+func TestTrackerCarriesOnIfItsTemporaryFilesAreDeleted(t *testing.T) {
+	tr := track(t, newRepo(t, trackedProject))
+	tr.sh("echo 1 >x")
+	tr.agree(t, false)
+	must(t, os.RemoveAll(tr.tracker.dir))
+	tr.sh("echo 2 >a/x")
+	tr.agree(t, false)
+}
+
+func TestTrackerKeepsNothingOfARemovedWorktree(t *testing.T) {
+	r := newRepo(t, trackedProject+"git worktree add -q ../linked other")
+	tr := track(t, open(t, filepath.Join(r.Root, "..", "linked")))
+	tr.sh("echo 1 >x")
+	tr.agree(t, false)
+	// Like a shell that is still in the folder, this keeps the kernel from reporting the folder's own removal.
+	folder, err := os.Open(tr.Root)
+	must(t, err)
+	defer folder.Close()
+
+	r.sh("git worktree remove --force ../linked")
+	isWatching := func() bool {
+		must(t, tr.tracker.takeTurn(t.Context()))
+		defer tr.tracker.endTurn()
+		return tr.tracker.tree != nil
+	}
+	for deadline := time.Now().Add(time.Minute); isWatching(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the removed worktree is still watched")
+		}
+	}
+	left, err := os.ReadDir(tr.tracker.dir)
+	must(t, err)
+	equal(t, "scratch folders", len(left), 0)
 }
 
 func TestTrackerSaysWhyItScans(t *testing.T) {

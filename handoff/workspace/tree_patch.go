@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"maps"
 	"path"
 	"slices"
@@ -142,12 +143,17 @@ func (p *treePatch) hash(items map[string]treeItem) string {
 		object = append(object, items[name].mode+" "+name+"\x00"...)
 		object, _ = hex.AppendDecode(object, []byte(items[name].id)) // The id came from git.
 	}
-	digest := sha1.New()
-	if p.idLength == sha256IDLength {
-		digest = sha256.New()
-	}
+	digest := newObjectDigest(p.idLength)
 	fmt.Fprintf(digest, "tree %d\x00%s", len(object), object)
 	return hex.EncodeToString(digest.Sum(nil))
+}
+
+// newObjectDigest returns the hash function of a repository whose ids have some length.
+func newObjectDigest(idLength int) hash.Hash {
+	if idLength == sha256IDLength {
+		return sha256.New()
+	}
+	return sha1.New()
 }
 
 func (item treeItem) kind() string {
