@@ -102,11 +102,14 @@ func Adoptable(ctx context.Context, caller *Caller) ([]api.Conversation, error) 
 	for _, past := range all {
 		info := past.info
 		opening := past.FirstPrompt
+		if strings.HasPrefix(opening, api.PromptPrefix) {
+			opening = "" // The conversation began with a switch, so the user's first request names it.
+		}
 		// Warnings are left for the session that is adopted.
 		if transcript, ok := relay.NewTranscript(past.adapter, past.Native, func(string) {}); ok {
 			opening = conversation.Opening(caller.Call, transcript, opening)
 		}
-		opening = redact.Line(cleaner.Clean(opening))
+		opening = redact.Line(cleaner.Clean(cmp.Or(opening, past.FirstPrompt)))
 		folder, _ := filepath.Rel(caller.Call.Worktree.Root, past.Dir) // Both paths are absolute.
 		list = append(list, api.Conversation{
 			ID:        past.Native.ID,

@@ -86,6 +86,13 @@ func TestAdoptingNeedsOnlyATranscript(t *testing.T) {
 	}
 }
 
+func TestAConversationThatBeganWithASwitchIsListedByTheUsersRequest(t *testing.T) {
+	t.Parallel()
+	s := newFixture(t, "")
+	s.claude.WritePastConversation("[stepseal] You are taking over this task from Codex.", "I have read the packet.", "Port the parser", "It is ported.")
+	wantIn(t, s.Must("adopt"), "Port the parser")
+}
+
 func TestASessionIsAdoptedInItsOwnWorktreeDespiteDamage(t *testing.T) {
 	t.Parallel()
 	s := newFixture(t, "")
