@@ -7,6 +7,8 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // block is a heading, a paragraph or a piece of code in a Markdown document.
@@ -119,7 +121,7 @@ func (c *blockCollector) placeInList(item *block, n ast.Node) {
 	state.items++
 }
 
-var leadingCheckboxRE = lazyRegexp(`^\[(\S*| )\] `)
+var leadingCheckboxRE = lazy.Regexp(`^\[(\S*| )\] `)
 
 // markAsListItem also moves the item's checkbox, if it has one, out of its text.
 func (b *block) markAsListItem() {

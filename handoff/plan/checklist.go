@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // checkboxReading makes a step of each checkbox that is work, and not a criterion for judging
@@ -117,8 +119,8 @@ func isCriterion(box *passage) bool {
 }
 
 var (
-	testPlanRE     = lazyRegexp(`\b(?:plan|strategy|manual)\b`)
-	criteriaNameRE = lazyRegexp(`\b(?:criteria|checklist|done|metrics)\b|标准|標準|条件|기준`)
+	testPlanRE     = lazy.Regexp(`\b(?:plan|strategy|manual)\b`)
+	criteriaNameRE = lazy.Regexp(`\b(?:criteria|checklist|done|metrics)\b|标准|標準|条件|기준`)
 )
 
 func hasStepID(p *passage) bool {

@@ -2,6 +2,8 @@ package plan
 
 import (
 	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // This file decides which of the commands in a step's text verify that step. commands.go judges
@@ -9,42 +11,42 @@ import (
 
 var (
 	// checkCueRE matches words that show a command to be run for its result, and not just mentioned.
-	checkCueRE = lazyRegexp(`(?i)\b(?:re-?run|runs?|running|verif\w+|validat\w+|confirm\w*|ensure|pass(?:es|ed|ing)?|succe\w+|green|` +
+	checkCueRE = lazy.Regexp(`(?i)\b(?:re-?run|runs?|running|verif\w+|validat\w+|confirm\w*|ensure|pass(?:es|ed|ing)?|succe\w+|green|` +
 		`clean(?:ly)?|exits?|checks?|typecheck|tests?|expect\w*|no errors)\b|` +
 		`验证|运行|通过|実行|確認|실행|통과|ejecut|execut[ae]r|rodar|ausführen|запус|проход`)
 	// outcomeRE matches the words after a command that say how it should end, and not what it is.
-	outcomeRE = lazyRegexp(`(?i)\b(?:pass(?:es|ed)?|succe\w+|green|clean(?:ly)?|exits?|expect\w*|no errors|to (?:verify|confirm|ensure|check))\b|` +
+	outcomeRE = lazy.Regexp(`(?i)\b(?:pass(?:es|ed)?|succe\w+|green|clean(?:ly)?|exits?|expect\w*|no errors|to (?:verify|confirm|ensure|check))\b|` +
 		`验证|通过|確認|通る|통과|проход`)
 	// asideRE matches the words before a command that is spoken of, and is not to be run.
-	asideRE = lazyRegexp(`(?i)\b(?:before|during|(?:that|which) runs|instead of|than|(?:not|never|n.t|without) (?:run|running|use)|` +
+	asideRE = lazy.Regexp(`(?i)\b(?:before|during|(?:that|which) runs|instead of|than|(?:not|never|n.t|without) (?:run|running|use)|` +
 		`(?:add|create|define|install|configure|set up|implement|extend|enhance|update|document|remove)(?: an?| the)?)\s*$`)
 	// placedRE matches the words after a command that is to be put somewhere, and not to be run.
-	placedRE      = lazyRegexp(`(?i)^\)? ?(?:to|into) (?:the )?(?:CI\b|workflow|pipeline|package\.json|Makefile|README|pre-commit)`)
-	expectationRE = lazyRegexp(`(?i)^[^\pL]*(?:expect|should|(?:it|this|they|the tests?) (?:should|must|will)|result\b|预期|期望)`)
+	placedRE      = lazy.Regexp(`(?i)^\)? ?(?:to|into) (?:the )?(?:CI\b|workflow|pipeline|package\.json|Makefile|README|pre-commit)`)
+	expectationRE = lazy.Regexp(`(?i)^[^\pL]*(?:expect|should|(?:it|this|they|the tests?) (?:should|must|will)|result\b|预期|期望)`)
 	// failureRE matches an expected result with which a command does not exit 0.
-	failureRE = lazyRegexp(`(?i)\bfail(?:s|ing|ures?)?\b|\b(?-i:RED)\b|失败|\bnon-?zero\b|\bwill error\b|\bexits? (?:with )?(?:code |status )?[1-9]|` +
+	failureRE = lazy.Regexp(`(?i)\bfail(?:s|ing|ures?)?\b|\b(?-i:RED)\b|失败|\bnon-?zero\b|\bwill error\b|\bexits? (?:with )?(?:code |status )?[1-9]|` +
 		`^[^\pL]*expect\w*[^\pL]*(?:an? )?(?:\w+ )?\w*errors?\b`)
 	// noFailureRE matches the ways in which a good result mentions failure.
-	noFailureRE = lazyRegexp(`(?i)\b(?:no|0|zero|without|not|never|if|when|any|previously|fix)\b(?: [\w-]+){0,3}? (?:fail\w*|errors?)|` +
+	noFailureRE = lazy.Regexp(`(?i)\b(?:no|0|zero|without|not|never|if|when|any|previously|fix)\b(?: [\w-]+){0,3}? (?:fail\w*|errors?)|` +
 		`^[^\pL]*expect\w*(?: output| result)?[^\pL]*(?:all )?(?:tests? )?(?:pass|succe).*`)
 	// noMatchRE matches the result of a search that is meant to find nothing, and so exits 1.
-	noMatchRE = lazyRegexp(`(?i)\b(?:no|zero|0) (?:\w+ )?(?:match|result|hit|output|line|occurrence|reference|importer)|` +
+	noMatchRE = lazy.Regexp(`(?i)\b(?:no|zero|0) (?:\w+ )?(?:match|result|hit|output|line|occurrence|reference|importer)|` +
 		`\b(?:nothing|empty|not found)\b|(?:returns?|prints?|outputs?|is|→|=) *0\b`)
 	// absenceRE matches the words before a search that is meant to find nothing.
-	absenceRE = lazyRegexp(`(?i)\b(?:no|zero|none|removed|gone|absent)\b`)
-	searchRE  = lazyRegexp(`(?:^|\| *|&& *)(?:git )?(?:grep|rg) [^|&;]*$|^(?:grep|rg) `)
+	absenceRE = lazy.Regexp(`(?i)\b(?:no|zero|none|removed|gone|absent)\b`)
+	searchRE  = lazy.Regexp(`(?:^|\| *|&& *)(?:git )?(?:grep|rg) [^|&;]*$|^(?:grep|rg) `)
 	// redStepRE matches the title of a step whose test is meant to fail.
-	redStepRE = lazyRegexp(`(?i)\b(?:verify|confirm|watch|see|ensure|sure|expect|should|must)\b[^.;]{0,40}\bfail(?:s|ure)?\b[^\pL]*(?:$|as |with|for )|` +
+	redStepRE = lazy.Regexp(`(?i)\b(?:verify|confirm|watch|see|ensure|sure|expect|should|must)\b[^.;]{0,40}\bfail(?:s|ure)?\b[^\pL]*(?:$|as |with|for )|` +
 		`\b(?:write|add|create)\b[^.;]{0,20}\bfailing\b|\b(?-i:RED)\b|确认.*失败|失败的?测试`)
 	// resultRE matches the words after a command that is not in backticks, as in "make test passes".
-	resultRE = lazyRegexp(`(?i)(?:\s+(?:[—–→]|-\s|\(|(?:still |all )?(?:pass(?:es)?|succeeds|completes|compiles|builds|runs|works|returns|` +
+	resultRE = lazy.Regexp(`(?i)(?:\s+(?:[—–→]|-\s|\(|(?:still |all )?(?:pass(?:es)?|succeeds|completes|compiles|builds|runs|works|returns|` +
 		`shows|exits|outputs|prints|produces|reports|finds|lists|has|is|should|must|to|and|with|without|for|in|after|before|from|clean|green|ok)\b|[^\x00-\x7f])|[:,.;]\s).*|[.)]$`)
-	programRE = lazyRegexp(`^(?:\./\S|(?:python3?|node|npx|uv|poetry|bun|deno|ruby|php|cargo|go|npm|pnpm|yarn|make) |docker(?:[ -]compose)? build)`)
-	worksRE   = lazyRegexp(`(?i)^[^\pL]*(?:works|passes|succeeds|exits (?:with )?(?:code )?0|(?:runs|completes|imports) (?:without|with no|clean|success))`)
-	passesRE  = lazyRegexp(`(?i)^[^\pL]*(?:passes|succeeds|exits (?:with )?0)`)
+	programRE = lazy.Regexp(`^(?:\./\S|(?:python3?|node|npx|uv|poetry|bun|deno|ruby|php|cargo|go|npm|pnpm|yarn|make) |docker(?:[ -]compose)? build)`)
+	worksRE   = lazy.Regexp(`(?i)^[^\pL]*(?:works|passes|succeeds|exits (?:with )?(?:code )?0|(?:runs|completes|imports) (?:without|with no|clean|success))`)
+	passesRE  = lazy.Regexp(`(?i)^[^\pL]*(?:passes|succeeds|exits (?:with )?0)`)
 	// commandShapeRE matches any lower-case name with arguments, which is not an assignment or a call.
-	commandShapeRE = lazyRegexp(`^[a-z][\w-]* [\w./-][^=(){}]*$`)
-	bareLeadRE     = lazyRegexp(`^(?:[Rr]un:? +|\$ )`)
+	commandShapeRE = lazy.Regexp(`^[a-z][\w-]* [\w./-][^=(){}]*$`)
+	bareLeadRE     = lazy.Regexp(`^(?:[Rr]un:? +|\$ )`)
 )
 
 // mention is a command as a document gives it.
@@ -248,9 +250,9 @@ func bareMentions(p *passage) []mention {
 }
 
 var (
-	quotedRE = lazyRegexp(`"(?:[^"\\]|\\.)*"|'[^']*'`)
+	quotedRE = lazy.Regexp(`"(?:[^"\\]|\\.)*"|'[^']*'`)
 	// proseCommandRE matches English that begins with the name of a program.
-	proseCommandRE = lazyRegexp(`^(?:(?:test|diff|grep|bash|sh) [\pL ]+$|test \pL|(?:make|go|just) (?:sure|to|the|a|it|through)\b)`)
+	proseCommandRE = lazy.Regexp(`^(?:(?:test|diff|grep|bash|sh) [\pL ]+$|test \pL|(?:make|go|just) (?:sure|to|the|a|it|through)\b)`)
 )
 
 // maskQuotes hides quoted text from patterns, and keeps every offset.

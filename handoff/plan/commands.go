@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/shell"
 )
 
@@ -17,12 +18,12 @@ const commandPrefix = `^(?:\w+=\S* )*(?:\(?cd (?:"[^"]*"|\S+) && )?(?:(?:source|
 // the file names, identifiers and set-up commands that plans also put in backticks.
 var (
 	// checkIntroRE matches words that introduce a check, such as "Check:" or "verify with".
-	checkIntroRE = lazyRegexp(`(?i)\b(?:(?:check|verify|verification|test|validate)s?[*_]*:[*_]*|` +
+	checkIntroRE = lazy.Regexp(`(?i)\b(?:(?:check|verify|verification|test|validate)s?[*_]*:[*_]*|` +
 		`(?:check|verif(?:y|ied)|test|validate|confirm)(?:e?d)? (?:it )?(?:with|by|via|using)(?: running)?:?)\s*$`)
 	// runIntroRE matches words that introduce any command.
-	runIntroRE = lazyRegexp(`(?i)\b(?:run|running|execute)[:*_]*\s*$`)
+	runIntroRE = lazy.Regexp(`(?i)\b(?:run|running|execute)[:*_]*\s*$`)
 	// checkCommandRE matches a command that tests, lints or builds.
-	checkCommandRE = lazyRegexp(commandPrefix + `(?:` +
+	checkCommandRE = lazy.Regexp(commandPrefix + `(?:` +
 		`(?:pytest|tox|nox|jest|vitest|mocha|rspec|rubocop|phpunit|ctest|tsc|eslint|mypy|pyright|ruff|flake8|pylint|shellcheck|` +
 		`golangci-lint|staticcheck|actionlint|luacheck|basedpyright|bats|vue-tsc|svelte-check|phpstan|swiftlint)(?: |$)|` +
 		`(?:playwright|next|vite|astro|forge|bazel|sbt|meson|cabal|stack|helm|ng|tofu|pio|hugo|mkdocs) (?:test|build|lint|check|validate)(?: |$)|` +
@@ -35,24 +36,24 @@ var (
 		`rubocop|mypy|ruff|pyright|analyze|compile|compileall|py_compile|assemble\w*|test[A-Z]\w*)(?:\b|_))`)
 	// setupCommandRE matches a command that never ends, changes the project, or has a
 	// placeholder to fill in.
-	setupCommandRE = lazyRegexp(`(?:^|[ :]|--)(?:install|uninstall|init|add|new|create|dev|start|serve|watch|deploy|publish|` +
+	setupCommandRE = lazy.Regexp(`(?:^|[ :]|--)(?:install|uninstall|init|add|new|create|dev|start|serve|watch|deploy|publish|` +
 		`migrate|generate|preview|mkdir|fix|write|ui)(?: |$)| create-|<[\w -]+>|\.\.\.$|…|^(?:npm|pnpm) i |&$|ruff(?: format(?: [^-]\S*)*)?$`)
 	// scriptRE matches a script of the project, or a one-line program. Where the text says how work
 	// is judged, that is a check whatever its name.
-	scriptRE = lazyRegexp(commandPrefix + `(?:(?:(?:npm|pnpm|yarn|bun) run|make|just) [a-z][\w:-]*(?: --? ?\S.*)?$|` +
+	scriptRE = lazy.Regexp(commandPrefix + `(?:(?:(?:npm|pnpm|yarn|bun) run|make|just) [a-z][\w:-]*(?: --? ?\S.*)?$|` +
 		`(?:(?:ba)?sh |\./)\S+\.sh(?: |$)|(?:(?:uv run )?python3? -c|node -e) ["']|jq (?:\.|-e|empty) |pre-commit run)`)
 	// toolCheckRE matches any tool that is told to test. The same words may name a feature, so this
 	// counts only for a command that stands by itself.
-	toolCheckRE = lazyRegexp(`^[a-z][\w.-]{2,} (?:\S+ ){0,2}(?:--)?(?:test|check|lint|build|verify|validate|typecheck)(?: -|$)`)
+	toolCheckRE = lazy.Regexp(`^[a-z][\w.-]{2,} (?:\S+ ){0,2}(?:--)?(?:test|check|lint|build|verify|validate|typecheck)(?: -|$)`)
 	// choreScriptRE matches the names of scripts that change or start something.
-	choreScriptRE = lazyRegexp(`(?:run|make|just|sh) \S*\b(?:run|up|down|db|seed|prepare|reset|clean|format|fmt|setup|release|dev|start|serve)\b|` +
+	choreScriptRE = lazy.Regexp(`(?:run|make|just|sh) \S*\b(?:run|up|down|db|seed|prepare|reset|clean|format|fmt|setup|release|dev|start|serve)\b|` +
 		`^\S*\b(?:run|setup|start|install|deploy|release|dev)[^/ ]*\.sh`)
 	// sourceFileRE matches the path of a file that is named, and not run.
-	sourceFileRE = lazyRegexp(`^\w\S*\.\w+$|^\S*\.(?:[jt]sx?|md|json|ya?ml)$`)
+	sourceFileRE = lazy.Regexp(`^\w\S*\.\w+$|^\S*\.(?:[jt]sx?|md|json|ya?ml)$`)
 	// serverCommandRE matches a command that starts something for a person to look at.
-	serverCommandRE = lazyRegexp(`[ :](?:dev|start|serve|preview|watch|up)(?: -\S+)*$`)
+	serverCommandRE = lazy.Regexp(`[ :](?:dev|start|serve|preview|watch|up)(?: -\S+)*$`)
 	// choreCommandRE matches a command that only shows or moves things, and so proves nothing.
-	choreCommandRE = lazyRegexp(`^(?:git|gh|cat|ls|echo|head|tail|wc|find|tree|open|mv|cp|rm|touch|chmod|sed|curl|docker|docker-compose|/[\w:-]+) `)
+	choreCommandRE = lazy.Regexp(`^(?:git|gh|cat|ls|echo|head|tail|wc|find|tree|open|mv|cp|rm|touch|chmod|sed|curl|docker|docker-compose|/[\w:-]+) `)
 )
 
 // isCheckCommand reports whether a command is one that tests, lints or builds, and then ends.

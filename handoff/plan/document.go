@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // boldHeadingLevel is the level of a line such as "**Step 2: Add it**", which serves as a
@@ -130,8 +132,8 @@ func opensSeries(heading *block, blocks []*block) bool {
 }
 
 var (
-	tableRuleRE = lazyRegexp(`^\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?\s*)?$`)
-	boldLeadRE  = lazyRegexp(`^(?:\*\*(.+?)\*\*|__(.+?)__)(:?)\s*(.*)`)
+	tableRuleRE = lazy.Regexp(`^\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?\s*)?$`)
+	boldLeadRE  = lazy.Regexp(`^(?:\*\*(.+?)\*\*|__(.+?)__)(:?)\s*(.*)`)
 )
 
 // splitBlock cuts a paragraph where one of its lines is a label, a heading in all but
@@ -183,7 +185,7 @@ func splitCells(row string) []string {
 	return cells
 }
 
-var stepLineRE = lazyRegexp(`^(?:\*\*|__)|^\S+[ -]\d[\d.]*(?::| [—–-]) \S|^\d+\.\d+ \p{Lu}.{0,100}$`)
+var stepLineRE = lazy.Regexp(`^(?:\*\*|__)|^\S+[ -]\d[\d.]*(?::| [—–-]) \S|^\d+\.\d+ \p{Lu}.{0,100}$`)
 
 // isStepLine reports whether a line of a paragraph begins like "**Step 2**" or "Task 3: ".
 func isStepLine(line string) bool {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // This file reports the commands about which the rules of checks.go may be wrong: those that
@@ -122,10 +123,10 @@ func testLikeCommands(p *passage) []string {
 }
 
 var (
-	buildRE    = lazyRegexp(`\bbuild\b|^make(?: all)?$`)
-	codeSpanRE = lazyRegexp("`[^`]*`")
+	buildRE    = lazy.Regexp(`\bbuild\b|^make(?: all)?$`)
+	codeSpanRE = lazy.Regexp("`[^`]*`")
 	// unquotedTestRE matches the commands that can be told from prose without backticks.
-	unquotedTestRE = lazyRegexp(`\b(?:(?:npm|pnpm|yarn|bun) (?:run )?|(?:cargo|dotnet|flutter|mvn|swift) )` +
+	unquotedTestRE = lazy.Regexp(`\b(?:(?:npm|pnpm|yarn|bun) (?:run )?|(?:cargo|dotnet|flutter|mvn|swift) )` +
 		`(?:test|build|lint|check|typecheck|clippy|analyze)\b|\bgo (?:test|vet|build) \./\S*|\bnpx (?:tsc|vitest|jest|eslint|playwright test)\b`)
 )
 

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // The JSON formats share these fields, under different keys.
@@ -88,7 +90,7 @@ func (e *entryReader) addEntry(n *node, id string) (*item, error) {
 
 // sentenceRE matches text that is prose rather than a command: it starts with a
 // capitalized word, or with a character outside ASCII.
-var sentenceRE = lazyRegexp(`^\p{Lu}\p{Ll}*,? |^[^\x00-\x7f]`)
+var sentenceRE = lazy.Regexp(`^\p{Lu}\p{Ll}*,? |^[^\x00-\x7f]`)
 
 // readCheckFields reads the fields that are meant for commands. In practice they may
 // also hold prose or a boolean.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/textfile"
 	"github.com/stepseal/stepseal/handoff/view"
 )
@@ -42,7 +43,7 @@ func Read(root, file string, opts Options) (Plan, error) {
 // Plans are usually kept in these places. The names are matched at the root, in any
 // letter case.
 var (
-	usualNameRE = lazyRegexp(`(?i)^(?:(?:feature_list|prd)\.json|(?:tasks|todo|continuity|(?:session-)?handoff|(?:.+[_.-]|exec)?plan)\.md)$`)
+	usualNameRE = lazy.Regexp(`(?i)^(?:(?:feature_list|prd)\.json|(?:tasks|todo|continuity|(?:session-)?handoff|(?:.+[_.-]|exec)?plan)\.md)$`)
 	usualGlobs  = []string{
 		"specs/*/tasks.md", "openspec/changes/*/tasks.md", ".kiro/specs/*/tasks.md", "tasks/todo.md",
 		".taskmaster/tasks/tasks.json", "tasks/tasks.json", ".beads/issues.jsonl", "scripts/ralph/prd.json",

@@ -5,16 +5,18 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 var (
 	// frontMatterRE matches a block between --- or +++ lines, and any title above it. The
 	// block's first line, apart from comments, must set a key.
-	frontMatterRE = lazyRegexp(`(?s)\A(\s*|(?:\s*[^\n]+\n){1,3}?\s*)(?:---|\+\+\+)[ \t]*\n` +
+	frontMatterRE = lazy.Regexp(`(?s)\A(\s*|(?:\s*[^\n]+\n){1,3}?\s*)(?:---|\+\+\+)[ \t]*\n` +
 		`(\s*(?:#[^\n]*\n\s*)*[\w"-]+[ \t]*[:=].*?\n)` +
 		`[ \t]*(?:---|\+\+\+|\.\.\.)[ \t]*(?:\n|\z)`)
-	frontMatterTitleRE = lazyRegexp(`(?mi)^title[ \t]*[:=](.*)$`)
-	todoListRE         = lazyRegexp(`(?mi)^[ \t]*(?:todos|tasks|steps):\s*\n\s*- `)
+	frontMatterTitleRE = lazy.Regexp(`(?mi)^title[ \t]*[:=](.*)$`)
+	todoListRE         = lazy.Regexp(`(?mi)^[ \t]*(?:todos|tasks|steps):\s*\n\s*- `)
 )
 
 // cutFrontMatter separates YAML or TOML front matter from the text. In both results every
@@ -81,7 +83,7 @@ func (b *builder) readFrontMatter(fields string) ([]*item, error) {
 	return todos, nil
 }
 
-var unquotedProseRE = lazyRegexp(`(?m)^([ \t-]*(?:name|overview|content|title|description): +)((?:[^"'|>\s].*: |[\x60*@]).*?)[ \t]*$`)
+var unquotedProseRE = lazy.Regexp(`(?m)^([ \t-]*(?:name|overview|content|title|description): +)((?:[^"'|>\s].*: |[\x60*@]).*?)[ \t]*$`)
 
 // repairYAML allows for two things that are common in front matter which was typed: indenting
 // with tabs, and prose with a colon or a backtick that is not in quotes.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 const handoffFormat = "stepseal handoff"
@@ -17,20 +18,20 @@ const cutMarker = "[…]"
 // These patterns match the lines of stepseal's own handoff.md.
 var (
 	// The groups of sealedStepRE are the id, the title and the evidence.
-	sealedStepRE = lazyRegexp("^(s\\d+) (.*): " +
+	sealedStepRE = lazy.Regexp("^(s\\d+) (.*): " +
 		"(`.* (?:passed|failed as expected) \\(.*\\)|confirmed by a person, with no check|passed by an auditor .*?)" +
 		", sealed at c\\d+")
 	// The groups of openStepRE are the id, the title, the status and the rest of the line.
-	openStepRE    = lazyRegexp(`^(s\d+) (.*) \((pending|active|claimed|failed|blocked)\): ((?:check |no check).*)$`)
-	stepAfterRE   = lazyRegexp("; after (s\\d+(?:, s\\d+)*)[^`]*$")
-	stepPhaseRE   = lazyRegexp("; phase ([^;`]+)[^`]*$")
-	requirementRE = lazyRegexp(`^r\d+ (.*) \((?:open|verified|confirmed)(; check .*)?\)$`)
+	openStepRE    = lazy.Regexp(`^(s\d+) (.*) \((pending|active|claimed|failed|blocked)\): ((?:check |no check).*)$`)
+	stepAfterRE   = lazy.Regexp("; after (s\\d+(?:, s\\d+)*)[^`]*$")
+	stepPhaseRE   = lazy.Regexp("; phase ([^;`]+)[^`]*$")
+	requirementRE = lazy.Regexp(`^r\d+ (.*) \((?:open|verified|confirmed)(; check .*)?\)$`)
 )
 
 // quotationShield starts each quoted line while a handoff is parsed. It is a private-use character.
 const quotationShield = "\uE000"
 
-var quotedLineRE = lazyRegexp(`(?m)^( *> )(.)`)
+var quotedLineRE = lazy.Regexp(`(?m)^( *> )(.)`)
 
 // shieldQuotations makes plain text of what a handoff quotes. A heading or a checkbox
 // in a prompt, a plan or a reply is then not taken for a section or a step.

@@ -1,16 +1,20 @@
 package plan
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
+)
 
 // stepIDPattern matches ids such as T012, US-3a and 1.2.
 const stepIDPattern = `[A-Za-z]{1,4}-?\d+[A-Za-z]?(?:\.\d+)*|\d+(?:\.\d+)+[A-Za-z]?`
 
 var (
-	leadingIDRE   = lazyRegexp(`^[*_\[]{0,2}(` + stepIDPattern + `|\d+\b)[*_\]]{0,2}[.:)]?[*_]{0,2}\s+(?:[-–—]\s+)?`)
-	leadingTagsRE = lazyRegexp(`^(?i:\[(?:P|TDD|US\d+[a-z]?)\]\s*)+`)
-	dependsOnRE   = lazyRegexp(`(?i)\b(?:depends on|blocked by):?\s+((?:(?:` + stepIDPattern + `)(?:\s*(?:,|&|and|[-–])\s*)*)+)`)
-	idOrRangeRE   = lazyRegexp(`(` + stepIDPattern + `)(?:\s*[-–]\s*(` + stepIDPattern + `))?`)
-	titlePrefixRE = lazyRegexp(`(?i)^(?:tasks|handoff|plan)\s*:\s*`)
+	leadingIDRE   = lazy.Regexp(`^[*_\[]{0,2}(` + stepIDPattern + `|\d+\b)[*_\]]{0,2}[.:)]?[*_]{0,2}\s+(?:[-–—]\s+)?`)
+	leadingTagsRE = lazy.Regexp(`^(?i:\[(?:P|TDD|US\d+[a-z]?)\]\s*)+`)
+	dependsOnRE   = lazy.Regexp(`(?i)\b(?:depends on|blocked by):?\s+((?:(?:` + stepIDPattern + `)(?:\s*(?:,|&|and|[-–])\s*)*)+)`)
+	idOrRangeRE   = lazy.Regexp(`(` + stepIDPattern + `)(?:\s*[-–]\s*(` + stepIDPattern + `))?`)
+	titlePrefixRE = lazy.Regexp(`(?i)^(?:tasks|handoff|plan)\s*:\s*`)
 )
 
 // cleanTitle puts a document's heading on one line, without a prefix such as "Tasks:".

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // jsonStartRE matches the start of a JSON object or array. It also matches common
 // mistakes, such as comments, so that those are reported as bad JSON.
-var jsonStartRE = lazyRegexp(`\A\s*(?:\{\s*(?:"|\}|'|//|\z)|\[\s*(?:\{|"|//|\]\s*\z|\z))`)
+var jsonStartRE = lazy.Regexp(`\A\s*(?:\{\s*(?:"|\}|'|//|\z)|\[\s*(?:\{|"|//|\]\s*\z|\z))`)
 
 // indexJSON returns the offset at which JSON begins, or -1 if the text is not JSON.
 // A few lines of title may come first.

@@ -3,6 +3,8 @@ package plan
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // sectionKind is what a section of a handoff note holds.
@@ -55,9 +57,9 @@ func parseLabel(label string) (kind sectionKind, known bool) {
 
 // The labels of steps are put in many ways. These patterns match them once they are normalized.
 var (
-	doneLabelRE = lazyRegexp(`^(?:verified now|(?:what(?:s| is| was| has been| we| i| got)? |work |recently |already )?` +
+	doneLabelRE = lazy.Regexp(`^(?:verified now|(?:what(?:s| is| was| has been| we| i| got)? |work |recently |already )?` +
 		`(?:done|did|completed|finished|accomplished|built|shipped)(?: (?:work|tasks|so far|today|(?:in )?(?:this|last) session))?)$`)
-	nextLabelRE = lazyRegexp(`^(?:to ?dos?|up next|not (?:yet )?done(?: yet)?|what (?:remains|to do next)|whats (?:next|left|remaining|not done)|` +
+	nextLabelRE = lazy.Regexp(`^(?:to ?dos?|up next|not (?:yet )?done(?: yet)?|what (?:remains|to do next)|whats (?:next|left|remaining|not done)|` +
 		`what is (?:next|left)|(?:(?:immediate|suggested|recommended|exact) )?next(?: (?:best step|steps?|actions?|tasks?|up))?|` +
 		`(?:remaining|pending|outstanding)(?: (?:work|tasks|steps|items))?|open (?:tasks|items|work)|` +
 		`(?:what )?(?:still )?needs? to be done(?: next)?|(?:whats )?(?:left|still) to do|next immediate (?:steps?|tasks?)|` +
@@ -95,7 +97,7 @@ func lookupLabel(label string) (kind sectionKind, known bool) {
 	return kindOther, false
 }
 
-var dashedLabelRE = lazyRegexp(`(?i)^[*_]{0,2}(done|now|next|risks?)[*_]{0,2} +(?:[-–—]|->|→) +`)
+var dashedLabelRE = lazy.Regexp(`(?i)^[*_]{0,2}(done|now|next|risks?)[*_]{0,2} +(?:[-–—]|->|→) +`)
 
 // cutLabel splits "Label: text" or "Done - text". A line that is all in bold is a
 // label with no text. For any other line, ok is false and label is the line itself.
@@ -135,7 +137,7 @@ func hasStepLabel(text string) bool {
 	return false
 }
 
-var inlineLabelRE = lazyRegexp(`(?i)(?:^|[\s.;|/。；])([*_]{0,2}` +
+var inlineLabelRE = lazy.Regexp(`(?i)(?:^|[\s.;|/。；])([*_]{0,2}` +
 	`(?:done|now|next(?: steps?)?|risks?|blockers?|in progress|completed|decisions?|failed|goal)` +
 	`[*_]{0,2}\s?[:：])`)
 

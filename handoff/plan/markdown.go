@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/stepseal/stepseal/handoff"
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 const (
@@ -23,12 +24,12 @@ const (
 )
 
 var (
-	anyCheckboxRE = lazyRegexp(`(?m)(?:^|[-*+|.)])[ \t]*\[[ xX]\](?:\s|$)`)
+	anyCheckboxRE = lazy.Regexp(`(?m)(?:^|[-*+|.)])[ \t]*\[[ xX]\](?:\s|$)`)
 	// linePrefixRE matches what may come before a line's text. Its groups are the
 	// fields of linePrefix.
-	linePrefixRE = lazyRegexp(`^([ \t>]*)([-*+•◦▪▫‣⁃●○■·–—・]|\d{1,9}[.)])?([ \t]*)` +
+	linePrefixRE = lazy.Regexp(`^([ \t>]*)([-*+•◦▪▫‣⁃●○■·–—・]|\d{1,9}[.)])?([ \t]*)` +
 		`(?:(` + checkboxPattern + `)|([` + emptyBoxSymbols + tickedBoxSymbols + `])\x{FE0F}?)?`)
-	htmlWrapperRE = lazyRegexp(`(?i)^\s*</?(?:details|summary|div|section)\b`)
+	htmlWrapperRE = lazy.Regexp(`(?i)^\s*</?(?:details|summary|div|section)\b`)
 )
 
 func hasCheckbox(text string) bool {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // stepStatuses gives the status of the steps in each kind of section that holds steps.
@@ -63,7 +64,7 @@ func noteReading(d *document, blocks []*block) *reading {
 }
 
 // planTitleRE matches the title of a plan. There, "Next steps" is often what comes after the plan.
-var planTitleRE = lazyRegexp(`(?i)\bplan\b`)
+var planTitleRE = lazy.Regexp(`(?i)\bplan\b`)
 
 // preferNote adds the note's reading to the others. It leaves out a list that is only the
 // note's own entries, because reading those as a note keeps more.
@@ -135,7 +136,7 @@ func (r markdownReader) readSection(s *section) {
 	}
 }
 
-var reasonedDecisionRE = lazyRegexp(`^(?:Decision: )?(.+?);? (?:Rationale|Reason|Why): (.+?)(?:;? Date(?:/Author)?: .*)?$`)
+var reasonedDecisionRE = lazy.Regexp(`^(?:Decision: )?(.+?);? (?:Rationale|Reason|Why): (.+?)(?:;? Date(?:/Author)?: .*)?$`)
 
 // newNote makes a note of an entry. It moves a decision's stated reason to the note's Why.
 func newNote(kind contract.NoteKind, entry string) contract.NoteSpec {
@@ -176,7 +177,7 @@ func (r markdownReader) addRemark(s *section) {
 }
 
 // onlyLinkRE matches an entry that only points to another document, as "Next" may in a header.
-var onlyLinkRE = lazyRegexp(`^[^\pL\pN]*\[[^\]]*\]\([^)]*\)[^\pL\pN]*$`)
+var onlyLinkRE = lazy.Regexp(`^[^\pL\pN]*\[[^\]]*\]\([^)]*\)[^\pL\pN]*$`)
 
 // readSteps reads a Done, Now or Next section, whose steps may be a list or prose.
 func (r markdownReader) readSteps(s *section) {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // numbering is what puts a heading in a series, such as "Task 2:" or "3.1".
@@ -16,14 +18,14 @@ type numbering struct {
 const decoration = `^[^\pL\pN\x60]*(?:\[[xX]\][^\pL\pN\x60]*)?`
 
 var (
-	wordedNumberRE = lazyRegexp(decoration + `(\pL{2,12}|Giai đoạn|(?i:user story|work package))[ -]?#?` +
+	wordedNumberRE = lazy.Regexp(decoration + `(\pL{2,12}|Giai đoạn|(?i:user story|work package))[ -]?#?` +
 		`(\d{1,3}[A-Za-z]?(?:[.+-]\d+[a-z]?)*(?:\.[A-Za-z]\b)?| [A-Z][.-]?\d{1,3}[a-z]?(?:\.\d+)*| [A-H]\b| [IVX]{1,4}\b|[一二三四五六七八九十])` +
 		`[*_]*(?:\s*[:：.)、—–·|（-]+[*_]*\s*|\s+|$)`)
-	bareNumberRE = lazyRegexp(decoration + `(?:` +
+	bareNumberRE = lazy.Regexp(decoration + `(?:` +
 		`(\d{1,3}[a-z]?(?:\.\d+[a-z]?)+|[A-Z][-.]?\d{1,3}[a-z]?(?:[.-]\d+)*)[*_\]]*(?:(?:\s*[.):—–·-])?\s|：)|` +
 		`(\d{1,3}[A-Za-z]?|[A-H]|[一二三四五六七八九十])[*_]*(?:\\?[.):]\s|\s[—–·-]\s|\s\s|[、：）]|\x{FE0F}?\x{20E3}))\s*`)
 	// trailingWordRE matches the Chinese and Korean forms, in which the word follows the number.
-	trailingWordRE = lazyRegexp(decoration + `第? ?(\d{1,3}|[一二三四五六七八九十]) ?(步|阶段|階段|周|天|단계|주차)[*_]*[\s:：.、—–-]*`)
+	trailingWordRE = lazy.Regexp(decoration + `第? ?(\d{1,3}|[一二三四五六七八九十]) ?(步|阶段|階段|周|天|단계|주차)[*_]*[\s:：.、—–-]*`)
 
 	// unitWords name one piece of work, and groupWords a group of such pieces.
 	unitWords = strings.Split("task,step,todo,commit,paso,passo,tarea,tarefa,étape,tâche,schritt,aufgabe,krok,zadanie,bước,"+

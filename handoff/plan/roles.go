@@ -3,6 +3,8 @@ package plan
 import (
 	"slices"
 	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // role is what a part of a document is for, going by the name of its heading or label.
@@ -52,7 +54,7 @@ var rolePatterns = []struct {
 }
 
 func nameMatcher(expr string) func(string) bool {
-	re := lazyRegexp(expr)
+	re := lazy.Regexp(expr)
 	return func(name string) bool { return re().MatchString(name) }
 }
 
@@ -79,7 +81,7 @@ func roleOfName(name string) role {
 }
 
 // verbalNameRE matches the names of sections that happen to start with a verb.
-var verbalNameRE = lazyRegexp(`^(?:fix|\w+ (?:order|sequence|plan|steps|phases|tasks|checklist|decisions?|notes|principles|commands))$`)
+var verbalNameRE = lazy.Regexp(`^(?:fix|\w+ (?:order|sequence|plan|steps|phases|tasks|checklist|decisions?|notes|principles|commands))$`)
 
 var verbs = strings.Fields(`add adjust allow apply audit build bump change check clean commit configure connect convert create
 	define delete deploy design disable document drop enable enhance ensure expose extend extract finish fix generate handle

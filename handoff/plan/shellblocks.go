@@ -3,13 +3,15 @@ package plan
 import (
 	"slices"
 	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 var (
 	shellLanguages = []string{"", "bash", "sh", "shell", "zsh", "console", "terminal", "text", "powershell"}
 	// recordedRunRE matches a line that reports a run, and so is more than its command.
-	recordedRunRE    = lazyRegexp(`(?i): (?:pass|ok\b|exit|all |success)| exited \d`)
-	absoluteChangeRE = lazyRegexp(`^cd "?(?:[/~]|[A-Za-z]:[\\/])`)
+	recordedRunRE    = lazy.Regexp(`(?i): (?:pass|ok\b|exit|all |success)| exited \d`)
+	absoluteChangeRE = lazy.Regexp(`^cd "?(?:[/~]|[A-Za-z]:[\\/])`)
 )
 
 // mentionsInCode returns the checks in a block of shell commands. Without a cue that they verify

@@ -3,6 +3,8 @@ package plan
 import (
 	"slices"
 	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // readings returns every structure of the document that could hold its steps. Where two are
@@ -95,7 +97,7 @@ func startsWithCode(p *passage) bool {
 	return strings.HasPrefix(strings.TrimLeft(p.lines[0], "*["), "`")
 }
 
-var fileNameRE = lazyRegexp(`\w\.[a-z]{1,5}\b`)
+var fileNameRE = lazy.Regexp(`\w\.[a-z]{1,5}\b`)
 
 // sectionRole returns the role of the section around p.
 func sectionRole(p *passage) role {
@@ -161,7 +163,7 @@ func (p *passage) isPartOfWork() bool {
 	return p.ownRole == roleUnknown || (p.ownRole != roleSteps && p.ownRole != roleLater && areaNameRE().MatchString(normalize(p.text())))
 }
 
-var areaNameRE = lazyRegexp(`\w (?:changes|updates|fixes)\b|^(?:unit )?tests$`)
+var areaNameRE = lazy.Regexp(`\w (?:changes|updates|fixes)\b|^(?:unit )?tests$`)
 
 // boxedHeadingReading makes a step of each heading like "[x] M1: Search".
 func (d *document) boxedHeadingReading() *reading {
@@ -178,7 +180,7 @@ func (d *document) boxedHeadingReading() *reading {
 	return &reading{structure: byHeadings, likelihood: tracked, anchors: boxed}
 }
 
-var boxedHeadingRE = lazyRegexp(`^(?:\d+\. |- )?\[[ xX~/>]\] `)
+var boxedHeadingRE = lazy.Regexp(`^(?:\d+\. |- )?\[[ xX~/>]\] `)
 
 // dropChapters removes headings like "1. Context" and "5. Risks" from a document's outermost
 // numbered headings, if they are few and the rest may be steps.

@@ -4,16 +4,18 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // Some plans mark their parts with tags. They are seldom valid XML, because the text between
 // the tags is Markdown and code, so the tags are found by pattern.
 var (
-	taskOpeningRE = lazyRegexp(`(?i)^\s*<(?:task|feature)(\s[^>]*)?>`)
-	taskClosingRE = lazyRegexp(`(?i)</(?:task|feature)>`)
-	tagLineRE     = lazyRegexp(`^\s*<(/?)([a-z][\w-]*)(?:\s[^>]*)?>(.*)`)
-	openingTagRE  = lazyRegexp(`(?m)(?:^|>)\s*<([a-z][\w-]*)(?:\s[^>]*)?>`)
-	attributeRE   = lazyRegexp(`([\w-]+)="([^"]*)"`)
+	taskOpeningRE = lazy.Regexp(`(?i)^\s*<(?:task|feature)(\s[^>]*)?>`)
+	taskClosingRE = lazy.Regexp(`(?i)</(?:task|feature)>`)
+	tagLineRE     = lazy.Regexp(`^\s*<(/?)([a-z][\w-]*)(?:\s[^>]*)?>(.*)`)
+	openingTagRE  = lazy.Regexp(`(?m)(?:^|>)\s*<([a-z][\w-]*)(?:\s[^>]*)?>`)
+	attributeRE   = lazy.Regexp(`([\w-]+)="([^"]*)"`)
 
 	unescapeEntities = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">", "&quot;", `"`, "&apos;", "'",
 		"<![CDATA[", "", "]]>", "").Replace

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/shell"
 )
 
@@ -45,7 +46,7 @@ func (r markdownReader) readTerms(passages []*passage) (unread []*passage) {
 	return unread
 }
 
-var summaryNameRE = lazyRegexp(`^(?:\d+ )?(?:context|overview|summary|goals|objectives|problem|mission|tl dr)$`)
+var summaryNameRE = lazy.Regexp(`^(?:\d+ )?(?:context|overview|summary|goals|objectives|problem|mission|tl dr)$`)
 
 // partName returns the name under which a passage is filed. That is its label if the label
 // means something, and otherwise its heading.

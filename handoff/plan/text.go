@@ -1,17 +1,10 @@
 package plan
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 )
-
-// lazyRegexp compiles on first use, so that commands which import nothing start quickly.
-func lazyRegexp(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
 
 // normalize reduces text to its words, in lower case and with one space between
 // them. Names and labels are compared in this form.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 const (
@@ -29,19 +30,19 @@ var (
 		submatchFinder(`(?i)^\[([x ~/>]|` + statusWords + `)\]\s*|^(DONE|COMPLETED?)\s*(?:[:—–]|- )\s*`),
 		submatchFinder(`(?i)\s*\[(x| )\]$`),
 	}
-	doneRE      = lazyRegexp(`(?i)^[^\pL\pN]*?(?:[✅✔✓☑]|(?:x|yes|` + doneWords + `)(?:$|[^\pL]))`)
-	activeRE    = lazyRegexp(`(?i)^[~/>]$|^[^\pL\pN]*?(?:[🚧🔄]|` + activeWords + `)`)
-	cancelledRE = lazyRegexp(`(?i)^[^\pL\pN]*(?:cancell?ed|cancelad[oa]|skipped|dropped)`)
+	doneRE      = lazy.Regexp(`(?i)^[^\pL\pN]*?(?:[✅✔✓☑]|(?:x|yes|` + doneWords + `)(?:$|[^\pL]))`)
+	activeRE    = lazy.Regexp(`(?i)^[~/>]$|^[^\pL\pN]*?(?:[🚧🔄]|` + activeWords + `)`)
+	cancelledRE = lazy.Regexp(`(?i)^[^\pL\pN]*(?:cancell?ed|cancelad[oa]|skipped|dropped)`)
 
-	optionalRE   = lazyRegexp(`(?i)[(\[](?:optional|stretch(?: goal)?|nice[ -]to[ -]have|deferred|future|可选)(?:[,;:/ ]*[)\]]|[,;:]| [—–/-])|^optional(?::| [—–-])`)
-	timestampRE  = lazyRegexp(`^(?:\(\d{4}-\d\d-\d\d[^)]{0,30}\)|\d{4}-\d\d-\d\d[ T]\d\d:\d\d\S*)[:\s—–-]*`)
-	emphasisRE   = lazyRegexp("`[^`]*`|\\*\\*")
-	struckOutRE  = lazyRegexp(`^~~(.+?)~~`)
-	statusLineRE = lazyRegexp(`(?i)^[^\pL\pN]*(?:status|estado|stato|statut|статус|状态|狀態|状態|ステータス|상태)(?:\s*[(（][^)）]*[)）])?[*_]*\s*[:：][*_\s]*(.+)`)
+	optionalRE   = lazy.Regexp(`(?i)[(\[](?:optional|stretch(?: goal)?|nice[ -]to[ -]have|deferred|future|可选)(?:[,;:/ ]*[)\]]|[,;:]| [—–/-])|^optional(?::| [—–-])`)
+	timestampRE  = lazy.Regexp(`^(?:\(\d{4}-\d\d-\d\d[^)]{0,30}\)|\d{4}-\d\d-\d\d[ T]\d\d:\d\d\S*)[:\s—–-]*`)
+	emphasisRE   = lazy.Regexp("`[^`]*`|\\*\\*")
+	struckOutRE  = lazy.Regexp(`^~~(.+?)~~`)
+	statusLineRE = lazy.Regexp(`(?i)^[^\pL\pN]*(?:status|estado|stato|statut|статус|状态|狀態|状態|ステータス|상태)(?:\s*[(（][^)）]*[)）])?[*_]*\s*[:：][*_\s]*(.+)`)
 )
 
 func submatchFinder(expr string) func(string) []int {
-	re := lazyRegexp(expr)
+	re := lazy.Regexp(expr)
 	return func(text string) []int { return re().FindStringSubmatchIndex(text) }
 }
 
