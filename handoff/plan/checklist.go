@@ -16,6 +16,10 @@ func (d *document) checkboxReading(byHeading []*reading) *reading {
 	if len(work) == 0 {
 		return &reading{structure: byCheckboxes, likelihood: possible, anchors: d.extendCheckboxes(boxes)}
 	}
+	if mostly(work, (*passage).isInNamedWork) {
+		// Where the phases hold the work, a checkbox in the background around them is no part of it.
+		work = slices.DeleteFunc(work, func(p *passage) bool { return p.role == roleAside && !p.isInNamedWork() && !hasStepID(p) })
+	}
 	r := &reading{structure: byCheckboxes, likelihood: tracked, anchors: work}
 	clearWork := slices.DeleteFunc(slices.Clone(work), func(p *passage) bool {
 		isElsewhere := p.role == roleTesting || p.role == roleAside || p.role == roleLater

@@ -2,6 +2,8 @@ package plan
 
 import (
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/stepseal/stepseal/handoff/lazy"
 )
@@ -24,7 +26,7 @@ var (
 	placedRE      = lazy.Regexp(`(?i)^\)? ?(?:to|into) (?:the )?(?:CI\b|workflow|pipeline|package\.json|Makefile|README|pre-commit)`)
 	expectationRE = lazy.Regexp(`(?i)^[^\pL]*(?:expect|should|(?:it|this|they|the tests?) (?:should|must|will)|result\b|预期|期望)`)
 	// failureRE matches an expected result with which a command does not exit 0.
-	failureRE = lazy.Regexp(`(?i)\bfail(?:s|ing|ures?)?\b|\b(?-i:RED)\b|失败|\bnon-?zero\b|\bwill error\b|\bexits? (?:with )?(?:code |status )?[1-9]|` +
+	failureRE = lazy.Regexp(`(?i)\bfail(?:s|ed|ing|ures?)?\b|\b(?-i:RED)\b|失败|\bnon-?zero\b|\bwill error\b|\bexits? (?:with )?(?:code |status )?[1-9]|` +
 		`^[^\pL]*expect\w*[^\pL]*(?:an? )?(?:\w+ )?\w*errors?\b`)
 	// noFailureRE matches the ways in which a good result mentions failure.
 	noFailureRE = lazy.Regexp(`(?i)\b(?:no|0|zero|without|not|never|if|when|any|previously|fix)\b(?: [\w-]+){0,3}? (?:fail\w*|errors?)|` +
@@ -53,7 +55,17 @@ var (
 type mention struct {
 	command string
 	result  string // what the text after it says will happen
-	isGuess bool   // It is not known to test anything, and the text does not say what it should do.
+}
+
+// isSure reports whether there is evidence that the command verifies something: it is known to
+// test, lint or build, it is a script, or the text says how it should end. Any other check is warned of.
+func (m mention) isSure(expectation string) bool {
+	return isCheckCommand(m.command) || isToolCheck(m.command) || isScript(m.command) || expectation != "" ||
+		outcomeRE().MatchString(m.result) || worksRE().MatchString(m.result) || isSaidToExist(m.command, m.result)
+}
+
+func isSaidToExist(command, result string) bool {
+	return strings.HasPrefix(command, "ls ") && strings.Contains(result, "exist") && !strings.Contains(result, "no")
 }
 
 // checksIn returns the checks in a step's passages. The first passage is the step's own title.
@@ -90,7 +102,7 @@ func (r markdownReader) checksAt(step string, passages []*passage, i int) []stri
 			continue
 		}
 		checks = append(checks, m.command)
-		if m.isGuess {
+		if !m.isSure(expectation) {
 			r.doubts.guessed = append(r.doubts.guessed, sighting{m.command, p.line})
 		}
 	}
@@ -188,9 +200,9 @@ func (s codeSpan) asMention(p *passage, hasExpectation bool) (m mention, isCheck
 	// In the criteria, a script counts, a program if it is said to work, and anything else if it is said to pass.
 	isProgram := programRE().MatchString(s.code) || (commandShapeRE().MatchString(s.code) && !strings.Contains(" "+s.code, " import ") &&
 		passesRE().MatchString(s.result))
-	isSaidToExist := strings.HasPrefix(s.code, "ls ") && strings.Contains(s.result, "exist") && !strings.Contains(s.result, "no")
+	isScriptToRun := isScript(s.code) && (s.standsApart() || checkCueRE().MatchString(withoutCode(p.text())))
 	isSaidToWork := isProgram && !isSetup(s.code) && worksRE().MatchString(s.result)
-	if p.role.judgesWork() && (isScript(s.code) || isSaidToExist || isSaidToWork || (s.isAlone && isToolCheck(s.code))) {
+	if p.role.judgesWork() && (isScriptToRun || isSaidToExist(s.code, s.result) || isSaidToWork || (s.isAlone && isToolCheck(s.code))) {
 		return m, true
 	}
 	if !looksLikeCheck(s.before, s.code) {
@@ -198,10 +210,15 @@ func (s codeSpan) asMention(p *passage, hasExpectation bool) (m mention, isCheck
 	}
 
 	isKnown := checkCommandRE().MatchString(s.code) || isIntroducedAsCheck(s.before)
-	isNamedInFull := isKnown && (strings.ContainsAny(s.code, " /") || isCheckCommand(s.code))
-	m.isGuess = !isNamedInFull && !hasExpectation && !isScript(s.code)
 	isChecklist := p.checkbox != "" || (p.outer != nil && p.outer.checkbox != "")
 	return m, (isChecklist && strings.ContainsAny(s.code, " /")) || hasExpectation || (isKnown && (p.role.judgesWork() || s.isToBeRun()))
+}
+
+// standsApart reports whether the span starts its passage or follows punctuation, and so is not
+// just a word in a sentence.
+func (s codeSpan) standsApart() bool {
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimSpace(s.before))
+	return !unicode.IsLetter(last)
 }
 
 // isToBeRun reports whether the words around a command say to run it for its result.

@@ -37,6 +37,11 @@ func (p *passage) isHeading() bool { return p.headingLevel > 0 }
 // isNumberedWork reports whether p is a heading like "Phase 2" or "3. Routes", and not like "4. Risks".
 func (p *passage) isNumberedWork() bool { return p.number.id != "" && p.ownRole == roleUnknown }
 
+// isInNamedWork reports whether p is, or is under, a heading like "Phase 2" or "Task 3".
+func (p *passage) isInNamedWork() bool {
+	return p.number.namesWork() || (p.heading != nil && p.heading.isInNamedWork())
+}
+
 func (p *passage) contains(other *passage) bool { return p.index <= other.index && other.index < p.end }
 
 // headingWhere returns the innermost heading above p that matches, or nil.

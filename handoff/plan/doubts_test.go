@@ -18,6 +18,8 @@ func TestADoubtAboutACommandIsSaid(t *testing.T) {
 		"Verify:\n```sh\npython tide.py\n```":       `The command "python tide.py" on line 4` + missed,
 		"- [ ] Run `tide sync`":                     `The command "tide sync" on line 2` + added,
 		"Verify with `pbpaste`.":                    `The command "pbpaste" on line 2` + added,
+		"Verify with `tide pull`.":                  `The command "tide pull" on line 2` + added,
+		"Verify with `tide pull`, which exits 0.":   "",
 		"Run `make lint`.\n\n- `make lint` is new":  "",
 		"Run `go test ./a` and see it fail.":        "",
 		"- Add `pytest` to the tests' requirements": "",

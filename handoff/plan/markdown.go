@@ -37,7 +37,7 @@ func hasCheckbox(text string) bool {
 }
 
 // markdownReader reads a Markdown file. It lists the structures that could hold the steps
-// (structures.go, checklist.go, note.go, tags.go and frontmatter.go), chooses one (readings.go),
+// (structures.go, checklist.go, note.go, tags.go and frontmatter.go), chooses one (score.go),
 // makes steps of it (steps.go), and takes the task's terms from what is left (terms.go).
 type markdownReader struct{ *builder }
 
@@ -68,9 +68,9 @@ func (r markdownReader) read(source string, todos []*item) error {
 		ranked = slices.Insert(ranked, 0, whole)
 	}
 	for _, candidate := range ranked {
-		candidate.steps = d.countSteps(candidate)
-		candidate.share = d.share(candidate.anchors)
+		d.measure(candidate)
 	}
+	ranked = withBestFirst(ranked)
 	chosen, err := r.chooseReading(ranked)
 	if err != nil {
 		return err

@@ -136,7 +136,7 @@ func (b *builder) chooseReading(ranked []*reading) (*reading, error) {
 			return nil, b.noStepsError(ranked)
 		}
 		chosen = 0
-		b.warnOfDoubt(ranked[0], ranked[1:])
+		b.warnOfDoubt(ranked)
 	} else if !b.selectApplied && ranked[0].likelihood > ranked[chosen].likelihood && ranked[chosen].likelihood <= possible {
 		b.warn("It is read by its %s, as at the last import. `--select %s` reads its %s.",
 			ranked[chosen].what, ranked[0].name, ranked[0].what)
@@ -151,39 +151,6 @@ func (b *builder) chooseReading(ranked []*reading) (*reading, error) {
 	b.Format = ranked[chosen].format
 	return ranked[chosen], nil
 }
-
-// warnOfDoubt warns if the best reading is a guess, or if it has a rival.
-func (b *builder) warnOfDoubt(best *reading, others []*reading) {
-	if best.likelihood == possible {
-		b.warn("Nothing in the file says where its steps are. Reading it as %s is a guess.", best.summary())
-	}
-	if i := slices.IndexFunc(others, best.hasRival); i >= 0 {
-		b.warn("The file can be read in two ways: as %s, or as %s.", best.summary(), others[i].summary())
-	}
-}
-
-// hasRival reports whether a reader could as well take the steps from another part of the
-// document. A finer or coarser cut of the same part is no rival, and nor is a summary of it.
-func (r *reading) hasRival(other *reading) bool {
-	const summaryRatio = 3 // A summary has a third of the text, or less.
-	switch {
-	case r.likelihood == declared, other.likelihood == unlikely, other.isInside(r), other.groups(r), r.restates(other), other.restates(r):
-		return false
-	case r.likelihood == tracked:
-		// The checkboxes are what the author keeps up to date, unless they are too few to cover the
-		// rest, or are only a checklist at the end.
-		isAppendix := r.anchors[0].headingWhere(namesChecklist) != nil && other.share > r.share
-		return other.likelihood >= named && (other.count() >= r.count() || isAppendix)
-	case other.likelihood == r.likelihood:
-		return other.share*summaryRatio > r.share || (other.count() > r.count() && other.format != byList.format)
-	case other.likelihood == possible:
-		// Almost any list is possible, but numbered headings that outweigh the steps may be the real ones.
-		return r.likelihood == likely && other.anchors[0].number.id != "" && other.share > r.share
-	}
-	return other.likelihood >= min(r.likelihood-1, named) && other.share > r.share
-}
-
-func namesChecklist(h *passage) bool { return strings.HasSuffix(normalize(h.text()), "checklist") }
 
 // restates reports whether most of r's steps have the numbering of a step of other, as the
 // checkbox "Milestone 2" has that of its heading.

@@ -73,6 +73,8 @@ func TestACheckGoesToTheWorkThatItVerifies(t *testing.T) {
 		"Verify:\n- No old names: `grep -r Old .`\n- New ones: `grep -r New .`": "grep -r New .",
 		"Verify:\n- `nix flake check`\n- `cd test`\n- `ls a.txt` exists":        "nix flake check, ls a.txt",
 		"**Checkpoint**: `make test` runs":                                      "make test",
+		"Done when:\n- Each book is filed with `npm run file`":                  "",
+		"The check `make test` failed with a type error.":                       "",
 		"- [ ] Add `jest` and its presets":                                      "",
 		"- [ ] Add a job (`make test`) to the CI workflow":                      "",
 		"- Write the tests with `vitest`":                                       "",

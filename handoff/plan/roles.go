@@ -42,7 +42,7 @@ var rolePatterns = []struct {
 		`assumptions|principles|prerequisites|constraints|considerations|trade ?offs|edge cases|problems?|root causes?|` +
 		`findings|discoveries|retrospective|rollback|idempotence|reproduce|architecture|structure|stack|dependencies|requirements|` +
 		`goals?|purpose|objectives?|examples?|usage|getting started|quick start|setup guide|troubleshooting|rules|guardrails|legend|` +
-		`appendix|contents|changelog|constitution|results|deviations|lessons|resources|limitations|conventions|current (?:state|behaviou?r)|how it works|flow|not to do|why)\b|` +
+		`appendix|contents|changelog|constitution|results|deviations|lessons|resources|limitations|conventions|current (?:state|behaviou?r)|how it works|flow|not to do|unchanged|why)\b|` +
 		`\b(?:progress|work|session|implementation) log$|^pre ?conditions$|^(?:useful|common|key|run|dev|development|build) commands$|` + foreignAside)},
 	{roleSteps, nameMatcher(`\b(?:steps|tasks|to ?dos?|phases|milestones|progress|checklist|action items|work items|workstreams|roadmap|` +
 		`(?:implementation|build|execution) (?:order|sequence)|order of \w+|step by step|(?:task|work) (?:list|breakdown|details))\b|` +

@@ -31,14 +31,16 @@ func (r markdownReader) readAnchors(d *document, anchors []*passage) *stepReader
 	return s
 }
 
-// countSteps returns how many steps a reading would import.
-func (d *document) countSteps(r *reading) int {
+// measure reads a candidate on trial, to learn how much it would import.
+func (d *document) measure(r *reading) {
+	r.share = d.share(r.anchors)
 	if r.format == byLabels.format {
-		return r.count()
+		r.steps = r.count()
+		return
 	}
 	items := slices.Concat(r.items, markdownReader{&builder{}}.readAnchors(d, r.anchors).items)
 	isSpare := spareAmong(items)
-	return len(filter(items, func(it *item) bool { return it.omitReason == "" && !isSpare(it) }))
+	r.steps = len(filter(items, func(it *item) bool { return it.omitReason == "" && !isSpare(it) }))
 }
 
 // readDocument adds the steps of the chosen reading, and then the terms around them.
@@ -135,7 +137,7 @@ func (s *stepReader) addItems() {
 	for _, anchor := range s.anchors {
 		it := s.itemAt[anchor]
 		s.readTitle(it, anchor)
-		if anchor.checkbox == "" && it.Status == contract.Pending {
+		if anchor.cells != nil || (anchor.checkbox == "" && it.Status == contract.Pending) {
 			s.readStatus(it, anchor, s.bodies[anchor])
 		}
 		it.isOptional = it.isOptional || (it.parent != nil && it.parent.isOptional)

@@ -72,15 +72,14 @@ next:
 	return joined
 }
 
+// fraction returns the part of the passages that match, from 0 to 1.
+func fraction(passages []*passage, matches func(*passage) bool) float64 {
+	return float64(len(filter(passages, matches))) / float64(max(len(passages), 1))
+}
+
 // mostly reports whether more than half of the passages match.
 func mostly(passages []*passage, matches func(*passage) bool) bool {
-	count := 0
-	for _, p := range passages {
-		if matches(p) {
-			count++
-		}
-	}
-	return 2*count > len(passages)
+	return fraction(passages, matches) > 0.5
 }
 
 func isInstruction(p *passage) bool {

@@ -20,11 +20,10 @@ func (r markdownReader) readTerms(passages []*passage) (unread []*passage) {
 		name := partName(first)
 		kind, _ := parseLabel(name)
 		_, holdsNotes := noteKinds[kind]
-		isInPhase := first.headingWhere(func(h *passage) bool { return h.number.namesWork() }) != nil
 		switch {
 		case first.role.judgesWork() || (kind == kindGoal && first.checkbox != ""):
 			r.readCriteria(name, part)
-		case isInPhase:
+		case first.isInNamedWork():
 			unread = append(unread, part...)
 		case kind == kindGoal && (r.Objective == "" || first.heading != nil && first.heading.ownRole == roleAside),
 			kind == kindConstraint, holdsNotes:
@@ -210,10 +209,10 @@ func (r markdownReader) warnOfUnread(d *document, chosen *reading, unread []*pas
 	if len(boxes) > 0 && chosen.likelihood != declared && len(r.Warnings) == 0 && !r.readingWasGiven {
 		r.warn("The checkboxes from line %d are not among the steps.", boxes[0].line)
 	}
-	isClaimed := func(it *item) bool { return it.Status == contract.Claimed }
+	hasDoneSteps := slices.ContainsFunc(r.items, func(it *item) bool { return it.Status == contract.Claimed })
 	header := filter(unread, func(p *passage) bool { return p.heading == nil })
 	_, titleMark := cutStatusMark(d.title)
-	if doneRE().MatchString(cmp.Or(statusIn(header), titleMark)) && !slices.ContainsFunc(r.items, isClaimed) {
+	if doneRE().MatchString(cmp.Or(statusIn(header), titleMark)) && !hasDoneSteps {
 		r.warn("The file calls itself done, but marks no step as done.")
 	}
 	isDoneMark := func(p *passage) bool {
@@ -227,7 +226,7 @@ func (r markdownReader) warnOfUnread(d *document, chosen *reading, unread []*pas
 		}
 		return p.isListItem && p.checkbox == "" && (kind == kindDone || (p.role.holdsWork() && doneRE().MatchString(mark)))
 	}
-	if at := slices.IndexFunc(unread, isDoneMark); at >= 0 && !slices.ContainsFunc(r.items, isClaimed) {
+	if at := slices.IndexFunc(unread, isDoneMark); at >= 0 && !hasDoneSteps {
 		r.warn("Line %d says that something is done, but no step is marked as done.", unread[at].line)
 	}
 
