@@ -163,6 +163,8 @@ func (s *Session) planLaunch(ctx context.Context) error {
 		}
 	}
 
+	s.defersPrompt = launch.DefersPrompt
+	s.loadsLate = launch.LoadsLate
 	s.terminalOpts = terminal.Options{
 		Argv:  launch.Argv,
 		Env:   slices.Concat(environ, launch.Env),

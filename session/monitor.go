@@ -33,6 +33,7 @@ type monitor struct {
 	lastNotWorking   time.Time // when the harness was last seen not working
 	resumedAt        time.Time // when the agent was last told to continue after a limit
 	askedVersion     bool
+	typedFirstPrompt bool
 	hadNotice        bool
 	lastActivity     api.Activity
 }
@@ -65,6 +66,7 @@ func (m *monitor) run(ctx context.Context) {
 		}
 		s.Claims.poll(ctx)
 		s.SettleTurn(ctx)
+		m.typeFirstPrompt(ctx)
 		m.wakeForAnswers(ctx)
 		m.offerNewTask(ctx)
 		m.runWatchdog(ctx)
@@ -160,6 +162,20 @@ func (m *monitor) compact(ctx context.Context) {
 			st.watchdog.MarkRefused(time.Now())
 		}
 	})
+}
+
+// typeFirstPrompt submits the prompt that the launch left out, unless the user has sent one of their own by then.
+func (m *monitor) typeFirstPrompt(ctx context.Context) {
+	s := m.session
+	if !s.defersPrompt || m.typedFirstPrompt || !s.currentStatus().promptedAt.IsZero() || s.canType() != nil {
+		return
+	}
+	err := s.submit(ctx, s.spec.firstPrompt(), harness.Prompted)
+	if fault.Is(err, fault.Conflict) {
+		return // The user began to type, so nothing was sent.
+	}
+	m.typedFirstPrompt = true
+	s.logError("send the first prompt", err)
 }
 
 // resumeAfterLimit tells the agent to continue once its usage limit has reset,

@@ -46,6 +46,8 @@ type Session struct {
 	started      time.Time
 	harnessSpec  harness.Spec     // what the adapter was asked to launch
 	terminalOpts terminal.Options // the command that the adapter planned
+	defersPrompt bool             // the command leaves out the first prompt, which is typed instead
+	loadsLate    bool             // see [harness.Launch.LoadsLate]
 	isCrashed    bool             // the session runs no harness, and shows what an earlier host left
 
 	seals       chan struct{} // holds a value while a seal waits to be recorded

@@ -146,6 +146,8 @@ func (s *Session) canType() error {
 		reason = "has not said that it is idle"
 	case hasHooks && time.Since(s.Terminal.LastKey()) < keyEchoTime:
 		reason = "is being typed into"
+	case s.mayBeLoading():
+		reason = "is still loading its conversation"
 	case !s.spec.Harness.Ready(screenLines(s.Terminal)):
 		reason = "has a draft or a dialog on its screen"
 	default:
@@ -153,6 +155,19 @@ func (s *Session) canType() error {
 	}
 	return fault.New(fault.Conflict, "%s %s; nothing was typed", v.Title, reason).
 		Try("look with `stepseal session screen`, and try again when it is at an empty prompt")
+}
+
+// mayBeLoading reports whether a prompt could overtake the conversation that the harness resumes. Nothing
+// says when that has loaded, except that the screen stops changing.
+func (s *Session) mayBeLoading() bool {
+	const (
+		settleTime = time.Second
+		maxWait    = time.Minute
+	)
+	if !s.loadsLate || !s.currentStatus().promptedAt.IsZero() {
+		return false
+	}
+	return time.Since(s.Terminal.LastActive()) < settleTime && time.Since(s.started) < maxWait
 }
 
 // expectEvent returns a channel that is closed by the next event of this kind.

@@ -108,6 +108,10 @@ type Launch struct {
 	Env  []string // added to Spec.Env
 	// HooksOff names the user's option or setting that turns stepseal's hooks off, if there is one.
 	HooksOff string
+	// DefersPrompt is true if Argv leaves out Spec.Prompt, which the session must type once the harness is ready.
+	DefersPrompt bool
+	// LoadsLate is true if the harness takes a prompt before it has loaded the conversation that it resumes.
+	LoadsLate bool
 }
 
 // NativeSession points at a harness's own conversation.

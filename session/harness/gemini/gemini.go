@@ -29,7 +29,7 @@ func (adapter) Info() harness.Info {
 		Install:         "npm install -g @google/gemini-cli",
 		MarkerVariables: []string{agentVariable},
 		CompactCommand:  "/compress",
-		TestedVersion:   "0.61.0",
+		TestedVersion:   "0.72.0",
 		Models:          []string{"auto", "pro", "flash", "flash-lite"},
 		Instructions:    []string{"GEMINI.md"},
 		SlowEnter:       true,

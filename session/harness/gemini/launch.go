@@ -58,13 +58,19 @@ func (adapter) Launch(spec harness.Spec) (harness.Launch, error) {
 	}
 	// Gemini CLI exits if it is asked to resume a conversation from another directory.
 	project := filepath.Dir(filepath.Dir(spec.Resume.Transcript))
-	if spec.Resume.ID != "" && !line.Has(conversationOptions...) && isProjectOf(project, spec.Dir) {
+	resumes := spec.Resume.ID != "" && !line.Has(conversationOptions...) && isProjectOf(project, spec.Dir)
+	if resumes {
 		options = append(options, "--resume="+spec.Resume.ID)
 	}
-	if spec.Prompt != "" && len(line.Operands) == 0 && !line.Has("-i", "--prompt-interactive") {
+	launch := harness.Launch{Env: env, HooksOff: whatTurnsHooksOff(spec), LoadsLate: resumes}
+	hasPrompt := spec.Prompt != "" && len(line.Operands) == 0 && !line.Has("-i", "--prompt-interactive")
+	// Gemini CLI may submit its first prompt before it has loaded the conversation, and the model then gets no history.
+	launch.DefersPrompt = hasPrompt && resumes && launch.HooksOff == ""
+	if hasPrompt && !launch.DefersPrompt {
 		options = append(options, "--prompt-interactive="+spec.Prompt)
 	}
-	return harness.Launch{Argv: slices.Concat(launcher, line.With(options, "")), Env: env, HooksOff: whatTurnsHooksOff(spec)}, nil
+	launch.Argv = slices.Concat(launcher, line.With(options, ""))
+	return launch, nil
 }
 
 // whatTurnsHooksOff names the user's setting that keeps Gemini CLI from running our hooks, or returns "".

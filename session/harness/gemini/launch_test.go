@@ -37,7 +37,8 @@ func finish(t *testing.T, spec harness.Spec) {
 
 func TestTheUsersArgumentsWin(t *testing.T) {
 	for args, want := range map[string]string{
-		"":                              "--model=pro --resume=one --prompt-interactive=Go",
+		"":                              "--model=pro --resume=one",
+		"-r 2":                          "-r 2 --model=pro --prompt-interactive=Go",
 		"-m flash -r -i Hi":             "-m flash -r -i Hi",
 		"Hi --session-id two":           "Hi --session-id two --model=pro",
 		serversOption + " mine -r 2 Hi": serversOption + " mine -r 2 Hi " + serversOption + "=stepseal --model=pro",
@@ -51,6 +52,9 @@ func TestTheUsersArgumentsWin(t *testing.T) {
 		must(t, err)
 		if got := strings.Join(l.Argv[1:], " "); got != want {
 			t.Errorf("%q became %q, want %q", args, got, want)
+		}
+		if l.DefersPrompt != (args == "") {
+			t.Errorf("%q defers the prompt: %v", args, l.DefersPrompt)
 		}
 	}
 }
