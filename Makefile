@@ -100,9 +100,9 @@ docs:
 	go test ./cmd/stepseal ./tui -update
 
 # Many tests spend their time waiting for a process, so more run at once than there are cores.
-# Go's test cache cannot see into the binary that they build.
+# Go's test cache cannot see into the binary that they build. `make lint` runs go vet.
 test:
-	go test -count 1 -parallel 8 -timeout 20m ./... $(TESTFLAGS)
+	go test -count 1 -p 3 -parallel 8 -vet off -timeout 20m ./... $(TESTFLAGS)
 
 lint: $(GOLANGCI)
 	$(GOLANGCI) run ./...
@@ -111,7 +111,7 @@ lint: $(GOLANGCI)
 # Real harnesses against a mock model, the screen model against tmux, and the workbench inside tmux.
 # TESTFLAGS='-run TestThereAndBack -v' picks some.
 conformance: $(HARNESSES) conformance-runners
-	$(REAL_TEST) -timeout 45m -skip TestMatrix ./cmd/internal/e2e/conformance ./session/screen $(TESTFLAGS)
+	$(REAL_TEST) -parallel 3 -timeout 55m -skip TestMatrix ./cmd/internal/e2e/conformance ./session/screen $(TESTFLAGS)
 	$(REAL_TEST) -run InsideTmux ./cmd/internal/e2e/screens $(TESTFLAGS)
 
 runners: $(RUNNERS)
@@ -134,7 +134,7 @@ conformance-latest: $(NODE)
 	MAKE='$(MAKE)' NODE=$(NODE) cmd/internal/e2e/conformance/latest.sh $(HARNESS_PACKAGES)
 
 conformance-unpinned: $(HARNESSES)
-	STEPSEAL_TEST_UNPINNED=1 $(REAL_TEST) -timeout 45m -skip TestMatrix ./cmd/internal/e2e/conformance $(TESTFLAGS)
+	STEPSEAL_TEST_UNPINNED=1 $(REAL_TEST) -parallel 3 -timeout 55m -skip TestMatrix ./cmd/internal/e2e/conformance $(TESTFLAGS)
 
 # `make print-CLAUDE` prints that variable.
 print-%:

@@ -32,8 +32,8 @@ func add(t *testing.T, r *controltest.Repo, opts checkout.AddOptions) (*workspac
 	return w, made
 }
 
-func remove(r *controltest.Repo, name string, force bool) (view.RemovedCheckout, error) {
-	options := checkout.RemoveOptions{Name: name, Force: force, StopAgents: func(*workspace.Worktree) error { return nil }}
+func removeJob(r *controltest.Repo, force bool) (view.RemovedCheckout, error) {
+	options := checkout.RemoveOptions{Name: "job", Force: force, StopAgents: func(*workspace.Worktree) error { return nil }}
 	return checkout.Remove(r.T.Context(), r.Controller, r.Person, options)
 }
 
@@ -91,10 +91,10 @@ func TestRemovalLosesNoWork(t *testing.T) {
 			r := newRepo(t)
 			add(t, r, checkout.AddOptions{Name: "job"})
 			r.Sh("cd ../repo.worktrees/job; " + c.work)
-			if _, err := remove(r, "job", false); !fault.Is(err, fault.Conflict) {
+			if _, err := removeJob(r, false); !fault.Is(err, fault.Conflict) {
 				t.Fatalf("the removal gave %v", err)
 			}
-			removed, err := remove(r, "job", true)
+			removed, err := removeJob(r, true)
 			controltest.Must(t, err)
 			if got := r.Sh(fmt.Sprintf("test ! -e ../repo.worktrees; SAVED=%s KEPT=%s; %s", removed.SavedIn, removed.KeptBranch, c.find)); got != "mine" {
 				t.Errorf("found %q", got)
@@ -107,7 +107,7 @@ func TestWhatTheSetUpWroteIsNoWorkAndTheNameCanBeUsedAgain(t *testing.T) {
 	r := newRepo(t)
 	w, _ := add(t, r, checkout.AddOptions{Name: "job", Setup: "echo built >build.log; echo PORT=$PORT >>.env; echo locked >lockfile"})
 	r.CreateTask(r.Person.In(w), contract.Plan{})
-	removed, err := remove(r, "job", false)
+	removed, err := removeJob(r, false)
 	controltest.Must(t, err)
 	if got := r.Sh("ls -A " + removed.SavedIn + " | LC_ALL=C sort"); got != ".env\nbuild.log\nlocal\nlockfile" {
 		t.Errorf("the files that were kept are %q", got)
@@ -146,11 +146,11 @@ func TestASubmoduleStopsARemovalOnlyIfItHasWork(t *testing.T) {
 		{"echo >>check.sh; " + git + "stash -q", "git stash clear"},
 	} {
 		r.Sh("cd ../repo.worktrees/job/lib; " + work.make)
-		if _, err := remove(r, "job", false); !fault.Is(err, fault.Conflict) {
+		if _, err := removeJob(r, false); !fault.Is(err, fault.Conflict) {
 			t.Fatalf("after `%s`, the removal gave %v", work.make, err)
 		}
 		r.Sh("cd ../repo.worktrees/job/lib; " + work.undo)
 	}
-	_, err := remove(r, "job", false)
+	_, err := removeJob(r, false)
 	controltest.Must(t, err)
 }
