@@ -27,13 +27,15 @@ var (
 	expectationRE = lazy.Regexp(`(?i)^[^\pL]*(?:expect|should|(?:it|this|they|the tests?) (?:should|must|will)|result\b|预期|期望)`)
 	// failureRE matches an expected result with which a command does not exit 0.
 	failureRE = lazy.Regexp(`(?i)\bfail(?:s|ed|ing|ures?)?\b|\b(?-i:RED)\b|失败|\bnon-?zero\b|\bwill error\b|\bexits? (?:with )?(?:code |status )?[1-9]|` +
-		`^[^\pL]*expect\w*[^\pL]*(?:an? )?(?:\w+ )?\w*errors?\b`)
+		`\b(?:prints|shows|gives) (?:\w+ ){0,2}error\b|^[^\pL]*expect\w*[^\pL]*(?:an? )?(?:\w+ )?\w*errors?\b`)
 	// noFailureRE matches the ways in which a good result mentions failure.
 	noFailureRE = lazy.Regexp(`(?i)\b(?:no|0|zero|without|not|never|if|when|any|previously|fix)\b(?: [\w-]+){0,3}? (?:fail\w*|errors?)|` +
 		`^[^\pL]*expect\w*(?: output| result)?[^\pL]*(?:all )?(?:tests? )?(?:pass|succe).*`)
 	// noMatchRE matches the result of a search that is meant to find nothing, and so exits 1.
 	noMatchRE = lazy.Regexp(`(?i)\b(?:no|zero|0) (?:\w+ )?(?:match|result|hit|output|line|occurrence|reference|importer)|` +
-		`\b(?:nothing|empty|not found)\b|(?:returns?|prints?|outputs?|is|→|=) *0\b`)
+		`\b(?:nothing|empty|not found)\b|(?:returns?|prints?|outputs?|is|→|=) *0\b|^[^\pL]*(?:(?:expect\w*|should \w+|shows|finds|returns)[^\pL]+)?(?:no|none|zero)\b`)
+	// leftoverRE matches the title of a step that searches for what should be gone.
+	leftoverRE = lazy.Regexp(`(?i)\b(?:(?:search|check|scan|grep|look)\w* for (?:any )?(?:stale|leftover|remaining|stray|old)|(?:verify|confirm|ensure) (?:that )?no)\b`)
 	// absenceRE matches the words before a search that is meant to find nothing.
 	absenceRE = lazy.Regexp(`(?i)\b(?:no|zero|none|removed|gone|absent)\b`)
 	searchRE  = lazy.Regexp(`(?:^|\| *|&& *)(?:git )?(?:grep|rg) [^|&;]*$|^(?:grep|rg) `)
@@ -43,9 +45,8 @@ var (
 	// resultRE matches the words after a command that is not in backticks, as in "make test passes".
 	resultRE = lazy.Regexp(`(?i)(?:\s+(?:[—–→]|-\s|\(|(?:still |all )?(?:pass(?:es)?|succeeds|completes|compiles|builds|runs|works|returns|` +
 		`shows|exits|outputs|prints|produces|reports|finds|lists|has|is|should|must|to|and|with|without|for|in|after|before|from|clean|green|ok)\b|[^\x00-\x7f])|[:,.;]\s).*|[.)]$`)
-	programRE = lazy.Regexp(`^(?:\./\S|(?:python3?|node|npx|uv|poetry|bun|deno|ruby|php|cargo|go|npm|pnpm|yarn|make) |docker(?:[ -]compose)? build)`)
-	worksRE   = lazy.Regexp(`(?i)^[^\pL]*(?:works|passes|succeeds|exits (?:with )?(?:code )?0|(?:runs|completes|imports) (?:without|with no|clean|success))`)
-	passesRE  = lazy.Regexp(`(?i)^[^\pL]*(?:passes|succeeds|exits (?:with )?0)`)
+	worksRE  = lazy.Regexp(`(?i)^[^\pL]*(?:works|passes|succeeds|exits (?:with )?(?:code )?0|(?:runs|completes|imports) (?:without|with no|clean|success))`)
+	passesRE = lazy.Regexp(`(?i)^[^\pL]*(?:passes|succeeds|exits (?:with )?0)`)
 	// commandShapeRE matches any lower-case name with arguments, which is not an assignment or a call.
 	commandShapeRE = lazy.Regexp(`^[a-z][\w-]* [\w./-][^=(){}]*$`)
 	bareLeadRE     = lazy.Regexp(`^(?:[Rr]un:? +|\$ )`)
@@ -58,10 +59,11 @@ type mention struct {
 }
 
 // isSure reports whether there is evidence that the command verifies something: it is known to
-// test, lint or build, it is a script, or the text says how it should end. Any other check is warned of.
+// test, lint or build, it is a script or an inspection, or the text says how it should end. Any other
+// check is warned of.
 func (m mention) isSure(expectation string) bool {
-	return isCheckCommand(m.command) || isToolCheck(m.command) || isScript(m.command) || expectation != "" ||
-		outcomeRE().MatchString(m.result) || worksRE().MatchString(m.result) || isSaidToExist(m.command, m.result)
+	return isCheckCommand(m.command) || isToolCheck(m.command) || isScript(m.command) || isInspection(m.command) ||
+		expectation != "" || outcomeRE().MatchString(m.result) || worksRE().MatchString(m.result) || isSaidToExist(m.command, m.result)
 }
 
 func isSaidToExist(command, result string) bool {
@@ -80,7 +82,7 @@ func (r markdownReader) checksIn(step string, passages []*passage) []string {
 // checksAt returns the checks in passages[i], and reports those that are expected to fail.
 func (r markdownReader) checksAt(step string, passages []*passage, i int) []string {
 	p := passages[i]
-	if !p.isCode && !p.role.judgesWork() && !strings.Contains(p.text(), "`") && p.checkbox == "" {
+	if !p.isCode && !p.role.judgesWork() && !strings.Contains(p.text(), "`") && p.checkbox == "" && !endsInCommand(p) {
 		return nil
 	}
 	expectation := expectationAfter(passages, i)
@@ -146,6 +148,9 @@ func expectsFailure(m mention, expectation, lead string) bool {
 			return true
 		}
 	}
+	if searchRE().MatchString(m.command) && !strings.HasPrefix(m.command, "!") && leftoverRE().MatchString(lead) {
+		return true
+	}
 	isSaidToPass := expectation != "" || strings.Contains(strings.ToLower(m.result), "pass")
 	return !isSaidToPass && redStepRE().MatchString(lead)
 }
@@ -153,7 +158,7 @@ func expectsFailure(m mention, expectation, lead string) bool {
 // mentionsInText returns the commands in a paragraph or a list item that look like checks.
 func mentionsInText(p *passage, hasExpectation bool) []mention {
 	text := strings.Join(p.lines, " ")
-	if !strings.Contains(text, "`") && (p.role.judgesWork() || p.checkbox != "") {
+	if !strings.Contains(text, "`") && (p.role.judgesWork() || p.checkbox != "" || endsInCommand(p)) {
 		return bareMentions(p)
 	}
 	_, title := cutNumbering(text)
@@ -161,7 +166,7 @@ func mentionsInText(p *passage, hasExpectation bool) []mention {
 	rest := text
 	for before, code := range codeSpans(text) {
 		_, rest, _ = strings.Cut(rest[strings.Index(rest, before)+len(before):], code)
-		span := codeSpan{before: before, code: code, result: resultIn(rest), isAlone: strings.Trim(title, "`.") == code}
+		span := codeSpan{before: before, code: code, result: resultIn(rest), isAlone: strings.Trim(strings.TrimRight(title, "."), "`") == code}
 		if m, isCheck := span.asMention(p, hasExpectation); isCheck {
 			found = append(found, m)
 		}
@@ -202,7 +207,8 @@ func (s codeSpan) asMention(p *passage, hasExpectation bool) (m mention, isCheck
 		passesRE().MatchString(s.result))
 	isScriptToRun := isScript(s.code) && (s.standsApart() || checkCueRE().MatchString(withoutCode(p.text())))
 	isSaidToWork := isProgram && !isSetup(s.code) && worksRE().MatchString(s.result)
-	if p.role.judgesWork() && (isScriptToRun || isSaidToExist(s.code, s.result) || isSaidToWork || (s.isAlone && isToolCheck(s.code))) {
+	isToldToRun := isHarmlessProgram(s.code) && (s.isAlone || runIntroRE().MatchString(introOf(s.before)) || searchRE().MatchString(s.code))
+	if p.role.judgesWork() && (isScriptToRun || isToldToRun || isSaidToExist(s.code, s.result) || isSaidToWork || (s.isAlone && isToolCheck(s.code))) {
 		return m, true
 	}
 	if !looksLikeCheck(s.before, s.code) {
@@ -236,9 +242,19 @@ func (s codeSpan) isToBeRun() bool {
 // sentenceEnd returns the last sentence of text, which may be unfinished.
 func sentenceEnd(text string) string { return text[strings.LastIndex(text, ". ")+1:] }
 
+// endsInCommand reports whether a passage is like "Run the tests: npm test".
+func endsInCommand(p *passage) bool {
+	label, rest := cutLeadingLabel(p.lines[0])
+	at := unquotedTestRE().FindStringIndex(rest)
+	return at != nil && at[0] == 0 && runLabelRE().MatchString(label)
+}
+
+var runLabelRE = lazy.Regexp(`(?i)^(?:run|verify|test|check|build|lint)\b`)
+
 // bareMentions returns the lines that are commands without backticks, as "make test passes" is.
 func bareMentions(p *passage) []mention {
 	var found []mention
+	isSetUp := startsServer(p)
 	for _, line := range p.lines {
 		if _, rest := cutLeadingLabel(line); rest != "" {
 			line = rest
@@ -250,7 +266,7 @@ func bareMentions(p *passage) []mention {
 			}
 			line = line[at[0]:]
 		}
-		if !checkCommandRE().MatchString(line) {
+		if !checkCommandRE().MatchString(line) && !programRE().MatchString(line) {
 			continue
 		}
 		command := line
@@ -258,8 +274,10 @@ func bareMentions(p *passage) []mention {
 			command = line[:at[0]]
 		}
 		// A checkbox may be a sentence that starts with a word like "test" or "make".
-		isSentence := command == line && !p.role.judgesWork()
-		if !isSentence && isCheckCommand(command) && !proseCommandRE().MatchString(command) {
+		isSentence := command == line && !p.role.judgesWork() && !endsInCommand(p)
+		isListed := p.role.judgesWork() && isHarmlessProgram(command) && (isInspection(command) || argumentRE().MatchString(command)) &&
+			!isSetUp
+		if !isSentence && (isCheckCommand(command) || isListed) && !proseCommandRE().MatchString(command) {
 			found = append(found, mention{command: command, result: line[len(command):]})
 		}
 	}

@@ -71,7 +71,7 @@ func isToolCheck(command string) bool {
 }
 
 func isSetup(command string) bool {
-	return setupCommandRE().MatchString(strings.ReplaceAll(maskQuotes(command), "/...", ""))
+	return setupCommandRE().MatchString(strings.ReplaceAll(maskQuotes(command), "/...", "")) || changesThings(command)
 }
 
 // findChecks returns the commands in prose that look like checks.
@@ -90,7 +90,7 @@ func findChecks(texts ...string) []string {
 // looksLikeCheck judges a code span by its content and by the words before it.
 func looksLikeCheck(before, code string) bool {
 	if isIntroducedAsCheck(before) && !looksLikeFile(code) {
-		return !serverCommandRE().MatchString(code)
+		return !serverCommandRE().MatchString(code) && !changesThings(code) && !placeholderRE().MatchString(maskQuotes(code))
 	}
 	isToldToRun := strings.Contains(code, " ") && runIntroRE().MatchString(introOf(before))
 	return isCheckCommand(code) || (isToldToRun && !isSetup(code) && !choreCommandRE().MatchString(code))

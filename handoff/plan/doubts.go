@@ -60,6 +60,7 @@ func (r markdownReader) reportDoubtfulCommands(d *document) {
 			}
 			// Once the work has checks, only a known test that is missing where they belong is worth a warning.
 			isMissed := isCheckCommand(command) && (p.role.judgesWork() || (p.role.holdsWork() && !isChecked && !buildRE().MatchString(command)))
+			isMissed = isMissed || isListedToRun(p, command)
 			isRepeat := func(check string) bool { return strings.Contains(check, command) }
 			if mayAskToRun(p, command) && (len(checks) == 0 || (isMissed && !slices.ContainsFunc(checks, isRepeat))) {
 				settled[command] = true
@@ -69,6 +70,19 @@ func (r markdownReader) reportDoubtfulCommands(d *document) {
 	}
 	r.warnOfCommands(passedOver, "may be a check, but is not imported as one")
 	r.warnOfCommands(r.doubts.guessed, "is imported as a check, but may not be one")
+}
+
+// isListedToRun reports whether a command is given to be run under a label like "Verify".
+func isListedToRun(p *passage, command string) bool {
+	if !p.role.judgesWork() || !isHarmless(command) {
+		return false
+	}
+	before, _, isSpan := strings.Cut(p.text(), "`"+command+"`")
+	isProgram := programRE().MatchString(command) || choreCommandRE().MatchString(command)
+	if p.isCode {
+		return isProgram
+	}
+	return isSpan && strings.Contains(command, " ") && (runIntroRE().MatchString(introOf(before)) || programRE().MatchString(command))
 }
 
 // mayAskToRun reports whether a passage may mean a command to be run for its result. Background
@@ -103,6 +117,9 @@ func testLikeCommands(p *passage) []string {
 		for _, line := range commandLines(p.text()) {
 			command, _ := cutComment(strings.TrimPrefix(line, "$ "))
 			candidates = append(candidates, command)
+			if _, rest := cutLeadingLabel(strings.TrimSpace(command)); rest != "" && rest != command {
+				candidates = append(candidates, unquotedTestRE().FindAllString(rest, -1)...)
+			}
 		}
 	case !p.isCode:
 		for _, code := range codeSpans(strings.Join(p.lines, " ")) {
@@ -114,7 +131,7 @@ func testLikeCommands(p *passage) []string {
 		candidates = append(candidates, unquotedTestRE().FindAllString(withoutCode(p.text()), -1)...)
 	}
 	return filter(candidates, func(command string) bool {
-		if p.role.judgesWork() && programRE().MatchString(command) {
+		if isListedToRun(p, command) || (p.role.judgesWork() && programRE().MatchString(command)) {
 			return !isSetup(command)
 		}
 		return isCheckCommand(command) && !proseCommandRE().MatchString(command) &&

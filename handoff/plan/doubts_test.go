@@ -15,7 +15,7 @@ func TestADoubtAboutACommandIsSaid(t *testing.T) {
 		"- Afterwards `make lint` and `go vet ./a`": `The command "make lint" on line 2` + missed + " The same goes for 1 other command.",
 		"Then npm test, as usual.":                  `The command "npm test" on line 2` + missed,
 		"Do not run `make lint` yet.":               "",
-		"Verify:\n```sh\npython tide.py\n```":       `The command "python tide.py" on line 4` + missed,
+		"Verify:\n```sh\npython tide.py\n```":       `The command "python tide.py" on line 4` + added,
 		"- [ ] Run `tide sync`":                     `The command "tide sync" on line 2` + added,
 		"Verify with `pbpaste`.":                    `The command "pbpaste" on line 2` + added,
 		"Verify with `tide pull`.":                  `The command "tide pull" on line 2` + added,

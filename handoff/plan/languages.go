@@ -6,6 +6,9 @@ const (
 	nameStart = `(?:^| )(?:`
 	nameEnd   = `)(?: |$)`
 
+	foreignOptional = `opcional(?:es)?|opcionais|optionnel(?:le)?s?|facultati(?:f|ve)s?|opzional[ei]|facoltativ[oaie]|optioneel|opcjonaln[eay]|` +
+		`опционально|необязательно|可选|可選|任意|オプション|선택 ?사항`
+
 	foreignLater = nameStart + `opcional(?:es)?|opcionais|optionnel|opzional[ei]|fuera de(?:l)? alcance|fora d[eo] escopo|` +
 		`hors périmètre|опционально` + nameEnd + `|^可选|可选$|不做|非目标|范围外|対象外|スコープ外|범위 밖`
 	foreignCriteria = nameStart + `crit[eéè]ri(?:os?)?|critères|kryteria|\pL*kriterien|критерии|v[eé]rifica(?:tion|ción|cion|ção)?|` +

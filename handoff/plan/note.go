@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -117,6 +118,45 @@ func (r markdownReader) readNote(blocks []*block, fromStepseal bool) {
 		}
 		it.tidyTitle(it.Status == contract.Pending)
 	}
+	r.omitRepeats(o.sections)
+}
+
+// omitRepeats leaves out an entry that an earlier section of the same kind has in the same words,
+// as "Next steps" may repeat "Pending". Other entries may be repeated in other words, so it warns.
+func (r markdownReader) omitRepeats(sections []*section) {
+	type entry struct {
+		status contract.StepStatus
+		words  string
+	}
+	firstLines := map[entry]int{}
+	hasWarned := false
+	for _, it := range r.items {
+		for len(sections) > 1 && sections[1].line <= it.Line {
+			sections = sections[1:]
+		}
+		key := entry{it.Status, sortedWords(it.Title)}
+		first, isRepeat := firstLines[key]
+		if it.parent != nil || it.omitReason != "" || key.words == "" {
+			continue
+		}
+		if !isRepeat {
+			firstLines[key] = it.Line
+		} else if first < sections[0].line && len(it.Checks) == 0 {
+			it.omitReason = fmt.Sprintf("it repeats line %d", first)
+			if !hasWarned {
+				r.warn("Line %d repeats line %d, so the lists that they are in may describe the same work twice.", it.Line, first)
+			}
+			hasWarned = true
+		}
+	}
+}
+
+// sortedWords returns what a title says, without its order and its smallest words.
+func sortedWords(title string) string {
+	fillers := []string{"the", "of", "with", "for", "and"}
+	words := filter(strings.Fields(normalize(title)), func(word string) bool { return !slices.Contains(fillers, word) })
+	slices.Sort(words)
+	return strings.Join(words, " ")
 }
 
 func (r markdownReader) readSection(s *section) {

@@ -31,7 +31,8 @@ var rolePatterns = []struct {
 }{
 	{roleLater, nameMatcher(`^optional\b|\boptional$|\b(?:out of scope|not in scope|non goals?|nice to haves?|stretch goals?|deferred|not planned|` +
 		`not included|exclusions|excluded)\b|^(?:future|post mvp|post launch|someday)\b|` + foreignLater)},
-	{roleCriteria, nameMatcher(`\b(?:criteria|definition of done|done when|success metrics|before merging|must haves|exit conditions?|` +
+	{roleCriteria, nameMatcher(`\b(?:criteria|definition of (?:done|complete\w*|finished|success)|(?:done|complete|finished) when|` +
+		`success metrics|before merging|must haves|exit conditions?|` +
 		`quality gates?|self review)\b|\b(?:verification|acceptance)(?: (?:steps?|plan|checklist|commands?|tests?|strategy))?$|` +
 		`^(?:verification|acceptance|verify$|gate$|checkpoint$|independent test$|post ?conditions$|how to (?:verify|test|validate))|` +
 		`\b(?:tests?|testing|qa|validation|review|safety|readiness|visual|quality|deliverables?|completion) checklist$|` + foreignCriteria)},

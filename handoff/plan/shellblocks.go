@@ -11,6 +11,7 @@ var (
 	shellLanguages = []string{"", "bash", "sh", "shell", "zsh", "console", "terminal", "text", "powershell"}
 	// recordedRunRE matches a line that reports a run, and so is more than its command.
 	recordedRunRE    = lazy.Regexp(`(?i): (?:pass|ok\b|exit|all |success)| exited \d`)
+	serverLineRE     = lazy.Regexp(`^[^#]*(?:compose up|(?:npm|pnpm|yarn|bun) (?:run )?(?:dev|start|serve))\b`)
 	absoluteChangeRE = lazy.Regexp(`^cd "?(?:[/~]|[A-Za-z]:[\\/])`)
 )
 
@@ -25,6 +26,10 @@ func mentionsInCode(p *passage, hasCue bool) []mention {
 	var moves []string // each "cd" that the later lines depend on
 	hasOthers := false
 	wasCheck := false
+	isSetUp := startsServer(p)
+	isListed := func(command string) bool {
+		return p.role.judgesWork() && (isScript(command) || isToolCheck(command) || (!isSetUp && isHarmlessProgram(command)))
+	}
 	for _, line := range commandLines(code) {
 		command, comment := cutComment(strings.TrimPrefix(line, "$ "))
 		switch {
@@ -37,7 +42,7 @@ func mentionsInCode(p *passage, hasCue bool) []mention {
 			hasOthers = true
 		case strings.HasPrefix(command, "cd ") && !strings.ContainsAny(command, "&;"):
 			moves = movesAfter(moves, command)
-		case (isCheckCommand(command) || p.role.judgesWork() && (isScript(command) || isToolCheck(command))) && !proseCommandRE().MatchString(command):
+		case (isCheckCommand(command) || isListed(command)) && !proseCommandRE().MatchString(command):
 			whole := command
 			if !strings.HasPrefix(command, "cd ") || strings.HasPrefix(command, "cd ..") {
 				whole = strings.Join(slices.Concat(moves, []string{command}), " && ")
@@ -55,6 +60,10 @@ func mentionsInCode(p *passage, hasCue bool) []mention {
 	}
 	return found
 }
+
+// startsServer reports whether a line of a passage starts a server. The commands beside it only
+// prepare for that, unless they are known tests.
+func startsServer(p *passage) bool { return slices.ContainsFunc(p.lines, serverLineRE().MatchString) }
 
 // movesAfter adds a "cd" to the earlier ones of its block. People write each as if from the project's
 // root, unless it goes up. A path from the root of the author's machine stands for the project's own root.

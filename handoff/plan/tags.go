@@ -152,7 +152,7 @@ func (r markdownReader) taggedChecks(it *item, verify string) []string {
 		isProse := sentenceRE().MatchString(text) || strings.HasPrefix(text, "`") || strings.HasPrefix(text, "MISSING")
 		if isProse {
 			verify = child.text
-		} else if text != "" {
+		} else if text != "" && r.admitsAutomated(it, text) {
 			commands = append(commands, text)
 		}
 	}
@@ -170,4 +170,18 @@ func (r markdownReader) taggedChecks(it *item, verify string) []string {
 	}
 	r.doubts.embedded = append(r.doubts.embedded, d.passages...)
 	return r.checksIn(it.name(), d.passages)
+}
+
+// admitsAutomated reports whether the command in an <automated> element is to be a check. One that
+// changes things is so only if it also tests something, and either way it is warned of.
+func (r markdownReader) admitsAutomated(it *item, command string) bool {
+	if !changesThings(command) {
+		return true
+	}
+	if slices.ContainsFunc(commandParts(command), isCheckCommand) {
+		r.warn("The check %q of the task on line %d also changes things.", excerpt(command), it.Line)
+		return true
+	}
+	r.warn("The command %q of the task on line %d changes things, so it is not imported as a check.", excerpt(command), it.Line)
+	return false
 }

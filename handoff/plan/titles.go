@@ -34,7 +34,8 @@ var (
 	activeRE    = lazy.Regexp(`(?i)^[~/>]$|^[^\pL\pN]*?(?:[🚧🔄]|` + activeWords + `)`)
 	cancelledRE = lazy.Regexp(`(?i)^[^\pL\pN]*(?:cancell?ed|cancelad[oa]|skipped|dropped)`)
 
-	optionalRE   = lazy.Regexp(`(?i)[(\[](?:optional|stretch(?: goal)?|nice[ -]to[ -]have|deferred|future|可选)(?:[,;:/ ]*[)\]]|[,;:]| [—–/-])|^optional(?::| [—–-])`)
+	optionalRE = lazy.Regexp(`(?i)[(\[（](?:optional|stretch(?: goal)?|nice[ -]to[ -]have|deferred|future|` + foreignOptional + `)` +
+		`(?:[,;:/ ]*[)\]）]|[,;:，]| [—–/-])|^(?:optional|` + foreignOptional + `)(?:[:：]| [—–-])`)
 	timestampRE  = lazy.Regexp(`^(?:\(\d{4}-\d\d-\d\d[^)]{0,30}\)|\d{4}-\d\d-\d\d[ T]\d\d:\d\d\S*)[:\s—–-]*`)
 	emphasisRE   = lazy.Regexp("`[^`]*`|\\*\\*")
 	struckOutRE  = lazy.Regexp(`^~~(.+?)~~`)

@@ -1,0 +1,95 @@
+package plan
+
+import (
+	"strings"
+	"testing"
+)
+
+// firstChecks returns the checks of a step with the given body, and the plan's warnings.
+func firstChecks(t *testing.T, body string) (checks, warnings string) {
+	t.Helper()
+	p := parse(t, "## Step 1: Do it\n"+body+"\n\n## Step 2: Go on\nRun `make lint`.\n", Options{})
+	return strings.Join(p.Steps[0].Checks, "; "), strings.Join(p.Warnings, "\n")
+}
+
+func TestALabelIsEnoughForACommandThatChangesNothing(t *testing.T) {
+	for body, want := range map[string]string{
+		"Verify:\n- Run `npm ls left-pad` and look":                         "npm ls left-pad",
+		"Verify:\n- `docker build -t tide .`":                               "docker build -t tide .",
+		"Verify:\n```\nbundle exec ruby -c a.rb\n```":                       "bundle exec ruby -c a.rb",
+		"Verify:\n- `bundle exec rails routes | grep loans` has it":         "bundle exec rails routes | grep loans",
+		"Verify:\n- Run npm ls left-pad to see it":                          "npm ls left-pad",
+		"Verify:\n- node tools/sum.js prints 4":                             "node tools/sum.js",
+		"- Build the plugin: pnpm build":                                    "pnpm build",
+		"Verify:\n- node count stays low\n- make sure a.go is short":        "",
+		"Verify:\n```\npython app.py\nnpx prisma studio\n```":               "",
+		"Verify:\n```\ndocker compose build\ndocker compose up -d api\n```": "",
+		"Verify:\n- Run `python3 -c` to parse it":                           "",
+		"Verify:\n- node tools/sum.js prints an error":                      "",
+		"Verify:\n\ndocker compose build\ndocker compose up -d api":         "",
+		"- Set the script: pnpm build":                                      "",
+	} {
+		checks, _ := firstChecks(t, body)
+		expectEqual(t, body, checks, want)
+	}
+}
+
+func TestACommandLeftUnderALabelIsWarnedOf(t *testing.T) {
+	for body, command := range map[string]string{
+		"Verify:\n- Run `tide status`":          "tide status",
+		"Verify:\n```\ndocker images tide\n```": "docker images tide",
+	} {
+		_, warnings := firstChecks(t, body)
+		if !strings.Contains(warnings, command) {
+			t.Errorf("%q gave the warnings %q", body, warnings)
+		}
+	}
+}
+
+func TestACommandThatChangesThingsIsNoCheck(t *testing.T) {
+	for _, command := range []string{
+		"npx prisma db push", "npx prisma migrate deploy", "npm run db:seed", "npm ci", "cargo publish",
+		"python scripts/seed.py", "cd api && bundle exec rails db:migrate:redo",
+	} {
+		checks, _ := firstChecks(t, "Verify with `"+command+"`.\n\nVerify:\n- `"+command+"` succeeds")
+		expectEqual(t, command, checks, "")
+	}
+	for _, command := range []string{"go test ./deploy", "pytest -k seed", "grep -q push a.go", "cd deploy && make test", "git push --dry-run"} {
+		checks, _ := firstChecks(t, "Verify with `"+command+"`.")
+		expectEqual(t, command, checks, command)
+	}
+}
+
+func TestAnAutomatedCommandThatChangesThingsIsWarnedOf(t *testing.T) {
+	for command, want := range map[string]string{"npx prisma db push": "", "npm ci && npm test": "npm ci && npm test"} {
+		p := parse(t, "<task>\n<name>Store it</name>\n<verify><automated>"+command+"</automated></verify>\n</task>\n", Options{})
+		expectEqual(t, command, strings.Join(p.Steps[0].Checks, "; "), want)
+		if !strings.Contains(strings.Join(p.Warnings, "\n"), "changes things") {
+			t.Errorf("%q gave the warnings %q", command, p.Warnings)
+		}
+	}
+}
+
+func TestASearchThatShouldFindNothingIsNoCheck(t *testing.T) {
+	for body, want := range map[string]string{
+		"Run: `rg -n Old docs`\n\nExpected: no page still says so.": "",
+		"- Search for stale names\n  - Run `rg -n Old docs`":        "",
+		"Run: `rg -n New docs`\n\nExpected: two pages say so.":      "rg -n New docs",
+	} {
+		checks, _ := firstChecks(t, body)
+		expectEqual(t, body, checks, want)
+	}
+}
+
+func TestExtraListsAddNoSteps(t *testing.T) {
+	const tasks = "## Tasks\n- [ ] Model\n- [ ] Routes\n"
+	const steps = "pending Model\npending Routes\n"
+	for text, want := range map[string]string{
+		tasks + "## Definition of complete\n- [ ] A book is lent\n": steps + "requires A book is lent $()\n",
+		tasks + "- [ ] Mais testes (opcionais)\n- [ ] 缓存（可选）\n":     steps,
+		"## Done\n- Model\n## Pending\n- Review of the routes\n## Next steps\n- Review routes\n": "claimed Model\npending Review of the routes\n" +
+			"warning: Line 6 repeats line 4, so the lists that they are in may describe the same work twice.\n",
+	} {
+		expectEqual(t, text, formatWork(parse(t, text, Options{})), want)
+	}
+}
