@@ -114,7 +114,7 @@ func (m *monitor) readTitle(ctx context.Context) {
 	}
 	state, limit := watcher.Watch(s.Terminal.Title(), screenLines(s.Terminal))
 	s.updateStatus(ctx, func(st *status) {
-		st.setReportedState(string(state))
+		st.applyScreenState(state, time.Now())
 		st.applyReading(harness.Reading{Limit: limit})
 	})
 }

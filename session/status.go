@@ -22,10 +22,11 @@ type status struct {
 	hooksOff     string // the user's option or setting that turns the hooks off, if there is one
 	whereabouts  whereabouts
 
-	stateSince time.Time // when the state last changed, or the harness exited
-	promptedAt time.Time // when the latest prompt arrived
-	sealedAt   time.Time // when a step was last sealed in the worktree
-	turnDueAt  time.Time // when a prompt became due whose turn the state does not show yet
+	stateSince     time.Time // when the state last changed, or the harness exited
+	promptedAt     time.Time // when the latest prompt arrived
+	sealedAt       time.Time // when a step was last sealed in the worktree
+	turnDueAt      time.Time // when a prompt became due whose turn the state does not show yet
+	looksIdleSince time.Time // when the screen began to look idle, if it does
 
 	hasTurnEnded bool   // the latest prompt's turn is over
 	closingWords string // the last message of that turn
@@ -75,6 +76,22 @@ var impliedStates = map[harness.Kind]api.State{
 func (st *status) setReportedState(state string) {
 	st.setState(cmp.Or(reportedStates[state], api.Unknown))
 	st.reportsState = true
+}
+
+// applyScreenState takes the state that the screen shows. A harness may look idle for a moment between a
+// tool and its next request. Until a hook says that the turn is over, that is believed only if it lasts.
+func (st *status) applyScreenState(state harness.State, now time.Time) {
+	const longestFlicker = time.Second
+	if state != harness.Idle {
+		st.looksIdleSince = time.Time{}
+	} else if st.looksIdleSince.IsZero() {
+		st.looksIdleSince = now
+	}
+	isMidTurn := st.state == api.Working && !st.promptedAt.IsZero() && !st.hasTurnEnded
+	if state == harness.Idle && isMidTurn && now.Sub(st.looksIdleSince) < longestFlicker {
+		return
+	}
+	st.setReportedState(string(state))
 }
 
 func (st *status) setState(state api.State) {

@@ -107,3 +107,27 @@ func TestNotices(t *testing.T) {
 		}
 	}
 }
+
+func TestAScreenThatLooksIdleForAMomentDoesNotEndATurn(t *testing.T) {
+	var st status
+	start := time.Now()
+	show := func(seconds time.Duration, state harness.State, want api.State) {
+		t.Helper()
+		st.applyScreenState(state, start.Add(seconds*time.Second))
+		if st.state != want {
+			t.Errorf("after %d s the screen shows %s and the state is %s, want %s", seconds, state, st.state, want)
+		}
+	}
+	st.applyEvent(harness.Event{Kind: harness.Prompted}, false)
+	show(0, harness.Working, api.Working)
+	show(1, harness.Idle, api.Working)
+	show(2, harness.Working, api.Working)
+	// No hook reports an interrupted turn.
+	show(3, harness.Idle, api.Working)
+	show(5, harness.Idle, api.Idle)
+
+	st.applyEvent(harness.Event{Kind: harness.Prompted}, false)
+	show(6, harness.Working, api.Working)
+	st.applyEvent(harness.Event{Kind: harness.TurnEnded}, false)
+	show(7, harness.Idle, api.Idle)
+}

@@ -138,7 +138,7 @@ func (s *Session) canType() error {
 	switch {
 	case state == api.Exited:
 		return fault.New(fault.Failed, "%s has exited; nothing was typed", v.Title).Try("run `stepseal switch %s`", v.Harness)
-	case state == api.Working:
+	case state == api.Working || s.looksBusy():
 		reason = "is working"
 	case state == api.Blocked:
 		reason = "has a dialog open"
@@ -155,6 +155,16 @@ func (s *Session) canType() error {
 	}
 	return fault.New(fault.Conflict, "%s %s; nothing was typed", v.Title, reason).
 		Try("look with `stepseal session screen`, and try again when it is at an empty prompt")
+}
+
+// looksBusy reports whether the screen shows the harness at work now. The state may be as old as the latest poll.
+func (s *Session) looksBusy() bool {
+	watcher, ok := s.spec.Harness.Adapter.(harness.Watcher)
+	if !ok {
+		return false
+	}
+	state, _ := watcher.Watch(s.Terminal.Title(), screenLines(s.Terminal))
+	return state == harness.Working
 }
 
 // mayBeLoading reports whether a prompt could overtake the conversation that the harness resumes. Nothing
