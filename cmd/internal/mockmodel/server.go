@@ -37,6 +37,7 @@ type Server struct {
 	mu       sync.Mutex
 	script   []Step
 	asides   []Step // for sub-agents
+	quota    Step   // the latest step that reported a quota and was not refused
 	requests []Request
 	changed  chan struct{} // closed and replaced at every change
 }
@@ -154,9 +155,23 @@ func (s *Server) handler(f format) http.HandlerFunc {
 			fmt.Fprint(w, step.text)
 		case ok:
 			w.Header().Set("Content-Type", "text/event-stream")
-			f.write(w, newID(), step)
+			f.write(w, newID(), s.withQuota(step))
 		}
 	}
+}
+
+// withQuota makes a quota last. A provider reports it with every response, and a harness may forget it
+// after a response without one, even to a side request.
+func (s *Server) withQuota(step Step) Step {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if step.quotaPercent == 0 {
+		return step.WithQuota(s.quota.quotaPercent, s.quota.reset)
+	}
+	if !step.limited {
+		s.quota = step
+	}
+	return step
 }
 
 // nextStep waits for the next step that has an answer, passing any Wait steps on the way. It returns false if

@@ -3,6 +3,7 @@
 package conformance
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -53,8 +54,12 @@ func (s *story) checkLongTurnCompacts(a *agent, threshold func(window int) int) 
 func (s *story) checkQuota(a *agent) {
 	reset := time.Now().Add(2 * time.Hour).Truncate(time.Second)
 	s.open(a)
-	s.send(a, "Please begin")
-	a.Play(mockmodel.Say("Nearly spent.").WithQuota(85, reset))
+	// A side request that was answered before the first turn's quota can still make Claude Code forget it.
+	for turn := 1; turn <= 2; turn++ {
+		s.send(a, fmt.Sprint("Please do part ", turn))
+		a.Play(mockmodel.Say("Nearly spent.").WithQuota(85, reset).WithContext(turn * 2000))
+		s.awaitContextUsed(a, turn*2000)
+	}
 	s.wantIn(s.awaitNotice(a, api.NoticeQuota).Notice.Text, "85%", "resets at")
 
 	s.send(a, "Please go on")
