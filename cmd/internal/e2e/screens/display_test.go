@@ -187,6 +187,8 @@ func TestSidebarAndHintsAnswerClicksWhileTheAgentHasTheMouse(t *testing.T) {
 	term.WaitFor("listening")
 	click(t, term, "v verify")
 	term.WaitFor("s1 failed")
+	// The sidebar gains this row after the verdict, and it moves the next step down.
+	term.WaitFor("│   the check exited 1")
 	click(t, term, "Proofread")
 	term.WaitFor("›· Proofread")
 	click(t, term, "y confirm")
