@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stepseal/stepseal/cmd/internal/earlyhook"
 	"github.com/stepseal/stepseal/handoff/statedir"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -19,12 +21,14 @@ func hookCommand(a *app) *cobra.Command {
 	return withHarnessFlag(a, cmd)
 }
 
+// runHook relays a hook. Most hooks never get here, because package earlyhook has answered them.
 func runHook(ctx context.Context, a *app) error {
 	isConnected := a.options.Harness != "" // Only the hooks that `stepseal connect` installs pass --harness.
 	if isConnected && a.getenv(api.EnvSession) != "" {
 		return nil // The session's own hook reports this event too.
 	}
-	payload, err := io.ReadAll(io.LimitReader(a.stdin, api.MaxMessage+1))
+	stdin := io.MultiReader(bytes.NewReader(earlyhook.Tried.Input), a.stdin)
+	payload, err := io.ReadAll(io.LimitReader(stdin, api.MaxMessage+1))
 	if len(payload) > api.MaxMessage {
 		return api.TooLarge()
 	}
@@ -56,7 +60,12 @@ func relayHook(ctx context.Context, a *app, payload []byte) error {
 	if err != nil {
 		return err
 	}
-	reply, err := api.Call(ctx, client, api.Hook, api.HookParams{Payload: payload})
+	var reply string
+	if earlyhook.Tried.WasSent {
+		err = client.Receive(ctx, io.NopCloser(bytes.NewReader(earlyhook.Tried.Answer)), &reply)
+	} else {
+		reply, err = api.Call(ctx, client, api.Hook, api.HookParams{Payload: payload})
+	}
 	if err != nil {
 		return err
 	}

@@ -28,8 +28,8 @@ func run() int {
 	termguard.Restore()
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: os.Environ()}
 	args := os.Args[1:]
-	// An agent waits for this command twice for each tool call. It has no flags to parse and nothing
-	// to clean up after a signal, so it does without the other commands and the signal handlers.
+	// An agent waits for this command. It has no flags to parse and nothing to clean up
+	// after a signal, so it does without the other commands and the signal handlers.
 	if slices.Equal(args, []string{"hook"}) {
 		return reportError(a, args, runHook(context.Background(), a))
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 
 	"github.com/stepseal/stepseal/handoff/fault"
@@ -28,7 +29,8 @@ func Call[P, R any](ctx context.Context, c Client, method Method[P, R], params P
 		return result, err
 	}
 	defer conn.Close()
-	return receive[R](ctx, c, conn)
+	err = c.Receive(ctx, conn, &result)
+	return result, err
 }
 
 // Watch calls onBoard with the worktree's board, at once and after every change.
@@ -40,8 +42,8 @@ func (c Client) Watch(ctx context.Context, onBoard func(Board)) error {
 	}
 	defer conn.Close()
 	for {
-		board, err := receive[Board](ctx, c, conn)
-		if err != nil {
+		var board Board
+		if err := c.Receive(ctx, conn, &board); err != nil {
 			return err
 		}
 		onBoard(board)
@@ -54,7 +56,7 @@ func (c Client) Attach(ctx context.Context, sessionID string) (*pane.Viewer, err
 	if err != nil {
 		return nil, err
 	}
-	if _, err := receive[None](ctx, c, conn); err != nil {
+	if err := c.Receive(ctx, conn, new(None)); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	return pane.NewViewer(conn), nil
@@ -94,22 +96,21 @@ func explainWriteError(conn net.Conn, err error) error {
 	return connectionError(err)
 }
 
-// receive passes on progress lines until the host sends a result or an error.
-func receive[R any](ctx context.Context, c Client, conn net.Conn) (result R, err error) {
+// Receive passes on progress lines until the host sends an error, or a result that it decodes into result.
+func (c Client) Receive(ctx context.Context, conn io.ReadCloser, result any) error {
 	stopInterrupt := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	defer stopInterrupt()
 	for {
 		res, err := readMessage[Response](conn, maxResult)
 		switch {
 		case ctx.Err() != nil:
-			return result, ctx.Err()
+			return ctx.Err()
 		case err != nil:
-			return result, connectionError(err)
+			return connectionError(err)
 		case res.Error != nil:
-			return result, res.Error
+			return res.Error
 		case res.Result != nil:
-			err := json.Unmarshal(res.Result, &result)
-			return result, err
+			return json.Unmarshal(res.Result, result)
 		case c.Progress != nil:
 			c.Progress(res.Progress)
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/stepseal/stepseal/cmd/internal/rig"
 )
 
-// Every hook pays for every package's initialisation. Bytes stand in for time, because they do not depend on load.
+// Every command pays for every package's initialisation. Bytes stand in for time, because they do not depend on load.
 func TestStartingAllocatesLittle(t *testing.T) {
 	t.Parallel()
 	const maxInOwnPackage, maxInAll = 24 << 10, 900 << 10

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -67,6 +68,33 @@ func TestAHookLetsTheAgentCarryOnWithoutAHost(t *testing.T) {
 	const hook = `echo '{"hook_event_name": "PreToolUse"}' | STEPSEAL_SOCKET=$HOME/none.sock stepseal hook 2>/dev/null`
 	if out, exit := agent.Run(hook); exit != 0 || out != "" {
 		t.Errorf("exit %d, and it printed %q", exit, out)
+	}
+}
+
+// An agent waits for every hook, so a hook must be answered before the libraries are initialised.
+func TestAHookIsAnsweredEarlyAndItsErrorsAreStillExplained(t *testing.T) {
+	t.Parallel()
+	agent := newPlannedFixture(t, "").startAgent()
+	out, _ := agent.Run(`echo '{"hook_event_name": "SessionStart", "session_id": "new"}' | GODEBUG=inittrace=1 stepseal hook 2>&1`)
+	wantIn(t, out, "init os ", "Say hello")
+	for _, late := range []string{"init reflect ", "init unicode ", "/termguard "} {
+		if strings.Contains(out, late) {
+			t.Errorf("%q came before the reply; see package earlyhook", late)
+		}
+	}
+
+	for _, c := range []struct {
+		command, want string
+		exit          int
+	}{
+		{`echo | stepseal hook`, "is not JSON", 0},
+		{`echo '{}}' | stepseal hook`, "is not JSON", 0},
+		{`echo {} | STEPSEAL_ROLE=executor stepseal hook`, "inside a round", 0},
+		{`printf %17000000s 1 | stepseal hook`, "16 MiB", 2},
+	} {
+		if out, exit := agent.Run(c.command + " 2>&1"); exit != c.exit || !strings.Contains(out, c.want) {
+			t.Errorf("%s: exit %d, and it printed %q", c.command, exit, out)
+		}
 	}
 }
 
