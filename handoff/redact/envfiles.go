@@ -38,8 +38,8 @@ type envFiles struct {
 	root string
 
 	mu         sync.Mutex
-	rootStamp  stamp
 	searchedAt time.Time
+	listings   map[string]listing // by folder
 	paths      []string
 	files      map[string]envFile
 }
@@ -49,6 +49,12 @@ type envFile struct {
 	stamp   stamp
 	env     []string
 	secrets []knownSecret
+}
+
+// listing is what one folder held when it had a given stamp.
+type listing struct {
+	stamp             stamp
+	envFiles, folders []string
 }
 
 // stamp changes when a file or a folder does.
@@ -82,10 +88,13 @@ func (e *envFiles) current() []envFile {
 	if err != nil {
 		return nil
 	}
-	if stampOf(rootInfo) != e.rootStamp || time.Since(e.searchedAt) > searchInterval {
-		e.rootStamp = stampOf(rootInfo)
+	isOld := time.Since(e.searchedAt) > searchInterval
+	if isOld {
 		e.searchedAt = time.Now()
-		e.paths = searchEnvFiles(e.root)
+		e.listings = map[string]listing{} // A coarse clock can hide a change from a stamp.
+	}
+	if isOld || stampOf(rootInfo) != e.listings[e.root].stamp {
+		e.paths = e.search()
 	}
 
 	var files []envFile
@@ -110,27 +119,49 @@ func (e *envFiles) current() []envFile {
 
 var isSkippedFolder = wordSet("node_modules vendor venv target dist build testdata fixtures")
 
-// searchEnvFiles lists the .env files in root and in its nearest subfolders.
-func searchEnvFiles(root string) []string {
+// search lists the .env files in the root and in its nearest subfolders.
+func (e *envFiles) search() []string {
 	type folder struct {
 		path  string
 		depth int
 	}
 	var paths []string
-	queue := []folder{{path: root}}
+	queue := []folder{{path: e.root}}
 	for i := 0; i < len(queue) && i < maxEnvFolders; i++ {
-		entries, _ := os.ReadDir(queue[i].path) // A folder that cannot be read has nothing to offer.
-		for _, entry := range entries {
-			name := entry.Name()
-			switch {
-			case !entry.IsDir() && isEnvFileName(name):
-				paths = append(paths, filepath.Join(queue[i].path, name))
-			case entry.IsDir() && queue[i].depth < maxEnvDepth && name[0] != '.' && !isSkippedFolder(name):
-				queue = append(queue, folder{filepath.Join(queue[i].path, name), queue[i].depth + 1})
-			}
+		found := e.list(queue[i].path)
+		paths = append(paths, found.envFiles...)
+		if queue[i].depth == maxEnvDepth {
+			continue
+		}
+		for _, path := range found.folders {
+			queue = append(queue, folder{path, queue[i].depth + 1})
 		}
 	}
 	return paths
+}
+
+// list reads a folder, unless it is unchanged. The root changes with every new handoff.md, and most others do not.
+func (e *envFiles) list(folder string) listing {
+	info, err := os.Stat(folder)
+	if err != nil {
+		return listing{}
+	}
+	if known := e.listings[folder]; known.stamp == stampOf(info) {
+		return known
+	}
+	found := listing{stamp: stampOf(info)}
+	entries, _ := os.ReadDir(folder) // A folder that cannot be read has nothing to offer.
+	for _, entry := range entries {
+		name := entry.Name()
+		switch {
+		case !entry.IsDir() && isEnvFileName(name):
+			found.envFiles = append(found.envFiles, filepath.Join(folder, name))
+		case entry.IsDir() && name[0] != '.' && !isSkippedFolder(name):
+			found.folders = append(found.folders, filepath.Join(folder, name))
+		}
+	}
+	e.listings[folder] = found
+	return found
 }
 
 var isTemplateWord = wordSet("example sample template dist defaults")

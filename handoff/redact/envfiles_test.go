@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+	"time"
 )
 
 func writeFile(t testing.TB, root, name, content string) {
@@ -72,5 +73,21 @@ func BenchmarkEnvFiles(b *testing.B) {
 	writeFile(b, root, ".env", "A_TOKEN="+randomText)
 	for b.Loop() {
 		New(nil).WithEnvFiles(root)
+	}
+}
+
+func TestANewEnvFileInASubfolderIsFoundOnceTheRootChanges(t *testing.T) {
+	root := t.TempDir()
+	writeFile(t, root, "api/main.go", "")
+	for _, folder := range []string{root, filepath.Join(root, "api")} { // The clock may be too coarse to tell the writes apart.
+		if err := os.Chtimes(folder, time.Time{}, time.Unix(1, 0)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	New(nil).WithEnvFiles(root)
+	writeFile(t, root, "api/.env", "A_TOKEN=value-1")
+	writeFile(t, root, "handoff.md", "")
+	if got := New(nil).WithEnvFiles(root).Redact("value-1"); got != Marker {
+		t.Errorf("got %q", got)
 	}
 }
