@@ -230,25 +230,16 @@ that tracks the handoff. To start that agent too, use "stepseal switch".`
 
 // showTask prints a task, with the same figures that a trial would record for it.
 func showTask(ctx context.Context, a *app) error {
-	task, err := call(ctx, a, api.TaskShow, api.None{})
+	details, err := call(ctx, a, api.TaskInDetail, api.None{})
 	if err != nil {
 		return err
 	}
-	a.options.Task = task.ID
-	tickets, err := call(ctx, a, api.Tickets, api.None{})
-	if err != nil {
-		return err
-	}
-	used, err := call(ctx, a, api.Usage, api.UsageParams{})
-	if err != nil {
-		return err
-	}
-	figures := trial.Measure(tickets, task.Inbox)
-	return a.print(taskShowResult{task, figures, used}, func(p *page) {
-		writeTask(p, task)
+	figures := trial.Measure(details.Tickets, details.Task.Inbox)
+	return a.print(taskShowResult{details.Task, figures, details.Usage}, func(p *page) {
+		writeTask(p, details.Task)
 		writeTables(p, figures.Tables())
-		if len(used.ByHarness) > 0 {
-			p.section("Usage", used.Lines(false))
+		if len(details.Usage.ByHarness) > 0 {
+			p.section("Usage", details.Usage.Lines(false))
 		}
 	})
 }

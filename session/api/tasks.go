@@ -14,6 +14,8 @@ const (
 	TaskDone    Method[VerifyParams, view.Verdict]  = "task.done"
 	TaskResume  Method[ResumeParams, view.Packet]   = "task.resume"
 	TaskHandoff Method[HandoffParams, view.Handoff] = "task.handoff"
+	// TaskInDetail answers TaskShow, Tickets and Usage at once.
+	TaskInDetail Method[None, TaskDetails] = "task.details"
 	// Change applies any [contract.Request]: add, start, block, edit, move or
 	// drop a step, add or resolve a note, edit, pause or close the task.
 	Change     Method[contract.Change, view.Changed] = "change"
@@ -34,6 +36,13 @@ const (
 	CheckpointRestore Method[contract.CheckpointID, view.Restored]  = "checkpoint.restore"
 	CheckpointPrune   Method[PruneParams, []contract.CheckpointID]  = "checkpoint.prune"
 )
+
+// TaskDetails is a task, with its handoffs and what it has used.
+type TaskDetails struct {
+	Task    view.Task         `json:"task"`
+	Tickets []contract.Ticket `json:"tickets"`
+	Usage   view.Usage        `json:"usage"`
+}
 
 // CreateParams describes a new task.
 type CreateParams struct {

@@ -24,6 +24,7 @@ func addTaskMethods(m methodTable) {
 		state, err := r.ctl.ReadState(ctx, r.Call)
 		return state.Task, err
 	})
+	handle(m, api.TaskInDetail, taskInDetail)
 	handle(m, api.Drift, func(ctx context.Context, r *request, _ api.None) (view.Drift, error) {
 		state, err := r.ctl.ReadState(ctx, r.Call)
 		return state.Drift, err
@@ -48,6 +49,21 @@ func addTaskMethods(m methodTable) {
 	})
 	handleOnce(m, api.Change, changeTask)
 	handleOnce(m, api.TaskHandoff, openHandoff)
+}
+
+func taskInDetail(ctx context.Context, r *request, _ api.None) (details api.TaskDetails, err error) {
+	state, err := r.ctl.ReadState(ctx, r.Call)
+	if err != nil {
+		return details, err
+	}
+	details.Task = state.Task
+	details.Tickets, err = r.ctl.Records.Tickets(state.Task.ID)
+	if err != nil {
+		return details, err
+	}
+	r.Call.Task = state.Task.ID // Another task may have become the current one since.
+	details.Usage, err = sumUsage(ctx, r, api.UsageParams{})
+	return details, err
 }
 
 func changeTask(ctx context.Context, r *request, change contract.Change) (view.Changed, error) {
