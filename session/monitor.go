@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"reflect"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/fault"
@@ -34,7 +35,7 @@ type monitor struct {
 	resumedAt        time.Time // when the agent was last told to continue after a limit
 	askedVersion     bool
 	typedFirstPrompt bool
-	hadNotice        bool
+	lastNotice       *api.Notice
 	lastActivity     api.Activity
 }
 
@@ -229,10 +230,10 @@ func (m *monitor) fetchVersion(ctx context.Context) {
 
 // reportTimedChanges reports a change in the notice or the activity that came just because time has passed.
 func (m *monitor) reportTimedChanges() {
-	hasNotice := m.session.View().Notice != nil
+	notice := m.session.View().Notice
 	activity := m.session.Attention().Activity
-	if hasNotice != m.hadNotice || activity != m.lastActivity {
-		m.hadNotice = hasNotice
+	if !reflect.DeepEqual(notice, m.lastNotice) || activity != m.lastActivity {
+		m.lastNotice = notice
 		m.lastActivity = activity
 		m.session.Spec().OnChange()
 	}

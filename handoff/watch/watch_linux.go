@@ -41,6 +41,7 @@ type Watcher struct {
 	folders map[string]folder
 	changed map[string]bool
 	muted   map[string]bool
+	bell    bell
 	audit   auditState
 	buffer  [4096]byte
 }
@@ -52,10 +53,17 @@ type folder struct {
 	files int // how many it held when they were last counted
 }
 
+// bell is what [Watcher.Listen] waits for.
+type bell struct {
+	watch  int
+	names  []string
+	isRung bool
+}
+
 type fileID struct{ device, inode uint64 }
 
 // Start watches root, and the folders under it that choose picks. onChange is called when there
-// is something to take, and must not block. An error says in plain words why root cannot be watched.
+// is something to take, and must neither block nor lock. An error says in plain words why root cannot be watched.
 func Start(root string, choose Chooser, onChange func()) (*Watcher, error) {
 	if !instances.take() {
 		return nil, instances.exhausted()
@@ -93,6 +101,19 @@ func Start(root string, choose Chooser, onChange func()) (*Watcher, error) {
 	}
 	go w.keepAuditing()
 	return w, nil
+}
+
+// Listen also has onChange called when a file with one of these names leaves a folder, which may be
+// anywhere. That gives nothing to take. It is only a hint, so it does nothing if the folder cannot be watched.
+func (w *Watcher) Listen(folder string, names ...string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.isLost {
+		return
+	}
+	if watch, err := unix.InotifyAddWatch(w.fd, folder, unix.IN_DELETE|unix.IN_MOVED_FROM|unix.IN_MASK_ADD); err == nil {
+		w.bell = bell{watch: watch, names: names}
+	}
 }
 
 // Take returns the paths that may have changed since the last call. A folder stands for everything
@@ -159,17 +180,11 @@ func (w *Watcher) lose() {
 func (w *Watcher) keepDraining() {
 	conn, err := w.queue.SyscallConn()
 	for err == nil {
-		var hasNews bool
 		err = conn.Read(func(uintptr) (hadEvents bool) {
 			w.mu.Lock()
 			defer w.mu.Unlock()
-			hadEvents = w.drain()
-			hasNews = w.isLost || len(w.changed) > 0
-			return hadEvents
+			return w.drain()
 		})
-		if hasNews {
-			w.onChange()
-		}
 		time.Sleep(batchPause)
 	}
 }
@@ -188,6 +203,10 @@ func (w *Watcher) drain() (hadEvents bool) {
 			w.handleAll(w.buffer[:length])
 		}
 		hadEvents = true
+		if w.isLost || len(w.changed) > 0 || w.bell.isRung {
+			w.bell.isRung = false
+			w.onChange()
+		}
 	}
 	return hadEvents
 }
@@ -208,6 +227,9 @@ func (w *Watcher) handle(watch int, mask uint32, name string) {
 	if mask&(unix.IN_Q_OVERFLOW|unix.IN_UNMOUNT) != 0 {
 		w.lose()
 		return
+	}
+	if watch == w.bell.watch && slices.Contains(w.bell.names, name) {
+		w.bell.isRung = true
 	}
 	paths, isKnown := w.paths[watch]
 	if isKnown && mask&unix.IN_IGNORED != 0 { // The kernel has removed the watch.

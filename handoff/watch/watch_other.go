@@ -13,6 +13,9 @@ func Start(string, Chooser, func()) (*Watcher, error) {
 	return nil, errors.New("files are watched only on Linux")
 }
 
+// Listen is never called.
+func (*Watcher) Listen(string, ...string) {}
+
 // Take is never called.
 func (*Watcher) Take() ([]string, error) { return nil, ErrLost }
 

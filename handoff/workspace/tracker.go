@@ -30,6 +30,7 @@ type Tracker struct {
 	dir        string // holds the scratch folders
 	edits      chan struct{}
 	isOn       atomic.Bool
+	isWatching atomic.Bool
 	isDoubted  atomic.Bool
 	latestTree atomic.Value // a string
 	// Watching begins in the background, after the first snapshot. Ending warmUp stops that.
@@ -65,8 +66,11 @@ func NewTracker(dir string) *Tracker {
 	return t
 }
 
-// Edits returns a channel, for one receiver, that is ready when a watched file may have changed.
+// Edits returns a channel, for one receiver, that is ready when a watched file, the index or HEAD may have changed.
 func (t *Tracker) Edits() <-chan struct{} { return t.edits }
+
+// IsWatching reports whether [Tracker.Edits] tells of edits at present.
+func (t *Tracker) IsWatching() bool { return t.isWatching.Load() }
 
 // noteEdit is called by the watcher of the worktree at root, and does not block.
 func (t *Tracker) noteEdit(root string) {
@@ -253,6 +257,7 @@ func (t *Tracker) catchUp(ctx context.Context, w *Worktree, omit []string) {
 	}
 	root := w.Root
 	t.tree, t.problem = startWatching(ctx, w, t.leftOut, func() { t.noteEdit(root) })
+	t.isWatching.Store(t.tree != nil)
 	if t.problem != nil && ctx.Err() == nil && !errors.Is(t.problem, watch.ErrLost) {
 		t.retryAt = time.Now().Add(retryPause)
 	}
@@ -383,6 +388,7 @@ func (t *Tracker) stopWatching() {
 	if t.tree != nil {
 		t.tree.watcher.Close()
 		t.tree = nil
+		t.isWatching.Store(false)
 	}
 }
 

@@ -276,6 +276,22 @@ func TestAViewOfAnUnchangedTreeStartsNoGit(t *testing.T) {
 	look()
 }
 
+func TestGitCommandsThatEditNoFileAreAnnounced(t *testing.T) {
+	tr := track(t, newRepo(t, trackedProject+"echo 1 >x"))
+	for _, command := range []string{"git add x", "git commit -qm x", "git checkout -qb another", "git reset -q --soft HEAD^"} {
+		tr.agree(t, false) // This takes every event so far.
+		select {
+		case <-tr.tracker.Edits():
+		default:
+		}
+		tr.sh(command)
+		tr.agree(t, false)
+		if len(tr.tracker.Edits()) == 0 || !tr.tracker.IsWatching() {
+			t.Errorf("%s was not announced", command)
+		}
+	}
+}
+
 func TestAScanThatDisagreesOverrulesTheTracker(t *testing.T) {
 	// What a clean filter prints may depend on anything, so no watcher could know that it has changed.
 	tr := track(t, newRepo(t, trackedProject+`echo 'new filter=outside' >.gitattributes; echo 1 >../outside; : >new
@@ -310,12 +326,7 @@ func TestTrackerKeepsNothingOfARemovedWorktree(t *testing.T) {
 	defer folder.Close()
 
 	r.sh("git worktree remove --force ../linked")
-	isWatching := func() bool {
-		must(t, tr.tracker.takeTurn(t.Context()))
-		defer tr.tracker.endTurn()
-		return tr.tracker.tree != nil
-	}
-	for deadline := time.Now().Add(time.Minute); isWatching(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); tr.tracker.IsWatching(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("the removed worktree is still watched")
 		}

@@ -86,6 +86,8 @@ func startWatching(ctx context.Context, w *Worktree, left leftOut, onChange func
 	if err != nil {
 		return nil, err
 	}
+	// Git takes one of these locks to stage, commit, merge or change the branch.
+	t.watcher.Listen(w.GitDir, "HEAD.lock", "index.lock")
 	t.stamp = t.takeStamp()
 	return t, nil
 }

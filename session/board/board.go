@@ -56,6 +56,7 @@ type Board struct {
 
 	treeStale  flag // the reader must read the tree
 	inboxStale flag // the reader must read the inbox
+	called     flag // a client has called, so the reader should poll soon
 	redrawSoon flag // the publisher must publish after its pause
 	redrawNow  flag // the publisher must publish at once
 
@@ -99,6 +100,7 @@ func New(ctl *control.Controller, verifier *verify.Verifier, call *control.Call,
 		Roster:     new(Roster),
 		treeStale:  make(flag, 1),
 		inboxStale: make(flag, 1),
+		called:     make(flag, 1),
 		redrawSoon: make(flag, 1),
 		redrawNow:  make(flag, 1),
 	}
@@ -112,6 +114,7 @@ func (b *Board) SetCall(call *control.Call) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.call = control.Call{Settings: call.Settings, Worktree: call.Worktree, Env: call.Env}
+	b.called.raise()
 }
 
 // Call returns a call for the board's worktree, as its latest client saw it.
@@ -182,10 +185,13 @@ func (b *Board) runReader(ctx context.Context, agents Agents) {
 	pace := pacer{idleWait: minPoll}
 	for {
 		var poll <-chan time.Time
-		var edits <-chan struct{}
+		var edits, called <-chan struct{}
 		if b.IsWatched() {
-			poll = time.After(pace.nextLook(time.Now()))
-			edits = b.ctl.Trackers.For(b.Call().Worktree).Edits()
+			tracker := b.ctl.Trackers.For(b.Call().Worktree)
+			pace.hasWatcher = tracker.IsWatching()
+			poll = time.After(pace.nextLook(time.Now(), agents.LastActive()))
+			edits = tracker.Edits()
+			called = b.called
 		}
 		if pace.isEdited {
 			edits = nil
@@ -202,10 +208,14 @@ func (b *Board) runReader(ctx context.Context, agents Agents) {
 			}
 		case <-edits:
 			pace.isEdited = true
+			pace.expectChanges()
+			continue
+		case <-called:
+			pace.expectChanges()
 			continue
 		case <-poll:
 			// Every poll redraws, because time alone can change the session's offer.
-			if pace.isDue(time.Now(), agents.LastActive()) {
+			if pace.untilDue(time.Now(), agents.LastActive()) <= 0 {
 				board = b.readTree(ctx, board, &pace, false)
 			}
 		}

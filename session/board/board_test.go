@@ -142,27 +142,32 @@ func TestAWorkbenchLearnsWhenThePreviousOneWasClosed(t *testing.T) {
 
 func TestPollingSlowsDownWhileNothingHappens(t *testing.T) {
 	start := time.Now()
-	pace := pacer{idleWait: minPoll}
-	for range 5 {
-		pace.recordRead(start, false)
-	}
 	var never time.Time
-	if pace.isDue(start.Add(maxPoll-1), never) || !pace.isDue(start.Add(maxPoll), never) {
-		t.Errorf("a quiet tree is polled every %v, want %v", pace.idleWait, maxPoll)
+	pace := pacer{idleWait: minPoll}
+	want := func(what string, lastActive time.Time, due, look time.Duration) {
+		t.Helper()
+		if gotDue, gotLook := pace.untilDue(start, lastActive), pace.nextLook(start, lastActive); gotDue != due || gotLook != look {
+			t.Errorf("%s: a read is due in %v and a look in %v, want %v and %v", what, gotDue, gotLook, due, look)
+		}
 	}
-	if !pace.isDue(start.Add(minPoll), start) {
-		t.Error("a busy session does not speed up polling")
+	rest := func() {
+		for range 10 {
+			pace.recordRead(start, false)
+		}
 	}
+
+	rest()
+	want("a quiet tree", never, maxPoll, minPoll/2)
+	want("a busy session", start, minPoll, minPoll/2)
+
+	pace.hasWatcher = true
+	rest()
+	want("a quiet tree that is watched", never, maxWatchedPoll, maxWatchedPoll)
+	pace.expectChanges()
+	want("after a client's call", never, minPoll, minPoll)
 
 	pace.readTime = time.Second
-	if pace.isDue(start.Add(restFactor*time.Second-1), start) {
-		t.Error("a slow tree is read for more than its share of the time")
-	}
-
-	pace.readTime = 10 * time.Millisecond
+	want("a slow tree", start, restFactor*time.Second, restFactor*time.Second)
 	pace.isEdited = true
-	wait := pace.nextLook(start)
-	if wait != editRestFactor*pace.readTime || pace.isDue(start.Add(wait-1), never) || !pace.isDue(start.Add(wait), never) {
-		t.Errorf("an edit is read after %v, want a rest of %d times the last read", wait, editRestFactor)
-	}
+	want("an edit in a slow tree", never, editRestFactor*time.Second, editRestFactor*time.Second)
 }
