@@ -60,6 +60,9 @@ KIND is plan, list or check.`
 		return callAndPrint(cmd.Context(), a, api.OfferAccept, params, func(p *page, accepted view.Accepted) {
 			p.line("%s", accepted.Summary())
 			writeOfferedSteps(p, accepted.Offer.Steps)
+			if accepted.Offer.Kind == view.OfferCheck {
+				p.line("To run it on the work so far: stepseal step verify")
+			}
 		})
 	}
 	return withWriteFlags(a, cmd)

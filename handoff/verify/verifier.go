@@ -45,6 +45,11 @@ func CurrentStep(c *contract.Contract, id contract.StepID) (*contract.Step, erro
 	if step := c.CurrentStep(); step != nil {
 		return step, nil
 	}
+	if len(c.Checks) == 0 && c.IsOpen() {
+		return nil, fault.New(fault.Usage, "task %s has no step left to verify, and no check of its own", c.ID).
+			Try("give it one with `stepseal task edit --check COMMAND`, add a step with `stepseal step add`, " +
+				"or end the task with `stepseal task done`")
+	}
 	return nil, fault.New(fault.Usage, "task %s has no step left to verify", c.ID).
 		Try("add one with `stepseal step add`, or end the task with `stepseal task done`")
 }
