@@ -7,7 +7,22 @@ import (
 	"github.com/stepseal/stepseal/handoff/contract"
 )
 
-// The keys are part of the stored format.
+// The keys are part of the stored format. Every value is JSON, in which a field may be added,
+// but is never renamed or reused. T is a task's number and N is an item's, both [padded].
+//
+//	contract/T             the contract as it is now
+//	task/T/head/           its version
+//	task/T/event/N         the change that made version N; replaying these gives the contract
+//	task/T/checkpoint/N    a checkpoint
+//	task/T/handoff/N       handoff.md as it was at that checkpoint
+//	task/T/evidence/N      a check's result
+//	task/T/tree/TREE/N     an index of the results by git tree
+//	task/T/ticket/N        a ticket
+//	task/T/prompt/N        a prompt, as format 1 kept it
+//	task/T/activity/       what else format 1 kept of the conversations
+//	place/WORKTREE         a worktree's current task and conversations
+//	receipt/SHA256         the answer to a write that was given --key, by the key's hash
+//	undo                   the values that a pull is replacing, until the pull is stored
 const (
 	// These two keys have no value. Every start writes them; see [Store.prepare].
 	lowestKey  = " "

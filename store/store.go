@@ -1,7 +1,7 @@
 // Package store keeps a repository's contracts, events, checkpoints, evidence
 // and tickets in Badger. It implements [control.Store].
 //
-// Values are JSON. docs/storage.md describes the keys. Only one process may
+// Values are JSON. keys.go describes the keys. Only one process may
 // have a store open, which the host ensures with a lock of its own.
 package store
 

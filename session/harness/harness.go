@@ -1,8 +1,3 @@
-// Package harness is the boundary between stepseal and an agent's own CLI.
-//
-// Each adapter supports one CLI. It knows how to launch the CLI with hooks and an MCP
-// server that apply to that launch only, and how to read what the CLI reports.
-// Adapters keep no state and start no process; a session does both.
 package harness
 
 import (

@@ -1,9 +1,3 @@
-// Package claudecode adapts Claude Code.
-//
-// The hooks and the MCP server go in two files that are named on the command line.
-// Claude Code adds them to the user's own settings for one launch. It reports the
-// size of the context window only to its status line, so stepseal installs a status
-// line command that relays that input and then runs the user's command.
 package claudecode
 
 import (

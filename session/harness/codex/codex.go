@@ -1,8 +1,3 @@
-// Package codex adapts the Codex CLI.
-//
-// The hooks and the MCP server are passed as -c overrides, which Codex applies over
-// the user's own configuration for one launch. Codex's sandbox stops shell commands
-// from reaching the host's socket, but hooks and MCP servers run outside the sandbox.
 package codex
 
 import (

@@ -1,9 +1,3 @@
-// Package gemini adapts Gemini CLI.
-//
-// Gemini CLI has no option that adds hooks or an MCP server. Each launch therefore gets
-// an overlay: a home folder of its own, which links to the user's files and holds an
-// extended copy of their settings. The adapter reads the state from the window title,
-// and the context usage from the transcript.
 package gemini
 
 import (

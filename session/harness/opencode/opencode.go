@@ -1,7 +1,3 @@
-// Package opencode adapts OpenCode, and its fork Kilo CLI.
-//
-// A plugin, named in the environment for one launch, reports its events and
-// adds the MCP server. Conversations are read from OpenCode's own database.
 package opencode
 
 import (

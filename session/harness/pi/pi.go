@@ -1,7 +1,3 @@
-// Package pi adapts pi.
-//
-// An extension, named on the command line for one launch, reports its events
-// and adds the MCP server. pi reports its state itself, with OSC 7501.
 package pi
 
 import (
