@@ -62,7 +62,7 @@ func (m *monitor) run(ctx context.Context) {
 		}
 
 		if time.Since(s.Terminal.LastActive()) < transcriptDelay {
-			m.readTitle(ctx)
+			m.followScreen(ctx)
 			s.measure(ctx)
 		}
 		s.Claims.poll(ctx)
@@ -106,17 +106,16 @@ func (m *monitor) offerNewTask(ctx context.Context) {
 	}
 }
 
-// readTitle reads the state of a harness that shows it only in its window title.
-func (m *monitor) readTitle(ctx context.Context) {
+// followScreen updates the state of a harness that shows it only on its screen or in its window's title.
+func (m *monitor) followScreen(ctx context.Context) {
 	s := m.session
-	watcher, ok := s.spec.Harness.Adapter.(harness.Watcher)
-	if !ok {
+	if _, ok := s.spec.Harness.Adapter.(harness.Watcher); !ok {
 		return
 	}
-	state, limit := watcher.Watch(s.Terminal.Title(), screenLines(s.Terminal))
+	shown := readScreen(s.spec.Harness.Adapter, s.Terminal)
 	s.updateStatus(ctx, func(st *status) {
-		st.applyScreenState(state, time.Now())
-		st.applyReading(harness.Reading{Limit: limit})
+		st.applyScreenState(shown.state, time.Now())
+		st.applyReading(harness.Reading{Limit: shown.limit})
 	})
 }
 

@@ -67,13 +67,12 @@ func (t *tryout) observe(term *terminal.Terminal) observation {
 		seen.addEvent(ev)
 	}
 
-	lines := screenLines(term)
-	seen.isReady = t.adapter.Ready(lines)
-	if watcher, ok := t.adapter.(harness.Watcher); ok {
-		state, limit := watcher.Watch(term.Title(), lines)
-		seen.isBlocked = state == harness.Blocked
-		seen.isReady = seen.isReady && state == harness.Idle
-		seen.addReading(harness.Reading{Limit: limit})
+	shown := readScreen(t.adapter, term)
+	seen.isReady = t.adapter.Ready(shown.lines)
+	if _, ok := t.adapter.(harness.Watcher); ok {
+		seen.isBlocked = shown.state == harness.Blocked
+		seen.isReady = seen.isReady && shown.state == harness.Idle
+		seen.addReading(harness.Reading{Limit: shown.limit})
 	}
 	if native.ID == "" {
 		return seen

@@ -133,12 +133,14 @@ func (s *Session) canType() error {
 		state = s.currentStatus().state // A limited harness may be idle or may show a dialog.
 	}
 
+	// The state may be as old as the latest poll, so the screen is read again.
+	shown := readScreen(s.spec.Harness.Adapter, s.Terminal)
 	hasHooks := s.Info().HasHooks
 	var reason string
 	switch {
 	case state == api.Exited:
 		return fault.New(fault.Failed, "%s has exited; nothing was typed", v.Title).Try("run `stepseal switch %s`", v.Harness)
-	case state == api.Working || s.looksBusy():
+	case state == api.Working || shown.state == harness.Working:
 		reason = "is working"
 	case state == api.Blocked:
 		reason = "has a dialog open"
@@ -148,23 +150,13 @@ func (s *Session) canType() error {
 		reason = "is being typed into"
 	case s.mayBeLoading():
 		reason = "is still loading its conversation"
-	case !s.spec.Harness.Ready(screenLines(s.Terminal)):
+	case !s.spec.Harness.Ready(shown.lines):
 		reason = "has a draft or a dialog on its screen"
 	default:
 		return nil
 	}
 	return fault.New(fault.Conflict, "%s %s; nothing was typed", v.Title, reason).
 		Try("look with `stepseal session screen`, and try again when it is at an empty prompt")
-}
-
-// looksBusy reports whether the screen shows the harness at work now. The state may be as old as the latest poll.
-func (s *Session) looksBusy() bool {
-	watcher, ok := s.spec.Harness.Adapter.(harness.Watcher)
-	if !ok {
-		return false
-	}
-	state, _ := watcher.Watch(s.Terminal.Title(), screenLines(s.Terminal))
-	return state == harness.Working
 }
 
 // mayBeLoading reports whether a prompt could overtake the conversation that the harness resumes. Nothing
@@ -186,6 +178,23 @@ func (s *Session) expectEvent(kind harness.Kind) <-chan struct{} {
 	defer s.mu.Unlock()
 	s.eventWaiters[kind] = make(chan struct{})
 	return s.eventWaiters[kind]
+}
+
+// screenReading is a harness's screen at one moment.
+type screenReading struct {
+	lines []harness.Line
+	// state and limit are what a [harness.Watcher] finds in the lines and the window's title.
+	// For any other harness, they are empty.
+	state harness.State
+	limit *harness.Limit
+}
+
+func readScreen(adapter harness.Adapter, term *terminal.Terminal) screenReading {
+	shown := screenReading{lines: screenLines(term)}
+	if watcher, ok := adapter.(harness.Watcher); ok {
+		shown.state, shown.limit = watcher.Watch(term.Title(), shown.lines)
+	}
+	return shown
 }
 
 // screenLines returns the visible rows in the form that adapters read.
