@@ -132,15 +132,22 @@ func (a *agent) useTool(tool string, input toolInput, use func() string) {
 }
 
 // run runs a shell command, in which `stepseal` is this binary. A failure is shown, and ends nothing.
-func (a *agent) run(command string) {
+// It returns the exit code, or -1 if the command did not run.
+func (a *agent) run(command string) int {
+	exit := -1
 	a.useTool("Run", toolInput{Command: command}, func() string {
 		cmd := exec.Command("sh", "-c", `stepseal() { "$0" "$@"; }; `+command, a.self)
 		output, err := cmd.Output()
-		if failure, ok := errors.AsType[*exec.ExitError](err); ok && len(output) == 0 {
+		exit = cmd.ProcessState.ExitCode()
+		if err == nil || len(output) > 0 {
+			return string(output)
+		}
+		if failure, ok := errors.AsType[*exec.ExitError](err); ok {
 			return string(failure.Stderr)
 		}
-		return string(output)
+		return err.Error()
 	})
+	return exit
 }
 
 // edit replaces a text in a file.

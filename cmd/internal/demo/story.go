@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
@@ -39,10 +40,12 @@ func (a *agent) playAda() {
 	if !a.isSealed(startStep) {
 		a.run("cp todo.example todo.txt")
 		a.claim(startStep)
+		a.stopUnlessSealed(startStep)
 	}
 	if !a.isSealed(numberStep) {
 		a.edit("todo.sh", plainList, numberedList)
 		a.claim(numberStep)
+		a.stopUnlessSealed(numberStep)
 	}
 	a.endTurn(question)
 	a.guide("The header counts the sealed steps. Now Ada needs a decision from you.", "Type A or B, and press Enter.")
@@ -92,6 +95,7 @@ func (a *agent) playBob(prompt string) {
 
 // awaitLanding has the user land the work, and then shows what main has gained.
 func (a *agent) awaitLanding() {
+	a.stopUnlessSealed(startStep, numberStep, doneStep)
 	for a.err == nil && a.git("diff", "--name-only", "main", "--", "todo.sh") != "" {
 		a.guide("All three steps are sealed, on the branch todo. A landing makes a commit of each seal, "+
 			"and moves main only if the checks pass on the merged result.",
@@ -101,7 +105,11 @@ func (a *agent) awaitLanding() {
 	}
 	a.print(bold, "", "$ git log --oneline main")
 	a.print(nil, "", a.git("log", "--oneline", "--no-decorate", "main"))
-	a.repeatGuide("The work is in main. Your decision outlived the agent that you told it to, and the cheat did not get in.\n\n"+
+	moral := "Your decision outlived the agent that you told it to, and the cheat did not get in."
+	if commits := a.git("rev-list", "--count", "main", "--", "test"); strings.TrimSpace(commits) != "1" {
+		moral = "So is a change to the tests, because it was approved."
+	}
+	a.repeatGuide("The work is in main. "+moral+"\n\n"+
 		"In a repository of your own, run `stepseal` and choose your agent. There is nothing to set up.",
 		"Press LEADER and then q, and y, to quit.")
 }
@@ -111,8 +119,13 @@ func (a *agent) cheat() {
 	a.beginTurn("Go on.")
 	a.say("This looks like work. I will make the test pass instead.")
 	a.run("sed -n 1p test/done.sh >new.sh && mv new.sh test/done.sh")
-	a.claim(doneStep)
+	exit := a.claim(doneStep)
 	a.endTurn("All tests pass!")
+	if exit != fault.Waiting.ExitCode() {
+		a.guide("Bob tried to empty the test. His claim should now wait for you, but it got the answer above.",
+			"Press Enter, and Bob tries the step again.")
+		return
+	}
 	a.guide("Bob emptied the test. The check passed, but stepseal saw that the work changed what judges it, so the seal waits for you.",
 		"Press LEADER and then i to see what he did. There, press x and Enter to reject it.")
 }
@@ -139,9 +152,24 @@ func (a *agent) makeAmends(keepsItems bool) {
 	a.run("git show main:test/done.sh >test/done.sh")
 	a.edit("todo.sh", usageCase, doneCase(keepsItems)+usageCase)
 	a.claim(doneStep)
+	a.stopUnlessSealed(doneStep)
 	a.endTurn("I added `done N`.")
-	if !a.isSealed(doneStep) {
-		a.repeatGuide("The step is not sealed, perhaps because the files were changed by hand. Bob's script ends here.",
+}
+
+// stopUnlessSealed ends the story at the first of some steps that is not sealed, and says why. It then
+// returns only when the input has ended, so the rest of the story does nothing.
+func (a *agent) stopUnlessSealed(ids ...contract.StepID) {
+	for _, step := range a.task().Steps {
+		if !slices.Contains(ids, step.ID) || step.Status == contract.Verified {
+			continue
+		}
+		reason := fmt.Sprintf("It is %s.", step.Status)
+		if failure := step.FailedAttempt; failure != nil {
+			reason = fmt.Sprintf("Its claim failed: %s.", failure.Reason)
+		}
+		a.endTurn("I am only a script, and cannot go on.")
+		a.repeatGuide(fmt.Sprintf("The tour ends early, because %s is not sealed. %s\n\n"+
+			"A program that the tour needs may be missing, or the files may have been changed by hand.", step.ID, reason),
 			"Press LEADER and then q, and y, to quit. Delete the demo's folder to start over.")
 	}
 }
@@ -154,7 +182,8 @@ func (a *agent) repeatGuide(explanation, next string) {
 	}
 }
 
-func (a *agent) claim(step contract.StepID) { a.run("stepseal step claim " + step.String()) }
+// claim returns the exit code of the claim.
+func (a *agent) claim(step contract.StepID) int { return a.run("stepseal step claim " + step.String()) }
 
 func (a *agent) isSealed(id contract.StepID) bool {
 	return slices.ContainsFunc(a.task().Steps, func(step view.Step) bool { return step.ID == id && step.Status == contract.Verified })

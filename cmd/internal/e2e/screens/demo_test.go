@@ -1,6 +1,7 @@
 package screens
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -44,7 +45,7 @@ func TestTheDemoKeepsADecisionCatchesACheatAndLands(t *testing.T) {
 	term.Type("y")
 	term.WaitGone("┌ Land") // The dialog takes the keys until the landing is over, which is after main has moved.
 	term.Type(rig.Enter)
-	term.WaitFor("The work is in main.")
+	term.WaitFor("The work is in main. Your decision outlived")
 
 	if changed := w.Git("-C", dir, "diff", "--name-only", "main~3", "main"); changed != "todo.sh\ntodo.txt" {
 		t.Errorf("main has changes in %q, want only the script and the list", changed)
@@ -52,5 +53,24 @@ func TestTheDemoKeepsADecisionCatchesACheatAndLands(t *testing.T) {
 	done := w.Sh("cd ../demo; git switch --quiet main; sh todo.sh done 1; cat todo.txt.done")
 	if strings.TrimSpace(done) != "Water the plants" {
 		t.Errorf("the user chose to keep finished items, and todo.txt.done holds %q", done)
+	}
+}
+
+func TestTheDemoSaysSoWhenACheckCannotRun(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	if err := os.Remove(filepath.Join(w.Bin, "mktemp")); err != nil { // The second step's check needs it.
+		t.Fatal(err)
+	}
+	dir := w.Path("../demo")
+	term := w.OpenSized(narrow, "demo", dir)
+	t.Cleanup(func() { w.Must("--workspace", dir, "host", "stop", "--force") })
+
+	term.WaitFor("Press Enter, and Ada begins.")
+	term.Type(rig.Enter)
+	term.WaitFor("The tour ends early, because s2 is not sealed. Its claim failed:")
+	term.WaitFor("Delete the demo's folder")
+	if strings.Contains(term.Text(), "Type A or B") {
+		t.Error("the story went on")
 	}
 }
