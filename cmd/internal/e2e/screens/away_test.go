@@ -63,7 +63,7 @@ func TestEnterAttachesToAnotherWorktree(t *testing.T) {
 	term.WaitFor("no agent")
 	w.Must("--workspace", other, "session", "start", "--", "sh", "-c", "echo over there; cat")
 	term.WaitFor("sh · ? unknown")
-	click(t, term, "in search")
+	click(t, term, "in search", "›Search")
 	term.Type(rig.Enter)
 	term.WaitFor("Search · ")
 	term.WaitFor("over there")
@@ -72,7 +72,7 @@ func TestEnterAttachesToAnotherWorktree(t *testing.T) {
 
 	term.Leader("t")
 	term.WaitFor("in search (here)")
-	click(t, term, "in repo")
+	click(t, term, "in repo", "›Greet")
 	term.Type(rig.Enter)
 	term.WaitFor("got-100")
 	wantShellResponds(term, 200)

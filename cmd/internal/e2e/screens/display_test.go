@@ -185,12 +185,8 @@ func TestSidebarAndHintsAnswerClicksWhileTheAgentHasTheMouse(t *testing.T) {
 	w := newPlannedWorld(t)
 	term := w.Open("open", "--", "sh", "-c", `printf '\033[?1000;1006hlistening'; cat`)
 	term.WaitFor("listening")
-	click(t, term, "v verify")
+	click(t, term, "v verify", "│   the check exited 1")
 	term.WaitFor("s1 failed")
-	// The sidebar gains this row after the verdict, and it moves the next step down.
-	term.WaitFor("│   the check exited 1")
-	click(t, term, "Proofread")
-	term.WaitFor("›· Proofread")
-	click(t, term, "y confirm")
-	term.WaitFor("1/2 sealed")
+	click(t, term, "Proofread", "›· Proofread")
+	click(t, term, "y confirm", "1/2 sealed")
 }

@@ -2,6 +2,7 @@ package screens
 
 import (
 	"fmt"
+	"image"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,17 +48,24 @@ func openFakeAgent(w *rig.World, claude *fakeagent.Program) (*rig.Terminal, *fak
 	return term, agent
 }
 
-// click clicks the left mouse button on a text.
-func click(t *testing.T, term *rig.Terminal, text string) {
+// click clicks the left mouse button on a text, and waits for the screen to show an effect. The
+// screen may shift before the click arrives, so click aims again whenever the text has moved.
+func click(t *testing.T, term *rig.Terminal, text, effect string) {
 	t.Helper()
-	var before string
-	rig.Eventually(t, text+" to click on", func() (found bool) {
-		before, _, found = strings.Cut(term.Text(), text)
-		return found
+	var aim image.Point // The terminal counts from 1, so this is nowhere.
+	rig.Eventually(t, fmt.Sprintf("a click on %q to show %q", text, effect), func() bool {
+		shown := term.Text()
+		if aim != (image.Point{}) && strings.Contains(shown, effect) {
+			return true
+		}
+		before, _, found := strings.Cut(shown, text)
+		place := image.Pt(ansi.StringWidth(before[strings.LastIndexByte(before, '\n')+1:])+1, strings.Count(before, "\n")+1)
+		if found && place != aim {
+			aim = place
+			term.Type(fmt.Sprintf("\x1b[<0;%d;%dM\x1b[<0;%[1]d;%[2]dm", aim.X, aim.Y))
+		}
+		return false
 	})
-	x := ansi.StringWidth(before[strings.LastIndexByte(before, '\n')+1:]) + 1
-	y := strings.Count(before, "\n") + 1
-	term.Type(fmt.Sprintf("\x1b[<0;%d;%dM\x1b[<0;%[1]d;%[2]dm", x, y))
 }
 
 // awaitFile waits until a file that matches a glob holds text.
