@@ -37,9 +37,18 @@ var queries = []string{
 	"checkpoint show c2 --task t1", "checkpoint diff c1 c4 --task t1", "evidence e1 --task t1", "evidence e3 --task t1",
 	"task show --task t4", "log --task t4", "checkpoint list --task t4", "ticket list --task t4",
 	"task show --task t5", "log --task t5",
+	"task show --task t9", "log --task t9", "ticket list --task t9", "review show --task t9", "usage --task t9",
+	"task show --task t10", "log --task t10", "checkpoint list --task t10",
+	"evidence e3 --task t10", "evidence e5 --task t10", "evidence e6 --task t10",
+	"task show --task t11", "log --task t11", "task show --task t12", "log --task t12", "task show --task t14", "log --task t14",
+	"task show --task t13", "log --task t13", "prompt list --task t13", "recall commas --task t13", "usage --task t13",
+	"task show --task t15", "offer list",
 	"task show", "log", "checkpoint list", "fsck",
 	"task create --title Greet --objective Again --key make",
 }
+
+// localQueries ask about the files of a worktree, which a backup leaves out.
+var localQueries = []string{"turn list --task t13", "comment list --task t13"}
 
 func fixtures(t *testing.T) []string {
 	paths, err := filepath.Glob(filepath.Join(fixtureDir, "*.zip"))
@@ -66,7 +75,7 @@ func TestEveryReleasedFormatOpensWhole(t *testing.T) {
 					w.Git("gc", "--quiet", "--prune=now")
 					w.Must("recover", "../backup.tar.gz")
 				}
-				wantIntactState(t, w)
+				wantIntactState(t, w, from == "backup")
 			})
 		}
 	}
@@ -100,16 +109,25 @@ func formatOf(t *testing.T, fixture string) string {
 }
 
 // wantIntactState checks that this build gives the recorded answers, and can go on working with the state.
-func wantIntactState(t *testing.T, w *rig.World) {
+func wantIntactState(t *testing.T, w *rig.World, isFromBackup bool) {
 	var answers map[string]any
 	must(t, json.Unmarshal([]byte(w.Read("../answers.json")), &answers))
+	stateDir := hostOf(w).StateDir
 	for query, recorded := range answers {
-		wantSameAnswer(t, query+": ", recorded, runQuery(t, w, query))
+		if isFromBackup && slices.Contains(localQueries, query) {
+			continue
+		}
+		wantSameAnswer(t, query+": ", recorded, runQuery(t, w, stateDir, query))
 	}
 	packet := w.Must("task", "resume", "--task", "t1")
 	for _, text := range []string{"Be polite", "I was polite", "`ls`", "Greetings go one to a line"} {
 		if !strings.Contains(packet, text) {
 			t.Errorf("%q is not in\n%s", text, packet)
+		}
+	}
+	if w.Exists("leaky.md") { // The newer fixtures have this plan, which holds a text that was forgotten.
+		if out := w.Must("import", "leaky.md", "--dry-run"); !strings.Contains(out, "Rotate [forgotten]") {
+			t.Errorf("the text is no longer forgotten:\n%s", out)
 		}
 	}
 	w.Must("step", "verify", "s1")
@@ -119,9 +137,9 @@ func wantIntactState(t *testing.T, w *rig.World) {
 }
 
 // runQuery returns a command's JSON output, with the state folder's path replaced since it differs in each run.
-func runQuery(t *testing.T, w *rig.World, query string) (answer any) {
+func runQuery(t *testing.T, w *rig.World, stateDir, query string) (answer any) {
 	text := w.Must(append(strings.Fields(query), "--json")...)
-	text = strings.ReplaceAll(text, hostOf(w).StateDir, "STATE")
+	text = strings.ReplaceAll(text, stateDir, "STATE")
 	must(t, json.Unmarshal([]byte(text), &answer))
 	return answer
 }
@@ -155,25 +173,28 @@ func wantSameAnswer(t *testing.T, path string, recorded, got any) {
 	}
 }
 
-// recordFixture runs story.sh and saves the result. It never replaces a fixture,
+// recordFixture runs story.sh and sequel.sh, and saves the result. It never replaces a fixture,
 // because a fixture stands for data that users have.
 func recordFixture(t *testing.T, path string) {
 	w := rig.New(t)
 	w.Env = append(w.Env, "USER=pat")
-	story, err := filepath.Abs(filepath.Join(fixtureDir, "story.sh"))
-	must(t, err)
-	cmd := exec.Command("sh", "-x", story)
-	cmd.Dir = w.Dir
-	cmd.Env = w.Env
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
+	for _, name := range []string{"story.sh", "sequel.sh"} {
+		script, err := filepath.Abs(filepath.Join(fixtureDir, name))
+		must(t, err)
+		cmd := exec.Command("sh", "-x", script)
+		cmd.Dir = w.Dir
+		cmd.Env = w.Env
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
 	}
 
 	// This ends any run in the background, which could still change a seal's proof.
 	w.Must("host", "stop")
 	answers := map[string]any{}
-	for _, query := range queries {
-		answers[query] = runQuery(t, w, query)
+	stateDir := hostOf(w).StateDir
+	for _, query := range slices.Concat(queries, localQueries) {
+		answers[query] = runQuery(t, w, stateDir, query)
 	}
 	text, err := json.MarshalIndent(answers, "", " ")
 	must(t, err)
