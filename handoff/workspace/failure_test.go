@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+
+	"github.com/stepseal/stepseal/handoff/proc/proctest"
 )
 
 // failGit puts a wrapper on PATH that fails with the given exit status whenever
@@ -140,7 +142,7 @@ func TestACancelledResetKeepsTheCopy(t *testing.T) {
 }
 
 func TestEraseReportsARefListThatItCannotRead(t *testing.T) {
-	runUnprivileged(t, func() {
+	proctest.Unprivileged(t, func() {
 		r := newRepo(t, "commit a")
 		r.checkpoint("1")
 		r.sh("git update-server-info; chmod 0 .git/info/refs")

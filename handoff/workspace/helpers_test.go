@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -67,7 +66,11 @@ type repo struct {
 func newRepo(t testing.TB, script string) repo {
 	t.Helper()
 	parent := t.TempDir()
-	sh(t, parent, "git init -q --template= -b main repo; cd repo; mkdir .git/info .git/hooks\n"+script)
+	// Without the setting, each commit starts a second process, for housekeeping.
+	const setUp = `git init -q --template= -b main repo; cd repo; mkdir .git/info .git/hooks
+printf '[maintenance]\n\tauto = false\n' >>.git/config
+`
+	sh(t, parent, setUp+script)
 	return open(t, filepath.Join(parent, "repo"))
 }
 
@@ -160,31 +163,5 @@ func wantFault(t testing.TB, err error, code fault.Code, text string) {
 	t.Helper()
 	if !fault.Is(err, code) || !strings.Contains(err.Error(), text) {
 		t.Errorf("got error %v, want a %s fault that mentions %q", err, code, text)
-	}
-}
-
-// runUnprivileged runs body as a user who is subject to file modes. Under root, it runs the
-// calling test again as the user "nobody".
-func runUnprivileged(t *testing.T, body func()) {
-	t.Helper()
-	if os.Geteuid() != 0 {
-		body()
-		return
-	}
-	// The folders of the test binary and of t.TempDir may be closed to others.
-	dir, err := os.MkdirTemp("/tmp", "stepseal-test-") //nolint:usetesting // Another user must reach it.
-	must(t, err)
-	defer os.RemoveAll(dir)
-	self, err := os.Executable()
-	must(t, err)
-	sh(t, dir, fmt.Sprintf("cp %q test; chmod 777 . test", self))
-
-	const nobody = 65534
-	cmd := exec.Command("./test", "-test.v", "-test.run=^"+t.Name()+"$")
-	cmd.Dir = dir
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + dir, "HOME=" + dir}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS") {
-		t.Fatalf("as nobody: %v\n%s", err, out)
 	}
 }

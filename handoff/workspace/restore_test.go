@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/proc/proctest"
 )
 
 func TestRestore(t *testing.T) {
@@ -77,7 +78,7 @@ func TestRestoreRefusesWithoutChangingAnything(t *testing.T) {
 }
 
 func TestRestoreReportsAFileThatItCannotRemove(t *testing.T) {
-	runUnprivileged(t, func() {
+	proctest.Unprivileged(t, func() {
 		r := newRepo(t, "mkdir d")
 		target := r.snapshot()
 		r.sh("touch d/x; chmod 500 d")

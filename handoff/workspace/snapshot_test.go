@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/proc/proctest"
 )
 
 type files = map[string]string
@@ -219,7 +220,7 @@ func TestDirtySubmoduleMakesASnapshotIncomplete(t *testing.T) {
 }
 
 func TestUnreadablePathsAreAlwaysReported(t *testing.T) {
-	runUnprivileged(t, func() {
+	proctest.Unprivileged(t, func() {
 		r := newRepo(t, "commit a; git config add.ignoreErrors true; mkdir closed; touch b; chmod 0 closed b")
 		defer r.sh("chmod 700 closed")
 		snap := r.snapshot()

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stepseal/stepseal/handoff/proc/proctest"
 	"github.com/stepseal/stepseal/handoff/workspace"
 )
 
@@ -52,21 +53,20 @@ func TestTheSuitesHistoryIsHiddenEvenWhenGitCannotReadIt(t *testing.T) {
 }
 
 func TestHeldOutTestsAreNotCopiedThroughALinkThatCannotBeRemoved(t *testing.T) {
-	if os.Geteuid() == 0 {
-		t.Skip("root can remove a link from a read-only folder")
-	}
-	tests := t.TempDir()
-	work := t.TempDir()
-	elsewhere := t.TempDir()
-	writeFile(t, filepath.Join(tests, "linked/a"), "held out")
-	must(t, os.Symlink(elsewhere, filepath.Join(work, "linked")))
-	must(t, os.Chmod(work, 0o500))
-	t.Cleanup(func() { must(t, os.Chmod(work, 0o700)) })
+	proctest.Unprivileged(t, func() {
+		tests := t.TempDir()
+		work := t.TempDir()
+		elsewhere := t.TempDir()
+		writeFile(t, filepath.Join(tests, "linked/a"), "held out")
+		must(t, os.Symlink(elsewhere, filepath.Join(work, "linked")))
+		must(t, os.Chmod(work, 0o500))
+		t.Cleanup(func() { must(t, os.Chmod(work, 0o700)) })
 
-	if err := (&source{heldOut: tests}).overlayHeldOut(work); err == nil {
-		t.Error("the link could not be removed, and there was no error")
-	}
-	if leaked, _ := os.ReadDir(elsewhere); len(leaked) > 0 {
-		t.Error("a test was written through the link")
-	}
+		if err := (&source{heldOut: tests}).overlayHeldOut(work); err == nil {
+			t.Error("the link could not be removed, and there was no error")
+		}
+		if leaked, _ := os.ReadDir(elsewhere); len(leaked) > 0 {
+			t.Error("a test was written through the link")
+		}
+	})
 }

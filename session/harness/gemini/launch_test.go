@@ -8,6 +8,7 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/env"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/proc/proctest"
 	"github.com/stepseal/stepseal/session/harness"
 	"github.com/stepseal/stepseal/session/internal/jsonc"
 )
@@ -184,23 +185,20 @@ func TestFilesSavedInASessionReachTheUser(t *testing.T) {
 
 func TestADamagedCopyDoesNotEraseTheUsersSettings(t *testing.T) {
 	for name, damage := range map[string]func(t *testing.T, path string){
-		"emptied": func(t *testing.T, path string) { must(t, os.Truncate(path, 0)) },
-		"unreadable": func(t *testing.T, path string) {
-			must(t, os.Chmod(path, 0))
-			if _, err := os.ReadFile(path); err == nil {
-				t.Skip("this user can read any file")
-			}
-		},
+		"emptied":    func(t *testing.T, path string) { must(t, os.Truncate(path, 0)) },
+		"unreadable": func(t *testing.T, path string) { must(t, os.Chmod(path, 0)) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			const settings = `{"ui": {"theme": "mine"}}`
-			spec := newSpec(t)
-			write(t, settingsFile(spec.Dir), settings)
-			damage(t, settingsFile(launch(t, spec)))
-			err := adapter{}.Finish(spec)
-			if got := read(t, settingsFile(spec.Dir)); got != settings {
-				t.Errorf("the settings became %s (%v)", got, err)
-			}
+			proctest.Unprivileged(t, func() {
+				const settings = `{"ui": {"theme": "mine"}}`
+				spec := newSpec(t)
+				write(t, settingsFile(spec.Dir), settings)
+				damage(t, settingsFile(launch(t, spec)))
+				err := adapter{}.Finish(spec)
+				if got := read(t, settingsFile(spec.Dir)); got != settings {
+					t.Errorf("the settings became %s (%v)", got, err)
+				}
+			})
 		})
 	}
 }
