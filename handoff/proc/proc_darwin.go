@@ -29,6 +29,9 @@ func listProcesses() ([]process, error) {
 	return table, nil
 }
 
+// mayHaveFollowers leaves the question to [listProcesses], which is quick here.
+func mayHaveFollowers(int) bool { return true }
+
 func lookupProcess(pid int) (process, error) {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil {

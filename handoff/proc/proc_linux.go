@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,23 +20,47 @@ func peerCredentials(fd int) (pid, uid int, err error) {
 	return int(cred.Pid), int(cred.Uid), nil
 }
 
+func listPids() ([]int, error) {
+	dir, err := os.Open("/proc")
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(0)
+	var pids []int
+	for _, name := range names {
+		if pid, err := strconv.Atoi(name); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids, err
+}
+
 func listProcesses() ([]process, error) {
-	entries, err := os.ReadDir("/proc")
+	pids, err := listPids()
 	if err != nil {
 		return nil, err
 	}
 	var table []process
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
+	for _, pid := range pids {
 		// A process may exit between the listing and the lookup.
 		if p, err := lookupProcess(pid); err == nil {
 			table = append(table, p)
 		}
 	}
 	return table, nil
+}
+
+// mayHaveFollowers returns false only if no process is in a leader's group or session. It opens no process's files.
+func mayHaveFollowers(leader int) bool {
+	if !errors.Is(unix.Kill(-leader, 0), unix.ESRCH) {
+		return true
+	}
+	pids, err := listPids()
+	return err != nil || slices.ContainsFunc(pids, func(pid int) bool {
+		session, err := unix.Getsid(pid)
+		return session == leader || (err != nil && !errors.Is(err, unix.ESRCH))
+	})
 }
 
 // These are positions in /proc/PID/stat, counted from the field after the command name.

@@ -20,7 +20,13 @@ func TestMain(m *testing.M) {
 		return
 	}
 	signal.Ignore(syscall.SIGHUP, syscall.SIGTERM)
-	if _, err := syscall.Setsid(); err != nil {
+	var err error
+	if os.Getenv("ACT_AS_DAEMON") == "group" {
+		err = syscall.Setpgid(0, 0)
+	} else {
+		_, err = syscall.Setsid()
+	}
+	if err != nil {
 		panic(err)
 	}
 	fmt.Println(os.Getpid())
@@ -68,6 +74,7 @@ func TestStopEndsTheTreeAndNothingElse(t *testing.T) {
 		{name: "a grandchild that ignores signals", script: `sh -c 'trap "" HUP TERM; sleep 600 & echo $!; wait' & wait`},
 		{name: "a child in a session of its own", script: `ACT_AS_DAEMON=1 "$0" & wait`},
 		{name: "an orphan of a reaped leader", script: `trap "" HUP TERM; sleep 600 & echo $!`, reaped: true},
+		{name: "an orphan that is in the session but not in the group", script: `ACT_AS_DAEMON=group "$0" &`, reaped: true},
 		{name: "a leader that keeps forking", script: `trap "" HUP TERM; echo $$; while :; do sleep 600 & sleep 0.01; done`},
 	}
 	for _, tt := range tests {

@@ -26,6 +26,10 @@ const (
 // Stop returns the members that even SIGKILL did not end.
 func Stop(leader int, grace time.Duration) (survivors []int) {
 	t := newTree(leader)
+	// Most checks leave nothing behind, and reading the process table is slow on a busy machine.
+	if t.startTimes[leader] == unknownStartTime && !mayHaveFollowers(leader) {
+		return nil
+	}
 	members := t.scan()
 	if len(members) == 0 {
 		return nil
