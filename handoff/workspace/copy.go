@@ -69,7 +69,7 @@ func copyHistory(ctx context.Context, w *Worktree, tree, dir string) error {
 	if err := copyRefs(ctx, w, dir); err != nil {
 		return err
 	}
-	head, err := commitFor(ctx, git{dir: dir}, tree, present.Head)
+	head, err := commitFor(ctx, w, git{dir: dir}, tree, present.Head)
 	if err != nil {
 		return err
 	}
@@ -85,12 +85,13 @@ func copyHistory(ctx context.Context, w *Worktree, tree, dir string) error {
 	return writeFile(filepath.Join(gitDir, "HEAD"), "ref: "+branch+"\n")
 }
 
-// commitFor returns parent if its content is tree, and otherwise a new commit of tree. parent may be empty.
-func commitFor(ctx context.Context, g git, tree, parent string) (string, error) {
+// commitFor returns parent if its content is tree, and otherwise a new commit of tree in g's
+// repository. parent is one of w's commits, or empty.
+func commitFor(ctx context.Context, w *Worktree, g git, tree, parent string) (string, error) {
 	if parent == "" {
 		return commitTree(ctx, g, tree+"^{tree}", copyMessage)
 	}
-	parentTree, err := g.line(ctx, "rev-parse", parent+"^{tree}")
+	parentTree, err := w.TreeOf(ctx, parent)
 	if err != nil || parentTree == tree {
 		return parent, err
 	}

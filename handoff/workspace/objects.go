@@ -74,6 +74,9 @@ func (w *Worktree) ObjectTypes(ctx context.Context, objects []string) ([]string,
 	return types, nil
 }
 
+// knownTrees remembers the tree of each commit that was named by its id, which can never change.
+var knownTrees memo[string]
+
 // TreeOf returns the tree of a commit, or the empty tree if commit is empty.
 func (w *Worktree) TreeOf(ctx context.Context, commit string) (string, error) {
 	if commit == "" {
@@ -82,7 +85,15 @@ func (w *Worktree) TreeOf(ctx context.Context, commit string) (string, error) {
 	if err := checkObjects(commit); err != nil {
 		return "", err
 	}
-	return w.git().line(ctx, "rev-parse", "--verify", commit+"^{tree}")
+	key := w.CommonDir + " " + commit
+	if tree, isKnown := knownTrees.get(key); isKnown {
+		return tree, nil
+	}
+	tree, err := w.git().line(ctx, "rev-parse", "--verify", commit+"^{tree}")
+	if err == nil && isObjectID(commit) {
+		knownTrees.put(key, tree)
+	}
+	return tree, err
 }
 
 // TreeWithout is like [Worktree.TreeOf], but removes the paths in omit, so that the
@@ -131,7 +142,7 @@ func (w *Worktree) Commit(ctx context.Context, tree, parent, message string) (st
 	if parent == "" {
 		return commitTree(ctx, w.git(), tree, message)
 	}
-	return commitTree(ctx, w.git(), tree, addReflogMark(ctx, w.git(), message), parent)
+	return commitTree(ctx, w.git(), tree, addReflogMark(ctx, w, message), parent)
 }
 
 // CommitWithParents commits a tree with any number of parents. It ignores empty parents.

@@ -131,3 +131,14 @@ func TestNothingToDoStartsNoProcess(t *testing.T) {
 	must(t, err)
 	equal(t, "changes", changes, nil)
 }
+
+func TestACheckpointsMarkFollowsHEAD(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t, "commit a")
+	for _, move := range []string{":", ":", "commit b", "git checkout -qb side", "git reflog delete 'HEAD@{0}'"} {
+		r.sh(move)
+		entries, err := readReflog(t.Context(), r.git())
+		must(t, err)
+		equal(t, "the mark after "+move, readReflogMark(t.Context(), r.git(), r.checkpoint("1").Commit), entries[len(entries)-1].fingerprint())
+	}
+}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -114,12 +116,54 @@ func walkReflogs(ctx context.Context, g git, args ...string) ([]reflogEntry, err
 // addReflogMark appends [markTrailer] to a checkpoint's message. If the reflog is empty
 // or unreadable, the message stays as it is. That is safe, because [readReflogRange]
 // then starts earlier in the reflog and counts more commits as the task's own.
-func addReflogMark(ctx context.Context, g git, message string) string {
-	newest, err := readReflog(ctx, g, "--max-count=1")
-	if err != nil || len(newest) == 0 {
+func addReflogMark(ctx context.Context, w *Worktree, message string) string {
+	mark := newestReflogMark(ctx, w)
+	if mark == "" {
 		return message
 	}
-	return strings.TrimRight(message, "\n") + markTrailer + newest[0].fingerprint() + "\n"
+	return strings.TrimRight(message, "\n") + markTrailer + mark + "\n"
+}
+
+// knownMarks remembers the fingerprint that git gave for each ending of a reflog's file.
+var knownMarks memo[string]
+
+// newestReflogMark returns the fingerprint of the newest entry in HEAD's reflog, or "". Many checkpoints
+// are taken between two moves of HEAD, so it asks git only when the reflog's file has a new ending.
+func newestReflogMark(ctx context.Context, w *Worktree) string {
+	file := filepath.Join(w.GitDir, "logs", "HEAD")
+	ending := readEnding(file)
+	if mark, isKnown := knownMarks.get(ending); isKnown {
+		return mark
+	}
+	newest, err := readReflog(ctx, w.git(), "--max-count=1")
+	if err != nil || len(newest) == 0 {
+		return ""
+	}
+	mark := newest[0].fingerprint()
+	if ending != "" && ending == readEnding(file) {
+		knownMarks.put(ending, mark)
+	}
+	return mark
+}
+
+// readEnding identifies a file that grows, by its path, its size and its last bytes. It returns "" if
+// the file is empty or cannot be read. A reftable repository has no files for its reflogs.
+func readEnding(path string) string {
+	const length = 512
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || info.Size() == 0 {
+		return ""
+	}
+	last := make([]byte, min(length, info.Size()))
+	if _, err := file.ReadAt(last, info.Size()-int64(len(last))); err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%s %d %x", path, info.Size(), sha256.Sum256(last))
 }
 
 // readReflogMark returns the fingerprint in a checkpoint's commit. It returns "" if the

@@ -193,13 +193,16 @@ func readLooseBranch(commonDir, branch string) string {
 	}
 	text, _ := os.ReadFile(filepath.Join(commonDir, "refs", "heads", branch))
 	id := strings.TrimSpace(string(text))
-	if len(id) != sha1IDLength && len(id) != sha256IDLength {
-		return ""
-	}
-	if _, err := hex.DecodeString(id); err != nil {
+	if !isObjectID(id) {
 		return ""
 	}
 	return id
+}
+
+// isObjectID reports whether a name is an object's whole id.
+func isObjectID(name string) bool {
+	_, err := hex.DecodeString(name)
+	return err == nil && (len(name) == sha1IDLength || len(name) == sha256IDLength)
 }
 
 // currentBranch returns the name of the checked-out branch, or "" if HEAD is detached.
