@@ -101,8 +101,10 @@ docs:
 
 # Many tests spend their time waiting for a process, so more run at once than there are cores.
 # Go's test cache cannot see into the binary that they build. `make lint` runs go vet.
+# The programs that they run are linked here, once for all the packages.
 test:
-	go test -count 1 -p 3 -parallel 8 -vet off -timeout 20m ./... $(TESTFLAGS)
+	go build -buildvcs=false -ldflags=-w -o bin/test/ ./cmd/stepseal ./cmd/internal/fakeagent/puppet
+	STEPSEAL_TEST_PROGRAMS='$(CURDIR)/bin/test' go test -count 1 -p 3 -parallel 8 -vet off -timeout 20m ./... $(TESTFLAGS)
 
 lint: $(GOLANGCI)
 	$(GOLANGCI) run ./...

@@ -14,8 +14,14 @@ func Binary() (string, error) { return binary() }
 
 var binary = sync.OnceValues(func() (string, error) { return Build("cmd/stepseal") })
 
+// programsVariable names a folder in which `make test` has built the programs, once for all the packages.
+const programsVariable = "STEPSEAL_TEST_PROGRAMS"
+
 // Build builds one of the module's programs, and returns its path.
 func Build(folder string) (string, error) {
+	if built := os.Getenv(programsVariable); built != "" && !isRaceBuild() {
+		return filepath.Join(built, filepath.Base(folder)), nil
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return "", err

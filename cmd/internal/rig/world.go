@@ -32,6 +32,16 @@ type Result struct {
 	Exit           int
 }
 
+// gitConfig is the user's. It also keeps git from starting a process for housekeeping after each commit.
+const gitConfig = `[user]
+	name = Pat
+	email = pat@example.com
+[maintenance]
+	auto = false
+[receive]
+	autoGC = false
+`
+
 // New creates a world. When the test ends, its host is stopped and its files are removed.
 func New(t testing.TB) *World {
 	t.Helper()
@@ -55,8 +65,10 @@ func New(t testing.TB) *World {
 	check(t, err)
 	check(t, LinkTools(w.Bin))
 	w.Link("stepseal", binary)
-	w.Write(filepath.Join(w.Home, ".gitconfig"), "[user]\n\tname = Pat\n\temail = pat@example.com\n")
-	w.Git("init", "--quiet", "--initial-branch=main")
+	w.Write(filepath.Join(w.Home, ".gitconfig"), gitConfig)
+	w.Git("init", "--quiet", "--template=", "--initial-branch=main")
+	mkdir("repo/.git/hooks")
+	w.Write(".git/info/exclude", "# Patterns that only this clone ignores.\n")
 	t.Cleanup(func() {
 		if r := w.Run("host", "stop", "--force"); r.Exit != 0 {
 			t.Errorf("stop the host: exit %d\n%s", r.Exit, r.Stderr)

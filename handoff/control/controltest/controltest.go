@@ -160,7 +160,8 @@ func (r *Repo) Sh(script string) string {
 	r.T.Helper()
 	cmd := exec.Command("sh", "-ec", script)
 	cmd.Dir = r.Worktree.Root
-	cmd.Env = env.Clean(os.Environ())
+	// Without the setting, each commit starts a second process, for housekeeping.
+	cmd.Env = append(env.Clean(os.Environ()), "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=maintenance.auto", "GIT_CONFIG_VALUE_0=false")
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		r.T.Fatalf("%s: %v\n%s", script, err, out)
