@@ -163,6 +163,7 @@ func TestPollingSlowsDownWhileNothingHappens(t *testing.T) {
 	pace.hasWatcher = true
 	rest()
 	want("a quiet tree that is watched", never, maxWatchedPoll, maxWatchedPoll)
+	want("typing beside a tree that is watched", start, maxWatchedPoll, maxWatchedPoll)
 	pace.expectChanges()
 	want("after a client's call", never, minPoll, minPoll)
 

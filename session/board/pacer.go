@@ -14,8 +14,8 @@ const (
 	editRestFactor = 3
 )
 
-// pacer decides when to read the tree. It polls often while the session is busy,
-// and less and less often while nothing changes.
+// pacer decides when to read the tree. It polls less and less often while nothing
+// changes. Without a file watcher, it polls often while the session is busy.
 type pacer struct {
 	lastRead   time.Time     // when the latest read began
 	readTime   time.Duration // how long a read takes
@@ -30,7 +30,7 @@ func (p *pacer) untilDue(now, lastActive time.Time) time.Duration {
 	switch {
 	case p.isEdited:
 		wait = editRestFactor * p.readTime
-	case lastActive.After(p.lastRead.Add(-minPoll)):
+	case !p.hasWatcher && lastActive.After(p.lastRead.Add(-minPoll)):
 		wait = max(minPoll, restFactor*p.readTime)
 	}
 	return p.lastRead.Add(wait).Sub(now)
