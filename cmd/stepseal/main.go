@@ -16,6 +16,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/stepseal/stepseal/handoff/sandbox"
 	"github.com/stepseal/stepseal/tui/console/termguard"
 )
 
@@ -32,6 +33,10 @@ func run() int {
 	// after a signal, so it does without the other commands and the signal handlers.
 	if slices.Equal(args, []string{"hook"}) {
 		return reportError(a, args, runHook(context.Background(), a))
+	}
+	// The sandbox starts twice for each program of a round, and handles its own signals.
+	if len(args) > 0 && args[0] == sandbox.CommandName {
+		return sandbox.Main(args[1:])
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
