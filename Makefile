@@ -99,12 +99,18 @@ check-install:
 docs:
 	go test ./cmd/stepseal ./tui -update
 
+# The tests make and delete many small files, which is much quicker in memory. They do so there if
+# /dev/shm has 2 GB free and can hold programs, unless TMPDIR names another place.
+MEMORY_TMPDIR = $(shell grep -s ' /dev/shm ' /proc/mounts | grep -q noexec || \
+	df -Pk /dev/shm 2>/dev/null | awk 'NR == 2 && $$4 > 2000000 { print "/dev/shm" }')
+
 # Many tests spend their time waiting for a process, so more run at once than there are cores.
 # Go's test cache cannot see into the binary that they build. `make lint` runs go vet.
 # The programs that they run are linked here, once for all the packages.
 test:
 	go build -buildvcs=false -ldflags=-w -o bin/test/ ./cmd/stepseal ./cmd/internal/fakeagent/puppet
-	STEPSEAL_TEST_PROGRAMS='$(CURDIR)/bin/test' go test -count 1 -p 3 -parallel 8 -vet off -timeout 20m ./... $(TESTFLAGS)
+	TMPDIR='$(or $(TMPDIR),$(MEMORY_TMPDIR),/tmp)' STEPSEAL_TEST_PROGRAMS='$(CURDIR)/bin/test' \
+		go test -count 1 -p 4 -parallel 8 -vet off -timeout 20m ./... $(TESTFLAGS)
 
 lint: $(GOLANGCI)
 	$(GOLANGCI) run ./...

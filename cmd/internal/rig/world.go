@@ -45,7 +45,13 @@ const gitConfig = `[user]
 // New creates a world. When the test ends, its host is stopped and its files are removed.
 func New(t testing.TB) *World {
 	t.Helper()
-	root := shortTempDir(t)
+	return NewIn(t, os.TempDir())
+}
+
+// NewIn is like New, with the world's files in a new folder under parent.
+func NewIn(t testing.TB, parent string) *World {
+	t.Helper()
+	root := shortTempDir(t, parent)
 	mkdir := func(name string) string {
 		path := filepath.Join(root, name)
 		check(t, os.MkdirAll(path, 0o700))
@@ -79,9 +85,9 @@ func New(t testing.TB) *World {
 
 // shortTempDir returns a temporary folder whose path is short enough for a socket, which allows about 100
 // bytes. The path has no symbolic links, so git and the harnesses print it as the test does.
-func shortTempDir(t testing.TB) string {
+func shortTempDir(t testing.TB, parent string) string {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "rig") //nolint:usetesting // t.TempDir puts the test's long name in the path.
+	dir, err := os.MkdirTemp(parent, "rig") // t.TempDir would put the test's long name in the path.
 	check(t, err)
 	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
 	resolved, err := filepath.EvalSymlinks(dir)

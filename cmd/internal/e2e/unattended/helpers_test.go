@@ -3,6 +3,7 @@ package unattended
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -39,8 +40,13 @@ const (
 // newProject creates a project whose task has one step for each list of flags. run is the body of the
 // configuration's [run] table.
 func newProject(t *testing.T, run string, steps ...[]string) *project {
+	return newProjectIn(t, os.TempDir(), run, steps...)
+}
+
+// newProjectIn is like newProject, with the project in a new folder under parent.
+func newProjectIn(t *testing.T, parent, run string, steps ...[]string) *project {
 	t.Parallel()
-	p := &project{World: rig.New(t), t: t}
+	p := &project{World: rig.NewIn(t, parent), t: t}
 	p.shared = filepath.Join(p.Home, "shared")
 	p.Write(filepath.Join(p.shared, "keep"), "")
 	p.Configure(fmt.Sprintf("[run]\nwritable = [%q]\n%s", p.shared, run))

@@ -37,7 +37,7 @@ func TestSharedMemoryIsWritableOnlyIfTheRunSaysSo(t *testing.T) {
 		t.Skip(err)
 	}
 	t.Cleanup(func() { os.RemoveAll(dir) })
-	p := newProject(t, "", withCheck("s1"))
+	p := newProjectIn(t, "/tmp", "", withCheck("s1")) // A project in shared memory would keep all of it read-only.
 	p.defineAgent("worker", fmt.Sprintf("touch %s/mine; %s", dir, finishesStep))
 	box := p.startRun("--executor", "worker")(0, sealed).Sandbox
 	if said := box.Mechanism == "none" || slices.Contains(box.Writable, "/dev/shm"); said != p.Exists(dir+"/mine") {
