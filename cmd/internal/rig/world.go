@@ -87,7 +87,7 @@ func NewIn(t testing.TB, parent string) *World {
 // bytes. The path has no symbolic links, so git and the harnesses print it as the test does.
 func shortTempDir(t testing.TB, parent string) string {
 	t.Helper()
-	dir, err := os.MkdirTemp(parent, "rig") // t.TempDir would put the test's long name in the path.
+	dir, err := os.MkdirTemp(parent, "rig") //nolint:usetesting // t.TempDir puts the test's long name in the path.
 	check(t, err)
 	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
 	resolved, err := filepath.EvalSymlinks(dir)
