@@ -2,9 +2,15 @@ package bench
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/creack/pty"
 )
 
 var words = strings.Fields("switch case range defer select channel buffer reader commit branch merge tree")
@@ -55,6 +61,26 @@ func flood(w *wrapper, output string) (*window, float64) {
 	return win, win.time(done, func() { win.Type("\r") }).Seconds()
 }
 
+// bareFlood returns the seconds that cat takes to print output to a pty whose reader throws it away.
+func bareFlood(b *testing.B, output string) float64 {
+	path := filepath.Join(b.TempDir(), "flood")
+	if err := os.WriteFile(path, []byte(output), 0o600); err != nil {
+		b.Fatal(err)
+	}
+	cat := exec.Command("cat", path)
+	return timed(func() {
+		terminal, err := pty.Start(cat)
+		if err != nil {
+			b.Fatal(err)
+		}
+		defer terminal.Close()
+		_, _ = io.Copy(io.Discard, terminal) // On Linux, a pty ends with an error.
+		if err := cat.Wait(); err != nil {
+			b.Fatal(err)
+		}
+	}).Seconds()
+}
+
 func BenchmarkFlood(b *testing.B) {
 	for _, kind := range []struct {
 		name   string
@@ -68,6 +94,7 @@ func BenchmarkFlood(b *testing.B) {
 			_, zellij := flood(newZellij(b), output)
 			compare(b, "s", ours, tmux)
 			report(b, "zellij-s", zellij)
+			report(b, "bare-pty-s", bareFlood(b, output))
 			atMost(b, "the time as a multiple of the faster peer's", ours/min(tmux, zellij), kind.target)
 		})
 	}

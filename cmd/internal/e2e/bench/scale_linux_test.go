@@ -24,14 +24,18 @@ var soak = flag.Duration("soak", time.Minute, "the time into which an hour's 360
 func newProject(b *testing.B, files int) *rig.World {
 	w := rig.New(b)
 	w.Git("config", "gc.auto", "0")
+	// An import writes one pack. Adding the files would take many minutes in a large repository.
+	var commit strings.Builder
+	fmt.Fprintf(&commit, "commit refs/heads/main\ncommitter Pat <pat@example.com> %d +0000\ndata 5\nBegin\n", time.Now().Unix())
 	for i := range files {
-		w.Write(fileName(i), fmt.Sprintln("file", i))
+		content := fmt.Sprintln("file", i)
+		w.Write(fileName(i), content)
+		fmt.Fprintf(&commit, "M 644 inline %s\ndata %d\n%s", fileName(i), len(content), content)
 	}
+	w.Write("../commit", commit.String())
+	w.Sh("git fast-import --quiet <../commit")
 	time.Sleep(time.Second) // Git rereads every file that is as new as the index.
-	// With this setting git writes one pack, and not a file for each object.
-	w.Git("-c", "core.bigFileThreshold=1", "add", "--all")
-	w.Commit("Begin")
-	w.Git("gc", "--quiet")
+	w.Git("reset", "--quiet", "--refresh")
 	w.Must("task", "create", "--title", "Measure", "--objective", "Be quick")
 	return w
 }
