@@ -3,6 +3,8 @@ package changes
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -203,4 +205,29 @@ func TestCommentsAreKeptUntilTheyArrive(t *testing.T) {
 	if left, err := Comments(repo.Controller, repo.Person); err != nil || len(left) > 0 {
 		t.Errorf("after sending, the comments are %v, %v", left, err)
 	}
+}
+
+// The agent waits at both ends of a turn, and in a large repository a scan takes seconds.
+func TestATurnInAWatchedTreeNeedsNoScan(t *testing.T) {
+	repo := controltest.WithSteps(t, "true")
+	tracker := repo.Trackers.For(repo.Worktree)
+	t.Cleanup(tracker.Reset)
+	tracker.SetOn(true)
+	if _, err := tracker.Status(t.Context(), repo.Worktree); err != nil {
+		t.Skipf("files cannot be watched here: %v", err)
+	}
+	playTurn(t, repo, "echo 1 >first")
+	repo.Sh("echo mine >between")
+
+	trace := filepath.Join(t.TempDir(), "trace")
+	t.Setenv("GIT_TRACE2", trace)
+	playTurn(t, repo, "echo 2 >second")
+	commands, err := os.ReadFile(trace)
+	controltest.Must(t, err)
+	if !strings.Contains(string(commands), "commit-tree") || strings.Contains(string(commands), "write-tree") {
+		t.Errorf("git ran these:\n%s", commands)
+	}
+
+	undo(t, repo, UndoOptions{})
+	wantOutput(t, repo, "cat first between; test ! -e second", "1\nmine")
 }

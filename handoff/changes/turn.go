@@ -54,7 +54,7 @@ func BeginTurn(ctx context.Context, ctl *control.Controller, call *control.Call)
 		return nil, nil
 	}
 	start := contract.Checkpoint{At: control.Now()}
-	snap, err := tree.Snapshot(ctx, call.Worktree)
+	snap, err := ctl.Trackers.Snapshot(ctx, call.Worktree)
 	if err != nil {
 		return nil, err
 	}
@@ -77,11 +77,10 @@ func (open *OpenTurn) End(ctx context.Context, ctl *control.Controller, call *co
 		return err
 	}
 	w := call.Worktree
-	snap, err := tree.Snapshot(ctx, w)
+	snap, err := ctl.Trackers.Snapshot(ctx, w)
 	if err != nil {
 		return err
 	}
-	ctl.Trackers.For(w).Confirm(snap)
 	if snap.Tree == open.start.Tree {
 		return nil
 	}

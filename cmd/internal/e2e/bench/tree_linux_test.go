@@ -26,7 +26,7 @@ func measureTree(b *testing.B, files int) {
 	w.Must("session", "start", "claude")
 	agent := claude.Next()
 	agent.Boot()
-	agent.Prompt("Be quick")
+	agent.Turn("Be quick", "Done.")
 	if report := w.Must("doctor"); !strings.Contains(report, "Edits are found by watching") {
 		b.Fatal(report)
 	}
@@ -44,11 +44,15 @@ func measureTree(b *testing.B, files int) {
 		timedAction{edit, tunedStatus(b, w)},
 		timedAction{edit, command(w, "drift").act},
 		timedAction{edit, command(w, "task", "checkpoint").act},
+		timedAction{edit, func() { agent.Prompt("Go on") }},
+		timedAction{edit, func() { agent.Finish("Done.") }},
 	)
 	report(b, "status-ms", ms[0])
 	report(b, "tuned-status-ms", ms[1])
 	report(b, "drift-ms", ms[2])
 	report(b, "checkpoint-ms", ms[3])
+	report(b, "prompt-hook-x-status", ms[4]/ms[0])
+	report(b, "stop-hook-x-status", ms[5]/ms[0])
 	report(b, "drift-x-tuned", ms[2]/ms[1])
 	report(b, "checkpoint-x-tuned", ms[3]/ms[1])
 	atMost(b, "drift, x git status", ms[2]/ms[0], 0.3)
