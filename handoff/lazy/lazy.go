@@ -1,7 +1,7 @@
 // Package lazy puts off work that would otherwise be done whenever the program starts.
 //
-// Go initialises every package-level variable before main, and an agent starts
-// the program for each hook. A hook uses almost none of those variables.
+// Go initialises every package-level variable before main, and each command
+// uses only a few of those variables.
 package lazy
 
 import (

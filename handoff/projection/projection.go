@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"github.com/stepseal/stepseal/handoff"
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -69,7 +70,7 @@ func (p *Writer) writePacket(text string) error {
 // compile rebuilds only the texts that may differ. Most reads find nothing new,
 // and the texts of a task with thousands of steps take tens of milliseconds.
 func (p *Writer) compile(state handoff.State) {
-	if reflect.DeepEqual(p.state.Task, state.Task) {
+	if isSameTask(&p.state.Task, &state.Task) {
 		// Sharing the slices saves the next comparison from walking every step again.
 		p.state.Task = state.Task
 		if reflect.DeepEqual(p.state, state) {
@@ -81,6 +82,12 @@ func (p *Writer) compile(state handoff.State) {
 	p.state = state
 	p.packet = packetText(state)
 	p.document = handoff.Document(state)
+}
+
+// isSameTask compares each step only once. All that a step's view adds to the contract is whether it is fresh.
+func isSameTask(a, b *view.Task) bool {
+	isEquallyFresh := func(a, b view.Step) bool { return a.Fresh == b.Fresh }
+	return a.Next == b.Next && slices.EqualFunc(a.Steps, b.Steps, isEquallyFresh) && reflect.DeepEqual(a.Contract, b.Contract)
 }
 
 // packetText returns the packet or, on another branch, the offer of a new task.

@@ -10,6 +10,9 @@ import (
 // escape sequences, control characters other than newline and tab, and the
 // marks that reorder text, and writes every line break as a newline.
 func Plain(s string) string {
+	if isPrintableASCII(s) {
+		return s
+	}
 	var out strings.Builder
 	out.Grow(len(s))
 	for s != "" {
@@ -33,6 +36,15 @@ func Plain(s string) string {
 		}
 	}
 	return out.String()
+}
+
+func isPrintableASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 // Line is like [Plain], but returns one trimmed line. Each run of white space becomes one space.

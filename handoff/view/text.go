@@ -59,22 +59,39 @@ func StepSpecText(s *contract.StepSpec) string {
 	if len(s.Checks) > 0 {
 		parts[0] = "check " + CodeSpans(s.Checks)
 	}
-	add := func(wanted bool, text string) {
-		if wanted {
-			parts = append(parts, text)
-		}
+	if s.ExpectFail != "" {
+		parts = append(parts, "must fail with "+CodeSpan(s.ExpectFail))
 	}
-	add(s.ExpectFail != "", "must fail with "+CodeSpan(s.ExpectFail))
-	add(len(s.Scope) > 0, "change only "+CodeSpans(s.Scope))
-	add(len(s.ChangesTests) > 0, "may change what the tests in "+CodeSpans(s.ChangesTests)+" expect")
-	add(len(s.Watch) > 0, "watches "+CodeSpans(s.Watch))
-	add(len(s.After) > 0, "after "+contract.Join(s.After))
-	add(s.Phase != "", "phase "+s.Phase)
-	add(s.Risk != "", s.Risk+" risk")
-	add(s.Timeout > 0, "timeout "+s.Timeout.String())
-	add(s.Retries > 0, fmt.Sprintf("retries %d", s.Retries))
-	add(s.Report != "", "report "+CodeSpan(s.Report))
-	add(s.Isolate, "run in a copy")
+	if len(s.Scope) > 0 {
+		parts = append(parts, "change only "+CodeSpans(s.Scope))
+	}
+	if len(s.ChangesTests) > 0 {
+		parts = append(parts, "may change what the tests in "+CodeSpans(s.ChangesTests)+" expect")
+	}
+	if len(s.Watch) > 0 {
+		parts = append(parts, "watches "+CodeSpans(s.Watch))
+	}
+	if len(s.After) > 0 {
+		parts = append(parts, "after "+contract.Join(s.After))
+	}
+	if s.Phase != "" {
+		parts = append(parts, "phase "+s.Phase)
+	}
+	if s.Risk != "" {
+		parts = append(parts, s.Risk+" risk")
+	}
+	if s.Timeout > 0 {
+		parts = append(parts, "timeout "+s.Timeout.String())
+	}
+	if s.Retries > 0 {
+		parts = append(parts, fmt.Sprintf("retries %d", s.Retries))
+	}
+	if s.Report != "" {
+		parts = append(parts, "report "+CodeSpan(s.Report))
+	}
+	if s.Isolate {
+		parts = append(parts, "run in a copy")
+	}
 	return strings.Join(parts, "; ")
 }
 
