@@ -110,7 +110,7 @@ MEMORY_TMPDIR = $(shell grep -s ' /dev/shm ' /proc/mounts | grep -q noexec || \
 test:
 	go build -buildvcs=false -ldflags=-w -o bin/test/ ./cmd/stepseal ./cmd/internal/fakeagent/puppet
 	TMPDIR='$(or $(TMPDIR),$(MEMORY_TMPDIR),/tmp)' STEPSEAL_TEST_PROGRAMS='$(CURDIR)/bin/test' \
-		go test -count 1 -p 4 -parallel 8 -vet off -timeout 20m ./... $(TESTFLAGS)
+		go test -count 1 -p 3 -parallel 8 -vet off -timeout 20m ./... $(TESTFLAGS)
 
 lint: $(GOLANGCI)
 	$(GOLANGCI) run ./...
