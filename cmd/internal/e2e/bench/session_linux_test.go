@@ -31,6 +31,7 @@ func BenchmarkHook(b *testing.B) {
 			time.Sleep(50 * time.Millisecond) // for the tool, or the model
 			hooks = append(hooks, timed(func() { agent.Hook(fakeagent.Payload{Event: event, Tool: "Bash", Input: input}) }))
 		}
+		time.Sleep(50 * time.Millisecond) // Otherwise the host's work after the hook would slow true.
 		bare = append(bare, timed(func() { agent.Run("env true") }))
 	}
 	b.ReportMetric(0, "ns/op")
