@@ -86,7 +86,7 @@ linters:
         handoff-foundations:
           files:
             - "${base-path}/handoff/*.go"
-            - "${base-path}/handoff/{check,contract,copies,digest,env,fault,forgotten,lazy,lesson,plan,proc,recall,record,redact,route,sandbox,search,shell,testedit,testreport,textfile,usage,view,watch,workspace}/**"
+            - "${base-path}/handoff/{check,contract,copies,digest,env,fault,forgotten,lazy,lesson,plan,proc,recall,record,redact,route,sandbox,search,shell,testedit,testreport,textfile,titles,usage,view,watch,workspace}/**"
           deny:
             - &statedir { pkg: github.com/stepseal/stepseal/handoff/statedir, desc: see the package map in docs/contributing.md }
             - &projection { pkg: github.com/stepseal/stepseal/handoff/projection, desc: see the package map in docs/contributing.md }

@@ -133,7 +133,7 @@ func (m *model) bannerOffer() string {
 // was on the screen, so that the host refuses if another notice has replaced it.
 func (m *model) acceptOffer() {
 	if offer := m.offerInBanner(); offer != nil {
-		m.takeOffer(*offer)
+		m.takeBannerOffer(*offer)
 		return
 	}
 	previous := *m.session

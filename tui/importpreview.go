@@ -74,12 +74,38 @@ func (p *importPreview) nextReading(m *model) {
 
 func (p *importPreview) askAgent(m *model) { m.draftPlanFrom(p.params.File) }
 
-func (p *importPreview) accept(m *model) {
+func (p *importPreview) accept(m *model) { p.importThen(m, func(*view.Task) {}) }
+
+func needImportedChecks(m *model) string {
+	p, ok := findLayer[*importPreview](m)
+	return unless(ok && len(p.imported.Unaccepted) > 0, "The plan has no checks to approve.")
+}
+
+// acceptAndChoose imports the plan, and goes straight on to the approval of its checks.
+func (p *importPreview) acceptAndChoose(m *model) {
+	p.importThen(m, func(task *view.Task) {
+		i := slices.IndexFunc(task.Inbox, func(item contract.Item) bool {
+			return item.Kind == contract.ItemCommands && item.Status == contract.ItemOpen
+		})
+		if i < 0 {
+			return
+		}
+		m.chooseChecks(task, &task.Inbox[i], func(params api.DecideParams) {
+			sendRequest(m, jobBlocking, "Deciding", call(api.Decide, params), func(view.Decided) {
+				m.closeLayers()
+				m.showToast(good, "Approved the checks that you chose.")
+			})
+		})
+	})
+}
+
+func (p *importPreview) importThen(m *model, next func(*view.Task)) {
 	sendRequest(m, jobBlocking, "Importing the plan", call(api.Import, p.params), func(imported view.Imported) {
 		m.closeLayers()
 		m.board.setTask(imported.Task)
 		m.showToast(good, fmt.Sprintf("Imported %s as %s: %s.", imported.Source, imported.ID, imported.StepCounts()))
 		m.loadPlanFiles()
+		next(&imported.Task)
 	})
 }
 
@@ -87,10 +113,13 @@ func (p *importPreview) accept(m *model) {
 func (p *importPreview) summary() string {
 	im := &p.imported
 	text := fmt.Sprintf("This makes the task “%s”, with %s.", im.Title, contract.Count(len(im.Steps), "step"))
+	if !im.New {
+		text = fmt.Sprintf("This updates the task “%s”: %s.", im.Title, im.StepCounts())
+	}
 	if slices.ContainsFunc(im.Steps, func(step view.Step) bool { return step.Status == contract.Claimed }) {
 		text += " What the file marks as done is only claimed."
 	}
-	if len(im.Commands()) > 0 {
+	if len(im.Unaccepted) > 0 {
 		text += " Its commands wait in the inbox."
 	}
 	if n := len(im.Skipped); n > 0 {
@@ -111,6 +140,9 @@ func (p *importPreview) draw(m *model, cols, height int) dialogBody {
 	lines = append(lines, "")
 
 	hints := []string{hint{key: "y", text: "import it"}.String()}
+	if needImportedChecks(m) == "" {
+		hints = append(hints, hint{key: "e", text: "choose checks"}.String())
+	}
 	if readings := p.imported.Readings; len(readings) > 1 {
 		shown := max(p.readingIndex(), 0)
 		title := fmt.Sprintf("Reading %d of %d: the %s from line %d", shown+1, len(readings), readings[shown].What, readings[shown].Line)

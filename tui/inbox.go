@@ -127,6 +127,8 @@ func (in *inbox) decide(m *model, params api.DecideParams) {
 	switch {
 	case len(params.Steps) > 0:
 		subject = contract.Count(len(params.Steps), "step")
+	case len(params.Corrections) > 0:
+		subject = "the checks that you chose"
 	case len(params.Items) == 1 && at >= 0 && params.Items[0] == in.selectedID:
 		subject = quoted(m.board.Inbox[at].Summary)
 	}

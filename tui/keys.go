@@ -16,6 +16,7 @@ const (
 	inSidebar      keyScope = "Sidebar"
 	inInbox        keyScope = "Inbox"
 	inProposal     keyScope = "Choosing proposed steps"
+	inChecks       keyScope = "Choosing checks"
 	inDiff         keyScope = "Changes"
 	inFiles        keyScope = "Files of a diff"
 	inComments     keyScope = "Comments to send"
@@ -72,12 +73,12 @@ func keyTable() []binding {
 				require(needTask).hintOnlyIf(isReadyToLand),
 		),
 		inGroup("Plan",
+			bind("A", "adopt", "Review and adopt the agent's list, an approved plan or the tests", (*model).takeBestOffer).
+				hintFrom(adoptHint).require(needStepsOrCheckOffer).hintOnlyIf(wantsAdoptHint),
 			bind("a", "add step", "Add a step, and a task if there is none", (*model).addStep).hintOnlyIf(hasNoPlan),
 			bind("w", "draft plan", "Let the agent draft the plan", (*model).draftPlan).
 				require(needAgent).hintOnlyIf(hasNoPlan),
-			bind("A", "adopt", "Adopt the agent's list or the approved plan as steps, or the tests as the check", (*model).takeBestOffer).
-				require(needStepsOrCheckOffer).hintOnlyIf(hasQuietStepsOffer),
-			bind("m", "import plan", "Import a plan file that is in the worktree", (*model).openPlans).
+			bind("m", "import plan", "Import a plan file that is in the worktree, or that has changed", (*model).openPlans).
 				hintOnlyIf(canOfferImport),
 			bind("g", "goal", "Replace the objective, and the title with it", (*model).replaceObjective).require(needOpenTask).minor(),
 			bind("n", "note", "Note a decision, failure, blocker or risk", (*model).addNote).require(needOpenTask).minor(),
@@ -163,8 +164,8 @@ func keyTable() []binding {
 		inScope(inInbox,
 			bind("y", "approve", "Approve the item", onLayer((*inbox).approve)).require(needSelectedItem),
 			bind("x", "reject", "Reject the item, with a reason", onLayer((*inbox).reject)).require(needSelectedItem),
-			bind("e", "choose steps", "Edit a proposal's steps, and approve only some", onLayer((*inbox).chooseSteps)).
-				require(needProposedSteps),
+			bind("e", "choose", "Edit the proposed steps or the imported checks, and approve only some", onLayer((*inbox).choose)).
+				hintFrom(chooseHint).require(needStepsOrChecks),
 			bind("enter", "read", "Read the item and its diff in full", onLayer((*inbox).openSelected)).
 				require(needSelectedItem),
 			bind("A", "approve all", "Approve every item listed", onLayer((*inbox).approveAll)).require(needInboxItems),
@@ -175,6 +176,14 @@ func keyTable() []binding {
 			bind("space x", "leave out", "Leave the step out, or keep it after all", onLayer((*stepChooser).toggle)).
 				hintFrom(layerHint((*stepChooser).toggleHint)),
 			bind("e enter", "edit", "Edit the step's title and checks", onLayer((*stepChooser).edit)),
+		),
+		inScope(inChecks,
+			bind("y enter", "accept", "Accept the chosen commands", onLayer((*checkChooser).send)),
+			bind("space x", "leave out", "Leave the command out, or keep it after all", onLayer((*checkChooser).toggle)).
+				hintFrom(layerHint((*checkChooser).toggleHint)).require(needSelectedCheck),
+			bind("e", "edit", "Edit the command", onLayer((*checkChooser).edit)).require(needSelectedCheck),
+			bind("o", "", "Read a long command in full", onLayer((*checkChooser).read)).require(needSelectedCheck),
+			bind("n", "", "Cancel", (*model).popLayer),
 		),
 		inScope(inDiff,
 			bind("c enter", "comment", "Comment on the line, or edit the comment", onLayer((*diffView).comment)).require(needDiffFiles),
@@ -281,6 +290,8 @@ func keyTable() []binding {
 		),
 		inScope(inImport,
 			bind("y enter", "import it", "Import the plan as it is shown", onLayer((*importPreview).accept)),
+			bind("e", "choose checks", "Import it, and choose, correct and approve its checks", onLayer((*importPreview).acceptAndChoose)).
+				require(needImportedChecks),
 			bind("tab", "other reading", "Take the steps from another part of the file", onLayer((*importPreview).nextReading)).
 				require(needOtherReading),
 			bind("w", "ask the agent", "Let the agent propose steps from the file instead", onLayer((*importPreview).askAgent)).

@@ -3,7 +3,6 @@ package tui
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/redact"
@@ -57,7 +56,7 @@ func (m *model) stepsOffer() *view.Offer {
 	plan := m.board.Offers.Find(view.OfferPlan)
 	list := m.board.Offers.Find(view.OfferList)
 	switch {
-	case plan != nil && plan.IsUnanswered():
+	case plan != nil && plan.IsUnanswered() && len(plan.Steps) > 0:
 		return plan
 	case list != nil:
 		return list
@@ -69,6 +68,9 @@ func (m *model) stepsOffer() *view.Offer {
 
 // bestOffer returns the offer that the adopt key takes, or nil.
 func (m *model) bestOffer() *view.Offer {
+	if offer := m.offerInBanner(); offer != nil {
+		return offer
+	}
 	if offer := m.stepsOffer(); offer != nil {
 		return offer
 	}
@@ -82,9 +84,20 @@ func needStepsOrCheckOffer(m *model) string {
 	return unless(m.bestOffer() != nil, "The agent has no new list or plan, and no check is on offer.")
 }
 
-func hasQuietStepsOffer(m *model) bool {
+// wantsAdoptHint reports whether the adopt key does something that the banner's key does not.
+func wantsAdoptHint(m *model) bool {
+	if offer := m.offerInBanner(); offer != nil {
+		return len(offer.Commands) > 0 && len(offer.Warnings) == 0
+	}
 	offer := m.stepsOffer()
-	return offer != nil && offer != m.offerInBanner() && offer.State != view.OfferDeclined
+	return offer != nil && offer.State != view.OfferDeclined
+}
+
+func adoptHint(m *model) string {
+	if m.offerInBanner() != nil {
+		return "edit checks"
+	}
+	return "adopt"
 }
 
 // offerLabel completes "press the key to ...".
@@ -94,6 +107,9 @@ func offerLabel(offer *view.Offer) string {
 	}
 	if len(offer.Warnings) > 0 {
 		return "review"
+	}
+	if len(offer.Steps) == 0 {
+		return "update"
 	}
 	return "make steps"
 }
@@ -112,53 +128,29 @@ func (m *model) reportShownOffer() {
 	}
 }
 
-func (m *model) takeBestOffer() { m.takeOffer(*m.bestOffer()) }
+// takeBestOffer shows an offer's commands first, so that it is also the way to correct those in the banner.
+func (m *model) takeBestOffer() { m.takeOffer(*m.bestOffer(), false) }
 
-// takeOffer accepts an offer. It first shows any doubt about the steps, and the offer's commands unless
-// the banner has room for all of them.
-func (m *model) takeOffer(offer view.Offer) {
-	inBanner := m.offerInBanner()
-	fits := width(m.bannerText())+ruleCols <= m.layout().paneFrame.W
-	isOnScreen := inBanner != nil && inBanner.Kind == offer.Kind && fits
-	if len(offer.Warnings) == 0 && (len(offer.Commands) == 0 || isOnScreen) {
-		m.sendAcceptance(offer)
-		return
-	}
-
-	var sentences []string
-	for _, doubt := range offer.Warnings {
-		sentences = append(sentences, redact.Line(doubt))
-	}
-	if len(offer.Commands) > 0 {
-		sentences = append(sentences, "stepseal will run these commands to check the work:")
-	}
-	question := &confirmation{
-		title:    "Adopt the " + string(offer.Kind),
-		text:     strings.Join(sentences, " "),
-		yesLabel: "accept",
-		onYes:    func() { m.sendAcceptance(offer) },
-	}
-	for _, command := range offer.Commands {
-		for i, line := range strings.Split(redact.Plain(command), "\n") {
-			prompt := "$ "
-			if i > 0 {
-				prompt = "  "
-			}
-			question.list = append(question.list, prompt+redact.Line(line))
-		}
-	}
-	if len(offer.Steps) > 0 {
-		question.list = append(question.list, "", "It adds "+contract.Count(len(offer.Steps), "step")+":")
-	}
-	for _, step := range offer.Steps {
-		question.list = append(question.list, step.Box()+" "+redact.Line(step.Title))
-	}
-	m.pushLayer(question)
+// takeBannerOffer accepts the banner's offer at once if the banner has room for all of its commands.
+func (m *model) takeBannerOffer(offer view.Offer) {
+	m.takeOffer(offer, width(m.bannerText())+ruleCols <= m.layout().paneFrame.W)
 }
 
-func (m *model) sendAcceptance(offer view.Offer) {
-	req := call(api.OfferAccept, api.AcceptParams{Kind: offer.Kind, Seen: &offer})
+// takeOffer accepts an offer. It first shows any doubt about the steps, and any commands that the user has not seen.
+func (m *model) takeOffer(offer view.Offer, hasSeenCommands bool) {
+	if len(offer.Warnings) == 0 && (len(offer.Commands) == 0 || hasSeenCommands) {
+		m.sendAcceptance(offer, nil)
+		return
+	}
+	m.reviewOffer(offer)
+}
+
+func (m *model) sendAcceptance(offer view.Offer, corrections []contract.Correction) {
+	req := call(api.OfferAccept, api.AcceptParams{Kind: offer.Kind, Seen: &offer, Corrections: corrections})
 	sendRequest(m, jobBlocking, "Adopting the "+string(offer.Kind), req, func(accepted view.Accepted) {
+		if _, isReviewing := m.topLayer().(*checkChooser); isReviewing {
+			m.popLayer()
+		}
 		m.board.Offers.Offers = nil
 		m.board.setTask(accepted.Task)
 		text := accepted.Summary()

@@ -1,9 +1,11 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/view"
 	"github.com/stepseal/stepseal/session/api"
 )
@@ -61,7 +63,7 @@ func TestADoubtIsShownBeforeAPlanIsAdopted(t *testing.T) {
 	shown.Offers.Offers[0].Warnings = []string{"The plan can be read in two ways."}
 	f := newFixture(t, 80, 24, shown)
 	f.press("leader y")
-	f.wantText("can be read in two ways", "$ go test ./...", "Read the session code")
+	f.wantText("can be read in two ways", "[x] go test ./...", "Read the session code")
 }
 
 func TestACheckIsOfferedOnlyBetweenTurnsWithWork(t *testing.T) {
@@ -74,4 +76,19 @@ func TestACheckIsOfferedOnlyBetweenTurnsWithWork(t *testing.T) {
 	newFixture(t, 80, 24, shown).wantText("Verify this task's work with `go test ./...`?")
 	shown.Drift.Unverified = nil
 	newFixture(t, 80, 24, shown).wantNoText("Verify this")
+}
+
+func TestAnOfferedCommandIsLeftOutOrEditedBeforeItIsAccepted(t *testing.T) {
+	shown := withListOffer(busyBoard())
+	shown.Offers.Offers[0].Commands = []string{"make a", "make b", "make c"}
+	f := newFixture(t, 80, 24, shown)
+	f.wantText("A edit checks")
+	f.press("leader A x down e 2 enter y")
+	sent := answerCall(f, api.OfferAccept, view.Accepted{Task: *f.board.Task}, nil)
+	if want := []contract.Correction{{Command: "make a"}, {Command: "make b", With: "make b2"}}; !slices.Equal(sent.Corrections, want) {
+		t.Errorf("the host was sent %+v", sent.Corrections)
+	}
+	if f.topLayer() != nil {
+		t.Error("the dialog is still open")
+	}
 }

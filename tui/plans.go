@@ -50,7 +50,7 @@ func (m *model) openPlans() {
 		m.planFiles = found
 		switch len(found) {
 		case 0:
-			m.showToast(warning, "There is no new plan in the usual places. `stepseal import FILE` takes any.")
+			m.showToast(warning, "There is no new or changed plan in the usual places. `stepseal import FILE` takes any.")
 		case 1:
 			m.openPlan(found[0])
 		default:
@@ -69,6 +69,9 @@ func (p *planList) draw(_ *model, cols, height int) dialogBody {
 		details := file.Format + ", " + contract.Count(file.Steps, "step")
 		if file.Steps == 0 {
 			details = "no steps found"
+		}
+		if file.Changed {
+			details = "changed since its import"
 		}
 		line := justify(file.Path.String(), muted.render(details), cols)
 		return itemRows(i == p.selected, selectOrOpen(i-p.selected, p.previewSelected), line)

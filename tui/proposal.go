@@ -33,6 +33,27 @@ func callForTask[P, R any](task contract.TaskID, method api.Method[P, R], params
 	}
 }
 
+// choose opens the dialog in which a part of the selected item is approved.
+func (in *inbox) choose(m *model) {
+	item := *in.selectedItem(m)
+	if item.Kind != contract.ItemCommands {
+		in.chooseSteps(m)
+		return
+	}
+	sendRequest(m, jobBlocking, "Reading the task", callForTask(item.Task, api.TaskShow, api.None{}), func(task view.Task) {
+		m.chooseChecks(&task, &item.Item, func(params api.DecideParams) { in.decide(m, params) })
+	})
+}
+
+func chooseHint(m *model) string {
+	if in, ok := findLayer[*inbox](m); ok {
+		if item := in.selectedItem(m); item != nil && item.Kind == contract.ItemCommands {
+			return "choose checks"
+		}
+	}
+	return "choose steps"
+}
+
 func (in *inbox) chooseSteps(m *model) {
 	chooser := &stepChooser{inbox: in, item: *in.selectedItem(m), leftOut: map[contract.StepID]bool{}}
 	sendRequest(m, jobBlocking, "Reading the proposal", callForTask(chooser.item.Task, api.TaskShow, api.None{}), func(task view.Task) {
@@ -119,14 +140,15 @@ func (c *stepChooser) draw(_ *model, cols, height int) dialogBody {
 	return dialogBody{rows: rows, footer: muted.render(fmt.Sprintf("%d of %d chosen; the others are dropped", len(c.chosen()), len(c.steps)))}
 }
 
-func needProposedSteps(m *model) string {
+func needStepsOrChecks(m *model) string {
 	in, ok := findLayer[*inbox](m)
 	why := needSelectedItem(m)
 	if why != "" || !ok {
 		return why
 	}
 	item := in.selectedItem(m)
-	return unless(item.Kind == contract.ItemPlan && len(item.Steps) > 0, "That key acts on proposed steps.")
+	proposesSteps := item.Kind == contract.ItemPlan && len(item.Steps) > 0
+	return unless(proposesSteps || item.Kind == contract.ItemCommands, "That key acts on proposed steps, or imported checks.")
 }
 
 func needChosenStep(m *model) string {

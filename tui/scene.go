@@ -117,7 +117,7 @@ func (m *model) focus() console.Focus {
 			return console.FocusPane
 		}
 	case *sidebar, *harnessMenu, *history, *taskList, *lessonList, *recallView, *promptList, *planList, *findingList, *actionList,
-		*fileList, *commentList, *stepChooser:
+		*fileList, *commentList, *stepChooser, *checkChooser:
 		return console.FocusList
 	}
 	return console.FocusText

@@ -95,6 +95,7 @@ var views = map[string]func(*fixture){
 	"import": func(f *fixture) {
 		f.openLayer(newImportPreview(api.ImportParams{File: "PLAN.md"}, view.Imported{
 			Task:     *f.board.Task,
+			New:      true,
 			Warnings: []string{"Most of the file is not imported: 70% of its text is outside the steps and the task's terms."},
 			Reading:  "by-headings",
 			Readings: []view.Reading{{Name: "by-headings", What: "headings", Line: 9}, {Name: "by-list", What: "list", Line: 80}},
@@ -191,6 +192,13 @@ var views = map[string]func(*fixture){
 	"proposal": func(f *fixture) {
 		f.openLayer(&inbox{selectedID: 1})
 		f.pushLayer(&stepChooser{steps: f.board.steps[2:], leftOut: map[contract.StepID]bool{5: true}})
+	},
+	"checks": func(f *fixture) {
+		offer := withListOffer(busyBoard()).Offers.Offers[0]
+		offer.Warnings = []string{"The plan can be read in two ways."}
+		offer.Commands = append(offer.Commands, f.board.next.Checks[0]+" -v")
+		offer.Steps[1] = view.OfferedStep{Title: f.board.next.Title, Checks: offer.Commands[1:]}
+		f.reviewOffer(offer)
 	},
 	"peers": func(f *fixture) {
 		f.board.Peers = samplePeers()

@@ -68,7 +68,16 @@ then sealed.`
 		}
 		return nil
 	})
+	addWithoutFlag(cmd, &params.Corrections)
 	return cmd
+}
+
+// addWithoutFlag adds the flag that leaves a command out of those that a person accepts.
+func addWithoutFlag(cmd *cobra.Command, corrections *[]contract.Correction) {
+	cmd.Flags().Func("without", "leave out this `command`, and accept the others (repeatable)", func(command string) error {
+		*corrections = append(*corrections, contract.Correction{Command: command})
+		return nil
+	})
 }
 
 func rejectCommand(a *app) *cobra.Command {

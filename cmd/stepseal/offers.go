@@ -51,12 +51,13 @@ func writeOfferedSteps(p *page, steps []view.OfferedStep) {
 }
 
 func offerAcceptCommand(a *app) *cobra.Command {
+	var params api.AcceptParams
 	cmd := newCommand("accept KIND", "Take an offer, and allow its commands to run")
 	cmd.Long = cmd.Short + `.
 
 KIND is plan, list or check.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		params := api.AcceptParams{Kind: view.OfferKind(args[0])}
+		params.Kind = view.OfferKind(args[0])
 		return callAndPrint(cmd.Context(), a, api.OfferAccept, params, func(p *page, accepted view.Accepted) {
 			p.line("%s", accepted.Summary())
 			writeOfferedSteps(p, accepted.Offer.Steps)
@@ -65,6 +66,7 @@ KIND is plan, list or check.`
 			}
 		})
 	}
+	addWithoutFlag(cmd, &params.Corrections)
 	return withWriteFlags(a, cmd)
 }
 

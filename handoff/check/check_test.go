@@ -173,11 +173,23 @@ func TestSuggest(t *testing.T) {
 		{files{"pyproject.toml": ""}, "pytest"},
 		{files{"pyproject.toml": "", "uv.lock": ""}, "uv run pytest"},
 		{files{"pyproject.toml": "", "poetry.lock": ""}, "poetry run pytest"},
+		{files{"pyproject.toml": "", ".venv/bin/pytest": ""}, ".venv/bin/pytest"},
+		{files{"requirements.txt": "", "tests/test_cart.py": ""}, "pytest"},
+		{files{"tests/test_cart.py": "", "Makefile": "test:\n"}, "make test"},
+		{files{"manage.py": "", "venv/bin/python3": ""}, "venv/bin/python3 manage.py test"},
+		{files{"Cargo.toml": "[package]\n[workspace]\n"}, "cargo test --workspace"},
+		{files{"package.json": `{"scripts": {"test": "jest --watchAll"}}`}, ""},
+		{files{"package.json": `{"scripts": {"test": "jest --watchAll=false"}}`}, "npm test"},
+		{files{"package.json": `{"scripts": {"test": "react-scripts test"}}`}, "CI=true npm test"},
+		{files{"Makefile": "check: all\n"}, "make check"},
 		{files{"Makefile": "all:\ncheck test: all\n\t./t\n"}, "make test"},
 		{files{"Makefile": ".PHONY: test\ntest := 1\nunit-test:\n\techo test:\n"}, ""},
 	} {
 		root := t.TempDir()
 		for name, content := range tt.files {
+			if err := os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o777); err != nil {
+				t.Fatal(err)
+			}
 			if err := os.WriteFile(filepath.Join(root, name), []byte(content), 0o666); err != nil {
 				t.Fatal(err)
 			}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"encoding/json"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -20,10 +21,10 @@ func Suggest(root string) string {
 	case nodeCommand != "":
 		return nodeCommand
 	case p.has("Cargo.toml"):
-		return "cargo test"
+		return p.cargoTestCommand()
 	case p.has("pyproject.toml", "pytest.ini", "conftest.py", "tests/conftest.py"):
 		return p.pythonTestCommand()
-	case p.hasMakeTestTarget():
+	case p.hasMakeTarget("test"):
 		return "make test"
 	case p.has("gradlew"):
 		return "./gradlew test"
@@ -37,6 +38,12 @@ func Suggest(root string) string {
 		return "bundle exec rspec"
 	case p.has("Package.swift"):
 		return "swift test"
+	case p.has("manage.py"):
+		return p.djangoTestCommand()
+	case p.has("test_*.py", "tests/test_*.py", "test/test_*.py"):
+		return p.pythonTestCommand()
+	case p.hasMakeTarget("check"):
+		return "make check"
 	default:
 		return ""
 	}
@@ -45,11 +52,11 @@ func Suggest(root string) string {
 // project is the path of a project's root.
 type project string
 
-// has reports whether any of the named files exists.
+// has reports whether any of the named files exists. A name may be a glob.
 func (p project) has(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
-		_, err := os.Stat(filepath.Join(string(p), name))
-		return err == nil
+		matches, _ := fs.Glob(os.DirFS(string(p)), name) // The globs are well formed.
+		return len(matches) > 0
 	})
 }
 
@@ -60,7 +67,7 @@ func (p project) read(name string) []byte {
 }
 
 // nodeTestCommand returns the command that runs the test script of package.json,
-// or "" if there is no such script.
+// or "" if there is no such script, or if it would never end.
 func (p project) nodeTestCommand() string {
 	var manifest struct {
 		Scripts        struct{ Test string }
@@ -74,18 +81,32 @@ func (p project) nodeTestCommand() string {
 	if script == "" || strings.Contains(script, "no test specified") {
 		return ""
 	}
+	if regexp.MustCompile(`--watch(?:All)?(?:=true)?(?: |$)|\bvitest (?:watch|dev)\b|^ng test$`).MatchString(script) {
+		return ""
+	}
 
 	manager, _, _ := strings.Cut(manifest.PackageManager, "@")
+	command := "npm test"
 	switch {
 	case manager == "pnpm", manager == "" && p.has("pnpm-lock.yaml"):
-		return "pnpm test"
+		command = "pnpm test"
 	case manager == "yarn", manager == "" && p.has("yarn.lock"):
-		return "yarn test"
+		command = "yarn test"
 	case manager == "bun", manager == "" && p.has("bun.lock", "bun.lockb"):
-		return "bun run test" // `bun test` would ignore the script.
-	default:
-		return "npm test"
+		command = "bun run test" // `bun test` would ignore the script.
 	}
+	if strings.Contains(script, "react-scripts test") {
+		return "CI=true " + command // It watches the files otherwise.
+	}
+	return command
+}
+
+// cargoTestCommand names the workspace if there is one. Without that, cargo tests only a package at its root.
+func (p project) cargoTestCommand() string {
+	if regexp.MustCompile(`(?m)^\[workspace\]`).Match(p.read("Cargo.toml")) {
+		return "cargo test --workspace"
+	}
+	return "cargo test"
 }
 
 func (p project) pythonTestCommand() string {
@@ -95,12 +116,24 @@ func (p project) pythonTestCommand() string {
 	case p.has("poetry.lock"):
 		return "poetry run pytest"
 	default:
-		return "pytest"
+		return p.pythonProgram("pytest")
 	}
 }
 
-func (p project) hasMakeTestTarget() bool {
-	rule := regexp.MustCompile(`(?m)^(?:[\w./-]+ +)*test(?: +[\w./-]+)* *::?(?:[^:=]|$)`)
+func (p project) djangoTestCommand() string { return p.pythonProgram("python3") + " manage.py test" }
+
+// pythonProgram prefers the project's own virtual environment, which the user may not have activated.
+func (p project) pythonProgram(name string) string {
+	for _, folder := range []string{".venv/bin/", "venv/bin/"} {
+		if p.has(folder + name) {
+			return folder + name
+		}
+	}
+	return name
+}
+
+func (p project) hasMakeTarget(target string) bool {
+	rule := regexp.MustCompile(`(?m)^(?:[\w./-]+ +)*` + target + `(?: +[\w./-]+)* *::?(?:[^:=]|$)`)
 	for _, name := range []string{"GNUmakefile", "makefile", "Makefile"} {
 		if p.has(name) {
 			return rule.Match(p.read(name))

@@ -13,10 +13,15 @@ type DecideItems struct {
 	Items   []ItemID `json:"items"`
 	Approve bool     `json:"approve"`
 	Why     string   `json:"why,omitempty"`
+	// Corrections change the commands of the one item that is approved.
+	Corrections []Correction `json:"corrections,omitempty"`
 }
 
 // Summary implements [Op].
 func (op *DecideItems) Summary() string {
+	if len(op.Corrections) > 0 {
+		return withReason(fmt.Sprintf("approved %s, with %s changed or left out", Join(op.Items), Count(len(op.Corrections), "check")), op.Why)
+	}
 	if op.Approve {
 		return withReason("approved "+Join(op.Items), op.Why)
 	}
@@ -39,6 +44,11 @@ func (op *DecideItems) apply(c *Contract, ev Event) error {
 			return fault.New(fault.Conflict, "%s is already %s", id, it.Status).Try("run `stepseal inbox`")
 		}
 		items = append(items, it)
+	}
+	if len(op.Corrections) > 0 {
+		if err := correctItem(c, items, op); err != nil {
+			return err
+		}
 	}
 
 	for _, it := range append(items, duplicateItems(c, items)...) {

@@ -104,6 +104,19 @@ func Apply(c Contract, ev Event) (Contract, error) {
 	return next, nil
 }
 
+// Preview returns the task as it would be after a person made these changes.
+func (c *Contract) Preview(ops ...Op) (Contract, error) {
+	after := *c
+	for _, op := range ops {
+		var err error
+		after, err = Apply(after, Event{Version: after.Version + 1, Actor: Actor{Role: Person}, Change: Change{Op: op}})
+		if err != nil {
+			return Contract{}, err
+		}
+	}
+	return after, nil
+}
+
 // VersionConflict returns the error for a write that expected another version of the task.
 func VersionConflict(task TaskID, expected, actual int64) error {
 	return fault.New(fault.Conflict, "task %s is at version %d, not %d; nothing was changed", task, actual, expected).

@@ -27,6 +27,11 @@ type Import struct {
 	Criteria []RequirementSpec `json:"criteria,omitempty"`
 	// Reading names the structure of the file that the steps were taken from, if it has several.
 	Reading string `json:"reading,omitempty"`
+	// Reordered says that the file's steps have changed places since its last import. The task's then follow.
+	Reordered bool `json:"reordered,omitempty"`
+	// Corrections are what the person changed in the commands of an adopted plan. The steps' origins
+	// keep the commands as the plan has them, so that a later version of it does not undo a correction.
+	Corrections []Correction `json:"corrections,omitempty"`
 }
 
 // ImportedStep is a step as it appears in a plan file.
@@ -39,7 +44,8 @@ type ImportedStep struct {
 	Checks []string   `json:"checks,omitempty"`
 	After  []int      `json:"after,omitempty"` // indexes into the plan's steps
 	Line   int        `json:"-"`               // its line in the file, for messages
-	// FormerTitle is the title with its markup and numbering, as earlier releases imported it.
+	// FormerTitle is another title under which the step may have been imported: its earlier
+	// wording, or the title with its markup and numbering, as earlier releases imported it.
 	FormerTitle string `json:"former_title,omitempty"`
 }
 
@@ -103,6 +109,7 @@ func (op *Import) apply(c *Contract, ev Event) error {
 	op.mergeCriteria(c)
 	op.mergeNotes(c, ev)
 	if op.Adopted {
+		correctCommands(c, op.Corrections)
 		markSharedChecks(c, op.Source)
 		return nil
 	}

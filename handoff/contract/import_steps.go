@@ -49,11 +49,14 @@ func (op *Import) mergeSteps(c *Contract, ev Event) error {
 		}
 	}
 
+	if op.Reordered {
+		indexes = reorderOldSteps(c.Steps[:oldCount], indexes)
+	}
 	c.Steps = insertNewSteps(c.Steps, oldCount, indexes)
 	return checkNoCycles(c)
 }
 
-// retitle gives an imported step a tidier form of the same title. Its seal stays, and so does
+// retitle gives an imported step another wording of the same title. Its seal stays, and so does
 // a title that a person gave it.
 func retitle(s *Step, title string) {
 	if s.Title == s.Origin.Title {
@@ -130,7 +133,12 @@ func updateFromOrigin(c *Contract, s *Step, latest *Origin, ev Event) {
 		s.Phase = latest.Phase
 	}
 	if !slices.Equal(latest.Checks, old.Checks) {
-		setChecks(c, s, union(without(s.Checks, old.Checks), latest.Checks))
+		addedHere := without(s.Checks, old.Checks)
+		if s.SharesChecks {
+			addedHere = nil
+			s.SharesChecks = false
+		}
+		setChecks(c, s, union(addedHere, latest.Checks))
 	}
 	if !slices.Equal(latest.After, old.After) {
 		addedHere := slices.DeleteFunc(slices.Clone(s.After), func(id StepID) bool { return slices.Contains(old.After, id) })
@@ -169,6 +177,23 @@ func takeOriginStatus(c *Contract, s *Step, origin *Origin, ev Event) {
 		}
 	}
 	unseal(c, s)
+}
+
+// reorderOldSteps puts the old steps that the file has into the file's order, in the places that those
+// steps take up. fileOrder lists indexes of steps, and the result is that list after the move.
+func reorderOldSteps(old []Step, fileOrder []int) []int {
+	places := slices.DeleteFunc(slices.Clone(fileOrder), func(index int) bool { return index >= len(old) })
+	slices.Sort(places)
+	before := slices.Clone(old)
+	moved := slices.Clone(fileOrder)
+	for i, index := range fileOrder {
+		if index < len(old) {
+			old[places[0]] = before[index]
+			moved[i] = places[0]
+			places = places[1:]
+		}
+	}
+	return moved
 }
 
 // insertNewSteps moves each new step to just before the old step that follows it

@@ -34,6 +34,25 @@ func (c Cleaner) Clean(text string) string {
 	return c.redactor.Redact(c.forgotten.Matcher().MaskText(redact.Plain(text)))
 }
 
+// ForQuotesOf returns a Cleaner for pieces of a text, which may have been cut in the middle of a secret.
+func (c Cleaner) ForQuotesOf(text string) Cleaner {
+	c.redactor = c.redactor.ForQuotesOf(redact.Plain(text))
+	return c
+}
+
+// CheckCorrections refuses a correction whose command [Cleaner.CheckCommand] refuses.
+func (c Cleaner) CheckCorrections(corrections []contract.Correction) error {
+	for _, correction := range corrections {
+		if correction.With == "" {
+			continue
+		}
+		if err := c.CheckCommand(correction.With); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // CheckCommand refuses a command that could not be run or stored as it stands.
 // A command cannot be redacted, because that would change what it does.
 func (c Cleaner) CheckCommand(command string) error {

@@ -23,6 +23,8 @@ type Request struct {
 	Text  string
 	// IsReal is false for a greeting, an errand or the like, which a later request should replace.
 	IsReal bool
+	// IsSmallTalk says that it has no subject of its own, as "yes" and "go on" have none.
+	IsSmallTalk bool
 }
 
 // Objective returns the first real request among a task's entries, which are oldest first.
@@ -126,6 +128,7 @@ func RequestOf(e record.Entry) Request {
 	w := readWording(request.Text[:min(len(request.Text), maxPieceBytes)])
 	asksForWork := w.words > 1 && w.opening.has(work)
 	request.IsReal = (w.words >= minRequestWords || asksForWork) && !w.isSmallTalk && !isAside(w) && !isChat(request.Text, w)
+	request.IsSmallTalk = w.isSmallTalk
 	request.Title = titleOf(request.Text)
 	return request
 }

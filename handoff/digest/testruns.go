@@ -23,6 +23,9 @@ var (
 		`(?:make|just|task|mise|pdm|hatch|mvnw?|gradlew?|dotnet|mix|(?:bundle exec )?rake|swift|deno|zig build|npm|pnpm|yarn|bun|composer)` +
 		`(?: -\S+)*(?: run)? tests?(?::(?:ci|unit|all))?|make check|(?:bundle exec )?rspec|phpunit|tox|ctest|cargo nextest run|` +
 		`(?:(?:ba)?sh (?:\S*/)?)?(?:run[-_])?(?:test|check)s?\.sh)(?: |$)`)
+	// notFoundRE matches what a shell or a tool says when there is no such way to run the tests.
+	notFoundRE = lazy.Regexp(`: command not found|No module named pytest|[Mm]issing script:|Error: no test specified|` +
+		`No rule to make target .(?:test|check)'\.`)
 	// unfitFlagRE matches the flags of a run that never ends, or that rewrites what the tests expect.
 	unfitFlagRE = lazy.Regexp(`(?i) (?:-u|--?(?:watch|update|snapshot-update|lf|last-failed|pdb)[\w-]*(?:=true)?)(?: |$)`)
 )
@@ -39,9 +42,7 @@ type TestRun struct {
 func (a *activity) addTestRun(e record.Entry) {
 	mentions := func(word string) bool { return strings.Contains(e.About, word) }
 	mayRunTests := slices.ContainsFunc([]string{"test", "check", "jest", "spec", "unit", "tox"}, mentions)
-	wasNotFound := e.Exit != nil && *e.Exit == exitNotFound || strings.Contains(e.Text, ": command not found") ||
-		strings.Contains(e.Text, "No module named pytest")
-	if !mayRunTests || wasNotFound || len(e.About) > maxTestRunBytes {
+	if !mayRunTests || len(e.About) > maxTestRunBytes || e.Exit != nil && *e.Exit == exitNotFound || notFoundRE().MatchString(e.Text) {
 		return
 	}
 

@@ -8,6 +8,7 @@ import (
 	"github.com/stepseal/stepseal/handoff"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/titles"
 	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/handoff/view"
 )
@@ -70,7 +71,8 @@ func (f *Follower) Follow(ctx context.Context, hasTurnEnded bool) (*view.Verdict
 }
 
 // tickedSteps lists the unsealed steps whose items are ticked off. It forgets the
-// attempts at the others, so that ticking one again counts as a new claim.
+// attempts at the others, so that ticking one again counts as a new claim. A tick that has
+// been followed stands if its item leaves the list, since agents clear a list that is finished.
 func (f *Follower) tickedSteps(task *contract.Contract) ([]contract.StepID, error) {
 	if !AwaitsTicks(task) {
 		return nil, nil
@@ -82,13 +84,23 @@ func (f *Follower) tickedSteps(task *contract.Contract) ([]contract.StepID, erro
 	ticks := ticksIn(record, task)
 	var ticked []contract.StepID
 	for _, step := range task.Steps {
-		if step.Origin != nil && step.IsUnfinished() && (ticks[matchKey(step.Origin.Title)] || ticks[matchKey(step.Title)]) {
+		if step.Origin != nil && step.IsUnfinished() && f.isTicked(&step, ticks) {
 			ticked = append(ticked, step.ID)
 		} else {
 			delete(f.triedOn, step.ID)
 		}
 	}
 	return ticked, nil
+}
+
+func (f *Follower) isTicked(step *contract.Step, ticks map[string]bool) bool {
+	isTicked, isListed := ticks[titles.Key(step.Title)]
+	wasTicked, wasListed := ticks[titles.Key(step.Origin.Title)]
+	if isListed || wasListed {
+		return isTicked || wasTicked
+	}
+	_, wasTried := f.triedOn[step.ID]
+	return wasTried
 }
 
 func (f *Follower) claimTicked(ctx context.Context, ticked []contract.StepID) (red *view.Verdict, err error) {

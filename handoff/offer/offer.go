@@ -6,6 +6,7 @@
 package offer
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/control"
 	"github.com/stepseal/stepseal/handoff/digest"
 	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/titles"
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
@@ -57,12 +59,12 @@ func (f *finder) find(kind view.OfferKind) *candidate {
 		return nil
 	}
 	var steps *contract.Import
-	var warnings []string
+	offer := view.Offer{Kind: kind}
 	switch kind {
 	case view.OfferPlan:
-		steps, warnings = f.planSteps()
+		steps = f.planSteps(&offer)
 	case view.OfferList:
-		steps = f.listSteps()
+		steps = f.listSteps(&offer)
 	case view.OfferCheck:
 		return f.checkOffer()
 	}
@@ -75,7 +77,7 @@ func (f *finder) find(kind view.OfferKind) *candidate {
 	if slices.ContainsFunc(steps.Steps, lacksCheck) && !f.choices.isDeclined(view.OfferCheck) {
 		ops = f.checkOps()
 	}
-	return f.describe(view.Offer{Kind: kind, Source: steps.Source, Warnings: warnings}, append(ops, steps))
+	return f.describe(offer, append(ops, steps))
 }
 
 // checkOffer offers a check to a task that nothing checks yet.
@@ -107,14 +109,9 @@ func (f *finder) checkOps() []contract.Op {
 // describe completes an offer by trying its changes on a copy of the task, so that it
 // shows exactly what they do. It returns nil if the task would refuse them.
 func (f *finder) describe(offer view.Offer, ops []contract.Op) *candidate {
-	after := f.task
-	for _, op := range ops {
-		event := contract.Event{Version: after.Version + 1, Actor: contract.Actor{Role: contract.Person}, Change: contract.Change{Op: op}}
-		var err error
-		after, err = contract.Apply(after, event)
-		if err != nil {
-			return nil
-		}
+	after, err := f.task.Preview(ops...)
+	if err != nil {
+		return nil
 	}
 
 	known := f.task.Commands()
@@ -122,7 +119,7 @@ func (f *finder) describe(offer view.Offer, ops []contract.Op) *candidate {
 	ticks := ticksIn(f.record, &after)
 	for _, step := range after.Steps {
 		if int(step.ID) > len(f.task.Steps) {
-			offer.Steps = append(offer.Steps, view.OfferedStep{Title: step.Title, Checks: step.Checks, Ticked: ticks[matchKey(step.Title)]})
+			offer.Steps = append(offer.Steps, view.OfferedStep{Title: step.Title, Checks: step.Checks, Ticked: ticks[titles.Key(step.Title)]})
 		}
 	}
 	offer.State = f.choices.stateOf(&f.task, &offer, f.record.Prompts)
@@ -143,7 +140,7 @@ func (f *finder) mustFind(kind view.OfferKind) (*candidate, error) {
 
 // Accept takes an offer, and so accepts its commands. seen, if set, is the offer as the person
 // saw it. They are refused if it has since come to hold other commands, or another plan.
-func Accept(ctx context.Context, ctl *control.Controller, call *control.Call, kind view.OfferKind, seen *view.Offer) (view.Accepted, error) {
+func Accept(ctx context.Context, ctl *control.Controller, call *control.Call, kind view.OfferKind, seen *view.Offer, corrections ...contract.Correction) (view.Accepted, error) {
 	if err := call.Actor.MustBePerson("take an offer"); err != nil {
 		return view.Accepted{}, err
 	}
@@ -169,6 +166,10 @@ func Accept(ctx context.Context, ctl *control.Controller, call *control.Call, ki
 		if seen != nil && (!slices.Equal(seen.Commands, taken.Commands) || kind == view.OfferPlan && seen.Source != taken.Source) {
 			return errChanged
 		}
+		taken, err = f.correct(taken, corrections)
+		if err != nil {
+			return err
+		}
 		for _, op := range taken.ops {
 			if err := txn.Apply(op); err != nil {
 				return err
@@ -180,6 +181,37 @@ func Accept(ctx context.Context, ctl *control.Controller, call *control.Call, ki
 		return view.Accepted{}, err
 	}
 	return view.Accepted{Task: txn.View(ctx), Offer: taken.Offer}, nil
+}
+
+// correct returns an offer as a person's corrections of its commands leave it.
+func (f *finder) correct(offered *candidate, corrections []contract.Correction) (*candidate, error) {
+	if len(corrections) == 0 {
+		return offered, nil
+	}
+	err := cmp.Or(contract.CheckCorrections(corrections, offered.Commands), f.call.Cleaner(&f.task).CheckCorrections(corrections))
+	if err != nil {
+		return nil, err
+	}
+
+	var ops []contract.Op
+	for _, op := range offered.ops {
+		switch op := op.(type) {
+		case *contract.AddPlan:
+			op.Checks = contract.Corrected(op.Checks, corrections)
+			if len(op.Checks) > 0 {
+				ops = append(ops, op)
+			}
+		case *contract.Import:
+			op.Corrections = corrections
+			ops = append(ops, op)
+		}
+	}
+	corrected := f.describe(view.Offer{Kind: offered.Kind, Source: offered.Source, Warnings: offered.Warnings}, ops)
+	if corrected == nil || len(ops) == 0 {
+		return nil, fault.New(fault.Usage, "nothing is left of the offer without that command").
+			Try("decline it with `stepseal offer decline %s`", offered.Kind)
+	}
+	return corrected, nil
 }
 
 var errChanged = fault.New(fault.Conflict, "the offer has just changed, so nothing was accepted").Try("read it again")

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
@@ -11,6 +12,7 @@ import (
 	"github.com/stepseal/stepseal/handoff/digest"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/record"
+	"github.com/stepseal/stepseal/handoff/titles"
 	"github.com/stepseal/stepseal/handoff/verify"
 	"github.com/stepseal/stepseal/handoff/view"
 )
@@ -401,7 +403,7 @@ func TestOnlyAnItemThatSaysTheSameRewordsAStep(t *testing.T) {
 		for text := range strings.SplitSeq(items, "|") {
 			todos = append(todos, digest.Todo{Todo: record.Todo{Text: text}})
 		}
-		if got := rewordings(todos, task)[matchKey(todos[0].Text)]; got != want {
+		if got := rewordings(todos, task)[titles.Key(todos[0].Text)]; got != want {
 			t.Errorf("%q rewords %q, want %q", items, got, want)
 		}
 	}
@@ -413,5 +415,53 @@ func TestTheOfferOfAPlanCarriesTheDoubtsAboutIt(t *testing.T) {
 	got := f.offer(view.OfferPlan).Warnings
 	if len(got) != 1 || !strings.HasPrefix(got[0], "Nothing in the plan says where its steps are") {
 		t.Errorf("the warnings are %q", got)
+	}
+}
+
+func TestAFailedTickIsFollowedAfterTheListIsCleared(t *testing.T) {
+	f := newFixture(t)
+	f.list("Write English", "Write French", "Write Welsh")
+	f.accept(view.OfferList)
+	f.Sh("touch broken")
+	f.list("Write Welsh", "x Write French", "Write English")
+	f.follow(false, contract.Pending, contract.Failed, contract.Pending)
+	f.list()
+	f.Sh("mkdir src; touch src/ok")
+	f.follow(true, contract.Pending, contract.Verified, contract.Pending)
+}
+
+func TestATickNeedNotRepeatTheCheckInItsStepsTitle(t *testing.T) {
+	f := newFixture(t)
+	f.approve("- [ ] Write English. Check: `test -f src/ok`", "- [ ] Write French")
+	f.accept(view.OfferPlan)
+	f.Sh("mkdir src; touch src/ok")
+	f.list("x Write English", "Write French")
+	f.follow(false, contract.Verified, contract.Pending)
+}
+
+func TestEachTurnsStepHasATitleOfItsOwn(t *testing.T) {
+	f := newFixture(t)
+	f.accept(view.OfferCheck)
+	for _, turn := range []struct{ prompt, title string }{
+		{"yes", "Add a greeting in two languages"},
+		{"go on", "Add a greeting in two languages (part 2)"},
+		{"Break it", "Break it"},
+		{"Break it", "Break it (part 2)"},
+	} {
+		f.add(record.Entry{Kind: record.Prompt, Text: turn.prompt, At: time.Now()})
+		f.Sh("mkdir -p src; echo more >>src/ok")
+		verdict, err := f.follower.Verifier.Verify(t.Context(), f.Person, verify.Request{})
+		if err != nil || verdict.Outcome != view.Sealed || verdict.Step.Title != turn.title {
+			t.Fatalf("after %q the verdict is %q, %v; want a seal of %q", turn.prompt, verdict.Summary, err, turn.title)
+		}
+	}
+}
+
+func TestACommandThatFoundNoTestsToRunIsNotOffered(t *testing.T) {
+	f := newFixture(t)
+	f.add(record.Entry{Kind: record.Command, About: "npm test", Text: `npm error Missing script: "test"`})
+	f.add(record.Entry{Kind: record.Command, About: "make test", Text: "make: *** No rule to make target 'test'.  Stop."})
+	if got := f.offer(view.OfferCheck).Commands; !slices.Equal(got, []string{suite}) {
+		t.Errorf("the offer is %q", got)
 	}
 }

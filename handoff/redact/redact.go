@@ -22,6 +22,8 @@ type Redactor struct {
 	env []string
 	// secrets are the values from env that are redacted wherever they occur.
 	secrets []knownSecret
+	// quoted holds the secrets of a text that is being quoted, by their first [minCutBytes] bytes.
+	quoted map[string][]string
 }
 
 // knownSecret is the value of a variable.
@@ -74,7 +76,7 @@ func (r *Redactor) Redact(s string) string {
 	// Removing one secret can make the secret next to it recognisable, so repeat
 	// until nothing changes.
 	for {
-		next := replaceSpans(s, slices.Concat(r.findByValue(s), findByName(s), findByWord(s)))
+		next := replaceSpans(s, slices.Concat(r.findByValue(s), findByName(s), findByWord(s), r.findCutSecrets(s)))
 		if next == s {
 			return s
 		}

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/control"
@@ -19,13 +17,15 @@ import (
 
 // ImportOptions says how a plan is to be imported.
 type ImportOptions struct {
-	DryRun bool
-	New    bool // begin a task even if one has already imported this source
+	Select   string // the part of the file, or the reading
+	SkipDone bool
+	DryRun   bool
+	New      bool // begin a task even if one has already imported this source
 }
 
-// Import makes a task of a plan, and makes it current. If a task has already
+// Import makes a task of a plan file, and makes it current. If a task has already
 // imported the same source, or the call names one, that task is updated instead.
-func Import(ctx context.Context, ctl *control.Controller, call *control.Call, p plan.Plan, opts ImportOptions) (view.Imported, error) {
+func Import(ctx context.Context, ctl *control.Controller, call *control.Call, path string, opts ImportOptions) (view.Imported, error) {
 	if opts.DryRun {
 		// Anyone may see what a person's import would do.
 		call = call.Unconditional()
@@ -34,23 +34,26 @@ func Import(ctx context.Context, ctl *control.Controller, call *control.Call, p 
 	if err := call.Actor.MustBePerson("import a plan"); err != nil {
 		return view.Imported{}, err
 	}
+	p, err := readPlanFile(ctl, call, path, opts)
+	if err != nil {
+		return view.Imported{}, err
+	}
 	snap, err := tree.Snapshot(ctx, call.Worktree)
 	if err != nil {
 		return view.Imported{}, err
 	}
 
-	result := view.Imported{
-		Source: p.Source, Format: p.Format, DryRun: opts.DryRun,
-		Unread: p.Unread, Reading: p.Reading, Readings: p.Readings,
-	}
+	result := view.Imported{Source: p.Source, Format: p.Format, DryRun: opts.DryRun, Reading: p.Reading, Readings: p.Readings}
 	var before contract.Contract
 	txn, err := ctl.UpdateAny(ctx, call, func(txn *control.Txn) (err error) {
-		before, err = importTarget(ctl, call, &p, opts.New)
+		before, err = importTarget(ctl, call, &p.Plan, opts.New)
 		if err != nil {
 			return err
 		}
 		result.New = before.ID == 0
-		result.Skipped = slices.Concat(p.Skipped, sanitizeImport(call.Cleaner(&before), &p.Import))
+		if err := p.prepareFor(ctl, call, &before); err != nil {
+			return err
+		}
 
 		txn.Task = before.ID
 		txn.Contract = before
@@ -83,29 +86,12 @@ func Import(ctx context.Context, ctl *control.Controller, call *control.Call, p 
 	} else {
 		result.Task = txn.View(ctx)
 	}
-	cleaner := call.Cleaner(&txn.Contract)
-	for _, warning := range p.Warnings {
-		result.Warnings = append(result.Warnings, cleaner.Clean(warning))
-	}
-	for i := range result.Skipped {
-		result.Skipped[i].What = cleaner.Clean(result.Skipped[i].What)
-	}
+	result.Unread = p.Unread
+	result.Warnings = p.Warnings
+	result.Skipped = p.Skipped
+	result.Reordered = p.Reordered && !result.Unchanged
 	classifySteps(&result, &before)
 	return result, nil
-}
-
-// LastReading returns the name of the reading by which the newest task that has imported a file
-// read it, or "". The current task is preferred. Keeping to it lets that task keep its steps.
-func LastReading(ctl *control.Controller, call *control.Call, source string) string {
-	current, _ := ctl.Task(call) // With no current task, this is the zero contract.
-	for _, c := range slices.Backward(append(slices.Clone(ctl.Records.Contracts()), current)) {
-		for _, imported := range c.Sources {
-			if imported.Name == source {
-				return imported.Reading
-			}
-		}
-	}
-	return ""
 }
 
 // importTarget returns the task that a plan goes into, or the zero contract if the plan begins a task.
@@ -136,38 +122,6 @@ func importTarget(ctl *control.Controller, call *control.Call, p *plan.Plan, wan
 			Try("to make a second task of it, import a copy")
 	}
 	return contract.Contract{}, checkExpectsNewTask(call)
-}
-
-// sanitizeImport redacts a plan's text in place. It removes the commands that
-// cannot be stored, and returns the reasons.
-func sanitizeImport(cleaner control.Cleaner, op *contract.Import) []view.SkippedLine {
-	for _, text := range op.Texts() {
-		if *text != "" {
-			*text = strings.TrimSpace(cleaner.Clean(*text))
-		}
-	}
-	var refused []view.SkippedLine
-	for i := range op.Steps {
-		step := &op.Steps[i]
-		step.Checks = slices.DeleteFunc(step.Checks, func(command string) bool {
-			err := cleaner.CheckCommand(command)
-			if err != nil {
-				refused = append(refused, view.SkippedLine{Line: step.Line, What: fmt.Sprintf("%s: %v", step.Title, err)})
-			}
-			return err != nil
-		})
-	}
-	op.Criteria = slices.DeleteFunc(op.Criteria, func(criterion contract.RequirementSpec) bool {
-		if criterion.Check == "" {
-			return false
-		}
-		err := cleaner.CheckCommand(criterion.Check)
-		if err != nil {
-			refused = append(refused, view.SkippedLine{Line: 1, What: fmt.Sprintf("a requirement: %v", err)})
-		}
-		return err != nil
-	})
-	return refused
 }
 
 func differOnlyInVersion(a, b contract.Contract) bool {
@@ -205,12 +159,4 @@ func classifySteps(result *view.Imported, before *contract.Contract) {
 			result.Changed = append(result.Changed, step.ID)
 		}
 	}
-}
-
-// PlanFiles lists the plans in the worktree that no task has imported.
-func PlanFiles(ctl *control.Controller, call *control.Call) []view.PlanFile {
-	contracts := ctl.Records.Contracts()
-	return slices.DeleteFunc(plan.Find(call.Worktree.Root), func(file view.PlanFile) bool {
-		return slices.ContainsFunc(contracts, func(c contract.Contract) bool { return c.HasImported(file.Path.String()) })
-	})
 }

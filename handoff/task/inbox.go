@@ -75,6 +75,8 @@ type Decision struct {
 	Why     string
 	// Steps, if there are any, are the only steps of one proposal to approve. Its other steps are dropped.
 	Steps []contract.StepID
+	// Corrections change or leave out commands of the one item that is approved.
+	Corrections []contract.Correction
 }
 
 // Decide answers inbox items. A step whose seal waited only for those is then verified again.
@@ -94,6 +96,10 @@ func Decide(ctx context.Context, ctl *control.Controller, verifier *verify.Verif
 		return decided, fault.New(fault.Usage, "steps can be chosen only when approving one proposal").
 			Try("run `stepseal approve ID --steps s1,s2`")
 	}
+	if len(decision.Corrections) > 0 && len(itemsByTask) != 1 {
+		return decided, fault.New(fault.Usage, "commands can be left out only when approving the one item that lists them").
+			Try("run `stepseal inbox`")
+	}
 
 	for _, c := range ctl.Records.Contracts() {
 		if len(itemsByTask[c.ID]) == 0 {
@@ -101,7 +107,13 @@ func Decide(ctx context.Context, ctl *control.Controller, verifier *verify.Verif
 		}
 		taskCall := *call
 		taskCall.Task = c.ID
-		op := &contract.DecideItems{Items: itemsByTask[c.ID], Approve: decision.Approve, Why: call.Cleaner(&c).Clean(decision.Why)}
+		cleaner := call.Cleaner(&c)
+		if err := cleaner.CheckCorrections(decision.Corrections); err != nil {
+			return decided, err
+		}
+		op := &contract.DecideItems{
+			Items: itemsByTask[c.ID], Approve: decision.Approve, Why: cleaner.Clean(decision.Why), Corrections: decision.Corrections,
+		}
 		items, freedSteps, err := applyDecision(ctx, ctl, &taskCall, op, decision.Steps)
 		if err != nil {
 			return decided, err

@@ -3,6 +3,7 @@ package verify
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -32,7 +33,8 @@ func AddTurnStep(ctx context.Context, ctl *control.Controller, call *control.Cal
 	if !accepted.Verified {
 		since = time.Time{} // The prompt that made the task may be older than its first checkpoint.
 	}
-	spec := contract.StepSpec{Title: cmp.Or(requestSince(state.Record, since), state.Task.Title), SharesChecks: true}
+	title := cmp.Or(requestSince(state.Record, since), state.Task.Title)
+	spec := contract.StepSpec{Title: unusedTitle(&state.Task.Contract, title), SharesChecks: true}
 	txn, err := ctl.Update(ctx, call, func(txn *control.Txn) error {
 		txn.RefreshLater = true
 		if txn.Contract.CurrentStep() != nil {
@@ -60,20 +62,40 @@ func (vr *Verifier) withTurnStep(ctx context.Context, call *control.Call, c cont
 	return call, c, err
 }
 
-// requestSince returns a title for the first thing that the user asked for after a time, since
-// later requests only refine it. With none, it takes the last one before. It passes over "yes" and "go on".
+// requestSince returns a title for the first thing that the user asked for after a time, since later requests
+// only refine it. A prompt as short as "Break it" counts if there is no fuller one. If the user has said only
+// "yes" or "go on" since then, it takes the last request before.
 func requestSince(d *digest.Digest, since time.Time) string {
-	var title string
+	var earlier, short string
 	for _, said := range d.Said {
-		isRequest := said.Kind == record.Prompt || said.Kind == record.Message || len(said.Plan) > 0
-		request := digest.RequestOf(record.Entry{Kind: said.Kind, Text: said.Text})
-		if !isRequest || !request.IsReal {
+		if said.Kind != record.Prompt && said.Kind != record.Message && len(said.Plan) == 0 {
 			continue
 		}
-		title = request.Title
-		if !said.At.Before(since) {
-			break
+		request := digest.RequestOf(record.Entry{Kind: said.Kind, Text: said.Text})
+		isSince := !said.At.Before(since)
+		switch {
+		case request.IsReal && isSince:
+			return request.Title
+		case request.IsReal:
+			earlier = request.Title
+		case isSince && !request.IsSmallTalk:
+			short = cmp.Or(short, request.Title)
 		}
 	}
-	return title
+	return cmp.Or(short, earlier)
+}
+
+// unusedTitle numbers a title if a step already has it. Each step's title becomes the subject of a commit.
+func unusedTitle(c *contract.Contract, title string) string {
+	isUsed := map[string]bool{}
+	for _, step := range c.Steps {
+		if step.Status != contract.Dropped {
+			isUsed[step.Title] = true
+		}
+	}
+	numbered := title
+	for part := 2; isUsed[numbered]; part++ {
+		numbered = fmt.Sprintf("%s (part %d)", title, part)
+	}
+	return numbered
 }

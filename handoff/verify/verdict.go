@@ -147,7 +147,11 @@ func (v *Verification) holdForPerson(ctx context.Context, review *Review) (view.
 	var ids, questions []string
 	for _, item := range txn.Contract.BlockingItems(v.stepID()) {
 		ids = append(ids, item.ID.String())
-		questions = append(questions, item.Summary)
+		question := item.Summary
+		if why := view.WhySettingsWait(&item); why != "" {
+			question += " (" + why + ")"
+		}
+		questions = append(questions, question)
 	}
 	verdict := view.Verdict{
 		Outcome: view.Waiting,

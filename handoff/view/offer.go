@@ -87,6 +87,9 @@ func (o *Offer) Question() string {
 	steps := contract.Count(len(o.Steps), "step")
 	switch o.Kind {
 	case OfferPlan:
+		if len(o.Steps) == 0 {
+			return fmt.Sprintf("Update the steps from the approved plan%s?", checkedBy)
+		}
 		return fmt.Sprintf("Make %s of the approved plan%s?", steps, checkedBy)
 	case OfferList:
 		return fmt.Sprintf("Make %s of the agent's list%s?", steps, checkedBy)
@@ -111,8 +114,11 @@ type Accepted struct {
 // Summary says in a sentence what taking the offer did.
 func (a *Accepted) Summary() string {
 	steps := a.Offer.Steps
-	if len(steps) == 0 {
+	if a.Offer.Kind == OfferCheck {
 		return fmt.Sprintf("The task's check is now %s.", CodeSpans(a.Checks))
+	}
+	if len(steps) == 0 {
+		return "The steps now follow the approved plan."
 	}
 	added := "Added " + contract.Count(len(steps), "step") + "."
 	if slices.ContainsFunc(steps, func(step OfferedStep) bool { return len(step.Checks) == 0 }) {

@@ -13,6 +13,8 @@ type PlanFile struct {
 	Format string        `json:"format"`
 	Title  string        `json:"title"`
 	Steps  int           `json:"steps"` // zero if no steps can be found in it
+	// Changed says that the current task has imported the file, and that it has changed since.
+	Changed bool `json:"changed,omitempty"`
 }
 
 // Reading is one way to find the steps in a plan file.
@@ -48,7 +50,8 @@ type Imported struct {
 	Added     []contract.StepID `json:"added"`
 	Changed   []contract.StepID `json:"changed"`
 	Dropped   []contract.StepID `json:"dropped"`
-	Kept      []contract.StepID `json:"kept"` // gone from the file, but worked on here
+	Kept      []contract.StepID `json:"kept"`      // gone from the file, but worked on here
+	Reordered bool              `json:"reordered"` // the steps took the file's new order
 	Skipped   []SkippedLine     `json:"skipped"`
 	// Warnings say why the steps may not be those that the file's author meant.
 	Warnings []string `json:"warnings"`
@@ -67,6 +70,9 @@ func (im *Imported) StepCounts() string {
 	}
 	if n := len(im.Dropped); n > 0 {
 		parts = append(parts, fmt.Sprintf("%d dropped", n))
+	}
+	if im.Reordered {
+		parts = append(parts, "in a new order")
 	}
 	return strings.Join(parts, ", ")
 }

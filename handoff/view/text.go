@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -169,6 +170,7 @@ func NewItem(c *contract.Contract, it contract.Item) Item {
 		}
 	}
 	add("why", it.Why)
+	add("why", WhySettingsWait(&it))
 	if s, err := c.Step(it.Step); err == nil && (it.Kind == contract.ItemConfirm || it.Kind == contract.ItemUnchanged) {
 		add("the claim", s.Claim)
 	}
@@ -217,4 +219,16 @@ func NewItem(c *contract.Contract, it contract.Item) Item {
 	}
 	add("the agent may also change", CodeSpans(it.Globs))
 	return Item{Item: it, Task: c.ID, TaskTitle: c.Title, Details: append(details, commandAndLessonDetails(c, &it)...)}
+}
+
+// WhySettingsWait explains an item that holds stepseal's own settings as a change out of scope,
+// which surprises a user who has just run `stepseal init`. It returns "" for any other item.
+func WhySettingsWait(it *contract.Item) string {
+	const settingsFile = ".stepseal/config.toml"
+	isSettings := func(file contract.FileVersion) bool { return file.Path == settingsFile }
+	if it.Kind != contract.ItemOutOfScope || !slices.ContainsFunc(it.Files, isSettings) {
+		return ""
+	}
+	return settingsFile + " can name commands to run and lift guards, and would be committed with the step; " +
+		"approve it if the change is yours, as after `stepseal init`"
 }

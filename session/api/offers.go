@@ -1,6 +1,9 @@
 package api
 
-import "github.com/stepseal/stepseal/handoff/view"
+import (
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/view"
+)
 
 // The methods that give a task the steps and the check that are on offer.
 const (
@@ -18,6 +21,8 @@ type AcceptParams struct {
 	Kind view.OfferKind `json:"kind"`
 	// Seen, if set, is the offer as it was shown. If its commands have changed since, it is not taken.
 	Seen *view.Offer `json:"seen,omitempty"`
+	// Corrections change or leave out some of its commands.
+	Corrections []contract.Correction `json:"corrections,omitempty"`
 }
 
 // AutoVerifying says whether each turn's work is verified without a key.

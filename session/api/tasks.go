@@ -86,6 +86,8 @@ type DecideParams struct {
 	Why     string            `json:"why,omitempty"`
 	// Steps, if there are any, are the only proposed steps to approve. The others are dropped.
 	Steps []contract.StepID `json:"steps,omitempty"`
+	// Corrections change or leave out commands of the one item that is approved.
+	Corrections []contract.Correction `json:"corrections,omitempty"`
 }
 
 // CheckpointParams describes a checkpoint.

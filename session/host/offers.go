@@ -30,7 +30,7 @@ func addOfferMethods(m methodTable) {
 }
 
 func acceptOffer(ctx context.Context, r *request, p api.AcceptParams) (view.Accepted, error) {
-	accepted, err := offer.Accept(ctx, r.ctl, r.Call, p.Kind, p.Seen)
+	accepted, err := offer.Accept(ctx, r.ctl, r.Call, p.Kind, p.Seen, p.Corrections...)
 	// The agent may already have ticked off some of the new steps.
 	if s := r.worktree.supervisor.RunningSession(); s != nil && err == nil {
 		s.Claims.Follow()

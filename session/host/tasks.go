@@ -3,14 +3,12 @@ package host
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"time"
 
 	"github.com/stepseal/stepseal/handoff/cleanup"
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/fault"
 	"github.com/stepseal/stepseal/handoff/lesson"
-	"github.com/stepseal/stepseal/handoff/plan"
 	"github.com/stepseal/stepseal/handoff/remote"
 	"github.com/stepseal/stepseal/handoff/task"
 	"github.com/stepseal/stepseal/handoff/verify"
@@ -127,8 +125,7 @@ func addInboxMethods(m methodTable) {
 // decide answers inbox items, and passes the answers to the sessions that may be waiting for them.
 // They hear only after any seal that the answers freed has been tried, so that they can act on its result.
 func decide(ctx context.Context, r *request, p api.DecideParams) (view.Decided, error) {
-	decision := task.Decision{Items: p.Items, All: p.All, Approve: p.Approve, Why: p.Why, Steps: p.Steps}
-	decided, err := task.Decide(ctx, r.ctl, r.host.verifier, r.Call, decision)
+	decided, err := task.Decide(ctx, r.ctl, r.host.verifier, r.Call, task.Decision(p))
 	for _, w := range r.host.worktrees.all() {
 		if s := w.supervisor.RunningSession(); s != nil {
 			s.OnAnswers(decided.Items, r.Call.Worktree.ID)
@@ -171,20 +168,8 @@ func addPlanMethods(m methodTable) {
 }
 
 func importPlan(ctx context.Context, r *request, p api.ImportParams) (view.Imported, error) {
-	root := r.Call.Worktree.Root
-	path := string(p.File)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(root, path)
-	}
-	opts := plan.Options{Select: p.Select, SkipDone: p.SkipDone}
-	if !p.New {
-		opts.LastReading = func(source string) string { return task.LastReading(r.ctl, r.Call, source) }
-	}
-	parsed, err := plan.Read(root, path, opts)
-	if err != nil {
-		return view.Imported{}, err
-	}
-	return task.Import(ctx, r.ctl, r.Call, parsed, task.ImportOptions{DryRun: p.DryRun, New: p.New})
+	opts := task.ImportOptions{Select: p.Select, SkipDone: p.SkipDone, DryRun: p.DryRun, New: p.New}
+	return task.Import(ctx, r.ctl, r.Call, string(p.File), opts)
 }
 
 func addLessonMethods(m methodTable) {

@@ -1,10 +1,12 @@
 package screens
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stepseal/stepseal/cmd/internal/fakeagent"
 	"github.com/stepseal/stepseal/cmd/internal/rig"
+	"github.com/stepseal/stepseal/handoff/view"
 )
 
 func TestTheWorkbenchOffersAPlanThatItFinds(t *testing.T) {
@@ -53,6 +55,40 @@ func TestThePreviewOffersOtherReadingsAndTheAgentWhenNoneFits(t *testing.T) {
 	term.WaitFor("No steps found in TODO.md")
 	term.Type("y")
 	agent.AwaitTyped("turn the plan in TODO.md into steps")
+}
+
+func TestAPlansChecksAreChosenInThePreviewAndInTheInbox(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	const plan = "- [ ] English\n  - Check: `make wrong`\n- [ ] French\n  - Check: `make french`\n"
+	w.Write("PLAN.md", plan)
+	term := openShell(w)
+	term.Leader("m")
+	term.WaitFor("choose checks")
+	term.Type("e")
+	term.WaitFor("[x] make wrong")
+	term.Type("xy")
+	term.WaitFor("Approved the checks")
+
+	w.Write("PLAN.md", plan+"- [ ] Welsh\n  - Check: `make welsh`\n")
+	term.Leader("m")
+	term.WaitFor("This updates the task")
+	term.Type("y")
+	term.WaitFor("1 waiting")
+	term.Leader("i")
+	term.WaitFor("check of s3")
+	term.Type("e")
+	term.WaitFor("[x] make welsh")
+	term.Type("e-test\ry")
+	term.WaitFor("Approved the checks")
+	task := rig.JSON[view.Task](w, "task", "show")
+	var got []string
+	for _, step := range task.Steps {
+		got = append(got, step.Checks...)
+	}
+	if !slices.Equal(got, []string{"make french", "make welsh-test"}) || len(task.Unaccepted) > 0 {
+		t.Errorf("the task runs %q, and %q wait", got, task.Unaccepted)
+	}
 }
 
 func TestPushAsksBeforeUnpushedCommitsLeaveAndPullOffersTheFiles(t *testing.T) {

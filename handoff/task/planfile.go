@@ -1,0 +1,182 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/control"
+	"github.com/stepseal/stepseal/handoff/fault"
+	"github.com/stepseal/stepseal/handoff/plan"
+	"github.com/stepseal/stepseal/handoff/textfile"
+	"github.com/stepseal/stepseal/handoff/titles"
+	"github.com/stepseal/stepseal/handoff/view"
+)
+
+// planFile is a plan together with the text that it was read from.
+type planFile struct {
+	plan.Plan
+	text string
+}
+
+// readPlanFile reads the plan at a path, which is absolute or relative to the worktree's root.
+// An error may quote the file, so it is redacted.
+func readPlanFile(ctl *control.Controller, call *control.Call, path string, opts ImportOptions) (*planFile, error) {
+	root := call.Worktree.Root
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(root, path)
+	}
+	text, err := textfile.Read(path, plan.MaxMiB)
+	if err != nil {
+		return nil, err
+	}
+	readOptions := plan.Options{Select: opts.Select, SkipDone: opts.SkipDone}
+	if !opts.New {
+		readOptions.LastReading = func(source string) string { return lastReading(ctl, call, source) }
+	}
+	parsed, err := plan.Read(root, path, readOptions)
+	if refusal, ok := errors.AsType[*fault.Error](err); ok {
+		current, _ := ctl.Task(call) // With no current task, this is the zero contract.
+		cleaner := call.Cleaner(&current).ForQuotesOf(text)
+		return nil, &fault.Error{Code: refusal.Code, Message: cleaner.Clean(refusal.Message), Hint: cleaner.Clean(refusal.Hint)}
+	}
+	return &planFile{Plan: parsed, text: text}, err
+}
+
+// lastReading returns the name of the reading by which the newest task that has imported a file
+// read it, or "". The current task is preferred. Keeping to it lets that task keep its steps.
+func lastReading(ctl *control.Controller, call *control.Call, source string) string {
+	current, _ := ctl.Task(call) // With no current task, this is the zero contract.
+	for _, c := range slices.Backward(append(slices.Clone(ctl.Records.Contracts()), current)) {
+		for _, imported := range c.Sources {
+			if imported.Name == source {
+				return imported.Reading
+			}
+		}
+	}
+	return ""
+}
+
+// prepareFor redacts the plan and all that is said about it. It then notes how the plan has
+// changed since the task imported it, if the task has.
+func (p *planFile) prepareFor(ctl *control.Controller, call *control.Call, task *contract.Contract) error {
+	cleaner := call.Cleaner(task).ForQuotesOf(p.text)
+	p.Skipped = append(p.Skipped, sanitizeImport(cleaner, &p.Import)...)
+	p.Unread = cleaner.Clean(p.Unread)
+	for i := range p.Warnings {
+		p.Warnings[i] = cleaner.Clean(p.Warnings[i])
+	}
+	for i := range p.Skipped {
+		p.Skipped[i].What = cleaner.Clean(p.Skipped[i].What)
+	}
+	if !task.HasImported(p.Source) {
+		return nil
+	}
+
+	titles.MarkReworded(&p.Import, task)
+	events, err := ctl.Records.Events(task.ID, 0)
+	if err != nil {
+		return err
+	}
+	for _, event := range slices.Backward(events) {
+		if previous, ok := event.Change.Op.(*contract.Import); ok && previous.Source == p.Source {
+			p.Reordered = isReordered(previous.Steps, p.Steps)
+			break
+		}
+	}
+	return nil
+}
+
+// isReordered reports whether the steps that two versions of a file share are in another order.
+// The file is compared with itself, and not with the task, so that an order that a person chose stays.
+func isReordered(before, after []contract.ImportedStep) bool {
+	places := map[string][]int{}
+	for i, step := range before {
+		places[step.Title] = append(places[step.Title], i)
+	}
+	counts := map[string]int{}
+	for _, step := range after {
+		counts[step.Title]++
+	}
+	var order []int
+	for _, step := range after {
+		found := places[step.Title]
+		if found == nil {
+			found = places[step.FormerTitle]
+		}
+		if len(found) == 1 && counts[step.Title] == 1 { // A title that is repeated has no one place.
+			order = append(order, found[0])
+		}
+	}
+	return !slices.IsSorted(order)
+}
+
+// sanitizeImport redacts a plan's text in place. It removes the commands that
+// cannot be stored, and returns the reasons.
+func sanitizeImport(cleaner control.Cleaner, op *contract.Import) []view.SkippedLine {
+	for _, text := range op.Texts() {
+		if *text != "" {
+			*text = strings.TrimSpace(cleaner.Clean(*text))
+		}
+	}
+	var refused []view.SkippedLine
+	for i := range op.Steps {
+		step := &op.Steps[i]
+		step.Checks = slices.DeleteFunc(step.Checks, func(command string) bool {
+			err := cleaner.CheckCommand(command)
+			if err != nil {
+				refused = append(refused, view.SkippedLine{Line: step.Line, What: fmt.Sprintf("%s: %v", step.Title, err)})
+			}
+			return err != nil
+		})
+	}
+	op.Criteria = slices.DeleteFunc(op.Criteria, func(criterion contract.RequirementSpec) bool {
+		if criterion.Check == "" {
+			return false
+		}
+		err := cleaner.CheckCommand(criterion.Check)
+		if err != nil {
+			refused = append(refused, view.SkippedLine{Line: 1, What: fmt.Sprintf("a requirement: %v", err)})
+		}
+		return err != nil
+	})
+	return refused
+}
+
+// PlanFiles lists the plans that the current task has imported and that have changed since, and then
+// the plans in the worktree that no task has imported.
+func PlanFiles(ctl *control.Controller, call *control.Call) []view.PlanFile {
+	current, _ := ctl.Task(call) // With no current task, this is the zero contract.
+	contracts := ctl.Records.Contracts()
+	files := slices.DeleteFunc(plan.Find(call.Worktree.Root), func(file view.PlanFile) bool {
+		return slices.ContainsFunc(contracts, func(c contract.Contract) bool { return c.HasImported(file.Path.String()) })
+	})
+	files = append(changedPlanFiles(ctl, call, current), files...)
+	for i := range files {
+		files[i].Title = call.Cleaner(&current).Clean(files[i].Title)
+	}
+	return files
+}
+
+// changedPlanFiles lists the files in the worktree that would change a task if it imported them again.
+func changedPlanFiles(ctl *control.Controller, call *control.Call, task contract.Contract) []view.PlanFile {
+	var files []view.PlanFile
+	for _, source := range task.Sources {
+		if !filepath.IsLocal(source.Name) {
+			continue
+		}
+		// A source that is an agent's plan, or a part of a file, is not found.
+		p, err := readPlanFile(ctl, call, source.Name, ImportOptions{})
+		if err != nil || p.prepareFor(ctl, call, &task) != nil {
+			continue
+		}
+		after, err := task.Preview(&p.Import)
+		if err == nil && !differOnlyInVersion(task, after) {
+			files = append(files, view.PlanFile{Path: contract.Path(source.Name), Format: p.Format, Title: p.Title, Steps: len(p.Steps), Changed: true})
+		}
+	}
+	return files
+}
