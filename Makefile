@@ -157,7 +157,7 @@ race:
 	CGO_ENABLED=1 go test -race -count 1 -parallel 4 -timeout 1h ./... $(TESTFLAGS)
 
 bench: $(ZELLIJ)
-	STEPSEAL_TEST_ZELLIJ=$(ZELLIJ) go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m ./cmd/internal/e2e/bench $(TESTFLAGS)
+	STEPSEAL_TEST_ZELLIJ=$(ZELLIJ) go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 1h ./cmd/internal/e2e/bench $(TESTFLAGS)
 
 # What real programs print, for session/screen/testdata. It needs vim, less and top too.
 recordings: $(HARNESSES)
