@@ -145,8 +145,14 @@ func (w *walker) walkLoop(over *syntax.WordIter, body []*syntax.Stmt) {
 	if len(items) == 0 {
 		items = []string{unknownValue}
 	}
+	names := over.Names // In zsh, a loop may have several variables.
+	if over.Name != nil {
+		names = []*syntax.Lit{over.Name}
+	}
 	for _, item := range items {
-		w.vars[over.Name.Value] = item
+		for _, name := range names {
+			w.vars[name.Value] = item
+		}
 		w.walkStatements(body)
 		*w.iterationCount++
 		if *w.iterationCount > maxIterations {
