@@ -23,6 +23,7 @@ type block struct {
 	list         int    // for a list item, a number that the items of its list share
 	ordinal      int    // for an item of a numbered list, its number
 	isCode       bool
+	code         string // for code, its text with the indentation that its lines have lost
 	language     string // the language that a code fence names
 	phase        string // the subheading above it, within its section of a note
 	entry        *block // the subheading above it, if that is an entry of a note
@@ -105,6 +106,9 @@ func (c *blockCollector) newBlock(n ast.Node, listItem *block) *block {
 			b.line = linesBefore + 1
 		}
 		b.lines = append(b.lines, strings.TrimSpace(string(segment.Value(c.source))))
+	}
+	if n.Kind() == ast.KindFencedCodeBlock || n.Kind() == ast.KindCodeBlock {
+		b.code = removeSentinels(string(n.Lines().Value(c.source)))
 	}
 	return b
 }

@@ -16,11 +16,11 @@ func (d *document) checkboxReading(byHeading []*reading) *reading {
 	if len(work) == 0 {
 		return &reading{structure: byCheckboxes, likelihood: possible, anchors: d.extendCheckboxes(boxes)}
 	}
-	if mostly(work, (*passage).isInNamedWork) {
-		// Where the phases hold the work, a checkbox in the background around them is no part of it.
+	if mostly(work, func(p *passage) bool { return p.isInNamedWork() || p.role.holdsWork() }) {
+		// Where phases or sections hold the work, a checkbox in the background around them is no part of it.
 		work = slices.DeleteFunc(work, func(p *passage) bool { return p.role == roleAside && !p.isInNamedWork() && !hasStepID(p) })
 	}
-	r := &reading{structure: byCheckboxes, likelihood: tracked, anchors: work}
+	r := &reading{structure: byCheckboxes, likelihood: tracked, anchors: d.withNumberedSiblings(work)}
 	clearWork := slices.DeleteFunc(slices.Clone(work), func(p *passage) bool {
 		isElsewhere := p.role == roleTesting || p.role == roleAside || p.role == roleLater
 		return isElsewhere && !hasStepID(p)
@@ -35,15 +35,19 @@ func (d *document) checkboxReading(byHeading []*reading) *reading {
 			continue
 		}
 		switch {
+		case mostly(clearWork, func(p *passage) bool { return p.isTick }) && mostly(headings.anchors, hasStatusMark):
+			r.likelihood = possible // The headings are what the author ticks off.
 		case headings.groups(&reading{anchors: clearWork}):
-			r.anchors = append(r.anchors, withoutCheckboxes(headings.anchors, work)...)
+			if fraction(work, hasTaskID) < 1 {
+				r.anchors = append(r.anchors, withoutCheckboxes(headings.anchors, work)...)
+			}
 			slices.SortFunc(r.anchors, func(a, b *passage) int { return cmp.Compare(a.index, b.index) })
 			r.likelihood = tracked
 			d.extendCheckboxes(work)
 			return r
 		case len(clearWork) < headings.count() && (&reading{anchors: clearWork}).isInside(headings):
 			r.likelihood = possible // They track only a few of the headings.
-		case mostly(clearWork, isTrackedWork):
+		case mostly(clearWork, isTrackedWork), len(filter(clearWork, (*passage).isTickedOff)) > 2*headings.count():
 			// The checkboxes track the work that the headings describe.
 		case len(clearWork) < headings.count():
 			r.likelihood = possible
@@ -53,6 +57,17 @@ func (d *document) checkboxReading(byHeading []*reading) *reading {
 	}
 	d.extendCheckboxes(work)
 	return r
+}
+
+// withNumberedSiblings adds the items that have no box in a numbered list where others have one.
+func (d *document) withNumberedSiblings(boxes []*passage) []*passage {
+	isBox := map[*passage]bool{}
+	hasBox := map[int]bool{}
+	for _, p := range boxes {
+		isBox[p] = true
+		hasBox[p.list] = hasBox[p.list] || (p.ordinal > 0 && p.outer == nil)
+	}
+	return filter(d.passages, func(p *passage) bool { return isBox[p] || (p.isListItem && hasBox[p.list] && !isCriterion(p)) })
 }
 
 // withoutCheckboxes returns the tasks and phases that no checkbox tracks. They are still work.
@@ -110,12 +125,15 @@ func isCriterion(box *passage) bool {
 	if !box.role.judgesWork() || hasStepID(box) {
 		return false
 	}
+	if box.role == roleTesting && strings.HasPrefix(normalize(box.label), "validat") {
+		return true
+	}
 	if box.role == roleTesting {
 		// "Tests" may be a part of the work. A "Test plan" or "Manual testing" beside the work is not.
 		isTestPlan := func(h *passage) bool {
 			return h.ownRole == roleTesting && testPlanRE().MatchString(normalize(h.text()))
 		}
-		return box.headingWhere(isTestPlan) != nil && box.headingWhere(func(h *passage) bool { return h.number.id != "" }) == nil
+		return box.headingWhere(isTestPlan) != nil && !box.isInNamedWork() && (box.heading.number.id == "" || box.heading.ownRole == roleTesting)
 	}
 	isOwnHeading := box.heading != nil && box.heading.ownRole == roleCriteria
 	isNumberedPhase := isOwnHeading && box.heading.number.id != "" && !criteriaNameRE().MatchString(normalize(box.heading.text()))
@@ -123,7 +141,7 @@ func isCriterion(box *passage) bool {
 }
 
 var (
-	testPlanRE     = lazy.Regexp(`\b(?:plan|strategy|manual)\b`)
+	testPlanRE     = lazy.Regexp(`\b(?:plan|strategy|manual|cases|scenarios)\b|用例`)
 	criteriaNameRE = lazy.Regexp(`\b(?:criteria|checklist|done|metrics)\b|标准|標準|条件|기준`)
 )
 
@@ -131,7 +149,7 @@ func hasStepID(p *passage) bool {
 	id, _ := cutLeadingID(p.lines[0])
 	number, _ := cutNumbering(p.lines[0])
 	isCriterionID := strings.HasPrefix(id, "AC") || strings.HasPrefix(id, "SC")
-	return (id != "" && !isCriterionID) || number.isUnit()
+	return (id != "" && !isCriterionID) || number.isUnit() || timestampRE().MatchString(p.lines[0])
 }
 
 // extendCheckboxes gives a checkbox the text below it that is not indented, where that text is
@@ -154,3 +172,14 @@ func (d *document) extendCheckboxes(boxes []*passage) []*passage {
 }
 
 func (p *passage) endsCheckbox() bool { return p.checkbox != "" && !p.isTick && !isCriterion(p) }
+
+// hasTaskID reports whether a checkbox starts like "T012". In such a plan, all the work has an id.
+func hasTaskID(p *passage) bool {
+	id, _ := cutLeadingID(p.lines[0])
+	return strings.HasPrefix(id, "T")
+}
+
+func hasStatusMark(p *passage) bool {
+	_, mark := cutStatusMark(withoutEmphasis(p.lines[0]))
+	return mark != ""
+}

@@ -42,6 +42,9 @@ func (p *passage) isInNamedWork() bool {
 	return p.number.namesWork() || (p.heading != nil && p.heading.isInNamedWork())
 }
 
+// isTickedOff reports whether p is a ticked checkbox. A drawn tick does not count, since prose has those too.
+func (p *passage) isTickedOff() bool { return isTicked(p.checkbox) && !p.isTick }
+
 func (p *passage) contains(other *passage) bool { return p.index <= other.index && other.index < p.end }
 
 // headingWhere returns the innermost heading above p that matches, or nil.
@@ -248,10 +251,24 @@ func (d *document) nestSections() {
 	}
 }
 
+// criteriaOfWorkRE matches a name like "Phase 2 exit criteria", which judges that phase and is not another.
+var criteriaOfWorkRE = lazy.Regexp(`^\pL+ \w+ (?:\w+ )?(?:criteria|when|verification|acceptance|gate|checkpoint|验收\pL*)$`)
+
 // readHeading finds a heading's number and role. followsWork says whether a phase or a task came before it.
 func (p *passage) readHeading(followsWork bool) {
-	p.number, _ = cutNumbering(p.text())
+	number, name := cutNumbering(p.text())
+	p.number = number
 	p.ownRole = roleOfName(p.text())
+	if inner, _ := cutNumbering(name); number.word == "" && inner.word != "" && inner.namesWork() {
+		p.number = inner // In "3.1 Phase 2", the first number is only that of the document's section.
+	}
+	if p.number.id != "" && p.ownRole != roleLater && p.ownRole != roleSteps && strings.ContainsAny(strings.TrimRight(name, ":* "), "`:") {
+		p.ownRole = roleUnknown // "2. Worker: plan updates" is on a subject of its own.
+	}
+	if criteriaOfWorkRE().MatchString(normalize(p.text())) && p.number.namesWork() && !strings.ContainsAny(strings.TrimRight(p.text(), ":*"), ":—–") {
+		p.number = numbering{}
+		p.ownRole = roleCriteria
+	}
 	if followsWork && strings.HasPrefix(normalize(p.text()), "checkpoint") {
 		// A checkpoint between tasks judges them, and is no work of its own.
 		p.number = numbering{}
@@ -276,7 +293,8 @@ func (p *passage) readHeading(followsWork bool) {
 // isChapter reports whether a heading is like "Part 5: Tasks" or "2. Context", which divide a
 // document and not the work.
 func (p *passage) isChapter() bool {
-	return p.number.mayNumberChapters() && (p.ownRole == roleAside || p.ownRole == roleSteps)
+	const maxWords = 6 // A longer heading only happens to have a word like "plan" or "context".
+	return p.number.mayNumberChapters() && len(strings.Fields(normalize(p.text()))) <= maxWords && (p.ownRole == roleAside || p.ownRole == roleSteps)
 }
 
 // spreadLabels extends each label that stands alone on its line to the list, the code or

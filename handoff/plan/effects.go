@@ -1,58 +1,313 @@
 package plan
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/lazy"
+	"github.com/stepseal/stepseal/handoff/shell"
 )
 
-// This file judges what a command does when it is not a known test. Where the author says that
-// a command verifies the work, it is enough that the command ends and changes nothing.
+// This file judges a command by itself. clues.go judges it by the text around it.
+
+// effect is what a command does, going by its words. A line of several commands has the
+// effect that comes last in this list.
+type effect int
+
+const (
+	noCommand  effect = iota // It is a name, a piece of code or prose.
+	prepares                 // It changes folder, moves files or trims output.
+	formats                  // It lays out the source. That often comes before a test on the same line.
+	shows                    // It prints something for a person to read.
+	unknown                  // Neither the program nor its arguments say what it does.
+	runs                     // It runs a script or a task whose name says nothing.
+	searches                 // It fails unless it finds some text.
+	asks                     // It sends a request to a server, which has to be running.
+	asserts                  // It fails unless a condition holds.
+	builds                   // It compiles the project.
+	tests                    // It tests, lints or checks types.
+	changes                  // It installs, rewrites, migrates, deploys or commits.
+	neverEnds                // It serves or watches until it is stopped.
+	incomplete               // It has a placeholder to fill in.
+)
+
+// mayVerify reports whether a command with this effect can serve as a check.
+func (e effect) mayVerify() bool { return shows <= e && e <= tests }
+
+func (e effect) isTest() bool { return e == tests || e == builds || e == asserts }
+
+// vocabulary gives, for each effect, the words that show it.
+type vocabulary map[effect]string
+
+// lookUp returns noCommand for a word that the vocabulary lacks.
+func (v vocabulary) lookUp(word string) effect {
+	for e, words := range v {
+		if strings.Contains(" "+words+" ", " "+word+" ") && word != "" {
+			return e
+		}
+	}
+	return noCommand
+}
+
+// programs are those whose effect does not depend on a subcommand, and a few with their subcommand.
+var programs = vocabulary{
+	prepares: "cd source . export set unset echo printf true false exit sleep wait rm mkdir cp mv touch chmod ln tee kill pkill",
+	shows:    "cat head tail ls tree find wc sort uniq cut awk sed tr du df ps stat file less open which jq yq pwd",
+	searches: "grep egrep rg ag git:grep",
+	asks:     "curl wget http psql mysql sqlite3 redis-cli ssh aws gcloud az kubectl gh",
+	asserts:  "test [ diff cmp json.tool npm:ls npm:list pnpm:ls pnpm:list yarn:list go:list compose:config docker-compose:config pre-commit:run",
+	builds:   "xcodebuild msbuild ninja gcc g++ clang javac rustc cargo:doc mvn:package mvnw:package",
+	tests: "pytest unittest doctest tox nox jest vitest mocha ava karma rspec rubocop phpunit pest ctest bats behave tsc vue-tsc tsgo " +
+		"mypy pyright basedpyright ruff flake8 bandit semgrep gitleaks selene phpstan psalm credo dialyzer brakeman compileall py_compile staticcheck govulncheck",
+	formats:   "black isort prettier gofmt goimports rustfmt clang-format",
+	changes:   "build_runner apt apt-get brew npm:ci npm:i pnpm:i go:get",
+	neverEnds: "uvicorn gunicorn nodemon http.server serve http-server streamlit ngrok jupyter spring-boot:run bootRun",
+}
+
+// taskWords are the words that name a subcommand, a task or a script.
+var taskWords = vocabulary{
+	shows:  "status log logs show list ls ps images help version info view inspect diff describe rev",
+	builds: "build compile assemble",
+	tests:  "test tests selftest qa spec specs check checks lint vet clippy typecheck types analyze verify validate e2e smoke ci coverage preflight",
+	changes: "install uninstall init add new create createsuperuser generate gen codegen publish deploy release migrate makemigrations migration " +
+		"seed push upgrade downgrade update rollback reset apply destroy commit remove delete clean setup prepare pull vendor bootstrap sync restart stop login down",
+	formats:   "format fmt tidy",
+	neverEnds: "dev start serve server runserver preview up studio storybook",
+}
+
+// launchers run a task or a script that their arguments name.
+const (
+	launchers = " npm pnpm yarn bun deno npx uv uvx pip poetry pdm hatch pixi conda make just mise task rake rails mix composer go cargo " +
+		"dotnet mvn mvnw gradle gradlew sbt flutter dart swift zig nix goreleaser cmake meson bazel cabal stack turbo nx ng next vite astro playwright " +
+		"cypress biome forge hugo mkdocs helm terraform tofu terragrunt openspec docker docker-compose git "
+	interpreters = " python python3 py node tsx ts-node ruby php perl lua bash sh zsh pwsh Rscript "
+)
+
+func isAmong(program, names string) bool { return strings.Contains(names, " "+program+" ") }
+
+// isKnownProgram reports whether a word names a program that this file knows, or a script.
+func isKnownProgram(word string) bool {
+	name := path.Base(word)
+	return isAmong(name, launchers) || isAmong(name, interpreters) || programs.lookUp(name) != noCommand ||
+		testerNameRE().MatchString(word) || scriptRE().MatchString(word)
+}
 
 var (
-	// changeRE matches a subcommand, a target or a script that changes a database, a server or the installed packages.
-	changeRE = lazy.Regexp(`[ :/](?:(?:un)?install|publish|deploy|migrate|makemigrations|migration:run|seed|push|` +
-		`upgrade|downgrade|rollback|reset|apply|destroy|commit)(?:[ :]|\.(?:sh|py|[jt]s)\b|$)|^npm ci\b`)
-	// inspectorRE matches the start of a command to which such a word is only an argument.
-	inspectorRE = lazy.Regexp(`\b(?:\w*test|jest|rspec|check|\w*lint|tsc|mypy|py_compile|grep|rg|ls|cat|wc|head|diff|echo|sh -n|bash -n)\b`)
-	// rehearsalRE matches the words that make a command only report what it would change.
-	rehearsalRE = lazy.Regexp(`--(?:dry-?run|check|help|pretend)\b|[ :](?:status|diff)(?: |$)`)
-	// inspectionRE matches a command that is known to read or build something, and to fail if that is wrong.
-	inspectionRE = lazy.Regexp(`\b(?:(?:npm|pnpm|yarn|go) (?:ls|list)|ruby -w?c|json\.tool|docker(?:[ -]compose)? (?:build|config))\b|\| *(?:grep|rg) `)
-	// argumentRE matches a flag, a path or a file's name, which tell an unquoted command from a sentence.
-	argumentRE    = lazy.Regexp(` --?\w| \S*\w[./]\w`)
-	placeholderRE = lazy.Regexp(`<[\w -]+>`)
-	separatorRE   = lazy.Regexp(`\s*(?:&&|\|\|?|;|\n)\s*`)
-	// programRE matches a command that starts with a program which plans often run.
-	programRE = lazy.Regexp(commandPrefix + `(?:\./\S|(?:python3?|node|npx|uv|poetry|bun|bunx|deno|ruby|bundle|php|composer|cargo|go|npm|pnpm|yarn|` +
-		`make|dart|dotnet|swift|mix) |docker(?:[ -]compose)? (?:build|config))`)
-	// applicationRE matches a command that probably starts the application, and so does not end.
-	applicationRE = lazy.Regexp(`\b(?:studio|runserver|server|uvicorn|storybook|(?:cargo|dotnet|go|swift) run|(?:main|app|index|run)\.(?:py|[jt]s))\b`)
+	// commandShapeRE matches text that starts as a command line does, and not as code or prose does.
+	commandShapeRE = lazy.Regexp(`^(?:\w+=(?:"[^"]*"|\S*) +)*[(!]? ?(?:\[ |"?(?:[a-z.~/][\w.~/+-]*|Rscript)"?(?:$|;| +(?:[^\s=:({+*]|\(\w|:\w)))`)
+	codeWordRE     = lazy.Regexp(`^(?:import|from|const|let|var|def|class|struct|enum|interface|func|fn|function|type|return|async|await|` +
+		`pub|public|private|static|use|using|new|impl|extends|package|module|throw|raise|not|no|the|a|an|is|as|in|on|to|and|or|with) `)
+	placeholderRE = lazy.Regexp(`<[\w][\w ./|-]*>|(?:^|[ =(])(?:\.\.\.|…)(?:$|[ )])|(?:^|[^$%@'"])\{[a-z_]+\}|path/to/`)
+	elisionRE     = lazy.Regexp(`\(\.\.\.\)|[ ;]\.\.\.["']`) // in a program that is quoted
+	testerNameRE  = lazy.Regexp(`^(?:[a-z-]{2,}lint(?:-cli\d?)?|(?:shell|static|err|lua|svelte-)check)$`)
+	// scriptRE matches the path of something to run, and not of a source file or a document.
+	scriptRE   = lazy.Regexp(`^(?:(?:\./|(?:\S*/)?(?:scripts|bin)/)(?:\S*/)?[\w-]+(?:\.(?:sh|py|rb|mjs))?|\S*/[\w.-]+\.sh)$`)
+	testPathRE = lazy.Regexp(`(?:^|/)tests?/`)
+	appFileRE  = lazy.Regexp(`^(?:main|app|index|run|bot|server|api|\.)(?:\.\w+)?$`)
+	nameWordRE = lazy.Regexp(`[A-Z]?[a-z\d]+`)
+	quotedRE   = lazy.Regexp(`"(?:[^"\\]|\\.)*"|'[^']*'`)
 )
 
-// changesThings reports whether any part of a command installs, migrates, deploys or the like.
-func changesThings(command string) bool {
-	return slices.ContainsFunc(commandParts(command), func(part string) bool {
-		at := changeRE().FindStringIndex(part)
-		return at != nil && !strings.HasPrefix(part, "cd ") && !inspectorRE().MatchString(part[:at[0]]) && !rehearsalRE().MatchString(part)
-	})
+// maskQuotes hides quoted text from patterns, and keeps every offset.
+func maskQuotes(line string) string {
+	return quotedRE().ReplaceAllStringFunc(line, func(quoted string) string { return strings.Repeat("_", len(quoted)) })
 }
 
-// commandParts returns the simple commands in a command, with their quoted text hidden.
-func commandParts(command string) []string { return separatorRE().Split(maskQuotes(command), -1) }
+// maxCommandBytes is the length beyond which text is not taken for a command.
+const maxCommandBytes = 4000
 
-// isHarmless reports whether nothing shows that a command changes things or runs for ever.
-func isHarmless(command string) bool {
-	masked := maskQuotes(command)
-	return !isSetup(command) && !serverCommandRE().MatchString(masked) && !applicationRE().MatchString(masked) &&
-		!choreScriptRE().MatchString(masked)
+// command is a line of shell, and what can be told from it.
+type command struct {
+	line   string
+	effect effect
+	parts  []effect // the effect of each simple command in it
+	// alsoChanges says that it installs or generates something on the way to its test.
+	alsoChanges bool
+	isKnown     bool // It uses a program that this file knows, or a script.
 }
 
-// isHarmlessProgram reports whether a command is a check if the author lists it as one.
-func isHarmlessProgram(command string) bool {
-	isUnfinished := strings.HasSuffix(command, " -c") || strings.HasSuffix(command, " -e") // The text describes the program.
-	return !isUnfinished && programRE().MatchString(command) && isHarmless(command) && !sourceFileRE().MatchString(command)
+func readCommand(line string) command {
+	c := command{line: line}
+	firstLine, _, _ := strings.Cut(line, "\n")
+	masked := maskQuotes(line)
+	if hereDocumentRE().MatchString(line) {
+		masked = maskQuotes(firstLine)
+	}
+	if len(line) > maxCommandBytes || !commandShapeRE().MatchString(line) || codeWordRE().MatchString(line) || strings.Contains(masked, " -> ") {
+		return c
+	}
+	for _, words := range shell.Commands(line) {
+		c.parts = append(c.parts, effectOf(words))
+		c.effect = max(c.effect, effectOf(words))
+		c.isKnown = c.isKnown || isKnownProgram(words[0])
+	}
+	if c.effect == changes && slices.ContainsFunc(c.parts[slices.Index(c.parts, changes):], effect.isTest) {
+		c.effect, c.alsoChanges = tests, true
+	}
+	switch {
+	case c.effect == noCommand:
+	case placeholderRE().MatchString(masked) || elisionRE().MatchString(line):
+		c.effect = incomplete
+	case strings.HasSuffix(masked, " &"):
+		c.effect = neverEnds
+	}
+	return c
 }
 
-func isInspection(command string) bool { return inspectionRE().MatchString(maskQuotes(command)) }
+// effectOf judges one simple command.
+func effectOf(words []string) effect {
+	program, args := path.Base(words[0]), words[1:]
+	hasFlag := func(flags ...string) bool {
+		return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(flags, arg) })
+	}
+	if isAmong(program, interpreters) {
+		return effectOfInterpreter(args)
+	}
+
+	e := effectOfProgram(words[0], args)
+	switch {
+	case len(args) == 0 && e == asserts:
+		return noCommand
+	case e == noCommand, e == prepares, e == searches, e == asks:
+		return e
+	case hasFlag("--help", "--version"), hasFlag("dry-run", "--dry-run", "--dryrun", "--pretend", "--snapshot") && e > tests:
+		return runs
+	case hasFlag("--watch", "--ui"), program == "tail" && hasFlag("-f"):
+		return neverEnds
+	case hasFlag("--fix", "--write", "--apply", "--init", "--updateSnapshot"):
+		return changes
+	case program == "git" && hasFlag("--check", "--exit-code", "--quiet") && e == shows, program == "jq" && hasFlag("-e", "empty"):
+		return asserts
+	case hasFlag("--check", "-check", "--verify-no-changes", "--check-formatted", "--set-exit-if-changed"):
+		return tests
+	}
+	return e
+}
+
+// effectOfProgram goes by the name of a program or a script, and then by its subcommand.
+func effectOfProgram(file string, args []string) effect {
+	program := path.Base(file)
+	operands := operandsOf(args)
+	isScript := scriptRE().MatchString(file)
+	for i, operand := range operands[:min(2, len(operands))] {
+		before := slices.Concat([]string{program}, operands)[i]
+		if e := programs.lookUp(before + ":" + operand); e != noCommand {
+			return e
+		}
+	}
+	switch {
+	case program == "ruff" && slices.Contains(operands, "format"):
+		return formats
+	case program == "xcodebuild" && slices.Contains(operands, "test"), testerNameRE().MatchString(file):
+		return tests
+	case programs.lookUp(program) != noCommand && (file == program || strings.Contains(file, "bin/")):
+		return programs.lookUp(program)
+	case isScript && !isAmong(program, launchers) && effectOfName(program) != noCommand:
+		return effectOfName(program)
+	case !isScript && !isAmong(program, launchers) && strings.ContainsAny(file, "./"):
+		return noCommand // It is the name of a file.
+	}
+
+	if e := effectOfOperands(operands); e != noCommand && (program != "git" || e == shows) {
+		return e
+	}
+	switch {
+	case program == "git":
+		return changes
+	case program == "make" && (len(operands) == 0 || operands[0] == "all"), program == "cmake":
+		return builds
+	case len(args) > 0 && args[len(args)-1] == "run", len(args) == 2 && args[0] == "run" && appFileRE().MatchString(path.Base(args[1])):
+		return neverEnds
+	case slices.ContainsFunc(args, testPathRE().MatchString) && (isScript || isAmong(program, launchers)):
+		return tests
+	case isScript, isAmong(program, launchers) && len(operands) > 0:
+		return runs
+	case isAmong(program, launchers), len(args) == 0 && strings.ContainsAny(program, "_ABCDEFGHIJKLMNOPQRSTUVWXYZ"):
+		return noCommand
+	}
+	return unknown
+}
+
+// effectOfInterpreter judges the module, the one-line program or the script that an interpreter is given.
+func effectOfInterpreter(args []string) effect {
+	for i, arg := range args {
+		rest := args[i+1:]
+		isSyntaxCheck := slices.Contains([]string{"-c", "-wc", "-n", "-l", "--check"}, arg) && len(rest) > 0 && !strings.ContainsAny(rest[0], " (")
+		switch {
+		case arg == "--test", isSyntaxCheck:
+			return tests
+		case arg == "-m" && len(rest) > 0 && !strings.Contains(rest[0], "."), arg == "-m" && len(rest) > 0 && isKnownProgram(rest[0]):
+			return max(runs, effectOf(rest))
+		case (arg == "-c" || arg == "-e") && len(rest) == 0:
+			return incomplete
+		case arg == "-c", arg == "-e", arg == "-":
+			return asserts
+		case strings.HasPrefix(arg, "-"):
+		case appFileRE().MatchString(path.Base(arg)) && len(rest) == 0:
+			return neverEnds
+		default:
+			e := effectOfProgram("./"+strings.ReplaceAll(path.Base(arg), ".", "-"), rest)
+			if e == builds && strings.Contains(arg, "build_") {
+				return runs // A script such as build_index.py makes data.
+			}
+			return e
+		}
+	}
+	return noCommand
+}
+
+// operandsOf returns the arguments that may name a subcommand or a task.
+func operandsOf(args []string) []string {
+	const flagsWithValue = " --filter -F -w --workspace --prefix -C --dir --cwd -p --project --package -f --file --profile -e -n -t -k -m "
+	var operands []string
+	for i, arg := range args {
+		isValue := i > 0 && isAmong(args[i-1], flagsWithValue)
+		if !isValue && !strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, "= ") {
+			operands = append(operands, arg)
+		}
+	}
+	return operands
+}
+
+// effectOfOperands returns the effect of a program among the operands, or else of the first that has one.
+func effectOfOperands(operands []string) effect {
+	const maxOperands = 7
+	found := noCommand
+	for _, operand := range operands[:min(maxOperands, len(operands))] {
+		isProgram := programs.lookUp(operand) >= tests || testerNameRE().MatchString(operand)
+		switch {
+		case isProgram && found != changes: // What comes before it may name a container.
+			return max(tests, programs.lookUp(operand))
+		case found == noCommand && !strings.ContainsAny(operand, "./"):
+			found = effectOfName(operand)
+		}
+	}
+	return found
+}
+
+// effectOfName judges a name such as "db:seed", "test-api" or "assembleDebug" by its words.
+func effectOfName(name string) effect {
+	var found []effect
+	words := nameWordRE().FindAllString(name, -1)
+	for i, word := range words {
+		word = strings.ToLower(word)
+		switch {
+		case word == "watch", word == "ui" && i > 0 && i == len(words)-1:
+			return neverEnds
+		case word == "fix" && (i == 0 || i == len(words)-1), word == "write":
+			return changes
+		case taskWords.lookUp(word) == neverEnds && i > 0 && !strings.Contains(name, ":"):
+			// In "api-server" the word is part of a name.
+		case taskWords.lookUp(word) != noCommand:
+			found = append(found, taskWords.lookUp(word))
+		}
+	}
+	switch {
+	case slices.Contains(found, tests): // "format:check" and "test-deploy" change nothing.
+		return tests
+	case len(found) > 0:
+		return found[0]
+	}
+	return noCommand
+}

@@ -23,26 +23,14 @@ func TestALabelIsEnoughForACommandThatChangesNothing(t *testing.T) {
 		"- Build the plugin: pnpm build":                                    "pnpm build",
 		"Verify:\n- node count stays low\n- make sure a.go is short":        "",
 		"Verify:\n```\npython app.py\nnpx prisma studio\n```":               "",
-		"Verify:\n```\ndocker compose build\ndocker compose up -d api\n```": "",
+		"Verify:\n```\ndocker compose build\ndocker compose up -d api\n```": "docker compose build",
 		"Verify:\n- Run `python3 -c` to parse it":                           "",
 		"Verify:\n- node tools/sum.js prints an error":                      "",
-		"Verify:\n\ndocker compose build\ndocker compose up -d api":         "",
+		"Verify:\n\ndocker compose build\ndocker compose up -d api":         "docker compose build",
 		"- Set the script: pnpm build":                                      "",
 	} {
 		checks, _ := firstChecks(t, body)
 		expectEqual(t, body, checks, want)
-	}
-}
-
-func TestACommandLeftUnderALabelIsWarnedOf(t *testing.T) {
-	for body, command := range map[string]string{
-		"Verify:\n- Run `tide status`":          "tide status",
-		"Verify:\n```\ndocker images tide\n```": "docker images tide",
-	} {
-		_, warnings := firstChecks(t, body)
-		if !strings.Contains(warnings, command) {
-			t.Errorf("%q gave the warnings %q", body, warnings)
-		}
 	}
 }
 

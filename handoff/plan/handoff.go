@@ -148,7 +148,9 @@ func (r markdownReader) readHandoffStep(b *block) {
 // code spans after that list are something else, such as the step's scope.
 func leadingChecks(details string) []string {
 	var checks []string
-	for before, code := range codeSpans(details) {
+	spans, around := cutCodeSpans(details)
+	for i, code := range spans {
+		before := around[i]
 		if before != "" && before != "check " && before != ", " {
 			break
 		}

@@ -33,7 +33,7 @@ func parseLabel(label string) (kind sectionKind, known bool) {
 	if len(label) > maxLabelBytes {
 		return kindOther, false
 	}
-	if i := strings.IndexAny(label, "([—"); i > 0 {
+	if i := strings.IndexAny(label, "([—（"); i > 0 {
 		label = label[:i]
 	}
 	if kind, known := lookupLabel(label); known {
@@ -57,13 +57,15 @@ func parseLabel(label string) (kind sectionKind, known bool) {
 
 // The labels of steps are put in many ways. These patterns match them once they are normalized.
 var (
-	doneLabelRE = lazy.Regexp(`^(?:verified now|(?:what(?:s| is| was| has been| we| i| got)? |work |recently |already )?` +
-		`(?:done|did|completed|finished|accomplished|built|shipped)(?: (?:work|tasks|so far|today|(?:in )?(?:this|last) session))?)$`)
+	doneLabelRE = lazy.Regexp(`^(?:verified now|(?:what(?:s| is| was| has been| we| weve| i| ive| got)? (?:just |already )?|work |recently |already )?` +
+		`(?:done|did|completed|finished|accomplished|built|shipped|implemented)(?: (?:work|tasks|items|steps|features|so far|today|(?:in )?(?:this|last) (?:session|pass|run)))?|` +
+		`accomplishments|changes made|what changed|` + foreignDone + `)$`)
 	nextLabelRE = lazy.Regexp(`^(?:to ?dos?|up next|not (?:yet )?done(?: yet)?|what (?:remains|to do next)|whats (?:next|left|remaining|not done)|` +
 		`what is (?:next|left)|(?:(?:immediate|suggested|recommended|exact) )?next(?: (?:best step|steps?|actions?|tasks?|up))?|` +
 		`(?:remaining|pending|outstanding)(?: (?:work|tasks|steps|items))?|open (?:tasks|items|work)|` +
 		`(?:what )?(?:still )?needs? to be done(?: next)?|(?:whats )?(?:left|still) to do|next immediate (?:steps?|tasks?)|` +
-		`(?:next steps|to ?dos?) for (?:the )?next \w+)$`)
+		`next steps (?:for|to) .+|to ?dos? for (?:the )?next \w+|next session|where to (?:pick up|resume|continue)|` + foreignNext + `)$`)
+	nowLabelRE = lazy.Regexp(`^(?:now|doing|(?:work |whats |currently )?in progress|current task|` + foreignNow + `)$`)
 )
 
 func lookupLabel(label string) (kind sectionKind, known bool) {
@@ -73,10 +75,10 @@ func lookupLabel(label string) (kind sectionKind, known bool) {
 		return kindDone, true
 	case nextLabelRE().MatchString(name):
 		return kindNext, true
+	case nowLabelRE().MatchString(name):
+		return kindNow, true
 	}
 	switch name {
-	case "now", "in progress", "doing", "work in progress", "current task":
-		return kindNow, true
 	case "surprises", "discoveries", "surprises discoveries", "surprises and discoveries":
 		return kindFinding, true
 	case "risk", "risks", "blocker", "blockers", "watch out for", "open questions", "uncertain", "broken or unverified":

@@ -64,7 +64,7 @@ func (r markdownReader) read(source string, todos []*item) error {
 		&reading{structure: byFrontMatter, likelihood: declared, items: todos},
 		&reading{structure: byTags, likelihood: declared, items: tagged},
 	))
-	if whole := d.wholeReading(); whole != nil && (len(ranked) == 0 || ranked[0].likelihood == unlikely) {
+	if whole := d.wholeReading(); whole != nil && (len(ranked) == 0 || ranked[0].likelihood == unlikely || ranked[0].isOnlyCriteria()) {
 		ranked = slices.Insert(ranked, 0, whole)
 	}
 	for _, candidate := range ranked {
@@ -77,10 +77,12 @@ func (r markdownReader) read(source string, todos []*item) error {
 	}
 	if chosen.format == byLabels.format {
 		r.readNote(blocks, false)
+		r.readStrayChecks(d.passages)
 	} else {
 		r.readDocument(d, chosen)
 	}
-	r.reportDoubtfulCommands(d)
+	r.warnOfMisfits(d, chosen)
+	r.reportDoubtfulCommands()
 	return nil
 }
 
@@ -143,10 +145,27 @@ func cutLinePrefix(line string) (prefix linePrefix, rest string) {
 	return prefix, line[len(m[0]):]
 }
 
+var boldCheckboxRE = lazy.Regexp(`^(\s*(?:[-*+]|\d+[.)]) +)\*\*(\[[ xX]\])(?:\*\*| *(.))`)
+
+// withPlainCheckbox moves a list item's checkbox out of the bold text that it starts.
+func withPlainCheckbox(line string) string {
+	if !strings.Contains(line, "**[") {
+		return line
+	}
+	match := boldCheckboxRE().FindStringSubmatch(line)
+	switch {
+	case match == nil:
+		return line
+	case match[3] == "":
+		return match[1] + match[2] + line[len(match[0]):]
+	}
+	return match[1] + match[2] + " **" + match[3] + line[len(match[0]):]
+}
+
 // normalizeListItem gives a line a Markdown bullet in place of a typographic one. It
 // rewrites any checkbox as "- [x] " or the like, followed by checkboxSentinel.
 func normalizeListItem(line string) string {
-	prefix, rest := cutLinePrefix(line)
+	prefix, rest := cutLinePrefix(withPlainCheckbox(line))
 	isTypographic := prefix.bullet != "" && prefix.bullet[0] >= utf8.RuneSelf
 	if prefix.brackets == "" && prefix.symbol == "" {
 		if isTypographic {

@@ -188,14 +188,17 @@ func newNote(kind contract.NoteKind, entry string) contract.NoteSpec {
 }
 
 // readRemark keeps a section of no known kind as a remark. Its checkboxes still
-// become steps.
+// become steps, or requirements if the section says how the work is judged.
 func (r markdownReader) readRemark(s *section) {
 	var prose []*block
 	for _, b := range s.blocks {
-		if b.checkbox != "" && !b.isTick {
-			r.addCheckboxItem(b)
-		} else {
+		switch {
+		case b.checkbox == "" || b.isTick:
 			prose = append(prose, b)
+		case roleOfName(s.label) == roleCriteria:
+			r.addCriterion(truncate(withoutEmphasis(oneLine(b.text())), maxDetail), "")
+		default:
+			r.addCheckboxItem(b)
 		}
 	}
 	s.blocks = prose

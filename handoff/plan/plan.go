@@ -87,8 +87,9 @@ func (it *item) name() string { return strings.TrimSpace(it.Key + " " + excerpt(
 type builder struct {
 	Options
 	Plan
-	items  []*item
-	doubts commandDoubts
+	items []*item
+	// mentions are the commands that were found in the text, whether or not they became checks.
+	mentions []mention
 	// selectApplied is true if the format's reader has already applied Select.
 	selectApplied bool
 	// readingWasGiven is true if Select or the last import settled how the file is read.

@@ -64,6 +64,10 @@ func (r *reading) summary() view.Reading {
 	return view.Reading{Name: r.name, What: r.what, Line: r.line(), Steps: r.steps}
 }
 
+func (r *reading) isOnlyCriteria() bool {
+	return r.structure == byCheckboxes && fraction(r.anchors, isCriterion) == 1
+}
+
 // isInside reports whether most of r's steps are parts of the steps of outer.
 func (r *reading) isInside(outer *reading) bool {
 	inside := 0

@@ -30,12 +30,12 @@ var rolePatterns = []struct {
 	matches func(string) bool
 }{
 	{roleLater, nameMatcher(`^optional\b|\boptional$|\b(?:out of scope|not in scope|non goals?|nice to haves?|stretch goals?|deferred|not planned|` +
-		`not included|exclusions|excluded)\b|^(?:future|post mvp|post launch|someday)\b|` + foreignLater)},
+		`not included|exclusions|excluded)\b|\bfuture (?:work|enhancements|ideas|features|improvements)\b|^(?:future|post mvp|post launch|someday)\b|` + foreignLater)},
 	{roleCriteria, nameMatcher(`\b(?:criteria|definition of (?:done|complete\w*|finished|success)|(?:done|complete|finished) when|` +
 		`success metrics|before merging|must haves|exit conditions?|` +
 		`quality gates?|self review)\b|\b(?:verification|acceptance)(?: (?:steps?|plan|checklist|commands?|tests?|strategy))?$|` +
 		`^(?:verification|acceptance|verify$|gate$|checkpoint$|independent test$|post ?conditions$|how to (?:verify|test|validate))|` +
-		`\b(?:tests?|testing|qa|validation|review|safety|readiness|visual|quality|deliverables?|completion) checklist$|` + foreignCriteria)},
+		`\b(?:tests?|testing|qa|validation|review|safety|readiness|visual|quality|deliverables?|completion) checklist(?:$| for )|` + foreignCriteria)},
 	{roleTesting, nameMatcher(`^(?:(?:manual|automated|final|unit|integration) )?(?:test|tests|testing|validation|validate|checks?|qa)` +
 		`(?: (?:and )?(?:plan|strategy|steps|approach|commands?|validation|testing|gates?|cases|scenarios|instructions))*$|` +
 		`\btest(?:ing)? (?:strategy|plan)$|^(?:release|integration|launch|deployment|(?:pre|post) \w+) checklist$|` + foreignTesting)},
@@ -45,13 +45,13 @@ var rolePatterns = []struct {
 		`goals?|purpose|objectives?|examples?|usage|getting started|quick start|setup guide|troubleshooting|rules|guardrails|legend|` +
 		`appendix|contents|changelog|constitution|results|deviations|lessons|resources|limitations|conventions|current (?:state|behaviou?r)|how it works|flow|not to do|unchanged|why)\b|` +
 		`\b(?:progress|work|session|implementation) log$|^pre ?conditions$|^(?:useful|common|key|run|dev|development|build) commands$|` + foreignAside)},
-	{roleSteps, nameMatcher(`\b(?:steps|tasks|to ?dos?|phases|milestones|progress|checklist|action items|work items|workstreams|roadmap|` +
-		`(?:implementation|build|execution) (?:order|sequence)|order of \w+|step by step|(?:task|work) (?:list|breakdown|details))\b|` +
-		`^(?:(?:the|proposed|key|planned|required|detailed|implementation|execution|action|code) )*(?:plan|changes)(?: required| needed)?$|` +
+	{roleSteps, nameMatcher(`\b(?:steps|tasks|to ?dos?|phases|milestones|progress|checklist|action items|work items|workstreams?|roadmap|` +
+		`(?:implementation|build|execution|rollout|delivery|recommended|suggested|commit) (?:order|sequence|sequencing|timeline|priority)|phasing|order of \w+|step by step|(?:task|work) (?:list|breakdown|details))\b|` +
+		`^(?:(?:the|proposed|key|planned|required|detailed|implementation|execution|action|code) )*(?:plan|changes|edits)(?: required| needed)?$|` +
 		foreignSteps)},
 	{roleAside, nameMatcher(`\b(?:overview|summary)$`)},
 	{roleWork, nameMatcher(`\b(?:changes?|updates|modifications|implementation|plan|approach|solution|fix|fixes|work|execution|` +
-		`(?:files?|tests) to \w+|(?:new|modified) files|what to \w+)\b|^deliverables$|` + foreignWork)},
+		`(?:files?|tests) to \w+|(?:new|modified) files|what to \w+)\b|^(?:deliverables|rollout|sequencing)$|` + foreignWork)},
 }
 
 func nameMatcher(expr string) func(string) bool {

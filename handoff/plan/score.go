@@ -22,7 +22,7 @@ func (r *reading) score() float64 {
 	score += stepsHeadingWeight * fraction(r.anchors, func(p *passage) bool { return p.role == roleSteps })
 	score += instructionWeight * fraction(r.anchors, isInstruction)
 	score += coverageWeight * r.share
-	if slices.ContainsFunc(r.anchors, func(p *passage) bool { return isTicked(p.checkbox) && !p.isTick }) {
+	if slices.ContainsFunc(r.anchors, (*passage).isTickedOff) {
 		score += tickedWeight
 	}
 	if r.steps > 1 {
@@ -49,7 +49,7 @@ func (r *reading) clearlyBeats(rival *reading) bool {
 // A finer or coarser cut of the same part is no rival, and nor is a summary of it. Steps that are
 // declared as data have no rival.
 func (r *reading) isRivalOf(other *reading) bool {
-	if r == other || r.likelihood == unlikely || other.likelihood == declared {
+	if r == other || r.likelihood == unlikely || (other.structure == byTitle && r.isOnlyCriteria()) || other.likelihood == declared {
 		return false
 	}
 	return !r.isInside(other) && !r.groups(other) && !r.restates(other) && !other.restates(r)

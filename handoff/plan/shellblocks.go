@@ -10,60 +10,48 @@ import (
 var (
 	shellLanguages = []string{"", "bash", "sh", "shell", "zsh", "console", "terminal", "text", "powershell"}
 	// recordedRunRE matches a line that reports a run, and so is more than its command.
-	recordedRunRE    = lazy.Regexp(`(?i): (?:pass|ok\b|exit|all |success)| exited \d`)
-	serverLineRE     = lazy.Regexp(`^[^#]*(?:compose up|(?:npm|pnpm|yarn|bun) (?:run )?(?:dev|start|serve))\b`)
+	recordedRunRE    = lazy.Regexp(`(?i): (?:pass|ok\b|exit|all |success)| exit(?:ed|s) \d| passes\b`)
 	absoluteChangeRE = lazy.Regexp(`^cd "?(?:[/~]|[A-Za-z]:[\\/])`)
 )
 
-// mentionsInCode returns the checks in a block of shell commands. Without a cue that they verify
-// anything, they count only if the block has nothing else.
-func mentionsInCode(p *passage, hasCue bool) []mention {
-	code := p.text()
-	if !isShellBlock(p) || strings.Contains(code, "<<") {
+// mentionsInCode returns the commands in a block of code. Each includes any "cd" that it depends on.
+func mentionsInCode(p *passage) []mention {
+	if !isShellBlock(p) {
 		return nil
 	}
 	var found []mention
 	var moves []string // each "cd" that the later lines depend on
-	hasOthers := false
-	wasCheck := false
-	isSetUp := startsServer(p)
-	isListed := func(command string) bool {
-		return p.role.judgesWork() && (isScript(command) || isToolCheck(command) || (!isSetUp && isHarmlessProgram(command)))
-	}
-	for _, line := range commandLines(code) {
-		command, comment := cutComment(strings.TrimPrefix(line, "$ "))
-		switch {
-		case command == "":
-			if wasCheck && expectationRE().MatchString(comment) {
-				found[len(found)-1].result += comment
-			}
-			continue
-		case recordedRunRE().MatchString(maskQuotes(command)):
-			hasOthers = true
-		case strings.HasPrefix(command, "cd ") && !strings.ContainsAny(command, "&;"):
-			moves = movesAfter(moves, command)
-		case (isCheckCommand(command) || isListed(command)) && !proseCommandRE().MatchString(command):
-			whole := command
-			if !strings.HasPrefix(command, "cd ") || strings.HasPrefix(command, "cd ..") {
-				whole = strings.Join(slices.Concat(moves, []string{command}), " && ")
-			}
-			found = append(found, mention{command: whole, result: comment})
-			wasCheck = true
-			continue
-		default:
-			hasOthers = true
+	heading := ""      // the comment above the next command
+	followsCommand := false
+	hasPrompts := strings.HasPrefix(p.text(), "$ ") // The other lines are then output.
+	for _, line := range commandLines(p.code) {
+		line, isTyped := strings.CutPrefix(line, "$ ")
+		text, comment := cutComment(line)
+		if _, rest := cutLeadingLabel(text); rest != "" && isKnownProgram(strings.Fields(rest)[0]) {
+			heading, text = text[:len(text)-len(rest)], rest
 		}
-		wasCheck = false
+		c := readCommand(text)
+		switch {
+		case text == "" && followsCommand && expectationRE().MatchString(comment):
+			found[len(found)-1].after += comment
+			continue
+		case text == "":
+			heading = comment
+		case hasPrompts && !isTyped, recordedRunRE().MatchString(maskQuotes(text)):
+			c = command{}
+		case strings.HasPrefix(text, "cd ") && !strings.ContainsAny(text, "&;"):
+			moves = movesAfter(moves, text)
+		case c.effect != noCommand:
+			if !strings.HasPrefix(text, "cd ") || strings.HasPrefix(text, "cd ..") {
+				c.line = strings.Join(slices.Concat(moves, []string{text}), " && ")
+			}
+			found = append(found, mention{command: c, before: heading, after: comment})
+		}
+		followsCommand = c.effect > prepares
 	}
-	if hasOthers && !hasCue {
-		return nil
-	}
+	markChores(found)
 	return found
 }
-
-// startsServer reports whether a line of a passage starts a server. The commands beside it only
-// prepare for that, unless they are known tests.
-func startsServer(p *passage) bool { return slices.ContainsFunc(p.lines, serverLineRE().MatchString) }
 
 // movesAfter adds a "cd" to the earlier ones of its block. People write each as if from the project's
 // root, unless it goes up. A path from the root of the author's machine stands for the project's own root.
@@ -82,28 +70,41 @@ func isShellBlock(p *passage) bool {
 	return slices.Contains(shellLanguages, p.language) && !strings.HasPrefix(p.lines[0], "#!")
 }
 
-// commandLines splits code into lines, and joins a line that ends in a backslash or an open
-// quotation to the next.
+var (
+	continuationRE = lazy.Regexp(`(?: *\\|( &&| \|\|?)) *\n\s*`)
+	hereDocumentRE = lazy.Regexp(`^[^\n]*<<-? ?['"]?(\w+)`)
+)
+
+// commandLines splits code into its commands. A command goes on past the end of a line that is
+// continued, or that has an open quotation or a here-document.
 func commandLines(code string) []string {
-	const maxJoinedBytes = 2000
-	var lines []string
+	var commands []string
 	isOpen := false
-	for line := range strings.SplitSeq(strings.ReplaceAll(code, " \\\n", " "), "\n") {
+	for line := range strings.SplitSeq(continuationRE().ReplaceAllString(code, "$1 "), "\n") {
 		if isOpen {
-			lines[len(lines)-1] += "\n" + line
+			commands[len(commands)-1] += "\n" + line
 		} else {
-			lines = append(lines, line)
+			commands = append(commands, strings.TrimSpace(line))
 		}
-		last := lines[len(lines)-1]
-		command, _ := cutComment(last)
-		isOpen = strings.Contains(maskQuotes(command), `"`) && len(last) < maxJoinedBytes
+		isOpen = isUnfinished(commands[len(commands)-1])
 	}
-	return lines
+	return commands
+}
+
+func isUnfinished(command string) bool {
+	if len(command) > maxCommandBytes {
+		return false
+	}
+	if match := hereDocumentRE().FindStringSubmatch(command); match != nil {
+		return !strings.HasSuffix(command, "\n"+match[1])
+	}
+	command, _ = cutComment(command)
+	return strings.Contains(maskQuotes(command), `"`)
 }
 
 func cutComment(line string) (command, comment string) {
 	at := strings.Index(" "+maskQuotes(line), " #")
-	if at < 0 {
+	if at < 0 || hereDocumentRE().MatchString(line) {
 		return strings.TrimSpace(line), ""
 	}
 	return strings.TrimSpace(line[:at]), line[at:]

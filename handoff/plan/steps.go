@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -57,14 +56,14 @@ func (r markdownReader) readDocument(d *document, chosen *reading) {
 		it := s.itemAt[anchor]
 		it.Checks = s.checksIn(it.name(), append([]*passage{anchor}, s.bodies[anchor]...))
 	}
-	r.doubts.isChecked = func(p *passage) bool { return s.owner[p.index] != nil && len(s.itemAt[s.owner[p.index]].Checks) > 0 }
 	s.warnOfGaps()
 
-	unread := r.readTerms(filter(d.passages, func(p *passage) bool { return s.owner[p.index] == nil }))
+	outside := filter(d.passages, func(p *passage) bool { return s.owner[p.index] == nil })
+	unread := r.readTerms(outside)
 	if len(chosen.items) > 0 && r.Title == "" {
 		r.Title, _, _ = strings.Cut(r.Objective, "\n")
 	}
-	r.readStrayChecks(unread)
+	r.readStrayChecks(filter(outside, func(p *passage) bool { return !p.role.judgesWork() }))
 	r.skipProse(unread)
 	r.warnOfUnread(d, chosen, unread)
 }
@@ -265,6 +264,7 @@ func (s *stepReader) readStatus(it *item, anchor *passage, body []*passage) {
 		it.takeStatus(status)
 		return
 	}
+	body = filter(body, anchor.contains) // The last step of a phase is also given the phase's criteria.
 	boxes := filter(body, func(p *passage) bool { return p.checkbox != "" })
 	items := filter(body, func(p *passage) bool { return p.isListItem && p.outer == nil })
 	hasRealBox := slices.ContainsFunc(boxes, func(p *passage) bool { return !p.isTick })
@@ -292,7 +292,7 @@ func statusIn(passages []*passage) string {
 	return ""
 }
 
-// isMarkedDone reports whether a heading's name, its introduction or a row of a table says that
+// isMarkedDone reports whether a heading's name, its checkboxes, its introduction or a row of a table says that
 // its whole section is done.
 func (s *stepReader) isMarkedDone(h *passage) bool {
 	_, mark := cutStatusMark(withoutEmphasis(h.text()))
@@ -302,6 +302,12 @@ func (s *stepReader) isMarkedDone(h *passage) bool {
 	}
 	if h.number.id == "" {
 		return false
+	}
+	boxes := filter(s.doc.inside(h), func(p *passage) bool {
+		return p.checkbox != "" && !p.isTick && p.headingWhere((*passage).isNumberedWork) == h
+	})
+	if h.number.namesWork() && len(boxes) > 0 && fraction(boxes, (*passage).isTickedOff) == 1 {
+		return true
 	}
 	introduction := s.doc.inside(h)
 	if first := slices.IndexFunc(introduction, (*passage).isHeading); first >= 0 {
@@ -327,18 +333,4 @@ func (d *document) doneInSummaries() map[numbering]bool {
 		}
 	}
 	return d.summaryProgress
-}
-
-// warnOfGaps warns if numbered headings pass over a number, since that step was probably missed.
-func (s *stepReader) warnOfGaps() {
-	for i := 1; i < len(s.anchors); i++ {
-		previous, next := s.anchors[i-1], s.anchors[i]
-		from, errFrom := strconv.Atoi(previous.number.id)
-		to, errTo := strconv.Atoi(next.number.id)
-		isGap := errFrom == nil && errTo == nil && to > from+1 && to%10 != 0 // Some plans start each phase at a round number.
-		if isGap && previous.number.word == next.number.word {
-			s.warn("The numbers jump from %d on line %d to %d on line %d, so a step may be missing.", from, previous.line, to, next.line)
-			return
-		}
-	}
 }

@@ -19,12 +19,21 @@ func (d *document) readings() []*reading {
 func (d *document) wholeReading() *reading {
 	sections := filter(d.passages, func(p *passage) bool { return p.isHeading() && p.heading == nil })
 	work := filter(sections, func(h *passage) bool { return h.ownRole.holdsWork() && !strings.HasPrefix(normalize(h.text()), "file") })
+	if len(work) == 0 {
+		work = filter(sections, func(h *passage) bool { return wholeWorkRE().MatchString(normalize(h.text())) })
+	}
+	if len(work) == 0 {
+		work = filter(sections, func(h *passage) bool { return h.ownRole.holdsWork() })
+	}
 	isJudged := slices.ContainsFunc(sections, func(h *passage) bool { return h.ownRole.judgesWork() })
-	if d.title == "" || len(work) != 1 || !isJudged {
+	hasProblem := slices.ContainsFunc(sections, func(h *passage) bool { return normalize(h.text()) == "problem" })
+	if d.title == "" || len(work) != 1 || (!isJudged && !hasProblem) {
 		return nil
 	}
 	return &reading{structure: byTitle, likelihood: likely, anchors: work}
 }
+
+var wholeWorkRE = lazy.Regexp(`^(?:task|description|scope|design)$`)
 
 // series is a run of like passages: sibling headings, the items of a list or the rows of a table.
 type series struct {
@@ -203,6 +212,8 @@ func (d *document) dropChapters(s *series) {
 
 func loneHeadingLikelihood(h *passage) likelihood {
 	switch {
+	case h.headingLevel == boldHeadingLevel && !h.number.isUnit():
+		return unlikely
 	case h.number.isUnit(), h.number.id == "1" && sectionRole(h).holdsWork():
 		return likely
 	case h.number.namesWork(), sectionRole(h).holdsWork():
@@ -249,7 +260,9 @@ func continuesHeadings(earlier, later *series) bool {
 		return false
 	}
 	if follows(a.number.id, b.number.id) {
-		return true
+		// Sections on other subjects may have numbered parts too.
+		isWork := func(h *passage) bool { return sectionRole(h).holdsWork() }
+		return a.number.word != "" || isWork(a) == isWork(b) || mostly(earlier.members, isInstruction) && mostly(later.members, isInstruction)
 	}
 	// Numbers may start again in a second section of changes, but a second list of phases is a summary.
 	areSiblings := a.heading.heading == b.heading.heading && a.heading.ownRole == b.heading.ownRole
@@ -306,7 +319,7 @@ func (d *document) numberedParts(section *passage) []*passage {
 		isBareBold := p.headingLevel == boldHeadingLevel && p.number.word == "" && !strings.HasPrefix(p.number.id, section.number.id+".")
 		isCriteria := strings.Contains(strings.ToLower(p.lines[0]), "criteria")
 		isInAside := p.heading != section && !sectionRole(p).holdsWork() && sectionRole(p) != roleUnknown
-		if p.number.id == "" || isBareBold || isCriteria || isInAside || slices.Contains(choiceWords, p.number.word) {
+		if p.number.id == "" || p.number == section.number || isBareBold || isCriteria || isInAside || slices.Contains(choiceWords, p.number.word) {
 			continue
 		}
 		parts = append(parts, p)

@@ -29,7 +29,9 @@ func (r markdownReader) cutTaskTags(source string) (rest string, tasks []*item) 
 		return source, nil
 	}
 	lines := strings.Split(source, "\n")
+	hasTaskTags := strings.Contains(source, "</task>")
 	inFence := false
+	headingMarks := "## " // An element under a heading such as "### Task 1" is a part of that section.
 	for i := 0; i < len(lines); i++ {
 		if opensFence(strings.TrimSpace(lines[i])) {
 			inFence = !inFence
@@ -38,12 +40,22 @@ func (r markdownReader) cutTaskTags(source string) (rest string, tasks []*item) 
 			continue
 		}
 		if !taskOpeningRE().MatchString(lines[i]) {
-			lines[i] = tagAsMarkdown(lines[i])
+			if isStepHeading(lines[i]) {
+				headingMarks = leadingRun(lines[i], "#") + "# "
+			} else if strings.HasPrefix(lines[i], "</tasks>") {
+				headingMarks = "## "
+			}
+			lines[i] = tagAsMarkdown(lines[i], headingMarks)
 			continue
 		}
 		end := i + 1
 		for end < len(lines) && !taskClosingRE().MatchString(lines[end-1]) && !taskOpeningRE().MatchString(lines[end]) {
 			end++
+		}
+		isOnlyContext := hasTaskTags && strings.Contains(strings.ToLower(lines[i]), "<feature") // The tasks build that feature.
+		if isOnlyContext {
+			lines[i] = tagAsMarkdown(lines[i], headingMarks)
+			continue
 		}
 		tasks = append(tasks, r.readTaskTag(i+1, strings.Join(lines[i:end], "\n")))
 		clear(lines[i:end])
@@ -55,9 +67,14 @@ func (r markdownReader) cutTaskTags(source string) (rest string, tasks []*item) 
 	return strings.Join(lines, "\n"), tasks
 }
 
+func isStepHeading(line string) bool {
+	number, _ := cutNumbering(line)
+	return strings.HasPrefix(line, "#") && number.isUnit()
+}
+
 // tagAsMarkdown turns a line that opens an element into a heading or a label, and removes a
 // closing tag.
-func tagAsMarkdown(line string) string {
+func tagAsMarkdown(line, headingMarks string) string {
 	match := tagLineRE().FindStringSubmatch(line)
 	if match == nil {
 		return unescapeEntities(line)
@@ -74,7 +91,7 @@ func tagAsMarkdown(line string) string {
 	case text != "":
 		return "**" + name + ":** " + unescapeEntities(text)
 	}
-	return "## " + name
+	return headingMarks + name
 }
 
 // element is a tag's name and the text inside it.
@@ -136,13 +153,17 @@ func (r markdownReader) readTaskTag(line int, text string) *item {
 		criteria = append(criteria, "verify: "+strings.TrimSpace(unescapeEntities(verify)))
 	}
 	it.Detail = strings.Join(append(criteria, details...), "\n")
-	it.Checks = r.taggedChecks(it, cmp.Or(verify, fields["acceptance_criteria"]))
+	it.Checks = slices.Concat(r.verifyChecks(it, verify), r.checksInElement(it, "Acceptance criteria", fields["acceptance_criteria"]),
+		r.checksInElement(it, "Action", fields["action"]))
+	if len(it.Checks) == 0 {
+		it.Checks = r.checksInElement(it, "Done when", fields["done"])
+	}
 	return it
 }
 
-// taggedChecks returns the commands in a <verify> element. They are what an <automated> element
+// verifyChecks returns the commands in a <verify> element. They are what an <automated> element
 // inside it holds, or else whatever its text gives as checks.
-func (r markdownReader) taggedChecks(it *item, verify string) []string {
+func (r markdownReader) verifyChecks(it *item, verify string) []string {
 	var commands []string
 	for _, child := range childElements(verify) {
 		text := strings.TrimSpace(unescapeEntities(child.text))
@@ -159,27 +180,37 @@ func (r markdownReader) taggedChecks(it *item, verify string) []string {
 	if len(commands) > 0 {
 		return commands
 	}
+	return r.checksInElement(it, "Verification", verify)
+}
 
-	lines := strings.Split(unescapeEntities(verify), "\n")
+// checksInElement reads the text of one of a task's elements as a section with the given heading.
+func (r markdownReader) checksInElement(it *item, heading, text string) []string {
+	lines := strings.Split(unescapeEntities(text), "\n")
+	fenceIndent := "" // Code keeps the indentation that it has beyond that of its fence.
+	inFence := false
 	for i, line := range lines {
 		lines[i] = strings.TrimSpace(line)
+		if opensFence(lines[i]) {
+			inFence, fenceIndent = !inFence, leadingRun(line, " \t")
+		} else if inFence {
+			lines[i] = strings.TrimPrefix(line, fenceIndent)
+		}
 	}
-	d := newDocument(parseBlocks([]byte("## Verification\n"+strings.Join(lines, "\n")), &builder{}))
+	d := newDocument(parseBlocks([]byte("## "+heading+"\n"+strings.Join(lines, "\n")), &builder{}))
 	for _, p := range d.passages {
 		p.line = it.Line
 	}
-	r.doubts.embedded = append(r.doubts.embedded, d.passages...)
 	return r.checksIn(it.name(), d.passages)
 }
 
 // admitsAutomated reports whether the command in an <automated> element is to be a check. One that
 // changes things is so only if it also tests something, and either way it is warned of.
 func (r markdownReader) admitsAutomated(it *item, command string) bool {
-	if !changesThings(command) {
-		return true
+	m := mention{command: readCommand(command), setting: setting{passage: &passage{block: &block{line: it.Line}}}}
+	if m.alsoChanges {
+		r.mentions = append(r.mentions, m)
 	}
-	if slices.ContainsFunc(commandParts(command), isCheckCommand) {
-		r.warn("The check %q of the task on line %d also changes things.", excerpt(command), it.Line)
+	if m.effect != changes {
 		return true
 	}
 	r.warn("The command %q of the task on line %d changes things, so it is not imported as a check.", excerpt(command), it.Line)

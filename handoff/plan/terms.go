@@ -8,7 +8,6 @@ import (
 
 	"github.com/stepseal/stepseal/handoff/contract"
 	"github.com/stepseal/stepseal/handoff/lazy"
-	"github.com/stepseal/stepseal/handoff/shell"
 )
 
 // readTerms takes the objective, requirements, constraints and notes from the passages that
@@ -102,7 +101,7 @@ func asSection(kind sectionKind, name string, passages []*passage) *section {
 func (r markdownReader) readCriteria(name string, passages []*passage) {
 	var prose []*passage
 	for i, p := range passages {
-		commands := r.validChecksAt(name, passages, i)
+		commands := r.checksAmong(name, settingOf(passages, i, false).mentions())
 		text := truncate(withoutEmphasis(oneLine(p.text())), maxDetail)
 		isBox := p.checkbox != "" && !p.isTick && text != ""
 		switch {
@@ -121,60 +120,28 @@ func (r markdownReader) readCriteria(name string, passages []*passage) {
 	r.addRemark(remark)
 }
 
-func (r markdownReader) validChecksAt(name string, passages []*passage, i int) []string {
-	return filter(r.checksAt(name, passages, i), func(command string) bool {
-		return contract.CheckLength(command) == nil && shell.Validate(command) == nil
-	})
-}
-
-// readStrayChecks makes a requirement of each test that the text between the steps says to run,
-// and that no step has. A section on some other subject counts only in a plan with no other
-// checks. Builds with nothing else may be only a part of the work.
+// readStrayChecks makes a requirement of each check in the text between the steps that no step has.
 func (r markdownReader) readStrayChecks(passages []*passage) {
-	trial := markdownReader{&builder{}} // A doubt about these commands is not worth a warning.
-	var commands []string
-	verifies := false
-	hasChecks := slices.ContainsFunc(r.Criteria, func(c contract.RequirementSpec) bool { return c.Check != "" }) ||
-		slices.ContainsFunc(r.items, func(it *item) bool { return len(it.Checks) > 0 })
-	for i, p := range passages {
-		words := withoutCode(p.text())
-		if p.isCode && i > 0 {
-			words = passages[i-1].text()
-		}
-		hasCue := checkCueRE().MatchString(words)
-		if p.checkbox != "" || p.cells != nil || (!p.role.holdsWork() && (p.role != roleUnknown || !hasCue || hasChecks)) {
-			continue
-		}
-		for _, command := range trial.validChecksAt("", passages, i) {
-			hasIt := func(it *item) bool { return slices.Contains(it.Checks, command) }
-			if isCheckCommand(command) && !searchRE().MatchString(command) && !slices.ContainsFunc(r.items, hasIt) {
-				commands = append(commands, command)
-				verifies = verifies || hasCue || !buildRE().MatchString(command)
-			}
-		}
+	var onSteps []string
+	for _, it := range r.items {
+		onSteps = append(onSteps, it.Checks...)
 	}
-	r.doubts.failing = append(r.doubts.failing, trial.doubts.failing...)
-	if verifies {
-		for _, command := range commands {
-			r.addCriterion("`"+command+"` passes", command)
+	for i, p := range passages {
+		for _, command := range r.checksAmong(partName(p), settingOf(passages, i, false).mentions()) {
+			if !slices.ContainsFunc(onSteps, func(check string) bool { return check == command || isShortFor(command, check) }) {
+				r.addCriterion("`"+command+"` passes", command)
+			}
 		}
 	}
 }
 
 func (r markdownReader) addCriterion(text, check string) {
 	isRepeat := func(other contract.RequirementSpec) bool {
-		return other.Text == text || (check != "" && isShortFor(check, other.Check))
+		return other.Text == text || (check != "" && (check == other.Check || isShortFor(check, other.Check)))
 	}
 	if !slices.ContainsFunc(r.Criteria, isRepeat) {
 		r.Criteria = append(r.Criteria, contract.RequirementSpec{Text: text, Check: check})
 	}
-}
-
-// isShortFor reports whether a command is the same as another, or is the way in which a later
-// sentence refers to it, as "tsc" does to "npx tsc --noEmit".
-func isShortFor(short, full string) bool {
-	_, afterRunner, hasRunner := strings.Cut(full, " "+short)
-	return short == full || (hasRunner && (afterRunner == "" || afterRunner[0] == ' ') && !strings.Contains(full, "&&"))
 }
 
 // skipProse reports the text that is not imported. All the passages between two steps are
@@ -199,63 +166,5 @@ func (r markdownReader) skipProse(prose []*passage) {
 		}
 		r.skip(first.line, "text outside the steps%s: %s", extent, excerpt(first.text()))
 		prose = prose[n:]
-	}
-}
-
-// warnOfUnread warns if the text that is not imported is most of the file, or if it says
-// something about progress that the steps do not show.
-func (r markdownReader) warnOfUnread(d *document, chosen *reading, unread []*passage) {
-	boxes := filter(unread, func(p *passage) bool { return p.checkbox != "" && !p.isTick })
-	if len(boxes) > 0 && chosen.likelihood != declared && len(r.Warnings) == 0 && !r.readingWasGiven {
-		r.warn("The checkboxes from line %d are not among the steps.", boxes[0].line)
-	}
-	hasDoneSteps := slices.ContainsFunc(r.items, func(it *item) bool { return it.Status == contract.Claimed })
-	header := filter(unread, func(p *passage) bool { return p.heading == nil })
-	_, titleMark := cutStatusMark(d.title)
-	if doneRE().MatchString(cmp.Or(statusIn(header), titleMark)) && !hasDoneSteps {
-		r.warn("The file calls itself done, but marks no step as done.")
-	}
-	isDoneMark := func(p *passage) bool {
-		_, mark := cutStatusMark(withoutEmphasis(p.lines[0]))
-		kind, _ := parseLabel(partName(p))
-		if p.heading != nil && p.heading.heading != nil {
-			_, headingMark := cutStatusMark(withoutEmphasis(p.heading.text()))
-			if doneRE().MatchString(headingMark) && p.role != roleAside {
-				return true
-			}
-		}
-		return p.isListItem && p.checkbox == "" && (kind == kindDone || (p.role.holdsWork() && doneRE().MatchString(mark)))
-	}
-	if at := slices.IndexFunc(unread, isDoneMark); at >= 0 && !hasDoneSteps {
-		r.warn("Line %d says that something is done, but no step is marked as done.", unread[at].line)
-	}
-
-	r.reportUnreadShare(d, chosen, unread)
-}
-
-// reportUnreadShare says so if most of the text is not imported. That is a warning only if the
-// rest could hide steps. The surer the reading, the more text that takes.
-func (r markdownReader) reportUnreadShare(d *document, chosen *reading, unread []*passage) {
-	const minUnreadBytes = 500
-	total := d.size
-	for _, it := range chosen.items {
-		total += len(it.Title) + len(it.Detail)
-	}
-	left, unexplained := 0, 0
-	for _, p := range unread {
-		left += len(p.text())
-		if chosen.likelihood < likely || (p.role != roleAside && p.role != roleLater && !p.isCode) {
-			unexplained += len(p.text())
-		}
-	}
-	if 2*left <= total || left < minUnreadBytes {
-		return
-	}
-	text := "Most of the file is not imported: " + strconv.Itoa(100*left/total) + "% of its text is outside the steps and the task's terms."
-	mayHideSteps := (chosen.likelihood < named && 2*unexplained > total) || (chosen.likelihood == named && 4*unexplained > 3*total)
-	if mayHideSteps || len(r.Warnings) > 0 {
-		r.Warnings = slices.Insert(r.Warnings, 0, text)
-	} else {
-		r.Unread = text
 	}
 }

@@ -69,3 +69,11 @@ func stripOuterFence(text string) string {
 	above, _, _ := strings.Cut(text, first)
 	return above + "\n" + inside + "\n"
 }
+
+// firstWhere returns the first value that matches, or the zero value.
+func firstWhere[T any](values []T, matches func(T) bool) (first T) {
+	if i := slices.IndexFunc(values, matches); i >= 0 {
+		return values[i]
+	}
+	return first
+}

@@ -22,12 +22,13 @@ var (
 	statusMarkREs = []func(string) []int{
 		submatchFinder(`(?i)(?:\s+[(\[—–-]?\s*(?:` + statusWords + `))?\s*[—–:-]?\s*[(\[]?([✅✔✓☑🚧🔄⏳⬜])\x{FE0F}?\s*` +
 			`(?:` + statusWords + `)?\s*(?:\([^)]*\)|[\d-]{8,})?[)\]]?$`),
-		submatchFinder(`(?i)\s+[—–:-]?\s*([✅✔✓☑🚧🔄])\x{FE0F}?\s*(?:` + statusWords + `)[^✅✔✓☑]{0,40}$`),
+		submatchFinder(`(?i)\s+[—–:-]?\s*([✅✔✓☑🚧🔄])\x{FE0F}?\s*(?:\pL+ |全部)?(?:` + statusWords + `)[^✅✔✓☑]{0,40}$`),
+		submatchFinder(`\s+[⏭❌⛔🚫]\x{FE0F}?\s*((?i:skipped|cancell?ed|dropped)).{0,60}$`),
 		submatchFinder(`(?i)^([✅✔✓☑🚧🔄⏳⬜])\x{FE0F}?\s*(?:(?:` + statusWords + `)\s*[:—–-]\s*)?`),
 		submatchFinder(`(?i)\s*[(\[（](` + statusWords + `)(?:(?:[,:;]| [\d—–-])[^)\]]*)?[)\]）]$`),
 		submatchFinder(`(?i)\s+[—–-]+\s+(` + statusWords + `)(?: \([^)]*\))?\.?$`),
-		submatchFinder(`\s+(DONE|COMPLETED?)$`),
-		submatchFinder(`(?i)^\[([x ~/>]|` + statusWords + `)\]\s*|^(DONE|COMPLETED?)\s*(?:[:—–]|- )\s*`),
+		submatchFinder(`(?:\s+[—–-])?\s+((?:(?i:not|partially|partly|mostly) )?(?:DONE|COMPLETED?))\.?$`),
+		submatchFinder(`(?i)^[\[\x60]([x ~/>]|` + statusWords + `)[\]\x60]\s*|^(DONE|COMPLETED?)\s*(?:[:—–]|- )\s*`),
 		submatchFinder(`(?i)\s*\[(x| )\]$`),
 	}
 	doneRE      = lazy.Regexp(`(?i)^[^\pL\pN]*?(?:[✅✔✓☑]|(?:x|yes|` + doneWords + `)(?:$|[^\pL]))`)
@@ -35,7 +36,8 @@ var (
 	cancelledRE = lazy.Regexp(`(?i)^[^\pL\pN]*(?:cancell?ed|cancelad[oa]|skipped|dropped)`)
 
 	optionalRE = lazy.Regexp(`(?i)[(\[（](?:optional|stretch(?: goal)?|nice[ -]to[ -]have|deferred|future|` + foreignOptional + `)` +
-		`(?:[,;:/ ]*[)\]）]|[,;:，]| [—–/-])|^(?:optional|` + foreignOptional + `)(?:[:：]| [—–-])`)
+		`(?:[,;:/ ]*[)\]）]|[,;:，]| [—–/-]| (?:for|enhancements?|features?|work|improvements?)\b)|` +
+		`^(?:optional|future|deferred|` + foreignOptional + `)(?:[:：]| [—–(-])|^optional(?-i: \p{Lu}\pL+ [^\p{Lu}])| [—–-] (?:optional|deferred)$`)
 	timestampRE  = lazy.Regexp(`^(?:\(\d{4}-\d\d-\d\d[^)]{0,30}\)|\d{4}-\d\d-\d\d[ T]\d\d:\d\d\S*)[:\s—–-]*`)
 	emphasisRE   = lazy.Regexp("`[^`]*`|\\*\\*")
 	struckOutRE  = lazy.Regexp(`^~~(.+?)~~`)

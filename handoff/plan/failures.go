@@ -1,0 +1,72 @@
+package plan
+
+import (
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
+)
+
+// This file recognizes a run that the plan expects to fail. As a check, it could never pass.
+
+var (
+	// failureRE matches an expected result with which a command does not exit 0.
+	failureRE = lazy.Regexp(`(?i)\bfail(?:s|ed|ing|ures?)?\b|\b(?-i:RED)\b|失[败敗]|실패|\bnon-?zero\b|\bexits? (?:with )?(?:code |status )?[1-9]`)
+	// errorRE matches a result that means failure, unless the text also says that the command passes.
+	errorRE = lazy.Regexp(`(?i)\b(?:prints|shows|gives) (?:\w+ ){0,2}error\b|^[^\pL]*expect\w*[^\pL]*(?:an? )?(?:\w+ )?\w*errors?\b|` +
+		`\b(?:may|might|will) (?:still )?(?:have |show |report )?(?:\w+ )?errors?\b|\berrors? (?:are|is) expected`)
+	// noFailureRE matches the ways in which a good result mentions failure.
+	noFailureRE = lazy.Regexp(`(?i)\b(?:no|0|zero|without|not|never|if|when|any|previously|fix|sem|sin|including|covering)\b(?: [\w\x60-]+){0,3}? (?:fail\w*|errors?)|` +
+		`\bfails? (?:if|when|unless)\b|\bfail\w*(?:-\w+| (?:paths?|cases?|modes?|handling|tests? now))|/ ?fail\w*|[无没].{0,3}失败`)
+	remarkRE = lazy.Regexp(`\([^)]*\)`)
+	// noMatchRE matches the result of a search that is meant to find nothing, and so exits 1.
+	noMatchRE = lazy.Regexp(`(?i)\b(?:no|zero|0) (?:\w+ )?(?:match|result|hit|output|line|occurrence|reference|importer)|` +
+		`\b(?:nothing|empty|not found|vazio|vac[ií]o)\b|无(?:结果|输出|匹配)|なし|없|(?:returns?|prints?|outputs?|expected:?|be|is|→|->|=) *0\b|^[^\pL]*(?:(?:expect\w*|should \w+|shows|finds|returns)[^\pL]+)?(?:no|none|zero)\b`)
+	// leftoverRE matches the title of a step that searches for what should be gone.
+	leftoverRE = lazy.Regexp(`(?i)\b(?:(?:search|check|scan|grep|look)\w* for (?:any )?(?:stale|leftover|remaining|stray|old)|(?:verify|confirm|ensure) (?:that )?no)\b`)
+	// absenceRE matches the words before a search that is meant to find nothing.
+	absenceRE = lazy.Regexp(`(?i)\b(?:no|zero|none|removed|gone|absent|remain\w*|stale|leftover)\b`)
+	// redStepRE matches the title of a step whose test is meant to fail.
+	redStepRE = lazy.Regexp(`(?i)\b(?:verify|confirm|watch|see|ensure|sure|expect\w*|should|must|run)\b[^.;]{0,50}\bfail(?:s|ures?|ing)?\b[^\pL]*(?:$|[(\x60]|as |with|for |because|first)|` +
+		`\b(?:write|add|create)\b[^.;]{0,20}\bfailing\b|\b(?-i:RED)\b|\b(?:verify|confirm) red\b|(?:确认|验证|確認).*失[败敗]|失败的?测试|실패 ?확인|失敗を確認`)
+	// againRE matches the words that ask for an earlier run to be repeated.
+	againRE = lazy.Regexp(`(?i)\b(?:run (?:the )?same|same command|re-?run|run\b[^.]{0,30}\bagain)\b`)
+)
+
+func (m mention) isExpectedToFail() bool {
+	if strings.HasPrefix(m.line, "!") {
+		return false
+	}
+	if m.endsInSearch() && m.isExpectedToFindNothing() {
+		return true
+	}
+	if meansFailure(m.after) || meansFailure(m.expectation) {
+		return true
+	}
+	return !m.isSaidToPass() && (redStepRE().MatchString(withoutCode(m.title)) || redStepRE().MatchString(m.lead))
+}
+
+func (m mention) endsInSearch() bool {
+	return m.effect == searches || m.parts[len(m.parts)-1] == searches
+}
+
+func (m mention) isExpectedToFindNothing() bool {
+	saysNoMore := strings.Trim(m.after, " .)") == ""
+	return noMatchRE().MatchString(m.after) || noMatchRE().MatchString(m.expectation) || leftoverRE().MatchString(m.title) ||
+		(saysNoMore && m.expectation == "" && absenceRE().MatchString(m.before+" "+m.lead))
+}
+
+// asksToRunAgain reports whether the passage is like "Run the same command. Expected: PASS".
+func (s setting) asksToRunAgain() bool {
+	text := s.passage.text()
+	return !s.passage.isCode && againRE().MatchString(text) && strings.Contains(strings.ToLower(text+s.expectation), "pass") && !s.passage.isHeading()
+}
+
+// meansFailure reports whether a stated result is a failure, in whole or in part.
+func meansFailure(result string) bool {
+	isPass := passRE().MatchString(result)
+	if isPass {
+		result = remarkRE().ReplaceAllString(result, "")
+	}
+	result = noFailureRE().ReplaceAllString(result, "")
+	return failureRE().MatchString(result) || (!isPass && errorRE().MatchString(result))
+}

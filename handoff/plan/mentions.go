@@ -1,0 +1,255 @@
+package plan
+
+import (
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
+)
+
+// This file finds the commands in prose. shellblocks.go finds those in blocks of code.
+
+// mention is a command as a document gives it.
+type mention struct {
+	command
+	setting
+	// before is its sentence up to it. In that, each piece of code is one backtick.
+	before string
+	// after is what the text goes on to say of it, or the comment on its line.
+	after  string
+	isBare bool // It is in prose, with no backticks around it.
+	// followsTest says that its passage has already given a command, which this one may only explain.
+	followsTest bool
+	// isAmongChores says that it is in a block of code that also changes things or starts a server.
+	isAmongChores bool
+}
+
+// setting is where a mention stands.
+type setting struct {
+	passage     *passage
+	isInStep    bool
+	title       string // the title of the smallest step or section that it is part of
+	lead        string // the sentence that introduces its list or block of code
+	expectation string // a line like "Expected: PASS" that follows it
+}
+
+// settingOf describes the place of passages[i], where the passages follow each other.
+func settingOf(passages []*passage, i int, isInStep bool) setting {
+	p := passages[i]
+	return setting{passage: p, isInStep: isInStep, title: titleOver(passages, i), lead: leadOf(passages, i), expectation: expectationAfter(passages, i)}
+}
+
+func titleOver(passages []*passage, i int) string {
+	p := passages[i]
+	switch {
+	case p.isHeading() || p.checkbox != "":
+		return p.lines[0]
+	case passages[0].isListItem && passages[0].contains(p):
+		return passages[0].lines[0]
+	case p.outer != nil:
+		return p.outer.lines[0]
+	case p.heading != nil:
+		return p.heading.text()
+	}
+	return ""
+}
+
+func leadOf(passages []*passage, i int) string {
+	const maxLookBack = 30
+	p := passages[i]
+	if !p.isCode && !p.isListItem {
+		return ""
+	}
+	for j := i - 1; j >= max(0, i-maxLookBack); j-- {
+		earlier := passages[j]
+		isSibling := earlier.isCode || (p.isListItem && earlier.isListItem && (earlier.list == p.list || !earlier.contains(p)))
+		if !isSibling {
+			return withoutCode(sentenceEnd(strings.TrimRight(strings.Join(earlier.lines, " "), ". ")))
+		}
+	}
+	return ""
+}
+
+var expectationRE = lazy.Regexp(`(?i)^[^\pL]*(?:expect|should|(?:it|this|they|the tests?) (?:should|must|will)|result\b|预期|期望|期待)`)
+
+func expectationAfter(passages []*passage, i int) string {
+	if i+1 == len(passages) || passages[i+1].isCode || !expectationRE().MatchString(passages[i+1].lines[0]) {
+		return ""
+	}
+	text := passages[i+1].lines[0]
+	if _, rest := cutLeadingLabel(text); rest == "" && i+2 < len(passages) {
+		text += " " + passages[i+2].lines[0]
+	}
+	return text
+}
+
+// mentions returns the commands in the passage, whether or not they are checks.
+func (s setting) mentions() []mention {
+	var found []mention
+	if s.passage.isCode {
+		found = mentionsInCode(s.passage)
+	} else {
+		found = append(spanMentions(strings.Join(s.passage.lines, " ")), bareMentions(s.passage)...)
+	}
+	for i := range found {
+		found[i].setting = s
+	}
+	return filter(found, func(m mention) bool {
+		isOnlyAName := m.effect == unknown && m.isOneWord() && !m.isNamedAsCheck()
+		return m.effect > prepares && !isOnlyAName
+	})
+}
+
+// cutCodeSpans returns the pieces of code between backticks, and the text around them, of
+// which there is one piece more.
+func cutCodeSpans(text string) (spans, around []string) {
+	for {
+		start := strings.Index(text, "`")
+		if start < 0 {
+			return spans, append(around, text)
+		}
+		backticks := leadingRun(text[start:], "`")
+		code, after, isClosed := strings.Cut(text[start+len(backticks):], backticks)
+		if !isClosed {
+			return spans, append(around, text)
+		}
+		spans = append(spans, strings.TrimSpace(code))
+		around = append(around, text[:start])
+		text = after
+	}
+}
+
+// withoutCode puts one backtick in place of each piece of code.
+func withoutCode(text string) string {
+	_, around := cutCodeSpans(text)
+	return strings.Join(around, "`")
+}
+
+// joinerRE matches the text between two pieces of code that are in one series.
+var joinerRE = lazy.Regexp(`^[\s,;+&/、，和]*(?:(?:and|then|and then|plus|y|et|und|и) )?\s*$`)
+
+// spanMentions returns the commands between backticks. The words before and after a series,
+// as in "Run `a` and `b`, which pass", apply to all of it.
+func spanMentions(text string) []mention {
+	const maxSpans = 200
+	spans, around := cutCodeSpans(text)
+	var found []mention
+	firstTest := -1
+	for i, code := range spans[:min(len(spans), maxSpans)] {
+		c := readCommand(strings.TrimPrefix(code, "$ "))
+		if c.effect == noCommand {
+			continue
+		}
+		first, last := i, i
+		for first > 0 && joinerRE().MatchString(around[first]) {
+			first--
+		}
+		for last+1 < len(spans) && joinerRE().MatchString(around[last+1]) {
+			last++
+		}
+		m := mention{command: c, before: sentenceEnd(strings.Join(around[:first+1], "`")), after: resultIn(around[last+1:], spans[last+1:])}
+		m.followsTest = firstTest >= 0 && firstTest < first
+		if firstTest < 0 && c.effect >= runs {
+			firstTest = i
+		}
+		found = append(found, m)
+	}
+	return found
+}
+
+// resultIn returns what the text after a command says will happen. It ends with the sentence,
+// or at the next command.
+func resultIn(around, spans []string) string {
+	result := around[0]
+	for i, code := range spans {
+		if strings.Contains(result, ". ") || readCommand(code).effect >= runs {
+			break
+		}
+		result += code + around[i+1]
+	}
+	sentence, next, _ := strings.Cut(strings.TrimLeft(result, " "), ". ")
+	if expectationRE().MatchString(next) {
+		return sentence + ". " + next
+	}
+	return sentence
+}
+
+// sentenceEnd returns the last sentence of text, which may be unfinished.
+func sentenceEnd(text string) string {
+	start := 0
+	for _, stop := range []string{". ", "。", " | "} {
+		if at := strings.LastIndex(text, stop); at >= 0 {
+			start = max(start, at+len(stop))
+		}
+	}
+	return text[start:]
+}
+
+var (
+	// bareStartRE matches the places where a command with no backticks may begin: at the start of a line, after
+	// a colon, a bracket or a word like "run", and wherever a common test command stands.
+	bareStartRE = lazy.Regexp(`[:：.]\**\s+"?|\(|\b(?i:run|running|execute|with|via) "?|` +
+		`\b(?P<common>(?:npm|pnpm|yarn|bun|cargo|dotnet|flutter|mvn|swift|go|npx) (?:run|test|build|lint|check|typecheck|clippy|analyze|vet|tsc|vitest|jest))\b|^(?:\$ )?`)
+	// bareEndRE matches the words after such a command, as in "make test passes".
+	bareEndRE = lazy.Regexp(`(?i)\s+(?:[—–→]|->|-\s|\(|#|\|$|\+ |(?:still |all )?(?:pass(?:es|ed)?|succeeds|completes|compiles|builds|runs|works|returns|shows|exits|` +
+		`outputs|prints|produces|reports|finds|lists|matches|contains|exists|has|is|should|must|to|and|or|with|without|for|in|on|at|as|if|after|before|from|clean|green|ok)\b|` +
+		`[^\x00-\x7f])|[:,;](?:\s|$)|\b\.(?:\s|$)|["\x60)]`)
+	// argumentRE matches a flag, a path or a file's name, which tell a command from a sentence.
+	argumentRE = lazy.Regexp(` --?\w| \S*\w[./]\w| \./| \.$| ___`)
+)
+
+// bareMentions returns the commands that are written without backticks. Each has to start with a known
+// program, and to have an argument that a sentence would not have.
+func bareMentions(p *passage) []mention {
+	var found []mention
+	for _, line := range commandLines(withoutCode(withoutEmphasis(p.text()))) {
+		end := 0
+		for _, at := range bareStartRE().FindAllStringSubmatchIndex(line, -1) {
+			start := at[1]
+			if at[2] >= 0 {
+				start = at[2]
+			}
+			c := bareCommand(line[start:])
+			if start >= end && c.effect != noCommand {
+				end = start + len(c.line)
+				found = append(found, mention{command: c, before: sentenceEnd(line[:start]), after: line[end:], isBare: true})
+			}
+		}
+	}
+	markChores(found)
+	return found
+}
+
+// bareCommand returns the command with which text starts, or one whose effect is noCommand.
+func bareCommand(text string) command {
+	first, _, _ := strings.Cut(text, " ")
+	if !isKnownProgram(first) && !strings.Contains(first, "=") && !strings.Contains(text, " && ") {
+		return command{}
+	}
+	if at := bareEndRE().FindStringIndex(maskQuotes(text)); at != nil {
+		text = text[:at[0]]
+	}
+	const maxPlainWords = 4
+	c := readCommand(text)
+	words := strings.Fields(text)
+	isPlain := text == "pytest" || (c.effect >= asserts && (isAmong(first, launchers) || programs.lookUp(first) == builds) && len(words) > 1 && len(words) <= maxPlainWords)
+	hasArguments := len(words) > 1 && (argumentRE().MatchString(maskQuotes(text)) || strings.Contains(text, " && "))
+	isSentence := (first == "test" && !strings.HasPrefix(strings.Replace(text, "! ", "", 1), "test -")) || sentenceStartRE().MatchString(text)
+	if isSentence || !c.isKnown || !(isPlain || hasArguments || strings.HasPrefix(text, "./")) {
+		return command{}
+	}
+	return c
+}
+
+// sentenceStartRE matches English that begins with the name of a program.
+var sentenceStartRE = lazy.Regexp(`^[\w-]+ (?:v?\d[\d.]*|sure|to|the|a|an|it|all the|through|that|this|of|for|and|in|is|\p{Lu}\pL+(?: |$))\b`)
+
+// markChores notes whether the commands of one passage include any that start a server or change things.
+func markChores(mentions []mention) {
+	hasChores := false
+	for _, m := range mentions {
+		hasChores = hasChores || m.effect == neverEnds || m.effect == changes
+	}
+	for i := range mentions {
+		mentions[i].isAmongChores = hasChores
+	}
+}
