@@ -11,12 +11,12 @@ import (
 // This file makes checks of the commands that a plan mentions.
 
 // isCheck reports whether the mention is to be a check.
-func (m mention) isCheck() bool { return m.couldBeCheck() && m.score() > 0 }
+func (m mention) isCheck() bool { return m.score > 0 && m.couldBeCheck() }
 
 // couldBeCheck reports whether the command can be run as it stands, and would pass once the work is done.
 func (m mention) couldBeCheck() bool {
 	isValid := contract.CheckLength(m.line) == nil && shell.Validate(m.line) == nil
-	return isValid && m.effect.mayVerify() && m.passage.role != roleLater && !m.isForbidden() && !m.isExpectedToFail()
+	return isValid && m.passage.role != roleLater && !m.isForbidden() && !m.shouldFail
 }
 
 // checksIn returns the checks in the passages of the named step.
@@ -39,7 +39,7 @@ func (b *builder) checksIn(step string, passages []*passage) []string {
 func redTestsAmong(mentions []mention) []string {
 	var lines []string
 	for _, m := range mentions {
-		if m.effect == tests && m.isExpectedToFail() {
+		if m.effect == tests && m.shouldFail {
 			lines = append(lines, m.line)
 		}
 	}
@@ -53,7 +53,7 @@ func (b *builder) checksAmong(owner string, mentions []mention) []string {
 	for _, m := range mentions {
 		if m.isCheck() {
 			checks = append(checks, m.line)
-		} else if m.effect.mayVerify() && m.score() > 0 && m.isExpectedToFail() {
+		} else if m.score > 0 && m.shouldFail {
 			b.skip(m.passage.line, "%s: the command %q, which is expected to fail", excerpt(owner), excerpt(m.line))
 		}
 	}
@@ -75,14 +75,23 @@ func findChecks(texts ...string) []string {
 	return found
 }
 
+// hasLongerForm reports whether a command is short for one of the latest of some others.
+func hasLongerForm(command string, others []string) bool {
+	const maxCompared = 200
+	return slices.ContainsFunc(others[max(0, len(others)-maxCompared):], func(other string) bool { return isShortFor(command, other) })
+}
+
 // isShortFor reports whether one command is the way in which a sentence refers to another, as
 // "tsc --noEmit" does to "cd web && npx tsc --noEmit". Fewer arguments make it a different command.
 func isShortFor(short, full string) bool {
+	if len(short) >= len(full) || !strings.Contains(full, short) {
+		return false
+	}
 	before, after, isPart := strings.Cut(" "+full+" ", " "+short+" ")
 	isOneWord := !strings.Contains(short, " ") && short != "make"
 	isAtEnd := after == "" || strings.HasPrefix(after, "&&")
 	isAfterRunner := before != "" && !strings.HasSuffix(before, "&&")
-	return isPart && short != full && (isAtEnd || isAfterRunner || isOneWord)
+	return isPart && (isAtEnd || isAfterRunner || isOneWord)
 }
 
 // validChecks returns an item's checks without repeats. It skips any check that
@@ -90,8 +99,7 @@ func isShortFor(short, full string) bool {
 func (b *builder) validChecks(it *item) []string {
 	var valid []string
 	for _, command := range it.Checks {
-		isLongerForm := func(other string) bool { return isShortFor(command, other) }
-		if slices.Contains(valid, command) || slices.ContainsFunc(it.Checks, isLongerForm) {
+		if slices.Contains(valid, command) || hasLongerForm(command, it.Checks) {
 			continue
 		}
 		if contract.CheckLength(command) != nil || shell.Validate(command) != nil {

@@ -42,6 +42,7 @@ func TestTheTextAroundACommandSaysWhetherItIsACheck(t *testing.T) {
 		"**验证**：运行 `go test ./a`":                                                 "go test ./a",
 		"Run: `tide peek all`\nExpected: one line":                                "tide peek all",
 		"Run `cd web && npm test`. Verify that `npm test` is green.":              "cd web && npm test",
+		"Check: `touch ran`":                                                      "touch ran",
 		"Modify: `scripts/verify.sh`":                                             "",
 		"Do not run `make test` yet.":                                             "",
 		"`npm run build` puts the pages in `dist/`.":                              "",

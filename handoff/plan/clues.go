@@ -58,7 +58,7 @@ var clues = []clue{
 	{-4, mention.isOnlyAPath},
 }
 
-func (m mention) score() float64 {
+func (m mention) weigh() float64 {
 	score := effectWeights[m.effect]
 	for _, c := range clues {
 		if c.applies(m) {
@@ -86,7 +86,7 @@ func (m mention) isInChecklist() bool {
 
 // isInVerifyingStep reports whether the step has a title like "Run the tests".
 func (m mention) isInVerifyingStep() bool {
-	return !m.passage.role.judgesWork() && cueRE().MatchString(excerpt(withoutCode(m.title)))
+	return !m.passage.role.judgesWork() && cueRE().MatchString(excerpt(m.title))
 }
 
 func (m mention) isToldToRun() bool { return runIntroRE().MatchString(m.before) }
@@ -104,7 +104,9 @@ func (m mention) isSetApart() bool {
 }
 
 func (m mention) isInsideSentence() bool {
-	return !m.isInCode() && !m.isSetApart() && !m.isToldToRun() && !m.isCalledACheck()
+	isInBrackets := strings.HasSuffix(m.before, "(") && strings.HasPrefix(m.after, ")") && m.effect.isTest() && !m.isOneWord() && !m.followsTest
+	isInBrackets = isInBrackets && (m.isInCriteria() || m.isInChecklist())
+	return !m.isInCode() && !m.isSetApart() && !m.isToldToRun() && !m.isCalledACheck() && !isInBrackets
 }
 
 func (m mention) isInCode() bool { return m.passage.isCode }

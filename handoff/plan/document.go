@@ -64,6 +64,8 @@ type document struct {
 	size     int // the bytes of text in the passages
 	// summaryProgress holds the result of doneInSummaries, once that has been called.
 	summaryProgress map[numbering]bool
+	// passedPhases holds the answers of isPassed, once that has been called.
+	passedPhases map[*passage]bool
 }
 
 func (d *document) inside(p *passage) []*passage { return d.passages[p.index+1 : p.end] }
@@ -193,7 +195,7 @@ func splitCells(row string) []string {
 	return cells
 }
 
-var stepLineRE = lazy.Regexp(`^(?:\*\*|__)|^\S+[ -]\d[\d.]*(?::| [—–-]) \S|^\d+\.\d+ \p{Lu}.{0,100}$`)
+var stepLineRE = lazy.Regexp(`^(?:\*\*|__)|^\S+[ -]\d[\d.]*(?:[:.]| [—–-]) \S|^\d+\.\d+ \p{Lu}.{0,100}$`)
 
 // isStepLine reports whether a line of a paragraph begins like "**Step 2**" or "Task 3: ".
 func isStepLine(line string) bool {

@@ -41,12 +41,12 @@ func (b *builder) reportDoubtfulCommands() {
 			} else if m.isCheck() && !m.isSureCheck() {
 				guessed = append(guessed, m)
 			}
-		case m.score() > 0 && m.isExpectedToFail():
+		case m.score > 0 && m.shouldFail:
 			// It is already listed.
-		case m.score() > sureOther || m.effect >= builds:
+		case m.score > sureOther || m.effect >= builds:
 			b.skip(m.passage.line, "the command %q, which is not taken for a check", excerpt(m.line))
 			isNamed := slices.ContainsFunc(checks, func(check string) bool { return strings.Contains(check, m.line) })
-			if m.score() > sureOther && m.couldBeCheck() && !isNamed && m.isWorthAsking() {
+			if m.score > sureOther && m.couldBeCheck() && !isNamed && m.isWorthAsking() {
 				passedOver = append(passedOver, m)
 			}
 		}
@@ -61,7 +61,7 @@ func (b *builder) reportDoubtfulCommands() {
 func (m mention) isSureCheck() bool {
 	isExplained := m.isSaidToPass() || m.hasStatedResult() || m.hasExpectation()
 	isUnderstood := m.isKnown && (m.effect > runs || m.isNamedAsCheck())
-	return m.score() >= sureCheck && !m.explainsAnother() && !m.isConditional() && (isUnderstood || isExplained)
+	return m.score >= sureCheck && !m.explainsAnother() && !m.isConditional() && (isUnderstood || isExplained)
 }
 
 // isWorthAsking reports whether it would matter that the command was passed over. It would not if
@@ -70,18 +70,17 @@ func (m mention) isWorthAsking() bool {
 	return m.effect != shows && m.effect != asks && !m.isSpokenOf() && !m.isPartOfExpectation() && !m.isByHand() && !m.isDescribed()
 }
 
-// strongestMentions returns, for each command that could verify something, the mention with the highest score.
+// strongestMentions returns, for each command, the mention with the highest score.
 func strongestMentions(mentions []mention) []mention {
 	var strongest []mention
 	indexOf := map[string]int{}
 	for _, m := range mentions {
 		i, isRepeat := indexOf[m.line]
 		switch {
-		case !m.effect.mayVerify():
 		case !isRepeat:
 			indexOf[m.line] = len(strongest)
 			strongest = append(strongest, m)
-		case m.score() > strongest[i].score():
+		case m.score > strongest[i].score:
 			strongest[i] = m
 		}
 	}

@@ -37,65 +37,9 @@ func (e effect) mayVerify() bool { return shows <= e && e <= tests }
 
 func (e effect) isTest() bool { return e == tests || e == builds || e == asserts }
 
-// vocabulary gives, for each effect, the words that show it.
-type vocabulary map[effect]string
-
-// lookUp returns noCommand for a word that the vocabulary lacks.
-func (v vocabulary) lookUp(word string) effect {
-	for e, words := range v {
-		if strings.Contains(" "+words+" ", " "+word+" ") && word != "" {
-			return e
-		}
-	}
-	return noCommand
-}
-
-// programs are those whose effect does not depend on a subcommand, and a few with their subcommand.
-var programs = vocabulary{
-	prepares: "cd source . export set unset echo printf true false exit sleep wait rm mkdir cp mv touch chmod ln tee kill pkill",
-	shows:    "cat head tail ls tree find wc sort uniq cut awk sed tr du df ps stat file less open which jq yq pwd",
-	searches: "grep egrep rg ag git:grep",
-	asks:     "curl wget http psql mysql sqlite3 redis-cli ssh aws gcloud az kubectl gh",
-	asserts:  "test [ diff cmp json.tool npm:ls npm:list pnpm:ls pnpm:list yarn:list go:list compose:config docker-compose:config pre-commit:run",
-	builds:   "xcodebuild msbuild ninja gcc g++ clang javac rustc cargo:doc mvn:package mvnw:package",
-	tests: "pytest unittest doctest tox nox jest vitest mocha ava karma rspec rubocop phpunit pest ctest bats behave tsc vue-tsc tsgo " +
-		"mypy pyright basedpyright ruff flake8 bandit semgrep gitleaks selene phpstan psalm credo dialyzer brakeman compileall py_compile staticcheck govulncheck",
-	formats:   "black isort prettier gofmt goimports rustfmt clang-format",
-	changes:   "build_runner apt apt-get brew npm:ci npm:i pnpm:i go:get",
-	neverEnds: "uvicorn gunicorn nodemon http.server serve http-server streamlit ngrok jupyter spring-boot:run bootRun",
-}
-
-// taskWords are the words that name a subcommand, a task or a script.
-var taskWords = vocabulary{
-	shows:  "status log logs show list ls ps images help version info view inspect diff describe rev",
-	builds: "build compile assemble",
-	tests:  "test tests selftest qa spec specs check checks lint vet clippy typecheck types analyze verify validate e2e smoke ci coverage preflight",
-	changes: "install uninstall init add new create createsuperuser generate gen codegen publish deploy release migrate makemigrations migration " +
-		"seed push upgrade downgrade update rollback reset apply destroy commit remove delete clean setup prepare pull vendor bootstrap sync restart stop login down",
-	formats:   "format fmt tidy",
-	neverEnds: "dev start serve server runserver preview up studio storybook",
-}
-
-// launchers run a task or a script that their arguments name.
-const (
-	launchers = " npm pnpm yarn bun deno npx uv uvx pip poetry pdm hatch pixi conda make just mise task rake rails mix composer go cargo " +
-		"dotnet mvn mvnw gradle gradlew sbt flutter dart swift zig nix goreleaser cmake meson bazel cabal stack turbo nx ng next vite astro playwright " +
-		"cypress biome forge hugo mkdocs helm terraform tofu terragrunt openspec docker docker-compose git "
-	interpreters = " python python3 py node tsx ts-node ruby php perl lua bash sh zsh pwsh Rscript "
-)
-
-func isAmong(program, names string) bool { return strings.Contains(names, " "+program+" ") }
-
-// isKnownProgram reports whether a word names a program that this file knows, or a script.
-func isKnownProgram(word string) bool {
-	name := path.Base(word)
-	return isAmong(name, launchers) || isAmong(name, interpreters) || programs.lookUp(name) != noCommand ||
-		testerNameRE().MatchString(word) || scriptRE().MatchString(word)
-}
-
 var (
 	// commandShapeRE matches text that starts as a command line does, and not as code or prose does.
-	commandShapeRE = lazy.Regexp(`^(?:\w+=(?:"[^"]*"|\S*) +)*[(!]? ?(?:\[ |"?(?:[a-z.~/][\w.~/+-]*|Rscript)"?(?:$|;| +(?:[^\s=:({+*]|\(\w|:\w)))`)
+	commandShapeRE = lazy.Regexp(`^(?:\w+=(?:"[^"]*"|\S*) +)*[(!]? ?(?:\[ |"?(?:[a-z.~/][\w.~/+-]*|Rscript)"?(?:$|;| +(?:[^\s=:({+*^~<>\d]|[<>~]+[^=\d]|\d+(?:$|[^.\d])|\(\w|:\w)))`)
 	codeWordRE     = lazy.Regexp(`^(?:import|from|const|let|var|def|class|struct|enum|interface|func|fn|function|type|return|async|await|` +
 		`pub|public|private|static|use|using|new|impl|extends|package|module|throw|raise|not|no|the|a|an|is|as|in|on|to|and|or|with) `)
 	placeholderRE = lazy.Regexp(`<[\w][\w ./|-]*>|(?:^|[ =(])(?:\.\.\.|…)(?:$|[ )])|(?:^|[^$%@'"])\{[a-z_]+\}|path/to/`)
@@ -124,7 +68,7 @@ type command struct {
 	parts  []effect // the effect of each simple command in it
 	// alsoChanges says that it installs or generates something on the way to its test.
 	alsoChanges bool
-	isKnown     bool // It uses a program that this file knows, or a script.
+	isKnown     bool // It uses a program that vocabulary.go lists, or a script.
 }
 
 func readCommand(line string) command {
@@ -259,7 +203,7 @@ func effectOfInterpreter(args []string) effect {
 
 // operandsOf returns the arguments that may name a subcommand or a task.
 func operandsOf(args []string) []string {
-	const flagsWithValue = " --filter -F -w --workspace --prefix -C --dir --cwd -p --project --package -f --file --profile -e -n -t -k -m "
+	const flagsWithValue = "--filter -F -w --workspace --prefix -C --dir --cwd -p --project --package -f --file --profile -c --configuration -e -n -t -k -m"
 	var operands []string
 	for i, arg := range args {
 		isValue := i > 0 && isAmong(args[i-1], flagsWithValue)
@@ -275,6 +219,9 @@ func effectOfOperands(operands []string) effect {
 	const maxOperands = 7
 	found := noCommand
 	for _, operand := range operands[:min(maxOperands, len(operands))] {
+		if programs.lookUp(operand) == asks {
+			return asks
+		}
 		isProgram := programs.lookUp(operand) >= tests || testerNameRE().MatchString(operand)
 		switch {
 		case isProgram && found != changes: // What comes before it may name a container.

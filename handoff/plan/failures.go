@@ -42,11 +42,11 @@ func (m mention) isExpectedToFail() bool {
 	if meansFailure(m.after) || meansFailure(m.expectation) {
 		return true
 	}
-	return !m.isSaidToPass() && (redStepRE().MatchString(withoutCode(m.title)) || redStepRE().MatchString(m.lead))
+	return !m.isSaidToPass() && (redStepRE().MatchString(m.title) || redStepRE().MatchString(m.lead))
 }
 
 func (m mention) endsInSearch() bool {
-	return m.effect == searches || m.parts[len(m.parts)-1] == searches
+	return m.effect == searches || (len(m.parts) > 0 && m.parts[len(m.parts)-1] == searches)
 }
 
 func (m mention) isExpectedToFindNothing() bool {

@@ -15,8 +15,11 @@ var (
 	frontMatterRE = lazy.Regexp(`(?s)\A(\s*|(?:\s*[^\n]+\n){1,3}?\s*)(?:---|\+\+\+)[ \t]*\n` +
 		`(\s*(?:#[^\n]*\n\s*)*[\w"-]+[ \t]*[:=].*?\n)` +
 		`[ \t]*(?:---|\+\+\+|\.\.\.)[ \t]*(?:\n|\z)`)
-	frontMatterTitleRE = lazy.Regexp(`(?mi)^title[ \t]*[:=](.*)$`)
-	todoListRE         = lazy.Regexp(`(?mi)^[ \t]*(?:todos|tasks|steps):\s*\n\s*- `)
+	frontMatterTitleRE  = lazy.Regexp(`(?mi)^title[ \t]*[:=](.*)$`)
+	frontMatterStatusRE = lazy.Regexp(`(?mi)^status[ \t]*[:=](.*)$`)
+	// lowerCaseKeysRE matches fields that are plainly data, even if a title comes before them.
+	lowerCaseKeysRE = lazy.Regexp(`\A(?:[a-z]\w*:.*\n){2}`)
+	todoListRE      = lazy.Regexp(`(?mi)^[ \t]*(?:todos|tasks|steps):\s*\n\s*- `)
 )
 
 // cutFrontMatter separates YAML or TOML front matter from the text. In both results every
@@ -32,10 +35,10 @@ func cutFrontMatter(text string) (rest, fields string) {
 	}
 	above := text[:at[3]]
 	fields = text[at[4]:at[5]]
-	isFirst := strings.TrimSpace(above) == ""
+	isData := strings.TrimSpace(above) == "" || lowerCaseKeysRE().MatchString(fields)
 	hasTodos := todoListRE().MatchString(fields)
 	isNote := sentenceRE().MatchString(strings.Replace(fields, ":", " ", 1)) && hasStepLabel(fields)
-	if hasCheckbox(fields) || (!hasTodos && (!isFirst || isNote)) {
+	if hasCheckbox(fields) || (!hasTodos && (!isData || isNote)) {
 		return text, ""
 	}
 	return above + onlyNewlines(text[at[3]:at[1]]) + text[at[1]:], onlyNewlines(text[:at[4]]) + fields
@@ -48,6 +51,9 @@ func onlyNewlines(text string) string { return strings.Repeat("\n", strings.Coun
 func (b *builder) readFrontMatter(fields string) ([]*item, error) {
 	if match := frontMatterTitleRE().FindStringSubmatch(fields); match != nil {
 		b.Title = strings.Trim(match[1], `"' `)
+	}
+	if match := frontMatterStatusRE().FindStringSubmatch(fields); match != nil {
+		b.statedStatus = match[1]
 	}
 	if !todoListRE().MatchString(fields) {
 		return nil, nil

@@ -149,7 +149,7 @@ func (r markdownReader) warnOfUnread(d *document, chosen *reading, unread []*pas
 	hasDoneSteps := slices.ContainsFunc(r.items, func(it *item) bool { return it.Status == contract.Claimed })
 	header := filter(unread, func(p *passage) bool { return p.heading == nil })
 	_, titleMark := cutStatusMark(d.title)
-	if doneRE().MatchString(cmp.Or(statusIn(header), titleMark)) && !hasDoneSteps {
+	if doneRE().MatchString(cmp.Or(statusIn(header), titleMark, r.statedStatus)) && !hasDoneSteps {
 		r.warn("The file calls itself done, but marks no step as done.")
 	}
 	isDoneMark := func(p *passage) bool {

@@ -27,6 +27,7 @@ func TestProgressIsReadWhereverItIsMarked(t *testing.T) {
 		phase:                        "claimed Model\nclaimed Routes\n",
 		phase + "- [ ] It is fast\n": "pending Model\npending Routes\n",
 		"## Tasks\n- **[x]** Lend\n- **[ ] Renew** soon\n":                "claimed Lend\npending Renew soon\n",
+		"## Tasks\n1. - [x] Lend\n2. - [ ] Renew\n":                       "claimed Lend\npending Renew\n",
 		"## Tasks\n1. [x] Lend\n2. Renew\n":                               "claimed Lend\npending Renew\n",
 		"## Step 1: Lend — PARTIALLY DONE\n## Step 2: Renew — DONE\n":     "pending Lend\nclaimed Renew\n",
 		"## Step 1: Lend\n## Step 2: Renew — Deferred\n## Step 3: Fine\n": "pending Lend\npending Fine\n",
@@ -39,5 +40,12 @@ func TestAHeadingThatOnlyMentionsAPhaseIsNoStep(t *testing.T) {
 		"## Phase 1: Loans\n### Phase 1 analysis\n## Phase 2: Fines\n":                       "pending Loans\npending Fines\n",
 		"## Phase 1: Loans\n**Phase 1 complete when**:\n- [ ] It lends\n## Phase 2: Fines\n": "pending Loans\npending Fines\n",
 		"# T01: Loans\n## Description\nLend books.\n## Must-haves\n- [x] It lends\n":         "pending T01: Loans\nrequires It lends $()\n",
+	})
+}
+
+func TestFrontMatterBelowATitleIsNotText(t *testing.T) {
+	expectWork(t, map[string]string{
+		"# Ours\n\n---\nname: Loans\nstatus: done\n---\n## Step 1: Lend\n## Step 2: Renew\n": "pending Lend\npending Renew\n" +
+			"warning: The file calls itself done, but marks no step as done.\n",
 	})
 }

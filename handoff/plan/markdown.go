@@ -145,13 +145,17 @@ func cutLinePrefix(line string) (prefix linePrefix, rest string) {
 	return prefix, line[len(m[0]):]
 }
 
+var secondBulletRE = lazy.Regexp(`^(\s*\d+[.)] +)[-*+] +(\[[ xX]\])`)
+
 var boldCheckboxRE = lazy.Regexp(`^(\s*(?:[-*+]|\d+[.)]) +)\*\*(\[[ xX]\])(?:\*\*| *(.))`)
 
-// withPlainCheckbox moves a list item's checkbox out of the bold text that it starts.
+// withPlainCheckbox moves a list item's checkbox out of the bold text that it starts, and removes
+// a bullet between the item's number and its checkbox.
 func withPlainCheckbox(line string) string {
-	if !strings.Contains(line, "**[") {
+	if !strings.Contains(line, "[") {
 		return line
 	}
+	line = secondBulletRE().ReplaceAllString(line, "$1$2")
 	match := boldCheckboxRE().FindStringSubmatch(line)
 	switch {
 	case match == nil:

@@ -21,6 +21,9 @@ type mention struct {
 	followsTest bool
 	// isAmongChores says that it is in a block of code that also changes things or starts a server.
 	isAmongChores bool
+
+	score      float64 // how likely it is to be meant as a check; see clues.go
+	shouldFail bool    // The plan expects it to fail.
 }
 
 // setting is where a mention stands.
@@ -34,8 +37,14 @@ type setting struct {
 
 // settingOf describes the place of passages[i], where the passages follow each other.
 func settingOf(passages []*passage, i int, isInStep bool) setting {
-	p := passages[i]
-	return setting{passage: p, isInStep: isInStep, title: titleOver(passages, i), lead: leadOf(passages, i), expectation: expectationAfter(passages, i)}
+	const maxBytes = 400
+	return setting{
+		passage:     passages[i],
+		isInStep:    isInStep,
+		title:       withoutCode(truncate(titleOver(passages, i), maxBytes)),
+		lead:        truncate(leadOf(passages, i), maxBytes),
+		expectation: truncate(expectationAfter(passages, i), maxBytes),
+	}
 }
 
 func titleOver(passages []*passage, i int) string {
@@ -82,21 +91,29 @@ func expectationAfter(passages []*passage, i int) string {
 	return text
 }
 
-// mentions returns the commands in the passage, whether or not they are checks.
+// maxProseBytes is how much of one paragraph is searched for commands.
+const maxProseBytes = 16 << 10
+
+// mentions returns the commands in the passage that could verify something, whether or not they are checks.
 func (s setting) mentions() []mention {
 	var found []mention
 	if s.passage.isCode {
 		found = mentionsInCode(s.passage)
 	} else {
-		found = append(spanMentions(strings.Join(s.passage.lines, " ")), bareMentions(s.passage)...)
+		text := truncate(strings.Join(s.passage.lines, " "), maxProseBytes)
+		found = append(spanMentions(text), bareMentions(s.passage)...)
 	}
-	for i := range found {
-		found[i].setting = s
+	var weighed []mention
+	for _, m := range found {
+		m.setting = s
+		isOnlyAName := m.effect == unknown && m.isOneWord() && (!m.isNamedAsCheck() || looksLikeName(m.line))
+		if m.effect.mayVerify() && !isOnlyAName {
+			m.score = m.weigh()
+			m.shouldFail = m.isExpectedToFail()
+			weighed = append(weighed, m)
+		}
 	}
-	return filter(found, func(m mention) bool {
-		isOnlyAName := m.effect == unknown && m.isOneWord() && !m.isNamedAsCheck()
-		return m.effect > prepares && !isOnlyAName
-	})
+	return weighed
 }
 
 // cutCodeSpans returns the pieces of code between backticks, and the text around them, of
@@ -130,12 +147,14 @@ var joinerRE = lazy.Regexp(`^[\s,;+&/、，和]*(?:(?:and|then|and then|plus|y|e
 // spanMentions returns the commands between backticks. The words before and after a series,
 // as in "Run `a` and `b`, which pass", apply to all of it.
 func spanMentions(text string) []mention {
-	const maxSpans = 200
 	spans, around := cutCodeSpans(text)
 	var found []mention
 	firstTest := -1
-	for i, code := range spans[:min(len(spans), maxSpans)] {
+	for i, code := range spans {
 		c := readCommand(strings.TrimPrefix(code, "$ "))
+		if c.effect < shows && namedCheckRE().MatchString(around[i]) && !looksLikeName(code) {
+			c.effect = unknown // The author's word is enough.
+		}
 		if c.effect == noCommand {
 			continue
 		}
@@ -154,6 +173,11 @@ func spanMentions(text string) []mention {
 		found = append(found, m)
 	}
 	return found
+}
+
+// looksLikeName reports whether code is probably a file's name, an identifier or a statement.
+func looksLikeName(code string) bool {
+	return !commandShapeRE().MatchString(code) || (!strings.Contains(code, " ") && (strings.ContainsAny(code, "./_(") || code != strings.ToLower(code)))
 }
 
 // resultIn returns what the text after a command says will happen. It ends with the sentence,
@@ -202,6 +226,7 @@ var (
 func bareMentions(p *passage) []mention {
 	var found []mention
 	for _, line := range commandLines(withoutCode(withoutEmphasis(p.text()))) {
+		line = line[:min(len(line), maxCommandBytes)]
 		end := 0
 		for _, at := range bareStartRE().FindAllStringSubmatchIndex(line, -1) {
 			start := at[1]
@@ -209,7 +234,8 @@ func bareMentions(p *passage) []mention {
 				start = at[2]
 			}
 			c := bareCommand(line[start:])
-			if start >= end && c.effect != noCommand {
+			isSetting := strings.HasSuffix(line[:start], "run: ") // It is a line of a workflow file.
+			if start >= end && c.effect != noCommand && !isSetting {
 				end = start + len(c.line)
 				found = append(found, mention{command: c, before: sentenceEnd(line[:start]), after: line[end:], isBare: true})
 			}

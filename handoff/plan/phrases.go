@@ -35,7 +35,7 @@ var (
 	// reportedRE matches words that tell of the past, or of how things stand before the work.
 	reportedRE = lazy.Regexp(`(?i)\b(?:ran|was|were|observation|evidence|currently|today|baseline|already)\b`)
 	// namedCheckRE matches the plainest of the introductions that checkIntroRE matches.
-	namedCheckRE = lazy.Regexp(`(?i)\b(?:(?:check|verify|verification|validation)[*_]*:|(?:check|verif(?:y|ied)|validate|confirm)(?: it)? (?:with|by running|using):?)[\s*_]*$`)
+	namedCheckRE = lazy.Regexp(`(?i)\b(?:(?:check|verify|verification)[*_]*:|^[^\pL]*validation[*_]*:|(?:check|verif(?:y|ied)|validate|confirm)(?: it)? (?:with|by running|using):?)[\s*_]*$`)
 	// verbAfterRE matches the start of a statement about a command, as in "puts the files in dist".
 	verbAfterRE = lazy.Regexp(`^(?:(?:now|also|only|already) )?(?:[a-z]+s|will|can|uses?) `)
 	// byHandRE matches words that leave a command to the reader's choice.

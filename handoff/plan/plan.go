@@ -90,6 +90,8 @@ type builder struct {
 	items []*item
 	// mentions are the commands that were found in the text, whether or not they became checks.
 	mentions []mention
+	// statedStatus is the status that the front matter gives the whole plan, if any.
+	statedStatus string
 	// selectApplied is true if the format's reader has already applied Select.
 	selectApplied bool
 	// readingWasGiven is true if Select or the last import settled how the file is read.

@@ -61,7 +61,7 @@ func TestACheckGoesToTheWorkThatItVerifies(t *testing.T) {
 		progress + "## Plan of Work\n### Milestone 1: Loans\n### Milestone 2: Fines\nRun `make test`.\n": steps + " $(make test)\n",
 		progress + "## Concrete Steps\n\n    go build ./a\n    go test ./a\n": steps + "\nrequires `go build ./a` passes $(go build ./a)\n" +
 			"requires `go test ./a` passes $(go test ./a)\n",
-		progress + "## Concrete Steps\nFrom the root:\n\n    go build ./a\n": steps + "\nrequires `go build ./a` passes $(go build ./a)\n",
+		progress + "## Concrete Steps\nFrom the root:\n\n    go build ./a\n": steps + "\n",
 		progress + "## Verification\n- `npx tsc --noEmit` passes\n- So `tsc --noEmit` is clean\n": steps +
 			"\nrequires `npx tsc --noEmit` passes $(npx tsc --noEmit)\n",
 	})

@@ -31,6 +31,11 @@ func mentionsInCode(p *passage) []mention {
 			heading, text = text[:len(text)-len(rest)], rest
 		}
 		c := readCommand(text)
+		if number := leadingRun(text, digits); number != "" && strings.HasPrefix(text[len(number):], ". ") { // The block holds a list.
+			text = text[len(number)+len(". "):]
+			c = bareCommand(text)
+			text, comment = c.line, text[len(c.line):]
+		}
 		switch {
 		case text == "" && followsCommand && expectationRE().MatchString(comment):
 			found[len(found)-1].after += comment

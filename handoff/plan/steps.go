@@ -303,10 +303,7 @@ func (s *stepReader) isMarkedDone(h *passage) bool {
 	if h.number.id == "" {
 		return false
 	}
-	boxes := filter(s.doc.inside(h), func(p *passage) bool {
-		return p.checkbox != "" && !p.isTick && p.headingWhere((*passage).isNumberedWork) == h
-	})
-	if h.number.namesWork() && len(boxes) > 0 && fraction(boxes, (*passage).isTickedOff) == 1 {
+	if s.doc.isPassed(h) {
 		return true
 	}
 	introduction := s.doc.inside(h)
@@ -314,6 +311,22 @@ func (s *stepReader) isMarkedDone(h *passage) bool {
 		introduction = introduction[:first]
 	}
 	return doneRE().MatchString(statusIn(introduction)) || s.doc.doneInSummaries()[h.number]
+}
+
+// isPassed reports whether a phase has checkboxes outside its numbered parts, and all are ticked.
+func (d *document) isPassed(phase *passage) bool {
+	if d.passedPhases == nil {
+		d.passedPhases = map[*passage]bool{}
+		for _, p := range d.passages {
+			if p.checkbox == "" || p.isTick {
+				continue
+			}
+			owner := p.headingWhere((*passage).isNumberedWork)
+			isPassedSoFar, hasEarlierBox := d.passedPhases[owner]
+			d.passedPhases[owner] = p.isTickedOff() && (isPassedSoFar || !hasEarlierBox)
+		}
+	}
+	return phase.number.namesWork() && d.passedPhases[phase]
 }
 
 // doneInSummaries returns the numbered phases and tasks that a table or a list of progress calls done.

@@ -273,10 +273,11 @@ func continuesHeadings(earlier, later *series) bool {
 // A task is never divided, because its own numbered steps are how it is carried out.
 func (d *document) smallestParts(headings []*passage) []*passage {
 	var found []*passage
+	areMostDivided := fraction(headings, func(h *passage) bool { return len(d.numberedParts(h)) > 0 }) >= 0.5
 	for _, h := range headings {
 		parts := d.numberedParts(h)
 		isDivided := len(parts) > 0 && !h.number.isUnit() && (h.number.namesWork() || parts[0].number.isUnit() ||
-			strings.HasPrefix(parts[0].number.id, h.number.id) && parts[0].number.id != h.number.id)
+			areMostDivided && strings.HasPrefix(parts[0].number.id, h.number.id) && parts[0].number.id != h.number.id)
 		if h.number.word == "step" && len(parts) > 0 && parts[0].number.word == "task" {
 			isDivided = true
 		}
@@ -295,7 +296,7 @@ func (d *document) itemsNumberedThrough(phases []*passage) []*passage {
 	var items []*passage
 	for _, phase := range phases {
 		own := filter(d.inside(phase), func(p *passage) bool { return p.ordinal > 0 && p.outer == nil && p.role.holdsWork() })
-		if len(own) == 0 || !phase.number.namesWork() || phase.number.isUnit() {
+		if len(own) == 0 || phase.number.id == "" || phase.number.isUnit() {
 			return nil
 		}
 		items = append(items, own...)

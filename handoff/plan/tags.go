@@ -206,11 +206,12 @@ func (r markdownReader) checksInElement(it *item, heading, text string) []string
 // admitsAutomated reports whether the command in an <automated> element is to be a check. One that
 // changes things is so only if it also tests something, and either way it is warned of.
 func (r markdownReader) admitsAutomated(it *item, command string) bool {
-	m := mention{command: readCommand(command), setting: setting{passage: &passage{block: &block{line: it.Line}}}}
-	if m.alsoChanges {
-		r.mentions = append(r.mentions, m)
+	c := readCommand(command)
+	if !slices.Contains(c.parts, changes) {
+		return true
 	}
-	if m.effect != changes {
+	if slices.ContainsFunc(c.parts, func(e effect) bool { return e.isTest() || e == searches }) {
+		r.warn("The check %q of the task on line %d also changes things.", excerpt(command), it.Line)
 		return true
 	}
 	r.warn("The command %q of the task on line %d changes things, so it is not imported as a check.", excerpt(command), it.Line)

@@ -121,14 +121,25 @@ func (r markdownReader) readCriteria(name string, passages []*passage) {
 }
 
 // readStrayChecks makes a requirement of each check in the text between the steps that no step has.
+// Builds with nothing else, and with no word of checking, are only a part of the work.
 func (r markdownReader) readStrayChecks(passages []*passage) {
 	var onSteps []string
 	for _, it := range r.items {
 		onSteps = append(onSteps, it.Checks...)
 	}
-	for i, p := range passages {
-		for _, command := range r.checksAmong(partName(p), settingOf(passages, i, false).mentions()) {
-			if !slices.ContainsFunc(onSteps, func(check string) bool { return check == command || isShortFor(command, check) }) {
+	var mentions []mention
+	for i := range passages {
+		mentions = append(mentions, settingOf(passages, i, false).mentions()...)
+	}
+	isMoreThanBuild := func(m mention) bool {
+		return m.isCheck() && (m.effect != builds || m.isSaidToPass() || m.hasExpectation() || cueRE().MatchString(m.before+m.lead) || m.isInCriteria())
+	}
+	if !slices.ContainsFunc(mentions, isMoreThanBuild) {
+		mentions = slices.DeleteFunc(mentions, mention.isCheck)
+	}
+	for _, m := range mentions {
+		for _, command := range r.checksAmong(partName(m.passage), []mention{m}) {
+			if !slices.Contains(onSteps, command) && !hasLongerForm(command, onSteps) {
 				r.addCriterion("`"+command+"` passes", command)
 			}
 		}

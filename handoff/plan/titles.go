@@ -10,7 +10,7 @@ import (
 
 const (
 	doneWords = `done|completed|complete|finished|implemented|shipped|merged|fixed|resolved|` +
-		`hecho|completad[oa]|conclu[ií]d[oa]|feito|terminée?|fatto|completato|erledigt|umgesetzt|готово|выполнено|已完成|完成|完了|완료`
+		`hecho|completad[oa]|conclu[ií]d[oa]|feito|terminée?|fatto|completato|erledigt|umgesetzt|fertig|готово|выполнено|сделано|已完成|完成|完了|완료`
 	activeWords = `in[ _-]progress|wip|started|ongoing|进行中`
 	openWords   = `pending|todo|to do|not started|planned|open`
 	statusWords = doneWords + `|` + activeWords + `|` + openWords + `|cancell?ed|skipped|dropped|blocked`
@@ -25,7 +25,7 @@ var (
 		submatchFinder(`(?i)\s+[—–:-]?\s*([✅✔✓☑🚧🔄])\x{FE0F}?\s*(?:\pL+ |全部)?(?:` + statusWords + `)[^✅✔✓☑]{0,40}$`),
 		submatchFinder(`\s+[⏭❌⛔🚫]\x{FE0F}?\s*((?i:skipped|cancell?ed|dropped)).{0,60}$`),
 		submatchFinder(`(?i)^([✅✔✓☑🚧🔄⏳⬜])\x{FE0F}?\s*(?:(?:` + statusWords + `)\s*[:—–-]\s*)?`),
-		submatchFinder(`(?i)\s*[(\[（](` + statusWords + `)(?:(?:[,:;]| [\d—–-])[^)\]]*)?[)\]）]$`),
+		submatchFinder(`(?i)\s*[(\[（](` + statusWords + `)(?:(?:[,:;]| [\d—–-]| (?:by|in|on) )[^)\]]*)?[)\]）]$`),
 		submatchFinder(`(?i)\s+[—–-]+\s+(` + statusWords + `)(?: \([^)]*\))?\.?$`),
 		submatchFinder(`(?:\s+[—–-])?\s+((?:(?i:not|partially|partly|mostly) )?(?:DONE|COMPLETED?))\.?$`),
 		submatchFinder(`(?i)^[\[\x60]([x ~/>]|` + statusWords + `)[\]\x60]\s*|^(DONE|COMPLETED?)\s*(?:[:—–]|- )\s*`),
