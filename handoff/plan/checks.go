@@ -19,6 +19,9 @@ func (m mention) couldBeCheck() bool {
 	return isValid && m.passage.role != roleLater && !m.isForbidden() && !m.shouldFail
 }
 
+// isRefused reports whether the author calls the command a check, although it changes things.
+func (m mention) isRefused() bool { return m.effect == changes && m.isNamedAsCheck() }
+
 // checksIn returns the checks in the passages of the named step.
 func (b *builder) checksIn(step string, passages []*passage) []string {
 	var checks []string

@@ -9,7 +9,7 @@ func TestACommandIsJudgedByItsWords(t *testing.T) {
 	for want, lines := range map[effect][]string{
 		noCommand: {"POST /login", "src/app.ts", "a = b", "import os", "LoanRequest", "lint -> build", "test"},
 		prepares:  {"cd web", "rm -rf dist"},
-		formats:   {"cargo fmt", "ruff format .", "go mod tidy"},
+		rewrites:  {"cargo fmt", "ruff format .", "go mod tidy", "pnpm add -D vitest"},
 		shows:     {"git status", "ls -la", "docker compose ps"},
 		unknown:   {"tide peek"},
 		runs:      {"npm run biome", "python tools/sum.py", "tide --help", "npm publish --dry-run", "python build_index.py"},
@@ -77,10 +77,16 @@ func TestATaskElementGivesTheChecksInItsCriteria(t *testing.T) {
 	expectEqual(t, "steps", formatWork(parse(t, task, Options{})), "pending Count $(make test) $(grep -c Count a.go)\n")
 }
 
-func TestACheckThatInstallsFirstIsWarnedOf(t *testing.T) {
-	checks, warnings := firstChecks(t, "Verify with `npm install && npm test`.")
-	expectEqual(t, "checks", checks, "npm install && npm test")
-	if !strings.Contains(warnings, "also changes things") {
-		t.Errorf("the warnings are %q", warnings)
+func TestANamedCheckThatMayChangeThingsIsWarnedOf(t *testing.T) {
+	for command, want := range map[string]struct{ check, warning string }{
+		"npm install && npm test": {"npm install && npm test", "also changes things"},
+		"make deploy":             {"", "changes things, so it is not imported"},
+		"./todo add milk":         {"./todo add milk", "may not be one"},
+	} {
+		checks, warnings := firstChecks(t, "Verify with `"+command+"`.")
+		expectEqual(t, command, checks, want.check)
+		if !strings.Contains(warnings, want.warning) {
+			t.Errorf("%s gave the warnings %q", command, warnings)
+		}
 	}
 }

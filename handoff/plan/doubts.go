@@ -32,7 +32,7 @@ func (b *builder) reportDoubtfulCommands() {
 		}
 	}
 
-	var guessed, changing, passedOver []mention
+	var guessed, changing, refused, passedOver []mention
 	for _, m := range strongestMentions(b.mentions) {
 		switch {
 		case isImported[m.line]:
@@ -41,6 +41,8 @@ func (b *builder) reportDoubtfulCommands() {
 			} else if m.isCheck() && !m.isSureCheck() {
 				guessed = append(guessed, m)
 			}
+		case m.isRefused():
+			refused = append(refused, m)
 		case m.score > 0 && m.shouldFail:
 			// It is already listed.
 		case m.score > sureOther || m.effect >= builds:
@@ -52,6 +54,7 @@ func (b *builder) reportDoubtfulCommands() {
 		}
 	}
 	b.warnOfCommands(passedOver, "may be a check, but is not imported as one")
+	b.warnOfCommands(refused, "changes things, so it is not imported as a check")
 	b.warnOfCommands(changing, "is imported as a check, but also changes things")
 	b.warnOfCommands(guessed, "is imported as a check, but may not be one")
 }
@@ -60,7 +63,7 @@ func (b *builder) reportDoubtfulCommands() {
 // whose effect is known, or a statement of how it should end.
 func (m mention) isSureCheck() bool {
 	isExplained := m.isSaidToPass() || m.hasStatedResult() || m.hasExpectation()
-	isUnderstood := m.isKnown && (m.effect > runs || m.isNamedAsCheck())
+	isUnderstood := m.isKnown && (m.effect > runs || (m.effect == runs && m.isNamedAsCheck()))
 	return m.score >= sureCheck && !m.explainsAnother() && !m.isConditional() && (isUnderstood || isExplained)
 }
 

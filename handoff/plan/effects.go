@@ -18,7 +18,7 @@ type effect int
 const (
 	noCommand  effect = iota // It is a name, a piece of code or prose.
 	prepares                 // It changes folder, moves files or trims output.
-	formats                  // It lays out the source. That often comes before a test on the same line.
+	rewrites                 // It formats, generates or adds files. That often comes before a test on the same line.
 	shows                    // It prints something for a person to read.
 	unknown                  // Neither the program nor its arguments say what it does.
 	runs                     // It runs a script or a task whose name says nothing.
@@ -27,7 +27,7 @@ const (
 	asserts                  // It fails unless a condition holds.
 	builds                   // It compiles the project.
 	tests                    // It tests, lints or checks types.
-	changes                  // It installs, rewrites, migrates, deploys or commits.
+	changes                  // It installs, fixes, migrates, deploys or commits.
 	neverEnds                // It serves or watches until it is stopped.
 	incomplete               // It has a placeholder to fill in.
 )
@@ -66,7 +66,7 @@ type command struct {
 	line   string
 	effect effect
 	parts  []effect // the effect of each simple command in it
-	// alsoChanges says that it installs or generates something on the way to its test.
+	// alsoChanges says that it installs or migrates something on the way to its test.
 	alsoChanges bool
 	isKnown     bool // It uses a program that vocabulary.go lists, or a script.
 }
@@ -82,12 +82,14 @@ func readCommand(line string) command {
 		return c
 	}
 	for _, words := range shell.Commands(line) {
-		c.parts = append(c.parts, effectOf(words))
-		c.effect = max(c.effect, effectOf(words))
+		part := effectOf(words)
+		c.parts = append(c.parts, part)
+		c.effect = max(c.effect, part)
 		c.isKnown = c.isKnown || isKnownProgram(words[0])
 	}
 	if c.effect == changes && slices.ContainsFunc(c.parts[slices.Index(c.parts, changes):], effect.isTest) {
-		c.effect, c.alsoChanges = tests, true
+		c.effect = tests
+		c.alsoChanges = true
 	}
 	switch {
 	case c.effect == noCommand:
@@ -115,7 +117,7 @@ func effectOf(words []string) effect {
 		return noCommand
 	case e == noCommand, e == prepares, e == searches, e == asks:
 		return e
-	case hasFlag("--help", "--version"), hasFlag("dry-run", "--dry-run", "--dryrun", "--pretend", "--snapshot") && e > tests:
+	case hasFlag("--help", "--version"), hasFlag("dry-run", "--dry-run", "--dryrun", "--pretend", "--snapshot") && (e > tests || e == rewrites):
 		return runs
 	case hasFlag("--watch", "--ui"), program == "tail" && hasFlag("-f"):
 		return neverEnds
@@ -134,15 +136,17 @@ func effectOfProgram(file string, args []string) effect {
 	program := path.Base(file)
 	operands := operandsOf(args)
 	isScript := scriptRE().MatchString(file)
-	for i, operand := range operands[:min(2, len(operands))] {
-		before := slices.Concat([]string{program}, operands)[i]
-		if e := programs.lookUp(before + ":" + operand); e != noCommand {
+	before := program
+	for _, operand := range operands[:min(2, len(operands))] {
+		e := programs.lookUp(before + ":" + operand)
+		if e != noCommand {
 			return e
 		}
+		before = operand
 	}
 	switch {
 	case program == "ruff" && slices.Contains(operands, "format"):
-		return formats
+		return rewrites
 	case program == "xcodebuild" && slices.Contains(operands, "test"), testerNameRE().MatchString(file):
 		return tests
 	case programs.lookUp(program) != noCommand && (file == program || strings.Contains(file, "bin/")):
@@ -153,10 +157,10 @@ func effectOfProgram(file string, args []string) effect {
 		return noCommand // It is the name of a file.
 	}
 
-	if e := effectOfOperands(operands); e != noCommand && (program != "git" || e == shows) {
-		return e
-	}
+	e := effectOfOperands(operands)
 	switch {
+	case e != noCommand && (program != "git" || e == shows):
+		return e
 	case program == "git":
 		return changes
 	case program == "make" && (len(operands) == 0 || operands[0] == "all"), program == "cmake":
@@ -224,7 +228,7 @@ func effectOfOperands(operands []string) effect {
 		}
 		isProgram := programs.lookUp(operand) >= tests || testerNameRE().MatchString(operand)
 		switch {
-		case isProgram && found != changes: // What comes before it may name a container.
+		case isProgram && found != changes && found != rewrites: // What comes before it may name a container.
 			return max(tests, programs.lookUp(operand))
 		case found == noCommand && !strings.ContainsAny(operand, "./"):
 			found = effectOfName(operand)
@@ -242,7 +246,7 @@ func effectOfName(name string) effect {
 		switch {
 		case word == "watch", word == "ui" && i > 0 && i == len(words)-1:
 			return neverEnds
-		case word == "fix" && (i == 0 || i == len(words)-1), word == "write":
+		case word == "fix" && (i == 0 || i == len(words)-1), word == "write" && i > 0:
 			return changes
 		case taskWords.lookUp(word) == neverEnds && i > 0 && !strings.Contains(name, ":"):
 			// In "api-server" the word is part of a name.

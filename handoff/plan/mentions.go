@@ -6,7 +6,8 @@ import (
 	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
-// This file finds the commands in prose. shellblocks.go finds those in blocks of code.
+// This file finds the commands in a passage, and what is said of each. It reads those between
+// backticks itself. bare.go finds those without any, and shellblocks.go those in blocks of code.
 
 // mention is a command as a document gives it.
 type mention struct {
@@ -94,7 +95,8 @@ func expectationAfter(passages []*passage, i int) string {
 // maxProseBytes is how much of one paragraph is searched for commands.
 const maxProseBytes = 16 << 10
 
-// mentions returns the commands in the passage that could verify something, whether or not they are checks.
+// mentions returns the commands in the passage that could verify something or are said to, whether
+// or not they are checks.
 func (s setting) mentions() []mention {
 	var found []mention
 	if s.passage.isCode {
@@ -107,7 +109,9 @@ func (s setting) mentions() []mention {
 	for _, m := range found {
 		m.setting = s
 		isOnlyAName := m.effect == unknown && m.isOneWord() && (!m.isNamedAsCheck() || looksLikeName(m.line))
-		if m.effect.mayVerify() && !isOnlyAName {
+		if m.isRefused() {
+			weighed = append(weighed, m)
+		} else if m.effect.mayVerify() && !isOnlyAName {
 			m.score = m.weigh()
 			m.shouldFail = m.isExpectedToFail()
 			weighed = append(weighed, m)
@@ -208,72 +212,11 @@ func sentenceEnd(text string) string {
 	return text[start:]
 }
 
-var (
-	// bareStartRE matches the places where a command with no backticks may begin: at the start of a line, after
-	// a colon, a bracket or a word like "run", and wherever a common test command stands.
-	bareStartRE = lazy.Regexp(`[:：.]\**\s+"?|\(|\b(?i:run|running|execute|with|via) "?|` +
-		`\b(?P<common>(?:npm|pnpm|yarn|bun|cargo|dotnet|flutter|mvn|swift|go|npx) (?:run|test|build|lint|check|typecheck|clippy|analyze|vet|tsc|vitest|jest))\b|^(?:\$ )?`)
-	// bareEndRE matches the words after such a command, as in "make test passes".
-	bareEndRE = lazy.Regexp(`(?i)\s+(?:[—–→]|->|-\s|\(|#|\|$|\+ |(?:still |all )?(?:pass(?:es|ed)?|succeeds|completes|compiles|builds|runs|works|returns|shows|exits|` +
-		`outputs|prints|produces|reports|finds|lists|matches|contains|exists|has|is|should|must|to|and|or|with|without|for|in|on|at|as|if|after|before|from|clean|green|ok)\b|` +
-		`[^\x00-\x7f])|[:,;](?:\s|$)|\b\.(?:\s|$)|["\x60)]`)
-	// argumentRE matches a flag, a path or a file's name, which tell a command from a sentence.
-	argumentRE = lazy.Regexp(` --?\w| \S*\w[./]\w| \./| \.$| ___`)
-)
-
-// bareMentions returns the commands that are written without backticks. Each has to start with a known
-// program, and to have an argument that a sentence would not have.
-func bareMentions(p *passage) []mention {
-	var found []mention
-	for _, line := range commandLines(withoutCode(withoutEmphasis(p.text()))) {
-		line = line[:min(len(line), maxCommandBytes)]
-		end := 0
-		for _, at := range bareStartRE().FindAllStringSubmatchIndex(line, -1) {
-			start := at[1]
-			if at[2] >= 0 {
-				start = at[2]
-			}
-			c := bareCommand(line[start:])
-			isSetting := strings.HasSuffix(line[:start], "run: ") // It is a line of a workflow file.
-			if start >= end && c.effect != noCommand && !isSetting {
-				end = start + len(c.line)
-				found = append(found, mention{command: c, before: sentenceEnd(line[:start]), after: line[end:], isBare: true})
-			}
-		}
-	}
-	markChores(found)
-	return found
-}
-
-// bareCommand returns the command with which text starts, or one whose effect is noCommand.
-func bareCommand(text string) command {
-	first, _, _ := strings.Cut(text, " ")
-	if !isKnownProgram(first) && !strings.Contains(first, "=") && !strings.Contains(text, " && ") {
-		return command{}
-	}
-	if at := bareEndRE().FindStringIndex(maskQuotes(text)); at != nil {
-		text = text[:at[0]]
-	}
-	const maxPlainWords = 4
-	c := readCommand(text)
-	words := strings.Fields(text)
-	isPlain := text == "pytest" || (c.effect >= asserts && (isAmong(first, launchers) || programs.lookUp(first) == builds) && len(words) > 1 && len(words) <= maxPlainWords)
-	hasArguments := len(words) > 1 && (argumentRE().MatchString(maskQuotes(text)) || strings.Contains(text, " && "))
-	isSentence := (first == "test" && !strings.HasPrefix(strings.Replace(text, "! ", "", 1), "test -")) || sentenceStartRE().MatchString(text)
-	if isSentence || !c.isKnown || !(isPlain || hasArguments || strings.HasPrefix(text, "./")) {
-		return command{}
-	}
-	return c
-}
-
-// sentenceStartRE matches English that begins with the name of a program.
-var sentenceStartRE = lazy.Regexp(`^[\w-]+ (?:v?\d[\d.]*|sure|to|the|a|an|it|all the|through|that|this|of|for|and|in|is|\p{Lu}\pL+(?: |$))\b`)
-
 // markChores notes whether the commands of one passage include any that start a server or change things.
 func markChores(mentions []mention) {
 	hasChores := false
 	for _, m := range mentions {
-		hasChores = hasChores || m.effect == neverEnds || m.effect == changes
+		hasChores = hasChores || m.effect == neverEnds || m.effect == changes || m.effect == rewrites
 	}
 	for i := range mentions {
 		mentions[i].isAmongChores = hasChores

@@ -276,18 +276,25 @@ func (d *document) smallestParts(headings []*passage) []*passage {
 	areMostDivided := fraction(headings, func(h *passage) bool { return len(d.numberedParts(h)) > 0 }) >= 0.5
 	for _, h := range headings {
 		parts := d.numberedParts(h)
-		isDivided := len(parts) > 0 && !h.number.isUnit() && (h.number.namesWork() || parts[0].number.isUnit() ||
-			areMostDivided && strings.HasPrefix(parts[0].number.id, h.number.id) && parts[0].number.id != h.number.id)
-		if h.number.word == "step" && len(parts) > 0 && parts[0].number.word == "task" {
-			isDivided = true
-		}
-		if isDivided {
+		if len(parts) > 0 && h.isDividedBy(parts[0], areMostDivided) {
 			found = append(found, d.smallestParts(parts)...)
 		} else {
 			found = append(found, h)
 		}
 	}
 	return found
+}
+
+// isDividedBy reports whether a heading only groups the numbered headings that start with first.
+// "2." gives way to "2.1" only if most of its siblings have such parts too.
+func (p *passage) isDividedBy(first *passage, areSiblingsDivided bool) bool {
+	switch {
+	case p.number.isUnit():
+		return p.number.word == "step" && first.number.word == "task"
+	case p.number.id == "", p.number.namesWork(), first.number.isUnit():
+		return true
+	}
+	return areSiblingsDivided && strings.HasPrefix(first.number.id, p.number.id) && first.number.id != p.number.id
 }
 
 // itemsNumberedThrough returns the items of the phases' lists if their numbers run on from phase to

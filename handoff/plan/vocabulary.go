@@ -44,7 +44,7 @@ var programs = vocabulary{
 	{builds, "xcodebuild msbuild ninja gcc g++ clang javac rustc cargo:doc mvn:package mvnw:package"},
 	{tests, "pytest unittest doctest tox nox jest vitest mocha ava karma rspec rubocop phpunit pest ctest bats behave tsc vue-tsc tsgo " +
 		"mypy pyright basedpyright ruff flake8 bandit semgrep gitleaks selene phpstan psalm credo dialyzer brakeman compileall py_compile staticcheck govulncheck"},
-	{formats, "black isort prettier gofmt goimports rustfmt clang-format"},
+	{rewrites, "black isort prettier gofmt goimports rustfmt clang-format"},
 	{changes, "build_runner apt apt-get brew npm:ci npm:i pnpm:i go:get"},
 	{neverEnds, "uvicorn gunicorn nodemon http.server serve http-server streamlit ngrok jupyter spring-boot:run bootRun"},
 }
@@ -54,9 +54,9 @@ var taskWords = vocabulary{
 	{shows, "status log logs show list ls ps images help version info view inspect diff describe rev"},
 	{builds, "build compile assemble"},
 	{tests, "test tests selftest qa doctor spec specs check checks lint vet clippy typecheck types analyze verify validate e2e smoke ci coverage preflight"},
-	{changes, "install uninstall init add new create createsuperuser generate gen codegen publish deploy release migrate makemigrations migration " +
-		"seed push upgrade downgrade update rollback reset apply destroy commit remove delete clean setup prepare pull vendor bootstrap sync restart stop login down"},
-	{formats, "format fmt tidy"},
+	{changes, "install uninstall publish deploy release migrate makemigrations migration seed push upgrade downgrade rollback " +
+		"reset apply destroy commit createsuperuser login restart stop down"},
+	{rewrites, "format fmt tidy init add new create generate gen codegen update remove delete clean setup prepare pull vendor bootstrap sync"},
 	{neverEnds, "dev start serve server runserver preview up studio storybook"},
 }
 

@@ -1,0 +1,72 @@
+package plan
+
+import (
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
+)
+
+// This file finds the commands that stand in prose with no backticks around them.
+
+var (
+	// bareStartRE matches the places where a command with no backticks may begin: at the start of a line, after
+	// a colon, a bracket or a word like "run", and wherever a common test command stands.
+	bareStartRE = lazy.Regexp(`[:：.]\**\s+"?|\(|\b(?i:run|running|execute|with|via) "?|` +
+		`\b((?:npm|pnpm|yarn|bun|cargo|dotnet|flutter|mvn|swift|go|npx) (?:run|test|build|lint|check|typecheck|clippy|analyze|vet|tsc|vitest|jest))\b|^(?:\$ )?`)
+	// bareEndRE matches the words after such a command, as in "make test passes".
+	bareEndRE = lazy.Regexp(`(?i)\s+(?:[—–→]|->|-\s|\(|#|\|$|\+ |(?:still |all )?(?:pass(?:es|ed)?|succeeds|completes|compiles|builds|runs|works|returns|shows|exits|` +
+		`outputs|prints|produces|reports|finds|lists|matches|contains|exists|has|is|should|must|to|and|or|with|without|for|in|on|at|as|if|after|before|from|clean|green|ok)\b|` +
+		`[^\x00-\x7f])|[:,;](?:\s|$)|\b\.(?:\s|$)|["\x60)]`)
+	// argumentRE matches a flag, a path or a file's name, which tell a command from a sentence.
+	argumentRE = lazy.Regexp(` --?\w| \S*\w[./]\w| \./| \.$| ___`)
+)
+
+// bareMentions returns the commands that are written without backticks. Each has to start with a known
+// program, and to have an argument that a sentence would not have.
+func bareMentions(p *passage) []mention {
+	var found []mention
+	for _, line := range commandLines(withoutCode(withoutEmphasis(p.text()))) {
+		line = line[:min(len(line), maxCommandBytes)]
+		end := 0
+		for _, at := range bareStartRE().FindAllStringSubmatchIndex(line, -1) {
+			start := at[1]
+			if at[2] >= 0 { // The match is a common test command, and not what comes before one.
+				start = at[2]
+			}
+			c := bareCommand(line[start:])
+			isSetting := strings.HasSuffix(line[:start], "run: ") // It is a line of a workflow file.
+			if start >= end && c.effect != noCommand && !isSetting {
+				end = start + len(c.line)
+				found = append(found, mention{command: c, before: sentenceEnd(line[:start]), after: line[end:], isBare: true})
+			}
+		}
+	}
+	markChores(found)
+	return found
+}
+
+// bareCommand returns the command with which text starts, or one whose effect is noCommand.
+func bareCommand(text string) command {
+	first, _, _ := strings.Cut(text, " ")
+	if !isKnownProgram(first) && !strings.Contains(first, "=") && !strings.Contains(text, " && ") {
+		return command{}
+	}
+	if at := bareEndRE().FindStringIndex(maskQuotes(text)); at != nil {
+		text = text[:at[0]]
+	}
+	const maxPlainWords = 4
+	c := readCommand(text)
+	words := strings.Fields(text)
+	takesTasks := isAmong(first, launchers) || programs.lookUp(first) == builds
+	isPlain := text == "pytest" || (c.effect >= asserts && takesTasks && len(words) > 1 && len(words) <= maxPlainWords)
+	hasArguments := len(words) > 1 && (argumentRE().MatchString(maskQuotes(text)) || strings.Contains(text, " && "))
+	isSentence := (first == "test" && !strings.HasPrefix(strings.Replace(text, "! ", "", 1), "test -")) || sentenceStartRE().MatchString(text)
+	looksTyped := isPlain || hasArguments || strings.HasPrefix(text, "./")
+	if isSentence || !c.isKnown || !looksTyped {
+		return command{}
+	}
+	return c
+}
+
+// sentenceStartRE matches English that begins with the name of a program.
+var sentenceStartRE = lazy.Regexp(`^[\w-]+ (?:v?\d[\d.]*|sure|to|the|a|an|it|all the|through|that|this|of|for|and|in|is|\p{Lu}\pL+(?: |$))\b`)
