@@ -62,6 +62,7 @@ func (s *Store) openFiles() error {
 	if err != nil {
 		return err
 	}
+	awaitUnlock(dataDir, pauseBriefly)
 	db, err := badger.Open(badgerOptions(dataDir))
 	if err != nil {
 		return openError(s.dir, err)

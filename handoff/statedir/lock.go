@@ -58,8 +58,11 @@ func (l *Lock) MarkInUse() (crashed bool, err error) {
 // MarkClean erases the pid, so that the next host does not run crash recovery.
 func (l *Lock) MarkClean() error { return l.file.Truncate(0) }
 
-// Close releases the lock.
-func (l *Lock) Close() error { return l.file.Close() }
+// Close releases the lock. Closing the file would not be enough, because a child process that is
+// just starting holds a copy of it.
+func (l *Lock) Close() error {
+	return errors.Join(syscall.Flock(int(l.file.Fd()), syscall.LOCK_UN), l.file.Close())
+}
 
 // AwaitUnlock waits until the process with this pid has released the state folder or died.
 func AwaitUnlock(ctx context.Context, stateDir string, pid int) error {
