@@ -28,7 +28,9 @@ func Unprivileged(t *testing.T, body func()) {
 	must(t, exec.Command("cp", self, program).Run())
 
 	const nobody = 65534
-	must(t, os.Chown(dir, nobody, nobody))
+	if err := os.Chown(dir, nobody, nobody); err != nil {
+		t.Skipf("there is no other user to run as, as in some containers: %v", err)
+	}
 	must(t, os.Chown(program, nobody, nobody))
 	cmd := exec.Command(program, "-test.v", "-test.run=^"+t.Name()+"$")
 	cmd.Dir = dir
