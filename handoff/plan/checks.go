@@ -65,12 +65,14 @@ func (b *builder) checksAmong(owner string, mentions []mention) []string {
 }
 
 // findChecks returns the checks in the title or the acceptance criteria of a step that is given as data.
+// No doubt about them is reported, so only a known kind of command counts, or one that the text asks for.
 func findChecks(texts ...string) []string {
 	var found []string
 	for _, text := range texts {
 		s := setting{passage: &passage{block: &block{lines: strings.Split(text, "\n")}, role: roleCriteria}, isInStep: true}
 		for _, m := range s.mentions() {
-			if m.isCheck() && !m.isBare {
+			isPlain := m.effect.isTest() || m.effect == searches || m.isNamedAsCheck() || m.isToldToRun()
+			if isPlain && m.isCheck() && !m.isBare {
 				found = append(found, m.line)
 			}
 		}

@@ -90,3 +90,8 @@ func TestANamedCheckThatMayChangeThingsIsWarnedOf(t *testing.T) {
 		}
 	}
 }
+
+func TestACriterionInDataGivesOnlyAPlainCheck(t *testing.T) {
+	got := findChecks("`todo list` shows the items", "`npm test` passes", "Verify with `todo audit`", "Add `pytest` to the requirements")
+	expectEqual(t, "checks", strings.Join(got, "; "), "npm test; todo audit")
+}
