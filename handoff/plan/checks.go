@@ -15,8 +15,12 @@ func (m mention) isCheck() bool { return m.score > 0 && m.couldBeCheck() }
 
 // couldBeCheck reports whether the command can be run as it stands, and would pass once the work is done.
 func (m mention) couldBeCheck() bool {
-	isValid := contract.CheckLength(m.line) == nil && shell.Validate(m.line) == nil
-	return isValid && m.passage.role != roleLater && !m.isForbidden() && !m.shouldFail
+	return isValidCheck(m.line) && m.passage.role != roleLater && !m.isForbidden() && !m.shouldFail
+}
+
+// isValidCheck reports whether a command is valid sh, and short enough to store.
+func isValidCheck(command string) bool {
+	return contract.CheckLength(command) == nil && shell.Validate(command) == nil
 }
 
 // isRefused reports whether the author calls the command a check, although it changes things.
@@ -107,7 +111,7 @@ func (b *builder) validChecks(it *item) []string {
 		if slices.Contains(valid, command) || hasLongerForm(command, it.Checks) {
 			continue
 		}
-		if contract.CheckLength(command) != nil || shell.Validate(command) != nil {
+		if !isValidCheck(command) {
 			b.skip(it.Line, "%s: the command %q, which is not valid sh", it.name(), excerpt(command))
 			continue
 		}

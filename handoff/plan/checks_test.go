@@ -34,7 +34,7 @@ func TestACommandIsJudgedByItsWords(t *testing.T) {
 }
 
 func TestTheTextAroundACommandSaysWhetherItIsACheck(t *testing.T) {
-	for body, want := range map[string]string{
+	expectChecks(t, map[string]string{
 		"Run `make lint`, `make vet` and `make test`.":                            "make lint; make vet; make test",
 		"Run flutter analyze and fix what it finds":                               "flutter analyze",
 		"- [ ] Run the suite: cd api && pytest tests/a.py -v — all must pass":     "cd api && pytest tests/a.py -v",
@@ -53,10 +53,7 @@ func TestTheTextAroundACommandSaysWhetherItIsACheck(t *testing.T) {
 		"Run: `make test`\nExpected: PASS (it covers the failed login)":           "make test",
 		"- [ ] Run — expect FAIL (`Rate` undefined). `go test ./a`":               "",
 		"Run: `go test ./a`\nExpected: FAIL\n\nRun same command.\nExpected: PASS": "go test ./a",
-	} {
-		checks, _ := firstChecks(t, body)
-		expectEqual(t, body, checks, want)
-	}
+	})
 }
 
 func TestAProgramOfSeveralLinesKeepsItsIndentation(t *testing.T) {

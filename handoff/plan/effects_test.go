@@ -12,8 +12,17 @@ func firstChecks(t *testing.T, body string) (checks, warnings string) {
 	return strings.Join(p.Steps[0].Checks, "; "), strings.Join(p.Warnings, "\n")
 }
 
+// expectChecks compares the checks of a step with each body to those that are wanted.
+func expectChecks(t *testing.T, wantByBody map[string]string) {
+	t.Helper()
+	for body, want := range wantByBody {
+		checks, _ := firstChecks(t, body)
+		expectEqual(t, body, checks, want)
+	}
+}
+
 func TestALabelIsEnoughForACommandThatChangesNothing(t *testing.T) {
-	for body, want := range map[string]string{
+	expectChecks(t, map[string]string{
 		"Verify:\n- Run `npm ls left-pad` and look":                         "npm ls left-pad",
 		"Verify:\n- `docker build -t tide .`":                               "docker build -t tide .",
 		"Verify:\n```\nbundle exec ruby -c a.rb\n```":                       "bundle exec ruby -c a.rb",
@@ -28,10 +37,7 @@ func TestALabelIsEnoughForACommandThatChangesNothing(t *testing.T) {
 		"Verify:\n- node tools/sum.js prints an error":                      "",
 		"Verify:\n\ndocker compose build\ndocker compose up -d api":         "docker compose build",
 		"- Set the script: pnpm build":                                      "",
-	} {
-		checks, _ := firstChecks(t, body)
-		expectEqual(t, body, checks, want)
-	}
+	})
 }
 
 func TestACommandThatChangesThingsIsNoCheck(t *testing.T) {
@@ -59,14 +65,11 @@ func TestAnAutomatedCommandThatChangesThingsIsWarnedOf(t *testing.T) {
 }
 
 func TestASearchThatShouldFindNothingIsNoCheck(t *testing.T) {
-	for body, want := range map[string]string{
+	expectChecks(t, map[string]string{
 		"Run: `rg -n Old docs`\n\nExpected: no page still says so.": "",
 		"- Search for stale names\n  - Run `rg -n Old docs`":        "",
 		"Run: `rg -n New docs`\n\nExpected: two pages say so.":      "rg -n New docs",
-	} {
-		checks, _ := firstChecks(t, body)
-		expectEqual(t, body, checks, want)
-	}
+	})
 }
 
 func TestExtraListsAddNoSteps(t *testing.T) {

@@ -23,7 +23,7 @@ func (r markdownReader) warnOfMisfits(d *document, chosen *reading) {
 		warning string
 	}{
 		{d.sectionLikeTheSteps(chosen, isStep), "The section on line %d looks like a step, but is not among the steps."},
-		{d.listOfOrders(chosen, isStep), "The list from line %d looks like work, but is not among the steps."},
+		{d.listLikeTheSteps(chosen, isStep), "The list from line %d looks like work, but is not among the steps."},
 		{chosen.strayCheckbox(), "The checkboxes from line %d are imported as steps, but are in another kind of section than the rest."},
 		{chosen.loneProse(), "The text on line %d is imported as a step, but may only describe how things stand."},
 	} {
@@ -81,9 +81,9 @@ func (d *document) sectionLikeTheSteps(chosen *reading, isStep []bool) *passage 
 // smallShare is the part of a document below which the steps may be only an appendix to the work.
 const smallShare = 0.25
 
-// listOfOrders returns the first of the numbered items that are outside the steps, if there are as many
-// of those as there are steps, or nil. Background, criteria and later work do not count.
-func (d *document) listOfOrders(chosen *reading, isStep []bool) *passage {
+// listLikeTheSteps returns the first of the numbered items that are outside the steps, if there are at least
+// half as many of those as there are steps, or nil. Background, criteria and later work do not count.
+func (d *document) listLikeTheSteps(chosen *reading, isStep []bool) *passage {
 	const minItems = 3
 	items := filter(d.passages, func(p *passage) bool {
 		isWork := p.role.holdsWork() || (p.role == roleUnknown && (isInstruction(p) || chosen.format == byLabels.format))
@@ -98,18 +98,18 @@ func (d *document) listOfOrders(chosen *reading, isStep []bool) *passage {
 
 // strayCheckbox returns a step that is outside the sections of work in which most steps are, or nil.
 func (r *reading) strayCheckbox() *passage {
-	isAtHome := func(p *passage) bool {
+	isPlainlyAStep := func(p *passage) bool {
 		isOptional := p.role == roleLater || strings.HasPrefix(p.lines[0], "* ")
 		return isOptional || p.isInNamedWork() || hasStepID(p) || p.role == roleSteps
 	}
 	isInWork := func(p *passage) bool {
-		return isAtHome(p) || p.role == roleWork || (p.heading != nil && normalize(p.heading.text()) == "tests")
+		return isPlainlyAStep(p) || p.role == roleWork || (p.heading != nil && normalize(p.heading.text()) == "tests")
 	}
 	switch {
 	case r.structure != byCheckboxes:
 		return nil
-	case mostly(r.anchors, isAtHome):
-		return firstWhere(r.anchors, func(p *passage) bool { return !isAtHome(p) && p.outer == nil })
+	case mostly(r.anchors, isPlainlyAStep):
+		return firstWhere(r.anchors, func(p *passage) bool { return !isPlainlyAStep(p) && p.outer == nil })
 	case slices.ContainsFunc(r.anchors, isInWork):
 		isHalfInWork := fraction(r.anchors, isInWork) >= 0.5
 		return firstWhere(r.anchors, func(p *passage) bool { return !isInWork(p) && (isHalfInWork || p.role == roleTesting) })

@@ -109,7 +109,7 @@ func (r markdownReader) readCriteria(name string, passages []*passage) {
 			r.addCriterion(text, strings.Join(commands, ""))
 		case len(commands) > 0:
 			for _, command := range commands {
-				r.addCriterion("`"+command+"` passes", command)
+				r.requireToPass(command)
 			}
 		default:
 			prose = append(prose, p)
@@ -140,10 +140,15 @@ func (r markdownReader) readStrayChecks(passages []*passage) {
 	for _, m := range mentions {
 		for _, command := range r.checksAmong(partName(m.passage), []mention{m}) {
 			if !slices.Contains(onSteps, command) && !hasLongerForm(command, onSteps) {
-				r.addCriterion("`"+command+"` passes", command)
+				r.requireToPass(command)
 			}
 		}
 	}
+}
+
+// requireToPass adds a requirement that says no more than its check does.
+func (r markdownReader) requireToPass(command string) {
+	r.addCriterion("`"+command+"` passes", command)
 }
 
 func (r markdownReader) addCriterion(text, check string) {
