@@ -145,7 +145,10 @@ func tourTheViews(u *tour, agent *fakeagent.Agent) {
 	u.visit("import", "m", "Import TODO.md")
 	u.visit("run-form", "r", "Run unattended")
 	agent.Print("the token is issued\r\nthe token is swapped\r\n")
-	u.visit("search", "[/token", "Match 1 of")
+	u.term.Leader("[")
+	u.term.WaitFor("the token is swapped") // A search finds only what has already been printed.
+	u.term.Type("/token")
+	u.see("search", "Match 1 of")
 	u.visit("actions", "?", "All actions")
 	u.visit("quit", "q", "Stop Claude Code and quit?")
 	u.term.Type("n")
