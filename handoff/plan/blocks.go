@@ -25,8 +25,6 @@ type block struct {
 	isCode       bool
 	code         string // for code, its text with the indentation that its lines have lost
 	language     string // the language that a code fence names
-	phase        string // the subheading above it, within its section of a note
-	entry        *block // the subheading above it, if that is an entry of a note
 	parent       *block // the list item that it is nested in
 }
 
@@ -80,6 +78,10 @@ func (c *blockCollector) walk(container ast.Node, listItem *block) {
 				b.markAsListItem()
 				c.placeInList(b, container.Parent())
 				listItem = b
+				if label := c.cutAtLabel(n, b); label != nil {
+					c.addText(b)
+					b, listItem = label, nil
+				}
 			} else if heading, ok := n.(*ast.Heading); ok {
 				// Markdown reads a paragraph above a horizontal rule as a heading.
 				isParagraph := listItem == nil && len(b.lines) > 1
@@ -111,6 +113,19 @@ func (c *blockCollector) newBlock(n ast.Node, listItem *block) *block {
 		b.code = removeSentinels(string(n.Lines().Value(c.source)))
 	}
 	return b
+}
+
+// cutAtLabel ends a list item before a line like "Next:" that is not indented, and returns the rest
+// as a paragraph, or nil. Markdown takes that line for more of the item if no blank line is above it.
+func (c *blockCollector) cutAtLabel(n ast.Node, item *block) *block {
+	for i := 1; i < len(item.lines); i++ {
+		if c.source[n.Lines().At(i).Start-1] == '\n' && opensNoteSection(item.lines[i]) {
+			rest := &block{line: item.line + i, lines: item.lines[i:]}
+			item.lines = item.lines[:i:i]
+			return rest
+		}
+	}
+	return nil
 }
 
 func (c *blockCollector) placeInList(item *block, n ast.Node) {

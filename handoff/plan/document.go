@@ -95,6 +95,7 @@ func (d *document) passageAt(line int) *passage {
 
 func newDocument(blocks []*block) *document {
 	d := &document{}
+	blocks = splitSharedLines(blocks)
 	byBlock := map[*block]*passage{}
 	var lastTopHeading *block
 	for _, b := range blocks {
@@ -175,7 +176,7 @@ func splitBlock(b *block) []*passage {
 			p.headingLevel = boldHeadingLevel
 		default:
 			p.label, _ = cutLeadingLabel(line)
-			if isOpen && p.label == "" {
+			if isOpen && p.label == "" && !opensNoteSection(line) {
 				last := passages[len(passages)-1]
 				last.lines = append(last.lines, line)
 				continue

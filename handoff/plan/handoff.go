@@ -39,9 +39,21 @@ func shieldQuotations(source string) string {
 	return quotedLineRE().ReplaceAllString(source, "${1}"+quotationShield+"${2}")
 }
 
-// readHandoff reads the sections of stepseal's own handoff.md.
-func (r markdownReader) readHandoff(sections []*section) {
+// readHandoff reads stepseal's own handoff.md, in which each heading below the title opens a section.
+func (r markdownReader) readHandoff(blocks []*block) {
 	r.Format = handoffFormat
+	var sections []*part
+	for _, b := range blocks {
+		switch {
+		case b.headingLevel == 1 && sections == nil:
+			r.Title = cleanTitle(b.text())
+		case b.headingLevel > 0:
+			sections = append(sections, &part{kind: cueOfName(b.text()).kind, name: b.text()})
+		case sections != nil: // The text before the first section is only stepseal's introduction.
+			last := sections[len(sections)-1]
+			last.blocks = append(last.blocks, b)
+		}
+	}
 	for _, s := range sections {
 		r.cleanHandoffSection(s)
 		r.readHandoffSection(s)
@@ -56,7 +68,7 @@ func (r markdownReader) readHandoff(sections []*section) {
 }
 
 // cleanHandoffSection undoes the document's escaping, and reports where text was cut.
-func (r markdownReader) cleanHandoffSection(s *section) {
+func (r markdownReader) cleanHandoffSection(s *part) {
 	for _, b := range s.blocks {
 		for i, line := range b.lines {
 			b.lines[i] = strings.ReplaceAll(strings.TrimPrefix(line, quotationShield), "&lt;", "<")
@@ -69,11 +81,12 @@ func (r markdownReader) cleanHandoffSection(s *section) {
 	}
 }
 
-func (r markdownReader) readHandoffSection(s *section) {
+func (r markdownReader) readHandoffSection(s *part) {
+	s.blocks = slices.DeleteFunc(s.blocks, r.takeCheckbox)
 	switch s.kind {
 	case kindGoal:
 		s.blocks = slices.DeleteFunc(s.blocks, r.takeRequirement)
-		r.readSection(s)
+		r.readPart(s)
 	case kindDone, kindNext:
 		for _, b := range s.blocks {
 			if b.isListItem {
@@ -84,14 +97,23 @@ func (r markdownReader) readHandoffSection(s *section) {
 		// Next lists the current step too, so Now adds no step. It is kept as a remark
 		// if it has nested details.
 		if slices.ContainsFunc(s.blocks, func(b *block) bool { return b.parent != nil }) {
-			s.label = "When it was handed over"
-			r.readRemark(s)
+			s.name = "When it was handed over"
+			r.addRemark(s)
 		}
 	default:
-		if s.label != "" { // The text before the first section is only stepseal's introduction.
-			r.readSection(s)
-		}
+		r.readPart(s)
 	}
+}
+
+// takeCheckbox adds b as a step if it is a checkbox, which someone has added, and reports whether it was.
+func (r markdownReader) takeCheckbox(b *block) bool {
+	if b.checkbox == "" || b.isTick {
+		return false
+	}
+	it := r.startItem(b.line, b.text())
+	it.Checks = findChecks(b.text())
+	r.readCheckbox(it, b.checkbox)
+	return true
 }
 
 // takeRequirement adds b to the plan if it is a requirement, and reports whether it was.

@@ -1,103 +1,14 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
-// sectionKind is what a section of a handoff note holds.
-type sectionKind int
-
-const (
-	kindOther sectionKind = iota
-	kindDone
-	kindNow
-	kindNext
-	kindRisk
-	kindDecision
-	kindFailure
-	kindGoal
-	kindConstraint
-	kindFinding
-	kindGroup // only a heading over other sections
-)
-
-func (k sectionKind) holdsSteps() bool { return k == kindDone || k == kindNow || k == kindNext }
-
-// parseLabel returns the kind of section that a label opens. It ignores letter case
-// and a remark in brackets or after a dash.
-func parseLabel(label string) (kind sectionKind, known bool) {
-	const maxLabelBytes = 120
-	if len(label) > maxLabelBytes {
-		return kindOther, false
-	}
-	if i := strings.IndexAny(label, "([—（"); i > 0 {
-		label = label[:i]
-	}
-	if kind, known := lookupLabel(label); known {
-		return kind, true
-	}
-
-	// Two labels of the same kind may be joined, as in "Risks / Blockers".
-	for _, separator := range []string{"/", "&", " and "} {
-		first, second, isJoined := strings.Cut(strings.ToLower(label), separator)
-		if !isJoined {
-			continue
-		}
-		firstKind, known := lookupLabel(first)
-		secondKind, _ := lookupLabel(second)
-		if known && firstKind == secondKind {
-			return firstKind, true
-		}
-	}
-	return kindOther, false
-}
-
-// The labels of steps are put in many ways. These patterns match them once they are normalized.
-var (
-	doneLabelRE = lazy.Regexp(`^(?:verified now|(?:what(?:s| is| was| has been| we| weve| i| ive| got)? (?:just |already )?|work |recently |already )?` +
-		`(?:done|did|completed|finished|accomplished|built|shipped|implemented)(?: (?:work|tasks|items|steps|features|so far|today|(?:in )?(?:this|last) (?:session|pass|run)))?|` +
-		`accomplishments|changes made|what changed|` + foreignDone + `)$`)
-	nextLabelRE = lazy.Regexp(`^(?:to ?dos?|up next|not (?:yet )?done(?: yet)?|what (?:remains|to do next)|whats (?:next|left|remaining|not done)|` +
-		`what is (?:next|left)|(?:(?:immediate|suggested|recommended|exact) )?next(?: (?:best step|steps?|actions?|tasks?|up))?|` +
-		`(?:remaining|pending|outstanding)(?: (?:work|tasks|steps|items))?|open (?:tasks|items|work)|` +
-		`(?:what )?(?:still )?needs? to be done(?: next)?|(?:whats )?(?:left|still) to do|next immediate (?:steps?|tasks?)|` +
-		`next steps (?:for|to) .+|to ?dos? for (?:the )?next \w+|next session|where to (?:pick up|resume|continue)|` + foreignNext + `)$`)
-	nowLabelRE = lazy.Regexp(`^(?:now|doing|(?:work |whats |currently )?in progress|current task|` + foreignNow + `)$`)
-)
-
-func lookupLabel(label string) (kind sectionKind, known bool) {
-	name := strings.TrimLeft(normalize(label), digits+" ")
-	switch {
-	case doneLabelRE().MatchString(name):
-		return kindDone, true
-	case nextLabelRE().MatchString(name):
-		return kindNext, true
-	case nowLabelRE().MatchString(name):
-		return kindNow, true
-	}
-	switch name {
-	case "surprises", "discoveries", "surprises discoveries", "surprises and discoveries":
-		return kindFinding, true
-	case "risk", "risks", "blocker", "blockers", "watch out for", "open questions", "uncertain", "broken or unverified":
-		return kindRisk, true
-	case "decision", "decisions", "key decisions", "decisions made", "key decisions made", "decision log":
-		return kindDecision, true
-	case "failed", "failed approaches", "what didnt work", "what did not work", "do not retry":
-		return kindFailure, true
-	case "goal", "objective", "purpose", "purpose big picture":
-		return kindGoal, true
-	case "constraints", "constraints assumptions":
-		return kindConstraint, true
-	case "state", "snapshot":
-		return kindGroup, true
-	case "working set", "current state":
-		return kindOther, true
-	}
-	return kindOther, false
-}
+// This file finds the labels of a handoff note in lines of text, as in "Done: a, b. Next: c".
 
 var dashedLabelRE = lazy.Regexp(`(?i)^[*_]{0,2}(done|now|next|risks?)[*_]{0,2} +(?:[-–—]|->|→) +`)
 
@@ -125,18 +36,58 @@ func cutLabel(line string) (label, rest string, ok bool) {
 	return strings.Trim(label, "*_ "), strings.TrimSpace(rest), true
 }
 
+// plainLabelKind returns the kind of section that a line opens with a label like "Next:" or
+// "Key decisions:". For a label with a subject of its own, or no label, it returns kindOther.
+func plainLabelKind(line string) sectionKind {
+	const maxLabelBytes = 120
+	label, _, hasLabel := cutLabel(line)
+	if !hasLabel || len(label) > maxLabelBytes || !isPlainName(label) {
+		return kindOther
+	}
+	return cueOfName(label).kind
+}
+
+// opensNoteSection reports whether a line starts with one of the usual labels of a note.
+func opensNoteSection(line string) bool {
+	kind := plainLabelKind(line)
+	return kind.holdsSteps() || kind.holdsTerms() || (kind == kindState && strings.HasSuffix(line, ":"))
+}
+
 // hasStepLabel reports whether a line of text has a label like Done, Now or Next.
 func hasStepLabel(text string) bool {
 	for line := range strings.Lines(text) {
 		for _, piece := range splitBeforeLabels(strings.TrimSpace(line)) {
-			label, _, ok := cutLabel(piece)
-			kind, _ := parseLabel(label)
-			if ok && kind.holdsSteps() {
+			if plainLabelKind(piece).holdsSteps() {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// splitSharedLines gives a paragraph of its own to each label on a line like "Done: a. Next: b".
+// Such a line may be a heading or start a list item. The text of any other item stays whole.
+func splitSharedLines(blocks []*block) []*block {
+	var split []*block
+	for _, b := range blocks {
+		isShared := func(line string) bool { return len(splitBeforeLabels(line)) > 1 && hasStepLabel(line) }
+		isOrdinaryItem := b.isListItem && (b.checkbox != "" || !opensNoteSection(b.lines[0]))
+		if b.isCode || b.parent != nil || isOrdinaryItem || !slices.ContainsFunc(b.lines, isShared) {
+			split = append(split, b)
+			continue
+		}
+		for i, line := range b.lines {
+			for n, piece := range splitBeforeLabels(line) {
+				if i > 0 && n == 0 && !opensNoteSection(piece) {
+					last := split[len(split)-1]
+					last.lines = append(last.lines, piece)
+				} else {
+					split = append(split, &block{line: b.line + i, lines: []string{piece}})
+				}
+			}
+		}
+	}
+	return split
 }
 
 var inlineLabelRE = lazy.Regexp(`(?i)(?:^|[\s.;|/。；])([*_]{0,2}` +

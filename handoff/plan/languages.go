@@ -14,13 +14,6 @@ const (
 	foreignVerify = `验证|驗證|检查|测试|測試|検証|確認|テスト|검증|확인|테스트|v[eé]rifi|comprob|prüf|провер`
 	foreignPass   = `通过|通過|成功|通る|パス|통과|성공|pass?a[mn]?\b|réussi|erfolgreich|проход`
 
-	// These are the whole labels of a handoff note.
-	foreignDone = `(?:что (?:было |уже )?)?(?:сделано|выполнено)(?: сегодня)?|(?:lo )?(?:hecho|completado)|(?:o que foi )?feito|conclu[ií]do|` +
-		`erledigt|fait|terminé|(?:本次|本轮|今日)?已完成\pL{0,3}|完了(?:した\pL{0,3}|済み)?|やったこと|완료(?:된)?(?: (?:작업|사항|항목|내용))?`
-	foreignNow  = `в (?:работе|процессе)|en (?:curso|progreso|cours)|em andamento|in arbeit|进行中|進行中|作業中|진행 ?중(?:인 작업)?`
-	foreignNext = `следующие шаги|что дальше|запланировано|(?:próximos|siguientes) pas?sos|pendientes?|pendências|prochaines étapes|nächste schritte|` +
-		`下一步\pL{0,3}|待办\pL{0,2}|待完成|次回以降|次の(?:ステップ|タスク|作業|アクション)|次にやること|残タスク|다음 (?:단계|작업|할 일)|남은 작업`
-
 	foreignLater = `(?:^| )(?:opcional(?:es)?|opcionais|optionnel|opzional[ei])$|^(?:opcional|optionnel)|` + nameStart + `fuera de(?:l)? alcance|fora d[eo] escopo|` +
 		`hors périmètre|опционально` + nameEnd + `|^可选|可选$|不做|非目标|范围外|対象外|スコープ外|범위 밖`
 	foreignCriteria = nameStart + `crit[eéè]ri(?:os?)?|critères|kryteria|\pL*kriterien|критерии|defini\pL+ de (?:pronto|hecho|terminado)|v[eé]rifica(?:tion|ción|cion|ção)?|` +
@@ -37,4 +30,34 @@ const (
 	foreignWork = nameStart + `cambios|mudanças|alterações|modifications|modifiche|änderungen|zmiany|изменения|implementación|` +
 		`implementação|implémentation|implementazione|implementierung|umsetzung|implementacja|реализаци[яи]|plano|piano|план` + nameEnd +
 		`|计划|計劃|計画|계획|实现|实施|實作|方案|改动|修改|変更|実装|구현|변경`
+)
+
+// These patterns are the cue words of a handoff note's sections. cues.go gives their order.
+const (
+	foreignNoWork = nameStart + `файл\pL*|команды|правила|заметки|решения|вопросы|не делать|archivos?|arquivos?|comandos|reglas|regras|notas|decisiones|decisões|` +
+		`dateien|befehle|regeln|hinweise|entscheidungen|fichiers?|commandes|règles|décisions|file|comandi` + nameEnd +
+		`|文件|檔案|命令|规则|規則|注意|禁止|不要|决策|決策|标准|標準|定义|定義|提示词|ファイル|コマンド|ルール|条件|基準|プロンプト|파일|명령|규칙|주의|결정|기준|조건|^(?:验证|驗證|测试|測試|検証|검증)`
+	foreignSomeday = nameStart + `идеи|на будущее|опционально|futur[oae]s?|opcional|später|ideen|plus tard|idées` + nameEnd + `|未来|未來|长期|長期|可选|可選|将来|任意|장기|추후|아이디어`
+	foreignNotDone = nameStart + `не (?:сделано|завершено|реализовано)|no (?:hecho|implementado)|não (?:feito|implementado)|nicht (?:erledigt|umgesetzt)|non (?:fait|terminé)` + nameEnd +
+		`|未完全|未実装|未实现|未實現|미구현`
+	foreignNext = nameStart + `следующи[ейх] (?:шаг|задач|действи|этап)\pL*|(?:что )?дальше|далее|запланировано|осталось|(?:нужно|надо) сделать|оставшиеся задачи|` +
+		`(?:pr[oó]xim[oa]s?|siguientes?) (?:pas?sos?|tareas?|tarefas?|etapas?|acci\pL+|aç\pL+)|pendientes?|pendentes?|pendências|(?:qué|que) falta|por hacer|a fazer|` +
+		`prochaines? (?:étapes?|actions?)|à faire|nächste[rn]? (?:schritte?|aufgaben?)|als nächstes|offene (?:punkte|aufgaben)|noch (?:offen|zu tun)|` +
+		`prossim[io] (?:pass[io]|step)|da fare` + nameEnd +
+		`|下一步|接下来|接下來|待办|待辦|待完成|待做|未完成|没做完|(?:后续|後續|剩余|剩餘)(?:任务|任務|工作|步骤|步驟|计划|事项)|下一?(?:次|个)?(?:会话|會話)|` +
+		`次回|次の(?:ステップ|タスク|作業|アクション|一手)|次に(?:やる|すべき)|残(?:りの?)?(?:タスク|作業|課題)|未完了|やること|^다음(?:$| (?:단계|작업|할|세션|액션|스텝))|남은 (?:작업|일|과제)|할 일|미완료`
+	foreignNow  = nameStart + `в (?:работе|процессе)|текущая задача|en (?:curso|progreso|cours)|em (?:andamento|progresso)|in (?:arbeit|bearbeitung|corso)` + nameEnd + `|^сейчас$|进行中|進行中|正在(?:进行|做)|作業中|진행 ?중`
+	foreignDone = `^(?:что (?:было |уже )?)?(?:сделано|выполнено|реализовано|завершено|готово)(?: |$)|^(?:выполненн|завершенн|проделанн)\pL+ |` +
+		`^(?:(?:lo|o|qué|que|se|ha|foi|já|ya|trabajo|trabalho|tareas|tarefas|cosa|abbiamo|è|stato) )*(?:hecho|hizo|completad[oa]s?|realizad[oa]s?|implementado|feito|conclu[ií]d[oa]s?|fatto|completato)(?: |$)|` +
+		`^(?:(?:was|wurde|ist|bereits) )*(?:erledigt\pL*|abgeschlossen\pL*|umgesetzt|gemacht)(?: |$)|^(?:(?:ce|qui|a|été|est|déjà|travail) )*(?:fait|terminé|réalisé|accompli)(?: |$)|` +
+		`^(?:\pL{0,6}的)?已(?:经|經)?(?:完成|实现|實現|交付)|(?:本次|本轮|本輪|这次|這次|今日|今天|最近|上次)\pL{0,4}(?:完成|做了)|^完成(?:的|内容|內容|事项|事項|$)|做了什[么麼]|` +
+		`完了(?:した|済|タスク|事項|作業)|^完了$|やったこと|実施(?:した|内容|済)|実装済|^(?:\pL+ ){0,2}완료(?:된|한|$| (?:작업|사항|항목|내용))|한 (?:일|작업)$`
+	foreignMaybeNext = nameStart + `следующ\pL+|próxim[oa]s?|prochaine?s?|nächste\pL?|offen|prossim[aeio]` + nameEnd + `|后续|後續|待处理|待處理|今後|다음|향후`
+	foreignMaybeDone = nameStart + `последние изменения|cambios recientes|mudanças recentes|letzte änderungen|changements récents` + nameEnd +
+		`|^(?:\d+ )?已\pL+的|(?:最近|本次|本轮)的?(?:改动|变更|變更|修改|更新)|(?:最新|最近|今回)の(?:変更|作業)|(?:최근|이번) (?:변경|작업)`
+	foreignState = nameStart + `состояние|статус|прогресс|estado|progreso|progresso|stand|fortschritt|état|avancement|stato` + nameEnd + `|状态|狀態|进度|進度|状態|状況|進捗|상태|현황|현재|진행`
+	// These are in the title of a note.
+	foreignHandoff = `交接|接手|引き?継|인수인계|передач[аи]|traspaso|übergabe|passation|sesión|sessão|sessione`
+	// These only rank the work that is under them.
+	foreignPriority = `prioridad|priorit[äéà]|приоритет|inmediat|imediat|immédiat|sofort|срочно|критичн|(?:corto|medio|curto|médio) p[lr]azo|优先|優先|立即|短期|中期|必须|必須|우선|즉시|단기|중기`
 )

@@ -17,6 +17,10 @@ func (r markdownReader) warnOfMisfits(d *document, chosen *reading) {
 	if r.readingWasGiven || chosen.likelihood == declared || len(r.Warnings) > 0 {
 		return
 	}
+	if chosen.note != nil {
+		r.warnOfNote(chosen.note)
+		return
+	}
 	isStep := d.coveredBy(chosen.anchors)
 	for _, misfit := range []struct {
 		passage *passage
@@ -25,7 +29,6 @@ func (r markdownReader) warnOfMisfits(d *document, chosen *reading) {
 		{d.sectionLikeTheSteps(chosen, isStep), "The section on line %d looks like a step, but is not among the steps."},
 		{d.listLikeTheSteps(chosen, isStep), "The list from line %d looks like work, but is not among the steps."},
 		{chosen.strayCheckbox(), "The checkboxes from line %d are imported as steps, but are in another kind of section than the rest."},
-		{chosen.loneProse(), "The text on line %d is imported as a step, but may only describe how things stand."},
 	} {
 		if misfit.passage != nil {
 			r.warn(misfit.warning, misfit.passage.line)
@@ -86,10 +89,10 @@ const smallShare = 0.25
 func (d *document) listLikeTheSteps(chosen *reading, isStep []bool) *passage {
 	const minItems = 3
 	items := filter(d.passages, func(p *passage) bool {
-		isWork := p.role.holdsWork() || (p.role == roleUnknown && (isInstruction(p) || chosen.format == byLabels.format))
+		isWork := p.role.holdsWork() || (p.role == roleUnknown && isInstruction(p))
 		return p.ordinal > 0 && p.outer == nil && !isStep[p.index] && isWork
 	})
-	isLoose := chosen.format == byLabels.format || (chosen.structure == byCheckboxes && !mostly(chosen.anchors, isTrackedWork))
+	isLoose := chosen.structure == byCheckboxes && !mostly(chosen.anchors, isTrackedWork)
 	if !isLoose || len(items) < max(minItems, chosen.steps/2) {
 		return nil
 	}
@@ -115,14 +118,6 @@ func (r *reading) strayCheckbox() *passage {
 		return firstWhere(r.anchors, func(p *passage) bool { return !isInWork(p) && (isHalfInWork || p.role == roleTesting) })
 	}
 	return nil
-}
-
-// loneProse returns the only step of a handoff note, if that is a paragraph. Otherwise it returns nil.
-func (r *reading) loneProse() *passage {
-	if r.format != byLabels.format || len(r.anchors) != 1 || r.anchors[0].isListItem || r.anchors[0].label != "" {
-		return nil
-	}
-	return r.anchors[0]
 }
 
 // warnOfGaps warns if numbered headings pass over a number, since that step was probably missed.
@@ -154,14 +149,13 @@ func (r markdownReader) warnOfUnread(d *document, chosen *reading, unread []*pas
 	}
 	isDoneMark := func(p *passage) bool {
 		_, mark := cutStatusMark(withoutEmphasis(p.lines[0]))
-		kind, _ := parseLabel(partName(p))
 		if p.heading != nil && p.heading.heading != nil {
 			_, headingMark := cutStatusMark(withoutEmphasis(p.heading.text()))
 			if doneRE().MatchString(headingMark) && p.role != roleAside {
 				return true
 			}
 		}
-		return p.isListItem && p.checkbox == "" && (kind == kindDone || (p.role.holdsWork() && doneRE().MatchString(mark)))
+		return p.isListItem && p.checkbox == "" && (isDoneLabel(partName(p)) || (p.role.holdsWork() && doneRE().MatchString(mark)))
 	}
 	if at := slices.IndexFunc(unread, isDoneMark); at >= 0 && !hasDoneSteps {
 		r.warn("Line %d says that something is done, but no step is marked as done.", unread[at].line)

@@ -55,12 +55,12 @@ func (r markdownReader) read(source string, todos []*item) error {
 	}
 	blocks := parseBlocks([]byte(source), r.builder)
 	if fromStepseal {
-		r.readNote(blocks, true)
+		r.readHandoff(blocks)
 		return nil
 	}
 
 	d := newDocument(blocks)
-	ranked := rankReadings(append(preferNote(d.readings(), noteReading(d, blocks)),
+	ranked := rankReadings(append(preferNote(d.readings(), noteReading(d)),
 		&reading{structure: byFrontMatter, likelihood: declared, items: todos},
 		&reading{structure: byTags, likelihood: declared, items: tagged},
 	))
@@ -75,12 +75,7 @@ func (r markdownReader) read(source string, todos []*item) error {
 	if err != nil {
 		return err
 	}
-	if chosen.format == byLabels.format {
-		r.readNote(blocks, false)
-		r.readStrayChecks(d.passages)
-	} else {
-		r.readDocument(d, chosen)
-	}
+	r.readDocument(d, chosen)
 	r.warnOfMisfits(d, chosen)
 	r.reportDoubtfulCommands()
 	return nil

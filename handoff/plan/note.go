@@ -10,58 +10,74 @@ import (
 	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
-// stepStatuses gives the status of the steps in each kind of section that holds steps.
-var stepStatuses = map[sectionKind]contract.StepStatus{
-	kindDone: contract.Claimed,
-	kindNow:  contract.Active,
-	kindNext: contract.Pending,
+// This file reads a document as a handoff note, which is arranged by what is done and what is
+// next. sections.go finds its sections, cues.go says what each holds, and listings.go finds
+// the entries in those that hold work.
+
+// note is a document that is read as a handoff note.
+type note struct {
+	doc       *document
+	root      *section
+	sectionOf []*section // the innermost section of each passage, by the passage's index
+	taken     []*listing // the sections whose entries are the steps
+	left      []*listing // the sections that may hold work too, and were passed over
+	entries   map[*passage]entry
 }
 
-// noteKinds gives the kind of note that the entries of a section become.
-var noteKinds = map[sectionKind]contract.NoteKind{
-	kindRisk:     contract.Risk,
-	kindDecision: contract.Decision,
-	kindFailure:  contract.Failure,
-	kindFinding:  contract.Remark,
-}
+// kindAt returns the kind of section that one of the note's anchors is in.
+func (n *note) kindAt(anchor *passage) sectionKind { return n.entries[anchor].kind }
 
-// noteReading reads the document as a handoff note. A plan may have a heading like "Next steps"
-// too, but it has its steps elsewhere. The more of Done, Now and Next a document has, the less
-// its other checkboxes count against this reading.
-func noteReading(d *document, blocks []*block) *reading {
-	trial := markdownReader{&builder{}}
-	stepKinds := map[sectionKind]bool{}
-	hasCheckboxes := false
-	hasStrayCheckboxes := false
-	for _, s := range newOutline(blocks, false).sections {
-		_, holdsNotes := noteKinds[s.kind]
-		if s.kind.holdsSteps() && !d.isAside(s.line) {
-			stepKinds[s.kind] = true
-			trial.readSteps(s)
-		}
-		if slices.ContainsFunc(s.blocks, func(b *block) bool { return b.checkbox != "" && !b.isTick }) {
-			hasCheckboxes = true
-			hasStrayCheckboxes = hasStrayCheckboxes || (!s.kind.holdsSteps() && !holdsNotes)
-		}
+// isTitledAsNote reports whether the document calls itself a handoff, a ledger or the like.
+func (n *note) isTitledAsNote() bool { return noteTitleRE().MatchString(n.doc.title) }
+
+var noteTitleRE = lazy.Regexp(`(?i)hand[ -]?(?:off|over)|continuity|ledger|session|` + foreignHandoff)
+
+// noteReading reads the document as a handoff note.
+func noteReading(d *document) *reading {
+	n := &note{doc: d, entries: map[*passage]entry{}}
+	n.root, n.sectionOf = findSections(d)
+	n.chooseListings()
+	if len(n.taken) == 0 {
+		return nil
 	}
 
-	r := &reading{structure: byLabels}
-	for _, it := range trial.items {
-		if p := d.passageAt(it.Line); p != nil {
-			r.anchors = append(r.anchors, p)
+	r := &reading{structure: byLabels, note: n}
+	for _, l := range n.taken {
+		for _, e := range l.entries {
+			n.entries[e.anchor] = e
+			r.anchors = append(r.anchors, e.anchor)
 		}
 	}
-	switch {
-	case len(stepKinds) == 3, len(stepKinds) == 2 && !hasStrayCheckboxes:
-		r.likelihood = labelled
-	case len(stepKinds) == 1 && hasCheckboxes && !hasStrayCheckboxes:
-		return nil // Reading it by its checkboxes gives the same steps.
-	case len(stepKinds) == 1 && (stepKinds[kindDone] || planTitleRE().MatchString(d.title)):
-		r.likelihood = possible
-	default:
-		r.likelihood = likely
+	slices.SortStableFunc(r.anchors, byIndex)
+	r.likelihood = n.likelihood(r.anchors)
+	if r.likelihood == unlikely {
+		return nil
 	}
 	return r
+}
+
+// likelihood grows with the kinds of section that the note has. A plan may have a heading like
+// "Next steps" too, but it has its steps elsewhere.
+func (n *note) likelihood(anchors []*passage) likelihood {
+	kinds := map[sectionKind]bool{}
+	for _, l := range n.taken {
+		if l.kind.holdsSteps() && !l.isWeak && (n.isTitledAsNote() || isPlainName(l.name)) {
+			kinds[l.kind] = true
+		}
+	}
+	isStep := n.doc.coveredBy(anchors)
+	hasOtherBoxes := slices.ContainsFunc(n.doc.passages, func(p *passage) bool {
+		return isWorkBox(p) && (!isStep[p.index] || n.kindAt(p) == kindState)
+	})
+	switch {
+	case len(kinds) == 3, len(kinds) == 2 && !hasOtherBoxes:
+		return labelled
+	case fraction(anchors, isBox) == 1:
+		return unlikely // Reading it by its checkboxes gives the same steps.
+	case len(kinds) == 0, len(kinds) == 1 && (kinds[kindDone] || planTitleRE().MatchString(n.doc.title)):
+		return possible
+	}
+	return likely
 }
 
 // planTitleRE matches the title of a plan. There, "Next steps" is often what comes after the plan.
@@ -77,74 +93,58 @@ func preferNote(readings []*reading, note *reading) []*reading {
 	return append(slices.DeleteFunc(readings, isEntries), note)
 }
 
-// isAside reports whether the label on a line is about something smaller than the whole document.
-// That is so inside a section such as "Task 2", and in the text of a subsection on another subject.
-func (d *document) isAside(line int) bool {
-	const subsectionLevel = 3
-	p := d.passageAt(line)
-	if p == nil || p.heading == nil {
-		return false
+// placeInSections gives each step of a note what its section says of it.
+func (s *stepReader) placeInSections(n *note) {
+	for _, anchor := range s.anchors {
+		it := s.itemAt[anchor]
+		e := n.entries[anchor]
+		it.Phase = e.group
+		it.FormerTitle = oneLine(anchor.text())
+		if anchor.checkbox == "" && isDigits(it.Key) {
+			it.Key = "" // Each list counts from 1, and the next note will count again.
+		}
+		it.isOptional = it.isOptional || e.kind == kindLater
+		switch {
+		case it.Status != contract.Pending:
+		case e.kind == kindNow:
+			it.Status = contract.Active
+		case e.kind == kindDone && !isMarkedOpen(anchor):
+			it.Status = contract.Claimed
+		}
 	}
-	_, isKnownSection := parseLabel(p.heading.text())
-	isInSubsection := !p.isHeading() && p.heading.headingLevel >= subsectionLevel && !isKnownSection
-	return isInSubsection || p.headingWhere(func(h *passage) bool { return h.number.namesWork() }) != nil
+	s.omitRepeats(n)
 }
 
-// readNote reads a handoff note. fromStepseal says that it is stepseal's own handoff.md.
-func (r markdownReader) readNote(blocks []*block, fromStepseal bool) {
-	r.Format = "handoff note"
-	o := newOutline(blocks, fromStepseal)
+var openRE = lazy.Regexp(`(?i)^[^\pL\pN]*?(?:[⏳⬜❌]|(?:` + openWords + `|blocked|not|partial\w*)\b)`)
 
-	// Without a heading, a first line of text serves as the title.
-	intro := o.sections[0].blocks
-	if o.title == "" && len(intro) > 0 && !intro[0].isListItem {
-		o.title = strings.TrimRight(intro[0].lines[0], ".:")
-		intro[0].lines = intro[0].lines[1:]
-	}
-	r.Title = cmp.Or(cleanTitle(o.title), r.Title)
-
-	if fromStepseal {
-		r.readHandoff(o.sections)
-		return
-	}
-	for _, s := range o.sections {
-		r.readSection(s)
-	}
-	for _, it := range r.items {
-		it.FormerTitle = it.Title
-		if isNumberedEntry(it.Title) {
-			_, title := cutNumbering(it.Title)
-			it.Title = cmp.Or(title, it.Title)
-		}
-		it.tidyTitle(it.Status == contract.Pending)
-	}
-	r.omitRepeats(o.sections)
+// isMarkedOpen reports whether an entry's own box, mark or status says that it is unfinished.
+func isMarkedOpen(p *passage) bool {
+	_, mark := cutStatusMark(withoutEmphasis(p.lines[0]))
+	return p.checkbox != "" || openRE().MatchString(cmp.Or(p.cell(statusColumns...), mark))
 }
 
 // omitRepeats leaves out an entry that an earlier section of the same kind has in the same words,
 // as "Next steps" may repeat "Pending". Other entries may be repeated in other words, so it warns.
-func (r markdownReader) omitRepeats(sections []*section) {
-	type entry struct {
+func (s *stepReader) omitRepeats(n *note) {
+	type wording struct {
 		status contract.StepStatus
 		words  string
 	}
-	firstLines := map[entry]int{}
+	firsts := map[wording]*passage{}
 	hasWarned := false
-	for _, it := range r.items {
-		for len(sections) > 1 && sections[1].line <= it.Line {
-			sections = sections[1:]
-		}
-		key := entry{it.Status, sortedWords(it.Title)}
-		first, isRepeat := firstLines[key]
+	for _, anchor := range s.anchors {
+		it := s.itemAt[anchor]
+		key := wording{it.Status, sortedWords(it.Title)}
 		if it.parent != nil || it.omitReason != "" || key.words == "" {
 			continue
 		}
-		if !isRepeat {
-			firstLines[key] = it.Line
-		} else if first < sections[0].line && len(it.Checks) == 0 {
-			it.omitReason = fmt.Sprintf("it repeats line %d", first)
+		first := firsts[key]
+		if first == nil {
+			firsts[key] = anchor
+		} else if n.entries[first].listing != n.entries[anchor].listing && len(findChecks(anchor.text())) == 0 {
+			it.omitReason = fmt.Sprintf("it repeats line %d", first.line)
 			if !hasWarned {
-				r.warn("Line %d repeats line %d, so the lists that they are in may describe the same work twice.", it.Line, first)
+				s.warn("Line %d repeats line %d, so the lists that they are in may describe the same work twice.", it.Line, first.line)
 			}
 			hasWarned = true
 		}
@@ -159,129 +159,66 @@ func sortedWords(title string) string {
 	return strings.Join(words, " ")
 }
 
-func (r markdownReader) readSection(s *section) {
-	switch s.kind {
-	case kindDone, kindNow, kindNext:
-		r.readSteps(s)
-	case kindGoal:
-		r.Objective = strings.TrimSpace(r.Objective + "\n" + s.text())
-	case kindConstraint:
-		r.Constraints = append(r.Constraints, s.entries()...)
-	case kindRisk, kindDecision, kindFailure, kindFinding:
-		for _, text := range s.entries() {
-			r.Notes = append(r.Notes, newNote(noteKinds[s.kind], text))
+// readRestOfNote keeps all that is no step, since a note's account of how things stand has no other home.
+func (r markdownReader) readRestOfNote(n *note, passages []*passage) {
+	r.readStrayChecks(passages)
+	if len(passages) > 0 && n.doc.title == "" {
+		passages = r.takeTitle(n, passages)
+	}
+
+	// The subsections of a section like "Risks" belong to it. Elsewhere a label that says
+	// nothing stays in the text under its heading.
+	homeOf := func(p *passage) *section {
+		s := n.sectionOf[p.index]
+		return cmp.Or(
+			s.closest(func(s *section) bool { return s.kind.holdsTerms() }),
+			s.closest(func(s *section) bool { return s.level < labelLevel || s.kind != kindOther || !s.parent.isHeading() }),
+		)
+	}
+	passages = filter(passages, func(p *passage) bool { return !p.isHeading() })
+	for len(passages) > 0 {
+		home := homeOf(passages[0])
+		end := slices.IndexFunc(passages, func(p *passage) bool { return homeOf(p) != home })
+		if end < 0 {
+			end = len(passages)
 		}
-	default:
-		r.readRemark(s)
+		isRequirement := func(p *passage) bool { return isBox(p) && p.role.judgesWork() }
+		r.readCriteria(home.name, filter(passages[:end], isRequirement))
+		r.readPart(newPart(home.kind, home.name, filter(passages[:end], func(p *passage) bool { return !isRequirement(p) })))
+		passages = passages[end:]
 	}
 }
 
-var reasonedDecisionRE = lazy.Regexp(`^(?:Decision: )?(.+?);? (?:Rationale|Reason|Why): (.+?)(?:;? Date(?:/Author)?: .*)?$`)
-
-// newNote makes a note of an entry. It moves a decision's stated reason to the note's Why.
-func newNote(kind contract.NoteKind, entry string) contract.NoteSpec {
-	entry = truncate(entry, maxDetail)
-	if match := reasonedDecisionRE().FindStringSubmatch(entry); match != nil && kind == contract.Decision {
-		return contract.NoteSpec{Kind: kind, Text: match[1], Why: match[2]}
+// takeTitle makes a title of the first line of a note that has no heading, and returns the other text.
+func (r markdownReader) takeTitle(n *note, passages []*passage) []*passage {
+	first := passages[0]
+	if first.index > 0 || n.sectionOf[0] != n.root || first.isListItem || first.isCode {
+		return passages
 	}
-	return contract.NoteSpec{Kind: kind, Text: entry}
+	r.Title = cmp.Or(cleanTitle(strings.TrimRight(first.lines[0], ".:")), r.Title)
+	if len(first.lines) == 1 {
+		return passages[1:]
+	}
+	return append([]*passage{first.withText(strings.Join(first.lines[1:], "\n"))}, passages[1:]...)
 }
 
-// readRemark keeps a section of no known kind as a remark. Its checkboxes still
-// become steps, or requirements if the section says how the work is judged.
-func (r markdownReader) readRemark(s *section) {
-	var prose []*block
-	for _, b := range s.blocks {
-		switch {
-		case b.checkbox == "" || b.isTick:
-			prose = append(prose, b)
-		case roleOfName(s.label) == roleCriteria:
-			r.addCriterion(truncate(withoutEmphasis(oneLine(b.text())), maxDetail), "")
-		default:
-			r.addCheckboxItem(b)
+// warnOfNote gives the first reason to think that a note's steps are not those that a reader finds.
+func (r markdownReader) warnOfNote(n *note) {
+	for _, l := range n.taken {
+		if l.doubt != "" {
+			r.warn("%s", l.doubt)
+			return
 		}
 	}
-	s.blocks = prose
-	r.addRemark(s)
-}
-
-func (r markdownReader) addRemark(s *section) {
-	text := s.text()
-	if isPlaceholder(text) {
+	if len(n.left) > 0 {
+		r.warn("The list from line %d looks like work, but is not among the steps.", n.left[0].entries[0].anchor.line)
 		return
 	}
-	if len(text) > maxDetail {
-		r.skip(s.line, "the section %q after 4,000 bytes", excerpt(s.label))
+	isLeft := func(p *passage) bool {
+		_, isEntry := n.entries[p]
+		return !isEntry && p.outer == nil && (p.ordinal > 0 || isBox(p)) && (p.role == roleUnknown || p.role.holdsWork())
 	}
-	if s.label != "" {
-		text = s.label + ": " + text
+	if p := firstWhere(n.doc.passages, isLeft); p != nil {
+		r.warn("The list from line %d looks like work, but is not among the steps.", p.line)
 	}
-	r.Notes = append(r.Notes, contract.NoteSpec{Kind: contract.Remark, Text: truncate(text, maxDetail)})
-}
-
-// onlyLinkRE matches an entry that only points to another document, as "Next" may in a header.
-var onlyLinkRE = lazy.Regexp(`^[^\pL\pN]*\[[^\]]*\]\([^)]*\)[^\pL\pN]*$`)
-
-// readSteps reads a Done, Now or Next section, whose steps may be a list or prose.
-func (r markdownReader) readSteps(s *section) {
-	status := stepStatuses[s.kind]
-	hasList := slices.ContainsFunc(s.blocks, func(b *block) bool { return b.isListItem })
-	items := map[*block]*item{}
-	for _, b := range s.blocks {
-		if isPlaceholder(b.text()) || onlyLinkRE().MatchString(b.text()) {
-			continue
-		}
-		enclosing := cmp.Or(items[b.parent], items[b.entry])
-		isBesideList := hasList && !s.isOnLabelLine(b)
-		switch {
-		case b.checkbox != "" && (!b.isTick || enclosing == nil):
-			it := r.addCheckboxItem(b)
-			it.parent = enclosing
-			if b.checkbox == " " && s.kind == kindNow {
-				it.Status = status
-			}
-			items[b] = it
-		case enclosing != nil:
-			enclosing.addDetail(b)
-			if !b.isCode {
-				enclosing.Checks = append(enclosing.Checks, findChecks(b.text())...)
-			}
-			items[b] = enclosing
-		case b.isListItem:
-			items[b] = r.addItem(b, status)
-		case b.isCode || isBesideList:
-			r.skip(b.line, "text beside the list under %q: %s", excerpt(s.label), excerpt(b.text()))
-		default:
-			for _, title := range stepTitlesInProse(s, b) {
-				r.addItem(&block{line: b.line, lines: []string{title}}, status)
-			}
-		}
-	}
-}
-
-// stepTitlesInProse splits a paragraph of a Done, Now or Next section into steps.
-func stepTitlesInProse(s *section, b *block) []string {
-	if s.kind == kindNow && !s.isOnLabelLine(b) {
-		// A paragraph under Now describes one piece of work.
-		return []string{strings.TrimRight(b.text(), ".。")}
-	}
-	// Commas separate steps only on the label's own line. In a paragraph they are prose.
-	useCommas := s.isOnLabelLine(b) && s.kind != kindNow
-	return slices.DeleteFunc(splitList(oneLine(b.text()), useCommas), isPlaceholder)
-}
-
-// addCheckboxItem adds an item whose status comes from the mark in b's checkbox.
-func (r markdownReader) addCheckboxItem(b *block) *item {
-	it := r.addItem(b, contract.Pending)
-	r.readCheckbox(it, b.checkbox)
-	return it
-}
-
-// addItem adds an item whose title is b's text.
-func (r markdownReader) addItem(b *block, status contract.StepStatus) *item {
-	it := r.startItem(b.line, b.text())
-	it.Phase = b.phase
-	it.Status = status
-	it.Checks = findChecks(b.text())
-	return it
 }

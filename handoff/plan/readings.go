@@ -47,6 +47,7 @@ type reading struct {
 	likelihood likelihood
 	anchors    []*passage // the passages that open the steps
 	items      []*item    // the steps of a structure that is outside the Markdown, and has no anchors
+	note       *note      // for the reading by labels, the sections that the anchors are in
 	share      float64    // the part of the document's text that its steps take up
 	steps      int        // how many steps it imports, which leaves out optional and cancelled ones
 }

@@ -20,24 +20,23 @@ type stepReader struct {
 }
 
 // readAnchors adds an item for each anchor of a reading.
-func (r markdownReader) readAnchors(d *document, anchors []*passage) *stepReader {
+func (r markdownReader) readAnchors(d *document, from *reading) *stepReader {
 	s := &stepReader{
-		markdownReader: r, doc: d, anchors: anchors,
+		markdownReader: r, doc: d, anchors: from.anchors,
 		itemAt: map[*passage]*item{}, owner: make([]*passage, len(d.passages)), bodies: map[*passage][]*passage{},
 	}
 	s.assignOwners()
 	s.addItems()
+	if from.note != nil {
+		s.placeInSections(from.note)
+	}
 	return s
 }
 
 // measure reads a candidate on trial, to learn how much it would import.
 func (d *document) measure(r *reading) {
 	r.share = d.share(r.anchors)
-	if r.format == byLabels.format {
-		r.steps = r.count()
-		return
-	}
-	items := slices.Concat(r.items, markdownReader{&builder{}}.readAnchors(d, r.anchors).items)
+	items := slices.Concat(r.items, markdownReader{&builder{}}.readAnchors(d, r).items)
 	isSpare := spareAmong(items)
 	r.steps = len(filter(items, func(it *item) bool { return it.omitReason == "" && !isSpare(it) }))
 }
@@ -48,7 +47,7 @@ func (r markdownReader) readDocument(d *document, chosen *reading) {
 		r.Title = cmp.Or(cleanTitle(d.title), r.Title)
 	}
 	r.items = chosen.items
-	s := r.readAnchors(d, chosen.anchors)
+	s := r.readAnchors(d, chosen)
 	if chosen.structure == byTitle {
 		r.items[0].Title = r.Title
 	}
@@ -56,9 +55,13 @@ func (r markdownReader) readDocument(d *document, chosen *reading) {
 		it := s.itemAt[anchor]
 		it.Checks = s.checksIn(it.name(), append([]*passage{anchor}, s.bodies[anchor]...))
 	}
-	s.warnOfGaps()
 
 	outside := filter(d.passages, func(p *passage) bool { return s.owner[p.index] == nil })
+	if chosen.note != nil {
+		r.readRestOfNote(chosen.note, outside)
+		return
+	}
+	s.warnOfGaps()
 	unread := r.readTerms(outside)
 	if len(chosen.items) > 0 && r.Title == "" {
 		r.Title, _, _ = strings.Cut(r.Objective, "\n")
@@ -160,7 +163,7 @@ func (b *builder) startItem(line int, title string) *item {
 func (s *stepReader) addAnchor(anchor *passage) *item {
 	title := anchor.text()
 	if anchor.cells != nil {
-		title = anchor.rowTitle()
+		title = cmp.Or(anchor.rowTitle(), anchor.firstWordyCell())
 	}
 	title, isStarred := strings.CutPrefix(title, "* ") // "- [ ]* Title" is an optional task.
 	it := s.startItem(anchor.line, title)
@@ -296,8 +299,7 @@ func statusIn(passages []*passage) string {
 // its whole section is done.
 func (s *stepReader) isMarkedDone(h *passage) bool {
 	_, mark := cutStatusMark(withoutEmphasis(h.text()))
-	kind, _ := parseLabel(h.text())
-	if kind == kindDone || doneRE().MatchString(mark) {
+	if isDoneLabel(h.text()) || doneRE().MatchString(mark) {
 		return true
 	}
 	if h.number.id == "" {

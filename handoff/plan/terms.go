@@ -14,28 +14,28 @@ import (
 // belong to no step. It returns the passages that are none of these.
 func (r markdownReader) readTerms(passages []*passage) (unread []*passage) {
 	var summary []*passage // the first section that can stand in for an objective
-	for _, part := range splitIntoParts(passages) {
-		first := part[0]
+	for _, run := range splitIntoParts(passages) {
+		first := run[0]
 		name := partName(first)
-		kind, _ := parseLabel(name)
+		kind := cueOfName(name).kind
 		_, holdsNotes := noteKinds[kind]
 		switch {
 		case first.role.judgesWork() || (kind == kindGoal && first.checkbox != ""):
-			r.readCriteria(name, part)
+			r.readCriteria(name, run)
 		case first.isInNamedWork():
-			unread = append(unread, part...)
+			unread = append(unread, run...)
 		case kind == kindGoal && (r.Objective == "" || first.heading != nil && first.heading.ownRole == roleAside),
 			kind == kindConstraint, holdsNotes:
-			r.readSection(asSection(kind, name, part))
+			r.readPart(newPart(kind, name, run))
 		case summary == nil && r.Objective == "" && summaryNameRE().MatchString(normalize(name)) && !first.isCode:
-			summary = part
+			summary = run
 		default:
-			unread = append(unread, part...)
+			unread = append(unread, run...)
 		}
 	}
 
 	if r.Objective == "" && summary != nil {
-		r.Objective = asSection(kindGoal, "", summary).text()
+		r.Objective = newPart(kindGoal, "", summary).text()
 	} else {
 		unread = append(unread, summary...)
 		slices.SortFunc(unread, func(a, b *passage) int { return cmp.Compare(a.index, b.index) })
@@ -49,14 +49,17 @@ var summaryNameRE = lazy.Regexp(`^(?:\d+ )?(?:context|overview|summary|goals|obj
 // partName returns the name under which a passage is filed. That is its label if the label
 // means something, and otherwise its heading.
 func partName(p *passage) string {
-	_, isKnown := parseLabel(p.label)
+	isKnown := func(name string) bool {
+		kind := cueOfName(name).kind
+		return kind.holdsTerms() || (kind.holdsSteps() && isPlainName(name))
+	}
 	if p.heading == nil {
 		return p.label
 	}
-	if _, isKnownHeading := parseLabel(p.heading.text()); isKnownHeading {
+	if isKnown(p.heading.text()) {
 		return p.heading.text()
 	}
-	if isKnown || p.role != p.heading.role {
+	if isKnown(p.label) || p.role != p.heading.role {
 		return p.label
 	}
 	return p.heading.text()
@@ -79,22 +82,6 @@ func splitIntoParts(passages []*passage) [][]*passage {
 	return parts
 }
 
-// asSection presents passages as a section of a note. It removes the label that names them.
-func asSection(kind sectionKind, name string, passages []*passage) *section {
-	s := &section{kind: kind, label: name}
-	for _, p := range passages {
-		b := p.block
-		if label, rest := cutLeadingLabel(p.lines[0]); label != "" && label == name && !p.isListItem {
-			b = &block{line: p.line, lines: append([]string{rest}, p.lines[1:]...)}
-		}
-		if p.cells != nil {
-			b = &block{line: p.line, lines: []string{strings.Join(p.cells, "; ")}}
-		}
-		s.blocks = append(s.blocks, b)
-	}
-	return s
-}
-
 // readCriteria reads a section that says how the whole task is judged. Each command and each
 // checkbox becomes a requirement. The rest is kept as a remark, so that the agent sees it and
 // no person has to confirm it line by line.
@@ -115,9 +102,7 @@ func (r markdownReader) readCriteria(name string, passages []*passage) {
 			prose = append(prose, p)
 		}
 	}
-	remark := asSection(kindOther, name, prose)
-	remark.line = passages[0].line
-	r.addRemark(remark)
+	r.addRemark(newPart(kindOther, name, prose))
 }
 
 // readStrayChecks makes a requirement of each check in the text between the steps that no step has.
