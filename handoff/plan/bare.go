@@ -17,15 +17,18 @@ var (
 	bareEndRE = lazy.Regexp(`(?i)\s+(?:[—–→]|->|-\s|\(|#|\|$|\+ |(?:still |all )?(?:pass(?:es|ed)?|succeeds|completes|compiles|builds|runs|works|returns|shows|exits|` +
 		`outputs|prints|produces|reports|finds|lists|matches|contains|exists|has|is|should|must|to|and|or|with|without|for|in|on|at|as|if|after|before|from|clean|green|ok)\b|` +
 		`[^\x00-\x7f])|[:,;](?:\s|$)|\b\.(?:\s|$)|["\x60)]`)
+	// boldMarkRE matches the stars around bold text, and in its group those of a pattern such as docs/**/*.md.
+	boldMarkRE     = lazy.Regexp(`(/\*\*|\*\*/)|\*\*`)
+	substitutionRE = lazy.Regexp(`\$\([^()]*\)`)
 	// argumentRE matches a flag, a path or a file's name, which tell a command from a sentence.
-	argumentRE = lazy.Regexp(` --?\w| \S*\w[./]\w| \./| \.$| ___`)
+	argumentRE = lazy.Regexp(` --?\w| \S*\w[./]\w| \S*\*\.\w| \./| \.$| ___`)
 )
 
 // bareMentions returns the commands that are written without backticks. Each has to start with a known
 // program, and to have an argument that a sentence would not have.
 func bareMentions(p *passage) []mention {
 	var found []mention
-	for _, line := range commandLines(withoutCode(withoutEmphasis(p.text()))) {
+	for _, line := range commandLines(withoutBold(withoutCode(p.text()))) {
 		line = line[:min(len(line), maxCommandBytes)]
 		end := 0
 		for _, at := range bareStartRE().FindAllStringSubmatchIndex(line, -1) {
@@ -41,24 +44,23 @@ func bareMentions(p *passage) []mention {
 			}
 		}
 	}
-	markChores(found)
 	return found
 }
 
 // bareCommand returns the command with which text starts, or one whose effect is noCommand.
 func bareCommand(text string) command {
 	first, _, _ := strings.Cut(text, " ")
-	if !isKnownProgram(first) && !strings.Contains(first, "=") && !strings.Contains(text, " && ") {
+	if !isKnownProgram(first) && !isAmong(first, wrappers) && !strings.Contains(first, "=") && !strings.Contains(text, " && ") {
 		return command{}
 	}
-	if at := bareEndRE().FindStringIndex(maskQuotes(text)); at != nil {
+	if at := bareEndRE().FindStringIndex(substitutionRE().ReplaceAllStringFunc(maskQuotes(text), masked)); at != nil {
 		text = text[:at[0]]
 	}
 	const maxPlainWords = 4
 	c := readCommand(text)
 	words := strings.Fields(text)
 	takesTasks := isAmong(first, launchers) || programs.lookUp(first) == builds
-	isPlain := text == "pytest" || (c.effect >= asserts && takesTasks && len(words) > 1 && len(words) <= maxPlainWords)
+	isPlain := text == "pytest" || ((c.effect >= asserts || strings.Contains(text, " run ")) && takesTasks && len(words) > 1 && len(words) <= maxPlainWords)
 	hasArguments := len(words) > 1 && (argumentRE().MatchString(maskQuotes(text)) || strings.Contains(text, " && "))
 	isSentence := (first == "test" && !strings.HasPrefix(strings.Replace(text, "! ", "", 1), "test -")) || sentenceStartRE().MatchString(text)
 	looksTyped := isPlain || hasArguments || strings.HasPrefix(text, "./")
@@ -70,3 +72,5 @@ func bareCommand(text string) command {
 
 // sentenceStartRE matches English that begins with the name of a program.
 var sentenceStartRE = lazy.Regexp(`^[\w-]+ (?:v?\d[\d.]*|sure|to|the|a|an|it|all the|through|that|this|of|for|and|in|is|\p{Lu}\pL+(?: |$))\b`)
+
+func withoutBold(text string) string { return boldMarkRE().ReplaceAllString(text, "$1") }

@@ -7,12 +7,13 @@ import (
 
 func TestACommandIsJudgedByItsWords(t *testing.T) {
 	for want, lines := range map[effect][]string{
-		noCommand: {"POST /login", "src/app.ts", "a = b", "import os", "LoanRequest", "lint -> build", "test"},
+		noCommand: {"POST /login", "src/app.ts", "a = b", "import os", "LoanRequest", "lint -> build", "test", "count > 0", "[ name ]", "ruff on the files"},
 		prepares:  {"cd web", "rm -rf dist"},
-		rewrites:  {"cargo fmt", "ruff format .", "go mod tidy", "pnpm add -D vitest"},
+		rewrites:  {"cargo fmt", "ruff format .", "go mod tidy", "pnpm add -D vitest", "npm run gen:types", "make test-setup", "python export_tests_csv.py"},
 		shows:     {"git status", "ls -la", "docker compose ps"},
 		unknown:   {"tide peek"},
-		runs:      {"npm run biome", "python tools/sum.py", "tide --help", "npm publish --dry-run", "python build_index.py"},
+		runs:      {"npm run biome", "python tools/sum.py", "python build_index.py"},
+		tries:     {"tide --help", "npm publish --dry-run", "python main.py --version", "cargo bench", "./install.sh --dry-run"},
 		searches:  {"grep -q x a.go", "git log | grep x"},
 		asks:      {"curl -f localhost | grep ok"},
 		asserts:   {"test -f a", "git diff --check", `python3 -c "import tide"`, "npm ls left-pad"},
@@ -20,9 +21,10 @@ func TestACommandIsJudgedByItsWords(t *testing.T) {
 		tests: {
 			"uv run python -m pytest -q", "cargo fmt --check", "mise run fmt && mise run lint", "terragrunt validate", "bash -n a.sh",
 			"./dc.sh exec api-dev pytest", "npm run format:check", "./test-deploy.sh", "markdownlint README.md", "npm ci && npm test",
+			"mvn clean test", "cargo nextest run", "quiet proxy go test ./a", "./release-check.sh", "dir=$(mktemp -d); go test ./a",
 		},
-		changes:    {"pip install pytest", "npm run lint:fix", "eslint --fix .", "git add test", "npm test && git push"},
-		neverEnds:  {"npm run test:watch", "uvicorn app:app", "./mvnw spring-boot:run", "go run ./cmd/server", "tail -f log | grep x"},
+		changes:    {"pip install pytest", "npm run lint:fix", "eslint --fix .", "git add test", "npm test && git push", "npm audit fix", "vitest -u", "node seed-test-users.js"},
+		neverEnds:  {"npm run test:watch", "uvicorn app:app", "./mvnw spring-boot:run", "go run ./cmd/server", "tail -f log | grep x", "tsc -w"},
 		incomplete: {"go test <package>", "URL=... go test ./a", `python -c "import a; ..."`},
 	} {
 		for _, line := range lines {

@@ -10,8 +10,9 @@ import (
 // This file reports the commands whose score is too near zero to be trusted.
 
 const (
-	sureCheck = 1.0   // A check with a lower score is warned of.
-	sureOther = -1.25 // So is a command with a higher score that is not a check.
+	sureCheck  = 1.0   // A check with a lower score is warned of.
+	sureScript = 1.75  // So is a script whose name says nothing, unless the text says how it should end.
+	sureOther  = -1.25 // So is a command with a higher score that is not a check.
 )
 
 // reportDoubtfulCommands lists each command that looks like a check and is nobody's check. It
@@ -32,7 +33,7 @@ func (b *builder) reportDoubtfulCommands() {
 		}
 	}
 
-	var guessed, changing, refused, passedOver []mention
+	var guessed, changing, refused, invalid, passedOver []mention
 	for _, m := range strongestMentions(b.mentions) {
 		switch {
 		case isImported[m.line]:
@@ -43,9 +44,11 @@ func (b *builder) reportDoubtfulCommands() {
 			}
 		case m.isRefused():
 			refused = append(refused, m)
+		case m.score >= sureCheck && !isValidCheck(m.line) && m.effect > unknown:
+			invalid = append(invalid, m)
 		case m.score > 0 && m.shouldFail:
 			// It is already listed.
-		case m.score > sureOther || m.effect >= builds:
+		case m.score > sureOther || m.effect >= builds || m.isToldToRun():
 			b.skip(m.passage.line, "the command %q, which is not taken for a check", excerpt(m.line))
 			isNamed := slices.ContainsFunc(checks, func(check string) bool { return strings.Contains(check, m.line) })
 			if m.score > sureOther && m.couldBeCheck() && !isNamed && m.isWorthAsking() {
@@ -55,6 +58,7 @@ func (b *builder) reportDoubtfulCommands() {
 	}
 	b.warnOfCommands(passedOver, "may be a check, but is not imported as one")
 	b.warnOfCommands(refused, "changes things, so it is not imported as a check")
+	b.warnOfCommands(invalid, "is not valid sh, so it is not imported as a check")
 	b.warnOfCommands(changing, "is imported as a check, but also changes things")
 	b.warnOfCommands(guessed, "is imported as a check, but may not be one")
 }
@@ -62,15 +66,17 @@ func (b *builder) reportDoubtfulCommands() {
 // isSureCheck reports whether a check needs no warning. Beyond a high score, that takes a command
 // whose effect is known, or a statement of how it should end.
 func (m mention) isSureCheck() bool {
-	isExplained := m.isSaidToPass() || m.hasStatedResult() || m.hasExpectation()
-	isUnderstood := m.isKnown && (m.effect > runs || (m.effect == runs && m.isNamedAsCheck()))
-	return m.score >= sureCheck && !m.explainsAnother() && !m.isConditional() && (isUnderstood || isExplained)
+	if m.effect == shows && m.isExplained() {
+		return true // It does no harm, and the plan says what it is for.
+	}
+	isUnderstood := m.isKnown && (m.effect > runs || (m.effect == runs && m.score >= sureScript))
+	return m.score >= sureCheck && !m.explainsAnother() && !m.isPartial() && (isUnderstood || m.isExplained())
 }
 
 // isWorthAsking reports whether it would matter that the command was passed over. It would not if
 // it only prints or needs a server, or if the text is plainly about something else.
 func (m mention) isWorthAsking() bool {
-	return m.effect != shows && m.effect != asks && !m.isSpokenOf() && !m.isPartOfExpectation() && !m.isByHand() && !m.isDescribed()
+	return m.effect != shows && m.effect != asks && m.effect != unknown && !m.isInRecord() && !m.isSpokenOf() && !m.isPartOfExpectation() && !m.isByHand() && !m.isDescribed()
 }
 
 // strongestMentions returns, for each command, the mention with the highest score.

@@ -13,10 +13,10 @@ func TestADoubtAboutACommandIsSaid(t *testing.T) {
 	)
 	for body, want := range map[string]string{
 		"- Afterwards `make lint` and `go vet ./a`": `The command "make lint" on line 2` + missed + " The same goes for 1 other command.",
-		"Then npm test, as usual.":                  `The command "npm test" on line 2` + missed,
+		"Then npm test, as usual.":                  `The command "npm test" on line 2` + added,
 		"Do not run `make lint` yet.":               "",
 		"Verify:\n```sh\npython tide.py\n```":       `The command "python tide.py" on line 4` + added,
-		"- [ ] Run `tide frob`":                     `The command "tide frob" on line 2` + missed,
+		"- [ ] Run `tide frob`":                     "",
 		"Verify with `pbpaste`.":                    `The command "pbpaste" on line 2` + added,
 		"Verify with `tide peek`.":                  `The command "tide peek" on line 2` + added,
 		"Verify with `tide peek`, which exits 0.":   "",

@@ -22,6 +22,7 @@ const (
 	shows                    // It prints something for a person to read.
 	unknown                  // Neither the program nor its arguments say what it does.
 	runs                     // It runs a script or a task whose name says nothing.
+	tries                    // It measures something, or shows that a program starts by asking for help or a dry run.
 	searches                 // It fails unless it finds some text.
 	asks                     // It sends a request to a server, which has to be running.
 	asserts                  // It fails unless a condition holds.
@@ -35,28 +36,31 @@ const (
 // mayVerify reports whether a command with this effect can serve as a check.
 func (e effect) mayVerify() bool { return shows <= e && e <= tests }
 
+func (e effect) isChore() bool { return e == changes || e == neverEnds }
+
 func (e effect) isTest() bool { return e == tests || e == builds || e == asserts }
 
 var (
 	// commandShapeRE matches text that starts as a command line does, and not as code or prose does.
-	commandShapeRE = lazy.Regexp(`^(?:\w+=(?:"[^"]*"|\S*) +)*[(!]? ?(?:\[ |"?(?:[a-z.~/][\w.~/+-]*|Rscript)"?(?:$|;| +(?:[^\s=:({+*^~<>\d]|[<>~]+[^=\d]|\d+(?:$|[^.\d])|\(\w|:\w)))`)
+	commandShapeRE = lazy.Regexp(`^(?:\w+=(?:"[^"]*"|\$\([^)]*\);?|\S*) +(?:&& )?)*[(!]? ?(?:\[ [-!"$]|"?(?:[a-z.~/][\w.~/+-]*|Rscript)"?(?:$|;| +(?:[^\s=:({+*^~<>\d]|[<>~]+ ?[^=\d ]|\d+(?:$|[^.\d])|\(\w|:\w)))`)
 	codeWordRE     = lazy.Regexp(`^(?:import|from|const|let|var|def|class|struct|enum|interface|func|fn|function|type|return|async|await|` +
 		`pub|public|private|static|use|using|new|impl|extends|package|module|throw|raise|not|no|the|a|an|is|as|in|on|to|and|or|with) `)
-	placeholderRE = lazy.Regexp(`<[\w][\w ./|-]*>|(?:^|[ =(])(?:\.\.\.|…)(?:$|[ )])|(?:^|[^$%@'"])\{[a-z_]+\}|path/to/`)
-	elisionRE     = lazy.Regexp(`\(\.\.\.\)|[ ;]\.\.\.["']`) // in a program that is quoted
-	testerNameRE  = lazy.Regexp(`^(?:[a-z-]{2,}lint(?:-cli\d?)?|(?:shell|static|err|lua|svelte-)check)$`)
+	placeholderRE = lazy.Regexp(`<[\w][\w ./|-]*>|(?:^|[ =(])(?:\.\.\.|…)(?:$|[ )])|(?:^|[^$%@'"])\{[a-z_]+\}|path/to/|Xxx| \[[a-z-]+(?:\|[a-z-]+)*\](?: |$)`)
+	elisionRE     = lazy.Regexp(`\(\.\.\.\)|[ ;]\.\.\.["']|…["']|['"]<[a-z]+ [a-zA-Z]+ [^=]*>['"]`) // in text that is quoted
+	testerNameRE  = lazy.Regexp(`^(?:[a-z-]{2,}lint(?:-cli\d?)?|(?:shell|static|err|lua|svelte-)check|[a-z]+-doctor)$`)
 	// scriptRE matches the path of something to run, and not of a source file or a document.
 	scriptRE   = lazy.Regexp(`^(?:(?:\./|(?:\S*/)?(?:scripts|bin)/)(?:\S*/)?[\w-]+(?:\.(?:sh|py|rb|mjs))?|\S*/[\w.-]+\.sh)$`)
 	testPathRE = lazy.Regexp(`(?:^|/)tests?/`)
 	appFileRE  = lazy.Regexp(`^(?:main|app|index|run|bot|server|api|\.)(?:\.\w+)?$`)
 	nameWordRE = lazy.Regexp(`[A-Z]?[a-z\d]+`)
+	arrowRE    = lazy.Regexp(` -> |→`)
 	quotedRE   = lazy.Regexp(`"(?:[^"\\]|\\.)*"|'[^']*'`)
 )
 
 // maskQuotes hides quoted text from patterns, and keeps every offset.
-func maskQuotes(line string) string {
-	return quotedRE().ReplaceAllStringFunc(line, func(quoted string) string { return strings.Repeat("_", len(quoted)) })
-}
+func maskQuotes(line string) string { return quotedRE().ReplaceAllStringFunc(line, masked) }
+
+func masked(text string) string { return strings.Repeat("_", len(text)) }
 
 // maxCommandBytes is the length beyond which text is not taken for a command.
 const maxCommandBytes = 4000
@@ -66,23 +70,30 @@ type command struct {
 	line   string
 	effect effect
 	parts  []effect // the effect of each simple command in it
-	// alsoChanges says that it installs or migrates something on the way to its test.
+	// alsoChanges says that it installs, migrates or deletes something on the way to its test.
 	alsoChanges bool
 	isKnown     bool // It uses a program that vocabulary.go lists, or a script.
+	isFragment  bool // It lacks an argument that it cannot run without, as `wc -l` does.
 }
 
 func readCommand(line string) command {
 	c := command{line: line}
 	firstLine, _, _ := strings.Cut(line, "\n")
-	masked := maskQuotes(line)
+	unquoted := maskQuotes(line)
 	if hereDocumentRE().MatchString(line) {
-		masked = maskQuotes(firstLine)
+		unquoted = maskQuotes(firstLine)
 	}
-	if len(line) > maxCommandBytes || !commandShapeRE().MatchString(line) || codeWordRE().MatchString(line) || strings.Contains(masked, " -> ") {
+	if len(line) > maxCommandBytes || !commandShapeRE().MatchString(line) || codeWordRE().MatchString(line) || arrowRE().MatchString(unquoted) {
 		return c
 	}
-	for _, words := range shell.Commands(line) {
+	for i, words := range shell.Commands(line) {
+		if readsAsProse(words) {
+			return command{line: line}
+		}
+		words = withoutUnknownWrapper(words)
 		part := effectOf(words)
+		c.isFragment = c.isFragment || (i == 0 && lacksArgument(words))
+		c.alsoChanges = c.alsoChanges || deletesFiles(words)
 		c.parts = append(c.parts, part)
 		c.effect = max(c.effect, part)
 		c.isKnown = c.isKnown || isKnownProgram(words[0])
@@ -93,9 +104,9 @@ func readCommand(line string) command {
 	}
 	switch {
 	case c.effect == noCommand:
-	case placeholderRE().MatchString(masked) || elisionRE().MatchString(line):
+	case placeholderRE().MatchString(unquoted) || elisionRE().MatchString(line):
 		c.effect = incomplete
-	case strings.HasSuffix(masked, " &"):
+	case strings.HasSuffix(unquoted, " &"):
 		c.effect = neverEnds
 	}
 	return c
@@ -107,25 +118,29 @@ func effectOf(words []string) effect {
 	hasFlag := func(flags ...string) bool {
 		return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(flags, arg) })
 	}
-	if isAmong(program, interpreters) {
-		return effectOfInterpreter(args)
-	}
-
 	e := effectOfProgram(words[0], args)
+	if isAmong(program, interpreters) {
+		e = effectOfInterpreter(args)
+	}
 	switch {
+	case e == asks && (hasFlag("DELETE", "-XDELETE", "delete") || effectOfOperands(operandsOf(args[:min(2, len(args))])) == changes):
+		return changes
 	case len(args) == 0 && e == asserts:
 		return noCommand
 	case e == noCommand, e == prepares, e == searches, e == asks:
 		return e
-	case hasFlag("--help", "--version"), hasFlag("dry-run", "--dry-run", "--dryrun", "--pretend", "--snapshot") && (e > tests || e == rewrites):
-		return runs
-	case hasFlag("--watch", "--ui"), program == "tail" && hasFlag("-f"):
+	case hasFlag("--help", "--version"), hasFlag("dry-run", "--dry-run", "--dryrun", "--pretend", "--snapshot") && e != tests:
+		return tries
+	case hasFlag("--watch", "--ui"), program == "tail" && hasFlag("-f"), program == "tsc" && hasFlag("-w"), program == "playwright" && hasFlag("--debug"),
+		e < asserts && hasFlag("--port", "--reload"):
 		return neverEnds
-	case hasFlag("--fix", "--write", "--apply", "--init", "--updateSnapshot"):
+	case hasFlag("--fix", "fix", "--write", "--apply", "--init", "--updateSnapshot", "--update-snapshots", "--update-goldens", "--prod", "--remote", "-delete") && (e != builds || !hasFlag("--prod")),
+		isAmong(program, "jest vitest") && hasFlag("-u"):
 		return changes
-	case program == "git" && hasFlag("--check", "--exit-code", "--quiet") && e == shows, program == "jq" && hasFlag("-e", "empty"):
+	case program == "git" && hasFlag("--check", "--exit-code", "--quiet") && e == shows, program == "jq" && hasFlag("-e", "empty"),
+		program == "nginx" && hasFlag("-t"):
 		return asserts
-	case hasFlag("--check", "-check", "--verify-no-changes", "--check-formatted", "--set-exit-if-changed"):
+	case hasFlag("--check", "-check", "--verify-no-changes", "--check-formatted", "--set-exit-if-changed"), program == "gofmt" && hasFlag("-l", "-d") && !hasFlag("-w"):
 		return tests
 	}
 	return e
@@ -135,7 +150,7 @@ func effectOf(words []string) effect {
 func effectOfProgram(file string, args []string) effect {
 	program := path.Base(file)
 	operands := operandsOf(args)
-	isScript := scriptRE().MatchString(file)
+	isScript := scriptRE().MatchString(file) || (path.Ext(file) == ".sh" && len(args) > 0)
 	before := program
 	for _, operand := range operands[:min(2, len(operands))] {
 		e := programs.lookUp(before + ":" + operand)
@@ -157,13 +172,17 @@ func effectOfProgram(file string, args []string) effect {
 		return noCommand // It is the name of a file.
 	}
 
+	if !isScript && !isAmong(program, launchers) {
+		const maxSubcommands = 2 // Later words are more likely to be data than to say what an unknown program does.
+		operands = operands[:min(maxSubcommands, len(operands))]
+	}
 	e := effectOfOperands(operands)
 	switch {
 	case e != noCommand && (program != "git" || e == shows):
 		return e
 	case program == "git":
 		return changes
-	case program == "make" && (len(operands) == 0 || operands[0] == "all"), program == "cmake":
+	case program == "make" && (len(operands) == 0 || slices.Contains(operands, "all")), program == "cmake":
 		return builds
 	case len(args) > 0 && args[len(args)-1] == "run", len(args) == 2 && args[0] == "run" && appFileRE().MatchString(path.Base(args[1])):
 		return neverEnds
@@ -192,10 +211,13 @@ func effectOfInterpreter(args []string) effect {
 		case arg == "-c", arg == "-e", arg == "-":
 			return asserts
 		case strings.HasPrefix(arg, "-"):
+		case testPathRE().MatchString(arg) && effectOfName(path.Base(arg)) == noCommand:
+			return tests
 		case appFileRE().MatchString(path.Base(arg)) && len(rest) == 0:
 			return neverEnds
 		default:
-			e := effectOfProgram("./"+strings.ReplaceAll(path.Base(arg), ".", "-"), rest)
+			name := strings.TrimSuffix(path.Base(arg), path.Ext(arg))
+			e := effectOfProgram("./"+strings.ReplaceAll(name, ".", "-"), rest)
 			if e == builds && strings.Contains(arg, "build_") {
 				return runs // A script such as build_index.py makes data.
 			}
@@ -222,7 +244,10 @@ func operandsOf(args []string) []string {
 func effectOfOperands(operands []string) effect {
 	const maxOperands = 7
 	found := noCommand
-	for _, operand := range operands[:min(maxOperands, len(operands))] {
+	for i, operand := range operands[:min(maxOperands, len(operands))] {
+		if operand == "clean" && i+1 < len(operands) {
+			continue // "mvn clean test" only starts afresh.
+		}
 		if programs.lookUp(operand) == asks {
 			return asks
 		}
@@ -232,6 +257,8 @@ func effectOfOperands(operands []string) effect {
 			return max(tests, programs.lookUp(operand))
 		case found == noCommand && !strings.ContainsAny(operand, "./"):
 			found = effectOfName(operand)
+		case found == noCommand && (scriptRE().MatchString(operand) || strings.Contains(operand, "scripts/")):
+			found = effectOfName(path.Base(operand))
 		}
 	}
 	return found
@@ -239,26 +266,24 @@ func effectOfOperands(operands []string) effect {
 
 // effectOfName judges a name such as "db:seed", "test-api" or "assembleDebug" by its words.
 func effectOfName(name string) effect {
-	var found []effect
-	words := nameWordRE().FindAllString(name, -1)
+	words := nameWordRE().FindAllString(strings.TrimSuffix(name, path.Ext(name)), -1)
+	found := noCommand
 	for i, word := range words {
 		word = strings.ToLower(word)
+		isLast := i == len(words)-1
+		e := taskWords.lookUp(word)
 		switch {
-		case word == "watch", word == "ui" && i > 0 && i == len(words)-1:
+		case word == "watch", word == "ui" && i > 0 && isLast:
 			return neverEnds
-		case word == "fix" && (i == 0 || i == len(words)-1), word == "write" && i > 0:
+		case word == "fix" && (i == 0 || isLast), word == "write" && i > 0:
 			return changes
-		case taskWords.lookUp(word) == neverEnds && i > 0 && !strings.Contains(name, ":"):
-			// In "api-server" the word is part of a name.
-		case taskWords.lookUp(word) != noCommand:
-			found = append(found, taskWords.lookUp(word))
+		case i > 0 && isLast && isAmong(word, "setup reset update generate gen"):
+			return max(e, rewrites) // "test:setup" only prepares for tests.
+		case word == "types" && found != noCommand, e == neverEnds && i > 0 && !strings.Contains(name, ":"):
+			// In "gen:types" and "api-server" the word only says what is worked on.
+		case found == noCommand, e == tests && isLast: // "seed-test-users" seeds, but "format:check" changes nothing.
+			found = e
 		}
 	}
-	switch {
-	case slices.Contains(found, tests): // "format:check" and "test-deploy" change nothing.
-		return tests
-	case len(found) > 0:
-		return found[0]
-	}
-	return noCommand
+	return found
 }

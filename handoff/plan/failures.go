@@ -10,17 +10,21 @@ import (
 
 var (
 	// failureRE matches an expected result with which a command does not exit 0.
-	failureRE = lazy.Regexp(`(?i)\bfail(?:s|ed|ing|ures?)?\b|\b(?-i:RED)\b|失[败敗]|실패|\bnon-?zero\b|\bexits? (?:with )?(?:code |status )?[1-9]`)
+	failureRE = lazy.Regexp(`(?i)\bfail(?:s|ed|ing|ures?)?\b|\b(?-i:RED)\b|失[败敗]|실패|\bnon-?zero\b|` +
+		`(?:\bnot|n.t) (?:yet )?(?:pass|compile|build)\b|\b(?:go|goes|is|are|be) red\b|\bexits? (?:with )?(?:code |status )?[1-9]`)
 	// errorRE matches a result that means failure, unless the text also says that the command passes.
-	errorRE = lazy.Regexp(`(?i)\b(?:prints|shows|gives) (?:\w+ ){0,2}error\b|^[^\pL]*expect\w*[^\pL]*(?:an? )?(?:\w+ )?\w*errors?\b|` +
+	errorRE = lazy.Regexp(`(?i)\b(?:prints|shows|gives|exits with|raises|throws) (?:\w+ ){0,2}error\b|^\W*(?:it )?(?:(?:should|must|now) )?(?:reject|complain|refuse)|` +
+		`^[^\pL]*expect\w*[^\pL]*(?:an? )?(?:\w+ )?\w*errors?\b|` +
 		`\b(?:may|might|will) (?:still )?(?:have |show |report )?(?:\w+ )?errors?\b|\berrors? (?:are|is) expected`)
 	// noFailureRE matches the ways in which a good result mentions failure.
 	noFailureRE = lazy.Regexp(`(?i)\b(?:no|0|zero|without|not|never|if|when|any|previously|fix|sem|sin|including|covering)\b(?: [\w\x60-]+){0,3}? (?:fail\w*|errors?)|` +
-		`\bfails? (?:if|when|unless)\b|\bfail\w*(?:-\w+| (?:paths?|cases?|modes?|handling|tests? now))|/ ?fail\w*|[无没].{0,3}失败`)
+		`\bfail\w* (?:\w+ ){0,3}before\b.*\bafter\b|\bfails? (?:if|when|unless)\b|\bfail\w*(?:-\w+| (?:paths?|cases?|modes?|handling|tests? now))|/ ?fail\w*|[无没].{0,3}失败`)
 	remarkRE = lazy.Regexp(`\([^)]*\)`)
+	// otherwiseRE matches the start of what is said about another outcome than the expected one.
+	otherwiseRE = lazy.Regexp(`(?i)\b(?:if|or|otherwise|except|apart from)\b`)
 	// noMatchRE matches the result of a search that is meant to find nothing, and so exits 1.
 	noMatchRE = lazy.Regexp(`(?i)\b(?:no|zero|0) (?:\w+ )?(?:match|result|hit|output|line|occurrence|reference|importer)|` +
-		`\b(?:nothing|empty|not found|vazio|vac[ií]o)\b|无(?:结果|输出|匹配)|なし|없|(?:returns?|prints?|outputs?|expected:?|be|is|→|->|=) *0\b|^[^\pL]*(?:(?:expect\w*|should \w+|shows|finds|returns)[^\pL]+)?(?:no|none|zero)\b`)
+		`\b(?:nothing|empty|clean|not (?:found|match|find|appear)|vazio|vac[ií]o)\b|无(?:结果|输出|匹配)|なし|없|(?:returns?|prints?|outputs?|expected:?|be|is|→|->|=) *0\b|^[^\pL]*(?:(?:expect\w*|should \w+|shows|finds|returns)[^\pL]+)?(?:no|none|zero)\b`)
 	// leftoverRE matches the title of a step that searches for what should be gone.
 	leftoverRE = lazy.Regexp(`(?i)\b(?:(?:search|check|scan|grep|look)\w* for (?:any )?(?:stale|leftover|remaining|stray|old)|(?:verify|confirm|ensure) (?:that )?no)\b`)
 	// absenceRE matches the words before a search that is meant to find nothing.
@@ -28,6 +32,8 @@ var (
 	// redStepRE matches the title of a step whose test is meant to fail.
 	redStepRE = lazy.Regexp(`(?i)\b(?:verify|confirm|watch|see|ensure|sure|expect\w*|should|must|run)\b[^.;]{0,50}\bfail(?:s|ures?|ing)?\b[^\pL]*(?:$|[(\x60]|as |with|for |because|first)|` +
 		`\b(?:write|add|create)\b[^.;]{0,20}\bfailing\b|\b(?-i:RED)\b|\b(?:verify|confirm) red\b|(?:确认|验证|確認).*失[败敗]|失败的?测试|실패 ?확인|失敗を確認`)
+	// reproductionRE matches the words before a command that is run to see a fault.
+	reproductionRE = lazy.Regexp(`(?i)\b(?:to reproduce|on purpose|deliberately|intentionally)\b`)
 	// againRE matches the words that ask for an earlier run to be repeated.
 	againRE = lazy.Regexp(`(?i)\b(?:run (?:the )?same|same command|re-?run|run\b[^.]{0,30}\bagain)\b`)
 )
@@ -42,7 +48,12 @@ func (m mention) isExpectedToFail() bool {
 	if meansFailure(m.after) || meansFailure(m.expectation) {
 		return true
 	}
-	return !m.isSaidToPass() && (redStepRE().MatchString(m.title) || redStepRE().MatchString(m.lead))
+	return !m.isSaidToPass() && (reproductionRE().MatchString(m.before) || asksForFailure(m.title) || asksForFailure(m.lead))
+}
+
+// asksForFailure reports whether a title or a lead is like "Run it and see it fail", and not like "Run it and fix failures".
+func asksForFailure(text string) bool {
+	return redStepRE().MatchString(text) && redStepRE().MatchString(noFailureRE().ReplaceAllString(text, ""))
 }
 
 func (m mention) endsInSearch() bool {
@@ -64,9 +75,12 @@ func (s setting) asksToRunAgain() bool {
 // meansFailure reports whether a stated result is a failure, in whole or in part.
 func meansFailure(result string) bool {
 	isPass := passRE().MatchString(result)
+	result = noFailureRE().ReplaceAllString(result, "")
 	if isPass {
 		result = remarkRE().ReplaceAllString(result, "")
+		if at := otherwiseRE().FindStringIndex(result); at != nil && passRE().MatchString(result[:at[0]]) {
+			result = result[:at[0]]
+		}
 	}
-	result = noFailureRE().ReplaceAllString(result, "")
 	return failureRE().MatchString(result) || (!isPass && errorRE().MatchString(result))
 }

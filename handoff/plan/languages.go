@@ -17,7 +17,7 @@ const (
 	foreignLater = `(?:^| )(?:opcional(?:es)?|opcionais|optionnel|opzional[ei])$|^(?:opcional|optionnel)|` + nameStart + `fuera de(?:l)? alcance|fora d[eo] escopo|` +
 		`hors périmètre|опционально` + nameEnd + `|^可选|可选$|不做|非目标|范围外|対象外|スコープ外|범위 밖`
 	foreignCriteria = nameStart + `crit[eéè]ri(?:os?)?|critères|kryteria|\pL*kriterien|критерии|defini\pL+ de (?:pronto|hecho|terminado)|v[eé]rifica(?:tion|ción|cion|ção)?|` +
-		`verifi(?:kation|zierung)|weryfikacja|проверка|верификация|перевірка` + nameEnd +
+		`verifi(?:kation|zierung)|weryfikacja|проверк[аи]|верификация|перевірка` + nameEnd +
 		`|验证|驗證|验收|驗收|完成标准|検証|完了条件|受け入れ|動作確認|검증|완료 (?:기준|조건)|(?:테스트|확인) 체크리스트|(?:確認|テスト)チェックリスト|最終確認|(?:测试|測試|检查)(?:清单|清單|检查点)`
 	foreignTesting = `^(?:pruebas|testes|testen|testy|тесты|тестирование|テスト(?:計画|方針)?|테스트(?: 계획)?|kiểm thử)$|测试|測試`
 	foreignAside   = nameStart + `contexto|contexte|contesto|kontext|kontekst|hintergrund|контекст|objetivos?|objectifs?|obiettiv[oi]|` +

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/lazy"
@@ -20,8 +21,10 @@ type mention struct {
 	isBare bool // It is in prose, with no backticks around it.
 	// followsTest says that its passage has already given a command, which this one may only explain.
 	followsTest bool
-	// isAmongChores says that it is in a block of code that also changes things or starts a server.
+	// isAmongChores says that its passage also has a command that changes things or starts a server.
 	isAmongChores bool
+	isAmongTests  bool // Its passage has another command that tests or builds.
+	isLast        bool // It is the last command of its passage.
 
 	score      float64 // how likely it is to be meant as a check; see clues.go
 	shouldFail bool    // The plan expects it to fail.
@@ -29,22 +32,28 @@ type mention struct {
 
 // setting is where a mention stands.
 type setting struct {
-	passage     *passage
-	isInStep    bool
-	title       string // the title of the smallest step or section that it is part of
-	lead        string // the sentence that introduces its list or block of code
-	expectation string // a line like "Expected: PASS" that follows it
+	passage    *passage
+	isInStep   bool
+	title      string     // the title of the smallest step or section that it is part of
+	lead       string     // the sentence that introduces its list or block of code
+	neighbours []*passage // the passages around it
+	// followsFileName says that the lead introduces what is in a file such as a Makefile or a workflow.
+	followsFileName bool
+	expectation     string // a line like "Expected: PASS" that follows it
 }
 
 // settingOf describes the place of passages[i], where the passages follow each other.
 func settingOf(passages []*passage, i int, isInStep bool) setting {
-	const maxBytes = 400
+	const maxBytes, maxNeighbours = 400, 4
+	title, lead := truncate(titleOver(passages, i), maxBytes), truncate(leadOf(passages, i), maxBytes)
 	return setting{
-		passage:     passages[i],
-		isInStep:    isInStep,
-		title:       withoutCode(truncate(titleOver(passages, i), maxBytes)),
-		lead:        truncate(leadOf(passages, i), maxBytes),
-		expectation: truncate(expectationAfter(passages, i), maxBytes),
+		neighbours:      passages[max(0, i-maxNeighbours):min(len(passages), i+1+maxNeighbours)],
+		followsFileName: strings.HasSuffix(strings.TrimRight(lead, "*"), ":") && configRE().MatchString(lead),
+		passage:         passages[i],
+		isInStep:        isInStep,
+		title:           withoutCode(title),
+		lead:            withoutCode(lead),
+		expectation:     truncate(expectationAfter(passages, i), maxBytes),
 	}
 }
 
@@ -63,18 +72,24 @@ func titleOver(passages []*passage, i int) string {
 	return ""
 }
 
+// leadOf returns the sentence or the heading that introduces a passage.
 func leadOf(passages []*passage, i int) string {
 	const maxLookBack = 30
 	p := passages[i]
-	if !p.isCode && !p.isListItem {
-		return ""
-	}
 	for j := i - 1; j >= max(0, i-maxLookBack); j-- {
 		earlier := passages[j]
-		isSibling := earlier.isCode || (p.isListItem && earlier.isListItem && (earlier.list == p.list || !earlier.contains(p)))
-		if !isSibling {
-			return withoutCode(sentenceEnd(strings.TrimRight(strings.Join(earlier.lines, " "), ". ")))
+		if earlier.heading != p.heading && p.heading != nil {
+			return p.heading.text()
 		}
+		isSibling := earlier.isCode || (p.isListItem && earlier.isListItem && (earlier.list == p.list || !earlier.contains(p)))
+		if isSibling {
+			continue
+		}
+		text := strings.TrimRight(strings.Join(earlier.lines, " "), ". ")
+		if p.isCode || p.isListItem || (j == i-1 && strings.HasSuffix(strings.TrimRight(text, "*"), ":")) {
+			return sentenceEnd(text)
+		}
+		break
 	}
 	return ""
 }
@@ -105,9 +120,18 @@ func (s setting) mentions() []mention {
 		text := truncate(strings.Join(s.passage.lines, " "), maxProseBytes)
 		found = append(spanMentions(text), bareMentions(s.passage)...)
 	}
+	markNeighbours(found)
+	var lines []string
+	for _, m := range found {
+		lines = append(lines, m.line)
+	}
 	var weighed []mention
 	for _, m := range found {
 		m.setting = s
+		m.isAmongChores = m.isAmongChores || s.isInListOfChores()
+		if !s.passage.isCode && hasLongerForm(m.line, lines) {
+			continue
+		}
 		isOnlyAName := m.effect == unknown && m.isOneWord() && (!m.isNamedAsCheck() || looksLikeName(m.line))
 		if m.isRefused() {
 			weighed = append(weighed, m)
@@ -145,19 +169,23 @@ func withoutCode(text string) string {
 	return strings.Join(around, "`")
 }
 
-// joinerRE matches the text between two pieces of code that are in one series.
-var joinerRE = lazy.Regexp(`^[\s,;+&/、，和]*(?:(?:and|then|and then|plus|y|et|und|и) )?\s*$`)
+// joinerRE matches the text between two pieces of code that are in one series. Each may have a short remark.
+var joinerRE = lazy.Regexp(`^(?: ?\([^()]{0,30}\))?[\s,;+&/、，和]*(?:(?:and|then|and then|plus|y|et|und|и) )?\s*$`)
 
 // spanMentions returns the commands between backticks. The words before and after a series,
 // as in "Run `a` and `b`, which pass", apply to all of it.
 func spanMentions(text string) []mention {
 	spans, around := cutCodeSpans(text)
+	for i := range around {
+		around[i] = withoutBold(around[i])
+	}
 	var found []mention
 	firstTest := -1
 	for i, code := range spans {
 		c := readCommand(strings.TrimPrefix(code, "$ "))
 		if c.effect < shows && namedCheckRE().MatchString(around[i]) && !looksLikeName(code) {
 			c.effect = unknown // The author's word is enough.
+			c.isKnown = false
 		}
 		if c.effect == noCommand {
 			continue
@@ -170,7 +198,10 @@ func spanMentions(text string) []mention {
 			last++
 		}
 		m := mention{command: c, before: sentenceEnd(strings.Join(around[:first+1], "`")), after: resultIn(around[last+1:], spans[last+1:])}
-		m.followsTest = firstTest >= 0 && firstTest < first
+		if last > i && strings.Contains(around[i+1], "(") {
+			m.after = around[i+1] // It has a remark of its own.
+		}
+		m.followsTest = firstTest >= 0 && firstTest < first && !strings.Contains(around[first], "; ") && sentenceEnd(around[first]) == around[first]
 		if firstTest < 0 && c.effect >= runs {
 			firstTest = i
 		}
@@ -212,13 +243,26 @@ func sentenceEnd(text string) string {
 	return text[start:]
 }
 
-// markChores notes whether the commands of one passage include any that start a server or change things.
-func markChores(mentions []mention) {
-	hasChores := false
+// markNeighbours tells each command of a passage what the others do.
+func markNeighbours(mentions []mention) {
+	hasChores, testCount := false, 0
 	for _, m := range mentions {
-		hasChores = hasChores || m.effect == neverEnds || m.effect == changes || m.effect == rewrites
+		hasChores = hasChores || m.effect.isChore()
+		if m.effect.isTest() {
+			testCount++
+		}
 	}
-	for i := range mentions {
+	for i, m := range mentions {
 		mentions[i].isAmongChores = hasChores
+		mentions[i].isAmongTests = testCount > 1 || (testCount == 1 && !m.effect.isTest())
+		mentions[i].isLast = i == len(mentions)-1
 	}
+}
+
+// isInListOfChores reports whether a nearby item of the same list starts with a command that changes things or starts a server.
+func (s setting) isInListOfChores() bool {
+	return s.passage.isListItem && s.passage.checkbox == "" && s.passage.ordinal == 0 && slices.ContainsFunc(s.neighbours, func(p *passage) bool {
+		spans, around := cutCodeSpans(p.lines[0])
+		return p.list == s.passage.list && len(spans) > 0 && around[0] == "" && readCommand(spans[0]).effect.isChore()
+	})
 }

@@ -2,12 +2,13 @@ package plan
 
 import "github.com/stepseal/stepseal/handoff/lazy"
 
-// These patterns recognize what the text around a command says of it. clues.go weighs them.
+// These patterns recognize what a sentence says of a command in it. sentences.go uses them.
 var (
 	// runIntroRE matches the words before a command that say to run it.
-	runIntroRE = lazy.Regexp(`(?i)(?:\b(?:re-?run|run|running|execute|commands?)(?:\b[^.;\x60]{0,60}[:：(—–]| (?:the|both))?|` + foreignRun + `)[\s:：*_"]*$`)
+	runIntroRE = lazy.Regexp(`(?i)(?:(?:\b(?:re-?run|run|execute|commands?|(?:by|and|then) running)|^[^\pL]*running)` +
+		`(?:\b[^.;\x60]{0,60}[:：(—–]|(?: (?:the|both|a|full|fresh|focused|targeted|whole|only))*)|` + foreignRun + `)[\s:：*_"]*$`)
 	// checkIntroRE matches the words before a command that call it a check, such as "Test:" or "verify with".
-	checkIntroRE = lazy.Regexp(`(?i)(?:\b(?:check|verif\w+|test|validat\w+|lint|typecheck|build|gate)s?\b[^.;\x60]{0,30}[:：]|(?:` + foreignVerify + `)[*_]*[:：]|` +
+	checkIntroRE = lazy.Regexp(`(?i)(?:\b(?:check|verif\w+|test|validat\w+|lint|typecheck|build|gate)s?\b[^.;\x60]{0,30}[:：—–]|(?:` + foreignVerify + `)[*_]*[:：]|` +
 		`\b(?:check|verif(?:y|ied)|test|validate|confirm)(?:e?d)?\b[^.;\x60]{0,40} (?:with|by|via|using)(?: running)?:?)[\s*_"]*$`)
 	// cueRE matches words that show work being checked.
 	cueRE = lazy.Regexp(`(?i)\b(?:re-?run|run|running|verif\w+|validat\w+|confirm\w*|ensure|make sure|pass(?:es|ed|ing)?|green|checks?|` +
@@ -16,8 +17,8 @@ var (
 	passRE = lazy.Regexp(`(?i)^.{0,50}?(?:\b(?:pass(?:es|ed|ing)?|succe\w+|green|clean(?:ly)?|works|compiles|exits?(?: with)?(?: code)? (?:0|zero)|` +
 		`(?:no|zero|0|without) (?:\w+ ){0,2}(?:errors?|issues|warnings|failures|regressions)|to (?:verify|confirm|ensure|check|validate))\b|` + foreignPass + `)`)
 	// resultRE matches the words after a command that say what it prints.
-	resultRE = lazy.Regexp(`(?i)^[^\pL]*(?:(?:still|and|now) )?(?:returns?|shows?|prints?|outputs?|lists?|finds?|reports?|produces?|matches|completes|runs|exists|` +
-		`should|must|expect\w*|verif(?:y|ies)|confirms?)\b|^\s*(?:→|->)`)
+	resultRE = lazy.Regexp(`(?i)^[^\pL]*(?:(?:still|and|now) )?(?:returns?|shows?|prints?|outputs?|lists?|finds?|has|contains|includes|reports?|produces?|matches|completes|runs|exists|` +
+		`should|must|expect\w*|verif(?:y|ies)|confirms?)\b|^\s*(?:→|[-=]>)`)
 	// spokenBeforeRE matches the words before a command that is spoken of, and is not to be run.
 	spokenBeforeRE = lazy.Regexp(`(?i)\b(?:before|during|(?:that|which|it|CI) runs|runs|instead of|than|like|e\.g\.,?|such as|` +
 		`(?:can|may|users?) (?:run|use)|` +
@@ -26,18 +27,27 @@ var (
 	// forbiddenRE matches the words before a command that say not to run it.
 	forbiddenRE = lazy.Regexp(`(?i)(?:\b(?:not|never|without|avoid|skip|no need to)|n.t)(?: (?:re-?)?(?:run|running|use|using))?[\s:*]*$`)
 	// spokenAfterRE matches the words after such a command.
-	spokenAfterRE = lazy.Regexp(`(?i)^\)? ?(?:(?:to|into) (?:the )?(?:CI\b|workflow|pipeline|package\.json|Makefile|README|pre-commit)|` +
-		`(?:script|command|target|task|job|step|hook|config\w*|setup|flag|output)s?\b)`)
-	// conditionRE matches the start of a sentence that applies only sometimes.
-	conditionRE = lazy.Regexp(`(?i)^[^\pL]*(?:if|when|in case)\b`)
-	// writeRE matches the introduction of text that is to be put in a file.
-	writeRE = lazy.Regexp(`(?i)^[^\pL]*(?:add|append|create|write|document|update|replace|insert|record|include|examples?|usage|files?|contents?)\b`)
+	spokenAfterRE = lazy.Regexp(`(?i)^\)? ?(?:into |to (?:the )?(?:CI\b|workflow|pipeline|package\.json|Makefile|README|pre-commit)|` +
+		`(?:script|command|target|task|job|step|hook|config\w*|setup|flag|output|line|block|entry|call|invocation|section|version|warning|rule)s?\b|'s )`)
 	// reportedRE matches words that tell of the past, or of how things stand before the work.
 	reportedRE = lazy.Regexp(`(?i)\b(?:ran|was|were|observation|evidence|currently|today|baseline|already)\b`)
 	// namedCheckRE matches the plainest of the introductions that checkIntroRE matches.
-	namedCheckRE = lazy.Regexp(`(?i)\b(?:(?:check|verify|verification)[*_]*:|^[^\pL]*validation[*_]*:|(?:check|verif(?:y|ied)|validate|confirm)(?: it)? (?:with|by running|using):?)[\s*_]*$`)
+	namedCheckRE = lazy.Regexp(`(?i)(?:\b(?:check|verify|verification)[*_]*:|^[^\pL]*validation[*_]*:|` +
+		`^[^\pL]*(?:then )?(?:check|verif(?:y|ied)|validate|confirm)(?: it)? (?:with|by running|using):?)[\s*_]*$`)
 	// verbAfterRE matches the start of a statement about a command, as in "puts the files in dist".
-	verbAfterRE = lazy.Regexp(`^(?:(?:now|also|only|already) )?(?:[a-z]+s|will|can|uses?) `)
-	// byHandRE matches words that leave a command to the reader's choice.
-	byHandRE = lazy.Regexp(`(?i)\b(?:manual(?:ly)?|optional(?:ly)?|by hand|if (?:available|needed|present))\b`)
+	verbAfterRE = lazy.Regexp(`^(?:(?:now|also|only|already) )?(?:[a-z]+s|is|will|can|uses?) `)
+	// orderRE matches a sentence that starts with an order to run or to check something.
+	orderRE = lazy.Regexp(`(?i)(?:^[^\pL]*|(?:[,:;)]|\band|\bthen)[ *]+)(?:re-?run|run|execute|verify|validate|confirm|ensure|make sure|build|compile|test|check|lint) |^\W*(?:then|finally),? $`)
+	// remedyRE matches a condition under which something has gone wrong.
+	remedyRE = lazy.Regexp(`(?i)^[^\pL]*(?:(?:if|when|in case)\b.*\b(?:fail\w*|missing|errors?|panics?|complains?|stale|breaks?|needed|want)|prerequisites?|roll ?back|revert)\b`)
+	// delegatedRE matches the words before a command that a script, a job or a user is to run.
+	delegatedRE = lazy.Regexp(`(?i)\b(?:will|would|should|can|may|to|that|which|users?|developers?|contributors?) (?:also |now |then )?(?:re-?)?(?:run|execute|call|invoke) $`)
+	// ownDutyRE matches the words in which the plan's reader is the one to run it.
+	ownDutyRE = lazy.Regexp(`(?i)\b(?:(?:we|you|I) (?:will|should)|(?:needs?|sure|remember|forget|have) to) (?:\w+ )?\S+ $`)
+	// deniedRE matches the words after a command that say how things stand, and that it is not to pass now.
+	deniedRE = lazy.Regexp(`(?i)^[^\pL]*(?:(?:is|was|were|are|has|does|did|could|can) ?(?:not|n.t)|not (?:yet )?(?:run|executed|available)|N/A|currently|(?:is |was )?(?:skipped|blocked|unavailable)|first\b|未(?:运行|执行|実行))`)
+	// keyRE matches the name of a setting, as in a list of a package's scripts.
+	keyRE = lazy.Regexp(`^[^\pL]*(?:\x60|"[\w:-]+") *(?::|→|->|=) *"?$`)
+	// interactiveRE matches the words after a command that goes on until a person stops it.
+	interactiveRE = lazy.Regexp(`(?i)\b(?:watch mode|opens|launches|starts|listens|listening|interactive\w*|window|menu|browser|ctrl.c|localhost)\b|菜单|启动|起動`)
 )

@@ -8,9 +8,12 @@ import (
 )
 
 var (
-	shellLanguages = []string{"", "bash", "sh", "shell", "zsh", "console", "terminal", "text", "powershell"}
+	shellLanguages = []string{"", "bash", "sh", "shell", "zsh", "console", "terminal", "text", "txt", "plaintext", "shell-session", "fish",
+		"powershell", "pwsh", "ps1", "cmd", "bat"}
 	// recordedRunRE matches a line that reports a run, and so is more than its command.
-	recordedRunRE    = lazy.Regexp(`(?i): (?:pass|ok\b|exit|all |success)| exit(?:ed|s) \d| passes\b`)
+	recordedRunRE = lazy.Regexp(`(?i): (?:pass|ok\b|exit|all |success)| exit(?:ed|s) \d| passes\b`)
+	// scriptTextRE matches what only a script has: a line that names its interpreter, or a function.
+	scriptTextRE     = lazy.Regexp(`^#!|(?m:^\w+\(\) *\{$|^\s*local \w+=)`)
 	absoluteChangeRE = lazy.Regexp(`^cd "?(?:[/~]|[A-Za-z]:[\\/])`)
 )
 
@@ -54,7 +57,6 @@ func mentionsInCode(p *passage) []mention {
 		}
 		followsCommand = c.effect > prepares
 	}
-	markChores(found)
 	return found
 }
 
@@ -72,16 +74,18 @@ func movesAfter(earlier []string, move string) []string {
 
 // isShellBlock reports whether a block of code may hold commands to type, and is not a script to save.
 func isShellBlock(p *passage) bool {
-	return slices.Contains(shellLanguages, p.language) && !strings.HasPrefix(p.lines[0], "#!")
+	return slices.Contains(shellLanguages, p.language) && !scriptTextRE().MatchString(p.code)
 }
 
 var (
-	continuationRE = lazy.Regexp(`(?: *\\|( &&| \|\|?)) *\n\s*`)
+	continuationRE = lazy.Regexp(`(?: *\\| \x60|( &&| \|\|?)) *\n\s*`)
+	loopStartRE    = lazy.Regexp(`(?m)^\s*(?:for|while|until|if) .*; *(?:do|then)$`)
+	loopEndRE      = lazy.Regexp(`(?m)^\s*(?:done|fi)\b`)
 	hereDocumentRE = lazy.Regexp(`^[^\n]*<<-? ?['"]?(\w+)`)
 )
 
 // commandLines splits code into its commands. A command goes on past the end of a line that is
-// continued, or that has an open quotation or a here-document.
+// continued, or that has an open quotation, loop or here-document.
 func commandLines(code string) []string {
 	var commands []string
 	isOpen := false
@@ -103,13 +107,16 @@ func isUnfinished(command string) bool {
 	if match := hereDocumentRE().FindStringSubmatch(command); match != nil {
 		return !strings.HasSuffix(command, "\n"+match[1])
 	}
+	if len(loopStartRE().FindAllString(command, -1)) > len(loopEndRE().FindAllString(command, -1)) {
+		return true
+	}
 	command, _ = cutComment(command)
 	return strings.Contains(maskQuotes(command), `"`)
 }
 
 func cutComment(line string) (command, comment string) {
 	at := strings.Index(" "+maskQuotes(line), " #")
-	if at < 0 || hereDocumentRE().MatchString(line) {
+	if at < 0 || hereDocumentRE().MatchString(line) || loopStartRE().MatchString(line) {
 		return strings.TrimSpace(line), ""
 	}
 	return strings.TrimSpace(line[:at]), line[at:]

@@ -55,6 +55,9 @@ func (r markdownReader) readDocument(d *document, chosen *reading) {
 		it := s.itemAt[anchor]
 		it.Checks = s.checksIn(it.name(), append([]*passage{anchor}, s.bodies[anchor]...))
 	}
+	if chosen.structure == byFrontMatter {
+		s.describeToDos()
+	}
 
 	outside := filter(d.passages, func(p *passage) bool { return s.owner[p.index] == nil })
 	if chosen.note != nil {

@@ -117,7 +117,7 @@ func (r markdownReader) readStrayChecks(passages []*passage) {
 		mentions = append(mentions, settingOf(passages, i, false).mentions()...)
 	}
 	isMoreThanBuild := func(m mention) bool {
-		return m.isCheck() && (m.effect != builds || m.isSaidToPass() || m.hasExpectation() || cueRE().MatchString(m.before+m.lead) || m.isInCriteria())
+		return m.isCheck() && (m.effect != builds || m.isSaidToPass() || m.hasStatedResult() || m.hasExpectation() || cueRE().MatchString(m.before+m.lead) || m.isInCriteria())
 	}
 	if !slices.ContainsFunc(mentions, isMoreThanBuild) {
 		mentions = slices.DeleteFunc(mentions, mention.isCheck)

@@ -1,0 +1,70 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestACommandThatIsNotTheReadersToRunIsNoCheck(t *testing.T) {
+	for kind, bodies := range map[string][]string{
+		"run by something else": {"The nightly job will run `go test ./...`.", "Change the hook to run `cargo clippy`."},
+		"forbidden":             {"Do **not** run `make test`."},
+		"not run":               {"Verify:\n- `npm run e2e` was not run", "- `npm run lint` currently reports 14 errors."},
+		"a remedy":              {"If the pages are missing, run `npm run build`.", "Prerequisite: `make build`"},
+		"a setting":             {"- `test`: `vitest run`", "In `.github/workflows/ci.yml`:\n- `npm test`"},
+		"one of a catalogue":    {"- `make serve`\n- `make test`\n- `make deploy`"},
+		"output":                {"It prints this output:\n```\nvitest run\n```", "Verify:\n```\nrunning 8 tests\n```"},
+		"part of a script":      {"```sh\nfind_it() {\n  test -f a\n}\n```"},
+		"the name of a tool":    {"Verify:\n- `cmake --build` is quick", "- The file is short (verify with `wc -l`)", "Run `golangci-lint v2.1.0`."},
+		"a way to look around":  {"Find the callers:\n```sh\nrg -n Rate src\n```"},
+		"interactive":           {"Run: `python -m shelf.gui`\nExpected: a window opens"},
+		"expected to fail": {
+			"Run `go test ./a`; it should not compile yet.", "To reproduce, run `go test ./a`.",
+			"Verify:\n- `npm run lint` rejects the stray import", "Verify:\n- `grep -r Tally src` comes back clean",
+		},
+	} {
+		for _, body := range bodies {
+			checks, _ := firstChecks(t, body)
+			expectEqual(t, kind+": "+body, checks, "")
+		}
+	}
+}
+
+func TestACheckIsFoundHoweverItIsWritten(t *testing.T) {
+	expectChecks(t, map[string]string{
+		"Run the unit tests, the linter and `./scripts/check.sh`.":              "./scripts/check.sh",
+		"Run `make vet` (quick), `make test` (slow).":                           "make vet; make test",
+		"**Verify** — `cargo test`":                                             "cargo test",
+		"Run these and fix failures:\n- `pnpm typecheck`":                       "pnpm typecheck",
+		"Run `npm test`; the new test fails before the change and passes after": "npm test",
+		"Run: `make test`\nExpected: PASS. If one fails, see the log.":          "make test",
+		"Verify:\n- `pytest` is green: `pytest -v`":                             "pytest -v",
+		"Verify: markdownlint docs/**/*.md $(ls *.md)":                          "markdownlint docs/**/*.md $(ls *.md)",
+		"Verify: env -u DISPLAY make test":                                      "env -u DISPLAY make test",
+		"Verify:\n```sh\nfor d in a b; do\n  make -C $d test\ndone\n```":        "for d in a b; do\n  make -C $d test\ndone",
+		"Check: `eslint`": "eslint",
+	})
+}
+
+func TestACheckThatDeletesOrIsNotShIsWarnedOf(t *testing.T) {
+	for body, want := range map[string]string{
+		"Verify:\n- `rm -rf data && make test` passes":  "also changes things",
+		"Verify with `rm -rf data`, which exits 0.":     "also changes things",
+		"Verify with `kubectl delete pod a`.":           "changes things, so it is not imported",
+		"Verify:\n- `diff <(sort a) <(sort b)` exits 0": "is not valid sh",
+	} {
+		if _, warnings := firstChecks(t, body); !strings.Contains(warnings, want) {
+			t.Errorf("%s gave the warnings %q", body, warnings)
+		}
+	}
+}
+
+func TestAToDoGetsTheChecksOfItsSection(t *testing.T) {
+	const want = "pending %s\npending %s $(make test)\n"
+	const sections = "## Step 1: Tables\n\n## Step 2: Pages\nRun `make test`.\n"
+	for _, titles := range [][2]string{{"Model", "Routes"}, {"Prepare", "Step 2 - routes"}} {
+		text := "---\ntodos:\n  - content: " + titles[0] + "\n  - content: " + titles[1] + "\n---\n" + sections
+		expectEqual(t, titles[1], formatWork(parse(t, text, Options{})), fmt.Sprintf(want, titles[0], titles[1]))
+	}
+}

@@ -1,0 +1,69 @@
+package plan
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
+)
+
+// This file tells a whole command from a part of one, and from prose that the shell could parse.
+
+var versionRE = lazy.Regexp(`^v?\d+\.\d+[.\dx+]*$`)
+
+// readsAsProse reports whether the words of a simple command are more likely to be English, such as
+// a line of a program's output.
+func readsAsProse(words []string) bool {
+	const (
+		smallWords    = "the on for of is are with that should"
+		maxPlainWords = 4
+	)
+	program, args := words[0], words[1:]
+	e := programs.lookUp(program)
+	if e == prepares || e == searches || e == asks {
+		return false
+	}
+	isAllWords := !strings.ContainsAny(strings.Join(words, ""), "-./=:")
+	if slices.ContainsFunc(args, func(arg string) bool { return isAmong(arg, smallWords) }) {
+		return isAllWords
+	}
+	isParticiple := strings.HasSuffix(program, "ing") || strings.HasSuffix(program, "ed")
+	return isAllWords && !isKnownProgram(program) && (isParticiple || len(words) > maxPlainWords)
+}
+
+// lacksArgument reports whether a command only names a tool or one of its options.
+func lacksArgument(words []string) bool {
+	program := path.Base(words[0])
+	operands := filter(words[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	isRecursive := slices.ContainsFunc(words, func(arg string) bool { return strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, "rR") })
+	switch {
+	case len(words) == 2 && versionRE().MatchString(words[1]), isAmong(program, pythonModules):
+		return true
+	case program == "grep" && !isRecursive:
+		return len(operands) < 2
+	case len(words) == 2 && isAmong(program+":"+words[1], needOperands):
+		return true
+	}
+	return len(operands) == 0 && isAmong(program, needOperands) && !slices.Contains(words, "--version")
+}
+
+// deletesFiles reports whether a command removes anything but temporary files.
+func deletesFiles(words []string) bool {
+	isLasting := func(arg string) bool { return !strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "/tmp/") }
+	return words[0] == "rm" && slices.ContainsFunc(words[1:], isLasting)
+}
+
+// withoutUnknownWrapper returns the known command that an unknown one runs, as in "quiet go test".
+func withoutUnknownWrapper(words []string) []string {
+	const maxWrapperWords = 3
+	if isKnownProgram(words[0]) {
+		return words
+	}
+	for i := 1; i <= maxWrapperWords && i+1 < len(words); i++ {
+		if isAmong(words[i], launchers) && effectOf(words[i:]).isTest() {
+			return words[i:]
+		}
+	}
+	return words
+}
