@@ -43,57 +43,122 @@ type cue struct {
 }
 
 const (
-	// qualifier matches the words that may come before a noun such as "decisions", and change nothing.
-	qualifier   = `^(?:(?:key|important|main|known|open|current|active|recent|notable|remaining|overall|session) )*`
-	pastWords   = `done|did|completed|finished|accomplished|achieved|built|shipped|landed|merged|delivered|implemented|fixed|changed|produced|added|resolved`
-	thisSession = `(?:this|last|latest|previous|prior|current) (?:session|pass|run|round|turn|sprint|iteration|branch|pr)|today|tonight|so far`
-	workNouns   = `work|tasks?|steps?|items?|actions?|priorit(?:y|ies)|features?|fixes|things|milestones?|phases?`
+	// qualifiers may come before a noun such as "decisions", and change nothing.
+	qualifiers  = `(?:(?:the|key|important|main|major|known|open|current|active|recent|notable|remaining|overall|session) )*`
+	pastWords   = `done|did|completed|finished|accomplished|achieved|built|shipped|landed|merged|delivered|implemented|fixed|changed|produced|resolved`
+	pastVerb    = `(?:` + pastWords + `)`
+	thisSession = `(?:(?:this|last|latest|current) (?:session|pass|run|round|turn|sprint|iteration|branch|pr)|today|tonight|so far)`
+	workNoun    = `(?:work|tasks?|steps?|items?|actions?|priorit(?:y|ies)|features?|fixes|things|milestones?|phases?|threads)`
 )
 
-// The patterns match normalized names. The first that matches gives the cue, so counter-cues
-// like the "files" of "Files changed today" come before the cues that they cancel.
-var cuePatterns = []struct {
+// cuePattern gives a cue to the normalized names that it matches.
+type cuePattern struct {
 	cue     cue
 	matches func(string) bool
-}{
-	{cue{kind: kindGoal}, nameMatcher(`^(?:goal|objective|purpose|purpose big picture)$`)},
-	{cue{kind: kindConstraint}, nameMatcher(`^constraints(?: (?:and )?assumptions)?$`)},
-	{cue{kind: kindFinding}, nameMatcher(`^(?:(?:surprises|discoveries)(?: and)? ?)+$`)},
-	{cue{kind: kindDecision}, nameMatcher(qualifier + `decisions?(?: made| taken| log)?(?: ` + `this session)?$`)},
-	{cue{kind: kindRisk}, nameMatcher(qualifier + `(?:(?:risks?|blockers?|open questions)(?: and| or)? ?)+$|^(?:watch out for|uncertain|broken or unverified)$`)},
-	{cue{kind: kindFailure}, nameMatcher(`^(?:failed(?: approaches| attempts)?|what (?:didnt|did not) work|what failed|do not retry|dead ends)$`)},
+}
 
-	{cue{kind: kindAside}, nameMatcher(`\b(?:not (?:to )?(?:do|touch|change|modify)|dont|never|avoid|definition of|done (?:when|looks|means|criteria)|` +
-		`(?:when|once|after|until) (?:\w+ ){0,2}(?:done|finished|completed?)|criteria|intentionally|deliberately|next js|nextjs)\b`)},
-	{cue{kind: kindNext}, nameMatcher(`\bnext (?:\w+ ){0,2}(?:steps?|actions?|tasks?)\b|\b(?:remaining|pending|outstanding) (?:work|tasks)\b`)},
-	{cue{kind: kindAside}, nameMatcher(`\b(?:files?|commands?|rules?|notes?|context|prompts?|questions?|decisions?|lessons|learn(?:ed|ings)|references?|` +
-		`gotchas|pitfalls|warnings?|tips|conventions|constraints|metrics|commits|evidence|results?|links|resources|skills|environment|structure|layout|` +
-		`architecture|rationale|why|goals?|examples?|estimates?|how it works|root causes?|risks?|tested|(?:should|to) know|read(?:ing)?)\b|` +
-		`^(?:tests?|testing|verification|validation|checks|qa)(?: (?:already )?(?:` + pastWords + `|run|performed|status|suite|coverage)\b|$)|^(?:the )?problem|` + foreignNoWork)},
-	{cue{kind: kindLater}, nameMatcher(`^(?:later|optional|ideas|someday|long(?:er)? term|if time)\b|\b(?:deferred|nice to haves?|out of scope|stretch|parked|wishlist)\b|` +
-		`\bfuture\b|` + foreignSomeday)},
+func plainly(kind sectionKind, patterns ...string) cuePattern {
+	return cuePattern{cue{kind: kind}, nameMatcher(strings.Join(patterns, "|"))}
+}
 
-	{cue{kindDone, true}, nameMatcher(`^(?:previous|prior|earlier|older|past)\b.*\b(?:` + pastWords + `|work|changes|updates)\b|^(?:이전|之前|此前|以前).*(?:완료|完成|完了)`)},
-	{cue{kindNext, true}, nameMatcher(`\b(?:not|isnt|wasnt) (?:yet |been )*(?:` + pastWords + `|started|complete)\b|\b(?:unfinished|incomplete)\b|` + foreignNotDone)},
-	{cue{kindNext, true}, nameMatcher(`\b(?:start(?:up)?|resume|resuming|resumption|restart|bootstrap) (?:checklist|steps|sequence|instructions)\b|\bsession startup\b`)},
-	{cue{kind: kindNext}, nameMatcher(`^(?:(?:the|immediate|suggested|recommended|exact|likely|proposed|possible|planned) )*next\b|\b(?:up|do|whats|is|comes|to) next\b|` +
-		`\bto ?dos?\b|\b(?:whats|what is|work|still) (?:still )?(?:left|remaining|pending|missing|open)\b|\bwhat remains\b|\bremaining$|` +
-		`^(?:remaining|pending|outstanding|upcoming|open|planned)(?: \w+)? (?:` + workNouns + `)\b|^(?:pending|outstanding|planned|upcoming)$|` +
-		`\bneeds? (?:to (?:be (?:done|built|fixed|implemented|finished)|happen)|doing)\b|\baction (?:items|plan)\b|\b(?:your|immediate|priority|first) (?:\w+ )?(?:` + workNouns + `)$|` +
-		`\b(?:work|build|task) queue\b|\bwhere to (?:pick up|resume|continue)\b|\bdo (?:this|these) first\b|\bfollow ?ups? (?:required|needed)\b|` + foreignNext)},
-	{cue{kind: kindNow}, nameMatcher(`^(?:now|doing|wip|current (?:task|work)|active (?:tasks?|work))$|\bin (?:progress|flight)$|\bcurrently working\b|` + foreignNow)},
-	{cue{kind: kindDone}, nameMatcher(`^(?:(?:work|tasks?|features?|recent|recently|already|just|last|latest|previously|session) )*(?:` + pastWords + `)(?:$| (?:and|in|on|since|after|` + workNouns + `|changes|` + thisSession + `)\b)|` +
-		`^what(?:s)? (?:\w+ ){0,3}(?:` + pastWords + `)\b|\b(?:` + pastWords + `|changes|work|progress) (?:in |during )?(?:the )?(?:` + thisSession + `)\b|^session \d+ (?:` + pastWords + `)\b|` +
-		`\b(?:accomplishments|achievements)\b|\b(?:changes|work|progress) (?:made|done|completed|performed)\b|^complete(?: and \w+| reviewed| verified)?$|` + foreignDone)},
+func weakly(kind sectionKind, patterns ...string) cuePattern {
+	return cuePattern{cue{kind: kind, isWeak: true}, nameMatcher(strings.Join(patterns, "|"))}
+}
 
-	{cue{kindNext, true}, nameMatcher(`\b(?:follow ?ups?|backlog|next|remaining|pending|outstanding|priorities|roadmap|recommendations)\b|` +
-		`\b(?:what (?:we|i) (?:need|want)|actions? (?:required|needed)|to (?:fix|address|implement|build|finish|submit|ship))\b|` + foreignMaybeNext)},
-	{cue{kindDone, true}, nameMatcher(`^(?:verified now|what happened.*|summary of (?:changes|work)|(?:recent|latest) (?:\w+ )?(?:changes|work|fixes|progress|updates)|this session)$|` +
-		`\b(?:fixes|changes) (?:applied|implemented)\b|^(?:completed|implemented) |\w (?:completed|fixed|delivered|implemented)$|` + foreignMaybeDone)},
-	{cue{kind: kindState}, nameMatcher(`\b(?:state|status|progress|snapshot|working set|where (?:we|things) (?:are|stand))\b|` + foreignState)},
+// The first pattern that matches gives the cue, so a counter-cue like the "files" of
+// "Files changed today" comes before the cues that it cancels.
+var cuePatterns = []cuePattern{
+	// The task's terms go by the whole name, since a plan may well have "Risk scores" to add.
+	plainly(kindGoal, `^(?:goal|objective|purpose|purpose big picture)$`),
+	plainly(kindConstraint, `^constraints(?: (?:and )?assumptions)?$`),
+	plainly(kindFinding, `^(?:(?:surprises|discoveries)(?: and)? ?)+$`),
+	plainly(kindDecision, `^`+qualifiers+`decisions?(?: made| taken| log)?(?: this session)?$`),
+	plainly(kindRisk, `^`+qualifiers+`(?:(?:risks?|blockers?|open questions)(?: and| or)? ?)+$`, `^(?:watch out for|uncertain|broken or unverified)$`),
+	plainly(kindFailure, `^(?:failed(?: approaches| attempts)?|what (?:didnt|did not) work|what failed|do not retry|dead ends)$`),
+
+	// These cancel any cue: what not to do, what to do in some event, and how work is judged.
+	plainly(kindAside,
+		`\b(?:not (?:to )?(?:do|touch|change|modify)|dont|never|avoid|intentionally|deliberately)\b`,
+		`^(?:if (?:you|things|something|it)|when|what to do (?:if|when))\b`,
+		`\b(?:definition of|dod|criteria|expected|done (?:when|looks|means))\b`,
+		`\b(?:when|once|until) (?:\w+ ){0,2}(?:done|finished|completed?)\b`,
+		`\bnext ?js\b`),
+	plainly(kindNext, `\bnext (?:\w+ ){0,2}(?:steps?|actions?|tasks?)\b`, `\b(?:remaining|pending|outstanding) (?:work|tasks)\b`),
+	weakly(kindNext, `\bnext (?:\w+ )?goals?\b`, `\bgoals? for (?:the )?next\b`, `^remaining files\b`),
+	plainly(kindAside,
+		`\b(?:files?|commands?|commits|links|references?|resources|skills|environment|structure|layout|architecture|examples?)\b`,
+		`\b(?:rules?|conventions|constraints|gotchas|pitfalls|warnings?|tips|risks?|(?:should|must|to) know)\b`,
+		`\b(?:notes?|context|prompts?|questions?|decisions?|lessons|learn(?:ed|ings)|rationale|goals?|how it works|root causes?|read(?:ing)?)\b`,
+		`\b(?:metrics|evidence|results?|estimates?|tested|tried)\b`,
+		`^(?:tests?|testing|verification|validation|checks|qa)(?: (?:already )?(?:`+pastWords+`|run|performed|status|suite|coverage)\b|$)`,
+		`^(?:why|(?:the )?problem)\b`,
+		foreignNoWork),
+	plainly(kindLater,
+		`^(?:later|optional|ideas|someday|long(?:er)? term|if time)\b`,
+		`\b(?:future|deferred|nice to haves?|out of scope|stretch|parked|wishlist)\b`,
+		foreignSomeday),
+
+	// Earlier work and what is missing are often told again in a list of what is next.
+	weakly(kindDone, `^(?:previous|prior|earlier|older|past)\b.*\b(?:`+pastWords+`|work|changes|updates)\b`, foreignDoneEarlier),
+	weakly(kindNext,
+		`\b(?:not|isnt|wasnt) (?:yet |been )*(?:`+pastWords+`|started|complete)\b`,
+		`\b(?:unfinished|incomplete)\b`,
+		`\b(?:start(?:up)?|resume|resuming|restart) (?:checklist|steps|sequence|instructions|point)\b`,
+		`\bsession startup\b|\bquick ?start for\b`,
+		foreignNotDone),
+
+	plainly(kindNow,
+		`^(?:now|doing|wip|ongoing|partially (?:done|completed?|implemented)|(?:current|active) (?:tasks?|work))$`,
+		`\bin (?:progress|flight)(?:$| work| next| tasks| items)`,
+		`\b(?:currently (?:working|doing)|working on$)`,
+		foreignNow),
+	plainly(kindNext,
+		`^(?:(?:the|immediate|suggested|recommended|exact|likely|proposed|possible|planned) )*next\b`,
+		`\b(?:up|do|go|whats|is|comes|to) next\b`,
+		`\b(?:to ?dos?|remaining)$|^to ?dos? (?:list|for|next|known|items|before|and)\b`,
+		`\b(?:whats|what is|work|still) (?:still )?(?:left|remaining|pending|missing|open|needed)\b|\bwhat remains\b`,
+		`^(?:remaining|pending|outstanding|upcoming|open|planned)(?: \w+)? `+workNoun+`\b`,
+		`^(?:pending|outstanding|planned|upcoming|your (?:mission|job))$`,
+		`\bneeds? (?:to (?:be `+pastVerb+`|happen|do)|doing)\b`,
+		`\b(?:your|immediate|priority) (?:\w+ )?`+workNoun+`$|\bfirst action$`,
+		`\b(?:action (?:items|plan)|(?:work|build|task) queue|where to (?:pick up|resume|continue)|do (?:this|these) first)\b`,
+		`\b(?:priorities|plan|tasks) for (?:the )?next\b`,
+		`\b(?:follow ?ups?|manual steps) (?:required|needed)\b`,
+		foreignNext),
+	plainly(kindDone,
+		`^(?:(?:work|tasks?|features?|recent|recently|already|just|last|latest|previously|session) )*`+pastVerb+
+			`(?:$| (?:and|in|on|since|after|changes|`+workNoun+`|`+thisSession+`)\b)`,
+		`^whats? (?:\w+ ){0,3}(?:`+pastWords+`|added)\b`,
+		`\b(?:`+pastWords+`|changes|work|progress) (?:in |during )?(?:the )?`+thisSession+`\b`,
+		`^session \d+ `+pastVerb+`\b|^(?:this sessions|todays) (?:work|changes)`,
+		`\b(?:accomplishments|achievements|(?:changes|work|progress) (?:made|done|completed|performed))\b`,
+		`^complete(?: and \w+| reviewed| verified)?$`,
+		foreignDone),
+
+	weakly(kindNext,
+		`\b(?:follow ?ups?|backlog|next|remaining|outstanding|roadmap|loose ends|needs attention)\b`,
+		`^(?:current |top )?(?:priorities|recommendations|focus)$|^pending(?: \w+){1,2}$`,
+		`^(?:(?:start|resume|continue|pick up) here|where to start|before (?:merg|ship|releas|launch|deploy)\w*|waiting (?:on|for))\b`,
+		`\b(?:what (?:we|i) (?:need|want)|actions? (?:required|needed)|to (?:fix|address|implement|build|finish|submit|ship))\b`,
+		foreignMaybeNext),
+	weakly(kindDone,
+		`^(?:verified now|what happened.*|whats new|actions taken|(?:this|last) session|work summary|summary of (?:changes|work)|already in place)$`,
+		`^(?:recent|latest|key) (?:\w+ )?(?:changes|work|fixes|progress|updates)$`,
+		`^(?:completed|implemented|fixed|resolved|merged) \w+$`,
+		`\w (?:completed|fixed|resolved|delivered|implemented|applied)$`,
+		foreignMaybeDone),
+	plainly(kindState, `\b(?:state|status|progress|snapshot|working set|where (?:we|things) (?:are|stand|left off))\b`, foreignState),
 }
 
 var nameBreakRE = lazy.Regexp(`[(\[（:：—–]| -+ `)
+
+// nameStartOf returns a name up to its first colon, dash or bracket.
+func nameStartOf(name string) string {
+	if at := nameBreakRE().FindStringIndex(name); at != nil {
+		return name[:at[0]]
+	}
+	return name
+}
 
 // cueOfName returns what a heading or a label announces. Its first part decides, unless that says
 // little, as "Sprint 5" does in "Sprint 5 — Next steps".
@@ -105,6 +170,9 @@ func cueOfName(name string) cue {
 		return cue{}
 	}
 	first := cueOfWords(parts[0])
+	if first.kind == kindNext && len(parts) > 1 && isPlainName(parts[1]) && cueOfWords(parts[1]).kind == kindLater {
+		first.isWeak = true // It is like "Next steps (optional)".
+	}
 	if len(parts) == 1 || (first.kind != kindOther && normalize(parts[0]) != "context") {
 		return first
 	}
@@ -116,7 +184,7 @@ func cueOfName(name string) cue {
 	return first
 }
 
-var markOnlyRE = lazy.Regexp(`^(?:\S+|in progress|(?:` + statusWords + `) .*)$`)
+var markOnlyRE = lazy.Regexp(`^(?:\d+ )?(?:\S+|in progress|(?:` + statusWords + `) .*)$`)
 
 func cueOfWords(text string) cue {
 	const maxWords = 12
@@ -133,7 +201,7 @@ func cueOfWords(text string) cue {
 }
 
 // plainWords are the words of which labels are made. None of them names a subject of work.
-var plainWords = strings.Fields(strings.ReplaceAll(pastWords, "|", " ") + ` complete now doing wip next todo todos to do up left remains remaining
+var plainWords = strings.Fields(strings.ReplaceAll(pastWords, "|", " ") + ` added complete now doing wip next todo todos to do up left remains remaining
 	pending outstanding upcoming planned open progress flight working needs need be not yet still later future optional deferred ideas follow ups followups backlog
 	what whats was is has have been we weve i ive got the a an and or of for in on at so far just already recent recently last latest previous this these current currently
 	work task tasks step steps item items action actions feature features fixes changes made things session sessions phase pass run today tomorrow tonight week month

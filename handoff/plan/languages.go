@@ -36,25 +36,26 @@ const (
 const (
 	foreignNoWork = nameStart + `файл\pL*|команды|правила|заметки|решения|вопросы|не делать|archivos?|arquivos?|comandos|reglas|regras|notas|decisiones|decisões|` +
 		`dateien|befehle|regeln|hinweise|entscheidungen|fichiers?|commandes|règles|décisions|file|comandi` + nameEnd +
-		`|文件|檔案|命令|规则|規則|注意|禁止|不要|决策|決策|标准|標準|定义|定義|提示词|ファイル|コマンド|ルール|条件|基準|プロンプト|파일|명령|규칙|주의|결정|기준|조건|^(?:验证|驗證|测试|測試|検証|검증)`
-	foreignSomeday = nameStart + `идеи|на будущее|опционально|futur[oae]s?|opcional|später|ideen|plus tard|idées` + nameEnd + `|未来|未來|长期|長期|可选|可選|将来|任意|장기|추후|아이디어`
-	foreignNotDone = nameStart + `не (?:сделано|завершено|реализовано)|no (?:hecho|implementado)|não (?:feito|implementado)|nicht (?:erledigt|umgesetzt)|non (?:fait|terminé)` + nameEnd +
+		`|文件|檔案|命令|规则|規則|注意|禁止|不要|决策|決策|标准|標準|定义|定義|提示词|ファイル|コマンド|ルール|条件|基準|プロンプト|파일|명령|규칙|주의|결정|기준|조건|^(?:验证|驗證|测试|測試|検証|검증)(?:$|结果|結果|状态|狀態|情况|记录| 결과)`
+	foreignSomeday     = nameStart + `идеи|на будущее|опционально|futur[oae]s?|opcional|später|ideen|plus tard|idées` + nameEnd + `|未来|未來|长期|長期|可选|可選|将来|任意|장기|추후|아이디어`
+	foreignDoneEarlier = `^(?:이전|之前|此前|以前).*(?:완료|完成|完了)`
+	foreignNotDone     = nameStart + `не (?:сделано|завершено|реализовано)|no (?:hecho|implementado)|não (?:feito|implementado)|nicht (?:erledigt|umgesetzt)|non (?:fait|terminé)` + nameEnd +
 		`|未完全|未実装|未实现|未實現|미구현`
 	foreignNext = nameStart + `следующи[ейх] (?:шаг|задач|действи|этап)\pL*|(?:что )?дальше|далее|запланировано|осталось|(?:нужно|надо) сделать|оставшиеся задачи|` +
-		`(?:pr[oó]xim[oa]s?|siguientes?) (?:pas?sos?|tareas?|tarefas?|etapas?|acci\pL+|aç\pL+)|pendientes?|pendentes?|pendências|(?:qué|que) falta|por hacer|a fazer|` +
+		`(?:pr[oó]xim[oa]s?|siguientes?) (?:pas?sos?|tareas?|tarefas?|etapas?|acci\pL+|aç\pL+)|pendientes?|pendentes?|pendências|(?:qué|que) falta|^falta|noch fehlt|następne kroki|tiếp theo|sonraki adımlar|por hacer|a fazer|` +
 		`prochaines? (?:étapes?|actions?)|à faire|nächste[rn]? (?:schritte?|aufgaben?)|als nächstes|offene (?:punkte|aufgaben)|noch (?:offen|zu tun)|` +
 		`prossim[io] (?:pass[io]|step)|da fare` + nameEnd +
-		`|下一步|接下来|接下來|待办|待辦|待完成|待做|未完成|没做完|(?:后续|後續|剩余|剩餘)(?:任务|任務|工作|步骤|步驟|计划|事项)|下一?(?:次|个)?(?:会话|會話)|` +
+		`|下一步|下次继续|今後の予定|接下来|接下來|待办|待辦|待完成|待做|未完成|没做完|(?:后续|後續|剩余|剩餘)(?:任务|任務|工作|步骤|步驟|计划|事项)|下一?(?:次|个)?(?:会话|會話)|` +
 		`次回|次の(?:ステップ|タスク|作業|アクション|一手)|次に(?:やる|すべき)|残(?:りの?)?(?:タスク|作業|課題)|未完了|やること|^다음(?:$| (?:단계|작업|할|세션|액션|스텝))|남은 (?:작업|일|과제)|할 일|미완료`
-	foreignNow  = nameStart + `в (?:работе|процессе)|текущая задача|en (?:curso|progreso|cours)|em (?:andamento|progresso)|in (?:arbeit|bearbeitung|corso)` + nameEnd + `|^сейчас$|进行中|進行中|正在(?:进行|做)|作業中|진행 ?중`
+	foreignNow  = nameStart + `в (?:работе|процессе)|текущая задача|en (?:curso|progreso|cours)|em (?:andamento|progresso)|in (?:arbeit|bearbeitung|corso)` + nameEnd + `|^сейчас$|进行中|進行中|正在(?:进行|做)|当前任务|當前任務|現在の作業|作業中|진행 ?중`
 	foreignDone = `^(?:что (?:было |уже )?)?(?:сделано|выполнено|реализовано|завершено|готово)(?: |$)|^(?:выполненн|завершенн|проделанн)\pL+ |` +
-		`^(?:(?:lo|o|qué|que|se|ha|foi|já|ya|trabajo|trabalho|tareas|tarefas|cosa|abbiamo|è|stato) )*(?:hecho|hizo|completad[oa]s?|realizad[oa]s?|implementado|feito|conclu[ií]d[oa]s?|fatto|completato)(?: |$)|` +
-		`^(?:(?:was|wurde|ist|bereits) )*(?:erledigt\pL*|abgeschlossen\pL*|umgesetzt|gemacht)(?: |$)|^(?:(?:ce|qui|a|été|est|déjà|travail) )*(?:fait|terminé|réalisé|accompli)(?: |$)|` +
+		`^(?:(?:lo|o|qué|que|se|ha|foi|já|ya|trabajo|trabalho|cambios|está|tareas|tarefas|cosa|abbiamo|è|stato) )*(?:hecho|hizo|completad[oa]s?|realizad[oa]s?|implementado|feito|pronto|conclu[ií]d[oa]s?|fatto|completato)(?: |$)|` +
+		`^(?:(?:was|wurde|ist|bereits) )*(?:erledigt\pL*|abgeschlossen\pL*|umgesetzt|gemacht)(?: |$)|^(?:(?:ce|qui|a|été|est|déjà|travail|travaux) )*(?:fait|terminé|réalisé|accompli)s?(?: |$)|^(?:zrobione|đã hoàn thành|yapılanlar|已做)|` +
 		`^(?:\pL{0,6}的)?已(?:经|經)?(?:完成|实现|實現|交付)|(?:本次|本轮|本輪|这次|這次|今日|今天|最近|上次)\pL{0,4}(?:完成|做了)|^完成(?:的|内容|內容|事项|事項|$)|做了什[么麼]|` +
 		`完了(?:した|済|タスク|事項|作業)|^完了$|やったこと|実施(?:した|内容|済)|実装済|^(?:\pL+ ){0,2}완료(?:된|한|$| (?:작업|사항|항목|내용))|한 (?:일|작업)$`
-	foreignMaybeNext = nameStart + `следующ\pL+|próxim[oa]s?|prochaine?s?|nächste\pL?|offen|prossim[aeio]` + nameEnd + `|后续|後續|待处理|待處理|今後|다음|향후`
+	foreignMaybeNext = nameStart + `следующ\pL+|próxim[oa]s?|prochaine?s?|nächste\pL?|offen|prossim[aeio]` + nameEnd + `|后续|後續|待处理|待處理|待解决|待解決|遗留|遺留|今後|다음|향후`
 	foreignMaybeDone = nameStart + `последние изменения|cambios recientes|mudanças recentes|letzte änderungen|changements récents` + nameEnd +
-		`|^(?:\d+ )?已\pL+的|(?:最近|本次|本轮)的?(?:改动|变更|變更|修改|更新)|(?:最新|最近|今回)の(?:変更|作業)|(?:최근|이번) (?:변경|작업)`
+		`|^(?:\d+ )?已\pL+的|(?:最近|本次|本轮)的?(?:改动|变更|變更|修改|更新)|(?:最新|最近|今回)の(?:変更|作業)|(?:최근|이번) (?:변경|작업)|完成情况|実装内容|これまでの作業|^작업 내용`
 	foreignState = nameStart + `состояние|статус|прогресс|estado|progreso|progresso|stand|fortschritt|état|avancement|stato` + nameEnd + `|状态|狀態|进度|進度|状態|状況|進捗|상태|현황|현재|진행`
 	// These are in the title of a note.
 	foreignHandoff = `交接|接手|引き?継|인수인계|передач[аи]|traspaso|übergabe|passation|sesión|sessão|sessione`

@@ -1,9 +1,11 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/stepseal/stepseal/handoff/lazy"
 )
@@ -15,7 +17,7 @@ type listing struct {
 	*section
 	doc     *document
 	entries []entry
-	isProse bool   // Its entry is a paragraph.
+	rank    rank
 	doubt   string // why a reader might find other entries, or ""
 }
 
@@ -27,6 +29,22 @@ type entry struct {
 	listing *listing
 }
 
+func (d *document) newListing(s *section, r rank) *listing {
+	return &listing{section: s, doc: d, rank: r}
+}
+
+// model returns an entry with no anchor, which says what the listing's entries have in common.
+func (l *listing) model() entry { return entry{kind: l.kind, listing: l} }
+
+func (l *listing) anchors() []*passage {
+	var anchors []*passage
+	for _, e := range l.entries {
+		anchors = append(anchors, e.anchor)
+	}
+	return anchors
+}
+
+// doubts keeps the first reason to doubt the entries.
 func (l *listing) doubts(format string, args ...any) {
 	if l.doubt == "" {
 		l.doubt = fmt.Sprintf(format, args...)
@@ -35,15 +53,18 @@ func (l *listing) doubts(format string, args ...any) {
 
 // listWork finds the entries of a section like "Done" or "Next steps".
 func (d *document) listWork(s *section) *listing {
-	l := &listing{section: s, doc: d}
-	l.addSection(s, entry{kind: s.kind, listing: l})
+	l := d.newListing(s, rankOf(s))
+	l.addSection(s, l.model())
+	if s.kind == kindNext && mostly(l.anchors(), statesFact) {
+		l.doubts("The list from line %d is imported as steps, but may only describe how things stand.", l.entries[0].anchor.line)
+	}
 	return l
 }
 
 // listMarkedWork finds the entries of a section like "Status", where only what carries a mark is work.
 func (d *document) listMarkedWork(s *section) *listing {
-	l := &listing{section: s, doc: d}
-	like := entry{kind: kindState, listing: l}
+	l := d.newListing(s, plainlyNamed)
+	like := l.model()
 	if slices.ContainsFunc(s.subs, func(sub *section) bool { return sub.kind.holdsSteps() && !sub.isWeak && sub.inline == "" }) {
 		return l
 	}
@@ -54,10 +75,23 @@ func (d *document) listMarkedWork(s *section) *listing {
 			return p.cells != nil && p.rowStatus() != "" && (p.cell(titleColumns...) != "" || p.isNumberedRow())
 		})...)
 	}
+	if items := d.ownEntries(s); len(l.entries) == 0 && mostly(items, isMarkedItem) && slices.ContainsFunc(items, isUnfinishedItem) {
+		l.add(like, filter(items, isMarkedItem)...)
+	}
 	if len(l.entries) == 0 {
 		l.add(like, filter(all, func(p *passage) bool { return p.heading == s.opener && p.number.namesWork() && hasStatusMark(p) })...)
 	}
 	return l
+}
+
+func isMarkedItem(p *passage) bool { return p.isListItem && (p.checkbox != "" || hasStatusMark(p)) }
+
+func isUnfinishedItem(p *passage) bool { return isMarkedItem(p) && !isMarkedDone(p) }
+
+// isMarkedDone reports whether an entry's own box, mark or status says that it is done.
+func isMarkedDone(p *passage) bool {
+	_, mark := cutStatusMark(withoutEmphasis(p.lines[0]))
+	return isTicked(p.checkbox) || doneRE().MatchString(cmp.Or(p.rowStatus(), mark))
 }
 
 // add adds an entry for each anchor. The entries are like the given one in all else.
@@ -104,40 +138,26 @@ func isWorkBox(p *passage) bool { return isBox(p) && !isCriterion(p) }
 func (l *listing) addSection(s *section, like entry) {
 	before := len(l.entries)
 	l.add(like, s.inlineEntries()...)
-	hasNumberedSubs := slices.ContainsFunc(s.subs, (*section).isNumbered)
+	if s.describesOneOrder() {
+		l.addProse(s, like)
+		return
+	}
+	// Bullets above numbered subheadings only introduce them.
 	own := l.doc.ownEntries(s)
-	if !hasNumberedSubs || slices.ContainsFunc(own, func(p *passage) bool { return p.ordinal > 0 || isBox(p) }) {
+	isTracked := func(p *passage) bool { return p.ordinal > 0 || isBox(p) }
+	if !slices.ContainsFunc(s.subs, (*section).isNumbered) || slices.ContainsFunc(own, isTracked) {
 		l.add(like, own...)
 	}
-	hasOwn := len(l.entries) > before
-	hasList := hasOwn
-	areSubsNumbered := len(filter(s.subs, (*section).isNumbered)) > 1
 
+	// A list that is under no subheading is the work, and the subheadings after it tell more.
+	hasOwnList := len(l.entries) > before
+	hasList := hasOwnList
 	for _, sub := range s.subs {
-		if len(l.entries) > 0 && l.entries[len(l.entries)-1].anchor.contains(sub.opener) && len(filter(sub.body, isNumberedItem)) == 0 {
-			continue
-		}
-		inner := like
 		if sub.isHeading() {
-			inner.group = sub.name
-		}
-		switch {
-		case sub.isNumbered() && !sub.onlyGroups():
-			l.addPiece(sub, like)
-		case sub.kind.holdsSteps() && (isPlainName(sub.name) || (!sub.isWeak && !hasStatusMark(sub.opener))), sub.kind == kindLater:
-			if like.kind != kindLater && (!sub.isWeak || like.kind != kindNext) {
-				inner.kind = sub.kind
-			}
-			inner.group = like.group
-			l.addSection(sub, inner)
-		case sub.isBeside():
-		case sub.onlyGroups(), !sub.isHeading() && !hasOwn && !areSubsNumbered:
-			l.addSection(sub, inner)
-			hasList = hasList || (!sub.isHeading() && len(l.entries) > before)
-		case !sub.isHeading():
-			l.add(like, l.continuation(sub)...)
-		case !hasList && !areSubsNumbered && s.subject() == "" || hasStatusMark(sub.opener):
-			l.addPiece(sub, like)
+			l.addSubheading(sub, like, hasList)
+		} else {
+			l.addLabelled(sub, like, hasOwnList)
+			hasList = hasList || (len(l.entries) > before && sub == s.subs[0])
 		}
 	}
 	if len(l.entries) == before {
@@ -145,15 +165,84 @@ func (l *listing) addSection(s *section, like entry) {
 	}
 }
 
+// within returns the entry to imitate inside a subsection that says for itself how far its work is.
+func (e entry) within(s *section) entry {
+	if e.kind != kindLater {
+		e.kind = s.kind
+	}
+	return e
+}
+
+// hasOwnKind reports whether a subsection is like "Done" or "Later". A piece of work that has such
+// a word in its name, or as its mark, is not.
+func (s *section) hasOwnKind(around sectionKind) bool {
+	switch {
+	case !s.kind.holdsSteps() && s.kind != kindLater:
+		return false
+	case s.isNumbered():
+		return isPlainName(s.name) && s.hasList()
+	}
+	return isPlainName(s.name) || (s.kind != around && cueOfWords(nameStartOf(s.name)) == cue{kind: s.kind})
+}
+
+// addLabelled adds the list under a label or an introduction. isAfterList says that its section has a list of its own.
+func (l *listing) addLabelled(s *section, like entry, isAfterList bool) {
+	switch {
+	case s.hasOwnKind(like.kind):
+		l.addSection(s, like.within(s))
+	case len(l.entries) > 0 && l.continuesNumbers(s):
+		l.add(like, l.doc.ownEntries(s)...)
+	case s.isBeside(), len(l.entries) > 0 && l.entries[len(l.entries)-1].anchor.contains(s.opener):
+	case isPlainName(s.name):
+		l.addSection(s, like)
+	case isAfterList, slices.ContainsFunc(s.parent.subs, (*section).isNumbered):
+		l.add(like, filter(s.topLevel(), isWorkBox)...)
+	case strings.HasPrefix(s.opener.lines[0], "**") && (givesOrder(s.opener) || !strings.ContainsAny(s.opener.lines[0], ":：")):
+		l.addPiece(s, like) // It is a subheading in all but form.
+	default:
+		l.addSection(s, like)
+	}
+}
+
+// addSubheading adds a subheading's section. isAfterList says that the section around it has a list of its own.
+func (l *listing) addSubheading(s *section, like entry, isAfterList bool) {
+	const mostNumbered = 0.75
+	grouped := like
+	grouped.group = s.name
+	// Work that is done is told at one level: by all the subheadings, or by the items of them all.
+	isGroup := s.onlyGroups()
+	if like.kind == kindDone && !s.isNumbered() {
+		isGroup = s.hasList() && s.shareOfSiblings((*section).onlyGroups) >= 0.5
+	}
+	isMarked := hasStatusMark(s.opener)
+	switch {
+	case s.hasOwnKind(like.kind) && (s.kind != kindDone || like.kind != kindDone || isGroup):
+		l.addSection(s, like.within(s))
+	case s.isBeside() && !s.isNumbered() && !isMarked:
+	case isGroup:
+		l.addSection(s, grouped)
+	case s.isNumbered(), isMarked:
+		l.addPiece(s, like)
+	case isAfterList, s.parent.subject() != "", s.shareOfSiblings((*section).isNumbered) > mostNumbered:
+		l.doubts("The section on line %d may be work, but is not among the steps.", s.opener.line)
+	default:
+		l.addPiece(s, like)
+	}
+}
+
+// shareOfSiblings returns the part of the subheadings beside s, and s itself, that match.
+func (s *section) shareOfSiblings(matches func(*section) bool) float64 {
+	const maxCompared = 50
+	siblings := filter(s.parent.subs[:min(len(s.parent.subs), maxCompared)], (*section).isHeading)
+	return float64(len(filter(siblings, matches))) / float64(max(len(siblings), 1))
+}
+
 func isNumberedItem(p *passage) bool { return p.ordinal > 0 && p.outer == nil }
 
-// continuation returns the items under a label whose numbers go on from the latest entry's.
-func (l *listing) continuation(s *section) []*passage {
-	items := filter(s.body, isNumberedItem)
-	if len(items) == 0 || items[0].ordinal != l.entries[len(l.entries)-1].anchor.ordinal+1 {
-		return filter(s.topLevel(), isWorkBox)
-	}
-	return items
+// continuesNumbers reports whether the numbers of a section's items go on from the latest entry's.
+func (l *listing) continuesNumbers(s *section) bool {
+	first := firstWhere(s.body, isNumberedItem)
+	return first != nil && first.ordinal > 1 && first.ordinal == l.entries[len(l.entries)-1].anchor.ordinal+1
 }
 
 func (s *section) isNumbered() bool { return s.isHeading() && s.opener.number.id != "" }
@@ -168,9 +257,15 @@ var areaRE = lazy.Regexp(`^(?:back ?end|front ?end|server|client|api|ui|web|mobi
 
 // onlyGroups reports whether a subsection only ranks or sorts the entries under it.
 func (s *section) onlyGroups() bool {
-	hasEntries := len(s.subs) > 0 || slices.ContainsFunc(s.body, func(p *passage) bool { return p.isListItem || p.cells != nil })
-	name, _, _ := strings.Cut(s.name, "(")
-	return hasEntries && (isPlainName(s.name) || (!s.isNumbered() && areaRE().MatchString(normalize(name))))
+	if !s.hasList() {
+		return false
+	}
+	start := nameStartOf(s.name)
+	return isPlainName(s.name) || (!s.isNumbered() && (isPlainName(start) || areaRE().MatchString(normalize(start))))
+}
+
+func (s *section) hasList() bool {
+	return len(s.subs) > 0 || slices.ContainsFunc(s.body, func(p *passage) bool { return p.isListItem || p.cells != nil })
 }
 
 // addPiece adds a subheading on a subject of its own. It is one piece of work, unless what is
@@ -191,11 +286,14 @@ func (l *listing) addPiece(s *section, like entry) {
 		l.addSection(s, inner)
 	case isOpen && len(own) > 0 && own[0].cells != nil && own[0].rowTitle() != "":
 		l.add(inner, own...)
-	case isOpen && !s.isNumbered() && !isInstruction(s.opener) && len(own) > 0:
+	case isOpen && !s.isNumbered() && !givesOrder(s.opener) && len(own) > 0 && (own[0].ordinal > 0 || mostly(own, givesOrder)):
 		l.add(inner, own...)
+		l.doubts("Each item under the heading on line %d is imported as a step, but they may be only one.", s.opener.line)
 	default:
-		l.add(like, s.opener)
-		if !s.isNumbered() && len(own) > 1 {
+		l.add(like, s.asAnchor(s.name))
+		if slices.Contains(choiceWords, s.opener.number.word) {
+			l.doubts("The heading on line %d is imported as a step, but may be one of several choices.", s.opener.line)
+		} else if !s.isNumbered() && len(own) > 1 {
 			l.doubts("The heading on line %d is imported as one step, but each item under it may be one.", s.opener.line)
 		}
 	}
@@ -206,6 +304,9 @@ func (l *listing) addPiece(s *section, like entry) {
 func (d *document) ownEntries(s *section) []*passage {
 	top := s.topLevel()
 	items := filter(top, func(p *passage) bool { return p.isListItem })
+	if titled := titledParagraphs(top); len(titled) > 1 && (len(items) == 0 || titled[0].index < items[0].index) && !slices.ContainsFunc(items, isBox) {
+		return titled
+	}
 	if numbered := filter(items, func(p *passage) bool { return p.ordinal > 0 }); len(numbered) > 0 {
 		d.extendItems(numbered)
 		// Bullets between and after numbered items only tell more about them.
@@ -215,6 +316,22 @@ func (d *document) ownEntries(s *section) []*passage {
 		return items
 	}
 	return filter(top, func(p *passage) bool { return p.cells != nil })
+}
+
+// titledParagraphs returns the paragraphs that start with a title in bold, each with the text up to
+// the next. A short label like "**Status:**" is no title.
+func titledParagraphs(passages []*passage) []*passage {
+	var titled []*passage
+	for _, p := range passages {
+		lead := boldLeadRE().FindStringSubmatch(p.lines[0])
+		isParagraph := !p.isListItem && !p.isCode && p.cells == nil
+		if isParagraph && lead != nil && (p.label == "" || strings.Count(p.label, " ") > 1) {
+			titled = append(titled, p.withText(p.text()))
+		} else if len(titled) > 0 {
+			titled[len(titled)-1].end = p.end
+		}
+	}
+	return titled
 }
 
 // subject returns the work that a heading names after its label, as in "Next: the search page", or "".
@@ -244,9 +361,23 @@ func (s *section) inlineEntries() []*passage {
 	}
 	var entries []*passage
 	for _, title := range titles {
-		entries = append(entries, s.opener.withText(title))
+		if strings.ContainsFunc(title, unicode.IsLetter) { // "Completed: 2026-03-01" is a date and no entry.
+			entries = append(entries, s.opener.withText(title))
+		}
 	}
 	return entries
+}
+
+// asAnchor returns the anchor of a step that has the given title, and is the whole section.
+func (s *section) asAnchor(title string) *passage {
+	if s.isHeading() && title == s.name {
+		return s.opener
+	}
+	anchor := s.opener.withText(title)
+	for _, p := range s.passages() {
+		anchor.end = max(anchor.end, p.end)
+	}
+	return anchor
 }
 
 // withText returns a passage in p's place that has only some of p's text.
@@ -260,25 +391,63 @@ func (p *passage) withText(text string) *passage {
 // pointerRE matches a paragraph that only says where the work is listed, or that there is none.
 var pointerRE = lazy.Regexp(`(?i)^[^\pL]*(?:see|refer to|none|nothing|no|n/a)\b`)
 
-// addProse adds the entry of a section that has no list. That is the work which its heading names,
-// or else its first paragraph.
+// moreVerbs start the orders that a note gives to whoever comes next, beyond those of any plan.
+var moreVerbs = strings.Fields(`address ask await begin capture choose close complete confirm consider continue debug decide diagnose do draft evaluate
+	explore figure fill find finalize follow get inspect investigate keep land launch look measure monitor open pick plan polish prepare proceed profile
+	push re read rebase rebuild record redeploy release rerun research resolve resume retry revisit rotate send start submit tag triage try tune wait watch work`)
+
+func givesOrder(p *passage) bool {
+	_, title := cutNumbering(p.lines[0])
+	first, _, _ := strings.Cut(strings.TrimPrefix(normalize(excerpt(title)), "then "), " ")
+	return startsWithVerb(first) || slices.Contains(moreVerbs, first)
+}
+
+var factRE = lazy.Regexp(`^[\d~]|^(?:\S+ ){1,4}(?:is|are|was|were|has|have) `)
+
+// statesFact reports whether a bullet starts like "12 pages lack a title" or "The desk is small".
+func statesFact(p *passage) bool {
+	return p.isListItem && p.ordinal == 0 && p.checkbox == "" && !givesOrder(p) && factRE().MatchString(p.lines[0])
+}
+
+var singularRE = lazy.Regexp(`\b(?:step|task|action)$`)
+
+// describesOneOrder reports whether a section like "Next step" starts with a sentence that gives the
+// order. Any bullets after it only tell more.
+func (s *section) describesOneOrder() bool {
+	if len(s.body) == 0 || s.body[0].isListItem || s.kind != kindNext || !singularRE().MatchString(normalize(s.name)) {
+		return false
+	}
+	return givesOrder(s.body[0]) && !slices.ContainsFunc(s.passages(), func(p *passage) bool { return p.ordinal > 0 || p.isHeading() || isBox(p) })
+}
+
+// addProse adds the entries of a section that has no list. That is the work which its heading names,
+// or else its first paragraph and any others that give an order.
 func (l *listing) addProse(s *section, like entry) {
 	if s.subject() != "" {
-		l.add(like, s.opener)
+		l.add(like, s.asAnchor(s.subject()))
 		return
 	}
-	paragraphs := filter(s.body, func(p *passage) bool { return !p.isCode })
-	if len(paragraphs) == 0 || s.isWeak || !s.kind.holdsSteps() {
+	paragraphs := filter(s.body, func(p *passage) bool { return !p.isCode && !p.isListItem && p.outer == nil })
+	if len(paragraphs) == 0 && len(s.subs) > 0 && !s.subs[0].isHeading() && givesOrder(s.subs[0].opener) {
+		paragraphs = []*passage{s.subs[0].opener} // It is like "Run the migration:", above a command.
+	}
+	if len(paragraphs) == 0 || !s.kind.holdsSteps() {
 		return
 	}
 	first := paragraphs[0]
 	isBareLabel := !strings.Contains(normalize(s.name), " ")
-	if (like.kind == kindDone && !isBareLabel) || pointerRE().MatchString(first.text()) {
+	if (like.kind == kindDone && !isBareLabel) || (s.isWeak && !givesOrder(first)) || pointerRE().MatchString(first.text()) {
 		return
 	}
-	l.isProse = s == l.section
-	l.add(like, first.withText(strings.TrimRight(first.text(), ".。")))
-	if !isInstruction(first) && like.kind != kindNow {
+	for _, p := range paragraphs {
+		if p == first || givesOrder(p) {
+			l.add(like, p.withText(strings.TrimRight(p.text(), ".。:")))
+		}
+	}
+	if s == l.section {
+		l.rank = inProse
+	}
+	if !givesOrder(first) && !isBareLabel && like.kind != kindNow {
 		l.doubts("The text on line %d is imported as a step, but may only describe how things stand.", first.line)
 	}
 }

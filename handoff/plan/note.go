@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -28,9 +29,11 @@ type note struct {
 func (n *note) kindAt(anchor *passage) sectionKind { return n.entries[anchor].kind }
 
 // isTitledAsNote reports whether the document calls itself a handoff, a ledger or the like.
-func (n *note) isTitledAsNote() bool { return noteTitleRE().MatchString(n.doc.title) }
+func (n *note) isTitledAsNote() bool {
+	return noteTitleRE().MatchString(cmp.Or(n.doc.title, n.doc.passages[0].lines[0]))
+}
 
-var noteTitleRE = lazy.Regexp(`(?i)hand[ -]?(?:off|over)|continuity|ledger|session|` + foreignHandoff)
+var noteTitleRE = lazy.Regexp(`(?i)hand[ -]?(?:off|over)|continuity|\bsession (?:\d|summary|notes|log|state)|next session|` + foreignHandoff)
 
 // noteReading reads the document as a handoff note.
 func noteReading(d *document) *reading {
@@ -210,15 +213,48 @@ func (r markdownReader) warnOfNote(n *note) {
 			return
 		}
 	}
-	if len(n.left) > 0 {
-		r.warn("The list from line %d looks like work, but is not among the steps.", n.left[0].entries[0].anchor.line)
+	if l := firstWhere(n.taken, func(l *listing) bool { return l.isWeak }); l != nil {
+		r.warn("The entries from line %d are imported as steps, although no label plainly calls them that.", l.entries[0].anchor.line)
 		return
 	}
-	isLeft := func(p *passage) bool {
-		_, isEntry := n.entries[p]
-		return !isEntry && p.outer == nil && (p.ordinal > 0 || isBox(p)) && (p.role == roleUnknown || p.role.holdsWork())
+	for i, l := range n.taken {
+		if i > 0 && l.kind == kindNext && n.taken[i-1].kind == kindNext && l.name != n.taken[i-1].name {
+			r.warn("The lists from lines %d and %d may describe the same work twice.", n.taken[i-1].entries[0].anchor.line, l.entries[0].anchor.line)
+			return
+		}
 	}
-	if p := firstWhere(n.doc.passages, isLeft); p != nil {
+	if len(n.left) > 0 {
+		r.warn("The entries from line %d are left out, since another section seems to tell the same or newer work.", n.left[0].entries[0].anchor.line)
+		return
+	}
+	if p := n.unlabelledWork(); p != nil {
 		r.warn("The list from line %d looks like work, but is not among the steps.", p.line)
 	}
+}
+
+// unlabelledWork returns the first passage of a series that looks like work and has no step in it, or nil.
+func (n *note) unlabelledWork() *passage {
+	const minItems = 2
+	isStep := n.doc.coveredBy(slices.Collect(maps.Keys(n.entries)))
+	type run struct {
+		section   *section
+		isHeading bool
+	}
+	for _, series := range collectSeries(n.doc, func(p *passage) (run, bool) {
+		s := n.sectionOf[p.index]
+		if p.isHeading() {
+			s = s.parent
+		}
+		isElsewhere := s.closest((*section).holdsNoWork) != nil || p.role == roleLater || (p.role.judgesWork() && !isWorkBox(p))
+		isMember := p.isListItem || p.number.id != "" || p.cells != nil
+		return run{s, p.isHeading()}, isMember && p.outer == nil && !isStep[p.index] && !isElsewhere
+	}) {
+		looksLikeWork := func(p *passage) bool {
+			return isBox(p) || p.namedWork().id != "" || p.number.namesWork() || (givesOrder(p) && p.cells == nil) || (p.ordinal > 0 && (p.role.holdsWork() || n.sectionOf[p.index].kind == kindOther && p.role == roleUnknown))
+		}
+		if len(series.members) >= minItems && mostly(series.members, looksLikeWork) {
+			return series.first()
+		}
+	}
+	return nil
 }

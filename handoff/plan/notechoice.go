@@ -2,6 +2,8 @@ package plan
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/stepseal/stepseal/handoff/lazy"
 )
@@ -9,42 +11,57 @@ import (
 // This file chooses the sections of a handoff note whose entries are its steps. A long note often
 // tells of the same work twice, or keeps the lists of earlier sessions.
 
-// chooseListings takes, for each kind of work, the listings that most surely hold it.
+// rank orders the listings of one kind by how surely they hold the note's steps.
+type rank int
+
+const (
+	inProse        rank = iota // It is a paragraph, or a passing "Next: a".
+	weaklyNamed                // Its name is like "Follow-ups".
+	inSummary                  // It is one line, or is inside a section on another subject.
+	numberedAsWork             // It has no label, but its headings are like "Step 1".
+	plainlyNamed
+)
+
+func rankOf(s *section) rank {
+	isOnOtherSubject := func(s *section) bool { return s.isHeading() && s.kind != kindState && !s.isSession() }
+	isInOtherSubject := s.parent.closest(isOnOtherSubject) != nil
+	switch {
+	case s.inline != "" && isInOtherSubject:
+		return inProse
+	case s.isWeak:
+		return weaklyNamed
+	case s.inline != "", isInOtherSubject:
+		return inSummary
+	}
+	return plainlyNamed
+}
+
+// chooseListings takes, for each kind of work, the listings of the latest session that most surely hold it.
 func (n *note) chooseListings() {
 	listings := n.listingsIn(n.root)
 	if len(listings) == 0 {
 		return
 	}
 	listings = append(listings, n.unlabelledListings(listings)...)
-	latest := latestSession(listings)
-	isCurrent := func(l *listing) bool { return l.session() == nil || l.session() == latest }
-	bestRanks := map[sectionKind]int{}
-	for _, l := range filter(listings, isCurrent) {
-		bestRanks[l.kind] = max(bestRanks[l.kind], l.rank())
-	}
-	for _, l := range listings {
-		if isCurrent(l) && l.rank() == bestRanks[l.kind] {
-			n.taken = append(n.taken, l)
-		} else {
-			n.left = append(n.left, l)
+	for _, kind := range []sectionKind{kindState, kindDone, kindNow, kindNext} {
+		alike := filter(listings, func(l *listing) bool { return l.kind == kind })
+		latest := latestSession(alike)
+		isCurrent := func(l *listing) bool { return l.session() == nil || l.session() == latest }
+		var best rank
+		if kind == kindDone && len(n.taken) > 0 {
+			best = plainlyNamed // The marks already tell what is done.
+		}
+		for _, l := range filter(alike, isCurrent) {
+			best = max(best, l.rank)
+		}
+		for _, l := range alike {
+			if isCurrent(l) && l.rank == best {
+				n.taken = append(n.taken, l)
+			} else {
+				n.left = append(n.left, l)
+			}
 		}
 	}
-}
-
-// rank orders the listings of one kind by how surely they hold the note's steps.
-func (l *listing) rank() int {
-	isOnOtherSubject := func(s *section) bool { return s.isHeading() && s.kind != kindState && !s.isSession() }
-	switch {
-	case l.kind == kindState:
-		return 0
-	case l.isProse, l.inline != "" && l.parent.closest(isOnOtherSubject) != nil:
-		return 1
-	case l.isWeak:
-		return 2
-	case l.inline != "", l.parent.closest(isOnOtherSubject) != nil:
-		return 3
-	}
-	return 4
 }
 
 // listingsIn returns the outermost sections under s that hold work, with their entries.
@@ -73,54 +90,78 @@ func (n *note) listingsIn(s *section) []*listing {
 // something smaller than the whole document, as "Next: a" is in a subsection on another subject.
 func (s *section) isPassingLabel() bool {
 	const subsectionLevel = 3
+	const maxWords = 6
 	if s.isHeading() || !s.kind.holdsSteps() {
 		return false
 	}
 	around := s.closest((*section).isHeading)
-	if around == nil {
-		return s.isWeak
+	isSentence := len(strings.Fields(normalize(nameStartOf(s.name)))) > maxWords
+	if around == nil || isSentence {
+		return s.isWeak || isSentence
 	}
 	isInSubsection := around.level >= subsectionLevel && around.kind == kindOther && !around.isSession()
 	return s.isWeak || (s.inline != "" && isInSubsection) || (around.kind == kindAside && !isPlainName(s.name))
 }
 
-// unlabelledListings returns the work that is outside the labelled sections: checkboxes, and
-// headings like "Step 1" in a note that has no list of what is next.
+// unlabelledListings returns the work that is outside the labelled sections. Checkboxes are work
+// wherever they are. In a file that calls itself a note, so may be whatever looks like a plan.
 func (n *note) unlabelledListings(labelled []*listing) []*listing {
 	isLabelled := map[*section]bool{}
 	for _, l := range labelled {
 		isLabelled[l.section] = true
 	}
 	outside := filter(n.doc.passages, func(p *passage) bool {
-		return n.sectionOf[p.index].closest(func(s *section) bool {
-			return isLabelled[s] || s.kind == kindAside || s.kind == kindLater || s.kind.holdsTerms()
-		}) == nil
+		return n.sectionOf[p.index].closest(func(s *section) bool { return isLabelled[s] || s.holdsNoWork() }) == nil
 	})
+	hasNext := slices.ContainsFunc(labelled, func(l *listing) bool { return l.kind == kindNext && l.rank == plainlyNamed })
+	hasMarks := slices.ContainsFunc(labelled, func(l *listing) bool { return l.kind == kindState })
 
-	boxes := &listing{section: &section{cue: cue{kind: kindState}}, doc: n.doc}
-	boxes.add(entry{kind: kindState, listing: boxes}, filter(outside, func(p *passage) bool {
-		return isWorkBox(p) && !p.role.judgesWork() && (p.outer == nil || !isBox(p.outer))
+	boxes := n.doc.newListing(&section{cue: cue{kind: kindState}}, plainlyNamed)
+	boxes.add(boxes.model(), filter(outside, func(p *passage) bool {
+		isRoutine := hasNext && p.heading != nil && checklistRE().MatchString(p.heading.text())
+		return isWorkBox(p) && !p.role.judgesWork() && !isRoutine && (p.outer == nil || !isBox(p.outer))
 	})...)
-	if len(boxes.entries) > 0 {
-		return []*listing{boxes}
+	found := []*listing{boxes}
+	if len(boxes.entries) == 0 && !hasMarks && !hasNext && n.isTitledAsNote() {
+		found = n.plansAmong(filter(outside, (*passage).isHeading))
 	}
+	return filter(found, func(l *listing) bool { return len(l.entries) > 0 })
+}
 
-	headings := &listing{section: &section{cue: cue{kindNext, true}}, doc: n.doc}
-	for _, p := range outside {
-		isWork := p.number.namesWork() && p.headingLevel < boldHeadingLevel && p.number.word != "session" && !p.number.mayNumberChapters()
-		if isWork && (p.heading == nil || !p.heading.isInNamedWork()) {
-			headings.addPiece(n.sectionOf[p.index], entry{kind: kindNext, listing: headings})
+// plansAmong returns the headings like "Step 1", or else the first section like "Tasks" or
+// "Known issues" whose entries give orders.
+func (n *note) plansAmong(headings []*passage) []*listing {
+	unlabelled := &section{cue: cue{kind: kindNext, isWeak: true}}
+	series := n.doc.newListing(unlabelled, numberedAsWork)
+	for _, h := range headings {
+		s := n.sectionOf[h.index]
+		isWork := h.number.namesWork() && h.headingLevel < boldHeadingLevel && !s.isSession() && !h.number.mayNumberChapters()
+		if isWork && (h.heading == nil || !h.heading.isInNamedWork()) {
+			series.addPiece(s, series.model())
 		}
 	}
-	if len(headings.entries) > 1 && n.isTitledAsNote() {
-		return []*listing{headings}
+	if len(series.entries) > 1 {
+		return []*listing{series}
+	}
+	for _, h := range headings {
+		if h.ownRole != roleSteps && !issuesRE().MatchString(h.text()) {
+			continue
+		}
+		l := n.doc.newListing(unlabelled, weaklyNamed)
+		l.addSection(n.sectionOf[h.index], l.model())
+		if mostly(l.anchors(), givesOrder) {
+			return []*listing{l}
+		}
 	}
 	return nil
 }
 
 var (
-	dateRE    = lazy.Regexp(`\b20\d\d[-/.]\d\d[-/.]\d\d\b`)
-	sessionRE = lazy.Regexp(`(?i)^[^\pL\pN]*(?:20\d\d[-/.]\d\d[-/.]\d\d|(?:session|update|checkpoint|handoff|entry|iteration)\b[^\pL\pN]*\d)`)
+	issuesRE = lazy.Regexp(`(?i)\b(?:issues|gaps|bugs)\b`)
+	// checklistRE matches the name of a routine for any session, if the note lists its own work elsewhere.
+	checklistRE = lazy.Regexp(`(?i)check ?list|清[单單]|チェックリスト|체크리스트|чек-?лист`)
+	dateRE      = lazy.Regexp(`\b20\d\d[-/.]\d\d[-/.]\d\d\b`)
+	sessionRE   = lazy.Regexp(`(?i)^[^\pL\pN]*(?:20\d\d[-/.]\d\d[-/.]\d\d|(?:session|update|checkpoint|handoff|entry|iteration)\b[^\pL\pN]*\d)`)
 )
 
 // isSession reports whether s is one entry in a log of sessions, such as "Session 4" or "2026-03-01".

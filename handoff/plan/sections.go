@@ -25,6 +25,11 @@ type section struct {
 
 func (s *section) isHeading() bool { return s.opener != nil && s.opener.isHeading() }
 
+// holdsNoWork reports whether the section's name says that it has nothing for the steps.
+func (s *section) holdsNoWork() bool {
+	return s.kind == kindAside || s.kind == kindLater || s.kind.holdsTerms()
+}
+
 // closest returns the innermost section that matches, from s outwards, or nil.
 func (s *section) closest(matches func(*section) bool) *section {
 	for s != nil && !matches(s) {
