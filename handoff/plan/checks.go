@@ -15,7 +15,7 @@ func (m mention) isCheck() bool { return m.score > 0 && m.couldBeCheck() }
 
 // couldBeCheck reports whether the command can be run as it stands, and would pass once the work is done.
 func (m mention) couldBeCheck() bool {
-	return isValidCheck(m.line) && m.passage.role != roleLater && !m.isForbidden() && !m.shouldFail
+	return isValidCheck(m.line) && m.passage.role != roleLater && !m.isForbidden() && !m.isWatcher() && !m.shouldFail
 }
 
 // isValidCheck reports whether a command is valid sh, and short enough to store.
@@ -29,18 +29,35 @@ func (m mention) isRefused() bool { return m.effect == changes && m.isNamedAsChe
 // checksIn returns the checks in the passages of the named step.
 func (b *builder) checksIn(step string, passages []*passage) []string {
 	var checks []string
+	isInTitle := map[string]bool{}
 	var redTests []string // the tests that were last expected to fail
 	for i := range passages {
 		s := settingOf(passages, i, true)
 		mentions := s.mentions()
-		checks = append(checks, b.checksAmong(step, mentions)...)
+		for _, check := range b.checksAmong(step, mentions) {
+			checks = append(checks, check)
+			isInTitle[check] = i == 0 || s.passage.isHeading()
+		}
 		if slices.ContainsFunc(mentions, func(m mention) bool { return m.effect == tests }) {
 			redTests = redTestsAmong(mentions)
 		} else if s.asksToRunAgain() {
 			checks = append(checks, redTests...)
 		}
 	}
-	return checks
+	return withoutAnnouncements(checks, isInTitle)
+}
+
+// withoutAnnouncements leaves out a command that only a title names, if the text below gives it with its arguments.
+func withoutAnnouncements(checks []string, isInTitle map[string]bool) []string {
+	const maxCompared = 20
+	var kept []string
+	for i, check := range checks {
+		isFullForm := func(other string) bool { return strings.HasPrefix(other, check+" ") && !isInTitle[other] }
+		if !isInTitle[check] || !slices.ContainsFunc(checks[i:min(len(checks), i+maxCompared)], isFullForm) {
+			kept = append(kept, check)
+		}
+	}
+	return kept
 }
 
 func redTestsAmong(mentions []mention) []string {
@@ -76,7 +93,7 @@ func findChecks(texts ...string) []string {
 		s := setting{passage: &passage{block: &block{lines: strings.Split(text, "\n")}, role: roleCriteria}, isInStep: true}
 		for _, m := range s.mentions() {
 			isPlain := m.effect.isTest() || m.effect == searches || m.isNamedAsCheck() || m.isToldToRun()
-			if isPlain && m.isCheck() && !m.isBare {
+			if isPlain && m.isCheck() && !m.isBare && !m.alsoChanges {
 				found = append(found, m.line)
 			}
 		}

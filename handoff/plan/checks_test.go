@@ -9,7 +9,7 @@ func TestACommandIsJudgedByItsWords(t *testing.T) {
 	for want, lines := range map[effect][]string{
 		noCommand: {"POST /login", "src/app.ts", "a = b", "import os", "LoanRequest", "lint -> build", "test", "count > 0", "[ name ]", "ruff on the files"},
 		prepares:  {"cd web", "rm -rf dist"},
-		rewrites:  {"cargo fmt", "ruff format .", "go mod tidy", "pnpm add -D vitest", "npm run gen:types", "make test-setup", "python export_tests_csv.py"},
+		rewrites:  {"cargo fmt", "ruff format .", "go mod tidy", "npm run gen:types", "make test-setup", "python export_tests_csv.py"},
 		shows:     {"git status", "ls -la", "docker compose ps"},
 		unknown:   {"tide peek"},
 		runs:      {"npm run biome", "python tools/sum.py", "python build_index.py"},
@@ -23,7 +23,7 @@ func TestACommandIsJudgedByItsWords(t *testing.T) {
 			"./dc.sh exec api-dev pytest", "npm run format:check", "./test-deploy.sh", "markdownlint README.md", "npm ci && npm test",
 			"mvn clean test", "cargo nextest run", "quiet proxy go test ./a", "./release-check.sh", "dir=$(mktemp -d); go test ./a",
 		},
-		changes:    {"pip install pytest", "npm run lint:fix", "eslint --fix .", "git add test", "npm test && git push", "npm audit fix", "vitest -u", "node seed-test-users.js"},
+		changes:    {"pip install pytest", "pnpm add -D vitest", "uv sync", "npm run lint:fix", "eslint --fix .", "git add test", "npm test && git push", "npm audit fix", "vitest -u", "node seed-test-users.js"},
 		neverEnds:  {"npm run test:watch", "uvicorn app:app", "./mvnw spring-boot:run", "go run ./cmd/server", "tail -f log | grep x", "tsc -w"},
 		incomplete: {"go test <package>", "URL=... go test ./a", `python -c "import a; ..."`},
 	} {
@@ -80,7 +80,7 @@ func TestANamedCheckThatMayChangeThingsIsWarnedOf(t *testing.T) {
 	for command, want := range map[string]struct{ check, warning string }{
 		"npm install && npm test": {"npm install && npm test", "also changes things"},
 		"make deploy":             {"", "changes things, so it is not imported"},
-		"./todo add milk":         {"./todo add milk", "may not be one"},
+		"./todo add milk":         {"./todo add milk", "also changes things"},
 	} {
 		checks, warnings := firstChecks(t, "Verify with `"+command+"`.")
 		expectEqual(t, command, checks, want.check)
@@ -91,6 +91,7 @@ func TestANamedCheckThatMayChangeThingsIsWarnedOf(t *testing.T) {
 }
 
 func TestACriterionInDataGivesOnlyAPlainCheck(t *testing.T) {
-	got := findChecks("`todo list` shows the items", "`npm test` passes", "Verify with `todo audit`", "Add `pytest` to the requirements")
+	got := findChecks("`todo list` shows the items", "`npm test` passes", "Verify with `todo audit`", "Add `pytest` to the requirements",
+		"`npm ci && npm run lint` passes")
 	expectEqual(t, "checks", strings.Join(got, "; "), "npm test; todo audit")
 }

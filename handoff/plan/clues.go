@@ -7,14 +7,14 @@ import "strings"
 // log odds, fitted to model-labelled public plans and rounded, so a score above zero means a check.
 
 var effectWeights = map[effect]float64{
-	shows:    -4.75,
-	unknown:  -4.75,
+	shows:    -7,
+	unknown:  -5,
 	runs:     -3,
-	tries:    0.5,
+	tries:    1.75,
 	searches: -2.25,
-	asks:     -7,
-	asserts:  1.5,
-	builds:   0.75,
+	asks:     -7.5,
+	asserts:  2,
+	builds:   1,
 	tests:    1.25,
 }
 
@@ -28,47 +28,47 @@ type clue struct {
 
 var clues = []clue{
 	// Where the command stands; see places.go.
-	{2.5, mention.isInCriteria},
+	{2.75, mention.isInCriteria},
 	{1.25, mention.isInChecklist},
-	{1, mention.isInVerifyingStep},
-	{1, mention.hasCueInLead},
+	{0.75, mention.isInVerifyingStep},
+	{1.25, mention.hasCueInLead},
 	{1, mention.isBesideTests},
 	{0.5, mention.isInCode},
-	{-1.5, mention.isInBackground},
-	{-1.75, mention.isInTable},
-	{-1.75, mention.isInChore},
-	{-2.25, mention.isBesideChores},
-	{-2.5, mention.isInRecord},
-	{-2.75, mention.isByHand},
-	{-2.75, mention.isTextToWrite},
-	{-3, mention.isExploring},
-	{-4.5, mention.isOutput},
+	{-1.75, mention.isInBackground},
+	{-2, mention.isInTable},
+	{-2.25, mention.isInChore},
+	{-2.5, mention.isBesideChores},
+	{-3, mention.isInRecord},
+	{-3, mention.isByHand},
+	{-3.25, mention.isTextToWrite},
+	{-3.25, mention.isExploring},
+	{-5, mention.isOutput},
 	// What comes before it; see sentences.go.
 	{3.75, mention.isNamedAsCheck},
-	{1.75, mention.isCalledACheck},
-	{1.75, mention.isOrdered},
-	{0.75, mention.followsCue},
+	{2.25, mention.isCalledACheck},
+	{2, mention.isOrdered},
+	{1, mention.followsCue},
 	{-0.75, mention.isInBrackets},
 	{-1.5, mention.isPartOfExpectation},
-	{-2.5, mention.isReported},
-	{-2.5, mention.isSpokenOf},
-	{-2.5, mention.isDelegated},
-	{-2.75, mention.isInPassing},
-	{-3.5, mention.isRemedy},
+	{-3, mention.isReported},
+	{-3.25, mention.isSpokenOf},
+	{-2.75, mention.isDelegated},
+	{-3, mention.isInPassing},
+	{-3.75, mention.isRemedy},
 	{-3.75, mention.explainsAnother},
-	{-4, mention.isValueOfKey},
+	{-4.25, mention.isValueOfKey},
 	// What comes after it.
 	{3, mention.hasExpectation},
 	{1.25, mention.isHeldToResult},
-	{0.75, mention.hasStatedResult},
+	{0.5, mention.hasStatedResult},
 	{0.75, mention.isSaidToPass},
-	{-3.5, mention.isInteractive},
-	{-3.75, mention.isDescribed},
-	{-5, mention.isDenied},
+	{-3, mention.isInteractive},
+	{-4, mention.isDescribed},
+	{-5.5, mention.isDenied},
 	// Its own shape.
-	{-2.25, mention.isUnfamiliar},
-	{-3, mention.isOneWord},
-	{-3.75, mention.isPartial},
+	{-2, mention.needsVariable},
+	{-3.25, mention.isUnfamiliar},
+	{-2.5, mention.isOneWord},
 	{-4.25, mention.isOnlyAPath},
 }
 
@@ -90,10 +90,11 @@ func (m mention) isUnfamiliar() bool { return !m.isKnown && m.effect != unknown 
 
 func (m mention) isOneWord() bool { return !strings.ContainsAny(m.line, " /") && !m.isInCode() }
 
-func (m mention) isPartial() bool { return m.isFragment }
-
 // isOnlyAPath reports whether the command is a script with no arguments, which the text may only name as a file.
 func (m mention) isOnlyAPath() bool {
 	return !strings.Contains(m.line, " ") && strings.Contains(m.line, "/") && !m.isToldToRun() && !m.isOrdered() && !m.isSaidToPass() &&
 		(!strings.HasPrefix(m.line, "./") || m.isInsideSentence()) && (!m.isInCode() || !m.isInStep || !m.hasCueInLead())
 }
+
+// needsVariable reports whether the command uses a variable that something else has to set.
+func (m mention) needsVariable() bool { return m.hasUnsetVariable }

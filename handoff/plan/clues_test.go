@@ -18,6 +18,10 @@ func TestACommandThatIsNotTheReadersToRunIsNoCheck(t *testing.T) {
 		"part of a script":      {"```sh\nfind_it() {\n  test -f a\n}\n```"},
 		"the name of a tool":    {"Verify:\n- `cmake --build` is quick", "- The file is short (verify with `wc -l`)", "Run `golangci-lint v2.1.0`."},
 		"a way to look around":  {"Find the callers:\n```sh\nrg -n Rate src\n```"},
+		"a placeholder":         {"Verify:\n- `python cli.py ask \"<question>\"` passes"},
+		"code":                  {"Verify: `import Shelf from \"shelf\"` resolves everywhere"},
+		"a watcher":             {"Verify:\n```sh\nnpm test # Watch mode\n```"},
+		"a file":                {"### Verification\nLocation: `scripts/verify.sh`"},
 		"interactive":           {"Run: `python -m shelf.gui`\nExpected: a window opens"},
 		"expected to fail": {
 			"Run `go test ./a`; it should not compile yet.", "To reproduce, run `go test ./a`.",
@@ -43,14 +47,19 @@ func TestACheckIsFoundHoweverItIsWritten(t *testing.T) {
 		"Verify: markdownlint docs/**/*.md $(ls *.md)":                          "markdownlint docs/**/*.md $(ls *.md)",
 		"Verify: env -u DISPLAY make test":                                      "env -u DISPLAY make test",
 		"Verify:\n```sh\nfor d in a b; do\n  make -C $d test\ndone\n```":        "for d in a b; do\n  make -C $d test\ndone",
+		"**Step 1: Run `cargo check`**\n\nRun: `cargo check -p shelf`":          "cargo check -p shelf",
+		"Run the linter if available:\n```sh\nnpm run lint\n```":                "npm run lint",
+		"Verify:\n- `grep -c Rate a.go` outputs 2":                              "grep -c Rate a.go",
 		"Check: `eslint`": "eslint",
 	})
 }
 
-func TestACheckThatDeletesOrIsNotShIsWarnedOf(t *testing.T) {
+func TestACheckThatMayDoHarmOrCannotPassIsWarnedOf(t *testing.T) {
 	for body, want := range map[string]string{
 		"Verify:\n- `rm -rf data && make test` passes":  "also changes things",
 		"Verify with `rm -rf data`, which exits 0.":     "also changes things",
+		"Verify:\n- `rg Tally src`":                     "may not be one",
+		"Verify with `npm run clean`, which exits 0.":   "also changes things",
 		"Verify with `kubectl delete pod a`.":           "changes things, so it is not imported",
 		"Verify:\n- `diff <(sort a) <(sort b)` exits 0": "is not valid sh",
 	} {

@@ -144,7 +144,7 @@ func opensSeries(heading *block, blocks []*block) bool {
 
 var (
 	tableRuleRE = lazy.Regexp(`^\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?\s*)?$`)
-	boldLeadRE  = lazy.Regexp(`^(?:\*\*(.+?)\*\*|__(.+?)__)(:?)\s*(.*)`)
+	boldLeadRE  = lazy.Regexp(`^(?:\*\*(.+?)\*\*|__(.+?)__)([:：]?)\s*(.*)`)
 )
 
 // splitBlock cuts a paragraph where one of its lines is a label, a heading in all but

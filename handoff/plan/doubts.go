@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // This file reports the commands whose score is too near zero to be trusted.
@@ -66,17 +67,28 @@ func (b *builder) reportDoubtfulCommands() {
 // isSureCheck reports whether a check needs no warning. Beyond a high score, that takes a command
 // whose effect is known, or a statement of how it should end.
 func (m mention) isSureCheck() bool {
-	if m.effect == shows && m.isExplained() {
-		return true // It does no harm, and the plan says what it is for.
+	if m.score < sureCheck || m.isFragment || m.explainsAnother() {
+		return false
 	}
+	mayExpectNothing := m.effect == searches && treeSearchRE().MatchString(m.line) && m.after == ""
 	isUnderstood := m.isKnown && (m.effect > runs || (m.effect == runs && m.score >= sureScript))
-	return m.score >= sureCheck && !m.explainsAnother() && !m.isPartial() && (isUnderstood || m.isExplained())
+	return m.isExplained() || (isUnderstood && !mayExpectNothing)
 }
+
+// treeSearchRE matches a search of whole folders, which is as often for what should be gone as for what should be there.
+var treeSearchRE = lazy.Regexp(`^(?:rg|git grep|grep -\w*[rR]\w*) `)
 
 // isWorthAsking reports whether it would matter that the command was passed over. It would not if
 // it only prints or needs a server, or if the text is plainly about something else.
 func (m mention) isWorthAsking() bool {
-	return m.effect != shows && m.effect != asks && m.effect != unknown && !m.isInRecord() && !m.isSpokenOf() && !m.isPartOfExpectation() && !m.isByHand() && !m.isDescribed()
+	isAboutOther := slices.ContainsFunc(plainClues, func(applies func(mention) bool) bool { return applies(m) })
+	return m.effect != shows && m.effect != asks && m.effect != unknown && !isAboutOther
+}
+
+// plainClues leave no doubt that a command is not meant as a check.
+var plainClues = []func(mention) bool{
+	mention.isInRecord, mention.isByHand, mention.isOutput, mention.isSpokenOf, mention.isPartOfExpectation, mention.isDelegated,
+	mention.isRemedy, mention.isValueOfKey, mention.isDescribed, mention.isDenied, mention.isInteractive,
 }
 
 // strongestMentions returns, for each command, the mention with the highest score.

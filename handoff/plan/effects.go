@@ -23,7 +23,7 @@ const (
 	unknown                  // Neither the program nor its arguments say what it does.
 	runs                     // It runs a script or a task whose name says nothing.
 	tries                    // It measures something, or shows that a program starts by asking for help or a dry run.
-	searches                 // It fails unless it finds some text.
+	searches                 // It fails unless it finds some text or a file.
 	asks                     // It sends a request to a server, which has to be running.
 	asserts                  // It fails unless a condition holds.
 	builds                   // It compiles the project.
@@ -42,12 +42,14 @@ func (e effect) isTest() bool { return e == tests || e == builds || e == asserts
 
 var (
 	// commandShapeRE matches text that starts as a command line does, and not as code or prose does.
-	commandShapeRE = lazy.Regexp(`^(?:\w+=(?:"[^"]*"|\$\([^)]*\);?|\S*) +(?:&& )?)*[(!]? ?(?:\[ [-!"$]|"?(?:[a-z.~/][\w.~/+-]*|Rscript)"?(?:$|;| +(?:[^\s=:({+*^~<>\d]|[<>~]+ ?[^=\d ]|\d+(?:$|[^.\d])|\(\w|:\w)))`)
+	commandShapeRE = lazy.Regexp(`^(?:\w+=(?:"[^"]*"|'[^']*'|\$\([^)]*\);?|\S*) +(?:&& )?)*[(!]? ?(?:\[ [-!"$]|"?(?:[a-z.~/][\w.~/+-]*|Rscript)"?(?:$|;| +(?:[^\s=:({+*^~<>\d]|[<>~]+ ?[^=\d ]|\d+(?:$|[^.\d])|\(\w|:\w)))`)
 	codeWordRE     = lazy.Regexp(`^(?:import|from|const|let|var|def|class|struct|enum|interface|func|fn|function|type|return|async|await|` +
 		`pub|public|private|static|use|using|new|impl|extends|package|module|throw|raise|not|no|the|a|an|is|as|in|on|to|and|or|with) `)
 	placeholderRE = lazy.Regexp(`<[\w][\w ./|-]*>|(?:^|[ =(])(?:\.\.\.|…)(?:$|[ )])|(?:^|[^$%@'"])\{[a-z_]+\}|path/to/|Xxx| \[[a-z-]+(?:\|[a-z-]+)*\](?: |$)`)
 	elisionRE     = lazy.Regexp(`\(\.\.\.\)|[ ;]\.\.\.["']|…["']|['"]<[a-z]+ [a-zA-Z]+ [^=]*>['"]`) // in text that is quoted
-	testerNameRE  = lazy.Regexp(`^(?:[a-z-]{2,}lint(?:-cli\d?)?|(?:shell|static|err|lua|svelte-)check|[a-z]+-doctor)$`)
+	// quotedPlaceholderRE matches an argument like "<query>". A search may be looking for just such a tag.
+	quotedPlaceholderRE = lazy.Regexp(` ["'](?:<[a-z][a-z _-]*>|\.\.\.)["']`)
+	testerNameRE        = lazy.Regexp(`^(?:[a-z-]{2,}lint(?:-cli\d?)?|(?:shell|static|err|lua|svelte-)check|[a-z]+-doctor)$`)
 	// scriptRE matches the path of something to run, and not of a source file or a document.
 	scriptRE   = lazy.Regexp(`^(?:(?:\./|(?:\S*/)?(?:scripts|bin)/)(?:\S*/)?[\w-]+(?:\.(?:sh|py|rb|mjs))?|\S*/[\w.-]+\.sh)$`)
 	testPathRE = lazy.Regexp(`(?:^|/)tests?/`)
@@ -71,9 +73,10 @@ type command struct {
 	effect effect
 	parts  []effect // the effect of each simple command in it
 	// alsoChanges says that it installs, migrates or deletes something on the way to its test.
-	alsoChanges bool
-	isKnown     bool // It uses a program that vocabulary.go lists, or a script.
-	isFragment  bool // It lacks an argument that it cannot run without, as `wc -l` does.
+	alsoChanges      bool
+	isKnown          bool // It uses a program that vocabulary.go lists, or a script.
+	hasUnsetVariable bool // It uses a variable that nothing on its line sets.
+	isFragment       bool // It lacks an argument that it cannot run without, as `wc -l` does.
 }
 
 func readCommand(line string) command {
@@ -93,6 +96,7 @@ func readCommand(line string) command {
 		words = withoutUnknownWrapper(words)
 		part := effectOf(words)
 		c.isFragment = c.isFragment || (i == 0 && lacksArgument(words))
+		c.hasUnsetVariable = c.hasUnsetVariable || (part != searches && slices.ContainsFunc(words, isUnsetVariable))
 		c.alsoChanges = c.alsoChanges || deletesFiles(words)
 		c.parts = append(c.parts, part)
 		c.effect = max(c.effect, part)
@@ -104,7 +108,7 @@ func readCommand(line string) command {
 	}
 	switch {
 	case c.effect == noCommand:
-	case placeholderRE().MatchString(unquoted) || elisionRE().MatchString(line):
+	case placeholderRE().MatchString(unquoted) || elisionRE().MatchString(line), c.effect != searches && quotedPlaceholderRE().MatchString(line):
 		c.effect = incomplete
 	case strings.HasSuffix(unquoted, " &"):
 		c.effect = neverEnds
@@ -115,32 +119,48 @@ func readCommand(line string) command {
 // effectOf judges one simple command.
 func effectOf(words []string) effect {
 	program, args := path.Base(words[0]), words[1:]
-	hasFlag := func(flags ...string) bool {
-		return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(flags, arg) })
-	}
 	e := effectOfProgram(words[0], args)
 	if isAmong(program, interpreters) {
 		e = effectOfInterpreter(args)
 	}
 	switch {
-	case e == asks && (hasFlag("DELETE", "-XDELETE", "delete") || effectOfOperands(operandsOf(args[:min(2, len(args))])) == changes):
-		return changes
 	case len(args) == 0 && e == asserts:
 		return noCommand
+	case e == asks && changesServer(args):
+		return changes
+	case isAmong(program, "ls stat which") && len(operandsOf(args)) > 0:
+		return searches
 	case e == noCommand, e == prepares, e == searches, e == asks:
 		return e
-	case hasFlag("--help", "--version"), hasFlag("dry-run", "--dry-run", "--dryrun", "--pretend", "--snapshot") && e != tests:
+	}
+	return effectWithFlags(e, program, args)
+}
+
+// changesServer reports whether the arguments of a client say to delete or to deploy something.
+func changesServer(args []string) bool {
+	const maxSubcommands = 2
+	isDeletion := func(arg string) bool { return isAmong(arg, "DELETE -XDELETE delete") }
+	return slices.ContainsFunc(args, isDeletion) || effectOfOperands(operandsOf(args[:min(maxSubcommands, len(args))])) == changes
+}
+
+// effectWithFlags returns the effect of a program once its flags are taken into account.
+func effectWithFlags(e effect, program string, args []string) effect {
+	found := map[effect]bool{}
+	for _, arg := range args {
+		found[flags.lookUp(arg)] = true
+		found[flags.lookUp(program+":"+arg)] = true
+		found[changes] = found[changes] || strings.HasPrefix(arg, "--write-")
+	}
+	switch {
+	case found[tries] && e != tests:
 		return tries
-	case hasFlag("--watch", "--ui"), program == "tail" && hasFlag("-f"), program == "tsc" && hasFlag("-w"), program == "playwright" && hasFlag("--debug"),
-		e < asserts && hasFlag("--port", "--reload"):
+	case found[neverEnds], e < asserts && slices.Contains(args, "--port"):
 		return neverEnds
-	case hasFlag("--fix", "fix", "--write", "--apply", "--init", "--updateSnapshot", "--update-snapshots", "--update-goldens", "--prod", "--remote", "-delete") && (e != builds || !hasFlag("--prod")),
-		isAmong(program, "jest vitest") && hasFlag("-u"):
+	case found[changes], e < asserts && slices.Contains(args, "--prod"):
 		return changes
-	case program == "git" && hasFlag("--check", "--exit-code", "--quiet") && e == shows, program == "jq" && hasFlag("-e", "empty"),
-		program == "nginx" && hasFlag("-t"):
+	case found[asserts] && e <= unknown:
 		return asserts
-	case hasFlag("--check", "-check", "--verify-no-changes", "--check-formatted", "--set-exit-if-changed"), program == "gofmt" && hasFlag("-l", "-d") && !hasFlag("-w"):
+	case found[tests]:
 		return tests
 	}
 	return e
@@ -166,7 +186,7 @@ func effectOfProgram(file string, args []string) effect {
 		return tests
 	case programs.lookUp(program) != noCommand && (file == program || strings.Contains(file, "bin/")):
 		return programs.lookUp(program)
-	case isScript && !isAmong(program, launchers) && effectOfName(program) != noCommand:
+	case isScript && !isAmong(program, launchers) && !slices.Contains([]effect{noCommand, shows}, effectOfName(program)):
 		return effectOfName(program)
 	case !isScript && !isAmong(program, launchers) && strings.ContainsAny(file, "./"):
 		return noCommand // It is the name of a file.
@@ -178,6 +198,8 @@ func effectOfProgram(file string, args []string) effect {
 	}
 	e := effectOfOperands(operands)
 	switch {
+	case isScript && e == shows:
+		return runs // Unlike "git status", the project's own script may be broken.
 	case e != noCommand && (program != "git" || e == shows):
 		return e
 	case program == "git":
@@ -277,7 +299,7 @@ func effectOfName(name string) effect {
 			return neverEnds
 		case word == "fix" && (i == 0 || isLast), word == "write" && i > 0:
 			return changes
-		case i > 0 && isLast && isAmong(word, "setup reset update generate gen"):
+		case i > 0 && isLast && (i == 1 || strings.Contains(name, ":")) && isAmong(word, "setup reset update generate gen"):
 			return max(e, rewrites) // "test:setup" only prepares for tests.
 		case word == "types" && found != noCommand, e == neverEnds && i > 0 && !strings.Contains(name, ":"):
 			// In "gen:types" and "api-server" the word only says what is worked on.

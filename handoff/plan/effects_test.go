@@ -55,7 +55,7 @@ func TestACommandThatChangesThingsIsNoCheck(t *testing.T) {
 }
 
 func TestAnAutomatedCommandThatChangesThingsIsWarnedOf(t *testing.T) {
-	for command, want := range map[string]string{"npx prisma db push": "", "npm ci && npm test": "npm ci && npm test"} {
+	for command, want := range map[string]string{"npx prisma db push": "", "npm ci && npm test": "npm ci && npm test", "rm -r db && make": "rm -r db && make"} {
 		p := parse(t, "<task>\n<name>Store it</name>\n<verify><automated>"+command+"</automated></verify>\n</task>\n", Options{})
 		expectEqual(t, command, strings.Join(p.Steps[0].Checks, "; "), want)
 		if !strings.Contains(strings.Join(p.Warnings, "\n"), "changes things") {

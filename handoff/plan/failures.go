@@ -18,13 +18,13 @@ var (
 		`\b(?:may|might|will) (?:still )?(?:have |show |report )?(?:\w+ )?errors?\b|\berrors? (?:are|is) expected`)
 	// noFailureRE matches the ways in which a good result mentions failure.
 	noFailureRE = lazy.Regexp(`(?i)\b(?:no|0|zero|without|not|never|if|when|any|previously|fix|sem|sin|including|covering)\b(?: [\w\x60-]+){0,3}? (?:fail\w*|errors?)|` +
-		`\bfail\w* (?:\w+ ){0,3}before\b.*\bafter\b|\bfails? (?:if|when|unless)\b|\bfail\w*(?:-\w+| (?:paths?|cases?|modes?|handling|tests? now))|/ ?fail\w*|[无没].{0,3}失败`)
+		`\bfail\w* (?:\w+ ){0,3}before\b.*\bafter\b|\bfails? (?:if|when|unless)\b|\bfail\w*(?:-\w+| (?:paths?|rate|messages?|logs?|cases?|modes?|handling|tests? now))|/ ?fail\w*|[无没].{0,3}失败`)
 	remarkRE = lazy.Regexp(`\([^)]*\)`)
 	// otherwiseRE matches the start of what is said about another outcome than the expected one.
-	otherwiseRE = lazy.Regexp(`(?i)\b(?:if|or|otherwise|except|apart from)\b`)
+	otherwiseRE = lazy.Regexp(`(?i)\b(?:if|or|otherwise|except|apart from|failures? (?:here )?(?:indicates?|means?))\b`)
 	// noMatchRE matches the result of a search that is meant to find nothing, and so exits 1.
 	noMatchRE = lazy.Regexp(`(?i)\b(?:no|zero|0) (?:\w+ )?(?:match|result|hit|output|line|occurrence|reference|importer)|` +
-		`\b(?:nothing|empty|clean|not (?:found|match|find|appear)|vazio|vac[ií]o)\b|无(?:结果|输出|匹配)|なし|없|(?:returns?|prints?|outputs?|expected:?|be|is|→|->|=) *0\b|^[^\pL]*(?:(?:expect\w*|should \w+|shows|finds|returns)[^\pL]+)?(?:no|none|zero)\b`)
+		`\b(?:nothing|empty|clean|no such|not (?:found|match|find|appear|exist)|vazio|vac[ií]o)\b|无(?:结果|输出|匹配)|なし|없|(?:returns?|prints?|outputs?|expected:?|be|is|→|->|=) *0\b|^[^\pL]*(?:(?:expect\w*|should \w+|shows|finds|returns)[^\pL]+)?(?:no|none|zero)\b`)
 	// leftoverRE matches the title of a step that searches for what should be gone.
 	leftoverRE = lazy.Regexp(`(?i)\b(?:(?:search|check|scan|grep|look)\w* for (?:any )?(?:stale|leftover|remaining|stray|old)|(?:verify|confirm|ensure) (?:that )?no)\b`)
 	// absenceRE matches the words before a search that is meant to find nothing.

@@ -133,6 +133,7 @@ func (s setting) mentions() []mention {
 			continue
 		}
 		isOnlyAName := m.effect == unknown && m.isOneWord() && (!m.isNamedAsCheck() || looksLikeName(m.line))
+		isOnlyAName = isOnlyAName || (m.isFragment && !m.isNamedAsCheck())
 		if m.isRefused() {
 			weighed = append(weighed, m)
 		} else if m.effect.mayVerify() && !isOnlyAName {
@@ -183,7 +184,9 @@ func spanMentions(text string) []mention {
 	firstTest := -1
 	for i, code := range spans {
 		c := readCommand(strings.TrimPrefix(code, "$ "))
-		if c.effect < shows && namedCheckRE().MatchString(around[i]) && !looksLikeName(code) {
+		isStatement := codeWordRE().MatchString(code) && verbAfterRE().MatchString(strings.TrimSpace(around[i+1]))
+		if c.effect < shows && namedCheckRE().MatchString(around[i]) && !looksLikeName(code) && !isStatement {
+			c.alsoChanges = c.alsoChanges || c.effect == rewrites
 			c.effect = unknown // The author's word is enough.
 			c.isKnown = false
 		}

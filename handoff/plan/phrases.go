@@ -14,7 +14,7 @@ var (
 	cueRE = lazy.Regexp(`(?i)\b(?:re-?run|run|running|verif\w+|validat\w+|confirm\w*|ensure|make sure|pass(?:es|ed|ing)?|green|checks?|` +
 		`type-?check|lint|expect\w*)\b|` + foreignRun + `|` + foreignVerify)
 	// passRE matches the words after a command that say that it succeeds.
-	passRE = lazy.Regexp(`(?i)^.{0,50}?(?:\b(?:pass(?:es|ed|ing)?|succe\w+|green|clean(?:ly)?|works|compiles|exits?(?: with)?(?: code)? (?:0|zero)|` +
+	passRE = lazy.Regexp(`(?i)^.{0,50}?(?:\b(?:pass(?:es|ed|ing)?|succeed\w*|successful\w*|success(?:\W*$|[),;])|green|clean(?:ly)?|works|compiles|exits?(?: with)?(?: code)? (?:0|zero)|` +
 		`(?:no|zero|0|without) (?:\w+ ){0,2}(?:errors?|issues|warnings|failures|regressions)|to (?:verify|confirm|ensure|check|validate))\b|` + foreignPass + `)`)
 	// resultRE matches the words after a command that say what it prints.
 	resultRE = lazy.Regexp(`(?i)^[^\pL]*(?:(?:still|and|now) )?(?:returns?|shows?|prints?|outputs?|lists?|finds?|has|contains|includes|reports?|produces?|matches|completes|runs|exists|` +
@@ -22,15 +22,15 @@ var (
 	// spokenBeforeRE matches the words before a command that is spoken of, and is not to be run.
 	spokenBeforeRE = lazy.Regexp(`(?i)\b(?:before|during|(?:that|which|it|CI) runs|runs|instead of|than|like|e\.g\.,?|such as|` +
 		`(?:can|may|users?) (?:run|use)|` +
-		`(?:add|create|define|install|configure|set up|implement|extend|enhance|update|document|remove|replace|keep)s?(?: an?| the)?)[\s:*]*$|` +
+		`(?:add|create|define|install|configure|set up|implement|extend|enhance|update|document|remove|replace|keep|modify|file|location|path)s?(?: an?| the)?)[\s:*]*$|` +
 		`(?i)\b(?:add|set|change|update|replace)\b[^.;]{0,30}\b(?:scripts?|to|with)[\s:*"]*$`)
 	// forbiddenRE matches the words before a command that say not to run it.
 	forbiddenRE = lazy.Regexp(`(?i)(?:\b(?:not|never|without|avoid|skip|no need to)|n.t)(?: (?:re-?)?(?:run|running|use|using))?[\s:*]*$`)
 	// spokenAfterRE matches the words after such a command.
 	spokenAfterRE = lazy.Regexp(`(?i)^\)? ?(?:into |to (?:the )?(?:CI\b|workflow|pipeline|package\.json|Makefile|README|pre-commit)|` +
-		`(?:script|command|target|task|job|step|hook|config\w*|setup|flag|output|line|block|entry|call|invocation|section|version|warning|rule)s?\b|'s )`)
+		`(?:(?:script|command|task|job|step|hook|rule|warning)s?|target|config(?:uration)?|setup|flag|output|line|block|entry|call|invocation|section|version)\b|'s )`)
 	// reportedRE matches words that tell of the past, or of how things stand before the work.
-	reportedRE = lazy.Regexp(`(?i)\b(?:ran|was|were|observation|evidence|currently|today|baseline|already)\b`)
+	reportedRE = lazy.Regexp(`(?i)\b(?:ran|was|were|tried|attempted|observation|evidence|currently|today|baseline|already)\b`)
 	// namedCheckRE matches the plainest of the introductions that checkIntroRE matches.
 	namedCheckRE = lazy.Regexp(`(?i)(?:\b(?:check|verify|verification)[*_]*:|^[^\pL]*validation[*_]*:|` +
 		`^[^\pL]*(?:then )?(?:check|verif(?:y|ied)|validate|confirm)(?: it)? (?:with|by running|using):?)[\s*_]*$`)
@@ -49,5 +49,5 @@ var (
 	// keyRE matches the name of a setting, as in a list of a package's scripts.
 	keyRE = lazy.Regexp(`^[^\pL]*(?:\x60|"[\w:-]+") *(?::|→|->|=) *"?$`)
 	// interactiveRE matches the words after a command that goes on until a person stops it.
-	interactiveRE = lazy.Regexp(`(?i)\b(?:watch mode|opens|launches|starts|listens|listening|interactive\w*|window|menu|browser|ctrl.c|localhost)\b|菜单|启动|起動`)
+	interactiveRE = lazy.Regexp(`(?i)\b(?:opens|launches|starts|listens|listening|interactive\w*|window|menu|browser|ctrl.c|localhost)\b|菜单|启动|起動`)
 )

@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/stepseal/stepseal/handoff/lazy"
+import (
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
+)
 
 // This file holds the clues in the section, the list or the block of code that a command is in. clues.go weighs them.
 
@@ -13,11 +17,11 @@ var (
 	configRE = lazy.Regexp(`\b(?:CI|README|Makefile|Dockerfile|[Jj]ustfile|package\.json|(?:CLAUDE|AGENTS)\.md|GitHub Actions|pre-commit)\b|\.ya?ml\b|` +
 		`(?i:\b(?:workflows?|pipelines?|hooks?|config\w*|settings|document\w*|docs|scripts|targets)\b)`)
 	// choreRE matches the name of work that is done by running commands.
-	choreRE = lazy.Regexp(`(?i)\b(?:install\w*|set ?up|deploy\w*|start|launch\w*|(?:re)?generate|rebuild|sync|export|train|seed|back ?up|release|publish|bootstrap|usage|examples?|download|apply)\b`)
+	choreRE = lazy.Regexp(`(?i)\b(?:install\w*|set ?up|deploy\w*|start|launch\w*|(?:re)?generate|rebuild|sync|export|train|seed|back ?up|release|publish|bootstrap|usage|how to (?:run|use)|examples?|download|apply)\b`)
 	// exploringRE matches words that ask to look for something, with no result in mind.
 	exploringRE = lazy.Regexp(`(?i)\b(?:find|locate|search|identify|audit|inspect|read|explore|investigate|discover\w*|inventory|review|list)\b`)
 	// byHandRE matches words that leave a command to the reader's choice.
-	byHandRE = lazy.Regexp(`(?i)\b(?:manual(?:ly)?|optional(?:ly)?|by hand|if (?:available|needed|present))\b`)
+	byHandRE = lazy.Regexp(`(?i)\b(?:manual(?:ly)?|optional(?:ly)?|by hand|if needed)\b`)
 	// writeRE matches the introduction of text that is to be put in a file.
 	writeRE = lazy.Regexp(`(?i)^[^\pL]*(?:add|append|create|write|document|update|replace|insert|record|include|examples?|usage|files?|contents?)\b`)
 )
@@ -30,14 +34,14 @@ func (m mention) isInChecklist() bool {
 
 // isInVerifyingStep reports whether the step has a title like "Run the tests".
 func (m mention) isInVerifyingStep() bool {
-	return !m.passage.role.judgesWork() && cueRE().MatchString(excerpt(m.title))
+	return !m.passage.role.judgesWork() && isCue(excerpt(m.title))
 }
 
 func (m mention) hasCueInLead() bool {
-	return (m.isInCode() || m.isSetApart()) && cueRE().MatchString(m.lead)
+	return (m.isInCode() || m.isSetApart()) && isCue(m.lead)
 }
 
-func (m mention) isBesideTests() bool { return m.isAmongTests }
+func (m mention) isBesideTests() bool { return m.isAmongTests && !m.explainsAnother() }
 
 func (m mention) isInCode() bool { return m.passage.isCode }
 
@@ -55,7 +59,7 @@ func (m mention) isInTable() bool { return m.passage.cells != nil }
 
 // isInChore reports whether the command is part of work like "Deploy" or "Set up", which is done by running commands.
 func (m mention) isInChore() bool {
-	return m.effect != tests && choreRE().MatchString(excerpt(m.title)+" "+m.lead) && !cueRE().MatchString(excerpt(m.title))
+	return m.effect != tests && choreRE().MatchString(excerpt(m.title)+" "+m.lead) && !isCue(excerpt(m.title))
 }
 
 // isBesideChores reports whether the command is in a list of commands of every kind, and nothing singles it out.
@@ -86,4 +90,9 @@ func (m mention) isExploring() bool {
 // isOutput reports whether the block of code shows what something prints.
 func (m mention) isOutput() bool {
 	return m.isInCode() && outputRE().MatchString(m.lead) && !runIntroRE().MatchString(m.lead)
+}
+
+// isCue reports whether a title or a lead shows work being checked. "How to run" only explains a program.
+func isCue(text string) bool {
+	return cueRE().MatchString(text) && !strings.Contains(strings.ToLower(text), "how to run")
 }

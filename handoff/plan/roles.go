@@ -34,7 +34,7 @@ var rolePatterns = []struct {
 	{roleCriteria, nameMatcher(`\b(?:criteria|definition of (?:done|complete\w*|finished|success)|(?:done|complete|finished) when|` +
 		`success metrics|before merging|must haves|exit conditions?|` +
 		`quality gates?|self review)\b|\b(?:verification|acceptance)(?: (?:steps?|plan|checklist|commands?|tests?|strategy))?$|` +
-		`^(?:verification|acceptance|verify$|gate$|checkpoint$|independent test$|post ?conditions$|how to (?:verify|test|validate))|` +
+		`^(?:verification|acceptance|verify(?: by| with)?$|gate$|checkpoint$|independent test$|post ?conditions$|how to (?:verify|test|validate))|` +
 		`\b(?:tests?|testing|qa|validation|review|safety|readiness|visual|quality|deliverables?|completion) checklist(?:$| for )|` + foreignCriteria)},
 	{roleTesting, nameMatcher(`^(?:(?:manual|automated|final|unit|integration) )?(?:test|tests|testing|validation|validate|checks?|qa)` +
 		`(?: (?:and )?(?:plan|strategy|steps|approach|commands?|validation|testing|gates?|cases|scenarios|instructions))*$|` +

@@ -96,16 +96,27 @@ func (m mention) hasStatedResult() bool {
 	return !m.isSaidToPass() && resultRE().MatchString(m.after)
 }
 
+// isSaidToPass reports whether the text says that the command succeeds. Inside a sentence, what comes
+// after a comma is probably about something else.
 func (m mention) isSaidToPass() bool {
-	return passRE().MatchString(m.after) || passRE().MatchString(m.expectation)
+	after := m.after
+	if m.isInsideSentence() && !strings.HasPrefix(after, ", which") {
+		after, _, _ = strings.Cut(after, ", ")
+	}
+	return passRE().MatchString(after) || passRE().MatchString(m.expectation)
 }
 
 // isInteractive reports whether the command is said to open a window, or to go on until a person stops it.
 func (m mention) isInteractive() bool {
 	if m.effect.isTest() || m.effect == searches || m.effect == tries {
-		return strings.Contains(m.after, "watch mode")
+		return false
 	}
 	return interactiveRE().MatchString(m.after + " " + m.expectation + " " + m.title)
+}
+
+// isWatcher reports whether a comment says that the command watches the files, and so never ends.
+func (m mention) isWatcher() bool {
+	return m.isInCode() && strings.Contains(strings.ToLower(m.after), "watch mode")
 }
 
 // isDescribed reports whether the command is the subject of a sentence that says what it does.

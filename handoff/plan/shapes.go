@@ -67,3 +67,10 @@ func withoutUnknownWrapper(words []string) []string {
 	}
 	return words
 }
+
+// isUnsetVariable reports whether a word starts with a variable that neither its line nor every shell sets.
+func isUnsetVariable(word string) bool {
+	name, isVariable := strings.CutPrefix(word, "$")
+	name = leadingRun(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")
+	return isVariable && name != "" && !isAmong(name, "HOME PATH TMPDIR USER")
+}

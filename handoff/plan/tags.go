@@ -207,10 +207,11 @@ func (r markdownReader) checksInElement(it *item, heading, text string) []string
 // changes things is so only if it also tests something, and either way it is warned of.
 func (r markdownReader) admitsAutomated(it *item, command string) bool {
 	c := readCommand(command)
-	if !slices.Contains(c.parts, changes) {
+	isChore := slices.Contains(c.parts, changes)
+	if !isChore && !c.alsoChanges {
 		return true
 	}
-	if slices.ContainsFunc(c.parts, func(e effect) bool { return e.isTest() || e == searches }) {
+	if !isChore || slices.ContainsFunc(c.parts, func(e effect) bool { return e.isTest() || e == searches }) {
 		r.warn("The check %q of the task on line %d also changes things.", excerpt(command), it.Line)
 		return true
 	}

@@ -47,21 +47,31 @@ var programs = vocabulary{
 		"mypy pyright basedpyright ruff flake8 bandit semgrep gitleaks selene phpstan psalm credo dialyzer brakeman compileall py_compile staticcheck govulncheck " +
 		"nextest knip pyflakes pycodestyle codespell vale lychee gosec tfsec checkov phpcs busted gotestsum standardrb pip-audit kubeconform"},
 	{rewrites, "black isort prettier gofmt goimports rustfmt clang-format"},
-	{changes, "build_runner apt apt-get brew npm:ci scp degit npm:i pnpm:i go:get"},
+	{changes, "build_runner apt apt-get brew npm:ci scp degit npm:i pnpm:i go:get " +
+		"npm:add pnpm:add yarn:add bun:add uv:add uv:sync poetry:add cargo:add pub:get"},
 	{neverEnds, "uvicorn gunicorn nodemon http.server serve http-server streamlit ngrok jupyter spring-boot:run bootRun rails:console rails:s rails:c run:ios run:android"},
+}
+
+// flags change what a program does. Some count only for the program that they are joined to by a colon.
+var flags = vocabulary{
+	{tries, "--help --version dry-run --dry-run --dryrun --pretend --snapshot"},
+	{asserts, "git:--check git:--exit-code git:--quiet jq:-e jq:empty nginx:-t"},
+	{tests, "--check -check --verify-no-changes --check-formatted --set-exit-if-changed gofmt:-l gofmt:-d"},
+	{changes, "--fix npm:fix pnpm:fix --write --apply --init --remote --updateSnapshot --update-snapshots --update-goldens find:-delete jest:-u vitest:-u gofmt:-w"},
+	{neverEnds, "--watch --ui --reload tail:-f tsc:-w playwright:--debug"},
 }
 
 // taskWords are the words that name a subcommand, a task or a script.
 var taskWords = vocabulary{
 	{shows, "status log logs show list ls ps images help version info view inspect diff describe rev why report"},
-	{tries, "eval evals evaluate bench benchmark parity compare audit scan probe sanity healthcheck"},
+	{tries, "eval evals evaluate bench benchmark parity compare probe sanity healthcheck"},
 	{builds, "build compile assemble"},
 	{tests, "test tests selftest qa doctor spec specs check checks lint vet clippy typecheck types analyze verify validate e2e smoke ci coverage preflight " +
 		"unittest pytest vitest jest eslint tsc mypy validation validator verification regression quality"},
 	{changes, "install uninstall publish deploy release migrate makemigrations migration seed push upgrade downgrade rollback " +
 		"reset apply destroy commit createsuperuser login restart stop down prune purge drop wipe rm upload provision switch"},
 	{rewrites, "format fmt tidy init add new create generate gen codegen update remove delete clean setup prepare pull vendor bootstrap sync " +
-		"export import download fetch train convert copy scaffold backfill ingest bump backup prebuild collectstatic regen regenerate"},
+		"export import download fetch train convert copy scaffold backfill ingest bump backup prebuild pack collectstatic regen regenerate"},
 	{neverEnds, "dev start serve server runserver preview up studio storybook"},
 }
 
