@@ -82,7 +82,7 @@ var cuePatterns = []cuePattern{
 		`^(?:if (?:you|things|something|it)|when|what to do (?:if|when))\b`,
 		`\b(?:definition of|dod|criteria|expected|done (?:when|looks|means))\b`,
 		`\b(?:when|once|until) (?:\w+ ){0,2}(?:done|finished|completed?)\b`,
-		`\bnext ?js\b`),
+		`\b(?:next ?js|vs)\b`),
 	plainly(kindNext, `\bnext (?:\w+ ){0,2}(?:steps?|actions?|tasks?)\b`, `\b(?:remaining|pending|outstanding) (?:work|tasks)\b`),
 	weakly(kindNext, `\bnext (?:\w+ )?goals?\b`, `\bgoals? for (?:the )?next\b`, `^remaining files\b`),
 	plainly(kindAside,
@@ -90,7 +90,7 @@ var cuePatterns = []cuePattern{
 		`\b(?:rules?|conventions|constraints|gotchas|pitfalls|warnings?|tips|risks?|(?:should|must|to) know)\b`,
 		`\b(?:notes?|context|prompts?|questions?|decisions?|lessons|learn(?:ed|ings)|rationale|goals?|how it works|root causes?|read(?:ing)?)\b`,
 		`\b(?:metrics|evidence|results?|estimates?|tested|tried)\b`,
-		`^(?:tests?|testing|verification|validation|checks|qa)(?: (?:already )?(?:`+pastWords+`|run|performed|status|suite|coverage)\b|$)`,
+		`^(?:tests?|testing|verification|validation|checks|qa) (?:already )?(?:`+pastWords+`|run|performed|status|suite|coverage)\b`,
 		`^(?:why|(?:the )?problem)\b`,
 		foreignNoWork),
 	plainly(kindLater,
@@ -127,7 +127,7 @@ var cuePatterns = []cuePattern{
 		foreignNext),
 	plainly(kindDone,
 		`^(?:(?:work|tasks?|features?|recent|recently|already|just|last|latest|previously|session) )*`+pastVerb+
-			`(?:$| (?:and|in|on|since|after|changes|`+workNoun+`|`+thisSession+`)\b)`,
+			`(?:$| (?:and|(?:in|on) (?:v?\d+|this|the|\w+ \d+)|since|after|changes|`+workNoun+`|`+thisSession+`)\b)`,
 		`^whats? (?:\w+ ){0,3}(?:`+pastWords+`|added)\b`,
 		`\b(?:`+pastWords+`|changes|work|progress) (?:in |during )?(?:the )?`+thisSession+`\b`,
 		`^session \d+ `+pastVerb+`\b|^(?:this sessions|todays) (?:work|changes)`,
@@ -178,7 +178,7 @@ func cueOfName(name string) cue {
 	}
 	// A single word there, as in "Search (done)", is the mark of one piece of work.
 	second := cueOfWords(parts[1])
-	if second.kind.holdsSteps() && !second.isWeak && !markOnlyRE().MatchString(normalize(parts[1])) {
+	if (second.kind.holdsSteps() || second.kind == kindState) && !second.isWeak && !markOnlyRE().MatchString(normalize(parts[1])) {
 		return second
 	}
 	return first

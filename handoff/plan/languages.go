@@ -35,7 +35,7 @@ const (
 // These patterns are the cue words of a handoff note's sections. cues.go gives their order.
 const (
 	foreignNoWork = nameStart + `файл\pL*|команды|правила|заметки|решения|вопросы|не делать|archivos?|arquivos?|comandos|reglas|regras|notas|decisiones|decisões|` +
-		`dateien|befehle|regeln|hinweise|entscheidungen|fichiers?|commandes|règles|décisions|file|comandi` + nameEnd +
+		`warum|почему|por ?qu[eéê]|pourquoi|dateien|befehle|regeln|hinweise|entscheidungen|fichiers?|commandes|règles|décisions|file|comandi` + nameEnd +
 		`|文件|檔案|命令|规则|規則|注意|禁止|不要|决策|決策|标准|標準|定义|定義|提示词|ファイル|コマンド|ルール|条件|基準|プロンプト|파일|명령|규칙|주의|결정|기준|조건|^(?:验证|驗證|测试|測試|検証|검증)(?:$|结果|結果|状态|狀態|情况|记录| 결과)`
 	foreignSomeday     = nameStart + `идеи|на будущее|опционально|futur[oae]s?|opcional|später|ideen|plus tard|idées` + nameEnd + `|未来|未來|长期|長期|可选|可選|将来|任意|장기|추후|아이디어`
 	foreignDoneEarlier = `^(?:이전|之前|此前|以前).*(?:완료|完成|完了)`
@@ -55,7 +55,7 @@ const (
 		`完了(?:した|済|タスク|事項|作業)|^完了$|やったこと|実施(?:した|内容|済)|実装済|^(?:\pL+ ){0,2}완료(?:된|한|$| (?:작업|사항|항목|내용))|한 (?:일|작업)$`
 	foreignMaybeNext = nameStart + `следующ\pL+|próxim[oa]s?|prochaine?s?|nächste\pL?|offen|prossim[aeio]` + nameEnd + `|后续|後續|待处理|待處理|待解决|待解決|遗留|遺留|今後|다음|향후`
 	foreignMaybeDone = nameStart + `последние изменения|cambios recientes|mudanças recentes|letzte änderungen|changements récents` + nameEnd +
-		`|^(?:\d+ )?已\pL+的|(?:最近|本次|本轮)的?(?:改动|变更|變更|修改|更新)|(?:最新|最近|今回)の(?:変更|作業)|(?:최근|이번) (?:변경|작업)|完成情况|実装内容|これまでの作業|^작업 내용`
+		`|^(?:\d+ )?已\pL+的|(?:最近|本次|本轮)的?(?:改动|变更|變更|修改|更新)|(?:最新|最近|今回)の(?:変更|作業)|(?:최근|이번) (?:세션 )?(?:변경|작업|결과|성과)|(?:本次|本轮)\pL{0,2}成果|(?:改动|变更)清单|完成情况|実装内容|これまでの作業|^작업 내용`
 	foreignState = nameStart + `состояние|статус|прогресс|estado|progreso|progresso|stand|fortschritt|état|avancement|stato` + nameEnd + `|状态|狀態|进度|進度|状態|状況|進捗|상태|현황|현재|진행`
 	// These are in the title of a note.
 	foreignHandoff = `交接|接手|引き?継|인수인계|передач[аи]|traspaso|übergabe|passation|sesión|sessão|sessione`

@@ -65,7 +65,7 @@ func (d *document) listWork(s *section) *listing {
 func (d *document) listMarkedWork(s *section) *listing {
 	l := d.newListing(s, plainlyNamed)
 	like := l.model()
-	if slices.ContainsFunc(s.subs, func(sub *section) bool { return sub.kind.holdsSteps() && !sub.isWeak && sub.inline == "" }) {
+	if slices.ContainsFunc(s.subs, isPlainlyNamedWork) {
 		return l
 	}
 	all := s.passages()
@@ -193,7 +193,7 @@ func (l *listing) addLabelled(s *section, like entry, isAfterList bool) {
 	case len(l.entries) > 0 && l.continuesNumbers(s):
 		l.add(like, l.doc.ownEntries(s)...)
 	case s.isBeside(), len(l.entries) > 0 && l.entries[len(l.entries)-1].anchor.contains(s.opener):
-	case isPlainName(s.name):
+	case isPlainName(s.name), s.parent.isCountedThrough():
 		l.addSection(s, like)
 	case isAfterList, slices.ContainsFunc(s.parent.subs, (*section).isNumbered):
 		l.add(like, filter(s.topLevel(), isWorkBox)...)
@@ -214,20 +214,36 @@ func (l *listing) addSubheading(s *section, like entry, isAfterList bool) {
 	if like.kind == kindDone && !s.isNumbered() {
 		isGroup = s.hasList() && s.shareOfSiblings((*section).onlyGroups) >= 0.5
 	}
+	isGroup = isGroup || (len(s.parent.subs) == 1 && !s.isNumbered() && !isAfterList && slices.ContainsFunc(s.body, isNumberedItem))
 	isMarked := hasStatusMark(s.opener)
 	switch {
 	case s.hasOwnKind(like.kind) && (s.kind != kindDone || like.kind != kindDone || isGroup):
 		l.addSection(s, like.within(s))
 	case s.isBeside() && !s.isNumbered() && !isMarked:
-	case isGroup:
+	case isGroup, s.parent.isCountedThrough():
 		l.addSection(s, grouped)
-	case s.isNumbered(), isMarked:
+	case s.isNumbered(), isMarked, s.parent.subject() != "" && slices.ContainsFunc(s.subs, (*section).isNumbered):
 		l.addPiece(s, like)
 	case isAfterList, s.parent.subject() != "", s.shareOfSiblings((*section).isNumbered) > mostNumbered:
 		l.doubts("The section on line %d may be work, but is not among the steps.", s.opener.line)
 	default:
 		l.addPiece(s, like)
 	}
+}
+
+// isCountedThrough reports whether the numbers of the items run on from one subsection to the next,
+// which shows that the author counts those items as the work.
+func (s *section) isCountedThrough() bool {
+	var lists [][]*passage
+	for _, sub := range s.subs {
+		if items := filter(sub.body, isNumberedItem); len(items) > 0 {
+			lists = append(lists, items)
+		}
+		if len(lists) == 2 {
+			return lists[1][0].ordinal == lists[0][len(lists[0])-1].ordinal+1
+		}
+	}
+	return false
 }
 
 // shareOfSiblings returns the part of the subheadings beside s, and s itself, that match.
@@ -274,6 +290,9 @@ func (l *listing) addPiece(s *section, like entry) {
 	inner := like
 	inner.group = s.name
 	own := l.doc.ownEntries(s)
+	if len(own) == 0 && len(s.subs) == 1 && !s.subs[0].isHeading() && !s.subs[0].isBeside() {
+		own = l.doc.ownEntries(s.subs[0]) // The list has an introduction.
+	}
 	hasBoxes := slices.ContainsFunc(s.passages(), isWorkBox)
 	hasNumberedParts := slices.ContainsFunc(s.subs, func(sub *section) bool {
 		return sub.isNumbered() && (!s.isNumbered() || (s.opener.number.namesWork() && !s.opener.number.isUnit() && sub.opener.number.word == ""))
@@ -436,7 +455,8 @@ func (l *listing) addProse(s *section, like entry) {
 	}
 	first := paragraphs[0]
 	isBareLabel := !strings.Contains(normalize(s.name), " ")
-	if (like.kind == kindDone && !isBareLabel) || (s.isWeak && !givesOrder(first)) || pointerRE().MatchString(first.text()) {
+	isAccount := (like.kind == kindDone && !isBareLabel) || (like.kind == kindNow && s.parent.holdsNoWork())
+	if isAccount || (s.isWeak && !givesOrder(first)) || pointerRE().MatchString(first.text()) {
 		return
 	}
 	for _, p := range paragraphs {

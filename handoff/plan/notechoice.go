@@ -45,7 +45,10 @@ func (n *note) chooseListings() {
 	listings = append(listings, n.unlabelledListings(listings)...)
 	for _, kind := range []sectionKind{kindState, kindDone, kindNow, kindNext} {
 		alike := filter(listings, func(l *listing) bool { return l.kind == kind })
-		latest := latestSession(alike)
+		latest := latestSession(listings)
+		if kind == kindDone {
+			latest = latestSession(alike) // What was done stays true, and what was next does not.
+		}
 		isCurrent := func(l *listing) bool { return l.session() == nil || l.session() == latest }
 		var best rank
 		if kind == kindDone && len(n.taken) > 0 {
@@ -72,6 +75,8 @@ func (n *note) listingsIn(s *section) []*listing {
 		switch {
 		case sub.opener.number.namesWork() && !sub.isSession() && !sub.kind.holdsSteps(), sub.isPassingLabel():
 			continue
+		case sub.isWeak && slices.ContainsFunc(filter(sub.subs, (*section).isHeading), isPlainlyNamedWork):
+			// It is like "Last session", above "Done" and "Next".
 		case sub.kind.holdsSteps():
 			own = n.doc.listWork(sub)
 		case sub.kind == kindState:

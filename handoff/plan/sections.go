@@ -117,6 +117,8 @@ func sectionOpenedBy(p *passage, current *section) *section {
 	return s
 }
 
+func isPlainlyNamedWork(s *section) bool { return s.kind.holdsSteps() && !s.isWeak && s.inline == "" }
+
 func isHeadingOfSteps(s *section) bool { return s.isHeading() && s.kind.holdsSteps() }
 
 // passages returns the section's body and all that is in its subsections.
