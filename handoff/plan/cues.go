@@ -138,7 +138,7 @@ var cuePatterns = []cuePattern{
 	weakly(kindNext,
 		`\b(?:follow ?ups?|backlog|next|remaining|outstanding|roadmap|loose ends|needs attention)\b`,
 		`^(?:current |top )?(?:priorities|recommendations|focus)$|^pending(?: \w+){1,2}$`,
-		`^(?:(?:start|resume|continue|pick up) here|where to start|before (?:merg|ship|releas|launch|deploy)\w*|waiting (?:on|for))\b`,
+		`^(?:(?:start|resume|continue|pick up) here|how to (?:continue|proceed)|where to start|before (?:merg|ship|releas|launch|deploy)\w*|waiting (?:on|for))\b`,
 		`\b(?:what (?:we|i) (?:need|want)|actions? (?:required|needed)|to (?:fix|address|implement|build|finish|submit|ship))\b`,
 		foreignMaybeNext),
 	weakly(kindDone,
@@ -147,6 +147,7 @@ var cuePatterns = []cuePattern{
 		`^(?:completed|implemented|fixed|resolved|merged) \w+$`,
 		`\w (?:completed|fixed|resolved|delivered|implemented|applied)$`,
 		foreignMaybeDone),
+	plainly(kindAside, `^how (?:to|it|the|we)\b|^(?:setup|usage|workflow|troubleshooting|quick ?start|getting started|deploy(?:ment)?)$|\w (?:workflow|flow)$`),
 	plainly(kindState, `\b(?:state|status|progress|snapshot|working set|where (?:we|things) (?:are|stand|left off))\b`, foreignState),
 }
 

@@ -27,6 +27,7 @@ type passage struct {
 	// role is the role of the nearest label or heading that has one. A heading's own name counts.
 	role    role
 	ownRole role      // for a heading, the role of its name
+	cue     cue       // for a heading, what its name would announce in a handoff note
 	number  numbering // for a heading
 	columns []string  // for a row of a table, the normalized names of the columns
 	cells   []string
@@ -262,6 +263,9 @@ func (p *passage) readHeading(followsWork bool) {
 	number, name := cutNumbering(p.text())
 	p.number = number
 	p.ownRole = roleOfName(p.text())
+	if !number.isUnit() {
+		p.cue = cueOfName(p.text())
+	}
 	if inner, _ := cutNumbering(name); number.word == "" && inner.word != "" && inner.namesWork() {
 		p.number = inner // In "3.1 Phase 2", the first number is only that of the document's section.
 	}

@@ -48,7 +48,7 @@ func (r markdownReader) readHandoff(blocks []*block) {
 		case b.headingLevel == 1 && sections == nil:
 			r.Title = cleanTitle(b.text())
 		case b.headingLevel > 0:
-			sections = append(sections, &part{kind: cueOfName(b.text()).kind, name: b.text()})
+			sections = append(sections, &part{kind: handoffKind(b.text()), name: b.text()})
 		case sections != nil: // The text before the first section is only stepseal's introduction.
 			last := sections[len(sections)-1]
 			last.blocks = append(last.blocks, b)
@@ -65,6 +65,16 @@ func (r markdownReader) readHandoff(blocks []*block) {
 		return n
 	}
 	slices.SortStableFunc(r.items, func(a, b *item) int { return cmp.Compare(stepNumber(a), stepNumber(b)) })
+}
+
+// handoffKind returns the kind of a section. Only Done, Now and Next hold steps, whatever cue
+// words the name of another section has.
+func handoffKind(name string) sectionKind {
+	kind := cueOfName(name).kind
+	if kind.holdsSteps() && !isPlainName(name) {
+		return kindOther
+	}
+	return kind
 }
 
 // cleanHandoffSection undoes the document's escaping, and reports where text was cut.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/stepseal/stepseal/handoff/lazy"
 )
@@ -69,7 +68,7 @@ func (d *document) listMarkedWork(s *section) *listing {
 		return l
 	}
 	all := s.passages()
-	l.add(like, filter(all, isWorkBox)...)
+	l.add(like, filter(all, isOutermostBox)...)
 	if len(l.entries) == 0 {
 		l.add(like, filter(all, func(p *passage) bool {
 			return p.cells != nil && p.rowStatus() != "" && (p.cell(titleColumns...) != "" || p.isNumberedRow())
@@ -133,6 +132,16 @@ func isBox(p *passage) bool { return p.checkbox != "" && !p.isTick }
 
 func isWorkBox(p *passage) bool { return isBox(p) && !isCriterion(p) }
 
+// isOutermostBox reports whether p is a checkbox of work that is nested in no other checkbox.
+func isOutermostBox(p *passage) bool {
+	for outer := p.outer; outer != nil; outer = outer.outer {
+		if isBox(outer) {
+			return false
+		}
+	}
+	return isWorkBox(p)
+}
+
 // addSection adds the entries of a section: its own list or table, and the subsections that are
 // or group pieces of work. If it has none of those, its prose may be the entry.
 func (l *listing) addSection(s *section, like entry) {
@@ -193,7 +202,7 @@ func (l *listing) addLabelled(s *section, like entry, isAfterList bool) {
 	case len(l.entries) > 0 && l.continuesNumbers(s):
 		l.add(like, l.doc.ownEntries(s)...)
 	case s.isBeside(), len(l.entries) > 0 && l.entries[len(l.entries)-1].anchor.contains(s.opener):
-	case isPlainName(s.name), s.parent.isCountedThrough():
+	case isPlainName(s.name), s.isCountedThrough():
 		l.addSection(s, like)
 	case isAfterList, slices.ContainsFunc(s.parent.subs, (*section).isNumbered):
 		l.add(like, filter(s.topLevel(), isWorkBox)...)
@@ -220,7 +229,7 @@ func (l *listing) addSubheading(s *section, like entry, isAfterList bool) {
 	case s.hasOwnKind(like.kind) && (s.kind != kindDone || like.kind != kindDone || isGroup):
 		l.addSection(s, like.within(s))
 	case s.isBeside() && !s.isNumbered() && !isMarked:
-	case isGroup, s.parent.isCountedThrough():
+	case isGroup, s.isCountedThrough():
 		l.addSection(s, grouped)
 	case s.isNumbered(), isMarked, s.parent.subject() != "" && slices.ContainsFunc(s.subs, (*section).isNumbered):
 		l.addPiece(s, like)
@@ -231,19 +240,16 @@ func (l *listing) addSubheading(s *section, like entry, isAfterList bool) {
 	}
 }
 
-// isCountedThrough reports whether the numbers of the items run on from one subsection to the next,
-// which shows that the author counts those items as the work.
+// isCountedThrough reports whether the numbers of the section's items run on from the section before
+// it or into the one after it, which shows that the author counts those items as the work.
 func (s *section) isCountedThrough() bool {
-	var lists [][]*passage
-	for _, sub := range s.subs {
-		if items := filter(sub.body, isNumberedItem); len(items) > 0 {
-			lists = append(lists, items)
-		}
-		if len(lists) == 2 {
-			return lists[1][0].ordinal == lists[0][len(lists[0])-1].ordinal+1
-		}
+	runsOn := func(earlier, later *section) bool {
+		before, after := filter(earlier.body, isNumberedItem), filter(later.body, isNumberedItem)
+		return len(before) > 0 && len(after) > 0 && after[0].ordinal == before[len(before)-1].ordinal+1
 	}
-	return false
+	siblings := s.parent.subs
+	i := slices.Index(siblings, s)
+	return (i > 0 && runsOn(siblings[i-1], s)) || (i+1 < len(siblings) && runsOn(s, siblings[i+1]))
 }
 
 // shareOfSiblings returns the part of the subheadings beside s, and s itself, that match.
@@ -265,8 +271,21 @@ func (s *section) isNumbered() bool { return s.isHeading() && s.opener.number.id
 
 // isBeside reports whether a subsection tells about the work around it, and is no part of that work.
 func (s *section) isBeside() bool {
-	return s.kind == kindAside || s.kind.holdsTerms() || s.opener.ownRole == roleCriteria || (!s.isHeading() && s.opener.role.judgesWork())
+	const maxLabelBytes = 36
+	switch {
+	case s.opener.ownRole == roleCriteria, !s.isHeading() && s.opener.role.judgesWork():
+		return true
+	case s.kind != kindAside:
+		return s.kind.holdsTerms()
+	case s.isHeading():
+		isWork := isInstruction(s.opener) || pastTenseRE().MatchString(s.name)
+		return !isWork || strings.Count(normalize(s.name), " ") < 2 // "Add file upload" is work, and "Test results" is not.
+	}
+	// A sentence that introduces the section's first list may have any word in it.
+	return s != s.parent.subs[0] || len(nameStartOf(s.name)) <= maxLabelBytes
 }
+
+var pastTenseRE = lazy.Regexp(`(?i)^[^\pL]*(?:added|built|created|fixed|implemented|moved|refactored|removed|rewrote|updated|wrote) `)
 
 // areaRE matches a name that only says in which part of a system the work under it is.
 var areaRE = lazy.Regexp(`^(?:back ?end|front ?end|server|client|api|ui|web|mobile|infra(?:structure)?|database|docs|documentation|code|other)$|\btasks$`)
@@ -277,7 +296,7 @@ func (s *section) onlyGroups() bool {
 		return false
 	}
 	start := nameStartOf(s.name)
-	return isPlainName(s.name) || (!s.isNumbered() && (isPlainName(start) || areaRE().MatchString(normalize(start))))
+	return isPlainName(s.name) || (!s.isNumbered() && !strings.ContainsAny(start, digits) && (isPlainName(start) || areaRE().MatchString(normalize(start))))
 }
 
 func (s *section) hasList() bool {
@@ -300,10 +319,10 @@ func (l *listing) addPiece(s *section, like entry) {
 	isOpen := like.kind != kindDone
 	switch {
 	case hasBoxes && !s.opener.number.isUnit():
-		l.add(inner, filter(s.passages(), func(p *passage) bool { return isWorkBox(p) && p.outer == nil })...)
+		l.add(inner, filter(s.passages(), isOutermostBox)...)
 	case isOpen && hasNumberedParts:
 		l.addSection(s, inner)
-	case isOpen && len(own) > 0 && own[0].cells != nil && own[0].rowTitle() != "":
+	case len(own) > 0 && own[0].rowTitle() != "" && (isOpen || (own[0].rowStatus() != "" && !s.isNumbered())):
 		l.add(inner, own...)
 	case isOpen && !s.isNumbered() && !givesOrder(s.opener) && len(own) > 0 && (own[0].ordinal > 0 || mostly(own, givesOrder)):
 		l.add(inner, own...)
@@ -335,141 +354,6 @@ func (d *document) ownEntries(s *section) []*passage {
 		return items
 	}
 	return filter(top, func(p *passage) bool { return p.cells != nil })
-}
-
-// titledParagraphs returns the paragraphs that start with a title in bold, each with the text up to
-// the next. A short label like "**Status:**" is no title.
-func titledParagraphs(passages []*passage) []*passage {
-	var titled []*passage
-	for _, p := range passages {
-		lead := boldLeadRE().FindStringSubmatch(p.lines[0])
-		isParagraph := !p.isListItem && !p.isCode && p.cells == nil
-		if isParagraph && lead != nil && (p.label == "" || strings.Count(p.label, " ") > 1) {
-			titled = append(titled, p.withText(p.text()))
-		} else if len(titled) > 0 {
-			titled[len(titled)-1].end = p.end
-		}
-	}
-	return titled
-}
-
-// subject returns the work that a heading names after its label, as in "Next: the search page", or "".
-func (s *section) subject() string {
-	if !s.isHeading() || s.kind == kindDone {
-		return ""
-	}
-	at := subjectBreakRE().FindStringIndex(s.name)
-	if at == nil || !isPlainName(s.name[:at[0]]) || isPlainName(s.name[at[1]:]) {
-		return ""
-	}
-	return strings.TrimSpace(s.name[at[1]:])
-}
-
-var subjectBreakRE = lazy.Regexp(`[:：—–]| -+ `)
-
-// inlineEntries returns the entries on a label's own line, as in "Done: the model, the routes".
-func (s *section) inlineEntries() []*passage {
-	const maxWordsInList = 8 // Longer stretches between commas are prose.
-	if s.inline == "" || !s.kind.holdsSteps() {
-		return nil
-	}
-	text := oneLine(s.inline)
-	titles := splitList(text, s.kind != kindNow)
-	if slices.ContainsFunc(titles, func(title string) bool { return len(strings.Fields(title)) > maxWordsInList }) {
-		titles = splitList(text, false)
-	}
-	var entries []*passage
-	for _, title := range titles {
-		if strings.ContainsFunc(title, unicode.IsLetter) { // "Completed: 2026-03-01" is a date and no entry.
-			entries = append(entries, s.opener.withText(title))
-		}
-	}
-	return entries
-}
-
-// asAnchor returns the anchor of a step that has the given title, and is the whole section.
-func (s *section) asAnchor(title string) *passage {
-	if s.isHeading() && title == s.name {
-		return s.opener
-	}
-	anchor := s.opener.withText(title)
-	for _, p := range s.passages() {
-		anchor.end = max(anchor.end, p.end)
-	}
-	return anchor
-}
-
-// withText returns a passage in p's place that has only some of p's text.
-func (p *passage) withText(text string) *passage {
-	piece := *p
-	piece.block = &block{line: p.line, lines: []string{text}}
-	piece.end = p.index + 1
-	return &piece
-}
-
-// pointerRE matches a paragraph that only says where the work is listed, or that there is none.
-var pointerRE = lazy.Regexp(`(?i)^[^\pL]*(?:see|refer to|none|nothing|no|n/a)\b`)
-
-// moreVerbs start the orders that a note gives to whoever comes next, beyond those of any plan.
-var moreVerbs = strings.Fields(`address ask await begin capture choose close complete confirm consider continue debug decide diagnose do draft evaluate
-	explore figure fill find finalize follow get inspect investigate keep land launch look measure monitor open pick plan polish prepare proceed profile
-	push re read rebase rebuild record redeploy release rerun research resolve resume retry revisit rotate send start submit tag triage try tune wait watch work`)
-
-func givesOrder(p *passage) bool {
-	_, title := cutNumbering(p.lines[0])
-	first, _, _ := strings.Cut(strings.TrimPrefix(normalize(excerpt(title)), "then "), " ")
-	return startsWithVerb(first) || slices.Contains(moreVerbs, first)
-}
-
-var factRE = lazy.Regexp(`^[\d~]|^(?:\S+ ){1,4}(?:is|are|was|were|has|have) `)
-
-// statesFact reports whether a bullet starts like "12 pages lack a title" or "The desk is small".
-func statesFact(p *passage) bool {
-	return p.isListItem && p.ordinal == 0 && p.checkbox == "" && !givesOrder(p) && factRE().MatchString(p.lines[0])
-}
-
-var singularRE = lazy.Regexp(`\b(?:step|task|action)$`)
-
-// describesOneOrder reports whether a section like "Next step" starts with a sentence that gives the
-// order. Any bullets after it only tell more.
-func (s *section) describesOneOrder() bool {
-	if len(s.body) == 0 || s.body[0].isListItem || s.kind != kindNext || !singularRE().MatchString(normalize(s.name)) {
-		return false
-	}
-	return givesOrder(s.body[0]) && !slices.ContainsFunc(s.passages(), func(p *passage) bool { return p.ordinal > 0 || p.isHeading() || isBox(p) })
-}
-
-// addProse adds the entries of a section that has no list. That is the work which its heading names,
-// or else its first paragraph and any others that give an order.
-func (l *listing) addProse(s *section, like entry) {
-	if s.subject() != "" {
-		l.add(like, s.asAnchor(s.subject()))
-		return
-	}
-	paragraphs := filter(s.body, func(p *passage) bool { return !p.isCode && !p.isListItem && p.outer == nil })
-	if len(paragraphs) == 0 && len(s.subs) > 0 && !s.subs[0].isHeading() && givesOrder(s.subs[0].opener) {
-		paragraphs = []*passage{s.subs[0].opener} // It is like "Run the migration:", above a command.
-	}
-	if len(paragraphs) == 0 || !s.kind.holdsSteps() {
-		return
-	}
-	first := paragraphs[0]
-	isBareLabel := !strings.Contains(normalize(s.name), " ")
-	isAccount := (like.kind == kindDone && !isBareLabel) || (like.kind == kindNow && s.parent.holdsNoWork())
-	if isAccount || (s.isWeak && !givesOrder(first)) || pointerRE().MatchString(first.text()) {
-		return
-	}
-	for _, p := range paragraphs {
-		if p == first || givesOrder(p) {
-			l.add(like, p.withText(strings.TrimRight(p.text(), ".。:")))
-		}
-	}
-	if s == l.section {
-		l.rank = inProse
-	}
-	if !givesOrder(first) && !isBareLabel && like.kind != kindNow {
-		l.doubts("The text on line %d is imported as a step, but may only describe how things stand.", first.line)
-	}
 }
 
 // firstWordyCell returns the first cell of a row that is more than an id, a date or a hash.

@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -11,9 +10,9 @@ import (
 	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
-// This file reads a document as a handoff note, which is arranged by what is done and what is
-// next. sections.go finds its sections, cues.go says what each holds, and listings.go finds
-// the entries in those that hold work.
+// This file reads a document as a handoff note, which is arranged by what is done and what is next.
+// sections.go finds its sections, and cues.go says what each holds. listings.go and noteprose.go
+// find the entries of a section, and notechoice.go chooses the sections whose entries are the steps.
 
 // note is a document that is read as a handoff note.
 type note struct {
@@ -47,8 +46,10 @@ func noteReading(d *document) *reading {
 	r := &reading{structure: byLabels, note: n}
 	for _, l := range n.taken {
 		for _, e := range l.entries {
+			if n.entries[e.anchor].anchor == nil { // A checkbox may be found both in its item and under a label.
+				r.anchors = append(r.anchors, e.anchor)
+			}
 			n.entries[e.anchor] = e
-			r.anchors = append(r.anchors, e.anchor)
 		}
 	}
 	slices.SortStableFunc(r.anchors, byIndex)
@@ -203,58 +204,4 @@ func (r markdownReader) takeTitle(n *note, passages []*passage) []*passage {
 		return passages[1:]
 	}
 	return append([]*passage{first.withText(strings.Join(first.lines[1:], "\n"))}, passages[1:]...)
-}
-
-// warnOfNote gives the first reason to think that a note's steps are not those that a reader finds.
-func (r markdownReader) warnOfNote(n *note) {
-	for _, l := range n.taken {
-		if l.doubt != "" {
-			r.warn("%s", l.doubt)
-			return
-		}
-	}
-	if l := firstWhere(n.taken, func(l *listing) bool { return l.isWeak }); l != nil {
-		r.warn("The entries from line %d are imported as steps, although no label plainly calls them that.", l.entries[0].anchor.line)
-		return
-	}
-	for i, l := range n.taken {
-		if i > 0 && l.kind == kindNext && n.taken[i-1].kind == kindNext && l.name != n.taken[i-1].name {
-			r.warn("The lists from lines %d and %d may describe the same work twice.", n.taken[i-1].entries[0].anchor.line, l.entries[0].anchor.line)
-			return
-		}
-	}
-	if len(n.left) > 0 {
-		r.warn("The entries from line %d are left out, since another section seems to tell the same or newer work.", n.left[0].entries[0].anchor.line)
-		return
-	}
-	if p := n.unlabelledWork(); p != nil {
-		r.warn("The list from line %d looks like work, but is not among the steps.", p.line)
-	}
-}
-
-// unlabelledWork returns the first passage of a series that looks like work and has no step in it, or nil.
-func (n *note) unlabelledWork() *passage {
-	const minItems = 2
-	isStep := n.doc.coveredBy(slices.Collect(maps.Keys(n.entries)))
-	type run struct {
-		section   *section
-		isHeading bool
-	}
-	for _, series := range collectSeries(n.doc, func(p *passage) (run, bool) {
-		s := n.sectionOf[p.index]
-		if p.isHeading() {
-			s = s.parent
-		}
-		isElsewhere := s.closest((*section).holdsNoWork) != nil || p.role == roleLater || (p.role.judgesWork() && !isWorkBox(p))
-		isMember := p.isListItem || p.number.id != "" || p.cells != nil
-		return run{s, p.isHeading()}, isMember && p.outer == nil && !isStep[p.index] && !isElsewhere
-	}) {
-		looksLikeWork := func(p *passage) bool {
-			return isBox(p) || p.namedWork().id != "" || p.number.namesWork() || (givesOrder(p) && p.cells == nil) || (p.ordinal > 0 && (p.role.holdsWork() || n.sectionOf[p.index].kind == kindOther && p.role == roleUnknown))
-		}
-		if len(series.members) >= minItems && mostly(series.members, looksLikeWork) {
-			return series.first()
-		}
-	}
-	return nil
 }

@@ -50,9 +50,13 @@ func (n *note) chooseListings() {
 			latest = latestSession(alike) // What was done stays true, and what was next does not.
 		}
 		isCurrent := func(l *listing) bool { return l.session() == nil || l.session() == latest }
+		// Where marks already track the work, a passing word on it adds nothing.
 		var best rank
-		if kind == kindDone && len(n.taken) > 0 {
-			best = plainlyNamed // The marks already tell what is done.
+		if len(n.taken) > 0 && n.taken[0].kind == kindState {
+			best = weaklyNamed
+			if kind == kindDone {
+				best = plainlyNamed
+			}
 		}
 		for _, l := range filter(alike, isCurrent) {
 			best = max(best, l.rank)
@@ -124,7 +128,7 @@ func (n *note) unlabelledListings(labelled []*listing) []*listing {
 	boxes := n.doc.newListing(&section{cue: cue{kind: kindState}}, plainlyNamed)
 	boxes.add(boxes.model(), filter(outside, func(p *passage) bool {
 		isRoutine := hasNext && p.heading != nil && checklistRE().MatchString(p.heading.text())
-		return isWorkBox(p) && !p.role.judgesWork() && !isRoutine && (p.outer == nil || !isBox(p.outer))
+		return isOutermostBox(p) && !p.role.judgesWork() && !isRoutine
 	})...)
 	found := []*listing{boxes}
 	if len(boxes.entries) == 0 && !hasMarks && !hasNext && n.isTitledAsNote() {

@@ -78,7 +78,7 @@ func (s *section) endsBefore(p *passage) bool {
 // sectionOpenedBy returns the section that p opens, or nil.
 func sectionOpenedBy(p *passage, current *section) *section {
 	if p.isHeading() {
-		return &section{cue: cueOfName(p.text()), opener: p, name: oneLine(p.text()), level: p.headingLevel}
+		return &section{cue: p.cue, opener: p, name: oneLine(p.text()), level: p.headingLevel}
 	}
 	isInItem := p.outer != nil && current.closest(func(s *section) bool { return s.opener == p.outer }) == nil
 	if p.isCode || p.cells != nil || p.checkbox != "" || isInItem {

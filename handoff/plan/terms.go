@@ -49,17 +49,16 @@ var summaryNameRE = lazy.Regexp(`^(?:\d+ )?(?:context|overview|summary|goals|obj
 // partName returns the name under which a passage is filed. That is its label if the label
 // means something, and otherwise its heading.
 func partName(p *passage) string {
-	isKnown := func(name string) bool {
-		kind := cueOfName(name).kind
+	isKnown := func(name string, kind sectionKind) bool {
 		return kind.holdsTerms() || (kind.holdsSteps() && isPlainName(name))
 	}
 	if p.heading == nil {
 		return p.label
 	}
-	if isKnown(p.heading.text()) {
+	if isKnown(p.heading.text(), p.heading.cue.kind) {
 		return p.heading.text()
 	}
-	if isKnown(p.label) || p.role != p.heading.role {
+	if p.role != p.heading.role || (p.label != "" && isKnown(p.label, cueOfName(p.label).kind)) {
 		return p.label
 	}
 	return p.heading.text()
