@@ -119,7 +119,7 @@ func (c *blockCollector) newBlock(n ast.Node, listItem *block) *block {
 // as a paragraph, or nil. Markdown takes that line for more of the item if no blank line is above it.
 func (c *blockCollector) cutAtLabel(n ast.Node, item *block) *block {
 	for i := 1; i < len(item.lines); i++ {
-		if c.source[n.Lines().At(i).Start-1] == '\n' && opensNoteSection(item.lines[i]) {
+		if c.source[n.Lines().At(i).Start-1] == '\n' && (opensNoteSection(item.lines[i]) || isKnownCaption(item.lines[i])) {
 			rest := &block{line: item.line + i, lines: item.lines[i:]}
 			item.lines = item.lines[:i:i]
 			return rest

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -83,15 +82,6 @@ func (d *document) share(anchors []*passage) float64 {
 		next = p.end
 	}
 	return float64(bytes) / float64(max(d.size, 1))
-}
-
-// passageAt returns the last passage that starts on or before a line, or nil.
-func (d *document) passageAt(line int) *passage {
-	after, _ := slices.BinarySearchFunc(d.passages, line+1, func(p *passage, line int) int { return cmp.Compare(p.line, line) })
-	if after == 0 {
-		return nil
-	}
-	return d.passages[after-1]
 }
 
 func newDocument(blocks []*block) *document {

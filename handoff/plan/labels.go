@@ -53,6 +53,18 @@ func opensNoteSection(line string) bool {
 	return kind.holdsSteps() || kind.holdsTerms() || (kind == kindState && strings.HasSuffix(line, ":"))
 }
 
+// isKnownCaption reports whether a whole line is the name of a section with no work in it, such as
+// "Notes:" or "FILES CHANGED".
+func isKnownCaption(line string) bool {
+	const maxBytes = 40
+	if len(line) > maxBytes {
+		return false
+	}
+	label, rest, hasLabel := cutLabel(line)
+	isCaption := rest == "" && (hasLabel || line == strings.ToUpper(line))
+	return isCaption && slices.Contains([]sectionKind{kindAside, kindLater, kindState}, cueOfName(label).kind)
+}
+
 // hasStepLabel reports whether a line of text has a label like Done, Now or Next.
 func hasStepLabel(text string) bool {
 	for line := range strings.Lines(text) {

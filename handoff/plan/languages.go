@@ -34,8 +34,8 @@ const (
 
 // These patterns are the cue words of a handoff note's sections. cues.go gives their order.
 const (
-	foreignNoWork = nameStart + `файл\pL*|команды|правила|заметки|решения|вопросы|не делать|archivos?|arquivos?|comandos|reglas|regras|notas|decisiones|decisões|` +
-		`warum|почему|por ?qu[eéê]|pourquoi|dateien|befehle|regeln|hinweise|entscheidungen|fichiers?|commandes|règles|décisions|file|comandi` + nameEnd +
+	foreignNoWork = nameStart + `файл\pL*|команды|правила|заметки|решения|вопросы|не делать|archivos?|arquivos?|comand[oi]s?|reglas|regras|notas|decisiones|decisões|` +
+		`warum|почему|por ?qu[eéê]|pourquoi|dateien|befehle|regeln|hinweise|entscheidungen|fichiers?|commande?s|règles|décisions|file` + nameEnd +
 		`|文件|檔案|命令|规则|規則|注意|禁止|不要|决策|決策|标准|標準|定义|定義|提示词|ファイル|コマンド|ルール|条件|基準|プロンプト|파일|명령|규칙|주의|결정|기준|조건|^(?:验证|驗證|测试|測試|検証|검증)(?:$|结果|結果|状态|狀態|情况|记录| 결과)`
 	foreignSomeday     = nameStart + `идеи|на будущее|опционально|futur[oae]s?|opcional|später|ideen|plus tard|idées` + nameEnd + `|未来|未來|长期|長期|可选|可選|将来|任意|장기|추후|아이디어`
 	foreignDoneEarlier = `^(?:이전|之前|此前|以前).*(?:완료|完成|完了)`
@@ -47,7 +47,7 @@ const (
 		`prossim[io] (?:pass[io]|step)|da fare` + nameEnd +
 		`|下一步|下次继续|今後の予定|接下来|接下來|待办|待辦|待完成|待做|未完成|没做完|(?:后续|後續|剩余|剩餘)(?:任务|任務|工作|步骤|步驟|计划|事项)|下一?(?:次|个)?(?:会话|會話)|` +
 		`次回|次の(?:ステップ|タスク|作業|アクション|一手)|次に(?:やる|すべき)|残(?:りの?)?(?:タスク|作業|課題)|未完了|やること|^다음(?:$| (?:단계|작업|할|세션|액션|스텝))|남은 (?:작업|일|과제)|할 일|미완료`
-	foreignNow  = nameStart + `в (?:работе|процессе)|текущая задача|en (?:curso|progreso|cours)|em (?:andamento|progresso)|in (?:arbeit|bearbeitung|corso)` + nameEnd + `|^сейчас$|进行中|進行中|正在(?:进行|做)|当前任务|當前任務|現在の作業|作業中|진행 ?중`
+	foreignNow  = nameStart + `в (?:работе|процессе)|текущая задача|en (?:curso|progreso|cours)|em (?:andamento|progres?so)|in (?:arbeit|bearbeitung|corso)` + nameEnd + `|^сейчас$|进行中|進行中|正在(?:进行|做)|当前任务|當前任務|現在の作業|作業中|진행 ?중`
 	foreignDone = `^(?:что (?:было |уже )?)?(?:сделано|выполнено|реализовано|завершено|готово)(?: |$)|^(?:выполненн|завершенн|проделанн)\pL+ |` +
 		`^(?:(?:lo|o|qué|que|se|ha|foi|já|ya|trabajo|trabalho|cambios|está|tareas|tarefas|cosa|abbiamo|è|stato) )*(?:hecho|hizo|completad[oa]s?|realizad[oa]s?|implementado|feito|pronto|conclu[ií]d[oa]s?|fatto|completato)(?: |$)|` +
 		`^(?:(?:was|wurde|ist|bereits) )*(?:erledigt\pL*|abgeschlossen\pL*|umgesetzt|gemacht)(?: |$)|^(?:(?:ce|qui|a|été|est|déjà|travail|travaux) )*(?:fait|terminé|réalisé|accompli)s?(?: |$)|^(?:zrobione|đã hoàn thành|yapılanlar|已做)|` +
@@ -56,7 +56,7 @@ const (
 	foreignMaybeNext = nameStart + `следующ\pL+|próxim[oa]s?|prochaine?s?|nächste\pL?|offen|prossim[aeio]` + nameEnd + `|后续|後續|待处理|待處理|待解决|待解決|遗留|遺留|今後|다음|향후`
 	foreignMaybeDone = nameStart + `последние изменения|cambios recientes|mudanças recentes|letzte änderungen|changements récents` + nameEnd +
 		`|^(?:\d+ )?已\pL+的|(?:最近|本次|本轮)的?(?:改动|变更|變更|修改|更新)|(?:最新|最近|今回)の(?:変更|作業)|(?:최근|이번) (?:세션 )?(?:변경|작업|결과|성과)|(?:本次|本轮)\pL{0,2}成果|(?:改动|变更)清单|完成情况|実装内容|これまでの作業|^작업 내용`
-	foreignState = nameStart + `состояние|статус|прогресс|estado|progreso|progresso|stand|fortschritt|état|avancement|stato` + nameEnd + `|状态|狀態|进度|進度|状態|状況|進捗|상태|현황|현재|진행`
+	foreignState = nameStart + `состояние|статус|прогресс|estado|progres?so|stand|fortschritt|état|avancement|stato` + nameEnd + `|状态|狀態|进度|進度|状態|状況|進捗|상태|현황|현재|진행`
 	// These are in the title of a note.
 	foreignHandoff = `交接|接手|引き?継|인수인계|передач[аи]|traspaso|übergabe|passation|sesión|sessão|sessione`
 	// These only rank the work that is under them.

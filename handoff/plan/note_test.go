@@ -70,6 +70,8 @@ func TestTheEntriesOfASectionAreFoundInAnyShape(t *testing.T) {
 		done + "## Next steps\n### Add file upload\n### Tests\n### Key files\n":                      "claimed Loans\npending Add file upload\npending Tests\n",
 		done + "## Next task: Sprint 1\n### Charges\n1. Add fines\n":                                 both,
 		"Done:\n- Loans\nNext:\n- Add fines\n":                                                       both,
+		"Done:\n- Loans\nNext:\n- Add fines\nNotes:\n- Be kind\n":                                    both,
+		"DONE\n- Loans\n\nNEXT STEPS\n- Add fines\n\nNOTES\n- Be kind\n":                             both,
 		"Completed: 2026-03-01\n\ndone: Loans\nnext: Add fines\n":                                    both,
 		"## Done\n| Task | Status |\n|-|-|\n| Loans | ✅ |\n| Mail | pending |\n## Next\n- Fines ✅\n": "claimed Loans\npending Mail\nclaimed Fines\n",
 	})
@@ -82,6 +84,7 @@ func TestANotesStepsComeFromTheSectionsThatMostSurelyHoldThem(t *testing.T) {
 	expectNotes(t, map[string]string{
 		older + newer: both,
 		newer + older: both,
+		"**Next:** Add fines\n" + done + "## Not done\n- Mail\n":                          "pending Add fines\nclaimed Loans\npending Mail\n",
 		"## Last session\n### Done\n- Loans\n### Next\n- Add fines\n### Stack\n- Go\n":    both,
 		"## Status\n- [ ] T1 Loans\n  - [x] T2 Model\n" + next:                            "pending Loans <T2\nclaimed Model\npending Add fines\n",
 		"## Session 1\nNext: Add loans\n## Session 2\nDone: Loans\nNext: Add fines\n":     both,

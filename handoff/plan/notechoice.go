@@ -16,8 +16,8 @@ type rank int
 
 const (
 	inProse        rank = iota // It is a paragraph, or a passing "Next: a".
-	weaklyNamed                // Its name is like "Follow-ups".
-	inSummary                  // It is one line, or is inside a section on another subject.
+	weaklyNamed                // Its name is like "Recent changes" or "Resume checklist".
+	inSummary                  // It is one line, is inside a section on another subject, or is like "Not done".
 	numberedAsWork             // It has no label, but its headings are like "Step 1".
 	plainlyNamed
 )
@@ -28,9 +28,9 @@ func rankOf(s *section) rank {
 	switch {
 	case s.inline != "" && isInOtherSubject:
 		return inProse
-	case s.isWeak:
+	case s.isWeak && (s.kind == kindDone || isInOtherSubject || !isPlainName(s.name)):
 		return weaklyNamed
-	case s.inline != "", isInOtherSubject:
+	case s.inline != "", isInOtherSubject, s.isWeak:
 		return inSummary
 	}
 	return plainlyNamed

@@ -95,6 +95,7 @@ func sectionOpenedBy(p *passage, current *section) *section {
 	if !hasLabel && !isAlone {
 		return nil
 	}
+	hasLabel = hasLabel || isKnownCaption(label)
 	isPlain := isPlainName(label)
 	if !isPlain && (!hasLabel || rest != "" || p.isListItem) {
 		return nil
