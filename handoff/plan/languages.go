@@ -34,7 +34,7 @@ const (
 
 // These patterns are the cue words of a handoff note's sections. cues.go gives their order.
 const (
-	foreignNoWork = nameStart + `файл\pL*|команды|правила|заметки|решения|вопросы|не делать|archivos?|arquivos?|comand[oi]s?|reglas|regras|notas|decisiones|decisões|` +
+	foreignNoWork = nameStart + `файл\pL*|команды|правила|заметки|решения|вопросы|не делать|archivos?|arquivos?|comand[oi]s?|reglas|regras|notas|decisi[oó]n(?:es)?|decisões|` +
 		`warum|почему|por ?qu[eéê]|pourquoi|dateien|befehle|regeln|hinweise|entscheidungen|fichiers?|commande?s|règles|décisions|file` + nameEnd +
 		`|文件|檔案|命令|规则|規則|注意|禁止|不要|决策|決策|标准|標準|定义|定義|提示词|ファイル|コマンド|ルール|条件|基準|プロンプト|파일|명령|규칙|주의|결정|기준|조건|^(?:验证|驗證|测试|測試|検証|검증)(?:$|结果|結果|状态|狀態|情况|记录| 결과)`
 	foreignSomeday     = nameStart + `идеи|на будущее|опционально|futur[oae]s?|opcional|später|ideen|plus tard|idées` + nameEnd + `|未来|未來|长期|長期|可选|可選|将来|任意|장기|추후|아이디어`
