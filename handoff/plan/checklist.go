@@ -1,77 +1,68 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
-// checkboxReading makes a step of each checkbox that is work, and not a criterion for judging
-// the work. It is given the readings by headings, to which checkboxes may only be an appendix.
-func (d *document) checkboxReading(byHeading []*reading) *reading {
+// checkboxReadings returns the sets of checkboxes that could be the work. They range from every one that
+// does not judge the work to those of a single section.
+func (d *document) checkboxReadings() []*reading {
 	boxes := d.checkboxes()
-	work := slices.DeleteFunc(slices.Clone(boxes), isCriterion)
+	work := filter(boxes, func(p *passage) bool { return !isCriterion(p) })
 	if len(work) == 0 {
-		return &reading{structure: byCheckboxes, likelihood: possible, anchors: d.extendCheckboxes(boxes)}
-	}
-	if mostly(work, func(p *passage) bool { return p.isInNamedWork() || p.role.holdsWork() }) {
-		// Where phases or sections hold the work, a checkbox in the background around them is no part of it.
-		work = slices.DeleteFunc(work, func(p *passage) bool { return p.role == roleAside && !p.isInNamedWork() && !hasStepID(p) })
-	}
-	r := &reading{structure: byCheckboxes, likelihood: tracked, anchors: d.withNumberedSiblings(work)}
-	clearWork := slices.DeleteFunc(slices.Clone(work), func(p *passage) bool {
-		isElsewhere := p.role == roleTesting || p.role == roleAside || p.role == roleLater
-		return isElsewhere && !hasStepID(p)
-	})
-	if len(clearWork) == 0 || !slices.ContainsFunc(work, func(p *passage) bool { return !p.isTick }) && !d.hasEmptyBox() {
-		r.likelihood = possible
-		return r
-	}
-
-	for _, headings := range byHeading {
-		if headings.likelihood < likely {
-			continue
-		}
-		switch {
-		case mostly(clearWork, func(p *passage) bool { return p.isTick }) && mostly(headings.anchors, hasStatusMark):
-			r.likelihood = possible // The headings are what the author ticks off.
-		case headings.groups(&reading{anchors: clearWork}):
-			if fraction(work, hasTaskID) < 1 {
-				r.anchors = append(r.anchors, withoutCheckboxes(headings.anchors, work)...)
-			}
-			slices.SortFunc(r.anchors, func(a, b *passage) int { return cmp.Compare(a.index, b.index) })
-			r.likelihood = tracked
-			d.extendCheckboxes(work)
-			return r
-		case len(clearWork) < headings.count() && (&reading{anchors: clearWork}).isInside(headings):
-			r.likelihood = possible // They track only a few of the headings.
-		case mostly(clearWork, isTrackedWork), len(filter(clearWork, (*passage).isTickedOff)) > 2*headings.count():
-			// The checkboxes track the work that the headings describe.
-		case len(clearWork) < headings.count():
-			r.likelihood = possible
-		default:
-			r.likelihood = min(r.likelihood, likely)
-		}
+		return []*reading{{structure: byCheckboxes, anchors: d.extendCheckboxes(boxes)}}
 	}
 	d.extendCheckboxes(work)
-	return r
+
+	if mostly(work, func(p *passage) bool { return p.isInNamedWork() || p.role.holdsWork() }) {
+		// Where phases or sections hold the work, a checkbox in the background around them is no part of it.
+		work = filter(work, func(p *passage) bool { return p.role != roleAside || isPlainlyAStep(p) })
+	}
+	trackers := filter(work, func(p *passage) bool { return p.role == roleSteps })
+	sets := append([]series{work, filter(work, isPlainlyAStep)}, collectSeries(trackers, func(p *passage) (*passage, bool) { return p.chapter(), true })...)
+
+	var readings []*reading
+	for _, set := range sets {
+		listed := d.withNumberedSiblings(set)
+		readings = append(readings, &reading{structure: byCheckboxes, outline: listed, anchors: inOrder(listed, d.untrackedWork(set))})
+	}
+	return readings
 }
 
-// withNumberedSiblings adds the items that have no box in a numbered list where others have one.
+// isPlainlyAStep reports whether a checkbox has an id, or is in a phase or a task. Later work goes with those.
+func isPlainlyAStep(p *passage) bool { return p.isInNamedWork() || hasStepID(p) || p.role == roleLater }
+
+// withNumberedSiblings adds the items that have no box, but are numbered like those that have one.
 func (d *document) withNumberedSiblings(boxes []*passage) []*passage {
-	isBox := map[*passage]bool{}
 	hasBox := map[int]bool{}
 	for _, p := range boxes {
-		isBox[p] = true
 		hasBox[p.list] = hasBox[p.list] || (p.ordinal > 0 && p.outer == nil)
 	}
-	return filter(d.passages, func(p *passage) bool { return isBox[p] || (p.isListItem && hasBox[p.list] && !isCriterion(p)) })
+	haveTaskIDs := mostly(boxes, hasTaskID)
+	return inOrder(boxes, filter(d.passages, func(p *passage) bool {
+		isLikeThem := hasBox[p.list] || (haveTaskIDs && p.outer == nil && p.checkbox == "" && p.role != roleAside && hasTaskID(p) && isInstructionAfterID(p))
+		return p.isListItem && isLikeThem && !isCriterion(p)
+	}))
 }
 
-// withoutCheckboxes returns the tasks and phases that no checkbox tracks. They are still work.
-func withoutCheckboxes(headings, boxes []*passage) []*passage {
+func isInstructionAfterID(p *passage) bool {
+	_, title := cutLeadingID(p.lines[0])
+	return startsWithVerb(title)
+}
+
+// untrackedWork returns the tasks and phases that have no checkbox, although at least half of their siblings do.
+// They are still work.
+func (d *document) untrackedWork(boxes []*passage) []*passage {
+	if fraction(boxes, hasTaskID) == 1 || !mostly(boxes, (*passage).isInNamedWork) {
+		return nil
+	}
+	type kind struct {
+		section *passage
+		word    string
+	}
 	isTracked := map[*passage]bool{}
 	hasTrackedNumber := map[numbering]bool{} // "Phase 1 findings" is no second phase 1.
 	for _, box := range boxes {
@@ -80,14 +71,15 @@ func withoutCheckboxes(headings, boxes []*passage) []*passage {
 			hasTrackedNumber[h.number] = true
 		}
 	}
-	namesWork := func(h *passage) bool { return h.number.namesWork() }
-	return filter(headings, func(h *passage) bool {
-		work := h
-		if !namesWork(h) {
-			work = h.headingWhere(namesWork)
+	var untracked []*passage
+	for _, siblings := range collectSeries(d.passages, func(h *passage) (kind, bool) { return kind{h.heading, h.number.word}, h.number.namesWork() }) {
+		if fraction(siblings, func(h *passage) bool { return isTracked[h] }) >= 0.5 {
+			untracked = append(untracked, filter(siblings, func(h *passage) bool {
+				return !isTracked[h] && (h.number.isUnit() || !hasTrackedNumber[h.number])
+			})...)
 		}
-		return work != nil && !isTracked[work] && (work.number.isUnit() || !hasTrackedNumber[work.number])
-	})
+	}
+	return d.smallestParts(untracked)
 }
 
 func isTrackedWork(p *passage) bool { return p.role == roleSteps || p.heading == nil || hasStepID(p) }
@@ -100,11 +92,15 @@ func (d *document) hasEmptyBox() bool {
 // ticks count only beside checkboxes of other kinds, or if the document has nothing else.
 func (d *document) checkboxes() []*passage {
 	all := filter(d.passages, func(p *passage) bool { return p.checkbox != "" })
-	sectionsWithBoxes := map[*passage]bool{}
+	type place struct {
+		section *passage
+		label   string
+	}
+	sectionsWithBoxes := map[place]bool{}
 	drawsEmptyBoxes := false
 	for _, p := range all {
 		if !p.isTick {
-			sectionsWithBoxes[p.heading] = true
+			sectionsWithBoxes[place{p.heading, p.label}] = true
 			drawsEmptyBoxes = drawsEmptyBoxes || p.isDrawn
 		}
 	}
@@ -113,9 +109,9 @@ func (d *document) checkboxes() []*passage {
 	}
 	return filter(all, func(p *passage) bool {
 		if len(sectionsWithBoxes) == 0 {
-			return p.heading == nil || p.role.holdsWork()
+			return (p.heading == nil || p.role.holdsWork()) && p.ordinal == 0
 		}
-		return !p.isTick || (p.outer == nil && (sectionsWithBoxes[p.heading] || hasStepID(p)))
+		return !p.isTick || (p.outer == nil && (sectionsWithBoxes[place{p.heading, p.label}] || hasStepID(p)))
 	})
 }
 
@@ -177,9 +173,4 @@ func (p *passage) endsCheckbox() bool { return p.checkbox != "" && !p.isTick && 
 func hasTaskID(p *passage) bool {
 	id, _ := cutLeadingID(p.lines[0])
 	return strings.HasPrefix(id, "T")
-}
-
-func hasStatusMark(p *passage) bool {
-	_, mark := cutStatusMark(withoutEmphasis(p.lines[0]))
-	return mark != ""
 }

@@ -45,6 +45,22 @@ func (p *passage) isInNamedWork() bool {
 // isTickedOff reports whether p is a ticked checkbox. A drawn tick does not count, since prose has those too.
 func (p *passage) isTickedOff() bool { return isTicked(p.checkbox) && !p.isTick }
 
+// name returns the first line of the passage, normalized.
+func (p *passage) name() string { return normalize(p.lines[0]) }
+
+// chapter returns the outermost heading above p, or nil.
+func (p *passage) chapter() *passage {
+	return p.headingWhere(func(h *passage) bool { return h.heading == nil })
+}
+
+// sectionRole returns the role of the section around p.
+func sectionRole(p *passage) role {
+	if p.heading == nil {
+		return roleUnknown
+	}
+	return p.heading.role
+}
+
 func (p *passage) contains(other *passage) bool { return p.index <= other.index && other.index < p.end }
 
 // headingWhere returns the innermost heading above p that matches, or nil.
@@ -59,13 +75,10 @@ func (p *passage) headingWhere(matches func(*passage) bool) *passage {
 
 // document is a Markdown file as a tree of sections, laid out flat.
 type document struct {
-	title    string
-	passages []*passage
-	size     int // the bytes of text in the passages
-	// summaryProgress holds the result of doneInSummaries, once that has been called.
-	summaryProgress map[numbering]bool
-	// passedPhases holds the answers of isPassed, once that has been called.
-	passedPhases map[*passage]bool
+	title         string
+	passages      []*passage
+	size          int       // the bytes of text in the passages
+	knownProgress *progress // the result of progress, once that has been called
 }
 
 func (d *document) inside(p *passage) []*passage { return d.passages[p.index+1 : p.end] }
@@ -270,6 +283,9 @@ func (p *passage) readHeading(followsWork bool) {
 		// A checkpoint between tasks judges them, and is no work of its own.
 		p.number = numbering{}
 		p.ownRole = roleCriteria
+	}
+	if p.ownRole == roleAside && p.number.id != "" && p.heading != nil && p.heading.isInNamedWork() {
+		p.ownRole = roleUnknown // "2.3 Payment flow" is a part of its phase like any other.
 	}
 	switch {
 	case p.role == roleLater:

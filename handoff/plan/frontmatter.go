@@ -68,25 +68,38 @@ func (b *builder) readFrontMatter(fields string) ([]*item, error) {
 	b.Objective = truncate(root.get("overview", "goal", "objective", "description").String(), maxDetail)
 
 	entries := newEntryReader(b, "content")
-	for _, todo := range root.get("todos", "tasks", "steps").elements() {
+	for _, holder := range append([]*node{root}, root.get("phases").elements()...) {
+		if err := entries.addTodos(holder, holder != root); err != nil {
+			return nil, err
+		}
+	}
+	entries.reportUnread()
+	todos := b.items
+	b.items = nil // They become steps only if this reading is chosen.
+	return todos, nil
+}
+
+// addTodos adds the to-dos of the whole plan, or of one of its phases.
+func (e *entryReader) addTodos(holder *node, isPhase bool) error {
+	for _, todo := range holder.get("todos", "tasks", "steps").elements() {
 		if todo.isScalar() {
 			todo = &node{line: todo.line, kind: '{', children: []*node{{key: "content", text: todo.text}}}
 		}
 		if content := todo.get("content"); content != nil {
 			content.key = "title"
 		}
-		it, err := entries.addEntry(todo, todo.get("id").String())
+		it, err := e.addEntry(todo, todo.get("id").String())
 		if err != nil {
-			return nil, err
+			return err
 		}
-		b.setStatus(it, todo.get("status").String())
+		e.setStatus(it, todo.get("status").String())
 		it.dependsOn = todo.get(dependencyKeys...).texts()
 		it.isOptional = optionalRE().MatchString(it.Title)
+		if isPhase {
+			it.Phase = oneLine(holder.get("name", "title").String())
+		}
 	}
-	entries.reportUnread()
-	todos := b.items
-	b.items = nil // They become steps only if this reading is chosen.
-	return todos, nil
+	return nil
 }
 
 var unquotedProseRE = lazy.Regexp(`(?m)^([ \t-]*(?:name|overview|content|title|description): +)((?:[^"'|>\s].*: |[\x60*@]).*?)[ \t]*$`)

@@ -7,29 +7,42 @@ const (
 	nameEnd   = `)(?: |$)`
 
 	foreignOptional = `opcional(?:es)?|opcionais|optionnel(?:le)?s?|facultati(?:f|ve)s?|opzional[ei]|facoltativ[oaie]|optioneel|opcjonaln[eay]|` +
-		`опционально|необязательно|可选|可選|任意|オプション|선택 ?사항`
+		`опционально|необязательно|可选|可選|任意|オプション|선택(?: ?사항)?`
 
 	// These are words about running a command, which may stand anywhere in a sentence.
 	foreignRun    = `运行|执行|執行|跑|実行|실행|ejecut\pL*|execut[ae]r|exécuter|lancer|rodar|correr|ausführen|uruchom\pL*|запус\pL*|прогна\pL*|выполн\pL*`
 	foreignVerify = `验证|驗證|检查|测试|測試|検証|確認|テスト|검증|확인|테스트|v[eé]rifi|comprob|prüf|провер`
 	foreignPass   = `通过|通過|成功|通る|パス|통과|성공|pass?a[mn]?\b|réussi|erfolgreich|проход`
 
-	foreignLater = `(?:^| )(?:opcional(?:es)?|opcionais|optionnel|opzional[ei])$|^(?:opcional|optionnel)|` + nameStart + `fuera de(?:l)? alcance|fora d[eo] escopo|` +
-		`hors périmètre|опционально` + nameEnd + `|^可选|可选$|不做|非目标|范围外|対象外|スコープ外|범위 밖`
-	foreignCriteria = nameStart + `crit[eéè]ri(?:os?)?|critères|kryteria|\pL*kriterien|критерии|defini\pL+ de (?:pronto|hecho|terminado)|v[eé]rifica(?:tion|ción|cion|ção)?|` +
-		`verifi(?:kation|zierung)|weryfikacja|проверк[аи]|верификация|перевірка` + nameEnd +
-		`|验证|驗證|验收|驗收|完成标准|検証|完了条件|受け入れ|動作確認|검증|완료 (?:기준|조건)|(?:테스트|확인) 체크리스트|(?:確認|テスト)チェックリスト|最終確認|(?:测试|測試|检查)(?:清单|清單|检查点)`
+	foreignLater = `(?:^| )(?:opcional(?:es)?|opcionais|optionnel|opzional[ei]|futur[oa]s?)$|^(?:opcional|optionnel)|` + nameStart + `fuera de(?:l)? alcance|` +
+		`fora d[eo] escopo|hors périmètre|опционально|вне (?:scope|плана|рамок)|не входит` + nameEnd +
+		`|^可[选選]|可[选選](?:增强|功能)?$|不做|非目[标標]|范围外|未来|未來|暂缓|延后|対象外|スコープ外|バックログ|将来|범위 밖|비목표|향후|추후`
+	foreignCriteria = nameStart + `crit[eéè]ri(?:os?)?|critères|kryteria|\pL*kriterien|критерии|defini\pL+ de (?:pronto|hecho|terminado)|v[eé]rifica(?:tion|ción|cion|ção|tie)?|` +
+		`verifi(?:kation|zierung|kasi)|weryfikacja|проверк[аи]|верификация|перевірка|métricas de (?:sucesso|éxito)` + nameEnd +
+		`|验证|驗證|验收|驗收|自检|(?:完成|成功)(?:标准|標準|指[标標]|定义|判定)|検証|完了条件|受け入れ|動作確認|검증|(?:완료|성공) (?:기준|조건|지표)|` +
+		`(?:테스트|확인) 체크리스트|(?:確認|テスト)チェックリスト|最終確認|(?:测试|測試|检查|冒烟)(?:清单|清單|检查点)`
 	foreignTesting = `^(?:pruebas|testes|testen|testy|тесты|тестирование|テスト(?:計画|方針)?|테스트(?: 계획)?|kiểm thử)$|测试|測試`
 	foreignAside   = nameStart + `contexto|contexte|contesto|kontext|kontekst|hintergrund|контекст|objetivos?|objectifs?|obiettiv[oi]|` +
-		`ziele?|цел[ьи]|riesgos|riscos|risques|rischi|risiken|ryzyka|риски|decisi[oó]n(?:es)?|decisões|décisions|entscheidungen|notas|uwagi|` +
-		`arquite(?:c)?tura|architettura|architektur|архитектура|resumen|resumo|résumé|überblick|przegląd|обзор|fragen|zasoby|` +
-		`배경|목표|개요|리스크` + nameEnd + `|背景|摘要|影响范围|风险|風險|目标|目標|目的|概述|概要|现状|現状|リスク|前提|要件|注意事[项項]`
-	foreignSteps = nameStart + `pasos|passos|passi|tareas|tarefas|tâches|attività|etapas|étapes|etapy|fases|fasi|phasen|zadania|kroki|` +
-		`\pL*schritte|aufgaben\pL*|plan wykonania|шаги|задачи|этапы|фазы|кроки|завдання` + nameEnd +
-		`|步骤|步驟|任务|任務|下一步|待完成|待办|(?:实施|实现|执行|开发|提交)(?:顺序|阶段)|(?:实施|实现|执行|开发)计划|実装計画|手順|タスク|ステップ|マイルストーン|里程碑|実装順|단계|(?:구현|작업) 순서|작업 목록|할 일`
-	foreignWork = nameStart + `cambios|mudanças|alterações|modifications|modifiche|änderungen|zmiany|изменения|implementación|` +
-		`implementação|implémentation|implementazione|implementierung|umsetzung|implementacja|реализаци[яи]|plano|piano|план` + nameEnd +
-		`|计划|計劃|計画|계획|实现|实施|實作|方案|改动|修改|変更|実装|구현|변경`
+		`ziele?|цел[ьи]|riesgos|riscos|risques|rischi|risiken|risicos|ryzyka|риски|decisi[oó]n(?:es)?|decisões|décisions|entscheidungen|notas|uwagi|` +
+		`arquite(?:c)?tura|architettura|architektur|architectuur|арх[иі]тектура|resumen|resumo|résumé|überblick|przegląd|обзор|fragen|zasoby|` +
+		`visão geral|estado a[ct]+ual|princ[ií]pios|problemas?|causa ra[ií]z|kosten|проблем[аы]|примечани[ея]|текущее состояние|правила|принципы|` +
+		`зачем|заключение|итоги?|решения` + nameEnd +
+		`|배경|목표|개요|리스크|위험|요약|아키텍처|기술 스택|참[고조]|주의|원칙|규칙|문제점?$|현재 상[황태]|비용|고려사항|결정|발견 사항|영향|변경 없음|` +
+		`背景|摘要|影响范围|风险|風險|目[标標]|目的|概述|概要|现状|現状|リスク|前提|前置条件|要件|注意事[项項]|[总總][结結]$|结论|結論|技[术術](?:栈|棧|选型|選型)|` +
+		`(?:架[构構]|[结結][构構])(?:设计|設計|分析|总览|概览)?$|[决決]策|共识|根因|原因|[问問][题題](?:描述|說明|分析|诊断)?$|当前状态|[参參]考|附[录錄]|备注|原[则則]|约束|` +
+		`[预預]期|[预預]估|考量|不变|ゴール`
+	foreignSteps = nameStart + `pasos|passos|passi|tareas|tarefas|tâches|attività|etapas|étapes|etapy|fases|fasi|phasen|zadania|kroki|hitos|cronograma|` +
+		`\pL*schritte|aufgaben\pL*|meilensteine|stappen\pL*|fasering|langkah|plan wykonania|шаги|задачи|этапы|фазы|кроки|завдання|прогресс|нужно сделать` + nameEnd +
+		`|步骤|步驟|任务|任務|下一步|待完成|待办|(?:实施|实现|执行|开发|實作|開發)(?:计划|計劃|規劃)|[阶階]段(?:规划|規劃|划分)?$|路[线線][图圖]|排期|进度|進度|` +
+		`実装計画|手順|タスク|ステップ|マイルストーン|ロードマップ|進捗|里程碑|단계|작업 목록|할 일|태스크|로드맵|마일스톤|진행 상황|체크리스트|` + foreignOrder
+	foreignOrder = `[顺順]序|実装順|순서|우선순위|порядок|` + nameStart + `orde[nm] de|ordre d\pL*|ordine|\pL*reihenfolge|kolejność|urutan|thứ tự` + nameEnd
+	foreignWork  = nameStart + `cambios|mudanças|alterações|modifications|modifiche|änderungen|zmiany|изменения|implementación|solución|solução|решение|` +
+		`implementação|implémentation|implementazione|implementierung|umsetzung|implementacja|implementasi|реализаци[яи]|plano|piano|план` + nameEnd +
+		`|计划|計劃|計画|계획|实现|实施|實作|方案|改动|改造|修改|修复|变更|變更|新增|解法|変更|実装|구현|변경|수정`
+
+	// foreignVerbs match the start of an order, or the end of one where the verb comes last.
+	foreignVerbs = `^(?:\pL{3,}(?:ar|ir|ить|ать|ять|ieren) |[新添增]加|新[增建]|创建|建立|实现|修[改复]|更新|删除|移除|重[构写]|迁移|替换|配置|安装|编写|接入|集成|运行|补)|` +
+		`(?:추가|구현|작성|수정|생성|삭제|제거|설정|연동|追加|実装|作成|修正|更新|削除|する)$`
 )
 
 // These patterns are the cue words of a handoff note's sections. cues.go gives their order.

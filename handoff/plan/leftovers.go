@@ -14,7 +14,7 @@ import (
 
 // warnOfMisfits gives at most one warning, and none if the reading is already in doubt or was chosen by the user.
 func (r markdownReader) warnOfMisfits(d *document, chosen *reading) {
-	if r.readingWasGiven || chosen.likelihood == declared || len(r.Warnings) > 0 {
+	if r.readingWasGiven || chosen.isDeclared() || len(r.Warnings) > 0 {
 		return
 	}
 	if chosen.note != nil {
@@ -101,18 +101,18 @@ func (d *document) listLikeTheSteps(chosen *reading, isStep []bool) *passage {
 
 // strayCheckbox returns a step that is outside the sections of work in which most steps are, or nil.
 func (r *reading) strayCheckbox() *passage {
-	isPlainlyAStep := func(p *passage) bool {
+	isPlain := func(p *passage) bool {
 		isOptional := p.role == roleLater || strings.HasPrefix(p.lines[0], "* ")
 		return isOptional || p.isInNamedWork() || hasStepID(p) || p.role == roleSteps
 	}
 	isInWork := func(p *passage) bool {
-		return isPlainlyAStep(p) || p.role == roleWork || (p.heading != nil && normalize(p.heading.text()) == "tests")
+		return isPlain(p) || p.role == roleWork || (p.heading != nil && normalize(p.heading.text()) == "tests")
 	}
 	switch {
 	case r.structure != byCheckboxes:
 		return nil
-	case mostly(r.anchors, isPlainlyAStep):
-		return firstWhere(r.anchors, func(p *passage) bool { return !isPlainlyAStep(p) && p.outer == nil })
+	case mostly(r.anchors, isPlain):
+		return firstWhere(r.anchors, func(p *passage) bool { return !isPlain(p) && p.outer == nil })
 	case slices.ContainsFunc(r.anchors, isInWork):
 		isHalfInWork := fraction(r.anchors, isInWork) >= 0.5
 		return firstWhere(r.anchors, func(p *passage) bool { return !isInWork(p) && (isHalfInWork || p.role == roleTesting) })
@@ -138,7 +138,7 @@ func (s *stepReader) warnOfGaps() {
 // something about progress that the steps do not show.
 func (r markdownReader) warnOfUnread(d *document, chosen *reading, unread []*passage) {
 	boxes := filter(unread, func(p *passage) bool { return p.checkbox != "" && !p.isTick })
-	if len(boxes) > 0 && chosen.likelihood != declared && len(r.Warnings) == 0 && !r.readingWasGiven {
+	if len(boxes) > 0 && !chosen.isDeclared() && len(r.Warnings) == 0 && !r.readingWasGiven {
 		r.warn("The checkboxes from line %d are not among the steps.", boxes[0].line)
 	}
 	hasDoneSteps := slices.ContainsFunc(r.items, func(it *item) bool { return it.Status == contract.Claimed })
@@ -175,7 +175,7 @@ func (r markdownReader) reportUnreadShare(d *document, chosen *reading, unread [
 	left, unexplained := 0, 0
 	for _, p := range unread {
 		left += len(p.text())
-		if chosen.likelihood < likely || (p.role != roleAside && p.role != roleLater && !p.isCode) {
+		if chosen.isGuess() || (p.role != roleAside && p.role != roleLater && !p.isCode) {
 			unexplained += len(p.text())
 		}
 	}
@@ -183,7 +183,7 @@ func (r markdownReader) reportUnreadShare(d *document, chosen *reading, unread [
 		return
 	}
 	text := "Most of the file is not imported: " + strconv.Itoa(100*left/total) + "% of its text is outside the steps and the task's terms."
-	mayHideSteps := (chosen.likelihood < named && 2*unexplained > total) || (chosen.likelihood == named && 4*unexplained > 3*total)
+	mayHideSteps := chosen.score < sureScore && !mostly(chosen.outline, isRightUnderSteps) && !mostly(chosen.outline, namesWork) && 2*unexplained > total
 	if mayHideSteps || len(r.Warnings) > 0 {
 		r.Warnings = slices.Insert(r.Warnings, 0, text)
 	} else {

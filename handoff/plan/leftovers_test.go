@@ -7,7 +7,6 @@ import (
 
 func TestWorkThatAReadingLeavesOutIsWarnedOf(t *testing.T) {
 	for text, want := range map[string]string{
-		"## Fix 1: Guard\n## Track 1: Loans\n## Track 2: Fines\n":                             "The section on line 1 looks like a step",
 		"## Changes\n### App structure\n#### `a.go`\n### Add loans\n### Add fines\n":          "The section on line 2 looks like a step",
 		"## Done\n- Model\n## Next\n- Ship\n## For you\n1. Loans\n2. Fines\n3. Mail\n":        "The list from line 6 looks like work",
 		"## Tasks\n- [ ] Lend\n- [ ] Renew\n## Ask the user\n- [ ] The page loads\n":          "The checkboxes from line 5 are imported as steps, but",

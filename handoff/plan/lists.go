@@ -1,37 +1,42 @@
 package plan
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
 // listReadings returns a reading for each list that is not nested in another.
 func (d *document) listReadings() []*reading {
-	all := collectSeries(d, func(p *passage) (int, bool) {
+	lists := collectSeries(d.passages, func(p *passage) (int, bool) {
 		return p.list, p.isListItem && p.outer == nil && (p.checkbox == "" || p.isTick)
 	})
-	all = joinSeries(all, func(earlier, later *series) bool {
+	lists = joinSeries(lists, func(earlier, later series) bool {
 		a, b := earlier.last(), later.first()
 		isSameSection := a.heading == b.heading && a.label == b.label && a.ordinal == 0 && b.ordinal == 0
-		// Several parts of a plan may each have their own list of "Tasks".
-		isSameName := a.heading != b.heading && a.heading != nil && b.heading != nil &&
-			a.heading.ownRole == roleSteps && a.heading.text() == b.heading.text()
-		return isSameSection || isSameName || (a.ordinal > 0 && b.ordinal == a.ordinal+1 && a.role == b.role)
+		return isSameSection || (a.ordinal > 0 && b.ordinal == a.ordinal+1 && a.role == b.role)
 	})
+	for _, s := range lists {
+		d.extendItems(s)
+	}
 
 	var readings []*reading
-	for _, s := range all {
-		d.extendItems(s.members)
-		r := &reading{structure: byList, likelihood: listLikelihood(s), anchors: s.members}
-		isWholeFile := s.first().index == 0 && s.last().end == len(d.passages)
-		if isWholeFile && len(s.members) > 1 {
-			r.likelihood = max(r.likelihood, possible)
-		}
-		readings = append(readings, r)
+	for _, s := range slices.Concat(lists, joinSeries(lists, haveTheSameName), joinSeries(lists, divideOneSection)) {
+		readings = append(readings, &reading{structure: byList, anchors: s})
 	}
-	// Of two lists that are equally likely, the longer is the fuller account.
-	slices.SortStableFunc(readings, func(a, b *reading) int { return cmp.Compare(b.count(), a.count()) })
 	return readings
+}
+
+// haveTheSameName reports whether two parts of a plan each have their own list of "Tasks".
+func haveTheSameName(earlier, later series) bool {
+	a, b := earlier.last(), later.first()
+	if a.heading == b.heading || a.heading == nil || b.heading == nil {
+		return false
+	}
+	return (a.heading.ownRole == roleSteps && a.heading.name() == b.heading.name()) || (roleOfName(a.label) == roleSteps && a.label == b.label)
+}
+
+// divideOneSection reports whether two like lists are under subheadings or labels of one section of work.
+func divideOneSection(earlier, later series) bool {
+	a, b := earlier.last(), later.first()
+	isOneSection := a.heading == b.heading || (areUnderSiblings(earlier, later) && a.heading.heading != nil)
+	return isOneSection && !a.isInNamedWork() && a.role.holdsWork() && a.role == b.role && (a.ordinal > 0) == (b.ordinal > 0)
 }
 
 // extendItems gives each item of a numbered list the text that comes between it and the next
@@ -54,33 +59,4 @@ func (d *document) extendItems(items []*passage) {
 func (p *passage) followsItem(previous *passage) bool {
 	isBullet := p.isListItem && p.ordinal == 0 && p.checkbox == "" && p.line == previous.lastLine()+1
 	return p.isCode || isBullet || p.outer != nil
-}
-
-func listLikelihood(s *series) likelihood {
-	first := s.first()
-	isNumbered := first.ordinal > 0
-	areInstructions := mostly(s.members, isInstruction)
-	ownRole := roleOfName(first.label)
-	if ownRole == roleUnknown && first.heading != nil {
-		ownRole = first.heading.ownRole
-	}
-	spansSections := first.heading != s.last().heading
-	isInStep := first.headingWhere((*passage).isNumberedWork) != nil
-	switch {
-	case isInStep && !spansSections, first.role != roleUnknown && !first.role.holdsWork():
-		return unlikely
-	case len(s.members) == 1 && ownRole != roleSteps:
-		return unlikely
-	case ownRole == roleWork && mostly(s.members, startsWithCode):
-		return possible // It may only list the files that the work touches.
-	case spansSections && s.last().ordinal >= len(s.members) && first.role.holdsWork():
-		return named // Its numbers run on through the sections.
-	case ownRole == roleSteps, ownRole == roleWork && (isNumbered || areInstructions):
-		return likely
-	case first.heading == nil && isNumbered && areInstructions:
-		return likely
-	case ownRole == roleWork, areInstructions && (isNumbered || first.heading == nil), isNumbered && first.heading == nil:
-		return possible
-	}
-	return unlikely
 }

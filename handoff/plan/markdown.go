@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -60,17 +59,10 @@ func (r markdownReader) read(source string, todos []*item) error {
 	}
 
 	d := newDocument(blocks)
-	ranked := rankReadings(append(preferNote(d.readings(), noteReading(d)),
-		&reading{structure: byFrontMatter, likelihood: declared, items: todos},
-		&reading{structure: byTags, likelihood: declared, items: tagged},
-	))
-	if whole := d.wholeReading(); whole != nil && (len(ranked) == 0 || ranked[0].likelihood == unlikely || ranked[0].isOnlyCriteria()) {
-		ranked = slices.Insert(ranked, 0, whole)
-	}
-	for _, candidate := range ranked {
-		d.measure(candidate)
-	}
-	ranked = withBestFirst(ranked)
+	ranked := d.rank(append([]*reading{
+		{structure: byFrontMatter, items: todos},
+		{structure: byTags, items: tagged},
+	}, append(d.readings(), noteReading(d))...))
 	chosen, err := r.chooseReading(ranked)
 	if err != nil {
 		return err
@@ -97,20 +89,24 @@ func (r markdownReader) normalizeSource(source string) (string, error) {
 			lines[i] = normalizeListItem(line)
 		}
 	}
-	separateBoldHeadings(lines)
+	separateLists(lines)
 	lengthenOuterFences(lines)
 	outdentCheckboxes(lines)
 	return strings.Join(lines, "\n"), nil
 }
 
-// separateBoldHeadings makes a heading of a line like "**Phase 2**" if a list goes on below it, from
-// "5." for example. Markdown would otherwise take that list for more of the same paragraph.
-func separateBoldHeadings(lines []string) {
+// separateLists keeps a list that starts from "0." or goes on from "5." apart from the line above it. Markdown
+// would otherwise take that list for more of the same paragraph. A line like "**Phase 2**" becomes a heading.
+func separateLists(lines []string) {
 	for i := 1; i < len(lines); i++ {
 		number := leadingRun(lines[i], digits)
-		goesOn := number != "" && strings.TrimLeft(number, "0") != "1" && strings.HasPrefix(lines[i][len(number):], ". ")
-		if goesOn && strings.HasPrefix(lines[i-1], "**") && isStepLine(lines[i-1]) {
+		if number == "" || strings.TrimLeft(number, "0") == "1" || !strings.HasPrefix(lines[i][len(number):], ". ") {
+			continue
+		}
+		if strings.HasPrefix(lines[i-1], "**") && isStepLine(lines[i-1]) {
 			lines[i-1] = "# " + checkboxSentinel + lines[i-1]
+		} else if number == "0" && strings.HasSuffix(lines[i-1], ":") {
+			lines[i] = "1" + lines[i][1:]
 		}
 	}
 }

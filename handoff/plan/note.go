@@ -53,48 +53,22 @@ func noteReading(d *document) *reading {
 		}
 	}
 	slices.SortStableFunc(r.anchors, byIndex)
-	r.likelihood = n.likelihood(r.anchors)
-	if r.likelihood == unlikely {
-		return nil
+	isPlan := fraction(r.anchors, isBox) == 1 || (fraction(r.anchors, (*passage).isHeading) == 1 && !n.isTitledAsNote())
+	if isPlan && len(n.kinds()) < 2 {
+		return nil // Reading it by its checkboxes or its headings gives the same steps.
 	}
 	return r
 }
 
-// likelihood grows with the kinds of section that the note has. A plan may have a heading like
-// "Next steps" too, but it has its steps elsewhere.
-func (n *note) likelihood(anchors []*passage) likelihood {
+// kinds returns which of done, now and next the note plainly has.
+func (n *note) kinds() map[sectionKind]bool {
 	kinds := map[sectionKind]bool{}
 	for _, l := range n.taken {
 		if l.kind.holdsSteps() && !l.isWeak && (n.isTitledAsNote() || isPlainName(l.name)) {
 			kinds[l.kind] = true
 		}
 	}
-	isStep := n.doc.coveredBy(anchors)
-	hasOtherBoxes := slices.ContainsFunc(n.doc.passages, func(p *passage) bool {
-		return isWorkBox(p) && (!isStep[p.index] || n.kindAt(p) == kindState)
-	})
-	switch {
-	case len(kinds) == 3, len(kinds) == 2 && !hasOtherBoxes:
-		return labelled
-	case fraction(anchors, isBox) == 1:
-		return unlikely // Reading it by its checkboxes gives the same steps.
-	case len(kinds) == 0, len(kinds) == 1 && (kinds[kindDone] || planTitleRE().MatchString(n.doc.title)):
-		return possible
-	}
-	return likely
-}
-
-// planTitleRE matches the title of a plan. There, "Next steps" is often what comes after the plan.
-var planTitleRE = lazy.Regexp(`(?i)\bplan\b`)
-
-// preferNote adds the note's reading to the others. It leaves out a list that is only the
-// note's own entries, because reading those as a note keeps more.
-func preferNote(readings []*reading, note *reading) []*reading {
-	if note == nil {
-		return readings
-	}
-	isEntries := func(r *reading) bool { return r != nil && r.structure == byList && r.isInside(note) }
-	return append(slices.DeleteFunc(readings, isEntries), note)
+	return kinds
 }
 
 // placeInSections gives each step of a note what its section says of it.

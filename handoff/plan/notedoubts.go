@@ -40,7 +40,7 @@ func (n *note) unlabelledWork() *passage {
 		isHeading bool
 	}
 	isStep := n.doc.coveredBy(slices.Collect(maps.Keys(n.entries)))
-	all := collectSeries(n.doc, func(p *passage) (place, bool) {
+	all := collectSeries(n.doc.passages, func(p *passage) (place, bool) {
 		s := n.sectionOf[p.index]
 		if p.isHeading() {
 			s = s.parent

@@ -66,6 +66,12 @@ func cutNumbering(heading string) (n numbering, rest string) {
 	return n, rest
 }
 
+// whole returns the id as a number, if it is no more than that.
+func (n numbering) whole() (number int, isWhole bool) {
+	number, err := strconv.Atoi(n.id)
+	return number, err == nil
+}
+
 func (n numbering) isUnit() bool { return slices.Contains(unitWords, n.word) }
 
 // namesWork reports whether the numbering calls its heading a piece of work, as "Phase 2" does.
@@ -83,6 +89,12 @@ func (n numbering) mayNumberChapters() bool {
 // namedWork returns the task or phase that a list item or a row of a table starts by naming,
 // or the zero numbering.
 func (p *passage) namedWork() numbering {
+	if p.isHeading() && !p.number.namesWork() {
+		return numbering{}
+	}
+	if p.isHeading() {
+		return p.number
+	}
 	text := timestampRE().ReplaceAllString(p.lines[0], "")
 	if p.cells != nil {
 		text = withoutEmphasis(p.cells[0]) + ". "

@@ -1,25 +1,12 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/stepseal/stepseal/handoff/lazy"
 	"github.com/stepseal/stepseal/handoff/view"
-)
-
-// likelihood says how sure it is that a structure holds a document's steps.
-type likelihood int
-
-const (
-	unlikely likelihood = iota // It is read only if the user selects it.
-	possible                   // It is read for want of anything better, with a warning.
-	likely                     // It is where steps usually are.
-	named                      // The document calls these its steps, tasks or phases.
-	tracked                    // The document also records which of them are done.
-	labelled                   // The document is arranged by what is done and what is next.
-	declared                   // They are data, written for a program to read.
 )
 
 // A structure is a way in which documents hold steps.
@@ -44,13 +31,31 @@ var (
 // reading is one answer to the question of where a document's steps are.
 type reading struct {
 	structure
-	likelihood likelihood
-	anchors    []*passage // the passages that open the steps
-	items      []*item    // the steps of a structure that is outside the Markdown, and has no anchors
-	note       *note      // for the reading by labels, the sections that the anchors are in
-	share      float64    // the part of the document's text that its steps take up
-	steps      int        // how many steps it imports, which leaves out optional and cancelled ones
+	anchors series // the passages that open the steps
+	// outline is the series by which the reading is judged. It is the anchors, or the phases that group them.
+	outline series
+	items   []*item // the steps of a structure that is outside the Markdown, and has no anchors
+	note    *note   // for the reading by labels, the sections that the anchors are in
+
+	// Ranking sets the rest.
+	doc    *document
+	survey *survey
+	share  float64 // the part of the document's text that its steps take up
+	score  float64 // see signs.go
+	steps  int     // how many steps it imports, which leaves out optional and cancelled ones
 }
+
+// outlineStructure returns the structure of the outline. Items that are numbered on through
+// the phases are judged by those headings.
+func (r *reading) outlineStructure() structure {
+	if r.structure == byList && r.outline.first().isHeading() {
+		return byHeadings
+	}
+	return r.structure
+}
+
+// isDeclared reports whether the steps are data, such as to-dos in the front matter.
+func (r *reading) isDeclared() bool { return len(r.items) > 0 }
 
 func (r *reading) count() int { return len(r.anchors) + len(r.items) }
 
@@ -65,63 +70,29 @@ func (r *reading) summary() view.Reading {
 	return view.Reading{Name: r.name, What: r.what, Line: r.line(), Steps: r.steps}
 }
 
-func (r *reading) isOnlyCriteria() bool {
-	return r.structure == byCheckboxes && fraction(r.anchors, isCriterion) == 1
+// readings returns every structure of the document that could hold its steps.
+func (d *document) readings() []*reading {
+	return slices.Concat(d.checkboxReadings(), d.headingReadings(), d.listReadings(), d.tableReadings(), []*reading{d.wholeReading()})
 }
 
-// isInside reports whether most of r's steps are parts of the steps of outer.
-func (r *reading) isInside(outer *reading) bool {
-	inside := 0
-	for _, p := range r.anchors {
-		if anchorAround(outer.anchors, p) != nil {
-			inside++
-		}
+// wholeReading makes one step of a small plan that does not divide its work. The step is the
+// section that describes the change. It returns nil if there is no such section.
+func (d *document) wholeReading() *reading {
+	sections := filter(d.passages, func(p *passage) bool { return p.isHeading() && p.heading == nil })
+	work := filter(sections, func(h *passage) bool { return h.ownRole.holdsWork() && !strings.HasPrefix(h.name(), "file") })
+	if len(work) == 0 {
+		work = filter(sections, func(h *passage) bool { return wholeWorkRE().MatchString(h.name()) })
 	}
-	return 2*inside > len(r.anchors)
-}
-
-// groups reports whether at least half of r's steps have steps of inner inside them.
-func (r *reading) groups(inner *reading) bool {
-	holders := map[*passage]bool{}
-	for _, p := range inner.anchors {
-		holders[anchorAround(r.anchors, p)] = true
+	if len(work) == 0 {
+		work = filter(sections, func(h *passage) bool { return h.ownRole.holdsWork() })
 	}
-	delete(holders, nil)
-	return 2*len(holders) >= len(r.anchors)
-}
-
-// anchorAround returns the anchor that contains p, or nil. The anchors must be in the
-// document's order, and none inside another.
-func anchorAround(anchors []*passage, p *passage) *passage {
-	after, _ := slices.BinarySearchFunc(anchors, p.index+1, func(a *passage, index int) int { return cmp.Compare(a.index, index) })
-	if after > 0 && anchors[after-1].contains(p) {
-		return anchors[after-1]
+	if d.title == "" || len(work) == 0 {
+		return nil
 	}
-	return nil
+	return &reading{structure: byTitle, anchors: work[:1]}
 }
 
-// rankReadings puts the likeliest reading first, and gives each a name of its own. Of two
-// that are equally likely, the earlier in the list wins.
-func rankReadings(readings []*reading) []*reading {
-	const maxReadings = 6
-	readings = slices.DeleteFunc(readings, func(r *reading) bool { return r == nil || r.count() == 0 })
-	slices.SortStableFunc(readings, func(a, b *reading) int { return cmp.Compare(b.likelihood, a.likelihood) })
-
-	var ranked []*reading
-	uses := map[string]int{}
-	for _, r := range readings {
-		isRepeat := func(other *reading) bool { return len(r.anchors) > 0 && slices.Equal(r.anchors, other.anchors) }
-		if len(ranked) == maxReadings || slices.ContainsFunc(ranked, isRepeat) {
-			continue
-		}
-		uses[r.name]++
-		if uses[r.name] > 1 {
-			r.name = fmt.Sprintf("%s-%d", r.name, uses[r.name])
-		}
-		ranked = append(ranked, r)
-	}
-	return ranked
-}
+var wholeWorkRE = lazy.Regexp(`^(?:task|description|scope|design)$`)
 
 // chooseReading returns the reading that the user selected, now or at the last import, or
 // else the likeliest. It warns if the choice is its own and is in doubt.
@@ -137,34 +108,24 @@ func (b *builder) chooseReading(ranked []*reading) (*reading, error) {
 	}
 	b.readingWasGiven = chosen >= 0
 	if chosen < 0 {
-		if len(ranked) == 0 || ranked[0].likelihood == unlikely {
+		if len(ranked) == 0 || ranked[0].score <= 0 {
 			return nil, b.noStepsError(ranked)
 		}
 		chosen = 0
 		b.warnOfDoubt(ranked)
-	} else if !b.selectApplied && ranked[0].likelihood > ranked[chosen].likelihood && ranked[chosen].likelihood <= possible {
+	} else if !b.selectApplied && chosen > 0 && ranked[chosen].score <= 0 {
 		b.warn("It is read by its %s, as at the last import. `--select %s` reads its %s.",
 			ranked[chosen].what, ranked[0].name, ranked[0].what)
 	}
 
 	for i, r := range ranked {
-		if i == chosen || r.likelihood > unlikely {
+		if i == chosen || r.score > plausibleScore {
 			b.Readings = append(b.Readings, r.summary())
 		}
 	}
 	b.Reading = ranked[chosen].name
 	b.Format = ranked[chosen].format
 	return ranked[chosen], nil
-}
-
-// restates reports whether most of r's steps have the numbering of a step of other, as the
-// checkbox "Milestone 2" has that of its heading.
-func (r *reading) restates(other *reading) bool {
-	numbers := map[numbering]bool{}
-	for _, p := range other.anchors {
-		numbers[p.number] = true
-	}
-	return mostly(r.anchors, func(p *passage) bool { return !p.isHeading() && p.namedWork().id != "" && numbers[p.namedWork()] })
 }
 
 // noStepsError explains that no reading fits, and says what can be done about it.

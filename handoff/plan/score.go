@@ -1,92 +1,146 @@
 package plan
 
-import "slices"
-
-// This file chooses among a document's readings, and says when that choice is close.
-
-// The weights of the evidence that all structures share, fitted to model-labelled public plans.
-// One point is the distance between two degrees of likelihood.
-const (
-	namedWorkWeight    = 1.0 // The steps are, or are under, headings like "Phase 2" and "Task 3".
-	stepsHeadingWeight = 1.0 // They are in a section like "Steps" or "Implementation order".
-	tickedWeight       = 0.5 // The author ticks them off. A drawn tick does not count, since prose has those too.
-	seriesWeight       = 1.0 // There is more than one.
-	instructionWeight  = 0.5 // Their titles give orders.
-	coverageWeight     = 0.5 // They take up the document.
+import (
+	"cmp"
+	"fmt"
+	"slices"
 )
 
-// score adds what a reading's steps look like to what its structure promises.
-func (r *reading) score() float64 {
-	score := float64(r.likelihood)
-	score += namedWorkWeight * fraction(r.anchors, (*passage).isInNamedWork)
-	score += stepsHeadingWeight * fraction(r.anchors, func(p *passage) bool { return p.role == roleSteps })
-	score += instructionWeight * fraction(r.anchors, isInstruction)
-	score += coverageWeight * r.share
-	if slices.ContainsFunc(r.anchors, (*passage).isTickedOff) {
-		score += tickedWeight
+// This file ranks a document's readings, and says when the choice among them is close.
+
+const (
+	// declaredScore is the score of steps that are data, written for a program to read. Nothing beats it.
+	declaredScore = 100
+	// sureScore is the least score at which steps that the document does not announce are no guess.
+	sureScore = 4
+	// sureLead is the least lead over the next reading that needs no warning.
+	sureLead = 2
+	// plausibleScore is the least score of a reading that is offered to the user.
+	plausibleScore = -1
+)
+
+// rank scores the readings, and returns the best few of each structure with the best first.
+// Each has a name of its own.
+func (d *document) rank(readings []*reading) []*reading {
+	const maxOfStructure = 3
+	readings = filter(readings, func(r *reading) bool { return r != nil && r.count() > 0 })
+	d.score(readings)
+	slices.SortStableFunc(readings, func(a, b *reading) int { return cmp.Compare(b.score, a.score) })
+	readings = append(readings, wholePhases(readings)...)
+	isContender := (*reading).isContender
+	readings = append(filter(readings, isContender), slices.DeleteFunc(readings, isContender)...)
+
+	var ranked []*reading
+	uses := map[string]int{}
+	for _, r := range readings {
+		if uses[r.name] == maxOfStructure || slices.ContainsFunc(ranked, r.repeats) {
+			continue
+		}
+		uses[r.name]++
+		if uses[r.name] > 1 {
+			r.name = fmt.Sprintf("%s-%d", r.name, uses[r.name])
+		}
+		r.steps = d.countSteps(r)
+		ranked = append(ranked, r)
 	}
-	if r.steps > 1 {
-		score += seriesWeight
-	}
-	return score
+	return ranked
 }
 
-// clearlyBeats reports whether r leads a rival by enough to be taken without a warning. The lead
-// must grow with what a mistake would lose, which is most if the rival has more text and no fewer steps.
-func (r *reading) clearlyBeats(rival *reading) bool {
-	const (
-		minLead    = 0.5
-		fullerLead = 1.5
-	)
-	lead := minLead + max(0, rival.share-r.share)
-	if rival.share > r.share && rival.steps >= r.steps {
-		lead += fullerLead
-	}
-	return r.score()-rival.score() >= lead
-}
-
-// isRivalOf reports whether r takes its steps from another part of the document than other does.
-// A finer or coarser cut of the same part is no rival, and nor is a summary of it. Steps that are
-// declared as data have no rival.
-func (r *reading) isRivalOf(other *reading) bool {
-	if r == other || r.likelihood == unlikely || (other.structure == byTitle && r.isOnlyCriteria()) || other.likelihood == declared {
-		return false
-	}
-	return !r.isInside(other) && !r.groups(other) && !r.restates(other) && !other.restates(r)
-}
-
-// strongestRival returns the rival of r that has the highest score, or nil.
-func (r *reading) strongestRival(readings []*reading) *reading {
-	var strongest *reading
-	for _, other := range readings {
-		if other.isRivalOf(r) && (strongest == nil || other.score() > strongest.score()) {
-			strongest = other
+func (d *document) score(readings []*reading) {
+	for _, r := range readings {
+		if r.outline == nil {
+			r.outline = r.anchors
 		}
 	}
-	return strongest
+	facts := newSurvey(d, readings)
+	for _, r := range readings {
+		r.doc = d
+		r.survey = facts
+		r.share = d.share(r.outline)
+		r.score = declaredScore
+		if !r.isDeclared() {
+			r.score = r.weigh()
+		}
+	}
 }
 
-// withBestFirst moves a rival of the likeliest reading in front of it, if the rival scores higher.
-func withBestFirst(ranked []*reading) []*reading {
-	if len(ranked) == 0 {
-		return ranked
+// wholePhases returns, for each reading that divides phases into their parts, one that leaves them
+// whole. The user may prefer that, but it is never the first choice.
+func wholePhases(readings []*reading) []*reading {
+	var whole []*reading
+	for _, r := range readings {
+		if r.outlineStructure() == byHeadings && !slices.Equal(r.outline, r.anchors) {
+			phases := *r
+			phases.structure = byPhases
+			phases.anchors = r.outline
+			whole = append(whole, &phases)
+		}
 	}
-	rival := ranked[0].strongestRival(ranked)
-	if rival == nil || rival.score() <= ranked[0].score() {
-		return ranked
-	}
-	return slices.Insert(filter(ranked, func(r *reading) bool { return r != rival }), 0, rival)
+	return whole
 }
 
-// warnOfDoubt warns if the first reading is a guess, or if a rival scores nearly as high.
+// isContender reports whether a reading may be the first choice while there are others.
+func (r *reading) isContender() bool { return r.score > 0 && !r.isSummary() }
+
+// isSummary reports whether a reading only groups or repeats finer steps: the parts of its phases, the
+// checkboxes under its headings, the items in its one section, or the sections that its list names.
+func (r *reading) isSummary() bool {
+	switch r.outlineStructure() {
+	case byPhases:
+		return true
+	case byHeadings:
+		return holding(isPlainWorkBox)(r) >= 0.5
+	case byTitle:
+		section := r.outline.first()
+		return slices.ContainsFunc(r.doc.inside(section), func(p *passage) bool { return p.heading == section && p.outer == nil && p.ordinal > 1 })
+	case byList, byTable:
+		return fraction(r.outline, func(p *passage) bool { return r.survey.hasSection[p.namedWork()] }) > 0.75
+	}
+	return false
+}
+
+// repeats reports whether two readings give the same steps.
+func (r *reading) repeats(other *reading) bool {
+	return !r.isDeclared() && slices.Equal(r.anchors, other.anchors)
+}
+
+// warnOfDoubt warns if the first reading is a guess, or if another scores nearly as high.
 func (b *builder) warnOfDoubt(ranked []*reading) {
 	best := ranked[0]
-	if best.likelihood == possible {
+	if best.isGuess() {
 		b.warn("Nothing in the file says where its steps are. Reading it as %s is a guess.", best.summary())
 	}
-	closeReadings := filter(ranked, func(r *reading) bool { return !best.clearlyBeats(r) })
-	rival := best.strongestRival(closeReadings)
+	rival := firstWhere(ranked[1:], best.isRivalledBy)
 	if rival != nil {
 		b.warn("The file can be read in two ways: as %s, or as %s.", best.summary(), rival.summary())
 	}
+}
+
+// isGuess reports whether a reading has a low score, and nothing calls its steps that or tracks them.
+func (r *reading) isGuess() bool {
+	isAnnounced := func(p *passage) bool {
+		isTracked := isWorkBox(p) || hasBoxInTitle(p) || (hasStatusCell(p) && p.isNumberedRow())
+		return isTracked || namesWork(p) || isRightUnderSteps(p) || (isNumberedWithOtherWord(p) && r.isInTitledPlan())
+	}
+	isPlainNote := r.note != nil && !r.hasNoPlainKind()
+	return r.score < sureScore && !isPlainNote && r.structure != byTitle && !mostly(r.outline, isAnnounced)
+}
+
+// isRivalledBy reports whether another reading scores nearly as high as r. The lead must be twice as great
+// over one that has more steps or more text, from another part of the document, since a mistake would then lose more.
+func (r *reading) isRivalledBy(other *reading) bool {
+	if r.isDeclared() || !other.isContender() {
+		return false
+	}
+	lead := r.score - other.score
+	isCovered := r.doc.coveredBy(r.anchors)
+	isTracked := map[numbering]bool{}
+	for _, p := range r.anchors {
+		isTracked[p.namedWork()] = namesWork(p)
+	}
+	isElsewhere := mostly(other.outline, func(p *passage) bool { return !isCovered[p.index] && !isTracked[p.number] })
+	if !isElsewhere && other.steps < r.steps && other.structure != r.structure {
+		return false // It is only a detail of some steps.
+	}
+	return lead < sureLead || (lead < 2*sureLead && isElsewhere && (other.steps > r.steps || other.share > r.share))
 }

@@ -39,3 +39,22 @@ func TestWhatIsNoWorkIsNoStep(t *testing.T) {
 		"| Task | Status |\n|-|-|\n| Lend | done |\n| ~~Renew~~ | cancelled |\n| Fine | open |\n": "claimed Lend\npending Fine\n",
 	})
 }
+
+func TestASeriesIsTakenWhole(t *testing.T) {
+	expectWork(t, map[string]string{
+		"## Phase 0: Setup\n## Wave 1: Loans\n## Wave 2: Fines\n":                             "pending Setup\npending Loans\npending Fines\n",
+		"## Phase 1: Loans\n### 1.1 Model\n### 1.2 Payment flow\n## Phase 2\n### 2.1 Usage\n": "pending Model\npending Payment flow\npending Usage\n",
+		"## Steps\nIn short:\n0. Plan it\n1. Build it\n":                                      "pending Plan it\npending Build it\n",
+		"## Tasks\n- [x] T1 Lend\n- [x] T2 Renew\n## Later on\n- T3 Add fines\n":              "claimed Lend\nclaimed Renew\npending Add fines\n",
+		"## Changes\n### 1. Add loans\n### 2. No changes needed\n### 3. Add fines\n":          "pending Add loans\npending Add fines\n",
+		"---\ntodos: []\nphases:\n  - name: One\n    todos:\n      - content: Lend\n        status: completed\n" +
+			"  - name: Two\n    todos:\n      - content: Charge\n---\n": "claimed Lend\npending Charge\n",
+	})
+}
+
+func TestChaptersAreNotTakenForSteps(t *testing.T) {
+	expectWork(t, map[string]string{
+		"# Plan\n## 1. Mission\n## 2. Screens\n## 3. Roadmap\n1. Add loans\n2. Add fines\n## 4. Costs\n": "pending Add loans\npending Add fines\n",
+		"# 계획\n## 1. 배경 및 목표\n## 2. 화면\n## 3. 작업 순서\n1. 대출 추가\n2. 연체료 추가\n":                              "pending 대출 추가\npending 연체료 추가\n",
+	})
+}

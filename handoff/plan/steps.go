@@ -33,12 +33,11 @@ func (r markdownReader) readAnchors(d *document, from *reading) *stepReader {
 	return s
 }
 
-// measure reads a candidate on trial, to learn how much it would import.
-func (d *document) measure(r *reading) {
-	r.share = d.share(r.anchors)
+// countSteps reads a candidate on trial, to learn how many steps it would import.
+func (d *document) countSteps(r *reading) int {
 	items := slices.Concat(r.items, markdownReader{&builder{}}.readAnchors(d, r).items)
 	isSpare := spareAmong(items)
-	r.steps = len(filter(items, func(it *item) bool { return it.omitReason == "" && !isSpare(it) }))
+	return len(filter(items, func(it *item) bool { return it.omitReason == "" && !isSpare(it) }))
 }
 
 // readDocument adds the steps of the chosen reading, and then the terms around them.
@@ -130,7 +129,8 @@ func (s *stepReader) addItems() {
 		for _, p := range s.bodies[anchor] {
 			it.addDetail(p.block)
 		}
-		if anchor.checkbox != "" {
+		hasLostItsBox := len(listed) > 0 && anchor.isListItem && hasTaskID(anchor)
+		if anchor.checkbox != "" || hasLostItsBox {
 			listed = append(listed, it)
 		}
 	}
@@ -142,8 +142,8 @@ func (s *stepReader) addItems() {
 	for _, anchor := range s.anchors {
 		it := s.itemAt[anchor]
 		s.readTitle(it, anchor)
-		if anchor.cells != nil || (anchor.checkbox == "" && it.Status == contract.Pending) {
-			s.readStatus(it, anchor, s.bodies[anchor])
+		if anchor.cells != nil || it.Status == contract.Pending {
+			it.takeStatus(s.doc.progress().statusOf(anchor, s.bodies[anchor]))
 		}
 		it.isOptional = it.isOptional || (it.parent != nil && it.parent.isOptional)
 	}
@@ -257,98 +257,4 @@ func (it *item) moveExplanationToDetail() {
 		it.Detail = it.Title + it.Detail
 		it.Title = strings.TrimRight(lead, ":.")
 	}
-}
-
-// readStatus finds the status of a step that has no checkbox and no mark in its title. It may be
-// in a "Status:" line, in the step's own checkboxes, in a table of progress or in a heading above.
-func (s *stepReader) readStatus(it *item, anchor *passage, body []*passage) {
-	if anchor.cells != nil {
-		it.takeStatus(anchor.rowStatus())
-		return
-	}
-	if status := statusIn(body); status != "" {
-		it.takeStatus(status)
-		return
-	}
-	body = filter(body, anchor.contains) // The last step of a phase is also given the phase's criteria.
-	boxes := filter(body, func(p *passage) bool { return p.checkbox != "" })
-	items := filter(body, func(p *passage) bool { return p.isListItem && p.outer == nil })
-	hasRealBox := slices.ContainsFunc(boxes, func(p *passage) bool { return !p.isTick })
-	areAllTicks := len(boxes) > 0 && len(boxes) >= len(items) && !slices.ContainsFunc(boxes, isCriterion)
-	if hasRealBox || areAllTicks {
-		if !slices.ContainsFunc(boxes, func(p *passage) bool { return !isTicked(p.checkbox) }) {
-			it.Status = contract.Claimed
-		}
-		return
-	}
-	for h := anchor; h != nil && it.Status == contract.Pending; h = h.heading {
-		if h.isHeading() && s.isMarkedDone(h) {
-			it.Status = contract.Claimed
-		}
-	}
-}
-
-// statusIn returns the value of the first "Status:" line in the passages.
-func statusIn(passages []*passage) string {
-	for _, p := range passages {
-		if match := statusLineRE().FindStringSubmatch(p.lines[0]); match != nil && !p.isCode {
-			return match[1]
-		}
-	}
-	return ""
-}
-
-// isMarkedDone reports whether a heading's name, its checkboxes, its introduction or a row of a table says that
-// its whole section is done.
-func (s *stepReader) isMarkedDone(h *passage) bool {
-	_, mark := cutStatusMark(withoutEmphasis(h.text()))
-	if isDoneLabel(h.text()) || doneRE().MatchString(mark) {
-		return true
-	}
-	if h.number.id == "" {
-		return false
-	}
-	if s.doc.isPassed(h) {
-		return true
-	}
-	introduction := s.doc.inside(h)
-	if first := slices.IndexFunc(introduction, (*passage).isHeading); first >= 0 {
-		introduction = introduction[:first]
-	}
-	return doneRE().MatchString(statusIn(introduction)) || s.doc.doneInSummaries()[h.number]
-}
-
-// isPassed reports whether a phase has checkboxes outside its numbered parts, and all are ticked.
-func (d *document) isPassed(phase *passage) bool {
-	if d.passedPhases == nil {
-		d.passedPhases = map[*passage]bool{}
-		for _, p := range d.passages {
-			if p.checkbox == "" || p.isTick {
-				continue
-			}
-			owner := p.headingWhere((*passage).isNumberedWork)
-			isPassedSoFar, hasEarlierBox := d.passedPhases[owner]
-			d.passedPhases[owner] = p.isTickedOff() && (isPassedSoFar || !hasEarlierBox)
-		}
-	}
-	return phase.number.namesWork() && d.passedPhases[phase]
-}
-
-// doneInSummaries returns the numbered phases and tasks that a table or a list of progress calls done.
-func (d *document) doneInSummaries() map[numbering]bool {
-	if d.summaryProgress != nil {
-		return d.summaryProgress
-	}
-	d.summaryProgress = map[numbering]bool{}
-	for _, row := range d.passages {
-		status := row.cell(statusColumns...)
-		if row.isListItem && row.outer == nil && row.role == roleSteps {
-			_, mark := cutStatusMark(withoutEmphasis(row.lines[0]))
-			status = cmp.Or(mark, row.checkbox)
-		}
-		if doneRE().MatchString(status) {
-			d.summaryProgress[row.namedWork()] = true
-		}
-	}
-	return d.summaryProgress
 }

@@ -60,8 +60,15 @@ func (p *passage) rowTitle() string {
 			return p.cell(name)
 		}
 	}
-	if status := p.cell(statusColumns...); status != "" && p.isNumberedRow() && len(p.cells) > 1 && p.cells[1] != status {
+	if number, title := cutNumbering(withoutEmphasis(p.cells[0])); number.id != "" && title != "" {
+		return p.cells[0]
+	}
+	isListed := p.isNumberedRow() || (p.rowStatus() != "" && len(p.cells) > 2 && len(p.cells[0]) < len(p.cells[1]))
+	switch {
+	case isListed && len(p.cells) > 1 && p.cells[1] != p.rowStatus() && !onlyIDRE().MatchString(p.cells[1]):
 		return p.cells[1]
+	case p.cell(statusColumns...) != "" && p.cells[0] != p.rowStatus():
+		return p.cells[0]
 	}
 	return ""
 }
@@ -69,33 +76,22 @@ func (p *passage) rowTitle() string {
 // tableReadings returns a reading for the tables that have the same column of work, or the same columns.
 // Tables with other columns are one reading too, if the numbers of their rows run on.
 func (d *document) tableReadings() []*reading {
-	all := collectSeries(d, func(p *passage) (string, bool) {
-		kind := strings.Join(p.columns, "|")
-		if i := slices.IndexFunc(p.columns, func(name string) bool { return slices.Contains(titleColumns, name) }); i >= 0 {
-			kind = p.columns[i]
-		}
-		return kind, p.rowTitle() != ""
+	tables := collectSeries(d.passages, func(p *passage) (string, bool) {
+		return strings.Join(p.columns, "|"), p.rowTitle() != ""
 	})
-	all = joinSeries(all, func(earlier, later *series) bool {
+	joined := joinSeries(tables, func(earlier, later series) bool {
 		a, b := earlier.last(), later.first()
-		return a.isNumberedRow() && b.isNumberedRow() && follows(a.cells[0], b.cells[0])
+		return (a.isNumberedRow() && b.isNumberedRow() && follows(a.cells[0], b.cells[0])) || (a.workColumn() != "" && a.workColumn() == b.workColumn())
 	})
 
 	var readings []*reading
-	for _, s := range all {
-		first := s.first()
-		namesWork := first.cell(titleColumns...) != ""
-		hasStatus := first.cell(statusColumns...) != ""
-		r := &reading{structure: byTable, anchors: s.members}
-		switch {
-		case first.role != roleUnknown && !first.role.holdsWork():
-			continue
-		case namesWork && (hasStatus || first.role == roleSteps), hasStatus && (first.role == roleSteps || first.isNumberedRow()):
-			r.likelihood = likely
-		case namesWork, first.role.holdsWork():
-			r.likelihood = possible
-		}
-		readings = append(readings, r)
+	for _, s := range slices.Concat(tables, joined) {
+		readings = append(readings, &reading{structure: byTable, anchors: s})
 	}
 	return readings
+}
+
+// workColumn returns the name of the row's first column like "Task" or "Phase", or "".
+func (p *passage) workColumn() string {
+	return firstWhere(p.columns, func(name string) bool { return slices.Contains(titleColumns, name) })
 }

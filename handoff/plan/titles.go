@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	doneWords = `done|completed|complete|finished|implemented|shipped|merged|fixed|resolved|` +
+	doneWords = `done|completed|complete|finished|implemented|shipped|delivered|merged|fixed|resolved|` +
 		`hecho|completad[oa]|conclu[ií]d[oa]|feito|terminée?|fatto|completato|erledigt|umgesetzt|fertig|готово|выполнено|сделано|已完成|完成|完了|완료`
 	activeWords = `in[ _-]progress|wip|started|ongoing|进行中`
 	openWords   = `pending|todo|to do|not started|planned|open`
@@ -23,25 +23,26 @@ var (
 		submatchFinder(`(?i)(?:\s+[(\[—–-]?\s*(?:` + statusWords + `))?\s*[—–:-]?\s*[(\[]?([✅✔✓☑🚧🔄⏳⬜])\x{FE0F}?\s*` +
 			`(?:` + statusWords + `)?\s*(?:\([^)]*\)|[\d-]{8,})?[)\]]?$`),
 		submatchFinder(`(?i)\s+[—–:-]?\s*([✅✔✓☑🚧🔄])\x{FE0F}?\s*(?:\pL+ |全部)?(?:` + statusWords + `)[^✅✔✓☑]{0,40}$`),
+		submatchFinder(`\s+[—–]\s+\*?([✅✔✓])\x{FE0F}?\s[^✅✔✓❌]{0,60}$`),
 		submatchFinder(`\s+[⏭❌⛔🚫]\x{FE0F}?\s*((?i:skipped|cancell?ed|dropped)).{0,60}$`),
 		submatchFinder(`(?i)^([✅✔✓☑🚧🔄⏳⬜])\x{FE0F}?\s*(?:(?:` + statusWords + `)\s*[:—–-]\s*)?`),
-		submatchFinder(`(?i)\s*[(\[（](` + statusWords + `)(?:(?:[,:;]| [\d—–-]| (?:by|in|on) )[^)\]]*)?[)\]）]$`),
+		submatchFinder(`(?i)\s*[(\[（](?:[\w ]{1,20}(?:,| [—–-]) )?(` + statusWords + `)(?:(?:[,:;]| [\d—–-]| (?:by|in|on) )[^)\]]*)?[)\]）]$`),
 		submatchFinder(`(?i)\s+[—–-]+\s+(` + statusWords + `)(?: \([^)]*\))?\.?$`),
 		submatchFinder(`(?:\s+[—–-])?\s+((?:(?i:not|partially|partly|mostly) )?(?:DONE|COMPLETED?))\.?$`),
 		submatchFinder(`(?i)^[\[\x60]([x ~/>]|` + statusWords + `)[\]\x60]\s*|^(DONE|COMPLETED?)\s*(?:[:—–]|- )\s*`),
-		submatchFinder(`(?i)\s*\[(x| )\]$`),
+		submatchFinder(`(?i)\s*\x60?\[(x| )\]\x60?$`),
 	}
 	doneRE      = lazy.Regexp(`(?i)^[^\pL\pN]*?(?:[✅✔✓☑]|(?:x|yes|` + doneWords + `)(?:$|[^\pL]))`)
 	activeRE    = lazy.Regexp(`(?i)^[~/>]$|^[^\pL\pN]*?(?:[🚧🔄]|` + activeWords + `)`)
-	cancelledRE = lazy.Regexp(`(?i)^[^\pL\pN]*(?:cancell?ed|cancelad[oa]|skipped|dropped)`)
+	cancelledRE = lazy.Regexp(`(?i)^[^\pL\pN✅]*(?:cancell?ed|cancelad[oa]|skip(?:ped)?\b|dropped|won.?t (?:do|fix))`)
 
-	optionalRE = lazy.Regexp(`(?i)[(\[（](?:optional|stretch(?: goal)?|nice[ -]to[ -]have|deferred|future|` + foreignOptional + `)` +
+	optionalRE = lazy.Regexp(`(?i)[(\[（](?:optional|stretch(?: goal)?|nice[ -]to[ -]have|deferred|future|backlog|` + foreignOptional + `)` +
 		`(?:[,;:/ ]*[)\]）]|[,;:，]| [—–/-]| (?:for|enhancements?|features?|work|improvements?)\b)|` +
 		`^(?:optional|future|deferred|` + foreignOptional + `)(?:[:：]| [—–(-])|^optional(?-i: \p{Lu}\pL+ [^\p{Lu}])| [—–-] (?:optional|deferred)$`)
-	timestampRE  = lazy.Regexp(`^(?:\(\d{4}-\d\d-\d\d[^)]{0,30}\)|\d{4}-\d\d-\d\d[ T]\d\d:\d\d\S*)[:\s—–-]*`)
-	emphasisRE   = lazy.Regexp("`[^`]*`|\\*\\*")
-	struckOutRE  = lazy.Regexp(`^~~(.+?)~~`)
-	statusLineRE = lazy.Regexp(`(?i)^[^\pL\pN]*(?:status|estado|stato|statut|статус|状态|狀態|状態|ステータス|상태)(?:\s*[(（][^)）]*[)）])?[*_]*\s*[:：][*_\s]*(.+)`)
+	noChangeRE  = lazy.Regexp(`(?i)^no (?:\w+ )?changes?(?: (?:needed|required|to .*))?\.?$|^no new files\b`)
+	timestampRE = lazy.Regexp(`^(?:\(\d{4}-\d\d-\d\d[^)]{0,30}\)|\d{4}-\d\d-\d\d[ T]\d\d:\d\d\S*)[:\s—–-]*`)
+	emphasisRE  = lazy.Regexp("`[^`]*`|\\*\\*")
+	struckOutRE = lazy.Regexp(`^~~(.+?)~~`)
 )
 
 func submatchFinder(expr string) func(string) []int {
@@ -74,6 +75,12 @@ func cutStatusMark(title string) (rest, mark string) {
 	return title, mark
 }
 
+// statusMark returns the mark in the passage's first line, or "".
+func (p *passage) statusMark() string {
+	_, mark := cutStatusMark(withoutEmphasis(p.lines[0]))
+	return mark
+}
+
 // withoutEmphasis removes the stars of bold text, but not those in code or in a glob.
 func withoutEmphasis(text string) string {
 	if strings.Count(text, "**") == 0 || strings.Contains(text, "**/") && !strings.Contains(text, "`") {
@@ -90,6 +97,9 @@ func (it *item) tidyTitle(useMark bool) {
 	title = timestampRE().ReplaceAllString(title, "")
 	it.Title = cmp.Or(strings.TrimSpace(title), it.Title)
 	it.isOptional = it.isOptional || optionalRE().MatchString(excerptEnds(it.Title))
+	if noChangeRE().MatchString(it.Title) {
+		it.omitReason = "it asks for no change"
+	}
 	if useMark {
 		it.takeStatus(mark)
 	}
