@@ -192,7 +192,7 @@ func (d *document) numberedParts(section *passage) []*passage {
 	for i := section.index + 1; i < section.end; i++ {
 		p := d.passages[i]
 		isBareBold := p.headingLevel == boldHeadingLevel && p.number.word == "" && !strings.HasPrefix(p.number.id, section.number.id+".")
-		isCriteria := strings.Contains(strings.ToLower(p.lines[0]), "criteria")
+		isCriteria := strings.HasSuffix(p.name(), "criteria")
 		isInAside := p.heading != section && !sectionRole(p).holdsWork() && sectionRole(p) != roleUnknown
 		if p.number.id == "" || p.number == section.number || isBareBold || isCriteria || isInAside || slices.Contains(choiceWords, p.number.word) {
 			continue

@@ -184,9 +184,16 @@ func (r markdownReader) reportUnreadShare(d *document, chosen *reading, unread [
 	}
 	text := "Most of the file is not imported: " + strconv.Itoa(100*left/total) + "% of its text is outside the steps and the task's terms."
 	mayHideSteps := chosen.score < sureScore && !mostly(chosen.outline, isRightUnderSteps) && !mostly(chosen.outline, namesWork) && 2*unexplained > total
-	if mayHideSteps || len(r.Warnings) > 0 {
-		r.Warnings = slices.Insert(r.Warnings, 0, text)
-	} else {
-		r.Unread = text
+	r.Unread = text
+	if mayHideSteps {
+		r.warnOfUnreadShare()
+	}
+}
+
+// warnOfUnreadShare makes the first warning of the note that most of the file is not imported, if there is one.
+func (r markdownReader) warnOfUnreadShare() {
+	if r.Unread != "" {
+		r.Warnings = slices.Insert(r.Warnings, 0, r.Unread)
+		r.Unread = ""
 	}
 }

@@ -69,6 +69,9 @@ func (r markdownReader) read(source string, todos []*item) error {
 	}
 	r.readDocument(d, chosen)
 	r.warnOfMisfits(d, chosen)
+	if len(r.Warnings) > 0 {
+		r.warnOfUnreadShare()
+	}
 	r.reportDoubtfulCommands()
 	return nil
 }

@@ -50,7 +50,7 @@ func (n *note) unlabelledWork() *passage {
 		return place{s, p.isHeading()}, isMember && p.outer == nil && !isStep[p.index] && !isElsewhere
 	})
 	for _, s := range all {
-		if len(s.members) > 1 && mostly(s.members, n.looksLikeWork) {
+		if len(s) > 1 && mostly(s, n.looksLikeWork) {
 			return s.first()
 		}
 	}

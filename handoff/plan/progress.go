@@ -57,7 +57,7 @@ func (pr *progress) statusOf(anchor *passage, body []*passage) string {
 	boxes := filter(body, func(p *passage) bool { return p.checkbox != "" })
 	items := filter(body, func(p *passage) bool { return p.isListItem && p.outer == nil })
 	hasRealBox := slices.ContainsFunc(boxes, func(p *passage) bool { return !p.isTick })
-	areAllTicks := len(boxes) > 0 && len(boxes) >= len(items) && !slices.ContainsFunc(boxes, isCriterion)
+	areAllTicks := fraction(items, isDrawnTick) == 1 && !slices.ContainsFunc(boxes, isCriterion)
 	isDone := pr.isReportedDone[anchor.namedWork()] || (anchor.isHeading() && pr.isDone(anchor)) || anchor.headingWhere(pr.isDone) != nil
 	if hasRealBox || areAllTicks {
 		isDone = fraction(boxes, func(p *passage) bool { return isTicked(p.checkbox) }) == 1
@@ -128,7 +128,10 @@ func (p *passage) workReportedDone() []numbering {
 	if number.id == "" || p.outer != nil {
 		return done
 	}
-	status := cmp.Or(p.rowStatus(), p.statusMark())
+	status := p.statusMark()
+	if p.cells != nil {
+		status = cmp.Or(p.cell(statusColumns...), firstWhere(p.cells, func(cell string) bool { return cell == "✅" }))
+	}
 	if p.role == roleSteps {
 		status = cmp.Or(status, p.checkbox)
 	}

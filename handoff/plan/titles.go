@@ -22,14 +22,14 @@ var (
 	statusMarkREs = []func(string) []int{
 		submatchFinder(`(?i)(?:\s+[(\[—–-]?\s*(?:` + statusWords + `))?\s*[—–:-]?\s*[(\[]?([✅✔✓☑🚧🔄⏳⬜])\x{FE0F}?\s*` +
 			`(?:` + statusWords + `)?\s*(?:\([^)]*\)|[\d-]{8,})?[)\]]?$`),
-		submatchFinder(`(?i)\s+[—–:-]?\s*([✅✔✓☑🚧🔄])\x{FE0F}?\s*(?:\pL+ |全部)?(?:` + statusWords + `)[^✅✔✓☑]{0,40}$`),
+		submatchFinder(`(?i)\s+[—–:-]?\s*([✅✔✓☑🚧🔄])\x{FE0F}?\s*(?:\pL+ |全部)?(?:` + statusWords + `)[^✅✔✓☑]{0,120}$`),
 		submatchFinder(`\s+[—–]\s+\*?([✅✔✓])\x{FE0F}?\s[^✅✔✓❌]{0,60}$`),
 		submatchFinder(`\s+[⏭❌⛔🚫]\x{FE0F}?\s*((?i:skipped|cancell?ed|dropped)).{0,60}$`),
 		submatchFinder(`(?i)^([✅✔✓☑🚧🔄⏳⬜])\x{FE0F}?\s*(?:(?:` + statusWords + `)\s*[:—–-]\s*)?`),
 		submatchFinder(`(?i)\s*[(\[（](?:[\w ]{1,20}(?:,| [—–-]) )?(` + statusWords + `)(?:(?:[,:;]| [\d—–-]| (?:by|in|on) )[^)\]]*)?[)\]）]$`),
 		submatchFinder(`(?i)\s+[—–-]+\s+(` + statusWords + `)(?: \([^)]*\))?\.?$`),
 		submatchFinder(`(?:\s+[—–-])?\s+((?:(?i:not|partially|partly|mostly) )?(?:DONE|COMPLETED?))\.?$`),
-		submatchFinder(`(?i)^[\[\x60]([x ~/>]|` + statusWords + `)[\]\x60]\s*|^(DONE|COMPLETED?)\s*(?:[:—–]|- )\s*`),
+		submatchFinder(`(?i)^[\[\x60]([x ~/>]|` + statusWords + `)[\]\x60]\s*|^\((` + statusWords + `)\)\s*|^(DONE|COMPLETED?)\s*(?:[:—–]|- )\s*`),
 		submatchFinder(`(?i)\s*\x60?\[(x| )\]\x60?$`),
 	}
 	doneRE      = lazy.Regexp(`(?i)^[^\pL\pN]*?(?:[✅✔✓☑]|(?:x|yes|` + doneWords + `)(?:$|[^\pL]))`)
@@ -38,7 +38,7 @@ var (
 
 	optionalRE = lazy.Regexp(`(?i)[(\[（](?:optional|stretch(?: goal)?|nice[ -]to[ -]have|deferred|future|backlog|` + foreignOptional + `)` +
 		`(?:[,;:/ ]*[)\]）]|[,;:，]| [—–/-]| (?:for|enhancements?|features?|work|improvements?)\b)|` +
-		`^(?:optional|future|deferred|` + foreignOptional + `)(?:[:：]| [—–(-])|^optional(?-i: \p{Lu}\pL+ [^\p{Lu}])| [—–-] (?:optional|deferred)$`)
+		`^(?:optional|future|deferred|` + foreignOptional + `)(?:[:：]| [—–(-])|^optional(?:ly| \w+ ?\w*:)|^optional(?-i: \p{Lu}\pL+ [^\p{Lu}])| [—–-] (?:optional|deferred)$`)
 	noChangeRE  = lazy.Regexp(`(?i)^no (?:\w+ )?changes?(?: (?:needed|required|to .*))?\.?$|^no new files\b`)
 	timestampRE = lazy.Regexp(`^(?:\(\d{4}-\d\d-\d\d[^)]{0,30}\)|\d{4}-\d\d-\d\d[ T]\d\d:\d\d\S*)[:\s—–-]*`)
 	emphasisRE  = lazy.Regexp("`[^`]*`|\\*\\*")
@@ -116,7 +116,7 @@ func excerptEnds(title string) string {
 	if strings.Count(title, ", ") > 1 {
 		return title[:margin] // A remark after a list is about the last thing in it.
 	}
-	if !strings.HasSuffix(title, ")") {
+	if !strings.HasSuffix(strings.TrimRight(title, "*_."), ")") {
 		end = len(title) - margin
 	}
 	return title[:margin] + "\n" + title[end:]

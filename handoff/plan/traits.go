@@ -80,6 +80,7 @@ func isUnderOrder(p *passage) bool {
 // document has many readings.
 type survey struct {
 	workBoxes     int                // how many checkboxes may be work
+	phases        []*passage         // the headings like "Phase 2" and "Task 3"
 	hasSection    map[numbering]bool // the phases and tasks that have a heading
 	hasChapters   map[*passage]bool  // the sections that have a numbered subheading like "2. Context"
 	longestSeries map[*passage]int   // the length of the longest numbered series that each subheading is in
@@ -90,7 +91,10 @@ func newSurvey(d *document, readings []*reading) *survey {
 	s := &survey{hasSection: map[numbering]bool{}, hasChapters: map[*passage]bool{}, longestSeries: map[*passage]int{}}
 	s.workBoxes = len(filter(d.passages, isPlainWorkBox))
 	for _, h := range filter(d.passages, (*passage).isHeading) {
-		s.hasSection[h.number] = h.number.namesWork()
+		if h.number.namesWork() {
+			s.phases = append(s.phases, h)
+			s.hasSection[h.number] = true
+		}
 		s.hasChapters[h.heading] = s.hasChapters[h.heading] || (h.number.id != "" && h.isChapter())
 		s.isJudged = s.isJudged || h.ownRole.judgesWork()
 	}
@@ -167,6 +171,20 @@ func (r *reading) stepLength() float64 {
 
 func (r *reading) leavesCheckboxes() bool {
 	return len(filter(r.outline, isPlainWorkBox)) < r.survey.workBoxes
+}
+
+// untrackedPhases measures the phases and tasks that have no step in them, if the steps are in others.
+func (r *reading) untrackedPhases() float64 {
+	isTracked := map[numbering]bool{}
+	for _, p := range r.anchors {
+		for h := p; h != nil; h = h.heading {
+			isTracked[h.number] = true
+		}
+	}
+	if !mostly(r.outline, (*passage).isInNamedWork) {
+		return 0
+	}
+	return fraction(r.survey.phases, func(h *passage) bool { return !isTracked[h.number] })
 }
 
 func (r *reading) isInJudgedPlan() bool { return r.survey.isJudged }
