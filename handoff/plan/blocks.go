@@ -23,9 +23,10 @@ type block struct {
 	list         int    // for a list item, a number that the items of its list share
 	ordinal      int    // for an item of a numbered list, its number
 	isCode       bool
-	code         string // for code, its text with the indentation that its lines have lost
-	language     string // the language that a code fence names
-	parent       *block // the list item that it is nested in
+	code         string      // for code, its text with the indentation that its lines have lost
+	language     string      // the language that a code fence names
+	knownTitle   *titleFacts // the result of title, once that has been called
+	parent       *block      // the list item that it is nested in
 }
 
 func (b *block) text() string { return strings.Join(b.lines, "\n") }

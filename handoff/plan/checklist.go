@@ -21,8 +21,12 @@ func (d *document) checkboxReadings() []*reading {
 		// Where phases or sections hold the work, a checkbox in the background around them is no part of it.
 		work = filter(work, func(p *passage) bool { return p.role != roleAside || isPlainlyAStep(p) })
 	}
-	trackers := filter(work, func(p *passage) bool { return p.role == roleSteps })
-	sets := append([]series{work, filter(work, isPlainlyAStep)}, collectSeries(trackers, func(p *passage) (*passage, bool) { return p.chapter(), true })...)
+	const maxTrackers = 4 // A document with more sections like "Tasks" is arranged in that way throughout.
+	sets := []series{work, filter(work, isPlainlyAStep)}
+	trackers := collectSeries(work, func(p *passage) (*passage, bool) { return p.chapter(), p.role == roleSteps })
+	if len(trackers) <= maxTrackers {
+		sets = append(sets, trackers...)
+	}
 
 	var readings []*reading
 	for _, set := range sets {
@@ -42,15 +46,19 @@ func (d *document) withNumberedSiblings(boxes []*passage) []*passage {
 		hasBox[p.list] = hasBox[p.list] || (p.ordinal > 0 && p.outer == nil)
 	}
 	haveTaskIDs := mostly(boxes, hasTaskID)
+	isTaken := map[string]bool{}
+	for _, p := range boxes {
+		id, _ := cutLeadingID(p.lines[0])
+		isTaken[id] = true
+	}
 	return inOrder(boxes, filter(d.passages, func(p *passage) bool {
-		isLikeThem := hasBox[p.list] || (haveTaskIDs && p.outer == nil && p.checkbox == "" && p.role != roleAside && hasTaskID(p) && isInstructionAfterID(p))
-		return p.isListItem && isLikeThem && !isCriterion(p)
+		if !p.isListItem || isCriterion(p) {
+			return false
+		}
+		id, title := cutLeadingID(p.lines[0])
+		hasLostItsBox := haveTaskIDs && p.outer == nil && p.role != roleAside && hasTaskID(p) && !isTaken[id] && startsWithVerb(title)
+		return hasBox[p.list] || hasLostItsBox
 	}))
-}
-
-func isInstructionAfterID(p *passage) bool {
-	_, title := cutLeadingID(p.lines[0])
-	return startsWithVerb(title)
 }
 
 // untrackedWork returns the tasks and phases that have no checkbox, although at least half of their siblings do.
@@ -121,7 +129,8 @@ func isCriterion(box *passage) bool {
 	if !box.role.judgesWork() || hasStepID(box) {
 		return false
 	}
-	if box.role == roleTesting && strings.HasPrefix(normalize(box.label), "validat") {
+	isUnderValidation := box.heading != nil && box.heading.name() == "validation" && box.isInNamedWork()
+	if box.role == roleTesting && (isUnderValidation || strings.HasPrefix(normalize(box.label), "validat")) {
 		return true
 	}
 	if box.role == roleTesting {

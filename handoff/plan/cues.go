@@ -48,7 +48,7 @@ const (
 	pastWords   = `done|did|completed|finished|accomplished|achieved|built|shipped|landed|merged|delivered|implemented|fixed|changed|produced|resolved`
 	pastVerb    = `(?:` + pastWords + `)`
 	thisSession = `(?:(?:this|last|latest|current) (?:session|pass|run|round|turn|sprint|iteration|branch|pr)|today|tonight|so far)`
-	workNoun    = `(?:work|tasks?|steps?|items?|actions?|priorit(?:y|ies)|features?|fixes|things|workstreams|milestones?|phases?|threads)`
+	workNoun    = `(?:work|tasks?|steps?|items?|actions?|priorit(?:y|ies)|features?|fixes|things|scope|workstreams|milestones?|phases?|threads)`
 )
 
 // cuePattern gives a cue to the normalized names that it matches.
@@ -205,7 +205,7 @@ func cueOfWords(text string) cue {
 var plainWords = strings.Fields(strings.ReplaceAll(pastWords, "|", " ") + ` added complete now doing wip next todo todos to do up left remains remaining
 	pending outstanding upcoming planned open progress flight working needs need be not yet still later future optional deferred ideas follow ups followups backlog
 	what whats was is has have been we weve i ive got the a an and or of for in on at so far just already recent recently last latest previous this these current currently
-	work workstreams task tasks step steps item items action actions feature features fixes changes made things session sessions phase pass run today tomorrow tonight week month
+	work scope workstreams task tasks step steps item items action actions feature features fixes changes made things session sessions phase pass run today tomorrow tonight week month
 	immediate immediately urgent critical important high highest higher medium mid low lower top priority priorities short near long longer term soon then first
 	must should could nice required recommended suggested exact best other others additional also misc minor major quick wins blocking non before after order p0 p1 p2 p3
 	goal objective purpose constraints assumptions key decision decisions risk risks blocker blockers questions failed approaches didnt watch out uncertain retry

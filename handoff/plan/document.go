@@ -22,7 +22,8 @@ type passage struct {
 	heading *passage // the heading of the section that it is in, or nil
 	outer   *passage // the list item that it is nested in, or nil
 	// label is the nearest label that introduces it, as "Verify:" does a list or a line.
-	label string
+	label     string
+	labelRole role // the role of that label
 	// role is the role of the nearest label or heading that has one. A heading's own name counts.
 	role    role
 	ownRole role      // for a heading, the role of its name
@@ -353,13 +354,13 @@ func (p *passage) takeLabel(inherited string) {
 	if p.label == "" {
 		p.label = inherited
 	}
+	p.labelRole = roleOfName(p.label)
 	// A label inside a section of criteria or of later work only divides it up.
 	if p.label == "" || p.role == roleLater || p.role == roleCriteria {
 		return
 	}
 	// In the background, a label like "Before the change:" does not announce work.
-	labelRole := roleOfName(p.label)
-	if labelRole != roleUnknown && (labelRole != roleWork || p.role != roleAside) {
-		p.role = labelRole
+	if p.labelRole != roleUnknown && (p.labelRole != roleWork || p.role != roleAside) {
+		p.role = p.labelRole
 	}
 }

@@ -128,7 +128,7 @@ func continuesHeadings(earlier, later series) bool {
 }
 
 func areAlike(a, b *passage) bool {
-	return a.headingLevel == b.headingLevel && a.number.word == b.number.word && (a.number.id == "") == (b.number.id == "")
+	return (a.headingLevel == b.headingLevel || a.number.isUnit()) && a.number.word == b.number.word && (a.number.id == "") == (b.number.id == "")
 }
 
 func areUnderSiblings(earlier, later series) bool {

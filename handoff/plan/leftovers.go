@@ -93,7 +93,7 @@ func (d *document) listLikeTheSteps(chosen *reading, isStep []bool) *passage {
 		return p.ordinal > 0 && p.outer == nil && !isStep[p.index] && isWork
 	})
 	isLoose := chosen.structure == byCheckboxes && !mostly(chosen.anchors, isTrackedWork)
-	if !isLoose || len(items) < max(minItems, chosen.steps/2) {
+	if !isLoose || len(items) < max(minItems, chosen.steps()/2) {
 		return nil
 	}
 	return items[0]
@@ -148,7 +148,7 @@ func (r markdownReader) warnOfUnread(d *document, chosen *reading, unread []*pas
 		r.warn("The file calls itself done, but marks no step as done.")
 	}
 	isDoneMark := func(p *passage) bool {
-		_, mark := cutStatusMark(withoutEmphasis(p.lines[0]))
+		mark := p.statusMark()
 		if p.heading != nil && p.heading.heading != nil {
 			_, headingMark := cutStatusMark(withoutEmphasis(p.heading.text()))
 			if doneRE().MatchString(headingMark) && p.role != roleAside {

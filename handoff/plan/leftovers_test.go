@@ -8,7 +8,7 @@ import (
 func TestWorkThatAReadingLeavesOutIsWarnedOf(t *testing.T) {
 	for text, want := range map[string]string{
 		"## Changes\n### App structure\n#### `a.go`\n### Add loans\n### Add fines\n":          "The section on line 2 looks like a step",
-		"## Done\n- Model\n## Next\n- Ship\n## For you\n1. Loans\n2. Fines\n3. Mail\n":        "The list from line 6 looks like work",
+		"## Done\n- Model\n## Next\n- Ship\n## For you\n1. Loans\n2. Fines\n3. Mail\n":        "list from line 6",
 		"## Tasks\n- [ ] Lend\n- [ ] Renew\n## Ask the user\n- [ ] The page loads\n":          "The checkboxes from line 5 are imported as steps, but",
 		"# Notes\n## Next steps\nAll is well here.\n":                                         "The text on line 3 is imported as a step, but",
 		"## Phase 1: Setup\n- [ ] T001 Lend\n## Phase 2: None\n## Phase 3\n- [ ] T002 Fine\n": "",

@@ -89,7 +89,7 @@ func isUnfinishedItem(p *passage) bool { return isMarkedItem(p) && !isMarkedDone
 
 // isMarkedDone reports whether an entry's own box, mark or status says that it is done.
 func isMarkedDone(p *passage) bool {
-	_, mark := cutStatusMark(withoutEmphasis(p.lines[0]))
+	mark := p.statusMark()
 	return isTicked(p.checkbox) || doneRE().MatchString(cmp.Or(p.rowStatus(), mark))
 }
 

@@ -29,7 +29,7 @@ func haveTheSameName(earlier, later series) bool {
 	if a.heading == b.heading || a.heading == nil || b.heading == nil {
 		return false
 	}
-	return (a.heading.ownRole == roleSteps && a.heading.name() == b.heading.name()) || (roleOfName(a.label) == roleSteps && a.label == b.label)
+	return (a.heading.ownRole == roleSteps && a.heading.name() == b.heading.name()) || (a.labelRole == roleSteps && a.label == b.label)
 }
 
 // divideOneSection reports whether two like lists are under subheadings or labels of one section of work.

@@ -149,6 +149,7 @@ func withPlainCheckbox(line string) string {
 	if !strings.Contains(line, "[") {
 		return line
 	}
+	line = strings.Replace(line, `]\* `, "]* ", 1) // A formatter has escaped the star of an optional task.
 	line = secondBulletRE().ReplaceAllString(line, "$1$2")
 	match := boldCheckboxRE().FindStringSubmatch(line)
 	switch {

@@ -97,7 +97,7 @@ var openRE = lazy.Regexp(`(?i)^[^\pL\pN]*?(?:[⏳⬜❌]|(?:` + openWords + `|bl
 
 // isMarkedOpen reports whether an entry's own box, mark or status says that it is unfinished.
 func isMarkedOpen(p *passage) bool {
-	_, mark := cutStatusMark(withoutEmphasis(p.lines[0]))
+	mark := p.statusMark()
 	return p.checkbox != "" || openRE().MatchString(cmp.Or(p.cell(statusColumns...), mark))
 }
 

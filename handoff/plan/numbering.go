@@ -89,19 +89,15 @@ func (n numbering) mayNumberChapters() bool {
 // namedWork returns the task or phase that a list item or a row of a table starts by naming,
 // or the zero numbering.
 func (p *passage) namedWork() numbering {
-	if p.isHeading() && !p.number.namesWork() {
-		return numbering{}
-	}
-	if p.isHeading() {
-		return p.number
-	}
-	text := timestampRE().ReplaceAllString(p.lines[0], "")
-	if p.cells != nil {
-		text = withoutEmphasis(p.cells[0]) + ". "
-	}
-	number, _ := cutNumbering(text)
-	if p.cells != nil && !number.namesWork() {
-		number.word = p.columns[0]
+	number := p.number
+	switch {
+	case p.cells != nil:
+		number, _ = cutNumbering(withoutEmphasis(p.cells[0]) + ". ")
+		if !number.namesWork() {
+			number.word = p.columns[0]
+		}
+	case !p.isHeading():
+		number = p.title().number
 	}
 	if !number.namesWork() {
 		return numbering{}

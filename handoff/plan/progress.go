@@ -125,6 +125,9 @@ func (p *passage) workReportedDone() []numbering {
 	}
 	done := reportedInSentences(withoutEmphasis(strings.Join(p.lines, " ")))
 	number := p.namedWork()
+	if match := finishedRE().FindStringSubmatch(p.lines[0]); match != nil && p.isTickedOff() {
+		done = append(done, numbering{word: strings.ToLower(match[1]), id: match[2]})
+	}
 	if number.id == "" || p.outer != nil {
 		return done
 	}
@@ -152,6 +155,8 @@ var (
 		`((?:` + reportedIDPattern + `)(?:(?:, (?:and )?| and | & |\+| ?[-–] ?| to | through )[MT]?(?:` + reportedIDPattern + `))*)` +
 		`(?: \([^)]*\))?(?: is| are| was| were| ha(?:s|ve) been|:| [—–-])?(?: all| now| fully| already)? ` +
 		`(?:(?:done|completed?|finished|implemented|shipped|merged|landed|delivered)(?: *$| *[^\pL\s:?]| (?:and|in|on|as|with)\b))`)
+	// finishedRE matches a checkbox like "Complete Milestone 2".
+	finishedRE = lazy.Regexp(`(?i)^[^\pL]*(?:Z\) )?(?:complete|implement|finish)(?:d|ed)? (milestone|phase) (\d+)\b`)
 	// supposedRE matches the words that make a statement a condition or an aim.
 	supposedRE = lazy.Regexp(`(?i)\b(?:once|when|after|until|if|before|unless|requires?|depends|dependenc\w+|prerequisites?|assum\w+|` +
 		`ensure|confirm|verify|mark|goal|gate|checkpoint|blocked|needs?|commit)\b`)

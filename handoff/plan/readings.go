@@ -42,7 +42,8 @@ type reading struct {
 	survey *survey
 	share  float64 // the part of the document's text that its steps take up
 	score  float64 // see signs.go
-	steps  int     // how many steps it imports, which leaves out optional and cancelled ones
+
+	knownSteps int // the result of steps, once that has been called
 }
 
 // outlineStructure returns the structure of the outline. Items that are numbered on through
@@ -67,7 +68,7 @@ func (r *reading) line() int {
 }
 
 func (r *reading) summary() view.Reading {
-	return view.Reading{Name: r.name, What: r.what, Line: r.line(), Steps: r.steps}
+	return view.Reading{Name: r.name, What: r.what, Line: r.line(), Steps: r.steps()}
 }
 
 // readings returns every structure of the document that could hold its steps.

@@ -73,12 +73,12 @@ func roleOfName(name string) role {
 		name = name[:remark]
 	}
 	name = normalize(name)
-	if strings.Count(name, " ") >= maxWords {
+	if name == "" || strings.Count(name, " ") >= maxWords {
 		return roleUnknown
 	}
+	isPieceOfWork := startsWithVerb(name) && !verbalNameRE().MatchString(name)
 	for _, pattern := range rolePatterns {
-		isOrder := startsWithVerb(name) && !pattern.role.judgesWork() && !verbalNameRE().MatchString(name)
-		if !isOrder && pattern.matches(name) {
+		if (!isPieceOfWork || pattern.role.judgesWork()) && pattern.matches(name) {
 			return pattern.role
 		}
 	}
@@ -102,8 +102,7 @@ func startsWithVerb(text string) bool {
 
 var foreignVerbRE = lazy.Regexp(foreignVerbs)
 
-// isInstruction reports whether a passage's title gives an order.
-func isInstruction(p *passage) bool {
-	_, title := cutNumbering(p.lines[0])
-	return startsWithVerb(title) || foreignVerbRE().MatchString(normalize(excerpt(title)))
+// isOrder is like startsWithVerb, but knows other languages too.
+func isOrder(text string) bool {
+	return startsWithVerb(text) || foreignVerbRE().MatchString(normalize(excerpt(text)))
 }

@@ -40,7 +40,6 @@ func (d *document) rank(readings []*reading) []*reading {
 		if uses[r.name] > 1 {
 			r.name = fmt.Sprintf("%s-%d", r.name, uses[r.name])
 		}
-		r.steps = d.countSteps(r)
 		ranked = append(ranked, r)
 	}
 	return ranked
@@ -84,12 +83,15 @@ func (r *reading) isContender() bool { return r.score > 0 && !r.isSummary() }
 
 // isSummary reports whether a reading only groups or repeats finer steps: the parts of its phases, the
 // checkboxes under its headings, the items in its one section, or the sections that its list names.
+// Checkboxes that only judge the work are a summary of it too.
 func (r *reading) isSummary() bool {
 	switch r.outlineStructure() {
 	case byPhases:
 		return true
 	case byHeadings:
 		return holding(isPlainWorkBox)(r) >= 0.5
+	case byCheckboxes:
+		return fraction(r.outline, isCriterion) == 1
 	case byTitle:
 		section := r.outline.first()
 		return slices.ContainsFunc(r.doc.inside(section), func(p *passage) bool { return p.heading == section && p.outer == nil && p.ordinal > 1 })
@@ -133,14 +135,17 @@ func (r *reading) isRivalledBy(other *reading) bool {
 		return false
 	}
 	lead := r.score - other.score
+	if lead >= 2*sureLead {
+		return false
+	}
 	isCovered := r.doc.coveredBy(r.anchors)
 	isTracked := map[numbering]bool{}
 	for _, p := range r.anchors {
 		isTracked[p.namedWork()] = namesWork(p)
 	}
 	isElsewhere := mostly(other.outline, func(p *passage) bool { return !isCovered[p.index] && !isTracked[p.number] })
-	if !isElsewhere && other.steps < r.steps && other.structure != r.structure {
+	if !isElsewhere && other.steps() < r.steps() && other.structure != r.structure {
 		return false // It is only a detail of some steps.
 	}
-	return lead < sureLead || (lead < 2*sureLead && isElsewhere && (other.steps > r.steps || other.share > r.share))
+	return lead < sureLead || (isElsewhere && (other.steps() > r.steps() || other.share > r.share))
 }

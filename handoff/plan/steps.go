@@ -33,11 +33,15 @@ func (r markdownReader) readAnchors(d *document, from *reading) *stepReader {
 	return s
 }
 
-// countSteps reads a candidate on trial, to learn how many steps it would import.
-func (d *document) countSteps(r *reading) int {
-	items := slices.Concat(r.items, markdownReader{&builder{}}.readAnchors(d, r).items)
-	isSpare := spareAmong(items)
-	return len(filter(items, func(it *item) bool { return it.omitReason == "" && !isSpare(it) }))
+// steps reads a candidate on trial, to learn how many steps it would import. That leaves out
+// optional and cancelled ones.
+func (r *reading) steps() int {
+	if r.knownSteps == 0 {
+		items := slices.Concat(r.items, markdownReader{&builder{}}.readAnchors(r.doc, r).items)
+		isSpare := spareAmong(items)
+		r.knownSteps = len(filter(items, func(it *item) bool { return it.omitReason == "" && !isSpare(it) }))
+	}
+	return r.knownSteps
 }
 
 // readDocument adds the steps of the chosen reading, and then the terms around them.

@@ -26,19 +26,19 @@ var (
 		submatchFinder(`\s+[—–]\s+\*?([✅✔✓])\x{FE0F}?\s[^✅✔✓❌]{0,60}$`),
 		submatchFinder(`\s+[⏭❌⛔🚫]\x{FE0F}?\s*((?i:skipped|cancell?ed|dropped)).{0,60}$`),
 		submatchFinder(`(?i)^([✅✔✓☑🚧🔄⏳⬜])\x{FE0F}?\s*(?:(?:` + statusWords + `)\s*[:—–-]\s*)?`),
-		submatchFinder(`(?i)\s*[(\[（](?:[\w ]{1,20}(?:,| [—–-]) )?(` + statusWords + `)(?:(?:[,:;]| [\d—–-]| (?:by|in|on) )[^)\]]*)?[)\]）]$`),
+		submatchFinder(`(?i)\s*[(\[（](?:[\w ]{1,20}(?:,| [—–-]) |already )?(` + statusWords + `)(?:(?:[,:;]| [\d—–-]| (?:by|in|on) )[^)\]]*)?[)\]）]$`),
 		submatchFinder(`(?i)\s+[—–-]+\s+(` + statusWords + `)(?: \([^)]*\))?\.?$`),
 		submatchFinder(`(?:\s+[—–-])?\s+((?:(?i:not|partially|partly|mostly) )?(?:DONE|COMPLETED?))\.?$`),
 		submatchFinder(`(?i)^[\[\x60]([x ~/>]|` + statusWords + `)[\]\x60]\s*|^\((` + statusWords + `)\)\s*|^(DONE|COMPLETED?)\s*(?:[:—–]|- )\s*`),
-		submatchFinder(`(?i)\s*\x60?\[(x| )\]\x60?$`),
+		submatchFinder(`(?i)\s*\x60?\[(x| )\]\x60?$|^T\d+ (?:\[P\] ?)?\[(x| )\][ –—-]*`),
 	}
 	doneRE      = lazy.Regexp(`(?i)^[^\pL\pN]*?(?:[✅✔✓☑]|(?:x|yes|` + doneWords + `)(?:$|[^\pL]))`)
 	activeRE    = lazy.Regexp(`(?i)^[~/>]$|^[^\pL\pN]*?(?:[🚧🔄]|` + activeWords + `)`)
 	cancelledRE = lazy.Regexp(`(?i)^[^\pL\pN✅]*(?:cancell?ed|cancelad[oa]|skip(?:ped)?\b|dropped|won.?t (?:do|fix))`)
 
-	optionalRE = lazy.Regexp(`(?i)[(\[（](?:optional|stretch(?: goal)?|nice[ -]to[ -]have|deferred|future|backlog|` + foreignOptional + `)` +
+	optionalRE = lazy.Regexp(`(?i)[(\[（](?:optional|stretch(?: goal)?|nice[ -]to[ -]have|deferred|future|backlog|recommended for (?:future|later)|` + foreignOptional + `)` +
 		`(?:[,;:/ ]*[)\]）]|[,;:，]| [—–/-]| (?:for|enhancements?|features?|work|improvements?)\b)|` +
-		`^(?:optional|future|deferred|` + foreignOptional + `)(?:[:：]| [—–(-])|^optional(?:ly| \w+ ?\w*:)|^optional(?-i: \p{Lu}\pL+ [^\p{Lu}])| [—–-] (?:optional|deferred)$`)
+		`^(?:optional|future|deferred|` + foreignOptional + `)(?:[:：]| [—–(-])|^optional(?:ly| \w+ ?\w*:)|^optional(?-i: \p{Lu}\pL+ [^\p{Lu}])| [—–-] (?:optional|deferred)\)?$`)
 	noChangeRE  = lazy.Regexp(`(?i)^no (?:\w+ )?changes?(?: (?:needed|required|to .*))?\.?$|^no new files\b`)
 	timestampRE = lazy.Regexp(`^(?:\(\d{4}-\d\d-\d\d[^)]{0,30}\)|\d{4}-\d\d-\d\d[ T]\d\d:\d\d\S*)[:\s—–-]*`)
 	emphasisRE  = lazy.Regexp("`[^`]*`|\\*\\*")
@@ -50,11 +50,19 @@ func submatchFinder(expr string) func(string) []int {
 	return func(text string) []int { return re().FindStringSubmatchIndex(text) }
 }
 
+// mayHaveMark is a quick test that most titles fail, which spares them the patterns. Each pattern
+// needs a symbol, a bracket, a dash, or a word in capitals.
+func mayHaveMark(title string) bool {
+	return strings.ContainsAny(title, "✅✔✓☑🚧🔄⏳⬜⏭❌⛔🚫[(（~—–") || strings.HasPrefix(title, "`") || strings.Contains(title, " -") ||
+		strings.Contains(title, "DONE") || strings.Contains(title, "COMPLETE") || strings.HasPrefix(strings.ToLower(title), "done") ||
+		strings.HasPrefix(strings.ToLower(title), "complete")
+}
+
 // cutStatusMark removes a mark such as "✅" or "(done)" from a title. The mark is empty if the
 // title has none.
 func cutStatusMark(title string) (rest, mark string) {
 	const maxTitleBytes = 1000
-	if len(title) > maxTitleBytes {
+	if len(title) > maxTitleBytes || !mayHaveMark(title) {
 		return title, ""
 	}
 	for _, find := range statusMarkREs {
@@ -75,11 +83,26 @@ func cutStatusMark(title string) (rest, mark string) {
 	return title, mark
 }
 
-// statusMark returns the mark in the passage's first line, or "".
-func (p *passage) statusMark() string {
-	_, mark := cutStatusMark(withoutEmphasis(p.lines[0]))
-	return mark
+// titleFacts is what a block's first line says. Every reading asks, so it is worked out once.
+type titleFacts struct {
+	mark          string
+	isInstruction bool
+	number        numbering
 }
+
+func (b *block) title() *titleFacts {
+	if b.knownTitle == nil {
+		_, mark := cutStatusMark(withoutEmphasis(b.lines[0]))
+		number, words := cutNumbering(timestampRE().ReplaceAllString(b.lines[0], ""))
+		b.knownTitle = &titleFacts{mark: mark, isInstruction: isOrder(words), number: number}
+	}
+	return b.knownTitle
+}
+
+// statusMark returns the mark in the passage's first line, or "".
+func (p *passage) statusMark() string { return p.title().mark }
+
+func isInstruction(p *passage) bool { return p.title().isInstruction }
 
 // withoutEmphasis removes the stars of bold text, but not those in code or in a glob.
 func withoutEmphasis(text string) string {
@@ -145,6 +168,8 @@ func (b *builder) readCheckbox(it *item, mark string) {
 		it.Status = contract.Claimed
 	case strings.ContainsAny(mark, "/>~"):
 		it.Status = contract.Active
+	case mark == "⏭":
+		it.omitReason = "it is marked as skipped"
 	case mark != " ":
 		b.skip(it.Line, "%s: its unknown mark [%s]; it is imported as pending", it.name(), mark)
 	}

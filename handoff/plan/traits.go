@@ -66,8 +66,8 @@ func isUnder(wanted role) func(*passage) bool {
 
 // isRightUnderSteps reports whether the very label or heading that introduces p promises steps.
 func isRightUnderSteps(p *passage) bool {
-	if labelRole := roleOfName(p.label); labelRole != roleUnknown {
-		return labelRole == roleSteps
+	if p.labelRole != roleUnknown {
+		return p.labelRole == roleSteps
 	}
 	return p.heading != nil && p.heading.ownRole == roleSteps
 }
@@ -126,6 +126,12 @@ func (r *reading) spansChapters() bool {
 
 func (r *reading) isSingle() bool { return len(r.outline) == 1 && r.structure != byTitle }
 
+// length grows with the number of steps, up to that of a long plan.
+func (r *reading) length() float64 {
+	const manySteps = 30
+	return math.Log(float64(min(len(r.outline), manySteps))) / math.Log(manySteps)
+}
+
 // startsLate reports whether the steps are numbered, and the first is not the first of its series.
 func (r *reading) startsLate() bool {
 	first := r.outline.first()
@@ -149,10 +155,6 @@ func (r *reading) isAmongChapters() bool {
 
 func (r *reading) isPartOfLongerSeries() bool {
 	return r.survey.longestSeries[r.outline.first()] > len(r.outline)
-}
-
-func (r *reading) endsInChecking() bool {
-	return cueRE().MatchString(excerpt(r.outline.last().lines[0]))
 }
 
 func (r *reading) isWholeFile() bool {
