@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/lazy"
@@ -38,7 +39,8 @@ func bareMentions(p *passage) []mention {
 			}
 			c := bareCommand(line[start:])
 			isSetting := strings.HasSuffix(line[:start], "run: ") // It is a line of a workflow file.
-			if start >= end && c.effect != noCommand && !isSetting {
+			isToolName := c.line == "pytest" && strings.HasSuffix(line[:start], "with ")
+			if start >= end && c.effect != noCommand && !isSetting && !isToolName {
 				end = start + len(c.line)
 				found = append(found, mention{command: c, before: sentenceEnd(line[:start]), after: line[end:], isBare: true})
 			}
@@ -56,11 +58,9 @@ func bareCommand(text string) command {
 	if at := bareEndRE().FindStringIndex(substitutionRE().ReplaceAllStringFunc(maskQuotes(text), masked)); at != nil {
 		text = text[:at[0]]
 	}
-	const maxPlainWords = 4
 	c := readCommand(text)
 	words := strings.Fields(text)
-	takesTasks := isAmong(first, launchers) || programs.lookUp(first) == builds
-	isPlain := text == "pytest" || ((c.effect >= asserts || strings.Contains(text, " run ")) && takesTasks && len(words) > 1 && len(words) <= maxPlainWords)
+	isPlain := text == "pytest" || ((c.effect >= asserts || strings.Contains(text, " run ")) && startsTask(words))
 	hasArguments := len(words) > 1 && (argumentRE().MatchString(maskQuotes(text)) || strings.Contains(text, " && "))
 	isSentence := (first == "test" && !strings.HasPrefix(strings.Replace(text, "! ", "", 1), "test -")) || sentenceStartRE().MatchString(text)
 	looksTyped := isPlain || hasArguments || strings.HasPrefix(text, "./")
@@ -70,7 +70,23 @@ func bareCommand(text string) command {
 	return c
 }
 
+// startsTask reports whether a few plain words are like "cargo test parser", and not like "docker smoke test" or "next build step".
+func startsTask(words []string) bool {
+	const maxPlainWords = 4
+	if len(words) < 2 || len(words) > maxPlainWords || (!isAmong(words[0], launchers) && programs.lookUp(words[0]) != builds) {
+		return false
+	}
+	if isAmong(words[0], englishLaunchers) {
+		isWord := func(word string) bool {
+			return word == "tests" || (effectOfName(word) == noCommand && !isListed(word) && word != "exec")
+		}
+		return !slices.ContainsFunc(words[1:], isWord)
+	}
+	isNoun := isAmong(words[1], "tests checks smoke e2e validation quality") && !isAmong(words[0], "npm pnpm yarn bun")
+	return !isNoun && (isAmong(words[1], "run exec compose") || words[0] == "npx" || isListed(words[1]) || effectOf(words[:2]) > runs)
+}
+
 // sentenceStartRE matches English that begins with the name of a program.
-var sentenceStartRE = lazy.Regexp(`^[\w-]+ (?:v?\d[\d.]*|sure|to|the|a|an|it|all the|through|that|this|of|for|and|in|is|\p{Lu}\pL+(?: |$))\b`)
+var sentenceStartRE = lazy.Regexp(`^[\w-]+ (?:v?\d[\d.]*|sure|to|the|a|an|it|all the|through|that|this|of|for|and|in|is|confirms|shows|\p{Lu}\pL+(?: |$))\b`)
 
 func withoutBold(text string) string { return boldMarkRE().ReplaceAllString(text, "$1") }

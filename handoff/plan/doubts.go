@@ -34,12 +34,14 @@ func (b *builder) reportDoubtfulCommands() {
 		}
 	}
 
-	var guessed, changing, refused, invalid, passedOver []mention
+	var guessed, changing, refused, invalid, passedOver, forWindows []mention
 	for _, m := range strongestMentions(b.mentions) {
 		switch {
 		case isImported[m.line]:
 			if m.alsoChanges {
 				changing = append(changing, m)
+			} else if isForWindows(m.line) {
+				forWindows = append(forWindows, m)
 			} else if m.isCheck() && !m.isSureCheck() {
 				guessed = append(guessed, m)
 			}
@@ -61,6 +63,7 @@ func (b *builder) reportDoubtfulCommands() {
 	b.warnOfCommands(refused, "changes things, so it is not imported as a check")
 	b.warnOfCommands(invalid, "is not valid sh, so it is not imported as a check")
 	b.warnOfCommands(changing, "is imported as a check, but also changes things")
+	b.warnOfCommands(forWindows, "is written for Windows, but checks run in sh")
 	b.warnOfCommands(guessed, "is imported as a check, but may not be one")
 }
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -42,21 +43,34 @@ func (e effect) isTest() bool { return e == tests || e == builds || e == asserts
 
 var (
 	// commandShapeRE matches text that starts as a command line does, and not as code or prose does.
-	commandShapeRE = lazy.Regexp(`^(?:\w+=(?:"[^"]*"|'[^']*'|\$\([^)]*\);?|\S*) +(?:&& )?)*[(!]? ?(?:\[ [-!"$]|"?(?:[a-z.~/][\w.~/+-]*|Rscript)"?(?:$|;| +(?:[^\s=:({+*^~<>\d]|[<>~]+ ?[^=\d ]|\d+(?:$|[^.\d])|\(\w|:\w)))`)
-	codeWordRE     = lazy.Regexp(`^(?:import|from|const|let|var|def|class|struct|enum|interface|func|fn|function|type|return|async|await|` +
-		`pub|public|private|static|use|using|new|impl|extends|package|module|throw|raise|not|no|the|a|an|is|as|in|on|to|and|or|with) `)
-	placeholderRE = lazy.Regexp(`<[\w][\w ./|-]*>|(?:^|[ =(])(?:\.\.\.|…)(?:$|[ )])|(?:^|[^$%@'"])\{[a-z_]+\}|path/to/|Xxx| \[[a-z-]+(?:\|[a-z-]+)*\](?: |$)`)
-	elisionRE     = lazy.Regexp(`\(\.\.\.\)|[ ;]\.\.\.["']|…["']|['"]<[a-z]+ [a-zA-Z]+ [^=]*>['"]`) // in text that is quoted
-	// quotedPlaceholderRE matches an argument like "<query>". A search may be looking for just such a tag.
-	quotedPlaceholderRE = lazy.Regexp(` ["'](?:<[a-z][a-z _-]*>|\.\.\.)["']`)
+	commandShapeRE = lazy.Regexp(`^(?:\w+ ?= ?(?:"[^"]*"|'[^']*'); |\w+=(?:"[^"]*"|'[^']*'|\$\([^)]*\);?|\S*) +(?:&& )?)*[(!]? ?` +
+		`(?:\[ [-!"$]|["']?(?:(?:[a-z.~/]|[A-Z]:/|\$\{?[A-Z_]+\}?)[\w.~/+-]*|Rscript|Godot|Unity|MSBuild\S*)["']?` +
+		`(?:$|;| +(?:[^\s=:({+*^~<>\d]|[<>~]+ ?[^=\d ]|\d+(?:$|[^.\d])|[(:+]\w)))`)
+	codeWordRE = lazy.Regexp(`^(?:import|from|const|let|var|def|class|struct|enum|interface|func|fn|function|type|return|async|await|` +
+		`pub|public|private|static|use|using|new|impl|extends|package|module|mod|namespace|require|include|val|fun|void|bool|int|throw|raise|` +
+		`it|all|should|must|see|then|not|no|the|a|an|is|as|in|on|to|and|or|with) `)
+	placeholderRE = lazy.Regexp(`<[\pL\d_][\pL\d_ ./|-]*>|(?:^|[ =(])\.\.\.(?:$|[ )])|…|/\.\.\.[\w/]|(?:^|[^$%@'"^])\{[a-z_][\w-]*\}|path/to/|Xxx|[_/-]xxx\b|` +
+		`:\*$| \[[a-z-]+(?:\|[a-z-]+)*\](?: |$)`)
+	elisionRE = lazy.Regexp(`\(\.\.\.\)|[ ;]\.\.\.["']|["']\.\.\. |…["']|['"]<[a-z]+ [a-zA-Z]+ [^=]*>['"]`) // in text that is quoted
+	// quotedPlaceholderRE matches an argument like "<query>" or YOUR_KEY. A search may be looking for just such text.
+	quotedPlaceholderRE = lazy.Regexp(` ["'](?:<[a-z][a-z _-]*>|\.\.\.)["']|\bYOUR_|_HERE\b`)
 	testerNameRE        = lazy.Regexp(`^(?:[a-z-]{2,}lint(?:-cli\d?)?|(?:shell|static|err|lua|svelte-)check|[a-z]+-doctor)$`)
 	// scriptRE matches the path of something to run, and not of a source file or a document.
-	scriptRE   = lazy.Regexp(`^(?:(?:\./|(?:\S*/)?(?:scripts|bin)/)(?:\S*/)?[\w-]+(?:\.(?:sh|py|rb|mjs))?|\S*/[\w.-]+\.sh)$`)
+	scriptRE   = lazy.Regexp(`^(?:(?:\./|(?:\S*/)?(?:scripts?|bin)/)(?:\S*/)?[\w-]+(?:\.(?:sh|py|rb|mjs|exe))?|\S*/[\w.-]+\.(?:sh|ps1|bat|cmd))$`)
 	testPathRE = lazy.Regexp(`(?:^|/)tests?/`)
 	appFileRE  = lazy.Regexp(`^(?:main|app|index|run|bot|server|api|\.)(?:\.\w+)?$`)
+	productRE  = lazy.Regexp(`^build(?:[_-](?:all|app|site|docs|web))?$`)
 	nameWordRE = lazy.Regexp(`[A-Z]?[a-z\d]+`)
-	arrowRE    = lazy.Regexp(` -> |→`)
-	quotedRE   = lazy.Regexp(`"(?:[^"\\]|\\.)*"|'[^']*'`)
+	// captureRE matches a line that only keeps a command's output for a later one.
+	captureRE = lazy.Regexp(`^\w+=\$\([^()]*\)$`)
+	// sampleInputRE matches a line that feeds some text to a program.
+	sampleInputRE = lazy.Regexp(`^(?:echo|printf) [^;&]* \| `)
+	// writingCodeRE matches a call that saves a file, in a program that is given on the line.
+	writingCodeRE = lazy.Regexp(`\.(?:writeFile\w*|toFile|write_text|to_csv|save)\(`)
+	// writingQueryRE matches a statement that changes a database.
+	writingQueryRE = lazy.Regexp(`(?i)^\s*(?:(?:drop|truncate|alter|create|update) \w|delete from|insert into|flush(?:all|db))`)
+	arrowRE        = lazy.Regexp(` -> |→`)
+	quotedRE       = lazy.Regexp(`"(?:[^"\\]|\\.)*"|'[^']*'`)
 )
 
 // maskQuotes hides quoted text from patterns, and keeps every offset.
@@ -81,6 +95,7 @@ type command struct {
 
 func readCommand(line string) command {
 	c := command{line: line}
+	line = strings.ReplaceAll(inShTerms(line), "command -v ", "which ")
 	firstLine, _, _ := strings.Cut(line, "\n")
 	unquoted := maskQuotes(line)
 	if hereDocumentRE().MatchString(line) {
@@ -89,18 +104,23 @@ func readCommand(line string) command {
 	if len(line) > maxCommandBytes || !commandShapeRE().MatchString(line) || codeWordRE().MatchString(line) || arrowRE().MatchString(unquoted) {
 		return c
 	}
+	first, _, _ := strings.Cut(line, " ")
+	c.isKnown = isAmong(first, launchers) // Whatever follows "npx" or "uv run" is a program.
 	for i, words := range shell.Commands(line) {
 		if readsAsProse(words) {
-			return command{line: line}
+			return command{line: c.line}
 		}
-		words = withoutUnknownWrapper(words)
+		words = innerCommand(words)
 		part := effectOf(words)
+		if i > 0 && len(words) == 1 && isAmong(words[0], "sh bash") {
+			part = changes // It runs a download, as installers ask.
+		}
 		c.isFragment = c.isFragment || (i == 0 && lacksArgument(words))
 		c.hasUnsetVariable = c.hasUnsetVariable || (part != searches && slices.ContainsFunc(words, isUnsetVariable))
 		c.alsoChanges = c.alsoChanges || deletesFiles(words)
 		c.parts = append(c.parts, part)
 		c.effect = max(c.effect, part)
-		c.isKnown = c.isKnown || isKnownProgram(words[0])
+		c.isKnown = c.isKnown || isKnownProgram(words[0]) || (len(words) > 1 && programs.lookUp(words[0]+":"+words[1]) != noCommand)
 	}
 	if c.effect == changes && slices.ContainsFunc(c.parts[slices.Index(c.parts, changes):], effect.isTest) {
 		c.effect = tests
@@ -110,20 +130,26 @@ func readCommand(line string) command {
 	case c.effect == noCommand:
 	case placeholderRE().MatchString(unquoted) || elisionRE().MatchString(line), c.effect != searches && quotedPlaceholderRE().MatchString(line):
 		c.effect = incomplete
-	case strings.HasSuffix(unquoted, " &"):
+	case strings.HasSuffix(unquoted, " &"), first == "watch":
 		c.effect = neverEnds
+	case c.effect < changes && captureRE().MatchString(unquoted):
+		c.effect = prepares
+	case (c.effect == unknown || c.effect == runs) && sampleInputRE().MatchString(unquoted):
+		c.effect = tries
 	}
 	return c
 }
 
 // effectOf judges one simple command.
 func effectOf(words []string) effect {
-	program, args := path.Base(words[0]), words[1:]
-	e := effectOfProgram(words[0], args)
+	program, args := usualName(words[0]), words[1:]
+	e := effectOfProgram(program, args)
 	if isAmong(program, interpreters) {
 		e = effectOfInterpreter(args)
 	}
 	switch {
+	case isAmong(program, containers) && e <= runs && staysRunning(args):
+		return neverEnds
 	case len(args) == 0 && e == asserts:
 		return noCommand
 	case e == asks && changesServer(args):
@@ -136,11 +162,25 @@ func effectOf(words []string) effect {
 	return effectWithFlags(e, program, args)
 }
 
+// staysRunning reports whether the arguments of docker start a service or a terminal, or follow a log.
+func staysRunning(args []string) bool {
+	if at := slices.Index(args, "logs"); at >= 0 {
+		return slices.Contains(args[at:], "-f")
+	}
+	return slices.Contains(args, "run") && slices.ContainsFunc(args, func(arg string) bool { return isAmong(arg, "-p -d -it") })
+}
+
 // changesServer reports whether the arguments of a client say to delete or to deploy something.
 func changesServer(args []string) bool {
 	const maxSubcommands = 2
-	isDeletion := func(arg string) bool { return isAmong(arg, "DELETE -XDELETE delete") }
-	return slices.ContainsFunc(args, isDeletion) || effectOfOperands(operandsOf(args[:min(maxSubcommands, len(args))])) == changes
+	isDeletion := func(arg string) bool {
+		return isAmong(arg, "DELETE -XDELETE delete") || writingQueryRE().MatchString(arg)
+	}
+	isChange := func(operand string) bool {
+		return isAmong(operand, "create merge sync cp scale patch") || effectOfOperands([]string{operand}) == changes
+	}
+	operands := operandsOf(args)
+	return slices.ContainsFunc(args, isDeletion) || slices.ContainsFunc(operands[:min(maxSubcommands, len(operands))], isChange)
 }
 
 // effectWithFlags returns the effect of a program once its flags are taken into account.
@@ -171,6 +211,10 @@ func effectOfProgram(file string, args []string) effect {
 	program := path.Base(file)
 	operands := operandsOf(args)
 	isScript := scriptRE().MatchString(file) || (path.Ext(file) == ".sh" && len(args) > 0)
+	isLauncher := isAmong(file, launchers)
+	if program == "nx" { // It is given its tasks in a flag.
+		operands = strings.FieldsFunc(strings.Join(args, " "), func(r rune) bool { return strings.ContainsRune(" =,", r) })
+	}
 	before := program
 	for _, operand := range operands[:min(2, len(operands))] {
 		e := programs.lookUp(before + ":" + operand)
@@ -184,74 +228,122 @@ func effectOfProgram(file string, args []string) effect {
 		return rewrites
 	case program == "xcodebuild" && slices.Contains(operands, "test"), testerNameRE().MatchString(file):
 		return tests
-	case programs.lookUp(program) != noCommand && (file == program || strings.Contains(file, "bin/")):
-		return programs.lookUp(program)
-	case isScript && !isAmong(program, launchers) && !slices.Contains([]effect{noCommand, shows}, effectOfName(program)):
-		return effectOfName(program)
-	case !isScript && !isAmong(program, launchers) && strings.ContainsAny(file, "./"):
-		return noCommand // It is the name of a file.
-	}
-
-	if !isScript && !isAmong(program, launchers) {
-		const maxSubcommands = 2 // Later words are more likely to be data than to say what an unknown program does.
-		operands = operands[:min(maxSubcommands, len(operands))]
-	}
-	e := effectOfOperands(operands)
-	switch {
-	case isScript && e == shows:
-		return runs // Unlike "git status", the project's own script may be broken.
-	case e != noCommand && (program != "git" || e == shows):
-		return e
-	case program == "git":
-		return changes
-	case program == "make" && (len(operands) == 0 || slices.Contains(operands, "all")), program == "cmake":
-		return builds
-	case len(args) > 0 && args[len(args)-1] == "run", len(args) == 2 && args[0] == "run" && appFileRE().MatchString(path.Base(args[1])):
+	case programs.lookUp(file) != noCommand:
+		return programs.lookUp(file)
+	case isScript:
+		return effectOfScript(file, args)
+	case isLauncher:
+		return effectOfTask(program, args, operands)
+	case strings.ContainsAny(file, "./$"), len(args) == 0 && strings.ContainsAny(file, "_ABCDEFGHIJKLMNOPQRSTUVWXYZ"):
+		return noCommand // It is the name of a file or of a variable.
+	case len(args) > 0 && args[len(args)-1] == "run":
 		return neverEnds
-	case slices.ContainsFunc(args, testPathRE().MatchString) && (isScript || isAmong(program, launchers)):
-		return tests
-	case isScript, isAmong(program, launchers) && len(operands) > 0:
-		return runs
-	case isAmong(program, launchers), len(args) == 0 && strings.ContainsAny(program, "_ABCDEFGHIJKLMNOPQRSTUVWXYZ"):
-		return noCommand
 	}
-	return unknown
+	const maxSubcommands = 2 // Later words are more likely to be data than to say what an unknown program does.
+	return cmp.Or(effectOfOperands(operands[:min(maxSubcommands, len(operands))]), unknown)
+}
+
+// effectOfScript judges a script by its name, its arguments and its folder.
+func effectOfScript(file string, args []string) effect {
+	e, task := effectOfName(path.Base(file)), effectOfOperands(operandsOf(args))
+	if e == noCommand || e == shows || (e == neverEnds && task.isTest()) { // "./dev test" is a runner of tasks.
+		e = task
+	}
+	switch {
+	case e != noCommand && e != shows: // Unlike "git status", the project's own script may be broken.
+		return e
+	case testPathRE().MatchString(file), slices.ContainsFunc(args, testPathRE().MatchString):
+		return tests
+	case len(args) > 0 && args[len(args)-1] == "run":
+		return neverEnds
+	}
+	return runs
+}
+
+// effectOfTask judges what a launcher is told to do.
+func effectOfTask(launcher string, args, operands []string) effect {
+	e := effectOfOperands(operands)
+	isRelease := func(operand string) bool { return isAmong(operand, "install deploy publish push") }
+	switch {
+	case launcher == "git" && e != shows && !slices.Contains(args, "--show-current"),
+		isAmong(launcher, "make mvn mvnw gradle gradlew rake sbt") && slices.ContainsFunc(operands, isRelease): // They run every task that is named.
+		return changes
+	case launcher == "git":
+		return shows
+	case launcher == "bun" && slices.Contains(args, "-e"):
+		return effectOfInterpreter(args)
+	case e != noCommand:
+		return e
+	case launcher == "make" && (len(operands) == 0 || slices.Contains(operands, "all")), launcher == "cmake",
+		isAmong(launcher, "hugo webpack rollup esbuild tsup") && len(args) > len(operands):
+		return builds
+	case len(operands) == 0:
+		return noCommand
+	case args[len(args)-1] == "run", len(args) == 2 && args[0] == "run" && appFileRE().MatchString(path.Base(args[1])):
+		return neverEnds
+	case slices.ContainsFunc(args, testPathRE().MatchString):
+		return tests
+	}
+	return runs
 }
 
 // effectOfInterpreter judges the module, the one-line program or the script that an interpreter is given.
 func effectOfInterpreter(args []string) effect {
 	for i, arg := range args {
 		rest := args[i+1:]
-		isSyntaxCheck := slices.Contains([]string{"-c", "-wc", "-n", "-l", "--check"}, arg) && len(rest) > 0 && !strings.ContainsAny(rest[0], " (")
+		hasCode := len(rest) > 0 && strings.ContainsAny(rest[0], " (")
 		switch {
-		case arg == "--test", isSyntaxCheck:
+		case arg == "--test", isAmong(arg, "-c -wc -n -l --check --check-only") && len(rest) > 0 && !hasCode:
 			return tests
-		case arg == "-m" && len(rest) > 0 && !strings.Contains(rest[0], "."), arg == "-m" && len(rest) > 0 && isKnownProgram(rest[0]):
-			return max(runs, effectOf(rest))
-		case (arg == "-c" || arg == "-e") && len(rest) == 0:
+		case isAmong(arg, "-c -e -m") && len(rest) == 0:
 			return incomplete
-		case arg == "-c", arg == "-e", arg == "-":
+		case arg == "-m":
+			return effectOfModule(rest)
+		case hasCode && isAmong(arg, "-c -e") && writingCodeRE().MatchString(rest[0]):
+			return runs
+		case isAmong(arg, "-c -e -"), isAmong(arg, "-r -p --eval") && hasCode:
 			return asserts
-		case strings.HasPrefix(arg, "-"):
-		case testPathRE().MatchString(arg) && effectOfName(path.Base(arg)) == noCommand:
-			return tests
-		case appFileRE().MatchString(path.Base(arg)) && len(rest) == 0:
+		case arg == "-Command" && hasCode:
+			return readCommand(rest[0]).effect
+		case strings.HasPrefix(arg, "-"), i > 0 && isAmong(args[i-1], interpreterFlagsWithValue):
+		case strings.Contains(arg, "bin/") && isListed(usualName(arg)):
+			return effectOf(args[i:])
+		case appFileRE().MatchString(path.Base(arg)) && len(rest) == 0 && !testPathRE().MatchString(arg):
 			return neverEnds
 		default:
-			name := strings.TrimSuffix(path.Base(arg), path.Ext(arg))
-			e := effectOfProgram("./"+strings.ReplaceAll(name, ".", "-"), rest)
-			if e == builds && strings.Contains(arg, "build_") {
-				return runs // A script such as build_index.py makes data.
-			}
-			return e
+			return effectOfSource(arg, rest)
 		}
 	}
 	return noCommand
 }
 
+// effectOfModule judges the words after "python -m".
+func effectOfModule(words []string) effect {
+	switch {
+	case words[0] == "build":
+		return builds
+	case strings.Contains(words[0], ".") && !isListed(words[0]):
+		return effectOfSource(strings.ReplaceAll(words[0], ".", "/"), words[1:])
+	}
+	e := effectOf(innerCommand(words))
+	if e == rewrites {
+		return e
+	}
+	return max(runs, e)
+}
+
+// effectOfSource judges a file that an interpreter runs.
+func effectOfSource(file string, args []string) effect {
+	name := strings.ReplaceAll(strings.TrimSuffix(path.Base(file), path.Ext(file)), ".", "-")
+	e := effectOfScript(path.Join(path.Dir(file), name), args)
+	if e == builds && effectOfName(name) == builds && !productRE().MatchString(name) && !isAmong(path.Ext(file), ".sh .ps1") {
+		return runs // A script such as build_index.py makes data.
+	}
+	return e
+}
+
 // operandsOf returns the arguments that may name a subcommand or a task.
 func operandsOf(args []string) []string {
-	const flagsWithValue = "--filter -F -w --workspace --prefix -C --dir --cwd -p --project --package -f --file --profile -c --configuration -e -n -t -k -m"
 	var operands []string
 	for i, arg := range args {
 		isValue := i > 0 && isAmong(args[i-1], flagsWithValue)
@@ -279,6 +371,8 @@ func effectOfOperands(operands []string) effect {
 			return max(tests, programs.lookUp(operand))
 		case found == noCommand && !strings.ContainsAny(operand, "./"):
 			found = effectOfName(operand)
+		case found == noCommand && isAmong(path.Ext(operand), ".test .migrate .reset .drop .setup .server"): // It is a task, as in "mix ecto.reset".
+			found = effectOfName(path.Ext(operand)[1:])
 		case found == noCommand && (scriptRE().MatchString(operand) || strings.Contains(operand, "scripts/")):
 			found = effectOfName(path.Base(operand))
 		}
@@ -288,6 +382,12 @@ func effectOfOperands(operands []string) effect {
 
 // effectOfName judges a name such as "db:seed", "test-api" or "assembleDebug" by its words.
 func effectOfName(name string) effect {
+	if first, second, isPair := strings.Cut(strings.ReplaceAll(name, "_", "-"), "-and-"); isPair {
+		return max(effectOfName(first), effectOfName(second))
+	}
+	if strings.HasPrefix(name, ":") { // In Gradle's ":server:test", only the last part names the task.
+		name = name[strings.LastIndex(name, ":")+1:]
+	}
 	words := nameWordRE().FindAllString(strings.TrimSuffix(name, path.Ext(name)), -1)
 	found := noCommand
 	for i, word := range words {
@@ -297,9 +397,12 @@ func effectOfName(name string) effect {
 		switch {
 		case word == "watch", word == "ui" && i > 0 && isLast:
 			return neverEnds
-		case word == "fix" && (i == 0 || isLast), word == "write" && i > 0:
+		case word == "fix" && (i == 0 || isLast), word == "write" && i > 0, name == "make:test",
+			found == builds && isAmong(word, "deploy publish push upload"), strings.HasSuffix(name, "update-snapshots"):
 			return changes
-		case i > 0 && isLast && (i == 1 || strings.Contains(name, ":")) && isAmong(word, "setup reset update generate gen"):
+		case i > 0 && words[i-1] == "pre":
+			// "pre-commit" names a hook.
+		case i > 0 && isLast && (i == 1 || strings.Contains(name, ":")) && isAmong(word, "setup reset update generate gen up down"):
 			return max(e, rewrites) // "test:setup" only prepares for tests.
 		case word == "types" && found != noCommand, e == neverEnds && i > 0 && !strings.Contains(name, ":"):
 			// In "gen:types" and "api-server" the word only says what is worked on.

@@ -84,3 +84,71 @@ func TestExtraListsAddNoSteps(t *testing.T) {
 		expectEqual(t, text, formatWork(parse(t, text, Options{})), want)
 	}
 }
+
+func TestTheEffectOfACommandIsToldFromItsWords(t *testing.T) {
+	for want, lines := range map[effect][]string{
+		tests: {
+			"python3.12 -m pytest", "venv/Scripts/python.exe -m pytest", `"$VENV/bin/python" -W error -m pytest`, "$PYTHON -m unittest", "npx vitest@latest run",
+			"npm.cmd test", "cargo +nightly fmt --check", "php -d memory_limit=1G vendor/bin/phpstan", "node --import tsx --test", "tests/run.sh",
+			"yarn workspace server test", "mvn -pl server test", "./dev test", "docker compose run --rm dev npm test", "docker run --rm node npm test",
+			"conda run -n dev pytest", "op run -- pytest", "nx affected -t test", "npx cypress run", "pwsh -ExecutionPolicy Bypass -File verify.ps1",
+		},
+		builds:   {"./gradlew.bat assembleRelease", "./gradlew :server:compileKotlin", "kubectl kustomize base", "mvn clean package", "make -j 8"},
+		asserts:  {"npx prisma migrate status"},
+		searches: {"command -v go", "quiet grep -r tide src"},
+		tries:    {"echo high | tide -n", "echo '{}' | ./hooks/pre-commit-guard.sh"},
+		runs:     {"npx tsx scripts/build-index.ts", "docker run --rm tide id -u", `node -e "fs.writeFileSync('a', '')"`, "d=$(mktemp -d); HOME=$d cargo run -- --once"},
+		rewrites: {"python -m tools.train_model --name test", "python -m venv .venv"},
+		prepares: {"OUT=$(node tide.js check a)"},
+		changes: {
+			"make test deploy", "npm run build:deploy", "./scripts/test-and-publish.sh", "docker rmi tide:test", "mix ecto.reset", "php artisan make:test Tide",
+			"gh pr create", "aws s3 sync dist s3://tide", `psql -c "DROP TABLE tides"`, "curl -sL example.com/get | sh", "sed -i s/a/b/ a.go", "go test . -update",
+		},
+		neverEnds:  {"docker run -p 80:80 tide", "docker compose logs -f", "watch make test", "jest --watchAll", "mix phx.server"},
+		incomplete: {"dotnet build src/Tide/...csproj", "cargo test -p {crate-name}", "pytest tests/test_xxx.py", "pytest <文件>", "tide check --key 'KEY_HERE'"},
+		noCommand:  {"task creation tests", "unit tests", "offline check passed; errors: 0", "test suite passes", "mod tests;", "src/go", "$total"},
+	} {
+		for _, line := range lines {
+			if got := readCommand(line).effect; got != want {
+				t.Errorf("%q has the effect %d, want %d", line, got, want)
+			}
+		}
+	}
+}
+
+func TestACommandIsToldFromTheEnglishAroundIt(t *testing.T) {
+	expectChecks(t, map[string]string{
+		"Verify:\n- Run task creation tests":                  "",
+		"Verify:\n- The same clip (just lower quality)":       "",
+		"Verify:\n- Run docker smoke test":                    "",
+		"Verify:\n- Run bundle size check":                    "",
+		"Verify:\n- The fixtures work with pytest":            "",
+		"Verify:\n- grep confirms a.md lacks it":              "",
+		"Verify:\n```\ngrep -q tide a.go   → must match\n```": "grep -q tide a.go",
+		"Verify:\n- Run task lint":                            "task lint",
+		"Verify:\n- Run cargo test parser":                    "cargo test parser",
+	})
+}
+
+func TestAPartOfAScriptIsNoCheck(t *testing.T) {
+	expectChecks(t, map[string]string{
+		"Verify:\n```sh\nif [ \"$KIND\" = a ]; then\n  test -f a\nfi\n```":              "",
+		"Verify:\n```sh\nif [ -f a ]; then\n  log_info \"found\"\n  make test\nfi\n```": "",
+	})
+}
+
+func TestACommandForWindowsIsWarnedOf(t *testing.T) {
+	for command, want := range map[string]string{
+		`.\gradlew test`:                          "written for Windows",
+		`dotnet test api\Tide.sln`:                "written for Windows",
+		`Set-Location 'D:\tide'; node test-a.mjs`: "written for Windows",
+		`$env:CI = '1'; npm test`:                 "written for Windows",
+		`& 'D:\envs\python.exe' -m pytest`:        "not valid sh",
+	} {
+		if _, warnings := firstChecks(t, "Run: `"+command+"`"); !strings.Contains(warnings, want) {
+			t.Errorf("%q gave the warnings %q", command, warnings)
+		}
+	}
+	_, warnings := firstChecks(t, "Run: `pytest -k 'a\\bc' tests/my\\ file.py`")
+	expectEqual(t, "an escape of sh", warnings, "")
+}

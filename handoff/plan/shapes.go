@@ -16,20 +16,26 @@ var versionRE = lazy.Regexp(`^v?\d+\.\d+[.\dx+]*$`)
 // a line of a program's output.
 func readsAsProse(words []string) bool {
 	const (
-		smallWords    = "the on for of is are with that should"
+		smallWords    = "the on for of is are with that should sure it to can"
+		endings       = "tests pass passes passed failed succeeded"
 		maxPlainWords = 4
 	)
 	program, args := words[0], words[1:]
 	e := programs.lookUp(program)
-	if e == prepares || e == searches || e == asks {
+	if e == prepares || e == searches || e == asks || strings.ContainsAny(strings.Join(words, ""), "-./=:$") {
 		return false
 	}
-	isAllWords := !strings.ContainsAny(strings.Join(words, ""), "-./=:")
-	if slices.ContainsFunc(args, func(arg string) bool { return isAmong(arg, smallWords) }) {
-		return isAllWords
+	hasAny := func(list string) bool {
+		return slices.ContainsFunc(args, func(arg string) bool { return isAmong(arg, list) })
+	}
+	switch {
+	case hasAny(smallWords), program == "test" && len(args) > 1:
+		return true
+	case isAmong(program, englishLaunchers) && len(args) > 1: // In "task creation tests", no task comes first.
+		return effectOfName(args[0]) == noCommand && !isAmong(args[0], "run exec mod tool") && hasAny(endings)
 	}
 	isParticiple := strings.HasSuffix(program, "ing") || strings.HasSuffix(program, "ed")
-	return isAllWords && !isKnownProgram(program) && (isParticiple || len(words) > maxPlainWords)
+	return !isKnownProgram(program) && (isParticiple || hasAny(endings) || len(words) > maxPlainWords)
 }
 
 // lacksArgument reports whether a command only names a tool or one of its options.
@@ -40,7 +46,7 @@ func lacksArgument(words []string) bool {
 	switch {
 	case len(words) == 2 && versionRE().MatchString(words[1]), isAmong(program, pythonModules):
 		return true
-	case program == "grep" && !isRecursive:
+	case program == "grep" && !isRecursive, program == "diff":
 		return len(operands) < 2
 	case len(words) == 2 && isAmong(program+":"+words[1], needOperands):
 		return true
@@ -52,20 +58,6 @@ func lacksArgument(words []string) bool {
 func deletesFiles(words []string) bool {
 	isLasting := func(arg string) bool { return !strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "/tmp/") }
 	return words[0] == "rm" && slices.ContainsFunc(words[1:], isLasting)
-}
-
-// withoutUnknownWrapper returns the known command that an unknown one runs, as in "quiet go test".
-func withoutUnknownWrapper(words []string) []string {
-	const maxWrapperWords = 3
-	if isKnownProgram(words[0]) {
-		return words
-	}
-	for i := 1; i <= maxWrapperWords && i+1 < len(words); i++ {
-		if isAmong(words[i], launchers) && effectOf(words[i:]).isTest() {
-			return words[i:]
-		}
-	}
-	return words
 }
 
 // isUnsetVariable reports whether a word starts with a variable that neither its line nor every shell sets.

@@ -12,8 +12,11 @@ var (
 		"powershell", "pwsh", "ps1", "cmd", "bat"}
 	// recordedRunRE matches a line that reports a run, and so is more than its command.
 	recordedRunRE = lazy.Regexp(`(?i): (?:pass|ok\b|exit|all |success)| exit(?:ed|s) \d| passes\b`)
-	// scriptTextRE matches what only a script has: a line that names its interpreter, or a function.
-	scriptTextRE     = lazy.Regexp(`^#!|(?m:^\w+\(\) *\{$|^\s*local \w+=)`)
+	// scriptTextRE matches what only a script has: a line that names its interpreter, a function or
+	// a call of one, or a branch on a variable.
+	scriptTextRE = lazy.Regexp(`^#!|(?m:^\w+\(\) *\{$|^\s*local \w+=|^\s+[a-z]*_[a-z_]+ "|^case .* in$|^if \[.*\$[{A-Z1].*then$)`)
+	// resultMarkRE matches what people put between a command and its result, in place of a comment's mark.
+	resultMarkRE     = lazy.Regexp(` +(?:→|->|—) `)
 	absoluteChangeRE = lazy.Regexp(`^cd "?(?:[/~]|[A-Za-z]:[\\/])`)
 )
 
@@ -32,6 +35,9 @@ func mentionsInCode(p *passage) []mention {
 		text, comment := cutComment(line)
 		if _, rest := cutLeadingLabel(text); rest != "" && isKnownProgram(strings.Fields(rest)[0]) {
 			heading, text = text[:len(text)-len(rest)], rest
+		}
+		if at := resultMarkRE().FindStringIndex(maskQuotes(text)); at != nil && bareCommand(text).line == text[:at[0]] {
+			text, comment = text[:at[0]], text[at[0]:]
 		}
 		c := readCommand(text)
 		if number := leadingRun(text, digits); number != "" && strings.HasPrefix(text[len(number):], ". ") { // The block holds a list.

@@ -206,6 +206,9 @@ func (r markdownReader) checksInElement(it *item, heading, text string) []string
 // admitsAutomated reports whether the command in an <automated> element is to be a check. One that
 // changes things is so only if it also tests something, and either way it is warned of.
 func (r markdownReader) admitsAutomated(it *item, command string) bool {
+	if isForWindows(command) {
+		r.warn("The check %q of the task on line %d is written for Windows, but checks run in sh.", excerpt(command), it.Line)
+	}
 	c := readCommand(command)
 	isChore := slices.Contains(c.parts, changes)
 	if !isChore && !c.alsoChanges {
