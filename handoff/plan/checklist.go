@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/lazy"
@@ -91,10 +90,6 @@ func (d *document) untrackedWork(boxes []*passage) []*passage {
 }
 
 func isTrackedWork(p *passage) bool { return p.role == roleSteps || p.heading == nil || hasStepID(p) }
-
-func (d *document) hasEmptyBox() bool {
-	return slices.ContainsFunc(d.passages, func(p *passage) bool { return p.checkbox == " " })
-}
 
 // checkboxes returns the document's checkboxes. Prose uses a drawn tick for "yes" too, so
 // ticks count only beside checkboxes of other kinds, or if the document has nothing else.

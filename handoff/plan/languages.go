@@ -24,8 +24,8 @@ const (
 	foreignTesting = `^(?:pruebas|testes|testen|testy|тесты|тестирование|テスト(?:計画|方針)?|테스트(?: 계획)?|kiểm thử)$|测试|測試`
 	foreignAside   = nameStart + `contexto|contexte|contesto|kontext|kontekst|hintergrund|контекст|objetivos?|objectifs?|obiettiv[oi]|` +
 		`ziele?|цел[ьи]|riesgos|riscos|risques|rischi|risiken|risicos|ryzyka|риски|decisi[oó]n(?:es)?|decisões|décisions|entscheidungen|notas|uwagi|` +
-		`arquite(?:c)?tura|architettura|architektur|architectuur|арх[иі]тектура|resumen|resumo|résumé|überblick|przegląd|обзор|fragen|zasoby|` +
-		`visão geral|estado a[ct]+ual|princ[ií]pios|problemas?|causa ra[ií]z|kosten|проблем[аы]|примечани[ея]|текущее состояние|правила|принципы|` +
+		`arquite(?:c)?tura|architettura|archite(?:ktur|ctuur)|арх[иі]тектура|resumen|resumo|résumé|überblick|przegląd|обзор|fragen|zasoby|` +
+		`visão geral|estado a[ct]+ual|princ[ií]pios|problem[ai]s?|causa ra[ií]z|kosten|проблем[аы]|примечани[ея]|текущее состояние|правила|принципы|` +
 		`зачем|заключение|итоги?|решения` + nameEnd +
 		`|배경|목표|개요|리스크|위험|요약|아키텍처|기술 스택|참[고조]|주의|원칙|규칙|문제점?$|현재 상[황태]|비용|고려사항|결정|발견 사항|영향|변경 없음|` +
 		`背景|摘要|影响范围|风险|風險|目[标標]|目的|概述|概要|现状|現状|リスク|前提|前置条件|要件|注意事[项項]|[总總][结結]$|结论|結論|技[术術](?:栈|棧|选型|選型)|` +
@@ -37,7 +37,7 @@ const (
 		`実装計画|手順|タスク|ステップ|マイルストーン|ロードマップ|進捗|里程碑|단계|작업 목록|할 일|태스크|로드맵|마일스톤|진행 상황|체크리스트|` + foreignOrder
 	foreignOrder = `[顺順]序|実装順|순서|우선순위|порядок|` + nameStart + `orde[nm] de|ordre d\pL*|ordine|\pL*reihenfolge|kolejność|urutan|thứ tự` + nameEnd
 	foreignWork  = nameStart + `cambios|mudanças|alterações|modifications|modifiche|änderungen|zmiany|изменения|implementación|solución|solução|решение|` +
-		`implementação|implémentation|implementazione|implementierung|umsetzung|implementacja|implementasi|реализаци[яи]|plano|piano|план` + nameEnd +
+		`implementação|implémentation|implementazione|implementierung|umsetzung|implementa(?:cja|si)|реализаци[яи]|plano|piano|план` + nameEnd +
 		`|计划|計劃|計画|계획|实现|实施|實作|方案|改动|改造|修改|修复|变更|變更|新增|解法|変更|実装|구현|변경|수정`
 
 	// foreignVerbs match the start of an order, or the end of one where the verb comes last.

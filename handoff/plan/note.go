@@ -24,9 +24,6 @@ type note struct {
 	entries   map[*passage]entry
 }
 
-// kindAt returns the kind of section that one of the note's anchors is in.
-func (n *note) kindAt(anchor *passage) sectionKind { return n.entries[anchor].kind }
-
 // isTitledAsNote reports whether the document calls itself a handoff, a ledger or the like.
 func (n *note) isTitledAsNote() bool {
 	return noteTitleRE().MatchString(cmp.Or(n.doc.title, n.doc.passages[0].lines[0]))

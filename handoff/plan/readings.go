@@ -38,10 +38,11 @@ type reading struct {
 	note    *note   // for the reading by labels, the sections that the anchors are in
 
 	// Ranking sets the rest.
-	doc    *document
-	survey *survey
-	share  float64 // the part of the document's text that its steps take up
-	score  float64 // see signs.go
+	doc      *document
+	survey   *survey
+	share    float64 // the part of the document's text that its steps take up
+	score    float64 // see signs.go
+	isSecond bool    // A better reading has the same structure.
 
 	knownSteps int // the result of steps, once that has been called
 }
@@ -120,7 +121,7 @@ func (b *builder) chooseReading(ranked []*reading) (*reading, error) {
 	}
 
 	for i, r := range ranked {
-		if i == chosen || r.score > plausibleScore {
+		if i == chosen || r.isWorthOffering(ranked[0]) {
 			b.Readings = append(b.Readings, r.summary())
 		}
 	}

@@ -15,8 +15,6 @@ const (
 	sureScore = 4
 	// sureLead is the least lead over the next reading that needs no warning.
 	sureLead = 2
-	// plausibleScore is the least score of a reading that is offered to the user.
-	plausibleScore = -1
 )
 
 // rank scores the readings, and returns the best few of each structure with the best first.
@@ -38,6 +36,7 @@ func (d *document) rank(readings []*reading) []*reading {
 		}
 		uses[r.name]++
 		if uses[r.name] > 1 {
+			r.isSecond = true
 			r.name = fmt.Sprintf("%s-%d", r.name, uses[r.name])
 		}
 		ranked = append(ranked, r)
@@ -99,6 +98,12 @@ func (r *reading) isSummary() bool {
 		return fraction(r.outline, func(p *passage) bool { return r.survey.hasSection[p.namedWork()] }) > 0.75
 	}
 	return false
+}
+
+// isWorthOffering reports whether the user is to be told of a reading. A second one of the same structure
+// has to be near the best.
+func (r *reading) isWorthOffering(best *reading) bool {
+	return r.score > 0 && (!r.isSecond || best.score-r.score < 2*sureLead)
 }
 
 // repeats reports whether two readings give the same steps.
