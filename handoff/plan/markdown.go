@@ -36,8 +36,8 @@ func hasCheckbox(text string) bool {
 }
 
 // markdownReader reads a Markdown file. It lists the structures that could hold the steps
-// (structures.go, checklist.go, note.go, tags.go and frontmatter.go), chooses one (score.go),
-// makes steps of it (steps.go), and takes the task's terms from what is left (terms.go).
+// (readings.go, note.go, tags.go and frontmatter.go), ranks them (score.go and signs.go), makes
+// steps of the best (steps.go and progress.go), and takes the task's terms from what is left (terms.go).
 type markdownReader struct{ *builder }
 
 func (r markdownReader) read(source string, todos []*item) error {

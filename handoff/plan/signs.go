@@ -2,9 +2,13 @@ package plan
 
 import "slices"
 
-// This file weighs the evidence that a reading holds a document's steps. The weights are log odds,
-// fitted to model-labelled public plans and rounded. A score above zero beats finding no steps.
-// traits.go has the tests and the measures.
+// This file weighs the evidence that a reading holds a document's steps. traits.go has the tests and
+// the measures. A score above zero beats finding no steps, and each point of lead makes a reading about
+// three times as likely as another.
+//
+// The weights are log odds, rounded to a quarter. They were fitted together, by logistic regression over the
+// readings of about 2,000 model-labelled public plans and some hundreds of small written ones. So a weight
+// makes sense only beside those of the signs that overlap it.
 
 // A measure says how far something is true of a reading, from 0 to 1.
 type measure func(*reading) float64
@@ -96,6 +100,8 @@ func (r *reading) weigh() float64 {
 	}
 	return score
 }
+
+// These functions make measures of simpler tests.
 
 func always(*reading) float64 { return 1 }
 
