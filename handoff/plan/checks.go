@@ -75,13 +75,16 @@ func redTestsAmong(mentions []mention) []string {
 func (b *builder) checksAmong(owner string, mentions []mention) []string {
 	var checks []string
 	for _, m := range mentions {
+		if m.isInStep {
+			m.owner = owner
+		}
+		b.mentions = append(b.mentions, m)
 		if m.isCheck() {
 			checks = append(checks, m.line)
 		} else if m.score > 0 && m.shouldFail {
 			b.skip(m.passage.line, "%s: the command %q, which is expected to fail", excerpt(owner), excerpt(m.line))
 		}
 	}
-	b.mentions = append(b.mentions, mentions...)
 	return checks
 }
 
@@ -108,16 +111,16 @@ func hasLongerForm(command string, others []string) bool {
 }
 
 // isShortFor reports whether one command is the way in which a sentence refers to another, as
-// "tsc --noEmit" does to "cd web && npx tsc --noEmit". Fewer arguments make it a different command.
+// "tsc --noEmit" does to "cd web && npx tsc --noEmit | tail". Fewer arguments make it a different command.
 func isShortFor(short, full string) bool {
 	if len(short) >= len(full) || !strings.Contains(full, short) {
 		return false
 	}
 	before, after, isPart := strings.Cut(" "+full+" ", " "+short+" ")
 	isOneWord := !strings.Contains(short, " ") && short != "make"
-	isAtEnd := after == "" || strings.HasPrefix(after, "&&")
+	isAtEnd := after == "" || strings.HasPrefix(after, "&&") || strings.HasPrefix(after, "2>&1")
 	isAfterRunner := before != "" && !strings.HasSuffix(before, "&&")
-	return isPart && (isAtEnd || isAfterRunner || isOneWord)
+	return full == "./"+short || (isPart && (isAtEnd || isAfterRunner || isOneWord))
 }
 
 // validChecks returns an item's checks without repeats. It skips any check that

@@ -1,21 +1,26 @@
 package plan
 
-import "strings"
+import (
+	"math"
+	"strings"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
+)
 
 // This file weighs the evidence that a command is meant to verify the work. A mention's score starts
 // from what the command does, and each clue in the text adds to it or takes from it. The weights are
 // log odds, fitted to model-labelled public plans and rounded, so a score above zero means a check.
 
 var effectWeights = map[effect]float64{
-	shows:    -7,
+	shows:    -7.25,
 	unknown:  -5,
-	runs:     -3,
-	tries:    1.75,
-	searches: -2.25,
-	asks:     -7.5,
+	runs:     -3.5,
+	tries:    0,
+	searches: -3,
+	asks:     -7.75,
 	asserts:  2,
-	builds:   1,
-	tests:    1.25,
+	builds:   1.25,
+	tests:    0.75,
 }
 
 // leastScore is the lowest score of a check.
@@ -28,52 +33,60 @@ type clue struct {
 
 var clues = []clue{
 	// Where the command stands; see places.go.
-	{2.75, mention.isInCriteria},
-	{1.25, mention.isInChecklist},
-	{0.75, mention.isInVerifyingStep},
-	{1.25, mention.hasCueInLead},
-	{1, mention.isBesideTests},
-	{0.5, mention.isInCode},
-	{-1.75, mention.isInBackground},
-	{-2, mention.isInTable},
-	{-2.25, mention.isInChore},
-	{-2.5, mention.isBesideChores},
-	{-3, mention.isInRecord},
-	{-3, mention.isByHand},
+	{2, mention.isInCriteria},
+	{1.5, mention.isInChecklist},
+	{0.5, mention.isInVerifyingStep},
+	{0.25, mention.hasCueInLead},
+	{1, mention.isUnderWordOfTesting},
+	{0.75, mention.isBesideTests},
+	{1, mention.isInCode},
+	{-2, mention.isInBackground},
+	{-1.25, mention.isInTable},
+	{-1.5, mention.isInWritingStep},
+	{-2, mention.isUnaskedBuild},
+	{-1, mention.isInChore},
+	{-2, mention.isBesideChores},
+	{-2.25, mention.isInRecord},
+	{-2.5, mention.isByHand},
 	{-3.25, mention.isTextToWrite},
 	{-3.25, mention.isExploring},
-	{-5, mention.isOutput},
+	{-4.75, mention.isOutput},
 	// What comes before it; see sentences.go.
-	{3.75, mention.isNamedAsCheck},
-	{2.25, mention.isCalledACheck},
-	{2, mention.isOrdered},
+	{4, mention.isNamedAsCheck},
+	{1, mention.isCalledACheck},
+	{1.5, mention.isOrdered},
 	{1, mention.followsCue},
-	{-0.75, mention.isInBrackets},
-	{-1.5, mention.isPartOfExpectation},
-	{-3, mention.isReported},
+	{1, mention.standsAlone},
+	{-1, mention.isInRemark},
+	{-3, mention.isPartOfExpectation},
+	{-4.25, mention.isReported},
 	{-3.25, mention.isSpokenOf},
-	{-2.75, mention.isDelegated},
-	{-3, mention.isInPassing},
-	{-3.75, mention.isRemedy},
-	{-3.75, mention.explainsAnother},
-	{-4.25, mention.isValueOfKey},
+	{-3, mention.isDelegated},
+	{-2.25, mention.isInPassing},
+	{-3, mention.isRemedy},
+	{-4, mention.isValueOfKey},
+	{-1.5, mention.explainsAnother},
 	// What comes after it.
-	{3, mention.hasExpectation},
-	{1.25, mention.isHeldToResult},
-	{0.5, mention.hasStatedResult},
+	{1.5, mention.hasExpectation},
+	{1.75, mention.isHeldToResult},
 	{0.75, mention.isSaidToPass},
-	{-3, mention.isInteractive},
-	{-4, mention.isDescribed},
-	{-5.5, mention.isDenied},
+	{2, mention.isSearchWithResult},
+	{-3.5, mention.isInteractive},
+	{-3, mention.isDescribed},
+	{-4.5, mention.isDenied},
 	// Its own shape.
-	{-2, mention.needsVariable},
-	{-3.25, mention.isUnfamiliar},
-	{-2.5, mention.isOneWord},
-	{-4.25, mention.isOnlyAPath},
+	{-2.5, mention.needsVariable},
+	{-2.75, mention.isUnfamiliar},
+	{-3.25, mention.isOneWord},
+	{-4.5, mention.isOnlyAPath},
+	{-5, mention.namesATool},
 }
 
 func (m mention) weigh() float64 {
-	score := effectWeights[m.effect]
+	score, mayVerify := effectWeights[m.effect]
+	if !mayVerify {
+		return math.Inf(-1)
+	}
 	for _, c := range clues {
 		if c.applies(m) {
 			score += c.weight
@@ -94,6 +107,18 @@ func (m mention) isOneWord() bool { return !strings.ContainsAny(m.line, " /") &&
 func (m mention) isOnlyAPath() bool {
 	return !strings.Contains(m.line, " ") && strings.Contains(m.line, "/") && !m.isToldToRun() && !m.isOrdered() && !m.isSaidToPass() &&
 		(!strings.HasPrefix(m.line, "./") || m.isInsideSentence()) && (!m.isInCode() || !m.isInStep || !m.hasCueInLead())
+}
+
+// taskLineRE matches a command that is whole with only the name of a task.
+var taskLineRE = lazy.Regexp(`^(?:npm|pnpm|yarn|bun|npx|cargo|make|just|dotnet|flutter|swift|mvn) | run | && `)
+
+// namesATool reports whether a sentence says something like "go vet", with nothing for the tool to work on.
+func (m mention) namesATool() bool {
+	isWhole := m.isInCode() || m.isOneWord() || argumentRE().MatchString(maskQuotes(m.line)) || taskLineRE().MatchString(m.line)
+	if isWhole || !m.effect.isTest() || m.isToldToRun() || m.standsAlone() {
+		return false
+	}
+	return m.isBare || (strings.HasPrefix(m.line, "go ") && m.isInsideSentence())
 }
 
 // needsVariable reports whether the command uses a variable that something else has to set.

@@ -11,21 +11,26 @@ func TestACommandThatIsNotTheReadersToRunIsNoCheck(t *testing.T) {
 		"run by something else": {"The nightly job will run `go test ./...`.", "Change the hook to run `cargo clippy`."},
 		"forbidden":             {"Do **not** run `make test`."},
 		"not run":               {"Verify:\n- `npm run e2e` was not run", "- `npm run lint` currently reports 14 errors."},
-		"a remedy":              {"If the pages are missing, run `npm run build`.", "Prerequisite: `make build`"},
+		"a remedy":              {"If the pages are missing, run `npm run build`.", "Prerequisite: `make build`", "If it is not done, resume:\n```sh\nmake all\n```"},
+		"text for a file":       {"After the last job, add:\n```sh\ntest -f a\n```", "Write a guide documenting:\n- Build command: `make all`"},
+		"a past run":            {"- 2026-03-04: `make lint` clean", "- `cargo bench` showed a gain"},
 		"a setting":             {"- `test`: `vitest run`", "In `.github/workflows/ci.yml`:\n- `npm test`"},
 		"one of a catalogue":    {"- `make serve`\n- `make test`\n- `make deploy`"},
 		"output":                {"It prints this output:\n```\nvitest run\n```", "Verify:\n```\nrunning 8 tests\n```"},
 		"part of a script":      {"```sh\nfind_it() {\n  test -f a\n}\n```"},
-		"the name of a tool":    {"Verify:\n- `cmake --build` is quick", "- The file is short (verify with `wc -l`)", "Run `golangci-lint v2.1.0`."},
-		"a way to look around":  {"Find the callers:\n```sh\nrg -n Rate src\n```"},
-		"a placeholder":         {"Verify:\n- `python cli.py ask \"<question>\"` passes"},
-		"code":                  {"Verify: `import Shelf from \"shelf\"` resolves everywhere"},
-		"a watcher":             {"Verify:\n```sh\nnpm test # Watch mode\n```"},
-		"a file":                {"### Verification\nLocation: `scripts/verify.sh`"},
-		"interactive":           {"Run: `python -m shelf.gui`\nExpected: a window opens"},
+		"the name of a tool": {"Verify:\n- `cmake --build` is quick", "- The file is short (verify with `wc -l`)", "Run `golangci-lint v2.1.0`.",
+			"Verify:\n- go vet is clean"},
+		"a way to look around": {"Find the callers:\n```sh\nrg -n Rate src\n```"},
+		"a placeholder":        {"Verify:\n- `python cli.py ask \"<question>\"` passes"},
+		"code":                 {"Verify: `import Shelf from \"shelf\"` resolves everywhere"},
+		"a watcher":            {"Verify:\n```sh\nnpm test # Watch mode\n```"},
+		"a file":               {"### Verification\nLocation: `scripts/verify.sh`"},
+		"interactive":          {"Run: `python -m shelf.gui`\nExpected: a window opens"},
 		"expected to fail": {
 			"Run `go test ./a`; it should not compile yet.", "To reproduce, run `go test ./a`.",
 			"Verify:\n- `npm run lint` rejects the stray import", "Verify:\n- `grep -r Tally src` comes back clean",
+			"Run the tests to confirm they fail: `npm test`", "**Run it and see it fail before the change**\n```sh\nnpm test\n```",
+			"```sh\nnpm test # Deve falhar\n```", "Ejecutar: `npm test`\nEsperado: falla", "Запустить: `npm test`\nОжидается: тест падает",
 		},
 	} {
 		for _, body := range bodies {
@@ -51,6 +56,15 @@ func TestACheckIsFoundHoweverItIsWritten(t *testing.T) {
 		"Run the linter if available:\n```sh\nnpm run lint\n```":                "npm run lint",
 		"Verify:\n- `grep -c Rate a.go` outputs 2":                              "grep -c Rate a.go",
 		"Check: `eslint`": "eslint",
+		"**success_test:** `grep -n Rate a.go` exits 0":           "grep -n Rate a.go",
+		"- [x] Validar `make lint`":                               "make lint",
+		"Execute `pnpm type-check` command":                       "pnpm type-check",
+		"Run `make lint`; fix any type and style failures.":       "make lint",
+		"Verify:\n- `grep -q Rate a.go` returns 0":                "grep -q Rate a.go",
+		"Run: `grep Rate a.go`\nExpected: non-empty output":       "grep Rate a.go",
+		"Verify:\n- `make check` passes the tests and `go vet`.":  "make check",
+		"Run `scripts/check.sh`:\n```sh\n./scripts/check.sh\n```": "./scripts/check.sh",
+		"```sh\nnpm test 2>&1 | tail\n```\n- `npm test` passes":   "npm test 2>&1 | tail",
 	})
 }
 
@@ -75,5 +89,17 @@ func TestAToDoGetsTheChecksOfItsSection(t *testing.T) {
 	for _, titles := range [][2]string{{"Model", "Routes"}, {"Prepare", "Step 2 - routes"}} {
 		text := "---\ntodos:\n  - content: " + titles[0] + "\n  - content: " + titles[1] + "\n---\n" + sections
 		expectEqual(t, titles[1], formatWork(parse(t, text, Options{})), fmt.Sprintf(want, titles[0], titles[1]))
+	}
+}
+
+func TestACheckOutsideTheStepsGoesToItsPhaseOrToTheTask(t *testing.T) {
+	for text, want := range map[string]string{
+		"## Task 1: Model\nRun `make test` at the end.\n- [ ] a\n- [ ] b\n":                     "pending a\npending b $(make test)\n",
+		"## Steps\n- [ ] Run `make test`\n## Sign-off\nRun the checks:\n- `make test` passes\n": "pending Run `make test` $(make test)\nrequires `make test` passes $(make test)\n",
+		"<task><name>Count</name>\n<verify>make vet</verify>\n<done>`make test` passes</done>\n</task>\n" +
+			"<output>\nList the versions (run `npm ls tide`)\n</output>\n": "pending Count $(make vet) $(make test)\n",
+	} {
+		work, _, _ := strings.Cut(formatWork(parse(t, text, Options{})), "warning:")
+		expectEqual(t, text, work, want)
 	}
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -8,16 +9,10 @@ import (
 	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
-// This file reports the commands whose score is too near zero to be trusted.
+// This file warns of the commands that may have been misjudged. A judgement goes without a warning
+// only if it is of a kind that is nearly always right in model-labelled public plans.
 
-const (
-	sureCheck  = 1.0   // A check with a lower score is warned of.
-	sureScript = 1.75  // So is a script whose name says nothing, unless the text says how it should end.
-	sureOther  = -1.25 // So is a command with a higher score that is not a check.
-)
-
-// reportDoubtfulCommands lists each command that looks like a check and is nobody's check. It
-// warns of those that the text may be asking to run, and of checks that rest on thin evidence.
+// reportDoubtfulCommands warns of the checks that may not be meant as such, and of the other commands that may be.
 func (b *builder) reportDoubtfulCommands() {
 	var checks []string
 	for _, it := range b.items {
@@ -33,59 +28,102 @@ func (b *builder) reportDoubtfulCommands() {
 			isImported[part] = true
 		}
 	}
+	b.reportOtherCommands(filter(b.mentions, func(m mention) bool { return !isImported[m.line] }), checks)
 
-	var guessed, changing, refused, invalid, passedOver, forWindows []mention
-	for _, m := range strongestMentions(b.mentions) {
+	// A command may be plainly the check of one step, and only be spoken of in another.
+	taken := filter(b.mentions, func(m mention) bool { return isImported[m.line] && m.isCheck() })
+	b.reportChecks(strongestMentions(taken, func(m mention) string { return m.owner + "\n" + m.line }))
+}
+
+// reportChecks warns of the checks that may do harm, may not run, or may not be meant as checks.
+func (b *builder) reportChecks(mentions []mention) {
+	var changing, forWindows, guessed []mention
+	for _, m := range mentions {
 		switch {
-		case isImported[m.line]:
-			if m.alsoChanges {
-				changing = append(changing, m)
-			} else if isForWindows(m.line) {
-				forWindows = append(forWindows, m)
-			} else if m.isCheck() && !m.isSureCheck() {
-				guessed = append(guessed, m)
-			}
-		case m.isRefused():
-			refused = append(refused, m)
-		case m.score >= sureCheck && !isValidCheck(m.line) && m.effect > unknown:
-			invalid = append(invalid, m)
-		case m.score > 0 && m.shouldFail:
-			// It is already listed.
-		case m.score > sureOther || m.effect >= builds || m.isToldToRun():
-			b.skip(m.passage.line, "the command %q, which is not taken for a check", excerpt(m.line))
-			isNamed := slices.ContainsFunc(checks, func(check string) bool { return strings.Contains(check, m.line) })
-			if m.score > sureOther && m.couldBeCheck() && !isNamed && m.isWorthAsking() {
-				passedOver = append(passedOver, m)
-			}
+		case m.alsoChanges:
+			changing = append(changing, m)
+		case isForWindows(m.line):
+			forWindows = append(forWindows, m)
+		case !m.isSureCheck():
+			guessed = append(guessed, m)
 		}
 	}
-	b.warnOfCommands(passedOver, "may be a check, but is not imported as one")
-	b.warnOfCommands(refused, "changes things, so it is not imported as a check")
-	b.warnOfCommands(invalid, "is not valid sh, so it is not imported as a check")
 	b.warnOfCommands(changing, "is imported as a check, but also changes things")
 	b.warnOfCommands(forWindows, "is written for Windows, but checks run in sh")
 	b.warnOfCommands(guessed, "is imported as a check, but may not be one")
 }
 
-// isSureCheck reports whether a check needs no warning. Beyond a high score, that takes a command
-// whose effect is known, or a statement of how it should end.
-func (m mention) isSureCheck() bool {
-	if m.score < sureCheck || m.isFragment || m.explainsAnother() {
-		return false
+// reportOtherCommands lists each command that looks like a check and is nobody's check, and warns of those in doubt.
+func (b *builder) reportOtherCommands(mentions []mention, checks []string) {
+	const plainlyMeant = 1
+	var refused, invalid, passedOver []mention
+	for _, m := range strongestMentions(mentions, func(m mention) string { return m.line }) {
+		isMissed := m.mayBeMissed() && !slices.ContainsFunc(checks, func(check string) bool { return strings.Contains(check, m.line) })
+		isListed := m.score > 0 && m.shouldFail
+		switch {
+		case m.isRefused():
+			refused = append(refused, m)
+			continue
+		case m.score >= plainlyMeant && !isValidCheck(m.line) && m.effect > unknown:
+			invalid = append(invalid, m)
+			continue
+		case isMissed:
+			passedOver = append(passedOver, m)
+		}
+		if !isListed && (isMissed || (m.effect.mayVerify() && (m.effect >= builds || m.isToldToRun()))) {
+			b.skip(m.passage.line, "the command %q, which is not taken for a check", excerpt(m.line))
+		}
 	}
-	mayExpectNothing := m.effect == searches && treeSearchRE().MatchString(m.line) && m.after == ""
-	isUnderstood := m.isKnown && (m.effect > runs || (m.effect == runs && m.score >= sureScript))
-	return m.isExplained() || (isUnderstood && !mayExpectNothing)
+	b.warnOfCommands(passedOver, "may be a check, but is not imported as one")
+	b.warnOfCommands(refused, "changes things, so it is not imported as a check")
+	b.warnOfCommands(invalid, "is not valid sh, so it is not imported as a check")
+}
+
+// isSureCheck reports whether a check needs no warning. The less its own words say, the more the text has to.
+func (m mention) isSureCheck() bool {
+	const fair, good = 1, 2 // scores
+	switch {
+	case m.isFragment || m.isTextToWrite():
+		return false
+	case m.effect < runs || !m.isKnown:
+		return m.isNamedAsCheck() && m.isExplained()
+	case m.effect == runs:
+		return m.isNamedAsCheck()
+	case m.effect == searches:
+		return m.score >= fair && (m.isExplained() || !treeSearchRE().MatchString(m.line))
+	case m.effect == tests && (m.isToldToRun() || m.isSaidToPass() || (m.isInCode() && m.isInStep)):
+		return m.score >= fair
+	}
+	return m.score >= good
 }
 
 // treeSearchRE matches a search of whole folders, which is as often for what should be gone as for what should be there.
 var treeSearchRE = lazy.Regexp(`^(?:rg|git grep|grep -\w*[rR]\w*) `)
 
-// isWorthAsking reports whether it would matter that the command was passed over. It would not if
-// it only prints or needs a server, or if the text is plainly about something else.
-func (m mention) isWorthAsking() bool {
-	isAboutOther := slices.ContainsFunc(plainClues, func(applies func(mention) bool) bool { return applies(m) })
-	return m.effect != shows && m.effect != asks && m.effect != unknown && !isAboutOther
+// mayBeMissed reports whether a reader might take a command for a check, although it is not imported as one.
+func (m mention) mayBeMissed() bool {
+	const near, far, farthest = -1, -2, -4 // scores
+	switch {
+	case m.effect == shows || m.effect == asks || slices.ContainsFunc(plainClues, func(applies func(mention) bool) bool { return applies(m) }):
+		return false
+	case m.effect == noCommand: // The text gives it as a command, but it does not read as one.
+		return m.isInCriteria() || m.isInVerifyingStep() || m.isSaidToPass()
+	case m.shouldFail:
+		return m.score > near && m.mayStillPass()
+	case !m.couldBeCheck() || m.isUnaskedBuild():
+		return false
+	case m.isUnderWordOfTesting():
+		return m.score > far || (m.effect == runs && m.score > farthest)
+	}
+	return m.score > near
+}
+
+// mayStillPass reports whether an expected failure may be that of other tests, or of another search in the same block.
+func (m mention) mayStillPass() bool {
+	if m.effect == searches {
+		return m.isInCode() && !m.isLast && m.after == ""
+	}
+	return m.isSaidToPass() && !asksForFailure(m.title)
 }
 
 // plainClues leave no doubt that a command is not meant as a check.
@@ -94,15 +132,15 @@ var plainClues = []func(mention) bool{
 	mention.isRemedy, mention.isValueOfKey, mention.isDescribed, mention.isDenied, mention.isInteractive,
 }
 
-// strongestMentions returns, for each command, the mention with the highest score.
-func strongestMentions(mentions []mention) []mention {
+// strongestMentions returns, of the mentions that have the same key, the one with the highest score.
+func strongestMentions(mentions []mention, keyOf func(mention) string) []mention {
 	var strongest []mention
 	indexOf := map[string]int{}
 	for _, m := range mentions {
-		i, isRepeat := indexOf[m.line]
+		i, isRepeat := indexOf[keyOf(m)]
 		switch {
 		case !isRepeat:
-			indexOf[m.line] = len(strongest)
+			indexOf[keyOf(m)] = len(strongest)
 			strongest = append(strongest, m)
 		case m.score > strongest[i].score:
 			strongest[i] = m
@@ -111,14 +149,19 @@ func strongestMentions(mentions []mention) []mention {
 	return strongest
 }
 
-// warnOfCommands gives one warning for all the commands, and names the first.
+// warnOfCommands gives one warning for all the commands, and names the first few.
 func (b *builder) warnOfCommands(mentions []mention, doubt string) {
-	if len(mentions) == 0 {
-		return
+	const maxNamed = 3
+	var names []string
+	for _, m := range strongestMentions(mentions, func(m mention) string { return m.line }) {
+		names = append(names, fmt.Sprintf("%q on line %d", excerpt(m.line), m.passage.line))
 	}
-	others := ""
-	if len(mentions) > 1 {
-		others = " The same goes for " + contract.Count(len(mentions)-1, "other command") + "."
+	if len(names) > maxNamed {
+		names = append(names[:maxNamed], contract.Count(len(names)-maxNamed, "other command"))
 	}
-	b.warn("The command %q on line %d %s.%s", excerpt(mentions[0].line), mentions[0].passage.line, doubt, others)
+	if len(names) == 1 {
+		b.warn("The command %s %s.", names[0], doubt)
+	} else if len(names) > 1 {
+		b.warn("The command %s %s. The same goes for %s.", names[0], doubt, strings.Join(names[1:], ", and for "))
+	}
 }

@@ -12,18 +12,23 @@ func TestADoubtAboutACommandIsSaid(t *testing.T) {
 		added  = " is imported as a check, but may not be one."
 	)
 	for body, want := range map[string]string{
-		"- Afterwards `make lint` and `go vet ./a`": `The command "make lint" on line 2` + missed + " The same goes for 1 other command.",
-		"Then npm test, as usual.":                  `The command "npm test" on line 2` + added,
-		"Do not run `make lint` yet.":               "",
-		"Verify:\n```sh\npython tide.py\n```":       `The command "python tide.py" on line 4` + added,
-		"- [ ] Run `tide frob`":                     "",
-		"Verify with `pbpaste`.":                    `The command "pbpaste" on line 2` + added,
-		"Verify with `tide peek`.":                  `The command "tide peek" on line 2` + added,
-		"Verify with `tide peek`, which exits 0.":   "",
-		"Run `make lint`.\n\n- `make lint` is new":  "",
-		"Run `go test ./a` and see it fail.":        "",
-		"- Add `pytest` to the tests' requirements": "",
-		"### Background\n- CI has `make lint`":      "",
+		"- Afterwards `make lint` and `go vet ./a`":                                                `The command "make lint" on line 2` + missed + ` The same goes for "go vet ./a" on line 2.`,
+		"Then npm test, as usual.":                                                                 `The command "npm test" on line 2` + missed,
+		"Verify:\n```sh\n./tide sum # passes\n```":                                                 `The command "./tide sum" on line 4` + added,
+		"Verify:\n```sh\nGet-Tide -All\n```":                                                       `The command "Get-Tide -All" on line 4` + missed,
+		"Run: `make test`\nExpected: 9 pass, and 2 fail as before":                                 `The command "make test" on line 2` + missed,
+		"Verify:\n```sh\ngrep Rate a.go\ngrep Tally a.go\n```\nExpected: no matches in the second": `The command "grep Rate a.go" on line 4` + missed,
+		"Run `make vet`.\n## Step 1b: Tidy\n- `make vet`, as before":                               `The command "make vet" on line 4` + added,
+		"Do not run `make lint` yet.":                                                              "",
+		"Verify:\n```sh\npython tide.py\n```":                                                      `The command "python tide.py" on line 4` + added,
+		"- [ ] Run `tide frob`":                                                                    "",
+		"Verify with `pbpaste`.":                                                                   `The command "pbpaste" on line 2` + added,
+		"Verify with `tide peek`.":                                                                 `The command "tide peek" on line 2` + added,
+		"Verify with `tide peek`, which exits 0.":                                                  "",
+		"Run `make lint`.\n\n- `make lint` is new":                                                 "",
+		"Run `go test ./a` and see it fail.":                                                       "",
+		"- Add `pytest` to the tests' requirements":                                                "",
+		"### Background\n- CI has `make lint`":                                                     "",
 	} {
 		p := parse(t, "## Step 1: Do it\n"+body+"\n\n## Step 2: Go on\n", Options{})
 		expectEqual(t, body, strings.Join(p.Warnings, "\n"), want)

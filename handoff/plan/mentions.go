@@ -26,6 +26,7 @@ type mention struct {
 	isAmongTests  bool // Its passage has another command that tests or builds.
 	isLast        bool // It is the last command of its passage.
 
+	owner      string  // the name of its step, or nothing if it is outside the steps
 	score      float64 // how likely it is to be meant as a check; see clues.go
 	shouldFail bool    // The plan expects it to fail.
 }
@@ -94,7 +95,7 @@ func leadOf(passages []*passage, i int) string {
 	return ""
 }
 
-var expectationRE = lazy.Regexp(`(?i)^[^\pL]*(?:expect|should|(?:it|this|they|the tests?) (?:should|must|will)|result\b|预期|期望|期待)`)
+var expectationRE = lazy.Regexp(`(?i)^[^\pL]*(?:expect|should|must |(?:it|this|they|the tests?) (?:should|must|will)|result\b|` + foreignExpect + `)`)
 
 func expectationAfter(passages []*passage, i int) string {
 	if i+1 == len(passages) || passages[i+1].isCode || !expectationRE().MatchString(passages[i+1].lines[0]) {
@@ -116,6 +117,9 @@ func (s setting) mentions() []mention {
 	var found []mention
 	if s.passage.isCode {
 		found = mentionsInCode(s.passage)
+		if len(found) == 0 {
+			found = unreadCommandIn(s.passage)
+		}
 	} else {
 		text := truncate(strings.Join(s.passage.lines, " "), maxProseBytes)
 		found = append(spanMentions(text), bareMentions(s.passage)...)
@@ -134,9 +138,7 @@ func (s setting) mentions() []mention {
 		}
 		isOnlyAName := m.effect == unknown && m.isOneWord() && (!m.isNamedAsCheck() || looksLikeName(m.line))
 		isOnlyAName = isOnlyAName || (m.isFragment && !m.isNamedAsCheck())
-		if m.isRefused() {
-			weighed = append(weighed, m)
-		} else if m.effect.mayVerify() && !isOnlyAName {
+		if m.isRefused() || m.effect == noCommand || (m.effect.mayVerify() && !isOnlyAName) {
 			m.score = m.weigh()
 			m.shouldFail = m.isExpectedToFail()
 			weighed = append(weighed, m)
@@ -190,7 +192,8 @@ func spanMentions(text string) []mention {
 			c.effect = unknown // The author's word is enough.
 			c.isKnown = false
 		}
-		if c.effect == noCommand {
+		isAskedFor := strings.Contains(code, " ") && runIntroRE().MatchString(sentenceEnd(around[i]))
+		if c.effect == noCommand && !isAskedFor {
 			continue
 		}
 		first, last := i, i
@@ -268,4 +271,17 @@ func (s setting) isInListOfChores() bool {
 		spans, around := cutCodeSpans(p.lines[0])
 		return p.list == s.passage.list && len(spans) > 0 && around[0] == "" && readCommand(spans[0]).effect.isChore()
 	})
+}
+
+// unreadCommandIn returns the first line of a block that is marked as shell, for when none of its lines reads as a command.
+func unreadCommandIn(p *passage) []mention {
+	if !strings.Contains(p.language, "sh") || !isShellBlock(p) {
+		return nil
+	}
+	for _, line := range commandLines(p.code) {
+		if text, _ := cutComment(line); text != "" && !strings.HasPrefix(text, "cd ") {
+			return []mention{{command: command{line: text}}}
+		}
+	}
+	return nil
 }

@@ -136,7 +136,7 @@ func sortedWords(title string) string {
 
 // readRestOfNote keeps all that is no step, since a note's account of how things stand has no other home.
 func (r markdownReader) readRestOfNote(n *note, passages []*passage) {
-	r.readStrayChecks(passages)
+	r.readStrayChecks(passages, nil)
 	if len(passages) > 0 && n.doc.title == "" {
 		passages = r.takeTitle(n, passages)
 	}

@@ -8,7 +8,7 @@ var (
 	runIntroRE = lazy.Regexp(`(?i)(?:(?:\b(?:re-?run|run|execute|commands?|(?:by|and|then) running)|^[^\pL]*running)` +
 		`(?:\b[^.;\x60]{0,60}[:：(—–]|(?: (?:the|both|a|full|fresh|focused|targeted|whole|only))*)|` + foreignRun + `)[\s:：*_"]*$`)
 	// checkIntroRE matches the words before a command that call it a check, such as "Test:" or "verify with".
-	checkIntroRE = lazy.Regexp(`(?i)(?:\b(?:check|verif\w+|test|validat\w+|lint|typecheck|build|gate)s?\b[^.;\x60]{0,30}[:：—–]|(?:` + foreignVerify + `)[*_]*[:：]|` +
+	checkIntroRE = lazy.Regexp(`(?i)(?:(?:\b|_)(?:check|verif\w+|test|validat\w+|lint|typecheck|build|gate)s?\b[^.;\x60]{0,30}[:：—–]|(?:` + foreignVerify + `)[*_]*[:：]|` +
 		`\b(?:check|verif(?:y|ied)|test|validate|confirm)(?:e?d)?\b[^.;\x60]{0,40} (?:with|by|via|using)(?: running)?:?)[\s*_"]*$`)
 	// cueRE matches words that show work being checked.
 	cueRE = lazy.Regexp(`(?i)\b(?:re-?run|run|running|verif\w+|validat\w+|confirm\w*|ensure|make sure|pass(?:es|ed|ing)?|green|checks?|` +
@@ -37,15 +37,16 @@ var (
 	// verbAfterRE matches the start of a statement about a command, as in "puts the files in dist".
 	verbAfterRE = lazy.Regexp(`^(?:(?:now|also|only|already) )?(?:[a-z]+s|is|will|can|uses?) `)
 	// orderRE matches a sentence that starts with an order to run or to check something.
-	orderRE = lazy.Regexp(`(?i)(?:^[^\pL]*|(?:[,:;)]|\band|\bthen)[ *]+)(?:re-?run|run|execute|verify|validate|confirm|ensure|make sure|build|compile|test|check|lint) |^\W*(?:then|finally),? $`)
+	orderRE = lazy.Regexp(`(?i)(?:^[^\pL]*|(?:[,:;)]|\band|\bthen)[ *]+)(?:re-?run|run|execute|verify|validate|confirm|ensure|make sure|build|compile|test|check|lint) |^\W*(?:then|finally),? $|` +
+		`^[^\pL]*(?:` + foreignVerify + `)`)
 	// remedyRE matches a condition under which something has gone wrong.
-	remedyRE = lazy.Regexp(`(?i)^[^\pL]*(?:(?:if|when|in case)\b.*\b(?:fail\w*|missing|errors?|panics?|complains?|stale|breaks?|needed|want)|prerequisites?|roll ?back|revert)\b`)
+	remedyRE = lazy.Regexp(`(?i)^[^\pL]*(?:(?:if|when|in case)\b.*\b(?:fail\w*|missing|errors?|panics?|complains?|stale|breaks?|needed|want|not)|prerequisites?|roll ?back|revert)\b`)
 	// delegatedRE matches the words before a command that a script, a job or a user is to run.
 	delegatedRE = lazy.Regexp(`(?i)\b(?:will|would|should|can|may|to|that|which|users?|developers?|contributors?) (?:also |now |then )?(?:re-?)?(?:run|execute|call|invoke) $`)
 	// ownDutyRE matches the words in which the plan's reader is the one to run it.
 	ownDutyRE = lazy.Regexp(`(?i)\b(?:(?:we|you|I) (?:will|should)|(?:needs?|sure|remember|forget|have) to) (?:\w+ )?\S+ $`)
 	// deniedRE matches the words after a command that say how things stand, and that it is not to pass now.
-	deniedRE = lazy.Regexp(`(?i)^[^\pL]*(?:(?:is|was|were|are|has|does|did|could|can) ?(?:not|n.t)|not (?:yet )?(?:run|executed|available)|N/A|currently|(?:is |was )?(?:skipped|blocked|unavailable)|first\b|未(?:运行|执行|実行))`)
+	deniedRE = lazy.Regexp(`(?i)^[^\pL]*(?:(?:is|was|were|are|has|does|did|could|can) ?(?:not|n.t)|not (?:yet )?(?:run|executed|available)|N/A|currently|(?:show|report|surfac|return)ed\b|(?:is |was )?(?:skipped|blocked|unavailable)|first\b|未(?:运行|执行|実行))`)
 	// keyRE matches the name of a setting, as in a list of a package's scripts.
 	keyRE = lazy.Regexp(`^[^\pL]*(?:\x60|"[\w:-]+") *(?::|→|->|=) *"?$`)
 	// interactiveRE matches the words after a command that goes on until a person stops it.

@@ -10,7 +10,7 @@ import (
 
 var (
 	// recordRE matches the name of a section that tells what has happened.
-	recordRE = lazy.Regexp(`(?i)\b(?:surprises|discoveries|outcomes|retrospective|evidence|artifacts|log|ledger|results?|summary|status|findings|completed)\b`)
+	recordRE = lazy.Regexp(`(?i)\b(?:surprises|discoveries|outcomes|retrospective|evidence|artifacts|log|ledger|results?|output|summary|status|findings|completed)\b`)
 	// outputRE matches the introduction of what a command prints.
 	outputRE = lazy.Regexp(`(?i)\b(?:output|results?|transcripts?|prints|you should see|observed|expected)\b[^.]{0,40}:\W*$`)
 	// configRE matches the name of a file that holds commands, or of work on one.
@@ -23,7 +23,14 @@ var (
 	// byHandRE matches words that leave a command to the reader's choice.
 	byHandRE = lazy.Regexp(`(?i)\b(?:manual(?:ly)?|optional(?:ly)?|by hand|if needed)\b`)
 	// writeRE matches the introduction of text that is to be put in a file.
-	writeRE = lazy.Regexp(`(?i)^[^\pL]*(?:add|append|create|write|document|update|replace|insert|record|include|examples?|usage|files?|contents?)\b`)
+	writeRE = lazy.Regexp(`(?i)^[^\pL]*(?:add|append|create|write|document|update|replace|insert|record|include|examples?|usage|files?|contents?)\b|` +
+		`\b(?:add|append|insert|becomes|replace\b.* with|documenting|containing)[*:]+$`)
+	// writingStepRE matches the title of a step that makes or changes a file.
+	writingStepRE = lazy.Regexp(`(?i)^\W*(?:step [\d.]+\W+)?(?:add|create|write|edit|update|document|configure|generate|clean)`)
+	// testingRE matches a word of testing, which is a weaker sign than those of cueRE.
+	testingRE = lazy.Regexp(`(?i)verif|validat|confirm|smoke|sanity|quality|\b(?:QA\b|check|gate|test|lint)|` + foreignVerify)
+	// logRowRE matches the start of a row in a log.
+	logRowRE = lazy.Regexp(`^\W*\d{4}-\d\d-\d\d`)
 )
 
 func (m mention) isInCriteria() bool { return m.passage.role.judgesWork() }
@@ -39,6 +46,19 @@ func (m mention) isInVerifyingStep() bool {
 
 func (m mention) hasCueInLead() bool {
 	return (m.isInCode() || m.isSetApart()) && isCue(m.lead)
+}
+
+func (m mention) isUnderWordOfTesting() bool { return testingRE().MatchString(m.title + " " + m.lead) }
+
+// isInWritingStep reports whether the step has a title like "Update the README", and nothing says to run the command.
+func (m mention) isInWritingStep() bool {
+	return writingStepRE().MatchString(m.title) && !m.isToldToRun() && !m.hasCueInLead()
+}
+
+// isUnaskedBuild reports whether the command builds or asserts with no sign of checking, as a part of the work would.
+func (m mention) isUnaskedBuild() bool {
+	isAskedFor := m.isInCriteria() || m.isInVerifyingStep() || m.isExplained() || m.hasCueInLead() || (m.isInCode() && m.isAmongTests)
+	return m.effect.isTest() && m.effect != tests && !isAskedFor
 }
 
 func (m mention) isBesideTests() bool { return m.isAmongTests && !m.explainsAnother() }
@@ -67,19 +87,23 @@ func (m mention) isBesideChores() bool {
 	return m.isAmongChores && (m.isInCode() || m.isSetApart()) && !m.hasCueInLead() && !m.isSaidToPass()
 }
 
-// isInRecord reports whether the command is in a section like "Outcomes", which tells of runs that are over.
+// isInRecord reports whether the command is in a section like "Outcomes" or in a dated row, which tell of runs that are over.
 func (m mention) isInRecord() bool {
+	if m.passage.checkbox == "" && logRowRE().MatchString(m.passage.lines[0]) {
+		return true
+	}
 	return !m.isInStep && m.passage.heading != nil && recordRE().MatchString(m.passage.heading.text())
 }
 
 func (m mention) isByHand() bool {
-	return byHandRE().MatchString(m.before) || byHandRE().MatchString(m.lead) || byHandRE().MatchString(excerpt(m.title))
+	return byHandRE().MatchString(m.before) || byHandRE().MatchString(m.lead) || (m.effect != tests && byHandRE().MatchString(excerpt(m.title)))
 }
 
 // isTextToWrite reports whether the command is in a list or a block that is to be put in a file.
 func (m mention) isTextToWrite() bool {
 	isInFile := m.followsFileName && !m.hasCueInLead() && !m.isInCriteria()
-	return !m.isInsideSentence() && !m.isToldToRun() && (writeRE().MatchString(m.lead) || isInFile)
+	isAskedFor := m.isToldToRun() && !strings.Contains(m.before, " command")
+	return !m.isInsideSentence() && !isAskedFor && (writeRE().MatchString(m.lead) || isInFile)
 }
 
 // isExploring reports whether a search is only a way to find the places to change.

@@ -44,6 +44,14 @@ func (m mention) isInBrackets() bool {
 	return strings.HasSuffix(m.before, "(") && strings.HasPrefix(m.after, ")") && m.effect.isTest() && !m.isOneWord() && !m.followsTest
 }
 
+// isInRemark reports whether the command is anywhere between brackets.
+func (m mention) isInRemark() bool {
+	return strings.Count(m.before, "(") > strings.Count(m.before, ")")
+}
+
+// standsAlone reports whether the command is set apart, with no words after it.
+func (m mention) standsAlone() bool { return m.isSetApart() && strings.Trim(m.after, " .") == "" }
+
 func (m mention) isPartOfExpectation() bool {
 	return !m.isInCode() && expectationRE().MatchString(m.before)
 }
@@ -53,7 +61,7 @@ func (m mention) isReported() bool { return reportedRE().MatchString(m.before) }
 
 // isSpokenOf reports whether the command is a thing that the work adds, changes or compares with.
 func (m mention) isSpokenOf() bool {
-	return !m.isInCode() && (spokenBeforeRE().MatchString(m.before) || spokenAfterRE().MatchString(m.after))
+	return !m.isInCode() && (spokenBeforeRE().MatchString(m.before) || (spokenAfterRE().MatchString(m.after) && !m.isToldToRun()))
 }
 
 // isDelegated reports whether a script, a job or a user is to run the command, and not whoever follows the plan.
@@ -63,7 +71,7 @@ func (m mention) isDelegated() bool {
 
 // isInPassing reports whether the command is inside a sentence that says nothing of how it should end.
 func (m mention) isInPassing() bool {
-	return m.isInsideSentence() && !m.isExplained() && !passRE().MatchString(m.before)
+	return m.isInsideSentence() && !m.isExplained() && (m.followsTest || !passRE().MatchString(m.before))
 }
 
 // isRemedy reports whether the command is to be run only if something goes wrong.
@@ -72,7 +80,10 @@ func (m mention) isRemedy() bool {
 }
 
 // explainsAnother reports whether the command is in a remark on one that comes before it.
-func (m mention) explainsAnother() bool { return m.followsTest && m.isInsideSentence() }
+func (m mention) explainsAnother() bool {
+	isNext := strings.HasSuffix(m.before, "then ") || strings.HasSuffix(m.before, "→ ")
+	return m.followsTest && !isNext && !m.isSaidToPass() && (m.isInsideSentence() || strings.HasSuffix(m.before, "— "))
+}
 
 // isValueOfKey reports whether the command is what a script or a setting is defined as.
 func (m mention) isValueOfKey() bool { return keyRE().MatchString(m.before) && !m.isSaidToPass() }
@@ -91,6 +102,8 @@ func (m mention) hasExpectation() bool {
 func (m mention) isHeldToResult() bool {
 	return !m.effect.isTest() && (m.isInCriteria() || m.isToldToRun()) && (m.isExplained() || m.effect == searches)
 }
+
+func (m mention) isSearchWithResult() bool { return m.effect == searches && m.isExplained() }
 
 func (m mention) hasStatedResult() bool {
 	return !m.isSaidToPass() && resultRE().MatchString(m.after)

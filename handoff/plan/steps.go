@@ -17,6 +17,7 @@ type stepReader struct {
 	// owner is the anchor that each passage belongs to, by the passage's index, or nil.
 	owner  []*passage
 	bodies map[*passage][]*passage // the other passages that belong to each anchor
+	lastIn map[*passage]*passage   // the last anchor under each heading
 }
 
 // readAnchors adds an item for each anchor of a reading.
@@ -72,7 +73,7 @@ func (r markdownReader) readDocument(d *document, chosen *reading) {
 	if len(chosen.items) > 0 && r.Title == "" {
 		r.Title, _, _ = strings.Cut(r.Objective, "\n")
 	}
-	r.readStrayChecks(filter(outside, func(p *passage) bool { return !p.role.judgesWork() }))
+	r.readStrayChecks(filter(outside, func(p *passage) bool { return !p.role.judgesWork() }), s.lastSteps())
 	r.skipProse(unread)
 	r.warnOfUnread(d, chosen, unread)
 }
@@ -80,28 +81,37 @@ func (r markdownReader) readDocument(d *document, chosen *reading) {
 // assignOwners gives each passage to the innermost anchor around it. What a phase says about
 // judging its work goes to the last step of that phase.
 func (s *stepReader) assignOwners() {
-	lastIn := map[*passage]*passage{}
+	s.lastIn = map[*passage]*passage{}
 	for _, anchor := range s.anchors {
 		for i := anchor.index; i < anchor.end; i++ {
 			s.owner[i] = anchor
 		}
 		for h := anchor.heading; h != nil; h = h.heading {
 			if anchor.outer == nil {
-				lastIn[h] = anchor
+				s.lastIn[h] = anchor
 			}
 		}
 	}
 	for _, p := range s.doc.passages {
 		if s.owner[p.index] == nil && p.role.judgesWork() && !p.isHeading() {
-			s.owner[p.index] = lastIn[p.headingWhere((*passage).isNumberedWork)]
+			s.owner[p.index] = s.lastIn[p.headingWhere((*passage).isNumberedWork)]
 		}
 	}
-	s.assignDescriptions(lastIn)
+	s.assignDescriptions()
+}
+
+// lastSteps returns the last step under each heading.
+func (s *stepReader) lastSteps() map[*passage]*item {
+	steps := map[*passage]*item{}
+	for heading, anchor := range s.lastIn {
+		steps[heading] = s.itemAt[anchor]
+	}
+	return steps
 }
 
 // assignDescriptions gives a section like "Milestone 2" to the checkbox or row that tracks it
-// from elsewhere. A section that has steps of its own is in hasSteps.
-func (s *stepReader) assignDescriptions(hasSteps map[*passage]*passage) {
+// from elsewhere, unless the section has steps of its own.
+func (s *stepReader) assignDescriptions() {
 	trackers := map[numbering]*passage{}
 	for _, anchor := range s.anchors {
 		if !anchor.isHeading() {
@@ -111,7 +121,7 @@ func (s *stepReader) assignDescriptions(hasSteps map[*passage]*passage) {
 	delete(trackers, numbering{})
 	for _, h := range s.doc.passages {
 		tracker := trackers[h.number]
-		if tracker == nil || hasSteps[h] != nil || s.owner[h.index] != nil {
+		if tracker == nil || s.lastIn[h] != nil || s.owner[h.index] != nil {
 			continue
 		}
 		for i := h.index; i < h.end; i++ {

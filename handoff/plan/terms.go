@@ -104,26 +104,32 @@ func (r markdownReader) readCriteria(name string, passages []*passage) {
 	r.addRemark(newPart(kindOther, name, prose))
 }
 
-// readStrayChecks makes a requirement of each check in the text between the steps that no step has.
-// Builds with nothing else, and with no word of checking, are only a part of the work.
-func (r markdownReader) readStrayChecks(passages []*passage) {
+// readStrayChecks reads the checks in the text between the steps. One in a phase goes to that phase's
+// last step, which lastStepIn has by heading. Any other becomes a requirement, unless it only echoes a step's check.
+func (r markdownReader) readStrayChecks(passages []*passage, lastStepIn map[*passage]*item) {
 	var onSteps []string
 	for _, it := range r.items {
 		onSteps = append(onSteps, it.Checks...)
 	}
+	isEcho := func(m mention) bool {
+		isAskedAgain := m.isSureCheck() && !m.passage.isInNamedWork()
+		return (slices.Contains(onSteps, m.line) && !isAskedAgain) || hasLongerForm(m.line, onSteps)
+	}
 	var mentions []mention
 	for i := range passages {
-		mentions = append(mentions, settingOf(passages, i, false).mentions()...)
+		mentions = append(mentions, slices.DeleteFunc(settingOf(passages, i, false).mentions(), isEcho)...)
 	}
-	isMoreThanBuild := func(m mention) bool {
-		return m.isCheck() && (m.effect != builds || m.isSaidToPass() || m.hasStatedResult() || m.hasExpectation() || cueRE().MatchString(m.before+m.lead) || m.isInCriteria())
-	}
-	if !slices.ContainsFunc(mentions, isMoreThanBuild) {
-		mentions = slices.DeleteFunc(mentions, mention.isCheck)
-	}
+	// Builds with nothing else, and with no word of checking, are only a part of the work.
+	hasOnlyBuilds := !slices.ContainsFunc(mentions, func(m mention) bool { return m.isCheck() && !m.isUnaskedBuild() })
 	for _, m := range mentions {
+		if hasOnlyBuilds {
+			m.score = min(m.score, 0)
+		}
+		step := lastStepIn[m.passage.headingWhere((*passage).isNumberedWork)]
 		for _, command := range r.checksAmong(partName(m.passage), []mention{m}) {
-			if !slices.Contains(onSteps, command) && !hasLongerForm(command, onSteps) {
+			if step != nil && step.omitReason == "" && !step.isOptional {
+				step.Checks = append(step.Checks, command)
+			} else {
 				r.requireToPass(command)
 			}
 		}
