@@ -17,13 +17,18 @@ import (
 	"github.com/stepseal/stepseal/handoff/view"
 )
 
-// Read parses a file. If the file is under root, the plan names it by its relative
-// path, so that the plan has the same source in every clone.
+// Read reads a file, and parses it as [ParseFile] does.
 func Read(root, file string, opts Options) (Plan, error) {
 	text, err := textfile.Read(file, MaxMiB)
 	if err != nil {
 		return Plan{}, err
 	}
+	return ParseFile(root, file, text, opts)
+}
+
+// ParseFile parses the text of a file. If the file is under root, the plan names it by its relative
+// path, so that the plan has the same source in every clone.
+func ParseFile(root, file, text string, opts Options) (Plan, error) {
 	dir, err := filepath.EvalSymlinks(filepath.Dir(file))
 	if err != nil {
 		return Plan{}, err

@@ -37,7 +37,7 @@ func readPlanFile(ctl *control.Controller, call *control.Call, path string, opts
 	if !opts.New {
 		readOptions.LastReading = func(source string) string { return lastReading(ctl, call, source) }
 	}
-	parsed, err := plan.Read(root, path, readOptions)
+	parsed, err := plan.ParseFile(root, path, text, readOptions)
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		current, _ := ctl.Task(call) // With no current task, this is the zero contract.
 		cleaner := call.Cleaner(&current).ForQuotesOf(text)
@@ -64,7 +64,7 @@ func lastReading(ctl *control.Controller, call *control.Call, source string) str
 // changed since the task imported it, if the task has.
 func (p *planFile) prepareFor(ctl *control.Controller, call *control.Call, task *contract.Contract) error {
 	cleaner := call.Cleaner(task).ForQuotesOf(p.text)
-	p.Skipped = append(p.Skipped, sanitizeImport(cleaner, &p.Import)...)
+	p.Skipped = append(p.Skipped, sanitizeImport(cleaner, &p.Import, p.text)...)
 	p.Unread = cleaner.Clean(p.Unread)
 	for i := range p.Warnings {
 		p.Warnings[i] = cleaner.Clean(p.Warnings[i])
@@ -116,7 +116,7 @@ func isReordered(before, after []contract.ImportedStep) bool {
 
 // sanitizeImport redacts a plan's text in place. It removes the commands that
 // cannot be stored, and returns the reasons.
-func sanitizeImport(cleaner control.Cleaner, op *contract.Import) []view.SkippedLine {
+func sanitizeImport(cleaner control.Cleaner, op *contract.Import, source string) []view.SkippedLine {
 	for _, text := range op.Texts() {
 		if *text != "" {
 			*text = strings.TrimSpace(cleaner.Clean(*text))
@@ -139,11 +139,18 @@ func sanitizeImport(cleaner control.Cleaner, op *contract.Import) []view.Skipped
 		}
 		err := cleaner.CheckCommand(criterion.Check)
 		if err != nil {
-			refused = append(refused, view.SkippedLine{Line: 1, What: fmt.Sprintf("a requirement: %v", err)})
+			refused = append(refused, view.SkippedLine{Line: lineOf(source, criterion.Check), What: fmt.Sprintf("a requirement: %v", err)})
 		}
 		return err != nil
 	})
 	return refused
+}
+
+// lineOf returns the line of source on which a command ends, or 1 if it is not written there in that form.
+func lineOf(source, command string) int {
+	parts := strings.Split(command, " && ") // The importer may have put a "cd" in front.
+	at := strings.Index(source, parts[len(parts)-1])
+	return 1 + strings.Count(source[:max(at, 0)], "\n")
 }
 
 // PlanFiles lists the plans that the current task has imported and that have changed since, and then

@@ -169,3 +169,15 @@ func TestASealSaysWhyItWaitsForTheSettings(t *testing.T) {
 		t.Errorf("the verdict is %q, and the inbox is %+v", verdict.Summary, items)
 	}
 }
+
+func TestARefusedRequirementIsReportedAtItsLine(t *testing.T) {
+	t.Parallel()
+	repo := controltest.New(t)
+	const token = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3fG5"
+	writePlan(t, repo, "## Steps", "- [ ] One", "## Verification", "- `TOKEN="+token+" make test` passes")
+	imported, err := task.Import(t.Context(), repo.Controller, repo.Person, "PLAN.md", task.ImportOptions{DryRun: true})
+	controltest.Must(t, err)
+	if len(imported.Skipped) != 1 || imported.Skipped[0].Line != 4 {
+		t.Errorf("skipped %v, want only line 4", imported.Skipped)
+	}
+}
