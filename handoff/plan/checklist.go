@@ -124,20 +124,28 @@ func isCriterion(box *passage) bool {
 	if !box.role.judgesWork() || hasStepID(box) {
 		return false
 	}
-	isUnderValidation := box.heading != nil && box.heading.name() == "validation" && box.isInNamedWork()
-	if box.role == roleTesting && (isUnderValidation || strings.HasPrefix(normalize(box.label), "validat")) {
-		return true
-	}
 	if box.role == roleTesting {
-		// "Tests" may be a part of the work. A "Test plan" or "Manual testing" beside the work is not.
-		isTestPlan := func(h *passage) bool {
-			return h.ownRole == roleTesting && testPlanRE().MatchString(normalize(h.text()))
-		}
-		return box.headingWhere(isTestPlan) != nil && !box.isInNamedWork() && (box.heading.number.id == "" || box.heading.ownRole == roleTesting)
+		return isInTestPlan(box)
 	}
 	isOwnHeading := box.heading != nil && box.heading.ownRole == roleCriteria
 	isNumberedPhase := isOwnHeading && box.heading.number.id != "" && !criteriaNameRE().MatchString(normalize(box.heading.text()))
 	return !isNumberedPhase
+}
+
+// isInTestPlan reports whether a checkbox about testing only judges the work. "Tests" may be a part of the
+// work. A "Test plan" or "Manual testing" beside the work is not, and nor is a phase's "Validation".
+func isInTestPlan(box *passage) bool {
+	isPlanName := func(name string) bool { return testPlanRE().MatchString(normalize(name)) }
+	switch {
+	case strings.HasPrefix(normalize(box.label), "validat"):
+		return true
+	case box.isInNamedWork():
+		return box.heading.name() == "validation"
+	case box.labelRole == roleTesting && isPlanName(box.label):
+		return true
+	}
+	plan := box.headingWhere(func(h *passage) bool { return h.ownRole == roleTesting && isPlanName(h.text()) })
+	return plan != nil && (box.heading.number.id == "" || box.heading.ownRole == roleTesting)
 }
 
 var (

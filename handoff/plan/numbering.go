@@ -31,7 +31,7 @@ var (
 	unitWords = strings.Split("task,step,todo,commit,paso,passo,tarea,tarefa,étape,tâche,schritt,aufgabe,krok,zadanie,bước,"+
 		"stap,taak,steg,langkah,adım,görev,шаг,задача,крок,任务,任務,步骤,步驟,ステップ,タスク,작업", ",")
 	groupWords = strings.Split("phase,milestone,stage,part,sprint,week,day,session,wave,chunk,batch,slice,iteration,tier,priority,"+
-		"pr,fix,change,gate,stream,loop,track,workstream,epic,work package,wp,checkpoint,fase,etapa,etap,faza,faz,hito,semana,tahap,aşama,giai đoạn,"+
+		"pr,fix,change,deliverable,gate,stream,loop,track,workstream,epic,work package,wp,checkpoint,fase,etapa,etap,faza,faz,hito,semana,tahap,aşama,giai đoạn,"+
 		"этап,етап,фаза,阶段,階段,里程碑,フェーズ,단계", ",")
 	// choiceWords number things that are not all to be done, or people.
 	choiceWords = strings.Fields("option alternative approach example scenario case risk question decision appendix version " +

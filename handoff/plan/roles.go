@@ -33,7 +33,7 @@ var rolePatterns = []struct {
 		`not included|exclusions|excluded)\b|\bfuture (?:work|enhancements|ideas|features|improvements)\b|^(?:future|post mvp|post launch|someday)\b|` +
 		`^follow on work$|\bwhat we(?:re| are) not doing|` + foreignLater)},
 	{roleCriteria, nameMatcher(`\b(?:criteria|definition of (?:done|complete\w*|finished|success)|(?:done|complete|finished) when|` +
-		`success metrics|before merging|must haves|exit conditions?|` +
+		`dod|success metrics|before merging|must haves|exit conditions?|` +
 		`quality gates?|self review|placeholder scan)\b|\b(?:verification|acceptance)(?: (?:steps?|plan|checklist|commands?|tests?|strategy))?$|` +
 		`^(?:verification|acceptance|verify(?: by| with)?$|gate$|checkpoint$|independent test$|post ?conditions$|how to (?:verify|test|validate))|` +
 		`\b(?:tests?|testing|qa|validation|review|guardrail|compliance|coverage|safety|readiness|visual|quality|deliverables?|completion) checklist(?:$| for )|` + foreignCriteria)},

@@ -58,3 +58,12 @@ func TestChaptersAreNotTakenForSteps(t *testing.T) {
 		"# 계획\n## 1. 배경 및 목표\n## 2. 화면\n## 3. 작업 순서\n1. 대출 추가\n2. 연체료 추가\n":                              "pending 대출 추가\npending 연체료 추가\n",
 	})
 }
+
+func TestOnlyCheckboxesOfWorkAreSteps(t *testing.T) {
+	expectWork(t, map[string]string{
+		"## Tasks\n- [ ] Lend\n## Testing\nManual checks:\n- [ ] It lends\n": "pending Lend\nrequires It lends $()\n",
+		"## Milestone 1\n- [ ] Lend\n### Validation\n- [ ] It lends\n":       "pending Lend\n",
+		"- [x] T1 Lend\n- [ ] T2 Renew\n## Delivery\n1. T1 Build it first\n": "claimed Lend\npending Renew\n",
+		"- [ ] Lend\n- [ ]\\* Renew\n- [⏭️] Charge\n":                        "pending Lend\n",
+	})
+}
