@@ -17,7 +17,7 @@ var (
 	// bareEndRE matches the words after such a command, as in "make test passes".
 	bareEndRE = lazy.Regexp(`(?i)\s+(?:[—–→]|->|-\s|\(|#|\|$|\+ |(?:still |all )?(?:pass(?:es|ed)?|succeeds|completes|compiles|builds|runs|works|returns|shows|exits|` +
 		`outputs|prints|produces|reports|finds|lists|matches|contains|exists|has|is|should|must|to|and|or|with|without|for|in|on|at|as|if|after|before|from|clean|green|ok)\b|` +
-		`[^\x00-\x7f])|[:,;](?:\s|$)|\b\.(?:\s|$)|["\x60)]`)
+		`[^\x00-\x7f])|\b[^\x00-\x7f][^\s./]*(?:\s|$)|[:,;](?:\s|$)|\b\.(?:\s|$)|["\x60)]`)
 	// boldMarkRE matches the stars around bold text, and in its group those of a pattern such as docs/**/*.md.
 	boldMarkRE     = lazy.Regexp(`(/\*\*|\*\*/)|\*\*`)
 	substitutionRE = lazy.Regexp(`\$\([^()]*\)`)

@@ -49,7 +49,7 @@ var (
 	codeWordRE = lazy.Regexp(`^(?:import|from|const|let|var|def|class|struct|enum|interface|func|fn|function|type|return|async|await|` +
 		`pub|public|private|static|use|using|new|impl|extends|package|module|mod|namespace|require|include|val|fun|void|bool|int|throw|raise|` +
 		`it|all|should|must|see|then|not|no|the|a|an|is|as|in|on|to|and|or|with) `)
-	placeholderRE = lazy.Regexp(`<[\pL\d_][\pL\d_ ./|-]*>|(?:^|[ =(])\.\.\.(?:$|[ )])|…|/\.\.\.[\w/]|(?:^|[^$%@'"^])\{[a-z_][\w-]*\}|path/to/|Xxx|[_/-]xxx\b|` +
+	placeholderRE = lazy.Regexp(`<[\pL\d_][\pL\d_ ./|-]*>|(?:^|[ =(-])\.\.\.(?:$|[ )])|…|/\.\.\.[\w/]|(?:^|[^$%@'"^])\{[a-z_][\w-]*\}|path/to/|Xxx|[_/-]xxx\b|` +
 		`:\*$| \[[a-z-]+(?:\|[a-z-]+)*\](?: |$)`)
 	elisionRE = lazy.Regexp(`\(\.\.\.\)|[ ;]\.\.\.["']|["']\.\.\. |…["']|['"]<[a-z]+ [a-zA-Z]+ [^=]*>['"]`) // in text that is quoted
 	// quotedPlaceholderRE matches an argument like "<query>" or YOUR_KEY. A search may be looking for just such text.
@@ -59,14 +59,10 @@ var (
 	scriptRE   = lazy.Regexp(`^(?:(?:\./|(?:\S*/)?(?:scripts?|bin)/)(?:\S*/)?[\w-]+(?:\.(?:sh|py|rb|mjs|exe))?|\S*/[\w.-]+\.(?:sh|ps1|bat|cmd))$`)
 	testPathRE = lazy.Regexp(`(?:^|/)tests?/`)
 	appFileRE  = lazy.Regexp(`^(?:main|app|index|run|bot|server|api|\.)(?:\.\w+)?$`)
-	productRE  = lazy.Regexp(`^build(?:[_-](?:all|app|site|docs|web))?$`)
-	nameWordRE = lazy.Regexp(`[A-Z]?[a-z\d]+`)
 	// captureRE matches a line that only keeps a command's output for a later one.
 	captureRE = lazy.Regexp(`^\w+=\$\([^()]*\)$`)
 	// sampleInputRE matches a line that feeds some text to a program.
 	sampleInputRE = lazy.Regexp(`^(?:echo|printf) [^;&]* \| `)
-	// writingCodeRE matches a call that saves a file, in a program that is given on the line.
-	writingCodeRE = lazy.Regexp(`\.(?:writeFile\w*|toFile|write_text|to_csv|save)\(`)
 	// writingQueryRE matches a statement that changes a database.
 	writingQueryRE = lazy.Regexp(`(?i)^\s*(?:(?:drop|truncate|alter|create|update) \w|delete from|insert into|flush(?:all|db))`)
 	arrowRE        = lazy.Regexp(` -> |→`)
@@ -106,38 +102,54 @@ func readCommand(line string) command {
 	}
 	first, _, _ := strings.Cut(line, " ")
 	c.isKnown = isAmong(first, launchers) // Whatever follows "npx" or "uv run" is a program.
-	for i, words := range shell.Commands(line) {
+	for _, words := range shell.Commands(line) {
 		if readsAsProse(words) {
 			return command{line: c.line}
 		}
-		words = innerCommand(words)
-		part := effectOf(words)
-		if i > 0 && len(words) == 1 && isAmong(words[0], "sh bash") {
-			part = changes // It runs a download, as installers ask.
+		if first == "uv" && path.Ext(words[0]) == ".py" {
+			words = slices.Concat([]string{"python"}, words)
 		}
-		c.isFragment = c.isFragment || (i == 0 && lacksArgument(words))
-		c.hasUnsetVariable = c.hasUnsetVariable || (part != searches && slices.ContainsFunc(words, isUnsetVariable))
-		c.alsoChanges = c.alsoChanges || deletesFiles(words)
-		c.parts = append(c.parts, part)
-		c.effect = max(c.effect, part)
-		c.isKnown = c.isKnown || isKnownProgram(words[0]) || (len(words) > 1 && programs.lookUp(words[0]+":"+words[1]) != noCommand)
+		c.addPart(innerCommand(words))
 	}
 	if c.effect == changes && slices.ContainsFunc(c.parts[slices.Index(c.parts, changes):], effect.isTest) {
 		c.effect = tests
 		c.alsoChanges = true
 	}
-	switch {
-	case c.effect == noCommand:
-	case placeholderRE().MatchString(unquoted) || elisionRE().MatchString(line), c.effect != searches && quotedPlaceholderRE().MatchString(line):
-		c.effect = incomplete
-	case strings.HasSuffix(unquoted, " &"), first == "watch":
-		c.effect = neverEnds
-	case c.effect < changes && captureRE().MatchString(unquoted):
-		c.effect = prepares
-	case (c.effect == unknown || c.effect == runs) && sampleInputRE().MatchString(unquoted):
-		c.effect = tries
-	}
+	c.effect = effectOfLine(c.effect, line, unquoted)
 	return c
+}
+
+// addPart takes in the next simple command of the line.
+func (c *command) addPart(words []string) {
+	part := effectOf(words)
+	isFirst := len(c.parts) == 0
+	if !isFirst && len(words) == 1 && isAmong(words[0], "sh bash") {
+		part = changes // It runs a download, as installers ask.
+	}
+	c.isFragment = c.isFragment || (isFirst && lacksArgument(words))
+	c.hasUnsetVariable = c.hasUnsetVariable || (part != searches && slices.ContainsFunc(words, isUnsetVariable))
+	c.alsoChanges = c.alsoChanges || deletesFiles(words)
+	c.parts = append(c.parts, part)
+	c.effect = max(c.effect, part)
+	c.isKnown = c.isKnown || isKnownProgram(words[0]) || (len(words) > 1 && programs.lookUp(words[0]+":"+words[1]) != noCommand)
+}
+
+// effectOfLine returns the effect of a line's parts once its shape is taken into account.
+func effectOfLine(e effect, line, unquoted string) effect {
+	switch {
+	case e == noCommand:
+	case placeholderRE().MatchString(unquoted) || elisionRE().MatchString(line), e != searches && quotedPlaceholderRE().MatchString(line):
+		return incomplete
+	case strings.HasSuffix(unquoted, " &"), strings.HasPrefix(line, "watch "):
+		return neverEnds
+	case e < changes && captureRE().MatchString(unquoted):
+		return prepares
+	case e == asserts && strings.HasPrefix(line, "if ") && strings.Contains(line, "\n") && !strings.Contains(line, "exit"):
+		return prepares // The condition only chooses a branch.
+	case (e == unknown || e == runs) && sampleInputRE().MatchString(unquoted) && !strings.HasPrefix(line, "echo y"):
+		return tries
+	}
+	return e
 }
 
 // effectOf judges one simple command.
@@ -167,14 +179,14 @@ func staysRunning(args []string) bool {
 	if at := slices.Index(args, "logs"); at >= 0 {
 		return slices.Contains(args[at:], "-f")
 	}
-	return slices.Contains(args, "run") && slices.ContainsFunc(args, func(arg string) bool { return isAmong(arg, "-p -d -it") })
+	return slices.Contains(args, "run") && containsAny(args, "-p -d -it")
 }
 
 // changesServer reports whether the arguments of a client say to delete or to deploy something.
 func changesServer(args []string) bool {
 	const maxSubcommands = 2
 	isDeletion := func(arg string) bool {
-		return isAmong(arg, "DELETE -XDELETE delete") || writingQueryRE().MatchString(arg)
+		return isAmong(arg, "DELETE -XDELETE delete rm") || writingQueryRE().MatchString(arg)
 	}
 	isChange := func(operand string) bool {
 		return isAmong(operand, "create merge sync cp scale patch") || effectOfOperands([]string{operand}) == changes
@@ -196,7 +208,7 @@ func effectWithFlags(e effect, program string, args []string) effect {
 		return tries
 	case found[neverEnds], e < asserts && slices.Contains(args, "--port"):
 		return neverEnds
-	case found[changes], e < asserts && slices.Contains(args, "--prod"):
+	case found[changes], e < asserts && slices.Contains(args, "--prod"), e < tests && containsAny(args, "--deploy --install --publish"):
 		return changes
 	case found[asserts] && e <= unknown:
 		return asserts
@@ -246,7 +258,8 @@ func effectOfProgram(file string, args []string) effect {
 // effectOfScript judges a script by its name, its arguments and its folder.
 func effectOfScript(file string, args []string) effect {
 	e, task := effectOfName(path.Base(file)), effectOfOperands(operandsOf(args))
-	if e == noCommand || e == shows || (e == neverEnds && task.isTest()) { // "./dev test" is a runner of tasks.
+	runsTasks := (e == neverEnds && task.isTest()) || (len(args) > 0 && isAmong(args[0], releaseWords)) // as in "./dev test" and "./ci.sh deploy"
+	if e == noCommand || e == shows || runsTasks {
 		e = task
 	}
 	switch {
@@ -263,15 +276,16 @@ func effectOfScript(file string, args []string) effect {
 // effectOfTask judges what a launcher is told to do.
 func effectOfTask(launcher string, args, operands []string) effect {
 	e := effectOfOperands(operands)
-	isRelease := func(operand string) bool { return isAmong(operand, "install deploy publish push") }
+	runsEach := isAmong(launcher, "make mvn mvnw gradle gradlew rake sbt") // They run every task that is named.
 	switch {
-	case launcher == "git" && e != shows && !slices.Contains(args, "--show-current"),
-		isAmong(launcher, "make mvn mvnw gradle gradlew rake sbt") && slices.ContainsFunc(operands, isRelease): // They run every task that is named.
+	case launcher == "git" && e != shows && !slices.Contains(args, "--show-current"), runsEach && containsAny(operands, releaseWords):
 		return changes
+	case runsEach && e == rewrites && containsAny(operands, "test lint check"):
+		return tests
 	case launcher == "git":
 		return shows
 	case launcher == "bun" && slices.Contains(args, "-e"):
-		return effectOfInterpreter(args)
+		return asserts
 	case e != noCommand:
 		return e
 	case launcher == "make" && (len(operands) == 0 || slices.Contains(operands, "all")), launcher == "cmake",
@@ -285,61 +299,6 @@ func effectOfTask(launcher string, args, operands []string) effect {
 		return tests
 	}
 	return runs
-}
-
-// effectOfInterpreter judges the module, the one-line program or the script that an interpreter is given.
-func effectOfInterpreter(args []string) effect {
-	for i, arg := range args {
-		rest := args[i+1:]
-		hasCode := len(rest) > 0 && strings.ContainsAny(rest[0], " (")
-		switch {
-		case arg == "--test", isAmong(arg, "-c -wc -n -l --check --check-only") && len(rest) > 0 && !hasCode:
-			return tests
-		case isAmong(arg, "-c -e -m") && len(rest) == 0:
-			return incomplete
-		case arg == "-m":
-			return effectOfModule(rest)
-		case hasCode && isAmong(arg, "-c -e") && writingCodeRE().MatchString(rest[0]):
-			return runs
-		case isAmong(arg, "-c -e -"), isAmong(arg, "-r -p --eval") && hasCode:
-			return asserts
-		case arg == "-Command" && hasCode:
-			return readCommand(rest[0]).effect
-		case strings.HasPrefix(arg, "-"), i > 0 && isAmong(args[i-1], interpreterFlagsWithValue):
-		case strings.Contains(arg, "bin/") && isListed(usualName(arg)):
-			return effectOf(args[i:])
-		case appFileRE().MatchString(path.Base(arg)) && len(rest) == 0 && !testPathRE().MatchString(arg):
-			return neverEnds
-		default:
-			return effectOfSource(arg, rest)
-		}
-	}
-	return noCommand
-}
-
-// effectOfModule judges the words after "python -m".
-func effectOfModule(words []string) effect {
-	switch {
-	case words[0] == "build":
-		return builds
-	case strings.Contains(words[0], ".") && !isListed(words[0]):
-		return effectOfSource(strings.ReplaceAll(words[0], ".", "/"), words[1:])
-	}
-	e := effectOf(innerCommand(words))
-	if e == rewrites {
-		return e
-	}
-	return max(runs, e)
-}
-
-// effectOfSource judges a file that an interpreter runs.
-func effectOfSource(file string, args []string) effect {
-	name := strings.ReplaceAll(strings.TrimSuffix(path.Base(file), path.Ext(file)), ".", "-")
-	e := effectOfScript(path.Join(path.Dir(file), name), args)
-	if e == builds && effectOfName(name) == builds && !productRE().MatchString(name) && !isAmong(path.Ext(file), ".sh .ps1") {
-		return runs // A script such as build_index.py makes data.
-	}
-	return e
 }
 
 // operandsOf returns the arguments that may name a subcommand or a task.
@@ -375,39 +334,6 @@ func effectOfOperands(operands []string) effect {
 			found = effectOfName(path.Ext(operand)[1:])
 		case found == noCommand && (scriptRE().MatchString(operand) || strings.Contains(operand, "scripts/")):
 			found = effectOfName(path.Base(operand))
-		}
-	}
-	return found
-}
-
-// effectOfName judges a name such as "db:seed", "test-api" or "assembleDebug" by its words.
-func effectOfName(name string) effect {
-	if first, second, isPair := strings.Cut(strings.ReplaceAll(name, "_", "-"), "-and-"); isPair {
-		return max(effectOfName(first), effectOfName(second))
-	}
-	if strings.HasPrefix(name, ":") { // In Gradle's ":server:test", only the last part names the task.
-		name = name[strings.LastIndex(name, ":")+1:]
-	}
-	words := nameWordRE().FindAllString(strings.TrimSuffix(name, path.Ext(name)), -1)
-	found := noCommand
-	for i, word := range words {
-		word = strings.ToLower(word)
-		isLast := i == len(words)-1
-		e := taskWords.lookUp(word)
-		switch {
-		case word == "watch", word == "ui" && i > 0 && isLast:
-			return neverEnds
-		case word == "fix" && (i == 0 || isLast), word == "write" && i > 0, name == "make:test",
-			found == builds && isAmong(word, "deploy publish push upload"), strings.HasSuffix(name, "update-snapshots"):
-			return changes
-		case i > 0 && words[i-1] == "pre":
-			// "pre-commit" names a hook.
-		case i > 0 && isLast && (i == 1 || strings.Contains(name, ":")) && isAmong(word, "setup reset update generate gen up down"):
-			return max(e, rewrites) // "test:setup" only prepares for tests.
-		case word == "types" && found != noCommand, e == neverEnds && i > 0 && !strings.Contains(name, ":"):
-			// In "gen:types" and "api-server" the word only says what is worked on.
-		case found == noCommand, e == tests && isLast: // "seed-test-users" seeds, but "format:check" changes nothing.
-			found = e
 		}
 	}
 	return found

@@ -91,6 +91,7 @@ func TestTheEffectOfACommandIsToldFromItsWords(t *testing.T) {
 			"python3.12 -m pytest", "venv/Scripts/python.exe -m pytest", `"$VENV/bin/python" -W error -m pytest`, "$PYTHON -m unittest", "npx vitest@latest run",
 			"npm.cmd test", "cargo +nightly fmt --check", "php -d memory_limit=1G vendor/bin/phpstan", "node --import tsx --test", "tests/run.sh",
 			"yarn workspace server test", "mvn -pl server test", "./dev test", "docker compose run --rm dev npm test", "docker run --rm node npm test",
+			"python test_ui.py", "node test/watch.test.js", "uv run tests/tide.py", "make fmt test", "make verify-generate",
 			"conda run -n dev pytest", "op run -- pytest", "nx affected -t test", "npx cypress run", "pwsh -ExecutionPolicy Bypass -File verify.ps1",
 		},
 		builds:   {"./gradlew.bat assembleRelease", "./gradlew :server:compileKotlin", "kubectl kustomize base", "mvn clean package", "make -j 8"},
@@ -99,9 +100,10 @@ func TestTheEffectOfACommandIsToldFromItsWords(t *testing.T) {
 		tries:    {"echo high | tide -n", "echo '{}' | ./hooks/pre-commit-guard.sh"},
 		runs:     {"npx tsx scripts/build-index.ts", "docker run --rm tide id -u", `node -e "fs.writeFileSync('a', '')"`, "d=$(mktemp -d); HOME=$d cargo run -- --once"},
 		rewrites: {"python -m tools.train_model --name test", "python -m venv .venv"},
-		prepares: {"OUT=$(node tide.js check a)"},
+		prepares: {"npx rimraf test", "OUT=$(node tide.js check a)"},
 		changes: {
 			"make test deploy", "npm run build:deploy", "./scripts/test-and-publish.sh", "docker rmi tide:test", "mix ecto.reset", "php artisan make:test Tide",
+			"npm run deploy:test", "npm run ci:publish", "make test-env-destroy", "./ci.sh deploy", "./build.sh --deploy",
 			"gh pr create", "aws s3 sync dist s3://tide", `psql -c "DROP TABLE tides"`, "curl -sL example.com/get | sh", "sed -i s/a/b/ a.go", "go test . -update",
 		},
 		neverEnds:  {"docker run -p 80:80 tide", "docker compose logs -f", "watch make test", "jest --watchAll", "mix phx.server"},
@@ -125,6 +127,7 @@ func TestACommandIsToldFromTheEnglishAroundIt(t *testing.T) {
 		"Verify:\n- The fixtures work with pytest":            "",
 		"Verify:\n- grep confirms a.md lacks it":              "",
 		"Verify:\n```\ngrep -q tide a.go   → must match\n```": "grep -q tide a.go",
+		"Verify:\n- terraform validate成功":                     "terraform validate",
 		"Verify:\n- Run task lint":                            "task lint",
 		"Verify:\n- Run cargo test parser":                    "cargo test parser",
 	})
@@ -133,6 +136,7 @@ func TestACommandIsToldFromTheEnglishAroundIt(t *testing.T) {
 func TestAPartOfAScriptIsNoCheck(t *testing.T) {
 	expectChecks(t, map[string]string{
 		"Verify:\n```sh\nif [ \"$KIND\" = a ]; then\n  test -f a\nfi\n```":              "",
+		"Verify:\n```sh\nif [ ! -f a ]; then\n  touch a\nfi\n```":                       "",
 		"Verify:\n```sh\nif [ -f a ]; then\n  log_info \"found\"\n  make test\nfi\n```": "",
 	})
 }
@@ -151,4 +155,12 @@ func TestACommandForWindowsIsWarnedOf(t *testing.T) {
 	}
 	_, warnings := firstChecks(t, "Run: `pytest -k 'a\\bc' tests/my\\ file.py`")
 	expectEqual(t, "an escape of sh", warnings, "")
+}
+
+func TestACheckThatDeletesFilesIsWarnedOf(t *testing.T) {
+	for _, command := range []string{"grep -l old * | xargs rm", "rimraf dist && npm test", `python -c "import shutil; shutil.rmtree('a')"`} {
+		if _, warnings := firstChecks(t, "Check: `"+command+"`"); !strings.Contains(warnings, "also changes things") {
+			t.Errorf("%q gave the warnings %q", command, warnings)
+		}
+	}
 }

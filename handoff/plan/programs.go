@@ -62,9 +62,12 @@ func innerCommand(words []string) []string {
 	words = slices.Concat([]string{usualName(words[0])}, words[1:])
 	isUnknown := !isKnownProgram(words[0])
 	isHost := isAmong(words[0], hosts)
+	if !isUnknown && !isHost && words[0] != "uvx" {
+		return words
+	}
 	for i := 1; i < len(words); i++ {
 		name := usualName(words[i])
-		followsRun := isHost && slices.ContainsFunc(words[1:i], func(word string) bool { return isAmong(word, "run exec dlx develop") })
+		followsRun := isHost && containsAny(words[1:i], "run exec dlx develop")
 		switch {
 		case words[0] == "yarn" && words[i] == "workspace" && i+2 < len(words):
 			return slices.Concat(words[:1], words[i+2:])

@@ -25,17 +25,14 @@ func readsAsProse(words []string) bool {
 	if e == prepares || e == searches || e == asks || strings.ContainsAny(strings.Join(words, ""), "-./=:$") {
 		return false
 	}
-	hasAny := func(list string) bool {
-		return slices.ContainsFunc(args, func(arg string) bool { return isAmong(arg, list) })
-	}
 	switch {
-	case hasAny(smallWords), program == "test" && len(args) > 1:
+	case containsAny(args, smallWords), program == "test" && len(args) > 1:
 		return true
 	case isAmong(program, englishLaunchers) && len(args) > 1: // In "task creation tests", no task comes first.
-		return effectOfName(args[0]) == noCommand && !isAmong(args[0], "run exec mod tool") && hasAny(endings)
+		return effectOfName(args[0]) == noCommand && !isAmong(args[0], "run exec mod tool") && containsAny(args, endings)
 	}
 	isParticiple := strings.HasSuffix(program, "ing") || strings.HasSuffix(program, "ed")
-	return !isKnownProgram(program) && (isParticiple || hasAny(endings) || len(words) > maxPlainWords)
+	return !isKnownProgram(program) && (isParticiple || containsAny(args, endings) || len(words) > maxPlainWords)
 }
 
 // lacksArgument reports whether a command only names a tool or one of its options.
@@ -54,10 +51,17 @@ func lacksArgument(words []string) bool {
 	return len(operands) == 0 && isAmong(program, needOperands) && !slices.Contains(words, "--version")
 }
 
+// deletingCodeRE matches a call that removes files, in a program that is given on the line.
+var deletingCodeRE = lazy.Regexp(`\b(?:rmtree|rmSync|unlinkSync|os\.remove)\(`)
+
 // deletesFiles reports whether a command removes anything but temporary files.
 func deletesFiles(words []string) bool {
-	isLasting := func(arg string) bool { return !strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "/tmp/") }
-	return words[0] == "rm" && slices.ContainsFunc(words[1:], isLasting)
+	if isAmong(words[0], interpreters) {
+		return slices.ContainsFunc(words, deletingCodeRE().MatchString)
+	}
+	files := filter(words[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") }) // After xargs it has none.
+	isLasting := func(file string) bool { return !strings.HasPrefix(file, "/tmp/") }
+	return isAmong(words[0], removers) && (len(files) == 0 || slices.ContainsFunc(files, isLasting))
 }
 
 // isUnsetVariable reports whether a word starts with a variable that neither its line nor every shell sets.
