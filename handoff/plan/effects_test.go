@@ -127,7 +127,7 @@ func TestACommandIsToldFromTheEnglishAroundIt(t *testing.T) {
 		"Verify:\n- The fixtures work with pytest":            "",
 		"Verify:\n- grep confirms a.md lacks it":              "",
 		"Verify:\n```\ngrep -q tide a.go   → must match\n```": "grep -q tide a.go",
-		"Verify:\n- terraform validate成功":                     "terraform validate",
+		"Verify:\n- npm test成功":                               "npm test",
 		"Verify:\n- Run task lint":                            "task lint",
 		"Verify:\n- Run cargo test parser":                    "cargo test parser",
 	})
@@ -153,6 +153,7 @@ func TestACommandForWindowsIsWarnedOf(t *testing.T) {
 			t.Errorf("%q gave the warnings %q", command, warnings)
 		}
 	}
+	expectChecks(t, map[string]string{"Verify:\n```powershell\nSet-Location -Path web\nnpm test\n```": "cd web && npm test"})
 	_, warnings := firstChecks(t, "Run: `pytest -k 'a\\bc' tests/my\\ file.py`")
 	expectEqual(t, "an escape of sh", warnings, "")
 }
@@ -161,6 +162,15 @@ func TestACheckThatDeletesFilesIsWarnedOf(t *testing.T) {
 	for _, command := range []string{"grep -l old * | xargs rm", "rimraf dist && npm test", `python -c "import shutil; shutil.rmtree('a')"`} {
 		if _, warnings := firstChecks(t, "Check: `"+command+"`"); !strings.Contains(warnings, "also changes things") {
 			t.Errorf("%q gave the warnings %q", command, warnings)
+		}
+	}
+}
+
+func TestAnAutomatedCommandThatShCannotRunIsWarnedOf(t *testing.T) {
+	for command, want := range map[string]string{"diff <(ls a) <(ls b)": "not valid sh", `.\gradlew test`: "written for Windows"} {
+		p := parse(t, "<task>\n<name>Store it</name>\n<verify><automated>"+command+"</automated></verify>\n</task>\n", Options{})
+		if !strings.Contains(strings.Join(p.Warnings, "\n"), want) {
+			t.Errorf("%q gave the warnings %q", command, p.Warnings)
 		}
 	}
 }

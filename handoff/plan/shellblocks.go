@@ -17,7 +17,8 @@ var (
 	scriptTextRE = lazy.Regexp(`^#!|(?m:^\w+\(\) *\{$|^\s*local \w+=|^\s+[a-z]*_[a-z_]+ "|^case .* in$|^if \[.*\$[{A-Z1].*then$)`)
 	// resultMarkRE matches what people put between a command and its result, in place of a comment's mark.
 	resultMarkRE     = lazy.Regexp(` +(?:→|->|—) `)
-	absoluteChangeRE = lazy.Regexp(`^cd "?(?:[/~]|[A-Za-z]:[\\/])`)
+	absoluteChangeRE = lazy.Regexp(`^cd ["']?(?:[/~]|[A-Za-z]:[\\/])`)
+	setLocationRE    = lazy.Regexp(`^Set-Location (?:-\w+ )?([^;&]+)$`) // PowerShell's name for cd
 )
 
 // mentionsInCode returns the commands in a block of code. Each includes any "cd" that it depends on.
@@ -32,7 +33,7 @@ func mentionsInCode(p *passage) []mention {
 	hasPrompts := strings.HasPrefix(p.text(), "$ ") // The other lines are then output.
 	for _, line := range commandLines(p.code) {
 		line, isTyped := strings.CutPrefix(line, "$ ")
-		text, comment := cutComment(line)
+		text, comment := cutComment(setLocationRE().ReplaceAllString(line, "cd $1"))
 		if _, rest := cutLeadingLabel(text); rest != "" && isKnownProgram(strings.Fields(rest)[0]) {
 			heading, text = text[:len(text)-len(rest)], rest
 		}

@@ -204,6 +204,10 @@ func (r markdownReader) checksInElement(it *item, heading, text string) []string
 // admitsAutomated reports whether the command in an <automated> element is to be a check. One that
 // changes things is so only if it also tests something, and either way it is warned of.
 func (r markdownReader) admitsAutomated(it *item, command string) bool {
+	if !isValidCheck(command) {
+		r.warn("The command %q of the task on line %d is not valid sh, so it is not imported as a check.", excerpt(command), it.Line)
+		return false
+	}
 	if isForWindows(command) {
 		r.warn("The check %q of the task on line %d is written for Windows, but checks run in sh.", excerpt(command), it.Line)
 	}
