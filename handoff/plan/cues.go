@@ -125,6 +125,7 @@ var cuePatterns = []cuePattern{
 		`\b(?:priorities|plan|tasks) for (?:the )?next\b`,
 		`\b(?:follow ?ups?|manual steps) (?:required|needed)\b`,
 		foreignNext),
+	weakly(kindNext, `\b(?:to be|gets?|(?:will|should|must) be|almost|nearly) `+pastVerb+`\b|^still (?:broken|failing|open)|^(?:then|also|after that)$`),
 	plainly(kindDone,
 		`^(?:(?:work|tasks?|features?|recent|recently|already|just|last|latest|previously|session) )*`+pastVerb+
 			`(?:$| (?:and|(?:in|on) (?:v?\d+|this|the|\w+ \d+)|since|after|changes|`+workNoun+`|`+thisSession+`)\b)`,

@@ -113,7 +113,9 @@ func newDocument(blocks []*block) *document {
 		isTitle := b.headingLevel == 1 && (d.title == "" || b == lastTopHeading) && !slices.ContainsFunc(d.passages, startsBody)
 		if isTitle && !opensSeries(b, blocks) {
 			d.title = b.text()
-			if !hasStepLabel(d.title) { // A whole note may be in its title.
+			// A whole note may be in its title, and a title like "TODO" labels the lists under it.
+			isLabel := todoNameRE().MatchString(normalize(d.title)) && !slices.ContainsFunc(blocks, func(b *block) bool { return b.checkbox != "" })
+			if !hasStepLabel(d.title) && !isLabel {
 				continue
 			}
 		}

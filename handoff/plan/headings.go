@@ -202,3 +202,11 @@ func (d *document) numberedParts(section *passage) []*passage {
 	}
 	return parts
 }
+
+// onlySortsTodos reports whether a heading is like "Bugs" under "TODO", and has nothing but a list under it.
+func (d *document) onlySortsTodos(h *passage) bool {
+	if h.heading == nil || !todoNameRE().MatchString(h.heading.name()) || h.number.id != "" || isInstruction(h) || namesCode(h) {
+		return false
+	}
+	return fraction(d.inside(h), func(p *passage) bool { return p.isListItem }) == 1
+}

@@ -173,9 +173,10 @@ func (r markdownReader) reportUnreadShare(d *document, chosen *reading, unread [
 		total += len(it.Title) + len(it.Detail)
 	}
 	left, unexplained := 0, 0
+	isGuess := chosen.isGuess()
 	for _, p := range unread {
 		left += len(p.text())
-		if chosen.isGuess() || (p.role != roleAside && p.role != roleLater && !p.isCode) {
+		if isGuess || (p.role != roleAside && p.role != roleLater && !p.isCode) {
 			unexplained += len(p.text())
 		}
 	}

@@ -219,7 +219,7 @@ func (l *listing) addSubheading(s *section, like entry, isAfterList bool) {
 	grouped := like
 	grouped.group = s.name
 	// Work that is done is told at one level: by all the subheadings, or by the items of them all.
-	isGroup := s.onlyGroups()
+	isGroup := s.onlyGroups() || l.doc.onlySortsTodos(s.opener)
 	if like.kind == kindDone && !s.isNumbered() {
 		isGroup = s.hasList() && s.shareOfSiblings((*section).onlyGroups) >= 0.5
 	}

@@ -4,9 +4,8 @@ import "slices"
 
 // listReadings returns a reading for each list that is not nested in another.
 func (d *document) listReadings() []*reading {
-	lists := collectSeries(d.passages, func(p *passage) (int, bool) {
-		return p.list, p.isListItem && p.outer == nil && (p.checkbox == "" || p.isTick)
-	})
+	lists := collectSeries(d.passages, func(p *passage) (int, bool) { return p.list, p.isListItem && p.outer == nil })
+	lists = filter(lists, func(s series) bool { return fraction(s, isBox) < 1 })
 	lists = joinSeries(lists, func(earlier, later series) bool {
 		a, b := earlier.last(), later.first()
 		isSameSection := a.heading == b.heading && a.label == b.label && a.ordinal == 0 && b.ordinal == 0

@@ -93,6 +93,7 @@ func (r markdownReader) normalizeSource(source string) (string, error) {
 		}
 	}
 	separateLists(lines)
+	separateLabels(lines)
 	lengthenOuterFences(lines)
 	outdentCheckboxes(lines)
 	return strings.Join(lines, "\n"), nil
@@ -110,6 +111,24 @@ func separateLists(lines []string) {
 			lines[i-1] = "# " + checkboxSentinel + lines[i-1]
 		} else if number == "0" && strings.HasSuffix(lines[i-1], ":") {
 			lines[i] = "1" + lines[i][1:]
+		}
+	}
+}
+
+// separateLabels makes a list item of a line like "Now: a" that stands below a checkbox and is not indented
+// under it. Markdown would otherwise take that line for more of the checkbox's text.
+func separateLabels(lines []string) {
+	itemIndent := -1 // that of the line above, if it is a checkbox or has become an item
+	for i, line := range lines {
+		text := strings.TrimLeft(line, " \t")
+		switch {
+		case strings.Contains(line, checkboxSentinel):
+			itemIndent = indentWidth(line)
+		case indentWidth(line) <= itemIndent && bulletWidth(text) == 0 && !strings.HasPrefix(text, "#") && plainLabelKind(text).holdsSteps():
+			lines[i] = "- " + text
+			itemIndent = indentWidth(line)
+		default:
+			itemIndent = -1
 		}
 	}
 }

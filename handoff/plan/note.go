@@ -92,10 +92,12 @@ func (s *stepReader) placeInSections(n *note) {
 
 var openRE = lazy.Regexp(`(?i)^[^\pL\pN]*?(?:[⏳⬜❌]|(?:` + openWords + `|blocked|not|partial\w*)\b)`)
 
+var unfinishedRE = lazy.Regexp(`(?i)\(not (?:yet )?(?:done|finished|complete)`)
+
 // isMarkedOpen reports whether an entry's own box, mark or status says that it is unfinished.
 func isMarkedOpen(p *passage) bool {
 	mark := p.statusMark()
-	return p.checkbox != "" || openRE().MatchString(cmp.Or(p.cell(statusColumns...), mark))
+	return p.checkbox != "" || unfinishedRE().MatchString(p.lines[0]) || openRE().MatchString(cmp.Or(p.cell(statusColumns...), mark))
 }
 
 // omitRepeats leaves out an entry that an earlier section of the same kind has in the same words,

@@ -38,7 +38,8 @@ func rankOf(s *section) rank {
 
 // chooseListings takes, for each kind of work, the listings of the latest session that most surely hold it.
 func (n *note) chooseListings() {
-	listings := n.listingsIn(n.root)
+	// In a plan, a name like "Key changes" is about work that is still to do.
+	listings := filter(n.listingsIn(n.root), func(l *listing) bool { return l.kind != kindDone || !l.isWeak || n.isTitledAsNote() })
 	if len(listings) == 0 {
 		return
 	}

@@ -67,5 +67,8 @@ func (n *note) looksLikeWork(p *passage) bool {
 		return p.isNumberedRow() && p.rowStatus() != ""
 	}
 	isUnexplained := n.sectionOf[p.index].kind == kindOther && p.role == roleUnknown
+	if isUnexplained && !slices.ContainsFunc(n.taken, func(l *listing) bool { return l.kind != kindDone }) {
+		return true // Without it, the task would look finished.
+	}
 	return givesOrder(p) || (p.ordinal > 0 && (p.role.holdsWork() || isUnexplained))
 }

@@ -37,9 +37,8 @@ type Options struct {
 	Name     string // the file's path, relative to the repository's root if it is inside
 	Select   string // the one tag, epic or phase to import, or the name of a reading
 	SkipDone bool
-	// LastReading returns the name of the reading by which a file was last imported, or "".
-	// It may be nil.
-	LastReading func(source string) string
+	// LastImport says how a file was last imported. It may be nil.
+	LastImport func(source string) LastImport
 	// ReadSibling reads another file in the plan's folder. It returns a
 	// [fault.NotFound] error if there is no such file. It may be nil.
 	ReadSibling func(name string) (string, error)

@@ -42,8 +42,8 @@ func (d *document) progress() *progress {
 // line, in the step's own checkboxes, in a report elsewhere or in a heading above.
 func (pr *progress) statusOf(anchor *passage, body []*passage) string {
 	switch {
-	case anchor.checkbox != "":
-		return pr.statusOfEmptyBox(anchor)
+	case anchor.checkbox != "", unfinishedRE().MatchString(anchor.lines[0]):
+		return "" // A step's own box or remark has the last word.
 	case anchor.cells != nil && anchor.rowStatus() != "":
 		return anchor.rowStatus()
 	case anchor.cells == nil && anchor.statusMark() != "":
@@ -57,25 +57,13 @@ func (pr *progress) statusOf(anchor *passage, body []*passage) string {
 	boxes := filter(body, func(p *passage) bool { return p.checkbox != "" })
 	items := filter(body, func(p *passage) bool { return p.isListItem && p.outer == nil })
 	hasRealBox := slices.ContainsFunc(boxes, func(p *passage) bool { return !p.isTick })
-	areAllTicks := fraction(items, isDrawnTick) == 1 && !slices.ContainsFunc(boxes, isCriterion)
+	isRecord := func(p *passage) bool { return p.isTick && !isCriterion(p) && !supposedRE().MatchString(p.label) }
+	areAllTicks := fraction(items, isRecord) == 1
 	isDone := pr.isReportedDone[anchor.namedWork()] || (anchor.isHeading() && pr.isDone(anchor)) || anchor.headingWhere(pr.isDone) != nil
 	if hasRealBox || areAllTicks {
 		isDone = fraction(boxes, func(p *passage) bool { return isTicked(p.checkbox) }) == 1
 	}
 	if isDone {
-		return doneStatus
-	}
-	return ""
-}
-
-// statusOfEmptyBox lets a phase's own mark stand for its checkboxes, if the author has ticked none of them.
-func (pr *progress) statusOfEmptyBox(box *passage) string {
-	phase := box.headingWhere((*passage).isNumberedWork)
-	if phase == nil || !phase.number.namesWork() || slices.ContainsFunc(pr.boxesOf[phase], (*passage).isTickedOff) {
-		return ""
-	}
-	isDecorated := strings.HasPrefix(phase.lines[0], "✅")
-	if doneRE().MatchString(phase.statusMark()) && !isDecorated {
 		return doneStatus
 	}
 	return ""
@@ -101,16 +89,17 @@ func (pr *progress) isDone(h *passage) bool {
 }
 
 var statusLineRE = lazy.Regexp(`(?i)^[^\pL\pN]*(?:status|estado|stato|statut|статус|状态|狀態|状態|ステータス|상태)` +
-	`(?:\s*[(（][^)）]*[)）])?[*_]*\s*[:：][*_\s]*(.+)|(?:^|[.)] )\**((?-i:DONE))[.!*]`)
+	`(?:\s*[(（][^)）]*[)）])?[*_]*\s*[:：][*_\s]*(.+)|(?:^|[.)] )\*\*((?-i:DONE))[.!*]`)
 
-// statusIn returns the value of the first "Status:" line in the passages. "DONE." counts as such a line.
+// statusIn returns the value of the first "Status:" line in the passages. "**DONE**" counts as such a line.
 func statusIn(passages []*passage) string {
 	for _, p := range passages {
 		if p.isCode {
 			continue
 		}
 		for _, line := range p.lines {
-			if match := statusLineRE().FindStringSubmatch(line); match != nil {
+			match := statusLineRE().FindStringSubmatch(line)
+			if match != nil && !strings.HasPrefix(match[1], `"`) { // A quoted value is a field of some data.
 				return match[1] + match[2]
 			}
 		}
@@ -120,10 +109,14 @@ func statusIn(passages []*passage) string {
 
 // workReportedDone returns the phases and tasks that a passage calls done.
 func (p *passage) workReportedDone() []numbering {
-	if p.isCode || p.checkbox == " " || p.role.judgesWork() {
+	isSupposed := supposedRE().MatchString(p.label) || (p.heading != nil && supposedRE().MatchString(p.heading.lines[0]))
+	if p.isCode || p.checkbox == " " || p.role.judgesWork() || isSupposed {
 		return nil
 	}
-	done := reportedInSentences(withoutEmphasis(strings.Join(p.lines, " ")))
+	var done []numbering
+	if p.isHeading() || !p.isInNamedWork() { // Inside a task, such a sentence says what the task needs.
+		done = reportedInSentences(withoutEmphasis(strings.Join(p.lines, " ")))
+	}
 	number := p.namedWork()
 	if match := finishedRE().FindStringSubmatch(p.lines[0]); match != nil && p.isTickedOff() {
 		done = append(done, numbering{word: strings.ToLower(match[1]), id: match[2]})
@@ -133,7 +126,7 @@ func (p *passage) workReportedDone() []numbering {
 	}
 	status := p.statusMark()
 	if p.cells != nil {
-		status = cmp.Or(p.cell(statusColumns...), firstWhere(p.cells, func(cell string) bool { return cell == "✅" }))
+		status = p.cell(statusColumns...)
 	}
 	if p.role == roleSteps {
 		status = cmp.Or(status, p.checkbox)
@@ -150,28 +143,31 @@ func (p *passage) workReportedDone() []numbering {
 const reportedIDPattern = `\d{1,3}[a-z]?(?:\.\d+)?|(?-i:[A-H])\b`
 
 var (
-	// reportRE matches a statement like "Phases 1-3 and 5 are complete". Its groups are the word and the ids.
-	reportRE = lazy.Regexp(`(?i)\b(phase|milestone|task|step|sprint|stage|wave|fase|M|T)s? ?` +
+	// reportRE matches a clause that says no more than "Phases 1-3 and 5 are complete", perhaps after a date or
+	// "Status:", and before a commit or a date. Its groups are the word and the ids.
+	reportRE = lazy.Regexp(`(?i)^[^\pL]*(?:(?:status|progress|update)\b[^:]{0,20}:[^\pL]*)?(phase|milestone|task|step|sprint|stage|wave|fase|M|T)s? ?` +
 		`((?:` + reportedIDPattern + `)(?:(?:, (?:and )?| and | & |\+| ?[-–] ?| to | through )[MT]?(?:` + reportedIDPattern + `))*)` +
 		`(?: \([^)]*\))?(?: is| are| was| were| ha(?:s|ve) been|:| [—–-])?(?: all| now| fully| already)? ` +
-		`(?:(?:done|completed?|finished|implemented|shipped|merged|landed|delivered)(?: *$| *[^\pL\s:?]| (?:and|in|on|as|with)\b))`)
+		`(?:done|completed?|finished|implemented|shipped|merged|landed|delivered)` +
+		`(?:[.! ✅]*$|, (?:phase|milestone|task|step) \w+ (?:is )?(?:not|pending|next|in progress)| \((?:\d|commit|PR|merged)| (?:in|on) (?:commit|PR|#|\d|main\b|\x60))`)
+	clauseEndRE = lazy.Regexp(`[.;] | \| | — `)
 	// finishedRE matches a checkbox like "Complete Milestone 2".
 	finishedRE = lazy.Regexp(`(?i)^[^\pL]*(?:Z\) )?(?:complete|implement|finish)(?:d|ed)? (milestone|phase) (\d+)\b`)
-	// supposedRE matches the words that make a statement a condition or an aim.
-	supposedRE = lazy.Regexp(`(?i)\b(?:once|when|after|until|if|before|unless|requires?|depends|dependenc\w+|prerequisites?|assum\w+|` +
-		`ensure|confirm|verify|mark|goal|gate|checkpoint|blocked|needs?|commit)\b`)
+	// supposedRE matches a heading or a label under which a report is only a condition or an aim.
+	supposedRE = lazy.Regexp(`(?i)\b(?:once|when|after|until|if|before|requires?|depends|dependenc\w+|pre-?(?:requisite|condition)s?|assum\w+|` +
+		`goals?|targets?|gates?|exit|entry|success|expect\w*|benefits?|blocked|needs?|timeline|schedule)\b`)
 	reportedIDsRE = lazy.Regexp(`(?i)(` + reportedIDPattern + `)(?:(?: ?[-–] ?| to | through )[MT]?(` + reportedIDPattern + `))?`)
 )
 
 func reportedInSentences(text string) []numbering {
-	text = truncate(text, maxProseBytes)
 	var done []numbering
-	for _, at := range reportRE().FindAllStringSubmatchIndex(text, -1) {
-		if supposedRE().MatchString(sentenceEnd(text[:at[0]])) {
+	for _, clause := range clauseEndRE().Split(truncate(text, maxProseBytes), -1) {
+		report := reportRE().FindStringSubmatch(clause)
+		if report == nil {
 			continue
 		}
-		word := text[at[2]:at[3]]
-		for _, ids := range reportedIDsRE().FindAllStringSubmatch(text[at[4]:at[5]], -1) {
+		word := report[1]
+		for _, ids := range reportedIDsRE().FindAllStringSubmatch(report[2], -1) {
 			for _, id := range idsFrom(ids[1], ids[2]) {
 				if len(word) == 1 { // "M2" is an id with no word.
 					done = append(done, numbering{id: word + id})

@@ -5,10 +5,16 @@ import "testing"
 func TestAReportElsewhereMarksAStepDone(t *testing.T) {
 	const phases = "## Phase 1: Loans\n## Phase 2: Fines\n## Phase 3: Mail\n"
 	for report, want := range map[string]string{
-		"Status: Phases 1-2 implemented in March.":             "claimed claimed pending",
+		"Status: Phases 1-2 implemented in PR 4.":              "claimed claimed pending",
 		"Phases 1 and 3 are complete.":                         "claimed pending claimed",
 		"**Phase 2 (fines) has been merged**":                  "pending claimed pending",
 		"| Work | Status |\n|-|-|\n| Phase 3 | ✅ |":            "pending pending claimed",
+		"None of phases 1-3 are done.":                         "pending pending pending",
+		"Phase 1 is implemented in Go.":                        "pending pending pending",
+		"Phase 1 is done, if tests pass.":                      "pending pending pending",
+		"- Week 1: Phase 1 complete":                           "pending pending pending",
+		"**Dependencies:**\n- Phase 1 complete":                "pending pending pending",
+		"| Work | Needs a server |\n|-|-|\n| Phase 1 | ✅ |":    "pending pending pending",
 		"Mail can start once Phase 2 is complete.":             "pending pending pending",
 		"Phase 1 complete when every loan is stored.":          "pending pending pending",
 		"Phase 1 is not done, and Phase 2 is partly complete.": "pending pending pending",
@@ -23,11 +29,19 @@ func TestAReportElsewhereMarksAStepDone(t *testing.T) {
 
 func TestAStepsOwnTextMarksItDone(t *testing.T) {
 	expectWork(t, map[string]string{
-		"## T1: Loans\nneeds: nothing\nstatus: done\n## T2: Fines\nstatus: open\n":      "claimed Loans\npending Fines\n",
-		"## Milestone 1 (first cut - implemented)\n## Milestone 2: Fines\n":             "claimed Milestone 1\npending Fines\n",
-		"Phases 1-2 done.\n## Phase 1: Loans\n## Phase 2: Fines — PARTIALLY DONE\n":     "claimed Loans\npending Fines\n",
-		"## Phase 1: Loans (done)\n- [ ] Lend\n## Phase 2: Fines\n- [ ] Charge\n":       "claimed Lend\npending Charge\n",
-		"## Phase 1: Loans (done)\n- [x] Lend\n- [ ] Renew\n## Phase 2\n- [ ] Charge\n": "claimed Lend\npending Renew\npending Charge\n",
-		"## ✅ Phase 1: Loans\n- [ ] Lend\n## ✅ Phase 2: Fines\n- [ ] Charge\n":          "pending Lend\npending Charge\n",
+		"## T1: Loans\nneeds: nothing\nstatus: done\n## T2: Fines\nstatus: open\n":                                    "claimed Loans\npending Fines\n",
+		"## Milestone 1 (first cut - implemented)\n## Milestone 2: Fines\n":                                           "claimed Milestone 1\npending Fines\n",
+		"Phases 1-2 done.\n## Phase 1: Loans\n## Phase 2: Fines — PARTIALLY DONE\n":                                   "claimed Loans\npending Fines\n",
+		"## Phase 1: Loans (done)\n- [ ] Lend\n## Phase 2: Fines\n- [ ] Charge\n":                                     "pending Lend\npending Charge\n",
+		"## Phase 1: Loans (done by Friday)\n## Phase 2: Fines\n":                                                     "pending Loans (done by Friday)\npending Fines\n",
+		"## Step 1: Loans\nExpected outcome:\n- ✅ It lends\n## Step 2: Fines\nIt returns:\n- status: \"completed\"\n": "pending Loans\npending Fines\n",
+	})
+}
+
+func TestALedgersLabelsAreToldFromItsEntries(t *testing.T) {
+	expectWork(t, map[string]string{
+		"State:\n  Done:\n    - [x] Loans\n  Now: [→] Fines\n  Next: Mail\n": "claimed Loans\nactive Fines\npending Mail\n",
+		"# TODO\n- DONE: Loans\n- TODO: Fines\n":                             "claimed Loans\npending Fines\n",
+		"# Handoff\n## Done\n- Loans\n- Fines (NOT finished)\n":              "claimed Loans\npending Fines (NOT finished)\n",
 	})
 }

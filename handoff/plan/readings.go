@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -44,7 +43,7 @@ type reading struct {
 	score    float64 // see signs.go
 	isSecond bool    // A better reading has the same structure.
 
-	knownSteps int // the result of steps, once that has been called
+	knownTitles []string // the result of titles, once that has been called
 }
 
 // outlineStructure returns the structure of the outline. Items that are numbered on through
@@ -80,7 +79,7 @@ func (d *document) readings() []*reading {
 // wholeReading makes one step of a small plan that does not divide its work. The step is the
 // section that describes the change. It returns nil if there is no such section.
 func (d *document) wholeReading() *reading {
-	sections := filter(d.passages, func(p *passage) bool { return p.isHeading() && p.heading == nil })
+	sections := filter(d.passages, func(p *passage) bool { return p.isHeading() && p.heading == nil && p.cue.kind != kindNext })
 	work := filter(sections, func(h *passage) bool { return h.ownRole.holdsWork() && !strings.HasPrefix(h.name(), "file") })
 	if len(work) == 0 {
 		work = filter(sections, func(h *passage) bool { return wholeWorkRE().MatchString(h.name()) })
@@ -95,56 +94,3 @@ func (d *document) wholeReading() *reading {
 }
 
 var wholeWorkRE = lazy.Regexp(`^(?:task|description|scope|design)$`)
-
-// chooseReading returns the reading that the user selected, now or at the last import, or
-// else the likeliest. It warns if the choice is its own and is in doubt.
-func (b *builder) chooseReading(ranked []*reading) (*reading, error) {
-	withName := func(name string) int {
-		return slices.IndexFunc(ranked, func(r *reading) bool { return strings.EqualFold(r.name, name) })
-	}
-	chosen := withName(b.Select)
-	if chosen >= 0 {
-		b.selectApplied = true
-	} else if b.LastReading != nil {
-		chosen = withName(b.LastReading(b.Name))
-	}
-	b.readingWasGiven = chosen >= 0
-	if chosen < 0 {
-		if len(ranked) == 0 || ranked[0].score <= 0 {
-			return nil, b.noStepsError(ranked)
-		}
-		chosen = 0
-		b.warnOfDoubt(ranked)
-	} else if !b.selectApplied && chosen > 0 && ranked[chosen].score <= 0 {
-		b.warn("It is read by its %s, as at the last import. `--select %s` reads its %s.",
-			ranked[chosen].what, ranked[0].name, ranked[0].what)
-	}
-
-	for i, r := range ranked {
-		if i == chosen || r.isWorthOffering(ranked[0]) {
-			b.Readings = append(b.Readings, r.summary())
-		}
-	}
-	b.Reading = ranked[chosen].name
-	b.Format = ranked[chosen].format
-	return ranked[chosen], nil
-}
-
-// noStepsError explains that no reading fits, and says what can be done about it.
-func (b *builder) noStepsError(unlikelyReadings []*reading) error {
-	hint := "ask your agent to read it and call `propose_steps`, or write each step like `- [ ] Title`"
-	if len(unlikelyReadings) > 0 {
-		first := unlikelyReadings[0]
-		hint += fmt.Sprintf("; or take the %s from line %d, with --select %s", first.what, first.line(), first.name)
-	}
-	err := b.errorAt(1, "this is not a plan in which stepseal can find steps")
-	if len(b.Skipped) > 0 {
-		err = b.errorAt(b.Skipped[0].Line, "there is no step, only %s", b.Skipped[0].What)
-	}
-	return noSteps{err.Try("%s", hint)}
-}
-
-// noSteps is the error for a Markdown file that is sound, but that no reading fits.
-type noSteps struct{ error }
-
-func (e noSteps) Unwrap() error { return e.error }

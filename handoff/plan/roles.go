@@ -35,7 +35,7 @@ var rolePatterns = []struct {
 	{roleCriteria, nameMatcher(`\b(?:criteria|definition of (?:done|complete\w*|finished|success)|(?:done|complete|finished) when|` +
 		`dod|success metrics|before merging|must haves|exit conditions?|` +
 		`quality gates?|self review|placeholder scan)\b|\b(?:verification|acceptance)(?: (?:steps?|plan|checklist|commands?|tests?|strategy))?$|` +
-		`^(?:verification|acceptance|verify(?: by| with)?$|gate$|checkpoint$|independent test$|post ?conditions$|how to (?:verify|test|validate))|` +
+		`^(?:verification|acceptance|verify(?: by| with)?$|gate$|success$|checkpoint$|independent test$|post ?conditions$|how to (?:verify|test|validate))|` +
 		`\b(?:tests?|testing|qa|validation|review|guardrail|compliance|coverage|safety|readiness|visual|quality|deliverables?|completion) checklist(?:$| for )|` + foreignCriteria)},
 	{roleTesting, nameMatcher(`^(?:(?:manual|automated|final|unit|integration) )?(?:test|tests|testing|validation|validate|checks?|qa)` +
 		`(?: (?:and )?(?:plan|strategy|steps|approach|commands?|validation|testing|gates?|cases|scenarios|instructions))*$|` +
@@ -46,7 +46,7 @@ var rolePatterns = []struct {
 		`goals?|purpose|objectives?|examples?|usage|getting started|quick start|setup guide|troubleshooting|rules|guardrails|legend|` +
 		`appendix|contents|changelog|constitution|results|deviations|lessons|resources|limitations|conventions|current (?:state|behaviou?r)|how it works|flow|not to do|unchanged|why|` +
 		`vision|mission|philosophy|glossary|conclusion|benefits|invariants|threat model|estimates?|estimated|open issues|` +
-		`tl dr|(?:target|end) state|current (?:status|baseline)|sources|status legend)\b|^(?:scope|in scope|costs?|result|no (?:\w+ )?(?:changes?|new)\b.*)$|` +
+		`tl dr|(?:target|end) state|current (?:status|baseline)|sources|status legend)\b|^(?:install(?:ation)?|licen[cs]e|agenda|scope|in scope|costs?|result|no (?:\w+ )?(?:changes?|new)\b.*)$|` +
 		`\b(?:progress|work|session|implementation|execution|change) log$|^pre ?conditions$|^(?:useful|common|key|run|dev|development|build) commands$|` + foreignAside)},
 	{roleSteps, nameMatcher(`\b(?:steps|tasks|to ?dos?|phases|milestones|progress|checklist|action items|work items|workstreams?|roadmap|` +
 		`(?:implementation|build|execution|rollout|delivery|recommended|suggested|commit|priority|migration) (?:order|ordering|sequence|sequencing|timeline|priority)|` +
@@ -85,8 +85,11 @@ func roleOfName(name string) role {
 	return roleUnknown
 }
 
+// todoNameRE matches the name of a plain list of things to do.
+var todoNameRE = lazy.Regexp(`^(?:tasks|to ?dos?)(?: list)?$`)
+
 // verbalNameRE matches the names of sections that happen to start with a verb.
-var verbalNameRE = lazy.Regexp(`^(?:fix|\w+ (?:order|sequence|plan|steps|phases|tasks|checklist|decisions?|notes|principles|commands))$`)
+var verbalNameRE = lazy.Regexp(`^(?:fix|change|\w+ (?:order|sequence|plan|steps|phases|tasks|checklist|decisions?|notes|principles|commands))$`)
 
 var verbs = strings.Fields(`add adjust allow apply audit build bump capture change check clean commit configure confirm connect convert
 	copy create define delete deploy design disable document drop enable enforce enhance ensure expand expose extend extract finalize

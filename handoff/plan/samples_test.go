@@ -152,7 +152,7 @@ func TestADoubtfulReadingIsWarnedOf(t *testing.T) {
 
 func TestAReadingCanBeChosenAndIsKept(t *testing.T) {
 	text := structureSample(t, "two_readings.md")
-	for _, opts := range []Options{{Select: "by-headings"}, {LastReading: func(string) string { return "by-headings" }}} {
+	for _, opts := range []Options{{Select: "by-headings"}, {LastImport: func(string) LastImport { return LastImport{Reading: "by-headings"} }}} {
 		p := parse(t, text, opts)
 		expectEqual(t, "steps", formatWork(p), "pending Authors\npending Titles\npending Subjects\n")
 		expectEqual(t, "source", p.Source+" "+p.Reading, "plan by-headings")

@@ -81,19 +81,22 @@ func wholePhases(readings []*reading) []*reading {
 func (r *reading) isContender() bool { return r.score > 0 && !r.isSummary() }
 
 // isSummary reports whether a reading only groups or repeats finer steps: the parts of its phases, the
-// checkboxes under its headings, the items in its one section, or the sections that its list names.
+// checkboxes or to-dos under its headings, the items in its one section, or the sections that its list names.
 // Checkboxes that only judge the work are a summary of it too.
 func (r *reading) isSummary() bool {
 	switch r.outlineStructure() {
 	case byPhases:
 		return true
 	case byHeadings:
-		return holding(isPlainWorkBox)(r) >= 0.5
+		return holding(isPlainWorkBox)(r) >= 0.5 || fraction(r.outline, r.doc.onlySortsTodos) == 1
 	case byCheckboxes:
 		return fraction(r.outline, isCriterion) == 1
 	case byTitle:
 		section := r.outline.first()
-		return slices.ContainsFunc(r.doc.inside(section), func(p *passage) bool { return p.heading == section && p.outer == nil && p.ordinal > 1 })
+		parts := filter(r.doc.inside(section), func(p *passage) bool {
+			return p.heading == section && (isNumberedItem(p) || (p.isHeading() && namesCode(p)) || (p.isListItem && p.outer == nil && isInstruction(p)))
+		})
+		return len(parts) > 1
 	case byList, byTable:
 		return fraction(r.outline, func(p *passage) bool { return r.survey.hasSection[p.namedWork()] }) > 0.75
 	}
@@ -126,17 +129,19 @@ func (b *builder) warnOfDoubt(ranked []*reading) {
 // isGuess reports whether a reading has a low score, and nothing calls its steps that or tracks them.
 func (r *reading) isGuess() bool {
 	isAnnounced := func(p *passage) bool {
-		isTracked := isWorkBox(p) || hasBoxInTitle(p) || (hasStatusCell(p) && p.isNumberedRow())
-		return isTracked || namesWork(p) || isRightUnderSteps(p) || (isNumberedWithOtherWord(p) && r.isInTitledPlan())
+		isTracked := isWorkBox(p) || hasBoxInTitle(p) || (hasStatusCell(p) && (p.isNumberedRow() || hasWorkColumn(p)))
+		isOrderedWork := (p.role == roleWork || (p.heading == nil && p.ordinal > 0)) && isInstruction(p)
+		return isTracked || isOrderedWork || namesWork(p) || isRightUnderSteps(p) || (isNumberedWithOtherWord(p) && r.isInTitledPlan())
 	}
-	isPlainNote := r.note != nil && !r.hasNoPlainKind()
+	isPlainNote := r.note != nil && !r.hasNoPlainKind() && (r.isTitledAsNote() || r.hasSeveralKinds() || !r.note.kinds()[kindDone])
 	return r.score < sureScore && !isPlainNote && r.structure != byTitle && !mostly(r.outline, isAnnounced)
 }
 
 // isRivalledBy reports whether another reading scores nearly as high as r. The lead must be twice as great
 // over one that has more steps or more text, from another part of the document, since a mistake would then lose more.
 func (r *reading) isRivalledBy(other *reading) bool {
-	if r.isDeclared() || !other.isContender() {
+	isWholeNote := r.note != nil && r.hasSeveralKinds() && other.structure == byList && other.share > 0.9
+	if r.isDeclared() || isWholeNote || !other.isContender() {
 		return false
 	}
 	lead := r.score - other.score

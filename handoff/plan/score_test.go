@@ -67,3 +67,18 @@ func TestOnlyCheckboxesOfWorkAreSteps(t *testing.T) {
 		"- [ ] Lend\n- [ ]\\* Renew\n- [⏭️] Charge\n":                        "pending Lend\n",
 	})
 }
+
+func TestAListOfToDosMayBeSortedUnderHeadings(t *testing.T) {
+	expectWork(t, map[string]string{
+		"# TODO\n- Fix the login\n- Export\n":                              "pending Fix the login\npending Export\n",
+		"# TODO\n## Bugs\n- A crash\n- A typo\n## Features\n- Export\n":    "pending A crash\npending A typo\npending Export\n",
+		"## Tasks\n### Backend\n- Add loans\n### Frontend\n- Add a form\n": "pending Add loans\npending Add a form\n",
+	})
+}
+
+func TestAPlansChangesAreNotYetMade(t *testing.T) {
+	for _, heading := range []string{"Key changes", "Summary of changes", "Features to be implemented", "What gets built"} {
+		p := parse(t, "# Export plan\n## "+heading+"\n- Add an exporter\n- Add a flag\n", Options{})
+		expectEqual(t, heading, formatSteps(p), "pending Add an exporter\npending Add a flag\n")
+	}
+}

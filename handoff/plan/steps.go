@@ -34,16 +34,26 @@ func (r markdownReader) readAnchors(d *document, from *reading) *stepReader {
 	return s
 }
 
-// steps reads a candidate on trial, to learn how many steps it would import. That leaves out
+// titles reads a candidate on trial, to learn which steps it would import. That leaves out
 // optional and cancelled ones.
-func (r *reading) steps() int {
-	if r.knownSteps == 0 {
-		items := slices.Concat(r.items, markdownReader{&builder{}}.readAnchors(r.doc, r).items)
-		isSpare := spareAmong(items)
-		r.knownSteps = len(filter(items, func(it *item) bool { return it.omitReason == "" && !isSpare(it) }))
+func (r *reading) titles() []string {
+	if r.knownTitles != nil {
+		return r.knownTitles
 	}
-	return r.knownSteps
+	items := slices.Concat(r.items, markdownReader{&builder{}}.readAnchors(r.doc, r).items)
+	isSpare := spareAmong(items)
+	for _, it := range items {
+		if it.omitReason == "" && !isSpare(it) {
+			r.knownTitles = append(r.knownTitles, it.Title)
+		}
+	}
+	if r.structure == byTitle {
+		r.knownTitles = []string{cleanTitle(r.doc.title)}
+	}
+	return r.knownTitles
 }
+
+func (r *reading) steps() int { return len(r.titles()) }
 
 // readDocument adds the steps of the chosen reading, and then the terms around them.
 func (r markdownReader) readDocument(d *document, chosen *reading) {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -29,16 +30,17 @@ var (
 		submatchFinder(`(?i)\s*[(\[（](?:[\w ]{1,20}(?:,| [—–-]) |already )?(` + statusWords + `)(?:(?:[,:;]| [\d—–-]| (?:by|in|on) )[^)\]]*)?[)\]）]$`),
 		submatchFinder(`(?i)\s+[—–-]+\s+(` + statusWords + `)(?: \([^)]*\))?\.?$`),
 		submatchFinder(`(?:\s+[—–-])?\s+((?:(?i:not|partially|partly|mostly) )?(?:DONE|COMPLETED?))\.?$`),
-		submatchFinder(`(?i)^[\[\x60]([x ~/>]|` + statusWords + `)[\]\x60]\s*|^\((` + statusWords + `)\)\s*|^(DONE|COMPLETED?)\s*(?:[:—–]|- )\s*`),
+		submatchFinder(`(?i)^[\[\x60]([x ~/>→]|` + statusWords + `)[\]\x60]\s*|^\((` + statusWords + `)\)\s*|^(DONE|COMPLETED?|TODO)\s*(?:[:—–]|- )\s*`),
 		submatchFinder(`(?i)\s*\x60?\[(x| )\]\x60?$|^T\d+ (?:\[P\] ?)?\[(x| )\][ –—-]*`),
 	}
-	doneRE      = lazy.Regexp(`(?i)^[^\pL\pN]*?(?:[✅✔✓☑]|(?:x|yes|` + doneWords + `)(?:$|[^\pL]))`)
-	activeRE    = lazy.Regexp(`(?i)^[~/>]$|^[^\pL\pN]*?(?:[🚧🔄]|` + activeWords + `)`)
+	doneRE      = lazy.Regexp(`(?i)^[^\pL\pN]*?(?:[✅✔✓☑]|(?:x|yes|closed|` + doneWords + `)(?:$|[^\pL]))`)
+	activeRE    = lazy.Regexp(`(?i)^[~/>→]$|^[^\pL\pN]*?(?:[🚧🔄]|` + activeWords + `)`)
 	cancelledRE = lazy.Regexp(`(?i)^[^\pL\pN✅]*(?:cancell?ed|cancelad[oa]|skip(?:ped)?\b|dropped|won.?t (?:do|fix))`)
 
 	optionalRE = lazy.Regexp(`(?i)[(\[（](?:optional|stretch(?: goal)?|nice[ -]to[ -]have|deferred|future|backlog|recommended for (?:future|later)|` + foreignOptional + `)` +
 		`(?:[,;:/ ]*[)\]）]|[,;:，]| [—–/-]| (?:for|enhancements?|features?|work|improvements?)\b)|` +
 		`^(?:optional|future|deferred|` + foreignOptional + `)(?:[:：]| [—–(-])|^optional(?:ly| \w+ ?\w*:)|^optional(?-i: \p{Lu}\pL+ [^\p{Lu}])| [—–-] (?:optional|deferred)\)?$`)
+	deadlineRE  = lazy.Regexp(`(?i)\((?:done|completed?|finished) by (?:\w+day|tomorrow|the end|end of|eo[dw]|next|week|\d)[^)]*\)$`)
 	noChangeRE  = lazy.Regexp(`(?i)^no (?:\w+ )?changes?(?: (?:needed|required|to .*))?\.?$|^no new files\b`)
 	timestampRE = lazy.Regexp(`^(?:\(\d{4}-\d\d-\d\d[^)]{0,30}\)|\d{4}-\d\d-\d\d[ T]\d\d:\d\d\S*)[:\s—–-]*`)
 	emphasisRE  = lazy.Regexp("`[^`]*`|\\*\\*")
@@ -51,18 +53,18 @@ func submatchFinder(expr string) func(string) []int {
 }
 
 // mayHaveMark is a quick test that most titles fail, which spares them the patterns. Each pattern
-// needs a symbol, a bracket, a dash, or a word in capitals.
+// needs a symbol, a bracket, a dash or one of a few words.
 func mayHaveMark(title string) bool {
-	return strings.ContainsAny(title, "✅✔✓☑🚧🔄⏳⬜⏭❌⛔🚫[(（~—–") || strings.HasPrefix(title, "`") || strings.Contains(title, " -") ||
-		strings.Contains(title, "DONE") || strings.Contains(title, "COMPLETE") || strings.HasPrefix(strings.ToLower(title), "done") ||
-		strings.HasPrefix(strings.ToLower(title), "complete")
+	lowerCase := strings.ToLower(title)
+	hasWord := slices.ContainsFunc([]string{" -", "done", "complete", "todo"}, func(word string) bool { return strings.Contains(lowerCase, word) })
+	return hasWord || strings.ContainsAny(title, "✅✔✓☑🚧🔄⏳⬜⏭❌⛔🚫[(（~—–") || strings.HasPrefix(title, "`")
 }
 
 // cutStatusMark removes a mark such as "✅" or "(done)" from a title. The mark is empty if the
 // title has none.
 func cutStatusMark(title string) (rest, mark string) {
 	const maxTitleBytes = 1000
-	if len(title) > maxTitleBytes || !mayHaveMark(title) {
+	if len(title) > maxTitleBytes || !mayHaveMark(title) || deadlineRE().MatchString(title) {
 		return title, ""
 	}
 	for _, find := range statusMarkREs {
@@ -166,7 +168,7 @@ func (b *builder) readCheckbox(it *item, mark string) {
 	switch {
 	case isTicked(mark):
 		it.Status = contract.Claimed
-	case strings.ContainsAny(mark, "/>~"):
+	case strings.ContainsAny(mark, "/>~→"):
 		it.Status = contract.Active
 	case mark == "⏭":
 		it.omitReason = "it is marked as skipped"

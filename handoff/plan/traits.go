@@ -69,7 +69,11 @@ func isRightUnderSteps(p *passage) bool {
 	if p.labelRole != roleUnknown {
 		return p.labelRole == roleSteps
 	}
-	return p.heading != nil && p.heading.ownRole == roleSteps
+	if p.heading == nil {
+		return false
+	}
+	isSortedTodo := p.isListItem && p.heading.heading != nil && p.heading.number.id == "" && todoNameRE().MatchString(p.heading.heading.name())
+	return p.heading.ownRole == roleSteps || isSortedTodo
 }
 
 func isUnderOrder(p *passage) bool {

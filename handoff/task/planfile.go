@@ -35,7 +35,7 @@ func readPlanFile(ctl *control.Controller, call *control.Call, path string, opts
 	}
 	readOptions := plan.Options{Select: opts.Select, SkipDone: opts.SkipDone}
 	if !opts.New {
-		readOptions.LastReading = func(source string) string { return lastReading(ctl, call, source) }
+		readOptions.LastImport = func(source string) plan.LastImport { return lastImport(ctl, call, source) }
 	}
 	parsed, err := plan.ParseFile(root, path, text, readOptions)
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
@@ -46,18 +46,36 @@ func readPlanFile(ctl *control.Controller, call *control.Call, path string, opts
 	return &planFile{Plan: parsed, text: text}, err
 }
 
-// lastReading returns the name of the reading by which the newest task that has imported a file
-// read it, or "". The current task is preferred. Keeping to it lets that task keep its steps.
-func lastReading(ctl *control.Controller, call *control.Call, source string) string {
+// lastImport says how the newest task that has imported a file read it. The current task is
+// preferred. Keeping to that reading lets the task keep its steps.
+func lastImport(ctl *control.Controller, call *control.Call, source string) plan.LastImport {
 	current, _ := ctl.Task(call) // With no current task, this is the zero contract.
 	for _, c := range slices.Backward(append(slices.Clone(ctl.Records.Contracts()), current)) {
-		for _, imported := range c.Sources {
-			if imported.Name == source {
-				return imported.Reading
-			}
+		if !c.HasImported(source) {
+			continue
+		}
+		previous, err := previousImport(ctl, c.ID, source)
+		if err != nil {
+			break // The import itself reads the same events, and reports the error.
+		}
+		last := plan.LastImport{Reading: previous.Reading}
+		for _, step := range previous.Steps {
+			last.Titles = append(last.Titles, step.Title)
+		}
+		return last
+	}
+	return plan.LastImport{}
+}
+
+// previousImport returns a task's latest import from a source, which is empty if there was none.
+func previousImport(ctl *control.Controller, task contract.TaskID, source string) (*contract.Import, error) {
+	events, err := ctl.Records.Events(task, 0)
+	for _, event := range slices.Backward(events) {
+		if previous, ok := event.Change.Op.(*contract.Import); ok && previous.Source == source {
+			return previous, nil
 		}
 	}
-	return ""
+	return &contract.Import{}, err
 }
 
 // prepareFor redacts the plan and all that is said about it. It then notes how the plan has
@@ -77,17 +95,9 @@ func (p *planFile) prepareFor(ctl *control.Controller, call *control.Call, task 
 	}
 
 	titles.MarkReworded(&p.Import, task)
-	events, err := ctl.Records.Events(task.ID, 0)
-	if err != nil {
-		return err
-	}
-	for _, event := range slices.Backward(events) {
-		if previous, ok := event.Change.Op.(*contract.Import); ok && previous.Source == p.Source {
-			p.Reordered = isReordered(previous.Steps, p.Steps)
-			break
-		}
-	}
-	return nil
+	previous, err := previousImport(ctl, task.ID, p.Source)
+	p.Reordered = isReordered(previous.Steps, p.Steps)
+	return err
 }
 
 // isReordered reports whether the steps that two versions of a file share are in another order.
