@@ -83,7 +83,7 @@ func (b *builder) reportOtherCommands(mentions []mention, checks []string) {
 func (m mention) isSureCheck() bool {
 	const fair, good = 1, 2 // scores
 	switch {
-	case m.isFragment || m.isTextToWrite():
+	case m.isFragment, m.isTextToWrite() && !m.isNamedAsCheck():
 		return false
 	case m.effect < runs || !m.isKnown:
 		return m.isNamedAsCheck() && m.isExplained()
