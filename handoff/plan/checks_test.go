@@ -23,7 +23,7 @@ func TestACommandIsJudgedByItsWords(t *testing.T) {
 			"./dc.sh exec api-dev pytest", "npm run format:check", "./test-deploy.sh", "markdownlint README.md", "npm ci && npm test",
 			"mvn clean test", "cargo nextest run", "quiet proxy go test ./a", "./release-check.sh", "dir=$(mktemp -d); go test ./a",
 		},
-		changes:    {"pip install pytest", "pnpm add -D vitest", "uv sync", "npm run lint:fix", "eslint --fix .", "git add test", "npm test && git push", "npm audit fix", "vitest -u", "node seed-test-users.js"},
+		changes:    {"make install-lint", "mypy --install-types", "pip install pytest", "pnpm add -D vitest", "uv sync", "npm run lint:fix", "eslint --fix .", "git add test", "npm test && git push", "npm audit fix", "vitest -u", "node seed-test-users.js"},
 		neverEnds:  {"npm run test:watch", "uvicorn app:app", "./mvnw spring-boot:run", "go run ./cmd/server", "tail -f log | grep x", "tsc -w"},
 		incomplete: {"go test <package>", "URL=... go test ./a", `python -c "import a; ..."`},
 	} {

@@ -82,3 +82,9 @@ func TestAPlansChangesAreNotYetMade(t *testing.T) {
 		expectEqual(t, heading, formatSteps(p), "pending Add an exporter\npending Add a flag\n")
 	}
 }
+
+func TestAFenceThatIsLeftOpenHidesNoTask(t *testing.T) {
+	expectWork(t, map[string]string{
+		"<context>\n```\nold code\n</context>\n<task>\n<name>Lend</name>\n</task>\n": "pending Lend\n",
+	})
+}

@@ -29,6 +29,7 @@ func (r markdownReader) cutTaskTags(source string) (rest string, tasks []*item) 
 		return source, nil
 	}
 	lines := strings.Split(source, "\n")
+	removeUnclosedFences(lines)
 	hasTaskTags := strings.Contains(source, "</task>")
 	inFence := false
 	headingMarks := "## " // An element under a heading such as "### Task 1" is a part of that section.
@@ -65,6 +66,28 @@ func (r markdownReader) cutTaskTags(source string) (rest string, tasks []*item) 
 		return source, nil
 	}
 	return strings.Join(lines, "\n"), tasks
+}
+
+// removeUnclosedFences removes a code fence that is still open at the end of the element that it began in.
+// It would otherwise hide all the tasks after it.
+func removeUnclosedFences(lines []string) {
+	fence := -1 // the index of the open fence
+	isOpen := map[string]bool{}
+	for i, line := range lines {
+		tag := tagLineRE().FindStringSubmatch(line)
+		isOutermostTag := tag != nil && line[0] == '<'
+		switch {
+		case opensFence(strings.TrimSpace(line)) && fence < 0:
+			fence = i
+		case opensFence(strings.TrimSpace(line)):
+			fence = -1
+		case isOutermostTag && fence < 0:
+			isOpen[tag[2]] = tag[1] == "" && !strings.Contains(tag[3], "</")
+		case isOutermostTag && tag[1] != "" && isOpen[tag[2]]:
+			lines[fence] = ""
+			fence = -1
+		}
+	}
 }
 
 func isStepHeading(line string) bool {

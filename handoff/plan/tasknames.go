@@ -49,13 +49,15 @@ func effectWithEnding(e effect, words []string, hasColon bool) effect {
 	switch {
 	case isAmong(first, "check verify validate"):
 		return e // The other words say what is checked.
+	case first == "install":
+		return changes
 	case last == "ui" && hasColon:
 		return neverEnds
 	case isAmong(last, "fix write"), e == builds && isAmong(last, releaseWords), before == "update" && last == "snapshots":
 		return changes
 	case isAmong(before, "ci db env") && (ending == changes || ending == rewrites):
 		return ending
-	case (len(words) == 2 || hasColon) && isAmong(last, "setup reset update generate gen up down"):
+	case (len(words) == 2 || hasColon) && isAmong(last, "setup prepare reset update generate gen up down"):
 		return max(ending, rewrites) // "test:setup" only prepares for tests.
 	case last == "types", e == changes && isAmong(last, "test lint"):
 		return e // In "gen:types" and "deploy:test" the word only says what is worked on.

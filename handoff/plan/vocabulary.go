@@ -77,7 +77,7 @@ var flags = vocabulary{
 	{asserts, "git:--check git:--exit-code git:--quiet git:--is-ancestor jq:-e jq:empty nginx:-t sha256sum:-c shasum:-c madge:--circular"},
 	{tests, "--check -check --check-only --syntax-check --lint -lint --lint-only --self-test --selftest -runTests --verify-no-changes --check-formatted " +
 		"--set-exit-if-changed gofmt:-l gofmt:-d gofumpt:-l goimports:-l shfmt:-d go:-diff pint:--test prettier:-c prettier:-l ruff:--diff"},
-	{changes, "--fix npm:fix pnpm:fix --write --apply --init --remote --push --reset --epochs --updateSnapshot --update-snapshots --snapshot-update " +
+	{changes, "--fix npm:fix pnpm:fix --install-types --write --apply --init --remote --push --reset --epochs --updateSnapshot --update-snapshots --snapshot-update " +
 		"--update-goldens find:-delete jest:-u vitest:-u npm:-u vitest:--update go:-update gofmt:-w sed:-i perl:-pi crontab:- rubocop:-a rubocop:-A pio:upload"},
 	{neverEnds, "--watch --watchAll --ui --reload --follow --pdb tail:-f journalctl:-f php:-S tsc:-w playwright:--debug"},
 }
