@@ -90,7 +90,8 @@ func (m mention) isSureCheck() bool {
 	case m.effect == runs:
 		return m.isNamedAsCheck()
 	case m.effect == searches:
-		return m.score >= fair && (m.isExplained() || !treeSearchRE().MatchString(m.line))
+		mayExpectNothing := !m.isExplained() || absenceRE().MatchString(m.title+" "+m.after+" "+m.expectation)
+		return m.score >= fair && !(mayExpectNothing && treeSearchRE().MatchString(m.line))
 	case m.effect == tests && (m.isToldToRun() || m.isSaidToPass() || (m.isInCode() && m.isInStep)):
 		return m.score >= fair
 	}

@@ -12,21 +12,25 @@ import (
 var (
 	// failureRE matches an expected result with which a command does not exit 0.
 	failureRE = lazy.Regexp(`(?i)\bfail(?:s|ed|ing|ures?)?\b|\b(?-i:RED)\b|\bnon-?zero\b|` + foreignFail + `|` +
-		`(?:\bnot|n.t) (?:yet )?(?:pass|compile|build)\b|\b(?:go|goes|is|are|be) red\b|\bexits? (?:with )?(?:code |status )?[1-9]`)
+		`(?:\bnot|n.t) (?:yet )?(?:pass|compile|build)\b|(?:\b(?:go|goes|is|are|be) |\()red\b|❌|\bexits? (?:with )?(?:code |status )?[1-9]`)
 	// errorRE matches a result that means failure, unless the text also says that the command passes.
 	errorRE = lazy.Regexp(`(?i)\b(?:prints|shows|gives|exits with|raises|throws) (?:\w+ ){0,2}error\b|^\W*(?:it )?(?:(?:should|must|now) )?(?:reject|complain|refuse)|` +
-		`^[^\pL]*expect\w*[^\pL]*(?:an? )?(?:\w+ )?\w*errors?\b|` +
+		`^[^\pL]*expect\w*[^\pL]*(?:(?:an? )?(?:\w+ )?\w*errors?\b|undefined|cannot |\w+ is not defined|编译错误)|` +
 		`\b(?:may|might|will) (?:still )?(?:have |show |report )?(?:\w+ )?errors?\b|\berrors? (?:are|is) expected`)
 	// noFailureRE matches the ways in which a good result mentions failure.
-	noFailureRE = lazy.Regexp(`(?i)\b(?:no|0|zero|without|not|never|if|when|any|previously|sem|sin|si|se|including|covering)\b(?: [\w\x60-]+){0,3}? (?:fa(?:il|l[lh])\w*|errors?)|` +
+	noFailureRE = lazy.Regexp(`(?i)\b(?:no|0|zero|without|not|never|if|when|any|previously|sem|sin|si|se|nenhuma?|ninguna?|including|covering)\b(?: [\w\x60-]+){0,3}? (?:fa(?:il|l[lh])\w*|errors?)|` +
 		`\b(?:fix|resolve|address)\b[^.;:]{0,40}?(?:fail\w*|errors?)|(?:errors?|失敗).{0,30}(?:なし|ない)|` +
-		`\bfail\w* (?:\w+ ){0,3}before\b.*\bafter\b|\bfails? (?:if|when|unless)\b|\bfail\w*(?:-\w+| (?:paths?|rate|messages?|logs?|cases?|modes?|handling|tests? now))|/ ?fail\w*|[无没].{0,3}失败`)
-	remarkRE = lazy.Regexp(`\([^)]*\)`)
+		`\bfail\w* (?:\w+ ){0,3}before\b.*\bafter\b|\bfails? (?:if|when|unless)\b|\bfail\w*(?:-\w+| (?:paths?|rate|messages?|logs?|cases?|modes?|handling|tests? now))|/ ?fail\w*|` +
+		`(?:[无没0]|修复).{0,3}失败|\b(?:fail\w*|errors?)[:=]? ?0\b`)
+	// plainPassRE matches a result like "Expected: PASS", after which words of failure only describe the tests.
+	plainPassRE = lazy.Regexp(`^[^\pL]*\pL+[^\pL]+PASS\b`)
+	remarkRE    = lazy.Regexp(`\([^)]*\)`)
 	// otherwiseRE matches the start of what is said about another outcome than the expected one.
 	otherwiseRE = lazy.Regexp(`(?i)\b(?:if|or|otherwise|except|apart from|failures? (?:here )?(?:indicates?|means?))\b`)
 	// noMatchRE matches the result of a search that is meant to find nothing, and so exits 1.
 	noMatchRE = lazy.Regexp(`(?i)\b(?:no|zero|0) (?:\w+ )?(?:match|result|hit|output|line|occurrence|reference|importer)|` +
-		`(?:^|[^-])\b(?:nothing|empty|clean|no such|not (?:found|match|find|appear|exist)|vazio|vac[ií]o)\b|无(?:结果|输出|匹配)|なし|없|(?:returns?|prints?|outputs?|expected:?|be|is|→|->|=) *0\b|^[^\pL]*(?:(?:expect\w*|should \w+|shows|finds|returns)[^\pL]+)?(?:no|none|zero)\b`)
+		`(?:^|[^-])\b(?:nothing|empty|clean|no such|not (?:found|match|find|appear|exist|return))\b|` + foreignNone + `|` +
+		`(?:returns?|prints?|outputs?|expected:?|be|is|→|->|=) *0\b|^[^\pL]*(?:(?:expect\w*|should \w+|shows|finds|returns)[^\pL]+)?(?:no|none|zero)\b`)
 	quietSearchRE = lazy.Regexp(`\b(?:grep|rg) -\w*q`)
 	// leftoverRE matches the title of a step that searches for what should be gone.
 	leftoverRE = lazy.Regexp(`(?i)\b(?:(?:search|check|scan|grep|look)\w* for (?:any )?(?:stale|leftover|remaining|stray|old)|(?:verify|confirm|ensure) (?:that )?no)\b`)
@@ -34,8 +38,8 @@ var (
 	absenceRE = lazy.Regexp(`(?i)\b(?:no|zero|none|removed|gone|absent|remain\w*|stale|leftover)\b`)
 	// redStepRE matches the title of a step whose test is meant to fail.
 	redStepRE = lazy.Regexp(`(?i)\b(?:verify|confirm|watch|see|ensure|sure|expect\w*|should|must|run)\b[^.;]{0,50}\bfail(?:s|ures?|ing)?\b[^\pL]*(?:$|[(\x60]|as |with|for |because|first|before)|` +
-		`\b(?:write|add|create)\b[^.;]{0,20}\bfailing\b|\b(?-i:RED)\b|\b(?:verify|confirm) red\b|` +
-		`(?:确认|验证|確認|\b(?:deb|dev|doi|muss|soll|confirmar|verificar|vérifier)|долж|убеди).*(?:` + foreignFail + `)|失败的?测试|실패 ?확인|失敗を確認`)
+		`\b(?:write|add|create)\b[^.;]{0,20}\bfailing\b|\b(?-i:RED)\b|(?:\b(?:verify|confirm|expect) |\d\W+)red\W*(?:$|\()|(?:\bnot|n.t) pass yet|` +
+		`(?:确认|\b(?:deb|dev|doi|muss|soll|confirmar|ver\b)|долж|убеди|` + foreignRun + `|` + foreignVerify + `).*(?:` + foreignFail + `)|失败的?测试|(?:실패|失敗).*(?:확인|確認)`)
 	// reproductionRE matches the words before a command that is run to see a fault.
 	reproductionRE = lazy.Regexp(`(?i)\b(?:to reproduce|on purpose|deliberately|intentionally)\b`)
 	// againRE matches the words that ask for an earlier run to be repeated.
@@ -85,6 +89,9 @@ func (s setting) asksToRunAgain() bool {
 
 // meansFailure reports whether a stated result is a failure, in whole or in part.
 func meansFailure(result string) bool {
+	if plainPassRE().MatchString(result) && !strings.Contains(result, "FAIL") {
+		return false
+	}
 	isPass := passRE().MatchString(result)
 	result = noFailureRE().ReplaceAllString(result, "")
 	if isPass {

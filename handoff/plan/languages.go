@@ -11,9 +11,11 @@ const (
 
 	// These are words about running a command, which may stand anywhere in a sentence.
 	foreignRun    = `运行|执行|執行|跑|実行|실행|ejecut\pL*|execut[ae]r|exécuter|lancer|rodar|correr|ausführen|uruchom\pL*|запус\pL*|прогна\pL*|выполн\pL*`
-	foreignVerify = `验证|驗證|检查|测试|測試|検証|確認|テスト|검증|확인|테스트|v[eé]rifi|valid(?:ar|er|ier|aci|aç)|compr(?:ob|ueb)|prüf|провер|верифи`
+	foreignVerify = `验证|驗證|验收|检查|测试|測試|検証|確認|テスト|검증|확인|테스트|v[eé]rifi|valid(?:ar|er|ier|aci|aç)|compr(?:ob|ueb)|prüf|провер|верифи`
 	foreignExpect = `预期|預期|期望|期待|기대|예상|(?:resultado |saída |salida )?espera|(?:résultat )?attendu|erwart|(?:risultato )?atteso|oczekiwan|ожида`
-	foreignFail   = `失[败敗]|실패|\bfal[lh](?:a[rnm]?|e[nm]?|ando)\b|\bfalli(?:re|sc)|échou|fehlschl|schl[äa]gt? fehl|(?:у|\PL)пад(?:а[ею]т|ать|[её]т|ут)|упасть`
+	foreignFail   = `失[败敗]|실패|\bfal[lh](?:a[rnm]?|e[nm]?|ando)\b|\bfalli(?:re|sc)|échou|échec|[看变變][红紅]|fehlschl|schl[äa]gt? fehl|(?:у|\PL)пад(?:а[ею]т|ать|[её]т|ут)|упасть`
+	foreignNone   = `[无無没沒]有?(?:任何)?(?:结果|输出|匹配)|なし|없|vazio|vac[ií]o|пуст|нет совпад|\b(?:sin|sem|nenhuma?|ning[uú]na?|keine?|aucune?) `
+	foreignNot    = `不要|不用|无需|禁止|(?:^| )(?:не|não|nicht|no hace falta|no)`
 	foreignPass   = `通过|通過|成功|通る|パス|통과|성공|pass?a[mn]?\b|réussi|erfolgreich|проход`
 
 	foreignLater = `(?:^| )(?:opcional(?:es)?|opcionais|optionnel|opzional[ei]|futur[oa]s?)$|^(?:opcional|optionnel)|` + nameStart + `fuera de(?:l)? alcance|` +

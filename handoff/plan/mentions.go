@@ -95,7 +95,8 @@ func leadOf(passages []*passage, i int) string {
 	return ""
 }
 
-var expectationRE = lazy.Regexp(`(?i)^[^\pL]*(?:expect|should|must |(?:it|this|they|the tests?) (?:should|must|will)|result\b|` + foreignExpect + `)`)
+var expectationRE = lazy.Regexp(`(?i)^[^\pL]*(?:expect|should|must |(?:it|this|they|the tests?) (?:should|must|will)|result\b|` + foreignExpect + `|` +
+	`(?:\w+ ){1,4}(?:should|must|will) fail|confirm (?:that )?(?:it|they) |fails |(?-i:FAIL)\b)`)
 
 func expectationAfter(passages []*passage, i int) string {
 	if i+1 == len(passages) || passages[i+1].isCode || !expectationRE().MatchString(passages[i+1].lines[0]) {

@@ -25,12 +25,13 @@ var (
 		`(?:add|create|define|install|configure|set up|implement|extend|enhance|update|document|remove|replace|keep|modify|file|location|path)s?(?: an?| the)?)[\s:*]*$|` +
 		`(?i)\b(?:add|set|change|update|replace)\b[^.;]{0,30}\b(?:scripts?|to|with)[\s:*"]*$`)
 	// forbiddenRE matches the words before a command that say not to run it.
-	forbiddenRE = lazy.Regexp(`(?i)(?:\b(?:not|never|without|avoid|skip|no need to)|n.t)(?: (?:re-?)?(?:run|running|use|using))?[\s:*]*$`)
+	forbiddenRE = lazy.Regexp(`(?i)(?:\b(?:not|never|without|avoid|skip|no need to)|n.t)(?: (?:re-?)?(?:run|running|use|using))?[\s:*]*$|` +
+		`(?:` + foreignNot + `) ?(?:` + foreignRun + `)[\s:*]*$`)
 	// spokenAfterRE matches the words after such a command.
 	spokenAfterRE = lazy.Regexp(`(?i)^\)? ?(?:into |to (?:the )?(?:CI\b|workflow|pipeline|package\.json|Makefile|README|pre-commit)|` +
 		`(?:(?:script|command|task|job|step|hook|rule|warning)s?|target|config(?:uration)?|setup|flag|output|line|block|entry|call|invocation|section|version)\b|'s )`)
 	// reportedRE matches words that tell of the past, or of how things stand before the work.
-	reportedRE = lazy.Regexp(`(?i)\b(?:ran|was|were|tried|attempted|observation|evidence|currently|today|baseline|already)\b`)
+	reportedRE = lazy.Regexp(`(?i)\b(?:ran|was|were|tried|attempted|observation|evidence|currently|today|baseline|already|previously)\b`)
 	// namedCheckRE matches the plainest of the introductions that checkIntroRE matches.
 	namedCheckRE = lazy.Regexp(`(?i)(?:\b(?:check|verify|verification)[*_]*:|^[^\pL]*validation[*_]*:|` +
 		`^[^\pL]*(?:then )?(?:check|verif(?:y|ied)|validate|confirm)(?: it)? (?:with|by running|using):?)[\s*_]*$`)

@@ -102,8 +102,11 @@ func (m mention) isByHand() bool {
 // isTextToWrite reports whether the command is in a list or a block that is to be put in a file.
 func (m mention) isTextToWrite() bool {
 	isInFile := m.followsFileName && !m.hasCueInLead() && !m.isInCriteria()
-	isAskedFor := m.isToldToRun() && !strings.Contains(m.before, " command")
-	return !m.isInsideSentence() && !isAskedFor && (writeRE().MatchString(m.lead) || isInFile)
+	isToWrite := writeRE().MatchString(m.lead)
+	if m.isToldToRun() && !strings.Contains(m.before, " command") {
+		return isToWrite && isInFile
+	}
+	return !m.isInsideSentence() && (isToWrite || isInFile)
 }
 
 // isExploring reports whether a search is only a way to find the places to change.
