@@ -9,7 +9,8 @@ import (
 
 // This file weighs the evidence that a command is meant to verify the work. A mention's score starts
 // from what the command does, and each clue in the text adds to it or takes from it. The weights are
-// log odds, fitted to model-labelled public plans and rounded, so a score above zero means a check.
+// log odds, fitted to model-labelled public plans and rounded, so a score above zero means a check. A few
+// that have little data behind them are set by the cases in clues_test.go.
 
 var effectWeights = map[effect]float64{
 	shows:    -7.25,
@@ -79,7 +80,7 @@ var clues = []clue{
 	{-2.75, mention.isUnfamiliar},
 	{-3.25, mention.isOneWord},
 	{-4.5, mention.isOnlyAPath},
-	{-5, mention.namesATool},
+	{-5.5, mention.namesATool},
 }
 
 func (m mention) weigh() float64 {

@@ -32,7 +32,7 @@ func TestACommandThatIsNotTheReadersToRunIsNoCheck(t *testing.T) {
 			"Verify:\n- `npm run lint` rejects the stray import", "Verify:\n- `grep -r Tally src` comes back clean",
 			"Run the tests to confirm they fail: `npm test`", "**Run it and see it fail before the change**\n```sh\nnpm test\n```",
 			"```sh\nnpm test # Deve falhar\n```", "Ejecutar: `npm test`\nEsperado: falla", "Запустить: `npm test`\nОжидается: тест падает",
-			"Run: `go test ./a`\nExpected: undefined: Rate", "Run `npm test` (red)", "**Step 2: Red**\n\nRun: `npm test`",
+			"Run: `go test ./a`\nExpected: undefined: Rate", "Run `npm test` (red)", "```sh\n# This should fail\nnpm test\n```", "Run: `make vet`\nExpected: exit code `1`", "**Step 2: Red**\n\nRun: `npm test`",
 			"```sh\nnpm test\n```\nAll three tests should fail.", "**Rodar e ver falhar**\n```sh\nnpm test\n```",
 			"Run: `grep -r Tally src`\nExpected: keine Treffer",
 		},

@@ -35,9 +35,9 @@ func (b *builder) reportDoubtfulCommands() {
 	b.reportChecks(strongestMentions(taken, func(m mention) string { return m.owner + "\n" + m.line }))
 }
 
-// reportChecks warns of the checks that may do harm, may not run, or may not be meant as checks.
+// reportChecks warns of the checks that may do harm, may not run, may not be meant as checks, or may be in the wrong place.
 func (b *builder) reportChecks(mentions []mention) {
-	var changing, forWindows, guessed []mention
+	var changing, forWindows, guessed, unowned []mention
 	for _, m := range mentions {
 		switch {
 		case m.alsoChanges:
@@ -46,11 +46,14 @@ func (b *builder) reportChecks(mentions []mention) {
 			forWindows = append(forWindows, m)
 		case !m.isSureCheck():
 			guessed = append(guessed, m)
+		case m.owner == "" && m.passage.isInNamedWork():
+			unowned = append(unowned, m)
 		}
 	}
 	b.warnOfCommands(changing, "is imported as a check, but also changes things")
 	b.warnOfCommands(forWindows, "is written for Windows, but checks run in sh")
 	b.warnOfCommands(guessed, "is imported as a check, but may not be one")
+	b.warnOfCommands(unowned, "is imported as a check of the whole task, but may belong to one step")
 }
 
 // reportOtherCommands lists each command that looks like a check and is nobody's check, and warns of those in doubt.
@@ -86,13 +89,13 @@ func (m mention) isSureCheck() bool {
 	case m.isFragment, m.isTextToWrite() && !m.isNamedAsCheck():
 		return false
 	case m.effect < runs || !m.isKnown:
-		return m.isNamedAsCheck() && m.isExplained()
+		return m.isNamedAsCheck() && m.isExplained() && !m.isOneWord()
 	case m.effect == runs:
 		return m.isNamedAsCheck()
 	case m.effect == searches:
 		mayExpectNothing := !m.isExplained() || absenceRE().MatchString(m.title+" "+m.after+" "+m.expectation)
-		return m.score >= fair && !(mayExpectNothing && treeSearchRE().MatchString(m.line))
-	case m.effect == tests && (m.isToldToRun() || m.isSaidToPass() || (m.isInCode() && m.isInStep)):
+		return m.score >= fair && (!mayExpectNothing || !treeSearchRE().MatchString(m.line))
+	case m.effect == tests && (m.isToldToRun() || m.isSaidToPass() || passRE().MatchString(m.before) || (m.isInCode() && m.isInStep)):
 		return m.score >= fair
 	}
 	return m.score >= good

@@ -34,6 +34,11 @@ func TestADoubtAboutACommandIsSaid(t *testing.T) {
 		expectEqual(t, body, strings.Join(p.Warnings, "\n"), want)
 	}
 
+	const untracked = "## Progress\n- [ ] Loans\n- [ ] Fines\n- [ ] Pages\n## Notes on the work\n### Milestone 1\nVerify with `make test`.\n"
+	if warnings := fmt.Sprint(parse(t, untracked, Options{}).Warnings); !strings.Contains(warnings, "may belong to one step") {
+		t.Errorf("a milestone's check gave the warnings %s", warnings)
+	}
+
 	p := parse(t, "## Background\nCI has `make lint`.\n## Steps\n- [ ] a\n", Options{})
 	if skipped := fmt.Sprint(p.Skipped); !strings.Contains(skipped, `line 2: the command "make lint", which is not taken for a check`) {
 		t.Errorf("the command is not in %s", skipped)

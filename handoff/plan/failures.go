@@ -12,7 +12,7 @@ import (
 var (
 	// failureRE matches an expected result with which a command does not exit 0.
 	failureRE = lazy.Regexp(`(?i)\bfail(?:s|ed|ing|ures?)?\b|\b(?-i:RED)\b|\bnon-?zero\b|` + foreignFail + `|` +
-		`(?:\bnot|n.t) (?:yet )?(?:pass|compile|build)\b|(?:\b(?:go|goes|is|are|be) |\()red\b|❌|\bexits? (?:with )?(?:code |status )?[1-9]`)
+		`(?:\bnot|n.t) (?:yet )?(?:pass|compile|build)\b|(?:\b(?:go|goes|is|are|be) |\()red\b|❌|\bexits? (?:with )?(?:code |status )?\x60?[1-9]`)
 	// errorRE matches a result that means failure, unless the text also says that the command passes.
 	errorRE = lazy.Regexp(`(?i)\b(?:prints|shows|gives|exits with|raises|throws) (?:\w+ ){0,2}error\b|^\W*(?:it )?(?:(?:should|must|now) )?(?:reject|complain|refuse)|` +
 		`^[^\pL]*expect\w*[^\pL]*(?:(?:an? )?(?:\w+ )?\w*errors?\b|undefined|cannot |\w+ is not defined|编译错误)|` +

@@ -34,7 +34,7 @@ func mentionsInCode(p *passage) []mention {
 	for _, line := range commandLines(p.code) {
 		line, isTyped := strings.CutPrefix(line, "$ ")
 		text, comment := cutComment(setLocationRE().ReplaceAllString(line, "cd $1"))
-		if _, rest := cutLeadingLabel(text); rest != "" && isKnownProgram(strings.Fields(rest)[0]) {
+		if label, rest := cutLeadingLabel(text); label != "" && rest != "" && isKnownProgram(strings.Fields(rest)[0]) {
 			heading, text = text[:len(text)-len(rest)], rest
 		}
 		if at := resultMarkRE().FindStringIndex(maskQuotes(text)); at != nil && bareCommand(text).line == text[:at[0]] {

@@ -177,7 +177,7 @@ func (r markdownReader) readTaskTag(line int, text string) *item {
 	}
 	it.Detail = strings.Join(append(criteria, details...), "\n")
 	it.Checks = slices.Concat(r.verifyChecks(it, verify), r.checksInElement(it, "Acceptance criteria", fields["acceptance_criteria"]),
-		r.checksInElement(it, "Action", fields["action"]), r.checksInElement(it, "How to verify", fields["how-to-verify"]),
+		r.checksInElement(it, "Action", fields["action"]), r.checksInElement(it, "Manual verification", fields["how-to-verify"]),
 		r.checksInElement(it, "Done when", fields["done"]))
 	return it
 }

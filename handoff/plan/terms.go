@@ -126,12 +126,13 @@ func (r markdownReader) readStrayChecks(passages []*passage, lastStepIn map[*pas
 			m.score = min(m.score, 0)
 		}
 		step := lastStepIn[m.passage.headingWhere((*passage).isNumberedWork)]
+		if step != nil && step.omitReason == "" && !step.isOptional {
+			m.isInStep = true
+			step.Checks = append(step.Checks, r.checksAmong(step.name(), []mention{m})...)
+			continue
+		}
 		for _, command := range r.checksAmong(partName(m.passage), []mention{m}) {
-			if step != nil && step.omitReason == "" && !step.isOptional {
-				step.Checks = append(step.Checks, command)
-			} else {
-				r.requireToPass(command)
-			}
+			r.requireToPass(command)
 		}
 	}
 }
