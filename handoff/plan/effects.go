@@ -324,7 +324,7 @@ func effectOfOperands(operands []string) effect {
 		if programs.lookUp(operand) == asks {
 			return asks
 		}
-		isProgram := programs.lookUp(operand) >= tests || testerNameRE().MatchString(operand)
+		isProgram := programs.lookUp(operand) >= tests || (testerNameRE().MatchString(operand) && effectOfName(operand) != changes)
 		switch {
 		case isProgram && found != changes && found != rewrites: // What comes before it may name a container.
 			return max(tests, programs.lookUp(operand))

@@ -28,6 +28,7 @@ func (r markdownReader) warnOfMisfits(d *document, chosen *reading) {
 	}{
 		{d.sectionLikeTheSteps(chosen, isStep), "The section on line %d looks like a step, but is not among the steps."},
 		{d.listLikeTheSteps(chosen, isStep), "The list from line %d looks like work, but is not among the steps."},
+		{chosen.emptyBoxInDonePhase(), "The checkbox on line %d is empty, although its phase is marked as done."},
 		{chosen.strayCheckbox(), "The checkboxes from line %d are imported as steps, but are in another kind of section than the rest."},
 	} {
 		if misfit.passage != nil {
@@ -97,6 +98,14 @@ func (d *document) listLikeTheSteps(chosen *reading, isStep []bool) *passage {
 		return nil
 	}
 	return items[0]
+}
+
+// emptyBoxInDonePhase returns a step whose own box disagrees with the mark on its phase, or nil.
+func (r *reading) emptyBoxInDonePhase() *passage {
+	isDonePhase := func(h *passage) bool {
+		return h.number.namesWork() && doneRE().MatchString(h.statusMark()) && !strings.HasPrefix(h.lines[0], "✅")
+	}
+	return firstWhere(r.anchors, func(p *passage) bool { return p.checkbox == " " && p.headingWhere(isDonePhase) != nil })
 }
 
 // strayCheckbox returns a step that is outside the sections of work in which most steps are, or nil.

@@ -16,6 +16,8 @@ type progress struct {
 	isReportedDone map[numbering]bool
 	// boxesOf has the checkboxes of each numbered heading, without those of its numbered parts.
 	boxesOf map[*passage][]*passage
+	// knownSections has the answers of isDone, which every step in a section asks for.
+	knownSections map[*passage]bool
 }
 
 const doneStatus = "done"
@@ -24,7 +26,7 @@ func (d *document) progress() *progress {
 	if d.knownProgress != nil {
 		return d.knownProgress
 	}
-	pr := &progress{doc: d, isReportedDone: map[numbering]bool{}, boxesOf: map[*passage][]*passage{}}
+	pr := &progress{doc: d, isReportedDone: map[numbering]bool{}, boxesOf: map[*passage][]*passage{}, knownSections: map[*passage]bool{}}
 	for _, p := range d.passages {
 		if p.checkbox != "" && !p.isTick {
 			owner := p.headingWhere((*passage).isNumberedWork)
@@ -72,6 +74,13 @@ func (pr *progress) statusOf(anchor *passage, body []*passage) string {
 // isDone reports whether a heading's name, its checkboxes, its introduction or a report elsewhere says that
 // its whole section is done.
 func (pr *progress) isDone(h *passage) bool {
+	if _, isKnown := pr.knownSections[h]; !isKnown {
+		pr.knownSections[h] = pr.isCalledDone(h)
+	}
+	return pr.knownSections[h]
+}
+
+func (pr *progress) isCalledDone(h *passage) bool {
 	if isDoneLabel(h.text()) || doneRE().MatchString(h.statusMark()) {
 		return true
 	}

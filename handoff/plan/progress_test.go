@@ -29,11 +29,13 @@ func TestAReportElsewhereMarksAStepDone(t *testing.T) {
 
 func TestAStepsOwnTextMarksItDone(t *testing.T) {
 	expectWork(t, map[string]string{
-		"## T1: Loans\nneeds: nothing\nstatus: done\n## T2: Fines\nstatus: open\n":                                    "claimed Loans\npending Fines\n",
-		"## Milestone 1 (first cut - implemented)\n## Milestone 2: Fines\n":                                           "claimed Milestone 1\npending Fines\n",
-		"Phases 1-2 done.\n## Phase 1: Loans\n## Phase 2: Fines — PARTIALLY DONE\n":                                   "claimed Loans\npending Fines\n",
-		"## Phase 1: Loans (done)\n- [ ] Lend\n## Phase 2: Fines\n- [ ] Charge\n":                                     "pending Lend\npending Charge\n",
-		"## Phase 1: Loans (done by Friday)\n## Phase 2: Fines\n":                                                     "pending Loans (done by Friday)\npending Fines\n",
+		"## T1: Loans\nneeds: nothing\nstatus: done\n## T2: Fines\nstatus: open\n":  "claimed Loans\npending Fines\n",
+		"## Milestone 1 (first cut - implemented)\n## Milestone 2: Fines\n":         "claimed Milestone 1\npending Fines\n",
+		"Phases 1-2 done.\n## Phase 1: Loans\n## Phase 2: Fines — PARTIALLY DONE\n": "claimed Loans\npending Fines\n",
+		"## Phase 1: Loans (done)\n- [ ] Lend\n## Phase 2: Fines\n- [ ] Charge\n": "pending Lend\npending Charge\n" +
+			"warning: The checkbox on line 2 is empty, although its phase is marked as done.\n",
+		"- [ ] Lend\n- [ ] ~~Renew~~\n":                           "pending Lend\n",
+		"## Phase 1: Loans (done by Friday)\n## Phase 2: Fines\n": "pending Loans (done by Friday)\npending Fines\n",
 		"## Step 1: Loans\nExpected outcome:\n- ✅ It lends\n## Step 2: Fines\nIt returns:\n- status: \"completed\"\n": "pending Loans\npending Fines\n",
 	})
 }

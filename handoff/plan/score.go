@@ -133,6 +133,9 @@ func (r *reading) isGuess() bool {
 		isOrderedWork := (p.role == roleWork || (p.heading == nil && p.ordinal > 0)) && isInstruction(p)
 		return isTracked || isOrderedWork || namesWork(p) || isRightUnderSteps(p) || (isNumberedWithOtherWord(p) && r.isInTitledPlan())
 	}
+	if fraction(r.outline, isCriterion) == 1 && r.structure == byCheckboxes {
+		return true
+	}
 	isPlainNote := r.note != nil && !r.hasNoPlainKind() && (r.isTitledAsNote() || r.hasSeveralKinds() || !r.note.kinds()[kindDone])
 	return r.score < sureScore && !isPlainNote && r.structure != byTitle && !mostly(r.outline, isAnnounced)
 }

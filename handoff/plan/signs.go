@@ -24,7 +24,7 @@ var sharedSigns = []sign{
 	{4.25, steps(namesWork)},
 	{-0.75, steps(namesUnit)},
 	{2, steps(hasStepID)},
-	{-2.75, steps(isDrawnTick)},
+	{-2.5, steps(isDrawnTick)},
 	{1.25, anyStep(hasStatusMark)},
 	{-1.75, anyStep(isNamedAs(roleSteps))},
 	{1.5, (*reading).givesOrders},
@@ -32,10 +32,10 @@ var sharedSigns = []sign{
 	// Where they are.
 	{3.25, steps(isRightUnderSteps)},
 	{1.75, steps(isUnderOrder)},
-	{1.75, steps(isUnder(roleWork))},
+	{1.5, steps(isUnder(roleWork))},
 	{-1.25, steps(isUnder(roleCriteria))},
 	{-1, anyStep(isUnder(roleAside))},
-	{-1, when((*reading).isInOneSubsection)},
+	{-1.25, when((*reading).isInOneSubsection)},
 	{-0.75, when((*reading).spansChapters)},
 	// Whether they make a whole series.
 	{-2, when((*reading).isSingle)},
@@ -53,16 +53,15 @@ var sharedSigns = []sign{
 var signsOf = map[structure][]sign{
 	byCheckboxes: {
 		{1.5, always},
-		{1, steps((*passage).isInNamedWork)},
+		{1.25, steps((*passage).isInNamedWork)},
 		{-2.75, when((*reading).leavesCheckboxes)},
 		{-2.5, (*reading).untrackedPhases},
 	},
 	byHeadings: {
-		{-4, always},
-		{-2.75, steps(isPlainChapter)},
+		{-3.75, always},
+		{-3, steps(isPlainChapter)},
 		{-2.25, steps(isChoice)},
-		{0.5, steps(namesCode)},
-		{1.25, holding(isInstruction)},
+		{1.5, holding(isInstruction)},
 		{-3.75, when((*reading).mixesNumbering)},
 		{-2.75, when((*reading).isAmongChapters)},
 		{-1.75, when((*reading).isPartOfLongerSeries)},
@@ -70,26 +69,25 @@ var signsOf = map[structure][]sign{
 	byList: {
 		{-5.25, always},
 		{2.25, steps(isNumberedItem)},
-		{1, steps(startsBold)},
-		{-1, steps(namesWork)},
+		{0.75, steps(startsBold)},
 		{-1.75, steps(isInsideNumberedWork)},
-		{2.5, when((*reading).isWholeFile)},
+		{2.75, when((*reading).isWholeFile)},
 	},
 	byTable: {
 		{-3.5, always},
 		{1.75, steps(hasStatusCell)},
 		{2.25, steps(hasWorkColumn)},
-		{-4, steps(namesWork)},
+		{-3.75, steps(namesWork)},
 	},
 	byTitle: {
-		{-2, always},
+		{-1.75, always},
 		{1.25, when((*reading).isInJudgedPlan)},
 	},
 	byLabels: {
-		{-2.25, always},
+		{-2, always},
 		{2.5, when((*reading).isTitledAsNote)},
 		{2, when((*reading).hasSeveralKinds)},
-		{-1.5, when((*reading).hasNoPlainKind)},
+		{-1.75, when((*reading).hasNoPlainKind)},
 	},
 }
 

@@ -250,6 +250,9 @@ func (s *stepReader) readTitle(it *item, anchor *passage) {
 	if anchor.headingLevel == boldHeadingLevel || (anchor.isListItem && anchor.checkbox == "") {
 		it.moveExplanationToDetail()
 	}
+	if anchor.checkbox == " " && strings.HasPrefix(it.Title, "~~") && strings.HasSuffix(it.Title, "~~") {
+		it.omitReason = "it is struck out"
+	}
 	title, mark := cutStatusMark(withoutEmphasis(it.Title))
 	if anchor.checkbox == "" {
 		it.takeStatus(cmp.Or(mark, markAtEnd))
