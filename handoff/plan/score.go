@@ -103,10 +103,19 @@ func (r *reading) isSummary() bool {
 	return false
 }
 
-// isWorthOffering reports whether the user is to be told of a reading. A second one of the same structure
-// has to be near the best.
+// isWorthOffering reports whether the user is to be told of a reading. Any can be selected all the same.
 func (r *reading) isWorthOffering(best *reading) bool {
-	return r.score > 0 && (!r.isSecond || best.score-r.score < 2*sureLead)
+	const offeredLead = 3 * sureLead
+	isOutline := !r.isSecond && (r.structure == byHeadings || r.structure == byPhases)
+	switch {
+	case r.score <= 0:
+		return false
+	case isOutline:
+		return true
+	case r.isSecond:
+		return best.isRivalledBy(r)
+	}
+	return !r.isSummary() && (best.isDeclared() || best.score-r.score < offeredLead)
 }
 
 // repeats reports whether two readings give the same steps.
