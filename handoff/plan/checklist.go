@@ -35,8 +35,11 @@ func (d *document) checkboxReadings() []*reading {
 	return readings
 }
 
-// isPlainlyAStep reports whether a checkbox has an id, or is in a phase or a task. Later work goes with those.
-func isPlainlyAStep(p *passage) bool { return p.isInNamedWork() || hasStepID(p) || p.role == roleLater }
+// isPlainlyAStep reports whether a checkbox has an id, or is in a phase, a task or such a checkbox.
+// Later work goes with those.
+func isPlainlyAStep(p *passage) bool {
+	return p.isInNamedWork() || hasStepID(p) || p.role == roleLater || (p.outer != nil && isPlainlyAStep(p.outer))
+}
 
 // withNumberedSiblings adds the items that have no box, but are numbered like those that have one.
 func (d *document) withNumberedSiblings(boxes []*passage) []*passage {

@@ -81,7 +81,8 @@ func (pr *progress) isDone(h *passage) bool {
 }
 
 func (pr *progress) isCalledDone(h *passage) bool {
-	if isDoneLabel(h.text()) || doneRE().MatchString(h.statusMark()) {
+	isDecorated := strings.HasPrefix(h.lines[0], "✅") && h.number.id == "" && (h.cue.kind == kindNext || todoNameRE().MatchString(h.name()))
+	if isDoneLabel(h.text()) || (doneRE().MatchString(h.statusMark()) && !isDecorated) {
 		return true
 	}
 	if h.number.id == "" {

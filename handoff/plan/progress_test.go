@@ -47,3 +47,10 @@ func TestALedgersLabelsAreToldFromItsEntries(t *testing.T) {
 		"# Handoff\n## Done\n- Loans\n- Fines (NOT finished)\n":              "claimed Loans\npending Fines (NOT finished)\n",
 	})
 }
+
+func TestAMarkAppliesOnlyToWhatItIsAbout(t *testing.T) {
+	expectWork(t, map[string]string{
+		"## ✅ Next steps\n### 1. Add loans\n### 2. Add fines\n":        "pending Add loans\npending Add fines\n",
+		"- [ ] Lend\n- [ ] Publish it — deferred: it needs a server\n": "pending Lend\n",
+	})
+}

@@ -194,7 +194,7 @@ func (s *stepReader) addAnchor(anchor *passage) *item {
 	}
 	title, isStarred := strings.CutPrefix(title, "* ") // "- [ ]* Title" is an optional task.
 	it := s.startItem(anchor.line, title)
-	it.isOptional = isStarred || anchor.role == roleLater
+	it.isOptional = isStarred || anchor.role == roleLater || deferredRE().MatchString(title)
 	s.itemAt[anchor] = it
 	if anchor.checkbox != "" {
 		s.readCheckbox(it, anchor.checkbox)

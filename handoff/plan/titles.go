@@ -41,6 +41,7 @@ var (
 		`(?:[,;:/ ]*[)\]）]|[,;:，]| [—–/-]| (?:for|enhancements?|features?|work|improvements?)\b)|` +
 		`^(?:optional|future|deferred|` + foreignOptional + `)(?:[:：]| [—–(-])|^optional(?:ly| [\w -]{1,20}:)|^optional(?-i: \p{Lu}\pL+ [^\p{Lu}])| [—–-] (?:optional|deferred)\)?$`)
 	deadlineRE  = lazy.Regexp(`(?i)\((?:done|completed?|finished) by (?:\w+day|tomorrow|the end|end of|eo[dw]|next|week|\d)[^)]*\)$`)
+	deferredRE  = lazy.Regexp(`(?i) [—–] \**deferred\**(?::| to | until )`)
 	noChangeRE  = lazy.Regexp(`(?i)^no (?:\w+ )?changes?(?: (?:needed|required|to .*))?\.?$|^no new files\b`)
 	timestampRE = lazy.Regexp(`^(?:\(\d{4}-\d\d-\d\d[^)]{0,30}\)|\d{4}-\d\d-\d\d[ T]\d\d:\d\d\S*)[:\s—–-]*`)
 	emphasisRE  = lazy.Regexp("`[^`]*`|\\*\\*")
