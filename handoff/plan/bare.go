@@ -13,13 +13,14 @@ var (
 	// bareStartRE matches the places where a command with no backticks may begin: at the start of a line, after
 	// a colon, a bracket or a word like "run", and wherever a common test command stands.
 	bareStartRE = lazy.Regexp(`[:：.]\**\s+"?|\(|\b(?i:run|running|execute|with|via) "?|` +
-		`\b((?:npm|pnpm|yarn|bun|cargo|dotnet|flutter|mvn|swift|go|npx) (?:run|test|build|lint|check|typecheck|clippy|analyze|vet|tsc|vitest|jest))\b|^(?:\$ )?`)
+		`\b((?:npm|pnpm|yarn|bun|cargo|dotnet|flutter|mvn|swift|go|npx) ` +
+		`(?:run|test|build|lint|check|typecheck|clippy|analyze|vet|tsc|vitest|jest))\b|^(?:\$ )?`)
 	// bareEndRE matches the words after such a command, as in "make test passes".
-	bareEndRE = lazy.Regexp(`(?i)\s+(?:[—–→]|->|-\s|\(|#|\|$|\+ |(?:still |all )?(?:pass(?:es|ed)?|succeeds|completes|compiles|builds|runs|works|returns|shows|exits|` +
-		`outputs|prints|produces|reports|finds|lists|matches|contains|exists|has|is|should|must|to|and|or|with|without|for|in|on|at|as|if|after|before|from|clean|green|ok)\b|` +
+	bareEndRE = lazy.Regexp(`(?i)\s+(?:[—–→]|->|-\s|\(|#|\|$|\+ |` +
+		`(?:still |all )?(?:pass(?:es|ed)?|succeeds|completes|compiles|builds|runs|works|returns|shows|exits|` +
+		`outputs|prints|produces|reports|finds|lists|matches|contains|exists|has|is|should|must|to|and|` +
+		`or|with|without|for|in|on|at|as|if|after|before|from|clean|green|ok)\b|` +
 		`[^\x00-\x7f])|\b[^\x00-\x7f][^\s./]*(?:\s|$)|[:,;](?:\s|$)|\b\.(?:\s|$)|["\x60)]`)
-	// boldMarkRE matches the stars around bold text, and in its group those of a pattern such as docs/**/*.md.
-	boldMarkRE     = lazy.Regexp(`(/\*\*|\*\*/)|\*\*`)
 	substitutionRE = lazy.Regexp(`\$\([^()]*\)`)
 	// argumentRE matches a flag, a path or a file's name, which tell a command from a sentence.
 	argumentRE = lazy.Regexp(` --?\w| \S*\w[./]\w| \S*\*\.\w| \./| \.$| ___`)
@@ -55,14 +56,17 @@ func bareCommand(text string) command {
 	if !isKnownProgram(first) && !isAmong(first, wrappers) && !strings.Contains(first, "=") && !strings.Contains(text, " && ") {
 		return command{}
 	}
-	if at := bareEndRE().FindStringIndex(substitutionRE().ReplaceAllStringFunc(maskQuotes(text), masked)); at != nil {
+	unquoted := substitutionRE().ReplaceAllStringFunc(maskQuotes(text), masked)
+	at := bareEndRE().FindStringIndex(unquoted)
+	if at != nil {
 		text = text[:at[0]]
 	}
 	c := readCommand(text)
 	words := strings.Fields(text)
 	isPlain := text == "pytest" || ((c.effect >= asserts || strings.Contains(text, " run ")) && startsTask(words))
 	hasArguments := len(words) > 1 && (argumentRE().MatchString(maskQuotes(text)) || strings.Contains(text, " && "))
-	isSentence := (first == "test" && !strings.HasPrefix(strings.Replace(text, "! ", "", 1), "test -")) || sentenceStartRE().MatchString(text)
+	usesTestAsVerb := first == "test" && !strings.HasPrefix(strings.Replace(text, "! ", "", 1), "test -")
+	isSentence := usesTestAsVerb || sentenceStartRE().MatchString(text)
 	looksTyped := isPlain || hasArguments || strings.HasPrefix(text, "./")
 	if isSentence || !c.isKnown || !looksTyped {
 		return command{}
@@ -87,6 +91,5 @@ func startsTask(words []string) bool {
 }
 
 // sentenceStartRE matches English that begins with the name of a program.
-var sentenceStartRE = lazy.Regexp(`^[\w-]+ (?:v?\d[\d.]*|sure|to|the|a|an|it|all the|through|that|this|of|for|and|in|is|confirms|shows|\p{Lu}\pL+(?: |$))\b`)
-
-func withoutBold(text string) string { return boldMarkRE().ReplaceAllString(text, "$1") }
+var sentenceStartRE = lazy.Regexp(`^[\w-]+ (?:v?\d[\d.]*|sure|to|the|a|an|it|all the|through|` +
+	`that|this|of|for|and|in|is|confirms|shows|\p{Lu}\pL+(?: |$))\b`)

@@ -23,7 +23,8 @@ func (r jsonReader) readBeads(issues []*node) error {
 	byID := map[string]*item{}
 	for _, n := range issues {
 		id := n.get("id").String()
-		if reason := beadOmitReason(n); reason != "" {
+		reason := beadOmitReason(n)
+		if reason != "" {
 			it := newItem(n.line)
 			it.Key = id
 			it.Title = n.get("title", "key").String()

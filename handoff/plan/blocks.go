@@ -79,7 +79,8 @@ func (c *blockCollector) walk(container ast.Node, listItem *block) {
 				b.markAsListItem()
 				c.placeInList(b, container.Parent())
 				listItem = b
-				if label := c.cutAtLabel(n, b); label != nil {
+				label := c.cutAtLabel(n, b)
+				if label != nil {
 					c.addText(b)
 					b, listItem = label, nil
 				}

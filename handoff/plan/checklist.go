@@ -1,11 +1,5 @@
 package plan
 
-import (
-	"strings"
-
-	"github.com/stepseal/stepseal/handoff/lazy"
-)
-
 // checkboxReadings returns the sets of checkboxes that could be the work. They range from every one that
 // does not judge the work to those of a single section.
 func (d *document) checkboxReadings() []*reading {
@@ -45,7 +39,7 @@ func isPlainlyAStep(p *passage) bool {
 func (d *document) withNumberedSiblings(boxes []*passage) []*passage {
 	hasBox := map[int]bool{}
 	for _, p := range boxes {
-		hasBox[p.list] = hasBox[p.list] || (p.ordinal > 0 && p.outer == nil)
+		hasBox[p.list] = hasBox[p.list] || isNumberedItem(p)
 	}
 	haveTaskIDs := mostly(boxes, hasTaskID)
 	isTaken := map[string]bool{}
@@ -66,7 +60,7 @@ func (d *document) withNumberedSiblings(boxes []*passage) []*passage {
 // untrackedWork returns the tasks and phases that have no checkbox, although at least half of their siblings do.
 // They are still work.
 func (d *document) untrackedWork(boxes []*passage) []*passage {
-	if fraction(boxes, hasTaskID) == 1 || !mostly(boxes, (*passage).isInNamedWork) {
+	if wholly(boxes, hasTaskID) || !mostly(boxes, (*passage).isInNamedWork) {
 		return nil
 	}
 	type kind struct {
@@ -82,8 +76,9 @@ func (d *document) untrackedWork(boxes []*passage) []*passage {
 		}
 	}
 	var untracked []*passage
-	for _, siblings := range collectSeries(d.passages, func(h *passage) (kind, bool) { return kind{h.heading, h.number.word}, h.number.namesWork() }) {
-		if fraction(siblings, func(h *passage) bool { return isTracked[h] }) >= 0.5 {
+	kindOf := func(h *passage) (kind, bool) { return kind{h.heading, h.number.word}, h.number.namesWork() }
+	for _, siblings := range collectSeries(d.passages, kindOf) {
+		if halfOrMore(siblings, func(h *passage) bool { return isTracked[h] }) {
 			untracked = append(untracked, filter(siblings, func(h *passage) bool {
 				return !isTracked[h] && (h.number.isUnit() || !hasTrackedNumber[h.number])
 			})...)
@@ -97,7 +92,7 @@ func isTrackedWork(p *passage) bool { return p.role == roleSteps || p.heading ==
 // checkboxes returns the document's checkboxes. Prose uses a drawn tick for "yes" too, so
 // ticks count only beside checkboxes of other kinds, or if the document has nothing else.
 func (d *document) checkboxes() []*passage {
-	all := filter(d.passages, func(p *passage) bool { return p.checkbox != "" })
+	all := filter(d.passages, isBoxOrTick)
 	type place struct {
 		section *passage
 		label   string
@@ -121,48 +116,6 @@ func (d *document) checkboxes() []*passage {
 	})
 }
 
-// isCriterion reports whether a checkbox says how work is judged. One that is numbered like the
-// steps, or is under a numbered heading of its own, is work whatever the heading says.
-func isCriterion(box *passage) bool {
-	if !box.role.judgesWork() || hasStepID(box) {
-		return false
-	}
-	if box.role == roleTesting {
-		return isInTestPlan(box)
-	}
-	isOwnHeading := box.heading != nil && box.heading.ownRole == roleCriteria
-	isNumberedPhase := isOwnHeading && box.heading.number.id != "" && !criteriaNameRE().MatchString(normalize(box.heading.text()))
-	return !isNumberedPhase
-}
-
-// isInTestPlan reports whether a checkbox about testing only judges the work. "Tests" may be a part of the
-// work. A "Test plan" or "Manual testing" beside the work is not, and nor is a phase's "Validation".
-func isInTestPlan(box *passage) bool {
-	isPlanName := func(name string) bool { return testPlanRE().MatchString(normalize(name)) }
-	switch {
-	case strings.HasPrefix(normalize(box.label), "validat"):
-		return true
-	case box.isInNamedWork():
-		return box.heading.name() == "validation"
-	case box.labelRole == roleTesting && isPlanName(box.label):
-		return true
-	}
-	plan := box.headingWhere(func(h *passage) bool { return h.ownRole == roleTesting && isPlanName(h.text()) })
-	return plan != nil && (box.heading.number.id == "" || box.heading.ownRole == roleTesting)
-}
-
-var (
-	testPlanRE     = lazy.Regexp(`\b(?:plan|strategy|manual|cases|scenarios)\b|用例`)
-	criteriaNameRE = lazy.Regexp(`\b(?:criteria|checklist|done|metrics)\b|标准|標準|条件|기준`)
-)
-
-func hasStepID(p *passage) bool {
-	id, _ := cutLeadingID(p.lines[0])
-	number, _ := cutNumbering(p.lines[0])
-	isCriterionID := strings.HasPrefix(id, "AC") || strings.HasPrefix(id, "SC")
-	return (id != "" && !isCriterionID) || number.isUnit() || timestampRE().MatchString(p.lines[0])
-}
-
 // extendCheckboxes gives a checkbox the text below it that is not indented, where that text is
 // plainly its own: the checkbox is a "Step 2", or the text is code or says what to run.
 func (d *document) extendCheckboxes(boxes []*passage) []*passage {
@@ -175,17 +128,9 @@ func (d *document) extendCheckboxes(boxes []*passage) []*passage {
 		if !number.isUnit() && !next.isCode && normalize(next.label) != "run" {
 			continue
 		}
-		for box.end < len(d.passages) && !d.passages[box.end].isHeading() && !d.passages[box.end].endsCheckbox() {
+		for box.end < len(d.passages) && !d.passages[box.end].isHeading() && !isWorkBox(d.passages[box.end]) {
 			box.end++
 		}
 	}
 	return boxes
-}
-
-func (p *passage) endsCheckbox() bool { return p.checkbox != "" && !p.isTick && !isCriterion(p) }
-
-// hasTaskID reports whether a checkbox starts like "T012". In such a plan, all the work has an id.
-func hasTaskID(p *passage) bool {
-	id, _ := cutLeadingID(p.lines[0])
-	return strings.HasPrefix(id, "T")
 }

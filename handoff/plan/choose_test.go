@@ -1,6 +1,9 @@
 package plan
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestImportingAgainKeepsToTheSameSteps(t *testing.T) {
 	const steps = "## Steps\n1. Add loans\n2. Add fines\n"
@@ -15,5 +18,12 @@ func TestImportingAgainKeepsToTheSameSteps(t *testing.T) {
 	} {
 		p := parse(t, text, Options{LastImport: func(string) LastImport { return last }})
 		expectEqual(t, text, formatWork(p), want)
+	}
+}
+
+func TestAnUnknownReadingIsCalledOne(t *testing.T) {
+	_, err := Parse("## Tasks\n- [ ] Lend\n", Options{Name: "plan", Select: "by-table"})
+	if err == nil || !strings.Contains(err.Error(), `has no reading named "by-table"`) {
+		t.Errorf("the error is %v", err)
 	}
 }

@@ -24,7 +24,7 @@ var effectWeights = map[effect]float64{
 	tests:    0.75,
 }
 
-// leastScore is the lowest score of a check.
+// leastScore is the lowest score of a command that the author calls a check.
 const leastScore = 0.25
 
 type clue struct {
@@ -83,6 +83,7 @@ var clues = []clue{
 	{-5.5, mention.namesATool},
 }
 
+// weigh returns the mention's score, which is above zero for a check.
 func (m mention) weigh() float64 {
 	score, mayVerify := effectWeights[m.effect]
 	if !mayVerify {
@@ -106,8 +107,12 @@ func (m mention) isOneWord() bool { return !strings.ContainsAny(m.line, " /") &&
 
 // isOnlyAPath reports whether the command is a script with no arguments, which the text may only name as a file.
 func (m mention) isOnlyAPath() bool {
-	return !strings.Contains(m.line, " ") && strings.Contains(m.line, "/") && !m.isToldToRun() && !m.isOrdered() && !m.isSaidToPass() &&
-		(!strings.HasPrefix(m.line, "./") || m.isInsideSentence()) && (!m.isInCode() || !m.isInStep || !m.hasCueInLead())
+	if strings.Contains(m.line, " ") || !strings.Contains(m.line, "/") {
+		return false
+	}
+	isAskedFor := m.isToldToRun() || m.isOrdered() || m.isSaidToPass() || (m.isInCode() && m.isInStep && m.hasCueInLead())
+	looksTyped := strings.HasPrefix(m.line, "./") && !m.isInsideSentence()
+	return !isAskedFor && !looksTyped
 }
 
 // taskLineRE matches a command that is whole with only the name of a task.

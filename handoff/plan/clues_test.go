@@ -1,17 +1,14 @@
 package plan
 
-import (
-	"fmt"
-	"strings"
-	"testing"
-)
+import "testing"
 
 func TestACommandThatIsNotTheReadersToRunIsNoCheck(t *testing.T) {
 	for kind, bodies := range map[string][]string{
 		"run by something else": {"The nightly job will run `go test ./...`.", "Change the hook to run `cargo clippy`."},
 		"forbidden":             {"Do **not** run `make test`.", "不要运行 `make test`"},
 		"not run":               {"Verify:\n- `npm run e2e` was not run", "- `npm run lint` currently reports 14 errors."},
-		"a remedy":              {"If the pages are missing, run `npm run build`.", "Prerequisite: `make build`", "If it is not done, resume:\n```sh\nmake all\n```"},
+		"a remedy": {"If the pages are missing, run `npm run build`.",
+			"Prerequisite: `make build`", "If it is not done, resume:\n```sh\nmake all\n```"},
 		"text for a file": {"After the last job, add:\n```sh\ntest -f a\n```", "Write a guide documenting:\n- Build command: `make all`",
 			"Add to the README:\n- Run `npm test` first"},
 		"a past run":         {"- 2026-03-04: `make lint` clean", "- `cargo bench` showed a gain"},
@@ -32,7 +29,8 @@ func TestACommandThatIsNotTheReadersToRunIsNoCheck(t *testing.T) {
 			"Verify:\n- `npm run lint` rejects the stray import", "Verify:\n- `grep -r Tally src` comes back clean",
 			"Run the tests to confirm they fail: `npm test`", "**Run it and see it fail before the change**\n```sh\nnpm test\n```",
 			"```sh\nnpm test # Deve falhar\n```", "Ejecutar: `npm test`\nEsperado: falla", "Запустить: `npm test`\nОжидается: тест падает",
-			"Run: `go test ./a`\nExpected: undefined: Rate", "Run `npm test` (red)", "```sh\n# This should fail\nnpm test\n```", "Run: `make vet`\nExpected: exit code `1`", "**Step 2: Red**\n\nRun: `npm test`",
+			"Run: `go test ./a`\nExpected: undefined: Rate", "Run `npm test` (red)", "```sh\n# This should fail\nnpm test\n```",
+			"Run: `make vet`\nExpected: exit code `1`", "**Step 2: Red**\n\nRun: `npm test`",
 			"```sh\nnpm test\n```\nAll three tests should fail.", "**Rodar e ver falhar**\n```sh\nnpm test\n```",
 			"Run: `grep -r Tally src`\nExpected: keine Treffer",
 		},
@@ -74,38 +72,25 @@ func TestACheckIsFoundHoweverItIsWritten(t *testing.T) {
 	})
 }
 
-func TestACheckThatMayDoHarmOrCannotPassIsWarnedOf(t *testing.T) {
-	for body, want := range map[string]string{
-		"Verify:\n- `rm -rf data && make test` passes":  "also changes things",
-		"Verify with `rm -rf data`, which exits 0.":     "also changes things",
-		"Verify:\n- `rg Tally src`":                     "may not be one",
-		"Verify with `npm run clean`, which exits 0.":   "also changes things",
-		"Verify with `kubectl delete pod a`.":           "changes things, so it is not imported",
-		"Verify:\n- `diff <(sort a) <(sort b)` exits 0": "is not valid sh",
-	} {
-		if _, warnings := firstChecks(t, body); !strings.Contains(warnings, want) {
-			t.Errorf("%s gave the warnings %q", body, warnings)
-		}
-	}
-}
-
-func TestAToDoGetsTheChecksOfItsSection(t *testing.T) {
-	const want = "pending %s\npending %s $(make test)\n"
-	const sections = "## Step 1: Tables\n\n## Step 2: Pages\nRun `make test`.\n"
-	for _, titles := range [][2]string{{"Model", "Routes"}, {"Prepare", "Step 2 - routes"}} {
-		text := "---\ntodos:\n  - content: " + titles[0] + "\n  - content: " + titles[1] + "\n---\n" + sections
-		expectEqual(t, titles[1], formatWork(parse(t, text, Options{})), fmt.Sprintf(want, titles[0], titles[1]))
-	}
-}
-
-func TestACheckOutsideTheStepsGoesToItsPhaseOrToTheTask(t *testing.T) {
-	for text, want := range map[string]string{
-		"## Task 1: Model\nRun `make test` at the end.\n- [ ] a\n- [ ] b\n":                     "pending a\npending b $(make test)\n",
-		"## Steps\n- [ ] Run `make test`\n## Sign-off\nRun the checks:\n- `make test` passes\n": "pending Run `make test` $(make test)\nrequires `make test` passes $(make test)\n",
-		"<task><name>Count</name>\n<verify>make vet</verify>\n<done>`make test` passes</done>\n</task>\n" +
-			"<output>\nList the versions (run `npm ls tide`)\n</output>\n": "pending Count $(make vet) $(make test)\n",
-	} {
-		work, _, _ := strings.Cut(formatWork(parse(t, text, Options{})), "warning:")
-		expectEqual(t, text, work, want)
-	}
+func TestTheTextAroundACommandSaysWhetherItIsACheck(t *testing.T) {
+	expectChecks(t, map[string]string{
+		"Run `make lint`, `make vet` and `make test`.":                            "make lint; make vet; make test",
+		"Run flutter analyze and fix what it finds":                               "flutter analyze",
+		"- [ ] Run the suite: cd api && pytest tests/a.py -v — all must pass":     "cd api && pytest tests/a.py -v",
+		"Verify: npx tsc --noEmit succeeds. npx vitest run passes.":               "npx tsc --noEmit; npx vitest run",
+		"**验证**：运行 `go test ./a`":                                                 "go test ./a",
+		"Run: `tide peek all`\nExpected: one line":                                "tide peek all",
+		"Run `cd web && npm test`. Verify that `npm test` is green.":              "cd web && npm test",
+		"Check: `touch ran`":                                                      "touch ran",
+		"Modify: `scripts/verify.sh`":                                             "",
+		"Do not run `make test` yet.":                                             "",
+		"`npm run build` puts the pages in `dist/`.":                              "",
+		"Add to the README:\n```sh\nnpm test\n```":                                "",
+		"- Add a \"check\" script: \"biome check .\"":                             "",
+		"Run: `make test`\nExpected: 9 old tests PASS, 4 new tests FAIL":          "",
+		"Run: `make test`\nExpected: all error handling tests pass":               "make test",
+		"Run: `make test`\nExpected: PASS (it covers the failed login)":           "make test",
+		"- [ ] Run — expect FAIL (`Rate` undefined). `go test ./a`":               "",
+		"Run: `go test ./a`\nExpected: FAIL\n\nRun same command.\nExpected: PASS": "go test ./a",
+	})
 }

@@ -125,7 +125,8 @@ var cuePatterns = []cuePattern{
 		`\b(?:priorities|plan|tasks) for (?:the )?next\b`,
 		`\b(?:follow ?ups?|manual steps) (?:required|needed)\b`,
 		foreignNext),
-	weakly(kindNext, `\b(?:to be|gets?|(?:will|should|must) be|almost|nearly) `+pastVerb+`\b|^still (?:broken|failing|open)|^(?:then|also|after that)$`),
+	weakly(kindNext, `\b(?:to be|gets?|(?:will|should|must) be|almost|nearly) `+pastVerb+`\b|`+
+		`^still (?:broken|failing|open)|^(?:then|also|after that)$`),
 	plainly(kindDone,
 		`^(?:(?:work|tasks?|features?|recent|recently|already|just|last|latest|previously|session) )*`+pastVerb+
 			`(?:$| (?:and|(?:in|on) (?:v?\d+|this|the|\w+ \d+)|since|after|changes|`+workNoun+`|`+thisSession+`)\b)`,
@@ -139,7 +140,8 @@ var cuePatterns = []cuePattern{
 	weakly(kindNext,
 		`\b(?:follow ?ups?|backlog|next|remaining|outstanding|roadmap|loose ends|needs attention)\b`,
 		`^(?:current |top )?(?:priorities|recommendations|focus)$|^pending(?: \w+){1,2}$`,
-		`^(?:(?:start|resume|continue|pick up) here|how to (?:continue|proceed)|where to start|before (?:merg|ship|releas|launch|deploy)\w*|waiting (?:on|for))\b`,
+		`^(?:(?:start|resume|continue|pick up) here|how to (?:continue|proceed)|where to start|`+
+			`before (?:merg|ship|releas|launch|deploy)\w*|waiting (?:on|for))\b`,
 		`\b(?:what (?:we|i) (?:need|want)|actions? (?:required|needed)|to (?:fix|address|implement|build|finish|submit|ship))\b`,
 		foreignMaybeNext),
 	weakly(kindDone,
@@ -148,7 +150,8 @@ var cuePatterns = []cuePattern{
 		`^(?:completed|implemented|fixed|resolved|merged) \w+$`,
 		`\w (?:completed|fixed|resolved|delivered|implemented|applied)$`,
 		foreignMaybeDone),
-	plainly(kindAside, `^how (?:to|it|the|we)\b|^(?:setup|usage|workflow|troubleshooting|quick ?start|getting started|deploy(?:ment)?)$|\w (?:workflow|flow)$`),
+	plainly(kindAside, `^how (?:to|it|the|we)\b|^(?:setup|usage|workflow|troubleshooting|quick ?start|getting started|deploy(?:ment)?)$|`+
+		`\w (?:workflow|flow)$`),
 	plainly(kindState, `\b(?:state|status|progress|snapshot|working set|where (?:we|things) (?:are|stand|left off))\b`, foreignState),
 }
 
@@ -156,7 +159,8 @@ var nameBreakRE = lazy.Regexp(`[(\[（:：—–]| -+ `)
 
 // nameStartOf returns a name up to its first colon, dash or bracket.
 func nameStartOf(name string) string {
-	if at := nameBreakRE().FindStringIndex(name); at != nil {
+	at := nameBreakRE().FindStringIndex(name)
+	if at != nil {
 		return name[:at[0]]
 	}
 	return name
@@ -167,7 +171,8 @@ func nameStartOf(name string) string {
 func cueOfName(name string) cue {
 	const maxNameBytes = 300
 	_, name = cutNumbering(withoutEmphasis(truncate(name, maxNameBytes)))
-	parts := nameBreakRE().Split(name, 3)
+	const maxParts = 3 // Only the first two are looked at.
+	parts := nameBreakRE().Split(name, maxParts)
 	if len(parts) == 0 {
 		return cue{}
 	}
@@ -186,6 +191,7 @@ func cueOfName(name string) cue {
 	return first
 }
 
+// markOnlyRE matches the normalized words of a mark, such as "done", "3 pending" or "in progress".
 var markOnlyRE = lazy.Regexp(`^(?:\d+ )?(?:\S+|in progress|(?:` + statusWords + `) .*)$`)
 
 func cueOfWords(text string) cue {
@@ -203,26 +209,30 @@ func cueOfWords(text string) cue {
 }
 
 // plainWords are the words of which labels are made. None of them names a subject of work.
-var plainWords = strings.Fields(strings.ReplaceAll(pastWords, "|", " ") + ` added complete now doing wip next todo todos to do up left remains remaining
-	pending outstanding upcoming planned open progress flight working needs need be not yet still later future optional deferred ideas follow ups followups backlog
-	what whats was is has have been we weve i ive got the a an and or of for in on at so far just already recent recently last latest previous this these current currently
-	work scope workstreams task tasks step steps item items action actions feature features fixes changes made things session sessions phase pass run today tomorrow tonight week month
-	immediate immediately urgent critical important high highest higher medium mid low lower top priority priorities short near long longer term soon then first
-	must should could nice required recommended suggested exact best other others additional also misc minor major quick wins blocking non before after order p0 p1 p2 p3
-	goal objective purpose constraints assumptions key decision decisions risk risks blocker blockers questions failed approaches didnt watch out uncertain retry
-	state status snapshot set accomplishments surprises discoveries broken unverified verified`)
+var plainWords = strings.Fields(strings.ReplaceAll(pastWords, "|", " ") + `
+	added complete now doing wip next todo todos to do up left remains remaining pending outstanding upcoming planned open
+	progress flight working needs need be not yet still later future optional deferred ideas follow ups followups backlog what
+	whats was is has have been we weve i ive got the a an and or of for in on at so far just already recent recently last latest
+	previous this these current currently work scope workstreams task tasks step steps item items action actions feature features
+	fixes changes made things session sessions phase pass run today tomorrow tonight week month immediate immediately urgent
+	critical important high highest higher medium mid low lower top priority priorities short near long longer term soon then
+	first must should could nice required recommended suggested exact best other others additional also misc minor major quick
+	wins blocking non before after order p0 p1 p2 p3 goal objective purpose constraints assumptions key decision decisions risk
+	risks blocker blockers questions failed approaches didnt watch out uncertain retry state status snapshot set accomplishments
+	surprises discoveries broken unverified verified`)
 
 // isPlainName reports whether a name has only words like "next", "high" and "priority", so that
 // it labels what is under it and is not itself a piece of work. A remark after it does not count.
 func isPlainName(name string) bool {
 	const maxForeignRunes, maxIdeographs = 24, 8
 	_, name = cutNumbering(withoutEmphasis(name))
-	if at := strings.IndexAny(name, "(（["); at > 0 {
+	at := strings.IndexAny(name, "(（[")
+	if at > 0 {
 		name = name[:at]
 	}
 	name = normalize(name)
-	hasSubject := slices.ContainsFunc(strings.Fields(name), func(word string) bool { return !isDigits(word) && !slices.Contains(plainWords, word) })
-	if !hasSubject {
+	isSubject := func(word string) bool { return !isDigits(word) && !slices.Contains(plainWords, word) }
+	if !slices.ContainsFunc(strings.Fields(name), isSubject) {
 		return name != ""
 	}
 	limit := maxForeignRunes

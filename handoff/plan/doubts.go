@@ -58,11 +58,12 @@ func (b *builder) reportChecks(mentions []mention) {
 
 // reportOtherCommands lists each command that looks like a check and is nobody's check, and warns of those in doubt.
 func (b *builder) reportOtherCommands(mentions []mention, checks []string) {
-	const plainlyMeant = 1
+	const plainlyMeant = 1 // This is a score.
 	var refused, invalid, passedOver []mention
 	for _, m := range strongestMentions(mentions, func(m mention) string { return m.line }) {
 		isMissed := m.mayBeMissed() && !slices.ContainsFunc(checks, func(check string) bool { return strings.Contains(check, m.line) })
-		isListed := m.score > 0 && m.shouldFail
+		wasReported := m.score > 0 && m.shouldFail // checksAmong has listed it.
+		looksLikeCheck := m.effect.mayVerify() && (m.effect >= builds || m.isToldToRun())
 		switch {
 		case m.isRefused():
 			refused = append(refused, m)
@@ -73,7 +74,7 @@ func (b *builder) reportOtherCommands(mentions []mention, checks []string) {
 		case isMissed:
 			passedOver = append(passedOver, m)
 		}
-		if !isListed && (isMissed || (m.effect.mayVerify() && (m.effect >= builds || m.isToldToRun()))) {
+		if !wasReported && (isMissed || looksLikeCheck) {
 			b.skip(m.passage.line, "the command %q, which is not taken for a check", excerpt(m.line))
 		}
 	}
@@ -84,7 +85,7 @@ func (b *builder) reportOtherCommands(mentions []mention, checks []string) {
 
 // isSureCheck reports whether a check needs no warning. The less its own words say, the more the text has to.
 func (m mention) isSureCheck() bool {
-	const fair, good = 1, 2 // scores
+	const fair, good = 1, 2 // These are scores.
 	switch {
 	case m.isFragment, m.isTextToWrite() && !m.isNamedAsCheck():
 		return false
@@ -106,9 +107,9 @@ var treeSearchRE = lazy.Regexp(`^(?:rg|git grep|grep -\w*[rR]\w*) `)
 
 // mayBeMissed reports whether a reader might take a command for a check, although it is not imported as one.
 func (m mention) mayBeMissed() bool {
-	const near, far, farthest = -1, -2, -4 // scores
+	const near, far, farthest = -1, -2, -4 // These are scores.
 	switch {
-	case m.effect == shows || m.effect == asks || slices.ContainsFunc(plainClues, func(applies func(mention) bool) bool { return applies(m) }):
+	case m.effect == shows, m.effect == asks, m.isPlainlyNoCheck():
 		return false
 	case m.effect == noCommand: // The text gives it as a command, but it does not read as one.
 		return m.isInCriteria() || m.isInVerifyingStep() || m.isSaidToPass()
@@ -130,10 +131,10 @@ func (m mention) mayStillPass() bool {
 	return m.isSaidToPass() && !asksForFailure(m.title)
 }
 
-// plainClues leave no doubt that a command is not meant as a check.
-var plainClues = []func(mention) bool{
-	mention.isInRecord, mention.isByHand, mention.isOutput, mention.isSpokenOf, mention.isPartOfExpectation, mention.isDelegated,
-	mention.isRemedy, mention.isValueOfKey, mention.isDescribed, mention.isDenied, mention.isInteractive,
+// isPlainlyNoCheck reports whether a clue leaves no doubt that the command is not meant as a check.
+func (m mention) isPlainlyNoCheck() bool {
+	return m.isInRecord() || m.isByHand() || m.isOutput() || m.isSpokenOf() || m.isPartOfExpectation() || m.isDelegated() ||
+		m.isRemedy() || m.isValueOfKey() || m.isDescribed() || m.isDenied() || m.isInteractive()
 }
 
 // strongestMentions returns, of the mentions that have the same key, the one with the highest score.

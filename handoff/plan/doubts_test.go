@@ -45,50 +45,31 @@ func TestADoubtAboutACommandIsSaid(t *testing.T) {
 	}
 }
 
-func TestAPlanThatNamesItsStepsGetsNoNeedlessWarning(t *testing.T) {
-	const steps = "## Task 1: Model\n## Task 2: Routes\n"
-	for text, want := range map[string]string{
-		"## Architecture\n" + strings.Repeat("It is a long story. ", 50) + "\n" + steps: "pending Model\npending Routes\n",
-		steps + "## Execution order\n1. **Task 1** - first ✅\n2. **Task 2** - next\n":   "claimed Model\npending Routes\n",
+func TestACheckThatMayDoHarmOrCannotPassIsWarnedOf(t *testing.T) {
+	for body, want := range map[string]string{
+		"Verify:\n- `rm -rf data && make test` passes":  "also changes things",
+		"Verify with `rm -rf data`, which exits 0.":     "also changes things",
+		"Verify:\n- `rg Tally src`":                     "may not be one",
+		"Verify with `npm run clean`, which exits 0.":   "also changes things",
+		"Verify with `kubectl delete pod a`.":           "changes things, so it is not imported",
+		"Verify:\n- `diff <(sort a) <(sort b)` exits 0": "is not valid sh",
 	} {
-		expectEqual(t, excerpt(text), formatWork(parse(t, text, Options{})), want)
+		if _, warnings := firstChecks(t, body); !strings.Contains(warnings, want) {
+			t.Errorf("%s gave the warnings %q", body, warnings)
+		}
 	}
 }
 
-func TestAReadingCountsOnlyTheStepsThatItImports(t *testing.T) {
-	for _, name := range []string{"dotted_ids.md", "tasks_with_runs.md", "todos.md"} {
-		p := parse(t, structureSample(t, name), Options{})
-		expectEqual(t, name, fmt.Sprint(p.Readings[0].Steps), fmt.Sprint(len(p.Steps)))
-	}
-}
-
-func TestTablesAndHeadingsAreReadInOtherLanguages(t *testing.T) {
-	for text, want := range map[string]string{
-		"## Urgenti\n| # | Problema | File | Stato |\n|-|-|-|-|\n| 1 | Multe | a.go | ✅ |\n\n" +
-			"## Altri\n| # | Problema | Stato |\n|-|-|-|\n| 2 | Prestiti | aperto |\n": "claimed Multe\npending Prestiti\n",
-		"## Contexte\n1. Un\n2. Deux\n3. Trois\n## Étapes\n1. Ranger (terminé)\n2. Prêter\n## Vérification\n- `make test`\n": "claimed Ranger\n" +
-			"pending Prêter\nrequires `make test` passes $(make test)\n",
-		"## 구현 순서\n1. 모델\n2. 화면\n## 검증\n- `npm test`\n": "pending 모델\npending 화면\nrequires `npm test` passes $(npm test)\n",
+func TestANamedCheckThatMayChangeThingsIsWarnedOf(t *testing.T) {
+	for command, want := range map[string]struct{ check, warning string }{
+		"npm install && npm test": {"npm install && npm test", "also changes things"},
+		"make deploy":             {"", "changes things, so it is not imported"},
+		"./todo add milk":         {"./todo add milk", "also changes things"},
 	} {
-		expectEqual(t, excerpt(text), formatWork(parse(t, text, Options{})), want)
+		checks, warnings := firstChecks(t, "Verify with `"+command+"`.")
+		expectEqual(t, command, checks, want.check)
+		if !strings.Contains(warnings, want.warning) {
+			t.Errorf("%s gave the warnings %q", command, warnings)
+		}
 	}
-}
-
-func TestCriteriaAreNotTakenForSteps(t *testing.T) {
-	const tasks = "## Task 1: Model\n## Task 2: Routes\n"
-	const steps = "pending Model\npending Routes\n"
-	for text, want := range map[string]string{
-		tasks + "## Checkpoint A: Lending\n- [ ] A book is lent\n":           steps + "requires A book is lent $()\n",
-		"## Checkpoint 1: Model\n## Checkpoint 2: Routes\n":                  steps,
-		tasks + "## Verification\n### After implementation\n- `make test`\n": steps + "requires `make test` passes $(make test)\n",
-		tasks + "## Verification\n- `selene src/` passes\n- `a = b` works\n": steps + "requires `selene src/` passes $(selene src/)\n",
-	} {
-		expectEqual(t, text, formatWork(parse(t, text, Options{})), want)
-	}
-}
-
-func TestAFileThatIsOneListIsReadAsAGuess(t *testing.T) {
-	p := parse(t, "- First the model\n- Then the routes\n", Options{})
-	expectEqual(t, "steps", formatWork(p), "pending First the model\npending Then the routes\n"+
-		"warning: Nothing in the file says where its steps are. Reading it as 2 steps in the list from line 1 is a guess.\n")
 }

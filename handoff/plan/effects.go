@@ -46,15 +46,20 @@ var (
 	commandShapeRE = lazy.Regexp(`^(?:\w+ ?= ?(?:"[^"]*"|'[^']*'); |\w+=(?:"[^"]*"|'[^']*'|\$\([^)]*\);?|\S*) +(?:&& )?)*[(!]? ?` +
 		`(?:\[ [-!"$]|["']?(?:(?:[a-z.~/]|[A-Z]:/|\$\{?[A-Z_]+\}?)[\w.~/+-]*|Rscript|Godot|Unity|MSBuild\S*)["']?` +
 		`(?:$|;| +(?:[^\s=:({+*^~<>\d]|[<>~]+ ?[^=\d ]|\d+(?:$|[^.\d])|[(:+]\w)))`)
+	// codeWordRE matches the start of a statement or a sentence, such as "import os" or "see the log".
 	codeWordRE = lazy.Regexp(`^(?:import|from|const|let|var|def|class|struct|enum|interface|func|fn|function|type|return|async|await|` +
 		`pub|public|private|static|use|using|new|impl|extends|package|module|mod|namespace|require|include|val|fun|void|bool|int|throw|raise|` +
 		`it|all|should|must|see|then|not|no|the|a|an|is|as|in|on|to|and|or|with) `)
-	placeholderRE = lazy.Regexp(`<[\pL\d_][\pL\d_ ./|-]*>|(?:^|[ =(-])\.\.\.(?:$|[ )])|…|/\.\.\.[\w/]|(?:^|[^$%@'"^])\{[a-z_][\w-]*\}|path/to/|Xxx|[_/-]xxx\b|` +
+	// placeholderRE matches something to fill in, such as <file>, {id}, "..." or path/to/.
+	placeholderRE = lazy.Regexp(`<[\pL\d_][\pL\d_ ./|-]*>|(?:^|[ =(-])\.\.\.(?:$|[ )])|…|/\.\.\.[\w/]|` +
+		`(?:^|[^$%@'"^])\{[a-z_][\w-]*\}|path/to/|Xxx|[_/-]xxx\b|` +
 		`:\*$| \[[a-z-]+(?:\|[a-z-]+)*\](?: |$)`)
-	elisionRE = lazy.Regexp(`\(\.\.\.\)|[ ;]\.\.\.["']|["']\.\.\. |…["']|['"]<[a-z]+ [a-zA-Z]+ [^=]*>['"]`) // in text that is quoted
+	// elisionRE matches a gap in text that is quoted, as in python -c "run(...)".
+	elisionRE = lazy.Regexp(`\(\.\.\.\)|[ ;]\.\.\.["']|["']\.\.\. |…["']|['"]<[a-z]+ [a-zA-Z]+ [^=]*>['"]`)
 	// quotedPlaceholderRE matches an argument like "<query>" or YOUR_KEY. A search may be looking for just such text.
 	quotedPlaceholderRE = lazy.Regexp(` ["'](?:<[a-z][a-z _-]*>|\.\.\.)["']|\bYOUR_|_HERE\b`)
-	testerNameRE        = lazy.Regexp(`^(?:[a-z-]{2,}lint(?:-cli\d?)?|(?:shell|static|err|lua|svelte-)check|[a-z]+-doctor)$`)
+	// testerNameRE matches the name of a linter, such as "eslint" or "shellcheck".
+	testerNameRE = lazy.Regexp(`^(?:[a-z-]{2,}lint(?:-cli\d?)?|(?:shell|static|err|lua|svelte-)check|[a-z]+-doctor)$`)
 	// scriptRE matches the path of something to run, and not of a source file or a document.
 	scriptRE   = lazy.Regexp(`^(?:(?:\./|(?:\S*/)?(?:scripts?|bin)/)(?:\S*/)?[\w-]+(?:\.(?:sh|py|rb|mjs|exe))?|\S*/[\w.-]+\.(?:sh|ps1|bat|cmd))$`)
 	testPathRE = lazy.Regexp(`(?:^|/)tests?/`)
@@ -176,7 +181,8 @@ func effectOf(words []string) effect {
 
 // staysRunning reports whether the arguments of docker start a service or a terminal, or follow a log.
 func staysRunning(args []string) bool {
-	if at := slices.Index(args, "logs"); at >= 0 {
+	at := slices.Index(args, "logs")
+	if at >= 0 {
 		return slices.Contains(args[at:], "-f")
 	}
 	return slices.Contains(args, "run") && containsAny(args, "-p -d -it")
@@ -184,15 +190,13 @@ func staysRunning(args []string) bool {
 
 // changesServer reports whether the arguments of a client say to delete or to deploy something.
 func changesServer(args []string) bool {
-	const maxSubcommands = 2
 	isDeletion := func(arg string) bool {
 		return isAmong(arg, "DELETE -XDELETE delete rm") || writingQueryRE().MatchString(arg)
 	}
 	isChange := func(operand string) bool {
 		return isAmong(operand, "create merge sync cp scale patch") || effectOfOperands([]string{operand}) == changes
 	}
-	operands := operandsOf(args)
-	return slices.ContainsFunc(args, isDeletion) || slices.ContainsFunc(operands[:min(maxSubcommands, len(operands))], isChange)
+	return slices.ContainsFunc(args, isDeletion) || slices.ContainsFunc(subcommandsAmong(operandsOf(args)), isChange)
 }
 
 // effectWithFlags returns the effect of a program once its flags are taken into account.
@@ -228,7 +232,7 @@ func effectOfProgram(file string, args []string) effect {
 		operands = strings.FieldsFunc(strings.Join(args, " "), func(r rune) bool { return strings.ContainsRune(" =,", r) })
 	}
 	before := program
-	for _, operand := range operands[:min(2, len(operands))] {
+	for _, operand := range subcommandsAmong(operands) {
 		e := programs.lookUp(before + ":" + operand)
 		if e != noCommand {
 			return e
@@ -251,14 +255,14 @@ func effectOfProgram(file string, args []string) effect {
 	case len(args) > 0 && args[len(args)-1] == "run":
 		return neverEnds
 	}
-	const maxSubcommands = 2 // Later words are more likely to be data than to say what an unknown program does.
-	return cmp.Or(effectOfOperands(operands[:min(maxSubcommands, len(operands))]), unknown)
+	return cmp.Or(effectOfOperands(subcommandsAmong(operands)), unknown)
 }
 
 // effectOfScript judges a script by its name, its arguments and its folder.
 func effectOfScript(file string, args []string) effect {
 	e, task := effectOfName(path.Base(file)), effectOfOperands(operandsOf(args))
-	runsTasks := (e == neverEnds && task.isTest()) || (len(args) > 0 && isAmong(args[0], releaseWords)) // as in "./dev test" and "./ci.sh deploy"
+	// A script may run the task that it is given, as in "./dev test" and "./ci.sh deploy".
+	runsTasks := (e == neverEnds && task.isTest()) || (len(args) > 0 && isAmong(args[0], releaseWords))
 	if e == noCommand || e == shows || runsTasks {
 		e = task
 	}
@@ -311,6 +315,12 @@ func operandsOf(args []string) []string {
 		}
 	}
 	return operands
+}
+
+// subcommandsAmong returns the first operands. Later ones are more likely to be data than to say what a program does.
+func subcommandsAmong(operands []string) []string {
+	const maxSubcommands = 2
+	return operands[:min(maxSubcommands, len(operands))]
 }
 
 // effectOfOperands returns the effect of a program among the operands, or else of the first that has one.

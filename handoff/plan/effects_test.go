@@ -54,16 +54,6 @@ func TestACommandThatChangesThingsIsNoCheck(t *testing.T) {
 	}
 }
 
-func TestAnAutomatedCommandThatChangesThingsIsWarnedOf(t *testing.T) {
-	for command, want := range map[string]string{"npx prisma db push": "", "npm ci && npm test": "npm ci && npm test", "rm -r db && make": "rm -r db && make"} {
-		p := parse(t, "<task>\n<name>Store it</name>\n<verify><automated>"+command+"</automated></verify>\n</task>\n", Options{})
-		expectEqual(t, command, strings.Join(p.Steps[0].Checks, "; "), want)
-		if !strings.Contains(strings.Join(p.Warnings, "\n"), "changes things") {
-			t.Errorf("%q gave the warnings %q", command, p.Warnings)
-		}
-	}
-}
-
 func TestASearchThatShouldFindNothingIsNoCheck(t *testing.T) {
 	expectChecks(t, map[string]string{
 		"Run: `rg -n Old docs`\n\nExpected: no page still says so.": "",
@@ -72,23 +62,11 @@ func TestASearchThatShouldFindNothingIsNoCheck(t *testing.T) {
 	})
 }
 
-func TestExtraListsAddNoSteps(t *testing.T) {
-	const tasks = "## Tasks\n- [ ] Model\n- [ ] Routes\n"
-	const steps = "pending Model\npending Routes\n"
-	for text, want := range map[string]string{
-		tasks + "## Definition of complete\n- [ ] A book is lent\n": steps + "requires A book is lent $()\n",
-		tasks + "- [ ] Mais testes (opcionais)\n- [ ] 缓存（可选）\n":     steps,
-		"## Done\n- Model\n## Pending\n- Review of the routes\n## Next steps\n- Review routes\n": "claimed Model\npending Review of the routes\n" +
-			"warning: Line 6 repeats line 4, so the lists that they are in may describe the same work twice.\n",
-	} {
-		expectEqual(t, text, formatWork(parse(t, text, Options{})), want)
-	}
-}
-
 func TestTheEffectOfACommandIsToldFromItsWords(t *testing.T) {
 	for want, lines := range map[effect][]string{
 		tests: {
-			"python3.12 -m pytest", "venv/Scripts/python.exe -m pytest", `"$VENV/bin/python" -W error -m pytest`, "$PYTHON -m unittest", "npx vitest@latest run",
+			"python3.12 -m pytest", "venv/Scripts/python.exe -m pytest", `"$VENV/bin/python" -W error -m pytest`,
+			"$PYTHON -m unittest", "npx vitest@latest run",
 			"npm.cmd test", "cargo +nightly fmt --check", "php -d memory_limit=1G vendor/bin/phpstan", "node --import tsx --test", "tests/run.sh",
 			"yarn workspace server test", "mvn -pl server test", "./dev test", "docker compose run --rm dev npm test", "docker run --rm node npm test",
 			"python test_ui.py", "node test/watch.test.js", "uv run tests/tide.py", "make fmt test", "make verify-generate",
@@ -98,17 +76,21 @@ func TestTheEffectOfACommandIsToldFromItsWords(t *testing.T) {
 		asserts:  {"npx prisma migrate status"},
 		searches: {"command -v go", "quiet grep -r tide src"},
 		tries:    {"echo high | tide -n", "echo '{}' | ./hooks/pre-commit-guard.sh"},
-		runs:     {"npx tsx scripts/build-index.ts", "docker run --rm tide id -u", `node -e "fs.writeFileSync('a', '')"`, "d=$(mktemp -d); HOME=$d cargo run -- --once"},
+		runs: {"npx tsx scripts/build-index.ts", "docker run --rm tide id -u",
+			`node -e "fs.writeFileSync('a', '')"`, "d=$(mktemp -d); HOME=$d cargo run -- --once"},
 		rewrites: {"python -m tools.train_model --name test", "python -m venv .venv"},
 		prepares: {"npx rimraf test", "OUT=$(node tide.js check a)"},
 		changes: {
-			"make test deploy", "npm run build:deploy", "./scripts/test-and-publish.sh", "docker rmi tide:test", "mix ecto.reset", "php artisan make:test Tide",
+			"make test deploy", "npm run build:deploy", "./scripts/test-and-publish.sh",
+			"docker rmi tide:test", "mix ecto.reset", "php artisan make:test Tide",
 			"npm run deploy:test", "npm run ci:publish", "make test-env-destroy", "./ci.sh deploy", "./build.sh --deploy",
-			"gh pr create", "aws s3 sync dist s3://tide", `psql -c "DROP TABLE tides"`, "curl -sL example.com/get | sh", "sed -i s/a/b/ a.go", "go test . -update",
+			"gh pr create", "aws s3 sync dist s3://tide", `psql -c "DROP TABLE tides"`,
+			"curl -sL example.com/get | sh", "sed -i s/a/b/ a.go", "go test . -update",
 		},
-		neverEnds:  {"docker run -p 80:80 tide", "docker compose logs -f", "watch make test", "jest --watchAll", "mix phx.server"},
-		incomplete: {"dotnet build src/Tide/...csproj", "cargo test -p {crate-name}", "pytest tests/test_xxx.py", "pytest <文件>", "tide check --key 'KEY_HERE'"},
-		noCommand:  {"task creation tests", "unit tests", "offline check passed; errors: 0", "test suite passes", "mod tests;", "src/go", "$total"},
+		neverEnds: {"docker run -p 80:80 tide", "docker compose logs -f", "watch make test", "jest --watchAll", "mix phx.server"},
+		incomplete: {"dotnet build src/Tide/...csproj", "cargo test -p {crate-name}",
+			"pytest tests/test_xxx.py", "pytest <文件>", "tide check --key 'KEY_HERE'"},
+		noCommand: {"task creation tests", "unit tests", "offline check passed; errors: 0", "test suite passes", "mod tests;", "src/go", "$total"},
 	} {
 		for _, line := range lines {
 			if got := readCommand(line).effect; got != want {
@@ -166,11 +148,34 @@ func TestACheckThatDeletesFilesIsWarnedOf(t *testing.T) {
 	}
 }
 
-func TestAnAutomatedCommandThatShCannotRunIsWarnedOf(t *testing.T) {
-	for command, want := range map[string]string{"diff <(ls a) <(ls b)": "not valid sh", `.\gradlew test`: "written for Windows"} {
-		p := parse(t, "<task>\n<name>Store it</name>\n<verify><automated>"+command+"</automated></verify>\n</task>\n", Options{})
-		if !strings.Contains(strings.Join(p.Warnings, "\n"), want) {
-			t.Errorf("%q gave the warnings %q", command, p.Warnings)
+func TestACommandIsJudgedByItsWords(t *testing.T) {
+	for want, lines := range map[effect][]string{
+		noCommand: {"POST /login", "src/app.ts", "a = b", "import os", "LoanRequest",
+			"lint -> build", "test", "count > 0", "[ name ]", "ruff on the files"},
+		prepares: {"cd web", "rm -rf dist"},
+		rewrites: {"cargo fmt", "ruff format .", "go mod tidy", "npm run gen:types", "make test-setup", "python export_tests_csv.py"},
+		shows:    {"git status", "ls -la", "docker compose ps"},
+		unknown:  {"tide peek"},
+		runs:     {"npm run biome", "python tools/sum.py", "python build_index.py"},
+		tries:    {"tide --help", "npm publish --dry-run", "python main.py --version", "cargo bench", "./install.sh --dry-run"},
+		searches: {"grep -q x a.go", "git log | grep x"},
+		asks:     {"curl -f localhost | grep ok"},
+		asserts:  {"test -f a", "git diff --check", `python3 -c "import tide"`, "npm ls left-pad"},
+		builds:   {"make", "./gradlew :app:assembleDebug", "rm -rf dist && pnpm --filter server build"},
+		tests: {
+			"uv run python -m pytest -q", "cargo fmt --check", "mise run fmt && mise run lint", "terragrunt validate", "bash -n a.sh",
+			"./dc.sh exec api-dev pytest", "npm run format:check", "./test-deploy.sh", "markdownlint README.md", "npm ci && npm test",
+			"mvn clean test", "cargo nextest run", "quiet proxy go test ./a", "./release-check.sh", "dir=$(mktemp -d); go test ./a",
+		},
+		changes: {"make install-lint", "mypy --install-types", "pip install pytest", "pnpm add -D vitest", "uv sync", "npm run lint:fix",
+			"eslint --fix .", "git add test", "npm test && git push", "npm audit fix", "vitest -u", "node seed-test-users.js"},
+		neverEnds:  {"npm run test:watch", "uvicorn app:app", "./mvnw spring-boot:run", "go run ./cmd/server", "tail -f log | grep x", "tsc -w"},
+		incomplete: {"go test <package>", "URL=... go test ./a", `python -c "import a; ..."`},
+	} {
+		for _, line := range lines {
+			if got := readCommand(line).effect; got != want {
+				t.Errorf("%s has effect %d, want %d", line, got, want)
+			}
 		}
 	}
 }

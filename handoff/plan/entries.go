@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // The JSON formats share these fields, under different keys.
@@ -72,7 +70,8 @@ func (e *entryReader) addEntry(n *node, id string) (*item, error) {
 	}
 	detail = append(detail, restOfTitle)
 	for _, key := range proseKeys {
-		if member := n.get(key); member != title {
+		member := n.get(key)
+		if member != title {
 			detail = append(detail, member.String())
 		}
 	}
@@ -87,10 +86,6 @@ func (e *entryReader) addEntry(n *node, id string) (*item, error) {
 	e.items = append(e.items, it)
 	return it, nil
 }
-
-// sentenceRE matches text that is prose rather than a command: it starts with a
-// capitalized word, or with a character outside ASCII.
-var sentenceRE = lazy.Regexp(`^\p{Lu}\p{Ll}*,? |^[^\x00-\x7f]`)
 
 // readCheckFields reads the fields that are meant for commands. In practice they may
 // also hold prose or a boolean.

@@ -67,11 +67,13 @@ func (r jsonReader) readTaskFields(root *node) {
 		if text != "" && !isDropped {
 			r.Requirements = append(r.Requirements, text)
 		}
-		if check := n.get("check"); check != nil {
+		check := n.get("check")
+		if check != nil {
 			r.skip(check.line, "the check of a requirement: %s", excerpt(check.String()))
 		}
 	}
-	if checks := root.get(checkKeys...); checks != nil {
+	checks := root.get(checkKeys...)
+	if checks != nil {
 		r.skip(checks.line, "the checks of the whole task: %s", excerpt(checks.String()))
 	}
 }

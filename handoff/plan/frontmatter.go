@@ -102,6 +102,7 @@ func (e *entryReader) addTodos(holder *node, isPhase bool) error {
 	return nil
 }
 
+// unquotedProseRE matches a line like "content: Fix it: twice", whose value needs quotes. Its groups are the key and the value.
 var unquotedProseRE = lazy.Regexp(`(?m)^([ \t-]*(?:name|overview|content|title|description): +)((?:[^"'|>\s].*: |[\x60*@]).*?)[ \t]*$`)
 
 // repairYAML allows for two things that are common in front matter which was typed: indenting
@@ -122,7 +123,8 @@ func repairYAML(fields string) string {
 		if strings.HasPrefix(text, "- ") && strings.Contains(text, ":") {
 			itemColumn = len(leadingRun(line, " -"))
 		}
-		if match := unquotedProseRE().FindStringSubmatch(line); match != nil {
+		match := unquotedProseRE().FindStringSubmatch(line)
+		if match != nil {
 			line = match[1] + "'" + strings.ReplaceAll(match[2], "'", "''") + "'"
 		}
 		lines[i] = line

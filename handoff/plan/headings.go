@@ -13,7 +13,8 @@ func (d *document) headingReadings() []*reading {
 	var readings []*reading
 	for _, s := range d.headingSeries() {
 		r := &reading{structure: byHeadings, outline: s, anchors: d.smallestParts(s)}
-		if items := d.itemsNumberedThrough(s); items != nil {
+		items := d.itemsNumberedThrough(s)
+		if items != nil {
 			r.structure, r.anchors = byList, items
 		}
 		readings = append(readings, r)
@@ -48,11 +49,15 @@ func (d *document) headingSeries() []series {
 		return collectSeries(headings, func(p *passage) (*passage, bool) { return p.heading, isMember(p) })
 	}
 	sections := siblings((*passage).mayBeWork)
-	return slices.Concat(all, siblings(func(p *passage) bool { return p.number.namesWork() }), siblings(hasBoxInTitle),
-		sections, joinSeries(sections, func(earlier, later series) bool {
-			a, b := earlier.last(), later.first()
-			return areUnderSiblings(earlier, later) && a.number.word == "" && b.number.word == "" && a.heading.mayBeWork() && b.heading.mayBeWork()
-		}))
+	phases := siblings(func(p *passage) bool { return p.number.namesWork() })
+	return slices.Concat(all, phases, siblings(hasBoxInTitle), sections, joinSeries(sections, divideSiblingWork))
+}
+
+// divideSiblingWork reports whether two series with no word like "Phase" are under sibling headings that may be work.
+func divideSiblingWork(earlier, later series) bool {
+	a, b := earlier.last(), later.first()
+	haveNoWord := a.number.word == "" && b.number.word == ""
+	return haveNoWord && areUnderSiblings(earlier, later) && a.heading.mayBeWork() && b.heading.mayBeWork()
 }
 
 // headingsOutsidePhases returns the headings, other than those inside one of several phases or tasks.
@@ -88,11 +93,15 @@ func withoutRemarks(headings []*passage) []*passage {
 
 // mayBeWork reports whether nothing says that a heading is background, or judges the work.
 func (p *passage) mayBeWork() bool {
-	if p.headingLevel == boldHeadingLevel {
+	switch {
+	case p.headingLevel == boldHeadingLevel:
 		return p.number.id != ""
+	case p.number.namesWork() && !p.isChapter():
+		return true
+	case p.role == roleLater, p.role == roleAside, p.role == roleCriteria, p.ownRole == roleSteps:
+		return false
 	}
-	return (p.number.namesWork() && !p.isChapter()) || (p.role != roleLater && p.role != roleAside && p.role != roleCriteria && p.ownRole != roleSteps &&
-		(p.role != roleTesting || areaNameRE().MatchString(p.name())))
+	return p.role != roleTesting || areaNameRE().MatchString(p.name())
 }
 
 // isPartOfWork reports whether a heading divides a section such as "Changes". One with a role of
@@ -128,7 +137,8 @@ func continuesHeadings(earlier, later series) bool {
 }
 
 func areAlike(a, b *passage) bool {
-	return (a.headingLevel == b.headingLevel || a.number.isUnit()) && a.number.word == b.number.word && (a.number.id == "") == (b.number.id == "")
+	areNumberedAlike := a.number.word == b.number.word && (a.number.id == "") == (b.number.id == "")
+	return areNumberedAlike && (a.headingLevel == b.headingLevel || a.number.isUnit())
 }
 
 func areUnderSiblings(earlier, later series) bool {
@@ -140,7 +150,7 @@ func areUnderSiblings(earlier, later series) bool {
 // A task is never divided, because its own numbered steps are how it is carried out.
 func (d *document) smallestParts(headings []*passage) []*passage {
 	var found []*passage
-	areMostDivided := fraction(headings, func(h *passage) bool { return len(d.numberedParts(h)) > 0 }) >= 0.5
+	areMostDivided := halfOrMore(headings, func(h *passage) bool { return len(d.numberedParts(h)) > 0 })
 	for _, h := range headings {
 		parts := d.numberedParts(h)
 		if len(parts) > 0 && h.isDividedBy(parts[0], areMostDivided) {
@@ -167,9 +177,12 @@ func (p *passage) isDividedBy(first *passage, areSiblingsDivided bool) bool {
 // itemsNumberedThrough returns the items of the phases' lists if their numbers run on from phase to
 // phase, which shows that the author counts those as the steps. Otherwise it returns nil.
 func (d *document) itemsNumberedThrough(phases []*passage) []*passage {
+	if len(phases) < 2 {
+		return nil
+	}
 	var items []*passage
 	for _, phase := range phases {
-		own := filter(d.inside(phase), func(p *passage) bool { return p.ordinal > 0 && p.outer == nil && p.role.holdsWork() })
+		own := filter(d.inside(phase), func(p *passage) bool { return isNumberedItem(p) && p.role.holdsWork() })
 		if len(own) == 0 || phase.number.id == "" || phase.number.isUnit() {
 			return nil
 		}
@@ -179,9 +192,6 @@ func (d *document) itemsNumberedThrough(phases []*passage) []*passage {
 		if items[i].ordinal <= items[i-1].ordinal {
 			return nil
 		}
-	}
-	if len(phases) < 2 {
-		return nil
 	}
 	return items
 }
@@ -194,7 +204,7 @@ func (d *document) numberedParts(section *passage) []*passage {
 		isBareBold := p.headingLevel == boldHeadingLevel && p.number.word == "" && !strings.HasPrefix(p.number.id, section.number.id+".")
 		isCriteria := strings.HasSuffix(p.name(), "criteria")
 		isInAside := p.heading != section && !sectionRole(p).holdsWork() && sectionRole(p) != roleUnknown
-		if p.number.id == "" || p.number == section.number || isBareBold || isCriteria || isInAside || slices.Contains(choiceWords, p.number.word) {
+		if p.number.id == "" || p.number == section.number || isBareBold || isCriteria || isInAside || isChoice(p) {
 			continue
 		}
 		parts = append(parts, p)
@@ -208,5 +218,5 @@ func (d *document) onlySortsTodos(h *passage) bool {
 	if h.heading == nil || !todoNameRE().MatchString(h.heading.name()) || h.number.id != "" || isInstruction(h) || namesCode(h) {
 		return false
 	}
-	return fraction(d.inside(h), func(p *passage) bool { return p.isListItem }) == 1
+	return wholly(d.inside(h), isListItem)
 }

@@ -10,15 +10,13 @@ import (
 const stepIDPattern = `[A-Za-z]{1,4}-?\d+[A-Za-z]?(?:\.\d+)*|\d+(?:\.\d+)+[A-Za-z]?`
 
 var (
+	// leadingIDRE matches the start of a title like "T012 Add it" or "**1.2** Add it". Its group is the id.
 	leadingIDRE   = lazy.Regexp(`^[*_\[]{0,2}(` + stepIDPattern + `|\d+\b)[*_\]]{0,2}[.:)]?[*_]{0,2}\s+(?:[-–—]\s+)?`)
 	leadingTagsRE = lazy.Regexp(`^(?i:\[(?:P|TDD|US\d+[a-z]?)\]\s*)+`)
-	dependsOnRE   = lazy.Regexp(`(?i)\b(?:depends on|blocked by):?\s+((?:(?:` + stepIDPattern + `)(?:\s*(?:,|&|and|[-–])\s*)*)+)`)
-	idOrRangeRE   = lazy.Regexp(`(` + stepIDPattern + `)(?:\s*[-–]\s*(` + stepIDPattern + `))?`)
-	titlePrefixRE = lazy.Regexp(`(?i)^(?:tasks|handoff|plan)\s*:\s*`)
+	// dependsOnRE matches a phrase like "depends on T1, T3-T5". Its group is the ids.
+	dependsOnRE = lazy.Regexp(`(?i)\b(?:depends on|blocked by):?\s+((?:(?:` + stepIDPattern + `)(?:\s*(?:,|&|and|[-–])\s*)*)+)`)
+	idOrRangeRE = lazy.Regexp(`(` + stepIDPattern + `)(?:\s*[-–]\s*(` + stepIDPattern + `))?`)
 )
-
-// cleanTitle puts a document's heading on one line, without a prefix such as "Tasks:".
-func cleanTitle(heading string) string { return titlePrefixRE().ReplaceAllString(oneLine(heading), "") }
 
 // extractIDs moves a leading id from each item's title to its key. A title may just
 // happen to start with a number, so this is done only if most items have an id.
@@ -102,4 +100,30 @@ func expandRange(items []*item, indexByKey map[string]int, first, last string) [
 		}
 	}
 	return ids
+}
+
+// hasStepID reports whether a passage starts like "T012", "Step 2" or a time. An id like "AC1" is that of a criterion.
+func hasStepID(p *passage) bool {
+	id, _ := cutLeadingID(p.lines[0])
+	number, _ := cutNumbering(p.lines[0])
+	isCriterionID := strings.HasPrefix(id, "AC") || strings.HasPrefix(id, "SC")
+	return (id != "" && !isCriterionID) || number.isUnit() || timestampRE().MatchString(p.lines[0])
+}
+
+// hasTaskID reports whether a checkbox starts like "T012". In such a plan, all the work has an id.
+func hasTaskID(p *passage) bool {
+	id, _ := cutLeadingID(p.lines[0])
+	return strings.HasPrefix(id, "T")
+}
+
+// nestByID makes 1.1 a part of 1, as it would be if it were indented.
+func nestByID(items []*item) {
+	latest := map[string]*item{}
+	for _, it := range items {
+		dot := strings.LastIndex(it.Key, ".")
+		if dot > 0 && it.parent == nil {
+			it.parent = latest[it.Key[:dot]]
+		}
+		latest[it.Key] = it
+	}
 }

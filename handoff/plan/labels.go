@@ -3,19 +3,24 @@ package plan
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
-// This file finds the labels of a handoff note in lines of text, as in "Done: a, b. Next: c".
+// This file finds the labels in lines of text: those of a handoff note, as in "Done: a, b. Next: c", and
+// those of a plan, as in "Verify: it runs".
 
+// maxNoteLabelBytes is the length beyond which the text before a colon is no label.
+const maxNoteLabelBytes = 120
+
+// dashedLabelRE matches the start of a line like "Done - the model".
 var dashedLabelRE = lazy.Regexp(`(?i)^[*_]{0,2}(done|now|next|risks?)[*_]{0,2} +(?:[-–—]|->|→) +`)
 
 // cutLabel splits "Label: text" or "Done - text". A line that is all in bold is a
 // label with no text. For any other line, ok is false and label is the line itself.
 func cutLabel(line string) (label, rest string, ok bool) {
-	if match := dashedLabelRE().FindStringSubmatch(line); match != nil {
+	match := dashedLabelRE().FindStringSubmatch(line)
+	if match != nil {
 		return match[1], line[len(match[0]):], true
 	}
 	colon := strings.IndexAny(line, ":：")
@@ -39,9 +44,8 @@ func cutLabel(line string) (label, rest string, ok bool) {
 // plainLabelKind returns the kind of section that a line opens with a label like "Next:" or
 // "Key decisions:". For a label with a subject of its own, or no label, it returns kindOther.
 func plainLabelKind(line string) sectionKind {
-	const maxLabelBytes = 120
 	label, _, hasLabel := cutLabel(line)
-	if !hasLabel || len(label) > maxLabelBytes || !isPlainName(label) {
+	if !hasLabel || len(label) > maxNoteLabelBytes || !isPlainName(label) {
 		return kindOther
 	}
 	return cueOfName(label).kind
@@ -102,6 +106,7 @@ func splitSharedLines(blocks []*block) []*block {
 	return split
 }
 
+// inlineLabelRE matches a label anywhere in a line, such as the "Next:" in "Done: a. Next: b".
 var inlineLabelRE = lazy.Regexp(`(?i)(?:^|[\s.;|/。；])([*_]{0,2}` +
 	`(?:done|now|next(?: steps?)?|risks?|blockers?|in progress|completed|decisions?|failed|goal)` +
 	`[*_]{0,2}\s?[:：])`)
@@ -129,52 +134,22 @@ func splitBeforeLabels(line string) []string {
 	return append(pieces, line[start:])
 }
 
-// splitList cuts a line at its semicolons. If it has none and useCommas is true, it
-// cuts at the commas.
-func splitList(line string, useCommas bool) []string {
-	items := splitTopLevel(line, ";；")
-	if len(items) == 1 && useCommas {
-		items = splitTopLevel(line, ",，、")
-	}
-	for i, text := range items {
-		items[i] = strings.TrimRight(strings.TrimSpace(text), ".。")
-		if i > 0 {
-			items[i] = strings.TrimPrefix(items[i], "and ")
+// cutLeadingLabel splits a line such as "**Verify:** it runs", "**Verify**" or "Verify:".
+// The label is empty if the line has none.
+func cutLeadingLabel(line string) (label, rest string) {
+	const maxLabelBytes = 40
+	match := boldLeadRE().FindStringSubmatch(line)
+	if match != nil {
+		label, rest = match[1]+match[2]+match[3], match[4]
+		if strings.HasSuffix(label, ":") || strings.HasSuffix(label, "：") || rest == "" {
+			return strings.TrimRight(label, ":："), rest
 		}
+		return "", line
 	}
-	return items
-}
-
-// splitTopLevel cuts a line at the separators that are outside brackets, backticks
-// and numbers.
-func splitTopLevel(line, separators string) []string {
-	var items []string
-	start := 0
-	depth := 0
-	inCode := false
-	for i, c := range line {
-		if c == '`' {
-			inCode = !inCode
-		}
-		if inCode {
-			continue
-		}
-		switch {
-		case strings.ContainsRune("([{（", c):
-			depth++
-		case strings.ContainsRune(")]}）", c):
-			depth = max(depth-1, 0)
-		case depth == 0 && strings.ContainsRune(separators, c) && !isThousandsComma(line, i):
-			items = append(items, line[start:i])
-			start = i + utf8.RuneLen(c)
-		}
+	label, rest, hasColon := strings.Cut(line, ":")
+	isShort := len(label) <= maxLabelBytes && !strings.ContainsAny(label, "`.,") && (rest == "" || rest[0] == ' ')
+	if !hasColon || !isShort || !sentenceRE().MatchString(label+" ") {
+		return "", line
 	}
-	return append(items, line[start:])
-}
-
-func isThousandsComma(line string, i int) bool {
-	if line[i] != ',' || i == 0 || i == len(line)-1 {
-		return false
-	}
-	return isDigits(line[i-1:i]) && isDigits(line[i+1:i+2])
+	return label, strings.TrimSpace(rest)
 }

@@ -2,8 +2,8 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/stepseal/stepseal/handoff/contract"
@@ -65,7 +65,7 @@ func (d *document) sectionLikeTheSteps(chosen *reading, isStep []bool) *passage 
 		}
 	}
 	isSmall := chosen.share < smallShare
-	hasTaskIDs := fraction(chosen.anchors, hasTaskID) == 1
+	hasTaskIDs := wholly(chosen.anchors, hasTaskID)
 	return firstWhere(d.passages, func(h *passage) bool {
 		isElsewhere := h.role == roleLater || h.role.judgesWork() || sectionRole(h) == roleAside
 		if !h.isHeading() || isStep[h.index] || h.headingLevel == boldHeadingLevel || isElsewhere || hasTaskIDs {
@@ -78,7 +78,8 @@ func (d *document) sectionLikeTheSteps(chosen *reading, isStep []bool) *passage 
 			return hasStepBelow[h.heading] && isSmall && chosen.structure == byCheckboxes
 		}
 		isLikeAStep := h.ownRole == roleUnknown || slices.ContainsFunc(d.inside(h), (*passage).isHeading)
-		return isLikeAStep && chosen.structure == byHeadings && h.heading != nil && h.heading == chosen.anchors[0].heading && sectionRole(h).holdsWork()
+		isBesideSteps := chosen.structure == byHeadings && h.heading != nil && h.heading == chosen.anchors[0].heading
+		return isLikeAStep && isBesideSteps && sectionRole(h).holdsWork()
 	})
 }
 
@@ -91,10 +92,10 @@ func (d *document) listLikeTheSteps(chosen *reading, isStep []bool) *passage {
 	const minItems = 3
 	items := filter(d.passages, func(p *passage) bool {
 		isWork := p.role.holdsWork() || (p.role == roleUnknown && isInstruction(p))
-		return p.ordinal > 0 && p.outer == nil && !isStep[p.index] && isWork
+		return isNumberedItem(p) && !isStep[p.index] && isWork
 	})
 	isLoose := chosen.structure == byCheckboxes && !mostly(chosen.anchors, isTrackedWork)
-	if !isLoose || len(items) < max(minItems, chosen.steps()/2) {
+	if !isLoose || len(items) < max(minItems, chosen.stepCount()/2) {
 		return nil
 	}
 	return items[0]
@@ -123,7 +124,7 @@ func (r *reading) strayCheckbox() *passage {
 	case mostly(r.anchors, isPlain):
 		return firstWhere(r.anchors, func(p *passage) bool { return !isPlain(p) && p.outer == nil })
 	case slices.ContainsFunc(r.anchors, isInWork):
-		isHalfInWork := fraction(r.anchors, isInWork) >= 0.5
+		isHalfInWork := halfOrMore(r.anchors, isInWork)
 		return firstWhere(r.anchors, func(p *passage) bool { return !isInWork(p) && (isHalfInWork || p.role == roleTesting) })
 	}
 	return nil
@@ -133,9 +134,10 @@ func (r *reading) strayCheckbox() *passage {
 func (s *stepReader) warnOfGaps() {
 	for i := 1; i < len(s.anchors); i++ {
 		previous, next := s.anchors[i-1], s.anchors[i]
-		from, errFrom := strconv.Atoi(previous.number.id)
-		to, errTo := strconv.Atoi(next.number.id)
-		isGap := errFrom == nil && errTo == nil && to > from+1 && to%10 != 0 // Some plans start each phase at a round number.
+		from, hasFrom := previous.number.whole()
+		to, hasTo := next.number.whole()
+		isRound := to%10 == 0 // Some plans start each phase at a round number.
+		isGap := hasFrom && hasTo && to > from+1 && !isRound
 		if isGap && previous.number.word == next.number.word {
 			s.warn("The numbers jump from %d on line %d to %d on line %d, so a step may be missing.", from, previous.line, to, next.line)
 			return
@@ -146,7 +148,7 @@ func (s *stepReader) warnOfGaps() {
 // warnOfUnread warns if the text that is not imported is most of the file, or if it says
 // something about progress that the steps do not show.
 func (r markdownReader) warnOfUnread(d *document, chosen *reading, unread []*passage) {
-	boxes := filter(unread, func(p *passage) bool { return p.checkbox != "" && !p.isTick })
+	boxes := filter(unread, isBox)
 	if len(boxes) > 0 && !chosen.isDeclared() && len(r.Warnings) == 0 && !r.readingWasGiven {
 		r.warn("The checkboxes from line %d are not among the steps.", boxes[0].line)
 	}
@@ -166,7 +168,8 @@ func (r markdownReader) warnOfUnread(d *document, chosen *reading, unread []*pas
 		}
 		return p.isListItem && p.checkbox == "" && (isDoneLabel(partName(p)) || (p.role.holdsWork() && doneRE().MatchString(mark)))
 	}
-	if at := slices.IndexFunc(unread, isDoneMark); at >= 0 && !hasDoneSteps {
+	at := slices.IndexFunc(unread, isDoneMark)
+	if at >= 0 && !hasDoneSteps {
 		r.warn("Line %d says that something is done, but no step is marked as done.", unread[at].line)
 	}
 
@@ -192,15 +195,14 @@ func (r markdownReader) reportUnreadShare(d *document, chosen *reading, unread [
 	if 2*left <= total || left < minUnreadBytes {
 		return
 	}
-	text := "Most of the file is not imported: " + strconv.Itoa(100*left/total) + "% of its text is outside the steps and the task's terms."
-	mayHideSteps := chosen.score < sureScore && !mostly(chosen.outline, isRightUnderSteps) && !mostly(chosen.outline, namesWork) && 2*unexplained > total
-	r.Unread = text
-	if mayHideSteps {
+	r.Unread = fmt.Sprintf("Most of the file is not imported: %d%% of its text is outside the steps and the task's terms.", 100*left/total)
+	isSure := chosen.score >= sureScore || mostly(chosen.outline, isRightUnderSteps) || mostly(chosen.outline, namesWork)
+	if !isSure && 2*unexplained > total {
 		r.warnOfUnreadShare()
 	}
 }
 
-// warnOfUnreadShare makes the first warning of the note that most of the file is not imported, if there is one.
+// warnOfUnreadShare turns Unread, if it is set, into the first warning.
 func (r markdownReader) warnOfUnreadShare() {
 	if r.Unread != "" {
 		r.Warnings = slices.Insert(r.Warnings, 0, r.Unread)

@@ -20,31 +20,19 @@ func TestWorkThatAReadingLeavesOutIsWarnedOf(t *testing.T) {
 	}
 }
 
-func TestProgressIsReadWhereverItIsMarked(t *testing.T) {
-	const phase = "## Phase 1: Loans\n### Changes\n#### 1. Model\n#### 2. Routes\n### Success criteria\n- [x] It lends\n"
-	expectWork(t, map[string]string{
-		phase:                        "claimed Model\nclaimed Routes\n",
-		phase + "- [ ] It is fast\n": "pending Model\npending Routes\n",
-		"## Tasks\n- **[x]** Lend\n- **[ ] Renew** soon\n":                "claimed Lend\npending Renew soon\n",
-		"## Tasks\n1. - [x] Lend\n2. - [ ] Renew\n":                       "claimed Lend\npending Renew\n",
-		"## Tasks\n1. [x] Lend\n2. Renew\n":                               "claimed Lend\npending Renew\n",
-		"## Step 1: Lend — PARTIALLY DONE\n## Step 2: Renew — DONE\n":     "pending Lend\nclaimed Renew\n",
-		"## Step 1: Lend\n## Step 2: Renew — Deferred\n## Step 3: Fine\n": "pending Lend\npending Fine\n",
-		"## Что сделано\n- Модель\n## Следующие шаги\n- Маршруты\n":       "claimed Модель\npending Маршруты\n",
-	})
+func TestAPlanThatNamesItsStepsGetsNoNeedlessWarning(t *testing.T) {
+	const steps = "## Task 1: Model\n## Task 2: Routes\n"
+	for text, want := range map[string]string{
+		"## Architecture\n" + strings.Repeat("It is a long story. ", 50) + "\n" + steps: "pending Model\npending Routes\n",
+		steps + "## Execution order\n1. **Task 1** - first ✅\n2. **Task 2** - next\n":   "claimed Model\npending Routes\n",
+	} {
+		expectEqual(t, excerpt(text), formatWork(parse(t, text, Options{})), want)
+	}
 }
 
-func TestAHeadingThatOnlyMentionsAPhaseIsNoStep(t *testing.T) {
-	expectWork(t, map[string]string{
-		"## Phase 1: Loans\n### Phase 1 analysis\n## Phase 2: Fines\n":                       "pending Loans\npending Fines\n",
-		"## Phase 1: Loans\n**Phase 1 complete when**:\n- [ ] It lends\n## Phase 2: Fines\n": "pending Loans\npending Fines\n",
-		"# T01: Loans\n## Description\nLend books.\n## Must-haves\n- [x] It lends\n":         "pending T01: Loans\nrequires It lends $()\n",
-	})
-}
-
-func TestFrontMatterBelowATitleIsNotText(t *testing.T) {
-	expectWork(t, map[string]string{
-		"# Ours\n\n---\nname: Loans\nstatus: done\n---\n## Step 1: Lend\n## Step 2: Renew\n": "pending Lend\npending Renew\n" +
-			"warning: The file calls itself done, but marks no step as done.\n",
-	})
+func TestBackgroundThatIsMostOfTheFileIsNotedWithoutAWarning(t *testing.T) {
+	p := parse(t, "## Design\n"+strings.Repeat("It is a long story. ", 50)+"\n## Tasks\n- [ ] Lend\n", Options{})
+	if len(p.Warnings) > 0 || !strings.HasPrefix(p.Unread, "Most of the file is not imported") {
+		t.Errorf("the warnings are %q, and the note is %q", p.Warnings, p.Unread)
+	}
 }

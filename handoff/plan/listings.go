@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -74,23 +73,14 @@ func (d *document) listMarkedWork(s *section) *listing {
 			return p.cells != nil && p.rowStatus() != "" && (p.cell(titleColumns...) != "" || p.isNumberedRow())
 		})...)
 	}
-	if items := d.ownEntries(s); len(l.entries) == 0 && mostly(items, isMarkedItem) && slices.ContainsFunc(items, isUnfinishedItem) {
+	items := d.ownEntries(s)
+	if len(l.entries) == 0 && mostly(items, isMarkedItem) && slices.ContainsFunc(items, isUnfinishedItem) {
 		l.add(like, filter(items, isMarkedItem)...)
 	}
 	if len(l.entries) == 0 {
 		l.add(like, filter(all, func(p *passage) bool { return p.heading == s.opener && p.number.namesWork() && hasStatusMark(p) })...)
 	}
 	return l
-}
-
-func isMarkedItem(p *passage) bool { return p.isListItem && (p.checkbox != "" || hasStatusMark(p)) }
-
-func isUnfinishedItem(p *passage) bool { return isMarkedItem(p) && !isMarkedDone(p) }
-
-// isMarkedDone reports whether an entry's own box, mark or status says that it is done.
-func isMarkedDone(p *passage) bool {
-	mark := p.statusMark()
-	return isTicked(p.checkbox) || doneRE().MatchString(cmp.Or(p.rowStatus(), mark))
 }
 
 // add adds an entry for each anchor. The entries are like the given one in all else.
@@ -121,26 +111,13 @@ func isPutOff(p *passage) bool {
 	return putOffRE().MatchString(title) || cueOfWords(p.cell(statusColumns...)).kind == kindLater
 }
 
-var putOffRE = lazy.Regexp(`(?i)^[^\pL]*(?:optional(?:ly)?|future|later|longer.term|long.term|eventually|stretch|nice.to.have|if time)\b(?:[^:.]{0,20}[:,)]| \w+$)|` +
+// putOffRE matches a title like "Optional extras: themes" or "Themes (later)".
+var putOffRE = lazy.Regexp(`(?i)^[^\pL]*(?:optional(?:ly)?|future|later|longer.term|long.term|` +
+	`eventually|stretch|nice.to.have|if time)\b(?:[^:.]{0,20}[:,)]| \w+$)|` +
 	`[(（](?:later|if time\b[^)]*|someday|未来|未來|将来)[)）]`)
 
 // onlyLinkRE matches an entry that only points to another document, as "Next" may in a header.
 var onlyLinkRE = lazy.Regexp(`^[^\pL\pN]*\[[^\]]*\]\([^)]*\)[^\pL\pN]*$`)
-
-// isBox reports whether p has a checkbox. A drawn tick does not count, since prose has those too.
-func isBox(p *passage) bool { return p.checkbox != "" && !p.isTick }
-
-func isWorkBox(p *passage) bool { return isBox(p) && !isCriterion(p) }
-
-// isOutermostBox reports whether p is a checkbox of work that is nested in no other checkbox.
-func isOutermostBox(p *passage) bool {
-	for outer := p.outer; outer != nil; outer = outer.outer {
-		if isBox(outer) {
-			return false
-		}
-	}
-	return isWorkBox(p)
-}
 
 // addSection adds the entries of a section: its own list or table, and the subsections that are
 // or group pieces of work. If it has none of those, its prose may be the entry.
@@ -202,6 +179,7 @@ func (l *listing) addLabelled(s *section, like entry, isAfterList bool) {
 	case len(l.entries) > 0 && l.continuesNumbers(s):
 		l.add(like, l.doc.ownEntries(s)...)
 	case s.isBeside(), len(l.entries) > 0 && l.entries[len(l.entries)-1].anchor.contains(s.opener):
+		// It only tells about the work.
 	case isPlainName(s.name), s.isCountedThrough():
 		l.addSection(s, like)
 	case isAfterList, slices.ContainsFunc(s.parent.subs, (*section).isNumbered):
@@ -221,7 +199,7 @@ func (l *listing) addSubheading(s *section, like entry, isAfterList bool) {
 	// Work that is done is told at one level: by all the subheadings, or by the items of them all.
 	isGroup := s.onlyGroups() || l.doc.onlySortsTodos(s.opener)
 	if like.kind == kindDone && !s.isNumbered() {
-		isGroup = s.hasList() && s.shareOfSiblings((*section).onlyGroups) >= 0.5
+		isGroup = s.hasList() && s.shareOfSiblings((*section).onlyGroups) >= half
 	}
 	isGroup = isGroup || (len(s.parent.subs) == 1 && !s.isNumbered() && !isAfterList && slices.ContainsFunc(s.body, isNumberedItem))
 	isMarked := hasStatusMark(s.opener)
@@ -229,6 +207,7 @@ func (l *listing) addSubheading(s *section, like entry, isAfterList bool) {
 	case s.hasOwnKind(like.kind) && (s.kind != kindDone || like.kind != kindDone || isGroup):
 		l.addSection(s, like.within(s))
 	case s.isBeside() && !s.isNumbered() && !isMarked:
+		// It only tells about the work.
 	case isGroup, s.isCountedThrough():
 		l.addSection(s, grouped)
 	case s.isNumbered(), isMarked, s.parent.subject() != "" && slices.ContainsFunc(s.subs, (*section).isNumbered):
@@ -256,10 +235,8 @@ func (s *section) isCountedThrough() bool {
 func (s *section) shareOfSiblings(matches func(*section) bool) float64 {
 	const maxCompared = 50
 	siblings := filter(s.parent.subs[:min(len(s.parent.subs), maxCompared)], (*section).isHeading)
-	return float64(len(filter(siblings, matches))) / float64(max(len(siblings), 1))
+	return fraction(siblings, matches)
 }
-
-func isNumberedItem(p *passage) bool { return p.ordinal > 0 && p.outer == nil }
 
 // continuesNumbers reports whether the numbers of a section's items go on from the latest entry's.
 func (l *listing) continuesNumbers(s *section) bool {
@@ -285,10 +262,12 @@ func (s *section) isBeside() bool {
 	return s != s.parent.subs[0] || len(nameStartOf(s.name)) <= maxLabelBytes
 }
 
+// pastTenseRE matches the start of a report like "Added a form".
 var pastTenseRE = lazy.Regexp(`(?i)^[^\pL]*(?:added|built|created|fixed|implemented|moved|refactored|removed|rewrote|updated|wrote) `)
 
 // areaRE matches a name that only says in which part of a system the work under it is.
-var areaRE = lazy.Regexp(`^(?:back ?end|front ?end|server|client|api|ui|web|mobile|infra(?:structure)?|database|docs|documentation|code|other)$|\btasks$`)
+var areaRE = lazy.Regexp(`^(?:back ?end|front ?end|server|client|api|ui|web|mobile|` +
+	`infra(?:structure)?|database|docs|documentation|code|other)$|\btasks$`)
 
 // onlyGroups reports whether a subsection only ranks or sorts the entries under it.
 func (s *section) onlyGroups() bool {
@@ -296,7 +275,8 @@ func (s *section) onlyGroups() bool {
 		return false
 	}
 	start := nameStartOf(s.name)
-	return isPlainName(s.name) || (!s.isNumbered() && !strings.ContainsAny(start, digits) && (isPlainName(start) || areaRE().MatchString(normalize(start))))
+	hasNumber := s.isNumbered() || strings.ContainsAny(start, digits)
+	return isPlainName(s.name) || (!hasNumber && (isPlainName(start) || areaRE().MatchString(normalize(start))))
 }
 
 func (s *section) hasList() bool {
@@ -313,8 +293,9 @@ func (l *listing) addPiece(s *section, like entry) {
 		own = l.doc.ownEntries(s.subs[0]) // The list has an introduction.
 	}
 	hasBoxes := slices.ContainsFunc(s.passages(), isWorkBox)
+	isPhase := s.opener.number.namesWork() && !s.opener.number.isUnit()
 	hasNumberedParts := slices.ContainsFunc(s.subs, func(sub *section) bool {
-		return sub.isNumbered() && (!s.isNumbered() || (s.opener.number.namesWork() && !s.opener.number.isUnit() && sub.opener.number.word == ""))
+		return sub.isNumbered() && (!s.isNumbered() || (isPhase && sub.opener.number.word == ""))
 	})
 	isOpen := like.kind != kindDone
 	switch {
@@ -329,7 +310,7 @@ func (l *listing) addPiece(s *section, like entry) {
 		l.doubts("Each item under the heading on line %d is imported as a step, but they may be only one.", s.opener.line)
 	default:
 		l.add(like, s.asAnchor(s.name))
-		if slices.Contains(choiceWords, s.opener.number.word) {
+		if isChoice(s.opener) {
 			l.doubts("The heading on line %d is imported as a step, but may be one of several choices.", s.opener.line)
 		} else if !s.isNumbered() && len(own) > 1 {
 			l.doubts("The heading on line %d is imported as one step, but each item under it may be one.", s.opener.line)
@@ -341,11 +322,14 @@ func (l *listing) addPiece(s *section, like entry) {
 // its paragraphs that start in bold or with a number.
 func (d *document) ownEntries(s *section) []*passage {
 	top := s.topLevel()
-	items := filter(top, func(p *passage) bool { return p.isListItem })
-	if titled := titledParagraphs(top); len(titled) > 1 && (len(items) == 0 || titled[0].index < items[0].index) && !slices.ContainsFunc(items, isBox) {
+	items := filter(top, isListItem)
+	titled := titledParagraphs(top)
+	startsWithTitles := len(titled) > 1 && (len(items) == 0 || titled[0].index < items[0].index)
+	if startsWithTitles && !slices.ContainsFunc(items, isBox) {
 		return titled
 	}
-	if numbered := filter(items, func(p *passage) bool { return p.ordinal > 0 }); len(numbered) > 0 {
+	numbered := filter(items, func(p *passage) bool { return p.ordinal > 0 })
+	if len(numbered) > 0 {
 		d.extendItems(numbered)
 		// Bullets between and after numbered items only tell more about them.
 		return filter(items, func(p *passage) bool { return p.ordinal > 0 || (isBox(p) && anchorAround(numbered, p) == nil) })
@@ -355,10 +339,3 @@ func (d *document) ownEntries(s *section) []*passage {
 	}
 	return filter(top, func(p *passage) bool { return p.cells != nil })
 }
-
-// firstWordyCell returns the first cell of a row that is more than an id, a date or a hash.
-func (p *passage) firstWordyCell() string {
-	return firstWhere(p.cells, func(cell string) bool { return !onlyIDRE().MatchString(cell) })
-}
-
-var onlyIDRE = lazy.Regexp(`^[^\pL]*(?:[[:alpha:]]{0,4}-?\d[\w.-]*|[[:xdigit:]]{7,})?[^\pL]*$`)

@@ -4,8 +4,8 @@ import "slices"
 
 // listReadings returns a reading for each list that is not nested in another.
 func (d *document) listReadings() []*reading {
-	lists := collectSeries(d.passages, func(p *passage) (int, bool) { return p.list, p.isListItem && p.outer == nil })
-	lists = filter(lists, func(s series) bool { return fraction(s, isBox) < 1 })
+	lists := collectSeries(d.passages, func(p *passage) (int, bool) { return p.list, isOutermostItem(p) })
+	lists = filter(lists, func(s series) bool { return !wholly(s, isBox) })
 	lists = joinSeries(lists, func(earlier, later series) bool {
 		a, b := earlier.last(), later.first()
 		isSameSection := a.heading == b.heading && a.label == b.label && a.ordinal == 0 && b.ordinal == 0
@@ -47,7 +47,8 @@ func (d *document) extendItems(items []*passage) {
 			item.end = next.index
 		}
 	}
-	if last := items[len(items)-1]; last.ordinal > 0 {
+	last := items[len(items)-1]
+	if last.ordinal > 0 {
 		for last.end < len(d.passages) && d.passages[last.end].followsItem(d.passages[last.end-1]) {
 			last.end++
 		}
@@ -56,6 +57,6 @@ func (d *document) extendItems(items []*passage) {
 
 // followsItem reports whether p is code or a bullet that goes on from the end of a numbered list.
 func (p *passage) followsItem(previous *passage) bool {
-	isBullet := p.isListItem && p.ordinal == 0 && p.checkbox == "" && p.line == previous.lastLine()+1
+	isBullet := isPlainBullet(p) && p.line == previous.lastLine()+1
 	return p.isCode || isBullet || p.outer != nil
 }

@@ -95,15 +95,17 @@ func leadOf(passages []*passage, i int) string {
 	return ""
 }
 
-var expectationRE = lazy.Regexp(`(?i)^[^\pL]*(?:expect|should|must |(?:it|this|they|the tests?) (?:should|must|will)|result\b|` + foreignExpect + `|` +
-	`(?:\w+ ){1,4}(?:should|must|will) fail|confirm (?:that )?(?:it|they) |fails |(?-i:FAIL)\b)`)
+// expectationRE matches the start of a line like "Expected: PASS" or "It should fail".
+var expectationRE = lazy.Regexp(`(?i)^[^\pL]*(?:expect|should|must |(?:it|this|they|the tests?) (?:should|must|will)|result\b|` +
+	foreignExpect + `|(?:\w+ ){1,4}(?:should|must|will) fail|confirm (?:that )?(?:it|they) |fails |(?-i:FAIL)\b)`)
 
 func expectationAfter(passages []*passage, i int) string {
 	if i+1 == len(passages) || passages[i+1].isCode || !expectationRE().MatchString(passages[i+1].lines[0]) {
 		return ""
 	}
 	text := passages[i+1].lines[0]
-	if _, rest := cutLeadingLabel(text); rest == "" && i+2 < len(passages) {
+	_, rest := cutLeadingLabel(text)
+	if rest == "" && i+2 < len(passages) {
 		text += " " + passages[i+2].lines[0]
 	}
 	return text
@@ -148,31 +150,6 @@ func (s setting) mentions() []mention {
 	return weighed
 }
 
-// cutCodeSpans returns the pieces of code between backticks, and the text around them, of
-// which there is one piece more.
-func cutCodeSpans(text string) (spans, around []string) {
-	for {
-		start := strings.Index(text, "`")
-		if start < 0 {
-			return spans, append(around, text)
-		}
-		backticks := leadingRun(text[start:], "`")
-		code, after, isClosed := strings.Cut(text[start+len(backticks):], backticks)
-		if !isClosed {
-			return spans, append(around, text)
-		}
-		spans = append(spans, strings.TrimSpace(code))
-		around = append(around, text[:start])
-		text = after
-	}
-}
-
-// withoutCode puts one backtick in place of each piece of code.
-func withoutCode(text string) string {
-	_, around := cutCodeSpans(text)
-	return strings.Join(around, "`")
-}
-
 // joinerRE matches the text between two pieces of code that are in one series. Each may have a short remark.
 var joinerRE = lazy.Regexp(`^(?: ?\([^()]{0,30}\))?[\s,;+&/、，和]*(?:(?:and|then|and then|plus|y|et|und|и) )?\s*$`)
 
@@ -208,7 +185,8 @@ func spanMentions(text string) []mention {
 		if last > i && strings.Contains(around[i+1], "(") {
 			m.after = around[i+1] // It has a remark of its own.
 		}
-		m.followsTest = firstTest >= 0 && firstTest < first && !strings.Contains(around[first], "; ") && sentenceEnd(around[first]) == around[first]
+		isSameClause := !strings.Contains(around[first], "; ") && sentenceEnd(around[first]) == around[first]
+		m.followsTest = isSameClause && firstTest >= 0 && firstTest < first
 		if firstTest < 0 && c.effect >= runs {
 			firstTest = i
 		}
@@ -219,7 +197,8 @@ func spanMentions(text string) []mention {
 
 // looksLikeName reports whether code is probably a file's name, an identifier or a statement.
 func looksLikeName(code string) bool {
-	return !commandShapeRE().MatchString(code) || (!strings.Contains(code, " ") && (strings.ContainsAny(code, "./_(") || code != strings.ToLower(code)))
+	isIdentifier := !strings.Contains(code, " ") && (strings.ContainsAny(code, "./_(") || code != strings.ToLower(code))
+	return isIdentifier || !commandShapeRE().MatchString(code)
 }
 
 // resultIn returns what the text after a command says will happen. It ends with the sentence,
@@ -237,17 +216,6 @@ func resultIn(around, spans []string) string {
 		return sentence + ". " + next
 	}
 	return sentence
-}
-
-// sentenceEnd returns the last sentence of text, which may be unfinished.
-func sentenceEnd(text string) string {
-	start := 0
-	for _, stop := range []string{". ", "。", " | "} {
-		if at := strings.LastIndex(text, stop); at >= 0 {
-			start = max(start, at+len(stop))
-		}
-	}
-	return text[start:]
 }
 
 // markNeighbours tells each command of a passage what the others do.
@@ -268,7 +236,7 @@ func markNeighbours(mentions []mention) {
 
 // isInListOfChores reports whether a nearby item of the same list starts with a command that changes things or starts a server.
 func (s setting) isInListOfChores() bool {
-	return s.passage.isListItem && s.passage.checkbox == "" && s.passage.ordinal == 0 && slices.ContainsFunc(s.neighbours, func(p *passage) bool {
+	return isPlainBullet(s.passage) && slices.ContainsFunc(s.neighbours, func(p *passage) bool {
 		spans, around := cutCodeSpans(p.lines[0])
 		return p.list == s.passage.list && len(spans) > 0 && around[0] == "" && readCommand(spans[0]).effect.isChore()
 	})
@@ -280,7 +248,8 @@ func unreadCommandIn(p *passage) []mention {
 		return nil
 	}
 	for _, line := range commandLines(p.code) {
-		if text, _ := cutComment(line); text != "" && !strings.HasPrefix(text, "cd ") {
+		text, _ := cutComment(line)
+		if text != "" && !strings.HasPrefix(text, "cd ") {
 			return []mention{{command: command{line: text}}}
 		}
 	}

@@ -84,7 +84,8 @@ func (n *node) texts() []string {
 	}
 	var texts []string
 	for _, value := range values {
-		if text := value.String(); text != "" {
+		text := value.String()
+		if text != "" {
 			texts = append(texts, text)
 		}
 	}

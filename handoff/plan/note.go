@@ -29,6 +29,7 @@ func (n *note) isTitledAsNote() bool {
 	return noteTitleRE().MatchString(cmp.Or(n.doc.title, n.doc.passages[0].lines[0]))
 }
 
+// noteTitleRE matches a title like "Handoff" or "Session 4".
 var noteTitleRE = lazy.Regexp(`(?i)hand[ -]?(?:off|over)|continuity|\bsession (?:\d|summary|notes|log|state)|next session|` + foreignHandoff)
 
 // noteReading reads the document as a handoff note.
@@ -50,7 +51,7 @@ func noteReading(d *document) *reading {
 		}
 	}
 	slices.SortStableFunc(r.anchors, byIndex)
-	isPlan := fraction(r.anchors, isBox) == 1 || (fraction(r.anchors, (*passage).isHeading) == 1 && !n.isTitledAsNote())
+	isPlan := wholly(r.anchors, isBox) || (wholly(r.anchors, (*passage).isHeading) && !n.isTitledAsNote())
 	if isPlan && len(n.kinds()) < 2 {
 		return nil // Reading it by its checkboxes or its headings gives the same steps.
 	}
@@ -88,16 +89,6 @@ func (s *stepReader) placeInSections(n *note) {
 		}
 	}
 	s.omitRepeats(n)
-}
-
-var openRE = lazy.Regexp(`(?i)^[^\pL\pN]*?(?:[⏳⬜❌]|(?:` + openWords + `|blocked|not|partial\w*)\b)`)
-
-var unfinishedRE = lazy.Regexp(`(?i)\(not (?:yet )?(?:done|finished|complete)`)
-
-// isMarkedOpen reports whether an entry's own box, mark or status says that it is unfinished.
-func isMarkedOpen(p *passage) bool {
-	mark := p.statusMark()
-	return p.checkbox != "" || unfinishedRE().MatchString(p.lines[0]) || openRE().MatchString(cmp.Or(p.cell(statusColumns...), mark))
 }
 
 // omitRepeats leaves out an entry that an earlier section of the same kind has in the same words,

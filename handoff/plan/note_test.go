@@ -137,6 +137,23 @@ func TestWhatIsNoStepOfANoteIsKept(t *testing.T) {
 	for _, n := range p.Notes {
 		got = append(got, fmt.Sprintf("%s: %s", n.Kind, n.Text))
 	}
-	expectEqual(t, "notes", strings.Join(got, "|"), "decision: Use pence|remark: Done: They took a day.|risk: It is slow|remark: Setup: Port: 80\n**Keys:**\n- one")
-	expectEqual(t, "the rest", fmt.Sprint(p.Objective, "|", p.Steps[1].Phase, "|", p.Criteria[0].Text, "|", len(p.Skipped)), "Lend books|Soon|It lends|0")
+	expectEqual(t, "notes", strings.Join(got, "|"),
+		"decision: Use pence|remark: Done: They took a day.|risk: It is slow|remark: Setup: Port: 80\n**Keys:**\n- one")
+	expectEqual(t, "the rest", fmt.Sprint(p.Objective, "|", p.Steps[1].Phase, "|",
+		p.Criteria[0].Text, "|", len(p.Skipped)), "Lend books|Soon|It lends|0")
+}
+
+func TestAPlansChangesAreNotYetMade(t *testing.T) {
+	for _, heading := range []string{"Key changes", "Summary of changes", "Features to be implemented", "What gets built"} {
+		p := parse(t, "# Export plan\n## "+heading+"\n- Add an exporter\n- Add a flag\n", Options{})
+		expectEqual(t, heading, formatSteps(p), "pending Add an exporter\npending Add a flag\n")
+	}
+}
+
+func TestALedgersLabelsAreToldFromItsEntries(t *testing.T) {
+	expectWork(t, map[string]string{
+		"State:\n  Done:\n    - [x] Loans\n  Now: [→] Fines\n  Next: Mail\n": "claimed Loans\nactive Fines\npending Mail\n",
+		"# TODO\n- DONE: Loans\n- TODO: Fines\n":                             "claimed Loans\npending Fines\n",
+		"# Handoff\n## Done\n- Loans\n- Fines (NOT finished)\n":              "claimed Loans\npending Fines (NOT finished)\n",
+	})
 }

@@ -171,7 +171,8 @@ var (
 	// checklistRE matches the name of a routine for any session, if the note lists its own work elsewhere.
 	checklistRE = lazy.Regexp(`(?i)check ?list|清[单單]|チェックリスト|체크리스트|чек-?лист`)
 	dateRE      = lazy.Regexp(`\b20\d\d[-/.]\d\d[-/.]\d\d\b`)
-	sessionRE   = lazy.Regexp(`(?i)^[^\pL\pN]*(?:20\d\d[-/.]\d\d[-/.]\d\d|(?:session|update|checkpoint|handoff|entry|iteration)\b[^\pL\pN]*\d)`)
+	// sessionRE matches a heading like "Session 4" or "2026-03-01".
+	sessionRE = lazy.Regexp(`(?i)^[^\pL\pN]*(?:20\d\d[-/.]\d\d[-/.]\d\d|(?:session|update|checkpoint|handoff|entry|iteration)\b[^\pL\pN]*\d)`)
 )
 
 // isSession reports whether s is one entry in a log of sessions, such as "Session 4" or "2026-03-01".

@@ -27,7 +27,8 @@ func (r markdownReader) warnOfNote(n *note) {
 		r.warn("The entries from line %d are left out, since another section seems to tell the same or newer work.", n.left[0].entries[0].anchor.line)
 		return
 	}
-	if p := n.unlabelledWork(); p != nil {
+	p := n.unlabelledWork()
+	if p != nil {
 		r.warn("The list from line %d looks like work, but is not among the steps.", p.line)
 	}
 }
@@ -59,7 +60,7 @@ func (n *note) unlabelledWork() *passage {
 
 func (n *note) looksLikeWork(p *passage) bool {
 	switch {
-	case isBox(p), p.namedWork().id != "":
+	case isBox(p), namesWork(p):
 		return true
 	case p.isHeading():
 		return hasStatusMark(p) || givesOrder(p)

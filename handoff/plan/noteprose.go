@@ -73,33 +73,15 @@ func (s *section) asAnchor(title string) *passage {
 	return anchor
 }
 
-// withText returns a passage in p's place that has only some of p's text.
-func (p *passage) withText(text string) *passage {
-	piece := *p
-	piece.block = &block{line: p.line, lines: []string{text}}
-	piece.end = p.index + 1
-	return &piece
-}
-
 // pointerRE matches a paragraph that only says where the work is listed, or that there is none.
 var pointerRE = lazy.Regexp(`(?i)^[^\pL]*(?:see|refer to|none|nothing|no|n/a)\b`)
 
-// moreVerbs start the orders that a note gives to whoever comes next, beyond those of any plan.
-var moreVerbs = strings.Fields(`address ask await begin capture choose close complete confirm consider continue debug decide diagnose do draft evaluate
-	explore figure fill find finalize follow get inspect investigate keep land launch look measure monitor open pick plan polish prepare proceed profile
-	push re read rebase rebuild record redeploy release rerun research resolve resume retry revisit rotate send start submit tag triage try tune wait watch work`)
-
-func givesOrder(p *passage) bool {
-	_, title := cutNumbering(p.lines[0])
-	first, _, _ := strings.Cut(strings.TrimPrefix(normalize(excerpt(title)), "then "), " ")
-	return startsWithVerb(first) || slices.Contains(moreVerbs, first)
-}
-
+// factRE matches the start of a statement like "12 pages lack a title" or "The desk is small".
 var factRE = lazy.Regexp(`^[\d~]|^(?:\S+ ){1,4}(?:is|are|was|were|has|have) `)
 
 // statesFact reports whether a bullet starts like "12 pages lack a title" or "The desk is small".
 func statesFact(p *passage) bool {
-	return p.isListItem && p.ordinal == 0 && p.checkbox == "" && !givesOrder(p) && factRE().MatchString(p.lines[0])
+	return isPlainBullet(p) && !givesOrder(p) && factRE().MatchString(p.lines[0])
 }
 
 var singularRE = lazy.Regexp(`\b(?:step|task|action)$`)
@@ -110,7 +92,8 @@ func (s *section) describesOneOrder() bool {
 	if len(s.body) == 0 || s.body[0].isListItem || s.kind != kindNext || !singularRE().MatchString(normalize(s.name)) {
 		return false
 	}
-	return givesOrder(s.body[0]) && !slices.ContainsFunc(s.passages(), func(p *passage) bool { return p.ordinal > 0 || p.isHeading() || isBox(p) })
+	dividesWork := func(p *passage) bool { return p.ordinal > 0 || p.isHeading() || isBox(p) }
+	return givesOrder(s.body[0]) && !slices.ContainsFunc(s.passages(), dividesWork)
 }
 
 // addProse adds the entries of a section that has no list. That is the work which its heading names,
@@ -120,7 +103,7 @@ func (l *listing) addProse(s *section, like entry) {
 		l.add(like, s.asAnchor(s.subject()))
 		return
 	}
-	paragraphs := filter(s.body, func(p *passage) bool { return !p.isCode && !p.isListItem && p.outer == nil })
+	paragraphs := filter(s.body, func(p *passage) bool { return !p.isCode && !isOutermostItem(p) })
 	if len(paragraphs) == 0 && len(s.subs) > 0 && !s.subs[0].isHeading() && givesOrder(s.subs[0].opener) {
 		paragraphs = []*passage{s.subs[0].opener} // It is like "Run the migration:", above a command.
 	}

@@ -18,9 +18,11 @@ type numbering struct {
 const decoration = `^[^\pL\pN\x60]*(?:\[[xX]\][^\pL\pN\x60]*)?`
 
 var (
+	// wordedNumberRE matches the start of a heading like "Task 2:" or "Phase B —". Its groups are the word and the id.
 	wordedNumberRE = lazy.Regexp(decoration + `(\pL{2,12}|Giai đoạn|(?i:user story|work package))[ -]?#?` +
 		`(\d{1,3}[A-Za-z]?(?:[.+-]\d+[a-z]?)*(?:\.[A-Za-z]\b)?| [A-Z][.-]?\d{1,3}[a-z]?(?:\.\d+)*| [A-H]\b| [IVX]{1,4}\b|[一二三四五六七八九十])` +
 		`[*_]*(?:\s*[:：.)、—–·|（-]+[*_]*\s*|\s+|$)`)
+	// bareNumberRE matches the start of a heading like "3.1 ", "M2: " or "3. ". The id is in one of its two groups.
 	bareNumberRE = lazy.Regexp(decoration + `(?:` +
 		`(\d{1,3}[a-z]?(?:\.\d+[a-z]?)+|[A-Z][-.]?\d{1,3}[a-z]?(?:[.-]\d+)*)[*_\]]*(?:(?:\s*[.):—–·-])?\s|：)|` +
 		`(\d{1,3}[A-Za-z]?|[A-H]|[一二三四五六七八九十])[*_]*(?:\\?[.):]\s|\s[—–·-]\s|\s\s|[、：）]|\x{FE0F}?\x{20E3}))\s*`)
@@ -31,8 +33,8 @@ var (
 	unitWords = strings.Split("task,step,todo,commit,paso,passo,tarea,tarefa,étape,tâche,schritt,aufgabe,krok,zadanie,bước,"+
 		"stap,taak,steg,langkah,adım,görev,шаг,задача,крок,任务,任務,步骤,步驟,ステップ,タスク,작업", ",")
 	groupWords = strings.Split("phase,milestone,stage,part,sprint,week,day,session,wave,chunk,batch,slice,iteration,tier,priority,"+
-		"pr,fix,change,deliverable,gate,stream,loop,track,workstream,epic,work package,wp,checkpoint,fase,etapa,etap,faza,faz,hito,semana,tahap,aşama,giai đoạn,"+
-		"этап,етап,фаза,阶段,階段,里程碑,フェーズ,단계", ",")
+		"pr,fix,change,deliverable,gate,stream,loop,track,workstream,epic,work package,wp,checkpoint,"+
+		"fase,etapa,etap,faza,faz,hito,semana,tahap,aşama,giai đoạn,этап,етап,фаза,阶段,階段,里程碑,フェーズ,단계", ",")
 	// choiceWords number things that are not all to be done, or people.
 	choiceWords = strings.Fields("option alternative approach example scenario case risk question decision appendix version " +
 		"test property requirement attempt hypothesis finding rule pattern dev person team opción opção вариант 方案")
@@ -117,3 +119,9 @@ func follows(previous, next string) bool {
 	}
 	return previous != "" && slices.Compare(numbers(next), numbers(previous)) > 0
 }
+
+func namesWork(p *passage) bool { return p.namedWork().id != "" }
+
+func namesUnit(p *passage) bool { return p.namedWork().isUnit() }
+
+func isChoice(p *passage) bool { return slices.Contains(choiceWords, p.number.word) }

@@ -59,12 +59,14 @@ func (r markdownReader) readPart(t *part) {
 	}
 }
 
+// reasonedDecisionRE matches an entry like "Decision: Use SQLite. Rationale: It is small." Its groups are those two texts.
 var reasonedDecisionRE = lazy.Regexp(`^(?:Decision: )?(.+?);? (?:Rationale|Reason|Why): (.+?)(?:;? Date(?:/Author)?: .*)?$`)
 
 // newNote makes a note of an entry. It moves a decision's stated reason to the note's Why.
 func newNote(kind contract.NoteKind, entry string) contract.NoteSpec {
 	entry = truncate(entry, maxDetail)
-	if match := reasonedDecisionRE().FindStringSubmatch(entry); match != nil && kind == contract.Decision {
+	match := reasonedDecisionRE().FindStringSubmatch(entry)
+	if match != nil && kind == contract.Decision {
 		return contract.NoteSpec{Kind: kind, Text: match[1], Why: match[2]}
 	}
 	return contract.NoteSpec{Kind: kind, Text: entry}

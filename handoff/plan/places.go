@@ -10,14 +10,17 @@ import (
 
 var (
 	// recordRE matches the name of a section that tells what has happened.
-	recordRE = lazy.Regexp(`(?i)\b(?:surprises|discoveries|outcomes|retrospective|evidence|artifacts|log|ledger|results?|output|summary|status|findings|completed)\b`)
+	recordRE = lazy.Regexp(`(?i)\b(?:surprises|discoveries|outcomes|retrospective|evidence|artifacts|` +
+		`log|ledger|results?|output|summary|status|findings|completed)\b`)
 	// outputRE matches the introduction of what a command prints.
 	outputRE = lazy.Regexp(`(?i)\b(?:output|results?|transcripts?|prints|you should see|observed|expected)\b[^.]{0,40}:\W*$`)
 	// configRE matches the name of a file that holds commands, or of work on one.
-	configRE = lazy.Regexp(`\b(?:CI|README|Makefile|Dockerfile|[Jj]ustfile|package\.json|(?:CLAUDE|AGENTS)\.md|GitHub Actions|pre-commit)\b|\.ya?ml\b|` +
+	configRE = lazy.Regexp(`\b(?:CI|README|Makefile|Dockerfile|[Jj]ustfile|package\.json|` +
+		`(?:CLAUDE|AGENTS)\.md|GitHub Actions|pre-commit)\b|\.ya?ml\b|` +
 		`(?i:\b(?:workflows?|pipelines?|hooks?|config\w*|settings|document\w*|docs|scripts|targets)\b)`)
 	// choreRE matches the name of work that is done by running commands.
-	choreRE = lazy.Regexp(`(?i)\b(?:install\w*|set ?up|deploy\w*|start|launch\w*|(?:re)?generate|rebuild|sync|export|train|seed|back ?up|release|publish|bootstrap|usage|how to (?:run|use)|examples?|download|apply)\b`)
+	choreRE = lazy.Regexp(`(?i)\b(?:install\w*|set ?up|deploy\w*|start|launch\w*|(?:re)?generate|rebuild|sync|export|train|` +
+		`seed|back ?up|release|publish|bootstrap|usage|how to (?:run|use)|examples?|download|apply)\b`)
 	// exploringRE matches words that ask to look for something, with no result in mind.
 	exploringRE = lazy.Regexp(`(?i)\b(?:find|locate|search|identify|audit|inspect|read|explore|investigate|discover\w*|inventory|review|list)\b`)
 	// byHandRE matches words that leave a command to the reader's choice.

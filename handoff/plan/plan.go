@@ -7,6 +7,28 @@
 //
 // [Parse] passes the text to a markdownReader or a jsonReader, which adds items to
 // a builder. The builder then selects and orders the items, and makes them steps.
+//
+// # Where to fix a misreading
+//
+// The reader of Markdown (markdown.go) works in these stages:
+//
+//  1. It cuts out the steps that are data (frontmatter.go, tags.go), and rewrites the
+//     rest as standard Markdown (normalize.go, indent.go).
+//  2. It parses that into blocks (blocks.go), and those into passages that know their
+//     heading, number and role (document.go, numbering.go, roles.go, languages.go).
+//  3. It lists the readings, which are the structures that could hold the steps
+//     (readings.go, checklist.go, headings.go, lists.go, tables.go). note.go begins the
+//     reading as a handoff note, and names its other files.
+//  4. It scores the readings (signs.go, traits.go, score.go), and chooses one (choose.go).
+//  5. It makes steps of that reading (steps.go), each with a title (titles.go), an id
+//     (ids.go) and a status (boxes.go, marks.go, progress.go).
+//  6. It finds the commands (mentions.go), judges each by its own words (effects.go,
+//     vocabulary.go) and by the text around it (clues.go), and keeps the checks (checks.go).
+//  7. It takes the task's terms from the text that is left (terms.go, parts.go).
+//  8. It warns of doubtful steps (leftovers.go, notedoubts.go) and commands (doubts.go).
+//
+// If "stepseal import --dry-run --select READING" gives the right steps, the fault is in
+// stage 4. If no reading gives them, it is in an earlier stage.
 package plan
 
 import (
@@ -116,7 +138,8 @@ func Parse(text string, opts Options) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	if start := indexJSON(text); start >= 0 {
+	start := indexJSON(text)
+	if start >= 0 {
 		err = jsonReader{b}.read(text, start)
 	} else {
 		err = markdownReader{b}.read(text, todos)

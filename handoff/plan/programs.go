@@ -19,8 +19,10 @@ var (
 	windowsRE = lazy.Regexp(`^& |\$env:|(?:^|[;|(] *)(?:Get|Set|Select|Test|Invoke|Write|Remove|New|Push|Where|Out)-[A-Z]|` +
 		`(?:^| )(?:\.|[A-Z]:|[\w.-]{2,})\\[\w.]{2}`)
 
-	powerShellAsSh = strings.NewReplacer(`\`, "/", "$env:", "", "Set-Location", "cd", "Push-Location", "cd", "Select-String", "grep", "Test-Path", "ls",
-		"Get-Content", "cat", "Get-ChildItem", "find", "Remove-Item", "rm", "Invoke-WebRequest", "curl", "Invoke-RestMethod", "curl", "Invoke-Pester", "pester")
+	// powerShellAsSh replaces PowerShell's paths and commands with those of sh.
+	powerShellAsSh = strings.NewReplacer(`\`, "/", "$env:", "", "Set-Location", "cd", "Push-Location", "cd",
+		"Select-String", "grep", "Test-Path", "ls", "Get-Content", "cat", "Get-ChildItem", "find", "Remove-Item", "rm",
+		"Invoke-WebRequest", "curl", "Invoke-RestMethod", "curl", "Invoke-Pester", "pester")
 )
 
 // isForWindows reports whether a command is written for PowerShell or cmd. Checks run in sh, where it will need correcting.

@@ -20,15 +20,13 @@ type progress struct {
 	knownSections map[*passage]bool
 }
 
-const doneStatus = "done"
-
 func (d *document) progress() *progress {
 	if d.knownProgress != nil {
 		return d.knownProgress
 	}
 	pr := &progress{doc: d, isReportedDone: map[numbering]bool{}, boxesOf: map[*passage][]*passage{}, knownSections: map[*passage]bool{}}
 	for _, p := range d.passages {
-		if p.checkbox != "" && !p.isTick {
+		if isBox(p) {
 			owner := p.headingWhere((*passage).isNumberedWork)
 			pr.boxesOf[owner] = append(pr.boxesOf[owner], p)
 		}
@@ -52,18 +50,19 @@ func (pr *progress) statusOf(anchor *passage, body []*passage) string {
 		return anchor.statusMark()
 	}
 	body = filter(body, anchor.contains) // The last step of a phase is also given the phase's criteria.
-	if status := statusIn(append([]*passage{anchor}, body...)); status != "" {
+	status := statusIn(append([]*passage{anchor}, body...))
+	if status != "" {
 		return status
 	}
 
-	boxes := filter(body, func(p *passage) bool { return p.checkbox != "" })
-	items := filter(body, func(p *passage) bool { return p.isListItem && p.outer == nil })
-	hasRealBox := slices.ContainsFunc(boxes, func(p *passage) bool { return !p.isTick })
+	boxes := filter(body, isBoxOrTick)
+	items := filter(body, isOutermostItem)
+	hasRealBox := slices.ContainsFunc(boxes, isBox)
 	isRecord := func(p *passage) bool { return p.isTick && !isCriterion(p) && !supposedRE().MatchString(p.label) }
-	areAllTicks := fraction(items, isRecord) == 1
+	areAllTicks := wholly(items, isRecord)
 	isDone := pr.isReportedDone[anchor.namedWork()] || (anchor.isHeading() && pr.isDone(anchor)) || anchor.headingWhere(pr.isDone) != nil
 	if hasRealBox || areAllTicks {
-		isDone = fraction(boxes, func(p *passage) bool { return isTicked(p.checkbox) }) == 1
+		isDone = wholly(boxes, func(p *passage) bool { return isTicked(p.checkbox) })
 	}
 	if isDone {
 		return doneStatus
@@ -88,16 +87,18 @@ func (pr *progress) isCalledDone(h *passage) bool {
 	if h.number.id == "" {
 		return false
 	}
-	if h.number.namesWork() && fraction(pr.boxesOf[h], (*passage).isTickedOff) == 1 {
+	if h.number.namesWork() && wholly(pr.boxesOf[h], (*passage).isTickedOff) {
 		return true
 	}
 	introduction := pr.doc.inside(h)
-	if first := slices.IndexFunc(introduction, (*passage).isHeading); first >= 0 {
+	first := slices.IndexFunc(introduction, (*passage).isHeading)
+	if first >= 0 {
 		introduction = introduction[:first]
 	}
 	return doneRE().MatchString(statusIn(introduction)) || pr.isReportedDone[h.number]
 }
 
+// statusLineRE matches a line like "**Status:** done", or a bold "DONE". The status is in one of its two groups.
 var statusLineRE = lazy.Regexp(`(?i)^[^\pL\pN]*(?:status|estado|stato|statut|статус|状态|狀態|状態|ステータス|상태)` +
 	`(?:\s*[(（][^)）]*[)）])?[*_]*\s*[:：][*_\s]*(.+)|(?:^|[.)] )\*\*((?-i:DONE))[.!*]`)
 
@@ -128,7 +129,8 @@ func (p *passage) workReportedDone() []numbering {
 		done = reportedInSentences(withoutEmphasis(strings.Join(p.lines, " ")))
 	}
 	number := p.namedWork()
-	if match := finishedRE().FindStringSubmatch(p.lines[0]); match != nil && p.isTickedOff() {
+	match := finishedRE().FindStringSubmatch(p.lines[0])
+	if match != nil && p.isTickedOff() {
 		done = append(done, numbering{word: strings.ToLower(match[1]), id: match[2]})
 	}
 	if number.id == "" || p.outer != nil {
@@ -159,13 +161,15 @@ var (
 		`((?:` + reportedIDPattern + `)(?:(?:, (?:and )?| and | & |\+| ?[-–] ?| to | through )[MT]?(?:` + reportedIDPattern + `))*)` +
 		`(?: \([^)]*\))?(?: is| are| was| were| ha(?:s|ve) been|:| [—–-])?(?: all| now| fully| already)? ` +
 		`(?:done|completed?|finished|implemented|shipped|merged|landed|delivered)` +
-		`(?:[.! ✅]*$|, (?:phase|milestone|task|step) \w+ (?:is )?(?:not|pending|next|in progress)| \((?:\d|commit|PR|merged)| (?:in|on) (?:commit|PR|#|\d|main\b|\x60))`)
+		`(?:[.! ✅]*$|, (?:phase|milestone|task|step) \w+ (?:is )?(?:not|pending|next|in progress)|` +
+		` \((?:\d|commit|PR|merged)| (?:in|on) (?:commit|PR|#|\d|main\b|\x60))`)
 	clauseEndRE = lazy.Regexp(`[.;] | \| | — `)
 	// finishedRE matches a checkbox like "Complete Milestone 2".
 	finishedRE = lazy.Regexp(`(?i)^[^\pL]*(?:Z\) )?(?:complete|implement|finish)(?:d|ed)? (milestone|phase) (\d+)\b`)
 	// supposedRE matches a heading or a label under which a report is only a condition or an aim.
 	supposedRE = lazy.Regexp(`(?i)\b(?:once|when|after|until|if|before|requires?|depends|dependenc\w+|pre-?(?:requisite|condition)s?|assum\w+|` +
 		`goals?|targets?|gates?|exit|entry|success|expect\w*|benefits?|blocked|needs?|timeline|schedule)\b`)
+	// reportedIDsRE matches an id or a range like "1-3". Its groups are the first id and the last.
 	reportedIDsRE = lazy.Regexp(`(?i)(` + reportedIDPattern + `)(?:(?: ?[-–] ?| to | through )[MT]?(` + reportedIDPattern + `))?`)
 )
 

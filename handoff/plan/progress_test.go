@@ -40,17 +40,23 @@ func TestAStepsOwnTextMarksItDone(t *testing.T) {
 	})
 }
 
-func TestALedgersLabelsAreToldFromItsEntries(t *testing.T) {
-	expectWork(t, map[string]string{
-		"State:\n  Done:\n    - [x] Loans\n  Now: [→] Fines\n  Next: Mail\n": "claimed Loans\nactive Fines\npending Mail\n",
-		"# TODO\n- DONE: Loans\n- TODO: Fines\n":                             "claimed Loans\npending Fines\n",
-		"# Handoff\n## Done\n- Loans\n- Fines (NOT finished)\n":              "claimed Loans\npending Fines (NOT finished)\n",
-	})
-}
-
 func TestAMarkAppliesOnlyToWhatItIsAbout(t *testing.T) {
 	expectWork(t, map[string]string{
 		"## ✅ Next steps\n### 1. Add loans\n### 2. Add fines\n":        "pending Add loans\npending Add fines\n",
 		"- [ ] Lend\n- [ ] Publish it — deferred: it needs a server\n": "pending Lend\n",
+	})
+}
+
+func TestProgressIsReadWhereverItIsMarked(t *testing.T) {
+	const phase = "## Phase 1: Loans\n### Changes\n#### 1. Model\n#### 2. Routes\n### Success criteria\n- [x] It lends\n"
+	expectWork(t, map[string]string{
+		phase:                        "claimed Model\nclaimed Routes\n",
+		phase + "- [ ] It is fast\n": "pending Model\npending Routes\n",
+		"## Tasks\n- **[x]** Lend\n- **[ ] Renew** soon\n":                "claimed Lend\npending Renew soon\n",
+		"## Tasks\n1. - [x] Lend\n2. - [ ] Renew\n":                       "claimed Lend\npending Renew\n",
+		"## Tasks\n1. [x] Lend\n2. Renew\n":                               "claimed Lend\npending Renew\n",
+		"## Step 1: Lend — PARTIALLY DONE\n## Step 2: Renew — DONE\n":     "pending Lend\nclaimed Renew\n",
+		"## Step 1: Lend\n## Step 2: Renew — Deferred\n## Step 3: Fine\n": "pending Lend\npending Fine\n",
+		"## Что сделано\n- Модель\n## Следующие шаги\n- Маршруты\n":       "claimed Модель\npending Маршруты\n",
 	})
 }

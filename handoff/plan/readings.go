@@ -58,7 +58,7 @@ func (r *reading) outlineStructure() structure {
 // isDeclared reports whether the steps are data, such as to-dos in the front matter.
 func (r *reading) isDeclared() bool { return len(r.items) > 0 }
 
-func (r *reading) count() int { return len(r.anchors) + len(r.items) }
+func (r *reading) isEmpty() bool { return len(r.anchors) == 0 && len(r.items) == 0 }
 
 func (r *reading) line() int {
 	if len(r.anchors) > 0 {
@@ -68,12 +68,13 @@ func (r *reading) line() int {
 }
 
 func (r *reading) summary() view.Reading {
-	return view.Reading{Name: r.name, What: r.what, Line: r.line(), Steps: r.steps()}
+	return view.Reading{Name: r.name, What: r.what, Line: r.line(), Steps: r.stepCount()}
 }
 
-// readings returns every structure of the document that could hold its steps.
+// readings returns every structure of the document that could hold its steps. Some may be nil or empty.
 func (d *document) readings() []*reading {
-	return slices.Concat(d.checkboxReadings(), d.headingReadings(), d.listReadings(), d.tableReadings(), []*reading{d.wholeReading()})
+	readings := slices.Concat(d.checkboxReadings(), d.headingReadings(), d.listReadings(), d.tableReadings())
+	return append(readings, d.wholeReading(), noteReading(d))
 }
 
 // wholeReading makes one step of a small plan that does not divide its work. The step is the
@@ -93,4 +94,26 @@ func (d *document) wholeReading() *reading {
 	return &reading{structure: byTitle, anchors: work[:1]}
 }
 
+// wholeWorkRE matches the name of a section that may describe the whole of a small plan's work.
 var wholeWorkRE = lazy.Regexp(`^(?:task|description|scope|design)$`)
+
+// titles reads a candidate on trial, to learn which steps it would import. That leaves out
+// optional and cancelled ones.
+func (r *reading) titles() []string {
+	if r.knownTitles != nil {
+		return r.knownTitles
+	}
+	items := slices.Concat(r.items, markdownReader{&builder{}}.readAnchors(r.doc, r).items)
+	isSpare := spareAmong(items)
+	for _, it := range items {
+		if it.omitReason == "" && !isSpare(it) {
+			r.knownTitles = append(r.knownTitles, it.Title)
+		}
+	}
+	if r.structure == byTitle {
+		r.knownTitles = []string{cleanTitle(r.doc.title)}
+	}
+	return r.knownTitles
+}
+
+func (r *reading) stepCount() int { return len(r.titles()) }

@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"strings"
+	"fmt"
 	"testing"
 )
 
@@ -10,21 +10,6 @@ func expectWork(t *testing.T, wants map[string]string) {
 	for text, want := range wants {
 		expectEqual(t, text, formatWork(parse(t, text, Options{})), want)
 	}
-}
-
-func TestHeadingsAreNumberedInManyWays(t *testing.T) {
-	for _, pair := range [][2]string{
-		{"Session 1 — ", "Session 2 — "}, {"M1: ", "M2: "}, {"[ ] M1. ", "[ ] M2. "}, {"[ ] ", "[ ] "}, {"Task A.1 — ", "Task A.2 — "},
-		{"Phase I: ", "Phase II: "}, {"Milestone M1 · ", "Milestone M2 · "}, {"Feature 1: ", "Feature 2: "}, {"第1周：", "第2周："},
-	} {
-		expectWork(t, map[string]string{
-			"# Library plan\n### " + pair[0] + "Loans\n### " + pair[1] + "Fines\n": "pending Loans\npending Fines\n",
-		})
-	}
-	expectWork(t, map[string]string{
-		"### [x] M1: Loans\n### [~] M2: Fines\n### [ ] M3: Mail\n":             "claimed Loans\nactive Fines\npending Mail\n",
-		"## Task 1: Loans ✅ MERGED ON MAIN\n## Task 2: Fines\nEstado: hecho\n": "claimed Loans\nclaimed Fines\n",
-	})
 }
 
 func TestTheStepsAreToldFromWhatSurroundsThem(t *testing.T) {
@@ -54,47 +39,55 @@ func TestTheStepsAreToldFromWhatSurroundsThem(t *testing.T) {
 	})
 }
 
-func TestACheckGoesToTheWorkThatItVerifies(t *testing.T) {
-	const progress = "## Progress\n- [x] (2026-01-02) Milestone 1: Loans\n- [ ] Milestone 2: Fines\n"
-	const steps = "claimed Milestone 1: Loans\npending Milestone 2: Fines"
+func TestWhatIsNoWorkIsNoStep(t *testing.T) {
 	expectWork(t, map[string]string{
-		progress + "## Plan of Work\n### Milestone 1: Loans\n### Milestone 2: Fines\nRun `make test`.\n": steps + " $(make test)\n",
-		progress + "## Concrete Steps\n\n    go build ./a\n    go test ./a\n": steps + "\nrequires `go build ./a` passes $(go build ./a)\n" +
-			"requires `go test ./a` passes $(go test ./a)\n",
-		progress + "## Concrete Steps\nFrom the root:\n\n    go build ./a\n": steps + "\n",
-		progress + "## Verification\n- `npx tsc --noEmit` passes\n- So `tsc --noEmit` is clean\n": steps +
-			"\nrequires `npx tsc --noEmit` passes $(npx tsc --noEmit)\n",
+		"## Phase 1: Loans\n- [ ] Lend\n- [ ] Renew\n## Dependencies\n- [ ] A server\n": "pending Lend\npending Renew\n" +
+			"warning: The checkboxes from line 5 are not among the steps.\n",
+		"## Changes\n### Add `a.go`\n### Add `b.go`\n### What stays unchanged\n":                  "pending Add `a.go`\npending Add `b.go`\n",
+		"| Task | Status |\n|-|-|\n| Lend | done |\n| ~~Renew~~ | cancelled |\n| Fine | open |\n": "claimed Lend\npending Fine\n",
 	})
-	for body, want := range map[string]string{
-		"Verify:\n```sh\ncd web\nnpm test\ncd api\ngo vet .\n```":               "cd web && npm test, cd api && go vet .",
-		"Verify: `npm run biome`, `npm run db:seed` and `./check-all.sh`":       "npm run biome, ./check-all.sh",
-		"Verify: the types compile with npx tsc --noEmit":                       "npx tsc --noEmit",
-		"Run `.venv/Scripts/python -m pytest -q`.":                              ".venv/Scripts/python -m pytest -q",
-		"Verify:\n- No old names: `grep -r Old .`\n- New ones: `grep -r New .`": "grep -r New .",
-		"Verify:\n- `nix flake check`\n- `cd test`\n- `ls a.txt` exists":        "nix flake check, ls a.txt",
-		"**Checkpoint**: `make test` runs":                                      "make test",
-		"Done when:\n- Each book is filed with `npm run file`":                  "",
-		"The check `make test` failed with a type error.":                       "",
-		"- [ ] Add `jest` and its presets":                                      "",
-		"- [ ] Add a job (`make test`) to the CI workflow":                      "",
-		"- Write the tests with `vitest`":                                       "",
-		"- [ ] Validate via `LoanRequest`":                                      "",
+}
+
+func TestASeriesIsTakenWhole(t *testing.T) {
+	expectWork(t, map[string]string{
+		"## Phase 0: Setup\n## Wave 1: Loans\n## Wave 2: Fines\n":                             "pending Setup\npending Loans\npending Fines\n",
+		"## Phase 1: Loans\n### 1.1 Model\n### 1.2 Payment flow\n## Phase 2\n### 2.1 Usage\n": "pending Model\npending Payment flow\npending Usage\n",
+		"## Steps\nIn short:\n0. Plan it\n1. Build it\n":                                      "pending Plan it\npending Build it\n",
+		"## Tasks\n- [x] T1 Lend\n- [x] T2 Renew\n## Later on\n- T3 Add fines\n":              "claimed Lend\nclaimed Renew\npending Add fines\n",
+		"## Changes\n### 1. Add loans\n### 2. No changes needed\n### 3. Add fines\n":          "pending Add loans\npending Add fines\n",
+		"---\ntodos: []\nphases:\n  - name: One\n    todos:\n      - content: Lend\n        status: completed\n" +
+			"  - name: Two\n    todos:\n      - content: Charge\n---\n": "claimed Lend\npending Charge\n",
+	})
+}
+
+func TestExtraListsAddNoSteps(t *testing.T) {
+	const tasks = "## Tasks\n- [ ] Model\n- [ ] Routes\n"
+	const steps = "pending Model\npending Routes\n"
+	for text, want := range map[string]string{
+		tasks + "## Definition of complete\n- [ ] A book is lent\n": steps + "requires A book is lent $()\n",
+		tasks + "- [ ] Mais testes (opcionais)\n- [ ] 缓存（可选）\n":     steps,
+		"## Done\n- Model\n## Pending\n- Review of the routes\n## Next steps\n- Review routes\n": "claimed Model\npending Review of the routes\n" +
+			"warning: Line 6 repeats line 4, so the lists that they are in may describe the same work twice.\n",
 	} {
-		p := parse(t, "## Step 1: Do it\n\n"+body+"\n\n## Step 2: Go on\n", Options{})
-		expectEqual(t, body, strings.Join(p.Steps[0].Checks, ", "), want)
+		expectEqual(t, text, formatWork(parse(t, text, Options{})), want)
 	}
 }
 
-func TestBackgroundThatIsMostOfTheFileIsNotedWithoutAWarning(t *testing.T) {
-	p := parse(t, "## Design\n"+strings.Repeat("It is a long story. ", 50)+"\n## Tasks\n- [ ] Lend\n", Options{})
-	if len(p.Warnings) > 0 || !strings.HasPrefix(p.Unread, "Most of the file is not imported") {
-		t.Errorf("the warnings are %q, and the note is %q", p.Warnings, p.Unread)
+func TestTablesAndHeadingsAreReadInOtherLanguages(t *testing.T) {
+	for text, want := range map[string]string{
+		"## Urgenti\n| # | Problema | File | Stato |\n|-|-|-|-|\n| 1 | Multe | a.go | ✅ |\n\n" +
+			"## Altri\n| # | Problema | Stato |\n|-|-|-|\n| 2 | Prestiti | aperto |\n": "claimed Multe\npending Prestiti\n",
+		"## Contexte\n1. Un\n2. Deux\n3. Trois\n## Étapes\n1. Ranger (terminé)\n2. Prêter\n## Vérification\n- `make test`\n": "claimed Ranger\n" +
+			"pending Prêter\nrequires `make test` passes $(make test)\n",
+		"## 구현 순서\n1. 모델\n2. 화면\n## 검증\n- `npm test`\n": "pending 모델\npending 화면\nrequires `npm test` passes $(npm test)\n",
+	} {
+		expectEqual(t, excerpt(text), formatWork(parse(t, text, Options{})), want)
 	}
 }
 
-func TestAnUnknownReadingIsCalledOne(t *testing.T) {
-	_, err := Parse("## Tasks\n- [ ] Lend\n", Options{Name: "plan", Select: "by-table"})
-	if err == nil || !strings.Contains(err.Error(), `has no reading named "by-table"`) {
-		t.Errorf("the error is %v", err)
+func TestAReadingCountsOnlyTheStepsThatItImports(t *testing.T) {
+	for _, name := range []string{"dotted_ids.md", "tasks_with_runs.md", "todos.md"} {
+		p := parse(t, structureSample(t, name), Options{})
+		expectEqual(t, name, fmt.Sprint(p.Readings[0].Steps), fmt.Sprint(len(p.Steps)))
 	}
 }

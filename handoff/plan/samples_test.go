@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -208,29 +207,4 @@ func TestImportingAgainKeepsSealsAndEditsAndRepeatsNothing(t *testing.T) {
 	c.Steps[0].Status = contract.Verified
 	c = importInto(t, c, planOf("- [x] **Step 1: Model**\n"))
 	expectEqual(t, "an earlier import", formatContract(c), "s1 verified Model")
-}
-
-func TestPlansAreFoundWhereAgentsKeepThem(t *testing.T) {
-	root := t.TempDir()
-	for name, text := range map[string]string{
-		"PLAN.md":                  "Only words.\n",
-		"REFACTOR_PLAN.md":         "## Step 1: a\n## Step 2: b\n",
-		".cursor/plans/a.plan.md":  structureSample(t, "todos.md"),
-		"docs/plans/finished.md":   "- [x] a\n",
-		"docs/plans/README.md":     "- [ ] a\n",
-		"docs/plans/conflicted.md": "<<<<<<< a\n- [ ] a\n>>>>>>> b\n",
-	} {
-		path := filepath.Join(root, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	var got []string
-	for _, file := range Find(root) {
-		got = append(got, fmt.Sprint(file.Path, " ", file.Steps))
-	}
-	expectEqual(t, "plans", strings.Join(got, ", "), "REFACTOR_PLAN.md 2, .cursor/plans/a.plan.md 2, PLAN.md 0")
 }

@@ -21,12 +21,13 @@ const (
 // Each has a name of its own.
 func (d *document) rank(readings []*reading) []*reading {
 	const maxOfStructure = 3
-	readings = filter(readings, func(r *reading) bool { return r != nil && r.count() > 0 })
+	readings = filter(readings, func(r *reading) bool { return r != nil && !r.isEmpty() })
 	d.score(readings)
 	slices.SortStableFunc(readings, func(a, b *reading) int { return cmp.Compare(b.score, a.score) })
 	readings = append(readings, wholePhases(readings)...)
-	isContender := (*reading).isContender
-	readings = append(filter(readings, isContender), slices.DeleteFunc(readings, isContender)...)
+	contenders := filter(readings, (*reading).isContender)
+	others := slices.DeleteFunc(readings, (*reading).isContender)
+	readings = append(contenders, others...)
 
 	var ranked []*reading
 	uses := map[string]int{}
@@ -88,17 +89,19 @@ func (r *reading) isSummary() bool {
 	case byPhases:
 		return true
 	case byHeadings:
-		return holding(isPlainWorkBox)(r) >= 0.5 || fraction(r.outline, r.doc.onlySortsTodos) == 1
+		return holding(isPlainWorkBox)(r) >= half || wholly(r.outline, r.doc.onlySortsTodos)
 	case byCheckboxes:
-		return fraction(r.outline, isCriterion) == 1
+		return wholly(r.outline, isCriterion)
 	case byTitle:
 		section := r.outline.first()
 		parts := filter(r.doc.inside(section), func(p *passage) bool {
-			return p.heading == section && (isNumberedItem(p) || (p.isHeading() && namesCode(p)) || (p.isListItem && p.outer == nil && isInstruction(p)))
+			isPart := isNumberedItem(p) || (p.isHeading() && namesCode(p)) || (isOutermostItem(p) && isInstruction(p))
+			return isPart && p.heading == section
 		})
 		return len(parts) > 1
 	case byList, byTable:
-		return fraction(r.outline, func(p *passage) bool { return r.survey.hasSection[p.namedWork()] }) > 0.75
+		const mostNamed = 0.75
+		return fraction(r.outline, func(p *passage) bool { return r.survey.hasSection[p.namedWork()] }) > mostNamed
 	}
 	return false
 }
@@ -142,7 +145,7 @@ func (r *reading) isGuess() bool {
 		isOrderedWork := (p.role == roleWork || (p.heading == nil && p.ordinal > 0)) && isInstruction(p)
 		return isTracked || isOrderedWork || namesWork(p) || isRightUnderSteps(p) || (isNumberedWithOtherWord(p) && r.isInTitledPlan())
 	}
-	if fraction(r.outline, isCriterion) == 1 && r.structure == byCheckboxes {
+	if wholly(r.outline, isCriterion) && r.structure == byCheckboxes {
 		return true
 	}
 	isPlainNote := r.note != nil && !r.hasNoPlainKind() && (r.isTitledAsNote() || r.hasSeveralKinds() || !r.note.kinds()[kindDone])
@@ -152,7 +155,8 @@ func (r *reading) isGuess() bool {
 // isRivalledBy reports whether another reading scores nearly as high as r. The lead must be twice as great
 // over one that has more steps or more text, from another part of the document, since a mistake would then lose more.
 func (r *reading) isRivalledBy(other *reading) bool {
-	isWholeNote := r.note != nil && r.hasSeveralKinds() && other.structure == byList && other.share > 0.9
+	const nearlyAll = 0.9
+	isWholeNote := r.note != nil && r.hasSeveralKinds() && other.structure == byList && other.share > nearlyAll
 	if r.isDeclared() || isWholeNote || !other.isContender() {
 		return false
 	}
@@ -166,8 +170,8 @@ func (r *reading) isRivalledBy(other *reading) bool {
 		isTracked[p.namedWork()] = namesWork(p)
 	}
 	isElsewhere := mostly(other.outline, func(p *passage) bool { return !isCovered[p.index] && !isTracked[p.number] })
-	if !isElsewhere && other.steps() < r.steps() && other.structure != r.structure {
+	if !isElsewhere && other.stepCount() < r.stepCount() && other.structure != r.structure {
 		return false // It is only a detail of some steps.
 	}
-	return lead < sureLead || (isElsewhere && (other.steps() > r.steps() || other.share > r.share))
+	return lead < sureLead || (isElsewhere && (other.stepCount() > r.stepCount() || other.share > r.share))
 }

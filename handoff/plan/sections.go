@@ -72,7 +72,7 @@ func (s *section) endsBefore(p *passage) bool {
 	case s.opener.isListItem && (s.inline != "" || s.opener.end > s.opener.index+1):
 		return !s.opener.contains(p)
 	}
-	return s.inline != "" && !p.isListItem && p.outer == nil
+	return s.inline != "" && !isOutermostItem(p)
 }
 
 // sectionOpenedBy returns the section that p opens, or nil.
@@ -84,9 +84,8 @@ func sectionOpenedBy(p *passage, current *section) *section {
 	if p.isCode || p.cells != nil || p.checkbox != "" || isInItem {
 		return nil
 	}
-	const maxLabelBytes = 120
 	label, rest, hasLabel := cutLabel(p.lines[0])
-	if len(label) > maxLabelBytes {
+	if len(label) > maxNoteLabelBytes {
 		return nil
 	}
 	s := &section{opener: p, name: label, level: labelLevel}
@@ -131,8 +130,6 @@ func (s *section) passages() []*passage {
 	slices.SortFunc(all, byIndex)
 	return all
 }
-
-func byIndex(a, b *passage) int { return a.index - b.index }
 
 // topLevel returns the passages of the body that are not nested in an item of that body.
 func (s *section) topLevel() []*passage {

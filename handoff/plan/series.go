@@ -54,22 +54,6 @@ func inOrder(passages ...[]*passage) []*passage {
 	return slices.Compact(all)
 }
 
-// fraction returns the part of the passages that match, from 0 to 1.
-func fraction(passages []*passage, matches func(*passage) bool) float64 {
-	count := 0
-	for _, p := range passages {
-		if matches(p) {
-			count++
-		}
-	}
-	return float64(count) / float64(max(len(passages), 1))
-}
-
-// mostly reports whether more than half of the passages match.
-func mostly(passages []*passage, matches func(*passage) bool) bool {
-	return fraction(passages, matches) > 0.5
-}
-
 // anchorAround returns the anchor that contains p, or nil. The anchors must be in the
 // document's order, and none inside another.
 func anchorAround(anchors []*passage, p *passage) *passage {

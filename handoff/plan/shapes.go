@@ -38,7 +38,7 @@ func readsAsProse(words []string) bool {
 // lacksArgument reports whether a command only names a tool or one of its options.
 func lacksArgument(words []string) bool {
 	program := path.Base(words[0])
-	operands := filter(words[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	operands := withoutFlags(words[1:])
 	isRecursive := slices.ContainsFunc(words, func(arg string) bool { return strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, "rR") })
 	switch {
 	case len(words) == 2 && versionRE().MatchString(words[1]), isAmong(program, pythonModules):
@@ -59,7 +59,7 @@ func deletesFiles(words []string) bool {
 	if isAmong(words[0], interpreters) {
 		return slices.ContainsFunc(words, deletingCodeRE().MatchString)
 	}
-	files := filter(words[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") }) // After xargs it has none.
+	files := withoutFlags(words[1:]) // After xargs it has none.
 	isLasting := func(file string) bool { return !strings.HasPrefix(file, "/tmp/") }
 	return isAmong(words[0], removers) && (len(files) == 0 || slices.ContainsFunc(files, isLasting))
 }
@@ -69,4 +69,8 @@ func isUnsetVariable(word string) bool {
 	name, isVariable := strings.CutPrefix(word, "$")
 	name = leadingRun(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")
 	return isVariable && name != "" && !isAmong(name, "HOME PATH TMPDIR USER")
+}
+
+func withoutFlags(args []string) []string {
+	return filter(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") })
 }

@@ -34,14 +34,17 @@ func mentionsInCode(p *passage) []mention {
 	for _, line := range commandLines(p.code) {
 		line, isTyped := strings.CutPrefix(line, "$ ")
 		text, comment := cutComment(setLocationRE().ReplaceAllString(line, "cd $1"))
-		if label, rest := cutLeadingLabel(text); label != "" && rest != "" && isKnownProgram(strings.Fields(rest)[0]) {
+		label, rest := cutLeadingLabel(text)
+		if label != "" && rest != "" && isKnownProgram(strings.Fields(rest)[0]) {
 			heading, text = text[:len(text)-len(rest)], rest
 		}
-		if at := resultMarkRE().FindStringIndex(maskQuotes(text)); at != nil && bareCommand(text).line == text[:at[0]] {
+		at := resultMarkRE().FindStringIndex(maskQuotes(text))
+		if at != nil && bareCommand(text).line == text[:at[0]] {
 			text, comment = text[:at[0]], text[at[0]:]
 		}
 		c := readCommand(text)
-		if number := leadingRun(text, digits); number != "" && strings.HasPrefix(text[len(number):], ". ") { // The block holds a list.
+		number := leadingRun(text, digits)
+		if number != "" && strings.HasPrefix(text[len(number):], ". ") { // The block holds a list.
 			text = text[len(number)+len(". "):]
 			c = bareCommand(text)
 			text, comment = c.line, text[len(c.line):]
@@ -85,6 +88,7 @@ func isShellBlock(p *passage) bool {
 }
 
 var (
+	// continuationRE matches the end of a line that is continued, by a backslash, a backtick or an operator like "&&".
 	continuationRE = lazy.Regexp(`(?: *\\| \x60|( &&| \|\|?)) *\n\s*`)
 	loopStartRE    = lazy.Regexp(`(?m)^\s*(?:for|while|until|if) .*; *(?:do|then)$`)
 	loopEndRE      = lazy.Regexp(`(?m)^\s*(?:done|fi)\b`)
@@ -111,7 +115,8 @@ func isUnfinished(command string) bool {
 	if len(command) > maxCommandBytes {
 		return false
 	}
-	if match := hereDocumentRE().FindStringSubmatch(command); match != nil {
+	match := hereDocumentRE().FindStringSubmatch(command)
+	if match != nil {
 		return !strings.HasSuffix(command, "\n"+match[1])
 	}
 	if len(loopStartRE().FindAllString(command, -1)) > len(loopEndRE().FindAllString(command, -1)) {

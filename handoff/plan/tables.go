@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 var (
@@ -27,10 +29,12 @@ func (p *passage) cell(names ...string) string {
 
 // rowStatus returns the row's status. With no column for that, it may be a tick that starts a cell.
 func (p *passage) rowStatus() string {
-	if i := slices.IndexFunc(p.cells, cancelledRE().MatchString); i > 0 && strings.Contains(p.text(), "~~") {
+	i := slices.IndexFunc(p.cells, cancelledRE().MatchString)
+	if i > 0 && strings.Contains(p.text(), "~~") {
 		return p.cells[i] // A struck-out row would otherwise count as done.
 	}
-	if status := p.cell(statusColumns...); status != "" {
+	status := p.cell(statusColumns...)
+	if status != "" {
 		return status
 	}
 	if slices.ContainsFunc(p.cells, func(cell string) bool { return strings.HasPrefix(cell, "✅") }) {
@@ -60,7 +64,8 @@ func (p *passage) rowTitle() string {
 			return p.cell(name)
 		}
 	}
-	if number, title := cutNumbering(withoutEmphasis(p.cells[0])); number.id != "" && title != "" {
+	number, title := cutNumbering(withoutEmphasis(p.cells[0]))
+	if number.id != "" && title != "" {
 		return p.cells[0]
 	}
 	isListed := p.isNumberedRow() || (p.rowStatus() != "" && len(p.cells) > 2 && len(p.cells[0]) < len(p.cells[1]))
@@ -81,7 +86,8 @@ func (d *document) tableReadings() []*reading {
 	})
 	joined := joinSeries(tables, func(earlier, later series) bool {
 		a, b := earlier.last(), later.first()
-		return (a.isNumberedRow() && b.isNumberedRow() && follows(a.cells[0], b.cells[0])) || (a.workColumn() != "" && a.workColumn() == b.workColumn())
+		rowsRunOn := a.isNumberedRow() && b.isNumberedRow() && follows(a.cells[0], b.cells[0])
+		return rowsRunOn || (a.workColumn() != "" && a.workColumn() == b.workColumn())
 	})
 
 	var readings []*reading
@@ -95,3 +101,26 @@ func (d *document) tableReadings() []*reading {
 func (p *passage) workColumn() string {
 	return firstWhere(p.columns, func(name string) bool { return slices.Contains(titleColumns, name) })
 }
+
+// tableRuleRE matches the line under the names of the columns, such as "|---|:-:|".
+var tableRuleRE = lazy.Regexp(`^\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?\s*)?$`)
+
+func splitCells(row string) []string {
+	cells := splitTopLevel(strings.Trim(row, "| "), "|")
+	for i, cell := range cells {
+		cells[i] = strings.TrimSpace(cell)
+	}
+	return cells
+}
+
+// firstWordyCell returns the first cell of a row that is more than an id, a date or a hash.
+func (p *passage) firstWordyCell() string {
+	return firstWhere(p.cells, func(cell string) bool { return !onlyIDRE().MatchString(cell) })
+}
+
+// onlyIDRE matches a cell like "T-12", "2026-03-01" or "a1b2c3d".
+var onlyIDRE = lazy.Regexp(`^[^\pL]*(?:[[:alpha:]]{0,4}-?\d[\w.-]*|[[:xdigit:]]{7,})?[^\pL]*$`)
+
+func hasStatusCell(p *passage) bool { return p.rowStatus() != "" }
+
+func hasWorkColumn(p *passage) bool { return p.workColumn() != "" }

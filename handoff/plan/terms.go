@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,13 +18,14 @@ func (r markdownReader) readTerms(passages []*passage) (unread []*passage) {
 		name := partName(first)
 		kind := cueOfName(name).kind
 		_, holdsNotes := noteKinds[kind]
+		isInBackground := first.heading != nil && first.heading.ownRole == roleAside
+		addsToObjective := kind == kindGoal && (r.Objective == "" || isInBackground)
 		switch {
 		case first.role.judgesWork() || (kind == kindGoal && first.checkbox != ""):
 			r.readCriteria(name, run)
 		case first.isInNamedWork():
 			unread = append(unread, run...)
-		case kind == kindGoal && (r.Objective == "" || first.heading != nil && first.heading.ownRole == roleAside),
-			kind == kindConstraint, holdsNotes:
+		case addsToObjective, kind == kindConstraint, holdsNotes:
 			r.readPart(newPart(kind, name, run))
 		case summary == nil && r.Objective == "" && summaryNameRE().MatchString(normalize(name)) && !first.isCode:
 			summary = run
@@ -38,12 +38,13 @@ func (r markdownReader) readTerms(passages []*passage) (unread []*passage) {
 		r.Objective = newPart(kindGoal, "", summary).text()
 	} else {
 		unread = append(unread, summary...)
-		slices.SortFunc(unread, func(a, b *passage) int { return cmp.Compare(a.index, b.index) })
+		slices.SortFunc(unread, byIndex)
 	}
 	r.Objective = truncate(r.Objective, maxDetail)
 	return unread
 }
 
+// summaryNameRE matches the name of a section like "Context" or "Overview", which can stand in for an objective.
 var summaryNameRE = lazy.Regexp(`^(?:\d+ )?(?:context|overview|summary|goals|objectives|problem|mission|tl dr)$`)
 
 // partName returns the name under which a passage is filed. That is its label if the label
@@ -89,9 +90,8 @@ func (r markdownReader) readCriteria(name string, passages []*passage) {
 	for i, p := range passages {
 		commands := r.checksAmong(name, settingOf(passages, i, false).mentions())
 		text := truncate(withoutEmphasis(oneLine(p.text())), maxDetail)
-		isBox := p.checkbox != "" && !p.isTick && text != ""
 		switch {
-		case isBox && len(commands) <= 1:
+		case isBox(p) && text != "" && len(commands) <= 1:
 			r.addCriterion(text, strings.Join(commands, ""))
 		case len(commands) > 0:
 			for _, command := range commands {

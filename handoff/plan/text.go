@@ -1,9 +1,11 @@
 package plan
 
 import (
-	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
+
+	"github.com/stepseal/stepseal/handoff/lazy"
 )
 
 // normalize reduces text to its words, in lower case and with one space between
@@ -43,11 +45,6 @@ const digits = "0123456789"
 
 func isDigits(text string) bool { return strings.Trim(text, digits) == "" }
 
-// filter returns a new slice of the values that match.
-func filter[T any](values []T, matches func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(values), func(v T) bool { return !matches(v) })
-}
-
 // findMergeConflict returns the line on which git's conflict markers begin.
 func findMergeConflict(text string) (line int, found bool) {
 	start := strings.Index("\n"+text, "\n<<<<<<< ")
@@ -70,10 +67,68 @@ func stripOuterFence(text string) string {
 	return above + "\n" + inside + "\n"
 }
 
-// firstWhere returns the first value that matches, or the zero value.
-func firstWhere[T any](values []T, matches func(T) bool) (first T) {
-	if i := slices.IndexFunc(values, matches); i >= 0 {
-		return values[i]
+// sentenceRE matches text that is prose rather than a command: it starts with a
+// capitalized word, or with a character outside ASCII.
+var sentenceRE = lazy.Regexp(`^\p{Lu}\p{Ll}*,? |^[^\x00-\x7f]`)
+
+// sentenceEnd returns the last sentence of text, which may be unfinished.
+func sentenceEnd(text string) string {
+	start := 0
+	for _, stop := range []string{". ", "。", " | "} {
+		at := strings.LastIndex(text, stop)
+		if at >= 0 {
+			start = max(start, at+len(stop))
+		}
 	}
-	return first
+	return text[start:]
+}
+
+// splitList cuts a line at its semicolons. If it has none and useCommas is true, it
+// cuts at the commas.
+func splitList(line string, useCommas bool) []string {
+	items := splitTopLevel(line, ";；")
+	if len(items) == 1 && useCommas {
+		items = splitTopLevel(line, ",，、")
+	}
+	for i, text := range items {
+		items[i] = strings.TrimRight(strings.TrimSpace(text), ".。")
+		if i > 0 {
+			items[i] = strings.TrimPrefix(items[i], "and ")
+		}
+	}
+	return items
+}
+
+// splitTopLevel cuts a line at the separators that are outside brackets, backticks
+// and numbers.
+func splitTopLevel(line, separators string) []string {
+	var items []string
+	start := 0
+	depth := 0
+	inCode := false
+	for i, c := range line {
+		if c == '`' {
+			inCode = !inCode
+		}
+		if inCode {
+			continue
+		}
+		switch {
+		case strings.ContainsRune("([{（", c):
+			depth++
+		case strings.ContainsRune(")]}）", c):
+			depth = max(depth-1, 0)
+		case depth == 0 && strings.ContainsRune(separators, c) && !isThousandsComma(line, i):
+			items = append(items, line[start:i])
+			start = i + utf8.RuneLen(c)
+		}
+	}
+	return append(items, line[start:])
+}
+
+func isThousandsComma(line string, i int) bool {
+	if line[i] != ',' || i == 0 || i == len(line)-1 {
+		return false
+	}
+	return isDigits(line[i-1:i]) && isDigits(line[i+1:i+2])
 }

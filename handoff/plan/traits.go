@@ -16,10 +16,6 @@ var (
 	planTitleRE = lazy.Regexp(`(?i)\bplan\b`)
 )
 
-func namesWork(p *passage) bool { return p.namedWork().id != "" }
-
-func namesUnit(p *passage) bool { return p.namedWork().isUnit() }
-
 // isNumberedWithOtherWord reports whether a heading is like "Bug 2:" or "Feature 3:".
 func isNumberedWithOtherWord(p *passage) bool { return p.number.word != "" && !p.number.namesWork() }
 
@@ -28,24 +24,12 @@ func isPlainChapter(p *passage) bool {
 	return p.heading == nil && p.number.id == "" && !isInstruction(p)
 }
 
-func isChoice(p *passage) bool { return slices.Contains(choiceWords, p.number.word) }
-
-func isDrawnTick(p *passage) bool { return p.isTick }
-
-func isCode(p *passage) bool { return p.isCode }
-
 func startsBold(p *passage) bool { return strings.HasPrefix(p.lines[0], "**") }
 
 // namesCode reports whether a passage's first line names a file or something in one.
 func namesCode(p *passage) bool {
 	return strings.Contains(p.lines[0], "`") || fileNameRE().MatchString(p.lines[0])
 }
-
-func hasStatusMark(p *passage) bool { return p.statusMark() != "" }
-
-func hasStatusCell(p *passage) bool { return p.rowStatus() != "" }
-
-func hasWorkColumn(p *passage) bool { return p.workColumn() != "" }
 
 func isInsideNumberedWork(p *passage) bool {
 	return p.headingWhere(func(h *passage) bool { return h.isNumberedWork() || namesCode(h) }) != nil
@@ -110,11 +94,6 @@ func newSurvey(d *document, readings []*reading) *survey {
 		}
 	}
 	return s
-}
-
-// isPlainWorkBox reports whether p is a checkbox that nothing sets apart from the work.
-func isPlainWorkBox(p *passage) bool {
-	return isBox(p) && (p.role == roleUnknown || p.role.holdsWork())
 }
 
 func (r *reading) givesOrders() float64 { return fraction(r.anchors, isInstruction) }

@@ -44,7 +44,8 @@ func containsAny(words []string, list string) bool {
 // programs are those whose effect does not depend on a subcommand. A few are joined to their
 // subcommand by a colon.
 var programs = vocabulary{
-	{prepares, removers + " cd source . export set unset echo printf true false exit sleep wait mkdir cp mv touch chmod ln tee kill pkill rsync unzip tar mktemp " +
+	{prepares, removers + " cd source . export set unset echo printf true false exit sleep wait " +
+		"mkdir cp mv touch chmod ln tee kill pkill rsync unzip tar mktemp " +
 		"pushd popd open xdg-open code vim nano pbcopy trap"},
 	{shows, "cat head tail ls tree find fd wc sort uniq cut awk sed tr du df ps stat file less which jq yq pwd printenv whoami lsof xxd realpath " +
 		"git:blame git:remote git:shortlog git:merge-base"},
@@ -53,10 +54,13 @@ var programs = vocabulary{
 	{asserts, "test [ diff cmp json.tool npm:ls npm:list pnpm:ls pnpm:list yarn:list go:list compose:config docker-compose:config " +
 		"npm:audit pnpm:audit yarn:audit cargo:audit cargo:deny mod:verify buf:breaking deno:eval dbt:parse migrate:status login:status bun:audit"},
 	{builds, "xcodebuild msbuild ninja scons gcc g++ cc clang clang++ javac kotlinc swiftc rustc nix-build sphinx-build latexmk pdflatex xelatex " +
-		"cargo:doc mvn:package mvnw:package clean:package gradlew:bootJar gradlew:bundleRelease gradlew:bundleDebug pio:run trunk:build make:html quarto:render " +
+		"cargo:doc mvn:package mvnw:package clean:package gradlew:bootJar gradlew:bundleRelease " +
+		"gradlew:bundleDebug pio:run trunk:build make:html quarto:render " +
 		"kubectl:kustomize helm:template cdk:synth bicep:build"},
 	{tests, "pytest py.test nosetests unittest doctest tox nox jest vitest mocha ava karma rspec cucumber phpunit pest behat ctest bats behave " +
-		"nextest busted gotestsum ginkgo pester npm:t cargo:t make:unit make:integration maestro:test invoke:test cross:test bb:test move:test conftest:test sam:validate systemd-analyze:verify lhci:autorun cypress:run cy:run wdio:run newman:run stryker:run cargo:llvm-cov cargo:tarpaulin " +
+		"nextest busted gotestsum ginkgo pester npm:t cargo:t make:unit make:integration maestro:test invoke:test " +
+		"cross:test bb:test move:test conftest:test sam:validate systemd-analyze:verify lhci:autorun cypress:run " +
+		"cy:run wdio:run newman:run stryker:run cargo:llvm-cov cargo:tarpaulin " +
 		"tsc vue-tsc tsgo mypy pyright basedpyright phpstan psalm dialyzer srb:tc compileall py_compile " +
 		"ruff flake8 pyflakes pycodestyle pydocstyle vulture lint-imports rubocop standardrb credo selene phpcs detekt clj-kondo clang-tidy cppcheck " +
 		"knip depcheck attw size-limit html-validate cargo:machete codespell cspell typos vale lychee kubeconform pre-commit:run prek:run " +
@@ -65,7 +69,8 @@ var programs = vocabulary{
 	{changes, "build_runner apt apt-get dnf yum brew npm:ci scp degit npm:i pnpm:i go:get npm:version npm:link composer:require mix:deps.get " +
 		"npm:add pnpm:add yarn:add bun:add uv:add uv:sync poetry:add cargo:add pub:get insta:accept docker:rmi docker:tag docker:kill " +
 		"createdb dropdb ansible-playbook eas:build openspec:archive alembic:revision torchrun deepspeed accelerate:launch sbatch " +
-		"workflow:run systemctl:enable idf.py:flash pnpm:up secret:put gh-pages semantic-release xcodebuild:archive swiftlint:autocorrect vitest:init cache:clean"},
+		"workflow:run systemctl:enable idf.py:flash pnpm:up secret:put gh-pages semantic-release " +
+		"xcodebuild:archive swiftlint:autocorrect vitest:init cache:clean"},
 	{neverEnds, "uvicorn gunicorn nodemon http.server serve http-server streamlit ngrok jupyter tensorboard redis-server iex spring-boot:run bootRun " +
 		"rails:console rails:s rails:c run:ios run:android run-ios run-android flutter:run cypress:open vitest:watch playwright:codegen " +
 		"playwright:show-report kubectl:port-forward wrangler:tail stripe:listen"},
@@ -75,10 +80,13 @@ var programs = vocabulary{
 var flags = vocabulary{
 	{tries, "--help --version dry-run --dry-run --dryrun --pretend --snapshot"},
 	{asserts, "git:--check git:--exit-code git:--quiet git:--is-ancestor jq:-e jq:empty nginx:-t sha256sum:-c shasum:-c madge:--circular"},
-	{tests, "--check -check --check-only --syntax-check --lint -lint --lint-only --self-test --selftest -runTests --verify-no-changes --check-formatted " +
+	{tests, "--check -check --check-only --syntax-check --lint -lint --lint-only --self-test " +
+		"--selftest -runTests --verify-no-changes --check-formatted " +
 		"--set-exit-if-changed gofmt:-l gofmt:-d gofumpt:-l goimports:-l shfmt:-d go:-diff pint:--test prettier:-c prettier:-l ruff:--diff"},
-	{changes, "--fix npm:fix pnpm:fix --install-types --write --apply --init --remote --push --reset --epochs --updateSnapshot --update-snapshots --snapshot-update " +
-		"--update-goldens find:-delete jest:-u vitest:-u npm:-u vitest:--update go:-update gofmt:-w sed:-i perl:-pi crontab:- rubocop:-a rubocop:-A pio:upload"},
+	{changes, "--fix npm:fix pnpm:fix --install-types --write --apply --init --remote --push --reset " +
+		"--epochs --updateSnapshot --update-snapshots --snapshot-update " +
+		"--update-goldens find:-delete jest:-u vitest:-u npm:-u vitest:--update go:-update gofmt:-w " +
+		"sed:-i perl:-pi crontab:- rubocop:-a rubocop:-A pio:upload"},
 	{neverEnds, "--watch --watchAll --ui --reload --follow --pdb tail:-f journalctl:-f php:-S tsc:-w playwright:--debug"},
 }
 
@@ -88,9 +96,11 @@ var taskWords = vocabulary{
 	{tries, "eval evals evaluate bench benchmark parity compare probe sanity healthcheck"},
 	{builds, "build compile assemble"},
 	{tests, "test tests runtest runtests selftest qa doctor spec specs check checks lint vet clippy typecheck types analyze analyse verify validate " +
-		"e2e smoke ci coverage preflight precommit gate gates unittest eunit pytest vitest jest eslint tsc mypy validation validator verification regression quality"},
+		"e2e smoke ci coverage preflight precommit gate gates unittest eunit pytest vitest jest " +
+		"eslint tsc mypy validation validator verification regression quality"},
 	{changes, "install uninstall publish deploy release migrate makemigrations migration seed push upgrade downgrade rollback " +
-		"reset apply destroy commit createsuperuser login restart stop down prune purge drop wipe rm upload provision switch submit unpublish terminate"},
+		"reset apply destroy commit createsuperuser login restart stop down prune purge drop " +
+		"wipe rm upload provision switch submit unpublish terminate"},
 	{rewrites, "format fmt tidy init add new create generate gen codegen update remove delete clean setup prepare pull vendor bootstrap sync " +
 		"export import download fetch train finetune convert copy scaffold backfill ingest bump backup prebuild pack collectstatic regen regenerate"},
 	{neverEnds, "dev start serve server runserver preview up studio storybook"},
@@ -98,7 +108,8 @@ var taskWords = vocabulary{
 
 const (
 	// launchers run a task that their arguments name.
-	launchers = englishLaunchers + " " + containers + " npm pnpm yarn bun deno npx uv uvx pip poetry pdm hatch pixi conda mise rake rails composer cargo " +
+	launchers = englishLaunchers + " " + containers + " npm pnpm yarn bun deno npx uv uvx pip " +
+		"poetry pdm hatch pixi conda mise rake rails composer cargo " +
 		"dotnet mvn mvnw gradle gradlew sbt flutter dart zig nix goreleaser cmake meson bazel cabal turbo nx ng vite astro playwright " +
 		"cypress biome hugo mkdocs helm terraform tofu terragrunt openspec git dune xcrun rye maturin wasm-pack expo nuxt nuxi tsup webpack rollup " +
 		"esbuild lerna vp fvm buf lein claude prisma tauri pio colcon bazelisk tuist fastlane rebar3 gleam shards nimble " +
@@ -120,11 +131,14 @@ const (
 	// pythonModules are no programs, and run only after "python -m".
 	pythonModules = "unittest doctest compileall py_compile json.tool"
 	// needOperands do nothing useful unless they are told what to work on. Some are joined to a subcommand or a flag by a colon.
-	needOperands = "grep rg cat head tail wc jq sed awk which diff cmp curl gcc g++ cc clang clang++ javac kotlinc swiftc rustc sphinx-build pdflatex xelatex " +
+	needOperands = "grep rg cat head tail wc jq sed awk which diff cmp curl gcc g++ cc clang " +
+		"clang++ javac kotlinc swiftc rustc sphinx-build pdflatex xelatex " +
 		"shellcheck markdownlint eslint stylelint hadolint yamllint pylint ruff golangci-lint bandit black prettier gofmt clang-tidy cppcheck trivy " +
-		"cmake:--build docker:build docker:run docker:inspect yarn:why pnpm:why bash:-n sh:-n node:--check php:-l ruby:-c bun:build helm:template kustomize:build twine:check"
+		"cmake:--build docker:build docker:run docker:inspect yarn:why pnpm:why bash:-n sh:-n node:--check " +
+		"php:-l ruby:-c bun:build helm:template kustomize:build twine:check"
 	// flagsWithValue are followed by a word that is no subcommand.
-	flagsWithValue = "--filter -F -w --workspace --prefix -C --dir --cwd -p -pl --project --package -f --file --profile -c --configuration -e -n -t -k -m " +
+	flagsWithValue = "--filter -F -w --workspace --prefix -C --dir --cwd -p -pl --project " +
+		"--package -f --file --profile -c --configuration -e -n -t -k -m " +
 		"-j -x -v --name --entrypoint --env --network"
 	// interpreterFlagsWithValue are followed by a word that is not the script.
 	interpreterFlagsWithValue = "-W -X -d -r --require --import --loader --env-file --tsconfig --path -ExecutionPolicy"
