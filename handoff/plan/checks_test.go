@@ -65,3 +65,10 @@ func TestACheckOutsideTheStepsGoesToItsPhaseOrToTheTask(t *testing.T) {
 		expectEqual(t, text, work, want)
 	}
 }
+
+func TestACommentAfterAChangeOfFolderDescribesNoCommand(t *testing.T) {
+	expectChecks(t, map[string]string{
+		"```sh\ncd path/to/app\n# Expected: no error\n```":                           "",
+		"```sh\ncd path/to/app\n# Expected: no error\n```\nVerify with `make test`.": "make test",
+	})
+}

@@ -65,7 +65,7 @@ func mentionsInCode(p *passage) []mention {
 			}
 			found = append(found, mention{command: c, before: heading, after: comment})
 		}
-		followsCommand = c.effect > prepares
+		followsCommand = c.effect > prepares && len(found) > 0 // A "cd" with a placeholder adds no mention.
 	}
 	return found
 }
