@@ -27,7 +27,7 @@ func (d *document) rank(readings []*reading) []*reading {
 	readings = append(readings, wholePhases(readings)...)
 	contenders := filter(readings, (*reading).isContender)
 	others := slices.DeleteFunc(readings, (*reading).isContender)
-	readings = append(contenders, others...)
+	readings = slices.Concat(contenders, others)
 
 	var ranked []*reading
 	uses := map[string]int{}
