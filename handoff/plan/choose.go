@@ -72,8 +72,8 @@ func (b *builder) readingAsBefore(ranked []*reading, last LastImport) *reading {
 		}
 	}
 	switch {
-	case 2*knownIn(chosen) < len(isKnown):
-		b.warn("Most of the steps of the last import are no longer in the file.")
+	case 3*knownIn(chosen) < len(isKnown):
+		b.warn("Most of the steps of the last import have been reworded or removed.")
 		if named != nil && named.score > 0 && named != ranked[0] && named.isSummary() {
 			return named // Only the user would have chosen such a reading.
 		}

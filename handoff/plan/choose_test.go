@@ -14,7 +14,7 @@ func TestImportingAgainKeepsToTheSameSteps(t *testing.T) {
 		"## Done\n- Add loans\n## Next\n- Add fines\n":                                       "claimed Add loans\npending Add fines\n",
 		steps + "## Implementation order\n1. Add a test\n2. Run it\n3. Fix it\n4. Ship it\n": "pending Add loans\npending Add fines\n",
 		"## Steps\n1. Add mail\n2. Add search\n": "pending Add mail\npending Add search\n" +
-			"warning: Most of the steps of the last import are no longer in the file.\n",
+			"warning: Most of the steps of the last import have been reworded or removed.\n",
 	} {
 		p := parse(t, text, Options{LastImport: func(string) LastImport { return last }})
 		expectEqual(t, text, formatWork(p), want)

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -67,93 +68,95 @@ func weakly(kind sectionKind, patterns ...string) cuePattern {
 
 // The first pattern that matches gives the cue, so a counter-cue like the "files" of
 // "Files changed today" comes before the cues that it cancels.
-var cuePatterns = []cuePattern{
-	// The task's terms go by the whole name, since a plan may well have "Risk scores" to add.
-	plainly(kindGoal, `^(?:goal|objective|purpose|purpose big picture)$`),
-	plainly(kindConstraint, `^constraints(?: (?:and )?assumptions)?$`),
-	plainly(kindFinding, `^(?:(?:surprises|discoveries)(?: and)? ?)+$`),
-	plainly(kindDecision, `^`+qualifiers+`decisions?(?: made| taken| log)?(?: this session)?$`),
-	plainly(kindRisk, `^`+qualifiers+`(?:(?:risks?|blockers?|open questions)(?: and| or)? ?)+$`, `^(?:watch out for|uncertain|broken or unverified)$`),
-	plainly(kindFailure, `^(?:failed(?: approaches| attempts)?|what (?:didnt|did not) work|what failed|do not retry|dead ends)$`),
+var cuePatterns = sync.OnceValue(func() []cuePattern {
+	return []cuePattern{
+		// The task's terms go by the whole name, since a plan may well have "Risk scores" to add.
+		plainly(kindGoal, `^(?:goal|objective|purpose|purpose big picture)$`),
+		plainly(kindConstraint, `^constraints(?: (?:and )?assumptions)?$`),
+		plainly(kindFinding, `^(?:(?:surprises|discoveries)(?: and)? ?)+$`),
+		plainly(kindDecision, `^`+qualifiers+`decisions?(?: made| taken| log)?(?: this session)?$`),
+		plainly(kindRisk, `^`+qualifiers+`(?:(?:risks?|blockers?|open questions)(?: and| or)? ?)+$`, `^(?:watch out for|uncertain|broken or unverified)$`),
+		plainly(kindFailure, `^(?:failed(?: approaches| attempts)?|what (?:didnt|did not) work|what failed|do not retry|dead ends)$`),
 
-	// These cancel any cue: what not to do, what to do in some event, and how work is judged.
-	plainly(kindAside,
-		`\b(?:not (?:to )?(?:do|touch|change|modify)|dont|never|avoid|intentionally|deliberately)\b`,
-		`^(?:if (?:you|things|something|it)|when|what to do (?:if|when))\b`,
-		`\b(?:definition of|dod|criteria|expected|done (?:when|looks|means))\b`,
-		`\b(?:when|once|until) (?:\w+ ){0,2}(?:done|finished|completed?)\b`,
-		`\b(?:next ?js|vs)\b`),
-	plainly(kindNext, `\bnext (?:\w+ ){0,2}(?:steps?|actions?|tasks?)\b`, `\b(?:remaining|pending|outstanding) (?:work|tasks)\b`),
-	weakly(kindNext, `\bnext (?:\w+ )?goals?\b`, `\bgoals? for (?:the )?next\b`, `^remaining files\b`),
-	plainly(kindAside,
-		`\b(?:files?|commands?|commits|links|references?|resources|skills|environment|structure|layout|architecture|examples?)\b`,
-		`\b(?:rules?|conventions|constraints|gotchas|pitfalls|warnings?|tips|risks?|(?:should|must|to) know)\b`,
-		`\b(?:notes?|context|prompts?|questions?|decisions?|lessons|learn(?:ed|ings)|rationale|goals?|how it works|root causes?|read(?:ing)?)\b`,
-		`\b(?:metrics|evidence|results?|estimates?|tested|tried)\b`,
-		`^(?:tests?|testing|verification|validation|checks|qa) (?:already )?(?:`+pastWords+`|run|performed|status|suite|coverage)\b`,
-		`^(?:why|(?:the )?problem)\b`,
-		foreignNoWork),
-	plainly(kindLater,
-		`^(?:later|optional|ideas|someday|long(?:er)? term|if time)\b`,
-		`\b(?:future|deferred|nice to haves?|out of scope|stretch|parked|wishlist)\b`,
-		foreignSomeday),
+		// These cancel any cue: what not to do, what to do in some event, and how work is judged.
+		plainly(kindAside,
+			`\b(?:not (?:to )?(?:do|touch|change|modify)|dont|never|avoid|intentionally|deliberately)\b`,
+			`^(?:if (?:you|things|something|it)|when|what to do (?:if|when))\b`,
+			`\b(?:definition of|dod|criteria|expected|done (?:when|looks|means))\b`,
+			`\b(?:when|once|until) (?:\w+ ){0,2}(?:done|finished|completed?)\b`,
+			`\b(?:next ?js|vs)\b`),
+		plainly(kindNext, `\bnext (?:\w+ ){0,2}(?:steps?|actions?|tasks?)\b`, `\b(?:remaining|pending|outstanding) (?:work|tasks)\b`),
+		weakly(kindNext, `\bnext (?:\w+ )?goals?\b`, `\bgoals? for (?:the )?next\b`, `^remaining files\b`),
+		plainly(kindAside,
+			`\b(?:files?|commands?|commits|links|references?|resources|skills|environment|structure|layout|architecture|examples?)\b`,
+			`\b(?:rules?|conventions|constraints|gotchas|pitfalls|warnings?|tips|risks?|(?:should|must|to) know)\b`,
+			`\b(?:notes?|context|prompts?|questions?|decisions?|lessons|learn(?:ed|ings)|rationale|goals?|how it works|root causes?|read(?:ing)?)\b`,
+			`\b(?:metrics|evidence|results?|estimates?|tested|tried)\b`,
+			`^(?:tests?|testing|verification|validation|checks|qa) (?:already )?(?:`+pastWords+`|run|performed|status|suite|coverage)\b`,
+			`^(?:why|(?:the )?problem)\b`,
+			foreignNoWork),
+		plainly(kindLater,
+			`^(?:later|optional|ideas|someday|long(?:er)? term|if time)\b`,
+			`\b(?:future|deferred|nice to haves?|out of scope|stretch|parked|wishlist)\b`,
+			foreignSomeday),
 
-	// Earlier work and what is missing are often told again in a list of what is next.
-	weakly(kindDone, `^(?:previous|prior|earlier|older|past)\b.*\b(?:`+pastWords+`|work|changes|updates)\b`, foreignDoneEarlier),
-	weakly(kindNext,
-		`\b(?:not|isnt|wasnt) (?:yet |been )*(?:`+pastWords+`|started|complete)\b`,
-		`\b(?:unfinished|incomplete)\b`,
-		`\b(?:start(?:up)?|resume|resuming|restart) (?:checklist|steps|sequence|instructions|point)\b`,
-		`\bsession startup\b|\bquick ?start for\b`,
-		foreignNotDone),
+		// Earlier work and what is missing are often told again in a list of what is next.
+		weakly(kindDone, `^(?:previous|prior|earlier|older|past)\b.*\b(?:`+pastWords+`|work|changes|updates)\b`, foreignDoneEarlier),
+		weakly(kindNext,
+			`\b(?:not|isnt|wasnt) (?:yet |been )*(?:`+pastWords+`|started|complete)\b`,
+			`\b(?:unfinished|incomplete)\b`,
+			`\b(?:start(?:up)?|resume|resuming|restart) (?:checklist|steps|sequence|instructions|point)\b`,
+			`\bsession startup\b|\bquick ?start for\b`,
+			foreignNotDone),
 
-	plainly(kindNow,
-		`^(?:now|doing|wip|ongoing|partially (?:done|completed?|implemented)|(?:current|active) (?:tasks?|work))$`,
-		`\bin (?:progress|flight)(?:$| work| next| tasks| items)`,
-		`\b(?:currently (?:working|doing)|working on$)`,
-		foreignNow),
-	plainly(kindNext,
-		`^(?:(?:the|immediate|suggested|recommended|exact|likely|proposed|possible|planned) )*next\b`,
-		`\b(?:up|do|go|whats|is|comes|to) next\b`,
-		`\b(?:to ?dos?|remaining)$|^to ?dos? (?:list|for|next|known|items|before|and)\b`,
-		`\b(?:whats|what is|work|still) (?:still )?(?:left|remaining|pending|missing|open|needed)\b|\bwhat remains\b`,
-		`^(?:remaining|pending|outstanding|upcoming|open|planned)(?: \w+)? `+workNoun+`\b`,
-		`^(?:pending|outstanding|planned|upcoming|your (?:mission|job))$`,
-		`\bneeds? (?:to (?:be `+pastVerb+`|happen|do)|doing)\b`,
-		`\b(?:your|immediate|priority) (?:\w+ )?`+workNoun+`$|\bfirst action$`,
-		`\b(?:action (?:items|plan)|(?:work|build|task) queue|where to (?:pick up|resume|continue)|do (?:this|these) first)\b`,
-		`\b(?:priorities|plan|tasks) for (?:the )?next\b`,
-		`\b(?:follow ?ups?|manual steps) (?:required|needed)\b`,
-		foreignNext),
-	weakly(kindNext, `\b(?:to be|gets?|(?:will|should|must) be|almost|nearly) `+pastVerb+`\b|`+
-		`^still (?:broken|failing|open)|^(?:then|also|after that)$`),
-	plainly(kindDone,
-		`^(?:(?:work|tasks?|features?|recent|recently|already|just|last|latest|previously|session) )*`+pastVerb+
-			`(?:$| (?:and|(?:in|on) (?:v?\d+|this|the|\w+ \d+)|since|after|changes|`+workNoun+`|`+thisSession+`)\b)`,
-		`^whats? (?:\w+ ){0,3}(?:`+pastWords+`|added)\b`,
-		`\b(?:`+pastWords+`|changes|work|progress) (?:in |during )?(?:the )?`+thisSession+`\b`,
-		`^session \d+ `+pastVerb+`\b|^(?:this sessions|todays) (?:work|changes)`,
-		`\b(?:accomplishments|achievements|(?:changes|work|progress) (?:made|done|completed|performed))\b`,
-		`^complete(?: and \w+| reviewed| verified)?$`,
-		foreignDone),
+		plainly(kindNow,
+			`^(?:now|doing|wip|ongoing|partially (?:done|completed?|implemented)|(?:current|active) (?:tasks?|work))$`,
+			`\bin (?:progress|flight)(?:$| work| next| tasks| items)`,
+			`\b(?:currently (?:working|doing)|working on$)`,
+			foreignNow),
+		plainly(kindNext,
+			`^(?:(?:the|immediate|suggested|recommended|exact|likely|proposed|possible|planned) )*next\b`,
+			`\b(?:up|do|go|whats|is|comes|to) next\b`,
+			`\b(?:to ?dos?|remaining)$|^to ?dos? (?:list|for|next|known|items|before|and)\b`,
+			`\b(?:whats|what is|work|still) (?:still )?(?:left|remaining|pending|missing|open|needed)\b|\bwhat remains\b`,
+			`^(?:remaining|pending|outstanding|upcoming|open|planned)(?: \w+)? `+workNoun+`\b`,
+			`^(?:pending|outstanding|planned|upcoming|your (?:mission|job))$`,
+			`\bneeds? (?:to (?:be `+pastVerb+`|happen|do)|doing)\b`,
+			`\b(?:your|immediate|priority) (?:\w+ )?`+workNoun+`$|\bfirst action$`,
+			`\b(?:action (?:items|plan)|(?:work|build|task) queue|where to (?:pick up|resume|continue)|do (?:this|these) first)\b`,
+			`\b(?:priorities|plan|tasks) for (?:the )?next\b`,
+			`\b(?:follow ?ups?|manual steps) (?:required|needed)\b`,
+			foreignNext),
+		weakly(kindNext, `\b(?:to be|gets?|(?:will|should|must) be|almost|nearly) `+pastVerb+`\b|`+
+			`^still (?:broken|failing|open)|^(?:then|also|after that)$`),
+		plainly(kindDone,
+			`^(?:(?:work|tasks?|features?|recent|recently|already|just|last|latest|previously|session) )*`+pastVerb+
+				`(?:$| (?:and|(?:in|on) (?:v?\d+|this|the|\w+ \d+)|since|after|changes|`+workNoun+`|`+thisSession+`)\b)`,
+			`^whats? (?:\w+ ){0,3}(?:`+pastWords+`|added)\b`,
+			`\b(?:`+pastWords+`|changes|work|progress) (?:in |during )?(?:the )?`+thisSession+`\b`,
+			`^session \d+ `+pastVerb+`\b|^(?:this sessions|todays) (?:work|changes)`,
+			`\b(?:accomplishments|achievements|(?:changes|work|progress) (?:made|done|completed|performed))\b`,
+			`^complete(?: and \w+| reviewed| verified)?$`,
+			foreignDone),
 
-	weakly(kindNext,
-		`\b(?:follow ?ups?|backlog|next|remaining|outstanding|roadmap|loose ends|needs attention)\b`,
-		`^(?:current |top )?(?:priorities|recommendations|focus)$|^pending(?: \w+){1,2}$`,
-		`^(?:(?:start|resume|continue|pick up) here|how to (?:continue|proceed)|where to start|`+
-			`before (?:merg|ship|releas|launch|deploy)\w*|waiting (?:on|for))\b`,
-		`\b(?:what (?:we|i) (?:need|want)|actions? (?:required|needed)|to (?:fix|address|implement|build|finish|submit|ship))\b`,
-		foreignMaybeNext),
-	weakly(kindDone,
-		`^(?:verified now|what happened.*|whats new|actions taken|(?:this|last) session|work summary|summary of (?:changes|work)|already in place)$`,
-		`^(?:recent|latest|key) (?:\w+ )?(?:changes|work|fixes|progress|updates)$`,
-		`^(?:completed|implemented|fixed|resolved|merged) \w+$`,
-		`\w (?:completed|fixed|resolved|delivered|implemented|applied)$`,
-		foreignMaybeDone),
-	plainly(kindAside, `^how (?:to|it|the|we)\b|^(?:setup|usage|workflow|troubleshooting|quick ?start|getting started|deploy(?:ment)?)$|`+
-		`\w (?:workflow|flow)$`),
-	plainly(kindState, `\b(?:state|status|progress|snapshot|working set|where (?:we|things) (?:are|stand|left off))\b`, foreignState),
-}
+		weakly(kindNext,
+			`\b(?:follow ?ups?|backlog|next|remaining|outstanding|roadmap|loose ends|needs attention)\b`,
+			`^(?:current |top )?(?:priorities|recommendations|focus)$|^pending(?: \w+){1,2}$`,
+			`^(?:(?:start|resume|continue|pick up) here|how to (?:continue|proceed)|where to start|`+
+				`before (?:merg|ship|releas|launch|deploy)\w*|waiting (?:on|for))\b`,
+			`\b(?:what (?:we|i) (?:need|want)|actions? (?:required|needed)|to (?:fix|address|implement|build|finish|submit|ship))\b`,
+			foreignMaybeNext),
+		weakly(kindDone,
+			`^(?:verified now|what happened.*|whats new|actions taken|(?:this|last) session|work summary|summary of (?:changes|work)|already in place)$`,
+			`^(?:recent|latest|key) (?:\w+ )?(?:changes|work|fixes|progress|updates)$`,
+			`^(?:completed|implemented|fixed|resolved|merged) \w+$`,
+			`\w (?:completed|fixed|resolved|delivered|implemented|applied)$`,
+			foreignMaybeDone),
+		plainly(kindAside, `^how (?:to|it|the|we)\b|^(?:setup|usage|workflow|troubleshooting|quick ?start|getting started|deploy(?:ment)?)$|`+
+			`\w (?:workflow|flow)$`),
+		plainly(kindState, `\b(?:state|status|progress|snapshot|working set|where (?:we|things) (?:are|stand|left off))\b`, foreignState),
+	}
+})
 
 var nameBreakRE = lazy.Regexp(`[(\[（:：—–]| -+ `)
 
@@ -200,7 +203,7 @@ func cueOfWords(text string) cue {
 	if words == "" || strings.Count(words, " ") >= maxWords {
 		return cue{}
 	}
-	for _, pattern := range cuePatterns {
+	for _, pattern := range cuePatterns() {
 		if pattern.matches(words) {
 			return pattern.cue
 		}
@@ -209,7 +212,7 @@ func cueOfWords(text string) cue {
 }
 
 // plainWords are the words of which labels are made. None of them names a subject of work.
-var plainWords = strings.Fields(strings.ReplaceAll(pastWords, "|", " ") + `
+var plainWords = wordList(strings.ReplaceAll(pastWords, "|", " ") + `
 	added complete now doing wip next todo todos to do up left remains remaining pending outstanding upcoming planned open
 	progress flight working needs need be not yet still later future optional deferred ideas follow ups followups backlog what
 	whats was is has have been we weve i ive got the a an and or of for in on at so far just already recent recently last latest
@@ -231,7 +234,7 @@ func isPlainName(name string) bool {
 		name = name[:at]
 	}
 	name = normalize(name)
-	isSubject := func(word string) bool { return !isDigits(word) && !slices.Contains(plainWords, word) }
+	isSubject := func(word string) bool { return !isDigits(word) && !slices.Contains(plainWords(), word) }
 	if !slices.ContainsFunc(strings.Fields(name), isSubject) {
 		return name != ""
 	}

@@ -70,7 +70,7 @@ func (d *document) listMarkedWork(s *section) *listing {
 	l.add(like, filter(all, isOutermostBox)...)
 	if len(l.entries) == 0 {
 		l.add(like, filter(all, func(p *passage) bool {
-			return p.cells != nil && p.rowStatus() != "" && (p.cell(titleColumns...) != "" || p.isNumberedRow())
+			return p.cells != nil && p.rowStatus() != "" && (p.cell(titleColumns()...) != "" || p.isNumberedRow())
 		})...)
 	}
 	items := d.ownEntries(s)
@@ -108,7 +108,7 @@ func (l *listing) add(like entry, anchors ...*passage) {
 // or a remark like "(later)".
 func isPutOff(p *passage) bool {
 	_, title := cutNumbering(withoutEmphasis(p.lines[0]))
-	return putOffRE().MatchString(title) || cueOfWords(p.cell(statusColumns...)).kind == kindLater
+	return putOffRE().MatchString(title) || cueOfWords(p.cell(statusColumns()...)).kind == kindLater
 }
 
 // putOffRE matches a title like "Optional extras: themes" or "Themes (later)".

@@ -135,6 +135,6 @@ var unfinishedRE = lazy.Regexp(`(?i)\(not (?:yet )?(?:done|finished|complete)`)
 
 // isMarkedOpen reports whether an entry's own box, mark or status says that it is unfinished.
 func isMarkedOpen(p *passage) bool {
-	status := cmp.Or(p.cell(statusColumns...), p.statusMark())
+	status := cmp.Or(p.cell(statusColumns()...), p.statusMark())
 	return p.checkbox != "" || unfinishedRE().MatchString(p.lines[0]) || openRE().MatchString(status)
 }

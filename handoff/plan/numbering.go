@@ -30,11 +30,11 @@ var (
 	trailingWordRE = lazy.Regexp(decoration + `第? ?(\d{1,3}|[一二三四五六七八九十]) ?(步|阶段|階段|周|天|단계|주차)[*_]*[\s:：.、—–-]*`)
 
 	// unitWords name one piece of work, and groupWords a group of such pieces.
-	unitWords = strings.Split("task,step,todo,commit,paso,passo,tarea,tarefa,étape,tâche,schritt,aufgabe,krok,zadanie,bước,"+
-		"stap,taak,steg,langkah,adım,görev,шаг,задача,крок,任务,任務,步骤,步驟,ステップ,タスク,작업", ",")
-	groupWords = strings.Split("phase,milestone,stage,part,sprint,week,day,session,wave,chunk,batch,slice,iteration,tier,priority,"+
-		"pr,fix,change,deliverable,gate,stream,loop,track,workstream,epic,work package,wp,checkpoint,"+
-		"fase,etapa,etap,faza,faz,hito,semana,tahap,aşama,giai đoạn,этап,етап,фаза,阶段,階段,里程碑,フェーズ,단계", ",")
+	unitWords = commaList("task,step,todo,commit,paso,passo,tarea,tarefa,étape,tâche,schritt,aufgabe,krok,zadanie,bước," +
+		"stap,taak,steg,langkah,adım,görev,шаг,задача,крок,任务,任務,步骤,步驟,ステップ,タスク,작업")
+	groupWords = commaList("phase,milestone,stage,part,sprint,week,day,session,wave,chunk,batch,slice,iteration,tier,priority," +
+		"pr,fix,change,deliverable,gate,stream,loop,track,workstream,epic,work package,wp,checkpoint," +
+		"fase,etapa,etap,faza,faz,hito,semana,tahap,aşama,giai đoạn,этап,етап,фаза,阶段,階段,里程碑,フェーズ,단계")
 	// choiceWords number things that are not all to be done, or people.
 	choiceWords = strings.Fields("option alternative approach example scenario case risk question decision appendix version " +
 		"test property requirement attempt hypothesis finding rule pattern dev person team opción opção вариант 方案")
@@ -74,13 +74,13 @@ func (n numbering) whole() (number int, isWhole bool) {
 	return number, err == nil
 }
 
-func (n numbering) isUnit() bool { return slices.Contains(unitWords, n.word) }
+func (n numbering) isUnit() bool { return slices.Contains(unitWords(), n.word) }
 
 // namesWork reports whether the numbering calls its heading a piece of work, as "Phase 2" does.
 // So do "M2" and "T2", which are short for a milestone and a task.
 func (n numbering) namesWork() bool {
 	isShortForm := n.word == "" && len(n.id) > 1 && strings.ContainsAny(n.id[:1], "MT")
-	return n.isUnit() || slices.Contains(groupWords, n.word) || isShortForm
+	return n.isUnit() || slices.Contains(groupWords(), n.word) || isShortForm
 }
 
 // mayNumberChapters reports whether a document may number its chapters in this way.

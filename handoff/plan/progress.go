@@ -138,7 +138,7 @@ func (p *passage) workReportedDone() []numbering {
 	}
 	status := p.statusMark()
 	if p.cells != nil {
-		status = p.cell(statusColumns...)
+		status = p.cell(statusColumns()...)
 	}
 	if p.role == roleSteps {
 		status = cmp.Or(status, p.checkbox)

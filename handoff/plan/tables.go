@@ -9,11 +9,11 @@ import (
 )
 
 var (
-	titleColumns = strings.Split("task,tasks,step,todo,action,work item,milestone,phase,stage,deliverable,"+
-		"tarea,tarefa,tâche,aufgabe,zadanie,paso,passo,schritt,fase,etapa,étape,etap,задача,шаг,этап,"+
-		"任务,步骤,阶段,タスク,フェーズ,작업,단계", ",")
-	detailColumns = strings.Split("title,name,description,what,change,item,feature,work,scope,goal", ",")
-	statusColumns = strings.Split("status,state,done,progress,estado,stato,statut,état,статус,状态,狀態,状態,상태", ",")
+	titleColumns = commaList("task,tasks,step,todo,action,work item,milestone,phase,stage,deliverable," +
+		"tarea,tarefa,tâche,aufgabe,zadanie,paso,passo,schritt,fase,etapa,étape,etap,задача,шаг,этап," +
+		"任务,步骤,阶段,タスク,フェーズ,작업,단계")
+	detailColumns = commaList("title,name,description,what,change,item,feature,work,scope,goal")
+	statusColumns = commaList("status,state,done,progress,estado,stato,statut,état,статус,状态,狀態,状態,상태")
 )
 
 // cell returns the row's text in the first of the named columns that has any.
@@ -33,7 +33,7 @@ func (p *passage) rowStatus() string {
 	if i > 0 && strings.Contains(p.text(), "~~") {
 		return p.cells[i] // A struck-out row would otherwise count as done.
 	}
-	status := p.cell(statusColumns...)
+	status := p.cell(statusColumns()...)
 	if status != "" {
 		return status
 	}
@@ -58,7 +58,7 @@ func (p *passage) rowTitle() string {
 	if p.cells == nil {
 		return ""
 	}
-	for _, name := range slices.Concat(titleColumns, detailColumns) {
+	for _, name := range slices.Concat(titleColumns(), detailColumns()) {
 		_, text := cutNumbering(p.cell(name) + ". ")
 		if strings.ContainsFunc(text, unicode.IsLetter) {
 			return p.cell(name)
@@ -72,7 +72,7 @@ func (p *passage) rowTitle() string {
 	switch {
 	case isListed && len(p.cells) > 1 && p.cells[1] != p.rowStatus() && !onlyIDRE().MatchString(p.cells[1]):
 		return p.cells[1]
-	case p.cell(statusColumns...) != "" && p.cells[0] != p.rowStatus():
+	case p.cell(statusColumns()...) != "" && p.cells[0] != p.rowStatus():
 		return p.cells[0]
 	}
 	return ""
@@ -99,7 +99,7 @@ func (d *document) tableReadings() []*reading {
 
 // workColumn returns the name of the row's first column like "Task" or "Phase", or "".
 func (p *passage) workColumn() string {
-	return firstWhere(p.columns, func(name string) bool { return slices.Contains(titleColumns, name) })
+	return firstWhere(p.columns, func(name string) bool { return slices.Contains(titleColumns(), name) })
 }
 
 // tableRuleRE matches the line under the names of the columns, such as "|---|:-:|".

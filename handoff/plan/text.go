@@ -2,6 +2,7 @@ package plan
 
 import (
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -21,6 +22,16 @@ func normalize(text string) string {
 // plainSpaces replaces the spaces that word processors insert with ordinary ones.
 func plainSpaces(text string) string {
 	return strings.NewReplacer("\u00a0", " ", "\u3000", "  ", "\u200b", "").Replace(text)
+}
+
+// wordList splits text into its words when they are first needed, so that no command pays for that at its start.
+func wordList(text string) func() []string {
+	return sync.OnceValue(func() []string { return strings.Fields(text) })
+}
+
+// commaList is like wordList, for names that may have spaces in them.
+func commaList(text string) func() []string {
+	return sync.OnceValue(func() []string { return strings.Split(text, ",") })
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

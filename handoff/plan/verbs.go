@@ -10,14 +10,14 @@ import (
 // This file tells whether some text gives an order, as "Add a form" does.
 
 // verbs start the title of a piece of work.
-var verbs = strings.Fields(`add adjust allow apply audit build bump capture change check clean commit configure confirm connect convert
+var verbs = wordList(`add adjust allow apply audit build bump capture change check clean commit configure confirm connect convert
 	copy create define delete deploy design disable document drop enable enforce enhance ensure expand expose extend extract finalize
 	finish fix generate handle harden hide implement improve initialize install integrate introduce investigate make merge migrate modify
 	move persist polish port prepare publish rebuild reduce refactor regenerate register remove rename replace restore review rework
 	rewrite run scaffold set setup ship show simplify split store support swap switch test update upgrade use validate verify wire wrap write`)
 
 // noteVerbs start the orders that a note gives to whoever comes next, beyond those of any plan.
-var noteVerbs = strings.Fields(`address ask await begin choose close complete consider continue debug decide diagnose do draft evaluate explore
+var noteVerbs = wordList(`address ask await begin choose close complete consider continue debug decide diagnose do draft evaluate explore
 	figure fill find follow get inspect keep land launch look measure monitor open pick plan proceed profile push re
 	read rebase record redeploy release rerun research resolve resume retry revisit rotate send start submit tag
 	triage try tune wait watch work`)
@@ -27,7 +27,7 @@ var foreignVerbRE = lazy.Regexp(foreignVerbs)
 // startsWithVerb reports whether text opens as an instruction in English does.
 func startsWithVerb(text string) bool {
 	first, _, _ := strings.Cut(normalize(excerpt(text)), " ")
-	return slices.Contains(verbs, first)
+	return slices.Contains(verbs(), first)
 }
 
 // hasLeadingVerb is like startsWithVerb, but knows other languages too. In some of them the verb comes last.
@@ -43,5 +43,5 @@ func isInstruction(p *passage) bool { return p.title().isInstruction }
 func givesOrder(p *passage) bool {
 	_, title := cutNumbering(p.lines[0])
 	first, _, _ := strings.Cut(strings.TrimPrefix(normalize(excerpt(title)), "then "), " ")
-	return startsWithVerb(first) || slices.Contains(noteVerbs, first)
+	return startsWithVerb(first) || slices.Contains(noteVerbs(), first)
 }
