@@ -63,10 +63,6 @@ func (d *document) untrackedWork(boxes []*passage) []*passage {
 	if wholly(boxes, hasTaskID) || !mostly(boxes, (*passage).isInNamedWork) {
 		return nil
 	}
-	type kind struct {
-		section *passage
-		word    string
-	}
 	isTracked := map[*passage]bool{}
 	hasTrackedNumber := map[numbering]bool{} // "Phase 1 findings" is no second phase 1.
 	for _, box := range boxes {
@@ -76,8 +72,8 @@ func (d *document) untrackedWork(boxes []*passage) []*passage {
 		}
 	}
 	var untracked []*passage
-	kindOf := func(h *passage) (kind, bool) { return kind{h.heading, h.number.word}, h.number.namesWork() }
-	for _, siblings := range collectSeries(d.passages, kindOf) {
+	keyOf := func(h *passage) (seriesKey, bool) { return h.seriesKey(), h.number.namesWork() }
+	for _, siblings := range collectSeries(d.passages, keyOf) {
 		if halfOrMore(siblings, func(h *passage) bool { return isTracked[h] }) {
 			untracked = append(untracked, filter(siblings, func(h *passage) bool {
 				return !isTracked[h] && (h.number.isUnit() || !hasTrackedNumber[h.number])

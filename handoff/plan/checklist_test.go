@@ -14,12 +14,10 @@ func TestOnlyCheckboxesOfWorkAreSteps(t *testing.T) {
 func TestCriteriaAreNotTakenForSteps(t *testing.T) {
 	const tasks = "## Task 1: Model\n## Task 2: Routes\n"
 	const steps = "pending Model\npending Routes\n"
-	for text, want := range map[string]string{
+	expectWork(t, map[string]string{
 		tasks + "## Checkpoint A: Lending\n- [ ] A book is lent\n":           steps + "requires A book is lent $()\n",
 		"## Checkpoint 1: Model\n## Checkpoint 2: Routes\n":                  steps,
 		tasks + "## Verification\n### After implementation\n- `make test`\n": steps + "requires `make test` passes $(make test)\n",
 		tasks + "## Verification\n- `selene src/` passes\n- `a = b` works\n": steps + "requires `selene src/` passes $(selene src/)\n",
-	} {
-		expectEqual(t, text, formatWork(parse(t, text, Options{})), want)
-	}
+	})
 }

@@ -34,13 +34,13 @@ func TestACheckGoesToTheWorkThatItVerifies(t *testing.T) {
 		progress + "## Verification\n- `npx tsc --noEmit` passes\n- So `tsc --noEmit` is clean\n": steps +
 			"\nrequires `npx tsc --noEmit` passes $(npx tsc --noEmit)\n",
 	})
-	for body, want := range map[string]string{
-		"Verify:\n```sh\ncd web\nnpm test\ncd api\ngo vet .\n```":               "cd web && npm test, cd api && go vet .",
-		"Verify: `npm run biome`, `npm run db:seed` and `./check-all.sh`":       "npm run biome, ./check-all.sh",
+	expectChecks(t, map[string]string{
+		"Verify:\n```sh\ncd web\nnpm test\ncd api\ngo vet .\n```":               "cd web && npm test; cd api && go vet .",
+		"Verify: `npm run biome`, `npm run db:seed` and `./check-all.sh`":       "npm run biome; ./check-all.sh",
 		"Verify: the types compile with npx tsc --noEmit":                       "npx tsc --noEmit",
 		"Run `.venv/Scripts/python -m pytest -q`.":                              ".venv/Scripts/python -m pytest -q",
 		"Verify:\n- No old names: `grep -r Old .`\n- New ones: `grep -r New .`": "grep -r New .",
-		"Verify:\n- `nix flake check`\n- `cd test`\n- `ls a.txt` exists":        "nix flake check, ls a.txt",
+		"Verify:\n- `nix flake check`\n- `cd test`\n- `ls a.txt` exists":        "nix flake check; ls a.txt",
 		"**Checkpoint**: `make test` runs":                                      "make test",
 		"Done when:\n- Each book is filed with `npm run file`":                  "",
 		"The check `make test` failed with a type error.":                       "",
@@ -48,10 +48,7 @@ func TestACheckGoesToTheWorkThatItVerifies(t *testing.T) {
 		"- [ ] Add a job (`make test`) to the CI workflow":                      "",
 		"- Write the tests with `vitest`":                                       "",
 		"- [ ] Validate via `LoanRequest`":                                      "",
-	} {
-		p := parse(t, "## Step 1: Do it\n\n"+body+"\n\n## Step 2: Go on\n", Options{})
-		expectEqual(t, body, strings.Join(p.Steps[0].Checks, ", "), want)
-	}
+	})
 }
 
 func TestACheckOutsideTheStepsGoesToItsPhaseOrToTheTask(t *testing.T) {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -50,31 +51,25 @@ func (b *builder) readingAsBefore(ranked []*reading, last LastImport) *reading {
 	if last.Reading == "" || len(ranked) == 0 {
 		return nil
 	}
-	isKnown := map[string]bool{}
-	for _, title := range last.Titles {
-		isKnown[normalize(title)] = true
-	}
-	knownIn := func(r *reading) int {
-		found := map[string]bool{}
-		for _, title := range r.titles() {
-			if isKnown[normalize(title)] {
-				found[normalize(title)] = true
-			}
-		}
-		return len(found)
-	}
-
+	wanted := normalizedSet(last.Titles)
 	named := withName(ranked, last.Reading)
-	chosen := named
+	chosen := cmp.Or(named, ranked[0])
+	most := chosen.countTitlesIn(wanted)
 	for _, r := range ranked {
-		if chosen == nil || (knownIn(chosen) < len(isKnown) && knownIn(r) > knownIn(chosen)) {
+		if most == len(wanted) {
+			break
+		}
+		count := r.countTitlesIn(wanted)
+		if count > most {
 			chosen = r
+			most = count
 		}
 	}
+	hasUnderAThird := 3*most < len(wanted)
 	switch {
-	case 3*knownIn(chosen) < len(isKnown):
+	case hasUnderAThird:
 		b.warn("Most of the steps of the last import have been reworded or removed.")
-		if named != nil && named.score > 0 && named != ranked[0] && named.isSummary() {
+		if named != nil && named.score > 0 && named != ranked[0] && named.onlyRestatesWork() {
 			return named // Only the user would have chosen such a reading.
 		}
 		return nil
@@ -82,6 +77,25 @@ func (b *builder) readingAsBefore(ranked []*reading, last LastImport) *reading {
 		b.warn("It is read by its %s, as at the last import. `--select %s` reads its %s.", chosen.what, ranked[0].name, ranked[0].what)
 	}
 	return chosen
+}
+
+func normalizedSet(titles []string) map[string]bool {
+	set := map[string]bool{}
+	for _, title := range titles {
+		set[normalize(title)] = true
+	}
+	return set
+}
+
+// countTitlesIn returns how many of the normalized titles the reading has.
+func (r *reading) countTitlesIn(wanted map[string]bool) int {
+	count := 0
+	for title := range normalizedSet(r.titles()) {
+		if wanted[title] {
+			count++
+		}
+	}
+	return count
 }
 
 // noStepsError explains that no reading fits, and says what can be done about it.

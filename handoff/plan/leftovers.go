@@ -152,28 +152,29 @@ func (r markdownReader) warnOfUnread(d *document, chosen *reading, unread []*pas
 	if len(boxes) > 0 && !chosen.isDeclared() && len(r.Warnings) == 0 && !r.readingWasGiven {
 		r.warn("The checkboxes from line %d are not among the steps.", boxes[0].line)
 	}
-	hasDoneSteps := slices.ContainsFunc(r.items, func(it *item) bool { return it.Status == contract.Claimed })
+	if !slices.ContainsFunc(r.items, func(it *item) bool { return it.Status == contract.Claimed }) {
+		r.warnOfUnreadProgress(d, unread)
+	}
+	r.reportUnreadShare(d, chosen, unread)
+}
+
+// warnOfUnreadProgress warns if the text outside the steps calls something done. It is for a plan with no step marked so.
+func (r markdownReader) warnOfUnreadProgress(d *document, unread []*passage) {
 	header := filter(unread, func(p *passage) bool { return p.heading == nil })
 	_, titleMark := cutStatusMark(d.title)
-	if doneRE().MatchString(cmp.Or(statusIn(header), titleMark, r.statedStatus)) && !hasDoneSteps {
+	if doneRE().MatchString(cmp.Or(statusIn(header), titleMark, r.statedStatus)) {
 		r.warn("The file calls itself done, but marks no step as done.")
 	}
-	isDoneMark := func(p *passage) bool {
-		mark := p.statusMark()
-		if p.heading != nil && p.heading.heading != nil {
-			_, headingMark := cutStatusMark(withoutEmphasis(p.heading.text()))
-			if doneRE().MatchString(headingMark) && p.role != roleAside {
-				return true
-			}
+	report := firstWhere(unread, func(p *passage) bool {
+		isInSubsection := p.heading != nil && p.heading.heading != nil
+		if isInSubsection && p.role != roleAside && doneRE().MatchString(p.heading.statusMark()) {
+			return true
 		}
-		return p.isListItem && p.checkbox == "" && (isDoneLabel(partName(p)) || (p.role.holdsWork() && doneRE().MatchString(mark)))
+		return p.isListItem && p.checkbox == "" && (isDoneLabel(partName(p)) || (p.role.holdsWork() && doneRE().MatchString(p.statusMark())))
+	})
+	if report != nil {
+		r.warn("Line %d says that something is done, but no step is marked as done.", report.line)
 	}
-	at := slices.IndexFunc(unread, isDoneMark)
-	if at >= 0 && !hasDoneSteps {
-		r.warn("Line %d says that something is done, but no step is marked as done.", unread[at].line)
-	}
-
-	r.reportUnreadShare(d, chosen, unread)
 }
 
 // reportUnreadShare says so if most of the text is not imported. That is a warning only if the

@@ -63,14 +63,12 @@ func TestASeriesIsTakenWhole(t *testing.T) {
 func TestExtraListsAddNoSteps(t *testing.T) {
 	const tasks = "## Tasks\n- [ ] Model\n- [ ] Routes\n"
 	const steps = "pending Model\npending Routes\n"
-	for text, want := range map[string]string{
+	expectWork(t, map[string]string{
 		tasks + "## Definition of complete\n- [ ] A book is lent\n": steps + "requires A book is lent $()\n",
 		tasks + "- [ ] Mais testes (opcionais)\n- [ ] 缓存（可选）\n":     steps,
 		"## Done\n- Model\n## Pending\n- Review of the routes\n## Next steps\n- Review routes\n": "claimed Model\npending Review of the routes\n" +
 			"warning: Line 6 repeats line 4, so the lists that they are in may describe the same work twice.\n",
-	} {
-		expectEqual(t, text, formatWork(parse(t, text, Options{})), want)
-	}
+	})
 }
 
 func TestTablesAndHeadingsAreReadInOtherLanguages(t *testing.T) {

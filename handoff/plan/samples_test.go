@@ -92,7 +92,7 @@ func TestTheTextAroundTheStepsBecomesTheTasksTerms(t *testing.T) {
 }
 
 func TestOnlyACommandThatShouldPassIsACheck(t *testing.T) {
-	for body, want := range map[string]string{
+	expectChecks(t, map[string]string{
 		"Run `go test ./a` and see it fail.":                                     "",
 		"Run: `go test ./a`\nExpected: compilation error":                        "",
 		"Run: `go test ./a`\nExpected: no errors":                                "go test ./a",
@@ -108,10 +108,7 @@ func TestOnlyACommandThatShouldPassIsACheck(t *testing.T) {
 		"Run: `./tide --today`\nExpected: one line":                              "./tide --today",
 		"Exit criteria:\n- `uv run tide --help` works\n- `scripts/test-tide.ts`": "uv run tide --help",
 		"Verify: make sure that the build is green":                              "",
-	} {
-		p := parse(t, "## Step 1: Do it\n\n"+body+"\n\n## Step 2: Go on\n", Options{})
-		expectEqual(t, body, strings.Join(p.Steps[0].Checks, ", "), want)
-	}
+	})
 }
 
 func TestWhatIsLeftOutIsNamed(t *testing.T) {

@@ -79,12 +79,12 @@ func wholePhases(readings []*reading) []*reading {
 }
 
 // isContender reports whether a reading may be the first choice while there are others.
-func (r *reading) isContender() bool { return r.score > 0 && !r.isSummary() }
+func (r *reading) isContender() bool { return r.score > 0 && !r.onlyRestatesWork() }
 
-// isSummary reports whether a reading only groups or repeats finer steps: the parts of its phases, the
+// onlyRestatesWork reports whether a reading only groups or repeats finer steps: the parts of its phases, the
 // checkboxes or to-dos under its headings, the items in its one section, or the sections that its list names.
-// Checkboxes that only judge the work are a summary of it too.
-func (r *reading) isSummary() bool {
+// Checkboxes that only judge the work restate it too.
+func (r *reading) onlyRestatesWork() bool {
 	switch r.outlineStructure() {
 	case byPhases:
 		return true
@@ -106,7 +106,8 @@ func (r *reading) isSummary() bool {
 	return false
 }
 
-// isWorthOffering reports whether the user is to be told of a reading. Any can be selected all the same.
+// isWorthOffering reports whether the user is to be told of a reading.
+// The other ranked readings can be selected all the same.
 func (r *reading) isWorthOffering(best *reading) bool {
 	const offeredLead = 3 * sureLead
 	isOutline := !r.isSecond && (r.structure == byHeadings || r.structure == byPhases)
@@ -118,7 +119,7 @@ func (r *reading) isWorthOffering(best *reading) bool {
 	case r.isSecond:
 		return best.isRivalledBy(r)
 	}
-	return !r.isSummary() && (best.isDeclared() || best.score-r.score < offeredLead)
+	return !r.onlyRestatesWork() && (best.isDeclared() || best.score-r.score < offeredLead)
 }
 
 // repeats reports whether two readings give the same steps.

@@ -63,3 +63,11 @@ func anchorAround(anchors []*passage, p *passage) *passage {
 	}
 	return nil
 }
+
+// seriesKey is what the numbered headings of one series have in common.
+type seriesKey struct {
+	section *passage
+	word    string
+}
+
+func (p *passage) seriesKey() seriesKey { return seriesKey{p.heading, p.number.word} }

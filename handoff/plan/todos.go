@@ -2,12 +2,6 @@ package plan
 
 import "slices"
 
-// todoSeries is what the numbered headings of one series have in common.
-type todoSeries struct {
-	parent *passage
-	word   string
-}
-
 // describeToDos gives each to-do of the front matter the numbered section that is about it, with the checks in that section.
 func (s *stepReader) describeToDos() {
 	named := map[numbering][]*item{}
@@ -16,14 +10,13 @@ func (s *stepReader) describeToDos() {
 		named[number] = append(named[number], it)
 	}
 	headings := filter(s.doc.passages, func(p *passage) bool { return p.isHeading() && p.number.id != "" })
-	series := map[todoSeries][]*passage{}
+	seriesOf := map[seriesKey]series{}
 	for _, h := range headings {
-		key := todoSeries{h.heading, h.number.word}
-		series[key] = append(series[key], h)
+		seriesOf[h.seriesKey()] = append(seriesOf[h.seriesKey()], h)
 	}
 
 	for _, h := range headings {
-		siblings := series[todoSeries{h.heading, h.number.word}]
+		siblings := seriesOf[h.seriesKey()]
 		switch {
 		case h.role.judgesWork() || h.role == roleAside || h.role == roleLater || s.owner[h.index] != nil:
 		case len(named[h.number]) == 1:

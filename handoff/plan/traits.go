@@ -160,14 +160,14 @@ func (r *reading) leavesCheckboxes() bool {
 
 // untrackedPhases measures the phases and tasks that have no step in them, if the steps are in others.
 func (r *reading) untrackedPhases() float64 {
+	if !mostly(r.outline, (*passage).isInNamedWork) {
+		return 0
+	}
 	isTracked := map[numbering]bool{}
 	for _, p := range r.anchors {
 		for h := p; h != nil; h = h.heading {
 			isTracked[h.number] = true
 		}
-	}
-	if !mostly(r.outline, (*passage).isInNamedWork) {
-		return 0
 	}
 	return fraction(r.survey.phases, func(h *passage) bool { return !isTracked[h.number] })
 }

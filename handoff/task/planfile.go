@@ -56,7 +56,7 @@ func lastImport(ctl *control.Controller, call *control.Call, source string) plan
 		}
 		previous, err := previousImport(ctl, c.ID, source)
 		if err != nil {
-			break // The import itself reads the same events, and reports the error.
+			break // The file is then read afresh. An import into that task reads the same events, and reports the error.
 		}
 		last := plan.LastImport{Reading: previous.Reading}
 		for _, step := range previous.Steps {
